@@ -1,0 +1,144 @@
+// Package npy reads and writes NumPy's .npy arrays and .npz archives.
+//
+// It reads versions 1 to 3 of the format, in either byte order and either axis
+// order. It has a header parser of its own because a file's claims must be
+// checked before memory is taken, and a broken header must not panic.
+package npy
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+)
+
+// MaxBytes limits the data of one file, be it an array or a whole archive.
+const MaxBytes int64 = min(8<<30, math.MaxInt)
+
+// Number lists the element types of an Array.
+type Number interface {
+	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64
+}
+
+// Array is a row-major array. Data is a slice of one of the Number types: a
+// file's bool is read as uint8, and its float16 as float32.
+type Array struct {
+	Shape []int
+	Data  any
+}
+
+// Of returns the array that holds data in the given shape, without a copy.
+func Of[T Number](data []T, shape ...int) Array {
+	return Array{Shape: shape, Data: data}
+}
+
+// Type returns the name of the element type, such as "int16".
+func (a Array) Type() string {
+	return reflect.TypeOf(a.Data).Elem().Name()
+}
+
+// Values returns the elements of a as T: a.Data itself if it has that type, and
+// otherwise a copy. Integers are rounded to nearest and saturate; NaN becomes 0.
+func Values[T Number](a Array) []T {
+	switch data := a.Data.(type) {
+	case []int8:
+		return convert[T](data)
+	case []int16:
+		return convert[T](data)
+	case []int32:
+		return convert[T](data)
+	case []int64:
+		return convert[T](data)
+	case []uint8:
+		return convert[T](data)
+	case []uint16:
+		return convert[T](data)
+	case []uint32:
+		return convert[T](data)
+	case []uint64:
+		return convert[T](data)
+	case []float32:
+		return convert[T](data)
+	case []float64:
+		return convert[T](data)
+	}
+	return nil
+}
+
+// As returns a with the element type of like, converted as by Values.
+func (a Array) As(like Array) (Array, error) {
+	t, err := typeOf(like)
+	if err != nil {
+		return Array{}, err
+	}
+	return Array{Shape: a.Shape, Data: t.values(a)}, nil
+}
+
+func convert[T, S Number](from []S) []T {
+	if same, ok := any(from).([]T); ok {
+		return same
+	}
+	to := make([]T, len(from))
+	if isFloat := T(1)/2 != 0; isFloat {
+		for i, v := range from {
+			to[i] = T(v)
+		}
+		return to
+	}
+	lowest, highest := limits[T]()
+	for i, v := range from {
+		switch r := math.RoundToEven(float64(v)); {
+		case r <= float64(lowest):
+			to[i] = lowest
+		case r >= float64(highest):
+			to[i] = highest
+		case !math.IsNaN(r):
+			to[i] = T(r)
+		}
+	}
+	return to
+}
+
+// limits returns the range of an integer type.
+func limits[T Number]() (lowest, highest T) {
+	for highest*2+1 > highest {
+		highest = highest*2 + 1
+	}
+	return highest + 1, highest // the sum wraps round
+}
+
+// elementType ties one of NumPy's type codes to the Go type that holds it.
+type elementType struct {
+	code   string // without the byte order
+	size   int    // in the file
+	holds  func(data any) bool
+	values func(Array) any
+	read   func(body) (any, error)
+}
+
+func typeFor[T Number](code string) elementType {
+	return elementType{
+		code:   code,
+		size:   int(reflect.TypeFor[T]().Size()),
+		holds:  func(data any) bool { _, ok := data.([]T); return ok },
+		values: func(a Array) any { return Values[T](a) },
+		read:   func(b body) (any, error) { return readElements[T](b) },
+	}
+}
+
+var elementTypes = []elementType{
+	typeFor[int8]("i1"), typeFor[int16]("i2"), typeFor[int32]("i4"), typeFor[int64]("i8"),
+	typeFor[uint8]("u1"), typeFor[uint16]("u2"), typeFor[uint32]("u4"), typeFor[uint64]("u8"),
+	typeFor[float32]("f4"), typeFor[float64]("f8"),
+	// These are only read: typeOf finds an earlier entry first.
+	typeFor[uint8]("b1"),
+	{code: "f2", size: 2, holds: func(any) bool { return false }, read: readHalves},
+}
+
+func typeOf(a Array) (elementType, error) {
+	for _, t := range elementTypes {
+		if t.holds(a.Data) {
+			return t, nil
+		}
+	}
+	return elementType{}, fmt.Errorf("data is %T, want a slice of sized integers or floats", a.Data)
+}

@@ -1,0 +1,150 @@
+package npy
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"reflect"
+	"slices"
+
+	"github.com/gorgonia-spatial/spatial/internal/atomicfile"
+)
+
+// chunk is how many elements pass through encoding/binary at once, since it buffers them.
+const chunk = 1 << 15
+
+// Load reads the .npy file at path. Its errors name the file.
+func Load(path string) (Array, error) {
+	return load(path, func(file *os.File, size int64) (Array, error) { return Read(file, size) })
+}
+
+func load[T any](path string, read func(file *os.File, size int64) (T, error)) (T, error) {
+	var none T
+	info, err := os.Stat(path)
+	if err != nil {
+		return none, err
+	}
+	if !info.Mode().IsRegular() {
+		return none, fmt.Errorf("%s: not a regular file", path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return none, err
+	}
+	defer func() { _ = file.Close() }()
+	result, err := read(file, info.Size())
+	if err != nil {
+		return none, fmt.Errorf("%s: %w", path, err)
+	}
+	return result, nil
+}
+
+// Read reads one array from r, which holds size bytes. A header that claims
+// more is refused before memory is taken.
+func Read(r io.Reader, size int64) (Array, error) {
+	rest := &io.LimitedReader{R: r, N: size}
+	h, err := readHeader(rest)
+	if err != nil {
+		return Array{}, err
+	}
+	n, err := h.count()
+	if err != nil {
+		return Array{}, err
+	}
+	if need := int64(n) * int64(h.element.size); need > rest.N {
+		return Array{}, fmt.Errorf("truncated: shape %v needs %d bytes, and %d follow the header", h.shape, need, rest.N)
+	}
+	data, err := h.element.read(body{header: h, r: rest, n: n})
+	if err != nil {
+		return Array{}, fmt.Errorf("data is truncated or damaged: %w", err)
+	}
+	return Array{Shape: h.shape, Data: data}, nil
+}
+
+// body is the n elements that follow a header.
+type body struct {
+	header
+	r io.Reader
+	n int
+}
+
+func readElements[T Number](b body) ([]T, error) {
+	data := make([]T, b.n)
+	for part := range slices.Chunk(data, chunk) {
+		if err := binary.Read(b.r, b.order, part); err != nil {
+			return nil, err
+		}
+	}
+	if b.columnMajor {
+		return toRowMajor(data, b.shape), nil
+	}
+	return data, nil
+}
+
+func toRowMajor[T any](data []T, shape []int) []T {
+	rows := make([]T, 0, len(data))
+	var walk func(axis, offset, stride int)
+	walk = func(axis, offset, stride int) {
+		if axis == len(shape) {
+			rows = append(rows, data[offset])
+			return
+		}
+		for i := range shape[axis] {
+			walk(axis+1, offset+i*stride, stride*shape[axis])
+		}
+	}
+	if len(data) > 0 {
+		walk(0, 0, 1)
+	}
+	return rows
+}
+
+// readHalves widens IEEE 754 binary16 to float32.
+func readHalves(b body) (any, error) {
+	halves, err := readElements[uint16](b)
+	data := make([]float32, len(halves))
+	for i, h := range halves {
+		exponent, fraction := int(h>>10&31), float64(h&1023)
+		var v float64
+		switch {
+		case exponent == 0:
+			v = math.Ldexp(fraction, -24)
+		case exponent < 31:
+			v = math.Ldexp(1024+fraction, exponent-25)
+		case fraction == 0:
+			v = math.Inf(1)
+		default:
+			v = math.NaN()
+		}
+		data[i] = float32(math.Copysign(v, float64(int16(h))))
+	}
+	return data, err
+}
+
+// Save writes a to path as a .npy file, whole or not at all.
+func Save(path string, a Array) error {
+	return atomicfile.Write(path, func(w io.Writer) error { return Write(w, a) })
+}
+
+// Write writes a in the .npy format.
+func Write(w io.Writer, a Array) error {
+	element, err := typeOf(a)
+	if err != nil {
+		return err
+	}
+	h, data := header{element: element, shape: a.Shape}, reflect.ValueOf(a.Data)
+	n, err := h.count()
+	if err != nil {
+		return err
+	}
+	if n != data.Len() || slices.ContainsFunc(a.Shape, func(length int) bool { return length < 0 }) {
+		return fmt.Errorf("shape %v does not fit %d elements", a.Shape, data.Len())
+	}
+	_, err = w.Write(h.encode())
+	for i := 0; i < n && err == nil; i += chunk {
+		err = binary.Write(w, binary.LittleEndian, data.Slice(i, min(i+chunk, n)).Interface())
+	}
+	return err
+}
