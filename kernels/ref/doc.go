@@ -1,0 +1,5 @@
+// Package ref is the reference that every faster path is held to: plain loops
+// on one goroutine, which share no arithmetic with those paths. Each function
+// has the signature, the rules and the errors of its namesake in package
+// kernels. The samplers compute in float64 whatever the element types.
+package ref

@@ -1,0 +1,84 @@
+package kernels
+
+import "fmt"
+
+// Mode is the way to interpolate between pixels.
+type Mode int
+
+const (
+	// Bilinear weighs the 2 nearest pixels along each axis, of volumes too.
+	Bilinear Mode = iota
+	// Nearest takes one pixel, rounding halves to even.
+	Nearest
+	// Bicubic weighs 4 pixels along each axis by Keys' kernel with A = -0.75,
+	// and pads each of them by itself.
+	Bicubic
+)
+
+// Padding is what lies outside the source.
+type Padding int
+
+const (
+	// Zeros surrounds the source with [Sampling.Fill].
+	Zeros Padding = iota
+	// Border repeats the outer pixels.
+	Border
+	// Reflection mirrors the source about its outer pixel centres with
+	// [Sampling.AlignCorners], and about its outer edges without.
+	Reflection
+	// Wrap tiles the source.
+	Wrap
+)
+
+var (
+	modeNames    = []string{"Bilinear", "Nearest", "Bicubic"}
+	paddingNames = []string{"Zeros", "Border", "Reflection", "Wrap"}
+)
+
+// String returns the name of the constant.
+func (m Mode) String() string { return nameOf("Mode", int(m), modeNames) }
+
+// String returns the name of the constant.
+func (p Padding) String() string { return nameOf("Padding", int(p), paddingNames) }
+
+func nameOf(kind string, value int, names []string) string {
+	if value < 0 || value >= len(names) {
+		return fmt.Sprintf("%s(%d)", kind, value)
+	}
+	return names[value]
+}
+
+// Sampling holds the options of every sampler. The zero value is PyTorch's
+// default. Fields may be added, so name them in literals.
+type Sampling struct {
+	Mode    Mode
+	Padding Padding
+
+	// Fill is the value outside the source under Zeros.
+	Fill float64
+
+	// AlignCorners puts -1 and 1 on the centres of the outer pixels instead of
+	// on their outer edges.
+	AlignCorners bool
+
+	// Pixels takes coordinates in pixels instead of in [-1, 1]. The centre of
+	// the first pixel is 0, in the output and in the source.
+	Pixels bool
+
+	// Antialias makes Warp and Patches average where they shrink. An output
+	// pixel that spans s source pixels along an axis becomes the mean of
+	// ⌈s - 1/16⌉ evenly spread samples along it: at most 16 on images and 8 on
+	// volumes. For a homography s is the greatest at the output's corners.
+	Antialias bool
+}
+
+// Validate reports an unknown Mode or Padding. Every sampler calls it.
+func (s Sampling) Validate() error {
+	if s.Mode < 0 || int(s.Mode) >= len(modeNames) {
+		return fmt.Errorf("%w: Mode is %d, want one of %v", ErrOption, s.Mode, modeNames)
+	}
+	if s.Padding < 0 || int(s.Padding) >= len(paddingNames) {
+		return fmt.Errorf("%w: Padding is %d, want one of %v", ErrOption, s.Padding, paddingNames)
+	}
+	return nil
+}

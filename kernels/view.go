@@ -1,0 +1,30 @@
+package kernels
+
+import "github.com/gorgonia-spatial/spatial/internal/check"
+
+// Float is the type of a coordinate, a gradient or a score.
+type Float interface{ float32 | float64 }
+
+// Element is the type of a pixel. Values are never rescaled between types;
+// uint8 results round to nearest and saturate, and NaN becomes 0.
+type Element interface{ uint8 | float32 | float64 }
+
+// A View lays an array over a slice: element (i, j, ...) is
+// Data[i*Strides[0] + j*Strides[1] + ...].
+//
+// Nil Strides mean row-major. A stride of 0 repeats an axis, in inputs only,
+// and none is negative. Interleaved pixels keep the shape (N,C,H,W) and have
+// the strides (H*W*C, 1, W*C, C).
+type View[T any] struct {
+	Data           []T
+	Shape, Strides []int
+}
+
+// ViewOf returns a row-major view of data, without copying it.
+func ViewOf[T any](data []T, shape ...int) View[T] {
+	return View[T]{Data: data, Shape: shape}
+}
+
+func (v View[T]) array(name string) check.Array {
+	return check.Of(name, v.Data, v.Shape, v.Strides)
+}
