@@ -1,0 +1,57 @@
+package kernels
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/kernels/internal/nms"
+)
+
+// NMS is greedy non-maximum suppression. It returns the indices of the boxes
+// that it keeps, best score first, and lower index first among equal scores.
+//
+// boxes holds 4 numbers for each of the scores, in s.Format. classes is nil, or
+// any label for each box. A box is dropped when a kept box of its class has
+//
+//	inter / (a + b - inter) > iou
+//
+// where a, b and inter are the areas of the two and of their intersection. Each
+// step of that is rounded to T, as is iou, which is from 0 to 1. A box without
+// area overlaps nothing. A box with a NaN score, or a corner that is not finite,
+// is dropped.
+//
+// The result is that of comparing all pairs, on every processor. Memory is in
+// proportion to the number of boxes, which is at most 2³⁰. NMS runs on the
+// calling goroutine, and any number of calls may run at once.
+func NMS[T Float](boxes, scores []T, classes []int, iou float64, s Suppression) ([]int, error) {
+	if err := errors.Join(check.Boxes(boxes, scores, classes), check.IoU(iou), s.Validate()); err != nil {
+		return nil, fmt.Errorf("NMS: %w", err)
+	}
+	p := nms.Problem[T]{
+		Boxes: boxes, Scores: scores, Classes: classes,
+		Sized: s.Format != XYXY, Centred: s.Format == CXCYWH,
+		IoU:         T(iou),
+		LowestScore: T(math.Inf(-1)),
+		MaxOutput:   cmp.Or(s.MaxOutput, math.MaxInt),
+		MaxPerClass: cmp.Or(s.MaxPerClass, math.MaxInt),
+	}
+	if s.MinScore != nil {
+		limit := T(*s.MinScore)
+		if math.IsInf(float64(limit), 1) {
+			return []int{}, nil
+		}
+		p.LowestScore = nextUp(limit)
+	}
+	return nms.Solve(p), nil
+}
+
+// nextUp returns the least T above x.
+func nextUp[T Float](x T) T {
+	if single, ok := any(x).(float32); ok {
+		return T(math.Nextafter32(single, float32(math.Inf(1))))
+	}
+	return T(math.Nextafter(float64(x), math.Inf(1)))
+}

@@ -1,0 +1,233 @@
+package kernels_test
+
+import (
+	"fmt"
+	"math"
+	"runtime"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/gorgonia-spatial/spatial/internal/boxes"
+	"github.com/gorgonia-spatial/spatial/kernels"
+	"github.com/gorgonia-spatial/spatial/kernels/ref"
+)
+
+type nmsFunc[T kernels.Float] func(boxes, scores []T, classes []int, iou float64, s kernels.Suppression) ([]int, error)
+
+// eachNMS runs a test on the reference and on the kernel.
+func eachNMS[T kernels.Float](t *testing.T, test func(*testing.T, nmsFunc[T])) {
+	t.Helper()
+	t.Run(fmt.Sprintf("ref/%T", T(0)), func(t *testing.T) { test(t, ref.NMS[T]) })
+	t.Run(fmt.Sprintf("kernel/%T", T(0)), func(t *testing.T) { test(t, kernels.NMS[T]) })
+}
+
+func requireNMSEqualsRef[T kernels.Float](t require.TestingT, set boxes.Set[T], iou float64, s kernels.Suppression) {
+	want, err := ref.NMS(set.Boxes, set.Scores, set.Classes, iou, s)
+	require.NoError(t, err)
+	got, err := kernels.NMS(set.Boxes, set.Scores, set.Classes, iou, s)
+	require.NoError(t, err)
+	require.Equal(t, want, got, "%d boxes of %T at IoU %v", len(set.Scores), T(0), iou)
+}
+
+func TestNMSCases(t *testing.T) {
+	eachNMS(t, testNMSCases[float32])
+	eachNMS(t, testNMSCases[float64])
+}
+
+func testNMSCases[T kernels.Float](t *testing.T, nms nmsFunc[T]) {
+	for _, c := range boxes.Cases[T]() {
+		got, err := nms(c.Boxes, c.Scores, c.Classes, c.IoU, c.Options)
+		require.NoError(t, err, c.Name)
+		assert.Equal(t, c.Want, got, c.Name)
+	}
+}
+
+func TestNMSRefusesBadInput(t *testing.T) {
+	type options = kernels.Suppression
+	eachNMS(t, func(t *testing.T, nms nmsFunc[float32]) {
+		for _, c := range []struct {
+			numbers int
+			classes []int
+			iou     float64
+			options options
+			kind    error
+			text    string
+		}{
+			{7, nil, 0.5, options{}, kernels.ErrShape, "boxes has 7 numbers, want 4 for each of 2 scores"},
+			{9, nil, 0.5, options{}, kernels.ErrShape, "boxes has 9 numbers"},
+			{12, nil, 0.5, options{}, kernels.ErrShape, "boxes has 12 numbers"},
+			{8, []int{}, 0.5, options{}, kernels.ErrShape, "classes has 0 labels"},
+			{8, []int{1, 2, 3}, 0.5, options{}, kernels.ErrShape, "classes has 3 labels"},
+			{8, nil, -0.1, options{}, kernels.ErrOption, "iou is -0.1, want a number from 0 to 1"},
+			{8, nil, 45, options{}, kernels.ErrOption, "iou is 45"},
+			{8, nil, math.NaN(), options{}, kernels.ErrOption, "iou is NaN"},
+			{8, nil, 0.5, options{Format: 3}, kernels.ErrOption, "Format is BoxFormat(3)"},
+			{8, nil, 0.5, options{Format: -1}, kernels.ErrOption, "Format is BoxFormat(-1)"},
+			{8, nil, 0.5, options{MinScore: new(math.NaN())}, kernels.ErrOption, "MinScore is NaN"},
+			{8, nil, 0.5, options{MaxOutput: -1}, kernels.ErrOption, "MaxOutput is -1"},
+			{8, nil, 0.5, options{MaxPerClass: -1}, kernels.ErrOption, "MaxPerClass is -1"},
+		} {
+			_, err := nms(make([]float32, c.numbers), make([]float32, 2), c.classes, c.iou, c.options)
+			require.ErrorIs(t, err, c.kind, c.text)
+			require.ErrorContains(t, err, c.text)
+		}
+	})
+}
+
+func TestNMSOnEverySpread(t *testing.T) {
+	for _, spread := range boxes.Spreads {
+		t.Run(spread.Name, func(t *testing.T) {
+			for seed, iou := range []float64{0, 1e-3, 0.25, 1.0 / 3, 0.5, 0.8, 0.97, 1} {
+				o := boxes.Options{Seed: uint64(seed), Levels: 50 * (seed % 2)}
+				requireNMSEqualsRef(t, boxes.Generate[float32](spread, 1000, o), iou, kernels.Suppression{})
+				requireNMSEqualsRef(t, boxes.Generate[float64](spread, 600, o), iou, kernels.Suppression{})
+			}
+			// This many boxes need a fourth level of the tree.
+			requireNMSEqualsRef(t, boxes.Generate[float32](spread, 4097, boxes.Options{}), 0.4, kernels.Suppression{})
+		})
+	}
+}
+
+func TestNMSWithAnyOptions(t *testing.T) {
+	rapid.Check(t, checkNMSOptions[float32])
+	rapid.Check(t, checkNMSOptions[float64])
+}
+
+func checkNMSOptions[T kernels.Float](t *rapid.T) {
+	oneOf := func(name string, values ...int) int { return rapid.SampledFrom(values).Draw(t, name) }
+	s := kernels.Suppression{
+		Format:      kernels.BoxFormat(oneOf("format", 0, 1, 2)),
+		MinScore:    rapid.Ptr(rapid.Float64Range(0, 1), true).Draw(t, "MinScore"),
+		MaxOutput:   oneOf("MaxOutput", 0, 1, 3, 20, 300, math.MaxInt),
+		MaxPerClass: oneOf("MaxPerClass", 0, 1, 5, 100, math.MaxInt),
+	}
+	spread := boxes.Spreads[rapid.IntRange(0, len(boxes.Spreads)-1).Draw(t, "spread")]
+	set := boxes.Generate[T](spread, oneOf("n", 1, 16, 17, 33, 256, 257, 700, 1500), boxes.Options{
+		Seed: rapid.Uint64().Draw(t, "seed"), Format: s.Format,
+		Classes: oneOf("classes", 0, 1, 2, 80, 1<<30), Levels: oneOf("levels", 0, 1, 3, 100),
+	})
+	requireNMSEqualsRef(t, set, rapid.Float64Range(0, 1).Draw(t, "iou"), s)
+}
+
+// Where areas are subnormal or overflow, the rounded IoU is far from the true
+// one, and an index that reasons about true IoUs goes wrong.
+func TestNMSAtExtremeScales(t *testing.T) {
+	testNMSAtScales[float32](t, -145, -82, -80, -78, -70, 56, 57, 58, 100)
+	testNMSAtScales[float64](t, -1070, -544, -542, -540, -530, 504, 505, 506, 990)
+}
+
+func testNMSAtScales[T kernels.Float](t *testing.T, exponents ...int) {
+	for _, exponent := range exponents {
+		for _, spread := range boxes.Spreads {
+			set := boxes.Generate[T](spread, 300, boxes.Options{})
+			for i, v := range set.Boxes {
+				set.Boxes[i] = T(math.Ldexp(float64(v), exponent))
+			}
+			requireNMSEqualsRef(t, set, 0, kernels.Suppression{})
+			requireNMSEqualsRef(t, set, 0.6, kernels.Suppression{})
+		}
+	}
+}
+
+// Scores and labels that differ only in their low bits need a second round of sorting.
+func TestNMSSortsByEveryBit(t *testing.T) {
+	set := boxes.Generate[float64](boxes.Clusters, 900, boxes.Options{Classes: 6})
+	for i, score := range set.Scores {
+		set.Scores[i] = []float64{-3, 1e-300, 1}[i%3] * (1 + score*1e-13)
+		set.Classes[i] += []int{math.MinInt, 0, math.MaxInt - 6}[i%3]
+	}
+	requireNMSEqualsRef(t, set, 0.3, kernels.Suppression{})
+}
+
+// A small MaxOutput starts from a sample of the scores, which may be of no use.
+func TestNMSStopsEarlyAmongNaN(t *testing.T) {
+	for _, every := range []int{2, 50, 1000} {
+		set := boxes.Generate[float32](boxes.Clusters, 3000, boxes.Options{})
+		for i := range set.Scores {
+			if i%every != 1 {
+				set.Scores[i] = float32(math.NaN())
+			}
+		}
+		requireNMSEqualsRef(t, set, 0.5, kernels.Suppression{MaxOutput: 10})
+	}
+}
+
+func TestNMSTakesMemoryInProportion(t *testing.T) {
+	const n = 400_000
+	set := boxes.Generate[float32](boxes.Clusters, n, boxes.Options{})
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	kept, err := kernels.NMS(set.Boxes, set.Scores, nil, 0.5, kernels.Suppression{})
+	runtime.ReadMemStats(&after)
+	require.NoError(t, err)
+	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(128*n))
+
+	want, err := ref.NMS(set.Boxes, set.Scores, nil, 0.5, kernels.Suppression{MaxOutput: 3000})
+	require.NoError(t, err)
+	assert.Equal(t, want, kept[:len(want)])
+}
+
+func TestNMSAllocatesOnlyItsResult(t *testing.T) {
+	for _, n := range []int{100, 20_000} {
+		set := boxes.Generate[float32](boxes.Clusters, n, boxes.Options{Classes: 3})
+		// The best of several calls, since a pool may drop what it holds at any time.
+		least := math.Inf(1)
+		for range 10 {
+			least = min(least, testing.AllocsPerRun(1, func() {
+				_, _ = kernels.NMS(set.Boxes, set.Scores, set.Classes, 0.5, kernels.Suppression{})
+			}))
+		}
+		assert.LessOrEqual(t, least, 1.0, "%d boxes", n)
+	}
+}
+
+func TestNMSFromManyGoroutines(t *testing.T) {
+	var group sync.WaitGroup
+	for _, spread := range boxes.Spreads {
+		set := boxes.Generate[float32](spread, 500, boxes.Options{Classes: 2})
+		want, err := ref.NMS(set.Boxes, set.Scores, set.Classes, 0.5, kernels.Suppression{})
+		require.NoError(t, err)
+		group.Go(func() {
+			for range 20 {
+				got, err := kernels.NMS(set.Boxes, set.Scores, set.Classes, 0.5, kernels.Suppression{})
+				assert.NoError(t, err)
+				assert.Equal(t, want, got)
+			}
+		})
+	}
+	group.Wait()
+}
+
+func BenchmarkNMS(b *testing.B) {
+	for _, spread := range boxes.Spreads {
+		for _, n := range []int{1000, 6000, 30_000} {
+			set := boxes.Generate[float32](spread, n, boxes.Options{})
+			b.Run(fmt.Sprintf("%s/%d", spread.Name, n), func(b *testing.B) {
+				for b.Loop() {
+					_, _ = kernels.NMS(set.Boxes, set.Scores, nil, 0.5, kernels.Suppression{})
+				}
+			})
+		}
+	}
+}
+
+func ExampleNMS() {
+	corners := []float32{
+		0, 0, 10, 10,
+		1, 1, 11, 11,
+		20, 20, 30, 30,
+		40, 40, 50, 50,
+	}
+	scores := []float32{0.8, 0.9, 0.7, 0.1}
+	fmt.Println(kernels.NMS(corners, scores, nil, 0.5, kernels.Suppression{MinScore: new(0.25)}))
+
+	// Boxes of different classes leave each other alone.
+	fmt.Println(kernels.NMS(corners, scores, []int{0, 1, 0, 0}, 0.5, kernels.Suppression{MaxOutput: 3}))
+	// Output:
+	// [1 2] <nil>
+	// [1 0 2] <nil>
+}

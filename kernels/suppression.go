@@ -1,0 +1,60 @@
+package kernels
+
+import (
+	"fmt"
+	"math"
+)
+
+// BoxFormat says what the four numbers of a box mean.
+type BoxFormat int
+
+const (
+	// XYXY is two opposite corners, x1, y1, x2, y2, in either order.
+	XYXY BoxFormat = iota
+	// XYWH is a corner, then the width and height. The other corner is (x+w, y+h).
+	XYWH
+	// CXCYWH is the centre, then the width and height. The corners are (x±w/2, y±h/2).
+	CXCYWH
+)
+
+// String returns the name of the format's constant.
+func (f BoxFormat) String() string {
+	switch f {
+	case XYXY:
+		return "XYXY"
+	case XYWH:
+		return "XYWH"
+	case CXCYWH:
+		return "CXCYWH"
+	}
+	return fmt.Sprintf("BoxFormat(%d)", int(f))
+}
+
+// Suppression holds the options of [NMS]. The zero value takes boxes by their
+// corners and sets no limits, as torchvision's nms does.
+type Suppression struct {
+	// Format says what the four numbers of a box mean.
+	Format BoxFormat
+	// MinScore keeps only scores strictly above it, after it is rounded to the
+	// scores' type. Nil sets no limit; new(0.25) makes a value.
+	MinScore *float64
+	// MaxOutput is the most boxes kept, over all classes. 0 sets no limit.
+	MaxOutput int
+	// MaxPerClass is the most boxes kept of any one class. 0 sets no limit.
+	MaxPerClass int
+}
+
+// Validate returns an error that wraps [ErrOption] if a field is out of range.
+func (s Suppression) Validate() error {
+	switch {
+	case s.Format < XYXY || s.Format > CXCYWH:
+		return fmt.Errorf("%w: Format is %v, want XYXY, XYWH or CXCYWH", ErrOption, s.Format)
+	case s.MinScore != nil && math.IsNaN(*s.MinScore):
+		return fmt.Errorf("%w: MinScore is NaN, want a number, or nil for no limit", ErrOption)
+	case s.MaxOutput < 0:
+		return fmt.Errorf("%w: MaxOutput is %d, want a count, or 0 for no limit", ErrOption, s.MaxOutput)
+	case s.MaxPerClass < 0:
+		return fmt.Errorf("%w: MaxPerClass is %d, want a count, or 0 for no limit", ErrOption, s.MaxPerClass)
+	}
+	return nil
+}
