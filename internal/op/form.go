@@ -1,0 +1,92 @@
+package op
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/chewxy/hm"
+	G "gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+
+	"github.com/gorgonia-spatial/spatial/kernels"
+)
+
+// MaxElements is the most elements that a node may have: 64 GiB of float32. Go
+// cannot recover from a failed allocation, so a mistyped size is refused instead.
+const MaxElements = min(1<<34, math.MaxInt/8)
+
+// A Form is the element type and shape of a node. An empty shape is a scalar.
+type Form struct {
+	Dtype tensor.Dtype
+	Shape []int
+}
+
+// FormOf returns the form of n. An error calls the node by name.
+func FormOf(name string, n *G.Node) (Form, error) {
+	if n == nil || n.Type() == nil {
+		return Form{}, fmt.Errorf("%w: %s is nil or has no value, want a tensor node", kernels.ErrShape, name)
+	}
+	f := Form{Dtype: n.Dtype(), Shape: n.Shape()}
+	if !n.Type().Eq(f.nodeType()) {
+		return Form{}, fmt.Errorf("%w: %s has type %v and shape %v, want a length for each axis (G.WithShape)",
+			kernels.ErrShape, name, n.Type(), f.Shape)
+	}
+	return f, f.Check(name)
+}
+
+// FloatFormOf is [FormOf] for a node that must be float32 or float64.
+func FloatFormOf(name string, n *G.Node) (Form, error) {
+	f, err := FormOf(name, n)
+	if err == nil && !f.IsFloat() {
+		err = fmt.Errorf("%w: %s is %v, want float32 or float64", kernels.ErrType, name, f.Dtype)
+	}
+	return f, err
+}
+
+// Check refuses shapes that Gorgonia's tensors cannot have.
+func (f Form) Check(name string) error {
+	size := 1
+	for _, n := range f.Shape {
+		if n < 1 {
+			return fmt.Errorf("%w: %s is %v, want every axis at least 1 long", kernels.ErrShape, name, f.Shape)
+		}
+		if n > MaxElements/size {
+			return fmt.Errorf("%w: %s is %v, want at most %d elements", kernels.ErrSize, name, f.Shape, MaxElements)
+		}
+		size *= n
+	}
+	return nil
+}
+
+// Size is the number of elements.
+func (f Form) Size() int {
+	size := 1
+	for _, n := range f.Shape {
+		size *= n
+	}
+	return size
+}
+
+// IsFloat reports whether the elements are float32 or float64.
+func (f Form) IsFloat() bool { return f.Dtype == G.Float32 || f.Dtype == G.Float64 }
+
+// New returns a zeroed row-major value. A scalar must be floating-point.
+func (f Form) New() G.Value {
+	switch {
+	case len(f.Shape) > 0:
+		return tensor.New(tensor.Of(f.Dtype), tensor.WithShape(f.Shape...))
+	case f.Dtype == G.Float32:
+		return G.NewF32(0)
+	default:
+		return G.NewF64(0)
+	}
+}
+
+func (f Form) String() string { return fmt.Sprint(f.Dtype, f.Shape) }
+
+func (f Form) nodeType() hm.Type {
+	if len(f.Shape) == 0 {
+		return f.Dtype
+	}
+	return G.TensorType{Dims: len(f.Shape), Of: f.Dtype}
+}

@@ -1,0 +1,110 @@
+package op
+
+import (
+	"fmt"
+	"slices"
+
+	G "gorgonia.org/gorgonia"
+)
+
+// backward returns the op for the gradient of input i, or nil if it has none.
+func (o *operator) backward(i int) *operator {
+	d, ok := o.kernel.(Differentiable)
+	if !ok || !o.in[i].IsFloat() || !o.out.IsFloat() {
+		return nil
+	}
+	k := d.Backward(i)
+	if k == nil {
+		return nil
+	}
+	return &operator{
+		name:   fmt.Sprintf("%sGrad[%d]", o.name, i),
+		kernel: k,
+		in:     append(slices.Clone(o.in), o.out),
+		out:    o.in[i],
+	}
+}
+
+// unwanted reports whether o computes a gradient that nothing reads. G.Grad demands
+// a node for every differentiable input and the tape runs them all, but it records
+// only those that lead to a node that the user asked about.
+func (o *operator) unwanted() bool {
+	return o.gradOf != nil && o.gradOf.Deriv() == nil
+}
+
+// DiffWRT has an entry for each input even when all are false, or G.Grad would fail
+// on any graph that merely contains the op.
+func (o *operator) DiffWRT(int) []bool {
+	diff := make([]bool, len(o.in))
+	for i := range diff {
+		diff[i] = o.backward(i) != nil
+	}
+	return diff
+}
+
+// SymDiff adds the backward nodes, for G.Grad and the TapeMachine.
+func (o *operator) SymDiff(inputs G.Nodes, _, dOut *G.Node) (G.Nodes, error) {
+	grads := make(G.Nodes, len(inputs))
+	for i, input := range inputs {
+		back := o.backward(i)
+		if back == nil {
+			continue
+		}
+		back.gradOf = input
+		var err error
+		if grads[i], err = back.apply(append(slices.Clone(inputs), dOut)); err != nil {
+			return nil, err
+		}
+	}
+	return grads, nil
+}
+
+// DoDiff adds to the inputs' gradients, for the LispMachine.
+func (o *operator) DoDiff(_ G.ExecutionContext, inputs G.Nodes, output *G.Node) (err error) {
+	defer Recover(o.name, &err)
+	values := make([]G.Value, len(inputs)+1)
+	for i, input := range inputs {
+		values[i] = input.Value()
+	}
+	if values[len(inputs)], err = output.Grad(); err != nil {
+		return err
+	}
+	for i, input := range inputs {
+		if back := o.backward(i); back != nil {
+			if err := back.addTo(input, values); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// addTo runs a backward op and adds the result to the gradient that n holds.
+func (o *operator) addTo(n *G.Node, values []G.Value) error {
+	held, err := n.Grad()
+	if err != nil {
+		return err
+	}
+	sum, err := TensorOf(held, o.out)
+	if err != nil {
+		return err
+	}
+	result, err := o.Do(values...)
+	if err != nil {
+		return err
+	}
+	term, err := TensorOf(result, o.out)
+	if err != nil {
+		return err
+	}
+	ByType(sum, add[float32], add[float64])(sum, term)
+	return nil
+}
+
+// add adds a row-major term to a sum of any strides.
+func add[T float32 | float64](sum, term Tensor) {
+	to, from := Data[T](sum), Data[T](term)
+	for i, at := range sum.Offsets() {
+		to[at] += from[i]
+	}
+}

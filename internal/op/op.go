@@ -1,0 +1,141 @@
+// Package op turns a small value with a Run method into a Gorgonia op. It holds
+// the methods that every op would otherwise repeat, the wiring of gradients for
+// both machines, and the one adapter from Gorgonia's values to views.
+package op
+
+import (
+	"fmt"
+	"hash"
+	"hash/fnv"
+	"slices"
+
+	"github.com/chewxy/hm"
+	G "gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+)
+
+// A Kernel is an op's arithmetic. Its fields are the op's parameters. Nodes with
+// equal kernels and inputs merge, and kernels are compared as %#v prints them, so
+// they hold values and not pointers.
+type Kernel interface {
+	// Run fills out, which is row-major and zeroed. The inputs have the forms of
+	// their nodes and any strides, and must be left as they are.
+	Run(out Tensor, in []Tensor) error
+}
+
+// Differentiable is a Kernel with gradients.
+type Differentiable interface {
+	Kernel
+
+	// Backward returns the kernel for the gradient of input i, or nil if it has
+	// none. That kernel takes the forward inputs followed by the output's
+	// gradient, and its output has the form of input i. Inputs that are not
+	// floating-point are never asked about.
+	Backward(i int) Kernel
+}
+
+// Apply adds a node to the inputs' graph that runs k and has the form out. The
+// caller has checked the inputs with [FormOf].
+func Apply(name string, k Kernel, out Form, inputs ...*G.Node) (*G.Node, error) {
+	in := make([]Form, len(inputs))
+	for i, n := range inputs {
+		var err error
+		if in[i], err = FormOf(fmt.Sprint("input ", i), n); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return (&operator{name: name, kernel: k, in: in, out: out}).apply(inputs)
+}
+
+// An operator is the G.Op of one node. Its forms are fixed when it is made.
+type operator struct {
+	name   string
+	kernel Kernel
+	in     []Form
+	out    Form
+	types  []hm.Type // of the input nodes; Gorgonia's own gradients may lack an axis of length 1
+	gradOf *G.Node // on a backward op, the input whose gradient it computes
+}
+
+func (o *operator) apply(inputs []*G.Node) (node *G.Node, err error) {
+	defer Recover(o.name, &err)
+	for _, n := range inputs {
+		o.types = append(o.types, n.Type())
+	}
+	if err = o.out.Check("the result"); err == nil {
+		node, err = G.ApplyOp(place(o), inputs...)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", o.name, err)
+	}
+	return node, nil
+}
+
+// Recover, when deferred, turns a panic into *err. Gorgonia panics on much bad
+// input, and its machines run ops on a goroutine where the user cannot recover.
+func Recover(name string, err *error) {
+	if r := recover(); r != nil {
+		*err = fmt.Errorf("%s: %v", name, r)
+	}
+}
+
+// Do runs the kernel on the CPU, into a new value.
+func (o *operator) Do(values ...G.Value) (result G.Value, err error) {
+	defer Recover(o.name, &err)
+	if o.unwanted() {
+		return Form{Dtype: o.out.Dtype}.New(), nil
+	}
+	in, err := o.tensors(values)
+	if err != nil {
+		return nil, err
+	}
+	result = o.out.New()
+	out, err := TensorOf(result, o.out)
+	if err != nil {
+		return nil, err
+	}
+	if err := o.kernel.Run(out, in); err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+// tensors adapts the values of the inputs.
+func (o *operator) tensors(values []G.Value) ([]Tensor, error) {
+	if len(values) != len(o.in) {
+		return nil, fmt.Errorf("%s: got %d inputs, want %d", o.name, len(values), len(o.in))
+	}
+	in := make([]Tensor, len(values))
+	for i, v := range values {
+		var err error
+		if in[i], err = TensorOf(v, o.in[i]); err != nil {
+			return nil, fmt.Errorf("%s: input %d: %w", o.name, i, err)
+		}
+	}
+	return in, nil
+}
+
+// Type is made anew on each call, because Gorgonia recycles it.
+func (o *operator) Type() hm.Type {
+	return hm.NewFnType(append(slices.Clone(o.types), o.out.nodeType())...)
+}
+
+func (o *operator) InferShape(...G.DimSizer) (tensor.Shape, error) {
+	return tensor.Shape(o.out.Shape).Clone(), nil
+}
+
+func (o *operator) WriteHash(h hash.Hash) {
+	_, _ = fmt.Fprintf(h, "%s %#v %v %v", o.name, o.kernel, o.in, o.out) // a hash takes any write
+}
+
+func (o *operator) Hashcode() uint32 {
+	h := fnv.New32a()
+	o.WriteHash(h)
+	return h.Sum32()
+}
+
+func (o *operator) String() string       { return o.name }
+func (o *operator) Arity() int           { return len(o.in) }
+func (o *operator) ReturnsPtr() bool     { return false }
+func (o *operator) CallsExtern() bool    { return false }
+func (o *operator) OverwritesInput() int { return -1 }

@@ -1,0 +1,27 @@
+package ops
+
+import "github.com/gorgonia-spatial/spatial/kernels"
+
+type (
+	// Sampling holds the options of every sampler. The zero value is PyTorch's default.
+	Sampling = kernels.Sampling
+	// Mode is the way to interpolate between pixels.
+	Mode = kernels.Mode
+	// Padding is what lies outside the source.
+	Padding = kernels.Padding
+)
+
+// The modes. See [kernels.Mode].
+const (
+	Bilinear = kernels.Bilinear
+	Nearest  = kernels.Nearest
+	Bicubic  = kernels.Bicubic
+)
+
+// The paddings. See [kernels.Padding].
+const (
+	Zeros      = kernels.Zeros
+	Border     = kernels.Border
+	Reflection = kernels.Reflection
+	Wrap       = kernels.Wrap
+)
