@@ -28,3 +28,5 @@ func ViewOf[T any](data []T, shape ...int) View[T] {
 func (v View[T]) array(name string) check.Array {
 	return check.Of(name, v.Data, v.Shape, v.Strides)
 }
+
+func (v View[T]) absent() bool { return v.array("").Absent() }

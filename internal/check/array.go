@@ -1,9 +1,10 @@
 // Package check holds the rules for arguments, so that the reference, the CPU
 // kernels, the CUDA launchers and the graph ops refuse the same things in the
-// same words. Callers put the name of their op in front of its errors.
+// same words.
 package check
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -119,4 +120,12 @@ func (a Array) wrongShape(format string, args ...any) error {
 
 func (a Array) wrongStrides(kind error, want string) error {
 	return fmt.Errorf("%w: %s is %v with strides %v, want %s", kind, a.Name, a.Shape, a.Strides, want)
+}
+
+// Named returns the first of errs that is not nil, with the name of the op.
+func Named(op string, errs ...error) error {
+	if err := cmp.Or(errs...); err != nil {
+		return fmt.Errorf("%s: %w", op, err)
+	}
+	return nil
 }

@@ -8,7 +8,7 @@ import (
 // AffineGrid is the reference for [kernels.AffineGrid].
 func AffineGrid[T kernels.Float](grid, theta kernels.View[T], s kernels.Sampling) error {
 	sizes, err := check.AffineGrid(describe("grid", grid), describe("theta", theta))
-	if err := named("AffineGrid", err, s.Validate()); err != nil {
+	if err := check.Named("AffineGrid", err, s.Validate()); err != nil {
 		return err
 	}
 	out, guide := open(grid), thetaGuide[T]{open(theta), sizes, s}
@@ -26,7 +26,7 @@ func AffineGrid[T kernels.Float](grid, theta kernels.View[T], s kernels.Sampling
 // AffineGridGrad is the reference for [kernels.AffineGridGrad].
 func AffineGridGrad[T kernels.Float](dTheta, dGrid kernels.View[T], s kernels.Sampling) error {
 	sizes, err := check.AffineGridGrad(describe("dTheta", dTheta), describe("dGrid", dGrid))
-	if err := named("AffineGridGrad", err, s.Validate()); err != nil {
+	if err := check.Named("AffineGridGrad", err, s.Validate()); err != nil {
 		return err
 	}
 	gridGrad(dTheta, dGrid, thetaGuide[T]{nil, sizes, s})
@@ -36,7 +36,7 @@ func AffineGridGrad[T kernels.Float](dTheta, dGrid kernels.View[T], s kernels.Sa
 // ProjectiveGridGrad is the reference for [kernels.ProjectiveGridGrad].
 func ProjectiveGridGrad[T kernels.Float](dTheta, dGrid, theta kernels.View[T], s kernels.Sampling) error {
 	sizes, err := check.ProjectiveGridGrad(describe("dTheta", dTheta), describe("dGrid", dGrid), describe("theta", theta))
-	if err := named("ProjectiveGridGrad", err, s.Validate()); err != nil {
+	if err := check.Named("ProjectiveGridGrad", err, s.Validate()); err != nil {
 		return err
 	}
 	gridGrad(dTheta, dGrid, thetaGuide[T]{open(theta), sizes, s})

@@ -1,9 +1,6 @@
 package ref
 
 import (
-	"cmp"
-	"fmt"
-
 	"github.com/gorgonia-spatial/spatial/internal/check"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
@@ -50,7 +47,7 @@ type call[T kernels.Float] struct {
 }
 
 func (c call[T]) validate(arrays error) error {
-	return named(c.op, arrays, c.s.Validate(), check.Antialias(c.kind, c.s.Antialias), check.Magnification(c.magnification))
+	return check.Named(c.op, arrays, c.s.Validate(), check.Antialias(c.kind, c.s.Antialias), check.Magnification(c.magnification))
 }
 
 func (c call[T]) guide(sizes check.Sizes) guide {
@@ -80,13 +77,5 @@ func sampleGrad[T kernels.Float](dSrc, dGuide, dDst, src kernels.View[T], c call
 		return err
 	}
 	backward(dSrc, dGuide, open(dDst), sampler[T]{sizes, open(src), c.guide(sizes), c.s})
-	return nil
-}
-
-// named returns the first of errs that is not nil, with the op's name.
-func named(op string, errs ...error) error {
-	if err := cmp.Or(errs...); err != nil {
-		return fmt.Errorf("%s: %w", op, err)
-	}
 	return nil
 }

@@ -1,0 +1,63 @@
+package kernels
+
+import "github.com/gorgonia-spatial/spatial/kernels/internal/loop"
+
+// Cells and taps treat the outside as 0. Fill is added afterwards, times the
+// share of each position's weight that is not inside the source.
+
+// needsFill reports whether Fill can reach the span.
+func (l *locator[T]) needsFill() bool {
+	return l.Fill != 0 && l.Padding == Zeros && l.edgy != [3]bool{}
+}
+
+// fillTerm returns Fill's part in each result, or its slope along an axis.
+func (l *locator[T]) fillTerm(slopeAxis int) []T {
+	inside, along, fill := l.spare[0][:l.n], l.spare[1][:l.n], l.spare[2][:l.n]
+	l.constant(inside, 1)
+	for axis := range l.rank {
+		l.sumWeights(along, axis, axis == slopeAxis)
+		l.Multiply(inside, inside, along)
+	}
+	whole := T(0)
+	if slopeAxis == noAxis {
+		whole = 1
+	}
+	l.Scale(inside, 0, -1, whole)
+	l.constant(fill, T(l.Fill))
+	l.Multiply(fill, inside, fill)
+	return fill
+}
+
+// sumWeights adds up the weights, or the slopes, of an axis's taps in the source.
+func (l *locator[T]) sumWeights(dst []T, axis int, slopes bool) {
+	var rows []loop.Row[T]
+	switch {
+	case l.hasTaps && slopes:
+		rows = l.taps.slope[axis][:]
+	case l.hasTaps:
+		rows = l.taps.weight[axis][:]
+	case slopes:
+		rows = l.cells.slope[2*axis:]
+	default:
+		rows = l.cells.weight[2*axis:]
+	}
+	copy(dst, rows[0][:])
+	for k := 1; k < l.Mode.taps(); k++ {
+		l.Add(dst, rows[k][:])
+	}
+	if l.Mode != Bicubic {
+		return
+	}
+	// Rounding must not let Fill, which may be NaN, into the interior.
+	exact := T(1)
+	if slopes {
+		exact = 0
+	}
+	for i, x := range l.position[axis][:l.n] {
+		if 1 <= x && x < T(l.size[axis]-2) {
+			dst[i] = exact
+		}
+	}
+}
+
+func (l *locator[T]) constant(dst []T, value T) { l.Ramp(dst, 1, len(dst), value, 0, 0) }

@@ -1,0 +1,104 @@
+package kernels
+
+import (
+	"math"
+
+	"github.com/gorgonia-spatial/spatial/kernels/internal/loop"
+)
+
+// forward samples the whole batch into dst.
+func (s *sampler[S, T]) forward(dst rows[T]) {
+	work(s.threads, s.Batch*s.tiles.perItem, func(w *worker[T], job int) {
+		at := s.tiles.span(job)
+		samples := s.guide.subsamples(w, at.item)
+		if samples == oneSample {
+			s.locate(w, at, point{})
+		}
+		for channel, values := range groups(s.Channels, &w.values) {
+			if samples == oneSample {
+				s.blend(w, values, at.item, channel)
+			} else {
+				s.average(w, values, at, channel, samples)
+			}
+			dst.store(values, at, channel)
+		}
+	})
+}
+
+// average blends a group of channels at each subsample, and takes the mean.
+func (s *sampler[S, T]) average(w *worker[T], dst []loop.Row[T], at span, channel int, samples subsamples) {
+	s.locate(w, at, samples.shift(0))
+	s.blend(w, dst, at.item, channel)
+	for k := 1; k < samples.count(); k++ {
+		s.locate(w, at, samples.shift(k))
+		s.blend(w, w.partial[:len(dst)], at.item, channel)
+		for c := range dst {
+			w.Add(dst[c][:w.n], w.partial[c][:])
+		}
+	}
+	count := w.partial[0][:w.n]
+	w.constant(count, T(samples.count()))
+	for c := range dst {
+		w.Divide(dst[c][:w.n], count)
+	}
+}
+
+// blend interpolates a group of channels at the located positions.
+func (s *sampler[S, T]) blend(w *worker[T], dst []loop.Row[T], item, channel int) {
+	if w.misses(&s.region) {
+		for c := range dst {
+			w.constant(dst[c][:w.n], T(w.Fill))
+		}
+	} else {
+		if !s.cells || !w.findCells(&s.region) || !s.blendCells(w, dst, item, channel) {
+			s.blendTaps(w, dst, item, channel)
+		}
+		if w.needsFill() {
+			fill := w.fillTerm(noAxis)
+			for c := range dst {
+				w.Add(dst[c][:w.n], fill)
+			}
+		}
+	}
+	for c := range dst {
+		w.markLost(dst[c][:], math.NaN())
+	}
+}
+
+// blendCells gives up on meeting NaN, which a pixel of weight 0 must not pass on.
+func (s *sampler[S, T]) blendCells(w *worker[T], dst []loop.Row[T], item, channel int) (ok bool) {
+	offset, weight, stride := w.cells.offset[:w.n], w.cells.weight[:], s.src.pixel
+	if s.bytes != nil {
+		step := 1
+		if s.src.channel == 1 && len(dst) <= stride[0] {
+			step = len(dst)
+		}
+		for c := 0; c < len(dst); c += step {
+			w.BlendBytes(offset, dst[c:c+step], s.bytes[s.start(item, channel+c):], weight, stride[0], stride[1])
+		}
+		return true
+	}
+	blend := w.BlendSquares
+	if s.Rank == 3 {
+		blend = w.BlendCubes
+	}
+	for c := range dst {
+		if nan := blend(dst[c][:w.n], s.floats[s.start(item, channel+c):], offset, weight, stride[1], stride[2]); nan {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *sampler[S, T]) blendTaps(w *worker[T], dst []loop.Row[T], item, channel int) {
+	w.findTaps(&s.region)
+	for c := range dst {
+		clear(dst[c][:w.n])
+	}
+	for k, offset := range w.eachTap {
+		weight := w.tapWeight(k, noAxis)
+		for c := range dst {
+			s.gather(w, dst[c][:w.n], item, channel+c, offset, weight)
+		}
+	}
+}

@@ -1,0 +1,145 @@
+package kernels
+
+import (
+	"math"
+
+	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/kernels/internal/loop"
+)
+
+// A guide says where in the source the output's pixels lie.
+type guide[T Float] interface {
+	// subsamples says how often each pixel of an item is sampled.
+	subsamples(w *worker[T], item int) subsamples
+	// place writes w.position for a span whose pixels are moved by shift.
+	place(w *worker[T], at span, shift point)
+}
+
+// gridGuide reads positions from a grid.
+type gridGuide[T Float] struct {
+	grid   rows[T]
+	rank   int
+	pixels bool
+	in     [3]frame
+}
+
+func newGridGuide[T, G Float](grid View[G], sizes check.Sizes, s Sampling) *gridGuide[T] {
+	return &gridGuide[T]{gridOf[T](grid), sizes.Rank, s.Pixels, s.frames(sizes.In)}
+}
+
+func (*gridGuide[T]) subsamples(*worker[T], int) subsamples { return oneSample }
+
+func (g *gridGuide[T]) place(w *worker[T], at span, _ point) {
+	g.grid.load(w.position[:g.rank], at, 0)
+	if g.pixels {
+		return
+	}
+	for axis, in := range g.in[:g.rank] {
+		x := w.position[axis][:at.padded()]
+		if in.half > 0 {
+			// PyTorch's order of operations, so that Nearest breaks ties as it does.
+			w.Scale(x, 1, T(in.half), T(in.centre-in.half))
+			continue
+		}
+		for i := range x {
+			x[i] = T(in.stretch(float64(x[i])))
+		}
+	}
+}
+
+// mapGuide computes positions from a pixelMap for each item.
+type mapGuide[T Float] struct {
+	transforms
+	check.Sizes
+	antialias bool
+}
+
+func (g *mapGuide[T]) mapOf(w *worker[T], item int) *pixelMap {
+	if w.mapped != item {
+		w.mapped, w.pixelMap = item, g.pixelMap(item)
+	}
+	return &w.pixelMap
+}
+
+func (g *mapGuide[T]) subsamples(w *worker[T], item int) subsamples {
+	if !g.antialias {
+		return oneSample
+	}
+	return g.mapOf(w, item).subsamples(g.Rank, g.Out)
+}
+
+// origin returns the first pixel of a span, moved by shift.
+func (s span) origin(shift point) point {
+	return point{float64(s.corner[0]) + shift[0], float64(s.corner[1]) + shift[1], float64(s.corner[2]) + shift[2]}
+}
+
+// pixels yields the number and the place of each pixel of a span.
+func (s span) pixels(origin point, yield func(i int, p point)) {
+	for y := range s.height {
+		for x := range s.width {
+			yield(y*s.width+x, point{origin[0] + float64(x), origin[1] + float64(y), origin[2]})
+		}
+	}
+}
+
+func (g *mapGuide[T]) place(w *worker[T], at span, shift point) {
+	m, origin := g.mapOf(w, at.item), at.origin(shift)
+	reach := func(r int) float64 {
+		return math.Abs(m.row(r, origin)) + math.Abs(m[r][0])*float64(at.width) + math.Abs(m[r][1])*float64(at.height)
+	}
+	unit, divisor := 1.0, w.spare[0][:at.padded()]
+	ramp := func(dst []T, r int) {
+		w.Ramp(dst, at.height, at.width, T(m.row(r, origin)*unit), T(m[r][0]*unit), T(m[r][1]*unit))
+	}
+	if g.Projective {
+		// A homography may come at any scale. A power of two changes no digit.
+		_, exponent := math.Frexp(reach(3))
+		unit = math.Ldexp(1, -exponent)
+		ramp(divisor, 3)
+	}
+	for axis := range g.Rank {
+		x := w.position[axis][:at.padded()]
+		if !(reach(axis)*unit < float64(far[T]())/16) {
+			// A ramp from that far away would lose the positions that come near.
+			at.pixels(origin, func(i int, p point) { x[i] = T(m.row(axis, p) / m.row(3, p)) })
+			continue
+		}
+		ramp(x, axis)
+		if g.Projective {
+			w.Divide(x, divisor)
+		}
+	}
+}
+
+// accumulate adds to d the gradient of the item's map, given that of a span's
+// positions in w.d.
+func (g *mapGuide[T]) accumulate(d *pixelMap, w *worker[T], at span, shift point) {
+	origin, n := at.origin(shift), at.padded()
+	if g.Projective {
+		m := g.mapOf(w, at.item)
+		at.pixels(origin, func(i int, p point) {
+			inverse := 1 / m.row(3, p)
+			dx, dy := loop.Times(float64(w.d[0][i]), inverse), loop.Times(float64(w.d[1][i]), inverse)
+			w.d[0][i], w.d[1][i] = T(dx), T(dy)
+			w.d[3][i] = T(-loop.Times(dx, m.row(0, p)*inverse) - loop.Times(dy, m.row(1, p)*inverse))
+		})
+	}
+	// Moments about the span's centre lose the fewest digits.
+	u, v := w.spare[0][:n], w.spare[1][:n]
+	halfWidth, halfHeight := float64(at.width-1)/2, float64(at.height-1)/2
+	w.Ramp(u, at.height, at.width, T(-halfWidth), 1, 0)
+	w.Ramp(v, at.height, at.width, T(-halfHeight), 0, 1)
+	clear(u[at.count():])
+	clear(v[at.count():])
+	for r := range d {
+		if r >= g.Rank && (r < 3 || !g.Projective) {
+			continue
+		}
+		clear(w.d[r][at.count():n])
+		sum, sumU, sumV := w.Moments(w.d[r][:n], u, v)
+		d[r][0] += float64(sum)*(origin[0]+halfWidth) + float64(sumU)
+		d[r][1] += float64(sum)*(origin[1]+halfHeight) + float64(sumV)
+		d[r][2] += float64(sum) * origin[2]
+		d[r][3] += float64(sum)
+	}
+}

@@ -1,0 +1,144 @@
+package loop
+
+// The loops of the bilinear path. Each position reads a cell: a square of 2×2
+// pixels, or a cube of 2×2×2, that lies wholly in the source. One offset finds
+// it, and its left and right pixels load together. The strides from a pixel to
+// its neighbours are called right, down and back.
+//
+// weight and slope have two rows an axis, x first. Near or beyond an edge, a
+// pixel of the cell that is no tap has weight 0.
+
+// locateCells adds one axis to the offsets of cells within [first, last].
+func locateCells[T Float](x []T, offset []int32, weight []Row[T], first, last T, stride int) {
+	offset, w0, w1 := offset[:len(x)], weight[0][:len(x)], weight[1][:len(x)]
+	for i, v := range x {
+		if first <= v && v < last {
+			left := int32(v)
+			offset[i] += left * int32(stride)
+			w0[i], w1[i] = 1-(v-T(left)), v-T(left)
+			continue
+		}
+		left := within(v, first, last-1)
+		offset[i] += int32(left) * int32(stride)
+		w0[i], w1[i] = 0, 0
+		if t := v - left; t < 0 {
+			w0[i] = within(1+t, 0, 1)
+		} else {
+			w1[i] = within(2-t, 0, 1)
+		}
+	}
+}
+
+// cellSlopes finds the slopes of one axis's weights for cells within [0, last].
+func cellSlopes[T Float](x []T, slope []Row[T], last T) {
+	for i, v := range x {
+		moved := floor(v) - within(floor(v), 0, last-1)
+		slope[0][i] = one[T](moved == -1) - one[T](moved == 0)
+		slope[1][i] = one[T](moved == 0) - one[T](moved == 1)
+	}
+}
+
+// blendSquares interpolates one channel of an image. A NaN in the result may
+// come from a pixel that is no tap, so it is reported.
+func blendSquares[T Float](dst, src []T, offset []int32, weight []Row[T], down, _ int) (nan bool) {
+	w, below := (*[4]Row[T])(weight), src[down:]
+	for i, o := range offset[:len(dst)] {
+		upper := w[0][i]*src[o] + w[1][i]*src[o+1]
+		lower := w[0][i]*below[o] + w[1][i]*below[o+1]
+		v := w[2][i]*upper + w[3][i]*lower
+		dst[i], nan = v, nan || isNaN(v)
+	}
+	return nan
+}
+
+// blendCubes is blendSquares for a volume.
+func blendCubes[T Float](dst, src []T, offset []int32, weight []Row[T], down, back int) (nan bool) {
+	w := (*[6]Row[T])(weight)
+	for i, o := range offset[:len(dst)] {
+		var v T
+		for z := range 2 {
+			p := src[int(o)+z*back:]
+			upper := w[0][i]*p[0] + w[1][i]*p[1]
+			lower := w[0][i]*p[down] + w[1][i]*p[down+1]
+			v += w[4+z][i] * (w[2][i]*upper + w[3][i]*lower)
+		}
+		dst[i], nan = v, nan || isNaN(v)
+	}
+	return nan
+}
+
+// blendBytes is blendSquares for len(dst) adjacent channels of bytes. It needs
+// right <= 4 and down >= 8.
+func blendBytes[T Float](offset []int32, dst []Row[T], src []uint8, weight []Row[T], right, down int) {
+	w := (*[4]Row[T])(weight)
+	for c := range dst {
+		out := dst[c][:len(offset)]
+		for i, o := range offset {
+			p := src[int(o)+c:]
+			upper := w[0][i]*T(p[0]) + w[1][i]*T(p[right])
+			lower := w[0][i]*T(p[down]) + w[1][i]*T(p[down+right])
+			out[i] = w[2][i]*upper + w[3][i]*lower
+		}
+	}
+}
+
+// slopeSquares adds one channel's share to d, the gradient of the positions.
+// g is the gradient of that channel's result.
+func slopeSquares[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, _ int) {
+	w, s := (*[4]Row[T])(weight), (*[4]Row[T])(slope)
+	for i, o := range offset[:len(g)] {
+		p := src[o:]
+		upper, upperX := w[0][i]*p[0]+w[1][i]*p[1], s[0][i]*p[0]+s[1][i]*p[1]
+		lower, lowerX := w[0][i]*p[down]+w[1][i]*p[down+1], s[0][i]*p[down]+s[1][i]*p[down+1]
+		d[0][i] += g[i] * (w[2][i]*upperX + w[3][i]*lowerX)
+		d[1][i] += g[i] * (s[2][i]*upper + s[3][i]*lower)
+	}
+}
+
+// slopeCubes is slopeSquares for a volume.
+func slopeCubes[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back int) {
+	w, s := (*[6]Row[T])(weight), (*[6]Row[T])(slope)
+	for i, o := range offset[:len(g)] {
+		var dx, dy, dz T
+		for line := range 4 {
+			y, z := line%2, line/2
+			p := src[int(o)+y*down+z*back:]
+			v := w[0][i]*p[0] + w[1][i]*p[1]
+			dx += w[4+z][i] * w[2+y][i] * (s[0][i]*p[0] + s[1][i]*p[1])
+			dy += w[4+z][i] * s[2+y][i] * v
+			dz += s[4+z][i] * w[2+y][i] * v
+		}
+		d[0][i] += g[i] * dx
+		d[1][i] += g[i] * dy
+		d[2][i] += g[i] * dz
+	}
+}
+
+// scatterSquares adds the finite gradients g to their cells. shares holds the
+// 4 weights of each cell. Positions go in strides of Lanes, because neighbours
+// overlap and would wait for each other's stores.
+func scatterSquares[T Float](g, dst []T, offset []int32, shares []T, down, _ int) {
+	for start := range Lanes {
+		for i := start; i < len(g); i += Lanes {
+			addSquare(dst[offset[i]:], down, (*[4]T)(shares[4*i:]), g[i])
+		}
+	}
+}
+
+// scatterCubes is scatterSquares for a volume. The shares of the far squares
+// begin at 4*Pitch.
+func scatterCubes[T Float](g, dst []T, offset []int32, shares []T, down, back int) {
+	for start := range Lanes {
+		for i := start; i < len(g); i += Lanes {
+			addSquare(dst[offset[i]:], down, (*[4]T)(shares[4*i:]), g[i])
+			addSquare(dst[int(offset[i])+back:], down, (*[4]T)(shares[4*(Pitch+i):]), g[i])
+		}
+	}
+}
+
+func addSquare[T Float](p []T, down int, shares *[4]T, g T) {
+	p[0] += T(shares[0] * g)
+	p[1] += T(shares[1] * g)
+	p[down] += T(shares[2] * g)
+	p[down+1] += T(shares[3] * g)
+}

@@ -1,0 +1,99 @@
+// Package loop holds the inner loops of the samplers. Each is a short Go
+// function, which is the portable path, and has a twin in package simd that is
+// generated under the same signature.
+//
+// The loops check nothing. Unless one says otherwise, it runs over the length
+// of its first plain slice, which is a multiple of [Lanes] and not 0.
+package loop
+
+const (
+	// Lanes is the number of values to which rows are padded.
+	Lanes = 8
+	// Span is the greatest number of positions handled at once.
+	Span = 1024
+	// Pitch is the length of a Row. The excess over Span absorbs overruns and
+	// keeps rows out of each other's cache sets.
+	Pitch = 1040
+	// Group is the greatest number of channels loaded or stored at once.
+	Group = 4
+)
+
+// Float is a type to compute in.
+type Float interface{ float32 | float64 }
+
+// Element is a type that pixels are stored in.
+type Element interface{ uint8 | float32 | float64 }
+
+// A Row holds one value for each position of a span.
+type Row[T any] = [Pitch]T
+
+// A Set is one implementation of the loops. Each field is documented at the
+// function of the same name.
+type Set[T Float] struct {
+	Ramp       func(dst []T, height, width int, origin, dx, dy T)
+	Scale      func(x []T, before, factor, after T)
+	Add        func(dst, x []T)
+	Divide     func(dst, x []T)
+	Multiply   func(dst, weight, x []T)
+	AddProduct func(dst, weight, x []T)
+	Bounds     func(x []T) (low, high T)
+	Moments    func(x, u, v []T) (sum, sumU, sumV T)
+
+	Clamp   func(x, slope []T, last T)
+	Reflect func(x, slope []T, last, mirror, period T)
+	Wrap    func(x []T, period T)
+
+	WeighNearest, WeighLinear, WeighCubic func(x []T, pixel, weight, slope []Row[T])
+
+	Admit       func(offset []int, pixel, weight, slope []T, first, last T, stride int)
+	AddOffsets  func(dst, a, b []int)
+	Gather      func(dst, src []T, offset []int, weight []T)
+	GatherBytes func(dst []T, src []uint8, offset []int, weight []T)
+
+	LocateCells func(x []T, offset []int32, weight []Row[T], first, last T, stride int)
+	CellSlopes  func(x []T, slope []Row[T], last T)
+
+	BlendSquares, BlendCubes     func(dst, src []T, offset []int32, weight []Row[T], down, back int) (nan bool)
+	SlopeSquares, SlopeCubes     func(g, src []T, offset []int32, weight, slope, d []Row[T], down, back int)
+	ScatterSquares, ScatterCubes func(g, dst []T, offset []int32, shares []T, down, back int)
+
+	BlendBytes func(offset []int32, dst []Row[T], src []uint8, weight []Row[T], right, down int)
+
+	Load       func(dst []Row[T], src []T, height, width, down int)
+	Store      func(dst []T, src []Row[T], height, width, down int)
+	StoreBytes func(dst []uint8, src []Row[T], height, width, down int)
+}
+
+// Portable returns the loops in Go.
+func Portable[T Float]() *Set[T] {
+	return &Set[T]{
+		Ramp: ramp[T], Scale: scale[T], Add: add[T], Divide: divide[T], Multiply: multiply[T],
+		AddProduct: addProduct[T], Bounds: bounds[T], Moments: moments[T],
+		Clamp: clamp[T], Reflect: reflect[T], Wrap: wrap[T],
+		WeighNearest: weighNearest[T], WeighLinear: weighLinear[T], WeighCubic: weighCubic[T],
+		Admit: admit[T], AddOffsets: addOffsets, Gather: gather[T], GatherBytes: gatherBytes[T],
+		LocateCells: locateCells[T], CellSlopes: cellSlopes[T],
+		BlendSquares: blendSquares[T], BlendCubes: blendCubes[T], BlendBytes: blendBytes[T],
+		SlopeSquares: slopeSquares[T], SlopeCubes: slopeCubes[T],
+		ScatterSquares: scatterSquares[T], ScatterCubes: scatterCubes[T],
+		Load: load[T], Store: store[T], StoreBytes: storeBytes[T],
+	}
+}
+
+var single, double = Portable[float32](), Portable[float64]()
+
+// Best returns the fastest loops that this CPU runs.
+func Best[T Float]() *Set[T] {
+	if set, ok := any(single).(*Set[T]); ok {
+		return set
+	}
+	return any(double).(*Set[T])
+}
+
+// UsePortable makes Best return the Go loops until restore is called. It is
+// for tests and benchmarks, and must not race with a kernel.
+func UsePortable() (restore func()) {
+	oldSingle, oldDouble := single, double
+	single, double = Portable[float32](), Portable[float64]()
+	return func() { single, double = oldSingle, oldDouble }
+}

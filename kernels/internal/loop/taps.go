@@ -1,0 +1,86 @@
+package loop
+
+// The loops of the general path, where each tap has its own offset and weight.
+// A slope is the derivative of a weight with respect to the position.
+
+// weighNearest finds the one tap of each position along an axis.
+func weighNearest[T Float](x []T, pixel, weight, slope []Row[T]) {
+	for i, v := range x {
+		pixel[0][i], weight[0][i], slope[0][i] = round(v), 1, 0
+	}
+}
+
+// weighLinear finds the two taps of each position along an axis.
+func weighLinear[T Float](x []T, pixel, weight, slope []Row[T]) {
+	for i, v := range x {
+		left := floor(v)
+		pixel[0][i], weight[0][i], slope[0][i] = left, 1-(v-left), -1
+		pixel[1][i], weight[1][i], slope[1][i] = left+1, v-left, 1
+	}
+}
+
+// weighCubic finds the four taps of each position along an axis.
+func weighCubic[T Float](x []T, pixel, weight, slope []Row[T]) {
+	const a = -0.75
+	for i, v := range x {
+		left := floor(v)
+		f := v - left
+		g := 1 - f
+		pixel[0][i], weight[0][i], slope[0][i] = left-1, a*f*g*g, a*g*(1-3*f)
+		pixel[1][i], weight[1][i], slope[1][i] = left, ((a+2)*f-(a+3))*f*f+1, (3*(a+2)*f-2*(a+3))*f
+		pixel[2][i], weight[2][i], slope[2][i] = left+1, ((a+2)*g-(a+3))*g*g+1, (2*(a+3)-3*(a+2)*g)*g
+		pixel[3][i], weight[3][i], slope[3][i] = left+2, a*g*f*f, a*f*(3*g-1)
+	}
+}
+
+// admit turns pixels into offsets. One outside [first, last] gets offset 0,
+// which is safe to read, and loses its weight and slope.
+func admit[T Float](offset []int, pixel, weight, slope []T, first, last T, stride int) {
+	for i := range offset {
+		if p := pixel[i]; first <= p && p <= last {
+			offset[i] = int(p) * stride
+		} else {
+			offset[i], weight[i], slope[i] = 0, 0, 0
+		}
+	}
+}
+
+// addOffsets joins the offsets of two axes.
+func addOffsets(dst, a, b []int) {
+	for i := range dst {
+		dst[i] = a[i] + b[i]
+	}
+}
+
+// gather adds one tap of each position to dst.
+func gather[T Float](dst, src []T, offset []int, weight []T) {
+	for i := range dst {
+		dst[i] += Times(weight[i], src[offset[i]])
+	}
+}
+
+// gatherBytes is gather from bytes.
+func gatherBytes[T Float](dst []T, src []uint8, offset []int, weight []T) {
+	for i := range dst {
+		dst[i] += weight[i] * T(src[offset[i]])
+	}
+}
+
+// GatherAny is Gather from any type. It has no twin.
+func GatherAny[S Element, T Float](dst []T, src []S, offset []int, weight []T) {
+	for i := range dst {
+		dst[i] += Times(weight[i], T(src[offset[i]]))
+	}
+}
+
+// Scatter adds each position's gradient g to one of its taps. It has no twin,
+// since AVX2 cannot scatter. Taps of weight 0 are not even read: they may
+// belong to another goroutine.
+func Scatter[D, T Float](g []T, dst []D, offset []int, weight []T) {
+	offset, weight = offset[:len(g)], weight[:len(g)]
+	for i, w := range weight {
+		if w != 0 {
+			dst[offset[i]] += D(w * g[i])
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package loop
+
+// The loops that move a rectangle of pixels between an array and rows, one row
+// a channel. Those with a twin take 1 to Group interleaved channels with no
+// gap between pixels, and any width of at least Lanes.
+
+// A Layout says where the values of a rectangle lie in an array.
+type Layout struct {
+	Height, Width        int
+	Channel, Right, Down int // strides
+}
+
+// load reads len(dst) interleaved channels.
+func load[T Float](dst []Row[T], src []T, height, width, down int) {
+	LoadAny(dst, src, Layout{height, width, 1, len(dst), down})
+}
+
+// store writes len(src) interleaved channels.
+func store[T Float](dst []T, src []Row[T], height, width, down int) {
+	StoreAny(dst, src, Layout{height, width, 1, len(src), down})
+}
+
+// storeBytes is store to bytes.
+func storeBytes[T Float](dst []uint8, src []Row[T], height, width, down int) {
+	StoreAny(dst, src, Layout{height, width, 1, len(src), down})
+}
+
+// LoadAny reads len(dst) channels of any type and layout.
+func LoadAny[E Element, T Float](dst []Row[T], src []E, at Layout) {
+	same, isSame := any(src).([]T)
+	for c := range dst {
+		for y := range at.Height {
+			line, start := dst[c][y*at.Width:][:at.Width], c*at.Channel+y*at.Down
+			if isSame && at.Right == 1 {
+				copy(line, same[start:])
+				continue
+			}
+			for x := range line {
+				line[x] = T(src[start+x*at.Right])
+			}
+		}
+	}
+}
+
+// StoreAny writes len(src) channels of any type and layout.
+func StoreAny[E Element, T Float](dst []E, src []Row[T], at Layout) {
+	same, isSame := any(dst).([]T)
+	_, isBytes := any(dst).([]uint8)
+	for c := range src {
+		for y := range at.Height {
+			line, start := src[c][y*at.Width:][:at.Width], c*at.Channel+y*at.Down
+			switch {
+			case isSame && at.Right == 1:
+				copy(same[start:], line)
+			case isBytes:
+				for x, v := range line {
+					dst[start+x*at.Right] = E(toByte(v))
+				}
+			default:
+				for x, v := range line {
+					dst[start+x*at.Right] = E(v)
+				}
+			}
+		}
+	}
+}
+
+// toByte rounds to nearest and saturates. NaN gives 0.
+func toByte[T Float](v T) uint8 {
+	if !(v > 0) {
+		return 0
+	}
+	return uint8(round(within(v, 0, 255)))
+}

@@ -1,0 +1,125 @@
+package kernels
+
+import "github.com/gorgonia-spatial/spatial/internal/check"
+
+// GridSample reads src at the positions in grid:
+//
+//	dst[n,c,y,x] = src[n,c] at (grid[n,y,x,0], grid[n,y,x,1])
+//
+// For images src is (N,C,H,W), grid is (N,H',W',2) and dst is (N,C,H',W'). For
+// volumes they are (N,C,D,H,W), (N,D',H',W',3) and (N,C,D',H',W'). The grid's
+// last axis holds x, y and z, in that order.
+//
+// A NaN coordinate gives NaN. An infinite one is far outside, and under
+// Reflection and Wrap counts as NaN.
+func GridSample[D, S Element, T Float](dst View[D], src View[S], grid View[T], s Sampling) error {
+	return sample("GridSample", dst, src, placement[T]{kind: check.Grid, view: grid, options: s})
+}
+
+// GridSampleGrad writes the gradients of [GridSample], given that of its result
+// in dDst. dSrc and dGrid have the shapes of src and grid, or are zero Views.
+func GridSampleGrad[T Float](dSrc, dGrid, dDst, src, grid View[T], s Sampling) error {
+	return sampleGrad("GridSampleGrad", dSrc, dDst, src, placement[T]{kind: check.Grid, view: grid, gradient: dGrid, options: s})
+}
+
+// Warp is [AffineGrid] followed by [GridSample], without the grid:
+//
+//	dst[n,c,y,x] = src[n,c] at theta[n] · (x, y, 1)
+//
+// Theta maps the output to the source. It is (N,2,3) or a homography (N,3,3)
+// for images (N,C,H,W), and (N,3,4) for volumes (N,C,D,H,W). The shape of dst
+// sets the size of the result.
+func Warp[D, S Element, T Float](dst View[D], src View[S], theta View[T], s Sampling) error {
+	return sample("Warp", dst, src, placement[T]{kind: check.Theta, view: theta, options: s})
+}
+
+// WarpGrad writes the gradients of [Warp], given that of its result in dDst.
+// dSrc and dTheta have the shapes of src and theta, or are zero Views.
+func WarpGrad[T Float](dSrc, dTheta, dDst, src, theta View[T], s Sampling) error {
+	return sampleGrad("WarpGrad", dSrc, dDst, src, placement[T]{kind: check.Theta, view: theta, gradient: dTheta, options: s})
+}
+
+// Patches cuts a turned and scaled square round each keypoint.
+//
+// src is (1,C,H,W), or (K,C,H,W) for an image a keypoint, and dst is (K,C,P,P).
+// keypoints is (K,4): x, y and size in pixels, whatever s.Pixels says, and an
+// angle in degrees, clockwise on the screen, as OpenCV's SIFT gives them. A
+// patch is centred on (x, y), spans magnification*size pixels, and has its x
+// axis along the angle.
+func Patches[D, S Element, T Float](dst View[D], src View[S], keypoints View[T], magnification float64, s Sampling) error {
+	return sample("Patches", dst, src, placement[T]{check.Keypoints, keypoints, View[T]{}, magnification, s})
+}
+
+// PatchesGrad writes the gradients of [Patches], given that of its result in
+// dDst. dSrc and dKeypoints have the shapes of src and keypoints, or are zero Views.
+func PatchesGrad[T Float](dSrc, dKeypoints, dDst, src, keypoints View[T], magnification float64, s Sampling) error {
+	return sampleGrad("PatchesGrad", dSrc, dDst, src, placement[T]{check.Keypoints, keypoints, dKeypoints, magnification, s})
+}
+
+// A placement holds what tells the three samplers apart.
+type placement[G Float] struct {
+	kind           check.Guide
+	view, gradient View[G]
+	magnification  float64
+	options        Sampling
+}
+
+func (p *placement[G]) validate(op string, arrays error) error {
+	if arrays == nil && p.kind == check.Keypoints {
+		arrays = check.Magnification(p.magnification)
+	}
+	return check.Named(op, arrays, p.options.Validate(), check.Antialias(p.kind, p.options.Antialias))
+}
+
+func guideOf[T, G Float](p *placement[G], sizes check.Sizes) guide[T] {
+	switch s := p.options; p.kind {
+	case check.Grid:
+		return newGridGuide[T](p.view, sizes, s)
+	case check.Theta:
+		return &mapGuide[T]{newThetas(p.view, p.gradient, sizes, s.frames(sizes.In), s.outputFrames(sizes.Out)), sizes, s.Antialias}
+	default:
+		return &mapGuide[T]{newKeypoints(p.view, p.gradient, p.magnification, sizes.Out[0]), sizes, s.Antialias}
+	}
+}
+
+func sample[D, S Element, G Float](op string, dst View[D], src View[S], p placement[G]) error {
+	sizes, err := check.Sample(p.kind, dst.array("dst"), src.array("src"), p.view.array(p.kind.String()))
+	if err := p.validate(op, err); err != nil {
+		return err
+	}
+	if isDouble[D]() || isDouble[S]() || isDouble[G]() && p.kind == check.Grid || needsDouble(sizes) {
+		newSampler(src, guideOf[float64](&p, sizes), sizes, p.options).forward(imageOf[float64](dst))
+	} else {
+		newSampler(src, guideOf[float32](&p, sizes), sizes, p.options).forward(imageOf[float32](dst))
+	}
+	return nil
+}
+
+func sampleGrad[E Float](op string, dSrc, dDst, src View[E], p placement[E]) error {
+	sizes, err := check.SampleGrad(p.kind, dSrc.array("dSrc"), p.gradient.array(p.kind.GradName()),
+		dDst.array("dDst"), src.array("src"), p.view.array(p.kind.String()))
+	if err := p.validate(op, err); err != nil {
+		return err
+	}
+	if isDouble[E]() || needsDouble(sizes) {
+		backward[float64](dSrc, dDst, src, &p, sizes)
+	} else {
+		backward[float32](dSrc, dDst, src, &p, sizes)
+	}
+	return nil
+}
+
+func backward[T, E Float](dSrc, dDst, src View[E], p *placement[E], sizes check.Sizes) {
+	s, g := newSampler(src, guideOf[T](p, sizes), sizes, p.options), imageOf[T](dDst)
+	if !p.gradient.absent() {
+		switch guide := s.guide.(type) {
+		case *gridGuide[T]:
+			s.gridGradient(gridOf[T](p.gradient), g, p.view.Shape[0], guide.in)
+		case *mapGuide[T]:
+			s.mapGradient(guide, g, p.view.Shape[0])
+		}
+	}
+	if !dSrc.absent() {
+		sourceGradient(s, imageOf[T](dSrc), g, src.Shape[0])
+	}
+}

@@ -1,0 +1,75 @@
+package kernels_test
+
+import (
+	"testing"
+
+	"github.com/gorgonia-spatial/spatial/internal/cases"
+	"github.com/gorgonia-spatial/spatial/kernels"
+	"github.com/gorgonia-spatial/spatial/kernels/internal/loop"
+	"github.com/gorgonia-spatial/spatial/kernels/ref"
+)
+
+func samplers[D, S kernels.Element, T kernels.Float]() cases.Samplers[D, S, T] {
+	return cases.Samplers[D, S, T]{GridSample: kernels.GridSample[D, S, T], Warp: kernels.Warp[D, S, T], Patches: kernels.Patches[D, S, T]}
+}
+
+func gradients[T kernels.Float]() cases.Gradients[T] {
+	return cases.Gradients[T]{GridSample: kernels.GridSampleGrad[T], Warp: kernels.WarpGrad[T], Patches: kernels.PatchesGrad[T]}
+}
+
+func grids[T kernels.Float]() cases.Grids[T] {
+	return cases.Grids[T]{AffineGrid: kernels.AffineGrid[T], AffineGridGrad: kernels.AffineGridGrad[T], ProjectiveGridGrad: kernels.ProjectiveGridGrad[T]}
+}
+
+// onEachPath runs a test on the CPU's best loops and on the portable ones.
+func onEachPath(t *testing.T, test func(t *testing.T)) {
+	t.Run("best", test)
+	defer loop.UsePortable()()
+	t.Run("portable", test)
+}
+
+var randomChecks = []struct {
+	name  string
+	seeds uint64
+	check func(testing.TB, uint64)
+}{
+	{"float32", 800, samplers[float32, float32, float32]().Check},
+	{"float64", 400, samplers[float64, float64, float64]().Check},
+	{"uint8", 400, samplers[uint8, uint8, float32]().Check},
+	{"uint8 to float32", 200, samplers[float32, uint8, float64]().Check},
+	{"uint8 to float64", 100, samplers[float64, uint8, float64]().Check},
+	{"float32 to uint8", 100, samplers[uint8, float32, float32]().Check},
+	{"float64 to uint8", 100, samplers[uint8, float64, float64]().Check},
+	{"float32 to float64", 100, samplers[float64, float32, float32]().Check},
+	{"float64 to float32", 100, samplers[float32, float64, float64]().Check},
+	{"float32 gradients", 800, gradients[float32]().Check},
+	{"float64 gradients", 400, gradients[float64]().Check},
+	{"float32 grids", 100, grids[float32]().Check},
+	{"float64 grids", 100, grids[float64]().Check},
+}
+
+func TestRandomCallsMatchTheReference(t *testing.T) {
+	onEachPath(t, func(t *testing.T) {
+		for i, c := range randomChecks {
+			t.Run(c.name, func(t *testing.T) {
+				seeds := c.seeds
+				if testing.Short() {
+					seeds /= 4
+				}
+				for seed := range seeds {
+					c.check(t, uint64(i)<<16+seed)
+				}
+			})
+		}
+	})
+}
+
+func TestKnownResults(t *testing.T) {
+	onEachPath(t, func(t *testing.T) {
+		cases.Known(t, samplers[float32, float32, float32](), gradients[float32](), grids[float32]())
+		cases.Known(t, samplers[float64, float64, float64](), gradients[float64](), grids[float64]())
+	})
+	t.Run("reference", func(t *testing.T) {
+		cases.Known(t, cases.RefSamplers[float64, float64, float64](), cases.RefGradients[float64](), cases.Grids[float64]{AffineGrid: ref.AffineGrid[float64]})
+	})
+}

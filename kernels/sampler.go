@@ -1,0 +1,92 @@
+package kernels
+
+import (
+	"slices"
+
+	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/parallel"
+	"github.com/gorgonia-spatial/spatial/kernels/internal/loop"
+)
+
+// A sampler is one validated call on a source of S, computed in T.
+type sampler[S Element, T Float] struct {
+	check.Sizes
+	options Sampling
+	src     *array[S, T]
+	region  region
+	guide   guide[T]
+	tiles   tiling
+	threads int
+
+	// The source's data under the type that has vector loops, if it has one.
+	floats []T
+	bytes  []uint8
+
+	cells bool // the mode and the layout allow cells
+}
+
+func newSampler[S Element, T Float](src View[S], g guide[T], sizes check.Sizes, options Sampling) *sampler[S, T] {
+	s := &sampler[S, T]{Sizes: sizes, options: options, src: imageOf[T](src), guide: g, tiles: newTiling(sizes.Out)}
+	s.region = wholeRegion(sizes.In, s.src.pixel)
+	s.threads = threadsFor(sizes, options)
+	s.floats, _ = any(src.Data).([]T)
+	s.bytes, _ = any(src.Data).([]uint8)
+	right, down := s.src.pixel[0], s.src.pixel[1]
+	s.cells = options.Mode == Bilinear && s.region.hasCells(s.Rank) &&
+		(s.floats != nil && right == 1 || s.bytes != nil && s.Rank == 2 && right <= 4 && down >= 8)
+	return s
+}
+
+// threadsFor returns the number of goroutines that a call is worth.
+func threadsFor(sizes check.Sizes, options Sampling) int {
+	// Locating a pixel costs about as much as blending one channel.
+	values := float64(sizes.Batch) * float64(sizes.Channels+1)
+	for _, n := range sizes.Out[:sizes.Rank] {
+		values *= float64(n) * max(1, float64(options.Mode.taps())/2)
+	}
+	if options.Antialias {
+		values *= 4
+	}
+	return parallel.Workers(values)
+}
+
+// needsDouble reports whether float32 is too coarse for positions in the source.
+// Up to this length it places a pixel to a thousandth.
+func needsDouble(sizes check.Sizes) bool { return slices.Max(sizes.In[:]) > 1<<14 }
+
+func isDouble[E Element]() bool {
+	_, is := any(E(0)).(float64)
+	return is
+}
+
+// locate places and pads the positions of a span, moved by shift.
+func (s *sampler[S, T]) locate(w *worker[T], at span, shift point) {
+	w.Sampling, w.rank, w.size, w.edgy = s.options, s.Rank, s.In, [3]bool{}
+	s.guide.place(w, at, shift)
+	w.settle(at)
+}
+
+// groups yields the channels in runs of at most loop.Group: the first channel
+// of each, and as many of rows as it has.
+func groups[T Float](channels int, rows *[loop.Group]loop.Row[T]) func(yield func(int, []loop.Row[T]) bool) {
+	return func(yield func(int, []loop.Row[T]) bool) {
+		for first := 0; first < channels && yield(first, rows[:min(loop.Group, channels-first)]); {
+			first += loop.Group
+		}
+	}
+}
+
+// start returns the offset of a channel's first pixel in the source.
+func (s *sampler[S, T]) start(item, channel int) int { return item*s.src.item + channel*s.src.channel }
+
+// gather adds to dst the weighted pixels of one channel.
+func (s *sampler[S, T]) gather(w *worker[T], dst []T, item, channel int, offset []int, weight []T) {
+	switch start := s.start(item, channel); {
+	case s.floats != nil:
+		w.Gather(dst, s.floats[start:], offset, weight)
+	case s.bytes != nil:
+		w.GatherBytes(dst, s.bytes[start:], offset, weight)
+	default:
+		loop.GatherAny(dst, s.src.data[start:], offset, weight)
+	}
+}

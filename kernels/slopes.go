@@ -1,0 +1,130 @@
+package kernels
+
+import "math"
+
+// gridGradient writes the gradient of a grid of the given batch and frames.
+func (s *sampler[S, T]) gridGradient(dGrid, dDst rows[T], items int, in [3]frame) {
+	work(s.threads, items*s.tiles.perItem, func(w *worker[T], job int) {
+		at := s.tiles.span(job)
+		s.locate(w, at, point{})
+		sum := w.partial[:s.Rank]
+		for axis := range sum {
+			clear(sum[axis][:w.n])
+		}
+		for served := at; served.item < s.Batch; served.item += items {
+			s.slopes(w, dDst, served)
+			for axis := range sum {
+				w.Add(sum[axis][:w.n], w.d[axis][:])
+			}
+		}
+		for axis := range sum {
+			w.Scale(sum[axis][:w.n], 0, T(in[axis].half), 0)
+		}
+		dGrid.store(sum, at, 0)
+	})
+}
+
+// mapGradient writes the gradient of a batch of thetas or keypoints.
+func (s *sampler[S, T]) mapGradient(g *mapGuide[T], dDst rows[T], items int) {
+	g.reduce(items, s.threads, func(d *pixelMap, w *worker[T], at span) {
+		samples := g.subsamples(w, at.item)
+		for k := range samples.count() {
+			s.locate(w, at, samples.shift(k))
+			s.slopes(w, dDst, at)
+			g.accumulate(d, w, at, samples.shift(k))
+		}
+		for r := range d {
+			for c := range d[r] {
+				d[r][c] /= float64(samples.count())
+			}
+		}
+	})
+}
+
+// slopes sets w.d to the gradient of the located positions, over all channels.
+func (s *sampler[S, T]) slopes(w *worker[T], dDst rows[T], at span) {
+	w.clearSlopes()
+	if w.Mode != Nearest && !w.misses(&s.region) {
+		if !s.cells || !w.findCells(&s.region) || !s.slopeCells(w, dDst, at) {
+			s.slopeTaps(w, dDst, at)
+		}
+		if w.needsFill() {
+			s.slopeFill(w, dDst, at)
+		}
+	}
+	for axis := range s.Rank {
+		d := w.d[axis][:w.n]
+		if w.sloped[axis] {
+			w.Multiply(d, w.padSlope[axis][:], d)
+		}
+		w.markLost(d, math.NaN())
+	}
+}
+
+func (w *worker[T]) clearSlopes() {
+	for axis := range w.rank {
+		clear(w.d[axis][:w.n])
+	}
+}
+
+// slopeCells gives up, leaving zeros, on meeting NaN.
+func (s *sampler[S, T]) slopeCells(w *worker[T], dDst rows[T], at span) (ok bool) {
+	cells, stride := &w.cells, s.src.pixel
+	for axis := range s.Rank {
+		w.CellSlopes(w.position[axis][:w.n], cells.slope[2*axis:], T(s.In[axis]-1))
+	}
+	slope := w.SlopeSquares
+	if s.Rank == 3 {
+		slope = w.SlopeCubes
+	}
+	for channel, g := range groups(s.Channels, &w.values) {
+		dDst.load(g, at, channel)
+		for c := range g {
+			src := s.floats[s.start(at.item, channel+c):]
+			slope(g[c][:w.n], src, cells.offset[:], cells.weight[:], cells.slope[:], w.d[:], stride[1], stride[2])
+		}
+	}
+	for axis := range s.Rank {
+		if !w.finite(w.d[axis][:w.n]) {
+			w.clearSlopes()
+			return false
+		}
+	}
+	return true
+}
+
+func (w *worker[T]) finite(x []T) bool {
+	low, high := w.Bounds(x)
+	return -math.MaxFloat64 <= float64(low) && float64(high) <= math.MaxFloat64
+}
+
+func (s *sampler[S, T]) slopeTaps(w *worker[T], dDst rows[T], at span) {
+	w.findTaps(&s.region)
+	dWeight := w.d[3][:w.n]
+	for channel, g := range groups(s.Channels, &w.values) {
+		dDst.load(g, at, channel)
+		for k, offset := range w.eachTap {
+			clear(dWeight)
+			for c := range g {
+				s.gather(w, dWeight, at.item, channel+c, offset, g[c][:])
+			}
+			for axis := range s.Rank {
+				w.AddProduct(w.d[axis][:w.n], w.tapWeight(k, axis), dWeight)
+			}
+		}
+	}
+}
+
+func (s *sampler[S, T]) slopeFill(w *worker[T], dDst rows[T], at span) {
+	dFill := w.d[3][:w.n]
+	clear(dFill)
+	for channel, g := range groups(s.Channels, &w.values) {
+		dDst.load(g, at, channel)
+		for c := range g {
+			w.Add(dFill, g[c][:])
+		}
+	}
+	for axis := range s.Rank {
+		w.AddProduct(w.d[axis][:w.n], w.fillTerm(axis), dFill)
+	}
+}

@@ -1,0 +1,45 @@
+package kernels
+
+import (
+	"sync"
+	"unsafe"
+
+	"github.com/gorgonia-spatial/spatial/internal/parallel"
+	"github.com/gorgonia-spatial/spatial/kernels/internal/loop"
+)
+
+// A worker is one goroutine's scratch memory, which has a fixed size. Rows come
+// first, so that they begin on cache lines.
+type worker[T Float] struct {
+	values  [loop.Group]loop.Row[T] // results, or their gradients
+	partial [loop.Group]loop.Row[T] // terms on their way into a sum
+	d       [4]loop.Row[T]          // gradient of the positions and of a divisor
+	shares  [2 * 4 * loop.Pitch]T   // weights of the near and far square of each cell
+	locator[T]
+
+	mapped   int // the item that pixelMap belongs to, or -1
+	pixelMap pixelMap
+}
+
+var singleWorkers, doubleWorkers sync.Pool
+
+func isSingle[T Element]() bool { return unsafe.Sizeof(T(0)) == 4 }
+
+// work runs jobs on the given number of goroutines, each with a worker.
+func work[T Float](threads, jobs int, do func(w *worker[T], job int)) {
+	pool := &doubleWorkers
+	if isSingle[T]() {
+		pool = &singleWorkers
+	}
+	parallel.Run(threads, jobs, func(q *parallel.Queue) {
+		w, ok := pool.Get().(*worker[T])
+		if !ok {
+			w = new(worker[T])
+		}
+		defer pool.Put(w)
+		w.Set, w.mapped = loop.Best[T](), -1
+		for job := range q.Jobs {
+			do(w, job)
+		}
+	})
+}
