@@ -1,0 +1,10 @@
+// Package models holds reusable parts of vision models: a spatial transformer, a
+// fully connected network with its loss, and a detector head. Each constructor
+// adds nodes to its input's graph and returns the outputs and the weights to train.
+//
+// Weights are input nodes named after their part, such as "classifier.0.weight".
+// [SaveWeights] and [LoadWeights] go by those names.
+//
+// Train on a TapeMachine: the LispMachine gets gradients wrong round G.Reshape and
+// G.Conv2d.
+package models
