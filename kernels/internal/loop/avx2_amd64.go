@@ -1,0 +1,35 @@
+//go:build !purego
+
+package loop
+
+import "github.com/gorgonia-spatial/spatial/kernels/internal/simd"
+
+func init() {
+	if !simd.Supported() {
+		return
+	}
+	single = &Set[float32]{
+		Ramp: simd.Ramp32, Scale: simd.Scale32, Add: simd.Add32, Divide: simd.Divide32, Multiply: simd.Multiply32,
+		AddProduct: simd.AddProduct32, Bounds: simd.Bounds32, Moments: simd.Moments32,
+		Clamp: simd.Clamp32, Reflect: simd.Reflect32, Wrap: simd.Wrap32,
+		WeighNearest: simd.WeighNearest32, WeighLinear: simd.WeighLinear32, WeighCubic: simd.WeighCubic32,
+		Admit: simd.Admit32, AddOffsets: simd.AddOffsets, Gather: simd.Gather32, GatherBytes: simd.GatherBytes32,
+		LocateCells: simd.LocateCells32, CellSlopes: simd.CellSlopes32,
+		BlendSquares: simd.BlendSquares32, BlendCubes: simd.BlendCubes32, BlendBytes: simd.BlendBytes32,
+		SlopeSquares: simd.SlopeSquares32, SlopeCubes: simd.SlopeCubes32,
+		ScatterSquares: simd.ScatterSquares32, ScatterCubes: simd.ScatterCubes32,
+		Load: simd.Load32, Store: simd.Store32, StoreBytes: simd.StoreBytes32,
+	}
+	double = &Set[float64]{
+		Ramp: simd.Ramp64, Scale: simd.Scale64, Add: simd.Add64, Divide: simd.Divide64, Multiply: simd.Multiply64,
+		AddProduct: simd.AddProduct64, Bounds: simd.Bounds64, Moments: simd.Moments64,
+		Clamp: simd.Clamp64, Reflect: simd.Reflect64, Wrap: simd.Wrap64,
+		WeighNearest: simd.WeighNearest64, WeighLinear: simd.WeighLinear64, WeighCubic: simd.WeighCubic64,
+		Admit: simd.Admit64, AddOffsets: simd.AddOffsets, Gather: simd.Gather64, GatherBytes: simd.GatherBytes64,
+		LocateCells: simd.LocateCells64, CellSlopes: simd.CellSlopes64,
+		BlendSquares: simd.BlendSquares64, BlendCubes: simd.BlendCubes64, BlendBytes: simd.BlendBytes64,
+		SlopeSquares: simd.SlopeSquares64, SlopeCubes: simd.SlopeCubes64,
+		ScatterSquares: simd.ScatterSquares64, ScatterCubes: simd.ScatterCubes64,
+		Load: simd.Load64, Store: simd.Store64, StoreBytes: simd.StoreBytes64,
+	}
+}

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+var labels int
+
+// label returns a fresh label.
+func label(role string) operand.LabelRef {
+	labels++
+	return operand.LabelRef(fmt.Sprint(role, labels))
+}
+
+func mark(l operand.LabelRef) { build.Label(string(l)) }
+
+func zeroed() reg.GPVirtual {
+	r := build.GP64()
+	build.XORL(r.As32(), r.As32())
+	return r
+}
+
+func copied(from operand.Op) reg.GPVirtual {
+	r := build.GP64()
+	build.MOVQ(from, r)
+	return r
+}
+
+// count runs body at least once, and adds step to i until it reaches end.
+func count(i reg.Register, end operand.Op, step int, body func()) {
+	top := label("loop")
+	mark(top)
+	body()
+	build.ADDQ(operand.U8(step), i)
+	build.CMPQ(i, end)
+	build.JLT(top)
+}
+
+// each runs body for each vector of a slice argument.
+func (v vector) each(slice string, body func(i reg.Register)) {
+	i := zeroed()
+	count(i, length(slice), v.lanes(), func() { body(i) })
+}
+
+// cover runs body for vectors that cover width values, of which there are at
+// least step. The last vector may overlap the one before.
+func cover(width operand.Op, step int, body func(i reg.Register)) {
+	i, last, top, done := zeroed(), copied(width), label("cover"), label("covered")
+	build.SUBQ(operand.U8(step), last)
+	mark(top)
+	body(i)
+	build.CMPQ(i, last)
+	build.JEQ(done)
+	build.ADDQ(operand.U8(step), i)
+	build.CMPQ(i, last)
+	build.CMOVQGT(last, i)
+	build.JMP(top)
+	mark(done)
+}
+
+// forChannels emits body for each length, 1 to 4, that a slice of rows may have.
+func forChannels(rows string, body func(channels int)) {
+	n, done := length(rows), label("done")
+	for channels := 1; channels <= 4; channels++ {
+		other := label("other")
+		build.CMPQ(n, operand.U8(channels))
+		build.JNE(other)
+		body(channels)
+		build.JMP(done)
+		mark(other)
+	}
+	mark(done)
+}
+
+// An array is a slice argument: one row of values, or several.
+type array struct {
+	base reg.Register
+	size int // bytes a value
+}
+
+func arrayOf(name string, size int) array { return array{base(name), size} }
+
+func (v vector) array(name string) array { return arrayOf(name, v.size) }
+
+// at addresses value i.
+func (a array) at(i reg.Register) operand.Mem {
+	return operand.Mem{Base: a.base, Index: i, Scale: uint8(a.size)}
+}
+
+// row addresses value i of a row.
+func (a array) row(row int, i reg.Register) operand.Mem { return a.at(i).Offset(row * pitch * a.size) }
+
+// moved returns the array that starts some values later.
+func (a array) moved(by reg.Register) array {
+	r := build.GP64()
+	build.LEAQ(a.at(by), r)
+	return array{r, a.size}
+}
+
+// advance moves the array itself.
+func (a array) advance(by reg.Register) { build.LEAQ(a.at(by), a.base) }

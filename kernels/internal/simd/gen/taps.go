@@ -1,0 +1,115 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func taps(v vector) {
+	loops.routine(v, "weighNearest", v.weigh(func(x ymm, tap tapWriter) {
+		tap(0, v.round(x), load(v.constant(1)), zero())
+	}))
+	loops.routine(v, "weighLinear", v.weigh(func(x ymm, tap tapWriter) {
+		left, one := v.floor(x), load(v.constant(1))
+		f := v.sub(x, left)
+		tap(0, left, v.sub(one, f), load(v.constant(-1)))
+		tap(1, v.add(left, one), f, one)
+	}))
+	loops.routine(v, "weighCubic", v.weigh(v.cubic))
+	loops.routine(v, "admit", v.admit)
+	loops.routine(v, "addOffsets", func() {
+		dst, a, b := double.array("dst"), double.array("a"), double.array("b")
+		double.each("dst", func(i reg.Register) { store(dst.at(i), apply(build.VPADDQ, b.at(i), load(a.at(i)))) })
+	})
+	loops.routine(v, "gather", v.gather(v.size, v.collect))
+	loops.routine(v, "gatherBytes", v.gather(1, v.collectBytes))
+}
+
+// A tapWriter stores tap k of a vector of positions.
+type tapWriter func(k int, pixel, weight, slope ymm)
+
+func (v vector) weigh(body func(x ymm, tap tapWriter)) func() {
+	return func() {
+		x, pixels, weights, slopes := v.array("x"), v.array("pixel"), v.array("weight"), v.array("slope")
+		v.each("x", func(i reg.Register) {
+			body(load(x.at(i)), func(k int, pixel, weight, slope ymm) {
+				store(pixels.row(k, i), pixel)
+				store(weights.row(k, i), weight)
+				store(slopes.row(k, i), slope)
+			})
+		})
+	}
+}
+
+func (v vector) cubic(x ymm, tap tapWriter) {
+	const a = -0.75
+	line := func(x ymm, factor, shift float64) ymm {
+		return v.addProduct(load(v.constant(shift)), x, v.constant(factor))
+	}
+	left := v.floor(x)
+	pixel := func(k int) ymm { return v.add(left, v.constant(float64(k-1))) }
+	// The right taps mirror the left ones.
+	side := func(outer, inner int, f, g ymm, sign float64) {
+		tap(outer, pixel(outer), v.mul(v.mul(f, v.constant(a)), v.mul(g, g)), v.mul(g, line(f, -3*a*sign, a*sign)))
+		tap(inner, pixel(inner), v.addProduct(load(v.constant(1)), line(f, a+2, -(a+3)), v.mul(f, f)),
+			v.mul(f, line(f, 3*(a+2)*sign, -2*(a+3)*sign)))
+	}
+	f := v.sub(x, left)
+	g := v.sub(load(v.constant(1)), f)
+	side(0, 1, f, g, 1)
+	side(3, 2, g, f, -1)
+}
+
+func (v vector) admit() {
+	offset, pixel, weight, slope := arrayOf("offset", 8), v.array("pixel"), v.array("weight"), v.array("slope")
+	first, last, stride := v.scalar("first"), v.scalar("last"), apply(build.VPBROADCASTQ, argument("stride"))
+	strideTop := apply(build.VPSRLQ, operand.U8(32), stride)
+	v.each("offset", func(i reg.Register) {
+		p := load(pixel.at(i))
+		inside := and(v.compare(p, atLeast, first), v.compare(p, atMost, last))
+		store(weight.at(i), and(inside, weight.at(i)))
+		store(slope.at(i), and(inside, slope.at(i)))
+		index := v.integers(and(inside, p))
+		for half := range v.lanes() / 4 {
+			if half == 1 {
+				index = upperHalf(index)
+			}
+			// AVX2 multiplies 32 by 32 bits, and a stride may have more.
+			long := apply(build.VPMOVZXDQ, index.AsX())
+			top := apply(build.VPSLLQ, operand.U8(32), apply(build.VPMULUDQ, long, strideTop))
+			store(offset.at(i).Offset(32*half), apply(build.VPADDQ, top, apply(build.VPMULUDQ, long, stride)))
+		}
+	})
+}
+
+// gather emits the routine for a source of a size in bytes. Plain loads beat
+// the gather instructions on AMD, and on Intel with its security microcode.
+func (v vector) gather(size int, collect func(lane func(k int) operand.Mem) ymm) func() {
+	return func() {
+		dst, src, offset, weight := v.array("dst"), arrayOf("src", size), arrayOf("offset", 8), v.array("weight")
+		v.each("dst", func(i reg.Register) {
+			values := collect(func(k int) operand.Mem { return src.at(copied(offset.at(i).Offset(8 * k))) })
+			w := load(weight.at(i))
+			store(dst.at(i), v.addProduct(load(dst.at(i)), w, and(values, v.compare(w, unequal, v.constant(0)))))
+		})
+	}
+}
+
+// collect loads each lane from its own address.
+func (v vector) collect(lane func(k int) operand.Mem) ymm {
+	values := v.broadcast(lane(0))
+	for k := 1; k < v.lanes(); k++ {
+		values = blend(values, v.broadcast(lane(k)), choose[uint8](v, 1<<k, 3<<(2*k)))
+	}
+	return values
+}
+
+// collectBytes is collect from bytes.
+func (v vector) collectBytes(lane func(k int) operand.Mem) ymm {
+	bytes := zero()
+	for k := range v.lanes() {
+		build.VPINSRB(operand.U8(k), lane(k), bytes.AsX(), bytes.AsX())
+	}
+	return v.floats(apply(build.VPMOVZXBD, bytes.AsX()))
+}

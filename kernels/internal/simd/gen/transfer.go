@@ -1,0 +1,118 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func transfer(v vector) {
+	loops.routine(v, "load", v.rectangle("dst", "src", v.size, func(rows []op, pixels operand.Mem) {
+		channels := len(rows)
+		for c, row := range rows {
+			store(row, v.shuffled(v.vectorsAt(pixels, channels), func(lane int) (int, int) {
+				return (lane*channels + c) / v.lanes(), (lane*channels + c) % v.lanes()
+			}))
+		}
+	}))
+	loops.routine(v, "store", v.rectangle("src", "dst", v.size, func(rows []op, pixels operand.Mem) {
+		channels := len(rows)
+		for k, to := range v.vectorsAt(pixels, channels) {
+			store(to, v.shuffled(rows, func(lane int) (int, int) {
+				return (k*v.lanes() + lane) % channels, (k*v.lanes() + lane) / channels
+			}))
+		}
+	}))
+	loops.routine(v, "storeBytes", v.rectangle("src", "dst", 1, v.storeBytes))
+}
+
+// rectangle walks rows and a rectangle of interleaved pixels together. body
+// moves one vector of each row.
+func (v vector) rectangle(rowsName, pixelsName string, size int, body func(rows []op, pixels operand.Mem)) func() {
+	return func() {
+		rows, pixels := v.array(rowsName), arrayOf(pixelsName, size)
+		height, width, down := integer("height"), integer("width"), integer("down")
+		forChannels(rowsName, func(channels int) {
+			count(zeroed(), height, 1, func() {
+				cover(width, v.lanes(), func(i reg.Register) {
+					var vectors []op
+					for c := range channels {
+						vectors = append(vectors, rows.row(c, i))
+					}
+					first := i
+					if channels > 1 {
+						first = build.GP64()
+						build.IMUL3Q(operand.U8(channels), i, first)
+					}
+					body(vectors, pixels.at(first))
+				})
+				rows.advance(width)
+				pixels.advance(down)
+			})
+		})
+	}
+}
+
+func (vector) vectorsAt(start operand.Mem, n int) (vectors []op) {
+	for k := range n {
+		vectors = append(vectors, start.Offset(32*k))
+	}
+	return vectors
+}
+
+// shuffled returns a vector whose every lane comes from some lane of some input.
+func (v vector) shuffled(inputs []op, source func(lane int) (input, from int)) ymm {
+	if len(inputs) == 1 {
+		return load(inputs[0])
+	}
+	parts := v.size / 4 // VPERMPS moves 32 bits
+	masks := make([]uint8, len(inputs))
+	order := load(table(4, func(part int) uint64 {
+		input, from := source(part / parts)
+		masks[input] |= 1 << part
+		return uint64(from*parts + part%parts)
+	}))
+	out := apply(build.VPERMPS, inputs[0], order)
+	for k := 1; k < len(inputs); k++ {
+		out = blend(out, apply(build.VPERMPS, inputs[k], order), masks[k])
+	}
+	return out
+}
+
+func (v vector) storeBytes(rows []op, pixels operand.Mem) {
+	channels := len(rows)
+	var packed ymm // a pixel in each 32 bits
+	for c, row := range rows {
+		level := v.integers(v.within(load(row), v.constant(0), v.constant(255)))
+		if c == 0 {
+			packed = level
+		} else {
+			packed = or(packed, apply(build.VPSLLD, operand.U8(8*c), level))
+		}
+	}
+	if channels < 4 { // close the gaps within each half, then the one between them
+		packed = apply(build.VPSHUFB, table(1, func(i int) uint64 { return uint64(i%16/channels*4+i%16%channels) % 16 }), packed)
+		packed = apply(build.VPERMPS, packed, load(table(4, func(i int) uint64 { return uint64(i/channels*4+i%channels) % 8 })))
+	}
+	storeFirst(pixels, packed, channels*v.lanes())
+}
+
+// storeFirst stores the first n bytes of x, a multiple of 4.
+func storeFirst(to operand.Mem, x ymm, n int) {
+	switch {
+	case n == 32:
+		store(to, x)
+	case n >= 16:
+		store(to, x.AsX())
+		if n > 16 {
+			storeFirst(to.Offset(16), upperHalf(x), n-16)
+		}
+	case n >= 8:
+		build.VMOVQ(x.AsX(), to)
+		if n > 8 {
+			build.VPEXTRD(operand.U8(2), x.AsX(), to.Offset(8))
+		}
+	default:
+		build.VMOVD(x.AsX(), to)
+	}
+}
