@@ -43,7 +43,14 @@ func Homography(from, to [4][2]float64) (Matrix2D, error) {
 	if !ok {
 		return Matrix2D{}, fmt.Errorf("Homography: %w: to is %v, want no three points on a line", ErrSingular, to)
 	}
-	return fromBasis.Then(toPoints), nil
+	// Any multiple is the same map. The usual one ends in 1, unless (0, 0) goes to infinity.
+	m := fromBasis.Then(toPoints)
+	if w := m[2][2]; w != 0 {
+		for i := range 9 {
+			m[i/3][i%3] /= w
+		}
+	}
+	return m, nil
 }
 
 // projectiveBasis returns the matrix that takes the three axes and (1, 1, 1) to

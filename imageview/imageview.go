@@ -1,0 +1,159 @@
+// Package imageview moves pictures between [image.Image] and [kernels.View],
+// without a copy where the picture's type allows.
+//
+// A picture's view is (1,C,H,W), and its pixel (0,0) is the corner of the
+// picture's bounds, so sub-images work. Black is 0 and white is 255 whatever the
+// element type, because the kernels never rescale between types.
+package imageview
+
+import (
+	"fmt"
+	"image"
+	"image/color"
+	"image/draw"
+	"math"
+
+	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/kernels"
+)
+
+// pixels is the memory of one of the standard library's interleaved pictures.
+type pixels struct {
+	pix      []uint8
+	stride   int
+	rect     image.Rectangle
+	channels int
+	deep     bool // 16 bits a channel, the high byte first
+}
+
+func pixelsOf(img image.Image) (pixels, bool) {
+	switch m := img.(type) {
+	case *image.Gray:
+		return pixels{m.Pix, m.Stride, m.Rect, 1, false}, true
+	case *image.Alpha:
+		return pixels{m.Pix, m.Stride, m.Rect, 1, false}, true
+	case *image.RGBA:
+		return pixels{m.Pix, m.Stride, m.Rect, 4, false}, true
+	case *image.NRGBA:
+		return pixels{m.Pix, m.Stride, m.Rect, 4, false}, true
+	case *image.Gray16:
+		return pixels{m.Pix, m.Stride, m.Rect, 1, true}, true
+	case *image.Alpha16:
+		return pixels{m.Pix, m.Stride, m.Rect, 1, true}, true
+	case *image.RGBA64:
+		return pixels{m.Pix, m.Stride, m.Rect, 4, true}, true
+	case *image.NRGBA64:
+		return pixels{m.Pix, m.Stride, m.Rect, 4, true}, true
+	}
+	return pixels{}, false
+}
+
+// offset returns the place in pix of a channel of a pixel.
+func (p pixels) offset(c, y, x int) int {
+	if p.deep {
+		return y*p.stride + 2*(x*p.channels+c)
+	}
+	return y*p.stride + x*p.channels + c
+}
+
+func (p pixels) level(c, y, x int) float64 {
+	at := p.pix[p.offset(c, y, x):]
+	if p.deep {
+		return float64(uint16(at[0])<<8|uint16(at[1])) / 257
+	}
+	return float64(at[0])
+}
+
+func (p pixels) setLevel(c, y, x int, level float64) {
+	at := p.pix[p.offset(c, y, x):]
+	if p.deep {
+		wide := uint16(quantize(level*257, math.MaxUint16))
+		at[0], at[1] = uint8(wide>>8), uint8(wide)
+		return
+	}
+	at[0] = uint8(quantize(level, math.MaxUint8))
+}
+
+// quantize rounds to a whole number from 0 to top. NaN becomes 0.
+func quantize(v, top float64) float64 {
+	if v > 0 {
+		return math.RoundToEven(min(v, top))
+	}
+	return 0
+}
+
+// Share returns the view of img's own memory, so that it can be a destination as
+// well as a source. img must be an *image.Gray or Alpha, which have one channel,
+// or an *image.RGBA or NRGBA, which have four. Any other is [kernels.ErrType].
+func Share(img image.Image) (kernels.View[uint8], error) {
+	p, ok := pixelsOf(img)
+	if !ok || p.deep {
+		return kernels.View[uint8]{}, fmt.Errorf("Share: %w: img is %T, want *image.Gray, Alpha, RGBA or NRGBA", kernels.ErrType, img)
+	}
+	w, h := p.rect.Dx(), p.rect.Dy()
+	return kernels.View[uint8]{Data: p.pix, Shape: []int{1, p.channels, h, w}, Strides: []int{h * p.stride, 1, p.stride, p.channels}}, nil
+}
+
+// From returns any picture as a source. Grey and alpha pictures have one channel
+// and all others four: red, green, blue and alpha. The colours are premultiplied
+// by alpha, unless img is an *image.NRGBA or NRGBA64.
+//
+// For uint8 the view shares img's memory if [Share] can. Otherwise it is a
+// row-major copy, in which floats keep the precision of 16-bit pictures.
+func From[T kernels.Element](img image.Image) kernels.View[T] {
+	p, ok := pixelsOf(img)
+	if !ok {
+		img = unpack(img)
+		p, _ = pixelsOf(img)
+	}
+	var none kernels.View[T]
+	_, bytes := any(none).(kernels.View[uint8])
+	if shared, err := Share(img); bytes && err == nil {
+		return any(shared).(kernels.View[T])
+	}
+	w, h := p.rect.Dx(), p.rect.Dy()
+	data := make([]T, 0, p.channels*h*w)
+	for c := range p.channels {
+		for y := range h {
+			for x := range w {
+				level := p.level(c, y, x)
+				if bytes {
+					level += 0.5
+				}
+				data = append(data, T(level))
+			}
+		}
+	}
+	return kernels.ViewOf(data, 1, p.channels, h, w)
+}
+
+// unpack copies img to the standard picture that holds its colours.
+func unpack(img image.Image) image.Image {
+	var out draw.Image
+	switch bounds := img.Bounds(); img.ColorModel() {
+	case color.GrayModel:
+		out = image.NewGray(bounds)
+	case color.Gray16Model:
+		out = image.NewGray16(bounds)
+	case color.RGBA64Model, color.NRGBA64Model:
+		out = image.NewRGBA64(bounds)
+	default:
+		out = image.NewRGBA(bounds)
+	}
+	draw.Draw(out, out.Bounds(), img, img.Bounds().Min, draw.Src)
+	return out
+}
+
+// RGB returns the source (N,3,H,W) that shows v without a copy: the first three
+// of four channels, or one channel three times. Any other v comes back as it is.
+func RGB[T any](v kernels.View[T]) kernels.View[T] {
+	a := check.Of("v", v.Data, v.Shape, v.Strides)
+	if a.Readable() != nil || len(v.Shape) != 4 || v.Shape[1] != 1 && v.Shape[1] != 4 {
+		return v
+	}
+	return kernels.View[T]{
+		Data:    v.Data,
+		Shape:   []int{v.Shape[0], 3, v.Shape[2], v.Shape[3]},
+		Strides: []int{a.Stride(0), a.Stride(1), a.Stride(2), a.Stride(3)},
+	}
+}
