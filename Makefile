@@ -1,16 +1,67 @@
-# Tools that Go does not bring are kept outside the checkout.
-CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/spatial
+# "make help" lists the targets. Tools that Go does not bring are installed from
+# conda-forge on first use, outside the checkout.
+CACHE  := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/spatial
+CONDA  ?= $(shell command -v micromamba || command -v mamba || command -v conda)
+PYTHON := "$(CACHE)/peers/bin/python"
+LINT   := "$(CACHE)/lint/bin"
 
-.PHONY: test test-purego test-race generate
+.PHONY: test test-purego test-race test-arm64 test-install cross lint generate check-generated
+.PHONY: bench-peers golden peers linters help
 
 test: ## run every test; needs only Go
 	go test ./...
 
 test-purego: ## test the portable kernels, which CPUs without AVX2 get
-	go test -tags purego ./kernels/... ./ops/...
+	go test -tags purego ./kernels/...
 
 test-race: ## test under the race detector
 	go test -race ./kernels/... ./ops/... ./internal/parallel/...
 
+test-arm64: ## test the kernels for arm64; needs qemu-aarch64 (Debian: qemu-user)
+	GOARCH=arm64 go test -exec qemu-aarch64 ./kernels/... ./transform/...
+
+test-install: ## install the last commit as a new user would, and run what was installed
+	go test -tags install -count=1 -timeout 15m ./internal/install
+
+cross: ## compile for Windows, macOS and wasm
+	GOOS=windows GOARCH=amd64 go build ./...
+	GOOS=darwin GOARCH=arm64 go build ./...
+	GOOS=js GOARCH=wasm go build ./...
+
+lint: linters ## run go vet, golangci-lint, ruff and mypy
+	go vet ./...
+	$(LINT)/golangci-lint run --build-tags install ./...
+	$(LINT)/ruff check .
+	$(LINT)/ruff format --check .
+	for script in $$(git ls-files '*.py'); do $(LINT)/mypy "$$script" || exit; done
+
 generate: ## write the generated code again
 	go generate ./...
+
+check-generated: generate ## fail if that changes a committed file or adds one
+	@git status --porcelain | awk '{ print "not committed:", $$0 } END { exit NR > 0 }'
+
+bench-peers: peers ## time us beside PyTorch, OpenCV, torchvision and ONNX Runtime; ARGS=-h lists the options
+	go run ./internal/bench -python $(PYTHON) $(ARGS)
+	go run -tags purego ./internal/bench -python $(PYTHON) $(ARGS)
+
+golden: peers ## record PyTorch's and OpenCV's answers again, for the samplers' tests
+	$(PYTHON) internal/golden/record.py internal/golden/testdata
+
+peers:
+	$(call install,peers,python=3.12 pytorch-cpu 'torchvision=*=cpu*' 'onnxruntime=*=*cpu*' 'py-opencv=4.*=headless*' onnx)
+
+linters:
+	$(call install,lint,golangci-lint=2.12 ruff=0.16 mypy=2.3)
+
+help:
+	@awk -F ':.*## ' 'NF == 2 && !/awk/ { printf "%-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+# $(call install,NAME,PACKAGES) makes an environment, unless a complete one is there.
+define install
+@test -e "$(CACHE)/$(1)/.complete" || { \
+	test -n "$(CONDA)" || { echo "This needs micromamba, mamba or conda on PATH." >&2; exit 1; }; \
+	echo "Installing into $(CACHE)/$(1)" && rm -rf "$(CACHE)/$(1)" && \
+	"$(CONDA)" create -y -q -p "$(CACHE)/$(1)" --override-channels -c conda-forge $(2) && \
+	touch "$(CACHE)/$(1)/.complete"; }
+endef

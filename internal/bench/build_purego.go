@@ -1,0 +1,6 @@
+//go:build purego
+
+package main
+
+// build names the kernels that are compiled in.
+const build = "portable"

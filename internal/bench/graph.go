@@ -1,0 +1,59 @@
+package main
+
+import (
+	"runtime"
+	"time"
+
+	G "gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+
+	"github.com/gorgonia-spatial/spatial/internal/npy"
+	"github.com/gorgonia-spatial/spatial/ops"
+)
+
+// A graphCall runs a compiled graph, which allocates its outputs as PyTorch does.
+type graphCall struct{ machine G.VM }
+
+func newGraphCall(outputs ...*G.Node) *graphCall {
+	return &graphCall{G.NewTapeMachine(outputs[0].Graph().SubgraphRoots(outputs...))}
+}
+
+func (c *graphCall) turn(length time.Duration) (float64, error) {
+	defer runtime.GC() // not during the next contender's turn
+	return bestOf(func() error {
+		c.machine.Reset()
+		return c.machine.RunAll()
+	})(length)
+}
+
+func (c *graphCall) close() { _ = c.machine.Close() }
+
+func input(g *G.ExprGraph, name string, a npy.Array) *G.Node {
+	return G.NodeFromAny(g, tensor.New(tensor.WithShape(a.Shape...), tensor.WithBacking(a.Data)), G.WithName(name))
+}
+
+func samplerGraph(s sampler, p *problem) (*graphCall, error) {
+	g := G.NewGraph()
+	src, guide := input(g, "src", p.inputs["src"]), input(g, "guide", p.inputs["guide"])
+	var out *G.Node
+	var err error
+	switch s.op {
+	case opPatches:
+		out, err = ops.Patches(src, guide, patchSide, 1, s.sampling)
+	case opWarp:
+		out, err = ops.Warp(src, guide, p.task.Size, s.sampling)
+	default:
+		out, err = ops.GridSample(src, guide, s.sampling)
+	}
+	if err != nil {
+		return nil, err
+	}
+	outputs := G.Nodes{out}
+	if s.gradients {
+		upstream := input(g, "upstream", p.inputs["upstream"])
+		if outputs, err = G.Backpropagate(outputs, G.Nodes{upstream}, G.Nodes{src, guide}); err != nil {
+			return nil, err
+		}
+	}
+	return newGraphCall(outputs...), nil
+}

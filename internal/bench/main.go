@@ -1,0 +1,161 @@
+// Bench times the kernels beside PyTorch, OpenCV, torchvision and ONNX Runtime.
+// Run it with "make bench-peers", which installs them.
+//
+// Each peer is a Python process of its own, and is suspended except on its turn.
+// For each row every contender gets the same inputs, the answers are compared,
+// and then all take turns for several rounds. A time is the best call of all the
+// rounds; a ratio's spread is its range from round to round.
+//
+// Built with the purego tag, it runs only the rows for the portable kernels.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"regexp"
+	"runtime/pprof"
+	"strings"
+
+	"github.com/gorgonia-spatial/spatial/internal/atomicfile"
+)
+
+type options struct {
+	python, faces, out, profile string
+	rounds                      int
+	list                        bool
+	pattern                     *regexp.Regexp
+}
+
+func main() {
+	o := options{pattern: regexp.MustCompile("")}
+	flag.StringVar(&o.python, "python", "python3", "the `interpreter` that has the peers")
+	flag.StringVar(&o.faces, "faces", "", "a detector's raw output for one more NMS row: a .npy `file` (N,5) of x1, y1, x2, y2, score")
+	flag.StringVar(&o.out, "out", "out/bench", "the `folder` for the tables and the chart")
+	flag.StringVar(&o.profile, "cpuprofile", "", "write a CPU profile of our side to this `file`, leaving out the graph and the copy")
+	flag.IntVar(&o.rounds, "rounds", 5, "turns for each contender")
+	flag.BoolVar(&o.list, "list", false, "print the rows' names and stop")
+	flag.Func("run", "run only the rows whose name matches this `regexp`", func(text string) (err error) {
+		o.pattern, err = regexp.Compile(text)
+		return err
+	})
+	flag.Parse()
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := run(ctx, o)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, o options) (err error) {
+	if o.rounds < 1 {
+		return fmt.Errorf("-rounds is %d, want at least 1", o.rounds)
+	}
+	tables, checks := selectRows(o)
+	if o.list {
+		return listRows(tables, checks)
+	}
+	if len(tables)+len(checks) == 0 {
+		fmt.Printf("No row of the %s kernels matches %q; -list prints the names.\n", build, o.pattern)
+		return nil
+	}
+	if o.profile != "" {
+		file, createErr := os.Create(o.profile)
+		if createErr != nil {
+			return createErr
+		}
+		defer func() { pprof.StopCPUProfile(); err = errors.Join(err, file.Close()) }()
+		if err := pprof.StartCPUProfile(file); err != nil {
+			return err
+		}
+	}
+	peers, err := newPeers(ctx, o.python)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, peers.close()) }()
+
+	var text strings.Builder
+	r := &report{w: io.MultiWriter(os.Stdout, &text)}
+	for _, t := range tables {
+		if err := runTable(r, t, peers, o); err != nil {
+			return err
+		}
+	}
+	if err := runChecks(ctx, r, checks, o.rounds); err != nil {
+		return err
+	}
+	r.finish(peers.versions(), o.rounds)
+	return errors.Join(r.failures, atomicfile.Write(filepath.Join(o.out, build+".md"), func(w io.Writer) error {
+		_, err := io.WriteString(w, text.String())
+		return err
+	}))
+}
+
+// runTable goes on past a row that fails, so that one run shows every wrong answer.
+func runTable(r *report, t table, peers *peers, o options) error {
+	r.startTable(t)
+	var results []result
+	for _, w := range t.rows {
+		res, err := measure(w, peers, t.turn, o.rounds, t.detailed && o.profile == "")
+		switch {
+		case peers.ctx.Err() != nil:
+			return errors.New("interrupted")
+		case errors.Is(err, errPeer):
+			return err
+		case err != nil:
+			r.addFailure(w.name, err)
+		default:
+			r.addResult(t, res)
+			results = append(results, res)
+		}
+	}
+	r.endTable(t)
+	if t.chart == "" || len(results) == 0 {
+		return nil
+	}
+	return drawChart(filepath.Join(o.out, t.chart), results)
+}
+
+func selectRows(o options) (tables []table, checks []check) {
+	for _, t := range allTables(o.faces) {
+		all := t.rows
+		t.rows = nil
+		for _, w := range all {
+			if o.pattern.MatchString(w.name) {
+				t.rows = append(t.rows, w)
+			}
+		}
+		if len(t.rows) > 0 {
+			tables = append(tables, t)
+		}
+	}
+	for _, c := range allChecks() {
+		if o.pattern.MatchString(c.name) {
+			checks = append(checks, c)
+		}
+	}
+	return tables, checks
+}
+
+func listRows(tables []table, checks []check) error {
+	var names []string
+	for _, t := range tables {
+		for _, w := range t.rows {
+			names = append(names, w.name)
+		}
+	}
+	for _, c := range checks {
+		names = append(names, c.name)
+	}
+	_, err := fmt.Println(strings.Join(names, "\n"))
+	return err
+}

@@ -1,0 +1,210 @@
+"""One peer of the benchmark: answers requests, a line of JSON each, on standard input.
+
+The arguments are the peer's name and its number of threads. Inputs and answers are
+.npy files in the working folder. Whatever a careful user would do once is left out of
+the timed call: converting layouts, building matrices and sessions, allocating outputs.
+"""
+
+import importlib
+import json
+import math
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass
+class Task:
+    op: str  # sample, warp, patches or nms
+    gradients: bool
+    mode: str
+    padding: str
+    align: bool  # only for OpenCV, where it chooses between the two reflections
+    interleaved: bool  # src and the answer are (N,H,W,C)
+    size: list[int]  # of the output
+    iou: float
+
+
+@dataclass
+class Job:
+    call: Callable[[], object]  # what is timed
+    answers: Sequence[Array]
+
+
+def load(name: str) -> Array:
+    array: Array = np.load(f"{name}.npy")
+    return array
+
+
+def load_classes() -> Array | None:
+    return load("classes") if Path("classes.npy").exists() else None
+
+
+def pytorch(task: Task, threads: int) -> Job:
+    import torch
+    from torch.nn.functional import affine_grid, grid_sample
+
+    torch.set_num_threads(threads)
+    torch.set_grad_enabled(task.gradients)
+    src = torch.tensor(load("src"), requires_grad=task.gradients)
+    guide = torch.tensor(load("guide"), requires_grad=task.gradients)
+    if task.interleaved:
+        src = src.movedim(-1, 1)
+
+    def sample(source: Any, padding: str, shrink: int = 1) -> Any:
+        grid = guide
+        if task.op == "warp":
+            grid = affine_grid(guide, [*src.shape[:2], *task.size], False)
+        if shrink != 1:
+            grid = grid / shrink
+        if source.dtype != torch.uint8:
+            return grid_sample(source, grid, task.mode, padding, False)
+        levels = grid_sample(source.float(), grid, task.mode, padding, False)
+        return levels.round_().byte()
+
+    def prepare(forward: Callable[[], Any]) -> Callable[[], Sequence[Any]]:
+        if not task.gradients:
+            return lambda: [forward()]
+        out, upstream = forward(), torch.tensor(load("upstream"))
+        return lambda: torch.autograd.grad(out, [src, guide], upstream, retain_graph=True)
+
+    if task.padding == "wrap":
+        # PyTorch has no Wrap. A tiled source gives the answer, and reflection the time.
+        tiles = [1, 1] + [3] * len(task.size)
+        call = prepare(lambda: sample(src, "reflection"))
+        answers = prepare(lambda: sample(src.repeat(tiles), "zeros", shrink=3))()
+    else:
+        call = prepare(lambda: sample(src, task.padding))
+        answers = call()
+    if task.interleaved:
+        answers = [answers[0].movedim(1, -1)]
+    return Job(call, [answer.contiguous().numpy() for answer in answers])
+
+
+def opencv(task: Task, threads: int) -> Job:
+    import cv2
+
+    cv2.setNumThreads(threads)
+    src, matrices = load("src"), load("matrices")
+    if not task.interleaved:
+        src = np.ascontiguousarray(np.moveaxis(src, 1, -1))
+    height, width = task.size
+    dst = np.zeros((len(matrices), height, width, src.shape[-1]), src.dtype)
+    items = [(src[i % len(src)], matrix, dst[i]) for i, matrix in enumerate(matrices)]
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    border = {
+        "zeros": cv2.BORDER_CONSTANT,
+        "border": cv2.BORDER_REPLICATE,
+        "reflection": cv2.BORDER_REFLECT_101 if task.align else cv2.BORDER_REFLECT,
+        "wrap": cv2.BORDER_WRAP,
+    }[task.padding]
+
+    def call() -> None:
+        for image, matrix, out in items:
+            cv2.warpAffine(image, matrix, (width, height), out, flags, border)
+
+    call()
+    planar = np.ascontiguousarray(np.moveaxis(dst, -1, 1))
+    return Job(call, [dst if task.interleaved else planar])
+
+
+def torchvision(task: Task, threads: int) -> Job:
+    import torch
+    from torchvision.ops import batched_nms, nms
+
+    torch.set_num_threads(threads)
+    boxes, scores = torch.tensor(load("boxes")), torch.tensor(load("scores"))
+    classes = load_classes()
+    labels = None if classes is None else torch.tensor(classes)
+
+    def call() -> Any:
+        if labels is None:
+            return nms(boxes, scores, task.iou)
+        return batched_nms(boxes, scores, labels, task.iou)
+
+    return Job(call, [np.sort(call().numpy())])
+
+
+def onnx_runtime(task: Task, threads: int) -> Job:
+    import onnxruntime
+    from onnx import TensorProto, helper
+
+    scores, classes = load("scores"), load_classes()
+    inputs = {
+        "boxes": load("boxes")[None],
+        "scores": scores[None, None],
+        "limit": np.array([len(scores)], np.int64),
+        "iou": np.array([task.iou], np.float32),
+    }
+    if classes is not None:
+        # ONNX scores every box for every class: a floor removes all but the box's own.
+        own = np.arange(classes.max() + 1)[:, None] == classes
+        inputs["scores"] = np.where(own, scores, np.float32(-2))[None]
+        inputs["floor"] = np.array([-1], np.float32)
+    graph = helper.make_graph(
+        [helper.make_node("NonMaxSuppression", list(inputs), ["kept"])],
+        "nms",
+        [
+            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(a.dtype), a.shape)
+            for name, a in inputs.items()
+        ],
+        [helper.make_tensor_value_info("kept", TensorProto.INT64, [None, 3])],
+    )
+    model = helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 20)])
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+
+    def call() -> Any:
+        return session.run(None, inputs)
+
+    return Job(call, [np.sort(call()[0][:, 2])])
+
+
+PEERS: dict[str, tuple[str, Callable[[Task, int], Job]]] = {
+    "PyTorch": ("torch", pytorch),
+    "OpenCV": ("cv2", opencv),
+    "torchvision": ("torchvision", torchvision),
+    "ONNX Runtime": ("onnxruntime", onnx_runtime),
+}
+
+
+def best_of(call: Callable[[], object], seconds: float) -> float:
+    """Return the quickest of the calls that fit in the time, and of at least two."""
+    best, calls, deadline = math.inf, 0, time.perf_counter() + seconds
+    while calls < 2 or time.perf_counter() < deadline:
+        start = time.perf_counter()
+        result = call()
+        best, calls = min(best, time.perf_counter() - start), calls + 1
+        del result  # freeing the output is not counted against the peer
+    return best
+
+
+def main() -> None:
+    module, prepare = PEERS[sys.argv[1]]
+    job = Job(lambda: None, [])
+    for line in sys.stdin:
+        request = json.loads(line)
+        reply: object
+        if request["do"] == "version":
+            reply = importlib.import_module(module).__version__
+        elif request["do"] == "time":
+            reply = best_of(job.call, request["seconds"])
+        else:
+            job = prepare(Task(**request["task"]), int(sys.argv[2]))
+            reply = files = [f"answer{i}.npy" for i in range(len(job.answers))]
+            for file, answer in zip(files, job.answers, strict=True):
+                np.save(file, answer)
+        print(json.dumps(reply), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,178 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/gorgonia-spatial/spatial/internal/boxes"
+	"github.com/gorgonia-spatial/spatial/kernels"
+)
+
+// A table is a list of workloads that are measured and printed alike.
+type table struct {
+	title, note string
+	rows        []workload
+	turn        time.Duration // how long a contender repeats its call in one round
+	detailed    bool          // with bandwidth, the copy floor and the graph
+	differences bool          // with the largest difference from the peer
+	chart       string        // the file to draw, if any
+}
+
+var (
+	samplerPeers = []string{pytorch}
+	nmsPeers     = []string{torchvision, onnxRuntime}
+
+	batchWarp = sampled(opWarp, 16, 3, 1024, 1024)
+	frames    = sampled(opWarp, 8, 3, 1080, 1920).with(func(s *sampler) { s.element, s.interleaved, s.coarse = "uint8", true, true })
+	features  = sampled(opSample, 8, 64, 128, 128)
+	photo     = sampled(opSample, 1, 3, 720, 1280)
+	volumes   = sampled(opSample, 2, 4, 96, 96, 96)
+)
+
+func patches(n int) sampler {
+	return sampled(opPatches, 1, 1, 1080, 1920).with(func(s *sampler) {
+		s.patches, s.sampling.Padding, s.coarse = n, kernels.Border, true
+	})
+}
+
+func backward(s *sampler) { s.gradients = true }
+
+func allTables(faces string) []table {
+	const long, short = 100 * time.Millisecond, 10 * time.Millisecond
+	if build == "portable" {
+		return []table{{title: "The portable kernels", turn: long, rows: []workload{
+			{"portable/warp", "Warp 16×3×1024×1024", samplerPeers, 1, 0, batchWarp},
+		}}}
+	}
+	first := table{title: "Main workloads", rows: mainRows(), turn: long, detailed: true, chart: "speed.png"}
+	if faces == "" {
+		first.note = "The NMS row on a detector's raw output is left out: give its file with -faces."
+	} else {
+		first.rows = append(first.rows, workload{"main/nms-faces", "NMS, a face detector's raw output", nmsPeers, 40, 150, suppression{file: faces, iou: 0.5}})
+	}
+	return []table{first, {
+		title: "Samplers, option by option", rows: samplerSweep(), turn: short,
+		note: "Unless its name says otherwise a row is float32, Bilinear, Zeros, 4×3×256×256 (a volume 2×2×40×40×40), within ±30°. " +
+			"PyTorch has no Wrap, so those rows have its time for reflection; it samples uint8 by way of float32.",
+	}, {
+		title: "NMS, spread by spread", rows: suppressionSweep(), turn: short,
+		note: "Each row has 4,000 boxes, unless its name says otherwise.",
+	}, {
+		title: "Border modes beside OpenCV", rows: borderRows(), turn: short, differences: true,
+		note: "One interleaved 3×720×1280 picture of uniform noise, turned by 30° and shrunk to half; and the patches.",
+	}}
+}
+
+func mainRows() []workload {
+	return []workload{
+		{"main/warp-pytorch", "Warp 16×3×1024×1024", samplerPeers, 10, 15, batchWarp},
+		{"main/warp-opencv", "Warp 16×3×1024×1024", []string{opencv}, 2, 3, batchWarp.with(func(s *sampler) { s.coarse = true })},
+		{"main/frames", "Warp 8 uint8 RGB frames of 1920×1080", []string{opencv}, 1.5, 3, frames},
+		{"main/patches", "8,000 patches of 32×32", []string{opencv}, 4, 8, patches(8000)},
+		{"main/sample-features", "GridSample 8×64×128×128", samplerPeers, 3, 6, features},
+		{"main/sample-photo", "GridSample 1×3×720×1280", samplerPeers, 4, 6, photo},
+		{"main/sample-volumes", "GridSample 2×4×96×96×96", samplerPeers, 4, 8, volumes},
+		{"main/grad-features", "Both gradients, 8×64×128×128", samplerPeers, 2.5, 5, features.with(backward)},
+		{"main/grad-photo", "Both gradients, 1×3×720×1280", samplerPeers, 2.5, 5, photo.with(backward)},
+		{"main/grad-volumes", "Both gradients, 2×4×96×96×96", samplerPeers, 2.5, 5, volumes.with(backward)},
+		{"main/nms-1000", "NMS, 1,000 boxes", nmsPeers, 3, 10, clustered(1000)},
+		{"main/nms-6000", "NMS, 6,000 boxes", nmsPeers, 10, 30, clustered(6000)},
+		{"main/nms-30000", "NMS, 30,000 boxes", nmsPeers, 25, 100, clustered(30000)},
+	}
+}
+
+func borderRows() []workload {
+	var rows []workload
+	for _, element := range []string{"float32", "uint8"} {
+		add := func(name string, padding kernels.Padding, align bool) {
+			s := sampled(opWarp, 1, 3, 720, 1280)
+			s.element, s.interleaved, s.coarse, s.scale = element, true, true, 2
+			s.sampling = kernels.Sampling{Padding: padding, AlignCorners: align, Pixels: true}
+			rows = append(rows, workload{name: "opencv/" + element + "-" + name, peers: []string{opencv}, required: 1, maker: s})
+		}
+		add("constant", kernels.Zeros, false)
+		add("replicate", kernels.Border, false)
+		add("reflect", kernels.Reflection, false)
+		add("reflect-101", kernels.Reflection, true)
+		add("wrap", kernels.Wrap, false)
+	}
+	return append(rows, workload{name: "opencv/patches", peers: []string{opencv}, required: 1, maker: patches(8000)})
+}
+
+// A variant is one change to the sweep's usual call.
+type variant struct {
+	name   string
+	change func(*sampler)
+}
+
+func variants() []variant {
+	var all []variant
+	add := func(change func(*sampler), format string, args ...any) {
+		all = append(all, variant{strings.ToLower(fmt.Sprintf(format, args...)), change})
+	}
+	for _, element := range []string{"float32", "float64"} {
+		for _, mode := range []kernels.Mode{kernels.Bilinear, kernels.Nearest, kernels.Bicubic} {
+			for _, padding := range []kernels.Padding{kernels.Zeros, kernels.Border, kernels.Reflection, kernels.Wrap} {
+				options := func(s *sampler) { s.element, s.sampling = element, kernels.Sampling{Mode: mode, Padding: padding} }
+				add(options, "%s-%v-%v", element, mode, padding)
+				if mode != kernels.Bicubic { // which PyTorch lacks for volumes
+					add(func(s *sampler) { options(s); s.shape = []int{2, 2, 40, 40, 40} }, "volume-%s-%v-%v", element, mode, padding)
+				}
+			}
+		}
+	}
+	add(func(s *sampler) { s.element = "uint8" }, "uint8")
+	for _, channels := range []int{3, 4} {
+		add(func(s *sampler) { s.element, s.interleaved, s.shape = "uint8", true, []int{4, channels, 256, 256} }, "uint8-interleaved-%d", channels)
+	}
+	for _, degrees := range []float64{0, 45, 90} {
+		add(func(s *sampler) { s.degrees = degrees }, "angle-%v", degrees)
+	}
+	for _, scale := range []float64{0.25, 0.5, 2, 4} {
+		add(func(s *sampler) { s.scale = scale }, "scale-%v", scale)
+	}
+	add(func(s *sampler) { s.random = true }, "random")
+	for _, shape := range [][]int{
+		{4, 1, 256, 256}, {2, 64, 96, 96}, {4, 3, 255, 257}, {4, 3, 999, 13}, {64, 1, 28, 28}, {1, 1, 28, 28}, {256, 16, 7, 7},
+	} {
+		add(func(s *sampler) { s.shape = shape }, "shape-%s", strings.ReplaceAll(dimensions(shape), "×", "x"))
+	}
+	return all
+}
+
+func samplerSweep() []workload {
+	var rows []workload
+	for _, op := range []string{opSample, opWarp} {
+		for _, suffix := range []string{"", "-grad"} {
+			for _, v := range variants() {
+				s := sampled(op, 4, 3, 256, 256).with(v.change)
+				s.gradients = suffix != ""
+				if s.gradients && s.element == "uint8" || s.random && op == opWarp {
+					continue
+				}
+				name := "sweep/" + op + suffix + "/" + v.name
+				rows = append(rows, workload{name: name, peers: samplerPeers, required: 1, maker: s})
+			}
+		}
+	}
+	return rows
+}
+
+func suppressionSweep() []workload {
+	var rows []workload
+	add := func(s suppression, format string, args ...any) {
+		name := "sweep/nms/" + s.spread.Name + fmt.Sprintf(format, args...)
+		rows = append(rows, workload{name: name, peers: nmsPeers, required: 1, maker: s})
+	}
+	for _, spread := range boxes.Spreads {
+		for _, iou := range []float32{0, 0.1, 0.3, 0.5, 0.7, 0.9, 1} {
+			add(suppression{spread: spread, n: 4000, iou: iou}, "-iou-%v", iou)
+		}
+		add(suppression{spread: spread, n: 4000, iou: 0.5, classes: 80}, "-80-classes")
+	}
+	for _, n := range []int{10, 100} {
+		add(clustered(n), "-%d-boxes", n)
+	}
+	return rows
+}
