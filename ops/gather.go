@@ -1,0 +1,116 @@
+package ops
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	G "gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+
+	"github.com/gorgonia-spatial/spatial/internal/op"
+	"github.com/gorgonia-spatial/spatial/kernels"
+)
+
+// Gather picks rows of each item of a batch, such as the masks or keypoints of
+// the boxes that [NMS] keeps:
+//
+//	out[b, k, ...] = x[b, indices[b, k], ...]
+//
+// x is (B,N,...) of float32, float64, tensor.Int or uint8, and indices is (B,K)
+// of tensor.Int or tensor.Int64. The result is (B,K,...). An index of -1 gives
+// zeros; any other outside 0 to N-1 is an error when the graph runs. The gradient
+// of a row that is picked more than once is the sum.
+func Gather(x, indices *G.Node) (*G.Node, error) {
+	from, errX := op.FormOf("x", x)
+	picks, errIndices := integerForm("indices", indices)
+	err := errors.Join(errX, errIndices)
+	switch {
+	case err != nil:
+	case gatherers[from.Dtype] == nil:
+		err = fmt.Errorf("%w: x is %v, want float32, float64, int or uint8", ErrType, from.Dtype)
+	case len(from.Shape) < 2:
+		err = fmt.Errorf("%w: x is %v, want (B,N,...)", ErrShape, from.Shape)
+	case len(picks.Shape) != 2 || picks.Shape[0] != from.Shape[0]:
+		err = fmt.Errorf("%w: indices is %v, want (B,K) for x %v", ErrShape, picks.Shape, from.Shape)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("Gather: %w", err)
+	}
+	out := op.Form{Dtype: from.Dtype, Shape: slices.Concat(picks.Shape, from.Shape[2:])}
+	return op.Apply("Gather", gather{}, out, x, indices)
+}
+
+// gather is the kernel from x and indices to the picked rows. The rows are as
+// long as the result's, so it can also pick single elements of a (B,N,C).
+type gather struct{}
+
+var gatherers = map[tensor.Dtype]func(out, x, indices op.Tensor) error{
+	tensor.Float32: gatherRows[float32],
+	tensor.Float64: gatherRows[float64],
+	tensor.Int:     gatherRows[int],
+	tensor.Uint8:   gatherRows[uint8],
+}
+
+func (gather) Run(out op.Tensor, in []op.Tensor) error {
+	return gatherers[out.Dtype](out, in[0], in[1])
+}
+
+func (gather) Backward(int) op.Kernel { return scatter{} }
+
+func gatherRows[E any](out, x, indices op.Tensor) error {
+	return pairRows(out, x, indices, func(picked, row []E) { copy(picked, row) })
+}
+
+// scatter is the kernel from x, indices and the gradient of the picked rows to
+// the gradient of x.
+type scatter struct{}
+
+func (scatter) Run(dX op.Tensor, in []op.Tensor) error {
+	return op.ByType(dX, scatterRows[float32], scatterRows[float64])(dX, in[1], in[2])
+}
+
+func scatterRows[T kernels.Float](dX, indices, dOut op.Tensor) error {
+	return pairRows(dOut, dX, indices, func(picked, row []T) {
+		for i, v := range picked {
+			row[i] += v
+		}
+	})
+}
+
+// pairRows visits, in order, each row of out with the row of x that it comes from.
+func pairRows[E any](out, x, indices op.Tensor, visit func(picked, row []E)) error {
+	batch, k := indices.Shape[0], indices.Shape[1]
+	picked, rows := op.Flat[E](out), op.Flat[E](x)
+	n := len(rows) / (len(picked) / k)
+	for at, i := range integers(indices) {
+		if i < -1 || i >= n {
+			return fmt.Errorf("Gather: %w: indices[%d,%d] is %d, want -1 to %d", ErrOption, at/k, at%k, i, n-1)
+		}
+		if i >= 0 {
+			visit(item(picked, at, batch*k), item(rows, at/k*n+i, batch*n))
+		}
+	}
+	return nil
+}
+
+// integerForm is op.FormOf for a node of indices or labels.
+func integerForm(name string, n *G.Node) (op.Form, error) {
+	f, err := op.FormOf(name, n)
+	if err == nil && f.Dtype != tensor.Int && f.Dtype != tensor.Int64 {
+		err = fmt.Errorf("%w: %s is %v, want tensor.Int or tensor.Int64", ErrType, name, f.Dtype)
+	}
+	return f, err
+}
+
+// integers returns the value of such a node, in row-major order.
+func integers(t op.Tensor) []int {
+	if t.Dtype == tensor.Int {
+		return op.Flat[int](t)
+	}
+	values := make([]int, t.Size())
+	for i, v := range op.Flat[int64](t) {
+		values[i] = int(v)
+	}
+	return values
+}
