@@ -8,7 +8,6 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/check"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
-	"github.com/gorgonia-spatial/spatial/kernels/ref"
 )
 
 // AffineGrid returns the source position that theta gives each output pixel.
@@ -47,7 +46,7 @@ func (k gridder) Run(out op.Tensor, in []op.Tensor) error {
 }
 
 func makeGrid[T kernels.Float](k gridder, grid, theta op.Tensor) error {
-	return ref.AffineGrid(op.View[T](grid), op.View[T](theta), k.sampling)
+	return kernels.AffineGrid(op.View[T](grid), op.View[T](theta), k.sampling)
 }
 
 func (k gridder) Backward(int) op.Kernel { return gridderGrad(k) }
@@ -60,5 +59,5 @@ func (k gridderGrad) Run(out op.Tensor, in []op.Tensor) error {
 }
 
 func gridGrad[T kernels.Float](k gridderGrad, dTheta, dGrid, theta op.Tensor) error {
-	return ref.ProjectiveGridGrad(op.View[T](dTheta), op.View[T](dGrid), op.View[T](theta), k.sampling)
+	return kernels.ProjectiveGridGrad(op.View[T](dTheta), op.View[T](dGrid), op.View[T](theta), k.sampling)
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/check"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
-	"github.com/gorgonia-spatial/spatial/kernels/ref"
 )
 
 // sampler is the kernel of GridSample, Warp and Patches. It takes the source and
@@ -29,11 +28,11 @@ func sample[S kernels.Element, T kernels.Float](k sampler, out op.Tensor, in []o
 	dst, src, guide := op.View[T](out), op.View[S](in[0]), op.View[T](in[1])
 	switch k.guide {
 	case check.Grid:
-		return ref.GridSample(dst, src, guide, k.sampling)
+		return kernels.GridSample(dst, src, guide, k.sampling)
 	case check.Theta:
-		return ref.Warp(dst, src, guide, k.sampling)
+		return kernels.Warp(dst, src, guide, k.sampling)
 	default:
-		return ref.Patches(dst, src, guide, k.magnification, k.sampling)
+		return kernels.Patches(dst, src, guide, k.magnification, k.sampling)
 	}
 }
 
@@ -60,11 +59,11 @@ func sampleGrad[T kernels.Float](k samplerGrad, out op.Tensor, in []op.Tensor) e
 	src, guide, dDst, s := floatView[T](in[0]), op.View[T](in[1]), op.View[T](in[2]), k.forward.sampling
 	switch k.forward.guide {
 	case check.Grid:
-		return ref.GridSampleGrad(dSrc, dGuide, dDst, src, guide, s)
+		return kernels.GridSampleGrad(dSrc, dGuide, dDst, src, guide, s)
 	case check.Theta:
-		return ref.WarpGrad(dSrc, dGuide, dDst, src, guide, s)
+		return kernels.WarpGrad(dSrc, dGuide, dDst, src, guide, s)
 	default:
-		return ref.PatchesGrad(dSrc, dGuide, dDst, src, guide, k.forward.magnification, s)
+		return kernels.PatchesGrad(dSrc, dGuide, dDst, src, guide, k.forward.magnification, s)
 	}
 }
 
