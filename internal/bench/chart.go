@@ -25,8 +25,8 @@ func drawChart(path string, results []result) error {
 		factor, _, _ := ratio(res.theirs, res.ours)
 		length := math.Log10(factor)
 		figures.XYs = append(figures.XYs, plotter.XY{X: max(length, 0), Y: float64(len(names))})
-		figures.Labels = append(figures.Labels, fmt.Sprintf("  %s× %s", rounded(factor), res.peer))
-		names, lengths = append(names, res.title+"  "), append(lengths, length)
+		figures.Labels = append(figures.Labels, fmt.Sprintf("  %s× %s  ", rounded(factor), res.peer))
+		names, lengths = append(names, "  "+res.title+"  "), append(lengths, length)
 	}
 	bars, barsErr := plotter.NewBarChart(lengths, vg.Points(14))
 	labels, labelsErr := plotter.NewLabels(figures)

@@ -7,6 +7,7 @@ import (
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
+	"github.com/gorgonia-spatial/spatial/internal/boxes"
 	"github.com/gorgonia-spatial/spatial/internal/npy"
 	"github.com/gorgonia-spatial/spatial/ops"
 )
@@ -56,4 +57,13 @@ func samplerGraph(s sampler, p *problem) (*graphCall, error) {
 		}
 	}
 	return newGraphCall(outputs...), nil
+}
+
+func suppressionGraph(set boxes.Set[float32], iou float64) (*graphCall, error) {
+	g, n := G.NewGraph(), len(set.Scores)
+	found, err := ops.NMS(input(g, "boxes", npy.Of(set.Boxes, 1, n, 4)), input(g, "scores", npy.Of(set.Scores, 1, n)), iou, ops.Suppression{})
+	if err != nil {
+		return nil, err
+	}
+	return newGraphCall(found.Indices, found.Count), nil
 }

@@ -43,6 +43,8 @@ func (s suppression) problem() (*problem, error) {
 	p.answers = func() []npy.Array { return []npy.Array{integers(slices.Sorted(slices.Values(kept)))} }
 	if s.classes > 0 {
 		p.inputs["classes"] = integers(set.Classes)
+	} else {
+		p.graph = func() (*graphCall, error) { return suppressionGraph(set, p.task.IoU) }
 	}
 	return p, nil
 }

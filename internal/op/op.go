@@ -54,7 +54,7 @@ type operator struct {
 	in     []Form
 	out    Form
 	types  []hm.Type // of the input nodes; Gorgonia's own gradients may lack an axis of length 1
-	gradOf *G.Node // on a backward op, the input whose gradient it computes
+	gradOf *G.Node   // on a backward op, the input whose gradient it computes
 }
 
 func (o *operator) apply(inputs []*G.Node) (node *G.Node, err error) {

@@ -57,7 +57,9 @@ func flat(t *testing.T, v G.Value, shape ...int) []float64 {
 
 func TestNodesMergeOnlyWhenParametersAreEqual(t *testing.T) {
 	a := matrix(G.NewGraph(), "a", 1, 2, 3, 4)
-	apply := func(factor float64) *G.Node { return G.Must(op.Apply("product", product{factor: factor}, square, a, a)) }
+	apply := func(factor float64) *G.Node {
+		return G.Must(op.Apply("product", product{factor: factor}, square, a, a))
+	}
 	first := apply(1)
 	assert.Same(t, first, apply(1))
 	assert.NotSame(t, first, apply(1+1e-15))

@@ -2,6 +2,7 @@
 package keypoints
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -23,6 +24,8 @@ var (
 	unit    = regexp.MustCompile(`(px|pixels?|deg|degrees?)$`)
 	decimal = regexp.MustCompile(`^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?$`)
 	grouped = regexp.MustCompile(`^[+-]?[1-9]\d{0,2},\d{3}$`)
+	// failedCell matches a row that starts with a spreadsheet's #N/A or ####, and is no comment.
+	failedCell = regexp.MustCompile(`^#[^\s\d,;|][^\s,;|]*[,;\t|] *"?[-+.\d]`)
 )
 
 // Load reads the file at path, as Parse does. Its errors name the file.
@@ -53,29 +56,28 @@ func Parse(data []byte) ([]float32, error) {
 	var (
 		values []float32
 		table  *layout
-		title  error // about the last row above the data, unless a header comes
+		above  preamble
+		err    error
 	)
 	for number, line := range lines(data) {
-		text, comment := strings.CutPrefix(strings.TrimLeft(line, " "), "#")
-		if strings.Trim(text, separators+`"`) == "" {
+		if strings.Trim(line, separators+`"`) == "" {
+			continue
+		}
+		if text, ok := strings.CutPrefix(strings.TrimLeft(line, " "), "#"); ok && !failedCell.MatchString(line) {
+			if table == nil {
+				above.commented = cmp.Or(fromHeader(text), above.commented)
+			}
 			continue
 		}
 		if table == nil {
-			if table = fromHeader(text); table != nil {
+			if table = fromHeader(line); table != nil {
 				continue
 			}
-		}
-		if comment {
-			continue
-		}
-		var err error
-		if table == nil {
-			if table = fromNumbers(line); table == nil {
-				title = fmt.Errorf("line %d: %.60q is neither a keypoint nor a header that names x, y, size and angle once each", number, line)
+			if table = above.read(line, number); table == nil {
 				continue
 			}
-			if title != nil {
-				return nil, title
+			if above.title != nil {
+				return nil, above.title
 			}
 		}
 		if values, err = table.appendRow(values, line, number); err != nil {
@@ -83,12 +85,40 @@ func Parse(data []byte) ([]float32, error) {
 		}
 	}
 	switch {
-	case table == nil && title != nil:
-		return nil, title
+	case table == nil && above.title != nil:
+		return nil, above.title
 	case len(values) == 0:
 		return nil, errors.New("no keypoints: want rows of x, y, size and angle")
 	}
 	return values, table.checkDecimalMarks()
+}
+
+// A preamble is what has been seen while no header has.
+type preamble struct {
+	commented *layout // a header in a comment, as NumPy writes it
+	title     error   // about the last line of text, which only a header can excuse
+}
+
+// read returns the table's layout if line is its first row, which starts with two numbers.
+func (p *preamble) read(line string, number int) *layout {
+	var found *layout
+	for _, separator := range separators {
+		fields, _ := split(line, separator)
+		if len(fields) < 2 || !decimal.MatchString(fields[0]) || !decimal.MatchString(fields[1]) {
+			continue
+		}
+		found = &layout{width: 4, columns: [4]int{0, 1, 2, 3}}
+		if p.commented != nil && p.commented.width == len(fields) {
+			found = p.commented
+		}
+		if found.separator = separator; len(fields) >= 4 {
+			break
+		}
+	}
+	if found == nil && !strings.HasPrefix(line, "sep=") { // Excel's hint
+		p.title = fmt.Errorf("line %d: %.60q is neither a keypoint nor a header that names x, y, size and angle once each", number, line)
+	}
+	return found
 }
 
 // A layout says where a table keeps its numbers, and remembers how it writes them.
@@ -125,23 +155,6 @@ func fromHeader(line string) *layout {
 		}
 	}
 	return nil
-}
-
-// fromNumbers returns the layout of a table that starts with line, or nil unless
-// that starts with two numbers.
-func fromNumbers(line string) *layout {
-	var loose *layout
-	for _, separator := range separators {
-		fields, _ := split(line, separator)
-		if len(fields) < 2 || !decimal.MatchString(fields[0]) || !decimal.MatchString(fields[1]) {
-			continue
-		}
-		loose = &layout{separator: separator, width: 4, columns: [4]int{0, 1, 2, 3}}
-		if len(fields) >= 4 {
-			break
-		}
-	}
-	return loose
 }
 
 func (l *layout) appendRow(values []float32, line string, number int) ([]float32, error) {
