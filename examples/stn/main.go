@@ -1,0 +1,114 @@
+// Command stn trains a spatial transformer on distorted digits, beside a baseline
+// without one, and writes their errors, curves, weights and a sheet of pictures.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/gorgonia-spatial/spatial/examples/internal/distort"
+	"github.com/gorgonia-spatial/spatial/examples/internal/idx"
+	"github.com/gorgonia-spatial/spatial/examples/internal/modfile"
+	"github.com/gorgonia-spatial/spatial/examples/internal/train"
+	"github.com/gorgonia-spatial/spatial/internal/atomicfile"
+	"github.com/gorgonia-spatial/spatial/models"
+)
+
+const usage = `Usage: stn [flags]
+
+Trains a classifier with a spatial transformer, and a baseline of the same size
+without one, on distorted digits. Writes report.json, curves.png, sheet.png and
+weights.npz.
+
+`
+
+const maxBatch = 4096
+
+type options struct {
+	task, data, load, out string
+	steps, batch          int
+	seed                  uint64
+}
+
+func main() {
+	var o options
+	flag.StringVar(&o.task, "task", "RTS", "the distortion: R (rotated), RTS (rotated, moved and scaled), P (projective) or cluttered")
+	flag.StringVar(&o.data, "data", "", "a `folder` of IDX files, gzipped or not (default: MNIST, from a Go module)")
+	flag.StringVar(&o.load, "load", "", "start from the weights in this .npz `file`; with -steps 0, only test them")
+	flag.StringVar(&o.out, "out", filepath.Join("out", "stn"), "the `folder` for the results")
+	flag.IntVar(&o.steps, "steps", 10000, "training steps")
+	flag.IntVar(&o.batch, "batch", 64, "pictures in each step")
+	flag.Uint64Var(&o.seed, "seed", 1, "decides the initial weights and the training pictures")
+	flag.Usage = func() {
+		fmt.Fprint(flag.CommandLine.Output(), usage)
+		flag.PrintDefaults()
+	}
+	flag.Parse()
+	if flag.NArg() > 0 {
+		fmt.Fprintf(os.Stderr, "stn: unexpected argument %q; see -h\n", flag.Arg(0))
+		os.Exit(2)
+	}
+	if err := run(o, os.Stdout, os.Stderr); err != nil {
+		fmt.Fprintln(os.Stderr, "stn:", err)
+		os.Exit(1)
+	}
+}
+
+func run(o options, stdout, stderr io.Writer) error {
+	task, err := distort.TaskNamed(o.task)
+	if err := errors.Join(err, o.check()); err != nil {
+		return err
+	}
+	data, err := loadData(o.data)
+	if err != nil {
+		return err
+	}
+	train.UseFastBLAS()
+	e, err := newExperiment(task, data, o)
+	if err != nil {
+		return err
+	}
+	defer e.close()
+	if o.load != "" {
+		if err := models.LoadWeights(o.load, e.weights()); err != nil {
+			return err
+		}
+	}
+	// Find out now, not after the training, if the results have nowhere to go.
+	if err := os.MkdirAll(o.out, 0o777); err != nil {
+		return err
+	}
+	r, err := e.train(stderr)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(stdout, "test error on %s: %.2f%% with the transformer, %.2f%% without\nwriting to %s\n",
+		task.Name, 100*r.STNError, 100*r.BaselineError, o.out)
+	return e.save(r)
+}
+
+func (o options) check() error {
+	switch {
+	case o.steps < 0:
+		return fmt.Errorf("-steps is %d, want 0 or more", o.steps)
+	case o.batch < 1 || o.batch > maxBatch:
+		return fmt.Errorf("-batch is %d, want 1 to %d", o.batch, maxBatch)
+	case o.load != "":
+		return atomicfile.Spare([]string{o.load}, filepath.Join(o.out, weightsFile))
+	}
+	return nil
+}
+
+func loadData(dir string) (*idx.Data, error) {
+	if dir == "" {
+		var err error
+		if dir, err = modfile.MNIST.Find("data"); err != nil {
+			return nil, fmt.Errorf("%w; -data takes a folder of IDX files instead", err)
+		}
+	}
+	return idx.LoadDir(dir)
+}

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gorgonia-spatial/spatial/examples/internal/distort"
+	"github.com/gorgonia-spatial/spatial/examples/internal/idx/idxtest"
+	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
+)
+
+// shapes writes a data set of bars and rings.
+func shapes(t *testing.T, side int) string {
+	t.Helper()
+	return idxtest.Folder(t, 50, side, 2, func(label, x, y int) bool {
+		dx, dy := 2*x+1-side, 2*y+1-side
+		if label == 0 {
+			return max(dx, -dx) <= side/4
+		}
+		return 4*(dx*dx+dy*dy) > side*side && dx*dx+dy*dy < side*side
+	})
+}
+
+// runForReport runs into a new folder, which it leaves in o.out.
+func runForReport(t *testing.T, o *options) report {
+	t.Helper()
+	o.out = filepath.Join(t.TempDir(), "new")
+	require.NoError(t, run(*o, io.Discard, io.Discard))
+	for _, name := range []string{"curves.png", "sheet.png"} {
+		_, err := picture.Load(filepath.Join(o.out, name))
+		require.NoError(t, err)
+	}
+	text, err := os.ReadFile(filepath.Join(o.out, "report.json"))
+	require.NoError(t, err)
+	assert.Regexp(t, `(?s)"stn_error".*"baseline_error"`, string(text))
+	var r report
+	require.NoError(t, json.Unmarshal(text, &r))
+	return r
+}
+
+func TestEveryTaskIsLearnt(t *testing.T) {
+	data := shapes(t, 8)
+	for _, task := range distort.Tasks {
+		r := runForReport(t, &options{task: task.Name, data: data, steps: 250, batch: 16, seed: 1})
+		assert.Less(t, r.STNError, 0.25, task.Name)
+		assert.Less(t, r.BaselineError, 0.35, task.Name)
+		assert.InEpsilon(t, r.STNParameters, r.BaselineParameters, 0.01)
+		assert.Equal(t, 250, r.Curve[len(r.Curve)-1].Step)
+	}
+}
+
+func TestSeedsRepeatAndWeightsLoadAgain(t *testing.T) {
+	o := options{task: "RTS", data: shapes(t, 8), steps: 30, batch: 7, seed: 1}
+	first := runForReport(t, &o)
+	assert.Equal(t, first.Curve, runForReport(t, &o).Curve)
+	saved := o.out
+
+	o.seed = 2
+	assert.NotEqual(t, first.Curve, runForReport(t, &o).Curve)
+
+	o.load, o.steps, o.batch = filepath.Join(saved, weightsFile), 0, 1
+	loaded := runForReport(t, &o)
+	o.out = saved
+	assert.Equal(t, []float64{first.STNError, first.BaselineError}, []float64{loaded.STNError, loaded.BaselineError})
+	require.ErrorContains(t, run(o, io.Discard, io.Discard), weightsFile, "the input must not be overwritten")
+
+	o.task, o.out = "R", t.TempDir()
+	assert.ErrorContains(t, run(o, io.Discard, io.Discard), `"baseline.0.bias" is`)
+}
+
+func TestBadOptionsAreNamed(t *testing.T) {
+	data := shapes(t, 4)
+	for want, o := range map[string]options{
+		"want one of R, RTS, P, cluttered": {task: "T", data: data, batch: 1},
+		"-steps is -1":                     {task: "R", data: data, batch: 1, steps: -1},
+		"-batch is 0":                      {task: "R", data: data},
+		"no IDX file":                      {task: "R", data: t.TempDir(), batch: 1},
+		"want at most 256×256":             {task: "R", data: shapes(t, 257), batch: 1},
+		"for pictures of this size":        {task: "cluttered", data: shapes(t, 100), batch: maxBatch},
+		"t10k-labels-idx1-ubyte":           {task: "R", data: data, batch: 1, out: filepath.Join(data, "t10k-labels-idx1-ubyte")},
+	} {
+		assert.ErrorContains(t, run(o, io.Discard, io.Discard), want)
+	}
+}
