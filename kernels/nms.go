@@ -32,7 +32,7 @@ func NMS[T Float](boxes, scores []T, classes []int, iou float64, s Suppression) 
 	}
 	p := nms.Problem[T]{
 		Boxes: boxes, Scores: scores, Classes: classes,
-		Sized: s.Format != XYXY, Centred: s.Format == CXCYWH,
+		Format:      [...]nms.Format[T]{XYXY: {0, 0, 1}, XYWH: {0, 1, 1}, CXCYWH: {-0.5, 1, 0.5}}[s.Format],
 		IoU:         T(iou),
 		LowestScore: T(math.Inf(-1)),
 		MaxOutput:   cmp.Or(s.MaxOutput, math.MaxInt),

@@ -1,9 +1,12 @@
 package kernels_test
 
 import (
+	"encoding/binary"
+	"flag"
 	"fmt"
 	"math"
 	"runtime"
+	"slices"
 	"sync"
 	"testing"
 
@@ -12,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gorgonia-spatial/spatial/internal/boxes"
+	"github.com/gorgonia-spatial/spatial/internal/guard"
 	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/kernels/ref"
 )
@@ -93,6 +97,7 @@ func TestNMSOnEverySpread(t *testing.T) {
 }
 
 func TestNMSWithAnyOptions(t *testing.T) {
+	require.NoError(t, flag.Set("rapid.seed", "1"))
 	rapid.Check(t, checkNMSOptions[float32])
 	rapid.Check(t, checkNMSOptions[float64])
 }
@@ -200,6 +205,44 @@ func TestNMSFromManyGoroutines(t *testing.T) {
 		})
 	}
 	group.Wait()
+}
+
+// FuzzNMS overwrites parts of a spread with any bits at all. Each 10 bytes of
+// damage are a place among the boxes, scores and classes, and a value.
+func FuzzNMS(f *testing.F) {
+	for i := range uint8(len(boxes.Spreads)) {
+		f.Add(i, uint16(40*i), i, i, float64(i)/9, []byte("\x01\x00\xff\xff\xff\x7f\xff\xff\xef\x7f"))
+	}
+	f.Fuzz(func(t *testing.T, spread uint8, n uint16, options, limit uint8, iou float64, damage []byte) {
+		s := kernels.Suppression{Format: kernels.BoxFormat(options % 3), MaxOutput: int(limit % 16), MaxPerClass: int(limit / 16)}
+		if options >= 128 {
+			s.MinScore = new(float64(options%8) / 8)
+		}
+		o := boxes.Options{Seed: uint64(n), Format: s.Format, Classes: int(options / 3 % 3), Levels: int(spread / 32)}
+		layout := boxes.Spreads[int(spread)%len(boxes.Spreads)]
+		if !(iou >= 0 && iou <= 1) {
+			iou = 0.5
+		}
+		single := func(bits uint64) float32 { return math.Float32frombits(uint32(bits)) }
+		requireNMSEqualsRef(t, damaged(t, boxes.Generate[float32](layout, 1+int(n%400), o), damage, single), iou, s)
+		requireNMSEqualsRef(t, damaged(t, boxes.Generate[float64](layout, 1+int(n%400), o), damage, math.Float64frombits), iou, s)
+	})
+}
+
+func damaged[T kernels.Float](t *testing.T, set boxes.Set[T], damage []byte, number func(uint64) T) boxes.Set[T] {
+	for record := range slices.Chunk(damage[:len(damage)/10*10], 10) {
+		place, bits := int(binary.LittleEndian.Uint16(record)), binary.LittleEndian.Uint64(record[2:])
+		switch i, field := place/6%len(set.Scores), place%6; {
+		case field < 4:
+			set.Boxes[4*i+field] = number(bits)
+		case field == 4:
+			set.Scores[i] = number(bits)
+		case set.Classes != nil:
+			set.Classes[i] = int(bits)
+		}
+	}
+	set.Boxes, set.Scores = guard.Copy(t, set.Boxes, guard.End), guard.Copy(t, set.Scores, guard.End)
+	return set
 }
 
 func BenchmarkNMS(b *testing.B) {

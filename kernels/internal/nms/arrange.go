@@ -3,166 +3,193 @@ package nms
 import (
 	"math"
 	"math/bits"
+	"slices"
+	"sync"
 )
 
 const (
-	// fewBoxes is the most boxes that are quicker to search in any order than to arrange.
-	fewBoxes = 256
-	// fullCell is the most boxes that a cell holds without being divided again.
-	fullCell = 3 * fanOut
+	// fullCell is the most boxes that are quicker to search in any order than to arrange.
+	fullCell = 4 * fanOut
 	// maxCellBits limits the cells of one division, so that their counts stay in cache.
 	maxCellBits = 13
 	// maxDepth limits the divisions of a cell whose boxes crowd ever closer to a point.
 	maxDepth = 24
-	// axes counts the coordinates of a [point].
-	axes = 4
 )
 
-// A point is a box's centre and size, x, y, w, h. Two boxes overlap much only
-// if their points are close.
-type point[T Float] [axes]T
-
-// point scales the box down, so that no difference of coordinates overflows.
-func (r *rect[T]) point() (x, y, w, h T) {
-	left, top, right, bottom := r.left/4, r.top/4, r.right/4, r.bottom/4
-	return left + right, top + bottom, right - left, bottom - top
+// An arranger is the scratch memory of arrange.
+type arranger[T Float] struct {
+	span [2][4]T
+	grid [3][4]T
+	full []cell
 }
 
-// An arranger orders boxes so that neighbours are alike in place and size.
+// A cell is a run of the boxes' order.
+type cell struct{ start, end, depth int }
+
+// arrange reorders the leaves' boxes so that neighbours are alike in size and place.
 //
 // It lays a grid over the boxes' points, sorts them by cell, and does the same
 // within each cell that is too full. Every grid fits the boxes that it divides,
 // so one far or huge box costs one more division.
-type arranger[T Float] struct {
-	rects        []rect[T]
-	order, spare []int32
-	cells        []uint16
-	ends         [maxDepth][]uint32
-	grid         grid[T]
-}
-
-// arrange returns an order of the indices of rects.
-func (a *arranger[T]) arrange(rects []rect[T]) []int32 {
-	n := len(rects)
-	a.rects, a.order, a.spare, a.cells = rects, resize(a.order, n), resize(a.spare, n), resize(a.cells, n)
-	for i := range a.order {
-		a.order[i] = int32(i)
-	}
-	if n > fewBoxes {
-		a.divide(a.order, 0)
-	}
-	return a.order
-}
-
-func (a *arranger[T]) divide(order []int32, depth int) {
-	cellBits := min(bits.Len(uint(len(order)))-2, maxCellBits)
-	lo, hi := bounds(a.rects, order)
-	if depth == maxDepth || !a.grid.fit(lo, hi, cellBits) {
+func (s *solver[T]) arrange() {
+	if len(s.order) <= fullCell {
 		return
 	}
-	cells, spare := a.cells[:len(order)], a.spare[:len(order)]
-	a.grid.locate(cells, a.rects, order)
-
-	ends := resize(a.ends[depth], 1<<cellBits)
-	a.ends[depth] = ends
-	clear(ends)
-	for _, cell := range cells {
-		ends[cell]++
+	s.full = append(s.full[:0], cell{0, len(s.order), 0})
+	for len(s.full) > 0 {
+		c := s.full[len(s.full)-1]
+		s.full = s.full[:len(s.full)-1]
+		s.divide(c)
 	}
-	startsOf(ends)
-	copy(spare, order)
-	for at, cell := range cells {
-		order[ends[cell]] = spare[at]
-		ends[cell]++
-	}
-
-	start := uint32(0)
-	for _, end := range ends {
-		if end-start > fullCell {
-			a.divide(order[start:end], depth+1)
-		}
-		start = end
-	}
+	s.packLeaves(s.order)
 }
 
-// bounds returns the least and the greatest coordinates of the boxes' points.
-func bounds[T Float](rects []rect[T], order []int32) (lo, hi point[T]) {
-	inf := T(math.Inf(1))
-	lo, hi = point[T]{inf, inf, inf, inf}, point[T]{-inf, -inf, -inf, -inf}
-	widen := func(axis int, v T) {
-		if v < lo[axis] {
-			lo[axis] = v
-		}
-		if v > hi[axis] {
-			hi[axis] = v
+// divide sorts the boxes of c by the cells of a grid, and notes which are too full.
+func (s *solver[T]) divide(c cell) {
+	order := s.order[c.start:c.end]
+	s.spare = pad(append(s.spare[:0], order...))
+	leaves := s.leaves[:len(s.spare)/fanOut]
+	if c.depth > 0 { // at first they hold these boxes already
+		s.packLeaves(s.spare)
+	}
+	s.spanBoxes(&s.span, leaves)
+	if s.span[0] == s.span[1] {
+		return
+	}
+	side, sizes := fitGrid(&s.grid, &s.span, min(bits.Len(uint(len(order)))-2, maxCellBits))
+	s.locateBoxes(s.spare, leaves, &s.grid)
+
+	counts, curve := s.counts[:sizes*side*side], hilbert()[bits.Len(uint(side))-1]
+	clear(counts)
+	s.countDigits(counts, s.spare[:len(order)], 32)
+	start := 0
+	for size := range sizes {
+		places := counts[size*len(curve):][:len(curve)]
+		for _, place := range curve {
+			n := int(places[place])
+			places[place] = uint32(start)
+			if n > fullCell && c.depth < maxDepth {
+				s.full = append(s.full, cell{c.start + start, c.start + start + n, c.depth + 1})
+			}
+			start += n
 		}
 	}
-	for _, i := range order {
-		x, y, w, h := rects[i].point()
-		widen(0, x)
-		widen(1, y)
-		widen(2, w)
-		widen(3, h)
-	}
-	return lo, hi
+	s.moveItems(order, s.spare[:len(order)], counts, 32)
 }
 
-// A grid numbers its cells along a curve on which close cells mostly stay close.
-type grid[T Float] struct {
-	origin, scale point[T]
-	// A cell's number is the XOR of one part for each of its coordinates.
-	parts [axes][1 << maxCellBits]uint16
-}
+// fitGrid lays about 2^cellBits cells over a span of points: a square of the given
+// side for each of some ranges of size. Size comes first in the cells' order, as a
+// node that mixes small boxes with large ones draws in every small probe under them.
+func fitGrid[T Float](grid *[3][4]T, span *[2][4]T, cellBits int) (side, sizes int) {
+	const (
+		// mixedSizes is the most that sizes should differ within a cell, however wide it is.
+		mixedSizes = 4 * octave
+		// likeAShift is the change of size that costs as much IoU as a shift by a box's side.
+		likeAShift = 3 * octave
+	)
+	var extent [4]float64
+	for axis := range extent {
+		extent[axis] = float64(span[1][axis] - span[0][axis])
+	}
+	// IoU is blind to units, so distances are measured in the sides of a middling box.
+	middling := func(axis int) float64 {
+		middle := float64(span[0][axis]+span[1][axis])/2 - float64(logarithm(T(1)))
+		return math.Ldexp(2, int(middle/octave))
+	}
+	width, height := middling(2), middling(3)
+	distance := max(extent[0]/width, extent[1]/height)
 
-// fit lays 2^cellBits cells over the points from lo to hi, by halving whichever
-// side of the cells is longest. It reports false if there is nothing to divide.
-func (g *grid[T]) fit(lo, hi point[T], cellBits int) bool {
-	const least = 0x1p-100 // a range whose reciprocal is safely finite
-	var side [axes]float64
-	for axis := range axes {
-		// IoU is blind to units, so measure across by width and down by height.
-		if extent := float64(hi[axis] - lo[axis]); extent > least {
-			side[axis] = extent / (float64(hi[2+axis%2]) + least)
+	side, ranges := 1, [2]int{1, 1}
+	for side*side*ranges[0]*ranges[1] < 1<<cellBits {
+		axis := bit(extent[3]/float64(ranges[1]) > extent[2]/float64(ranges[0]))
+		mixture := extent[2+axis] / float64(ranges[axis])
+		if mixture > mixedSizes && ranges[axis] < 8 || mixture/likeAShift > distance/float64(side) {
+			ranges[axis] *= 2
+		} else {
+			side *= 2
 		}
 	}
-	if side == [axes]float64{} {
-		return false
+
+	extent[0], extent[1] = max(extent[0], distance*width), max(extent[1], distance*height)
+	step := 1
+	for axis, n := range [4]int{side, side, ranges[0], ranges[1]} {
+		scale := T((float64(n) - 0.125) / extent[axis])
+		if math.IsInf(float64(scale), 0) {
+			scale = 0
+		}
+		grid[0][axis], grid[1][axis], grid[2][axis] = span[0][axis], scale, T(step)
+		step *= n
 	}
-	var halved [maxCellBits]int
-	for b := cellBits - 1; b >= 0; b-- {
-		for axis := range axes {
-			if side[axis] > side[halved[b]] {
-				halved[b] = axis
+	return side, ranges[0] * ranges[1]
+}
+
+// hilbert returns, for squares of side 1, 2, 4 and so on, the row-major numbers of
+// their cells along Hilbert's curve, on which any run is a compact patch.
+var hilbert = sync.OnceValue(func() [][]uint16 {
+	curves := [][]uint16{{0}}
+	for half := 1; half*half < 1<<maxCellBits; half *= 2 {
+		var quarters [4][]uint16
+		for _, place := range curves[len(curves)-1] {
+			x, y := int(place)%half, int(place)/half
+			for i, p := range [4][2]int{{y, x}, {x, y + half}, {x + half, y + half}, {2*half - 1 - y, half - 1 - x}} {
+				quarters[i] = append(quarters[i], uint16(p[1]*2*half+p[0]))
 			}
 		}
-		side[halved[b]] /= 2
+		curves = append(curves, slices.Concat(quarters[:]...))
 	}
+	return curves
+})
 
-	// Each halving flips all later bits, so the curve turns back where Z-order would jump.
-	count := [axes]int{1, 1, 1, 1}
-	for b, axis := range halved[:cellBits] {
-		parts, n := &g.parts[axis], count[axis]
-		for i, part := range parts[:n] {
-			parts[2*n-1-i] = part ^ (2<<b - 1)
-		}
-		count[axis] = 2 * n
-	}
-	g.origin, g.scale = lo, point[T]{}
-	for axis, n := range count {
-		if n > 1 {
-			g.scale[axis] = (T(n) - 0.125) / (hi[axis] - lo[axis])
-		}
-	}
-	return true
+// pointOf places entry e among other boxes: by its centre, then by the logarithms
+// of its width and height. It counts in quarters, so that no distance overflows.
+func pointOf[T Float](n *node[T], e int) (x, y, w, h T) {
+	l, t, r, b := T(n[left][e]/4), T(n[top][e]/4), T(n[right][e]/4), T(n[bottom][e]/4)
+	return l + r, t + b, logarithm(r - l), logarithm(b - t)
 }
 
-// locate sets cells to the number of each box's cell.
-func (g *grid[T]) locate(cells []uint16, rects []rect[T], order []int32) {
-	part := func(axis int, v T) uint16 {
-		return g.parts[axis][uint(int32((v-g.origin[axis])*g.scale[axis]))%(1<<maxCellBits)]
+// octave is what doubling a number adds to its logarithm.
+const octave = 1 << 23
+
+// logarithm is rough and cheap: the number's bits, read as an integer.
+func logarithm[T Float](x T) T {
+	if isSingle[T]() {
+		return T(int32(math.Float32bits(float32(x))))
 	}
-	for at, i := range order {
-		x, y, w, h := rects[i].point()
-		cells[at] = part(0, x) ^ part(1, y) ^ part(2, w) ^ part(3, h)
+	return T(int64(math.Float64bits(float64(x))) >> 29)
+}
+
+// spanBoxes sets span to the least and the greatest coordinates of the boxes' points.
+func spanBoxes[T Float](span *[2][4]T, nodes []node[T]) {
+	inf := T(math.Inf(1))
+	*span = [2][4]T{{inf, inf, inf, inf}, {-inf, -inf, -inf, -inf}}
+	widen := func(axis int, v T) {
+		if v < span[0][axis] {
+			span[0][axis] = v
+		}
+		if v > span[1][axis] {
+			span[1][axis] = v
+		}
+	}
+	for k := range nodes {
+		for e := range fanOut {
+			x, y, w, h := pointOf(&nodes[k], e)
+			widen(0, x)
+			widen(1, y)
+			widen(2, w)
+			widen(3, h)
+		}
+	}
+}
+
+// locateBoxes makes each box's cell the key of its item. A grid has, for each
+// axis, an origin, the cells to a unit, and the step from cell to cell.
+func locateBoxes[T Float](items []item, nodes []node[T], grid *[3][4]T) {
+	part := func(axis int, v T) int32 { return int32((v-grid[0][axis])*grid[1][axis]) * int32(grid[2][axis]) }
+	for k := range nodes {
+		items := (*[fanOut]item)(items[k*fanOut:])
+		for e, it := range items {
+			x, y, w, h := pointOf(&nodes[k], e)
+			items[e] = item(part(0, x)+part(1, y)+part(2, w)+part(3, h))<<32 | item(uint32(it))
+		}
 	}
 }

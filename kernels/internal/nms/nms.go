@@ -1,9 +1,9 @@
 // Package nms is greedy non-maximum suppression without the N×N work.
 //
-// It has three parts. A radix sort ranks the candidates (sort.go). The boxes of
-// a class are put in an order that brings like boxes together (arrange.go), and
-// packed in that order into a tree (tree.go). Then each box that is still in the
-// tree when its turn comes is kept, and removes from the tree all that it overlaps.
+// A radix sort ranks the candidates (sort.go). The boxes of a class are put in an
+// order that brings like boxes together (arrange.go), and packed in that order
+// into a tree (tree.go). Then each box that is still in the tree when its turn
+// comes is kept, and removes from the tree all that it overlaps.
 //
 // Only the tree decides anything, and it is exact in any order, so a poor
 // arrangement costs time and never changes the answer.
@@ -22,62 +22,70 @@ type Float interface{ float32 | float64 }
 type Problem[T Float] struct {
 	Boxes, Scores []T
 	Classes       []int // nil for one class
-	Sized         bool  // a box ends in its width and height, not a second corner
-	Centred       bool  // a sized box begins with its centre, not a corner
+	Format        Format[T]
 	IoU           T
 	LowestScore   T // the lowest score that may be kept
 	MaxOutput     int
 	MaxPerClass   int
 }
 
+// A Format f gives the ends of a box along an axis, from the box's two numbers a
+// and b for that axis: a + f[0]*b, and f[1]*a + f[2]*b.
+type Format[T Float] = [3]T
+
 // Solve returns the indices of the boxes to keep, best first.
 func Solve[T Float](p Problem[T]) []int {
-	pool := &solvers[sizeOf[T]()/8]
-	s, ok := pool.Get().(*solver[T])
-	if !ok {
-		s = new(solver[T])
+	pool := &solvers64
+	if isSingle[T]() {
+		pool = &solvers32
 	}
-	s.Problem = p
-	kept := s.solve()
-	indices := make([]int, len(kept))
-	for i, k := range kept {
-		indices[i] = int(k)
-	}
-	s.Problem = Problem[T]{}
-	pool.Put(s)
-	return indices
+	s := pool.Get().(interface{ solve(Problem[T]) []int })
+	defer pool.Put(s)
+	return s.solve(p)
 }
 
-// solvers holds idle solvers for float32 and for float64.
-var solvers [2]sync.Pool
+// Idle solvers. Making them here, not in Solve, also has their code compiled in
+// this package and not in the caller's, where less of it would be inlined.
+var (
+	solvers32 = sync.Pool{New: func() any { return &solver[float32]{loops: single} }}
+	solvers64 = sync.Pool{New: func() any { return &solver[float64]{loops: double} }}
+)
 
 // A solver is a problem and the scratch memory to solve it.
 type solver[T Float] struct {
 	Problem[T]
-	sorter   sorter
-	arranger arranger[T]
-	tree     tree[T]
+	loops[T]
+	sorter
+	arranger[T]
+	tree[T]
 
-	keys    []uint64 // what each box is being sorted by
-	ranked  []int32
-	grouped []int32
-	isKept  []bool
-	rects   []rect[T]
+	ranked, grouped []item
+	isKept          []bool
 }
 
-// solve tries the best few candidates first, and more only if they do not fill
+func (s *solver[T]) solve(p Problem[T]) []int {
+	s.Problem = p
+	kept := s.deepen()
+	s.Problem = Problem[T]{}
+	indices := make([]int, len(kept))
+	for at, it := range kept {
+		indices[at] = indexOf(it)
+	}
+	return indices
+}
+
+// deepen tries the best few candidates first, and more only if they do not fill
 // the output. That is exact because no box depends on a worse one.
-func (s *solver[T]) solve() []int32 {
+func (s *solver[T]) deepen() []item {
 	const growth = 8
-	limit := s.MaxOutput
+	n, limit := len(s.Scores), s.MaxOutput
 	if s.Classes == nil {
 		limit = min(limit, s.MaxPerClass)
 	}
-	s.keys = resize(s.keys, len(s.Scores))
-	for depth := int64(min(limit, len(s.Scores))) * growth; ; depth *= growth {
+	for share := growth * float64(limit) / float64(n); ; share *= growth {
 		lowest := s.LowestScore
-		if depth*4 < int64(len(s.Scores)) {
-			lowest = max(lowest, s.scoreAtRank(int(depth)))
+		if share < 0.25 {
+			lowest = max(lowest, s.scoreOfBest(share))
 		}
 		kept := s.suppress(s.rank(lowest), limit)
 		if len(kept) == limit || lowest == s.LowestScore {
@@ -86,16 +94,15 @@ func (s *solver[T]) solve() []int32 {
 	}
 }
 
-// scoreAtRank estimates from a sample the score that about rank boxes reach.
-func (s *solver[T]) scoreAtRank(rank int) T {
-	var sample [128]T
-	n := uint64(len(s.Scores))
+// scoreOfBest estimates, from a sample, a score that the given share of the boxes reach.
+func (s *solver[T]) scoreOfBest(share float64) T {
+	var sample [64]T
 	for i := range sample {
 		// Steps of the golden ratio do not fall in time with any pattern in the scores.
-		sample[i] = s.Scores[uint64(uint32(i)*0x9e3779b9)*n>>32]
+		sample[i] = s.Scores[uint64(uint32(i)*0x9e3779b9)*uint64(len(s.Scores))>>32]
 	}
 	slices.Sort(sample[:])
-	score := sample[len(sample)-2-int(uint64(rank)*uint64(len(sample))/n)]
+	score := sample[len(sample)-2-int(share*float64(len(sample)))]
 	if math.IsNaN(float64(score)) {
 		return s.LowestScore
 	}
@@ -103,64 +110,85 @@ func (s *solver[T]) scoreAtRank(rank int) T {
 }
 
 // rank returns the boxes that score at least lowest, best first.
-func (s *solver[T]) rank(lowest T) []int32 {
+func (s *solver[T]) rank(lowest T) []item {
 	s.ranked = resize(s.ranked, len(s.Scores))
-	ranked, keys, n := s.ranked, s.keys[:len(s.Scores)], 0
-	for i, score := range s.Scores {
-		ranked[n], keys[i] = int32(i), descending(score)
-		n += bit(score >= lowest)
+	whole := len(s.Scores) / lanes * lanes
+	n, ones, zeros := s.selectScores(s.ranked, s.Scores[:whole], 0, lowest)
+	more, moreOnes, moreZeros := selectScores(s.ranked[n:], s.Scores[whole:], int32(whole), lowest)
+	ranked := s.ranked[:n+more]
+	s.sort(ranked, (ones|moreOnes)&(zeros|moreZeros))
+	if !isSingle[T]() {
+		s.sort(ranked, rekey(ranked, func(i int) uint32 { return uint32(descending(s.Scores[i]) >> 32) }))
 	}
-	s.sorter.sort(ranked[:n], keys)
-	return ranked[:n]
+	return ranked
 }
 
 // suppress reduces ranked, in place, to the first limit boxes that are kept.
-func (s *solver[T]) suppress(ranked []int32, limit int) []int32 {
-	if s.Classes == nil {
+func (s *solver[T]) suppress(ranked []item, limit int) []item {
+	classes := s.Classes
+	if classes == nil {
 		return s.suppressClass(ranked, limit)
 	}
-	s.isKept = resize(s.isKept, len(s.Scores))
-	for _, i := range ranked {
-		s.keys[i], s.isKept[i] = uint64(s.Classes[i])^1<<63, false
-	}
 	s.grouped = append(s.grouped[:0], ranked...)
-	s.sorter.sort(s.grouped, s.keys)
+	s.sort(s.grouped, rekey(s.grouped, func(i int) uint32 { return uint32(classes[i]) }))
+	s.sort(s.grouped, rekey(s.grouped, func(i int) uint32 { return uint32(int64(classes[i]) >> 32) }))
+
+	s.isKept = resize(s.isKept, len(classes))
+	clear(s.isKept)
 	for rest := s.grouped; len(rest) > 0; {
-		n := 1
-		for n < len(rest) && s.keys[rest[n]] == s.keys[rest[0]] {
+		n, class := 1, classes[indexOf(rest[0])]
+		for n < len(rest) && classes[indexOf(rest[n])] == class {
 			n++
 		}
-		for _, i := range s.suppressClass(rest[:n], min(limit, s.MaxPerClass)) {
-			s.isKept[i] = true
+		for _, it := range s.suppressClass(rest[:n], min(limit, s.MaxPerClass)) {
+			s.isKept[indexOf(it)] = true
 		}
 		rest = rest[n:]
 	}
 	n := 0
-	for _, i := range ranked {
-		ranked[n] = i
-		n += bit(s.isKept[i])
+	for _, it := range ranked {
+		ranked[n] = it
+		n += bit(s.isKept[indexOf(it)])
 	}
 	return ranked[:min(n, limit)]
 }
 
 // suppressClass is suppress for boxes of one class.
-func (s *solver[T]) suppressClass(ranked []int32, limit int) []int32 {
-	ranked = s.loadRects(ranked)
+func (s *solver[T]) suppressClass(ranked []item, limit int) []item {
+	if len(ranked) > 0 && !s.plant(ranked) {
+		if ranked = s.dropInfinite(ranked); len(ranked) > 0 {
+			s.plant(ranked)
+		}
+	}
 	if len(ranked) <= 1 || s.IoU == 1 {
 		return ranked[:min(len(ranked), limit)]
 	}
-	s.tree.build(s.rects, s.arranger.arrange(s.rects))
-	kept := ranked[:0]
-	for at, i := range ranked {
-		if !s.tree.take(at) {
-			continue
-		}
-		if kept = append(kept, i); len(kept) == limit {
-			break
-		}
-		s.tree.removeOverlaps(&s.rects[at], s.IoU)
+	if len(ranked) > fanOut {
+		s.arrange()
+		s.grow()
 	}
-	return kept
+	kept := ranked[:0]
+	for rest := ranked; len(rest) > 0 && len(kept) < limit; {
+		rest = s.takeBatch(rest)
+		winners := s.playOff()
+		for _, probe := range winners {
+			kept = append(kept, s.batch[probe])
+		}
+		if len(rest) > 0 && len(kept) < limit {
+			s.removeOverlaps(winners)
+		}
+	}
+	return kept[:min(len(kept), limit)]
+}
+
+// dropInfinite removes from ranked the boxes with a corner that is not finite.
+func (s *solver[T]) dropInfinite(ranked []item) []item {
+	return slices.DeleteFunc(ranked, func(it item) bool {
+		box := s.Boxes[4*indexOf(it):]
+		x1, x2 := ends(box[0], box[2], &s.Format)
+		y1, y2 := ends(box[1], box[3], &s.Format)
+		return x1*0+x2*0+y1*0+y2*0 != 0
+	})
 }
 
 // resize returns a slice of n elements, whose values are arbitrary.

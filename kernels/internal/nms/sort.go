@@ -3,116 +3,65 @@ package nms
 import (
 	"math"
 	"math/bits"
-	"unsafe"
 )
 
-func sizeOf[T Float]() uintptr { return unsafe.Sizeof(T(0)) }
+// An item is a box's index in its low 32 bits, and above it a key to sort by.
+type item = uint64
 
-// descending returns a key that falls as the score rises. Adding 0 turns -0 into 0.
-func descending[T Float](score T) uint64 {
-	if sizeOf[T]() == 4 {
-		b := math.Float32bits(float32(score + 0))
-		return uint64(b ^ ^uint32(int32(b)>>31)>>1)
-	}
-	b := math.Float64bits(float64(score + 0))
-	return b ^ ^uint64(int64(b)>>63)>>1
-}
+func indexOf(it item) int { return int(uint32(it)) }
 
 const (
-	// fewKeys is the most that insertion sorts faster than a radix sort.
-	fewKeys = 32
-	// maxDigit is the most bits that one pass sorts by; its counts fit the first cache.
+	// fewItems is the most that insertion sorts faster than a radix sort.
+	fewItems = 24
+	// maxDigit is the most bits that one pass sorts by.
 	maxDigit = 11
-	radix    = 1 << maxDigit
+	// lanes is what the number of scores for the assembly is a multiple of.
+	lanes = 8
 )
 
 // A sorter is the scratch memory of a radix sort.
 type sorter struct {
-	// An item has up to 32 bits of key above 32 bits of index.
-	items, spare []uint64
-	counts       [2][radix]uint32
+	spare  []item
+	counts [1 << (maxCellBits + 1)]uint32
 }
 
-// sort puts indices in the order of their keys, keeping equal ones in order.
-func (s *sorter) sort(indices []int32, keys []uint64) {
-	if len(indices) <= fewKeys {
-		insertionSort(indices, keys)
+// sort puts items in the order of their keys, keeping equal ones in order. The
+// keys differ only in the bits that are set in varying.
+func (s *solver[T]) sort(items []item, varying uint32) {
+	if varying == 0 {
 		return
 	}
-	lo, hi := uint64(math.MaxUint64), uint64(0)
-	for _, i := range indices {
-		lo, hi = min(lo, keys[i]), max(hi, keys[i])
-	}
-	if lo == hi {
+	if len(items) <= fewItems {
+		insertionSort(items)
 		return
 	}
-	// Sort by the top 32 bits that differ, which seldom leaves much to do.
-	width := bits.Len64(hi - lo)
-	ignored := uint(max(width-32, 0)) % 64
-	s.items, s.spare = resize(s.items, len(indices)), resize(s.spare, len(indices))
-	items := s.items[:len(indices)]
-	for at, i := range indices {
-		items[at] = (keys[i]-lo)>>ignored<<32 | uint64(i)
-	}
-	for at, item := range s.sortItems(min(width, 32)) {
-		indices[at] = int32(item)
-	}
-	if ignored == 0 {
-		return
-	}
-	for len(indices) > 0 {
-		n, top := 1, (keys[indices[0]]-lo)>>ignored
-		for n < len(indices) && (keys[indices[n]]-lo)>>ignored == top {
-			n++
-		}
-		if n > 1 {
-			s.sort(indices[:n], keys)
-		}
-		indices = indices[n:]
-	}
-}
+	lowest := bits.TrailingZeros32(varying)
+	width, most := bits.Len32(varying)-lowest, min(bits.Len(uint(len(items))), maxDigit)
+	passes := (width + most - 1) / most
+	digit := (width + passes - 1) / passes
 
-// sortItems sorts s.items by keys of the given width, lowest digit first.
-func (s *sorter) sortItems(width int) []uint64 {
-	from, to := s.items, s.spare
-	digit := min(bits.Len(uint(len(from))), maxDigit)
-	passes := (width + digit - 1) / digit
-	digit = (width + passes - 1) / passes
-	mask := uint64(1)<<digit - 1
-
-	counts, next := &s.counts[0], &s.counts[1]
-	clear(counts[:mask+1])
-	for _, item := range from {
-		counts[item>>32&mask%radix]++
-	}
+	s.spare = resize(s.spare, len(items))
+	from, to, counts := items, s.spare, s.counts[:1<<digit]
 	for pass := range passes {
-		startsOf(counts[:mask+1])
-		shift := uint(32 + pass*digit)
-		if pass == passes-1 {
-			scatter(to, from, counts, shift, mask)
-			break
+		shift := 32 + lowest + pass*digit
+		clear(counts)
+		s.countDigits(counts, from, shift)
+		startsOf(counts)
+		s.moveItems(to, from, counts, shift)
+		from, to = to, from
+	}
+	if passes%2 == 1 {
+		copy(items, from)
+	}
+}
+
+func insertionSort(items []item) {
+	for end, it := range items {
+		at := end
+		for ; at > 0 && items[at-1]>>32 > it>>32; at-- {
+			items[at] = items[at-1]
 		}
-		clear(next[:mask+1])
-		scatterAndCount(to, from, counts, next, shift, shift+uint(digit), mask)
-		from, to, counts, next = to, from, next, counts
-	}
-	return to
-}
-
-func scatter(to, from []uint64, starts *[radix]uint32, shift uint, mask uint64) {
-	for _, item := range from {
-		at := &starts[item>>(shift%64)&mask%radix]
-		to[*at] = item
-		*at++
-	}
-}
-
-func scatterAndCount(to, from []uint64, starts, next *[radix]uint32, shift, nextShift uint, mask uint64) {
-	for _, item := range from {
-		at := &starts[item>>(shift%64)&mask%radix]
-		to[*at] = item
-		*at++
-		next[item>>(nextShift%64)&mask%radix]++
+		items[at] = it
 	}
 }
 
@@ -125,12 +74,52 @@ func startsOf(counts []uint32) {
 	}
 }
 
-func insertionSort(indices []int32, keys []uint64) {
-	for end, i := range indices {
-		at := end
-		for ; at > 0 && keys[indices[at-1]] > keys[i]; at-- {
-			indices[at] = indices[at-1]
-		}
-		indices[at] = i
+// rekey gives each item the key of its index, and returns the bits that vary.
+func rekey(items []item, keyOf func(index int) uint32) uint32 {
+	var ones, zeros uint32
+	for at, it := range items {
+		key := keyOf(indexOf(it))
+		items[at] = item(key)<<32 | item(uint32(it))
+		ones, zeros = ones|key, zeros|^key
+	}
+	return ones & zeros
+}
+
+// descending returns a key that falls as the score rises. Adding 0 turns -0 into 0.
+func descending[T Float](score T) uint64 {
+	if isSingle[T]() {
+		b := math.Float32bits(float32(score + 0))
+		return uint64(b ^ ^uint32(int32(b)>>31)>>1)
+	}
+	b := math.Float64bits(float64(score + 0))
+	return b ^ ^uint64(int64(b)>>63)>>1
+}
+
+// selectScores lists the n scores that are at least lowest, numbered from first,
+// and reports which bits are 1 in some key and which are 0. It may write as many
+// items as there are scores.
+func selectScores[T Float](items []item, scores []T, first int32, lowest T) (n int, ones, zeros uint32) {
+	for i, score := range scores {
+		key := uint32(descending(score))
+		items[n] = item(key)<<32 | item(first+int32(i))
+		n += bit(score >= lowest)
+		ones, zeros = ones|key, zeros|^key
+	}
+	return n, ones, zeros
+}
+
+// countDigits counts the items by a digit. The length of counts is a power of 2.
+func countDigits(counts []uint32, items []item, shift int) {
+	for _, it := range items {
+		counts[it>>(shift&63)&item(len(counts)-1)]++
+	}
+}
+
+// moveItems moves each item to the start of its digit's bucket, and advances that start.
+func moveItems(to, from []item, starts []uint32, shift int) {
+	for _, it := range from {
+		start := &starts[it>>(shift&63)&item(len(starts)-1)]
+		to[*start] = it
+		*start++
 	}
 }

@@ -5,148 +5,152 @@ import (
 	"math/bits"
 )
 
-// fanOut is the number of entries in a node.
-const fanOut = 16
-
-// A node holds its entries field by field, for vector instructions. In a leaf an
-// entry is a box. Above, it is the hull of a child's boxes with the least of
-// their areas.
-type node[T Float] struct {
-	left, top, right, bottom, area [fanOut]T
-}
-
-// A tree holds the boxes that are neither kept nor dropped yet.
+// A tree holds the boxes of one class that are neither kept nor dropped yet.
 //
-// One formula serves every level. On a box it is the IoU. On a hull it is no
-// less than the IoU of any box inside, even after rounding, as each of its
-// steps is monotonic. So no margin is needed at any threshold or scale.
+// It is searched for fanOut boxes at a time and level by level, so each loop is
+// a long run of independent comparisons with no branch to mispredict.
 type tree[T Float] struct {
 	// The children of node k are the nodes from k*fanOut+1, and the leaves come last.
-	nodes     []node[T]
-	firstLeaf int
+	nodes, leaves []node[T]
+	depth         int    // the number of levels above the leaves
+	order         []item // the boxes in the leaves
 	// live has a bit for each entry of each node that may still hold a box.
 	live []uint16
-	// entries has the place of each box: fanOut times its leaf, plus its entry.
-	entries []uint32
-	queue   []int32
+	// places has, by a box's index, fanOut times its leaf's number plus its entry.
+	places []uint32
+
+	batch        []item // the boxes in probes
+	probes       [1]node[T]
+	visits, next []uint32
+	hits         []uint16
 }
 
-// build fills the leaves with rects in the given order, and the levels above with hulls.
-func (t *tree[T]) build(rects []rect[T], order []int32) {
-	leaves := (len(rects) + fanOut - 1) / fanOut
-	t.firstLeaf = 0
+// plant sizes the tree for some boxes and packs them into its leaves. It reports
+// whether all their areas are finite.
+func (s *solver[T]) plant(boxes []item) bool {
+	leaves, first := (len(boxes)+fanOut-1)/fanOut, 0
+	s.depth = 0
 	for room := 1; room < leaves; room *= fanOut {
-		t.firstLeaf += room
+		first += room
+		s.depth++
 	}
-	size := t.firstLeaf + leaves
-	t.nodes, t.live = resize(t.nodes, size), resize(t.live, size)
-	t.entries, t.queue = resize(t.entries, len(rects)), resize(t.queue, size+fanOut)
+	s.nodes = resize(s.nodes, first+leaves)
+	s.leaves = s.nodes[first:]
+	s.order = append(resize(s.order, leaves*fanOut)[:0], boxes...)
 
-	entries := t.entries
-	for k := t.firstLeaf; k < size; k++ {
-		leaf, members := &t.nodes[k], order[:min(fanOut, len(order))]
-		for e, i := range members {
-			r, e := &rects[i], e%fanOut
-			leaf.left[e], leaf.top[e], leaf.right[e], leaf.bottom[e], leaf.area[e] = r.left, r.top, r.right, r.bottom, r.area()
-			entries[i] = uint32(k*fanOut + e)
-		}
-		order = order[len(members):]
-	}
-	for first, count := t.firstLeaf, len(rects); ; first = (first - 1) / fanOut {
-		count = t.seal(first, count)
-		if first == 0 {
-			return
-		}
-		enclose(t.nodes[(first-1)/fanOut:], t.nodes[first:first+count])
-	}
+	most := (leaves + 1) * fanOut // every probe visits every leaf, and expandVisits writes past that
+	s.visits, s.next, s.hits = resize(s.visits, most), resize(s.next, most), resize(s.hits, most)
+	return s.packLeaves(s.order)
 }
 
-// seal marks the entries of the level that starts at node first as live, empties
-// the rest of its last node, and returns its number of nodes.
-func (t *tree[T]) seal(first, entries int) int {
-	full, rest := entries/fanOut, entries%fanOut
-	for k := range full {
-		t.live[first+k] = 1<<fanOut - 1
-	}
-	if rest == 0 {
-		return full
-	}
-	t.live[first+full] = 1<<rest - 1
-	n, inf := &t.nodes[first+full], T(math.Inf(1))
-	for e := rest; e < fanOut; e++ {
-		n.left[e], n.top[e], n.right[e], n.bottom[e], n.area[e] = inf, inf, -inf, -inf, inf
-	}
-	return full + 1
+func (s *solver[T]) packLeaves(boxes []item) bool {
+	boxes = pad(boxes)
+	return s.packBoxes(s.leaves[:len(boxes)/fanOut], s.Boxes, boxes, &s.Format)
 }
 
-// enclose writes an entry in parents for each of children.
-func enclose[T Float](parents, children []node[T]) {
-	for k := range children {
-		c, p, e := &children[k], &parents[k/fanOut], k%fanOut
-		left, top, right, bottom, area := c.left[0], c.top[0], c.right[0], c.bottom[0], c.area[0]
-		for i := 1; i < fanOut; i++ {
-			left, top, area = min(left, c.left[i]), min(top, c.top[i]), min(area, c.area[i])
-			right, bottom = max(right, c.right[i]), max(bottom, c.bottom[i])
-		}
-		p.left[e], p.top[e], p.right[e], p.bottom[e], p.area[e] = left, top, right, bottom, area
+// pad repeats the last box, which changes no hull, to fill a whole number of nodes.
+func pad(boxes []item) []item {
+	for len(boxes)%fanOut != 0 {
+		boxes = append(boxes, boxes[len(boxes)-1])
 	}
+	return boxes
 }
 
-// take removes box i, and reports whether it was still there.
-func (t *tree[T]) take(i int) bool {
-	live, entry := &t.live[t.entries[i]/fanOut], uint16(1)<<(t.entries[i]%fanOut)
-	if *live&entry == 0 {
-		return false
+// grow builds the levels above the leaves, and makes every box live.
+func (s *solver[T]) grow() {
+	first := len(s.nodes) - len(s.leaves)
+	s.live, s.places = resize(s.live, len(s.nodes)), resize(s.places, len(s.Scores))
+	places, place := s.places, uint32(first*fanOut)
+	for _, it := range s.order {
+		places[indexOf(it)] = place
+		place++
 	}
-	*live &^= entry
-	return true
-}
-
-// removeOverlaps removes the boxes whose IoU with r is above iou.
-func (t *tree[T]) removeOverlaps(r *rect[T], iou T) {
-	area := r.area()
-	if area == 0 {
-		return
-	}
-	p := probe[T]{*r, area, area * (1 - 0x1p-20), iou}
-	queue := append(t.queue[:0], 0)
-	for head := 0; head < len(queue); head++ {
-		k := int(queue[head])
-		hits := p.hits(&t.nodes[k], t.live[k])
-		if k >= t.firstLeaf {
-			t.live[k] &^= hits
-			hits = 0
-		}
-		for ; hits != 0; hits &= hits - 1 {
-			queue = append(queue, int32(k*fanOut+1+bits.TrailingZeros16(hits)))
-		}
-		if t.live[k] == 0 && k > 0 {
-			t.live[(k-1)/fanOut] &^= 1 << ((k - 1) % fanOut)
+	for count := s.enliven(first, len(s.order)); first > 0; count = s.enliven(first, count) {
+		children := s.nodes[first : first+count]
+		first = (first - 1) / fanOut
+		s.nodes[first+(count-1)/fanOut] = emptyNode[T]()
+		for k := 0; k < count; k += fanOut {
+			s.encloseNodes(&s.nodes[first+k/fanOut], children[k:min(k+fanOut, count)])
 		}
 	}
 }
 
-// A probe is a kept box, ready to be compared.
-type probe[T Float] struct {
-	rect[T]
-	area T
-	// leastUnion is below any union with a real box, however it rounds. It changes
-	// no IoU, but tightens the bound of a hull that is larger than its least area.
-	leastUnion T
-	iou        T
+// enliven marks the entries of the level that starts at node first as live, and
+// returns its number of nodes.
+func (t *tree[T]) enliven(first, entries int) int {
+	level := t.live[first : first+(entries+fanOut-1)/fanOut]
+	for k := range level {
+		level[k] = math.MaxUint16
+	}
+	level[len(level)-1] >>= len(level)*fanOut - entries
+	return len(level)
 }
 
-// hits returns those of the live entries of n that may overlap p too much.
-func (p *probe[T]) hits(n *node[T], live uint16) (hits uint16) {
-	for ; live != 0; live &= live - 1 {
-		e := bits.TrailingZeros16(live) % fanOut
-		if bit(n.left[e] < p.right)&bit(p.left < n.right[e])&bit(n.top[e] < p.bottom)&bit(p.top < n.bottom[e]) == 0 {
-			continue
-		}
-		width := min(p.right, n.right[e]) - max(p.left, n.left[e])
-		height := min(p.bottom, n.bottom[e]) - max(p.top, n.top[e])
-		inter := T(width * height)
-		hits |= uint16(bit(inter/max(p.area+n.area[e]-inter, p.leastUnion) > p.iou)) << e
+// takeBatch moves the first fanOut live boxes of ranked from the tree to the
+// probes, and returns the boxes that it did not reach.
+func (s *solver[T]) takeBatch(ranked []item) []item {
+	if s.depth == 0 { // one leaf is one batch
+		s.batch, s.probes[0] = append(s.batch[:0], ranked...), s.leaves[0]
+		return nil
 	}
-	return hits
+	s.batch = resize(s.batch, fanOut)
+	n, seen := firstLive((*[fanOut]item)(s.batch), ranked, s.places, s.live)
+	s.batch = s.batch[:n]
+	for _, it := range s.batch {
+		place := s.places[indexOf(it)]
+		s.live[place/fanOut] &^= 1 << (place % fanOut)
+	}
+	if n > 0 {
+		s.packBoxes(s.probes[:], s.Boxes, pad(s.batch), &s.Format)
+	}
+	return ranked[seen:]
+}
+
+// firstLive copies live boxes from ranked to batch until it is full. It returns
+// how many, and how many it has seen.
+func firstLive(batch *[fanOut]item, ranked []item, places []uint32, live []uint16) (n, seen int) {
+	for ; seen < len(ranked) && n < fanOut; seen++ {
+		place := places[indexOf(ranked[seen])]
+		batch[n] = ranked[seen]
+		n += int(live[place/fanOut] >> (place % fanOut) & 1)
+	}
+	return n, seen
+}
+
+// everyProbe visits node 0, and everyEntry has all of it live.
+var (
+	everyProbe = [fanOut]uint32{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}
+	everyEntry = []uint16{math.MaxUint16}
+)
+
+// playOff returns the probes that no better one suppresses.
+func (s *solver[T]) playOff() []uint32 {
+	n := len(s.batch)
+	s.compareNodes(s.hits, everyProbe[:n], s.probes[:], everyEntry, &s.probes[0], s.IoU)
+	winners := s.visits[:0]
+	for rest := uint16(1<<n - 1); rest != 0; {
+		probe := bits.TrailingZeros16(rest)
+		winners = append(winners, uint32(probe))
+		rest &= (rest - 1) &^ s.hits[probe]
+	}
+	return winners
+}
+
+// removeOverlaps removes the boxes that overlap one of the given probes too much.
+func (s *solver[T]) removeOverlaps(probes []uint32) {
+	visits, next, hits, live := probes, s.next, s.hits, s.live
+	for range s.depth {
+		s.compareNodes(hits, visits, s.nodes, live, &s.probes[0], s.IoU)
+		n := s.expandVisits(next, visits, hits)
+		visits, next = next[:n], visits[:cap(visits)]
+	}
+	s.compareNodes(hits, visits, s.nodes, live, &s.probes[0], s.IoU)
+	for at, hit := range hits[:len(visits)] {
+		k := visits[at] / fanOut
+		live[k] &^= hit
+		// An empty node leaves its parent, so that no later probe is drawn to it.
+		for ; live[k] == 0 && k > 0; k = (k - 1) / fanOut {
+			live[(k-1)/fanOut] &^= 1 << ((k - 1) % fanOut)
+		}
+	}
 }

@@ -420,6 +420,171 @@ func Store32(dst []float32, src [][1040]float32, height int, width int, down int
 //go:noescape
 func StoreBytes32(dst []uint8, src [][1040]float32, height int, width int, down int)
 
+// SelectScores32 equals this function of package nms:
+//
+//	func selectScores[T Float](items []item, scores []T, first int32, lowest T) (n int, ones, zeros uint32) {
+//		for i, score := range scores {
+//			key := uint32(descending(score))
+//			items[n] = item(key)<<32 | item(first+int32(i))
+//			n += bit(score >= lowest)
+//			ones, zeros = ones|key, zeros|^key
+//		}
+//		return n, ones, zeros
+//	}
+//
+//go:noescape
+func SelectScores32(items []uint64, scores []float32, first int32, lowest float32) (n int, ones uint32, zeros uint32)
+
+// CountDigits equals this function of package nms:
+//
+//	func countDigits(counts []uint32, items []item, shift int) {
+//		for _, it := range items {
+//			counts[it>>(shift&63)&item(len(counts)-1)]++
+//		}
+//	}
+//
+//go:noescape
+func CountDigits(counts []uint32, items []uint64, shift int)
+
+// MoveItems equals this function of package nms:
+//
+//	func moveItems(to, from []item, starts []uint32, shift int) {
+//		for _, it := range from {
+//			start := &starts[it>>(shift&63)&item(len(starts)-1)]
+//			to[*start] = it
+//			*start++
+//		}
+//	}
+//
+//go:noescape
+func MoveItems(to []uint64, from []uint64, starts []uint32, shift int)
+
+// PackBoxes32 equals this function of package nms:
+//
+//	func packBoxes[T Float](nodes []node[T], boxes []T, items []item, format *Format[T]) bool {
+//		finite, inf := true, T(math.Inf(1))
+//		for k := range nodes {
+//			n := &nodes[k]
+//			for e, it := range (*[fanOut]item)(items[k*fanOut:]) {
+//				box := (*[4]T)(boxes[4*indexOf(it):])
+//				l, r := ends(box[0], box[2], format)
+//				t, b := ends(box[1], box[3], format)
+//				a := (r - l) * (b - t)
+//				if !(a < inf) {
+//					finite, a = false, inf
+//				}
+//				n[left][e], n[top][e], n[right][e], n[bottom][e], n[area][e] = l, t, r, b, a
+//			}
+//		}
+//		return finite
+//	}
+//
+//go:noescape
+func PackBoxes32(nodes [][5][16]float32, boxes []float32, items []uint64, format *[3]float32) bool
+
+// SpanBoxes32 equals this function of package nms:
+//
+//	func spanBoxes[T Float](span *[2][4]T, nodes []node[T]) {
+//		inf := T(math.Inf(1))
+//		*span = [2][4]T{{inf, inf, inf, inf}, {-inf, -inf, -inf, -inf}}
+//		widen := func(axis int, v T) {
+//			if v < span[0][axis] {
+//				span[0][axis] = v
+//			}
+//			if v > span[1][axis] {
+//				span[1][axis] = v
+//			}
+//		}
+//		for k := range nodes {
+//			for e := range fanOut {
+//				x, y, w, h := pointOf(&nodes[k], e)
+//				widen(0, x)
+//				widen(1, y)
+//				widen(2, w)
+//				widen(3, h)
+//			}
+//		}
+//	}
+//
+//go:noescape
+func SpanBoxes32(span *[2][4]float32, nodes [][5][16]float32)
+
+// LocateBoxes32 equals this function of package nms:
+//
+//	func locateBoxes[T Float](items []item, nodes []node[T], grid *[3][4]T) {
+//		part := func(axis int, v T) int32 { return int32((v-grid[0][axis])*grid[1][axis]) * int32(grid[2][axis]) }
+//		for k := range nodes {
+//			items := (*[fanOut]item)(items[k*fanOut:])
+//			for e, it := range items {
+//				x, y, w, h := pointOf(&nodes[k], e)
+//				items[e] = item(part(0, x)+part(1, y)+part(2, w)+part(3, h))<<32 | item(uint32(it))
+//			}
+//		}
+//	}
+//
+//go:noescape
+func LocateBoxes32(items []uint64, nodes [][5][16]float32, grid *[3][4]float32)
+
+// EncloseNodes32 equals this function of package nms:
+//
+//	func encloseNodes[T Float](parent *node[T], children []node[T]) {
+//		for e := range children {
+//			c := &children[e]
+//			l, t, r, b, a := c[left][0], c[top][0], -c[right][0], -c[bottom][0], c[area][0]
+//			for i := 1; i < fanOut; i++ {
+//				l, t, a = min(l, c[left][i]), min(t, c[top][i]), min(a, c[area][i])
+//				r, b = min(r, -c[right][i]), min(b, -c[bottom][i]) // Go's max is slower on amd64
+//			}
+//			parent[left][e], parent[top][e], parent[right][e], parent[bottom][e], parent[area][e] = l, t, -r, -b, a
+//		}
+//	}
+//
+//go:noescape
+func EncloseNodes32(parent *[5][16]float32, children [][5][16]float32)
+
+// CompareNodes32 equals this function of package nms:
+//
+//	func compareNodes[T Float](hits []uint16, visits []uint32, nodes []node[T], live []uint16, probes *node[T], iou T) {
+//		for at, visit := range visits {
+//			n, p := &nodes[visit/fanOut], visit%fanOut
+//			l, t, r, b, a := probes[left][p], probes[top][p], probes[right][p], probes[bottom][p], probes[area][p]
+//			// No union with a box rounds to less than this, but one with a hull may.
+//			leastUnion := a * (1 - 0x1p-20)
+//			var near, hit uint16
+//			for rest := live[visit/fanOut]; rest != 0; rest &= rest - 1 {
+//				e := bits.TrailingZeros16(rest) % fanOut
+//				near |= uint16(bit(n[left][e] < r)&bit(l < n[right][e])&bit(n[top][e] < b)&bit(t < n[bottom][e])) << e
+//			}
+//			for ; near != 0; near &= near - 1 {
+//				e := bits.TrailingZeros16(near) % fanOut
+//				width, height := min(r, n[right][e])+min(-l, -n[left][e]), min(b, n[bottom][e])+min(-t, -n[top][e])
+//				inter := T(width * height)
+//				hit |= uint16(bit(inter/max(a+n[area][e]-inter, leastUnion) > iou)) << e
+//			}
+//			hits[at] = hit
+//		}
+//	}
+//
+//go:noescape
+func CompareNodes32(hits []uint16, visits []uint32, nodes [][5][16]float32, live []uint16, probes *[5][16]float32, iou float32)
+
+// ExpandVisits equals this function of package nms:
+//
+//	func expandVisits(next, visits []uint32, hits []uint16) int {
+//		n := 0
+//		for at, visit := range visits {
+//			for hit := hits[at]; hit != 0; hit &= hit - 1 {
+//				child := visit/fanOut*fanOut + 1 + uint32(bits.TrailingZeros16(hit))
+//				next[n] = child*fanOut + visit%fanOut
+//				n++
+//			}
+//		}
+//		return n
+//	}
+//
+//go:noescape
+func ExpandVisits(next []uint32, visits []uint32, hits []uint16) int
+
 // Ramp64 equals this function of package loop:
 //
 //	func ramp[T Float](dst []T, height, width int, origin, dx, dy T) {
@@ -824,3 +989,46 @@ func Store64(dst []float64, src [][1040]float64, height int, width int, down int
 //
 //go:noescape
 func StoreBytes64(dst []uint8, src [][1040]float64, height int, width int, down int)
+
+// EncloseNodes64 equals this function of package nms:
+//
+//	func encloseNodes[T Float](parent *node[T], children []node[T]) {
+//		for e := range children {
+//			c := &children[e]
+//			l, t, r, b, a := c[left][0], c[top][0], -c[right][0], -c[bottom][0], c[area][0]
+//			for i := 1; i < fanOut; i++ {
+//				l, t, a = min(l, c[left][i]), min(t, c[top][i]), min(a, c[area][i])
+//				r, b = min(r, -c[right][i]), min(b, -c[bottom][i]) // Go's max is slower on amd64
+//			}
+//			parent[left][e], parent[top][e], parent[right][e], parent[bottom][e], parent[area][e] = l, t, -r, -b, a
+//		}
+//	}
+//
+//go:noescape
+func EncloseNodes64(parent *[5][16]float64, children [][5][16]float64)
+
+// CompareNodes64 equals this function of package nms:
+//
+//	func compareNodes[T Float](hits []uint16, visits []uint32, nodes []node[T], live []uint16, probes *node[T], iou T) {
+//		for at, visit := range visits {
+//			n, p := &nodes[visit/fanOut], visit%fanOut
+//			l, t, r, b, a := probes[left][p], probes[top][p], probes[right][p], probes[bottom][p], probes[area][p]
+//			// No union with a box rounds to less than this, but one with a hull may.
+//			leastUnion := a * (1 - 0x1p-20)
+//			var near, hit uint16
+//			for rest := live[visit/fanOut]; rest != 0; rest &= rest - 1 {
+//				e := bits.TrailingZeros16(rest) % fanOut
+//				near |= uint16(bit(n[left][e] < r)&bit(l < n[right][e])&bit(n[top][e] < b)&bit(t < n[bottom][e])) << e
+//			}
+//			for ; near != 0; near &= near - 1 {
+//				e := bits.TrailingZeros16(near) % fanOut
+//				width, height := min(r, n[right][e])+min(-l, -n[left][e]), min(b, n[bottom][e])+min(-t, -n[top][e])
+//				inter := T(width * height)
+//				hit |= uint16(bit(inter/max(a+n[area][e]-inter, leastUnion) > iou)) << e
+//			}
+//			hits[at] = hit
+//		}
+//	}
+//
+//go:noescape
+func CompareNodes64(hits []uint16, visits []uint32, nodes [][5][16]float64, live []uint16, probes *[5][16]float64, iou float64)

@@ -2444,6 +2444,1013 @@ DATA constant45<>+16(SB)/8, $0x0000000600000005
 DATA constant45<>+24(SB)/8, $0x0000000100000000
 GLOBL constant45<>(SB), RODATA|NOPTR, $32
 
+// func SelectScores32(items []uint64, scores []float32, first int32, lowest float32) (n int, ones uint32, zeros uint32)
+// Requires: AVX, AVX2, POPCNT
+TEXT ·SelectScores32(SB), NOSPLIT, $0-72
+	MOVQ         items_base+0(FP), AX
+	XORL         DX, DX
+	LEAQ         constant46<>+0(SB), CX
+	MOVQ         scores_base+24(FP), BX
+	VBROADCASTSS lowest+52(FP), Y0
+	VBROADCASTSS first+48(FP), Y1
+	VMOVUPS      constant0<>+0(SB), Y2
+	VMOVUPS      constant0<>+0(SB), Y3
+	MOVQ         scores_len+32(FP), SI
+	XORL         DI, DI
+	TESTQ        SI, SI
+	JEQ          done90
+
+loop91:
+	VMOVUPS    constant0<>+0(SB), Y4
+	VADDPS     (BX)(DI*4), Y4, Y4
+	VPCMPGTD   constant47<>+0(SB), Y4, Y5
+	VPSRLD     $0x01, Y5, Y5
+	VXORPS     Y5, Y4, Y5
+	VORPS      Y5, Y2, Y2
+	VMOVUPS    Y2, Y2
+	VXORPS     constant47<>+0(SB), Y5, Y6
+	VORPS      Y6, Y3, Y3
+	VMOVUPS    Y3, Y3
+	VCMPPS     $0x1d, Y0, Y4, Y4
+	VMOVMSKPS  Y4, R8
+	VPMOVZXBD  (CX)(R8*8), Y4
+	VPERMD     Y5, Y4, Y5
+	VPADDD     Y1, Y4, Y4
+	VUNPCKLPS  Y5, Y4, Y6
+	VUNPCKHPS  Y5, Y4, Y4
+	VPERM2F128 $0x20, Y4, Y6, Y5
+	VMOVUPS    Y5, (AX)(DX*8)
+	VPERM2F128 $0x31, Y4, Y6, Y4
+	VMOVUPS    Y4, 32(AX)(DX*8)
+	POPCNTQ    R8, R8
+	ADDQ       R8, DX
+	VPADDD     constant48<>+0(SB), Y1, Y1
+	ADDQ       $0x08, DI
+	CMPQ       DI, SI
+	JLT        loop91
+
+done90:
+	MOVQ       DX, n+56(FP)
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VORPS      Y0, Y2, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VORPS      Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VORPS      Y1, Y0, Y0
+	VMOVSS     X0, ones+64(FP)
+	VPERM2F128 $0x01, Y3, Y3, Y0
+	VORPS      Y0, Y3, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VORPS      Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VORPS      Y1, Y0, Y0
+	VMOVSS     X0, zeros+68(FP)
+	VZEROUPPER
+	RET
+
+DATA constant46<>+0(SB)/8, $0x0000000000000000
+DATA constant46<>+8(SB)/8, $0x0000000000000000
+DATA constant46<>+16(SB)/8, $0x0000000000000001
+DATA constant46<>+24(SB)/8, $0x0000000000000100
+DATA constant46<>+32(SB)/8, $0x0000000000000002
+DATA constant46<>+40(SB)/8, $0x0000000000000200
+DATA constant46<>+48(SB)/8, $0x0000000000000201
+DATA constant46<>+56(SB)/8, $0x0000000000020100
+DATA constant46<>+64(SB)/8, $0x0000000000000003
+DATA constant46<>+72(SB)/8, $0x0000000000000300
+DATA constant46<>+80(SB)/8, $0x0000000000000301
+DATA constant46<>+88(SB)/8, $0x0000000000030100
+DATA constant46<>+96(SB)/8, $0x0000000000000302
+DATA constant46<>+104(SB)/8, $0x0000000000030200
+DATA constant46<>+112(SB)/8, $0x0000000000030201
+DATA constant46<>+120(SB)/8, $0x0000000003020100
+DATA constant46<>+128(SB)/8, $0x0000000000000004
+DATA constant46<>+136(SB)/8, $0x0000000000000400
+DATA constant46<>+144(SB)/8, $0x0000000000000401
+DATA constant46<>+152(SB)/8, $0x0000000000040100
+DATA constant46<>+160(SB)/8, $0x0000000000000402
+DATA constant46<>+168(SB)/8, $0x0000000000040200
+DATA constant46<>+176(SB)/8, $0x0000000000040201
+DATA constant46<>+184(SB)/8, $0x0000000004020100
+DATA constant46<>+192(SB)/8, $0x0000000000000403
+DATA constant46<>+200(SB)/8, $0x0000000000040300
+DATA constant46<>+208(SB)/8, $0x0000000000040301
+DATA constant46<>+216(SB)/8, $0x0000000004030100
+DATA constant46<>+224(SB)/8, $0x0000000000040302
+DATA constant46<>+232(SB)/8, $0x0000000004030200
+DATA constant46<>+240(SB)/8, $0x0000000004030201
+DATA constant46<>+248(SB)/8, $0x0000000403020100
+DATA constant46<>+256(SB)/8, $0x0000000000000005
+DATA constant46<>+264(SB)/8, $0x0000000000000500
+DATA constant46<>+272(SB)/8, $0x0000000000000501
+DATA constant46<>+280(SB)/8, $0x0000000000050100
+DATA constant46<>+288(SB)/8, $0x0000000000000502
+DATA constant46<>+296(SB)/8, $0x0000000000050200
+DATA constant46<>+304(SB)/8, $0x0000000000050201
+DATA constant46<>+312(SB)/8, $0x0000000005020100
+DATA constant46<>+320(SB)/8, $0x0000000000000503
+DATA constant46<>+328(SB)/8, $0x0000000000050300
+DATA constant46<>+336(SB)/8, $0x0000000000050301
+DATA constant46<>+344(SB)/8, $0x0000000005030100
+DATA constant46<>+352(SB)/8, $0x0000000000050302
+DATA constant46<>+360(SB)/8, $0x0000000005030200
+DATA constant46<>+368(SB)/8, $0x0000000005030201
+DATA constant46<>+376(SB)/8, $0x0000000503020100
+DATA constant46<>+384(SB)/8, $0x0000000000000504
+DATA constant46<>+392(SB)/8, $0x0000000000050400
+DATA constant46<>+400(SB)/8, $0x0000000000050401
+DATA constant46<>+408(SB)/8, $0x0000000005040100
+DATA constant46<>+416(SB)/8, $0x0000000000050402
+DATA constant46<>+424(SB)/8, $0x0000000005040200
+DATA constant46<>+432(SB)/8, $0x0000000005040201
+DATA constant46<>+440(SB)/8, $0x0000000504020100
+DATA constant46<>+448(SB)/8, $0x0000000000050403
+DATA constant46<>+456(SB)/8, $0x0000000005040300
+DATA constant46<>+464(SB)/8, $0x0000000005040301
+DATA constant46<>+472(SB)/8, $0x0000000504030100
+DATA constant46<>+480(SB)/8, $0x0000000005040302
+DATA constant46<>+488(SB)/8, $0x0000000504030200
+DATA constant46<>+496(SB)/8, $0x0000000504030201
+DATA constant46<>+504(SB)/8, $0x0000050403020100
+DATA constant46<>+512(SB)/8, $0x0000000000000006
+DATA constant46<>+520(SB)/8, $0x0000000000000600
+DATA constant46<>+528(SB)/8, $0x0000000000000601
+DATA constant46<>+536(SB)/8, $0x0000000000060100
+DATA constant46<>+544(SB)/8, $0x0000000000000602
+DATA constant46<>+552(SB)/8, $0x0000000000060200
+DATA constant46<>+560(SB)/8, $0x0000000000060201
+DATA constant46<>+568(SB)/8, $0x0000000006020100
+DATA constant46<>+576(SB)/8, $0x0000000000000603
+DATA constant46<>+584(SB)/8, $0x0000000000060300
+DATA constant46<>+592(SB)/8, $0x0000000000060301
+DATA constant46<>+600(SB)/8, $0x0000000006030100
+DATA constant46<>+608(SB)/8, $0x0000000000060302
+DATA constant46<>+616(SB)/8, $0x0000000006030200
+DATA constant46<>+624(SB)/8, $0x0000000006030201
+DATA constant46<>+632(SB)/8, $0x0000000603020100
+DATA constant46<>+640(SB)/8, $0x0000000000000604
+DATA constant46<>+648(SB)/8, $0x0000000000060400
+DATA constant46<>+656(SB)/8, $0x0000000000060401
+DATA constant46<>+664(SB)/8, $0x0000000006040100
+DATA constant46<>+672(SB)/8, $0x0000000000060402
+DATA constant46<>+680(SB)/8, $0x0000000006040200
+DATA constant46<>+688(SB)/8, $0x0000000006040201
+DATA constant46<>+696(SB)/8, $0x0000000604020100
+DATA constant46<>+704(SB)/8, $0x0000000000060403
+DATA constant46<>+712(SB)/8, $0x0000000006040300
+DATA constant46<>+720(SB)/8, $0x0000000006040301
+DATA constant46<>+728(SB)/8, $0x0000000604030100
+DATA constant46<>+736(SB)/8, $0x0000000006040302
+DATA constant46<>+744(SB)/8, $0x0000000604030200
+DATA constant46<>+752(SB)/8, $0x0000000604030201
+DATA constant46<>+760(SB)/8, $0x0000060403020100
+DATA constant46<>+768(SB)/8, $0x0000000000000605
+DATA constant46<>+776(SB)/8, $0x0000000000060500
+DATA constant46<>+784(SB)/8, $0x0000000000060501
+DATA constant46<>+792(SB)/8, $0x0000000006050100
+DATA constant46<>+800(SB)/8, $0x0000000000060502
+DATA constant46<>+808(SB)/8, $0x0000000006050200
+DATA constant46<>+816(SB)/8, $0x0000000006050201
+DATA constant46<>+824(SB)/8, $0x0000000605020100
+DATA constant46<>+832(SB)/8, $0x0000000000060503
+DATA constant46<>+840(SB)/8, $0x0000000006050300
+DATA constant46<>+848(SB)/8, $0x0000000006050301
+DATA constant46<>+856(SB)/8, $0x0000000605030100
+DATA constant46<>+864(SB)/8, $0x0000000006050302
+DATA constant46<>+872(SB)/8, $0x0000000605030200
+DATA constant46<>+880(SB)/8, $0x0000000605030201
+DATA constant46<>+888(SB)/8, $0x0000060503020100
+DATA constant46<>+896(SB)/8, $0x0000000000060504
+DATA constant46<>+904(SB)/8, $0x0000000006050400
+DATA constant46<>+912(SB)/8, $0x0000000006050401
+DATA constant46<>+920(SB)/8, $0x0000000605040100
+DATA constant46<>+928(SB)/8, $0x0000000006050402
+DATA constant46<>+936(SB)/8, $0x0000000605040200
+DATA constant46<>+944(SB)/8, $0x0000000605040201
+DATA constant46<>+952(SB)/8, $0x0000060504020100
+DATA constant46<>+960(SB)/8, $0x0000000006050403
+DATA constant46<>+968(SB)/8, $0x0000000605040300
+DATA constant46<>+976(SB)/8, $0x0000000605040301
+DATA constant46<>+984(SB)/8, $0x0000060504030100
+DATA constant46<>+992(SB)/8, $0x0000000605040302
+DATA constant46<>+1000(SB)/8, $0x0000060504030200
+DATA constant46<>+1008(SB)/8, $0x0000060504030201
+DATA constant46<>+1016(SB)/8, $0x0006050403020100
+DATA constant46<>+1024(SB)/8, $0x0000000000000007
+DATA constant46<>+1032(SB)/8, $0x0000000000000700
+DATA constant46<>+1040(SB)/8, $0x0000000000000701
+DATA constant46<>+1048(SB)/8, $0x0000000000070100
+DATA constant46<>+1056(SB)/8, $0x0000000000000702
+DATA constant46<>+1064(SB)/8, $0x0000000000070200
+DATA constant46<>+1072(SB)/8, $0x0000000000070201
+DATA constant46<>+1080(SB)/8, $0x0000000007020100
+DATA constant46<>+1088(SB)/8, $0x0000000000000703
+DATA constant46<>+1096(SB)/8, $0x0000000000070300
+DATA constant46<>+1104(SB)/8, $0x0000000000070301
+DATA constant46<>+1112(SB)/8, $0x0000000007030100
+DATA constant46<>+1120(SB)/8, $0x0000000000070302
+DATA constant46<>+1128(SB)/8, $0x0000000007030200
+DATA constant46<>+1136(SB)/8, $0x0000000007030201
+DATA constant46<>+1144(SB)/8, $0x0000000703020100
+DATA constant46<>+1152(SB)/8, $0x0000000000000704
+DATA constant46<>+1160(SB)/8, $0x0000000000070400
+DATA constant46<>+1168(SB)/8, $0x0000000000070401
+DATA constant46<>+1176(SB)/8, $0x0000000007040100
+DATA constant46<>+1184(SB)/8, $0x0000000000070402
+DATA constant46<>+1192(SB)/8, $0x0000000007040200
+DATA constant46<>+1200(SB)/8, $0x0000000007040201
+DATA constant46<>+1208(SB)/8, $0x0000000704020100
+DATA constant46<>+1216(SB)/8, $0x0000000000070403
+DATA constant46<>+1224(SB)/8, $0x0000000007040300
+DATA constant46<>+1232(SB)/8, $0x0000000007040301
+DATA constant46<>+1240(SB)/8, $0x0000000704030100
+DATA constant46<>+1248(SB)/8, $0x0000000007040302
+DATA constant46<>+1256(SB)/8, $0x0000000704030200
+DATA constant46<>+1264(SB)/8, $0x0000000704030201
+DATA constant46<>+1272(SB)/8, $0x0000070403020100
+DATA constant46<>+1280(SB)/8, $0x0000000000000705
+DATA constant46<>+1288(SB)/8, $0x0000000000070500
+DATA constant46<>+1296(SB)/8, $0x0000000000070501
+DATA constant46<>+1304(SB)/8, $0x0000000007050100
+DATA constant46<>+1312(SB)/8, $0x0000000000070502
+DATA constant46<>+1320(SB)/8, $0x0000000007050200
+DATA constant46<>+1328(SB)/8, $0x0000000007050201
+DATA constant46<>+1336(SB)/8, $0x0000000705020100
+DATA constant46<>+1344(SB)/8, $0x0000000000070503
+DATA constant46<>+1352(SB)/8, $0x0000000007050300
+DATA constant46<>+1360(SB)/8, $0x0000000007050301
+DATA constant46<>+1368(SB)/8, $0x0000000705030100
+DATA constant46<>+1376(SB)/8, $0x0000000007050302
+DATA constant46<>+1384(SB)/8, $0x0000000705030200
+DATA constant46<>+1392(SB)/8, $0x0000000705030201
+DATA constant46<>+1400(SB)/8, $0x0000070503020100
+DATA constant46<>+1408(SB)/8, $0x0000000000070504
+DATA constant46<>+1416(SB)/8, $0x0000000007050400
+DATA constant46<>+1424(SB)/8, $0x0000000007050401
+DATA constant46<>+1432(SB)/8, $0x0000000705040100
+DATA constant46<>+1440(SB)/8, $0x0000000007050402
+DATA constant46<>+1448(SB)/8, $0x0000000705040200
+DATA constant46<>+1456(SB)/8, $0x0000000705040201
+DATA constant46<>+1464(SB)/8, $0x0000070504020100
+DATA constant46<>+1472(SB)/8, $0x0000000007050403
+DATA constant46<>+1480(SB)/8, $0x0000000705040300
+DATA constant46<>+1488(SB)/8, $0x0000000705040301
+DATA constant46<>+1496(SB)/8, $0x0000070504030100
+DATA constant46<>+1504(SB)/8, $0x0000000705040302
+DATA constant46<>+1512(SB)/8, $0x0000070504030200
+DATA constant46<>+1520(SB)/8, $0x0000070504030201
+DATA constant46<>+1528(SB)/8, $0x0007050403020100
+DATA constant46<>+1536(SB)/8, $0x0000000000000706
+DATA constant46<>+1544(SB)/8, $0x0000000000070600
+DATA constant46<>+1552(SB)/8, $0x0000000000070601
+DATA constant46<>+1560(SB)/8, $0x0000000007060100
+DATA constant46<>+1568(SB)/8, $0x0000000000070602
+DATA constant46<>+1576(SB)/8, $0x0000000007060200
+DATA constant46<>+1584(SB)/8, $0x0000000007060201
+DATA constant46<>+1592(SB)/8, $0x0000000706020100
+DATA constant46<>+1600(SB)/8, $0x0000000000070603
+DATA constant46<>+1608(SB)/8, $0x0000000007060300
+DATA constant46<>+1616(SB)/8, $0x0000000007060301
+DATA constant46<>+1624(SB)/8, $0x0000000706030100
+DATA constant46<>+1632(SB)/8, $0x0000000007060302
+DATA constant46<>+1640(SB)/8, $0x0000000706030200
+DATA constant46<>+1648(SB)/8, $0x0000000706030201
+DATA constant46<>+1656(SB)/8, $0x0000070603020100
+DATA constant46<>+1664(SB)/8, $0x0000000000070604
+DATA constant46<>+1672(SB)/8, $0x0000000007060400
+DATA constant46<>+1680(SB)/8, $0x0000000007060401
+DATA constant46<>+1688(SB)/8, $0x0000000706040100
+DATA constant46<>+1696(SB)/8, $0x0000000007060402
+DATA constant46<>+1704(SB)/8, $0x0000000706040200
+DATA constant46<>+1712(SB)/8, $0x0000000706040201
+DATA constant46<>+1720(SB)/8, $0x0000070604020100
+DATA constant46<>+1728(SB)/8, $0x0000000007060403
+DATA constant46<>+1736(SB)/8, $0x0000000706040300
+DATA constant46<>+1744(SB)/8, $0x0000000706040301
+DATA constant46<>+1752(SB)/8, $0x0000070604030100
+DATA constant46<>+1760(SB)/8, $0x0000000706040302
+DATA constant46<>+1768(SB)/8, $0x0000070604030200
+DATA constant46<>+1776(SB)/8, $0x0000070604030201
+DATA constant46<>+1784(SB)/8, $0x0007060403020100
+DATA constant46<>+1792(SB)/8, $0x0000000000070605
+DATA constant46<>+1800(SB)/8, $0x0000000007060500
+DATA constant46<>+1808(SB)/8, $0x0000000007060501
+DATA constant46<>+1816(SB)/8, $0x0000000706050100
+DATA constant46<>+1824(SB)/8, $0x0000000007060502
+DATA constant46<>+1832(SB)/8, $0x0000000706050200
+DATA constant46<>+1840(SB)/8, $0x0000000706050201
+DATA constant46<>+1848(SB)/8, $0x0000070605020100
+DATA constant46<>+1856(SB)/8, $0x0000000007060503
+DATA constant46<>+1864(SB)/8, $0x0000000706050300
+DATA constant46<>+1872(SB)/8, $0x0000000706050301
+DATA constant46<>+1880(SB)/8, $0x0000070605030100
+DATA constant46<>+1888(SB)/8, $0x0000000706050302
+DATA constant46<>+1896(SB)/8, $0x0000070605030200
+DATA constant46<>+1904(SB)/8, $0x0000070605030201
+DATA constant46<>+1912(SB)/8, $0x0007060503020100
+DATA constant46<>+1920(SB)/8, $0x0000000007060504
+DATA constant46<>+1928(SB)/8, $0x0000000706050400
+DATA constant46<>+1936(SB)/8, $0x0000000706050401
+DATA constant46<>+1944(SB)/8, $0x0000070605040100
+DATA constant46<>+1952(SB)/8, $0x0000000706050402
+DATA constant46<>+1960(SB)/8, $0x0000070605040200
+DATA constant46<>+1968(SB)/8, $0x0000070605040201
+DATA constant46<>+1976(SB)/8, $0x0007060504020100
+DATA constant46<>+1984(SB)/8, $0x0000000706050403
+DATA constant46<>+1992(SB)/8, $0x0000070605040300
+DATA constant46<>+2000(SB)/8, $0x0000070605040301
+DATA constant46<>+2008(SB)/8, $0x0007060504030100
+DATA constant46<>+2016(SB)/8, $0x0000070605040302
+DATA constant46<>+2024(SB)/8, $0x0007060504030200
+DATA constant46<>+2032(SB)/8, $0x0007060504030201
+DATA constant46<>+2040(SB)/8, $0x0706050403020100
+GLOBL constant46<>(SB), RODATA|NOPTR, $2048
+
+DATA constant47<>+0(SB)/8, $0xffffffffffffffff
+DATA constant47<>+8(SB)/8, $0xffffffffffffffff
+DATA constant47<>+16(SB)/8, $0xffffffffffffffff
+DATA constant47<>+24(SB)/8, $0xffffffffffffffff
+GLOBL constant47<>(SB), RODATA|NOPTR, $32
+
+DATA constant48<>+0(SB)/8, $0x0000000800000008
+DATA constant48<>+8(SB)/8, $0x0000000800000008
+DATA constant48<>+16(SB)/8, $0x0000000800000008
+DATA constant48<>+24(SB)/8, $0x0000000800000008
+GLOBL constant48<>(SB), RODATA|NOPTR, $32
+
+// func CountDigits(counts []uint32, items []uint64, shift int)
+// Requires: AVX, BMI2
+TEXT ·CountDigits(SB), NOSPLIT, $0-56
+	MOVQ  items_base+24(FP), AX
+	MOVQ  counts_base+0(FP), CX
+	MOVQ  counts_len+8(FP), DX
+	MOVQ  shift+48(FP), BX
+	DECQ  DX
+	MOVQ  items_len+32(FP), SI
+	XORL  DI, DI
+	TESTQ SI, SI
+	JEQ   done92
+
+loop93:
+	MOVQ  (AX)(DI*8), R8
+	SHRXQ BX, R8, R8
+	ANDQ  DX, R8
+	INCL  (CX)(R8*4)
+	ADDQ  $0x01, DI
+	CMPQ  DI, SI
+	JLT   loop93
+
+done92:
+	VZEROUPPER
+	RET
+
+// func MoveItems(to []uint64, from []uint64, starts []uint32, shift int)
+// Requires: AVX, BMI2
+TEXT ·MoveItems(SB), NOSPLIT, $0-80
+	MOVQ  to_base+0(FP), AX
+	MOVQ  from_base+24(FP), CX
+	MOVQ  starts_base+48(FP), DX
+	MOVQ  starts_len+56(FP), BX
+	MOVQ  shift+72(FP), SI
+	DECQ  BX
+	MOVQ  from_len+32(FP), DI
+	XORL  R8, R8
+	TESTQ DI, DI
+	JEQ   done94
+
+loop95:
+	MOVQ  (CX)(R8*8), R9
+	SHRXQ SI, R9, R10
+	ANDQ  BX, R10
+	MOVL  (DX)(R10*4), R11
+	MOVQ  R9, (AX)(R11*8)
+	INCL  R11
+	MOVL  R11, (DX)(R10*4)
+	ADDQ  $0x01, R8
+	CMPQ  R8, DI
+	JLT   loop95
+
+done94:
+	VZEROUPPER
+	RET
+
+// func PackBoxes32(nodes [][5][16]float32, boxes []float32, items []uint64, format *[3]float32) bool
+// Requires: AVX
+TEXT ·PackBoxes32(SB), NOSPLIT, $0-81
+	MOVQ         boxes_base+24(FP), AX
+	MOVQ         items_base+48(FP), CX
+	MOVQ         format+72(FP), DX
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS 4(DX), Y1
+	VBROADCASTSS 8(DX), Y2
+	VMOVUPS      constant0<>+0(SB), Y3
+	MOVQ         nodes_base+0(FP), DX
+	MOVQ         nodes_len+8(FP), BX
+	XORL         SI, SI
+	TESTQ        BX, BX
+	JEQ          done96
+
+loop97:
+	MOVL           (CX), DI
+	ADDQ           DI, DI
+	VBROADCASTF128 (AX)(DI*8), Y4
+	MOVL           32(CX), DI
+	ADDQ           DI, DI
+	VINSERTF128    $0x01, (AX)(DI*8), Y4, Y4
+	MOVL           8(CX), DI
+	ADDQ           DI, DI
+	VBROADCASTF128 (AX)(DI*8), Y5
+	MOVL           40(CX), DI
+	ADDQ           DI, DI
+	VINSERTF128    $0x01, (AX)(DI*8), Y5, Y5
+	MOVL           16(CX), DI
+	ADDQ           DI, DI
+	VBROADCASTF128 (AX)(DI*8), Y6
+	MOVL           48(CX), DI
+	ADDQ           DI, DI
+	VINSERTF128    $0x01, (AX)(DI*8), Y6, Y6
+	MOVL           24(CX), DI
+	ADDQ           DI, DI
+	VBROADCASTF128 (AX)(DI*8), Y7
+	MOVL           56(CX), DI
+	ADDQ           DI, DI
+	VINSERTF128    $0x01, (AX)(DI*8), Y7, Y7
+	VUNPCKLPS      Y6, Y4, Y8
+	VUNPCKHPS      Y6, Y4, Y4
+	VUNPCKLPS      Y7, Y5, Y6
+	VUNPCKHPS      Y7, Y5, Y5
+	VUNPCKLPS      Y6, Y8, Y7
+	VUNPCKHPS      Y6, Y8, Y6
+	VUNPCKLPS      Y5, Y4, Y8
+	VUNPCKHPS      Y5, Y4, Y4
+	VMULPS         Y8, Y0, Y5
+	VADDPS         Y5, Y7, Y5
+	VMULPS         Y7, Y1, Y7
+	VMULPS         Y8, Y2, Y8
+	VADDPS         Y8, Y7, Y7
+	VMINPS         Y5, Y7, Y8
+	VMAXPS         Y7, Y5, Y5
+	VMOVUPS        Y8, (DX)
+	VMOVUPS        Y5, 128(DX)
+	VSUBPS         Y8, Y5, Y5
+	VMULPS         Y4, Y0, Y7
+	VADDPS         Y7, Y6, Y7
+	VMULPS         Y6, Y1, Y6
+	VMULPS         Y4, Y2, Y4
+	VADDPS         Y4, Y6, Y4
+	VMINPS         Y7, Y4, Y6
+	VMAXPS         Y4, Y7, Y4
+	VMOVUPS        Y6, 64(DX)
+	VMOVUPS        Y4, 192(DX)
+	VSUBPS         Y6, Y4, Y4
+	VMULPS         Y4, Y5, Y4
+	VMINPS         constant49<>+0(SB), Y4, Y4
+	VMOVUPS        Y4, 256(DX)
+	VMAXPS         Y4, Y3, Y3
+	ADDQ           $0x40, CX
+	MOVL           (CX), DI
+	ADDQ           DI, DI
+	VBROADCASTF128 (AX)(DI*8), Y4
+	MOVL           32(CX), DI
+	ADDQ           DI, DI
+	VINSERTF128    $0x01, (AX)(DI*8), Y4, Y4
+	MOVL           8(CX), DI
+	ADDQ           DI, DI
+	VBROADCASTF128 (AX)(DI*8), Y5
+	MOVL           40(CX), DI
+	ADDQ           DI, DI
+	VINSERTF128    $0x01, (AX)(DI*8), Y5, Y5
+	MOVL           16(CX), DI
+	ADDQ           DI, DI
+	VBROADCASTF128 (AX)(DI*8), Y6
+	MOVL           48(CX), DI
+	ADDQ           DI, DI
+	VINSERTF128    $0x01, (AX)(DI*8), Y6, Y6
+	MOVL           24(CX), DI
+	ADDQ           DI, DI
+	VBROADCASTF128 (AX)(DI*8), Y7
+	MOVL           56(CX), DI
+	ADDQ           DI, DI
+	VINSERTF128    $0x01, (AX)(DI*8), Y7, Y7
+	VUNPCKLPS      Y6, Y4, Y8
+	VUNPCKHPS      Y6, Y4, Y4
+	VUNPCKLPS      Y7, Y5, Y6
+	VUNPCKHPS      Y7, Y5, Y5
+	VUNPCKLPS      Y6, Y8, Y7
+	VUNPCKHPS      Y6, Y8, Y6
+	VUNPCKLPS      Y5, Y4, Y8
+	VUNPCKHPS      Y5, Y4, Y4
+	VMULPS         Y8, Y0, Y5
+	VADDPS         Y5, Y7, Y5
+	VMULPS         Y7, Y1, Y7
+	VMULPS         Y8, Y2, Y8
+	VADDPS         Y8, Y7, Y7
+	VMINPS         Y5, Y7, Y8
+	VMAXPS         Y7, Y5, Y5
+	VMOVUPS        Y8, 32(DX)
+	VMOVUPS        Y5, 160(DX)
+	VSUBPS         Y8, Y5, Y5
+	VMULPS         Y4, Y0, Y7
+	VADDPS         Y7, Y6, Y7
+	VMULPS         Y6, Y1, Y6
+	VMULPS         Y4, Y2, Y4
+	VADDPS         Y4, Y6, Y4
+	VMINPS         Y7, Y4, Y6
+	VMAXPS         Y4, Y7, Y4
+	VMOVUPS        Y6, 96(DX)
+	VMOVUPS        Y4, 224(DX)
+	VSUBPS         Y6, Y4, Y4
+	VMULPS         Y4, Y5, Y4
+	VMINPS         constant49<>+0(SB), Y4, Y4
+	VMOVUPS        Y4, 288(DX)
+	VMAXPS         Y4, Y3, Y3
+	ADDQ           $0x40, CX
+	ADDQ           $0x00000140, DX
+	ADDQ           $0x01, SI
+	CMPQ           SI, BX
+	JLT            loop97
+
+done96:
+	VCMPPS    $0x00, constant49<>+0(SB), Y3, Y0
+	VMOVMSKPS Y0, AX
+	TESTQ     AX, AX
+	SETEQ     ret+80(FP)
+	VZEROUPPER
+	RET
+
+DATA constant49<>+0(SB)/8, $0x7f8000007f800000
+DATA constant49<>+8(SB)/8, $0x7f8000007f800000
+DATA constant49<>+16(SB)/8, $0x7f8000007f800000
+DATA constant49<>+24(SB)/8, $0x7f8000007f800000
+GLOBL constant49<>(SB), RODATA|NOPTR, $32
+
+// func SpanBoxes32(span *[2][4]float32, nodes [][5][16]float32)
+// Requires: AVX, AVX2
+TEXT ·SpanBoxes32(SB), NOSPLIT, $0-32
+	MOVQ    span+0(FP), AX
+	VMOVUPS constant50<>+0(SB), Y0
+	VMOVUPS constant49<>+0(SB), Y1
+	VMOVUPS constant51<>+0(SB), Y2
+	VMOVUPS constant49<>+0(SB), Y3
+	VMOVUPS constant51<>+0(SB), Y4
+	VMOVUPS constant49<>+0(SB), Y5
+	VMOVUPS constant51<>+0(SB), Y6
+	VMOVUPS constant49<>+0(SB), Y7
+	VMOVUPS constant51<>+0(SB), Y8
+	MOVQ    nodes_base+8(FP), CX
+	MOVQ    nodes_len+16(FP), DX
+	XORL    BX, BX
+	TESTQ   DX, DX
+	JEQ     done98
+
+loop99:
+	VMULPS    (CX), Y0, Y9
+	VMULPS    128(CX), Y0, Y10
+	VADDPS    Y10, Y9, Y9
+	VMINPS    Y9, Y1, Y1
+	VMAXPS    Y9, Y2, Y2
+	VMULPS    64(CX), Y0, Y9
+	VMULPS    192(CX), Y0, Y10
+	VADDPS    Y10, Y9, Y9
+	VMINPS    Y9, Y3, Y3
+	VMAXPS    Y9, Y4, Y4
+	VMULPS    (CX), Y0, Y9
+	VMULPS    128(CX), Y0, Y10
+	VSUBPS    Y9, Y10, Y9
+	VCVTDQ2PS Y9, Y9
+	VMINPS    Y9, Y5, Y5
+	VMAXPS    Y9, Y6, Y6
+	VMULPS    64(CX), Y0, Y9
+	VMULPS    192(CX), Y0, Y10
+	VSUBPS    Y9, Y10, Y9
+	VCVTDQ2PS Y9, Y9
+	VMINPS    Y9, Y7, Y7
+	VMAXPS    Y9, Y8, Y8
+	VMULPS    32(CX), Y0, Y9
+	VMULPS    160(CX), Y0, Y10
+	VADDPS    Y10, Y9, Y9
+	VMINPS    Y9, Y1, Y1
+	VMAXPS    Y9, Y2, Y2
+	VMULPS    96(CX), Y0, Y9
+	VMULPS    224(CX), Y0, Y10
+	VADDPS    Y10, Y9, Y9
+	VMINPS    Y9, Y3, Y3
+	VMAXPS    Y9, Y4, Y4
+	VMULPS    32(CX), Y0, Y9
+	VMULPS    160(CX), Y0, Y10
+	VSUBPS    Y9, Y10, Y9
+	VCVTDQ2PS Y9, Y9
+	VMINPS    Y9, Y5, Y5
+	VMAXPS    Y9, Y6, Y6
+	VMULPS    96(CX), Y0, Y9
+	VMULPS    224(CX), Y0, Y10
+	VSUBPS    Y9, Y10, Y9
+	VCVTDQ2PS Y9, Y9
+	VMINPS    Y9, Y7, Y7
+	VMAXPS    Y9, Y8, Y8
+	ADDQ      $0x00000140, CX
+	ADDQ      $0x01, BX
+	CMPQ      BX, DX
+	JLT       loop99
+
+done98:
+	VPERM2F128 $0x01, Y1, Y1, Y0
+	VMINPS     Y0, Y1, Y0
+	VPSRLDQ    $0x08, Y0, Y1
+	VMINPS     Y1, Y0, Y0
+	VPSRLDQ    $0x04, Y0, Y1
+	VMINPS     Y1, Y0, Y0
+	VMOVSS     X0, (AX)
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VMAXPS     Y0, Y2, Y0
+	VPSRLDQ    $0x08, Y0, Y1
+	VMAXPS     Y1, Y0, Y0
+	VPSRLDQ    $0x04, Y0, Y1
+	VMAXPS     Y1, Y0, Y0
+	VMOVSS     X0, 16(AX)
+	VPERM2F128 $0x01, Y3, Y3, Y0
+	VMINPS     Y0, Y3, Y0
+	VPSRLDQ    $0x08, Y0, Y1
+	VMINPS     Y1, Y0, Y0
+	VPSRLDQ    $0x04, Y0, Y1
+	VMINPS     Y1, Y0, Y0
+	VMOVSS     X0, 4(AX)
+	VPERM2F128 $0x01, Y4, Y4, Y0
+	VMAXPS     Y0, Y4, Y0
+	VPSRLDQ    $0x08, Y0, Y1
+	VMAXPS     Y1, Y0, Y0
+	VPSRLDQ    $0x04, Y0, Y1
+	VMAXPS     Y1, Y0, Y0
+	VMOVSS     X0, 20(AX)
+	VPERM2F128 $0x01, Y5, Y5, Y0
+	VMINPS     Y0, Y5, Y0
+	VPSRLDQ    $0x08, Y0, Y1
+	VMINPS     Y1, Y0, Y0
+	VPSRLDQ    $0x04, Y0, Y1
+	VMINPS     Y1, Y0, Y0
+	VMOVSS     X0, 8(AX)
+	VPERM2F128 $0x01, Y6, Y6, Y0
+	VMAXPS     Y0, Y6, Y0
+	VPSRLDQ    $0x08, Y0, Y1
+	VMAXPS     Y1, Y0, Y0
+	VPSRLDQ    $0x04, Y0, Y1
+	VMAXPS     Y1, Y0, Y0
+	VMOVSS     X0, 24(AX)
+	VPERM2F128 $0x01, Y7, Y7, Y0
+	VMINPS     Y0, Y7, Y0
+	VPSRLDQ    $0x08, Y0, Y1
+	VMINPS     Y1, Y0, Y0
+	VPSRLDQ    $0x04, Y0, Y1
+	VMINPS     Y1, Y0, Y0
+	VMOVSS     X0, 12(AX)
+	VPERM2F128 $0x01, Y8, Y8, Y0
+	VMAXPS     Y0, Y8, Y0
+	VPSRLDQ    $0x08, Y0, Y1
+	VMAXPS     Y1, Y0, Y0
+	VPSRLDQ    $0x04, Y0, Y1
+	VMAXPS     Y1, Y0, Y0
+	VMOVSS     X0, 28(AX)
+	VZEROUPPER
+	RET
+
+DATA constant50<>+0(SB)/8, $0x3e8000003e800000
+DATA constant50<>+8(SB)/8, $0x3e8000003e800000
+DATA constant50<>+16(SB)/8, $0x3e8000003e800000
+DATA constant50<>+24(SB)/8, $0x3e8000003e800000
+GLOBL constant50<>(SB), RODATA|NOPTR, $32
+
+DATA constant51<>+0(SB)/8, $0xff800000ff800000
+DATA constant51<>+8(SB)/8, $0xff800000ff800000
+DATA constant51<>+16(SB)/8, $0xff800000ff800000
+DATA constant51<>+24(SB)/8, $0xff800000ff800000
+GLOBL constant51<>(SB), RODATA|NOPTR, $32
+
+// func LocateBoxes32(items []uint64, nodes [][5][16]float32, grid *[3][4]float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·LocateBoxes32(SB), NOSPLIT, $0-56
+	MOVQ         items_base+0(FP), AX
+	MOVQ         grid+48(FP), CX
+	VMOVUPS      constant50<>+0(SB), Y0
+	VBROADCASTSS (CX), Y1
+	VBROADCASTSS 16(CX), Y2
+	VBROADCASTSS 4(CX), Y3
+	VBROADCASTSS 20(CX), Y4
+	VBROADCASTSS 8(CX), Y5
+	VBROADCASTSS 24(CX), Y6
+	VBROADCASTSS 12(CX), Y7
+	VBROADCASTSS 28(CX), Y8
+	MOVQ         nodes_base+24(FP), DX
+	MOVQ         nodes_len+32(FP), BX
+	XORL         SI, SI
+	TESTQ        BX, BX
+	JEQ          done100
+
+loop101:
+	VMOVUPS      constant0<>+0(SB), Y9
+	VMULPS       (DX), Y0, Y10
+	VMULPS       128(DX), Y0, Y11
+	VADDPS       Y11, Y10, Y10
+	VSUBPS       Y1, Y10, Y10
+	VMULPS       Y2, Y10, Y10
+	VROUNDPS     $0x09, Y10, Y10
+	VBROADCASTSS 32(CX), Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VMULPS       64(DX), Y0, Y10
+	VMULPS       192(DX), Y0, Y11
+	VADDPS       Y11, Y10, Y10
+	VSUBPS       Y3, Y10, Y10
+	VMULPS       Y4, Y10, Y10
+	VROUNDPS     $0x09, Y10, Y10
+	VBROADCASTSS 36(CX), Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VMULPS       (DX), Y0, Y10
+	VMULPS       128(DX), Y0, Y11
+	VSUBPS       Y10, Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VSUBPS       Y5, Y10, Y10
+	VMULPS       Y6, Y10, Y10
+	VROUNDPS     $0x09, Y10, Y10
+	VBROADCASTSS 40(CX), Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VMULPS       64(DX), Y0, Y10
+	VMULPS       192(DX), Y0, Y11
+	VSUBPS       Y10, Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VSUBPS       Y7, Y10, Y10
+	VMULPS       Y8, Y10, Y10
+	VROUNDPS     $0x09, Y10, Y10
+	VBROADCASTSS 44(CX), Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VCVTPS2DQ    Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X10
+	VPMOVZXDQ    X9, Y9
+	VPSLLQ       $0x20, Y9, Y9
+	VPBLENDD     $0x55, (AX), Y9, Y9
+	VMOVUPS      Y9, (AX)
+	ADDQ         $0x20, AX
+	VPMOVZXDQ    X10, Y9
+	VPSLLQ       $0x20, Y9, Y9
+	VPBLENDD     $0x55, (AX), Y9, Y9
+	VMOVUPS      Y9, (AX)
+	ADDQ         $0x20, AX
+	VMOVUPS      constant0<>+0(SB), Y9
+	VMULPS       32(DX), Y0, Y10
+	VMULPS       160(DX), Y0, Y11
+	VADDPS       Y11, Y10, Y10
+	VSUBPS       Y1, Y10, Y10
+	VMULPS       Y2, Y10, Y10
+	VROUNDPS     $0x09, Y10, Y10
+	VBROADCASTSS 32(CX), Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VMULPS       96(DX), Y0, Y10
+	VMULPS       224(DX), Y0, Y11
+	VADDPS       Y11, Y10, Y10
+	VSUBPS       Y3, Y10, Y10
+	VMULPS       Y4, Y10, Y10
+	VROUNDPS     $0x09, Y10, Y10
+	VBROADCASTSS 36(CX), Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VMULPS       32(DX), Y0, Y10
+	VMULPS       160(DX), Y0, Y11
+	VSUBPS       Y10, Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VSUBPS       Y5, Y10, Y10
+	VMULPS       Y6, Y10, Y10
+	VROUNDPS     $0x09, Y10, Y10
+	VBROADCASTSS 40(CX), Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VMULPS       96(DX), Y0, Y10
+	VMULPS       224(DX), Y0, Y11
+	VSUBPS       Y10, Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VSUBPS       Y7, Y10, Y10
+	VMULPS       Y8, Y10, Y10
+	VROUNDPS     $0x09, Y10, Y10
+	VBROADCASTSS 44(CX), Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VCVTPS2DQ    Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X10
+	VPMOVZXDQ    X9, Y9
+	VPSLLQ       $0x20, Y9, Y9
+	VPBLENDD     $0x55, (AX), Y9, Y9
+	VMOVUPS      Y9, (AX)
+	ADDQ         $0x20, AX
+	VPMOVZXDQ    X10, Y9
+	VPSLLQ       $0x20, Y9, Y9
+	VPBLENDD     $0x55, (AX), Y9, Y9
+	VMOVUPS      Y9, (AX)
+	ADDQ         $0x20, AX
+	ADDQ         $0x00000140, DX
+	ADDQ         $0x01, SI
+	CMPQ         SI, BX
+	JLT          loop101
+
+done100:
+	VZEROUPPER
+	RET
+
+// func EncloseNodes32(parent *[5][16]float32, children [][5][16]float32)
+// Requires: AVX, AVX2
+TEXT ·EncloseNodes32(SB), NOSPLIT, $0-32
+	MOVQ  parent+0(FP), AX
+	MOVQ  children_base+8(FP), CX
+	MOVQ  children_len+16(FP), DX
+	XORL  BX, BX
+	TESTQ DX, DX
+	JEQ   done102
+
+loop103:
+	VMOVUPS    (CX), Y0
+	VMINPS     32(CX), Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMINPS     Y1, Y0, Y0
+	VPSRLDQ    $0x08, Y0, Y1
+	VMINPS     Y1, Y0, Y0
+	VPSRLDQ    $0x04, Y0, Y1
+	VMINPS     Y1, Y0, Y0
+	VMOVSS     X0, (AX)
+	VMOVUPS    64(CX), Y0
+	VMINPS     96(CX), Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMINPS     Y1, Y0, Y0
+	VPSRLDQ    $0x08, Y0, Y1
+	VMINPS     Y1, Y0, Y0
+	VPSRLDQ    $0x04, Y0, Y1
+	VMINPS     Y1, Y0, Y0
+	VMOVSS     X0, 64(AX)
+	VMOVUPS    128(CX), Y0
+	VMAXPS     160(CX), Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMAXPS     Y1, Y0, Y0
+	VPSRLDQ    $0x08, Y0, Y1
+	VMAXPS     Y1, Y0, Y0
+	VPSRLDQ    $0x04, Y0, Y1
+	VMAXPS     Y1, Y0, Y0
+	VMOVSS     X0, 128(AX)
+	VMOVUPS    192(CX), Y0
+	VMAXPS     224(CX), Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMAXPS     Y1, Y0, Y0
+	VPSRLDQ    $0x08, Y0, Y1
+	VMAXPS     Y1, Y0, Y0
+	VPSRLDQ    $0x04, Y0, Y1
+	VMAXPS     Y1, Y0, Y0
+	VMOVSS     X0, 192(AX)
+	VMOVUPS    256(CX), Y0
+	VMINPS     288(CX), Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMINPS     Y1, Y0, Y0
+	VPSRLDQ    $0x08, Y0, Y1
+	VMINPS     Y1, Y0, Y0
+	VPSRLDQ    $0x04, Y0, Y1
+	VMINPS     Y1, Y0, Y0
+	VMOVSS     X0, 256(AX)
+	ADDQ       $0x04, AX
+	ADDQ       $0x00000140, CX
+	ADDQ       $0x01, BX
+	CMPQ       BX, DX
+	JLT        loop103
+
+done102:
+	VZEROUPPER
+	RET
+
+// func CompareNodes32(hits []uint16, visits []uint32, nodes [][5][16]float32, live []uint16, probes *[5][16]float32, iou float32)
+// Requires: AVX
+TEXT ·CompareNodes32(SB), NOSPLIT, $0-108
+	MOVQ         hits_base+0(FP), AX
+	MOVQ         visits_base+24(FP), CX
+	MOVQ         nodes_base+48(FP), DX
+	MOVQ         live_base+72(FP), BX
+	MOVQ         probes+96(FP), SI
+	VBROADCASTSS iou+104(FP), Y0
+	VMOVUPS      constant0<>+0(SB), Y1
+	MOVQ         visits_len+32(FP), DI
+	XORL         R8, R8
+	TESTQ        DI, DI
+	JEQ          done104
+
+loop105:
+	MOVL         (CX)(R8*4), R9
+	MOVQ         R9, R11
+	ANDQ         $0x0f, R11
+	SHRQ         $0x04, R9
+	IMUL3Q       $0x00000140, R9, R10
+	ADDQ         DX, R10
+	VBROADCASTSS (SI)(R11*4), Y2
+	VBROADCASTSS 64(SI)(R11*4), Y3
+	VBROADCASTSS 128(SI)(R11*4), Y4
+	VBROADCASTSS 192(SI)(R11*4), Y5
+	VBROADCASTSS 256(SI)(R11*4), Y6
+	VMULPS       constant52<>+0(SB), Y6, Y7
+	VMINPS       128(R10), Y4, Y8
+	VMAXPS       (R10), Y2, Y9
+	VSUBPS       Y9, Y8, Y8
+	VMAXPS       Y1, Y8, Y8
+	VMINPS       192(R10), Y5, Y9
+	VMAXPS       64(R10), Y3, Y10
+	VSUBPS       Y10, Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VADDPS       256(R10), Y6, Y9
+	VSUBPS       Y8, Y9, Y9
+	VMAXPS       Y7, Y9, Y9
+	VDIVPS       Y9, Y8, Y8
+	VCMPPS       $0x1e, Y0, Y8, Y8
+	VMOVMSKPS    Y8, R11
+	VMINPS       160(R10), Y4, Y4
+	VMAXPS       32(R10), Y2, Y2
+	VSUBPS       Y2, Y4, Y2
+	VMAXPS       Y1, Y2, Y2
+	VMINPS       224(R10), Y5, Y4
+	VMAXPS       96(R10), Y3, Y3
+	VSUBPS       Y3, Y4, Y3
+	VMULPS       Y3, Y2, Y2
+	VADDPS       288(R10), Y6, Y3
+	VSUBPS       Y2, Y3, Y3
+	VMAXPS       Y7, Y3, Y3
+	VDIVPS       Y3, Y2, Y2
+	VCMPPS       $0x1e, Y0, Y2, Y2
+	VMOVMSKPS    Y2, R10
+	SHLQ         $0x08, R10
+	ORQ          R10, R11
+	ANDW         (BX)(R9*2), R11
+	MOVW         R11, (AX)(R8*2)
+	ADDQ         $0x01, R8
+	CMPQ         R8, DI
+	JLT          loop105
+
+done104:
+	VZEROUPPER
+	RET
+
+DATA constant52<>+0(SB)/8, $0x3f7ffff03f7ffff0
+DATA constant52<>+8(SB)/8, $0x3f7ffff03f7ffff0
+DATA constant52<>+16(SB)/8, $0x3f7ffff03f7ffff0
+DATA constant52<>+24(SB)/8, $0x3f7ffff03f7ffff0
+GLOBL constant52<>(SB), RODATA|NOPTR, $32
+
+// func ExpandVisits(next []uint32, visits []uint32, hits []uint16) int
+// Requires: AVX, AVX2, POPCNT
+TEXT ·ExpandVisits(SB), NOSPLIT, $0-80
+	MOVQ  next_base+0(FP), AX
+	MOVQ  visits_base+24(FP), CX
+	MOVQ  hits_base+48(FP), DX
+	XORL  SI, SI
+	LEAQ  constant46<>+0(SB), BX
+	MOVQ  visits_len+32(FP), DI
+	XORL  R8, R8
+	TESTQ DI, DI
+	JEQ   done106
+
+loop107:
+	VBROADCASTSS (CX)(R8*4), Y0
+	VANDPS       constant53<>+0(SB), Y0, Y1
+	VXORPS       Y1, Y0, Y0
+	MOVBQZX      (DX)(R8*2), R9
+	VPMOVZXBD    (BX)(R9*8), Y2
+	VPADDD       Y0, Y2, Y2
+	VPADDD       constant54<>+0(SB), Y2, Y2
+	VPSLLD       $0x04, Y2, Y2
+	VORPS        Y1, Y2, Y2
+	VMOVUPS      Y2, (AX)(SI*4)
+	POPCNTQ      R9, R9
+	ADDQ         R9, SI
+	MOVBQZX      1(DX)(R8*2), R9
+	VPMOVZXBD    (BX)(R9*8), Y2
+	VPADDD       Y0, Y2, Y0
+	VPADDD       constant55<>+0(SB), Y0, Y0
+	VPSLLD       $0x04, Y0, Y0
+	VORPS        Y1, Y0, Y0
+	VMOVUPS      Y0, (AX)(SI*4)
+	POPCNTQ      R9, R9
+	ADDQ         R9, SI
+	ADDQ         $0x01, R8
+	CMPQ         R8, DI
+	JLT          loop107
+
+done106:
+	MOVQ SI, ret+72(FP)
+	VZEROUPPER
+	RET
+
+DATA constant53<>+0(SB)/8, $0x0000000f0000000f
+DATA constant53<>+8(SB)/8, $0x0000000f0000000f
+DATA constant53<>+16(SB)/8, $0x0000000f0000000f
+DATA constant53<>+24(SB)/8, $0x0000000f0000000f
+GLOBL constant53<>(SB), RODATA|NOPTR, $32
+
+DATA constant54<>+0(SB)/8, $0x0000000100000001
+DATA constant54<>+8(SB)/8, $0x0000000100000001
+DATA constant54<>+16(SB)/8, $0x0000000100000001
+DATA constant54<>+24(SB)/8, $0x0000000100000001
+GLOBL constant54<>(SB), RODATA|NOPTR, $32
+
+DATA constant55<>+0(SB)/8, $0x0000000900000009
+DATA constant55<>+8(SB)/8, $0x0000000900000009
+DATA constant55<>+16(SB)/8, $0x0000000900000009
+DATA constant55<>+24(SB)/8, $0x0000000900000009
+GLOBL constant55<>(SB), RODATA|NOPTR, $32
+
 // func Ramp64(dst []float64, height int, width int, origin float64, dx float64, dy float64)
 // Requires: AVX, FMA3
 TEXT ·Ramp64(SB), NOSPLIT, $0-64
@@ -2454,16 +3461,16 @@ TEXT ·Ramp64(SB), NOSPLIT, $0-64
 	VBROADCASTSD dy+56(FP), Y2
 	XORL         DX, DX
 	VMOVUPS      constant0<>+0(SB), Y3
-	VMOVUPS      constant46<>+0(SB), Y4
+	VMOVUPS      constant56<>+0(SB), Y4
 	MOVQ         height+24(FP), BX
 
-loop90:
+loop108:
 	VMOVUPS     Y0, Y5
 	VFMADD231PD Y2, Y3, Y5
 	XORL        SI, SI
-	VMOVUPS     constant47<>+0(SB), Y6
+	VMOVUPS     constant57<>+0(SB), Y6
 
-loop91:
+loop109:
 	VMOVUPS     Y5, Y7
 	VFMADD231PD Y1, Y6, Y7
 	VMOVUPS     Y7, (AX)(SI*8)
@@ -2471,33 +3478,33 @@ loop91:
 	VMOVUPS     Y6, Y6
 	ADDQ        $0x04, SI
 	CMPQ        SI, CX
-	JLT         loop91
+	JLT         loop109
 	LEAQ        (AX)(CX*8), AX
-	VADDPD      constant48<>+0(SB), Y3, Y3
+	VADDPD      constant58<>+0(SB), Y3, Y3
 	VMOVUPS     Y3, Y3
 	ADDQ        $0x01, DX
 	CMPQ        DX, BX
-	JLT         loop90
+	JLT         loop108
 	VZEROUPPER
 	RET
 
-DATA constant46<>+0(SB)/8, $0x4010000000000000
-DATA constant46<>+8(SB)/8, $0x4010000000000000
-DATA constant46<>+16(SB)/8, $0x4010000000000000
-DATA constant46<>+24(SB)/8, $0x4010000000000000
-GLOBL constant46<>(SB), RODATA|NOPTR, $32
+DATA constant56<>+0(SB)/8, $0x4010000000000000
+DATA constant56<>+8(SB)/8, $0x4010000000000000
+DATA constant56<>+16(SB)/8, $0x4010000000000000
+DATA constant56<>+24(SB)/8, $0x4010000000000000
+GLOBL constant56<>(SB), RODATA|NOPTR, $32
 
-DATA constant47<>+0(SB)/8, $0x0000000000000000
-DATA constant47<>+8(SB)/8, $0x3ff0000000000000
-DATA constant47<>+16(SB)/8, $0x4000000000000000
-DATA constant47<>+24(SB)/8, $0x4008000000000000
-GLOBL constant47<>(SB), RODATA|NOPTR, $32
+DATA constant57<>+0(SB)/8, $0x0000000000000000
+DATA constant57<>+8(SB)/8, $0x3ff0000000000000
+DATA constant57<>+16(SB)/8, $0x4000000000000000
+DATA constant57<>+24(SB)/8, $0x4008000000000000
+GLOBL constant57<>(SB), RODATA|NOPTR, $32
 
-DATA constant48<>+0(SB)/8, $0x3ff0000000000000
-DATA constant48<>+8(SB)/8, $0x3ff0000000000000
-DATA constant48<>+16(SB)/8, $0x3ff0000000000000
-DATA constant48<>+24(SB)/8, $0x3ff0000000000000
-GLOBL constant48<>(SB), RODATA|NOPTR, $32
+DATA constant58<>+0(SB)/8, $0x3ff0000000000000
+DATA constant58<>+8(SB)/8, $0x3ff0000000000000
+DATA constant58<>+16(SB)/8, $0x3ff0000000000000
+DATA constant58<>+24(SB)/8, $0x3ff0000000000000
+GLOBL constant58<>(SB), RODATA|NOPTR, $32
 
 // func Scale64(x []float64, before float64, factor float64, after float64)
 // Requires: AVX, FMA3
@@ -2509,14 +3516,14 @@ TEXT ·Scale64(SB), NOSPLIT, $0-48
 	XORL         CX, CX
 	MOVQ         x_len+8(FP), DX
 
-loop92:
+loop110:
 	VMOVUPS     Y2, Y3
 	VADDPD      (AX)(CX*8), Y0, Y4
 	VFMADD231PD Y1, Y4, Y3
 	VMOVUPS     Y3, (AX)(CX*8)
 	ADDQ        $0x04, CX
 	CMPQ        CX, DX
-	JLT         loop92
+	JLT         loop110
 	VZEROUPPER
 	RET
 
@@ -2528,13 +3535,13 @@ TEXT ·Add64(SB), NOSPLIT, $0-48
 	XORL DX, DX
 	MOVQ dst_len+8(FP), BX
 
-loop93:
+loop111:
 	VMOVUPS (AX)(DX*8), Y0
 	VADDPD  (CX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop93
+	JLT     loop111
 	VZEROUPPER
 	RET
 
@@ -2546,13 +3553,13 @@ TEXT ·Divide64(SB), NOSPLIT, $0-48
 	XORL DX, DX
 	MOVQ dst_len+8(FP), BX
 
-loop94:
+loop112:
 	VMOVUPS (AX)(DX*8), Y0
 	VDIVPD  (CX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop94
+	JLT     loop112
 	VZEROUPPER
 	RET
 
@@ -2565,7 +3572,7 @@ TEXT ·Multiply64(SB), NOSPLIT, $0-72
 	XORL BX, BX
 	MOVQ dst_len+8(FP), SI
 
-loop95:
+loop113:
 	VMOVUPS (CX)(BX*8), Y0
 	VMULPD  (DX)(BX*8), Y0, Y1
 	VCMPPD  $0x04, constant0<>+0(SB), Y0, Y0
@@ -2573,7 +3580,7 @@ loop95:
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     loop95
+	JLT     loop113
 	VZEROUPPER
 	RET
 
@@ -2586,7 +3593,7 @@ TEXT ·AddProduct64(SB), NOSPLIT, $0-72
 	XORL BX, BX
 	MOVQ dst_len+8(FP), SI
 
-loop96:
+loop114:
 	VMOVUPS (CX)(BX*8), Y0
 	VMULPD  (DX)(BX*8), Y0, Y1
 	VCMPPD  $0x04, constant0<>+0(SB), Y0, Y0
@@ -2595,7 +3602,7 @@ loop96:
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     loop96
+	JLT     loop114
 	VZEROUPPER
 	RET
 
@@ -2610,7 +3617,7 @@ TEXT ·Bounds64(SB), NOSPLIT, $0-40
 	XORL    CX, CX
 	MOVQ    x_len+8(FP), DX
 
-loop97:
+loop115:
 	VMOVUPS    (AX)(CX*8), Y3
 	VMINPD     Y3, Y0, Y0
 	VMAXPD     Y3, Y1, Y1
@@ -2618,7 +3625,7 @@ loop97:
 	VORPS      Y3, Y2, Y2
 	ADDQ       $0x04, CX
 	CMPQ       CX, DX
-	JLT        loop97
+	JLT        loop115
 	VORPS      Y2, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y3
 	VMINPD     Y3, Y0, Y3
@@ -2654,7 +3661,7 @@ TEXT ·Moments64(SB), NOSPLIT, $0-96
 	XORL    BX, BX
 	MOVQ    x_len+8(FP), SI
 
-loop98:
+loop116:
 	VMOVUPS     (AX)(BX*8), Y3
 	VADDPD      Y3, Y0, Y0
 	VMOVUPS     Y0, Y0
@@ -2662,7 +3669,7 @@ loop98:
 	VFMADD231PD (DX)(BX*8), Y3, Y2
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLT         loop98
+	JLT         loop116
 	VPERM2F128  $0x01, Y0, Y0, Y3
 	VADDPD      Y3, Y0, Y0
 	VPERMILPS   $0x4e, Y0, Y3
@@ -2691,7 +3698,7 @@ TEXT ·Clamp64(SB), NOSPLIT, $0-56
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop99:
+loop117:
 	VMOVUPS (AX)(DX*8), Y2
 	VMAXPD  Y1, Y2, Y3
 	VMINPD  Y0, Y3, Y3
@@ -2699,11 +3706,11 @@ loop99:
 	VCMPPD  $0x1e, Y1, Y2, Y3
 	VCMPPD  $0x11, Y0, Y2, Y2
 	VANDPS  Y2, Y3, Y2
-	VANDPS  constant48<>+0(SB), Y2, Y2
+	VANDPS  constant58<>+0(SB), Y2, Y2
 	VMOVUPS Y2, (CX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop99
+	JLT     loop117
 	VZEROUPPER
 	RET
 
@@ -2713,7 +3720,7 @@ TEXT ·Reflect64(SB), NOSPLIT, $0-72
 	VBROADCASTSD mirror+56(FP), Y0
 	VBROADCASTSD period+64(FP), Y1
 	VADDPD       Y0, Y0, Y2
-	VMOVUPS      constant48<>+0(SB), Y3
+	VMOVUPS      constant58<>+0(SB), Y3
 	VDIVPD       Y1, Y3, Y3
 	MOVQ         x_base+0(FP), AX
 	MOVQ         slope_base+24(FP), CX
@@ -2722,7 +3729,7 @@ TEXT ·Reflect64(SB), NOSPLIT, $0-72
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop100:
+loop118:
 	VMOVUPS      (AX)(DX*8), Y6
 	VSUBPD       Y0, Y6, Y7
 	VMULPD       Y3, Y7, Y7
@@ -2731,8 +3738,8 @@ loop100:
 	VCMPPD       $0x11, Y0, Y6, Y7
 	VSUBPD       Y6, Y2, Y8
 	VBLENDVPS    Y7, Y8, Y6, Y6
-	VANDPS       constant49<>+0(SB), Y7, Y7
-	VORPS        constant48<>+0(SB), Y7, Y7
+	VANDPS       constant59<>+0(SB), Y7, Y7
+	VORPS        constant58<>+0(SB), Y7, Y7
 	VMAXPD       Y5, Y6, Y8
 	VMINPD       Y4, Y8, Y8
 	VMOVUPS      Y8, (AX)(DX*8)
@@ -2743,15 +3750,15 @@ loop100:
 	VMOVUPS      Y6, (CX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          loop100
+	JLT          loop118
 	VZEROUPPER
 	RET
 
-DATA constant49<>+0(SB)/8, $0x8000000000000000
-DATA constant49<>+8(SB)/8, $0x8000000000000000
-DATA constant49<>+16(SB)/8, $0x8000000000000000
-DATA constant49<>+24(SB)/8, $0x8000000000000000
-GLOBL constant49<>(SB), RODATA|NOPTR, $32
+DATA constant59<>+0(SB)/8, $0x8000000000000000
+DATA constant59<>+8(SB)/8, $0x8000000000000000
+DATA constant59<>+16(SB)/8, $0x8000000000000000
+DATA constant59<>+24(SB)/8, $0x8000000000000000
+GLOBL constant59<>(SB), RODATA|NOPTR, $32
 
 // func Wrap64(x []float64, period float64)
 // Requires: AVX, FMA3
@@ -2761,7 +3768,7 @@ TEXT ·Wrap64(SB), NOSPLIT, $0-32
 	XORL         CX, CX
 	MOVQ         x_len+8(FP), DX
 
-loop101:
+loop119:
 	VMOVUPS      (AX)(CX*8), Y1
 	VDIVPD       Y0, Y1, Y2
 	VROUNDPD     $0x09, Y2, Y2
@@ -2769,7 +3776,7 @@ loop101:
 	VMOVUPS      Y1, (AX)(CX*8)
 	ADDQ         $0x04, CX
 	CMPQ         CX, DX
-	JLT          loop101
+	JLT          loop119
 	VZEROUPPER
 	RET
 
@@ -2783,17 +3790,17 @@ TEXT ·WeighNearest64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop102:
+loop120:
 	VMOVUPS  (AX)(SI*8), Y0
 	VROUNDPD $0x08, Y0, Y0
-	VMOVUPS  constant48<>+0(SB), Y1
+	VMOVUPS  constant58<>+0(SB), Y1
 	VMOVUPS  constant0<>+0(SB), Y2
 	VMOVUPS  Y0, (CX)(SI*8)
 	VMOVUPS  Y1, (DX)(SI*8)
 	VMOVUPS  Y2, (BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      loop102
+	JLT      loop120
 	VZEROUPPER
 	RET
 
@@ -2807,13 +3814,13 @@ TEXT ·WeighLinear64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop103:
+loop121:
 	VMOVUPS  (AX)(SI*8), Y0
 	VROUNDPD $0x09, Y0, Y1
-	VMOVUPS  constant48<>+0(SB), Y2
+	VMOVUPS  constant58<>+0(SB), Y2
 	VSUBPD   Y1, Y0, Y0
 	VSUBPD   Y0, Y2, Y3
-	VMOVUPS  constant50<>+0(SB), Y4
+	VMOVUPS  constant60<>+0(SB), Y4
 	VMOVUPS  Y1, (CX)(SI*8)
 	VMOVUPS  Y3, (DX)(SI*8)
 	VMOVUPS  Y4, (BX)(SI*8)
@@ -2823,15 +3830,15 @@ loop103:
 	VMOVUPS  Y2, 8320(BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      loop103
+	JLT      loop121
 	VZEROUPPER
 	RET
 
-DATA constant50<>+0(SB)/8, $0xbff0000000000000
-DATA constant50<>+8(SB)/8, $0xbff0000000000000
-DATA constant50<>+16(SB)/8, $0xbff0000000000000
-DATA constant50<>+24(SB)/8, $0xbff0000000000000
-GLOBL constant50<>(SB), RODATA|NOPTR, $32
+DATA constant60<>+0(SB)/8, $0xbff0000000000000
+DATA constant60<>+8(SB)/8, $0xbff0000000000000
+DATA constant60<>+16(SB)/8, $0xbff0000000000000
+DATA constant60<>+24(SB)/8, $0xbff0000000000000
+GLOBL constant60<>(SB), RODATA|NOPTR, $32
 
 // func WeighCubic64(x []float64, pixel [][1040]float64, weight [][1040]float64, slope [][1040]float64)
 // Requires: AVX, FMA3
@@ -2843,121 +3850,121 @@ TEXT ·WeighCubic64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop104:
+loop122:
 	VMOVUPS     (AX)(SI*8), Y0
 	VROUNDPD    $0x09, Y0, Y1
 	VSUBPD      Y1, Y0, Y0
-	VMOVUPS     constant48<>+0(SB), Y2
+	VMOVUPS     constant58<>+0(SB), Y2
 	VSUBPD      Y0, Y2, Y2
-	VADDPD      constant50<>+0(SB), Y1, Y3
-	VMULPD      constant51<>+0(SB), Y0, Y4
+	VADDPD      constant60<>+0(SB), Y1, Y3
+	VMULPD      constant61<>+0(SB), Y0, Y4
 	VMULPD      Y2, Y2, Y5
 	VMULPD      Y5, Y4, Y4
-	VMOVUPS     constant51<>+0(SB), Y5
-	VFMADD231PD constant52<>+0(SB), Y0, Y5
+	VMOVUPS     constant61<>+0(SB), Y5
+	VFMADD231PD constant62<>+0(SB), Y0, Y5
 	VMULPD      Y5, Y2, Y5
 	VMOVUPS     Y3, (CX)(SI*8)
 	VMOVUPS     Y4, (DX)(SI*8)
 	VMOVUPS     Y5, (BX)(SI*8)
 	VADDPD      constant0<>+0(SB), Y1, Y3
-	VMOVUPS     constant48<>+0(SB), Y4
-	VMOVUPS     constant53<>+0(SB), Y5
-	VFMADD231PD constant54<>+0(SB), Y0, Y5
+	VMOVUPS     constant58<>+0(SB), Y4
+	VMOVUPS     constant63<>+0(SB), Y5
+	VFMADD231PD constant64<>+0(SB), Y0, Y5
 	VMULPD      Y0, Y0, Y6
 	VFMADD231PD Y6, Y5, Y4
-	VMOVUPS     constant55<>+0(SB), Y5
-	VFMADD231PD constant56<>+0(SB), Y0, Y5
+	VMOVUPS     constant65<>+0(SB), Y5
+	VFMADD231PD constant66<>+0(SB), Y0, Y5
 	VMULPD      Y5, Y0, Y5
 	VMOVUPS     Y3, 8320(CX)(SI*8)
 	VMOVUPS     Y4, 8320(DX)(SI*8)
 	VMOVUPS     Y5, 8320(BX)(SI*8)
-	VADDPD      constant57<>+0(SB), Y1, Y3
-	VMULPD      constant51<>+0(SB), Y2, Y4
+	VADDPD      constant67<>+0(SB), Y1, Y3
+	VMULPD      constant61<>+0(SB), Y2, Y4
 	VMULPD      Y0, Y0, Y5
 	VMULPD      Y5, Y4, Y4
-	VMOVUPS     constant58<>+0(SB), Y5
-	VFMADD231PD constant53<>+0(SB), Y2, Y5
+	VMOVUPS     constant68<>+0(SB), Y5
+	VFMADD231PD constant63<>+0(SB), Y2, Y5
 	VMULPD      Y5, Y0, Y0
 	VMOVUPS     Y3, 24960(CX)(SI*8)
 	VMOVUPS     Y4, 24960(DX)(SI*8)
 	VMOVUPS     Y0, 24960(BX)(SI*8)
-	VADDPD      constant48<>+0(SB), Y1, Y0
-	VMOVUPS     constant48<>+0(SB), Y1
-	VMOVUPS     constant53<>+0(SB), Y3
-	VFMADD231PD constant54<>+0(SB), Y2, Y3
+	VADDPD      constant58<>+0(SB), Y1, Y0
+	VMOVUPS     constant58<>+0(SB), Y1
+	VMOVUPS     constant63<>+0(SB), Y3
+	VFMADD231PD constant64<>+0(SB), Y2, Y3
 	VMULPD      Y2, Y2, Y4
 	VFMADD231PD Y4, Y3, Y1
-	VMOVUPS     constant59<>+0(SB), Y3
-	VFMADD231PD constant60<>+0(SB), Y2, Y3
+	VMOVUPS     constant69<>+0(SB), Y3
+	VFMADD231PD constant70<>+0(SB), Y2, Y3
 	VMULPD      Y3, Y2, Y2
 	VMOVUPS     Y0, 16640(CX)(SI*8)
 	VMOVUPS     Y1, 16640(DX)(SI*8)
 	VMOVUPS     Y2, 16640(BX)(SI*8)
 	ADDQ        $0x04, SI
 	CMPQ        SI, DI
-	JLT         loop104
+	JLT         loop122
 	VZEROUPPER
 	RET
 
-DATA constant51<>+0(SB)/8, $0xbfe8000000000000
-DATA constant51<>+8(SB)/8, $0xbfe8000000000000
-DATA constant51<>+16(SB)/8, $0xbfe8000000000000
-DATA constant51<>+24(SB)/8, $0xbfe8000000000000
-GLOBL constant51<>(SB), RODATA|NOPTR, $32
+DATA constant61<>+0(SB)/8, $0xbfe8000000000000
+DATA constant61<>+8(SB)/8, $0xbfe8000000000000
+DATA constant61<>+16(SB)/8, $0xbfe8000000000000
+DATA constant61<>+24(SB)/8, $0xbfe8000000000000
+GLOBL constant61<>(SB), RODATA|NOPTR, $32
 
-DATA constant52<>+0(SB)/8, $0x4002000000000000
-DATA constant52<>+8(SB)/8, $0x4002000000000000
-DATA constant52<>+16(SB)/8, $0x4002000000000000
-DATA constant52<>+24(SB)/8, $0x4002000000000000
-GLOBL constant52<>(SB), RODATA|NOPTR, $32
+DATA constant62<>+0(SB)/8, $0x4002000000000000
+DATA constant62<>+8(SB)/8, $0x4002000000000000
+DATA constant62<>+16(SB)/8, $0x4002000000000000
+DATA constant62<>+24(SB)/8, $0x4002000000000000
+GLOBL constant62<>(SB), RODATA|NOPTR, $32
 
-DATA constant53<>+0(SB)/8, $0xc002000000000000
-DATA constant53<>+8(SB)/8, $0xc002000000000000
-DATA constant53<>+16(SB)/8, $0xc002000000000000
-DATA constant53<>+24(SB)/8, $0xc002000000000000
-GLOBL constant53<>(SB), RODATA|NOPTR, $32
+DATA constant63<>+0(SB)/8, $0xc002000000000000
+DATA constant63<>+8(SB)/8, $0xc002000000000000
+DATA constant63<>+16(SB)/8, $0xc002000000000000
+DATA constant63<>+24(SB)/8, $0xc002000000000000
+GLOBL constant63<>(SB), RODATA|NOPTR, $32
 
-DATA constant54<>+0(SB)/8, $0x3ff4000000000000
-DATA constant54<>+8(SB)/8, $0x3ff4000000000000
-DATA constant54<>+16(SB)/8, $0x3ff4000000000000
-DATA constant54<>+24(SB)/8, $0x3ff4000000000000
-GLOBL constant54<>(SB), RODATA|NOPTR, $32
+DATA constant64<>+0(SB)/8, $0x3ff4000000000000
+DATA constant64<>+8(SB)/8, $0x3ff4000000000000
+DATA constant64<>+16(SB)/8, $0x3ff4000000000000
+DATA constant64<>+24(SB)/8, $0x3ff4000000000000
+GLOBL constant64<>(SB), RODATA|NOPTR, $32
 
-DATA constant55<>+0(SB)/8, $0xc012000000000000
-DATA constant55<>+8(SB)/8, $0xc012000000000000
-DATA constant55<>+16(SB)/8, $0xc012000000000000
-DATA constant55<>+24(SB)/8, $0xc012000000000000
-GLOBL constant55<>(SB), RODATA|NOPTR, $32
+DATA constant65<>+0(SB)/8, $0xc012000000000000
+DATA constant65<>+8(SB)/8, $0xc012000000000000
+DATA constant65<>+16(SB)/8, $0xc012000000000000
+DATA constant65<>+24(SB)/8, $0xc012000000000000
+GLOBL constant65<>(SB), RODATA|NOPTR, $32
 
-DATA constant56<>+0(SB)/8, $0x400e000000000000
-DATA constant56<>+8(SB)/8, $0x400e000000000000
-DATA constant56<>+16(SB)/8, $0x400e000000000000
-DATA constant56<>+24(SB)/8, $0x400e000000000000
-GLOBL constant56<>(SB), RODATA|NOPTR, $32
+DATA constant66<>+0(SB)/8, $0x400e000000000000
+DATA constant66<>+8(SB)/8, $0x400e000000000000
+DATA constant66<>+16(SB)/8, $0x400e000000000000
+DATA constant66<>+24(SB)/8, $0x400e000000000000
+GLOBL constant66<>(SB), RODATA|NOPTR, $32
 
-DATA constant57<>+0(SB)/8, $0x4000000000000000
-DATA constant57<>+8(SB)/8, $0x4000000000000000
-DATA constant57<>+16(SB)/8, $0x4000000000000000
-DATA constant57<>+24(SB)/8, $0x4000000000000000
-GLOBL constant57<>(SB), RODATA|NOPTR, $32
+DATA constant67<>+0(SB)/8, $0x4000000000000000
+DATA constant67<>+8(SB)/8, $0x4000000000000000
+DATA constant67<>+16(SB)/8, $0x4000000000000000
+DATA constant67<>+24(SB)/8, $0x4000000000000000
+GLOBL constant67<>(SB), RODATA|NOPTR, $32
 
-DATA constant58<>+0(SB)/8, $0x3fe8000000000000
-DATA constant58<>+8(SB)/8, $0x3fe8000000000000
-DATA constant58<>+16(SB)/8, $0x3fe8000000000000
-DATA constant58<>+24(SB)/8, $0x3fe8000000000000
-GLOBL constant58<>(SB), RODATA|NOPTR, $32
+DATA constant68<>+0(SB)/8, $0x3fe8000000000000
+DATA constant68<>+8(SB)/8, $0x3fe8000000000000
+DATA constant68<>+16(SB)/8, $0x3fe8000000000000
+DATA constant68<>+24(SB)/8, $0x3fe8000000000000
+GLOBL constant68<>(SB), RODATA|NOPTR, $32
 
-DATA constant59<>+0(SB)/8, $0x4012000000000000
-DATA constant59<>+8(SB)/8, $0x4012000000000000
-DATA constant59<>+16(SB)/8, $0x4012000000000000
-DATA constant59<>+24(SB)/8, $0x4012000000000000
-GLOBL constant59<>(SB), RODATA|NOPTR, $32
+DATA constant69<>+0(SB)/8, $0x4012000000000000
+DATA constant69<>+8(SB)/8, $0x4012000000000000
+DATA constant69<>+16(SB)/8, $0x4012000000000000
+DATA constant69<>+24(SB)/8, $0x4012000000000000
+GLOBL constant69<>(SB), RODATA|NOPTR, $32
 
-DATA constant60<>+0(SB)/8, $0xc00e000000000000
-DATA constant60<>+8(SB)/8, $0xc00e000000000000
-DATA constant60<>+16(SB)/8, $0xc00e000000000000
-DATA constant60<>+24(SB)/8, $0xc00e000000000000
-GLOBL constant60<>(SB), RODATA|NOPTR, $32
+DATA constant70<>+0(SB)/8, $0xc00e000000000000
+DATA constant70<>+8(SB)/8, $0xc00e000000000000
+DATA constant70<>+16(SB)/8, $0xc00e000000000000
+DATA constant70<>+24(SB)/8, $0xc00e000000000000
+GLOBL constant70<>(SB), RODATA|NOPTR, $32
 
 // func Admit64(offset []int, pixel []float64, weight []float64, slope []float64, first float64, last float64, stride int)
 // Requires: AVX, AVX2
@@ -2973,7 +3980,7 @@ TEXT ·Admit64(SB), NOSPLIT, $0-120
 	XORL         SI, SI
 	MOVQ         offset_len+8(FP), DI
 
-loop105:
+loop123:
 	VMOVUPS    (CX)(SI*8), Y4
 	VCMPPD     $0x1d, Y0, Y4, Y5
 	VCMPPD     $0x12, Y1, Y4, Y6
@@ -2992,7 +3999,7 @@ loop105:
 	VMOVUPS    Y4, (AX)(SI*8)
 	ADDQ       $0x04, SI
 	CMPQ       SI, DI
-	JLT        loop105
+	JLT        loop123
 	VZEROUPPER
 	RET
 
@@ -3006,7 +4013,7 @@ TEXT ·Gather64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ dst_len+8(FP), DI
 
-loop106:
+loop124:
 	MOVQ         (DX)(SI*8), R8
 	VBROADCASTSD (CX)(R8*8), Y0
 	MOVQ         8(DX)(SI*8), R8
@@ -3026,7 +4033,7 @@ loop106:
 	VMOVUPS      Y2, (AX)(SI*8)
 	ADDQ         $0x04, SI
 	CMPQ         SI, DI
-	JLT          loop106
+	JLT          loop124
 	VZEROUPPER
 	RET
 
@@ -3040,7 +4047,7 @@ TEXT ·GatherBytes64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ dst_len+8(FP), DI
 
-loop107:
+loop125:
 	VMOVUPS     constant0<>+0(SB), Y0
 	MOVQ        (DX)(SI*8), R8
 	VPINSRB     $0x00, (CX)(R8*1), X0, X0
@@ -3060,7 +4067,7 @@ loop107:
 	VMOVUPS     Y2, (AX)(SI*8)
 	ADDQ        $0x04, SI
 	CMPQ        SI, DI
-	JLT         loop107
+	JLT         loop125
 	VZEROUPPER
 	RET
 
@@ -3071,9 +4078,9 @@ TEXT ·LocateCells64(SB), NOSPLIT, $0-96
 	MOVQ         offset_base+24(FP), CX
 	MOVQ         weight_base+48(FP), DX
 	VMOVUPS      constant0<>+0(SB), Y0
-	VMOVUPS      constant48<>+0(SB), Y1
-	VMOVUPS      constant57<>+0(SB), Y2
-	VMOVUPS      constant49<>+0(SB), Y3
+	VMOVUPS      constant58<>+0(SB), Y1
+	VMOVUPS      constant67<>+0(SB), Y2
+	VMOVUPS      constant59<>+0(SB), Y3
 	VBROADCASTSD first+72(FP), Y4
 	VBROADCASTSD last+80(FP), Y5
 	VSUBPD       Y1, Y5, Y5
@@ -3081,7 +4088,7 @@ TEXT ·LocateCells64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         x_len+8(FP), SI
 
-loop108:
+loop126:
 	VMOVUPS    (AX)(BX*8), Y8
 	VROUNDPD   $0x09, Y8, Y9
 	VMAXPD     Y4, Y9, Y9
@@ -3101,7 +4108,7 @@ loop108:
 	VMOVUPS    X8, (CX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop108
+	JLT        loop126
 	VZEROUPPER
 	RET
 
@@ -3111,20 +4118,20 @@ TEXT ·CellSlopes64(SB), NOSPLIT, $0-56
 	MOVQ         x_base+0(FP), AX
 	MOVQ         slope_base+24(FP), CX
 	VMOVUPS      constant0<>+0(SB), Y0
-	VMOVUPS      constant48<>+0(SB), Y1
+	VMOVUPS      constant58<>+0(SB), Y1
 	VBROADCASTSD last+48(FP), Y2
 	VSUBPD       Y1, Y2, Y2
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop109:
+loop127:
 	VROUNDPD $0x09, (AX)(DX*8), Y3
 	VMAXPD   Y0, Y3, Y4
 	VMINPD   Y2, Y4, Y4
 	VSUBPD   Y4, Y3, Y3
 	VCMPPD   $0x00, Y0, Y3, Y4
 	VANDPS   Y1, Y4, Y4
-	VCMPPD   $0x00, constant50<>+0(SB), Y3, Y5
+	VCMPPD   $0x00, constant60<>+0(SB), Y3, Y5
 	VANDPS   Y1, Y5, Y5
 	VSUBPD   Y4, Y5, Y5
 	VMOVUPS  Y5, (CX)(DX*8)
@@ -3134,7 +4141,7 @@ loop109:
 	VMOVUPS  Y3, 8320(CX)(DX*8)
 	ADDQ     $0x04, DX
 	CMPQ     DX, BX
-	JLT      loop109
+	JLT      loop127
 	VZEROUPPER
 	RET
 
@@ -3162,11 +4169,11 @@ TEXT ·BlendBytes64(SB), NOSPLIT, $0-112
 	VPADDB       Y0, Y1, Y1
 	MOVQ         dst_len+32(FP), DI
 	CMPQ         DI, $0x01
-	JNE          other111
+	JNE          other129
 	XORL         DI, DI
 	MOVQ         offset_len+8(FP), R8
 
-loop112:
+loop130:
 	MOVL         (DX)(DI*4), R9
 	MOVL         4(DX)(DI*4), R10
 	VBROADCASTSD (AX)(R9*1), Y2
@@ -3211,16 +4218,16 @@ loop112:
 	VMOVUPS      Y3, (BX)(DI*8)
 	ADDQ         $0x04, DI
 	CMPQ         DI, R8
-	JLT          loop112
-	JMP          done110
+	JLT          loop130
+	JMP          done128
 
-other111:
+other129:
 	CMPQ DI, $0x02
-	JNE  other113
+	JNE  other131
 	XORL DI, DI
 	MOVQ offset_len+8(FP), R8
 
-loop114:
+loop132:
 	MOVL         (DX)(DI*4), R9
 	MOVL         4(DX)(DI*4), R10
 	VBROADCASTSD (AX)(R9*1), Y2
@@ -3281,16 +4288,16 @@ loop114:
 	VMOVUPS      Y3, 8320(BX)(DI*8)
 	ADDQ         $0x04, DI
 	CMPQ         DI, R8
-	JLT          loop114
-	JMP          done110
+	JLT          loop132
+	JMP          done128
 
-other113:
+other131:
 	CMPQ DI, $0x03
-	JNE  other115
+	JNE  other133
 	XORL DI, DI
 	MOVQ offset_len+8(FP), R8
 
-loop116:
+loop134:
 	MOVL         (DX)(DI*4), R9
 	MOVL         4(DX)(DI*4), R10
 	VBROADCASTSD (AX)(R9*1), Y2
@@ -3367,16 +4374,16 @@ loop116:
 	VMOVUPS      Y3, 16640(BX)(DI*8)
 	ADDQ         $0x04, DI
 	CMPQ         DI, R8
-	JLT          loop116
-	JMP          done110
+	JLT          loop134
+	JMP          done128
 
-other115:
+other133:
 	CMPQ DI, $0x04
-	JNE  other117
+	JNE  other135
 	XORL DI, DI
 	MOVQ offset_len+8(FP), R8
 
-loop118:
+loop136:
 	MOVL         (DX)(DI*4), R9
 	MOVL         4(DX)(DI*4), R10
 	VBROADCASTSD (AX)(R9*1), Y2
@@ -3469,11 +4476,11 @@ loop118:
 	VMOVUPS      Y3, 24960(BX)(DI*8)
 	ADDQ         $0x04, DI
 	CMPQ         DI, R8
-	JLT          loop118
-	JMP          done110
+	JLT          loop136
+	JMP          done128
 
-other117:
-done110:
+other135:
+done128:
 	VZEROUPPER
 	RET
 
@@ -3490,7 +4497,7 @@ TEXT ·BlendSquares64(SB), NOSPLIT, $0-113
 	XORL    DI, DI
 	MOVQ    dst_len+8(FP), R8
 
-loop119:
+loop137:
 	VMOVUPS     (SI)(DI*8), Y1
 	VMOVUPS     8320(SI)(DI*8), Y2
 	MOVL        (BX)(DI*4), R9
@@ -3520,7 +4527,7 @@ loop119:
 	VORPS       Y1, Y0, Y0
 	ADDQ        $0x04, DI
 	CMPQ        DI, R8
-	JLT         loop119
+	JLT         loop137
 	VPTEST      Y0, Y0
 	SETNE       nan+112(FP)
 	VZEROUPPER
@@ -3540,7 +4547,7 @@ TEXT ·SlopeSquares64(SB), NOSPLIT, $0-160
 	XORL R9, R9
 	MOVQ g_len+8(FP), R10
 
-loop120:
+loop138:
 	VMOVUPS     (SI)(R9*8), Y0
 	VMOVUPS     8320(SI)(R9*8), Y1
 	VMOVUPS     (DI)(R9*8), Y2
@@ -3584,7 +4591,7 @@ loop120:
 	VMOVUPS     Y2, 8320(R8)(R9*8)
 	ADDQ        $0x04, R9
 	CMPQ        R9, R10
-	JLT         loop120
+	JLT         loop138
 	VZEROUPPER
 	RET
 
@@ -3600,10 +4607,10 @@ TEXT ·ScatterSquares64(SB), NOSPLIT, $0-112
 	MOVQ g_len+8(FP), DI
 	XORL R8, R8
 
-loop121:
+loop139:
 	MOVQ R8, R9
 
-loop122:
+loop140:
 	MOVL         (BX)(R9*4), R10
 	VBROADCASTSD (AX)(R9*8), Y0
 	LEAQ         (R9)(R9*1), R11
@@ -3616,10 +4623,10 @@ loop122:
 	VEXTRACTF128 $0x01, Y1, (DX)(R10*8)
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop122
+	JLT          loop140
 	ADDQ         $0x01, R8
 	CMPQ         R8, $0x08
-	JLT          loop121
+	JLT          loop139
 	VZEROUPPER
 	RET
 
@@ -3639,7 +4646,7 @@ TEXT ·BlendCubes64(SB), NOSPLIT, $0-113
 	XORL    R9, R9
 	MOVQ    dst_len+8(FP), R10
 
-loop123:
+loop141:
 	VMOVUPS     (R8)(R9*8), Y1
 	VMOVUPS     8320(R8)(R9*8), Y2
 	MOVL        (DI)(R9*4), R11
@@ -3693,7 +4700,7 @@ loop123:
 	VORPS       Y1, Y0, Y0
 	ADDQ        $0x04, R9
 	CMPQ        R9, R10
-	JLT         loop123
+	JLT         loop141
 	VPTEST      Y0, Y0
 	SETNE       nan+112(FP)
 	VZEROUPPER
@@ -3716,7 +4723,7 @@ TEXT ·SlopeCubes64(SB), NOSPLIT, $0-160
 	XORL R11, R11
 	MOVQ g_len+8(FP), R12
 
-loop124:
+loop142:
 	VMOVUPS     (R8)(R11*8), Y0
 	VMOVUPS     8320(R8)(R11*8), Y1
 	VMOVUPS     (R9)(R11*8), Y2
@@ -3801,7 +4808,7 @@ loop124:
 	VMOVUPS     Y0, 16640(R10)(R11*8)
 	ADDQ        $0x04, R11
 	CMPQ        R11, R12
-	JLT         loop124
+	JLT         loop142
 	VZEROUPPER
 	RET
 
@@ -3820,10 +4827,10 @@ TEXT ·ScatterCubes64(SB), NOSPLIT, $0-112
 	MOVQ g_len+8(FP), R9
 	XORL R10, R10
 
-loop125:
+loop143:
 	MOVQ R10, R11
 
-loop126:
+loop144:
 	MOVL         (DI)(R11*4), R12
 	VBROADCASTSD (AX)(R11*8), Y0
 	LEAQ         (R11)(R11*1), R13
@@ -3842,10 +4849,10 @@ loop126:
 	VEXTRACTF128 $0x01, Y3, (BX)(R12*8)
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop126
+	JLT          loop144
 	ADDQ         $0x01, R10
 	CMPQ         R10, $0x08
-	JLT          loop125
+	JLT          loop143
 	VZEROUPPER
 	RET
 
@@ -3859,96 +4866,96 @@ TEXT ·Load64(SB), NOSPLIT, $0-72
 	MOVQ down+64(FP), SI
 	MOVQ dst_len+8(FP), DI
 	CMPQ DI, $0x01
-	JNE  other128
+	JNE  other146
 	XORL DI, DI
 
-loop129:
+loop147:
 	XORL R8, R8
 	MOVQ BX, R9
 	SUBQ $0x04, R9
 
-cover130:
+cover148:
 	VMOVUPS (CX)(R8*8), Y0
 	VMOVUPS Y0, (AX)(R8*8)
 	CMPQ    R8, R9
-	JEQ     covered131
+	JEQ     covered149
 	ADDQ    $0x04, R8
 	CMPQ    R8, R9
 	CMOVQGT R9, R8
-	JMP     cover130
+	JMP     cover148
 
-covered131:
+covered149:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	ADDQ $0x01, DI
 	CMPQ DI, DX
-	JLT  loop129
-	JMP  done127
+	JLT  loop147
+	JMP  done145
 
-other128:
+other146:
 	CMPQ DI, $0x02
-	JNE  other132
+	JNE  other150
 	XORL DI, DI
 
-loop133:
+loop151:
 	XORL R8, R8
 	MOVQ BX, R9
 	SUBQ $0x04, R9
 
-cover134:
+cover152:
 	IMUL3Q   $0x02, R8, R10
 	VMOVUPS  constant43<>+0(SB), Y0
 	VPERMPS  (CX)(R10*8), Y0, Y1
 	VPERMPS  32(CX)(R10*8), Y0, Y0
 	VPBLENDD $0xf0, Y0, Y1, Y0
 	VMOVUPS  Y0, (AX)(R8*8)
-	VMOVUPS  constant61<>+0(SB), Y0
+	VMOVUPS  constant71<>+0(SB), Y0
 	VPERMPS  (CX)(R10*8), Y0, Y1
 	VPERMPS  32(CX)(R10*8), Y0, Y0
 	VPBLENDD $0xf0, Y0, Y1, Y0
 	VMOVUPS  Y0, 8320(AX)(R8*8)
 	CMPQ     R8, R9
-	JEQ      covered135
+	JEQ      covered153
 	ADDQ     $0x04, R8
 	CMPQ     R8, R9
 	CMOVQGT  R9, R8
-	JMP      cover134
+	JMP      cover152
 
-covered135:
+covered153:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	ADDQ $0x01, DI
 	CMPQ DI, DX
-	JLT  loop133
-	JMP  done127
+	JLT  loop151
+	JMP  done145
 
-other132:
+other150:
 	CMPQ DI, $0x03
-	JNE  other136
+	JNE  other154
 	XORL DI, DI
 
-loop137:
+loop155:
 	XORL R8, R8
 	MOVQ BX, R9
 	SUBQ $0x04, R9
 
-cover138:
+cover156:
 	IMUL3Q   $0x03, R8, R10
-	VMOVUPS  constant62<>+0(SB), Y0
+	VMOVUPS  constant72<>+0(SB), Y0
 	VPERMPS  (CX)(R10*8), Y0, Y1
 	VPERMPS  32(CX)(R10*8), Y0, Y2
 	VPBLENDD $0x30, Y2, Y1, Y1
 	VPERMPS  64(CX)(R10*8), Y0, Y0
 	VPBLENDD $0xc0, Y0, Y1, Y0
 	VMOVUPS  Y0, (AX)(R8*8)
-	VMOVUPS  constant63<>+0(SB), Y0
+	VMOVUPS  constant73<>+0(SB), Y0
 	VPERMPS  (CX)(R10*8), Y0, Y1
 	VPERMPS  32(CX)(R10*8), Y0, Y2
 	VPBLENDD $0x3c, Y2, Y1, Y1
 	VPERMPS  64(CX)(R10*8), Y0, Y0
 	VPBLENDD $0xc0, Y0, Y1, Y0
 	VMOVUPS  Y0, 8320(AX)(R8*8)
-	VMOVUPS  constant64<>+0(SB), Y0
+	VMOVUPS  constant74<>+0(SB), Y0
 	VPERMPS  (CX)(R10*8), Y0, Y1
 	VPERMPS  32(CX)(R10*8), Y0, Y2
 	VPBLENDD $0x0c, Y2, Y1, Y1
@@ -3956,33 +4963,33 @@ cover138:
 	VPBLENDD $0xf0, Y0, Y1, Y0
 	VMOVUPS  Y0, 16640(AX)(R8*8)
 	CMPQ     R8, R9
-	JEQ      covered139
+	JEQ      covered157
 	ADDQ     $0x04, R8
 	CMPQ     R8, R9
 	CMOVQGT  R9, R8
-	JMP      cover138
+	JMP      cover156
 
-covered139:
+covered157:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	ADDQ $0x01, DI
 	CMPQ DI, DX
-	JLT  loop137
-	JMP  done127
+	JLT  loop155
+	JMP  done145
 
-other136:
+other154:
 	CMPQ DI, $0x04
-	JNE  other140
+	JNE  other158
 	XORL DI, DI
 
-loop141:
+loop159:
 	XORL R8, R8
 	MOVQ BX, R9
 	SUBQ $0x04, R9
 
-cover142:
+cover160:
 	IMUL3Q   $0x04, R8, R10
-	VMOVUPS  constant65<>+0(SB), Y0
+	VMOVUPS  constant75<>+0(SB), Y0
 	VPERMPS  (CX)(R10*8), Y0, Y1
 	VPERMPS  32(CX)(R10*8), Y0, Y2
 	VPBLENDD $0x0c, Y2, Y1, Y1
@@ -3991,7 +4998,7 @@ cover142:
 	VPERMPS  96(CX)(R10*8), Y0, Y0
 	VPBLENDD $0xc0, Y0, Y1, Y0
 	VMOVUPS  Y0, (AX)(R8*8)
-	VMOVUPS  constant66<>+0(SB), Y0
+	VMOVUPS  constant76<>+0(SB), Y0
 	VPERMPS  (CX)(R10*8), Y0, Y1
 	VPERMPS  32(CX)(R10*8), Y0, Y2
 	VPBLENDD $0x0c, Y2, Y1, Y1
@@ -4000,7 +5007,7 @@ cover142:
 	VPERMPS  96(CX)(R10*8), Y0, Y0
 	VPBLENDD $0xc0, Y0, Y1, Y0
 	VMOVUPS  Y0, 8320(AX)(R8*8)
-	VMOVUPS  constant67<>+0(SB), Y0
+	VMOVUPS  constant77<>+0(SB), Y0
 	VPERMPS  (CX)(R10*8), Y0, Y1
 	VPERMPS  32(CX)(R10*8), Y0, Y2
 	VPBLENDD $0x0c, Y2, Y1, Y1
@@ -4009,7 +5016,7 @@ cover142:
 	VPERMPS  96(CX)(R10*8), Y0, Y0
 	VPBLENDD $0xc0, Y0, Y1, Y0
 	VMOVUPS  Y0, 16640(AX)(R8*8)
-	VMOVUPS  constant68<>+0(SB), Y0
+	VMOVUPS  constant78<>+0(SB), Y0
 	VPERMPS  (CX)(R10*8), Y0, Y1
 	VPERMPS  32(CX)(R10*8), Y0, Y2
 	VPBLENDD $0x0c, Y2, Y1, Y1
@@ -4019,72 +5026,72 @@ cover142:
 	VPBLENDD $0xc0, Y0, Y1, Y0
 	VMOVUPS  Y0, 24960(AX)(R8*8)
 	CMPQ     R8, R9
-	JEQ      covered143
+	JEQ      covered161
 	ADDQ     $0x04, R8
 	CMPQ     R8, R9
 	CMOVQGT  R9, R8
-	JMP      cover142
+	JMP      cover160
 
-covered143:
+covered161:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	ADDQ $0x01, DI
 	CMPQ DI, DX
-	JLT  loop141
-	JMP  done127
+	JLT  loop159
+	JMP  done145
 
-other140:
-done127:
+other158:
+done145:
 	VZEROUPPER
 	RET
 
-DATA constant61<>+0(SB)/8, $0x0000000300000002
-DATA constant61<>+8(SB)/8, $0x0000000700000006
-DATA constant61<>+16(SB)/8, $0x0000000300000002
-DATA constant61<>+24(SB)/8, $0x0000000700000006
-GLOBL constant61<>(SB), RODATA|NOPTR, $32
+DATA constant71<>+0(SB)/8, $0x0000000300000002
+DATA constant71<>+8(SB)/8, $0x0000000700000006
+DATA constant71<>+16(SB)/8, $0x0000000300000002
+DATA constant71<>+24(SB)/8, $0x0000000700000006
+GLOBL constant71<>(SB), RODATA|NOPTR, $32
 
-DATA constant62<>+0(SB)/8, $0x0000000100000000
-DATA constant62<>+8(SB)/8, $0x0000000700000006
-DATA constant62<>+16(SB)/8, $0x0000000500000004
-DATA constant62<>+24(SB)/8, $0x0000000300000002
-GLOBL constant62<>(SB), RODATA|NOPTR, $32
+DATA constant72<>+0(SB)/8, $0x0000000100000000
+DATA constant72<>+8(SB)/8, $0x0000000700000006
+DATA constant72<>+16(SB)/8, $0x0000000500000004
+DATA constant72<>+24(SB)/8, $0x0000000300000002
+GLOBL constant72<>(SB), RODATA|NOPTR, $32
 
-DATA constant63<>+0(SB)/8, $0x0000000300000002
-DATA constant63<>+8(SB)/8, $0x0000000100000000
-DATA constant63<>+16(SB)/8, $0x0000000700000006
-DATA constant63<>+24(SB)/8, $0x0000000500000004
-GLOBL constant63<>(SB), RODATA|NOPTR, $32
+DATA constant73<>+0(SB)/8, $0x0000000300000002
+DATA constant73<>+8(SB)/8, $0x0000000100000000
+DATA constant73<>+16(SB)/8, $0x0000000700000006
+DATA constant73<>+24(SB)/8, $0x0000000500000004
+GLOBL constant73<>(SB), RODATA|NOPTR, $32
 
-DATA constant64<>+0(SB)/8, $0x0000000500000004
-DATA constant64<>+8(SB)/8, $0x0000000300000002
-DATA constant64<>+16(SB)/8, $0x0000000100000000
-DATA constant64<>+24(SB)/8, $0x0000000700000006
-GLOBL constant64<>(SB), RODATA|NOPTR, $32
+DATA constant74<>+0(SB)/8, $0x0000000500000004
+DATA constant74<>+8(SB)/8, $0x0000000300000002
+DATA constant74<>+16(SB)/8, $0x0000000100000000
+DATA constant74<>+24(SB)/8, $0x0000000700000006
+GLOBL constant74<>(SB), RODATA|NOPTR, $32
 
-DATA constant65<>+0(SB)/8, $0x0000000100000000
-DATA constant65<>+8(SB)/8, $0x0000000100000000
-DATA constant65<>+16(SB)/8, $0x0000000100000000
-DATA constant65<>+24(SB)/8, $0x0000000100000000
-GLOBL constant65<>(SB), RODATA|NOPTR, $32
+DATA constant75<>+0(SB)/8, $0x0000000100000000
+DATA constant75<>+8(SB)/8, $0x0000000100000000
+DATA constant75<>+16(SB)/8, $0x0000000100000000
+DATA constant75<>+24(SB)/8, $0x0000000100000000
+GLOBL constant75<>(SB), RODATA|NOPTR, $32
 
-DATA constant66<>+0(SB)/8, $0x0000000300000002
-DATA constant66<>+8(SB)/8, $0x0000000300000002
-DATA constant66<>+16(SB)/8, $0x0000000300000002
-DATA constant66<>+24(SB)/8, $0x0000000300000002
-GLOBL constant66<>(SB), RODATA|NOPTR, $32
+DATA constant76<>+0(SB)/8, $0x0000000300000002
+DATA constant76<>+8(SB)/8, $0x0000000300000002
+DATA constant76<>+16(SB)/8, $0x0000000300000002
+DATA constant76<>+24(SB)/8, $0x0000000300000002
+GLOBL constant76<>(SB), RODATA|NOPTR, $32
 
-DATA constant67<>+0(SB)/8, $0x0000000500000004
-DATA constant67<>+8(SB)/8, $0x0000000500000004
-DATA constant67<>+16(SB)/8, $0x0000000500000004
-DATA constant67<>+24(SB)/8, $0x0000000500000004
-GLOBL constant67<>(SB), RODATA|NOPTR, $32
+DATA constant77<>+0(SB)/8, $0x0000000500000004
+DATA constant77<>+8(SB)/8, $0x0000000500000004
+DATA constant77<>+16(SB)/8, $0x0000000500000004
+DATA constant77<>+24(SB)/8, $0x0000000500000004
+GLOBL constant77<>(SB), RODATA|NOPTR, $32
 
-DATA constant68<>+0(SB)/8, $0x0000000700000006
-DATA constant68<>+8(SB)/8, $0x0000000700000006
-DATA constant68<>+16(SB)/8, $0x0000000700000006
-DATA constant68<>+24(SB)/8, $0x0000000700000006
-GLOBL constant68<>(SB), RODATA|NOPTR, $32
+DATA constant78<>+0(SB)/8, $0x0000000700000006
+DATA constant78<>+8(SB)/8, $0x0000000700000006
+DATA constant78<>+16(SB)/8, $0x0000000700000006
+DATA constant78<>+24(SB)/8, $0x0000000700000006
+GLOBL constant78<>(SB), RODATA|NOPTR, $32
 
 // func Store64(dst []float64, src [][1040]float64, height int, width int, down int)
 // Requires: AVX, AVX2, CMOV
@@ -4096,96 +5103,96 @@ TEXT ·Store64(SB), NOSPLIT, $0-72
 	MOVQ down+64(FP), SI
 	MOVQ src_len+32(FP), DI
 	CMPQ DI, $0x01
-	JNE  other145
+	JNE  other163
 	XORL DI, DI
 
-loop146:
+loop164:
 	XORL R8, R8
 	MOVQ BX, R9
 	SUBQ $0x04, R9
 
-cover147:
+cover165:
 	VMOVUPS (AX)(R8*8), Y0
 	VMOVUPS Y0, (CX)(R8*8)
 	CMPQ    R8, R9
-	JEQ     covered148
+	JEQ     covered166
 	ADDQ    $0x04, R8
 	CMPQ    R8, R9
 	CMOVQGT R9, R8
-	JMP     cover147
+	JMP     cover165
 
-covered148:
+covered166:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	ADDQ $0x01, DI
 	CMPQ DI, DX
-	JLT  loop146
-	JMP  done144
+	JLT  loop164
+	JMP  done162
 
-other145:
+other163:
 	CMPQ DI, $0x02
-	JNE  other149
+	JNE  other167
 	XORL DI, DI
 
-loop150:
+loop168:
 	XORL R8, R8
 	MOVQ BX, R9
 	SUBQ $0x04, R9
 
-cover151:
+cover169:
 	IMUL3Q   $0x02, R8, R10
-	VMOVUPS  constant69<>+0(SB), Y0
+	VMOVUPS  constant79<>+0(SB), Y0
 	VPERMPS  (AX)(R8*8), Y0, Y1
 	VPERMPS  8320(AX)(R8*8), Y0, Y0
 	VPBLENDD $0xcc, Y0, Y1, Y0
 	VMOVUPS  Y0, (CX)(R10*8)
-	VMOVUPS  constant70<>+0(SB), Y0
+	VMOVUPS  constant80<>+0(SB), Y0
 	VPERMPS  (AX)(R8*8), Y0, Y1
 	VPERMPS  8320(AX)(R8*8), Y0, Y0
 	VPBLENDD $0xcc, Y0, Y1, Y0
 	VMOVUPS  Y0, 32(CX)(R10*8)
 	CMPQ     R8, R9
-	JEQ      covered152
+	JEQ      covered170
 	ADDQ     $0x04, R8
 	CMPQ     R8, R9
 	CMOVQGT  R9, R8
-	JMP      cover151
+	JMP      cover169
 
-covered152:
+covered170:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	ADDQ $0x01, DI
 	CMPQ DI, DX
-	JLT  loop150
-	JMP  done144
+	JLT  loop168
+	JMP  done162
 
-other149:
+other167:
 	CMPQ DI, $0x03
-	JNE  other153
+	JNE  other171
 	XORL DI, DI
 
-loop154:
+loop172:
 	XORL R8, R8
 	MOVQ BX, R9
 	SUBQ $0x04, R9
 
-cover155:
+cover173:
 	IMUL3Q   $0x03, R8, R10
-	VMOVUPS  constant71<>+0(SB), Y0
+	VMOVUPS  constant81<>+0(SB), Y0
 	VPERMPS  (AX)(R8*8), Y0, Y1
 	VPERMPS  8320(AX)(R8*8), Y0, Y2
 	VPBLENDD $0x0c, Y2, Y1, Y1
 	VPERMPS  16640(AX)(R8*8), Y0, Y0
 	VPBLENDD $0x30, Y0, Y1, Y0
 	VMOVUPS  Y0, (CX)(R10*8)
-	VMOVUPS  constant72<>+0(SB), Y0
+	VMOVUPS  constant82<>+0(SB), Y0
 	VPERMPS  (AX)(R8*8), Y0, Y1
 	VPERMPS  8320(AX)(R8*8), Y0, Y2
 	VPBLENDD $0xc3, Y2, Y1, Y1
 	VPERMPS  16640(AX)(R8*8), Y0, Y0
 	VPBLENDD $0x0c, Y0, Y1, Y0
 	VMOVUPS  Y0, 32(CX)(R10*8)
-	VMOVUPS  constant73<>+0(SB), Y0
+	VMOVUPS  constant83<>+0(SB), Y0
 	VPERMPS  (AX)(R8*8), Y0, Y1
 	VPERMPS  8320(AX)(R8*8), Y0, Y2
 	VPBLENDD $0x30, Y2, Y1, Y1
@@ -4193,33 +5200,33 @@ cover155:
 	VPBLENDD $0xc3, Y0, Y1, Y0
 	VMOVUPS  Y0, 64(CX)(R10*8)
 	CMPQ     R8, R9
-	JEQ      covered156
+	JEQ      covered174
 	ADDQ     $0x04, R8
 	CMPQ     R8, R9
 	CMOVQGT  R9, R8
-	JMP      cover155
+	JMP      cover173
 
-covered156:
+covered174:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	ADDQ $0x01, DI
 	CMPQ DI, DX
-	JLT  loop154
-	JMP  done144
+	JLT  loop172
+	JMP  done162
 
-other153:
+other171:
 	CMPQ DI, $0x04
-	JNE  other157
+	JNE  other175
 	XORL DI, DI
 
-loop158:
+loop176:
 	XORL R8, R8
 	MOVQ BX, R9
 	SUBQ $0x04, R9
 
-cover159:
+cover177:
 	IMUL3Q   $0x04, R8, R10
-	VMOVUPS  constant65<>+0(SB), Y0
+	VMOVUPS  constant75<>+0(SB), Y0
 	VPERMPS  (AX)(R8*8), Y0, Y1
 	VPERMPS  8320(AX)(R8*8), Y0, Y2
 	VPBLENDD $0x0c, Y2, Y1, Y1
@@ -4228,7 +5235,7 @@ cover159:
 	VPERMPS  24960(AX)(R8*8), Y0, Y0
 	VPBLENDD $0xc0, Y0, Y1, Y0
 	VMOVUPS  Y0, (CX)(R10*8)
-	VMOVUPS  constant66<>+0(SB), Y0
+	VMOVUPS  constant76<>+0(SB), Y0
 	VPERMPS  (AX)(R8*8), Y0, Y1
 	VPERMPS  8320(AX)(R8*8), Y0, Y2
 	VPBLENDD $0x0c, Y2, Y1, Y1
@@ -4237,7 +5244,7 @@ cover159:
 	VPERMPS  24960(AX)(R8*8), Y0, Y0
 	VPBLENDD $0xc0, Y0, Y1, Y0
 	VMOVUPS  Y0, 32(CX)(R10*8)
-	VMOVUPS  constant67<>+0(SB), Y0
+	VMOVUPS  constant77<>+0(SB), Y0
 	VPERMPS  (AX)(R8*8), Y0, Y1
 	VPERMPS  8320(AX)(R8*8), Y0, Y2
 	VPBLENDD $0x0c, Y2, Y1, Y1
@@ -4246,7 +5253,7 @@ cover159:
 	VPERMPS  24960(AX)(R8*8), Y0, Y0
 	VPBLENDD $0xc0, Y0, Y1, Y0
 	VMOVUPS  Y0, 64(CX)(R10*8)
-	VMOVUPS  constant68<>+0(SB), Y0
+	VMOVUPS  constant78<>+0(SB), Y0
 	VPERMPS  (AX)(R8*8), Y0, Y1
 	VPERMPS  8320(AX)(R8*8), Y0, Y2
 	VPBLENDD $0x0c, Y2, Y1, Y1
@@ -4256,54 +5263,54 @@ cover159:
 	VPBLENDD $0xc0, Y0, Y1, Y0
 	VMOVUPS  Y0, 96(CX)(R10*8)
 	CMPQ     R8, R9
-	JEQ      covered160
+	JEQ      covered178
 	ADDQ     $0x04, R8
 	CMPQ     R8, R9
 	CMOVQGT  R9, R8
-	JMP      cover159
+	JMP      cover177
 
-covered160:
+covered178:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	ADDQ $0x01, DI
 	CMPQ DI, DX
-	JLT  loop158
-	JMP  done144
+	JLT  loop176
+	JMP  done162
 
-other157:
-done144:
+other175:
+done162:
 	VZEROUPPER
 	RET
 
-DATA constant69<>+0(SB)/8, $0x0000000100000000
-DATA constant69<>+8(SB)/8, $0x0000000100000000
-DATA constant69<>+16(SB)/8, $0x0000000300000002
-DATA constant69<>+24(SB)/8, $0x0000000300000002
-GLOBL constant69<>(SB), RODATA|NOPTR, $32
+DATA constant79<>+0(SB)/8, $0x0000000100000000
+DATA constant79<>+8(SB)/8, $0x0000000100000000
+DATA constant79<>+16(SB)/8, $0x0000000300000002
+DATA constant79<>+24(SB)/8, $0x0000000300000002
+GLOBL constant79<>(SB), RODATA|NOPTR, $32
 
-DATA constant70<>+0(SB)/8, $0x0000000500000004
-DATA constant70<>+8(SB)/8, $0x0000000500000004
-DATA constant70<>+16(SB)/8, $0x0000000700000006
-DATA constant70<>+24(SB)/8, $0x0000000700000006
-GLOBL constant70<>(SB), RODATA|NOPTR, $32
+DATA constant80<>+0(SB)/8, $0x0000000500000004
+DATA constant80<>+8(SB)/8, $0x0000000500000004
+DATA constant80<>+16(SB)/8, $0x0000000700000006
+DATA constant80<>+24(SB)/8, $0x0000000700000006
+GLOBL constant80<>(SB), RODATA|NOPTR, $32
 
-DATA constant71<>+0(SB)/8, $0x0000000100000000
-DATA constant71<>+8(SB)/8, $0x0000000100000000
-DATA constant71<>+16(SB)/8, $0x0000000100000000
-DATA constant71<>+24(SB)/8, $0x0000000300000002
-GLOBL constant71<>(SB), RODATA|NOPTR, $32
+DATA constant81<>+0(SB)/8, $0x0000000100000000
+DATA constant81<>+8(SB)/8, $0x0000000100000000
+DATA constant81<>+16(SB)/8, $0x0000000100000000
+DATA constant81<>+24(SB)/8, $0x0000000300000002
+GLOBL constant81<>(SB), RODATA|NOPTR, $32
 
-DATA constant72<>+0(SB)/8, $0x0000000300000002
-DATA constant72<>+8(SB)/8, $0x0000000300000002
-DATA constant72<>+16(SB)/8, $0x0000000500000004
-DATA constant72<>+24(SB)/8, $0x0000000500000004
-GLOBL constant72<>(SB), RODATA|NOPTR, $32
+DATA constant82<>+0(SB)/8, $0x0000000300000002
+DATA constant82<>+8(SB)/8, $0x0000000300000002
+DATA constant82<>+16(SB)/8, $0x0000000500000004
+DATA constant82<>+24(SB)/8, $0x0000000500000004
+GLOBL constant82<>(SB), RODATA|NOPTR, $32
 
-DATA constant73<>+0(SB)/8, $0x0000000500000004
-DATA constant73<>+8(SB)/8, $0x0000000700000006
-DATA constant73<>+16(SB)/8, $0x0000000700000006
-DATA constant73<>+24(SB)/8, $0x0000000700000006
-GLOBL constant73<>(SB), RODATA|NOPTR, $32
+DATA constant83<>+0(SB)/8, $0x0000000500000004
+DATA constant83<>+8(SB)/8, $0x0000000700000006
+DATA constant83<>+16(SB)/8, $0x0000000700000006
+DATA constant83<>+24(SB)/8, $0x0000000700000006
+GLOBL constant83<>(SB), RODATA|NOPTR, $32
 
 // func StoreBytes64(dst []uint8, src [][1040]float64, height int, width int, down int)
 // Requires: AVX, AVX2, CMOV
@@ -4315,57 +5322,57 @@ TEXT ·StoreBytes64(SB), NOSPLIT, $0-72
 	MOVQ down+64(FP), SI
 	MOVQ src_len+32(FP), DI
 	CMPQ DI, $0x01
-	JNE  other162
+	JNE  other180
 	XORL DI, DI
 
-loop163:
+loop181:
 	XORL R8, R8
 	MOVQ BX, R9
 	SUBQ $0x04, R9
 
-cover164:
+cover182:
 	VMOVUPS    (AX)(R8*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant74<>+0(SB), Y0, Y0
+	VMINPD     constant84<>+0(SB), Y0, Y0
 	VCVTPD2DQY Y0, X1
 	VPSHUFB    constant41<>+0(SB), Y1, Y0
 	VMOVUPS    constant27<>+0(SB), Y2
 	VPERMPS    Y0, Y2, Y0
 	VMOVD      X0, (CX)(R8*1)
 	CMPQ       R8, R9
-	JEQ        covered165
+	JEQ        covered183
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
 	CMOVQGT    R9, R8
-	JMP        cover164
+	JMP        cover182
 
-covered165:
+covered183:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
 	ADDQ $0x01, DI
 	CMPQ DI, DX
-	JLT  loop163
-	JMP  done161
+	JLT  loop181
+	JMP  done179
 
-other162:
+other180:
 	CMPQ DI, $0x02
-	JNE  other166
+	JNE  other184
 	XORL DI, DI
 
-loop167:
+loop185:
 	XORL R8, R8
 	MOVQ BX, R9
 	SUBQ $0x04, R9
 
-cover168:
+cover186:
 	IMUL3Q     $0x02, R8, R10
 	VMOVUPS    (AX)(R8*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant74<>+0(SB), Y0, Y0
+	VMINPD     constant84<>+0(SB), Y0, Y0
 	VCVTPD2DQY Y0, X1
 	VMOVUPS    8320(AX)(R8*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant74<>+0(SB), Y0, Y0
+	VMINPD     constant84<>+0(SB), Y0, Y0
 	VCVTPD2DQY Y0, X2
 	VPSLLD     $0x08, Y2, Y0
 	VORPS      Y0, Y1, Y0
@@ -4374,45 +5381,45 @@ cover168:
 	VPERMPS    Y0, Y3, Y0
 	VMOVQ      X0, (CX)(R10*1)
 	CMPQ       R8, R9
-	JEQ        covered169
+	JEQ        covered187
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
 	CMOVQGT    R9, R8
-	JMP        cover168
+	JMP        cover186
 
-covered169:
+covered187:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
 	ADDQ $0x01, DI
 	CMPQ DI, DX
-	JLT  loop167
-	JMP  done161
+	JLT  loop185
+	JMP  done179
 
-other166:
+other184:
 	CMPQ DI, $0x03
-	JNE  other170
+	JNE  other188
 	XORL DI, DI
 
-loop171:
+loop189:
 	XORL R8, R8
 	MOVQ BX, R9
 	SUBQ $0x04, R9
 
-cover172:
+cover190:
 	IMUL3Q     $0x03, R8, R10
 	VMOVUPS    (AX)(R8*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant74<>+0(SB), Y0, Y0
+	VMINPD     constant84<>+0(SB), Y0, Y0
 	VCVTPD2DQY Y0, X1
 	VMOVUPS    8320(AX)(R8*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant74<>+0(SB), Y0, Y0
+	VMINPD     constant84<>+0(SB), Y0, Y0
 	VCVTPD2DQY Y0, X2
 	VPSLLD     $0x08, Y2, Y0
 	VORPS      Y0, Y1, Y0
 	VMOVUPS    16640(AX)(R8*8), Y3
 	VMAXPD     constant0<>+0(SB), Y3, Y3
-	VMINPD     constant74<>+0(SB), Y3, Y3
+	VMINPD     constant84<>+0(SB), Y3, Y3
 	VCVTPD2DQY Y3, X1
 	VPSLLD     $0x10, Y1, Y3
 	VORPS      Y3, Y0, Y0
@@ -4422,77 +5429,249 @@ cover172:
 	VMOVQ      X0, (CX)(R10*1)
 	VPEXTRD    $0x02, X0, 8(CX)(R10*1)
 	CMPQ       R8, R9
-	JEQ        covered173
+	JEQ        covered191
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
 	CMOVQGT    R9, R8
-	JMP        cover172
+	JMP        cover190
 
-covered173:
+covered191:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
 	ADDQ $0x01, DI
 	CMPQ DI, DX
-	JLT  loop171
-	JMP  done161
+	JLT  loop189
+	JMP  done179
 
-other170:
+other188:
 	CMPQ DI, $0x04
-	JNE  other174
+	JNE  other192
 	XORL DI, DI
 
-loop175:
+loop193:
 	XORL R8, R8
 	MOVQ BX, R9
 	SUBQ $0x04, R9
 
-cover176:
+cover194:
 	IMUL3Q     $0x04, R8, R10
 	VMOVUPS    (AX)(R8*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant74<>+0(SB), Y0, Y0
+	VMINPD     constant84<>+0(SB), Y0, Y0
 	VCVTPD2DQY Y0, X1
 	VMOVUPS    8320(AX)(R8*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant74<>+0(SB), Y0, Y0
+	VMINPD     constant84<>+0(SB), Y0, Y0
 	VCVTPD2DQY Y0, X2
 	VPSLLD     $0x08, Y2, Y0
 	VORPS      Y0, Y1, Y0
 	VMOVUPS    16640(AX)(R8*8), Y3
 	VMAXPD     constant0<>+0(SB), Y3, Y3
-	VMINPD     constant74<>+0(SB), Y3, Y3
+	VMINPD     constant84<>+0(SB), Y3, Y3
 	VCVTPD2DQY Y3, X1
 	VPSLLD     $0x10, Y1, Y3
 	VORPS      Y3, Y0, Y0
 	VMOVUPS    24960(AX)(R8*8), Y3
 	VMAXPD     constant0<>+0(SB), Y3, Y3
-	VMINPD     constant74<>+0(SB), Y3, Y3
+	VMINPD     constant84<>+0(SB), Y3, Y3
 	VCVTPD2DQY Y3, X1
 	VPSLLD     $0x18, Y1, Y3
 	VORPS      Y3, Y0, Y0
 	VMOVUPS    X0, (CX)(R10*1)
 	CMPQ       R8, R9
-	JEQ        covered177
+	JEQ        covered195
 	ADDQ       $0x04, R8
 	CMPQ       R8, R9
 	CMOVQGT    R9, R8
-	JMP        cover176
+	JMP        cover194
 
-covered177:
+covered195:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
 	ADDQ $0x01, DI
 	CMPQ DI, DX
-	JLT  loop175
-	JMP  done161
+	JLT  loop193
+	JMP  done179
 
-other174:
-done161:
+other192:
+done179:
 	VZEROUPPER
 	RET
 
-DATA constant74<>+0(SB)/8, $0x406fe00000000000
-DATA constant74<>+8(SB)/8, $0x406fe00000000000
-DATA constant74<>+16(SB)/8, $0x406fe00000000000
-DATA constant74<>+24(SB)/8, $0x406fe00000000000
-GLOBL constant74<>(SB), RODATA|NOPTR, $32
+DATA constant84<>+0(SB)/8, $0x406fe00000000000
+DATA constant84<>+8(SB)/8, $0x406fe00000000000
+DATA constant84<>+16(SB)/8, $0x406fe00000000000
+DATA constant84<>+24(SB)/8, $0x406fe00000000000
+GLOBL constant84<>(SB), RODATA|NOPTR, $32
+
+// func EncloseNodes64(parent *[5][16]float64, children [][5][16]float64)
+// Requires: AVX, AVX2
+TEXT ·EncloseNodes64(SB), NOSPLIT, $0-32
+	MOVQ  parent+0(FP), AX
+	MOVQ  children_base+8(FP), CX
+	MOVQ  children_len+16(FP), DX
+	XORL  BX, BX
+	TESTQ DX, DX
+	JEQ   done196
+
+loop197:
+	VMOVUPS    (CX), Y0
+	VMINPD     32(CX), Y0, Y0
+	VMINPD     64(CX), Y0, Y0
+	VMINPD     96(CX), Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMINPD     Y1, Y0, Y0
+	VPSRLDQ    $0x08, Y0, Y1
+	VMINPD     Y1, Y0, Y0
+	VMOVSD     X0, (AX)
+	VMOVUPS    128(CX), Y0
+	VMINPD     160(CX), Y0, Y0
+	VMINPD     192(CX), Y0, Y0
+	VMINPD     224(CX), Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMINPD     Y1, Y0, Y0
+	VPSRLDQ    $0x08, Y0, Y1
+	VMINPD     Y1, Y0, Y0
+	VMOVSD     X0, 128(AX)
+	VMOVUPS    256(CX), Y0
+	VMAXPD     288(CX), Y0, Y0
+	VMAXPD     320(CX), Y0, Y0
+	VMAXPD     352(CX), Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMAXPD     Y1, Y0, Y0
+	VPSRLDQ    $0x08, Y0, Y1
+	VMAXPD     Y1, Y0, Y0
+	VMOVSD     X0, 256(AX)
+	VMOVUPS    384(CX), Y0
+	VMAXPD     416(CX), Y0, Y0
+	VMAXPD     448(CX), Y0, Y0
+	VMAXPD     480(CX), Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMAXPD     Y1, Y0, Y0
+	VPSRLDQ    $0x08, Y0, Y1
+	VMAXPD     Y1, Y0, Y0
+	VMOVSD     X0, 384(AX)
+	VMOVUPS    512(CX), Y0
+	VMINPD     544(CX), Y0, Y0
+	VMINPD     576(CX), Y0, Y0
+	VMINPD     608(CX), Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMINPD     Y1, Y0, Y0
+	VPSRLDQ    $0x08, Y0, Y1
+	VMINPD     Y1, Y0, Y0
+	VMOVSD     X0, 512(AX)
+	ADDQ       $0x08, AX
+	ADDQ       $0x00000280, CX
+	ADDQ       $0x01, BX
+	CMPQ       BX, DX
+	JLT        loop197
+
+done196:
+	VZEROUPPER
+	RET
+
+// func CompareNodes64(hits []uint16, visits []uint32, nodes [][5][16]float64, live []uint16, probes *[5][16]float64, iou float64)
+// Requires: AVX
+TEXT ·CompareNodes64(SB), NOSPLIT, $0-112
+	MOVQ         hits_base+0(FP), AX
+	MOVQ         visits_base+24(FP), CX
+	MOVQ         nodes_base+48(FP), DX
+	MOVQ         live_base+72(FP), BX
+	MOVQ         probes+96(FP), SI
+	VBROADCASTSD iou+104(FP), Y0
+	VMOVUPS      constant0<>+0(SB), Y1
+	MOVQ         visits_len+32(FP), DI
+	XORL         R8, R8
+	TESTQ        DI, DI
+	JEQ          done198
+
+loop199:
+	MOVL         (CX)(R8*4), R9
+	MOVQ         R9, R11
+	ANDQ         $0x0f, R11
+	SHRQ         $0x04, R9
+	IMUL3Q       $0x00000280, R9, R10
+	ADDQ         DX, R10
+	VBROADCASTSD (SI)(R11*8), Y2
+	VBROADCASTSD 128(SI)(R11*8), Y3
+	VBROADCASTSD 256(SI)(R11*8), Y4
+	VBROADCASTSD 384(SI)(R11*8), Y5
+	VBROADCASTSD 512(SI)(R11*8), Y6
+	VMULPD       constant85<>+0(SB), Y6, Y7
+	VMINPD       256(R10), Y4, Y8
+	VMAXPD       (R10), Y2, Y9
+	VSUBPD       Y9, Y8, Y8
+	VMAXPD       Y1, Y8, Y8
+	VMINPD       384(R10), Y5, Y9
+	VMAXPD       128(R10), Y3, Y10
+	VSUBPD       Y10, Y9, Y9
+	VMULPD       Y9, Y8, Y8
+	VADDPD       512(R10), Y6, Y9
+	VSUBPD       Y8, Y9, Y9
+	VMAXPD       Y7, Y9, Y9
+	VDIVPD       Y9, Y8, Y8
+	VCMPPD       $0x1e, Y0, Y8, Y8
+	VMOVMSKPD    Y8, R11
+	VMINPD       288(R10), Y4, Y8
+	VMAXPD       32(R10), Y2, Y9
+	VSUBPD       Y9, Y8, Y8
+	VMAXPD       Y1, Y8, Y8
+	VMINPD       416(R10), Y5, Y9
+	VMAXPD       160(R10), Y3, Y10
+	VSUBPD       Y10, Y9, Y9
+	VMULPD       Y9, Y8, Y8
+	VADDPD       544(R10), Y6, Y9
+	VSUBPD       Y8, Y9, Y9
+	VMAXPD       Y7, Y9, Y9
+	VDIVPD       Y9, Y8, Y8
+	VCMPPD       $0x1e, Y0, Y8, Y8
+	VMOVMSKPD    Y8, R12
+	SHLQ         $0x04, R12
+	ORQ          R12, R11
+	VMINPD       320(R10), Y4, Y8
+	VMAXPD       64(R10), Y2, Y9
+	VSUBPD       Y9, Y8, Y8
+	VMAXPD       Y1, Y8, Y8
+	VMINPD       448(R10), Y5, Y9
+	VMAXPD       192(R10), Y3, Y10
+	VSUBPD       Y10, Y9, Y9
+	VMULPD       Y9, Y8, Y8
+	VADDPD       576(R10), Y6, Y9
+	VSUBPD       Y8, Y9, Y9
+	VMAXPD       Y7, Y9, Y9
+	VDIVPD       Y9, Y8, Y8
+	VCMPPD       $0x1e, Y0, Y8, Y8
+	VMOVMSKPD    Y8, R12
+	SHLQ         $0x08, R12
+	ORQ          R12, R11
+	VMINPD       352(R10), Y4, Y4
+	VMAXPD       96(R10), Y2, Y2
+	VSUBPD       Y2, Y4, Y2
+	VMAXPD       Y1, Y2, Y2
+	VMINPD       480(R10), Y5, Y4
+	VMAXPD       224(R10), Y3, Y3
+	VSUBPD       Y3, Y4, Y3
+	VMULPD       Y3, Y2, Y2
+	VADDPD       608(R10), Y6, Y3
+	VSUBPD       Y2, Y3, Y3
+	VMAXPD       Y7, Y3, Y3
+	VDIVPD       Y3, Y2, Y2
+	VCMPPD       $0x1e, Y0, Y2, Y2
+	VMOVMSKPD    Y2, R10
+	SHLQ         $0x0c, R10
+	ORQ          R10, R11
+	ANDW         (BX)(R9*2), R11
+	MOVW         R11, (AX)(R8*2)
+	ADDQ         $0x01, R8
+	CMPQ         R8, DI
+	JLT          loop199
+
+done198:
+	VZEROUPPER
+	RET
+
+DATA constant85<>+0(SB)/8, $0x3feffffe00000000
+DATA constant85<>+8(SB)/8, $0x3feffffe00000000
+DATA constant85<>+16(SB)/8, $0x3feffffe00000000
+DATA constant85<>+24(SB)/8, $0x3feffffe00000000
+GLOBL constant85<>(SB), RODATA|NOPTR, $32

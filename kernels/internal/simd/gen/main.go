@@ -7,7 +7,7 @@ package main
 import "github.com/mmcloughlin/avo/build"
 
 // sets lists the functions that emit routines. Each runs once for each type.
-var sets = []func(vector){arithmetic, padding, taps, cells, transfer}
+var sets = []func(vector){arithmetic, padding, taps, cells, transfer, nmsSort, nmsTree}
 
 func main() {
 	build.ConstraintExpr("amd64,!purego")

@@ -1,0 +1,67 @@
+package nms
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+// visitsPerBox solves a problem of n boxes, each given by its centre and side,
+// and counts the nodes compared: a measure of work that no clock disturbs.
+func visitsPerBox(n int, iou float32, maxOutput int, box func(*rand.Rand, int) (x, y, side float64)) float64 {
+	p := Problem[float32]{Format: Format[float32]{-0.5, 1, 0.5}, IoU: iou, MaxOutput: maxOutput, MaxPerClass: n}
+	rng := rand.New(rand.NewPCG(1, 2))
+	for i := range n {
+		x, y, side := box(rng, i)
+		p.Boxes = append(p.Boxes, float32(x), float32(y), float32(side), float32(side))
+		p.Scores = append(p.Scores, rng.Float32())
+	}
+	s, total := &solver[float32]{loops: single}, 0
+	s.compareNodes = func(hits []uint16, visits []uint32, nodes []node[float32], live []uint16, probes *node[float32], iou float32) {
+		total += len(visits)
+		single.compareNodes(hits, visits, nodes, live, probes, iou)
+	}
+	s.solve(p)
+	return float64(total) / float64(n)
+}
+
+// Comparing all pairs of these boxes would take over 600 visits for each.
+func TestTheTreeSparesMostComparisons(t *testing.T) {
+	const n, field = 20_000, 1000
+	small := func(rng *rand.Rand, _ int) (x, y, side float64) {
+		return field * rng.Float64(), field * rng.Float64(), 3
+	}
+	assert.Less(t, visitsPerBox(n, 0.5, n, small), 8.0, "apart")
+	assert.Less(t, visitsPerBox(n, 0.5, 10, small), 0.01, "an early stop")
+
+	assert.Less(t, visitsPerBox(n, 0.5, n, func(rng *rand.Rand, i int) (x, y, side float64) {
+		if i < 3 {
+			return 1e20 * float64(i), 0, 1e12
+		}
+		return small(rng, i)
+	}), 12.0, "beside a few far and huge boxes")
+
+	assert.Less(t, visitsPerBox(n, 0.5, n, func(rng *rand.Rand, i int) (x, y, side float64) {
+		x, y, _ = small(rng, i)
+		return x, y, field * math.Exp2(-16*rng.Float64())
+	}), 25.0, "of every size")
+
+	assert.Less(t, visitsPerBox(n, 0, n, func(rng *rand.Rand, i int) (x, y, side float64) {
+		x, y, side = small(rng, i)
+		return x, y, []float64{side / 8, 3 * field}[bit(i > 100 && i%2 == 0)]
+	}), 8.0, "under boxes that cover everything")
+}
+
+func TestHilbertsCurveStepsToNeighbours(t *testing.T) {
+	for level, curve := range hilbert() {
+		side, seen := 1<<level, map[uint16]bool{0: true}
+		for i, place := range curve[1:] {
+			from, to := int(curve[i]), int(place)
+			assert.Equal(t, 1.0, math.Hypot(float64(to%side-from%side), float64(to/side-from/side)))
+			seen[place] = true
+		}
+		assert.Len(t, seen, side*side)
+	}
+}
