@@ -1,0 +1,36 @@
+package docs_test
+
+import (
+	"fmt"
+	"image"
+	"image/color"
+	"image/draw"
+
+	"github.com/gorgonia-spatial/spatial/imageview"
+	"github.com/gorgonia-spatial/spatial/kernels"
+	"github.com/gorgonia-spatial/spatial/transform"
+)
+
+func Example_networkInput() {
+	photo := image.NewRGBA(image.Rect(0, 0, 640, 480))
+	draw.Draw(photo, photo.Rect, image.NewUniform(color.RGBA{R: 200, G: 100, B: 50, A: 255}), image.Point{}, draw.Src)
+
+	src := imageview.RGB(imageview.From[uint8](photo)) // the photo's own bytes
+	dst := kernels.ViewOf(make([]float32, 3*224*224), 1, 3, 224, 224)
+	whole := transform.Theta2D[float32](transform.Scale2D(1, 1))
+	err := kernels.Warp(dst, src, whole, kernels.Sampling{Padding: kernels.Border, Antialias: true})
+	fmt.Printf("%.0f %.0f %v\n", dst.Data[0], dst.Data[224*224], err)
+	// Output: 200 100 <nil>
+}
+
+func Example_patches() {
+	img := kernels.ViewOf([]uint8{1, 2, 3, 4, 5, 6}, 1, 1, 2, 3)
+	keypoints := kernels.ViewOf([]float32{
+		0.5, 0.5, 2, 0, // x, y, size, angle
+		1.5, 0.5, 2, 90,
+	}, 2, 4)
+	patches := kernels.ViewOf(make([]float32, 8), 2, 1, 2, 2)
+	err := kernels.Patches(patches, img, keypoints, 1, kernels.Sampling{Padding: kernels.Border})
+	fmt.Printf("%.0f %v\n", patches.Data, err)
+	// Output: [1 2 4 5 3 6 2 5] <nil>
+}
