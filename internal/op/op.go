@@ -97,7 +97,17 @@ func (o *operator) Do(values ...G.Value) (result G.Value, err error) {
 	if err := o.kernel.Run(out, in); err != nil {
 		return nil, err
 	}
-	return result, nil
+	return asSlice(result)
+}
+
+// asSlice returns a tensor as a slice of all of itself. G.Reshape copies a slice that
+// other nodes still need, but shares any other tensor, which a later G.Add or G.Sub
+// then overwrites. Gorgonia makes a scalar of a slice of one element.
+func asSlice(v G.Value) (G.Value, error) {
+	if t, ok := v.(*tensor.Dense); ok && t.Size() > 1 {
+		return t.Slice()
+	}
+	return v, nil
 }
 
 // tensors adapts the values of the inputs.
