@@ -2,17 +2,22 @@ package kernels
 
 import "github.com/gorgonia-spatial/spatial/kernels/internal/loop"
 
-// strides are those of a validated view, by role. An axis of length 1 has
-// stride 0, so a batch of 1 serves any item.
-type strides struct {
+// A layout holds the strides of a validated view by their role. An axis of
+// length 1 has stride 0, so a batch of 1 serves any item.
+type layout struct {
 	item, channel int
 	pixel         [3]int // along x, y and z
+	channels      int
 }
+
+// start returns the offset of a channel's first pixel.
+func (l *layout) start(item, channel int) int { return item*l.item + channel*l.channel }
 
 // An array is a view whose elements are E, seen by loops that compute in T.
 type array[E Element, T Float] struct {
 	data []E
-	strides
+	layout
+	large bool // too large to stay in the cache
 }
 
 // imageOf opens (N,C,H,W) or (N,C,D,H,W).
@@ -26,17 +31,18 @@ func gridOf[T Float, E Element](v View[E]) *array[E, T] {
 }
 
 func open[T Float, E Element](v View[E], channelAxis, xAxis int) *array[E, T] {
-	layout := v.array("")
-	a := &array[E, T]{v.Data, strides{item: layout.Stride(0), channel: layout.Stride(channelAxis)}}
+	shape := v.array("")
+	a := &array[E, T]{data: v.Data, large: outgrowsCache(shape)}
+	a.item, a.channel, a.channels = shape.Stride(0), shape.Stride(channelAxis), v.Shape[channelAxis]
 	for axis := range len(v.Shape) - 2 {
-		a.pixel[axis] = layout.Stride(xAxis - axis)
+		a.pixel[axis] = shape.Stride(xAxis - axis)
 	}
 	return a
 }
 
 // plane returns the data from the first pixel of one channel.
 func (a *array[E, T]) plane(item, channel int) []E {
-	return a.data[item*a.item+channel*a.channel:]
+	return a.data[a.start(item, channel):]
 }
 
 // rows is an array with its element type hidden.
@@ -79,7 +85,7 @@ func (a *array[E, T]) load(dst []loop.Row[T], at span, channel int) {
 	floats, isFloats := any(data).([]T)
 	if step := atOnce(l, len(dst)); step > 0 && isFloats {
 		for c := 0; c < len(dst); c += step {
-			loop.Best[T]().Load(dst[c:c+step], floats[c*l.Channel:], l.Height, l.Width, l.Down)
+			loop.Best[T]().Load(dst[c:c+step], floats[c*l.Channel:], l.Height, l.Width, l.Down, a.next(at, channel))
 		}
 	} else {
 		loop.LoadAny(dst, data, l)
@@ -100,18 +106,21 @@ func (a *array[E, T]) store(src []loop.Row[T], at span, channel int) {
 		return
 	}
 	for c := 0; c < len(src); c += step {
-		if isFloats {
-			loop.Best[T]().Store(floats[c*l.Channel:], src[c:c+step], l.Height, l.Width, l.Down)
-		} else {
-			loop.Best[T]().StoreBytes(bytes[c*l.Channel:], src[c:c+step], l.Height, l.Width, l.Down)
+		switch start, loops := c*l.Channel, loop.Best[T](); {
+		case isBytes:
+			loops.StoreBytes(bytes[start:], src[c:c+step], l.Height, l.Width, l.Down, a.next(at, channel))
+		case a.large && step == 1 && streamable(floats[start:], l):
+			loops.Stream(floats[start:], src[c][:], l.Height, l.Width, l.Down)
+		default:
+			loops.Store(floats[start:], src[c:c+step], l.Height, l.Width, l.Down, a.next(at, channel))
 		}
 	}
 }
 
 // zero clears a box of pixels, from first to last inclusive, in all channels of an item.
-func (a *array[E, T]) zero(item, channels int, first, last [3]int) {
+func (a *array[E, T]) zero(item int, first, last [3]int) {
 	width := last[0] - first[0] + 1
-	for c := range channels {
+	for c := range a.channels {
 		for z := first[2]; z <= last[2]; z++ {
 			for y := first[1]; y <= last[1]; y++ {
 				line := a.plane(item, c)[first[0]*a.pixel[0]+y*a.pixel[1]+z*a.pixel[2]:]

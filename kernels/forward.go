@@ -50,7 +50,7 @@ func (s *sampler[S, T]) blend(w *worker[T], dst []loop.Row[T], item, channel int
 			w.constant(dst[c][:w.n], T(w.Fill))
 		}
 	} else {
-		if !s.cells || !w.findCells(&s.region) || !s.blendCells(w, dst, item, channel) {
+		if s.cells == noCells || !w.findCells(&s.region) || !s.blendCells(w, dst, item, channel) {
 			s.blendTaps(w, dst, item, channel)
 		}
 		if w.needsFill() {
@@ -67,27 +67,32 @@ func (s *sampler[S, T]) blend(w *worker[T], dst []loop.Row[T], item, channel int
 
 // blendCells gives up on meeting NaN, which a pixel of weight 0 must not pass on.
 func (s *sampler[S, T]) blendCells(w *worker[T], dst []loop.Row[T], item, channel int) (ok bool) {
-	offset, weight, stride := w.cells.offset[:w.n], w.cells.weight[:], s.src.pixel
-	if s.bytes != nil {
-		step := 1
-		if s.src.channel == 1 && len(dst) <= stride[0] {
-			step = len(dst)
-		}
-		for c := 0; c < len(dst); c += step {
-			w.BlendBytes(offset, dst[c:c+step], s.bytes[s.start(item, channel+c):], weight, stride[0], stride[1])
-		}
-		return true
+	offset, weight := w.cells.offset[:w.n], w.cells.weight[:]
+	right, down, back := s.src.pixel[0], s.src.pixel[1], s.src.pixel[2]
+	step, nan := 1, false
+	switch {
+	case s.cells == interleavedCells && len(dst) == 1:
+		return false
+	case s.cells == interleavedCells:
+		step = 2
+	case s.cells == byteCells && s.src.channel == 1 && len(dst) <= right:
+		step = len(dst)
 	}
-	blend := w.BlendSquares
-	if s.Rank == 3 {
-		blend = w.BlendCubes
-	}
-	for c := range dst {
-		if nan := blend(dst[c][:w.n], s.floats[s.start(item, channel+c):], offset, weight, stride[1], stride[2]); nan {
-			return false
+	for c := 0; c < len(dst) && !nan; c += step {
+		c = min(c, len(dst)-step) // the last of three channels pairs up with the second
+		start, ahead := s.src.start(item, channel+c), w.ahead(&s.src.layout, channel+c)
+		switch {
+		case s.cells == byteCells:
+			w.BlendBytes(offset, dst[c:c+step], s.bytes[start:], weight, right, down, ahead)
+		case s.cells == interleavedCells:
+			nan = w.BlendInterleaved(offset, dst[c:], s.floats[start:], weight, right, down, ahead)
+		case s.Rank == 2:
+			nan = w.BlendSquares(dst[c][:w.n], s.floats[start:], offset, weight, down, back, ahead)
+		default:
+			nan = w.BlendCubes(dst[c][:w.n], s.floats[start:], offset, weight, down, back, ahead)
 		}
 	}
-	return true
+	return !nan
 }
 
 func (s *sampler[S, T]) blendTaps(w *worker[T], dst []loop.Row[T], item, channel int) {

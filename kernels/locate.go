@@ -52,6 +52,7 @@ type locator[T Float] struct {
 	low, high [3]T   // bounds of the padded positions
 	sloped    [3]bool
 	edgy      [3]bool // some tap may lie beyond an edge
+	drift     [3]T    // how far the positions have moved since the last span
 	lost      []int   // positions that are NaN, or count as NaN
 
 	hasCells, hasTaps bool
@@ -76,6 +77,7 @@ func (l *locator[T]) settle(at span) {
 			l.sloped[axis] = l.pad(x, l.padSlope[axis][:l.n], n)
 			low, high = l.Bounds(x)
 		}
+		l.drift[axis] = (low + high - l.low[axis] - l.high[axis]) / 2
 		l.low[axis], l.high[axis] = low, high
 		l.edgy[axis] = low < margin || high >= T(n-1)-margin
 	}
@@ -108,14 +110,25 @@ func (l *locator[T]) findCells(r *region) (ok bool) {
 			return false
 		}
 	}
-	if !l.hasCells {
-		offset := l.cells.offset[:l.n]
+	if l.hasCells {
+		return true
+	}
+	offset, weight, inner := l.cells.offset[:l.n], l.cells.weight[:], true
+	for axis := range l.rank {
+		inner = inner && T(r.first[axis]) <= l.low[axis] && l.high[axis] < T(r.last[axis])
+	}
+	switch {
+	case inner && l.rank == 2:
+		l.LocateInnerSquares(offset, l.position[:], weight, r.stride[0], r.stride[1], r.stride[2])
+	case inner:
+		l.LocateInnerCubes(offset, l.position[:], weight, r.stride[0], r.stride[1], r.stride[2])
+	default:
 		clear(offset)
 		for axis := range l.rank {
-			l.LocateCells(l.position[axis][:l.n], offset, l.cells.weight[2*axis:], T(r.first[axis]), T(r.last[axis]), r.stride[axis])
+			l.LocateCells(l.position[axis][:l.n], offset, weight[2*axis:], T(r.first[axis]), T(r.last[axis]), r.stride[axis])
 		}
-		l.hasCells = true
 	}
+	l.hasCells = true
 	return true
 }
 

@@ -22,7 +22,31 @@ type sampler[S Element, T Float] struct {
 	floats []T
 	bytes  []uint8
 
-	cells bool // the mode and the layout allow cells
+	cells cellKind
+}
+
+// A cellKind says which loops can read the source by cells.
+type cellKind int
+
+const (
+	noCells cellKind = iota
+	planarCells
+	interleavedCells // forward only
+	byteCells        // forward only
+)
+
+func (s *sampler[S, T]) cellsFor(mode Mode) cellKind {
+	switch right, down := s.src.pixel[0], s.src.pixel[1]; {
+	case mode != Bilinear || !s.region.hasCells(s.Rank):
+		return noCells
+	case s.floats != nil && right == 1:
+		return planarCells
+	case s.floats != nil && s.Rank == 2 && s.src.channel == 1:
+		return interleavedCells
+	case s.bytes != nil && s.Rank == 2 && right <= 4 && down >= 8:
+		return byteCells
+	}
+	return noCells
 }
 
 func newSampler[S Element, T Float](src View[S], g guide[T], sizes check.Sizes, options Sampling) *sampler[S, T] {
@@ -31,9 +55,7 @@ func newSampler[S Element, T Float](src View[S], g guide[T], sizes check.Sizes, 
 	s.threads = threadsFor(sizes, options)
 	s.floats, _ = any(src.Data).([]T)
 	s.bytes, _ = any(src.Data).([]uint8)
-	right, down := s.src.pixel[0], s.src.pixel[1]
-	s.cells = options.Mode == Bilinear && s.region.hasCells(s.Rank) &&
-		(s.floats != nil && right == 1 || s.bytes != nil && s.Rank == 2 && right <= 4 && down >= 8)
+	s.cells = s.cellsFor(options.Mode)
 	return s
 }
 
@@ -76,12 +98,9 @@ func groups[T Float](channels int, rows *[loop.Group]loop.Row[T]) func(yield fun
 	}
 }
 
-// start returns the offset of a channel's first pixel in the source.
-func (s *sampler[S, T]) start(item, channel int) int { return item*s.src.item + channel*s.src.channel }
-
 // gather adds to dst the weighted pixels of one channel.
 func (s *sampler[S, T]) gather(w *worker[T], dst []T, item, channel int, offset []int, weight []T) {
-	switch start := s.start(item, channel); {
+	switch start := s.src.start(item, channel); {
 	case s.floats != nil:
 		w.Gather(dst, s.floats[start:], offset, weight)
 	case s.bytes != nil:

@@ -31,7 +31,7 @@ func sourceGradient[S, T Float](s *sampler[S, T], dSrc *array[S, T], dDst rows[T
 		b := band[S, T]{dSrc, whole, floats}
 		edge := func(k int) int { return int(int64(k) * int64(s.In[axis]) / int64(bands)) }
 		b.region.first[axis], b.region.last[axis] = edge(k), edge(k+1)-1
-		dSrc.zero(item, s.Channels, b.region.first, b.region.last)
+		dSrc.zero(item, b.region.first, b.region.last)
 
 		spans := s.Batch / items * s.tiles.perItem
 		for number := range spans {
@@ -39,7 +39,7 @@ func sourceGradient[S, T Float](s *sampler[S, T], dSrc *array[S, T], dDst rows[T
 			samples := s.guide.subsamples(w, at.item)
 			for k := range samples.count() {
 				if s.locate(w, at, samples.shift(k)); !w.misses(&b.region) {
-					b.add(w, dDst, at, s.Channels, samples.count())
+					b.add(w, dDst, at, samples.count())
 				}
 			}
 		}
@@ -57,12 +57,12 @@ func bandsFor(items, threads, length int) int {
 }
 
 // add adds the gradients of a located span, each over samples, to the band.
-func (b *band[S, T]) add(w *worker[T], dDst rows[T], at span, channels, samples int) {
+func (b *band[S, T]) add(w *worker[T], dDst rows[T], at span, samples int) {
 	cells := b.floats != nil && w.findCells(&b.region)
 	if cells {
 		w.findShares()
 	}
-	for channel, g := range groups(channels, &w.values) {
+	for channel, g := range groups(b.dSrc.channels, &w.values) {
 		dDst.load(g, at, channel)
 		finite := true
 		for c := range g {
@@ -90,18 +90,18 @@ func (w *worker[T]) findShares() {
 				w.Multiply(square[k][:w.n], square[k][:], weight[4+z][:])
 			}
 		}
-		w.Store(w.shares[z*4*loop.Pitch:], square, 1, w.n, 0)
+		w.Store(w.shares[z*4*loop.Pitch:], square, 1, w.n, 0, 0)
 	}
 }
 
 func (b *band[S, T]) addCells(w *worker[T], g []loop.Row[T], item, channel int) {
-	scatter, stride := w.ScatterSquares, b.dSrc.strides
+	scatter, stride := w.ScatterSquares, b.dSrc.pixel
 	if w.rank == 3 {
 		scatter = w.ScatterCubes
 	}
 	for c := range g {
-		plane := b.floats[item*stride.item+(channel+c)*stride.channel:]
-		scatter(g[c][:w.n], plane, w.cells.offset[:], w.shares[:], stride.pixel[1], stride.pixel[2])
+		plane := b.floats[b.dSrc.start(item, channel+c):]
+		scatter(g[c][:w.n], plane, w.cells.offset[:], w.shares[:], stride[1], stride[2], w.ahead(&b.dSrc.layout, channel+c))
 	}
 }
 

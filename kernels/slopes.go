@@ -45,7 +45,7 @@ func (s *sampler[S, T]) mapGradient(g *mapGuide[T], dDst rows[T], items int) {
 func (s *sampler[S, T]) slopes(w *worker[T], dDst rows[T], at span) {
 	w.clearSlopes()
 	if w.Mode != Nearest && !w.misses(&s.region) {
-		if !s.cells || !w.findCells(&s.region) || !s.slopeCells(w, dDst, at) {
+		if s.cells != planarCells || !w.findCells(&s.region) || !s.slopeCells(w, dDst, at) {
 			s.slopeTaps(w, dDst, at)
 		}
 		if w.needsFill() {
@@ -80,8 +80,8 @@ func (s *sampler[S, T]) slopeCells(w *worker[T], dDst rows[T], at span) (ok bool
 	for channel, g := range groups(s.Channels, &w.values) {
 		dDst.load(g, at, channel)
 		for c := range g {
-			src := s.floats[s.start(at.item, channel+c):]
-			slope(g[c][:w.n], src, cells.offset[:], cells.weight[:], cells.slope[:], w.d[:], stride[1], stride[2])
+			src := s.floats[s.src.start(at.item, channel+c):]
+			slope(g[c][:w.n], src, cells.offset[:], cells.weight[:], cells.slope[:], w.d[:], stride[1], stride[2], w.ahead(&s.src.layout, channel+c))
 		}
 	}
 	for axis := range s.Rank {

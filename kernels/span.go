@@ -26,9 +26,9 @@ type tiling struct {
 	perItem       int
 }
 
-var (
-	spanWidth = 128
-	stackSize = 16
+const (
+	spanWidth = 128 // unless the output is too low to fill a span with that
+	stackSize = 24
 )
 
 func newTiling(size [3]int) tiling {

@@ -41,5 +41,6 @@ func work[T Float](threads, jobs int, do func(w *worker[T], job int)) {
 		for job := range q.Jobs {
 			do(w, job)
 		}
+		w.Fence()
 	})
 }

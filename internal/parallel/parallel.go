@@ -18,19 +18,20 @@ func Workers(work float64) int {
 
 // A Queue hands out each job number once.
 type Queue struct {
-	next        atomic.Int64
-	jobs, chunk int64
+	next          atomic.Int64
+	jobs, workers int64
 }
 
-// Jobs yields the numbers that fall to one worker. Neighbours come together,
-// since they tend to share cache lines.
+// Jobs yields the numbers that fall to one worker. They come in runs: long ones
+// first, since neighbours share cache lines, and short ones last, so that all
+// workers finish together.
 func (q *Queue) Jobs(yield func(job int) bool) {
-	for {
-		end := q.next.Add(q.chunk)
-		if end-q.chunk >= q.jobs {
-			return
+	for job := q.next.Load(); job < q.jobs; job = q.next.Load() {
+		end := job + max(1, (q.jobs-job)/(2*q.workers))
+		if !q.next.CompareAndSwap(job, end) {
+			continue
 		}
-		for job := end - q.chunk; job < min(end, q.jobs); job++ {
+		for ; job < end; job++ {
 			if !yield(int(job)) {
 				return
 			}
@@ -41,8 +42,7 @@ func (q *Queue) Jobs(yield func(job int) bool) {
 // Run calls worker on up to the given number of goroutines, the caller's among
 // them, and waits for all. Each ranges over q.Jobs, which count from 0 to jobs.
 func Run(workers, jobs int, worker func(q *Queue)) {
-	const chunksPerWorker = 16 // enough to even out jobs of unlike cost
-	q := &Queue{jobs: int64(jobs), chunk: int64(max(1, jobs/(workers*chunksPerWorker)))}
+	q := &Queue{jobs: int64(jobs), workers: int64(workers)}
 	var others sync.WaitGroup
 	for range min(workers, jobs) - 1 {
 		others.Go(func() { worker(q) })

@@ -15,10 +15,11 @@ func init() {
 		WeighNearest: simd.WeighNearest32, WeighLinear: simd.WeighLinear32, WeighCubic: simd.WeighCubic32,
 		Admit: simd.Admit32, AddOffsets: simd.AddOffsets, Gather: simd.Gather32, GatherBytes: simd.GatherBytes32,
 		LocateCells: simd.LocateCells32, CellSlopes: simd.CellSlopes32,
-		BlendSquares: simd.BlendSquares32, BlendCubes: simd.BlendCubes32, BlendBytes: simd.BlendBytes32,
+		LocateInnerSquares: simd.LocateInnerSquares32, LocateInnerCubes: simd.LocateInnerCubes32,
+		BlendSquares: simd.BlendSquares32, BlendCubes: simd.BlendCubes32, BlendInterleaved: simd.BlendInterleaved32, BlendBytes: simd.BlendBytes32,
 		SlopeSquares: simd.SlopeSquares32, SlopeCubes: simd.SlopeCubes32,
 		ScatterSquares: simd.ScatterSquares32, ScatterCubes: simd.ScatterCubes32,
-		Load: simd.Load32, Store: simd.Store32, StoreBytes: simd.StoreBytes32,
+		Load: simd.Load32, Stream: simd.Stream32, Fence: simd.Fence, Store: simd.Store32, StoreBytes: simd.StoreBytes32,
 	}
 	double = &Set[float64]{
 		Ramp: simd.Ramp64, Scale: simd.Scale64, Add: simd.Add64, Divide: simd.Divide64, Multiply: simd.Multiply64,
@@ -27,9 +28,10 @@ func init() {
 		WeighNearest: simd.WeighNearest64, WeighLinear: simd.WeighLinear64, WeighCubic: simd.WeighCubic64,
 		Admit: simd.Admit64, AddOffsets: simd.AddOffsets, Gather: simd.Gather64, GatherBytes: simd.GatherBytes64,
 		LocateCells: simd.LocateCells64, CellSlopes: simd.CellSlopes64,
-		BlendSquares: simd.BlendSquares64, BlendCubes: simd.BlendCubes64, BlendBytes: simd.BlendBytes64,
+		LocateInnerSquares: simd.LocateInnerSquares64, LocateInnerCubes: simd.LocateInnerCubes64,
+		BlendSquares: simd.BlendSquares64, BlendCubes: simd.BlendCubes64, BlendInterleaved: simd.BlendInterleaved64, BlendBytes: simd.BlendBytes64,
 		SlopeSquares: simd.SlopeSquares64, SlopeCubes: simd.SlopeCubes64,
 		ScatterSquares: simd.ScatterSquares64, ScatterCubes: simd.ScatterCubes64,
-		Load: simd.Load64, Store: simd.Store64, StoreBytes: simd.StoreBytes64,
+		Load: simd.Load64, Stream: simd.Stream64, Fence: simd.Fence, Store: simd.Store64, StoreBytes: simd.StoreBytes64,
 	}
 }

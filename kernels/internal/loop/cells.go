@@ -29,6 +29,27 @@ func locateCells[T Float](x []T, offset []int32, weight []Row[T], first, last T,
 	}
 }
 
+// locateInnerSquares finds, in one pass, cells that need no bounds handling.
+func locateInnerSquares[T Float](offset []int32, position, weight []Row[T], right, down, back int) {
+	p, w := (*[2]Row[T])(position), (*[4]Row[T])(weight)
+	for i := range offset[:min(len(offset), Span)] {
+		x, y := int32(p[0][i]), int32(p[1][i])
+		fx, fy := p[0][i]-T(x), p[1][i]-T(y)
+		w[0][i], w[1][i], w[2][i], w[3][i] = 1-fx, fx, 1-fy, fy
+		offset[i] = x*int32(right) + y*int32(down)
+	}
+}
+
+// locateInnerCubes is locateInnerSquares for a volume.
+func locateInnerCubes[T Float](offset []int32, position, weight []Row[T], right, down, back int) {
+	locateInnerSquares(offset, position, weight, right, down, back)
+	for i, z := range position[2][:len(offset)] {
+		f := z - T(int32(z))
+		weight[4][i], weight[5][i] = 1-f, f
+		offset[i] += int32(z) * int32(back)
+	}
+}
+
 // cellSlopes finds the slopes of one axis's weights for cells within [0, last].
 func cellSlopes[T Float](x []T, slope []Row[T], last T) {
 	for i, v := range x {
@@ -40,7 +61,7 @@ func cellSlopes[T Float](x []T, slope []Row[T], last T) {
 
 // blendSquares interpolates one channel of an image. A NaN in the result may
 // come from a pixel that is no tap, so it is reported.
-func blendSquares[T Float](dst, src []T, offset []int32, weight []Row[T], down, _ int) (nan bool) {
+func blendSquares[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead int) (nan bool) {
 	w, below := (*[4]Row[T])(weight), src[down:]
 	for i, o := range offset[:len(dst)] {
 		upper := w[0][i]*src[o] + w[1][i]*src[o+1]
@@ -52,7 +73,7 @@ func blendSquares[T Float](dst, src []T, offset []int32, weight []Row[T], down, 
 }
 
 // blendCubes is blendSquares for a volume.
-func blendCubes[T Float](dst, src []T, offset []int32, weight []Row[T], down, back int) (nan bool) {
+func blendCubes[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead int) (nan bool) {
 	w := (*[6]Row[T])(weight)
 	for i, o := range offset[:len(dst)] {
 		var v T
@@ -67,9 +88,24 @@ func blendCubes[T Float](dst, src []T, offset []int32, weight []Row[T], down, ba
 	return nan
 }
 
+// blendInterleaved is blendSquares for two adjacent channels.
+func blendInterleaved[T Float](offset []int32, dst []Row[T], src []T, weight []Row[T], right, down, ahead int) (nan bool) {
+	w := (*[4]Row[T])(weight)
+	for i, o := range offset {
+		for c := range 2 {
+			p := src[int(o)+c:]
+			upper := w[0][i]*p[0] + w[1][i]*p[right]
+			lower := w[0][i]*p[down] + w[1][i]*p[down+right]
+			v := w[2][i]*upper + w[3][i]*lower
+			dst[c][i], nan = v, nan || isNaN(v)
+		}
+	}
+	return nan
+}
+
 // blendBytes is blendSquares for len(dst) adjacent channels of bytes. It needs
 // right <= 4 and down >= 8.
-func blendBytes[T Float](offset []int32, dst []Row[T], src []uint8, weight []Row[T], right, down int) {
+func blendBytes[T Float](offset []int32, dst []Row[T], src []uint8, weight []Row[T], right, down, ahead int) {
 	w := (*[4]Row[T])(weight)
 	for c := range dst {
 		out := dst[c][:len(offset)]
@@ -84,7 +120,7 @@ func blendBytes[T Float](offset []int32, dst []Row[T], src []uint8, weight []Row
 
 // slopeSquares adds one channel's share to d, the gradient of the positions.
 // g is the gradient of that channel's result.
-func slopeSquares[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, _ int) {
+func slopeSquares[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead int) {
 	w, s := (*[4]Row[T])(weight), (*[4]Row[T])(slope)
 	for i, o := range offset[:len(g)] {
 		p := src[o:]
@@ -96,7 +132,7 @@ func slopeSquares[T Float](g, src []T, offset []int32, weight, slope, d []Row[T]
 }
 
 // slopeCubes is slopeSquares for a volume.
-func slopeCubes[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back int) {
+func slopeCubes[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead int) {
 	w, s := (*[6]Row[T])(weight), (*[6]Row[T])(slope)
 	for i, o := range offset[:len(g)] {
 		var dx, dy, dz T
@@ -117,7 +153,7 @@ func slopeCubes[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], 
 // scatterSquares adds the finite gradients g to their cells. shares holds the
 // 4 weights of each cell. Positions go in strides of Lanes, because neighbours
 // overlap and would wait for each other's stores.
-func scatterSquares[T Float](g, dst []T, offset []int32, shares []T, down, _ int) {
+func scatterSquares[T Float](g, dst []T, offset []int32, shares []T, down, back, ahead int) {
 	for start := range Lanes {
 		for i := start; i < len(g); i += Lanes {
 			addSquare(dst[offset[i]:], down, (*[4]T)(shares[4*i:]), g[i])
@@ -127,7 +163,7 @@ func scatterSquares[T Float](g, dst []T, offset []int32, shares []T, down, _ int
 
 // scatterCubes is scatterSquares for a volume. The shares of the far squares
 // begin at 4*Pitch.
-func scatterCubes[T Float](g, dst []T, offset []int32, shares []T, down, back int) {
+func scatterCubes[T Float](g, dst []T, offset []int32, shares []T, down, back, ahead int) {
 	for start := range Lanes {
 		for i := start; i < len(g); i += Lanes {
 			addSquare(dst[offset[i]:], down, (*[4]T)(shares[4*i:]), g[i])

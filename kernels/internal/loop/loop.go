@@ -4,6 +4,10 @@
 //
 // The loops check nothing. Unless one says otherwise, it runs over the length
 // of its first plain slice, which is a multiple of [Lanes] and not 0.
+//
+// An argument called ahead changes no result. It is the distance, in elements,
+// from what a loop touches to what will be wanted soon, and the twin prefetches
+// that.
 package loop
 
 const (
@@ -53,15 +57,19 @@ type Set[T Float] struct {
 	LocateCells func(x []T, offset []int32, weight []Row[T], first, last T, stride int)
 	CellSlopes  func(x []T, slope []Row[T], last T)
 
-	BlendSquares, BlendCubes     func(dst, src []T, offset []int32, weight []Row[T], down, back int) (nan bool)
-	SlopeSquares, SlopeCubes     func(g, src []T, offset []int32, weight, slope, d []Row[T], down, back int)
-	ScatterSquares, ScatterCubes func(g, dst []T, offset []int32, shares []T, down, back int)
+	LocateInnerSquares, LocateInnerCubes func(offset []int32, position, weight []Row[T], right, down, back int)
+	BlendSquares, BlendCubes             func(dst, src []T, offset []int32, weight []Row[T], down, back, ahead int) (nan bool)
+	SlopeSquares, SlopeCubes             func(g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead int)
+	ScatterSquares, ScatterCubes         func(g, dst []T, offset []int32, shares []T, down, back, ahead int)
 
-	BlendBytes func(offset []int32, dst []Row[T], src []uint8, weight []Row[T], right, down int)
+	BlendInterleaved func(offset []int32, dst []Row[T], src []T, weight []Row[T], right, down, ahead int) (nan bool)
+	BlendBytes       func(offset []int32, dst []Row[T], src []uint8, weight []Row[T], right, down, ahead int)
 
-	Load       func(dst []Row[T], src []T, height, width, down int)
-	Store      func(dst []T, src []Row[T], height, width, down int)
-	StoreBytes func(dst []uint8, src []Row[T], height, width, down int)
+	Load       func(dst []Row[T], src []T, height, width, down, ahead int)
+	Store      func(dst []T, src []Row[T], height, width, down, ahead int)
+	StoreBytes func(dst []uint8, src []Row[T], height, width, down, ahead int)
+	Stream     func(dst, src []T, height, width, down int)
+	Fence      func()
 }
 
 // Portable returns the loops in Go.
@@ -73,10 +81,11 @@ func Portable[T Float]() *Set[T] {
 		WeighNearest: weighNearest[T], WeighLinear: weighLinear[T], WeighCubic: weighCubic[T],
 		Admit: admit[T], AddOffsets: addOffsets, Gather: gather[T], GatherBytes: gatherBytes[T],
 		LocateCells: locateCells[T], CellSlopes: cellSlopes[T],
-		BlendSquares: blendSquares[T], BlendCubes: blendCubes[T], BlendBytes: blendBytes[T],
+		LocateInnerSquares: locateInnerSquares[T], LocateInnerCubes: locateInnerCubes[T],
+		BlendSquares: blendSquares[T], BlendCubes: blendCubes[T], BlendInterleaved: blendInterleaved[T], BlendBytes: blendBytes[T],
 		SlopeSquares: slopeSquares[T], SlopeCubes: slopeCubes[T],
 		ScatterSquares: scatterSquares[T], ScatterCubes: scatterCubes[T],
-		Load: load[T], Store: store[T], StoreBytes: storeBytes[T],
+		Load: load[T], Stream: stream[T], Fence: fence, Store: store[T], StoreBytes: storeBytes[T],
 	}
 }
 

@@ -11,19 +11,30 @@ type Layout struct {
 }
 
 // load reads len(dst) interleaved channels.
-func load[T Float](dst []Row[T], src []T, height, width, down int) {
+func load[T Float](dst []Row[T], src []T, height, width, down, ahead int) {
 	LoadAny(dst, src, Layout{height, width, 1, len(dst), down})
 }
 
 // store writes len(src) interleaved channels.
-func store[T Float](dst []T, src []Row[T], height, width, down int) {
+func store[T Float](dst []T, src []Row[T], height, width, down, ahead int) {
 	StoreAny(dst, src, Layout{height, width, 1, len(src), down})
 }
 
 // storeBytes is store to bytes.
-func storeBytes[T Float](dst []uint8, src []Row[T], height, width, down int) {
+func storeBytes[T Float](dst []uint8, src []Row[T], height, width, down, ahead int) {
 	StoreAny(dst, src, Layout{height, width, 1, len(src), down})
 }
+
+// stream is store for one channel. Its twin bypasses the cache, so each line
+// must be whole vectors, aligned to 32 bytes, and fence must follow.
+func stream[T Float](dst, src []T, height, width, down int) {
+	for y := range height {
+		copy(dst[y*down:][:width], src[y*width:])
+	}
+}
+
+// fence makes what was streamed visible to other goroutines.
+func fence() {}
 
 // LoadAny reads len(dst) channels of any type and layout.
 func LoadAny[E Element, T Float](dst []Row[T], src []E, at Layout) {

@@ -273,9 +273,28 @@ func LocateCells32(x []float32, offset []int32, weight [][1040]float32, first fl
 //go:noescape
 func CellSlopes32(x []float32, slope [][1040]float32, last float32)
 
+// BlendInterleaved32 equals this function of package loop:
+//
+//	func blendInterleaved[T Float](offset []int32, dst []Row[T], src []T, weight []Row[T], right, down, ahead int) (nan bool) {
+//		w := (*[4]Row[T])(weight)
+//		for i, o := range offset {
+//			for c := range 2 {
+//				p := src[int(o)+c:]
+//				upper := w[0][i]*p[0] + w[1][i]*p[right]
+//				lower := w[0][i]*p[down] + w[1][i]*p[down+right]
+//				v := w[2][i]*upper + w[3][i]*lower
+//				dst[c][i], nan = v, nan || isNaN(v)
+//			}
+//		}
+//		return nan
+//	}
+//
+//go:noescape
+func BlendInterleaved32(offset []int32, dst [][1040]float32, src []float32, weight [][1040]float32, right int, down int, ahead int) (nan bool)
+
 // BlendBytes32 equals this function of package loop:
 //
-//	func blendBytes[T Float](offset []int32, dst []Row[T], src []uint8, weight []Row[T], right, down int) {
+//	func blendBytes[T Float](offset []int32, dst []Row[T], src []uint8, weight []Row[T], right, down, ahead int) {
 //		w := (*[4]Row[T])(weight)
 //		for c := range dst {
 //			out := dst[c][:len(offset)]
@@ -289,11 +308,26 @@ func CellSlopes32(x []float32, slope [][1040]float32, last float32)
 //	}
 //
 //go:noescape
-func BlendBytes32(offset []int32, dst [][1040]float32, src []uint8, weight [][1040]float32, right int, down int)
+func BlendBytes32(offset []int32, dst [][1040]float32, src []uint8, weight [][1040]float32, right int, down int, ahead int)
+
+// LocateInnerSquares32 equals this function of package loop:
+//
+//	func locateInnerSquares[T Float](offset []int32, position, weight []Row[T], right, down, back int) {
+//		p, w := (*[2]Row[T])(position), (*[4]Row[T])(weight)
+//		for i := range offset[:min(len(offset), Span)] {
+//			x, y := int32(p[0][i]), int32(p[1][i])
+//			fx, fy := p[0][i]-T(x), p[1][i]-T(y)
+//			w[0][i], w[1][i], w[2][i], w[3][i] = 1-fx, fx, 1-fy, fy
+//			offset[i] = x*int32(right) + y*int32(down)
+//		}
+//	}
+//
+//go:noescape
+func LocateInnerSquares32(offset []int32, position [][1040]float32, weight [][1040]float32, right int, down int, back int)
 
 // BlendSquares32 equals this function of package loop:
 //
-//	func blendSquares[T Float](dst, src []T, offset []int32, weight []Row[T], down, _ int) (nan bool) {
+//	func blendSquares[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead int) (nan bool) {
 //		w, below := (*[4]Row[T])(weight), src[down:]
 //		for i, o := range offset[:len(dst)] {
 //			upper := w[0][i]*src[o] + w[1][i]*src[o+1]
@@ -305,11 +339,11 @@ func BlendBytes32(offset []int32, dst [][1040]float32, src []uint8, weight [][10
 //	}
 //
 //go:noescape
-func BlendSquares32(dst []float32, src []float32, offset []int32, weight [][1040]float32, down int, _ int) (nan bool)
+func BlendSquares32(dst []float32, src []float32, offset []int32, weight [][1040]float32, down int, back int, ahead int) (nan bool)
 
 // SlopeSquares32 equals this function of package loop:
 //
-//	func slopeSquares[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, _ int) {
+//	func slopeSquares[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead int) {
 //		w, s := (*[4]Row[T])(weight), (*[4]Row[T])(slope)
 //		for i, o := range offset[:len(g)] {
 //			p := src[o:]
@@ -321,11 +355,11 @@ func BlendSquares32(dst []float32, src []float32, offset []int32, weight [][1040
 //	}
 //
 //go:noescape
-func SlopeSquares32(g []float32, src []float32, offset []int32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, down int, _ int)
+func SlopeSquares32(g []float32, src []float32, offset []int32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, down int, back int, ahead int)
 
 // ScatterSquares32 equals this function of package loop:
 //
-//	func scatterSquares[T Float](g, dst []T, offset []int32, shares []T, down, _ int) {
+//	func scatterSquares[T Float](g, dst []T, offset []int32, shares []T, down, back, ahead int) {
 //		for start := range Lanes {
 //			for i := start; i < len(g); i += Lanes {
 //				addSquare(dst[offset[i]:], down, (*[4]T)(shares[4*i:]), g[i])
@@ -334,11 +368,25 @@ func SlopeSquares32(g []float32, src []float32, offset []int32, weight [][1040]f
 //	}
 //
 //go:noescape
-func ScatterSquares32(g []float32, dst []float32, offset []int32, shares []float32, down int, _ int)
+func ScatterSquares32(g []float32, dst []float32, offset []int32, shares []float32, down int, back int, ahead int)
+
+// LocateInnerCubes32 equals this function of package loop:
+//
+//	func locateInnerCubes[T Float](offset []int32, position, weight []Row[T], right, down, back int) {
+//		locateInnerSquares(offset, position, weight, right, down, back)
+//		for i, z := range position[2][:len(offset)] {
+//			f := z - T(int32(z))
+//			weight[4][i], weight[5][i] = 1-f, f
+//			offset[i] += int32(z) * int32(back)
+//		}
+//	}
+//
+//go:noescape
+func LocateInnerCubes32(offset []int32, position [][1040]float32, weight [][1040]float32, right int, down int, back int)
 
 // BlendCubes32 equals this function of package loop:
 //
-//	func blendCubes[T Float](dst, src []T, offset []int32, weight []Row[T], down, back int) (nan bool) {
+//	func blendCubes[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead int) (nan bool) {
 //		w := (*[6]Row[T])(weight)
 //		for i, o := range offset[:len(dst)] {
 //			var v T
@@ -354,11 +402,11 @@ func ScatterSquares32(g []float32, dst []float32, offset []int32, shares []float
 //	}
 //
 //go:noescape
-func BlendCubes32(dst []float32, src []float32, offset []int32, weight [][1040]float32, down int, back int) (nan bool)
+func BlendCubes32(dst []float32, src []float32, offset []int32, weight [][1040]float32, down int, back int, ahead int) (nan bool)
 
 // SlopeCubes32 equals this function of package loop:
 //
-//	func slopeCubes[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back int) {
+//	func slopeCubes[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead int) {
 //		w, s := (*[6]Row[T])(weight), (*[6]Row[T])(slope)
 //		for i, o := range offset[:len(g)] {
 //			var dx, dy, dz T
@@ -377,11 +425,11 @@ func BlendCubes32(dst []float32, src []float32, offset []int32, weight [][1040]f
 //	}
 //
 //go:noescape
-func SlopeCubes32(g []float32, src []float32, offset []int32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, down int, back int)
+func SlopeCubes32(g []float32, src []float32, offset []int32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, down int, back int, ahead int)
 
 // ScatterCubes32 equals this function of package loop:
 //
-//	func scatterCubes[T Float](g, dst []T, offset []int32, shares []T, down, back int) {
+//	func scatterCubes[T Float](g, dst []T, offset []int32, shares []T, down, back, ahead int) {
 //		for start := range Lanes {
 //			for i := start; i < len(g); i += Lanes {
 //				addSquare(dst[offset[i]:], down, (*[4]T)(shares[4*i:]), g[i])
@@ -391,34 +439,52 @@ func SlopeCubes32(g []float32, src []float32, offset []int32, weight [][1040]flo
 //	}
 //
 //go:noescape
-func ScatterCubes32(g []float32, dst []float32, offset []int32, shares []float32, down int, back int)
+func ScatterCubes32(g []float32, dst []float32, offset []int32, shares []float32, down int, back int, ahead int)
 
 // Load32 equals this function of package loop:
 //
-//	func load[T Float](dst []Row[T], src []T, height, width, down int) {
+//	func load[T Float](dst []Row[T], src []T, height, width, down, ahead int) {
 //		LoadAny(dst, src, Layout{height, width, 1, len(dst), down})
 //	}
 //
 //go:noescape
-func Load32(dst [][1040]float32, src []float32, height int, width int, down int)
+func Load32(dst [][1040]float32, src []float32, height int, width int, down int, ahead int)
 
 // Store32 equals this function of package loop:
 //
-//	func store[T Float](dst []T, src []Row[T], height, width, down int) {
+//	func store[T Float](dst []T, src []Row[T], height, width, down, ahead int) {
 //		StoreAny(dst, src, Layout{height, width, 1, len(src), down})
 //	}
 //
 //go:noescape
-func Store32(dst []float32, src [][1040]float32, height int, width int, down int)
+func Store32(dst []float32, src [][1040]float32, height int, width int, down int, ahead int)
+
+// Stream32 equals this function of package loop:
+//
+//	func stream[T Float](dst, src []T, height, width, down int) {
+//		for y := range height {
+//			copy(dst[y*down:][:width], src[y*width:])
+//		}
+//	}
+//
+//go:noescape
+func Stream32(dst []float32, src []float32, height int, width int, down int)
+
+// Fence equals this function of package loop:
+//
+//	func fence() {}
+//
+//go:noescape
+func Fence()
 
 // StoreBytes32 equals this function of package loop:
 //
-//	func storeBytes[T Float](dst []uint8, src []Row[T], height, width, down int) {
+//	func storeBytes[T Float](dst []uint8, src []Row[T], height, width, down, ahead int) {
 //		StoreAny(dst, src, Layout{height, width, 1, len(src), down})
 //	}
 //
 //go:noescape
-func StoreBytes32(dst []uint8, src [][1040]float32, height int, width int, down int)
+func StoreBytes32(dst []uint8, src [][1040]float32, height int, width int, down int, ahead int)
 
 // SelectScores32 equals this function of package nms:
 //
@@ -843,9 +909,28 @@ func LocateCells64(x []float64, offset []int32, weight [][1040]float64, first fl
 //go:noescape
 func CellSlopes64(x []float64, slope [][1040]float64, last float64)
 
+// BlendInterleaved64 equals this function of package loop:
+//
+//	func blendInterleaved[T Float](offset []int32, dst []Row[T], src []T, weight []Row[T], right, down, ahead int) (nan bool) {
+//		w := (*[4]Row[T])(weight)
+//		for i, o := range offset {
+//			for c := range 2 {
+//				p := src[int(o)+c:]
+//				upper := w[0][i]*p[0] + w[1][i]*p[right]
+//				lower := w[0][i]*p[down] + w[1][i]*p[down+right]
+//				v := w[2][i]*upper + w[3][i]*lower
+//				dst[c][i], nan = v, nan || isNaN(v)
+//			}
+//		}
+//		return nan
+//	}
+//
+//go:noescape
+func BlendInterleaved64(offset []int32, dst [][1040]float64, src []float64, weight [][1040]float64, right int, down int, ahead int) (nan bool)
+
 // BlendBytes64 equals this function of package loop:
 //
-//	func blendBytes[T Float](offset []int32, dst []Row[T], src []uint8, weight []Row[T], right, down int) {
+//	func blendBytes[T Float](offset []int32, dst []Row[T], src []uint8, weight []Row[T], right, down, ahead int) {
 //		w := (*[4]Row[T])(weight)
 //		for c := range dst {
 //			out := dst[c][:len(offset)]
@@ -859,11 +944,26 @@ func CellSlopes64(x []float64, slope [][1040]float64, last float64)
 //	}
 //
 //go:noescape
-func BlendBytes64(offset []int32, dst [][1040]float64, src []uint8, weight [][1040]float64, right int, down int)
+func BlendBytes64(offset []int32, dst [][1040]float64, src []uint8, weight [][1040]float64, right int, down int, ahead int)
+
+// LocateInnerSquares64 equals this function of package loop:
+//
+//	func locateInnerSquares[T Float](offset []int32, position, weight []Row[T], right, down, back int) {
+//		p, w := (*[2]Row[T])(position), (*[4]Row[T])(weight)
+//		for i := range offset[:min(len(offset), Span)] {
+//			x, y := int32(p[0][i]), int32(p[1][i])
+//			fx, fy := p[0][i]-T(x), p[1][i]-T(y)
+//			w[0][i], w[1][i], w[2][i], w[3][i] = 1-fx, fx, 1-fy, fy
+//			offset[i] = x*int32(right) + y*int32(down)
+//		}
+//	}
+//
+//go:noescape
+func LocateInnerSquares64(offset []int32, position [][1040]float64, weight [][1040]float64, right int, down int, back int)
 
 // BlendSquares64 equals this function of package loop:
 //
-//	func blendSquares[T Float](dst, src []T, offset []int32, weight []Row[T], down, _ int) (nan bool) {
+//	func blendSquares[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead int) (nan bool) {
 //		w, below := (*[4]Row[T])(weight), src[down:]
 //		for i, o := range offset[:len(dst)] {
 //			upper := w[0][i]*src[o] + w[1][i]*src[o+1]
@@ -875,11 +975,11 @@ func BlendBytes64(offset []int32, dst [][1040]float64, src []uint8, weight [][10
 //	}
 //
 //go:noescape
-func BlendSquares64(dst []float64, src []float64, offset []int32, weight [][1040]float64, down int, _ int) (nan bool)
+func BlendSquares64(dst []float64, src []float64, offset []int32, weight [][1040]float64, down int, back int, ahead int) (nan bool)
 
 // SlopeSquares64 equals this function of package loop:
 //
-//	func slopeSquares[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, _ int) {
+//	func slopeSquares[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead int) {
 //		w, s := (*[4]Row[T])(weight), (*[4]Row[T])(slope)
 //		for i, o := range offset[:len(g)] {
 //			p := src[o:]
@@ -891,11 +991,11 @@ func BlendSquares64(dst []float64, src []float64, offset []int32, weight [][1040
 //	}
 //
 //go:noescape
-func SlopeSquares64(g []float64, src []float64, offset []int32, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, down int, _ int)
+func SlopeSquares64(g []float64, src []float64, offset []int32, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, down int, back int, ahead int)
 
 // ScatterSquares64 equals this function of package loop:
 //
-//	func scatterSquares[T Float](g, dst []T, offset []int32, shares []T, down, _ int) {
+//	func scatterSquares[T Float](g, dst []T, offset []int32, shares []T, down, back, ahead int) {
 //		for start := range Lanes {
 //			for i := start; i < len(g); i += Lanes {
 //				addSquare(dst[offset[i]:], down, (*[4]T)(shares[4*i:]), g[i])
@@ -904,11 +1004,25 @@ func SlopeSquares64(g []float64, src []float64, offset []int32, weight [][1040]f
 //	}
 //
 //go:noescape
-func ScatterSquares64(g []float64, dst []float64, offset []int32, shares []float64, down int, _ int)
+func ScatterSquares64(g []float64, dst []float64, offset []int32, shares []float64, down int, back int, ahead int)
+
+// LocateInnerCubes64 equals this function of package loop:
+//
+//	func locateInnerCubes[T Float](offset []int32, position, weight []Row[T], right, down, back int) {
+//		locateInnerSquares(offset, position, weight, right, down, back)
+//		for i, z := range position[2][:len(offset)] {
+//			f := z - T(int32(z))
+//			weight[4][i], weight[5][i] = 1-f, f
+//			offset[i] += int32(z) * int32(back)
+//		}
+//	}
+//
+//go:noescape
+func LocateInnerCubes64(offset []int32, position [][1040]float64, weight [][1040]float64, right int, down int, back int)
 
 // BlendCubes64 equals this function of package loop:
 //
-//	func blendCubes[T Float](dst, src []T, offset []int32, weight []Row[T], down, back int) (nan bool) {
+//	func blendCubes[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead int) (nan bool) {
 //		w := (*[6]Row[T])(weight)
 //		for i, o := range offset[:len(dst)] {
 //			var v T
@@ -924,11 +1038,11 @@ func ScatterSquares64(g []float64, dst []float64, offset []int32, shares []float
 //	}
 //
 //go:noescape
-func BlendCubes64(dst []float64, src []float64, offset []int32, weight [][1040]float64, down int, back int) (nan bool)
+func BlendCubes64(dst []float64, src []float64, offset []int32, weight [][1040]float64, down int, back int, ahead int) (nan bool)
 
 // SlopeCubes64 equals this function of package loop:
 //
-//	func slopeCubes[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back int) {
+//	func slopeCubes[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead int) {
 //		w, s := (*[6]Row[T])(weight), (*[6]Row[T])(slope)
 //		for i, o := range offset[:len(g)] {
 //			var dx, dy, dz T
@@ -947,11 +1061,11 @@ func BlendCubes64(dst []float64, src []float64, offset []int32, weight [][1040]f
 //	}
 //
 //go:noescape
-func SlopeCubes64(g []float64, src []float64, offset []int32, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, down int, back int)
+func SlopeCubes64(g []float64, src []float64, offset []int32, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, down int, back int, ahead int)
 
 // ScatterCubes64 equals this function of package loop:
 //
-//	func scatterCubes[T Float](g, dst []T, offset []int32, shares []T, down, back int) {
+//	func scatterCubes[T Float](g, dst []T, offset []int32, shares []T, down, back, ahead int) {
 //		for start := range Lanes {
 //			for i := start; i < len(g); i += Lanes {
 //				addSquare(dst[offset[i]:], down, (*[4]T)(shares[4*i:]), g[i])
@@ -961,34 +1075,45 @@ func SlopeCubes64(g []float64, src []float64, offset []int32, weight [][1040]flo
 //	}
 //
 //go:noescape
-func ScatterCubes64(g []float64, dst []float64, offset []int32, shares []float64, down int, back int)
+func ScatterCubes64(g []float64, dst []float64, offset []int32, shares []float64, down int, back int, ahead int)
 
 // Load64 equals this function of package loop:
 //
-//	func load[T Float](dst []Row[T], src []T, height, width, down int) {
+//	func load[T Float](dst []Row[T], src []T, height, width, down, ahead int) {
 //		LoadAny(dst, src, Layout{height, width, 1, len(dst), down})
 //	}
 //
 //go:noescape
-func Load64(dst [][1040]float64, src []float64, height int, width int, down int)
+func Load64(dst [][1040]float64, src []float64, height int, width int, down int, ahead int)
 
 // Store64 equals this function of package loop:
 //
-//	func store[T Float](dst []T, src []Row[T], height, width, down int) {
+//	func store[T Float](dst []T, src []Row[T], height, width, down, ahead int) {
 //		StoreAny(dst, src, Layout{height, width, 1, len(src), down})
 //	}
 //
 //go:noescape
-func Store64(dst []float64, src [][1040]float64, height int, width int, down int)
+func Store64(dst []float64, src [][1040]float64, height int, width int, down int, ahead int)
+
+// Stream64 equals this function of package loop:
+//
+//	func stream[T Float](dst, src []T, height, width, down int) {
+//		for y := range height {
+//			copy(dst[y*down:][:width], src[y*width:])
+//		}
+//	}
+//
+//go:noescape
+func Stream64(dst []float64, src []float64, height int, width int, down int)
 
 // StoreBytes64 equals this function of package loop:
 //
-//	func storeBytes[T Float](dst []uint8, src []Row[T], height, width, down int) {
+//	func storeBytes[T Float](dst []uint8, src []Row[T], height, width, down, ahead int) {
 //		StoreAny(dst, src, Layout{height, width, 1, len(src), down})
 //	}
 //
 //go:noescape
-func StoreBytes64(dst []uint8, src [][1040]float64, height int, width int, down int)
+func StoreBytes64(dst []uint8, src [][1040]float64, height int, width int, down int, ahead int)
 
 // EncloseNodes64 equals this function of package nms:
 //

@@ -764,9 +764,140 @@ loop21:
 	VZEROUPPER
 	RET
 
-// func BlendBytes32(offset []int32, dst [][1040]float32, src []uint8, weight [][1040]float32, right int, down int)
-// Requires: AVX, AVX2, FMA3
-TEXT ·BlendBytes32(SB), NOSPLIT, $0-112
+// func BlendInterleaved32(offset []int32, dst [][1040]float32, src []float32, weight [][1040]float32, right int, down int, ahead int) (nan bool)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·BlendInterleaved32(SB), NOSPLIT, $0-121
+	MOVQ    src_base+48(FP), AX
+	MOVQ    down+104(FP), CX
+	LEAQ    (AX)(CX*4), CX
+	MOVQ    right+96(FP), DX
+	LEAQ    (AX)(DX*4), BX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    dst_base+24(FP), SI
+	MOVQ    offset_base+0(FP), DI
+	MOVQ    weight_base+72(FP), R8
+	MOVQ    ahead+112(FP), R9
+	LEAQ    (CX)(R9*4), R9
+	VMOVUPS constant0<>+0(SB), Y0
+	XORL    R10, R10
+	MOVQ    offset_len+8(FP), R11
+
+loop22:
+	MOVL         (DI)(R10*4), R12
+	PREFETCHT1   (R9)(R12*4)
+	MOVL         16(DI)(R10*4), R12
+	PREFETCHT1   (R9)(R12*4)
+	VMOVUPS      (R8)(R10*4), Y1
+	VMOVUPS      4160(R8)(R10*4), Y2
+	MOVL         (DI)(R10*4), R12
+	VMOVSD       (AX)(R12*4), X3
+	VMOVSD       (BX)(R12*4), X4
+	MOVL         4(DI)(R10*4), R12
+	VBROADCASTSD (AX)(R12*4), Y5
+	VPBLENDD     $0x0c, Y5, Y3, Y3
+	VBROADCASTSD (BX)(R12*4), Y5
+	VPBLENDD     $0x0c, Y5, Y4, Y4
+	MOVL         16(DI)(R10*4), R12
+	VBROADCASTSD (AX)(R12*4), Y5
+	VPBLENDD     $0x30, Y5, Y3, Y3
+	VBROADCASTSD (BX)(R12*4), Y5
+	VPBLENDD     $0x30, Y5, Y4, Y4
+	MOVL         20(DI)(R10*4), R12
+	VBROADCASTSD (AX)(R12*4), Y5
+	VPBLENDD     $0xc0, Y5, Y3, Y3
+	VBROADCASTSD (BX)(R12*4), Y5
+	VPBLENDD     $0xc0, Y5, Y4, Y4
+	MOVL         8(DI)(R10*4), R12
+	VMOVSD       (AX)(R12*4), X5
+	VMOVSD       (BX)(R12*4), X6
+	MOVL         12(DI)(R10*4), R12
+	VBROADCASTSD (AX)(R12*4), Y7
+	VPBLENDD     $0x0c, Y7, Y5, Y5
+	VBROADCASTSD (BX)(R12*4), Y7
+	VPBLENDD     $0x0c, Y7, Y6, Y6
+	MOVL         24(DI)(R10*4), R12
+	VBROADCASTSD (AX)(R12*4), Y7
+	VPBLENDD     $0x30, Y7, Y5, Y5
+	VBROADCASTSD (BX)(R12*4), Y7
+	VPBLENDD     $0x30, Y7, Y6, Y6
+	MOVL         28(DI)(R10*4), R12
+	VBROADCASTSD (AX)(R12*4), Y7
+	VPBLENDD     $0xc0, Y7, Y5, Y5
+	VBROADCASTSD (BX)(R12*4), Y7
+	VPBLENDD     $0xc0, Y7, Y6, Y6
+	VSHUFPS      $0x88, Y5, Y3, Y7
+	VSHUFPS      $0xdd, Y5, Y3, Y3
+	VSHUFPS      $0x88, Y6, Y4, Y5
+	VSHUFPS      $0xdd, Y6, Y4, Y4
+	VMULPS       Y1, Y7, Y6
+	VFMADD231PS  Y2, Y5, Y6
+	VMULPS       Y1, Y3, Y3
+	VFMADD231PS  Y2, Y4, Y3
+	MOVL         (DI)(R10*4), R12
+	VMOVSD       (CX)(R12*4), X4
+	VMOVSD       (DX)(R12*4), X5
+	MOVL         4(DI)(R10*4), R12
+	VBROADCASTSD (CX)(R12*4), Y7
+	VPBLENDD     $0x0c, Y7, Y4, Y4
+	VBROADCASTSD (DX)(R12*4), Y7
+	VPBLENDD     $0x0c, Y7, Y5, Y5
+	MOVL         16(DI)(R10*4), R12
+	VBROADCASTSD (CX)(R12*4), Y7
+	VPBLENDD     $0x30, Y7, Y4, Y4
+	VBROADCASTSD (DX)(R12*4), Y7
+	VPBLENDD     $0x30, Y7, Y5, Y5
+	MOVL         20(DI)(R10*4), R12
+	VBROADCASTSD (CX)(R12*4), Y7
+	VPBLENDD     $0xc0, Y7, Y4, Y4
+	VBROADCASTSD (DX)(R12*4), Y7
+	VPBLENDD     $0xc0, Y7, Y5, Y5
+	MOVL         8(DI)(R10*4), R12
+	VMOVSD       (CX)(R12*4), X7
+	VMOVSD       (DX)(R12*4), X8
+	MOVL         12(DI)(R10*4), R12
+	VBROADCASTSD (CX)(R12*4), Y9
+	VPBLENDD     $0x0c, Y9, Y7, Y7
+	VBROADCASTSD (DX)(R12*4), Y9
+	VPBLENDD     $0x0c, Y9, Y8, Y8
+	MOVL         24(DI)(R10*4), R12
+	VBROADCASTSD (CX)(R12*4), Y9
+	VPBLENDD     $0x30, Y9, Y7, Y7
+	VBROADCASTSD (DX)(R12*4), Y9
+	VPBLENDD     $0x30, Y9, Y8, Y8
+	MOVL         28(DI)(R10*4), R12
+	VBROADCASTSD (CX)(R12*4), Y9
+	VPBLENDD     $0xc0, Y9, Y7, Y7
+	VBROADCASTSD (DX)(R12*4), Y9
+	VPBLENDD     $0xc0, Y9, Y8, Y8
+	VSHUFPS      $0x88, Y7, Y4, Y9
+	VSHUFPS      $0xdd, Y7, Y4, Y4
+	VSHUFPS      $0x88, Y8, Y5, Y7
+	VSHUFPS      $0xdd, Y8, Y5, Y5
+	VMULPS       Y1, Y9, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VMULPS       Y1, Y4, Y1
+	VFMADD231PS  Y2, Y5, Y1
+	VMULPS       8320(R8)(R10*4), Y6, Y2
+	VFMADD231PS  12480(R8)(R10*4), Y8, Y2
+	VMULPS       8320(R8)(R10*4), Y3, Y3
+	VFMADD231PS  12480(R8)(R10*4), Y1, Y3
+	VMOVUPS      Y2, (SI)(R10*4)
+	VCMPPS       $0x03, Y2, Y2, Y1
+	VORPS        Y1, Y0, Y0
+	VMOVUPS      Y3, 4160(SI)(R10*4)
+	VCMPPS       $0x03, Y3, Y3, Y1
+	VORPS        Y1, Y0, Y0
+	ADDQ         $0x08, R10
+	CMPQ         R10, R11
+	JLT          loop22
+	VPTEST       Y0, Y0
+	SETNE        nan+120(FP)
+	VZEROUPPER
+	RET
+
+// func BlendBytes32(offset []int32, dst [][1040]float32, src []uint8, weight [][1040]float32, right int, down int, ahead int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·BlendBytes32(SB), NOSPLIT, $0-120
 	MOVQ         src_base+48(FP), AX
 	MOVQ         down+104(FP), CX
 	LEAQ         (AX)(CX*1), CX
@@ -784,402 +915,420 @@ TEXT ·BlendBytes32(SB), NOSPLIT, $0-112
 	VANDPS       constant17<>+0(SB), Y0, Y0
 	VPADDB       constant16<>+0(SB), Y0, Y0
 	VMOVQ        R8, X1
-	VPBROADCASTB X1, Y3
-	VPADDB       Y0, Y3, Y3
-	MOVQ         dst_len+32(FP), DI
-	CMPQ         DI, $0x01
-	JNE          other23
-	XORL         DI, DI
-	MOVQ         offset_len+8(FP), R8
+	VPBROADCASTB X1, Y1
+	VPADDB       Y0, Y1, Y1
+	MOVQ         ahead+112(FP), DI
+	LEAQ         (CX)(DI*1), DI
+	MOVQ         dst_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          other24
+	XORL         R8, R8
+	MOVQ         offset_len+8(FP), R9
 
-loop24:
-	MOVL         (DX)(DI*4), R9
-	VMOVSD       (AX)(R9*1), X1
-	VMOVSD       (CX)(R9*1), X2
-	MOVL         4(DX)(DI*4), R9
-	VBROADCASTSD (AX)(R9*1), Y4
-	VPBLENDD     $0x0c, Y4, Y1, Y4
-	VBROADCASTSD (CX)(R9*1), Y5
-	VPBLENDD     $0x0c, Y5, Y2, Y5
-	MOVL         16(DX)(DI*4), R9
-	VBROADCASTSD (AX)(R9*1), Y6
+loop25:
+	MOVL         (DX)(R8*4), R10
+	PREFETCHT1   (DI)(R10*1)
+	MOVL         16(DX)(R8*4), R10
+	PREFETCHT1   (DI)(R10*1)
+	MOVL         (DX)(R8*4), R10
+	VMOVSD       (AX)(R10*1), X2
+	VMOVSD       (CX)(R10*1), X3
+	MOVL         4(DX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*1), Y4
+	VPBLENDD     $0x0c, Y4, Y2, Y2
+	VBROADCASTSD (CX)(R10*1), Y4
+	VPBLENDD     $0x0c, Y4, Y3, Y3
+	MOVL         16(DX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*1), Y4
+	VPBLENDD     $0x30, Y4, Y2, Y2
+	VBROADCASTSD (CX)(R10*1), Y4
+	VPBLENDD     $0x30, Y4, Y3, Y3
+	MOVL         20(DX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*1), Y4
+	VPBLENDD     $0xc0, Y4, Y2, Y2
+	VBROADCASTSD (CX)(R10*1), Y4
+	VPBLENDD     $0xc0, Y4, Y3, Y3
+	MOVL         8(DX)(R8*4), R10
+	VMOVSD       (AX)(R10*1), X4
+	VMOVSD       (CX)(R10*1), X5
+	MOVL         12(DX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*1), Y6
+	VPBLENDD     $0x0c, Y6, Y4, Y4
+	VBROADCASTSD (CX)(R10*1), Y6
+	VPBLENDD     $0x0c, Y6, Y5, Y5
+	MOVL         24(DX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*1), Y6
 	VPBLENDD     $0x30, Y6, Y4, Y4
-	VBROADCASTSD (CX)(R9*1), Y6
+	VBROADCASTSD (CX)(R10*1), Y6
 	VPBLENDD     $0x30, Y6, Y5, Y5
-	MOVL         20(DX)(DI*4), R9
-	VBROADCASTSD (AX)(R9*1), Y6
+	MOVL         28(DX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*1), Y6
 	VPBLENDD     $0xc0, Y6, Y4, Y4
-	VBROADCASTSD (CX)(R9*1), Y6
+	VBROADCASTSD (CX)(R10*1), Y6
 	VPBLENDD     $0xc0, Y6, Y5, Y5
-	MOVL         8(DX)(DI*4), R9
-	VMOVSD       (AX)(R9*1), X1
-	VMOVSD       (CX)(R9*1), X2
-	MOVL         12(DX)(DI*4), R9
-	VBROADCASTSD (AX)(R9*1), Y6
-	VPBLENDD     $0x0c, Y6, Y1, Y6
-	VBROADCASTSD (CX)(R9*1), Y7
-	VPBLENDD     $0x0c, Y7, Y2, Y7
-	MOVL         24(DX)(DI*4), R9
-	VBROADCASTSD (AX)(R9*1), Y8
-	VPBLENDD     $0x30, Y8, Y6, Y6
-	VBROADCASTSD (CX)(R9*1), Y8
-	VPBLENDD     $0x30, Y8, Y7, Y7
-	MOVL         28(DX)(DI*4), R9
-	VBROADCASTSD (AX)(R9*1), Y8
-	VPBLENDD     $0xc0, Y8, Y6, Y6
-	VBROADCASTSD (CX)(R9*1), Y8
-	VPBLENDD     $0xc0, Y8, Y7, Y7
+	VPSHUFB      Y0, Y2, Y2
 	VPSHUFB      Y0, Y4, Y4
-	VPSHUFB      Y0, Y6, Y6
-	VSHUFPS      $0x88, Y6, Y4, Y8
-	VSHUFPS      $0xdd, Y6, Y4, Y4
-	VPSHUFB      Y3, Y5, Y5
-	VPSHUFB      Y3, Y7, Y6
-	VSHUFPS      $0x88, Y6, Y5, Y7
-	VSHUFPS      $0xdd, Y6, Y5, Y5
-	VMOVUPS      (SI)(DI*4), Y6
-	VMOVUPS      4160(SI)(DI*4), Y9
-	VMOVUPS      constant18<>+0(SB), Y10
-	VPSHUFB      Y10, Y8, Y8
-	VCVTDQ2PS    Y8, Y8
-	VPSHUFB      Y10, Y4, Y4
-	VCVTDQ2PS    Y4, Y4
-	VMULPS       Y6, Y8, Y8
-	VFMADD231PS  Y9, Y4, Y8
-	VPSHUFB      Y10, Y7, Y4
-	VCVTDQ2PS    Y4, Y4
-	VPSHUFB      Y10, Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	VMULPS       Y6, Y4, Y4
-	VFMADD231PS  Y9, Y5, Y4
-	VMULPS       8320(SI)(DI*4), Y8, Y5
-	VFMADD231PS  12480(SI)(DI*4), Y4, Y5
-	VMOVUPS      Y5, (BX)(DI*4)
-	ADDQ         $0x08, DI
-	CMPQ         DI, R8
-	JLT          loop24
-	JMP          done22
+	VSHUFPS      $0x88, Y4, Y2, Y6
+	VSHUFPS      $0xdd, Y4, Y2, Y2
+	VPSHUFB      Y1, Y3, Y3
+	VPSHUFB      Y1, Y5, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VMOVUPS      (SI)(R8*4), Y4
+	VMOVUPS      4160(SI)(R8*4), Y7
+	VMOVUPS      constant18<>+0(SB), Y8
+	VPSHUFB      Y8, Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VPSHUFB      Y8, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y4, Y6, Y6
+	VFMADD231PS  Y7, Y2, Y6
+	VPSHUFB      Y8, Y5, Y2
+	VCVTDQ2PS    Y2, Y2
+	VPSHUFB      Y8, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y4, Y2, Y2
+	VFMADD231PS  Y7, Y3, Y2
+	VMULPS       8320(SI)(R8*4), Y6, Y3
+	VFMADD231PS  12480(SI)(R8*4), Y2, Y3
+	VMOVUPS      Y3, (BX)(R8*4)
+	ADDQ         $0x08, R8
+	CMPQ         R8, R9
+	JLT          loop25
+	JMP          done23
 
-other23:
-	CMPQ DI, $0x02
-	JNE  other25
-	XORL DI, DI
-	MOVQ offset_len+8(FP), R8
+other24:
+	CMPQ R8, $0x02
+	JNE  other26
+	XORL R8, R8
+	MOVQ offset_len+8(FP), R9
 
-loop26:
-	MOVL         (DX)(DI*4), R9
-	VMOVSD       (AX)(R9*1), X1
-	VMOVSD       (CX)(R9*1), X2
-	MOVL         4(DX)(DI*4), R9
-	VBROADCASTSD (AX)(R9*1), Y4
-	VPBLENDD     $0x0c, Y4, Y1, Y4
-	VBROADCASTSD (CX)(R9*1), Y5
-	VPBLENDD     $0x0c, Y5, Y2, Y5
-	MOVL         16(DX)(DI*4), R9
-	VBROADCASTSD (AX)(R9*1), Y6
+loop27:
+	MOVL         (DX)(R8*4), R10
+	PREFETCHT1   (DI)(R10*1)
+	MOVL         16(DX)(R8*4), R10
+	PREFETCHT1   (DI)(R10*1)
+	MOVL         (DX)(R8*4), R10
+	VMOVSD       (AX)(R10*1), X2
+	VMOVSD       (CX)(R10*1), X3
+	MOVL         4(DX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*1), Y4
+	VPBLENDD     $0x0c, Y4, Y2, Y2
+	VBROADCASTSD (CX)(R10*1), Y4
+	VPBLENDD     $0x0c, Y4, Y3, Y3
+	MOVL         16(DX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*1), Y4
+	VPBLENDD     $0x30, Y4, Y2, Y2
+	VBROADCASTSD (CX)(R10*1), Y4
+	VPBLENDD     $0x30, Y4, Y3, Y3
+	MOVL         20(DX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*1), Y4
+	VPBLENDD     $0xc0, Y4, Y2, Y2
+	VBROADCASTSD (CX)(R10*1), Y4
+	VPBLENDD     $0xc0, Y4, Y3, Y3
+	MOVL         8(DX)(R8*4), R10
+	VMOVSD       (AX)(R10*1), X4
+	VMOVSD       (CX)(R10*1), X5
+	MOVL         12(DX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*1), Y6
+	VPBLENDD     $0x0c, Y6, Y4, Y4
+	VBROADCASTSD (CX)(R10*1), Y6
+	VPBLENDD     $0x0c, Y6, Y5, Y5
+	MOVL         24(DX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*1), Y6
 	VPBLENDD     $0x30, Y6, Y4, Y4
-	VBROADCASTSD (CX)(R9*1), Y6
+	VBROADCASTSD (CX)(R10*1), Y6
 	VPBLENDD     $0x30, Y6, Y5, Y5
-	MOVL         20(DX)(DI*4), R9
-	VBROADCASTSD (AX)(R9*1), Y6
+	MOVL         28(DX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*1), Y6
 	VPBLENDD     $0xc0, Y6, Y4, Y4
-	VBROADCASTSD (CX)(R9*1), Y6
+	VBROADCASTSD (CX)(R10*1), Y6
 	VPBLENDD     $0xc0, Y6, Y5, Y5
-	MOVL         8(DX)(DI*4), R9
-	VMOVSD       (AX)(R9*1), X1
-	VMOVSD       (CX)(R9*1), X2
-	MOVL         12(DX)(DI*4), R9
-	VBROADCASTSD (AX)(R9*1), Y6
-	VPBLENDD     $0x0c, Y6, Y1, Y6
-	VBROADCASTSD (CX)(R9*1), Y7
-	VPBLENDD     $0x0c, Y7, Y2, Y7
-	MOVL         24(DX)(DI*4), R9
-	VBROADCASTSD (AX)(R9*1), Y8
-	VPBLENDD     $0x30, Y8, Y6, Y6
-	VBROADCASTSD (CX)(R9*1), Y8
-	VPBLENDD     $0x30, Y8, Y7, Y7
-	MOVL         28(DX)(DI*4), R9
-	VBROADCASTSD (AX)(R9*1), Y8
-	VPBLENDD     $0xc0, Y8, Y6, Y6
-	VBROADCASTSD (CX)(R9*1), Y8
-	VPBLENDD     $0xc0, Y8, Y7, Y7
+	VPSHUFB      Y0, Y2, Y2
 	VPSHUFB      Y0, Y4, Y4
-	VPSHUFB      Y0, Y6, Y6
-	VSHUFPS      $0x88, Y6, Y4, Y8
-	VSHUFPS      $0xdd, Y6, Y4, Y4
-	VPSHUFB      Y3, Y5, Y5
-	VPSHUFB      Y3, Y7, Y6
-	VSHUFPS      $0x88, Y6, Y5, Y7
-	VSHUFPS      $0xdd, Y6, Y5, Y5
-	VMOVUPS      (SI)(DI*4), Y6
-	VMOVUPS      4160(SI)(DI*4), Y9
-	VMOVUPS      constant18<>+0(SB), Y10
-	VPSHUFB      Y10, Y8, Y11
-	VCVTDQ2PS    Y11, Y11
-	VPSHUFB      Y10, Y4, Y12
-	VCVTDQ2PS    Y12, Y12
-	VMULPS       Y6, Y11, Y11
-	VFMADD231PS  Y9, Y12, Y11
-	VPSHUFB      Y10, Y7, Y12
-	VCVTDQ2PS    Y12, Y12
-	VPSHUFB      Y10, Y5, Y10
+	VSHUFPS      $0x88, Y4, Y2, Y6
+	VSHUFPS      $0xdd, Y4, Y2, Y2
+	VPSHUFB      Y1, Y3, Y3
+	VPSHUFB      Y1, Y5, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VMOVUPS      (SI)(R8*4), Y4
+	VMOVUPS      4160(SI)(R8*4), Y7
+	VMOVUPS      constant18<>+0(SB), Y8
+	VPSHUFB      Y8, Y6, Y9
+	VCVTDQ2PS    Y9, Y9
+	VPSHUFB      Y8, Y2, Y10
 	VCVTDQ2PS    Y10, Y10
-	VMULPS       Y6, Y12, Y12
-	VFMADD231PS  Y9, Y10, Y12
-	VMULPS       8320(SI)(DI*4), Y11, Y10
-	VFMADD231PS  12480(SI)(DI*4), Y12, Y10
-	VMOVUPS      Y10, (BX)(DI*4)
-	VMOVUPS      constant19<>+0(SB), Y10
-	VPSHUFB      Y10, Y8, Y8
+	VMULPS       Y4, Y9, Y9
+	VFMADD231PS  Y7, Y10, Y9
+	VPSHUFB      Y8, Y5, Y10
+	VCVTDQ2PS    Y10, Y10
+	VPSHUFB      Y8, Y3, Y8
 	VCVTDQ2PS    Y8, Y8
-	VPSHUFB      Y10, Y4, Y4
-	VCVTDQ2PS    Y4, Y4
-	VMULPS       Y6, Y8, Y8
-	VFMADD231PS  Y9, Y4, Y8
-	VPSHUFB      Y10, Y7, Y4
-	VCVTDQ2PS    Y4, Y4
-	VPSHUFB      Y10, Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	VMULPS       Y6, Y4, Y4
-	VFMADD231PS  Y9, Y5, Y4
-	VMULPS       8320(SI)(DI*4), Y8, Y5
-	VFMADD231PS  12480(SI)(DI*4), Y4, Y5
-	VMOVUPS      Y5, 4160(BX)(DI*4)
-	ADDQ         $0x08, DI
-	CMPQ         DI, R8
-	JLT          loop26
-	JMP          done22
+	VMULPS       Y4, Y10, Y10
+	VFMADD231PS  Y7, Y8, Y10
+	VMULPS       8320(SI)(R8*4), Y9, Y8
+	VFMADD231PS  12480(SI)(R8*4), Y10, Y8
+	VMOVUPS      Y8, (BX)(R8*4)
+	VMOVUPS      constant19<>+0(SB), Y8
+	VPSHUFB      Y8, Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VPSHUFB      Y8, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y4, Y6, Y6
+	VFMADD231PS  Y7, Y2, Y6
+	VPSHUFB      Y8, Y5, Y2
+	VCVTDQ2PS    Y2, Y2
+	VPSHUFB      Y8, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y4, Y2, Y2
+	VFMADD231PS  Y7, Y3, Y2
+	VMULPS       8320(SI)(R8*4), Y6, Y3
+	VFMADD231PS  12480(SI)(R8*4), Y2, Y3
+	VMOVUPS      Y3, 4160(BX)(R8*4)
+	ADDQ         $0x08, R8
+	CMPQ         R8, R9
+	JLT          loop27
+	JMP          done23
 
-other25:
-	CMPQ DI, $0x03
-	JNE  other27
-	XORL DI, DI
-	MOVQ offset_len+8(FP), R8
+other26:
+	CMPQ R8, $0x03
+	JNE  other28
+	XORL R8, R8
+	MOVQ offset_len+8(FP), R9
 
-loop28:
-	MOVL         (DX)(DI*4), R9
-	VMOVSD       (AX)(R9*1), X1
-	VMOVSD       (CX)(R9*1), X2
-	MOVL         4(DX)(DI*4), R9
-	VBROADCASTSD (AX)(R9*1), Y4
-	VPBLENDD     $0x0c, Y4, Y1, Y4
-	VBROADCASTSD (CX)(R9*1), Y5
-	VPBLENDD     $0x0c, Y5, Y2, Y5
-	MOVL         16(DX)(DI*4), R9
-	VBROADCASTSD (AX)(R9*1), Y6
+loop29:
+	MOVL         (DX)(R8*4), R10
+	PREFETCHT1   (DI)(R10*1)
+	MOVL         16(DX)(R8*4), R10
+	PREFETCHT1   (DI)(R10*1)
+	MOVL         (DX)(R8*4), R10
+	VMOVSD       (AX)(R10*1), X2
+	VMOVSD       (CX)(R10*1), X3
+	MOVL         4(DX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*1), Y4
+	VPBLENDD     $0x0c, Y4, Y2, Y2
+	VBROADCASTSD (CX)(R10*1), Y4
+	VPBLENDD     $0x0c, Y4, Y3, Y3
+	MOVL         16(DX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*1), Y4
+	VPBLENDD     $0x30, Y4, Y2, Y2
+	VBROADCASTSD (CX)(R10*1), Y4
+	VPBLENDD     $0x30, Y4, Y3, Y3
+	MOVL         20(DX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*1), Y4
+	VPBLENDD     $0xc0, Y4, Y2, Y2
+	VBROADCASTSD (CX)(R10*1), Y4
+	VPBLENDD     $0xc0, Y4, Y3, Y3
+	MOVL         8(DX)(R8*4), R10
+	VMOVSD       (AX)(R10*1), X4
+	VMOVSD       (CX)(R10*1), X5
+	MOVL         12(DX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*1), Y6
+	VPBLENDD     $0x0c, Y6, Y4, Y4
+	VBROADCASTSD (CX)(R10*1), Y6
+	VPBLENDD     $0x0c, Y6, Y5, Y5
+	MOVL         24(DX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*1), Y6
 	VPBLENDD     $0x30, Y6, Y4, Y4
-	VBROADCASTSD (CX)(R9*1), Y6
+	VBROADCASTSD (CX)(R10*1), Y6
 	VPBLENDD     $0x30, Y6, Y5, Y5
-	MOVL         20(DX)(DI*4), R9
-	VBROADCASTSD (AX)(R9*1), Y6
+	MOVL         28(DX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*1), Y6
 	VPBLENDD     $0xc0, Y6, Y4, Y4
-	VBROADCASTSD (CX)(R9*1), Y6
+	VBROADCASTSD (CX)(R10*1), Y6
 	VPBLENDD     $0xc0, Y6, Y5, Y5
-	MOVL         8(DX)(DI*4), R9
-	VMOVSD       (AX)(R9*1), X1
-	VMOVSD       (CX)(R9*1), X2
-	MOVL         12(DX)(DI*4), R9
-	VBROADCASTSD (AX)(R9*1), Y6
-	VPBLENDD     $0x0c, Y6, Y1, Y6
-	VBROADCASTSD (CX)(R9*1), Y7
-	VPBLENDD     $0x0c, Y7, Y2, Y7
-	MOVL         24(DX)(DI*4), R9
-	VBROADCASTSD (AX)(R9*1), Y8
-	VPBLENDD     $0x30, Y8, Y6, Y6
-	VBROADCASTSD (CX)(R9*1), Y8
-	VPBLENDD     $0x30, Y8, Y7, Y7
-	MOVL         28(DX)(DI*4), R9
-	VBROADCASTSD (AX)(R9*1), Y8
-	VPBLENDD     $0xc0, Y8, Y6, Y6
-	VBROADCASTSD (CX)(R9*1), Y8
-	VPBLENDD     $0xc0, Y8, Y7, Y7
+	VPSHUFB      Y0, Y2, Y2
 	VPSHUFB      Y0, Y4, Y4
-	VPSHUFB      Y0, Y6, Y6
-	VSHUFPS      $0x88, Y6, Y4, Y8
-	VSHUFPS      $0xdd, Y6, Y4, Y4
-	VPSHUFB      Y3, Y5, Y5
-	VPSHUFB      Y3, Y7, Y6
-	VSHUFPS      $0x88, Y6, Y5, Y7
-	VSHUFPS      $0xdd, Y6, Y5, Y5
-	VMOVUPS      (SI)(DI*4), Y6
-	VMOVUPS      4160(SI)(DI*4), Y9
-	VMOVUPS      constant18<>+0(SB), Y10
-	VPSHUFB      Y10, Y8, Y11
-	VCVTDQ2PS    Y11, Y11
-	VPSHUFB      Y10, Y4, Y12
-	VCVTDQ2PS    Y12, Y12
-	VMULPS       Y6, Y11, Y11
-	VFMADD231PS  Y9, Y12, Y11
-	VPSHUFB      Y10, Y7, Y12
-	VCVTDQ2PS    Y12, Y12
-	VPSHUFB      Y10, Y5, Y10
+	VSHUFPS      $0x88, Y4, Y2, Y6
+	VSHUFPS      $0xdd, Y4, Y2, Y2
+	VPSHUFB      Y1, Y3, Y3
+	VPSHUFB      Y1, Y5, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VMOVUPS      (SI)(R8*4), Y4
+	VMOVUPS      4160(SI)(R8*4), Y7
+	VMOVUPS      constant18<>+0(SB), Y8
+	VPSHUFB      Y8, Y6, Y9
+	VCVTDQ2PS    Y9, Y9
+	VPSHUFB      Y8, Y2, Y10
 	VCVTDQ2PS    Y10, Y10
-	VMULPS       Y6, Y12, Y12
-	VFMADD231PS  Y9, Y10, Y12
-	VMULPS       8320(SI)(DI*4), Y11, Y10
-	VFMADD231PS  12480(SI)(DI*4), Y12, Y10
-	VMOVUPS      Y10, (BX)(DI*4)
-	VMOVUPS      constant19<>+0(SB), Y10
-	VPSHUFB      Y10, Y8, Y11
-	VCVTDQ2PS    Y11, Y11
-	VPSHUFB      Y10, Y4, Y12
-	VCVTDQ2PS    Y12, Y12
-	VMULPS       Y6, Y11, Y11
-	VFMADD231PS  Y9, Y12, Y11
-	VPSHUFB      Y10, Y7, Y12
-	VCVTDQ2PS    Y12, Y12
-	VPSHUFB      Y10, Y5, Y10
+	VMULPS       Y4, Y9, Y9
+	VFMADD231PS  Y7, Y10, Y9
+	VPSHUFB      Y8, Y5, Y10
 	VCVTDQ2PS    Y10, Y10
-	VMULPS       Y6, Y12, Y12
-	VFMADD231PS  Y9, Y10, Y12
-	VMULPS       8320(SI)(DI*4), Y11, Y10
-	VFMADD231PS  12480(SI)(DI*4), Y12, Y10
-	VMOVUPS      Y10, 4160(BX)(DI*4)
-	VMOVUPS      constant20<>+0(SB), Y10
-	VPSHUFB      Y10, Y8, Y8
+	VPSHUFB      Y8, Y3, Y8
 	VCVTDQ2PS    Y8, Y8
-	VPSHUFB      Y10, Y4, Y4
-	VCVTDQ2PS    Y4, Y4
-	VMULPS       Y6, Y8, Y8
-	VFMADD231PS  Y9, Y4, Y8
-	VPSHUFB      Y10, Y7, Y4
-	VCVTDQ2PS    Y4, Y4
-	VPSHUFB      Y10, Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	VMULPS       Y6, Y4, Y4
-	VFMADD231PS  Y9, Y5, Y4
-	VMULPS       8320(SI)(DI*4), Y8, Y5
-	VFMADD231PS  12480(SI)(DI*4), Y4, Y5
-	VMOVUPS      Y5, 8320(BX)(DI*4)
-	ADDQ         $0x08, DI
-	CMPQ         DI, R8
-	JLT          loop28
-	JMP          done22
+	VMULPS       Y4, Y10, Y10
+	VFMADD231PS  Y7, Y8, Y10
+	VMULPS       8320(SI)(R8*4), Y9, Y8
+	VFMADD231PS  12480(SI)(R8*4), Y10, Y8
+	VMOVUPS      Y8, (BX)(R8*4)
+	VMOVUPS      constant19<>+0(SB), Y8
+	VPSHUFB      Y8, Y6, Y9
+	VCVTDQ2PS    Y9, Y9
+	VPSHUFB      Y8, Y2, Y10
+	VCVTDQ2PS    Y10, Y10
+	VMULPS       Y4, Y9, Y9
+	VFMADD231PS  Y7, Y10, Y9
+	VPSHUFB      Y8, Y5, Y10
+	VCVTDQ2PS    Y10, Y10
+	VPSHUFB      Y8, Y3, Y8
+	VCVTDQ2PS    Y8, Y8
+	VMULPS       Y4, Y10, Y10
+	VFMADD231PS  Y7, Y8, Y10
+	VMULPS       8320(SI)(R8*4), Y9, Y8
+	VFMADD231PS  12480(SI)(R8*4), Y10, Y8
+	VMOVUPS      Y8, 4160(BX)(R8*4)
+	VMOVUPS      constant20<>+0(SB), Y8
+	VPSHUFB      Y8, Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VPSHUFB      Y8, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y4, Y6, Y6
+	VFMADD231PS  Y7, Y2, Y6
+	VPSHUFB      Y8, Y5, Y2
+	VCVTDQ2PS    Y2, Y2
+	VPSHUFB      Y8, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y4, Y2, Y2
+	VFMADD231PS  Y7, Y3, Y2
+	VMULPS       8320(SI)(R8*4), Y6, Y3
+	VFMADD231PS  12480(SI)(R8*4), Y2, Y3
+	VMOVUPS      Y3, 8320(BX)(R8*4)
+	ADDQ         $0x08, R8
+	CMPQ         R8, R9
+	JLT          loop29
+	JMP          done23
 
-other27:
-	CMPQ DI, $0x04
-	JNE  other29
-	XORL DI, DI
-	MOVQ offset_len+8(FP), R8
+other28:
+	CMPQ R8, $0x04
+	JNE  other30
+	XORL R8, R8
+	MOVQ offset_len+8(FP), R9
 
-loop30:
-	MOVL         (DX)(DI*4), R9
-	VMOVSD       (AX)(R9*1), X1
-	VMOVSD       (CX)(R9*1), X2
-	MOVL         4(DX)(DI*4), R9
-	VBROADCASTSD (AX)(R9*1), Y4
-	VPBLENDD     $0x0c, Y4, Y1, Y4
-	VBROADCASTSD (CX)(R9*1), Y5
-	VPBLENDD     $0x0c, Y5, Y2, Y5
-	MOVL         16(DX)(DI*4), R9
-	VBROADCASTSD (AX)(R9*1), Y6
+loop31:
+	MOVL         (DX)(R8*4), R10
+	PREFETCHT1   (DI)(R10*1)
+	MOVL         16(DX)(R8*4), R10
+	PREFETCHT1   (DI)(R10*1)
+	MOVL         (DX)(R8*4), R10
+	VMOVSD       (AX)(R10*1), X2
+	VMOVSD       (CX)(R10*1), X3
+	MOVL         4(DX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*1), Y4
+	VPBLENDD     $0x0c, Y4, Y2, Y2
+	VBROADCASTSD (CX)(R10*1), Y4
+	VPBLENDD     $0x0c, Y4, Y3, Y3
+	MOVL         16(DX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*1), Y4
+	VPBLENDD     $0x30, Y4, Y2, Y2
+	VBROADCASTSD (CX)(R10*1), Y4
+	VPBLENDD     $0x30, Y4, Y3, Y3
+	MOVL         20(DX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*1), Y4
+	VPBLENDD     $0xc0, Y4, Y2, Y2
+	VBROADCASTSD (CX)(R10*1), Y4
+	VPBLENDD     $0xc0, Y4, Y3, Y3
+	MOVL         8(DX)(R8*4), R10
+	VMOVSD       (AX)(R10*1), X4
+	VMOVSD       (CX)(R10*1), X5
+	MOVL         12(DX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*1), Y6
+	VPBLENDD     $0x0c, Y6, Y4, Y4
+	VBROADCASTSD (CX)(R10*1), Y6
+	VPBLENDD     $0x0c, Y6, Y5, Y5
+	MOVL         24(DX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*1), Y6
 	VPBLENDD     $0x30, Y6, Y4, Y4
-	VBROADCASTSD (CX)(R9*1), Y6
+	VBROADCASTSD (CX)(R10*1), Y6
 	VPBLENDD     $0x30, Y6, Y5, Y5
-	MOVL         20(DX)(DI*4), R9
-	VBROADCASTSD (AX)(R9*1), Y6
+	MOVL         28(DX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*1), Y6
 	VPBLENDD     $0xc0, Y6, Y4, Y4
-	VBROADCASTSD (CX)(R9*1), Y6
+	VBROADCASTSD (CX)(R10*1), Y6
 	VPBLENDD     $0xc0, Y6, Y5, Y5
-	MOVL         8(DX)(DI*4), R9
-	VMOVSD       (AX)(R9*1), X1
-	VMOVSD       (CX)(R9*1), X2
-	MOVL         12(DX)(DI*4), R9
-	VBROADCASTSD (AX)(R9*1), Y6
-	VPBLENDD     $0x0c, Y6, Y1, Y6
-	VBROADCASTSD (CX)(R9*1), Y7
-	VPBLENDD     $0x0c, Y7, Y2, Y7
-	MOVL         24(DX)(DI*4), R9
-	VBROADCASTSD (AX)(R9*1), Y8
-	VPBLENDD     $0x30, Y8, Y6, Y6
-	VBROADCASTSD (CX)(R9*1), Y8
-	VPBLENDD     $0x30, Y8, Y7, Y7
-	MOVL         28(DX)(DI*4), R9
-	VBROADCASTSD (AX)(R9*1), Y8
-	VPBLENDD     $0xc0, Y8, Y6, Y6
-	VBROADCASTSD (CX)(R9*1), Y8
-	VPBLENDD     $0xc0, Y8, Y7, Y7
+	VPSHUFB      Y0, Y2, Y2
 	VPSHUFB      Y0, Y4, Y4
-	VPSHUFB      Y0, Y6, Y6
-	VSHUFPS      $0x88, Y6, Y4, Y8
-	VSHUFPS      $0xdd, Y6, Y4, Y4
-	VPSHUFB      Y3, Y5, Y5
-	VPSHUFB      Y3, Y7, Y6
-	VSHUFPS      $0x88, Y6, Y5, Y7
-	VSHUFPS      $0xdd, Y6, Y5, Y5
-	VMOVUPS      (SI)(DI*4), Y6
-	VMOVUPS      4160(SI)(DI*4), Y9
-	VMOVUPS      constant18<>+0(SB), Y10
-	VPSHUFB      Y10, Y8, Y11
-	VCVTDQ2PS    Y11, Y11
-	VPSHUFB      Y10, Y4, Y12
-	VCVTDQ2PS    Y12, Y12
-	VMULPS       Y6, Y11, Y11
-	VFMADD231PS  Y9, Y12, Y11
-	VPSHUFB      Y10, Y7, Y12
-	VCVTDQ2PS    Y12, Y12
-	VPSHUFB      Y10, Y5, Y10
+	VSHUFPS      $0x88, Y4, Y2, Y6
+	VSHUFPS      $0xdd, Y4, Y2, Y2
+	VPSHUFB      Y1, Y3, Y3
+	VPSHUFB      Y1, Y5, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VMOVUPS      (SI)(R8*4), Y4
+	VMOVUPS      4160(SI)(R8*4), Y7
+	VMOVUPS      constant18<>+0(SB), Y8
+	VPSHUFB      Y8, Y6, Y9
+	VCVTDQ2PS    Y9, Y9
+	VPSHUFB      Y8, Y2, Y10
 	VCVTDQ2PS    Y10, Y10
-	VMULPS       Y6, Y12, Y12
-	VFMADD231PS  Y9, Y10, Y12
-	VMULPS       8320(SI)(DI*4), Y11, Y10
-	VFMADD231PS  12480(SI)(DI*4), Y12, Y10
-	VMOVUPS      Y10, (BX)(DI*4)
-	VMOVUPS      constant19<>+0(SB), Y10
-	VPSHUFB      Y10, Y8, Y11
-	VCVTDQ2PS    Y11, Y11
-	VPSHUFB      Y10, Y4, Y12
-	VCVTDQ2PS    Y12, Y12
-	VMULPS       Y6, Y11, Y11
-	VFMADD231PS  Y9, Y12, Y11
-	VPSHUFB      Y10, Y7, Y12
-	VCVTDQ2PS    Y12, Y12
-	VPSHUFB      Y10, Y5, Y10
+	VMULPS       Y4, Y9, Y9
+	VFMADD231PS  Y7, Y10, Y9
+	VPSHUFB      Y8, Y5, Y10
 	VCVTDQ2PS    Y10, Y10
-	VMULPS       Y6, Y12, Y12
-	VFMADD231PS  Y9, Y10, Y12
-	VMULPS       8320(SI)(DI*4), Y11, Y10
-	VFMADD231PS  12480(SI)(DI*4), Y12, Y10
-	VMOVUPS      Y10, 4160(BX)(DI*4)
-	VMOVUPS      constant20<>+0(SB), Y10
-	VPSHUFB      Y10, Y8, Y11
-	VCVTDQ2PS    Y11, Y11
-	VPSHUFB      Y10, Y4, Y12
-	VCVTDQ2PS    Y12, Y12
-	VMULPS       Y6, Y11, Y11
-	VFMADD231PS  Y9, Y12, Y11
-	VPSHUFB      Y10, Y7, Y12
-	VCVTDQ2PS    Y12, Y12
-	VPSHUFB      Y10, Y5, Y10
-	VCVTDQ2PS    Y10, Y10
-	VMULPS       Y6, Y12, Y12
-	VFMADD231PS  Y9, Y10, Y12
-	VMULPS       8320(SI)(DI*4), Y11, Y10
-	VFMADD231PS  12480(SI)(DI*4), Y12, Y10
-	VMOVUPS      Y10, 8320(BX)(DI*4)
-	VMOVUPS      constant21<>+0(SB), Y10
-	VPSHUFB      Y10, Y8, Y8
+	VPSHUFB      Y8, Y3, Y8
 	VCVTDQ2PS    Y8, Y8
-	VPSHUFB      Y10, Y4, Y4
-	VCVTDQ2PS    Y4, Y4
-	VMULPS       Y6, Y8, Y8
-	VFMADD231PS  Y9, Y4, Y8
-	VPSHUFB      Y10, Y7, Y4
-	VCVTDQ2PS    Y4, Y4
-	VPSHUFB      Y10, Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	VMULPS       Y6, Y4, Y4
-	VFMADD231PS  Y9, Y5, Y4
-	VMULPS       8320(SI)(DI*4), Y8, Y5
-	VFMADD231PS  12480(SI)(DI*4), Y4, Y5
-	VMOVUPS      Y5, 12480(BX)(DI*4)
-	ADDQ         $0x08, DI
-	CMPQ         DI, R8
-	JLT          loop30
-	JMP          done22
+	VMULPS       Y4, Y10, Y10
+	VFMADD231PS  Y7, Y8, Y10
+	VMULPS       8320(SI)(R8*4), Y9, Y8
+	VFMADD231PS  12480(SI)(R8*4), Y10, Y8
+	VMOVUPS      Y8, (BX)(R8*4)
+	VMOVUPS      constant19<>+0(SB), Y8
+	VPSHUFB      Y8, Y6, Y9
+	VCVTDQ2PS    Y9, Y9
+	VPSHUFB      Y8, Y2, Y10
+	VCVTDQ2PS    Y10, Y10
+	VMULPS       Y4, Y9, Y9
+	VFMADD231PS  Y7, Y10, Y9
+	VPSHUFB      Y8, Y5, Y10
+	VCVTDQ2PS    Y10, Y10
+	VPSHUFB      Y8, Y3, Y8
+	VCVTDQ2PS    Y8, Y8
+	VMULPS       Y4, Y10, Y10
+	VFMADD231PS  Y7, Y8, Y10
+	VMULPS       8320(SI)(R8*4), Y9, Y8
+	VFMADD231PS  12480(SI)(R8*4), Y10, Y8
+	VMOVUPS      Y8, 4160(BX)(R8*4)
+	VMOVUPS      constant20<>+0(SB), Y8
+	VPSHUFB      Y8, Y6, Y9
+	VCVTDQ2PS    Y9, Y9
+	VPSHUFB      Y8, Y2, Y10
+	VCVTDQ2PS    Y10, Y10
+	VMULPS       Y4, Y9, Y9
+	VFMADD231PS  Y7, Y10, Y9
+	VPSHUFB      Y8, Y5, Y10
+	VCVTDQ2PS    Y10, Y10
+	VPSHUFB      Y8, Y3, Y8
+	VCVTDQ2PS    Y8, Y8
+	VMULPS       Y4, Y10, Y10
+	VFMADD231PS  Y7, Y8, Y10
+	VMULPS       8320(SI)(R8*4), Y9, Y8
+	VFMADD231PS  12480(SI)(R8*4), Y10, Y8
+	VMOVUPS      Y8, 8320(BX)(R8*4)
+	VMOVUPS      constant21<>+0(SB), Y8
+	VPSHUFB      Y8, Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VPSHUFB      Y8, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y4, Y6, Y6
+	VFMADD231PS  Y7, Y2, Y6
+	VPSHUFB      Y8, Y5, Y2
+	VCVTDQ2PS    Y2, Y2
+	VPSHUFB      Y8, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y4, Y2, Y2
+	VFMADD231PS  Y7, Y3, Y2
+	VMULPS       8320(SI)(R8*4), Y6, Y3
+	VFMADD231PS  12480(SI)(R8*4), Y2, Y3
+	VMOVUPS      Y3, 12480(BX)(R8*4)
+	ADDQ         $0x08, R8
+	CMPQ         R8, R9
+	JLT          loop31
+	JMP          done23
 
-other29:
-done22:
+other30:
+done23:
 	VZEROUPPER
 	RET
 
@@ -1219,82 +1368,125 @@ DATA constant21<>+16(SB)/8, $0x8080800780808003
 DATA constant21<>+24(SB)/8, $0x8080800f8080800b
 GLOBL constant21<>(SB), RODATA|NOPTR, $32
 
-// func BlendSquares32(dst []float32, src []float32, offset []int32, weight [][1040]float32, down int, _ int) (nan bool)
-// Requires: AVX, AVX2, FMA3
-TEXT ·BlendSquares32(SB), NOSPLIT, $0-113
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    src_base+24(FP), CX
-	MOVQ    down+96(FP), DX
-	LEAQ    (CX)(DX*4), DX
-	MOVQ    offset_base+48(FP), BX
-	MOVQ    weight_base+72(FP), SI
-	VMOVUPS constant0<>+0(SB), Y0
-	XORL    DI, DI
-	MOVQ    dst_len+8(FP), R8
+// func LocateInnerSquares32(offset []int32, position [][1040]float32, weight [][1040]float32, right int, down int, back int)
+// Requires: AVX, AVX2
+TEXT ·LocateInnerSquares32(SB), NOSPLIT, $0-96
+	MOVQ         offset_base+0(FP), AX
+	MOVQ         position_base+24(FP), CX
+	MOVQ         weight_base+48(FP), DX
+	VMOVUPS      constant3<>+0(SB), Y0
+	VPBROADCASTD right+72(FP), Y1
+	VPBROADCASTD down+80(FP), Y2
+	XORL         BX, BX
+	MOVQ         offset_len+8(FP), SI
 
-loop31:
-	VMOVUPS      (SI)(DI*4), Y1
-	VMOVUPS      4160(SI)(DI*4), Y2
-	MOVL         (BX)(DI*4), R9
-	VMOVSD       (CX)(R9*4), X3
-	VMOVSD       (DX)(R9*4), X4
-	MOVL         4(BX)(DI*4), R9
-	VBROADCASTSD (CX)(R9*4), Y5
-	VPBLENDD     $0x0c, Y5, Y3, Y5
-	VBROADCASTSD (DX)(R9*4), Y6
-	VPBLENDD     $0x0c, Y6, Y4, Y6
-	MOVL         16(BX)(DI*4), R9
-	VBROADCASTSD (CX)(R9*4), Y7
-	VPBLENDD     $0x30, Y7, Y5, Y5
-	VBROADCASTSD (DX)(R9*4), Y7
-	VPBLENDD     $0x30, Y7, Y6, Y6
-	MOVL         20(BX)(DI*4), R9
-	VBROADCASTSD (CX)(R9*4), Y7
-	VPBLENDD     $0xc0, Y7, Y5, Y5
-	VBROADCASTSD (DX)(R9*4), Y7
-	VPBLENDD     $0xc0, Y7, Y6, Y6
-	MOVL         8(BX)(DI*4), R9
-	VMOVSD       (CX)(R9*4), X3
-	VMOVSD       (DX)(R9*4), X4
-	MOVL         12(BX)(DI*4), R9
-	VBROADCASTSD (CX)(R9*4), Y7
-	VPBLENDD     $0x0c, Y7, Y3, Y7
-	VBROADCASTSD (DX)(R9*4), Y8
-	VPBLENDD     $0x0c, Y8, Y4, Y8
-	MOVL         24(BX)(DI*4), R9
-	VBROADCASTSD (CX)(R9*4), Y9
-	VPBLENDD     $0x30, Y9, Y7, Y7
-	VBROADCASTSD (DX)(R9*4), Y9
-	VPBLENDD     $0x30, Y9, Y8, Y8
-	MOVL         28(BX)(DI*4), R9
-	VBROADCASTSD (CX)(R9*4), Y9
-	VPBLENDD     $0xc0, Y9, Y7, Y7
-	VBROADCASTSD (DX)(R9*4), Y9
-	VPBLENDD     $0xc0, Y9, Y8, Y8
-	VSHUFPS      $0x88, Y7, Y5, Y9
-	VSHUFPS      $0xdd, Y7, Y5, Y5
-	VMULPS       Y1, Y9, Y7
-	VFMADD231PS  Y2, Y5, Y7
-	VSHUFPS      $0x88, Y8, Y6, Y5
-	VSHUFPS      $0xdd, Y8, Y6, Y6
-	VMULPS       Y1, Y5, Y1
-	VFMADD231PS  Y2, Y6, Y1
-	VMULPS       8320(SI)(DI*4), Y7, Y2
-	VFMADD231PS  12480(SI)(DI*4), Y1, Y2
-	VMOVUPS      Y2, (AX)(DI*4)
-	VCMPPS       $0x03, Y2, Y2, Y1
-	VORPS        Y1, Y0, Y0
-	ADDQ         $0x08, DI
-	CMPQ         DI, R8
-	JLT          loop31
-	VPTEST       Y0, Y0
-	SETNE        nan+112(FP)
+loop32:
+	VMOVUPS   (CX)(BX*4), Y3
+	VROUNDPS  $0x09, Y3, Y4
+	VSUBPS    Y4, Y3, Y3
+	VSUBPS    Y3, Y0, Y5
+	VMOVUPS   Y5, (DX)(BX*4)
+	VMOVUPS   Y3, 4160(DX)(BX*4)
+	VCVTPS2DQ Y4, Y3
+	VPMULLD   Y1, Y3, Y3
+	VMOVUPS   4160(CX)(BX*4), Y4
+	VROUNDPS  $0x09, Y4, Y5
+	VSUBPS    Y5, Y4, Y4
+	VSUBPS    Y4, Y0, Y6
+	VMOVUPS   Y6, 8320(DX)(BX*4)
+	VMOVUPS   Y4, 12480(DX)(BX*4)
+	VCVTPS2DQ Y5, Y4
+	VPMULLD   Y2, Y4, Y4
+	VPADDD    Y4, Y3, Y3
+	VMOVUPS   Y3, (AX)(BX*4)
+	ADDQ      $0x08, BX
+	CMPQ      BX, SI
+	JLT       loop32
 	VZEROUPPER
 	RET
 
-// func SlopeSquares32(g []float32, src []float32, offset []int32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, down int, _ int)
-// Requires: AVX, AVX2, FMA3
-TEXT ·SlopeSquares32(SB), NOSPLIT, $0-160
+// func BlendSquares32(dst []float32, src []float32, offset []int32, weight [][1040]float32, down int, back int, ahead int) (nan bool)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·BlendSquares32(SB), NOSPLIT, $0-121
+	MOVQ    src_base+24(FP), AX
+	MOVQ    down+96(FP), CX
+	LEAQ    (AX)(CX*4), CX
+	MOVQ    dst_base+0(FP), DX
+	MOVQ    offset_base+48(FP), BX
+	MOVQ    weight_base+72(FP), SI
+	MOVQ    ahead+112(FP), DI
+	LEAQ    (CX)(DI*4), DI
+	VMOVUPS constant0<>+0(SB), Y0
+	XORL    R8, R8
+	MOVQ    dst_len+8(FP), R9
+
+loop33:
+	MOVL         (BX)(R8*4), R10
+	PREFETCHT1   (DI)(R10*4)
+	MOVL         16(BX)(R8*4), R10
+	PREFETCHT1   (DI)(R10*4)
+	VMOVUPS      (SI)(R8*4), Y1
+	VMOVUPS      4160(SI)(R8*4), Y2
+	MOVL         (BX)(R8*4), R10
+	VMOVSD       (AX)(R10*4), X3
+	VMOVSD       (CX)(R10*4), X4
+	MOVL         4(BX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*4), Y5
+	VPBLENDD     $0x0c, Y5, Y3, Y3
+	VBROADCASTSD (CX)(R10*4), Y5
+	VPBLENDD     $0x0c, Y5, Y4, Y4
+	MOVL         16(BX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*4), Y5
+	VPBLENDD     $0x30, Y5, Y3, Y3
+	VBROADCASTSD (CX)(R10*4), Y5
+	VPBLENDD     $0x30, Y5, Y4, Y4
+	MOVL         20(BX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*4), Y5
+	VPBLENDD     $0xc0, Y5, Y3, Y3
+	VBROADCASTSD (CX)(R10*4), Y5
+	VPBLENDD     $0xc0, Y5, Y4, Y4
+	MOVL         8(BX)(R8*4), R10
+	VMOVSD       (AX)(R10*4), X5
+	VMOVSD       (CX)(R10*4), X6
+	MOVL         12(BX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*4), Y7
+	VPBLENDD     $0x0c, Y7, Y5, Y5
+	VBROADCASTSD (CX)(R10*4), Y7
+	VPBLENDD     $0x0c, Y7, Y6, Y6
+	MOVL         24(BX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*4), Y7
+	VPBLENDD     $0x30, Y7, Y5, Y5
+	VBROADCASTSD (CX)(R10*4), Y7
+	VPBLENDD     $0x30, Y7, Y6, Y6
+	MOVL         28(BX)(R8*4), R10
+	VBROADCASTSD (AX)(R10*4), Y7
+	VPBLENDD     $0xc0, Y7, Y5, Y5
+	VBROADCASTSD (CX)(R10*4), Y7
+	VPBLENDD     $0xc0, Y7, Y6, Y6
+	VSHUFPS      $0x88, Y5, Y3, Y7
+	VSHUFPS      $0xdd, Y5, Y3, Y3
+	VMULPS       Y1, Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VSHUFPS      $0x88, Y6, Y4, Y3
+	VSHUFPS      $0xdd, Y6, Y4, Y4
+	VMULPS       Y1, Y3, Y1
+	VFMADD231PS  Y2, Y4, Y1
+	VMULPS       8320(SI)(R8*4), Y5, Y2
+	VFMADD231PS  12480(SI)(R8*4), Y1, Y2
+	VMOVUPS      Y2, (DX)(R8*4)
+	VCMPPS       $0x03, Y2, Y2, Y1
+	VORPS        Y1, Y0, Y0
+	ADDQ         $0x08, R8
+	CMPQ         R8, R9
+	JLT          loop33
+	VPTEST       Y0, Y0
+	SETNE        nan+120(FP)
+	VZEROUPPER
+	RET
+
+// func SlopeSquares32(g []float32, src []float32, offset []int32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, down int, back int, ahead int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·SlopeSquares32(SB), NOSPLIT, $0-168
 	MOVQ g_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ down+144(FP), DX
@@ -1303,84 +1495,90 @@ TEXT ·SlopeSquares32(SB), NOSPLIT, $0-160
 	MOVQ weight_base+72(FP), SI
 	MOVQ slope_base+96(FP), DI
 	MOVQ d_base+120(FP), R8
-	XORL R9, R9
-	MOVQ g_len+8(FP), R10
+	MOVQ ahead+160(FP), R9
+	LEAQ (DX)(R9*4), R9
+	XORL R10, R10
+	MOVQ g_len+8(FP), R11
 
-loop32:
-	VMOVUPS      (SI)(R9*4), Y0
-	VMOVUPS      4160(SI)(R9*4), Y1
-	VMOVUPS      (DI)(R9*4), Y2
-	VMOVUPS      4160(DI)(R9*4), Y3
-	MOVL         (BX)(R9*4), R11
-	VMOVSD       (CX)(R11*4), X4
-	VMOVSD       (DX)(R11*4), X5
-	MOVL         4(BX)(R9*4), R11
-	VBROADCASTSD (CX)(R11*4), Y6
-	VPBLENDD     $0x0c, Y6, Y4, Y6
-	VBROADCASTSD (DX)(R11*4), Y7
-	VPBLENDD     $0x0c, Y7, Y5, Y7
-	MOVL         16(BX)(R9*4), R11
-	VBROADCASTSD (CX)(R11*4), Y8
+loop34:
+	MOVL         (BX)(R10*4), R12
+	PREFETCHT1   (R9)(R12*4)
+	MOVL         16(BX)(R10*4), R12
+	PREFETCHT1   (R9)(R12*4)
+	VMOVUPS      (SI)(R10*4), Y0
+	VMOVUPS      4160(SI)(R10*4), Y1
+	VMOVUPS      (DI)(R10*4), Y2
+	VMOVUPS      4160(DI)(R10*4), Y3
+	MOVL         (BX)(R10*4), R12
+	VMOVSD       (CX)(R12*4), X4
+	VMOVSD       (DX)(R12*4), X5
+	MOVL         4(BX)(R10*4), R12
+	VBROADCASTSD (CX)(R12*4), Y6
+	VPBLENDD     $0x0c, Y6, Y4, Y4
+	VBROADCASTSD (DX)(R12*4), Y6
+	VPBLENDD     $0x0c, Y6, Y5, Y5
+	MOVL         16(BX)(R10*4), R12
+	VBROADCASTSD (CX)(R12*4), Y6
+	VPBLENDD     $0x30, Y6, Y4, Y4
+	VBROADCASTSD (DX)(R12*4), Y6
+	VPBLENDD     $0x30, Y6, Y5, Y5
+	MOVL         20(BX)(R10*4), R12
+	VBROADCASTSD (CX)(R12*4), Y6
+	VPBLENDD     $0xc0, Y6, Y4, Y4
+	VBROADCASTSD (DX)(R12*4), Y6
+	VPBLENDD     $0xc0, Y6, Y5, Y5
+	MOVL         8(BX)(R10*4), R12
+	VMOVSD       (CX)(R12*4), X6
+	VMOVSD       (DX)(R12*4), X7
+	MOVL         12(BX)(R10*4), R12
+	VBROADCASTSD (CX)(R12*4), Y8
+	VPBLENDD     $0x0c, Y8, Y6, Y6
+	VBROADCASTSD (DX)(R12*4), Y8
+	VPBLENDD     $0x0c, Y8, Y7, Y7
+	MOVL         24(BX)(R10*4), R12
+	VBROADCASTSD (CX)(R12*4), Y8
 	VPBLENDD     $0x30, Y8, Y6, Y6
-	VBROADCASTSD (DX)(R11*4), Y8
+	VBROADCASTSD (DX)(R12*4), Y8
 	VPBLENDD     $0x30, Y8, Y7, Y7
-	MOVL         20(BX)(R9*4), R11
-	VBROADCASTSD (CX)(R11*4), Y8
+	MOVL         28(BX)(R10*4), R12
+	VBROADCASTSD (CX)(R12*4), Y8
 	VPBLENDD     $0xc0, Y8, Y6, Y6
-	VBROADCASTSD (DX)(R11*4), Y8
+	VBROADCASTSD (DX)(R12*4), Y8
 	VPBLENDD     $0xc0, Y8, Y7, Y7
-	MOVL         8(BX)(R9*4), R11
-	VMOVSD       (CX)(R11*4), X4
-	VMOVSD       (DX)(R11*4), X5
-	MOVL         12(BX)(R9*4), R11
-	VBROADCASTSD (CX)(R11*4), Y8
-	VPBLENDD     $0x0c, Y8, Y4, Y8
-	VBROADCASTSD (DX)(R11*4), Y9
-	VPBLENDD     $0x0c, Y9, Y5, Y9
-	MOVL         24(BX)(R9*4), R11
-	VBROADCASTSD (CX)(R11*4), Y10
-	VPBLENDD     $0x30, Y10, Y8, Y8
-	VBROADCASTSD (DX)(R11*4), Y10
-	VPBLENDD     $0x30, Y10, Y9, Y9
-	MOVL         28(BX)(R9*4), R11
-	VBROADCASTSD (CX)(R11*4), Y10
-	VPBLENDD     $0xc0, Y10, Y8, Y8
-	VBROADCASTSD (DX)(R11*4), Y10
-	VPBLENDD     $0xc0, Y10, Y9, Y9
-	VSHUFPS      $0x88, Y8, Y6, Y10
-	VSHUFPS      $0xdd, Y8, Y6, Y6
-	VMULPS       Y0, Y10, Y8
-	VFMADD231PS  Y1, Y6, Y8
-	VMULPS       Y2, Y10, Y10
-	VFMADD231PS  Y3, Y6, Y10
-	VSHUFPS      $0x88, Y9, Y7, Y6
-	VSHUFPS      $0xdd, Y9, Y7, Y7
-	VMULPS       Y0, Y6, Y0
-	VFMADD231PS  Y1, Y7, Y0
-	VMULPS       Y2, Y6, Y1
-	VFMADD231PS  Y3, Y7, Y1
-	VMULPS       8320(SI)(R9*4), Y8, Y2
-	VFMADD231PS  12480(SI)(R9*4), Y0, Y2
-	VMULPS       8320(SI)(R9*4), Y10, Y2
-	VFMADD231PS  12480(SI)(R9*4), Y1, Y2
-	VMULPS       8320(DI)(R9*4), Y8, Y1
-	VFMADD231PS  12480(DI)(R9*4), Y0, Y1
-	VMOVUPS      (AX)(R9*4), Y0
-	VMOVUPS      (R8)(R9*4), Y3
+	VSHUFPS      $0x88, Y6, Y4, Y8
+	VSHUFPS      $0xdd, Y6, Y4, Y4
+	VMULPS       Y0, Y8, Y6
+	VFMADD231PS  Y1, Y4, Y6
+	VMULPS       Y2, Y8, Y8
+	VFMADD231PS  Y3, Y4, Y8
+	VSHUFPS      $0x88, Y7, Y5, Y4
+	VSHUFPS      $0xdd, Y7, Y5, Y5
+	VMULPS       Y0, Y4, Y0
+	VFMADD231PS  Y1, Y5, Y0
+	VMULPS       Y2, Y4, Y1
+	VFMADD231PS  Y3, Y5, Y1
+	VMULPS       8320(SI)(R10*4), Y6, Y2
+	VFMADD231PS  12480(SI)(R10*4), Y0, Y2
+	VMULPS       8320(SI)(R10*4), Y8, Y2
+	VFMADD231PS  12480(SI)(R10*4), Y1, Y2
+	VMULPS       8320(DI)(R10*4), Y6, Y1
+	VFMADD231PS  12480(DI)(R10*4), Y0, Y1
+	VMOVUPS      (AX)(R10*4), Y0
+	VMOVUPS      (R8)(R10*4), Y3
 	VFMADD231PS  Y2, Y0, Y3
-	VMOVUPS      Y3, (R8)(R9*4)
-	VMOVUPS      4160(R8)(R9*4), Y2
+	VMOVUPS      Y3, (R8)(R10*4)
+	VMOVUPS      4160(R8)(R10*4), Y2
 	VFMADD231PS  Y1, Y0, Y2
-	VMOVUPS      Y2, 4160(R8)(R9*4)
-	ADDQ         $0x08, R9
-	CMPQ         R9, R10
-	JLT          loop32
+	VMOVUPS      Y2, 4160(R8)(R10*4)
+	ADDQ         $0x08, R10
+	CMPQ         R10, R11
+	JLT          loop34
 	VZEROUPPER
 	RET
 
-// func ScatterSquares32(g []float32, dst []float32, offset []int32, shares []float32, down int, _ int)
-// Requires: AVX
-TEXT ·ScatterSquares32(SB), NOSPLIT, $0-112
+// func ScatterSquares32(g []float32, dst []float32, offset []int32, shares []float32, down int, back int, ahead int)
+// Requires: AVX, MMX+
+TEXT ·ScatterSquares32(SB), NOSPLIT, $0-120
 	MOVQ g_base+0(FP), AX
 	MOVQ dst_base+24(FP), CX
 	MOVQ down+96(FP), DX
@@ -1388,158 +1586,320 @@ TEXT ·ScatterSquares32(SB), NOSPLIT, $0-112
 	MOVQ offset_base+48(FP), BX
 	MOVQ shares_base+72(FP), SI
 	MOVQ g_len+8(FP), DI
-	XORL R8, R8
+	MOVQ ahead+112(FP), R8
+	LEAQ (DX)(R8*4), R8
+	MOVQ $0x00000000, R9
+	MOVQ SI, R10
 
-loop33:
-	MOVQ R8, R9
-
-loop34:
-	MOVL         (BX)(R9*4), R10
+loop35:
+	MOVL         (BX)(R9*4), R11
 	VBROADCASTSS (AX)(R9*4), Y0
-	LEAQ         (R9)(R9*1), R11
-	ADDQ         R11, R11
-	VMULPS       (SI)(R11*4), X0, X1
+	PREFETCHT1   (R8)(R11*4)
+	VMULPS       (R10), X0, X1
+	VMOVSD       (CX)(R11*4), X0
+	VMOVHPS      (DX)(R11*4), X0, X0
+	VADDPS       X1, X0, X0
+	VMOVLPS      X0, (CX)(R11*4)
+	VMOVHPS      X0, (DX)(R11*4)
+	ADDQ         $0x00000080, R10
+	ADDQ         $0x08, R9
+	CMPQ         R9, DI
+	JLT          loop35
+	MOVQ         $0x00000001, R9
+	MOVQ         SI, R10
+
+loop36:
+	MOVL         (BX)(R9*4), R11
+	VBROADCASTSS (AX)(R9*4), Y0
+	VMULPS       16(R10), X0, X1
+	VMOVSD       (CX)(R11*4), X0
+	VMOVHPS      (DX)(R11*4), X0, X0
+	VADDPS       X1, X0, X0
+	VMOVLPS      X0, (CX)(R11*4)
+	VMOVHPS      X0, (DX)(R11*4)
+	ADDQ         $0x00000080, R10
+	ADDQ         $0x08, R9
+	CMPQ         R9, DI
+	JLT          loop36
+	MOVQ         $0x00000002, R9
+	MOVQ         SI, R10
+
+loop37:
+	MOVL         (BX)(R9*4), R11
+	VBROADCASTSS (AX)(R9*4), Y0
+	VMULPS       32(R10), X0, X1
+	VMOVSD       (CX)(R11*4), X0
+	VMOVHPS      (DX)(R11*4), X0, X0
+	VADDPS       X1, X0, X0
+	VMOVLPS      X0, (CX)(R11*4)
+	VMOVHPS      X0, (DX)(R11*4)
+	ADDQ         $0x00000080, R10
+	ADDQ         $0x08, R9
+	CMPQ         R9, DI
+	JLT          loop37
+	MOVQ         $0x00000003, R9
+	MOVQ         SI, R10
+
+loop38:
+	MOVL         (BX)(R9*4), R11
+	VBROADCASTSS (AX)(R9*4), Y0
+	VMULPS       48(R10), X0, X1
+	VMOVSD       (CX)(R11*4), X0
+	VMOVHPS      (DX)(R11*4), X0, X0
+	VADDPS       X1, X0, X0
+	VMOVLPS      X0, (CX)(R11*4)
+	VMOVHPS      X0, (DX)(R11*4)
+	ADDQ         $0x00000080, R10
+	ADDQ         $0x08, R9
+	CMPQ         R9, DI
+	JLT          loop38
+	MOVQ         $0x00000004, R9
+	MOVQ         SI, R10
+
+loop39:
+	MOVL         (BX)(R9*4), R11
+	VBROADCASTSS (AX)(R9*4), Y0
+	PREFETCHT1   (R8)(R11*4)
+	VMULPS       64(R10), X0, X1
+	VMOVSD       (CX)(R11*4), X0
+	VMOVHPS      (DX)(R11*4), X0, X0
+	VADDPS       X1, X0, X0
+	VMOVLPS      X0, (CX)(R11*4)
+	VMOVHPS      X0, (DX)(R11*4)
+	ADDQ         $0x00000080, R10
+	ADDQ         $0x08, R9
+	CMPQ         R9, DI
+	JLT          loop39
+	MOVQ         $0x00000005, R8
+	MOVQ         SI, R9
+
+loop40:
+	MOVL         (BX)(R8*4), R10
+	VBROADCASTSS (AX)(R8*4), Y0
+	VMULPS       80(R9), X0, X1
 	VMOVSD       (CX)(R10*4), X0
 	VMOVHPS      (DX)(R10*4), X0, X0
 	VADDPS       X1, X0, X0
 	VMOVLPS      X0, (CX)(R10*4)
 	VMOVHPS      X0, (DX)(R10*4)
-	ADDQ         $0x08, R9
-	CMPQ         R9, DI
-	JLT          loop34
-	ADDQ         $0x01, R8
-	CMPQ         R8, $0x08
-	JLT          loop33
+	ADDQ         $0x00000080, R9
+	ADDQ         $0x08, R8
+	CMPQ         R8, DI
+	JLT          loop40
+	MOVQ         $0x00000006, R8
+	MOVQ         SI, R9
+
+loop41:
+	MOVL         (BX)(R8*4), R10
+	VBROADCASTSS (AX)(R8*4), Y0
+	VMULPS       96(R9), X0, X1
+	VMOVSD       (CX)(R10*4), X0
+	VMOVHPS      (DX)(R10*4), X0, X0
+	VADDPS       X1, X0, X0
+	VMOVLPS      X0, (CX)(R10*4)
+	VMOVHPS      X0, (DX)(R10*4)
+	ADDQ         $0x00000080, R9
+	ADDQ         $0x08, R8
+	CMPQ         R8, DI
+	JLT          loop41
+	MOVQ         $0x00000007, R8
+
+loop42:
+	MOVL         (BX)(R8*4), R9
+	VBROADCASTSS (AX)(R8*4), Y0
+	VMULPS       112(SI), X0, X1
+	VMOVSD       (CX)(R9*4), X0
+	VMOVHPS      (DX)(R9*4), X0, X0
+	VADDPS       X1, X0, X0
+	VMOVLPS      X0, (CX)(R9*4)
+	VMOVHPS      X0, (DX)(R9*4)
+	ADDQ         $0x00000080, SI
+	ADDQ         $0x08, R8
+	CMPQ         R8, DI
+	JLT          loop42
 	VZEROUPPER
 	RET
 
-// func BlendCubes32(dst []float32, src []float32, offset []int32, weight [][1040]float32, down int, back int) (nan bool)
-// Requires: AVX, AVX2, FMA3
-TEXT ·BlendCubes32(SB), NOSPLIT, $0-113
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    src_base+24(FP), CX
-	MOVQ    down+96(FP), DX
+// func LocateInnerCubes32(offset []int32, position [][1040]float32, weight [][1040]float32, right int, down int, back int)
+// Requires: AVX, AVX2
+TEXT ·LocateInnerCubes32(SB), NOSPLIT, $0-96
+	MOVQ         offset_base+0(FP), AX
+	MOVQ         position_base+24(FP), CX
+	MOVQ         weight_base+48(FP), DX
+	VMOVUPS      constant3<>+0(SB), Y0
+	VPBROADCASTD right+72(FP), Y1
+	VPBROADCASTD down+80(FP), Y2
+	VPBROADCASTD back+88(FP), Y3
+	XORL         BX, BX
+	MOVQ         offset_len+8(FP), SI
+
+loop43:
+	VMOVUPS   (CX)(BX*4), Y4
+	VROUNDPS  $0x09, Y4, Y5
+	VSUBPS    Y5, Y4, Y4
+	VSUBPS    Y4, Y0, Y6
+	VMOVUPS   Y6, (DX)(BX*4)
+	VMOVUPS   Y4, 4160(DX)(BX*4)
+	VCVTPS2DQ Y5, Y4
+	VPMULLD   Y1, Y4, Y4
+	VMOVUPS   4160(CX)(BX*4), Y5
+	VROUNDPS  $0x09, Y5, Y6
+	VSUBPS    Y6, Y5, Y5
+	VSUBPS    Y5, Y0, Y7
+	VMOVUPS   Y7, 8320(DX)(BX*4)
+	VMOVUPS   Y5, 12480(DX)(BX*4)
+	VCVTPS2DQ Y6, Y5
+	VPMULLD   Y2, Y5, Y5
+	VPADDD    Y5, Y4, Y4
+	VMOVUPS   8320(CX)(BX*4), Y5
+	VROUNDPS  $0x09, Y5, Y6
+	VSUBPS    Y6, Y5, Y5
+	VSUBPS    Y5, Y0, Y7
+	VMOVUPS   Y7, 16640(DX)(BX*4)
+	VMOVUPS   Y5, 20800(DX)(BX*4)
+	VCVTPS2DQ Y6, Y5
+	VPMULLD   Y3, Y5, Y5
+	VPADDD    Y5, Y4, Y4
+	VMOVUPS   Y4, (AX)(BX*4)
+	ADDQ      $0x08, BX
+	CMPQ      BX, SI
+	JLT       loop43
+	VZEROUPPER
+	RET
+
+// func BlendCubes32(dst []float32, src []float32, offset []int32, weight [][1040]float32, down int, back int, ahead int) (nan bool)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·BlendCubes32(SB), NOSPLIT, $0-121
+	MOVQ    src_base+24(FP), AX
+	MOVQ    down+96(FP), CX
+	LEAQ    (AX)(CX*4), CX
+	MOVQ    back+104(FP), DX
+	LEAQ    (AX)(DX*4), BX
 	LEAQ    (CX)(DX*4), DX
-	MOVQ    back+104(FP), BX
-	LEAQ    (CX)(BX*4), SI
-	LEAQ    (DX)(BX*4), BX
+	MOVQ    dst_base+0(FP), SI
 	MOVQ    offset_base+48(FP), DI
 	MOVQ    weight_base+72(FP), R8
+	MOVQ    ahead+112(FP), R9
+	LEAQ    (DX)(R9*4), R9
 	VMOVUPS constant0<>+0(SB), Y0
-	XORL    R9, R9
-	MOVQ    dst_len+8(FP), R10
+	XORL    R10, R10
+	MOVQ    dst_len+8(FP), R11
 
-loop35:
-	VMOVUPS      (R8)(R9*4), Y1
-	VMOVUPS      4160(R8)(R9*4), Y2
-	MOVL         (DI)(R9*4), R11
-	VMOVSD       (CX)(R11*4), X3
-	VMOVSD       (DX)(R11*4), X4
-	MOVL         4(DI)(R9*4), R11
-	VBROADCASTSD (CX)(R11*4), Y5
-	VPBLENDD     $0x0c, Y5, Y3, Y5
-	VBROADCASTSD (DX)(R11*4), Y6
-	VPBLENDD     $0x0c, Y6, Y4, Y6
-	MOVL         16(DI)(R9*4), R11
-	VBROADCASTSD (CX)(R11*4), Y7
+loop44:
+	MOVL         (DI)(R10*4), R12
+	PREFETCHT1   (R9)(R12*4)
+	MOVL         16(DI)(R10*4), R12
+	PREFETCHT1   (R9)(R12*4)
+	VMOVUPS      (R8)(R10*4), Y1
+	VMOVUPS      4160(R8)(R10*4), Y2
+	MOVL         (DI)(R10*4), R12
+	VMOVSD       (AX)(R12*4), X3
+	VMOVSD       (CX)(R12*4), X4
+	MOVL         4(DI)(R10*4), R12
+	VBROADCASTSD (AX)(R12*4), Y5
+	VPBLENDD     $0x0c, Y5, Y3, Y3
+	VBROADCASTSD (CX)(R12*4), Y5
+	VPBLENDD     $0x0c, Y5, Y4, Y4
+	MOVL         16(DI)(R10*4), R12
+	VBROADCASTSD (AX)(R12*4), Y5
+	VPBLENDD     $0x30, Y5, Y3, Y3
+	VBROADCASTSD (CX)(R12*4), Y5
+	VPBLENDD     $0x30, Y5, Y4, Y4
+	MOVL         20(DI)(R10*4), R12
+	VBROADCASTSD (AX)(R12*4), Y5
+	VPBLENDD     $0xc0, Y5, Y3, Y3
+	VBROADCASTSD (CX)(R12*4), Y5
+	VPBLENDD     $0xc0, Y5, Y4, Y4
+	MOVL         8(DI)(R10*4), R12
+	VMOVSD       (AX)(R12*4), X5
+	VMOVSD       (CX)(R12*4), X6
+	MOVL         12(DI)(R10*4), R12
+	VBROADCASTSD (AX)(R12*4), Y7
+	VPBLENDD     $0x0c, Y7, Y5, Y5
+	VBROADCASTSD (CX)(R12*4), Y7
+	VPBLENDD     $0x0c, Y7, Y6, Y6
+	MOVL         24(DI)(R10*4), R12
+	VBROADCASTSD (AX)(R12*4), Y7
 	VPBLENDD     $0x30, Y7, Y5, Y5
-	VBROADCASTSD (DX)(R11*4), Y7
+	VBROADCASTSD (CX)(R12*4), Y7
 	VPBLENDD     $0x30, Y7, Y6, Y6
-	MOVL         20(DI)(R9*4), R11
-	VBROADCASTSD (CX)(R11*4), Y7
+	MOVL         28(DI)(R10*4), R12
+	VBROADCASTSD (AX)(R12*4), Y7
 	VPBLENDD     $0xc0, Y7, Y5, Y5
-	VBROADCASTSD (DX)(R11*4), Y7
+	VBROADCASTSD (CX)(R12*4), Y7
 	VPBLENDD     $0xc0, Y7, Y6, Y6
-	MOVL         8(DI)(R9*4), R11
-	VMOVSD       (CX)(R11*4), X3
-	VMOVSD       (DX)(R11*4), X4
-	MOVL         12(DI)(R9*4), R11
-	VBROADCASTSD (CX)(R11*4), Y7
-	VPBLENDD     $0x0c, Y7, Y3, Y7
-	VBROADCASTSD (DX)(R11*4), Y8
-	VPBLENDD     $0x0c, Y8, Y4, Y8
-	MOVL         24(DI)(R9*4), R11
-	VBROADCASTSD (CX)(R11*4), Y9
-	VPBLENDD     $0x30, Y9, Y7, Y7
-	VBROADCASTSD (DX)(R11*4), Y9
-	VPBLENDD     $0x30, Y9, Y8, Y8
-	MOVL         28(DI)(R9*4), R11
-	VBROADCASTSD (CX)(R11*4), Y9
-	VPBLENDD     $0xc0, Y9, Y7, Y7
-	VBROADCASTSD (DX)(R11*4), Y9
-	VPBLENDD     $0xc0, Y9, Y8, Y8
-	VSHUFPS      $0x88, Y7, Y5, Y9
-	VSHUFPS      $0xdd, Y7, Y5, Y5
-	VMULPS       Y1, Y9, Y7
-	VFMADD231PS  Y2, Y5, Y7
-	VSHUFPS      $0x88, Y8, Y6, Y5
-	VSHUFPS      $0xdd, Y8, Y6, Y6
-	VMULPS       Y1, Y5, Y5
-	VFMADD231PS  Y2, Y6, Y5
-	VMULPS       8320(R8)(R9*4), Y7, Y6
-	VFMADD231PS  12480(R8)(R9*4), Y5, Y6
-	MOVL         (DI)(R9*4), R11
-	VMOVSD       (SI)(R11*4), X3
-	VMOVSD       (BX)(R11*4), X4
-	MOVL         4(DI)(R9*4), R11
-	VBROADCASTSD (SI)(R11*4), Y5
-	VPBLENDD     $0x0c, Y5, Y3, Y5
-	VBROADCASTSD (BX)(R11*4), Y7
-	VPBLENDD     $0x0c, Y7, Y4, Y7
-	MOVL         16(DI)(R9*4), R11
-	VBROADCASTSD (SI)(R11*4), Y8
-	VPBLENDD     $0x30, Y8, Y5, Y5
-	VBROADCASTSD (BX)(R11*4), Y8
+	VSHUFPS      $0x88, Y5, Y3, Y7
+	VSHUFPS      $0xdd, Y5, Y3, Y3
+	VMULPS       Y1, Y7, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VSHUFPS      $0x88, Y6, Y4, Y3
+	VSHUFPS      $0xdd, Y6, Y4, Y4
+	VMULPS       Y1, Y3, Y3
+	VFMADD231PS  Y2, Y4, Y3
+	VMULPS       8320(R8)(R10*4), Y5, Y4
+	VFMADD231PS  12480(R8)(R10*4), Y3, Y4
+	MOVL         (DI)(R10*4), R12
+	VMOVSD       (BX)(R12*4), X3
+	VMOVSD       (DX)(R12*4), X5
+	MOVL         4(DI)(R10*4), R12
+	VBROADCASTSD (BX)(R12*4), Y6
+	VPBLENDD     $0x0c, Y6, Y3, Y3
+	VBROADCASTSD (DX)(R12*4), Y6
+	VPBLENDD     $0x0c, Y6, Y5, Y5
+	MOVL         16(DI)(R10*4), R12
+	VBROADCASTSD (BX)(R12*4), Y6
+	VPBLENDD     $0x30, Y6, Y3, Y3
+	VBROADCASTSD (DX)(R12*4), Y6
+	VPBLENDD     $0x30, Y6, Y5, Y5
+	MOVL         20(DI)(R10*4), R12
+	VBROADCASTSD (BX)(R12*4), Y6
+	VPBLENDD     $0xc0, Y6, Y3, Y3
+	VBROADCASTSD (DX)(R12*4), Y6
+	VPBLENDD     $0xc0, Y6, Y5, Y5
+	MOVL         8(DI)(R10*4), R12
+	VMOVSD       (BX)(R12*4), X6
+	VMOVSD       (DX)(R12*4), X7
+	MOVL         12(DI)(R10*4), R12
+	VBROADCASTSD (BX)(R12*4), Y8
+	VPBLENDD     $0x0c, Y8, Y6, Y6
+	VBROADCASTSD (DX)(R12*4), Y8
+	VPBLENDD     $0x0c, Y8, Y7, Y7
+	MOVL         24(DI)(R10*4), R12
+	VBROADCASTSD (BX)(R12*4), Y8
+	VPBLENDD     $0x30, Y8, Y6, Y6
+	VBROADCASTSD (DX)(R12*4), Y8
 	VPBLENDD     $0x30, Y8, Y7, Y7
-	MOVL         20(DI)(R9*4), R11
-	VBROADCASTSD (SI)(R11*4), Y8
-	VPBLENDD     $0xc0, Y8, Y5, Y5
-	VBROADCASTSD (BX)(R11*4), Y8
+	MOVL         28(DI)(R10*4), R12
+	VBROADCASTSD (BX)(R12*4), Y8
+	VPBLENDD     $0xc0, Y8, Y6, Y6
+	VBROADCASTSD (DX)(R12*4), Y8
 	VPBLENDD     $0xc0, Y8, Y7, Y7
-	MOVL         8(DI)(R9*4), R11
-	VMOVSD       (SI)(R11*4), X3
-	VMOVSD       (BX)(R11*4), X4
-	MOVL         12(DI)(R9*4), R11
-	VBROADCASTSD (SI)(R11*4), Y8
-	VPBLENDD     $0x0c, Y8, Y3, Y8
-	VBROADCASTSD (BX)(R11*4), Y9
-	VPBLENDD     $0x0c, Y9, Y4, Y9
-	MOVL         24(DI)(R9*4), R11
-	VBROADCASTSD (SI)(R11*4), Y10
-	VPBLENDD     $0x30, Y10, Y8, Y8
-	VBROADCASTSD (BX)(R11*4), Y10
-	VPBLENDD     $0x30, Y10, Y9, Y9
-	MOVL         28(DI)(R9*4), R11
-	VBROADCASTSD (SI)(R11*4), Y10
-	VPBLENDD     $0xc0, Y10, Y8, Y8
-	VBROADCASTSD (BX)(R11*4), Y10
-	VPBLENDD     $0xc0, Y10, Y9, Y9
-	VSHUFPS      $0x88, Y8, Y5, Y10
-	VSHUFPS      $0xdd, Y8, Y5, Y5
-	VMULPS       Y1, Y10, Y8
-	VFMADD231PS  Y2, Y5, Y8
-	VSHUFPS      $0x88, Y9, Y7, Y5
-	VSHUFPS      $0xdd, Y9, Y7, Y7
-	VMULPS       Y1, Y5, Y1
-	VFMADD231PS  Y2, Y7, Y1
-	VMULPS       8320(R8)(R9*4), Y8, Y2
-	VFMADD231PS  12480(R8)(R9*4), Y1, Y2
-	VMULPS       16640(R8)(R9*4), Y6, Y1
-	VFMADD231PS  20800(R8)(R9*4), Y2, Y1
-	VMOVUPS      Y1, (AX)(R9*4)
+	VSHUFPS      $0x88, Y6, Y3, Y8
+	VSHUFPS      $0xdd, Y6, Y3, Y3
+	VMULPS       Y1, Y8, Y6
+	VFMADD231PS  Y2, Y3, Y6
+	VSHUFPS      $0x88, Y7, Y5, Y3
+	VSHUFPS      $0xdd, Y7, Y5, Y5
+	VMULPS       Y1, Y3, Y1
+	VFMADD231PS  Y2, Y5, Y1
+	VMULPS       8320(R8)(R10*4), Y6, Y2
+	VFMADD231PS  12480(R8)(R10*4), Y1, Y2
+	VMULPS       16640(R8)(R10*4), Y4, Y1
+	VFMADD231PS  20800(R8)(R10*4), Y2, Y1
+	VMOVUPS      Y1, (SI)(R10*4)
 	VCMPPS       $0x03, Y1, Y1, Y1
 	VORPS        Y1, Y0, Y0
-	ADDQ         $0x08, R9
-	CMPQ         R9, R10
-	JLT          loop35
+	ADDQ         $0x08, R10
+	CMPQ         R10, R11
+	JLT          loop44
 	VPTEST       Y0, Y0
-	SETNE        nan+112(FP)
+	SETNE        nan+120(FP)
 	VZEROUPPER
 	RET
 
-// func SlopeCubes32(g []float32, src []float32, offset []int32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, down int, back int)
-// Requires: AVX, AVX2, FMA3
-TEXT ·SlopeCubes32(SB), NOSPLIT, $0-160
+// func SlopeCubes32(g []float32, src []float32, offset []int32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, down int, back int, ahead int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·SlopeCubes32(SB), NOSPLIT, $0-168
 	MOVQ g_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ down+144(FP), DX
@@ -1551,149 +1911,155 @@ TEXT ·SlopeCubes32(SB), NOSPLIT, $0-160
 	MOVQ weight_base+72(FP), R8
 	MOVQ slope_base+96(FP), R9
 	MOVQ d_base+120(FP), R10
-	XORL R11, R11
-	MOVQ g_len+8(FP), R12
+	MOVQ ahead+160(FP), R11
+	LEAQ (BX)(R11*4), R11
+	XORL R12, R12
+	MOVQ g_len+8(FP), R13
 
-loop36:
-	VMOVUPS      (R8)(R11*4), Y0
-	VMOVUPS      4160(R8)(R11*4), Y1
-	VMOVUPS      (R9)(R11*4), Y2
-	VMOVUPS      4160(R9)(R11*4), Y3
-	MOVL         (DI)(R11*4), R13
-	VMOVSD       (CX)(R13*4), X4
-	VMOVSD       (DX)(R13*4), X5
-	MOVL         4(DI)(R11*4), R13
-	VBROADCASTSD (CX)(R13*4), Y6
-	VPBLENDD     $0x0c, Y6, Y4, Y6
-	VBROADCASTSD (DX)(R13*4), Y7
-	VPBLENDD     $0x0c, Y7, Y5, Y7
-	MOVL         16(DI)(R11*4), R13
-	VBROADCASTSD (CX)(R13*4), Y8
+loop45:
+	MOVL         (DI)(R12*4), R14
+	PREFETCHT1   (R11)(R14*4)
+	MOVL         16(DI)(R12*4), R14
+	PREFETCHT1   (R11)(R14*4)
+	VMOVUPS      (R8)(R12*4), Y0
+	VMOVUPS      4160(R8)(R12*4), Y1
+	VMOVUPS      (R9)(R12*4), Y2
+	VMOVUPS      4160(R9)(R12*4), Y3
+	MOVL         (DI)(R12*4), R14
+	VMOVSD       (CX)(R14*4), X4
+	VMOVSD       (DX)(R14*4), X5
+	MOVL         4(DI)(R12*4), R14
+	VBROADCASTSD (CX)(R14*4), Y6
+	VPBLENDD     $0x0c, Y6, Y4, Y4
+	VBROADCASTSD (DX)(R14*4), Y6
+	VPBLENDD     $0x0c, Y6, Y5, Y5
+	MOVL         16(DI)(R12*4), R14
+	VBROADCASTSD (CX)(R14*4), Y6
+	VPBLENDD     $0x30, Y6, Y4, Y4
+	VBROADCASTSD (DX)(R14*4), Y6
+	VPBLENDD     $0x30, Y6, Y5, Y5
+	MOVL         20(DI)(R12*4), R14
+	VBROADCASTSD (CX)(R14*4), Y6
+	VPBLENDD     $0xc0, Y6, Y4, Y4
+	VBROADCASTSD (DX)(R14*4), Y6
+	VPBLENDD     $0xc0, Y6, Y5, Y5
+	MOVL         8(DI)(R12*4), R14
+	VMOVSD       (CX)(R14*4), X6
+	VMOVSD       (DX)(R14*4), X7
+	MOVL         12(DI)(R12*4), R14
+	VBROADCASTSD (CX)(R14*4), Y8
+	VPBLENDD     $0x0c, Y8, Y6, Y6
+	VBROADCASTSD (DX)(R14*4), Y8
+	VPBLENDD     $0x0c, Y8, Y7, Y7
+	MOVL         24(DI)(R12*4), R14
+	VBROADCASTSD (CX)(R14*4), Y8
 	VPBLENDD     $0x30, Y8, Y6, Y6
-	VBROADCASTSD (DX)(R13*4), Y8
+	VBROADCASTSD (DX)(R14*4), Y8
 	VPBLENDD     $0x30, Y8, Y7, Y7
-	MOVL         20(DI)(R11*4), R13
-	VBROADCASTSD (CX)(R13*4), Y8
+	MOVL         28(DI)(R12*4), R14
+	VBROADCASTSD (CX)(R14*4), Y8
 	VPBLENDD     $0xc0, Y8, Y6, Y6
-	VBROADCASTSD (DX)(R13*4), Y8
+	VBROADCASTSD (DX)(R14*4), Y8
 	VPBLENDD     $0xc0, Y8, Y7, Y7
-	MOVL         8(DI)(R11*4), R13
-	VMOVSD       (CX)(R13*4), X4
-	VMOVSD       (DX)(R13*4), X5
-	MOVL         12(DI)(R11*4), R13
-	VBROADCASTSD (CX)(R13*4), Y8
-	VPBLENDD     $0x0c, Y8, Y4, Y8
-	VBROADCASTSD (DX)(R13*4), Y9
-	VPBLENDD     $0x0c, Y9, Y5, Y9
-	MOVL         24(DI)(R11*4), R13
-	VBROADCASTSD (CX)(R13*4), Y10
-	VPBLENDD     $0x30, Y10, Y8, Y8
-	VBROADCASTSD (DX)(R13*4), Y10
-	VPBLENDD     $0x30, Y10, Y9, Y9
-	MOVL         28(DI)(R11*4), R13
-	VBROADCASTSD (CX)(R13*4), Y10
-	VPBLENDD     $0xc0, Y10, Y8, Y8
-	VBROADCASTSD (DX)(R13*4), Y10
-	VPBLENDD     $0xc0, Y10, Y9, Y9
-	VSHUFPS      $0x88, Y8, Y6, Y10
-	VSHUFPS      $0xdd, Y8, Y6, Y6
-	VMULPS       Y0, Y10, Y8
-	VFMADD231PS  Y1, Y6, Y8
-	VMULPS       Y2, Y10, Y10
-	VFMADD231PS  Y3, Y6, Y10
-	VSHUFPS      $0x88, Y9, Y7, Y6
-	VSHUFPS      $0xdd, Y9, Y7, Y7
-	VMULPS       Y0, Y6, Y9
-	VFMADD231PS  Y1, Y7, Y9
-	VMULPS       Y2, Y6, Y6
-	VFMADD231PS  Y3, Y7, Y6
-	VMULPS       8320(R8)(R11*4), Y8, Y7
-	VFMADD231PS  12480(R8)(R11*4), Y9, Y7
-	VMULPS       8320(R8)(R11*4), Y10, Y10
-	VFMADD231PS  12480(R8)(R11*4), Y6, Y10
-	VMULPS       8320(R9)(R11*4), Y8, Y6
-	VFMADD231PS  12480(R9)(R11*4), Y9, Y6
-	MOVL         (DI)(R11*4), R13
-	VMOVSD       (SI)(R13*4), X4
-	VMOVSD       (BX)(R13*4), X5
-	MOVL         4(DI)(R11*4), R13
-	VBROADCASTSD (SI)(R13*4), Y8
-	VPBLENDD     $0x0c, Y8, Y4, Y8
-	VBROADCASTSD (BX)(R13*4), Y9
-	VPBLENDD     $0x0c, Y9, Y5, Y9
-	MOVL         16(DI)(R11*4), R13
-	VBROADCASTSD (SI)(R13*4), Y11
-	VPBLENDD     $0x30, Y11, Y8, Y8
-	VBROADCASTSD (BX)(R13*4), Y11
+	VSHUFPS      $0x88, Y6, Y4, Y8
+	VSHUFPS      $0xdd, Y6, Y4, Y4
+	VMULPS       Y0, Y8, Y6
+	VFMADD231PS  Y1, Y4, Y6
+	VMULPS       Y2, Y8, Y8
+	VFMADD231PS  Y3, Y4, Y8
+	VSHUFPS      $0x88, Y7, Y5, Y4
+	VSHUFPS      $0xdd, Y7, Y5, Y5
+	VMULPS       Y0, Y4, Y7
+	VFMADD231PS  Y1, Y5, Y7
+	VMULPS       Y2, Y4, Y4
+	VFMADD231PS  Y3, Y5, Y4
+	VMULPS       8320(R8)(R12*4), Y6, Y5
+	VFMADD231PS  12480(R8)(R12*4), Y7, Y5
+	VMULPS       8320(R8)(R12*4), Y8, Y8
+	VFMADD231PS  12480(R8)(R12*4), Y4, Y8
+	VMULPS       8320(R9)(R12*4), Y6, Y4
+	VFMADD231PS  12480(R9)(R12*4), Y7, Y4
+	MOVL         (DI)(R12*4), R14
+	VMOVSD       (SI)(R14*4), X6
+	VMOVSD       (BX)(R14*4), X7
+	MOVL         4(DI)(R12*4), R14
+	VBROADCASTSD (SI)(R14*4), Y9
+	VPBLENDD     $0x0c, Y9, Y6, Y6
+	VBROADCASTSD (BX)(R14*4), Y9
+	VPBLENDD     $0x0c, Y9, Y7, Y7
+	MOVL         16(DI)(R12*4), R14
+	VBROADCASTSD (SI)(R14*4), Y9
+	VPBLENDD     $0x30, Y9, Y6, Y6
+	VBROADCASTSD (BX)(R14*4), Y9
+	VPBLENDD     $0x30, Y9, Y7, Y7
+	MOVL         20(DI)(R12*4), R14
+	VBROADCASTSD (SI)(R14*4), Y9
+	VPBLENDD     $0xc0, Y9, Y6, Y6
+	VBROADCASTSD (BX)(R14*4), Y9
+	VPBLENDD     $0xc0, Y9, Y7, Y7
+	MOVL         8(DI)(R12*4), R14
+	VMOVSD       (SI)(R14*4), X9
+	VMOVSD       (BX)(R14*4), X10
+	MOVL         12(DI)(R12*4), R14
+	VBROADCASTSD (SI)(R14*4), Y11
+	VPBLENDD     $0x0c, Y11, Y9, Y9
+	VBROADCASTSD (BX)(R14*4), Y11
+	VPBLENDD     $0x0c, Y11, Y10, Y10
+	MOVL         24(DI)(R12*4), R14
+	VBROADCASTSD (SI)(R14*4), Y11
 	VPBLENDD     $0x30, Y11, Y9, Y9
-	MOVL         20(DI)(R11*4), R13
-	VBROADCASTSD (SI)(R13*4), Y11
-	VPBLENDD     $0xc0, Y11, Y8, Y8
-	VBROADCASTSD (BX)(R13*4), Y11
+	VBROADCASTSD (BX)(R14*4), Y11
+	VPBLENDD     $0x30, Y11, Y10, Y10
+	MOVL         28(DI)(R12*4), R14
+	VBROADCASTSD (SI)(R14*4), Y11
 	VPBLENDD     $0xc0, Y11, Y9, Y9
-	MOVL         8(DI)(R11*4), R13
-	VMOVSD       (SI)(R13*4), X4
-	VMOVSD       (BX)(R13*4), X5
-	MOVL         12(DI)(R11*4), R13
-	VBROADCASTSD (SI)(R13*4), Y11
-	VPBLENDD     $0x0c, Y11, Y4, Y11
-	VBROADCASTSD (BX)(R13*4), Y12
-	VPBLENDD     $0x0c, Y12, Y5, Y12
-	MOVL         24(DI)(R11*4), R13
-	VBROADCASTSD (SI)(R13*4), Y13
-	VPBLENDD     $0x30, Y13, Y11, Y11
-	VBROADCASTSD (BX)(R13*4), Y13
-	VPBLENDD     $0x30, Y13, Y12, Y12
-	MOVL         28(DI)(R11*4), R13
-	VBROADCASTSD (SI)(R13*4), Y13
-	VPBLENDD     $0xc0, Y13, Y11, Y11
-	VBROADCASTSD (BX)(R13*4), Y13
-	VPBLENDD     $0xc0, Y13, Y12, Y12
-	VSHUFPS      $0x88, Y11, Y8, Y13
-	VSHUFPS      $0xdd, Y11, Y8, Y8
-	VMULPS       Y0, Y13, Y11
-	VFMADD231PS  Y1, Y8, Y11
-	VMULPS       Y2, Y13, Y13
-	VFMADD231PS  Y3, Y8, Y13
-	VSHUFPS      $0x88, Y12, Y9, Y8
-	VSHUFPS      $0xdd, Y12, Y9, Y9
-	VMULPS       Y0, Y8, Y0
-	VFMADD231PS  Y1, Y9, Y0
-	VMULPS       Y2, Y8, Y1
-	VFMADD231PS  Y3, Y9, Y1
-	VMULPS       8320(R8)(R11*4), Y11, Y2
-	VFMADD231PS  12480(R8)(R11*4), Y0, Y2
-	VMULPS       8320(R8)(R11*4), Y13, Y3
-	VFMADD231PS  12480(R8)(R11*4), Y1, Y3
-	VMULPS       8320(R9)(R11*4), Y11, Y1
-	VFMADD231PS  12480(R9)(R11*4), Y0, Y1
-	VMULPS       16640(R8)(R11*4), Y7, Y0
-	VFMADD231PS  20800(R8)(R11*4), Y2, Y0
-	VMULPS       16640(R8)(R11*4), Y10, Y0
-	VFMADD231PS  20800(R8)(R11*4), Y3, Y0
-	VMULPS       16640(R8)(R11*4), Y6, Y3
-	VFMADD231PS  20800(R8)(R11*4), Y1, Y3
-	VMULPS       16640(R9)(R11*4), Y7, Y1
-	VFMADD231PS  20800(R9)(R11*4), Y2, Y1
-	VMOVUPS      (AX)(R11*4), Y2
-	VMOVUPS      (R10)(R11*4), Y6
-	VFMADD231PS  Y0, Y2, Y6
-	VMOVUPS      Y6, (R10)(R11*4)
-	VMOVUPS      4160(R10)(R11*4), Y0
+	VBROADCASTSD (BX)(R14*4), Y11
+	VPBLENDD     $0xc0, Y11, Y10, Y10
+	VSHUFPS      $0x88, Y9, Y6, Y11
+	VSHUFPS      $0xdd, Y9, Y6, Y6
+	VMULPS       Y0, Y11, Y9
+	VFMADD231PS  Y1, Y6, Y9
+	VMULPS       Y2, Y11, Y11
+	VFMADD231PS  Y3, Y6, Y11
+	VSHUFPS      $0x88, Y10, Y7, Y6
+	VSHUFPS      $0xdd, Y10, Y7, Y7
+	VMULPS       Y0, Y6, Y0
+	VFMADD231PS  Y1, Y7, Y0
+	VMULPS       Y2, Y6, Y1
+	VFMADD231PS  Y3, Y7, Y1
+	VMULPS       8320(R8)(R12*4), Y9, Y2
+	VFMADD231PS  12480(R8)(R12*4), Y0, Y2
+	VMULPS       8320(R8)(R12*4), Y11, Y3
+	VFMADD231PS  12480(R8)(R12*4), Y1, Y3
+	VMULPS       8320(R9)(R12*4), Y9, Y1
+	VFMADD231PS  12480(R9)(R12*4), Y0, Y1
+	VMULPS       16640(R8)(R12*4), Y5, Y0
+	VFMADD231PS  20800(R8)(R12*4), Y2, Y0
+	VMULPS       16640(R8)(R12*4), Y8, Y0
+	VFMADD231PS  20800(R8)(R12*4), Y3, Y0
+	VMULPS       16640(R8)(R12*4), Y4, Y3
+	VFMADD231PS  20800(R8)(R12*4), Y1, Y3
+	VMULPS       16640(R9)(R12*4), Y5, Y1
+	VFMADD231PS  20800(R9)(R12*4), Y2, Y1
+	VMOVUPS      (AX)(R12*4), Y2
+	VMOVUPS      (R10)(R12*4), Y4
+	VFMADD231PS  Y0, Y2, Y4
+	VMOVUPS      Y4, (R10)(R12*4)
+	VMOVUPS      4160(R10)(R12*4), Y0
 	VFMADD231PS  Y3, Y2, Y0
-	VMOVUPS      Y0, 4160(R10)(R11*4)
-	VMOVUPS      8320(R10)(R11*4), Y0
+	VMOVUPS      Y0, 4160(R10)(R12*4)
+	VMOVUPS      8320(R10)(R12*4), Y0
 	VFMADD231PS  Y1, Y2, Y0
-	VMOVUPS      Y0, 8320(R10)(R11*4)
-	ADDQ         $0x08, R11
-	CMPQ         R11, R12
-	JLT          loop36
+	VMOVUPS      Y0, 8320(R10)(R12*4)
+	ADDQ         $0x08, R12
+	CMPQ         R12, R13
+	JLT          loop45
 	VZEROUPPER
 	RET
 
-// func ScatterCubes32(g []float32, dst []float32, offset []int32, shares []float32, down int, back int)
-// Requires: AVX
-TEXT ·ScatterCubes32(SB), NOSPLIT, $0-112
+// func ScatterCubes32(g []float32, dst []float32, offset []int32, shares []float32, down int, back int, ahead int)
+// Requires: AVX, MMX+
+TEXT ·ScatterCubes32(SB), NOSPLIT, $0-120
 	MOVQ g_base+0(FP), AX
 	MOVQ dst_base+24(FP), CX
 	MOVQ down+96(FP), DX
@@ -1704,223 +2070,386 @@ TEXT ·ScatterCubes32(SB), NOSPLIT, $0-112
 	MOVQ offset_base+48(FP), DI
 	MOVQ shares_base+72(FP), R8
 	MOVQ g_len+8(FP), R9
-	XORL R10, R10
+	MOVQ ahead+112(FP), R10
+	LEAQ (BX)(R10*4), R10
+	MOVQ $0x00000000, R11
+	MOVQ R8, R12
 
-loop37:
-	MOVQ R10, R11
-
-loop38:
-	MOVL         (DI)(R11*4), R12
+loop46:
+	MOVL         (DI)(R11*4), R13
 	VBROADCASTSS (AX)(R11*4), Y0
-	LEAQ         (R11)(R11*1), R13
-	ADDQ         R13, R13
-	VMULPS       (R8)(R13*4), X0, X2
+	PREFETCHT1   (R10)(R13*4)
+	VMULPS       (R12), X0, X2
+	VMOVSD       (CX)(R13*4), X1
+	VMOVHPS      (DX)(R13*4), X1, X1
+	VADDPS       X2, X1, X1
+	VMOVLPS      X1, (CX)(R13*4)
+	VMOVHPS      X1, (DX)(R13*4)
+	VMULPS       16640(R12), X0, X1
+	VMOVSD       (SI)(R13*4), X0
+	VMOVHPS      (BX)(R13*4), X0, X0
+	VADDPS       X1, X0, X0
+	VMOVLPS      X0, (SI)(R13*4)
+	VMOVHPS      X0, (BX)(R13*4)
+	ADDQ         $0x00000080, R12
+	ADDQ         $0x08, R11
+	CMPQ         R11, R9
+	JLT          loop46
+	MOVQ         $0x00000001, R11
+	MOVQ         R8, R12
+
+loop47:
+	MOVL         (DI)(R11*4), R13
+	VBROADCASTSS (AX)(R11*4), Y0
+	VMULPS       16(R12), X0, X2
+	VMOVSD       (CX)(R13*4), X1
+	VMOVHPS      (DX)(R13*4), X1, X1
+	VADDPS       X2, X1, X1
+	VMOVLPS      X1, (CX)(R13*4)
+	VMOVHPS      X1, (DX)(R13*4)
+	VMULPS       16656(R12), X0, X1
+	VMOVSD       (SI)(R13*4), X0
+	VMOVHPS      (BX)(R13*4), X0, X0
+	VADDPS       X1, X0, X0
+	VMOVLPS      X0, (SI)(R13*4)
+	VMOVHPS      X0, (BX)(R13*4)
+	ADDQ         $0x00000080, R12
+	ADDQ         $0x08, R11
+	CMPQ         R11, R9
+	JLT          loop47
+	MOVQ         $0x00000002, R11
+	MOVQ         R8, R12
+
+loop48:
+	MOVL         (DI)(R11*4), R13
+	VBROADCASTSS (AX)(R11*4), Y0
+	VMULPS       32(R12), X0, X2
+	VMOVSD       (CX)(R13*4), X1
+	VMOVHPS      (DX)(R13*4), X1, X1
+	VADDPS       X2, X1, X1
+	VMOVLPS      X1, (CX)(R13*4)
+	VMOVHPS      X1, (DX)(R13*4)
+	VMULPS       16672(R12), X0, X1
+	VMOVSD       (SI)(R13*4), X0
+	VMOVHPS      (BX)(R13*4), X0, X0
+	VADDPS       X1, X0, X0
+	VMOVLPS      X0, (SI)(R13*4)
+	VMOVHPS      X0, (BX)(R13*4)
+	ADDQ         $0x00000080, R12
+	ADDQ         $0x08, R11
+	CMPQ         R11, R9
+	JLT          loop48
+	MOVQ         $0x00000003, R11
+	MOVQ         R8, R12
+
+loop49:
+	MOVL         (DI)(R11*4), R13
+	VBROADCASTSS (AX)(R11*4), Y0
+	VMULPS       48(R12), X0, X2
+	VMOVSD       (CX)(R13*4), X1
+	VMOVHPS      (DX)(R13*4), X1, X1
+	VADDPS       X2, X1, X1
+	VMOVLPS      X1, (CX)(R13*4)
+	VMOVHPS      X1, (DX)(R13*4)
+	VMULPS       16688(R12), X0, X1
+	VMOVSD       (SI)(R13*4), X0
+	VMOVHPS      (BX)(R13*4), X0, X0
+	VADDPS       X1, X0, X0
+	VMOVLPS      X0, (SI)(R13*4)
+	VMOVHPS      X0, (BX)(R13*4)
+	ADDQ         $0x00000080, R12
+	ADDQ         $0x08, R11
+	CMPQ         R11, R9
+	JLT          loop49
+	MOVQ         $0x00000004, R11
+	MOVQ         R8, R12
+
+loop50:
+	MOVL         (DI)(R11*4), R13
+	VBROADCASTSS (AX)(R11*4), Y0
+	PREFETCHT1   (R10)(R13*4)
+	VMULPS       64(R12), X0, X2
+	VMOVSD       (CX)(R13*4), X1
+	VMOVHPS      (DX)(R13*4), X1, X1
+	VADDPS       X2, X1, X1
+	VMOVLPS      X1, (CX)(R13*4)
+	VMOVHPS      X1, (DX)(R13*4)
+	VMULPS       16704(R12), X0, X1
+	VMOVSD       (SI)(R13*4), X0
+	VMOVHPS      (BX)(R13*4), X0, X0
+	VADDPS       X1, X0, X0
+	VMOVLPS      X0, (SI)(R13*4)
+	VMOVHPS      X0, (BX)(R13*4)
+	ADDQ         $0x00000080, R12
+	ADDQ         $0x08, R11
+	CMPQ         R11, R9
+	JLT          loop50
+	MOVQ         $0x00000005, R10
+	MOVQ         R8, R11
+
+loop51:
+	MOVL         (DI)(R10*4), R12
+	VBROADCASTSS (AX)(R10*4), Y0
+	VMULPS       80(R11), X0, X2
 	VMOVSD       (CX)(R12*4), X1
 	VMOVHPS      (DX)(R12*4), X1, X1
 	VADDPS       X2, X1, X1
 	VMOVLPS      X1, (CX)(R12*4)
 	VMOVHPS      X1, (DX)(R12*4)
-	VMULPS       16640(R8)(R13*4), X0, X1
+	VMULPS       16720(R11), X0, X1
 	VMOVSD       (SI)(R12*4), X0
 	VMOVHPS      (BX)(R12*4), X0, X0
 	VADDPS       X1, X0, X0
 	VMOVLPS      X0, (SI)(R12*4)
 	VMOVHPS      X0, (BX)(R12*4)
-	ADDQ         $0x08, R11
-	CMPQ         R11, R9
-	JLT          loop38
-	ADDQ         $0x01, R10
-	CMPQ         R10, $0x08
-	JLT          loop37
+	ADDQ         $0x00000080, R11
+	ADDQ         $0x08, R10
+	CMPQ         R10, R9
+	JLT          loop51
+	MOVQ         $0x00000006, R10
+	MOVQ         R8, R11
+
+loop52:
+	MOVL         (DI)(R10*4), R12
+	VBROADCASTSS (AX)(R10*4), Y0
+	VMULPS       96(R11), X0, X2
+	VMOVSD       (CX)(R12*4), X1
+	VMOVHPS      (DX)(R12*4), X1, X1
+	VADDPS       X2, X1, X1
+	VMOVLPS      X1, (CX)(R12*4)
+	VMOVHPS      X1, (DX)(R12*4)
+	VMULPS       16736(R11), X0, X1
+	VMOVSD       (SI)(R12*4), X0
+	VMOVHPS      (BX)(R12*4), X0, X0
+	VADDPS       X1, X0, X0
+	VMOVLPS      X0, (SI)(R12*4)
+	VMOVHPS      X0, (BX)(R12*4)
+	ADDQ         $0x00000080, R11
+	ADDQ         $0x08, R10
+	CMPQ         R10, R9
+	JLT          loop52
+	MOVQ         $0x00000007, R10
+
+loop53:
+	MOVL         (DI)(R10*4), R11
+	VBROADCASTSS (AX)(R10*4), Y0
+	VMULPS       112(R8), X0, X2
+	VMOVSD       (CX)(R11*4), X1
+	VMOVHPS      (DX)(R11*4), X1, X1
+	VADDPS       X2, X1, X1
+	VMOVLPS      X1, (CX)(R11*4)
+	VMOVHPS      X1, (DX)(R11*4)
+	VMULPS       16752(R8), X0, X1
+	VMOVSD       (SI)(R11*4), X0
+	VMOVHPS      (BX)(R11*4), X0, X0
+	VADDPS       X1, X0, X0
+	VMOVLPS      X0, (SI)(R11*4)
+	VMOVHPS      X0, (BX)(R11*4)
+	ADDQ         $0x00000080, R8
+	ADDQ         $0x08, R10
+	CMPQ         R10, R9
+	JLT          loop53
 	VZEROUPPER
 	RET
 
-// func Load32(dst [][1040]float32, src []float32, height int, width int, down int)
-// Requires: AVX, AVX2, CMOV
-TEXT ·Load32(SB), NOSPLIT, $0-72
+// func Load32(dst [][1040]float32, src []float32, height int, width int, down int, ahead int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·Load32(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ height+48(FP), DX
 	MOVQ width+56(FP), BX
 	MOVQ down+64(FP), SI
-	MOVQ dst_len+8(FP), DI
-	CMPQ DI, $0x01
-	JNE  other40
-	XORL DI, DI
-
-loop41:
+	MOVQ ahead+72(FP), DI
+	LEAQ (CX)(DI*4), DI
+	MOVQ dst_len+8(FP), R8
+	CMPQ R8, $0x01
+	JNE  other55
 	XORL R8, R8
-	MOVQ BX, R9
-	SUBQ $0x08, R9
 
-cover42:
-	VMOVUPS (CX)(R8*4), Y0
-	VMOVUPS Y0, (AX)(R8*4)
-	CMPQ    R8, R9
-	JEQ     covered43
-	ADDQ    $0x08, R8
-	CMPQ    R8, R9
-	CMOVQGT R9, R8
-	JMP     cover42
+loop56:
+	XORL R9, R9
+	MOVQ BX, R10
+	SUBQ $0x08, R10
 
-covered43:
+cover57:
+	PREFETCHT1 (DI)(R9*4)
+	VMOVUPS    (CX)(R9*4), Y0
+	VMOVUPS    Y0, (AX)(R9*4)
+	CMPQ       R9, R10
+	JEQ        covered58
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover57
+
+covered58:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
-	ADDQ $0x01, DI
-	CMPQ DI, DX
-	JLT  loop41
-	JMP  done39
+	LEAQ (DI)(SI*4), DI
+	ADDQ $0x01, R8
+	CMPQ R8, DX
+	JLT  loop56
+	JMP  done54
 
-other40:
-	CMPQ DI, $0x02
-	JNE  other44
-	XORL DI, DI
-
-loop45:
+other55:
+	CMPQ R8, $0x02
+	JNE  other59
 	XORL R8, R8
-	MOVQ BX, R9
-	SUBQ $0x08, R9
 
-cover46:
-	IMUL3Q   $0x02, R8, R10
-	VMOVUPS  constant22<>+0(SB), Y0
-	VPERMPS  (CX)(R10*4), Y0, Y1
-	VPERMPS  32(CX)(R10*4), Y0, Y0
-	VPBLENDD $0xf0, Y0, Y1, Y0
-	VMOVUPS  Y0, (AX)(R8*4)
-	VMOVUPS  constant23<>+0(SB), Y0
-	VPERMPS  (CX)(R10*4), Y0, Y1
-	VPERMPS  32(CX)(R10*4), Y0, Y0
-	VPBLENDD $0xf0, Y0, Y1, Y0
-	VMOVUPS  Y0, 4160(AX)(R8*4)
-	CMPQ     R8, R9
-	JEQ      covered47
-	ADDQ     $0x08, R8
-	CMPQ     R8, R9
-	CMOVQGT  R9, R8
-	JMP      cover46
+loop60:
+	XORL R9, R9
+	MOVQ BX, R10
+	SUBQ $0x08, R10
 
-covered47:
+cover61:
+	IMUL3Q     $0x02, R9, R11
+	PREFETCHT1 (DI)(R11*4)
+	VMOVUPS    constant22<>+0(SB), Y0
+	VPERMPS    (CX)(R11*4), Y0, Y1
+	VPERMPS    32(CX)(R11*4), Y0, Y0
+	VPBLENDD   $0xf0, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)(R9*4)
+	VMOVUPS    constant23<>+0(SB), Y0
+	VPERMPS    (CX)(R11*4), Y0, Y1
+	VPERMPS    32(CX)(R11*4), Y0, Y0
+	VPBLENDD   $0xf0, Y0, Y1, Y0
+	VMOVUPS    Y0, 4160(AX)(R9*4)
+	CMPQ       R9, R10
+	JEQ        covered62
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover61
+
+covered62:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
-	ADDQ $0x01, DI
-	CMPQ DI, DX
-	JLT  loop45
-	JMP  done39
+	LEAQ (DI)(SI*4), DI
+	ADDQ $0x01, R8
+	CMPQ R8, DX
+	JLT  loop60
+	JMP  done54
 
-other44:
-	CMPQ DI, $0x03
-	JNE  other48
-	XORL DI, DI
-
-loop49:
+other59:
+	CMPQ R8, $0x03
+	JNE  other63
 	XORL R8, R8
-	MOVQ BX, R9
-	SUBQ $0x08, R9
 
-cover50:
-	IMUL3Q   $0x03, R8, R10
-	VMOVUPS  constant24<>+0(SB), Y0
-	VPERMPS  (CX)(R10*4), Y0, Y1
-	VPERMPS  32(CX)(R10*4), Y0, Y2
-	VPBLENDD $0x38, Y2, Y1, Y1
-	VPERMPS  64(CX)(R10*4), Y0, Y0
-	VPBLENDD $0xc0, Y0, Y1, Y0
-	VMOVUPS  Y0, (AX)(R8*4)
-	VMOVUPS  constant25<>+0(SB), Y0
-	VPERMPS  (CX)(R10*4), Y0, Y1
-	VPERMPS  32(CX)(R10*4), Y0, Y2
-	VPBLENDD $0x18, Y2, Y1, Y1
-	VPERMPS  64(CX)(R10*4), Y0, Y0
-	VPBLENDD $0xe0, Y0, Y1, Y0
-	VMOVUPS  Y0, 4160(AX)(R8*4)
-	VMOVUPS  constant26<>+0(SB), Y0
-	VPERMPS  (CX)(R10*4), Y0, Y1
-	VPERMPS  32(CX)(R10*4), Y0, Y2
-	VPBLENDD $0x1c, Y2, Y1, Y1
-	VPERMPS  64(CX)(R10*4), Y0, Y0
-	VPBLENDD $0xe0, Y0, Y1, Y0
-	VMOVUPS  Y0, 8320(AX)(R8*4)
-	CMPQ     R8, R9
-	JEQ      covered51
-	ADDQ     $0x08, R8
-	CMPQ     R8, R9
-	CMOVQGT  R9, R8
-	JMP      cover50
+loop64:
+	XORL R9, R9
+	MOVQ BX, R10
+	SUBQ $0x08, R10
 
-covered51:
+cover65:
+	IMUL3Q     $0x03, R9, R11
+	PREFETCHT1 (DI)(R11*4)
+	PREFETCHT1 64(DI)(R11*4)
+	VMOVUPS    constant24<>+0(SB), Y0
+	VPERMPS    (CX)(R11*4), Y0, Y1
+	VPERMPS    32(CX)(R11*4), Y0, Y2
+	VPBLENDD   $0x38, Y2, Y1, Y1
+	VPERMPS    64(CX)(R11*4), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)(R9*4)
+	VMOVUPS    constant25<>+0(SB), Y0
+	VPERMPS    (CX)(R11*4), Y0, Y1
+	VPERMPS    32(CX)(R11*4), Y0, Y2
+	VPBLENDD   $0x18, Y2, Y1, Y1
+	VPERMPS    64(CX)(R11*4), Y0, Y0
+	VPBLENDD   $0xe0, Y0, Y1, Y0
+	VMOVUPS    Y0, 4160(AX)(R9*4)
+	VMOVUPS    constant26<>+0(SB), Y0
+	VPERMPS    (CX)(R11*4), Y0, Y1
+	VPERMPS    32(CX)(R11*4), Y0, Y2
+	VPBLENDD   $0x1c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R11*4), Y0, Y0
+	VPBLENDD   $0xe0, Y0, Y1, Y0
+	VMOVUPS    Y0, 8320(AX)(R9*4)
+	CMPQ       R9, R10
+	JEQ        covered66
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover65
+
+covered66:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
-	ADDQ $0x01, DI
-	CMPQ DI, DX
-	JLT  loop49
-	JMP  done39
+	LEAQ (DI)(SI*4), DI
+	ADDQ $0x01, R8
+	CMPQ R8, DX
+	JLT  loop64
+	JMP  done54
 
-other48:
-	CMPQ DI, $0x04
-	JNE  other52
-	XORL DI, DI
-
-loop53:
+other63:
+	CMPQ R8, $0x04
+	JNE  other67
 	XORL R8, R8
-	MOVQ BX, R9
-	SUBQ $0x08, R9
 
-cover54:
-	IMUL3Q   $0x04, R8, R10
-	VMOVUPS  constant27<>+0(SB), Y0
-	VPERMPS  (CX)(R10*4), Y0, Y1
-	VPERMPS  32(CX)(R10*4), Y0, Y2
-	VPBLENDD $0x0c, Y2, Y1, Y1
-	VPERMPS  64(CX)(R10*4), Y0, Y2
-	VPBLENDD $0x30, Y2, Y1, Y1
-	VPERMPS  96(CX)(R10*4), Y0, Y0
-	VPBLENDD $0xc0, Y0, Y1, Y0
-	VMOVUPS  Y0, (AX)(R8*4)
-	VMOVUPS  constant28<>+0(SB), Y0
-	VPERMPS  (CX)(R10*4), Y0, Y1
-	VPERMPS  32(CX)(R10*4), Y0, Y2
-	VPBLENDD $0x0c, Y2, Y1, Y1
-	VPERMPS  64(CX)(R10*4), Y0, Y2
-	VPBLENDD $0x30, Y2, Y1, Y1
-	VPERMPS  96(CX)(R10*4), Y0, Y0
-	VPBLENDD $0xc0, Y0, Y1, Y0
-	VMOVUPS  Y0, 4160(AX)(R8*4)
-	VMOVUPS  constant29<>+0(SB), Y0
-	VPERMPS  (CX)(R10*4), Y0, Y1
-	VPERMPS  32(CX)(R10*4), Y0, Y2
-	VPBLENDD $0x0c, Y2, Y1, Y1
-	VPERMPS  64(CX)(R10*4), Y0, Y2
-	VPBLENDD $0x30, Y2, Y1, Y1
-	VPERMPS  96(CX)(R10*4), Y0, Y0
-	VPBLENDD $0xc0, Y0, Y1, Y0
-	VMOVUPS  Y0, 8320(AX)(R8*4)
-	VMOVUPS  constant30<>+0(SB), Y0
-	VPERMPS  (CX)(R10*4), Y0, Y1
-	VPERMPS  32(CX)(R10*4), Y0, Y2
-	VPBLENDD $0x0c, Y2, Y1, Y1
-	VPERMPS  64(CX)(R10*4), Y0, Y2
-	VPBLENDD $0x30, Y2, Y1, Y1
-	VPERMPS  96(CX)(R10*4), Y0, Y0
-	VPBLENDD $0xc0, Y0, Y1, Y0
-	VMOVUPS  Y0, 12480(AX)(R8*4)
-	CMPQ     R8, R9
-	JEQ      covered55
-	ADDQ     $0x08, R8
-	CMPQ     R8, R9
-	CMOVQGT  R9, R8
-	JMP      cover54
+loop68:
+	XORL R9, R9
+	MOVQ BX, R10
+	SUBQ $0x08, R10
 
-covered55:
+cover69:
+	IMUL3Q     $0x04, R9, R11
+	PREFETCHT1 (DI)(R11*4)
+	PREFETCHT1 64(DI)(R11*4)
+	VMOVUPS    constant27<>+0(SB), Y0
+	VPERMPS    (CX)(R11*4), Y0, Y1
+	VPERMPS    32(CX)(R11*4), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R11*4), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    96(CX)(R11*4), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)(R9*4)
+	VMOVUPS    constant28<>+0(SB), Y0
+	VPERMPS    (CX)(R11*4), Y0, Y1
+	VPERMPS    32(CX)(R11*4), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R11*4), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    96(CX)(R11*4), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 4160(AX)(R9*4)
+	VMOVUPS    constant29<>+0(SB), Y0
+	VPERMPS    (CX)(R11*4), Y0, Y1
+	VPERMPS    32(CX)(R11*4), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R11*4), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    96(CX)(R11*4), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 8320(AX)(R9*4)
+	VMOVUPS    constant30<>+0(SB), Y0
+	VPERMPS    (CX)(R11*4), Y0, Y1
+	VPERMPS    32(CX)(R11*4), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R11*4), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    96(CX)(R11*4), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 12480(AX)(R9*4)
+	CMPQ       R9, R10
+	JEQ        covered70
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover69
+
+covered70:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
-	ADDQ $0x01, DI
-	CMPQ DI, DX
-	JLT  loop53
-	JMP  done39
+	LEAQ (DI)(SI*4), DI
+	ADDQ $0x01, R8
+	CMPQ R8, DX
+	JLT  loop68
+	JMP  done54
 
-other52:
-done39:
+other67:
+done54:
 	VZEROUPPER
 	RET
 
@@ -1978,192 +2507,204 @@ DATA constant30<>+16(SB)/8, $0x0000000700000003
 DATA constant30<>+24(SB)/8, $0x0000000700000003
 GLOBL constant30<>(SB), RODATA|NOPTR, $32
 
-// func Store32(dst []float32, src [][1040]float32, height int, width int, down int)
-// Requires: AVX, AVX2, CMOV
-TEXT ·Store32(SB), NOSPLIT, $0-72
+// func Store32(dst []float32, src [][1040]float32, height int, width int, down int, ahead int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·Store32(SB), NOSPLIT, $0-80
 	MOVQ src_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ height+48(FP), DX
 	MOVQ width+56(FP), BX
 	MOVQ down+64(FP), SI
-	MOVQ src_len+32(FP), DI
-	CMPQ DI, $0x01
-	JNE  other57
-	XORL DI, DI
-
-loop58:
+	MOVQ ahead+72(FP), DI
+	LEAQ (CX)(DI*4), DI
+	MOVQ src_len+32(FP), R8
+	CMPQ R8, $0x01
+	JNE  other72
 	XORL R8, R8
-	MOVQ BX, R9
-	SUBQ $0x08, R9
 
-cover59:
-	VMOVUPS (AX)(R8*4), Y0
-	VMOVUPS Y0, (CX)(R8*4)
-	CMPQ    R8, R9
-	JEQ     covered60
-	ADDQ    $0x08, R8
-	CMPQ    R8, R9
-	CMOVQGT R9, R8
-	JMP     cover59
+loop73:
+	XORL R9, R9
+	MOVQ BX, R10
+	SUBQ $0x08, R10
 
-covered60:
+cover74:
+	PREFETCHT1 (DI)(R9*4)
+	VMOVUPS    (AX)(R9*4), Y0
+	VMOVUPS    Y0, (CX)(R9*4)
+	CMPQ       R9, R10
+	JEQ        covered75
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover74
+
+covered75:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
-	ADDQ $0x01, DI
-	CMPQ DI, DX
-	JLT  loop58
-	JMP  done56
+	LEAQ (DI)(SI*4), DI
+	ADDQ $0x01, R8
+	CMPQ R8, DX
+	JLT  loop73
+	JMP  done71
 
-other57:
-	CMPQ DI, $0x02
-	JNE  other61
-	XORL DI, DI
-
-loop62:
+other72:
+	CMPQ R8, $0x02
+	JNE  other76
 	XORL R8, R8
-	MOVQ BX, R9
-	SUBQ $0x08, R9
 
-cover63:
-	IMUL3Q   $0x02, R8, R10
-	VMOVUPS  constant31<>+0(SB), Y0
-	VPERMPS  (AX)(R8*4), Y0, Y1
-	VPERMPS  4160(AX)(R8*4), Y0, Y0
-	VPBLENDD $0xaa, Y0, Y1, Y0
-	VMOVUPS  Y0, (CX)(R10*4)
-	VMOVUPS  constant32<>+0(SB), Y0
-	VPERMPS  (AX)(R8*4), Y0, Y1
-	VPERMPS  4160(AX)(R8*4), Y0, Y0
-	VPBLENDD $0xaa, Y0, Y1, Y0
-	VMOVUPS  Y0, 32(CX)(R10*4)
-	CMPQ     R8, R9
-	JEQ      covered64
-	ADDQ     $0x08, R8
-	CMPQ     R8, R9
-	CMOVQGT  R9, R8
-	JMP      cover63
+loop77:
+	XORL R9, R9
+	MOVQ BX, R10
+	SUBQ $0x08, R10
 
-covered64:
+cover78:
+	IMUL3Q     $0x02, R9, R11
+	PREFETCHT1 (DI)(R11*4)
+	VMOVUPS    constant31<>+0(SB), Y0
+	VPERMPS    (AX)(R9*4), Y0, Y1
+	VPERMPS    4160(AX)(R9*4), Y0, Y0
+	VPBLENDD   $0xaa, Y0, Y1, Y0
+	VMOVUPS    Y0, (CX)(R11*4)
+	VMOVUPS    constant32<>+0(SB), Y0
+	VPERMPS    (AX)(R9*4), Y0, Y1
+	VPERMPS    4160(AX)(R9*4), Y0, Y0
+	VPBLENDD   $0xaa, Y0, Y1, Y0
+	VMOVUPS    Y0, 32(CX)(R11*4)
+	CMPQ       R9, R10
+	JEQ        covered79
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover78
+
+covered79:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
-	ADDQ $0x01, DI
-	CMPQ DI, DX
-	JLT  loop62
-	JMP  done56
+	LEAQ (DI)(SI*4), DI
+	ADDQ $0x01, R8
+	CMPQ R8, DX
+	JLT  loop77
+	JMP  done71
 
-other61:
-	CMPQ DI, $0x03
-	JNE  other65
-	XORL DI, DI
-
-loop66:
+other76:
+	CMPQ R8, $0x03
+	JNE  other80
 	XORL R8, R8
-	MOVQ BX, R9
-	SUBQ $0x08, R9
 
-cover67:
-	IMUL3Q   $0x03, R8, R10
-	VMOVUPS  constant33<>+0(SB), Y0
-	VPERMPS  (AX)(R8*4), Y0, Y1
-	VPERMPS  4160(AX)(R8*4), Y0, Y2
-	VPBLENDD $0x92, Y2, Y1, Y1
-	VPERMPS  8320(AX)(R8*4), Y0, Y0
-	VPBLENDD $0x24, Y0, Y1, Y0
-	VMOVUPS  Y0, (CX)(R10*4)
-	VMOVUPS  constant34<>+0(SB), Y0
-	VPERMPS  (AX)(R8*4), Y0, Y1
-	VPERMPS  4160(AX)(R8*4), Y0, Y2
-	VPBLENDD $0x24, Y2, Y1, Y1
-	VPERMPS  8320(AX)(R8*4), Y0, Y0
-	VPBLENDD $0x49, Y0, Y1, Y0
-	VMOVUPS  Y0, 32(CX)(R10*4)
-	VMOVUPS  constant35<>+0(SB), Y0
-	VPERMPS  (AX)(R8*4), Y0, Y1
-	VPERMPS  4160(AX)(R8*4), Y0, Y2
-	VPBLENDD $0x49, Y2, Y1, Y1
-	VPERMPS  8320(AX)(R8*4), Y0, Y0
-	VPBLENDD $0x92, Y0, Y1, Y0
-	VMOVUPS  Y0, 64(CX)(R10*4)
-	CMPQ     R8, R9
-	JEQ      covered68
-	ADDQ     $0x08, R8
-	CMPQ     R8, R9
-	CMOVQGT  R9, R8
-	JMP      cover67
+loop81:
+	XORL R9, R9
+	MOVQ BX, R10
+	SUBQ $0x08, R10
 
-covered68:
+cover82:
+	IMUL3Q     $0x03, R9, R11
+	PREFETCHT1 (DI)(R11*4)
+	PREFETCHT1 64(DI)(R11*4)
+	VMOVUPS    constant33<>+0(SB), Y0
+	VPERMPS    (AX)(R9*4), Y0, Y1
+	VPERMPS    4160(AX)(R9*4), Y0, Y2
+	VPBLENDD   $0x92, Y2, Y1, Y1
+	VPERMPS    8320(AX)(R9*4), Y0, Y0
+	VPBLENDD   $0x24, Y0, Y1, Y0
+	VMOVUPS    Y0, (CX)(R11*4)
+	VMOVUPS    constant34<>+0(SB), Y0
+	VPERMPS    (AX)(R9*4), Y0, Y1
+	VPERMPS    4160(AX)(R9*4), Y0, Y2
+	VPBLENDD   $0x24, Y2, Y1, Y1
+	VPERMPS    8320(AX)(R9*4), Y0, Y0
+	VPBLENDD   $0x49, Y0, Y1, Y0
+	VMOVUPS    Y0, 32(CX)(R11*4)
+	VMOVUPS    constant35<>+0(SB), Y0
+	VPERMPS    (AX)(R9*4), Y0, Y1
+	VPERMPS    4160(AX)(R9*4), Y0, Y2
+	VPBLENDD   $0x49, Y2, Y1, Y1
+	VPERMPS    8320(AX)(R9*4), Y0, Y0
+	VPBLENDD   $0x92, Y0, Y1, Y0
+	VMOVUPS    Y0, 64(CX)(R11*4)
+	CMPQ       R9, R10
+	JEQ        covered83
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover82
+
+covered83:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
-	ADDQ $0x01, DI
-	CMPQ DI, DX
-	JLT  loop66
-	JMP  done56
+	LEAQ (DI)(SI*4), DI
+	ADDQ $0x01, R8
+	CMPQ R8, DX
+	JLT  loop81
+	JMP  done71
 
-other65:
-	CMPQ DI, $0x04
-	JNE  other69
-	XORL DI, DI
-
-loop70:
+other80:
+	CMPQ R8, $0x04
+	JNE  other84
 	XORL R8, R8
-	MOVQ BX, R9
-	SUBQ $0x08, R9
 
-cover71:
-	IMUL3Q   $0x04, R8, R10
-	VMOVUPS  constant36<>+0(SB), Y0
-	VPERMPS  (AX)(R8*4), Y0, Y1
-	VPERMPS  4160(AX)(R8*4), Y0, Y2
-	VPBLENDD $0x22, Y2, Y1, Y1
-	VPERMPS  8320(AX)(R8*4), Y0, Y2
-	VPBLENDD $0x44, Y2, Y1, Y1
-	VPERMPS  12480(AX)(R8*4), Y0, Y0
-	VPBLENDD $0x88, Y0, Y1, Y0
-	VMOVUPS  Y0, (CX)(R10*4)
-	VMOVUPS  constant37<>+0(SB), Y0
-	VPERMPS  (AX)(R8*4), Y0, Y1
-	VPERMPS  4160(AX)(R8*4), Y0, Y2
-	VPBLENDD $0x22, Y2, Y1, Y1
-	VPERMPS  8320(AX)(R8*4), Y0, Y2
-	VPBLENDD $0x44, Y2, Y1, Y1
-	VPERMPS  12480(AX)(R8*4), Y0, Y0
-	VPBLENDD $0x88, Y0, Y1, Y0
-	VMOVUPS  Y0, 32(CX)(R10*4)
-	VMOVUPS  constant38<>+0(SB), Y0
-	VPERMPS  (AX)(R8*4), Y0, Y1
-	VPERMPS  4160(AX)(R8*4), Y0, Y2
-	VPBLENDD $0x22, Y2, Y1, Y1
-	VPERMPS  8320(AX)(R8*4), Y0, Y2
-	VPBLENDD $0x44, Y2, Y1, Y1
-	VPERMPS  12480(AX)(R8*4), Y0, Y0
-	VPBLENDD $0x88, Y0, Y1, Y0
-	VMOVUPS  Y0, 64(CX)(R10*4)
-	VMOVUPS  constant39<>+0(SB), Y0
-	VPERMPS  (AX)(R8*4), Y0, Y1
-	VPERMPS  4160(AX)(R8*4), Y0, Y2
-	VPBLENDD $0x22, Y2, Y1, Y1
-	VPERMPS  8320(AX)(R8*4), Y0, Y2
-	VPBLENDD $0x44, Y2, Y1, Y1
-	VPERMPS  12480(AX)(R8*4), Y0, Y0
-	VPBLENDD $0x88, Y0, Y1, Y0
-	VMOVUPS  Y0, 96(CX)(R10*4)
-	CMPQ     R8, R9
-	JEQ      covered72
-	ADDQ     $0x08, R8
-	CMPQ     R8, R9
-	CMOVQGT  R9, R8
-	JMP      cover71
+loop85:
+	XORL R9, R9
+	MOVQ BX, R10
+	SUBQ $0x08, R10
 
-covered72:
+cover86:
+	IMUL3Q     $0x04, R9, R11
+	PREFETCHT1 (DI)(R11*4)
+	PREFETCHT1 64(DI)(R11*4)
+	VMOVUPS    constant36<>+0(SB), Y0
+	VPERMPS    (AX)(R9*4), Y0, Y1
+	VPERMPS    4160(AX)(R9*4), Y0, Y2
+	VPBLENDD   $0x22, Y2, Y1, Y1
+	VPERMPS    8320(AX)(R9*4), Y0, Y2
+	VPBLENDD   $0x44, Y2, Y1, Y1
+	VPERMPS    12480(AX)(R9*4), Y0, Y0
+	VPBLENDD   $0x88, Y0, Y1, Y0
+	VMOVUPS    Y0, (CX)(R11*4)
+	VMOVUPS    constant37<>+0(SB), Y0
+	VPERMPS    (AX)(R9*4), Y0, Y1
+	VPERMPS    4160(AX)(R9*4), Y0, Y2
+	VPBLENDD   $0x22, Y2, Y1, Y1
+	VPERMPS    8320(AX)(R9*4), Y0, Y2
+	VPBLENDD   $0x44, Y2, Y1, Y1
+	VPERMPS    12480(AX)(R9*4), Y0, Y0
+	VPBLENDD   $0x88, Y0, Y1, Y0
+	VMOVUPS    Y0, 32(CX)(R11*4)
+	VMOVUPS    constant38<>+0(SB), Y0
+	VPERMPS    (AX)(R9*4), Y0, Y1
+	VPERMPS    4160(AX)(R9*4), Y0, Y2
+	VPBLENDD   $0x22, Y2, Y1, Y1
+	VPERMPS    8320(AX)(R9*4), Y0, Y2
+	VPBLENDD   $0x44, Y2, Y1, Y1
+	VPERMPS    12480(AX)(R9*4), Y0, Y0
+	VPBLENDD   $0x88, Y0, Y1, Y0
+	VMOVUPS    Y0, 64(CX)(R11*4)
+	VMOVUPS    constant39<>+0(SB), Y0
+	VPERMPS    (AX)(R9*4), Y0, Y1
+	VPERMPS    4160(AX)(R9*4), Y0, Y2
+	VPBLENDD   $0x22, Y2, Y1, Y1
+	VPERMPS    8320(AX)(R9*4), Y0, Y2
+	VPBLENDD   $0x44, Y2, Y1, Y1
+	VPERMPS    12480(AX)(R9*4), Y0, Y0
+	VPBLENDD   $0x88, Y0, Y1, Y0
+	VMOVUPS    Y0, 96(CX)(R11*4)
+	CMPQ       R9, R10
+	JEQ        covered87
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover86
+
+covered87:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
-	ADDQ $0x01, DI
-	CMPQ DI, DX
-	JLT  loop70
-	JMP  done56
+	LEAQ (DI)(SI*4), DI
+	ADDQ $0x01, R8
+	CMPQ R8, DX
+	JLT  loop85
+	JMP  done71
 
-other69:
-done56:
+other84:
+done71:
 	VZEROUPPER
 	RET
 
@@ -2221,112 +2762,153 @@ DATA constant39<>+16(SB)/8, $0x0000000700000007
 DATA constant39<>+24(SB)/8, $0x0000000700000007
 GLOBL constant39<>(SB), RODATA|NOPTR, $32
 
-// func StoreBytes32(dst []uint8, src [][1040]float32, height int, width int, down int)
-// Requires: AVX, AVX2, CMOV
-TEXT ·StoreBytes32(SB), NOSPLIT, $0-72
+// func Stream32(dst []float32, src []float32, height int, width int, down int)
+// Requires: AVX
+TEXT ·Stream32(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ width+56(FP), DX
+	MOVQ down+64(FP), BX
+	XORL SI, SI
+	MOVQ height+48(FP), DI
+
+loop88:
+	XORL R8, R8
+
+loop89:
+	VMOVUPS  (CX)(R8*4), Y0
+	VMOVNTPS Y0, (AX)(R8*4)
+	ADDQ     $0x08, R8
+	CMPQ     R8, DX
+	JLT      loop89
+	LEAQ     (CX)(DX*4), CX
+	LEAQ     (AX)(BX*4), AX
+	ADDQ     $0x01, SI
+	CMPQ     SI, DI
+	JLT      loop88
+	VZEROUPPER
+	RET
+
+// func Fence()
+// Requires: AVX, MMX+
+TEXT ·Fence(SB), NOSPLIT, $0
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func StoreBytes32(dst []uint8, src [][1040]float32, height int, width int, down int, ahead int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·StoreBytes32(SB), NOSPLIT, $0-80
 	MOVQ src_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ height+48(FP), DX
 	MOVQ width+56(FP), BX
 	MOVQ down+64(FP), SI
-	MOVQ src_len+32(FP), DI
-	CMPQ DI, $0x01
-	JNE  other74
-	XORL DI, DI
-
-loop75:
+	MOVQ ahead+72(FP), DI
+	LEAQ (CX)(DI*1), DI
+	MOVQ src_len+32(FP), R8
+	CMPQ R8, $0x01
+	JNE  other91
 	XORL R8, R8
-	MOVQ BX, R9
-	SUBQ $0x08, R9
 
-cover76:
-	VMOVUPS   (AX)(R8*4), Y0
-	VMAXPS    constant0<>+0(SB), Y0, Y0
-	VMINPS    constant40<>+0(SB), Y0, Y0
-	VCVTPS2DQ Y0, Y0
-	VPSHUFB   constant41<>+0(SB), Y0, Y0
-	VMOVUPS   constant27<>+0(SB), Y1
-	VPERMPS   Y0, Y1, Y0
-	VMOVQ     X0, (CX)(R8*1)
-	CMPQ      R8, R9
-	JEQ       covered77
-	ADDQ      $0x08, R8
-	CMPQ      R8, R9
-	CMOVQGT   R9, R8
-	JMP       cover76
+loop92:
+	XORL R9, R9
+	MOVQ BX, R10
+	SUBQ $0x08, R10
 
-covered77:
+cover93:
+	PREFETCHT1 (DI)(R9*1)
+	VMOVUPS    (AX)(R9*4), Y0
+	VMAXPS     constant0<>+0(SB), Y0, Y0
+	VMINPS     constant40<>+0(SB), Y0, Y0
+	VCVTPS2DQ  Y0, Y0
+	VPSHUFB    constant41<>+0(SB), Y0, Y0
+	VMOVUPS    constant27<>+0(SB), Y1
+	VPERMPS    Y0, Y1, Y0
+	VMOVQ      X0, (CX)(R9*1)
+	CMPQ       R9, R10
+	JEQ        covered94
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover93
+
+covered94:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*1), CX
-	ADDQ $0x01, DI
-	CMPQ DI, DX
-	JLT  loop75
-	JMP  done73
+	LEAQ (DI)(SI*1), DI
+	ADDQ $0x01, R8
+	CMPQ R8, DX
+	JLT  loop92
+	JMP  done90
 
-other74:
-	CMPQ DI, $0x02
-	JNE  other78
-	XORL DI, DI
-
-loop79:
+other91:
+	CMPQ R8, $0x02
+	JNE  other95
 	XORL R8, R8
-	MOVQ BX, R9
-	SUBQ $0x08, R9
 
-cover80:
-	IMUL3Q    $0x02, R8, R10
-	VMOVUPS   (AX)(R8*4), Y0
-	VMAXPS    constant0<>+0(SB), Y0, Y0
-	VMINPS    constant40<>+0(SB), Y0, Y0
-	VCVTPS2DQ Y0, Y0
-	VMOVUPS   4160(AX)(R8*4), Y1
-	VMAXPS    constant0<>+0(SB), Y1, Y1
-	VMINPS    constant40<>+0(SB), Y1, Y1
-	VCVTPS2DQ Y1, Y1
-	VPSLLD    $0x08, Y1, Y1
-	VORPS     Y1, Y0, Y0
-	VPSHUFB   constant42<>+0(SB), Y0, Y0
-	VMOVUPS   constant43<>+0(SB), Y1
-	VPERMPS   Y0, Y1, Y0
-	VMOVUPS   X0, (CX)(R10*1)
-	CMPQ      R8, R9
-	JEQ       covered81
-	ADDQ      $0x08, R8
-	CMPQ      R8, R9
-	CMOVQGT   R9, R8
-	JMP       cover80
+loop96:
+	XORL R9, R9
+	MOVQ BX, R10
+	SUBQ $0x08, R10
 
-covered81:
+cover97:
+	IMUL3Q     $0x02, R9, R11
+	PREFETCHT1 (DI)(R11*1)
+	VMOVUPS    (AX)(R9*4), Y0
+	VMAXPS     constant0<>+0(SB), Y0, Y0
+	VMINPS     constant40<>+0(SB), Y0, Y0
+	VCVTPS2DQ  Y0, Y0
+	VMOVUPS    4160(AX)(R9*4), Y1
+	VMAXPS     constant0<>+0(SB), Y1, Y1
+	VMINPS     constant40<>+0(SB), Y1, Y1
+	VCVTPS2DQ  Y1, Y1
+	VPSLLD     $0x08, Y1, Y1
+	VORPS      Y1, Y0, Y0
+	VPSHUFB    constant42<>+0(SB), Y0, Y0
+	VMOVUPS    constant43<>+0(SB), Y1
+	VPERMPS    Y0, Y1, Y0
+	VMOVUPS    X0, (CX)(R11*1)
+	CMPQ       R9, R10
+	JEQ        covered98
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover97
+
+covered98:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*1), CX
-	ADDQ $0x01, DI
-	CMPQ DI, DX
-	JLT  loop79
-	JMP  done73
+	LEAQ (DI)(SI*1), DI
+	ADDQ $0x01, R8
+	CMPQ R8, DX
+	JLT  loop96
+	JMP  done90
 
-other78:
-	CMPQ DI, $0x03
-	JNE  other82
-	XORL DI, DI
-
-loop83:
+other95:
+	CMPQ R8, $0x03
+	JNE  other99
 	XORL R8, R8
-	MOVQ BX, R9
-	SUBQ $0x08, R9
 
-cover84:
-	IMUL3Q       $0x03, R8, R10
-	VMOVUPS      (AX)(R8*4), Y0
+loop100:
+	XORL R9, R9
+	MOVQ BX, R10
+	SUBQ $0x08, R10
+
+cover101:
+	IMUL3Q       $0x03, R9, R11
+	PREFETCHT1   (DI)(R11*1)
+	VMOVUPS      (AX)(R9*4), Y0
 	VMAXPS       constant0<>+0(SB), Y0, Y0
 	VMINPS       constant40<>+0(SB), Y0, Y0
 	VCVTPS2DQ    Y0, Y0
-	VMOVUPS      4160(AX)(R8*4), Y1
+	VMOVUPS      4160(AX)(R9*4), Y1
 	VMAXPS       constant0<>+0(SB), Y1, Y1
 	VMINPS       constant40<>+0(SB), Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	VPSLLD       $0x08, Y1, Y1
 	VORPS        Y1, Y0, Y0
-	VMOVUPS      8320(AX)(R8*4), Y1
+	VMOVUPS      8320(AX)(R9*4), Y1
 	VMAXPS       constant0<>+0(SB), Y1, Y1
 	VMINPS       constant40<>+0(SB), Y1, Y1
 	VCVTPS2DQ    Y1, Y1
@@ -2335,76 +2917,79 @@ cover84:
 	VPSHUFB      constant44<>+0(SB), Y0, Y0
 	VMOVUPS      constant45<>+0(SB), Y1
 	VPERMPS      Y0, Y1, Y0
-	VMOVUPS      X0, (CX)(R10*1)
+	VMOVUPS      X0, (CX)(R11*1)
 	VEXTRACTF128 $0x01, Y0, X0
-	VMOVQ        X0, 16(CX)(R10*1)
-	CMPQ         R8, R9
-	JEQ          covered85
-	ADDQ         $0x08, R8
-	CMPQ         R8, R9
-	CMOVQGT      R9, R8
-	JMP          cover84
+	VMOVQ        X0, 16(CX)(R11*1)
+	CMPQ         R9, R10
+	JEQ          covered102
+	ADDQ         $0x08, R9
+	CMPQ         R9, R10
+	CMOVQGT      R10, R9
+	JMP          cover101
 
-covered85:
+covered102:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*1), CX
-	ADDQ $0x01, DI
-	CMPQ DI, DX
-	JLT  loop83
-	JMP  done73
+	LEAQ (DI)(SI*1), DI
+	ADDQ $0x01, R8
+	CMPQ R8, DX
+	JLT  loop100
+	JMP  done90
 
-other82:
-	CMPQ DI, $0x04
-	JNE  other86
-	XORL DI, DI
-
-loop87:
+other99:
+	CMPQ R8, $0x04
+	JNE  other103
 	XORL R8, R8
-	MOVQ BX, R9
-	SUBQ $0x08, R9
 
-cover88:
-	IMUL3Q    $0x04, R8, R10
-	VMOVUPS   (AX)(R8*4), Y0
-	VMAXPS    constant0<>+0(SB), Y0, Y0
-	VMINPS    constant40<>+0(SB), Y0, Y0
-	VCVTPS2DQ Y0, Y0
-	VMOVUPS   4160(AX)(R8*4), Y1
-	VMAXPS    constant0<>+0(SB), Y1, Y1
-	VMINPS    constant40<>+0(SB), Y1, Y1
-	VCVTPS2DQ Y1, Y1
-	VPSLLD    $0x08, Y1, Y1
-	VORPS     Y1, Y0, Y0
-	VMOVUPS   8320(AX)(R8*4), Y1
-	VMAXPS    constant0<>+0(SB), Y1, Y1
-	VMINPS    constant40<>+0(SB), Y1, Y1
-	VCVTPS2DQ Y1, Y1
-	VPSLLD    $0x10, Y1, Y1
-	VORPS     Y1, Y0, Y0
-	VMOVUPS   12480(AX)(R8*4), Y1
-	VMAXPS    constant0<>+0(SB), Y1, Y1
-	VMINPS    constant40<>+0(SB), Y1, Y1
-	VCVTPS2DQ Y1, Y1
-	VPSLLD    $0x18, Y1, Y1
-	VORPS     Y1, Y0, Y0
-	VMOVUPS   Y0, (CX)(R10*1)
-	CMPQ      R8, R9
-	JEQ       covered89
-	ADDQ      $0x08, R8
-	CMPQ      R8, R9
-	CMOVQGT   R9, R8
-	JMP       cover88
+loop104:
+	XORL R9, R9
+	MOVQ BX, R10
+	SUBQ $0x08, R10
 
-covered89:
+cover105:
+	IMUL3Q     $0x04, R9, R11
+	PREFETCHT1 (DI)(R11*1)
+	VMOVUPS    (AX)(R9*4), Y0
+	VMAXPS     constant0<>+0(SB), Y0, Y0
+	VMINPS     constant40<>+0(SB), Y0, Y0
+	VCVTPS2DQ  Y0, Y0
+	VMOVUPS    4160(AX)(R9*4), Y1
+	VMAXPS     constant0<>+0(SB), Y1, Y1
+	VMINPS     constant40<>+0(SB), Y1, Y1
+	VCVTPS2DQ  Y1, Y1
+	VPSLLD     $0x08, Y1, Y1
+	VORPS      Y1, Y0, Y0
+	VMOVUPS    8320(AX)(R9*4), Y1
+	VMAXPS     constant0<>+0(SB), Y1, Y1
+	VMINPS     constant40<>+0(SB), Y1, Y1
+	VCVTPS2DQ  Y1, Y1
+	VPSLLD     $0x10, Y1, Y1
+	VORPS      Y1, Y0, Y0
+	VMOVUPS    12480(AX)(R9*4), Y1
+	VMAXPS     constant0<>+0(SB), Y1, Y1
+	VMINPS     constant40<>+0(SB), Y1, Y1
+	VCVTPS2DQ  Y1, Y1
+	VPSLLD     $0x18, Y1, Y1
+	VORPS      Y1, Y0, Y0
+	VMOVUPS    Y0, (CX)(R11*1)
+	CMPQ       R9, R10
+	JEQ        covered106
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover105
+
+covered106:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*1), CX
-	ADDQ $0x01, DI
-	CMPQ DI, DX
-	JLT  loop87
-	JMP  done73
+	LEAQ (DI)(SI*1), DI
+	ADDQ $0x01, R8
+	CMPQ R8, DX
+	JLT  loop104
+	JMP  done90
 
-other86:
-done73:
+other103:
+done90:
 	VZEROUPPER
 	RET
 
@@ -2458,9 +3043,9 @@ TEXT ·SelectScores32(SB), NOSPLIT, $0-72
 	MOVQ         scores_len+32(FP), SI
 	XORL         DI, DI
 	TESTQ        SI, SI
-	JEQ          done90
+	JEQ          done107
 
-loop91:
+loop108:
 	VMOVUPS    constant0<>+0(SB), Y4
 	VADDPS     (BX)(DI*4), Y4, Y4
 	VPCMPGTD   constant47<>+0(SB), Y4, Y5
@@ -2487,9 +3072,9 @@ loop91:
 	VPADDD     constant48<>+0(SB), Y1, Y1
 	ADDQ       $0x08, DI
 	CMPQ       DI, SI
-	JLT        loop91
+	JLT        loop108
 
-done90:
+done107:
 	MOVQ       DX, n+56(FP)
 	VPERM2F128 $0x01, Y2, Y2, Y0
 	VORPS      Y0, Y2, Y0
@@ -2789,18 +3374,18 @@ TEXT ·CountDigits(SB), NOSPLIT, $0-56
 	MOVQ  items_len+32(FP), SI
 	XORL  DI, DI
 	TESTQ SI, SI
-	JEQ   done92
+	JEQ   done109
 
-loop93:
+loop110:
 	MOVQ  (AX)(DI*8), R8
 	SHRXQ BX, R8, R8
 	ANDQ  DX, R8
 	INCL  (CX)(R8*4)
 	ADDQ  $0x01, DI
 	CMPQ  DI, SI
-	JLT   loop93
+	JLT   loop110
 
-done92:
+done109:
 	VZEROUPPER
 	RET
 
@@ -2816,9 +3401,9 @@ TEXT ·MoveItems(SB), NOSPLIT, $0-80
 	MOVQ  from_len+32(FP), DI
 	XORL  R8, R8
 	TESTQ DI, DI
-	JEQ   done94
+	JEQ   done111
 
-loop95:
+loop112:
 	MOVQ  (CX)(R8*8), R9
 	SHRXQ SI, R9, R10
 	ANDQ  BX, R10
@@ -2828,9 +3413,9 @@ loop95:
 	MOVL  R11, (DX)(R10*4)
 	ADDQ  $0x01, R8
 	CMPQ  R8, DI
-	JLT   loop95
+	JLT   loop112
 
-done94:
+done111:
 	VZEROUPPER
 	RET
 
@@ -2848,9 +3433,9 @@ TEXT ·PackBoxes32(SB), NOSPLIT, $0-81
 	MOVQ         nodes_len+8(FP), BX
 	XORL         SI, SI
 	TESTQ        BX, BX
-	JEQ          done96
+	JEQ          done113
 
-loop97:
+loop114:
 	MOVL           (CX), DI
 	ADDQ           DI, DI
 	VBROADCASTF128 (AX)(DI*8), Y4
@@ -2968,9 +3553,9 @@ loop97:
 	ADDQ           $0x00000140, DX
 	ADDQ           $0x01, SI
 	CMPQ           SI, BX
-	JLT            loop97
+	JLT            loop114
 
-done96:
+done113:
 	VCMPPS    $0x00, constant49<>+0(SB), Y3, Y0
 	VMOVMSKPS Y0, AX
 	TESTQ     AX, AX
@@ -3001,9 +3586,9 @@ TEXT ·SpanBoxes32(SB), NOSPLIT, $0-32
 	MOVQ    nodes_len+16(FP), DX
 	XORL    BX, BX
 	TESTQ   DX, DX
-	JEQ     done98
+	JEQ     done115
 
-loop99:
+loop116:
 	VMULPS    (CX), Y0, Y9
 	VMULPS    128(CX), Y0, Y10
 	VADDPS    Y10, Y9, Y9
@@ -3051,9 +3636,9 @@ loop99:
 	ADDQ      $0x00000140, CX
 	ADDQ      $0x01, BX
 	CMPQ      BX, DX
-	JLT       loop99
+	JLT       loop116
 
-done98:
+done115:
 	VPERM2F128 $0x01, Y1, Y1, Y0
 	VMINPS     Y0, Y1, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -3143,9 +3728,9 @@ TEXT ·LocateBoxes32(SB), NOSPLIT, $0-56
 	MOVQ         nodes_len+32(FP), BX
 	XORL         SI, SI
 	TESTQ        BX, BX
-	JEQ          done100
+	JEQ          done117
 
-loop101:
+loop118:
 	VMOVUPS      constant0<>+0(SB), Y9
 	VMULPS       (DX), Y0, Y10
 	VMULPS       128(DX), Y0, Y11
@@ -3243,9 +3828,9 @@ loop101:
 	ADDQ         $0x00000140, DX
 	ADDQ         $0x01, SI
 	CMPQ         SI, BX
-	JLT          loop101
+	JLT          loop118
 
-done100:
+done117:
 	VZEROUPPER
 	RET
 
@@ -3257,9 +3842,9 @@ TEXT ·EncloseNodes32(SB), NOSPLIT, $0-32
 	MOVQ  children_len+16(FP), DX
 	XORL  BX, BX
 	TESTQ DX, DX
-	JEQ   done102
+	JEQ   done119
 
-loop103:
+loop120:
 	VMOVUPS    (CX), Y0
 	VMINPS     32(CX), Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
@@ -3309,9 +3894,9 @@ loop103:
 	ADDQ       $0x00000140, CX
 	ADDQ       $0x01, BX
 	CMPQ       BX, DX
-	JLT        loop103
+	JLT        loop120
 
-done102:
+done119:
 	VZEROUPPER
 	RET
 
@@ -3328,9 +3913,9 @@ TEXT ·CompareNodes32(SB), NOSPLIT, $0-108
 	MOVQ         visits_len+32(FP), DI
 	XORL         R8, R8
 	TESTQ        DI, DI
-	JEQ          done104
+	JEQ          done121
 
-loop105:
+loop122:
 	MOVL         (CX)(R8*4), R9
 	MOVQ         R9, R11
 	ANDQ         $0x0f, R11
@@ -3377,9 +3962,9 @@ loop105:
 	MOVW         R11, (AX)(R8*2)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          loop105
+	JLT          loop122
 
-done104:
+done121:
 	VZEROUPPER
 	RET
 
@@ -3400,9 +3985,9 @@ TEXT ·ExpandVisits(SB), NOSPLIT, $0-80
 	MOVQ  visits_len+32(FP), DI
 	XORL  R8, R8
 	TESTQ DI, DI
-	JEQ   done106
+	JEQ   done123
 
-loop107:
+loop124:
 	VBROADCASTSS (CX)(R8*4), Y0
 	VANDPS       constant53<>+0(SB), Y0, Y1
 	VXORPS       Y1, Y0, Y0
@@ -3426,9 +4011,9 @@ loop107:
 	ADDQ         R9, SI
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          loop107
+	JLT          loop124
 
-done106:
+done123:
 	MOVQ SI, ret+72(FP)
 	VZEROUPPER
 	RET
@@ -3464,13 +4049,13 @@ TEXT ·Ramp64(SB), NOSPLIT, $0-64
 	VMOVUPS      constant56<>+0(SB), Y4
 	MOVQ         height+24(FP), BX
 
-loop108:
+loop125:
 	VMOVUPS     Y0, Y5
 	VFMADD231PD Y2, Y3, Y5
 	XORL        SI, SI
 	VMOVUPS     constant57<>+0(SB), Y6
 
-loop109:
+loop126:
 	VMOVUPS     Y5, Y7
 	VFMADD231PD Y1, Y6, Y7
 	VMOVUPS     Y7, (AX)(SI*8)
@@ -3478,13 +4063,13 @@ loop109:
 	VMOVUPS     Y6, Y6
 	ADDQ        $0x04, SI
 	CMPQ        SI, CX
-	JLT         loop109
+	JLT         loop126
 	LEAQ        (AX)(CX*8), AX
 	VADDPD      constant58<>+0(SB), Y3, Y3
 	VMOVUPS     Y3, Y3
 	ADDQ        $0x01, DX
 	CMPQ        DX, BX
-	JLT         loop108
+	JLT         loop125
 	VZEROUPPER
 	RET
 
@@ -3516,14 +4101,14 @@ TEXT ·Scale64(SB), NOSPLIT, $0-48
 	XORL         CX, CX
 	MOVQ         x_len+8(FP), DX
 
-loop110:
+loop127:
 	VMOVUPS     Y2, Y3
 	VADDPD      (AX)(CX*8), Y0, Y4
 	VFMADD231PD Y1, Y4, Y3
 	VMOVUPS     Y3, (AX)(CX*8)
 	ADDQ        $0x04, CX
 	CMPQ        CX, DX
-	JLT         loop110
+	JLT         loop127
 	VZEROUPPER
 	RET
 
@@ -3535,13 +4120,13 @@ TEXT ·Add64(SB), NOSPLIT, $0-48
 	XORL DX, DX
 	MOVQ dst_len+8(FP), BX
 
-loop111:
+loop128:
 	VMOVUPS (AX)(DX*8), Y0
 	VADDPD  (CX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop111
+	JLT     loop128
 	VZEROUPPER
 	RET
 
@@ -3553,13 +4138,13 @@ TEXT ·Divide64(SB), NOSPLIT, $0-48
 	XORL DX, DX
 	MOVQ dst_len+8(FP), BX
 
-loop112:
+loop129:
 	VMOVUPS (AX)(DX*8), Y0
 	VDIVPD  (CX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop112
+	JLT     loop129
 	VZEROUPPER
 	RET
 
@@ -3572,7 +4157,7 @@ TEXT ·Multiply64(SB), NOSPLIT, $0-72
 	XORL BX, BX
 	MOVQ dst_len+8(FP), SI
 
-loop113:
+loop130:
 	VMOVUPS (CX)(BX*8), Y0
 	VMULPD  (DX)(BX*8), Y0, Y1
 	VCMPPD  $0x04, constant0<>+0(SB), Y0, Y0
@@ -3580,7 +4165,7 @@ loop113:
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     loop113
+	JLT     loop130
 	VZEROUPPER
 	RET
 
@@ -3593,7 +4178,7 @@ TEXT ·AddProduct64(SB), NOSPLIT, $0-72
 	XORL BX, BX
 	MOVQ dst_len+8(FP), SI
 
-loop114:
+loop131:
 	VMOVUPS (CX)(BX*8), Y0
 	VMULPD  (DX)(BX*8), Y0, Y1
 	VCMPPD  $0x04, constant0<>+0(SB), Y0, Y0
@@ -3602,7 +4187,7 @@ loop114:
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     loop114
+	JLT     loop131
 	VZEROUPPER
 	RET
 
@@ -3617,7 +4202,7 @@ TEXT ·Bounds64(SB), NOSPLIT, $0-40
 	XORL    CX, CX
 	MOVQ    x_len+8(FP), DX
 
-loop115:
+loop132:
 	VMOVUPS    (AX)(CX*8), Y3
 	VMINPD     Y3, Y0, Y0
 	VMAXPD     Y3, Y1, Y1
@@ -3625,7 +4210,7 @@ loop115:
 	VORPS      Y3, Y2, Y2
 	ADDQ       $0x04, CX
 	CMPQ       CX, DX
-	JLT        loop115
+	JLT        loop132
 	VORPS      Y2, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y3
 	VMINPD     Y3, Y0, Y3
@@ -3661,7 +4246,7 @@ TEXT ·Moments64(SB), NOSPLIT, $0-96
 	XORL    BX, BX
 	MOVQ    x_len+8(FP), SI
 
-loop116:
+loop133:
 	VMOVUPS     (AX)(BX*8), Y3
 	VADDPD      Y3, Y0, Y0
 	VMOVUPS     Y0, Y0
@@ -3669,7 +4254,7 @@ loop116:
 	VFMADD231PD (DX)(BX*8), Y3, Y2
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLT         loop116
+	JLT         loop133
 	VPERM2F128  $0x01, Y0, Y0, Y3
 	VADDPD      Y3, Y0, Y0
 	VPERMILPS   $0x4e, Y0, Y3
@@ -3698,7 +4283,7 @@ TEXT ·Clamp64(SB), NOSPLIT, $0-56
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop117:
+loop134:
 	VMOVUPS (AX)(DX*8), Y2
 	VMAXPD  Y1, Y2, Y3
 	VMINPD  Y0, Y3, Y3
@@ -3710,7 +4295,7 @@ loop117:
 	VMOVUPS Y2, (CX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop117
+	JLT     loop134
 	VZEROUPPER
 	RET
 
@@ -3729,7 +4314,7 @@ TEXT ·Reflect64(SB), NOSPLIT, $0-72
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop118:
+loop135:
 	VMOVUPS      (AX)(DX*8), Y6
 	VSUBPD       Y0, Y6, Y7
 	VMULPD       Y3, Y7, Y7
@@ -3750,7 +4335,7 @@ loop118:
 	VMOVUPS      Y6, (CX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          loop118
+	JLT          loop135
 	VZEROUPPER
 	RET
 
@@ -3768,7 +4353,7 @@ TEXT ·Wrap64(SB), NOSPLIT, $0-32
 	XORL         CX, CX
 	MOVQ         x_len+8(FP), DX
 
-loop119:
+loop136:
 	VMOVUPS      (AX)(CX*8), Y1
 	VDIVPD       Y0, Y1, Y2
 	VROUNDPD     $0x09, Y2, Y2
@@ -3776,7 +4361,7 @@ loop119:
 	VMOVUPS      Y1, (AX)(CX*8)
 	ADDQ         $0x04, CX
 	CMPQ         CX, DX
-	JLT          loop119
+	JLT          loop136
 	VZEROUPPER
 	RET
 
@@ -3790,7 +4375,7 @@ TEXT ·WeighNearest64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop120:
+loop137:
 	VMOVUPS  (AX)(SI*8), Y0
 	VROUNDPD $0x08, Y0, Y0
 	VMOVUPS  constant58<>+0(SB), Y1
@@ -3800,7 +4385,7 @@ loop120:
 	VMOVUPS  Y2, (BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      loop120
+	JLT      loop137
 	VZEROUPPER
 	RET
 
@@ -3814,7 +4399,7 @@ TEXT ·WeighLinear64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop121:
+loop138:
 	VMOVUPS  (AX)(SI*8), Y0
 	VROUNDPD $0x09, Y0, Y1
 	VMOVUPS  constant58<>+0(SB), Y2
@@ -3830,7 +4415,7 @@ loop121:
 	VMOVUPS  Y2, 8320(BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      loop121
+	JLT      loop138
 	VZEROUPPER
 	RET
 
@@ -3850,7 +4435,7 @@ TEXT ·WeighCubic64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop122:
+loop139:
 	VMOVUPS     (AX)(SI*8), Y0
 	VROUNDPD    $0x09, Y0, Y1
 	VSUBPD      Y1, Y0, Y0
@@ -3902,7 +4487,7 @@ loop122:
 	VMOVUPS     Y2, 16640(BX)(SI*8)
 	ADDQ        $0x04, SI
 	CMPQ        SI, DI
-	JLT         loop122
+	JLT         loop139
 	VZEROUPPER
 	RET
 
@@ -3980,7 +4565,7 @@ TEXT ·Admit64(SB), NOSPLIT, $0-120
 	XORL         SI, SI
 	MOVQ         offset_len+8(FP), DI
 
-loop123:
+loop140:
 	VMOVUPS    (CX)(SI*8), Y4
 	VCMPPD     $0x1d, Y0, Y4, Y5
 	VCMPPD     $0x12, Y1, Y4, Y6
@@ -3999,7 +4584,7 @@ loop123:
 	VMOVUPS    Y4, (AX)(SI*8)
 	ADDQ       $0x04, SI
 	CMPQ       SI, DI
-	JLT        loop123
+	JLT        loop140
 	VZEROUPPER
 	RET
 
@@ -4013,7 +4598,7 @@ TEXT ·Gather64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ dst_len+8(FP), DI
 
-loop124:
+loop141:
 	MOVQ         (DX)(SI*8), R8
 	VBROADCASTSD (CX)(R8*8), Y0
 	MOVQ         8(DX)(SI*8), R8
@@ -4033,7 +4618,7 @@ loop124:
 	VMOVUPS      Y2, (AX)(SI*8)
 	ADDQ         $0x04, SI
 	CMPQ         SI, DI
-	JLT          loop124
+	JLT          loop141
 	VZEROUPPER
 	RET
 
@@ -4047,7 +4632,7 @@ TEXT ·GatherBytes64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ dst_len+8(FP), DI
 
-loop125:
+loop142:
 	VMOVUPS     constant0<>+0(SB), Y0
 	MOVQ        (DX)(SI*8), R8
 	VPINSRB     $0x00, (CX)(R8*1), X0, X0
@@ -4067,7 +4652,7 @@ loop125:
 	VMOVUPS     Y2, (AX)(SI*8)
 	ADDQ        $0x04, SI
 	CMPQ        SI, DI
-	JLT         loop125
+	JLT         loop142
 	VZEROUPPER
 	RET
 
@@ -4084,31 +4669,31 @@ TEXT ·LocateCells64(SB), NOSPLIT, $0-96
 	VBROADCASTSD first+72(FP), Y4
 	VBROADCASTSD last+80(FP), Y5
 	VSUBPD       Y1, Y5, Y5
-	VPBROADCASTD stride+88(FP), Y7
+	VPBROADCASTD stride+88(FP), Y6
 	XORL         BX, BX
 	MOVQ         x_len+8(FP), SI
 
-loop126:
-	VMOVUPS    (AX)(BX*8), Y8
-	VROUNDPD   $0x09, Y8, Y9
-	VMAXPD     Y4, Y9, Y9
-	VMINPD     Y5, Y9, Y9
-	VSUBPD     Y9, Y8, Y8
-	VANDNPS    Y8, Y3, Y10
-	VSUBPD     Y10, Y1, Y10
-	VMAXPD     Y0, Y10, Y10
-	VMOVUPS    Y10, (DX)(BX*8)
-	VSUBPD     Y8, Y2, Y10
-	VMINPD     Y10, Y8, Y8
-	VMAXPD     Y0, Y8, Y8
-	VMOVUPS    Y8, 8320(DX)(BX*8)
-	VCVTPD2DQY Y9, X6
-	VPMULLD    Y7, Y6, Y8
-	VPADDD     (CX)(BX*4), X8, X8
-	VMOVUPS    X8, (CX)(BX*4)
+loop143:
+	VMOVUPS    (AX)(BX*8), Y7
+	VROUNDPD   $0x09, Y7, Y8
+	VMAXPD     Y4, Y8, Y8
+	VMINPD     Y5, Y8, Y8
+	VSUBPD     Y8, Y7, Y7
+	VANDNPS    Y7, Y3, Y9
+	VSUBPD     Y9, Y1, Y9
+	VMAXPD     Y0, Y9, Y9
+	VMOVUPS    Y9, (DX)(BX*8)
+	VSUBPD     Y7, Y2, Y9
+	VMINPD     Y9, Y7, Y7
+	VMAXPD     Y0, Y7, Y7
+	VMOVUPS    Y7, 8320(DX)(BX*8)
+	VCVTPD2DQY Y8, X7
+	VPMULLD    Y6, Y7, Y7
+	VPADDD     (CX)(BX*4), X7, X7
+	VMOVUPS    X7, (CX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop126
+	JLT        loop143
 	VZEROUPPER
 	RET
 
@@ -4124,7 +4709,7 @@ TEXT ·CellSlopes64(SB), NOSPLIT, $0-56
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop127:
+loop144:
 	VROUNDPD $0x09, (AX)(DX*8), Y3
 	VMAXPD   Y0, Y3, Y4
 	VMINPD   Y2, Y4, Y4
@@ -4141,13 +4726,94 @@ loop127:
 	VMOVUPS  Y3, 8320(CX)(DX*8)
 	ADDQ     $0x04, DX
 	CMPQ     DX, BX
-	JLT      loop127
+	JLT      loop144
 	VZEROUPPER
 	RET
 
-// func BlendBytes64(offset []int32, dst [][1040]float64, src []uint8, weight [][1040]float64, right int, down int)
-// Requires: AVX, AVX2, FMA3
-TEXT ·BlendBytes64(SB), NOSPLIT, $0-112
+// func BlendInterleaved64(offset []int32, dst [][1040]float64, src []float64, weight [][1040]float64, right int, down int, ahead int) (nan bool)
+// Requires: AVX, FMA3, MMX+
+TEXT ·BlendInterleaved64(SB), NOSPLIT, $0-121
+	MOVQ    src_base+48(FP), AX
+	MOVQ    down+104(FP), CX
+	LEAQ    (AX)(CX*8), CX
+	MOVQ    right+96(FP), DX
+	LEAQ    (AX)(DX*8), BX
+	LEAQ    (CX)(DX*8), DX
+	MOVQ    dst_base+24(FP), SI
+	MOVQ    offset_base+0(FP), DI
+	MOVQ    weight_base+72(FP), R8
+	MOVQ    ahead+112(FP), R9
+	LEAQ    (CX)(R9*8), R9
+	VMOVUPS constant0<>+0(SB), Y0
+	XORL    R10, R10
+	MOVQ    offset_len+8(FP), R11
+
+loop145:
+	MOVL        (DI)(R10*4), R12
+	PREFETCHT1  (R9)(R12*8)
+	VMOVUPS     (R8)(R10*8), Y1
+	VMOVUPS     8320(R8)(R10*8), Y2
+	MOVL        (DI)(R10*4), R12
+	VMOVUPD     (AX)(R12*8), X3
+	VMOVUPD     (BX)(R12*8), X4
+	MOVL        8(DI)(R10*4), R12
+	VINSERTF128 $0x01, (AX)(R12*8), Y3, Y3
+	VINSERTF128 $0x01, (BX)(R12*8), Y4, Y4
+	MOVL        4(DI)(R10*4), R12
+	VMOVUPD     (AX)(R12*8), X5
+	VMOVUPD     (BX)(R12*8), X6
+	MOVL        12(DI)(R10*4), R12
+	VINSERTF128 $0x01, (AX)(R12*8), Y5, Y5
+	VINSERTF128 $0x01, (BX)(R12*8), Y6, Y6
+	VUNPCKLPD   Y5, Y3, Y7
+	VUNPCKHPD   Y5, Y3, Y3
+	VUNPCKLPD   Y6, Y4, Y5
+	VUNPCKHPD   Y6, Y4, Y4
+	VMULPD      Y1, Y7, Y6
+	VFMADD231PD Y2, Y5, Y6
+	VMULPD      Y1, Y3, Y3
+	VFMADD231PD Y2, Y4, Y3
+	MOVL        (DI)(R10*4), R12
+	VMOVUPD     (CX)(R12*8), X4
+	VMOVUPD     (DX)(R12*8), X5
+	MOVL        8(DI)(R10*4), R12
+	VINSERTF128 $0x01, (CX)(R12*8), Y4, Y4
+	VINSERTF128 $0x01, (DX)(R12*8), Y5, Y5
+	MOVL        4(DI)(R10*4), R12
+	VMOVUPD     (CX)(R12*8), X7
+	VMOVUPD     (DX)(R12*8), X8
+	MOVL        12(DI)(R10*4), R12
+	VINSERTF128 $0x01, (CX)(R12*8), Y7, Y7
+	VINSERTF128 $0x01, (DX)(R12*8), Y8, Y8
+	VUNPCKLPD   Y7, Y4, Y9
+	VUNPCKHPD   Y7, Y4, Y4
+	VUNPCKLPD   Y8, Y5, Y7
+	VUNPCKHPD   Y8, Y5, Y5
+	VMULPD      Y1, Y9, Y8
+	VFMADD231PD Y2, Y7, Y8
+	VMULPD      Y1, Y4, Y1
+	VFMADD231PD Y2, Y5, Y1
+	VMULPD      16640(R8)(R10*8), Y6, Y2
+	VFMADD231PD 24960(R8)(R10*8), Y8, Y2
+	VMULPD      16640(R8)(R10*8), Y3, Y3
+	VFMADD231PD 24960(R8)(R10*8), Y1, Y3
+	VMOVUPS     Y2, (SI)(R10*8)
+	VCMPPD      $0x03, Y2, Y2, Y1
+	VORPS       Y1, Y0, Y0
+	VMOVUPS     Y3, 8320(SI)(R10*8)
+	VCMPPD      $0x03, Y3, Y3, Y1
+	VORPS       Y1, Y0, Y0
+	ADDQ        $0x04, R10
+	CMPQ        R10, R11
+	JLT         loop145
+	VPTEST      Y0, Y0
+	SETNE       nan+120(FP)
+	VZEROUPPER
+	RET
+
+// func BlendBytes64(offset []int32, dst [][1040]float64, src []uint8, weight [][1040]float64, right int, down int, ahead int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·BlendBytes64(SB), NOSPLIT, $0-120
 	MOVQ         src_base+48(FP), AX
 	MOVQ         down+104(FP), CX
 	LEAQ         (AX)(CX*1), CX
@@ -4167,28 +4833,32 @@ TEXT ·BlendBytes64(SB), NOSPLIT, $0-112
 	VMOVQ        R8, X1
 	VPBROADCASTB X1, Y1
 	VPADDB       Y0, Y1, Y1
-	MOVQ         dst_len+32(FP), DI
-	CMPQ         DI, $0x01
-	JNE          other129
-	XORL         DI, DI
-	MOVQ         offset_len+8(FP), R8
+	MOVQ         ahead+112(FP), DI
+	LEAQ         (CX)(DI*1), DI
+	MOVQ         dst_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          other147
+	XORL         R8, R8
+	MOVQ         offset_len+8(FP), R9
 
-loop130:
-	MOVL         (DX)(DI*4), R9
-	MOVL         4(DX)(DI*4), R10
-	VBROADCASTSD (AX)(R9*1), Y2
-	VBROADCASTSD (AX)(R10*1), Y3
+loop148:
+	MOVL         (DX)(R8*4), R10
+	PREFETCHT1   (DI)(R10*1)
+	MOVL         (DX)(R8*4), R10
+	MOVL         4(DX)(R8*4), R11
+	VBROADCASTSD (AX)(R10*1), Y2
+	VBROADCASTSD (AX)(R11*1), Y3
 	VPBLENDD     $0x0c, Y3, Y2, Y2
-	VBROADCASTSD (CX)(R9*1), Y3
-	VBROADCASTSD (CX)(R10*1), Y4
+	VBROADCASTSD (CX)(R10*1), Y3
+	VBROADCASTSD (CX)(R11*1), Y4
 	VPBLENDD     $0x0c, Y4, Y3, Y3
-	MOVL         8(DX)(DI*4), R9
-	MOVL         12(DX)(DI*4), R10
-	VBROADCASTSD (AX)(R9*1), Y4
-	VBROADCASTSD (AX)(R10*1), Y5
+	MOVL         8(DX)(R8*4), R10
+	MOVL         12(DX)(R8*4), R11
+	VBROADCASTSD (AX)(R10*1), Y4
+	VBROADCASTSD (AX)(R11*1), Y5
 	VPBLENDD     $0x0c, Y5, Y4, Y4
-	VBROADCASTSD (CX)(R9*1), Y5
-	VBROADCASTSD (CX)(R10*1), Y6
+	VBROADCASTSD (CX)(R10*1), Y5
+	VBROADCASTSD (CX)(R11*1), Y6
 	VPBLENDD     $0x0c, Y6, Y5, Y5
 	VPSHUFB      Y0, Y2, Y2
 	VPSHUFB      Y0, Y4, Y4
@@ -4198,8 +4868,8 @@ loop130:
 	VPSHUFB      Y1, Y5, Y4
 	VSHUFPS      $0x88, Y4, Y3, Y5
 	VSHUFPS      $0xdd, Y4, Y3, Y3
-	VMOVUPS      (SI)(DI*8), Y4
-	VMOVUPS      8320(SI)(DI*8), Y7
+	VMOVUPS      (SI)(R8*8), Y4
+	VMOVUPS      8320(SI)(R8*8), Y7
 	VMOVUPS      constant18<>+0(SB), Y8
 	VPSHUFB      Y8, Y6, Y6
 	VCVTDQ2PD    X6, Y6
@@ -4213,36 +4883,38 @@ loop130:
 	VCVTDQ2PD    X3, Y3
 	VMULPD       Y4, Y2, Y2
 	VFMADD231PD  Y7, Y3, Y2
-	VMULPD       16640(SI)(DI*8), Y6, Y3
-	VFMADD231PD  24960(SI)(DI*8), Y2, Y3
-	VMOVUPS      Y3, (BX)(DI*8)
-	ADDQ         $0x04, DI
-	CMPQ         DI, R8
-	JLT          loop130
-	JMP          done128
+	VMULPD       16640(SI)(R8*8), Y6, Y3
+	VFMADD231PD  24960(SI)(R8*8), Y2, Y3
+	VMOVUPS      Y3, (BX)(R8*8)
+	ADDQ         $0x04, R8
+	CMPQ         R8, R9
+	JLT          loop148
+	JMP          done146
 
-other129:
-	CMPQ DI, $0x02
-	JNE  other131
-	XORL DI, DI
-	MOVQ offset_len+8(FP), R8
+other147:
+	CMPQ R8, $0x02
+	JNE  other149
+	XORL R8, R8
+	MOVQ offset_len+8(FP), R9
 
-loop132:
-	MOVL         (DX)(DI*4), R9
-	MOVL         4(DX)(DI*4), R10
-	VBROADCASTSD (AX)(R9*1), Y2
-	VBROADCASTSD (AX)(R10*1), Y3
+loop150:
+	MOVL         (DX)(R8*4), R10
+	PREFETCHT1   (DI)(R10*1)
+	MOVL         (DX)(R8*4), R10
+	MOVL         4(DX)(R8*4), R11
+	VBROADCASTSD (AX)(R10*1), Y2
+	VBROADCASTSD (AX)(R11*1), Y3
 	VPBLENDD     $0x0c, Y3, Y2, Y2
-	VBROADCASTSD (CX)(R9*1), Y3
-	VBROADCASTSD (CX)(R10*1), Y4
+	VBROADCASTSD (CX)(R10*1), Y3
+	VBROADCASTSD (CX)(R11*1), Y4
 	VPBLENDD     $0x0c, Y4, Y3, Y3
-	MOVL         8(DX)(DI*4), R9
-	MOVL         12(DX)(DI*4), R10
-	VBROADCASTSD (AX)(R9*1), Y4
-	VBROADCASTSD (AX)(R10*1), Y5
+	MOVL         8(DX)(R8*4), R10
+	MOVL         12(DX)(R8*4), R11
+	VBROADCASTSD (AX)(R10*1), Y4
+	VBROADCASTSD (AX)(R11*1), Y5
 	VPBLENDD     $0x0c, Y5, Y4, Y4
-	VBROADCASTSD (CX)(R9*1), Y5
-	VBROADCASTSD (CX)(R10*1), Y6
+	VBROADCASTSD (CX)(R10*1), Y5
+	VBROADCASTSD (CX)(R11*1), Y6
 	VPBLENDD     $0x0c, Y6, Y5, Y5
 	VPSHUFB      Y0, Y2, Y2
 	VPSHUFB      Y0, Y4, Y4
@@ -4252,8 +4924,8 @@ loop132:
 	VPSHUFB      Y1, Y5, Y4
 	VSHUFPS      $0x88, Y4, Y3, Y5
 	VSHUFPS      $0xdd, Y4, Y3, Y3
-	VMOVUPS      (SI)(DI*8), Y4
-	VMOVUPS      8320(SI)(DI*8), Y7
+	VMOVUPS      (SI)(R8*8), Y4
+	VMOVUPS      8320(SI)(R8*8), Y7
 	VMOVUPS      constant18<>+0(SB), Y8
 	VPSHUFB      Y8, Y6, Y9
 	VCVTDQ2PD    X9, Y9
@@ -4267,9 +4939,9 @@ loop132:
 	VCVTDQ2PD    X8, Y8
 	VMULPD       Y4, Y10, Y10
 	VFMADD231PD  Y7, Y8, Y10
-	VMULPD       16640(SI)(DI*8), Y9, Y8
-	VFMADD231PD  24960(SI)(DI*8), Y10, Y8
-	VMOVUPS      Y8, (BX)(DI*8)
+	VMULPD       16640(SI)(R8*8), Y9, Y8
+	VFMADD231PD  24960(SI)(R8*8), Y10, Y8
+	VMOVUPS      Y8, (BX)(R8*8)
 	VMOVUPS      constant19<>+0(SB), Y8
 	VPSHUFB      Y8, Y6, Y6
 	VCVTDQ2PD    X6, Y6
@@ -4283,36 +4955,38 @@ loop132:
 	VCVTDQ2PD    X3, Y3
 	VMULPD       Y4, Y2, Y2
 	VFMADD231PD  Y7, Y3, Y2
-	VMULPD       16640(SI)(DI*8), Y6, Y3
-	VFMADD231PD  24960(SI)(DI*8), Y2, Y3
-	VMOVUPS      Y3, 8320(BX)(DI*8)
-	ADDQ         $0x04, DI
-	CMPQ         DI, R8
-	JLT          loop132
-	JMP          done128
+	VMULPD       16640(SI)(R8*8), Y6, Y3
+	VFMADD231PD  24960(SI)(R8*8), Y2, Y3
+	VMOVUPS      Y3, 8320(BX)(R8*8)
+	ADDQ         $0x04, R8
+	CMPQ         R8, R9
+	JLT          loop150
+	JMP          done146
 
-other131:
-	CMPQ DI, $0x03
-	JNE  other133
-	XORL DI, DI
-	MOVQ offset_len+8(FP), R8
+other149:
+	CMPQ R8, $0x03
+	JNE  other151
+	XORL R8, R8
+	MOVQ offset_len+8(FP), R9
 
-loop134:
-	MOVL         (DX)(DI*4), R9
-	MOVL         4(DX)(DI*4), R10
-	VBROADCASTSD (AX)(R9*1), Y2
-	VBROADCASTSD (AX)(R10*1), Y3
+loop152:
+	MOVL         (DX)(R8*4), R10
+	PREFETCHT1   (DI)(R10*1)
+	MOVL         (DX)(R8*4), R10
+	MOVL         4(DX)(R8*4), R11
+	VBROADCASTSD (AX)(R10*1), Y2
+	VBROADCASTSD (AX)(R11*1), Y3
 	VPBLENDD     $0x0c, Y3, Y2, Y2
-	VBROADCASTSD (CX)(R9*1), Y3
-	VBROADCASTSD (CX)(R10*1), Y4
+	VBROADCASTSD (CX)(R10*1), Y3
+	VBROADCASTSD (CX)(R11*1), Y4
 	VPBLENDD     $0x0c, Y4, Y3, Y3
-	MOVL         8(DX)(DI*4), R9
-	MOVL         12(DX)(DI*4), R10
-	VBROADCASTSD (AX)(R9*1), Y4
-	VBROADCASTSD (AX)(R10*1), Y5
+	MOVL         8(DX)(R8*4), R10
+	MOVL         12(DX)(R8*4), R11
+	VBROADCASTSD (AX)(R10*1), Y4
+	VBROADCASTSD (AX)(R11*1), Y5
 	VPBLENDD     $0x0c, Y5, Y4, Y4
-	VBROADCASTSD (CX)(R9*1), Y5
-	VBROADCASTSD (CX)(R10*1), Y6
+	VBROADCASTSD (CX)(R10*1), Y5
+	VBROADCASTSD (CX)(R11*1), Y6
 	VPBLENDD     $0x0c, Y6, Y5, Y5
 	VPSHUFB      Y0, Y2, Y2
 	VPSHUFB      Y0, Y4, Y4
@@ -4322,8 +4996,8 @@ loop134:
 	VPSHUFB      Y1, Y5, Y4
 	VSHUFPS      $0x88, Y4, Y3, Y5
 	VSHUFPS      $0xdd, Y4, Y3, Y3
-	VMOVUPS      (SI)(DI*8), Y4
-	VMOVUPS      8320(SI)(DI*8), Y7
+	VMOVUPS      (SI)(R8*8), Y4
+	VMOVUPS      8320(SI)(R8*8), Y7
 	VMOVUPS      constant18<>+0(SB), Y8
 	VPSHUFB      Y8, Y6, Y9
 	VCVTDQ2PD    X9, Y9
@@ -4337,9 +5011,9 @@ loop134:
 	VCVTDQ2PD    X8, Y8
 	VMULPD       Y4, Y10, Y10
 	VFMADD231PD  Y7, Y8, Y10
-	VMULPD       16640(SI)(DI*8), Y9, Y8
-	VFMADD231PD  24960(SI)(DI*8), Y10, Y8
-	VMOVUPS      Y8, (BX)(DI*8)
+	VMULPD       16640(SI)(R8*8), Y9, Y8
+	VFMADD231PD  24960(SI)(R8*8), Y10, Y8
+	VMOVUPS      Y8, (BX)(R8*8)
 	VMOVUPS      constant19<>+0(SB), Y8
 	VPSHUFB      Y8, Y6, Y9
 	VCVTDQ2PD    X9, Y9
@@ -4353,9 +5027,9 @@ loop134:
 	VCVTDQ2PD    X8, Y8
 	VMULPD       Y4, Y10, Y10
 	VFMADD231PD  Y7, Y8, Y10
-	VMULPD       16640(SI)(DI*8), Y9, Y8
-	VFMADD231PD  24960(SI)(DI*8), Y10, Y8
-	VMOVUPS      Y8, 8320(BX)(DI*8)
+	VMULPD       16640(SI)(R8*8), Y9, Y8
+	VFMADD231PD  24960(SI)(R8*8), Y10, Y8
+	VMOVUPS      Y8, 8320(BX)(R8*8)
 	VMOVUPS      constant20<>+0(SB), Y8
 	VPSHUFB      Y8, Y6, Y6
 	VCVTDQ2PD    X6, Y6
@@ -4369,36 +5043,38 @@ loop134:
 	VCVTDQ2PD    X3, Y3
 	VMULPD       Y4, Y2, Y2
 	VFMADD231PD  Y7, Y3, Y2
-	VMULPD       16640(SI)(DI*8), Y6, Y3
-	VFMADD231PD  24960(SI)(DI*8), Y2, Y3
-	VMOVUPS      Y3, 16640(BX)(DI*8)
-	ADDQ         $0x04, DI
-	CMPQ         DI, R8
-	JLT          loop134
-	JMP          done128
+	VMULPD       16640(SI)(R8*8), Y6, Y3
+	VFMADD231PD  24960(SI)(R8*8), Y2, Y3
+	VMOVUPS      Y3, 16640(BX)(R8*8)
+	ADDQ         $0x04, R8
+	CMPQ         R8, R9
+	JLT          loop152
+	JMP          done146
 
-other133:
-	CMPQ DI, $0x04
-	JNE  other135
-	XORL DI, DI
-	MOVQ offset_len+8(FP), R8
+other151:
+	CMPQ R8, $0x04
+	JNE  other153
+	XORL R8, R8
+	MOVQ offset_len+8(FP), R9
 
-loop136:
-	MOVL         (DX)(DI*4), R9
-	MOVL         4(DX)(DI*4), R10
-	VBROADCASTSD (AX)(R9*1), Y2
-	VBROADCASTSD (AX)(R10*1), Y3
+loop154:
+	MOVL         (DX)(R8*4), R10
+	PREFETCHT1   (DI)(R10*1)
+	MOVL         (DX)(R8*4), R10
+	MOVL         4(DX)(R8*4), R11
+	VBROADCASTSD (AX)(R10*1), Y2
+	VBROADCASTSD (AX)(R11*1), Y3
 	VPBLENDD     $0x0c, Y3, Y2, Y2
-	VBROADCASTSD (CX)(R9*1), Y3
-	VBROADCASTSD (CX)(R10*1), Y4
+	VBROADCASTSD (CX)(R10*1), Y3
+	VBROADCASTSD (CX)(R11*1), Y4
 	VPBLENDD     $0x0c, Y4, Y3, Y3
-	MOVL         8(DX)(DI*4), R9
-	MOVL         12(DX)(DI*4), R10
-	VBROADCASTSD (AX)(R9*1), Y4
-	VBROADCASTSD (AX)(R10*1), Y5
+	MOVL         8(DX)(R8*4), R10
+	MOVL         12(DX)(R8*4), R11
+	VBROADCASTSD (AX)(R10*1), Y4
+	VBROADCASTSD (AX)(R11*1), Y5
 	VPBLENDD     $0x0c, Y5, Y4, Y4
-	VBROADCASTSD (CX)(R9*1), Y5
-	VBROADCASTSD (CX)(R10*1), Y6
+	VBROADCASTSD (CX)(R10*1), Y5
+	VBROADCASTSD (CX)(R11*1), Y6
 	VPBLENDD     $0x0c, Y6, Y5, Y5
 	VPSHUFB      Y0, Y2, Y2
 	VPSHUFB      Y0, Y4, Y4
@@ -4408,8 +5084,8 @@ loop136:
 	VPSHUFB      Y1, Y5, Y4
 	VSHUFPS      $0x88, Y4, Y3, Y5
 	VSHUFPS      $0xdd, Y4, Y3, Y3
-	VMOVUPS      (SI)(DI*8), Y4
-	VMOVUPS      8320(SI)(DI*8), Y7
+	VMOVUPS      (SI)(R8*8), Y4
+	VMOVUPS      8320(SI)(R8*8), Y7
 	VMOVUPS      constant18<>+0(SB), Y8
 	VPSHUFB      Y8, Y6, Y9
 	VCVTDQ2PD    X9, Y9
@@ -4423,9 +5099,9 @@ loop136:
 	VCVTDQ2PD    X8, Y8
 	VMULPD       Y4, Y10, Y10
 	VFMADD231PD  Y7, Y8, Y10
-	VMULPD       16640(SI)(DI*8), Y9, Y8
-	VFMADD231PD  24960(SI)(DI*8), Y10, Y8
-	VMOVUPS      Y8, (BX)(DI*8)
+	VMULPD       16640(SI)(R8*8), Y9, Y8
+	VFMADD231PD  24960(SI)(R8*8), Y10, Y8
+	VMOVUPS      Y8, (BX)(R8*8)
 	VMOVUPS      constant19<>+0(SB), Y8
 	VPSHUFB      Y8, Y6, Y9
 	VCVTDQ2PD    X9, Y9
@@ -4439,9 +5115,9 @@ loop136:
 	VCVTDQ2PD    X8, Y8
 	VMULPD       Y4, Y10, Y10
 	VFMADD231PD  Y7, Y8, Y10
-	VMULPD       16640(SI)(DI*8), Y9, Y8
-	VFMADD231PD  24960(SI)(DI*8), Y10, Y8
-	VMOVUPS      Y8, 8320(BX)(DI*8)
+	VMULPD       16640(SI)(R8*8), Y9, Y8
+	VFMADD231PD  24960(SI)(R8*8), Y10, Y8
+	VMOVUPS      Y8, 8320(BX)(R8*8)
 	VMOVUPS      constant20<>+0(SB), Y8
 	VPSHUFB      Y8, Y6, Y9
 	VCVTDQ2PD    X9, Y9
@@ -4455,9 +5131,9 @@ loop136:
 	VCVTDQ2PD    X8, Y8
 	VMULPD       Y4, Y10, Y10
 	VFMADD231PD  Y7, Y8, Y10
-	VMULPD       16640(SI)(DI*8), Y9, Y8
-	VFMADD231PD  24960(SI)(DI*8), Y10, Y8
-	VMOVUPS      Y8, 16640(BX)(DI*8)
+	VMULPD       16640(SI)(R8*8), Y9, Y8
+	VFMADD231PD  24960(SI)(R8*8), Y10, Y8
+	VMOVUPS      Y8, 16640(BX)(R8*8)
 	VMOVUPS      constant21<>+0(SB), Y8
 	VPSHUFB      Y8, Y6, Y6
 	VCVTDQ2PD    X6, Y6
@@ -4471,71 +5147,112 @@ loop136:
 	VCVTDQ2PD    X3, Y3
 	VMULPD       Y4, Y2, Y2
 	VFMADD231PD  Y7, Y3, Y2
-	VMULPD       16640(SI)(DI*8), Y6, Y3
-	VFMADD231PD  24960(SI)(DI*8), Y2, Y3
-	VMOVUPS      Y3, 24960(BX)(DI*8)
-	ADDQ         $0x04, DI
-	CMPQ         DI, R8
-	JLT          loop136
-	JMP          done128
+	VMULPD       16640(SI)(R8*8), Y6, Y3
+	VFMADD231PD  24960(SI)(R8*8), Y2, Y3
+	VMOVUPS      Y3, 24960(BX)(R8*8)
+	ADDQ         $0x04, R8
+	CMPQ         R8, R9
+	JLT          loop154
+	JMP          done146
 
-other135:
-done128:
+other153:
+done146:
 	VZEROUPPER
 	RET
 
-// func BlendSquares64(dst []float64, src []float64, offset []int32, weight [][1040]float64, down int, _ int) (nan bool)
-// Requires: AVX, FMA3
-TEXT ·BlendSquares64(SB), NOSPLIT, $0-113
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    src_base+24(FP), CX
-	MOVQ    down+96(FP), DX
-	LEAQ    (CX)(DX*8), DX
+// func LocateInnerSquares64(offset []int32, position [][1040]float64, weight [][1040]float64, right int, down int, back int)
+// Requires: AVX, AVX2
+TEXT ·LocateInnerSquares64(SB), NOSPLIT, $0-96
+	MOVQ         offset_base+0(FP), AX
+	MOVQ         position_base+24(FP), CX
+	MOVQ         weight_base+48(FP), DX
+	VMOVUPS      constant58<>+0(SB), Y0
+	VPBROADCASTD right+72(FP), Y1
+	VPBROADCASTD down+80(FP), Y2
+	XORL         BX, BX
+	MOVQ         offset_len+8(FP), SI
+
+loop155:
+	VMOVUPS    (CX)(BX*8), Y3
+	VROUNDPD   $0x09, Y3, Y4
+	VSUBPD     Y4, Y3, Y3
+	VSUBPD     Y3, Y0, Y5
+	VMOVUPS    Y5, (DX)(BX*8)
+	VMOVUPS    Y3, 8320(DX)(BX*8)
+	VCVTPD2DQY Y4, X3
+	VPMULLD    Y1, Y3, Y3
+	VMOVUPS    8320(CX)(BX*8), Y4
+	VROUNDPD   $0x09, Y4, Y5
+	VSUBPD     Y5, Y4, Y4
+	VSUBPD     Y4, Y0, Y6
+	VMOVUPS    Y6, 16640(DX)(BX*8)
+	VMOVUPS    Y4, 24960(DX)(BX*8)
+	VCVTPD2DQY Y5, X4
+	VPMULLD    Y2, Y4, Y4
+	VPADDD     Y4, Y3, Y3
+	VMOVUPS    X3, (AX)(BX*4)
+	ADDQ       $0x04, BX
+	CMPQ       BX, SI
+	JLT        loop155
+	VZEROUPPER
+	RET
+
+// func BlendSquares64(dst []float64, src []float64, offset []int32, weight [][1040]float64, down int, back int, ahead int) (nan bool)
+// Requires: AVX, FMA3, MMX+
+TEXT ·BlendSquares64(SB), NOSPLIT, $0-121
+	MOVQ    src_base+24(FP), AX
+	MOVQ    down+96(FP), CX
+	LEAQ    (AX)(CX*8), CX
+	MOVQ    dst_base+0(FP), DX
 	MOVQ    offset_base+48(FP), BX
 	MOVQ    weight_base+72(FP), SI
+	MOVQ    ahead+112(FP), DI
+	LEAQ    (CX)(DI*8), DI
 	VMOVUPS constant0<>+0(SB), Y0
-	XORL    DI, DI
-	MOVQ    dst_len+8(FP), R8
+	XORL    R8, R8
+	MOVQ    dst_len+8(FP), R9
 
-loop137:
-	VMOVUPS     (SI)(DI*8), Y1
-	VMOVUPS     8320(SI)(DI*8), Y2
-	MOVL        (BX)(DI*4), R9
-	VMOVUPD     (CX)(R9*8), X3
-	VMOVUPD     (DX)(R9*8), X4
-	MOVL        8(BX)(DI*4), R9
-	VINSERTF128 $0x01, (CX)(R9*8), Y3, Y3
-	VINSERTF128 $0x01, (DX)(R9*8), Y4, Y4
-	MOVL        4(BX)(DI*4), R9
-	VMOVUPD     (CX)(R9*8), X5
-	VMOVUPD     (DX)(R9*8), X6
-	MOVL        12(BX)(DI*4), R9
-	VINSERTF128 $0x01, (CX)(R9*8), Y5, Y5
-	VINSERTF128 $0x01, (DX)(R9*8), Y6, Y6
+loop156:
+	MOVL        (BX)(R8*4), R10
+	PREFETCHT1  (DI)(R10*8)
+	VMOVUPS     (SI)(R8*8), Y1
+	VMOVUPS     8320(SI)(R8*8), Y2
+	MOVL        (BX)(R8*4), R10
+	VMOVUPD     (AX)(R10*8), X3
+	VMOVUPD     (CX)(R10*8), X4
+	MOVL        8(BX)(R8*4), R10
+	VINSERTF128 $0x01, (AX)(R10*8), Y3, Y3
+	VINSERTF128 $0x01, (CX)(R10*8), Y4, Y4
+	MOVL        4(BX)(R8*4), R10
+	VMOVUPD     (AX)(R10*8), X5
+	VMOVUPD     (CX)(R10*8), X6
+	MOVL        12(BX)(R8*4), R10
+	VINSERTF128 $0x01, (AX)(R10*8), Y5, Y5
+	VINSERTF128 $0x01, (CX)(R10*8), Y6, Y6
 	VUNPCKLPD   Y5, Y3, Y7
-	VUNPCKHPD   Y5, Y3, Y8
-	VMULPD      Y1, Y7, Y7
-	VFMADD231PD Y2, Y8, Y7
-	VUNPCKLPD   Y6, Y4, Y8
-	VUNPCKHPD   Y6, Y4, Y9
-	VMULPD      Y1, Y8, Y1
-	VFMADD231PD Y2, Y9, Y1
-	VMULPD      16640(SI)(DI*8), Y7, Y2
-	VFMADD231PD 24960(SI)(DI*8), Y1, Y2
-	VMOVUPS     Y2, (AX)(DI*8)
+	VUNPCKHPD   Y5, Y3, Y3
+	VMULPD      Y1, Y7, Y5
+	VFMADD231PD Y2, Y3, Y5
+	VUNPCKLPD   Y6, Y4, Y3
+	VUNPCKHPD   Y6, Y4, Y4
+	VMULPD      Y1, Y3, Y1
+	VFMADD231PD Y2, Y4, Y1
+	VMULPD      16640(SI)(R8*8), Y5, Y2
+	VFMADD231PD 24960(SI)(R8*8), Y1, Y2
+	VMOVUPS     Y2, (DX)(R8*8)
 	VCMPPD      $0x03, Y2, Y2, Y1
 	VORPS       Y1, Y0, Y0
-	ADDQ        $0x04, DI
-	CMPQ        DI, R8
-	JLT         loop137
+	ADDQ        $0x04, R8
+	CMPQ        R8, R9
+	JLT         loop156
 	VPTEST      Y0, Y0
-	SETNE       nan+112(FP)
+	SETNE       nan+120(FP)
 	VZEROUPPER
 	RET
 
-// func SlopeSquares64(g []float64, src []float64, offset []int32, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, down int, _ int)
-// Requires: AVX, FMA3
-TEXT ·SlopeSquares64(SB), NOSPLIT, $0-160
+// func SlopeSquares64(g []float64, src []float64, offset []int32, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, down int, back int, ahead int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·SlopeSquares64(SB), NOSPLIT, $0-168
 	MOVQ g_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ down+144(FP), DX
@@ -4544,60 +5261,64 @@ TEXT ·SlopeSquares64(SB), NOSPLIT, $0-160
 	MOVQ weight_base+72(FP), SI
 	MOVQ slope_base+96(FP), DI
 	MOVQ d_base+120(FP), R8
-	XORL R9, R9
-	MOVQ g_len+8(FP), R10
+	MOVQ ahead+160(FP), R9
+	LEAQ (DX)(R9*8), R9
+	XORL R10, R10
+	MOVQ g_len+8(FP), R11
 
-loop138:
-	VMOVUPS     (SI)(R9*8), Y0
-	VMOVUPS     8320(SI)(R9*8), Y1
-	VMOVUPS     (DI)(R9*8), Y2
-	VMOVUPS     8320(DI)(R9*8), Y3
-	MOVL        (BX)(R9*4), R11
-	VMOVUPD     (CX)(R11*8), X4
-	VMOVUPD     (DX)(R11*8), X5
-	MOVL        8(BX)(R9*4), R11
-	VINSERTF128 $0x01, (CX)(R11*8), Y4, Y4
-	VINSERTF128 $0x01, (DX)(R11*8), Y5, Y5
-	MOVL        4(BX)(R9*4), R11
-	VMOVUPD     (CX)(R11*8), X6
-	VMOVUPD     (DX)(R11*8), X7
-	MOVL        12(BX)(R9*4), R11
-	VINSERTF128 $0x01, (CX)(R11*8), Y6, Y6
-	VINSERTF128 $0x01, (DX)(R11*8), Y7, Y7
+loop157:
+	MOVL        (BX)(R10*4), R12
+	PREFETCHT1  (R9)(R12*8)
+	VMOVUPS     (SI)(R10*8), Y0
+	VMOVUPS     8320(SI)(R10*8), Y1
+	VMOVUPS     (DI)(R10*8), Y2
+	VMOVUPS     8320(DI)(R10*8), Y3
+	MOVL        (BX)(R10*4), R12
+	VMOVUPD     (CX)(R12*8), X4
+	VMOVUPD     (DX)(R12*8), X5
+	MOVL        8(BX)(R10*4), R12
+	VINSERTF128 $0x01, (CX)(R12*8), Y4, Y4
+	VINSERTF128 $0x01, (DX)(R12*8), Y5, Y5
+	MOVL        4(BX)(R10*4), R12
+	VMOVUPD     (CX)(R12*8), X6
+	VMOVUPD     (DX)(R12*8), X7
+	MOVL        12(BX)(R10*4), R12
+	VINSERTF128 $0x01, (CX)(R12*8), Y6, Y6
+	VINSERTF128 $0x01, (DX)(R12*8), Y7, Y7
 	VUNPCKLPD   Y6, Y4, Y8
-	VUNPCKHPD   Y6, Y4, Y9
-	VMULPD      Y0, Y8, Y10
-	VFMADD231PD Y1, Y9, Y10
+	VUNPCKHPD   Y6, Y4, Y4
+	VMULPD      Y0, Y8, Y6
+	VFMADD231PD Y1, Y4, Y6
 	VMULPD      Y2, Y8, Y8
-	VFMADD231PD Y3, Y9, Y8
-	VUNPCKLPD   Y7, Y5, Y9
-	VUNPCKHPD   Y7, Y5, Y11
-	VMULPD      Y0, Y9, Y0
-	VFMADD231PD Y1, Y11, Y0
-	VMULPD      Y2, Y9, Y1
-	VFMADD231PD Y3, Y11, Y1
-	VMULPD      16640(SI)(R9*8), Y10, Y2
-	VFMADD231PD 24960(SI)(R9*8), Y0, Y2
-	VMULPD      16640(SI)(R9*8), Y8, Y2
-	VFMADD231PD 24960(SI)(R9*8), Y1, Y2
-	VMULPD      16640(DI)(R9*8), Y10, Y1
-	VFMADD231PD 24960(DI)(R9*8), Y0, Y1
-	VMOVUPS     (AX)(R9*8), Y0
-	VMOVUPS     (R8)(R9*8), Y3
+	VFMADD231PD Y3, Y4, Y8
+	VUNPCKLPD   Y7, Y5, Y4
+	VUNPCKHPD   Y7, Y5, Y5
+	VMULPD      Y0, Y4, Y0
+	VFMADD231PD Y1, Y5, Y0
+	VMULPD      Y2, Y4, Y1
+	VFMADD231PD Y3, Y5, Y1
+	VMULPD      16640(SI)(R10*8), Y6, Y2
+	VFMADD231PD 24960(SI)(R10*8), Y0, Y2
+	VMULPD      16640(SI)(R10*8), Y8, Y2
+	VFMADD231PD 24960(SI)(R10*8), Y1, Y2
+	VMULPD      16640(DI)(R10*8), Y6, Y1
+	VFMADD231PD 24960(DI)(R10*8), Y0, Y1
+	VMOVUPS     (AX)(R10*8), Y0
+	VMOVUPS     (R8)(R10*8), Y3
 	VFMADD231PD Y2, Y0, Y3
-	VMOVUPS     Y3, (R8)(R9*8)
-	VMOVUPS     8320(R8)(R9*8), Y2
+	VMOVUPS     Y3, (R8)(R10*8)
+	VMOVUPS     8320(R8)(R10*8), Y2
 	VFMADD231PD Y1, Y0, Y2
-	VMOVUPS     Y2, 8320(R8)(R9*8)
-	ADDQ        $0x04, R9
-	CMPQ        R9, R10
-	JLT         loop138
+	VMOVUPS     Y2, 8320(R8)(R10*8)
+	ADDQ        $0x04, R10
+	CMPQ        R10, R11
+	JLT         loop157
 	VZEROUPPER
 	RET
 
-// func ScatterSquares64(g []float64, dst []float64, offset []int32, shares []float64, down int, _ int)
-// Requires: AVX
-TEXT ·ScatterSquares64(SB), NOSPLIT, $0-112
+// func ScatterSquares64(g []float64, dst []float64, offset []int32, shares []float64, down int, back int, ahead int)
+// Requires: AVX, MMX+
+TEXT ·ScatterSquares64(SB), NOSPLIT, $0-120
 	MOVQ g_base+0(FP), AX
 	MOVQ dst_base+24(FP), CX
 	MOVQ down+96(FP), DX
@@ -4605,110 +5326,270 @@ TEXT ·ScatterSquares64(SB), NOSPLIT, $0-112
 	MOVQ offset_base+48(FP), BX
 	MOVQ shares_base+72(FP), SI
 	MOVQ g_len+8(FP), DI
-	XORL R8, R8
+	MOVQ ahead+112(FP), R8
+	LEAQ (DX)(R8*8), R8
+	MOVQ $0x00000000, R9
+	MOVQ SI, R10
 
-loop139:
-	MOVQ R8, R9
-
-loop140:
-	MOVL         (BX)(R9*4), R10
+loop158:
+	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
-	LEAQ         (R9)(R9*1), R11
-	ADDQ         R11, R11
+	PREFETCHT1   (R8)(R11*8)
+	VMOVUPD      (CX)(R11*8), X1
+	VINSERTF128  $0x01, (DX)(R11*8), Y1, Y1
+	VMULPD       (R10), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (CX)(R11*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R11*8)
+	ADDQ         $0x00000100, R10
+	ADDQ         $0x08, R9
+	CMPQ         R9, DI
+	JLT          loop158
+	MOVQ         $0x00000001, R9
+	MOVQ         SI, R10
+
+loop159:
+	MOVL         (BX)(R9*4), R11
+	VBROADCASTSD (AX)(R9*8), Y0
+	VMOVUPD      (CX)(R11*8), X1
+	VINSERTF128  $0x01, (DX)(R11*8), Y1, Y1
+	VMULPD       32(R10), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (CX)(R11*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R11*8)
+	ADDQ         $0x00000100, R10
+	ADDQ         $0x08, R9
+	CMPQ         R9, DI
+	JLT          loop159
+	MOVQ         $0x00000002, R9
+	MOVQ         SI, R10
+
+loop160:
+	MOVL         (BX)(R9*4), R11
+	VBROADCASTSD (AX)(R9*8), Y0
+	VMOVUPD      (CX)(R11*8), X1
+	VINSERTF128  $0x01, (DX)(R11*8), Y1, Y1
+	VMULPD       64(R10), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (CX)(R11*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R11*8)
+	ADDQ         $0x00000100, R10
+	ADDQ         $0x08, R9
+	CMPQ         R9, DI
+	JLT          loop160
+	MOVQ         $0x00000003, R9
+	MOVQ         SI, R10
+
+loop161:
+	MOVL         (BX)(R9*4), R11
+	VBROADCASTSD (AX)(R9*8), Y0
+	VMOVUPD      (CX)(R11*8), X1
+	VINSERTF128  $0x01, (DX)(R11*8), Y1, Y1
+	VMULPD       96(R10), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (CX)(R11*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R11*8)
+	ADDQ         $0x00000100, R10
+	ADDQ         $0x08, R9
+	CMPQ         R9, DI
+	JLT          loop161
+	MOVQ         $0x00000004, R9
+	MOVQ         SI, R10
+
+loop162:
+	MOVL         (BX)(R9*4), R11
+	VBROADCASTSD (AX)(R9*8), Y0
+	PREFETCHT1   (R8)(R11*8)
+	VMOVUPD      (CX)(R11*8), X1
+	VINSERTF128  $0x01, (DX)(R11*8), Y1, Y1
+	VMULPD       128(R10), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (CX)(R11*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R11*8)
+	ADDQ         $0x00000100, R10
+	ADDQ         $0x08, R9
+	CMPQ         R9, DI
+	JLT          loop162
+	MOVQ         $0x00000005, R8
+	MOVQ         SI, R9
+
+loop163:
+	MOVL         (BX)(R8*4), R10
+	VBROADCASTSD (AX)(R8*8), Y0
 	VMOVUPD      (CX)(R10*8), X1
 	VINSERTF128  $0x01, (DX)(R10*8), Y1, Y1
-	VMULPD       (SI)(R11*8), Y0, Y0
+	VMULPD       160(R9), Y0, Y0
 	VADDPD       Y0, Y1, Y1
 	VMOVUPD      X1, (CX)(R10*8)
 	VEXTRACTF128 $0x01, Y1, (DX)(R10*8)
-	ADDQ         $0x08, R9
-	CMPQ         R9, DI
-	JLT          loop140
-	ADDQ         $0x01, R8
-	CMPQ         R8, $0x08
-	JLT          loop139
+	ADDQ         $0x00000100, R9
+	ADDQ         $0x08, R8
+	CMPQ         R8, DI
+	JLT          loop163
+	MOVQ         $0x00000006, R8
+	MOVQ         SI, R9
+
+loop164:
+	MOVL         (BX)(R8*4), R10
+	VBROADCASTSD (AX)(R8*8), Y0
+	VMOVUPD      (CX)(R10*8), X1
+	VINSERTF128  $0x01, (DX)(R10*8), Y1, Y1
+	VMULPD       192(R9), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (CX)(R10*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R10*8)
+	ADDQ         $0x00000100, R9
+	ADDQ         $0x08, R8
+	CMPQ         R8, DI
+	JLT          loop164
+	MOVQ         $0x00000007, R8
+
+loop165:
+	MOVL         (BX)(R8*4), R9
+	VBROADCASTSD (AX)(R8*8), Y0
+	VMOVUPD      (CX)(R9*8), X1
+	VINSERTF128  $0x01, (DX)(R9*8), Y1, Y1
+	VMULPD       224(SI), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (CX)(R9*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R9*8)
+	ADDQ         $0x00000100, SI
+	ADDQ         $0x08, R8
+	CMPQ         R8, DI
+	JLT          loop165
 	VZEROUPPER
 	RET
 
-// func BlendCubes64(dst []float64, src []float64, offset []int32, weight [][1040]float64, down int, back int) (nan bool)
-// Requires: AVX, FMA3
-TEXT ·BlendCubes64(SB), NOSPLIT, $0-113
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    src_base+24(FP), CX
-	MOVQ    down+96(FP), DX
+// func LocateInnerCubes64(offset []int32, position [][1040]float64, weight [][1040]float64, right int, down int, back int)
+// Requires: AVX, AVX2
+TEXT ·LocateInnerCubes64(SB), NOSPLIT, $0-96
+	MOVQ         offset_base+0(FP), AX
+	MOVQ         position_base+24(FP), CX
+	MOVQ         weight_base+48(FP), DX
+	VMOVUPS      constant58<>+0(SB), Y0
+	VPBROADCASTD right+72(FP), Y1
+	VPBROADCASTD down+80(FP), Y2
+	VPBROADCASTD back+88(FP), Y3
+	XORL         BX, BX
+	MOVQ         offset_len+8(FP), SI
+
+loop166:
+	VMOVUPS    (CX)(BX*8), Y4
+	VROUNDPD   $0x09, Y4, Y5
+	VSUBPD     Y5, Y4, Y4
+	VSUBPD     Y4, Y0, Y6
+	VMOVUPS    Y6, (DX)(BX*8)
+	VMOVUPS    Y4, 8320(DX)(BX*8)
+	VCVTPD2DQY Y5, X4
+	VPMULLD    Y1, Y4, Y4
+	VMOVUPS    8320(CX)(BX*8), Y5
+	VROUNDPD   $0x09, Y5, Y6
+	VSUBPD     Y6, Y5, Y5
+	VSUBPD     Y5, Y0, Y7
+	VMOVUPS    Y7, 16640(DX)(BX*8)
+	VMOVUPS    Y5, 24960(DX)(BX*8)
+	VCVTPD2DQY Y6, X5
+	VPMULLD    Y2, Y5, Y5
+	VPADDD     Y5, Y4, Y4
+	VMOVUPS    16640(CX)(BX*8), Y5
+	VROUNDPD   $0x09, Y5, Y6
+	VSUBPD     Y6, Y5, Y5
+	VSUBPD     Y5, Y0, Y7
+	VMOVUPS    Y7, 33280(DX)(BX*8)
+	VMOVUPS    Y5, 41600(DX)(BX*8)
+	VCVTPD2DQY Y6, X5
+	VPMULLD    Y3, Y5, Y5
+	VPADDD     Y5, Y4, Y4
+	VMOVUPS    X4, (AX)(BX*4)
+	ADDQ       $0x04, BX
+	CMPQ       BX, SI
+	JLT        loop166
+	VZEROUPPER
+	RET
+
+// func BlendCubes64(dst []float64, src []float64, offset []int32, weight [][1040]float64, down int, back int, ahead int) (nan bool)
+// Requires: AVX, FMA3, MMX+
+TEXT ·BlendCubes64(SB), NOSPLIT, $0-121
+	MOVQ    src_base+24(FP), AX
+	MOVQ    down+96(FP), CX
+	LEAQ    (AX)(CX*8), CX
+	MOVQ    back+104(FP), DX
+	LEAQ    (AX)(DX*8), BX
 	LEAQ    (CX)(DX*8), DX
-	MOVQ    back+104(FP), BX
-	LEAQ    (CX)(BX*8), SI
-	LEAQ    (DX)(BX*8), BX
+	MOVQ    dst_base+0(FP), SI
 	MOVQ    offset_base+48(FP), DI
 	MOVQ    weight_base+72(FP), R8
+	MOVQ    ahead+112(FP), R9
+	LEAQ    (DX)(R9*8), R9
 	VMOVUPS constant0<>+0(SB), Y0
-	XORL    R9, R9
-	MOVQ    dst_len+8(FP), R10
+	XORL    R10, R10
+	MOVQ    dst_len+8(FP), R11
 
-loop141:
-	VMOVUPS     (R8)(R9*8), Y1
-	VMOVUPS     8320(R8)(R9*8), Y2
-	MOVL        (DI)(R9*4), R11
-	VMOVUPD     (CX)(R11*8), X3
-	VMOVUPD     (DX)(R11*8), X4
-	MOVL        8(DI)(R9*4), R11
-	VINSERTF128 $0x01, (CX)(R11*8), Y3, Y3
-	VINSERTF128 $0x01, (DX)(R11*8), Y4, Y4
-	MOVL        4(DI)(R9*4), R11
-	VMOVUPD     (CX)(R11*8), X5
-	VMOVUPD     (DX)(R11*8), X6
-	MOVL        12(DI)(R9*4), R11
-	VINSERTF128 $0x01, (CX)(R11*8), Y5, Y5
-	VINSERTF128 $0x01, (DX)(R11*8), Y6, Y6
+loop167:
+	MOVL        (DI)(R10*4), R12
+	PREFETCHT1  (R9)(R12*8)
+	VMOVUPS     (R8)(R10*8), Y1
+	VMOVUPS     8320(R8)(R10*8), Y2
+	MOVL        (DI)(R10*4), R12
+	VMOVUPD     (AX)(R12*8), X3
+	VMOVUPD     (CX)(R12*8), X4
+	MOVL        8(DI)(R10*4), R12
+	VINSERTF128 $0x01, (AX)(R12*8), Y3, Y3
+	VINSERTF128 $0x01, (CX)(R12*8), Y4, Y4
+	MOVL        4(DI)(R10*4), R12
+	VMOVUPD     (AX)(R12*8), X5
+	VMOVUPD     (CX)(R12*8), X6
+	MOVL        12(DI)(R10*4), R12
+	VINSERTF128 $0x01, (AX)(R12*8), Y5, Y5
+	VINSERTF128 $0x01, (CX)(R12*8), Y6, Y6
 	VUNPCKLPD   Y5, Y3, Y7
-	VUNPCKHPD   Y5, Y3, Y8
-	VMULPD      Y1, Y7, Y7
-	VFMADD231PD Y2, Y8, Y7
-	VUNPCKLPD   Y6, Y4, Y8
-	VUNPCKHPD   Y6, Y4, Y13
-	VMULPD      Y1, Y8, Y8
-	VFMADD231PD Y2, Y13, Y8
-	VMULPD      16640(R8)(R9*8), Y7, Y7
-	VFMADD231PD 24960(R8)(R9*8), Y8, Y7
-	MOVL        (DI)(R9*4), R11
-	VMOVUPD     (SI)(R11*8), X9
-	VMOVUPD     (BX)(R11*8), X10
-	MOVL        8(DI)(R9*4), R11
-	VINSERTF128 $0x01, (SI)(R11*8), Y9, Y9
-	VINSERTF128 $0x01, (BX)(R11*8), Y10, Y10
-	MOVL        4(DI)(R9*4), R11
-	VMOVUPD     (SI)(R11*8), X11
-	VMOVUPD     (BX)(R11*8), X12
-	MOVL        12(DI)(R9*4), R11
-	VINSERTF128 $0x01, (SI)(R11*8), Y11, Y11
-	VINSERTF128 $0x01, (BX)(R11*8), Y12, Y12
-	VUNPCKLPD   Y11, Y9, Y8
-	VUNPCKHPD   Y11, Y9, Y13
-	VMULPD      Y1, Y8, Y8
-	VFMADD231PD Y2, Y13, Y8
-	VUNPCKLPD   Y12, Y10, Y13
-	VUNPCKHPD   Y12, Y10, Y14
-	VMULPD      Y1, Y13, Y1
-	VFMADD231PD Y2, Y14, Y1
-	VMULPD      16640(R8)(R9*8), Y8, Y2
-	VFMADD231PD 24960(R8)(R9*8), Y1, Y2
-	VMULPD      33280(R8)(R9*8), Y7, Y1
-	VFMADD231PD 41600(R8)(R9*8), Y2, Y1
-	VMOVUPS     Y1, (AX)(R9*8)
+	VUNPCKHPD   Y5, Y3, Y3
+	VMULPD      Y1, Y7, Y5
+	VFMADD231PD Y2, Y3, Y5
+	VUNPCKLPD   Y6, Y4, Y3
+	VUNPCKHPD   Y6, Y4, Y4
+	VMULPD      Y1, Y3, Y3
+	VFMADD231PD Y2, Y4, Y3
+	VMULPD      16640(R8)(R10*8), Y5, Y4
+	VFMADD231PD 24960(R8)(R10*8), Y3, Y4
+	MOVL        (DI)(R10*4), R12
+	VMOVUPD     (BX)(R12*8), X3
+	VMOVUPD     (DX)(R12*8), X5
+	MOVL        8(DI)(R10*4), R12
+	VINSERTF128 $0x01, (BX)(R12*8), Y3, Y3
+	VINSERTF128 $0x01, (DX)(R12*8), Y5, Y5
+	MOVL        4(DI)(R10*4), R12
+	VMOVUPD     (BX)(R12*8), X6
+	VMOVUPD     (DX)(R12*8), X7
+	MOVL        12(DI)(R10*4), R12
+	VINSERTF128 $0x01, (BX)(R12*8), Y6, Y6
+	VINSERTF128 $0x01, (DX)(R12*8), Y7, Y7
+	VUNPCKLPD   Y6, Y3, Y8
+	VUNPCKHPD   Y6, Y3, Y3
+	VMULPD      Y1, Y8, Y6
+	VFMADD231PD Y2, Y3, Y6
+	VUNPCKLPD   Y7, Y5, Y3
+	VUNPCKHPD   Y7, Y5, Y5
+	VMULPD      Y1, Y3, Y1
+	VFMADD231PD Y2, Y5, Y1
+	VMULPD      16640(R8)(R10*8), Y6, Y2
+	VFMADD231PD 24960(R8)(R10*8), Y1, Y2
+	VMULPD      33280(R8)(R10*8), Y4, Y1
+	VFMADD231PD 41600(R8)(R10*8), Y2, Y1
+	VMOVUPS     Y1, (SI)(R10*8)
 	VCMPPD      $0x03, Y1, Y1, Y1
 	VORPS       Y1, Y0, Y0
-	ADDQ        $0x04, R9
-	CMPQ        R9, R10
-	JLT         loop141
+	ADDQ        $0x04, R10
+	CMPQ        R10, R11
+	JLT         loop167
 	VPTEST      Y0, Y0
-	SETNE       nan+112(FP)
+	SETNE       nan+120(FP)
 	VZEROUPPER
 	RET
 
-// func SlopeCubes64(g []float64, src []float64, offset []int32, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, down int, back int)
-// Requires: AVX, FMA3
-TEXT ·SlopeCubes64(SB), NOSPLIT, $0-160
+// func SlopeCubes64(g []float64, src []float64, offset []int32, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, down int, back int, ahead int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·SlopeCubes64(SB), NOSPLIT, $0-168
 	MOVQ g_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ down+144(FP), DX
@@ -4720,101 +5601,105 @@ TEXT ·SlopeCubes64(SB), NOSPLIT, $0-160
 	MOVQ weight_base+72(FP), R8
 	MOVQ slope_base+96(FP), R9
 	MOVQ d_base+120(FP), R10
-	XORL R11, R11
-	MOVQ g_len+8(FP), R12
+	MOVQ ahead+160(FP), R11
+	LEAQ (BX)(R11*8), R11
+	XORL R12, R12
+	MOVQ g_len+8(FP), R13
 
-loop142:
-	VMOVUPS     (R8)(R11*8), Y0
-	VMOVUPS     8320(R8)(R11*8), Y1
-	VMOVUPS     (R9)(R11*8), Y2
-	VMOVUPS     8320(R9)(R11*8), Y3
-	MOVL        (DI)(R11*4), R13
-	VMOVUPD     (CX)(R13*8), X4
-	VMOVUPD     (DX)(R13*8), X5
-	MOVL        8(DI)(R11*4), R13
-	VINSERTF128 $0x01, (CX)(R13*8), Y4, Y4
-	VINSERTF128 $0x01, (DX)(R13*8), Y5, Y5
-	MOVL        4(DI)(R11*4), R13
-	VMOVUPD     (CX)(R13*8), X6
-	VMOVUPD     (DX)(R13*8), X7
-	MOVL        12(DI)(R11*4), R13
-	VINSERTF128 $0x01, (CX)(R13*8), Y6, Y6
-	VINSERTF128 $0x01, (DX)(R13*8), Y7, Y7
+loop168:
+	MOVL        (DI)(R12*4), R14
+	PREFETCHT1  (R11)(R14*8)
+	VMOVUPS     (R8)(R12*8), Y0
+	VMOVUPS     8320(R8)(R12*8), Y1
+	VMOVUPS     (R9)(R12*8), Y2
+	VMOVUPS     8320(R9)(R12*8), Y3
+	MOVL        (DI)(R12*4), R14
+	VMOVUPD     (CX)(R14*8), X4
+	VMOVUPD     (DX)(R14*8), X5
+	MOVL        8(DI)(R12*4), R14
+	VINSERTF128 $0x01, (CX)(R14*8), Y4, Y4
+	VINSERTF128 $0x01, (DX)(R14*8), Y5, Y5
+	MOVL        4(DI)(R12*4), R14
+	VMOVUPD     (CX)(R14*8), X6
+	VMOVUPD     (DX)(R14*8), X7
+	MOVL        12(DI)(R12*4), R14
+	VINSERTF128 $0x01, (CX)(R14*8), Y6, Y6
+	VINSERTF128 $0x01, (DX)(R14*8), Y7, Y7
 	VUNPCKLPD   Y6, Y4, Y8
-	VUNPCKHPD   Y6, Y4, Y9
-	VMULPD      Y0, Y8, Y10
-	VFMADD231PD Y1, Y9, Y10
+	VUNPCKHPD   Y6, Y4, Y4
+	VMULPD      Y0, Y8, Y6
+	VFMADD231PD Y1, Y4, Y6
 	VMULPD      Y2, Y8, Y8
-	VFMADD231PD Y3, Y9, Y8
-	VUNPCKLPD   Y7, Y5, Y9
-	VUNPCKHPD   Y7, Y5, Y15
-	VMULPD      Y0, Y9, Y16
-	VFMADD231PD Y1, Y15, Y16
-	VMULPD      Y2, Y9, Y9
-	VFMADD231PD Y3, Y15, Y9
-	VMULPD      16640(R8)(R11*8), Y10, Y15
-	VFMADD231PD 24960(R8)(R11*8), Y16, Y15
-	VMULPD      16640(R8)(R11*8), Y8, Y8
-	VFMADD231PD 24960(R8)(R11*8), Y9, Y8
-	VMULPD      16640(R9)(R11*8), Y10, Y9
-	VFMADD231PD 24960(R9)(R11*8), Y16, Y9
-	MOVL        (DI)(R11*4), R13
-	VMOVUPD     (SI)(R13*8), X11
-	VMOVUPD     (BX)(R13*8), X12
-	MOVL        8(DI)(R11*4), R13
-	VINSERTF128 $0x01, (SI)(R13*8), Y11, Y11
-	VINSERTF128 $0x01, (BX)(R13*8), Y12, Y12
-	MOVL        4(DI)(R11*4), R13
-	VMOVUPD     (SI)(R13*8), X13
-	VMOVUPD     (BX)(R13*8), X14
-	MOVL        12(DI)(R11*4), R13
-	VINSERTF128 $0x01, (SI)(R13*8), Y13, Y13
-	VINSERTF128 $0x01, (BX)(R13*8), Y14, Y14
-	VUNPCKLPD   Y13, Y11, Y10
-	VUNPCKHPD   Y13, Y11, Y16
-	VMULPD      Y0, Y10, Y17
-	VFMADD231PD Y1, Y16, Y17
-	VMULPD      Y2, Y10, Y10
-	VFMADD231PD Y3, Y16, Y10
-	VUNPCKLPD   Y14, Y12, Y16
-	VUNPCKHPD   Y14, Y12, Y18
-	VMULPD      Y0, Y16, Y0
-	VFMADD231PD Y1, Y18, Y0
-	VMULPD      Y2, Y16, Y1
-	VFMADD231PD Y3, Y18, Y1
-	VMULPD      16640(R8)(R11*8), Y17, Y2
-	VFMADD231PD 24960(R8)(R11*8), Y0, Y2
-	VMULPD      16640(R8)(R11*8), Y10, Y3
-	VFMADD231PD 24960(R8)(R11*8), Y1, Y3
-	VMULPD      16640(R9)(R11*8), Y17, Y1
-	VFMADD231PD 24960(R9)(R11*8), Y0, Y1
-	VMULPD      33280(R8)(R11*8), Y15, Y0
-	VFMADD231PD 41600(R8)(R11*8), Y2, Y0
-	VMULPD      33280(R8)(R11*8), Y8, Y0
-	VFMADD231PD 41600(R8)(R11*8), Y3, Y0
-	VMULPD      33280(R8)(R11*8), Y9, Y3
-	VFMADD231PD 41600(R8)(R11*8), Y1, Y3
-	VMULPD      33280(R9)(R11*8), Y15, Y1
-	VFMADD231PD 41600(R9)(R11*8), Y2, Y1
-	VMOVUPS     (AX)(R11*8), Y2
-	VMOVUPS     (R10)(R11*8), Y8
-	VFMADD231PD Y0, Y2, Y8
-	VMOVUPS     Y8, (R10)(R11*8)
-	VMOVUPS     8320(R10)(R11*8), Y0
+	VFMADD231PD Y3, Y4, Y8
+	VUNPCKLPD   Y7, Y5, Y4
+	VUNPCKHPD   Y7, Y5, Y5
+	VMULPD      Y0, Y4, Y7
+	VFMADD231PD Y1, Y5, Y7
+	VMULPD      Y2, Y4, Y4
+	VFMADD231PD Y3, Y5, Y4
+	VMULPD      16640(R8)(R12*8), Y6, Y5
+	VFMADD231PD 24960(R8)(R12*8), Y7, Y5
+	VMULPD      16640(R8)(R12*8), Y8, Y8
+	VFMADD231PD 24960(R8)(R12*8), Y4, Y8
+	VMULPD      16640(R9)(R12*8), Y6, Y4
+	VFMADD231PD 24960(R9)(R12*8), Y7, Y4
+	MOVL        (DI)(R12*4), R14
+	VMOVUPD     (SI)(R14*8), X6
+	VMOVUPD     (BX)(R14*8), X7
+	MOVL        8(DI)(R12*4), R14
+	VINSERTF128 $0x01, (SI)(R14*8), Y6, Y6
+	VINSERTF128 $0x01, (BX)(R14*8), Y7, Y7
+	MOVL        4(DI)(R12*4), R14
+	VMOVUPD     (SI)(R14*8), X9
+	VMOVUPD     (BX)(R14*8), X10
+	MOVL        12(DI)(R12*4), R14
+	VINSERTF128 $0x01, (SI)(R14*8), Y9, Y9
+	VINSERTF128 $0x01, (BX)(R14*8), Y10, Y10
+	VUNPCKLPD   Y9, Y6, Y11
+	VUNPCKHPD   Y9, Y6, Y6
+	VMULPD      Y0, Y11, Y9
+	VFMADD231PD Y1, Y6, Y9
+	VMULPD      Y2, Y11, Y11
+	VFMADD231PD Y3, Y6, Y11
+	VUNPCKLPD   Y10, Y7, Y6
+	VUNPCKHPD   Y10, Y7, Y7
+	VMULPD      Y0, Y6, Y0
+	VFMADD231PD Y1, Y7, Y0
+	VMULPD      Y2, Y6, Y1
+	VFMADD231PD Y3, Y7, Y1
+	VMULPD      16640(R8)(R12*8), Y9, Y2
+	VFMADD231PD 24960(R8)(R12*8), Y0, Y2
+	VMULPD      16640(R8)(R12*8), Y11, Y3
+	VFMADD231PD 24960(R8)(R12*8), Y1, Y3
+	VMULPD      16640(R9)(R12*8), Y9, Y1
+	VFMADD231PD 24960(R9)(R12*8), Y0, Y1
+	VMULPD      33280(R8)(R12*8), Y5, Y0
+	VFMADD231PD 41600(R8)(R12*8), Y2, Y0
+	VMULPD      33280(R8)(R12*8), Y8, Y0
+	VFMADD231PD 41600(R8)(R12*8), Y3, Y0
+	VMULPD      33280(R8)(R12*8), Y4, Y3
+	VFMADD231PD 41600(R8)(R12*8), Y1, Y3
+	VMULPD      33280(R9)(R12*8), Y5, Y1
+	VFMADD231PD 41600(R9)(R12*8), Y2, Y1
+	VMOVUPS     (AX)(R12*8), Y2
+	VMOVUPS     (R10)(R12*8), Y4
+	VFMADD231PD Y0, Y2, Y4
+	VMOVUPS     Y4, (R10)(R12*8)
+	VMOVUPS     8320(R10)(R12*8), Y0
 	VFMADD231PD Y3, Y2, Y0
-	VMOVUPS     Y0, 8320(R10)(R11*8)
-	VMOVUPS     16640(R10)(R11*8), Y0
+	VMOVUPS     Y0, 8320(R10)(R12*8)
+	VMOVUPS     16640(R10)(R12*8), Y0
 	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     Y0, 16640(R10)(R11*8)
-	ADDQ        $0x04, R11
-	CMPQ        R11, R12
-	JLT         loop142
+	VMOVUPS     Y0, 16640(R10)(R12*8)
+	ADDQ        $0x04, R12
+	CMPQ        R12, R13
+	JLT         loop168
 	VZEROUPPER
 	RET
 
-// func ScatterCubes64(g []float64, dst []float64, offset []int32, shares []float64, down int, back int)
-// Requires: AVX
-TEXT ·ScatterCubes64(SB), NOSPLIT, $0-112
+// func ScatterCubes64(g []float64, dst []float64, offset []int32, shares []float64, down int, back int, ahead int)
+// Requires: AVX, MMX+
+TEXT ·ScatterCubes64(SB), NOSPLIT, $0-120
 	MOVQ g_base+0(FP), AX
 	MOVQ dst_base+24(FP), CX
 	MOVQ down+96(FP), DX
@@ -4825,223 +5710,386 @@ TEXT ·ScatterCubes64(SB), NOSPLIT, $0-112
 	MOVQ offset_base+48(FP), DI
 	MOVQ shares_base+72(FP), R8
 	MOVQ g_len+8(FP), R9
-	XORL R10, R10
+	MOVQ ahead+112(FP), R10
+	LEAQ (BX)(R10*8), R10
+	MOVQ $0x00000000, R11
+	MOVQ R8, R12
 
-loop143:
-	MOVQ R10, R11
-
-loop144:
-	MOVL         (DI)(R11*4), R12
+loop169:
+	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
-	LEAQ         (R11)(R11*1), R13
-	ADDQ         R13, R13
+	PREFETCHT1   (R10)(R13*8)
+	VMOVUPD      (CX)(R13*8), X1
+	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
+	VMULPD       (R12), Y0, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      X1, (CX)(R13*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R13*8)
+	VMOVUPD      (SI)(R13*8), X1
+	VINSERTF128  $0x01, (BX)(R13*8), Y1, Y1
+	VMULPD       33280(R12), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (SI)(R13*8)
+	VEXTRACTF128 $0x01, Y1, (BX)(R13*8)
+	ADDQ         $0x00000100, R12
+	ADDQ         $0x08, R11
+	CMPQ         R11, R9
+	JLT          loop169
+	MOVQ         $0x00000001, R11
+	MOVQ         R8, R12
+
+loop170:
+	MOVL         (DI)(R11*4), R13
+	VBROADCASTSD (AX)(R11*8), Y0
+	VMOVUPD      (CX)(R13*8), X1
+	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
+	VMULPD       32(R12), Y0, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      X1, (CX)(R13*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R13*8)
+	VMOVUPD      (SI)(R13*8), X1
+	VINSERTF128  $0x01, (BX)(R13*8), Y1, Y1
+	VMULPD       33312(R12), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (SI)(R13*8)
+	VEXTRACTF128 $0x01, Y1, (BX)(R13*8)
+	ADDQ         $0x00000100, R12
+	ADDQ         $0x08, R11
+	CMPQ         R11, R9
+	JLT          loop170
+	MOVQ         $0x00000002, R11
+	MOVQ         R8, R12
+
+loop171:
+	MOVL         (DI)(R11*4), R13
+	VBROADCASTSD (AX)(R11*8), Y0
+	VMOVUPD      (CX)(R13*8), X1
+	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
+	VMULPD       64(R12), Y0, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      X1, (CX)(R13*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R13*8)
+	VMOVUPD      (SI)(R13*8), X1
+	VINSERTF128  $0x01, (BX)(R13*8), Y1, Y1
+	VMULPD       33344(R12), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (SI)(R13*8)
+	VEXTRACTF128 $0x01, Y1, (BX)(R13*8)
+	ADDQ         $0x00000100, R12
+	ADDQ         $0x08, R11
+	CMPQ         R11, R9
+	JLT          loop171
+	MOVQ         $0x00000003, R11
+	MOVQ         R8, R12
+
+loop172:
+	MOVL         (DI)(R11*4), R13
+	VBROADCASTSD (AX)(R11*8), Y0
+	VMOVUPD      (CX)(R13*8), X1
+	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
+	VMULPD       96(R12), Y0, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      X1, (CX)(R13*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R13*8)
+	VMOVUPD      (SI)(R13*8), X1
+	VINSERTF128  $0x01, (BX)(R13*8), Y1, Y1
+	VMULPD       33376(R12), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (SI)(R13*8)
+	VEXTRACTF128 $0x01, Y1, (BX)(R13*8)
+	ADDQ         $0x00000100, R12
+	ADDQ         $0x08, R11
+	CMPQ         R11, R9
+	JLT          loop172
+	MOVQ         $0x00000004, R11
+	MOVQ         R8, R12
+
+loop173:
+	MOVL         (DI)(R11*4), R13
+	VBROADCASTSD (AX)(R11*8), Y0
+	PREFETCHT1   (R10)(R13*8)
+	VMOVUPD      (CX)(R13*8), X1
+	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
+	VMULPD       128(R12), Y0, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      X1, (CX)(R13*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R13*8)
+	VMOVUPD      (SI)(R13*8), X1
+	VINSERTF128  $0x01, (BX)(R13*8), Y1, Y1
+	VMULPD       33408(R12), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (SI)(R13*8)
+	VEXTRACTF128 $0x01, Y1, (BX)(R13*8)
+	ADDQ         $0x00000100, R12
+	ADDQ         $0x08, R11
+	CMPQ         R11, R9
+	JLT          loop173
+	MOVQ         $0x00000005, R10
+	MOVQ         R8, R11
+
+loop174:
+	MOVL         (DI)(R10*4), R12
+	VBROADCASTSD (AX)(R10*8), Y0
 	VMOVUPD      (CX)(R12*8), X1
 	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
-	VMULPD       (R8)(R13*8), Y0, Y2
+	VMULPD       160(R11), Y0, Y2
 	VADDPD       Y2, Y1, Y1
 	VMOVUPD      X1, (CX)(R12*8)
 	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
-	VMOVUPD      (SI)(R12*8), X3
-	VINSERTF128  $0x01, (BX)(R12*8), Y3, Y3
-	VMULPD       33280(R8)(R13*8), Y0, Y0
-	VADDPD       Y0, Y3, Y3
-	VMOVUPD      X3, (SI)(R12*8)
-	VEXTRACTF128 $0x01, Y3, (BX)(R12*8)
-	ADDQ         $0x08, R11
-	CMPQ         R11, R9
-	JLT          loop144
-	ADDQ         $0x01, R10
-	CMPQ         R10, $0x08
-	JLT          loop143
+	VMOVUPD      (SI)(R12*8), X1
+	VINSERTF128  $0x01, (BX)(R12*8), Y1, Y1
+	VMULPD       33440(R11), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (SI)(R12*8)
+	VEXTRACTF128 $0x01, Y1, (BX)(R12*8)
+	ADDQ         $0x00000100, R11
+	ADDQ         $0x08, R10
+	CMPQ         R10, R9
+	JLT          loop174
+	MOVQ         $0x00000006, R10
+	MOVQ         R8, R11
+
+loop175:
+	MOVL         (DI)(R10*4), R12
+	VBROADCASTSD (AX)(R10*8), Y0
+	VMOVUPD      (CX)(R12*8), X1
+	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
+	VMULPD       192(R11), Y0, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      X1, (CX)(R12*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
+	VMOVUPD      (SI)(R12*8), X1
+	VINSERTF128  $0x01, (BX)(R12*8), Y1, Y1
+	VMULPD       33472(R11), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (SI)(R12*8)
+	VEXTRACTF128 $0x01, Y1, (BX)(R12*8)
+	ADDQ         $0x00000100, R11
+	ADDQ         $0x08, R10
+	CMPQ         R10, R9
+	JLT          loop175
+	MOVQ         $0x00000007, R10
+
+loop176:
+	MOVL         (DI)(R10*4), R11
+	VBROADCASTSD (AX)(R10*8), Y0
+	VMOVUPD      (CX)(R11*8), X1
+	VINSERTF128  $0x01, (DX)(R11*8), Y1, Y1
+	VMULPD       224(R8), Y0, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      X1, (CX)(R11*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R11*8)
+	VMOVUPD      (SI)(R11*8), X1
+	VINSERTF128  $0x01, (BX)(R11*8), Y1, Y1
+	VMULPD       33504(R8), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (SI)(R11*8)
+	VEXTRACTF128 $0x01, Y1, (BX)(R11*8)
+	ADDQ         $0x00000100, R8
+	ADDQ         $0x08, R10
+	CMPQ         R10, R9
+	JLT          loop176
 	VZEROUPPER
 	RET
 
-// func Load64(dst [][1040]float64, src []float64, height int, width int, down int)
-// Requires: AVX, AVX2, CMOV
-TEXT ·Load64(SB), NOSPLIT, $0-72
+// func Load64(dst [][1040]float64, src []float64, height int, width int, down int, ahead int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·Load64(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ height+48(FP), DX
 	MOVQ width+56(FP), BX
 	MOVQ down+64(FP), SI
-	MOVQ dst_len+8(FP), DI
-	CMPQ DI, $0x01
-	JNE  other146
-	XORL DI, DI
-
-loop147:
+	MOVQ ahead+72(FP), DI
+	LEAQ (CX)(DI*8), DI
+	MOVQ dst_len+8(FP), R8
+	CMPQ R8, $0x01
+	JNE  other178
 	XORL R8, R8
-	MOVQ BX, R9
-	SUBQ $0x04, R9
 
-cover148:
-	VMOVUPS (CX)(R8*8), Y0
-	VMOVUPS Y0, (AX)(R8*8)
-	CMPQ    R8, R9
-	JEQ     covered149
-	ADDQ    $0x04, R8
-	CMPQ    R8, R9
-	CMOVQGT R9, R8
-	JMP     cover148
+loop179:
+	XORL R9, R9
+	MOVQ BX, R10
+	SUBQ $0x04, R10
 
-covered149:
+cover180:
+	PREFETCHT1 (DI)(R9*8)
+	VMOVUPS    (CX)(R9*8), Y0
+	VMOVUPS    Y0, (AX)(R9*8)
+	CMPQ       R9, R10
+	JEQ        covered181
+	ADDQ       $0x04, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover180
+
+covered181:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
-	ADDQ $0x01, DI
-	CMPQ DI, DX
-	JLT  loop147
-	JMP  done145
+	LEAQ (DI)(SI*8), DI
+	ADDQ $0x01, R8
+	CMPQ R8, DX
+	JLT  loop179
+	JMP  done177
 
-other146:
-	CMPQ DI, $0x02
-	JNE  other150
-	XORL DI, DI
-
-loop151:
+other178:
+	CMPQ R8, $0x02
+	JNE  other182
 	XORL R8, R8
-	MOVQ BX, R9
-	SUBQ $0x04, R9
 
-cover152:
-	IMUL3Q   $0x02, R8, R10
-	VMOVUPS  constant43<>+0(SB), Y0
-	VPERMPS  (CX)(R10*8), Y0, Y1
-	VPERMPS  32(CX)(R10*8), Y0, Y0
-	VPBLENDD $0xf0, Y0, Y1, Y0
-	VMOVUPS  Y0, (AX)(R8*8)
-	VMOVUPS  constant71<>+0(SB), Y0
-	VPERMPS  (CX)(R10*8), Y0, Y1
-	VPERMPS  32(CX)(R10*8), Y0, Y0
-	VPBLENDD $0xf0, Y0, Y1, Y0
-	VMOVUPS  Y0, 8320(AX)(R8*8)
-	CMPQ     R8, R9
-	JEQ      covered153
-	ADDQ     $0x04, R8
-	CMPQ     R8, R9
-	CMOVQGT  R9, R8
-	JMP      cover152
+loop183:
+	XORL R9, R9
+	MOVQ BX, R10
+	SUBQ $0x04, R10
 
-covered153:
+cover184:
+	IMUL3Q     $0x02, R9, R11
+	PREFETCHT1 (DI)(R11*8)
+	VMOVUPS    constant43<>+0(SB), Y0
+	VPERMPS    (CX)(R11*8), Y0, Y1
+	VPERMPS    32(CX)(R11*8), Y0, Y0
+	VPBLENDD   $0xf0, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)(R9*8)
+	VMOVUPS    constant71<>+0(SB), Y0
+	VPERMPS    (CX)(R11*8), Y0, Y1
+	VPERMPS    32(CX)(R11*8), Y0, Y0
+	VPBLENDD   $0xf0, Y0, Y1, Y0
+	VMOVUPS    Y0, 8320(AX)(R9*8)
+	CMPQ       R9, R10
+	JEQ        covered185
+	ADDQ       $0x04, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover184
+
+covered185:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
-	ADDQ $0x01, DI
-	CMPQ DI, DX
-	JLT  loop151
-	JMP  done145
+	LEAQ (DI)(SI*8), DI
+	ADDQ $0x01, R8
+	CMPQ R8, DX
+	JLT  loop183
+	JMP  done177
 
-other150:
-	CMPQ DI, $0x03
-	JNE  other154
-	XORL DI, DI
-
-loop155:
+other182:
+	CMPQ R8, $0x03
+	JNE  other186
 	XORL R8, R8
-	MOVQ BX, R9
-	SUBQ $0x04, R9
 
-cover156:
-	IMUL3Q   $0x03, R8, R10
-	VMOVUPS  constant72<>+0(SB), Y0
-	VPERMPS  (CX)(R10*8), Y0, Y1
-	VPERMPS  32(CX)(R10*8), Y0, Y2
-	VPBLENDD $0x30, Y2, Y1, Y1
-	VPERMPS  64(CX)(R10*8), Y0, Y0
-	VPBLENDD $0xc0, Y0, Y1, Y0
-	VMOVUPS  Y0, (AX)(R8*8)
-	VMOVUPS  constant73<>+0(SB), Y0
-	VPERMPS  (CX)(R10*8), Y0, Y1
-	VPERMPS  32(CX)(R10*8), Y0, Y2
-	VPBLENDD $0x3c, Y2, Y1, Y1
-	VPERMPS  64(CX)(R10*8), Y0, Y0
-	VPBLENDD $0xc0, Y0, Y1, Y0
-	VMOVUPS  Y0, 8320(AX)(R8*8)
-	VMOVUPS  constant74<>+0(SB), Y0
-	VPERMPS  (CX)(R10*8), Y0, Y1
-	VPERMPS  32(CX)(R10*8), Y0, Y2
-	VPBLENDD $0x0c, Y2, Y1, Y1
-	VPERMPS  64(CX)(R10*8), Y0, Y0
-	VPBLENDD $0xf0, Y0, Y1, Y0
-	VMOVUPS  Y0, 16640(AX)(R8*8)
-	CMPQ     R8, R9
-	JEQ      covered157
-	ADDQ     $0x04, R8
-	CMPQ     R8, R9
-	CMOVQGT  R9, R8
-	JMP      cover156
+loop187:
+	XORL R9, R9
+	MOVQ BX, R10
+	SUBQ $0x04, R10
 
-covered157:
+cover188:
+	IMUL3Q     $0x03, R9, R11
+	PREFETCHT1 (DI)(R11*8)
+	PREFETCHT1 64(DI)(R11*8)
+	VMOVUPS    constant72<>+0(SB), Y0
+	VPERMPS    (CX)(R11*8), Y0, Y1
+	VPERMPS    32(CX)(R11*8), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    64(CX)(R11*8), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)(R9*8)
+	VMOVUPS    constant73<>+0(SB), Y0
+	VPERMPS    (CX)(R11*8), Y0, Y1
+	VPERMPS    32(CX)(R11*8), Y0, Y2
+	VPBLENDD   $0x3c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R11*8), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 8320(AX)(R9*8)
+	VMOVUPS    constant74<>+0(SB), Y0
+	VPERMPS    (CX)(R11*8), Y0, Y1
+	VPERMPS    32(CX)(R11*8), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R11*8), Y0, Y0
+	VPBLENDD   $0xf0, Y0, Y1, Y0
+	VMOVUPS    Y0, 16640(AX)(R9*8)
+	CMPQ       R9, R10
+	JEQ        covered189
+	ADDQ       $0x04, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover188
+
+covered189:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
-	ADDQ $0x01, DI
-	CMPQ DI, DX
-	JLT  loop155
-	JMP  done145
+	LEAQ (DI)(SI*8), DI
+	ADDQ $0x01, R8
+	CMPQ R8, DX
+	JLT  loop187
+	JMP  done177
 
-other154:
-	CMPQ DI, $0x04
-	JNE  other158
-	XORL DI, DI
-
-loop159:
+other186:
+	CMPQ R8, $0x04
+	JNE  other190
 	XORL R8, R8
-	MOVQ BX, R9
-	SUBQ $0x04, R9
 
-cover160:
-	IMUL3Q   $0x04, R8, R10
-	VMOVUPS  constant75<>+0(SB), Y0
-	VPERMPS  (CX)(R10*8), Y0, Y1
-	VPERMPS  32(CX)(R10*8), Y0, Y2
-	VPBLENDD $0x0c, Y2, Y1, Y1
-	VPERMPS  64(CX)(R10*8), Y0, Y2
-	VPBLENDD $0x30, Y2, Y1, Y1
-	VPERMPS  96(CX)(R10*8), Y0, Y0
-	VPBLENDD $0xc0, Y0, Y1, Y0
-	VMOVUPS  Y0, (AX)(R8*8)
-	VMOVUPS  constant76<>+0(SB), Y0
-	VPERMPS  (CX)(R10*8), Y0, Y1
-	VPERMPS  32(CX)(R10*8), Y0, Y2
-	VPBLENDD $0x0c, Y2, Y1, Y1
-	VPERMPS  64(CX)(R10*8), Y0, Y2
-	VPBLENDD $0x30, Y2, Y1, Y1
-	VPERMPS  96(CX)(R10*8), Y0, Y0
-	VPBLENDD $0xc0, Y0, Y1, Y0
-	VMOVUPS  Y0, 8320(AX)(R8*8)
-	VMOVUPS  constant77<>+0(SB), Y0
-	VPERMPS  (CX)(R10*8), Y0, Y1
-	VPERMPS  32(CX)(R10*8), Y0, Y2
-	VPBLENDD $0x0c, Y2, Y1, Y1
-	VPERMPS  64(CX)(R10*8), Y0, Y2
-	VPBLENDD $0x30, Y2, Y1, Y1
-	VPERMPS  96(CX)(R10*8), Y0, Y0
-	VPBLENDD $0xc0, Y0, Y1, Y0
-	VMOVUPS  Y0, 16640(AX)(R8*8)
-	VMOVUPS  constant78<>+0(SB), Y0
-	VPERMPS  (CX)(R10*8), Y0, Y1
-	VPERMPS  32(CX)(R10*8), Y0, Y2
-	VPBLENDD $0x0c, Y2, Y1, Y1
-	VPERMPS  64(CX)(R10*8), Y0, Y2
-	VPBLENDD $0x30, Y2, Y1, Y1
-	VPERMPS  96(CX)(R10*8), Y0, Y0
-	VPBLENDD $0xc0, Y0, Y1, Y0
-	VMOVUPS  Y0, 24960(AX)(R8*8)
-	CMPQ     R8, R9
-	JEQ      covered161
-	ADDQ     $0x04, R8
-	CMPQ     R8, R9
-	CMOVQGT  R9, R8
-	JMP      cover160
+loop191:
+	XORL R9, R9
+	MOVQ BX, R10
+	SUBQ $0x04, R10
 
-covered161:
+cover192:
+	IMUL3Q     $0x04, R9, R11
+	PREFETCHT1 (DI)(R11*8)
+	PREFETCHT1 64(DI)(R11*8)
+	VMOVUPS    constant75<>+0(SB), Y0
+	VPERMPS    (CX)(R11*8), Y0, Y1
+	VPERMPS    32(CX)(R11*8), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R11*8), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    96(CX)(R11*8), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)(R9*8)
+	VMOVUPS    constant76<>+0(SB), Y0
+	VPERMPS    (CX)(R11*8), Y0, Y1
+	VPERMPS    32(CX)(R11*8), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R11*8), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    96(CX)(R11*8), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 8320(AX)(R9*8)
+	VMOVUPS    constant77<>+0(SB), Y0
+	VPERMPS    (CX)(R11*8), Y0, Y1
+	VPERMPS    32(CX)(R11*8), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R11*8), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    96(CX)(R11*8), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 16640(AX)(R9*8)
+	VMOVUPS    constant78<>+0(SB), Y0
+	VPERMPS    (CX)(R11*8), Y0, Y1
+	VPERMPS    32(CX)(R11*8), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R11*8), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    96(CX)(R11*8), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 24960(AX)(R9*8)
+	CMPQ       R9, R10
+	JEQ        covered193
+	ADDQ       $0x04, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover192
+
+covered193:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
-	ADDQ $0x01, DI
-	CMPQ DI, DX
-	JLT  loop159
-	JMP  done145
+	LEAQ (DI)(SI*8), DI
+	ADDQ $0x01, R8
+	CMPQ R8, DX
+	JLT  loop191
+	JMP  done177
 
-other158:
-done145:
+other190:
+done177:
 	VZEROUPPER
 	RET
 
@@ -5093,192 +6141,204 @@ DATA constant78<>+16(SB)/8, $0x0000000700000006
 DATA constant78<>+24(SB)/8, $0x0000000700000006
 GLOBL constant78<>(SB), RODATA|NOPTR, $32
 
-// func Store64(dst []float64, src [][1040]float64, height int, width int, down int)
-// Requires: AVX, AVX2, CMOV
-TEXT ·Store64(SB), NOSPLIT, $0-72
+// func Store64(dst []float64, src [][1040]float64, height int, width int, down int, ahead int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·Store64(SB), NOSPLIT, $0-80
 	MOVQ src_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ height+48(FP), DX
 	MOVQ width+56(FP), BX
 	MOVQ down+64(FP), SI
-	MOVQ src_len+32(FP), DI
-	CMPQ DI, $0x01
-	JNE  other163
-	XORL DI, DI
-
-loop164:
+	MOVQ ahead+72(FP), DI
+	LEAQ (CX)(DI*8), DI
+	MOVQ src_len+32(FP), R8
+	CMPQ R8, $0x01
+	JNE  other195
 	XORL R8, R8
-	MOVQ BX, R9
-	SUBQ $0x04, R9
 
-cover165:
-	VMOVUPS (AX)(R8*8), Y0
-	VMOVUPS Y0, (CX)(R8*8)
-	CMPQ    R8, R9
-	JEQ     covered166
-	ADDQ    $0x04, R8
-	CMPQ    R8, R9
-	CMOVQGT R9, R8
-	JMP     cover165
+loop196:
+	XORL R9, R9
+	MOVQ BX, R10
+	SUBQ $0x04, R10
 
-covered166:
+cover197:
+	PREFETCHT1 (DI)(R9*8)
+	VMOVUPS    (AX)(R9*8), Y0
+	VMOVUPS    Y0, (CX)(R9*8)
+	CMPQ       R9, R10
+	JEQ        covered198
+	ADDQ       $0x04, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover197
+
+covered198:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
-	ADDQ $0x01, DI
-	CMPQ DI, DX
-	JLT  loop164
-	JMP  done162
+	LEAQ (DI)(SI*8), DI
+	ADDQ $0x01, R8
+	CMPQ R8, DX
+	JLT  loop196
+	JMP  done194
 
-other163:
-	CMPQ DI, $0x02
-	JNE  other167
-	XORL DI, DI
-
-loop168:
+other195:
+	CMPQ R8, $0x02
+	JNE  other199
 	XORL R8, R8
-	MOVQ BX, R9
-	SUBQ $0x04, R9
 
-cover169:
-	IMUL3Q   $0x02, R8, R10
-	VMOVUPS  constant79<>+0(SB), Y0
-	VPERMPS  (AX)(R8*8), Y0, Y1
-	VPERMPS  8320(AX)(R8*8), Y0, Y0
-	VPBLENDD $0xcc, Y0, Y1, Y0
-	VMOVUPS  Y0, (CX)(R10*8)
-	VMOVUPS  constant80<>+0(SB), Y0
-	VPERMPS  (AX)(R8*8), Y0, Y1
-	VPERMPS  8320(AX)(R8*8), Y0, Y0
-	VPBLENDD $0xcc, Y0, Y1, Y0
-	VMOVUPS  Y0, 32(CX)(R10*8)
-	CMPQ     R8, R9
-	JEQ      covered170
-	ADDQ     $0x04, R8
-	CMPQ     R8, R9
-	CMOVQGT  R9, R8
-	JMP      cover169
+loop200:
+	XORL R9, R9
+	MOVQ BX, R10
+	SUBQ $0x04, R10
 
-covered170:
+cover201:
+	IMUL3Q     $0x02, R9, R11
+	PREFETCHT1 (DI)(R11*8)
+	VMOVUPS    constant79<>+0(SB), Y0
+	VPERMPS    (AX)(R9*8), Y0, Y1
+	VPERMPS    8320(AX)(R9*8), Y0, Y0
+	VPBLENDD   $0xcc, Y0, Y1, Y0
+	VMOVUPS    Y0, (CX)(R11*8)
+	VMOVUPS    constant80<>+0(SB), Y0
+	VPERMPS    (AX)(R9*8), Y0, Y1
+	VPERMPS    8320(AX)(R9*8), Y0, Y0
+	VPBLENDD   $0xcc, Y0, Y1, Y0
+	VMOVUPS    Y0, 32(CX)(R11*8)
+	CMPQ       R9, R10
+	JEQ        covered202
+	ADDQ       $0x04, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover201
+
+covered202:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
-	ADDQ $0x01, DI
-	CMPQ DI, DX
-	JLT  loop168
-	JMP  done162
+	LEAQ (DI)(SI*8), DI
+	ADDQ $0x01, R8
+	CMPQ R8, DX
+	JLT  loop200
+	JMP  done194
 
-other167:
-	CMPQ DI, $0x03
-	JNE  other171
-	XORL DI, DI
-
-loop172:
+other199:
+	CMPQ R8, $0x03
+	JNE  other203
 	XORL R8, R8
-	MOVQ BX, R9
-	SUBQ $0x04, R9
 
-cover173:
-	IMUL3Q   $0x03, R8, R10
-	VMOVUPS  constant81<>+0(SB), Y0
-	VPERMPS  (AX)(R8*8), Y0, Y1
-	VPERMPS  8320(AX)(R8*8), Y0, Y2
-	VPBLENDD $0x0c, Y2, Y1, Y1
-	VPERMPS  16640(AX)(R8*8), Y0, Y0
-	VPBLENDD $0x30, Y0, Y1, Y0
-	VMOVUPS  Y0, (CX)(R10*8)
-	VMOVUPS  constant82<>+0(SB), Y0
-	VPERMPS  (AX)(R8*8), Y0, Y1
-	VPERMPS  8320(AX)(R8*8), Y0, Y2
-	VPBLENDD $0xc3, Y2, Y1, Y1
-	VPERMPS  16640(AX)(R8*8), Y0, Y0
-	VPBLENDD $0x0c, Y0, Y1, Y0
-	VMOVUPS  Y0, 32(CX)(R10*8)
-	VMOVUPS  constant83<>+0(SB), Y0
-	VPERMPS  (AX)(R8*8), Y0, Y1
-	VPERMPS  8320(AX)(R8*8), Y0, Y2
-	VPBLENDD $0x30, Y2, Y1, Y1
-	VPERMPS  16640(AX)(R8*8), Y0, Y0
-	VPBLENDD $0xc3, Y0, Y1, Y0
-	VMOVUPS  Y0, 64(CX)(R10*8)
-	CMPQ     R8, R9
-	JEQ      covered174
-	ADDQ     $0x04, R8
-	CMPQ     R8, R9
-	CMOVQGT  R9, R8
-	JMP      cover173
+loop204:
+	XORL R9, R9
+	MOVQ BX, R10
+	SUBQ $0x04, R10
 
-covered174:
+cover205:
+	IMUL3Q     $0x03, R9, R11
+	PREFETCHT1 (DI)(R11*8)
+	PREFETCHT1 64(DI)(R11*8)
+	VMOVUPS    constant81<>+0(SB), Y0
+	VPERMPS    (AX)(R9*8), Y0, Y1
+	VPERMPS    8320(AX)(R9*8), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    16640(AX)(R9*8), Y0, Y0
+	VPBLENDD   $0x30, Y0, Y1, Y0
+	VMOVUPS    Y0, (CX)(R11*8)
+	VMOVUPS    constant82<>+0(SB), Y0
+	VPERMPS    (AX)(R9*8), Y0, Y1
+	VPERMPS    8320(AX)(R9*8), Y0, Y2
+	VPBLENDD   $0xc3, Y2, Y1, Y1
+	VPERMPS    16640(AX)(R9*8), Y0, Y0
+	VPBLENDD   $0x0c, Y0, Y1, Y0
+	VMOVUPS    Y0, 32(CX)(R11*8)
+	VMOVUPS    constant83<>+0(SB), Y0
+	VPERMPS    (AX)(R9*8), Y0, Y1
+	VPERMPS    8320(AX)(R9*8), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    16640(AX)(R9*8), Y0, Y0
+	VPBLENDD   $0xc3, Y0, Y1, Y0
+	VMOVUPS    Y0, 64(CX)(R11*8)
+	CMPQ       R9, R10
+	JEQ        covered206
+	ADDQ       $0x04, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover205
+
+covered206:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
-	ADDQ $0x01, DI
-	CMPQ DI, DX
-	JLT  loop172
-	JMP  done162
+	LEAQ (DI)(SI*8), DI
+	ADDQ $0x01, R8
+	CMPQ R8, DX
+	JLT  loop204
+	JMP  done194
 
-other171:
-	CMPQ DI, $0x04
-	JNE  other175
-	XORL DI, DI
-
-loop176:
+other203:
+	CMPQ R8, $0x04
+	JNE  other207
 	XORL R8, R8
-	MOVQ BX, R9
-	SUBQ $0x04, R9
 
-cover177:
-	IMUL3Q   $0x04, R8, R10
-	VMOVUPS  constant75<>+0(SB), Y0
-	VPERMPS  (AX)(R8*8), Y0, Y1
-	VPERMPS  8320(AX)(R8*8), Y0, Y2
-	VPBLENDD $0x0c, Y2, Y1, Y1
-	VPERMPS  16640(AX)(R8*8), Y0, Y2
-	VPBLENDD $0x30, Y2, Y1, Y1
-	VPERMPS  24960(AX)(R8*8), Y0, Y0
-	VPBLENDD $0xc0, Y0, Y1, Y0
-	VMOVUPS  Y0, (CX)(R10*8)
-	VMOVUPS  constant76<>+0(SB), Y0
-	VPERMPS  (AX)(R8*8), Y0, Y1
-	VPERMPS  8320(AX)(R8*8), Y0, Y2
-	VPBLENDD $0x0c, Y2, Y1, Y1
-	VPERMPS  16640(AX)(R8*8), Y0, Y2
-	VPBLENDD $0x30, Y2, Y1, Y1
-	VPERMPS  24960(AX)(R8*8), Y0, Y0
-	VPBLENDD $0xc0, Y0, Y1, Y0
-	VMOVUPS  Y0, 32(CX)(R10*8)
-	VMOVUPS  constant77<>+0(SB), Y0
-	VPERMPS  (AX)(R8*8), Y0, Y1
-	VPERMPS  8320(AX)(R8*8), Y0, Y2
-	VPBLENDD $0x0c, Y2, Y1, Y1
-	VPERMPS  16640(AX)(R8*8), Y0, Y2
-	VPBLENDD $0x30, Y2, Y1, Y1
-	VPERMPS  24960(AX)(R8*8), Y0, Y0
-	VPBLENDD $0xc0, Y0, Y1, Y0
-	VMOVUPS  Y0, 64(CX)(R10*8)
-	VMOVUPS  constant78<>+0(SB), Y0
-	VPERMPS  (AX)(R8*8), Y0, Y1
-	VPERMPS  8320(AX)(R8*8), Y0, Y2
-	VPBLENDD $0x0c, Y2, Y1, Y1
-	VPERMPS  16640(AX)(R8*8), Y0, Y2
-	VPBLENDD $0x30, Y2, Y1, Y1
-	VPERMPS  24960(AX)(R8*8), Y0, Y0
-	VPBLENDD $0xc0, Y0, Y1, Y0
-	VMOVUPS  Y0, 96(CX)(R10*8)
-	CMPQ     R8, R9
-	JEQ      covered178
-	ADDQ     $0x04, R8
-	CMPQ     R8, R9
-	CMOVQGT  R9, R8
-	JMP      cover177
+loop208:
+	XORL R9, R9
+	MOVQ BX, R10
+	SUBQ $0x04, R10
 
-covered178:
+cover209:
+	IMUL3Q     $0x04, R9, R11
+	PREFETCHT1 (DI)(R11*8)
+	PREFETCHT1 64(DI)(R11*8)
+	VMOVUPS    constant75<>+0(SB), Y0
+	VPERMPS    (AX)(R9*8), Y0, Y1
+	VPERMPS    8320(AX)(R9*8), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    16640(AX)(R9*8), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    24960(AX)(R9*8), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, (CX)(R11*8)
+	VMOVUPS    constant76<>+0(SB), Y0
+	VPERMPS    (AX)(R9*8), Y0, Y1
+	VPERMPS    8320(AX)(R9*8), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    16640(AX)(R9*8), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    24960(AX)(R9*8), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 32(CX)(R11*8)
+	VMOVUPS    constant77<>+0(SB), Y0
+	VPERMPS    (AX)(R9*8), Y0, Y1
+	VPERMPS    8320(AX)(R9*8), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    16640(AX)(R9*8), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    24960(AX)(R9*8), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 64(CX)(R11*8)
+	VMOVUPS    constant78<>+0(SB), Y0
+	VPERMPS    (AX)(R9*8), Y0, Y1
+	VPERMPS    8320(AX)(R9*8), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    16640(AX)(R9*8), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    24960(AX)(R9*8), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 96(CX)(R11*8)
+	CMPQ       R9, R10
+	JEQ        covered210
+	ADDQ       $0x04, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover209
+
+covered210:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
-	ADDQ $0x01, DI
-	CMPQ DI, DX
-	JLT  loop176
-	JMP  done162
+	LEAQ (DI)(SI*8), DI
+	ADDQ $0x01, R8
+	CMPQ R8, DX
+	JLT  loop208
+	JMP  done194
 
-other175:
-done162:
+other207:
+done194:
 	VZEROUPPER
 	RET
 
@@ -5312,189 +6372,226 @@ DATA constant83<>+16(SB)/8, $0x0000000700000006
 DATA constant83<>+24(SB)/8, $0x0000000700000006
 GLOBL constant83<>(SB), RODATA|NOPTR, $32
 
-// func StoreBytes64(dst []uint8, src [][1040]float64, height int, width int, down int)
-// Requires: AVX, AVX2, CMOV
-TEXT ·StoreBytes64(SB), NOSPLIT, $0-72
+// func Stream64(dst []float64, src []float64, height int, width int, down int)
+// Requires: AVX
+TEXT ·Stream64(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ width+56(FP), DX
+	MOVQ down+64(FP), BX
+	XORL SI, SI
+	MOVQ height+48(FP), DI
+
+loop211:
+	XORL R8, R8
+
+loop212:
+	VMOVUPS  (CX)(R8*8), Y0
+	VMOVNTPS Y0, (AX)(R8*8)
+	ADDQ     $0x04, R8
+	CMPQ     R8, DX
+	JLT      loop212
+	LEAQ     (CX)(DX*8), CX
+	LEAQ     (AX)(BX*8), AX
+	ADDQ     $0x01, SI
+	CMPQ     SI, DI
+	JLT      loop211
+	VZEROUPPER
+	RET
+
+// func StoreBytes64(dst []uint8, src [][1040]float64, height int, width int, down int, ahead int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·StoreBytes64(SB), NOSPLIT, $0-80
 	MOVQ src_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ height+48(FP), DX
 	MOVQ width+56(FP), BX
 	MOVQ down+64(FP), SI
-	MOVQ src_len+32(FP), DI
-	CMPQ DI, $0x01
-	JNE  other180
-	XORL DI, DI
-
-loop181:
+	MOVQ ahead+72(FP), DI
+	LEAQ (CX)(DI*1), DI
+	MOVQ src_len+32(FP), R8
+	CMPQ R8, $0x01
+	JNE  other214
 	XORL R8, R8
-	MOVQ BX, R9
-	SUBQ $0x04, R9
 
-cover182:
-	VMOVUPS    (AX)(R8*8), Y0
+loop215:
+	XORL R9, R9
+	MOVQ BX, R10
+	SUBQ $0x04, R10
+
+cover216:
+	PREFETCHT1 (DI)(R9*1)
+	VMOVUPS    (AX)(R9*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
 	VMINPD     constant84<>+0(SB), Y0, Y0
-	VCVTPD2DQY Y0, X1
-	VPSHUFB    constant41<>+0(SB), Y1, Y0
-	VMOVUPS    constant27<>+0(SB), Y2
-	VPERMPS    Y0, Y2, Y0
-	VMOVD      X0, (CX)(R8*1)
-	CMPQ       R8, R9
-	JEQ        covered183
-	ADDQ       $0x04, R8
-	CMPQ       R8, R9
-	CMOVQGT    R9, R8
-	JMP        cover182
+	VCVTPD2DQY Y0, X0
+	VPSHUFB    constant41<>+0(SB), Y0, Y0
+	VMOVUPS    constant27<>+0(SB), Y1
+	VPERMPS    Y0, Y1, Y0
+	VMOVD      X0, (CX)(R9*1)
+	CMPQ       R9, R10
+	JEQ        covered217
+	ADDQ       $0x04, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover216
 
-covered183:
+covered217:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
-	ADDQ $0x01, DI
-	CMPQ DI, DX
-	JLT  loop181
-	JMP  done179
+	LEAQ (DI)(SI*1), DI
+	ADDQ $0x01, R8
+	CMPQ R8, DX
+	JLT  loop215
+	JMP  done213
 
-other180:
-	CMPQ DI, $0x02
-	JNE  other184
-	XORL DI, DI
-
-loop185:
+other214:
+	CMPQ R8, $0x02
+	JNE  other218
 	XORL R8, R8
-	MOVQ BX, R9
-	SUBQ $0x04, R9
 
-cover186:
-	IMUL3Q     $0x02, R8, R10
-	VMOVUPS    (AX)(R8*8), Y0
+loop219:
+	XORL R9, R9
+	MOVQ BX, R10
+	SUBQ $0x04, R10
+
+cover220:
+	IMUL3Q     $0x02, R9, R11
+	PREFETCHT1 (DI)(R11*1)
+	VMOVUPS    (AX)(R9*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
 	VMINPD     constant84<>+0(SB), Y0, Y0
-	VCVTPD2DQY Y0, X1
-	VMOVUPS    8320(AX)(R8*8), Y0
-	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant84<>+0(SB), Y0, Y0
-	VCVTPD2DQY Y0, X2
-	VPSLLD     $0x08, Y2, Y0
-	VORPS      Y0, Y1, Y0
+	VCVTPD2DQY Y0, X0
+	VMOVUPS    8320(AX)(R9*8), Y1
+	VMAXPD     constant0<>+0(SB), Y1, Y1
+	VMINPD     constant84<>+0(SB), Y1, Y1
+	VCVTPD2DQY Y1, X1
+	VPSLLD     $0x08, Y1, Y1
+	VORPS      Y1, Y0, Y0
 	VPSHUFB    constant42<>+0(SB), Y0, Y0
-	VMOVUPS    constant43<>+0(SB), Y3
-	VPERMPS    Y0, Y3, Y0
-	VMOVQ      X0, (CX)(R10*1)
-	CMPQ       R8, R9
-	JEQ        covered187
-	ADDQ       $0x04, R8
-	CMPQ       R8, R9
-	CMOVQGT    R9, R8
-	JMP        cover186
+	VMOVUPS    constant43<>+0(SB), Y1
+	VPERMPS    Y0, Y1, Y0
+	VMOVQ      X0, (CX)(R11*1)
+	CMPQ       R9, R10
+	JEQ        covered221
+	ADDQ       $0x04, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover220
 
-covered187:
+covered221:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
-	ADDQ $0x01, DI
-	CMPQ DI, DX
-	JLT  loop185
-	JMP  done179
+	LEAQ (DI)(SI*1), DI
+	ADDQ $0x01, R8
+	CMPQ R8, DX
+	JLT  loop219
+	JMP  done213
 
-other184:
-	CMPQ DI, $0x03
-	JNE  other188
-	XORL DI, DI
-
-loop189:
+other218:
+	CMPQ R8, $0x03
+	JNE  other222
 	XORL R8, R8
-	MOVQ BX, R9
-	SUBQ $0x04, R9
 
-cover190:
-	IMUL3Q     $0x03, R8, R10
-	VMOVUPS    (AX)(R8*8), Y0
+loop223:
+	XORL R9, R9
+	MOVQ BX, R10
+	SUBQ $0x04, R10
+
+cover224:
+	IMUL3Q     $0x03, R9, R11
+	PREFETCHT1 (DI)(R11*1)
+	VMOVUPS    (AX)(R9*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
 	VMINPD     constant84<>+0(SB), Y0, Y0
-	VCVTPD2DQY Y0, X1
-	VMOVUPS    8320(AX)(R8*8), Y0
-	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant84<>+0(SB), Y0, Y0
-	VCVTPD2DQY Y0, X2
-	VPSLLD     $0x08, Y2, Y0
-	VORPS      Y0, Y1, Y0
-	VMOVUPS    16640(AX)(R8*8), Y3
-	VMAXPD     constant0<>+0(SB), Y3, Y3
-	VMINPD     constant84<>+0(SB), Y3, Y3
-	VCVTPD2DQY Y3, X1
-	VPSLLD     $0x10, Y1, Y3
-	VORPS      Y3, Y0, Y0
+	VCVTPD2DQY Y0, X0
+	VMOVUPS    8320(AX)(R9*8), Y1
+	VMAXPD     constant0<>+0(SB), Y1, Y1
+	VMINPD     constant84<>+0(SB), Y1, Y1
+	VCVTPD2DQY Y1, X1
+	VPSLLD     $0x08, Y1, Y1
+	VORPS      Y1, Y0, Y0
+	VMOVUPS    16640(AX)(R9*8), Y1
+	VMAXPD     constant0<>+0(SB), Y1, Y1
+	VMINPD     constant84<>+0(SB), Y1, Y1
+	VCVTPD2DQY Y1, X1
+	VPSLLD     $0x10, Y1, Y1
+	VORPS      Y1, Y0, Y0
 	VPSHUFB    constant44<>+0(SB), Y0, Y0
-	VMOVUPS    constant45<>+0(SB), Y3
-	VPERMPS    Y0, Y3, Y0
-	VMOVQ      X0, (CX)(R10*1)
-	VPEXTRD    $0x02, X0, 8(CX)(R10*1)
-	CMPQ       R8, R9
-	JEQ        covered191
-	ADDQ       $0x04, R8
-	CMPQ       R8, R9
-	CMOVQGT    R9, R8
-	JMP        cover190
+	VMOVUPS    constant45<>+0(SB), Y1
+	VPERMPS    Y0, Y1, Y0
+	VMOVQ      X0, (CX)(R11*1)
+	VPEXTRD    $0x02, X0, 8(CX)(R11*1)
+	CMPQ       R9, R10
+	JEQ        covered225
+	ADDQ       $0x04, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover224
 
-covered191:
+covered225:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
-	ADDQ $0x01, DI
-	CMPQ DI, DX
-	JLT  loop189
-	JMP  done179
+	LEAQ (DI)(SI*1), DI
+	ADDQ $0x01, R8
+	CMPQ R8, DX
+	JLT  loop223
+	JMP  done213
 
-other188:
-	CMPQ DI, $0x04
-	JNE  other192
-	XORL DI, DI
-
-loop193:
+other222:
+	CMPQ R8, $0x04
+	JNE  other226
 	XORL R8, R8
-	MOVQ BX, R9
-	SUBQ $0x04, R9
 
-cover194:
-	IMUL3Q     $0x04, R8, R10
-	VMOVUPS    (AX)(R8*8), Y0
+loop227:
+	XORL R9, R9
+	MOVQ BX, R10
+	SUBQ $0x04, R10
+
+cover228:
+	IMUL3Q     $0x04, R9, R11
+	PREFETCHT1 (DI)(R11*1)
+	VMOVUPS    (AX)(R9*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
 	VMINPD     constant84<>+0(SB), Y0, Y0
-	VCVTPD2DQY Y0, X1
-	VMOVUPS    8320(AX)(R8*8), Y0
-	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant84<>+0(SB), Y0, Y0
-	VCVTPD2DQY Y0, X2
-	VPSLLD     $0x08, Y2, Y0
-	VORPS      Y0, Y1, Y0
-	VMOVUPS    16640(AX)(R8*8), Y3
-	VMAXPD     constant0<>+0(SB), Y3, Y3
-	VMINPD     constant84<>+0(SB), Y3, Y3
-	VCVTPD2DQY Y3, X1
-	VPSLLD     $0x10, Y1, Y3
-	VORPS      Y3, Y0, Y0
-	VMOVUPS    24960(AX)(R8*8), Y3
-	VMAXPD     constant0<>+0(SB), Y3, Y3
-	VMINPD     constant84<>+0(SB), Y3, Y3
-	VCVTPD2DQY Y3, X1
-	VPSLLD     $0x18, Y1, Y3
-	VORPS      Y3, Y0, Y0
-	VMOVUPS    X0, (CX)(R10*1)
-	CMPQ       R8, R9
-	JEQ        covered195
-	ADDQ       $0x04, R8
-	CMPQ       R8, R9
-	CMOVQGT    R9, R8
-	JMP        cover194
+	VCVTPD2DQY Y0, X0
+	VMOVUPS    8320(AX)(R9*8), Y1
+	VMAXPD     constant0<>+0(SB), Y1, Y1
+	VMINPD     constant84<>+0(SB), Y1, Y1
+	VCVTPD2DQY Y1, X1
+	VPSLLD     $0x08, Y1, Y1
+	VORPS      Y1, Y0, Y0
+	VMOVUPS    16640(AX)(R9*8), Y1
+	VMAXPD     constant0<>+0(SB), Y1, Y1
+	VMINPD     constant84<>+0(SB), Y1, Y1
+	VCVTPD2DQY Y1, X1
+	VPSLLD     $0x10, Y1, Y1
+	VORPS      Y1, Y0, Y0
+	VMOVUPS    24960(AX)(R9*8), Y1
+	VMAXPD     constant0<>+0(SB), Y1, Y1
+	VMINPD     constant84<>+0(SB), Y1, Y1
+	VCVTPD2DQY Y1, X1
+	VPSLLD     $0x18, Y1, Y1
+	VORPS      Y1, Y0, Y0
+	VMOVUPS    X0, (CX)(R11*1)
+	CMPQ       R9, R10
+	JEQ        covered229
+	ADDQ       $0x04, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover228
 
-covered195:
+covered229:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
-	ADDQ $0x01, DI
-	CMPQ DI, DX
-	JLT  loop193
-	JMP  done179
+	LEAQ (DI)(SI*1), DI
+	ADDQ $0x01, R8
+	CMPQ R8, DX
+	JLT  loop227
+	JMP  done213
 
-other192:
-done179:
+other226:
+done213:
 	VZEROUPPER
 	RET
 
@@ -5512,9 +6609,9 @@ TEXT ·EncloseNodes64(SB), NOSPLIT, $0-32
 	MOVQ  children_len+16(FP), DX
 	XORL  BX, BX
 	TESTQ DX, DX
-	JEQ   done196
+	JEQ   done230
 
-loop197:
+loop231:
 	VMOVUPS    (CX), Y0
 	VMINPD     32(CX), Y0, Y0
 	VMINPD     64(CX), Y0, Y0
@@ -5564,9 +6661,9 @@ loop197:
 	ADDQ       $0x00000280, CX
 	ADDQ       $0x01, BX
 	CMPQ       BX, DX
-	JLT        loop197
+	JLT        loop231
 
-done196:
+done230:
 	VZEROUPPER
 	RET
 
@@ -5583,9 +6680,9 @@ TEXT ·CompareNodes64(SB), NOSPLIT, $0-112
 	MOVQ         visits_len+32(FP), DI
 	XORL         R8, R8
 	TESTQ        DI, DI
-	JEQ          done198
+	JEQ          done232
 
-loop199:
+loop233:
 	MOVL         (CX)(R8*4), R9
 	MOVQ         R9, R11
 	ANDQ         $0x0f, R11
@@ -5664,9 +6761,9 @@ loop199:
 	MOVW         R11, (AX)(R8*2)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          loop199
+	JLT          loop233
 
-done198:
+done232:
 	VZEROUPPER
 	RET
 

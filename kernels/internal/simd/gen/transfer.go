@@ -23,7 +23,19 @@ func transfer(v vector) {
 			}))
 		}
 	}))
+	loops.routine(v, "stream", v.stream)
+	loops.routine(v, "fence", build.SFENCE)
 	loops.routine(v, "storeBytes", v.rectangle("src", "dst", 1, v.storeBytes))
+}
+
+func (v vector) stream() {
+	dst, src, width, down := v.array("dst"), v.array("src"), integer("width"), integer("down")
+	count(zeroed(), integer("height"), 1, func() {
+		i := zeroed()
+		count(i, width, v.lanes(), func() { build.VMOVNTPS(load(src.at(i)), dst.at(i)) })
+		src.advance(width)
+		dst.advance(down)
+	})
 }
 
 // rectangle walks rows and a rectangle of interleaved pixels together. body
@@ -32,6 +44,7 @@ func (v vector) rectangle(rowsName, pixelsName string, size int, body func(rows 
 	return func() {
 		rows, pixels := v.array(rowsName), arrayOf(pixelsName, size)
 		height, width, down := integer("height"), integer("width"), integer("down")
+		ahead := pixels.moved(integer("ahead"))
 		forChannels(rowsName, func(channels int) {
 			count(zeroed(), height, 1, func() {
 				cover(width, v.lanes(), func(i reg.Register) {
@@ -44,10 +57,14 @@ func (v vector) rectangle(rowsName, pixelsName string, size int, body func(rows 
 						first = build.GP64()
 						build.IMUL3Q(operand.U8(channels), i, first)
 					}
+					for line := 0; line < channels*v.lanes()*size; line += 64 {
+						build.PREFETCHT1(ahead.at(first).Offset(line))
+					}
 					body(vectors, pixels.at(first))
 				})
 				rows.advance(width)
 				pixels.advance(down)
+				ahead.advance(down)
 			})
 		})
 	}

@@ -6,8 +6,10 @@ import (
 	"math"
 
 	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+	"github.com/mmcloughlin/avo/x86"
 )
 
 type (
@@ -42,14 +44,24 @@ func apply(instruction func(...op), operands ...op) ymm {
 	return r
 }
 
-func load(from op) ymm        { return apply(build.VMOVUPS, from) }
-func store(to op, value op)   { build.VMOVUPS(value, to) }
-func and(a ymm, b op) ymm     { return apply(build.VANDPS, b, a) }
-func or(a ymm, b op) ymm      { return apply(build.VORPS, b, a) }
-func xor(a ymm, b op) ymm     { return apply(build.VXORPS, b, a) }
-func andNot(a op, b ymm) ymm  { return apply(build.VANDNPS, a, b) }
-func zero() ymm               { return load(constant(make([]byte, 32))) }
-func upperHalf(a ymm) ymm     { x := build.XMM(); build.VEXTRACTF128(operand.U8(1), a, x); return x }
+// low emits an instruction that writes the lower half of a fresh register and
+// clears the upper. Unless avo is told so, it keeps the upper half alive.
+func low(instruction func(...op) (*ir.Instruction, error), from op) ymm {
+	r := build.YMM()
+	i := must(instruction(from, r.AsX()))
+	i.Outputs = []op{r}
+	build.Instruction(i)
+	return r
+}
+
+func load(from op) ymm       { return apply(build.VMOVUPS, from) }
+func store(to op, value op)  { build.VMOVUPS(value, to) }
+func and(a ymm, b op) ymm    { return apply(build.VANDPS, b, a) }
+func or(a ymm, b op) ymm     { return apply(build.VORPS, b, a) }
+func xor(a ymm, b op) ymm    { return apply(build.VXORPS, b, a) }
+func andNot(a op, b ymm) ymm { return apply(build.VANDNPS, a, b) }
+func zero() ymm              { return load(constant(make([]byte, 32))) }
+func upperHalf(a ymm) ymm    { x := build.XMM(); build.VEXTRACTF128(operand.U8(1), a, x); return x }
 
 func (v vector) add(a ymm, b op) ymm { return apply(choose(v, build.VADDPS, build.VADDPD), b, a) }
 func (v vector) sub(a ymm, b op) ymm { return apply(choose(v, build.VSUBPS, build.VSUBPD), b, a) }
@@ -130,9 +142,7 @@ func (v vector) integers(x ymm) ymm {
 	if v == single {
 		return apply(build.VCVTPS2DQ, x)
 	}
-	r := build.YMM()
-	build.VCVTPD2DQY(x, r.AsX())
-	return r
+	return low(x86.VCVTPD2DQY, x)
 }
 
 // floats is the inverse of integers.

@@ -1,0 +1,55 @@
+package kernels
+
+import (
+	"cmp"
+	"unsafe"
+
+	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/kernels/internal/loop"
+)
+
+// A CPU does not foresee reads that cross the rows of an image, so without help
+// a rotation spends half its time waiting for memory. Nothing in this file
+// changes a result.
+
+// ahead returns the distance from the source pixels that a channel reads now to
+// those wanted soon: the next channel's if there are many, or else its own in a
+// coming span, supposing that the positions keep drifting as they do.
+func (l *locator[T]) ahead(src *layout, channel int) (distance int) {
+	if src.channels > loop.Group {
+		if channel+1 < src.channels {
+			return src.channel
+		}
+		distance = -channel * src.channel
+	}
+	// A span of a volume reads several slices, so look beyond those.
+	spans := [...]T{2: 1, 3: 5}[l.rank]
+	for axis := range l.rank {
+		distance += int(spans*l.drift[axis]) * src.pixel[axis]
+	}
+	return distance
+}
+
+// next returns the distance from a span's group of channels to the one that is
+// loaded or stored after it.
+func (l *layout) next(at span, channel int) int {
+	if channel+loop.Group < l.channels {
+		return loop.Group * l.channel
+	}
+	return cmp.Or(l.pixel[2], at.height*l.pixel[1]) - channel*l.channel
+}
+
+// outgrowsCache reports whether a result is better written straight to memory,
+// which saves reading what it overwrites.
+func outgrowsCache(a check.Array) bool {
+	bytes := a.Size
+	for _, n := range a.Shape {
+		bytes *= n
+	}
+	return bytes >= 8<<20
+}
+
+// streamable reports whether a rectangle's lines are whole, aligned vectors.
+func streamable[T Float](data []T, l loop.Layout) bool {
+	return l.Width%loop.Lanes == 0 && l.Down%loop.Lanes == 0 && uintptr(unsafe.Pointer(&data[0]))%32 == 0
+}
