@@ -4,6 +4,8 @@ CACHE  := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/spatial
 CONDA  ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 PYTHON := "$(CACHE)/peers/bin/python"
 LINT   := "$(CACHE)/lint/bin"
+# Code that is only compiled, never run, needs no optimiser.
+QUICKLY := -gcflags='all=-N -l -dwarf=false'
 
 .PHONY: test test-purego test-race test-arm64 test-install cross lint generate check-generated
 .PHONY: bench-peers golden peers linters help
@@ -12,25 +14,26 @@ test: ## run every test; needs only Go
 	go test ./...
 
 test-purego: ## test the portable kernels, which CPUs without AVX2 get
-	go test -tags purego ./kernels/...
+	go test -tags purego ./kernels/... ./internal/golden ./examples/internal/train
 
 test-race: ## test under the race detector
 	go test -race ./kernels/... ./ops/... ./internal/parallel/...
 
 test-arm64: ## test the kernels for arm64; needs qemu-aarch64 (Debian: qemu-user)
-	GOARCH=arm64 go test -exec qemu-aarch64 ./kernels/... ./transform/...
+	GOARCH=arm64 go test -exec qemu-aarch64 ./kernels/... ./internal/golden ./transform
 
 test-install: ## install the last commit as a new user would, and run what was installed
 	go test -tags install -count=1 -timeout 15m ./internal/install
 
 cross: ## compile for Windows, macOS and wasm
-	GOOS=windows GOARCH=amd64 go build ./...
-	GOOS=darwin GOARCH=arm64 go build ./...
-	GOOS=js GOARCH=wasm go build ./...
+	GOOS=windows GOARCH=amd64 go build $(QUICKLY) ./...
+	GOOS=darwin GOARCH=arm64 go build $(QUICKLY) ./...
+	GOOS=js GOARCH=wasm go build $(QUICKLY) ./...
 
 lint: linters ## run go vet, golangci-lint, ruff and mypy
 	go vet ./...
 	$(LINT)/golangci-lint run --build-tags install ./...
+	for mod in $$(git ls-files '*/go.mod'); do (cd "$${mod%/*}" && $(LINT)/golangci-lint run ./...) || exit; done
 	$(LINT)/ruff check .
 	$(LINT)/ruff format --check .
 	for script in $$(git ls-files '*.py'); do $(LINT)/mypy "$$script" || exit; done
@@ -38,8 +41,9 @@ lint: linters ## run go vet, golangci-lint, ruff and mypy
 generate: ## write the generated code again
 	go generate ./...
 
-check-generated: generate ## fail if that changes a committed file or adds one
-	@git status --porcelain | awk '{ print "not committed:", $$0 } END { exit NR > 0 }'
+check-generated: ## fail if that changes anything
+	@state() { git status --porcelain; git diff; }; before=$$(state); go generate ./... && \
+	test "$$(state)" = "$$before" || { git status --short; echo "The generated code is not current." >&2; exit 1; }
 
 bench-peers: peers ## time us beside PyTorch, OpenCV, torchvision and ONNX Runtime; ARGS=-h lists the options
 	go run ./internal/bench -python $(PYTHON) $(ARGS)

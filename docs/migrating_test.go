@@ -56,7 +56,7 @@ func Example_opencvWarpAffine() {
 	}
 	out := kernels.ViewOf(make([]uint8, 9), 1, 1, 3, 3)
 	err = kernels.Warp(out, img, transform.Theta2D[float32](back), kernels.Sampling{Padding: kernels.Border, Pixels: true})
-	fmt.Println(out.Data, err)
+	fmt.Printf("%v %v\n", out.Data, err)
 	// Output: [30 60 90 20 50 80 10 40 70] <nil>
 }
 
@@ -69,7 +69,7 @@ func Example_opencvWarpPerspective() {
 	}
 	out := kernels.ViewOf(make([]uint8, 4), 1, 1, 2, 2)
 	err = kernels.Warp(out, img, transform.Theta2D[float32](back), kernels.Sampling{Pixels: true})
-	fmt.Println(out.Data, err)
+	fmt.Printf("%v %v\n", out.Data, err)
 	// Output: [15 25 70 90] <nil>
 }
 
@@ -79,7 +79,7 @@ func Example_opencvRemap() {
 	grid := kernels.View[float32]{Data: maps, Shape: []int{1, 1, 2, 2}, Strides: []int{4, 2, 1, 2}}
 	out := kernels.ViewOf(make([]float32, 2), 1, 1, 1, 2)
 	err := kernels.GridSample(out, img, grid, kernels.Sampling{Padding: kernels.Wrap, Pixels: true})
-	fmt.Println(out.Data, err)
+	fmt.Printf("%v %v\n", out.Data, err)
 	// Output: [4.5 1] <nil>
 }
 

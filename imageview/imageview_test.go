@@ -27,7 +27,7 @@ func ExampleShare() {
 		mirror := transform.Theta2D[float32](transform.Scale2D(-1, 1))
 		err = kernels.Warp(dst, imageview.From[uint8](src), mirror, kernels.Sampling{})
 	}
-	fmt.Println(canvas.Pix, err)
+	fmt.Printf("%v %v\n", canvas.Pix, err)
 	// Output: [0 0 20 10 0 0 40 30] <nil>
 }
 

@@ -13,7 +13,7 @@ import itertools
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
@@ -21,7 +21,7 @@ import torch
 from numpy.typing import NDArray
 from torch.nn.functional import affine_grid, avg_pool2d, grid_sample
 
-Array = NDArray[Any]
+Array: TypeAlias = NDArray[Any]
 
 # The test knows these too.
 FILL = 100.0

@@ -9,7 +9,7 @@ import (
 // orientation returns the EXIF orientation of a JPEG or PNG file, from 1
 // (upright) to 8. Like any viewer, it takes damaged metadata to mean upright.
 func orientation(file []byte) int {
-	tiff := jpegExif(file)
+	tiff := jpegSegment(file, app1, exifPrefix)
 	if tiff == nil {
 		tiff = pngExif(file)
 	}
@@ -41,9 +41,12 @@ func orientation(file []byte) int {
 
 const exifPrefix = "Exif\x00\x00"
 
-// jpegExif returns the TIFF structure in a JPEG's APP1 segment, or nil.
-func jpegExif(file []byte) []byte {
-	const app1, startOfScan = 0xe1, 0xda
+// The markers of JPEG segments.
+const progressiveFrame, startOfScan, restartInterval, app1 = 0xc2, 0xda, 0xdd, 0xe1
+
+// jpegSegment returns the rest of the first segment above the pixels that has the
+// marker and starts with prefix, or nil.
+func jpegSegment(file []byte, marker byte, prefix string) []byte {
 	rest, ok := bytes.CutPrefix(file, []byte("\xff\xd8"))
 	for ok && len(rest) >= 4 {
 		if rest[0] != 0xff || rest[1] == 0xff || rest[1] == 0 { // padding between segments
@@ -54,8 +57,8 @@ func jpegExif(file []byte) []byte {
 		if rest[1] == startOfScan || end < 4 || end > len(rest) {
 			break
 		}
-		if tiff, found := bytes.CutPrefix(rest[4:end], []byte(exifPrefix)); found && rest[1] == app1 {
-			return tiff
+		if body, found := bytes.CutPrefix(rest[4:end], []byte(prefix)); found && rest[1] == marker {
+			return body
 		}
 		rest = rest[end:]
 	}

@@ -67,6 +67,10 @@ func Decode(data []byte) (image.Image, error) {
 		return nil, fmt.Errorf("header claims %d×%d pixels, more than %d bytes can hold", config.Width, config.Height, len(data))
 	}
 	img, _, err := image.Decode(bytes.NewReader(data))
+	if err != nil && jpegSegment(data, progressiveFrame, "") != nil && jpegSegment(data, restartInterval, "") != nil {
+		return nil, fmt.Errorf("progressive JPEG with restart markers, which Go reads only if the colour is not subsampled; "+
+			"save it again without them: %w", err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("broken or truncated picture: %w", err)
 	}

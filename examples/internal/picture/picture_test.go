@@ -106,6 +106,16 @@ func TestBrokenFilesAreNamed(t *testing.T) {
 	}
 }
 
+// The standard decoder miscounts such a file's blocks. It may learn; it must not be silently wrong.
+func TestRestartsInAProgressiveJPEGAreReadOrExplained(t *testing.T) {
+	img, err := Load("testdata/restarts.jpg")
+	if err != nil {
+		assert.ErrorContains(t, err, "save it again")
+		return
+	}
+	assert.InDelta(t, 255, Canvas(img).RGBAAt(24, 2).G, 16)
+}
+
 func TestStemsNeverCollide(t *testing.T) {
 	assert.Equal(t, []string{"a", "A-2", "a-2-2", "b.c"}, Stems([]string{"x/a.png", "y/A.jpg", "a-2.png", "b.c.npy"}))
 }
