@@ -85,6 +85,24 @@ func TestBytesAreSharedBothWays(t *testing.T) {
 	}
 }
 
+func TestBytesInAnotherLayoutAreCopied(t *testing.T) {
+	data := []uint8{1, 2, 3, 4, 5, 6, 7, 8}
+	for _, c := range []struct {
+		shape, strides []int
+		want           []uint8
+	}{
+		{[]int{1, 1, 1, 3}, []int{0, 0, 0, 2}, []uint8{1, 3, 5}},
+		{[]int{1, 1, 2, 2}, []int{0, 0, 0, 1}, []uint8{1, 2, 1, 2}},
+		{[]int{1, 4, 1, 1}, []int{0, 2, 0, 0}, []uint8{1, 3, 5, 7}},
+	} {
+		got, err := imageview.Image(kernels.View[uint8]{Data: data, Shape: c.shape, Strides: c.strides}, 0, nil)
+		require.NoError(t, err)
+		back, err := imageview.Share(got)
+		require.NoError(t, err)
+		assert.Equal(t, c.want, back.Data)
+	}
+}
+
 func TestSixteenBitsRoundToBytes(t *testing.T) {
 	img := &image.Gray16{Pix: []uint8{0, 128, 0, 129, 255, 255}, Stride: 6, Rect: image.Rect(0, 0, 3, 1)}
 	assert.Equal(t, []uint8{0, 1, 255}, imageview.From[uint8](img).Data)

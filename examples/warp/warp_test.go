@@ -2,6 +2,7 @@ package main
 
 import (
 	"image"
+	"image/color"
 	"io"
 	"os"
 	"strings"
@@ -61,6 +62,17 @@ func TestAxesAreInferredOnlyWherePlain(t *testing.T) {
 		_, err := axesOf([]int{2, 2, 2}, given)
 		assert.ErrorContains(t, err, "different letters")
 	}
+}
+
+func TestAVolumeShowsItsMiddleSlices(t *testing.T) {
+	data := make([]uint8, 3*5*7)
+	data[len(data)/2] = 1
+	panels := panelsOf(viewOf(data, []int{3, 5, 7}, "DHW"), 0, 1, [3]float64{1, 1, 2})
+	for i, size := range []image.Point{{7, 5}, {7, 3}, {5, 3}} {
+		require.Equal(t, size, panels[i].img.Bounds().Size())
+		assert.Equal(t, color.RGBA{255, 255, 255, 255}, panels[i].img.At(size.X/2, size.Y/2))
+	}
+	assert.Equal(t, 6.0, panels[2].height)
 }
 
 func TestPicturesKeepTheirDepthAndTransparency(t *testing.T) {

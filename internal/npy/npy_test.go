@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"math"
 	"os"
 	"path/filepath"
@@ -129,19 +130,25 @@ func TestArchiveRoundTripAndTruncation(t *testing.T) {
 
 func TestArchiveDistrustsItsDirectory(t *testing.T) {
 	member := sound["bool"].file
+	size, sum := uint64(len(member)), crc32.ChecksumIEEE(member)
 	for message, h := range map[string]zip.FileHeader{
-		"checksum": {UncompressedSize64: uint64(len(member)), CRC32: 1},
-		"claims":   {UncompressedSize64: 1 << 30},
+		"checksum":       {UncompressedSize64: size, CRC32: sum + 1},
+		"appears twice":  {UncompressedSize64: size, CRC32: sum},
+		`"a.npy" claims`: {UncompressedSize64: 1 << 30},
+		`"a" claims`:     {UncompressedSize64: 200_000}, // the file could hold one of these
 	} {
 		var buffer bytes.Buffer
 		archive := zip.NewWriter(&buffer)
-		h.Name, h.CompressedSize64 = "a.npy", uint64(len(member))
-		w, err := archive.CreateRaw(&h)
-		require.NoError(t, err)
-		_, err = w.Write(member)
-		require.NoError(t, err)
+		for _, name := range []string{"a.npy", "a"} {
+			h := h // the archive keeps it
+			h.Name, h.CompressedSize64 = name, size
+			w, err := archive.CreateRaw(&h)
+			require.NoError(t, err)
+			_, err = w.Write(member)
+			require.NoError(t, err)
+		}
 		require.NoError(t, archive.Close())
-		_, err = ReadArchive(bytes.NewReader(buffer.Bytes()), int64(buffer.Len()))
+		_, err := ReadArchive(bytes.NewReader(buffer.Bytes()), int64(buffer.Len()))
 		assert.ErrorContains(t, err, message)
 	}
 }

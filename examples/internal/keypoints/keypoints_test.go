@@ -39,6 +39,7 @@ var broken = map[string]string{
 	`line 1: angle is "1e99"`:               "1,2,3,1e99\n",
 	`line 4: x is ""`:                       "x,y,size,angle,note\n1,2,3,4,\"a\nb\"\n,2,3,4,c\n",
 	`line 2: x is "#DIV/0!"`:                "1,2,3,4\n#DIV/0!,2,3,4\n",
+	"line 2: row has 3 fields, and the":     "x,y,size,angle\n1,2,3\n",
 	"line 1: size is 0":                     "1,2,0,4\n",
 	`line 1: the comma in "1,234" may mark`: "1,234\t2\t3\t4\n",
 	`line 2: "1,234" has a comma, but`:      "1.5;2;3;4\n1,234;2;3;4\n",

@@ -73,6 +73,15 @@ func TestEveryOrientationOfEveryDepth(t *testing.T) {
 	}
 }
 
+func TestDamagedExifMeansUpright(t *testing.T) {
+	file := encode(t, image.NewGray(image.Rect(0, 0, 3, 2)))
+	assert.Equal(t, 1, orientation(oriented(file, 9)))
+	exif := "II*\x00\x08\x00\x00\x00\x05\x00\x12\x01\x03\x00\x01\x00\x00\x00\x06\x00\x00"
+	for n := range len(exif) + 1 {
+		assert.Equal(t, 1, orientation(slices.Concat(file[:33], chunk("eXIf", exif[:n]))))
+	}
+}
+
 func TestTransparentPixelsKeepTheirColour(t *testing.T) {
 	r, hidden := image.Rect(0, 0, 1, 1), color.NRGBA{R: 200, G: 100, B: 50}
 	for _, stored := range []image.Image{
