@@ -1,0 +1,127 @@
+// Detector finds objects in pictures with YOLOv3-tiny. The resizing, the backbone,
+// the head and the NMS are one Gorgonia graph.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/gorgonia-spatial/spatial/examples/internal/modfile"
+	"github.com/gorgonia-spatial/spatial/examples/internal/options"
+	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
+	"github.com/gorgonia-spatial/spatial/examples/internal/train"
+	"github.com/gorgonia-spatial/spatial/examples/internal/yolo"
+	"github.com/gorgonia-spatial/spatial/internal/atomicfile"
+	"github.com/gorgonia-spatial/spatial/ops"
+)
+
+const usage = `Usage: detector [flags] [IMAGE...]
+
+Finds objects in each JPEG or PNG, by default in a photograph from Gorgonia's module.
+Writes each picture with its boxes as OUT/NAME.png, and all boxes to OUT/detections.json.
+
+`
+
+// A job is what the command line asks for.
+type job struct {
+	images             []string
+	weights, head, out string
+	score, iou         float64
+}
+
+// A detection is an entry of detections.json.
+type detection struct {
+	Image string `json:"image"`
+	yolo.Object
+}
+
+func main() {
+	if err := run(os.Args[1:], os.Stdout); err != nil {
+		fmt.Fprintln(os.Stderr, "detector:", err)
+		os.Exit(1)
+	}
+}
+
+func parse(args []string) (j job, err error) {
+	flags := flag.NewFlagSet("detector", flag.ExitOnError)
+	flags.Usage = func() { _, _ = fmt.Fprint(flags.Output(), usage); flags.PrintDefaults() }
+	flags.StringVar(&j.out, "out", filepath.Join("out", "detector"), "the output `folder`")
+	flags.StringVar(&j.weights, "weights", "", "Darknet's yolov3-tiny.weights `file` (default: the one in Gorgonia's module)")
+	flags.StringVar(&j.head, "head", "", "the head.npz `file` from detector-train, to find its classes and not COCO's")
+	flags.Float64Var(&j.score, "score", 0.25, "keep boxes whose objectness times class probability is above this `limit`")
+	flags.Float64Var(&j.iou, "iou", 0.45, "drop a box whose IoU with a better one of its class is above this `limit`")
+	j.images, err = options.Parse(flags, args)
+	switch {
+	case err != nil:
+	case !(j.score >= 0 && j.score <= 1):
+		err = fmt.Errorf("-score is %v, want 0 to 1", j.score)
+	case !(j.iou >= 0 && j.iou <= 1):
+		err = fmt.Errorf("-iou is %v, want 0 to 1", j.iou)
+	case len(j.images) == 0:
+		j.images = make([]string, 1)
+		j.images[0], err = modfile.Gorgonia.Find(yolo.DataFolder + "dog_416x416.jpg")
+	}
+	return j, err
+}
+
+func run(args []string, stdout io.Writer) error {
+	j, err := parse(args)
+	if err != nil {
+		return err
+	}
+	list, drawings := filepath.Join(j.out, "detections.json"), picture.Stems(j.images)
+	for i, stem := range drawings {
+		drawings[i] = filepath.Join(j.out, stem+".png")
+	}
+	if err := atomicfile.Spare(append([]string{j.weights, j.head}, j.images...), append(drawings, list)...); err != nil {
+		return err
+	}
+	network, err := yolo.Load(j.weights)
+	if err == nil && j.head != "" {
+		network.Head, err = yolo.LoadHead(j.head)
+	}
+	if err != nil {
+		return err
+	}
+	train.UseFastBLAS()
+
+	// One bad picture does not cost the others their results.
+	all, failures := []detection{}, []error{}
+	for i, path := range j.images {
+		objects, err := j.detect(network, path, drawings[i])
+		if err != nil {
+			failures = append(failures, err)
+			continue
+		}
+		_, _ = fmt.Fprintf(stdout, "%s: %d found; see %s\n", path, len(objects), drawings[i])
+		for _, o := range objects {
+			_, _ = fmt.Fprintf(stdout, "  %-14s %.3f %.1f\n", o.Label, o.Score, o.Box)
+			all = append(all, detection{path, o})
+		}
+	}
+	if len(failures) < len(j.images) {
+		failures = append(failures, atomicfile.WriteJSON(list, all))
+	}
+	return errors.Join(failures...)
+}
+
+// detect returns the objects in the picture at path, and saves a drawing of them.
+func (j job) detect(network *yolo.Network, path, drawing string) ([]yolo.Object, error) {
+	img, err := picture.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	canvas := picture.Canvas(img)
+	objects, err := network.Detect(canvas, j.iou, ops.Suppression{MinScore: &j.score})
+	if err == nil {
+		err = yolo.Draw(canvas, objects)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return objects, picture.Save(drawing, canvas)
+}

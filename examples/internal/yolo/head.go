@@ -1,0 +1,121 @@
+package yolo
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	G "gorgonia.org/gorgonia"
+
+	"github.com/gorgonia-spatial/spatial/internal/npy"
+	"github.com/gorgonia-spatial/spatial/models"
+)
+
+const (
+	headName = "head"
+	// labelsName is the array of a head's file that holds a JSON list of its labels, as bytes.
+	labelsName = "labels"
+)
+
+// FeatureShapes are the channels, height and width of the backbone's two maps.
+var FeatureShapes = [][]int{{256, Side / 32, Side / 32}, {384, Side / 16, Side / 16}}
+
+// HeadConfig describes a head for the backbone, with one hidden layer on each map.
+func HeadConfig(classes, coarseChannels, fineChannels int) models.DetectorConfig {
+	return models.DetectorConfig{Name: headName, Classes: classes, Levels: []models.DetectorLevel{
+		{Stride: 32, Anchors: [][2]float64{{81, 82}, {135, 169}, {344, 319}}, Hidden: []int{coarseChannels}},
+		{Stride: 16, Anchors: [][2]float64{{10, 14}, {23, 27}, {37, 58}}, Hidden: []int{fineChannels}},
+	}}
+}
+
+// A Head is the weights of a detector made from [HeadConfig], and its classes' names.
+type Head struct {
+	Labels  []string
+	weights weights
+}
+
+// HeadOf returns the present weights of a float32 detector.
+func HeadOf(d *models.Detector, labels []string) Head {
+	h := Head{labels, weights{}}
+	for _, n := range d.Weights {
+		h.weights[n.Name()] = npy.Of(slices.Clone(n.Value().Data().([]float32)), n.Shape().Clone()...)
+	}
+	return h
+}
+
+// Save writes the head as an .npz file.
+func (h Head) Save(path string) error {
+	text, err := json.Marshal(h.Labels)
+	if err != nil {
+		return err
+	}
+	arrays := maps.Clone(h.weights)
+	arrays[labelsName] = npy.Of(text, len(text))
+	return npy.SaveArchive(path, arrays)
+}
+
+// LoadHead reads what [Head.Save] wrote.
+func LoadHead(path string) (Head, error) {
+	arrays, err := npy.LoadArchive(path)
+	if err != nil {
+		return Head{}, err
+	}
+	h, err := headFrom(arrays)
+	if err != nil {
+		return Head{}, fmt.Errorf("%s: not a head from detector-train: %w", path, err)
+	}
+	return h, nil
+}
+
+func headFrom(arrays map[string]npy.Array) (Head, error) {
+	h := Head{weights: arrays}
+	text, _ := arrays[labelsName].Data.([]byte)
+	if json.Unmarshal(text, &h.Labels) != nil || len(h.Labels) == 0 {
+		return h, errors.New(`want an array "labels" with a JSON list of names`)
+	}
+	delete(arrays, labelsName)
+
+	shapes := map[string][]int{}
+	for i, level := range h.config().Levels {
+		hidden, outputs := level.Hidden[0], len(level.Anchors)*(5+len(h.Labels))
+		for j, weight := range [][]int{{hidden, FeatureShapes[i][0], 3, 3}, {outputs, hidden, 1, 1}} {
+			name := fmt.Sprint(headName, ".", i, ".", j)
+			shapes[name+".weight"], shapes[name+".bias"] = weight, weight[:1]
+		}
+	}
+	if got, want := slices.Sorted(maps.Keys(arrays)), slices.Sorted(maps.Keys(shapes)); !slices.Equal(got, want) {
+		return h, fmt.Errorf("its weights are %.20q, want %q", got[:min(len(got), len(want)+1)], want)
+	}
+	for _, name := range slices.Sorted(maps.Keys(shapes)) {
+		a := arrays[name]
+		if !slices.Equal(a.Shape, shapes[name]) {
+			return h, fmt.Errorf("%q is %v, want %v", name, a.Shape, shapes[name])
+		}
+		values := npy.Values[float32](a)
+		if !allFinite(values) {
+			return h, fmt.Errorf("%q has weights that are not finite", name)
+		}
+		arrays[name] = npy.Of(values, a.Shape...)
+	}
+	return h, nil
+}
+
+// config takes the hidden layers' widths from their biases.
+func (h Head) config() models.DetectorConfig {
+	width := func(name string) int {
+		bias := h.weights[headName+name].Shape
+		return slices.Max(append([]int{1}, bias...))
+	}
+	return HeadConfig(len(h.Labels), width(".0.0.bias"), width(".1.0.bias"))
+}
+
+// attach adds the head to the backbone's maps. A detector adopts the weights that it
+// finds in the graph under their names.
+func (h Head) attach(features G.Nodes) (*models.Detector, error) {
+	for name := range h.weights {
+		h.weights.node(features[0].Graph(), name)
+	}
+	return models.NewDetector(features, h.config())
+}

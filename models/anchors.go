@@ -1,0 +1,143 @@
+package models
+
+import (
+	"iter"
+	"math"
+
+	"github.com/gorgonia-spatial/spatial/internal/op"
+	"github.com/gorgonia-spatial/spatial/kernels"
+)
+
+// The numbers that a head predicts for an anchor. Shift and size have one for each axis.
+const (
+	shiftField      = 0
+	sizeField       = 2
+	objectField     = 4
+	firstClassField = 5
+)
+
+// A layout says where a head's anchors are.
+type layout struct {
+	batch, rows, classes int
+	grids                []anchorGrid
+}
+
+// An anchorGrid is the anchors of one level.
+type anchorGrid struct {
+	height, width int
+	firstRow      int // among the boxes of all levels
+	stride        float64
+	anchors       [][2]float64
+}
+
+// A prediction is the numbers of one anchor of one cell of one picture.
+type prediction[T kernels.Float] struct {
+	picture, row int
+	cell, anchor [2]float64
+	stride       float64
+
+	raw         []T // the whole of its level
+	first, step int // its first field, and the distance to the next
+}
+
+// predictions yields those of one level, in order. The pointer is good for one step.
+func predictions[T kernels.Float](l layout, level int, raw op.Tensor) iter.Seq[*prediction[T]] {
+	return func(yield func(*prediction[T]) bool) {
+		g := l.grids[level]
+		p := prediction[T]{stride: g.stride, raw: op.Flat[T](raw), step: g.height * g.width}
+		for block := range l.batch * len(g.anchors) {
+			a := block % len(g.anchors)
+			p.picture, p.anchor = block/len(g.anchors), g.anchors[a]
+			for cell := range p.step {
+				p.row, p.cell = g.firstRow+a*p.step+cell, [2]float64{float64(cell % g.width), float64(cell / g.width)}
+				p.first = block*(firstClassField+l.classes)*p.step + cell
+				if !yield(&p) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// place is where a field is in raw, and in its gradient.
+func (p *prediction[T]) place(field int) int { return p.first + field*p.step }
+
+func (p *prediction[T]) field(field int) float64 { return float64(p.raw[p.place(field)]) }
+
+func (p *prediction[T]) sigmoid(field int) float64 { return 1 / (1 + math.Exp(-p.field(field))) }
+
+func (p *prediction[T]) halfSize(axis int) float64 {
+	return p.anchor[axis] / 2 * math.Exp(p.field(sizeField+axis))
+}
+
+func (p *prediction[T]) box() (corners [4]float64) {
+	for axis := range 2 {
+		centre, half := (p.cell[axis]+p.sigmoid(shiftField+axis))*p.stride, p.halfSize(axis)
+		corners[axis], corners[axis+2] = centre-half, centre+half
+	}
+	return corners
+}
+
+// decode takes each level's raw numbers, and gives the boxes or the scores.
+type decode struct {
+	layout
+	scores bool
+}
+
+func (k decode) Run(out op.Tensor, in []op.Tensor) error {
+	op.ByType(out, decodeAll[float32], decodeAll[float64])(k, out, in)
+	return nil
+}
+
+func decodeAll[T kernels.Float](k decode, out op.Tensor, in []op.Tensor) {
+	all, columns := op.Flat[T](out), out.Shape[2]
+	for level, raw := range in {
+		for p := range predictions[T](k.layout, level, raw) {
+			row := all[(p.picture*k.rows+p.row)*columns:][:columns]
+			if !k.scores {
+				for i, v := range p.box() {
+					row[i] = T(v)
+				}
+				continue
+			}
+			object := p.sigmoid(objectField)
+			for class := range row {
+				row[class] = T(object * p.sigmoid(firstClassField+class))
+			}
+		}
+	}
+}
+
+func (k decode) Backward(i int) op.Kernel { return decodeGrad{k, i} }
+
+// decodeGrad takes each level's raw numbers and the result's gradient.
+type decodeGrad struct {
+	of    decode
+	level int
+}
+
+func (k decodeGrad) Run(out op.Tensor, in []op.Tensor) error {
+	op.ByType(out, decodeSlopes[float32], decodeSlopes[float64])(k, out, in[k.level], in[len(in)-1])
+	return nil
+}
+
+func decodeSlopes[T kernels.Float](k decodeGrad, out, raw, dResult op.Tensor) {
+	dRaw, all, columns := op.Flat[T](out), op.Flat[T](dResult), dResult.Shape[2]
+	for p := range predictions[T](k.of.layout, k.level, raw) {
+		for i, d := range all[(p.picture*k.of.rows+p.row)*columns:][:columns] {
+			add := func(field int, slope float64) { dRaw[p.place(field)] += d * T(slope) }
+			switch {
+			case d == 0: // so a box that overflowed, and that NMS dropped, gives no NaN
+			case k.of.scores:
+				object, class := p.sigmoid(objectField), p.sigmoid(firstClassField+i)
+				add(objectField, object*class*(1-object))
+				add(firstClassField+i, object*class*(1-class))
+			default:
+				axis, side := i%2, float64(i/2*2-1)
+				shift := p.sigmoid(shiftField + axis)
+				add(shiftField+axis, p.stride*shift*(1-shift))
+				add(sizeField+axis, side*p.halfSize(axis))
+			}
+		}
+	}
+}

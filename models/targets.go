@@ -1,0 +1,92 @@
+package models
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/gorgonia-spatial/spatial/internal/op"
+	"github.com/gorgonia-spatial/spatial/kernels"
+	"github.com/gorgonia-spatial/spatial/ops"
+)
+
+// An object is a true box with an area.
+type object struct {
+	centre, size [2]float64
+	class        int
+}
+
+func (o object) iou(corners [4]float64) float64 {
+	inter, area := 1.0, 1.0
+	for axis := range 2 {
+		lo, hi := o.centre[axis]-o.size[axis]/2, o.centre[axis]+o.size[axis]/2
+		if corners[axis] >= hi || corners[axis+2] <= lo {
+			return 0
+		}
+		inter *= min(hi, corners[axis+2]) - max(lo, corners[axis])
+		area *= corners[axis+2] - corners[axis]
+	}
+	return inter / (area + o.size[0]*o.size[1] - inter)
+}
+
+// unlike is the greatest ratio between a side of o and that of an anchor.
+func (o object) unlike(anchor [2]float64) float64 {
+	w, h := o.size[0]/anchor[0], o.size[1]/anchor[1]
+	return max(w, 1/w, h, 1/h)
+}
+
+// targets are what a head should predict for a batch.
+type targets struct {
+	layout
+	objects  [][]object        // by picture
+	assigned map[[2]int]object // by picture and row
+}
+
+// weight is what each term of the loss counts for.
+func (t *targets) weight() float64 { return 1 / float64(max(len(t.assigned), 1)) }
+
+// assign reads the true boxes and classes, which follow the levels among the
+// inputs, and gives each object its anchors.
+func assign[T kernels.Float](l layout, in []op.Tensor) (*targets, error) {
+	boxes, classes := op.Flat[T](in[len(l.grids)]), op.Flat[int](in[len(l.grids)+1])
+	t := &targets{l, make([][]object, l.batch), map[[2]int]object{}}
+	rows := len(classes) / l.batch
+	for i, class := range classes {
+		if class == -1 {
+			continue
+		}
+		o, box := object{class: class}, boxes[4*i:][:4]
+		for axis := range 2 {
+			a, b := float64(box[axis]), float64(box[axis+2])
+			o.centre[axis], o.size[axis] = a/2+b/2, math.Abs(b-a)
+		}
+		switch area := o.size[0] * o.size[1]; {
+		case class < 0 || class >= l.classes:
+			return nil, fmt.Errorf("Loss: %w: classes[%d,%d] is %d, want -1 to %d", ops.ErrOption, i/rows, i%rows, class, l.classes-1)
+		case math.IsNaN(area) || math.IsInf(area, 0):
+			return nil, fmt.Errorf("Loss: %w: boxes[%d,%d] is %v, want a finite box", ops.ErrOption, i/rows, i%rows, box)
+		case area > 0:
+			t.add(i/rows, o)
+		}
+	}
+	return t, nil
+}
+
+func (t *targets) add(picture int, o object) {
+	t.objects[picture] = append(t.objects[picture], o)
+	least := math.Inf(1)
+	for _, g := range t.grids {
+		for _, anchor := range g.anchors {
+			least = min(least, o.unlike(anchor))
+		}
+	}
+	for _, g := range t.grids {
+		cell := func(axis, cells int) int { return int(min(max(o.centre[axis]/g.stride, 0), float64(cells-1))) }
+		for a, anchor := range g.anchors {
+			key := [2]int{picture, g.firstRow + (a*g.height+cell(1, g.height))*g.width + cell(0, g.width)}
+			rival, taken := t.assigned[key]
+			if unlike := o.unlike(anchor); unlike <= max(least, likeAnchor) && (!taken || unlike < rival.unlike(anchor)) {
+				t.assigned[key] = o
+			}
+		}
+	}
+}
