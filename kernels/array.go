@@ -13,10 +13,19 @@ type layout struct {
 // start returns the offset of a channel's first pixel.
 func (l *layout) start(item, channel int) int { return item*l.item + channel*l.channel }
 
+// offset returns the offset of a pixel within a channel.
+func (l *layout) offset(p *[3]int) int { return p[0]*l.pixel[0] + p[1]*l.pixel[1] + p[2]*l.pixel[2] }
+
 // An array is a view whose elements are E, seen by loops that compute in T.
 type array[E Element, T Float] struct {
 	data []E
 	layout
+
+	// data again, under its type, if that has vector loops.
+	floats []T
+	bytes  []uint8
+	loops  *loop.Set[T]
+
 	large bool // too large to stay in the cache
 }
 
@@ -32,17 +41,14 @@ func gridOf[T Float, E Element](v View[E]) *array[E, T] {
 
 func open[T Float, E Element](v View[E], channelAxis, xAxis int) *array[E, T] {
 	shape := v.array("")
-	a := &array[E, T]{data: v.Data, large: outgrowsCache(shape)}
+	a := &array[E, T]{data: v.Data, loops: loop.Best[T](), large: outgrowsCache(shape)}
+	a.floats, _ = any(v.Data).([]T)
+	a.bytes, _ = any(v.Data).([]uint8)
 	a.item, a.channel, a.channels = shape.Stride(0), shape.Stride(channelAxis), v.Shape[channelAxis]
 	for axis := range len(v.Shape) - 2 {
 		a.pixel[axis] = shape.Stride(xAxis - axis)
 	}
 	return a
-}
-
-// plane returns the data from the first pixel of one channel.
-func (a *array[E, T]) plane(item, channel int) []E {
-	return a.data[a.start(item, channel):]
 }
 
 // rows is an array with its element type hidden.
@@ -51,18 +57,17 @@ type rows[T Float] interface {
 	store(src []loop.Row[T], at span, channel int)
 }
 
-// window returns the data from a span's first pixel, and the span's layout.
+// window returns the offset of a span's first pixel, and the span's layout.
 // Lines that follow without a gap count as one.
-func (a *array[E, T]) window(at span, channel int) ([]E, loop.Layout) {
-	start := at.corner[0]*a.pixel[0] + at.corner[1]*a.pixel[1] + at.corner[2]*a.pixel[2]
-	l := loop.Layout{Height: at.height, Width: at.width, Channel: a.channel, Right: a.pixel[0], Down: a.pixel[1]}
-	if l.Width == 1 {
-		l.Right = l.Down
+func (l *layout) window(at *span, channel int) (start int, w loop.Layout) {
+	w = loop.Layout{Height: at.height, Width: at.width, Channel: l.channel, Right: l.pixel[0], Down: l.pixel[1]}
+	if w.Width == 1 {
+		w.Right = w.Down
 	}
-	if l.Down == l.Width*l.Right {
-		l.Height, l.Width = 1, at.count()
+	if w.Down == w.Width*w.Right {
+		w.Height, w.Width = 1, w.Height*w.Width
 	}
-	return a.plane(at.item, channel)[start:], l
+	return l.start(at.item, channel) + l.offset(&at.corner), w
 }
 
 // atOnce returns how many of the channels one vector loop can move: all if they
@@ -81,14 +86,13 @@ func atOnce(l loop.Layout, channels int) int {
 
 // load reads len(dst) channels of a span, and zeroes the rows' padding.
 func (a *array[E, T]) load(dst []loop.Row[T], at span, channel int) {
-	data, l := a.window(at, channel)
-	floats, isFloats := any(data).([]T)
-	if step := atOnce(l, len(dst)); step > 0 && isFloats {
+	start, l := a.window(&at, channel)
+	if step, ahead := atOnce(l, len(dst)), a.next(&at, channel); step > 0 && a.floats != nil {
 		for c := 0; c < len(dst); c += step {
-			loop.Best[T]().Load(dst[c:c+step], floats[c*l.Channel:], l.Height, l.Width, l.Down, a.next(at, channel))
+			a.loops.Load(dst[c:c+step], a.floats[start+c*l.Channel:], l.Height, l.Width, l.Down, ahead)
 		}
 	} else {
-		loop.LoadAny(dst, data, l)
+		loop.LoadAny(dst, a.data[start:], l)
 	}
 	for c := range dst {
 		clear(dst[c][at.count():at.padded()])
@@ -97,22 +101,20 @@ func (a *array[E, T]) load(dst []loop.Row[T], at span, channel int) {
 
 // store writes len(src) channels of a span.
 func (a *array[E, T]) store(src []loop.Row[T], at span, channel int) {
-	data, l := a.window(at, channel)
-	floats, isFloats := any(data).([]T)
-	bytes, isBytes := any(data).([]uint8)
-	step := atOnce(l, len(src))
-	if step == 0 || !isFloats && !isBytes {
-		loop.StoreAny(data, src, l)
+	start, l := a.window(&at, channel)
+	step, ahead := atOnce(l, len(src)), a.next(&at, channel)
+	if step == 0 || a.floats == nil && a.bytes == nil {
+		loop.StoreAny(a.data[start:], src, l)
 		return
 	}
-	for c := 0; c < len(src); c += step {
-		switch start, loops := c*l.Channel, loop.Best[T](); {
-		case isBytes:
-			loops.StoreBytes(bytes[start:], src[c:c+step], l.Height, l.Width, l.Down, a.next(at, channel))
-		case a.large && step == 1 && streamable(floats[start:], l):
-			loops.Stream(floats[start:], src[c][:], l.Height, l.Width, l.Down)
+	for c := 0; c < len(src); c, start = c+step, start+l.Channel {
+		switch {
+		case a.bytes != nil:
+			a.loops.StoreBytes(a.bytes[start:], src[c:c+step], l.Height, l.Width, l.Down, ahead)
+		case a.large && step == 1 && streamable(a.floats[start:], l):
+			a.loops.Stream(a.floats[start:], src[c][:], l.Height, l.Width, l.Down)
 		default:
-			loops.Store(floats[start:], src[c:c+step], l.Height, l.Width, l.Down, a.next(at, channel))
+			a.loops.Store(a.floats[start:], src[c:c+step], l.Height, l.Width, l.Down, ahead)
 		}
 	}
 }
@@ -123,7 +125,7 @@ func (a *array[E, T]) zero(item int, first, last [3]int) {
 	for c := range a.channels {
 		for z := first[2]; z <= last[2]; z++ {
 			for y := first[1]; y <= last[1]; y++ {
-				line := a.plane(item, c)[first[0]*a.pixel[0]+y*a.pixel[1]+z*a.pixel[2]:]
+				line := a.data[a.start(item, c)+a.offset(&[3]int{first[0], y, z}):]
 				if a.pixel[0] == 1 {
 					clear(line[:width])
 					continue

@@ -32,7 +32,7 @@ func (l *locator[T]) ahead(src *layout, channel int) (distance int) {
 
 // next returns the distance from a span's group of channels to the one that is
 // loaded or stored after it.
-func (l *layout) next(at span, channel int) int {
+func (l *layout) next(at *span, channel int) int {
 	if channel+loop.Group < l.channels {
 		return loop.Group * l.channel
 	}

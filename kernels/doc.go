@@ -19,7 +19,7 @@ package kernels
 //  1. place: a guide writes each pixel's position in the source, from a grid or
 //     from a matrix (guide.go, transform.go);
 //  2. locate: positions are padded and become offsets and weights, once for all
-//     channels (locate.go, pad.go);
+//     channels (locate.go, pad.go, taps.go, cells.go);
 //  3. blend: each channel is read at those offsets (forward.go, fill.go);
 //  4. store: rows are written in the destination's type and layout (array.go).
 //
@@ -27,6 +27,6 @@ package kernels
 // gradient (slopes.go) or adds to the source's (scatter.go).
 //
 // Layers 2 and 3 have two forms. Taps serve every mode, padding and layout.
-// Cells are about twice as fast and serve bilinear sampling of adjacent pixels;
+// Cells read 2×2 pixels at once, about twice as fast, where the layout allows;
 // a span that they cannot finish exactly is done again with taps. All inner
 // loops are in internal/loop.

@@ -1,7 +1,5 @@
 package kernels
 
-import "github.com/gorgonia-spatial/spatial/kernels/internal/loop"
-
 // Cells and taps treat the outside as 0. Fill is added afterwards, times the
 // share of each position's weight that is not inside the source.
 
@@ -12,10 +10,11 @@ func (l *locator[T]) needsFill() bool {
 
 // fillTerm returns Fill's part in each result, or its slope along an axis.
 func (l *locator[T]) fillTerm(slopeAxis int) []T {
+	l.findTaps()
 	inside, along, fill := l.spare[0][:l.n], l.spare[1][:l.n], l.spare[2][:l.n]
 	l.constant(inside, 1)
 	for axis := range l.rank {
-		l.sumWeights(along, axis, axis == slopeAxis)
+		l.sumWeights(along, axis, slopeAxis)
 		l.Multiply(inside, inside, along)
 	}
 	whole := T(0)
@@ -29,18 +28,8 @@ func (l *locator[T]) fillTerm(slopeAxis int) []T {
 }
 
 // sumWeights adds up the weights, or the slopes, of an axis's taps in the source.
-func (l *locator[T]) sumWeights(dst []T, axis int, slopes bool) {
-	var rows []loop.Row[T]
-	switch {
-	case l.hasTaps && slopes:
-		rows = l.taps.slope[axis][:]
-	case l.hasTaps:
-		rows = l.taps.weight[axis][:]
-	case slopes:
-		rows = l.cells.slope[2*axis:]
-	default:
-		rows = l.cells.weight[2*axis:]
-	}
+func (l *locator[T]) sumWeights(dst []T, axis, slopeAxis int) {
+	rows := l.taps.factors(axis, slopeAxis)
 	copy(dst, rows[0][:])
 	for k := 1; k < l.Mode.taps(); k++ {
 		l.Add(dst, rows[k][:])
@@ -50,7 +39,7 @@ func (l *locator[T]) sumWeights(dst []T, axis int, slopes bool) {
 	}
 	// Rounding must not let Fill, which may be NaN, into the interior.
 	exact := T(1)
-	if slopes {
+	if axis == slopeAxis {
 		exact = 0
 	}
 	for i, x := range l.position[axis][:l.n] {

@@ -32,9 +32,7 @@ func (s *sampler[S, T]) average(w *worker[T], dst []loop.Row[T], at span, channe
 	for k := 1; k < samples.count(); k++ {
 		s.locate(w, at, samples.shift(k))
 		s.blend(w, w.partial[:len(dst)], at.item, channel)
-		for c := range dst {
-			w.Add(dst[c][:w.n], w.partial[c][:])
-		}
+		w.addRows(dst, w.partial[:])
 	}
 	count := w.partial[0][:w.n]
 	w.constant(count, T(samples.count()))
@@ -45,12 +43,12 @@ func (s *sampler[S, T]) average(w *worker[T], dst []loop.Row[T], at span, channe
 
 // blend interpolates a group of channels at the located positions.
 func (s *sampler[S, T]) blend(w *worker[T], dst []loop.Row[T], item, channel int) {
-	if w.misses(&s.region) {
+	if !w.aim(&s.region) {
 		for c := range dst {
 			w.constant(dst[c][:w.n], T(w.Fill))
 		}
 	} else {
-		if s.cells == noCells || !w.findCells(&s.region) || !s.blendCells(w, dst, item, channel) {
+		if s.cells == noCells || !s.blendCells(w, dst, item, channel) {
 			s.blendTaps(w, dst, item, channel)
 		}
 		if w.needsFill() {
@@ -67,6 +65,21 @@ func (s *sampler[S, T]) blend(w *worker[T], dst []loop.Row[T], item, channel int
 
 // blendCells gives up on meeting NaN, which a pixel of weight 0 must not pass on.
 func (s *sampler[S, T]) blendCells(w *worker[T], dst []loop.Row[T], item, channel int) (ok bool) {
+	into := dst
+	for k := range w.cellCount() {
+		w.findCell(k)
+		if ok = s.blendCell(w, into, item, channel); !ok {
+			break
+		}
+		if k > 0 {
+			w.addRows(dst, into)
+		}
+		into = w.term[:len(dst)]
+	}
+	return ok
+}
+
+func (s *sampler[S, T]) blendCell(w *worker[T], dst []loop.Row[T], item, channel int) (ok bool) {
 	offset, weight := w.cells.offset[:w.n], w.cells.weight[:]
 	right, down, back := s.src.pixel[0], s.src.pixel[1], s.src.pixel[2]
 	step, nan := 1, false
@@ -83,23 +96,20 @@ func (s *sampler[S, T]) blendCells(w *worker[T], dst []loop.Row[T], item, channe
 		start, ahead := s.src.start(item, channel+c), w.ahead(&s.src.layout, channel+c)
 		switch {
 		case s.cells == byteCells:
-			w.BlendBytes(offset, dst[c:c+step], s.bytes[start:], weight, right, down, ahead)
+			w.BlendBytes(offset, dst[c:c+step], s.src.bytes[start:], weight, right, down, ahead)
 		case s.cells == interleavedCells:
-			nan = w.BlendInterleaved(offset, dst[c:], s.floats[start:], weight, right, down, ahead)
+			nan = w.BlendInterleaved(offset, dst[c:], s.src.floats[start:], weight, right, down, ahead)
 		case s.Rank == 2:
-			nan = w.BlendSquares(dst[c][:w.n], s.floats[start:], offset, weight, down, back, ahead)
+			nan = w.BlendSquares(dst[c][:w.n], s.src.floats[start:], offset, weight, down, back, ahead)
 		default:
-			nan = w.BlendCubes(dst[c][:w.n], s.floats[start:], offset, weight, down, back, ahead)
+			nan = w.BlendCubes(dst[c][:w.n], s.src.floats[start:], offset, weight, down, back, ahead)
 		}
 	}
 	return !nan
 }
 
 func (s *sampler[S, T]) blendTaps(w *worker[T], dst []loop.Row[T], item, channel int) {
-	w.findTaps(&s.region)
-	for c := range dst {
-		clear(dst[c][:w.n])
-	}
+	w.clearRows(dst)
 	for k, offset := range w.eachTap {
 		weight := w.tapWeight(k, noAxis)
 		for c := range dst {

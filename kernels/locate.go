@@ -34,15 +34,8 @@ type locator[T Float] struct {
 	position [3]loop.Row[T] // in source pixels
 	padSlope [3]loop.Row[T] // d padded position / d position
 	spare    [4]loop.Row[T] // for use within one method
-	cells    struct {
-		offset        loop.Row[int32]
-		weight, slope [6]loop.Row[T]
-	}
-	taps struct {
-		offset        [3][4]loop.Row[int]
-		weight, slope [3][4]loop.Row[T]
-		joined        loop.Row[int]
-	}
+	cells    cellRows[T]
+	taps     tapRows[T]
 
 	*loop.Set[T]
 	Sampling
@@ -50,17 +43,21 @@ type locator[T Float] struct {
 	size      [3]int // of the source
 	n         int    // positions, padded to whole vectors
 	low, high [3]T   // bounds of the padded positions
+	drift     [3]T   // how far the positions have moved since the last span
 	sloped    [3]bool
 	edgy      [3]bool // some tap may lie beyond an edge
-	drift     [3]T    // how far the positions have moved since the last span
 	lost      []int   // positions that are NaN, or count as NaN
 
-	hasCells, hasTaps bool
+	region region
+	found  found
 }
+
+// found says which rows are up to date with the positions and the region.
+type found struct{ cells, cellSlopes, shares, tapWeights, tapOffsets bool }
 
 // settle pads the positions that a guide has just placed.
 func (l *locator[T]) settle(at span) {
-	l.n, l.lost, l.hasCells, l.hasTaps = at.padded(), l.lost[:0], false, false
+	l.n, l.lost, l.found = at.padded(), l.lost[:0], found{}
 	margin := T(l.Mode.reach() - 1)
 	for axis, n := range l.size[:l.rank] {
 		x := l.position[axis][:l.n]
@@ -74,7 +71,7 @@ func (l *locator[T]) settle(at span) {
 		}
 		l.sloped[axis] = false
 		if l.padsPositions() && (low <= 0 || high >= T(n-1)) {
-			l.sloped[axis] = l.pad(x, l.padSlope[axis][:l.n], n)
+			l.sloped[axis] = l.padPositions(x, l.padSlope[axis][:l.n], n)
 			low, high = l.Bounds(x)
 		}
 		l.drift[axis] = (low + high - l.low[axis] - l.high[axis]) / 2
@@ -92,106 +89,21 @@ func (m Mode) taps() int { return [...]int{Nearest: 1, Bilinear: 2, Bicubic: 4}[
 // strays reports whether padding may take a tap away from its position.
 func (l *locator[T]) strays(axis int) bool { return l.edgy[axis] && l.padsTaps() }
 
-// misses reports whether it is certain that no tap lies in r.
-func (l *locator[T]) misses(r *region) bool {
+// aim makes r the region of cells and taps, and reports whether any may lie in it.
+func (l *locator[T]) aim(r *region) (hit bool) {
 	reach := l.Mode.reach()
 	for axis := range l.rank {
 		if !l.strays(axis) && (l.high[axis] < T(r.first[axis]-reach) || l.low[axis] > T(r.last[axis]+reach)) {
-			return true
-		}
-	}
-	return false
-}
-
-// findCells finds the cells in r, unless taps wrap round an edge.
-func (l *locator[T]) findCells(r *region) (ok bool) {
-	for axis := range l.rank {
-		if l.strays(axis) {
 			return false
 		}
 	}
-	if l.hasCells {
-		return true
+	if l.region != *r {
+		l.region, l.found = *r, found{}
 	}
-	offset, weight, inner := l.cells.offset[:l.n], l.cells.weight[:], true
-	for axis := range l.rank {
-		inner = inner && T(r.first[axis]) <= l.low[axis] && l.high[axis] < T(r.last[axis])
-	}
-	switch {
-	case inner && l.rank == 2:
-		l.LocateInnerSquares(offset, l.position[:], weight, r.stride[0], r.stride[1], r.stride[2])
-	case inner:
-		l.LocateInnerCubes(offset, l.position[:], weight, r.stride[0], r.stride[1], r.stride[2])
-	default:
-		clear(offset)
-		for axis := range l.rank {
-			l.LocateCells(l.position[axis][:l.n], offset, weight[2*axis:], T(r.first[axis]), T(r.last[axis]), r.stride[axis])
-		}
-	}
-	l.hasCells = true
 	return true
 }
 
-// findTaps finds the taps along each axis. Those outside r have weight 0.
-func (l *locator[T]) findTaps(r *region) {
-	if l.hasTaps {
-		return
-	}
-	weigh := [...]func(x []T, pixel, weight, slope []loop.Row[T]){
-		Nearest: l.WeighNearest, Bilinear: l.WeighLinear, Bicubic: l.WeighCubic,
-	}[l.Mode]
-	t := &l.taps
-	for axis := range l.rank {
-		weigh(l.position[axis][:l.n], l.spare[:], t.weight[axis][:], t.slope[axis][:])
-		for k := range l.Mode.taps() {
-			pixel := l.spare[k][:l.n]
-			if l.strays(axis) {
-				l.pad(pixel, l.padSlope[axis][:l.n], l.size[axis]) // that slope goes unused
-			}
-			l.Admit(t.offset[axis][k][:l.n], pixel, t.weight[axis][k][:], t.slope[axis][k][:],
-				T(r.first[axis]), T(r.last[axis]), r.stride[axis])
-		}
-	}
-	l.hasTaps = true
-}
-
-// A tap picks one of the taps along each axis.
-type tap [3]int
-
-// eachTap yields every tap with its offsets.
-func (l *locator[T]) eachTap(yield func(k tap, offset []int) bool) {
-	t, count, depth := &l.taps, l.Mode.taps(), 1
-	if l.rank == 3 {
-		depth = count
-	}
-	offset := t.joined[:l.n]
-	for i := range count * count * depth {
-		k := tap{i % count, i / count % count, i / count / count}
-		l.AddOffsets(offset, t.offset[0][k[0]][:], t.offset[1][k[1]][:])
-		if l.rank == 3 {
-			l.AddOffsets(offset, offset, t.offset[2][k[2]][:])
-		}
-		if !yield(k, offset) {
-			return
-		}
-	}
-}
-
-// noAxis asks for weights where an axis would ask for their slope along it.
-const noAxis = -1
-
-// tapWeight returns the weights of a tap, or their slope along an axis.
-func (l *locator[T]) tapWeight(k tap, slopeAxis int) []T {
-	factor := func(axis int) []T {
-		if axis == slopeAxis {
-			return l.taps.slope[axis][k[axis]][:]
-		}
-		return l.taps.weight[axis][k[axis]][:]
-	}
-	weight := l.spare[0][:l.n]
-	l.Multiply(weight, factor(0), factor(1))
-	if l.rank == 3 {
-		l.Multiply(weight, weight, factor(2))
-	}
-	return weight
+// limits returns the region's first and last pixel, and its stride, along an axis.
+func (l *locator[T]) limits(axis int) (first, last T, stride int) {
+	return T(l.region.first[axis]), T(l.region.last[axis]), l.region.stride[axis]
 }

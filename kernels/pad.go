@@ -20,6 +20,16 @@ func (l *locator[T]) pad(x, slope []T, n int) (sloped bool) {
 	return true
 }
 
+// padPositions is pad for positions rather than taps.
+func (l *locator[T]) padPositions(x, slope []T, n int) (sloped bool) {
+	if l.Mode == Nearest && l.Padding == Wrap {
+		// Round first, since wrapping could turn an even pixel odd.
+		l.WeighNearest(x, l.spare[0:], l.spare[1:], l.spare[2:])
+		copy(x, l.spare[0][:])
+	}
+	return l.pad(x, slope, n)
+}
+
 // period returns the distance after which a padded axis of n pixels repeats,
 // under Wrap or Reflection.
 func (s Sampling) period(n int) float64 {
@@ -34,14 +44,11 @@ func (s Sampling) period(n int) float64 {
 }
 
 // padsPositions reports whether a position is padded before its taps are found.
-// Nearest must not wrap first, which could turn an even pixel odd.
-func (s Sampling) padsPositions() bool {
-	return s.Padding != Zeros && s.Mode != Bicubic && (s.Padding != Wrap || s.Mode != Nearest)
-}
+func (s Sampling) padsPositions() bool { return s.Padding != Zeros && s.Mode != Bicubic }
 
 // padsTaps reports whether each tap is padded by itself.
 func (s Sampling) padsTaps() bool {
-	return s.Padding == Wrap || s.Padding != Zeros && s.Mode == Bicubic
+	return s.Padding != Zeros && s.Mode == Bicubic || s.Padding == Wrap && s.Mode == Bilinear
 }
 
 // far is the distance up to which the loops pad exactly.

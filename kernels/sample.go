@@ -111,15 +111,24 @@ func sampleGrad[E Float](op string, dSrc, dDst, src View[E], p placement[E]) err
 
 func backward[T, E Float](dSrc, dDst, src View[E], p *placement[E], sizes check.Sizes) {
 	s, g := newSampler(src, guideOf[T](p, sizes), sizes, p.options), imageOf[T](dDst)
-	if !p.gradient.absent() {
+	var source *scatter[E, T]
+	if !dSrc.absent() {
+		source = newScatter(s, dSrc, g)
+	}
+	if items := p.view.Shape[0]; !p.gradient.absent() {
 		switch guide := s.guide.(type) {
-		case *gridGuide[T]:
-			s.gridGradient(gridOf[T](p.gradient), g, p.view.Shape[0], guide.in)
 		case *mapGuide[T]:
-			s.mapGradient(guide, g, p.view.Shape[0])
+			s.mapGradient(guide, g, items)
+		case *gridGuide[T]:
+			write := s.gridGradient(gridOf[T](p.gradient), g, items, guide.in)
+			if source != nil && source.usesAllThreads() && items == s.Batch {
+				source.run(write) // reads the grid once for both gradients
+				return
+			}
+			s.eachSpan(items, write)
 		}
 	}
-	if !dSrc.absent() {
-		sourceGradient(s, imageOf[T](dSrc), g, src.Shape[0])
+	if source != nil {
+		source.run(nil)
 	}
 }

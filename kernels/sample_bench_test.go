@@ -127,5 +127,7 @@ func BenchmarkPatches(b *testing.B) {
 	for range 8000 {
 		keypoints.Data = append(keypoints.Data, 1920*rng.Float32(), 1080*rng.Float32(), 16+48*rng.Float32(), 360*rng.Float32())
 	}
-	measure(b, func() error { return kernels.Patches(dst, src, keypoints, 1, kernels.Sampling{Padding: kernels.Border}) })
+	measure(b, func() error {
+		return kernels.Patches(dst, src, keypoints, 1, kernels.Sampling{Padding: kernels.Border})
+	})
 }

@@ -18,10 +18,6 @@ type sampler[S Element, T Float] struct {
 	tiles   tiling
 	threads int
 
-	// The source's data under the type that has vector loops, if it has one.
-	floats []T
-	bytes  []uint8
-
 	cells cellKind
 }
 
@@ -35,15 +31,15 @@ const (
 	byteCells        // forward only
 )
 
-func (s *sampler[S, T]) cellsFor(mode Mode) cellKind {
+func (s *sampler[S, T]) cellKind() cellKind {
 	switch right, down := s.src.pixel[0], s.src.pixel[1]; {
-	case mode != Bilinear || !s.region.hasCells(s.Rank):
+	case !s.region.hasCells(s.Rank):
 		return noCells
-	case s.floats != nil && right == 1:
+	case s.src.floats != nil && right == 1:
 		return planarCells
-	case s.floats != nil && s.Rank == 2 && s.src.channel == 1:
+	case s.src.floats != nil && s.Rank == 2 && s.src.channel == 1:
 		return interleavedCells
-	case s.bytes != nil && s.Rank == 2 && right <= 4 && down >= 8:
+	case s.src.bytes != nil && s.Rank == 2 && right <= 4 && down >= 8:
 		return byteCells
 	}
 	return noCells
@@ -53,9 +49,7 @@ func newSampler[S Element, T Float](src View[S], g guide[T], sizes check.Sizes, 
 	s := &sampler[S, T]{Sizes: sizes, options: options, src: imageOf[T](src), guide: g, tiles: newTiling(sizes.Out)}
 	s.region = wholeRegion(sizes.In, s.src.pixel)
 	s.threads = threadsFor(sizes, options)
-	s.floats, _ = any(src.Data).([]T)
-	s.bytes, _ = any(src.Data).([]uint8)
-	s.cells = s.cellsFor(options.Mode)
+	s.cells = s.cellKind()
 	return s
 }
 
@@ -100,11 +94,11 @@ func groups[T Float](channels int, rows *[loop.Group]loop.Row[T]) func(yield fun
 
 // gather adds to dst the weighted pixels of one channel.
 func (s *sampler[S, T]) gather(w *worker[T], dst []T, item, channel int, offset []int, weight []T) {
-	switch start := s.src.start(item, channel); {
-	case s.floats != nil:
-		w.Gather(dst, s.floats[start:], offset, weight)
-	case s.bytes != nil:
-		w.GatherBytes(dst, s.bytes[start:], offset, weight)
+	switch start, ahead := s.src.start(item, channel), w.ahead(&s.src.layout, channel); {
+	case s.src.floats != nil:
+		w.Gather(dst, s.src.floats[start:], offset, weight, ahead)
+	case s.src.bytes != nil:
+		w.GatherBytes(dst, s.src.bytes[start:], offset, weight, ahead)
 	default:
 		loop.GatherAny(dst, s.src.data[start:], offset, weight)
 	}

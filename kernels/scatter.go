@@ -8,109 +8,99 @@ import "github.com/gorgonia-spatial/spatial/kernels/internal/loop"
 // needed, and each pixel gets the same terms in the same order however the
 // bands are cut.
 
-// A band is the part of one item's gradient that a job owns.
-type band[S, T Float] struct {
-	dSrc   *array[S, T]
-	region region
-	floats []T // dSrc's data if cells can be added to it
+// A scatter is the source's gradient in the making.
+type scatter[S, T Float] struct {
+	*sampler[S, T]
+	dSrc         *array[S, T]
+	dDst         rows[T]
+	items, bands int // the source's batch, and the bands of each item
 }
 
-// sourceGradient writes the gradient of a source of the given batch.
-func sourceGradient[S, T Float](s *sampler[S, T], dSrc *array[S, T], dDst rows[T], items int) {
-	if s.Channels == 0 {
-		return
+func newScatter[S, T Float](s *sampler[S, T], dSrc View[S], dDst rows[T]) *scatter[S, T] {
+	// As few bands as give each thread an equal load, since each locates every
+	// span again. A band is at least a cell high.
+	items, bands := dSrc.Shape[0], 1
+	for items*bands%s.threads != 0 && items*bands < 4*s.threads && 2*(bands+1) <= s.In[s.Rank-1] {
+		bands++
 	}
-	whole, axis := wholeRegion(s.In, dSrc.pixel), s.Rank-1
-	var floats []T
-	if s.options.Mode == Bilinear && whole.hasCells(s.Rank) && dSrc.pixel[0] == 1 {
-		floats, _ = any(dSrc.data).([]T)
-	}
-	bands := bandsFor(items, s.threads, s.In[axis])
-	work(s.threads, items*bands, func(w *worker[T], job int) {
-		item, k := job/bands, job%bands
-		b := band[S, T]{dSrc, whole, floats}
-		edge := func(k int) int { return int(int64(k) * int64(s.In[axis]) / int64(bands)) }
-		b.region.first[axis], b.region.last[axis] = edge(k), edge(k+1)-1
-		dSrc.zero(item, b.region.first, b.region.last)
+	return &scatter[S, T]{s, imageOf[T](dSrc), dDst, items, bands}
+}
 
-		spans := s.Batch / items * s.tiles.perItem
+// usesAllThreads reports whether there are enough bands to go round.
+func (s *scatter[S, T]) usesAllThreads() bool { return s.items*s.bands >= s.threads }
+
+// band returns the region of band k.
+func (s *scatter[S, T]) band(k int) region {
+	r, axis := wholeRegion(s.In, s.dSrc.pixel), s.Rank-1
+	edge := func(k int) int { return int(int64(k) * int64(s.In[axis]) / int64(s.bands)) }
+	r.first[axis], r.last[axis] = edge(k), edge(k+1)-1
+	return r
+}
+
+// run writes the gradient. If visit is not nil, it gets each located span once.
+func (s *scatter[S, T]) run(visit func(*worker[T], span)) {
+	whole := wholeRegion(s.In, s.dSrc.pixel)
+	cells := s.dSrc.floats != nil && s.dSrc.pixel[0] == 1 && whole.hasCells(s.Rank)
+	work(s.threads, s.items*s.bands, func(w *worker[T], job int) {
+		item, k := job/s.bands, job%s.bands
+		band, spans := s.band(k), s.Batch/s.items*s.tiles.perItem
+		s.dSrc.zero(item, band.first, band.last)
 		for number := range spans {
 			at := s.tiles.span(item*spans + number)
 			samples := s.guide.subsamples(w, at.item)
-			for k := range samples.count() {
-				if s.locate(w, at, samples.shift(k)); !w.misses(&b.region) {
-					b.add(w, dDst, at, samples.count())
+			for sample := range samples.count() {
+				if s.locate(w, at, samples.shift(sample)); w.aim(&band) {
+					s.add(w, at, samples.count(), cells && w.cellCount() > 0)
 				}
+			}
+			if visit != nil && number*s.bands/spans == k {
+				visit(w, at)
 			}
 		}
 	})
 }
 
-// bandsFor returns the fewest bands an item that give each thread an equal
-// load, since each band locates every span again. A band is at least a cell high.
-func bandsFor(items, threads, length int) int {
-	bands := 1
-	for items*bands%threads != 0 && items*bands < 4*threads && 2*(bands+1) <= length {
-		bands++
-	}
-	return bands
-}
-
 // add adds the gradients of a located span, each over samples, to the band.
-func (b *band[S, T]) add(w *worker[T], dDst rows[T], at span, samples int) {
-	cells := b.floats != nil && w.findCells(&b.region)
-	if cells {
-		w.findShares()
-	}
-	for channel, g := range groups(b.dSrc.channels, &w.values) {
-		dDst.load(g, at, channel)
-		finite := true
+func (s *scatter[S, T]) add(w *worker[T], at span, samples int, cells bool) {
+	for channel, g := range groups(s.Channels, &w.values) {
+		s.dDst.load(g, at, channel)
 		for c := range g {
 			if samples > 1 {
 				w.Scale(g[c][:w.n], 0, 1/T(samples), 0)
 			}
 			w.markLost(g[c][:], 0)
-			finite = finite && cells && w.finite(g[c][:w.n])
 		}
-		if finite {
-			b.addCells(w, g, at.item, channel)
+		if cells && w.finite(g) {
+			s.addCells(w, g, at.item, channel)
 		} else {
-			b.addTaps(w, g, at.item, channel)
+			s.addTaps(w, g, at.item, channel)
 		}
 	}
 }
 
-// findShares multiplies out the weights of each cell's pixels.
-func (w *worker[T]) findShares() {
-	weight, square := &w.cells.weight, w.spare[:]
-	for z := range w.rank - 1 {
-		for k := range square {
-			w.Multiply(square[k][:w.n], weight[k%2][:], weight[2+k/2][:])
-			if w.rank == 3 {
-				w.Multiply(square[k][:w.n], square[k][:], weight[4+z][:])
-			}
-		}
-		w.Store(w.shares[z*4*loop.Pitch:], square, 1, w.n, 0, 0)
-	}
-}
-
-func (b *band[S, T]) addCells(w *worker[T], g []loop.Row[T], item, channel int) {
-	scatter, stride := w.ScatterSquares, b.dSrc.pixel
+func (s *scatter[S, T]) addCells(w *worker[T], g []loop.Row[T], item, channel int) {
+	add, stride := w.ScatterSquares, s.dSrc.pixel
 	if w.rank == 3 {
-		scatter = w.ScatterCubes
+		add = w.ScatterCubes
 	}
-	for c := range g {
-		plane := b.floats[b.dSrc.start(item, channel+c):]
-		scatter(g[c][:w.n], plane, w.cells.offset[:], w.shares[:], stride[1], stride[2], w.ahead(&b.dSrc.layout, channel+c))
+	for k := range w.cellCount() {
+		w.findCellShares(k)
+		for c := range g {
+			plane, ahead := s.dSrc.floats[s.dSrc.start(item, channel+c):], w.ahead(&s.dSrc.layout, channel+c)
+			add(g[c][:w.n], plane, w.cells.offset[:], w.cells.shares[:], stride[1], stride[2], ahead)
+		}
 	}
 }
 
-func (b *band[S, T]) addTaps(w *worker[T], g []loop.Row[T], item, channel int) {
-	w.findTaps(&b.region)
+func (s *scatter[S, T]) addTaps(w *worker[T], g []loop.Row[T], item, channel int) {
 	for k, offset := range w.eachTap {
 		weight := w.tapWeight(k, noAxis)
 		for c := range g {
-			loop.Scatter(g[c][:w.n], b.dSrc.plane(item, channel+c), offset, weight)
+			if start := s.dSrc.start(item, channel+c); s.dSrc.floats != nil {
+				w.Scatter(g[c][:w.n], s.dSrc.floats[start:], offset, weight, w.ahead(&s.dSrc.layout, channel+c))
+			} else {
+				loop.ScatterAny(g[c][:w.n], s.dSrc.data[start:], offset, weight)
+			}
 		}
 	}
 }

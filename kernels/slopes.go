@@ -2,25 +2,29 @@ package kernels
 
 import "math"
 
-// gridGradient writes the gradient of a grid of the given batch and frames.
-func (s *sampler[S, T]) gridGradient(dGrid, dDst rows[T], items int, in [3]frame) {
-	work(s.threads, items*s.tiles.perItem, func(w *worker[T], job int) {
-		at := s.tiles.span(job)
-		s.locate(w, at, point{})
+// gridGradient returns a function that writes the gradient of a located span of
+// a grid, which has the given batch and frames.
+func (s *sampler[S, T]) gridGradient(dGrid, dDst rows[T], items int, in [3]frame) func(*worker[T], span) {
+	return func(w *worker[T], at span) {
 		sum := w.partial[:s.Rank]
-		for axis := range sum {
-			clear(sum[axis][:w.n])
-		}
+		w.clearRows(sum)
 		for served := at; served.item < s.Batch; served.item += items {
 			s.slopes(w, dDst, served)
-			for axis := range sum {
-				w.Add(sum[axis][:w.n], w.d[axis][:])
-			}
+			w.addRows(sum, w.d[:])
 		}
 		for axis := range sum {
 			w.Scale(sum[axis][:w.n], 0, T(in[axis].half), 0)
 		}
 		dGrid.store(sum, at, 0)
+	}
+}
+
+// eachSpan locates the spans of the first items, in parallel.
+func (s *sampler[S, T]) eachSpan(items int, visit func(*worker[T], span)) {
+	work(s.threads, items*s.tiles.perItem, func(w *worker[T], job int) {
+		at := s.tiles.span(job)
+		s.locate(w, at, point{})
+		visit(w, at)
 	})
 }
 
@@ -43,9 +47,9 @@ func (s *sampler[S, T]) mapGradient(g *mapGuide[T], dDst rows[T], items int) {
 
 // slopes sets w.d to the gradient of the located positions, over all channels.
 func (s *sampler[S, T]) slopes(w *worker[T], dDst rows[T], at span) {
-	w.clearSlopes()
-	if w.Mode != Nearest && !w.misses(&s.region) {
-		if s.cells != planarCells || !w.findCells(&s.region) || !s.slopeCells(w, dDst, at) {
+	w.clearRows(w.d[:s.Rank])
+	if w.Mode != Nearest && w.aim(&s.region) {
+		if s.cells != planarCells || !s.slopeCells(w, dDst, at) {
 			s.slopeTaps(w, dDst, at)
 		}
 		if w.needsFill() {
@@ -61,45 +65,30 @@ func (s *sampler[S, T]) slopes(w *worker[T], dDst rows[T], at span) {
 	}
 }
 
-func (w *worker[T]) clearSlopes() {
-	for axis := range w.rank {
-		clear(w.d[axis][:w.n])
-	}
-}
-
-// slopeCells gives up, leaving zeros, on meeting NaN.
+// slopeCells gives up on meeting NaN.
 func (s *sampler[S, T]) slopeCells(w *worker[T], dDst rows[T], at span) (ok bool) {
-	cells, stride := &w.cells, s.src.pixel
-	for axis := range s.Rank {
-		w.CellSlopes(w.position[axis][:w.n], cells.slope[2*axis:], T(s.In[axis]-1))
+	if w.cellCount() == 0 {
+		return false
 	}
-	slope := w.SlopeSquares
+	slope, cells, stride := w.SlopeSquares, &w.cells, s.src.pixel
 	if s.Rank == 3 {
 		slope = w.SlopeCubes
 	}
 	for channel, g := range groups(s.Channels, &w.values) {
 		dDst.load(g, at, channel)
-		for c := range g {
-			src := s.floats[s.src.start(at.item, channel+c):]
-			slope(g[c][:w.n], src, cells.offset[:], cells.weight[:], cells.slope[:], w.d[:], stride[1], stride[2], w.ahead(&s.src.layout, channel+c))
+		for k := range w.cellCount() {
+			w.findCellSlopes(k)
+			for c := range g {
+				src, ahead := s.src.floats[s.src.start(at.item, channel+c):], w.ahead(&s.src.layout, channel+c)
+				slope(g[c][:w.n], src, cells.offset[:], cells.weight[:], cells.slope[:], w.d[:], stride[1], stride[2], ahead)
+			}
 		}
 	}
-	for axis := range s.Rank {
-		if !w.finite(w.d[axis][:w.n]) {
-			w.clearSlopes()
-			return false
-		}
-	}
-	return true
-}
-
-func (w *worker[T]) finite(x []T) bool {
-	low, high := w.Bounds(x)
-	return -math.MaxFloat64 <= float64(low) && float64(high) <= math.MaxFloat64
+	return w.finite(w.d[:s.Rank])
 }
 
 func (s *sampler[S, T]) slopeTaps(w *worker[T], dDst rows[T], at span) {
-	w.findTaps(&s.region)
+	w.clearRows(w.d[:s.Rank])
 	dWeight := w.d[3][:w.n]
 	for channel, g := range groups(s.Channels, &w.values) {
 		dDst.load(g, at, channel)

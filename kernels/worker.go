@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"math"
 	"sync"
 	"unsafe"
 
@@ -14,7 +15,7 @@ type worker[T Float] struct {
 	values  [loop.Group]loop.Row[T] // results, or their gradients
 	partial [loop.Group]loop.Row[T] // terms on their way into a sum
 	d       [4]loop.Row[T]          // gradient of the positions and of a divisor
-	shares  [2 * 4 * loop.Pitch]T   // weights of the near and far square of each cell
+	term    [loop.Group]loop.Row[T] // one cell's part in a result
 	locator[T]
 
 	mapped   int // the item that pixelMap belongs to, or -1
@@ -43,4 +44,25 @@ func work[T Float](threads, jobs int, do func(w *worker[T], job int)) {
 		}
 		w.Fence()
 	})
+}
+
+func (w *worker[T]) clearRows(rows []loop.Row[T]) {
+	for r := range rows {
+		clear(rows[r][:w.n])
+	}
+}
+
+func (w *worker[T]) addRows(dst, rows []loop.Row[T]) {
+	for r := range dst {
+		w.Add(dst[r][:w.n], rows[r][:])
+	}
+}
+
+func (w *worker[T]) finite(rows []loop.Row[T]) bool {
+	for r := range rows {
+		if low, high := w.Bounds(rows[r][:w.n]); !(float64(high)-float64(low) <= math.MaxFloat64) {
+			return false
+		}
+	}
+	return true
 }

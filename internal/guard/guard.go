@@ -13,24 +13,33 @@ const (
 	End   Side = true
 )
 
-// A Test is the part of testing.TB that Copy needs.
+// A Test is the part of testing.TB that this package needs.
 type Test interface {
 	Cleanup(func())
 	Fatalf(format string, args ...any)
 }
 
-// Copy returns a copy of data with a protected page against one side. It lasts
-// until the test ends. T must hold no pointers.
-func Copy[T any](t Test, data []T, side Side) []T {
-	if len(data) == 0 {
-		return data
+// Zeros returns n zeros with a protected page against one side. They last until
+// the test ends, and take memory only where touched. T must hold no pointers.
+func Zeros[T any](t Test, n int, side Side) []T {
+	if n == 0 {
+		return nil
 	}
-	size := len(data) * int(unsafe.Sizeof(data[0]))
+	var element T
+	size := n * int(unsafe.Sizeof(element))
 	memory := fenced(t, size)
 	if side == End {
 		memory = memory[len(memory)-size:]
 	}
-	guarded := unsafe.Slice((*T)(unsafe.Pointer(&memory[0])), len(data))
+	return unsafe.Slice((*T)(unsafe.Pointer(&memory[0])), n)
+}
+
+// Copy is Zeros filled with data.
+func Copy[T any](t Test, data []T, side Side) []T {
+	if len(data) == 0 {
+		return data
+	}
+	guarded := Zeros[T](t, len(data), side)
 	copy(guarded, data)
 	return guarded
 }

@@ -47,6 +47,11 @@ func Run(workers, jobs int, worker func(q *Queue)) {
 	for range min(workers, jobs) - 1 {
 		others.Go(func() { worker(q) })
 	}
+	if min(workers, jobs) > 1 {
+		// The scheduler keeps the newest goroutine for this thread, and others
+		// take it only after a sleep. Let that one be empty.
+		go func() {}()
+	}
 	worker(q)
 	others.Wait()
 }

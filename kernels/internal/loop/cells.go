@@ -1,9 +1,9 @@
 package loop
 
-// The loops of the bilinear path. Each position reads a cell: a square of 2×2
-// pixels, or a cube of 2×2×2, that lies wholly in the source. One offset finds
-// it, and its left and right pixels load together. The strides from a pixel to
-// its neighbours are called right, down and back.
+// The loops of the fast path. A cell is a square of 2×2 pixels, or a cube of
+// 2×2×2, that lies wholly in the source. One offset finds it, and its left and
+// right pixels load together. The strides from a pixel to its neighbours are
+// called right, down and back.
 //
 // weight and slope have two rows an axis, x first. Near or beyond an edge, a
 // pixel of the cell that is no tap has weight 0.
@@ -56,6 +56,18 @@ func cellSlopes[T Float](x []T, slope []Row[T], last T) {
 		moved := floor(v) - within(floor(v), 0, last-1)
 		slope[0][i] = one[T](moved == -1) - one[T](moved == 0)
 		slope[1][i] = one[T](moved == 0) - one[T](moved == 1)
+	}
+}
+
+// pairTaps is locateCells for two taps that are at most one pixel apart. It
+// moves their weights, or slopes, from in to the pixels of their cell in out.
+func pairTaps[T Float](offset []int32, pixel, in, out []Row[T], first, last T, stride int) {
+	for i := range offset {
+		a, b := pixel[0][i], pixel[1][i]
+		left := within(min(a, b), first, last-1)
+		offset[i] += int32(left) * int32(stride)
+		out[0][i] = in[0][i]*one[T](a == left) + in[1][i]*one[T](b == left)
+		out[1][i] = in[0][i]*one[T](a == left+1) + in[1][i]*one[T](b == left+1)
 	}
 }
 

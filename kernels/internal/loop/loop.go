@@ -51,9 +51,11 @@ type Set[T Float] struct {
 
 	Admit       func(offset []int, pixel, weight, slope []T, first, last T, stride int)
 	AddOffsets  func(dst, a, b []int)
-	Gather      func(dst, src []T, offset []int, weight []T)
-	GatherBytes func(dst []T, src []uint8, offset []int, weight []T)
+	Gather      func(dst, src []T, offset []int, weight []T, ahead int)
+	GatherBytes func(dst []T, src []uint8, offset []int, weight []T, ahead int)
+	Scatter     func(g, dst []T, offset []int, weight []T, ahead int)
 
+	PairTaps    func(offset []int32, pixel, in, out []Row[T], first, last T, stride int)
 	LocateCells func(x []T, offset []int32, weight []Row[T], first, last T, stride int)
 	CellSlopes  func(x []T, slope []Row[T], last T)
 
@@ -79,8 +81,8 @@ func Portable[T Float]() *Set[T] {
 		AddProduct: addProduct[T], Bounds: bounds[T], Moments: moments[T],
 		Clamp: clamp[T], Reflect: reflect[T], Wrap: wrap[T],
 		WeighNearest: weighNearest[T], WeighLinear: weighLinear[T], WeighCubic: weighCubic[T],
-		Admit: admit[T], AddOffsets: addOffsets, Gather: gather[T], GatherBytes: gatherBytes[T],
-		LocateCells: locateCells[T], CellSlopes: cellSlopes[T],
+		Admit: admit[T], AddOffsets: addOffsets, Gather: gather[T], GatherBytes: gatherBytes[T], Scatter: scatter[T],
+		LocateCells: locateCells[T], CellSlopes: cellSlopes[T], PairTaps: pairTaps[T],
 		LocateInnerSquares: locateInnerSquares[T], LocateInnerCubes: locateInnerCubes[T],
 		BlendSquares: blendSquares[T], BlendCubes: blendCubes[T], BlendInterleaved: blendInterleaved[T], BlendBytes: blendBytes[T],
 		SlopeSquares: slopeSquares[T], SlopeCubes: slopeCubes[T],

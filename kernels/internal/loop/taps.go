@@ -53,34 +53,37 @@ func addOffsets(dst, a, b []int) {
 }
 
 // gather adds one tap of each position to dst.
-func gather[T Float](dst, src []T, offset []int, weight []T) {
+func gather[T Float](dst, src []T, offset []int, weight []T, ahead int) {
 	for i := range dst {
 		dst[i] += Times(weight[i], src[offset[i]])
 	}
 }
 
 // gatherBytes is gather from bytes.
-func gatherBytes[T Float](dst []T, src []uint8, offset []int, weight []T) {
+func gatherBytes[T Float](dst []T, src []uint8, offset []int, weight []T, ahead int) {
 	for i := range dst {
 		dst[i] += weight[i] * T(src[offset[i]])
 	}
 }
 
-// GatherAny is Gather from any type. It has no twin.
-func GatherAny[S Element, T Float](dst []T, src []S, offset []int, weight []T) {
+// scatter adds each position's gradient g to one of its taps. Taps of weight 0
+// are not even read, since they may belong to another goroutine.
+func scatter[T Float](g, dst []T, offset []int, weight []T, ahead int) {
+	ScatterAny(g, dst, offset, weight)
+}
+
+// GatherAny is gather from any type. It has no twin.
+func GatherAny[E Element, T Float](dst []T, src []E, offset []int, weight []T) {
 	for i := range dst {
 		dst[i] += Times(weight[i], T(src[offset[i]]))
 	}
 }
 
-// Scatter adds each position's gradient g to one of its taps. It has no twin,
-// since AVX2 cannot scatter. Taps of weight 0 are not even read: they may
-// belong to another goroutine.
-func Scatter[D, T Float](g []T, dst []D, offset []int, weight []T) {
-	offset, weight = offset[:len(g)], weight[:len(g)]
-	for i, w := range weight {
+// ScatterAny is scatter to any type. It has no twin.
+func ScatterAny[E, T Float](g []T, dst []E, offset []int, weight []T) {
+	for i, w := range weight[:len(g)] {
 		if w != 0 {
-			dst[offset[i]] += D(w * g[i])
+			dst[offset[i]] += E(w * g[i])
 		}
 	}
 }

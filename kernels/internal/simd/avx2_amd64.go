@@ -215,25 +215,34 @@ func AddOffsets(dst []int, a []int, b []int)
 
 // Gather32 equals this function of package loop:
 //
-//	func gather[T Float](dst, src []T, offset []int, weight []T) {
+//	func gather[T Float](dst, src []T, offset []int, weight []T, ahead int) {
 //		for i := range dst {
 //			dst[i] += Times(weight[i], src[offset[i]])
 //		}
 //	}
 //
 //go:noescape
-func Gather32(dst []float32, src []float32, offset []int, weight []float32)
+func Gather32(dst []float32, src []float32, offset []int, weight []float32, ahead int)
 
 // GatherBytes32 equals this function of package loop:
 //
-//	func gatherBytes[T Float](dst []T, src []uint8, offset []int, weight []T) {
+//	func gatherBytes[T Float](dst []T, src []uint8, offset []int, weight []T, ahead int) {
 //		for i := range dst {
 //			dst[i] += weight[i] * T(src[offset[i]])
 //		}
 //	}
 //
 //go:noescape
-func GatherBytes32(dst []float32, src []uint8, offset []int, weight []float32)
+func GatherBytes32(dst []float32, src []uint8, offset []int, weight []float32, ahead int)
+
+// Scatter32 equals this function of package loop:
+//
+//	func scatter[T Float](g, dst []T, offset []int, weight []T, ahead int) {
+//		ScatterAny(g, dst, offset, weight)
+//	}
+//
+//go:noescape
+func Scatter32(g []float32, dst []float32, offset []int, weight []float32, ahead int)
 
 // LocateCells32 equals this function of package loop:
 //
@@ -259,6 +268,21 @@ func GatherBytes32(dst []float32, src []uint8, offset []int, weight []float32)
 //
 //go:noescape
 func LocateCells32(x []float32, offset []int32, weight [][1040]float32, first float32, last float32, stride int)
+
+// PairTaps32 equals this function of package loop:
+//
+//	func pairTaps[T Float](offset []int32, pixel, in, out []Row[T], first, last T, stride int) {
+//		for i := range offset {
+//			a, b := pixel[0][i], pixel[1][i]
+//			left := within(min(a, b), first, last-1)
+//			offset[i] += int32(left) * int32(stride)
+//			out[0][i] = in[0][i]*one[T](a == left) + in[1][i]*one[T](b == left)
+//			out[1][i] = in[0][i]*one[T](a == left+1) + in[1][i]*one[T](b == left+1)
+//		}
+//	}
+//
+//go:noescape
+func PairTaps32(offset []int32, pixel [][1040]float32, in [][1040]float32, out [][1040]float32, first float32, last float32, stride int)
 
 // CellSlopes32 equals this function of package loop:
 //
@@ -851,25 +875,34 @@ func Admit64(offset []int, pixel []float64, weight []float64, slope []float64, f
 
 // Gather64 equals this function of package loop:
 //
-//	func gather[T Float](dst, src []T, offset []int, weight []T) {
+//	func gather[T Float](dst, src []T, offset []int, weight []T, ahead int) {
 //		for i := range dst {
 //			dst[i] += Times(weight[i], src[offset[i]])
 //		}
 //	}
 //
 //go:noescape
-func Gather64(dst []float64, src []float64, offset []int, weight []float64)
+func Gather64(dst []float64, src []float64, offset []int, weight []float64, ahead int)
 
 // GatherBytes64 equals this function of package loop:
 //
-//	func gatherBytes[T Float](dst []T, src []uint8, offset []int, weight []T) {
+//	func gatherBytes[T Float](dst []T, src []uint8, offset []int, weight []T, ahead int) {
 //		for i := range dst {
 //			dst[i] += weight[i] * T(src[offset[i]])
 //		}
 //	}
 //
 //go:noescape
-func GatherBytes64(dst []float64, src []uint8, offset []int, weight []float64)
+func GatherBytes64(dst []float64, src []uint8, offset []int, weight []float64, ahead int)
+
+// Scatter64 equals this function of package loop:
+//
+//	func scatter[T Float](g, dst []T, offset []int, weight []T, ahead int) {
+//		ScatterAny(g, dst, offset, weight)
+//	}
+//
+//go:noescape
+func Scatter64(g []float64, dst []float64, offset []int, weight []float64, ahead int)
 
 // LocateCells64 equals this function of package loop:
 //
@@ -895,6 +928,21 @@ func GatherBytes64(dst []float64, src []uint8, offset []int, weight []float64)
 //
 //go:noescape
 func LocateCells64(x []float64, offset []int32, weight [][1040]float64, first float64, last float64, stride int)
+
+// PairTaps64 equals this function of package loop:
+//
+//	func pairTaps[T Float](offset []int32, pixel, in, out []Row[T], first, last T, stride int) {
+//		for i := range offset {
+//			a, b := pixel[0][i], pixel[1][i]
+//			left := within(min(a, b), first, last-1)
+//			offset[i] += int32(left) * int32(stride)
+//			out[0][i] = in[0][i]*one[T](a == left) + in[1][i]*one[T](b == left)
+//			out[1][i] = in[0][i]*one[T](a == left+1) + in[1][i]*one[T](b == left+1)
+//		}
+//	}
+//
+//go:noescape
+func PairTaps64(offset []int32, pixel [][1040]float64, in [][1040]float64, out [][1040]float64, first float64, last float64, stride int)
 
 // CellSlopes64 equals this function of package loop:
 //

@@ -602,91 +602,201 @@ loop17:
 	VZEROUPPER
 	RET
 
-// func Gather32(dst []float32, src []float32, offset []int, weight []float32)
-// Requires: AVX, AVX2, FMA3
-TEXT ·Gather32(SB), NOSPLIT, $0-96
+// func Gather32(dst []float32, src []float32, offset []int, weight []float32, ahead int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·Gather32(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ offset_base+48(FP), DX
 	MOVQ weight_base+72(FP), BX
-	XORL SI, SI
-	MOVQ dst_len+8(FP), DI
+	MOVQ ahead+96(FP), SI
+	LEAQ (CX)(SI*4), SI
+	XORL DI, DI
+	MOVQ dst_len+8(FP), R8
 
 loop18:
-	MOVQ         (DX)(SI*8), R8
-	VBROADCASTSS (CX)(R8*4), Y0
-	MOVQ         8(DX)(SI*8), R8
-	VBROADCASTSS (CX)(R8*4), Y1
+	MOVQ         (DX)(DI*8), R9
+	PREFETCHT1   (SI)(R9*4)
+	MOVQ         32(DX)(DI*8), R9
+	PREFETCHT1   (SI)(R9*4)
+	MOVQ         (DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*4), Y0
+	MOVQ         8(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*4), Y1
 	VPBLENDD     $0x02, Y1, Y0, Y0
-	MOVQ         16(DX)(SI*8), R8
-	VBROADCASTSS (CX)(R8*4), Y1
+	MOVQ         16(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*4), Y1
 	VPBLENDD     $0x04, Y1, Y0, Y0
-	MOVQ         24(DX)(SI*8), R8
-	VBROADCASTSS (CX)(R8*4), Y1
+	MOVQ         24(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*4), Y1
 	VPBLENDD     $0x08, Y1, Y0, Y0
-	MOVQ         32(DX)(SI*8), R8
-	VBROADCASTSS (CX)(R8*4), Y1
+	MOVQ         32(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*4), Y1
 	VPBLENDD     $0x10, Y1, Y0, Y0
-	MOVQ         40(DX)(SI*8), R8
-	VBROADCASTSS (CX)(R8*4), Y1
+	MOVQ         40(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*4), Y1
 	VPBLENDD     $0x20, Y1, Y0, Y0
-	MOVQ         48(DX)(SI*8), R8
-	VBROADCASTSS (CX)(R8*4), Y1
+	MOVQ         48(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*4), Y1
 	VPBLENDD     $0x40, Y1, Y0, Y0
-	MOVQ         56(DX)(SI*8), R8
-	VBROADCASTSS (CX)(R8*4), Y1
+	MOVQ         56(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*4), Y1
 	VPBLENDD     $0x80, Y1, Y0, Y0
-	VMOVUPS      (BX)(SI*4), Y1
-	VMOVUPS      (AX)(SI*4), Y2
+	VMOVUPS      (BX)(DI*4), Y1
+	VMOVUPS      (AX)(DI*4), Y2
 	VCMPPS       $0x04, constant0<>+0(SB), Y1, Y3
 	VANDPS       Y3, Y0, Y0
 	VFMADD231PS  Y0, Y1, Y2
-	VMOVUPS      Y2, (AX)(SI*4)
-	ADDQ         $0x08, SI
-	CMPQ         SI, DI
+	VMOVUPS      Y2, (AX)(DI*4)
+	ADDQ         $0x08, DI
+	CMPQ         DI, R8
 	JLT          loop18
 	VZEROUPPER
 	RET
 
-// func GatherBytes32(dst []float32, src []uint8, offset []int, weight []float32)
-// Requires: AVX, AVX2, FMA3
-TEXT ·GatherBytes32(SB), NOSPLIT, $0-96
+// func GatherBytes32(dst []float32, src []uint8, offset []int, weight []float32, ahead int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·GatherBytes32(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ offset_base+48(FP), DX
 	MOVQ weight_base+72(FP), BX
-	XORL SI, SI
-	MOVQ dst_len+8(FP), DI
+	MOVQ ahead+96(FP), SI
+	LEAQ (CX)(SI*1), SI
+	XORL DI, DI
+	MOVQ dst_len+8(FP), R8
 
 loop19:
+	MOVQ        (DX)(DI*8), R9
+	PREFETCHT1  (SI)(R9*1)
+	MOVQ        32(DX)(DI*8), R9
+	PREFETCHT1  (SI)(R9*1)
 	VMOVUPS     constant0<>+0(SB), Y0
-	MOVQ        (DX)(SI*8), R8
-	VPINSRB     $0x00, (CX)(R8*1), X0, X0
-	MOVQ        8(DX)(SI*8), R8
-	VPINSRB     $0x01, (CX)(R8*1), X0, X0
-	MOVQ        16(DX)(SI*8), R8
-	VPINSRB     $0x02, (CX)(R8*1), X0, X0
-	MOVQ        24(DX)(SI*8), R8
-	VPINSRB     $0x03, (CX)(R8*1), X0, X0
-	MOVQ        32(DX)(SI*8), R8
-	VPINSRB     $0x04, (CX)(R8*1), X0, X0
-	MOVQ        40(DX)(SI*8), R8
-	VPINSRB     $0x05, (CX)(R8*1), X0, X0
-	MOVQ        48(DX)(SI*8), R8
-	VPINSRB     $0x06, (CX)(R8*1), X0, X0
-	MOVQ        56(DX)(SI*8), R8
-	VPINSRB     $0x07, (CX)(R8*1), X0, X0
+	MOVQ        (DX)(DI*8), R9
+	VPINSRB     $0x00, (CX)(R9*1), X0, X0
+	MOVQ        8(DX)(DI*8), R9
+	VPINSRB     $0x01, (CX)(R9*1), X0, X0
+	MOVQ        16(DX)(DI*8), R9
+	VPINSRB     $0x02, (CX)(R9*1), X0, X0
+	MOVQ        24(DX)(DI*8), R9
+	VPINSRB     $0x03, (CX)(R9*1), X0, X0
+	MOVQ        32(DX)(DI*8), R9
+	VPINSRB     $0x04, (CX)(R9*1), X0, X0
+	MOVQ        40(DX)(DI*8), R9
+	VPINSRB     $0x05, (CX)(R9*1), X0, X0
+	MOVQ        48(DX)(DI*8), R9
+	VPINSRB     $0x06, (CX)(R9*1), X0, X0
+	MOVQ        56(DX)(DI*8), R9
+	VPINSRB     $0x07, (CX)(R9*1), X0, X0
 	VPMOVZXBD   X0, Y0
 	VCVTDQ2PS   Y0, Y0
-	VMOVUPS     (BX)(SI*4), Y1
-	VMOVUPS     (AX)(SI*4), Y2
+	VMOVUPS     (BX)(DI*4), Y1
+	VMOVUPS     (AX)(DI*4), Y2
 	VCMPPS      $0x04, constant0<>+0(SB), Y1, Y3
 	VANDPS      Y3, Y0, Y0
 	VFMADD231PS Y0, Y1, Y2
-	VMOVUPS     Y2, (AX)(SI*4)
-	ADDQ        $0x08, SI
-	CMPQ        SI, DI
+	VMOVUPS     Y2, (AX)(DI*4)
+	ADDQ        $0x08, DI
+	CMPQ        DI, R8
 	JLT         loop19
+	VZEROUPPER
+	RET
+
+// func Scatter32(g []float32, dst []float32, offset []int, weight []float32, ahead int)
+// Requires: AVX, MMX+
+TEXT ·Scatter32(SB), NOSPLIT, $0-104
+	MOVQ g_base+0(FP), AX
+	MOVQ dst_base+24(FP), CX
+	MOVQ offset_base+48(FP), DX
+	MOVQ weight_base+72(FP), BX
+	MOVQ ahead+96(FP), SI
+	LEAQ (CX)(SI*4), SI
+	XORL DI, DI
+	MOVQ g_len+8(FP), R8
+
+loop20:
+	MOVQ       (DX)(DI*8), R9
+	PREFETCHT1 (SI)(R9*4)
+	MOVQ       32(DX)(DI*8), R9
+	PREFETCHT1 (SI)(R9*4)
+	VMOVUPS    constant0<>+0(SB), Y0
+	VCMPPS     $0x04, (BX)(DI*4), Y0, Y0
+	VMOVMSKPS  Y0, R9
+	TESTL      $0x00000001, R9
+	JEQ        unused21
+	MOVQ       (DX)(DI*8), R10
+	VMOVSS     (BX)(DI*4), X0
+	VMULSS     (AX)(DI*4), X0, X0
+	VADDSS     (CX)(R10*4), X0, X0
+	VMOVSS     X0, (CX)(R10*4)
+
+unused21:
+	TESTL  $0x00000002, R9
+	JEQ    unused22
+	MOVQ   8(DX)(DI*8), R10
+	VMOVSS 4(BX)(DI*4), X0
+	VMULSS 4(AX)(DI*4), X0, X0
+	VADDSS (CX)(R10*4), X0, X0
+	VMOVSS X0, (CX)(R10*4)
+
+unused22:
+	TESTL  $0x00000004, R9
+	JEQ    unused23
+	MOVQ   16(DX)(DI*8), R10
+	VMOVSS 8(BX)(DI*4), X0
+	VMULSS 8(AX)(DI*4), X0, X0
+	VADDSS (CX)(R10*4), X0, X0
+	VMOVSS X0, (CX)(R10*4)
+
+unused23:
+	TESTL  $0x00000008, R9
+	JEQ    unused24
+	MOVQ   24(DX)(DI*8), R10
+	VMOVSS 12(BX)(DI*4), X0
+	VMULSS 12(AX)(DI*4), X0, X0
+	VADDSS (CX)(R10*4), X0, X0
+	VMOVSS X0, (CX)(R10*4)
+
+unused24:
+	TESTL  $0x00000010, R9
+	JEQ    unused25
+	MOVQ   32(DX)(DI*8), R10
+	VMOVSS 16(BX)(DI*4), X0
+	VMULSS 16(AX)(DI*4), X0, X0
+	VADDSS (CX)(R10*4), X0, X0
+	VMOVSS X0, (CX)(R10*4)
+
+unused25:
+	TESTL  $0x00000020, R9
+	JEQ    unused26
+	MOVQ   40(DX)(DI*8), R10
+	VMOVSS 20(BX)(DI*4), X0
+	VMULSS 20(AX)(DI*4), X0, X0
+	VADDSS (CX)(R10*4), X0, X0
+	VMOVSS X0, (CX)(R10*4)
+
+unused26:
+	TESTL  $0x00000040, R9
+	JEQ    unused27
+	MOVQ   48(DX)(DI*8), R10
+	VMOVSS 24(BX)(DI*4), X0
+	VMULSS 24(AX)(DI*4), X0, X0
+	VADDSS (CX)(R10*4), X0, X0
+	VMOVSS X0, (CX)(R10*4)
+
+unused27:
+	TESTL  $0x00000080, R9
+	JEQ    unused28
+	MOVQ   56(DX)(DI*8), R9
+	VMOVSS 28(BX)(DI*4), X0
+	VMULSS 28(AX)(DI*4), X0, X0
+	VADDSS (CX)(R9*4), X0, X0
+	VMOVSS X0, (CX)(R9*4)
+
+unused28:
+	ADDQ $0x08, DI
+	CMPQ DI, R8
+	JLT  loop20
 	VZEROUPPER
 	RET
 
@@ -707,7 +817,7 @@ TEXT ·LocateCells32(SB), NOSPLIT, $0-88
 	XORL         BX, BX
 	MOVQ         x_len+8(FP), SI
 
-loop20:
+loop29:
 	VMOVUPS   (AX)(BX*4), Y7
 	VROUNDPS  $0x09, Y7, Y8
 	VMAXPS    Y4, Y8, Y8
@@ -727,7 +837,51 @@ loop20:
 	VMOVUPS   Y7, (CX)(BX*4)
 	ADDQ      $0x08, BX
 	CMPQ      BX, SI
-	JLT       loop20
+	JLT       loop29
+	VZEROUPPER
+	RET
+
+// func PairTaps32(offset []int32, pixel [][1040]float32, in [][1040]float32, out [][1040]float32, first float32, last float32, stride int)
+// Requires: AVX, AVX2
+TEXT ·PairTaps32(SB), NOSPLIT, $0-112
+	MOVQ         offset_base+0(FP), AX
+	MOVQ         pixel_base+24(FP), CX
+	MOVQ         in_base+48(FP), DX
+	MOVQ         out_base+72(FP), BX
+	VMOVUPS      constant3<>+0(SB), Y0
+	VBROADCASTSS first+96(FP), Y1
+	VBROADCASTSS last+100(FP), Y2
+	VSUBPS       Y0, Y2, Y2
+	VPBROADCASTD stride+104(FP), Y3
+	XORL         SI, SI
+	MOVQ         offset_len+8(FP), DI
+
+loop30:
+	VMOVUPS   (CX)(SI*4), Y4
+	VMOVUPS   4160(CX)(SI*4), Y5
+	VMINPS    Y5, Y4, Y6
+	VMAXPS    Y1, Y6, Y6
+	VMINPS    Y2, Y6, Y6
+	VCVTPS2DQ Y6, Y7
+	VPMULLD   Y3, Y7, Y7
+	VPADDD    (AX)(SI*4), Y7, Y7
+	VMOVUPS   Y7, (AX)(SI*4)
+	VADDPS    Y0, Y6, Y7
+	VCMPPS    $0x00, Y6, Y4, Y8
+	VANDPS    (DX)(SI*4), Y8, Y8
+	VCMPPS    $0x00, Y6, Y5, Y6
+	VANDPS    4160(DX)(SI*4), Y6, Y6
+	VADDPS    Y6, Y8, Y6
+	VMOVUPS   Y6, (BX)(SI*4)
+	VCMPPS    $0x00, Y7, Y4, Y4
+	VANDPS    (DX)(SI*4), Y4, Y4
+	VCMPPS    $0x00, Y7, Y5, Y5
+	VANDPS    4160(DX)(SI*4), Y5, Y5
+	VADDPS    Y5, Y4, Y4
+	VMOVUPS   Y4, 4160(BX)(SI*4)
+	ADDQ      $0x08, SI
+	CMPQ      SI, DI
+	JLT       loop30
 	VZEROUPPER
 	RET
 
@@ -743,7 +897,7 @@ TEXT ·CellSlopes32(SB), NOSPLIT, $0-52
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop21:
+loop31:
 	VROUNDPS $0x09, (AX)(DX*4), Y3
 	VMAXPS   Y0, Y3, Y4
 	VMINPS   Y2, Y4, Y4
@@ -760,7 +914,7 @@ loop21:
 	VMOVUPS  Y3, 4160(CX)(DX*4)
 	ADDQ     $0x08, DX
 	CMPQ     DX, BX
-	JLT      loop21
+	JLT      loop31
 	VZEROUPPER
 	RET
 
@@ -782,7 +936,7 @@ TEXT ·BlendInterleaved32(SB), NOSPLIT, $0-121
 	XORL    R10, R10
 	MOVQ    offset_len+8(FP), R11
 
-loop22:
+loop32:
 	MOVL         (DI)(R10*4), R12
 	PREFETCHT1   (R9)(R12*4)
 	MOVL         16(DI)(R10*4), R12
@@ -889,7 +1043,7 @@ loop22:
 	VORPS        Y1, Y0, Y0
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLT          loop22
+	JLT          loop32
 	VPTEST       Y0, Y0
 	SETNE        nan+120(FP)
 	VZEROUPPER
@@ -921,11 +1075,11 @@ TEXT ·BlendBytes32(SB), NOSPLIT, $0-120
 	LEAQ         (CX)(DI*1), DI
 	MOVQ         dst_len+32(FP), R8
 	CMPQ         R8, $0x01
-	JNE          other24
+	JNE          other34
 	XORL         R8, R8
 	MOVQ         offset_len+8(FP), R9
 
-loop25:
+loop35:
 	MOVL         (DX)(R8*4), R10
 	PREFETCHT1   (DI)(R10*1)
 	MOVL         16(DX)(R8*4), R10
@@ -994,16 +1148,16 @@ loop25:
 	VMOVUPS      Y3, (BX)(R8*4)
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JLT          loop25
-	JMP          done23
+	JLT          loop35
+	JMP          done33
 
-other24:
+other34:
 	CMPQ R8, $0x02
-	JNE  other26
+	JNE  other36
 	XORL R8, R8
 	MOVQ offset_len+8(FP), R9
 
-loop27:
+loop37:
 	MOVL         (DX)(R8*4), R10
 	PREFETCHT1   (DI)(R10*1)
 	MOVL         16(DX)(R8*4), R10
@@ -1088,16 +1242,16 @@ loop27:
 	VMOVUPS      Y3, 4160(BX)(R8*4)
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JLT          loop27
-	JMP          done23
+	JLT          loop37
+	JMP          done33
 
-other26:
+other36:
 	CMPQ R8, $0x03
-	JNE  other28
+	JNE  other38
 	XORL R8, R8
 	MOVQ offset_len+8(FP), R9
 
-loop29:
+loop39:
 	MOVL         (DX)(R8*4), R10
 	PREFETCHT1   (DI)(R10*1)
 	MOVL         16(DX)(R8*4), R10
@@ -1198,16 +1352,16 @@ loop29:
 	VMOVUPS      Y3, 8320(BX)(R8*4)
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JLT          loop29
-	JMP          done23
+	JLT          loop39
+	JMP          done33
 
-other28:
+other38:
 	CMPQ R8, $0x04
-	JNE  other30
+	JNE  other40
 	XORL R8, R8
 	MOVQ offset_len+8(FP), R9
 
-loop31:
+loop41:
 	MOVL         (DX)(R8*4), R10
 	PREFETCHT1   (DI)(R10*1)
 	MOVL         16(DX)(R8*4), R10
@@ -1324,11 +1478,11 @@ loop31:
 	VMOVUPS      Y3, 12480(BX)(R8*4)
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JLT          loop31
-	JMP          done23
+	JLT          loop41
+	JMP          done33
 
-other30:
-done23:
+other40:
+done33:
 	VZEROUPPER
 	RET
 
@@ -1380,7 +1534,7 @@ TEXT ·LocateInnerSquares32(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop32:
+loop42:
 	VMOVUPS   (CX)(BX*4), Y3
 	VROUNDPS  $0x09, Y3, Y4
 	VSUBPS    Y4, Y3, Y3
@@ -1401,7 +1555,7 @@ loop32:
 	VMOVUPS   Y3, (AX)(BX*4)
 	ADDQ      $0x08, BX
 	CMPQ      BX, SI
-	JLT       loop32
+	JLT       loop42
 	VZEROUPPER
 	RET
 
@@ -1420,7 +1574,7 @@ TEXT ·BlendSquares32(SB), NOSPLIT, $0-121
 	XORL    R8, R8
 	MOVQ    dst_len+8(FP), R9
 
-loop33:
+loop43:
 	MOVL         (BX)(R8*4), R10
 	PREFETCHT1   (DI)(R10*4)
 	MOVL         16(BX)(R8*4), R10
@@ -1478,7 +1632,7 @@ loop33:
 	VORPS        Y1, Y0, Y0
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JLT          loop33
+	JLT          loop43
 	VPTEST       Y0, Y0
 	SETNE        nan+120(FP)
 	VZEROUPPER
@@ -1500,7 +1654,7 @@ TEXT ·SlopeSquares32(SB), NOSPLIT, $0-168
 	XORL R10, R10
 	MOVQ g_len+8(FP), R11
 
-loop34:
+loop44:
 	MOVL         (BX)(R10*4), R12
 	PREFETCHT1   (R9)(R12*4)
 	MOVL         16(BX)(R10*4), R12
@@ -1572,7 +1726,7 @@ loop34:
 	VMOVUPS      Y2, 4160(R8)(R10*4)
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLT          loop34
+	JLT          loop44
 	VZEROUPPER
 	RET
 
@@ -1591,7 +1745,7 @@ TEXT ·ScatterSquares32(SB), NOSPLIT, $0-120
 	MOVQ $0x00000000, R9
 	MOVQ SI, R10
 
-loop35:
+loop45:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSS (AX)(R9*4), Y0
 	PREFETCHT1   (R8)(R11*4)
@@ -1604,11 +1758,11 @@ loop35:
 	ADDQ         $0x00000080, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop35
+	JLT          loop45
 	MOVQ         $0x00000001, R9
 	MOVQ         SI, R10
 
-loop36:
+loop46:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSS (AX)(R9*4), Y0
 	VMULPS       16(R10), X0, X1
@@ -1620,11 +1774,11 @@ loop36:
 	ADDQ         $0x00000080, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop36
+	JLT          loop46
 	MOVQ         $0x00000002, R9
 	MOVQ         SI, R10
 
-loop37:
+loop47:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSS (AX)(R9*4), Y0
 	VMULPS       32(R10), X0, X1
@@ -1636,11 +1790,11 @@ loop37:
 	ADDQ         $0x00000080, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop37
+	JLT          loop47
 	MOVQ         $0x00000003, R9
 	MOVQ         SI, R10
 
-loop38:
+loop48:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSS (AX)(R9*4), Y0
 	VMULPS       48(R10), X0, X1
@@ -1652,11 +1806,11 @@ loop38:
 	ADDQ         $0x00000080, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop38
+	JLT          loop48
 	MOVQ         $0x00000004, R9
 	MOVQ         SI, R10
 
-loop39:
+loop49:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSS (AX)(R9*4), Y0
 	PREFETCHT1   (R8)(R11*4)
@@ -1669,11 +1823,11 @@ loop39:
 	ADDQ         $0x00000080, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop39
+	JLT          loop49
 	MOVQ         $0x00000005, R8
 	MOVQ         SI, R9
 
-loop40:
+loop50:
 	MOVL         (BX)(R8*4), R10
 	VBROADCASTSS (AX)(R8*4), Y0
 	VMULPS       80(R9), X0, X1
@@ -1685,11 +1839,11 @@ loop40:
 	ADDQ         $0x00000080, R9
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop40
+	JLT          loop50
 	MOVQ         $0x00000006, R8
 	MOVQ         SI, R9
 
-loop41:
+loop51:
 	MOVL         (BX)(R8*4), R10
 	VBROADCASTSS (AX)(R8*4), Y0
 	VMULPS       96(R9), X0, X1
@@ -1701,10 +1855,10 @@ loop41:
 	ADDQ         $0x00000080, R9
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop41
+	JLT          loop51
 	MOVQ         $0x00000007, R8
 
-loop42:
+loop52:
 	MOVL         (BX)(R8*4), R9
 	VBROADCASTSS (AX)(R8*4), Y0
 	VMULPS       112(SI), X0, X1
@@ -1716,7 +1870,7 @@ loop42:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop42
+	JLT          loop52
 	VZEROUPPER
 	RET
 
@@ -1733,7 +1887,7 @@ TEXT ·LocateInnerCubes32(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop43:
+loop53:
 	VMOVUPS   (CX)(BX*4), Y4
 	VROUNDPS  $0x09, Y4, Y5
 	VSUBPS    Y5, Y4, Y4
@@ -1763,7 +1917,7 @@ loop43:
 	VMOVUPS   Y4, (AX)(BX*4)
 	ADDQ      $0x08, BX
 	CMPQ      BX, SI
-	JLT       loop43
+	JLT       loop53
 	VZEROUPPER
 	RET
 
@@ -1785,7 +1939,7 @@ TEXT ·BlendCubes32(SB), NOSPLIT, $0-121
 	XORL    R10, R10
 	MOVQ    dst_len+8(FP), R11
 
-loop44:
+loop54:
 	MOVL         (DI)(R10*4), R12
 	PREFETCHT1   (R9)(R12*4)
 	MOVL         16(DI)(R10*4), R12
@@ -1891,7 +2045,7 @@ loop44:
 	VORPS        Y1, Y0, Y0
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLT          loop44
+	JLT          loop54
 	VPTEST       Y0, Y0
 	SETNE        nan+120(FP)
 	VZEROUPPER
@@ -1916,7 +2070,7 @@ TEXT ·SlopeCubes32(SB), NOSPLIT, $0-168
 	XORL R12, R12
 	MOVQ g_len+8(FP), R13
 
-loop45:
+loop55:
 	MOVL         (DI)(R12*4), R14
 	PREFETCHT1   (R11)(R14*4)
 	MOVL         16(DI)(R12*4), R14
@@ -2053,7 +2207,7 @@ loop45:
 	VMOVUPS      Y0, 8320(R10)(R12*4)
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JLT          loop45
+	JLT          loop55
 	VZEROUPPER
 	RET
 
@@ -2075,7 +2229,7 @@ TEXT ·ScatterCubes32(SB), NOSPLIT, $0-120
 	MOVQ $0x00000000, R11
 	MOVQ R8, R12
 
-loop46:
+loop56:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSS (AX)(R11*4), Y0
 	PREFETCHT1   (R10)(R13*4)
@@ -2094,11 +2248,11 @@ loop46:
 	ADDQ         $0x00000080, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop46
+	JLT          loop56
 	MOVQ         $0x00000001, R11
 	MOVQ         R8, R12
 
-loop47:
+loop57:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSS (AX)(R11*4), Y0
 	VMULPS       16(R12), X0, X2
@@ -2116,11 +2270,11 @@ loop47:
 	ADDQ         $0x00000080, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop47
+	JLT          loop57
 	MOVQ         $0x00000002, R11
 	MOVQ         R8, R12
 
-loop48:
+loop58:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSS (AX)(R11*4), Y0
 	VMULPS       32(R12), X0, X2
@@ -2138,11 +2292,11 @@ loop48:
 	ADDQ         $0x00000080, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop48
+	JLT          loop58
 	MOVQ         $0x00000003, R11
 	MOVQ         R8, R12
 
-loop49:
+loop59:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSS (AX)(R11*4), Y0
 	VMULPS       48(R12), X0, X2
@@ -2160,11 +2314,11 @@ loop49:
 	ADDQ         $0x00000080, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop49
+	JLT          loop59
 	MOVQ         $0x00000004, R11
 	MOVQ         R8, R12
 
-loop50:
+loop60:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSS (AX)(R11*4), Y0
 	PREFETCHT1   (R10)(R13*4)
@@ -2183,11 +2337,11 @@ loop50:
 	ADDQ         $0x00000080, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop50
+	JLT          loop60
 	MOVQ         $0x00000005, R10
 	MOVQ         R8, R11
 
-loop51:
+loop61:
 	MOVL         (DI)(R10*4), R12
 	VBROADCASTSS (AX)(R10*4), Y0
 	VMULPS       80(R11), X0, X2
@@ -2205,11 +2359,11 @@ loop51:
 	ADDQ         $0x00000080, R11
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop51
+	JLT          loop61
 	MOVQ         $0x00000006, R10
 	MOVQ         R8, R11
 
-loop52:
+loop62:
 	MOVL         (DI)(R10*4), R12
 	VBROADCASTSS (AX)(R10*4), Y0
 	VMULPS       96(R11), X0, X2
@@ -2227,10 +2381,10 @@ loop52:
 	ADDQ         $0x00000080, R11
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop52
+	JLT          loop62
 	MOVQ         $0x00000007, R10
 
-loop53:
+loop63:
 	MOVL         (DI)(R10*4), R11
 	VBROADCASTSS (AX)(R10*4), Y0
 	VMULPS       112(R8), X0, X2
@@ -2248,7 +2402,7 @@ loop53:
 	ADDQ         $0x00000080, R8
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop53
+	JLT          loop63
 	VZEROUPPER
 	RET
 
@@ -2264,45 +2418,45 @@ TEXT ·Load32(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*4), DI
 	MOVQ dst_len+8(FP), R8
 	CMPQ R8, $0x01
-	JNE  other55
+	JNE  other65
 	XORL R8, R8
 
-loop56:
+loop66:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover57:
+cover67:
 	PREFETCHT1 (DI)(R9*4)
 	VMOVUPS    (CX)(R9*4), Y0
 	VMOVUPS    Y0, (AX)(R9*4)
 	CMPQ       R9, R10
-	JEQ        covered58
+	JEQ        covered68
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover57
+	JMP        cover67
 
-covered58:
+covered68:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
 	LEAQ (DI)(SI*4), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop56
-	JMP  done54
+	JLT  loop66
+	JMP  done64
 
-other55:
+other65:
 	CMPQ R8, $0x02
-	JNE  other59
+	JNE  other69
 	XORL R8, R8
 
-loop60:
+loop70:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover61:
+cover71:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	VMOVUPS    constant22<>+0(SB), Y0
@@ -2316,32 +2470,32 @@ cover61:
 	VPBLENDD   $0xf0, Y0, Y1, Y0
 	VMOVUPS    Y0, 4160(AX)(R9*4)
 	CMPQ       R9, R10
-	JEQ        covered62
+	JEQ        covered72
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover61
+	JMP        cover71
 
-covered62:
+covered72:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
 	LEAQ (DI)(SI*4), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop60
-	JMP  done54
+	JLT  loop70
+	JMP  done64
 
-other59:
+other69:
 	CMPQ R8, $0x03
-	JNE  other63
+	JNE  other73
 	XORL R8, R8
 
-loop64:
+loop74:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover65:
+cover75:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	PREFETCHT1 64(DI)(R11*4)
@@ -2367,32 +2521,32 @@ cover65:
 	VPBLENDD   $0xe0, Y0, Y1, Y0
 	VMOVUPS    Y0, 8320(AX)(R9*4)
 	CMPQ       R9, R10
-	JEQ        covered66
+	JEQ        covered76
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover65
+	JMP        cover75
 
-covered66:
+covered76:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
 	LEAQ (DI)(SI*4), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop64
-	JMP  done54
+	JLT  loop74
+	JMP  done64
 
-other63:
+other73:
 	CMPQ R8, $0x04
-	JNE  other67
+	JNE  other77
 	XORL R8, R8
 
-loop68:
+loop78:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover69:
+cover79:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	PREFETCHT1 64(DI)(R11*4)
@@ -2433,23 +2587,23 @@ cover69:
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 12480(AX)(R9*4)
 	CMPQ       R9, R10
-	JEQ        covered70
+	JEQ        covered80
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover69
+	JMP        cover79
 
-covered70:
+covered80:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
 	LEAQ (DI)(SI*4), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop68
-	JMP  done54
+	JLT  loop78
+	JMP  done64
 
-other67:
-done54:
+other77:
+done64:
 	VZEROUPPER
 	RET
 
@@ -2519,45 +2673,45 @@ TEXT ·Store32(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*4), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other72
+	JNE  other82
 	XORL R8, R8
 
-loop73:
+loop83:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover74:
+cover84:
 	PREFETCHT1 (DI)(R9*4)
 	VMOVUPS    (AX)(R9*4), Y0
 	VMOVUPS    Y0, (CX)(R9*4)
 	CMPQ       R9, R10
-	JEQ        covered75
+	JEQ        covered85
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover74
+	JMP        cover84
 
-covered75:
+covered85:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
 	LEAQ (DI)(SI*4), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop73
-	JMP  done71
+	JLT  loop83
+	JMP  done81
 
-other72:
+other82:
 	CMPQ R8, $0x02
-	JNE  other76
+	JNE  other86
 	XORL R8, R8
 
-loop77:
+loop87:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover78:
+cover88:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	VMOVUPS    constant31<>+0(SB), Y0
@@ -2571,32 +2725,32 @@ cover78:
 	VPBLENDD   $0xaa, Y0, Y1, Y0
 	VMOVUPS    Y0, 32(CX)(R11*4)
 	CMPQ       R9, R10
-	JEQ        covered79
+	JEQ        covered89
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover78
+	JMP        cover88
 
-covered79:
+covered89:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
 	LEAQ (DI)(SI*4), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop77
-	JMP  done71
+	JLT  loop87
+	JMP  done81
 
-other76:
+other86:
 	CMPQ R8, $0x03
-	JNE  other80
+	JNE  other90
 	XORL R8, R8
 
-loop81:
+loop91:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover82:
+cover92:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	PREFETCHT1 64(DI)(R11*4)
@@ -2622,32 +2776,32 @@ cover82:
 	VPBLENDD   $0x92, Y0, Y1, Y0
 	VMOVUPS    Y0, 64(CX)(R11*4)
 	CMPQ       R9, R10
-	JEQ        covered83
+	JEQ        covered93
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover82
+	JMP        cover92
 
-covered83:
+covered93:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
 	LEAQ (DI)(SI*4), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop81
-	JMP  done71
+	JLT  loop91
+	JMP  done81
 
-other80:
+other90:
 	CMPQ R8, $0x04
-	JNE  other84
+	JNE  other94
 	XORL R8, R8
 
-loop85:
+loop95:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover86:
+cover96:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	PREFETCHT1 64(DI)(R11*4)
@@ -2688,23 +2842,23 @@ cover86:
 	VPBLENDD   $0x88, Y0, Y1, Y0
 	VMOVUPS    Y0, 96(CX)(R11*4)
 	CMPQ       R9, R10
-	JEQ        covered87
+	JEQ        covered97
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover86
+	JMP        cover96
 
-covered87:
+covered97:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
 	LEAQ (DI)(SI*4), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop85
-	JMP  done71
+	JLT  loop95
+	JMP  done81
 
-other84:
-done71:
+other94:
+done81:
 	VZEROUPPER
 	RET
 
@@ -2772,20 +2926,20 @@ TEXT ·Stream32(SB), NOSPLIT, $0-72
 	XORL SI, SI
 	MOVQ height+48(FP), DI
 
-loop88:
+loop98:
 	XORL R8, R8
 
-loop89:
+loop99:
 	VMOVUPS  (CX)(R8*4), Y0
 	VMOVNTPS Y0, (AX)(R8*4)
 	ADDQ     $0x08, R8
 	CMPQ     R8, DX
-	JLT      loop89
+	JLT      loop99
 	LEAQ     (CX)(DX*4), CX
 	LEAQ     (AX)(BX*4), AX
 	ADDQ     $0x01, SI
 	CMPQ     SI, DI
-	JLT      loop88
+	JLT      loop98
 	VZEROUPPER
 	RET
 
@@ -2808,15 +2962,15 @@ TEXT ·StoreBytes32(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*1), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other91
+	JNE  other101
 	XORL R8, R8
 
-loop92:
+loop102:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover93:
+cover103:
 	PREFETCHT1 (DI)(R9*1)
 	VMOVUPS    (AX)(R9*4), Y0
 	VMAXPS     constant0<>+0(SB), Y0, Y0
@@ -2827,32 +2981,32 @@ cover93:
 	VPERMPS    Y0, Y1, Y0
 	VMOVQ      X0, (CX)(R9*1)
 	CMPQ       R9, R10
-	JEQ        covered94
+	JEQ        covered104
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover93
+	JMP        cover103
 
-covered94:
+covered104:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop92
-	JMP  done90
+	JLT  loop102
+	JMP  done100
 
-other91:
+other101:
 	CMPQ R8, $0x02
-	JNE  other95
+	JNE  other105
 	XORL R8, R8
 
-loop96:
+loop106:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover97:
+cover107:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*4), Y0
@@ -2870,32 +3024,32 @@ cover97:
 	VPERMPS    Y0, Y1, Y0
 	VMOVUPS    X0, (CX)(R11*1)
 	CMPQ       R9, R10
-	JEQ        covered98
+	JEQ        covered108
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover97
+	JMP        cover107
 
-covered98:
+covered108:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop96
-	JMP  done90
+	JLT  loop106
+	JMP  done100
 
-other95:
+other105:
 	CMPQ R8, $0x03
-	JNE  other99
+	JNE  other109
 	XORL R8, R8
 
-loop100:
+loop110:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover101:
+cover111:
 	IMUL3Q       $0x03, R9, R11
 	PREFETCHT1   (DI)(R11*1)
 	VMOVUPS      (AX)(R9*4), Y0
@@ -2921,32 +3075,32 @@ cover101:
 	VEXTRACTF128 $0x01, Y0, X0
 	VMOVQ        X0, 16(CX)(R11*1)
 	CMPQ         R9, R10
-	JEQ          covered102
+	JEQ          covered112
 	ADDQ         $0x08, R9
 	CMPQ         R9, R10
 	CMOVQGT      R10, R9
-	JMP          cover101
+	JMP          cover111
 
-covered102:
+covered112:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop100
-	JMP  done90
+	JLT  loop110
+	JMP  done100
 
-other99:
+other109:
 	CMPQ R8, $0x04
-	JNE  other103
+	JNE  other113
 	XORL R8, R8
 
-loop104:
+loop114:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover105:
+cover115:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*4), Y0
@@ -2973,23 +3127,23 @@ cover105:
 	VORPS      Y1, Y0, Y0
 	VMOVUPS    Y0, (CX)(R11*1)
 	CMPQ       R9, R10
-	JEQ        covered106
+	JEQ        covered116
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover105
+	JMP        cover115
 
-covered106:
+covered116:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop104
-	JMP  done90
+	JLT  loop114
+	JMP  done100
 
-other103:
-done90:
+other113:
+done100:
 	VZEROUPPER
 	RET
 
@@ -3043,9 +3197,9 @@ TEXT ·SelectScores32(SB), NOSPLIT, $0-72
 	MOVQ         scores_len+32(FP), SI
 	XORL         DI, DI
 	TESTQ        SI, SI
-	JEQ          done107
+	JEQ          done117
 
-loop108:
+loop118:
 	VMOVUPS    constant0<>+0(SB), Y4
 	VADDPS     (BX)(DI*4), Y4, Y4
 	VPCMPGTD   constant47<>+0(SB), Y4, Y5
@@ -3072,9 +3226,9 @@ loop108:
 	VPADDD     constant48<>+0(SB), Y1, Y1
 	ADDQ       $0x08, DI
 	CMPQ       DI, SI
-	JLT        loop108
+	JLT        loop118
 
-done107:
+done117:
 	MOVQ       DX, n+56(FP)
 	VPERM2F128 $0x01, Y2, Y2, Y0
 	VORPS      Y0, Y2, Y0
@@ -3374,18 +3528,18 @@ TEXT ·CountDigits(SB), NOSPLIT, $0-56
 	MOVQ  items_len+32(FP), SI
 	XORL  DI, DI
 	TESTQ SI, SI
-	JEQ   done109
+	JEQ   done119
 
-loop110:
+loop120:
 	MOVQ  (AX)(DI*8), R8
 	SHRXQ BX, R8, R8
 	ANDQ  DX, R8
 	INCL  (CX)(R8*4)
 	ADDQ  $0x01, DI
 	CMPQ  DI, SI
-	JLT   loop110
+	JLT   loop120
 
-done109:
+done119:
 	VZEROUPPER
 	RET
 
@@ -3401,9 +3555,9 @@ TEXT ·MoveItems(SB), NOSPLIT, $0-80
 	MOVQ  from_len+32(FP), DI
 	XORL  R8, R8
 	TESTQ DI, DI
-	JEQ   done111
+	JEQ   done121
 
-loop112:
+loop122:
 	MOVQ  (CX)(R8*8), R9
 	SHRXQ SI, R9, R10
 	ANDQ  BX, R10
@@ -3413,9 +3567,9 @@ loop112:
 	MOVL  R11, (DX)(R10*4)
 	ADDQ  $0x01, R8
 	CMPQ  R8, DI
-	JLT   loop112
+	JLT   loop122
 
-done111:
+done121:
 	VZEROUPPER
 	RET
 
@@ -3433,9 +3587,9 @@ TEXT ·PackBoxes32(SB), NOSPLIT, $0-81
 	MOVQ         nodes_len+8(FP), BX
 	XORL         SI, SI
 	TESTQ        BX, BX
-	JEQ          done113
+	JEQ          done123
 
-loop114:
+loop124:
 	MOVL           (CX), DI
 	ADDQ           DI, DI
 	VBROADCASTF128 (AX)(DI*8), Y4
@@ -3553,9 +3707,9 @@ loop114:
 	ADDQ           $0x00000140, DX
 	ADDQ           $0x01, SI
 	CMPQ           SI, BX
-	JLT            loop114
+	JLT            loop124
 
-done113:
+done123:
 	VCMPPS    $0x00, constant49<>+0(SB), Y3, Y0
 	VMOVMSKPS Y0, AX
 	TESTQ     AX, AX
@@ -3586,9 +3740,9 @@ TEXT ·SpanBoxes32(SB), NOSPLIT, $0-32
 	MOVQ    nodes_len+16(FP), DX
 	XORL    BX, BX
 	TESTQ   DX, DX
-	JEQ     done115
+	JEQ     done125
 
-loop116:
+loop126:
 	VMULPS    (CX), Y0, Y9
 	VMULPS    128(CX), Y0, Y10
 	VADDPS    Y10, Y9, Y9
@@ -3636,9 +3790,9 @@ loop116:
 	ADDQ      $0x00000140, CX
 	ADDQ      $0x01, BX
 	CMPQ      BX, DX
-	JLT       loop116
+	JLT       loop126
 
-done115:
+done125:
 	VPERM2F128 $0x01, Y1, Y1, Y0
 	VMINPS     Y0, Y1, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -3728,9 +3882,9 @@ TEXT ·LocateBoxes32(SB), NOSPLIT, $0-56
 	MOVQ         nodes_len+32(FP), BX
 	XORL         SI, SI
 	TESTQ        BX, BX
-	JEQ          done117
+	JEQ          done127
 
-loop118:
+loop128:
 	VMOVUPS      constant0<>+0(SB), Y9
 	VMULPS       (DX), Y0, Y10
 	VMULPS       128(DX), Y0, Y11
@@ -3828,9 +3982,9 @@ loop118:
 	ADDQ         $0x00000140, DX
 	ADDQ         $0x01, SI
 	CMPQ         SI, BX
-	JLT          loop118
+	JLT          loop128
 
-done117:
+done127:
 	VZEROUPPER
 	RET
 
@@ -3842,9 +3996,9 @@ TEXT ·EncloseNodes32(SB), NOSPLIT, $0-32
 	MOVQ  children_len+16(FP), DX
 	XORL  BX, BX
 	TESTQ DX, DX
-	JEQ   done119
+	JEQ   done129
 
-loop120:
+loop130:
 	VMOVUPS    (CX), Y0
 	VMINPS     32(CX), Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
@@ -3894,9 +4048,9 @@ loop120:
 	ADDQ       $0x00000140, CX
 	ADDQ       $0x01, BX
 	CMPQ       BX, DX
-	JLT        loop120
+	JLT        loop130
 
-done119:
+done129:
 	VZEROUPPER
 	RET
 
@@ -3913,9 +4067,9 @@ TEXT ·CompareNodes32(SB), NOSPLIT, $0-108
 	MOVQ         visits_len+32(FP), DI
 	XORL         R8, R8
 	TESTQ        DI, DI
-	JEQ          done121
+	JEQ          done131
 
-loop122:
+loop132:
 	MOVL         (CX)(R8*4), R9
 	MOVQ         R9, R11
 	ANDQ         $0x0f, R11
@@ -3962,9 +4116,9 @@ loop122:
 	MOVW         R11, (AX)(R8*2)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          loop122
+	JLT          loop132
 
-done121:
+done131:
 	VZEROUPPER
 	RET
 
@@ -3985,9 +4139,9 @@ TEXT ·ExpandVisits(SB), NOSPLIT, $0-80
 	MOVQ  visits_len+32(FP), DI
 	XORL  R8, R8
 	TESTQ DI, DI
-	JEQ   done123
+	JEQ   done133
 
-loop124:
+loop134:
 	VBROADCASTSS (CX)(R8*4), Y0
 	VANDPS       constant53<>+0(SB), Y0, Y1
 	VXORPS       Y1, Y0, Y0
@@ -4011,9 +4165,9 @@ loop124:
 	ADDQ         R9, SI
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          loop124
+	JLT          loop134
 
-done123:
+done133:
 	MOVQ SI, ret+72(FP)
 	VZEROUPPER
 	RET
@@ -4049,13 +4203,13 @@ TEXT ·Ramp64(SB), NOSPLIT, $0-64
 	VMOVUPS      constant56<>+0(SB), Y4
 	MOVQ         height+24(FP), BX
 
-loop125:
+loop135:
 	VMOVUPS     Y0, Y5
 	VFMADD231PD Y2, Y3, Y5
 	XORL        SI, SI
 	VMOVUPS     constant57<>+0(SB), Y6
 
-loop126:
+loop136:
 	VMOVUPS     Y5, Y7
 	VFMADD231PD Y1, Y6, Y7
 	VMOVUPS     Y7, (AX)(SI*8)
@@ -4063,13 +4217,13 @@ loop126:
 	VMOVUPS     Y6, Y6
 	ADDQ        $0x04, SI
 	CMPQ        SI, CX
-	JLT         loop126
+	JLT         loop136
 	LEAQ        (AX)(CX*8), AX
 	VADDPD      constant58<>+0(SB), Y3, Y3
 	VMOVUPS     Y3, Y3
 	ADDQ        $0x01, DX
 	CMPQ        DX, BX
-	JLT         loop125
+	JLT         loop135
 	VZEROUPPER
 	RET
 
@@ -4101,14 +4255,14 @@ TEXT ·Scale64(SB), NOSPLIT, $0-48
 	XORL         CX, CX
 	MOVQ         x_len+8(FP), DX
 
-loop127:
+loop137:
 	VMOVUPS     Y2, Y3
 	VADDPD      (AX)(CX*8), Y0, Y4
 	VFMADD231PD Y1, Y4, Y3
 	VMOVUPS     Y3, (AX)(CX*8)
 	ADDQ        $0x04, CX
 	CMPQ        CX, DX
-	JLT         loop127
+	JLT         loop137
 	VZEROUPPER
 	RET
 
@@ -4120,13 +4274,13 @@ TEXT ·Add64(SB), NOSPLIT, $0-48
 	XORL DX, DX
 	MOVQ dst_len+8(FP), BX
 
-loop128:
+loop138:
 	VMOVUPS (AX)(DX*8), Y0
 	VADDPD  (CX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop128
+	JLT     loop138
 	VZEROUPPER
 	RET
 
@@ -4138,13 +4292,13 @@ TEXT ·Divide64(SB), NOSPLIT, $0-48
 	XORL DX, DX
 	MOVQ dst_len+8(FP), BX
 
-loop129:
+loop139:
 	VMOVUPS (AX)(DX*8), Y0
 	VDIVPD  (CX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop129
+	JLT     loop139
 	VZEROUPPER
 	RET
 
@@ -4157,7 +4311,7 @@ TEXT ·Multiply64(SB), NOSPLIT, $0-72
 	XORL BX, BX
 	MOVQ dst_len+8(FP), SI
 
-loop130:
+loop140:
 	VMOVUPS (CX)(BX*8), Y0
 	VMULPD  (DX)(BX*8), Y0, Y1
 	VCMPPD  $0x04, constant0<>+0(SB), Y0, Y0
@@ -4165,7 +4319,7 @@ loop130:
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     loop130
+	JLT     loop140
 	VZEROUPPER
 	RET
 
@@ -4178,7 +4332,7 @@ TEXT ·AddProduct64(SB), NOSPLIT, $0-72
 	XORL BX, BX
 	MOVQ dst_len+8(FP), SI
 
-loop131:
+loop141:
 	VMOVUPS (CX)(BX*8), Y0
 	VMULPD  (DX)(BX*8), Y0, Y1
 	VCMPPD  $0x04, constant0<>+0(SB), Y0, Y0
@@ -4187,7 +4341,7 @@ loop131:
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     loop131
+	JLT     loop141
 	VZEROUPPER
 	RET
 
@@ -4202,7 +4356,7 @@ TEXT ·Bounds64(SB), NOSPLIT, $0-40
 	XORL    CX, CX
 	MOVQ    x_len+8(FP), DX
 
-loop132:
+loop142:
 	VMOVUPS    (AX)(CX*8), Y3
 	VMINPD     Y3, Y0, Y0
 	VMAXPD     Y3, Y1, Y1
@@ -4210,7 +4364,7 @@ loop132:
 	VORPS      Y3, Y2, Y2
 	ADDQ       $0x04, CX
 	CMPQ       CX, DX
-	JLT        loop132
+	JLT        loop142
 	VORPS      Y2, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y3
 	VMINPD     Y3, Y0, Y3
@@ -4246,7 +4400,7 @@ TEXT ·Moments64(SB), NOSPLIT, $0-96
 	XORL    BX, BX
 	MOVQ    x_len+8(FP), SI
 
-loop133:
+loop143:
 	VMOVUPS     (AX)(BX*8), Y3
 	VADDPD      Y3, Y0, Y0
 	VMOVUPS     Y0, Y0
@@ -4254,7 +4408,7 @@ loop133:
 	VFMADD231PD (DX)(BX*8), Y3, Y2
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLT         loop133
+	JLT         loop143
 	VPERM2F128  $0x01, Y0, Y0, Y3
 	VADDPD      Y3, Y0, Y0
 	VPERMILPS   $0x4e, Y0, Y3
@@ -4283,7 +4437,7 @@ TEXT ·Clamp64(SB), NOSPLIT, $0-56
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop134:
+loop144:
 	VMOVUPS (AX)(DX*8), Y2
 	VMAXPD  Y1, Y2, Y3
 	VMINPD  Y0, Y3, Y3
@@ -4295,7 +4449,7 @@ loop134:
 	VMOVUPS Y2, (CX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop134
+	JLT     loop144
 	VZEROUPPER
 	RET
 
@@ -4314,7 +4468,7 @@ TEXT ·Reflect64(SB), NOSPLIT, $0-72
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop135:
+loop145:
 	VMOVUPS      (AX)(DX*8), Y6
 	VSUBPD       Y0, Y6, Y7
 	VMULPD       Y3, Y7, Y7
@@ -4335,7 +4489,7 @@ loop135:
 	VMOVUPS      Y6, (CX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          loop135
+	JLT          loop145
 	VZEROUPPER
 	RET
 
@@ -4353,7 +4507,7 @@ TEXT ·Wrap64(SB), NOSPLIT, $0-32
 	XORL         CX, CX
 	MOVQ         x_len+8(FP), DX
 
-loop136:
+loop146:
 	VMOVUPS      (AX)(CX*8), Y1
 	VDIVPD       Y0, Y1, Y2
 	VROUNDPD     $0x09, Y2, Y2
@@ -4361,7 +4515,7 @@ loop136:
 	VMOVUPS      Y1, (AX)(CX*8)
 	ADDQ         $0x04, CX
 	CMPQ         CX, DX
-	JLT          loop136
+	JLT          loop146
 	VZEROUPPER
 	RET
 
@@ -4375,7 +4529,7 @@ TEXT ·WeighNearest64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop137:
+loop147:
 	VMOVUPS  (AX)(SI*8), Y0
 	VROUNDPD $0x08, Y0, Y0
 	VMOVUPS  constant58<>+0(SB), Y1
@@ -4385,7 +4539,7 @@ loop137:
 	VMOVUPS  Y2, (BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      loop137
+	JLT      loop147
 	VZEROUPPER
 	RET
 
@@ -4399,7 +4553,7 @@ TEXT ·WeighLinear64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop138:
+loop148:
 	VMOVUPS  (AX)(SI*8), Y0
 	VROUNDPD $0x09, Y0, Y1
 	VMOVUPS  constant58<>+0(SB), Y2
@@ -4415,7 +4569,7 @@ loop138:
 	VMOVUPS  Y2, 8320(BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      loop138
+	JLT      loop148
 	VZEROUPPER
 	RET
 
@@ -4435,7 +4589,7 @@ TEXT ·WeighCubic64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop139:
+loop149:
 	VMOVUPS     (AX)(SI*8), Y0
 	VROUNDPD    $0x09, Y0, Y1
 	VSUBPD      Y1, Y0, Y0
@@ -4487,7 +4641,7 @@ loop139:
 	VMOVUPS     Y2, 16640(BX)(SI*8)
 	ADDQ        $0x04, SI
 	CMPQ        SI, DI
-	JLT         loop139
+	JLT         loop149
 	VZEROUPPER
 	RET
 
@@ -4565,7 +4719,7 @@ TEXT ·Admit64(SB), NOSPLIT, $0-120
 	XORL         SI, SI
 	MOVQ         offset_len+8(FP), DI
 
-loop140:
+loop150:
 	VMOVUPS    (CX)(SI*8), Y4
 	VCMPPD     $0x1d, Y0, Y4, Y5
 	VCMPPD     $0x12, Y1, Y4, Y6
@@ -4584,75 +4738,143 @@ loop140:
 	VMOVUPS    Y4, (AX)(SI*8)
 	ADDQ       $0x04, SI
 	CMPQ       SI, DI
-	JLT        loop140
+	JLT        loop150
 	VZEROUPPER
 	RET
 
-// func Gather64(dst []float64, src []float64, offset []int, weight []float64)
-// Requires: AVX, AVX2, FMA3
-TEXT ·Gather64(SB), NOSPLIT, $0-96
+// func Gather64(dst []float64, src []float64, offset []int, weight []float64, ahead int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·Gather64(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ offset_base+48(FP), DX
 	MOVQ weight_base+72(FP), BX
-	XORL SI, SI
-	MOVQ dst_len+8(FP), DI
+	MOVQ ahead+96(FP), SI
+	LEAQ (CX)(SI*8), SI
+	XORL DI, DI
+	MOVQ dst_len+8(FP), R8
 
-loop141:
-	MOVQ         (DX)(SI*8), R8
-	VBROADCASTSD (CX)(R8*8), Y0
-	MOVQ         8(DX)(SI*8), R8
-	VBROADCASTSD (CX)(R8*8), Y1
+loop151:
+	MOVQ         (DX)(DI*8), R9
+	PREFETCHT1   (SI)(R9*8)
+	MOVQ         (DX)(DI*8), R9
+	VBROADCASTSD (CX)(R9*8), Y0
+	MOVQ         8(DX)(DI*8), R9
+	VBROADCASTSD (CX)(R9*8), Y1
 	VPBLENDD     $0x0c, Y1, Y0, Y0
-	MOVQ         16(DX)(SI*8), R8
-	VBROADCASTSD (CX)(R8*8), Y1
+	MOVQ         16(DX)(DI*8), R9
+	VBROADCASTSD (CX)(R9*8), Y1
 	VPBLENDD     $0x30, Y1, Y0, Y0
-	MOVQ         24(DX)(SI*8), R8
-	VBROADCASTSD (CX)(R8*8), Y1
+	MOVQ         24(DX)(DI*8), R9
+	VBROADCASTSD (CX)(R9*8), Y1
 	VPBLENDD     $0xc0, Y1, Y0, Y0
-	VMOVUPS      (BX)(SI*8), Y1
-	VMOVUPS      (AX)(SI*8), Y2
+	VMOVUPS      (BX)(DI*8), Y1
+	VMOVUPS      (AX)(DI*8), Y2
 	VCMPPD       $0x04, constant0<>+0(SB), Y1, Y3
 	VANDPS       Y3, Y0, Y0
 	VFMADD231PD  Y0, Y1, Y2
-	VMOVUPS      Y2, (AX)(SI*8)
-	ADDQ         $0x04, SI
-	CMPQ         SI, DI
-	JLT          loop141
+	VMOVUPS      Y2, (AX)(DI*8)
+	ADDQ         $0x04, DI
+	CMPQ         DI, R8
+	JLT          loop151
 	VZEROUPPER
 	RET
 
-// func GatherBytes64(dst []float64, src []uint8, offset []int, weight []float64)
-// Requires: AVX, AVX2, FMA3
-TEXT ·GatherBytes64(SB), NOSPLIT, $0-96
+// func GatherBytes64(dst []float64, src []uint8, offset []int, weight []float64, ahead int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·GatherBytes64(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ offset_base+48(FP), DX
 	MOVQ weight_base+72(FP), BX
-	XORL SI, SI
-	MOVQ dst_len+8(FP), DI
+	MOVQ ahead+96(FP), SI
+	LEAQ (CX)(SI*1), SI
+	XORL DI, DI
+	MOVQ dst_len+8(FP), R8
 
-loop142:
+loop152:
+	MOVQ        (DX)(DI*8), R9
+	PREFETCHT1  (SI)(R9*1)
 	VMOVUPS     constant0<>+0(SB), Y0
-	MOVQ        (DX)(SI*8), R8
-	VPINSRB     $0x00, (CX)(R8*1), X0, X0
-	MOVQ        8(DX)(SI*8), R8
-	VPINSRB     $0x01, (CX)(R8*1), X0, X0
-	MOVQ        16(DX)(SI*8), R8
-	VPINSRB     $0x02, (CX)(R8*1), X0, X0
-	MOVQ        24(DX)(SI*8), R8
-	VPINSRB     $0x03, (CX)(R8*1), X0, X0
+	MOVQ        (DX)(DI*8), R9
+	VPINSRB     $0x00, (CX)(R9*1), X0, X0
+	MOVQ        8(DX)(DI*8), R9
+	VPINSRB     $0x01, (CX)(R9*1), X0, X0
+	MOVQ        16(DX)(DI*8), R9
+	VPINSRB     $0x02, (CX)(R9*1), X0, X0
+	MOVQ        24(DX)(DI*8), R9
+	VPINSRB     $0x03, (CX)(R9*1), X0, X0
 	VPMOVZXBD   X0, Y0
 	VCVTDQ2PD   X0, Y0
-	VMOVUPS     (BX)(SI*8), Y1
-	VMOVUPS     (AX)(SI*8), Y2
+	VMOVUPS     (BX)(DI*8), Y1
+	VMOVUPS     (AX)(DI*8), Y2
 	VCMPPD      $0x04, constant0<>+0(SB), Y1, Y3
 	VANDPS      Y3, Y0, Y0
 	VFMADD231PD Y0, Y1, Y2
-	VMOVUPS     Y2, (AX)(SI*8)
-	ADDQ        $0x04, SI
-	CMPQ        SI, DI
-	JLT         loop142
+	VMOVUPS     Y2, (AX)(DI*8)
+	ADDQ        $0x04, DI
+	CMPQ        DI, R8
+	JLT         loop152
+	VZEROUPPER
+	RET
+
+// func Scatter64(g []float64, dst []float64, offset []int, weight []float64, ahead int)
+// Requires: AVX, MMX+
+TEXT ·Scatter64(SB), NOSPLIT, $0-104
+	MOVQ g_base+0(FP), AX
+	MOVQ dst_base+24(FP), CX
+	MOVQ offset_base+48(FP), DX
+	MOVQ weight_base+72(FP), BX
+	MOVQ ahead+96(FP), SI
+	LEAQ (CX)(SI*8), SI
+	XORL DI, DI
+	MOVQ g_len+8(FP), R8
+
+loop153:
+	MOVQ       (DX)(DI*8), R9
+	PREFETCHT1 (SI)(R9*8)
+	VMOVUPS    constant0<>+0(SB), Y0
+	VCMPPD     $0x04, (BX)(DI*8), Y0, Y0
+	VMOVMSKPD  Y0, R9
+	TESTL      $0x00000001, R9
+	JEQ        unused154
+	MOVQ       (DX)(DI*8), R10
+	VMOVSD     (BX)(DI*8), X0
+	VMULSD     (AX)(DI*8), X0, X0
+	VADDSD     (CX)(R10*8), X0, X0
+	VMOVSD     X0, (CX)(R10*8)
+
+unused154:
+	TESTL  $0x00000002, R9
+	JEQ    unused155
+	MOVQ   8(DX)(DI*8), R10
+	VMOVSD 8(BX)(DI*8), X0
+	VMULSD 8(AX)(DI*8), X0, X0
+	VADDSD (CX)(R10*8), X0, X0
+	VMOVSD X0, (CX)(R10*8)
+
+unused155:
+	TESTL  $0x00000004, R9
+	JEQ    unused156
+	MOVQ   16(DX)(DI*8), R10
+	VMOVSD 16(BX)(DI*8), X0
+	VMULSD 16(AX)(DI*8), X0, X0
+	VADDSD (CX)(R10*8), X0, X0
+	VMOVSD X0, (CX)(R10*8)
+
+unused156:
+	TESTL  $0x00000008, R9
+	JEQ    unused157
+	MOVQ   24(DX)(DI*8), R9
+	VMOVSD 24(BX)(DI*8), X0
+	VMULSD 24(AX)(DI*8), X0, X0
+	VADDSD (CX)(R9*8), X0, X0
+	VMOVSD X0, (CX)(R9*8)
+
+unused157:
+	ADDQ $0x04, DI
+	CMPQ DI, R8
+	JLT  loop153
 	VZEROUPPER
 	RET
 
@@ -4673,7 +4895,7 @@ TEXT ·LocateCells64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         x_len+8(FP), SI
 
-loop143:
+loop158:
 	VMOVUPS    (AX)(BX*8), Y7
 	VROUNDPD   $0x09, Y7, Y8
 	VMAXPD     Y4, Y8, Y8
@@ -4693,7 +4915,51 @@ loop143:
 	VMOVUPS    X7, (CX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop143
+	JLT        loop158
+	VZEROUPPER
+	RET
+
+// func PairTaps64(offset []int32, pixel [][1040]float64, in [][1040]float64, out [][1040]float64, first float64, last float64, stride int)
+// Requires: AVX, AVX2
+TEXT ·PairTaps64(SB), NOSPLIT, $0-120
+	MOVQ         offset_base+0(FP), AX
+	MOVQ         pixel_base+24(FP), CX
+	MOVQ         in_base+48(FP), DX
+	MOVQ         out_base+72(FP), BX
+	VMOVUPS      constant58<>+0(SB), Y0
+	VBROADCASTSD first+96(FP), Y1
+	VBROADCASTSD last+104(FP), Y2
+	VSUBPD       Y0, Y2, Y2
+	VPBROADCASTD stride+112(FP), Y3
+	XORL         SI, SI
+	MOVQ         offset_len+8(FP), DI
+
+loop159:
+	VMOVUPS    (CX)(SI*8), Y4
+	VMOVUPS    8320(CX)(SI*8), Y5
+	VMINPD     Y5, Y4, Y6
+	VMAXPD     Y1, Y6, Y6
+	VMINPD     Y2, Y6, Y6
+	VCVTPD2DQY Y6, X7
+	VPMULLD    Y3, Y7, Y7
+	VPADDD     (AX)(SI*4), X7, X7
+	VMOVUPS    X7, (AX)(SI*4)
+	VADDPD     Y0, Y6, Y7
+	VCMPPD     $0x00, Y6, Y4, Y8
+	VANDPS     (DX)(SI*8), Y8, Y8
+	VCMPPD     $0x00, Y6, Y5, Y6
+	VANDPS     8320(DX)(SI*8), Y6, Y6
+	VADDPD     Y6, Y8, Y6
+	VMOVUPS    Y6, (BX)(SI*8)
+	VCMPPD     $0x00, Y7, Y4, Y4
+	VANDPS     (DX)(SI*8), Y4, Y4
+	VCMPPD     $0x00, Y7, Y5, Y5
+	VANDPS     8320(DX)(SI*8), Y5, Y5
+	VADDPD     Y5, Y4, Y4
+	VMOVUPS    Y4, 8320(BX)(SI*8)
+	ADDQ       $0x04, SI
+	CMPQ       SI, DI
+	JLT        loop159
 	VZEROUPPER
 	RET
 
@@ -4709,7 +4975,7 @@ TEXT ·CellSlopes64(SB), NOSPLIT, $0-56
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop144:
+loop160:
 	VROUNDPD $0x09, (AX)(DX*8), Y3
 	VMAXPD   Y0, Y3, Y4
 	VMINPD   Y2, Y4, Y4
@@ -4726,7 +4992,7 @@ loop144:
 	VMOVUPS  Y3, 8320(CX)(DX*8)
 	ADDQ     $0x04, DX
 	CMPQ     DX, BX
-	JLT      loop144
+	JLT      loop160
 	VZEROUPPER
 	RET
 
@@ -4748,7 +5014,7 @@ TEXT ·BlendInterleaved64(SB), NOSPLIT, $0-121
 	XORL    R10, R10
 	MOVQ    offset_len+8(FP), R11
 
-loop145:
+loop161:
 	MOVL        (DI)(R10*4), R12
 	PREFETCHT1  (R9)(R12*8)
 	VMOVUPS     (R8)(R10*8), Y1
@@ -4805,7 +5071,7 @@ loop145:
 	VORPS       Y1, Y0, Y0
 	ADDQ        $0x04, R10
 	CMPQ        R10, R11
-	JLT         loop145
+	JLT         loop161
 	VPTEST      Y0, Y0
 	SETNE       nan+120(FP)
 	VZEROUPPER
@@ -4837,11 +5103,11 @@ TEXT ·BlendBytes64(SB), NOSPLIT, $0-120
 	LEAQ         (CX)(DI*1), DI
 	MOVQ         dst_len+32(FP), R8
 	CMPQ         R8, $0x01
-	JNE          other147
+	JNE          other163
 	XORL         R8, R8
 	MOVQ         offset_len+8(FP), R9
 
-loop148:
+loop164:
 	MOVL         (DX)(R8*4), R10
 	PREFETCHT1   (DI)(R10*1)
 	MOVL         (DX)(R8*4), R10
@@ -4888,16 +5154,16 @@ loop148:
 	VMOVUPS      Y3, (BX)(R8*8)
 	ADDQ         $0x04, R8
 	CMPQ         R8, R9
-	JLT          loop148
-	JMP          done146
+	JLT          loop164
+	JMP          done162
 
-other147:
+other163:
 	CMPQ R8, $0x02
-	JNE  other149
+	JNE  other165
 	XORL R8, R8
 	MOVQ offset_len+8(FP), R9
 
-loop150:
+loop166:
 	MOVL         (DX)(R8*4), R10
 	PREFETCHT1   (DI)(R10*1)
 	MOVL         (DX)(R8*4), R10
@@ -4960,16 +5226,16 @@ loop150:
 	VMOVUPS      Y3, 8320(BX)(R8*8)
 	ADDQ         $0x04, R8
 	CMPQ         R8, R9
-	JLT          loop150
-	JMP          done146
+	JLT          loop166
+	JMP          done162
 
-other149:
+other165:
 	CMPQ R8, $0x03
-	JNE  other151
+	JNE  other167
 	XORL R8, R8
 	MOVQ offset_len+8(FP), R9
 
-loop152:
+loop168:
 	MOVL         (DX)(R8*4), R10
 	PREFETCHT1   (DI)(R10*1)
 	MOVL         (DX)(R8*4), R10
@@ -5048,16 +5314,16 @@ loop152:
 	VMOVUPS      Y3, 16640(BX)(R8*8)
 	ADDQ         $0x04, R8
 	CMPQ         R8, R9
-	JLT          loop152
-	JMP          done146
+	JLT          loop168
+	JMP          done162
 
-other151:
+other167:
 	CMPQ R8, $0x04
-	JNE  other153
+	JNE  other169
 	XORL R8, R8
 	MOVQ offset_len+8(FP), R9
 
-loop154:
+loop170:
 	MOVL         (DX)(R8*4), R10
 	PREFETCHT1   (DI)(R10*1)
 	MOVL         (DX)(R8*4), R10
@@ -5152,11 +5418,11 @@ loop154:
 	VMOVUPS      Y3, 24960(BX)(R8*8)
 	ADDQ         $0x04, R8
 	CMPQ         R8, R9
-	JLT          loop154
-	JMP          done146
+	JLT          loop170
+	JMP          done162
 
-other153:
-done146:
+other169:
+done162:
 	VZEROUPPER
 	RET
 
@@ -5172,7 +5438,7 @@ TEXT ·LocateInnerSquares64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop155:
+loop171:
 	VMOVUPS    (CX)(BX*8), Y3
 	VROUNDPD   $0x09, Y3, Y4
 	VSUBPD     Y4, Y3, Y3
@@ -5193,7 +5459,7 @@ loop155:
 	VMOVUPS    X3, (AX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop155
+	JLT        loop171
 	VZEROUPPER
 	RET
 
@@ -5212,7 +5478,7 @@ TEXT ·BlendSquares64(SB), NOSPLIT, $0-121
 	XORL    R8, R8
 	MOVQ    dst_len+8(FP), R9
 
-loop156:
+loop172:
 	MOVL        (BX)(R8*4), R10
 	PREFETCHT1  (DI)(R10*8)
 	VMOVUPS     (SI)(R8*8), Y1
@@ -5244,7 +5510,7 @@ loop156:
 	VORPS       Y1, Y0, Y0
 	ADDQ        $0x04, R8
 	CMPQ        R8, R9
-	JLT         loop156
+	JLT         loop172
 	VPTEST      Y0, Y0
 	SETNE       nan+120(FP)
 	VZEROUPPER
@@ -5266,7 +5532,7 @@ TEXT ·SlopeSquares64(SB), NOSPLIT, $0-168
 	XORL R10, R10
 	MOVQ g_len+8(FP), R11
 
-loop157:
+loop173:
 	MOVL        (BX)(R10*4), R12
 	PREFETCHT1  (R9)(R12*8)
 	VMOVUPS     (SI)(R10*8), Y0
@@ -5312,7 +5578,7 @@ loop157:
 	VMOVUPS     Y2, 8320(R8)(R10*8)
 	ADDQ        $0x04, R10
 	CMPQ        R10, R11
-	JLT         loop157
+	JLT         loop173
 	VZEROUPPER
 	RET
 
@@ -5331,7 +5597,7 @@ TEXT ·ScatterSquares64(SB), NOSPLIT, $0-120
 	MOVQ $0x00000000, R9
 	MOVQ SI, R10
 
-loop158:
+loop174:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	PREFETCHT1   (R8)(R11*8)
@@ -5344,11 +5610,11 @@ loop158:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop158
+	JLT          loop174
 	MOVQ         $0x00000001, R9
 	MOVQ         SI, R10
 
-loop159:
+loop175:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	VMOVUPD      (CX)(R11*8), X1
@@ -5360,11 +5626,11 @@ loop159:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop159
+	JLT          loop175
 	MOVQ         $0x00000002, R9
 	MOVQ         SI, R10
 
-loop160:
+loop176:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	VMOVUPD      (CX)(R11*8), X1
@@ -5376,11 +5642,11 @@ loop160:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop160
+	JLT          loop176
 	MOVQ         $0x00000003, R9
 	MOVQ         SI, R10
 
-loop161:
+loop177:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	VMOVUPD      (CX)(R11*8), X1
@@ -5392,11 +5658,11 @@ loop161:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop161
+	JLT          loop177
 	MOVQ         $0x00000004, R9
 	MOVQ         SI, R10
 
-loop162:
+loop178:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	PREFETCHT1   (R8)(R11*8)
@@ -5409,11 +5675,11 @@ loop162:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop162
+	JLT          loop178
 	MOVQ         $0x00000005, R8
 	MOVQ         SI, R9
 
-loop163:
+loop179:
 	MOVL         (BX)(R8*4), R10
 	VBROADCASTSD (AX)(R8*8), Y0
 	VMOVUPD      (CX)(R10*8), X1
@@ -5425,11 +5691,11 @@ loop163:
 	ADDQ         $0x00000100, R9
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop163
+	JLT          loop179
 	MOVQ         $0x00000006, R8
 	MOVQ         SI, R9
 
-loop164:
+loop180:
 	MOVL         (BX)(R8*4), R10
 	VBROADCASTSD (AX)(R8*8), Y0
 	VMOVUPD      (CX)(R10*8), X1
@@ -5441,10 +5707,10 @@ loop164:
 	ADDQ         $0x00000100, R9
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop164
+	JLT          loop180
 	MOVQ         $0x00000007, R8
 
-loop165:
+loop181:
 	MOVL         (BX)(R8*4), R9
 	VBROADCASTSD (AX)(R8*8), Y0
 	VMOVUPD      (CX)(R9*8), X1
@@ -5456,7 +5722,7 @@ loop165:
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop165
+	JLT          loop181
 	VZEROUPPER
 	RET
 
@@ -5473,7 +5739,7 @@ TEXT ·LocateInnerCubes64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop166:
+loop182:
 	VMOVUPS    (CX)(BX*8), Y4
 	VROUNDPD   $0x09, Y4, Y5
 	VSUBPD     Y5, Y4, Y4
@@ -5503,7 +5769,7 @@ loop166:
 	VMOVUPS    X4, (AX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop166
+	JLT        loop182
 	VZEROUPPER
 	RET
 
@@ -5525,7 +5791,7 @@ TEXT ·BlendCubes64(SB), NOSPLIT, $0-121
 	XORL    R10, R10
 	MOVQ    dst_len+8(FP), R11
 
-loop167:
+loop183:
 	MOVL        (DI)(R10*4), R12
 	PREFETCHT1  (R9)(R12*8)
 	VMOVUPS     (R8)(R10*8), Y1
@@ -5581,7 +5847,7 @@ loop167:
 	VORPS       Y1, Y0, Y0
 	ADDQ        $0x04, R10
 	CMPQ        R10, R11
-	JLT         loop167
+	JLT         loop183
 	VPTEST      Y0, Y0
 	SETNE       nan+120(FP)
 	VZEROUPPER
@@ -5606,7 +5872,7 @@ TEXT ·SlopeCubes64(SB), NOSPLIT, $0-168
 	XORL R12, R12
 	MOVQ g_len+8(FP), R13
 
-loop168:
+loop184:
 	MOVL        (DI)(R12*4), R14
 	PREFETCHT1  (R11)(R14*8)
 	VMOVUPS     (R8)(R12*8), Y0
@@ -5693,7 +5959,7 @@ loop168:
 	VMOVUPS     Y0, 16640(R10)(R12*8)
 	ADDQ        $0x04, R12
 	CMPQ        R12, R13
-	JLT         loop168
+	JLT         loop184
 	VZEROUPPER
 	RET
 
@@ -5715,7 +5981,7 @@ TEXT ·ScatterCubes64(SB), NOSPLIT, $0-120
 	MOVQ $0x00000000, R11
 	MOVQ R8, R12
 
-loop169:
+loop185:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	PREFETCHT1   (R10)(R13*8)
@@ -5734,11 +6000,11 @@ loop169:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop169
+	JLT          loop185
 	MOVQ         $0x00000001, R11
 	MOVQ         R8, R12
 
-loop170:
+loop186:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	VMOVUPD      (CX)(R13*8), X1
@@ -5756,11 +6022,11 @@ loop170:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop170
+	JLT          loop186
 	MOVQ         $0x00000002, R11
 	MOVQ         R8, R12
 
-loop171:
+loop187:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	VMOVUPD      (CX)(R13*8), X1
@@ -5778,11 +6044,11 @@ loop171:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop171
+	JLT          loop187
 	MOVQ         $0x00000003, R11
 	MOVQ         R8, R12
 
-loop172:
+loop188:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	VMOVUPD      (CX)(R13*8), X1
@@ -5800,11 +6066,11 @@ loop172:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop172
+	JLT          loop188
 	MOVQ         $0x00000004, R11
 	MOVQ         R8, R12
 
-loop173:
+loop189:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	PREFETCHT1   (R10)(R13*8)
@@ -5823,11 +6089,11 @@ loop173:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop173
+	JLT          loop189
 	MOVQ         $0x00000005, R10
 	MOVQ         R8, R11
 
-loop174:
+loop190:
 	MOVL         (DI)(R10*4), R12
 	VBROADCASTSD (AX)(R10*8), Y0
 	VMOVUPD      (CX)(R12*8), X1
@@ -5845,11 +6111,11 @@ loop174:
 	ADDQ         $0x00000100, R11
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop174
+	JLT          loop190
 	MOVQ         $0x00000006, R10
 	MOVQ         R8, R11
 
-loop175:
+loop191:
 	MOVL         (DI)(R10*4), R12
 	VBROADCASTSD (AX)(R10*8), Y0
 	VMOVUPD      (CX)(R12*8), X1
@@ -5867,10 +6133,10 @@ loop175:
 	ADDQ         $0x00000100, R11
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop175
+	JLT          loop191
 	MOVQ         $0x00000007, R10
 
-loop176:
+loop192:
 	MOVL         (DI)(R10*4), R11
 	VBROADCASTSD (AX)(R10*8), Y0
 	VMOVUPD      (CX)(R11*8), X1
@@ -5888,7 +6154,7 @@ loop176:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop176
+	JLT          loop192
 	VZEROUPPER
 	RET
 
@@ -5904,45 +6170,45 @@ TEXT ·Load64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*8), DI
 	MOVQ dst_len+8(FP), R8
 	CMPQ R8, $0x01
-	JNE  other178
+	JNE  other194
 	XORL R8, R8
 
-loop179:
+loop195:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover180:
+cover196:
 	PREFETCHT1 (DI)(R9*8)
 	VMOVUPS    (CX)(R9*8), Y0
 	VMOVUPS    Y0, (AX)(R9*8)
 	CMPQ       R9, R10
-	JEQ        covered181
+	JEQ        covered197
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover180
+	JMP        cover196
 
-covered181:
+covered197:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop179
-	JMP  done177
+	JLT  loop195
+	JMP  done193
 
-other178:
+other194:
 	CMPQ R8, $0x02
-	JNE  other182
+	JNE  other198
 	XORL R8, R8
 
-loop183:
+loop199:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover184:
+cover200:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	VMOVUPS    constant43<>+0(SB), Y0
@@ -5956,32 +6222,32 @@ cover184:
 	VPBLENDD   $0xf0, Y0, Y1, Y0
 	VMOVUPS    Y0, 8320(AX)(R9*8)
 	CMPQ       R9, R10
-	JEQ        covered185
+	JEQ        covered201
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover184
+	JMP        cover200
 
-covered185:
+covered201:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop183
-	JMP  done177
+	JLT  loop199
+	JMP  done193
 
-other182:
+other198:
 	CMPQ R8, $0x03
-	JNE  other186
+	JNE  other202
 	XORL R8, R8
 
-loop187:
+loop203:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover188:
+cover204:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
@@ -6007,32 +6273,32 @@ cover188:
 	VPBLENDD   $0xf0, Y0, Y1, Y0
 	VMOVUPS    Y0, 16640(AX)(R9*8)
 	CMPQ       R9, R10
-	JEQ        covered189
+	JEQ        covered205
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover188
+	JMP        cover204
 
-covered189:
+covered205:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop187
-	JMP  done177
+	JLT  loop203
+	JMP  done193
 
-other186:
+other202:
 	CMPQ R8, $0x04
-	JNE  other190
+	JNE  other206
 	XORL R8, R8
 
-loop191:
+loop207:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover192:
+cover208:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
@@ -6073,23 +6339,23 @@ cover192:
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 24960(AX)(R9*8)
 	CMPQ       R9, R10
-	JEQ        covered193
+	JEQ        covered209
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover192
+	JMP        cover208
 
-covered193:
+covered209:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop191
-	JMP  done177
+	JLT  loop207
+	JMP  done193
 
-other190:
-done177:
+other206:
+done193:
 	VZEROUPPER
 	RET
 
@@ -6153,45 +6419,45 @@ TEXT ·Store64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*8), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other195
+	JNE  other211
 	XORL R8, R8
 
-loop196:
+loop212:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover197:
+cover213:
 	PREFETCHT1 (DI)(R9*8)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMOVUPS    Y0, (CX)(R9*8)
 	CMPQ       R9, R10
-	JEQ        covered198
+	JEQ        covered214
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover197
+	JMP        cover213
 
-covered198:
+covered214:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop196
-	JMP  done194
+	JLT  loop212
+	JMP  done210
 
-other195:
+other211:
 	CMPQ R8, $0x02
-	JNE  other199
+	JNE  other215
 	XORL R8, R8
 
-loop200:
+loop216:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover201:
+cover217:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	VMOVUPS    constant79<>+0(SB), Y0
@@ -6205,32 +6471,32 @@ cover201:
 	VPBLENDD   $0xcc, Y0, Y1, Y0
 	VMOVUPS    Y0, 32(CX)(R11*8)
 	CMPQ       R9, R10
-	JEQ        covered202
+	JEQ        covered218
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover201
+	JMP        cover217
 
-covered202:
+covered218:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop200
-	JMP  done194
+	JLT  loop216
+	JMP  done210
 
-other199:
+other215:
 	CMPQ R8, $0x03
-	JNE  other203
+	JNE  other219
 	XORL R8, R8
 
-loop204:
+loop220:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover205:
+cover221:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
@@ -6256,32 +6522,32 @@ cover205:
 	VPBLENDD   $0xc3, Y0, Y1, Y0
 	VMOVUPS    Y0, 64(CX)(R11*8)
 	CMPQ       R9, R10
-	JEQ        covered206
+	JEQ        covered222
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover205
+	JMP        cover221
 
-covered206:
+covered222:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop204
-	JMP  done194
+	JLT  loop220
+	JMP  done210
 
-other203:
+other219:
 	CMPQ R8, $0x04
-	JNE  other207
+	JNE  other223
 	XORL R8, R8
 
-loop208:
+loop224:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover209:
+cover225:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
@@ -6322,23 +6588,23 @@ cover209:
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 96(CX)(R11*8)
 	CMPQ       R9, R10
-	JEQ        covered210
+	JEQ        covered226
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover209
+	JMP        cover225
 
-covered210:
+covered226:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop208
-	JMP  done194
+	JLT  loop224
+	JMP  done210
 
-other207:
-done194:
+other223:
+done210:
 	VZEROUPPER
 	RET
 
@@ -6382,20 +6648,20 @@ TEXT ·Stream64(SB), NOSPLIT, $0-72
 	XORL SI, SI
 	MOVQ height+48(FP), DI
 
-loop211:
+loop227:
 	XORL R8, R8
 
-loop212:
+loop228:
 	VMOVUPS  (CX)(R8*8), Y0
 	VMOVNTPS Y0, (AX)(R8*8)
 	ADDQ     $0x04, R8
 	CMPQ     R8, DX
-	JLT      loop212
+	JLT      loop228
 	LEAQ     (CX)(DX*8), CX
 	LEAQ     (AX)(BX*8), AX
 	ADDQ     $0x01, SI
 	CMPQ     SI, DI
-	JLT      loop211
+	JLT      loop227
 	VZEROUPPER
 	RET
 
@@ -6411,15 +6677,15 @@ TEXT ·StoreBytes64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*1), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other214
+	JNE  other230
 	XORL R8, R8
 
-loop215:
+loop231:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover216:
+cover232:
 	PREFETCHT1 (DI)(R9*1)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
@@ -6430,32 +6696,32 @@ cover216:
 	VPERMPS    Y0, Y1, Y0
 	VMOVD      X0, (CX)(R9*1)
 	CMPQ       R9, R10
-	JEQ        covered217
+	JEQ        covered233
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover216
+	JMP        cover232
 
-covered217:
+covered233:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop215
-	JMP  done213
+	JLT  loop231
+	JMP  done229
 
-other214:
+other230:
 	CMPQ R8, $0x02
-	JNE  other218
+	JNE  other234
 	XORL R8, R8
 
-loop219:
+loop235:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover220:
+cover236:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
@@ -6473,32 +6739,32 @@ cover220:
 	VPERMPS    Y0, Y1, Y0
 	VMOVQ      X0, (CX)(R11*1)
 	CMPQ       R9, R10
-	JEQ        covered221
+	JEQ        covered237
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover220
+	JMP        cover236
 
-covered221:
+covered237:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop219
-	JMP  done213
+	JLT  loop235
+	JMP  done229
 
-other218:
+other234:
 	CMPQ R8, $0x03
-	JNE  other222
+	JNE  other238
 	XORL R8, R8
 
-loop223:
+loop239:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover224:
+cover240:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
@@ -6523,32 +6789,32 @@ cover224:
 	VMOVQ      X0, (CX)(R11*1)
 	VPEXTRD    $0x02, X0, 8(CX)(R11*1)
 	CMPQ       R9, R10
-	JEQ        covered225
+	JEQ        covered241
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover224
+	JMP        cover240
 
-covered225:
+covered241:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop223
-	JMP  done213
+	JLT  loop239
+	JMP  done229
 
-other222:
+other238:
 	CMPQ R8, $0x04
-	JNE  other226
+	JNE  other242
 	XORL R8, R8
 
-loop227:
+loop243:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover228:
+cover244:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
@@ -6575,23 +6841,23 @@ cover228:
 	VORPS      Y1, Y0, Y0
 	VMOVUPS    X0, (CX)(R11*1)
 	CMPQ       R9, R10
-	JEQ        covered229
+	JEQ        covered245
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover228
+	JMP        cover244
 
-covered229:
+covered245:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop227
-	JMP  done213
+	JLT  loop243
+	JMP  done229
 
-other226:
-done213:
+other242:
+done229:
 	VZEROUPPER
 	RET
 
@@ -6609,9 +6875,9 @@ TEXT ·EncloseNodes64(SB), NOSPLIT, $0-32
 	MOVQ  children_len+16(FP), DX
 	XORL  BX, BX
 	TESTQ DX, DX
-	JEQ   done230
+	JEQ   done246
 
-loop231:
+loop247:
 	VMOVUPS    (CX), Y0
 	VMINPD     32(CX), Y0, Y0
 	VMINPD     64(CX), Y0, Y0
@@ -6661,9 +6927,9 @@ loop231:
 	ADDQ       $0x00000280, CX
 	ADDQ       $0x01, BX
 	CMPQ       BX, DX
-	JLT        loop231
+	JLT        loop247
 
-done230:
+done246:
 	VZEROUPPER
 	RET
 
@@ -6680,9 +6946,9 @@ TEXT ·CompareNodes64(SB), NOSPLIT, $0-112
 	MOVQ         visits_len+32(FP), DI
 	XORL         R8, R8
 	TESTQ        DI, DI
-	JEQ          done232
+	JEQ          done248
 
-loop233:
+loop249:
 	MOVL         (CX)(R8*4), R9
 	MOVQ         R9, R11
 	ANDQ         $0x0f, R11
@@ -6761,9 +7027,9 @@ loop233:
 	MOVW         R11, (AX)(R8*2)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          loop233
+	JLT          loop249
 
-done232:
+done248:
 	VZEROUPPER
 	RET
 

@@ -9,6 +9,7 @@ import (
 
 func cells(v vector) {
 	loops.routine(v, "locateCells", v.locateCells)
+	loops.routine(v, "pairTaps", v.pairTaps)
 	loops.routine(v, "cellSlopes", v.cellSlopes)
 	loops.routine(v, "blendInterleaved", v.blendInterleaved)
 	loops.routine(v, "blendBytes", v.blendBytes)
@@ -31,9 +32,27 @@ func (v vector) locateCells() {
 		t := v.sub(position, left)
 		store(weight.row(0, i), v.max(v.sub(one, andNot(t, signs)), none))
 		store(weight.row(1, i), v.max(v.min(t, v.sub(two, t)), none))
-		sum := v.narrow(apply(build.VPMULLD, stride, v.integers(left)))
-		build.VPADDD(offset.at(i), sum, sum)
-		store(offset.at(i), sum)
+		v.addSteps(offset.at(i), left, stride)
+	})
+}
+
+// addSteps adds pixel*stride to 32-bit offsets.
+func (v vector) addSteps(offsets op, pixel, stride ymm) {
+	sum := v.narrow(apply(build.VPMULLD, stride, v.integers(pixel)))
+	build.VPADDD(offsets, sum, sum)
+	store(offsets, sum)
+}
+
+func (v vector) pairTaps() {
+	offset, pixel, in, out, one := arrayOf("offset", 4), v.array("pixel"), v.array("in"), v.array("out"), load(v.constant(1))
+	first, lastLeft, stride := v.scalar("first"), v.sub(v.scalar("last"), one), apply(build.VPBROADCASTD, argument("stride"))
+	v.each("offset", func(i reg.Register) {
+		a, b := load(pixel.row(0, i)), load(pixel.row(1, i))
+		left := v.within(v.min(a, b), first, lastLeft)
+		v.addSteps(offset.at(i), left, stride)
+		for k, p := range []ymm{left, v.add(left, one)} {
+			store(out.row(k, i), v.add(and(v.compare(a, equal, p), in.row(0, i)), and(v.compare(b, equal, p), in.row(1, i))))
+		}
 	})
 }
 

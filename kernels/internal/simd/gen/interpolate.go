@@ -21,7 +21,11 @@ func lines(src array, rank int) []array {
 // offsetOf loads the offset of position i+k.
 func offsetOf(offset array, i reg.Register, k int) reg.Register {
 	r := build.GP64()
-	build.MOVL(offset.at(i).Offset(4*k), r.As32())
+	if from := offset.at(i).Offset(offset.size * k); offset.size == 4 {
+		build.MOVL(from, r.As32())
+	} else {
+		build.MOVQ(from, r)
+	}
 	return r
 }
 
@@ -50,7 +54,7 @@ func (v vector) pairs(lines []array, offset array, i reg.Register) [][2]ymm {
 // aheadOf returns the last of a cell's lines, moved to what is to be prefetched.
 func aheadOf(lines []array) array { return lines[len(lines)-1].moved(integer("ahead")) }
 
-// prefetch fetches every fourth cell, which finds nearly every cache line.
+// prefetch fetches at every fourth offset, which finds nearly every cache line.
 func (v vector) prefetch(ahead, offset array, i reg.Register) {
 	for k := 0; k < v.lanes(); k += 4 {
 		build.PREFETCHT1(ahead.at(offsetOf(offset, i, k)))

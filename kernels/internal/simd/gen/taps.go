@@ -24,6 +24,7 @@ func taps(v vector) {
 	})
 	loops.routine(v, "gather", v.gather(v.size, v.collect))
 	loops.routine(v, "gatherBytes", v.gather(1, v.collectBytes))
+	loops.routine(v, "scatter", v.scatter)
 }
 
 // A tapWriter stores tap k of a vector of positions.
@@ -88,12 +89,36 @@ func (v vector) admit() {
 func (v vector) gather(size int, collect func(lane func(k int) operand.Mem) ymm) func() {
 	return func() {
 		dst, src, offset, weight := v.array("dst"), arrayOf("src", size), arrayOf("offset", 8), v.array("weight")
+		ahead := src.moved(integer("ahead"))
 		v.each("dst", func(i reg.Register) {
-			values := collect(func(k int) operand.Mem { return src.at(copied(offset.at(i).Offset(8 * k))) })
+			v.prefetch(ahead, offset, i)
+			values := collect(func(k int) operand.Mem { return src.at(offsetOf(offset, i, k)) })
 			w := load(weight.at(i))
 			store(dst.at(i), v.addProduct(load(dst.at(i)), w, and(values, v.compare(w, unequal, v.constant(0)))))
 		})
 	}
+}
+
+func (v vector) scatter() {
+	g, dst, offset, weight := v.array("g"), v.array("dst"), arrayOf("offset", 8), v.array("weight")
+	ahead := dst.moved(integer("ahead"))
+	move, multiply, add := choose(v, build.VMOVSS, build.VMOVSD), choose(v, build.VMULSS, build.VMULSD), choose(v, build.VADDSS, build.VADDSD)
+	v.each("g", func(i reg.Register) {
+		v.prefetch(ahead, offset, i)
+		used := build.GP32()
+		choose(v, build.VMOVMSKPS, build.VMOVMSKPD)(v.compare(zero(), unequal, weight.at(i)), used)
+		for k := range v.lanes() {
+			skip, sum := label("unused"), build.XMM()
+			build.TESTL(operand.U32(1<<k), used)
+			build.JEQ(skip)
+			pixel := dst.at(offsetOf(offset, i, k))
+			move(weight.at(i).Offset(k*v.size), sum)
+			multiply(g.at(i).Offset(k*v.size), sum, sum)
+			add(pixel, sum, sum)
+			move(sum, pixel)
+			mark(skip)
+		}
+	})
 }
 
 // collect loads each lane from its own address.

@@ -1,0 +1,115 @@
+package kernels_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gorgonia-spatial/spatial/kernels"
+)
+
+// A job runs kernels on fixed inputs and returns the bits of all it wrote.
+type job func() ([]uint32, error)
+
+func like(v kernels.View[float32]) kernels.View[float32] {
+	return kernels.ViewOf(make([]float32, len(v.Data)), v.Shape...)
+}
+
+func bitsOf(views ...kernels.View[float32]) (bits []uint32) {
+	for _, v := range views {
+		for _, x := range v.Data {
+			bits = append(bits, math.Float32bits(x))
+		}
+	}
+	return bits
+}
+
+type (
+	forwardFunc  = func(dst, src, guide kernels.View[float32], s kernels.Sampling) error
+	backwardFunc = func(dSrc, dGuide, dDst, src, guide kernels.View[float32], s kernels.Sampling) error
+)
+
+func bothPasses(forward forwardFunc, backward backwardFunc, dDst, src, guide kernels.View[float32], s kernels.Sampling) job {
+	return func() ([]uint32, error) {
+		dst, dSrc, dGuide := like(dDst), like(src), like(guide)
+		if err := forward(dst, src, guide, s); err != nil {
+			return nil, err
+		}
+		err := backward(dSrc, dGuide, dDst, src, guide, s)
+		return bitsOf(dst, dSrc, dGuide), err
+	}
+}
+
+// threadedJobs are each large enough for seven threads, and share a source, a
+// guide or neither.
+func threadedJobs(t *testing.T) map[string]job {
+	rng, jobs := rand.New(rand.NewPCG(7, 7)), map[string]job{}
+	grid := func(name string, srcBatch, gridBatch int, size []int, s kernels.Sampling) kernels.View[float32] {
+		shape := func(batch int) []int { return append([]int{batch, 2}, size...) }
+		g := noisyGrid(t, rng, shape(gridBatch))
+		jobs[name] = bothPasses(kernels.GridSample, kernels.GridSampleGrad,
+			randomView[float32](rng, shape(max(srcBatch, gridBatch))...), randomView[float32](rng, shape(srcBatch)...), g, s)
+		return g
+	}
+	for mode := range kernels.Bicubic + 1 {
+		for padding := range kernels.Wrap + 1 {
+			grid(fmt.Sprint(mode, padding), 1, 2, []int{190, 205}, kernels.Sampling{Mode: mode, Padding: padding})
+		}
+	}
+	grid("shared grid", 3, 1, []int{160, 160}, kernels.Sampling{Fill: 3})
+	grid("volumes", 2, 2, []int{30, 35, 40}, kernels.Sampling{})
+	grid("bicubic volume", 1, 1, []int{21, 22, 23}, kernels.Sampling{Mode: kernels.Bicubic, Padding: kernels.Reflection})
+	grid("NaN", 1, 1, []int{280, 280}, kernels.Sampling{}).Data[777] = float32(math.NaN())
+	crowd := grid("every position on one pixel", 1, 1, []int{280, 280}, kernels.Sampling{})
+	for i := range crowd.Data {
+		crowd.Data[i] = rng.Float32() / 1000
+	}
+	jobs["shared source"] = bothPasses(kernels.Warp, kernels.WarpGrad,
+		randomView[float32](rng, 1500, 1, 9, 9), randomView[float32](rng, 1, 1, 20, 20), rotations(rng, 1500, 2), kernels.Sampling{Antialias: true})
+	jobs["shared theta"] = bothPasses(kernels.Warp, kernels.WarpGrad,
+		randomView[float32](rng, 1500, 1, 9, 9), randomView[float32](rng, 1500, 1, 8, 8), rotations(rng, 1, 2), kernels.Sampling{})
+	return jobs
+}
+
+func TestBitsDoNotDependOnThreads(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	jobs := threadedJobs(t)
+	onEachPath(t, func(t *testing.T) {
+		for name, run := range jobs {
+			var want []uint32
+			for _, threads := range []int{1, 2, 7} {
+				runtime.GOMAXPROCS(threads)
+				got, err := run()
+				require.NoError(t, err)
+				if want == nil {
+					want = got
+				}
+				require.True(t, slices.Equal(want, got), "%s on %d threads", name, threads)
+			}
+		}
+	})
+}
+
+func TestManyGoroutinesCallAtOnce(t *testing.T) {
+	jobs := threadedJobs(t)
+	var callers sync.WaitGroup
+	for _, name := range []string{"Bilinear Zeros", "Nearest Wrap", "volumes", "shared theta"} {
+		want, err := jobs[name]()
+		require.NoError(t, err)
+		for range 4 {
+			callers.Go(func() {
+				got, err := jobs[name]()
+				assert.NoError(t, err)
+				assert.True(t, slices.Equal(want, got), name)
+			})
+		}
+	}
+	callers.Wait()
+}
