@@ -10,7 +10,6 @@ linters:
     - nolintlint
     - revive
     - unconvert
-    - unparam
     - usetesting
   settings:
     misspell:
@@ -19,6 +18,10 @@ linters:
     generated: strict
     presets:
       - std-error-handling
+    rules:
+      # These loops name every argument, because their assembly twins use it.
+      - path: kernels/internal/loop/
+        text: "unused-parameter"
 formatters:
   enable:
     - gofmt
