@@ -9,11 +9,13 @@ linters:
     - misspell
     - nolintlint
     - revive
-    - unconvert
     - usetesting
   settings:
     misspell:
       mode: restricted
+    staticcheck:
+      # !(a <= b) is how a comparison refuses NaN, so De Morgan's law does not hold.
+      checks: [all, -QF1001]
   exclusions:
     generated: strict
     presets:

@@ -89,6 +89,6 @@ func ExamplePatches() {
 	if err := kernels.Patches(dst, src, keypoints, 1, kernels.Sampling{Padding: kernels.Border}); err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(dst.Data[:4], dst.Data[4:])
+	fmt.Printf("%d %d\n", dst.Data[:4], dst.Data[4:])
 	// Output: [1 2 4 5] [3 6 2 5]
 }

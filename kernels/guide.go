@@ -27,8 +27,10 @@ func newGridGuide[T, G Float](grid View[G], sizes check.Sizes, s Sampling) *grid
 	return &gridGuide[T]{gridOf[T](grid), sizes.Rank, s.Pixels, s.frames(sizes.In)}
 }
 
+//nolint:unused // called through guide, which the linter loses track of
 func (*gridGuide[T]) subsamples(*worker[T], int) subsamples { return oneSample }
 
+//nolint:unused // likewise
 func (g *gridGuide[T]) place(w *worker[T], at span, _ point) {
 	g.grid.load(w.position[:g.rank], at, 0)
 	if g.pixels {

@@ -74,8 +74,8 @@ func FuzzArguments(f *testing.F) {
 			in, out = append(in, 1+p.next(10)), append(out, 1+p.next(10))
 		}
 		src, dst := p.view(t, append([]int{batch, channels}, in...)...), p.view(t, append([]int{batch, channels}, out...)...)
-		var forward, reference forwardFunc = kernels.GridSample, ref.GridSample
-		var backward backwardFunc = kernels.GridSampleGrad
+		forward, reference := kernels.GridSample[float32, float32, float32], ref.GridSample[float32, float32, float32]
+		backward := kernels.GridSampleGrad[float32]
 		shape, exact := slices.Concat([]int{batch}, out, []int{rank}), s.Pixels
 		if p.next(2) == 1 {
 			forward, backward, reference, exact = kernels.Warp, kernels.WarpGrad, ref.Warp, false

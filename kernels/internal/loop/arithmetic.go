@@ -82,7 +82,7 @@ func Times[T Float](weight, x T) T {
 	return weight * x
 }
 
-func isNaN[T Float](x T) bool { return x != x } //nolint:gocritic,staticcheck // math.IsNaN would widen it first
+func isNaN[T Float](x T) bool { return x != x } //nolint:gocritic // math.IsNaN would widen it first
 
 func floor[T Float](x T) T { return T(math.Floor(float64(x))) }
 
