@@ -12,11 +12,10 @@ import (
 func Draw(img *image.RGBA, objects []Object) error {
 	unit := max(1, float64(min(img.Rect.Dx(), img.Rect.Dy()))/Side)
 	for _, o := range objects {
-		box := [4]float64{float64(o.Box[0]), float64(o.Box[1]), float64(o.Box[2]), float64(o.Box[3])}
-		picture.Box(img, box, 2*unit, picture.Colour(o.Class))
+		picture.Box(img, o.Box, 2*unit, picture.Colour(o.Class))
 	}
 	for _, o := range slices.Backward(objects) {
-		corner := picture.Point{X: float64(o.Box[0]) - unit, Y: float64(o.Box[1])}
+		corner := picture.Point{X: o.Box[0] - unit, Y: o.Box[1]}
 		if err := picture.Label(img, corner, fmt.Sprintf("%s %.2f", o.Label, o.Score), 11*unit, picture.Colour(o.Class)); err != nil {
 			return err
 		}

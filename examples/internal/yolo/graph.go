@@ -19,8 +19,8 @@ const Side = 416
 type Object struct {
 	Class int        `json:"class"`
 	Label string     `json:"label"`
-	Score float32    `json:"score"`
-	Box   [4]float32 `json:"box"`
+	Score float64    `json:"score"`
+	Box   [4]float64 `json:"box"`
 }
 
 // Detect returns the objects in a picture, best first.
@@ -43,12 +43,12 @@ func (n *Network) Detect(img *image.RGBA, iou float64, s ops.Suppression) ([]Obj
 	}
 
 	boxes, scores, classes := values[0].([]float32), values[1].([]float32), values[2].([]int)
-	scale := [2]float32{float32(img.Rect.Dx()) / Side, float32(img.Rect.Dy()) / Side}
+	scale := [2]float64{float64(img.Rect.Dx()) / Side, float64(img.Rect.Dy()) / Side}
 	objects := make([]Object, values[3].([]int)[0])
 	for i := range objects {
-		objects[i] = Object{Class: classes[i], Label: n.Head.Labels[classes[i]], Score: scores[i]}
+		objects[i] = Object{Class: classes[i], Label: n.Head.Labels[classes[i]], Score: float64(scores[i])}
 		for j, v := range boxes[4*i:][:4] {
-			objects[i].Box[j] = v * scale[j%2]
+			objects[i].Box[j] = float64(v) * scale[j%2]
 		}
 	}
 	return objects, nil

@@ -1,0 +1,102 @@
+// Detector-train trains a new detector head on YOLOv3-tiny's frozen backbone, for
+// any data set in Pascal VOC's layout, and scores it through the in-graph NMS.
+package main
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
+	"github.com/gorgonia-spatial/spatial/examples/internal/train"
+	"github.com/gorgonia-spatial/spatial/examples/internal/yolo"
+	"github.com/gorgonia-spatial/spatial/internal/atomicfile"
+)
+
+const usage = `Usage: detector-train [flags]
+
+Trains a head for the data set in -data, which has Annotations, JPEGImages and
+ImageSets/Main. Without -data it draws a small set of shapes in OUT/shapes first.
+Writes report.json, samples.png and head.npz, which "detector -head" takes.
+
+`
+
+// A job is what the command line asks for, and where progress goes.
+type job struct {
+	data, trainSplit, testSplit string
+	weights, out                string
+	steps, cacheMiB             int
+	seed                        uint64
+	log                         io.Writer
+}
+
+func main() {
+	if err := run(os.Args[1:], os.Stdout, os.Stderr); err != nil {
+		fmt.Fprintln(os.Stderr, "detector-train:", err)
+		os.Exit(1)
+	}
+}
+
+func parse(args []string) (j job, err error) {
+	flags := flag.NewFlagSet("detector-train", flag.ExitOnError)
+	flags.Usage = func() { _, _ = fmt.Fprint(flags.Output(), usage); flags.PrintDefaults() }
+	flags.StringVar(&j.data, "data", "", "the data set's `folder`")
+	flags.StringVar(&j.trainSplit, "train", "", "the `split` to train on (default: trainval, or train if that or test is missing)")
+	flags.StringVar(&j.testSplit, "test", "", "the `split` to score on (default: test, or else val)")
+	flags.StringVar(&j.weights, "weights", "", "Darknet's yolov3-tiny.weights `file` (default: the one in Gorgonia's module)")
+	flags.StringVar(&j.out, "out", filepath.Join("out", "detector-train"), "the output `folder`")
+	flags.IntVar(&j.steps, "steps", 0, fmt.Sprintf("training steps of %d pictures (default: %d passes over them, but at most %d)", batchSize, passes, usualSteps))
+	flags.IntVar(&j.cacheMiB, "cache", 2048, "the memory for the backbone's features, in `MiB`; those that do not fit are computed at each use")
+	flags.Uint64Var(&j.seed, "seed", 1, "decides the initial weights and the order of the pictures")
+	switch err = flags.Parse(args); {
+	case err != nil:
+	case flags.NArg() > 0:
+		err = fmt.Errorf("unexpected argument %q; the data set goes after -data", flags.Arg(0))
+	case j.steps < 0:
+		err = fmt.Errorf("-steps is %d, want a count", j.steps)
+	case j.cacheMiB < 0:
+		err = fmt.Errorf("-cache is %d, want 0 or more", j.cacheMiB)
+	}
+	return j, err
+}
+
+func run(args []string, stdout, stderr io.Writer) error {
+	j, err := parse(args)
+	if err != nil {
+		return err
+	}
+	j.log = stderr
+	network, err := yolo.Load(j.weights)
+	if err != nil {
+		return err
+	}
+	data, err := j.load()
+	if err != nil {
+		return err
+	}
+	head, report, sheet := filepath.Join(j.out, "head.npz"), filepath.Join(j.out, "report.json"), filepath.Join(j.out, "samples.png")
+	// Find out now, not after the training, if the results have nowhere to go.
+	if err := cmp.Or(atomicfile.Spare(append(data.paths(), j.weights), head, report, sheet), os.MkdirAll(j.out, 0o777)); err != nil {
+		return err
+	}
+	if j.steps == 0 {
+		j.steps = min(passes*len(data.train)/batchSize, usualSteps)
+	}
+
+	train.UseFastBLAS()
+	if network.Head, err = j.train(network, data); err != nil {
+		return err
+	}
+	if err := network.Head.Save(head); err != nil {
+		return err
+	}
+	r, pictures, err := j.evaluate(network, data)
+	if err != nil {
+		return err
+	}
+	_, _ = fmt.Fprintf(stdout, "%vsee %s\n", r, j.out)
+	return cmp.Or(atomicfile.WriteJSON(report, r), picture.Save(sheet, pictures))
+}
