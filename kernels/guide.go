@@ -53,7 +53,7 @@ func (g *gridGuide[T]) place(w *worker[T], at span, _ point) {
 type mapGuide[T Float] struct {
 	transforms
 	check.Sizes
-	antialias bool
+	options Sampling
 }
 
 func (g *mapGuide[T]) mapOf(w *worker[T], item int) *pixelMap {
@@ -64,7 +64,7 @@ func (g *mapGuide[T]) mapOf(w *worker[T], item int) *pixelMap {
 }
 
 func (g *mapGuide[T]) subsamples(w *worker[T], item int) subsamples {
-	if !g.antialias {
+	if !g.options.Antialias {
 		return oneSample
 	}
 	return g.mapOf(w, item).subsamples(g.Rank, g.Out)
@@ -101,9 +101,9 @@ func (g *mapGuide[T]) place(w *worker[T], at span, shift point) {
 	}
 	for axis := range g.Rank {
 		x := w.position[axis][:at.padded()]
-		if !(reach(axis)*unit < float64(far[T]())/16) {
-			// A ramp from that far away would lose the positions that come near.
-			at.pixels(origin, func(i int, p point) { x[i] = T(m.row(axis, p) / m.row(3, p)) })
+		if isSingle[T]() && !(reach(axis)*unit < 2*singleLength) {
+			// From that far away float32 would misplace what comes near or wraps round.
+			at.pixels(origin, func(i int, p point) { x[i] = T(g.options.nearby(m.row(axis, p)/m.row(3, p), g.In[axis])) })
 			continue
 		}
 		ramp(x, axis)

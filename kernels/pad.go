@@ -59,18 +59,22 @@ func far[T Float]() T {
 	return 1 << 40
 }
 
-// tame replaces each far position on an axis of n pixels by a near one that
-// reads the same, and records those that are no position as lost.
+// nearby returns a position that reads the same as x on an axis of n pixels, and
+// is small enough for float32. It returns NaN if x is no position.
+func (s Sampling) nearby(x float64, n int) float64 {
+	if s.Padding == Wrap || s.Padding == Reflection {
+		return math.Mod(x, max(2*s.period(n), 1)) // two periods, so that even stays even
+	}
+	return min(max(x, -4), float64(n)+4)
+}
+
+// tame brings far positions nearby, and records those that are none as lost.
 func (l *locator[T]) tame(x []T, n int) {
-	limit, repeats := far[T](), l.Padding == Wrap || l.Padding == Reflection
 	for i, v := range x {
-		if -limit <= v && v <= limit {
+		if -far[T]() <= v && v <= far[T]() {
 			continue
 		}
-		near := min(max(float64(v), -4), float64(n)+4)
-		if repeats {
-			near = math.Mod(float64(v), max(2*l.period(n), 1)) // two periods, so that even stays even
-		}
+		near := l.nearby(float64(v), n)
 		if math.IsNaN(near) {
 			near, l.lost = 0, append(l.lost, i)
 		}

@@ -76,9 +76,9 @@ func guideOf[T, G Float](p *placement[G], sizes check.Sizes) guide[T] {
 	case check.Grid:
 		return newGridGuide[T](p.view, sizes, s)
 	case check.Theta:
-		return &mapGuide[T]{newThetas(p.view, p.gradient, sizes, s.frames(sizes.In), s.outputFrames(sizes.Out)), sizes, s.Antialias}
+		return &mapGuide[T]{newThetas(p.view, p.gradient, sizes, s.frames(sizes.In), s.outputFrames(sizes.Out)), sizes, s}
 	default:
-		return &mapGuide[T]{newKeypoints(p.view, p.gradient, p.magnification, sizes.Out[0]), sizes, s.Antialias}
+		return &mapGuide[T]{newKeypoints(p.view, p.gradient, p.magnification, sizes.Out[0]), sizes, s}
 	}
 }
 
@@ -86,6 +86,9 @@ func sample[D, S Element, G Float](op string, dst View[D], src View[S], p placem
 	sizes, err := check.Sample(p.kind, dst.array("dst"), src.array("src"), p.view.array(p.kind.String()))
 	if err := p.validate(op, err); err != nil {
 		return err
+	}
+	if sizes.Channels == 0 {
+		return nil
 	}
 	if isDouble[D]() || isDouble[S]() || isDouble[G]() && p.kind == check.Grid || needsDouble(sizes) {
 		newSampler(src, guideOf[float64](&p, sizes), sizes, p.options).forward(imageOf[float64](dst))
@@ -100,6 +103,9 @@ func sampleGrad[E Float](op string, dSrc, dDst, src View[E], p placement[E]) err
 		dDst.array("dDst"), src.array("src"), p.view.array(p.kind.String()))
 	if err := p.validate(op, err); err != nil {
 		return err
+	}
+	if sizes.Channels == 0 {
+		sizes.Batch = 0 // no span has anything to add
 	}
 	if isDouble[E]() || needsDouble(sizes) {
 		backward[float64](dSrc, dDst, src, &p, sizes)

@@ -66,9 +66,11 @@ func threadsFor(sizes check.Sizes, options Sampling) int {
 	return parallel.Workers(values)
 }
 
+// singleLength is the length up to which float32 places a pixel to a thousandth.
+const singleLength = 1 << 14
+
 // needsDouble reports whether float32 is too coarse for positions in the source.
-// Up to this length it places a pixel to a thousandth.
-func needsDouble(sizes check.Sizes) bool { return slices.Max(sizes.In[:]) > 1<<14 }
+func needsDouble(sizes check.Sizes) bool { return slices.Max(sizes.In[:]) > singleLength }
 
 func isDouble[E Element]() bool {
 	_, is := any(E(0)).(float64)

@@ -55,6 +55,13 @@ func TestSizesThatChangeTheMethod(t *testing.T) {
 			steep := kernels.ViewOf([]float32{1 << 22, 0.375, -(1 << 23), 0, 0.5, 0.25}, 1, 2, 3)
 			requireWarpMatches(t, random(1, 1, 5, 5), random(1, 1, 4, 4), steep, pixels)
 		})
+		t.Run("a ramp far out on a repeating source", func(t *testing.T) {
+			distant := kernels.ViewOf([]float32{0.3, 0, 3e7, 0, 0.7, -1e5}, 1, 2, 3)
+			for _, padding := range []kernels.Padding{kernels.Wrap, kernels.Reflection} {
+				s := kernels.Sampling{Mode: kernels.Bicubic, Padding: padding, Pixels: true}
+				requireWarpMatches(t, random(1, 1, 5, 9), random(1, 1, 7, 11), distant, s)
+			}
+		})
 		t.Run("a homography at any scale", func(t *testing.T) {
 			for _, scale := range []float32{1e-30, 1e37} {
 				h := kernels.ViewOf([]float32{scale, 0, 0.3 * scale, 0, scale, 0.2 * scale, 0.01 * scale, 0, scale}, 1, 3, 3)
@@ -128,4 +135,12 @@ func TestOneImageServesManyThetasWithoutACopyOrAGrid(t *testing.T) {
 	last := kernels.ViewOf(make([]float32, 144), 1, 1, 12, 12)
 	require.NoError(t, kernels.Warp(last, src, kernels.ViewOf(theta.Data[6*9999:], 1, 2, 3), kernels.Sampling{}))
 	require.Equal(t, last.Data, dst.Data[144*9999:])
+}
+
+func TestAHugeResultWithoutChannelsTakesNoWork(t *testing.T) {
+	dst, src := kernels.ViewOf[float32](nil, 1, 0, 1<<14, 1<<29), kernels.ViewOf[float32](nil, 1, 0, 4, 4)
+	theta, dTheta := sevens(1, 2, 3), sevens(1, 2, 3)
+	require.NoError(t, kernels.Warp(dst, src, theta, kernels.Sampling{}))
+	require.NoError(t, kernels.WarpGrad(src, dTheta, dst, src, theta, kernels.Sampling{}))
+	require.Equal(t, like(theta), dTheta)
 }
