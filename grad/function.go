@@ -34,7 +34,7 @@ func newFunction(out *G.Node, inputs G.Nodes, lisp bool, rng *rand.Rand) (*funct
 	if len(inputs) == 0 {
 		return nil, errors.New("no input to check")
 	}
-	f := &function{out: out, inputs: inputs, lisp: lisp, weights: []float64{1}, draws: map[*G.Node]G.Value{}}
+	f := &function{out: out, lisp: lisp, weights: []float64{1}, draws: map[*G.Node]G.Value{}}
 	if form.Size() > 1 {
 		f.weights = make([]float64, form.Size())
 		for k := range f.weights {
@@ -54,11 +54,14 @@ func newFunction(out *G.Node, inputs G.Nodes, lisp bool, rng *rand.Rand) (*funct
 		if !n.IsVar() || f.forward.nodes[n] == nil {
 			return nil, fmt.Errorf("inputs[%d] is %v, want an input node that out depends on", i, n)
 		}
+		if f.inputs.Contains(n) {
+			continue // shared weights are often listed twice
+		}
 		values, err := read(n.Value(), n)
 		if err != nil {
 			return nil, err
 		}
-		f.start = append(f.start, values)
+		f.inputs, f.start = append(f.inputs, n), append(f.start, values)
 	}
 	G.Read(f.forward.nodes[out], &f.result)
 	f.machine = G.NewTapeMachine(f.forward.graph)
@@ -139,24 +142,13 @@ func onTape(cost *G.Node, inputs G.Nodes) ([]G.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Inputs may share one gradient node, and a node takes only one Read.
-	reads := map[*G.Node]*G.Value{}
-	for _, n := range nodes {
-		if reads[n] == nil {
-			reads[n] = new(G.Value)
-			G.Read(n, reads[n])
-		}
+	values := make([]G.Value, len(nodes))
+	for i, n := range nodes {
+		G.Read(n, &values[i])
 	}
 	machine := G.NewTapeMachine(cost.Graph())
 	defer machine.Close()
-	if err := machine.RunAll(); err != nil {
-		return nil, err
-	}
-	values := make([]G.Value, len(nodes))
-	for i, n := range nodes {
-		values[i] = *reads[n]
-	}
-	return values, nil
+	return values, machine.RunAll()
 }
 
 func onLisp(cost *G.Node, inputs G.Nodes) ([]G.Value, error) {

@@ -90,7 +90,7 @@ func (c Checker) Verify(out *G.Node, inputs ...*G.Node) (err error) {
 
 	j := newJudge(c, f, rng)
 	var mismatches []error
-	for i := range inputs {
+	for i := range f.inputs {
 		m, err := j.input(i)
 		if err != nil {
 			return fmt.Errorf("grad: %w", err)

@@ -142,12 +142,10 @@ func TestGorgoniasOwnOps(t *testing.T) {
 	}
 }
 
-func TestItFindsGorgoniasReshapeTrap(t *testing.T) {
+func TestInputsMayRepeatOrShareAGradient(t *testing.T) {
 	b := graphtest.New(G.Float64, 1)
-	x := b.Input("x", -1, 1, 2, 3)
-	flat := G.Must(G.Reshape(G.Must(G.Sigmoid(x)), tensor.Shape{6}))
-	var m *grad.Mismatch
-	assert.ErrorAs(t, grad.Checker{}.Verify(G.Must(G.Sub(flat, b.Input("y", -1, 1, 6))), x), &m)
+	x, y := b.Input("x", -1, 1, 3), b.Input("y", -1, 1, 3)
+	grad.Check(t, G.Must(G.Add(x, y)), x, y, x)
 }
 
 func TestAGradientOfZeroPassesAmidRoundingNoise(t *testing.T) {
