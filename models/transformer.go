@@ -21,6 +21,8 @@ type TransformerConfig struct {
 	// Projective predicts a homography instead of an affine map. It is for images.
 	Projective bool
 
+	// Sampling is passed to [ops.Warp]. With Pixels, the identity shows only the
+	// first Size pixels of a larger input.
 	Sampling ops.Sampling
 }
 

@@ -18,7 +18,8 @@ import (
 //
 // The result has the grid's type, float32 or float64, and gradients reach both
 // inputs. x has that type too, or is uint8: it then keeps its range of 0 to 255 and
-// has no gradient. s.Antialias is refused.
+// has no gradient, and the grid's gradient takes a floating-point copy of it.
+// s.Antialias is refused.
 func GridSample(x, grid *G.Node, s Sampling) (*G.Node, error) {
 	return sampler{guide: check.Grid, sampling: s}.apply("GridSample", x, grid, nil)
 }

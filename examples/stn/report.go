@@ -29,11 +29,11 @@ type report struct {
 }
 
 // A checkpoint holds the test errors after a step, and the mean training losses
-// since the checkpoint before.
+// since the checkpoint before. Step 0 has no losses.
 type checkpoint struct {
 	Step          int     `json:"step"`
-	STNLoss       float64 `json:"stn_loss"`
-	BaselineLoss  float64 `json:"baseline_loss"`
+	STNLoss       float64 `json:"stn_loss,omitzero"`
+	BaselineLoss  float64 `json:"baseline_loss,omitzero"`
 	STNError      float64 `json:"stn_error"`
 	BaselineError float64 `json:"baseline_error"`
 }

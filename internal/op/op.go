@@ -71,7 +71,7 @@ func (o *operator) apply(inputs []*G.Node) (node *G.Node, err error) {
 	return node, nil
 }
 
-// Recover, when deferred, turns a panic into *err. Gorgonia panics on much bad
+// Recover turns a panic into *err, when deferred. Gorgonia panics on much bad
 // input, and its machines run ops on a goroutine where the user cannot recover.
 func Recover(name string, err *error) {
 	if r := recover(); r != nil {
