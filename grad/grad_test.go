@@ -152,8 +152,15 @@ func TestAGradientOfZeroPassesAmidRoundingNoise(t *testing.T) {
 	for _, dtype := range graphtest.Floats {
 		b := graphtest.New(dtype, 1)
 		x, shift := b.Input("x", 1, 2, 20), b.Input("shift", 1, 2, 20)
-		grad.Check(t, G.Must(G.Sub(G.Must(G.Add(x, shift)), shift)), x, shift)
+		sum := G.Must(G.Add(G.Must(G.Log(G.Must(G.Exp(shift)))), x))
+		grad.Check(t, G.Must(G.Sub(sum, shift)), x, shift)
 	}
+}
+
+func TestASmallGradientOfALargeLossPasses(t *testing.T) {
+	b := graphtest.New(G.Float32, 1)
+	x := b.Input("x", 1, 2, 30)
+	grad.Check(t, G.Must(G.Add(G.Must(G.Mean(G.Must(G.Square(x)))), b.Input("offset", 1000, 1001))), x)
 }
 
 func TestTheUsersGraphIsLeftAlone(t *testing.T) {

@@ -52,6 +52,14 @@ func TestAnMLPRectifiesAllButItsOutputs(t *testing.T) {
 	assert.Equal(t, []float64{-2 + 10 + 0.5, -4 + 0 + 0.5}, graphtest.Run(t, m.Output)[0])
 }
 
+func TestAUnitAtExactlyZeroHasNoGradient(t *testing.T) {
+	b := graphtest.New(G.Float32, 1)
+	m := mlp(t, b.Input("blank", 0, 0, 2, 3), models.MLPConfig{Name: "m", Hidden: []int{2}})
+	grads, err := G.Grad(G.Must(G.Sum(m.Output)), m.Weights[1])
+	require.NoError(t, err)
+	assert.Equal(t, []float64{0, 0}, graphtest.Run(t, grads[0])[0])
+}
+
 func TestClassifierGradients(t *testing.T) {
 	for _, dtype := range graphtest.Floats {
 		for _, labels := range [][]int{{2}, {0, 2, 1, 2}} {
@@ -118,6 +126,15 @@ func TestCrossEntropyOfExtremeLogits(t *testing.T) {
 	values := graphtest.Run(t, loss, grads[0])
 	assert.InDelta(t, (math.Ln2+95)/2, values[0][0], 1e-5)
 	assert.Equal(t, []float64{-0.25, 0.25, 0, 0.5, -0.5, 0}, values[1])
+}
+
+func TestANaNLogitShowsInTheLossAndItsRow(t *testing.T) {
+	b := graphtest.New(G.Float32, 1)
+	logits := b.Values("logits", []float64{0, math.NaN(), 0, 0}, 2, 2)
+	loss := G.Must(models.CrossEntropy(logits, labelNode(b, 0, 1)))
+	grads, err := G.Grad(loss, logits)
+	require.NoError(t, err)
+	assert.Equal(t, "[[NaN] [NaN NaN 0.25 -0.25]]", fmt.Sprint(graphtest.Run(t, loss, grads[0])))
 }
 
 func TestCrossEntropyRefusesBadLabels(t *testing.T) {

@@ -96,6 +96,19 @@ func TestTheLispMachineAddsUpGradientsByStrides(t *testing.T) {
 	assert.Equal(t, []float64{2, 6, 4, 8}, flat(t, da, 2, 2))
 }
 
+func TestAResultOfOneElementKeepsItsAxes(t *testing.T) {
+	one := G.NodeFromAny(G.NewGraph(), tensor.New(tensor.WithShape(1, 1), tensor.WithBacking([]float64{3})), G.WithName("one"))
+	y := G.Must(op.Apply("product", product{factor: 1}, op.Form{Dtype: G.Float64, Shape: []int{1, 1}}, one, one))
+	value, err := y.Op().Do(one.Value(), one.Value())
+	require.NoError(t, err)
+	assert.Equal(t, tensor.Shape{1, 1}, value.Shape())
+}
+
+func TestTheLimitOnSizeIsExact(t *testing.T) {
+	require.NoError(t, op.Form{Shape: []int{1, op.MaxElements}}.Check("x"))
+	assert.ErrorIs(t, op.Form{Shape: []int{2, op.MaxElements/2 + 1}}.Check("x"), kernels.ErrSize)
+}
+
 func TestAPanicBecomesAnError(t *testing.T) {
 	g := G.NewGraph()
 	G.Must(op.Apply("broken", broken{}, square, matrix(g, "a", 1, 2, 3, 4)))
