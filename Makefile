@@ -49,8 +49,9 @@ bench-peers: peers ## time us beside PyTorch, OpenCV, torchvision and ONNX Runti
 	go run ./internal/bench -python $(PYTHON) $(ARGS)
 	go run -tags purego ./internal/bench -python $(PYTHON) $(ARGS)
 
-golden: peers ## record PyTorch's and OpenCV's answers again, for the samplers' tests
+golden: peers ## record the peers' answers again, for the tests
 	$(PYTHON) internal/golden/record.py internal/golden/testdata
+	$(PYTHON) internal/golden/record_nms.py internal/golden/testdata
 
 peers:
 	$(call install,peers,python=3.12 pytorch-cpu 'torchvision=*=cpu*' 'onnxruntime=*=*cpu*' 'py-opencv=4.*=headless*' onnx)

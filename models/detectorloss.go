@@ -16,7 +16,7 @@ import (
 const (
 	// likeAnchor is the most that an object's side and an anchor's may differ, as a ratio.
 	likeAnchor = 2.5
-	// nearObject is the IoU above which a box that has no object is not penalised.
+	// nearObject is the IoU above which a box has found an object that is not its own.
 	nearObject = 0.5
 	// sizeWeight weighs the squared errors of tw and th against the cross-entropies.
 	sizeWeight = 4
@@ -30,9 +30,9 @@ const (
 // it and to every other whose sides are within 2.5 times its own. Of two objects
 // that want one anchor, the more like it wins. An assigned anchor adds the
 // cross-entropies of its tx, ty, objectness and classes, and 4 times the squared
-// errors of tw and th. Any other adds the cross-entropy of its objectness against
-// 0, unless its box has an IoU above 0.5 with an object. The sum is divided by the
-// number of assigned anchors, if there are any.
+// errors of tw and th. Another whose box has an IoU above 0.5 with an object adds
+// only that of its classes, and all the rest that of their objectness against 0.
+// The sum is divided by the number of assigned anchors, if there are any.
 func (d *Detector) Loss(boxes, classes *G.Node) (*G.Node, error) {
 	if err := d.checkObjects(boxes, classes); err != nil {
 		return nil, fmt.Errorf("Loss: %w", err)
@@ -123,18 +123,16 @@ func lossTerms[T kernels.Float](p *prediction[T], t *targets, term func(field in
 		term(field, max(x, 0)-x*want+math.Log1p(math.Exp(-math.Abs(x))), slope)
 	}
 	o, assigned := t.assigned[[2]int{p.picture, p.row}]
-	if !assigned {
-		box := p.box()
-		if !slices.ContainsFunc(t.objects[p.picture], func(o object) bool { return o.iou(box) > nearObject }) {
-			crossEntropy(objectField, 0)
+	if assigned {
+		crossEntropy(objectField, 1)
+		for axis := range 2 {
+			crossEntropy(shiftField+axis, min(max(o.centre[axis]/p.stride-p.cell[axis], 0), 1))
+			miss := p.field(sizeField+axis) - math.Log(o.size[axis]/p.anchor[axis])
+			term(sizeField+axis, sizeWeight*miss*miss, 2*sizeWeight*miss)
 		}
+	} else if o = t.near(p.picture, p.box()); o == nil {
+		crossEntropy(objectField, 0)
 		return
-	}
-	crossEntropy(objectField, 1)
-	for axis := range 2 {
-		crossEntropy(shiftField+axis, min(max(o.centre[axis]/p.stride-p.cell[axis], 0), 1))
-		miss := p.field(sizeField+axis) - math.Log(o.size[axis]/p.anchor[axis])
-		term(sizeField+axis, sizeWeight*miss*miss, 2*sizeWeight*miss)
 	}
 	for class := range t.classes {
 		want := 0.0

@@ -37,18 +37,29 @@ func (o object) unlike(anchor [2]float64) float64 {
 // targets are what a head should predict for a batch.
 type targets struct {
 	layout
-	objects  [][]object        // by picture
-	assigned map[[2]int]object // by picture and row
+	objects  [][]object         // by picture
+	assigned map[[2]int]*object // by picture and row
 }
 
 // weight is what each term of the loss counts for.
 func (t *targets) weight() float64 { return 1 / float64(max(len(t.assigned), 1)) }
 
+// near returns the object that a box overlaps most, or nil if that is not much.
+func (t *targets) near(picture int, box [4]float64) (nearest *object) {
+	most := nearObject
+	for i, o := range t.objects[picture] {
+		if iou := o.iou(box); iou > most {
+			nearest, most = &t.objects[picture][i], iou
+		}
+	}
+	return nearest
+}
+
 // assign reads the true boxes and classes, which follow the levels among the
 // inputs, and gives each object its anchors.
 func assign[T kernels.Float](l layout, in []op.Tensor) (*targets, error) {
 	boxes, classes := op.Flat[T](in[len(l.grids)]), op.Flat[int](in[len(l.grids)+1])
-	t := &targets{l, make([][]object, l.batch), map[[2]int]object{}}
+	t := &targets{l, make([][]object, l.batch), map[[2]int]*object{}}
 	rows := len(classes) / l.batch
 	for i, class := range classes {
 		if class == -1 {
@@ -85,7 +96,7 @@ func (t *targets) add(picture int, o object) {
 			key := [2]int{picture, g.firstRow + (a*g.height+cell(1, g.height))*g.width + cell(0, g.width)}
 			rival, taken := t.assigned[key]
 			if unlike := o.unlike(anchor); unlike <= max(least, likeAnchor) && (!taken || unlike < rival.unlike(anchor)) {
-				t.assigned[key] = o
+				t.assigned[key] = &o
 			}
 		}
 	}

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gorgonia-spatial/spatial/examples/internal/voc"
+	"github.com/gorgonia-spatial/spatial/examples/internal/yolo"
+)
+
+func TestAHeadLearnsItsPictures(t *testing.T) {
+	data, out := t.TempDir(), t.TempDir()
+	require.NoError(t, drawShapes(data, 2, 0))
+	var log bytes.Buffer
+	require.NoError(t, run([]string{"-data", data, "-test", "trainval", "-steps", "80", "-out", out}, io.Discard, &log))
+	assert.Contains(t, log.String(), "warning: trainval and trainval share pictures")
+
+	var r report
+	text, err := os.ReadFile(filepath.Join(out, "report.json"))
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(text, &r))
+	assert.Greater(t, r.MAP50, 0.9)
+	assert.InDelta(t, (r.AP50["diamond"]+r.AP50["square"]+r.AP50["triangle"])/3, r.MAP50, 1e-12)
+	assert.FileExists(t, filepath.Join(out, "samples.png"))
+	head, err := yolo.LoadHead(filepath.Join(out, "head.npz"))
+	require.NoError(t, err)
+	assert.Equal(t, []string{"diamond", "square", "triangle"}, head.Labels)
+}
+
+func TestViewsPastTheCacheAreComputedAtUse(t *testing.T) {
+	j := job{data: t.TempDir(), cacheMiB: 1, log: io.Discard}
+	require.NoError(t, drawShapes(j.data, 1, 1))
+	data, err := j.load()
+	require.NoError(t, err)
+	network, err := yolo.Load("")
+	require.NoError(t, err)
+	views, err := j.views(network, data.train)
+	require.NoError(t, err)
+	require.Len(t, views, 2)
+	assert.NotNil(t, views[0].cached)
+	assert.Nil(t, views[1].cached)
+	mirrored, err := views[1].features(network)
+	require.NoError(t, err)
+	assert.Len(t, mirrored[1], len(views[0].cached[1]))
+	assert.False(t, slices.Equal(mirrored[1], views[0].cached[1]))
+
+	o := voc.Object{Box: [4]float64{0, 80, 120, 160}} // in a picture of 480×320
+	assert.Equal(t, []float32{0, 104, 104, 208}, views[0].box(o))
+	assert.Equal(t, []float32{312, 104, 416, 208}, views[1].box(o))
+}
+
+func TestSplitsNeverScoreOnWhatTheyTrainOn(t *testing.T) {
+	for _, c := range []struct {
+		lists             []string
+		test              string
+		wantTrain, scored string
+	}{
+		{[]string{"train", "val", "trainval", "test"}, "", "trainval", "test"},
+		{[]string{"train", "val", "trainval", "test"}, "val", "train", "val"},
+		{[]string{"train", "val", "trainval"}, "", "train", "val"},
+		{[]string{"train", "test"}, "", "train", "test"},
+		{nil, "", "trainval", "test"},
+	} {
+		j := job{data: t.TempDir(), testSplit: c.test}
+		for _, split := range c.lists {
+			require.NoError(t, writeText(voc.ListPath(j.data, split), "a\n"))
+		}
+		trainSplit, testSplit := j.splits()
+		assert.Equal(t, []string{c.wantTrain, c.scored}, []string{trainSplit, testSplit}, c.lists)
+	}
+}
+
+func TestABrokenFileIsNamedBeforeTraining(t *testing.T) {
+	cut := func(path string) error { return os.Truncate(path, 150) }
+	for file, spoil := range map[string]func(string) error{
+		"JPEGImages/test-0.jpg":      os.Remove,
+		"JPEGImages/trainval-0.jpg":  cut,
+		"Annotations/test-0.xml":     cut,
+		"Annotations/trainval-0.xml": os.Remove,
+		"ImageSets/Main/test.txt":    os.Remove,
+	} {
+		data, out := t.TempDir(), filepath.Join(t.TempDir(), "out")
+		require.NoError(t, drawShapes(data, 1, 1))
+		require.NoError(t, spoil(filepath.Join(data, file)))
+		require.ErrorContains(t, run([]string{"-data", data, "-out", out}, io.Discard, io.Discard), filepath.Join(data, file))
+		assert.NoDirExists(t, out)
+	}
+}

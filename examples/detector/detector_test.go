@@ -1,0 +1,96 @@
+package main
+
+import (
+	"encoding/json"
+	"image"
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/image/draw"
+
+	"github.com/gorgonia-spatial/spatial/examples/internal/modfile"
+	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
+	"github.com/gorgonia-spatial/spatial/examples/internal/yolo"
+)
+
+// openCV is what OpenCV 4.13's DNN module finds in the default photograph, given
+// the pixels that Go decodes as a PNG.
+var openCV = []yolo.Object{
+	{Class: 16, Label: "dog", Score: 0.826, Box: [4]float64{67.8, 157.1, 206.1, 374.5}},
+	{Class: 2, Label: "car", Score: 0.748, Box: [4]float64{252.3, 59.9, 372.1, 124.1}},
+	{Class: 7, Label: "truck", Score: 0.559, Box: [4]float64{287.2, 68.1, 341.1, 116.6}},
+	{Class: 2, Label: "car", Score: 0.435, Box: [4]float64{287.2, 68.1, 341.1, 116.6}},
+	{Class: 1, Label: "bicycle", Score: 0.389, Box: [4]float64{124.3, 142.5, 302.7, 320.2}},
+	{Class: 7, Label: "truck", Score: 0.366, Box: [4]float64{252.3, 59.9, 372.1, 124.1}},
+}
+
+func readDetections(t *testing.T, out string) (found []detection) {
+	data, err := os.ReadFile(filepath.Join(out, "detections.json"))
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(data, &found))
+	require.NotNil(t, found, "a list, not null")
+	return found
+}
+
+func assertAgreesWithOpenCV(t *testing.T, found []detection, scale [2]float64) {
+	require.Len(t, found, len(openCV))
+	for i, want := range openCV {
+		assert.Equal(t, want.Class, found[i].Class)
+		assert.Equal(t, want.Label, found[i].Label)
+		assert.InDelta(t, want.Score, found[i].Score, 0.01)
+		for j, v := range found[i].Box {
+			assert.InDelta(t, want.Box[j], v/scale[j%2], 1)
+		}
+	}
+}
+
+func TestTheDefaultAgreesWithOpenCVAtAnySize(t *testing.T) {
+	out := t.TempDir()
+	require.NoError(t, run([]string{"-out", out}, io.Discard))
+	found := readDetections(t, out)
+	assertAgreesWithOpenCV(t, found, [2]float64{1, 1})
+	assert.FileExists(t, filepath.Join(out, "dog_416x416.png"))
+
+	photo, err := picture.Load(found[0].Image)
+	require.NoError(t, err)
+	large, path := image.NewRGBA(image.Rect(0, 0, 3*yolo.Side, 2*yolo.Side)), filepath.Join(t.TempDir(), "large.png")
+	draw.NearestNeighbor.Scale(large, large.Rect, photo, photo.Bounds(), draw.Src, nil)
+	require.NoError(t, picture.Save(path, large))
+	missing := filepath.Join(out, "missing.jpg")
+	require.ErrorContains(t, run([]string{missing, path, "-out", out}, io.Discard), missing)
+	found = readDetections(t, out)
+	assertAgreesWithOpenCV(t, found, [2]float64{3, 2})
+	assert.Equal(t, path, found[0].Image)
+}
+
+func TestOneGreyPixelHasNoObjects(t *testing.T) {
+	dir := t.TempDir()
+	path, out := filepath.Join(dir, "dot.png"), filepath.Join(dir, "out")
+	require.NoError(t, picture.Save(path, image.NewGray(image.Rect(0, 0, 1, 1))))
+	require.NoError(t, run([]string{"-out", out, path}, io.Discard))
+	assert.Empty(t, readDetections(t, out))
+	require.ErrorContains(t, run([]string{"-out", dir, path}, io.Discard), path, "an input is never overwritten")
+}
+
+func TestBadArgumentsWriteNothing(t *testing.T) {
+	weights, err := modfile.Gorgonia.Find(yolo.DataFolder + "yolov3-tiny.weights")
+	require.NoError(t, err)
+	data, err := os.ReadFile(weights)
+	require.NoError(t, err)
+	cut, out := filepath.Join(t.TempDir(), "cut"), filepath.Join(t.TempDir(), "out")
+	require.NoError(t, os.WriteFile(cut, data[:100_000], 0o666))
+	for text, args := range map[string][]string{
+		cut + ": not the weights of YOLOv3-tiny for COCO: it is truncated": {"-weights", cut},
+		cut + ":":       {"-head", cut},
+		"-score is 25":  {"-score", "25"},
+		"-iou is NaN":   {"-iou", "NaN"},
+		"nowhere.jpeg:": {"nowhere.jpeg"},
+	} {
+		require.ErrorContains(t, run(append(args, "-out", out), io.Discard), text)
+		assert.NoDirExists(t, out)
+	}
+}
