@@ -34,7 +34,7 @@ func (p *tape) next(below int) int {
 
 // view returns a view of about the given shape, which the tape may spoil.
 func (p *tape) view(t *testing.T, shape ...int) kernels.View[float32] {
-	v := sevens(shape...)
+	v := sevens(slices.Clone(shape)...)
 	odd := []int{0, 1, 2, 3, 5, 9, 17, 40, -1, math.MaxInt32, math.MaxInt, math.MinInt}
 	switch p.next(16) {
 	case 1, 2, 3, 4:
