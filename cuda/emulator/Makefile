@@ -1,0 +1,35 @@
+# Builds the stand-ins for libcuda, cuBLAS and cuDNN into OUT. `make emulator`, in
+# the root, runs this with the toolkit's headers in CUDA_INCLUDES.
+OUT ?= ../../out/emulator
+KERNELS ?= ../../kernels/ptx
+
+FLAGS := -std=c++17 -O2 -fPIC -Wall -Werror
+# The sanitiser only inserts calls, to access.cc. The processor's own multiply-add
+# is allowed wherever nvcc would allow the GPU's.
+KERNEL_FLAGS := -include device.h -fsanitize=thread --param tsan-instrument-func-entry-exit=0 -fvisibility=hidden \
+	-march=native -ffp-contract=fast -fno-math-errno -fno-strict-aliasing -fno-plt -Wno-unknown-pragmas
+
+# Each source is a library of its own, so that a test can put a broken one in front.
+SOURCES := $(filter-out %/spatial.cu,$(wildcard $(KERNELS)/*.cu)) selftest.cu
+LIBRARIES := $(patsubst %.cu,$(OUT)/kernels-%.so,$(notdir $(SOURCES)))
+DRIVER := driver.cc module.cc memory.cc threads.cc access.cc
+
+vpath %.cu $(KERNELS)
+
+all: $(OUT)/libcuda.so.1 $(OUT)/libcublas.so.12 $(OUT)/libcudnn.so.8
+
+$(OUT)/kernels-%.so: %.cu $(wildcard $(KERNELS)/*.cuh) device.h hooks.h Makefile | $(OUT)
+	$(CXX) $(FLAGS) $(KERNEL_FLAGS) -x c++ -c $< -o $@.o
+	$(CXX) -shared -Wl,-soname,$(@F) $@.o -o $@
+
+$(OUT)/libcuda.so.1: $(DRIVER) $(wildcard *.h) Makefile | $(LIBRARIES)
+	$(CXX) $(FLAGS) -flto -fno-semantic-interposition $(CUDA_INCLUDES) -shared -Wl,-soname,$(@F) $(DRIVER) -Wl,--no-as-needed $(LIBRARIES) -o $@
+
+# Programs are linked against the real libraries, whose symbols have their names as versions.
+$(OUT)/libcublas.so.12: cublas.cc emulator.h | $(OUT)
+$(OUT)/libcudnn.so.8: cudnn.cc | $(OUT)
+$(OUT)/libcublas.so.12 $(OUT)/libcudnn.so.8:
+	$(CXX) $(FLAGS) $(CUDA_INCLUDES) -shared -Wl,-soname,$(@F),--default-symver $< -o $@
+
+$(OUT):
+	mkdir -p $@

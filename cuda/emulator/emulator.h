@@ -1,0 +1,86 @@
+// A stand-in for libcuda.so.1 that runs our .cu sources on the host, for tests.
+//
+//   driver.cc    the driver API: contexts, streams, copies and launch limits
+//   module.cc    kernels, and their check against the PTX that is loaded
+//   memory.cc    device allocations
+//   threads.cc   blocks, threads, barriers and warps
+//   access.cc    the checks on every load and store
+//
+// One lock in driver.cc guards all of it.
+#pragma once
+
+#include <cuda.h>
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "hooks.h"
+
+namespace emulator {
+
+// A Fault is a refused call or a failed kernel.
+struct Fault {
+  CUresult code = CUDA_SUCCESS;
+  std::string message;
+};
+
+[[gnu::format(printf, 2, 3)]] Fault make_fault(CUresult code, const char* format, ...);
+
+struct Span {
+  uintptr_t start = 0, size = 0;
+  bool holds(uintptr_t address, size_t bytes) const { return address - start <= size && bytes <= size - (address - start); }
+};
+
+// random draws the garbage and the order of threads, from the seed.
+uint64_t random();
+void seed(uint64_t);
+
+// memory.cc
+
+constexpr size_t device_capacity = size_t(16) << 30;
+
+uintptr_t allocate(size_t size);
+void release(uintptr_t start);
+Span allocation_near(uintptr_t address);
+void require_device(uintptr_t address, size_t size);
+size_t allocated_bytes();
+
+// module.cc
+
+struct Kernel {
+  std::string name;
+  std::vector<Parameter> parameters;
+  Body body;
+  Span constants, shared;  // of the library that it is in
+};
+
+std::map<std::string, const Kernel*> load_ptx(const std::string& ptx);
+std::vector<uint64_t> read_arguments(const Kernel&, void** arguments);
+
+// threads.cc
+
+constexpr unsigned warp_size = 32, most_threads = 1024;
+
+// What access.cc knows of the running thread.
+struct Running {
+  const Kernel* kernel;
+  unsigned thread;
+  Span stack;
+  uint64_t phase;        // grows at each barrier, and with each block
+  uint64_t first_phase;  // of this block
+};
+extern Running running;
+
+// run throws the first Fault that any thread meets.
+void run(const Kernel&, Dim grid, Dim block, const uint64_t* words);
+// yield lets other threads of the block go first.
+void yield();
+// fail ends the launch from inside a thread.
+[[noreturn]] void fail(Fault);
+
+}  // namespace emulator
+
+// For the stand-in cuBLAS: counts a call, and checks that a range is device memory.
+extern "C" void emulator_count_blas();
+extern "C" bool emulator_on_device(const void* address, size_t size);

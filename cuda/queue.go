@@ -1,0 +1,46 @@
+//go:build cuda
+
+package cuda
+
+import (
+	"fmt"
+
+	"gorgonia.org/cu"
+
+	"github.com/gorgonia-spatial/spatial/internal/launch"
+	"github.com/gorgonia-spatial/spatial/kernels/ptx"
+)
+
+// A Queue says where kernels run. To use another stream of the same context,
+// copy it and set Stream.
+type Queue struct {
+	Module cu.Module // holds [ptx.Spatial]
+	Stream cu.Stream
+}
+
+// Open loads the kernels into the current context, and returns a Queue on a
+// stream of that context, or on cu.NoStream for the default one.
+func Open(stream cu.Stream) (Queue, error) {
+	module, err := cu.LoadData(ptx.Spatial().Text)
+	if err != nil {
+		return Queue{}, fmt.Errorf("Open: loading the kernels into the current context: %w", err)
+	}
+	return Queue{module, stream}, nil
+}
+
+// Close unloads the kernels, of every copy of q too. Wait for their work first.
+// The stream stays the caller's.
+func (q Queue) Close() error {
+	if err := q.Module.Unload(); err != nil {
+		return fmt.Errorf("Close: %w", err)
+	}
+	return nil
+}
+
+// clear zeroes an array of floats, unless it is absent.
+func (q Queue) clear(a array) error {
+	if a.Ptr == 0 {
+		return nil
+	}
+	return launch.Queue(q).Over("clear", a.Extent, a.Array)
+}

@@ -1,0 +1,121 @@
+//go:build cuda
+
+// Package launch starts the kernels of kernels/ptx. Its types are the Go side of
+// the parameter macros in common.cuh.
+package launch
+
+import (
+	"fmt"
+	"math"
+	"math/bits"
+	"unsafe"
+
+	"gorgonia.org/cu"
+)
+
+// Threads is the size of every block.
+const Threads = 256
+
+// A Queue is the loaded module and a stream. It converts to and from cuda.Queue.
+type Queue struct {
+	Module cu.Module
+	Stream cu.Stream
+}
+
+// An Array is device memory with strides, in elements, for the batch, the channel
+// and x, y, z. The zero value is a null pointer.
+type Array struct {
+	Ptr  cu.DevicePtr
+	Size int // of an element, in bytes
+	N, C int
+	Step [3]int
+}
+
+// An Extent is the lengths of an Array.
+type Extent struct {
+	Batch, Channels int
+	Length          [3]int
+}
+
+// Empty reports whether there is no pixel to visit.
+func (e Extent) Empty() bool { return min(e.Batch, e.Length[0], e.Length[1], e.Length[2]) == 0 }
+
+// Blocks returns how many blocks of the given size cover n.
+func Blocks(n, size int) int { return (n + size - 1) / size }
+
+// Run launches x by y blocks, each a row of threads.
+func (q Queue) Run(kernel string, x, y int, args ...any) error {
+	return q.launch(kernel, [3]int{x, y, 1}, Threads, args)
+}
+
+// Over launches a kernel that visits the pixels of e, which is its first argument.
+// It does nothing if there are none.
+func (q Queue) Over(kernel string, e Extent, args ...any) error {
+	if e.Empty() {
+		return nil
+	}
+	const (
+		rowsPerThread = 4    // to spread the cost of a block's matrix and of its sums
+		mostBlocks    = 4096 // along y and z, where the kernels loop: enough to fill any device
+	)
+	// A warp lies along x, and a block is as square as the extent lets it be, so
+	// that a rotated block reads few cache lines.
+	rows := e.Length[1] * e.Length[2]
+	width := min(powerOfTwo(e.Length[0]), max(32, Threads/powerOfTwo(min(rows, Threads))))
+	grid := [3]int{
+		Blocks(e.Length[0], width),
+		min(Blocks(rows, rowsPerThread*Threads/width), mostBlocks),
+		min(e.Batch, mostBlocks),
+	}
+	return q.launch(kernel, grid, width, []any{e.Batch, e.Channels, e.Length, args})
+}
+
+// powerOfTwo rounds n up to one.
+func powerOfTwo(n int) int { return 1 << bits.Len(uint(n-1)) }
+
+func (q Queue) launch(kernel string, grid [3]int, width int, args []any) error {
+	words := appendWords(make([]uint64, 0, 96), args...)
+	pointers := make([]unsafe.Pointer, len(words))
+	for i := range words {
+		pointers[i] = unsafe.Pointer(&words[i])
+	}
+	function, err := q.Module.Function(kernel)
+	if err == nil {
+		err = function.Launch(grid[0], grid[1], grid[2], width, Threads/width, 1, 0, q.Stream, pointers)
+	}
+	if err != nil {
+		return fmt.Errorf("launching %s: %w", kernel, err)
+	}
+	return nil
+}
+
+// appendWords flattens arguments into the 8 bytes that each parameter takes.
+func appendWords(words []uint64, args ...any) []uint64 {
+	for _, arg := range args {
+		switch arg := arg.(type) {
+		case int:
+			words = append(words, uint64(arg))
+		case bool:
+			words = append(words, 0)
+			if arg {
+				words[len(words)-1] = 1
+			}
+		case float64:
+			words = append(words, math.Float64bits(arg))
+		case cu.DevicePtr:
+			words = append(words, uint64(arg))
+		case [3]int:
+			words = appendWords(words, arg[0], arg[1], arg[2])
+		case Array:
+			words = appendWords(words, arg.Ptr, arg.Size, arg.N, arg.C, arg.Step)
+		case []any:
+			words = appendWords(words, arg...)
+		default:
+			panic(fmt.Sprintf("launch: a kernel takes no %T", arg))
+		}
+	}
+	return words
+}
+
+// Named returns the name of a kernel's instance for floats of size bytes.
+func Named(kernel string, size int) string { return fmt.Sprintf("%s_f%d", kernel, 8*size) }

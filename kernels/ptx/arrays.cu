@@ -1,0 +1,46 @@
+// Clearing, copying and gathering strided arrays.
+#include "elements.cuh"
+
+KERNEL(clear, EXTENT, ARRAY(array)) {
+  const Extent extent = EXTENT_OF;
+  const Array a = ARRAY_OF(array);
+  for_each_item(extent, [&](i64 n) {
+    for_each_pixel<3, i64>(extent, [&](const i64(&pixel)[3], bool live) {
+#pragma unroll 1
+      for (i64 c = 0; live && c < channels; c++) f64::store(a, n * a.n + c * a.c + a.pixel(pixel), 0);
+    });
+  });
+}
+
+// dst and src are (B,K,L) and (B,N,L), and indices is (B,K,1). An index outside
+// the source gives zeros. Without indices, row k comes from row k.
+template <class E>
+INLINE void gather(const Extent& extent, const Array& dst, const Array& src, const Array& indices, i64 rows) {
+  for_each_cell(extent, [&](i64 n, i64 k, i64 x) {
+    i64 row = indices.data ? indices.at<i64>(n, k, 0) : k;
+    dst.at<E>(n, k, x) = row >= 0 && row < rows ? src.at<E>(n, row, x) : 0;
+  });
+}
+
+#define GATHER(E, bits)                                                                 \
+  KERNEL(gather_##bits, EXTENT, ARRAY(dst), ARRAY(src), ARRAY(indices), i64 rows) {     \
+    gather<E>(EXTENT_OF, ARRAY_OF(dst), ARRAY_OF(src), ARRAY_OF(indices), rows);        \
+  }
+GATHER(u8, 8)
+GATHER(u32, 32)
+GATHER(u64, 64)
+
+template <class T>
+INLINE void gather_grad(const Extent& extent, const Array& d_src, const Array& d_dst, const Array& indices, i64 rows) {
+  for_each_cell(extent, [&](i64 n, i64 k, i64 x) {
+    i64 row = indices.at<i64>(n, k, 0);
+    if (row >= 0 && row < rows) atomicAdd(&d_src.at<T>(n, row, x), d_dst.at<T>(n, k, x));
+  });
+}
+
+#define GATHER_GRAD(T, bits)                                                                        \
+  KERNEL(gather_grad_f##bits, EXTENT, ARRAY(d_src), ARRAY(d_dst), ARRAY(indices), i64 rows) {       \
+    gather_grad<T>(EXTENT_OF, ARRAY_OF(d_src), ARRAY_OF(d_dst), ARRAY_OF(indices), rows);           \
+  }
+GATHER_GRAD(float, 32)
+GATHER_GRAD(double, 64)

@@ -1,0 +1,46 @@
+// The three families of sampling kernels, which between them take every mix of
+// element types. Testing an array's type is a branch that all threads take alike.
+#pragma once
+
+#include "common.cuh"
+
+template <class R, class I, bool Bytes>
+struct Family {
+  using Real = R;
+  using Index = I;
+  static constexpr bool doubles = sizeof(R) == 8;
+
+  static INLINE Real load(const Array& a, i64 offset) {
+    if (Bytes && a.size == 1) return a.at<u8>(offset);
+    if (doubles && a.size == 8) return a.at<double>(offset);
+    return a.at<float>(offset);
+  }
+
+  static INLINE void store(const Array& a, i64 offset, Real value) {
+    if (Bytes && a.size == 1) {
+      a.at<u8>(offset) = u8(rint(fmin(fmax(value, Real(0)), Real(255))));  // fmax drops a NaN
+    } else if (doubles && a.size == 8) {
+      a.at<double>(offset) = value;
+    } else {
+      a.at<float>(offset) = value;
+    }
+  }
+
+  static INLINE void add(const Array& a, i64 offset, Real value) {
+    if (doubles && a.size == 8) {
+      atomicAdd(&a.at<double>(offset), double(value));
+    } else {
+      atomicAdd(&a.at<float>(offset), float(value));
+    }
+  }
+};
+
+using f32 = Family<float, int, false>;  // float32 alone, on short axes
+using mix = Family<float, int, true>;   // float32 and uint8, on short axes
+using f64 = Family<double, i64, true>;  // everything else
+
+// times multiplies, except that a weight of 0 hides even NaN and infinity.
+template <class T>
+INLINE T times(T weight, T value) {
+  return weight == 0 ? 0 : weight * value;
+}

@@ -1,0 +1,6 @@
+// All our kernels, as one module.
+#include "arrays.cu"
+#include "grid.cu"
+#include "nms.cu"
+#include "sample.cu"
+#include "sample_grad.cu"
