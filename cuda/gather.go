@@ -22,7 +22,7 @@ func Gather[E kernels.Element | int](q Queue, dst, src View[E], indices View[int
 	err := checkGather(picked, rows, picks, check.Memory([]check.Array{picked}, rows, picks))
 	if err == nil {
 		out := rowsOf(picked)
-		err = launch.Queue(q).Over(fmt.Sprint("gather_", 8*rows.Size), out.Extent, out.Array, rowsOf(rows).Array, rowsOf(picks).Array, rows.Shape[1])
+		err = launch.Queue(q).Gather(out.Extent, out.Array, rowsOf(rows).Array, rowsOf(picks).Array, rows.Shape[1])
 	}
 	return check.Named("Gather", err)
 }

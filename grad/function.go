@@ -154,6 +154,7 @@ func onTape(cost *G.Node, inputs G.Nodes) ([]G.Value, error) {
 func onLisp(cost *G.Node, inputs G.Nodes) ([]G.Value, error) {
 	machine := G.NewLispMachine(cost.Graph())
 	defer machine.Close()
+	machine.ForceCPU() // under the cuda tag it cannot move values off the device
 	err := machine.RunAll()
 	values := make([]G.Value, len(inputs))
 	for i := 0; i < len(inputs) && err == nil; i++ {

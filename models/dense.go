@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	G "gorgonia.org/gorgonia"
-	"gorgonia.org/tensor"
 
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -33,7 +32,11 @@ func (d dense) apply(x *G.Node) (*G.Node, G.Nodes, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	product, err := G.Mul(x, weight)
+	staged, err := op.FromHost(weight)
+	if err != nil {
+		return nil, nil, err
+	}
+	product, err := G.Mul(x, staged)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -81,9 +84,9 @@ func flatten(name string, x *G.Node) (*G.Node, error) {
 	case x.Graph() == nil:
 		return nil, fmt.Errorf("%w: %s is a constant, want a node in a graph", ops.ErrOption, name)
 	case len(f.Shape) == 2:
-		return x, nil
+		return op.FromHost(x)
 	}
-	return G.Reshape(x, tensor.Shape{f.Shape[0], f.Size() / f.Shape[0]})
+	return op.Reshape(x, f.Shape[0], f.Size()/f.Shape[0])
 }
 
 func checkName(name string) error {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	G "gorgonia.org/gorgonia"
-	"gorgonia.org/tensor"
 
+	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/ops"
 )
 
@@ -76,7 +76,7 @@ func (c TransformerConfig) build(x, features *G.Node) (*Transformer, error) {
 	if err != nil {
 		return nil, err
 	}
-	theta, err := G.Reshape(entries, tensor.Shape{features.Shape()[0], rows, columns})
+	theta, err := op.Reshape(entries, features.Shape()[0], rows, columns)
 	if err != nil {
 		return nil, err
 	}

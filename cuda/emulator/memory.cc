@@ -44,6 +44,7 @@ uintptr_t allocate(size_t size) {
   if (!base) base = map(0, chunk_count * chunk_size, PROT_NONE);
   size_t first = find_chunks(chunks_for(size));
   Span span{map(base + (first + 1) * chunk_size, size, PROT_READ | PROT_WRITE), size};
+  madvise(reinterpret_cast<void*>(span.start), size, MADV_HUGEPAGE);  // only to fill it faster
   std::fill_n(owners + first, chunks_for(size), span);
   bytes_in_use += size;
 

@@ -119,3 +119,16 @@ func appendWords(words []uint64, args ...any) []uint64 {
 
 // Named returns the name of a kernel's instance for floats of size bytes.
 func Named(kernel string, size int) string { return fmt.Sprintf("%s_f%d", kernel, 8*size) }
+
+// Matrix returns the extent of one matrix.
+func Matrix(rows, columns int) Extent { return Extent{1, 1, [3]int{columns, rows, 1}} }
+
+// Copy copies a matrix whose elements have 1, 4 or 8 bytes.
+func (q Queue) Copy(rows, columns int, dst, src Array) error {
+	return q.Gather(Matrix(rows, columns), dst, src, Array{}, rows)
+}
+
+// Gather copies the rows that indices picks from those of src.
+func (q Queue) Gather(e Extent, dst, src, indices Array, rows int) error {
+	return q.Over(fmt.Sprint("gather_", 8*dst.Size), e, dst, src, indices, rows)
+}

@@ -35,8 +35,8 @@ func (o *operator) unwanted() bool {
 // DiffWRT has an entry for each input even when all are false, or G.Grad would fail
 // on any graph that merely contains the op.
 func (o *operator) DiffWRT(int) []bool {
-	diff := make([]bool, len(o.in))
-	for i := range diff {
+	diff := make([]bool, o.Arity())
+	for i := range o.in {
 		diff[i] = o.backward(i) != nil
 	}
 	return diff

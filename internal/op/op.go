@@ -59,16 +59,21 @@ type operator struct {
 
 func (o *operator) apply(inputs []*G.Node) (node *G.Node, err error) {
 	defer Recover(o.name, &err)
-	for _, n := range inputs {
-		o.types = append(o.types, n.Type())
-	}
 	if err = o.out.Check("the result"); err == nil {
-		node, err = G.ApplyOp(place(o), inputs...)
+		node, err = o.place(inputs)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", o.name, err)
 	}
 	return node, nil
+}
+
+// add makes the node. as is o, or an op that wraps it.
+func (o *operator) add(as G.Op, inputs []*G.Node) (*G.Node, error) {
+	for _, n := range inputs {
+		o.types = append(o.types, n.Type())
+	}
+	return G.ApplyOp(as, inputs...)
 }
 
 // Recover turns a panic into *err, when deferred. Gorgonia panics on much bad
@@ -145,7 +150,7 @@ func (o *operator) Hashcode() uint32 {
 }
 
 func (o *operator) String() string       { return o.name }
-func (o *operator) Arity() int           { return len(o.in) }
+func (o *operator) Arity() int           { return len(o.types) }
 func (o *operator) ReturnsPtr() bool     { return false }
 func (o *operator) CallsExtern() bool    { return false }
 func (o *operator) OverwritesInput() int { return -1 }

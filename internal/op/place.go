@@ -5,4 +5,11 @@ package op
 import G "gorgonia.org/gorgonia"
 
 // place chooses where an op runs. Without the cuda tag there is only the CPU.
-func place(o *operator) G.Op { return o }
+func (o *operator) place(inputs []*G.Node) (*G.Node, error) { return o.add(o, inputs) }
+
+// FromHost prepares n for one of Gorgonia's own ops, which matters only under the
+// cuda tag.
+func FromHost(n *G.Node) (*G.Node, error) { return n, nil }
+
+// Reshape is G.Reshape, which cannot be trusted under the cuda tag.
+func Reshape(n *G.Node, shape ...int) (*G.Node, error) { return G.Reshape(n, shape) }

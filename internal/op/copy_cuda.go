@@ -1,0 +1,52 @@
+//go:build cuda
+
+package op
+
+import (
+	"reflect"
+	"unsafe"
+
+	G "gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+
+	"github.com/gorgonia-spatial/spatial/cuda"
+	"github.com/gorgonia-spatial/spatial/internal/launch"
+)
+
+func (f Form) bytes() int { return f.Size() * int(f.Dtype.Size()) }
+
+// isPacked reports whether t's memory holds its elements in order, and no others.
+func (t Tensor) isPacked() bool { return t.IsRowMajor() && len(t.Raw) == t.bytes() }
+
+// alias returns a value that shares the memory of a packed tensor.
+func alias(t Tensor) G.Value {
+	data := reflect.SliceAt(t.Dtype.Type, unsafe.Pointer(&t.Raw[0]), t.Size())
+	return tensor.New(tensor.WithShape(t.Shape...), tensor.WithBacking(data.Interface()))
+}
+
+// pack copies its last input into row-major order, on the host. It is its own gradient.
+type pack struct{ share bool }
+
+func (pack) Run(out Tensor, in []Tensor) error {
+	from, size := in[len(in)-1], int(out.Dtype.Size())
+	if from.IsRowMajor() {
+		copy(out.Raw, from.Raw)
+		return nil
+	}
+	for i, at := range from.Offsets() {
+		copy(out.Raw[i*size:][:size], from.Raw[at*size:])
+	}
+	return nil
+}
+
+func (pack) Backward(int) Kernel { return pack{} }
+
+// reshape is pack on the device.
+type reshape struct{ pack }
+
+func (reshape) Launch(q cuda.Queue, out Tensor, in []Tensor) error {
+	size := out.Size()
+	return launch.Queue(q).Copy(1, size, Rows(out, size), Rows(in[len(in)-1], size))
+}
+
+func (reshape) Backward(int) Kernel { return reshape{} }

@@ -1,0 +1,121 @@
+//go:build cuda
+
+package op
+
+import (
+	"fmt"
+	"slices"
+
+	G "gorgonia.org/gorgonia"
+
+	"github.com/gorgonia-spatial/spatial/cuda"
+	"github.com/gorgonia-spatial/spatial/kernels/ptx"
+)
+
+// Every machine loads these modules when it is made.
+func init() {
+	for _, m := range append(ptx.Elementwise(), ptx.Spatial()) {
+		G.AddToStdLib(m.Name, m.Text, m.Kernels())
+	}
+}
+
+// A DeviceKernel can also run on the device, and then does.
+type DeviceKernel interface {
+	Kernel
+
+	// Launch is Run on device memory, without waiting. All the tensors are
+	// row-major, and out holds garbage.
+	Launch(q cuda.Queue, out Tensor, in []Tensor) error
+}
+
+// A ScratchKernel is a DeviceKernel that needs memory to work in, which Launch
+// gets as one more input.
+type ScratchKernel interface {
+	DeviceKernel
+	ScratchBytes(in []Form) (int, error)
+}
+
+// place chooses where an op runs.
+func (o *operator) place(inputs []*G.Node) (*G.Node, error) {
+	k, ok := o.kernel.(DeviceKernel)
+	if !ok {
+		return o.add(o, inputs)
+	}
+	inputs = slices.Clone(inputs)
+	for i, n := range inputs {
+		// A constant has no graph until an op takes it with a node that has.
+		for _, other := range inputs {
+			if n.Graph() == nil && other.Graph() != nil {
+				n = other.Graph().AddNode(n)
+			}
+		}
+		var err error
+		if inputs[i], err = stage(n, o.in[i], n.IsVar()); err != nil {
+			return nil, err
+		}
+	}
+	placed := &deviceOp{operator: o, kernel: k, forms: o.in}
+	if k, ok := k.(ScratchKernel); ok {
+		// The machine sizes its arena from the nodes, so scratch memory is a node.
+		bytes, err := k.ScratchBytes(o.in)
+		if err != nil {
+			return nil, err
+		}
+		form := Form{Dtype: G.Byte, Shape: []int{bytes}}
+		memory, err := (&operator{name: fmt.Sprintf("Scratch%#v", k), kernel: scratch{}, in: o.in[:1], out: form}).apply(inputs[:1])
+		if err != nil {
+			return nil, err
+		}
+		inputs, placed.forms = append(inputs, memory), append(slices.Clone(o.in), form)
+	}
+	return o.add(placed, inputs)
+}
+
+// scratch leaves its result as it is.
+type scratch struct{}
+
+func (scratch) Run(Tensor, []Tensor) error                { return nil }
+func (scratch) Launch(cuda.Queue, Tensor, []Tensor) error { return nil }
+
+// FromHost prepares n for one of Gorgonia's own ops, as our ops prepare their inputs.
+func FromHost(n *G.Node) (*G.Node, error) {
+	form, err := FormOf("x", n)
+	if err != nil {
+		return nil, err
+	}
+	return stage(n, form, false)
+}
+
+// stage puts a copy, made on the host, between a host value and the device. That
+// mends two faults of the machine. It uploads a tensor's bytes whatever its
+// strides. And a gradient that is made on the device never reaches a solver, but
+// the copy's gradient is made on the host.
+//
+// With share, a value that is already row-major is not copied. That is safe if
+// nothing overwrites n, and only our device ops read the result.
+func stage(n *G.Node, form Form, share bool) (*G.Node, error) {
+	switch n.Op().(type) {
+	case G.CUDADoer, stagingOp:
+		return n, nil
+	}
+	if len(form.Shape) == 0 || n.Graph() == nil {
+		return n, nil
+	}
+	o := &operator{name: "FromHost", kernel: pack{share}, in: []Form{form}, out: form}
+	return o.add(stagingOp{o}, []*G.Node{n})
+}
+
+type stagingOp struct{ *operator }
+
+func (o stagingOp) Do(values ...G.Value) (G.Value, error) {
+	if in, err := o.tensors(values); err == nil && o.kernel == (pack{share: true}) && in[0].isPacked() {
+		return alias(in[0]), nil
+	}
+	return o.operator.Do(values...)
+}
+
+// Reshape is G.Reshape by a copy. On the device, G.Reshape changes the shape of
+// its input too, and frees the memory that they share when either is done with.
+func Reshape(n *G.Node, shape ...int) (*G.Node, error) {
+	return Apply("Reshape", reshape{}, Form{Dtype: n.Dtype(), Shape: shape}, n)
+}
