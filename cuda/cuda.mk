@@ -1,7 +1,7 @@
 # The targets that need the CUDA toolkit. The Makefile in the root includes them.
 TOOLKIT := cuda/with-toolkit.sh
 EMULATOR := $(CURDIR)/out/emulator
-CUDA_PACKAGES := ./cuda/... ./internal/op/... ./ops/... ./grad/... ./models/...
+CUDA_PACKAGES := ./cuda/... ./internal/op/... ./internal/conv/... ./ops/... ./grad/... ./models/...
 
 # DRIVER=emulator runs test-gpu and bench-gpu without a GPU.
 ON_EMULATOR := env LD_LIBRARY_PATH=$(EMULATOR)

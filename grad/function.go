@@ -63,7 +63,9 @@ func newFunction(out *G.Node, inputs G.Nodes, lisp bool, rng *rand.Rand) (*funct
 		}
 		f.inputs, f.start = append(f.inputs, n), append(f.start, values)
 	}
-	G.Read(f.forward.nodes[out], &f.result)
+	if err := op.Read(f.forward.nodes[out], &f.result); err != nil {
+		return nil, err
+	}
 	f.machine = G.NewTapeMachine(f.forward.graph)
 	return f, nil
 }
@@ -144,7 +146,9 @@ func onTape(cost *G.Node, inputs G.Nodes) ([]G.Value, error) {
 	}
 	values := make([]G.Value, len(nodes))
 	for i, n := range nodes {
-		G.Read(n, &values[i])
+		if err := op.Read(n, &values[i]); err != nil {
+			return nil, err
+		}
 	}
 	machine := G.NewTapeMachine(cost.Graph())
 	defer machine.Close()

@@ -91,10 +91,17 @@ func meanLossGrad[T kernels.Float](out op.Tensor, in []op.Tensor) error {
 func eachExample[T kernels.Float](in []op.Tensor, visit func(i int, logits []T, label int)) error {
 	logits, classes := op.Flat[T](in[0]), in[0].Shape[1]
 	for i, label := range op.Flat[int](in[1]) {
-		if label < 0 || label >= classes {
-			return fmt.Errorf("CrossEntropy: %w: labels[%d] is %d, want 0 to %d", ops.ErrOption, i, label, classes-1)
+		if err := checkLabel(i, label, classes); err != nil {
+			return err
 		}
 		visit(i, logits[i*classes:][:classes], label)
+	}
+	return nil
+}
+
+func checkLabel(i, label, classes int) error {
+	if label < 0 || label >= classes {
+		return fmt.Errorf("CrossEntropy: %w: labels[%d] is %d, want 0 to %d", ops.ErrOption, i, label, classes-1)
 	}
 	return nil
 }

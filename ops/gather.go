@@ -84,12 +84,20 @@ func pairRows[E any](out, x, indices op.Tensor, visit func(picked, row []E)) err
 	picked, rows := op.Flat[E](out), op.Flat[E](x)
 	n := len(rows) / (len(picked) / k)
 	for at, i := range integers(indices) {
-		if i < -1 || i >= n {
-			return fmt.Errorf("Gather: %w: indices[%d,%d] is %d, want -1 to %d", ErrOption, at/k, at%k, i, n-1)
+		if err := checkIndex(at, k, i, n); err != nil {
+			return err
 		}
 		if i >= 0 {
 			visit(item(picked, at, batch*k), item(rows, at/k*n+i, batch*n))
 		}
+	}
+	return nil
+}
+
+// checkIndex checks the index i, found at a place in rows of k, against n rows.
+func checkIndex(at, k, i, n int) error {
+	if i < -1 || i >= n {
+		return fmt.Errorf("Gather: %w: indices[%d,%d] is %d, want -1 to %d", ErrOption, at/k, at%k, i, n-1)
 	}
 	return nil
 }

@@ -60,6 +60,15 @@ func (gather) Launch(q cuda.Queue, out op.Tensor, in []op.Tensor) error {
 	return run(q, out, in[0], in[1])
 }
 
+func (gather) CheckIndices(indices op.Tensor, in []op.Form) error {
+	for at, i := range integers(indices) {
+		if err := checkIndex(at, indices.Shape[1], i, in[0].Shape[1]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func launchGather[E kernels.Element](q cuda.Queue, out, x, indices op.Tensor) error {
 	picked, rows := rowViews[E](out, x, indices)
 	return cuda.Gather(q, picked, rows, op.DeviceView[int](indices))

@@ -72,7 +72,7 @@ func Run(t testing.TB, nodes ...*G.Node) [][]float64 {
 	t.Helper()
 	values := make([]G.Value, len(nodes))
 	for i, n := range nodes {
-		G.Read(n, &values[i])
+		require.NoError(t, op.Read(n, &values[i]))
 	}
 	machine := G.NewTapeMachine(nodes[0].Graph())
 	defer machine.Close()

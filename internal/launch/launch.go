@@ -120,12 +120,12 @@ func appendWords(words []uint64, args ...any) []uint64 {
 // Named returns the name of a kernel's instance for floats of size bytes.
 func Named(kernel string, size int) string { return fmt.Sprintf("%s_f%d", kernel, 8*size) }
 
-// Matrix returns the extent of one matrix.
-func Matrix(rows, columns int) Extent { return Extent{1, 1, [3]int{columns, rows, 1}} }
+// Matrices returns the extent of a batch of matrices.
+func Matrices(batch, rows, columns int) Extent { return Extent{batch, 1, [3]int{columns, rows, 1}} }
 
 // Copy copies a matrix whose elements have 1, 4 or 8 bytes.
 func (q Queue) Copy(rows, columns int, dst, src Array) error {
-	return q.Gather(Matrix(rows, columns), dst, src, Array{}, rows)
+	return q.Gather(Matrices(1, rows, columns), dst, src, Array{}, rows)
 }
 
 // Gather copies the rows that indices picks from those of src.

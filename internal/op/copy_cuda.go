@@ -25,10 +25,22 @@ func alias(t Tensor) G.Value {
 }
 
 // pack copies its last input into row-major order, on the host. It is its own gradient.
-type pack struct{ share bool }
+type pack struct {
+	// share spares the copy of a value that is already packed. That is safe if
+	// nothing overwrites it, and only our device ops read the result.
+	share bool
 
-func (pack) Run(out Tensor, in []Tensor) error {
+	checker IndexKernel // if any, and the forms of its inputs
+	forms   []Form
+}
+
+func (k pack) Run(out Tensor, in []Tensor) error {
 	from, size := in[len(in)-1], int(out.Dtype.Size())
+	if k.checker != nil {
+		if err := k.checker.CheckIndices(from, k.forms); err != nil {
+			return err
+		}
+	}
 	if from.IsRowMajor() {
 		copy(out.Raw, from.Raw)
 		return nil

@@ -3,10 +3,8 @@
 package op
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"reflect"
 	"unsafe"
 
 	"gorgonia.org/cu"
@@ -42,6 +40,8 @@ func (o *deviceOp) CUDADo(extern G.External, device G.Device, result G.Value, va
 	if _, lisp := extern.(interface{ ForceCPU() }); lisp {
 		return nil, fmt.Errorf("%s: %w", o.name, errLisp)
 	}
+	engine := &extern.(G.CUDAMachine).Engines()[device]
+	holdOffMerging(engine)
 	if _, idle := o.kernel.(scratch); idle || o.unwanted() {
 		return result, nil
 	}
@@ -53,49 +53,20 @@ func (o *deviceOp) CUDADo(extern G.External, device G.Device, result G.Value, va
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", o.name, err)
 	}
-	engine := &extern.(G.CUDAMachine).Engines()[device]
 	return result, inTurn(engine.Context(), func() (err error) {
 		defer Recover(o.name, &err)
 		return o.kernel.Launch(cuda.Queue{Module: engine.Modules()[ptx.Spatial().Name]}, out, in)
 	})
 }
 
-// inTurn makes launches after the calls that the machine has put off, on the
-// machine's own thread. Its queue would keep their order too, but it leaks the
-// arguments of every launch, and two goroutines empty it when it is long.
-//
-// The wait for the launches is put off in turn. So a run of our ops has no wait in
-// it, and yet is complete before anything else sees its results.
-func inTurn(context *cu.BatchedContext, launches func() error) (err error) {
-	if err := context.Errors(); err != nil {
-		return err // and the thread may be gone
-	}
-	_ = context.Do(func() error { // whose error would end the thread
-		// Gorgonia never leaves just one call waiting, so one is our last wait.
-		if waiting(context) > 1 {
-			context.DoWork()
-		}
-		if err = cmp.Or(context.Errors(), cu.SetCurrentContext(context.CUDAContext())); err == nil {
-			err = launches()
-		}
-		return nil
-	})
-	if waiting(context) == 0 {
-		context.Synchronize()
-	}
-	return err
-}
-
-// waiting counts the calls that have been put off, which cu does not export.
-func waiting(context *cu.BatchedContext) int {
-	return reflect.ValueOf(context).Elem().FieldByName("work").Len()
-}
-
-// onDevice adapts a value in device memory. It goes by the size alone, because
-// G.Reshape changes the shapes of values that other nodes still use.
+// onDevice adapts a value in device memory, which is row-major.
 func onDevice(v G.Value, f Form) (Tensor, error) {
-	if v.Dtype() != f.Dtype || int(v.MemSize()) != f.bytes() {
+	switch {
+	case v.Dtype() != f.Dtype || int(v.MemSize()) != f.bytes():
 		return Tensor{}, fmt.Errorf("%w: a value is %v%v, want %v", kernels.ErrShape, v.Dtype(), v.Shape(), f)
+	case restride(v.Shape(), rowMajor(v.Shape()), f.Shape) == nil:
+		// Its memory may have been overwritten or freed since.
+		return Tensor{}, fmt.Errorf("%w: G.Reshape made %v of an input %v that this op still needs; use ops.Reshape", kernels.ErrShape, v.Shape(), f.Shape)
 	}
 	address := v.Uintptr()
 	return Tensor{Form: f, Strides: rowMajor(f.Shape), Raw: unsafe.Slice(*(**byte)(unsafe.Pointer(&address)), f.bytes())}, nil
@@ -116,3 +87,6 @@ func DeviceView[T any](t Tensor, shape ...int) cuda.View[T] {
 func Rows(t Tensor, length int) launch.Array {
 	return launch.Array{Ptr: Ptr(t), Size: int(t.Dtype.Size()), Step: [3]int{1, length}}
 }
+
+// KernelFor returns the name of a kernel's instance for t's type.
+func KernelFor(kernel string, t Tensor) string { return launch.Named(kernel, int(t.Dtype.Size())) }

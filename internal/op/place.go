@@ -13,3 +13,9 @@ func FromHost(n *G.Node) (*G.Node, error) { return n, nil }
 
 // Reshape is G.Reshape, which cannot be trusted under the cuda tag.
 func Reshape(n *G.Node, shape ...int) (*G.Node, error) { return G.Reshape(n, shape) }
+
+// Read is G.Read, which can panic under the cuda tag.
+func Read(n *G.Node, into *G.Value) error {
+	G.Read(n, into)
+	return nil
+}

@@ -35,6 +35,13 @@ type ScratchKernel interface {
 	ScratchBytes(in []Form) (int, error)
 }
 
+// An IndexKernel is a DeviceKernel whose second input must lie in a range. Launch
+// cannot say so without waiting, so indices from the host are checked on their way.
+type IndexKernel interface {
+	DeviceKernel
+	CheckIndices(indices Tensor, in []Form) error
+}
+
 // place chooses where an op runs.
 func (o *operator) place(inputs []*G.Node) (*G.Node, error) {
 	k, ok := o.kernel.(DeviceKernel)
@@ -49,8 +56,12 @@ func (o *operator) place(inputs []*G.Node) (*G.Node, error) {
 				n = other.Graph().AddNode(n)
 			}
 		}
+		how := pack{share: n.IsVar()}
+		if k, ok := k.(IndexKernel); ok && i == 1 {
+			how.checker, how.forms = k, o.in
+		}
 		var err error
-		if inputs[i], err = stage(n, o.in[i], n.IsVar()); err != nil {
+		if inputs[i], err = stage(n, o.in[i], how); err != nil {
 			return nil, err
 		}
 	}
@@ -83,17 +94,14 @@ func FromHost(n *G.Node) (*G.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return stage(n, form, false)
+	return stage(n, form, pack{})
 }
 
 // stage puts a copy, made on the host, between a host value and the device. That
 // mends two faults of the machine. It uploads a tensor's bytes whatever its
 // strides. And a gradient that is made on the device never reaches a solver, but
 // the copy's gradient is made on the host.
-//
-// With share, a value that is already row-major is not copied. That is safe if
-// nothing overwrites n, and only our device ops read the result.
-func stage(n *G.Node, form Form, share bool) (*G.Node, error) {
+func stage(n *G.Node, form Form, how pack) (*G.Node, error) {
 	switch n.Op().(type) {
 	case G.CUDADoer, stagingOp:
 		return n, nil
@@ -101,14 +109,17 @@ func stage(n *G.Node, form Form, share bool) (*G.Node, error) {
 	if len(form.Shape) == 0 || n.Graph() == nil {
 		return n, nil
 	}
-	o := &operator{name: "FromHost", kernel: pack{share}, in: []Form{form}, out: form}
-	return o.add(stagingOp{o}, []*G.Node{n})
+	o := &operator{name: "FromHost", kernel: how, in: []Form{form}, out: form}
+	return o.add(stagingOp{o, how.share && how.checker == nil}, []*G.Node{n})
 }
 
-type stagingOp struct{ *operator }
+type stagingOp struct {
+	*operator
+	share bool
+}
 
 func (o stagingOp) Do(values ...G.Value) (G.Value, error) {
-	if in, err := o.tensors(values); err == nil && o.kernel == (pack{share: true}) && in[0].isPacked() {
+	if in, err := o.tensors(values); err == nil && o.share && in[0].isPacked() {
 		return alias(in[0]), nil
 	}
 	return o.operator.Do(values...)
@@ -118,4 +129,13 @@ func (o stagingOp) Do(values ...G.Value) (G.Value, error) {
 // its input too, and frees the memory that they share when either is done with.
 func Reshape(n *G.Node, shape ...int) (*G.Node, error) {
 	return Apply("Reshape", reshape{}, Form{Dtype: n.Dtype(), Shape: shape}, n)
+}
+
+// Read is G.Read, which panics under this tag unless the graph has an op on the device.
+func Read(n *G.Node, into *G.Value) error {
+	n, err := Reshape(n, n.Shape()...)
+	if err == nil {
+		G.Read(n, into)
+	}
+	return err
 }

@@ -1,48 +1,134 @@
-// The fused layers of package models, on row-major arrays.
-#include "common.cuh"
+// The layers of package models, on row-major arrays. Each follows the Go code
+// of the same name, in that package or in internal/conv.
+#include "elements.cuh"
 
-// x and out are (rows, columns), and bias is (columns).
+// An Activation adds a bias for each channel to (items, channels, pixels), and
+// multiplies what is negative by a slope. A slope of 0 is a ReLU.
 template <class T>
-INLINE void bias_relu(const Extent& extent, T* out, const T* x, const T* bias, bool rectify) {
-  for_each_cell(extent, [&](i64, i64 row, i64 column) {
-    i64 i = row * extent.length[0] + column;
-    T sum = x[i] + bias[column];
-    out[i] = rectify && sum <= 0 ? 0 : sum;
-  });
-}
+struct Activation {
+  i64 items, channels, pixels;
+  const T *x, *bias;
+  T slope;
 
-template <class T>
-INLINE T through_relu(T gradient, T sum, bool rectify) {
-  return gradient * (rectify && sum <= 0 ? 0 : 1);
-}
+  INLINE T sum(i64 i) const { return x[i] + bias[i / pixels % channels]; }
+  INLINE T factor(i64 i) const { return sum(i) < 0 || (sum(i) == 0 && slope == 0) ? slope : 1; }
 
-template <class T>
-INLINE void bias_relu_grad(const Extent& extent, T* d_x, const T* x, const T* bias, const T* d_out, bool rectify) {
-  for_each_cell(extent, [&](i64, i64 row, i64 column) {
-    i64 i = row * extent.length[0] + column;
-    d_x[i] = through_relu(d_out[i], x[i] + bias[column], rectify);
-  });
-}
-
-// A thread sums one column, so the order is fixed.
-template <class T>
-INLINE void bias_grad(i64 rows, i64 columns, T* d_bias, const T* x, const T* bias, const T* d_out, bool rectify) {
-  i64 column = i64(blockIdx.x) * block_threads + threadIdx.x;
-  if (column >= columns) return;
-  T sum = 0;
-  for (i64 i = column; i < rows * columns; i += columns) sum += through_relu(d_out[i], x[i] + bias[column], rectify);
-  d_bias[column] = sum;
-}
-
-#define DENSE(T, F)                                                                                                  \
-  KERNEL(bias_relu_##F, EXTENT, T* out, const T* x, const T* bias, i64 rectify) {                                    \
-    bias_relu(EXTENT_OF, out, x, bias, rectify);                                                                     \
-  }                                                                                                                  \
-  KERNEL(bias_relu_grad_##F, EXTENT, T* d_x, const T* x, const T* bias, const T* d_out, i64 rectify) {               \
-    bias_relu_grad(EXTENT_OF, d_x, x, bias, d_out, rectify);                                                         \
-  }                                                                                                                  \
-  KERNEL(bias_grad_##F, i64 rows, i64 columns, T* d_bias, const T* x, const T* bias, const T* d_out, i64 rectify) { \
-    bias_grad(rows, columns, d_bias, x, bias, d_out, rectify);                                                       \
+  // Without d_out it gives the result, and with it the gradient of x.
+  INLINE void apply(T* out, const T* d_out) const {
+    i64 i = i64(blockIdx.x) * block_threads + threadIdx.x;
+    if (i < items * channels * pixels) out[i] = d_out ? d_out[i] * factor(i) : times(factor(i), sum(i));
   }
-DENSE(float, f32)
-DENSE(double, f64)
+
+  // A block takes one channel.
+  INLINE void bias_grad(T* d_bias, const T* d_out) const {
+    T total[1] = {};
+    for (i64 k = threadIdx.x; k < items * pixels; k += block_threads) {
+      i64 i = (k / pixels * channels + blockIdx.x) * pixels + k % pixels;
+      total[0] += d_out[i] * factor(i);
+    }
+    block_sums(total);
+    if (threadIdx.x == 0) d_bias[blockIdx.x] = total[0];
+  }
+};
+
+#define ACTIVATION(T) i64 items, i64 channels, i64 pixels, double slope, T *out, const T *x, const T *bias, const T *d_out
+#define ACTIVATION_OF(T) Activation<T>{items, channels, pixels, x, bias, T(slope)}
+
+// A Softmax is one row of logits, whose logarithm of a sum is kept as two terms.
+template <class T>
+struct Softmax {
+  const T* logits;
+  T top, log_sum;
+
+  INLINE Softmax(const T* logits, i64 classes) : logits(logits), top(logits[0]) {
+    T sum = 0;
+#pragma unroll 1
+    for (i64 c = 1; c < classes; c++) top = fmax(top, logits[c]);
+#pragma unroll 1
+    for (i64 c = 0; c < classes; c++) sum += exp(logits[c] - top);
+    log_sum = log(sum);
+  }
+
+  INLINE T log_probability(i64 c) const { return logits[c] - top - log_sum; }
+};
+
+// One block takes the batch. A label that is no class gives NaN.
+template <class T>
+INLINE void cross_entropy(i64 rows, i64 classes, T* loss, const T* logits, const i64* labels) {
+  T total[1] = {};
+  for (i64 i = threadIdx.x; i < rows; i += block_threads) {
+    total[0] -= labels[i] >= 0 && labels[i] < classes ? Softmax<T>(logits + i * classes, classes).log_probability(labels[i]) : T(NAN);
+  }
+  block_sums(total);
+  if (threadIdx.x == 0) *loss = total[0] / rows;
+}
+
+template <class T>
+INLINE void cross_entropy_grad(i64 rows, i64 classes, T* d_logits, const T* logits, const i64* labels, T d_loss) {
+  i64 i = i64(blockIdx.x) * block_threads + threadIdx.x;
+  if (i >= rows) return;
+  const Softmax<T> row(logits + i * classes, classes);
+#pragma unroll 1
+  for (i64 c = 0; c < classes; c++) {
+    T log_p = row.log_probability(c), p = log_p < -40 ? 0 : exp(log_p);
+    d_logits[i * classes + c] = (p - (c == labels[i])) * d_loss / rows;
+  }
+}
+
+// An Anchor is the predictions of one anchor in every cell of a level.
+template <class T>
+struct Anchor {
+  enum Field { shift = 0, size = 2, object = 4, first_class = 5 };
+  Array raw, result;  // (B, fields, cells) and (B, cells, columns)
+  i64 width;          // of the level
+  T stride, half_width, half_height;
+
+  INLINE T sigmoid(i64 n, i64 field, i64 cell) const { return 1 / (1 + exp(-raw.at<T>(n, field, cell))); }
+  INLINE T half_size(i64 n, int axis, i64 cell) const { return (axis ? half_height : half_width) * exp(raw.at<T>(n, size + axis, cell)); }
+
+  INLINE T decode(i64 n, i64 cell, i64 column, bool scores) const {
+    if (scores) return sigmoid(n, object, cell) * sigmoid(n, first_class + column, cell);
+    int axis = column % 2;
+    T centre = ((axis ? cell / width : cell % width) + sigmoid(n, shift + axis, cell)) * stride;
+    return centre + (column < 2 ? -1 : 1) * half_size(n, axis, cell);
+  }
+
+  // result holds gradients here. One of 0 hides a box that has overflowed.
+  INLINE T gradient(i64 n, i64 field, i64 cell, i64 classes, bool scores) const {
+    auto d = [&](i64 column) { return result.at<T>(n, cell, column); };
+    if (scores != (field >= object)) return 0;
+    const T own = sigmoid(n, field, cell), slope = own * (1 - own);
+    const int axis = field % 2;
+    if (field < size) return times(d(axis) + d(axis + 2), stride * slope);
+    if (field < object) return times(d(axis + 2) - d(axis), half_size(n, axis, cell));
+    if (field > object) return times(d(field - first_class), sigmoid(n, object, cell) * slope);
+    T sum = 0;
+#pragma unroll 1
+    for (i64 c = 0; c < classes; c++) sum += times(d(c), sigmoid(n, first_class + c, cell) * slope);
+    return sum;
+  }
+};
+
+#define ANCHOR ARRAY(raw), ARRAY(result), i64 level_width, double stride, double anchor_width, double anchor_height, i64 scores
+#define ANCHOR_OF(T) Anchor<T>{ARRAY_OF(raw), ARRAY_OF(result), level_width, T(stride), T(anchor_width / 2), T(anchor_height / 2)}
+
+#define LAYERS(T, F)                                                                                               \
+  KERNEL(activate_##F, ACTIVATION(T)) { ACTIVATION_OF(T).apply(out, d_out); }                                      \
+  KERNEL(bias_grad_##F, ACTIVATION(T)) { ACTIVATION_OF(T).bias_grad(out, d_out); }                                 \
+  KERNEL(cross_entropy_##F, i64 rows, i64 classes, T* loss, const T* logits, const i64* labels) {                  \
+    cross_entropy(rows, classes, loss, logits, labels);                                                            \
+  }                                                                                                                \
+  KERNEL(cross_entropy_grad_##F, i64 rows, i64 classes, T* out, const T* logits, const i64* labels, const T* d) {  \
+    cross_entropy_grad(rows, classes, out, logits, labels, *d);                                                    \
+  }                                                                                                                \
+  KERNEL(decode_##F, EXTENT, ANCHOR) {                                                                             \
+    const auto a = ANCHOR_OF(T);                                                                                   \
+    for_each_cell(EXTENT_OF, [&](i64 n, i64 y, i64 x) { a.result.at<T>(n, y, x) = a.decode(n, y, x, scores); });   \
+  }                                                                                                                \
+  KERNEL(decode_grad_##F, EXTENT, ANCHOR, ARRAY(d_raw), i64 classes) {                                             \
+    const auto a = ANCHOR_OF(T);                                                                                   \
+    const Array out = ARRAY_OF(d_raw);                                                                             \
+    for_each_cell(EXTENT_OF, [&](i64 n, i64 y, i64 x) { out.at<T>(n, y, x) = a.gradient(n, y, x, classes, scores); }); \
+  }
+LAYERS(float, f32)
+LAYERS(double, f64)

@@ -1,5 +1,6 @@
 // All our kernels, as one module.
 #include "arrays.cu"
+#include "convolve.cu"
 #include "grid.cu"
 #include "models.cu"
 #include "nms.cu"
