@@ -70,3 +70,5 @@ define install
 	"$(CONDA)" create -y -q -p "$(CACHE)/$(1)" --override-channels -c conda-forge $(2) && \
 	touch "$(CACHE)/$(1)/.complete"; }
 endef
+
+include cuda/cuda.mk

@@ -54,10 +54,11 @@ void compare_parameters(const Kernel& kernel, const std::string& declarations) {
 
 // The driver API does not say how many arguments there are. But cu takes the
 // array from malloc, and points it at consecutive words.
-size_t count_arguments(void** arguments) {
+size_t count_arguments(void** arguments, size_t expected) {
   size_t count = 0, room = malloc_usable_size(arguments) / sizeof(void*);
-  while (count < room && arguments[count] == static_cast<uint64_t*>(arguments[0]) + count) count++;
-  return count;
+  while (count < room && arguments[count] && arguments[count] == static_cast<uint64_t*>(arguments[0]) + count) count++;
+  // After an even number of words comes a chunk, whose address malloc may have left here.
+  return count == expected + 1 && expected % 2 == 0 ? expected : count;
 }
 
 }  // namespace
@@ -86,7 +87,7 @@ std::map<std::string, const Kernel*> load_ptx(const std::string& ptx) {
 }
 
 std::vector<uint64_t> read_arguments(const Kernel& kernel, void** arguments) {
-  std::vector<uint64_t> words(count_arguments(arguments));
+  std::vector<uint64_t> words(count_arguments(arguments, kernel.parameters.size()));
   for (size_t i = 0; i < words.size(); i++) {
     memcpy(&words[i], arguments[i], sizeof words[i]);
     arguments[i] = nullptr;  // or the next array in this memory would seem longer

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/gorgonia-spatial/spatial/internal/boxes"
@@ -53,18 +52,7 @@ func (s suppression) set() (boxes.Set[float32], error) {
 	if s.file == "" {
 		return boxes.Generate[float32](s.spread, s.n, boxes.Options{Seed: 1, Classes: s.classes}), nil
 	}
-	var set boxes.Set[float32]
-	a, err := npy.Load(s.file)
-	if err != nil {
-		return set, err
-	}
-	if len(a.Shape) != 2 || a.Shape[0] == 0 || a.Shape[1] != 5 {
-		return set, fmt.Errorf("%s: shape is %v, want (N,5)", s.file, a.Shape)
-	}
-	for row := range slices.Chunk(npy.Values[float32](a), 5) {
-		set.Boxes, set.Scores = append(set.Boxes, row[:4]...), append(set.Scores, row[4])
-	}
-	return set, nil
+	return boxes.Load(s.file)
 }
 
 func integers(values []int) npy.Array {

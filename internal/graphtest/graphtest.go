@@ -48,10 +48,13 @@ func (b Builder) node(name string, shape []int, value func(i int) float64) *G.No
 	return G.NodeFromAny(b.Graph, v, G.WithName(name))
 }
 
-// At returns element i of a floating-point tensor, in row-major order.
+// At returns element i of a tensor of floats or ints, in row-major order.
 func At(t op.Tensor, i int) float64 {
-	if t.Dtype == G.Float32 {
+	switch t.Dtype {
+	case G.Float32:
 		return float64(op.Flat[float32](t)[i])
+	case G.Int:
+		return float64(op.Flat[int](t)[i])
 	}
 	return op.Flat[float64](t)[i]
 }
@@ -77,7 +80,11 @@ func Run(t testing.TB, nodes ...*G.Node) [][]float64 {
 	machine := G.NewTapeMachine(nodes[0].Graph())
 	defer machine.Close()
 	require.NoError(t, machine.RunAll())
+	return flatten(t, nodes, values)
+}
 
+func flatten(t testing.TB, nodes []*G.Node, values []G.Value) [][]float64 {
+	t.Helper()
 	results := make([][]float64, len(nodes))
 	for i, n := range nodes {
 		x, err := op.TensorOf(values[i], op.Form{Dtype: n.Dtype(), Shape: n.Shape()})

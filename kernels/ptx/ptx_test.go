@@ -1,0 +1,42 @@
+package ptx_test
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gorgonia-spatial/spatial/kernels/ptx"
+)
+
+func ExampleModule_Kernels() {
+	m := ptx.Elementwise()[0]
+	fmt.Println(m.Name, m.Kernels()[:2])
+	// Output: elembinop [add_vv_f32 add_vs_f32]
+}
+
+// ptxas may fuse a floating-point add, sub or mul that names no rounding mode.
+func TestNothingInNMSCanBeFusedOrApproximated(t *testing.T) {
+	inexact := regexp.MustCompile(`(fma|mad)\.\S*f(32|64)|(add|sub|mul)\.f(32|64)|\.approx|\.ftz|div\.full`)
+	checked := 0
+	for _, entry := range strings.Split(ptx.Spatial().Text, ".entry ") {
+		if name, _, _ := strings.Cut(entry, "("); strings.HasPrefix(name, "nms_") {
+			assert.Empty(t, inexact.FindString(entry), name)
+			checked += strings.Count(entry, "div.rn.f")
+		}
+	}
+	require.GreaterOrEqual(t, checked, 4, "two kernels divide, in two types")
+}
+
+func TestEveryParameterHasEightBytes(t *testing.T) {
+	for _, m := range append(ptx.Elementwise(), ptx.Spatial()) {
+		for _, entry := range strings.Split(m.Text, ".entry ")[1:] {
+			head, _, _ := strings.Cut(entry, ")")
+			wide := strings.Count(head, ".param .u64 ") + strings.Count(head, ".param .f64 ")
+			assert.Equal(t, strings.Count(head, ".param "), wide, head)
+		}
+	}
+}
