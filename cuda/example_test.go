@@ -113,8 +113,8 @@ func ExampleNMS() {
 func ExampleGather() {
 	q, stop := start()
 	defer stop()
-	masks := alloc[uint8](1, 2, 2)
-	try(cuda.Gather(q, masks, upload([]uint8{1, 2, 3, 4}, 1, 2, 2), upload([]int{1, -1}, 1, 2)))
+	masks := alloc[float32](1, 2, 2)
+	try(cuda.Gather(q, masks, upload([]float32{1, 2, 3, 4}, 1, 2, 2), upload([]int{1, -1}, 1, 2)))
 	fmt.Println(download(masks))
 	// Output: [3 4 0 0]
 }

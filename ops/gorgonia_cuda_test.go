@@ -62,7 +62,7 @@ func TestGorgoniasCUDAMachineHasTheDocumentedFaults(t *testing.T) {
 			for _, memory := range []tensor.Memory{get(32), get(32), get(32), get(32)}[:3] {
 				machine.Put(0, memory, 32)
 			}
-			assert.Panics(t, func() { get(128) })
+			assert.Panics(t, func() { _, _ = get(128), get(128) })
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
