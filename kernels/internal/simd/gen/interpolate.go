@@ -32,20 +32,27 @@ func offsetOf(offset array, i reg.Register, k int) reg.Register {
 // pairs loads a pair of values from each line for a vector of positions. They
 // come in two registers a line, in the order that unzip needs.
 func (v vector) pairs(lines []array, offset array, i reg.Register) [][2]ymm {
-	loaded := make([][2]ymm, len(lines))
-	for half, positions := range choose(v, [][]int{{0, 1, 4, 5}, {2, 3, 6, 7}}, [][]int{{0, 2}, {1, 3}}) {
-		for slot, k := range positions {
-			o := offsetOf(offset, i, k)
+	// quarter loads 16 bytes from each line: the pairs of one position, or of two.
+	quarter := func(first int) (loaded []ymm) {
+		o := offsetOf(offset, i, first)
+		for _, line := range lines {
+			loaded = append(loaded, low(choose(v, x86.VMOVSD, x86.VMOVUPD), line.at(o)))
+		}
+		if v == single {
+			o = offsetOf(offset, i, first+1)
 			for l, line := range lines {
-				switch r := &loaded[l][half]; {
-				case slot == 0:
-					*r = low(choose(v, x86.VMOVSD, x86.VMOVUPD), line.at(o))
-				case v == single:
-					*r = blend(*r, double.broadcast(line.at(o)), 3<<(2*slot))
-				default:
-					build.VINSERTF128(operand.U8(1), line.at(o), *r, *r)
-				}
+				build.VMOVHPS(line.at(o), loaded[l].AsX(), loaded[l].AsX())
 			}
+		}
+		return loaded
+	}
+	loaded := make([][2]ymm, len(lines))
+	for half := range 2 {
+		first := half * v.lanes() / 4
+		lower, upper := quarter(first), quarter(first+v.lanes()/2)
+		for l := range lines {
+			build.VINSERTF128(operand.U8(1), upper[l].AsX(), lower[l], lower[l])
+			loaded[l][half] = lower[l]
 		}
 	}
 	return loaded
