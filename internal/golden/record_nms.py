@@ -5,7 +5,7 @@ The archive holds the inputs, named by one word, and the cases, named "PEER CALL
 
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import onnxruntime
@@ -14,7 +14,7 @@ import torchvision
 from numpy.typing import NDArray
 from onnx import TensorProto, helper
 
-Array = NDArray[Any]
+Array: TypeAlias = NDArray[Any]
 
 # The test knows these too.
 MIN_SCORE = 0.25

@@ -9,9 +9,9 @@ import (
 
 const (
 	// fullCell is the most boxes that are quicker to search in any order than to arrange.
-	fullCell = 4 * fanOut
+	fullCell = 3 * fanOut
 	// maxCellBits limits the cells of one division, so that their counts stay in cache.
-	maxCellBits = 13
+	maxCellBits = 15
 	// maxDepth limits the divisions of a cell whose boxes crowd ever closer to a point.
 	maxDepth = 24
 )

@@ -15,8 +15,8 @@ func init() {
 	single = loops[float32]{
 		simd.SelectScores32, simd.CountDigits, simd.MoveItems,
 		simd.PackBoxes32, simd.SpanBoxes32, simd.LocateBoxes32,
-		simd.EncloseNodes32, simd.CompareNodes32, simd.ExpandVisits,
+		simd.EncloseNodes32, simd.FirstLive, simd.CompareNodes32, simd.ExpandVisits,
 	}
-	double.countDigits, double.moveItems = simd.CountDigits, simd.MoveItems
+	double.countDigits, double.moveItems, double.firstLive = simd.CountDigits, simd.MoveItems, simd.FirstLive
 	double.encloseNodes, double.compareNodes, double.expandVisits = simd.EncloseNodes64, simd.CompareNodes64, simd.ExpandVisits
 }

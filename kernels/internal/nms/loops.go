@@ -17,6 +17,7 @@ type loops[T Float] struct {
 	locateBoxes func(items []item, nodes []node[T], grid *[3][4]T)
 
 	encloseNodes func(parent *node[T], children []node[T])
+	firstLive    func(batch, ranked []item, live []uint16) (n, seen int)
 	compareNodes func(hits []uint16, visits []uint32, nodes []node[T], live []uint16, probes *node[T], iou T)
 	expandVisits func(next, visits []uint32, hits []uint16) int
 }
@@ -28,7 +29,7 @@ func portableLoops[T Float]() loops[T] {
 	return loops[T]{
 		selectScores[T], countDigits, moveItems,
 		packBoxes[T], spanBoxes[T], locateBoxes[T],
-		encloseNodes[T], compareNodes[T], expandVisits,
+		encloseNodes[T], firstLive, compareNodes[T], expandVisits,
 	}
 }
 

@@ -87,6 +87,13 @@ func (tr *trace[T]) searching(nodes []node[T], iou T) {
 	for i := range visits {
 		visits[i] = uint32(tr.rng.IntN(len(nodes) * fanOut))
 	}
+	batch, ranked := fenced[item](tr, fanOut), fenced[item](tr, 15+len(nodes))
+	for i := range ranked {
+		ranked[i] = item(visits[i])<<32 | item(i)
+	}
+	taken, seen := tr.firstLive(batch, ranked, live)
+	tr.results["firstLive"] = []any{batch[:taken], seen}
+
 	tr.compareNodes(hits, visits, nodes, live, &probes, iou)
 	tr.results["compareNodes"] = hits
 

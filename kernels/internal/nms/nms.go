@@ -59,8 +59,9 @@ type solver[T Float] struct {
 	arranger[T]
 	tree[T]
 
-	ranked, grouped []item
-	isKept          []bool
+	// The candidates by index, by score, and by class and then score.
+	selected, ranked, grouped []item
+	isKept                    []bool
 }
 
 func (s *solver[T]) solve(p Problem[T]) []int {
@@ -87,7 +88,8 @@ func (s *solver[T]) deepen() []item {
 		if share < 0.25 {
 			lowest = max(lowest, s.scoreOfBest(share))
 		}
-		kept := s.suppress(s.rank(lowest), limit)
+		s.rank(lowest)
+		kept := s.suppress(limit)
 		if len(kept) == limit || lowest == s.LowestScore {
 			return kept
 		}
@@ -109,25 +111,26 @@ func (s *solver[T]) scoreOfBest(share float64) T {
 	return score
 }
 
-// rank returns the boxes that score at least lowest, best first.
-func (s *solver[T]) rank(lowest T) []item {
-	s.ranked = resize(s.ranked, len(s.Scores))
+// rank lists the boxes that score at least lowest, as selected and as ranked.
+func (s *solver[T]) rank(lowest T) {
+	s.selected = resize(s.selected, len(s.Scores))
 	whole := len(s.Scores) / lanes * lanes
-	n, ones, zeros := s.selectScores(s.ranked, s.Scores[:whole], 0, lowest)
-	more, moreOnes, moreZeros := selectScores(s.ranked[n:], s.Scores[whole:], int32(whole), lowest)
-	ranked := s.ranked[:n+more]
-	s.sort(ranked, (ones|moreOnes)&(zeros|moreZeros))
+	n, ones, zeros := s.selectScores(s.selected, s.Scores[:whole], 0, lowest)
+	more, moreOnes, moreZeros := selectScores(s.selected[n:], s.Scores[whole:], int32(whole), lowest)
+	s.selected = s.selected[:n+more]
+
+	s.ranked = append(s.ranked[:0], s.selected...)
+	s.sort(s.ranked, (ones|moreOnes)&(zeros|moreZeros))
 	if !isSingle[T]() {
-		s.sort(ranked, rekey(ranked, func(i int) uint32 { return uint32(descending(s.Scores[i]) >> 32) }))
+		s.sort(s.ranked, rekey(s.ranked, func(i int) uint32 { return uint32(descending(s.Scores[i]) >> 32) }))
 	}
-	return ranked
 }
 
-// suppress reduces ranked, in place, to the first limit boxes that are kept.
-func (s *solver[T]) suppress(ranked []item, limit int) []item {
-	classes := s.Classes
+// suppress returns the first limit ranked boxes that are kept.
+func (s *solver[T]) suppress(limit int) []item {
+	ranked, classes := s.ranked, s.Classes
 	if classes == nil {
-		return s.suppressClass(ranked, limit)
+		return s.suppressClass(ranked, s.selected, limit)
 	}
 	s.grouped = append(s.grouped[:0], ranked...)
 	s.sort(s.grouped, rekey(s.grouped, func(i int) uint32 { return uint32(classes[i]) }))
@@ -140,7 +143,7 @@ func (s *solver[T]) suppress(ranked []item, limit int) []item {
 		for n < len(rest) && classes[indexOf(rest[n])] == class {
 			n++
 		}
-		for _, it := range s.suppressClass(rest[:n], min(limit, s.MaxPerClass)) {
+		for _, it := range s.suppressClass(rest[:n], rest[:n], min(limit, s.MaxPerClass)) {
 			s.isKept[indexOf(it)] = true
 		}
 		rest = rest[n:]
@@ -153,9 +156,10 @@ func (s *solver[T]) suppress(ranked []item, limit int) []item {
 	return ranked[:min(n, limit)]
 }
 
-// suppressClass is suppress for boxes of one class.
-func (s *solver[T]) suppressClass(ranked []item, limit int) []item {
-	if len(ranked) > 0 && !s.plant(ranked) {
+// suppressClass reduces ranked, boxes of one class, to the first limit that are kept.
+// members is the same boxes in the order that is quickest to read.
+func (s *solver[T]) suppressClass(ranked, members []item, limit int) []item {
+	if len(ranked) > 0 && !s.plant(members) {
 		if ranked = s.dropInfinite(ranked); len(ranked) > 0 {
 			s.plant(ranked)
 		}
@@ -163,10 +167,8 @@ func (s *solver[T]) suppressClass(ranked []item, limit int) []item {
 	if len(ranked) <= 1 || s.IoU == 1 {
 		return ranked[:min(len(ranked), limit)]
 	}
-	if len(ranked) > fanOut {
-		s.arrange()
-		s.grow()
-	}
+	s.arrange()
+	s.grow(ranked)
 	kept := ranked[:0]
 	for rest := ranked; len(rest) > 0 && len(kept) < limit; {
 		rest = s.takeBatch(rest)

@@ -15,14 +15,14 @@ type tree[T Float] struct {
 	depth         int    // the number of levels above the leaves
 	order         []item // the boxes in the leaves
 	// live has a bit for each entry of each node that may still hold a box.
-	live []uint16
-	// places has, by a box's index, fanOut times its leaf's number plus its entry.
-	places []uint32
+	live   []uint16
+	places []uint32 // scratch, by a box's index
 
 	batch        []item // the boxes in probes
 	probes       [1]node[T]
 	visits, next []uint32
 	hits         []uint16
+	fetched      T // only keeps fetch from being compiled away
 }
 
 // plant sizes the tree for some boxes and packs them into its leaves. It reports
@@ -36,7 +36,8 @@ func (s *solver[T]) plant(boxes []item) bool {
 	}
 	s.nodes = resize(s.nodes, first+leaves)
 	s.leaves = s.nodes[first:]
-	s.order = append(resize(s.order, leaves*fanOut)[:0], boxes...)
+	s.order = resize(s.order, leaves*fanOut)[:len(boxes)] // with room to pad
+	copy(s.order, boxes)
 
 	most := (leaves + 1) * fanOut // every probe visits every leaf, and expandVisits writes past that
 	s.visits, s.next, s.hits = resize(s.visits, most), resize(s.next, most), resize(s.hits, most)
@@ -56,14 +57,18 @@ func pad(boxes []item) []item {
 	return boxes
 }
 
-// grow builds the levels above the leaves, and makes every box live.
-func (s *solver[T]) grow() {
+// grow builds the levels above the leaves, and makes every box live. The key of each
+// ranked box becomes its place: fanOut times its leaf's number, plus its entry.
+func (s *solver[T]) grow(ranked []item) {
 	first := len(s.nodes) - len(s.leaves)
 	s.live, s.places = resize(s.live, len(s.nodes)), resize(s.places, len(s.Scores))
 	places, place := s.places, uint32(first*fanOut)
 	for _, it := range s.order {
 		places[indexOf(it)] = place
 		place++
+	}
+	for at, it := range ranked {
+		ranked[at] = item(places[indexOf(it)])<<32 | item(uint32(it))
 	}
 	for count := s.enliven(first, len(s.order)); first > 0; count = s.enliven(first, count) {
 		children := s.nodes[first : first+count]
@@ -89,15 +94,11 @@ func (t *tree[T]) enliven(first, entries int) int {
 // takeBatch moves the first fanOut live boxes of ranked from the tree to the
 // probes, and returns the boxes that it did not reach.
 func (s *solver[T]) takeBatch(ranked []item) []item {
-	if s.depth == 0 { // one leaf is one batch
-		s.batch, s.probes[0] = append(s.batch[:0], ranked...), s.leaves[0]
-		return nil
-	}
 	s.batch = resize(s.batch, fanOut)
-	n, seen := firstLive((*[fanOut]item)(s.batch), ranked, s.places, s.live)
+	n, seen := s.firstLive(s.batch, ranked, s.live)
 	s.batch = s.batch[:n]
 	for _, it := range s.batch {
-		place := s.places[indexOf(it)]
+		place := it >> 32
 		s.live[place/fanOut] &^= 1 << (place % fanOut)
 	}
 	if n > 0 {
@@ -106,15 +107,16 @@ func (s *solver[T]) takeBatch(ranked []item) []item {
 	return ranked[seen:]
 }
 
-// firstLive copies live boxes from ranked to batch until it is full. It returns
+// firstLive copies live boxes from ranked to batch until it has fanOut. It returns
 // how many, and how many it has seen.
-func firstLive(batch *[fanOut]item, ranked []item, places []uint32, live []uint16) (n, seen int) {
-	for ; seen < len(ranked) && n < fanOut; seen++ {
-		place := places[indexOf(ranked[seen])]
-		batch[n] = ranked[seen]
-		n += int(live[place/fanOut] >> (place % fanOut) & 1)
+func firstLive(batch, ranked []item, live []uint16) (n, seen int) {
+	for at, it := range ranked {
+		batch[n] = it
+		if n += int(uint32(live[it>>32/fanOut]) >> (it >> 32 % fanOut) & 1); n == fanOut {
+			return n, at + 1
+		}
 	}
-	return n, seen
+	return n, len(ranked)
 }
 
 // everyProbe visits node 0, and everyEntry has all of it live.
@@ -144,6 +146,9 @@ func (s *solver[T]) removeOverlaps(probes []uint32) {
 		n := s.expandVisits(next, visits, hits)
 		visits, next = next[:n], visits[:cap(visits)]
 	}
+	if len(s.nodes) > cachedNodes {
+		s.fetch(visits)
+	}
 	s.compareNodes(hits, visits, s.nodes, live, &s.probes[0], s.IoU)
 	for at, hit := range hits[:len(visits)] {
 		k := visits[at] / fanOut
@@ -153,4 +158,18 @@ func (s *solver[T]) removeOverlaps(probes []uint32) {
 			live[(k-1)/fanOut] &^= 1 << ((k - 1) % fanOut)
 		}
 	}
+}
+
+// cachedNodes is about as many nodes as stay in a core's own cache.
+const cachedNodes = 4096
+
+// fetch reads a little of each field of the visited nodes. The loop is so short that
+// the processor waits for all those cache lines at once, and not for a few at a time.
+func (t *tree[T]) fetch(visits []uint32) {
+	var sum T
+	for _, visit := range visits {
+		n := &t.nodes[visit/fanOut]
+		sum += n[left][0] + n[top][0] + n[right][0] + n[bottom][0] + n[area][0]
+	}
+	t.fetched = sum
 }

@@ -632,6 +632,21 @@ func LocateBoxes32(items []uint64, nodes [][5][16]float32, grid *[3][4]float32)
 //go:noescape
 func EncloseNodes32(parent *[5][16]float32, children [][5][16]float32)
 
+// FirstLive equals this function of package nms:
+//
+//	func firstLive(batch, ranked []item, live []uint16) (n, seen int) {
+//		for at, it := range ranked {
+//			batch[n] = it
+//			if n += int(uint32(live[it>>32/fanOut]) >> (it >> 32 % fanOut) & 1); n == fanOut {
+//				return n, at + 1
+//			}
+//		}
+//		return n, len(ranked)
+//	}
+//
+//go:noescape
+func FirstLive(batch []uint64, ranked []uint64, live []uint16) (n int, seen int)
+
 // CompareNodes32 equals this function of package nms:
 //
 //	func compareNodes[T Float](hits []uint16, visits []uint32, nodes []node[T], live []uint16, probes *node[T], iou T) {

@@ -3448,7 +3448,7 @@ done119:
 	RET
 
 // func MoveItems(to []uint64, from []uint64, starts []uint32, shift int)
-// Requires: AVX, BMI2
+// Requires: AVX, BMI2, MMX+
 TEXT ·MoveItems(SB), NOSPLIT, $0-80
 	MOVQ  to_base+0(FP), AX
 	MOVQ  from_base+24(FP), CX
@@ -3462,16 +3462,17 @@ TEXT ·MoveItems(SB), NOSPLIT, $0-80
 	JEQ   done121
 
 loop122:
-	MOVQ  (CX)(R8*8), R9
-	SHRXQ SI, R9, R10
-	ANDQ  BX, R10
-	MOVL  (DX)(R10*4), R11
-	MOVQ  R9, (AX)(R11*8)
-	INCL  R11
-	MOVL  R11, (DX)(R10*4)
-	ADDQ  $0x01, R8
-	CMPQ  R8, DI
-	JLT   loop122
+	MOVQ       (CX)(R8*8), R9
+	SHRXQ      SI, R9, R10
+	ANDQ       BX, R10
+	MOVL       (DX)(R10*4), R11
+	MOVQ       R9, (AX)(R11*8)
+	PREFETCHT0 64(AX)(R11*8)
+	INCL       R11
+	MOVL       R11, (DX)(R10*4)
+	ADDQ       $0x01, R8
+	CMPQ       R8, DI
+	JLT        loop122
 
 done121:
 	VZEROUPPER
@@ -3958,6 +3959,41 @@ done129:
 	VZEROUPPER
 	RET
 
+// func FirstLive(batch []uint64, ranked []uint64, live []uint16) (n int, seen int)
+// Requires: AVX
+TEXT ·FirstLive(SB), NOSPLIT, $0-88
+	MOVQ  batch_base+0(FP), AX
+	MOVQ  ranked_base+24(FP), CX
+	MOVQ  live_base+48(FP), DX
+	XORL  BX, BX
+	XORL  SI, SI
+	MOVQ  ranked_len+32(FP), DI
+	XORL  R8, R8
+	TESTQ DI, DI
+	JEQ   done132
+
+loop133:
+	MOVQ    (CX)(R8*8), SI
+	MOVQ    SI, (AX)(BX*8)
+	MOVL    4(CX)(R8*8), R9
+	SHRQ    $0x24, SI
+	MOVWLZX (DX)(SI*2), SI
+	BTW     R9, SI
+	ADCQ    $0x00, BX
+	LEAQ    1(R8), SI
+	CMPQ    BX, $0x10
+	JEQ     full131
+	ADDQ    $0x01, R8
+	CMPQ    R8, DI
+	JLT     loop133
+
+done132:
+full131:
+	MOVQ BX, n+72(FP)
+	MOVQ SI, seen+80(FP)
+	VZEROUPPER
+	RET
+
 // func CompareNodes32(hits []uint16, visits []uint32, nodes [][5][16]float32, live []uint16, probes *[5][16]float32, iou float32)
 // Requires: AVX
 TEXT ·CompareNodes32(SB), NOSPLIT, $0-108
@@ -3971,9 +4007,9 @@ TEXT ·CompareNodes32(SB), NOSPLIT, $0-108
 	MOVQ         visits_len+32(FP), DI
 	XORL         R8, R8
 	TESTQ        DI, DI
-	JEQ          done131
+	JEQ          done134
 
-loop132:
+loop135:
 	MOVL         (CX)(R8*4), R9
 	MOVQ         R9, R11
 	ANDQ         $0x0f, R11
@@ -4020,9 +4056,9 @@ loop132:
 	MOVW         R11, (AX)(R8*2)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          loop132
+	JLT          loop135
 
-done131:
+done134:
 	VZEROUPPER
 	RET
 
@@ -4043,9 +4079,9 @@ TEXT ·ExpandVisits(SB), NOSPLIT, $0-80
 	MOVQ  visits_len+32(FP), DI
 	XORL  R8, R8
 	TESTQ DI, DI
-	JEQ   done133
+	JEQ   done136
 
-loop134:
+loop137:
 	VBROADCASTSS (CX)(R8*4), Y0
 	VANDPS       constant53<>+0(SB), Y0, Y1
 	VXORPS       Y1, Y0, Y0
@@ -4069,9 +4105,9 @@ loop134:
 	ADDQ         R9, SI
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          loop134
+	JLT          loop137
 
-done133:
+done136:
 	MOVQ SI, ret+72(FP)
 	VZEROUPPER
 	RET
@@ -4107,13 +4143,13 @@ TEXT ·Ramp64(SB), NOSPLIT, $0-64
 	VMOVUPS      constant56<>+0(SB), Y4
 	MOVQ         height+24(FP), BX
 
-loop135:
+loop138:
 	VMOVUPS     Y0, Y5
 	VFMADD231PD Y2, Y3, Y5
 	XORL        SI, SI
 	VMOVUPS     constant57<>+0(SB), Y6
 
-loop136:
+loop139:
 	VMOVUPS     Y5, Y7
 	VFMADD231PD Y1, Y6, Y7
 	VMOVUPS     Y7, (AX)(SI*8)
@@ -4121,13 +4157,13 @@ loop136:
 	VMOVUPS     Y6, Y6
 	ADDQ        $0x04, SI
 	CMPQ        SI, CX
-	JLT         loop136
+	JLT         loop139
 	LEAQ        (AX)(CX*8), AX
 	VADDPD      constant58<>+0(SB), Y3, Y3
 	VMOVUPS     Y3, Y3
 	ADDQ        $0x01, DX
 	CMPQ        DX, BX
-	JLT         loop135
+	JLT         loop138
 	VZEROUPPER
 	RET
 
@@ -4159,14 +4195,14 @@ TEXT ·Scale64(SB), NOSPLIT, $0-48
 	XORL         CX, CX
 	MOVQ         x_len+8(FP), DX
 
-loop137:
+loop140:
 	VMOVUPS     Y2, Y3
 	VADDPD      (AX)(CX*8), Y0, Y4
 	VFMADD231PD Y1, Y4, Y3
 	VMOVUPS     Y3, (AX)(CX*8)
 	ADDQ        $0x04, CX
 	CMPQ        CX, DX
-	JLT         loop137
+	JLT         loop140
 	VZEROUPPER
 	RET
 
@@ -4178,13 +4214,13 @@ TEXT ·Add64(SB), NOSPLIT, $0-48
 	XORL DX, DX
 	MOVQ dst_len+8(FP), BX
 
-loop138:
+loop141:
 	VMOVUPS (AX)(DX*8), Y0
 	VADDPD  (CX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop138
+	JLT     loop141
 	VZEROUPPER
 	RET
 
@@ -4196,13 +4232,13 @@ TEXT ·Divide64(SB), NOSPLIT, $0-48
 	XORL DX, DX
 	MOVQ dst_len+8(FP), BX
 
-loop139:
+loop142:
 	VMOVUPS (AX)(DX*8), Y0
 	VDIVPD  (CX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop139
+	JLT     loop142
 	VZEROUPPER
 	RET
 
@@ -4215,7 +4251,7 @@ TEXT ·Multiply64(SB), NOSPLIT, $0-72
 	XORL BX, BX
 	MOVQ dst_len+8(FP), SI
 
-loop140:
+loop143:
 	VMOVUPS (CX)(BX*8), Y0
 	VMULPD  (DX)(BX*8), Y0, Y1
 	VCMPPD  $0x04, constant0<>+0(SB), Y0, Y0
@@ -4223,7 +4259,7 @@ loop140:
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     loop140
+	JLT     loop143
 	VZEROUPPER
 	RET
 
@@ -4236,7 +4272,7 @@ TEXT ·AddProduct64(SB), NOSPLIT, $0-72
 	XORL BX, BX
 	MOVQ dst_len+8(FP), SI
 
-loop141:
+loop144:
 	VMOVUPS (CX)(BX*8), Y0
 	VMULPD  (DX)(BX*8), Y0, Y1
 	VCMPPD  $0x04, constant0<>+0(SB), Y0, Y0
@@ -4245,7 +4281,7 @@ loop141:
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     loop141
+	JLT     loop144
 	VZEROUPPER
 	RET
 
@@ -4260,7 +4296,7 @@ TEXT ·Bounds64(SB), NOSPLIT, $0-40
 	XORL    CX, CX
 	MOVQ    x_len+8(FP), DX
 
-loop142:
+loop145:
 	VMOVUPS    (AX)(CX*8), Y3
 	VMINPD     Y3, Y0, Y0
 	VMAXPD     Y3, Y1, Y1
@@ -4268,7 +4304,7 @@ loop142:
 	VORPS      Y3, Y2, Y2
 	ADDQ       $0x04, CX
 	CMPQ       CX, DX
-	JLT        loop142
+	JLT        loop145
 	VORPS      Y2, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y3
 	VMINPD     Y3, Y0, Y3
@@ -4304,7 +4340,7 @@ TEXT ·Moments64(SB), NOSPLIT, $0-96
 	XORL    BX, BX
 	MOVQ    x_len+8(FP), SI
 
-loop143:
+loop146:
 	VMOVUPS     (AX)(BX*8), Y3
 	VADDPD      Y3, Y0, Y0
 	VMOVUPS     Y0, Y0
@@ -4312,7 +4348,7 @@ loop143:
 	VFMADD231PD (DX)(BX*8), Y3, Y2
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLT         loop143
+	JLT         loop146
 	VPERM2F128  $0x01, Y0, Y0, Y3
 	VADDPD      Y3, Y0, Y0
 	VPERMILPS   $0x4e, Y0, Y3
@@ -4341,7 +4377,7 @@ TEXT ·Clamp64(SB), NOSPLIT, $0-56
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop144:
+loop147:
 	VMOVUPS (AX)(DX*8), Y2
 	VMAXPD  Y1, Y2, Y3
 	VMINPD  Y0, Y3, Y3
@@ -4353,7 +4389,7 @@ loop144:
 	VMOVUPS Y2, (CX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop144
+	JLT     loop147
 	VZEROUPPER
 	RET
 
@@ -4372,7 +4408,7 @@ TEXT ·Reflect64(SB), NOSPLIT, $0-72
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop145:
+loop148:
 	VMOVUPS      (AX)(DX*8), Y6
 	VSUBPD       Y0, Y6, Y7
 	VMULPD       Y3, Y7, Y7
@@ -4393,7 +4429,7 @@ loop145:
 	VMOVUPS      Y6, (CX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          loop145
+	JLT          loop148
 	VZEROUPPER
 	RET
 
@@ -4411,7 +4447,7 @@ TEXT ·Wrap64(SB), NOSPLIT, $0-32
 	XORL         CX, CX
 	MOVQ         x_len+8(FP), DX
 
-loop146:
+loop149:
 	VMOVUPS      (AX)(CX*8), Y1
 	VDIVPD       Y0, Y1, Y2
 	VROUNDPD     $0x09, Y2, Y2
@@ -4419,7 +4455,7 @@ loop146:
 	VMOVUPS      Y1, (AX)(CX*8)
 	ADDQ         $0x04, CX
 	CMPQ         CX, DX
-	JLT          loop146
+	JLT          loop149
 	VZEROUPPER
 	RET
 
@@ -4433,7 +4469,7 @@ TEXT ·WeighNearest64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop147:
+loop150:
 	VMOVUPS  (AX)(SI*8), Y0
 	VROUNDPD $0x08, Y0, Y0
 	VMOVUPS  constant58<>+0(SB), Y1
@@ -4443,7 +4479,7 @@ loop147:
 	VMOVUPS  Y2, (BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      loop147
+	JLT      loop150
 	VZEROUPPER
 	RET
 
@@ -4457,7 +4493,7 @@ TEXT ·WeighLinear64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop148:
+loop151:
 	VMOVUPS  (AX)(SI*8), Y0
 	VROUNDPD $0x09, Y0, Y1
 	VMOVUPS  constant58<>+0(SB), Y2
@@ -4473,7 +4509,7 @@ loop148:
 	VMOVUPS  Y2, 8320(BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      loop148
+	JLT      loop151
 	VZEROUPPER
 	RET
 
@@ -4493,7 +4529,7 @@ TEXT ·WeighCubic64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop149:
+loop152:
 	VMOVUPS     (AX)(SI*8), Y0
 	VROUNDPD    $0x09, Y0, Y1
 	VSUBPD      Y1, Y0, Y0
@@ -4545,7 +4581,7 @@ loop149:
 	VMOVUPS     Y2, 16640(BX)(SI*8)
 	ADDQ        $0x04, SI
 	CMPQ        SI, DI
-	JLT         loop149
+	JLT         loop152
 	VZEROUPPER
 	RET
 
@@ -4623,7 +4659,7 @@ TEXT ·Admit64(SB), NOSPLIT, $0-120
 	XORL         SI, SI
 	MOVQ         offset_len+8(FP), DI
 
-loop150:
+loop153:
 	VMOVUPS    (CX)(SI*8), Y4
 	VCMPPD     $0x1d, Y0, Y4, Y5
 	VCMPPD     $0x12, Y1, Y4, Y6
@@ -4642,7 +4678,7 @@ loop150:
 	VMOVUPS    Y4, (AX)(SI*8)
 	ADDQ       $0x04, SI
 	CMPQ       SI, DI
-	JLT        loop150
+	JLT        loop153
 	VZEROUPPER
 	RET
 
@@ -4658,7 +4694,7 @@ TEXT ·Gather64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop151:
+loop154:
 	MOVQ         (DX)(DI*8), R9
 	PREFETCHT1   (SI)(R9*8)
 	MOVQ         (DX)(DI*8), R9
@@ -4680,7 +4716,7 @@ loop151:
 	VMOVUPS      Y2, (AX)(DI*8)
 	ADDQ         $0x04, DI
 	CMPQ         DI, R8
-	JLT          loop151
+	JLT          loop154
 	VZEROUPPER
 	RET
 
@@ -4696,7 +4732,7 @@ TEXT ·GatherBytes64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop152:
+loop155:
 	MOVQ        (DX)(DI*8), R9
 	PREFETCHT1  (SI)(R9*1)
 	VMOVUPS     constant0<>+0(SB), Y0
@@ -4718,7 +4754,7 @@ loop152:
 	VMOVUPS     Y2, (AX)(DI*8)
 	ADDQ        $0x04, DI
 	CMPQ        DI, R8
-	JLT         loop152
+	JLT         loop155
 	VZEROUPPER
 	RET
 
@@ -4734,51 +4770,51 @@ TEXT ·Scatter64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ g_len+8(FP), R8
 
-loop153:
+loop156:
 	MOVQ       (DX)(DI*8), R9
 	PREFETCHT1 (SI)(R9*8)
 	VMOVUPS    constant0<>+0(SB), Y0
 	VCMPPD     $0x04, (BX)(DI*8), Y0, Y0
 	VMOVMSKPD  Y0, R9
 	TESTL      $0x00000001, R9
-	JEQ        unused154
+	JEQ        unused157
 	MOVQ       (DX)(DI*8), R10
 	VMOVSD     (BX)(DI*8), X0
 	VMULSD     (AX)(DI*8), X0, X0
 	VADDSD     (CX)(R10*8), X0, X0
 	VMOVSD     X0, (CX)(R10*8)
 
-unused154:
+unused157:
 	TESTL  $0x00000002, R9
-	JEQ    unused155
+	JEQ    unused158
 	MOVQ   8(DX)(DI*8), R10
 	VMOVSD 8(BX)(DI*8), X0
 	VMULSD 8(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused155:
+unused158:
 	TESTL  $0x00000004, R9
-	JEQ    unused156
+	JEQ    unused159
 	MOVQ   16(DX)(DI*8), R10
 	VMOVSD 16(BX)(DI*8), X0
 	VMULSD 16(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused156:
+unused159:
 	TESTL  $0x00000008, R9
-	JEQ    unused157
+	JEQ    unused160
 	MOVQ   24(DX)(DI*8), R9
 	VMOVSD 24(BX)(DI*8), X0
 	VMULSD 24(AX)(DI*8), X0, X0
 	VADDSD (CX)(R9*8), X0, X0
 	VMOVSD X0, (CX)(R9*8)
 
-unused157:
+unused160:
 	ADDQ $0x04, DI
 	CMPQ DI, R8
-	JLT  loop153
+	JLT  loop156
 	VZEROUPPER
 	RET
 
@@ -4799,7 +4835,7 @@ TEXT ·LocateCells64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         x_len+8(FP), SI
 
-loop158:
+loop161:
 	VMOVUPS    (AX)(BX*8), Y7
 	VROUNDPD   $0x09, Y7, Y8
 	VMAXPD     Y4, Y8, Y8
@@ -4819,7 +4855,7 @@ loop158:
 	VMOVUPS    X7, (CX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop158
+	JLT        loop161
 	VZEROUPPER
 	RET
 
@@ -4838,7 +4874,7 @@ TEXT ·PairTaps64(SB), NOSPLIT, $0-120
 	XORL         SI, SI
 	MOVQ         offset_len+8(FP), DI
 
-loop159:
+loop162:
 	VMOVUPS    (CX)(SI*8), Y4
 	VMOVUPS    8320(CX)(SI*8), Y5
 	VMINPD     Y5, Y4, Y6
@@ -4863,7 +4899,7 @@ loop159:
 	VMOVUPS    Y4, 8320(BX)(SI*8)
 	ADDQ       $0x04, SI
 	CMPQ       SI, DI
-	JLT        loop159
+	JLT        loop162
 	VZEROUPPER
 	RET
 
@@ -4879,7 +4915,7 @@ TEXT ·CellSlopes64(SB), NOSPLIT, $0-56
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop160:
+loop163:
 	VROUNDPD $0x09, (AX)(DX*8), Y3
 	VMAXPD   Y0, Y3, Y4
 	VMINPD   Y2, Y4, Y4
@@ -4896,7 +4932,7 @@ loop160:
 	VMOVUPS  Y3, 8320(CX)(DX*8)
 	ADDQ     $0x04, DX
 	CMPQ     DX, BX
-	JLT      loop160
+	JLT      loop163
 	VZEROUPPER
 	RET
 
@@ -4918,7 +4954,7 @@ TEXT ·BlendInterleaved64(SB), NOSPLIT, $0-121
 	XORL    R10, R10
 	MOVQ    offset_len+8(FP), R11
 
-loop161:
+loop164:
 	MOVL        (DI)(R10*4), R12
 	PREFETCHT1  (R9)(R12*8)
 	VMOVUPS     (R8)(R10*8), Y1
@@ -4983,7 +5019,7 @@ loop161:
 	VORPS       Y1, Y0, Y0
 	ADDQ        $0x04, R10
 	CMPQ        R10, R11
-	JLT         loop161
+	JLT         loop164
 	VPTEST      Y0, Y0
 	SETNE       nan+120(FP)
 	VZEROUPPER
@@ -5015,11 +5051,11 @@ TEXT ·BlendBytes64(SB), NOSPLIT, $0-120
 	LEAQ         (CX)(DI*1), DI
 	MOVQ         dst_len+32(FP), R8
 	CMPQ         R8, $0x01
-	JNE          other163
+	JNE          other166
 	XORL         R8, R8
 	MOVQ         offset_len+8(FP), R9
 
-loop164:
+loop167:
 	MOVL         (DX)(R8*4), R10
 	PREFETCHT1   (DI)(R10*1)
 	MOVL         (DX)(R8*4), R10
@@ -5066,16 +5102,16 @@ loop164:
 	VMOVUPS      Y3, (BX)(R8*8)
 	ADDQ         $0x04, R8
 	CMPQ         R8, R9
-	JLT          loop164
-	JMP          done162
+	JLT          loop167
+	JMP          done165
 
-other163:
+other166:
 	CMPQ R8, $0x02
-	JNE  other165
+	JNE  other168
 	XORL R8, R8
 	MOVQ offset_len+8(FP), R9
 
-loop166:
+loop169:
 	MOVL         (DX)(R8*4), R10
 	PREFETCHT1   (DI)(R10*1)
 	MOVL         (DX)(R8*4), R10
@@ -5138,16 +5174,16 @@ loop166:
 	VMOVUPS      Y3, 8320(BX)(R8*8)
 	ADDQ         $0x04, R8
 	CMPQ         R8, R9
-	JLT          loop166
-	JMP          done162
+	JLT          loop169
+	JMP          done165
 
-other165:
+other168:
 	CMPQ R8, $0x03
-	JNE  other167
+	JNE  other170
 	XORL R8, R8
 	MOVQ offset_len+8(FP), R9
 
-loop168:
+loop171:
 	MOVL         (DX)(R8*4), R10
 	PREFETCHT1   (DI)(R10*1)
 	MOVL         (DX)(R8*4), R10
@@ -5226,16 +5262,16 @@ loop168:
 	VMOVUPS      Y3, 16640(BX)(R8*8)
 	ADDQ         $0x04, R8
 	CMPQ         R8, R9
-	JLT          loop168
-	JMP          done162
+	JLT          loop171
+	JMP          done165
 
-other167:
+other170:
 	CMPQ R8, $0x04
-	JNE  other169
+	JNE  other172
 	XORL R8, R8
 	MOVQ offset_len+8(FP), R9
 
-loop170:
+loop173:
 	MOVL         (DX)(R8*4), R10
 	PREFETCHT1   (DI)(R10*1)
 	MOVL         (DX)(R8*4), R10
@@ -5330,11 +5366,11 @@ loop170:
 	VMOVUPS      Y3, 24960(BX)(R8*8)
 	ADDQ         $0x04, R8
 	CMPQ         R8, R9
-	JLT          loop170
-	JMP          done162
+	JLT          loop173
+	JMP          done165
 
-other169:
-done162:
+other172:
+done165:
 	VZEROUPPER
 	RET
 
@@ -5350,7 +5386,7 @@ TEXT ·LocateInnerSquares64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop171:
+loop174:
 	VMOVUPS    (CX)(BX*8), Y3
 	VROUNDPD   $0x09, Y3, Y4
 	VSUBPD     Y4, Y3, Y3
@@ -5371,7 +5407,7 @@ loop171:
 	VMOVUPS    X3, (AX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop171
+	JLT        loop174
 	VZEROUPPER
 	RET
 
@@ -5390,7 +5426,7 @@ TEXT ·BlendSquares64(SB), NOSPLIT, $0-121
 	XORL    R8, R8
 	MOVQ    dst_len+8(FP), R9
 
-loop172:
+loop175:
 	MOVL        (BX)(R8*4), R10
 	PREFETCHT1  (DI)(R10*8)
 	VMOVUPS     (SI)(R8*8), Y1
@@ -5426,7 +5462,7 @@ loop172:
 	VORPS       Y1, Y0, Y0
 	ADDQ        $0x04, R8
 	CMPQ        R8, R9
-	JLT         loop172
+	JLT         loop175
 	VPTEST      Y0, Y0
 	SETNE       nan+120(FP)
 	VZEROUPPER
@@ -5448,7 +5484,7 @@ TEXT ·SlopeSquares64(SB), NOSPLIT, $0-168
 	XORL R10, R10
 	MOVQ g_len+8(FP), R11
 
-loop173:
+loop176:
 	MOVL        (BX)(R10*4), R12
 	PREFETCHT1  (R9)(R12*8)
 	VMOVUPS     (SI)(R10*8), Y0
@@ -5498,7 +5534,7 @@ loop173:
 	VMOVUPS     Y2, 8320(R8)(R10*8)
 	ADDQ        $0x04, R10
 	CMPQ        R10, R11
-	JLT         loop173
+	JLT         loop176
 	VZEROUPPER
 	RET
 
@@ -5517,7 +5553,7 @@ TEXT ·ScatterSquares64(SB), NOSPLIT, $0-120
 	MOVQ $0x00000000, R9
 	MOVQ SI, R10
 
-loop174:
+loop177:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	PREFETCHT1   (R8)(R11*8)
@@ -5530,11 +5566,11 @@ loop174:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop174
+	JLT          loop177
 	MOVQ         $0x00000001, R9
 	MOVQ         SI, R10
 
-loop175:
+loop178:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	VMOVUPD      (CX)(R11*8), X1
@@ -5546,11 +5582,11 @@ loop175:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop175
+	JLT          loop178
 	MOVQ         $0x00000002, R9
 	MOVQ         SI, R10
 
-loop176:
+loop179:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	VMOVUPD      (CX)(R11*8), X1
@@ -5562,11 +5598,11 @@ loop176:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop176
+	JLT          loop179
 	MOVQ         $0x00000003, R9
 	MOVQ         SI, R10
 
-loop177:
+loop180:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	VMOVUPD      (CX)(R11*8), X1
@@ -5578,11 +5614,11 @@ loop177:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop177
+	JLT          loop180
 	MOVQ         $0x00000004, R9
 	MOVQ         SI, R10
 
-loop178:
+loop181:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	PREFETCHT1   (R8)(R11*8)
@@ -5595,11 +5631,11 @@ loop178:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop178
+	JLT          loop181
 	MOVQ         $0x00000005, R8
 	MOVQ         SI, R9
 
-loop179:
+loop182:
 	MOVL         (BX)(R8*4), R10
 	VBROADCASTSD (AX)(R8*8), Y0
 	VMOVUPD      (CX)(R10*8), X1
@@ -5611,11 +5647,11 @@ loop179:
 	ADDQ         $0x00000100, R9
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop179
+	JLT          loop182
 	MOVQ         $0x00000006, R8
 	MOVQ         SI, R9
 
-loop180:
+loop183:
 	MOVL         (BX)(R8*4), R10
 	VBROADCASTSD (AX)(R8*8), Y0
 	VMOVUPD      (CX)(R10*8), X1
@@ -5627,10 +5663,10 @@ loop180:
 	ADDQ         $0x00000100, R9
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop180
+	JLT          loop183
 	MOVQ         $0x00000007, R8
 
-loop181:
+loop184:
 	MOVL         (BX)(R8*4), R9
 	VBROADCASTSD (AX)(R8*8), Y0
 	VMOVUPD      (CX)(R9*8), X1
@@ -5642,7 +5678,7 @@ loop181:
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop181
+	JLT          loop184
 	VZEROUPPER
 	RET
 
@@ -5659,7 +5695,7 @@ TEXT ·LocateInnerCubes64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop182:
+loop185:
 	VMOVUPS    (CX)(BX*8), Y4
 	VROUNDPD   $0x09, Y4, Y5
 	VSUBPD     Y5, Y4, Y4
@@ -5689,7 +5725,7 @@ loop182:
 	VMOVUPS    X4, (AX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop182
+	JLT        loop185
 	VZEROUPPER
 	RET
 
@@ -5711,7 +5747,7 @@ TEXT ·BlendCubes64(SB), NOSPLIT, $0-121
 	XORL    R10, R10
 	MOVQ    dst_len+8(FP), R11
 
-loop183:
+loop186:
 	MOVL        (DI)(R10*4), R12
 	PREFETCHT1  (R9)(R12*8)
 	VMOVUPS     (R8)(R10*8), Y1
@@ -5775,7 +5811,7 @@ loop183:
 	VORPS       Y1, Y0, Y0
 	ADDQ        $0x04, R10
 	CMPQ        R10, R11
-	JLT         loop183
+	JLT         loop186
 	VPTEST      Y0, Y0
 	SETNE       nan+120(FP)
 	VZEROUPPER
@@ -5800,7 +5836,7 @@ TEXT ·SlopeCubes64(SB), NOSPLIT, $0-168
 	XORL R12, R12
 	MOVQ g_len+8(FP), R13
 
-loop184:
+loop187:
 	MOVL        (DI)(R12*4), R14
 	PREFETCHT1  (R11)(R14*8)
 	VMOVUPS     (R8)(R12*8), Y0
@@ -5895,7 +5931,7 @@ loop184:
 	VMOVUPS     Y0, 16640(R10)(R12*8)
 	ADDQ        $0x04, R12
 	CMPQ        R12, R13
-	JLT         loop184
+	JLT         loop187
 	VZEROUPPER
 	RET
 
@@ -5917,7 +5953,7 @@ TEXT ·ScatterCubes64(SB), NOSPLIT, $0-120
 	MOVQ $0x00000000, R11
 	MOVQ R8, R12
 
-loop185:
+loop188:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	PREFETCHT1   (R10)(R13*8)
@@ -5936,11 +5972,11 @@ loop185:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop185
+	JLT          loop188
 	MOVQ         $0x00000001, R11
 	MOVQ         R8, R12
 
-loop186:
+loop189:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	VMOVUPD      (CX)(R13*8), X1
@@ -5958,11 +5994,11 @@ loop186:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop186
+	JLT          loop189
 	MOVQ         $0x00000002, R11
 	MOVQ         R8, R12
 
-loop187:
+loop190:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	VMOVUPD      (CX)(R13*8), X1
@@ -5980,11 +6016,11 @@ loop187:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop187
+	JLT          loop190
 	MOVQ         $0x00000003, R11
 	MOVQ         R8, R12
 
-loop188:
+loop191:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	VMOVUPD      (CX)(R13*8), X1
@@ -6002,11 +6038,11 @@ loop188:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop188
+	JLT          loop191
 	MOVQ         $0x00000004, R11
 	MOVQ         R8, R12
 
-loop189:
+loop192:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	PREFETCHT1   (R10)(R13*8)
@@ -6025,11 +6061,11 @@ loop189:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop189
+	JLT          loop192
 	MOVQ         $0x00000005, R10
 	MOVQ         R8, R11
 
-loop190:
+loop193:
 	MOVL         (DI)(R10*4), R12
 	VBROADCASTSD (AX)(R10*8), Y0
 	VMOVUPD      (CX)(R12*8), X1
@@ -6047,11 +6083,11 @@ loop190:
 	ADDQ         $0x00000100, R11
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop190
+	JLT          loop193
 	MOVQ         $0x00000006, R10
 	MOVQ         R8, R11
 
-loop191:
+loop194:
 	MOVL         (DI)(R10*4), R12
 	VBROADCASTSD (AX)(R10*8), Y0
 	VMOVUPD      (CX)(R12*8), X1
@@ -6069,10 +6105,10 @@ loop191:
 	ADDQ         $0x00000100, R11
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop191
+	JLT          loop194
 	MOVQ         $0x00000007, R10
 
-loop192:
+loop195:
 	MOVL         (DI)(R10*4), R11
 	VBROADCASTSD (AX)(R10*8), Y0
 	VMOVUPD      (CX)(R11*8), X1
@@ -6090,7 +6126,7 @@ loop192:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop192
+	JLT          loop195
 	VZEROUPPER
 	RET
 
@@ -6106,45 +6142,45 @@ TEXT ·Load64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*8), DI
 	MOVQ dst_len+8(FP), R8
 	CMPQ R8, $0x01
-	JNE  other194
+	JNE  other197
 	XORL R8, R8
 
-loop195:
+loop198:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover196:
+cover199:
 	PREFETCHT1 (DI)(R9*8)
 	VMOVUPS    (CX)(R9*8), Y0
 	VMOVUPS    Y0, (AX)(R9*8)
 	CMPQ       R9, R10
-	JEQ        covered197
+	JEQ        covered200
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover196
+	JMP        cover199
 
-covered197:
+covered200:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop195
-	JMP  done193
+	JLT  loop198
+	JMP  done196
 
-other194:
+other197:
 	CMPQ R8, $0x02
-	JNE  other198
+	JNE  other201
 	XORL R8, R8
 
-loop199:
+loop202:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover200:
+cover203:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	VMOVUPS    constant43<>+0(SB), Y0
@@ -6158,32 +6194,32 @@ cover200:
 	VPBLENDD   $0xf0, Y0, Y1, Y0
 	VMOVUPS    Y0, 8320(AX)(R9*8)
 	CMPQ       R9, R10
-	JEQ        covered201
+	JEQ        covered204
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover200
+	JMP        cover203
 
-covered201:
+covered204:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop199
-	JMP  done193
+	JLT  loop202
+	JMP  done196
 
-other198:
+other201:
 	CMPQ R8, $0x03
-	JNE  other202
+	JNE  other205
 	XORL R8, R8
 
-loop203:
+loop206:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover204:
+cover207:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
@@ -6209,32 +6245,32 @@ cover204:
 	VPBLENDD   $0xf0, Y0, Y1, Y0
 	VMOVUPS    Y0, 16640(AX)(R9*8)
 	CMPQ       R9, R10
-	JEQ        covered205
+	JEQ        covered208
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover204
+	JMP        cover207
 
-covered205:
+covered208:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop203
-	JMP  done193
+	JLT  loop206
+	JMP  done196
 
-other202:
+other205:
 	CMPQ R8, $0x04
-	JNE  other206
+	JNE  other209
 	XORL R8, R8
 
-loop207:
+loop210:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover208:
+cover211:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
@@ -6275,23 +6311,23 @@ cover208:
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 24960(AX)(R9*8)
 	CMPQ       R9, R10
-	JEQ        covered209
+	JEQ        covered212
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover208
+	JMP        cover211
 
-covered209:
+covered212:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop207
-	JMP  done193
+	JLT  loop210
+	JMP  done196
 
-other206:
-done193:
+other209:
+done196:
 	VZEROUPPER
 	RET
 
@@ -6355,45 +6391,45 @@ TEXT ·Store64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*8), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other211
+	JNE  other214
 	XORL R8, R8
 
-loop212:
+loop215:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover213:
+cover216:
 	PREFETCHT1 (DI)(R9*8)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMOVUPS    Y0, (CX)(R9*8)
 	CMPQ       R9, R10
-	JEQ        covered214
+	JEQ        covered217
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover213
+	JMP        cover216
 
-covered214:
+covered217:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop212
-	JMP  done210
+	JLT  loop215
+	JMP  done213
 
-other211:
+other214:
 	CMPQ R8, $0x02
-	JNE  other215
+	JNE  other218
 	XORL R8, R8
 
-loop216:
+loop219:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover217:
+cover220:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	VMOVUPS    constant79<>+0(SB), Y0
@@ -6407,32 +6443,32 @@ cover217:
 	VPBLENDD   $0xcc, Y0, Y1, Y0
 	VMOVUPS    Y0, 32(CX)(R11*8)
 	CMPQ       R9, R10
-	JEQ        covered218
+	JEQ        covered221
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover217
+	JMP        cover220
 
-covered218:
+covered221:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop216
-	JMP  done210
+	JLT  loop219
+	JMP  done213
 
-other215:
+other218:
 	CMPQ R8, $0x03
-	JNE  other219
+	JNE  other222
 	XORL R8, R8
 
-loop220:
+loop223:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover221:
+cover224:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
@@ -6458,32 +6494,32 @@ cover221:
 	VPBLENDD   $0xc3, Y0, Y1, Y0
 	VMOVUPS    Y0, 64(CX)(R11*8)
 	CMPQ       R9, R10
-	JEQ        covered222
+	JEQ        covered225
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover221
+	JMP        cover224
 
-covered222:
+covered225:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop220
-	JMP  done210
+	JLT  loop223
+	JMP  done213
 
-other219:
+other222:
 	CMPQ R8, $0x04
-	JNE  other223
+	JNE  other226
 	XORL R8, R8
 
-loop224:
+loop227:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover225:
+cover228:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
@@ -6524,23 +6560,23 @@ cover225:
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 96(CX)(R11*8)
 	CMPQ       R9, R10
-	JEQ        covered226
+	JEQ        covered229
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover225
+	JMP        cover228
 
-covered226:
+covered229:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop224
-	JMP  done210
+	JLT  loop227
+	JMP  done213
 
-other223:
-done210:
+other226:
+done213:
 	VZEROUPPER
 	RET
 
@@ -6584,20 +6620,20 @@ TEXT ·Stream64(SB), NOSPLIT, $0-72
 	XORL SI, SI
 	MOVQ height+48(FP), DI
 
-loop227:
+loop230:
 	XORL R8, R8
 
-loop228:
+loop231:
 	VMOVUPS  (CX)(R8*8), Y0
 	VMOVNTPS Y0, (AX)(R8*8)
 	ADDQ     $0x04, R8
 	CMPQ     R8, DX
-	JLT      loop228
+	JLT      loop231
 	LEAQ     (CX)(DX*8), CX
 	LEAQ     (AX)(BX*8), AX
 	ADDQ     $0x01, SI
 	CMPQ     SI, DI
-	JLT      loop227
+	JLT      loop230
 	VZEROUPPER
 	RET
 
@@ -6613,15 +6649,15 @@ TEXT ·StoreBytes64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*1), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other230
+	JNE  other233
 	XORL R8, R8
 
-loop231:
+loop234:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover232:
+cover235:
 	PREFETCHT1 (DI)(R9*1)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
@@ -6632,32 +6668,32 @@ cover232:
 	VPERMPS    Y0, Y1, Y0
 	VMOVD      X0, (CX)(R9*1)
 	CMPQ       R9, R10
-	JEQ        covered233
+	JEQ        covered236
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover232
+	JMP        cover235
 
-covered233:
+covered236:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop231
-	JMP  done229
+	JLT  loop234
+	JMP  done232
 
-other230:
+other233:
 	CMPQ R8, $0x02
-	JNE  other234
+	JNE  other237
 	XORL R8, R8
 
-loop235:
+loop238:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover236:
+cover239:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
@@ -6675,32 +6711,32 @@ cover236:
 	VPERMPS    Y0, Y1, Y0
 	VMOVQ      X0, (CX)(R11*1)
 	CMPQ       R9, R10
-	JEQ        covered237
+	JEQ        covered240
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover236
+	JMP        cover239
 
-covered237:
+covered240:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop235
-	JMP  done229
+	JLT  loop238
+	JMP  done232
 
-other234:
+other237:
 	CMPQ R8, $0x03
-	JNE  other238
+	JNE  other241
 	XORL R8, R8
 
-loop239:
+loop242:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover240:
+cover243:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
@@ -6725,32 +6761,32 @@ cover240:
 	VMOVQ      X0, (CX)(R11*1)
 	VPEXTRD    $0x02, X0, 8(CX)(R11*1)
 	CMPQ       R9, R10
-	JEQ        covered241
+	JEQ        covered244
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover240
+	JMP        cover243
 
-covered241:
+covered244:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop239
-	JMP  done229
+	JLT  loop242
+	JMP  done232
 
-other238:
+other241:
 	CMPQ R8, $0x04
-	JNE  other242
+	JNE  other245
 	XORL R8, R8
 
-loop243:
+loop246:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover244:
+cover247:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
@@ -6777,23 +6813,23 @@ cover244:
 	VORPS      Y1, Y0, Y0
 	VMOVUPS    X0, (CX)(R11*1)
 	CMPQ       R9, R10
-	JEQ        covered245
+	JEQ        covered248
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover244
+	JMP        cover247
 
-covered245:
+covered248:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop243
-	JMP  done229
+	JLT  loop246
+	JMP  done232
 
-other242:
-done229:
+other245:
+done232:
 	VZEROUPPER
 	RET
 
@@ -6811,9 +6847,9 @@ TEXT ·EncloseNodes64(SB), NOSPLIT, $0-32
 	MOVQ  children_len+16(FP), DX
 	XORL  BX, BX
 	TESTQ DX, DX
-	JEQ   done246
+	JEQ   done249
 
-loop247:
+loop250:
 	VMOVUPS    (CX), Y0
 	VMINPD     32(CX), Y0, Y0
 	VMINPD     64(CX), Y0, Y0
@@ -6863,9 +6899,9 @@ loop247:
 	ADDQ       $0x00000280, CX
 	ADDQ       $0x01, BX
 	CMPQ       BX, DX
-	JLT        loop247
+	JLT        loop250
 
-done246:
+done249:
 	VZEROUPPER
 	RET
 
@@ -6882,9 +6918,9 @@ TEXT ·CompareNodes64(SB), NOSPLIT, $0-112
 	MOVQ         visits_len+32(FP), DI
 	XORL         R8, R8
 	TESTQ        DI, DI
-	JEQ          done248
+	JEQ          done251
 
-loop249:
+loop252:
 	MOVL         (CX)(R8*4), R9
 	MOVQ         R9, R11
 	ANDQ         $0x0f, R11
@@ -6963,9 +6999,9 @@ loop249:
 	MOVW         R11, (AX)(R8*2)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          loop249
+	JLT          loop252
 
-done248:
+done251:
 	VZEROUPPER
 	RET
 

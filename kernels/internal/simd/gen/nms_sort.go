@@ -40,6 +40,7 @@ func nmsSort(v vector) {
 			at := build.GP64()
 			build.MOVL(start, at.As32())
 			build.MOVQ(item, to.at(at))
+			build.PREFETCHT0(to.at(at).Offset(64)) // the buckets are too many for the processor to follow
 			build.INCL(at.As32())
 			build.MOVL(at.As32(), start)
 		})

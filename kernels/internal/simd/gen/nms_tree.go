@@ -26,6 +26,7 @@ func nmsTree(v vector) {
 		nms.routine(v, "locateBoxes", locateBoxes)
 	}
 	nms.routine(v, "encloseNodes", v.encloseNodes)
+	nms.routine(v, "firstLive", firstLive)
 	nms.routine(v, "compareNodes", v.compareNodes)
 	nms.routine(v, "expandVisits", expandVisits)
 }
@@ -185,6 +186,26 @@ func (v vector) encloseNodes() {
 		build.ADDQ(operand.U8(v.size), entry)
 		build.ADDQ(v.nodeSize(), child)
 	})
+}
+
+func firstLive() {
+	batch, ranked, live := arrayOf("batch", 8), arrayOf("ranked", 8), arrayOf("live", 2)
+	n, seen, full := zeroed(), zeroed(), label("full")
+	upTo(length("ranked"), 1, func(i reg.Register) {
+		item, place, entries := copied(ranked.at(i)), build.GP32(), build.GP32()
+		build.MOVQ(item, batch.at(n))
+		build.MOVL(ranked.at(i).Offset(4), place)
+		build.SHRQ(32+timesFanOut(), item)
+		build.MOVWLZX(live.at(item), entries)
+		build.BTW(place.As16(), entries.As16())
+		build.ADCQ(operand.U8(0), n)
+		build.LEAQ(operand.Mem{Base: i, Disp: 1}, seen)
+		build.CMPQ(n, operand.U8(fanOut))
+		build.JEQ(full)
+	})
+	mark(full)
+	build.Store(n, build.ReturnIndex(0))
+	build.Store(seen, build.ReturnIndex(1))
 }
 
 func (v vector) compareNodes() {
