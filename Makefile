@@ -14,13 +14,13 @@ test: ## run every test; needs only Go
 	go test ./...
 
 test-purego: ## test the portable kernels, which CPUs without AVX2 get
-	go test -tags purego ./kernels/... ./internal/golden ./examples/internal/train
+	go test -short -tags purego ./kernels/... ./internal/golden ./examples/internal/train
 
 test-race: ## test under the race detector
-	go test -race ./kernels/... ./ops/... ./internal/parallel/...
+	go test -short -race ./kernels/... ./ops/... ./internal/parallel/...
 
 test-arm64: ## test the kernels for arm64; needs qemu-aarch64 (Debian: qemu-user)
-	GOARCH=arm64 go test -exec qemu-aarch64 ./kernels/... ./internal/golden ./transform
+	GOARCH=arm64 go test -short -exec qemu-aarch64 ./kernels/... ./internal/golden ./transform
 
 test-install: ## install the last commit as a new user would, and run what was installed
 	go test -tags install -count=1 -timeout 15m ./internal/install

@@ -17,7 +17,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/transform"
 )
 
-var redraw = flag.Bool("draw", false, "write zoneplate.png again")
+var redraw = flag.Bool("draw", false, "write img/zoneplate.png again")
 
 // The plate is shrunk to side×side. It is larger than that shows, so that a turn stays on it.
 const side, shrink, plateSide = 160, 4, 960
@@ -75,7 +75,7 @@ func TestZonePlate(t *testing.T) {
 		assert.Less(t, rms(smooth, area), most)
 		assert.Greater(t, rms(plain, area), 30.0)
 		if *redraw && degrees != 0 {
-			drawSideBySide(t, "zoneplate.png", plain, smooth, area)
+			drawSideBySide(t, "img/zoneplate.png", plain, smooth, area)
 		}
 		for _, scale := range []float64{1, 0.4} {
 			m := outward(degrees, scale)

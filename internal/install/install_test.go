@@ -88,15 +88,19 @@ func TestInstall(t *testing.T) {
 		"GIT_CONFIG_KEY_0=url.file://"+repository+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+module)
 	byZip := user.in("", "GOPROXY=file://"+proxy+","+proxies, "GONOPROXY=none")
 
-	t.Run("git", func(t *testing.T) { useAsLibrary(t, byGit, gitVersion, repository) })
-	t.Run("zip", func(t *testing.T) { useAsLibrary(t, byZip, zipVersion, repository) })
+	t.Run("git", func(t *testing.T) { useAsLibrary(t, byGit, repository, "get", module+"@"+gitVersion) })
+	t.Run("zip", func(t *testing.T) { useAsLibrary(t, byZip, repository, "get", module+"@"+zipVersion) })
+	t.Run("clone", func(t *testing.T) {
+		useAsLibrary(t, byZip, repository, "mod", "edit", "-replace", module+"="+repository)
+	})
 	t.Run("examples", func(t *testing.T) { installExamples(t, byZip, repository) })
 }
 
 // firstProgram matches the README's first Go block, and its output if the next block is text.
 var firstProgram = regexp.MustCompile("(?s)```go\n(.*?)```(?:(?:[^`]|`[^`])*```text\n(.*?)```)?")
 
-func useAsLibrary(t *testing.T, user shell, version, repository string) {
+// useAsLibrary runs that program in a new module, which gets ours by the given go command.
+func useAsLibrary(t *testing.T, user shell, repository string, get ...string) {
 	readme, err := os.ReadFile(filepath.Join(repository, "README.md"))
 	require.NoError(t, err)
 	blocks := firstProgram.FindStringSubmatch(string(readme))
@@ -107,7 +111,7 @@ func useAsLibrary(t *testing.T, user shell, version, repository string) {
 	// Whatever the README imports, Gorgonia must start without its panic.
 	write(t, filepath.Join(user.dir, "graph", "main.go"), "package main\nimport _ \""+module+"/ops\"\nfunc main() {}\n")
 	user.run(t, "go", "mod", "init", "newcomer")
-	user.run(t, "go", "get", module+"@"+version)
+	user.run(t, "go", get...)
 	user.run(t, "go", "mod", "tidy")
 	user.run(t, "go", "run", "./graph")
 	if output := user.run(t, "go", "run", "."); blocks[2] != "" {
