@@ -64,6 +64,7 @@ func threadedJobs(t *testing.T) map[string]job {
 		}
 	}
 	grid("shared grid", 3, 1, []int{160, 160}, kernels.Sampling{Fill: 3})
+	grid("fewer rows than threads", 1, 5, []int{5, 3200}, kernels.Sampling{})
 	grid("volumes", 2, 2, []int{30, 35, 40}, kernels.Sampling{})
 	grid("bicubic volume", 1, 1, []int{21, 22, 23}, kernels.Sampling{Mode: kernels.Bicubic, Padding: kernels.Reflection})
 	grid("NaN", 1, 1, []int{280, 280}, kernels.Sampling{}).Data[777] = float32(math.NaN())

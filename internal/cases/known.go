@@ -31,6 +31,7 @@ var knowns = []known{
 	{"a half rounds up to even", []float64{0, 1, 2, 3}, 1.5, kernels.Sampling{Mode: kernels.Nearest}, 2, 0},
 	{"a later half rounds to even", []float64{0, 1, 2, 3}, 2.5, kernels.Sampling{Mode: kernels.Nearest}, 2, 0},
 	{"a half rounds before it wraps", []float64{5, 6, 7}, -0.5, kernels.Sampling{Mode: kernels.Nearest, Padding: kernels.Wrap}, 5, 0},
+	{"a far half does too", []float64{5, 6, 7}, 3*(1<<20+1) + 0.5, kernels.Sampling{Mode: kernels.Nearest, Padding: kernels.Wrap}, 6, 0},
 	{"the last centre has no slope", []float64{0, 1, 2, 3, 4}, 4, kernels.Sampling{Padding: kernels.Border}, 4, 0},
 	{"the first centre has no slope", []float64{0, 1, 2, 3, 4}, 0, kernels.Sampling{Padding: kernels.Border}, 0, 0},
 	{"bicubic pads tap by tap", []float64{0, 1, 2, 3}, -0.5, kernels.Sampling{Mode: kernels.Bicubic, Padding: kernels.Border}, -0.09375, -0.1875},
@@ -77,6 +78,18 @@ func Known[T kernels.Float](t *testing.T, f Samplers[T, T, T], g Gradients[T], g
 			require.NoError(t, f.Warp(kernels.ViewOf(dst, 1, 1, 2, 3), kernels.ViewOf(src, 1, 1, 2, 3), identity, s))
 			require.Equal(t, src, dst, mode)
 		}
+	})
+	t.Run("Fill stays out of the interior", func(t *testing.T) {
+		src, dst := kernels.ViewOf(slices.Repeat([]T{1}, 25), 1, 1, 5, 5), kernels.ViewOf(make([]T, 82), 1, 1, 2, 41)
+		line := kernels.ViewOf([]T{0.0493, 0, 1.003, 0, 1, 0}, 1, 2, 3) // along the top two rows, up to x = 2.975
+		require.NoError(t, f.Warp(dst, src, line, kernels.Sampling{Mode: kernels.Bicubic, Pixels: true, Fill: nan}))
+		require.InDeltaSlice(t, slices.Repeat([]T{1}, 82), dst.Data, 1e-5)
+	})
+	t.Run("an infinite gradient reaches only its taps", func(t *testing.T) {
+		src, dSrc := kernels.ViewOf(make([]T, 4), 1, 1, 2, 2), kernels.ViewOf(make([]T, 4), 1, 1, 2, 2)
+		dDst := kernels.ViewOf([]T{T(inf), 1, 2, 3, 4, 5}, 1, 1, 2, 3)
+		require.NoError(t, g.Warp(dSrc, kernels.View[T]{}, dDst, src, identity, kernels.Sampling{Pixels: true}))
+		require.Equal(t, []T{T(inf), 1, 3, 4}, dSrc.Data)
 	})
 }
 
