@@ -41,7 +41,7 @@ func allChecks() []check {
 		checks = append(checks, check{"scale/tenfold/" + p.name, "Time: " + p.title, "about 10×, at most 15×", []maker{p.small, p.large}, tenfold})
 	}
 	for _, p := range pairs {
-		checks = append(checks, check{"scale/allocations/" + p.name, "Allocations once warm: " + p.title, "no more", []maker{p.small, p.large}, allocations})
+		checks = append(checks, check{"scale/allocations/" + p.name, "Allocations once warm: " + p.title, "no more in number", []maker{p.small, p.large}, allocations})
 	}
 	bicubic := sampled(opWarp, 1, 3, 720, 1280).with(func(s *sampler) { s.sampling.Mode = kernels.Bicubic })
 	for _, c := range []pair{
