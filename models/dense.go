@@ -83,7 +83,7 @@ func flatten(name string, x *G.Node) (*G.Node, error) {
 		return nil, fmt.Errorf("%w: %s is %v, want (N, features...)", ops.ErrShape, name, f.Shape)
 	case x.Graph() == nil:
 		return nil, fmt.Errorf("%w: %s is a constant, want a node in a graph", ops.ErrOption, name)
-	case len(f.Shape) == 2:
+	case len(f.Shape) == 2 && !x.IsVar(): // G.Mul ignores strides, which a bound tensor may have
 		return op.FromHost(x)
 	}
 	return op.Reshape(x, f.Shape[0], f.Size()/f.Shape[0])

@@ -6,5 +6,5 @@
 // [SaveWeights] and [LoadWeights] go by those names.
 //
 // Train on a TapeMachine: the LispMachine gets gradients wrong round G.Reshape and
-// G.Conv2d.
+// G.Conv2d, and computes those of the data too.
 package models

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/grad"
 	"github.com/gorgonia-spatial/spatial/internal/graphtest"
+	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/models"
 	"github.com/gorgonia-spatial/spatial/ops"
 )
@@ -152,5 +153,31 @@ func TestCrossEntropyRefusesBadLabels(t *testing.T) {
 		machine := G.NewTapeMachine(b.Graph)
 		assert.ErrorContains(t, machine.RunAll(), fmt.Sprintf("labels[1] is %d, want 0 to 2", label))
 		require.NoError(t, machine.Close())
+	}
+}
+
+func TestAnMLPTakesAnyLayoutAndLeavesItAlone(t *testing.T) {
+	counting := func(options ...tensor.ConsOpt) *tensor.Dense {
+		return tensor.New(append(options, tensor.WithBacking(tensor.Range(G.Float64, 0, 24)))...)
+	}
+	transposed := counting(tensor.WithShape(4, 3, 2))
+	require.NoError(t, transposed.T())
+	sliced, err := counting(tensor.WithShape(4, 6)).Slice(nil, G.S(1, 4))
+	require.NoError(t, err)
+
+	for name, value := range map[string]G.Value{
+		"transposed":   transposed,
+		"sliced":       sliced,
+		"column-major": counting(tensor.WithShape(2, 3, 4), tensor.AsFortran(nil)),
+	} {
+		b := graphtest.New(G.Float64, 1)
+		laid, err := op.TensorOf(value, op.Form{Dtype: G.Float64, Shape: value.Shape()})
+		require.NoError(t, err)
+		before, c := op.Flat[float64](laid), models.MLPConfig{Name: "m", Outputs: 2}
+		want := mlp(t, b.Values("plain", before, value.Shape()...), c)
+		got := mlp(t, G.NodeFromAny(b.Graph, value, G.WithName("x")), c)
+		outputs := graphtest.Run(t, want.Output, got.Output)
+		assert.Equal(t, outputs[0], outputs[1], name)
+		assert.Equal(t, before, op.Flat[float64](laid), name)
 	}
 }

@@ -106,6 +106,19 @@ func (t Tensor) Offsets() iter.Seq2[int, int] {
 	}
 }
 
+// packInto copies the bytes of t's elements to dst, which just holds them, in
+// row-major order.
+func (t Tensor) packInto(dst []byte) {
+	if t.IsRowMajor() {
+		copy(dst, t.Raw)
+		return
+	}
+	size := int(t.Dtype.Size())
+	for i, at := range t.Offsets() {
+		copy(dst[i*size:][:size], t.Raw[at*size:])
+	}
+}
+
 // Data returns t's memory as elements, to be indexed by its strides. T must be
 // t's element type.
 func Data[T any](t Tensor) []T {
@@ -128,9 +141,7 @@ func Flat[T any](t Tensor) []T {
 		return data[:t.Size()]
 	}
 	flat := make([]T, t.Size())
-	for i, at := range t.Offsets() {
-		flat[i] = data[at]
-	}
+	t.packInto(unsafe.Slice((*byte)(unsafe.Pointer(&flat[0])), len(flat)*int(t.Dtype.Size())))
 	return flat
 }
 
