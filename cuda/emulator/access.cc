@@ -30,13 +30,15 @@ void check_shared(uintptr_t offset, size_t size, Access access) {
     for (Access other : {load, store, atomic}) {
       bool conflict = access == store || other != access;
       if (conflict && last[other].phase == running.phase && last[other].thread != running.thread) {
-        fail(make_fault(CUDA_ERROR_LAUNCH_FAILED, "race in shared memory: no __syncthreads between this %s and another thread's %s",
+        fail(make_fault(CUDA_ERROR_LAUNCH_FAILED,
+                        "race in shared memory: no __syncthreads between this %s and another thread's %s",
                         verbs[access], verbs[other]));
       }
     }
     // The later words of a struct may be padding.
     if (i == offset / 4 && access != store && last[store].phase < running.first_phase) {
-      fail(make_fault(CUDA_ERROR_LAUNCH_FAILED, "race in shared memory: %s of a word that this block has not written", verbs[access]));
+      fail(make_fault(CUDA_ERROR_LAUNCH_FAILED, "race in shared memory: %s of a word that this block has not written",
+                      verbs[access]));
     }
     bool joins = last[access].phase == running.phase && last[access].thread != running.thread;
     last[access] = {running.phase, joins ? several : running.thread};
@@ -46,10 +48,11 @@ void check_shared(uintptr_t offset, size_t size, Access access) {
 [[noreturn]] void refuse(uintptr_t address, size_t size, Access access) {
   Span near = allocation_near(address);
   if (near.size == 0) {
-    fail(make_fault(CUDA_ERROR_ILLEGAL_ADDRESS, "%s of %zu bytes at %#zx, which is not device memory", verbs[access], size, address));
+    fail(make_fault(CUDA_ERROR_ILLEGAL_ADDRESS, "%s of %zu bytes at %#zx, which is not device memory", verbs[access],
+                    size, address));
   }
-  fail(make_fault(CUDA_ERROR_ILLEGAL_ADDRESS, "%s of %zu bytes at offset %zd, outside an allocation of %zu", verbs[access],
-                  size, address - near.start, near.size));
+  fail(make_fault(CUDA_ERROR_ILLEGAL_ADDRESS, "%s of %zu bytes at offset %zd, outside an allocation of %zu",
+                  verbs[access], size, address - near.start, near.size));
 }
 
 [[gnu::always_inline]] inline void check(const void* pointer, size_t size, size_t alignment, Access access) {
@@ -74,8 +77,8 @@ void check_shared(uintptr_t offset, size_t size, Access access) {
 void check_atomic(const void* address, size_t size) { check(address, size, size, atomic); }
 
 // Structs are copied in wider pieces than their members, which alone are aligned.
-#define HOOKS(size)                                                                             \
-  extern "C" void __tsan_read##size(void* p) { check(p, size, size < 4 ? size : 4, load); }     \
+#define HOOKS(size)                                                                         \
+  extern "C" void __tsan_read##size(void* p) { check(p, size, size < 4 ? size : 4, load); } \
   extern "C" void __tsan_write##size(void* p) { check(p, size, size < 4 ? size : 4, store); }
 HOOKS(1)
 HOOKS(2)

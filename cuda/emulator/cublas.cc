@@ -21,7 +21,8 @@ struct Matrix {
 
   bool valid() const {
     long height = op == CUBLAS_OP_N ? rows : columns;
-    return pitch >= std::max(height, 1L) && emulator_on_device(data, (&at(rows - 1, columns - 1) + 1 - data) * sizeof(T));
+    return pitch >= std::max(height, 1L) &&
+           emulator_on_device(data, (&at(rows - 1, columns - 1) + 1 - data) * sizeof(T));
   }
 };
 
@@ -50,14 +51,14 @@ cublasStatus_t cublasCreate(cublasHandle_t* handle) {
 
 cublasStatus_t cublasDestroy(cublasHandle_t) { return CUBLAS_STATUS_SUCCESS; }
 
-#define PRODUCTS(T, gemm, gemv)                                                                                    \
-  cublasStatus_t gemm(cublasHandle_t, cublasOperation_t op_a, cublasOperation_t op_b, int m, int n, int k,         \
-                      const T* alpha, const T* a, int lda, const T* b, int ldb, const T* beta, T* c, int ldc) {    \
-    return multiply<T>(*alpha, {a, op_a, m, k, lda}, {b, op_b, k, n, ldb}, *beta, {c, CUBLAS_OP_N, m, n, ldc});    \
-  }                                                                                                                \
-  cublasStatus_t gemv(cublasHandle_t, cublasOperation_t op, int m, int n, const T* alpha, const T* a, int lda,     \
-                      const T* x, int incx, const T* beta, T* y, int incy) {                                       \
-    if (op != CUBLAS_OP_N) std::swap(m, n);                                                                        \
+#define PRODUCTS(T, gemm, gemv)                                                                                        \
+  cublasStatus_t gemm(cublasHandle_t, cublasOperation_t op_a, cublasOperation_t op_b, int m, int n, int k,             \
+                      const T* alpha, const T* a, int lda, const T* b, int ldb, const T* beta, T* c, int ldc) {        \
+    return multiply<T>(*alpha, {a, op_a, m, k, lda}, {b, op_b, k, n, ldb}, *beta, {c, CUBLAS_OP_N, m, n, ldc});        \
+  }                                                                                                                    \
+  cublasStatus_t gemv(cublasHandle_t, cublasOperation_t op, int m, int n, const T* alpha, const T* a, int lda,         \
+                      const T* x, int incx, const T* beta, T* y, int incy) {                                           \
+    if (op != CUBLAS_OP_N) std::swap(m, n);                                                                            \
     return multiply<T>(*alpha, {a, op, m, n, lda}, {x, CUBLAS_OP_T, n, 1, incx}, *beta, {y, CUBLAS_OP_T, m, 1, incy}); \
   }
 

@@ -27,11 +27,9 @@
 #define gridDim (emulator::grid_size())
 #define __syncthreads() emulator::barrier(__LINE__)
 
-#define KERNEL(name, ...)                                     \
-  static void name(__VA_ARGS__);                              \
-  __attribute__((constructor)) static void declare_##name() { \
-    emulator::declare<name>(#name, name);                     \
-  }                                                           \
+#define KERNEL(name, ...)                                                                             \
+  static void name(__VA_ARGS__);                                                                      \
+  __attribute__((constructor)) static void declare_##name() { emulator::declare<name>(#name, name); } \
   static void name(__VA_ARGS__)
 
 #define UNWATCHED __attribute__((no_sanitize_thread))
@@ -104,8 +102,6 @@ T __shfl_xor_sync(unsigned mask, T value, int flip) {
 }
 
 inline unsigned __ballot_sync(unsigned mask, bool vote) { return emulator::ballot(mask, vote); }
-inline bool __any_sync(unsigned mask, bool vote) { return __ballot_sync(mask, vote) != 0; }
-inline bool __all_sync(unsigned mask, bool vote) { return __ballot_sync(mask, !vote) == 0; }
 
 template <class T>
 T atomicAdd(T* address, T value) {
@@ -118,8 +114,6 @@ inline unsigned atomicOr(unsigned* address, unsigned value) {
 
 inline int __popc(unsigned x) { return __builtin_popcount(x); }
 inline int __ffs(unsigned x) { return __builtin_ffs(x); }
-inline unsigned __float_as_uint(float x) { return emulator::bits_as<unsigned>(x); }
-inline long long __double_as_longlong(double x) { return emulator::bits_as<long long>(x); }
 
 inline float __fadd_rn(float a, float b) { return emulator::rounded(a) + emulator::rounded(b); }
 inline double __dadd_rn(double a, double b) { return emulator::rounded(a) + emulator::rounded(b); }

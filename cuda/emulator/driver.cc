@@ -296,7 +296,8 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
                         void**) {
   return guarded([&] {
     CUstream stream = open_stream(handle);
-    require(current().functions.count(function), CUDA_ERROR_INVALID_HANDLE, "the function is not of the current context");
+    require(current().functions.count(function), CUDA_ERROR_INVALID_HANDLE,
+            "the function is not of the current context");
     const Kernel* kernel = function->kernel;
     auto words = read_arguments(*kernel, arguments);
     Dim grid{grid_x, grid_y, grid_z}, block{block_x, block_y, block_z};
@@ -312,7 +313,9 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
 // Streams and events
 
 CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
-  return guarded([&] { *stream = *current().streams.insert(new CUstream_st{!(flags & CU_STREAM_NON_BLOCKING), {}}).first; });
+  return guarded([&] {
+    *stream = *current().streams.insert(new CUstream_st{!(flags & CU_STREAM_NON_BLOCKING), {}}).first;
+  });
 }
 
 CUresult cuStreamSynchronize(CUstream stream) {

@@ -29,7 +29,9 @@ struct Fault {
 
 struct Span {
   uintptr_t start = 0, size = 0;
-  bool holds(uintptr_t address, size_t bytes) const { return address - start <= size && bytes <= size - (address - start); }
+  bool holds(uintptr_t address, size_t bytes) const {
+    return address - start <= size && bytes <= size - (address - start);
+  }
 };
 
 // random draws the garbage and the order of threads, from the seed.

@@ -40,5 +40,7 @@ KERNEL(partial_vote, unsigned* out, long long) {
   __syncthreads();
 }
 
-KERNEL(read_at, unsigned* out, long long bytes) { *out = *reinterpret_cast<unsigned*>(reinterpret_cast<char*>(out) + bytes); }
+KERNEL(read_at, unsigned* out, long long bytes) {
+  *out = *reinterpret_cast<unsigned*>(reinterpret_cast<char*>(out) + bytes);
+}
 KERNEL(write_at, unsigned* out, long long i) { out[i] = 1; }

@@ -4,8 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include <utility>
 #include <numeric>
+#include <utility>
 
 #include "emulator.h"
 
@@ -88,7 +88,8 @@ void try_exchange(unsigned warp, unsigned mask) {
 }
 
 uint64_t exchange(unsigned mask, uint64_t value, unsigned from) {
-  if (!(mask >> lane() & 1)) fail(make_fault(CUDA_ERROR_LAUNCH_FAILED, "the mask %#x leaves out the calling lane", mask));
+  if (!(mask >> lane() & 1))
+    fail(make_fault(CUDA_ERROR_LAUNCH_FAILED, "the mask %#x leaves out the calling lane", mask));
   Thread& t = self();
   t.mask = mask, t.value = value, t.from = from;
   launch.waiting[running.thread / warp_size] |= 1u << lane();
@@ -209,7 +210,8 @@ unsigned lane() { return running.thread % warp_size; }
 
 void barrier(int line) {
   if (!launch.at_barrier.empty() && line != launch.barrier_line) {
-    fail(make_fault(CUDA_ERROR_LAUNCH_FAILED, "threads wait at the __syncthreads of lines %d and %d", launch.barrier_line, line));
+    fail(make_fault(CUDA_ERROR_LAUNCH_FAILED, "threads wait at the __syncthreads of lines %d and %d",
+                    launch.barrier_line, line));
   }
   launch.barrier_line = line;
   launch.at_barrier.push_back(running.thread);

@@ -7,7 +7,7 @@ KERNEL(clear, EXTENT, ARRAY(array)) {
   for_each_item(extent, [&](i64 n) {
     for_each_pixel<3, i64>(extent, [&](const i64(&pixel)[3], bool live) {
 #pragma unroll 1
-      for (i64 c = 0; live && c < channels; c++) f64::store(a, n * a.n + c * a.c + a.pixel(pixel), 0);
+      for (i64 c = 0; live && c < channels; c++) f64::store(a, a.element(n, c, pixel), 0);
     });
   });
 }
@@ -22,9 +22,9 @@ INLINE void gather(const Extent& extent, const Array& dst, const Array& src, con
   });
 }
 
-#define GATHER(E, bits)                                                                 \
-  KERNEL(gather_##bits, EXTENT, ARRAY(dst), ARRAY(src), ARRAY(indices), i64 rows) {     \
-    gather<E>(EXTENT_OF, ARRAY_OF(dst), ARRAY_OF(src), ARRAY_OF(indices), rows);        \
+#define GATHER(E, bits)                                                             \
+  KERNEL(gather_##bits, EXTENT, ARRAY(dst), ARRAY(src), ARRAY(indices), i64 rows) { \
+    gather<E>(EXTENT_OF, ARRAY_OF(dst), ARRAY_OF(src), ARRAY_OF(indices), rows);    \
   }
 GATHER(u8, 8)
 GATHER(u32, 32)
@@ -38,9 +38,9 @@ INLINE void gather_grad(const Extent& extent, const Array& d_src, const Array& d
   });
 }
 
-#define GATHER_GRAD(T, bits)                                                                        \
-  KERNEL(gather_grad_f##bits, EXTENT, ARRAY(d_src), ARRAY(d_dst), ARRAY(indices), i64 rows) {       \
-    gather_grad<T>(EXTENT_OF, ARRAY_OF(d_src), ARRAY_OF(d_dst), ARRAY_OF(indices), rows);           \
+#define GATHER_GRAD(T, bits)                                                                  \
+  KERNEL(gather_grad_f##bits, EXTENT, ARRAY(d_src), ARRAY(d_dst), ARRAY(indices), i64 rows) { \
+    gather_grad<T>(EXTENT_OF, ARRAY_OF(d_src), ARRAY_OF(d_dst), ARRAY_OF(indices), rows);     \
   }
 GATHER_GRAD(float, 32)
 GATHER_GRAD(double, 64)

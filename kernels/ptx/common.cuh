@@ -33,11 +33,11 @@ struct Array {
   i64 n, c, step[3];
 
   template <int Rank, class Index>
-  INLINE i64 pixel(const Index (&at)[Rank]) const {
+  INLINE i64 element(i64 item, i64 channel, const Index (&pixel)[Rank]) const {
     i64 offset = 0;
 #pragma unroll
-    for (int axis = 0; axis < Rank; axis++) offset += at[axis] * step[axis];
-    return offset;
+    for (int axis = 0; axis < Rank; axis++) offset += pixel[axis] * step[axis];
+    return item * n + channel * c + offset;
   }
 
   template <class E>
@@ -52,7 +52,10 @@ struct Array {
 };
 
 #define ARRAY(a) void *a, i64 a##_size, i64 a##_n, i64 a##_c, i64 a##_x, i64 a##_y, i64 a##_z
-#define ARRAY_OF(a) Array{a, a##_size, a##_n, a##_c, {a##_x, a##_y, a##_z}}
+#define ARRAY_OF(a)                                    \
+  Array {                                              \
+    a, a##_size, a##_n, a##_c, { a##_x, a##_y, a##_z } \
+  }
 
 // An Extent is the lengths of the array that a launch covers.
 struct Extent {
@@ -60,7 +63,10 @@ struct Extent {
 };
 
 #define EXTENT i64 batch, i64 channels, i64 width, i64 height, i64 depth
-#define EXTENT_OF Extent{batch, channels, {width, height, depth}}
+#define EXTENT_OF                             \
+  Extent {                                    \
+    batch, channels, { width, height, depth } \
+  }
 
 // for_each_item gives the block its items of the batch, one at a time.
 template <class F>

@@ -23,7 +23,8 @@ INLINE void multiply(i64 rows, i64 columns, i64 inner, Left left, Right right, P
 #pragma unroll 1
     for (int k = 0; k < depth && top + y < rows && first + x < columns; k++) {
 #pragma unroll
-      for (int i = 0; i < own * own; i++) sums[i / own][i % own] += a[y + i / own * threads][k] * b[k][x + i % own * threads];
+      for (int i = 0; i < own * own; i++)
+        sums[i / own][i % own] += a[y + i / own * threads][k] * b[k][x + i % own * threads];
     }
     __syncthreads();
   }
@@ -42,14 +43,17 @@ struct Convolution {
 
   INLINE int pixels() const { return height * width; }
   INLINE int area() const { return side * side; }
-  INLINE i64 offset(int channels, int channel, int place) const { return (i64(place / pixels()) * channels + channel) * pixels() + place % pixels(); }
+  INLINE i64 offset(int channels, int channel, int place) const {
+    return (i64(place / pixels()) * channels + channel) * pixels() + place % pixels();
+  }
 
   // window reads a tap round a place, or with a direction of -1 its mirror image.
   template <class T>
   INLINE T window(const T* image, int channels, int tap, int place, int direction) const {
     int dy = direction * (tap % area() / side - side / 2), dx = direction * (tap % side - side / 2);
     int y = place % pixels() / width + dy, x = place % width + dx;
-    return y >= 0 && y < height && x >= 0 && x < width ? image[offset(channels, tap / area(), place) + dy * width + dx] : 0;
+    return y >= 0 && y < height && x >= 0 && x < width ? image[offset(channels, tap / area(), place) + dy * width + dx]
+                                                       : 0;
   }
 };
 
@@ -75,14 +79,16 @@ template <class T>
 INLINE void convolve_weight_grad(Convolution c, T* d_weight, const T* d_y, const T* x) {
   const int taps = c.inputs * c.area();
   multiply<T>(
-      c.outputs, taps, c.items * c.pixels(), [&](int output, int place) { return d_y[c.offset(c.outputs, output, place)]; },
+      c.outputs, taps, c.items * c.pixels(),
+      [&](int output, int place) { return d_y[c.offset(c.outputs, output, place)]; },
       [&](int place, int tap) { return c.window(x, c.inputs, tap, place, 1); },
       [&](i64 output, int tap, T sum) { d_weight[output * taps + tap] = sum; });
 }
 
-#define PRODUCT(name, T, F)                                                                                             \
-  KERNEL(name##_##F, i64 items, i64 inputs, i64 outputs, i64 height, i64 width, i64 side, T* out, const T* a, const T* b) { \
-    name({int(items), int(inputs), int(outputs), int(height), int(width), int(side)}, out, a, b);                       \
+#define PRODUCT(name, T, F)                                                                                   \
+  KERNEL(name##_##F, i64 items, i64 inputs, i64 outputs, i64 height, i64 width, i64 side, T* out, const T* a, \
+         const T* b) {                                                                                        \
+    name({int(items), int(inputs), int(outputs), int(height), int(width), int(side)}, out, a, b);             \
   }
 #define PRODUCTS(T, F) PRODUCT(convolve, T, F) PRODUCT(convolve_input_grad, T, F) PRODUCT(convolve_weight_grad, T, F)
 PRODUCTS(float, f32)

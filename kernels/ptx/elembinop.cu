@@ -11,31 +11,25 @@
     result[i] = expression;                            \
   }
 
-#define FORMS(name, T, F, expression)                  \
-  FORM(name##_vv_##F, T, first, i, i, expression)      \
-  FORM(name##_vs_##F, T, first, i, 0, expression)      \
-  FORM(name##_sv_##F, T, second, 0, i, expression)     \
+#define FORMS(name, T, F, expression)              \
+  FORM(name##_vv_##F, T, first, i, i, expression)  \
+  FORM(name##_vs_##F, T, first, i, 0, expression)  \
+  FORM(name##_sv_##F, T, second, 0, i, expression) \
   FORM(name##_ss_##F, T, first, 0, 0, expression)
 
 #define BINARY(name, expression) FORMS(name, float, f32, expression) FORMS(name, double, f64, expression)
 
-// These are long, and are kept to one copy each.
+// pow is long, so the four forms share it.
 template <class T>
 __device__ __noinline__ T power(T a, T b) {
   return pow(a, b);
 }
 
-template <class T>
-__device__ __noinline__ T modulo(T a, T b) {
-  return fmod(a, b);
-}
-
 BINARY(add, a + b)
 BINARY(sub, a - b)
-BINARY(mul, a * b)
+BINARY(mul, (a * b))
 BINARY(div, a / b)
 BINARY(pow, power(a, b))
-BINARY(mod, modulo(a, b))
 BINARY(lt, a < b)
 BINARY(gt, a > b)
 BINARY(lte, a <= b)

@@ -20,14 +20,10 @@ struct ByGrid {
 
   INLINE int sample_count() const { return 1; }
 
-  INLINE i64 offset(const Array& grid, const Pixel& pixel, int axis) const {
-    return n * grid.n + grid.pixel(pixel) + axis * grid.c;
-  }
-
   INLINE Point sample(const Pixel& pixel, int) const {
     Point p;
 #pragma unroll
-    for (int a = 0; a < Rank; a++) p.to[a] = F::load(frame.guide, offset(frame.guide, pixel, a));
+    for (int a = 0; a < Rank; a++) p.to[a] = F::load(frame.guide, frame.guide.element(n, a, pixel));
     return p;
   }
 
@@ -35,7 +31,8 @@ struct ByGrid {
     bool shared = d_grid.n == 0 && frame.out.batch > 1;  // then it was cleared
 #pragma unroll
     for (int a = 0; a < Rank; a++) {
-      shared ? F::add(d_grid, offset(d_grid, pixel, a), gradient[a]) : F::store(d_grid, offset(d_grid, pixel, a), gradient[a]);
+      const i64 offset = d_grid.element(n, a, pixel);
+      shared ? F::add(d_grid, offset, gradient[a]) : F::store(d_grid, offset, gradient[a]);
     }
   }
 
@@ -58,7 +55,9 @@ struct ByMap {
 
   INLINE int sample_count() const { return map.sample_count(); }
   INLINE Point sample(const Pixel& pixel, int k) const { return map.sample(pixel, k); }
-  INLINE void backward(const Array&, const Pixel&, const Point& p, const T (&gradient)[Rank]) { sum.add(map, p, gradient); }
+  INLINE void backward(const Array&, const Pixel&, const Point& p, const T (&gradient)[Rank]) {
+    sum.add(map, p, gradient);
+  }
   INLINE void flush(const Array& d_guide) { sum.flush(map, guide, d_guide, n); }
 };
 

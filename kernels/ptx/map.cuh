@@ -79,7 +79,9 @@ __device__ __noinline__ void read_map(Plan<T, Rank>* plan, i64 n) {
   const Frame& f = plan->frame;
   auto& map = plan->map;
   auto& exact = plan->exact;
-  auto entry = [&](int y, int x) { return f64::load(f.guide, n * f.guide.n + y * f.guide.step[1] + x * f.guide.step[0]); };
+  auto entry = [&](int y, int x) {
+    return f64::load(f.guide, n * f.guide.n + y * f.guide.step[1] + x * f.guide.step[0]);
+  };
   auto set = [&](int y, int x, double value) { map.matrix[y][x] = exact.matrix[y][x] = value; };
   const bool keypoint = Rank == 2 && f.s.guide == Guide::keypoints;
   map.divides = exact.divides = f.s.projective;
@@ -122,7 +124,8 @@ __device__ __noinline__ void count_samples(Plan<T, Rank>* plan) {
   bool endless = false;  // which counts even beside a NaN
 #pragma unroll
   for (int a = 0; a < Rank; a++) {
-    double edge = source_units<double>(f.s, a).to_pixels(point.to[a]), gap = __shfl_xor_sync(whole_warp, edge, 1) - edge;
+    double edge = source_units<double>(f.s, a).to_pixels(point.to[a]),
+           gap = __shfl_xor_sync(whole_warp, edge, 1) - edge;
     squares += gap * gap, endless |= isinf(gap);
   }
   constexpr double most = Rank == 2 ? 16 : 8;
@@ -168,7 +171,9 @@ struct MapGradient {
   INLINE void flush(const Map<T, Rank>& map, Guide guide, const Array& d_guide, i64 n) {
     block_sums(sums);
     if (thread_id() != 0) return;
-    auto add_to = [&](int y, int x, T value) { F::add(d_guide, n * d_guide.n + y * d_guide.step[1] + x * d_guide.step[0], value); };
+    auto add_to = [&](int y, int x, T value) {
+      F::add(d_guide, n * d_guide.n + y * d_guide.step[1] + x * d_guide.step[0], value);
+    };
     if (Rank == 2 && guide == Guide::keypoints) {
       T along = sums[0] + sums[4], across = sums[3] - sums[1];
       add_to(0, 0, sums[2]);

@@ -31,8 +31,10 @@ struct Activation {
   }
 };
 
-#define ACTIVATION(T) i64 items, i64 channels, i64 pixels, double slope, T *out, const T *x, const T *bias, const T *d_out
-#define ACTIVATION_OF(T) Activation<T>{items, channels, pixels, x, bias, T(slope)}
+#define ACTIVATION(T) \
+  i64 items, i64 channels, i64 pixels, double slope, T *out, const T *x, const T *bias, const T *d_out
+#define ACTIVATION_OF(T) \
+  Activation<T> { items, channels, pixels, x, bias, T(slope) }
 
 // A Softmax is one row of logits, whose logarithm of a sum is kept as two terms.
 template <class T>
@@ -57,7 +59,9 @@ template <class T>
 INLINE void cross_entropy(i64 rows, i64 classes, T* loss, const T* logits, const i64* labels) {
   T total[1] = {};
   for (i64 i = threadIdx.x; i < rows; i += block_threads) {
-    total[0] -= labels[i] >= 0 && labels[i] < classes ? Softmax<T>(logits + i * classes, classes).log_probability(labels[i]) : T(NAN);
+    total[0] -= labels[i] >= 0 && labels[i] < classes
+                    ? Softmax<T>(logits + i * classes, classes).log_probability(labels[i])
+                    : T(NAN);
   }
   block_sums(total);
   if (threadIdx.x == 0) *loss = total[0] / rows;
@@ -84,7 +88,9 @@ struct Anchor {
   T stride, half_width, half_height;
 
   INLINE T sigmoid(i64 n, i64 field, i64 cell) const { return 1 / (1 + exp(-raw.at<T>(n, field, cell))); }
-  INLINE T half_size(i64 n, int axis, i64 cell) const { return (axis ? half_height : half_width) * exp(raw.at<T>(n, size + axis, cell)); }
+  INLINE T half_size(i64 n, int axis, i64 cell) const {
+    return (axis ? half_height : half_width) * exp(raw.at<T>(n, size + axis, cell));
+  }
 
   INLINE T decode(i64 n, i64 cell, i64 column, bool scores) const {
     if (scores) return sigmoid(n, object, cell) * sigmoid(n, first_class + column, cell);
@@ -109,25 +115,27 @@ struct Anchor {
   }
 };
 
-#define ANCHOR ARRAY(raw), ARRAY(result), i64 level_width, double stride, double anchor_width, double anchor_height, i64 scores
-#define ANCHOR_OF(T) Anchor<T>{ARRAY_OF(raw), ARRAY_OF(result), level_width, T(stride), T(anchor_width / 2), T(anchor_height / 2)}
+#define ANCHOR \
+  ARRAY(raw), ARRAY(result), i64 level_width, double stride, double anchor_width, double anchor_height, i64 scores
+#define ANCHOR_OF(T) \
+  Anchor<T> { ARRAY_OF(raw), ARRAY_OF(result), level_width, T(stride), T(anchor_width / 2), T(anchor_height / 2) }
 
-#define LAYERS(T, F)                                                                                               \
-  KERNEL(activate_##F, ACTIVATION(T)) { ACTIVATION_OF(T).apply(out, d_out); }                                      \
-  KERNEL(bias_grad_##F, ACTIVATION(T)) { ACTIVATION_OF(T).bias_grad(out, d_out); }                                 \
-  KERNEL(cross_entropy_##F, i64 rows, i64 classes, T* loss, const T* logits, const i64* labels) {                  \
-    cross_entropy(rows, classes, loss, logits, labels);                                                            \
-  }                                                                                                                \
-  KERNEL(cross_entropy_grad_##F, i64 rows, i64 classes, T* out, const T* logits, const i64* labels, const T* d) {  \
-    cross_entropy_grad(rows, classes, out, logits, labels, *d);                                                    \
-  }                                                                                                                \
-  KERNEL(decode_##F, EXTENT, ANCHOR) {                                                                             \
-    const auto a = ANCHOR_OF(T);                                                                                   \
-    for_each_cell(EXTENT_OF, [&](i64 n, i64 y, i64 x) { a.result.at<T>(n, y, x) = a.decode(n, y, x, scores); });   \
-  }                                                                                                                \
-  KERNEL(decode_grad_##F, EXTENT, ANCHOR, ARRAY(d_raw), i64 classes) {                                             \
-    const auto a = ANCHOR_OF(T);                                                                                   \
-    const Array out = ARRAY_OF(d_raw);                                                                             \
+#define LAYERS(T, F)                                                                                                   \
+  KERNEL(activate_##F, ACTIVATION(T)) { ACTIVATION_OF(T).apply(out, d_out); }                                          \
+  KERNEL(bias_grad_##F, ACTIVATION(T)) { ACTIVATION_OF(T).bias_grad(out, d_out); }                                     \
+  KERNEL(cross_entropy_##F, i64 rows, i64 classes, T* loss, const T* logits, const i64* labels) {                      \
+    cross_entropy(rows, classes, loss, logits, labels);                                                                \
+  }                                                                                                                    \
+  KERNEL(cross_entropy_grad_##F, i64 rows, i64 classes, T* out, const T* logits, const i64* labels, const T* d) {      \
+    cross_entropy_grad(rows, classes, out, logits, labels, *d);                                                        \
+  }                                                                                                                    \
+  KERNEL(decode_##F, EXTENT, ANCHOR) {                                                                                 \
+    const auto a = ANCHOR_OF(T);                                                                                       \
+    for_each_cell(EXTENT_OF, [&](i64 n, i64 y, i64 x) { a.result.at<T>(n, y, x) = a.decode(n, y, x, scores); });       \
+  }                                                                                                                    \
+  KERNEL(decode_grad_##F, EXTENT, ANCHOR, ARRAY(d_raw), i64 classes) {                                                 \
+    const auto a = ANCHOR_OF(T);                                                                                       \
+    const Array out = ARRAY_OF(d_raw);                                                                                 \
     for_each_cell(EXTENT_OF, [&](i64 n, i64 y, i64 x) { out.at<T>(n, y, x) = a.gradient(n, y, x, classes, scores); }); \
   }
 LAYERS(float, f32)

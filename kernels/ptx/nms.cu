@@ -36,7 +36,7 @@ struct Work {
 };
 
 // room is the candidates of an image, rounded up to whole tiles.
-#define WORK(T)                                                                                              \
+#define WORK(T)                                                                                                    \
   i64 batch, i64 room, i64 band, i64 most, u32 *counts, Entry<T>*entries, Entry<T>*spare, Rectangle<T>*rectangles, \
       i64 *labels, u32 *rivals, u32 *dropped, u32 *winners, u32 *mask
 
@@ -44,11 +44,23 @@ template <class T>
 INLINE Work<T> work_of(WORK(T)) {
   u32 image = blockIdx.x % u32(batch);
   i64 at = image * room;
-  return {image, blockIdx.x / u32(batch) * tile, u32(band), u32(most), counts[2 * i64(image)], counts[2 * i64(image) + 1],
-          entries + at, spare + at, rectangles + at, labels + at, rivals + at, dropped + at / word, winners + at,
+  return {image,
+          blockIdx.x / u32(batch) * tile,
+          u32(band),
+          u32(most),
+          counts[2 * i64(image)],
+          counts[2 * i64(image) + 1],
+          entries + at,
+          spare + at,
+          rectangles + at,
+          labels + at,
+          rivals + at,
+          dropped + at / word,
+          winners + at,
           mask + image * band * (band / word)};
 }
-#define WORK_OF work_of(batch, room, band, most, counts, entries, spare, rectangles, labels, rivals, dropped, winners, mask)
+#define WORK_OF \
+  work_of(batch, room, band, most, counts, entries, spare, rectangles, labels, rivals, dropped, winners, mask)
 
 // boxes is (B,N,4), scores is (B,N,C), and classes is (B,N,1) or null.
 struct Input {
@@ -61,7 +73,8 @@ struct Input {
 };
 
 #define INPUT ARRAY(boxes), ARRAY(scores), ARRAY(classes), i64 box_count, i64 class_count, i64 format
-#define INPUT_OF Input{ARRAY_OF(boxes), ARRAY_OF(scores), ARRAY_OF(classes), u32(box_count), u32(class_count), BoxFormat(format)}
+#define INPUT_OF \
+  Input { ARRAY_OF(boxes), ARRAY_OF(scores), ARRAY_OF(classes), u32(box_count), u32(class_count), BoxFormat(format) }
 
 INLINE u32 lanes_before(u32 lanes) { return __popc(lanes & ((1u << lane_id()) - 1)); }
 
@@ -73,7 +86,8 @@ INLINE void filter(const Work<T>& w, const Input& in, T min_score) {
   if (passes) {
     Rectangle<T> unused;
     entry.score = in.scores.at<T>(w.image, in.box(entry.id), entry.id % in.class_count);
-    passes = !isnan(entry.score) && !(entry.score <= min_score) && read_box(unused, in.boxes, w.image, in.box(entry.id), in.format);
+    passes = !isnan(entry.score) && !(entry.score <= min_score) &&
+             read_box(unused, in.boxes, w.image, in.box(entry.id), in.format);
   }
   u32 lanes = __ballot_sync(whole_warp, passes), place = 0;
   if (lanes == 0) return;
@@ -140,7 +154,9 @@ struct Tile {
   Rectangle<T> rectangles[tile];
   i64 labels[tile];
 
-  INLINE void put(const Work<T>& w, u32 i) { rectangles[threadIdx.x] = w.rectangles[i], labels[threadIdx.x] = w.labels[i]; }
+  INLINE void put(const Work<T>& w, u32 i) {
+    rectangles[threadIdx.x] = w.rectangles[i], labels[threadIdx.x] = w.labels[i];
+  }
 };
 
 // The blocks along y share out the kept boxes.
@@ -185,7 +201,8 @@ INLINE void compare(const Work<T>& w, u32 start, T threshold) {
     u32 bits = 0;
     for (u32 left = ~w.dropped[(start + column + first) / word]; left; left &= left - 1) {
       u32 bit = __ffs(left) - 1, k = first + bit;
-      if (column + k > row && later.labels[k] == label && rectangle.overlaps(later.rectangles[k], threshold)) bits |= 1u << bit;
+      if (column + k > row && later.labels[k] == label && rectangle.overlaps(later.rectangles[k], threshold))
+        bits |= 1u << bit;
     }
     w.mask[(row * w.band + column + first) / word] = bits;
   }
@@ -198,7 +215,8 @@ INLINE bool within_quota(const Work<T>& w, u32 i, u32 survivors, u32 kept_before
   const i64 label = w.labels[i];
   u32 rivals = w.rivals[i];
   for (u32 k = kept_before; k < kept && rivals < quota; k++) rivals += w.labels[w.winners[k]] == label;
-  for (u32 lane = 0; lane < i % word; lane++) rivals += (survivors >> lane & 1) && w.labels[i - i % word + lane] == label;
+  for (u32 lane = 0; lane < i % word; lane++)
+    rivals += (survivors >> lane & 1) && w.labels[i - i % word + lane] == label;
   return rivals < quota;
 }
 
@@ -226,11 +244,15 @@ INLINE void reduce(const Work<T>& w, u32 start, u32 quota) {
       u32 bit = __ffs(left) - 1;
       survivors |= 1u << bit;
       left &= ~diagonal[bit];
-      if (t > at && t < words) dropped |= w.mask[(at * word + bit) * pitch + t];
+    }
+    if (survivors && t > at && t < words) {
+#pragma unroll  // so that the loads are in flight together
+      for (int bit = 0; bit < word; bit++) dropped |= survivors >> bit & 1 ? w.mask[(at * word + bit) * pitch + t] : 0;
     }
     __syncthreads();
     if (t < word && survivors) {
-      bool wins = (survivors >> t & 1) && (quota == 0 || within_quota(w, start + row, survivors, kept_before, so_far, quota));
+      bool wins =
+          (survivors >> t & 1) && (quota == 0 || within_quota(w, start + row, survivors, kept_before, so_far, quota));
       u32 lanes = __ballot_sync(whole_warp, wins), place = so_far + lanes_before(lanes);
       if (wins && place < w.most) w.winners[place] = start + row;
       if (t == 0) kept = min(so_far + __popc(lanes), w.most);
@@ -245,10 +267,13 @@ struct Output {
   u32 rows;
 };
 
-#define OUTPUT ARRAY(kept_boxes), ARRAY(kept_scores), ARRAY(indices), ARRAY(kept_classes), ARRAY(places), ARRAY(count), i64 rows
-#define OUTPUT_OF                                                                                                     \
-  Output{ARRAY_OF(kept_boxes), ARRAY_OF(kept_scores), ARRAY_OF(indices), ARRAY_OF(kept_classes), ARRAY_OF(places), \
-         ARRAY_OF(count), u32(rows)}
+#define OUTPUT \
+  ARRAY(kept_boxes), ARRAY(kept_scores), ARRAY(indices), ARRAY(kept_classes), ARRAY(places), ARRAY(count), i64 rows
+#define OUTPUT_OF                                                                                             \
+  Output {                                                                                                    \
+    ARRAY_OF(kept_boxes), ARRAY_OF(kept_scores), ARRAY_OF(indices), ARRAY_OF(kept_classes), ARRAY_OF(places), \
+        ARRAY_OF(count), u32(rows)                                                                            \
+  }
 
 template <class T>
 INLINE void gather_kept(const Work<T>& w, const Input& in, const Output& out) {
@@ -269,14 +294,14 @@ INLINE void gather_kept(const Work<T>& w, const Input& in, const Output& out) {
   }
 }
 
-#define NMS(T, F)                                                                                                   \
-  KERNEL(nms_filter_##F, WORK(T), INPUT, double min_score) { filter(WORK_OF, INPUT_OF, T(min_score)); }             \
-  KERNEL(nms_sort_##F, WORK(T)) { sort(WORK_OF); }                                                                  \
-  KERNEL(nms_merge_##F, WORK(T), i64 length) { merge(WORK_OF, length); }                                            \
-  KERNEL(nms_arrange_##F, WORK(T), INPUT) { arrange(WORK_OF, INPUT_OF); }                                           \
-  KERNEL(nms_prune_##F, WORK(T), i64 start, double iou, i64 quota) { prune(WORK_OF, start, T(iou), quota > 0); }    \
-  KERNEL(nms_mask_##F, WORK(T), i64 start, double iou) { compare(WORK_OF, start, T(iou)); }                         \
-  KERNEL(nms_reduce_##F, WORK(T), i64 start, i64 quota) { reduce(WORK_OF, start, quota); }                          \
+#define NMS(T, F)                                                                                                \
+  KERNEL(nms_filter_##F, WORK(T), INPUT, double min_score) { filter(WORK_OF, INPUT_OF, T(min_score)); }          \
+  KERNEL(nms_sort_##F, WORK(T)) { sort(WORK_OF); }                                                               \
+  KERNEL(nms_merge_##F, WORK(T), i64 length) { merge(WORK_OF, length); }                                         \
+  KERNEL(nms_arrange_##F, WORK(T), INPUT) { arrange(WORK_OF, INPUT_OF); }                                        \
+  KERNEL(nms_prune_##F, WORK(T), i64 start, double iou, i64 quota) { prune(WORK_OF, start, T(iou), quota > 0); } \
+  KERNEL(nms_mask_##F, WORK(T), i64 start, double iou) { compare(WORK_OF, start, T(iou)); }                      \
+  KERNEL(nms_reduce_##F, WORK(T), i64 start, i64 quota) { reduce(WORK_OF, start, quota); }                       \
   KERNEL(nms_gather_##F, WORK(T), INPUT, OUTPUT) { gather_kept(WORK_OF, INPUT_OF, OUTPUT_OF); }
 NMS(float, f32)
 NMS(double, f64)

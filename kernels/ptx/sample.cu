@@ -24,12 +24,12 @@ INLINE void sample(const Array& dst, const Array& src, const Frame& frame) {
           for (int c = first; c < first + count; c++) {
             T sum = taps.lost ? T(NAN) : k > 0 ? sums[c % group][thread_id()] : 0;
             taps.each([&](const auto& tap) {
-              sum += times(tap.weight, tap.inside ? F::load(src, n * src.n + c * src.c + src.pixel(tap.pixel)) : fill);
+              sum += times(tap.weight, tap.inside ? F::load(src, src.element(n, c, tap.pixel)) : fill);
             });
             if (k + 1 < samples) {
               sums[c % group][thread_id()] = sum;
             } else {
-              F::store(dst, n * dst.n + c * dst.c + dst.pixel(pixel), samples > 1 ? sum / samples : sum);
+              F::store(dst, dst.element(n, c, pixel), samples > 1 ? sum / samples : sum);
             }
           }
         }
@@ -38,8 +38,8 @@ INLINE void sample(const Array& dst, const Array& src, const Frame& frame) {
   });
 }
 
-#define FORWARD(op, variant, By, F, Rank, Width)                                                      \
-  KERNEL(op##_##variant, EXTENT, ARRAY(dst), ARRAY(src), ARRAY(guide), SAMPLING) {                    \
+#define FORWARD(op, variant, By, F, Rank, Width)                                                         \
+  KERNEL(op##_##variant, EXTENT, ARRAY(dst), ARRAY(src), ARRAY(guide), SAMPLING) {                       \
     sample<By, F, Rank, Width>(ARRAY_OF(dst), ARRAY_OF(src), {ARRAY_OF(guide), EXTENT_OF, SAMPLING_OF}); \
   }
 SAMPLERS(FORWARD, f32)

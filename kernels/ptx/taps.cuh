@@ -20,12 +20,16 @@ struct Sampling {
   i64 source[3];       // lengths along x, y and z
 };
 
-#define SAMPLING                                                                                       \
-  i64 guide_kind, i64 projective, i64 mode, i64 padding, i64 align_corners, i64 pixels, i64 antialias, \
-      double fill, double patch_scale, i64 source_x, i64 source_y, i64 source_z
-#define SAMPLING_OF                                                                                      \
-  Sampling{Guide(guide_kind), projective != 0, Mode(mode), Padding(padding), align_corners != 0, pixels != 0, \
-           antialias != 0, fill, patch_scale, {source_x, source_y, source_z}}
+#define SAMPLING                                                                                                    \
+  i64 guide_kind, i64 projective, i64 mode, i64 padding, i64 align_corners, i64 pixels, i64 antialias, double fill, \
+      double patch_scale, i64 source_x, i64 source_y, i64 source_z
+#define SAMPLING_OF                                                                                                    \
+  Sampling {                                                                                                           \
+    Guide(guide_kind), projective != 0, Mode(mode), Padding(padding), align_corners != 0, pixels != 0, antialias != 0, \
+        fill, patch_scale, {                                                                                           \
+      source_x, source_y, source_z                                                                                     \
+    }                                                                                                                  \
+  }
 
 // A Units relates pixels to the caller's coordinates along one axis:
 // pixel = coordinate * scale + centre.
@@ -61,7 +65,8 @@ struct Axis {
     T x = units.to_pixels(coordinate);
     if (padding == Padding::zeros || padding == Padding::border) return x < -4 ? -4 : x > length + 4 ? length + 4 : x;
     if (fabs(x) < period()) return x;
-    return fmod(Units<double>{units.scale, units.centre}.to_pixels(coordinate), double(period()));  // float has too few digits
+    return fmod(Units<double>{units.scale, units.centre}.to_pixels(coordinate),
+                double(period()));  // float has too few digits
   }
 
   // fold moves x into the source under Border and Reflection, and returns its slope.
@@ -99,7 +104,8 @@ struct Spot {
 // padded_spot is for positions near or past an edge. Most never come here, so
 // all kernels share one copy.
 template <int Width, class T, class Index>
-__device__ __noinline__ Spot<T, Index, Width> padded_spot(T coordinate, Units<T> units, Axis<T, Index> axis, bool nearest) {
+__device__ __noinline__ Spot<T, Index, Width> padded_spot(T coordinate, Units<T> units, Axis<T, Index> axis,
+                                                          bool nearest) {
   Spot<T, Index, Width> spot = {axis.position(coordinate, units), 1, {}};
   if (isnan(spot.x)) return spot;
   if (Width == 2) spot.slope = axis.fold(spot.x);
@@ -113,7 +119,8 @@ template <int Width, class T, class Index>
 INLINE Spot<T, Index, Width> find_spot(T coordinate, Units<T> units, Axis<T, Index> axis, bool nearest) {
   T x = coordinate * units.scale + units.centre;
   Spot<T, Index, Width> spot = {nearest ? rint(x) : x, 1, {}};
-  if (!(spot.x > Width / 2 - 1 && spot.x < axis.length - Width / 2)) return padded_spot<Width>(coordinate, units, axis, nearest);
+  if (!(spot.x > Width / 2 - 1 && spot.x < axis.length - Width / 2))
+    return padded_spot<Width>(coordinate, units, axis, nearest);
 #pragma unroll
   for (int k = 0; k < Width; k++) spot.index[k] = Index(spot.x) + 1 - Width / 2 + k;
   return spot;
@@ -148,7 +155,8 @@ struct Taps {
 #pragma unroll
     for (int a = 0; a < Rank; a++) {
       const Units<T> units = source_units<T>(s, a);
-      auto spot = find_spot<Width>(coordinates[a], units, Axis<T, Index>{Index(s.source[a]), s.padding, s.align_corners}, nearest);
+      auto spot = find_spot<Width>(coordinates[a], units,
+                                   Axis<T, Index>{Index(s.source[a]), s.padding, s.align_corners}, nearest);
       if (isnan(spot.x)) lost = true, spot.x = 0;
       T left = floor(spot.x);
       if constexpr (Width == 2) {
@@ -158,7 +166,8 @@ struct Taps {
         cubic(spot.x - left, weight[a], slope[a]);
       }
 #pragma unroll
-      for (int k = 0; k < Width; k++) index[a][k] = spot.index[k], slope[a][k] *= nearest ? 0 : spot.slope * units.scale;
+      for (int k = 0; k < Width; k++)
+        index[a][k] = spot.index[k], slope[a][k] *= nearest ? 0 : spot.slope * units.scale;
     }
   }
 
