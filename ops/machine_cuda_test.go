@@ -90,6 +90,21 @@ func TestOurOpsKeepTheirTurnAmongGorgonias(t *testing.T) {
 	})
 }
 
+// Gorgonia's queue holds 21 of its ops, and any of ours empties it.
+func TestAReshapeBreaksUpALongRunOfGorgoniasOps(t *testing.T) {
+	assertSameOnCPU(t, "long", func(b graphtest.Builder) *G.Node {
+		w := b.Input("w", -1, 1, 3)
+		x := w
+		for range 15 {
+			for range 10 {
+				x = G.Must(G.Add(G.Must(G.Sin(x)), w))
+			}
+			x = G.Must(ops.Reshape(x, 3))
+		}
+		return x
+	})
+}
+
 func TestConstantsAreUploaded(t *testing.T) {
 	b := graphtest.New(G.Float64, 1)
 	x := G.NewConstant(tensor.New(tensor.WithShape(1, 1, 1, 2), tensor.WithBacking([]float64{1, 2})))
