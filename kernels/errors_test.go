@@ -64,7 +64,7 @@ func TestBadInputIsNamedAndNothingIsWritten(t *testing.T) {
 		{"Warp", func(a *arguments) { a.src.Shape[3] = math.MaxInt }, size, "src is"},
 		{"Warp", func(a *arguments) { a.dst.Shape = []int{2, 1 << 30, 1 << 30, 1 << 30} }, size, "dst is"},
 		{"Warp", func(a *arguments) { a.dst.Strides = []int{0, 4, 2, 1} }, overlap, "dst is [2 3 2 2] with strides [0 4 2 1]"},
-		{"Warp", func(a *arguments) { a.dst.Strides = []int{12, 4, 1, 1} }, overlap, "its own place"},
+		{"Warp", func(a *arguments) { a.dst.Strides = []int{12, 4, 1, 1} }, overlap, "step over all the smaller ones"},
 		{"Warp", func(a *arguments) { a.dst.Data = a.src.Data[90:] }, overlap, "dst shares elements with src"},
 		{"Warp", func(a *arguments) { a.theta.Data = a.dst.Data[12:] }, overlap, "dst shares elements with theta"},
 		{"Warp", func(a *arguments) { a.s.Mode = 3 }, option, "Mode is 3, want one of [Bilinear Nearest Bicubic]"},

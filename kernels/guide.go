@@ -17,14 +17,8 @@ type guide[T Float] interface {
 
 // gridGuide reads positions from a grid.
 type gridGuide[T Float] struct {
-	grid   rows[T]
-	rank   int
-	pixels bool
-	in     [3]frame
-}
-
-func newGridGuide[T, G Float](grid View[G], sizes check.Sizes, s Sampling) *gridGuide[T] {
-	return &gridGuide[T]{gridOf[T](grid), sizes.Rank, s.Pixels, s.frames(sizes.In)}
+	grid rows[T]
+	in   [3]frame
 }
 
 //nolint:unused // called through guide, which the linter loses track of
@@ -32,19 +26,22 @@ func (*gridGuide[T]) subsamples(*worker[T], int) subsamples { return oneSample }
 
 //nolint:unused // likewise
 func (g *gridGuide[T]) place(w *worker[T], at span, _ point) {
-	g.grid.load(w.position[:g.rank], at, 0)
-	if g.pixels {
+	g.grid.load(w.position[:w.rank], at, 0)
+	if w.Pixels {
 		return
 	}
-	for axis, in := range g.in[:g.rank] {
-		x := w.position[axis][:at.padded()]
-		if in.half > 0 {
+	for axis, in := range g.in[:w.rank] {
+		x, plain := w.position[axis][:at.padded()], in.half > 0
+		if w.repeats() { // where overflowing to infinity would lose a position
+			plain = plain && isNear(w.Bounds(x))
+		}
+		if plain {
 			// PyTorch's order of operations, so that Nearest breaks ties as it does.
 			w.Scale(x, 1, T(in.half), T(in.centre-in.half))
 			continue
 		}
 		for i := range x {
-			x[i] = T(in.stretch(float64(x[i])))
+			x[i] = T(w.nearby(in.stretch(float64(x[i]))+in.centre, w.size[axis]))
 		}
 	}
 }
@@ -86,23 +83,21 @@ func (s span) pixels(origin point, yield func(i int, p point)) {
 
 func (g *mapGuide[T]) place(w *worker[T], at span, shift point) {
 	m, origin := g.mapOf(w, at.item), at.origin(shift)
-	reach := func(r int) float64 {
-		return math.Abs(m.row(r, origin)) + math.Abs(m[r][0])*float64(at.width) + math.Abs(m[r][1])*float64(at.height)
-	}
-	unit, divisor := 1.0, w.spare[0][:at.padded()]
+	unit, steepness, divisor := 1.0, 1.0, w.spare[0][:at.padded()]
 	ramp := func(dst []T, r int) {
 		w.Ramp(dst, at.height, at.width, T(m.row(r, origin)*unit), T(m[r][0]*unit), T(m[r][1]*unit))
 	}
 	if g.Projective {
 		// A homography may come at any scale. A power of two changes no digit.
-		_, exponent := math.Frexp(reach(3))
-		unit = math.Ldexp(1, -exponent)
+		least, most := m.magnitudes(3, origin, at)
+		_, exponent := math.Frexp(most)
+		unit, steepness = math.Ldexp(1, -exponent), most/least/least
 		ramp(divisor, 3)
 	}
 	for axis := range g.Rank {
 		x := w.position[axis][:at.padded()]
-		if isSingle[T]() && !(reach(axis)*unit < 2*singleLength) {
-			// From that far away float32 would misplace what comes near or wraps round.
+		if _, most := m.magnitudes(axis, origin, at); isSingle[T]() && !(most*steepness < 2*singleLength) {
+			// Far out or near a horizon, float32 would misplace what comes back into view.
 			at.pixels(origin, func(i int, p point) { x[i] = T(g.options.nearby(m.row(axis, p)/m.row(3, p), g.In[axis])) })
 			continue
 		}
@@ -111,6 +106,13 @@ func (g *mapGuide[T]) place(w *worker[T], at span, shift point) {
 			w.Divide(x, divisor)
 		}
 	}
+}
+
+// magnitudes bounds the size of one row's results over a span.
+func (m *pixelMap) magnitudes(r int, origin point, at span) (least, most float64) {
+	dx, dy := m[r][0]*float64(at.width-1)/2, m[r][1]*float64(at.height-1)/2
+	centre, radius := math.Abs(m.row(r, origin)+dx+dy), math.Abs(dx)+math.Abs(dy)
+	return max(centre-radius, 0), centre + radius
 }
 
 // accumulate adds to d the gradient of the item's map, given that of a span's

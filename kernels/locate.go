@@ -65,7 +65,7 @@ func (l *locator[T]) settle(at span) {
 			x[i] = x[i-1]
 		}
 		low, high := l.Bounds(x)
-		if !(-far[T]() <= low && high <= far[T]()) {
+		if !isNear(low, high) {
 			l.tame(x, n)
 			low, high = l.Bounds(x)
 		}

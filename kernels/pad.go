@@ -30,8 +30,10 @@ func (l *locator[T]) padPositions(x, slope []T, n int) (sloped bool) {
 	return l.pad(x, slope, n)
 }
 
-// period returns the distance after which a padded axis of n pixels repeats,
-// under Wrap or Reflection.
+// repeats reports whether the padded source is periodic.
+func (s Sampling) repeats() bool { return s.Padding == Wrap || s.Padding == Reflection }
+
+// period returns the distance after which an axis of n pixels repeats.
 func (s Sampling) period(n int) float64 {
 	switch {
 	case s.Padding == Wrap:
@@ -51,18 +53,19 @@ func (s Sampling) padsTaps() bool {
 	return s.Padding != Zeros && s.Mode == Bicubic || s.Padding == Wrap && s.Mode == Bilinear
 }
 
-// far is the distance up to which the loops pad exactly.
-func far[T Float]() T {
+// isNear reports whether the loops pad everything from low to high exactly.
+func isNear[T Float](low, high T) bool {
+	limit := T(1 << 40)
 	if isSingle[T]() {
-		return 1 << 20
+		limit = 1 << 20
 	}
-	return 1 << 40
+	return -limit <= low && high <= limit
 }
 
 // nearby returns a position that reads the same as x on an axis of n pixels, and
 // is small enough for float32. It returns NaN if x is no position.
 func (s Sampling) nearby(x float64, n int) float64 {
-	if s.Padding == Wrap || s.Padding == Reflection {
+	if s.repeats() {
 		return math.Mod(x, max(2*s.period(n), 1)) // two periods, so that even stays even
 	}
 	return min(max(x, -4), float64(n)+4)
@@ -71,7 +74,7 @@ func (s Sampling) nearby(x float64, n int) float64 {
 // tame brings far positions nearby, and records those that are none as lost.
 func (l *locator[T]) tame(x []T, n int) {
 	for i, v := range x {
-		if -far[T]() <= v && v <= far[T]() {
+		if isNear(v, v) {
 			continue
 		}
 		near := l.nearby(float64(v), n)

@@ -74,7 +74,7 @@ func (p *placement[G]) validate(op string, arrays error) error {
 func guideOf[T, G Float](p *placement[G], sizes check.Sizes) guide[T] {
 	switch s := p.options; p.kind {
 	case check.Grid:
-		return newGridGuide[T](p.view, sizes, s)
+		return &gridGuide[T]{gridOf[T](p.view), s.frames(sizes.In)}
 	case check.Theta:
 		return &mapGuide[T]{newThetas(p.view, p.gradient, sizes, s.frames(sizes.In), s.outputFrames(sizes.Out)), sizes, s}
 	default:

@@ -1,7 +1,10 @@
 package kernels_test
 
 import (
+	"math"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/gorgonia-spatial/spatial/internal/cases"
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -72,4 +75,24 @@ func TestKnownResults(t *testing.T) {
 	t.Run("reference", func(t *testing.T) {
 		cases.Known(t, cases.RefSamplers[float64, float64, float64](), cases.RefGradients[float64](), cases.Grids[float64]{AffineGrid: ref.AffineGrid[float64]})
 	})
+}
+
+func TestTheLargestCoordinatesAreStillPositions(t *testing.T) {
+	src, dst := sevens(1, 1, 5, 5), kernels.ViewOf(make([]float64, 1), 1, 1, 1, 1)
+	for _, padding := range []kernels.Padding{kernels.Border, kernels.Reflection, kernels.Wrap} {
+		s, single := kernels.Sampling{Padding: padding}, kernels.ViewOf(make([]float32, 1), 1, 1, 1, 1)
+		require.NoError(t, kernels.GridSample(single, src, kernels.ViewOf([]float32{3e38, -3e38}, 1, 1, 1, 2), s))
+		require.NoError(t, kernels.GridSample(dst, src, kernels.ViewOf([]float64{1e308, -1e308}, 1, 1, 1, 2), s))
+		require.Equal(t, []float64{7, 7}, []float64{float64(single.Data[0]), dst.Data[0]}, padding)
+	}
+}
+
+func TestQuarterTurnsOfAPatchAreExact(t *testing.T) {
+	src := kernels.ViewOf([]float64{1, 2, 3, 4, 5, 6, 7, 8, 9}, 1, 1, 3, 3)
+	keypoints := kernels.ViewOf([]float64{1, 1, 3, 180, 1, 1, 3, -90}, 2, 4)
+	for _, f := range []cases.Samplers[float64, float64, float64]{samplers[float64, float64, float64](), cases.RefSamplers[float64, float64, float64]()} {
+		dst := kernels.ViewOf(make([]float64, 18), 2, 1, 3, 3)
+		require.NoError(t, f.Patches(dst, src, keypoints, 1, kernels.Sampling{Fill: math.NaN()}))
+		require.Equal(t, []float64{9, 8, 7, 6, 5, 4, 3, 2, 1, 7, 4, 1, 8, 5, 2, 9, 6, 3}, dst.Data)
+	}
 }

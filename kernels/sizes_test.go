@@ -62,6 +62,14 @@ func TestSizesThatChangeTheMethod(t *testing.T) {
 				requireWarpMatches(t, random(1, 1, 5, 9), random(1, 1, 7, 11), distant, s)
 			}
 		})
+		t.Run("a horizon on a repeating source", func(t *testing.T) {
+			h := kernels.ViewOf([]float32{1.01, 0, -323.3, 0, 0, 200.7, 0.0003, 0.01, -0.3}, 1, 3, 3)
+			src, got, want := random(1, 1, 512, 512), random(1, 1, 40, 640), random(1, 1, 40, 640)
+			s := kernels.Sampling{Padding: kernels.Reflection, Pixels: true}
+			require.NoError(t, kernels.Warp(got, src, h, s))
+			require.NoError(t, ref.Warp(want, src, h, s))
+			requireClose(t, want, got, 1.0/255)
+		})
 		t.Run("a homography at any scale", func(t *testing.T) {
 			for _, scale := range []float32{1e-30, 1e37} {
 				h := kernels.ViewOf([]float32{scale, 0, 0.3 * scale, 0, scale, 0.2 * scale, 0.01 * scale, 0, scale}, 1, 3, 3)

@@ -64,12 +64,13 @@ func (s Sampling) outputFrames(size [3]int) [3]frame {
 	return frames
 }
 
-// stretch returns half*x. Infinity stays far outside even if half is 0.
+// stretch returns half*x. What is infinite stays so even if half is 0, and what
+// is finite stays so too.
 func (f frame) stretch(x float64) float64 {
 	if math.IsInf(x, 0) {
 		return x
 	}
-	return f.half * x
+	return min(max(f.half*x, -math.MaxFloat64), math.MaxFloat64)
 }
 
 // A table is a small view, of thetas or keypoints, read in float64.
@@ -165,6 +166,9 @@ const degree = math.Pi / 180
 func (k *keypoints[T]) read(item int) (x, y, size, sin, cos float64) {
 	field := func(i int) float64 { return float64(*k.points.at(item, i, 0)) }
 	sin, cos = math.Sincos(field(3) * degree)
+	if quarters := field(3) / 90; quarters == math.Floor(quarters) { // quarter turns land on whole pixels
+		sin, cos = math.Round(sin), math.Round(cos)
+	}
 	return field(0), field(1), field(2), sin, cos
 }
 

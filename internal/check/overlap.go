@@ -22,7 +22,7 @@ func Memory(outputs []Array, inputs ...Array) error {
 			return err
 		}
 		if out.repeats() {
-			return out.wrongStrides(ErrOverlap, "strides that give each element its own place")
+			return out.wrongStrides(ErrOverlap, "each stride to step over all the smaller ones")
 		}
 		for _, others := range [][]Array{inputs, outputs[:i]} {
 			for _, other := range others {

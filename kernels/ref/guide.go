@@ -31,7 +31,7 @@ func toPixels(x float64, n int, s kernels.Sampling) (y, slope float64) {
 	if math.IsInf(x, 0) {
 		return x, slope
 	}
-	return x*slope + float64(n-1)/2, slope
+	return min(max(x*slope, -math.MaxFloat64), math.MaxFloat64) + float64(n-1)/2, slope
 }
 
 // fromPixels converts a position on an output axis of n pixels.
@@ -132,6 +132,9 @@ func (g keypointGuide[T]) arm(n int, p point) (dx, dy float64) {
 	u := (p[0] - (side-1)/2) * g.magnification / side
 	v := (p[1] - (side-1)/2) * g.magnification / side
 	sin, cos := math.Sincos(g.field(n, 3) * degree)
+	if math.Mod(g.field(n, 3), 90) == 0 {
+		sin, cos = math.Round(sin), math.Round(cos)
+	}
 	return u*cos - v*sin, u*sin + v*cos
 }
 
