@@ -22,9 +22,9 @@ func FromHost(x *G.Node) (*G.Node, error) {
 	return op.FromHost(x)
 }
 
-// Reshape gives x another shape with as many elements. Without the build tag cuda
-// it is G.Reshape. Under that tag it copies on the device, because there G.Reshape
-// spoils x for any other node that uses it.
+// Reshape returns a copy of x in another shape with as many elements, in row-major
+// order. Unlike G.Reshape it takes a tensor of any strides, and x is safe from the
+// ops that follow, with the build tag cuda too.
 func Reshape(x *G.Node, shape ...int) (*G.Node, error) {
 	from, err := op.FormOf("x", x)
 	if err == nil {

@@ -267,14 +267,20 @@ func TestAValueOfTheWrongShapeIsAnError(t *testing.T) {
 	assert.ErrorContains(t, machine.RunAll(), "the value is [1 1 2 2], want [1 1 4 4]")
 }
 
-// G.Reshape, which ops.Reshape is on the CPU, shares memory, and G.Sub writes into its left operand, which would
+// G.Reshape shares memory and G.Sub writes into its left operand, which would
 // otherwise overwrite the grid that the sampler has yet to read.
 func TestARegulariserMayReshapeTheGrid(t *testing.T) {
 	b := graphtest.New(G.Float64, 1)
 	x, theta := b.Input("x", -1, 1, 2, 1, 4, 4), b.Input("theta", -1, 1, 2, 2, 3)
 	grid := G.Must(ops.AffineGrid(theta, []int{3, 3}, ops.Sampling{}))
 	y := G.Must(ops.GridSample(x, grid, ops.Sampling{}))
-	drift := G.Must(G.Sub(G.Must(ops.Reshape(grid, 36)), b.Input("rest", -1, 1, 36)))
+	var flat *G.Node
+	if G.CUDA { // where nothing can make G.Reshape safe
+		flat = G.Must(ops.Reshape(grid, 36))
+	} else {
+		flat = G.Must(G.Reshape(grid, tensor.Shape{36}))
+	}
+	drift := G.Must(G.Sub(flat, b.Input("rest", -1, 1, 36)))
 	penalty, fit := G.Must(G.Sum(G.Must(G.Square(drift)))), G.Must(G.Sum(y))
 	grad.Check(t, G.Must(G.Add(fit, penalty)), x, theta)
 	grad.Check(t, G.Must(G.Add(penalty, fit)), x, theta)

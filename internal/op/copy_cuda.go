@@ -35,30 +35,19 @@ type pack struct {
 }
 
 func (k pack) Run(out Tensor, in []Tensor) error {
-	from, size := in[len(in)-1], int(out.Dtype.Size())
+	from := in[len(in)-1]
 	if k.checker != nil {
 		if err := k.checker.CheckIndices(from, k.forms); err != nil {
 			return err
 		}
 	}
-	if from.IsRowMajor() {
-		copy(out.Raw, from.Raw)
-		return nil
-	}
-	for i, at := range from.Offsets() {
-		copy(out.Raw[i*size:][:size], from.Raw[at*size:])
-	}
+	from.packInto(out.Raw)
 	return nil
 }
 
 func (pack) Backward(int) Kernel { return pack{} }
 
-// reshape is pack on the device.
-type reshape struct{ pack }
-
 func (reshape) Launch(q cuda.Queue, out Tensor, in []Tensor) error {
 	size := out.Size()
 	return launch.Queue(q).Copy(1, size, Rows(out, size), Rows(in[len(in)-1], size))
 }
-
-func (reshape) Backward(int) Kernel { return reshape{} }

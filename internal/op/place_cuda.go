@@ -125,12 +125,6 @@ func (o stagingOp) Do(values ...G.Value) (G.Value, error) {
 	return o.operator.Do(values...)
 }
 
-// Reshape is G.Reshape by a copy. On the device, G.Reshape changes the shape of
-// its input too, and frees the memory that they share when either is done with.
-func Reshape(n *G.Node, shape ...int) (*G.Node, error) {
-	return Apply("Reshape", reshape{}, Form{Dtype: n.Dtype(), Shape: shape}, n)
-}
-
 // Read is G.Read, which panics under this tag unless the graph has an op on the device.
 func Read(n *G.Node, into *G.Value) error {
 	n, err := Reshape(n, n.Shape()...)
