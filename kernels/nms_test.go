@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"runtime"
 	"slices"
 	"sync"
@@ -138,7 +139,44 @@ func testNMSAtScales[T kernels.Float](t *testing.T, exponents ...int) {
 	}
 }
 
-// Scores and labels that differ only in their low bits need a second round of sorting.
+// The threshold is a pair's own IoU, and then the number below it, so any step that
+// rounds otherwise, as a fused multiply-add does, changes the answer.
+func TestNMSRoundsAsDefined(t *testing.T) {
+	testNMSRounding(t, func(x float32) float32 { return math.Nextafter32(x, 0) })
+	testNMSRounding(t, func(x float64) float64 { return math.Nextafter(x, 0) })
+}
+
+func testNMSRounding[T kernels.Float](t *testing.T, below func(T) T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	eachNMS(t, func(t *testing.T, nms nmsFunc[T]) {
+		for range 300 {
+			w1, h1, w2, h2 := T(1+rng.Float64()), T(1+rng.Float64()), T(1+rng.Float64()), T(1+rng.Float64())
+			inter := T(min(w1, w2) * min(h1, h2))
+			iou := inter / (T(w1*h1) + T(w2*h2) - inter)
+			for threshold, want := range map[T][]int{iou: {0, 1}, below(iou): {0}} {
+				got, err := nms([]T{0, 0, w1, h1, 0, 0, w2, h2}, []T{2, 1}, nil, float64(threshold), kernels.Suppression{})
+				require.NoError(t, err)
+				require.Equal(t, want, got)
+			}
+		}
+	})
+}
+
+// An infinite width times no height is a NaN area, which must not spread to the hulls.
+func TestNMSAmongBoxesThatAreNotFinite(t *testing.T) {
+	set := boxes.Generate[float32](boxes.Clusters, 500, boxes.Options{})
+	for i := range 10 {
+		copy(set.Boxes[4*i:], []float32{-math.MaxFloat32, 50, math.MaxFloat32, 50})
+	}
+	for i, v := range []float64{math.NaN(), math.Inf(1), math.Inf(-1)} {
+		for side := range 4 {
+			set.Boxes[4*(20+4*i+side)+side] = float32(v)
+		}
+	}
+	requireNMSEqualsRef(t, set, 0.3, kernels.Suppression{})
+}
+
+// Keys are sorted 32 bits at a time, and only by the bits that vary.
 func TestNMSSortsByEveryBit(t *testing.T) {
 	set := boxes.Generate[float64](boxes.Clusters, 900, boxes.Options{Classes: 6})
 	for i, score := range set.Scores {
@@ -146,6 +184,17 @@ func TestNMSSortsByEveryBit(t *testing.T) {
 		set.Classes[i] += []int{math.MinInt, 0, math.MaxInt - 6}[i%3]
 	}
 	requireNMSEqualsRef(t, set, 0.3, kernels.Suppression{})
+	set.Classes = nil
+	requireNMSEqualsRef(t, set, 0.3, kernels.Suppression{})
+
+	for i := range set.Scores {
+		set.Scores[i], set.Classes = 1, append(set.Classes, []int{math.MinInt, 0}[i%2])
+	}
+	requireNMSEqualsRef(t, set, 0.3, kernels.Suppression{})
+
+	last := boxes.Generate[float32](boxes.Clusters, 33, boxes.Options{Levels: 1})
+	last.Scores[32] = 1
+	requireNMSEqualsRef(t, last, 0.3, kernels.Suppression{})
 }
 
 // A small MaxOutput starts from a sample of the scores, which may be of no use.

@@ -107,6 +107,7 @@ func TestDetectorLossFollowsItsDefinition(t *testing.T) {
 		"flipped corners":   {[]float64{17, 18, 13, 12}, []int{1}, (5 + 13) * ln2},
 		"two anchors":       {[]float64{11, 12, 19, 18}, []int{1}, ((10+12)*ln2 + square(2) + square(1.5) + square(0.75)) / 2},
 		"unlike any anchor": {[]float64{15, 15, 16, 16}, []int{0}, (5+13)*ln2 + square(4) + square(6)},
+		"too flat for one":  {[]float64{12, 14, 18, 16}, []int{0}, (5+13)*ln2 + square(1.5) + square(3)},
 		"outside":           {[]float64{-93, 92, -97, 98}, []int{0}, (5 + 13) * ln2},
 		"the better rival":  {[]float64{13, 12, 17, 18, 14, 12, 16, 18}, []int{0, 1}, (5 + 13) * ln2},
 		"the later rival":   {[]float64{14, 12, 16, 18, 13, 12, 17, 18}, []int{0, 1}, (5 + 13) * ln2},
@@ -128,6 +129,24 @@ func TestDetectorLossIsLeastAtTheTruth(t *testing.T) {
 	slopes := graphtest.Run(t, grads[0])[0]
 	for field, want := range []float64{0.25, -0.25, 0, 0, -0.5, 0.5, -0.5} {
 		assert.InDelta(t, want, slopes[(14+field)*6+5], 1e-12, "field %d", field)
+	}
+}
+
+func TestDetectorLossChoosesAmongObjects(t *testing.T) {
+	for name, c := range map[string]struct {
+		boxes []float64
+		place int // in the first level, of a field whose target is 1
+	}{
+		"the first of equal rivals": {[]float64{3, 2, 7, 8, 4, 2, 8, 8}, 5 * 6},
+		"the edge for one outside":  {[]float64{93, 2, 97, 8, 0, 0, 0, 0}, 2},
+		"the nearer of two":         {[]float64{7.9, 2, 11.9, 8, 7.9, 2, 11.9, 9}, (7+5)*6 + 1},
+	} {
+		// For the last case, the second anchor of the second cell has the box 8, 2, 12, 8.
+		b, d := zeroRaw(t, 1, map[int]float64{7*6 + 1: -50, 9*6 + 1: math.Log(4.0 / 12), 10*6 + 1: math.Log(6.0 / 8)})
+		grads, err := G.Grad(G.Must(d.Loss(b.Values("boxes", c.boxes, 1, 2, 4), integers(b.Graph, []int{0, 1}, 1, 2))), d.Raw[0])
+		require.NoError(t, err)
+		slope := graphtest.Run(t, grads[0])[0][c.place]
+		assert.True(t, slope < 0 && slope >= -0.5, "%s: %v", name, slope)
 	}
 }
 

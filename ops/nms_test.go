@@ -93,6 +93,7 @@ func testNMSEqualsTheReference[T kernels.Float](t *testing.T) {
 		{[]int{2, 60, 3}, 0, options{MaxPerClass: 2}, 6},
 		{[]int{2, 60, 3}, 0, options{MaxPerClass: math.MaxInt, MinScore: new(0.3)}, 180},
 		{[]int{2, 60, 3}, 0, options{MinScore: new(2.0), MaxOutput: 5}, 5},
+		{[]int{1, 1, 30}, 0, options{}, 30},
 		{[]int{1, 1, 5}, 0, options{MaxOutput: 3}, 3},
 	} {
 		batch, n, perBox := c.shape[0], c.shape[1], tensor.Shape(c.shape).TotalSize()/c.shape[0]/c.shape[1]
@@ -102,6 +103,9 @@ func testNMSEqualsTheReference[T kernels.Float](t *testing.T) {
 			o := boxes.Options{Seed: uint64(b), Format: c.options.Format, Classes: c.labels, Levels: 10}
 			set := boxes.Generate[T](boxes.Clusters, n*perBox, o)
 			set.Boxes = set.Boxes[:4*n]
+			for i, score := range set.Scores {
+				set.Scores[i] = score - 0.17 // some negative, and some just above a limit
+			}
 			want.add(t, set, perBox, c.rows, 0.3, c.options)
 			all.Boxes, all.Scores = append(all.Boxes, set.Boxes...), append(all.Scores, set.Scores...)
 			all.Classes = append(all.Classes, set.Classes...)

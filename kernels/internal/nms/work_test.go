@@ -54,6 +54,22 @@ func TestTheTreeSparesMostComparisons(t *testing.T) {
 	}), 8.0, "under boxes that cover everything")
 }
 
+func TestScratchMayHoldAnything(t *testing.T) {
+	const n = 300
+	p := Problem[float32]{Format: Format[float32]{0, 1, 1}, IoU: 0.5, MaxOutput: n, MaxPerClass: n, Scores: make([]float32, n)}
+	for i := range n {
+		p.Boxes = append(p.Boxes, float32(i%100*2), 0, 1, 1)
+	}
+	s := &solver[float32]{loops: single}
+	assert.Len(t, s.solve(p), 100)
+	for k := range s.nodes {
+		for e := range fields * fanOut {
+			s.nodes[k][e/fanOut][e%fanOut] = float32(math.NaN())
+		}
+	}
+	assert.Len(t, s.solve(p), 100)
+}
+
 func TestHilbertsCurveStepsToNeighbours(t *testing.T) {
 	for level, curve := range hilbert() {
 		side, seen := 1<<level, map[uint16]bool{0: true}

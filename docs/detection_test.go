@@ -1,0 +1,41 @@
+package docs_test
+
+import (
+	"fmt"
+
+	G "gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+
+	"github.com/gorgonia-spatial/spatial/kernels"
+	"github.com/gorgonia-spatial/spatial/models"
+	"github.com/gorgonia-spatial/spatial/ops"
+)
+
+func Example_nmsOnSlices() {
+	boxes := []float32{0, 0, 10, 10, 1, 1, 11, 11, 20, 20, 30, 30}
+	scores := []float32{0.8, 0.9, 0.7}
+	fmt.Println(kernels.NMS(boxes, scores, nil, 0.5, kernels.Suppression{MinScore: new(0.25)}))
+	// Output: [1 2] <nil>
+}
+
+func Example_detectorHead() {
+	g := G.NewGraph()
+	input := func(name string, dtype tensor.Dtype, shape ...int) *G.Node {
+		return G.NewTensor(g, dtype, len(shape), G.WithShape(shape...), G.WithName(name))
+	}
+	features := G.Nodes{input("coarse", G.Float32, 4, 256, 13, 13), input("fine", G.Float32, 4, 384, 26, 26)}
+	head, err := models.NewDetector(features, models.DetectorConfig{
+		Name: "head", Classes: 3,
+		Levels: []models.DetectorLevel{
+			{Stride: 32, Anchors: [][2]float64{{81, 82}, {135, 169}}, Hidden: []int{64}},
+			{Stride: 16, Anchors: [][2]float64{{23, 27}}, Hidden: []int{64}},
+		},
+	})
+	if err != nil {
+		panic(err)
+	}
+	loss := G.Must(head.Loss(input("boxes", G.Float32, 4, 50, 4), input("classes", G.Int, 4, 50)))
+	found, err := head.Detect(0.45, ops.Suppression{MinScore: new(0.25), MaxOutput: 100})
+	fmt.Println(head.Scores.Shape(), loss.IsScalar(), found.Boxes.Shape(), err)
+	// Output: (4, 1014, 3) true (4, 100, 4) <nil>
+}
