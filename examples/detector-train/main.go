@@ -48,7 +48,7 @@ func parse(args []string) (j job, err error) {
 	flags.StringVar(&j.testSplit, "test", "", "the `split` to score on (default: test, or else val)")
 	flags.StringVar(&j.weights, "weights", "", "Darknet's yolov3-tiny.weights `file` (default: the one in Gorgonia's module)")
 	flags.StringVar(&j.out, "out", filepath.Join("out", "detector-train"), "the output `folder`")
-	flags.IntVar(&j.steps, "steps", 0, fmt.Sprintf("training steps of %d pictures (default: %d passes over them, but at most %d)", batchSize, passes, usualSteps))
+	flags.IntVar(&j.steps, "steps", 0, fmt.Sprintf("training steps of %d pictures (default: %d passes over them, but %d to %d steps)", batchSize, passes, fewSteps, usualSteps))
 	flags.IntVar(&j.cacheMiB, "cache", 2048, "the memory for the backbone's features, in `MiB`; those that do not fit are computed at each use")
 	flags.Uint64Var(&j.seed, "seed", 1, "decides the initial weights and the order of the pictures")
 	switch err = flags.Parse(args); {
@@ -83,7 +83,7 @@ func run(args []string, stdout, stderr io.Writer) error {
 		return err
 	}
 	if j.steps == 0 {
-		j.steps = min(passes*len(data.train)/batchSize, usualSteps)
+		j.steps = min(max(passes*len(data.train)/batchSize, fewSteps), usualSteps)
 	}
 
 	train.UseFastBLAS()

@@ -17,6 +17,7 @@ import (
 const (
 	batchSize  = 4
 	passes     = 30
+	fewSteps   = 300
 	usualSteps = 1000
 	hidden     = 64 // channels of the head's 3×3 layer on each map
 	rate       = 2e-3

@@ -85,10 +85,11 @@ func TestBadArgumentsWriteNothing(t *testing.T) {
 	require.NoError(t, os.WriteFile(cut, data[:100_000], 0o666))
 	for text, args := range map[string][]string{
 		cut + ": not the weights of YOLOv3-tiny for COCO: it is truncated": {"-weights", cut},
-		cut + ":":       {"-head", cut},
-		"-score is 25":  {"-score", "25"},
-		"-iou is NaN":   {"-iou", "NaN"},
-		"nowhere.jpeg:": {"nowhere.jpeg"},
+		cut + ":":             {"-head", cut},
+		"give a.npz to -head": {"-weights", "a.npz"},
+		"-score is 25":        {"-score", "25"},
+		"-iou is NaN":         {"-iou", "NaN"},
+		"nowhere.jpeg:":       {"nowhere.jpeg"},
 	} {
 		require.ErrorContains(t, run(append(args, "-out", out), io.Discard), text)
 		assert.NoDirExists(t, out)

@@ -61,6 +61,8 @@ func parse(args []string) (j job, err error) {
 		err = fmt.Errorf("-score is %v, want 0 to 1", j.score)
 	case !(j.iou >= 0 && j.iou <= 1):
 		err = fmt.Errorf("-iou is %v, want 0 to 1", j.iou)
+	case filepath.Ext(j.weights) == ".npz":
+		err = fmt.Errorf("-weights takes Darknet's file; give %s to -head", j.weights)
 	case len(j.images) == 0:
 		j.images = make([]string, 1)
 		j.images[0], err = modfile.Gorgonia.Find(yolo.DataFolder + "dog_416x416.jpg")
