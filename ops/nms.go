@@ -87,6 +87,9 @@ func detect(name string, iou float64, s Suppression, inputs ...*G.Node) (Detecti
 	}
 	d.Boxes = apply("Gather", gather{}, floats(batch, k.Rows, 4), boxes, d.Indices)
 	d.Scores = apply("Gather", gather{}, floats(batch, k.Rows), scores, field(candidateField, ints(batch, k.Rows)))
+	if err == nil {
+		err = d.markUsed()
+	}
 	if err != nil {
 		return Detections{}, err
 	}

@@ -155,7 +155,7 @@ func logarithm[T Float](x T) T {
 	if isSingle[T]() {
 		return T(int32(math.Float32bits(float32(x))))
 	}
-	return T(int64(math.Float64bits(float64(x))) >> 29)
+	return T(T(int64(math.Float64bits(float64(x)))) * 0x1p-29)
 }
 
 // spanBoxes sets span to the least and the greatest coordinates of the boxes' points.

@@ -194,7 +194,12 @@ func (s *solver[T]) dropInfinite(ranked []item) []item {
 }
 
 // resize returns a slice of n elements, whose values are arbitrary.
-func resize[E any](s []E, n int) []E { return slices.Grow(s[:0], n)[:n] }
+func resize[E any](s []E, n int) []E {
+	if n > cap(s) {
+		return make([]E, n, n+n/8) // so that slowly growing sizes seldom allocate
+	}
+	return s[:n]
+}
 
 // bit lets a loop filter without a branch.
 func bit(b bool) int {

@@ -10,18 +10,18 @@ import (
 
 // visitsPerBox solves a problem of n boxes, each given by its centre and side,
 // and counts the nodes compared: a measure of work that no clock disturbs.
-func visitsPerBox(n int, iou float32, maxOutput int, box func(*rand.Rand, int) (x, y, side float64)) float64 {
-	p := Problem[float32]{Format: Format[float32]{-0.5, 1, 0.5}, IoU: iou, MaxOutput: maxOutput, MaxPerClass: n}
+func visitsPerBox[T Float](l loops[T], n int, iou T, maxOutput int, box func(*rand.Rand, int) (x, y, side float64)) float64 {
+	p := Problem[T]{Format: Format[T]{-0.5, 1, 0.5}, IoU: iou, MaxOutput: maxOutput, MaxPerClass: n}
 	rng := rand.New(rand.NewPCG(1, 2))
 	for i := range n {
 		x, y, side := box(rng, i)
-		p.Boxes = append(p.Boxes, float32(x), float32(y), float32(side), float32(side))
-		p.Scores = append(p.Scores, rng.Float32())
+		p.Boxes = append(p.Boxes, T(x), T(y), T(side), T(side))
+		p.Scores = append(p.Scores, T(rng.Float32()))
 	}
-	s, total := &solver[float32]{loops: single}, 0
-	s.compareNodes = func(hits []uint16, visits []uint32, nodes []node[float32], live []uint16, probes *node[float32], iou float32) {
+	s, total := &solver[T]{loops: l}, 0
+	s.compareNodes = func(hits []uint16, visits []uint32, nodes []node[T], live []uint16, probes *node[T], iou T) {
 		total += len(visits)
-		single.compareNodes(hits, visits, nodes, live, probes, iou)
+		l.compareNodes(hits, visits, nodes, live, probes, iou)
 	}
 	s.solve(p)
 	return float64(total) / float64(n)
@@ -33,25 +33,29 @@ func TestTheTreeSparesMostComparisons(t *testing.T) {
 	small := func(rng *rand.Rand, _ int) (x, y, side float64) {
 		return field * rng.Float64(), field * rng.Float64(), 3
 	}
-	assert.Less(t, visitsPerBox(n, 0.5, n, small), 8.0, "apart")
-	assert.Less(t, visitsPerBox(n, 0.5, 10, small), 0.01, "an early stop")
+	assert.Less(t, visitsPerBox(single, n, 0.5, n, small), 8.0, "apart")
+	assert.Less(t, visitsPerBox(single, n, 0.5, 10, small), 0.01, "an early stop")
 
-	assert.Less(t, visitsPerBox(n, 0.5, n, func(rng *rand.Rand, i int) (x, y, side float64) {
+	assert.Less(t, visitsPerBox(single, n, 0.5, n, func(rng *rand.Rand, i int) (x, y, side float64) {
 		if i < 3 {
 			return 1e20 * float64(i), 0, 1e12
 		}
 		return small(rng, i)
 	}), 12.0, "beside a few far and huge boxes")
 
-	assert.Less(t, visitsPerBox(n, 0.5, n, func(rng *rand.Rand, i int) (x, y, side float64) {
+	assert.Less(t, visitsPerBox(single, n, 0.5, n, func(rng *rand.Rand, i int) (x, y, side float64) {
 		x, y, _ = small(rng, i)
 		return x, y, field * math.Exp2(-16*rng.Float64())
 	}), 25.0, "of every size")
 
-	assert.Less(t, visitsPerBox(n, 0, n, func(rng *rand.Rand, i int) (x, y, side float64) {
+	assert.Less(t, visitsPerBox(single, n, 0, n, func(rng *rand.Rand, i int) (x, y, side float64) {
 		x, y, side = small(rng, i)
 		return x, y, []float64{side / 8, 3 * field}[bit(i > 100 && i%2 == 0)]
 	}), 8.0, "under boxes that cover everything")
+
+	assert.Less(t, visitsPerBox(double, n, 1-1e-12, n, func(rng *rand.Rand, _ int) (x, y, side float64) {
+		return 0, 0, 2 + 1e-7*rng.Float64()
+	}), 12.0, "that differ in their last bits")
 }
 
 func TestScratchMayHoldAnything(t *testing.T) {
