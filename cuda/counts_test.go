@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gorgonia-spatial/spatial/cuda"
-	"github.com/gorgonia-spatial/spatial/internal/boxes"
 	"github.com/gorgonia-spatial/spatial/internal/cudatest"
 	"github.com/gorgonia-spatial/spatial/internal/emulator"
 )
@@ -36,10 +35,12 @@ func TestSamplersTakeOneLaunch(t *testing.T) {
 	launchesAlone(t, 3, func() error { return cuda.WarpGrad(q, dSrc, dTheta, dst, src, theta, sampling{}) })
 }
 
+// An upload would wait for the work before it, so there is none.
 func TestNMSNeitherCopiesNorWaits(t *testing.T) {
 	d := cudatest.Open(t)
 	for n, launches := range map[int]int{1000: 7, 6000: 13, 30_000: 33, 400_000: 307} {
-		in, scratch := candidatesOf(d, boxes.Generate[float32](boxes.Clusters, n, boxes.Options{})), scratchFor[float32](t, d, 1, n)
+		in := cuda.Candidates[float32]{Boxes: cudatest.Fresh[float32](d, 1, n, 4), Scores: cudatest.Fresh[float32](d, 1, n)}
+		scratch := scratchFor[float32](t, d, 1, n)
 		out := cuda.Detections[float32]{Indices: cudatest.Fresh[int](d, 1, n), Boxes: cudatest.Fresh[float32](d, 1, n, 4)}
 		launchesAlone(t, launches, func() error { return cuda.NMS(d.Queue, out, scratch, in, 0.5, suppression{}) })
 	}

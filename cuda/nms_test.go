@@ -88,6 +88,21 @@ func TestNMSAcrossBands(t *testing.T) {
 	requireNMSEqualsRef(t, d, boxes.Generate[float64](boxes.Clusters, 4097, boxes.Options{}), 0.9, suppression{})
 }
 
+// Past 8,192 kept boxes, each block that prunes takes more than one tile of them.
+// Here all boxes are alike, and only the high bits of their labels tell them apart.
+func TestNMSRemembersEveryKeptBox(t *testing.T) {
+	const distinct, repeats = 3 * 4096, 48
+	var set boxes.Set[float32]
+	for i := range distinct + repeats {
+		label := i
+		if i >= distinct {
+			label = (i - distinct) * 256
+		}
+		set.Boxes, set.Scores, set.Classes = append(set.Boxes, 0, 0, 1, 1), append(set.Scores, 1), append(set.Classes, label<<32)
+	}
+	requireNMSEqualsRef(t, cudatest.Open(t), set, 0.5, suppression{})
+}
+
 // checkRandomNMS draws a spread, a size and options from a seed.
 func checkRandomNMS[T kernels.Float](t testing.TB, d *device, seed uint64, sizes ...int) {
 	rng := rand.New(rand.NewPCG(seed, 0))

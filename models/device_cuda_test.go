@@ -79,6 +79,16 @@ func TestATrainingStepEqualsTheCPUs(t *testing.T) {
 	assert.Less(t, value.Data().(float32), first)
 }
 
+// Biases start at 0, so a black image puts every unit on the ReLU's kink.
+func TestAReLUAtZeroPassesNoGradient(t *testing.T) {
+	b := graphtest.New(G.Float32, 1)
+	m, err := models.NewMLP(b.Values("x", []float64{0, 0}, 1, 2), models.MLPConfig{Name: "m", Hidden: []int{3}})
+	require.NoError(t, err)
+	gradients, err := G.Grad(G.Must(G.Sum(m.Output)), m.Weights[1])
+	require.NoError(t, err)
+	assert.Equal(t, []float64{0, 0, 0}, graphtest.Run(t, gradients...)[0])
+}
+
 // detectorResults builds a head, and returns its detections, its loss and their gradients.
 func detectorResults(t *testing.T, dtype tensor.Dtype) (exact, rounded G.Nodes) {
 	t.Helper()
