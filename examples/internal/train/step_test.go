@@ -49,41 +49,48 @@ func digitModel(b *testing.B, layers stack) (loss *G.Node, weights G.Nodes) {
 	return G.Must(models.CrossEntropy(last.Output, labels)), slices.Concat(weights, stn.Weights, more, last.Weights)
 }
 
-// BenchmarkStep starts from a plain Gorgonia training step and removes one waste at a time.
-func BenchmarkStep(b *testing.B) {
-	const rate = 1e-9 // the model stays as it is, and so does the cost of a step
-	withGorgoniasAdam := func(layers stack, prune bool) func(b *testing.B) {
-		return func(b *testing.B) {
-			loss, weights := digitModel(b, layers)
-			gradients, err := G.Grad(loss, weights...)
-			require.NoError(b, err)
-			g := loss.Graph()
-			if prune {
-				g = g.SubgraphRoots(append(gradients, loss)...)
-			}
-			machine, solver := G.NewTapeMachine(g, G.BindDualValues(weights...)), G.NewAdamSolver(G.WithLearnRate(rate))
-			defer machine.Close()
-			for b.Loop() {
-				require.NoError(b, machine.RunAll())
-				require.NoError(b, solver.Step(G.NodesToValueGrads(weights)))
-				machine.Reset()
-			}
+// The rate is so low that the model stays as it is, and so does the cost of a step.
+const idleRate = 1e-9
+
+func stepsOfGorgoniasAdam(prune bool) func(b *testing.B) {
+	return func(b *testing.B) {
+		loss, weights := digitModel(b, gorgoniasLayers)
+		gradients, err := G.Grad(loss, weights...)
+		require.NoError(b, err)
+		g := loss.Graph()
+		if prune {
+			g = g.SubgraphRoots(append(gradients, loss)...)
+		}
+		machine, solver := G.NewTapeMachine(g, G.BindDualValues(weights...)), G.NewAdamSolver(G.WithLearnRate(idleRate))
+		defer machine.Close()
+		for b.Loop() {
+			require.NoError(b, machine.RunAll())
+			require.NoError(b, solver.Step(G.NodesToValueGrads(weights)))
+			machine.Reset()
 		}
 	}
-	G.Use(gonum.Implementation{})
-	b.Run("plain", withGorgoniasAdam(gorgoniasLayers, false))
-	b.Run("pruned", withGorgoniasAdam(gorgoniasLayers, true))
-	b.Run("fused layers", withGorgoniasAdam(fusedLayers, true))
-	UseFastBLAS()
-	b.Run("fast product", withGorgoniasAdam(fusedLayers, true))
-	b.Run("fused Adam", func(b *testing.B) {
-		loss, weights := digitModel(b, fusedLayers)
-		trainer, err := New(loss, Group{Weights: weights, Rate: rate})
+}
+
+func stepsOfTrainer(layers stack) func(b *testing.B) {
+	return func(b *testing.B) {
+		loss, weights := digitModel(b, layers)
+		trainer, err := New(loss, Group{Weights: weights, Rate: idleRate})
 		require.NoError(b, err)
 		defer trainer.Close()
 		for b.Loop() {
 			_, err := trainer.Step(1)
 			require.NoError(b, err)
 		}
-	})
+	}
+}
+
+// BenchmarkStep starts from a plain Gorgonia training step and removes one waste at a time.
+func BenchmarkStep(b *testing.B) {
+	G.Use(gonum.Implementation{})
+	b.Run("plain", stepsOfGorgoniasAdam(false))
+	b.Run("pruned", stepsOfGorgoniasAdam(true))
+	UseFastBLAS()
+	b.Run("fast product", stepsOfGorgoniasAdam(true))
+	b.Run("fused Adam", stepsOfTrainer(gorgoniasLayers))
+	b.Run("fused layers", stepsOfTrainer(fusedLayers))
 }
