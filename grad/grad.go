@@ -11,8 +11,9 @@
 // still disagrees is tried again with all inputs moved a little. A wrong gradient is
 // wrong there too, and a kink is gone.
 //
-// Use float64 where you can: it finds errors of a millionth, and float32 of a
-// hundredth.
+// Use float64 where you can: it finds errors of about a millionth. float32 finds
+// those of a hundredth on smooth graphs, but its steps are too long to avoid dense
+// kinks: in the theta of a large noisy image, an error of a fifth can pass.
 package grad
 
 import (

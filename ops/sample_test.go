@@ -241,6 +241,7 @@ func TestBadSamplersAreRefusedWhenTheGraphIsBuilt(t *testing.T) {
 	refused(ops.ErrShape, "theta is [2 4]")(ops.AffineGrid(keypoints, size, s))
 	refused(ops.ErrShape, "size is [3 3 3]")(ops.AffineGrid(theta, []int{3, 3, 3}, s))
 	refused(ops.ErrType, "theta is int")(ops.AffineGrid(ints, size, s))
+	refused(ops.ErrOption, "every input is a constant")(ops.AffineGrid(G.NewConstant(theta.Value()), size, s))
 	refused(ops.ErrOption, "Mode is 9")(ops.AffineGrid(theta, size, ops.Sampling{Mode: 9}))
 	refused(ops.ErrShape, "GridSample: bad shape: x is nil")(ops.GridSample(nil, grid, s))
 	refused(ops.ErrShape, "grid is [2 2 3]")(ops.GridSample(x, theta, s))

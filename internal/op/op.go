@@ -12,6 +12,8 @@ import (
 	"github.com/chewxy/hm"
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
+
+	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
 // A Kernel is an op's arithmetic. Its fields are the op's parameters. Nodes with
@@ -43,6 +45,10 @@ func Apply(name string, k Kernel, out Form, inputs ...*G.Node) (*G.Node, error) 
 		if in[i], err = FormOf(fmt.Sprint("input ", i), n); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
+	}
+	if !slices.ContainsFunc(inputs, func(n *G.Node) bool { return n.Graph() != nil }) {
+		return nil, fmt.Errorf("%s: %w: every input is a constant, which has no graph; want one from G.NodeFromAny with G.WithName",
+			name, kernels.ErrOption)
 	}
 	return (&operator{name: name, kernel: k, in: in, out: out}).apply(inputs)
 }
