@@ -40,7 +40,7 @@ func main() {
 	flag.StringVar(&o.data, "data", "", "a `folder` of IDX files, gzipped or not (default: MNIST, from a Go module)")
 	flag.StringVar(&o.load, "load", "", "start from the weights in this .npz `file`; with -steps 0, only test them")
 	flag.StringVar(&o.out, "out", filepath.Join("out", "stn"), "the `folder` for the results")
-	flag.IntVar(&o.steps, "steps", 10000, "training steps; 50000 comes near the paper's errors")
+	flag.IntVar(&o.steps, "steps", 10000, "training steps; the long schedule is 50000")
 	flag.IntVar(&o.batch, "batch", 64, "pictures in each step")
 	flag.Uint64Var(&o.seed, "seed", 1, "decides the initial weights and the training pictures")
 	flag.Usage = func() {
