@@ -12,7 +12,7 @@ KERNEL_FLAGS := -include device.h -fsanitize=thread --param tsan-instrument-func
 # Each source is a library of its own, so that a test can put a broken one in front.
 SOURCES := $(filter-out %/spatial.cu,$(wildcard $(KERNELS)/*.cu)) selftest.cu
 LIBRARIES := $(patsubst %.cu,$(OUT)/kernels-%.so,$(notdir $(SOURCES)))
-DRIVER := driver.cc module.cc memory.cc threads.cc access.cc
+PARTS := driver.cc module.cc memory.cc threads.cc access.cc
 
 vpath %.cu $(KERNELS)
 
@@ -22,8 +22,8 @@ $(OUT)/kernels-%.so: %.cu $(wildcard $(KERNELS)/*.cuh) device.h hooks.h Makefile
 	$(CXX) $(FLAGS) $(KERNEL_FLAGS) -x c++ -c $< -o $@.o
 	$(CXX) -shared -Wl,-soname,$(@F) $@.o -o $@
 
-$(OUT)/libcuda.so.1: $(DRIVER) $(wildcard *.h) Makefile | $(LIBRARIES)
-	$(CXX) $(FLAGS) -flto -fno-semantic-interposition $(CUDA_INCLUDES) -shared -Wl,-soname,$(@F) $(DRIVER) -Wl,--no-as-needed $(LIBRARIES) -o $@
+$(OUT)/libcuda.so.1: $(PARTS) $(wildcard *.h) Makefile | $(LIBRARIES)
+	$(CXX) $(FLAGS) -flto -fno-semantic-interposition $(CUDA_INCLUDES) -shared -Wl,-soname,$(@F) $(PARTS) -Wl,--no-as-needed $(LIBRARIES) -o $@
 
 # Programs are linked against the real libraries, whose symbols have their names as versions.
 $(OUT)/libcublas.so.12: cublas.cc emulator.h | $(OUT)
