@@ -120,17 +120,22 @@ func (s *scratch) multiply(c, a matrix) {
 
 var tile = tileGo
 
-// tileGo sets a whole tile c to a·panel, eight sums at a time.
+// tileGo sets a whole tile c to a·panel. It skips the zeros of a, of which digits
+// and rectified layers are mostly made.
 func tileGo(c []float32, cRow int, a []float32, aRow, aColumn int, panel []float32) {
 	for i := range tileHeight {
-		for j := 0; j < tileWidth; j += 8 {
-			var s0, s1, s2, s3, s4, s5, s6, s7 float32
-			for from, at := j, i*aRow; from < len(panel); from, at = from+tileWidth, at+aColumn {
-				x, b := a[at], (*[8]float32)(panel[from:])
-				s0, s1, s2, s3 = s0+x*b[0], s1+x*b[1], s2+x*b[2], s3+x*b[3]
-				s4, s5, s6, s7 = s4+x*b[4], s5+x*b[5], s6+x*b[6], s7+x*b[7]
+		var s [tileWidth]float32
+		for from, at := 0, i*aRow; from < len(panel); from, at = from+tileWidth, at+aColumn {
+			x := a[at]
+			if x == 0 {
+				continue
 			}
-			*(*[8]float32)(c[i*cRow+j:]) = [8]float32{s0, s1, s2, s3, s4, s5, s6, s7}
+			b := (*[tileWidth]float32)(panel[from:])
+			s[0], s[1], s[2], s[3] = s[0]+x*b[0], s[1]+x*b[1], s[2]+x*b[2], s[3]+x*b[3]
+			s[4], s[5], s[6], s[7] = s[4]+x*b[4], s[5]+x*b[5], s[6]+x*b[6], s[7]+x*b[7]
+			s[8], s[9], s[10], s[11] = s[8]+x*b[8], s[9]+x*b[9], s[10]+x*b[10], s[11]+x*b[11]
+			s[12], s[13], s[14], s[15] = s[12]+x*b[12], s[13]+x*b[13], s[14]+x*b[14], s[15]+x*b[15]
 		}
+		copy(c[i*cRow:], s[:])
 	}
 }
