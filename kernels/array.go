@@ -121,17 +121,17 @@ func (a *array[E, T]) store(src []loop.Row[T], at span, channel int) {
 
 // zero clears a box of pixels, from first to last inclusive, in all channels of an item.
 func (a *array[E, T]) zero(item int, first, last [3]int) {
-	width := last[0] - first[0] + 1
-	for c := range a.channels {
-		for z := first[2]; z <= last[2]; z++ {
-			for y := first[1]; y <= last[1]; y++ {
-				line := a.data[a.start(item, c)+a.offset(&[3]int{first[0], y, z}):]
-				if a.pixel[0] == 1 {
-					clear(line[:width])
+	for z := first[2]; z <= last[2]; z++ {
+		start, l := a.window(&span{item, [3]int{first[0], first[1], z}, last[0] - first[0] + 1, last[1] - first[1] + 1}, 0)
+		for c := range a.channels {
+			for y := range l.Height {
+				line := a.data[start+c*l.Channel+y*l.Down:]
+				if l.Right == 1 {
+					clear(line[:l.Width])
 					continue
 				}
-				for x := range width {
-					line[x*a.pixel[0]] = 0
+				for x := range l.Width {
+					line[x*l.Right] = 0
 				}
 			}
 		}

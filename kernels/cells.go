@@ -9,11 +9,11 @@ type cellRows[T Float] struct {
 	shares        [2 * 4 * loop.Pitch]T // weights of the near squares' pixels, then of the far
 }
 
-// cellCount returns how many cells hold a position's taps: one if bilinear, and
-// two along each axis if bicubic. It is 0 if taps wrap round an edge.
+// cellCount returns how many cells hold a position's taps: two along each axis if
+// bicubic, and otherwise one. It is 0 if taps wrap round an edge.
 func (l *locator[T]) cellCount() int {
 	switch {
-	case l.Mode == Nearest || l.Padding == Wrap && l.edgy != [3]bool{}:
+	case l.Padding == Wrap && l.padsTaps() && l.edgy != [3]bool{}:
 		return 0
 	case l.Mode == Bicubic:
 		return 1 << l.rank
@@ -30,6 +30,13 @@ func (l *locator[T]) findCell(k int) {
 		l.pairTaps(k, &l.taps.weight, weight)
 		l.found.shares = false
 	case l.found.cells:
+	case l.Mode == Nearest: // whose cell is a single point
+		clear(offset)
+		l.constant(weight[0][:l.n], 1)
+		for axis := range l.rank {
+			first, last, stride := l.limits(axis)
+			l.LocatePoints(l.position[axis][:l.n], offset, weight[0][:], first, last, stride)
+		}
 	case !l.inner():
 		clear(offset)
 		for axis := range l.rank {

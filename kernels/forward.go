@@ -95,6 +95,10 @@ func (s *sampler[S, T]) blendCell(w *worker[T], dst []loop.Row[T], item, channel
 		c = min(c, len(dst)-step) // the last of three channels pairs up with the second
 		start, ahead := s.src.start(item, channel+c), w.ahead(&s.src.layout, channel+c)
 		switch {
+		case s.cells == points && s.src.bytes != nil:
+			w.PickBytes(dst[c][:w.n], s.src.bytes[start:], offset, weight[0][:], ahead)
+		case s.cells == points:
+			w.Pick(dst[c][:w.n], s.src.floats[start:], offset, weight[0][:], ahead)
 		case s.cells == byteCells:
 			w.BlendBytes(offset, dst[c:c+step], s.src.bytes[start:], weight, right, down, ahead)
 		case s.cells == interleavedCells:

@@ -17,16 +17,19 @@ func wholeRegion(size, stride [3]int) region {
 	return region{last: [3]int{size[0] - 1, size[1] - 1, size[2] - 1}, stride: stride}
 }
 
-// hasCells reports whether r is at least a cell wide and 32 bits address it.
+// small reports whether 32 bits address r.
+func (r *region) small() bool {
+	return r.last[0]*r.stride[0]+r.last[1]*r.stride[1]+r.last[2]*r.stride[2] < math.MaxInt32
+}
+
+// hasCells reports whether r is small, and at least a cell wide.
 func (r *region) hasCells(rank int) bool {
-	extent := 0
 	for axis := range rank {
 		if r.first[axis] == r.last[axis] {
 			return false
 		}
-		extent += r.last[axis] * r.stride[axis]
 	}
-	return extent < math.MaxInt32
+	return r.small()
 }
 
 // A locator turns the positions of a span into cells or taps.

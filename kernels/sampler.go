@@ -26,6 +26,7 @@ type cellKind int
 
 const (
 	noCells cellKind = iota
+	points           // for Nearest
 	planarCells
 	interleavedCells // forward only
 	byteCells        // forward only
@@ -33,7 +34,9 @@ const (
 
 func (s *sampler[S, T]) cellKind() cellKind {
 	switch right, down := s.src.pixel[0], s.src.pixel[1]; {
-	case !s.region.hasCells(s.Rank):
+	case s.options.Mode == Nearest && s.region.small() && (s.src.floats != nil || s.src.bytes != nil):
+		return points
+	case s.options.Mode == Nearest || !s.region.hasCells(s.Rank):
 		return noCells
 	case s.src.floats != nil && right == 1:
 		return planarCells

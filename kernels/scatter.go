@@ -40,7 +40,8 @@ func (s *scatter[S, T]) band(k int) region {
 // run writes the gradient. If visit is not nil, it gets each located span once.
 func (s *scatter[S, T]) run(visit func(*worker[T], span)) {
 	whole := wholeRegion(s.In, s.dSrc.pixel)
-	cells := s.dSrc.floats != nil && s.dSrc.pixel[0] == 1 && whole.hasCells(s.Rank)
+	cells := s.dSrc.floats != nil && whole.small() &&
+		(s.options.Mode == Nearest || s.dSrc.pixel[0] == 1 && whole.hasCells(s.Rank))
 	work(s.threads, s.items*s.bands, func(w *worker[T], job int) {
 		item, k := job/s.bands, job%s.bands
 		band, spans := s.band(k), s.Batch/s.items*s.tiles.perItem
@@ -70,11 +71,22 @@ func (s *scatter[S, T]) add(w *worker[T], at span, samples int, cells bool) {
 			}
 			w.markLost(g[c][:], 0)
 		}
-		if cells && w.finite(g) {
+		switch {
+		case cells && w.Mode == Nearest:
+			s.addPoints(w, g, at.item, channel)
+		case cells && w.finite(g):
 			s.addCells(w, g, at.item, channel)
-		} else {
+		default:
 			s.addTaps(w, g, at.item, channel)
 		}
+	}
+}
+
+func (s *scatter[S, T]) addPoints(w *worker[T], g []loop.Row[T], item, channel int) {
+	w.findCell(0)
+	for c := range g {
+		plane, ahead := s.dSrc.floats[s.dSrc.start(item, channel+c):], w.ahead(&s.dSrc.layout, channel+c)
+		w.ScatterPoints(g[c][:w.n], plane, w.cells.offset[:], w.cells.weight[0][:], ahead)
 	}
 }
 

@@ -6,11 +6,16 @@ import "math"
 // a grid, which has the given batch and frames.
 func (s *sampler[S, T]) gridGradient(dGrid, dDst rows[T], items int, in [3]frame) func(*worker[T], span) {
 	return func(w *worker[T], at span) {
-		sum := w.partial[:s.Rank]
-		w.clearRows(sum)
-		for served := at; served.item < s.Batch; served.item += items {
-			s.slopes(w, dDst, served)
-			w.addRows(sum, w.d[:])
+		sum := w.d[:s.Rank]
+		if items == s.Batch {
+			s.slopes(w, dDst, at)
+		} else { // one grid serves every item
+			sum = w.partial[:s.Rank]
+			w.clearRows(sum)
+			for served := at; served.item < s.Batch; served.item++ {
+				s.slopes(w, dDst, served)
+				w.addRows(sum, w.d[:])
+			}
 		}
 		for axis := range sum {
 			w.Scale(sum[axis][:w.n], 0, T(in[axis].half), 0)

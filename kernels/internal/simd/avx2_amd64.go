@@ -244,6 +244,54 @@ func GatherBytes32(dst []float32, src []uint8, offset []int, weight []float32, a
 //go:noescape
 func Scatter32(g []float32, dst []float32, offset []int, weight []float32, ahead int)
 
+// LocatePoints32 equals this function of package loop:
+//
+//	func locatePoints[T Float](x []T, offset []int32, weight []T, first, last T, stride int) {
+//		for i, v := range x {
+//			pixel := within(round(v), first, last)
+//			offset[i] += int32(pixel) * int32(stride)
+//			weight[i] *= one[T](pixel == round(v))
+//		}
+//	}
+//
+//go:noescape
+func LocatePoints32(x []float32, offset []int32, weight []float32, first float32, last float32, stride int)
+
+// Pick32 equals this function of package loop:
+//
+//	func pick[T Float](dst, src []T, offset []int32, weight []T, ahead int) {
+//		for i := range dst {
+//			dst[i] = Times(weight[i], src[offset[i]])
+//		}
+//	}
+//
+//go:noescape
+func Pick32(dst []float32, src []float32, offset []int32, weight []float32, ahead int)
+
+// PickBytes32 equals this function of package loop:
+//
+//	func pickBytes[T Float](dst []T, src []uint8, offset []int32, weight []T, ahead int) {
+//		for i := range dst {
+//			dst[i] = weight[i] * T(src[offset[i]])
+//		}
+//	}
+//
+//go:noescape
+func PickBytes32(dst []float32, src []uint8, offset []int32, weight []float32, ahead int)
+
+// ScatterPoints32 equals this function of package loop:
+//
+//	func scatterPoints[T Float](g, dst []T, offset []int32, weight []T, ahead int) {
+//		for i, w := range weight[:len(g)] {
+//			if w != 0 {
+//				dst[offset[i]] += w * g[i]
+//			}
+//		}
+//	}
+//
+//go:noescape
+func ScatterPoints32(g []float32, dst []float32, offset []int32, weight []float32, ahead int)
+
 // LocateCells32 equals this function of package loop:
 //
 //	func locateCells[T Float](x []T, offset []int32, weight []Row[T], first, last T, stride int) {
@@ -918,6 +966,54 @@ func GatherBytes64(dst []float64, src []uint8, offset []int, weight []float64, a
 //
 //go:noescape
 func Scatter64(g []float64, dst []float64, offset []int, weight []float64, ahead int)
+
+// LocatePoints64 equals this function of package loop:
+//
+//	func locatePoints[T Float](x []T, offset []int32, weight []T, first, last T, stride int) {
+//		for i, v := range x {
+//			pixel := within(round(v), first, last)
+//			offset[i] += int32(pixel) * int32(stride)
+//			weight[i] *= one[T](pixel == round(v))
+//		}
+//	}
+//
+//go:noescape
+func LocatePoints64(x []float64, offset []int32, weight []float64, first float64, last float64, stride int)
+
+// Pick64 equals this function of package loop:
+//
+//	func pick[T Float](dst, src []T, offset []int32, weight []T, ahead int) {
+//		for i := range dst {
+//			dst[i] = Times(weight[i], src[offset[i]])
+//		}
+//	}
+//
+//go:noescape
+func Pick64(dst []float64, src []float64, offset []int32, weight []float64, ahead int)
+
+// PickBytes64 equals this function of package loop:
+//
+//	func pickBytes[T Float](dst []T, src []uint8, offset []int32, weight []T, ahead int) {
+//		for i := range dst {
+//			dst[i] = weight[i] * T(src[offset[i]])
+//		}
+//	}
+//
+//go:noescape
+func PickBytes64(dst []float64, src []uint8, offset []int32, weight []float64, ahead int)
+
+// ScatterPoints64 equals this function of package loop:
+//
+//	func scatterPoints[T Float](g, dst []T, offset []int32, weight []T, ahead int) {
+//		for i, w := range weight[:len(g)] {
+//			if w != 0 {
+//				dst[offset[i]] += w * g[i]
+//			}
+//		}
+//	}
+//
+//go:noescape
+func ScatterPoints64(g []float64, dst []float64, offset []int32, weight []float64, ahead int)
 
 // LocateCells64 equals this function of package loop:
 //

@@ -643,9 +643,9 @@ loop18:
 	VBROADCASTSS (CX)(R9*4), Y1
 	VPBLENDD     $0x80, Y1, Y0, Y0
 	VMOVUPS      (BX)(DI*4), Y1
+	VCMPPS       $0x04, constant0<>+0(SB), Y1, Y2
+	VANDPS       Y2, Y0, Y0
 	VMOVUPS      (AX)(DI*4), Y2
-	VCMPPS       $0x04, constant0<>+0(SB), Y1, Y3
-	VANDPS       Y3, Y0, Y0
 	VFMADD231PS  Y0, Y1, Y2
 	VMOVUPS      Y2, (AX)(DI*4)
 	ADDQ         $0x08, DI
@@ -691,9 +691,9 @@ loop19:
 	VPMOVZXBD   X0, Y0
 	VCVTDQ2PS   Y0, Y0
 	VMOVUPS     (BX)(DI*4), Y1
+	VCMPPS      $0x04, constant0<>+0(SB), Y1, Y2
+	VANDPS      Y2, Y0, Y0
 	VMOVUPS     (AX)(DI*4), Y2
-	VCMPPS      $0x04, constant0<>+0(SB), Y1, Y3
-	VANDPS      Y3, Y0, Y0
 	VFMADD231PS Y0, Y1, Y2
 	VMOVUPS     Y2, (AX)(DI*4)
 	ADDQ        $0x08, DI
@@ -800,6 +800,229 @@ unused28:
 	VZEROUPPER
 	RET
 
+// func LocatePoints32(x []float32, offset []int32, weight []float32, first float32, last float32, stride int)
+// Requires: AVX, AVX2
+TEXT ·LocatePoints32(SB), NOSPLIT, $0-88
+	MOVQ         x_base+0(FP), AX
+	MOVQ         offset_base+24(FP), CX
+	MOVQ         weight_base+48(FP), DX
+	VBROADCASTSS first+72(FP), Y0
+	VBROADCASTSS last+76(FP), Y1
+	VPBROADCASTD stride+80(FP), Y2
+	XORL         BX, BX
+	MOVQ         x_len+8(FP), SI
+
+loop29:
+	VROUNDPS  $0x08, (AX)(BX*4), Y3
+	VMAXPS    Y0, Y3, Y4
+	VMINPS    Y1, Y4, Y4
+	VCVTPS2DQ Y4, Y5
+	VPMULLD   Y2, Y5, Y5
+	VPADDD    (CX)(BX*4), Y5, Y5
+	VMOVUPS   Y5, (CX)(BX*4)
+	VCMPPS    $0x00, Y3, Y4, Y3
+	VANDPS    (DX)(BX*4), Y3, Y3
+	VMOVUPS   Y3, (DX)(BX*4)
+	ADDQ      $0x08, BX
+	CMPQ      BX, SI
+	JLT       loop29
+	VZEROUPPER
+	RET
+
+// func Pick32(dst []float32, src []float32, offset []int32, weight []float32, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·Pick32(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ offset_base+48(FP), DX
+	MOVQ weight_base+72(FP), BX
+	MOVQ ahead+96(FP), SI
+	LEAQ (CX)(SI*4), SI
+	XORL DI, DI
+	MOVQ dst_len+8(FP), R8
+
+loop30:
+	MOVL         (DX)(DI*4), R9
+	PREFETCHT1   (SI)(R9*4)
+	MOVL         16(DX)(DI*4), R9
+	PREFETCHT1   (SI)(R9*4)
+	MOVL         (DX)(DI*4), R9
+	VBROADCASTSS (CX)(R9*4), Y0
+	MOVL         4(DX)(DI*4), R9
+	VBROADCASTSS (CX)(R9*4), Y1
+	VPBLENDD     $0x02, Y1, Y0, Y0
+	MOVL         8(DX)(DI*4), R9
+	VBROADCASTSS (CX)(R9*4), Y1
+	VPBLENDD     $0x04, Y1, Y0, Y0
+	MOVL         12(DX)(DI*4), R9
+	VBROADCASTSS (CX)(R9*4), Y1
+	VPBLENDD     $0x08, Y1, Y0, Y0
+	MOVL         16(DX)(DI*4), R9
+	VBROADCASTSS (CX)(R9*4), Y1
+	VPBLENDD     $0x10, Y1, Y0, Y0
+	MOVL         20(DX)(DI*4), R9
+	VBROADCASTSS (CX)(R9*4), Y1
+	VPBLENDD     $0x20, Y1, Y0, Y0
+	MOVL         24(DX)(DI*4), R9
+	VBROADCASTSS (CX)(R9*4), Y1
+	VPBLENDD     $0x40, Y1, Y0, Y0
+	MOVL         28(DX)(DI*4), R9
+	VBROADCASTSS (CX)(R9*4), Y1
+	VPBLENDD     $0x80, Y1, Y0, Y0
+	VMOVUPS      (BX)(DI*4), Y1
+	VCMPPS       $0x04, constant0<>+0(SB), Y1, Y1
+	VANDPS       Y1, Y0, Y0
+	VMOVUPS      Y0, (AX)(DI*4)
+	ADDQ         $0x08, DI
+	CMPQ         DI, R8
+	JLT          loop30
+	VZEROUPPER
+	RET
+
+// func PickBytes32(dst []float32, src []uint8, offset []int32, weight []float32, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·PickBytes32(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ offset_base+48(FP), DX
+	MOVQ weight_base+72(FP), BX
+	MOVQ ahead+96(FP), SI
+	LEAQ (CX)(SI*1), SI
+	XORL DI, DI
+	MOVQ dst_len+8(FP), R8
+
+loop31:
+	MOVL       (DX)(DI*4), R9
+	PREFETCHT1 (SI)(R9*1)
+	MOVL       16(DX)(DI*4), R9
+	PREFETCHT1 (SI)(R9*1)
+	VMOVUPS    constant0<>+0(SB), Y0
+	MOVL       (DX)(DI*4), R9
+	VPINSRB    $0x00, (CX)(R9*1), X0, X0
+	MOVL       4(DX)(DI*4), R9
+	VPINSRB    $0x01, (CX)(R9*1), X0, X0
+	MOVL       8(DX)(DI*4), R9
+	VPINSRB    $0x02, (CX)(R9*1), X0, X0
+	MOVL       12(DX)(DI*4), R9
+	VPINSRB    $0x03, (CX)(R9*1), X0, X0
+	MOVL       16(DX)(DI*4), R9
+	VPINSRB    $0x04, (CX)(R9*1), X0, X0
+	MOVL       20(DX)(DI*4), R9
+	VPINSRB    $0x05, (CX)(R9*1), X0, X0
+	MOVL       24(DX)(DI*4), R9
+	VPINSRB    $0x06, (CX)(R9*1), X0, X0
+	MOVL       28(DX)(DI*4), R9
+	VPINSRB    $0x07, (CX)(R9*1), X0, X0
+	VPMOVZXBD  X0, Y0
+	VCVTDQ2PS  Y0, Y0
+	VMOVUPS    (BX)(DI*4), Y1
+	VCMPPS     $0x04, constant0<>+0(SB), Y1, Y1
+	VANDPS     Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)(DI*4)
+	ADDQ       $0x08, DI
+	CMPQ       DI, R8
+	JLT        loop31
+	VZEROUPPER
+	RET
+
+// func ScatterPoints32(g []float32, dst []float32, offset []int32, weight []float32, ahead int)
+// Requires: AVX, MMX+
+TEXT ·ScatterPoints32(SB), NOSPLIT, $0-104
+	MOVQ g_base+0(FP), AX
+	MOVQ dst_base+24(FP), CX
+	MOVQ offset_base+48(FP), DX
+	MOVQ weight_base+72(FP), BX
+	MOVQ ahead+96(FP), SI
+	LEAQ (CX)(SI*4), SI
+	XORL DI, DI
+	MOVQ g_len+8(FP), R8
+
+loop32:
+	MOVL       (DX)(DI*4), R9
+	PREFETCHT1 (SI)(R9*4)
+	MOVL       16(DX)(DI*4), R9
+	PREFETCHT1 (SI)(R9*4)
+	VMOVUPS    constant0<>+0(SB), Y0
+	VCMPPS     $0x04, (BX)(DI*4), Y0, Y0
+	VMOVMSKPS  Y0, R9
+	TESTL      $0x00000001, R9
+	JEQ        unused33
+	MOVL       (DX)(DI*4), R10
+	VMOVSS     (BX)(DI*4), X0
+	VMULSS     (AX)(DI*4), X0, X0
+	VADDSS     (CX)(R10*4), X0, X0
+	VMOVSS     X0, (CX)(R10*4)
+
+unused33:
+	TESTL  $0x00000002, R9
+	JEQ    unused34
+	MOVL   4(DX)(DI*4), R10
+	VMOVSS 4(BX)(DI*4), X0
+	VMULSS 4(AX)(DI*4), X0, X0
+	VADDSS (CX)(R10*4), X0, X0
+	VMOVSS X0, (CX)(R10*4)
+
+unused34:
+	TESTL  $0x00000004, R9
+	JEQ    unused35
+	MOVL   8(DX)(DI*4), R10
+	VMOVSS 8(BX)(DI*4), X0
+	VMULSS 8(AX)(DI*4), X0, X0
+	VADDSS (CX)(R10*4), X0, X0
+	VMOVSS X0, (CX)(R10*4)
+
+unused35:
+	TESTL  $0x00000008, R9
+	JEQ    unused36
+	MOVL   12(DX)(DI*4), R10
+	VMOVSS 12(BX)(DI*4), X0
+	VMULSS 12(AX)(DI*4), X0, X0
+	VADDSS (CX)(R10*4), X0, X0
+	VMOVSS X0, (CX)(R10*4)
+
+unused36:
+	TESTL  $0x00000010, R9
+	JEQ    unused37
+	MOVL   16(DX)(DI*4), R10
+	VMOVSS 16(BX)(DI*4), X0
+	VMULSS 16(AX)(DI*4), X0, X0
+	VADDSS (CX)(R10*4), X0, X0
+	VMOVSS X0, (CX)(R10*4)
+
+unused37:
+	TESTL  $0x00000020, R9
+	JEQ    unused38
+	MOVL   20(DX)(DI*4), R10
+	VMOVSS 20(BX)(DI*4), X0
+	VMULSS 20(AX)(DI*4), X0, X0
+	VADDSS (CX)(R10*4), X0, X0
+	VMOVSS X0, (CX)(R10*4)
+
+unused38:
+	TESTL  $0x00000040, R9
+	JEQ    unused39
+	MOVL   24(DX)(DI*4), R10
+	VMOVSS 24(BX)(DI*4), X0
+	VMULSS 24(AX)(DI*4), X0, X0
+	VADDSS (CX)(R10*4), X0, X0
+	VMOVSS X0, (CX)(R10*4)
+
+unused39:
+	TESTL  $0x00000080, R9
+	JEQ    unused40
+	MOVL   28(DX)(DI*4), R9
+	VMOVSS 28(BX)(DI*4), X0
+	VMULSS 28(AX)(DI*4), X0, X0
+	VADDSS (CX)(R9*4), X0, X0
+	VMOVSS X0, (CX)(R9*4)
+
+unused40:
+	ADDQ $0x08, DI
+	CMPQ DI, R8
+	JLT  loop32
+	VZEROUPPER
+	RET
+
 // func LocateCells32(x []float32, offset []int32, weight [][1040]float32, first float32, last float32, stride int)
 // Requires: AVX, AVX2
 TEXT ·LocateCells32(SB), NOSPLIT, $0-88
@@ -817,7 +1040,7 @@ TEXT ·LocateCells32(SB), NOSPLIT, $0-88
 	XORL         BX, BX
 	MOVQ         x_len+8(FP), SI
 
-loop29:
+loop41:
 	VMOVUPS   (AX)(BX*4), Y7
 	VROUNDPS  $0x09, Y7, Y8
 	VMAXPS    Y4, Y8, Y8
@@ -837,7 +1060,7 @@ loop29:
 	VMOVUPS   Y7, (CX)(BX*4)
 	ADDQ      $0x08, BX
 	CMPQ      BX, SI
-	JLT       loop29
+	JLT       loop41
 	VZEROUPPER
 	RET
 
@@ -856,7 +1079,7 @@ TEXT ·PairTaps32(SB), NOSPLIT, $0-112
 	XORL         SI, SI
 	MOVQ         offset_len+8(FP), DI
 
-loop30:
+loop42:
 	VMOVUPS   (CX)(SI*4), Y4
 	VMOVUPS   4160(CX)(SI*4), Y5
 	VMINPS    Y5, Y4, Y6
@@ -881,7 +1104,7 @@ loop30:
 	VMOVUPS   Y4, 4160(BX)(SI*4)
 	ADDQ      $0x08, SI
 	CMPQ      SI, DI
-	JLT       loop30
+	JLT       loop42
 	VZEROUPPER
 	RET
 
@@ -897,7 +1120,7 @@ TEXT ·CellSlopes32(SB), NOSPLIT, $0-52
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop31:
+loop43:
 	VROUNDPS $0x09, (AX)(DX*4), Y3
 	VMAXPS   Y0, Y3, Y4
 	VMINPS   Y2, Y4, Y4
@@ -914,7 +1137,7 @@ loop31:
 	VMOVUPS  Y3, 4160(CX)(DX*4)
 	ADDQ     $0x08, DX
 	CMPQ     DX, BX
-	JLT      loop31
+	JLT      loop43
 	VZEROUPPER
 	RET
 
@@ -936,7 +1159,7 @@ TEXT ·BlendInterleaved32(SB), NOSPLIT, $0-121
 	XORL    R10, R10
 	MOVQ    offset_len+8(FP), R11
 
-loop32:
+loop44:
 	MOVL        (DI)(R10*4), R12
 	PREFETCHT1  (R9)(R12*4)
 	MOVL        16(DI)(R10*4), R12
@@ -1027,7 +1250,7 @@ loop32:
 	VORPS       Y1, Y0, Y0
 	ADDQ        $0x08, R10
 	CMPQ        R10, R11
-	JLT         loop32
+	JLT         loop44
 	VPTEST      Y0, Y0
 	SETNE       nan+120(FP)
 	VZEROUPPER
@@ -1059,11 +1282,11 @@ TEXT ·BlendBytes32(SB), NOSPLIT, $0-120
 	LEAQ         (CX)(DI*1), DI
 	MOVQ         dst_len+32(FP), R8
 	CMPQ         R8, $0x01
-	JNE          other34
+	JNE          other46
 	XORL         R8, R8
 	MOVQ         offset_len+8(FP), R9
 
-loop35:
+loop47:
 	MOVL        (DX)(R8*4), R10
 	PREFETCHT1  (DI)(R10*1)
 	MOVL        16(DX)(R8*4), R10
@@ -1124,16 +1347,16 @@ loop35:
 	VMOVUPS     Y3, (BX)(R8*4)
 	ADDQ        $0x08, R8
 	CMPQ        R8, R9
-	JLT         loop35
-	JMP         done33
+	JLT         loop47
+	JMP         done45
 
-other34:
+other46:
 	CMPQ R8, $0x02
-	JNE  other36
+	JNE  other48
 	XORL R8, R8
 	MOVQ offset_len+8(FP), R9
 
-loop37:
+loop49:
 	MOVL        (DX)(R8*4), R10
 	PREFETCHT1  (DI)(R10*1)
 	MOVL        16(DX)(R8*4), R10
@@ -1210,16 +1433,16 @@ loop37:
 	VMOVUPS     Y3, 4160(BX)(R8*4)
 	ADDQ        $0x08, R8
 	CMPQ        R8, R9
-	JLT         loop37
-	JMP         done33
+	JLT         loop49
+	JMP         done45
 
-other36:
+other48:
 	CMPQ R8, $0x03
-	JNE  other38
+	JNE  other50
 	XORL R8, R8
 	MOVQ offset_len+8(FP), R9
 
-loop39:
+loop51:
 	MOVL        (DX)(R8*4), R10
 	PREFETCHT1  (DI)(R10*1)
 	MOVL        16(DX)(R8*4), R10
@@ -1312,16 +1535,16 @@ loop39:
 	VMOVUPS     Y3, 8320(BX)(R8*4)
 	ADDQ        $0x08, R8
 	CMPQ        R8, R9
-	JLT         loop39
-	JMP         done33
+	JLT         loop51
+	JMP         done45
 
-other38:
+other50:
 	CMPQ R8, $0x04
-	JNE  other40
+	JNE  other52
 	XORL R8, R8
 	MOVQ offset_len+8(FP), R9
 
-loop41:
+loop53:
 	MOVL        (DX)(R8*4), R10
 	PREFETCHT1  (DI)(R10*1)
 	MOVL        16(DX)(R8*4), R10
@@ -1430,11 +1653,11 @@ loop41:
 	VMOVUPS     Y3, 12480(BX)(R8*4)
 	ADDQ        $0x08, R8
 	CMPQ        R8, R9
-	JLT         loop41
-	JMP         done33
+	JLT         loop53
+	JMP         done45
 
-other40:
-done33:
+other52:
+done45:
 	VZEROUPPER
 	RET
 
@@ -1486,7 +1709,7 @@ TEXT ·LocateInnerSquares32(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop42:
+loop54:
 	VMOVUPS   (CX)(BX*4), Y3
 	VROUNDPS  $0x09, Y3, Y4
 	VSUBPS    Y4, Y3, Y3
@@ -1507,7 +1730,7 @@ loop42:
 	VMOVUPS   Y3, (AX)(BX*4)
 	ADDQ      $0x08, BX
 	CMPQ      BX, SI
-	JLT       loop42
+	JLT       loop54
 	VZEROUPPER
 	RET
 
@@ -1526,7 +1749,7 @@ TEXT ·BlendSquares32(SB), NOSPLIT, $0-121
 	XORL    R8, R8
 	MOVQ    dst_len+8(FP), R9
 
-loop43:
+loop55:
 	MOVL        (BX)(R8*4), R10
 	PREFETCHT1  (DI)(R10*4)
 	MOVL        16(BX)(R8*4), R10
@@ -1576,7 +1799,7 @@ loop43:
 	VORPS       Y1, Y0, Y0
 	ADDQ        $0x08, R8
 	CMPQ        R8, R9
-	JLT         loop43
+	JLT         loop55
 	VPTEST      Y0, Y0
 	SETNE       nan+120(FP)
 	VZEROUPPER
@@ -1598,7 +1821,7 @@ TEXT ·SlopeSquares32(SB), NOSPLIT, $0-168
 	XORL R10, R10
 	MOVQ g_len+8(FP), R11
 
-loop44:
+loop56:
 	MOVL        (BX)(R10*4), R12
 	PREFETCHT1  (R9)(R12*4)
 	MOVL        16(BX)(R10*4), R12
@@ -1662,7 +1885,7 @@ loop44:
 	VMOVUPS     Y2, 4160(R8)(R10*4)
 	ADDQ        $0x08, R10
 	CMPQ        R10, R11
-	JLT         loop44
+	JLT         loop56
 	VZEROUPPER
 	RET
 
@@ -1681,7 +1904,7 @@ TEXT ·ScatterSquares32(SB), NOSPLIT, $0-120
 	MOVQ $0x00000000, R9
 	MOVQ SI, R10
 
-loop45:
+loop57:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSS (AX)(R9*4), Y0
 	PREFETCHT1   (R8)(R11*4)
@@ -1694,11 +1917,11 @@ loop45:
 	ADDQ         $0x00000080, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop45
+	JLT          loop57
 	MOVQ         $0x00000001, R9
 	MOVQ         SI, R10
 
-loop46:
+loop58:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSS (AX)(R9*4), Y0
 	VMULPS       16(R10), X0, X1
@@ -1710,11 +1933,11 @@ loop46:
 	ADDQ         $0x00000080, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop46
+	JLT          loop58
 	MOVQ         $0x00000002, R9
 	MOVQ         SI, R10
 
-loop47:
+loop59:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSS (AX)(R9*4), Y0
 	VMULPS       32(R10), X0, X1
@@ -1726,11 +1949,11 @@ loop47:
 	ADDQ         $0x00000080, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop47
+	JLT          loop59
 	MOVQ         $0x00000003, R9
 	MOVQ         SI, R10
 
-loop48:
+loop60:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSS (AX)(R9*4), Y0
 	VMULPS       48(R10), X0, X1
@@ -1742,11 +1965,11 @@ loop48:
 	ADDQ         $0x00000080, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop48
+	JLT          loop60
 	MOVQ         $0x00000004, R9
 	MOVQ         SI, R10
 
-loop49:
+loop61:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSS (AX)(R9*4), Y0
 	PREFETCHT1   (R8)(R11*4)
@@ -1759,11 +1982,11 @@ loop49:
 	ADDQ         $0x00000080, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop49
+	JLT          loop61
 	MOVQ         $0x00000005, R8
 	MOVQ         SI, R9
 
-loop50:
+loop62:
 	MOVL         (BX)(R8*4), R10
 	VBROADCASTSS (AX)(R8*4), Y0
 	VMULPS       80(R9), X0, X1
@@ -1775,11 +1998,11 @@ loop50:
 	ADDQ         $0x00000080, R9
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop50
+	JLT          loop62
 	MOVQ         $0x00000006, R8
 	MOVQ         SI, R9
 
-loop51:
+loop63:
 	MOVL         (BX)(R8*4), R10
 	VBROADCASTSS (AX)(R8*4), Y0
 	VMULPS       96(R9), X0, X1
@@ -1791,10 +2014,10 @@ loop51:
 	ADDQ         $0x00000080, R9
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop51
+	JLT          loop63
 	MOVQ         $0x00000007, R8
 
-loop52:
+loop64:
 	MOVL         (BX)(R8*4), R9
 	VBROADCASTSS (AX)(R8*4), Y0
 	VMULPS       112(SI), X0, X1
@@ -1806,7 +2029,7 @@ loop52:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop52
+	JLT          loop64
 	VZEROUPPER
 	RET
 
@@ -1823,7 +2046,7 @@ TEXT ·LocateInnerCubes32(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop53:
+loop65:
 	VMOVUPS   (CX)(BX*4), Y4
 	VROUNDPS  $0x09, Y4, Y5
 	VSUBPS    Y5, Y4, Y4
@@ -1853,7 +2076,7 @@ loop53:
 	VMOVUPS   Y4, (AX)(BX*4)
 	ADDQ      $0x08, BX
 	CMPQ      BX, SI
-	JLT       loop53
+	JLT       loop65
 	VZEROUPPER
 	RET
 
@@ -1875,7 +2098,7 @@ TEXT ·BlendCubes32(SB), NOSPLIT, $0-121
 	XORL    R10, R10
 	MOVQ    dst_len+8(FP), R11
 
-loop54:
+loop66:
 	MOVL        (DI)(R10*4), R12
 	PREFETCHT1  (R9)(R12*4)
 	MOVL        16(DI)(R10*4), R12
@@ -1965,7 +2188,7 @@ loop54:
 	VORPS       Y1, Y0, Y0
 	ADDQ        $0x08, R10
 	CMPQ        R10, R11
-	JLT         loop54
+	JLT         loop66
 	VPTEST      Y0, Y0
 	SETNE       nan+120(FP)
 	VZEROUPPER
@@ -1990,7 +2213,7 @@ TEXT ·SlopeCubes32(SB), NOSPLIT, $0-168
 	XORL R12, R12
 	MOVQ g_len+8(FP), R13
 
-loop55:
+loop67:
 	MOVL        (DI)(R12*4), R14
 	PREFETCHT1  (R11)(R14*4)
 	MOVL        16(DI)(R12*4), R14
@@ -2111,7 +2334,7 @@ loop55:
 	VMOVUPS     Y0, 8320(R10)(R12*4)
 	ADDQ        $0x08, R12
 	CMPQ        R12, R13
-	JLT         loop55
+	JLT         loop67
 	VZEROUPPER
 	RET
 
@@ -2133,7 +2356,7 @@ TEXT ·ScatterCubes32(SB), NOSPLIT, $0-120
 	MOVQ $0x00000000, R11
 	MOVQ R8, R12
 
-loop56:
+loop68:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSS (AX)(R11*4), Y0
 	PREFETCHT1   (R10)(R13*4)
@@ -2152,11 +2375,11 @@ loop56:
 	ADDQ         $0x00000080, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop56
+	JLT          loop68
 	MOVQ         $0x00000001, R11
 	MOVQ         R8, R12
 
-loop57:
+loop69:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSS (AX)(R11*4), Y0
 	VMULPS       16(R12), X0, X2
@@ -2174,11 +2397,11 @@ loop57:
 	ADDQ         $0x00000080, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop57
+	JLT          loop69
 	MOVQ         $0x00000002, R11
 	MOVQ         R8, R12
 
-loop58:
+loop70:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSS (AX)(R11*4), Y0
 	VMULPS       32(R12), X0, X2
@@ -2196,11 +2419,11 @@ loop58:
 	ADDQ         $0x00000080, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop58
+	JLT          loop70
 	MOVQ         $0x00000003, R11
 	MOVQ         R8, R12
 
-loop59:
+loop71:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSS (AX)(R11*4), Y0
 	VMULPS       48(R12), X0, X2
@@ -2218,11 +2441,11 @@ loop59:
 	ADDQ         $0x00000080, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop59
+	JLT          loop71
 	MOVQ         $0x00000004, R11
 	MOVQ         R8, R12
 
-loop60:
+loop72:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSS (AX)(R11*4), Y0
 	PREFETCHT1   (R10)(R13*4)
@@ -2241,11 +2464,11 @@ loop60:
 	ADDQ         $0x00000080, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop60
+	JLT          loop72
 	MOVQ         $0x00000005, R10
 	MOVQ         R8, R11
 
-loop61:
+loop73:
 	MOVL         (DI)(R10*4), R12
 	VBROADCASTSS (AX)(R10*4), Y0
 	VMULPS       80(R11), X0, X2
@@ -2263,11 +2486,11 @@ loop61:
 	ADDQ         $0x00000080, R11
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop61
+	JLT          loop73
 	MOVQ         $0x00000006, R10
 	MOVQ         R8, R11
 
-loop62:
+loop74:
 	MOVL         (DI)(R10*4), R12
 	VBROADCASTSS (AX)(R10*4), Y0
 	VMULPS       96(R11), X0, X2
@@ -2285,10 +2508,10 @@ loop62:
 	ADDQ         $0x00000080, R11
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop62
+	JLT          loop74
 	MOVQ         $0x00000007, R10
 
-loop63:
+loop75:
 	MOVL         (DI)(R10*4), R11
 	VBROADCASTSS (AX)(R10*4), Y0
 	VMULPS       112(R8), X0, X2
@@ -2306,7 +2529,7 @@ loop63:
 	ADDQ         $0x00000080, R8
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop63
+	JLT          loop75
 	VZEROUPPER
 	RET
 
@@ -2322,45 +2545,45 @@ TEXT ·Load32(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*4), DI
 	MOVQ dst_len+8(FP), R8
 	CMPQ R8, $0x01
-	JNE  other65
+	JNE  other77
 	XORL R8, R8
 
-loop66:
+loop78:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover67:
+cover79:
 	PREFETCHT1 (DI)(R9*4)
 	VMOVUPS    (CX)(R9*4), Y0
 	VMOVUPS    Y0, (AX)(R9*4)
 	CMPQ       R9, R10
-	JEQ        covered68
+	JEQ        covered80
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover67
+	JMP        cover79
 
-covered68:
+covered80:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
 	LEAQ (DI)(SI*4), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop66
-	JMP  done64
+	JLT  loop78
+	JMP  done76
 
-other65:
+other77:
 	CMPQ R8, $0x02
-	JNE  other69
+	JNE  other81
 	XORL R8, R8
 
-loop70:
+loop82:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover71:
+cover83:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	VMOVUPS    constant22<>+0(SB), Y0
@@ -2374,32 +2597,32 @@ cover71:
 	VPBLENDD   $0xf0, Y0, Y1, Y0
 	VMOVUPS    Y0, 4160(AX)(R9*4)
 	CMPQ       R9, R10
-	JEQ        covered72
+	JEQ        covered84
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover71
+	JMP        cover83
 
-covered72:
+covered84:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
 	LEAQ (DI)(SI*4), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop70
-	JMP  done64
+	JLT  loop82
+	JMP  done76
 
-other69:
+other81:
 	CMPQ R8, $0x03
-	JNE  other73
+	JNE  other85
 	XORL R8, R8
 
-loop74:
+loop86:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover75:
+cover87:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	PREFETCHT1 64(DI)(R11*4)
@@ -2425,32 +2648,32 @@ cover75:
 	VPBLENDD   $0xe0, Y0, Y1, Y0
 	VMOVUPS    Y0, 8320(AX)(R9*4)
 	CMPQ       R9, R10
-	JEQ        covered76
+	JEQ        covered88
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover75
+	JMP        cover87
 
-covered76:
+covered88:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
 	LEAQ (DI)(SI*4), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop74
-	JMP  done64
+	JLT  loop86
+	JMP  done76
 
-other73:
+other85:
 	CMPQ R8, $0x04
-	JNE  other77
+	JNE  other89
 	XORL R8, R8
 
-loop78:
+loop90:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover79:
+cover91:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	PREFETCHT1 64(DI)(R11*4)
@@ -2491,23 +2714,23 @@ cover79:
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 12480(AX)(R9*4)
 	CMPQ       R9, R10
-	JEQ        covered80
+	JEQ        covered92
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover79
+	JMP        cover91
 
-covered80:
+covered92:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
 	LEAQ (DI)(SI*4), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop78
-	JMP  done64
+	JLT  loop90
+	JMP  done76
 
-other77:
-done64:
+other89:
+done76:
 	VZEROUPPER
 	RET
 
@@ -2577,45 +2800,45 @@ TEXT ·Store32(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*4), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other82
+	JNE  other94
 	XORL R8, R8
 
-loop83:
+loop95:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover84:
+cover96:
 	PREFETCHT1 (DI)(R9*4)
 	VMOVUPS    (AX)(R9*4), Y0
 	VMOVUPS    Y0, (CX)(R9*4)
 	CMPQ       R9, R10
-	JEQ        covered85
+	JEQ        covered97
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover84
+	JMP        cover96
 
-covered85:
+covered97:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
 	LEAQ (DI)(SI*4), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop83
-	JMP  done81
+	JLT  loop95
+	JMP  done93
 
-other82:
+other94:
 	CMPQ R8, $0x02
-	JNE  other86
+	JNE  other98
 	XORL R8, R8
 
-loop87:
+loop99:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover88:
+cover100:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	VMOVUPS    constant31<>+0(SB), Y0
@@ -2629,32 +2852,32 @@ cover88:
 	VPBLENDD   $0xaa, Y0, Y1, Y0
 	VMOVUPS    Y0, 32(CX)(R11*4)
 	CMPQ       R9, R10
-	JEQ        covered89
+	JEQ        covered101
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover88
+	JMP        cover100
 
-covered89:
+covered101:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
 	LEAQ (DI)(SI*4), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop87
-	JMP  done81
+	JLT  loop99
+	JMP  done93
 
-other86:
+other98:
 	CMPQ R8, $0x03
-	JNE  other90
+	JNE  other102
 	XORL R8, R8
 
-loop91:
+loop103:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover92:
+cover104:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	PREFETCHT1 64(DI)(R11*4)
@@ -2680,32 +2903,32 @@ cover92:
 	VPBLENDD   $0x92, Y0, Y1, Y0
 	VMOVUPS    Y0, 64(CX)(R11*4)
 	CMPQ       R9, R10
-	JEQ        covered93
+	JEQ        covered105
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover92
+	JMP        cover104
 
-covered93:
+covered105:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
 	LEAQ (DI)(SI*4), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop91
-	JMP  done81
+	JLT  loop103
+	JMP  done93
 
-other90:
+other102:
 	CMPQ R8, $0x04
-	JNE  other94
+	JNE  other106
 	XORL R8, R8
 
-loop95:
+loop107:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover96:
+cover108:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	PREFETCHT1 64(DI)(R11*4)
@@ -2746,23 +2969,23 @@ cover96:
 	VPBLENDD   $0x88, Y0, Y1, Y0
 	VMOVUPS    Y0, 96(CX)(R11*4)
 	CMPQ       R9, R10
-	JEQ        covered97
+	JEQ        covered109
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover96
+	JMP        cover108
 
-covered97:
+covered109:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
 	LEAQ (DI)(SI*4), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop95
-	JMP  done81
+	JLT  loop107
+	JMP  done93
 
-other94:
-done81:
+other106:
+done93:
 	VZEROUPPER
 	RET
 
@@ -2830,20 +3053,20 @@ TEXT ·Stream32(SB), NOSPLIT, $0-72
 	XORL SI, SI
 	MOVQ height+48(FP), DI
 
-loop98:
+loop110:
 	XORL R8, R8
 
-loop99:
+loop111:
 	VMOVUPS  (CX)(R8*4), Y0
 	VMOVNTPS Y0, (AX)(R8*4)
 	ADDQ     $0x08, R8
 	CMPQ     R8, DX
-	JLT      loop99
+	JLT      loop111
 	LEAQ     (CX)(DX*4), CX
 	LEAQ     (AX)(BX*4), AX
 	ADDQ     $0x01, SI
 	CMPQ     SI, DI
-	JLT      loop98
+	JLT      loop110
 	VZEROUPPER
 	RET
 
@@ -2866,15 +3089,15 @@ TEXT ·StoreBytes32(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*1), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other101
+	JNE  other113
 	XORL R8, R8
 
-loop102:
+loop114:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover103:
+cover115:
 	PREFETCHT1 (DI)(R9*1)
 	VMOVUPS    (AX)(R9*4), Y0
 	VMAXPS     constant0<>+0(SB), Y0, Y0
@@ -2885,32 +3108,32 @@ cover103:
 	VPERMPS    Y0, Y1, Y0
 	VMOVQ      X0, (CX)(R9*1)
 	CMPQ       R9, R10
-	JEQ        covered104
+	JEQ        covered116
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover103
+	JMP        cover115
 
-covered104:
+covered116:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop102
-	JMP  done100
+	JLT  loop114
+	JMP  done112
 
-other101:
+other113:
 	CMPQ R8, $0x02
-	JNE  other105
+	JNE  other117
 	XORL R8, R8
 
-loop106:
+loop118:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover107:
+cover119:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*4), Y0
@@ -2928,32 +3151,32 @@ cover107:
 	VPERMPS    Y0, Y1, Y0
 	VMOVUPS    X0, (CX)(R11*1)
 	CMPQ       R9, R10
-	JEQ        covered108
+	JEQ        covered120
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover107
+	JMP        cover119
 
-covered108:
+covered120:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop106
-	JMP  done100
+	JLT  loop118
+	JMP  done112
 
-other105:
+other117:
 	CMPQ R8, $0x03
-	JNE  other109
+	JNE  other121
 	XORL R8, R8
 
-loop110:
+loop122:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover111:
+cover123:
 	IMUL3Q       $0x03, R9, R11
 	PREFETCHT1   (DI)(R11*1)
 	VMOVUPS      (AX)(R9*4), Y0
@@ -2979,32 +3202,32 @@ cover111:
 	VEXTRACTF128 $0x01, Y0, X0
 	VMOVQ        X0, 16(CX)(R11*1)
 	CMPQ         R9, R10
-	JEQ          covered112
+	JEQ          covered124
 	ADDQ         $0x08, R9
 	CMPQ         R9, R10
 	CMOVQGT      R10, R9
-	JMP          cover111
+	JMP          cover123
 
-covered112:
+covered124:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop110
-	JMP  done100
+	JLT  loop122
+	JMP  done112
 
-other109:
+other121:
 	CMPQ R8, $0x04
-	JNE  other113
+	JNE  other125
 	XORL R8, R8
 
-loop114:
+loop126:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover115:
+cover127:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*4), Y0
@@ -3031,23 +3254,23 @@ cover115:
 	VORPS      Y1, Y0, Y0
 	VMOVUPS    Y0, (CX)(R11*1)
 	CMPQ       R9, R10
-	JEQ        covered116
+	JEQ        covered128
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover115
+	JMP        cover127
 
-covered116:
+covered128:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop114
-	JMP  done100
+	JLT  loop126
+	JMP  done112
 
-other113:
-done100:
+other125:
+done112:
 	VZEROUPPER
 	RET
 
@@ -3101,9 +3324,9 @@ TEXT ·SelectScores32(SB), NOSPLIT, $0-72
 	MOVQ         scores_len+32(FP), SI
 	XORL         DI, DI
 	TESTQ        SI, SI
-	JEQ          done117
+	JEQ          done129
 
-loop118:
+loop130:
 	VMOVUPS    constant0<>+0(SB), Y4
 	VADDPS     (BX)(DI*4), Y4, Y4
 	VPCMPGTD   constant47<>+0(SB), Y4, Y5
@@ -3130,9 +3353,9 @@ loop118:
 	VPADDD     constant48<>+0(SB), Y1, Y1
 	ADDQ       $0x08, DI
 	CMPQ       DI, SI
-	JLT        loop118
+	JLT        loop130
 
-done117:
+done129:
 	MOVQ       DX, n+56(FP)
 	VPERM2F128 $0x01, Y2, Y2, Y0
 	VORPS      Y0, Y2, Y0
@@ -3432,18 +3655,18 @@ TEXT ·CountDigits(SB), NOSPLIT, $0-56
 	MOVQ  items_len+32(FP), SI
 	XORL  DI, DI
 	TESTQ SI, SI
-	JEQ   done119
+	JEQ   done131
 
-loop120:
+loop132:
 	MOVQ  (AX)(DI*8), R8
 	SHRXQ BX, R8, R8
 	ANDQ  DX, R8
 	INCL  (CX)(R8*4)
 	ADDQ  $0x01, DI
 	CMPQ  DI, SI
-	JLT   loop120
+	JLT   loop132
 
-done119:
+done131:
 	VZEROUPPER
 	RET
 
@@ -3459,9 +3682,9 @@ TEXT ·MoveItems(SB), NOSPLIT, $0-80
 	MOVQ  from_len+32(FP), DI
 	XORL  R8, R8
 	TESTQ DI, DI
-	JEQ   done121
+	JEQ   done133
 
-loop122:
+loop134:
 	MOVQ       (CX)(R8*8), R9
 	SHRXQ      SI, R9, R10
 	ANDQ       BX, R10
@@ -3472,9 +3695,9 @@ loop122:
 	MOVL       R11, (DX)(R10*4)
 	ADDQ       $0x01, R8
 	CMPQ       R8, DI
-	JLT        loop122
+	JLT        loop134
 
-done121:
+done133:
 	VZEROUPPER
 	RET
 
@@ -3492,9 +3715,9 @@ TEXT ·PackBoxes32(SB), NOSPLIT, $0-81
 	MOVQ         nodes_len+8(FP), BX
 	XORL         SI, SI
 	TESTQ        BX, BX
-	JEQ          done123
+	JEQ          done135
 
-loop124:
+loop136:
 	MOVL           (CX), DI
 	ADDQ           DI, DI
 	VBROADCASTF128 (AX)(DI*8), Y4
@@ -3612,9 +3835,9 @@ loop124:
 	ADDQ           $0x00000140, DX
 	ADDQ           $0x01, SI
 	CMPQ           SI, BX
-	JLT            loop124
+	JLT            loop136
 
-done123:
+done135:
 	VCMPPS    $0x00, constant49<>+0(SB), Y3, Y0
 	VMOVMSKPS Y0, AX
 	TESTQ     AX, AX
@@ -3645,9 +3868,9 @@ TEXT ·SpanBoxes32(SB), NOSPLIT, $0-32
 	MOVQ    nodes_len+16(FP), DX
 	XORL    BX, BX
 	TESTQ   DX, DX
-	JEQ     done125
+	JEQ     done137
 
-loop126:
+loop138:
 	VMULPS    (CX), Y0, Y9
 	VMULPS    128(CX), Y0, Y10
 	VADDPS    Y10, Y9, Y9
@@ -3695,9 +3918,9 @@ loop126:
 	ADDQ      $0x00000140, CX
 	ADDQ      $0x01, BX
 	CMPQ      BX, DX
-	JLT       loop126
+	JLT       loop138
 
-done125:
+done137:
 	VPERM2F128 $0x01, Y1, Y1, Y0
 	VMINPS     Y0, Y1, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -3787,9 +4010,9 @@ TEXT ·LocateBoxes32(SB), NOSPLIT, $0-56
 	MOVQ         nodes_len+32(FP), BX
 	XORL         SI, SI
 	TESTQ        BX, BX
-	JEQ          done127
+	JEQ          done139
 
-loop128:
+loop140:
 	VMOVUPS      constant0<>+0(SB), Y9
 	VMULPS       (DX), Y0, Y10
 	VMULPS       128(DX), Y0, Y11
@@ -3887,9 +4110,9 @@ loop128:
 	ADDQ         $0x00000140, DX
 	ADDQ         $0x01, SI
 	CMPQ         SI, BX
-	JLT          loop128
+	JLT          loop140
 
-done127:
+done139:
 	VZEROUPPER
 	RET
 
@@ -3901,9 +4124,9 @@ TEXT ·EncloseNodes32(SB), NOSPLIT, $0-32
 	MOVQ  children_len+16(FP), DX
 	XORL  BX, BX
 	TESTQ DX, DX
-	JEQ   done129
+	JEQ   done141
 
-loop130:
+loop142:
 	VMOVUPS    (CX), Y0
 	VMINPS     32(CX), Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
@@ -3953,9 +4176,9 @@ loop130:
 	ADDQ       $0x00000140, CX
 	ADDQ       $0x01, BX
 	CMPQ       BX, DX
-	JLT        loop130
+	JLT        loop142
 
-done129:
+done141:
 	VZEROUPPER
 	RET
 
@@ -3970,9 +4193,9 @@ TEXT ·FirstLive(SB), NOSPLIT, $0-88
 	MOVQ  ranked_len+32(FP), DI
 	XORL  R8, R8
 	TESTQ DI, DI
-	JEQ   done132
+	JEQ   done144
 
-loop133:
+loop145:
 	MOVQ    (CX)(R8*8), SI
 	MOVQ    SI, (AX)(BX*8)
 	MOVL    4(CX)(R8*8), R9
@@ -3982,13 +4205,13 @@ loop133:
 	ADCQ    $0x00, BX
 	LEAQ    1(R8), SI
 	CMPQ    BX, $0x10
-	JEQ     full131
+	JEQ     full143
 	ADDQ    $0x01, R8
 	CMPQ    R8, DI
-	JLT     loop133
+	JLT     loop145
 
-done132:
-full131:
+done144:
+full143:
 	MOVQ BX, n+72(FP)
 	MOVQ SI, seen+80(FP)
 	VZEROUPPER
@@ -4007,9 +4230,9 @@ TEXT ·CompareNodes32(SB), NOSPLIT, $0-108
 	MOVQ         visits_len+32(FP), DI
 	XORL         R8, R8
 	TESTQ        DI, DI
-	JEQ          done134
+	JEQ          done146
 
-loop135:
+loop147:
 	MOVL         (CX)(R8*4), R9
 	MOVQ         R9, R11
 	ANDQ         $0x0f, R11
@@ -4056,9 +4279,9 @@ loop135:
 	MOVW         R11, (AX)(R8*2)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          loop135
+	JLT          loop147
 
-done134:
+done146:
 	VZEROUPPER
 	RET
 
@@ -4079,9 +4302,9 @@ TEXT ·ExpandVisits(SB), NOSPLIT, $0-80
 	MOVQ  visits_len+32(FP), DI
 	XORL  R8, R8
 	TESTQ DI, DI
-	JEQ   done136
+	JEQ   done148
 
-loop137:
+loop149:
 	VBROADCASTSS (CX)(R8*4), Y0
 	VANDPS       constant53<>+0(SB), Y0, Y1
 	VXORPS       Y1, Y0, Y0
@@ -4105,9 +4328,9 @@ loop137:
 	ADDQ         R9, SI
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          loop137
+	JLT          loop149
 
-done136:
+done148:
 	MOVQ SI, ret+72(FP)
 	VZEROUPPER
 	RET
@@ -4143,13 +4366,13 @@ TEXT ·Ramp64(SB), NOSPLIT, $0-64
 	VMOVUPS      constant56<>+0(SB), Y4
 	MOVQ         height+24(FP), BX
 
-loop138:
+loop150:
 	VMOVUPS     Y0, Y5
 	VFMADD231PD Y2, Y3, Y5
 	XORL        SI, SI
 	VMOVUPS     constant57<>+0(SB), Y6
 
-loop139:
+loop151:
 	VMOVUPS     Y5, Y7
 	VFMADD231PD Y1, Y6, Y7
 	VMOVUPS     Y7, (AX)(SI*8)
@@ -4157,13 +4380,13 @@ loop139:
 	VMOVUPS     Y6, Y6
 	ADDQ        $0x04, SI
 	CMPQ        SI, CX
-	JLT         loop139
+	JLT         loop151
 	LEAQ        (AX)(CX*8), AX
 	VADDPD      constant58<>+0(SB), Y3, Y3
 	VMOVUPS     Y3, Y3
 	ADDQ        $0x01, DX
 	CMPQ        DX, BX
-	JLT         loop138
+	JLT         loop150
 	VZEROUPPER
 	RET
 
@@ -4195,14 +4418,14 @@ TEXT ·Scale64(SB), NOSPLIT, $0-48
 	XORL         CX, CX
 	MOVQ         x_len+8(FP), DX
 
-loop140:
+loop152:
 	VMOVUPS     Y2, Y3
 	VADDPD      (AX)(CX*8), Y0, Y4
 	VFMADD231PD Y1, Y4, Y3
 	VMOVUPS     Y3, (AX)(CX*8)
 	ADDQ        $0x04, CX
 	CMPQ        CX, DX
-	JLT         loop140
+	JLT         loop152
 	VZEROUPPER
 	RET
 
@@ -4214,13 +4437,13 @@ TEXT ·Add64(SB), NOSPLIT, $0-48
 	XORL DX, DX
 	MOVQ dst_len+8(FP), BX
 
-loop141:
+loop153:
 	VMOVUPS (AX)(DX*8), Y0
 	VADDPD  (CX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop141
+	JLT     loop153
 	VZEROUPPER
 	RET
 
@@ -4232,13 +4455,13 @@ TEXT ·Divide64(SB), NOSPLIT, $0-48
 	XORL DX, DX
 	MOVQ dst_len+8(FP), BX
 
-loop142:
+loop154:
 	VMOVUPS (AX)(DX*8), Y0
 	VDIVPD  (CX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop142
+	JLT     loop154
 	VZEROUPPER
 	RET
 
@@ -4251,7 +4474,7 @@ TEXT ·Multiply64(SB), NOSPLIT, $0-72
 	XORL BX, BX
 	MOVQ dst_len+8(FP), SI
 
-loop143:
+loop155:
 	VMOVUPS (CX)(BX*8), Y0
 	VMULPD  (DX)(BX*8), Y0, Y1
 	VCMPPD  $0x04, constant0<>+0(SB), Y0, Y0
@@ -4259,7 +4482,7 @@ loop143:
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     loop143
+	JLT     loop155
 	VZEROUPPER
 	RET
 
@@ -4272,7 +4495,7 @@ TEXT ·AddProduct64(SB), NOSPLIT, $0-72
 	XORL BX, BX
 	MOVQ dst_len+8(FP), SI
 
-loop144:
+loop156:
 	VMOVUPS (CX)(BX*8), Y0
 	VMULPD  (DX)(BX*8), Y0, Y1
 	VCMPPD  $0x04, constant0<>+0(SB), Y0, Y0
@@ -4281,7 +4504,7 @@ loop144:
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     loop144
+	JLT     loop156
 	VZEROUPPER
 	RET
 
@@ -4296,7 +4519,7 @@ TEXT ·Bounds64(SB), NOSPLIT, $0-40
 	XORL    CX, CX
 	MOVQ    x_len+8(FP), DX
 
-loop145:
+loop157:
 	VMOVUPS    (AX)(CX*8), Y3
 	VMINPD     Y3, Y0, Y0
 	VMAXPD     Y3, Y1, Y1
@@ -4304,7 +4527,7 @@ loop145:
 	VORPS      Y3, Y2, Y2
 	ADDQ       $0x04, CX
 	CMPQ       CX, DX
-	JLT        loop145
+	JLT        loop157
 	VORPS      Y2, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y3
 	VMINPD     Y3, Y0, Y3
@@ -4340,7 +4563,7 @@ TEXT ·Moments64(SB), NOSPLIT, $0-96
 	XORL    BX, BX
 	MOVQ    x_len+8(FP), SI
 
-loop146:
+loop158:
 	VMOVUPS     (AX)(BX*8), Y3
 	VADDPD      Y3, Y0, Y0
 	VMOVUPS     Y0, Y0
@@ -4348,7 +4571,7 @@ loop146:
 	VFMADD231PD (DX)(BX*8), Y3, Y2
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLT         loop146
+	JLT         loop158
 	VPERM2F128  $0x01, Y0, Y0, Y3
 	VADDPD      Y3, Y0, Y0
 	VPERMILPS   $0x4e, Y0, Y3
@@ -4377,7 +4600,7 @@ TEXT ·Clamp64(SB), NOSPLIT, $0-56
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop147:
+loop159:
 	VMOVUPS (AX)(DX*8), Y2
 	VMAXPD  Y1, Y2, Y3
 	VMINPD  Y0, Y3, Y3
@@ -4389,7 +4612,7 @@ loop147:
 	VMOVUPS Y2, (CX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop147
+	JLT     loop159
 	VZEROUPPER
 	RET
 
@@ -4408,7 +4631,7 @@ TEXT ·Reflect64(SB), NOSPLIT, $0-72
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop148:
+loop160:
 	VMOVUPS      (AX)(DX*8), Y6
 	VSUBPD       Y0, Y6, Y7
 	VMULPD       Y3, Y7, Y7
@@ -4429,7 +4652,7 @@ loop148:
 	VMOVUPS      Y6, (CX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          loop148
+	JLT          loop160
 	VZEROUPPER
 	RET
 
@@ -4447,7 +4670,7 @@ TEXT ·Wrap64(SB), NOSPLIT, $0-32
 	XORL         CX, CX
 	MOVQ         x_len+8(FP), DX
 
-loop149:
+loop161:
 	VMOVUPS      (AX)(CX*8), Y1
 	VDIVPD       Y0, Y1, Y2
 	VROUNDPD     $0x09, Y2, Y2
@@ -4455,7 +4678,7 @@ loop149:
 	VMOVUPS      Y1, (AX)(CX*8)
 	ADDQ         $0x04, CX
 	CMPQ         CX, DX
-	JLT          loop149
+	JLT          loop161
 	VZEROUPPER
 	RET
 
@@ -4469,7 +4692,7 @@ TEXT ·WeighNearest64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop150:
+loop162:
 	VMOVUPS  (AX)(SI*8), Y0
 	VROUNDPD $0x08, Y0, Y0
 	VMOVUPS  constant58<>+0(SB), Y1
@@ -4479,7 +4702,7 @@ loop150:
 	VMOVUPS  Y2, (BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      loop150
+	JLT      loop162
 	VZEROUPPER
 	RET
 
@@ -4493,7 +4716,7 @@ TEXT ·WeighLinear64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop151:
+loop163:
 	VMOVUPS  (AX)(SI*8), Y0
 	VROUNDPD $0x09, Y0, Y1
 	VMOVUPS  constant58<>+0(SB), Y2
@@ -4509,7 +4732,7 @@ loop151:
 	VMOVUPS  Y2, 8320(BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      loop151
+	JLT      loop163
 	VZEROUPPER
 	RET
 
@@ -4529,7 +4752,7 @@ TEXT ·WeighCubic64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop152:
+loop164:
 	VMOVUPS     (AX)(SI*8), Y0
 	VROUNDPD    $0x09, Y0, Y1
 	VSUBPD      Y1, Y0, Y0
@@ -4581,7 +4804,7 @@ loop152:
 	VMOVUPS     Y2, 16640(BX)(SI*8)
 	ADDQ        $0x04, SI
 	CMPQ        SI, DI
-	JLT         loop152
+	JLT         loop164
 	VZEROUPPER
 	RET
 
@@ -4659,7 +4882,7 @@ TEXT ·Admit64(SB), NOSPLIT, $0-120
 	XORL         SI, SI
 	MOVQ         offset_len+8(FP), DI
 
-loop153:
+loop165:
 	VMOVUPS    (CX)(SI*8), Y4
 	VCMPPD     $0x1d, Y0, Y4, Y5
 	VCMPPD     $0x12, Y1, Y4, Y6
@@ -4678,7 +4901,7 @@ loop153:
 	VMOVUPS    Y4, (AX)(SI*8)
 	ADDQ       $0x04, SI
 	CMPQ       SI, DI
-	JLT        loop153
+	JLT        loop165
 	VZEROUPPER
 	RET
 
@@ -4694,7 +4917,7 @@ TEXT ·Gather64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop154:
+loop166:
 	MOVQ         (DX)(DI*8), R9
 	PREFETCHT1   (SI)(R9*8)
 	MOVQ         (DX)(DI*8), R9
@@ -4709,14 +4932,14 @@ loop154:
 	VBROADCASTSD (CX)(R9*8), Y1
 	VPBLENDD     $0xc0, Y1, Y0, Y0
 	VMOVUPS      (BX)(DI*8), Y1
+	VCMPPD       $0x04, constant0<>+0(SB), Y1, Y2
+	VANDPS       Y2, Y0, Y0
 	VMOVUPS      (AX)(DI*8), Y2
-	VCMPPD       $0x04, constant0<>+0(SB), Y1, Y3
-	VANDPS       Y3, Y0, Y0
 	VFMADD231PD  Y0, Y1, Y2
 	VMOVUPS      Y2, (AX)(DI*8)
 	ADDQ         $0x04, DI
 	CMPQ         DI, R8
-	JLT          loop154
+	JLT          loop166
 	VZEROUPPER
 	RET
 
@@ -4732,7 +4955,7 @@ TEXT ·GatherBytes64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop155:
+loop167:
 	MOVQ        (DX)(DI*8), R9
 	PREFETCHT1  (SI)(R9*1)
 	VMOVUPS     constant0<>+0(SB), Y0
@@ -4747,14 +4970,14 @@ loop155:
 	VPMOVZXBD   X0, Y0
 	VCVTDQ2PD   X0, Y0
 	VMOVUPS     (BX)(DI*8), Y1
+	VCMPPD      $0x04, constant0<>+0(SB), Y1, Y2
+	VANDPS      Y2, Y0, Y0
 	VMOVUPS     (AX)(DI*8), Y2
-	VCMPPD      $0x04, constant0<>+0(SB), Y1, Y3
-	VANDPS      Y3, Y0, Y0
 	VFMADD231PD Y0, Y1, Y2
 	VMOVUPS     Y2, (AX)(DI*8)
 	ADDQ        $0x04, DI
 	CMPQ        DI, R8
-	JLT         loop155
+	JLT         loop167
 	VZEROUPPER
 	RET
 
@@ -4770,51 +4993,212 @@ TEXT ·Scatter64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ g_len+8(FP), R8
 
-loop156:
+loop168:
 	MOVQ       (DX)(DI*8), R9
 	PREFETCHT1 (SI)(R9*8)
 	VMOVUPS    constant0<>+0(SB), Y0
 	VCMPPD     $0x04, (BX)(DI*8), Y0, Y0
 	VMOVMSKPD  Y0, R9
 	TESTL      $0x00000001, R9
-	JEQ        unused157
+	JEQ        unused169
 	MOVQ       (DX)(DI*8), R10
 	VMOVSD     (BX)(DI*8), X0
 	VMULSD     (AX)(DI*8), X0, X0
 	VADDSD     (CX)(R10*8), X0, X0
 	VMOVSD     X0, (CX)(R10*8)
 
-unused157:
+unused169:
 	TESTL  $0x00000002, R9
-	JEQ    unused158
+	JEQ    unused170
 	MOVQ   8(DX)(DI*8), R10
 	VMOVSD 8(BX)(DI*8), X0
 	VMULSD 8(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused158:
+unused170:
 	TESTL  $0x00000004, R9
-	JEQ    unused159
+	JEQ    unused171
 	MOVQ   16(DX)(DI*8), R10
 	VMOVSD 16(BX)(DI*8), X0
 	VMULSD 16(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused159:
+unused171:
 	TESTL  $0x00000008, R9
-	JEQ    unused160
+	JEQ    unused172
 	MOVQ   24(DX)(DI*8), R9
 	VMOVSD 24(BX)(DI*8), X0
 	VMULSD 24(AX)(DI*8), X0, X0
 	VADDSD (CX)(R9*8), X0, X0
 	VMOVSD X0, (CX)(R9*8)
 
-unused160:
+unused172:
 	ADDQ $0x04, DI
 	CMPQ DI, R8
-	JLT  loop156
+	JLT  loop168
+	VZEROUPPER
+	RET
+
+// func LocatePoints64(x []float64, offset []int32, weight []float64, first float64, last float64, stride int)
+// Requires: AVX, AVX2
+TEXT ·LocatePoints64(SB), NOSPLIT, $0-96
+	MOVQ         x_base+0(FP), AX
+	MOVQ         offset_base+24(FP), CX
+	MOVQ         weight_base+48(FP), DX
+	VBROADCASTSD first+72(FP), Y0
+	VBROADCASTSD last+80(FP), Y1
+	VPBROADCASTD stride+88(FP), Y2
+	XORL         BX, BX
+	MOVQ         x_len+8(FP), SI
+
+loop173:
+	VROUNDPD   $0x08, (AX)(BX*8), Y3
+	VMAXPD     Y0, Y3, Y4
+	VMINPD     Y1, Y4, Y4
+	VCVTPD2DQY Y4, X5
+	VPMULLD    Y2, Y5, Y5
+	VPADDD     (CX)(BX*4), X5, X5
+	VMOVUPS    X5, (CX)(BX*4)
+	VCMPPD     $0x00, Y3, Y4, Y3
+	VANDPS     (DX)(BX*8), Y3, Y3
+	VMOVUPS    Y3, (DX)(BX*8)
+	ADDQ       $0x04, BX
+	CMPQ       BX, SI
+	JLT        loop173
+	VZEROUPPER
+	RET
+
+// func Pick64(dst []float64, src []float64, offset []int32, weight []float64, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·Pick64(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ offset_base+48(FP), DX
+	MOVQ weight_base+72(FP), BX
+	MOVQ ahead+96(FP), SI
+	LEAQ (CX)(SI*8), SI
+	XORL DI, DI
+	MOVQ dst_len+8(FP), R8
+
+loop174:
+	MOVL         (DX)(DI*4), R9
+	PREFETCHT1   (SI)(R9*8)
+	MOVL         (DX)(DI*4), R9
+	VBROADCASTSD (CX)(R9*8), Y0
+	MOVL         4(DX)(DI*4), R9
+	VBROADCASTSD (CX)(R9*8), Y1
+	VPBLENDD     $0x0c, Y1, Y0, Y0
+	MOVL         8(DX)(DI*4), R9
+	VBROADCASTSD (CX)(R9*8), Y1
+	VPBLENDD     $0x30, Y1, Y0, Y0
+	MOVL         12(DX)(DI*4), R9
+	VBROADCASTSD (CX)(R9*8), Y1
+	VPBLENDD     $0xc0, Y1, Y0, Y0
+	VMOVUPS      (BX)(DI*8), Y1
+	VCMPPD       $0x04, constant0<>+0(SB), Y1, Y1
+	VANDPS       Y1, Y0, Y0
+	VMOVUPS      Y0, (AX)(DI*8)
+	ADDQ         $0x04, DI
+	CMPQ         DI, R8
+	JLT          loop174
+	VZEROUPPER
+	RET
+
+// func PickBytes64(dst []float64, src []uint8, offset []int32, weight []float64, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·PickBytes64(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ offset_base+48(FP), DX
+	MOVQ weight_base+72(FP), BX
+	MOVQ ahead+96(FP), SI
+	LEAQ (CX)(SI*1), SI
+	XORL DI, DI
+	MOVQ dst_len+8(FP), R8
+
+loop175:
+	MOVL       (DX)(DI*4), R9
+	PREFETCHT1 (SI)(R9*1)
+	VMOVUPS    constant0<>+0(SB), Y0
+	MOVL       (DX)(DI*4), R9
+	VPINSRB    $0x00, (CX)(R9*1), X0, X0
+	MOVL       4(DX)(DI*4), R9
+	VPINSRB    $0x01, (CX)(R9*1), X0, X0
+	MOVL       8(DX)(DI*4), R9
+	VPINSRB    $0x02, (CX)(R9*1), X0, X0
+	MOVL       12(DX)(DI*4), R9
+	VPINSRB    $0x03, (CX)(R9*1), X0, X0
+	VPMOVZXBD  X0, Y0
+	VCVTDQ2PD  X0, Y0
+	VMOVUPS    (BX)(DI*8), Y1
+	VCMPPD     $0x04, constant0<>+0(SB), Y1, Y1
+	VANDPS     Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)(DI*8)
+	ADDQ       $0x04, DI
+	CMPQ       DI, R8
+	JLT        loop175
+	VZEROUPPER
+	RET
+
+// func ScatterPoints64(g []float64, dst []float64, offset []int32, weight []float64, ahead int)
+// Requires: AVX, MMX+
+TEXT ·ScatterPoints64(SB), NOSPLIT, $0-104
+	MOVQ g_base+0(FP), AX
+	MOVQ dst_base+24(FP), CX
+	MOVQ offset_base+48(FP), DX
+	MOVQ weight_base+72(FP), BX
+	MOVQ ahead+96(FP), SI
+	LEAQ (CX)(SI*8), SI
+	XORL DI, DI
+	MOVQ g_len+8(FP), R8
+
+loop176:
+	MOVL       (DX)(DI*4), R9
+	PREFETCHT1 (SI)(R9*8)
+	VMOVUPS    constant0<>+0(SB), Y0
+	VCMPPD     $0x04, (BX)(DI*8), Y0, Y0
+	VMOVMSKPD  Y0, R9
+	TESTL      $0x00000001, R9
+	JEQ        unused177
+	MOVL       (DX)(DI*4), R10
+	VMOVSD     (BX)(DI*8), X0
+	VMULSD     (AX)(DI*8), X0, X0
+	VADDSD     (CX)(R10*8), X0, X0
+	VMOVSD     X0, (CX)(R10*8)
+
+unused177:
+	TESTL  $0x00000002, R9
+	JEQ    unused178
+	MOVL   4(DX)(DI*4), R10
+	VMOVSD 8(BX)(DI*8), X0
+	VMULSD 8(AX)(DI*8), X0, X0
+	VADDSD (CX)(R10*8), X0, X0
+	VMOVSD X0, (CX)(R10*8)
+
+unused178:
+	TESTL  $0x00000004, R9
+	JEQ    unused179
+	MOVL   8(DX)(DI*4), R10
+	VMOVSD 16(BX)(DI*8), X0
+	VMULSD 16(AX)(DI*8), X0, X0
+	VADDSD (CX)(R10*8), X0, X0
+	VMOVSD X0, (CX)(R10*8)
+
+unused179:
+	TESTL  $0x00000008, R9
+	JEQ    unused180
+	MOVL   12(DX)(DI*4), R9
+	VMOVSD 24(BX)(DI*8), X0
+	VMULSD 24(AX)(DI*8), X0, X0
+	VADDSD (CX)(R9*8), X0, X0
+	VMOVSD X0, (CX)(R9*8)
+
+unused180:
+	ADDQ $0x04, DI
+	CMPQ DI, R8
+	JLT  loop176
 	VZEROUPPER
 	RET
 
@@ -4835,7 +5219,7 @@ TEXT ·LocateCells64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         x_len+8(FP), SI
 
-loop161:
+loop181:
 	VMOVUPS    (AX)(BX*8), Y7
 	VROUNDPD   $0x09, Y7, Y8
 	VMAXPD     Y4, Y8, Y8
@@ -4855,7 +5239,7 @@ loop161:
 	VMOVUPS    X7, (CX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop161
+	JLT        loop181
 	VZEROUPPER
 	RET
 
@@ -4874,7 +5258,7 @@ TEXT ·PairTaps64(SB), NOSPLIT, $0-120
 	XORL         SI, SI
 	MOVQ         offset_len+8(FP), DI
 
-loop162:
+loop182:
 	VMOVUPS    (CX)(SI*8), Y4
 	VMOVUPS    8320(CX)(SI*8), Y5
 	VMINPD     Y5, Y4, Y6
@@ -4899,7 +5283,7 @@ loop162:
 	VMOVUPS    Y4, 8320(BX)(SI*8)
 	ADDQ       $0x04, SI
 	CMPQ       SI, DI
-	JLT        loop162
+	JLT        loop182
 	VZEROUPPER
 	RET
 
@@ -4915,7 +5299,7 @@ TEXT ·CellSlopes64(SB), NOSPLIT, $0-56
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop163:
+loop183:
 	VROUNDPD $0x09, (AX)(DX*8), Y3
 	VMAXPD   Y0, Y3, Y4
 	VMINPD   Y2, Y4, Y4
@@ -4932,7 +5316,7 @@ loop163:
 	VMOVUPS  Y3, 8320(CX)(DX*8)
 	ADDQ     $0x04, DX
 	CMPQ     DX, BX
-	JLT      loop163
+	JLT      loop183
 	VZEROUPPER
 	RET
 
@@ -4954,7 +5338,7 @@ TEXT ·BlendInterleaved64(SB), NOSPLIT, $0-121
 	XORL    R10, R10
 	MOVQ    offset_len+8(FP), R11
 
-loop164:
+loop184:
 	MOVL        (DI)(R10*4), R12
 	PREFETCHT1  (R9)(R12*8)
 	VMOVUPS     (R8)(R10*8), Y1
@@ -5019,7 +5403,7 @@ loop164:
 	VORPS       Y1, Y0, Y0
 	ADDQ        $0x04, R10
 	CMPQ        R10, R11
-	JLT         loop164
+	JLT         loop184
 	VPTEST      Y0, Y0
 	SETNE       nan+120(FP)
 	VZEROUPPER
@@ -5051,11 +5435,11 @@ TEXT ·BlendBytes64(SB), NOSPLIT, $0-120
 	LEAQ         (CX)(DI*1), DI
 	MOVQ         dst_len+32(FP), R8
 	CMPQ         R8, $0x01
-	JNE          other166
+	JNE          other186
 	XORL         R8, R8
 	MOVQ         offset_len+8(FP), R9
 
-loop167:
+loop187:
 	MOVL         (DX)(R8*4), R10
 	PREFETCHT1   (DI)(R10*1)
 	MOVL         (DX)(R8*4), R10
@@ -5102,16 +5486,16 @@ loop167:
 	VMOVUPS      Y3, (BX)(R8*8)
 	ADDQ         $0x04, R8
 	CMPQ         R8, R9
-	JLT          loop167
-	JMP          done165
+	JLT          loop187
+	JMP          done185
 
-other166:
+other186:
 	CMPQ R8, $0x02
-	JNE  other168
+	JNE  other188
 	XORL R8, R8
 	MOVQ offset_len+8(FP), R9
 
-loop169:
+loop189:
 	MOVL         (DX)(R8*4), R10
 	PREFETCHT1   (DI)(R10*1)
 	MOVL         (DX)(R8*4), R10
@@ -5174,16 +5558,16 @@ loop169:
 	VMOVUPS      Y3, 8320(BX)(R8*8)
 	ADDQ         $0x04, R8
 	CMPQ         R8, R9
-	JLT          loop169
-	JMP          done165
+	JLT          loop189
+	JMP          done185
 
-other168:
+other188:
 	CMPQ R8, $0x03
-	JNE  other170
+	JNE  other190
 	XORL R8, R8
 	MOVQ offset_len+8(FP), R9
 
-loop171:
+loop191:
 	MOVL         (DX)(R8*4), R10
 	PREFETCHT1   (DI)(R10*1)
 	MOVL         (DX)(R8*4), R10
@@ -5262,16 +5646,16 @@ loop171:
 	VMOVUPS      Y3, 16640(BX)(R8*8)
 	ADDQ         $0x04, R8
 	CMPQ         R8, R9
-	JLT          loop171
-	JMP          done165
+	JLT          loop191
+	JMP          done185
 
-other170:
+other190:
 	CMPQ R8, $0x04
-	JNE  other172
+	JNE  other192
 	XORL R8, R8
 	MOVQ offset_len+8(FP), R9
 
-loop173:
+loop193:
 	MOVL         (DX)(R8*4), R10
 	PREFETCHT1   (DI)(R10*1)
 	MOVL         (DX)(R8*4), R10
@@ -5366,11 +5750,11 @@ loop173:
 	VMOVUPS      Y3, 24960(BX)(R8*8)
 	ADDQ         $0x04, R8
 	CMPQ         R8, R9
-	JLT          loop173
-	JMP          done165
+	JLT          loop193
+	JMP          done185
 
-other172:
-done165:
+other192:
+done185:
 	VZEROUPPER
 	RET
 
@@ -5386,7 +5770,7 @@ TEXT ·LocateInnerSquares64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop174:
+loop194:
 	VMOVUPS    (CX)(BX*8), Y3
 	VROUNDPD   $0x09, Y3, Y4
 	VSUBPD     Y4, Y3, Y3
@@ -5407,7 +5791,7 @@ loop174:
 	VMOVUPS    X3, (AX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop174
+	JLT        loop194
 	VZEROUPPER
 	RET
 
@@ -5426,7 +5810,7 @@ TEXT ·BlendSquares64(SB), NOSPLIT, $0-121
 	XORL    R8, R8
 	MOVQ    dst_len+8(FP), R9
 
-loop175:
+loop195:
 	MOVL        (BX)(R8*4), R10
 	PREFETCHT1  (DI)(R10*8)
 	VMOVUPS     (SI)(R8*8), Y1
@@ -5462,7 +5846,7 @@ loop175:
 	VORPS       Y1, Y0, Y0
 	ADDQ        $0x04, R8
 	CMPQ        R8, R9
-	JLT         loop175
+	JLT         loop195
 	VPTEST      Y0, Y0
 	SETNE       nan+120(FP)
 	VZEROUPPER
@@ -5484,7 +5868,7 @@ TEXT ·SlopeSquares64(SB), NOSPLIT, $0-168
 	XORL R10, R10
 	MOVQ g_len+8(FP), R11
 
-loop176:
+loop196:
 	MOVL        (BX)(R10*4), R12
 	PREFETCHT1  (R9)(R12*8)
 	VMOVUPS     (SI)(R10*8), Y0
@@ -5534,7 +5918,7 @@ loop176:
 	VMOVUPS     Y2, 8320(R8)(R10*8)
 	ADDQ        $0x04, R10
 	CMPQ        R10, R11
-	JLT         loop176
+	JLT         loop196
 	VZEROUPPER
 	RET
 
@@ -5553,7 +5937,7 @@ TEXT ·ScatterSquares64(SB), NOSPLIT, $0-120
 	MOVQ $0x00000000, R9
 	MOVQ SI, R10
 
-loop177:
+loop197:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	PREFETCHT1   (R8)(R11*8)
@@ -5566,11 +5950,11 @@ loop177:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop177
+	JLT          loop197
 	MOVQ         $0x00000001, R9
 	MOVQ         SI, R10
 
-loop178:
+loop198:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	VMOVUPD      (CX)(R11*8), X1
@@ -5582,11 +5966,11 @@ loop178:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop178
+	JLT          loop198
 	MOVQ         $0x00000002, R9
 	MOVQ         SI, R10
 
-loop179:
+loop199:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	VMOVUPD      (CX)(R11*8), X1
@@ -5598,11 +5982,11 @@ loop179:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop179
+	JLT          loop199
 	MOVQ         $0x00000003, R9
 	MOVQ         SI, R10
 
-loop180:
+loop200:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	VMOVUPD      (CX)(R11*8), X1
@@ -5614,11 +5998,11 @@ loop180:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop180
+	JLT          loop200
 	MOVQ         $0x00000004, R9
 	MOVQ         SI, R10
 
-loop181:
+loop201:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	PREFETCHT1   (R8)(R11*8)
@@ -5631,11 +6015,11 @@ loop181:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop181
+	JLT          loop201
 	MOVQ         $0x00000005, R8
 	MOVQ         SI, R9
 
-loop182:
+loop202:
 	MOVL         (BX)(R8*4), R10
 	VBROADCASTSD (AX)(R8*8), Y0
 	VMOVUPD      (CX)(R10*8), X1
@@ -5647,11 +6031,11 @@ loop182:
 	ADDQ         $0x00000100, R9
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop182
+	JLT          loop202
 	MOVQ         $0x00000006, R8
 	MOVQ         SI, R9
 
-loop183:
+loop203:
 	MOVL         (BX)(R8*4), R10
 	VBROADCASTSD (AX)(R8*8), Y0
 	VMOVUPD      (CX)(R10*8), X1
@@ -5663,10 +6047,10 @@ loop183:
 	ADDQ         $0x00000100, R9
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop183
+	JLT          loop203
 	MOVQ         $0x00000007, R8
 
-loop184:
+loop204:
 	MOVL         (BX)(R8*4), R9
 	VBROADCASTSD (AX)(R8*8), Y0
 	VMOVUPD      (CX)(R9*8), X1
@@ -5678,7 +6062,7 @@ loop184:
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop184
+	JLT          loop204
 	VZEROUPPER
 	RET
 
@@ -5695,7 +6079,7 @@ TEXT ·LocateInnerCubes64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop185:
+loop205:
 	VMOVUPS    (CX)(BX*8), Y4
 	VROUNDPD   $0x09, Y4, Y5
 	VSUBPD     Y5, Y4, Y4
@@ -5725,7 +6109,7 @@ loop185:
 	VMOVUPS    X4, (AX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop185
+	JLT        loop205
 	VZEROUPPER
 	RET
 
@@ -5747,7 +6131,7 @@ TEXT ·BlendCubes64(SB), NOSPLIT, $0-121
 	XORL    R10, R10
 	MOVQ    dst_len+8(FP), R11
 
-loop186:
+loop206:
 	MOVL        (DI)(R10*4), R12
 	PREFETCHT1  (R9)(R12*8)
 	VMOVUPS     (R8)(R10*8), Y1
@@ -5811,7 +6195,7 @@ loop186:
 	VORPS       Y1, Y0, Y0
 	ADDQ        $0x04, R10
 	CMPQ        R10, R11
-	JLT         loop186
+	JLT         loop206
 	VPTEST      Y0, Y0
 	SETNE       nan+120(FP)
 	VZEROUPPER
@@ -5836,7 +6220,7 @@ TEXT ·SlopeCubes64(SB), NOSPLIT, $0-168
 	XORL R12, R12
 	MOVQ g_len+8(FP), R13
 
-loop187:
+loop207:
 	MOVL        (DI)(R12*4), R14
 	PREFETCHT1  (R11)(R14*8)
 	VMOVUPS     (R8)(R12*8), Y0
@@ -5931,7 +6315,7 @@ loop187:
 	VMOVUPS     Y0, 16640(R10)(R12*8)
 	ADDQ        $0x04, R12
 	CMPQ        R12, R13
-	JLT         loop187
+	JLT         loop207
 	VZEROUPPER
 	RET
 
@@ -5953,7 +6337,7 @@ TEXT ·ScatterCubes64(SB), NOSPLIT, $0-120
 	MOVQ $0x00000000, R11
 	MOVQ R8, R12
 
-loop188:
+loop208:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	PREFETCHT1   (R10)(R13*8)
@@ -5972,11 +6356,11 @@ loop188:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop188
+	JLT          loop208
 	MOVQ         $0x00000001, R11
 	MOVQ         R8, R12
 
-loop189:
+loop209:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	VMOVUPD      (CX)(R13*8), X1
@@ -5994,11 +6378,11 @@ loop189:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop189
+	JLT          loop209
 	MOVQ         $0x00000002, R11
 	MOVQ         R8, R12
 
-loop190:
+loop210:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	VMOVUPD      (CX)(R13*8), X1
@@ -6016,11 +6400,11 @@ loop190:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop190
+	JLT          loop210
 	MOVQ         $0x00000003, R11
 	MOVQ         R8, R12
 
-loop191:
+loop211:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	VMOVUPD      (CX)(R13*8), X1
@@ -6038,11 +6422,11 @@ loop191:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop191
+	JLT          loop211
 	MOVQ         $0x00000004, R11
 	MOVQ         R8, R12
 
-loop192:
+loop212:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	PREFETCHT1   (R10)(R13*8)
@@ -6061,11 +6445,11 @@ loop192:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop192
+	JLT          loop212
 	MOVQ         $0x00000005, R10
 	MOVQ         R8, R11
 
-loop193:
+loop213:
 	MOVL         (DI)(R10*4), R12
 	VBROADCASTSD (AX)(R10*8), Y0
 	VMOVUPD      (CX)(R12*8), X1
@@ -6083,11 +6467,11 @@ loop193:
 	ADDQ         $0x00000100, R11
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop193
+	JLT          loop213
 	MOVQ         $0x00000006, R10
 	MOVQ         R8, R11
 
-loop194:
+loop214:
 	MOVL         (DI)(R10*4), R12
 	VBROADCASTSD (AX)(R10*8), Y0
 	VMOVUPD      (CX)(R12*8), X1
@@ -6105,10 +6489,10 @@ loop194:
 	ADDQ         $0x00000100, R11
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop194
+	JLT          loop214
 	MOVQ         $0x00000007, R10
 
-loop195:
+loop215:
 	MOVL         (DI)(R10*4), R11
 	VBROADCASTSD (AX)(R10*8), Y0
 	VMOVUPD      (CX)(R11*8), X1
@@ -6126,7 +6510,7 @@ loop195:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop195
+	JLT          loop215
 	VZEROUPPER
 	RET
 
@@ -6142,45 +6526,45 @@ TEXT ·Load64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*8), DI
 	MOVQ dst_len+8(FP), R8
 	CMPQ R8, $0x01
-	JNE  other197
+	JNE  other217
 	XORL R8, R8
 
-loop198:
+loop218:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover199:
+cover219:
 	PREFETCHT1 (DI)(R9*8)
 	VMOVUPS    (CX)(R9*8), Y0
 	VMOVUPS    Y0, (AX)(R9*8)
 	CMPQ       R9, R10
-	JEQ        covered200
+	JEQ        covered220
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover199
+	JMP        cover219
 
-covered200:
+covered220:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop198
-	JMP  done196
+	JLT  loop218
+	JMP  done216
 
-other197:
+other217:
 	CMPQ R8, $0x02
-	JNE  other201
+	JNE  other221
 	XORL R8, R8
 
-loop202:
+loop222:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover203:
+cover223:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	VMOVUPS    constant43<>+0(SB), Y0
@@ -6194,32 +6578,32 @@ cover203:
 	VPBLENDD   $0xf0, Y0, Y1, Y0
 	VMOVUPS    Y0, 8320(AX)(R9*8)
 	CMPQ       R9, R10
-	JEQ        covered204
+	JEQ        covered224
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover203
+	JMP        cover223
 
-covered204:
+covered224:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop202
-	JMP  done196
+	JLT  loop222
+	JMP  done216
 
-other201:
+other221:
 	CMPQ R8, $0x03
-	JNE  other205
+	JNE  other225
 	XORL R8, R8
 
-loop206:
+loop226:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover207:
+cover227:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
@@ -6245,32 +6629,32 @@ cover207:
 	VPBLENDD   $0xf0, Y0, Y1, Y0
 	VMOVUPS    Y0, 16640(AX)(R9*8)
 	CMPQ       R9, R10
-	JEQ        covered208
+	JEQ        covered228
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover207
+	JMP        cover227
 
-covered208:
+covered228:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop206
-	JMP  done196
+	JLT  loop226
+	JMP  done216
 
-other205:
+other225:
 	CMPQ R8, $0x04
-	JNE  other209
+	JNE  other229
 	XORL R8, R8
 
-loop210:
+loop230:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover211:
+cover231:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
@@ -6311,23 +6695,23 @@ cover211:
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 24960(AX)(R9*8)
 	CMPQ       R9, R10
-	JEQ        covered212
+	JEQ        covered232
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover211
+	JMP        cover231
 
-covered212:
+covered232:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop210
-	JMP  done196
+	JLT  loop230
+	JMP  done216
 
-other209:
-done196:
+other229:
+done216:
 	VZEROUPPER
 	RET
 
@@ -6391,45 +6775,45 @@ TEXT ·Store64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*8), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other214
+	JNE  other234
 	XORL R8, R8
 
-loop215:
+loop235:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover216:
+cover236:
 	PREFETCHT1 (DI)(R9*8)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMOVUPS    Y0, (CX)(R9*8)
 	CMPQ       R9, R10
-	JEQ        covered217
+	JEQ        covered237
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover216
+	JMP        cover236
 
-covered217:
+covered237:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop215
-	JMP  done213
+	JLT  loop235
+	JMP  done233
 
-other214:
+other234:
 	CMPQ R8, $0x02
-	JNE  other218
+	JNE  other238
 	XORL R8, R8
 
-loop219:
+loop239:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover220:
+cover240:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	VMOVUPS    constant79<>+0(SB), Y0
@@ -6443,32 +6827,32 @@ cover220:
 	VPBLENDD   $0xcc, Y0, Y1, Y0
 	VMOVUPS    Y0, 32(CX)(R11*8)
 	CMPQ       R9, R10
-	JEQ        covered221
+	JEQ        covered241
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover220
+	JMP        cover240
 
-covered221:
+covered241:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop219
-	JMP  done213
+	JLT  loop239
+	JMP  done233
 
-other218:
+other238:
 	CMPQ R8, $0x03
-	JNE  other222
+	JNE  other242
 	XORL R8, R8
 
-loop223:
+loop243:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover224:
+cover244:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
@@ -6494,32 +6878,32 @@ cover224:
 	VPBLENDD   $0xc3, Y0, Y1, Y0
 	VMOVUPS    Y0, 64(CX)(R11*8)
 	CMPQ       R9, R10
-	JEQ        covered225
+	JEQ        covered245
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover224
+	JMP        cover244
 
-covered225:
+covered245:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop223
-	JMP  done213
+	JLT  loop243
+	JMP  done233
 
-other222:
+other242:
 	CMPQ R8, $0x04
-	JNE  other226
+	JNE  other246
 	XORL R8, R8
 
-loop227:
+loop247:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover228:
+cover248:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
@@ -6560,23 +6944,23 @@ cover228:
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 96(CX)(R11*8)
 	CMPQ       R9, R10
-	JEQ        covered229
+	JEQ        covered249
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover228
+	JMP        cover248
 
-covered229:
+covered249:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop227
-	JMP  done213
+	JLT  loop247
+	JMP  done233
 
-other226:
-done213:
+other246:
+done233:
 	VZEROUPPER
 	RET
 
@@ -6620,20 +7004,20 @@ TEXT ·Stream64(SB), NOSPLIT, $0-72
 	XORL SI, SI
 	MOVQ height+48(FP), DI
 
-loop230:
+loop250:
 	XORL R8, R8
 
-loop231:
+loop251:
 	VMOVUPS  (CX)(R8*8), Y0
 	VMOVNTPS Y0, (AX)(R8*8)
 	ADDQ     $0x04, R8
 	CMPQ     R8, DX
-	JLT      loop231
+	JLT      loop251
 	LEAQ     (CX)(DX*8), CX
 	LEAQ     (AX)(BX*8), AX
 	ADDQ     $0x01, SI
 	CMPQ     SI, DI
-	JLT      loop230
+	JLT      loop250
 	VZEROUPPER
 	RET
 
@@ -6649,15 +7033,15 @@ TEXT ·StoreBytes64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*1), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other233
+	JNE  other253
 	XORL R8, R8
 
-loop234:
+loop254:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover235:
+cover255:
 	PREFETCHT1 (DI)(R9*1)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
@@ -6668,32 +7052,32 @@ cover235:
 	VPERMPS    Y0, Y1, Y0
 	VMOVD      X0, (CX)(R9*1)
 	CMPQ       R9, R10
-	JEQ        covered236
+	JEQ        covered256
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover235
+	JMP        cover255
 
-covered236:
+covered256:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop234
-	JMP  done232
+	JLT  loop254
+	JMP  done252
 
-other233:
+other253:
 	CMPQ R8, $0x02
-	JNE  other237
+	JNE  other257
 	XORL R8, R8
 
-loop238:
+loop258:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover239:
+cover259:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
@@ -6711,32 +7095,32 @@ cover239:
 	VPERMPS    Y0, Y1, Y0
 	VMOVQ      X0, (CX)(R11*1)
 	CMPQ       R9, R10
-	JEQ        covered240
+	JEQ        covered260
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover239
+	JMP        cover259
 
-covered240:
+covered260:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop238
-	JMP  done232
+	JLT  loop258
+	JMP  done252
 
-other237:
+other257:
 	CMPQ R8, $0x03
-	JNE  other241
+	JNE  other261
 	XORL R8, R8
 
-loop242:
+loop262:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover243:
+cover263:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
@@ -6761,32 +7145,32 @@ cover243:
 	VMOVQ      X0, (CX)(R11*1)
 	VPEXTRD    $0x02, X0, 8(CX)(R11*1)
 	CMPQ       R9, R10
-	JEQ        covered244
+	JEQ        covered264
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover243
+	JMP        cover263
 
-covered244:
+covered264:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop242
-	JMP  done232
+	JLT  loop262
+	JMP  done252
 
-other241:
+other261:
 	CMPQ R8, $0x04
-	JNE  other245
+	JNE  other265
 	XORL R8, R8
 
-loop246:
+loop266:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover247:
+cover267:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
@@ -6813,23 +7197,23 @@ cover247:
 	VORPS      Y1, Y0, Y0
 	VMOVUPS    X0, (CX)(R11*1)
 	CMPQ       R9, R10
-	JEQ        covered248
+	JEQ        covered268
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover247
+	JMP        cover267
 
-covered248:
+covered268:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop246
-	JMP  done232
+	JLT  loop266
+	JMP  done252
 
-other245:
-done232:
+other265:
+done252:
 	VZEROUPPER
 	RET
 
@@ -6847,9 +7231,9 @@ TEXT ·EncloseNodes64(SB), NOSPLIT, $0-32
 	MOVQ  children_len+16(FP), DX
 	XORL  BX, BX
 	TESTQ DX, DX
-	JEQ   done249
+	JEQ   done269
 
-loop250:
+loop270:
 	VMOVUPS    (CX), Y0
 	VMINPD     32(CX), Y0, Y0
 	VMINPD     64(CX), Y0, Y0
@@ -6899,9 +7283,9 @@ loop250:
 	ADDQ       $0x00000280, CX
 	ADDQ       $0x01, BX
 	CMPQ       BX, DX
-	JLT        loop250
+	JLT        loop270
 
-done249:
+done269:
 	VZEROUPPER
 	RET
 
@@ -6918,9 +7302,9 @@ TEXT ·CompareNodes64(SB), NOSPLIT, $0-112
 	MOVQ         visits_len+32(FP), DI
 	XORL         R8, R8
 	TESTQ        DI, DI
-	JEQ          done251
+	JEQ          done271
 
-loop252:
+loop272:
 	MOVL         (CX)(R8*4), R9
 	MOVQ         R9, R11
 	ANDQ         $0x0f, R11
@@ -6999,9 +7383,9 @@ loop252:
 	MOVW         R11, (AX)(R8*2)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          loop252
+	JLT          loop272
 
-done251:
+done271:
 	VZEROUPPER
 	RET
 

@@ -22,9 +22,25 @@ func taps(v vector) {
 		dst, a, b := double.array("dst"), double.array("a"), double.array("b")
 		double.each("dst", func(i reg.Register) { store(dst.at(i), apply(build.VPADDQ, b.at(i), load(a.at(i)))) })
 	})
-	loops.routine(v, "gather", v.gather(v.size, v.collect))
-	loops.routine(v, "gatherBytes", v.gather(1, v.collectBytes))
-	loops.routine(v, "scatter", v.scatter)
+	loops.routine(v, "gather", v.gather(8, v.size, accumulate))
+	loops.routine(v, "gatherBytes", v.gather(8, 1, accumulate))
+	loops.routine(v, "scatter", func() { v.scatter(8) })
+
+	loops.routine(v, "locatePoints", v.locatePoints)
+	loops.routine(v, "pick", v.gather(4, v.size, overwrite))
+	loops.routine(v, "pickBytes", v.gather(4, 1, overwrite))
+	loops.routine(v, "scatterPoints", func() { v.scatter(4) })
+}
+
+func (v vector) locatePoints() {
+	x, offset, weight := v.array("x"), arrayOf("offset", 4), v.array("weight")
+	first, last, stride := v.scalar("first"), v.scalar("last"), apply(build.VPBROADCASTD, argument("stride"))
+	v.each("x", func(i reg.Register) {
+		nearest := v.round(x.at(i))
+		pixel := v.within(nearest, first, last)
+		v.addSteps(offset.at(i), pixel, stride)
+		store(weight.at(i), and(v.compare(pixel, equal, nearest), weight.at(i)))
+	})
 }
 
 // A tapWriter stores tap k of a vector of positions.
@@ -84,23 +100,34 @@ func (v vector) admit() {
 	})
 }
 
-// gather emits the routine for a source of a size in bytes. Plain loads beat
-// the gather instructions on AMD, and on Intel with its security microcode.
-func (v vector) gather(size int, collect func(lane func(k int) operand.Mem) ymm) func() {
+// What a gather does with its result. One that overwrites has weights of 0 and 1.
+const accumulate, overwrite = true, false
+
+// gather emits the routine for offsets and pixels of given sizes in bytes. It uses
+// plain loads, as the gather instructions are slow on AMD.
+func (v vector) gather(offsetSize, size int, adds bool) func() {
+	collect := v.collect
+	if size == 1 {
+		collect = v.collectBytes
+	}
 	return func() {
-		dst, src, offset, weight := v.array("dst"), arrayOf("src", size), arrayOf("offset", 8), v.array("weight")
+		dst, src, offset, weight := v.array("dst"), arrayOf("src", size), arrayOf("offset", offsetSize), v.array("weight")
 		ahead := src.moved(integer("ahead"))
 		v.each("dst", func(i reg.Register) {
 			v.prefetch(ahead, offset, i)
 			values := collect(func(k int) operand.Mem { return src.at(offsetOf(offset, i, k)) })
 			w := load(weight.at(i))
-			store(dst.at(i), v.addProduct(load(dst.at(i)), w, and(values, v.compare(w, unequal, v.constant(0)))))
+			values = and(values, v.compare(w, unequal, v.constant(0)))
+			if adds {
+				values = v.addProduct(load(dst.at(i)), w, values)
+			}
+			store(dst.at(i), values)
 		})
 	}
 }
 
-func (v vector) scatter() {
-	g, dst, offset, weight := v.array("g"), v.array("dst"), arrayOf("offset", 8), v.array("weight")
+func (v vector) scatter(offsetSize int) {
+	g, dst, offset, weight := v.array("g"), v.array("dst"), arrayOf("offset", offsetSize), v.array("weight")
 	ahead := dst.moved(integer("ahead"))
 	move, multiply, add := choose(v, build.VMOVSS, build.VMOVSD), choose(v, build.VMULSS, build.VMULSD), choose(v, build.VADDSS, build.VADDSD)
 	v.each("g", func(i reg.Register) {

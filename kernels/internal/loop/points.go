@@ -1,0 +1,36 @@
+package loop
+
+// The loops of Nearest where 32 bits address the source. A point is the one
+// pixel that a position reads. Its weight is 1, or 0 if it lies outside.
+
+// locatePoints adds one axis to the offsets of points within [first, last].
+func locatePoints[T Float](x []T, offset []int32, weight []T, first, last T, stride int) {
+	for i, v := range x {
+		pixel := within(round(v), first, last)
+		offset[i] += int32(pixel) * int32(stride)
+		weight[i] *= one[T](pixel == round(v))
+	}
+}
+
+// pick reads the points of one channel.
+func pick[T Float](dst, src []T, offset []int32, weight []T, ahead int) {
+	for i := range dst {
+		dst[i] = Times(weight[i], src[offset[i]])
+	}
+}
+
+// pickBytes is pick from bytes.
+func pickBytes[T Float](dst []T, src []uint8, offset []int32, weight []T, ahead int) {
+	for i := range dst {
+		dst[i] = weight[i] * T(src[offset[i]])
+	}
+}
+
+// scatterPoints is scatter to points.
+func scatterPoints[T Float](g, dst []T, offset []int32, weight []T, ahead int) {
+	for i, w := range weight[:len(g)] {
+		if w != 0 {
+			dst[offset[i]] += w * g[i]
+		}
+	}
+}
