@@ -182,6 +182,38 @@ func TestOffsetsBeyond32Bits(t *testing.T) {
 	require.Equal(t, []uint8{11, 13}, cudatest.Download(d, dst))
 }
 
+// Every position is a tie here, so the order of the roundings decides. The
+// reference has another, and cannot judge.
+func TestHalvingByNearestPicksTheCPUsPixels(t *testing.T) {
+	device, s := samplers[float32, float32, float32](cudatest.Open(t)), sampling{Mode: kernels.Nearest}
+	identity := kernels.ViewOf([]float32{1, 0, 0, 0, 1, 0}, 1, 2, 3)
+	for width := 2; width <= 512; width += 2 {
+		src, grid, want, got := ramp(1, 1, 1, width), ramp(1, 1, width/2, 2), ramp(1, 1, 1, width/2), ramp(1, 1, 1, width/2)
+		require.NoError(t, kernels.Warp(want, src, identity, s))
+		require.NoError(t, device.Warp(got, src, identity, s))
+		require.Equal(t, want.Data, got.Data, "Warp of width %d", width)
+
+		require.NoError(t, kernels.AffineGrid(grid, identity, s))
+		require.NoError(t, kernels.GridSample(want, src, grid, s))
+		require.NoError(t, device.GridSample(got, src, grid, s))
+		require.Equal(t, want.Data, got.Data, "GridSample of width %d", width)
+	}
+}
+
+func TestAFiniteCoordinateThatOverflowsIsStillAPosition(t *testing.T) {
+	d := cudatest.Open(t)
+	for _, padding := range []kernels.Padding{kernels.Border, kernels.Reflection, kernels.Wrap} {
+		testOverflow[float32](t, d, math.MaxFloat32, sampling{Padding: padding})
+		testOverflow(t, d, math.MaxFloat64, sampling{Padding: padding})
+	}
+}
+
+func testOverflow[T kernels.Float](t *testing.T, d *device, huge T, s sampling) {
+	dst, src := kernels.ViewOf([]T{0}, 1, 1, 1, 1), kernels.ViewOf(slices.Repeat([]T{7}, 25), 1, 1, 5, 5)
+	require.NoError(t, samplers[T, T, T](d).GridSample(dst, src, kernels.ViewOf([]T{huge, -huge}, 1, 1, 1, 2), s))
+	require.Equal(t, []T{7}, dst.Data, s.Padding)
+}
+
 func TestThousandsOfPositionsOnOnePixel(t *testing.T) {
 	d := cudatest.Open(t)
 	dSrc, grid := ramp(1, 1, 2, 2), kernels.ViewOf(slices.Repeat([]float32{1, 0}, 5000), 1, 50, 100, 2)

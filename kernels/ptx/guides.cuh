@@ -27,6 +27,11 @@ struct ByGrid {
     return p;
   }
 
+  template <class Taps>
+  INLINE void locate(Taps& taps, const Point& p) const {
+    taps.locate(p.to, false, frame.s);
+  }
+
   INLINE void backward(const Array& d_grid, const Pixel& pixel, const Point&, const T (&gradient)[Rank]) {
     bool shared = d_grid.n == 0 && frame.out.batch > 1;  // then it was cleared
 #pragma unroll
@@ -47,18 +52,22 @@ struct ByMap {
   using Point = typename Map<T, Rank>::Point;
 
   const Map<T, Rank>& map;
-  Guide guide;
+  const Sampling& s;
   i64 n;
   MapGradient<F, Rank> sum;
 
-  INLINE ByMap(const Frame& frame, i64 n) : map(block_map<T, Rank>(frame, n)), guide(frame.s.guide), n(n) {}
+  INLINE ByMap(const Frame& frame, i64 n) : map(block_map<T, Rank>(frame, n)), s(frame.s), n(n) {}
 
   INLINE int sample_count() const { return map.sample_count(); }
   INLINE Point sample(const Pixel& pixel, int k) const { return map.sample(pixel, k); }
+  template <class Taps>
+  INLINE void locate(Taps& taps, const Point& p) const {
+    taps.locate(p.landing, true, s);
+  }
   INLINE void backward(const Array&, const Pixel&, const Point& p, const T (&gradient)[Rank]) {
     sum.add(map, p, gradient);
   }
-  INLINE void flush(const Array& d_guide) { sum.flush(map, guide, d_guide, n); }
+  INLINE void flush(const Array& d_guide) { sum.flush(map, s.guide, d_guide, n); }
 };
 
 // SAMPLERS defines a family's kernels for each guide, width of taps and rank,

@@ -9,34 +9,42 @@ constexpr double degree = 3.14159265358979323846 / 180;
 template <class T, int Rank>
 struct Map {
   T matrix[3][Rank + 1];  // an image's last row is used only by a homography
+  T folded[3][Rank + 1];  // the same from pixels to pixels, on which halves stay halves
   Units<T> units[Rank];   // of the output
   int samples[Rank];      // of an output pixel, along each axis
   bool divides;
   T size, sine, cosine;  // of a keypoint
 
-  // A Point is an output position on its way through the matrix.
+  // A Point is where an output position lands in the source, in pixels. The
+  // gradients and AffineGrid take its way through the matrix too.
   struct Point {
+    T landing[Rank];
     T from[Rank + 1], to[Rank], divisor;
   };
 
-  INLINE T row(int r, const T (&from)[Rank + 1]) const {
-    T sum = 0;
+  // project multiplies by m, and returns what it has divided by.
+  INLINE T project(T (&to)[Rank], const T (&m)[3][Rank + 1], const T* from) const {
+    auto row = [&](int r) {
+      T sum = m[r][Rank];
 #pragma unroll
-    for (int c = 0; c <= Rank; c++) sum += matrix[r][c] * from[c];
-    return sum;
+      for (int c = Rank - 1; c >= 0; c--) sum += m[r][c] * from[c];
+      return sum;
+    };
+#pragma unroll
+    for (int a = 0; a < Rank; a++) to[a] = row(a);
+    if (Rank == 3 || !divides) return 1;
+    const T divisor = row(2);
+    to[0] /= divisor, to[1] /= divisor;
+    return divisor;
   }
 
   INLINE Point apply(const T (&position)[Rank]) const {
     Point p;
+    project(p.landing, folded, position);
 #pragma unroll
     for (int a = 0; a < Rank; a++) p.from[a] = units[a].from_pixels(position[a]);
     p.from[Rank] = 1;
-#pragma unroll
-    for (int a = 0; a < Rank; a++) p.to[a] = row(a, p.from);
-    if (Rank == 2 && divides) {
-      p.divisor = row(2, p.from);
-      p.to[0] /= p.divisor, p.to[1] /= p.divisor;
-    }
+    p.divisor = project(p.to, matrix, p.from);
     return p;
   }
 
@@ -73,6 +81,29 @@ struct Plan {
   Map<double, Rank> exact;  // to count samples as the CPU counts them
 };
 
+// fold takes the units of both the output and the source into the matrix, as
+// kernels/transform.go does.
+template <class T, int Rank>
+INLINE void fold(Plan<T, Rank>& plan) {
+  const auto& exact = plan.exact;
+#pragma unroll 1
+  for (int r = 0; r < 3; r++) {
+    const Units<double> in = r < Rank ? source_units<double>(plan.frame.s, r) : Units<double>{1, 0};
+    auto entry = [&](int c) {
+      const double own = exact.matrix[r][c], last = exact.divides ? exact.matrix[2][c] : c == Rank;
+      return (isinf(own) ? own : own * in.scale) + in.centre * last;
+    };
+    double shift = entry(Rank);
+#pragma unroll 1
+    for (int c = 0; c < Rank; c++) {
+      const double step = entry(c) / exact.units[c].scale;
+      shift -= times(exact.units[c].centre, step);
+      plan.map.folded[r][c] = plan.exact.folded[r][c] = step;
+    }
+    plan.map.folded[r][Rank] = plan.exact.folded[r][Rank] = shift;
+  }
+}
+
 // read_map is the work of one thread.
 template <class T, int Rank>
 __device__ __noinline__ void read_map(Plan<T, Rank>* plan, i64 n) {
@@ -105,6 +136,7 @@ __device__ __noinline__ void read_map(Plan<T, Rank>* plan, i64 n) {
     set(0, 0, size * cosine), set(0, 1, -size * sine), set(0, 2, entry(0, 0));
     set(1, 0, size * sine), set(1, 1, size * cosine), set(1, 2, entry(0, 1));
   }
+  fold(*plan);
 }
 
 // count_samples is the work of one warp. It measures how many source pixels an
@@ -124,8 +156,7 @@ __device__ __noinline__ void count_samples(Plan<T, Rank>* plan) {
   bool endless = false;  // which counts even beside a NaN
 #pragma unroll
   for (int a = 0; a < Rank; a++) {
-    double edge = source_units<double>(f.s, a).to_pixels(point.to[a]),
-           gap = __shfl_xor_sync(whole_warp, edge, 1) - edge;
+    double gap = __shfl_xor_sync(whole_warp, point.landing[a], 1) - point.landing[a];
     squares += gap * gap, endless |= isinf(gap);
   }
   constexpr double most = Rank == 2 ? 16 : 8;

@@ -19,7 +19,7 @@ INLINE void sample(const Array& dst, const Array& src, const Frame& frame) {
         count = samples > 1 ? min(channels - first, group) : channels;
         for (int k = 0; k < samples; k++) {
           Taps<F, Rank, Width> taps;
-          taps.locate(guide.sample(pixel, k).to, frame.s);
+          guide.locate(taps, guide.sample(pixel, k));
 #pragma unroll 1
           for (int c = first; c < first + count; c++) {
             T sum = taps.lost ? T(NAN) : k > 0 ? sums[c % group][thread_id()] : 0;

@@ -83,7 +83,7 @@ INLINE void sample_grad(const Array& d_src, const Array& d_guide, const Array& d
         typename By<F, Rank>::Point point = {};
         if (live) point = guide.sample(pixel, k);
         Taps<F, Rank, Width> taps;
-        taps.locate(point.to, frame.s);
+        guide.locate(taps, point);
         if (d_src.data) scatter<F>(d_src, n, frame.out.channels, taps, incoming);
         if (d_guide.data && live) {
           T gradient[Rank];

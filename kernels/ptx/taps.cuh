@@ -2,6 +2,8 @@
 // kernels/ref/taps.go defines the rules.
 #pragma once
 
+#include <float.h>
+
 #include "elements.cuh"
 
 // The values are those of packages kernels and internal/check.
@@ -23,21 +25,27 @@ struct Sampling {
 #define SAMPLING                                                                                                    \
   i64 guide_kind, i64 projective, i64 mode, i64 padding, i64 align_corners, i64 pixels, i64 antialias, double fill, \
       double patch_scale, i64 source_x, i64 source_y, i64 source_z
-#define SAMPLING_OF                                                                                                    \
-  Sampling {                                                                                                           \
-    Guide(guide_kind), projective != 0, Mode(mode), Padding(padding), align_corners != 0, pixels != 0, antialias != 0, \
-        fill, patch_scale, {                                                                                           \
-      source_x, source_y, source_z                                                                                     \
-    }                                                                                                                  \
-  }
+#define SAMPLING_OF             \
+  (Sampling{Guide(guide_kind),  \
+            projective != 0,    \
+            Mode(mode),         \
+            Padding(padding),   \
+            align_corners != 0, \
+            pixels != 0,        \
+            antialias != 0,     \
+            fill,               \
+            patch_scale,        \
+            {source_x, source_y, source_z}})
 
 // A Units relates pixels to the caller's coordinates along one axis:
 // pixel = coordinate * scale + centre.
 template <class T>
 struct Units {
   T scale, centre;
+  T shift;  // 1 to measure from the coordinate -1, which rounds as the CPU and PyTorch do
 
-  INLINE T to_pixels(T x) const { return isinf(x) ? x : x * scale + centre; }  // the scale may be 0
+  INLINE T finite_to_pixels(T x) const { return fma(x + shift, scale, centre - shift * scale); }
+  INLINE T to_pixels(T x) const { return isinf(x) ? x : finite_to_pixels(x); }  // the scale may be 0
   INLINE T from_pixels(T x) const { return (x - centre) / scale; }
 };
 
@@ -45,7 +53,7 @@ template <class T>
 INLINE Units<T> source_units(const Sampling& s, int axis) {
   if (s.pixels) return {1, 0};
   T n = s.source[axis];
-  return {(s.align_corners ? n - 1 : n) / 2, (n - 1) / 2};
+  return {(s.align_corners ? n - 1 : n) / 2, (n - 1) / 2, 1};
 }
 
 // An Axis is one axis of the source, with its padding.
@@ -65,8 +73,10 @@ struct Axis {
     T x = units.to_pixels(coordinate);
     if (padding == Padding::zeros || padding == Padding::border) return x < -4 ? -4 : x > length + 4 ? length + 4 : x;
     if (fabs(x) < period()) return x;
-    return fmod(Units<double>{units.scale, units.centre}.to_pixels(coordinate),
-                double(period()));  // float has too few digits
+    if (!isfinite(coordinate)) return T(NAN);
+    // float has too few digits for this, and even double can overflow.
+    double far = Units<double>{units.scale, units.centre}.to_pixels(coordinate);
+    return fmod(fmin(fmax(far, -DBL_MAX), DBL_MAX), double(period()));
   }
 
   // fold moves x into the source under Border and Reflection, and returns its slope.
@@ -117,7 +127,7 @@ __device__ __noinline__ Spot<T, Index, Width> padded_spot(T coordinate, Units<T>
 
 template <int Width, class T, class Index>
 INLINE Spot<T, Index, Width> find_spot(T coordinate, Units<T> units, Axis<T, Index> axis, bool nearest) {
-  T x = coordinate * units.scale + units.centre;
+  T x = units.finite_to_pixels(coordinate);
   Spot<T, Index, Width> spot = {nearest ? rint(x) : x, 1, {}};
   if (!(spot.x > Width / 2 - 1 && spot.x < axis.length - Width / 2))
     return padded_spot<Width>(coordinate, units, axis, nearest);
@@ -149,13 +159,14 @@ struct Taps {
   T weight[Rank][Width];
   T slope[Rank][Width];  // d weight / d coordinate
 
-  INLINE void locate(const T (&coordinates)[Rank], const Sampling& s) {
+  // With in_pixels the coordinates are converted already. The slopes are still in the caller's units.
+  INLINE void locate(const T (&coordinates)[Rank], bool in_pixels, const Sampling& s) {
     const bool nearest = Width == 2 && s.mode == Mode::nearest;
     lost = false;
 #pragma unroll
     for (int a = 0; a < Rank; a++) {
       const Units<T> units = source_units<T>(s, a);
-      auto spot = find_spot<Width>(coordinates[a], units,
+      auto spot = find_spot<Width>(coordinates[a], in_pixels ? Units<T>{1, 0} : units,
                                    Axis<T, Index>{Index(s.source[a]), s.padding, s.align_corners}, nearest);
       if (isnan(spot.x)) lost = true, spot.x = 0;
       T left = floor(spot.x);
