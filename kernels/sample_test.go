@@ -96,3 +96,22 @@ func TestQuarterTurnsOfAPatchAreExact(t *testing.T) {
 		require.Equal(t, []float64{9, 8, 7, 6, 5, 4, 3, 2, 1, 7, 4, 1, 8, 5, 2, 9, 6, 3}, dst.Data)
 	}
 }
+
+// 1/49 times 49 is not 1, and a fused multiply-add shows the same of 1/3.
+func TestAPatchOfTheSourcesScaleIsACrop(t *testing.T) {
+	for side := 1; side <= 50; side++ {
+		pixels := make([]float64, side*side)
+		for i := range pixels {
+			pixels[i] = float64(i + 1)
+		}
+		centre := float64(side-1) / 2
+		for _, magnification := range []float64{1, 3, 6.5} {
+			keypoint := kernels.ViewOf([]float64{centre, centre, float64(side) / magnification, 0}, 1, 4)
+			for _, f := range []cases.Samplers[float64, float64, float64]{samplers[float64, float64, float64](), cases.RefSamplers[float64, float64, float64]()} {
+				dst := kernels.ViewOf(make([]float64, side*side), 1, 1, side, side)
+				require.NoError(t, f.Patches(dst, kernels.ViewOf(pixels, 1, 1, side, side), keypoint, magnification, kernels.Sampling{Fill: math.NaN()}))
+				require.Equal(t, pixels, dst.Data, "side %d, magnification %v", side, magnification)
+			}
+		}
+	}
+}

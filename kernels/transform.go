@@ -153,12 +153,12 @@ func (t *thetas[T]) setGradient(item int, d *pixelMap) {
 // keypoints are rows of x, y, size and angle, each placing a square patch.
 type keypoints[T Float] struct {
 	points, dPoints table[T]
-	step            float64 // source pixels a patch pixel, at size 1
+	unit            float64 // the size at which a patch has the source's scale
 	centre          float64 // of the patch
 }
 
 func newKeypoints[T Float](points, dPoints View[T], magnification float64, side int) *keypoints[T] {
-	return &keypoints[T]{tableOf(points), tableOf(dPoints), magnification / float64(max(side, 1)), float64(side-1) / 2}
+	return &keypoints[T]{tableOf(points), tableOf(dPoints), float64(max(side, 1)) / magnification, float64(side-1) / 2}
 }
 
 const degree = math.Pi / 180
@@ -174,15 +174,15 @@ func (k *keypoints[T]) read(item int) (x, y, size, sin, cos float64) {
 
 func (k *keypoints[T]) pixelMap(item int) pixelMap {
 	x, y, size, sin, cos := k.read(item)
-	a, b := k.step*size*cos, k.step*size*sin
+	a, b := size/k.unit*cos, size/k.unit*sin
 	return pixelMap{{a, -b, 0, x - k.centre*(a-b)}, {b, a, 0, y - k.centre*(a+b)}, {}, {3: 1}}
 }
 
 func (k *keypoints[T]) setGradient(item int, d *pixelMap) {
 	_, _, size, sin, cos := k.read(item)
 	dx, dy := d[0][3], d[1][3]
-	da := k.step * (d[0][0] + d[1][1] - k.centre*(dx+dy))
-	db := k.step * (d[1][0] - d[0][1] + k.centre*(dx-dy))
+	da := (d[0][0] + d[1][1] - k.centre*(dx+dy)) / k.unit
+	db := (d[1][0] - d[0][1] + k.centre*(dx-dy)) / k.unit
 	for i, gradient := range [4]float64{dx, dy, da*cos + db*sin, (db*cos - da*sin) * size * degree} {
 		*k.dPoints.at(item, i, 0) = T(gradient)
 	}

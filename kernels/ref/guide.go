@@ -126,11 +126,11 @@ type keypointGuide[T kernels.Float] struct {
 
 const degree = math.Pi / 180
 
-// arm returns the way from keypoint n to p, for a keypoint of size 1.
-func (g keypointGuide[T]) arm(n int, p point) (dx, dy float64) {
+// arm returns the way from keypoint n to p, were the keypoint of the given size.
+func (g keypointGuide[T]) arm(n int, p point, size float64) (dx, dy float64) {
 	side := float64(g.side)
-	u := (p[0] - (side-1)/2) * g.magnification / side
-	v := (p[1] - (side-1)/2) * g.magnification / side
+	step := size / (side / g.magnification) // exactly 1 for a plain crop
+	u, v := (p[0]-(side-1)/2)*step, (p[1]-(side-1)/2)*step
 	sin, cos := math.Sincos(g.field(n, 3) * degree)
 	if math.Mod(g.field(n, 3), 90) == 0 {
 		sin, cos = math.Round(sin), math.Round(cos)
@@ -141,13 +141,12 @@ func (g keypointGuide[T]) arm(n int, p point) (dx, dy float64) {
 func (g keypointGuide[T]) field(n, k int) float64 { return g.keypoints.get(g.keypoints.offset(n, k)) }
 
 func (g keypointGuide[T]) coordinates(n int, p point) point {
-	dx, dy := g.arm(n, p)
-	size := g.field(n, 2)
-	return point{g.field(n, 0) + size*dx, g.field(n, 1) + size*dy}
+	dx, dy := g.arm(n, p, g.field(n, 2))
+	return point{g.field(n, 0) + dx, g.field(n, 1) + dy}
 }
 
 func (g keypointGuide[T]) backward(sum *array[float64], n int, p, gradient point) {
-	dx, dy := g.arm(n, p)
+	dx, dy := g.arm(n, p, 1)
 	gx, gy := gradient[0], gradient[1]
 	for k, d := range []float64{gx, gy, gx*dx + gy*dy, (gy*dx - gx*dy) * g.field(n, 2) * degree} {
 		sum.data[sum.offset(n, k)] += d
