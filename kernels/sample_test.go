@@ -24,9 +24,11 @@ func grids[T kernels.Float]() cases.Grids[T] {
 	return cases.Grids[T]{AffineGrid: kernels.AffineGrid[T], AffineGridGrad: kernels.AffineGridGrad[T], ProjectiveGridGrad: kernels.ProjectiveGridGrad[T]}
 }
 
-// onEachPath runs a test on the CPU's best loops and on the portable ones.
+// onEachPath runs a test on the CPU's own loops, if it has any, and on the portable ones.
 func onEachPath(t *testing.T, test func(t *testing.T)) {
-	t.Run("best", test)
+	if loop.HasAssembly {
+		t.Run("assembly", test)
+	}
 	defer loop.UsePortable()()
 	t.Run("portable", test)
 }

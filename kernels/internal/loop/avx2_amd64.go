@@ -8,6 +8,7 @@ func init() {
 	if !simd.Supported() {
 		return
 	}
+	HasAssembly = true
 	single = &Set[float32]{
 		Ramp: simd.Ramp32, Scale: simd.Scale32, Add: simd.Add32, Divide: simd.Divide32, Multiply: simd.Multiply32,
 		AddProduct: simd.AddProduct32, Bounds: simd.Bounds32, Moments: simd.Moments32,

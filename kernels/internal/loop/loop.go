@@ -99,6 +99,9 @@ func Portable[T Float]() *Set[T] {
 
 var single, double = Portable[float32](), Portable[float64]()
 
+// HasAssembly reports whether this CPU has better loops than the portable ones.
+var HasAssembly bool
+
 // Best returns the fastest loops that this CPU runs.
 func Best[T Float]() *Set[T] {
 	if set, ok := any(single).(*Set[T]); ok {
