@@ -8,6 +8,7 @@ type layout struct {
 	item, channel int
 	pixel         [3]int // along x, y and z
 	channels      int
+	bytesEach     int // of an element
 }
 
 // start returns the offset of a channel's first pixel.
@@ -45,6 +46,7 @@ func open[T Float, E Element](v View[E], channelAxis, xAxis int) *array[E, T] {
 	a.floats, _ = any(v.Data).([]T)
 	a.bytes, _ = any(v.Data).([]uint8)
 	a.item, a.channel, a.channels = shape.Stride(0), shape.Stride(channelAxis), v.Shape[channelAxis]
+	a.bytesEach = shape.Size
 	for axis := range len(v.Shape) - 2 {
 		a.pixel[axis] = shape.Stride(xAxis - axis)
 	}

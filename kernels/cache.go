@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"cmp"
+	"math"
 	"unsafe"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
@@ -28,6 +29,26 @@ func (l *locator[T]) ahead(src *layout, channel int) (distance int) {
 		distance += int(spans*l.drift[axis]) * src.pixel[axis]
 	}
 	return distance
+}
+
+// line returns the span's width if it is better read column by column, and
+// otherwise 0. Rows whose pitch is a power of two share a few sets of the cache,
+// so a steep line of the span evicts what the next one needs.
+func (l *locator[T]) line(src *layout) int {
+	const cacheLine, sets, ways = 64, 64, 5 // of the 8, leaving some to the scratch rows
+	if l.width%loop.Lanes != 0 {
+		return 0
+	}
+	travel := func(axis int) float64 { return math.Abs(float64(l.position[axis][l.width-1] - l.position[axis][0])) }
+	columns := max(1, travel(0)*float64(src.pixel[0]*src.bytesEach)/cacheLine)
+	for axis := 1; axis < l.rank; axis++ {
+		pitch := src.pixel[axis]*src.bytesEach | sets*cacheLine
+		reached := sets * cacheLine / max(pitch&-pitch, cacheLine)
+		if travel(axis) > columns*float64(reached*ways) {
+			return l.width
+		}
+	}
+	return 0
 }
 
 // next returns the distance from a span's group of channels to the one that is

@@ -82,7 +82,7 @@ func (s *sampler[S, T]) blendCells(w *worker[T], dst []loop.Row[T], item, channe
 func (s *sampler[S, T]) blendCell(w *worker[T], dst []loop.Row[T], item, channel int) (ok bool) {
 	offset, weight := w.cells.offset[:w.n], w.cells.weight[:]
 	right, down, back := s.src.pixel[0], s.src.pixel[1], s.src.pixel[2]
-	step, nan := 1, false
+	step, line, nan := 1, w.line(&s.src.layout), false
 	switch {
 	case s.cells == interleavedCells && len(dst) == 1:
 		return false
@@ -100,13 +100,13 @@ func (s *sampler[S, T]) blendCell(w *worker[T], dst []loop.Row[T], item, channel
 		case s.cells == points:
 			w.Pick(dst[c][:w.n], s.src.floats[start:], offset, weight[0][:], ahead)
 		case s.cells == byteCells:
-			w.BlendBytes(offset, dst[c:c+step], s.src.bytes[start:], weight, right, down, ahead)
+			w.BlendBytes(offset, dst[c:c+step], s.src.bytes[start:], weight, right, down, ahead, line)
 		case s.cells == interleavedCells:
-			nan = w.BlendInterleaved(offset, dst[c:], s.src.floats[start:], weight, right, down, ahead)
+			nan = w.BlendInterleaved(offset, dst[c:], s.src.floats[start:], weight, right, down, ahead, line)
 		case s.Rank == 2:
-			nan = w.BlendSquares(dst[c][:w.n], s.src.floats[start:], offset, weight, down, back, ahead)
+			nan = w.BlendSquares(dst[c][:w.n], s.src.floats[start:], offset, weight, down, back, ahead, line)
 		default:
-			nan = w.BlendCubes(dst[c][:w.n], s.src.floats[start:], offset, weight, down, back, ahead)
+			nan = w.BlendCubes(dst[c][:w.n], s.src.floats[start:], offset, weight, down, back, ahead, line)
 		}
 	}
 	return !nan

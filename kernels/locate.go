@@ -45,6 +45,7 @@ type locator[T Float] struct {
 	rank      int
 	size      [3]int // of the source
 	n         int    // positions, padded to whole vectors
+	width     int    // of the span
 	low, high [3]T   // bounds of the padded positions
 	drift     [3]T   // how far the positions have moved since the last span
 	sloped    [3]bool
@@ -60,7 +61,7 @@ type found struct{ cells, cellSlopes, shares, tapWeights, tapOffsets bool }
 
 // settle pads the positions that a guide has just placed.
 func (l *locator[T]) settle(at span) {
-	l.n, l.lost, l.found = at.padded(), l.lost[:0], found{}
+	l.n, l.width, l.lost, l.found = at.padded(), at.width, l.lost[:0], found{}
 	margin := T(l.Mode.reach() - 1)
 	for axis, n := range l.size[:l.rank] {
 		x := l.position[axis][:l.n]

@@ -75,7 +75,7 @@ func (s *sampler[S, T]) slopeCells(w *worker[T], dDst rows[T], at span) (ok bool
 	if w.cellCount() == 0 {
 		return false
 	}
-	slope, cells, stride := w.SlopeSquares, &w.cells, s.src.pixel
+	slope, cells, stride, line := w.SlopeSquares, &w.cells, s.src.pixel, w.line(&s.src.layout)
 	if s.Rank == 3 {
 		slope = w.SlopeCubes
 	}
@@ -85,7 +85,7 @@ func (s *sampler[S, T]) slopeCells(w *worker[T], dDst rows[T], at span) (ok bool
 			w.findCellSlopes(k)
 			for c := range g {
 				src, ahead := s.src.floats[s.src.start(at.item, channel+c):], w.ahead(&s.src.layout, channel+c)
-				slope(g[c][:w.n], src, cells.offset[:], cells.weight[:], cells.slope[:], w.d[:], stride[1], stride[2], ahead)
+				slope(g[c][:w.n], src, cells.offset[:], cells.weight[:], cells.slope[:], w.d[:], stride[1], stride[2], ahead, line)
 			}
 		}
 	}

@@ -73,7 +73,7 @@ func pairTaps[T Float](offset []int32, pixel, in, out []Row[T], first, last T, s
 
 // blendSquares interpolates one channel of an image. A NaN in the result may
 // come from a pixel that is no tap, so it is reported.
-func blendSquares[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead int) (nan bool) {
+func blendSquares[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool) {
 	w, below := (*[4]Row[T])(weight), src[down:]
 	for i, o := range offset[:len(dst)] {
 		upper := w[0][i]*src[o] + w[1][i]*src[o+1]
@@ -85,7 +85,7 @@ func blendSquares[T Float](dst, src []T, offset []int32, weight []Row[T], down, 
 }
 
 // blendCubes is blendSquares for a volume.
-func blendCubes[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead int) (nan bool) {
+func blendCubes[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool) {
 	w := (*[6]Row[T])(weight)
 	for i, o := range offset[:len(dst)] {
 		var v T
@@ -101,7 +101,7 @@ func blendCubes[T Float](dst, src []T, offset []int32, weight []Row[T], down, ba
 }
 
 // blendInterleaved is blendSquares for two adjacent channels.
-func blendInterleaved[T Float](offset []int32, dst []Row[T], src []T, weight []Row[T], right, down, ahead int) (nan bool) {
+func blendInterleaved[T Float](offset []int32, dst []Row[T], src []T, weight []Row[T], right, down, ahead, line int) (nan bool) {
 	w := (*[4]Row[T])(weight)
 	for i, o := range offset {
 		for c := range 2 {
@@ -117,7 +117,7 @@ func blendInterleaved[T Float](offset []int32, dst []Row[T], src []T, weight []R
 
 // blendBytes is blendSquares for len(dst) adjacent channels of bytes. It needs
 // right <= 4 and down >= 8.
-func blendBytes[T Float](offset []int32, dst []Row[T], src []uint8, weight []Row[T], right, down, ahead int) {
+func blendBytes[T Float](offset []int32, dst []Row[T], src []uint8, weight []Row[T], right, down, ahead, line int) {
 	w := (*[4]Row[T])(weight)
 	for c := range dst {
 		out := dst[c][:len(offset)]
@@ -132,7 +132,7 @@ func blendBytes[T Float](offset []int32, dst []Row[T], src []uint8, weight []Row
 
 // slopeSquares adds one channel's share to d, the gradient of the positions.
 // g is the gradient of that channel's result.
-func slopeSquares[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead int) {
+func slopeSquares[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead, line int) {
 	w, s := (*[4]Row[T])(weight), (*[4]Row[T])(slope)
 	for i, o := range offset[:len(g)] {
 		p := src[o:]
@@ -144,7 +144,7 @@ func slopeSquares[T Float](g, src []T, offset []int32, weight, slope, d []Row[T]
 }
 
 // slopeCubes is slopeSquares for a volume.
-func slopeCubes[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead int) {
+func slopeCubes[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead, line int) {
 	w, s := (*[6]Row[T])(weight), (*[6]Row[T])(slope)
 	for i, o := range offset[:len(g)] {
 		var dx, dy, dz T

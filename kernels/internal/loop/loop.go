@@ -5,9 +5,10 @@
 // The loops check nothing. Unless one says otherwise, it runs over the length
 // of its first plain slice, which is a multiple of [Lanes] and not 0.
 //
-// An argument called ahead changes no result. It is the distance, in elements,
-// from what a loop touches to what will be wanted soon, and the twin prefetches
-// that.
+// Two arguments serve the cache and change no result. ahead is the distance, in
+// elements, from what a loop touches to what will be wanted soon, and the twin
+// prefetches that. line, unless 0, is a multiple of Lanes that divides the length:
+// the twin takes the positions as lines that long, and goes down their columns.
 package loop
 
 const (
@@ -65,12 +66,12 @@ type Set[T Float] struct {
 	CellSlopes  func(x []T, slope []Row[T], last T)
 
 	LocateInnerSquares, LocateInnerCubes func(offset []int32, position, weight []Row[T], right, down, back int)
-	BlendSquares, BlendCubes             func(dst, src []T, offset []int32, weight []Row[T], down, back, ahead int) (nan bool)
-	SlopeSquares, SlopeCubes             func(g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead int)
+	BlendSquares, BlendCubes             func(dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool)
+	SlopeSquares, SlopeCubes             func(g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead, line int)
 	ScatterSquares, ScatterCubes         func(g, dst []T, offset []int32, shares []T, down, back, ahead int)
 
-	BlendInterleaved func(offset []int32, dst []Row[T], src []T, weight []Row[T], right, down, ahead int) (nan bool)
-	BlendBytes       func(offset []int32, dst []Row[T], src []uint8, weight []Row[T], right, down, ahead int)
+	BlendInterleaved func(offset []int32, dst []Row[T], src []T, weight []Row[T], right, down, ahead, line int) (nan bool)
+	BlendBytes       func(offset []int32, dst []Row[T], src []uint8, weight []Row[T], right, down, ahead, line int)
 
 	Load       func(dst []Row[T], src []T, height, width, down, ahead int)
 	Store      func(dst []T, src []Row[T], height, width, down, ahead int)

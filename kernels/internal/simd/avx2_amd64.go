@@ -347,7 +347,7 @@ func CellSlopes32(x []float32, slope [][1040]float32, last float32)
 
 // BlendInterleaved32 equals this function of package loop:
 //
-//	func blendInterleaved[T Float](offset []int32, dst []Row[T], src []T, weight []Row[T], right, down, ahead int) (nan bool) {
+//	func blendInterleaved[T Float](offset []int32, dst []Row[T], src []T, weight []Row[T], right, down, ahead, line int) (nan bool) {
 //		w := (*[4]Row[T])(weight)
 //		for i, o := range offset {
 //			for c := range 2 {
@@ -362,11 +362,11 @@ func CellSlopes32(x []float32, slope [][1040]float32, last float32)
 //	}
 //
 //go:noescape
-func BlendInterleaved32(offset []int32, dst [][1040]float32, src []float32, weight [][1040]float32, right int, down int, ahead int) (nan bool)
+func BlendInterleaved32(offset []int32, dst [][1040]float32, src []float32, weight [][1040]float32, right int, down int, ahead int, line int) (nan bool)
 
 // BlendBytes32 equals this function of package loop:
 //
-//	func blendBytes[T Float](offset []int32, dst []Row[T], src []uint8, weight []Row[T], right, down, ahead int) {
+//	func blendBytes[T Float](offset []int32, dst []Row[T], src []uint8, weight []Row[T], right, down, ahead, line int) {
 //		w := (*[4]Row[T])(weight)
 //		for c := range dst {
 //			out := dst[c][:len(offset)]
@@ -380,7 +380,7 @@ func BlendInterleaved32(offset []int32, dst [][1040]float32, src []float32, weig
 //	}
 //
 //go:noescape
-func BlendBytes32(offset []int32, dst [][1040]float32, src []uint8, weight [][1040]float32, right int, down int, ahead int)
+func BlendBytes32(offset []int32, dst [][1040]float32, src []uint8, weight [][1040]float32, right int, down int, ahead int, line int)
 
 // LocateInnerSquares32 equals this function of package loop:
 //
@@ -399,7 +399,7 @@ func LocateInnerSquares32(offset []int32, position [][1040]float32, weight [][10
 
 // BlendSquares32 equals this function of package loop:
 //
-//	func blendSquares[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead int) (nan bool) {
+//	func blendSquares[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool) {
 //		w, below := (*[4]Row[T])(weight), src[down:]
 //		for i, o := range offset[:len(dst)] {
 //			upper := w[0][i]*src[o] + w[1][i]*src[o+1]
@@ -411,11 +411,11 @@ func LocateInnerSquares32(offset []int32, position [][1040]float32, weight [][10
 //	}
 //
 //go:noescape
-func BlendSquares32(dst []float32, src []float32, offset []int32, weight [][1040]float32, down int, back int, ahead int) (nan bool)
+func BlendSquares32(dst []float32, src []float32, offset []int32, weight [][1040]float32, down int, back int, ahead int, line int) (nan bool)
 
 // SlopeSquares32 equals this function of package loop:
 //
-//	func slopeSquares[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead int) {
+//	func slopeSquares[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead, line int) {
 //		w, s := (*[4]Row[T])(weight), (*[4]Row[T])(slope)
 //		for i, o := range offset[:len(g)] {
 //			p := src[o:]
@@ -427,7 +427,7 @@ func BlendSquares32(dst []float32, src []float32, offset []int32, weight [][1040
 //	}
 //
 //go:noescape
-func SlopeSquares32(g []float32, src []float32, offset []int32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, down int, back int, ahead int)
+func SlopeSquares32(g []float32, src []float32, offset []int32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, down int, back int, ahead int, line int)
 
 // ScatterSquares32 equals this function of package loop:
 //
@@ -458,7 +458,7 @@ func LocateInnerCubes32(offset []int32, position [][1040]float32, weight [][1040
 
 // BlendCubes32 equals this function of package loop:
 //
-//	func blendCubes[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead int) (nan bool) {
+//	func blendCubes[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool) {
 //		w := (*[6]Row[T])(weight)
 //		for i, o := range offset[:len(dst)] {
 //			var v T
@@ -474,11 +474,11 @@ func LocateInnerCubes32(offset []int32, position [][1040]float32, weight [][1040
 //	}
 //
 //go:noescape
-func BlendCubes32(dst []float32, src []float32, offset []int32, weight [][1040]float32, down int, back int, ahead int) (nan bool)
+func BlendCubes32(dst []float32, src []float32, offset []int32, weight [][1040]float32, down int, back int, ahead int, line int) (nan bool)
 
 // SlopeCubes32 equals this function of package loop:
 //
-//	func slopeCubes[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead int) {
+//	func slopeCubes[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead, line int) {
 //		w, s := (*[6]Row[T])(weight), (*[6]Row[T])(slope)
 //		for i, o := range offset[:len(g)] {
 //			var dx, dy, dz T
@@ -497,7 +497,7 @@ func BlendCubes32(dst []float32, src []float32, offset []int32, weight [][1040]f
 //	}
 //
 //go:noescape
-func SlopeCubes32(g []float32, src []float32, offset []int32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, down int, back int, ahead int)
+func SlopeCubes32(g []float32, src []float32, offset []int32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, down int, back int, ahead int, line int)
 
 // ScatterCubes32 equals this function of package loop:
 //
@@ -1070,7 +1070,7 @@ func CellSlopes64(x []float64, slope [][1040]float64, last float64)
 
 // BlendInterleaved64 equals this function of package loop:
 //
-//	func blendInterleaved[T Float](offset []int32, dst []Row[T], src []T, weight []Row[T], right, down, ahead int) (nan bool) {
+//	func blendInterleaved[T Float](offset []int32, dst []Row[T], src []T, weight []Row[T], right, down, ahead, line int) (nan bool) {
 //		w := (*[4]Row[T])(weight)
 //		for i, o := range offset {
 //			for c := range 2 {
@@ -1085,11 +1085,11 @@ func CellSlopes64(x []float64, slope [][1040]float64, last float64)
 //	}
 //
 //go:noescape
-func BlendInterleaved64(offset []int32, dst [][1040]float64, src []float64, weight [][1040]float64, right int, down int, ahead int) (nan bool)
+func BlendInterleaved64(offset []int32, dst [][1040]float64, src []float64, weight [][1040]float64, right int, down int, ahead int, line int) (nan bool)
 
 // BlendBytes64 equals this function of package loop:
 //
-//	func blendBytes[T Float](offset []int32, dst []Row[T], src []uint8, weight []Row[T], right, down, ahead int) {
+//	func blendBytes[T Float](offset []int32, dst []Row[T], src []uint8, weight []Row[T], right, down, ahead, line int) {
 //		w := (*[4]Row[T])(weight)
 //		for c := range dst {
 //			out := dst[c][:len(offset)]
@@ -1103,7 +1103,7 @@ func BlendInterleaved64(offset []int32, dst [][1040]float64, src []float64, weig
 //	}
 //
 //go:noescape
-func BlendBytes64(offset []int32, dst [][1040]float64, src []uint8, weight [][1040]float64, right int, down int, ahead int)
+func BlendBytes64(offset []int32, dst [][1040]float64, src []uint8, weight [][1040]float64, right int, down int, ahead int, line int)
 
 // LocateInnerSquares64 equals this function of package loop:
 //
@@ -1122,7 +1122,7 @@ func LocateInnerSquares64(offset []int32, position [][1040]float64, weight [][10
 
 // BlendSquares64 equals this function of package loop:
 //
-//	func blendSquares[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead int) (nan bool) {
+//	func blendSquares[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool) {
 //		w, below := (*[4]Row[T])(weight), src[down:]
 //		for i, o := range offset[:len(dst)] {
 //			upper := w[0][i]*src[o] + w[1][i]*src[o+1]
@@ -1134,11 +1134,11 @@ func LocateInnerSquares64(offset []int32, position [][1040]float64, weight [][10
 //	}
 //
 //go:noescape
-func BlendSquares64(dst []float64, src []float64, offset []int32, weight [][1040]float64, down int, back int, ahead int) (nan bool)
+func BlendSquares64(dst []float64, src []float64, offset []int32, weight [][1040]float64, down int, back int, ahead int, line int) (nan bool)
 
 // SlopeSquares64 equals this function of package loop:
 //
-//	func slopeSquares[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead int) {
+//	func slopeSquares[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead, line int) {
 //		w, s := (*[4]Row[T])(weight), (*[4]Row[T])(slope)
 //		for i, o := range offset[:len(g)] {
 //			p := src[o:]
@@ -1150,7 +1150,7 @@ func BlendSquares64(dst []float64, src []float64, offset []int32, weight [][1040
 //	}
 //
 //go:noescape
-func SlopeSquares64(g []float64, src []float64, offset []int32, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, down int, back int, ahead int)
+func SlopeSquares64(g []float64, src []float64, offset []int32, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, down int, back int, ahead int, line int)
 
 // ScatterSquares64 equals this function of package loop:
 //
@@ -1181,7 +1181,7 @@ func LocateInnerCubes64(offset []int32, position [][1040]float64, weight [][1040
 
 // BlendCubes64 equals this function of package loop:
 //
-//	func blendCubes[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead int) (nan bool) {
+//	func blendCubes[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool) {
 //		w := (*[6]Row[T])(weight)
 //		for i, o := range offset[:len(dst)] {
 //			var v T
@@ -1197,11 +1197,11 @@ func LocateInnerCubes64(offset []int32, position [][1040]float64, weight [][1040
 //	}
 //
 //go:noescape
-func BlendCubes64(dst []float64, src []float64, offset []int32, weight [][1040]float64, down int, back int, ahead int) (nan bool)
+func BlendCubes64(dst []float64, src []float64, offset []int32, weight [][1040]float64, down int, back int, ahead int, line int) (nan bool)
 
 // SlopeCubes64 equals this function of package loop:
 //
-//	func slopeCubes[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead int) {
+//	func slopeCubes[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead, line int) {
 //		w, s := (*[6]Row[T])(weight), (*[6]Row[T])(slope)
 //		for i, o := range offset[:len(g)] {
 //			var dx, dy, dz T
@@ -1220,7 +1220,7 @@ func BlendCubes64(dst []float64, src []float64, offset []int32, weight [][1040]f
 //	}
 //
 //go:noescape
-func SlopeCubes64(g []float64, src []float64, offset []int32, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, down int, back int, ahead int)
+func SlopeCubes64(g []float64, src []float64, offset []int32, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, down int, back int, ahead int, line int)
 
 // ScatterCubes64 equals this function of package loop:
 //

@@ -1141,9 +1141,9 @@ loop43:
 	VZEROUPPER
 	RET
 
-// func BlendInterleaved32(offset []int32, dst [][1040]float32, src []float32, weight [][1040]float32, right int, down int, ahead int) (nan bool)
-// Requires: AVX, FMA3, MMX+
-TEXT ·BlendInterleaved32(SB), NOSPLIT, $0-121
+// func BlendInterleaved32(offset []int32, dst [][1040]float32, src []float32, weight [][1040]float32, right int, down int, ahead int, line int) (nan bool)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·BlendInterleaved32(SB), NOSPLIT, $0-129
 	MOVQ    src_base+48(FP), AX
 	MOVQ    down+104(FP), CX
 	LEAQ    (AX)(CX*4), CX
@@ -1158,40 +1158,43 @@ TEXT ·BlendInterleaved32(SB), NOSPLIT, $0-121
 	VMOVUPS constant0<>+0(SB), Y0
 	XORL    R10, R10
 	MOVQ    offset_len+8(FP), R11
+	MOVQ    $0x00000008, R12
+	CMPQ    R12, line+120(FP)
+	CMOVQLT line+120(FP), R12
 
-loop44:
-	MOVL        (DI)(R10*4), R12
-	PREFETCHT1  (R9)(R12*4)
-	MOVL        16(DI)(R10*4), R12
-	PREFETCHT1  (R9)(R12*4)
+column44:
+	MOVL        (DI)(R10*4), R13
+	PREFETCHT1  (R9)(R13*4)
+	MOVL        16(DI)(R10*4), R13
+	PREFETCHT1  (R9)(R13*4)
 	VMOVUPS     (R8)(R10*4), Y1
 	VMOVUPS     4160(R8)(R10*4), Y2
-	MOVL        (DI)(R10*4), R12
-	VMOVSD      (AX)(R12*4), X3
-	VMOVSD      (BX)(R12*4), X4
-	MOVL        4(DI)(R10*4), R12
-	VMOVHPS     (AX)(R12*4), X3, X3
-	VMOVHPS     (BX)(R12*4), X4, X4
-	MOVL        16(DI)(R10*4), R12
-	VMOVSD      (AX)(R12*4), X5
-	VMOVSD      (BX)(R12*4), X6
-	MOVL        20(DI)(R10*4), R12
-	VMOVHPS     (AX)(R12*4), X5, X5
-	VMOVHPS     (BX)(R12*4), X6, X6
+	MOVL        (DI)(R10*4), R13
+	VMOVSD      (AX)(R13*4), X3
+	VMOVSD      (BX)(R13*4), X4
+	MOVL        4(DI)(R10*4), R13
+	VMOVHPS     (AX)(R13*4), X3, X3
+	VMOVHPS     (BX)(R13*4), X4, X4
+	MOVL        16(DI)(R10*4), R13
+	VMOVSD      (AX)(R13*4), X5
+	VMOVSD      (BX)(R13*4), X6
+	MOVL        20(DI)(R10*4), R13
+	VMOVHPS     (AX)(R13*4), X5, X5
+	VMOVHPS     (BX)(R13*4), X6, X6
 	VINSERTF128 $0x01, X5, Y3, Y3
 	VINSERTF128 $0x01, X6, Y4, Y4
-	MOVL        8(DI)(R10*4), R12
-	VMOVSD      (AX)(R12*4), X5
-	VMOVSD      (BX)(R12*4), X6
-	MOVL        12(DI)(R10*4), R12
-	VMOVHPS     (AX)(R12*4), X5, X5
-	VMOVHPS     (BX)(R12*4), X6, X6
-	MOVL        24(DI)(R10*4), R12
-	VMOVSD      (AX)(R12*4), X7
-	VMOVSD      (BX)(R12*4), X8
-	MOVL        28(DI)(R10*4), R12
-	VMOVHPS     (AX)(R12*4), X7, X7
-	VMOVHPS     (BX)(R12*4), X8, X8
+	MOVL        8(DI)(R10*4), R13
+	VMOVSD      (AX)(R13*4), X5
+	VMOVSD      (BX)(R13*4), X6
+	MOVL        12(DI)(R10*4), R13
+	VMOVHPS     (AX)(R13*4), X5, X5
+	VMOVHPS     (BX)(R13*4), X6, X6
+	MOVL        24(DI)(R10*4), R13
+	VMOVSD      (AX)(R13*4), X7
+	VMOVSD      (BX)(R13*4), X8
+	MOVL        28(DI)(R10*4), R13
+	VMOVHPS     (AX)(R13*4), X7, X7
+	VMOVHPS     (BX)(R13*4), X8, X8
 	VINSERTF128 $0x01, X7, Y5, Y5
 	VINSERTF128 $0x01, X8, Y6, Y6
 	VSHUFPS     $0x88, Y5, Y3, Y7
@@ -1202,32 +1205,32 @@ loop44:
 	VFMADD231PS Y2, Y5, Y6
 	VMULPS      Y1, Y3, Y3
 	VFMADD231PS Y2, Y4, Y3
-	MOVL        (DI)(R10*4), R12
-	VMOVSD      (CX)(R12*4), X4
-	VMOVSD      (DX)(R12*4), X5
-	MOVL        4(DI)(R10*4), R12
-	VMOVHPS     (CX)(R12*4), X4, X4
-	VMOVHPS     (DX)(R12*4), X5, X5
-	MOVL        16(DI)(R10*4), R12
-	VMOVSD      (CX)(R12*4), X7
-	VMOVSD      (DX)(R12*4), X8
-	MOVL        20(DI)(R10*4), R12
-	VMOVHPS     (CX)(R12*4), X7, X7
-	VMOVHPS     (DX)(R12*4), X8, X8
+	MOVL        (DI)(R10*4), R13
+	VMOVSD      (CX)(R13*4), X4
+	VMOVSD      (DX)(R13*4), X5
+	MOVL        4(DI)(R10*4), R13
+	VMOVHPS     (CX)(R13*4), X4, X4
+	VMOVHPS     (DX)(R13*4), X5, X5
+	MOVL        16(DI)(R10*4), R13
+	VMOVSD      (CX)(R13*4), X7
+	VMOVSD      (DX)(R13*4), X8
+	MOVL        20(DI)(R10*4), R13
+	VMOVHPS     (CX)(R13*4), X7, X7
+	VMOVHPS     (DX)(R13*4), X8, X8
 	VINSERTF128 $0x01, X7, Y4, Y4
 	VINSERTF128 $0x01, X8, Y5, Y5
-	MOVL        8(DI)(R10*4), R12
-	VMOVSD      (CX)(R12*4), X7
-	VMOVSD      (DX)(R12*4), X8
-	MOVL        12(DI)(R10*4), R12
-	VMOVHPS     (CX)(R12*4), X7, X7
-	VMOVHPS     (DX)(R12*4), X8, X8
-	MOVL        24(DI)(R10*4), R12
-	VMOVSD      (CX)(R12*4), X9
-	VMOVSD      (DX)(R12*4), X10
-	MOVL        28(DI)(R10*4), R12
-	VMOVHPS     (CX)(R12*4), X9, X9
-	VMOVHPS     (DX)(R12*4), X10, X10
+	MOVL        8(DI)(R10*4), R13
+	VMOVSD      (CX)(R13*4), X7
+	VMOVSD      (DX)(R13*4), X8
+	MOVL        12(DI)(R10*4), R13
+	VMOVHPS     (CX)(R13*4), X7, X7
+	VMOVHPS     (DX)(R13*4), X8, X8
+	MOVL        24(DI)(R10*4), R13
+	VMOVSD      (CX)(R13*4), X9
+	VMOVSD      (DX)(R13*4), X10
+	MOVL        28(DI)(R10*4), R13
+	VMOVHPS     (CX)(R13*4), X9, X9
+	VMOVHPS     (DX)(R13*4), X10, X10
 	VINSERTF128 $0x01, X9, Y7, Y7
 	VINSERTF128 $0x01, X10, Y8, Y8
 	VSHUFPS     $0x88, Y7, Y4, Y9
@@ -1248,17 +1251,21 @@ loop44:
 	VMOVUPS     Y3, 4160(SI)(R10*4)
 	VCMPPS      $0x03, Y3, Y3, Y1
 	VORPS       Y1, Y0, Y0
-	ADDQ        $0x08, R10
+	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         loop44
+	JLT         column44
+	SUBQ        R11, R10
+	ADDQ        $0x08, R10
+	CMPQ        R10, R12
+	JLT         column44
 	VPTEST      Y0, Y0
-	SETNE       nan+120(FP)
+	SETNE       nan+128(FP)
 	VZEROUPPER
 	RET
 
-// func BlendBytes32(offset []int32, dst [][1040]float32, src []uint8, weight [][1040]float32, right int, down int, ahead int)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·BlendBytes32(SB), NOSPLIT, $0-120
+// func BlendBytes32(offset []int32, dst [][1040]float32, src []uint8, weight [][1040]float32, right int, down int, ahead int, line int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·BlendBytes32(SB), NOSPLIT, $0-128
 	MOVQ         src_base+48(FP), AX
 	MOVQ         down+104(FP), CX
 	LEAQ         (AX)(CX*1), CX
@@ -1285,38 +1292,41 @@ TEXT ·BlendBytes32(SB), NOSPLIT, $0-120
 	JNE          other46
 	XORL         R8, R8
 	MOVQ         offset_len+8(FP), R9
+	MOVQ         $0x00000008, R10
+	CMPQ         R10, line+120(FP)
+	CMOVQLT      line+120(FP), R10
 
-loop47:
-	MOVL        (DX)(R8*4), R10
-	PREFETCHT1  (DI)(R10*1)
-	MOVL        16(DX)(R8*4), R10
-	PREFETCHT1  (DI)(R10*1)
-	MOVL        (DX)(R8*4), R10
-	VMOVSD      (AX)(R10*1), X2
-	VMOVSD      (CX)(R10*1), X3
-	MOVL        4(DX)(R8*4), R10
-	VMOVHPS     (AX)(R10*1), X2, X2
-	VMOVHPS     (CX)(R10*1), X3, X3
-	MOVL        16(DX)(R8*4), R10
-	VMOVSD      (AX)(R10*1), X4
-	VMOVSD      (CX)(R10*1), X5
-	MOVL        20(DX)(R8*4), R10
-	VMOVHPS     (AX)(R10*1), X4, X4
-	VMOVHPS     (CX)(R10*1), X5, X5
+column47:
+	MOVL        (DX)(R8*4), R11
+	PREFETCHT1  (DI)(R11*1)
+	MOVL        16(DX)(R8*4), R11
+	PREFETCHT1  (DI)(R11*1)
+	MOVL        (DX)(R8*4), R11
+	VMOVSD      (AX)(R11*1), X2
+	VMOVSD      (CX)(R11*1), X3
+	MOVL        4(DX)(R8*4), R11
+	VMOVHPS     (AX)(R11*1), X2, X2
+	VMOVHPS     (CX)(R11*1), X3, X3
+	MOVL        16(DX)(R8*4), R11
+	VMOVSD      (AX)(R11*1), X4
+	VMOVSD      (CX)(R11*1), X5
+	MOVL        20(DX)(R8*4), R11
+	VMOVHPS     (AX)(R11*1), X4, X4
+	VMOVHPS     (CX)(R11*1), X5, X5
 	VINSERTF128 $0x01, X4, Y2, Y2
 	VINSERTF128 $0x01, X5, Y3, Y3
-	MOVL        8(DX)(R8*4), R10
-	VMOVSD      (AX)(R10*1), X4
-	VMOVSD      (CX)(R10*1), X5
-	MOVL        12(DX)(R8*4), R10
-	VMOVHPS     (AX)(R10*1), X4, X4
-	VMOVHPS     (CX)(R10*1), X5, X5
-	MOVL        24(DX)(R8*4), R10
-	VMOVSD      (AX)(R10*1), X6
-	VMOVSD      (CX)(R10*1), X7
-	MOVL        28(DX)(R8*4), R10
-	VMOVHPS     (AX)(R10*1), X6, X6
-	VMOVHPS     (CX)(R10*1), X7, X7
+	MOVL        8(DX)(R8*4), R11
+	VMOVSD      (AX)(R11*1), X4
+	VMOVSD      (CX)(R11*1), X5
+	MOVL        12(DX)(R8*4), R11
+	VMOVHPS     (AX)(R11*1), X4, X4
+	VMOVHPS     (CX)(R11*1), X5, X5
+	MOVL        24(DX)(R8*4), R11
+	VMOVSD      (AX)(R11*1), X6
+	VMOVSD      (CX)(R11*1), X7
+	MOVL        28(DX)(R8*4), R11
+	VMOVHPS     (AX)(R11*1), X6, X6
+	VMOVHPS     (CX)(R11*1), X7, X7
 	VINSERTF128 $0x01, X6, Y4, Y4
 	VINSERTF128 $0x01, X7, Y5, Y5
 	VPSHUFB     Y0, Y2, Y2
@@ -1345,48 +1355,55 @@ loop47:
 	VMULPS      8320(SI)(R8*4), Y6, Y3
 	VFMADD231PS 12480(SI)(R8*4), Y2, Y3
 	VMOVUPS     Y3, (BX)(R8*4)
-	ADDQ        $0x08, R8
+	ADDQ        R10, R8
 	CMPQ        R8, R9
-	JLT         loop47
+	JLT         column47
+	SUBQ        R9, R8
+	ADDQ        $0x08, R8
+	CMPQ        R8, R10
+	JLT         column47
 	JMP         done45
 
 other46:
-	CMPQ R8, $0x02
-	JNE  other48
-	XORL R8, R8
-	MOVQ offset_len+8(FP), R9
+	CMPQ    R8, $0x02
+	JNE     other48
+	XORL    R8, R8
+	MOVQ    offset_len+8(FP), R9
+	MOVQ    $0x00000008, R10
+	CMPQ    R10, line+120(FP)
+	CMOVQLT line+120(FP), R10
 
-loop49:
-	MOVL        (DX)(R8*4), R10
-	PREFETCHT1  (DI)(R10*1)
-	MOVL        16(DX)(R8*4), R10
-	PREFETCHT1  (DI)(R10*1)
-	MOVL        (DX)(R8*4), R10
-	VMOVSD      (AX)(R10*1), X2
-	VMOVSD      (CX)(R10*1), X3
-	MOVL        4(DX)(R8*4), R10
-	VMOVHPS     (AX)(R10*1), X2, X2
-	VMOVHPS     (CX)(R10*1), X3, X3
-	MOVL        16(DX)(R8*4), R10
-	VMOVSD      (AX)(R10*1), X4
-	VMOVSD      (CX)(R10*1), X5
-	MOVL        20(DX)(R8*4), R10
-	VMOVHPS     (AX)(R10*1), X4, X4
-	VMOVHPS     (CX)(R10*1), X5, X5
+column49:
+	MOVL        (DX)(R8*4), R11
+	PREFETCHT1  (DI)(R11*1)
+	MOVL        16(DX)(R8*4), R11
+	PREFETCHT1  (DI)(R11*1)
+	MOVL        (DX)(R8*4), R11
+	VMOVSD      (AX)(R11*1), X2
+	VMOVSD      (CX)(R11*1), X3
+	MOVL        4(DX)(R8*4), R11
+	VMOVHPS     (AX)(R11*1), X2, X2
+	VMOVHPS     (CX)(R11*1), X3, X3
+	MOVL        16(DX)(R8*4), R11
+	VMOVSD      (AX)(R11*1), X4
+	VMOVSD      (CX)(R11*1), X5
+	MOVL        20(DX)(R8*4), R11
+	VMOVHPS     (AX)(R11*1), X4, X4
+	VMOVHPS     (CX)(R11*1), X5, X5
 	VINSERTF128 $0x01, X4, Y2, Y2
 	VINSERTF128 $0x01, X5, Y3, Y3
-	MOVL        8(DX)(R8*4), R10
-	VMOVSD      (AX)(R10*1), X4
-	VMOVSD      (CX)(R10*1), X5
-	MOVL        12(DX)(R8*4), R10
-	VMOVHPS     (AX)(R10*1), X4, X4
-	VMOVHPS     (CX)(R10*1), X5, X5
-	MOVL        24(DX)(R8*4), R10
-	VMOVSD      (AX)(R10*1), X6
-	VMOVSD      (CX)(R10*1), X7
-	MOVL        28(DX)(R8*4), R10
-	VMOVHPS     (AX)(R10*1), X6, X6
-	VMOVHPS     (CX)(R10*1), X7, X7
+	MOVL        8(DX)(R8*4), R11
+	VMOVSD      (AX)(R11*1), X4
+	VMOVSD      (CX)(R11*1), X5
+	MOVL        12(DX)(R8*4), R11
+	VMOVHPS     (AX)(R11*1), X4, X4
+	VMOVHPS     (CX)(R11*1), X5, X5
+	MOVL        24(DX)(R8*4), R11
+	VMOVSD      (AX)(R11*1), X6
+	VMOVSD      (CX)(R11*1), X7
+	MOVL        28(DX)(R8*4), R11
+	VMOVHPS     (AX)(R11*1), X6, X6
+	VMOVHPS     (CX)(R11*1), X7, X7
 	VINSERTF128 $0x01, X6, Y4, Y4
 	VINSERTF128 $0x01, X7, Y5, Y5
 	VPSHUFB     Y0, Y2, Y2
@@ -1431,48 +1448,55 @@ loop49:
 	VMULPS      8320(SI)(R8*4), Y6, Y3
 	VFMADD231PS 12480(SI)(R8*4), Y2, Y3
 	VMOVUPS     Y3, 4160(BX)(R8*4)
-	ADDQ        $0x08, R8
+	ADDQ        R10, R8
 	CMPQ        R8, R9
-	JLT         loop49
+	JLT         column49
+	SUBQ        R9, R8
+	ADDQ        $0x08, R8
+	CMPQ        R8, R10
+	JLT         column49
 	JMP         done45
 
 other48:
-	CMPQ R8, $0x03
-	JNE  other50
-	XORL R8, R8
-	MOVQ offset_len+8(FP), R9
+	CMPQ    R8, $0x03
+	JNE     other50
+	XORL    R8, R8
+	MOVQ    offset_len+8(FP), R9
+	MOVQ    $0x00000008, R10
+	CMPQ    R10, line+120(FP)
+	CMOVQLT line+120(FP), R10
 
-loop51:
-	MOVL        (DX)(R8*4), R10
-	PREFETCHT1  (DI)(R10*1)
-	MOVL        16(DX)(R8*4), R10
-	PREFETCHT1  (DI)(R10*1)
-	MOVL        (DX)(R8*4), R10
-	VMOVSD      (AX)(R10*1), X2
-	VMOVSD      (CX)(R10*1), X3
-	MOVL        4(DX)(R8*4), R10
-	VMOVHPS     (AX)(R10*1), X2, X2
-	VMOVHPS     (CX)(R10*1), X3, X3
-	MOVL        16(DX)(R8*4), R10
-	VMOVSD      (AX)(R10*1), X4
-	VMOVSD      (CX)(R10*1), X5
-	MOVL        20(DX)(R8*4), R10
-	VMOVHPS     (AX)(R10*1), X4, X4
-	VMOVHPS     (CX)(R10*1), X5, X5
+column51:
+	MOVL        (DX)(R8*4), R11
+	PREFETCHT1  (DI)(R11*1)
+	MOVL        16(DX)(R8*4), R11
+	PREFETCHT1  (DI)(R11*1)
+	MOVL        (DX)(R8*4), R11
+	VMOVSD      (AX)(R11*1), X2
+	VMOVSD      (CX)(R11*1), X3
+	MOVL        4(DX)(R8*4), R11
+	VMOVHPS     (AX)(R11*1), X2, X2
+	VMOVHPS     (CX)(R11*1), X3, X3
+	MOVL        16(DX)(R8*4), R11
+	VMOVSD      (AX)(R11*1), X4
+	VMOVSD      (CX)(R11*1), X5
+	MOVL        20(DX)(R8*4), R11
+	VMOVHPS     (AX)(R11*1), X4, X4
+	VMOVHPS     (CX)(R11*1), X5, X5
 	VINSERTF128 $0x01, X4, Y2, Y2
 	VINSERTF128 $0x01, X5, Y3, Y3
-	MOVL        8(DX)(R8*4), R10
-	VMOVSD      (AX)(R10*1), X4
-	VMOVSD      (CX)(R10*1), X5
-	MOVL        12(DX)(R8*4), R10
-	VMOVHPS     (AX)(R10*1), X4, X4
-	VMOVHPS     (CX)(R10*1), X5, X5
-	MOVL        24(DX)(R8*4), R10
-	VMOVSD      (AX)(R10*1), X6
-	VMOVSD      (CX)(R10*1), X7
-	MOVL        28(DX)(R8*4), R10
-	VMOVHPS     (AX)(R10*1), X6, X6
-	VMOVHPS     (CX)(R10*1), X7, X7
+	MOVL        8(DX)(R8*4), R11
+	VMOVSD      (AX)(R11*1), X4
+	VMOVSD      (CX)(R11*1), X5
+	MOVL        12(DX)(R8*4), R11
+	VMOVHPS     (AX)(R11*1), X4, X4
+	VMOVHPS     (CX)(R11*1), X5, X5
+	MOVL        24(DX)(R8*4), R11
+	VMOVSD      (AX)(R11*1), X6
+	VMOVSD      (CX)(R11*1), X7
+	MOVL        28(DX)(R8*4), R11
+	VMOVHPS     (AX)(R11*1), X6, X6
+	VMOVHPS     (CX)(R11*1), X7, X7
 	VINSERTF128 $0x01, X6, Y4, Y4
 	VINSERTF128 $0x01, X7, Y5, Y5
 	VPSHUFB     Y0, Y2, Y2
@@ -1533,48 +1557,55 @@ loop51:
 	VMULPS      8320(SI)(R8*4), Y6, Y3
 	VFMADD231PS 12480(SI)(R8*4), Y2, Y3
 	VMOVUPS     Y3, 8320(BX)(R8*4)
-	ADDQ        $0x08, R8
+	ADDQ        R10, R8
 	CMPQ        R8, R9
-	JLT         loop51
+	JLT         column51
+	SUBQ        R9, R8
+	ADDQ        $0x08, R8
+	CMPQ        R8, R10
+	JLT         column51
 	JMP         done45
 
 other50:
-	CMPQ R8, $0x04
-	JNE  other52
-	XORL R8, R8
-	MOVQ offset_len+8(FP), R9
+	CMPQ    R8, $0x04
+	JNE     other52
+	XORL    R8, R8
+	MOVQ    offset_len+8(FP), R9
+	MOVQ    $0x00000008, R10
+	CMPQ    R10, line+120(FP)
+	CMOVQLT line+120(FP), R10
 
-loop53:
-	MOVL        (DX)(R8*4), R10
-	PREFETCHT1  (DI)(R10*1)
-	MOVL        16(DX)(R8*4), R10
-	PREFETCHT1  (DI)(R10*1)
-	MOVL        (DX)(R8*4), R10
-	VMOVSD      (AX)(R10*1), X2
-	VMOVSD      (CX)(R10*1), X3
-	MOVL        4(DX)(R8*4), R10
-	VMOVHPS     (AX)(R10*1), X2, X2
-	VMOVHPS     (CX)(R10*1), X3, X3
-	MOVL        16(DX)(R8*4), R10
-	VMOVSD      (AX)(R10*1), X4
-	VMOVSD      (CX)(R10*1), X5
-	MOVL        20(DX)(R8*4), R10
-	VMOVHPS     (AX)(R10*1), X4, X4
-	VMOVHPS     (CX)(R10*1), X5, X5
+column53:
+	MOVL        (DX)(R8*4), R11
+	PREFETCHT1  (DI)(R11*1)
+	MOVL        16(DX)(R8*4), R11
+	PREFETCHT1  (DI)(R11*1)
+	MOVL        (DX)(R8*4), R11
+	VMOVSD      (AX)(R11*1), X2
+	VMOVSD      (CX)(R11*1), X3
+	MOVL        4(DX)(R8*4), R11
+	VMOVHPS     (AX)(R11*1), X2, X2
+	VMOVHPS     (CX)(R11*1), X3, X3
+	MOVL        16(DX)(R8*4), R11
+	VMOVSD      (AX)(R11*1), X4
+	VMOVSD      (CX)(R11*1), X5
+	MOVL        20(DX)(R8*4), R11
+	VMOVHPS     (AX)(R11*1), X4, X4
+	VMOVHPS     (CX)(R11*1), X5, X5
 	VINSERTF128 $0x01, X4, Y2, Y2
 	VINSERTF128 $0x01, X5, Y3, Y3
-	MOVL        8(DX)(R8*4), R10
-	VMOVSD      (AX)(R10*1), X4
-	VMOVSD      (CX)(R10*1), X5
-	MOVL        12(DX)(R8*4), R10
-	VMOVHPS     (AX)(R10*1), X4, X4
-	VMOVHPS     (CX)(R10*1), X5, X5
-	MOVL        24(DX)(R8*4), R10
-	VMOVSD      (AX)(R10*1), X6
-	VMOVSD      (CX)(R10*1), X7
-	MOVL        28(DX)(R8*4), R10
-	VMOVHPS     (AX)(R10*1), X6, X6
-	VMOVHPS     (CX)(R10*1), X7, X7
+	MOVL        8(DX)(R8*4), R11
+	VMOVSD      (AX)(R11*1), X4
+	VMOVSD      (CX)(R11*1), X5
+	MOVL        12(DX)(R8*4), R11
+	VMOVHPS     (AX)(R11*1), X4, X4
+	VMOVHPS     (CX)(R11*1), X5, X5
+	MOVL        24(DX)(R8*4), R11
+	VMOVSD      (AX)(R11*1), X6
+	VMOVSD      (CX)(R11*1), X7
+	MOVL        28(DX)(R8*4), R11
+	VMOVHPS     (AX)(R11*1), X6, X6
+	VMOVHPS     (CX)(R11*1), X7, X7
 	VINSERTF128 $0x01, X6, Y4, Y4
 	VINSERTF128 $0x01, X7, Y5, Y5
 	VPSHUFB     Y0, Y2, Y2
@@ -1651,9 +1682,13 @@ loop53:
 	VMULPS      8320(SI)(R8*4), Y6, Y3
 	VFMADD231PS 12480(SI)(R8*4), Y2, Y3
 	VMOVUPS     Y3, 12480(BX)(R8*4)
-	ADDQ        $0x08, R8
+	ADDQ        R10, R8
 	CMPQ        R8, R9
-	JLT         loop53
+	JLT         column53
+	SUBQ        R9, R8
+	ADDQ        $0x08, R8
+	CMPQ        R8, R10
+	JLT         column53
 	JMP         done45
 
 other52:
@@ -1734,9 +1769,9 @@ loop54:
 	VZEROUPPER
 	RET
 
-// func BlendSquares32(dst []float32, src []float32, offset []int32, weight [][1040]float32, down int, back int, ahead int) (nan bool)
-// Requires: AVX, FMA3, MMX+
-TEXT ·BlendSquares32(SB), NOSPLIT, $0-121
+// func BlendSquares32(dst []float32, src []float32, offset []int32, weight [][1040]float32, down int, back int, ahead int, line int) (nan bool)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·BlendSquares32(SB), NOSPLIT, $0-129
 	MOVQ    src_base+24(FP), AX
 	MOVQ    down+96(FP), CX
 	LEAQ    (AX)(CX*4), CX
@@ -1748,40 +1783,43 @@ TEXT ·BlendSquares32(SB), NOSPLIT, $0-121
 	VMOVUPS constant0<>+0(SB), Y0
 	XORL    R8, R8
 	MOVQ    dst_len+8(FP), R9
+	MOVQ    $0x00000008, R10
+	CMPQ    R10, line+120(FP)
+	CMOVQLT line+120(FP), R10
 
-loop55:
-	MOVL        (BX)(R8*4), R10
-	PREFETCHT1  (DI)(R10*4)
-	MOVL        16(BX)(R8*4), R10
-	PREFETCHT1  (DI)(R10*4)
+column55:
+	MOVL        (BX)(R8*4), R11
+	PREFETCHT1  (DI)(R11*4)
+	MOVL        16(BX)(R8*4), R11
+	PREFETCHT1  (DI)(R11*4)
 	VMOVUPS     (SI)(R8*4), Y1
 	VMOVUPS     4160(SI)(R8*4), Y2
-	MOVL        (BX)(R8*4), R10
-	VMOVSD      (AX)(R10*4), X3
-	VMOVSD      (CX)(R10*4), X4
-	MOVL        4(BX)(R8*4), R10
-	VMOVHPS     (AX)(R10*4), X3, X3
-	VMOVHPS     (CX)(R10*4), X4, X4
-	MOVL        16(BX)(R8*4), R10
-	VMOVSD      (AX)(R10*4), X5
-	VMOVSD      (CX)(R10*4), X6
-	MOVL        20(BX)(R8*4), R10
-	VMOVHPS     (AX)(R10*4), X5, X5
-	VMOVHPS     (CX)(R10*4), X6, X6
+	MOVL        (BX)(R8*4), R11
+	VMOVSD      (AX)(R11*4), X3
+	VMOVSD      (CX)(R11*4), X4
+	MOVL        4(BX)(R8*4), R11
+	VMOVHPS     (AX)(R11*4), X3, X3
+	VMOVHPS     (CX)(R11*4), X4, X4
+	MOVL        16(BX)(R8*4), R11
+	VMOVSD      (AX)(R11*4), X5
+	VMOVSD      (CX)(R11*4), X6
+	MOVL        20(BX)(R8*4), R11
+	VMOVHPS     (AX)(R11*4), X5, X5
+	VMOVHPS     (CX)(R11*4), X6, X6
 	VINSERTF128 $0x01, X5, Y3, Y3
 	VINSERTF128 $0x01, X6, Y4, Y4
-	MOVL        8(BX)(R8*4), R10
-	VMOVSD      (AX)(R10*4), X5
-	VMOVSD      (CX)(R10*4), X6
-	MOVL        12(BX)(R8*4), R10
-	VMOVHPS     (AX)(R10*4), X5, X5
-	VMOVHPS     (CX)(R10*4), X6, X6
-	MOVL        24(BX)(R8*4), R10
-	VMOVSD      (AX)(R10*4), X7
-	VMOVSD      (CX)(R10*4), X8
-	MOVL        28(BX)(R8*4), R10
-	VMOVHPS     (AX)(R10*4), X7, X7
-	VMOVHPS     (CX)(R10*4), X8, X8
+	MOVL        8(BX)(R8*4), R11
+	VMOVSD      (AX)(R11*4), X5
+	VMOVSD      (CX)(R11*4), X6
+	MOVL        12(BX)(R8*4), R11
+	VMOVHPS     (AX)(R11*4), X5, X5
+	VMOVHPS     (CX)(R11*4), X6, X6
+	MOVL        24(BX)(R8*4), R11
+	VMOVSD      (AX)(R11*4), X7
+	VMOVSD      (CX)(R11*4), X8
+	MOVL        28(BX)(R8*4), R11
+	VMOVHPS     (AX)(R11*4), X7, X7
+	VMOVHPS     (CX)(R11*4), X8, X8
 	VINSERTF128 $0x01, X7, Y5, Y5
 	VINSERTF128 $0x01, X8, Y6, Y6
 	VSHUFPS     $0x88, Y5, Y3, Y7
@@ -1797,65 +1835,72 @@ loop55:
 	VMOVUPS     Y2, (DX)(R8*4)
 	VCMPPS      $0x03, Y2, Y2, Y1
 	VORPS       Y1, Y0, Y0
-	ADDQ        $0x08, R8
+	ADDQ        R10, R8
 	CMPQ        R8, R9
-	JLT         loop55
+	JLT         column55
+	SUBQ        R9, R8
+	ADDQ        $0x08, R8
+	CMPQ        R8, R10
+	JLT         column55
 	VPTEST      Y0, Y0
-	SETNE       nan+120(FP)
+	SETNE       nan+128(FP)
 	VZEROUPPER
 	RET
 
-// func SlopeSquares32(g []float32, src []float32, offset []int32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, down int, back int, ahead int)
-// Requires: AVX, FMA3, MMX+
-TEXT ·SlopeSquares32(SB), NOSPLIT, $0-168
-	MOVQ g_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ down+144(FP), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ offset_base+48(FP), BX
-	MOVQ weight_base+72(FP), SI
-	MOVQ slope_base+96(FP), DI
-	MOVQ d_base+120(FP), R8
-	MOVQ ahead+160(FP), R9
-	LEAQ (DX)(R9*4), R9
-	XORL R10, R10
-	MOVQ g_len+8(FP), R11
+// func SlopeSquares32(g []float32, src []float32, offset []int32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, down int, back int, ahead int, line int)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·SlopeSquares32(SB), NOSPLIT, $0-176
+	MOVQ    g_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    down+144(FP), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    offset_base+48(FP), BX
+	MOVQ    weight_base+72(FP), SI
+	MOVQ    slope_base+96(FP), DI
+	MOVQ    d_base+120(FP), R8
+	MOVQ    ahead+160(FP), R9
+	LEAQ    (DX)(R9*4), R9
+	XORL    R10, R10
+	MOVQ    g_len+8(FP), R11
+	MOVQ    $0x00000008, R12
+	CMPQ    R12, line+168(FP)
+	CMOVQLT line+168(FP), R12
 
-loop56:
-	MOVL        (BX)(R10*4), R12
-	PREFETCHT1  (R9)(R12*4)
-	MOVL        16(BX)(R10*4), R12
-	PREFETCHT1  (R9)(R12*4)
+column56:
+	MOVL        (BX)(R10*4), R13
+	PREFETCHT1  (R9)(R13*4)
+	MOVL        16(BX)(R10*4), R13
+	PREFETCHT1  (R9)(R13*4)
 	VMOVUPS     (SI)(R10*4), Y0
 	VMOVUPS     4160(SI)(R10*4), Y1
 	VMOVUPS     (DI)(R10*4), Y2
 	VMOVUPS     4160(DI)(R10*4), Y3
-	MOVL        (BX)(R10*4), R12
-	VMOVSD      (CX)(R12*4), X4
-	VMOVSD      (DX)(R12*4), X5
-	MOVL        4(BX)(R10*4), R12
-	VMOVHPS     (CX)(R12*4), X4, X4
-	VMOVHPS     (DX)(R12*4), X5, X5
-	MOVL        16(BX)(R10*4), R12
-	VMOVSD      (CX)(R12*4), X6
-	VMOVSD      (DX)(R12*4), X7
-	MOVL        20(BX)(R10*4), R12
-	VMOVHPS     (CX)(R12*4), X6, X6
-	VMOVHPS     (DX)(R12*4), X7, X7
+	MOVL        (BX)(R10*4), R13
+	VMOVSD      (CX)(R13*4), X4
+	VMOVSD      (DX)(R13*4), X5
+	MOVL        4(BX)(R10*4), R13
+	VMOVHPS     (CX)(R13*4), X4, X4
+	VMOVHPS     (DX)(R13*4), X5, X5
+	MOVL        16(BX)(R10*4), R13
+	VMOVSD      (CX)(R13*4), X6
+	VMOVSD      (DX)(R13*4), X7
+	MOVL        20(BX)(R10*4), R13
+	VMOVHPS     (CX)(R13*4), X6, X6
+	VMOVHPS     (DX)(R13*4), X7, X7
 	VINSERTF128 $0x01, X6, Y4, Y4
 	VINSERTF128 $0x01, X7, Y5, Y5
-	MOVL        8(BX)(R10*4), R12
-	VMOVSD      (CX)(R12*4), X6
-	VMOVSD      (DX)(R12*4), X7
-	MOVL        12(BX)(R10*4), R12
-	VMOVHPS     (CX)(R12*4), X6, X6
-	VMOVHPS     (DX)(R12*4), X7, X7
-	MOVL        24(BX)(R10*4), R12
-	VMOVSD      (CX)(R12*4), X8
-	VMOVSD      (DX)(R12*4), X9
-	MOVL        28(BX)(R10*4), R12
-	VMOVHPS     (CX)(R12*4), X8, X8
-	VMOVHPS     (DX)(R12*4), X9, X9
+	MOVL        8(BX)(R10*4), R13
+	VMOVSD      (CX)(R13*4), X6
+	VMOVSD      (DX)(R13*4), X7
+	MOVL        12(BX)(R10*4), R13
+	VMOVHPS     (CX)(R13*4), X6, X6
+	VMOVHPS     (DX)(R13*4), X7, X7
+	MOVL        24(BX)(R10*4), R13
+	VMOVSD      (CX)(R13*4), X8
+	VMOVSD      (DX)(R13*4), X9
+	MOVL        28(BX)(R10*4), R13
+	VMOVHPS     (CX)(R13*4), X8, X8
+	VMOVHPS     (DX)(R13*4), X9, X9
 	VINSERTF128 $0x01, X8, Y6, Y6
 	VINSERTF128 $0x01, X9, Y7, Y7
 	VSHUFPS     $0x88, Y6, Y4, Y8
@@ -1883,9 +1928,13 @@ loop56:
 	VMOVUPS     4160(R8)(R10*4), Y2
 	VFMADD231PS Y1, Y0, Y2
 	VMOVUPS     Y2, 4160(R8)(R10*4)
-	ADDQ        $0x08, R10
+	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         loop56
+	JLT         column56
+	SUBQ        R11, R10
+	ADDQ        $0x08, R10
+	CMPQ        R10, R12
+	JLT         column56
 	VZEROUPPER
 	RET
 
@@ -2080,9 +2129,9 @@ loop65:
 	VZEROUPPER
 	RET
 
-// func BlendCubes32(dst []float32, src []float32, offset []int32, weight [][1040]float32, down int, back int, ahead int) (nan bool)
-// Requires: AVX, FMA3, MMX+
-TEXT ·BlendCubes32(SB), NOSPLIT, $0-121
+// func BlendCubes32(dst []float32, src []float32, offset []int32, weight [][1040]float32, down int, back int, ahead int, line int) (nan bool)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·BlendCubes32(SB), NOSPLIT, $0-129
 	MOVQ    src_base+24(FP), AX
 	MOVQ    down+96(FP), CX
 	LEAQ    (AX)(CX*4), CX
@@ -2097,40 +2146,43 @@ TEXT ·BlendCubes32(SB), NOSPLIT, $0-121
 	VMOVUPS constant0<>+0(SB), Y0
 	XORL    R10, R10
 	MOVQ    dst_len+8(FP), R11
+	MOVQ    $0x00000008, R12
+	CMPQ    R12, line+120(FP)
+	CMOVQLT line+120(FP), R12
 
-loop66:
-	MOVL        (DI)(R10*4), R12
-	PREFETCHT1  (R9)(R12*4)
-	MOVL        16(DI)(R10*4), R12
-	PREFETCHT1  (R9)(R12*4)
+column66:
+	MOVL        (DI)(R10*4), R13
+	PREFETCHT1  (R9)(R13*4)
+	MOVL        16(DI)(R10*4), R13
+	PREFETCHT1  (R9)(R13*4)
 	VMOVUPS     (R8)(R10*4), Y1
 	VMOVUPS     4160(R8)(R10*4), Y2
-	MOVL        (DI)(R10*4), R12
-	VMOVSD      (AX)(R12*4), X3
-	VMOVSD      (CX)(R12*4), X4
-	MOVL        4(DI)(R10*4), R12
-	VMOVHPS     (AX)(R12*4), X3, X3
-	VMOVHPS     (CX)(R12*4), X4, X4
-	MOVL        16(DI)(R10*4), R12
-	VMOVSD      (AX)(R12*4), X5
-	VMOVSD      (CX)(R12*4), X6
-	MOVL        20(DI)(R10*4), R12
-	VMOVHPS     (AX)(R12*4), X5, X5
-	VMOVHPS     (CX)(R12*4), X6, X6
+	MOVL        (DI)(R10*4), R13
+	VMOVSD      (AX)(R13*4), X3
+	VMOVSD      (CX)(R13*4), X4
+	MOVL        4(DI)(R10*4), R13
+	VMOVHPS     (AX)(R13*4), X3, X3
+	VMOVHPS     (CX)(R13*4), X4, X4
+	MOVL        16(DI)(R10*4), R13
+	VMOVSD      (AX)(R13*4), X5
+	VMOVSD      (CX)(R13*4), X6
+	MOVL        20(DI)(R10*4), R13
+	VMOVHPS     (AX)(R13*4), X5, X5
+	VMOVHPS     (CX)(R13*4), X6, X6
 	VINSERTF128 $0x01, X5, Y3, Y3
 	VINSERTF128 $0x01, X6, Y4, Y4
-	MOVL        8(DI)(R10*4), R12
-	VMOVSD      (AX)(R12*4), X5
-	VMOVSD      (CX)(R12*4), X6
-	MOVL        12(DI)(R10*4), R12
-	VMOVHPS     (AX)(R12*4), X5, X5
-	VMOVHPS     (CX)(R12*4), X6, X6
-	MOVL        24(DI)(R10*4), R12
-	VMOVSD      (AX)(R12*4), X7
-	VMOVSD      (CX)(R12*4), X8
-	MOVL        28(DI)(R10*4), R12
-	VMOVHPS     (AX)(R12*4), X7, X7
-	VMOVHPS     (CX)(R12*4), X8, X8
+	MOVL        8(DI)(R10*4), R13
+	VMOVSD      (AX)(R13*4), X5
+	VMOVSD      (CX)(R13*4), X6
+	MOVL        12(DI)(R10*4), R13
+	VMOVHPS     (AX)(R13*4), X5, X5
+	VMOVHPS     (CX)(R13*4), X6, X6
+	MOVL        24(DI)(R10*4), R13
+	VMOVSD      (AX)(R13*4), X7
+	VMOVSD      (CX)(R13*4), X8
+	MOVL        28(DI)(R10*4), R13
+	VMOVHPS     (AX)(R13*4), X7, X7
+	VMOVHPS     (CX)(R13*4), X8, X8
 	VINSERTF128 $0x01, X7, Y5, Y5
 	VINSERTF128 $0x01, X8, Y6, Y6
 	VSHUFPS     $0x88, Y5, Y3, Y7
@@ -2143,32 +2195,32 @@ loop66:
 	VFMADD231PS Y2, Y4, Y3
 	VMULPS      8320(R8)(R10*4), Y5, Y4
 	VFMADD231PS 12480(R8)(R10*4), Y3, Y4
-	MOVL        (DI)(R10*4), R12
-	VMOVSD      (BX)(R12*4), X3
-	VMOVSD      (DX)(R12*4), X5
-	MOVL        4(DI)(R10*4), R12
-	VMOVHPS     (BX)(R12*4), X3, X3
-	VMOVHPS     (DX)(R12*4), X5, X5
-	MOVL        16(DI)(R10*4), R12
-	VMOVSD      (BX)(R12*4), X6
-	VMOVSD      (DX)(R12*4), X7
-	MOVL        20(DI)(R10*4), R12
-	VMOVHPS     (BX)(R12*4), X6, X6
-	VMOVHPS     (DX)(R12*4), X7, X7
+	MOVL        (DI)(R10*4), R13
+	VMOVSD      (BX)(R13*4), X3
+	VMOVSD      (DX)(R13*4), X5
+	MOVL        4(DI)(R10*4), R13
+	VMOVHPS     (BX)(R13*4), X3, X3
+	VMOVHPS     (DX)(R13*4), X5, X5
+	MOVL        16(DI)(R10*4), R13
+	VMOVSD      (BX)(R13*4), X6
+	VMOVSD      (DX)(R13*4), X7
+	MOVL        20(DI)(R10*4), R13
+	VMOVHPS     (BX)(R13*4), X6, X6
+	VMOVHPS     (DX)(R13*4), X7, X7
 	VINSERTF128 $0x01, X6, Y3, Y3
 	VINSERTF128 $0x01, X7, Y5, Y5
-	MOVL        8(DI)(R10*4), R12
-	VMOVSD      (BX)(R12*4), X6
-	VMOVSD      (DX)(R12*4), X7
-	MOVL        12(DI)(R10*4), R12
-	VMOVHPS     (BX)(R12*4), X6, X6
-	VMOVHPS     (DX)(R12*4), X7, X7
-	MOVL        24(DI)(R10*4), R12
-	VMOVSD      (BX)(R12*4), X8
-	VMOVSD      (DX)(R12*4), X9
-	MOVL        28(DI)(R10*4), R12
-	VMOVHPS     (BX)(R12*4), X8, X8
-	VMOVHPS     (DX)(R12*4), X9, X9
+	MOVL        8(DI)(R10*4), R13
+	VMOVSD      (BX)(R13*4), X6
+	VMOVSD      (DX)(R13*4), X7
+	MOVL        12(DI)(R10*4), R13
+	VMOVHPS     (BX)(R13*4), X6, X6
+	VMOVHPS     (DX)(R13*4), X7, X7
+	MOVL        24(DI)(R10*4), R13
+	VMOVSD      (BX)(R13*4), X8
+	VMOVSD      (DX)(R13*4), X9
+	MOVL        28(DI)(R10*4), R13
+	VMOVHPS     (BX)(R13*4), X8, X8
+	VMOVHPS     (DX)(R13*4), X9, X9
 	VINSERTF128 $0x01, X8, Y6, Y6
 	VINSERTF128 $0x01, X9, Y7, Y7
 	VSHUFPS     $0x88, Y6, Y3, Y8
@@ -2186,68 +2238,75 @@ loop66:
 	VMOVUPS     Y1, (SI)(R10*4)
 	VCMPPS      $0x03, Y1, Y1, Y1
 	VORPS       Y1, Y0, Y0
-	ADDQ        $0x08, R10
+	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         loop66
+	JLT         column66
+	SUBQ        R11, R10
+	ADDQ        $0x08, R10
+	CMPQ        R10, R12
+	JLT         column66
 	VPTEST      Y0, Y0
-	SETNE       nan+120(FP)
+	SETNE       nan+128(FP)
 	VZEROUPPER
 	RET
 
-// func SlopeCubes32(g []float32, src []float32, offset []int32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, down int, back int, ahead int)
-// Requires: AVX, FMA3, MMX+
-TEXT ·SlopeCubes32(SB), NOSPLIT, $0-168
-	MOVQ g_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ down+144(FP), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ back+152(FP), BX
-	LEAQ (CX)(BX*4), SI
-	LEAQ (DX)(BX*4), BX
-	MOVQ offset_base+48(FP), DI
-	MOVQ weight_base+72(FP), R8
-	MOVQ slope_base+96(FP), R9
-	MOVQ d_base+120(FP), R10
-	MOVQ ahead+160(FP), R11
-	LEAQ (BX)(R11*4), R11
-	XORL R12, R12
-	MOVQ g_len+8(FP), R13
+// func SlopeCubes32(g []float32, src []float32, offset []int32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, down int, back int, ahead int, line int)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·SlopeCubes32(SB), NOSPLIT, $0-176
+	MOVQ    g_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    down+144(FP), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    back+152(FP), BX
+	LEAQ    (CX)(BX*4), SI
+	LEAQ    (DX)(BX*4), BX
+	MOVQ    offset_base+48(FP), DI
+	MOVQ    weight_base+72(FP), R8
+	MOVQ    slope_base+96(FP), R9
+	MOVQ    d_base+120(FP), R10
+	MOVQ    ahead+160(FP), R11
+	LEAQ    (BX)(R11*4), R11
+	XORL    R12, R12
+	MOVQ    g_len+8(FP), R13
+	MOVQ    $0x00000008, R14
+	CMPQ    R14, line+168(FP)
+	CMOVQLT line+168(FP), R14
 
-loop67:
-	MOVL        (DI)(R12*4), R14
-	PREFETCHT1  (R11)(R14*4)
-	MOVL        16(DI)(R12*4), R14
-	PREFETCHT1  (R11)(R14*4)
+column67:
+	MOVL        (DI)(R12*4), R15
+	PREFETCHT1  (R11)(R15*4)
+	MOVL        16(DI)(R12*4), R15
+	PREFETCHT1  (R11)(R15*4)
 	VMOVUPS     (R8)(R12*4), Y0
 	VMOVUPS     4160(R8)(R12*4), Y1
 	VMOVUPS     (R9)(R12*4), Y2
 	VMOVUPS     4160(R9)(R12*4), Y3
-	MOVL        (DI)(R12*4), R14
-	VMOVSD      (CX)(R14*4), X4
-	VMOVSD      (DX)(R14*4), X5
-	MOVL        4(DI)(R12*4), R14
-	VMOVHPS     (CX)(R14*4), X4, X4
-	VMOVHPS     (DX)(R14*4), X5, X5
-	MOVL        16(DI)(R12*4), R14
-	VMOVSD      (CX)(R14*4), X6
-	VMOVSD      (DX)(R14*4), X7
-	MOVL        20(DI)(R12*4), R14
-	VMOVHPS     (CX)(R14*4), X6, X6
-	VMOVHPS     (DX)(R14*4), X7, X7
+	MOVL        (DI)(R12*4), R15
+	VMOVSD      (CX)(R15*4), X4
+	VMOVSD      (DX)(R15*4), X5
+	MOVL        4(DI)(R12*4), R15
+	VMOVHPS     (CX)(R15*4), X4, X4
+	VMOVHPS     (DX)(R15*4), X5, X5
+	MOVL        16(DI)(R12*4), R15
+	VMOVSD      (CX)(R15*4), X6
+	VMOVSD      (DX)(R15*4), X7
+	MOVL        20(DI)(R12*4), R15
+	VMOVHPS     (CX)(R15*4), X6, X6
+	VMOVHPS     (DX)(R15*4), X7, X7
 	VINSERTF128 $0x01, X6, Y4, Y4
 	VINSERTF128 $0x01, X7, Y5, Y5
-	MOVL        8(DI)(R12*4), R14
-	VMOVSD      (CX)(R14*4), X6
-	VMOVSD      (DX)(R14*4), X7
-	MOVL        12(DI)(R12*4), R14
-	VMOVHPS     (CX)(R14*4), X6, X6
-	VMOVHPS     (DX)(R14*4), X7, X7
-	MOVL        24(DI)(R12*4), R14
-	VMOVSD      (CX)(R14*4), X8
-	VMOVSD      (DX)(R14*4), X9
-	MOVL        28(DI)(R12*4), R14
-	VMOVHPS     (CX)(R14*4), X8, X8
-	VMOVHPS     (DX)(R14*4), X9, X9
+	MOVL        8(DI)(R12*4), R15
+	VMOVSD      (CX)(R15*4), X6
+	VMOVSD      (DX)(R15*4), X7
+	MOVL        12(DI)(R12*4), R15
+	VMOVHPS     (CX)(R15*4), X6, X6
+	VMOVHPS     (DX)(R15*4), X7, X7
+	MOVL        24(DI)(R12*4), R15
+	VMOVSD      (CX)(R15*4), X8
+	VMOVSD      (DX)(R15*4), X9
+	MOVL        28(DI)(R12*4), R15
+	VMOVHPS     (CX)(R15*4), X8, X8
+	VMOVHPS     (DX)(R15*4), X9, X9
 	VINSERTF128 $0x01, X8, Y6, Y6
 	VINSERTF128 $0x01, X9, Y7, Y7
 	VSHUFPS     $0x88, Y6, Y4, Y8
@@ -2268,32 +2327,32 @@ loop67:
 	VFMADD231PS 12480(R8)(R12*4), Y4, Y8
 	VMULPS      8320(R9)(R12*4), Y6, Y4
 	VFMADD231PS 12480(R9)(R12*4), Y7, Y4
-	MOVL        (DI)(R12*4), R14
-	VMOVSD      (SI)(R14*4), X6
-	VMOVSD      (BX)(R14*4), X7
-	MOVL        4(DI)(R12*4), R14
-	VMOVHPS     (SI)(R14*4), X6, X6
-	VMOVHPS     (BX)(R14*4), X7, X7
-	MOVL        16(DI)(R12*4), R14
-	VMOVSD      (SI)(R14*4), X9
-	VMOVSD      (BX)(R14*4), X10
-	MOVL        20(DI)(R12*4), R14
-	VMOVHPS     (SI)(R14*4), X9, X9
-	VMOVHPS     (BX)(R14*4), X10, X10
+	MOVL        (DI)(R12*4), R15
+	VMOVSD      (SI)(R15*4), X6
+	VMOVSD      (BX)(R15*4), X7
+	MOVL        4(DI)(R12*4), R15
+	VMOVHPS     (SI)(R15*4), X6, X6
+	VMOVHPS     (BX)(R15*4), X7, X7
+	MOVL        16(DI)(R12*4), R15
+	VMOVSD      (SI)(R15*4), X9
+	VMOVSD      (BX)(R15*4), X10
+	MOVL        20(DI)(R12*4), R15
+	VMOVHPS     (SI)(R15*4), X9, X9
+	VMOVHPS     (BX)(R15*4), X10, X10
 	VINSERTF128 $0x01, X9, Y6, Y6
 	VINSERTF128 $0x01, X10, Y7, Y7
-	MOVL        8(DI)(R12*4), R14
-	VMOVSD      (SI)(R14*4), X9
-	VMOVSD      (BX)(R14*4), X10
-	MOVL        12(DI)(R12*4), R14
-	VMOVHPS     (SI)(R14*4), X9, X9
-	VMOVHPS     (BX)(R14*4), X10, X10
-	MOVL        24(DI)(R12*4), R14
-	VMOVSD      (SI)(R14*4), X11
-	VMOVSD      (BX)(R14*4), X12
-	MOVL        28(DI)(R12*4), R14
-	VMOVHPS     (SI)(R14*4), X11, X11
-	VMOVHPS     (BX)(R14*4), X12, X12
+	MOVL        8(DI)(R12*4), R15
+	VMOVSD      (SI)(R15*4), X9
+	VMOVSD      (BX)(R15*4), X10
+	MOVL        12(DI)(R12*4), R15
+	VMOVHPS     (SI)(R15*4), X9, X9
+	VMOVHPS     (BX)(R15*4), X10, X10
+	MOVL        24(DI)(R12*4), R15
+	VMOVSD      (SI)(R15*4), X11
+	VMOVSD      (BX)(R15*4), X12
+	MOVL        28(DI)(R12*4), R15
+	VMOVHPS     (SI)(R15*4), X11, X11
+	VMOVHPS     (BX)(R15*4), X12, X12
 	VINSERTF128 $0x01, X11, Y9, Y9
 	VINSERTF128 $0x01, X12, Y10, Y10
 	VSHUFPS     $0x88, Y9, Y6, Y11
@@ -2332,9 +2391,13 @@ loop67:
 	VMOVUPS     8320(R10)(R12*4), Y0
 	VFMADD231PS Y1, Y2, Y0
 	VMOVUPS     Y0, 8320(R10)(R12*4)
-	ADDQ        $0x08, R12
+	ADDQ        R14, R12
 	CMPQ        R12, R13
-	JLT         loop67
+	JLT         column67
+	SUBQ        R13, R12
+	ADDQ        $0x08, R12
+	CMPQ        R12, R14
+	JLT         column67
 	VZEROUPPER
 	RET
 
@@ -5320,9 +5383,9 @@ loop183:
 	VZEROUPPER
 	RET
 
-// func BlendInterleaved64(offset []int32, dst [][1040]float64, src []float64, weight [][1040]float64, right int, down int, ahead int) (nan bool)
-// Requires: AVX, FMA3, MMX+
-TEXT ·BlendInterleaved64(SB), NOSPLIT, $0-121
+// func BlendInterleaved64(offset []int32, dst [][1040]float64, src []float64, weight [][1040]float64, right int, down int, ahead int, line int) (nan bool)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·BlendInterleaved64(SB), NOSPLIT, $0-129
 	MOVQ    src_base+48(FP), AX
 	MOVQ    down+104(FP), CX
 	LEAQ    (AX)(CX*8), CX
@@ -5337,26 +5400,29 @@ TEXT ·BlendInterleaved64(SB), NOSPLIT, $0-121
 	VMOVUPS constant0<>+0(SB), Y0
 	XORL    R10, R10
 	MOVQ    offset_len+8(FP), R11
+	MOVQ    $0x00000004, R12
+	CMPQ    R12, line+120(FP)
+	CMOVQLT line+120(FP), R12
 
-loop184:
-	MOVL        (DI)(R10*4), R12
-	PREFETCHT1  (R9)(R12*8)
+column184:
+	MOVL        (DI)(R10*4), R13
+	PREFETCHT1  (R9)(R13*8)
 	VMOVUPS     (R8)(R10*8), Y1
 	VMOVUPS     8320(R8)(R10*8), Y2
-	MOVL        (DI)(R10*4), R12
-	VMOVUPD     (AX)(R12*8), X3
-	VMOVUPD     (BX)(R12*8), X4
-	MOVL        8(DI)(R10*4), R12
-	VMOVUPD     (AX)(R12*8), X5
-	VMOVUPD     (BX)(R12*8), X6
+	MOVL        (DI)(R10*4), R13
+	VMOVUPD     (AX)(R13*8), X3
+	VMOVUPD     (BX)(R13*8), X4
+	MOVL        8(DI)(R10*4), R13
+	VMOVUPD     (AX)(R13*8), X5
+	VMOVUPD     (BX)(R13*8), X6
 	VINSERTF128 $0x01, X5, Y3, Y3
 	VINSERTF128 $0x01, X6, Y4, Y4
-	MOVL        4(DI)(R10*4), R12
-	VMOVUPD     (AX)(R12*8), X5
-	VMOVUPD     (BX)(R12*8), X6
-	MOVL        12(DI)(R10*4), R12
-	VMOVUPD     (AX)(R12*8), X7
-	VMOVUPD     (BX)(R12*8), X8
+	MOVL        4(DI)(R10*4), R13
+	VMOVUPD     (AX)(R13*8), X5
+	VMOVUPD     (BX)(R13*8), X6
+	MOVL        12(DI)(R10*4), R13
+	VMOVUPD     (AX)(R13*8), X7
+	VMOVUPD     (BX)(R13*8), X8
 	VINSERTF128 $0x01, X7, Y5, Y5
 	VINSERTF128 $0x01, X8, Y6, Y6
 	VUNPCKLPD   Y5, Y3, Y7
@@ -5367,20 +5433,20 @@ loop184:
 	VFMADD231PD Y2, Y5, Y6
 	VMULPD      Y1, Y3, Y3
 	VFMADD231PD Y2, Y4, Y3
-	MOVL        (DI)(R10*4), R12
-	VMOVUPD     (CX)(R12*8), X4
-	VMOVUPD     (DX)(R12*8), X5
-	MOVL        8(DI)(R10*4), R12
-	VMOVUPD     (CX)(R12*8), X7
-	VMOVUPD     (DX)(R12*8), X8
+	MOVL        (DI)(R10*4), R13
+	VMOVUPD     (CX)(R13*8), X4
+	VMOVUPD     (DX)(R13*8), X5
+	MOVL        8(DI)(R10*4), R13
+	VMOVUPD     (CX)(R13*8), X7
+	VMOVUPD     (DX)(R13*8), X8
 	VINSERTF128 $0x01, X7, Y4, Y4
 	VINSERTF128 $0x01, X8, Y5, Y5
-	MOVL        4(DI)(R10*4), R12
-	VMOVUPD     (CX)(R12*8), X7
-	VMOVUPD     (DX)(R12*8), X8
-	MOVL        12(DI)(R10*4), R12
-	VMOVUPD     (CX)(R12*8), X9
-	VMOVUPD     (DX)(R12*8), X10
+	MOVL        4(DI)(R10*4), R13
+	VMOVUPD     (CX)(R13*8), X7
+	VMOVUPD     (DX)(R13*8), X8
+	MOVL        12(DI)(R10*4), R13
+	VMOVUPD     (CX)(R13*8), X9
+	VMOVUPD     (DX)(R13*8), X10
 	VINSERTF128 $0x01, X9, Y7, Y7
 	VINSERTF128 $0x01, X10, Y8, Y8
 	VUNPCKLPD   Y7, Y4, Y9
@@ -5401,17 +5467,21 @@ loop184:
 	VMOVUPS     Y3, 8320(SI)(R10*8)
 	VCMPPD      $0x03, Y3, Y3, Y1
 	VORPS       Y1, Y0, Y0
-	ADDQ        $0x04, R10
+	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         loop184
+	JLT         column184
+	SUBQ        R11, R10
+	ADDQ        $0x04, R10
+	CMPQ        R10, R12
+	JLT         column184
 	VPTEST      Y0, Y0
-	SETNE       nan+120(FP)
+	SETNE       nan+128(FP)
 	VZEROUPPER
 	RET
 
-// func BlendBytes64(offset []int32, dst [][1040]float64, src []uint8, weight [][1040]float64, right int, down int, ahead int)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·BlendBytes64(SB), NOSPLIT, $0-120
+// func BlendBytes64(offset []int32, dst [][1040]float64, src []uint8, weight [][1040]float64, right int, down int, ahead int, line int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·BlendBytes64(SB), NOSPLIT, $0-128
 	MOVQ         src_base+48(FP), AX
 	MOVQ         down+104(FP), CX
 	LEAQ         (AX)(CX*1), CX
@@ -5438,25 +5508,28 @@ TEXT ·BlendBytes64(SB), NOSPLIT, $0-120
 	JNE          other186
 	XORL         R8, R8
 	MOVQ         offset_len+8(FP), R9
+	MOVQ         $0x00000004, R10
+	CMPQ         R10, line+120(FP)
+	CMOVQLT      line+120(FP), R10
 
-loop187:
-	MOVL         (DX)(R8*4), R10
-	PREFETCHT1   (DI)(R10*1)
-	MOVL         (DX)(R8*4), R10
-	MOVL         4(DX)(R8*4), R11
-	VBROADCASTSD (AX)(R10*1), Y2
-	VBROADCASTSD (AX)(R11*1), Y3
+column187:
+	MOVL         (DX)(R8*4), R11
+	PREFETCHT1   (DI)(R11*1)
+	MOVL         (DX)(R8*4), R11
+	MOVL         4(DX)(R8*4), R12
+	VBROADCASTSD (AX)(R11*1), Y2
+	VBROADCASTSD (AX)(R12*1), Y3
 	VPBLENDD     $0x0c, Y3, Y2, Y2
-	VBROADCASTSD (CX)(R10*1), Y3
-	VBROADCASTSD (CX)(R11*1), Y4
+	VBROADCASTSD (CX)(R11*1), Y3
+	VBROADCASTSD (CX)(R12*1), Y4
 	VPBLENDD     $0x0c, Y4, Y3, Y3
-	MOVL         8(DX)(R8*4), R10
-	MOVL         12(DX)(R8*4), R11
-	VBROADCASTSD (AX)(R10*1), Y4
-	VBROADCASTSD (AX)(R11*1), Y5
+	MOVL         8(DX)(R8*4), R11
+	MOVL         12(DX)(R8*4), R12
+	VBROADCASTSD (AX)(R11*1), Y4
+	VBROADCASTSD (AX)(R12*1), Y5
 	VPBLENDD     $0x0c, Y5, Y4, Y4
-	VBROADCASTSD (CX)(R10*1), Y5
-	VBROADCASTSD (CX)(R11*1), Y6
+	VBROADCASTSD (CX)(R11*1), Y5
+	VBROADCASTSD (CX)(R12*1), Y6
 	VPBLENDD     $0x0c, Y6, Y5, Y5
 	VPSHUFB      Y0, Y2, Y2
 	VPSHUFB      Y0, Y4, Y4
@@ -5484,35 +5557,42 @@ loop187:
 	VMULPD       16640(SI)(R8*8), Y6, Y3
 	VFMADD231PD  24960(SI)(R8*8), Y2, Y3
 	VMOVUPS      Y3, (BX)(R8*8)
-	ADDQ         $0x04, R8
+	ADDQ         R10, R8
 	CMPQ         R8, R9
-	JLT          loop187
+	JLT          column187
+	SUBQ         R9, R8
+	ADDQ         $0x04, R8
+	CMPQ         R8, R10
+	JLT          column187
 	JMP          done185
 
 other186:
-	CMPQ R8, $0x02
-	JNE  other188
-	XORL R8, R8
-	MOVQ offset_len+8(FP), R9
+	CMPQ    R8, $0x02
+	JNE     other188
+	XORL    R8, R8
+	MOVQ    offset_len+8(FP), R9
+	MOVQ    $0x00000004, R10
+	CMPQ    R10, line+120(FP)
+	CMOVQLT line+120(FP), R10
 
-loop189:
-	MOVL         (DX)(R8*4), R10
-	PREFETCHT1   (DI)(R10*1)
-	MOVL         (DX)(R8*4), R10
-	MOVL         4(DX)(R8*4), R11
-	VBROADCASTSD (AX)(R10*1), Y2
-	VBROADCASTSD (AX)(R11*1), Y3
+column189:
+	MOVL         (DX)(R8*4), R11
+	PREFETCHT1   (DI)(R11*1)
+	MOVL         (DX)(R8*4), R11
+	MOVL         4(DX)(R8*4), R12
+	VBROADCASTSD (AX)(R11*1), Y2
+	VBROADCASTSD (AX)(R12*1), Y3
 	VPBLENDD     $0x0c, Y3, Y2, Y2
-	VBROADCASTSD (CX)(R10*1), Y3
-	VBROADCASTSD (CX)(R11*1), Y4
+	VBROADCASTSD (CX)(R11*1), Y3
+	VBROADCASTSD (CX)(R12*1), Y4
 	VPBLENDD     $0x0c, Y4, Y3, Y3
-	MOVL         8(DX)(R8*4), R10
-	MOVL         12(DX)(R8*4), R11
-	VBROADCASTSD (AX)(R10*1), Y4
-	VBROADCASTSD (AX)(R11*1), Y5
+	MOVL         8(DX)(R8*4), R11
+	MOVL         12(DX)(R8*4), R12
+	VBROADCASTSD (AX)(R11*1), Y4
+	VBROADCASTSD (AX)(R12*1), Y5
 	VPBLENDD     $0x0c, Y5, Y4, Y4
-	VBROADCASTSD (CX)(R10*1), Y5
-	VBROADCASTSD (CX)(R11*1), Y6
+	VBROADCASTSD (CX)(R11*1), Y5
+	VBROADCASTSD (CX)(R12*1), Y6
 	VPBLENDD     $0x0c, Y6, Y5, Y5
 	VPSHUFB      Y0, Y2, Y2
 	VPSHUFB      Y0, Y4, Y4
@@ -5556,35 +5636,42 @@ loop189:
 	VMULPD       16640(SI)(R8*8), Y6, Y3
 	VFMADD231PD  24960(SI)(R8*8), Y2, Y3
 	VMOVUPS      Y3, 8320(BX)(R8*8)
-	ADDQ         $0x04, R8
+	ADDQ         R10, R8
 	CMPQ         R8, R9
-	JLT          loop189
+	JLT          column189
+	SUBQ         R9, R8
+	ADDQ         $0x04, R8
+	CMPQ         R8, R10
+	JLT          column189
 	JMP          done185
 
 other188:
-	CMPQ R8, $0x03
-	JNE  other190
-	XORL R8, R8
-	MOVQ offset_len+8(FP), R9
+	CMPQ    R8, $0x03
+	JNE     other190
+	XORL    R8, R8
+	MOVQ    offset_len+8(FP), R9
+	MOVQ    $0x00000004, R10
+	CMPQ    R10, line+120(FP)
+	CMOVQLT line+120(FP), R10
 
-loop191:
-	MOVL         (DX)(R8*4), R10
-	PREFETCHT1   (DI)(R10*1)
-	MOVL         (DX)(R8*4), R10
-	MOVL         4(DX)(R8*4), R11
-	VBROADCASTSD (AX)(R10*1), Y2
-	VBROADCASTSD (AX)(R11*1), Y3
+column191:
+	MOVL         (DX)(R8*4), R11
+	PREFETCHT1   (DI)(R11*1)
+	MOVL         (DX)(R8*4), R11
+	MOVL         4(DX)(R8*4), R12
+	VBROADCASTSD (AX)(R11*1), Y2
+	VBROADCASTSD (AX)(R12*1), Y3
 	VPBLENDD     $0x0c, Y3, Y2, Y2
-	VBROADCASTSD (CX)(R10*1), Y3
-	VBROADCASTSD (CX)(R11*1), Y4
+	VBROADCASTSD (CX)(R11*1), Y3
+	VBROADCASTSD (CX)(R12*1), Y4
 	VPBLENDD     $0x0c, Y4, Y3, Y3
-	MOVL         8(DX)(R8*4), R10
-	MOVL         12(DX)(R8*4), R11
-	VBROADCASTSD (AX)(R10*1), Y4
-	VBROADCASTSD (AX)(R11*1), Y5
+	MOVL         8(DX)(R8*4), R11
+	MOVL         12(DX)(R8*4), R12
+	VBROADCASTSD (AX)(R11*1), Y4
+	VBROADCASTSD (AX)(R12*1), Y5
 	VPBLENDD     $0x0c, Y5, Y4, Y4
-	VBROADCASTSD (CX)(R10*1), Y5
-	VBROADCASTSD (CX)(R11*1), Y6
+	VBROADCASTSD (CX)(R11*1), Y5
+	VBROADCASTSD (CX)(R12*1), Y6
 	VPBLENDD     $0x0c, Y6, Y5, Y5
 	VPSHUFB      Y0, Y2, Y2
 	VPSHUFB      Y0, Y4, Y4
@@ -5644,35 +5731,42 @@ loop191:
 	VMULPD       16640(SI)(R8*8), Y6, Y3
 	VFMADD231PD  24960(SI)(R8*8), Y2, Y3
 	VMOVUPS      Y3, 16640(BX)(R8*8)
-	ADDQ         $0x04, R8
+	ADDQ         R10, R8
 	CMPQ         R8, R9
-	JLT          loop191
+	JLT          column191
+	SUBQ         R9, R8
+	ADDQ         $0x04, R8
+	CMPQ         R8, R10
+	JLT          column191
 	JMP          done185
 
 other190:
-	CMPQ R8, $0x04
-	JNE  other192
-	XORL R8, R8
-	MOVQ offset_len+8(FP), R9
+	CMPQ    R8, $0x04
+	JNE     other192
+	XORL    R8, R8
+	MOVQ    offset_len+8(FP), R9
+	MOVQ    $0x00000004, R10
+	CMPQ    R10, line+120(FP)
+	CMOVQLT line+120(FP), R10
 
-loop193:
-	MOVL         (DX)(R8*4), R10
-	PREFETCHT1   (DI)(R10*1)
-	MOVL         (DX)(R8*4), R10
-	MOVL         4(DX)(R8*4), R11
-	VBROADCASTSD (AX)(R10*1), Y2
-	VBROADCASTSD (AX)(R11*1), Y3
+column193:
+	MOVL         (DX)(R8*4), R11
+	PREFETCHT1   (DI)(R11*1)
+	MOVL         (DX)(R8*4), R11
+	MOVL         4(DX)(R8*4), R12
+	VBROADCASTSD (AX)(R11*1), Y2
+	VBROADCASTSD (AX)(R12*1), Y3
 	VPBLENDD     $0x0c, Y3, Y2, Y2
-	VBROADCASTSD (CX)(R10*1), Y3
-	VBROADCASTSD (CX)(R11*1), Y4
+	VBROADCASTSD (CX)(R11*1), Y3
+	VBROADCASTSD (CX)(R12*1), Y4
 	VPBLENDD     $0x0c, Y4, Y3, Y3
-	MOVL         8(DX)(R8*4), R10
-	MOVL         12(DX)(R8*4), R11
-	VBROADCASTSD (AX)(R10*1), Y4
-	VBROADCASTSD (AX)(R11*1), Y5
+	MOVL         8(DX)(R8*4), R11
+	MOVL         12(DX)(R8*4), R12
+	VBROADCASTSD (AX)(R11*1), Y4
+	VBROADCASTSD (AX)(R12*1), Y5
 	VPBLENDD     $0x0c, Y5, Y4, Y4
-	VBROADCASTSD (CX)(R10*1), Y5
-	VBROADCASTSD (CX)(R11*1), Y6
+	VBROADCASTSD (CX)(R11*1), Y5
+	VBROADCASTSD (CX)(R12*1), Y6
 	VPBLENDD     $0x0c, Y6, Y5, Y5
 	VPSHUFB      Y0, Y2, Y2
 	VPSHUFB      Y0, Y4, Y4
@@ -5748,9 +5842,13 @@ loop193:
 	VMULPD       16640(SI)(R8*8), Y6, Y3
 	VFMADD231PD  24960(SI)(R8*8), Y2, Y3
 	VMOVUPS      Y3, 24960(BX)(R8*8)
-	ADDQ         $0x04, R8
+	ADDQ         R10, R8
 	CMPQ         R8, R9
-	JLT          loop193
+	JLT          column193
+	SUBQ         R9, R8
+	ADDQ         $0x04, R8
+	CMPQ         R8, R10
+	JLT          column193
 	JMP          done185
 
 other192:
@@ -5795,9 +5893,9 @@ loop194:
 	VZEROUPPER
 	RET
 
-// func BlendSquares64(dst []float64, src []float64, offset []int32, weight [][1040]float64, down int, back int, ahead int) (nan bool)
-// Requires: AVX, FMA3, MMX+
-TEXT ·BlendSquares64(SB), NOSPLIT, $0-121
+// func BlendSquares64(dst []float64, src []float64, offset []int32, weight [][1040]float64, down int, back int, ahead int, line int) (nan bool)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·BlendSquares64(SB), NOSPLIT, $0-129
 	MOVQ    src_base+24(FP), AX
 	MOVQ    down+96(FP), CX
 	LEAQ    (AX)(CX*8), CX
@@ -5809,26 +5907,29 @@ TEXT ·BlendSquares64(SB), NOSPLIT, $0-121
 	VMOVUPS constant0<>+0(SB), Y0
 	XORL    R8, R8
 	MOVQ    dst_len+8(FP), R9
+	MOVQ    $0x00000004, R10
+	CMPQ    R10, line+120(FP)
+	CMOVQLT line+120(FP), R10
 
-loop195:
-	MOVL        (BX)(R8*4), R10
-	PREFETCHT1  (DI)(R10*8)
+column195:
+	MOVL        (BX)(R8*4), R11
+	PREFETCHT1  (DI)(R11*8)
 	VMOVUPS     (SI)(R8*8), Y1
 	VMOVUPS     8320(SI)(R8*8), Y2
-	MOVL        (BX)(R8*4), R10
-	VMOVUPD     (AX)(R10*8), X3
-	VMOVUPD     (CX)(R10*8), X4
-	MOVL        8(BX)(R8*4), R10
-	VMOVUPD     (AX)(R10*8), X5
-	VMOVUPD     (CX)(R10*8), X6
+	MOVL        (BX)(R8*4), R11
+	VMOVUPD     (AX)(R11*8), X3
+	VMOVUPD     (CX)(R11*8), X4
+	MOVL        8(BX)(R8*4), R11
+	VMOVUPD     (AX)(R11*8), X5
+	VMOVUPD     (CX)(R11*8), X6
 	VINSERTF128 $0x01, X5, Y3, Y3
 	VINSERTF128 $0x01, X6, Y4, Y4
-	MOVL        4(BX)(R8*4), R10
-	VMOVUPD     (AX)(R10*8), X5
-	VMOVUPD     (CX)(R10*8), X6
-	MOVL        12(BX)(R8*4), R10
-	VMOVUPD     (AX)(R10*8), X7
-	VMOVUPD     (CX)(R10*8), X8
+	MOVL        4(BX)(R8*4), R11
+	VMOVUPD     (AX)(R11*8), X5
+	VMOVUPD     (CX)(R11*8), X6
+	MOVL        12(BX)(R8*4), R11
+	VMOVUPD     (AX)(R11*8), X7
+	VMOVUPD     (CX)(R11*8), X8
 	VINSERTF128 $0x01, X7, Y5, Y5
 	VINSERTF128 $0x01, X8, Y6, Y6
 	VUNPCKLPD   Y5, Y3, Y7
@@ -5844,51 +5945,58 @@ loop195:
 	VMOVUPS     Y2, (DX)(R8*8)
 	VCMPPD      $0x03, Y2, Y2, Y1
 	VORPS       Y1, Y0, Y0
-	ADDQ        $0x04, R8
+	ADDQ        R10, R8
 	CMPQ        R8, R9
-	JLT         loop195
+	JLT         column195
+	SUBQ        R9, R8
+	ADDQ        $0x04, R8
+	CMPQ        R8, R10
+	JLT         column195
 	VPTEST      Y0, Y0
-	SETNE       nan+120(FP)
+	SETNE       nan+128(FP)
 	VZEROUPPER
 	RET
 
-// func SlopeSquares64(g []float64, src []float64, offset []int32, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, down int, back int, ahead int)
-// Requires: AVX, FMA3, MMX+
-TEXT ·SlopeSquares64(SB), NOSPLIT, $0-168
-	MOVQ g_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ down+144(FP), DX
-	LEAQ (CX)(DX*8), DX
-	MOVQ offset_base+48(FP), BX
-	MOVQ weight_base+72(FP), SI
-	MOVQ slope_base+96(FP), DI
-	MOVQ d_base+120(FP), R8
-	MOVQ ahead+160(FP), R9
-	LEAQ (DX)(R9*8), R9
-	XORL R10, R10
-	MOVQ g_len+8(FP), R11
+// func SlopeSquares64(g []float64, src []float64, offset []int32, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, down int, back int, ahead int, line int)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·SlopeSquares64(SB), NOSPLIT, $0-176
+	MOVQ    g_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    down+144(FP), DX
+	LEAQ    (CX)(DX*8), DX
+	MOVQ    offset_base+48(FP), BX
+	MOVQ    weight_base+72(FP), SI
+	MOVQ    slope_base+96(FP), DI
+	MOVQ    d_base+120(FP), R8
+	MOVQ    ahead+160(FP), R9
+	LEAQ    (DX)(R9*8), R9
+	XORL    R10, R10
+	MOVQ    g_len+8(FP), R11
+	MOVQ    $0x00000004, R12
+	CMPQ    R12, line+168(FP)
+	CMOVQLT line+168(FP), R12
 
-loop196:
-	MOVL        (BX)(R10*4), R12
-	PREFETCHT1  (R9)(R12*8)
+column196:
+	MOVL        (BX)(R10*4), R13
+	PREFETCHT1  (R9)(R13*8)
 	VMOVUPS     (SI)(R10*8), Y0
 	VMOVUPS     8320(SI)(R10*8), Y1
 	VMOVUPS     (DI)(R10*8), Y2
 	VMOVUPS     8320(DI)(R10*8), Y3
-	MOVL        (BX)(R10*4), R12
-	VMOVUPD     (CX)(R12*8), X4
-	VMOVUPD     (DX)(R12*8), X5
-	MOVL        8(BX)(R10*4), R12
-	VMOVUPD     (CX)(R12*8), X6
-	VMOVUPD     (DX)(R12*8), X7
+	MOVL        (BX)(R10*4), R13
+	VMOVUPD     (CX)(R13*8), X4
+	VMOVUPD     (DX)(R13*8), X5
+	MOVL        8(BX)(R10*4), R13
+	VMOVUPD     (CX)(R13*8), X6
+	VMOVUPD     (DX)(R13*8), X7
 	VINSERTF128 $0x01, X6, Y4, Y4
 	VINSERTF128 $0x01, X7, Y5, Y5
-	MOVL        4(BX)(R10*4), R12
-	VMOVUPD     (CX)(R12*8), X6
-	VMOVUPD     (DX)(R12*8), X7
-	MOVL        12(BX)(R10*4), R12
-	VMOVUPD     (CX)(R12*8), X8
-	VMOVUPD     (DX)(R12*8), X9
+	MOVL        4(BX)(R10*4), R13
+	VMOVUPD     (CX)(R13*8), X6
+	VMOVUPD     (DX)(R13*8), X7
+	MOVL        12(BX)(R10*4), R13
+	VMOVUPD     (CX)(R13*8), X8
+	VMOVUPD     (DX)(R13*8), X9
 	VINSERTF128 $0x01, X8, Y6, Y6
 	VINSERTF128 $0x01, X9, Y7, Y7
 	VUNPCKLPD   Y6, Y4, Y8
@@ -5916,9 +6024,13 @@ loop196:
 	VMOVUPS     8320(R8)(R10*8), Y2
 	VFMADD231PD Y1, Y0, Y2
 	VMOVUPS     Y2, 8320(R8)(R10*8)
-	ADDQ        $0x04, R10
+	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         loop196
+	JLT         column196
+	SUBQ        R11, R10
+	ADDQ        $0x04, R10
+	CMPQ        R10, R12
+	JLT         column196
 	VZEROUPPER
 	RET
 
@@ -6113,9 +6225,9 @@ loop205:
 	VZEROUPPER
 	RET
 
-// func BlendCubes64(dst []float64, src []float64, offset []int32, weight [][1040]float64, down int, back int, ahead int) (nan bool)
-// Requires: AVX, FMA3, MMX+
-TEXT ·BlendCubes64(SB), NOSPLIT, $0-121
+// func BlendCubes64(dst []float64, src []float64, offset []int32, weight [][1040]float64, down int, back int, ahead int, line int) (nan bool)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·BlendCubes64(SB), NOSPLIT, $0-129
 	MOVQ    src_base+24(FP), AX
 	MOVQ    down+96(FP), CX
 	LEAQ    (AX)(CX*8), CX
@@ -6130,26 +6242,29 @@ TEXT ·BlendCubes64(SB), NOSPLIT, $0-121
 	VMOVUPS constant0<>+0(SB), Y0
 	XORL    R10, R10
 	MOVQ    dst_len+8(FP), R11
+	MOVQ    $0x00000004, R12
+	CMPQ    R12, line+120(FP)
+	CMOVQLT line+120(FP), R12
 
-loop206:
-	MOVL        (DI)(R10*4), R12
-	PREFETCHT1  (R9)(R12*8)
+column206:
+	MOVL        (DI)(R10*4), R13
+	PREFETCHT1  (R9)(R13*8)
 	VMOVUPS     (R8)(R10*8), Y1
 	VMOVUPS     8320(R8)(R10*8), Y2
-	MOVL        (DI)(R10*4), R12
-	VMOVUPD     (AX)(R12*8), X3
-	VMOVUPD     (CX)(R12*8), X4
-	MOVL        8(DI)(R10*4), R12
-	VMOVUPD     (AX)(R12*8), X5
-	VMOVUPD     (CX)(R12*8), X6
+	MOVL        (DI)(R10*4), R13
+	VMOVUPD     (AX)(R13*8), X3
+	VMOVUPD     (CX)(R13*8), X4
+	MOVL        8(DI)(R10*4), R13
+	VMOVUPD     (AX)(R13*8), X5
+	VMOVUPD     (CX)(R13*8), X6
 	VINSERTF128 $0x01, X5, Y3, Y3
 	VINSERTF128 $0x01, X6, Y4, Y4
-	MOVL        4(DI)(R10*4), R12
-	VMOVUPD     (AX)(R12*8), X5
-	VMOVUPD     (CX)(R12*8), X6
-	MOVL        12(DI)(R10*4), R12
-	VMOVUPD     (AX)(R12*8), X7
-	VMOVUPD     (CX)(R12*8), X8
+	MOVL        4(DI)(R10*4), R13
+	VMOVUPD     (AX)(R13*8), X5
+	VMOVUPD     (CX)(R13*8), X6
+	MOVL        12(DI)(R10*4), R13
+	VMOVUPD     (AX)(R13*8), X7
+	VMOVUPD     (CX)(R13*8), X8
 	VINSERTF128 $0x01, X7, Y5, Y5
 	VINSERTF128 $0x01, X8, Y6, Y6
 	VUNPCKLPD   Y5, Y3, Y7
@@ -6162,20 +6277,20 @@ loop206:
 	VFMADD231PD Y2, Y4, Y3
 	VMULPD      16640(R8)(R10*8), Y5, Y4
 	VFMADD231PD 24960(R8)(R10*8), Y3, Y4
-	MOVL        (DI)(R10*4), R12
-	VMOVUPD     (BX)(R12*8), X3
-	VMOVUPD     (DX)(R12*8), X5
-	MOVL        8(DI)(R10*4), R12
-	VMOVUPD     (BX)(R12*8), X6
-	VMOVUPD     (DX)(R12*8), X7
+	MOVL        (DI)(R10*4), R13
+	VMOVUPD     (BX)(R13*8), X3
+	VMOVUPD     (DX)(R13*8), X5
+	MOVL        8(DI)(R10*4), R13
+	VMOVUPD     (BX)(R13*8), X6
+	VMOVUPD     (DX)(R13*8), X7
 	VINSERTF128 $0x01, X6, Y3, Y3
 	VINSERTF128 $0x01, X7, Y5, Y5
-	MOVL        4(DI)(R10*4), R12
-	VMOVUPD     (BX)(R12*8), X6
-	VMOVUPD     (DX)(R12*8), X7
-	MOVL        12(DI)(R10*4), R12
-	VMOVUPD     (BX)(R12*8), X8
-	VMOVUPD     (DX)(R12*8), X9
+	MOVL        4(DI)(R10*4), R13
+	VMOVUPD     (BX)(R13*8), X6
+	VMOVUPD     (DX)(R13*8), X7
+	MOVL        12(DI)(R10*4), R13
+	VMOVUPD     (BX)(R13*8), X8
+	VMOVUPD     (DX)(R13*8), X9
 	VINSERTF128 $0x01, X8, Y6, Y6
 	VINSERTF128 $0x01, X9, Y7, Y7
 	VUNPCKLPD   Y6, Y3, Y8
@@ -6193,54 +6308,61 @@ loop206:
 	VMOVUPS     Y1, (SI)(R10*8)
 	VCMPPD      $0x03, Y1, Y1, Y1
 	VORPS       Y1, Y0, Y0
-	ADDQ        $0x04, R10
+	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         loop206
+	JLT         column206
+	SUBQ        R11, R10
+	ADDQ        $0x04, R10
+	CMPQ        R10, R12
+	JLT         column206
 	VPTEST      Y0, Y0
-	SETNE       nan+120(FP)
+	SETNE       nan+128(FP)
 	VZEROUPPER
 	RET
 
-// func SlopeCubes64(g []float64, src []float64, offset []int32, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, down int, back int, ahead int)
-// Requires: AVX, FMA3, MMX+
-TEXT ·SlopeCubes64(SB), NOSPLIT, $0-168
-	MOVQ g_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ down+144(FP), DX
-	LEAQ (CX)(DX*8), DX
-	MOVQ back+152(FP), BX
-	LEAQ (CX)(BX*8), SI
-	LEAQ (DX)(BX*8), BX
-	MOVQ offset_base+48(FP), DI
-	MOVQ weight_base+72(FP), R8
-	MOVQ slope_base+96(FP), R9
-	MOVQ d_base+120(FP), R10
-	MOVQ ahead+160(FP), R11
-	LEAQ (BX)(R11*8), R11
-	XORL R12, R12
-	MOVQ g_len+8(FP), R13
+// func SlopeCubes64(g []float64, src []float64, offset []int32, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, down int, back int, ahead int, line int)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·SlopeCubes64(SB), NOSPLIT, $0-176
+	MOVQ    g_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    down+144(FP), DX
+	LEAQ    (CX)(DX*8), DX
+	MOVQ    back+152(FP), BX
+	LEAQ    (CX)(BX*8), SI
+	LEAQ    (DX)(BX*8), BX
+	MOVQ    offset_base+48(FP), DI
+	MOVQ    weight_base+72(FP), R8
+	MOVQ    slope_base+96(FP), R9
+	MOVQ    d_base+120(FP), R10
+	MOVQ    ahead+160(FP), R11
+	LEAQ    (BX)(R11*8), R11
+	XORL    R12, R12
+	MOVQ    g_len+8(FP), R13
+	MOVQ    $0x00000004, R14
+	CMPQ    R14, line+168(FP)
+	CMOVQLT line+168(FP), R14
 
-loop207:
-	MOVL        (DI)(R12*4), R14
-	PREFETCHT1  (R11)(R14*8)
+column207:
+	MOVL        (DI)(R12*4), R15
+	PREFETCHT1  (R11)(R15*8)
 	VMOVUPS     (R8)(R12*8), Y0
 	VMOVUPS     8320(R8)(R12*8), Y1
 	VMOVUPS     (R9)(R12*8), Y2
 	VMOVUPS     8320(R9)(R12*8), Y3
-	MOVL        (DI)(R12*4), R14
-	VMOVUPD     (CX)(R14*8), X4
-	VMOVUPD     (DX)(R14*8), X5
-	MOVL        8(DI)(R12*4), R14
-	VMOVUPD     (CX)(R14*8), X6
-	VMOVUPD     (DX)(R14*8), X7
+	MOVL        (DI)(R12*4), R15
+	VMOVUPD     (CX)(R15*8), X4
+	VMOVUPD     (DX)(R15*8), X5
+	MOVL        8(DI)(R12*4), R15
+	VMOVUPD     (CX)(R15*8), X6
+	VMOVUPD     (DX)(R15*8), X7
 	VINSERTF128 $0x01, X6, Y4, Y4
 	VINSERTF128 $0x01, X7, Y5, Y5
-	MOVL        4(DI)(R12*4), R14
-	VMOVUPD     (CX)(R14*8), X6
-	VMOVUPD     (DX)(R14*8), X7
-	MOVL        12(DI)(R12*4), R14
-	VMOVUPD     (CX)(R14*8), X8
-	VMOVUPD     (DX)(R14*8), X9
+	MOVL        4(DI)(R12*4), R15
+	VMOVUPD     (CX)(R15*8), X6
+	VMOVUPD     (DX)(R15*8), X7
+	MOVL        12(DI)(R12*4), R15
+	VMOVUPD     (CX)(R15*8), X8
+	VMOVUPD     (DX)(R15*8), X9
 	VINSERTF128 $0x01, X8, Y6, Y6
 	VINSERTF128 $0x01, X9, Y7, Y7
 	VUNPCKLPD   Y6, Y4, Y8
@@ -6261,20 +6383,20 @@ loop207:
 	VFMADD231PD 24960(R8)(R12*8), Y4, Y8
 	VMULPD      16640(R9)(R12*8), Y6, Y4
 	VFMADD231PD 24960(R9)(R12*8), Y7, Y4
-	MOVL        (DI)(R12*4), R14
-	VMOVUPD     (SI)(R14*8), X6
-	VMOVUPD     (BX)(R14*8), X7
-	MOVL        8(DI)(R12*4), R14
-	VMOVUPD     (SI)(R14*8), X9
-	VMOVUPD     (BX)(R14*8), X10
+	MOVL        (DI)(R12*4), R15
+	VMOVUPD     (SI)(R15*8), X6
+	VMOVUPD     (BX)(R15*8), X7
+	MOVL        8(DI)(R12*4), R15
+	VMOVUPD     (SI)(R15*8), X9
+	VMOVUPD     (BX)(R15*8), X10
 	VINSERTF128 $0x01, X9, Y6, Y6
 	VINSERTF128 $0x01, X10, Y7, Y7
-	MOVL        4(DI)(R12*4), R14
-	VMOVUPD     (SI)(R14*8), X9
-	VMOVUPD     (BX)(R14*8), X10
-	MOVL        12(DI)(R12*4), R14
-	VMOVUPD     (SI)(R14*8), X11
-	VMOVUPD     (BX)(R14*8), X12
+	MOVL        4(DI)(R12*4), R15
+	VMOVUPD     (SI)(R15*8), X9
+	VMOVUPD     (BX)(R15*8), X10
+	MOVL        12(DI)(R12*4), R15
+	VMOVUPD     (SI)(R15*8), X11
+	VMOVUPD     (BX)(R15*8), X12
 	VINSERTF128 $0x01, X11, Y9, Y9
 	VINSERTF128 $0x01, X12, Y10, Y10
 	VUNPCKLPD   Y9, Y6, Y11
@@ -6313,9 +6435,13 @@ loop207:
 	VMOVUPS     16640(R10)(R12*8), Y0
 	VFMADD231PD Y1, Y2, Y0
 	VMOVUPS     Y0, 16640(R10)(R12*8)
-	ADDQ        $0x04, R12
+	ADDQ        R14, R12
 	CMPQ        R12, R13
-	JLT         loop207
+	JLT         column207
+	SUBQ        R13, R12
+	ADDQ        $0x04, R12
+	CMPQ        R12, R14
+	JLT         column207
 	VZEROUPPER
 	RET
 

@@ -96,7 +96,7 @@ func (v vector) cellSlopes() {
 // blendLoop emits a loop that stores a jet as rows of dst, and reports any NaN.
 func (v vector) blendLoop(rank int, over string, src []array, interpolate func(interpolation) jet) {
 	dst, offset, weight, ahead, nan := v.array("dst"), arrayOf("offset", 4), v.array("weight"), aheadOf(src), zero()
-	v.each(over, func(i reg.Register) {
+	v.eachByColumn(over, func(i reg.Register) {
 		v.prefetch(ahead, offset, i)
 		for c, value := range interpolate(v.newInterpolation(rank, offset, i, weight)) {
 			store(dst.row(c, i), value)
@@ -130,7 +130,7 @@ func (v vector) slopeCells(rank int) {
 	g, src, offset := v.array("g"), lines(v.array("src"), rank), arrayOf("offset", 4)
 	weight, slope, d := v.array("weight"), v.array("slope"), v.array("d")
 	ahead := aheadOf(src)
-	v.each("g", func(i reg.Register) {
+	v.eachByColumn("g", func(i reg.Register) {
 		v.prefetch(ahead, offset, i)
 		slopes := v.newInterpolation(rank, offset, i, weight, slope).cell(src)[1:]
 		gradient := load(g.at(i))
@@ -160,7 +160,7 @@ func (v vector) blendBytes() {
 
 	ahead := aheadOf(src)
 	forChannels("dst", func(channels int) {
-		v.each("offset", func(i reg.Register) {
+		v.eachByColumn("offset", func(i reg.Register) {
 			v.prefetch(ahead, offset, i)
 			pairs := single.pairs
 			if v == double {

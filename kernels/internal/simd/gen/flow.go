@@ -46,6 +46,22 @@ func (v vector) each(slice string, body func(i reg.Register)) {
 	count(i, length(slice), v.lanes(), func() { body(i) })
 }
 
+// eachByColumn is each, but takes the slice as lines and goes down their columns.
+func (v vector) eachByColumn(slice string, body func(i reg.Register)) {
+	i, n, line, top := zeroed(), length(slice), copied(operand.U32(v.lanes())), label("column")
+	build.CMPQ(line, argument("line"))
+	build.CMOVQLT(argument("line"), line)
+	mark(top)
+	body(i)
+	build.ADDQ(line, i)
+	build.CMPQ(i, n)
+	build.JLT(top)
+	build.SUBQ(n, i)
+	build.ADDQ(operand.U8(v.lanes()), i)
+	build.CMPQ(i, line)
+	build.JLT(top)
+}
+
 // cover runs body for vectors that cover width values, of which there are at
 // least step. The last vector may overlap the one before.
 func cover(width operand.Op, step int, body func(i reg.Register)) {
