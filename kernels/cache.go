@@ -31,9 +31,10 @@ func (l *locator[T]) ahead(src *layout, channel int) (distance int) {
 	return distance
 }
 
-// line returns the span's width if it is better read column by column, and
-// otherwise 0. Rows whose pitch is a power of two share a few sets of the cache,
-// so a steep line of the span evicts what the next one needs.
+// line returns the span's width if it is better read column by column, because
+// each of its lines would evict what the next one needs, and otherwise 0. That
+// happens in volumes, and where a steep line crosses rows whose pitch is a power
+// of two, since those share a few sets of the cache.
 func (l *locator[T]) line(src *layout) int {
 	const cacheLine, sets, ways = 64, 64, 5 // of the 8, leaving some to the scratch rows
 	if l.width%loop.Lanes != 0 {
@@ -41,12 +42,10 @@ func (l *locator[T]) line(src *layout) int {
 	}
 	travel := func(axis int) float64 { return math.Abs(float64(l.position[axis][l.width-1] - l.position[axis][0])) }
 	columns := max(1, travel(0)*float64(src.pixel[0]*src.bytesEach)/cacheLine)
-	for axis := 1; axis < l.rank; axis++ {
-		pitch := src.pixel[axis]*src.bytesEach | sets*cacheLine
-		reached := sets * cacheLine / max(pitch&-pitch, cacheLine)
-		if travel(axis) > columns*float64(reached*ways) {
-			return l.width
-		}
+	pitch := src.pixel[1]*src.bytesEach | sets*cacheLine
+	setsReached := sets * cacheLine / max(pitch&-pitch, cacheLine)
+	if l.rank == 3 || travel(1) > columns*float64(setsReached*ways) {
+		return l.width
 	}
 	return 0
 }

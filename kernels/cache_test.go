@@ -9,18 +9,14 @@ import (
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
-// withPitch copies a source of two channels to rows that lie pitch elements apart.
+// withPitch copies an image of two channels to rows that lie pitch elements apart.
 func withPitch[E kernels.Element](src kernels.View[E], pitch int, interleaved bool) kernels.View[E] {
-	rank, width := len(src.Shape)-2, src.Shape[len(src.Shape)-1]
-	rows := len(src.Data) / 2 / width
+	rows, width := src.Shape[2], src.Shape[3]
 	channel, right := rows*pitch, 1
 	if interleaved {
 		channel, right = 1, 2
 	}
 	out := kernels.View[E]{Data: make([]E, 2*rows*pitch), Shape: src.Shape, Strides: []int{0, channel, pitch, right}}
-	if rank == 3 {
-		out.Strides = []int{0, channel, src.Shape[3] * pitch, pitch, right}
-	}
 	for i, v := range src.Data {
 		out.Data[i/(rows*width)*channel+i/width%rows*pitch+i%width*right] = v
 	}
@@ -37,31 +33,24 @@ func TestTheOrderOfReadingChangesNoBit(t *testing.T) {
 
 func testOrderOfReading[S kernels.Element, T kernels.Float](t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 3))
-	for _, c := range []struct {
-		src   kernels.View[S]
-		dDst  kernels.View[T]
-		theta kernels.View[T]
-	}{
-		{randomView[S](rng, 1, 2, 30, 40), randomView[T](rng, 1, 2, 37, 32), kernels.ViewOf([]T{0.1, -0.9, 33.3, 0.9, 0.2, -2.1}, 1, 2, 3)},
-		{randomView[S](rng, 1, 2, 14, 4, 9), randomView[T](rng, 1, 2, 3, 5, 16), kernels.ViewOf([]T{0.1, 0.5, 0, 3.3, 0, 0.3, 0.5, 0.1, 0.9, 0, 0.2, -1.2}, 1, 3, 4)},
-	} {
-		results := func(src kernels.View[S], s kernels.Sampling) (dst, dTheta kernels.View[T]) {
-			dst = kernels.ViewOf(make([]T, len(c.dDst.Data)), c.dDst.Shape...)
-			require.NoError(t, kernels.Warp(dst, src, c.theta, s))
-			if floats, ok := any(src).(kernels.View[T]); ok {
-				dTheta = kernels.ViewOf(make([]T, len(c.theta.Data)), c.theta.Shape...)
-				require.NoError(t, kernels.WarpGrad(kernels.View[T]{}, dTheta, c.dDst, floats, c.theta, s))
-			}
-			return dst, dTheta
+	src, dDst := randomView[S](rng, 1, 2, 30, 40), randomView[T](rng, 1, 2, 37, 32)
+	steep := kernels.ViewOf([]T{0.1, -0.9, 33.3, 0.9, 0.2, -2.1}, 1, 2, 3)
+	results := func(src kernels.View[S], s kernels.Sampling) (dst, dTheta kernels.View[T]) {
+		dst = kernels.ViewOf(make([]T, len(dDst.Data)), dDst.Shape...)
+		require.NoError(t, kernels.Warp(dst, src, steep, s))
+		if floats, ok := any(src).(kernels.View[T]); ok {
+			dTheta = kernels.ViewOf(make([]T, 6), steep.Shape...)
+			require.NoError(t, kernels.WarpGrad(kernels.View[T]{}, dTheta, dDst, floats, steep, s))
 		}
-		for _, interleaved := range []bool{false, true} {
-			for _, mode := range []kernels.Mode{kernels.Bilinear, kernels.Bicubic} {
-				s := kernels.Sampling{Mode: mode, Pixels: true}
-				want, wantTheta := results(withPitch(c.src, 4097, interleaved), s)
-				got, gotTheta := results(withPitch(c.src, 4096, interleaved), s)
-				require.Equal(t, want, got)
-				require.Equal(t, wantTheta, gotTheta)
-			}
+		return dst, dTheta
+	}
+	for _, interleaved := range []bool{false, true} {
+		for _, mode := range []kernels.Mode{kernels.Bilinear, kernels.Bicubic} {
+			s := kernels.Sampling{Mode: mode, Pixels: true}
+			want, wantTheta := results(withPitch(src, 4097, interleaved), s)
+			got, gotTheta := results(withPitch(src, 4096, interleaved), s)
+			require.Equal(t, want, got)
+			require.Equal(t, wantTheta, gotTheta)
 		}
 	}
 }
