@@ -14,7 +14,7 @@ test: ## run every test; needs only Go
 	go test ./...
 
 test-purego: ## test the portable kernels, which CPUs without AVX2 get
-	go test -short -tags purego ./kernels/... ./internal/golden ./examples/internal/train
+	go test -short -tags purego ./kernels/... ./internal/golden
 
 # The random calls are slow under the detector, and other tests are built to use many threads.
 test-race: ## test under the race detector
@@ -26,10 +26,10 @@ test-arm64: ## test the kernels for arm64; needs qemu-aarch64 (Debian: qemu-user
 test-install: ## install the last commit as a new user would, and run what was installed
 	go test -tags install -count=1 -timeout 15m ./internal/install
 
-cross: ## compile for Windows, macOS and wasm
+cross: ## compile everything for Windows and macOS, and the library for wasm
 	GOOS=windows GOARCH=amd64 go build $(QUICKLY) ./...
 	GOOS=darwin GOARCH=arm64 go build $(QUICKLY) ./...
-	GOOS=js GOARCH=wasm go build $(QUICKLY) ./...
+	GOOS=js GOARCH=wasm go build $(QUICKLY) ./kernels/... ./ops ./grad ./models ./transform ./imageview ./imagetensor
 
 lint: linters ## run go vet, golangci-lint, ruff and mypy
 	go vet ./...

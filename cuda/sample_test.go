@@ -117,7 +117,7 @@ func TestRandomCallsMatchTheReference(t *testing.T) {
 	for i, c := range randomChecks(cudatest.Open(t)) {
 		t.Run(c.name, func(t *testing.T) {
 			if testing.Short() {
-				c.seeds /= 8
+				c.seeds /= 4
 			}
 			for seed := range c.seeds {
 				c.check(t, uint64(i)<<16+seed)

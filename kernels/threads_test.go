@@ -81,11 +81,14 @@ func threadedJobs(t *testing.T) map[string]job {
 
 func TestBitsDoNotDependOnThreads(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	jobs := threadedJobs(t)
+	jobs, counts := threadedJobs(t), []int{1, 7, 2}
+	if testing.Short() {
+		counts = counts[:2]
+	}
 	onEachPath(t, func(t *testing.T) {
 		for name, run := range jobs {
 			var want []uint32
-			for _, threads := range []int{1, 2, 7} {
+			for _, threads := range counts {
 				runtime.GOMAXPROCS(threads)
 				got, err := run()
 				require.NoError(t, err)

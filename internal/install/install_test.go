@@ -81,7 +81,7 @@ func TestInstall(t *testing.T) {
 	// The new user's module cache is empty. Ours serves as a proxy, to save downloads.
 	proxies := "file://" + filepath.Join(goEnv("GOMODCACHE"), "cache", "download") + "," + goEnv("GOPROXY")
 	user := shell{env: []string{
-		"CGO_ENABLED=0", "ASSUME_NO_MOVING_GC_UNSAFE_RISK_IT_WITH=", "GOWORK=off", "GOFLAGS=-modcacherw",
+		"CGO_ENABLED=0", "ASSUME_NO_MOVING_GC_UNSAFE_RISK_IT_WITH=", "GOWORK=off", "GOFLAGS=-modcacherw " + goEnv("GOFLAGS"),
 		"GOMODCACHE=" + t.TempDir(), "GONOSUMDB=" + module,
 	}}
 	byGit := user.in("", "GOPROXY="+proxies, "GONOPROXY="+module, "GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1",
