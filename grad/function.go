@@ -66,7 +66,7 @@ func newFunction(out *G.Node, inputs G.Nodes, lisp bool, rng *rand.Rand) (*funct
 	if err := op.Read(f.forward.nodes[out], &f.result); err != nil {
 		return nil, err
 	}
-	f.machine = G.NewTapeMachine(f.forward.graph)
+	f.machine = op.Started(G.NewTapeMachine(f.forward.graph))
 	return f, nil
 }
 
@@ -150,13 +150,13 @@ func onTape(cost *G.Node, inputs G.Nodes) ([]G.Value, error) {
 			return nil, err
 		}
 	}
-	machine := G.NewTapeMachine(cost.Graph())
+	machine := op.Started(G.NewTapeMachine(cost.Graph()))
 	defer machine.Close()
 	return values, machine.RunAll()
 }
 
 func onLisp(cost *G.Node, inputs G.Nodes) ([]G.Value, error) {
-	machine := G.NewLispMachine(cost.Graph())
+	machine := op.Started(G.NewLispMachine(cost.Graph()))
 	defer machine.Close()
 	machine.ForceCPU() // under the cuda tag it cannot move values off the device
 	err := machine.RunAll()

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/grad"
 	"github.com/gorgonia-spatial/spatial/internal/graphtest"
+	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/models"
 	"github.com/gorgonia-spatial/spatial/ops"
 )
@@ -228,7 +229,7 @@ func TestBadObjectsStopTheLoss(t *testing.T) {
 	}{"classes[0,0] is 2": {5, 2}, "classes[0,0] is -2": {5, -2}, "boxes[0,0] is [0 0 5 NaN]": {math.NaN(), 0}} {
 		b, d := zeroRaw(t, 1, nil)
 		G.Must(d.Loss(b.Values("boxes", []float64{0, 0, 5, c.corner}, 1, 1, 4), integers(b.Graph, []int{c.class}, 1, 1)))
-		machine := G.NewTapeMachine(b.Graph)
+		machine := op.Started(G.NewTapeMachine(b.Graph))
 		require.ErrorContains(t, machine.RunAll(), text)
 		require.NoError(t, machine.Close())
 	}

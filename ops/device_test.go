@@ -8,6 +8,7 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/gorgonia-spatial/spatial/internal/graphtest"
+	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/ops"
 )
 
@@ -19,7 +20,7 @@ func ExampleFromHost() {
 	if _, err := G.Grad(loss, w); err != nil {
 		panic(err)
 	}
-	machine := G.NewTapeMachine(g, G.BindDualValues(w))
+	machine := op.Started(G.NewTapeMachine(g, G.BindDualValues(w)))
 	defer machine.Close()
 	if err := machine.RunAll(); err != nil {
 		panic(err)

@@ -11,15 +11,16 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/gorgonia-spatial/spatial/internal/graphtest"
+	"github.com/gorgonia-spatial/spatial/internal/op"
 )
 
 // These are the faults of Gorgonia's CUDA machine that docs/cuda.md lists, but for
-// two that end the process. None uses an op of ours. If one fails, Gorgonia has
+// three that end or hang the process. None uses an op of ours. If one fails, Gorgonia has
 // mended the fault, and our way round it can go.
 func TestGorgoniasCUDAMachineHasTheDocumentedFaults(t *testing.T) {
 	run := func(t *testing.T, machine G.VM) error {
 		t.Cleanup(func() { assert.NoError(t, machine.Close()) })
-		return machine.RunAll()
+		return op.Started(machine).RunAll()
 	}
 	for name, shows := range map[string]func(t *testing.T, g *G.ExprGraph, w *G.Node){
 		"BindDualValues loses a gradient": func(t *testing.T, g *G.ExprGraph, w *G.Node) {
@@ -52,7 +53,7 @@ func TestGorgoniasCUDAMachineHasTheDocumentedFaults(t *testing.T) {
 		},
 		"the arena breaks when it merges": func(t *testing.T, g *G.ExprGraph, _ *G.Node) {
 			G.Must(G.Neg(input(g, "room", make([]float64, 999), 999)))
-			machine := G.NewTapeMachine(g)
+			machine := op.Started(G.NewTapeMachine(g))
 			defer machine.Close()
 			get := func(size int64) tensor.Memory {
 				memory, err := machine.Get(0, size)

@@ -10,7 +10,9 @@ import (
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
+	"github.com/gorgonia-spatial/spatial/grad"
 	"github.com/gorgonia-spatial/spatial/internal/graphtest"
+	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/ops"
 )
 
@@ -116,7 +118,7 @@ func TestConstantsAreUploaded(t *testing.T) {
 func TestAResultIsCompleteWhenRunAllReturns(t *testing.T) {
 	b := graphtest.New(G.Float64, 1)
 	grid := G.Must(ops.AffineGrid(b.Values("theta", []float64{1, 0, 0, 0, 1, 0}, 1, 2, 3), []int{1, 2}, ops.Sampling{}))
-	machine := G.NewTapeMachine(b.Graph)
+	machine := op.Started(G.NewTapeMachine(b.Graph))
 	defer machine.Close()
 	require.NoError(t, machine.RunAll())
 	assert.Equal(t, []float64{-0.5, 0, 0.5, 0}, grid.Value().Data())
@@ -127,15 +129,23 @@ func TestAnInputThatGorgoniaReshapedIsRefused(t *testing.T) {
 	y := warped(b, b.Input("x", -1, 1, 1, 1, 3, 3), 2)
 	theta := G.Must(G.Concat(0, G.Must(G.Reshape(y, tensor.Shape{4})), b.Input("rest", 0, 1, 2)))
 	G.Must(ops.Warp(y, G.Must(ops.Reshape(theta, 1, 2, 3)), []int{2, 2}, ops.Sampling{}))
-	machine := G.NewTapeMachine(b.Graph)
+	machine := op.Started(G.NewTapeMachine(b.Graph))
 	defer machine.Close()
 	assert.ErrorContains(t, machine.RunAll(), "use ops.Reshape")
+}
+
+// The check hangs if it closes a machine too early.
+func TestGradientsAreCheckedWhileCuBLASIsSlowToOpen(t *testing.T) {
+	t.Setenv("SPATIAL_EMULATOR_BLAS_MS", "100")
+	b := graphtest.New(G.Float64, 1)
+	x := b.Input("x", -1, 1, 1, 1, 3, 3)
+	grad.Checker{Lisp: true}.Check(t, warped(b, x, 2), x)
 }
 
 func TestALispMachineIsToldToForceTheCPU(t *testing.T) {
 	b := graphtest.New(G.Float64, 1)
 	warped(b, b.Input("x", -1, 1, 1, 1, 3, 3), 2)
-	machine := G.NewLispMachine(b.Graph, G.ExecuteFwdOnly())
+	machine := op.Started(G.NewLispMachine(b.Graph, G.ExecuteFwdOnly()))
 	defer machine.Close()
 	assert.ErrorContains(t, machine.RunAll(), "call its ForceCPU")
 }

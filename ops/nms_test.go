@@ -16,6 +16,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/grad"
 	"github.com/gorgonia-spatial/spatial/internal/boxes"
 	"github.com/gorgonia-spatial/spatial/internal/graphtest"
+	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/kernels/ref"
 	"github.com/gorgonia-spatial/spatial/ops"
@@ -33,7 +34,7 @@ func runDetections[T kernels.Float](t *testing.T, d ops.Detections) detected[T] 
 	for i, n := range []*G.Node{d.Boxes, d.Scores, d.Indices, d.Classes, d.Count} {
 		G.Read(n, &values[i])
 	}
-	machine := G.NewTapeMachine(d.Boxes.Graph())
+	machine := op.Started(G.NewTapeMachine(d.Boxes.Graph()))
 	defer machine.Close()
 	require.NoError(t, machine.RunAll())
 	return detected[T]{
@@ -246,7 +247,7 @@ func TestGatherRefusesAnIndexOutOfRange(t *testing.T) {
 	for _, index := range []int{-2, 3, math.MinInt} {
 		g := G.NewGraph()
 		G.Must(ops.Gather(input(g, "x", make([]uint8, 6), 2, 3), input(g, "picks", []int{0, 0, index, 0}, 2, 2)))
-		machine := G.NewTapeMachine(g)
+		machine := op.Started(G.NewTapeMachine(g))
 		require.ErrorContains(t, machine.RunAll(), fmt.Sprintf("indices[1,0] is %d, want -1 to 2", index))
 		require.NoError(t, machine.Close())
 	}

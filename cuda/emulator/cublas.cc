@@ -3,8 +3,10 @@
 // They run at once, ahead of any work that is still on a stream: Gorgonia makes
 // them on a thread of their own, which need not have the machine's context.
 #include <cublas_v2.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "emulator.h"
 
@@ -45,6 +47,8 @@ int the_handle;
 }  // namespace
 
 cublasStatus_t cublasCreate(cublasHandle_t* handle) {
+  // Real cuBLAS is slow to open, and Gorgonia's machine does not wait for it.
+  if (const char* delay = getenv("SPATIAL_EMULATOR_BLAS_MS")) usleep(1000 * atoi(delay));
   *handle = reinterpret_cast<cublasHandle_t>(&the_handle);
   return CUBLAS_STATUS_SUCCESS;
 }

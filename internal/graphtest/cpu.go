@@ -5,6 +5,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	G "gorgonia.org/gorgonia"
+
+	"github.com/gorgonia-spatial/spatial/internal/op"
 )
 
 // RunOnCPU is [Run] on the CPU even under the cuda tag. It leaves the graph unfit
@@ -15,7 +17,7 @@ func RunOnCPU(t testing.TB, nodes ...*G.Node) [][]float64 {
 	for i, n := range nodes {
 		G.Read(n, &values[i])
 	}
-	machine := G.NewLispMachine(nodes[0].Graph(), G.ExecuteFwdOnly())
+	machine := op.Started(G.NewLispMachine(nodes[0].Graph(), G.ExecuteFwdOnly()))
 	defer machine.Close()
 	machine.ForceCPU()
 	require.NoError(t, machine.RunAll())

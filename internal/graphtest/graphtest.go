@@ -77,7 +77,7 @@ func Run(t testing.TB, nodes ...*G.Node) [][]float64 {
 	for i, n := range nodes {
 		require.NoError(t, op.Read(n, &values[i]))
 	}
-	machine := G.NewTapeMachine(nodes[0].Graph())
+	machine := op.Started(G.NewTapeMachine(nodes[0].Graph()))
 	defer machine.Close()
 	require.NoError(t, machine.RunAll())
 	return flatten(t, nodes, values)
