@@ -17,8 +17,10 @@ test-purego: ## test the portable kernels, which CPUs without AVX2 get
 	go test -short -tags purego ./kernels/... ./internal/golden
 
 # The random calls are slow under the detector, and other tests are built to use many threads.
+# Package ops has Gorgonia built once more, so CI leaves it out.
+RACE_ALSO ?= ./ops
 test-race: ## test under the race detector
-	go test -short -race -skip RandomCalls ./kernels/... ./ops/... ./internal/parallel/...
+	go test -short -race -skip RandomCalls ./kernels/... ./internal/parallel $(RACE_ALSO)
 
 test-arm64: ## test the kernels for arm64; needs qemu-aarch64 (Debian: qemu-user)
 	GOARCH=arm64 go test -short -exec qemu-aarch64 ./kernels/... ./internal/golden ./transform
