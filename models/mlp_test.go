@@ -24,7 +24,7 @@ func ExampleCrossEntropy() {
 	var loss G.Value
 	G.Read(G.Must(models.CrossEntropy(logits, labels)), &loss)
 
-	machine := op.Started(G.NewTapeMachine(g))
+	machine := G.NewTapeMachine(g)
 	defer machine.Close()
 	if err := machine.RunAll(); err != nil {
 		panic(err)

@@ -8,7 +8,6 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/gorgonia-spatial/spatial/internal/graphtest"
-	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/ops"
 )
 
@@ -20,8 +19,8 @@ func ExampleFromHost() {
 	if _, err := G.Grad(loss, w); err != nil {
 		panic(err)
 	}
-	machine := op.Started(G.NewTapeMachine(g, G.BindDualValues(w)))
-	defer machine.Close()
+	// Left to its finalizer, as closing so new a CUDA machine can hang: see docs/cuda.md.
+	machine := G.NewTapeMachine(g, G.BindDualValues(w))
 	if err := machine.RunAll(); err != nil {
 		panic(err)
 	}
