@@ -14,7 +14,7 @@ test: ## run every test; needs only Go
 	go test ./...
 
 test-purego: ## test the portable kernels, which CPUs without AVX2 get
-	go test -short -tags purego ./kernels/... ./internal/golden
+	go test -short -tags purego ./kernels/... ./internal/testkit/golden
 
 # The random calls are slow under the detector, and other tests are built to use many threads.
 # Package ops has Gorgonia built once more, so CI leaves it out.
@@ -23,10 +23,10 @@ test-race: ## test under the race detector
 	go test -short -race -skip RandomCalls ./kernels/... ./internal/parallel $(RACE_ALSO)
 
 test-arm64: ## test the kernels for arm64; needs qemu-aarch64 (Debian: qemu-user)
-	GOARCH=arm64 go test -short -exec qemu-aarch64 ./kernels/... ./internal/golden ./transform
+	GOARCH=arm64 go test -short -exec qemu-aarch64 ./kernels/... ./internal/testkit/golden ./transform
 
 test-install: ## install the last commit as a new user would, and run what was installed
-	go test -tags install -count=1 -timeout 15m ./internal/install
+	go test -tags install -count=1 -timeout 15m ./internal/testkit/install
 
 cross: ## compile everything for Windows and macOS, and the library for wasm
 	GOOS=windows GOARCH=amd64 go build $(QUICKLY) ./...
@@ -49,12 +49,12 @@ check-generated: ## fail if that changes anything
 	test "$$(state)" = "$$before" || { git status --short; echo "The generated code is not current." >&2; exit 1; }
 
 bench-peers: peers ## time us beside PyTorch, OpenCV, torchvision and ONNX Runtime; ARGS=-h lists the options
-	go run ./internal/bench -python $(PYTHON) $(ARGS)
-	go run -tags purego ./internal/bench -python $(PYTHON) $(ARGS)
+	go run ./internal/tools/bench -python $(PYTHON) $(ARGS)
+	go run -tags purego ./internal/tools/bench -python $(PYTHON) $(ARGS)
 
 golden: peers ## record the peers' answers again, for the tests
-	$(PYTHON) internal/golden/record.py internal/golden/testdata
-	$(PYTHON) internal/golden/record_nms.py internal/golden/testdata
+	$(PYTHON) internal/testkit/golden/record.py internal/testkit/golden/testdata
+	$(PYTHON) internal/testkit/golden/record_nms.py internal/testkit/golden/testdata
 
 peers:
 	$(call install,peers,python=3.12 pytorch-cpu 'torchvision=*=cpu*' 'onnxruntime=*=*cpu*' 'py-opencv=4.*=headless*' onnx)

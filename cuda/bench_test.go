@@ -14,8 +14,8 @@ import (
 	"gorgonia.org/cu"
 
 	"github.com/gorgonia-spatial/spatial/cuda"
-	"github.com/gorgonia-spatial/spatial/internal/boxes"
-	"github.com/gorgonia-spatial/spatial/internal/cudatest"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/boxes"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/cudatest"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 

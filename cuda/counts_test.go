@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gorgonia-spatial/spatial/cuda"
-	"github.com/gorgonia-spatial/spatial/internal/cudatest"
-	"github.com/gorgonia-spatial/spatial/internal/emulator"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/cudatest"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/emulator"
 )
 
 // launchesAlone asserts that f makes so many launches, and no other driver call that counts.

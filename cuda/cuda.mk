@@ -13,7 +13,7 @@ emulator: ## build the emulated CUDA driver into out/emulator
 	$(TOOLKIT) $(MAKE) -s -j2 -C cuda/emulator OUT=$(EMULATOR)
 
 test-cuda: emulator ## test the CUDA path on the emulated driver; needs no GPU
-	$(TOOLKIT) $(ON_EMULATOR) go test -count=1 -tags cuda,emulator $(TESTFLAGS) $(CUDA_PACKAGES) ./internal/emulator
+	$(TOOLKIT) $(ON_EMULATOR) go test -count=1 -tags cuda,emulator $(TESTFLAGS) $(CUDA_PACKAGES) ./internal/testkit/emulator
 
 test-gpu: $(DRIVER) ## test the CUDA path on a GPU
 	$(TOOLKIT) $(ON_DRIVER) go test -count=1 -tags cuda $(TESTFLAGS) $(CUDA_PACKAGES)
@@ -34,4 +34,4 @@ ptx-check: ## check that the PTX is current, and assembles without spills
 lint-cuda: linters ## run go vet and golangci-lint on the code under the cuda tag
 	$(TOOLKIT) go vet -tags cuda,emulator ./...
 	$(TOOLKIT) $(LINT)/golangci-lint run --build-tags cuda,emulator $(CUDA_PACKAGES) \
-		./internal/conv ./internal/launch ./internal/cudatest ./internal/emulator
+		./internal/conv ./internal/launch ./internal/testkit/cudatest ./internal/testkit/emulator

@@ -12,7 +12,7 @@ import (
 	"gorgonia.org/cu"
 
 	"github.com/gorgonia-spatial/spatial/cuda"
-	"github.com/gorgonia-spatial/spatial/internal/cudatest"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/cudatest"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gorgonia-spatial/spatial/cuda"
-	"github.com/gorgonia-spatial/spatial/internal/boxes"
-	"github.com/gorgonia-spatial/spatial/internal/cudatest"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/boxes"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/cudatest"
 	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/kernels/ref"
 )

@@ -12,8 +12,8 @@ import (
 	"gorgonia.org/cu"
 
 	"github.com/gorgonia-spatial/spatial/cuda"
-	"github.com/gorgonia-spatial/spatial/internal/cases"
-	"github.com/gorgonia-spatial/spatial/internal/cudatest"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/cases"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/cudatest"
 	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/kernels/ref"
 )

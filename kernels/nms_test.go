@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/gorgonia-spatial/spatial/internal/boxes"
-	"github.com/gorgonia-spatial/spatial/internal/guard"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/boxes"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/guard"
 	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/kernels/ref"
 )

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	G "gorgonia.org/gorgonia"
 
-	"github.com/gorgonia-spatial/spatial/internal/emulator"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/emulator"
 )
 
 // The host gives the images, the labels, 14 weights and the loss's own gradient,

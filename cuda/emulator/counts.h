@@ -1,4 +1,4 @@
-// What tests can ask of the emulated driver. Package internal/emulator wraps it.
+// What tests can ask of the emulated driver. Package internal/testkit/emulator wraps it.
 #pragma once
 
 #include <stddef.h>

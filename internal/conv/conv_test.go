@@ -9,7 +9,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/grad"
 	"github.com/gorgonia-spatial/spatial/internal/conv"
-	"github.com/gorgonia-spatial/spatial/internal/graphtest"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
 )
 
 func TestLayerEqualsGorgoniasAndHasItsGradients(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"gonum.org/v1/gonum/blas/gonum"
 	G "gorgonia.org/gorgonia"
 
-	"github.com/gorgonia-spatial/spatial/internal/graphtest"
-	"github.com/gorgonia-spatial/spatial/internal/guard"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/guard"
 )
 
 // eachPath runs a test on the routines that this CPU gets, and on the portable ones.

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gorgonia-spatial/spatial/internal/guard"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/guard"
 )
 
 // A trace runs one set of loops, each on what the one before made, and records

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gorgonia-spatial/spatial/internal/boxes"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/boxes"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 

@@ -53,7 +53,7 @@ func write(t *testing.T, path, text string) {
 // publish makes a tagged repository and a module proxy's folder from the last commit.
 func publish(t *testing.T) (repository, proxy string) {
 	repository, proxy = t.TempDir(), t.TempDir()
-	checkout, published := shell{dir: "../.."}, shell{dir: repository}
+	checkout, published := shell{dir: "../../.."}, shell{dir: repository}
 	archive := filepath.Join(t.TempDir(), "source.tar")
 	checkout.run(t, "git", "archive", "-o", archive, "HEAD")
 	published.run(t, "tar", "-xf", archive)

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"gorgonia.org/cu"
 
-	"github.com/gorgonia-spatial/spatial/internal/cudatest"
-	"github.com/gorgonia-spatial/spatial/internal/emulator"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/cudatest"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/emulator"
 )
 
 // load finds a kernel of cuda/emulator/selftest.cu.

@@ -5,7 +5,7 @@
 package emulator
 
 /*
-#cgo CFLAGS: -I${SRCDIR}/../../cuda/emulator
+#cgo CFLAGS: -I${SRCDIR}/../../../cuda/emulator
 #include "counts.h"
 
 // The real driver, which tests are linked against, lacks these.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
-	"github.com/gorgonia-spatial/spatial/internal/guard"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/guard"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 

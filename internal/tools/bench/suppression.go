@@ -3,8 +3,8 @@ package main
 import (
 	"slices"
 
-	"github.com/gorgonia-spatial/spatial/internal/boxes"
 	"github.com/gorgonia-spatial/spatial/internal/npy"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/boxes"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
