@@ -79,17 +79,37 @@ func cover(width operand.Op, step int, body func(i reg.Register)) {
 }
 
 // forChannels emits body for each length, 1 to 4, that a slice of rows may have.
-func forChannels(rows string, body func(channels int)) {
-	n, done := length(rows), label("done")
-	for channels := 1; channels <= 4; channels++ {
+func forChannels(rows string, body func(channels int)) { forEachValue(length(rows), 4, body) }
+
+// forEachValue emits body for each value, from 1 to most, that n may have.
+func forEachValue(n reg.Register, most int, body func(value int)) {
+	done := label("done")
+	for value := 1; value <= most; value++ {
 		other := label("other")
-		build.CMPQ(n, operand.U8(channels))
+		build.CMPQ(n, operand.U8(value))
 		build.JNE(other)
-		body(channels)
+		body(value)
 		build.JMP(done)
 		mark(other)
 	}
 	mark(done)
+}
+
+// inSteps counts from 0 to end, in long steps while they fit and then in short ones.
+func inSteps(end reg.Register, long, short int, body func(i reg.Register, step int)) {
+	i := zeroed()
+	for _, step := range []int{long, short} {
+		top, done, last := label("steps"), label("stepped"), copied(end)
+		build.SUBQ(operand.U8(step), last)
+		build.CMPQ(i, last)
+		build.JGT(done)
+		mark(top)
+		body(i, step)
+		build.ADDQ(operand.U8(step), i)
+		build.CMPQ(i, last)
+		build.JLE(top)
+		mark(done)
+	}
 }
 
 // An array is a slice argument: one row of values, or several.

@@ -165,6 +165,14 @@ func blend(a ymm, b op, parts uint8) ymm {
 
 // fold combines the lanes of x and stores them as a result of the routine.
 func (v vector) fold(result int, x ymm, combine func(a ymm, b op) ymm) {
+	v.storeOne(must(build.ReturnIndex(result).Resolve()).Addr, v.folded(x, combine))
+}
+
+// storeOne stores the first lane of x.
+func (v vector) storeOne(to op, x ymm) { choose(v, build.VMOVSS, build.VMOVSD)(x.AsX(), to) }
+
+// folded returns all the lanes of x combined, in its first.
+func (v vector) folded(x ymm, combine func(a ymm, b op) ymm) ymm {
 	swapped := build.YMM()
 	build.VPERM2F128(operand.U8(1), x, x, swapped)
 	x = combine(x, swapped)
@@ -172,7 +180,7 @@ func (v vector) fold(result int, x ymm, combine func(a ymm, b op) ymm) {
 	if v == single {
 		x = combine(x, apply(build.VPERMILPS, operand.U8(0b10_11_00_01), x))
 	}
-	choose(v, build.VMOVSS, build.VMOVSD)(x.AsX(), must(build.ReturnIndex(result).Resolve()).Addr)
+	return x
 }
 
 var constants = map[string]operand.Mem{}

@@ -1,0 +1,62 @@
+package linalg
+
+import "github.com/gorgonia-spatial/spatial/internal/parallel"
+
+// vectorBlock is the most elements of either vector that are handled at once.
+const vectorBlock = 2048
+
+// multiplyVector sets the row c to the row x times m, all of any strides. It reads
+// m once, in the order of its memory, since packing would cost more than the product.
+func multiplyVector[T float](c, x, m Matrix[T], workers int) {
+	if m.Columns == 1 {
+		m.ColumnStride = 0 // it means nothing, and 1 would claim rows worth walking along
+	}
+	// Jobs are whole vectors, so that the same columns are left to Go however many there are.
+	width := min(vectorBlock, roundUp(pieces(c.Columns, workers), lanes))
+	parallel.Run(workers, pieces(c.Columns, width), func(q *parallel.Queue) {
+		s := borrow[scratch[T]](poolsOf[T]().scratches)
+		defer poolsOf[T]().scratches.Put(s)
+		for job := range q.Jobs {
+			out := c.part(0, job*width, 1, width)
+			sums := s.panels[:out.Columns]
+			clear(sums)
+			for k := 0; k < x.Columns; k += vectorBlock {
+				part := x.part(0, k, 1, vectorBlock)
+				if part.ColumnStride != 1 {
+					part.copyTo(s.panels[vectorBlock:], 0)
+					part.Data = s.panels[vectorBlock:]
+				}
+				addVectorProduct(sums, part.row(0), m.part(k, job*width, vectorBlock, width))
+			}
+			for j, sum := range sums {
+				out.Data[j*out.ColumnStride] = sum
+			}
+		}
+	})
+}
+
+// addVectorProduct adds x·m to sums.
+func addVectorProduct[T float](sums, x []T, m Matrix[T]) {
+	var firstRow, firstColumn int // of what the loops leave over
+	switch {
+	case m.ColumnStride == 1:
+		if firstColumn = roundDown(len(sums), lanes); firstColumn > 0 {
+			loopsOf[T]().AddRows(sums[:firstColumn], x, m.Data, m.RowStride)
+		}
+	case m.RowStride == 1:
+		if firstRow = roundDown(len(x), lanes); firstRow > 0 {
+			loopsOf[T]().AddDots(sums, x[:firstRow], m.Data, m.ColumnStride)
+		}
+	}
+	if firstRow == len(x) {
+		return
+	}
+	for j := firstColumn; j < len(sums); j++ {
+		sum, at := sums[j], firstRow*m.RowStride+j*m.ColumnStride
+		for _, factor := range x[firstRow:] {
+			sum += factor * m.Data[at]
+			at += m.RowStride
+		}
+		sums[j] = sum
+	}
+}
