@@ -75,6 +75,7 @@ func TestNMSRefusesBadInput(t *testing.T) {
 			{8, nil, 0.5, options{MinScore: new(math.NaN())}, kernels.ErrOption, "MinScore is NaN"},
 			{8, nil, 0.5, options{MaxOutput: -1}, kernels.ErrOption, "MaxOutput is -1"},
 			{8, nil, 0.5, options{MaxPerClass: -1}, kernels.ErrOption, "MaxPerClass is -1"},
+			{8, nil, 0.5, options{Threads: -1}, kernels.ErrOption, "Threads is -1"},
 		} {
 			_, err := nms(make([]float32, c.numbers), make([]float32, 2), c.classes, c.iou, c.options)
 			require.ErrorIs(t, err, c.kind, c.text)

@@ -42,6 +42,10 @@ type Suppression struct {
 	MaxOutput int
 	// MaxPerClass is the most boxes kept of any one class. 0 sets no limit.
 	MaxPerClass int
+	// Threads is the most goroutines that a call works on at once, the caller's
+	// among them. 0 means GOMAXPROCS. It changes no result. One image takes one
+	// goroutine, so this bounds the batches of package ops.
+	Threads int
 }
 
 // Validate returns an error that wraps [ErrOption] if a field is out of range.
@@ -55,6 +59,8 @@ func (s Suppression) Validate() error {
 		return fmt.Errorf("%w: MaxOutput is %d, want a count, or 0 for no limit", ErrOption, s.MaxOutput)
 	case s.MaxPerClass < 0:
 		return fmt.Errorf("%w: MaxPerClass is %d, want a count, or 0 for no limit", ErrOption, s.MaxPerClass)
+	case s.Threads < 0:
+		return fmt.Errorf("%w: Threads is %d, want a count, or 0 for GOMAXPROCS", ErrOption, s.Threads)
 	}
 	return nil
 }

@@ -125,7 +125,7 @@ func newSuppress(iou float64, s Suppression, inputs []*G.Node) (suppress, error)
 		return suppress{}, fmt.Errorf("%w: MaxOutput is %d, want at most %d rows, or 0 for no limit",
 			ErrSize, s.MaxOutput, check.MaxCandidates)
 	}
-	k := suppress{IoU: iou, Format: s.Format, Rows: cmp.Or(s.MaxOutput, most), MaxPerClass: s.MaxPerClass}
+	k := suppress{IoU: iou, Format: s.Format, Rows: cmp.Or(s.MaxOutput, most), MaxPerClass: s.MaxPerClass, Threads: s.Threads}
 	if s.MinScore != nil {
 		k.HasMinScore, k.MinScore = true, *s.MinScore
 	}

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/gorgonia-spatial/spatial/internal/op"
@@ -25,6 +26,7 @@ type suppress struct {
 	MinScore    float64
 	Rows        int // K
 	MaxPerClass int
+	Threads     int
 }
 
 func (k suppress) options() Suppression {
@@ -40,7 +42,6 @@ func (k suppress) Run(out op.Tensor, in []op.Tensor) error {
 }
 
 func suppressBatch[T kernels.Float](k suppress, out op.Tensor, in []op.Tensor) error {
-	const workPerScore = 16 // in the units of parallel.Workers
 	batch := out.Shape[0]
 	packed, boxes, scores := op.Flat[int](out), op.Flat[T](in[0]), op.Flat[T](in[1])
 	var classes []int
@@ -48,13 +49,20 @@ func suppressBatch[T kernels.Float](k suppress, out op.Tensor, in []op.Tensor) e
 		classes = integers(in[2])
 	}
 	errs := make([]error, batch)
-	parallel.Run(parallel.Workers(workPerScore*float64(len(scores))), batch, func(q *parallel.Queue) {
+	parallel.Run(k.workers(len(scores)), batch, func(q *parallel.Queue) {
 		for b := range q.Jobs {
 			c := candidates[T]{boxes: item(boxes, b, batch), scores: item(scores, b, batch), classes: item(classes, b, batch)}
 			errs[b] = c.suppress(k, item(packed, b, batch))
 		}
 	})
 	return errors.Join(errs...)
+}
+
+// workers returns how many goroutines may share a batch with that many scores.
+func (k suppress) workers(scores int) int {
+	const workPerScore = 16 // in the units of parallel.Workers
+	workers := parallel.Workers(workPerScore * float64(scores))
+	return min(workers, cmp.Or(k.Threads, workers))
 }
 
 // item returns part i of n equal parts. Every part of nil is nil.
