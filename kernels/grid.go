@@ -8,7 +8,7 @@ import "github.com/gorgonia-spatial/spatial/internal/check"
 //
 // For images theta is (N,2,3), or a homography (N,3,3), and grid is (N,H,W,2).
 // For volumes they are (N,3,4) and (N,D,H,W,3). Of the options only
-// AlignCorners and Pixels matter.
+// AlignCorners, Pixels and Threads matter.
 func AffineGrid[T Float](grid, theta View[T], s Sampling) error {
 	sizes, err := check.AffineGrid(grid.array("grid"), theta.array("theta"))
 	if err := check.Named("AffineGrid", err, s.Validate()); err != nil {
@@ -16,7 +16,7 @@ func AffineGrid[T Float](grid, theta View[T], s Sampling) error {
 	}
 	// In float64, so that a float32 grid ends on -1 and 1 exactly.
 	guide, out, tiles := gridMaker[float64](theta, View[T]{}, sizes, s), gridOf[float64](grid), newTiling(sizes.Out)
-	work(threadsFor(sizes, Sampling{}), sizes.Batch*tiles.perItem, func(w *worker[float64], job int) {
+	work(threadsFor(sizes, Sampling{Threads: s.Threads}), sizes.Batch*tiles.perItem, func(w *worker[float64], job int) {
 		at := tiles.span(job)
 		guide.place(w, at, point{})
 		out.store(w.position[:sizes.Rank], at, 0)
@@ -56,7 +56,7 @@ func thetaGradient[T Float](dTheta, dGrid, theta View[T], sizes check.Sizes, s S
 		return
 	}
 	guide, gradients := gridMaker[T](theta, dTheta, sizes, s), gridOf[T](dGrid)
-	guide.reduce(dTheta.Shape[0], threadsFor(sizes, Sampling{}), func(d *pixelMap, w *worker[T], at span) {
+	guide.reduce(dTheta.Shape[0], threadsFor(sizes, Sampling{Threads: s.Threads}), func(d *pixelMap, w *worker[T], at span) {
 		gradients.load(w.d[:sizes.Rank], at, 0)
 		guide.accumulate(d, w, at, point{})
 	})

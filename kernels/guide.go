@@ -61,7 +61,7 @@ func (g *mapGuide[T]) mapOf(w *worker[T], item int) *pixelMap {
 }
 
 func (g *mapGuide[T]) subsamples(w *worker[T], item int) subsamples {
-	if !g.options.Antialias {
+	if !g.options.Antialias || g.options.Mode.taps() == 1 {
 		return oneSample
 	}
 	return g.mapOf(w, item).subsamples(g.Rank, g.Out)

@@ -88,7 +88,7 @@ func (l *locator[T]) settle(at span) {
 func (m Mode) reach() int { return (m.taps() + 1) / 2 }
 
 // taps returns the number of taps along an axis.
-func (m Mode) taps() int { return [...]int{Nearest: 1, Bilinear: 2, Bicubic: 4}[m] }
+func (m Mode) taps() int { return [...]int{Nearest: 1, NearestHalfUp: 1, Bilinear: 2, Bicubic: 4}[m] }
 
 // strays reports whether padding may take a tap away from its position.
 func (l *locator[T]) strays(axis int) bool { return l.edgy[axis] && l.padsTaps() }

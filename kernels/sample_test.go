@@ -117,3 +117,31 @@ func TestAPatchOfTheSourcesScaleIsACrop(t *testing.T) {
 		}
 	}
 }
+
+func TestNearestHalfUpRoundsBeforeItPads(t *testing.T) {
+	src := kernels.ViewOf([]float32{1, 2, 3, 4}, 1, 1, 1, 4)
+	grid := kernels.ViewOf([]float32{-1.5, 0, -0.5, 0, 0.49999997, 0, 0.5, 0, 1.5, 0, 2.5, 0, 3.5, 0, 4.5, 0}, 1, 1, 8, 2)
+	onEachPath(t, func(t *testing.T) {
+		for padding, want := range map[kernels.Padding][]float32{
+			kernels.Zeros: {0, 1, 1, 2, 3, 4, 0, 0}, kernels.Border: {1, 1, 1, 2, 3, 4, 4, 4},
+			kernels.Reflection: {1, 1, 1, 2, 3, 4, 4, 3}, kernels.Wrap: {4, 1, 1, 2, 3, 4, 1, 2},
+		} {
+			for _, f := range []forwardFunc{kernels.GridSample[float32, float32, float32], ref.GridSample[float32, float32, float32]} {
+				dst := sevens(1, 1, 1, 8)
+				require.NoError(t, f(dst, src, grid, kernels.Sampling{Mode: kernels.NearestHalfUp, Padding: padding, Pixels: true}))
+				require.Equal(t, want, dst.Data, padding)
+			}
+		}
+	})
+}
+
+func TestAntialiasMixesNoLabels(t *testing.T) {
+	src, identity := kernels.ViewOf([]float32{0, 10}, 1, 1, 1, 2), kernels.ViewOf([]float32{1, 0, 0, 0, 1, 0}, 1, 2, 3)
+	for mode, want := range map[kernels.Mode]float32{kernels.Nearest: 0, kernels.NearestHalfUp: 10} {
+		for _, f := range []forwardFunc{kernels.Warp[float32, float32, float32], ref.Warp[float32, float32, float32]} {
+			dst := sevens(1, 1, 1, 1)
+			require.NoError(t, f(dst, src, identity, kernels.Sampling{Mode: mode, Antialias: true}))
+			require.Equal(t, want, dst.Data[0], mode)
+		}
+	}
+}

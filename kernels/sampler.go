@@ -18,7 +18,8 @@ type sampler[S Element, T Float] struct {
 	tiles   tiling
 	threads int
 
-	cells cellKind
+	cells  cellKind
+	halfUp bool // positions are rounded as they are placed, and Nearest does the rest
 }
 
 // A cellKind says which loops can read the source by cells.
@@ -50,6 +51,9 @@ func (s *sampler[S, T]) cellKind() cellKind {
 
 func newSampler[S Element, T Float](src View[S], g guide[T], sizes check.Sizes, options Sampling) *sampler[S, T] {
 	s := &sampler[S, T]{Sizes: sizes, options: options, src: imageOf[T](src), guide: g, tiles: newTiling(sizes.Out)}
+	if options.Mode == NearestHalfUp {
+		s.options.Mode, s.halfUp = Nearest, true
+	}
 	s.region = wholeRegion(sizes.In, s.src.pixel)
 	s.threads = threadsFor(sizes, options)
 	s.cells = s.cellKind()
@@ -66,7 +70,7 @@ func threadsFor(sizes check.Sizes, options Sampling) int {
 	if options.Antialias {
 		values *= 4
 	}
-	return parallel.Workers(values)
+	return parallel.WorkersUpTo(options.Threads, values)
 }
 
 // singleLength is the length up to which float32 places a pixel to a thousandth.
@@ -84,6 +88,9 @@ func isDouble[E Element]() bool {
 func (s *sampler[S, T]) locate(w *worker[T], at span, shift point) {
 	w.Sampling, w.rank, w.size, w.edgy = s.options, s.Rank, s.In, [3]bool{}
 	s.guide.place(w, at, shift)
+	for axis := 0; s.halfUp && axis < s.Rank; axis++ {
+		w.RoundHalfUp(w.position[axis][:at.padded()])
+	}
 	w.settle(at)
 }
 

@@ -1,6 +1,10 @@
 package kernels
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/gorgonia-spatial/spatial/internal/check"
+)
 
 // Mode is the way to interpolate between pixels.
 type Mode int
@@ -13,6 +17,10 @@ const (
 	// Bicubic weighs 4 pixels along each axis by Keys' kernel with A = -0.75,
 	// and pads each of them by itself.
 	Bicubic
+	// NearestHalfUp takes one pixel, rounding halves up, as OpenCV and Pillow do.
+	// Unlike Nearest it keeps every pixel under a shift of half a pixel, so it
+	// suits label maps. It rounds before it pads.
+	NearestHalfUp
 )
 
 // Padding is what lies outside the source.
@@ -31,7 +39,7 @@ const (
 )
 
 var (
-	modeNames    = []string{"Bilinear", "Nearest", "Bicubic"}
+	modeNames    = []string{"Bilinear", "Nearest", "Bicubic", "NearestHalfUp"}
 	paddingNames = []string{"Zeros", "Border", "Reflection", "Wrap"}
 )
 
@@ -69,10 +77,16 @@ type Sampling struct {
 	// pixel that spans s source pixels along an axis becomes the mean of
 	// ⌈s - 1/16⌉ evenly spread samples along it: at most 16 on images and 8 on
 	// volumes. For a homography s is the greatest at the output's corners.
+	//
+	// Nearest and NearestHalfUp ignore it, so that labels are never mixed.
 	Antialias bool
+
+	// Threads is the most goroutines that a call on the CPU may use, and 0 means
+	// GOMAXPROCS. It changes no bit of any result.
+	Threads int
 }
 
-// Validate reports an unknown Mode or Padding. Every sampler calls it.
+// Validate reports an unknown Mode or Padding, or negative Threads. Every sampler calls it.
 func (s Sampling) Validate() error {
 	if s.Mode < 0 || int(s.Mode) >= len(modeNames) {
 		return fmt.Errorf("%w: Mode is %d, want one of %v", ErrOption, s.Mode, modeNames)
@@ -80,5 +94,5 @@ func (s Sampling) Validate() error {
 	if s.Padding < 0 || int(s.Padding) >= len(paddingNames) {
 		return fmt.Errorf("%w: Padding is %d, want one of %v", ErrOption, s.Padding, paddingNames)
 	}
-	return nil
+	return check.Threads(s.Threads)
 }

@@ -13,9 +13,10 @@ type (
 
 // The modes. See [kernels.Mode].
 const (
-	Bilinear = kernels.Bilinear
-	Nearest  = kernels.Nearest
-	Bicubic  = kernels.Bicubic
+	Bilinear      = kernels.Bilinear
+	Nearest       = kernels.Nearest
+	Bicubic       = kernels.Bicubic
+	NearestHalfUp = kernels.NearestHalfUp
 )
 
 // The paddings. See [kernels.Padding].

@@ -129,3 +129,11 @@ func Named(op string, errs ...error) error {
 	}
 	return nil
 }
+
+// Threads checks a bound on the goroutines of a call.
+func Threads(n int) error {
+	if n < 0 {
+		return fmt.Errorf("%w: Threads is %d, want at least 1, or 0 for GOMAXPROCS", ErrOption, n)
+	}
+	return nil
+}

@@ -16,6 +16,14 @@ func Workers(work float64) int {
 	return int(max(1, min(float64(runtime.GOMAXPROCS(0)), work/worthAThread)))
 }
 
+// WorkersUpTo is Workers under a caller's bound, of which 0 means none.
+func WorkersUpTo(threads int, work float64) int {
+	if threads > 0 {
+		return min(threads, Workers(work))
+	}
+	return Workers(work)
+}
+
 // A Queue hands out each job number once.
 type Queue struct {
 	next          atomic.Int64

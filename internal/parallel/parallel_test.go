@@ -1,6 +1,7 @@
 package parallel_test
 
 import (
+	"runtime"
 	"sync/atomic"
 	"testing"
 
@@ -9,7 +10,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
-func TestEachJobRunsOnce(t *testing.T) {
+func TestRunDoesEachJobOnce(t *testing.T) {
 	for _, workers := range []int{1, 2, 9} {
 		for _, jobs := range []int{0, 1, 5, 1000} {
 			runs := make([]atomic.Int32, jobs)
@@ -22,5 +23,13 @@ func TestEachJobRunsOnce(t *testing.T) {
 				require.EqualValues(t, 1, runs[job].Load(), "job %d of %d on %d workers", job, jobs, workers)
 			}
 		}
+	}
+}
+
+func TestWorkersKeepToTheBound(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
+	for threads, want := range map[int]int{0: 8, 1: 1, 3: 3, 100: 8} {
+		require.Equal(t, want, parallel.WorkersUpTo(threads, 1e12), "a bound of %d", threads)
+		require.Equal(t, 1, parallel.WorkersUpTo(threads, 10), "little work")
 	}
 }

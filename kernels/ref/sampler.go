@@ -44,7 +44,7 @@ func (r sampler[S]) stretch(n int, p point, axis int) float64 {
 
 // subsamples returns where, from its centre, an output pixel of item n is sampled.
 func (r sampler[S]) subsamples(n int) []point {
-	if !r.s.Antialias {
+	if !r.s.Antialias || r.s.Mode == kernels.Nearest || r.s.Mode == kernels.NearestHalfUp {
 		return []point{{}}
 	}
 	counts, most := index{1, 1, 1}, [...]float64{2: 16, 3: 8}[r.Rank]

@@ -22,6 +22,9 @@ func axisTaps(x float64, n int, s kernels.Sampling) []axisTap {
 	if math.IsNaN(x) {
 		return nil
 	}
+	if s.Mode == kernels.NearestHalfUp {
+		x = roundHalfUp(x)
+	}
 	slope := 1.0
 	if s.Mode != kernels.Bicubic && s.Padding != kernels.Wrap {
 		x, slope = pad(x, n, s)
@@ -36,7 +39,7 @@ func axisTaps(x float64, n int, s kernels.Sampling) []axisTap {
 
 	left := math.Floor(x)
 	switch s.Mode {
-	case kernels.Nearest:
+	case kernels.Nearest, kernels.NearestHalfUp:
 		return []axisTap{{at(math.RoundToEven(x)), 1, 0}}
 	case kernels.Bilinear:
 		return []axisTap{{at(left), left + 1 - x, -slope}, {at(left + 1), x - left, slope}}
@@ -49,6 +52,14 @@ func axisTaps(x float64, n int, s kernels.Sampling) []axisTap {
 		}
 		return taps
 	}
+}
+
+// roundHalfUp avoids x + 0.5, which carries what lies just below a half over it.
+func roundHalfUp(x float64) float64 {
+	if x >= math.Floor(x)+0.5 {
+		return math.Ceil(x)
+	}
+	return math.Floor(x)
 }
 
 // nearby returns a position that reads the same as x and is small enough for

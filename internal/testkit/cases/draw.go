@@ -49,6 +49,7 @@ func draw(t testing.TB, seed uint64) *call {
 		Pixels:       c.IntN(2) == 0,
 		Antialias:    c.kind != check.Grid && c.IntN(5) == 0,
 	}
+	c.Antialias = c.Antialias && c.Mode != kernels.Nearest
 	c.rank = pick(c, 2, 2, 3)
 	if c.kind == check.Keypoints {
 		c.rank = 2

@@ -56,6 +56,7 @@ type Set[T Float] struct {
 	GatherBytes func(dst []T, src []uint8, offset []int, weight []T, ahead int)
 	Scatter     func(g, dst []T, offset []int, weight []T, ahead int)
 
+	RoundHalfUp   func(x []T)
 	LocatePoints  func(x []T, offset []int32, weight []T, first, last T, stride int)
 	Pick          func(dst, src []T, offset []int32, weight []T, ahead int)
 	PickBytes     func(dst []T, src []uint8, offset []int32, weight []T, ahead int)
@@ -88,7 +89,7 @@ func Portable[T Float]() *Set[T] {
 		Clamp: clamp[T], Reflect: reflect[T], Wrap: wrap[T],
 		WeighNearest: weighNearest[T], WeighLinear: weighLinear[T], WeighCubic: weighCubic[T],
 		Admit: admit[T], AddOffsets: addOffsets, Gather: gather[T], GatherBytes: gatherBytes[T], Scatter: scatter[T],
-		LocatePoints: locatePoints[T], Pick: pick[T], PickBytes: pickBytes[T], ScatterPoints: scatterPoints[T],
+		RoundHalfUp: roundHalfUp[T], LocatePoints: locatePoints[T], Pick: pick[T], PickBytes: pickBytes[T], ScatterPoints: scatterPoints[T],
 		LocateCells: locateCells[T], CellSlopes: cellSlopes[T], PairTaps: pairTaps[T],
 		LocateInnerSquares: locateInnerSquares[T], LocateInnerCubes: locateInnerCubes[T],
 		BlendSquares: blendSquares[T], BlendCubes: blendCubes[T], BlendInterleaved: blendInterleaved[T], BlendBytes: blendBytes[T],

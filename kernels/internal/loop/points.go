@@ -34,3 +34,10 @@ func scatterPoints[T Float](g, dst []T, offset []int32, weight []T, ahead int) {
 		}
 	}
 }
+
+// roundHalfUp rounds to whole numbers, and halves upwards.
+func roundHalfUp[T Float](x []T) {
+	for i, v := range x {
+		x[i] = floor(v) + one[T](v-floor(v) >= 0.5)
+	}
+}

@@ -244,6 +244,17 @@ func GatherBytes32(dst []float32, src []uint8, offset []int, weight []float32, a
 //go:noescape
 func Scatter32(g []float32, dst []float32, offset []int, weight []float32, ahead int)
 
+// RoundHalfUp32 equals this function of package loop:
+//
+//	func roundHalfUp[T Float](x []T) {
+//		for i, v := range x {
+//			x[i] = floor(v) + one[T](v-floor(v) >= 0.5)
+//		}
+//	}
+//
+//go:noescape
+func RoundHalfUp32(x []float32)
+
 // LocatePoints32 equals this function of package loop:
 //
 //	func locatePoints[T Float](x []T, offset []int32, weight []T, first, last T, stride int) {
@@ -966,6 +977,17 @@ func GatherBytes64(dst []float64, src []uint8, offset []int, weight []float64, a
 //
 //go:noescape
 func Scatter64(g []float64, dst []float64, offset []int, weight []float64, ahead int)
+
+// RoundHalfUp64 equals this function of package loop:
+//
+//	func roundHalfUp[T Float](x []T) {
+//		for i, v := range x {
+//			x[i] = floor(v) + one[T](v-floor(v) >= 0.5)
+//		}
+//	}
+//
+//go:noescape
+func RoundHalfUp64(x []float64)
 
 // LocatePoints64 equals this function of package loop:
 //

@@ -800,6 +800,33 @@ unused28:
 	VZEROUPPER
 	RET
 
+// func RoundHalfUp32(x []float32)
+// Requires: AVX
+TEXT ·RoundHalfUp32(SB), NOSPLIT, $0-24
+	MOVQ x_base+0(FP), AX
+	XORL CX, CX
+	MOVQ x_len+8(FP), DX
+
+loop29:
+	VMOVUPS  (AX)(CX*4), Y0
+	VROUNDPS $0x09, Y0, Y1
+	VSUBPS   Y1, Y0, Y0
+	VCMPPS   $0x1d, constant16<>+0(SB), Y0, Y0
+	VANDPS   constant3<>+0(SB), Y0, Y0
+	VADDPS   Y0, Y1, Y0
+	VMOVUPS  Y0, (AX)(CX*4)
+	ADDQ     $0x08, CX
+	CMPQ     CX, DX
+	JLT      loop29
+	VZEROUPPER
+	RET
+
+DATA constant16<>+0(SB)/8, $0x3f0000003f000000
+DATA constant16<>+8(SB)/8, $0x3f0000003f000000
+DATA constant16<>+16(SB)/8, $0x3f0000003f000000
+DATA constant16<>+24(SB)/8, $0x3f0000003f000000
+GLOBL constant16<>(SB), RODATA|NOPTR, $32
+
 // func LocatePoints32(x []float32, offset []int32, weight []float32, first float32, last float32, stride int)
 // Requires: AVX, AVX2
 TEXT ·LocatePoints32(SB), NOSPLIT, $0-88
@@ -812,7 +839,7 @@ TEXT ·LocatePoints32(SB), NOSPLIT, $0-88
 	XORL         BX, BX
 	MOVQ         x_len+8(FP), SI
 
-loop29:
+loop30:
 	VROUNDPS  $0x08, (AX)(BX*4), Y3
 	VMAXPS    Y0, Y3, Y4
 	VMINPS    Y1, Y4, Y4
@@ -825,7 +852,7 @@ loop29:
 	VMOVUPS   Y3, (DX)(BX*4)
 	ADDQ      $0x08, BX
 	CMPQ      BX, SI
-	JLT       loop29
+	JLT       loop30
 	VZEROUPPER
 	RET
 
@@ -841,7 +868,7 @@ TEXT ·Pick32(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop30:
+loop31:
 	MOVL         (DX)(DI*4), R9
 	PREFETCHT1   (SI)(R9*4)
 	MOVL         16(DX)(DI*4), R9
@@ -875,7 +902,7 @@ loop30:
 	VMOVUPS      Y0, (AX)(DI*4)
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JLT          loop30
+	JLT          loop31
 	VZEROUPPER
 	RET
 
@@ -891,7 +918,7 @@ TEXT ·PickBytes32(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop31:
+loop32:
 	MOVL       (DX)(DI*4), R9
 	PREFETCHT1 (SI)(R9*1)
 	MOVL       16(DX)(DI*4), R9
@@ -921,7 +948,7 @@ loop31:
 	VMOVUPS    Y0, (AX)(DI*4)
 	ADDQ       $0x08, DI
 	CMPQ       DI, R8
-	JLT        loop31
+	JLT        loop32
 	VZEROUPPER
 	RET
 
@@ -937,7 +964,7 @@ TEXT ·ScatterPoints32(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ g_len+8(FP), R8
 
-loop32:
+loop33:
 	MOVL       (DX)(DI*4), R9
 	PREFETCHT1 (SI)(R9*4)
 	MOVL       16(DX)(DI*4), R9
@@ -946,80 +973,80 @@ loop32:
 	VCMPPS     $0x04, (BX)(DI*4), Y0, Y0
 	VMOVMSKPS  Y0, R9
 	TESTL      $0x00000001, R9
-	JEQ        unused33
+	JEQ        unused34
 	MOVL       (DX)(DI*4), R10
 	VMOVSS     (BX)(DI*4), X0
 	VMULSS     (AX)(DI*4), X0, X0
 	VADDSS     (CX)(R10*4), X0, X0
 	VMOVSS     X0, (CX)(R10*4)
 
-unused33:
+unused34:
 	TESTL  $0x00000002, R9
-	JEQ    unused34
+	JEQ    unused35
 	MOVL   4(DX)(DI*4), R10
 	VMOVSS 4(BX)(DI*4), X0
 	VMULSS 4(AX)(DI*4), X0, X0
 	VADDSS (CX)(R10*4), X0, X0
 	VMOVSS X0, (CX)(R10*4)
 
-unused34:
+unused35:
 	TESTL  $0x00000004, R9
-	JEQ    unused35
+	JEQ    unused36
 	MOVL   8(DX)(DI*4), R10
 	VMOVSS 8(BX)(DI*4), X0
 	VMULSS 8(AX)(DI*4), X0, X0
 	VADDSS (CX)(R10*4), X0, X0
 	VMOVSS X0, (CX)(R10*4)
 
-unused35:
+unused36:
 	TESTL  $0x00000008, R9
-	JEQ    unused36
+	JEQ    unused37
 	MOVL   12(DX)(DI*4), R10
 	VMOVSS 12(BX)(DI*4), X0
 	VMULSS 12(AX)(DI*4), X0, X0
 	VADDSS (CX)(R10*4), X0, X0
 	VMOVSS X0, (CX)(R10*4)
 
-unused36:
+unused37:
 	TESTL  $0x00000010, R9
-	JEQ    unused37
+	JEQ    unused38
 	MOVL   16(DX)(DI*4), R10
 	VMOVSS 16(BX)(DI*4), X0
 	VMULSS 16(AX)(DI*4), X0, X0
 	VADDSS (CX)(R10*4), X0, X0
 	VMOVSS X0, (CX)(R10*4)
 
-unused37:
+unused38:
 	TESTL  $0x00000020, R9
-	JEQ    unused38
+	JEQ    unused39
 	MOVL   20(DX)(DI*4), R10
 	VMOVSS 20(BX)(DI*4), X0
 	VMULSS 20(AX)(DI*4), X0, X0
 	VADDSS (CX)(R10*4), X0, X0
 	VMOVSS X0, (CX)(R10*4)
 
-unused38:
+unused39:
 	TESTL  $0x00000040, R9
-	JEQ    unused39
+	JEQ    unused40
 	MOVL   24(DX)(DI*4), R10
 	VMOVSS 24(BX)(DI*4), X0
 	VMULSS 24(AX)(DI*4), X0, X0
 	VADDSS (CX)(R10*4), X0, X0
 	VMOVSS X0, (CX)(R10*4)
 
-unused39:
+unused40:
 	TESTL  $0x00000080, R9
-	JEQ    unused40
+	JEQ    unused41
 	MOVL   28(DX)(DI*4), R9
 	VMOVSS 28(BX)(DI*4), X0
 	VMULSS 28(AX)(DI*4), X0, X0
 	VADDSS (CX)(R9*4), X0, X0
 	VMOVSS X0, (CX)(R9*4)
 
-unused40:
+unused41:
 	ADDQ $0x08, DI
 	CMPQ DI, R8
-	JLT  loop32
+	JLT  loop33
 	VZEROUPPER
 	RET
 
@@ -1040,7 +1067,7 @@ TEXT ·LocateCells32(SB), NOSPLIT, $0-88
 	XORL         BX, BX
 	MOVQ         x_len+8(FP), SI
 
-loop41:
+loop42:
 	VMOVUPS   (AX)(BX*4), Y7
 	VROUNDPS  $0x09, Y7, Y8
 	VMAXPS    Y4, Y8, Y8
@@ -1060,7 +1087,7 @@ loop41:
 	VMOVUPS   Y7, (CX)(BX*4)
 	ADDQ      $0x08, BX
 	CMPQ      BX, SI
-	JLT       loop41
+	JLT       loop42
 	VZEROUPPER
 	RET
 
@@ -1079,7 +1106,7 @@ TEXT ·PairTaps32(SB), NOSPLIT, $0-112
 	XORL         SI, SI
 	MOVQ         offset_len+8(FP), DI
 
-loop42:
+loop43:
 	VMOVUPS   (CX)(SI*4), Y4
 	VMOVUPS   4160(CX)(SI*4), Y5
 	VMINPS    Y5, Y4, Y6
@@ -1104,7 +1131,7 @@ loop42:
 	VMOVUPS   Y4, 4160(BX)(SI*4)
 	ADDQ      $0x08, SI
 	CMPQ      SI, DI
-	JLT       loop42
+	JLT       loop43
 	VZEROUPPER
 	RET
 
@@ -1120,7 +1147,7 @@ TEXT ·CellSlopes32(SB), NOSPLIT, $0-52
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop43:
+loop44:
 	VROUNDPS $0x09, (AX)(DX*4), Y3
 	VMAXPS   Y0, Y3, Y4
 	VMINPS   Y2, Y4, Y4
@@ -1137,7 +1164,7 @@ loop43:
 	VMOVUPS  Y3, 4160(CX)(DX*4)
 	ADDQ     $0x08, DX
 	CMPQ     DX, BX
-	JLT      loop43
+	JLT      loop44
 	VZEROUPPER
 	RET
 
@@ -1162,7 +1189,7 @@ TEXT ·BlendInterleaved32(SB), NOSPLIT, $0-129
 	CMPQ    R12, line+120(FP)
 	CMOVQLT line+120(FP), R12
 
-column44:
+column45:
 	MOVL        (DI)(R10*4), R13
 	PREFETCHT1  (R9)(R13*4)
 	MOVL        16(DI)(R10*4), R13
@@ -1253,11 +1280,11 @@ column44:
 	VORPS       Y1, Y0, Y0
 	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         column44
+	JLT         column45
 	SUBQ        R11, R10
 	ADDQ        $0x08, R10
 	CMPQ        R10, R12
-	JLT         column44
+	JLT         column45
 	VPTEST      Y0, Y0
 	SETNE       nan+128(FP)
 	VZEROUPPER
@@ -1280,8 +1307,8 @@ TEXT ·BlendBytes32(SB), NOSPLIT, $0-128
 	SUBQ         R8, CX
 	VMOVQ        DI, X0
 	VPBROADCASTB X0, Y0
-	VANDPS       constant17<>+0(SB), Y0, Y0
-	VPADDB       constant16<>+0(SB), Y0, Y0
+	VANDPS       constant18<>+0(SB), Y0, Y0
+	VPADDB       constant17<>+0(SB), Y0, Y0
 	VMOVQ        R8, X1
 	VPBROADCASTB X1, Y1
 	VPADDB       Y0, Y1, Y1
@@ -1289,14 +1316,14 @@ TEXT ·BlendBytes32(SB), NOSPLIT, $0-128
 	LEAQ         (CX)(DI*1), DI
 	MOVQ         dst_len+32(FP), R8
 	CMPQ         R8, $0x01
-	JNE          other46
+	JNE          other47
 	XORL         R8, R8
 	MOVQ         offset_len+8(FP), R9
 	MOVQ         $0x00000008, R10
 	CMPQ         R10, line+120(FP)
 	CMOVQLT      line+120(FP), R10
 
-column47:
+column48:
 	MOVL        (DX)(R8*4), R11
 	PREFETCHT1  (DI)(R11*1)
 	MOVL        16(DX)(R8*4), R11
@@ -1339,7 +1366,7 @@ column47:
 	VSHUFPS     $0xdd, Y4, Y3, Y3
 	VMOVUPS     (SI)(R8*4), Y4
 	VMOVUPS     4160(SI)(R8*4), Y7
-	VMOVUPS     constant18<>+0(SB), Y8
+	VMOVUPS     constant19<>+0(SB), Y8
 	VPSHUFB     Y8, Y6, Y6
 	VCVTDQ2PS   Y6, Y6
 	VPSHUFB     Y8, Y2, Y2
@@ -1357,23 +1384,23 @@ column47:
 	VMOVUPS     Y3, (BX)(R8*4)
 	ADDQ        R10, R8
 	CMPQ        R8, R9
-	JLT         column47
+	JLT         column48
 	SUBQ        R9, R8
 	ADDQ        $0x08, R8
 	CMPQ        R8, R10
-	JLT         column47
-	JMP         done45
+	JLT         column48
+	JMP         done46
 
-other46:
+other47:
 	CMPQ    R8, $0x02
-	JNE     other48
+	JNE     other49
 	XORL    R8, R8
 	MOVQ    offset_len+8(FP), R9
 	MOVQ    $0x00000008, R10
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column49:
+column50:
 	MOVL        (DX)(R8*4), R11
 	PREFETCHT1  (DI)(R11*1)
 	MOVL        16(DX)(R8*4), R11
@@ -1416,7 +1443,7 @@ column49:
 	VSHUFPS     $0xdd, Y4, Y3, Y3
 	VMOVUPS     (SI)(R8*4), Y4
 	VMOVUPS     4160(SI)(R8*4), Y7
-	VMOVUPS     constant18<>+0(SB), Y8
+	VMOVUPS     constant19<>+0(SB), Y8
 	VPSHUFB     Y8, Y6, Y9
 	VCVTDQ2PS   Y9, Y9
 	VPSHUFB     Y8, Y2, Y10
@@ -1432,7 +1459,7 @@ column49:
 	VMULPS      8320(SI)(R8*4), Y9, Y8
 	VFMADD231PS 12480(SI)(R8*4), Y10, Y8
 	VMOVUPS     Y8, (BX)(R8*4)
-	VMOVUPS     constant19<>+0(SB), Y8
+	VMOVUPS     constant20<>+0(SB), Y8
 	VPSHUFB     Y8, Y6, Y6
 	VCVTDQ2PS   Y6, Y6
 	VPSHUFB     Y8, Y2, Y2
@@ -1450,23 +1477,23 @@ column49:
 	VMOVUPS     Y3, 4160(BX)(R8*4)
 	ADDQ        R10, R8
 	CMPQ        R8, R9
-	JLT         column49
+	JLT         column50
 	SUBQ        R9, R8
 	ADDQ        $0x08, R8
 	CMPQ        R8, R10
-	JLT         column49
-	JMP         done45
+	JLT         column50
+	JMP         done46
 
-other48:
+other49:
 	CMPQ    R8, $0x03
-	JNE     other50
+	JNE     other51
 	XORL    R8, R8
 	MOVQ    offset_len+8(FP), R9
 	MOVQ    $0x00000008, R10
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column51:
+column52:
 	MOVL        (DX)(R8*4), R11
 	PREFETCHT1  (DI)(R11*1)
 	MOVL        16(DX)(R8*4), R11
@@ -1509,22 +1536,6 @@ column51:
 	VSHUFPS     $0xdd, Y4, Y3, Y3
 	VMOVUPS     (SI)(R8*4), Y4
 	VMOVUPS     4160(SI)(R8*4), Y7
-	VMOVUPS     constant18<>+0(SB), Y8
-	VPSHUFB     Y8, Y6, Y9
-	VCVTDQ2PS   Y9, Y9
-	VPSHUFB     Y8, Y2, Y10
-	VCVTDQ2PS   Y10, Y10
-	VMULPS      Y4, Y9, Y9
-	VFMADD231PS Y7, Y10, Y9
-	VPSHUFB     Y8, Y5, Y10
-	VCVTDQ2PS   Y10, Y10
-	VPSHUFB     Y8, Y3, Y8
-	VCVTDQ2PS   Y8, Y8
-	VMULPS      Y4, Y10, Y10
-	VFMADD231PS Y7, Y8, Y10
-	VMULPS      8320(SI)(R8*4), Y9, Y8
-	VFMADD231PS 12480(SI)(R8*4), Y10, Y8
-	VMOVUPS     Y8, (BX)(R8*4)
 	VMOVUPS     constant19<>+0(SB), Y8
 	VPSHUFB     Y8, Y6, Y9
 	VCVTDQ2PS   Y9, Y9
@@ -1540,8 +1551,24 @@ column51:
 	VFMADD231PS Y7, Y8, Y10
 	VMULPS      8320(SI)(R8*4), Y9, Y8
 	VFMADD231PS 12480(SI)(R8*4), Y10, Y8
-	VMOVUPS     Y8, 4160(BX)(R8*4)
+	VMOVUPS     Y8, (BX)(R8*4)
 	VMOVUPS     constant20<>+0(SB), Y8
+	VPSHUFB     Y8, Y6, Y9
+	VCVTDQ2PS   Y9, Y9
+	VPSHUFB     Y8, Y2, Y10
+	VCVTDQ2PS   Y10, Y10
+	VMULPS      Y4, Y9, Y9
+	VFMADD231PS Y7, Y10, Y9
+	VPSHUFB     Y8, Y5, Y10
+	VCVTDQ2PS   Y10, Y10
+	VPSHUFB     Y8, Y3, Y8
+	VCVTDQ2PS   Y8, Y8
+	VMULPS      Y4, Y10, Y10
+	VFMADD231PS Y7, Y8, Y10
+	VMULPS      8320(SI)(R8*4), Y9, Y8
+	VFMADD231PS 12480(SI)(R8*4), Y10, Y8
+	VMOVUPS     Y8, 4160(BX)(R8*4)
+	VMOVUPS     constant21<>+0(SB), Y8
 	VPSHUFB     Y8, Y6, Y6
 	VCVTDQ2PS   Y6, Y6
 	VPSHUFB     Y8, Y2, Y2
@@ -1559,23 +1586,23 @@ column51:
 	VMOVUPS     Y3, 8320(BX)(R8*4)
 	ADDQ        R10, R8
 	CMPQ        R8, R9
-	JLT         column51
+	JLT         column52
 	SUBQ        R9, R8
 	ADDQ        $0x08, R8
 	CMPQ        R8, R10
-	JLT         column51
-	JMP         done45
+	JLT         column52
+	JMP         done46
 
-other50:
+other51:
 	CMPQ    R8, $0x04
-	JNE     other52
+	JNE     other53
 	XORL    R8, R8
 	MOVQ    offset_len+8(FP), R9
 	MOVQ    $0x00000008, R10
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column53:
+column54:
 	MOVL        (DX)(R8*4), R11
 	PREFETCHT1  (DI)(R11*1)
 	MOVL        16(DX)(R8*4), R11
@@ -1618,22 +1645,6 @@ column53:
 	VSHUFPS     $0xdd, Y4, Y3, Y3
 	VMOVUPS     (SI)(R8*4), Y4
 	VMOVUPS     4160(SI)(R8*4), Y7
-	VMOVUPS     constant18<>+0(SB), Y8
-	VPSHUFB     Y8, Y6, Y9
-	VCVTDQ2PS   Y9, Y9
-	VPSHUFB     Y8, Y2, Y10
-	VCVTDQ2PS   Y10, Y10
-	VMULPS      Y4, Y9, Y9
-	VFMADD231PS Y7, Y10, Y9
-	VPSHUFB     Y8, Y5, Y10
-	VCVTDQ2PS   Y10, Y10
-	VPSHUFB     Y8, Y3, Y8
-	VCVTDQ2PS   Y8, Y8
-	VMULPS      Y4, Y10, Y10
-	VFMADD231PS Y7, Y8, Y10
-	VMULPS      8320(SI)(R8*4), Y9, Y8
-	VFMADD231PS 12480(SI)(R8*4), Y10, Y8
-	VMOVUPS     Y8, (BX)(R8*4)
 	VMOVUPS     constant19<>+0(SB), Y8
 	VPSHUFB     Y8, Y6, Y9
 	VCVTDQ2PS   Y9, Y9
@@ -1649,7 +1660,7 @@ column53:
 	VFMADD231PS Y7, Y8, Y10
 	VMULPS      8320(SI)(R8*4), Y9, Y8
 	VFMADD231PS 12480(SI)(R8*4), Y10, Y8
-	VMOVUPS     Y8, 4160(BX)(R8*4)
+	VMOVUPS     Y8, (BX)(R8*4)
 	VMOVUPS     constant20<>+0(SB), Y8
 	VPSHUFB     Y8, Y6, Y9
 	VCVTDQ2PS   Y9, Y9
@@ -1665,8 +1676,24 @@ column53:
 	VFMADD231PS Y7, Y8, Y10
 	VMULPS      8320(SI)(R8*4), Y9, Y8
 	VFMADD231PS 12480(SI)(R8*4), Y10, Y8
-	VMOVUPS     Y8, 8320(BX)(R8*4)
+	VMOVUPS     Y8, 4160(BX)(R8*4)
 	VMOVUPS     constant21<>+0(SB), Y8
+	VPSHUFB     Y8, Y6, Y9
+	VCVTDQ2PS   Y9, Y9
+	VPSHUFB     Y8, Y2, Y10
+	VCVTDQ2PS   Y10, Y10
+	VMULPS      Y4, Y9, Y9
+	VFMADD231PS Y7, Y10, Y9
+	VPSHUFB     Y8, Y5, Y10
+	VCVTDQ2PS   Y10, Y10
+	VPSHUFB     Y8, Y3, Y8
+	VCVTDQ2PS   Y8, Y8
+	VMULPS      Y4, Y10, Y10
+	VFMADD231PS Y7, Y8, Y10
+	VMULPS      8320(SI)(R8*4), Y9, Y8
+	VFMADD231PS 12480(SI)(R8*4), Y10, Y8
+	VMOVUPS     Y8, 8320(BX)(R8*4)
+	VMOVUPS     constant22<>+0(SB), Y8
 	VPSHUFB     Y8, Y6, Y6
 	VCVTDQ2PS   Y6, Y6
 	VPSHUFB     Y8, Y2, Y2
@@ -1684,53 +1711,53 @@ column53:
 	VMOVUPS     Y3, 12480(BX)(R8*4)
 	ADDQ        R10, R8
 	CMPQ        R8, R9
-	JLT         column53
+	JLT         column54
 	SUBQ        R9, R8
 	ADDQ        $0x08, R8
 	CMPQ        R8, R10
-	JLT         column53
-	JMP         done45
+	JLT         column54
+	JMP         done46
 
-other52:
-done45:
+other53:
+done46:
 	VZEROUPPER
 	RET
 
-DATA constant16<>+0(SB)/8, $0x0302010003020100
-DATA constant16<>+8(SB)/8, $0x0b0a09080b0a0908
-DATA constant16<>+16(SB)/8, $0x0302010003020100
-DATA constant16<>+24(SB)/8, $0x0b0a09080b0a0908
-GLOBL constant16<>(SB), RODATA|NOPTR, $32
-
-DATA constant17<>+0(SB)/8, $0xffffffff00000000
-DATA constant17<>+8(SB)/8, $0xffffffff00000000
-DATA constant17<>+16(SB)/8, $0xffffffff00000000
-DATA constant17<>+24(SB)/8, $0xffffffff00000000
+DATA constant17<>+0(SB)/8, $0x0302010003020100
+DATA constant17<>+8(SB)/8, $0x0b0a09080b0a0908
+DATA constant17<>+16(SB)/8, $0x0302010003020100
+DATA constant17<>+24(SB)/8, $0x0b0a09080b0a0908
 GLOBL constant17<>(SB), RODATA|NOPTR, $32
 
-DATA constant18<>+0(SB)/8, $0x8080800480808000
-DATA constant18<>+8(SB)/8, $0x8080800c80808008
-DATA constant18<>+16(SB)/8, $0x8080800480808000
-DATA constant18<>+24(SB)/8, $0x8080800c80808008
+DATA constant18<>+0(SB)/8, $0xffffffff00000000
+DATA constant18<>+8(SB)/8, $0xffffffff00000000
+DATA constant18<>+16(SB)/8, $0xffffffff00000000
+DATA constant18<>+24(SB)/8, $0xffffffff00000000
 GLOBL constant18<>(SB), RODATA|NOPTR, $32
 
-DATA constant19<>+0(SB)/8, $0x8080800580808001
-DATA constant19<>+8(SB)/8, $0x8080800d80808009
-DATA constant19<>+16(SB)/8, $0x8080800580808001
-DATA constant19<>+24(SB)/8, $0x8080800d80808009
+DATA constant19<>+0(SB)/8, $0x8080800480808000
+DATA constant19<>+8(SB)/8, $0x8080800c80808008
+DATA constant19<>+16(SB)/8, $0x8080800480808000
+DATA constant19<>+24(SB)/8, $0x8080800c80808008
 GLOBL constant19<>(SB), RODATA|NOPTR, $32
 
-DATA constant20<>+0(SB)/8, $0x8080800680808002
-DATA constant20<>+8(SB)/8, $0x8080800e8080800a
-DATA constant20<>+16(SB)/8, $0x8080800680808002
-DATA constant20<>+24(SB)/8, $0x8080800e8080800a
+DATA constant20<>+0(SB)/8, $0x8080800580808001
+DATA constant20<>+8(SB)/8, $0x8080800d80808009
+DATA constant20<>+16(SB)/8, $0x8080800580808001
+DATA constant20<>+24(SB)/8, $0x8080800d80808009
 GLOBL constant20<>(SB), RODATA|NOPTR, $32
 
-DATA constant21<>+0(SB)/8, $0x8080800780808003
-DATA constant21<>+8(SB)/8, $0x8080800f8080800b
-DATA constant21<>+16(SB)/8, $0x8080800780808003
-DATA constant21<>+24(SB)/8, $0x8080800f8080800b
+DATA constant21<>+0(SB)/8, $0x8080800680808002
+DATA constant21<>+8(SB)/8, $0x8080800e8080800a
+DATA constant21<>+16(SB)/8, $0x8080800680808002
+DATA constant21<>+24(SB)/8, $0x8080800e8080800a
 GLOBL constant21<>(SB), RODATA|NOPTR, $32
+
+DATA constant22<>+0(SB)/8, $0x8080800780808003
+DATA constant22<>+8(SB)/8, $0x8080800f8080800b
+DATA constant22<>+16(SB)/8, $0x8080800780808003
+DATA constant22<>+24(SB)/8, $0x8080800f8080800b
+GLOBL constant22<>(SB), RODATA|NOPTR, $32
 
 // func LocateInnerSquares32(offset []int32, position [][1040]float32, weight [][1040]float32, right int, down int, back int)
 // Requires: AVX, AVX2
@@ -1744,7 +1771,7 @@ TEXT ·LocateInnerSquares32(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop54:
+loop55:
 	VMOVUPS   (CX)(BX*4), Y3
 	VROUNDPS  $0x09, Y3, Y4
 	VSUBPS    Y4, Y3, Y3
@@ -1765,7 +1792,7 @@ loop54:
 	VMOVUPS   Y3, (AX)(BX*4)
 	ADDQ      $0x08, BX
 	CMPQ      BX, SI
-	JLT       loop54
+	JLT       loop55
 	VZEROUPPER
 	RET
 
@@ -1787,7 +1814,7 @@ TEXT ·BlendSquares32(SB), NOSPLIT, $0-129
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column55:
+column56:
 	MOVL        (BX)(R8*4), R11
 	PREFETCHT1  (DI)(R11*4)
 	MOVL        16(BX)(R8*4), R11
@@ -1837,11 +1864,11 @@ column55:
 	VORPS       Y1, Y0, Y0
 	ADDQ        R10, R8
 	CMPQ        R8, R9
-	JLT         column55
+	JLT         column56
 	SUBQ        R9, R8
 	ADDQ        $0x08, R8
 	CMPQ        R8, R10
-	JLT         column55
+	JLT         column56
 	VPTEST      Y0, Y0
 	SETNE       nan+128(FP)
 	VZEROUPPER
@@ -1866,7 +1893,7 @@ TEXT ·SlopeSquares32(SB), NOSPLIT, $0-176
 	CMPQ    R12, line+168(FP)
 	CMOVQLT line+168(FP), R12
 
-column56:
+column57:
 	MOVL        (BX)(R10*4), R13
 	PREFETCHT1  (R9)(R13*4)
 	MOVL        16(BX)(R10*4), R13
@@ -1930,11 +1957,11 @@ column56:
 	VMOVUPS     Y2, 4160(R8)(R10*4)
 	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         column56
+	JLT         column57
 	SUBQ        R11, R10
 	ADDQ        $0x08, R10
 	CMPQ        R10, R12
-	JLT         column56
+	JLT         column57
 	VZEROUPPER
 	RET
 
@@ -1953,7 +1980,7 @@ TEXT ·ScatterSquares32(SB), NOSPLIT, $0-120
 	MOVQ $0x00000000, R9
 	MOVQ SI, R10
 
-loop57:
+loop58:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSS (AX)(R9*4), Y0
 	PREFETCHT1   (R8)(R11*4)
@@ -1966,11 +1993,11 @@ loop57:
 	ADDQ         $0x00000080, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop57
+	JLT          loop58
 	MOVQ         $0x00000001, R9
 	MOVQ         SI, R10
 
-loop58:
+loop59:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSS (AX)(R9*4), Y0
 	VMULPS       16(R10), X0, X1
@@ -1982,11 +2009,11 @@ loop58:
 	ADDQ         $0x00000080, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop58
+	JLT          loop59
 	MOVQ         $0x00000002, R9
 	MOVQ         SI, R10
 
-loop59:
+loop60:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSS (AX)(R9*4), Y0
 	VMULPS       32(R10), X0, X1
@@ -1998,11 +2025,11 @@ loop59:
 	ADDQ         $0x00000080, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop59
+	JLT          loop60
 	MOVQ         $0x00000003, R9
 	MOVQ         SI, R10
 
-loop60:
+loop61:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSS (AX)(R9*4), Y0
 	VMULPS       48(R10), X0, X1
@@ -2014,11 +2041,11 @@ loop60:
 	ADDQ         $0x00000080, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop60
+	JLT          loop61
 	MOVQ         $0x00000004, R9
 	MOVQ         SI, R10
 
-loop61:
+loop62:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSS (AX)(R9*4), Y0
 	PREFETCHT1   (R8)(R11*4)
@@ -2031,11 +2058,11 @@ loop61:
 	ADDQ         $0x00000080, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop61
+	JLT          loop62
 	MOVQ         $0x00000005, R8
 	MOVQ         SI, R9
 
-loop62:
+loop63:
 	MOVL         (BX)(R8*4), R10
 	VBROADCASTSS (AX)(R8*4), Y0
 	VMULPS       80(R9), X0, X1
@@ -2047,11 +2074,11 @@ loop62:
 	ADDQ         $0x00000080, R9
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop62
+	JLT          loop63
 	MOVQ         $0x00000006, R8
 	MOVQ         SI, R9
 
-loop63:
+loop64:
 	MOVL         (BX)(R8*4), R10
 	VBROADCASTSS (AX)(R8*4), Y0
 	VMULPS       96(R9), X0, X1
@@ -2063,10 +2090,10 @@ loop63:
 	ADDQ         $0x00000080, R9
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop63
+	JLT          loop64
 	MOVQ         $0x00000007, R8
 
-loop64:
+loop65:
 	MOVL         (BX)(R8*4), R9
 	VBROADCASTSS (AX)(R8*4), Y0
 	VMULPS       112(SI), X0, X1
@@ -2078,7 +2105,7 @@ loop64:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop64
+	JLT          loop65
 	VZEROUPPER
 	RET
 
@@ -2095,7 +2122,7 @@ TEXT ·LocateInnerCubes32(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop65:
+loop66:
 	VMOVUPS   (CX)(BX*4), Y4
 	VROUNDPS  $0x09, Y4, Y5
 	VSUBPS    Y5, Y4, Y4
@@ -2125,7 +2152,7 @@ loop65:
 	VMOVUPS   Y4, (AX)(BX*4)
 	ADDQ      $0x08, BX
 	CMPQ      BX, SI
-	JLT       loop65
+	JLT       loop66
 	VZEROUPPER
 	RET
 
@@ -2150,7 +2177,7 @@ TEXT ·BlendCubes32(SB), NOSPLIT, $0-129
 	CMPQ    R12, line+120(FP)
 	CMOVQLT line+120(FP), R12
 
-column66:
+column67:
 	MOVL        (DI)(R10*4), R13
 	PREFETCHT1  (R9)(R13*4)
 	MOVL        16(DI)(R10*4), R13
@@ -2240,11 +2267,11 @@ column66:
 	VORPS       Y1, Y0, Y0
 	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         column66
+	JLT         column67
 	SUBQ        R11, R10
 	ADDQ        $0x08, R10
 	CMPQ        R10, R12
-	JLT         column66
+	JLT         column67
 	VPTEST      Y0, Y0
 	SETNE       nan+128(FP)
 	VZEROUPPER
@@ -2272,7 +2299,7 @@ TEXT ·SlopeCubes32(SB), NOSPLIT, $0-176
 	CMPQ    R14, line+168(FP)
 	CMOVQLT line+168(FP), R14
 
-column67:
+column68:
 	MOVL        (DI)(R12*4), R15
 	PREFETCHT1  (R11)(R15*4)
 	MOVL        16(DI)(R12*4), R15
@@ -2393,11 +2420,11 @@ column67:
 	VMOVUPS     Y0, 8320(R10)(R12*4)
 	ADDQ        R14, R12
 	CMPQ        R12, R13
-	JLT         column67
+	JLT         column68
 	SUBQ        R13, R12
 	ADDQ        $0x08, R12
 	CMPQ        R12, R14
-	JLT         column67
+	JLT         column68
 	VZEROUPPER
 	RET
 
@@ -2419,7 +2446,7 @@ TEXT ·ScatterCubes32(SB), NOSPLIT, $0-120
 	MOVQ $0x00000000, R11
 	MOVQ R8, R12
 
-loop68:
+loop69:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSS (AX)(R11*4), Y0
 	PREFETCHT1   (R10)(R13*4)
@@ -2438,11 +2465,11 @@ loop68:
 	ADDQ         $0x00000080, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop68
+	JLT          loop69
 	MOVQ         $0x00000001, R11
 	MOVQ         R8, R12
 
-loop69:
+loop70:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSS (AX)(R11*4), Y0
 	VMULPS       16(R12), X0, X2
@@ -2460,11 +2487,11 @@ loop69:
 	ADDQ         $0x00000080, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop69
+	JLT          loop70
 	MOVQ         $0x00000002, R11
 	MOVQ         R8, R12
 
-loop70:
+loop71:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSS (AX)(R11*4), Y0
 	VMULPS       32(R12), X0, X2
@@ -2482,11 +2509,11 @@ loop70:
 	ADDQ         $0x00000080, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop70
+	JLT          loop71
 	MOVQ         $0x00000003, R11
 	MOVQ         R8, R12
 
-loop71:
+loop72:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSS (AX)(R11*4), Y0
 	VMULPS       48(R12), X0, X2
@@ -2504,11 +2531,11 @@ loop71:
 	ADDQ         $0x00000080, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop71
+	JLT          loop72
 	MOVQ         $0x00000004, R11
 	MOVQ         R8, R12
 
-loop72:
+loop73:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSS (AX)(R11*4), Y0
 	PREFETCHT1   (R10)(R13*4)
@@ -2527,11 +2554,11 @@ loop72:
 	ADDQ         $0x00000080, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop72
+	JLT          loop73
 	MOVQ         $0x00000005, R10
 	MOVQ         R8, R11
 
-loop73:
+loop74:
 	MOVL         (DI)(R10*4), R12
 	VBROADCASTSS (AX)(R10*4), Y0
 	VMULPS       80(R11), X0, X2
@@ -2549,11 +2576,11 @@ loop73:
 	ADDQ         $0x00000080, R11
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop73
+	JLT          loop74
 	MOVQ         $0x00000006, R10
 	MOVQ         R8, R11
 
-loop74:
+loop75:
 	MOVL         (DI)(R10*4), R12
 	VBROADCASTSS (AX)(R10*4), Y0
 	VMULPS       96(R11), X0, X2
@@ -2571,10 +2598,10 @@ loop74:
 	ADDQ         $0x00000080, R11
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop74
+	JLT          loop75
 	MOVQ         $0x00000007, R10
 
-loop75:
+loop76:
 	MOVL         (DI)(R10*4), R11
 	VBROADCASTSS (AX)(R10*4), Y0
 	VMULPS       112(R8), X0, X2
@@ -2592,7 +2619,7 @@ loop75:
 	ADDQ         $0x00000080, R8
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop75
+	JLT          loop76
 	VZEROUPPER
 	RET
 
@@ -2608,102 +2635,102 @@ TEXT ·Load32(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*4), DI
 	MOVQ dst_len+8(FP), R8
 	CMPQ R8, $0x01
-	JNE  other77
+	JNE  other78
 	XORL R8, R8
 
-loop78:
+loop79:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover79:
+cover80:
 	PREFETCHT1 (DI)(R9*4)
 	VMOVUPS    (CX)(R9*4), Y0
 	VMOVUPS    Y0, (AX)(R9*4)
 	CMPQ       R9, R10
-	JEQ        covered80
+	JEQ        covered81
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover79
+	JMP        cover80
 
-covered80:
+covered81:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
 	LEAQ (DI)(SI*4), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop78
-	JMP  done76
+	JLT  loop79
+	JMP  done77
 
-other77:
+other78:
 	CMPQ R8, $0x02
-	JNE  other81
+	JNE  other82
 	XORL R8, R8
 
-loop82:
+loop83:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover83:
+cover84:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*4)
-	VMOVUPS    constant22<>+0(SB), Y0
+	VMOVUPS    constant23<>+0(SB), Y0
 	VPERMPS    (CX)(R11*4), Y0, Y1
 	VPERMPS    32(CX)(R11*4), Y0, Y0
 	VPBLENDD   $0xf0, Y0, Y1, Y0
 	VMOVUPS    Y0, (AX)(R9*4)
-	VMOVUPS    constant23<>+0(SB), Y0
+	VMOVUPS    constant24<>+0(SB), Y0
 	VPERMPS    (CX)(R11*4), Y0, Y1
 	VPERMPS    32(CX)(R11*4), Y0, Y0
 	VPBLENDD   $0xf0, Y0, Y1, Y0
 	VMOVUPS    Y0, 4160(AX)(R9*4)
 	CMPQ       R9, R10
-	JEQ        covered84
+	JEQ        covered85
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover83
+	JMP        cover84
 
-covered84:
+covered85:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
 	LEAQ (DI)(SI*4), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop82
-	JMP  done76
+	JLT  loop83
+	JMP  done77
 
-other81:
+other82:
 	CMPQ R8, $0x03
-	JNE  other85
+	JNE  other86
 	XORL R8, R8
 
-loop86:
+loop87:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover87:
+cover88:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	PREFETCHT1 64(DI)(R11*4)
-	VMOVUPS    constant24<>+0(SB), Y0
+	VMOVUPS    constant25<>+0(SB), Y0
 	VPERMPS    (CX)(R11*4), Y0, Y1
 	VPERMPS    32(CX)(R11*4), Y0, Y2
 	VPBLENDD   $0x38, Y2, Y1, Y1
 	VPERMPS    64(CX)(R11*4), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, (AX)(R9*4)
-	VMOVUPS    constant25<>+0(SB), Y0
+	VMOVUPS    constant26<>+0(SB), Y0
 	VPERMPS    (CX)(R11*4), Y0, Y1
 	VPERMPS    32(CX)(R11*4), Y0, Y2
 	VPBLENDD   $0x18, Y2, Y1, Y1
 	VPERMPS    64(CX)(R11*4), Y0, Y0
 	VPBLENDD   $0xe0, Y0, Y1, Y0
 	VMOVUPS    Y0, 4160(AX)(R9*4)
-	VMOVUPS    constant26<>+0(SB), Y0
+	VMOVUPS    constant27<>+0(SB), Y0
 	VPERMPS    (CX)(R11*4), Y0, Y1
 	VPERMPS    32(CX)(R11*4), Y0, Y2
 	VPBLENDD   $0x1c, Y2, Y1, Y1
@@ -2711,44 +2738,35 @@ cover87:
 	VPBLENDD   $0xe0, Y0, Y1, Y0
 	VMOVUPS    Y0, 8320(AX)(R9*4)
 	CMPQ       R9, R10
-	JEQ        covered88
+	JEQ        covered89
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover87
+	JMP        cover88
 
-covered88:
+covered89:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
 	LEAQ (DI)(SI*4), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop86
-	JMP  done76
+	JLT  loop87
+	JMP  done77
 
-other85:
+other86:
 	CMPQ R8, $0x04
-	JNE  other89
+	JNE  other90
 	XORL R8, R8
 
-loop90:
+loop91:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover91:
+cover92:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	PREFETCHT1 64(DI)(R11*4)
-	VMOVUPS    constant27<>+0(SB), Y0
-	VPERMPS    (CX)(R11*4), Y0, Y1
-	VPERMPS    32(CX)(R11*4), Y0, Y2
-	VPBLENDD   $0x0c, Y2, Y1, Y1
-	VPERMPS    64(CX)(R11*4), Y0, Y2
-	VPBLENDD   $0x30, Y2, Y1, Y1
-	VPERMPS    96(CX)(R11*4), Y0, Y0
-	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, (AX)(R9*4)
 	VMOVUPS    constant28<>+0(SB), Y0
 	VPERMPS    (CX)(R11*4), Y0, Y1
 	VPERMPS    32(CX)(R11*4), Y0, Y2
@@ -2757,7 +2775,7 @@ cover91:
 	VPBLENDD   $0x30, Y2, Y1, Y1
 	VPERMPS    96(CX)(R11*4), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 4160(AX)(R9*4)
+	VMOVUPS    Y0, (AX)(R9*4)
 	VMOVUPS    constant29<>+0(SB), Y0
 	VPERMPS    (CX)(R11*4), Y0, Y1
 	VPERMPS    32(CX)(R11*4), Y0, Y2
@@ -2766,8 +2784,17 @@ cover91:
 	VPBLENDD   $0x30, Y2, Y1, Y1
 	VPERMPS    96(CX)(R11*4), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 8320(AX)(R9*4)
+	VMOVUPS    Y0, 4160(AX)(R9*4)
 	VMOVUPS    constant30<>+0(SB), Y0
+	VPERMPS    (CX)(R11*4), Y0, Y1
+	VPERMPS    32(CX)(R11*4), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R11*4), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    96(CX)(R11*4), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 8320(AX)(R9*4)
+	VMOVUPS    constant31<>+0(SB), Y0
 	VPERMPS    (CX)(R11*4), Y0, Y1
 	VPERMPS    32(CX)(R11*4), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
@@ -2777,79 +2804,79 @@ cover91:
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 12480(AX)(R9*4)
 	CMPQ       R9, R10
-	JEQ        covered92
+	JEQ        covered93
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover91
+	JMP        cover92
 
-covered92:
+covered93:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
 	LEAQ (DI)(SI*4), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop90
-	JMP  done76
+	JLT  loop91
+	JMP  done77
 
-other89:
-done76:
+other90:
+done77:
 	VZEROUPPER
 	RET
 
-DATA constant22<>+0(SB)/8, $0x0000000200000000
-DATA constant22<>+8(SB)/8, $0x0000000600000004
-DATA constant22<>+16(SB)/8, $0x0000000200000000
-DATA constant22<>+24(SB)/8, $0x0000000600000004
-GLOBL constant22<>(SB), RODATA|NOPTR, $32
-
-DATA constant23<>+0(SB)/8, $0x0000000300000001
-DATA constant23<>+8(SB)/8, $0x0000000700000005
-DATA constant23<>+16(SB)/8, $0x0000000300000001
-DATA constant23<>+24(SB)/8, $0x0000000700000005
+DATA constant23<>+0(SB)/8, $0x0000000200000000
+DATA constant23<>+8(SB)/8, $0x0000000600000004
+DATA constant23<>+16(SB)/8, $0x0000000200000000
+DATA constant23<>+24(SB)/8, $0x0000000600000004
 GLOBL constant23<>(SB), RODATA|NOPTR, $32
 
-DATA constant24<>+0(SB)/8, $0x0000000300000000
-DATA constant24<>+8(SB)/8, $0x0000000100000006
-DATA constant24<>+16(SB)/8, $0x0000000700000004
-DATA constant24<>+24(SB)/8, $0x0000000500000002
+DATA constant24<>+0(SB)/8, $0x0000000300000001
+DATA constant24<>+8(SB)/8, $0x0000000700000005
+DATA constant24<>+16(SB)/8, $0x0000000300000001
+DATA constant24<>+24(SB)/8, $0x0000000700000005
 GLOBL constant24<>(SB), RODATA|NOPTR, $32
 
-DATA constant25<>+0(SB)/8, $0x0000000400000001
-DATA constant25<>+8(SB)/8, $0x0000000200000007
-DATA constant25<>+16(SB)/8, $0x0000000000000005
-DATA constant25<>+24(SB)/8, $0x0000000600000003
+DATA constant25<>+0(SB)/8, $0x0000000300000000
+DATA constant25<>+8(SB)/8, $0x0000000100000006
+DATA constant25<>+16(SB)/8, $0x0000000700000004
+DATA constant25<>+24(SB)/8, $0x0000000500000002
 GLOBL constant25<>(SB), RODATA|NOPTR, $32
 
-DATA constant26<>+0(SB)/8, $0x0000000500000002
-DATA constant26<>+8(SB)/8, $0x0000000300000000
-DATA constant26<>+16(SB)/8, $0x0000000100000006
-DATA constant26<>+24(SB)/8, $0x0000000700000004
+DATA constant26<>+0(SB)/8, $0x0000000400000001
+DATA constant26<>+8(SB)/8, $0x0000000200000007
+DATA constant26<>+16(SB)/8, $0x0000000000000005
+DATA constant26<>+24(SB)/8, $0x0000000600000003
 GLOBL constant26<>(SB), RODATA|NOPTR, $32
 
-DATA constant27<>+0(SB)/8, $0x0000000400000000
-DATA constant27<>+8(SB)/8, $0x0000000400000000
-DATA constant27<>+16(SB)/8, $0x0000000400000000
-DATA constant27<>+24(SB)/8, $0x0000000400000000
+DATA constant27<>+0(SB)/8, $0x0000000500000002
+DATA constant27<>+8(SB)/8, $0x0000000300000000
+DATA constant27<>+16(SB)/8, $0x0000000100000006
+DATA constant27<>+24(SB)/8, $0x0000000700000004
 GLOBL constant27<>(SB), RODATA|NOPTR, $32
 
-DATA constant28<>+0(SB)/8, $0x0000000500000001
-DATA constant28<>+8(SB)/8, $0x0000000500000001
-DATA constant28<>+16(SB)/8, $0x0000000500000001
-DATA constant28<>+24(SB)/8, $0x0000000500000001
+DATA constant28<>+0(SB)/8, $0x0000000400000000
+DATA constant28<>+8(SB)/8, $0x0000000400000000
+DATA constant28<>+16(SB)/8, $0x0000000400000000
+DATA constant28<>+24(SB)/8, $0x0000000400000000
 GLOBL constant28<>(SB), RODATA|NOPTR, $32
 
-DATA constant29<>+0(SB)/8, $0x0000000600000002
-DATA constant29<>+8(SB)/8, $0x0000000600000002
-DATA constant29<>+16(SB)/8, $0x0000000600000002
-DATA constant29<>+24(SB)/8, $0x0000000600000002
+DATA constant29<>+0(SB)/8, $0x0000000500000001
+DATA constant29<>+8(SB)/8, $0x0000000500000001
+DATA constant29<>+16(SB)/8, $0x0000000500000001
+DATA constant29<>+24(SB)/8, $0x0000000500000001
 GLOBL constant29<>(SB), RODATA|NOPTR, $32
 
-DATA constant30<>+0(SB)/8, $0x0000000700000003
-DATA constant30<>+8(SB)/8, $0x0000000700000003
-DATA constant30<>+16(SB)/8, $0x0000000700000003
-DATA constant30<>+24(SB)/8, $0x0000000700000003
+DATA constant30<>+0(SB)/8, $0x0000000600000002
+DATA constant30<>+8(SB)/8, $0x0000000600000002
+DATA constant30<>+16(SB)/8, $0x0000000600000002
+DATA constant30<>+24(SB)/8, $0x0000000600000002
 GLOBL constant30<>(SB), RODATA|NOPTR, $32
+
+DATA constant31<>+0(SB)/8, $0x0000000700000003
+DATA constant31<>+8(SB)/8, $0x0000000700000003
+DATA constant31<>+16(SB)/8, $0x0000000700000003
+DATA constant31<>+24(SB)/8, $0x0000000700000003
+GLOBL constant31<>(SB), RODATA|NOPTR, $32
 
 // func Store32(dst []float32, src [][1040]float32, height int, width int, down int, ahead int)
 // Requires: AVX, AVX2, CMOV, MMX+
@@ -2863,102 +2890,102 @@ TEXT ·Store32(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*4), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other94
+	JNE  other95
 	XORL R8, R8
 
-loop95:
+loop96:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover96:
+cover97:
 	PREFETCHT1 (DI)(R9*4)
 	VMOVUPS    (AX)(R9*4), Y0
 	VMOVUPS    Y0, (CX)(R9*4)
 	CMPQ       R9, R10
-	JEQ        covered97
+	JEQ        covered98
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover96
+	JMP        cover97
 
-covered97:
+covered98:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
 	LEAQ (DI)(SI*4), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop95
-	JMP  done93
+	JLT  loop96
+	JMP  done94
 
-other94:
+other95:
 	CMPQ R8, $0x02
-	JNE  other98
+	JNE  other99
 	XORL R8, R8
 
-loop99:
+loop100:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover100:
+cover101:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*4)
-	VMOVUPS    constant31<>+0(SB), Y0
+	VMOVUPS    constant32<>+0(SB), Y0
 	VPERMPS    (AX)(R9*4), Y0, Y1
 	VPERMPS    4160(AX)(R9*4), Y0, Y0
 	VPBLENDD   $0xaa, Y0, Y1, Y0
 	VMOVUPS    Y0, (CX)(R11*4)
-	VMOVUPS    constant32<>+0(SB), Y0
+	VMOVUPS    constant33<>+0(SB), Y0
 	VPERMPS    (AX)(R9*4), Y0, Y1
 	VPERMPS    4160(AX)(R9*4), Y0, Y0
 	VPBLENDD   $0xaa, Y0, Y1, Y0
 	VMOVUPS    Y0, 32(CX)(R11*4)
 	CMPQ       R9, R10
-	JEQ        covered101
+	JEQ        covered102
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover100
+	JMP        cover101
 
-covered101:
+covered102:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
 	LEAQ (DI)(SI*4), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop99
-	JMP  done93
+	JLT  loop100
+	JMP  done94
 
-other98:
+other99:
 	CMPQ R8, $0x03
-	JNE  other102
+	JNE  other103
 	XORL R8, R8
 
-loop103:
+loop104:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover104:
+cover105:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	PREFETCHT1 64(DI)(R11*4)
-	VMOVUPS    constant33<>+0(SB), Y0
+	VMOVUPS    constant34<>+0(SB), Y0
 	VPERMPS    (AX)(R9*4), Y0, Y1
 	VPERMPS    4160(AX)(R9*4), Y0, Y2
 	VPBLENDD   $0x92, Y2, Y1, Y1
 	VPERMPS    8320(AX)(R9*4), Y0, Y0
 	VPBLENDD   $0x24, Y0, Y1, Y0
 	VMOVUPS    Y0, (CX)(R11*4)
-	VMOVUPS    constant34<>+0(SB), Y0
+	VMOVUPS    constant35<>+0(SB), Y0
 	VPERMPS    (AX)(R9*4), Y0, Y1
 	VPERMPS    4160(AX)(R9*4), Y0, Y2
 	VPBLENDD   $0x24, Y2, Y1, Y1
 	VPERMPS    8320(AX)(R9*4), Y0, Y0
 	VPBLENDD   $0x49, Y0, Y1, Y0
 	VMOVUPS    Y0, 32(CX)(R11*4)
-	VMOVUPS    constant35<>+0(SB), Y0
+	VMOVUPS    constant36<>+0(SB), Y0
 	VPERMPS    (AX)(R9*4), Y0, Y1
 	VPERMPS    4160(AX)(R9*4), Y0, Y2
 	VPBLENDD   $0x49, Y2, Y1, Y1
@@ -2966,44 +2993,35 @@ cover104:
 	VPBLENDD   $0x92, Y0, Y1, Y0
 	VMOVUPS    Y0, 64(CX)(R11*4)
 	CMPQ       R9, R10
-	JEQ        covered105
+	JEQ        covered106
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover104
+	JMP        cover105
 
-covered105:
+covered106:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
 	LEAQ (DI)(SI*4), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop103
-	JMP  done93
+	JLT  loop104
+	JMP  done94
 
-other102:
+other103:
 	CMPQ R8, $0x04
-	JNE  other106
+	JNE  other107
 	XORL R8, R8
 
-loop107:
+loop108:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover108:
+cover109:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	PREFETCHT1 64(DI)(R11*4)
-	VMOVUPS    constant36<>+0(SB), Y0
-	VPERMPS    (AX)(R9*4), Y0, Y1
-	VPERMPS    4160(AX)(R9*4), Y0, Y2
-	VPBLENDD   $0x22, Y2, Y1, Y1
-	VPERMPS    8320(AX)(R9*4), Y0, Y2
-	VPBLENDD   $0x44, Y2, Y1, Y1
-	VPERMPS    12480(AX)(R9*4), Y0, Y0
-	VPBLENDD   $0x88, Y0, Y1, Y0
-	VMOVUPS    Y0, (CX)(R11*4)
 	VMOVUPS    constant37<>+0(SB), Y0
 	VPERMPS    (AX)(R9*4), Y0, Y1
 	VPERMPS    4160(AX)(R9*4), Y0, Y2
@@ -3012,7 +3030,7 @@ cover108:
 	VPBLENDD   $0x44, Y2, Y1, Y1
 	VPERMPS    12480(AX)(R9*4), Y0, Y0
 	VPBLENDD   $0x88, Y0, Y1, Y0
-	VMOVUPS    Y0, 32(CX)(R11*4)
+	VMOVUPS    Y0, (CX)(R11*4)
 	VMOVUPS    constant38<>+0(SB), Y0
 	VPERMPS    (AX)(R9*4), Y0, Y1
 	VPERMPS    4160(AX)(R9*4), Y0, Y2
@@ -3021,8 +3039,17 @@ cover108:
 	VPBLENDD   $0x44, Y2, Y1, Y1
 	VPERMPS    12480(AX)(R9*4), Y0, Y0
 	VPBLENDD   $0x88, Y0, Y1, Y0
-	VMOVUPS    Y0, 64(CX)(R11*4)
+	VMOVUPS    Y0, 32(CX)(R11*4)
 	VMOVUPS    constant39<>+0(SB), Y0
+	VPERMPS    (AX)(R9*4), Y0, Y1
+	VPERMPS    4160(AX)(R9*4), Y0, Y2
+	VPBLENDD   $0x22, Y2, Y1, Y1
+	VPERMPS    8320(AX)(R9*4), Y0, Y2
+	VPBLENDD   $0x44, Y2, Y1, Y1
+	VPERMPS    12480(AX)(R9*4), Y0, Y0
+	VPBLENDD   $0x88, Y0, Y1, Y0
+	VMOVUPS    Y0, 64(CX)(R11*4)
+	VMOVUPS    constant40<>+0(SB), Y0
 	VPERMPS    (AX)(R9*4), Y0, Y1
 	VPERMPS    4160(AX)(R9*4), Y0, Y2
 	VPBLENDD   $0x22, Y2, Y1, Y1
@@ -3032,79 +3059,79 @@ cover108:
 	VPBLENDD   $0x88, Y0, Y1, Y0
 	VMOVUPS    Y0, 96(CX)(R11*4)
 	CMPQ       R9, R10
-	JEQ        covered109
+	JEQ        covered110
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover108
+	JMP        cover109
 
-covered109:
+covered110:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*4), CX
 	LEAQ (DI)(SI*4), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop107
-	JMP  done93
+	JLT  loop108
+	JMP  done94
 
-other106:
-done93:
+other107:
+done94:
 	VZEROUPPER
 	RET
 
-DATA constant31<>+0(SB)/8, $0x0000000000000000
-DATA constant31<>+8(SB)/8, $0x0000000100000001
-DATA constant31<>+16(SB)/8, $0x0000000200000002
-DATA constant31<>+24(SB)/8, $0x0000000300000003
-GLOBL constant31<>(SB), RODATA|NOPTR, $32
-
-DATA constant32<>+0(SB)/8, $0x0000000400000004
-DATA constant32<>+8(SB)/8, $0x0000000500000005
-DATA constant32<>+16(SB)/8, $0x0000000600000006
-DATA constant32<>+24(SB)/8, $0x0000000700000007
+DATA constant32<>+0(SB)/8, $0x0000000000000000
+DATA constant32<>+8(SB)/8, $0x0000000100000001
+DATA constant32<>+16(SB)/8, $0x0000000200000002
+DATA constant32<>+24(SB)/8, $0x0000000300000003
 GLOBL constant32<>(SB), RODATA|NOPTR, $32
 
-DATA constant33<>+0(SB)/8, $0x0000000000000000
-DATA constant33<>+8(SB)/8, $0x0000000100000000
-DATA constant33<>+16(SB)/8, $0x0000000100000001
-DATA constant33<>+24(SB)/8, $0x0000000200000002
+DATA constant33<>+0(SB)/8, $0x0000000400000004
+DATA constant33<>+8(SB)/8, $0x0000000500000005
+DATA constant33<>+16(SB)/8, $0x0000000600000006
+DATA constant33<>+24(SB)/8, $0x0000000700000007
 GLOBL constant33<>(SB), RODATA|NOPTR, $32
 
-DATA constant34<>+0(SB)/8, $0x0000000300000002
-DATA constant34<>+8(SB)/8, $0x0000000300000003
-DATA constant34<>+16(SB)/8, $0x0000000400000004
-DATA constant34<>+24(SB)/8, $0x0000000500000004
+DATA constant34<>+0(SB)/8, $0x0000000000000000
+DATA constant34<>+8(SB)/8, $0x0000000100000000
+DATA constant34<>+16(SB)/8, $0x0000000100000001
+DATA constant34<>+24(SB)/8, $0x0000000200000002
 GLOBL constant34<>(SB), RODATA|NOPTR, $32
 
-DATA constant35<>+0(SB)/8, $0x0000000500000005
-DATA constant35<>+8(SB)/8, $0x0000000600000006
-DATA constant35<>+16(SB)/8, $0x0000000700000006
-DATA constant35<>+24(SB)/8, $0x0000000700000007
+DATA constant35<>+0(SB)/8, $0x0000000300000002
+DATA constant35<>+8(SB)/8, $0x0000000300000003
+DATA constant35<>+16(SB)/8, $0x0000000400000004
+DATA constant35<>+24(SB)/8, $0x0000000500000004
 GLOBL constant35<>(SB), RODATA|NOPTR, $32
 
-DATA constant36<>+0(SB)/8, $0x0000000000000000
-DATA constant36<>+8(SB)/8, $0x0000000000000000
-DATA constant36<>+16(SB)/8, $0x0000000100000001
-DATA constant36<>+24(SB)/8, $0x0000000100000001
+DATA constant36<>+0(SB)/8, $0x0000000500000005
+DATA constant36<>+8(SB)/8, $0x0000000600000006
+DATA constant36<>+16(SB)/8, $0x0000000700000006
+DATA constant36<>+24(SB)/8, $0x0000000700000007
 GLOBL constant36<>(SB), RODATA|NOPTR, $32
 
-DATA constant37<>+0(SB)/8, $0x0000000200000002
-DATA constant37<>+8(SB)/8, $0x0000000200000002
-DATA constant37<>+16(SB)/8, $0x0000000300000003
-DATA constant37<>+24(SB)/8, $0x0000000300000003
+DATA constant37<>+0(SB)/8, $0x0000000000000000
+DATA constant37<>+8(SB)/8, $0x0000000000000000
+DATA constant37<>+16(SB)/8, $0x0000000100000001
+DATA constant37<>+24(SB)/8, $0x0000000100000001
 GLOBL constant37<>(SB), RODATA|NOPTR, $32
 
-DATA constant38<>+0(SB)/8, $0x0000000400000004
-DATA constant38<>+8(SB)/8, $0x0000000400000004
-DATA constant38<>+16(SB)/8, $0x0000000500000005
-DATA constant38<>+24(SB)/8, $0x0000000500000005
+DATA constant38<>+0(SB)/8, $0x0000000200000002
+DATA constant38<>+8(SB)/8, $0x0000000200000002
+DATA constant38<>+16(SB)/8, $0x0000000300000003
+DATA constant38<>+24(SB)/8, $0x0000000300000003
 GLOBL constant38<>(SB), RODATA|NOPTR, $32
 
-DATA constant39<>+0(SB)/8, $0x0000000600000006
-DATA constant39<>+8(SB)/8, $0x0000000600000006
-DATA constant39<>+16(SB)/8, $0x0000000700000007
-DATA constant39<>+24(SB)/8, $0x0000000700000007
+DATA constant39<>+0(SB)/8, $0x0000000400000004
+DATA constant39<>+8(SB)/8, $0x0000000400000004
+DATA constant39<>+16(SB)/8, $0x0000000500000005
+DATA constant39<>+24(SB)/8, $0x0000000500000005
 GLOBL constant39<>(SB), RODATA|NOPTR, $32
+
+DATA constant40<>+0(SB)/8, $0x0000000600000006
+DATA constant40<>+8(SB)/8, $0x0000000600000006
+DATA constant40<>+16(SB)/8, $0x0000000700000007
+DATA constant40<>+24(SB)/8, $0x0000000700000007
+GLOBL constant40<>(SB), RODATA|NOPTR, $32
 
 // func Stream32(dst []float32, src []float32, height int, width int, down int)
 // Requires: AVX
@@ -3116,20 +3143,20 @@ TEXT ·Stream32(SB), NOSPLIT, $0-72
 	XORL SI, SI
 	MOVQ height+48(FP), DI
 
-loop110:
+loop111:
 	XORL R8, R8
 
-loop111:
+loop112:
 	VMOVUPS  (CX)(R8*4), Y0
 	VMOVNTPS Y0, (AX)(R8*4)
 	ADDQ     $0x08, R8
 	CMPQ     R8, DX
-	JLT      loop111
+	JLT      loop112
 	LEAQ     (CX)(DX*4), CX
 	LEAQ     (AX)(BX*4), AX
 	ADDQ     $0x01, SI
 	CMPQ     SI, DI
-	JLT      loop110
+	JLT      loop111
 	VZEROUPPER
 	RET
 
@@ -3152,233 +3179,233 @@ TEXT ·StoreBytes32(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*1), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other113
+	JNE  other114
 	XORL R8, R8
 
-loop114:
+loop115:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover115:
+cover116:
 	PREFETCHT1 (DI)(R9*1)
 	VMOVUPS    (AX)(R9*4), Y0
 	VMAXPS     constant0<>+0(SB), Y0, Y0
-	VMINPS     constant40<>+0(SB), Y0, Y0
+	VMINPS     constant41<>+0(SB), Y0, Y0
 	VCVTPS2DQ  Y0, Y0
-	VPSHUFB    constant41<>+0(SB), Y0, Y0
-	VMOVUPS    constant27<>+0(SB), Y1
+	VPSHUFB    constant42<>+0(SB), Y0, Y0
+	VMOVUPS    constant28<>+0(SB), Y1
 	VPERMPS    Y0, Y1, Y0
 	VMOVQ      X0, (CX)(R9*1)
 	CMPQ       R9, R10
-	JEQ        covered116
+	JEQ        covered117
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover115
+	JMP        cover116
 
-covered116:
+covered117:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop114
-	JMP  done112
+	JLT  loop115
+	JMP  done113
 
-other113:
+other114:
 	CMPQ R8, $0x02
-	JNE  other117
+	JNE  other118
 	XORL R8, R8
 
-loop118:
+loop119:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover119:
+cover120:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*4), Y0
 	VMAXPS     constant0<>+0(SB), Y0, Y0
-	VMINPS     constant40<>+0(SB), Y0, Y0
+	VMINPS     constant41<>+0(SB), Y0, Y0
 	VCVTPS2DQ  Y0, Y0
 	VMOVUPS    4160(AX)(R9*4), Y1
 	VMAXPS     constant0<>+0(SB), Y1, Y1
-	VMINPS     constant40<>+0(SB), Y1, Y1
+	VMINPS     constant41<>+0(SB), Y1, Y1
 	VCVTPS2DQ  Y1, Y1
 	VPSLLD     $0x08, Y1, Y1
 	VORPS      Y1, Y0, Y0
-	VPSHUFB    constant42<>+0(SB), Y0, Y0
-	VMOVUPS    constant43<>+0(SB), Y1
+	VPSHUFB    constant43<>+0(SB), Y0, Y0
+	VMOVUPS    constant44<>+0(SB), Y1
 	VPERMPS    Y0, Y1, Y0
 	VMOVUPS    X0, (CX)(R11*1)
 	CMPQ       R9, R10
-	JEQ        covered120
+	JEQ        covered121
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover119
+	JMP        cover120
 
-covered120:
+covered121:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop118
-	JMP  done112
+	JLT  loop119
+	JMP  done113
 
-other117:
+other118:
 	CMPQ R8, $0x03
-	JNE  other121
+	JNE  other122
 	XORL R8, R8
 
-loop122:
+loop123:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover123:
+cover124:
 	IMUL3Q       $0x03, R9, R11
 	PREFETCHT1   (DI)(R11*1)
 	VMOVUPS      (AX)(R9*4), Y0
 	VMAXPS       constant0<>+0(SB), Y0, Y0
-	VMINPS       constant40<>+0(SB), Y0, Y0
+	VMINPS       constant41<>+0(SB), Y0, Y0
 	VCVTPS2DQ    Y0, Y0
 	VMOVUPS      4160(AX)(R9*4), Y1
 	VMAXPS       constant0<>+0(SB), Y1, Y1
-	VMINPS       constant40<>+0(SB), Y1, Y1
+	VMINPS       constant41<>+0(SB), Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	VPSLLD       $0x08, Y1, Y1
 	VORPS        Y1, Y0, Y0
 	VMOVUPS      8320(AX)(R9*4), Y1
 	VMAXPS       constant0<>+0(SB), Y1, Y1
-	VMINPS       constant40<>+0(SB), Y1, Y1
+	VMINPS       constant41<>+0(SB), Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	VPSLLD       $0x10, Y1, Y1
 	VORPS        Y1, Y0, Y0
-	VPSHUFB      constant44<>+0(SB), Y0, Y0
-	VMOVUPS      constant45<>+0(SB), Y1
+	VPSHUFB      constant45<>+0(SB), Y0, Y0
+	VMOVUPS      constant46<>+0(SB), Y1
 	VPERMPS      Y0, Y1, Y0
 	VMOVUPS      X0, (CX)(R11*1)
 	VEXTRACTF128 $0x01, Y0, X0
 	VMOVQ        X0, 16(CX)(R11*1)
 	CMPQ         R9, R10
-	JEQ          covered124
+	JEQ          covered125
 	ADDQ         $0x08, R9
 	CMPQ         R9, R10
 	CMOVQGT      R10, R9
-	JMP          cover123
+	JMP          cover124
 
-covered124:
+covered125:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop122
-	JMP  done112
+	JLT  loop123
+	JMP  done113
 
-other121:
+other122:
 	CMPQ R8, $0x04
-	JNE  other125
+	JNE  other126
 	XORL R8, R8
 
-loop126:
+loop127:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover127:
+cover128:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*4), Y0
 	VMAXPS     constant0<>+0(SB), Y0, Y0
-	VMINPS     constant40<>+0(SB), Y0, Y0
+	VMINPS     constant41<>+0(SB), Y0, Y0
 	VCVTPS2DQ  Y0, Y0
 	VMOVUPS    4160(AX)(R9*4), Y1
 	VMAXPS     constant0<>+0(SB), Y1, Y1
-	VMINPS     constant40<>+0(SB), Y1, Y1
+	VMINPS     constant41<>+0(SB), Y1, Y1
 	VCVTPS2DQ  Y1, Y1
 	VPSLLD     $0x08, Y1, Y1
 	VORPS      Y1, Y0, Y0
 	VMOVUPS    8320(AX)(R9*4), Y1
 	VMAXPS     constant0<>+0(SB), Y1, Y1
-	VMINPS     constant40<>+0(SB), Y1, Y1
+	VMINPS     constant41<>+0(SB), Y1, Y1
 	VCVTPS2DQ  Y1, Y1
 	VPSLLD     $0x10, Y1, Y1
 	VORPS      Y1, Y0, Y0
 	VMOVUPS    12480(AX)(R9*4), Y1
 	VMAXPS     constant0<>+0(SB), Y1, Y1
-	VMINPS     constant40<>+0(SB), Y1, Y1
+	VMINPS     constant41<>+0(SB), Y1, Y1
 	VCVTPS2DQ  Y1, Y1
 	VPSLLD     $0x18, Y1, Y1
 	VORPS      Y1, Y0, Y0
 	VMOVUPS    Y0, (CX)(R11*1)
 	CMPQ       R9, R10
-	JEQ        covered128
+	JEQ        covered129
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover127
+	JMP        cover128
 
-covered128:
+covered129:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop126
-	JMP  done112
+	JLT  loop127
+	JMP  done113
 
-other125:
-done112:
+other126:
+done113:
 	VZEROUPPER
 	RET
 
-DATA constant40<>+0(SB)/8, $0x437f0000437f0000
-DATA constant40<>+8(SB)/8, $0x437f0000437f0000
-DATA constant40<>+16(SB)/8, $0x437f0000437f0000
-DATA constant40<>+24(SB)/8, $0x437f0000437f0000
-GLOBL constant40<>(SB), RODATA|NOPTR, $32
-
-DATA constant41<>+0(SB)/8, $0x0c0804000c080400
-DATA constant41<>+8(SB)/8, $0x0c0804000c080400
-DATA constant41<>+16(SB)/8, $0x0c0804000c080400
-DATA constant41<>+24(SB)/8, $0x0c0804000c080400
+DATA constant41<>+0(SB)/8, $0x437f0000437f0000
+DATA constant41<>+8(SB)/8, $0x437f0000437f0000
+DATA constant41<>+16(SB)/8, $0x437f0000437f0000
+DATA constant41<>+24(SB)/8, $0x437f0000437f0000
 GLOBL constant41<>(SB), RODATA|NOPTR, $32
 
-DATA constant42<>+0(SB)/8, $0x0d0c090805040100
-DATA constant42<>+8(SB)/8, $0x0d0c090805040100
-DATA constant42<>+16(SB)/8, $0x0d0c090805040100
-DATA constant42<>+24(SB)/8, $0x0d0c090805040100
+DATA constant42<>+0(SB)/8, $0x0c0804000c080400
+DATA constant42<>+8(SB)/8, $0x0c0804000c080400
+DATA constant42<>+16(SB)/8, $0x0c0804000c080400
+DATA constant42<>+24(SB)/8, $0x0c0804000c080400
 GLOBL constant42<>(SB), RODATA|NOPTR, $32
 
-DATA constant43<>+0(SB)/8, $0x0000000100000000
-DATA constant43<>+8(SB)/8, $0x0000000500000004
-DATA constant43<>+16(SB)/8, $0x0000000100000000
-DATA constant43<>+24(SB)/8, $0x0000000500000004
+DATA constant43<>+0(SB)/8, $0x0d0c090805040100
+DATA constant43<>+8(SB)/8, $0x0d0c090805040100
+DATA constant43<>+16(SB)/8, $0x0d0c090805040100
+DATA constant43<>+24(SB)/8, $0x0d0c090805040100
 GLOBL constant43<>(SB), RODATA|NOPTR, $32
 
-DATA constant44<>+0(SB)/8, $0x0908060504020100
-DATA constant44<>+8(SB)/8, $0x040201000e0d0c0a
-DATA constant44<>+16(SB)/8, $0x0908060504020100
-DATA constant44<>+24(SB)/8, $0x040201000e0d0c0a
+DATA constant44<>+0(SB)/8, $0x0000000100000000
+DATA constant44<>+8(SB)/8, $0x0000000500000004
+DATA constant44<>+16(SB)/8, $0x0000000100000000
+DATA constant44<>+24(SB)/8, $0x0000000500000004
 GLOBL constant44<>(SB), RODATA|NOPTR, $32
 
-DATA constant45<>+0(SB)/8, $0x0000000100000000
-DATA constant45<>+8(SB)/8, $0x0000000400000002
-DATA constant45<>+16(SB)/8, $0x0000000600000005
-DATA constant45<>+24(SB)/8, $0x0000000100000000
+DATA constant45<>+0(SB)/8, $0x0908060504020100
+DATA constant45<>+8(SB)/8, $0x040201000e0d0c0a
+DATA constant45<>+16(SB)/8, $0x0908060504020100
+DATA constant45<>+24(SB)/8, $0x040201000e0d0c0a
 GLOBL constant45<>(SB), RODATA|NOPTR, $32
+
+DATA constant46<>+0(SB)/8, $0x0000000100000000
+DATA constant46<>+8(SB)/8, $0x0000000400000002
+DATA constant46<>+16(SB)/8, $0x0000000600000005
+DATA constant46<>+24(SB)/8, $0x0000000100000000
+GLOBL constant46<>(SB), RODATA|NOPTR, $32
 
 // func SelectScores32(items []uint64, scores []float32, first int32, lowest float32) (n int, ones uint32, zeros uint32)
 // Requires: AVX, AVX2, POPCNT
 TEXT ·SelectScores32(SB), NOSPLIT, $0-72
 	MOVQ         items_base+0(FP), AX
 	XORL         DX, DX
-	LEAQ         constant46<>+0(SB), CX
+	LEAQ         constant47<>+0(SB), CX
 	MOVQ         scores_base+24(FP), BX
 	VBROADCASTSS lowest+52(FP), Y0
 	VBROADCASTSS first+48(FP), Y1
@@ -3387,17 +3414,17 @@ TEXT ·SelectScores32(SB), NOSPLIT, $0-72
 	MOVQ         scores_len+32(FP), SI
 	XORL         DI, DI
 	TESTQ        SI, SI
-	JEQ          done129
+	JEQ          done130
 
-loop130:
+loop131:
 	VMOVUPS    constant0<>+0(SB), Y4
 	VADDPS     (BX)(DI*4), Y4, Y4
-	VPCMPGTD   constant47<>+0(SB), Y4, Y5
+	VPCMPGTD   constant48<>+0(SB), Y4, Y5
 	VPSRLD     $0x01, Y5, Y5
 	VXORPS     Y5, Y4, Y5
 	VORPS      Y5, Y2, Y2
 	VMOVUPS    Y2, Y2
-	VXORPS     constant47<>+0(SB), Y5, Y6
+	VXORPS     constant48<>+0(SB), Y5, Y6
 	VORPS      Y6, Y3, Y3
 	VMOVUPS    Y3, Y3
 	VCMPPS     $0x1d, Y0, Y4, Y4
@@ -3413,12 +3440,12 @@ loop130:
 	VMOVUPS    Y4, 32(AX)(DX*8)
 	POPCNTQ    R8, R8
 	ADDQ       R8, DX
-	VPADDD     constant48<>+0(SB), Y1, Y1
+	VPADDD     constant49<>+0(SB), Y1, Y1
 	ADDQ       $0x08, DI
 	CMPQ       DI, SI
-	JLT        loop130
+	JLT        loop131
 
-done129:
+done130:
 	MOVQ       DX, n+56(FP)
 	VPERM2F128 $0x01, Y2, Y2, Y0
 	VORPS      Y0, Y2, Y0
@@ -3437,275 +3464,275 @@ done129:
 	VZEROUPPER
 	RET
 
-DATA constant46<>+0(SB)/8, $0x0000000000000000
-DATA constant46<>+8(SB)/8, $0x0000000000000000
-DATA constant46<>+16(SB)/8, $0x0000000000000001
-DATA constant46<>+24(SB)/8, $0x0000000000000100
-DATA constant46<>+32(SB)/8, $0x0000000000000002
-DATA constant46<>+40(SB)/8, $0x0000000000000200
-DATA constant46<>+48(SB)/8, $0x0000000000000201
-DATA constant46<>+56(SB)/8, $0x0000000000020100
-DATA constant46<>+64(SB)/8, $0x0000000000000003
-DATA constant46<>+72(SB)/8, $0x0000000000000300
-DATA constant46<>+80(SB)/8, $0x0000000000000301
-DATA constant46<>+88(SB)/8, $0x0000000000030100
-DATA constant46<>+96(SB)/8, $0x0000000000000302
-DATA constant46<>+104(SB)/8, $0x0000000000030200
-DATA constant46<>+112(SB)/8, $0x0000000000030201
-DATA constant46<>+120(SB)/8, $0x0000000003020100
-DATA constant46<>+128(SB)/8, $0x0000000000000004
-DATA constant46<>+136(SB)/8, $0x0000000000000400
-DATA constant46<>+144(SB)/8, $0x0000000000000401
-DATA constant46<>+152(SB)/8, $0x0000000000040100
-DATA constant46<>+160(SB)/8, $0x0000000000000402
-DATA constant46<>+168(SB)/8, $0x0000000000040200
-DATA constant46<>+176(SB)/8, $0x0000000000040201
-DATA constant46<>+184(SB)/8, $0x0000000004020100
-DATA constant46<>+192(SB)/8, $0x0000000000000403
-DATA constant46<>+200(SB)/8, $0x0000000000040300
-DATA constant46<>+208(SB)/8, $0x0000000000040301
-DATA constant46<>+216(SB)/8, $0x0000000004030100
-DATA constant46<>+224(SB)/8, $0x0000000000040302
-DATA constant46<>+232(SB)/8, $0x0000000004030200
-DATA constant46<>+240(SB)/8, $0x0000000004030201
-DATA constant46<>+248(SB)/8, $0x0000000403020100
-DATA constant46<>+256(SB)/8, $0x0000000000000005
-DATA constant46<>+264(SB)/8, $0x0000000000000500
-DATA constant46<>+272(SB)/8, $0x0000000000000501
-DATA constant46<>+280(SB)/8, $0x0000000000050100
-DATA constant46<>+288(SB)/8, $0x0000000000000502
-DATA constant46<>+296(SB)/8, $0x0000000000050200
-DATA constant46<>+304(SB)/8, $0x0000000000050201
-DATA constant46<>+312(SB)/8, $0x0000000005020100
-DATA constant46<>+320(SB)/8, $0x0000000000000503
-DATA constant46<>+328(SB)/8, $0x0000000000050300
-DATA constant46<>+336(SB)/8, $0x0000000000050301
-DATA constant46<>+344(SB)/8, $0x0000000005030100
-DATA constant46<>+352(SB)/8, $0x0000000000050302
-DATA constant46<>+360(SB)/8, $0x0000000005030200
-DATA constant46<>+368(SB)/8, $0x0000000005030201
-DATA constant46<>+376(SB)/8, $0x0000000503020100
-DATA constant46<>+384(SB)/8, $0x0000000000000504
-DATA constant46<>+392(SB)/8, $0x0000000000050400
-DATA constant46<>+400(SB)/8, $0x0000000000050401
-DATA constant46<>+408(SB)/8, $0x0000000005040100
-DATA constant46<>+416(SB)/8, $0x0000000000050402
-DATA constant46<>+424(SB)/8, $0x0000000005040200
-DATA constant46<>+432(SB)/8, $0x0000000005040201
-DATA constant46<>+440(SB)/8, $0x0000000504020100
-DATA constant46<>+448(SB)/8, $0x0000000000050403
-DATA constant46<>+456(SB)/8, $0x0000000005040300
-DATA constant46<>+464(SB)/8, $0x0000000005040301
-DATA constant46<>+472(SB)/8, $0x0000000504030100
-DATA constant46<>+480(SB)/8, $0x0000000005040302
-DATA constant46<>+488(SB)/8, $0x0000000504030200
-DATA constant46<>+496(SB)/8, $0x0000000504030201
-DATA constant46<>+504(SB)/8, $0x0000050403020100
-DATA constant46<>+512(SB)/8, $0x0000000000000006
-DATA constant46<>+520(SB)/8, $0x0000000000000600
-DATA constant46<>+528(SB)/8, $0x0000000000000601
-DATA constant46<>+536(SB)/8, $0x0000000000060100
-DATA constant46<>+544(SB)/8, $0x0000000000000602
-DATA constant46<>+552(SB)/8, $0x0000000000060200
-DATA constant46<>+560(SB)/8, $0x0000000000060201
-DATA constant46<>+568(SB)/8, $0x0000000006020100
-DATA constant46<>+576(SB)/8, $0x0000000000000603
-DATA constant46<>+584(SB)/8, $0x0000000000060300
-DATA constant46<>+592(SB)/8, $0x0000000000060301
-DATA constant46<>+600(SB)/8, $0x0000000006030100
-DATA constant46<>+608(SB)/8, $0x0000000000060302
-DATA constant46<>+616(SB)/8, $0x0000000006030200
-DATA constant46<>+624(SB)/8, $0x0000000006030201
-DATA constant46<>+632(SB)/8, $0x0000000603020100
-DATA constant46<>+640(SB)/8, $0x0000000000000604
-DATA constant46<>+648(SB)/8, $0x0000000000060400
-DATA constant46<>+656(SB)/8, $0x0000000000060401
-DATA constant46<>+664(SB)/8, $0x0000000006040100
-DATA constant46<>+672(SB)/8, $0x0000000000060402
-DATA constant46<>+680(SB)/8, $0x0000000006040200
-DATA constant46<>+688(SB)/8, $0x0000000006040201
-DATA constant46<>+696(SB)/8, $0x0000000604020100
-DATA constant46<>+704(SB)/8, $0x0000000000060403
-DATA constant46<>+712(SB)/8, $0x0000000006040300
-DATA constant46<>+720(SB)/8, $0x0000000006040301
-DATA constant46<>+728(SB)/8, $0x0000000604030100
-DATA constant46<>+736(SB)/8, $0x0000000006040302
-DATA constant46<>+744(SB)/8, $0x0000000604030200
-DATA constant46<>+752(SB)/8, $0x0000000604030201
-DATA constant46<>+760(SB)/8, $0x0000060403020100
-DATA constant46<>+768(SB)/8, $0x0000000000000605
-DATA constant46<>+776(SB)/8, $0x0000000000060500
-DATA constant46<>+784(SB)/8, $0x0000000000060501
-DATA constant46<>+792(SB)/8, $0x0000000006050100
-DATA constant46<>+800(SB)/8, $0x0000000000060502
-DATA constant46<>+808(SB)/8, $0x0000000006050200
-DATA constant46<>+816(SB)/8, $0x0000000006050201
-DATA constant46<>+824(SB)/8, $0x0000000605020100
-DATA constant46<>+832(SB)/8, $0x0000000000060503
-DATA constant46<>+840(SB)/8, $0x0000000006050300
-DATA constant46<>+848(SB)/8, $0x0000000006050301
-DATA constant46<>+856(SB)/8, $0x0000000605030100
-DATA constant46<>+864(SB)/8, $0x0000000006050302
-DATA constant46<>+872(SB)/8, $0x0000000605030200
-DATA constant46<>+880(SB)/8, $0x0000000605030201
-DATA constant46<>+888(SB)/8, $0x0000060503020100
-DATA constant46<>+896(SB)/8, $0x0000000000060504
-DATA constant46<>+904(SB)/8, $0x0000000006050400
-DATA constant46<>+912(SB)/8, $0x0000000006050401
-DATA constant46<>+920(SB)/8, $0x0000000605040100
-DATA constant46<>+928(SB)/8, $0x0000000006050402
-DATA constant46<>+936(SB)/8, $0x0000000605040200
-DATA constant46<>+944(SB)/8, $0x0000000605040201
-DATA constant46<>+952(SB)/8, $0x0000060504020100
-DATA constant46<>+960(SB)/8, $0x0000000006050403
-DATA constant46<>+968(SB)/8, $0x0000000605040300
-DATA constant46<>+976(SB)/8, $0x0000000605040301
-DATA constant46<>+984(SB)/8, $0x0000060504030100
-DATA constant46<>+992(SB)/8, $0x0000000605040302
-DATA constant46<>+1000(SB)/8, $0x0000060504030200
-DATA constant46<>+1008(SB)/8, $0x0000060504030201
-DATA constant46<>+1016(SB)/8, $0x0006050403020100
-DATA constant46<>+1024(SB)/8, $0x0000000000000007
-DATA constant46<>+1032(SB)/8, $0x0000000000000700
-DATA constant46<>+1040(SB)/8, $0x0000000000000701
-DATA constant46<>+1048(SB)/8, $0x0000000000070100
-DATA constant46<>+1056(SB)/8, $0x0000000000000702
-DATA constant46<>+1064(SB)/8, $0x0000000000070200
-DATA constant46<>+1072(SB)/8, $0x0000000000070201
-DATA constant46<>+1080(SB)/8, $0x0000000007020100
-DATA constant46<>+1088(SB)/8, $0x0000000000000703
-DATA constant46<>+1096(SB)/8, $0x0000000000070300
-DATA constant46<>+1104(SB)/8, $0x0000000000070301
-DATA constant46<>+1112(SB)/8, $0x0000000007030100
-DATA constant46<>+1120(SB)/8, $0x0000000000070302
-DATA constant46<>+1128(SB)/8, $0x0000000007030200
-DATA constant46<>+1136(SB)/8, $0x0000000007030201
-DATA constant46<>+1144(SB)/8, $0x0000000703020100
-DATA constant46<>+1152(SB)/8, $0x0000000000000704
-DATA constant46<>+1160(SB)/8, $0x0000000000070400
-DATA constant46<>+1168(SB)/8, $0x0000000000070401
-DATA constant46<>+1176(SB)/8, $0x0000000007040100
-DATA constant46<>+1184(SB)/8, $0x0000000000070402
-DATA constant46<>+1192(SB)/8, $0x0000000007040200
-DATA constant46<>+1200(SB)/8, $0x0000000007040201
-DATA constant46<>+1208(SB)/8, $0x0000000704020100
-DATA constant46<>+1216(SB)/8, $0x0000000000070403
-DATA constant46<>+1224(SB)/8, $0x0000000007040300
-DATA constant46<>+1232(SB)/8, $0x0000000007040301
-DATA constant46<>+1240(SB)/8, $0x0000000704030100
-DATA constant46<>+1248(SB)/8, $0x0000000007040302
-DATA constant46<>+1256(SB)/8, $0x0000000704030200
-DATA constant46<>+1264(SB)/8, $0x0000000704030201
-DATA constant46<>+1272(SB)/8, $0x0000070403020100
-DATA constant46<>+1280(SB)/8, $0x0000000000000705
-DATA constant46<>+1288(SB)/8, $0x0000000000070500
-DATA constant46<>+1296(SB)/8, $0x0000000000070501
-DATA constant46<>+1304(SB)/8, $0x0000000007050100
-DATA constant46<>+1312(SB)/8, $0x0000000000070502
-DATA constant46<>+1320(SB)/8, $0x0000000007050200
-DATA constant46<>+1328(SB)/8, $0x0000000007050201
-DATA constant46<>+1336(SB)/8, $0x0000000705020100
-DATA constant46<>+1344(SB)/8, $0x0000000000070503
-DATA constant46<>+1352(SB)/8, $0x0000000007050300
-DATA constant46<>+1360(SB)/8, $0x0000000007050301
-DATA constant46<>+1368(SB)/8, $0x0000000705030100
-DATA constant46<>+1376(SB)/8, $0x0000000007050302
-DATA constant46<>+1384(SB)/8, $0x0000000705030200
-DATA constant46<>+1392(SB)/8, $0x0000000705030201
-DATA constant46<>+1400(SB)/8, $0x0000070503020100
-DATA constant46<>+1408(SB)/8, $0x0000000000070504
-DATA constant46<>+1416(SB)/8, $0x0000000007050400
-DATA constant46<>+1424(SB)/8, $0x0000000007050401
-DATA constant46<>+1432(SB)/8, $0x0000000705040100
-DATA constant46<>+1440(SB)/8, $0x0000000007050402
-DATA constant46<>+1448(SB)/8, $0x0000000705040200
-DATA constant46<>+1456(SB)/8, $0x0000000705040201
-DATA constant46<>+1464(SB)/8, $0x0000070504020100
-DATA constant46<>+1472(SB)/8, $0x0000000007050403
-DATA constant46<>+1480(SB)/8, $0x0000000705040300
-DATA constant46<>+1488(SB)/8, $0x0000000705040301
-DATA constant46<>+1496(SB)/8, $0x0000070504030100
-DATA constant46<>+1504(SB)/8, $0x0000000705040302
-DATA constant46<>+1512(SB)/8, $0x0000070504030200
-DATA constant46<>+1520(SB)/8, $0x0000070504030201
-DATA constant46<>+1528(SB)/8, $0x0007050403020100
-DATA constant46<>+1536(SB)/8, $0x0000000000000706
-DATA constant46<>+1544(SB)/8, $0x0000000000070600
-DATA constant46<>+1552(SB)/8, $0x0000000000070601
-DATA constant46<>+1560(SB)/8, $0x0000000007060100
-DATA constant46<>+1568(SB)/8, $0x0000000000070602
-DATA constant46<>+1576(SB)/8, $0x0000000007060200
-DATA constant46<>+1584(SB)/8, $0x0000000007060201
-DATA constant46<>+1592(SB)/8, $0x0000000706020100
-DATA constant46<>+1600(SB)/8, $0x0000000000070603
-DATA constant46<>+1608(SB)/8, $0x0000000007060300
-DATA constant46<>+1616(SB)/8, $0x0000000007060301
-DATA constant46<>+1624(SB)/8, $0x0000000706030100
-DATA constant46<>+1632(SB)/8, $0x0000000007060302
-DATA constant46<>+1640(SB)/8, $0x0000000706030200
-DATA constant46<>+1648(SB)/8, $0x0000000706030201
-DATA constant46<>+1656(SB)/8, $0x0000070603020100
-DATA constant46<>+1664(SB)/8, $0x0000000000070604
-DATA constant46<>+1672(SB)/8, $0x0000000007060400
-DATA constant46<>+1680(SB)/8, $0x0000000007060401
-DATA constant46<>+1688(SB)/8, $0x0000000706040100
-DATA constant46<>+1696(SB)/8, $0x0000000007060402
-DATA constant46<>+1704(SB)/8, $0x0000000706040200
-DATA constant46<>+1712(SB)/8, $0x0000000706040201
-DATA constant46<>+1720(SB)/8, $0x0000070604020100
-DATA constant46<>+1728(SB)/8, $0x0000000007060403
-DATA constant46<>+1736(SB)/8, $0x0000000706040300
-DATA constant46<>+1744(SB)/8, $0x0000000706040301
-DATA constant46<>+1752(SB)/8, $0x0000070604030100
-DATA constant46<>+1760(SB)/8, $0x0000000706040302
-DATA constant46<>+1768(SB)/8, $0x0000070604030200
-DATA constant46<>+1776(SB)/8, $0x0000070604030201
-DATA constant46<>+1784(SB)/8, $0x0007060403020100
-DATA constant46<>+1792(SB)/8, $0x0000000000070605
-DATA constant46<>+1800(SB)/8, $0x0000000007060500
-DATA constant46<>+1808(SB)/8, $0x0000000007060501
-DATA constant46<>+1816(SB)/8, $0x0000000706050100
-DATA constant46<>+1824(SB)/8, $0x0000000007060502
-DATA constant46<>+1832(SB)/8, $0x0000000706050200
-DATA constant46<>+1840(SB)/8, $0x0000000706050201
-DATA constant46<>+1848(SB)/8, $0x0000070605020100
-DATA constant46<>+1856(SB)/8, $0x0000000007060503
-DATA constant46<>+1864(SB)/8, $0x0000000706050300
-DATA constant46<>+1872(SB)/8, $0x0000000706050301
-DATA constant46<>+1880(SB)/8, $0x0000070605030100
-DATA constant46<>+1888(SB)/8, $0x0000000706050302
-DATA constant46<>+1896(SB)/8, $0x0000070605030200
-DATA constant46<>+1904(SB)/8, $0x0000070605030201
-DATA constant46<>+1912(SB)/8, $0x0007060503020100
-DATA constant46<>+1920(SB)/8, $0x0000000007060504
-DATA constant46<>+1928(SB)/8, $0x0000000706050400
-DATA constant46<>+1936(SB)/8, $0x0000000706050401
-DATA constant46<>+1944(SB)/8, $0x0000070605040100
-DATA constant46<>+1952(SB)/8, $0x0000000706050402
-DATA constant46<>+1960(SB)/8, $0x0000070605040200
-DATA constant46<>+1968(SB)/8, $0x0000070605040201
-DATA constant46<>+1976(SB)/8, $0x0007060504020100
-DATA constant46<>+1984(SB)/8, $0x0000000706050403
-DATA constant46<>+1992(SB)/8, $0x0000070605040300
-DATA constant46<>+2000(SB)/8, $0x0000070605040301
-DATA constant46<>+2008(SB)/8, $0x0007060504030100
-DATA constant46<>+2016(SB)/8, $0x0000070605040302
-DATA constant46<>+2024(SB)/8, $0x0007060504030200
-DATA constant46<>+2032(SB)/8, $0x0007060504030201
-DATA constant46<>+2040(SB)/8, $0x0706050403020100
-GLOBL constant46<>(SB), RODATA|NOPTR, $2048
+DATA constant47<>+0(SB)/8, $0x0000000000000000
+DATA constant47<>+8(SB)/8, $0x0000000000000000
+DATA constant47<>+16(SB)/8, $0x0000000000000001
+DATA constant47<>+24(SB)/8, $0x0000000000000100
+DATA constant47<>+32(SB)/8, $0x0000000000000002
+DATA constant47<>+40(SB)/8, $0x0000000000000200
+DATA constant47<>+48(SB)/8, $0x0000000000000201
+DATA constant47<>+56(SB)/8, $0x0000000000020100
+DATA constant47<>+64(SB)/8, $0x0000000000000003
+DATA constant47<>+72(SB)/8, $0x0000000000000300
+DATA constant47<>+80(SB)/8, $0x0000000000000301
+DATA constant47<>+88(SB)/8, $0x0000000000030100
+DATA constant47<>+96(SB)/8, $0x0000000000000302
+DATA constant47<>+104(SB)/8, $0x0000000000030200
+DATA constant47<>+112(SB)/8, $0x0000000000030201
+DATA constant47<>+120(SB)/8, $0x0000000003020100
+DATA constant47<>+128(SB)/8, $0x0000000000000004
+DATA constant47<>+136(SB)/8, $0x0000000000000400
+DATA constant47<>+144(SB)/8, $0x0000000000000401
+DATA constant47<>+152(SB)/8, $0x0000000000040100
+DATA constant47<>+160(SB)/8, $0x0000000000000402
+DATA constant47<>+168(SB)/8, $0x0000000000040200
+DATA constant47<>+176(SB)/8, $0x0000000000040201
+DATA constant47<>+184(SB)/8, $0x0000000004020100
+DATA constant47<>+192(SB)/8, $0x0000000000000403
+DATA constant47<>+200(SB)/8, $0x0000000000040300
+DATA constant47<>+208(SB)/8, $0x0000000000040301
+DATA constant47<>+216(SB)/8, $0x0000000004030100
+DATA constant47<>+224(SB)/8, $0x0000000000040302
+DATA constant47<>+232(SB)/8, $0x0000000004030200
+DATA constant47<>+240(SB)/8, $0x0000000004030201
+DATA constant47<>+248(SB)/8, $0x0000000403020100
+DATA constant47<>+256(SB)/8, $0x0000000000000005
+DATA constant47<>+264(SB)/8, $0x0000000000000500
+DATA constant47<>+272(SB)/8, $0x0000000000000501
+DATA constant47<>+280(SB)/8, $0x0000000000050100
+DATA constant47<>+288(SB)/8, $0x0000000000000502
+DATA constant47<>+296(SB)/8, $0x0000000000050200
+DATA constant47<>+304(SB)/8, $0x0000000000050201
+DATA constant47<>+312(SB)/8, $0x0000000005020100
+DATA constant47<>+320(SB)/8, $0x0000000000000503
+DATA constant47<>+328(SB)/8, $0x0000000000050300
+DATA constant47<>+336(SB)/8, $0x0000000000050301
+DATA constant47<>+344(SB)/8, $0x0000000005030100
+DATA constant47<>+352(SB)/8, $0x0000000000050302
+DATA constant47<>+360(SB)/8, $0x0000000005030200
+DATA constant47<>+368(SB)/8, $0x0000000005030201
+DATA constant47<>+376(SB)/8, $0x0000000503020100
+DATA constant47<>+384(SB)/8, $0x0000000000000504
+DATA constant47<>+392(SB)/8, $0x0000000000050400
+DATA constant47<>+400(SB)/8, $0x0000000000050401
+DATA constant47<>+408(SB)/8, $0x0000000005040100
+DATA constant47<>+416(SB)/8, $0x0000000000050402
+DATA constant47<>+424(SB)/8, $0x0000000005040200
+DATA constant47<>+432(SB)/8, $0x0000000005040201
+DATA constant47<>+440(SB)/8, $0x0000000504020100
+DATA constant47<>+448(SB)/8, $0x0000000000050403
+DATA constant47<>+456(SB)/8, $0x0000000005040300
+DATA constant47<>+464(SB)/8, $0x0000000005040301
+DATA constant47<>+472(SB)/8, $0x0000000504030100
+DATA constant47<>+480(SB)/8, $0x0000000005040302
+DATA constant47<>+488(SB)/8, $0x0000000504030200
+DATA constant47<>+496(SB)/8, $0x0000000504030201
+DATA constant47<>+504(SB)/8, $0x0000050403020100
+DATA constant47<>+512(SB)/8, $0x0000000000000006
+DATA constant47<>+520(SB)/8, $0x0000000000000600
+DATA constant47<>+528(SB)/8, $0x0000000000000601
+DATA constant47<>+536(SB)/8, $0x0000000000060100
+DATA constant47<>+544(SB)/8, $0x0000000000000602
+DATA constant47<>+552(SB)/8, $0x0000000000060200
+DATA constant47<>+560(SB)/8, $0x0000000000060201
+DATA constant47<>+568(SB)/8, $0x0000000006020100
+DATA constant47<>+576(SB)/8, $0x0000000000000603
+DATA constant47<>+584(SB)/8, $0x0000000000060300
+DATA constant47<>+592(SB)/8, $0x0000000000060301
+DATA constant47<>+600(SB)/8, $0x0000000006030100
+DATA constant47<>+608(SB)/8, $0x0000000000060302
+DATA constant47<>+616(SB)/8, $0x0000000006030200
+DATA constant47<>+624(SB)/8, $0x0000000006030201
+DATA constant47<>+632(SB)/8, $0x0000000603020100
+DATA constant47<>+640(SB)/8, $0x0000000000000604
+DATA constant47<>+648(SB)/8, $0x0000000000060400
+DATA constant47<>+656(SB)/8, $0x0000000000060401
+DATA constant47<>+664(SB)/8, $0x0000000006040100
+DATA constant47<>+672(SB)/8, $0x0000000000060402
+DATA constant47<>+680(SB)/8, $0x0000000006040200
+DATA constant47<>+688(SB)/8, $0x0000000006040201
+DATA constant47<>+696(SB)/8, $0x0000000604020100
+DATA constant47<>+704(SB)/8, $0x0000000000060403
+DATA constant47<>+712(SB)/8, $0x0000000006040300
+DATA constant47<>+720(SB)/8, $0x0000000006040301
+DATA constant47<>+728(SB)/8, $0x0000000604030100
+DATA constant47<>+736(SB)/8, $0x0000000006040302
+DATA constant47<>+744(SB)/8, $0x0000000604030200
+DATA constant47<>+752(SB)/8, $0x0000000604030201
+DATA constant47<>+760(SB)/8, $0x0000060403020100
+DATA constant47<>+768(SB)/8, $0x0000000000000605
+DATA constant47<>+776(SB)/8, $0x0000000000060500
+DATA constant47<>+784(SB)/8, $0x0000000000060501
+DATA constant47<>+792(SB)/8, $0x0000000006050100
+DATA constant47<>+800(SB)/8, $0x0000000000060502
+DATA constant47<>+808(SB)/8, $0x0000000006050200
+DATA constant47<>+816(SB)/8, $0x0000000006050201
+DATA constant47<>+824(SB)/8, $0x0000000605020100
+DATA constant47<>+832(SB)/8, $0x0000000000060503
+DATA constant47<>+840(SB)/8, $0x0000000006050300
+DATA constant47<>+848(SB)/8, $0x0000000006050301
+DATA constant47<>+856(SB)/8, $0x0000000605030100
+DATA constant47<>+864(SB)/8, $0x0000000006050302
+DATA constant47<>+872(SB)/8, $0x0000000605030200
+DATA constant47<>+880(SB)/8, $0x0000000605030201
+DATA constant47<>+888(SB)/8, $0x0000060503020100
+DATA constant47<>+896(SB)/8, $0x0000000000060504
+DATA constant47<>+904(SB)/8, $0x0000000006050400
+DATA constant47<>+912(SB)/8, $0x0000000006050401
+DATA constant47<>+920(SB)/8, $0x0000000605040100
+DATA constant47<>+928(SB)/8, $0x0000000006050402
+DATA constant47<>+936(SB)/8, $0x0000000605040200
+DATA constant47<>+944(SB)/8, $0x0000000605040201
+DATA constant47<>+952(SB)/8, $0x0000060504020100
+DATA constant47<>+960(SB)/8, $0x0000000006050403
+DATA constant47<>+968(SB)/8, $0x0000000605040300
+DATA constant47<>+976(SB)/8, $0x0000000605040301
+DATA constant47<>+984(SB)/8, $0x0000060504030100
+DATA constant47<>+992(SB)/8, $0x0000000605040302
+DATA constant47<>+1000(SB)/8, $0x0000060504030200
+DATA constant47<>+1008(SB)/8, $0x0000060504030201
+DATA constant47<>+1016(SB)/8, $0x0006050403020100
+DATA constant47<>+1024(SB)/8, $0x0000000000000007
+DATA constant47<>+1032(SB)/8, $0x0000000000000700
+DATA constant47<>+1040(SB)/8, $0x0000000000000701
+DATA constant47<>+1048(SB)/8, $0x0000000000070100
+DATA constant47<>+1056(SB)/8, $0x0000000000000702
+DATA constant47<>+1064(SB)/8, $0x0000000000070200
+DATA constant47<>+1072(SB)/8, $0x0000000000070201
+DATA constant47<>+1080(SB)/8, $0x0000000007020100
+DATA constant47<>+1088(SB)/8, $0x0000000000000703
+DATA constant47<>+1096(SB)/8, $0x0000000000070300
+DATA constant47<>+1104(SB)/8, $0x0000000000070301
+DATA constant47<>+1112(SB)/8, $0x0000000007030100
+DATA constant47<>+1120(SB)/8, $0x0000000000070302
+DATA constant47<>+1128(SB)/8, $0x0000000007030200
+DATA constant47<>+1136(SB)/8, $0x0000000007030201
+DATA constant47<>+1144(SB)/8, $0x0000000703020100
+DATA constant47<>+1152(SB)/8, $0x0000000000000704
+DATA constant47<>+1160(SB)/8, $0x0000000000070400
+DATA constant47<>+1168(SB)/8, $0x0000000000070401
+DATA constant47<>+1176(SB)/8, $0x0000000007040100
+DATA constant47<>+1184(SB)/8, $0x0000000000070402
+DATA constant47<>+1192(SB)/8, $0x0000000007040200
+DATA constant47<>+1200(SB)/8, $0x0000000007040201
+DATA constant47<>+1208(SB)/8, $0x0000000704020100
+DATA constant47<>+1216(SB)/8, $0x0000000000070403
+DATA constant47<>+1224(SB)/8, $0x0000000007040300
+DATA constant47<>+1232(SB)/8, $0x0000000007040301
+DATA constant47<>+1240(SB)/8, $0x0000000704030100
+DATA constant47<>+1248(SB)/8, $0x0000000007040302
+DATA constant47<>+1256(SB)/8, $0x0000000704030200
+DATA constant47<>+1264(SB)/8, $0x0000000704030201
+DATA constant47<>+1272(SB)/8, $0x0000070403020100
+DATA constant47<>+1280(SB)/8, $0x0000000000000705
+DATA constant47<>+1288(SB)/8, $0x0000000000070500
+DATA constant47<>+1296(SB)/8, $0x0000000000070501
+DATA constant47<>+1304(SB)/8, $0x0000000007050100
+DATA constant47<>+1312(SB)/8, $0x0000000000070502
+DATA constant47<>+1320(SB)/8, $0x0000000007050200
+DATA constant47<>+1328(SB)/8, $0x0000000007050201
+DATA constant47<>+1336(SB)/8, $0x0000000705020100
+DATA constant47<>+1344(SB)/8, $0x0000000000070503
+DATA constant47<>+1352(SB)/8, $0x0000000007050300
+DATA constant47<>+1360(SB)/8, $0x0000000007050301
+DATA constant47<>+1368(SB)/8, $0x0000000705030100
+DATA constant47<>+1376(SB)/8, $0x0000000007050302
+DATA constant47<>+1384(SB)/8, $0x0000000705030200
+DATA constant47<>+1392(SB)/8, $0x0000000705030201
+DATA constant47<>+1400(SB)/8, $0x0000070503020100
+DATA constant47<>+1408(SB)/8, $0x0000000000070504
+DATA constant47<>+1416(SB)/8, $0x0000000007050400
+DATA constant47<>+1424(SB)/8, $0x0000000007050401
+DATA constant47<>+1432(SB)/8, $0x0000000705040100
+DATA constant47<>+1440(SB)/8, $0x0000000007050402
+DATA constant47<>+1448(SB)/8, $0x0000000705040200
+DATA constant47<>+1456(SB)/8, $0x0000000705040201
+DATA constant47<>+1464(SB)/8, $0x0000070504020100
+DATA constant47<>+1472(SB)/8, $0x0000000007050403
+DATA constant47<>+1480(SB)/8, $0x0000000705040300
+DATA constant47<>+1488(SB)/8, $0x0000000705040301
+DATA constant47<>+1496(SB)/8, $0x0000070504030100
+DATA constant47<>+1504(SB)/8, $0x0000000705040302
+DATA constant47<>+1512(SB)/8, $0x0000070504030200
+DATA constant47<>+1520(SB)/8, $0x0000070504030201
+DATA constant47<>+1528(SB)/8, $0x0007050403020100
+DATA constant47<>+1536(SB)/8, $0x0000000000000706
+DATA constant47<>+1544(SB)/8, $0x0000000000070600
+DATA constant47<>+1552(SB)/8, $0x0000000000070601
+DATA constant47<>+1560(SB)/8, $0x0000000007060100
+DATA constant47<>+1568(SB)/8, $0x0000000000070602
+DATA constant47<>+1576(SB)/8, $0x0000000007060200
+DATA constant47<>+1584(SB)/8, $0x0000000007060201
+DATA constant47<>+1592(SB)/8, $0x0000000706020100
+DATA constant47<>+1600(SB)/8, $0x0000000000070603
+DATA constant47<>+1608(SB)/8, $0x0000000007060300
+DATA constant47<>+1616(SB)/8, $0x0000000007060301
+DATA constant47<>+1624(SB)/8, $0x0000000706030100
+DATA constant47<>+1632(SB)/8, $0x0000000007060302
+DATA constant47<>+1640(SB)/8, $0x0000000706030200
+DATA constant47<>+1648(SB)/8, $0x0000000706030201
+DATA constant47<>+1656(SB)/8, $0x0000070603020100
+DATA constant47<>+1664(SB)/8, $0x0000000000070604
+DATA constant47<>+1672(SB)/8, $0x0000000007060400
+DATA constant47<>+1680(SB)/8, $0x0000000007060401
+DATA constant47<>+1688(SB)/8, $0x0000000706040100
+DATA constant47<>+1696(SB)/8, $0x0000000007060402
+DATA constant47<>+1704(SB)/8, $0x0000000706040200
+DATA constant47<>+1712(SB)/8, $0x0000000706040201
+DATA constant47<>+1720(SB)/8, $0x0000070604020100
+DATA constant47<>+1728(SB)/8, $0x0000000007060403
+DATA constant47<>+1736(SB)/8, $0x0000000706040300
+DATA constant47<>+1744(SB)/8, $0x0000000706040301
+DATA constant47<>+1752(SB)/8, $0x0000070604030100
+DATA constant47<>+1760(SB)/8, $0x0000000706040302
+DATA constant47<>+1768(SB)/8, $0x0000070604030200
+DATA constant47<>+1776(SB)/8, $0x0000070604030201
+DATA constant47<>+1784(SB)/8, $0x0007060403020100
+DATA constant47<>+1792(SB)/8, $0x0000000000070605
+DATA constant47<>+1800(SB)/8, $0x0000000007060500
+DATA constant47<>+1808(SB)/8, $0x0000000007060501
+DATA constant47<>+1816(SB)/8, $0x0000000706050100
+DATA constant47<>+1824(SB)/8, $0x0000000007060502
+DATA constant47<>+1832(SB)/8, $0x0000000706050200
+DATA constant47<>+1840(SB)/8, $0x0000000706050201
+DATA constant47<>+1848(SB)/8, $0x0000070605020100
+DATA constant47<>+1856(SB)/8, $0x0000000007060503
+DATA constant47<>+1864(SB)/8, $0x0000000706050300
+DATA constant47<>+1872(SB)/8, $0x0000000706050301
+DATA constant47<>+1880(SB)/8, $0x0000070605030100
+DATA constant47<>+1888(SB)/8, $0x0000000706050302
+DATA constant47<>+1896(SB)/8, $0x0000070605030200
+DATA constant47<>+1904(SB)/8, $0x0000070605030201
+DATA constant47<>+1912(SB)/8, $0x0007060503020100
+DATA constant47<>+1920(SB)/8, $0x0000000007060504
+DATA constant47<>+1928(SB)/8, $0x0000000706050400
+DATA constant47<>+1936(SB)/8, $0x0000000706050401
+DATA constant47<>+1944(SB)/8, $0x0000070605040100
+DATA constant47<>+1952(SB)/8, $0x0000000706050402
+DATA constant47<>+1960(SB)/8, $0x0000070605040200
+DATA constant47<>+1968(SB)/8, $0x0000070605040201
+DATA constant47<>+1976(SB)/8, $0x0007060504020100
+DATA constant47<>+1984(SB)/8, $0x0000000706050403
+DATA constant47<>+1992(SB)/8, $0x0000070605040300
+DATA constant47<>+2000(SB)/8, $0x0000070605040301
+DATA constant47<>+2008(SB)/8, $0x0007060504030100
+DATA constant47<>+2016(SB)/8, $0x0000070605040302
+DATA constant47<>+2024(SB)/8, $0x0007060504030200
+DATA constant47<>+2032(SB)/8, $0x0007060504030201
+DATA constant47<>+2040(SB)/8, $0x0706050403020100
+GLOBL constant47<>(SB), RODATA|NOPTR, $2048
 
-DATA constant47<>+0(SB)/8, $0xffffffffffffffff
-DATA constant47<>+8(SB)/8, $0xffffffffffffffff
-DATA constant47<>+16(SB)/8, $0xffffffffffffffff
-DATA constant47<>+24(SB)/8, $0xffffffffffffffff
-GLOBL constant47<>(SB), RODATA|NOPTR, $32
-
-DATA constant48<>+0(SB)/8, $0x0000000800000008
-DATA constant48<>+8(SB)/8, $0x0000000800000008
-DATA constant48<>+16(SB)/8, $0x0000000800000008
-DATA constant48<>+24(SB)/8, $0x0000000800000008
+DATA constant48<>+0(SB)/8, $0xffffffffffffffff
+DATA constant48<>+8(SB)/8, $0xffffffffffffffff
+DATA constant48<>+16(SB)/8, $0xffffffffffffffff
+DATA constant48<>+24(SB)/8, $0xffffffffffffffff
 GLOBL constant48<>(SB), RODATA|NOPTR, $32
+
+DATA constant49<>+0(SB)/8, $0x0000000800000008
+DATA constant49<>+8(SB)/8, $0x0000000800000008
+DATA constant49<>+16(SB)/8, $0x0000000800000008
+DATA constant49<>+24(SB)/8, $0x0000000800000008
+GLOBL constant49<>(SB), RODATA|NOPTR, $32
 
 // func CountDigits(counts []uint32, items []uint64, shift int)
 // Requires: AVX, BMI2
@@ -3718,18 +3745,18 @@ TEXT ·CountDigits(SB), NOSPLIT, $0-56
 	MOVQ  items_len+32(FP), SI
 	XORL  DI, DI
 	TESTQ SI, SI
-	JEQ   done131
+	JEQ   done132
 
-loop132:
+loop133:
 	MOVQ  (AX)(DI*8), R8
 	SHRXQ BX, R8, R8
 	ANDQ  DX, R8
 	INCL  (CX)(R8*4)
 	ADDQ  $0x01, DI
 	CMPQ  DI, SI
-	JLT   loop132
+	JLT   loop133
 
-done131:
+done132:
 	VZEROUPPER
 	RET
 
@@ -3745,9 +3772,9 @@ TEXT ·MoveItems(SB), NOSPLIT, $0-80
 	MOVQ  from_len+32(FP), DI
 	XORL  R8, R8
 	TESTQ DI, DI
-	JEQ   done133
+	JEQ   done134
 
-loop134:
+loop135:
 	MOVQ       (CX)(R8*8), R9
 	SHRXQ      SI, R9, R10
 	ANDQ       BX, R10
@@ -3758,9 +3785,9 @@ loop134:
 	MOVL       R11, (DX)(R10*4)
 	ADDQ       $0x01, R8
 	CMPQ       R8, DI
-	JLT        loop134
+	JLT        loop135
 
-done133:
+done134:
 	VZEROUPPER
 	RET
 
@@ -3778,9 +3805,9 @@ TEXT ·PackBoxes32(SB), NOSPLIT, $0-81
 	MOVQ         nodes_len+8(FP), BX
 	XORL         SI, SI
 	TESTQ        BX, BX
-	JEQ          done135
+	JEQ          done136
 
-loop136:
+loop137:
 	MOVL           (CX), DI
 	ADDQ           DI, DI
 	VBROADCASTF128 (AX)(DI*8), Y4
@@ -3834,7 +3861,7 @@ loop136:
 	VMOVUPS        Y4, 192(DX)
 	VSUBPS         Y6, Y4, Y4
 	VMULPS         Y4, Y5, Y4
-	VMINPS         constant49<>+0(SB), Y4, Y4
+	VMINPS         constant50<>+0(SB), Y4, Y4
 	VMOVUPS        Y4, 256(DX)
 	VMAXPS         Y4, Y3, Y3
 	ADDQ           $0x40, CX
@@ -3891,49 +3918,49 @@ loop136:
 	VMOVUPS        Y4, 224(DX)
 	VSUBPS         Y6, Y4, Y4
 	VMULPS         Y4, Y5, Y4
-	VMINPS         constant49<>+0(SB), Y4, Y4
+	VMINPS         constant50<>+0(SB), Y4, Y4
 	VMOVUPS        Y4, 288(DX)
 	VMAXPS         Y4, Y3, Y3
 	ADDQ           $0x40, CX
 	ADDQ           $0x00000140, DX
 	ADDQ           $0x01, SI
 	CMPQ           SI, BX
-	JLT            loop136
+	JLT            loop137
 
-done135:
-	VCMPPS    $0x00, constant49<>+0(SB), Y3, Y0
+done136:
+	VCMPPS    $0x00, constant50<>+0(SB), Y3, Y0
 	VMOVMSKPS Y0, AX
 	TESTQ     AX, AX
 	SETEQ     ret+80(FP)
 	VZEROUPPER
 	RET
 
-DATA constant49<>+0(SB)/8, $0x7f8000007f800000
-DATA constant49<>+8(SB)/8, $0x7f8000007f800000
-DATA constant49<>+16(SB)/8, $0x7f8000007f800000
-DATA constant49<>+24(SB)/8, $0x7f8000007f800000
-GLOBL constant49<>(SB), RODATA|NOPTR, $32
+DATA constant50<>+0(SB)/8, $0x7f8000007f800000
+DATA constant50<>+8(SB)/8, $0x7f8000007f800000
+DATA constant50<>+16(SB)/8, $0x7f8000007f800000
+DATA constant50<>+24(SB)/8, $0x7f8000007f800000
+GLOBL constant50<>(SB), RODATA|NOPTR, $32
 
 // func SpanBoxes32(span *[2][4]float32, nodes [][5][16]float32)
 // Requires: AVX, AVX2
 TEXT ·SpanBoxes32(SB), NOSPLIT, $0-32
 	MOVQ    span+0(FP), AX
-	VMOVUPS constant50<>+0(SB), Y0
-	VMOVUPS constant49<>+0(SB), Y1
-	VMOVUPS constant51<>+0(SB), Y2
-	VMOVUPS constant49<>+0(SB), Y3
-	VMOVUPS constant51<>+0(SB), Y4
-	VMOVUPS constant49<>+0(SB), Y5
-	VMOVUPS constant51<>+0(SB), Y6
-	VMOVUPS constant49<>+0(SB), Y7
-	VMOVUPS constant51<>+0(SB), Y8
+	VMOVUPS constant51<>+0(SB), Y0
+	VMOVUPS constant50<>+0(SB), Y1
+	VMOVUPS constant52<>+0(SB), Y2
+	VMOVUPS constant50<>+0(SB), Y3
+	VMOVUPS constant52<>+0(SB), Y4
+	VMOVUPS constant50<>+0(SB), Y5
+	VMOVUPS constant52<>+0(SB), Y6
+	VMOVUPS constant50<>+0(SB), Y7
+	VMOVUPS constant52<>+0(SB), Y8
 	MOVQ    nodes_base+8(FP), CX
 	MOVQ    nodes_len+16(FP), DX
 	XORL    BX, BX
 	TESTQ   DX, DX
-	JEQ     done137
+	JEQ     done138
 
-loop138:
+loop139:
 	VMULPS    (CX), Y0, Y9
 	VMULPS    128(CX), Y0, Y10
 	VADDPS    Y10, Y9, Y9
@@ -3981,9 +4008,9 @@ loop138:
 	ADDQ      $0x00000140, CX
 	ADDQ      $0x01, BX
 	CMPQ      BX, DX
-	JLT       loop138
+	JLT       loop139
 
-done137:
+done138:
 	VPERM2F128 $0x01, Y1, Y1, Y0
 	VMINPS     Y0, Y1, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -4043,24 +4070,24 @@ done137:
 	VZEROUPPER
 	RET
 
-DATA constant50<>+0(SB)/8, $0x3e8000003e800000
-DATA constant50<>+8(SB)/8, $0x3e8000003e800000
-DATA constant50<>+16(SB)/8, $0x3e8000003e800000
-DATA constant50<>+24(SB)/8, $0x3e8000003e800000
-GLOBL constant50<>(SB), RODATA|NOPTR, $32
-
-DATA constant51<>+0(SB)/8, $0xff800000ff800000
-DATA constant51<>+8(SB)/8, $0xff800000ff800000
-DATA constant51<>+16(SB)/8, $0xff800000ff800000
-DATA constant51<>+24(SB)/8, $0xff800000ff800000
+DATA constant51<>+0(SB)/8, $0x3e8000003e800000
+DATA constant51<>+8(SB)/8, $0x3e8000003e800000
+DATA constant51<>+16(SB)/8, $0x3e8000003e800000
+DATA constant51<>+24(SB)/8, $0x3e8000003e800000
 GLOBL constant51<>(SB), RODATA|NOPTR, $32
+
+DATA constant52<>+0(SB)/8, $0xff800000ff800000
+DATA constant52<>+8(SB)/8, $0xff800000ff800000
+DATA constant52<>+16(SB)/8, $0xff800000ff800000
+DATA constant52<>+24(SB)/8, $0xff800000ff800000
+GLOBL constant52<>(SB), RODATA|NOPTR, $32
 
 // func LocateBoxes32(items []uint64, nodes [][5][16]float32, grid *[3][4]float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·LocateBoxes32(SB), NOSPLIT, $0-56
 	MOVQ         items_base+0(FP), AX
 	MOVQ         grid+48(FP), CX
-	VMOVUPS      constant50<>+0(SB), Y0
+	VMOVUPS      constant51<>+0(SB), Y0
 	VBROADCASTSS (CX), Y1
 	VBROADCASTSS 16(CX), Y2
 	VBROADCASTSS 4(CX), Y3
@@ -4073,9 +4100,9 @@ TEXT ·LocateBoxes32(SB), NOSPLIT, $0-56
 	MOVQ         nodes_len+32(FP), BX
 	XORL         SI, SI
 	TESTQ        BX, BX
-	JEQ          done139
+	JEQ          done140
 
-loop140:
+loop141:
 	VMOVUPS      constant0<>+0(SB), Y9
 	VMULPS       (DX), Y0, Y10
 	VMULPS       128(DX), Y0, Y11
@@ -4173,9 +4200,9 @@ loop140:
 	ADDQ         $0x00000140, DX
 	ADDQ         $0x01, SI
 	CMPQ         SI, BX
-	JLT          loop140
+	JLT          loop141
 
-done139:
+done140:
 	VZEROUPPER
 	RET
 
@@ -4187,9 +4214,9 @@ TEXT ·EncloseNodes32(SB), NOSPLIT, $0-32
 	MOVQ  children_len+16(FP), DX
 	XORL  BX, BX
 	TESTQ DX, DX
-	JEQ   done141
+	JEQ   done142
 
-loop142:
+loop143:
 	VMOVUPS    (CX), Y0
 	VMINPS     32(CX), Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
@@ -4239,9 +4266,9 @@ loop142:
 	ADDQ       $0x00000140, CX
 	ADDQ       $0x01, BX
 	CMPQ       BX, DX
-	JLT        loop142
+	JLT        loop143
 
-done141:
+done142:
 	VZEROUPPER
 	RET
 
@@ -4256,9 +4283,9 @@ TEXT ·FirstLive(SB), NOSPLIT, $0-88
 	MOVQ  ranked_len+32(FP), DI
 	XORL  R8, R8
 	TESTQ DI, DI
-	JEQ   done144
+	JEQ   done145
 
-loop145:
+loop146:
 	MOVQ    (CX)(R8*8), SI
 	MOVQ    SI, (AX)(BX*8)
 	MOVL    4(CX)(R8*8), R9
@@ -4268,13 +4295,13 @@ loop145:
 	ADCQ    $0x00, BX
 	LEAQ    1(R8), SI
 	CMPQ    BX, $0x10
-	JEQ     full143
+	JEQ     full144
 	ADDQ    $0x01, R8
 	CMPQ    R8, DI
-	JLT     loop145
+	JLT     loop146
 
-done144:
-full143:
+done145:
+full144:
 	MOVQ BX, n+72(FP)
 	MOVQ SI, seen+80(FP)
 	VZEROUPPER
@@ -4293,9 +4320,9 @@ TEXT ·CompareNodes32(SB), NOSPLIT, $0-108
 	MOVQ         visits_len+32(FP), DI
 	XORL         R8, R8
 	TESTQ        DI, DI
-	JEQ          done146
+	JEQ          done147
 
-loop147:
+loop148:
 	MOVL         (CX)(R8*4), R9
 	MOVQ         R9, R11
 	ANDQ         $0x0f, R11
@@ -4307,7 +4334,7 @@ loop147:
 	VBROADCASTSS 128(SI)(R11*4), Y4
 	VBROADCASTSS 192(SI)(R11*4), Y5
 	VBROADCASTSS 256(SI)(R11*4), Y6
-	VMULPS       constant52<>+0(SB), Y6, Y7
+	VMULPS       constant53<>+0(SB), Y6, Y7
 	VMINPS       128(R10), Y4, Y8
 	VMAXPS       (R10), Y2, Y9
 	VSUBPS       Y9, Y8, Y8
@@ -4342,17 +4369,17 @@ loop147:
 	MOVW         R11, (AX)(R8*2)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          loop147
+	JLT          loop148
 
-done146:
+done147:
 	VZEROUPPER
 	RET
 
-DATA constant52<>+0(SB)/8, $0x3f7ffff03f7ffff0
-DATA constant52<>+8(SB)/8, $0x3f7ffff03f7ffff0
-DATA constant52<>+16(SB)/8, $0x3f7ffff03f7ffff0
-DATA constant52<>+24(SB)/8, $0x3f7ffff03f7ffff0
-GLOBL constant52<>(SB), RODATA|NOPTR, $32
+DATA constant53<>+0(SB)/8, $0x3f7ffff03f7ffff0
+DATA constant53<>+8(SB)/8, $0x3f7ffff03f7ffff0
+DATA constant53<>+16(SB)/8, $0x3f7ffff03f7ffff0
+DATA constant53<>+24(SB)/8, $0x3f7ffff03f7ffff0
+GLOBL constant53<>(SB), RODATA|NOPTR, $32
 
 // func ExpandVisits(next []uint32, visits []uint32, hits []uint16) int
 // Requires: AVX, AVX2, POPCNT
@@ -4361,20 +4388,20 @@ TEXT ·ExpandVisits(SB), NOSPLIT, $0-80
 	MOVQ  visits_base+24(FP), CX
 	MOVQ  hits_base+48(FP), DX
 	XORL  SI, SI
-	LEAQ  constant46<>+0(SB), BX
+	LEAQ  constant47<>+0(SB), BX
 	MOVQ  visits_len+32(FP), DI
 	XORL  R8, R8
 	TESTQ DI, DI
-	JEQ   done148
+	JEQ   done149
 
-loop149:
+loop150:
 	VBROADCASTSS (CX)(R8*4), Y0
-	VANDPS       constant53<>+0(SB), Y0, Y1
+	VANDPS       constant54<>+0(SB), Y0, Y1
 	VXORPS       Y1, Y0, Y0
 	MOVBQZX      (DX)(R8*2), R9
 	VPMOVZXBD    (BX)(R9*8), Y2
 	VPADDD       Y0, Y2, Y2
-	VPADDD       constant54<>+0(SB), Y2, Y2
+	VPADDD       constant55<>+0(SB), Y2, Y2
 	VPSLLD       $0x04, Y2, Y2
 	VORPS        Y1, Y2, Y2
 	VMOVUPS      Y2, (AX)(SI*4)
@@ -4383,7 +4410,7 @@ loop149:
 	MOVBQZX      1(DX)(R8*2), R9
 	VPMOVZXBD    (BX)(R9*8), Y2
 	VPADDD       Y0, Y2, Y0
-	VPADDD       constant55<>+0(SB), Y0, Y0
+	VPADDD       constant56<>+0(SB), Y0, Y0
 	VPSLLD       $0x04, Y0, Y0
 	VORPS        Y1, Y0, Y0
 	VMOVUPS      Y0, (AX)(SI*4)
@@ -4391,30 +4418,30 @@ loop149:
 	ADDQ         R9, SI
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          loop149
+	JLT          loop150
 
-done148:
+done149:
 	MOVQ SI, ret+72(FP)
 	VZEROUPPER
 	RET
 
-DATA constant53<>+0(SB)/8, $0x0000000f0000000f
-DATA constant53<>+8(SB)/8, $0x0000000f0000000f
-DATA constant53<>+16(SB)/8, $0x0000000f0000000f
-DATA constant53<>+24(SB)/8, $0x0000000f0000000f
-GLOBL constant53<>(SB), RODATA|NOPTR, $32
-
-DATA constant54<>+0(SB)/8, $0x0000000100000001
-DATA constant54<>+8(SB)/8, $0x0000000100000001
-DATA constant54<>+16(SB)/8, $0x0000000100000001
-DATA constant54<>+24(SB)/8, $0x0000000100000001
+DATA constant54<>+0(SB)/8, $0x0000000f0000000f
+DATA constant54<>+8(SB)/8, $0x0000000f0000000f
+DATA constant54<>+16(SB)/8, $0x0000000f0000000f
+DATA constant54<>+24(SB)/8, $0x0000000f0000000f
 GLOBL constant54<>(SB), RODATA|NOPTR, $32
 
-DATA constant55<>+0(SB)/8, $0x0000000900000009
-DATA constant55<>+8(SB)/8, $0x0000000900000009
-DATA constant55<>+16(SB)/8, $0x0000000900000009
-DATA constant55<>+24(SB)/8, $0x0000000900000009
+DATA constant55<>+0(SB)/8, $0x0000000100000001
+DATA constant55<>+8(SB)/8, $0x0000000100000001
+DATA constant55<>+16(SB)/8, $0x0000000100000001
+DATA constant55<>+24(SB)/8, $0x0000000100000001
 GLOBL constant55<>(SB), RODATA|NOPTR, $32
+
+DATA constant56<>+0(SB)/8, $0x0000000900000009
+DATA constant56<>+8(SB)/8, $0x0000000900000009
+DATA constant56<>+16(SB)/8, $0x0000000900000009
+DATA constant56<>+24(SB)/8, $0x0000000900000009
+GLOBL constant56<>(SB), RODATA|NOPTR, $32
 
 // func Ramp64(dst []float64, height int, width int, origin float64, dx float64, dy float64)
 // Requires: AVX, FMA3
@@ -4426,16 +4453,16 @@ TEXT ·Ramp64(SB), NOSPLIT, $0-64
 	VBROADCASTSD dy+56(FP), Y2
 	XORL         DX, DX
 	VMOVUPS      constant0<>+0(SB), Y3
-	VMOVUPS      constant56<>+0(SB), Y4
+	VMOVUPS      constant57<>+0(SB), Y4
 	MOVQ         height+24(FP), BX
 
-loop150:
+loop151:
 	VMOVUPS     Y0, Y5
 	VFMADD231PD Y2, Y3, Y5
 	XORL        SI, SI
-	VMOVUPS     constant57<>+0(SB), Y6
+	VMOVUPS     constant58<>+0(SB), Y6
 
-loop151:
+loop152:
 	VMOVUPS     Y5, Y7
 	VFMADD231PD Y1, Y6, Y7
 	VMOVUPS     Y7, (AX)(SI*8)
@@ -4443,33 +4470,33 @@ loop151:
 	VMOVUPS     Y6, Y6
 	ADDQ        $0x04, SI
 	CMPQ        SI, CX
-	JLT         loop151
+	JLT         loop152
 	LEAQ        (AX)(CX*8), AX
-	VADDPD      constant58<>+0(SB), Y3, Y3
+	VADDPD      constant59<>+0(SB), Y3, Y3
 	VMOVUPS     Y3, Y3
 	ADDQ        $0x01, DX
 	CMPQ        DX, BX
-	JLT         loop150
+	JLT         loop151
 	VZEROUPPER
 	RET
 
-DATA constant56<>+0(SB)/8, $0x4010000000000000
-DATA constant56<>+8(SB)/8, $0x4010000000000000
-DATA constant56<>+16(SB)/8, $0x4010000000000000
-DATA constant56<>+24(SB)/8, $0x4010000000000000
-GLOBL constant56<>(SB), RODATA|NOPTR, $32
-
-DATA constant57<>+0(SB)/8, $0x0000000000000000
-DATA constant57<>+8(SB)/8, $0x3ff0000000000000
-DATA constant57<>+16(SB)/8, $0x4000000000000000
-DATA constant57<>+24(SB)/8, $0x4008000000000000
+DATA constant57<>+0(SB)/8, $0x4010000000000000
+DATA constant57<>+8(SB)/8, $0x4010000000000000
+DATA constant57<>+16(SB)/8, $0x4010000000000000
+DATA constant57<>+24(SB)/8, $0x4010000000000000
 GLOBL constant57<>(SB), RODATA|NOPTR, $32
 
-DATA constant58<>+0(SB)/8, $0x3ff0000000000000
+DATA constant58<>+0(SB)/8, $0x0000000000000000
 DATA constant58<>+8(SB)/8, $0x3ff0000000000000
-DATA constant58<>+16(SB)/8, $0x3ff0000000000000
-DATA constant58<>+24(SB)/8, $0x3ff0000000000000
+DATA constant58<>+16(SB)/8, $0x4000000000000000
+DATA constant58<>+24(SB)/8, $0x4008000000000000
 GLOBL constant58<>(SB), RODATA|NOPTR, $32
+
+DATA constant59<>+0(SB)/8, $0x3ff0000000000000
+DATA constant59<>+8(SB)/8, $0x3ff0000000000000
+DATA constant59<>+16(SB)/8, $0x3ff0000000000000
+DATA constant59<>+24(SB)/8, $0x3ff0000000000000
+GLOBL constant59<>(SB), RODATA|NOPTR, $32
 
 // func Scale64(x []float64, before float64, factor float64, after float64)
 // Requires: AVX, FMA3
@@ -4481,14 +4508,14 @@ TEXT ·Scale64(SB), NOSPLIT, $0-48
 	XORL         CX, CX
 	MOVQ         x_len+8(FP), DX
 
-loop152:
+loop153:
 	VMOVUPS     Y2, Y3
 	VADDPD      (AX)(CX*8), Y0, Y4
 	VFMADD231PD Y1, Y4, Y3
 	VMOVUPS     Y3, (AX)(CX*8)
 	ADDQ        $0x04, CX
 	CMPQ        CX, DX
-	JLT         loop152
+	JLT         loop153
 	VZEROUPPER
 	RET
 
@@ -4500,13 +4527,13 @@ TEXT ·Add64(SB), NOSPLIT, $0-48
 	XORL DX, DX
 	MOVQ dst_len+8(FP), BX
 
-loop153:
+loop154:
 	VMOVUPS (AX)(DX*8), Y0
 	VADDPD  (CX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop153
+	JLT     loop154
 	VZEROUPPER
 	RET
 
@@ -4518,13 +4545,13 @@ TEXT ·Divide64(SB), NOSPLIT, $0-48
 	XORL DX, DX
 	MOVQ dst_len+8(FP), BX
 
-loop154:
+loop155:
 	VMOVUPS (AX)(DX*8), Y0
 	VDIVPD  (CX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop154
+	JLT     loop155
 	VZEROUPPER
 	RET
 
@@ -4537,7 +4564,7 @@ TEXT ·Multiply64(SB), NOSPLIT, $0-72
 	XORL BX, BX
 	MOVQ dst_len+8(FP), SI
 
-loop155:
+loop156:
 	VMOVUPS (CX)(BX*8), Y0
 	VMULPD  (DX)(BX*8), Y0, Y1
 	VCMPPD  $0x04, constant0<>+0(SB), Y0, Y0
@@ -4545,7 +4572,7 @@ loop155:
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     loop155
+	JLT     loop156
 	VZEROUPPER
 	RET
 
@@ -4558,7 +4585,7 @@ TEXT ·AddProduct64(SB), NOSPLIT, $0-72
 	XORL BX, BX
 	MOVQ dst_len+8(FP), SI
 
-loop156:
+loop157:
 	VMOVUPS (CX)(BX*8), Y0
 	VMULPD  (DX)(BX*8), Y0, Y1
 	VCMPPD  $0x04, constant0<>+0(SB), Y0, Y0
@@ -4567,7 +4594,7 @@ loop156:
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     loop156
+	JLT     loop157
 	VZEROUPPER
 	RET
 
@@ -4582,7 +4609,7 @@ TEXT ·Bounds64(SB), NOSPLIT, $0-40
 	XORL    CX, CX
 	MOVQ    x_len+8(FP), DX
 
-loop157:
+loop158:
 	VMOVUPS    (AX)(CX*8), Y3
 	VMINPD     Y3, Y0, Y0
 	VMAXPD     Y3, Y1, Y1
@@ -4590,7 +4617,7 @@ loop157:
 	VORPS      Y3, Y2, Y2
 	ADDQ       $0x04, CX
 	CMPQ       CX, DX
-	JLT        loop157
+	JLT        loop158
 	VORPS      Y2, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y3
 	VMINPD     Y3, Y0, Y3
@@ -4626,7 +4653,7 @@ TEXT ·Moments64(SB), NOSPLIT, $0-96
 	XORL    BX, BX
 	MOVQ    x_len+8(FP), SI
 
-loop158:
+loop159:
 	VMOVUPS     (AX)(BX*8), Y3
 	VADDPD      Y3, Y0, Y0
 	VMOVUPS     Y0, Y0
@@ -4634,7 +4661,7 @@ loop158:
 	VFMADD231PD (DX)(BX*8), Y3, Y2
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLT         loop158
+	JLT         loop159
 	VPERM2F128  $0x01, Y0, Y0, Y3
 	VADDPD      Y3, Y0, Y0
 	VPERMILPS   $0x4e, Y0, Y3
@@ -4663,7 +4690,7 @@ TEXT ·Clamp64(SB), NOSPLIT, $0-56
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop159:
+loop160:
 	VMOVUPS (AX)(DX*8), Y2
 	VMAXPD  Y1, Y2, Y3
 	VMINPD  Y0, Y3, Y3
@@ -4671,11 +4698,11 @@ loop159:
 	VCMPPD  $0x1e, Y1, Y2, Y3
 	VCMPPD  $0x11, Y0, Y2, Y2
 	VANDPS  Y2, Y3, Y2
-	VANDPS  constant58<>+0(SB), Y2, Y2
+	VANDPS  constant59<>+0(SB), Y2, Y2
 	VMOVUPS Y2, (CX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop159
+	JLT     loop160
 	VZEROUPPER
 	RET
 
@@ -4685,7 +4712,7 @@ TEXT ·Reflect64(SB), NOSPLIT, $0-72
 	VBROADCASTSD mirror+56(FP), Y0
 	VBROADCASTSD period+64(FP), Y1
 	VADDPD       Y0, Y0, Y2
-	VMOVUPS      constant58<>+0(SB), Y3
+	VMOVUPS      constant59<>+0(SB), Y3
 	VDIVPD       Y1, Y3, Y3
 	MOVQ         x_base+0(FP), AX
 	MOVQ         slope_base+24(FP), CX
@@ -4694,7 +4721,7 @@ TEXT ·Reflect64(SB), NOSPLIT, $0-72
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop160:
+loop161:
 	VMOVUPS      (AX)(DX*8), Y6
 	VSUBPD       Y0, Y6, Y7
 	VMULPD       Y3, Y7, Y7
@@ -4703,8 +4730,8 @@ loop160:
 	VCMPPD       $0x11, Y0, Y6, Y7
 	VSUBPD       Y6, Y2, Y8
 	VBLENDVPS    Y7, Y8, Y6, Y6
-	VANDPS       constant59<>+0(SB), Y7, Y7
-	VORPS        constant58<>+0(SB), Y7, Y7
+	VANDPS       constant60<>+0(SB), Y7, Y7
+	VORPS        constant59<>+0(SB), Y7, Y7
 	VMAXPD       Y5, Y6, Y8
 	VMINPD       Y4, Y8, Y8
 	VMOVUPS      Y8, (AX)(DX*8)
@@ -4715,15 +4742,15 @@ loop160:
 	VMOVUPS      Y6, (CX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          loop160
+	JLT          loop161
 	VZEROUPPER
 	RET
 
-DATA constant59<>+0(SB)/8, $0x8000000000000000
-DATA constant59<>+8(SB)/8, $0x8000000000000000
-DATA constant59<>+16(SB)/8, $0x8000000000000000
-DATA constant59<>+24(SB)/8, $0x8000000000000000
-GLOBL constant59<>(SB), RODATA|NOPTR, $32
+DATA constant60<>+0(SB)/8, $0x8000000000000000
+DATA constant60<>+8(SB)/8, $0x8000000000000000
+DATA constant60<>+16(SB)/8, $0x8000000000000000
+DATA constant60<>+24(SB)/8, $0x8000000000000000
+GLOBL constant60<>(SB), RODATA|NOPTR, $32
 
 // func Wrap64(x []float64, period float64)
 // Requires: AVX, FMA3
@@ -4733,7 +4760,7 @@ TEXT ·Wrap64(SB), NOSPLIT, $0-32
 	XORL         CX, CX
 	MOVQ         x_len+8(FP), DX
 
-loop161:
+loop162:
 	VMOVUPS      (AX)(CX*8), Y1
 	VDIVPD       Y0, Y1, Y2
 	VROUNDPD     $0x09, Y2, Y2
@@ -4741,7 +4768,7 @@ loop161:
 	VMOVUPS      Y1, (AX)(CX*8)
 	ADDQ         $0x04, CX
 	CMPQ         CX, DX
-	JLT          loop161
+	JLT          loop162
 	VZEROUPPER
 	RET
 
@@ -4755,17 +4782,17 @@ TEXT ·WeighNearest64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop162:
+loop163:
 	VMOVUPS  (AX)(SI*8), Y0
 	VROUNDPD $0x08, Y0, Y0
-	VMOVUPS  constant58<>+0(SB), Y1
+	VMOVUPS  constant59<>+0(SB), Y1
 	VMOVUPS  constant0<>+0(SB), Y2
 	VMOVUPS  Y0, (CX)(SI*8)
 	VMOVUPS  Y1, (DX)(SI*8)
 	VMOVUPS  Y2, (BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      loop162
+	JLT      loop163
 	VZEROUPPER
 	RET
 
@@ -4779,13 +4806,13 @@ TEXT ·WeighLinear64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop163:
+loop164:
 	VMOVUPS  (AX)(SI*8), Y0
 	VROUNDPD $0x09, Y0, Y1
-	VMOVUPS  constant58<>+0(SB), Y2
+	VMOVUPS  constant59<>+0(SB), Y2
 	VSUBPD   Y1, Y0, Y0
 	VSUBPD   Y0, Y2, Y3
-	VMOVUPS  constant60<>+0(SB), Y4
+	VMOVUPS  constant61<>+0(SB), Y4
 	VMOVUPS  Y1, (CX)(SI*8)
 	VMOVUPS  Y3, (DX)(SI*8)
 	VMOVUPS  Y4, (BX)(SI*8)
@@ -4795,15 +4822,15 @@ loop163:
 	VMOVUPS  Y2, 8320(BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      loop163
+	JLT      loop164
 	VZEROUPPER
 	RET
 
-DATA constant60<>+0(SB)/8, $0xbff0000000000000
-DATA constant60<>+8(SB)/8, $0xbff0000000000000
-DATA constant60<>+16(SB)/8, $0xbff0000000000000
-DATA constant60<>+24(SB)/8, $0xbff0000000000000
-GLOBL constant60<>(SB), RODATA|NOPTR, $32
+DATA constant61<>+0(SB)/8, $0xbff0000000000000
+DATA constant61<>+8(SB)/8, $0xbff0000000000000
+DATA constant61<>+16(SB)/8, $0xbff0000000000000
+DATA constant61<>+24(SB)/8, $0xbff0000000000000
+GLOBL constant61<>(SB), RODATA|NOPTR, $32
 
 // func WeighCubic64(x []float64, pixel [][1040]float64, weight [][1040]float64, slope [][1040]float64)
 // Requires: AVX, FMA3
@@ -4815,121 +4842,121 @@ TEXT ·WeighCubic64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop164:
+loop165:
 	VMOVUPS     (AX)(SI*8), Y0
 	VROUNDPD    $0x09, Y0, Y1
 	VSUBPD      Y1, Y0, Y0
-	VMOVUPS     constant58<>+0(SB), Y2
+	VMOVUPS     constant59<>+0(SB), Y2
 	VSUBPD      Y0, Y2, Y2
-	VADDPD      constant60<>+0(SB), Y1, Y3
-	VMULPD      constant61<>+0(SB), Y0, Y4
+	VADDPD      constant61<>+0(SB), Y1, Y3
+	VMULPD      constant62<>+0(SB), Y0, Y4
 	VMULPD      Y2, Y2, Y5
 	VMULPD      Y5, Y4, Y4
-	VMOVUPS     constant61<>+0(SB), Y5
-	VFMADD231PD constant62<>+0(SB), Y0, Y5
+	VMOVUPS     constant62<>+0(SB), Y5
+	VFMADD231PD constant63<>+0(SB), Y0, Y5
 	VMULPD      Y5, Y2, Y5
 	VMOVUPS     Y3, (CX)(SI*8)
 	VMOVUPS     Y4, (DX)(SI*8)
 	VMOVUPS     Y5, (BX)(SI*8)
 	VADDPD      constant0<>+0(SB), Y1, Y3
-	VMOVUPS     constant58<>+0(SB), Y4
-	VMOVUPS     constant63<>+0(SB), Y5
-	VFMADD231PD constant64<>+0(SB), Y0, Y5
+	VMOVUPS     constant59<>+0(SB), Y4
+	VMOVUPS     constant64<>+0(SB), Y5
+	VFMADD231PD constant65<>+0(SB), Y0, Y5
 	VMULPD      Y0, Y0, Y6
 	VFMADD231PD Y6, Y5, Y4
-	VMOVUPS     constant65<>+0(SB), Y5
-	VFMADD231PD constant66<>+0(SB), Y0, Y5
+	VMOVUPS     constant66<>+0(SB), Y5
+	VFMADD231PD constant67<>+0(SB), Y0, Y5
 	VMULPD      Y5, Y0, Y5
 	VMOVUPS     Y3, 8320(CX)(SI*8)
 	VMOVUPS     Y4, 8320(DX)(SI*8)
 	VMOVUPS     Y5, 8320(BX)(SI*8)
-	VADDPD      constant67<>+0(SB), Y1, Y3
-	VMULPD      constant61<>+0(SB), Y2, Y4
+	VADDPD      constant68<>+0(SB), Y1, Y3
+	VMULPD      constant62<>+0(SB), Y2, Y4
 	VMULPD      Y0, Y0, Y5
 	VMULPD      Y5, Y4, Y4
-	VMOVUPS     constant68<>+0(SB), Y5
-	VFMADD231PD constant63<>+0(SB), Y2, Y5
+	VMOVUPS     constant69<>+0(SB), Y5
+	VFMADD231PD constant64<>+0(SB), Y2, Y5
 	VMULPD      Y5, Y0, Y0
 	VMOVUPS     Y3, 24960(CX)(SI*8)
 	VMOVUPS     Y4, 24960(DX)(SI*8)
 	VMOVUPS     Y0, 24960(BX)(SI*8)
-	VADDPD      constant58<>+0(SB), Y1, Y0
-	VMOVUPS     constant58<>+0(SB), Y1
-	VMOVUPS     constant63<>+0(SB), Y3
-	VFMADD231PD constant64<>+0(SB), Y2, Y3
+	VADDPD      constant59<>+0(SB), Y1, Y0
+	VMOVUPS     constant59<>+0(SB), Y1
+	VMOVUPS     constant64<>+0(SB), Y3
+	VFMADD231PD constant65<>+0(SB), Y2, Y3
 	VMULPD      Y2, Y2, Y4
 	VFMADD231PD Y4, Y3, Y1
-	VMOVUPS     constant69<>+0(SB), Y3
-	VFMADD231PD constant70<>+0(SB), Y2, Y3
+	VMOVUPS     constant70<>+0(SB), Y3
+	VFMADD231PD constant71<>+0(SB), Y2, Y3
 	VMULPD      Y3, Y2, Y2
 	VMOVUPS     Y0, 16640(CX)(SI*8)
 	VMOVUPS     Y1, 16640(DX)(SI*8)
 	VMOVUPS     Y2, 16640(BX)(SI*8)
 	ADDQ        $0x04, SI
 	CMPQ        SI, DI
-	JLT         loop164
+	JLT         loop165
 	VZEROUPPER
 	RET
 
-DATA constant61<>+0(SB)/8, $0xbfe8000000000000
-DATA constant61<>+8(SB)/8, $0xbfe8000000000000
-DATA constant61<>+16(SB)/8, $0xbfe8000000000000
-DATA constant61<>+24(SB)/8, $0xbfe8000000000000
-GLOBL constant61<>(SB), RODATA|NOPTR, $32
-
-DATA constant62<>+0(SB)/8, $0x4002000000000000
-DATA constant62<>+8(SB)/8, $0x4002000000000000
-DATA constant62<>+16(SB)/8, $0x4002000000000000
-DATA constant62<>+24(SB)/8, $0x4002000000000000
+DATA constant62<>+0(SB)/8, $0xbfe8000000000000
+DATA constant62<>+8(SB)/8, $0xbfe8000000000000
+DATA constant62<>+16(SB)/8, $0xbfe8000000000000
+DATA constant62<>+24(SB)/8, $0xbfe8000000000000
 GLOBL constant62<>(SB), RODATA|NOPTR, $32
 
-DATA constant63<>+0(SB)/8, $0xc002000000000000
-DATA constant63<>+8(SB)/8, $0xc002000000000000
-DATA constant63<>+16(SB)/8, $0xc002000000000000
-DATA constant63<>+24(SB)/8, $0xc002000000000000
+DATA constant63<>+0(SB)/8, $0x4002000000000000
+DATA constant63<>+8(SB)/8, $0x4002000000000000
+DATA constant63<>+16(SB)/8, $0x4002000000000000
+DATA constant63<>+24(SB)/8, $0x4002000000000000
 GLOBL constant63<>(SB), RODATA|NOPTR, $32
 
-DATA constant64<>+0(SB)/8, $0x3ff4000000000000
-DATA constant64<>+8(SB)/8, $0x3ff4000000000000
-DATA constant64<>+16(SB)/8, $0x3ff4000000000000
-DATA constant64<>+24(SB)/8, $0x3ff4000000000000
+DATA constant64<>+0(SB)/8, $0xc002000000000000
+DATA constant64<>+8(SB)/8, $0xc002000000000000
+DATA constant64<>+16(SB)/8, $0xc002000000000000
+DATA constant64<>+24(SB)/8, $0xc002000000000000
 GLOBL constant64<>(SB), RODATA|NOPTR, $32
 
-DATA constant65<>+0(SB)/8, $0xc012000000000000
-DATA constant65<>+8(SB)/8, $0xc012000000000000
-DATA constant65<>+16(SB)/8, $0xc012000000000000
-DATA constant65<>+24(SB)/8, $0xc012000000000000
+DATA constant65<>+0(SB)/8, $0x3ff4000000000000
+DATA constant65<>+8(SB)/8, $0x3ff4000000000000
+DATA constant65<>+16(SB)/8, $0x3ff4000000000000
+DATA constant65<>+24(SB)/8, $0x3ff4000000000000
 GLOBL constant65<>(SB), RODATA|NOPTR, $32
 
-DATA constant66<>+0(SB)/8, $0x400e000000000000
-DATA constant66<>+8(SB)/8, $0x400e000000000000
-DATA constant66<>+16(SB)/8, $0x400e000000000000
-DATA constant66<>+24(SB)/8, $0x400e000000000000
+DATA constant66<>+0(SB)/8, $0xc012000000000000
+DATA constant66<>+8(SB)/8, $0xc012000000000000
+DATA constant66<>+16(SB)/8, $0xc012000000000000
+DATA constant66<>+24(SB)/8, $0xc012000000000000
 GLOBL constant66<>(SB), RODATA|NOPTR, $32
 
-DATA constant67<>+0(SB)/8, $0x4000000000000000
-DATA constant67<>+8(SB)/8, $0x4000000000000000
-DATA constant67<>+16(SB)/8, $0x4000000000000000
-DATA constant67<>+24(SB)/8, $0x4000000000000000
+DATA constant67<>+0(SB)/8, $0x400e000000000000
+DATA constant67<>+8(SB)/8, $0x400e000000000000
+DATA constant67<>+16(SB)/8, $0x400e000000000000
+DATA constant67<>+24(SB)/8, $0x400e000000000000
 GLOBL constant67<>(SB), RODATA|NOPTR, $32
 
-DATA constant68<>+0(SB)/8, $0x3fe8000000000000
-DATA constant68<>+8(SB)/8, $0x3fe8000000000000
-DATA constant68<>+16(SB)/8, $0x3fe8000000000000
-DATA constant68<>+24(SB)/8, $0x3fe8000000000000
+DATA constant68<>+0(SB)/8, $0x4000000000000000
+DATA constant68<>+8(SB)/8, $0x4000000000000000
+DATA constant68<>+16(SB)/8, $0x4000000000000000
+DATA constant68<>+24(SB)/8, $0x4000000000000000
 GLOBL constant68<>(SB), RODATA|NOPTR, $32
 
-DATA constant69<>+0(SB)/8, $0x4012000000000000
-DATA constant69<>+8(SB)/8, $0x4012000000000000
-DATA constant69<>+16(SB)/8, $0x4012000000000000
-DATA constant69<>+24(SB)/8, $0x4012000000000000
+DATA constant69<>+0(SB)/8, $0x3fe8000000000000
+DATA constant69<>+8(SB)/8, $0x3fe8000000000000
+DATA constant69<>+16(SB)/8, $0x3fe8000000000000
+DATA constant69<>+24(SB)/8, $0x3fe8000000000000
 GLOBL constant69<>(SB), RODATA|NOPTR, $32
 
-DATA constant70<>+0(SB)/8, $0xc00e000000000000
-DATA constant70<>+8(SB)/8, $0xc00e000000000000
-DATA constant70<>+16(SB)/8, $0xc00e000000000000
-DATA constant70<>+24(SB)/8, $0xc00e000000000000
+DATA constant70<>+0(SB)/8, $0x4012000000000000
+DATA constant70<>+8(SB)/8, $0x4012000000000000
+DATA constant70<>+16(SB)/8, $0x4012000000000000
+DATA constant70<>+24(SB)/8, $0x4012000000000000
 GLOBL constant70<>(SB), RODATA|NOPTR, $32
+
+DATA constant71<>+0(SB)/8, $0xc00e000000000000
+DATA constant71<>+8(SB)/8, $0xc00e000000000000
+DATA constant71<>+16(SB)/8, $0xc00e000000000000
+DATA constant71<>+24(SB)/8, $0xc00e000000000000
+GLOBL constant71<>(SB), RODATA|NOPTR, $32
 
 // func Admit64(offset []int, pixel []float64, weight []float64, slope []float64, first float64, last float64, stride int)
 // Requires: AVX, AVX2
@@ -4945,7 +4972,7 @@ TEXT ·Admit64(SB), NOSPLIT, $0-120
 	XORL         SI, SI
 	MOVQ         offset_len+8(FP), DI
 
-loop165:
+loop166:
 	VMOVUPS    (CX)(SI*8), Y4
 	VCMPPD     $0x1d, Y0, Y4, Y5
 	VCMPPD     $0x12, Y1, Y4, Y6
@@ -4964,7 +4991,7 @@ loop165:
 	VMOVUPS    Y4, (AX)(SI*8)
 	ADDQ       $0x04, SI
 	CMPQ       SI, DI
-	JLT        loop165
+	JLT        loop166
 	VZEROUPPER
 	RET
 
@@ -4980,7 +5007,7 @@ TEXT ·Gather64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop166:
+loop167:
 	MOVQ         (DX)(DI*8), R9
 	PREFETCHT1   (SI)(R9*8)
 	MOVQ         (DX)(DI*8), R9
@@ -5002,7 +5029,7 @@ loop166:
 	VMOVUPS      Y2, (AX)(DI*8)
 	ADDQ         $0x04, DI
 	CMPQ         DI, R8
-	JLT          loop166
+	JLT          loop167
 	VZEROUPPER
 	RET
 
@@ -5018,7 +5045,7 @@ TEXT ·GatherBytes64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop167:
+loop168:
 	MOVQ        (DX)(DI*8), R9
 	PREFETCHT1  (SI)(R9*1)
 	VMOVUPS     constant0<>+0(SB), Y0
@@ -5040,7 +5067,7 @@ loop167:
 	VMOVUPS     Y2, (AX)(DI*8)
 	ADDQ        $0x04, DI
 	CMPQ        DI, R8
-	JLT         loop167
+	JLT         loop168
 	VZEROUPPER
 	RET
 
@@ -5056,53 +5083,80 @@ TEXT ·Scatter64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ g_len+8(FP), R8
 
-loop168:
+loop169:
 	MOVQ       (DX)(DI*8), R9
 	PREFETCHT1 (SI)(R9*8)
 	VMOVUPS    constant0<>+0(SB), Y0
 	VCMPPD     $0x04, (BX)(DI*8), Y0, Y0
 	VMOVMSKPD  Y0, R9
 	TESTL      $0x00000001, R9
-	JEQ        unused169
+	JEQ        unused170
 	MOVQ       (DX)(DI*8), R10
 	VMOVSD     (BX)(DI*8), X0
 	VMULSD     (AX)(DI*8), X0, X0
 	VADDSD     (CX)(R10*8), X0, X0
 	VMOVSD     X0, (CX)(R10*8)
 
-unused169:
+unused170:
 	TESTL  $0x00000002, R9
-	JEQ    unused170
+	JEQ    unused171
 	MOVQ   8(DX)(DI*8), R10
 	VMOVSD 8(BX)(DI*8), X0
 	VMULSD 8(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused170:
+unused171:
 	TESTL  $0x00000004, R9
-	JEQ    unused171
+	JEQ    unused172
 	MOVQ   16(DX)(DI*8), R10
 	VMOVSD 16(BX)(DI*8), X0
 	VMULSD 16(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused171:
+unused172:
 	TESTL  $0x00000008, R9
-	JEQ    unused172
+	JEQ    unused173
 	MOVQ   24(DX)(DI*8), R9
 	VMOVSD 24(BX)(DI*8), X0
 	VMULSD 24(AX)(DI*8), X0, X0
 	VADDSD (CX)(R9*8), X0, X0
 	VMOVSD X0, (CX)(R9*8)
 
-unused172:
+unused173:
 	ADDQ $0x04, DI
 	CMPQ DI, R8
-	JLT  loop168
+	JLT  loop169
 	VZEROUPPER
 	RET
+
+// func RoundHalfUp64(x []float64)
+// Requires: AVX
+TEXT ·RoundHalfUp64(SB), NOSPLIT, $0-24
+	MOVQ x_base+0(FP), AX
+	XORL CX, CX
+	MOVQ x_len+8(FP), DX
+
+loop174:
+	VMOVUPS  (AX)(CX*8), Y0
+	VROUNDPD $0x09, Y0, Y1
+	VSUBPD   Y1, Y0, Y0
+	VCMPPD   $0x1d, constant72<>+0(SB), Y0, Y0
+	VANDPS   constant59<>+0(SB), Y0, Y0
+	VADDPD   Y0, Y1, Y0
+	VMOVUPS  Y0, (AX)(CX*8)
+	ADDQ     $0x04, CX
+	CMPQ     CX, DX
+	JLT      loop174
+	VZEROUPPER
+	RET
+
+DATA constant72<>+0(SB)/8, $0x3fe0000000000000
+DATA constant72<>+8(SB)/8, $0x3fe0000000000000
+DATA constant72<>+16(SB)/8, $0x3fe0000000000000
+DATA constant72<>+24(SB)/8, $0x3fe0000000000000
+GLOBL constant72<>(SB), RODATA|NOPTR, $32
 
 // func LocatePoints64(x []float64, offset []int32, weight []float64, first float64, last float64, stride int)
 // Requires: AVX, AVX2
@@ -5116,7 +5170,7 @@ TEXT ·LocatePoints64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         x_len+8(FP), SI
 
-loop173:
+loop175:
 	VROUNDPD   $0x08, (AX)(BX*8), Y3
 	VMAXPD     Y0, Y3, Y4
 	VMINPD     Y1, Y4, Y4
@@ -5129,7 +5183,7 @@ loop173:
 	VMOVUPS    Y3, (DX)(BX*8)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop173
+	JLT        loop175
 	VZEROUPPER
 	RET
 
@@ -5145,7 +5199,7 @@ TEXT ·Pick64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop174:
+loop176:
 	MOVL         (DX)(DI*4), R9
 	PREFETCHT1   (SI)(R9*8)
 	MOVL         (DX)(DI*4), R9
@@ -5165,7 +5219,7 @@ loop174:
 	VMOVUPS      Y0, (AX)(DI*8)
 	ADDQ         $0x04, DI
 	CMPQ         DI, R8
-	JLT          loop174
+	JLT          loop176
 	VZEROUPPER
 	RET
 
@@ -5181,7 +5235,7 @@ TEXT ·PickBytes64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop175:
+loop177:
 	MOVL       (DX)(DI*4), R9
 	PREFETCHT1 (SI)(R9*1)
 	VMOVUPS    constant0<>+0(SB), Y0
@@ -5201,7 +5255,7 @@ loop175:
 	VMOVUPS    Y0, (AX)(DI*8)
 	ADDQ       $0x04, DI
 	CMPQ       DI, R8
-	JLT        loop175
+	JLT        loop177
 	VZEROUPPER
 	RET
 
@@ -5217,51 +5271,51 @@ TEXT ·ScatterPoints64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ g_len+8(FP), R8
 
-loop176:
+loop178:
 	MOVL       (DX)(DI*4), R9
 	PREFETCHT1 (SI)(R9*8)
 	VMOVUPS    constant0<>+0(SB), Y0
 	VCMPPD     $0x04, (BX)(DI*8), Y0, Y0
 	VMOVMSKPD  Y0, R9
 	TESTL      $0x00000001, R9
-	JEQ        unused177
+	JEQ        unused179
 	MOVL       (DX)(DI*4), R10
 	VMOVSD     (BX)(DI*8), X0
 	VMULSD     (AX)(DI*8), X0, X0
 	VADDSD     (CX)(R10*8), X0, X0
 	VMOVSD     X0, (CX)(R10*8)
 
-unused177:
+unused179:
 	TESTL  $0x00000002, R9
-	JEQ    unused178
+	JEQ    unused180
 	MOVL   4(DX)(DI*4), R10
 	VMOVSD 8(BX)(DI*8), X0
 	VMULSD 8(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused178:
+unused180:
 	TESTL  $0x00000004, R9
-	JEQ    unused179
+	JEQ    unused181
 	MOVL   8(DX)(DI*4), R10
 	VMOVSD 16(BX)(DI*8), X0
 	VMULSD 16(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused179:
+unused181:
 	TESTL  $0x00000008, R9
-	JEQ    unused180
+	JEQ    unused182
 	MOVL   12(DX)(DI*4), R9
 	VMOVSD 24(BX)(DI*8), X0
 	VMULSD 24(AX)(DI*8), X0, X0
 	VADDSD (CX)(R9*8), X0, X0
 	VMOVSD X0, (CX)(R9*8)
 
-unused180:
+unused182:
 	ADDQ $0x04, DI
 	CMPQ DI, R8
-	JLT  loop176
+	JLT  loop178
 	VZEROUPPER
 	RET
 
@@ -5272,9 +5326,9 @@ TEXT ·LocateCells64(SB), NOSPLIT, $0-96
 	MOVQ         offset_base+24(FP), CX
 	MOVQ         weight_base+48(FP), DX
 	VMOVUPS      constant0<>+0(SB), Y0
-	VMOVUPS      constant58<>+0(SB), Y1
-	VMOVUPS      constant67<>+0(SB), Y2
-	VMOVUPS      constant59<>+0(SB), Y3
+	VMOVUPS      constant59<>+0(SB), Y1
+	VMOVUPS      constant68<>+0(SB), Y2
+	VMOVUPS      constant60<>+0(SB), Y3
 	VBROADCASTSD first+72(FP), Y4
 	VBROADCASTSD last+80(FP), Y5
 	VSUBPD       Y1, Y5, Y5
@@ -5282,7 +5336,7 @@ TEXT ·LocateCells64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         x_len+8(FP), SI
 
-loop181:
+loop183:
 	VMOVUPS    (AX)(BX*8), Y7
 	VROUNDPD   $0x09, Y7, Y8
 	VMAXPD     Y4, Y8, Y8
@@ -5302,7 +5356,7 @@ loop181:
 	VMOVUPS    X7, (CX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop181
+	JLT        loop183
 	VZEROUPPER
 	RET
 
@@ -5313,7 +5367,7 @@ TEXT ·PairTaps64(SB), NOSPLIT, $0-120
 	MOVQ         pixel_base+24(FP), CX
 	MOVQ         in_base+48(FP), DX
 	MOVQ         out_base+72(FP), BX
-	VMOVUPS      constant58<>+0(SB), Y0
+	VMOVUPS      constant59<>+0(SB), Y0
 	VBROADCASTSD first+96(FP), Y1
 	VBROADCASTSD last+104(FP), Y2
 	VSUBPD       Y0, Y2, Y2
@@ -5321,7 +5375,7 @@ TEXT ·PairTaps64(SB), NOSPLIT, $0-120
 	XORL         SI, SI
 	MOVQ         offset_len+8(FP), DI
 
-loop182:
+loop184:
 	VMOVUPS    (CX)(SI*8), Y4
 	VMOVUPS    8320(CX)(SI*8), Y5
 	VMINPD     Y5, Y4, Y6
@@ -5346,7 +5400,7 @@ loop182:
 	VMOVUPS    Y4, 8320(BX)(SI*8)
 	ADDQ       $0x04, SI
 	CMPQ       SI, DI
-	JLT        loop182
+	JLT        loop184
 	VZEROUPPER
 	RET
 
@@ -5356,20 +5410,20 @@ TEXT ·CellSlopes64(SB), NOSPLIT, $0-56
 	MOVQ         x_base+0(FP), AX
 	MOVQ         slope_base+24(FP), CX
 	VMOVUPS      constant0<>+0(SB), Y0
-	VMOVUPS      constant58<>+0(SB), Y1
+	VMOVUPS      constant59<>+0(SB), Y1
 	VBROADCASTSD last+48(FP), Y2
 	VSUBPD       Y1, Y2, Y2
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop183:
+loop185:
 	VROUNDPD $0x09, (AX)(DX*8), Y3
 	VMAXPD   Y0, Y3, Y4
 	VMINPD   Y2, Y4, Y4
 	VSUBPD   Y4, Y3, Y3
 	VCMPPD   $0x00, Y0, Y3, Y4
 	VANDPS   Y1, Y4, Y4
-	VCMPPD   $0x00, constant60<>+0(SB), Y3, Y5
+	VCMPPD   $0x00, constant61<>+0(SB), Y3, Y5
 	VANDPS   Y1, Y5, Y5
 	VSUBPD   Y4, Y5, Y5
 	VMOVUPS  Y5, (CX)(DX*8)
@@ -5379,7 +5433,7 @@ loop183:
 	VMOVUPS  Y3, 8320(CX)(DX*8)
 	ADDQ     $0x04, DX
 	CMPQ     DX, BX
-	JLT      loop183
+	JLT      loop185
 	VZEROUPPER
 	RET
 
@@ -5404,7 +5458,7 @@ TEXT ·BlendInterleaved64(SB), NOSPLIT, $0-129
 	CMPQ    R12, line+120(FP)
 	CMOVQLT line+120(FP), R12
 
-column184:
+column186:
 	MOVL        (DI)(R10*4), R13
 	PREFETCHT1  (R9)(R13*8)
 	VMOVUPS     (R8)(R10*8), Y1
@@ -5469,11 +5523,11 @@ column184:
 	VORPS       Y1, Y0, Y0
 	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         column184
+	JLT         column186
 	SUBQ        R11, R10
 	ADDQ        $0x04, R10
 	CMPQ        R10, R12
-	JLT         column184
+	JLT         column186
 	VPTEST      Y0, Y0
 	SETNE       nan+128(FP)
 	VZEROUPPER
@@ -5496,8 +5550,8 @@ TEXT ·BlendBytes64(SB), NOSPLIT, $0-128
 	SUBQ         R8, CX
 	VMOVQ        DI, X0
 	VPBROADCASTB X0, Y0
-	VANDPS       constant17<>+0(SB), Y0, Y0
-	VPADDB       constant16<>+0(SB), Y0, Y0
+	VANDPS       constant18<>+0(SB), Y0, Y0
+	VPADDB       constant17<>+0(SB), Y0, Y0
 	VMOVQ        R8, X1
 	VPBROADCASTB X1, Y1
 	VPADDB       Y0, Y1, Y1
@@ -5505,75 +5559,12 @@ TEXT ·BlendBytes64(SB), NOSPLIT, $0-128
 	LEAQ         (CX)(DI*1), DI
 	MOVQ         dst_len+32(FP), R8
 	CMPQ         R8, $0x01
-	JNE          other186
+	JNE          other188
 	XORL         R8, R8
 	MOVQ         offset_len+8(FP), R9
 	MOVQ         $0x00000004, R10
 	CMPQ         R10, line+120(FP)
 	CMOVQLT      line+120(FP), R10
-
-column187:
-	MOVL         (DX)(R8*4), R11
-	PREFETCHT1   (DI)(R11*1)
-	MOVL         (DX)(R8*4), R11
-	MOVL         4(DX)(R8*4), R12
-	VBROADCASTSD (AX)(R11*1), Y2
-	VBROADCASTSD (AX)(R12*1), Y3
-	VPBLENDD     $0x0c, Y3, Y2, Y2
-	VBROADCASTSD (CX)(R11*1), Y3
-	VBROADCASTSD (CX)(R12*1), Y4
-	VPBLENDD     $0x0c, Y4, Y3, Y3
-	MOVL         8(DX)(R8*4), R11
-	MOVL         12(DX)(R8*4), R12
-	VBROADCASTSD (AX)(R11*1), Y4
-	VBROADCASTSD (AX)(R12*1), Y5
-	VPBLENDD     $0x0c, Y5, Y4, Y4
-	VBROADCASTSD (CX)(R11*1), Y5
-	VBROADCASTSD (CX)(R12*1), Y6
-	VPBLENDD     $0x0c, Y6, Y5, Y5
-	VPSHUFB      Y0, Y2, Y2
-	VPSHUFB      Y0, Y4, Y4
-	VSHUFPS      $0x88, Y4, Y2, Y6
-	VSHUFPS      $0xdd, Y4, Y2, Y2
-	VPSHUFB      Y1, Y3, Y3
-	VPSHUFB      Y1, Y5, Y4
-	VSHUFPS      $0x88, Y4, Y3, Y5
-	VSHUFPS      $0xdd, Y4, Y3, Y3
-	VMOVUPS      (SI)(R8*8), Y4
-	VMOVUPS      8320(SI)(R8*8), Y7
-	VMOVUPS      constant18<>+0(SB), Y8
-	VPSHUFB      Y8, Y6, Y6
-	VCVTDQ2PD    X6, Y6
-	VPSHUFB      Y8, Y2, Y2
-	VCVTDQ2PD    X2, Y2
-	VMULPD       Y4, Y6, Y6
-	VFMADD231PD  Y7, Y2, Y6
-	VPSHUFB      Y8, Y5, Y2
-	VCVTDQ2PD    X2, Y2
-	VPSHUFB      Y8, Y3, Y3
-	VCVTDQ2PD    X3, Y3
-	VMULPD       Y4, Y2, Y2
-	VFMADD231PD  Y7, Y3, Y2
-	VMULPD       16640(SI)(R8*8), Y6, Y3
-	VFMADD231PD  24960(SI)(R8*8), Y2, Y3
-	VMOVUPS      Y3, (BX)(R8*8)
-	ADDQ         R10, R8
-	CMPQ         R8, R9
-	JLT          column187
-	SUBQ         R9, R8
-	ADDQ         $0x04, R8
-	CMPQ         R8, R10
-	JLT          column187
-	JMP          done185
-
-other186:
-	CMPQ    R8, $0x02
-	JNE     other188
-	XORL    R8, R8
-	MOVQ    offset_len+8(FP), R9
-	MOVQ    $0x00000004, R10
-	CMPQ    R10, line+120(FP)
-	CMOVQLT line+120(FP), R10
 
 column189:
 	MOVL         (DX)(R8*4), R11
@@ -5604,22 +5595,6 @@ column189:
 	VSHUFPS      $0xdd, Y4, Y3, Y3
 	VMOVUPS      (SI)(R8*8), Y4
 	VMOVUPS      8320(SI)(R8*8), Y7
-	VMOVUPS      constant18<>+0(SB), Y8
-	VPSHUFB      Y8, Y6, Y9
-	VCVTDQ2PD    X9, Y9
-	VPSHUFB      Y8, Y2, Y10
-	VCVTDQ2PD    X10, Y10
-	VMULPD       Y4, Y9, Y9
-	VFMADD231PD  Y7, Y10, Y9
-	VPSHUFB      Y8, Y5, Y10
-	VCVTDQ2PD    X10, Y10
-	VPSHUFB      Y8, Y3, Y8
-	VCVTDQ2PD    X8, Y8
-	VMULPD       Y4, Y10, Y10
-	VFMADD231PD  Y7, Y8, Y10
-	VMULPD       16640(SI)(R8*8), Y9, Y8
-	VFMADD231PD  24960(SI)(R8*8), Y10, Y8
-	VMOVUPS      Y8, (BX)(R8*8)
 	VMOVUPS      constant19<>+0(SB), Y8
 	VPSHUFB      Y8, Y6, Y6
 	VCVTDQ2PD    X6, Y6
@@ -5635,7 +5610,7 @@ column189:
 	VFMADD231PD  Y7, Y3, Y2
 	VMULPD       16640(SI)(R8*8), Y6, Y3
 	VFMADD231PD  24960(SI)(R8*8), Y2, Y3
-	VMOVUPS      Y3, 8320(BX)(R8*8)
+	VMOVUPS      Y3, (BX)(R8*8)
 	ADDQ         R10, R8
 	CMPQ         R8, R9
 	JLT          column189
@@ -5643,10 +5618,10 @@ column189:
 	ADDQ         $0x04, R8
 	CMPQ         R8, R10
 	JLT          column189
-	JMP          done185
+	JMP          done187
 
 other188:
-	CMPQ    R8, $0x03
+	CMPQ    R8, $0x02
 	JNE     other190
 	XORL    R8, R8
 	MOVQ    offset_len+8(FP), R9
@@ -5683,22 +5658,6 @@ column191:
 	VSHUFPS      $0xdd, Y4, Y3, Y3
 	VMOVUPS      (SI)(R8*8), Y4
 	VMOVUPS      8320(SI)(R8*8), Y7
-	VMOVUPS      constant18<>+0(SB), Y8
-	VPSHUFB      Y8, Y6, Y9
-	VCVTDQ2PD    X9, Y9
-	VPSHUFB      Y8, Y2, Y10
-	VCVTDQ2PD    X10, Y10
-	VMULPD       Y4, Y9, Y9
-	VFMADD231PD  Y7, Y10, Y9
-	VPSHUFB      Y8, Y5, Y10
-	VCVTDQ2PD    X10, Y10
-	VPSHUFB      Y8, Y3, Y8
-	VCVTDQ2PD    X8, Y8
-	VMULPD       Y4, Y10, Y10
-	VFMADD231PD  Y7, Y8, Y10
-	VMULPD       16640(SI)(R8*8), Y9, Y8
-	VFMADD231PD  24960(SI)(R8*8), Y10, Y8
-	VMOVUPS      Y8, (BX)(R8*8)
 	VMOVUPS      constant19<>+0(SB), Y8
 	VPSHUFB      Y8, Y6, Y9
 	VCVTDQ2PD    X9, Y9
@@ -5714,7 +5673,7 @@ column191:
 	VFMADD231PD  Y7, Y8, Y10
 	VMULPD       16640(SI)(R8*8), Y9, Y8
 	VFMADD231PD  24960(SI)(R8*8), Y10, Y8
-	VMOVUPS      Y8, 8320(BX)(R8*8)
+	VMOVUPS      Y8, (BX)(R8*8)
 	VMOVUPS      constant20<>+0(SB), Y8
 	VPSHUFB      Y8, Y6, Y6
 	VCVTDQ2PD    X6, Y6
@@ -5730,7 +5689,7 @@ column191:
 	VFMADD231PD  Y7, Y3, Y2
 	VMULPD       16640(SI)(R8*8), Y6, Y3
 	VFMADD231PD  24960(SI)(R8*8), Y2, Y3
-	VMOVUPS      Y3, 16640(BX)(R8*8)
+	VMOVUPS      Y3, 8320(BX)(R8*8)
 	ADDQ         R10, R8
 	CMPQ         R8, R9
 	JLT          column191
@@ -5738,10 +5697,10 @@ column191:
 	ADDQ         $0x04, R8
 	CMPQ         R8, R10
 	JLT          column191
-	JMP          done185
+	JMP          done187
 
 other190:
-	CMPQ    R8, $0x04
+	CMPQ    R8, $0x03
 	JNE     other192
 	XORL    R8, R8
 	MOVQ    offset_len+8(FP), R9
@@ -5778,22 +5737,6 @@ column193:
 	VSHUFPS      $0xdd, Y4, Y3, Y3
 	VMOVUPS      (SI)(R8*8), Y4
 	VMOVUPS      8320(SI)(R8*8), Y7
-	VMOVUPS      constant18<>+0(SB), Y8
-	VPSHUFB      Y8, Y6, Y9
-	VCVTDQ2PD    X9, Y9
-	VPSHUFB      Y8, Y2, Y10
-	VCVTDQ2PD    X10, Y10
-	VMULPD       Y4, Y9, Y9
-	VFMADD231PD  Y7, Y10, Y9
-	VPSHUFB      Y8, Y5, Y10
-	VCVTDQ2PD    X10, Y10
-	VPSHUFB      Y8, Y3, Y8
-	VCVTDQ2PD    X8, Y8
-	VMULPD       Y4, Y10, Y10
-	VFMADD231PD  Y7, Y8, Y10
-	VMULPD       16640(SI)(R8*8), Y9, Y8
-	VFMADD231PD  24960(SI)(R8*8), Y10, Y8
-	VMOVUPS      Y8, (BX)(R8*8)
 	VMOVUPS      constant19<>+0(SB), Y8
 	VPSHUFB      Y8, Y6, Y9
 	VCVTDQ2PD    X9, Y9
@@ -5809,7 +5752,7 @@ column193:
 	VFMADD231PD  Y7, Y8, Y10
 	VMULPD       16640(SI)(R8*8), Y9, Y8
 	VFMADD231PD  24960(SI)(R8*8), Y10, Y8
-	VMOVUPS      Y8, 8320(BX)(R8*8)
+	VMOVUPS      Y8, (BX)(R8*8)
 	VMOVUPS      constant20<>+0(SB), Y8
 	VPSHUFB      Y8, Y6, Y9
 	VCVTDQ2PD    X9, Y9
@@ -5825,8 +5768,119 @@ column193:
 	VFMADD231PD  Y7, Y8, Y10
 	VMULPD       16640(SI)(R8*8), Y9, Y8
 	VFMADD231PD  24960(SI)(R8*8), Y10, Y8
-	VMOVUPS      Y8, 16640(BX)(R8*8)
+	VMOVUPS      Y8, 8320(BX)(R8*8)
 	VMOVUPS      constant21<>+0(SB), Y8
+	VPSHUFB      Y8, Y6, Y6
+	VCVTDQ2PD    X6, Y6
+	VPSHUFB      Y8, Y2, Y2
+	VCVTDQ2PD    X2, Y2
+	VMULPD       Y4, Y6, Y6
+	VFMADD231PD  Y7, Y2, Y6
+	VPSHUFB      Y8, Y5, Y2
+	VCVTDQ2PD    X2, Y2
+	VPSHUFB      Y8, Y3, Y3
+	VCVTDQ2PD    X3, Y3
+	VMULPD       Y4, Y2, Y2
+	VFMADD231PD  Y7, Y3, Y2
+	VMULPD       16640(SI)(R8*8), Y6, Y3
+	VFMADD231PD  24960(SI)(R8*8), Y2, Y3
+	VMOVUPS      Y3, 16640(BX)(R8*8)
+	ADDQ         R10, R8
+	CMPQ         R8, R9
+	JLT          column193
+	SUBQ         R9, R8
+	ADDQ         $0x04, R8
+	CMPQ         R8, R10
+	JLT          column193
+	JMP          done187
+
+other192:
+	CMPQ    R8, $0x04
+	JNE     other194
+	XORL    R8, R8
+	MOVQ    offset_len+8(FP), R9
+	MOVQ    $0x00000004, R10
+	CMPQ    R10, line+120(FP)
+	CMOVQLT line+120(FP), R10
+
+column195:
+	MOVL         (DX)(R8*4), R11
+	PREFETCHT1   (DI)(R11*1)
+	MOVL         (DX)(R8*4), R11
+	MOVL         4(DX)(R8*4), R12
+	VBROADCASTSD (AX)(R11*1), Y2
+	VBROADCASTSD (AX)(R12*1), Y3
+	VPBLENDD     $0x0c, Y3, Y2, Y2
+	VBROADCASTSD (CX)(R11*1), Y3
+	VBROADCASTSD (CX)(R12*1), Y4
+	VPBLENDD     $0x0c, Y4, Y3, Y3
+	MOVL         8(DX)(R8*4), R11
+	MOVL         12(DX)(R8*4), R12
+	VBROADCASTSD (AX)(R11*1), Y4
+	VBROADCASTSD (AX)(R12*1), Y5
+	VPBLENDD     $0x0c, Y5, Y4, Y4
+	VBROADCASTSD (CX)(R11*1), Y5
+	VBROADCASTSD (CX)(R12*1), Y6
+	VPBLENDD     $0x0c, Y6, Y5, Y5
+	VPSHUFB      Y0, Y2, Y2
+	VPSHUFB      Y0, Y4, Y4
+	VSHUFPS      $0x88, Y4, Y2, Y6
+	VSHUFPS      $0xdd, Y4, Y2, Y2
+	VPSHUFB      Y1, Y3, Y3
+	VPSHUFB      Y1, Y5, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VMOVUPS      (SI)(R8*8), Y4
+	VMOVUPS      8320(SI)(R8*8), Y7
+	VMOVUPS      constant19<>+0(SB), Y8
+	VPSHUFB      Y8, Y6, Y9
+	VCVTDQ2PD    X9, Y9
+	VPSHUFB      Y8, Y2, Y10
+	VCVTDQ2PD    X10, Y10
+	VMULPD       Y4, Y9, Y9
+	VFMADD231PD  Y7, Y10, Y9
+	VPSHUFB      Y8, Y5, Y10
+	VCVTDQ2PD    X10, Y10
+	VPSHUFB      Y8, Y3, Y8
+	VCVTDQ2PD    X8, Y8
+	VMULPD       Y4, Y10, Y10
+	VFMADD231PD  Y7, Y8, Y10
+	VMULPD       16640(SI)(R8*8), Y9, Y8
+	VFMADD231PD  24960(SI)(R8*8), Y10, Y8
+	VMOVUPS      Y8, (BX)(R8*8)
+	VMOVUPS      constant20<>+0(SB), Y8
+	VPSHUFB      Y8, Y6, Y9
+	VCVTDQ2PD    X9, Y9
+	VPSHUFB      Y8, Y2, Y10
+	VCVTDQ2PD    X10, Y10
+	VMULPD       Y4, Y9, Y9
+	VFMADD231PD  Y7, Y10, Y9
+	VPSHUFB      Y8, Y5, Y10
+	VCVTDQ2PD    X10, Y10
+	VPSHUFB      Y8, Y3, Y8
+	VCVTDQ2PD    X8, Y8
+	VMULPD       Y4, Y10, Y10
+	VFMADD231PD  Y7, Y8, Y10
+	VMULPD       16640(SI)(R8*8), Y9, Y8
+	VFMADD231PD  24960(SI)(R8*8), Y10, Y8
+	VMOVUPS      Y8, 8320(BX)(R8*8)
+	VMOVUPS      constant21<>+0(SB), Y8
+	VPSHUFB      Y8, Y6, Y9
+	VCVTDQ2PD    X9, Y9
+	VPSHUFB      Y8, Y2, Y10
+	VCVTDQ2PD    X10, Y10
+	VMULPD       Y4, Y9, Y9
+	VFMADD231PD  Y7, Y10, Y9
+	VPSHUFB      Y8, Y5, Y10
+	VCVTDQ2PD    X10, Y10
+	VPSHUFB      Y8, Y3, Y8
+	VCVTDQ2PD    X8, Y8
+	VMULPD       Y4, Y10, Y10
+	VFMADD231PD  Y7, Y8, Y10
+	VMULPD       16640(SI)(R8*8), Y9, Y8
+	VFMADD231PD  24960(SI)(R8*8), Y10, Y8
+	VMOVUPS      Y8, 16640(BX)(R8*8)
+	VMOVUPS      constant22<>+0(SB), Y8
 	VPSHUFB      Y8, Y6, Y6
 	VCVTDQ2PD    X6, Y6
 	VPSHUFB      Y8, Y2, Y2
@@ -5844,15 +5898,15 @@ column193:
 	VMOVUPS      Y3, 24960(BX)(R8*8)
 	ADDQ         R10, R8
 	CMPQ         R8, R9
-	JLT          column193
+	JLT          column195
 	SUBQ         R9, R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R10
-	JLT          column193
-	JMP          done185
+	JLT          column195
+	JMP          done187
 
-other192:
-done185:
+other194:
+done187:
 	VZEROUPPER
 	RET
 
@@ -5862,13 +5916,13 @@ TEXT ·LocateInnerSquares64(SB), NOSPLIT, $0-96
 	MOVQ         offset_base+0(FP), AX
 	MOVQ         position_base+24(FP), CX
 	MOVQ         weight_base+48(FP), DX
-	VMOVUPS      constant58<>+0(SB), Y0
+	VMOVUPS      constant59<>+0(SB), Y0
 	VPBROADCASTD right+72(FP), Y1
 	VPBROADCASTD down+80(FP), Y2
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop194:
+loop196:
 	VMOVUPS    (CX)(BX*8), Y3
 	VROUNDPD   $0x09, Y3, Y4
 	VSUBPD     Y4, Y3, Y3
@@ -5889,7 +5943,7 @@ loop194:
 	VMOVUPS    X3, (AX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop194
+	JLT        loop196
 	VZEROUPPER
 	RET
 
@@ -5911,7 +5965,7 @@ TEXT ·BlendSquares64(SB), NOSPLIT, $0-129
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column195:
+column197:
 	MOVL        (BX)(R8*4), R11
 	PREFETCHT1  (DI)(R11*8)
 	VMOVUPS     (SI)(R8*8), Y1
@@ -5947,11 +6001,11 @@ column195:
 	VORPS       Y1, Y0, Y0
 	ADDQ        R10, R8
 	CMPQ        R8, R9
-	JLT         column195
+	JLT         column197
 	SUBQ        R9, R8
 	ADDQ        $0x04, R8
 	CMPQ        R8, R10
-	JLT         column195
+	JLT         column197
 	VPTEST      Y0, Y0
 	SETNE       nan+128(FP)
 	VZEROUPPER
@@ -5976,7 +6030,7 @@ TEXT ·SlopeSquares64(SB), NOSPLIT, $0-176
 	CMPQ    R12, line+168(FP)
 	CMOVQLT line+168(FP), R12
 
-column196:
+column198:
 	MOVL        (BX)(R10*4), R13
 	PREFETCHT1  (R9)(R13*8)
 	VMOVUPS     (SI)(R10*8), Y0
@@ -6026,11 +6080,11 @@ column196:
 	VMOVUPS     Y2, 8320(R8)(R10*8)
 	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         column196
+	JLT         column198
 	SUBQ        R11, R10
 	ADDQ        $0x04, R10
 	CMPQ        R10, R12
-	JLT         column196
+	JLT         column198
 	VZEROUPPER
 	RET
 
@@ -6049,7 +6103,7 @@ TEXT ·ScatterSquares64(SB), NOSPLIT, $0-120
 	MOVQ $0x00000000, R9
 	MOVQ SI, R10
 
-loop197:
+loop199:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	PREFETCHT1   (R8)(R11*8)
@@ -6062,11 +6116,11 @@ loop197:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop197
+	JLT          loop199
 	MOVQ         $0x00000001, R9
 	MOVQ         SI, R10
 
-loop198:
+loop200:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	VMOVUPD      (CX)(R11*8), X1
@@ -6078,11 +6132,11 @@ loop198:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop198
+	JLT          loop200
 	MOVQ         $0x00000002, R9
 	MOVQ         SI, R10
 
-loop199:
+loop201:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	VMOVUPD      (CX)(R11*8), X1
@@ -6094,11 +6148,11 @@ loop199:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop199
+	JLT          loop201
 	MOVQ         $0x00000003, R9
 	MOVQ         SI, R10
 
-loop200:
+loop202:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	VMOVUPD      (CX)(R11*8), X1
@@ -6110,11 +6164,11 @@ loop200:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop200
+	JLT          loop202
 	MOVQ         $0x00000004, R9
 	MOVQ         SI, R10
 
-loop201:
+loop203:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	PREFETCHT1   (R8)(R11*8)
@@ -6127,11 +6181,11 @@ loop201:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop201
+	JLT          loop203
 	MOVQ         $0x00000005, R8
 	MOVQ         SI, R9
 
-loop202:
+loop204:
 	MOVL         (BX)(R8*4), R10
 	VBROADCASTSD (AX)(R8*8), Y0
 	VMOVUPD      (CX)(R10*8), X1
@@ -6143,11 +6197,11 @@ loop202:
 	ADDQ         $0x00000100, R9
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop202
+	JLT          loop204
 	MOVQ         $0x00000006, R8
 	MOVQ         SI, R9
 
-loop203:
+loop205:
 	MOVL         (BX)(R8*4), R10
 	VBROADCASTSD (AX)(R8*8), Y0
 	VMOVUPD      (CX)(R10*8), X1
@@ -6159,10 +6213,10 @@ loop203:
 	ADDQ         $0x00000100, R9
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop203
+	JLT          loop205
 	MOVQ         $0x00000007, R8
 
-loop204:
+loop206:
 	MOVL         (BX)(R8*4), R9
 	VBROADCASTSD (AX)(R8*8), Y0
 	VMOVUPD      (CX)(R9*8), X1
@@ -6174,7 +6228,7 @@ loop204:
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop204
+	JLT          loop206
 	VZEROUPPER
 	RET
 
@@ -6184,14 +6238,14 @@ TEXT ·LocateInnerCubes64(SB), NOSPLIT, $0-96
 	MOVQ         offset_base+0(FP), AX
 	MOVQ         position_base+24(FP), CX
 	MOVQ         weight_base+48(FP), DX
-	VMOVUPS      constant58<>+0(SB), Y0
+	VMOVUPS      constant59<>+0(SB), Y0
 	VPBROADCASTD right+72(FP), Y1
 	VPBROADCASTD down+80(FP), Y2
 	VPBROADCASTD back+88(FP), Y3
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop205:
+loop207:
 	VMOVUPS    (CX)(BX*8), Y4
 	VROUNDPD   $0x09, Y4, Y5
 	VSUBPD     Y5, Y4, Y4
@@ -6221,7 +6275,7 @@ loop205:
 	VMOVUPS    X4, (AX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop205
+	JLT        loop207
 	VZEROUPPER
 	RET
 
@@ -6246,7 +6300,7 @@ TEXT ·BlendCubes64(SB), NOSPLIT, $0-129
 	CMPQ    R12, line+120(FP)
 	CMOVQLT line+120(FP), R12
 
-column206:
+column208:
 	MOVL        (DI)(R10*4), R13
 	PREFETCHT1  (R9)(R13*8)
 	VMOVUPS     (R8)(R10*8), Y1
@@ -6310,11 +6364,11 @@ column206:
 	VORPS       Y1, Y0, Y0
 	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         column206
+	JLT         column208
 	SUBQ        R11, R10
 	ADDQ        $0x04, R10
 	CMPQ        R10, R12
-	JLT         column206
+	JLT         column208
 	VPTEST      Y0, Y0
 	SETNE       nan+128(FP)
 	VZEROUPPER
@@ -6342,7 +6396,7 @@ TEXT ·SlopeCubes64(SB), NOSPLIT, $0-176
 	CMPQ    R14, line+168(FP)
 	CMOVQLT line+168(FP), R14
 
-column207:
+column209:
 	MOVL        (DI)(R12*4), R15
 	PREFETCHT1  (R11)(R15*8)
 	VMOVUPS     (R8)(R12*8), Y0
@@ -6437,11 +6491,11 @@ column207:
 	VMOVUPS     Y0, 16640(R10)(R12*8)
 	ADDQ        R14, R12
 	CMPQ        R12, R13
-	JLT         column207
+	JLT         column209
 	SUBQ        R13, R12
 	ADDQ        $0x04, R12
 	CMPQ        R12, R14
-	JLT         column207
+	JLT         column209
 	VZEROUPPER
 	RET
 
@@ -6463,7 +6517,7 @@ TEXT ·ScatterCubes64(SB), NOSPLIT, $0-120
 	MOVQ $0x00000000, R11
 	MOVQ R8, R12
 
-loop208:
+loop210:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	PREFETCHT1   (R10)(R13*8)
@@ -6482,11 +6536,11 @@ loop208:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop208
+	JLT          loop210
 	MOVQ         $0x00000001, R11
 	MOVQ         R8, R12
 
-loop209:
+loop211:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	VMOVUPD      (CX)(R13*8), X1
@@ -6504,11 +6558,11 @@ loop209:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop209
+	JLT          loop211
 	MOVQ         $0x00000002, R11
 	MOVQ         R8, R12
 
-loop210:
+loop212:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	VMOVUPD      (CX)(R13*8), X1
@@ -6526,11 +6580,11 @@ loop210:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop210
+	JLT          loop212
 	MOVQ         $0x00000003, R11
 	MOVQ         R8, R12
 
-loop211:
+loop213:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	VMOVUPD      (CX)(R13*8), X1
@@ -6548,11 +6602,11 @@ loop211:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop211
+	JLT          loop213
 	MOVQ         $0x00000004, R11
 	MOVQ         R8, R12
 
-loop212:
+loop214:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	PREFETCHT1   (R10)(R13*8)
@@ -6571,11 +6625,11 @@ loop212:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop212
+	JLT          loop214
 	MOVQ         $0x00000005, R10
 	MOVQ         R8, R11
 
-loop213:
+loop215:
 	MOVL         (DI)(R10*4), R12
 	VBROADCASTSD (AX)(R10*8), Y0
 	VMOVUPD      (CX)(R12*8), X1
@@ -6593,11 +6647,11 @@ loop213:
 	ADDQ         $0x00000100, R11
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop213
+	JLT          loop215
 	MOVQ         $0x00000006, R10
 	MOVQ         R8, R11
 
-loop214:
+loop216:
 	MOVL         (DI)(R10*4), R12
 	VBROADCASTSD (AX)(R10*8), Y0
 	VMOVUPD      (CX)(R12*8), X1
@@ -6615,10 +6669,10 @@ loop214:
 	ADDQ         $0x00000100, R11
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop214
+	JLT          loop216
 	MOVQ         $0x00000007, R10
 
-loop215:
+loop217:
 	MOVL         (DI)(R10*4), R11
 	VBROADCASTSD (AX)(R10*8), Y0
 	VMOVUPD      (CX)(R11*8), X1
@@ -6636,7 +6690,7 @@ loop215:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop215
+	JLT          loop217
 	VZEROUPPER
 	RET
 
@@ -6652,102 +6706,102 @@ TEXT ·Load64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*8), DI
 	MOVQ dst_len+8(FP), R8
 	CMPQ R8, $0x01
-	JNE  other217
+	JNE  other219
 	XORL R8, R8
 
-loop218:
+loop220:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover219:
+cover221:
 	PREFETCHT1 (DI)(R9*8)
 	VMOVUPS    (CX)(R9*8), Y0
 	VMOVUPS    Y0, (AX)(R9*8)
 	CMPQ       R9, R10
-	JEQ        covered220
+	JEQ        covered222
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover219
+	JMP        cover221
 
-covered220:
+covered222:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop218
-	JMP  done216
+	JLT  loop220
+	JMP  done218
 
-other217:
+other219:
 	CMPQ R8, $0x02
-	JNE  other221
+	JNE  other223
 	XORL R8, R8
 
-loop222:
+loop224:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover223:
+cover225:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*8)
-	VMOVUPS    constant43<>+0(SB), Y0
+	VMOVUPS    constant44<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y0
 	VPBLENDD   $0xf0, Y0, Y1, Y0
 	VMOVUPS    Y0, (AX)(R9*8)
-	VMOVUPS    constant71<>+0(SB), Y0
+	VMOVUPS    constant73<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y0
 	VPBLENDD   $0xf0, Y0, Y1, Y0
 	VMOVUPS    Y0, 8320(AX)(R9*8)
 	CMPQ       R9, R10
-	JEQ        covered224
+	JEQ        covered226
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover223
+	JMP        cover225
 
-covered224:
+covered226:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop222
-	JMP  done216
+	JLT  loop224
+	JMP  done218
 
-other221:
+other223:
 	CMPQ R8, $0x03
-	JNE  other225
+	JNE  other227
 	XORL R8, R8
 
-loop226:
+loop228:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover227:
+cover229:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
-	VMOVUPS    constant72<>+0(SB), Y0
+	VMOVUPS    constant74<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y2
 	VPBLENDD   $0x30, Y2, Y1, Y1
 	VPERMPS    64(CX)(R11*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, (AX)(R9*8)
-	VMOVUPS    constant73<>+0(SB), Y0
+	VMOVUPS    constant75<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y2
 	VPBLENDD   $0x3c, Y2, Y1, Y1
 	VPERMPS    64(CX)(R11*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 8320(AX)(R9*8)
-	VMOVUPS    constant74<>+0(SB), Y0
+	VMOVUPS    constant76<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
@@ -6755,53 +6809,35 @@ cover227:
 	VPBLENDD   $0xf0, Y0, Y1, Y0
 	VMOVUPS    Y0, 16640(AX)(R9*8)
 	CMPQ       R9, R10
-	JEQ        covered228
+	JEQ        covered230
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover227
+	JMP        cover229
 
-covered228:
+covered230:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop226
-	JMP  done216
+	JLT  loop228
+	JMP  done218
 
-other225:
+other227:
 	CMPQ R8, $0x04
-	JNE  other229
+	JNE  other231
 	XORL R8, R8
 
-loop230:
+loop232:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover231:
+cover233:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
-	VMOVUPS    constant75<>+0(SB), Y0
-	VPERMPS    (CX)(R11*8), Y0, Y1
-	VPERMPS    32(CX)(R11*8), Y0, Y2
-	VPBLENDD   $0x0c, Y2, Y1, Y1
-	VPERMPS    64(CX)(R11*8), Y0, Y2
-	VPBLENDD   $0x30, Y2, Y1, Y1
-	VPERMPS    96(CX)(R11*8), Y0, Y0
-	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, (AX)(R9*8)
-	VMOVUPS    constant76<>+0(SB), Y0
-	VPERMPS    (CX)(R11*8), Y0, Y1
-	VPERMPS    32(CX)(R11*8), Y0, Y2
-	VPBLENDD   $0x0c, Y2, Y1, Y1
-	VPERMPS    64(CX)(R11*8), Y0, Y2
-	VPBLENDD   $0x30, Y2, Y1, Y1
-	VPERMPS    96(CX)(R11*8), Y0, Y0
-	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 8320(AX)(R9*8)
 	VMOVUPS    constant77<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y2
@@ -6810,8 +6846,26 @@ cover231:
 	VPBLENDD   $0x30, Y2, Y1, Y1
 	VPERMPS    96(CX)(R11*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 16640(AX)(R9*8)
+	VMOVUPS    Y0, (AX)(R9*8)
 	VMOVUPS    constant78<>+0(SB), Y0
+	VPERMPS    (CX)(R11*8), Y0, Y1
+	VPERMPS    32(CX)(R11*8), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R11*8), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    96(CX)(R11*8), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 8320(AX)(R9*8)
+	VMOVUPS    constant79<>+0(SB), Y0
+	VPERMPS    (CX)(R11*8), Y0, Y1
+	VPERMPS    32(CX)(R11*8), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R11*8), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    96(CX)(R11*8), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 16640(AX)(R9*8)
+	VMOVUPS    constant80<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
@@ -6821,73 +6875,73 @@ cover231:
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 24960(AX)(R9*8)
 	CMPQ       R9, R10
-	JEQ        covered232
+	JEQ        covered234
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover231
+	JMP        cover233
 
-covered232:
+covered234:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop230
-	JMP  done216
+	JLT  loop232
+	JMP  done218
 
-other229:
-done216:
+other231:
+done218:
 	VZEROUPPER
 	RET
 
-DATA constant71<>+0(SB)/8, $0x0000000300000002
-DATA constant71<>+8(SB)/8, $0x0000000700000006
-DATA constant71<>+16(SB)/8, $0x0000000300000002
-DATA constant71<>+24(SB)/8, $0x0000000700000006
-GLOBL constant71<>(SB), RODATA|NOPTR, $32
-
-DATA constant72<>+0(SB)/8, $0x0000000100000000
-DATA constant72<>+8(SB)/8, $0x0000000700000006
-DATA constant72<>+16(SB)/8, $0x0000000500000004
-DATA constant72<>+24(SB)/8, $0x0000000300000002
-GLOBL constant72<>(SB), RODATA|NOPTR, $32
-
 DATA constant73<>+0(SB)/8, $0x0000000300000002
-DATA constant73<>+8(SB)/8, $0x0000000100000000
-DATA constant73<>+16(SB)/8, $0x0000000700000006
-DATA constant73<>+24(SB)/8, $0x0000000500000004
+DATA constant73<>+8(SB)/8, $0x0000000700000006
+DATA constant73<>+16(SB)/8, $0x0000000300000002
+DATA constant73<>+24(SB)/8, $0x0000000700000006
 GLOBL constant73<>(SB), RODATA|NOPTR, $32
 
-DATA constant74<>+0(SB)/8, $0x0000000500000004
-DATA constant74<>+8(SB)/8, $0x0000000300000002
-DATA constant74<>+16(SB)/8, $0x0000000100000000
-DATA constant74<>+24(SB)/8, $0x0000000700000006
+DATA constant74<>+0(SB)/8, $0x0000000100000000
+DATA constant74<>+8(SB)/8, $0x0000000700000006
+DATA constant74<>+16(SB)/8, $0x0000000500000004
+DATA constant74<>+24(SB)/8, $0x0000000300000002
 GLOBL constant74<>(SB), RODATA|NOPTR, $32
 
-DATA constant75<>+0(SB)/8, $0x0000000100000000
+DATA constant75<>+0(SB)/8, $0x0000000300000002
 DATA constant75<>+8(SB)/8, $0x0000000100000000
-DATA constant75<>+16(SB)/8, $0x0000000100000000
-DATA constant75<>+24(SB)/8, $0x0000000100000000
+DATA constant75<>+16(SB)/8, $0x0000000700000006
+DATA constant75<>+24(SB)/8, $0x0000000500000004
 GLOBL constant75<>(SB), RODATA|NOPTR, $32
 
-DATA constant76<>+0(SB)/8, $0x0000000300000002
+DATA constant76<>+0(SB)/8, $0x0000000500000004
 DATA constant76<>+8(SB)/8, $0x0000000300000002
-DATA constant76<>+16(SB)/8, $0x0000000300000002
-DATA constant76<>+24(SB)/8, $0x0000000300000002
+DATA constant76<>+16(SB)/8, $0x0000000100000000
+DATA constant76<>+24(SB)/8, $0x0000000700000006
 GLOBL constant76<>(SB), RODATA|NOPTR, $32
 
-DATA constant77<>+0(SB)/8, $0x0000000500000004
-DATA constant77<>+8(SB)/8, $0x0000000500000004
-DATA constant77<>+16(SB)/8, $0x0000000500000004
-DATA constant77<>+24(SB)/8, $0x0000000500000004
+DATA constant77<>+0(SB)/8, $0x0000000100000000
+DATA constant77<>+8(SB)/8, $0x0000000100000000
+DATA constant77<>+16(SB)/8, $0x0000000100000000
+DATA constant77<>+24(SB)/8, $0x0000000100000000
 GLOBL constant77<>(SB), RODATA|NOPTR, $32
 
-DATA constant78<>+0(SB)/8, $0x0000000700000006
-DATA constant78<>+8(SB)/8, $0x0000000700000006
-DATA constant78<>+16(SB)/8, $0x0000000700000006
-DATA constant78<>+24(SB)/8, $0x0000000700000006
+DATA constant78<>+0(SB)/8, $0x0000000300000002
+DATA constant78<>+8(SB)/8, $0x0000000300000002
+DATA constant78<>+16(SB)/8, $0x0000000300000002
+DATA constant78<>+24(SB)/8, $0x0000000300000002
 GLOBL constant78<>(SB), RODATA|NOPTR, $32
+
+DATA constant79<>+0(SB)/8, $0x0000000500000004
+DATA constant79<>+8(SB)/8, $0x0000000500000004
+DATA constant79<>+16(SB)/8, $0x0000000500000004
+DATA constant79<>+24(SB)/8, $0x0000000500000004
+GLOBL constant79<>(SB), RODATA|NOPTR, $32
+
+DATA constant80<>+0(SB)/8, $0x0000000700000006
+DATA constant80<>+8(SB)/8, $0x0000000700000006
+DATA constant80<>+16(SB)/8, $0x0000000700000006
+DATA constant80<>+24(SB)/8, $0x0000000700000006
+GLOBL constant80<>(SB), RODATA|NOPTR, $32
 
 // func Store64(dst []float64, src [][1040]float64, height int, width int, down int, ahead int)
 // Requires: AVX, AVX2, CMOV, MMX+
@@ -6901,102 +6955,102 @@ TEXT ·Store64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*8), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other234
+	JNE  other236
 	XORL R8, R8
 
-loop235:
+loop237:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover236:
+cover238:
 	PREFETCHT1 (DI)(R9*8)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMOVUPS    Y0, (CX)(R9*8)
 	CMPQ       R9, R10
-	JEQ        covered237
+	JEQ        covered239
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover236
+	JMP        cover238
 
-covered237:
+covered239:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop235
-	JMP  done233
+	JLT  loop237
+	JMP  done235
 
-other234:
+other236:
 	CMPQ R8, $0x02
-	JNE  other238
+	JNE  other240
 	XORL R8, R8
 
-loop239:
+loop241:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover240:
+cover242:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*8)
-	VMOVUPS    constant79<>+0(SB), Y0
+	VMOVUPS    constant81<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y0
 	VPBLENDD   $0xcc, Y0, Y1, Y0
 	VMOVUPS    Y0, (CX)(R11*8)
-	VMOVUPS    constant80<>+0(SB), Y0
+	VMOVUPS    constant82<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y0
 	VPBLENDD   $0xcc, Y0, Y1, Y0
 	VMOVUPS    Y0, 32(CX)(R11*8)
 	CMPQ       R9, R10
-	JEQ        covered241
+	JEQ        covered243
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover240
+	JMP        cover242
 
-covered241:
+covered243:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop239
-	JMP  done233
+	JLT  loop241
+	JMP  done235
 
-other238:
+other240:
 	CMPQ R8, $0x03
-	JNE  other242
+	JNE  other244
 	XORL R8, R8
 
-loop243:
+loop245:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover244:
+cover246:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
-	VMOVUPS    constant81<>+0(SB), Y0
+	VMOVUPS    constant83<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
 	VPERMPS    16640(AX)(R9*8), Y0, Y0
 	VPBLENDD   $0x30, Y0, Y1, Y0
 	VMOVUPS    Y0, (CX)(R11*8)
-	VMOVUPS    constant82<>+0(SB), Y0
+	VMOVUPS    constant84<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y2
 	VPBLENDD   $0xc3, Y2, Y1, Y1
 	VPERMPS    16640(AX)(R9*8), Y0, Y0
 	VPBLENDD   $0x0c, Y0, Y1, Y0
 	VMOVUPS    Y0, 32(CX)(R11*8)
-	VMOVUPS    constant83<>+0(SB), Y0
+	VMOVUPS    constant85<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y2
 	VPBLENDD   $0x30, Y2, Y1, Y1
@@ -7004,53 +7058,35 @@ cover244:
 	VPBLENDD   $0xc3, Y0, Y1, Y0
 	VMOVUPS    Y0, 64(CX)(R11*8)
 	CMPQ       R9, R10
-	JEQ        covered245
+	JEQ        covered247
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover244
+	JMP        cover246
 
-covered245:
+covered247:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop243
-	JMP  done233
+	JLT  loop245
+	JMP  done235
 
-other242:
+other244:
 	CMPQ R8, $0x04
-	JNE  other246
+	JNE  other248
 	XORL R8, R8
 
-loop247:
+loop249:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover248:
+cover250:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
-	VMOVUPS    constant75<>+0(SB), Y0
-	VPERMPS    (AX)(R9*8), Y0, Y1
-	VPERMPS    8320(AX)(R9*8), Y0, Y2
-	VPBLENDD   $0x0c, Y2, Y1, Y1
-	VPERMPS    16640(AX)(R9*8), Y0, Y2
-	VPBLENDD   $0x30, Y2, Y1, Y1
-	VPERMPS    24960(AX)(R9*8), Y0, Y0
-	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, (CX)(R11*8)
-	VMOVUPS    constant76<>+0(SB), Y0
-	VPERMPS    (AX)(R9*8), Y0, Y1
-	VPERMPS    8320(AX)(R9*8), Y0, Y2
-	VPBLENDD   $0x0c, Y2, Y1, Y1
-	VPERMPS    16640(AX)(R9*8), Y0, Y2
-	VPBLENDD   $0x30, Y2, Y1, Y1
-	VPERMPS    24960(AX)(R9*8), Y0, Y0
-	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 32(CX)(R11*8)
 	VMOVUPS    constant77<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y2
@@ -7059,8 +7095,26 @@ cover248:
 	VPBLENDD   $0x30, Y2, Y1, Y1
 	VPERMPS    24960(AX)(R9*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 64(CX)(R11*8)
+	VMOVUPS    Y0, (CX)(R11*8)
 	VMOVUPS    constant78<>+0(SB), Y0
+	VPERMPS    (AX)(R9*8), Y0, Y1
+	VPERMPS    8320(AX)(R9*8), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    16640(AX)(R9*8), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    24960(AX)(R9*8), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 32(CX)(R11*8)
+	VMOVUPS    constant79<>+0(SB), Y0
+	VPERMPS    (AX)(R9*8), Y0, Y1
+	VPERMPS    8320(AX)(R9*8), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    16640(AX)(R9*8), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    24960(AX)(R9*8), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 64(CX)(R11*8)
+	VMOVUPS    constant80<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
@@ -7070,55 +7124,55 @@ cover248:
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 96(CX)(R11*8)
 	CMPQ       R9, R10
-	JEQ        covered249
+	JEQ        covered251
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover248
+	JMP        cover250
 
-covered249:
+covered251:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop247
-	JMP  done233
+	JLT  loop249
+	JMP  done235
 
-other246:
-done233:
+other248:
+done235:
 	VZEROUPPER
 	RET
 
-DATA constant79<>+0(SB)/8, $0x0000000100000000
-DATA constant79<>+8(SB)/8, $0x0000000100000000
-DATA constant79<>+16(SB)/8, $0x0000000300000002
-DATA constant79<>+24(SB)/8, $0x0000000300000002
-GLOBL constant79<>(SB), RODATA|NOPTR, $32
-
-DATA constant80<>+0(SB)/8, $0x0000000500000004
-DATA constant80<>+8(SB)/8, $0x0000000500000004
-DATA constant80<>+16(SB)/8, $0x0000000700000006
-DATA constant80<>+24(SB)/8, $0x0000000700000006
-GLOBL constant80<>(SB), RODATA|NOPTR, $32
-
 DATA constant81<>+0(SB)/8, $0x0000000100000000
 DATA constant81<>+8(SB)/8, $0x0000000100000000
-DATA constant81<>+16(SB)/8, $0x0000000100000000
+DATA constant81<>+16(SB)/8, $0x0000000300000002
 DATA constant81<>+24(SB)/8, $0x0000000300000002
 GLOBL constant81<>(SB), RODATA|NOPTR, $32
 
-DATA constant82<>+0(SB)/8, $0x0000000300000002
-DATA constant82<>+8(SB)/8, $0x0000000300000002
-DATA constant82<>+16(SB)/8, $0x0000000500000004
-DATA constant82<>+24(SB)/8, $0x0000000500000004
+DATA constant82<>+0(SB)/8, $0x0000000500000004
+DATA constant82<>+8(SB)/8, $0x0000000500000004
+DATA constant82<>+16(SB)/8, $0x0000000700000006
+DATA constant82<>+24(SB)/8, $0x0000000700000006
 GLOBL constant82<>(SB), RODATA|NOPTR, $32
 
-DATA constant83<>+0(SB)/8, $0x0000000500000004
-DATA constant83<>+8(SB)/8, $0x0000000700000006
-DATA constant83<>+16(SB)/8, $0x0000000700000006
-DATA constant83<>+24(SB)/8, $0x0000000700000006
+DATA constant83<>+0(SB)/8, $0x0000000100000000
+DATA constant83<>+8(SB)/8, $0x0000000100000000
+DATA constant83<>+16(SB)/8, $0x0000000100000000
+DATA constant83<>+24(SB)/8, $0x0000000300000002
 GLOBL constant83<>(SB), RODATA|NOPTR, $32
+
+DATA constant84<>+0(SB)/8, $0x0000000300000002
+DATA constant84<>+8(SB)/8, $0x0000000300000002
+DATA constant84<>+16(SB)/8, $0x0000000500000004
+DATA constant84<>+24(SB)/8, $0x0000000500000004
+GLOBL constant84<>(SB), RODATA|NOPTR, $32
+
+DATA constant85<>+0(SB)/8, $0x0000000500000004
+DATA constant85<>+8(SB)/8, $0x0000000700000006
+DATA constant85<>+16(SB)/8, $0x0000000700000006
+DATA constant85<>+24(SB)/8, $0x0000000700000006
+GLOBL constant85<>(SB), RODATA|NOPTR, $32
 
 // func Stream64(dst []float64, src []float64, height int, width int, down int)
 // Requires: AVX
@@ -7130,20 +7184,20 @@ TEXT ·Stream64(SB), NOSPLIT, $0-72
 	XORL SI, SI
 	MOVQ height+48(FP), DI
 
-loop250:
+loop252:
 	XORL R8, R8
 
-loop251:
+loop253:
 	VMOVUPS  (CX)(R8*8), Y0
 	VMOVNTPS Y0, (AX)(R8*8)
 	ADDQ     $0x04, R8
 	CMPQ     R8, DX
-	JLT      loop251
+	JLT      loop253
 	LEAQ     (CX)(DX*8), CX
 	LEAQ     (AX)(BX*8), AX
 	ADDQ     $0x01, SI
 	CMPQ     SI, DI
-	JLT      loop250
+	JLT      loop252
 	VZEROUPPER
 	RET
 
@@ -7159,195 +7213,195 @@ TEXT ·StoreBytes64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*1), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other253
+	JNE  other255
 	XORL R8, R8
 
-loop254:
+loop256:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover255:
+cover257:
 	PREFETCHT1 (DI)(R9*1)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant84<>+0(SB), Y0, Y0
+	VMINPD     constant86<>+0(SB), Y0, Y0
 	VCVTPD2DQY Y0, X0
-	VPSHUFB    constant41<>+0(SB), Y0, Y0
-	VMOVUPS    constant27<>+0(SB), Y1
+	VPSHUFB    constant42<>+0(SB), Y0, Y0
+	VMOVUPS    constant28<>+0(SB), Y1
 	VPERMPS    Y0, Y1, Y0
 	VMOVD      X0, (CX)(R9*1)
 	CMPQ       R9, R10
-	JEQ        covered256
+	JEQ        covered258
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover255
+	JMP        cover257
 
-covered256:
+covered258:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop254
-	JMP  done252
+	JLT  loop256
+	JMP  done254
 
-other253:
+other255:
 	CMPQ R8, $0x02
-	JNE  other257
+	JNE  other259
 	XORL R8, R8
 
-loop258:
+loop260:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover259:
+cover261:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant84<>+0(SB), Y0, Y0
+	VMINPD     constant86<>+0(SB), Y0, Y0
 	VCVTPD2DQY Y0, X0
 	VMOVUPS    8320(AX)(R9*8), Y1
 	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant84<>+0(SB), Y1, Y1
+	VMINPD     constant86<>+0(SB), Y1, Y1
 	VCVTPD2DQY Y1, X1
 	VPSLLD     $0x08, Y1, Y1
 	VORPS      Y1, Y0, Y0
-	VPSHUFB    constant42<>+0(SB), Y0, Y0
-	VMOVUPS    constant43<>+0(SB), Y1
+	VPSHUFB    constant43<>+0(SB), Y0, Y0
+	VMOVUPS    constant44<>+0(SB), Y1
 	VPERMPS    Y0, Y1, Y0
 	VMOVQ      X0, (CX)(R11*1)
 	CMPQ       R9, R10
-	JEQ        covered260
+	JEQ        covered262
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover259
+	JMP        cover261
 
-covered260:
+covered262:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop258
-	JMP  done252
+	JLT  loop260
+	JMP  done254
 
-other257:
+other259:
 	CMPQ R8, $0x03
-	JNE  other261
+	JNE  other263
 	XORL R8, R8
 
-loop262:
+loop264:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover263:
+cover265:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant84<>+0(SB), Y0, Y0
+	VMINPD     constant86<>+0(SB), Y0, Y0
 	VCVTPD2DQY Y0, X0
 	VMOVUPS    8320(AX)(R9*8), Y1
 	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant84<>+0(SB), Y1, Y1
+	VMINPD     constant86<>+0(SB), Y1, Y1
 	VCVTPD2DQY Y1, X1
 	VPSLLD     $0x08, Y1, Y1
 	VORPS      Y1, Y0, Y0
 	VMOVUPS    16640(AX)(R9*8), Y1
 	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant84<>+0(SB), Y1, Y1
+	VMINPD     constant86<>+0(SB), Y1, Y1
 	VCVTPD2DQY Y1, X1
 	VPSLLD     $0x10, Y1, Y1
 	VORPS      Y1, Y0, Y0
-	VPSHUFB    constant44<>+0(SB), Y0, Y0
-	VMOVUPS    constant45<>+0(SB), Y1
+	VPSHUFB    constant45<>+0(SB), Y0, Y0
+	VMOVUPS    constant46<>+0(SB), Y1
 	VPERMPS    Y0, Y1, Y0
 	VMOVQ      X0, (CX)(R11*1)
 	VPEXTRD    $0x02, X0, 8(CX)(R11*1)
 	CMPQ       R9, R10
-	JEQ        covered264
+	JEQ        covered266
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover263
+	JMP        cover265
 
-covered264:
+covered266:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop262
-	JMP  done252
+	JLT  loop264
+	JMP  done254
 
-other261:
+other263:
 	CMPQ R8, $0x04
-	JNE  other265
+	JNE  other267
 	XORL R8, R8
 
-loop266:
+loop268:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover267:
+cover269:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant84<>+0(SB), Y0, Y0
+	VMINPD     constant86<>+0(SB), Y0, Y0
 	VCVTPD2DQY Y0, X0
 	VMOVUPS    8320(AX)(R9*8), Y1
 	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant84<>+0(SB), Y1, Y1
+	VMINPD     constant86<>+0(SB), Y1, Y1
 	VCVTPD2DQY Y1, X1
 	VPSLLD     $0x08, Y1, Y1
 	VORPS      Y1, Y0, Y0
 	VMOVUPS    16640(AX)(R9*8), Y1
 	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant84<>+0(SB), Y1, Y1
+	VMINPD     constant86<>+0(SB), Y1, Y1
 	VCVTPD2DQY Y1, X1
 	VPSLLD     $0x10, Y1, Y1
 	VORPS      Y1, Y0, Y0
 	VMOVUPS    24960(AX)(R9*8), Y1
 	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant84<>+0(SB), Y1, Y1
+	VMINPD     constant86<>+0(SB), Y1, Y1
 	VCVTPD2DQY Y1, X1
 	VPSLLD     $0x18, Y1, Y1
 	VORPS      Y1, Y0, Y0
 	VMOVUPS    X0, (CX)(R11*1)
 	CMPQ       R9, R10
-	JEQ        covered268
+	JEQ        covered270
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover267
+	JMP        cover269
 
-covered268:
+covered270:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop266
-	JMP  done252
+	JLT  loop268
+	JMP  done254
 
-other265:
-done252:
+other267:
+done254:
 	VZEROUPPER
 	RET
 
-DATA constant84<>+0(SB)/8, $0x406fe00000000000
-DATA constant84<>+8(SB)/8, $0x406fe00000000000
-DATA constant84<>+16(SB)/8, $0x406fe00000000000
-DATA constant84<>+24(SB)/8, $0x406fe00000000000
-GLOBL constant84<>(SB), RODATA|NOPTR, $32
+DATA constant86<>+0(SB)/8, $0x406fe00000000000
+DATA constant86<>+8(SB)/8, $0x406fe00000000000
+DATA constant86<>+16(SB)/8, $0x406fe00000000000
+DATA constant86<>+24(SB)/8, $0x406fe00000000000
+GLOBL constant86<>(SB), RODATA|NOPTR, $32
 
 // func EncloseNodes64(parent *[5][16]float64, children [][5][16]float64)
 // Requires: AVX, AVX2
@@ -7357,9 +7411,9 @@ TEXT ·EncloseNodes64(SB), NOSPLIT, $0-32
 	MOVQ  children_len+16(FP), DX
 	XORL  BX, BX
 	TESTQ DX, DX
-	JEQ   done269
+	JEQ   done271
 
-loop270:
+loop272:
 	VMOVUPS    (CX), Y0
 	VMINPD     32(CX), Y0, Y0
 	VMINPD     64(CX), Y0, Y0
@@ -7409,9 +7463,9 @@ loop270:
 	ADDQ       $0x00000280, CX
 	ADDQ       $0x01, BX
 	CMPQ       BX, DX
-	JLT        loop270
+	JLT        loop272
 
-done269:
+done271:
 	VZEROUPPER
 	RET
 
@@ -7428,9 +7482,9 @@ TEXT ·CompareNodes64(SB), NOSPLIT, $0-112
 	MOVQ         visits_len+32(FP), DI
 	XORL         R8, R8
 	TESTQ        DI, DI
-	JEQ          done271
+	JEQ          done273
 
-loop272:
+loop274:
 	MOVL         (CX)(R8*4), R9
 	MOVQ         R9, R11
 	ANDQ         $0x0f, R11
@@ -7442,7 +7496,7 @@ loop272:
 	VBROADCASTSD 256(SI)(R11*8), Y4
 	VBROADCASTSD 384(SI)(R11*8), Y5
 	VBROADCASTSD 512(SI)(R11*8), Y6
-	VMULPD       constant85<>+0(SB), Y6, Y7
+	VMULPD       constant87<>+0(SB), Y6, Y7
 	VMINPD       256(R10), Y4, Y8
 	VMAXPD       (R10), Y2, Y9
 	VSUBPD       Y9, Y8, Y8
@@ -7509,14 +7563,14 @@ loop272:
 	MOVW         R11, (AX)(R8*2)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          loop272
+	JLT          loop274
 
-done271:
+done273:
 	VZEROUPPER
 	RET
 
-DATA constant85<>+0(SB)/8, $0x3feffffe00000000
-DATA constant85<>+8(SB)/8, $0x3feffffe00000000
-DATA constant85<>+16(SB)/8, $0x3feffffe00000000
-DATA constant85<>+24(SB)/8, $0x3feffffe00000000
-GLOBL constant85<>(SB), RODATA|NOPTR, $32
+DATA constant87<>+0(SB)/8, $0x3feffffe00000000
+DATA constant87<>+8(SB)/8, $0x3feffffe00000000
+DATA constant87<>+16(SB)/8, $0x3feffffe00000000
+DATA constant87<>+24(SB)/8, $0x3feffffe00000000
+GLOBL constant87<>(SB), RODATA|NOPTR, $32

@@ -26,10 +26,21 @@ func taps(v vector) {
 	loops.routine(v, "gatherBytes", v.gather(8, 1, accumulate))
 	loops.routine(v, "scatter", func() { v.scatter(8) })
 
+	loops.routine(v, "roundHalfUp", v.roundHalfUp)
 	loops.routine(v, "locatePoints", v.locatePoints)
 	loops.routine(v, "pick", v.gather(4, v.size, overwrite))
 	loops.routine(v, "pickBytes", v.gather(4, 1, overwrite))
 	loops.routine(v, "scatterPoints", func() { v.scatter(4) })
+}
+
+func (v vector) roundHalfUp() {
+	x := v.array("x")
+	v.each("x", func(i reg.Register) {
+		value := load(x.at(i))
+		below := v.floor(value)
+		up := v.compare(v.sub(value, below), atLeast, v.constant(0.5))
+		store(x.at(i), v.add(below, and(up, v.constant(1))))
+	})
 }
 
 func (v vector) locatePoints() {
