@@ -12,7 +12,7 @@ KERNEL_FLAGS := -include device.h -fsanitize=thread --param tsan-instrument-func
 # Each source is a library of its own, so that a test can put a broken one in front.
 SOURCES := $(filter-out %/spatial.cu,$(wildcard $(KERNELS)/*.cu)) selftest.cu
 LIBRARIES := $(patsubst %.cu,$(OUT)/kernels-%.so,$(notdir $(SOURCES)))
-PARTS := driver.cc module.cc memory.cc threads.cc access.cc
+PARTS := $(filter-out cublas.cc cudnn.cc,$(wildcard *.cc))
 
 vpath %.cu $(KERNELS)
 
@@ -23,7 +23,7 @@ $(OUT)/kernels-%.so: %.cu $(wildcard $(KERNELS)/*.cuh) device.h hooks.h Makefile
 	$(CXX) -shared -Wl,-soname,$(@F) $@.o -o $@
 
 $(OUT)/libcuda.so.1: $(PARTS) $(wildcard *.h) Makefile | $(LIBRARIES)
-	$(CXX) $(FLAGS) -flto -fno-semantic-interposition $(CUDA_INCLUDES) -shared -Wl,-soname,$(@F) $(PARTS) -Wl,--no-as-needed $(LIBRARIES) -o $@
+	$(CXX) $(FLAGS) -flto -flto-partition=one -fno-semantic-interposition $(CUDA_INCLUDES) -shared -Wl,-soname,$(@F) $(PARTS) -Wl,--no-as-needed $(LIBRARIES) -o $@
 
 # Programs are linked against the real libraries, whose symbols have their names as versions.
 $(OUT)/libcublas.so.12: cublas.cc emulator.h | $(OUT)

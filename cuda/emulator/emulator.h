@@ -1,12 +1,34 @@
 // A stand-in for libcuda.so.1 that runs our .cu sources on the host, for tests.
 //
-//   driver.cc    the driver API: contexts, streams, copies and launch limits
+// The driver API, whose state is in driver.h:
+//
+//   devices.cc   starting up, errors and the device's properties
+//   contexts.cc  contexts, and each thread's stack of them
+//   streams.cc   streams and events
+//   graphs.cc    stream capture, and replay
+//   copies.cc    allocations, copies and memsets
+//   launches.cc  modules and launch limits
+//   probes.cc    what tests ask of the emulator itself
+//
+// The device under it, declared here:
+//
 //   module.cc    kernels, and their check against the PTX that is loaded
-//   memory.cc    device allocations
+//   memory.cc    device memory
 //   threads.cc   blocks, threads, barriers and warps
 //   access.cc    the checks on every load and store
 //
-// One lock in driver.cc guards all of it.
+// One lock guards all of it, so calls may come from any thread.
+//
+// These variables provoke faults. Each is read whenever it matters, so a test may set it for a while.
+//
+//   SPATIAL_EMULATOR_DEVICES=0      there is no GPU, and cuInit says so
+//   SPATIAL_EMULATOR_VERSION=11080  the driver is that of CUDA 11.8, and refuses newer PTX
+//   SPATIAL_EMULATOR_CAPABILITY=52  the device is sm_52, not sm_90, and refuses PTX for a newer one
+//   SPATIAL_EMULATOR_MEMORY=bytes   the device has so much memory, up to the usual 16 GiB
+//   SPATIAL_EMULATOR_FAIL_LAUNCH=n  the nth kernel that a context runs under this setting fails, and spoils it
+//   SPATIAL_EMULATOR_BLAS_MS=n      cuBLAS takes n milliseconds to open
+//
+// SPATIAL_EMULATOR_SEED, which the first cuInit reads, sets the order of blocks and threads.
 #pragma once
 
 #include <cuda.h>
@@ -34,14 +56,16 @@ struct Span {
   }
 };
 
+// setting returns the number in SPATIAL_EMULATOR_<name>, if there is one.
+long long setting(const char* name, long long otherwise);
+
 // random draws the garbage and the order of threads, from the seed.
 uint64_t random();
 void seed(uint64_t);
 
 // memory.cc
 
-constexpr size_t device_capacity = size_t(16) << 30;
-
+size_t device_capacity();
 uintptr_t allocate(size_t size);
 void release(uintptr_t start);
 Span allocation_near(uintptr_t address);
@@ -58,7 +82,7 @@ struct Kernel {
 };
 
 std::map<std::string, const Kernel*> load_ptx(const std::string& ptx);
-std::vector<uint64_t> read_arguments(const Kernel&, void** arguments);
+std::vector<uint64_t> read_arguments(const Kernel&, void* const* arguments);
 
 // threads.cc
 

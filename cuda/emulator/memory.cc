@@ -10,7 +10,7 @@
 namespace emulator {
 namespace {
 
-constexpr size_t chunk_size = 1 << 16, chunk_count = 4 * device_capacity / chunk_size;
+constexpr size_t most_bytes = size_t(16) << 30, chunk_size = 1 << 16, chunk_count = 4 * most_bytes / chunk_size;
 
 uintptr_t map(uintptr_t at, size_t size, int protection) {
   int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at ? MAP_FIXED : 0);
@@ -38,9 +38,13 @@ size_t find_chunks(size_t count) {
 
 }  // namespace
 
+size_t device_capacity() { return std::min<size_t>(setting("MEMORY", most_bytes), most_bytes); }
+
 uintptr_t allocate(size_t size) {
   if (size == 0) throw make_fault(CUDA_ERROR_INVALID_VALUE, "an allocation of 0 bytes");
-  if (size > device_capacity - bytes_in_use) throw make_fault(CUDA_ERROR_OUT_OF_MEMORY, "no room for %zu bytes", size);
+  if (size > most_bytes || size + bytes_in_use > device_capacity()) {
+    throw make_fault(CUDA_ERROR_OUT_OF_MEMORY, "no room for %zu bytes", size);
+  }
   if (!base) base = map(0, chunk_count * chunk_size, PROT_NONE);
   size_t first = find_chunks(chunks_for(size));
   Span span{map(base + (first + 1) * chunk_size, size, PROT_READ | PROT_WRITE), size};

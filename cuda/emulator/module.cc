@@ -1,7 +1,6 @@
 // The PTX that a program loads is not run. It says which of the kernels
 // compiled for the host may be launched, and must agree with them.
 #include <link.h>
-#include <malloc.h>
 #include <string.h>
 
 #include <sstream>
@@ -52,13 +51,16 @@ void compare_parameters(const Kernel& kernel, const std::string& declarations) {
   }
 }
 
-// The driver API does not say how many arguments there are. But cu takes the
-// array from malloc, and points it at consecutive words.
-size_t count_arguments(void** arguments, size_t expected) {
-  size_t count = 0, room = malloc_usable_size(arguments) / sizeof(void*);
-  while (count < room && arguments[count] && arguments[count] == static_cast<uint64_t*>(arguments[0]) + count) count++;
-  // After an even number of words comes a chunk, whose address malloc may have left here.
-  return count == expected + 1 && expected % 2 == 0 ? expected : count;
+// The driver API does not say how many arguments there are, but both of our callers
+// point at consecutive words. Package gpu ends its array with a null, so its count is
+// exact. Package cu's comes from malloc, and ends at the size of the next chunk.
+size_t count_arguments(void* const* arguments, size_t expected) {
+  if (!arguments) return 0;
+  size_t count = 0;
+  while (arguments[count] && arguments[count] == static_cast<uint64_t*>(arguments[0]) + count) count++;
+  // After an even number of pointers malloc leaves a slot, which may hold one of an earlier launch.
+  bool stale = arguments[count] && count == expected + 1 && expected % 2 == 0;
+  return stale ? expected : count;
 }
 
 }  // namespace
@@ -86,12 +88,9 @@ std::map<std::string, const Kernel*> load_ptx(const std::string& ptx) {
   return entries;
 }
 
-std::vector<uint64_t> read_arguments(const Kernel& kernel, void** arguments) {
+std::vector<uint64_t> read_arguments(const Kernel& kernel, void* const* arguments) {
   std::vector<uint64_t> words(count_arguments(arguments, kernel.parameters.size()));
-  for (size_t i = 0; i < words.size(); i++) {
-    memcpy(&words[i], arguments[i], sizeof words[i]);
-    arguments[i] = nullptr;  // or the next array in this memory would seem longer
-  }
+  for (size_t i = 0; i < words.size(); i++) memcpy(&words[i], arguments[i], sizeof words[i]);
   if (words.size() != kernel.parameters.size()) {
     throw make_fault(CUDA_ERROR_INVALID_VALUE, "%s takes %zu arguments and got %zu", kernel.name.c_str(),
                      kernel.parameters.size(), words.size());

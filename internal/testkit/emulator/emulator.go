@@ -1,32 +1,66 @@
-//go:build cuda && emulator
+//go:build emulator
 
 // Package emulator lets tests question the emulated driver in cuda/emulator.
 // The build tag emulator marks the tests that do, which a GPU could not run.
+// It needs neither cgo nor the tag cuda, only the driver in LD_LIBRARY_PATH.
 package emulator
 
-/*
-#cgo CFLAGS: -I${SRCDIR}/../../../cuda/emulator
-#include "counts.h"
+import (
+	"bytes"
+	"fmt"
+	"sync"
 
-// The real driver, which tests are linked against, lacks these.
-#pragma weak emulator_read_counts
-#pragma weak emulator_read_fault
-#pragma weak emulator_seed
-*/
-import "C"
+	"github.com/ebitengine/purego"
+)
 
-import _ "gorgonia.org/cu" // links the driver
-
-// Counts are calls to the driver.
+// Counts are calls to the driver. A captured call is not counted until its graph is
+// launched, and is then counted at every launch.
 type Counts struct {
-	Launches, BLASCalls              int
-	Uploads, Downloads, DeviceCopies int // the first two block the host until they are done
-	Waits, Allocations               int
+	Launches, BLASCalls, GraphLaunches        int
+	Uploads, Downloads, DeviceCopies, Memsets int
+	// Waits are the synchronisations, the frees, and the asynchronous downloads to
+	// pageable memory. A copy that blocks by its name is not counted again here.
+	Waits       int
+	Allocations int // of device or pinned memory
 }
 
-func read() (c C.emulator_counts) {
-	C.emulator_read_counts(&c)
-	return c
+// Resources are what a program has taken from the driver and not given back.
+type Resources struct {
+	Bytes, PinnedBytes                         int
+	Modules, Streams, Events, Graphs, Contexts int // a graph and its executable form are two
+}
+
+// state is emulator_counts of counts.h.
+type state struct {
+	launches, blasCalls, graphLaunches, uploads, downloads, deviceCopies, memsets, waits, allocations int
+	uploadedBytes, downloadedBytes                                                                    int
+	bytes, modules, pinnedBytes, streams, events, graphs, contexts                                    int
+}
+
+type probes struct {
+	readCounts func(*state)
+	readFault  func(message *byte, size uintptr)
+	seed       func(uint64)
+}
+
+// driver finds the library that the program has loaded or will load.
+var driver = sync.OnceValue(func() (p probes) {
+	library, err := purego.Dlopen("libcuda.so.1", purego.RTLD_LAZY)
+	if err == nil {
+		_, err = purego.Dlsym(library, "emulator_read_counts")
+	}
+	if err != nil {
+		panic(fmt.Sprintf("the tag emulator needs `make emulator`, and out/emulator in LD_LIBRARY_PATH: %v", err))
+	}
+	purego.RegisterLibFunc(&p.readCounts, library, "emulator_read_counts")
+	purego.RegisterLibFunc(&p.readFault, library, "emulator_read_fault")
+	purego.RegisterLibFunc(&p.seed, library, "emulator_seed")
+	return p
+})
+
+func read() (s state) {
+	driver().readCounts(&s)
+	return s
 }
 
 // Count returns the calls that are made while f runs.
@@ -35,25 +69,44 @@ func Count(f func()) Counts {
 	f()
 	b := read()
 	return Counts{
-		Launches: int(b.launches - a.launches), BLASCalls: int(b.blas_calls - a.blas_calls),
-		Uploads: int(b.uploads - a.uploads), Downloads: int(b.downloads - a.downloads),
-		DeviceCopies: int(b.device_copies - a.device_copies),
-		Waits:        int(b.waits - a.waits), Allocations: int(b.allocations - a.allocations),
+		Launches: b.launches - a.launches, BLASCalls: b.blasCalls - a.blasCalls,
+		GraphLaunches: b.graphLaunches - a.graphLaunches,
+		Uploads:       b.uploads - a.uploads, Downloads: b.downloads - a.downloads,
+		DeviceCopies: b.deviceCopies - a.deviceCopies, Memsets: b.memsets - a.memsets,
+		Waits: b.waits - a.waits, Allocations: b.allocations - a.allocations,
 	}
+}
+
+// Traffic returns the bytes that are copied to and from the device while f runs.
+func Traffic(f func()) (uploaded, downloaded int) {
+	a := read()
+	f()
+	b := read()
+	return b.uploadedBytes - a.uploadedBytes, b.downloadedBytes - a.downloadedBytes
 }
 
 // Live returns the bytes that are allocated and the modules that are loaded.
 func Live() (bytes, modules int) {
-	c := read()
-	return int(c.live_bytes), int(c.live_modules)
+	s := read()
+	return s.bytes, s.modules
+}
+
+// Held returns everything that can leak. Destroying a context frees all but its graphs,
+// so a test for leaks keeps the context alive.
+func Held() Resources {
+	s := read()
+	return Resources{
+		Bytes: s.bytes, PinnedBytes: s.pinnedBytes,
+		Modules: s.modules, Streams: s.streams, Events: s.events, Graphs: s.graphs, Contexts: s.contexts,
+	}
 }
 
 // LastFault returns the reason for the driver's latest error.
 func LastFault() string {
-	var message [1024]C.char
-	C.emulator_read_fault(&message[0], C.size_t(len(message)))
-	return C.GoString(&message[0])
+	message := make([]byte, 1024)
+	driver().readFault(&message[0], uintptr(len(message)))
+	return string(message[:bytes.IndexByte(message, 0)])
 }
 
 // Seed restarts the draws that order threads and blocks and fill fresh memory.
-func Seed(seed uint64) { C.emulator_seed(C.ulonglong(seed)) }
+func Seed(seed uint64) { driver().seed(seed) }
