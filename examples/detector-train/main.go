@@ -69,6 +69,11 @@ func run(args []string, stdout, stderr io.Writer) error {
 		return err
 	}
 	j.log = stderr
+	head, report, sheet := filepath.Join(j.out, "head.npz"), filepath.Join(j.out, "report.json"), filepath.Join(j.out, "samples.png")
+	// Find out now, not after the training, if the results have nowhere to go.
+	if err := atomicfile.Check(head, report, sheet); err != nil {
+		return err
+	}
 	network, err := yolo.Load(j.weights)
 	if err != nil {
 		return err
@@ -77,9 +82,7 @@ func run(args []string, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	head, report, sheet := filepath.Join(j.out, "head.npz"), filepath.Join(j.out, "report.json"), filepath.Join(j.out, "samples.png")
-	// Find out now, not after the training, if the results have nowhere to go.
-	if err := cmp.Or(atomicfile.Spare(append(data.paths(), j.weights), head, report, sheet), os.MkdirAll(j.out, 0o777)); err != nil {
+	if err := atomicfile.Spare(append(data.paths(), j.weights), head, report, sheet); err != nil {
 		return err
 	}
 	if j.steps == 0 {

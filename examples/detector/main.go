@@ -21,7 +21,7 @@ import (
 
 const usage = `Usage: detector [flags] [IMAGE...]
 
-Finds objects in each JPEG or PNG, by default in a photograph from Gorgonia's module.
+Finds objects in each picture, by default in a photograph from Gorgonia's module.
 Writes each picture with its boxes as OUT/NAME.png, and all boxes to OUT/detections.json.
 
 `
@@ -82,6 +82,9 @@ func run(args []string, stdout io.Writer) error {
 	if err := atomicfile.Spare(append([]string{j.weights, j.head}, j.images...), append(drawings, list)...); err != nil {
 		return err
 	}
+	if err := atomicfile.Check(append(drawings, list)...); err != nil {
+		return err
+	}
 	network, err := yolo.Load(j.weights)
 	if err == nil && j.head != "" {
 		network.Head, err = yolo.LoadHead(j.head)
@@ -113,7 +116,7 @@ func run(args []string, stdout io.Writer) error {
 
 // detect returns the objects in the picture at path, and saves a drawing of them.
 func (j job) detect(network *yolo.Network, path, drawing string) ([]yolo.Object, error) {
-	img, err := picture.Load(path)
+	img, err := picture.LoadAndWarn(path, os.Stderr)
 	if err != nil {
 		return nil, err
 	}

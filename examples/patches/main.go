@@ -76,7 +76,10 @@ func run(args []string, stdout, stderr io.Writer) error {
 	if err := atomicfile.Spare(files, array, sheet, rotated); err != nil {
 		return err
 	}
-	img, points, err := load(files)
+	if err := atomicfile.Check(array, sheet, rotated); err != nil {
+		return err
+	}
+	img, points, err := load(files, stderr)
 	if err != nil {
 		return err
 	}
@@ -102,9 +105,9 @@ func run(args []string, stdout, stderr io.Writer) error {
 	return err
 }
 
-func load(files []string) (image.Image, []float32, error) {
+func load(files []string, log io.Writer) (image.Image, []float32, error) {
 	if len(files) == 2 {
-		img, imgErr := picture.Load(files[0])
+		img, imgErr := picture.LoadAndWarn(files[0], log)
 		points, pointsErr := keypoints.Load(files[1])
 		return img, points, errors.Join(imgErr, pointsErr)
 	}

@@ -17,7 +17,7 @@ import (
 
 func command(args string) error { return run(strings.Fields(args), io.Discard, io.Discard) }
 
-func TestTheDefaultRuns(t *testing.T) {
+func TestPatchesRunsWithoutArguments(t *testing.T) {
 	t.Chdir(t.TempDir())
 	require.NoError(t, command(""))
 	for _, name := range []string{"patches.npy", "patches.png", "rotated.png"} {
@@ -25,8 +25,8 @@ func TestTheDefaultRuns(t *testing.T) {
 	}
 }
 
-func TestATurnedPhotographGivesTheSamePatches(t *testing.T) {
-	img, points, err := load(nil)
+func TestPatchesOfATurnedPhotographMatch(t *testing.T) {
+	img, points, err := load(nil, io.Discard)
 	require.NoError(t, err)
 	j, _, err := parse(nil)
 	require.NoError(t, err)
@@ -52,7 +52,7 @@ func TestATurnedPhotographGivesTheSamePatches(t *testing.T) {
 	}
 }
 
-func TestFilesGivePatches(t *testing.T) {
+func TestPatchesFromFiles(t *testing.T) {
 	t.Chdir(t.TempDir())
 	require.NoError(t, picture.Save("patches.png", &image.Gray{Pix: []uint8{1, 2, 3, 4}, Stride: 2, Rect: image.Rect(0, 0, 2, 2)}))
 	require.NoError(t, os.WriteFile("k.csv", []byte("0.5,0.5,2,0\n0.5,0.5,2,90\n1e30,9,1e20,0\n"), 0o600))

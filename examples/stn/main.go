@@ -63,6 +63,10 @@ func run(o options, stdout, stderr io.Writer) error {
 	if err := errors.Join(err, o.check()); err != nil {
 		return err
 	}
+	// Find out now, not after the training, if the results have nowhere to go.
+	if err := atomicfile.Check(o.outputs()...); err != nil {
+		return err
+	}
 	data, err := loadData(o.data)
 	if err != nil {
 		return err
@@ -77,10 +81,6 @@ func run(o options, stdout, stderr io.Writer) error {
 		if err := models.LoadWeights(o.load, e.weights()); err != nil {
 			return err
 		}
-	}
-	// Find out now, not after the training, if the results have nowhere to go.
-	if err := os.MkdirAll(o.out, 0o777); err != nil {
-		return err
 	}
 	r, err := e.train(stderr)
 	if err != nil {
@@ -98,9 +98,17 @@ func (o options) check() error {
 	case o.batch < 1 || o.batch > maxBatch:
 		return fmt.Errorf("-batch is %d, want 1 to %d", o.batch, maxBatch)
 	case o.load != "":
-		return atomicfile.Spare([]string{o.load}, filepath.Join(o.out, weightsFile))
+		return atomicfile.Spare([]string{o.load}, o.outputs()...)
 	}
 	return nil
+}
+
+// outputs returns every file that a run writes.
+func (o options) outputs() (paths []string) {
+	for _, name := range []string{weightsFile, "report.json", "curves.png", "sheet.png"} {
+		paths = append(paths, filepath.Join(o.out, name))
+	}
+	return paths
 }
 
 func loadData(dir string) (*idx.Data, error) {

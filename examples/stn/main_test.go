@@ -75,7 +75,8 @@ func TestSeedsRepeatAndWeightsLoadAgain(t *testing.T) {
 }
 
 func TestBadOptionsAreNamed(t *testing.T) {
-	data := shapes(t, 4)
+	data, taken := shapes(t, 4), t.TempDir()
+	require.NoError(t, os.Mkdir(filepath.Join(taken, "sheet.png"), 0o777))
 	for want, o := range map[string]options{
 		"want one of R, RTS, P, cluttered": {task: "T", data: data, batch: 1},
 		"-steps is -1":                     {task: "R", data: data, batch: 1, steps: -1},
@@ -84,6 +85,7 @@ func TestBadOptionsAreNamed(t *testing.T) {
 		"want at most 256×256":             {task: "R", data: shapes(t, 257), batch: 1},
 		"for pictures of this size":        {task: "cluttered", data: shapes(t, 100), batch: maxBatch},
 		"t10k-labels-idx1-ubyte":           {task: "R", data: data, batch: 1, out: filepath.Join(data, "t10k-labels-idx1-ubyte")},
+		"sheet.png: it is a folder":        {task: "R", data: data, batch: 1, steps: 1 << 30, out: taken},
 	} {
 		assert.ErrorContains(t, run(o, io.Discard, io.Discard), want)
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/modfile"
@@ -86,7 +87,11 @@ func run(args []string, stdout, stderr io.Writer) error {
 		results = append(results, filepath.Join(j.out, stem+extension))
 		previews = append(previews, filepath.Join(j.out, "preview", stem+".png"))
 	}
-	if err := errors.Join(atomicfile.Spare(files, results...), atomicfile.Spare(files, previews...)); err != nil {
+	outputs := slices.Concat(results, previews)
+	if err := atomicfile.Spare(files, outputs...); err != nil {
+		return err
+	}
+	if err := atomicfile.Check(outputs...); err != nil {
 		return err
 	}
 

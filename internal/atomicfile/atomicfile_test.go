@@ -2,16 +2,19 @@ package atomicfile
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
-func TestAFailedWriteLeavesTheOldFile(t *testing.T) {
+func TestWriteThatFailsLeavesTheOldFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new", "report.json")
 	require.NoError(t, WriteJSON(path, map[string]string{"name": "<a&b>"}))
 
@@ -29,6 +32,56 @@ func TestAFailedWriteLeavesTheOldFile(t *testing.T) {
 	files, err := os.ReadDir(filepath.Dir(path))
 	require.NoError(t, err)
 	assert.Len(t, files, 1)
+}
+
+func TestCheckLeavesNothingBehind(t *testing.T) {
+	t.Chdir(t.TempDir())
+	require.NoError(t, WriteJSON("old", 1))
+	require.NoError(t, Check("old", "new", filepath.Join("a", "b", "c")))
+	assert.Equal(t, []string{"old"}, names(t, "."))
+	assert.Equal(t, "1\n", text(t, "old"))
+}
+
+func TestCheckRefusesWhatWriteRefuses(t *testing.T) {
+	t.Chdir(t.TempDir())
+	require.NoError(t, WriteJSON(filepath.Join("folder", "file"), 1))
+	for _, path := range []string{"folder", filepath.Join("folder", "file", "below"), filepath.Join("new", strings.Repeat("x", 300), "a")} {
+		assert.ErrorContains(t, Check("fine", path), "cannot write "+path)
+		assert.Equal(t, []string{"folder"}, names(t, "."))
+	}
+	assert.ErrorContains(t, WriteJSON("folder", 1), "it is a folder")
+}
+
+func TestWriteSparesOtherWriters(t *testing.T) {
+	dir := t.TempDir()
+	var writers sync.WaitGroup
+	for i := range 8 {
+		writers.Go(func() {
+			for range 20 {
+				path := filepath.Join(dir, "new", fmt.Sprint(i))
+				assert.NoError(t, errors.Join(Check(path), WriteJSON(path, i)))
+			}
+		})
+	}
+	writers.Wait()
+	assert.Len(t, names(t, filepath.Join(dir, "new")), 8)
+}
+
+func names(t *testing.T, dir string) (names []string) {
+	t.Helper()
+	entries, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
+}
+
+func text(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return string(data)
 }
 
 func TestSpareSeesThroughSpellingsAndLinks(t *testing.T) {

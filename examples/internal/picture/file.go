@@ -49,6 +49,9 @@ func Load(path string) (image.Image, error) {
 	return img, nil
 }
 
+// LoadAndWarn is Load for a program that has a log for warnings.
+func LoadAndWarn(path string, _ io.Writer) (image.Image, error) { return Load(path) }
+
 // Decode decodes a PNG or JPEG and turns it upright by its EXIF orientation.
 // The result starts at (0,0) and keeps the file's depth and transparency: it is
 // a *image.Gray, Gray16, RGBA or RGBA64 (all opaque), or an NRGBA or NRGBA64.
