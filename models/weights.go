@@ -16,6 +16,7 @@ import (
 // SaveWeights writes the nodes' values to a NumPy .npz file, each under its node's
 // name. The nodes are float32 or float64 inputs with different names, from any
 // model. The file is written whole or not at all, and holds at most 8 GiB.
+// A file that is replaced keeps its permissions, and a symbolic link is followed.
 func SaveWeights(path string, weights G.Nodes) error {
 	arrays, err := weightArrays(weights)
 	if err == nil {
@@ -49,7 +50,8 @@ func weightArrays(weights G.Nodes) (map[string]npy.Array, error) {
 
 // LoadWeights binds each node to the array of its name in a NumPy .npz file,
 // converted to the node's type. The file must hold those arrays, in the nodes'
-// shapes, and no others. After an error no node has changed.
+// shapes, and no others; that is checked before any data is read. A value too large
+// for its node's type is an error. After an error no node has changed.
 func LoadWeights(path string, weights G.Nodes) error {
 	if err := loadWeights(path, weights); err != nil {
 		return fmt.Errorf("LoadWeights: %w", err)
@@ -62,15 +64,27 @@ func loadWeights(path string, weights G.Nodes) error {
 	if err != nil {
 		return err
 	}
-	arrays, err := npy.LoadArchive(path)
+	values := map[string]any{}
+	err = npy.WithArchive(path, func(archive npy.Archive) error {
+		if err := matchWeights(archive, forms); err != nil {
+			return err
+		}
+		for _, name := range archive.Names() {
+			read := readWeight[float64]
+			if forms[name].Dtype == G.Float32 {
+				read = readWeight[float32]
+			}
+			if values[name], err = read(archive, name); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 	if err != nil {
 		return err
 	}
-	if err := matchWeights(arrays, forms); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
 	for _, n := range weights {
-		if err := G.Let(n, weightValue(arrays[n.Name()], n.Dtype())); err != nil {
+		if err := G.Let(n, values[n.Name()]); err != nil {
 			return err
 		}
 	}
@@ -78,15 +92,15 @@ func loadWeights(path string, weights G.Nodes) error {
 }
 
 // matchWeights checks that the arrays are those of the model, no more and no fewer.
-func matchWeights(arrays map[string]npy.Array, forms map[string]op.Form) error {
-	held := slices.Sorted(maps.Keys(arrays))
+func matchWeights(archive npy.Archive, forms map[string]op.Form) error {
+	held := archive.Names()
 	for _, name := range slices.Sorted(maps.Keys(forms)) {
-		a, ok := arrays[name]
+		shape, ok := archive.Shapes[name]
 		if !ok {
 			return fmt.Errorf("no array %q among its %d, which begin %q", name, len(held), held[:min(len(held), 4)])
 		}
-		if want := forms[name].Shape; !slices.Equal(a.Shape, want) {
-			return fmt.Errorf("%w: %q is %v, want %v", ops.ErrShape, name, a.Shape, want)
+		if want := forms[name].Shape; !slices.Equal(shape, want) {
+			return fmt.Errorf("%w: %q is %v, want %v", ops.ErrShape, name, shape, want)
 		}
 	}
 	for _, name := range held {
@@ -97,17 +111,20 @@ func matchWeights(arrays map[string]npy.Array, forms map[string]op.Form) error {
 	return nil
 }
 
-func weightValue(a npy.Array, dtype tensor.Dtype) any {
-	switch {
-	case len(a.Shape) == 0 && dtype == G.Float32:
-		return npy.Values[float32](a)[0]
-	case len(a.Shape) == 0:
-		return npy.Values[float64](a)[0]
-	case dtype == G.Float32:
-		return tensor.New(tensor.WithShape(a.Shape...), tensor.WithBacking(npy.Values[float32](a)))
-	default:
-		return tensor.New(tensor.WithShape(a.Shape...), tensor.WithBacking(npy.Values[float64](a)))
+// readWeight returns an array as G.Let takes it.
+func readWeight[T float32 | float64](archive npy.Archive, name string) (any, error) {
+	a, err := archive.Read(name)
+	if err != nil {
+		return nil, err
 	}
+	values, err := npy.Floats[T](a)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%w: array %q: %w", ops.ErrType, name, err)
+	case len(a.Shape) == 0:
+		return values[0], nil
+	}
+	return tensor.New(tensor.WithShape(a.Shape...), tensor.WithBacking(values)), nil
 }
 
 // weightForms checks the nodes and returns their forms by name. A node may be listed

@@ -3,6 +3,7 @@ package models_test
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,6 +11,7 @@ import (
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
+	"github.com/gorgonia-spatial/spatial/internal/npy"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
 	"github.com/gorgonia-spatial/spatial/models"
 )
@@ -37,7 +39,7 @@ func TestWeightsComeBackInEitherType(t *testing.T) {
 	}
 }
 
-func TestAWrongFileIsNamedAndChangesNothing(t *testing.T) {
+func TestLoadWeightsNamesAWrongFileAndChangesNothing(t *testing.T) {
 	right := someWeights(G.Float32, 1)
 	b := graphtest.New(G.Float32, 3)
 	whole, err := os.ReadFile(savedWeights(t, right))
@@ -54,6 +56,7 @@ func TestAWrongFileIsNamedAndChangesNothing(t *testing.T) {
 		filepath.Join(t.TempDir(), "absent.npz"):                        "",
 		file([]byte("not an archive")):                                  "",
 	}
+	cases[savedWeights(t, append(right[:2:2], graphtest.New(G.Float64, 1).Input("scale", 1e300, 2e300)))] = "overflows float32"
 	for length := 0; length < len(whole); length += 41 {
 		cases[file(whole[:length])] = ""
 	}
@@ -65,6 +68,25 @@ func TestAWrongFileIsNamedAndChangesNothing(t *testing.T) {
 		require.ErrorContains(t, err, want)
 	}
 	assert.Equal(t, graphtest.Run(t, someWeights(G.Float32, 2)...), graphtest.Run(t, weights...))
+}
+
+func TestLoadWeightsRefusesFromTheHeaders(t *testing.T) {
+	const large = 16 << 20
+	weights := G.Nodes{graphtest.New(G.Float32, 1).Input("w", 0, 1, 2)}
+	small, huge := npy.Of([]float32{1, 2}, 2), npy.Of(make([]uint8, large), large)
+	path := filepath.Join(t.TempDir(), "weights.npz")
+	for want, arrays := range map[string]map[string]npy.Array{
+		`"extra" is not a weight`: {"w": small, "extra": huge},
+		`"w" is [16777216]`:       {"w": huge},
+		`no array "w"`:            {"v": huge},
+	} {
+		require.NoError(t, npy.SaveArchive(path, arrays))
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		require.ErrorContains(t, models.LoadWeights(path, weights), want)
+		runtime.ReadMemStats(&after)
+		assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(large/8), want)
+	}
 }
 
 func TestSaveWeightsRefusesWhatCouldNotBeLoaded(t *testing.T) {

@@ -24,6 +24,7 @@ type Number interface {
 type Array struct {
 	Shape []int
 	Data  any
+	Bool  bool // the file's type is bool; Data is []uint8
 }
 
 // Of returns the array that holds data in the given shape, without a copy.
@@ -33,6 +34,9 @@ func Of[T Number](data []T, shape ...int) Array {
 
 // Type returns the name of the element type, such as "int16".
 func (a Array) Type() string {
+	if a.Bool {
+		return "bool"
+	}
 	return reflect.TypeOf(a.Data).Elem().Name()
 }
 
@@ -64,13 +68,33 @@ func Values[T Number](a Array) []T {
 	return nil
 }
 
+// Floats is [Values] for a float type, but a finite value that T cannot hold is an error.
+func Floats[T float32 | float64](a Array) ([]T, error) {
+	values := Values[T](a)
+	wide, _ := a.Data.([]float64) // no other type reaches past float32
+	for i, v := range wide {
+		if math.IsInf(float64(values[i]), 0) && !math.IsInf(v, 0) {
+			return nil, fmt.Errorf("element %d is %v, which overflows %T", i, v, values[i])
+		}
+	}
+	return values, nil
+}
+
 // As returns a with the element type of like, converted as by Values.
 func (a Array) As(like Array) (Array, error) {
 	t, err := typeOf(like)
 	if err != nil {
 		return Array{}, err
 	}
-	return Array{Shape: a.Shape, Data: t.values(a)}, nil
+	out := Array{Shape: a.Shape, Data: t.values(a), Bool: like.Bool}
+	if like.Bool {
+		truths := make([]uint8, len(out.Data.([]uint8)))
+		for i, v := range out.Data.([]uint8) {
+			truths[i] = min(v, 1)
+		}
+		out.Data = truths
+	}
+	return out, nil
 }
 
 func convert[T, S Number](from []S) []T {
@@ -87,6 +111,8 @@ func convert[T, S Number](from []S) []T {
 	lowest, highest := limits[T]()
 	for i, v := range from {
 		switch r := math.RoundToEven(float64(v)); {
+		case S(1)/2 == 0 && S(T(v)) == v && (T(v) < 0) == (v < 0): // an integer that fits, though a float may not hold it
+			to[i] = T(v)
 		case r <= float64(lowest):
 			to[i] = lowest
 		case r >= float64(highest):
@@ -125,18 +151,20 @@ func typeFor[T Number](code string) elementType {
 	}
 }
 
+const boolCode = "b1"
+
 var elementTypes = []elementType{
 	typeFor[int8]("i1"), typeFor[int16]("i2"), typeFor[int32]("i4"), typeFor[int64]("i8"),
 	typeFor[uint8]("u1"), typeFor[uint16]("u2"), typeFor[uint32]("u4"), typeFor[uint64]("u8"),
 	typeFor[float32]("f4"), typeFor[float64]("f8"),
-	// These are only read: typeOf finds an earlier entry first.
-	typeFor[uint8]("b1"),
+	typeFor[uint8](boolCode),
+	// This one is only read.
 	{code: "f2", size: 2, holds: func(any) bool { return false }, read: readHalves},
 }
 
 func typeOf(a Array) (elementType, error) {
 	for _, t := range elementTypes {
-		if t.holds(a.Data) {
+		if t.holds(a.Data) && a.Bool == (t.code == boolCode) {
 			return t, nil
 		}
 	}

@@ -44,31 +44,40 @@ func load[T any](path string, read func(file *os.File, size int64) (T, error)) (
 // Read reads one array from r, which holds size bytes. A header that claims
 // more is refused before memory is taken.
 func Read(r io.Reader, size int64) (Array, error) {
-	rest := &io.LimitedReader{R: r, N: size}
-	h, err := readHeader(rest)
+	b, err := openBody(r, size)
 	if err != nil {
 		return Array{}, err
 	}
-	n, err := h.count()
-	if err != nil {
-		return Array{}, err
-	}
-	if need := int64(n) * int64(h.element.size); need > rest.N {
-		return Array{}, fmt.Errorf("truncated: shape %v needs %d bytes, and %d follow the header", h.shape, need, rest.N)
-	}
-	data, err := h.element.read(body{header: h, r: rest, n: n})
+	data, err := b.element.read(b)
 	if err != nil {
 		return Array{}, fmt.Errorf("data is truncated or damaged: %w", err)
 	}
-	return Array{Shape: h.shape, Data: data}, nil
+	return Array{Shape: b.shape, Data: data, Bool: b.element.code == boolCode}, nil
 }
 
 // body is the n elements that follow a header.
 type body struct {
 	header
-	r io.Reader
+	r *io.LimitedReader
 	n int
 }
+
+// openBody reads a header, and checks that the rest of size can hold its elements.
+func openBody(r io.Reader, size int64) (b body, err error) {
+	b.r = &io.LimitedReader{R: r, N: size}
+	if b.header, err = readHeader(b.r); err != nil {
+		return b, err
+	}
+	if b.n, err = b.count(); err != nil {
+		return b, err
+	}
+	if b.bytes() > b.r.N {
+		return b, fmt.Errorf("truncated: shape %v needs %d bytes, and %d follow the header", b.shape, b.bytes(), b.r.N)
+	}
+	return b, nil
+}
+
+func (b body) bytes() int64 { return int64(b.n) * int64(b.element.size) }
 
 func readElements[T Number](b body) ([]T, error) {
 	data := make([]T, b.n)

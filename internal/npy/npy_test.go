@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"math"
@@ -38,7 +39,7 @@ var sound = map[string]struct {
 		file(dictionary("'|u1'", "True", "(2, 3, 2)"), "\x00\x06\x02\x08\x04\x0a\x01\x07\x03\x09\x05\x0b"),
 		Of([]uint8{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}, 2, 3, 2),
 	},
-	"bool":   {file(dictionary("'|b1'", "False", "(2,)"), "\x01\x00"), Of([]uint8{1, 0}, 2)},
+	"bool":   {file(dictionary("'|b1'", "False", "(2,)"), "\x01\x00"), Array{Shape: []int{2}, Data: []uint8{1, 0}, Bool: true}},
 	"scalar": {file(dictionary("'>f4'", "False", "()"), "\x3f\xc0\x00\x00"), Of([]float32{1.5})},
 	"empty":  {file(dictionary("'<f8'", "True", "(3, 0)"), ""), Of([]float64{}, 3, 0)},
 	"float16": {
@@ -84,7 +85,7 @@ func TestReadRefusesBeforeTakingMemory(t *testing.T) {
 	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(16<<20))
 }
 
-func TestAnotherReaderTakesWhatWeWrite(t *testing.T) {
+func TestWriteSuitsAnotherReader(t *testing.T) {
 	want := make([]float32, 3*chunk)
 	for i := range want {
 		want[i] = float32(i)
@@ -114,6 +115,30 @@ func TestValuesRoundAndSaturate(t *testing.T) {
 	assert.Equal(t, Of([]uint16{0, 0, 0, 3, 300, 65535, 0}, 7), like)
 }
 
+func TestValuesKeepIntegersThatNoFloatHolds(t *testing.T) {
+	assert.Equal(t, []int64{1<<53 + 1, math.MaxInt64 - 1, math.MaxInt64}, Values[int64](Of([]uint64{1<<53 + 1, math.MaxInt64 - 1, 1<<63 + 1})))
+	assert.Equal(t, []uint64{0, 1<<62 + 1}, Values[uint64](Of([]int64{-1, 1<<62 + 1})))
+}
+
+func TestFloatsRefuseOverflow(t *testing.T) {
+	got, err := Floats[float32](Of([]float64{math.MaxFloat32, 1e-300, math.Inf(-1)}))
+	require.NoError(t, err)
+	assert.Equal(t, []float32{math.MaxFloat32, 0, float32(math.Inf(-1))}, got)
+	_, err = Floats[float32](Of([]float64{0, -3.5e38}))
+	assert.EqualError(t, err, "element 1 is -3.5e+38, which overflows float32")
+}
+
+func TestArchiveRefusesLongPadding(t *testing.T) {
+	var buffer bytes.Buffer
+	archive := zip.NewWriter(&buffer)
+	w, err := archive.Create("a.npy")
+	require.NoError(t, err)
+	_, err = w.Write(append(bytes.Clone(sound["bool"].file), make([]byte, 1<<20)...))
+	require.NoError(t, errors.Join(err, archive.Close()))
+	_, err = ReadArchive(bytes.NewReader(buffer.Bytes()), int64(buffer.Len()))
+	assert.ErrorContains(t, err, "1048576 bytes follow the data")
+}
+
 var weights = map[string]Array{"conv/w": Of([]float32{1, 2, 3, 4}, 2, 2), "steps": Of([]int64{7})}
 
 func TestArchiveRoundTripAndTruncation(t *testing.T) {
@@ -139,7 +164,11 @@ func TestArchiveDistrustsItsDirectory(t *testing.T) {
 	} {
 		var buffer bytes.Buffer
 		archive := zip.NewWriter(&buffer)
-		for _, name := range []string{"a.npy", "a"} {
+		names := []string{"a.npy", "a"}
+		if message == "checksum" {
+			names = names[:1]
+		}
+		for _, name := range names {
 			h := h // the archive keeps it
 			h.Name, h.CompressedSize64 = name, size
 			w, err := archive.CreateRaw(&h)

@@ -57,26 +57,61 @@ func (h Head) Save(path string) error {
 }
 
 // LoadHead reads what [Head.Save] wrote.
-func LoadHead(path string) (Head, error) {
-	arrays, err := npy.LoadArchive(path)
+func LoadHead(path string) (h Head, err error) {
+	err = npy.WithArchive(path, func(archive npy.Archive) error {
+		if h, err = headFrom(archive); err != nil {
+			return fmt.Errorf("not a head from detector-train: %w", err)
+		}
+		return nil
+	})
 	if err != nil {
 		return Head{}, err
-	}
-	h, err := headFrom(arrays)
-	if err != nil {
-		return Head{}, fmt.Errorf("%s: not a head from detector-train: %w", path, err)
 	}
 	return h, nil
 }
 
-func headFrom(arrays map[string]npy.Array) (Head, error) {
-	h := Head{weights: arrays}
-	text, _ := arrays[labelsName].Data.([]byte)
-	if json.Unmarshal(text, &h.Labels) != nil || len(h.Labels) == 0 {
-		return h, errors.New(`want an array "labels" with a JSON list of names`)
+// headFrom checks names and shapes before it reads a weight.
+func headFrom(archive npy.Archive) (h Head, err error) {
+	if h.Labels, err = labelsFrom(archive); err != nil {
+		return h, err
 	}
-	delete(arrays, labelsName)
+	h.weights = weights{}
+	for name, shape := range archive.Shapes {
+		h.weights[name] = npy.Array{Shape: shape}
+	}
+	delete(h.weights, labelsName)
+	if err := h.checkShapes(); err != nil {
+		return h, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(h.weights)) {
+		a, err := archive.Read(name)
+		if err != nil {
+			return h, err
+		}
+		values := npy.Values[float32](a)
+		if !allFinite(values) {
+			return h, fmt.Errorf("%q has weights that are not finite in float32", name)
+		}
+		h.weights[name] = npy.Of(values, a.Shape...)
+	}
+	return h, nil
+}
 
+func labelsFrom(archive npy.Archive) (labels []string, err error) {
+	const mostBytes = 4 << 20
+	if shape := archive.Shapes[labelsName]; len(shape) == 1 && shape[0] <= mostBytes {
+		a, err := archive.Read(labelsName)
+		if err != nil {
+			return nil, err
+		}
+		if text, _ := a.Data.([]byte); json.Unmarshal(text, &labels) == nil && len(labels) > 0 {
+			return labels, nil
+		}
+	}
+	return nil, errors.New(`want an array "labels" with a JSON list of names, of at most 4 MiB`)
+}
+
+func (h Head) checkShapes() error {
 	shapes := map[string][]int{}
 	for i, level := range h.config().Levels {
 		hidden, outputs := level.Hidden[0], len(level.Anchors)*(5+len(h.Labels))
@@ -85,21 +120,16 @@ func headFrom(arrays map[string]npy.Array) (Head, error) {
 			shapes[name+".weight"], shapes[name+".bias"] = weight, weight[:1]
 		}
 	}
-	if got, want := slices.Sorted(maps.Keys(arrays)), slices.Sorted(maps.Keys(shapes)); !slices.Equal(got, want) {
-		return h, fmt.Errorf("its weights are %.20q, want %q", got[:min(len(got), len(want)+1)], want)
+	got, want := slices.Sorted(maps.Keys(h.weights)), slices.Sorted(maps.Keys(shapes))
+	if !slices.Equal(got, want) {
+		return fmt.Errorf("its weights are %.20q, want %q", got[:min(len(got), len(want)+1)], want)
 	}
-	for _, name := range slices.Sorted(maps.Keys(shapes)) {
-		a := arrays[name]
-		if !slices.Equal(a.Shape, shapes[name]) {
-			return h, fmt.Errorf("%q is %v, want %v", name, a.Shape, shapes[name])
+	for _, name := range want {
+		if shape := h.weights[name].Shape; !slices.Equal(shape, shapes[name]) {
+			return fmt.Errorf("%q is %v, want %v", name, shape, shapes[name])
 		}
-		values := npy.Values[float32](a)
-		if !allFinite(values) {
-			return h, fmt.Errorf("%q has weights that are not finite", name)
-		}
-		arrays[name] = npy.Of(values, a.Shape...)
 	}
-	return h, nil
+	return nil
 }
 
 // config takes the hidden layers' widths from their biases.
