@@ -2,39 +2,39 @@
 
 package loop
 
-import "github.com/gorgonia-spatial/spatial/kernels/internal/simd"
+import "github.com/gorgonia-spatial/spatial/kernels/internal/simd/avx2"
 
 func init() {
-	if !simd.Supported() {
+	if !avx2.Supported() {
 		return
 	}
 	HasAssembly = true
 	single = &Set[float32]{
-		Ramp: simd.Ramp32, Scale: simd.Scale32, Add: simd.Add32, Divide: simd.Divide32, Multiply: simd.Multiply32,
-		AddProduct: simd.AddProduct32, Bounds: simd.Bounds32, Moments: simd.Moments32,
-		Clamp: simd.Clamp32, Reflect: simd.Reflect32, Wrap: simd.Wrap32,
-		WeighNearest: simd.WeighNearest32, WeighLinear: simd.WeighLinear32, WeighCubic: simd.WeighCubic32,
-		Admit: simd.Admit32, AddOffsets: simd.AddOffsets, Gather: simd.Gather32, GatherBytes: simd.GatherBytes32, Scatter: simd.Scatter32,
-		RoundHalfUp: simd.RoundHalfUp32, LocatePoints: simd.LocatePoints32, Pick: simd.Pick32, PickBytes: simd.PickBytes32, ScatterPoints: simd.ScatterPoints32,
-		LocateCells: simd.LocateCells32, CellSlopes: simd.CellSlopes32, PairTaps: simd.PairTaps32,
-		LocateInnerSquares: simd.LocateInnerSquares32, LocateInnerCubes: simd.LocateInnerCubes32,
-		BlendSquares: simd.BlendSquares32, BlendCubes: simd.BlendCubes32, BlendInterleaved: simd.BlendInterleaved32, BlendBytes: simd.BlendBytes32,
-		SlopeSquares: simd.SlopeSquares32, SlopeCubes: simd.SlopeCubes32,
-		ScatterSquares: simd.ScatterSquares32, ScatterCubes: simd.ScatterCubes32,
-		Load: simd.Load32, Stream: simd.Stream32, Fence: simd.Fence, Store: simd.Store32, StoreBytes: simd.StoreBytes32,
+		Ramp: avx2.Ramp32, Scale: avx2.Scale32, Add: avx2.Add32, Divide: avx2.Divide32, Multiply: avx2.Multiply32,
+		AddProduct: avx2.AddProduct32, Bounds: avx2.Bounds32, Moments: avx2.Moments32,
+		Clamp: avx2.Clamp32, Reflect: avx2.Reflect32, Wrap: avx2.Wrap32,
+		WeighNearest: avx2.WeighNearest32, WeighLinear: avx2.WeighLinear32, WeighCubic: avx2.WeighCubic32,
+		Admit: avx2.Admit32, AddOffsets: avx2.AddOffsets, Gather: avx2.Gather32, GatherBytes: avx2.GatherBytes32, Scatter: avx2.Scatter32,
+		RoundHalfUp: avx2.RoundHalfUp32, LocatePoints: avx2.LocatePoints32, Pick: avx2.Pick32, PickBytes: avx2.PickBytes32, ScatterPoints: avx2.ScatterPoints32,
+		LocateCells: avx2.LocateCells32, CellSlopes: avx2.CellSlopes32, PairTaps: avx2.PairTaps32,
+		LocateInnerSquares: avx2.LocateInnerSquares32, LocateInnerCubes: avx2.LocateInnerCubes32,
+		BlendSquares: avx2.BlendSquares32, BlendCubes: avx2.BlendCubes32, BlendInterleaved: avx2.BlendInterleaved32, BlendBytes: avx2.BlendBytes32,
+		SlopeSquares: avx2.SlopeSquares32, SlopeCubes: avx2.SlopeCubes32,
+		ScatterSquares: avx2.ScatterSquares32, ScatterCubes: avx2.ScatterCubes32,
+		Load: avx2.Load32, Stream: avx2.Stream32, Fence: avx2.Fence, Store: avx2.Store32, StoreBytes: avx2.StoreBytes32,
 	}
 	double = &Set[float64]{
-		Ramp: simd.Ramp64, Scale: simd.Scale64, Add: simd.Add64, Divide: simd.Divide64, Multiply: simd.Multiply64,
-		AddProduct: simd.AddProduct64, Bounds: simd.Bounds64, Moments: simd.Moments64,
-		Clamp: simd.Clamp64, Reflect: simd.Reflect64, Wrap: simd.Wrap64,
-		WeighNearest: simd.WeighNearest64, WeighLinear: simd.WeighLinear64, WeighCubic: simd.WeighCubic64,
-		Admit: simd.Admit64, AddOffsets: simd.AddOffsets, Gather: simd.Gather64, GatherBytes: simd.GatherBytes64, Scatter: simd.Scatter64,
-		RoundHalfUp: simd.RoundHalfUp64, LocatePoints: simd.LocatePoints64, Pick: simd.Pick64, PickBytes: simd.PickBytes64, ScatterPoints: simd.ScatterPoints64,
-		LocateCells: simd.LocateCells64, CellSlopes: simd.CellSlopes64, PairTaps: simd.PairTaps64,
-		LocateInnerSquares: simd.LocateInnerSquares64, LocateInnerCubes: simd.LocateInnerCubes64,
-		BlendSquares: simd.BlendSquares64, BlendCubes: simd.BlendCubes64, BlendInterleaved: simd.BlendInterleaved64, BlendBytes: simd.BlendBytes64,
-		SlopeSquares: simd.SlopeSquares64, SlopeCubes: simd.SlopeCubes64,
-		ScatterSquares: simd.ScatterSquares64, ScatterCubes: simd.ScatterCubes64,
-		Load: simd.Load64, Stream: simd.Stream64, Fence: simd.Fence, Store: simd.Store64, StoreBytes: simd.StoreBytes64,
+		Ramp: avx2.Ramp64, Scale: avx2.Scale64, Add: avx2.Add64, Divide: avx2.Divide64, Multiply: avx2.Multiply64,
+		AddProduct: avx2.AddProduct64, Bounds: avx2.Bounds64, Moments: avx2.Moments64,
+		Clamp: avx2.Clamp64, Reflect: avx2.Reflect64, Wrap: avx2.Wrap64,
+		WeighNearest: avx2.WeighNearest64, WeighLinear: avx2.WeighLinear64, WeighCubic: avx2.WeighCubic64,
+		Admit: avx2.Admit64, AddOffsets: avx2.AddOffsets, Gather: avx2.Gather64, GatherBytes: avx2.GatherBytes64, Scatter: avx2.Scatter64,
+		RoundHalfUp: avx2.RoundHalfUp64, LocatePoints: avx2.LocatePoints64, Pick: avx2.Pick64, PickBytes: avx2.PickBytes64, ScatterPoints: avx2.ScatterPoints64,
+		LocateCells: avx2.LocateCells64, CellSlopes: avx2.CellSlopes64, PairTaps: avx2.PairTaps64,
+		LocateInnerSquares: avx2.LocateInnerSquares64, LocateInnerCubes: avx2.LocateInnerCubes64,
+		BlendSquares: avx2.BlendSquares64, BlendCubes: avx2.BlendCubes64, BlendInterleaved: avx2.BlendInterleaved64, BlendBytes: avx2.BlendBytes64,
+		SlopeSquares: avx2.SlopeSquares64, SlopeCubes: avx2.SlopeCubes64,
+		ScatterSquares: avx2.ScatterSquares64, ScatterCubes: avx2.ScatterCubes64,
+		Load: avx2.Load64, Stream: avx2.Stream64, Fence: avx2.Fence, Store: avx2.Store64, StoreBytes: avx2.StoreBytes64,
 	}
 }

@@ -5,18 +5,18 @@ package nms
 import (
 	"golang.org/x/sys/cpu"
 
-	"github.com/gorgonia-spatial/spatial/kernels/internal/simd"
+	"github.com/gorgonia-spatial/spatial/kernels/internal/simd/avx2"
 )
 
 func init() {
-	if !simd.Supported() || !cpu.X86.HasBMI2 {
+	if !avx2.Supported() || !cpu.X86.HasBMI2 {
 		return
 	}
 	single = loops[float32]{
-		simd.SelectScores32, simd.CountDigits, simd.MoveItems,
-		simd.PackBoxes32, simd.SpanBoxes32, simd.LocateBoxes32,
-		simd.EncloseNodes32, simd.FirstLive, simd.CompareNodes32, simd.ExpandVisits,
+		avx2.SelectScores32, avx2.CountDigits, avx2.MoveItems,
+		avx2.PackBoxes32, avx2.SpanBoxes32, avx2.LocateBoxes32,
+		avx2.EncloseNodes32, avx2.FirstLive, avx2.CompareNodes32, avx2.ExpandVisits,
 	}
-	double.countDigits, double.moveItems, double.firstLive = simd.CountDigits, simd.MoveItems, simd.FirstLive
-	double.encloseNodes, double.compareNodes, double.expandVisits = simd.EncloseNodes64, simd.CompareNodes64, simd.ExpandVisits
+	double.countDigits, double.moveItems, double.firstLive = avx2.CountDigits, avx2.MoveItems, avx2.FirstLive
+	double.encloseNodes, double.compareNodes, double.expandVisits = avx2.EncloseNodes64, avx2.CompareNodes64, avx2.ExpandVisits
 }

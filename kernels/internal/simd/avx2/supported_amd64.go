@@ -1,6 +1,6 @@
 //go:build !purego
 
-package simd
+package avx2
 
 import "golang.org/x/sys/cpu"
 

@@ -1,4 +1,4 @@
-package simd_test
+package avx2_test
 
 import (
 	"os"

@@ -1,6 +1,0 @@
-// Package simd holds the generated AVX2 and FMA routines. Each equals a Go
-// function elsewhere, up to rounding, and is documented by it. They check
-// nothing, not even [Supported].
-package simd
-
-//go:generate go run -C gen . -out ../avx2_amd64.s -stubs ../avx2_amd64.go -pkg simd
