@@ -14,7 +14,7 @@ test: ## run every test; needs only Go
 	go test ./...
 
 test-purego: ## test the portable kernels, which CPUs without AVX2 get
-	go test -short -tags purego ./kernels/... ./internal/testkit/golden
+	SPATIAL_NEED_ASSEMBLY= go test -short -tags purego ./kernels/... ./internal/linalg ./internal/testkit/golden
 
 # The random calls are slow under the detector, and other tests are built to use many threads.
 # Package ops has Gorgonia built once more, so CI leaves it out.
@@ -23,7 +23,7 @@ test-race: ## test under the race detector
 	go test -short -race -skip RandomCalls ./kernels/... ./internal/parallel $(RACE_ALSO)
 
 test-arm64: ## test the kernels for arm64; needs qemu-aarch64 (Debian: qemu-user)
-	GOARCH=arm64 go test -short -exec qemu-aarch64 ./kernels/... ./internal/testkit/golden ./transform
+	SPATIAL_NEED_ASSEMBLY= GOARCH=arm64 go test -short -exec qemu-aarch64 ./kernels/... ./internal/linalg ./internal/testkit/golden ./transform
 
 test-install: ## install the last commit as a new user would, and run what was installed
 	go test -tags install -count=1 -timeout 15m ./internal/testkit/install

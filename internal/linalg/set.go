@@ -14,6 +14,7 @@ func portable[T float]() *set[T] {
 	return &set[T]{tile[T], packRows[T], packColumns[T], addRows[T], addDots[T], adam[T]}
 }
 
+// The loops in use. A generated table replaces those that have a twin for this CPU.
 var single, double = portable[float32](), portable[float64]()
 
 // loopsOf returns the fastest loops that this CPU runs.

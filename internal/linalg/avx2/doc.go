@@ -1,4 +1,3 @@
-// Package avx2 holds the generated twins of package linalg's loops, for AVX2 with FMA.
+// Package avx2 holds the twins of package linalg's loops, which kernels/internal/simd/gen
+// writes. They need AVX2, FMA and BMI2, and check nothing, not even that.
 package avx2
-
-//go:generate go run -C ../../../kernels/internal/simd/gen . -out ../../../../internal/linalg/avx2/avx2_amd64.s -stubs ../../../../internal/linalg/avx2/avx2_amd64.go -pkg avx2

@@ -1,6 +1,6 @@
 // Package loop holds the inner loops of the samplers. Each is a short Go
-// function, which is the portable path, and has a twin in package simd that is
-// generated under the same signature.
+// function, which is the portable path, and may have a twin in assembly, as
+// package simd describes.
 //
 // The loops check nothing. Unless one says otherwise, it runs over the length
 // of its first plain slice, which is a multiple of [Lanes] and not 0.
@@ -99,6 +99,7 @@ func Portable[T Float]() *Set[T] {
 	}
 }
 
+// The loops in use. A generated table replaces those that have a twin for this CPU.
 var single, double = Portable[float32](), Portable[float64]()
 
 // HasAssembly reports whether this CPU has better loops than the portable ones.

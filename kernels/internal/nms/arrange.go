@@ -26,7 +26,7 @@ type arranger[T Float] struct {
 // A cell is a run of the boxes' order.
 type cell struct{ start, end, depth int }
 
-// arrange reorders the leaves' boxes so that neighbours are alike in size and place.
+// arrange reorders the leaves' boxes so that neighbours are alike in size and position.
 //
 // It lays a grid over the boxes' points, sorts them by cell, and does the same
 // within each cell that is too full. Every grid fits the boxes that it divides,
@@ -52,29 +52,29 @@ func (s *solver[T]) divide(c cell) {
 	if c.depth > 0 { // at first they hold these boxes already
 		s.packLeaves(s.spare)
 	}
-	s.spanBoxes(&s.span, leaves)
+	s.SpanBoxes(&s.span, leaves)
 	if s.span[0] == s.span[1] {
 		return
 	}
 	side, sizes := fitGrid(&s.grid, &s.span, min(bits.Len(uint(len(order)))-2, maxCellBits))
-	s.locateBoxes(s.spare, leaves, &s.grid)
+	s.LocateBoxes(s.spare, leaves, &s.grid)
 
 	counts, curve := s.counts[:sizes*side*side], hilbert()[bits.Len(uint(side))-1]
 	clear(counts)
-	s.countDigits(counts, s.spare[:len(order)], 32)
+	s.CountDigits(counts, s.spare[:len(order)], 32)
 	start := 0
 	for size := range sizes {
-		places := counts[size*len(curve):][:len(curve)]
-		for _, place := range curve {
-			n := int(places[place])
-			places[place] = uint32(start)
+		starts := counts[size*len(curve):][:len(curve)]
+		for _, square := range curve {
+			n := int(starts[square])
+			starts[square] = uint32(start)
 			if n > fullCell && c.depth < maxDepth {
 				s.full = append(s.full, cell{c.start + start, c.start + start + n, c.depth + 1})
 			}
 			start += n
 		}
 	}
-	s.moveItems(order, s.spare[:len(order)], counts, 32)
+	s.MoveItems(order, s.spare[:len(order)], counts, 32)
 }
 
 // fitGrid lays about 2^cellBits cells over a span of points: a square of the given
@@ -129,8 +129,8 @@ var hilbert = sync.OnceValue(func() [][]uint16 {
 	curves := [][]uint16{{0}}
 	for half := 1; half*half < 1<<maxCellBits; half *= 2 {
 		var quarters [4][]uint16
-		for _, place := range curves[len(curves)-1] {
-			x, y := int(place)%half, int(place)/half
+		for _, square := range curves[len(curves)-1] {
+			x, y := int(square)%half, int(square)/half
 			for i, p := range [4][2]int{{y, x}, {x, y + half}, {x + half, y + half}, {2*half - 1 - y, half - 1 - x}} {
 				quarters[i] = append(quarters[i], uint16(p[1]*2*half+p[0]))
 			}
@@ -140,7 +140,7 @@ var hilbert = sync.OnceValue(func() [][]uint16 {
 	return curves
 })
 
-// pointOf places entry e among other boxes: by its centre, then by the logarithms
+// pointOf locates entry e among other boxes: by its centre, then by the logarithms
 // of its width and height. It counts in quarters, so that no distance overflows.
 func pointOf[T Float](n *node[T], e int) (x, y, w, h T) {
 	l, t, r, b := T(n[left][e]/4), T(n[top][e]/4), T(n[right][e]/4), T(n[bottom][e]/4)
@@ -189,7 +189,7 @@ func locateBoxes[T Float](items []item, nodes []node[T], grid *[3][4]T) {
 		items := (*[fanOut]item)(items[k*fanOut:])
 		for e, it := range items {
 			x, y, w, h := pointOf(&nodes[k], e)
-			items[e] = item(part(0, x)+part(1, y)+part(2, w)+part(3, h))<<32 | item(uint32(it))
+			items[e] = itemOf(uint32(part(0, x)+part(1, y)+part(2, w)+part(3, h)), indexOf(it))
 		}
 	}
 }

@@ -3,30 +3,30 @@ package nms
 import "unsafe"
 
 // loops are the inner loops for one type. Each is defined by the Go function of
-// its name, and may be replaced by assembly that gives the same results.
+// its name, and may be replaced by a twin in assembly that gives the same results.
 //
 // In them, a conversion T(x) round a product stops the compiler from fusing it
 // with an addition, which would change an IoU on some processors.
 type loops[T Float] struct {
-	selectScores func(items []item, scores []T, first int32, lowest T) (n int, ones, zeros uint32)
-	countDigits  func(counts []uint32, items []item, shift int)
-	moveItems    func(to, from []item, starts []uint32, shift int)
+	SelectScores func(items []item, scores []T, first int32, lowest T) (n int, ones, zeros uint32)
+	CountDigits  func(counts []uint32, items []item, shift int)
+	MoveItems    func(to, from []item, starts []uint32, shift int)
 
-	packBoxes   func(nodes []node[T], boxes []T, items []item, format *Format[T]) bool
-	spanBoxes   func(span *[2][4]T, nodes []node[T])
-	locateBoxes func(items []item, nodes []node[T], grid *[3][4]T)
+	PackBoxes   func(nodes []node[T], boxes []T, items []item, format *Format[T]) bool
+	SpanBoxes   func(span *[2][4]T, nodes []node[T])
+	LocateBoxes func(items []item, nodes []node[T], grid *[3][4]T)
 
-	encloseNodes func(parent *node[T], children []node[T])
-	firstLive    func(batch, ranked []item, live []uint16) (n, seen int)
-	compareNodes func(hits []uint16, visits []uint32, nodes []node[T], live []uint16, probes *node[T], iou T)
-	expandVisits func(next, visits []uint32, hits []uint16) int
+	EncloseNodes func(parent *node[T], children []node[T])
+	FirstLive    func(batch, ranked []item, live []uint16) (n, seen int)
+	CompareNodes func(hits []uint16, visits []uint32, nodes []node[T], live []uint16, probes *node[T], iou T)
+	ExpandVisits func(next, visits []uint32, hits []uint16) int
 }
 
 // The loops in use.
 var single, double = portableLoops[float32](), portableLoops[float64]()
 
-func portableLoops[T Float]() loops[T] {
-	return loops[T]{
+func portableLoops[T Float]() *loops[T] {
+	return &loops[T]{
 		selectScores[T], countDigits, moveItems,
 		packBoxes[T], spanBoxes[T], locateBoxes[T],
 		encloseNodes[T], firstLive, compareNodes[T], expandVisits,

@@ -47,8 +47,8 @@ func Solve[T Float](p Problem[T]) []int {
 // Idle solvers. Making them here, not in Solve, also has their code compiled in
 // this package and not in the caller's, where less of it would be inlined.
 var (
-	solvers32 = sync.Pool{New: func() any { return &solver[float32]{loops: single} }}
-	solvers64 = sync.Pool{New: func() any { return &solver[float64]{loops: double} }}
+	solvers32 = sync.Pool{New: func() any { return &solver[float32]{loops: *single} }}
+	solvers64 = sync.Pool{New: func() any { return &solver[float64]{loops: *double} }}
 )
 
 // A solver is a problem and the scratch memory to solve it.
@@ -66,7 +66,7 @@ type solver[T Float] struct {
 
 func (s *solver[T]) solve(p Problem[T]) []int {
 	s.Problem = p
-	kept := s.deepen()
+	kept := s.suppressBestFirst()
 	s.Problem = Problem[T]{}
 	indices := make([]int, len(kept))
 	for at, it := range kept {
@@ -75,9 +75,9 @@ func (s *solver[T]) solve(p Problem[T]) []int {
 	return indices
 }
 
-// deepen tries the best few candidates first, and more only if they do not fill
+// suppressBestFirst tries the best few candidates first, and more only if they do not fill
 // the output. That is exact because no box depends on a worse one.
-func (s *solver[T]) deepen() []item {
+func (s *solver[T]) suppressBestFirst() []item {
 	const growth = 8
 	n, limit := len(s.Scores), s.MaxOutput
 	if s.Classes == nil {
@@ -115,7 +115,7 @@ func (s *solver[T]) scoreOfBest(share float64) T {
 func (s *solver[T]) rank(lowest T) {
 	s.selected = resize(s.selected, len(s.Scores))
 	whole := len(s.Scores) / lanes * lanes
-	n, ones, zeros := s.selectScores(s.selected, s.Scores[:whole], 0, lowest)
+	n, ones, zeros := s.SelectScores(s.selected, s.Scores[:whole], 0, lowest)
 	more, moreOnes, moreZeros := selectScores(s.selected[n:], s.Scores[whole:], int32(whole), lowest)
 	s.selected = s.selected[:n+more]
 
@@ -159,25 +159,25 @@ func (s *solver[T]) suppress(limit int) []item {
 // suppressClass reduces ranked, boxes of one class, to the first limit that are kept.
 // members is the same boxes in the order that is quickest to read.
 func (s *solver[T]) suppressClass(ranked, members []item, limit int) []item {
-	if len(ranked) > 0 && !s.plant(members) {
-		if ranked = s.dropInfinite(ranked); len(ranked) > 0 {
-			s.plant(ranked)
-		}
+	finite := s.fillLeaves(members)
+	if !finite {
+		ranked = s.dropInfinite(ranked)
+		s.fillLeaves(ranked)
 	}
 	if len(ranked) <= 1 || s.IoU == 1 {
 		return ranked[:min(len(ranked), limit)]
 	}
 	s.arrange()
-	s.grow(ranked)
+	s.buildLevels(ranked)
 	kept := ranked[:0]
 	for rest := ranked; len(rest) > 0 && len(kept) < limit; {
 		rest = s.takeBatch(rest)
-		winners := s.playOff()
-		for _, probe := range winners {
+		probes := s.keptProbes()
+		for _, probe := range probes {
 			kept = append(kept, s.batch[probe])
 		}
 		if len(rest) > 0 && len(kept) < limit {
-			s.removeOverlaps(winners)
+			s.removeOverlaps(probes)
 		}
 	}
 	return kept[:min(len(kept), limit)]
@@ -200,6 +200,8 @@ func resize[E any](s []E, n int) []E {
 	}
 	return s[:n]
 }
+
+func withoutLowestBit(mask uint16) uint16 { return mask & (mask - 1) }
 
 // bit lets a loop filter without a branch.
 func bit(b bool) int {

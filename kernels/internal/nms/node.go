@@ -84,11 +84,11 @@ func compareNodes[T Float](hits []uint16, visits []uint32, nodes []node[T], live
 		// No union with a box rounds to less than this, but one with a hull may.
 		leastUnion := a * (1 - 0x1p-20)
 		var near, hit uint16
-		for rest := live[visit/fanOut]; rest != 0; rest &= rest - 1 {
+		for rest := live[visit/fanOut]; rest != 0; rest = withoutLowestBit(rest) {
 			e := bits.TrailingZeros16(rest) % fanOut
 			near |= uint16(bit(n[left][e] < r)&bit(l < n[right][e])&bit(n[top][e] < b)&bit(t < n[bottom][e])) << e
 		}
-		for ; near != 0; near &= near - 1 {
+		for ; near != 0; near = withoutLowestBit(near) {
 			e := bits.TrailingZeros16(near) % fanOut
 			width, height := min(r, n[right][e])+min(-l, -n[left][e]), min(b, n[bottom][e])+min(-t, -n[top][e])
 			inter := T(width * height)
@@ -103,7 +103,7 @@ func compareNodes[T Float](hits []uint16, visits []uint32, nodes []node[T], live
 func expandVisits(next, visits []uint32, hits []uint16) int {
 	n := 0
 	for at, visit := range visits {
-		for hit := hits[at]; hit != 0; hit &= hit - 1 {
+		for hit := hits[at]; hit != 0; hit = withoutLowestBit(hit) {
 			child := visit/fanOut*fanOut + 1 + uint32(bits.TrailingZeros16(hit))
 			next[n] = child*fanOut + visit%fanOut
 			n++

@@ -8,7 +8,12 @@ import (
 // An item is a box's index in its low 32 bits, and above it a key to sort by.
 type item = uint64
 
-func indexOf(it item) int { return int(uint32(it)) }
+func itemOf(key uint32, index int) item { return item(key)<<32 | item(uint32(index)) }
+func keyOf(it item) uint32              { return uint32(it >> 32) }
+func indexOf(it item) int               { return int(uint32(it)) }
+
+// digitOf returns the bits of an item from shift on that count up to a power of 2.
+func digitOf(it item, shift, digits int) item { return it >> (shift & 63) & item(digits-1) }
 
 const (
 	// fewItems is the most that insertion sorts faster than a radix sort.
@@ -45,9 +50,9 @@ func (s *solver[T]) sort(items []item, varying uint32) {
 	for pass := range passes {
 		shift := 32 + lowest + pass*digit
 		clear(counts)
-		s.countDigits(counts, from, shift)
+		s.CountDigits(counts, from, shift)
 		startsOf(counts)
-		s.moveItems(to, from, counts, shift)
+		s.MoveItems(to, from, counts, shift)
 		from, to = to, from
 	}
 	if passes%2 == 1 {
@@ -58,14 +63,14 @@ func (s *solver[T]) sort(items []item, varying uint32) {
 func insertionSort(items []item) {
 	for end, it := range items {
 		at := end
-		for ; at > 0 && items[at-1]>>32 > it>>32; at-- {
+		for ; at > 0 && keyOf(items[at-1]) > keyOf(it); at-- {
 			items[at] = items[at-1]
 		}
 		items[at] = it
 	}
 }
 
-// startsOf turns the size of each bucket into the place where it starts.
+// startsOf turns the size of each bucket into the offset where it starts.
 func startsOf(counts []uint32) {
 	sum := uint32(0)
 	for i, n := range counts {
@@ -75,24 +80,27 @@ func startsOf(counts []uint32) {
 }
 
 // rekey gives each item the key of its index, and returns the bits that vary.
-func rekey(items []item, keyOf func(index int) uint32) uint32 {
+func rekey(items []item, keyFor func(index int) uint32) uint32 {
 	var ones, zeros uint32
 	for at, it := range items {
-		key := keyOf(indexOf(it))
-		items[at] = item(key)<<32 | item(uint32(it))
+		key := keyFor(indexOf(it))
+		items[at] = itemOf(key, indexOf(it))
 		ones, zeros = ones|key, zeros|^key
 	}
 	return ones & zeros
 }
 
-// descending returns a key that falls as the score rises. Adding 0 turns -0 into 0.
+// descending returns a key that falls as the score rises: the score's bits, with all
+// but the sign flipped if it is positive. Adding 0 turns -0 into 0.
 func descending[T Float](score T) uint64 {
 	if isSingle[T]() {
 		b := math.Float32bits(float32(score + 0))
-		return uint64(b ^ ^uint32(int32(b)>>31)>>1)
+		ifPositive := ^uint32(int32(b) >> 31)
+		return uint64(b ^ ifPositive>>1)
 	}
 	b := math.Float64bits(float64(score + 0))
-	return b ^ ^uint64(int64(b)>>63)>>1
+	ifPositive := ^uint64(int64(b) >> 63)
+	return b ^ ifPositive>>1
 }
 
 // selectScores lists the n scores that are at least lowest, numbered from first,
@@ -101,7 +109,7 @@ func descending[T Float](score T) uint64 {
 func selectScores[T Float](items []item, scores []T, first int32, lowest T) (n int, ones, zeros uint32) {
 	for i, score := range scores {
 		key := uint32(descending(score))
-		items[n] = item(key)<<32 | item(first+int32(i))
+		items[n] = itemOf(key, int(first)+i)
 		n += bit(score >= lowest)
 		ones, zeros = ones|key, zeros|^key
 	}
@@ -111,14 +119,14 @@ func selectScores[T Float](items []item, scores []T, first int32, lowest T) (n i
 // countDigits counts the items by a digit. The length of counts is a power of 2.
 func countDigits(counts []uint32, items []item, shift int) {
 	for _, it := range items {
-		counts[it>>(shift&63)&item(len(counts)-1)]++
+		counts[digitOf(it, shift, len(counts))]++
 	}
 }
 
 // moveItems moves each item to the start of its digit's bucket, and advances that start.
 func moveItems(to, from []item, starts []uint32, shift int) {
 	for _, it := range from {
-		start := &starts[it>>(shift&63)&item(len(starts)-1)]
+		start := &starts[digitOf(it, shift, len(starts))]
 		to[*start] = it
 		*start++
 	}

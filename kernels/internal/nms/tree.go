@@ -15,20 +15,34 @@ type tree[T Float] struct {
 	depth         int    // the number of levels above the leaves
 	order         []item // the boxes in the leaves
 	// live has a bit for each entry of each node that may still hold a box.
-	live   []uint16
-	places []uint32 // scratch, by a box's index
+	live  []uint16
+	slots []slot // scratch, by a box's index
 
 	batch        []item // the boxes in probes
 	probes       [1]node[T]
 	visits, next []uint32
 	hits         []uint16
-	fetched      T // only keeps fetch from being compiled away
+	prefetched   T // only keeps prefetch from being compiled away
 }
 
-// plant sizes the tree for some boxes and packs them into its leaves. It reports
+// A slot is an entry of the tree: fanOut times its node's number, plus its own.
+type slot uint32
+
+func (p slot) node() uint32  { return uint32(p) / fanOut }
+func (p slot) entry() uint32 { return uint32(p) % fanOut }
+
+// slotAbove returns the entry of its parent that stands for node k.
+func slotAbove(k uint32) slot { return slot(k - 1) }
+
+func (t *tree[T]) remove(p slot) { t.live[p.node()] &^= 1 << p.entry() }
+
+// liveBit returns 1 if a slot is live, and else 0.
+func liveBit(live []uint16, p slot) int { return int(uint32(live[p.node()]) >> p.entry() & 1) }
+
+// fillLeaves sizes the tree for some boxes and packs them into its leaves. It reports
 // whether all their areas are finite.
-func (s *solver[T]) plant(boxes []item) bool {
-	leaves, first := (len(boxes)+fanOut-1)/fanOut, 0
+func (s *solver[T]) fillLeaves(boxes []item) bool {
+	leaves, first := nodesFor(len(boxes)), 0
 	s.depth = 0
 	for room := 1; room < leaves; room *= fanOut {
 		first += room
@@ -46,7 +60,7 @@ func (s *solver[T]) plant(boxes []item) bool {
 
 func (s *solver[T]) packLeaves(boxes []item) bool {
 	boxes = pad(boxes)
-	return s.packBoxes(s.leaves[:len(boxes)/fanOut], s.Boxes, boxes, &s.Format)
+	return s.PackBoxes(s.leaves[:len(boxes)/fanOut], s.Boxes, boxes, &s.Format)
 }
 
 // pad repeats the last box, which changes no hull, to fill a whole number of nodes.
@@ -57,52 +71,53 @@ func pad(boxes []item) []item {
 	return boxes
 }
 
-// grow builds the levels above the leaves, and makes every box live. The key of each
-// ranked box becomes its place: fanOut times its leaf's number, plus its entry.
-func (s *solver[T]) grow(ranked []item) {
+// buildLevels builds the levels above the leaves, and makes every box live. The key of each
+// ranked box becomes its slot.
+func (s *solver[T]) buildLevels(ranked []item) {
 	first := len(s.nodes) - len(s.leaves)
-	s.live, s.places = resize(s.live, len(s.nodes)), resize(s.places, len(s.Scores))
-	places, place := s.places, uint32(first*fanOut)
+	s.live, s.slots = resize(s.live, len(s.nodes)), resize(s.slots, len(s.Scores))
+	slots, next := s.slots, slot(first*fanOut)
 	for _, it := range s.order {
-		places[indexOf(it)] = place
-		place++
+		slots[indexOf(it)] = next
+		next++
 	}
 	for at, it := range ranked {
-		ranked[at] = item(places[indexOf(it)])<<32 | item(uint32(it))
+		ranked[at] = itemOf(uint32(slots[indexOf(it)]), indexOf(it))
 	}
-	for count := s.enliven(first, len(s.order)); first > 0; count = s.enliven(first, count) {
+	s.markLive(first, len(s.order))
+	for count := len(s.leaves); first > 0; count = nodesFor(count) {
 		children := s.nodes[first : first+count]
 		first = (first - 1) / fanOut
 		s.nodes[first+(count-1)/fanOut] = emptyNode[T]()
 		for k := 0; k < count; k += fanOut {
-			s.encloseNodes(&s.nodes[first+k/fanOut], children[k:min(k+fanOut, count)])
+			s.EncloseNodes(&s.nodes[first+k/fanOut], children[k:min(k+fanOut, count)])
 		}
+		s.markLive(first, count)
 	}
 }
 
-// enliven marks the entries of the level that starts at node first as live, and
-// returns its number of nodes.
-func (t *tree[T]) enliven(first, entries int) int {
-	level := t.live[first : first+(entries+fanOut-1)/fanOut]
+// markLive marks the entries of the level that starts at node first as live.
+func (t *tree[T]) markLive(first, entries int) {
+	level := t.live[first : first+nodesFor(entries)]
 	for k := range level {
 		level[k] = math.MaxUint16
 	}
 	level[len(level)-1] >>= len(level)*fanOut - entries
-	return len(level)
 }
+
+func nodesFor(entries int) int { return (entries + fanOut - 1) / fanOut }
 
 // takeBatch moves the first fanOut live boxes of ranked from the tree to the
 // probes, and returns the boxes that it did not reach.
 func (s *solver[T]) takeBatch(ranked []item) []item {
 	s.batch = resize(s.batch, fanOut)
-	n, seen := s.firstLive(s.batch, ranked, s.live)
+	n, seen := s.FirstLive(s.batch, ranked, s.live)
 	s.batch = s.batch[:n]
 	for _, it := range s.batch {
-		place := it >> 32
-		s.live[place/fanOut] &^= 1 << (place % fanOut)
+		s.remove(slot(keyOf(it)))
 	}
 	if n > 0 {
-		s.packBoxes(s.probes[:], s.Boxes, pad(s.batch), &s.Format)
+		s.PackBoxes(s.probes[:], s.Boxes, pad(s.batch), &s.Format)
 	}
 	return ranked[seen:]
 }
@@ -112,7 +127,8 @@ func (s *solver[T]) takeBatch(ranked []item) []item {
 func firstLive(batch, ranked []item, live []uint16) (n, seen int) {
 	for at, it := range ranked {
 		batch[n] = it
-		if n += int(uint32(live[it>>32/fanOut]) >> (it >> 32 % fanOut) & 1); n == fanOut {
+		n += liveBit(live, slot(keyOf(it)))
+		if n == fanOut {
 			return n, at + 1
 		}
 	}
@@ -125,37 +141,37 @@ var (
 	everyEntry = []uint16{math.MaxUint16}
 )
 
-// playOff returns the probes that no better one suppresses.
-func (s *solver[T]) playOff() []uint32 {
+// keptProbes returns the probes that no better one suppresses.
+func (s *solver[T]) keptProbes() []uint32 {
 	n := len(s.batch)
-	s.compareNodes(s.hits, everyProbe[:n], s.probes[:], everyEntry, &s.probes[0], s.IoU)
-	winners := s.visits[:0]
+	s.CompareNodes(s.hits, everyProbe[:n], s.probes[:], everyEntry, &s.probes[0], s.IoU)
+	kept := s.visits[:0]
 	for rest := uint16(1<<n - 1); rest != 0; {
 		probe := bits.TrailingZeros16(rest)
-		winners = append(winners, uint32(probe))
-		rest &= (rest - 1) &^ s.hits[probe]
+		kept = append(kept, uint32(probe))
+		rest = withoutLowestBit(rest) &^ s.hits[probe]
 	}
-	return winners
+	return kept
 }
 
 // removeOverlaps removes the boxes that overlap one of the given probes too much.
 func (s *solver[T]) removeOverlaps(probes []uint32) {
 	visits, next, hits, live := probes, s.next, s.hits, s.live
 	for range s.depth {
-		s.compareNodes(hits, visits, s.nodes, live, &s.probes[0], s.IoU)
-		n := s.expandVisits(next, visits, hits)
+		s.CompareNodes(hits, visits, s.nodes, live, &s.probes[0], s.IoU)
+		n := s.ExpandVisits(next, visits, hits)
 		visits, next = next[:n], visits[:cap(visits)]
 	}
 	if len(s.nodes) > cachedNodes {
-		s.fetch(visits)
+		s.prefetch(visits)
 	}
-	s.compareNodes(hits, visits, s.nodes, live, &s.probes[0], s.IoU)
+	s.CompareNodes(hits, visits, s.nodes, live, &s.probes[0], s.IoU)
 	for at, hit := range hits[:len(visits)] {
 		k := visits[at] / fanOut
 		live[k] &^= hit
 		// An empty node leaves its parent, so that no later probe is drawn to it.
-		for ; live[k] == 0 && k > 0; k = (k - 1) / fanOut {
-			live[(k-1)/fanOut] &^= 1 << ((k - 1) % fanOut)
+		for ; live[k] == 0 && k > 0; k = slotAbove(k).node() {
+			s.remove(slotAbove(k))
 		}
 	}
 }
@@ -163,13 +179,13 @@ func (s *solver[T]) removeOverlaps(probes []uint32) {
 // cachedNodes is about as many nodes as stay in a core's own cache.
 const cachedNodes = 4096
 
-// fetch reads a little of each field of the visited nodes. The loop is so short that
+// prefetch reads a little of each field of the visited nodes. The loop is so short that
 // the processor waits for all those cache lines at once, and not for a few at a time.
-func (t *tree[T]) fetch(visits []uint32) {
+func (t *tree[T]) prefetch(visits []uint32) {
 	var sum T
 	for _, visit := range visits {
 		n := &t.nodes[visit/fanOut]
 		sum += n[left][0] + n[top][0] + n[right][0] + n[bottom][0] + n[area][0]
 	}
-	t.fetched = sum
+	t.prefetched = sum
 }

@@ -19,41 +19,41 @@ func visitsPerBox[T Float](l loops[T], n int, iou T, maxOutput int, box func(*ra
 		p.Scores = append(p.Scores, T(rng.Float32()))
 	}
 	s, total := &solver[T]{loops: l}, 0
-	s.compareNodes = func(hits []uint16, visits []uint32, nodes []node[T], live []uint16, probes *node[T], iou T) {
+	s.CompareNodes = func(hits []uint16, visits []uint32, nodes []node[T], live []uint16, probes *node[T], iou T) {
 		total += len(visits)
-		l.compareNodes(hits, visits, nodes, live, probes, iou)
+		l.CompareNodes(hits, visits, nodes, live, probes, iou)
 	}
 	s.solve(p)
 	return float64(total) / float64(n)
 }
 
 // Comparing all pairs of these boxes would take over 600 visits for each.
-func TestTheTreeSparesMostComparisons(t *testing.T) {
+func TestTreeSparesMostComparisons(t *testing.T) {
 	const n, field = 20_000, 1000
 	small := func(rng *rand.Rand, _ int) (x, y, side float64) {
 		return field * rng.Float64(), field * rng.Float64(), 3
 	}
-	assert.Less(t, visitsPerBox(single, n, 0.5, n, small), 8.0, "apart")
-	assert.Less(t, visitsPerBox(single, n, 0.5, 10, small), 0.01, "an early stop")
+	assert.Less(t, visitsPerBox(*single, n, 0.5, n, small), 8.0, "apart")
+	assert.Less(t, visitsPerBox(*single, n, 0.5, 10, small), 0.01, "an early stop")
 
-	assert.Less(t, visitsPerBox(single, n, 0.5, n, func(rng *rand.Rand, i int) (x, y, side float64) {
+	assert.Less(t, visitsPerBox(*single, n, 0.5, n, func(rng *rand.Rand, i int) (x, y, side float64) {
 		if i < 3 {
 			return 1e20 * float64(i), 0, 1e12
 		}
 		return small(rng, i)
 	}), 12.0, "beside a few far and huge boxes")
 
-	assert.Less(t, visitsPerBox(single, n, 0.5, n, func(rng *rand.Rand, i int) (x, y, side float64) {
+	assert.Less(t, visitsPerBox(*single, n, 0.5, n, func(rng *rand.Rand, i int) (x, y, side float64) {
 		x, y, _ = small(rng, i)
 		return x, y, field * math.Exp2(-16*rng.Float64())
 	}), 25.0, "of every size")
 
-	assert.Less(t, visitsPerBox(single, n, 0, n, func(rng *rand.Rand, i int) (x, y, side float64) {
+	assert.Less(t, visitsPerBox(*single, n, 0, n, func(rng *rand.Rand, i int) (x, y, side float64) {
 		x, y, side = small(rng, i)
 		return x, y, []float64{side / 8, 3 * field}[bit(i > 100 && i%2 == 0)]
 	}), 8.0, "under boxes that cover everything")
 
-	assert.Less(t, visitsPerBox(double, n, 1-1e-12, n, func(rng *rand.Rand, _ int) (x, y, side float64) {
+	assert.Less(t, visitsPerBox(*double, n, 1-1e-12, n, func(rng *rand.Rand, _ int) (x, y, side float64) {
 		return 0, 0, 2 + 1e-7*rng.Float64()
 	}), 12.0, "that differ in their last bits")
 }
@@ -64,7 +64,7 @@ func TestScratchMayHoldAnything(t *testing.T) {
 	for i := range n {
 		p.Boxes = append(p.Boxes, float32(i%100*2), 0, 1, 1)
 	}
-	s := &solver[float32]{loops: single}
+	s := &solver[float32]{loops: *single}
 	assert.Len(t, s.solve(p), 100)
 	for k := range s.nodes {
 		for e := range fields * fanOut {
@@ -77,10 +77,10 @@ func TestScratchMayHoldAnything(t *testing.T) {
 func TestHilbertsCurveStepsToNeighbours(t *testing.T) {
 	for level, curve := range hilbert() {
 		side, seen := 1<<level, map[uint16]bool{0: true}
-		for i, place := range curve[1:] {
-			from, to := int(curve[i]), int(place)
+		for i, square := range curve[1:] {
+			from, to := int(curve[i]), int(square)
 			assert.Equal(t, 1.0, math.Hypot(float64(to%side-from%side), float64(to/side-from/side)))
-			seen[place] = true
+			seen[square] = true
 		}
 		assert.Len(t, seen, side*side)
 	}

@@ -1,6 +1,20 @@
-// Gen writes the assembly.
+// Gen writes the assembly of one package of loops, and the tables that put it to use.
+// It runs in its own folder, once for each package, since avo writes one file a run.
 package main
 
-import "github.com/gorgonia-spatial/spatial/kernels/internal/simd/gen/avx2"
+import (
+	"flag"
+	"log"
 
-func main() { avx2.Emit() }
+	"github.com/gorgonia-spatial/spatial/kernels/internal/simd/gen/avx2"
+	"github.com/gorgonia-spatial/spatial/kernels/internal/simd/gen/twin"
+)
+
+func main() {
+	flag.Parse()
+	p, ok := map[string]*twin.Package{"loop": twin.Loop, "nms": twin.NMS, "linalg": twin.Linalg}[flag.Arg(0)]
+	if !ok {
+		log.Fatal("usage: gen loop|nms|linalg")
+	}
+	avx2.Write(p)
+}

@@ -6,8 +6,8 @@ import (
 )
 
 func arithmetic(v vector) {
-	loops.routine(v, "ramp", v.ramp)
-	loops.routine(v, "scale", func() {
+	v.routine("ramp", v.ramp)
+	v.routine("scale", func() {
 		x, before, factor, after := v.array("x"), v.scalar("before"), v.scalar("factor"), v.scalar("after")
 		v.each("x", func(i reg.Register) { store(x.at(i), v.addProduct(load(after), v.add(before, x.at(i)), factor)) })
 	})
@@ -17,18 +17,18 @@ func arithmetic(v vector) {
 			v.each("dst", func(i reg.Register) { store(dst.at(i), combine(load(dst.at(i)), x.at(i))) })
 		}
 	}
-	loops.routine(v, "add", update(v.add))
-	loops.routine(v, "divide", update(v.div))
-	loops.routine(v, "multiply", func() {
+	v.routine("add", update(v.add))
+	v.routine("divide", update(v.div))
+	v.routine("multiply", func() {
 		dst, weight, x := v.array("dst"), v.array("weight"), v.array("x")
 		v.each("dst", func(i reg.Register) { store(dst.at(i), v.times(load(weight.at(i)), x.at(i))) })
 	})
-	loops.routine(v, "addProduct", func() {
+	v.routine("addProduct", func() {
 		dst, weight, x := v.array("dst"), v.array("weight"), v.array("x")
 		v.each("dst", func(i reg.Register) { store(dst.at(i), v.add(v.times(load(weight.at(i)), x.at(i)), dst.at(i))) })
 	})
-	loops.routine(v, "bounds", v.bounds)
-	loops.routine(v, "moments", v.moments)
+	v.routine("bounds", v.bounds)
+	v.routine("moments", v.moments)
 }
 
 func (v vector) ramp() {

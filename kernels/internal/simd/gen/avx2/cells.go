@@ -5,20 +5,22 @@ import (
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 	"github.com/mmcloughlin/avo/x86"
+
+	"github.com/gorgonia-spatial/spatial/kernels/internal/simd/gen/twin"
 )
 
 func cells(v vector) {
-	loops.routine(v, "locateCells", v.locateCells)
-	loops.routine(v, "pairTaps", v.pairTaps)
-	loops.routine(v, "cellSlopes", v.cellSlopes)
-	loops.routine(v, "blendInterleaved", v.blendInterleaved)
-	loops.routine(v, "blendBytes", v.blendBytes)
+	v.routine("locateCells", v.locateCells)
+	v.routine("pairTaps", v.pairTaps)
+	v.routine("cellSlopes", v.cellSlopes)
+	v.routine("blendInterleaved", v.blendInterleaved)
+	v.routine("blendBytes", v.blendBytes)
 	for i, shape := range []string{"Squares", "Cubes"} {
 		rank := 2 + i
-		loops.routine(v, "locateInner"+shape, func() { v.locateInner(rank) })
-		loops.routine(v, "blend"+shape, func() { v.blendCells(rank) })
-		loops.routine(v, "slope"+shape, func() { v.slopeCells(rank) })
-		loops.routine(v, "scatter"+shape, func() { v.scatterCells(rank) })
+		v.routine("locateInner"+shape, func() { v.locateInner(rank) })
+		v.routine("blend"+shape, func() { v.blendCells(rank) })
+		v.routine("slope"+shape, func() { v.slopeCells(rank) })
+		v.routine("scatter"+shape, func() { v.scatterCells(rank) })
 	}
 }
 
@@ -104,7 +106,7 @@ func (v vector) blendLoop(rank int, over string, src []array, interpolate func(i
 		}
 	})
 	build.VPTEST(nan, nan)
-	build.SETNE(must(build.ReturnIndex(0).Resolve()).Addr)
+	build.SETNE(twin.Must(build.ReturnIndex(0).Resolve()).Addr)
 }
 
 func (v vector) blendCells(rank int) {
@@ -194,7 +196,7 @@ func halfPairs(lines []array, offset array, i reg.Register) [][2]ymm {
 }
 
 func (v vector) scatterCells(rank int) {
-	const lanes = 8 // loop.Lanes
+	lanes := twin.Loop.Int("Lanes")
 	g, dst, offset, shares := v.array("g"), lines(v.array("dst"), rank), arrayOf("offset", 4), v.array("shares")
 	n, ahead := length("g"), aheadOf(dst)
 	for start := range lanes {

@@ -1,29 +1,58 @@
-// Package avx2 writes the AVX2 and FMA routines.
-//
-// A routine is named after its twin, a Go function that does the same. The twin
-// supplies the signature and the documentation, so the three cannot drift apart.
+// Package avx2 emits the twins for AVX2 with FMA and BMI2, through avo.
 package avx2
 
 import (
 	"flag"
-	"strings"
+	"log"
 
 	"github.com/mmcloughlin/avo/build"
+
+	"github.com/gorgonia-spatial/spatial/kernels/internal/simd/gen/twin"
 )
 
-// sets lists the functions that emit routines. Each runs once for each type.
-var sets = []func(vector){arithmetic, padding, taps, cells, transfer, nmsSort, nmsTree}
+var instructionSet = twin.InstructionSet{Name: "avx2", Arch: "amd64", Supported: "cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI2"}
 
-// Emit writes the routines.
-func Emit() {
-	if flag.Parse(); strings.Contains(flag.Lookup("out").Value.String(), "linalg") {
-		sets = []func(vector){linalg}
+// The package being written and its routines so far. They are global, as avo's own state is.
+var (
+	target   *twin.Package
+	routines []twin.Routine
+)
+
+// Write writes the twins of a package, their declarations and their table.
+func Write(p *twin.Package) {
+	target = p
+	emitters := map[*twin.Package][]func(vector){
+		twin.Loop:   {arithmetic, padding, taps, cells, transfer},
+		twin.NMS:    {nmsSort, nmsTree},
+		twin.Linalg: {linalg},
 	}
-	build.ConstraintExpr("amd64,!purego")
+	build.ConstraintExpr("!purego")
 	for _, v := range []vector{single, double} {
-		for _, emit := range sets {
+		for _, emit := range emitters[p] {
 			emit(v)
 		}
 	}
+	file := p.AssemblyFile(instructionSet)
+	for name, value := range map[string]string{"out": file + ".s", "stubs": file + ".go", "pkg": instructionSet.Name} {
+		if err := flag.Set(name, value); err != nil {
+			log.Fatal(err)
+		}
+	}
 	build.Generate()
+	p.WriteTable(instructionSet, routines)
+}
+
+// routine emits the twin of a loop, with T set to v's type. A loop without T is emitted once.
+func (v vector) routine(loop string, body func()) {
+	r := target.Routine(loop, 8*v.size)
+	if r.Bits == 0 && v != single {
+		return
+	}
+	routines = append(routines, r)
+	build.TEXT(r.Name, build.NOSPLIT, r.Signature)
+	build.Doc(r.Doc...)
+	build.Pragma("noescape")
+	body()
+	build.VZEROUPPER()
+	build.RET()
 }

@@ -6,6 +6,8 @@ import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/gorgonia-spatial/spatial/kernels/internal/simd/gen/twin"
 )
 
 var labels int
@@ -111,6 +113,9 @@ func inSteps(end reg.Register, long, short int, body func(i reg.Register, step i
 		mark(done)
 	}
 }
+
+// pitch is the length of a row.
+var pitch = twin.Loop.Int("Pitch")
 
 // An array is a slice argument: one row of values, or several.
 type array struct {

@@ -1,29 +1,23 @@
 package avx2
 
 import (
-	"strconv"
-
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 	"github.com/mmcloughlin/avo/x86"
+
+	"github.com/gorgonia-spatial/spatial/kernels/internal/simd/gen/twin"
 )
 
-var algebra = readTwins("../../../../internal/linalg")
-
-var (
-	tileRows    = must(strconv.Atoi(algebra.constants["tileRows"]))
-	tileColumns = must(strconv.Atoi(algebra.constants["tileColumns"]))
-	packedLanes = must(strconv.Atoi(algebra.constants["lanes"]))
-)
+var tileRows, tileColumns, packedLanes = twin.Linalg.Int("tileRows"), twin.Linalg.Int("tileColumns"), twin.Linalg.Int("lanes")
 
 func linalg(v vector) {
-	algebra.routine(v, "tile", v.tile)
-	algebra.routine(v, "packRows", v.packRows)
-	algebra.routine(v, "packColumns", v.packColumns)
-	algebra.routine(v, "addRows", v.addRows)
-	algebra.routine(v, "addDots", v.addDots)
-	algebra.routine(v, "adam", v.adam)
+	v.routine("tile", v.tile)
+	v.routine("packRows", v.packRows)
+	v.routine("packColumns", v.packColumns)
+	v.routine("addRows", v.addRows)
+	v.routine("addDots", v.addDots)
+	v.routine("adam", v.adam)
 }
 
 // bytes loads an argument that counts values, as bytes.

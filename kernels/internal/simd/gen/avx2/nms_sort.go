@@ -2,39 +2,26 @@ package avx2
 
 import (
 	"math/bits"
-	"strconv"
-	"strings"
 
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/gorgonia-spatial/spatial/kernels/internal/simd/gen/twin"
 )
 
-var nms = readNMSTwins()
-
 // fanOut is the number of entries in a node.
-var fanOut = must(strconv.Atoi(nms.constants["fanOut"]))
-
-// readNMSTwins spells out the package's type aliases in its signatures.
-func readNMSTwins() twins {
-	t := readTwins("../../nms")
-	aliases := strings.NewReplacer("]item", "]uint64", "Format[T]", "[3]T", "node[T]", "[5]["+t.constants["fanOut"]+"]T")
-	for name, twin := range t.functions {
-		twin.signature = aliases.Replace(twin.signature)
-		t.functions[name] = twin
-	}
-	return t
-}
+var fanOut = twin.NMS.Int("fanOut")
 
 func nmsSort(v vector) {
 	if v != single {
 		return
 	}
-	nms.routine(v, "selectScores", selectScores)
-	nms.routine(v, "countDigits", func() {
+	v.routine("selectScores", selectScores)
+	v.routine("countDigits", func() {
 		forDigits("items", "counts", func(_ reg.Register, count operand.Mem) { build.INCL(count) })
 	})
-	nms.routine(v, "moveItems", func() {
+	v.routine("moveItems", func() {
 		to := arrayOf("to", 8)
 		forDigits("from", "starts", func(item reg.Register, start operand.Mem) {
 			at := build.GP64()

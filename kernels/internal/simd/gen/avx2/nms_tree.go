@@ -7,6 +7,8 @@ import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/gorgonia-spatial/spatial/kernels/internal/simd/gen/twin"
 )
 
 // The fields of a node.
@@ -21,14 +23,14 @@ const (
 
 func nmsTree(v vector) {
 	if v == single {
-		nms.routine(v, "packBoxes", packBoxes)
-		nms.routine(v, "spanBoxes", spanBoxes)
-		nms.routine(v, "locateBoxes", locateBoxes)
+		v.routine("packBoxes", packBoxes)
+		v.routine("spanBoxes", spanBoxes)
+		v.routine("locateBoxes", locateBoxes)
 	}
-	nms.routine(v, "encloseNodes", v.encloseNodes)
-	nms.routine(v, "firstLive", firstLive)
-	nms.routine(v, "compareNodes", v.compareNodes)
-	nms.routine(v, "expandVisits", expandVisits)
+	v.routine("encloseNodes", v.encloseNodes)
+	v.routine("firstLive", firstLive)
+	v.routine("compareNodes", v.compareNodes)
+	v.routine("expandVisits", expandVisits)
 }
 
 // timesFanOut is the shift that multiplies by fanOut.
@@ -58,19 +60,6 @@ func (v vector) eachEntry(body func(entries)) {
 func (v vector) pointee(name string) func(i int) operand.Mem {
 	p := operand.Mem{Base: integer(name)}
 	return func(i int) operand.Mem { return p.Offset(i * v.size) }
-}
-
-// combineLanes returns the combination of the lanes of x, in the first lane.
-func (v vector) combineLanes(x ymm, combine func(a ymm, b op) ymm) ymm {
-	swapped := build.YMM()
-	build.VPERM2F128(operand.U8(1), x, x, swapped)
-	x = combine(x, swapped)
-	for bytes := 8; bytes >= v.size; bytes /= 2 {
-		shifted := build.YMM()
-		build.VPSRLDQ(operand.U8(bytes), x, shifted)
-		x = combine(x, shifted)
-	}
-	return x
 }
 
 // gatherBoxes returns the first numbers of eight items' boxes, their second, and so on.
@@ -118,7 +107,7 @@ func packBoxes() {
 	})
 	infinite := v.signBits(v.compare(largest, equal, inf))
 	build.TESTQ(infinite, infinite)
-	build.SETEQ(must(build.ReturnIndex(0).Resolve()).Addr)
+	build.SETEQ(twin.Must(build.ReturnIndex(0).Resolve()).Addr)
 }
 
 // coordinateOf is the twin of pointOf, for one axis of a vector of entries.
@@ -146,8 +135,8 @@ func spanBoxes() {
 		}
 	})
 	for axis := range lows {
-		build.VMOVSS(v.combineLanes(lows[axis], v.min).AsX(), span(axis))
-		build.VMOVSS(v.combineLanes(highs[axis], v.max).AsX(), span(4+axis))
+		build.VMOVSS(v.folded(lows[axis], v.min).AsX(), span(axis))
+		build.VMOVSS(v.folded(highs[axis], v.max).AsX(), span(4+axis))
 	}
 }
 
@@ -181,7 +170,7 @@ func (v vector) encloseNodes() {
 			for first := v.lanes(); first < fanOut; first += v.lanes() {
 				all = extreme(all, v.entries(child, first)(field))
 			}
-			choose(v, build.VMOVSS, build.VMOVSD)(v.combineLanes(all, extreme).AsX(), v.entries(entry, 0)(field))
+			choose(v, build.VMOVSS, build.VMOVSD)(v.folded(all, extreme).AsX(), v.entries(entry, 0)(field))
 		}
 		build.ADDQ(operand.U8(v.size), entry)
 		build.ADDQ(v.nodeSize(), child)

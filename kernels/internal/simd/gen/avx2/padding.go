@@ -12,10 +12,10 @@ func padding(v vector) {
 			store(slopes.at(i), and(and(v.compare(y, greater, first), v.compare(y, less, last)), slope))
 		})
 	}
-	loops.routine(v, "clamp", func() {
+	v.routine("clamp", func() {
 		clamped(func(x ymm) (ymm, op) { return x, v.constant(1) })
 	})
-	loops.routine(v, "reflect", func() {
+	v.routine("reflect", func() {
 		mirror, period := v.scalar("mirror"), v.scalar("period")
 		twice, inverse := v.add(mirror, mirror), v.div(load(v.constant(1)), period)
 		clamped(func(x ymm) (ymm, op) {
@@ -24,7 +24,7 @@ func padding(v vector) {
 			return choice(behind, v.sub(twice, x), x), or(and(behind, v.signs()), v.constant(1))
 		})
 	})
-	loops.routine(v, "wrap", func() {
+	v.routine("wrap", func() {
 		x, period := v.array("x"), v.scalar("period")
 		v.each("x", func(i reg.Register) {
 			value := load(x.at(i))

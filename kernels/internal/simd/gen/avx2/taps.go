@@ -7,30 +7,30 @@ import (
 )
 
 func taps(v vector) {
-	loops.routine(v, "weighNearest", v.weigh(func(x ymm, tap tapWriter) {
+	v.routine("weighNearest", v.weigh(func(x ymm, tap tapWriter) {
 		tap(0, v.round(x), load(v.constant(1)), zero())
 	}))
-	loops.routine(v, "weighLinear", v.weigh(func(x ymm, tap tapWriter) {
+	v.routine("weighLinear", v.weigh(func(x ymm, tap tapWriter) {
 		left, one := v.floor(x), load(v.constant(1))
 		f := v.sub(x, left)
 		tap(0, left, v.sub(one, f), load(v.constant(-1)))
 		tap(1, v.add(left, one), f, one)
 	}))
-	loops.routine(v, "weighCubic", v.weigh(v.cubic))
-	loops.routine(v, "admit", v.admit)
-	loops.routine(v, "addOffsets", func() {
+	v.routine("weighCubic", v.weigh(v.cubic))
+	v.routine("admit", v.admit)
+	v.routine("addOffsets", func() {
 		dst, a, b := double.array("dst"), double.array("a"), double.array("b")
 		double.each("dst", func(i reg.Register) { store(dst.at(i), apply(build.VPADDQ, b.at(i), load(a.at(i)))) })
 	})
-	loops.routine(v, "gather", v.gather(8, v.size, accumulate))
-	loops.routine(v, "gatherBytes", v.gather(8, 1, accumulate))
-	loops.routine(v, "scatter", func() { v.scatter(8) })
+	v.routine("gather", v.gather(8, v.size, accumulate))
+	v.routine("gatherBytes", v.gather(8, 1, accumulate))
+	v.routine("scatter", func() { v.scatter(8) })
 
-	loops.routine(v, "roundHalfUp", v.roundHalfUp)
-	loops.routine(v, "locatePoints", v.locatePoints)
-	loops.routine(v, "pick", v.gather(4, v.size, overwrite))
-	loops.routine(v, "pickBytes", v.gather(4, 1, overwrite))
-	loops.routine(v, "scatterPoints", func() { v.scatter(4) })
+	v.routine("roundHalfUp", v.roundHalfUp)
+	v.routine("locatePoints", v.locatePoints)
+	v.routine("pick", v.gather(4, v.size, overwrite))
+	v.routine("pickBytes", v.gather(4, 1, overwrite))
+	v.routine("scatterPoints", func() { v.scatter(4) })
 }
 
 func (v vector) roundHalfUp() {

@@ -7,7 +7,7 @@ import (
 )
 
 func transfer(v vector) {
-	loops.routine(v, "load", v.rectangle("dst", "src", v.size, func(rows []op, pixels operand.Mem) {
+	v.routine("load", v.rectangle("dst", "src", v.size, func(rows []op, pixels operand.Mem) {
 		channels := len(rows)
 		for c, row := range rows {
 			store(row, v.shuffled(v.vectorsAt(pixels, channels), func(lane int) (int, int) {
@@ -15,7 +15,7 @@ func transfer(v vector) {
 			}))
 		}
 	}))
-	loops.routine(v, "store", v.rectangle("src", "dst", v.size, func(rows []op, pixels operand.Mem) {
+	v.routine("store", v.rectangle("src", "dst", v.size, func(rows []op, pixels operand.Mem) {
 		channels := len(rows)
 		for k, to := range v.vectorsAt(pixels, channels) {
 			store(to, v.shuffled(rows, func(lane int) (int, int) {
@@ -23,9 +23,9 @@ func transfer(v vector) {
 			}))
 		}
 	}))
-	loops.routine(v, "stream", v.stream)
-	loops.routine(v, "fence", build.SFENCE)
-	loops.routine(v, "storeBytes", v.rectangle("src", "dst", 1, v.storeBytes))
+	v.routine("stream", v.stream)
+	v.routine("fence", build.SFENCE)
+	v.routine("storeBytes", v.rectangle("src", "dst", 1, v.storeBytes))
 }
 
 func (v vector) stream() {

@@ -10,6 +10,8 @@ import (
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 	"github.com/mmcloughlin/avo/x86"
+
+	"github.com/gorgonia-spatial/spatial/kernels/internal/simd/gen/twin"
 )
 
 type (
@@ -48,7 +50,7 @@ func apply(instruction func(...op), operands ...op) ymm {
 // clears the upper. Unless avo is told so, it keeps the upper half alive.
 func low(instruction func(...op) (*ir.Instruction, error), from op) ymm {
 	r := build.YMM()
-	i := must(instruction(from, r.AsX()))
+	i := twin.Must(instruction(from, r.AsX()))
 	i.Outputs = []op{r}
 	build.Instruction(i)
 	return r
@@ -165,7 +167,7 @@ func blend(a ymm, b op, parts uint8) ymm {
 
 // fold combines the lanes of x and stores them as a result of the routine.
 func (v vector) fold(result int, x ymm, combine func(a ymm, b op) ymm) {
-	v.storeOne(must(build.ReturnIndex(result).Resolve()).Addr, v.folded(x, combine))
+	v.storeOne(twin.Must(build.ReturnIndex(result).Resolve()).Addr, v.folded(x, combine))
 }
 
 // storeOne stores the first lane of x.

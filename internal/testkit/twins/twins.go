@@ -1,0 +1,124 @@
+// Package twins holds each routine in assembly, a twin, to the Go loop that it replaces.
+package twins
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"reflect"
+	"testing"
+)
+
+// needVariable, if not empty in the environment, makes a run without twins fail. CI sets it.
+const needVariable = "SPATIAL_NEED_ASSEMBLY"
+
+// A Table has an Entry for each twin, by the name of its field.
+type Table map[string]Entry
+
+// An Entry says how to call a loop.
+type Entry struct {
+	// Args draws the arguments of a call, each buffer as short as the loop allows.
+	Args func(*Source) []any
+	// Trim, if not nil, cuts from the arguments what the call leaves undefined.
+	Trim func(args, results []any)
+	// Exact forbids even the differences that fused multiply-add or the order of a sum make.
+	Exact bool
+}
+
+// Check takes two pointers to a struct of loops. Each function in use that is not
+// the portable one must have an entry, and must leave the same arguments and results.
+func Check(t *testing.T, portable, inUse any, table Table) {
+	loops, twins := reflect.ValueOf(portable).Elem(), reflect.ValueOf(inUse).Elem()
+	for name := range table {
+		if !loops.FieldByName(name).IsValid() {
+			t.Errorf("the entry %s has no loop", name)
+		}
+	}
+	checked := 0
+	for i := range loops.NumField() {
+		name, loop, twin := loops.Type().Field(i).Name, loops.Field(i), twins.Field(i)
+		if loop.Pointer() == twin.Pointer() {
+			continue
+		}
+		checked++
+		t.Run(name, func(t *testing.T) {
+			if err := table[name].compare(t, loop, twin); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	switch {
+	case checked > 0:
+	case os.Getenv(needVariable) != "":
+		t.Fatalf("%s is set, but this CPU and build use no assembly", needVariable)
+	default:
+		t.Skip("this CPU and build use no assembly")
+	}
+}
+
+func (e Entry) compare(t *testing.T, loop, twin reflect.Value) error {
+	const seeds, roundings = 48, 64
+	if e.Args == nil {
+		return errors.New("this twin has no entry in the table")
+	}
+	for seed := range uint64(seeds) {
+		forLoop, forTwin := newSource(t, seed), newSource(t, seed)
+		want, got := e.call(loop, forLoop), e.call(twin, forTwin)
+		allowed := roundings
+		if e.Exact || forLoop.Coarse {
+			allowed = 0
+		}
+		if d := difference(reflect.ValueOf(want), reflect.ValueOf(got), allowed); d != "" {
+			return fmt.Errorf("seed %d: among the arguments and then the results, %s", seed, d)
+		}
+	}
+	return nil
+}
+
+// call returns the arguments after a call, and then its results.
+func (e Entry) call(f reflect.Value, s *Source) []any {
+	args := e.Args(s)
+	var in []reflect.Value
+	for _, a := range args {
+		in = append(in, reflect.ValueOf(a))
+	}
+	var results []any
+	for _, r := range f.Call(in) {
+		results = append(results, r.Interface())
+	}
+	if e.Trim != nil {
+		e.Trim(args, results)
+	}
+	return append(args, results...)
+}
+
+// difference describes the first one between two values, or is empty.
+func difference(want, got reflect.Value, roundings int) string {
+	switch kind := want.Kind(); {
+	case kind != got.Kind():
+	case kind == reflect.Interface || kind == reflect.Pointer:
+		return difference(want.Elem(), got.Elem(), roundings)
+	case kind == reflect.Slice || kind == reflect.Array:
+		if want.Len() != got.Len() {
+			return fmt.Sprintf(" has length %d, want %d", got.Len(), want.Len())
+		}
+		for i := range want.Len() {
+			if d := difference(want.Index(i), got.Index(i), roundings); d != "" {
+				return fmt.Sprintf("[%d]%s", i, d)
+			}
+		}
+		return ""
+	case want.CanFloat():
+		w, g, epsilon := want.Float(), got.Float(), 0x1p-52
+		if kind == reflect.Float32 {
+			epsilon = 0x1p-23
+		}
+		if w == g || math.IsNaN(w) && math.IsNaN(g) || math.Abs(w-g)/max(1, math.Abs(w)) <= float64(roundings)*epsilon {
+			return ""
+		}
+	case want.Equal(got):
+		return ""
+	}
+	return fmt.Sprintf(" is %v, want %v", got, want)
+}
