@@ -1,6 +1,9 @@
 package kernels
 
-import "github.com/gorgonia-spatial/spatial/internal/check"
+import (
+	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/kernels/internal/sampler"
+)
 
 // AffineGrid writes the coordinates that theta gives each output pixel:
 //
@@ -14,13 +17,7 @@ func AffineGrid[T Float](grid, theta View[T], s Sampling) error {
 	if err := check.Named("AffineGrid", err, s.Validate()); err != nil {
 		return err
 	}
-	// In float64, so that a float32 grid ends on -1 and 1 exactly.
-	guide, out, tiles := gridMaker[float64](theta, View[T]{}, sizes, s), gridOf[float64](grid), newTiling(sizes.Out)
-	work(threadsFor(sizes, Sampling{Threads: s.Threads}), sizes.Batch*tiles.perItem, func(w *worker[float64], job int) {
-		at := tiles.span(job)
-		guide.place(w, at, point{})
-		out.store(w.position[:sizes.Rank], at, 0)
-	})
+	sampler.AffineGrid(grid.inner(), theta.inner(), sizes, s.inner())
 	return nil
 }
 
@@ -31,7 +28,7 @@ func AffineGridGrad[T Float](dTheta, dGrid View[T], s Sampling) error {
 	if err := check.Named("AffineGridGrad", err, s.Validate()); err != nil {
 		return err
 	}
-	thetaGradient(dTheta, dGrid, View[T]{}, sizes, s)
+	sampler.AffineGridGrad(dTheta.inner(), dGrid.inner(), sampler.View[T]{}, sizes, s.inner())
 	return nil
 }
 
@@ -42,22 +39,6 @@ func ProjectiveGridGrad[T Float](dTheta, dGrid, theta View[T], s Sampling) error
 	if err := check.Named("ProjectiveGridGrad", err, s.Validate()); err != nil {
 		return err
 	}
-	thetaGradient(dTheta, dGrid, theta, sizes, s)
+	sampler.AffineGridGrad(dTheta.inner(), dGrid.inner(), theta.inner(), sizes, s.inner())
 	return nil
-}
-
-// gridMaker returns a guide whose positions stay in the caller's coordinates.
-func gridMaker[T, G Float](theta, dTheta View[G], sizes check.Sizes, s Sampling) *mapGuide[T] {
-	return &mapGuide[T]{transforms: newThetas(theta, dTheta, sizes, pixelFrames, s.outputFrames(sizes.Out)), Sizes: sizes}
-}
-
-func thetaGradient[T Float](dTheta, dGrid, theta View[T], sizes check.Sizes, s Sampling) {
-	if dTheta.absent() {
-		return
-	}
-	guide, gradients := gridMaker[T](theta, dTheta, sizes, s), gridOf[T](dGrid)
-	guide.reduce(dTheta.Shape[0], threadsFor(sizes, Sampling{Threads: s.Threads}), func(d *pixelMap, w *worker[T], at span) {
-		gradients.load(w.d[:sizes.Rank], at, 0)
-		guide.accumulate(d, w, at, point{})
-	})
 }

@@ -1,6 +1,9 @@
 package kernels
 
-import "github.com/gorgonia-spatial/spatial/internal/check"
+import (
+	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/kernels/internal/sampler"
+)
 
 // GridSample reads src at the positions in grid:
 //
@@ -71,30 +74,12 @@ func (p *placement[G]) validate(op string, arrays error) error {
 	return check.Named(op, arrays, p.options.Validate(), check.Antialias(p.kind, p.options.Antialias))
 }
 
-func guideOf[T, G Float](p *placement[G], sizes check.Sizes) guide[T] {
-	switch s := p.options; p.kind {
-	case check.Grid:
-		return &gridGuide[T]{gridOf[T](p.view), s.frames(sizes.In)}
-	case check.Theta:
-		return &mapGuide[T]{newThetas(p.view, p.gradient, sizes, s.frames(sizes.In), s.outputFrames(sizes.Out)), sizes, s}
-	default:
-		return &mapGuide[T]{newKeypoints(p.view, p.gradient, p.magnification, sizes.Out[0]), sizes, s}
-	}
-}
-
 func sample[D, S Element, G Float](op string, dst View[D], src View[S], p placement[G]) error {
 	sizes, err := check.Sample(p.kind, dst.array("dst"), src.array("src"), p.view.array(p.kind.String()))
 	if err := p.validate(op, err); err != nil {
 		return err
 	}
-	if sizes.Channels == 0 {
-		return nil
-	}
-	if isDouble[D]() || isDouble[S]() || isDouble[G]() && p.kind == check.Grid || needsDouble(sizes) {
-		newSampler(src, guideOf[float64](&p, sizes), sizes, p.options).forward(imageOf[float64](dst))
-	} else {
-		newSampler(src, guideOf[float32](&p, sizes), sizes, p.options).forward(imageOf[float32](dst))
-	}
+	sampler.Forward(dst.inner(), src.inner(), p.inner(), sizes)
 	return nil
 }
 
@@ -104,37 +89,10 @@ func sampleGrad[E Float](op string, dSrc, dDst, src View[E], p placement[E]) err
 	if err := p.validate(op, err); err != nil {
 		return err
 	}
-	if sizes.Channels == 0 {
-		sizes.Batch = 0 // no span has anything to add
-	}
-	if isDouble[E]() || needsDouble(sizes) {
-		backward[float64](dSrc, dDst, src, &p, sizes)
-	} else {
-		backward[float32](dSrc, dDst, src, &p, sizes)
-	}
+	sampler.Backward(dSrc.inner(), dDst.inner(), src.inner(), p.inner(), sizes)
 	return nil
 }
 
-func backward[T, E Float](dSrc, dDst, src View[E], p *placement[E], sizes check.Sizes) {
-	s, g := newSampler(src, guideOf[T](p, sizes), sizes, p.options), imageOf[T](dDst)
-	var source *scatter[E, T]
-	if !dSrc.absent() {
-		source = newScatter(s, dSrc, g)
-	}
-	if items := p.view.Shape[0]; !p.gradient.absent() {
-		switch guide := s.guide.(type) {
-		case *mapGuide[T]:
-			s.mapGradient(guide, g, items)
-		case *gridGuide[T]:
-			write := s.gridGradient(gridOf[T](p.gradient), g, items, guide.in)
-			if source != nil && source.usesAllThreads() && items == s.Batch {
-				source.run(write) // reads the grid once for both gradients
-				return
-			}
-			s.eachSpan(items, write)
-		}
-	}
-	if source != nil {
-		source.run(nil)
-	}
+func (p *placement[G]) inner() sampler.Placement[G] {
+	return sampler.Placement[G]{Kind: p.kind, View: p.view.inner(), Gradient: p.gradient.inner(), Magnification: p.magnification, Options: p.options.inner()}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/kernels/internal/sampler"
 )
 
 // Mode is the way to interpolate between pixels.
@@ -95,4 +96,12 @@ func (s Sampling) Validate() error {
 		return fmt.Errorf("%w: Padding is %d, want one of %v", ErrOption, s.Padding, paddingNames)
 	}
 	return check.Threads(s.Threads)
+}
+
+// inner returns the options as the engine takes them. Its constants have our values.
+func (s Sampling) inner() sampler.Options {
+	return sampler.Options{
+		Mode: sampler.Mode(s.Mode), Padding: sampler.Padding(s.Padding), Fill: s.Fill,
+		AlignCorners: s.AlignCorners, Pixels: s.Pixels, Antialias: s.Antialias, Threads: s.Threads,
+	}
 }

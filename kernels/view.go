@@ -1,6 +1,9 @@
 package kernels
 
-import "github.com/gorgonia-spatial/spatial/internal/check"
+import (
+	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/kernels/internal/sampler"
+)
 
 // Float is the type of a coordinate, a gradient or a score.
 type Float interface{ float32 | float64 }
@@ -29,4 +32,4 @@ func (v View[T]) array(name string) check.Array {
 	return check.Of(name, v.Data, v.Shape, v.Strides)
 }
 
-func (v View[T]) absent() bool { return v.array("").Absent() }
+func (v View[T]) inner() sampler.View[T] { return sampler.View[T](v) }

@@ -1,4 +1,4 @@
-package kernels
+package sampler
 
 import (
 	"slices"
@@ -11,7 +11,7 @@ import (
 // A sampler is one validated call on a source of S, computed in T.
 type sampler[S Element, T Float] struct {
 	check.Sizes
-	options Sampling
+	options Options
 	src     *array[S, T]
 	region  region
 	guide   guide[T]
@@ -49,7 +49,7 @@ func (s *sampler[S, T]) cellKind() cellKind {
 	return noCells
 }
 
-func newSampler[S Element, T Float](src View[S], g guide[T], sizes check.Sizes, options Sampling) *sampler[S, T] {
+func newSampler[S Element, T Float](src View[S], g guide[T], sizes check.Sizes, options Options) *sampler[S, T] {
 	s := &sampler[S, T]{Sizes: sizes, options: options, src: imageOf[T](src), guide: g, tiles: newTiling(sizes.Out)}
 	if options.Mode == NearestHalfUp {
 		s.options.Mode, s.halfUp = Nearest, true
@@ -61,7 +61,7 @@ func newSampler[S Element, T Float](src View[S], g guide[T], sizes check.Sizes, 
 }
 
 // threadsFor returns the number of goroutines that a call is worth.
-func threadsFor(sizes check.Sizes, options Sampling) int {
+func threadsFor(sizes check.Sizes, options Options) int {
 	// Locating a pixel costs about as much as blending one channel.
 	values := float64(sizes.Batch) * float64(sizes.Channels+1)
 	for _, n := range sizes.Out[:sizes.Rank] {
@@ -86,7 +86,7 @@ func isDouble[E Element]() bool {
 
 // locate places and pads the positions of a span, moved by shift.
 func (s *sampler[S, T]) locate(w *worker[T], at span, shift point) {
-	w.Sampling, w.rank, w.size, w.edgy = s.options, s.Rank, s.In, [3]bool{}
+	w.Options, w.rank, w.size, w.edgy = s.options, s.Rank, s.In, [3]bool{}
 	s.guide.place(w, at, shift)
 	for axis := 0; s.halfUp && axis < s.Rank; axis++ {
 		w.RoundHalfUp(w.position[axis][:at.padded()])

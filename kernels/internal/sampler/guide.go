@@ -1,4 +1,4 @@
-package kernels
+package sampler
 
 import (
 	"math"
@@ -50,7 +50,7 @@ func (g *gridGuide[T]) place(w *worker[T], at span, _ point) {
 type mapGuide[T Float] struct {
 	transforms
 	check.Sizes
-	options Sampling
+	options Options
 }
 
 func (g *mapGuide[T]) mapOf(w *worker[T], item int) *pixelMap {

@@ -1,4 +1,4 @@
-package kernels
+package sampler
 
 import "math"
 
@@ -31,10 +31,10 @@ func (l *locator[T]) padPositions(x, slope []T, n int) (sloped bool) {
 }
 
 // repeats reports whether the padded source is periodic.
-func (s Sampling) repeats() bool { return s.Padding == Wrap || s.Padding == Reflection }
+func (s Options) repeats() bool { return s.Padding == Wrap || s.Padding == Reflection }
 
 // period returns the distance after which an axis of n pixels repeats.
-func (s Sampling) period(n int) float64 {
+func (s Options) period(n int) float64 {
 	switch {
 	case s.Padding == Wrap:
 		return float64(n)
@@ -46,10 +46,10 @@ func (s Sampling) period(n int) float64 {
 }
 
 // padsPositions reports whether a position is padded before its taps are found.
-func (s Sampling) padsPositions() bool { return s.Padding != Zeros && s.Mode != Bicubic }
+func (s Options) padsPositions() bool { return s.Padding != Zeros && s.Mode != Bicubic }
 
 // padsTaps reports whether each tap is padded by itself.
-func (s Sampling) padsTaps() bool {
+func (s Options) padsTaps() bool {
 	return s.Padding != Zeros && s.Mode == Bicubic || s.Padding == Wrap && s.Mode == Bilinear
 }
 
@@ -64,7 +64,7 @@ func isNear[T Float](low, high T) bool {
 
 // nearby returns a position that reads the same as x on an axis of n pixels, and
 // is small enough for float32. It returns NaN if x is no position.
-func (s Sampling) nearby(x float64, n int) float64 {
+func (s Options) nearby(x float64, n int) float64 {
 	if s.repeats() {
 		return math.Mod(x, max(2*s.period(n), 1)) // two periods, so that even stays even
 	}

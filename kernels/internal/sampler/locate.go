@@ -1,4 +1,4 @@
-package kernels
+package sampler
 
 import (
 	"math"
@@ -41,7 +41,7 @@ type locator[T Float] struct {
 	taps     tapRows[T]
 
 	*loop.Set[T]
-	Sampling
+	Options
 	rank      int
 	size      [3]int // of the source
 	n         int    // positions, padded to whole vectors

@@ -1,4 +1,4 @@
-package kernels
+package sampler
 
 import "math"
 
@@ -21,7 +21,7 @@ func (s subsamples) shift(k int) (shift point) {
 	return shift
 }
 
-// subsamples applies the rule of [Sampling.Antialias] to an output of a size.
+// subsamples applies the rule of kernels.Sampling.Antialias to an output of a size.
 func (m *pixelMap) subsamples(rank int, size [3]int) subsamples {
 	// The slack keeps whole scales, the identity above all, away from a jump.
 	const slack = 1.0 / 16

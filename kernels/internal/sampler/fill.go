@@ -1,4 +1,4 @@
-package kernels
+package sampler
 
 // Cells and taps treat the outside as 0. Fill is added afterwards, times the
 // share of each position's weight that is not inside the source.

@@ -1,4 +1,4 @@
-package kernels
+package sampler
 
 import "github.com/gorgonia-spatial/spatial/kernels/internal/loop"
 

@@ -1,4 +1,4 @@
-package kernels
+package sampler
 
 import (
 	"math"
@@ -41,7 +41,7 @@ type frame struct{ centre, half float64 }
 // pixelFrames leave coordinates as they are.
 var pixelFrames = [3]frame{{0, 1}, {0, 1}, {0, 1}}
 
-func (s Sampling) frames(size [3]int) [3]frame {
+func (s Options) frames(size [3]int) [3]frame {
 	frames := pixelFrames
 	if s.Pixels {
 		return frames
@@ -56,7 +56,7 @@ func (s Sampling) frames(size [3]int) [3]frame {
 }
 
 // outputFrames are frames in which a lone pixel spans [-1, 1] rather than nothing.
-func (s Sampling) outputFrames(size [3]int) [3]frame {
+func (s Options) outputFrames(size [3]int) [3]frame {
 	frames := s.frames(size)
 	for axis := range frames {
 		frames[axis].half = max(frames[axis].half, 0.5)
