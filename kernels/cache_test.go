@@ -24,7 +24,7 @@ func withPitch[E kernels.Element](src kernels.View[E], pitch int, interleaved bo
 }
 
 // Steep lines across rows whose pitch is a power of two are read column by column.
-func TestTheOrderOfReadingChangesNoBit(t *testing.T) {
+func TestWarpKeepsItsBitsInAnyOrderOfReading(t *testing.T) {
 	t.Run("uint8", testOrderOfReading[uint8, float32])
 	t.Run("uint8 to float64", testOrderOfReading[uint8, float64])
 	t.Run("float32", testOrderOfReading[float32, float32])

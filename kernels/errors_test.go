@@ -38,7 +38,7 @@ func (a *arguments) call(op string) error {
 	}[op]()
 }
 
-func TestBadInputIsNamedAndNothingIsWritten(t *testing.T) {
+func TestSamplersNameBadInputAndWriteNothing(t *testing.T) {
 	shape, option, overlap, size := kernels.ErrShape, kernels.ErrOption, kernels.ErrOverlap, kernels.ErrSize
 	for _, c := range []struct {
 		op      string
@@ -106,7 +106,7 @@ func TestBadInputIsNamedAndNothingIsWritten(t *testing.T) {
 	}
 }
 
-func TestHalvesOfOneImageDoNotOverlap(t *testing.T) {
+func TestWarpAllowsHalvesOfOneImage(t *testing.T) {
 	image := []float32{1, 2, 0, 0, 3, 4, 0, 0}
 	half := func(start int) kernels.View[float32] {
 		return kernels.View[float32]{Data: image[start:], Shape: []int{1, 1, 2, 2}, Strides: []int{0, 0, 4, 1}}

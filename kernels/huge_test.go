@@ -13,7 +13,7 @@ import (
 
 // These arrays are real, but only the pages that are touched take memory.
 
-func TestCornersOfAPlaneOfMoreThan2To31Elements(t *testing.T) {
+func TestSamplersReachTheCornersOfAHugePlane(t *testing.T) {
 	onEachPath(t, func(t *testing.T) {
 		checkCorners[uint8](t, 46400, 46400)
 		checkCorners[uint8](t, 3, 1<<30+1)
@@ -35,7 +35,7 @@ func checkCorners[E kernels.Element](t *testing.T, height, width int) {
 	}
 }
 
-func TestStridesBeyond2To32(t *testing.T) {
+func TestWarpTakesStridesBeyond2To32(t *testing.T) {
 	const down = 1<<32 + 8
 	spread := func(values ...float32) kernels.View[float32] {
 		v := kernels.View[float32]{Data: guard.Zeros[float32](t, down+2, guard.End), Shape: []int{1, 1, 2, 2}, Strides: []int{0, 0, down, 1}}

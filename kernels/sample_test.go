@@ -53,7 +53,7 @@ var randomChecks = []struct {
 	{"float64 grids", 100, grids[float64]().Check},
 }
 
-func TestRandomCallsMatchTheReference(t *testing.T) {
+func TestSamplersMatchTheReferenceOnRandomCalls(t *testing.T) {
 	onEachPath(t, func(t *testing.T) {
 		for i, c := range randomChecks {
 			t.Run(c.name, func(t *testing.T) {
@@ -69,7 +69,7 @@ func TestRandomCallsMatchTheReference(t *testing.T) {
 	})
 }
 
-func TestKnownResults(t *testing.T) {
+func TestSamplersGiveKnownResults(t *testing.T) {
 	onEachPath(t, func(t *testing.T) {
 		cases.Known(t, samplers[float32, float32, float32](), gradients[float32](), grids[float32]())
 		cases.Known(t, samplers[float64, float64, float64](), gradients[float64](), grids[float64]())
@@ -79,7 +79,7 @@ func TestKnownResults(t *testing.T) {
 	})
 }
 
-func TestTheLargestCoordinatesAreStillPositions(t *testing.T) {
+func TestGridSampleTakesTheLargestCoordinates(t *testing.T) {
 	src, dst := sevens(1, 1, 5, 5), kernels.ViewOf(make([]float64, 1), 1, 1, 1, 1)
 	for _, padding := range []kernels.Padding{kernels.Border, kernels.Reflection, kernels.Wrap} {
 		s, single := kernels.Sampling{Padding: padding}, kernels.ViewOf(make([]float32, 1), 1, 1, 1, 1)
@@ -89,7 +89,7 @@ func TestTheLargestCoordinatesAreStillPositions(t *testing.T) {
 	}
 }
 
-func TestQuarterTurnsOfAPatchAreExact(t *testing.T) {
+func TestPatchesAreExactAtQuarterTurns(t *testing.T) {
 	src := kernels.ViewOf([]float64{1, 2, 3, 4, 5, 6, 7, 8, 9}, 1, 1, 3, 3)
 	keypoints := kernels.ViewOf([]float64{1, 1, 3, 180, 1, 1, 3, -90}, 2, 4)
 	for _, f := range []cases.Samplers[float64, float64, float64]{samplers[float64, float64, float64](), cases.RefSamplers[float64, float64, float64]()} {
@@ -100,7 +100,7 @@ func TestQuarterTurnsOfAPatchAreExact(t *testing.T) {
 }
 
 // 1/49 times 49 is not 1, and a fused multiply-add shows the same of 1/3.
-func TestAPatchOfTheSourcesScaleIsACrop(t *testing.T) {
+func TestPatchesAtTheSourcesScaleAreCrops(t *testing.T) {
 	for side := 1; side <= 50; side++ {
 		pixels := make([]float64, side*side)
 		for i := range pixels {

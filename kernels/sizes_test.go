@@ -33,7 +33,7 @@ func requireWarpMatches(t *testing.T, dDst, src, theta kernels.View[float32], s 
 	requireClose(t, wantTheta, dTheta, 1e-4)
 }
 
-func TestSizesThatChangeTheMethod(t *testing.T) {
+func TestWarpAtSizesThatChangeTheMethod(t *testing.T) {
 	rng, pixels := rand.New(rand.NewPCG(2, 2)), kernels.Sampling{Pixels: true}
 	random := func(shape ...int) kernels.View[float32] { return randomView[float32](rng, shape...) }
 	slight := kernels.ViewOf([]float32{0.125, 0.0625, 0.5, -0.0078125, 0.25, 3}, 1, 2, 3)
@@ -87,7 +87,7 @@ func TestSizesThatChangeTheMethod(t *testing.T) {
 	})
 }
 
-func TestLargeResultsAreWrittenWhole(t *testing.T) {
+func TestWarpWritesLargeResultsWhole(t *testing.T) {
 	shift := kernels.ViewOf([]float32{1, 0, 0, 0, 1, 1}, 1, 2, 3)
 	onEachPath(t, func(t *testing.T) {
 		// Whole vectors at an aligned address may bypass the cache; the others may not.
@@ -100,7 +100,7 @@ func TestLargeResultsAreWrittenWhole(t *testing.T) {
 	})
 }
 
-func TestEmptyArraysAreNoError(t *testing.T) {
+func TestSamplersTakeEmptyArrays(t *testing.T) {
 	rng := rand.New(rand.NewPCG(4, 4))
 	random := func(shape ...int) kernels.View[float32] { return randomView[float32](rng, shape...) }
 	for name, shapes := range map[string][3][]int{ // dst, src, theta
@@ -128,7 +128,7 @@ func TestEmptyArraysAreNoError(t *testing.T) {
 	}
 }
 
-func TestOneImageServesManyThetasWithoutACopyOrAGrid(t *testing.T) {
+func TestWarpServesManyThetasWithoutACopyOrAGrid(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
 	rng := rand.New(rand.NewPCG(5, 5))
 	src, theta := randomView[float32](rng, 1, 1, 1500, 1500), rotations(rng, 10000, 2) // 9 MB, and 11 MB as a grid
@@ -145,7 +145,7 @@ func TestOneImageServesManyThetasWithoutACopyOrAGrid(t *testing.T) {
 	require.Equal(t, last.Data, dst.Data[144*9999:])
 }
 
-func TestAHugeResultWithoutChannelsTakesNoWork(t *testing.T) {
+func TestWarpSkipsAHugeResultWithoutChannels(t *testing.T) {
 	dst, src := kernels.ViewOf[float32](nil, 1, 0, 1<<14, 1<<29), kernels.ViewOf[float32](nil, 1, 0, 4, 4)
 	theta, dTheta := sevens(1, 2, 3), sevens(1, 2, 3)
 	require.NoError(t, kernels.Warp(dst, src, theta, kernels.Sampling{}))

@@ -79,7 +79,7 @@ func threadedJobs(t *testing.T) map[string]job {
 	return jobs
 }
 
-func TestBitsDoNotDependOnThreads(t *testing.T) {
+func TestSamplersKeepTheirBitsOnAnyThreads(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	jobs, counts := threadedJobs(t), []int{1, 7, 2}
 	if testing.Short() {
@@ -101,7 +101,7 @@ func TestBitsDoNotDependOnThreads(t *testing.T) {
 	})
 }
 
-func TestManyGoroutinesCallAtOnce(t *testing.T) {
+func TestSamplersServeManyGoroutinesAtOnce(t *testing.T) {
 	jobs := threadedJobs(t)
 	var callers sync.WaitGroup
 	for _, name := range []string{"Bilinear Zeros", "Nearest Wrap", "volumes", "shared theta"} {

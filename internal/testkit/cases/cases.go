@@ -96,7 +96,7 @@ func (f Gradients[T]) Check(t testing.TB, seed uint64) {
 	for _, index := range c.onJumps(dense(guide)) {
 		*at(g, index) = 0
 	}
-	dDst := place[T](c, g, c.strides(g.Shape, false))
+	dDst := guarded[T](c, g, c.strides(g.Shape, false))
 	var dSrc, wantSrc, dGuide, wantGuide kernels.View[T]
 	if c.IntN(6) > 0 {
 		dSrc, wantSrc = output[T](c, src.Shape)

@@ -115,6 +115,6 @@ func checkKnown[T kernels.Float](t *testing.T, f Samplers[T, T, T], g Gradients[
 	require.InDelta(t, k.slope, float64(dGrid.Data[0]), 0, "slope in source %v", src.Shape)
 	if math.IsNaN(k.want) {
 		require.NoError(t, g.GridSample(dSrc, dGrid, dst, src, grid, k.s))
-		require.Equal(t, make([]T, len(src.Data)), dSrc.Data, "a lost position adds nothing, even if its gradient is NaN")
+		require.Equal(t, make([]T, len(src.Data)), dSrc.Data, "a NaN position adds nothing, even if its gradient is NaN")
 	}
 }

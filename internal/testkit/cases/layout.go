@@ -76,8 +76,8 @@ func (c *call) strides(shape []int, mayRepeat bool) []int {
 	return strides
 }
 
-// place copies values into guarded memory, with garbage between the elements.
-func place[E kernels.Element](c *call, values kernels.View[float64], strides []int) kernels.View[E] {
+// guarded copies values into guarded memory, with garbage between the elements.
+func guarded[E kernels.Element](c *call, values kernels.View[float64], strides []int) kernels.View[E] {
 	v, extent := kernels.View[E]{Shape: values.Shape, Strides: strides}, len(values.Data)
 	if strides != nil {
 		extent = 1
@@ -100,12 +100,12 @@ func place[E kernels.Element](c *call, values kernels.View[float64], strides []i
 
 func input[E kernels.Element](c *call, values kernels.View[float64]) kernels.View[E] {
 	// Repeating an axis of theta or keypoints would make positions of any size.
-	return place[E](c, values, c.strides(values.Shape, len(values.Shape) > 3))
+	return guarded[E](c, values, c.strides(values.Shape, len(values.Shape) > 3))
 }
 
 // output returns two destinations with one layout and the same stale contents.
 func output[E kernels.Element](c *call, shape []int) (got, want kernels.View[E]) {
-	got = place[E](c, c.noise(shape, 1), c.strides(shape, false))
+	got = guarded[E](c, c.noise(shape, 1), c.strides(shape, false))
 	want = got
 	want.Data = slices.Clone(got.Data)
 	return got, want

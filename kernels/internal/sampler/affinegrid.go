@@ -8,7 +8,7 @@ func AffineGrid[T Float](grid, theta View[T], sizes check.Sizes, s Options) {
 	guide, out, tiles := gridMaker[float64](theta, View[T]{}, sizes, s), gridOf[float64](grid), newTiling(sizes.Out)
 	work(threadsFor(sizes, Options{Threads: s.Threads}), sizes.Batch*tiles.perItem, func(w *worker[float64], job int) {
 		at := tiles.span(job)
-		guide.place(w, at, point{})
+		guide.writePositions(w, at, point{})
 		out.store(w.position[:sizes.Rank], at, 0)
 	})
 }

@@ -3,6 +3,7 @@ package sampler
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"unsafe"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
@@ -42,13 +43,16 @@ func (l *locator[T]) line(src *layout) int {
 	}
 	travel := func(axis int) float64 { return math.Abs(float64(l.position[axis][l.width-1] - l.position[axis][0])) }
 	columns := max(1, travel(0)*float64(src.pixel[0]*src.bytesEach)/cacheLine)
-	pitch := src.pixel[1]*src.bytesEach | sets*cacheLine
-	setsReached := sets * cacheLine / max(pitch&-pitch, cacheLine)
+	const wayBytes = sets * cacheLine
+	setsReached := wayBytes / max(alignment(src.pixel[1]*src.bytesEach, wayBytes), cacheLine)
 	if l.rank == 3 || travel(1) > columns*float64(setsReached*ways) {
 		return l.width
 	}
 	return 0
 }
+
+// alignment returns the greatest power of two that divides n, up to most.
+func alignment(n, most int) int { return 1 << bits.TrailingZeros(uint(n|most)) }
 
 // next returns the distance from a span's group of channels to the one that is
 // loaded or stored after it.

@@ -13,7 +13,7 @@ type cellRows[T Float] struct {
 // bicubic, and otherwise one. It is 0 if taps wrap round an edge.
 func (l *locator[T]) cellCount() int {
 	switch {
-	case l.Padding == Wrap && l.padsTaps() && l.edgy != [3]bool{}:
+	case l.Padding == Wrap && l.padsTaps() && l.nearEdge != [3]bool{}:
 		return 0
 	case l.Mode == Bicubic:
 		return 1 << l.rank
@@ -28,8 +28,8 @@ func (l *locator[T]) findCell(k int) {
 	case l.Mode == Bicubic:
 		l.weighTaps()
 		l.pairTaps(k, &l.taps.weight, weight)
-		l.found.shares = false
-	case l.found.cells:
+		l.upToDate.shares = false
+	case l.upToDate.cells:
 	case l.Mode == Nearest: // whose cell is a single point
 		clear(offset)
 		l.constant(weight[0][:l.n], 1)
@@ -48,7 +48,7 @@ func (l *locator[T]) findCell(k int) {
 	default:
 		l.LocateInnerCubes(offset, l.position[:], weight, stride[0], stride[1], stride[2])
 	}
-	l.found.cells = true
+	l.upToDate.cells = true
 }
 
 // inner reports whether every bilinear tap lies in the region.
@@ -79,20 +79,21 @@ func (l *locator[T]) findCellSlopes(k int) {
 	switch {
 	case l.Mode == Bicubic:
 		l.pairTaps(k, &l.taps.slope, l.cells.slope[:])
-	case !l.found.cellSlopes:
+	case !l.upToDate.cellSlopes:
 		for axis := range l.rank {
 			l.CellSlopes(l.position[axis][:l.n], l.cells.slope[2*axis:], T(l.size[axis]-1))
 		}
 	}
-	l.found.cellSlopes = true
+	l.upToDate.cellSlopes = true
 }
 
 // findCellShares is findCell with the weights multiplied out too.
 func (l *locator[T]) findCellShares(k int) {
-	if l.findCell(k); l.found.shares {
+	l.findCell(k)
+	if l.upToDate.shares {
 		return
 	}
-	l.found.shares = true
+	l.upToDate.shares = true
 	weight, square := &l.cells.weight, l.spare[:]
 	for z := range l.rank - 1 {
 		for corner := range square {

@@ -43,11 +43,12 @@ func (s *sampler[S, T]) average(w *worker[T], dst []loop.Row[T], at span, channe
 
 // blend interpolates a group of channels at the located positions.
 func (s *sampler[S, T]) blend(w *worker[T], dst []loop.Row[T], item, channel int) {
-	if !w.aim(&s.region) {
+	if !w.reaches(&s.region) {
 		for c := range dst {
 			w.constant(dst[c][:w.n], T(w.Fill))
 		}
 	} else {
+		w.setRegion(&s.region)
 		if s.cells == noCells || !s.blendCells(w, dst, item, channel) {
 			s.blendTaps(w, dst, item, channel)
 		}
@@ -59,7 +60,7 @@ func (s *sampler[S, T]) blend(w *worker[T], dst []loop.Row[T], item, channel int
 		}
 	}
 	for c := range dst {
-		w.markLost(dst[c][:], math.NaN())
+		w.setAtNaNPositions(dst[c][:], math.NaN())
 	}
 }
 
@@ -68,15 +69,15 @@ func (s *sampler[S, T]) blendCells(w *worker[T], dst []loop.Row[T], item, channe
 	into := dst
 	for k := range w.cellCount() {
 		w.findCell(k)
-		if ok = s.blendCell(w, into, item, channel); !ok {
-			break
+		if !s.blendCell(w, into, item, channel) {
+			return false
 		}
 		if k > 0 {
 			w.addRows(dst, into)
 		}
 		into = w.term[:len(dst)]
 	}
-	return ok
+	return w.cellCount() > 0
 }
 
 func (s *sampler[S, T]) blendCell(w *worker[T], dst []loop.Row[T], item, channel int) (ok bool) {

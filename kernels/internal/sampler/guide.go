@@ -11,8 +11,8 @@ import (
 type guide[T Float] interface {
 	// subsamples says how often each pixel of an item is sampled.
 	subsamples(w *worker[T], item int) subsamples
-	// place writes w.position for a span whose pixels are moved by shift.
-	place(w *worker[T], at span, shift point)
+	// writePositions writes w.position for a span whose pixels are moved by shift.
+	writePositions(w *worker[T], at span, shift point)
 }
 
 // gridGuide reads positions from a grid.
@@ -25,7 +25,7 @@ type gridGuide[T Float] struct {
 func (*gridGuide[T]) subsamples(*worker[T], int) subsamples { return oneSample }
 
 //nolint:unused // likewise
-func (g *gridGuide[T]) place(w *worker[T], at span, _ point) {
+func (g *gridGuide[T]) writePositions(w *worker[T], at span, _ point) {
 	g.grid.load(w.position[:w.rank], at, 0)
 	if w.Pixels {
 		return
@@ -81,7 +81,7 @@ func (s span) pixels(origin point, yield func(i int, p point)) {
 	}
 }
 
-func (g *mapGuide[T]) place(w *worker[T], at span, shift point) {
+func (g *mapGuide[T]) writePositions(w *worker[T], at span, shift point) {
 	m, origin := g.mapOf(w, at.item), at.origin(shift)
 	unit, steepness, divisor := 1.0, 1.0, w.spare[0][:at.padded()]
 	ramp := func(dst []T, r int) {

@@ -42,26 +42,26 @@ type locator[T Float] struct {
 
 	*loop.Set[T]
 	Options
-	rank      int
-	size      [3]int // of the source
-	n         int    // positions, padded to whole vectors
-	width     int    // of the span
-	low, high [3]T   // bounds of the padded positions
-	drift     [3]T   // how far the positions have moved since the last span
-	sloped    [3]bool
-	edgy      [3]bool // some tap may lie beyond an edge
-	lost      []int   // positions that are NaN, or count as NaN
+	rank         int
+	size         [3]int // of the source
+	n            int    // positions, padded to whole vectors
+	width        int    // of the span
+	low, high    [3]T   // bounds of the padded positions
+	drift        [3]T   // how far the positions have moved since the last span
+	hasPadSlope  [3]bool
+	nearEdge     [3]bool // some tap may lie beyond an edge
+	nanPositions []int   // positions that are NaN, or count as NaN
 
-	region region
-	found  found
+	region   region
+	upToDate upToDate
 }
 
-// found says which rows are up to date with the positions and the region.
-type found struct{ cells, cellSlopes, shares, tapWeights, tapOffsets bool }
+// upToDate says which rows are up to date with the positions and the region.
+type upToDate struct{ cells, cellSlopes, shares, tapWeights, tapOffsets bool }
 
-// settle pads the positions that a guide has just placed.
-func (l *locator[T]) settle(at span) {
-	l.n, l.width, l.lost, l.found = at.padded(), at.width, l.lost[:0], found{}
+// padPositions pads the positions that a guide has just written.
+func (l *locator[T]) padPositions(at span) {
+	l.n, l.width, l.nanPositions, l.upToDate = at.padded(), at.width, l.nanPositions[:0], upToDate{}
 	margin := T(l.Mode.reach() - 1)
 	for axis, n := range l.size[:l.rank] {
 		x := l.position[axis][:l.n]
@@ -70,17 +70,17 @@ func (l *locator[T]) settle(at span) {
 		}
 		low, high := l.Bounds(x)
 		if !isNear(low, high) {
-			l.tame(x, n)
+			l.bringNear(x, n)
 			low, high = l.Bounds(x)
 		}
-		l.sloped[axis] = false
+		l.hasPadSlope[axis] = false
 		if l.padsPositions() && (low <= 0 || high >= T(n-1)) {
-			l.sloped[axis] = l.padPositions(x, l.padSlope[axis][:l.n], n)
+			l.hasPadSlope[axis] = l.padAxis(x, l.padSlope[axis][:l.n], n)
 			low, high = l.Bounds(x)
 		}
 		l.drift[axis] = (low + high - l.low[axis] - l.high[axis]) / 2
 		l.low[axis], l.high[axis] = low, high
-		l.edgy[axis] = low < margin || high >= T(n-1)-margin
+		l.nearEdge[axis] = low < margin || high >= T(n-1)-margin
 	}
 }
 
@@ -90,21 +90,25 @@ func (m Mode) reach() int { return (m.taps() + 1) / 2 }
 // taps returns the number of taps along an axis.
 func (m Mode) taps() int { return [...]int{Nearest: 1, NearestHalfUp: 1, Bilinear: 2, Bicubic: 4}[m] }
 
-// strays reports whether padding may take a tap away from its position.
-func (l *locator[T]) strays(axis int) bool { return l.edgy[axis] && l.padsTaps() }
+// padMovesTaps reports whether padding may take a tap away from its position.
+func (l *locator[T]) padMovesTaps(axis int) bool { return l.nearEdge[axis] && l.padsTaps() }
 
-// aim makes r the region of cells and taps, and reports whether any may lie in it.
-func (l *locator[T]) aim(r *region) (hit bool) {
+// reaches reports whether any tap may lie in r.
+func (l *locator[T]) reaches(r *region) bool {
 	reach := l.Mode.reach()
 	for axis := range l.rank {
-		if !l.strays(axis) && (l.high[axis] < T(r.first[axis]-reach) || l.low[axis] > T(r.last[axis]+reach)) {
+		if !l.padMovesTaps(axis) && (l.high[axis] < T(r.first[axis]-reach) || l.low[axis] > T(r.last[axis]+reach)) {
 			return false
 		}
 	}
-	if l.region != *r {
-		l.region, l.found = *r, found{}
-	}
 	return true
+}
+
+// setRegion confines cells and taps to r.
+func (l *locator[T]) setRegion(r *region) {
+	if l.region != *r {
+		l.region, l.upToDate = *r, upToDate{}
+	}
 }
 
 // limits returns the region's first and last pixel, and its stride, along an axis.

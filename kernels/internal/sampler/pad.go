@@ -20,8 +20,8 @@ func (l *locator[T]) pad(x, slope []T, n int) (sloped bool) {
 	return true
 }
 
-// padPositions is pad for positions rather than taps.
-func (l *locator[T]) padPositions(x, slope []T, n int) (sloped bool) {
+// padAxis is pad for positions rather than taps.
+func (l *locator[T]) padAxis(x, slope []T, n int) (sloped bool) {
 	if l.Mode == Nearest && l.Padding == Wrap {
 		// Round first, since wrapping could turn an even pixel odd.
 		l.WeighNearest(x, l.spare[0:], l.spare[1:], l.spare[2:])
@@ -71,23 +71,23 @@ func (s Options) nearby(x float64, n int) float64 {
 	return min(max(x, -4), float64(n)+4)
 }
 
-// tame brings far positions nearby, and records those that are none as lost.
-func (l *locator[T]) tame(x []T, n int) {
+// bringNear brings far positions nearby, and records those that count as NaN.
+func (l *locator[T]) bringNear(x []T, n int) {
 	for i, v := range x {
 		if isNear(v, v) {
 			continue
 		}
 		near := l.nearby(float64(v), n)
 		if math.IsNaN(near) {
-			near, l.lost = 0, append(l.lost, i)
+			near, l.nanPositions = 0, append(l.nanPositions, i)
 		}
 		x[i] = T(near)
 	}
 }
 
-// markLost sets a row to value at the lost positions.
-func (l *locator[T]) markLost(row []T, value float64) {
-	for _, i := range l.lost {
+// setAtNaNPositions sets a row to value where the position counts as NaN.
+func (l *locator[T]) setAtNaNPositions(row []T, value float64) {
+	for _, i := range l.nanPositions {
 		row[i] = T(value)
 	}
 }

@@ -19,7 +19,7 @@ type sampler[S Element, T Float] struct {
 	threads int
 
 	cells  cellKind
-	halfUp bool // positions are rounded as they are placed, and Nearest does the rest
+	halfUp bool // positions are rounded as they are found, and Nearest does the rest
 }
 
 // A cellKind says which loops can read the source by cells.
@@ -84,14 +84,14 @@ func isDouble[E Element]() bool {
 	return is
 }
 
-// locate places and pads the positions of a span, moved by shift.
+// locate finds and pads the positions of a span, moved by shift.
 func (s *sampler[S, T]) locate(w *worker[T], at span, shift point) {
-	w.Options, w.rank, w.size, w.edgy = s.options, s.Rank, s.In, [3]bool{}
-	s.guide.place(w, at, shift)
+	w.Options, w.rank, w.size, w.nearEdge = s.options, s.Rank, s.In, [3]bool{}
+	s.guide.writePositions(w, at, shift)
 	for axis := 0; s.halfUp && axis < s.Rank; axis++ {
 		w.RoundHalfUp(w.position[axis][:at.padded()])
 	}
-	w.settle(at)
+	w.padPositions(at)
 }
 
 // groups yields the channels in runs of at most loop.Group: the first channel

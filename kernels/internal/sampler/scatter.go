@@ -50,7 +50,9 @@ func (s *scatter[S, T]) run(visit func(*worker[T], span)) {
 			at := s.tiles.span(item*spans + number)
 			samples := s.guide.subsamples(w, at.item)
 			for sample := range samples.count() {
-				if s.locate(w, at, samples.shift(sample)); w.aim(&band) {
+				s.locate(w, at, samples.shift(sample))
+				if w.reaches(&band) {
+					w.setRegion(&band)
 					s.add(w, at, samples.count(), cells && w.cellCount() > 0)
 				}
 			}
@@ -69,7 +71,7 @@ func (s *scatter[S, T]) add(w *worker[T], at span, samples int, cells bool) {
 			if samples > 1 {
 				w.Scale(g[c][:w.n], 0, 1/T(samples), 0)
 			}
-			w.markLost(g[c][:], 0)
+			w.setAtNaNPositions(g[c][:], 0)
 		}
 		switch {
 		case cells && w.Mode == Nearest:

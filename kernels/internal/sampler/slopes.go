@@ -53,7 +53,8 @@ func (s *sampler[S, T]) mapGradient(g *mapGuide[T], dDst rows[T], items int) {
 // slopes sets w.d to the gradient of the located positions, over all channels.
 func (s *sampler[S, T]) slopes(w *worker[T], dDst rows[T], at span) {
 	w.clearRows(w.d[:s.Rank])
-	if w.Mode != Nearest && w.aim(&s.region) {
+	if w.Mode != Nearest && w.reaches(&s.region) {
+		w.setRegion(&s.region)
 		if s.cells != planarCells || !s.slopeCells(w, dDst, at) {
 			s.slopeTaps(w, dDst, at)
 		}
@@ -63,10 +64,10 @@ func (s *sampler[S, T]) slopes(w *worker[T], dDst rows[T], at span) {
 	}
 	for axis := range s.Rank {
 		d := w.d[axis][:w.n]
-		if w.sloped[axis] {
+		if w.hasPadSlope[axis] {
 			w.Multiply(d, w.padSlope[axis][:], d)
 		}
-		w.markLost(d, math.NaN())
+		w.setAtNaNPositions(d, math.NaN())
 	}
 }
 

@@ -11,17 +11,17 @@ type tapRows[T Float] struct {
 
 // weighTaps finds the padded pixels and the weights of the taps along each axis.
 func (l *locator[T]) weighTaps() {
-	if l.found.tapWeights {
+	if l.upToDate.tapWeights {
 		return
 	}
-	l.found.tapWeights = true
+	l.upToDate.tapWeights = true
 	weigh := [...]func(x []T, pixel, weight, slope []loop.Row[T]){
 		Nearest: l.WeighNearest, Bilinear: l.WeighLinear, Bicubic: l.WeighCubic,
 	}[l.Mode]
 	for axis := range l.rank {
 		pixel := l.taps.pixel[axis][:l.Mode.taps()]
 		weigh(l.position[axis][:l.n], pixel, l.taps.weight[axis][:], l.taps.slope[axis][:])
-		for k := 0; k < len(pixel) && l.strays(axis); k++ {
+		for k := 0; k < len(pixel) && l.padMovesTaps(axis); k++ {
 			l.pad(pixel[k][:l.n], l.spare[0][:], l.size[axis])
 		}
 	}
@@ -29,10 +29,10 @@ func (l *locator[T]) weighTaps() {
 
 // findTaps finds their offsets too. Taps outside the region get weight 0.
 func (l *locator[T]) findTaps() {
-	if l.found.tapOffsets {
+	if l.upToDate.tapOffsets {
 		return
 	}
-	l.found.tapOffsets = true
+	l.upToDate.tapOffsets = true
 	l.weighTaps()
 	t := &l.taps
 	for axis := range l.rank {

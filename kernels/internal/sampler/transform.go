@@ -103,17 +103,17 @@ func newThetas[T Float](theta, dTheta View[T], sizes check.Sizes, in, out [3]fra
 	return &thetas[T]{tableOf(theta), tableOf(dTheta), sizes.Rank, sizes.Projective, in, out}
 }
 
-// entries yields the row and column of each entry in theta, and its place in m.
+// entries yields the row and column of each entry in theta, and where m holds it.
 // Theta of an image has no z, so its third row and column are m's fourth.
 func (t *thetas[T]) entries(m *pixelMap, yield func(row, col int, entry *float64)) {
-	place, rows := [4]int{0, 1, 2, 3}, t.rank
-	place[t.rank] = 3
+	index, rows := [4]int{0, 1, 2, 3}, t.rank
+	index[t.rank] = 3
 	if t.projective {
 		rows++
 	}
 	for row := range rows {
 		for col := range t.rank + 1 {
-			yield(row, col, &m[place[row]][place[col]])
+			yield(row, col, &m[index[row]][index[col]])
 		}
 	}
 }
