@@ -7,13 +7,17 @@ CUDA_PACKAGES := ./cuda/... ./internal/op/... ./ops/... ./grad/... ./models/...
 ON_EMULATOR := env LD_LIBRARY_PATH=$(EMULATOR)
 ON_DRIVER := $(if $(filter emulator,$(DRIVER)),$(ON_EMULATOR))
 
-.PHONY: emulator test-cuda test-gpu bench-gpu test-gpu-targets ptx ptx-check lint-cuda
+.PHONY: emulator test-cuda test-cuda13 test-gpu bench-gpu test-gpu-targets ptx ptx-check lint-cuda
 
 emulator: ## build the emulated CUDA driver into out/emulator
 	$(TOOLKIT) $(MAKE) -s -j2 -C cuda/emulator OUT=$(EMULATOR)
 
 test-cuda: emulator ## test the CUDA path on the emulated driver; needs no GPU
 	$(TOOLKIT) $(ON_EMULATOR) go test -count=1 -tags cuda,emulator $(TESTFLAGS) $(CUDA_PACKAGES) ./internal/testkit/emulator
+
+test-cuda13: ## build with CUDA 13 and cuDNN 9, and test the graph path briefly on the emulated driver
+	$(TOOLKIT) -newest $(MAKE) -s -j2 -C cuda/emulator OUT=$(EMULATOR)13
+	$(TOOLKIT) -newest $(ON_EMULATOR)13 go test -count=1 -tags cuda,emulator -run 'Example|TapeMachine' ./ops
 
 test-gpu: $(DRIVER) ## test the CUDA path on a GPU
 	$(TOOLKIT) $(ON_DRIVER) go test -count=1 -tags cuda $(TESTFLAGS) $(CUDA_PACKAGES)
