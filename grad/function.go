@@ -66,8 +66,8 @@ func newFunction(out *G.Node, inputs G.Nodes, lisp bool, rng *rand.Rand) (*funct
 	if err := op.Read(f.forward.nodes[out], &f.result); err != nil {
 		return nil, err
 	}
-	f.machine = op.Started(G.NewTapeMachine(f.forward.graph))
-	return f, nil
+	f.machine, err = op.NewTapeMachine(f.forward.graph)
+	return f, err
 }
 
 func (f *function) close() { _ = f.machine.Close() }
@@ -150,16 +150,21 @@ func onTape(cost *G.Node, inputs G.Nodes) ([]G.Value, error) {
 			return nil, err
 		}
 	}
-	machine := op.Started(G.NewTapeMachine(cost.Graph()))
+	machine, err := op.NewTapeMachine(cost.Graph())
+	if err != nil {
+		return nil, err
+	}
 	defer machine.Close()
 	return values, machine.RunAll()
 }
 
 func onLisp(cost *G.Node, inputs G.Nodes) ([]G.Value, error) {
-	machine := op.Started(G.NewLispMachine(cost.Graph()))
+	machine, err := op.NewLispMachine(cost.Graph())
+	if err != nil {
+		return nil, err
+	}
 	defer machine.Close()
-	machine.ForceCPU() // under the cuda tag it cannot move values off the device
-	err := machine.RunAll()
+	err = machine.RunAll()
 	values := make([]G.Value, len(inputs))
 	for i := 0; i < len(inputs) && err == nil; i++ {
 		values[i], err = inputs[i].Grad()

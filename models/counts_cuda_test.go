@@ -10,6 +10,7 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/gorgonia-spatial/spatial/internal/testkit/emulator"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
 )
 
 // The host gives the images, the labels, 14 weights and the loss's own gradient,
@@ -20,7 +21,7 @@ func TestATrainingStepMovesOnlyItsInputsAndGradients(t *testing.T) {
 	require.NoError(t, err)
 	var value G.Value
 	G.Read(loss, &value)
-	machine := G.NewTapeMachine(loss.Graph().SubgraphRoots(append(gradients, loss)...), G.BindDualValues(weights...))
+	machine := graphtest.Tape(t, loss.Graph().SubgraphRoots(append(gradients, loss)...), G.BindDualValues(weights...))
 	defer machine.Close()
 	assert.Equal(t, emulator.Counts{Uploads: 17, Downloads: 15, Launches: 31, BLASCalls: 20, Waits: 16},
 		emulator.Count(func() { require.NoError(t, machine.RunAll()) }))

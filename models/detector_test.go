@@ -11,7 +11,6 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/gorgonia-spatial/spatial/grad"
-	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
 	"github.com/gorgonia-spatial/spatial/models"
 	"github.com/gorgonia-spatial/spatial/ops"
@@ -43,7 +42,11 @@ func ExampleNewDetector() {
 		panic(err)
 	}
 
-	machine, solver := G.NewTapeMachine(g, G.BindDualValues(head.Weights...)), G.NewAdamSolver(G.WithLearnRate(0.02))
+	solver := G.NewAdamSolver(G.WithLearnRate(0.02))
+	machine, err := ops.NewTapeMachine(g, G.BindDualValues(head.Weights...))
+	if err != nil {
+		panic(err)
+	}
 	defer machine.Close()
 	for range 200 {
 		if err := machine.RunAll(); err != nil {
@@ -229,7 +232,7 @@ func TestBadObjectsStopTheLoss(t *testing.T) {
 	}{"classes[0,0] is 2": {5, 2}, "classes[0,0] is -2": {5, -2}, "boxes[0,0] is [0 0 5 NaN]": {math.NaN(), 0}} {
 		b, d := zeroRaw(t, 1, nil)
 		G.Must(d.Loss(b.Values("boxes", []float64{0, 0, 5, c.corner}, 1, 1, 4), integers(b.Graph, []int{c.class}, 1, 1)))
-		machine := op.Started(G.NewTapeMachine(b.Graph))
+		machine := graphtest.Tape(t, b.Graph)
 		require.ErrorContains(t, machine.RunAll(), text)
 		require.NoError(t, machine.Close())
 	}

@@ -60,7 +60,7 @@ func TestATrainingStepEqualsTheCPUs(t *testing.T) {
 	require.NoError(t, err)
 	var value G.Value
 	G.Read(loss, &value)
-	machine, solver := G.NewTapeMachine(loss.Graph(), G.BindDualValues(weights...)), G.NewVanillaSolver(G.WithLearnRate(rate))
+	machine, solver := graphtest.Tape(t, loss.Graph(), G.BindDualValues(weights...)), G.NewVanillaSolver(G.WithLearnRate(rate))
 	defer machine.Close()
 	require.NoError(t, machine.RunAll())
 	first := value.Data().(float32)

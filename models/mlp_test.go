@@ -24,7 +24,10 @@ func ExampleCrossEntropy() {
 	var loss G.Value
 	G.Read(G.Must(models.CrossEntropy(logits, labels)), &loss)
 
-	machine := G.NewTapeMachine(g)
+	machine, err := ops.NewTapeMachine(g)
+	if err != nil {
+		panic(err)
+	}
 	defer machine.Close()
 	if err := machine.RunAll(); err != nil {
 		panic(err)
@@ -150,7 +153,7 @@ func TestCrossEntropyRefusesBadLabels(t *testing.T) {
 		require.ErrorIs(t, err, ops.ErrType)
 
 		G.Must(models.CrossEntropy(logits, labelNode(b, 0, label)))
-		machine := op.Started(G.NewTapeMachine(b.Graph))
+		machine := graphtest.Tape(t, b.Graph)
 		assert.ErrorContains(t, machine.RunAll(), fmt.Sprintf("labels[1] is %d, want 0 to 2", label))
 		require.NoError(t, machine.Close())
 	}

@@ -19,7 +19,7 @@ import (
 func countRun(t *testing.T, g *G.ExprGraph) (counts emulator.Counts) {
 	t.Helper()
 	before, _ := emulator.Live()
-	machine := G.NewTapeMachine(g)
+	machine := graphtest.Tape(t, g)
 	for run := range 3 {
 		c := emulator.Count(func() { require.NoError(t, machine.RunAll()) })
 		if run > 0 {

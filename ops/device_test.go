@@ -19,12 +19,15 @@ func ExampleFromHost() {
 	if _, err := G.Grad(loss, w); err != nil {
 		panic(err)
 	}
-	// Left to its finalizer, as closing so new a CUDA machine can hang: see docs/cuda.md.
-	machine := G.NewTapeMachine(g, G.BindDualValues(w))
+	machine, err := ops.NewTapeMachine(g, G.BindDualValues(w))
+	if err != nil {
+		panic(err)
+	}
+	defer machine.Close()
 	if err := machine.RunAll(); err != nil {
 		panic(err)
 	}
-	err := G.NewVanillaSolver(G.WithLearnRate(0.25)).Step(G.NodesToValueGrads(G.Nodes{w}))
+	err = G.NewVanillaSolver(G.WithLearnRate(0.25)).Step(G.NodesToValueGrads(G.Nodes{w}))
 	fmt.Println(w.Value().Data(), err)
 	// Output: [0.5 1] <nil>
 }

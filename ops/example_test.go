@@ -18,7 +18,10 @@ func input[T any](g *G.ExprGraph, name string, data []T, shape ...int) *G.Node {
 func show(n *G.Node) {
 	var value G.Value
 	G.Read(n, &value)
-	machine := G.NewTapeMachine(n.Graph())
+	machine, err := ops.NewTapeMachine(n.Graph())
+	if err != nil {
+		panic(err)
+	}
 	defer machine.Close()
 	if err := machine.RunAll(); err != nil {
 		panic(err)

@@ -14,19 +14,19 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
 )
 
-// These are the faults of Gorgonia's CUDA machine that docs/cuda.md lists, but for
+// These are the faults of Gorgonia's CUDA machine that docs/cuda-tag.md lists, but for
 // three that end or hang the process. None uses an op of ours. If one fails, Gorgonia has
 // mended the fault, and our way round it can go.
 func TestGorgoniasCUDAMachineHasTheDocumentedFaults(t *testing.T) {
 	run := func(t *testing.T, machine G.VM) error {
 		t.Cleanup(func() { assert.NoError(t, machine.Close()) })
-		return op.Started(machine).RunAll()
+		return machine.RunAll()
 	}
 	for name, shows := range map[string]func(t *testing.T, g *G.ExprGraph, w *G.Node){
 		"BindDualValues loses a gradient": func(t *testing.T, g *G.ExprGraph, w *G.Node) {
 			_, err := G.Grad(G.Must(G.Sum(G.Must(G.Square(w)))), w)
 			require.NoError(t, err)
-			require.NoError(t, run(t, G.NewTapeMachine(g, G.BindDualValues(w))))
+			require.NoError(t, run(t, graphtest.Tape(t, g, G.BindDualValues(w))))
 			gradient, err := w.Grad()
 			require.NoError(t, err)
 			assert.Equal(t, []float64{0, 0, 0, 0}, gradient.Data())
@@ -34,7 +34,7 @@ func TestGorgoniasCUDAMachineHasTheDocumentedFaults(t *testing.T) {
 		"a solver refuses a gradient": func(t *testing.T, g *G.ExprGraph, w *G.Node) {
 			_, err := G.Grad(G.Must(G.Sum(G.Must(G.Square(w)))), w)
 			require.NoError(t, err)
-			require.NoError(t, run(t, G.NewTapeMachine(g)))
+			require.NoError(t, run(t, graphtest.Tape(t, g)))
 			assert.ErrorContains(t, G.NewVanillaSolver().Step(G.NodesToValueGrads(G.Nodes{w})), "has to be a tensor.Memory")
 		},
 		"an upload ignores strides": func(t *testing.T, _ *G.ExprGraph, w *G.Node) {
@@ -44,17 +44,20 @@ func TestGorgoniasCUDAMachineHasTheDocumentedFaults(t *testing.T) {
 		"Reshape changes its input": func(t *testing.T, g *G.ExprGraph, w *G.Node) {
 			y := G.Must(G.Neg(w))
 			G.Must(G.Add(y, G.Must(G.Mul(w, G.Must(G.Sum(G.Must(G.Reshape(y, tensor.Shape{4}))))))))
-			assert.ErrorContains(t, run(t, G.NewTapeMachine(g)), "Shape mismatch")
+			assert.ErrorContains(t, run(t, graphtest.Tape(t, g)), "Shape mismatch")
 		},
 		"a LispMachine downloads nothing": func(t *testing.T, g *G.ExprGraph, w *G.Node) {
 			sum := G.Must(G.Sum(G.Must(G.Square(w))))
-			require.NoError(t, run(t, G.NewLispMachine(g, G.ExecuteFwdOnly())))
+			machine, err := op.Start(func() G.VM { return G.NewLispMachine(g, G.ExecuteFwdOnly()) })
+			require.NoError(t, err)
+			require.NoError(t, run(t, machine))
 			assert.Zero(t, sum.Value().Data())
 		},
 		"the arena breaks when it merges": func(t *testing.T, g *G.ExprGraph, _ *G.Node) {
 			G.Must(G.Neg(input(g, "room", make([]float64, 999), 999)))
-			machine := op.Started(G.NewTapeMachine(g))
-			defer machine.Close()
+			var machine G.External
+			vm := graphtest.Tape(t, g, func(m G.VM) { machine = m.(G.External) })
+			defer vm.Close()
 			get := func(size int64) tensor.Memory {
 				memory, err := machine.Get(0, size)
 				require.NoError(t, err)

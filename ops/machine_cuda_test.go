@@ -118,7 +118,7 @@ func TestConstantsAreUploaded(t *testing.T) {
 func TestAResultIsCompleteWhenRunAllReturns(t *testing.T) {
 	b := graphtest.New(G.Float64, 1)
 	grid := G.Must(ops.AffineGrid(b.Values("theta", []float64{1, 0, 0, 0, 1, 0}, 1, 2, 3), []int{1, 2}, ops.Sampling{}))
-	machine := op.Started(G.NewTapeMachine(b.Graph))
+	machine := graphtest.Tape(t, b.Graph)
 	defer machine.Close()
 	require.NoError(t, machine.RunAll())
 	assert.Equal(t, []float64{-0.5, 0, 0.5, 0}, grid.Value().Data())
@@ -129,7 +129,7 @@ func TestAnInputThatGorgoniaReshapedIsRefused(t *testing.T) {
 	y := warped(b, b.Input("x", -1, 1, 1, 1, 3, 3), 2)
 	theta := G.Must(G.Concat(0, G.Must(G.Reshape(y, tensor.Shape{4})), b.Input("rest", 0, 1, 2)))
 	G.Must(ops.Warp(y, G.Must(ops.Reshape(theta, 1, 2, 3)), []int{2, 2}, ops.Sampling{}))
-	machine := op.Started(G.NewTapeMachine(b.Graph))
+	machine := graphtest.Tape(t, b.Graph)
 	defer machine.Close()
 	assert.ErrorContains(t, machine.RunAll(), "use ops.Reshape")
 }
@@ -145,7 +145,8 @@ func TestGradientsAreCheckedWhileCuBLASIsSlowToOpen(t *testing.T) {
 func TestALispMachineIsToldToForceTheCPU(t *testing.T) {
 	b := graphtest.New(G.Float64, 1)
 	warped(b, b.Input("x", -1, 1, 1, 1, 3, 3), 2)
-	machine := op.Started(G.NewLispMachine(b.Graph, G.ExecuteFwdOnly()))
+	machine, err := op.Start(func() G.VM { return G.NewLispMachine(b.Graph, G.ExecuteFwdOnly()) })
+	require.NoError(t, err)
 	defer machine.Close()
 	assert.ErrorContains(t, machine.RunAll(), "call its ForceCPU")
 }

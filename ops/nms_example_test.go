@@ -22,7 +22,10 @@ func ExampleNMS() {
 	G.Read(d.Classes, &classes)
 	G.Read(d.Scores, &best)
 	G.Read(d.Count, &count)
-	machine := G.NewTapeMachine(g)
+	machine, err := ops.NewTapeMachine(g)
+	if err != nil {
+		panic(err)
+	}
 	defer machine.Close()
 	if err := machine.RunAll(); err != nil {
 		panic(err)

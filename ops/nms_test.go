@@ -14,7 +14,6 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/gorgonia-spatial/spatial/grad"
-	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/boxes"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -34,7 +33,7 @@ func runDetections[T kernels.Float](t *testing.T, d ops.Detections) detected[T] 
 	for i, n := range []*G.Node{d.Boxes, d.Scores, d.Indices, d.Classes, d.Count} {
 		G.Read(n, &values[i])
 	}
-	machine := op.Started(G.NewTapeMachine(d.Boxes.Graph()))
+	machine := graphtest.Tape(t, d.Boxes.Graph())
 	defer machine.Close()
 	require.NoError(t, machine.RunAll())
 	return detected[T]{
@@ -247,7 +246,7 @@ func TestGatherRefusesAnIndexOutOfRange(t *testing.T) {
 	for _, index := range []int{-2, 3, math.MinInt} {
 		g := G.NewGraph()
 		G.Must(ops.Gather(input(g, "x", make([]uint8, 6), 2, 3), input(g, "picks", []int{0, 0, index, 0}, 2, 2)))
-		machine := op.Started(G.NewTapeMachine(g))
+		machine := graphtest.Tape(t, g)
 		require.ErrorContains(t, machine.RunAll(), fmt.Sprintf("indices[1,0] is %d, want -1 to 2", index))
 		require.NoError(t, machine.Close())
 	}

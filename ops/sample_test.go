@@ -211,7 +211,7 @@ func TestTrainingThetaDoesNotPayForTheImage(t *testing.T) {
 	theta := input(g, "theta", []float32{1, 0, 0, 0, 1, 0}, 1, 2, 3)
 	_, err := G.Grad(G.Must(G.Sum(G.Must(ops.Warp(x, theta, []int{8, 8}, ops.Sampling{})))), theta)
 	require.NoError(t, err)
-	machine := op.Started(G.NewTapeMachine(g, G.BindDualValues(theta)))
+	machine := graphtest.Tape(t, g, G.BindDualValues(theta))
 	defer machine.Close()
 
 	var before, after runtime.MemStats
@@ -263,7 +263,7 @@ func TestAValueOfTheWrongShapeIsAnError(t *testing.T) {
 	small := tensor.New(tensor.Of(G.Float32), tensor.WithShape(1, 1, 2, 2))
 	x := G.NewTensor(b.Graph, G.Float32, 4, G.WithName("x"), G.WithShape(1, 1, 4, 4), G.WithValue(small))
 	G.Must(ops.Warp(x, b.Input("theta", 0, 1, 1, 2, 3), []int{4, 4}, ops.Sampling{}))
-	machine := op.Started(G.NewTapeMachine(b.Graph))
+	machine := graphtest.Tape(t, b.Graph)
 	defer machine.Close()
 	assert.ErrorContains(t, machine.RunAll(), "the value is [1 1 2 2], want [1 1 4 4]")
 }

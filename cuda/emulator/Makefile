@@ -16,20 +16,25 @@ PARTS := $(filter-out cublas.cc cudnn.cc,$(wildcard *.cc))
 
 vpath %.cu $(KERNELS)
 
-all: $(OUT)/libcuda.so.1 $(OUT)/libcublas.so.12 $(OUT)/libcudnn.so.8
+# The libraries have the versions of the toolkit's headers.
+major = $(lastword $(shell echo $(2) | $(CXX) -E -P -x c++ $(CUDA_INCLUDES) -include $(1) - | tail -1))
+CUBLAS := $(OUT)/libcublas.so.$(call major,cublas_v2.h,CUBLAS_VER_MAJOR)
+CUDNN := $(OUT)/libcudnn.so.$(call major,cudnn_version.h,CUDNN_MAJOR)
+
+all: $(OUT)/libcuda.so.1 $(CUBLAS) $(CUDNN)
 
 $(OUT)/kernels-%.so: %.cu $(wildcard $(KERNELS)/*.cuh) device.h hooks.h Makefile | $(OUT)
 	$(CXX) $(FLAGS) $(KERNEL_FLAGS) -x c++ -c $< -o $@.o
 	$(CXX) -shared -Wl,-soname,$(@F) $@.o -o $@
 
-$(OUT)/libcuda.so.1: $(PARTS) $(wildcard *.h) Makefile | $(LIBRARIES)
+$(OUT)/libcuda.so.1: $(PARTS) $(wildcard *.h) Makefile $(LIBRARIES)
 	$(CXX) $(FLAGS) -flto -flto-partition=one -fno-semantic-interposition $(CUDA_INCLUDES) -shared -Wl,-soname,$(@F) $(PARTS) -Wl,--no-as-needed $(LIBRARIES) -o $@
 
 # Programs are linked against the real libraries, whose symbols have their names as versions.
-$(OUT)/libcublas.so.12: cublas.cc emulator.h | $(OUT)
-$(OUT)/libcudnn.so.8: cudnn.cc | $(OUT)
-$(OUT)/libcublas.so.12 $(OUT)/libcudnn.so.8:
-	$(CXX) $(FLAGS) $(CUDA_INCLUDES) -shared -Wl,-soname,$(@F),--default-symver $< -o $@
+$(CUBLAS): cublas.cc $(OUT)/libcuda.so.1
+$(CUDNN): cudnn.cc | $(OUT)
+$(CUBLAS) $(CUDNN):
+	$(CXX) $(FLAGS) $(CUDA_INCLUDES) -shared -Wl,-soname,$(@F),--default-symver $^ -o $@
 
 $(OUT):
 	mkdir -p $@

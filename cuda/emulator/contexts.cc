@@ -5,7 +5,6 @@
 namespace emulator {
 
 std::set<CUcontext> contexts;
-CUcontext unused_context;  // the newest, until it is given work
 
 namespace {
 
@@ -26,9 +25,15 @@ void destroy(CUcontext context) {
     stream->work.clear();
   }
   release_memory(*context);
-  if (context == unused_context) unused_context = nullptr;
   contexts.erase(context);
   *context = {};
+}
+
+CUcontext retain_primary() { return retained++ ? &primary : start(&primary); }
+
+void release_primary() {
+  require(retained, CUDA_ERROR_INVALID_CONTEXT, "the primary context is not retained");
+  if (--retained == 0) destroy(&primary);
 }
 
 // The primary context's handle is good even while it is not retained.
@@ -50,16 +55,14 @@ CUctx_st& current() {
   return *context;
 }
 
-// Gorgonia sets a machine up and closes it without keeping to one OS thread.
-// The calls that it makes then go to the context that it means.
-CUctx_st& being_set_up() { return unused_context && !retained ? *unused_context : current(); }
+CUcontext enter_runtime() {
+  if (stack.empty()) stack.push_back(&primary);
+  if (stack.back() != &primary) return &current();
+  return retain_primary();
+}
 
-CUctx_st& owner(const std::function<bool(CUctx_st&)>& owns) {
-  for (CUcontext context : contexts) {
-    if (context != &primary && owns(*context)) return *context;
-  }
-  require(owns(current()), CUDA_ERROR_INVALID_VALUE, "the current context does not own what is being freed or used");
-  return current();
+void leave_runtime(CUcontext context) {
+  if (context == &primary) release_primary();
 }
 
 }  // namespace emulator
@@ -67,28 +70,22 @@ CUctx_st& owner(const std::function<bool(CUctx_st&)>& owns) {
 using namespace emulator;
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
-  return guarded([&] {
-    require_ordinal(device);
-    *context = retained++ ? &primary : start(&primary);
-  });
+  return guarded([&] { require_ordinal(device), *context = retain_primary(); });
 }
 
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
-  return guarded([&] {
-    require_ordinal(device);
-    require(retained, CUDA_ERROR_INVALID_CONTEXT, "the primary context is not retained");
-    if (--retained == 0) destroy(&primary);
-  });
+  return guarded([&] { require_ordinal(device), release_primary(); });
 }
 
 CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* active) {
   return guarded([&] { require_ordinal(device), *flags = 0, *active = retained > 0; });
 }
 
-CUresult cuCtxCreate(CUcontext* context, unsigned, CUdevice device) {
+// CUDA 13 gives the plain name to a form with one more parameter, which cu does not call.
+extern "C" CUresult cuCtxCreate_v2(CUcontext* context, unsigned, CUdevice device) {
   return guarded([&] {
     require_ordinal(device);
-    stack.push_back(*context = unused_context = start(new CUctx_st));
+    stack.push_back(*context = start(new CUctx_st));
   });
 }
 

@@ -76,7 +76,7 @@ void wait_to_free(CUctx_st& context, const char* call) {
   forbid_in_capture(call);
   counts.waits++;
   drain_all(context);
-  if (context.fault.code) throw context.fault;
+  current();
 }
 
 }  // namespace
@@ -88,7 +88,7 @@ void emulator::release_memory(CUctx_st& context) {
 
 CUresult cuMemGetInfo(size_t* free, size_t* total) {
   return guarded([&] {
-    being_set_up();
+    current();
     *total = device_capacity();
     *free = *total - std::min(*total, allocated_bytes());
   });
@@ -99,12 +99,13 @@ CUresult cuMemAlloc(CUdeviceptr* start, size_t size) {
 }
 
 CUresult cuMemAllocManaged(CUdeviceptr* start, size_t size, unsigned) {
-  return guarded([&] { being_set_up().managed.insert(*start = allocate_in(being_set_up(), size)); });
+  return guarded([&] { current().managed.insert(*start = allocate_in(current(), size)); });
 }
 
 CUresult cuMemFree(CUdeviceptr start) {
   return guarded([&] {
-    CUctx_st& context = owner([&](CUctx_st& c) { return c.allocations.count(start); });
+    CUctx_st& context = current();
+    require(context.allocations.count(start), CUDA_ERROR_INVALID_VALUE, "not an allocation of the current context");
     wait_to_free(context, "cuMemFree");
     context.allocations.erase(start);
     context.managed.erase(start);

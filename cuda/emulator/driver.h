@@ -21,7 +21,7 @@ namespace emulator {
 
 // A Task is one piece of a stream's work, or one node of a graph.
 struct Task {
-  enum Kind { launch, upload, download, device_copy, memset, ordering } kind;
+  enum Kind { launch, product, upload, download, device_copy, memset, ordering } kind;
   size_t bytes;
   std::function<void()> run;
   std::weak_ptr<void> module = {};  // of a launch
@@ -130,9 +130,11 @@ extern std::set<CUcontext> contexts;  // that are alive
 
 // current returns this thread's context, if it has one that is alive and sound.
 CUctx_st& current();
-extern CUcontext unused_context;
-CUctx_st& being_set_up();
-CUctx_st& owner(const std::function<bool(CUctx_st&)>& owns);
+// enter_runtime returns the context that a library on CUDA's runtime API would work in: the
+// thread's, or else the primary one, which it retains and makes current. The real runtime
+// never releases that. Here leave_runtime does, so that tests stay independent.
+CUcontext enter_runtime();
+void leave_runtime(CUcontext);
 
 // streams.cc
 

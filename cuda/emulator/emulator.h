@@ -10,6 +10,8 @@
 //   launches.cc  modules and launch limits
 //   probes.cc    what tests ask of the emulator itself
 //
+// cublas.cc and cudnn.cc stand in for those libraries, as far as Gorgonia calls them.
+//
 // The device under it, declared here:
 //
 //   module.cc    kernels, and their check against the PTX that is loaded
@@ -106,7 +108,3 @@ void yield();
 [[noreturn]] void fail(Fault);
 
 }  // namespace emulator
-
-// For the stand-in cuBLAS: counts a call, and checks that a range is device memory.
-extern "C" void emulator_count_blas();
-extern "C" bool emulator_on_device(const void* address, size_t size);

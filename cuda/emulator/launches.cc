@@ -31,7 +31,7 @@ void require_supported(const char* ptx) {
 }
 
 CUmodule load(const char* ptx) {
-  CUctx_st& context = being_set_up();
+  CUctx_st& context = current();
   forbid_in_capture("cuModuleLoadData");
   require_supported(ptx);
   auto module = std::make_shared<CUmod_st>();
@@ -53,7 +53,8 @@ void write_log(CUjit_option buffer, CUjit_option size, const char* text, unsigne
 }
 
 CUctx_st& owner_of(CUmodule module) {
-  return owner([&](CUctx_st& c) { return c.modules.count(module); });
+  require(current().modules.count(module), CUDA_ERROR_INVALID_HANDLE, "the module is not of the current context");
+  return current();
 }
 
 bool within(Dim d, Dim most) { return d.x && d.y && d.z && d.x <= most.x && d.y <= most.y && d.z <= most.z; }

@@ -1,4 +1,4 @@
-// What tests and the stand-in cuBLAS ask of the emulator itself.
+// What tests ask of the emulator itself.
 #include <stdio.h>
 
 #include "driver.h"
@@ -26,12 +26,4 @@ void emulator_read_fault(char* message, size_t size) {
 
 void emulator_seed(unsigned long long value) {
   locked([&] { seed(value); });
-}
-
-void emulator_count_blas() {
-  locked([] { counts.blas_calls++; });
-}
-
-bool emulator_on_device(const void* address, size_t size) {
-  return locked([&] { require_device(reinterpret_cast<uintptr_t>(address), size); }) == CUDA_SUCCESS;
 }

@@ -91,7 +91,6 @@ CUstream find_stream(CUstream handle) {
 
 CUstream open_stream(CUstream handle) {
   CUstream stream = find_stream(handle), legacy = stream->context->legacy_stream;
-  if (stream->context == unused_context) unused_context = nullptr;
   if (stream->capture) {
     require_valid(*stream->capture);
   } else if (stream == legacy) {
@@ -122,6 +121,7 @@ void submit(CUstream stream, Task task) {
 void tally(const Task& task) {
   switch (task.kind) {
     case Task::launch: counts.launches++; break;
+    case Task::product: counts.blas_calls++; break;
     case Task::upload: counts.uploads++, counts.uploaded_bytes += task.bytes; break;
     case Task::download: counts.downloads++, counts.downloaded_bytes += task.bytes; break;
     case Task::device_copy: counts.device_copies++; break;

@@ -10,19 +10,8 @@ import (
 	"reflect"
 
 	"gorgonia.org/cu"
-	G "gorgonia.org/gorgonia"
 	gcuda "gorgonia.org/gorgonia/cuda"
 )
-
-// Started returns a new machine once it is safe to close. Close and ForceCPU copy the
-// machine's engines, locks and all, and hang if one is still opening cuBLAS.
-func Started[M G.VM](machine M) M {
-	engines := any(machine).(G.CUDAMachine).Engines()
-	for i := range engines {
-		_ = engines[i].Context().Do(func() error { return nil })
-	}
-	return machine
-}
 
 // inTurn makes launches after the calls that the machine has put off, on the
 // machine's own thread. Its queue would keep their order too, but it leaks the

@@ -9,6 +9,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/gorgonia-spatial/spatial/internal/op"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
@@ -75,7 +76,7 @@ func TestTheTapeSkipsGradientsThatNobodyAskedFor(t *testing.T) {
 	var db G.Value
 	G.Read(grads[0], &db)
 
-	vm := op.Started(G.NewTapeMachine(g))
+	vm := graphtest.Tape(t, g)
 	defer vm.Close()
 	require.NoError(t, vm.RunAll())
 	assert.Equal(t, [2]int{0, 1}, runs)
@@ -88,7 +89,8 @@ func TestTheLispMachineAddsUpGradientsByStrides(t *testing.T) {
 	require.NoError(t, a.Value().(*tensor.Dense).T())
 	G.Must(G.Sum(G.Must(op.Apply("product", product{1, new([2]int)}, square, a, a))))
 
-	vm := op.Started(G.NewLispMachine(g))
+	vm, err := op.NewLispMachine(g)
+	require.NoError(t, err)
 	defer vm.Close()
 	require.NoError(t, vm.RunAll())
 	da, err := a.Grad()
@@ -112,7 +114,7 @@ func TestTheLimitOnSizeIsExact(t *testing.T) {
 func TestAPanicBecomesAnError(t *testing.T) {
 	g := G.NewGraph()
 	G.Must(op.Apply("broken", broken{}, square, matrix(g, "a", 1, 2, 3, 4)))
-	vm := op.Started(G.NewTapeMachine(g))
+	vm := graphtest.Tape(t, g)
 	defer vm.Close()
 	assert.ErrorContains(t, vm.RunAll(), "broken: out of range")
 }

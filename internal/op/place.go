@@ -11,10 +11,6 @@ func (o *operator) place(inputs []*G.Node) (*G.Node, error) { return o.add(o, in
 // cuda tag.
 func FromHost(n *G.Node) (*G.Node, error) { return n, nil }
 
-// Started returns a new machine once it is safe to close, which without the cuda tag
-// it always is.
-func Started[M G.VM](machine M) M { return machine }
-
 // Read is G.Read, which can panic under the cuda tag.
 func Read(n *G.Node, into *G.Value) error {
 	G.Read(n, into)

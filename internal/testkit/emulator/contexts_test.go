@@ -102,3 +102,21 @@ func TestFailedLaunchSpoilsTheContext(t *testing.T) {
 	s.fails("LAUNCH_FAILED", "cuStreamSynchronize", s.stream)
 	s.fails("LAUNCH_FAILED", "cuMemAlloc_v2", new(uintptr), 4)
 }
+
+// Gorgonia makes these calls without keeping to the thread that made the context.
+func TestContextIsNotCurrentOnOtherThreads(t *testing.T) {
+	s := open(t)
+	context := s.create("cuCtxCreate_v2", 0, 0)
+	memory := s.create("cuMemAlloc_v2", 4)
+	assert.Equal(t, "INVALID_VALUE", s.elsewhere("cuMemFree_v2", memory))
+	s.fails("INVALID_HANDLE", "cuModuleUnload", s.module)
+	s.do("cuCtxPopCurrent_v2", 0)
+	s.do("cuCtxPopCurrent_v2", 0)
+	for call("cuCtxPopCurrent_v2", 0) == "" { // what other tests left on this thread
+	}
+	s.fails("INVALID_CONTEXT", "cuMemGetInfo_v2", new(uintptr), new(uintptr))
+	s.fails("INVALID_CONTEXT", "cuMemAllocManaged", new(uintptr), 4, 1)
+	s.fails("INVALID_CONTEXT", "cuModuleLoadData", new(uintptr), []byte(".entry write_at(.param .u64 a, .param .u64 n)\x00"))
+	s.do("cuCtxDestroy_v2", context)
+	s.do("cuCtxPushCurrent_v2", s.context)
+}

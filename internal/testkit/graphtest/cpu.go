@@ -17,9 +17,9 @@ func RunOnCPU(t testing.TB, nodes ...*G.Node) [][]float64 {
 	for i, n := range nodes {
 		G.Read(n, &values[i])
 	}
-	machine := op.Started(G.NewLispMachine(nodes[0].Graph(), G.ExecuteFwdOnly()))
+	machine, err := op.NewLispMachine(nodes[0].Graph(), G.ExecuteFwdOnly())
+	require.NoError(t, err)
 	defer machine.Close()
-	machine.ForceCPU()
 	require.NoError(t, machine.RunAll())
 	return flatten(t, nodes, values)
 }

@@ -70,6 +70,14 @@ func Set(t op.Tensor, value func(i int) float64) {
 	}
 }
 
+// Tape returns a TapeMachine, which the caller closes.
+func Tape(t testing.TB, g *G.ExprGraph, opts ...G.VMOpt) G.VM {
+	t.Helper()
+	machine, err := op.NewTapeMachine(g, opts...)
+	require.NoError(t, err)
+	return machine
+}
+
 // Run runs the nodes' graph on a TapeMachine and returns their values, row-major.
 func Run(t testing.TB, nodes ...*G.Node) [][]float64 {
 	t.Helper()
@@ -77,7 +85,7 @@ func Run(t testing.TB, nodes ...*G.Node) [][]float64 {
 	for i, n := range nodes {
 		require.NoError(t, op.Read(n, &values[i]))
 	}
-	machine := op.Started(G.NewTapeMachine(nodes[0].Graph()))
+	machine := Tape(t, nodes[0].Graph())
 	defer machine.Close()
 	require.NoError(t, machine.RunAll())
 	return flatten(t, nodes, values)
