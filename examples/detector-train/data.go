@@ -17,9 +17,11 @@ const maxClasses = 2000
 type dataSet struct {
 	train, test []voc.Sample
 	labels      []string // sorted
+
+	skippedPictures, skippedObjects int
 }
 
-// load reads both splits whole, so that a broken file stops the run before it has cost anything.
+// load reads both splits whole, so that no broken file is met during the training.
 func (j job) load() (d dataSet, err error) {
 	if j.data == "" {
 		j.data = filepath.Join(j.out, "shapes")
@@ -28,11 +30,19 @@ func (j job) load() (d dataSet, err error) {
 		}
 	}
 	trainSplit, testSplit := j.splits()
-	if d.train, err = j.loadSplit(trainSplit); err != nil {
+	loader := &voc.Loader{Dir: j.data}
+	if d.train, err = j.loadSplit(loader, trainSplit); err != nil {
 		return d, err
 	}
-	if d.test, err = j.loadSplit(testSplit); err != nil {
+	if d.test, err = j.loadSplit(loader, testSplit); err != nil {
 		return d, err
+	}
+	if guessed := loader.Settle(d.train, d.test); guessed > 0 {
+		_, _ = fmt.Fprintf(j.log, "note: Exif turns %s whose boxes would fit either way; taking them as drawn on the upright picture\n", counted(guessed, "picture"))
+	}
+	d.skippedPictures, d.skippedObjects = loader.SkippedPictures, loader.SkippedObjects
+	if d.skippedPictures+d.skippedObjects > 0 {
+		j.warn(fmt.Sprintf("skipped %s and %s", counted(d.skippedPictures, "picture"), counted(d.skippedObjects, "object")))
 	}
 	d.labels = voc.Labels(slices.Concat(d.train, d.test))
 
@@ -66,26 +76,38 @@ func (j job) splits() (trainSplit, testSplit string) {
 	return cmp.Or(j.trainSplit, trainSplit), testSplit
 }
 
-func (j job) loadSplit(split string) ([]voc.Sample, error) {
+func (j job) loadSplit(loader *voc.Loader, split string) (samples []voc.Sample, err error) {
 	ids, err := voc.List(j.data, split)
 	if err != nil {
 		return nil, err
 	}
-	var warnings []string
-	defer func() { j.warn(warnings...) }()
+	var firstFault error
 	bar := progress.New(j.log, "reading "+split, len(ids))
-	defer bar.Close()
-	samples := make([]voc.Sample, len(ids))
-	for i, id := range ids {
-		if samples[i], err = voc.Load(j.data, id, func(w string) { warnings = append(warnings, w) }); err != nil {
-			return nil, err
+	for _, id := range ids {
+		if s, err := loader.Load(id); err != nil {
+			firstFault = cmp.Or(firstFault, err)
+		} else {
+			samples = append(samples, s)
 		}
 		bar.Add(1)
 	}
+	bar.Close()
+	if len(samples) == 0 {
+		return nil, fmt.Errorf("%s: none of its %d pictures can be used; the first: %w", voc.ListPath(j.data, split), len(ids), firstFault)
+	}
+	j.warn(loader.Warnings...)
+	loader.Warnings = nil
 	if len(voc.Labels(samples)) == 0 {
 		return nil, fmt.Errorf("%s: its pictures have no objects", voc.ListPath(j.data, split))
 	}
 	return samples, nil
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
 }
 
 func (j job) warn(warnings ...string) {

@@ -31,6 +31,9 @@ type report struct {
 	TestPictures  int                `json:"test_pictures"`
 	Steps         int                `json:"steps"`
 	Seed          uint64             `json:"seed"`
+
+	SkippedPictures int `json:"skipped_pictures"`
+	SkippedObjects  int `json:"skipped_objects"`
 }
 
 func (r report) String() string {
@@ -72,6 +75,7 @@ func (j job) evaluate(network *yolo.Network, data dataSet) (report, image.Image,
 	}
 
 	r := report{AP50: map[string]float64{}, TrainPictures: len(data.train), TestPictures: len(data.test), Steps: j.steps, Seed: j.seed}
+	r.SkippedPictures, r.SkippedObjects = data.skippedPictures, data.skippedObjects
 	for _, label := range data.labels {
 		if ap, ok := voc.AveragePrecision(data.test, detections, label); ok {
 			r.AP50[label] = ap

@@ -2,8 +2,6 @@
 package picture
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"image"
 	"image/color"
@@ -15,83 +13,61 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/gorgonia-spatial/spatial/examples/internal/imagefile"
 	"github.com/gorgonia-spatial/spatial/internal/atomicfile"
 )
 
 const (
 	// MaxPixels limits the pictures that are loaded or made.
-	MaxPixels = 1 << 28
+	MaxPixels = imagefile.MaxPixels
 	// maxFileBytes limits a picture's file.
 	maxFileBytes = 1 << 30
-	// maxPixelsPerByte is deflate's best, at one bit a pixel. JPEG does worse.
-	maxPixelsPerByte = 1032 * 8
 )
 
-// Load reads the PNG or JPEG file at path, as Decode does. Its errors name the file.
-func Load(path string) (image.Image, error) {
+// Read decodes the file at path, and warns on log if some of its pixels are lost.
+// Its errors name the file.
+func Read(path string, log io.Writer) (imagefile.File, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return nil, err
+		return imagefile.File{}, err
 	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s: not a regular file", path)
+		return imagefile.File{}, fmt.Errorf("%s: not a regular file", path)
 	case info.Size() > maxFileBytes:
-		return nil, fmt.Errorf("%s: file has %d bytes, want at most %d", path, info.Size(), maxFileBytes)
+		return imagefile.File{}, fmt.Errorf("%s: file has %d bytes, want at most %d", path, info.Size(), maxFileBytes)
 	}
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, err
+		return imagefile.File{}, err
 	}
-	img, err := Decode(data)
+	f, err := imagefile.Decode(data)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return f, fmt.Errorf("%s: %w", path, err)
 	}
-	return img, nil
+	if f.Damage != "" {
+		_, _ = fmt.Fprintf(log, "warning: %s: %s; going on with what could be read\n", path, f.Damage)
+	}
+	return f, nil
 }
 
-// LoadAndWarn is Load for a program that has a log for warnings.
-func LoadAndWarn(path string, _ io.Writer) (image.Image, error) { return Load(path) }
-
-// Decode decodes a PNG or JPEG and turns it upright by its EXIF orientation.
-// The result starts at (0,0) and keeps the file's depth and transparency: it is
-// a *image.Gray, Gray16, RGBA or RGBA64 (all opaque), or an NRGBA or NRGBA64.
-func Decode(data []byte) (image.Image, error) {
-	config, _, err := image.DecodeConfig(bytes.NewReader(data))
-	if errors.Is(err, image.ErrFormat) {
-		return nil, errors.New("not a PNG or JPEG picture")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("broken picture: %w", err)
-	}
-	switch pixels := int64(config.Width) * int64(config.Height); {
-	case pixels < 1 || pixels > MaxPixels:
-		return nil, fmt.Errorf("picture is %d×%d, want 1 to %d pixels", config.Width, config.Height, MaxPixels)
-	case pixels > int64(len(data))*maxPixelsPerByte:
-		return nil, fmt.Errorf("header claims %d×%d pixels, more than %d bytes can hold", config.Width, config.Height, len(data))
-	}
-	img, _, err := image.Decode(bytes.NewReader(data))
-	if err != nil && jpegSegment(data, progressiveFrame, "") != nil && jpegSegment(data, restartInterval, "") != nil {
-		return nil, fmt.Errorf("progressive JPEG with restart markers, which Go reads only if the colour is not subsampled; "+
-			"save it again without them: %w", err)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("broken or truncated picture: %w", err)
-	}
-	return upright(unpack(img), orientation(data)), nil
+// LoadAndWarn is [Read] for just the picture, with colours in place of a palette's indices.
+func LoadAndWarn(path string, log io.Writer) (image.Image, error) {
+	f, err := Read(path, log)
+	return WithoutPalette(f.Image), err
 }
 
-// unpack converts palettes, YCbCr and CMYK to plain channels.
-func unpack(img image.Image) image.Image {
-	switch img := img.(type) {
-	case *image.Paletted:
-		if !img.Opaque() {
-			return straight(img)
-		}
-		return Canvas(img)
-	case *image.YCbCr, *image.CMYK:
-		return Canvas(img)
+// Load is [LoadAndWarn] without the warning, for a file that has been checked before.
+func Load(path string) (image.Image, error) { return LoadAndWarn(path, io.Discard) }
+
+// WithoutPalette returns a paletted picture as an opaque *image.RGBA or an NRGBA, and any other as it is.
+func WithoutPalette(img image.Image) image.Image {
+	switch m, ok := img.(*image.Paletted); {
+	case !ok:
+		return img
+	case m.Opaque():
+		return Canvas(m)
 	}
-	return img
+	return straight(img)
 }
 
 // straight converts img to 8 bits without premultiplying, which would lose the

@@ -1,31 +1,28 @@
 package voc
 
 import (
-	"bytes"
 	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // An annotation is what one XML file says.
 type annotation struct {
 	picture string     // the name of its file, without a folder
-	size    [2]float64 // 0 if not given
+	size    [2]float64 // 0 unless both are given
 	objects []Object
+	faults  []string // one for each object that is left out
 }
 
 // annotationXML is the elements that are read. The boxes of an object's parts are not.
 type annotationXML struct {
-	XMLName  xml.Name    `xml:"annotation"`
+	XMLName  xml.Name
 	Filename string      `xml:"filename"`
 	Width    string      `xml:"size>width"`
 	Height   string      `xml:"size>height"`
@@ -43,82 +40,89 @@ type objectXML struct {
 	} `xml:"bndbox"`
 }
 
+// ampersand matches each "&", with its entity if it begins one.
+var ampersand = regexp.MustCompile(`(?s)<!\[CDATA\[.*?\]\]>|&(?:#\d+;|#x[[:xdigit:]]+;|\w+;)?`)
+
 func parseAnnotation(data []byte) (annotation, error) {
-	data = withoutBOM(data)
-	decoder := xml.NewDecoder(bytes.NewReader(data))
-	decoder.CharsetReader = func(name string, r io.Reader) (io.Reader, error) {
-		// Editors save as UTF-8 without changing the declaration, and no other text is valid UTF-8 by chance.
-		if utf8.Valid(data) {
-			return r, nil
-		}
-		encoding, err := htmlindex.Get(name)
-		if err != nil {
-			return nil, err
-		}
-		return encoding.NewDecoder().Reader(r), nil
-	}
-	var file annotationXML
-	if err := decoder.Decode(&file); errors.Is(err, io.EOF) {
-		return annotation{}, errors.New("it has no <annotation>")
-	} else if err != nil {
+	text, err := xmlText(data)
+	if err != nil {
 		return annotation{}, err
 	}
-	if err := decoder.Decode(new(struct{})); !errors.Is(err, io.EOF) {
+	// Tools that print their XML leave the "&" of a folder called R&D as it is.
+	decoder := xml.NewDecoder(strings.NewReader(ampersand.ReplaceAllStringFunc(text, func(match string) string {
+		if match == "&" {
+			return "&amp;"
+		}
+		return match
+	})))
+	decoder.Entity = xml.HTMLEntity
+	var file annotationXML
+	switch err := decoder.Decode(&file); {
+	case errors.Is(err, io.EOF):
+		return annotation{}, errors.New("it has no <annotation>")
+	case err != nil:
+		return annotation{}, err
+	case !strings.EqualFold(file.XMLName.Local, "annotation"):
+		return annotation{}, fmt.Errorf("it holds <%.40s>, want <annotation>", file.XMLName.Local)
+	}
+	if decoder.Decode(new(struct{})) == nil {
 		return annotation{}, errors.New("it goes on after </annotation>")
 	}
 
 	name := strings.TrimSpace(file.Filename)
 	a := annotation{picture: name[strings.LastIndexAny(name, `/\`)+1:]}
-	a.size[0], _ = number(file.Width) // a size only serves for a warning
-	a.size[1], _ = number(file.Height)
+	w, _ := number(file.Width)
+	if h, _ := number(file.Height); w > 0 && h > 0 {
+		a.size = [2]float64{w, h}
+	}
 	for i, element := range file.Objects {
-		o, err := element.parse()
+		objects, err := element.parse()
 		if err != nil {
-			return annotation{}, fmt.Errorf("object %d: %w", i+1, err)
+			a.faults = append(a.faults, fmt.Sprintf("object %d: %v", i+1, err))
 		}
-		a.objects = append(a.objects, o)
+		a.objects = append(a.objects, objects...)
 	}
 	return a, nil
 }
 
-func (e objectXML) parse() (Object, error) {
+// parse returns an object for each box. Some tools put several under one name.
+func (e objectXML) parse() (objects []Object, err error) {
 	o := Object{Label: strings.TrimSpace(e.Name)}
-	if o.Label == "" {
-		return o, errors.New("it has no <name>")
+	switch {
+	case len(e.Boxes) == 0:
+		return nil, errors.New("it has no <bndbox>")
+	case o.Label == "":
+		return nil, errors.New("it has no <name>")
+	case strings.ContainsRune(o.Label, utf8.RuneError):
+		return nil, errors.New(`its <name> is not in the file's encoding; declare that, as in <?xml version="1.0" encoding="GBK"?>`)
 	}
-	if len(e.Boxes) != 1 {
-		return o, fmt.Errorf("it has %d <bndbox>, want 1", len(e.Boxes))
-	}
-	switch strings.ToLower(strings.TrimSpace(e.Difficult)) {
-	case "", "0", "false", "unspecified":
-	case "1", "true":
-		o.Difficult = true
-	default:
-		return o, fmt.Errorf("<difficult> is %.20q, want 0 or 1", e.Difficult)
-	}
-	var c [4]float64
-	box := e.Boxes[0]
-	for i, field := range [][2]string{{"xmin", box.XMin}, {"ymin", box.YMin}, {"xmax", box.XMax}, {"ymax", box.YMax}} {
-		var ok bool
-		if c[i], ok = number(field[1]); !ok {
-			return o, fmt.Errorf("<%s> is %.20q, want a number such as 12 or 12.5", field[0], field[1])
+	level, _ := number(e.Difficult)
+	word := strings.ToLower(strings.TrimSpace(e.Difficult))
+	o.Difficult = level > 0 || word == "true" || word == "yes"
+	for _, box := range e.Boxes {
+		var c [4]float64
+		for i, field := range [][2]string{{"xmin", box.XMin}, {"ymin", box.YMin}, {"xmax", box.XMax}, {"ymax", box.YMax}} {
+			var ok bool
+			if c[i], ok = number(field[1]); !ok {
+				return nil, fmt.Errorf("<%s> is %.20q, want a number such as 12 or 12.5", field[0], field[1])
+			}
 		}
+		o.Box = [4]float64{min(c[0], c[2]), min(c[1], c[3]), max(c[0], c[2]), max(c[1], c[3])}
+		objects = append(objects, o)
 	}
-	o.Box = [4]float64{min(c[0], c[2]), min(c[1], c[3]), max(c[0], c[2]), max(c[1], c[3])}
-	return o, nil
+	return objects, nil
 }
 
+// thousands matches a number whose comma may not be a decimal one.
+var thousands = regexp.MustCompile(`^[+-]?[1-9]\d{0,2},\d{3}$`)
+
 func number(text string) (float64, bool) {
-	v, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if text = strings.TrimSpace(text); !thousands.MatchString(text) {
+		text = strings.Replace(text, ",", ".", 1)
+	}
+	v, err := strconv.ParseFloat(text, 64)
 	if err != nil || math.IsNaN(v) || math.IsInf(v, 0) {
 		return 0, false
 	}
 	return v, true
-}
-
-// withoutBOM turns text that starts with a byte-order mark into plain UTF-8.
-func withoutBOM(data []byte) []byte {
-	// Neither transformer fails: what cannot be decoded becomes U+FFFD.
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return text
 }

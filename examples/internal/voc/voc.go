@@ -1,6 +1,6 @@
 // Package voc reads data sets in the layout of Pascal VOC, and scores detections as it does.
 //
-//	DIR/ImageSets/Main/SPLIT.txt   an ID on each line
+//	DIR/ImageSets/Main/SPLIT.txt   an ID on each line, perhaps with a class's flag
 //	DIR/Annotations/ID.xml
 //	DIR/JPEGImages/ID.jpg
 package voc
@@ -12,20 +12,23 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
+	"github.com/gorgonia-spatial/spatial/examples/internal/imagefile"
 )
 
 // maxFileBytes limits a list or an annotation.
 const maxFileBytes = 16 << 20
 
-// A Sample is a picture's file and size, and the objects in it.
+// A Sample is a picture's file, its upright size, and the objects in it.
 type Sample struct {
 	ID, Path      string
 	Width, Height int
 	Objects       []Object
+
+	doubt imagefile.Orientation // the turn that the boxes may still need; see [Loader.Settle]
 }
 
 // An Object is a box, as x1, y1, x2, y2 in pixels, with an area inside its picture.
@@ -40,31 +43,41 @@ func ListPath(dir, split string) string {
 	return filepath.Join(dir, "ImageSets", "Main", strings.TrimSuffix(split, ".txt")+".txt")
 }
 
-// List returns the IDs of a split, each once.
+// List returns the IDs of a split, each once. In a class's list, each ID is followed
+// by 1, 0 or -1: whether that class is present, only difficult, or absent. All three
+// are kept, since the annotation says what the picture holds.
 func List(dir, split string) ([]string, error) {
 	path := ListPath(dir, split)
 	data, err := readFile(path)
 	if err != nil {
 		return nil, err
 	}
-	ids, err := parseList(data)
+	ids, err := parseList(data, func(id string) bool {
+		_, err := annotationPath(dir, id)
+		return err == nil
+	})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return ids, nil
 }
 
-func parseList(data []byte) ([]string, error) {
+var classFlag = regexp.MustCompile(`\s+[-+]?[01]$`)
+
+// parseList takes a line such as "scan 1" whole if there is an annotation of that name.
+func parseList(data []byte, exists func(id string) bool) ([]string, error) {
 	var ids []string
 	seen := map[string]bool{}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(withoutBOM(data)))
-	for i, line := range strings.Split(text, "\n") {
+	data, _ = unicodeText(data)
+	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), "\n") {
 		id := strings.TrimSpace(line)
-		switch {
-		case id == "" || seen[id]:
-		case !filepath.IsLocal(id) || strings.ContainsRune(id, 0):
+		if id != "" && (!filepath.IsLocal(id) || strings.ContainsRune(id, 0)) {
 			return nil, fmt.Errorf("line %d is %.60q, want the name of an annotation without its folder", i+1, id)
-		default:
+		}
+		if bare := classFlag.ReplaceAllString(id, ""); bare != id && filepath.IsLocal(bare) && !exists(id) {
+			id = bare
+		}
+		if id != "" && !seen[id] {
 			ids, seen[id] = append(ids, id), true
 		}
 	}
@@ -74,51 +87,11 @@ func parseList(data []byte) ([]string, error) {
 	return ids, nil
 }
 
-// Load reads an annotation, and makes sure that its picture can be read. It calls
-// warn for each box that it skips, and for a picture of another size than stated.
-func Load(dir, id string, warn func(string)) (Sample, error) {
-	annotations := filepath.Join(dir, "Annotations")
-	path, err := find(annotations, id+".xml", id+".XML", stem(id)+".xml")
-	if err != nil {
-		return Sample{}, err
-	}
-	data, err := readFile(path)
-	if err != nil {
-		return Sample{}, err
-	}
-	a, err := parseAnnotation(data)
-	if err != nil {
-		return Sample{}, fmt.Errorf("%s: %w", path, err)
-	}
-
-	s := Sample{ID: stem(id)}
-	var names []string
-	for _, extension := range pictureExtensions {
-		names = append(names, s.ID+extension, s.ID+strings.ToUpper(extension))
-	}
-	if s.Path, err = find(filepath.Join(dir, "JPEGImages"), append(names, a.picture)...); err != nil {
-		return Sample{}, err
-	}
-	img, err := picture.Load(s.Path)
-	if err != nil {
-		return Sample{}, err
-	}
-	s.Width, s.Height = img.Bounds().Dx(), img.Bounds().Dy()
-	if size := [2]float64{float64(s.Width), float64(s.Height)}; a.size != size && a.size != [2]float64{} {
-		warn(fmt.Sprintf("%s: its size is %v×%v, but %s is %d×%d; taking the boxes in the picture's pixels",
-			path, a.size[0], a.size[1], s.Path, s.Width, s.Height))
-	}
-	for i, o := range a.objects {
-		if s.clip(&o.Box); o.Box[0] == o.Box[2] || o.Box[1] == o.Box[3] {
-			warn(fmt.Sprintf("%s: skipping object %d (%s), which has no area in the picture", path, i+1, o.Label))
-			continue
-		}
-		s.Objects = append(s.Objects, o)
-	}
-	return s, nil
+func annotationPath(dir, id string) (string, error) {
+	return find(filepath.Join(dir, "Annotations"), id+".xml", id+".XML", stem(id)+".xml", stem(id)+".XML")
 }
 
-var pictureExtensions = []string{".jpg", ".jpeg", ".png"}
+var pictureExtensions = []string{".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif", ".ppm", ".pgm"}
 
 // stem drops the extension that some lists leave on an ID.
 func stem(id string) string {
@@ -126,12 +99,6 @@ func stem(id string) string {
 		return id[:len(id)-len(extension)]
 	}
 	return id
-}
-
-func (s Sample) clip(box *[4]float64) {
-	for i, limit := range [4]int{s.Width, s.Height, s.Width, s.Height} {
-		box[i] = min(max(box[i], 0), float64(limit))
-	}
 }
 
 // find returns the first of the names that is a file in dir. Its error is about the first.

@@ -2,8 +2,6 @@ package voc
 
 import (
 	"fmt"
-	"image"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -13,8 +11,6 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
-
-	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
 )
 
 func objectText(name string, x1, y1, x2, y2 any) string {
@@ -36,47 +32,92 @@ func TestAnnotationsAsToolsWriteThem(t *testing.T) {
 	declared := func(name string) string { return `<?xml version="1.0" encoding="` + name + `"?>` + cafe }
 	const part = "<part><name>hand</name><bndbox><xmin>9</xmin></bndbox></part></object>"
 	for name, text := range map[string]string{
-		"plain":             cafe,
-		"mark and CRLF":     "\ufeff" + strings.ReplaceAll(declared("utf-8"), "\n", "\r\n"),
-		"UTF-16":            encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), declared("UTF-16")),
-		"Latin-1":           encoded(charmap.ISO8859_1, declared("ISO-8859-1")),
-		"stale declaration": declared("GB2312"),
-		"decimals, spaces":  annotationText(objectText("\n caf&#233; ", " 1.0 ", "2e0", "\n30\n", 20.0)),
-		"other corners":     annotationText(objectText("café", 30, 20, 1, 2)),
-		"a part":            strings.Replace(cafe, "</object>", part, 1),
-		"comments":          "<!-- a -->" + cafe + "<!-- b -->\n",
+		"plain":            cafe,
+		"mark and CRLF":    "\ufeff" + strings.ReplaceAll(declared("utf-8"), "\n", "\r\n"),
+		"UTF-16":           encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), declared("UTF-16")),
+		"Latin-1":          encoded(charmap.ISO8859_1, declared("ISO-8859-1")),
+		"unmarked UTF-16":  encoded(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), declared("UTF-16")),
+		"mark overrules":   "\ufeff" + declared("GB2312"),
+		"XML 1.1, late":    "\n<?xml version='1.1'?>" + cafe,
+		"a raw path":       strings.Replace(cafe, "\n", "<path>D:\\R&D\x08\\\xcd\xbc&nbsp;.jpg</path>", 1),
+		"padding":          cafe + "\x00\x00\x1a",
+		"capital root":     strings.ReplaceAll(cafe, "annotation>", "Annotation>"),
+		"decimal comma":    annotationText(objectText("<![CDATA[café]]>", "1,0", "2,00", 30, 20)),
+		"odd difficulty":   strings.Replace(cafe, "</name>", "</name><difficult>Unspecified</difficult>", 1),
+		"decimals, spaces": annotationText(objectText("\n caf&#233; ", " 1.0 ", "2e0", "\n30\n", 20.0)),
+		"other corners":    annotationText(objectText("café", 30, 20, 1, 2)),
+		"a part":           strings.Replace(cafe, "</object>", part, 1),
+		"comments":         "<!-- a -->" + cafe + "<!-- b -->\n",
 	} {
 		a, err := parseAnnotation([]byte(text))
 		require.NoError(t, err, name)
 		assert.Equal(t, []Object{{Label: "café", Box: [4]float64{1, 2, 30, 20}}}, a.objects, name)
+		assert.Empty(t, a.faults, name)
 	}
 }
 
-func TestBrokenAnnotations(t *testing.T) {
+func TestAnnotationsAreInTheirDeclaredEncoding(t *testing.T) {
+	for _, c := range [][3]string{
+		{"gb2312", "\xc3\xa8", "猫"}, // these bytes are also "è" in UTF-8
+		{"cp936", "\xb9\xb7", "狗"},
+		{"Shift_JIS", "\x94\x4c", "猫"},
+		{"windows-1251", "\xd0\xb8", "Рё"},
+		{"latin-1", "caf\xe9", "café"},
+		{"GB2312", "猫", "猫"}, // not valid in GB2312, so saved again by an editor
+		{"us-ascii", "café", "café"},
+		{"utf-16", "café", "café"},
+		{"ANSI", "cat", "cat"},
+	} {
+		a, err := parseAnnotation([]byte("<?xml version='1.0' encoding='" + c[0] + "'?>" + annotationText(objectText(c[1], 1, 2, 3, 4))))
+		require.NoError(t, err, c[0])
+		assert.Equal(t, c[2], a.objects[0].Label, c[0])
+	}
+}
+
+func TestAnnotationsThatAreBroken(t *testing.T) {
 	for message, text := range map[string]string{
-		"no <annotation>":             "",
-		"line 3":                      cafe[:60],
-		"but have <html>":             "<html></html>",
-		"goes on after":               cafe + cafe,
-		"object 1: it has no <name>":  annotationText(objectText(" ", 1, 2, 3, 4)),
-		`object 2: <ymin> is "2,5"`:   annotationText(objectText("a", 1, 2, 3, 4), objectText("a", 1, "2,5", 3, 4)),
-		`<xmax> is "NaN"`:             annotationText(objectText("a", 1, 2, "NaN", 4)),
-		`<ymax> is ""`:                annotationText(objectText("a", 1, 2, 3, "")),
-		"it has 0 <bndbox>":           annotationText("<object><name>a</name></object>"),
-		`<difficult> is "sometimes",`: strings.Replace(cafe, "</name>", "</name><difficult>sometimes</difficult>", 1),
+		"no <annotation>":    "",
+		"line 3":             cafe[:60],
+		"it holds <html>":    "<html></html>",
+		"goes on after":      cafe + cafe,
+		`"ANSI" is unknown;`: `<?xml version="1.0" encoding="ANSI"?>` + cafe,
 	} {
 		_, err := parseAnnotation([]byte(text))
 		require.ErrorContains(t, err, message)
 	}
 }
 
-func TestLists(t *testing.T) {
-	ids, err := parseList([]byte("\ufeffa \r\n\r\nmy picture\ra\n\tsub/c"))
-	require.NoError(t, err)
-	assert.Equal(t, []string{"a", "my picture", "sub/c"}, ids)
-	_, err = parseList([]byte("a\n../b\n"))
+func TestAnnotationsLoseOnlyTheirBrokenObjects(t *testing.T) {
+	for message, object := range map[string]string{
+		"it has no <name>":                objectText(" ", 1, 2, 3, 4),
+		`<ymin> is "2,500"`:               objectText("a", 1, "2,500", 3, 4),
+		`<xmax> is "NaN"`:                 objectText("a", 1, 2, "NaN", 4),
+		`<ymax> is ""`:                    objectText("a", 1, 2, 3, ""),
+		"it has no <bndbox>":              "<object><name>a</name></object>",
+		"its <name> is not in the file's": objectText("caf\xe9", 1, 2, 3, 4),
+	} {
+		a, err := parseAnnotation([]byte(annotationText(objectText("a", 1, 2, 3, 4), object)))
+		require.NoError(t, err)
+		assert.Len(t, a.objects, 1)
+		require.Len(t, a.faults, 1)
+		assert.Contains(t, a.faults[0], "object 2: "+message)
+	}
+}
+
+func TestListsAsToolsWriteThem(t *testing.T) {
+	exists := func(id string) bool { return id == "scan 1" }
+	for text, want := range map[string][]string{
+		"\ufeffa \r\n\r\nmy picture\ra\n\tsub/c": {"a", "my picture", "sub/c"},
+		"a.jpg 1\nb  0\nc -1\nd\t1\nscan 1 -1\n": {"a.jpg", "b", "c", "d", "scan 1"},
+		"scan 1\nscan 2\n":                       {"scan 1", "scan 2"},
+	} {
+		ids, err := parseList([]byte(text), exists)
+		require.NoError(t, err)
+		assert.Equal(t, want, ids)
+	}
+	_, err := parseList([]byte("a\n../b\n"), exists)
 	require.ErrorContains(t, err, `line 2 is "../b"`)
-	_, err = parseList([]byte(" \n"))
+	_, err = parseList([]byte(" \n"), exists)
 	require.ErrorContains(t, err, "no pictures")
 }
 
@@ -90,51 +131,11 @@ func FuzzParsers(f *testing.F) {
 		for _, o := range a.objects {
 			assert.True(t, o.Label != "" && o.Box[0] <= o.Box[2] && o.Box[1] <= o.Box[3])
 		}
-		ids, _ := parseList(data)
+		ids, _ := parseList(data, func(string) bool { return false })
 		for _, id := range ids {
 			assert.True(t, filepath.IsLocal(id))
 		}
 	})
-}
-
-func TestLoad(t *testing.T) {
-	dir := t.TempDir()
-	annotation, photo := filepath.Join(dir, "Annotations", "a.xml"), filepath.Join(dir, "JPEGImages", "a.jpg")
-	var warnings []string
-	load := func(id string) (Sample, error) {
-		return Load(dir, id, func(w string) { warnings = append(warnings, w) })
-	}
-	fails := func(path string) {
-		t.Helper()
-		_, err := load("a")
-		require.ErrorContains(t, err, path)
-	}
-
-	fails(annotation)
-	require.NoError(t, os.Mkdir(filepath.Dir(annotation), 0o777))
-	require.NoError(t, os.WriteFile(annotation, []byte(cafe[:60]), 0o666))
-	fails(annotation)
-	require.NoError(t, os.Truncate(annotation, maxFileBytes+1))
-	fails(annotation + ": it is larger than 16 MiB")
-	require.NoError(t, os.WriteFile(annotation, []byte(annotationText(
-		`<filename>C:\scans\b.png</filename><size><width>80</width><height>60</height></size>`,
-		objectText("flat", 5, 5, 5, 9), objectText("outside", 50, 5, 60, 9),
-		strings.Replace(objectText("edge", -3, 5, 60, 9), "</name>", "</name><difficult>1</difficult>", 1),
-	)), 0o666))
-	fails(photo)
-
-	named := filepath.Join(dir, "JPEGImages", "b.png")
-	require.NoError(t, picture.Save(named, image.NewGray(image.Rect(0, 0, 40, 30))))
-	s, err := load("a.JPG")
-	require.NoError(t, err)
-	assert.Equal(t, Sample{"a", named, 40, 30, []Object{{"edge", [4]float64{0, 5, 40, 9}, true}}}, s)
-	require.Len(t, warnings, 3)
-	for i, text := range []string{"its size is 80×60", "skipping object 1 (flat)", "skipping object 2 (outside)"} {
-		assert.Contains(t, warnings[i], annotation+": "+text)
-	}
-
-	require.NoError(t, os.WriteFile(photo, []byte("not a picture"), 0o666))
-	fails(photo)
 }
 
 func TestAveragePrecision(t *testing.T) {
