@@ -28,7 +28,7 @@ func counting() *image.NRGBA {
 	return img
 }
 
-func TestBytesShareASubImage(t *testing.T) {
+func TestFromSharesASubImagesBytes(t *testing.T) {
 	img := counting()
 	shared, err := imagetensor.From[uint8](img.SubImage(image.Rect(1, 1, 3, 3)), 4)
 	require.NoError(t, err)
@@ -41,7 +41,7 @@ func TestBytesShareASubImage(t *testing.T) {
 	assert.Equal(t, img.At(2, 2), back.At(1, 1))
 }
 
-func TestEveryPartAndChannelCount(t *testing.T) {
+func TestFromTakesEveryPartAndChannelCount(t *testing.T) {
 	colour := counting()
 	grey := &image.Gray{Pix: colour.Pix, Stride: 12, Rect: colour.Rect}
 	for _, r := range []image.Rectangle{image.Rect(1, 1, 3, 3), image.Rect(1, 0, 2, 3), image.Rect(0, 2, 3, 3), image.Rect(2, 2, 3, 3), image.Rect(0, 0, 1, 1)} {
@@ -70,7 +70,7 @@ func TestImageOfATransposedTensor(t *testing.T) {
 	assert.Equal(t, []uint8{1, 2, 3, 255, 4, 5, 6, 255}, img.(*image.RGBA).Pix)
 }
 
-func TestBadArguments(t *testing.T) {
+func TestFromAndImageRefuseBadArguments(t *testing.T) {
 	_, err := imagetensor.From[float32](counting(), 1)
 	assert.ErrorIs(t, err, kernels.ErrOption)
 	_, err = imagetensor.From[float32](image.NewGray(image.Rectangle{}), 1)

@@ -3,7 +3,8 @@
 //
 // A picture's view is (1,C,H,W), and its pixel (0,0) is the corner of the
 // picture's bounds, so sub-images work. Black is 0 and white is 255 whatever the
-// element type, because the kernels never rescale between types.
+// element type, because the kernels never rescale between types. A label map
+// holds numbers and not colours: use [Labels] and [LabelImage] for it.
 package imageview
 
 import (
@@ -56,22 +57,44 @@ func (p pixels) offset(c, y, x int) int {
 	return y*p.stride + x*p.channels + c
 }
 
-func (p pixels) level(c, y, x int) float64 {
+// stored returns the number in a channel of a pixel.
+func (p pixels) stored(c, y, x int) uint16 {
 	at := p.pix[p.offset(c, y, x):]
 	if p.deep {
-		return float64(uint16(at[0])<<8|uint16(at[1])) / 257
+		return uint16(at[0])<<8 | uint16(at[1])
 	}
-	return float64(at[0])
+	return uint16(at[0])
+}
+
+func (p pixels) store(c, y, x int, v uint16) {
+	at := p.pix[p.offset(c, y, x):]
+	if p.deep {
+		at[0], at[1] = uint8(v>>8), uint8(v)
+		return
+	}
+	at[0] = uint8(v)
+}
+
+// level is stored on the scale from 0 to 255.
+func (p pixels) level(c, y, x int) float64 {
+	if p.deep {
+		return float64(p.stored(c, y, x)) / 257
+	}
+	return float64(p.stored(c, y, x))
 }
 
 func (p pixels) setLevel(c, y, x int, level float64) {
-	at := p.pix[p.offset(c, y, x):]
 	if p.deep {
-		wide := uint16(quantize(level*257, math.MaxUint16))
-		at[0], at[1] = uint8(wide>>8), uint8(wide)
+		p.store(c, y, x, uint16(quantize(level*257, math.MaxUint16)))
 		return
 	}
-	at[0] = uint8(quantize(level, math.MaxUint8))
+	p.store(c, y, x, uint16(quantize(level, math.MaxUint8)))
+}
+
+// view shows pixels of 8 bits a channel.
+func (p pixels) view() kernels.View[uint8] {
+	w, h := p.rect.Dx(), p.rect.Dy()
+	return kernels.View[uint8]{Data: p.pix, Shape: []int{1, p.channels, h, w}, Strides: []int{h * p.stride, 1, p.stride, p.channels}}
 }
 
 // quantize rounds to a whole number from 0 to top. NaN becomes 0.
@@ -90,8 +113,7 @@ func Share(img image.Image) (kernels.View[uint8], error) {
 	if !ok || p.deep {
 		return kernels.View[uint8]{}, fmt.Errorf("Share: %w: img is %T, want *image.Gray, Alpha, RGBA or NRGBA", kernels.ErrType, img)
 	}
-	w, h := p.rect.Dx(), p.rect.Dy()
-	return kernels.View[uint8]{Data: p.pix, Shape: []int{1, p.channels, h, w}, Strides: []int{h * p.stride, 1, p.stride, p.channels}}, nil
+	return p.view(), nil
 }
 
 // From returns any picture as a source. Grey and alpha pictures have one channel

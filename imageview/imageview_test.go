@@ -55,7 +55,7 @@ func requireSame(t *testing.T, want, got image.Image, model color.Model) {
 	}
 }
 
-func TestSubImagesOfEveryTypeComeBackExactly(t *testing.T) {
+func TestImageUndoesFromForEverySubImage(t *testing.T) {
 	for _, img := range []draw.Image{
 		image.NewGray(whole), image.NewGray16(whole), image.NewAlpha(whole), image.NewAlpha16(whole),
 		image.NewRGBA(whole), image.NewRGBA64(whole), image.NewNRGBA(whole), image.NewNRGBA64(whole),
@@ -75,7 +75,7 @@ func TestSubImagesOfEveryTypeComeBackExactly(t *testing.T) {
 	}
 }
 
-func TestBytesAreSharedBothWays(t *testing.T) {
+func TestFromAndImageShareBytes(t *testing.T) {
 	for _, img := range []draw.Image{image.NewGray(whole), image.NewAlpha(whole), image.NewRGBA(whole), image.NewNRGBA(whole)} {
 		sub := painted(img)
 		got, err := imageview.Image(imageview.From[uint8](sub), 0, sub.ColorModel())
@@ -85,7 +85,7 @@ func TestBytesAreSharedBothWays(t *testing.T) {
 	}
 }
 
-func TestBytesInAnotherLayoutAreCopied(t *testing.T) {
+func TestImageCopiesBytesInAnotherLayout(t *testing.T) {
 	data := []uint8{1, 2, 3, 4, 5, 6, 7, 8}
 	for _, c := range []struct {
 		shape, strides []int
@@ -103,7 +103,7 @@ func TestBytesInAnotherLayoutAreCopied(t *testing.T) {
 	}
 }
 
-func TestSixteenBitsRoundToBytes(t *testing.T) {
+func TestFromRoundsSixteenBitsToBytes(t *testing.T) {
 	img := &image.Gray16{Pix: []uint8{0, 128, 0, 129, 255, 255}, Stride: 6, Rect: image.Rect(0, 0, 3, 1)}
 	assert.Equal(t, []uint8{0, 1, 255}, imageview.From[uint8](img).Data)
 	_, err := imageview.Share(img)
