@@ -2,9 +2,10 @@ package main
 
 import (
 	"fmt"
-	"regexp"
+	"math"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/gorgonia-spatial/spatial/internal/npy"
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -20,14 +21,7 @@ func (j job) warpArray(input, result, preview string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", input, err)
 	}
-	warp := warpAs[float64, float64]
-	switch a.Data.(type) {
-	case []uint8:
-		warp = warpAs[uint8, float32]
-	case []float32:
-		warp = warpAs[float32, float32]
-	}
-	out, before, after, err := warp(j, a, order)
+	out, before, after, err := j.warpElements(a, order)
 	if err == nil {
 		out, err = out.As(a)
 	}
@@ -40,9 +34,35 @@ func (j job) warpArray(input, result, preview string) (string, error) {
 	return fmt.Sprintf("%s %v as %s", out.Type(), out.Shape, order), savePreview(preview, before, after)
 }
 
-func warpAs[E kernels.Element, T kernels.Float](j job, a npy.Array, order axes) (out npy.Array, before, after []panel, err error) {
+func (j job) warpElements(a npy.Array, order axes) (out npy.Array, before, after []panel, err error) {
+	switch a.Data.(type) {
+	case []uint8:
+		return warpAs(j, a, order, warpDirectly[uint8])
+	case []float32:
+		return warpAs(j, a, order, warpDirectly[float32])
+	case []int8:
+		return warpAs(j, a, order, warpIntegers[int8])
+	case []int16:
+		return warpAs(j, a, order, warpIntegers[int16])
+	case []int32:
+		return warpAs(j, a, order, warpIntegers[int32])
+	case []int64:
+		return warpAs(j, a, order, warpIntegers[int64])
+	case []uint16:
+		return warpAs(j, a, order, warpIntegers[uint16])
+	case []uint32:
+		return warpAs(j, a, order, warpIntegers[uint32])
+	case []uint64:
+		return warpAs(j, a, order, warpIntegers[uint64])
+	}
+	return warpAs(j, a, order, warpDirectly[float64])
+}
+
+type warpFunc[E npy.Number] func(j job, dst, src kernels.View[E], theta kernels.View[float64]) error
+
+func warpAs[E npy.Number](j job, a npy.Array, order axes, warp warpFunc[E]) (out npy.Array, before, after []panel, err error) {
 	src := viewOf(npy.Values[E](a), a.Shape, order)
-	shape, theta, err := plan[T](j.move, src.Shape, npy.MaxBytes/8)
+	shape, theta, err := plan(j.move, src.Shape, npy.MaxBytes/8)
 	if err != nil {
 		return out, nil, nil, err
 	}
@@ -52,7 +72,7 @@ func warpAs[E kernels.Element, T kernels.Float](j job, a npy.Array, order axes) 
 		elements *= stored[i]
 	}
 	dst := viewOf(make([]E, elements), stored, order)
-	if err := kernels.Warp(dst, src, theta, j.sampling); err != nil {
+	if err := warp(j, dst, src, theta); err != nil {
 		return out, nil, nil, err
 	}
 	low, high := finiteRange(src.Data)
@@ -60,61 +80,53 @@ func warpAs[E kernels.Element, T kernels.Float](j job, a npy.Array, order axes) 
 	return npy.Of(dst.Data, stored...), panelsOf(src, low, high, voxel), panelsOf(dst, low, high, voxel), nil
 }
 
-// axes names an array's axes in order, as in "HWC".
-type axes string
-
-var sortedAxes = regexp.MustCompile(`^C?D?HN?W$`)
-
-// standard returns the order in which the kernels take the axes.
-func (a axes) standard() string {
-	if strings.Contains(string(a), "D") {
-		return "NCDHW"
+// warpDirectly is for the types that the kernels take.
+func warpDirectly[E kernels.Element](j job, dst, src kernels.View[E], theta kernels.View[float64]) error {
+	if j.onlyCopies(theta) {
+		return kernels.Warp(dst, src, theta, j.copying())
 	}
-	return "NCHW"
+	if _, wide := any(src.Data).([]float64); wide {
+		return kernels.Warp(dst, src, theta, j.sampling)
+	}
+	return kernels.Warp(dst, src, narrow(theta), j.sampling)
 }
 
-// viewOf puts the axes in the standard order by strides alone, without moving data.
-func viewOf[E any](data []E, shape []int, order axes) kernels.View[E] {
-	standard := order.standard()
-	v := kernels.View[E]{Data: data, Shape: slices.Repeat([]int{1}, len(standard)), Strides: make([]int, len(standard))}
-	stride := 1
-	for i, n := range slices.Backward(shape) {
-		axis := strings.IndexByte(standard, order[i])
-		v.Shape[axis], v.Strides[axis] = n, stride
-		stride *= n
+// warpIntegers interpolates in float64, which holds the integers up to 2⁵³.
+func warpIntegers[E npy.Number](j job, dst, src kernels.View[E], theta kernels.View[float64]) error {
+	if j.onlyCopies(theta) {
+		return copyByBytes(dst, src, theta, j.copying())
 	}
-	return v
+	from := kernels.View[float64]{Data: npy.Values[float64](npy.Of(src.Data)), Shape: src.Shape, Strides: src.Strides}
+	if i := slices.IndexFunc(from.Data, func(v float64) bool { return math.Abs(v) >= 1<<53 }); i >= 0 {
+		return fmt.Errorf("it holds %v, too large to interpolate exactly; -mode nearest keeps every value", src.Data[i])
+	}
+	to := kernels.View[float64]{Data: make([]float64, len(dst.Data)), Shape: dst.Shape, Strides: dst.Strides}
+	if err := kernels.Warp(to, from, theta, j.sampling); err != nil {
+		return err
+	}
+	copy(dst.Data, npy.Values[E](npy.Of(to.Data)))
+	return nil
 }
 
-// axesOf checks the axes that were given, or else infers them where the shape leaves no doubt.
-func axesOf(shape []int, given string) (axes, error) {
-	rank := len(shape)
-	if rank < 2 || rank > 5 || slices.Contains(shape, 0) {
-		return "", fmt.Errorf("shape is %v, want 2 to 5 axes and none empty", shape)
-	}
-	if given != "" {
-		order := strings.ToUpper(given)
-		if sorted := slices.Sorted(slices.Values([]byte(order))); len(order) != rank || !sortedAxes.Match(sorted) {
-			return "", fmt.Errorf("-axes is %q, want %d different letters of NCDHW, with H and W, for shape %v", given, rank, shape)
+// copyByBytes moves elements of any type by a nearest mode, one of their bytes at a time.
+func copyByBytes[E npy.Number](dst, src kernels.View[E], theta kernels.View[float64], s kernels.Sampling) error {
+	fill := bytesOf(npy.Values[E](npy.Of([]float64{s.Fill})))
+	lane := func(v kernels.View[E], i int) kernels.View[uint8] {
+		strides := slices.Clone(v.Strides)
+		for axis := range strides {
+			strides[axis] *= len(fill)
 		}
-		return axes(order), nil
+		return kernels.View[uint8]{Data: bytesOf(v.Data)[i:], Shape: v.Shape, Strides: strides}
 	}
-	const mostChannels = 4
-	channelsLast := shape[rank-1] <= mostChannels
-	switch {
-	case rank == 2:
-		return "HW", nil
-	case rank == 3 && shape[0] > mostChannels && channelsLast:
-		return "HWC", nil
-	case rank == 3 && shape[0] > mostChannels:
-		return "DHW", nil
-	case rank == 3 && shape[0] == 1 && !channelsLast:
-		return "CHW", nil
-	case rank == 5 && !channelsLast:
-		return "NCDHW", nil
-	case rank == 4 && !channelsLast && shape[1] <= mostChannels:
-		return "NCHW", nil
+	for i, b := range fill {
+		s.Fill = float64(b)
+		if err := kernels.Warp(lane(dst, i), lane(src, i), theta, s); err != nil {
+			return err
+		}
 	}
-	likely := map[int]string{3: "CHW, HWC or DHW", 4: "NCHW, NHWC, CDHW or DHWC", 5: "NCDHW or NDHWC"}
-	return "", fmt.Errorf("shape %v is ambiguous: name its axes with -axes, such as %s", shape, likely[rank])
+	return nil
+}
+
+func bytesOf[E npy.Number](data []E) []uint8 {
+	return unsafe.Slice((*uint8)(unsafe.Pointer(&data[0])), len(data)*int(unsafe.Sizeof(data[0])))
 }

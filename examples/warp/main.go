@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,8 +22,9 @@ import (
 
 const usage = `Usage: warp [flags] [FILE...]
 
-Warps PNG and JPEG pictures and .npy arrays, volumes included. For each it writes
-OUT/NAME.png or OUT/NAME.npy, and OUT/preview/NAME.png with before and after.
+Warps pictures (PNG, JPEG, BMP, TIFF, WebP, GIF, PNM) and .npy arrays, volumes
+included. For each it writes OUT/NAME.png or OUT/NAME.npy, and OUT/preview/NAME.png
+with before and after. Give label maps -mode nearest.
 With no file it takes a photograph from Gorgonia's module. With no move or size it
 turns by 30°. Lists of numbers are in the order x, y, z.
 
@@ -33,6 +35,28 @@ type job struct {
 	move
 	sampling  kernels.Sampling
 	axes, out string
+	log       io.Writer
+}
+
+func (j job) isNearest() bool {
+	return j.sampling.Mode == kernels.NearestHalfUp || j.sampling.Mode == kernels.Nearest
+}
+
+// onlyCopies reports whether each output pixel is one source pixel, or the fill:
+// under a nearest mode, or a move by whole pixels.
+func (j job) onlyCopies(theta kernels.View[float64]) bool {
+	isProjective := len(theta.Data) == 9
+	hasFractions := slices.ContainsFunc(theta.Data, func(v float64) bool { return v != math.Floor(v) })
+	return j.isNearest() || !isProjective && !hasFractions && !j.sampling.Antialias
+}
+
+// copying returns the sampling for a warp that only copies.
+func (j job) copying() kernels.Sampling {
+	s := j.sampling
+	if !j.isNearest() {
+		s.Mode = kernels.NearestHalfUp
+	}
+	return s
 }
 
 func main() {
@@ -71,6 +95,7 @@ func run(args []string, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
+	j.log = stderr
 	if len(files) == 0 {
 		photo, err := modfile.Gorgonia.Find("examples/tiny-yolo-v3-coco/data/dog_416x416.jpg")
 		if err != nil {

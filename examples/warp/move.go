@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gorgonia-spatial/spatial/internal/npy"
 	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/transform"
 )
@@ -58,7 +59,7 @@ func (m move) fits(rank int) error {
 
 // plan returns the output's shape, of at most limit elements, and theta in pixels,
 // for a source (N,C,H,W) or (N,C,D,H,W).
-func plan[T kernels.Float](m move, source []int, limit int64) (shape []int, theta kernels.View[T], err error) {
+func plan(m move, source []int, limit int64) (shape []int, theta kernels.View[float64], err error) {
 	if err := m.fits(len(source) - 2); err != nil {
 		return nil, theta, err
 	}
@@ -75,10 +76,29 @@ func plan[T kernels.Float](m move, source []int, limit int64) (shape []int, thet
 	}
 	if len(source) == 5 {
 		back, err := m.back3D(source[2:], shape[2:])
-		return shape, transform.Theta3D[T](back), err
+		return shape, m.tidy(transform.Theta3D[float64](back)), err
 	}
 	back, err := m.back2D(source[2:], shape[2:])
-	return shape, transform.Theta2D[T](back), err
+	return shape, m.tidy(transform.Theta2D[float64](back)), err
+}
+
+// tidy undoes the rounding errors of building and inverting a move. Under a quarter
+// turn positions lie exactly between pixels, and such an error would pick the side.
+func (m move) tidy(theta kernels.View[float64]) kernels.View[float64] {
+	if m.matrix != nil {
+		return theta
+	}
+	for i, v := range theta.Data {
+		if half := math.Round(2*v) / 2; math.Abs(v-half) <= 1e-12*max(math.Abs(v), 1) {
+			theta.Data[i] = half
+		}
+	}
+	return theta
+}
+
+// narrow returns theta in float32, in which the kernels are faster.
+func narrow(theta kernels.View[float64]) kernels.View[float32] {
+	return kernels.ViewOf(npy.Values[float32](npy.Of(theta.Data)), theta.Shape...)
 }
 
 // back3D maps output positions to source positions.

@@ -7,8 +7,12 @@ import (
 	"slices"
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
+	"github.com/gorgonia-spatial/spatial/internal/npy"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
+
+// longest is the side of a preview's largest panel, in pixels.
+const longest = 416
 
 // A panel is a picture with the width and height that it stands for.
 type panel struct {
@@ -17,12 +21,29 @@ type panel struct {
 	width, height float64
 }
 
+// whole keeps only a small copy of img: the means of square blocks of its pixels.
 func whole(img image.Image) panel {
-	return panel{"", img, float64(img.Bounds().Dx()), float64(img.Bounds().Dy())}
+	w, h, src := img.Bounds().Dx(), img.Bounds().Dy(), img.(image.RGBA64Image)
+	side := (max(w, h)-1)/longest + 1
+	small := image.NewRGBA(image.Rect(0, 0, (w-1)/side+1, (h-1)/side+1))
+	for i := range len(small.Pix) / 4 {
+		corner := image.Pt(i%small.Rect.Dx(), i/small.Rect.Dx()).Mul(side)
+		block := image.Rect(0, 0, side, side).Add(corner).Intersect(img.Bounds())
+		var r, g, b, a uint64
+		for y := block.Min.Y; y < block.Max.Y; y++ {
+			for x := block.Min.X; x < block.Max.X; x++ {
+				c := src.RGBA64At(x, y)
+				r, g, b, a = r+uint64(c.R), g+uint64(c.G), b+uint64(c.B), a+uint64(c.A)
+			}
+		}
+		n := 257 * uint64(block.Dx()*block.Dy())
+		copy(small.Pix[4*i:], []uint8{uint8(r / n), uint8(g / n), uint8(b / n), uint8(a / n)})
+	}
+	return panel{"", small, float64(w), float64(h)}
 }
 
 // panelsOf shows the first item of an array: an image, or a volume's three middle slices.
-func panelsOf[E kernels.Element](v kernels.View[E], low, high float64, voxel [3]float64) []panel {
+func panelsOf[E npy.Number](v kernels.View[E], low, high float64, voxel [3]float64) []panel {
 	last := len(v.Shape) - 1
 	// Here x, y and z are 0, 1 and 2.
 	slice := func(name string, across, down, start int) panel {
@@ -49,7 +70,7 @@ func panelsOf[E kernels.Element](v kernels.View[E], low, high float64, voxel [3]
 	return []panel{slice(", x-y", 0, 1, middle(2)), slice(", x-z", 0, 2, middle(1)), slice(", y-z", 1, 2, middle(0))}
 }
 
-func finiteRange[E kernels.Element](data []E) (low, high float64) {
+func finiteRange[E npy.Number](data []E) (low, high float64) {
 	low, high = math.Inf(1), math.Inf(-1)
 	for _, e := range data {
 		if v := float64(e); math.Abs(v) <= math.MaxFloat64 {
@@ -61,7 +82,6 @@ func finiteRange[E kernels.Element](data []E) (low, high float64) {
 
 // savePreview draws all the panels to one scale: side by side, or for a volume in two rows.
 func savePreview(path string, before, after []panel) error {
-	const longest = 416 // pixels
 	panels := slices.Concat(before, after)
 	var extent float64
 	for _, p := range panels {

@@ -17,7 +17,7 @@ import (
 
 func command(args string) error { return run(strings.Fields(args), io.Discard, io.Discard) }
 
-func TestTheDefaultRuns(t *testing.T) {
+func TestWarpRunsWithoutArguments(t *testing.T) {
 	t.Chdir(t.TempDir())
 	require.NoError(t, command(""))
 	assert.FileExists(t, "out/warp/dog_416x416.png")
@@ -64,7 +64,7 @@ func TestAxesAreInferredOnlyWherePlain(t *testing.T) {
 	}
 }
 
-func TestAVolumeShowsItsMiddleSlices(t *testing.T) {
+func TestPreviewShowsAVolumesMiddleSlices(t *testing.T) {
 	data := make([]uint8, 3*5*7)
 	data[len(data)/2] = 1
 	panels := panelsOf(viewOf(data, []int{3, 5, 7}, "DHW"), 0, 1, [3]float64{1, 1, 2})
@@ -98,11 +98,12 @@ func TestPicturesKeepTheirDepthAndTransparency(t *testing.T) {
 	}
 }
 
-func TestRefusalsWriteNothing(t *testing.T) {
+func TestWarpWritesNothingWhenItRefuses(t *testing.T) {
 	t.Chdir(t.TempDir())
 	require.NoError(t, npy.Save("a.npy", npy.Of(make([]uint8, 4), 2, 2)))
 	for args, message := range map[string]string{
 		"-out .":                        "would overwrite the input a.npy",
+		"-out a.npy/below":              "cannot write a.npy",
 		"-scale 0":                      "singular matrix",
 		"-rotate 1,2,3":                 "a.npy: -rotate has 3 numbers, want 1 for an image",
 		"-matrix 1,2":                   "want 6 or 9",

@@ -5,31 +5,52 @@ import (
 	"flag"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
-// Sampling adds the flags that set s, whose present values are the defaults.
-func Sampling(flags *flag.FlagSet, s *kernels.Sampling) {
-	choice(flags, "mode", "interpolation", &s.Mode, kernels.Bilinear, kernels.Nearest, kernels.Bicubic)
-	choice(flags, "padding", "what lies outside", &s.Padding, kernels.Zeros, kernels.Border, kernels.Reflection, kernels.Wrap)
-	flags.Float64Var(&s.Fill, "fill", s.Fill, "the `value` outside under -padding zeros; a picture's white is 255")
-	flags.BoolVar(&s.Antialias, "antialias", s.Antialias, "average where the result shrinks")
+// modes gives "nearest" to the rule that keeps every label of a mask under a
+// half-pixel shift, which a quarter turn about the centre often has.
+var modes = []named[kernels.Mode]{
+	{"bilinear", kernels.Bilinear}, {"nearest", kernels.NearestHalfUp}, {"bicubic", kernels.Bicubic}, {"nearest-even", kernels.Nearest},
 }
 
-func choice[T fmt.Stringer](flags *flag.FlagSet, name, usage string, into *T, values ...T) {
-	list := strings.ToLower(strings.ReplaceAll(strings.Trim(fmt.Sprint(values), "[]"), " ", ", "))
-	usage = fmt.Sprintf("%s: `one` of %s (default %s)", usage, list, strings.ToLower((*into).String()))
-	flags.Func(name, usage, func(text string) error {
-		for _, v := range values {
-			if strings.EqualFold(text, v.String()) {
-				*into = v
-				return nil
-			}
+var paddings = []named[kernels.Padding]{
+	{"zeros", kernels.Zeros}, {"border", kernels.Border}, {"reflection", kernels.Reflection}, {"wrap", kernels.Wrap},
+}
+
+type named[T comparable] struct {
+	name  string
+	value T
+}
+
+// Sampling adds the flags that set s, whose present values are the defaults.
+func Sampling(flags *flag.FlagSet, s *kernels.Sampling) {
+	choice(flags, "mode", "interpolation; nearest rounds halves up and keeps labels, nearest-even rounds as PyTorch does", &s.Mode, modes)
+	choice(flags, "padding", "what lies outside", &s.Padding, paddings)
+	flags.Float64Var(&s.Fill, "fill", s.Fill, "the `value` outside under -padding zeros; a picture's white is 255")
+	flags.BoolVar(&s.Antialias, "antialias", s.Antialias, "average where the result shrinks, unless the mode is a nearest one")
+}
+
+func choice[T comparable](flags *flag.FlagSet, name, usage string, into *T, choices []named[T]) {
+	var names []string
+	var usual string
+	for _, c := range choices {
+		if names = append(names, c.name); c.value == *into {
+			usual = c.name
 		}
-		return fmt.Errorf("want one of %s", list)
+	}
+	list := strings.Join(names, ", ")
+	flags.Func(name, fmt.Sprintf("%s: `one` of %s (default %s)", usage, list, usual), func(text string) error {
+		i := slices.Index(names, strings.ToLower(text))
+		if i < 0 {
+			return fmt.Errorf("want one of %s", list)
+		}
+		*into = choices[i].value
+		return nil
 	})
 }
 

@@ -25,6 +25,11 @@ func TestParse(t *testing.T) {
 	assert.Equal(t, []float64{1, -20, 3, 4}, numbers)
 	assert.Equal(t, kernels.Bicubic, s.Mode)
 
+	for word, mode := range map[string]kernels.Mode{"nearest": kernels.NearestHalfUp, "nearest-even": kernels.Nearest} {
+		require.NoError(t, flags.Set("mode", word))
+		assert.Equal(t, mode, s.Mode)
+	}
+
 	for arg, message := range map[string]string{"-padding=edge": "want one of zeros, border", "-n=1,nan": "not a finite number", "-n=": "no number"} {
 		_, err := Parse(flags, []string{arg})
 		assert.ErrorContains(t, err, message)
