@@ -43,15 +43,7 @@ func NMS[T Float](boxes, scores []T, classes []int, iou float64, s Suppression) 
 		if math.IsInf(float64(limit), 1) {
 			return []int{}, nil
 		}
-		p.LowestScore = nextUp(limit)
+		p.LowestScore = nms.NextUp(limit)
 	}
 	return nms.Solve(p), nil
-}
-
-// nextUp returns the least T above x.
-func nextUp[T Float](x T) T {
-	if single, ok := any(x).(float32); ok {
-		return T(math.Nextafter32(single, float32(math.Inf(1))))
-	}
-	return T(math.Nextafter(float64(x), math.Inf(1)))
 }

@@ -98,6 +98,12 @@ func TestNMSOnEverySpread(t *testing.T) {
 	}
 }
 
+// These searches are so costly that the tree is rebuilt on the way.
+func TestNMSOnRandomCorners(t *testing.T) {
+	requireNMSEqualsRef(t, boxes.Generate[float32](boxes.Corners, 5000, boxes.Options{Levels: 50}), 0.9, kernels.Suppression{})
+	requireNMSEqualsRef(t, boxes.Generate[float64](boxes.Corners, 9000, boxes.Options{Classes: 2}), 0.85, kernels.Suppression{MaxPerClass: 3500})
+}
+
 func TestNMSWithAnyOptions(t *testing.T) {
 	require.NoError(t, flag.Set("rapid.seed", "1"))
 	rapid.Check(t, checkNMSOptions[float32])
@@ -302,6 +308,20 @@ func BenchmarkNMS(b *testing.B) {
 			b.Run(fmt.Sprintf("%s/%d", spread.Name, n), func(b *testing.B) {
 				for b.Loop() {
 					_, _ = kernels.NMS(set.Boxes, set.Scores, nil, 0.5, kernels.Suppression{})
+				}
+			})
+		}
+	}
+}
+
+// BenchmarkNMSGrowth has the slowest inputs known: nearly every box is kept, yet overlaps most others.
+func BenchmarkNMSGrowth(b *testing.B) {
+	for spread, iou := range map[*boxes.Spread]float64{&boxes.Corners: 0.9, &boxes.Alike: 0.99} {
+		for _, n := range []int{100_000, 1_000_000} {
+			b.Run(fmt.Sprintf("%s/%d", spread.Name, n), func(b *testing.B) {
+				set := boxes.Generate[float32](*spread, n, boxes.Options{})
+				for b.Loop() {
+					_, _ = kernels.NMS(set.Boxes, set.Scores, nil, iou, kernels.Suppression{})
 				}
 			})
 		}

@@ -23,10 +23,16 @@ type box struct{ x, y, w, h float64 }
 // Clusters has 20 jittered boxes round each object, as a detector gives them.
 var Clusters = Spread{"clusters", clusters}
 
+// Alike has all its boxes jittered round one object.
+var Alike = Spread{"alike", alike}
+
+// Corners has both corners of each box anywhere in one picture, so most are large and overlap.
+var Corners = Spread{"corners", corners}
+
 // Spreads is [Clusters] and the layouts that defeat one spatial index or another.
 var Spreads = []Spread{
 	Clusters,
-	{"alike", alike},
+	Alike,
 	{"identical", identical},
 	{"apart", apart},
 	{"crowded", crowded},
@@ -35,6 +41,7 @@ var Spreads = []Spread{
 	{"slivers", slivers},
 	{"nested", nested},
 	{"lattice", lattice},
+	Corners,
 }
 
 // A Set is the input of one suppression.
@@ -126,6 +133,13 @@ func apart(rng *rand.Rand, n int) func(int) box {
 // crowded puts any number of unrelated boxes in one picture.
 func crowded(rng *rand.Rand, _ int) func(int) box {
 	return func(int) box { return object(rng, 640) }
+}
+
+func corners(rng *rand.Rand, _ int) func(int) box {
+	return func(int) box {
+		x1, y1, x2, y2 := between(rng, 0, 1000), between(rng, 0, 1000), between(rng, 0, 1000), between(rng, 0, 1000)
+		return box{(x1 + x2) / 2, (y1 + y2) / 2, math.Abs(x2 - x1), math.Abs(y2 - y1)}
+	}
 }
 
 // sizes ranges from a hundredth of a unit to the whole field.

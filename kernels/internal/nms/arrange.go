@@ -16,11 +16,13 @@ const (
 	maxDepth = 24
 )
 
-// An arranger is the scratch memory of arrange.
+// An arranger is the scratch memory of arrange and bisect.
 type arranger[T Float] struct {
 	span [2][4]T
 	grid [3][4]T
 	full []cell
+
+	points []point[T] // of bisect
 }
 
 // A cell is a run of the boxes' order.

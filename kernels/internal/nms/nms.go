@@ -6,7 +6,8 @@
 // comes is kept, and removes from the tree all that it overlaps.
 //
 // Only the tree decides anything, and it is exact in any order, so a poor
-// arrangement costs time and never changes the answer.
+// arrangement costs time and never changes the answer. If it costs too much, the
+// boxes that are left are put in a better order, which is slower to find (bisect.go).
 package nms
 
 import (
@@ -169,7 +170,17 @@ func (s *solver[T]) suppressClass(ranked, members []item, limit int) []item {
 	}
 	s.arrange()
 	s.buildLevels(ranked)
-	kept := ranked[:0]
+	return s.keepBest(ranked, limit)
+}
+
+// keepBest reduces ranked, the boxes of the tree, to the first limit that are kept.
+// It rebuilds the tree, once, if the search wastes a good part of what that costs.
+func (s *solver[T]) keepBest(ranked []item, limit int) []item {
+	const (
+		usualVisits = 6 // of a probe to a level, at most, in a tree that suits its boxes
+		patience    = 8 // visits beyond those, for each box
+	)
+	kept, budget := ranked[:0], patience*int64(len(ranked))
 	for rest := ranked; len(rest) > 0 && len(kept) < limit; {
 		rest = s.takeBatch(rest)
 		probes := s.keptProbes()
@@ -177,10 +188,25 @@ func (s *solver[T]) suppressClass(ranked, members []item, limit int) []item {
 			kept = append(kept, s.batch[probe])
 		}
 		if len(rest) > 0 && len(kept) < limit {
-			s.removeOverlaps(probes)
+			visits := s.removeOverlaps(probes)
+			budget -= int64(visits - usualVisits*(s.depth+1)*len(probes))
+		}
+		if budget < 0 {
+			rest, budget = s.rebuild(rest), math.MaxInt64/2
 		}
 	}
 	return kept[:min(len(kept), limit)]
+}
+
+// rebuild makes a better tree of the live boxes among ranked, and returns those.
+func (s *solver[T]) rebuild(ranked []item) []item {
+	ranked = slices.DeleteFunc(ranked, func(it item) bool { return liveBit(s.live, slot(keyOf(it))) == 0 })
+	if len(ranked) > 0 {
+		s.fillLeaves(ranked)
+		s.bisect()
+		s.buildLevels(ranked)
+	}
+	return ranked
 }
 
 // dropInfinite removes from ranked the boxes with a corner that is not finite.

@@ -155,11 +155,13 @@ func (s *solver[T]) keptProbes() []uint32 {
 }
 
 // removeOverlaps removes the boxes that overlap one of the given probes too much.
-func (s *solver[T]) removeOverlaps(probes []uint32) {
+// It returns the number of visits that took.
+func (s *solver[T]) removeOverlaps(probes []uint32) (total int) {
 	visits, next, hits, live := probes, s.next, s.hits, s.live
 	for range s.depth {
 		s.CompareNodes(hits, visits, s.nodes, live, &s.probes[0], s.IoU)
 		n := s.ExpandVisits(next, visits, hits)
+		total += len(visits)
 		visits, next = next[:n], visits[:cap(visits)]
 	}
 	if len(s.nodes) > cachedNodes {
@@ -174,6 +176,7 @@ func (s *solver[T]) removeOverlaps(probes []uint32) {
 			s.remove(slotAbove(k))
 		}
 	}
+	return total + len(visits)
 }
 
 // cachedNodes is about as many nodes as stay in a core's own cache.

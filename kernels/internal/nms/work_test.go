@@ -3,6 +3,7 @@ package nms
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -18,13 +19,17 @@ func visitsPerBox[T Float](l loops[T], n int, iou T, maxOutput int, box func(*ra
 		p.Boxes = append(p.Boxes, T(x), T(y), T(side), T(side))
 		p.Scores = append(p.Scores, T(rng.Float32()))
 	}
+	return countVisits(l, p)
+}
+
+func countVisits[T Float](l loops[T], p Problem[T]) float64 {
 	s, total := &solver[T]{loops: l}, 0
 	s.CompareNodes = func(hits []uint16, visits []uint32, nodes []node[T], live []uint16, probes *node[T], iou T) {
 		total += len(visits)
 		l.CompareNodes(hits, visits, nodes, live, probes, iou)
 	}
 	s.solve(p)
-	return float64(total) / float64(n)
+	return float64(total) / float64(len(p.Scores))
 }
 
 // Comparing all pairs of these boxes would take over 600 visits for each.
@@ -56,6 +61,41 @@ func TestTreeSparesMostComparisons(t *testing.T) {
 	assert.Less(t, visitsPerBox(*double, n, 1-1e-12, n, func(rng *rand.Rand, _ int) (x, y, side float64) {
 		return 0, 0, 2 + 1e-7*rng.Float64()
 	}), 12.0, "that differ in their last bits")
+}
+
+// With the first tree alone, the larger problem takes over 100 visits for each box, twice as many as the smaller.
+func TestTreeIsRebuiltForRandomCorners(t *testing.T) {
+	visits := func(n int) float64 {
+		p := Problem[float32]{Format: Format[float32]{0, 0, 1}, IoU: 0.9, MaxOutput: n, MaxPerClass: n}
+		rng := rand.New(rand.NewPCG(1, 2))
+		for range n {
+			p.Boxes = append(p.Boxes, rng.Float32(), rng.Float32(), rng.Float32(), rng.Float32())
+			p.Scores = append(p.Scores, rng.Float32())
+		}
+		return countVisits(*single, p)
+	}
+	few, many := visits(5000), visits(50_000)
+	assert.Less(t, many, 45.0)
+	assert.Less(t, many/few, 1.5)
+}
+
+func TestBisectOnlyReorders(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	for _, values := range [][]float32{{1}, {0, 1, 2}, {-math.MaxFloat32, math.MaxFloat32, 0, 1e-45, 1}} {
+		for _, n := range []int{1, 17, 33, 1000} {
+			s := &solver[float32]{loops: *single, Problem: Problem[float32]{Format: Format[float32]{0, 0, 1}}}
+			items := make([]item, n)
+			for i := range items {
+				items[i] = itemOf(0, i)
+			}
+			for range 4 * n {
+				s.Boxes = append(s.Boxes, values[rng.IntN(len(values))])
+			}
+			s.fillLeaves(items)
+			s.bisect()
+			assert.Equal(t, items, slices.Sorted(slices.Values(s.order)), "%d boxes of %v", n, values)
+		}
+	}
 }
 
 func TestScratchMayHoldAnything(t *testing.T) {
