@@ -1,8 +1,6 @@
 package transform
 
 import (
-	"fmt"
-	"math"
 	"slices"
 
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -32,48 +30,6 @@ func Rotate2D(degrees float64) Matrix2D {
 	return Affine2D(cos, sin, 0, -sin, cos, 0)
 }
 
-// Homography returns the matrix that takes four points (x, y) to four others.
-// If three of either four lie on a line, the error is [ErrSingular].
-func Homography(from, to [4][2]float64) (Matrix2D, error) {
-	_, fromBasis, ok := projectiveBasis(from)
-	if !ok {
-		return Matrix2D{}, fmt.Errorf("Homography: %w: from is %v, want no three points on a line", ErrSingular, from)
-	}
-	toPoints, _, ok := projectiveBasis(to)
-	if !ok {
-		return Matrix2D{}, fmt.Errorf("Homography: %w: to is %v, want no three points on a line", ErrSingular, to)
-	}
-	// Any multiple is the same map. The usual one ends in 1, unless (0, 0) goes to infinity.
-	m := fromBasis.Then(toPoints)
-	if w := m[2][2]; w != 0 {
-		for i := range 9 {
-			m[i/3][i%3] /= w
-		}
-	}
-	return m, nil
-}
-
-// projectiveBasis returns the matrix that takes the three axes and (1, 1, 1) to
-// the four points, and its inverse.
-func projectiveBasis(points [4][2]float64) (m, inverse Matrix2D, ok bool) {
-	var weights Matrix2D
-	columns := func(p, q, r [2]float64) Matrix2D {
-		return Matrix2D{{p[0], q[0], r[0]}, {p[1], q[1], r[1]}, {1, 1, 1}}
-	}
-	// By Cramer's rule, up to a factor, these weights of the first three sum to the fourth.
-	m = columns(points[0], points[1], points[2])
-	for i := range 3 {
-		swapped := points
-		swapped[i] = points[3]
-		if weights[i][i], ok = columns(swapped[0], swapped[1], swapped[2]).determinant(); !ok {
-			return m, inverse, false
-		}
-	}
-	m = weights.Then(m)
-	inverse, ok = m.inverse()
-	return m, inverse, ok
-}
-
 // Then returns the matrix that applies m first and next second: the product next·m.
 func (m Matrix2D) Then(next Matrix2D) Matrix2D {
 	var product Matrix2D
@@ -94,48 +50,8 @@ func (m Matrix2D) About(x, y float64) Matrix2D {
 
 // Apply returns where m takes (x, y).
 func (m Matrix2D) Apply(x, y float64) (float64, float64) {
-	row := func(i int) float64 { return m[i][0]*x + m[i][1]*y + m[i][2] }
+	row := func(i int) float64 { return dot(m[i], [3]float64{x, y, 1}) }
 	return row(0) / row(2), row(1) / row(2)
-}
-
-// Inverse returns the matrix that undoes m, or an error that is [ErrSingular].
-func (m Matrix2D) Inverse() (Matrix2D, error) {
-	inverse, ok := m.inverse()
-	if !ok {
-		return Matrix2D{}, fmt.Errorf("Inverse: %w: %v", ErrSingular, m)
-	}
-	return inverse, nil
-}
-
-func (m Matrix2D) inverse() (inverse Matrix2D, ok bool) {
-	determinant, ok := m.determinant()
-	for i := range 3 {
-		for j := range 3 {
-			plus, minus := m.cofactor(j, i)
-			inverse[i][j] = (plus - minus) / determinant
-		}
-		ok = ok && finite(inverse[i][:])
-	}
-	return inverse, ok
-}
-
-// determinant also reports whether the result stands clear of the rounding in
-// its own terms, a test that does not depend on the units of the axes.
-func (m Matrix2D) determinant() (determinant float64, nonZero bool) {
-	var terms float64
-	for j, v := range m[2] {
-		plus, minus := m.cofactor(2, j)
-		determinant += v * (plus - minus)
-		terms += math.Abs(v*plus) + math.Abs(v*minus)
-	}
-	return determinant, math.Abs(determinant) > 1e-14*terms
-}
-
-// cofactor returns the two products whose difference is the cofactor of m[i][j].
-// They are never fused with it, so an affine matrix's inverse is exactly affine.
-func (m Matrix2D) cofactor(i, j int) (plus, minus float64) {
-	p, q := m[(i+1)%3], m[(i+2)%3]
-	return float64(p[(j+1)%3] * q[(j+2)%3]), float64(p[(j+2)%3] * q[(j+1)%3])
 }
 
 // Normalized converts m, which maps output pixels to source pixels, to the
@@ -157,7 +73,8 @@ func (m Matrix2D) InPixels(source, output []int, alignCorners bool) (Matrix2D, e
 }
 
 // Theta2D stacks N matrices, each from output to source positions, as the
-// samplers' theta: (N,2,3) if all are affine, and otherwise (N,3,3).
+// samplers' theta: (N,2,3) if all are affine, and otherwise (N,3,3). float32
+// keeps 7 digits, so matrices with a large shift, such as those of a map, need float64.
 func Theta2D[T kernels.Float](matrices ...Matrix2D) kernels.View[T] {
 	rows := 2
 	if slices.ContainsFunc(matrices, func(m Matrix2D) bool { return m[2] != [3]float64{0, 0, 1} }) {

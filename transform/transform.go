@@ -21,7 +21,8 @@ import (
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
-// ErrSingular reports a matrix that has no inverse, to within rounding, or is not finite.
+// ErrSingular reports a matrix that has no inverse, to within rounding, or none that
+// float64 holds, or that is not finite.
 var ErrSingular = errors.New("singular matrix")
 
 // sincos is exact at multiples of 90°, so that quarter turns move whole pixels.

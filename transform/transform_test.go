@@ -86,7 +86,7 @@ func TestInverseUndoes(t *testing.T) {
 	}
 }
 
-func TestSingularIsAnErrorButSmallIsNot(t *testing.T) {
+func TestInverseRefusesSingularButNotSmall(t *testing.T) {
 	for _, m := range []transform.Matrix2D{
 		{}, transform.Scale2D(1, 0), transform.Shift2D(math.NaN(), 0), transform.Shift2D(0, math.Inf(1)),
 		transform.Rotate2D(17).Then(transform.Scale2D(0, 3)).Then(transform.Rotate2D(40)),
