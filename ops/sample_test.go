@@ -93,8 +93,11 @@ func (c call) options() []ops.Sampling {
 
 // Each combination of options gets one of the batches, types and machines at random.
 func TestSamplerValuesAndGradients(t *testing.T) {
-	for _, c := range samplerCalls() {
+	for k, c := range samplerCalls() {
 		for i, s := range c.options() {
+			if graphtest.CostlyMachines && i%17 != k {
+				continue // package cuda tries the kernels' options, in one context
+			}
 			t.Run(fmt.Sprint(c.name, s), func(t *testing.T) {
 				b := graphtest.New(G.Float64, uint64(i))
 				b.Dtype = graphtest.Floats[min(b.Rand.IntN(3), 1)]
