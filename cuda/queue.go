@@ -7,7 +7,7 @@ import (
 
 	"gorgonia.org/cu"
 
-	"github.com/gorgonia-spatial/spatial/internal/launch"
+	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/kernels/ptx"
 )
 
@@ -37,10 +37,4 @@ func (q Queue) Close() error {
 	return nil
 }
 
-// clear zeroes an array of floats, unless it is absent.
-func (q Queue) clear(a array) error {
-	if a.Ptr == 0 {
-		return nil
-	}
-	return launch.Queue(q).Over("clear", a.Extent, a.Array)
-}
+func (q Queue) plans() device.Queue { return device.Queue{Launcher: device.CU(q)} }

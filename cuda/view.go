@@ -3,15 +3,11 @@
 package cuda
 
 import (
-	"fmt"
-	"slices"
-	"unsafe"
+	"reflect"
 
 	"gorgonia.org/cu"
 
-	"github.com/gorgonia-spatial/spatial/internal/check"
-	"github.com/gorgonia-spatial/spatial/internal/launch"
-	"github.com/gorgonia-spatial/spatial/kernels"
+	"github.com/gorgonia-spatial/spatial/internal/device"
 )
 
 // A View is a [kernels.View] of device memory: Len elements from Ptr on take the
@@ -31,62 +27,6 @@ func ViewOf[T any](ptr cu.DevicePtr, shape ...int) View[T] {
 	return v
 }
 
-func sizeOf[T any]() int { return int(unsafe.Sizeof(*new(T))) }
-
-func (v View[T]) describe(name string) check.Array {
-	return check.Array{Name: name, Shape: v.Shape, Strides: v.Strides, Base: uintptr(v.Ptr), Len: v.Len, Size: sizeOf[T]()}
+func (v View[T]) arg() device.Arg {
+	return device.ArgOf(reflect.TypeFor[T](), device.Ptr(v.Ptr), v.Len, v.Shape, v.Strides)
 }
-
-// pointers checks what is true of every slice but not of every View. A kernel
-// would find it out at the cost of the whole context.
-func pointers(arrays ...check.Array) error {
-	for _, a := range arrays {
-		switch {
-		case a.Len < 0 || a.Len > check.MaxElements:
-			return fmt.Errorf("%w: %s has Len %d, want 0 to %d", kernels.ErrSize, a.Name, a.Len, check.MaxElements)
-		case a.Len > 0 && (a.Base == 0 || a.Base%uintptr(a.Size) != 0):
-			return fmt.Errorf("%w: %s has Ptr %#x, want a multiple of %d other than 0", kernels.ErrShape, a.Name, a.Base, a.Size)
-		}
-	}
-	return nil
-}
-
-// An array is a checked argument as the kernels take it. It is zero if the
-// argument is absent or has no elements.
-type array struct {
-	launch.Array
-	launch.Extent
-}
-
-// arrayOf names the axes of a with a letter each, from n, c, z, y and x.
-// Letters past its rank are ignored.
-func arrayOf(a check.Array, axes string) (out array) {
-	if a.Absent() || slices.Contains(a.Shape, 0) {
-		return out
-	}
-	out.Array = launch.Array{Ptr: cu.DevicePtr(a.Base), Size: a.Size}
-	out.Extent = launch.Extent{Batch: 1, Channels: 1, Length: [3]int{1, 1, 1}}
-	for axis, n := range a.Shape {
-		switch letter := axes[axis]; letter {
-		case 'n':
-			out.Batch, out.N = n, a.Stride(axis)
-		case 'c':
-			out.Channels, out.C = n, a.Stride(axis)
-		default:
-			out.Length[letter-'x'], out.Step[letter-'x'] = n, a.Stride(axis)
-		}
-	}
-	return out
-}
-
-// The axes of the samplers' arguments, by their rank.
-var (
-	imageAxes = [...]string{4: "ncyx", 5: "nczyx"}
-	guideAxes = [...]string{2: "nx", 3: "nyx", 4: "nyxc", 5: "nzyxc"} // keypoints, theta and grids
-)
-
-func imageOf(a check.Array) array { return arrayOf(a, imageAxes[len(a.Shape)]) }
-func guideOf(a check.Array) array { return arrayOf(a, guideAxes[len(a.Shape)]) }
-
-// rowsOf takes (B), (B,K) or (B,K,L).
-func rowsOf(a check.Array) array { return arrayOf(a, "nyx") }

@@ -123,6 +123,7 @@ func (k decodeGrad) Run(out op.Tensor, in []op.Tensor) error {
 
 func decodeSlopes[T kernels.Float](k decodeGrad, out, raw, dResult op.Tensor) {
 	dRaw, all, columns := op.Flat[T](out), op.Flat[T](dResult), dResult.Shape[2]
+	clear(dRaw)
 	for p := range predictions[T](k.of.layout, k.level, raw) {
 		for i, d := range all[(p.picture*k.of.rows+p.row)*columns:][:columns] {
 			add := func(field int, slope float64) { dRaw[p.place(field)] += d * T(slope) }

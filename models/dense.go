@@ -6,6 +6,7 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/gorgonia-spatial/spatial/internal/op"
+	"github.com/gorgonia-spatial/spatial/internal/op/array"
 	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/ops"
 )
@@ -41,7 +42,11 @@ func (d dense) apply(x *G.Node) (*G.Node, G.Nodes, error) {
 		return nil, nil, err
 	}
 	out := op.Form{Dtype: x.Dtype(), Shape: product.Shape()}
-	y, err := op.Apply("BiasRelu", biasRelu{d.rectify}, out, product, bias)
+	activate := array.Activate{Slope: array.Linear}
+	if d.rectify {
+		activate.Slope = array.ReLU
+	}
+	y, err := op.Apply("Activate", activate, out, product, bias)
 	return y, G.Nodes{weight, bias}, err
 }
 

@@ -63,7 +63,7 @@ type Detector struct {
 }
 
 // NewDetector adds a head to feature maps, one (B,C,H,W) for each of c.Levels, all
-// float32 or all float64. Its convolutions multiply matrices by Gorgonia's BLAS.
+// float32 or all float64.
 func NewDetector(features G.Nodes, c DetectorConfig) (*Detector, error) {
 	d, err := c.build(features)
 	if err != nil {

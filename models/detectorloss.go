@@ -106,6 +106,7 @@ func lossSlopes[T kernels.Float](k detectorLossGrad, out op.Tensor, in []op.Tens
 		return err
 	}
 	dRaw, scale := op.Flat[T](out), float64(op.Flat[T](in[len(in)-1])[0])*t.weight()
+	clear(dRaw)
 	for p := range predictions[T](k.layout, k.level, in[k.level]) {
 		lossTerms(p, t, func(field int, _, slope float64) { dRaw[p.place(field)] = T(scale * slope) })
 	}

@@ -3,11 +3,13 @@ package ops
 import (
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
+	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
@@ -58,7 +60,28 @@ func (gather) Run(out op.Tensor, in []op.Tensor) error {
 
 func (gather) Backward(int) op.Kernel { return scatter{} }
 
+func (gather) CheckIndices(indices op.Tensor, in []op.Form) error {
+	for at, i := range integers(indices) {
+		if err := checkIndex(at, indices.Shape[1], i, in[0].Shape[1]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (gather) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
+	picked, rows := asRows(out, in[0], in[1])
+	return q.Gather(picked, rows, in[1].Arg())
+}
+
+// asRows returns out as (B,K,L) and x as (B,N,L).
+func asRows(out, x, indices op.Tensor) (picked, rows device.Arg) {
+	batch, length := indices.Shape[0], out.Size()/indices.Size()
+	return out.Arg().As(batch, indices.Shape[1], length), x.Arg().As(batch, x.Size()/batch/length, length)
+}
+
 func gatherRows[E any](out, x, indices op.Tensor) error {
+	clear(out.Raw)
 	return pairRows(out, x, indices, func(picked, row []E) { copy(picked, row) })
 }
 
@@ -70,7 +93,13 @@ func (scatter) Run(dX op.Tensor, in []op.Tensor) error {
 	return op.ByType(dX, scatterRows[float32], scatterRows[float64])(dX, in[1], in[2])
 }
 
+func (scatter) Launch(q device.Queue, dX op.Tensor, in []op.Tensor) error {
+	picked, rows := asRows(in[2], dX, in[1])
+	return q.GatherGrad(rows, picked, in[1].Arg())
+}
+
 func scatterRows[T kernels.Float](dX, indices, dOut op.Tensor) error {
+	clear(dX.Raw)
 	return pairRows(dOut, dX, indices, func(picked, row []T) {
 		for i, v := range picked {
 			row[i] += v
@@ -115,6 +144,9 @@ func integerForm(name string, n *G.Node) (op.Form, error) {
 func integers(t op.Tensor) []int {
 	if t.Dtype == tensor.Int {
 		return op.Flat[int](t)
+	}
+	if bits.UintSize == 64 && t.IsRowMajor() {
+		return op.Bits[int](t)[:t.Size()]
 	}
 	values := make([]int, t.Size())
 	for i, v := range op.Flat[int64](t) {

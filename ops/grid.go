@@ -7,7 +7,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
 	"github.com/gorgonia-spatial/spatial/internal/op"
-	"github.com/gorgonia-spatial/spatial/kernels"
+	"github.com/gorgonia-spatial/spatial/internal/op/sampling"
 )
 
 // AffineGrid returns the source position that theta gives each output pixel.
@@ -23,7 +23,7 @@ func AffineGrid(theta *G.Node, size []int, s Sampling) (*G.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("AffineGrid: %w", err)
 	}
-	return op.Apply("AffineGrid", gridder{s}, out, theta)
+	return op.Apply("AffineGrid", sampling.Grid{Options: s}, out, theta)
 }
 
 func gridForm(theta *G.Node, size []int, s Sampling) (op.Form, error) {
@@ -36,28 +36,4 @@ func gridForm(theta *G.Node, size []int, s Sampling) (op.Form, error) {
 	}
 	f.Shape, err = check.GridShape(check.Shape("theta", f.Shape...), size)
 	return f, err
-}
-
-// gridder takes theta.
-type gridder struct{ sampling Sampling }
-
-func (k gridder) Run(out op.Tensor, in []op.Tensor) error {
-	return op.ByType(out, makeGrid[float32], makeGrid[float64])(k, out, in[0])
-}
-
-func makeGrid[T kernels.Float](k gridder, grid, theta op.Tensor) error {
-	return kernels.AffineGrid(op.View[T](grid), op.View[T](theta), k.sampling)
-}
-
-func (k gridder) Backward(int) op.Kernel { return gridderGrad(k) }
-
-// gridderGrad takes theta and the grid's gradient.
-type gridderGrad struct{ sampling Sampling }
-
-func (k gridderGrad) Run(out op.Tensor, in []op.Tensor) error {
-	return op.ByType(out, gridGrad[float32], gridGrad[float64])(k, out, in[1], in[0])
-}
-
-func gridGrad[T kernels.Float](k gridderGrad, dTheta, dGrid, theta op.Tensor) error {
-	return kernels.ProjectiveGridGrad(op.View[T](dTheta), op.View[T](dGrid), op.View[T](theta), k.sampling)
 }

@@ -61,32 +61,24 @@ func NMSWithClasses(boxes, scores, classes *G.Node, iou float64, s Suppression) 
 	return detect("NMSWithClasses", iou, s, boxes, scores, classes)
 }
 
-// detect adds the suppression, and the nodes that unpack its result.
+// detect adds the suppression, and the nodes that gather what it keeps.
 func detect(name string, iou float64, s Suppression, inputs ...*G.Node) (Detections, error) {
 	k, err := newSuppress(iou, s, inputs)
 	if err != nil {
 		return Detections{}, fmt.Errorf("%s: %w", name, err)
 	}
-	apply := func(name string, k op.Kernel, out op.Form, inputs ...*G.Node) (n *G.Node) {
-		if err == nil {
-			n, err = op.Apply(name, k, out, inputs...)
-		}
-		return n
-	}
 	boxes, scores := inputs[0], inputs[1]
 	batch := boxes.Shape()[0]
-	ints := func(shape ...int) op.Form { return op.Form{Dtype: tensor.Int, Shape: shape} }
-	floats := func(shape ...int) op.Form { return op.Form{Dtype: boxes.Dtype(), Shape: shape} }
-
-	packed := apply(name, k, ints(batch, countField*k.Rows+1), inputs...)
-	field := func(f int, out op.Form) *G.Node { return apply("Columns", columns{f * k.Rows}, out, packed) }
-	d := Detections{
-		Indices: field(indexField, ints(batch, k.Rows)),
-		Classes: field(classField, ints(batch, k.Rows)),
-		Count:   field(countField, ints(batch)),
+	rows := op.Form{Dtype: tensor.Int, Shape: []int{batch, k.Rows}}
+	out, err := op.ApplyAll(name, k, []op.Form{rows, rows, rows, {Dtype: tensor.Int, Shape: []int{batch}}}, inputs...)
+	if err != nil {
+		return Detections{}, err
 	}
-	d.Boxes = apply("Gather", gather{}, floats(batch, k.Rows, 4), boxes, d.Indices)
-	d.Scores = apply("Gather", gather{}, floats(batch, k.Rows), scores, field(candidateField, ints(batch, k.Rows)))
+	d := Detections{Indices: out[indicesOut], Classes: out[classesOut], Count: out[countOut]}
+	d.Boxes, err = op.Apply("Gather", gather{}, op.Form{Dtype: boxes.Dtype(), Shape: []int{batch, k.Rows, 4}}, boxes, d.Indices)
+	if err == nil {
+		d.Scores, err = op.Apply("Gather", gather{}, op.Form{Dtype: boxes.Dtype(), Shape: rows.Shape}, scores, out[placesOut])
+	}
 	if err == nil {
 		err = d.markUsed()
 	}

@@ -6,7 +6,9 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/op"
+	"github.com/gorgonia-spatial/spatial/internal/op/sampling"
 )
 
 // GridSample reads x at the positions in grid.
@@ -21,7 +23,7 @@ import (
 // has no gradient, and the grid's gradient takes a floating-point copy of it.
 // s.Antialias is refused.
 func GridSample(x, grid *G.Node, s Sampling) (*G.Node, error) {
-	return sampler{guide: check.Grid, sampling: s}.apply("GridSample", x, grid, nil)
+	return sample(device.GridSample(s), x, grid, nil)
 }
 
 // Warp is [GridSample] on the result of [AffineGrid], but no grid is built, forward
@@ -32,7 +34,7 @@ func GridSample(x, grid *G.Node, s Sampling) (*G.Node, error) {
 // Theta maps output positions to source positions. The result is (N,C,size...).
 // Batches, types and gradients are as in GridSample, and s.Antialias is allowed.
 func Warp(x, theta *G.Node, size []int, s Sampling) (*G.Node, error) {
-	return sampler{guide: check.Theta, sampling: s}.apply("Warp", x, theta, size)
+	return sample(device.Warp(s), x, theta, size)
 }
 
 // Patches cuts a rotated square round each keypoint.
@@ -46,36 +48,36 @@ func Patches(x, keypoints *G.Node, size int, magnification float64, s Sampling) 
 	if err := check.Magnification(magnification); err != nil {
 		return nil, fmt.Errorf("Patches: %w", err)
 	}
-	return sampler{check.Keypoints, s, magnification}.apply("Patches", x, keypoints, []int{size, size})
+	return sample(device.Patches(magnification, s), x, keypoints, []int{size, size})
 }
 
-func (k sampler) apply(name string, x, guide *G.Node, size []int) (*G.Node, error) {
-	out, err := k.form(x, guide, size)
+func sample(k device.Sampler, x, guide *G.Node, size []int) (*G.Node, error) {
+	out, err := sampledForm(k, x, guide, size)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, fmt.Errorf("%s: %w", k.Op, err)
 	}
-	return op.Apply(name, k, out, x, guide)
+	return op.Apply(k.Op, sampling.Sample(k), out, x, guide)
 }
 
-// form checks the arguments and returns the form of the result.
-func (k sampler) form(x, guide *G.Node, size []int) (op.Form, error) {
-	if err := k.sampling.Validate(); err != nil {
+// sampledForm checks the arguments and returns the form of the result.
+func sampledForm(k device.Sampler, x, guide *G.Node, size []int) (op.Form, error) {
+	if err := k.Options.Validate(); err != nil {
 		return op.Form{}, err
 	}
-	if err := check.Antialias(k.guide, k.sampling.Antialias); err != nil {
+	if err := check.Antialias(k.Guide, k.Options.Antialias); err != nil {
 		return op.Form{}, err
 	}
 	src, err := op.FormOf("x", x)
 	if err != nil {
 		return op.Form{}, err
 	}
-	f, err := op.FloatFormOf(k.guide.String(), guide)
+	f, err := op.FloatFormOf(k.Guide.String(), guide)
 	if err != nil {
 		return op.Form{}, err
 	}
 	if src.Dtype != f.Dtype && src.Dtype != G.Byte {
-		return op.Form{}, fmt.Errorf("%w: x is %v, want uint8, or %v like %v", ErrType, src.Dtype, f.Dtype, k.guide)
+		return op.Form{}, fmt.Errorf("%w: x is %v, want uint8, or %v like %v", ErrType, src.Dtype, f.Dtype, k.Guide)
 	}
-	f.Shape, err = check.OutputShape(k.guide, check.Shape("x", src.Shape...), check.Shape(k.guide.String(), f.Shape...), size)
+	f.Shape, err = check.OutputShape(k.Guide, check.Shape("x", src.Shape...), check.Shape(k.Guide.String(), f.Shape...), size)
 	return f, err
 }

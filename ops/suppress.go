@@ -4,21 +4,21 @@ import (
 	"cmp"
 	"errors"
 
+	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
-// A Gorgonia op has one result, so a suppression packs these fields into one row
-// of integers for each image. Each but the last has K columns, padded with -1.
+// The outputs of a suppression. Each but the last is (B,K), padded with -1.
 const (
-	indexField     = iota // the row of the box
-	classField            // its class
-	candidateField        // the place of its score among the image's scores
-	countField            // the number of boxes kept
+	indicesOut = iota // the row of each box
+	classesOut        // its class
+	placesOut         // the place of its score among the image's scores
+	countOut          // the number of boxes kept
 )
 
-// suppress is the kernel from boxes, scores and perhaps classes to the packed fields.
+// suppress is the kernel from boxes, scores and perhaps classes to those outputs.
 type suppress struct {
 	IoU         float64
 	Format      BoxFormat
@@ -37,13 +37,31 @@ func (k suppress) options() Suppression {
 	return s
 }
 
-func (k suppress) Run(out op.Tensor, in []op.Tensor) error {
+func (suppress) ScratchBytes(in []op.Form) (int, error) {
+	return device.NMSScratch(in[1].Elem(), in[1].Shape)
+}
+
+func (k suppress) LaunchAll(q device.Queue, out, in []op.Tensor) error {
+	scratch := in[len(in)-1]
+	c := device.Suppression{
+		Boxes: in[0].Arg(), Scores: in[1].Arg(),
+		Out: device.Detections{
+			Indices: out[indicesOut].Arg(), Classes: out[classesOut].Arg(), Places: out[placesOut].Arg(), Count: out[countOut].Arg(),
+		},
+		Scratch: device.Span{Ptr: scratch.Ptr, Bytes: scratch.Size()}, IoU: k.IoU, Options: k.options(),
+	}
+	if len(in) == 4 {
+		c.Classes = in[2].Arg()
+	}
+	return q.NMS(c)
+}
+
+func (k suppress) RunAll(out, in []op.Tensor) error {
 	return op.ByType(in[0], suppressBatch[float32], suppressBatch[float64])(k, out, in)
 }
 
-func suppressBatch[T kernels.Float](k suppress, out op.Tensor, in []op.Tensor) error {
-	batch := out.Shape[0]
-	packed, boxes, scores := op.Flat[int](out), op.Flat[T](in[0]), op.Flat[T](in[1])
+func suppressBatch[T kernels.Float](k suppress, out, in []op.Tensor) error {
+	batch, boxes, scores := in[0].Shape[0], op.Flat[T](in[0]), op.Flat[T](in[1])
 	var classes []int
 	if len(in) == 3 {
 		classes = integers(in[2])
@@ -52,7 +70,8 @@ func suppressBatch[T kernels.Float](k suppress, out op.Tensor, in []op.Tensor) e
 	parallel.Run(k.workers(len(scores)), batch, func(q *parallel.Queue) {
 		for b := range q.Jobs {
 			c := candidates[T]{boxes: item(boxes, b, batch), scores: item(scores, b, batch), classes: item(classes, b, batch)}
-			errs[b] = c.suppress(k, item(packed, b, batch))
+			row := func(output int) []int { return item(op.Flat[int](out[output]), b, batch) }
+			row(countOut)[0], errs[b] = c.suppress(k, row(indicesOut), row(classesOut), row(placesOut))
 		}
 	})
 	return errors.Join(errs...)
@@ -77,66 +96,49 @@ type candidates[T kernels.Float] struct {
 	classes       []int
 }
 
-// suppress fills an image's row of packed fields.
-func (c candidates[T]) suppress(k suppress, row []int) error {
+// suppress fills an image's row of each output, and returns the number of boxes kept.
+func (c candidates[T]) suppress(k suppress, indices, classes, places []int) (int, error) {
 	perBox := len(c.scores) / (len(c.boxes) / 4)
-	var places []int
+	var origins []int
 	if perBox > 1 {
-		c, places = c.oneClassEach(k, perBox)
+		var giveBack func()
+		c, origins, giveBack = c.oneClassEach(k, perBox)
+		defer giveBack()
 	}
 	kept, err := kernels.NMS(c.boxes, c.scores, c.classes, k.IoU, k.options())
-	if err != nil {
-		return err
-	}
-	for i := range row {
-		row[i] = -1
-	}
 	for at, i := range kept {
 		place, class := i, 0
-		if places != nil {
-			place = places[i]
+		if perBox > 1 {
+			place = origins[i]
 		}
 		if c.classes != nil {
 			class = c.classes[i]
 		}
-		row[indexField*k.Rows+at] = place / perBox
-		row[classField*k.Rows+at] = class
-		row[candidateField*k.Rows+at] = place
+		indices[at], classes[at], places[at] = place/perBox, class, place
 	}
-	row[countField*k.Rows] = len(kept)
-	return nil
+	for at := len(kept); at < k.Rows; at++ {
+		indices[at], classes[at], places[at] = -1, -1, -1
+	}
+	return len(kept), err
 }
 
 // oneClassEach repeats each box for each class in which it passes MinScore, and
 // returns too where each score came from.
-func (c candidates[T]) oneClassEach(k suppress, classes int) (candidates[T], []int) {
-	var places []int
-	if !k.HasMinScore {
-		places = make([]int, 0, len(c.scores))
-	}
-	limit := T(k.MinScore)
+func (c candidates[T]) oneClassEach(k suppress, classes int) (each candidates[T], origins []int, giveBack func()) {
+	origins, returnOrigins := op.Borrow[int](len(c.scores))
+	n, limit := 0, T(k.MinScore)
 	for place, score := range c.scores {
 		if score > limit || !k.HasMinScore {
-			places = append(places, place)
+			origins[n] = place
+			n++
 		}
 	}
-	n := len(places)
-	each := candidates[T]{make([]T, 4*n), make([]T, n), make([]int, n)}
-	for i, place := range places {
+	numbers, returnNumbers := op.Borrow[T](5 * n)
+	labels, returnLabels := op.Borrow[int](n)
+	each = candidates[T]{numbers[:4*n], numbers[4*n:], labels}
+	for i, place := range origins[:n] {
 		*(*[4]T)(each.boxes[4*i:]) = [4]T(c.boxes[4*(place/classes):])
 		each.scores[i], each.classes[i] = c.scores[place], place%classes
 	}
-	return each, places
-}
-
-// columns is the kernel that copies, from each row of a matrix of integers, as
-// many columns as its result has room for.
-type columns struct{ First int }
-
-func (k columns) Run(out op.Tensor, in []op.Tensor) error {
-	to, from, batch := op.Flat[int](out), op.Flat[int](in[0]), out.Shape[0]
-	for b := range batch {
-		copy(item(to, b, batch), item(from, b, batch)[k.First:])
-	}
-	return nil
+	return each, origins, func() { returnOrigins(); returnNumbers(); returnLabels() }
 }

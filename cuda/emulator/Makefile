@@ -10,7 +10,7 @@ KERNEL_FLAGS := -include device.h -fsanitize=thread --param tsan-instrument-func
 	-march=native -ffp-contract=fast -fno-math-errno -fno-strict-aliasing -fno-plt -Wno-unknown-pragmas
 
 # Each source is a library of its own, so that a test can put a broken one in front.
-SOURCES := $(filter-out %/spatial.cu,$(wildcard $(KERNELS)/*.cu)) selftest.cu
+SOURCES := $(wildcard $(KERNELS)/*.cu) selftest.cu
 LIBRARIES := $(patsubst %.cu,$(OUT)/kernels-%.so,$(notdir $(SOURCES)))
 PARTS := $(filter-out cublas.cc cudnn.cc,$(wildcard *.cc))
 

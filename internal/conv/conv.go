@@ -7,16 +7,16 @@ import (
 	"fmt"
 	"slices"
 
-	"gonum.org/v1/gonum/blas"
 	G "gorgonia.org/gorgonia"
 
 	"github.com/gorgonia-spatial/spatial/internal/op"
+	"github.com/gorgonia-spatial/spatial/internal/op/array"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
 // What a layer multiplies its negative results by.
 const (
-	Linear = 1.0
+	Linear = array.Linear
 	Leaky  = 0.1
 )
 
@@ -44,7 +44,7 @@ func Layer(x, weight, bias *G.Node, slope float64) (*G.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return op.Apply("Activate", activate{slope}, out, sums, bias)
+	return op.Apply("Activate", array.Activate{Slope: slope}, out, sums, bias)
 }
 
 // convolve takes x and the weight.
@@ -70,17 +70,23 @@ func (k convolveGrad) Run(out op.Tensor, in []op.Tensor) error {
 }
 
 func forward[T kernels.Float](y, x, weight op.Tensor) {
-	p, w, images, results := newPatches[T](x, weight), op.Flat[T](weight), split[T](x), split[T](y)
-	for i, image := range images {
-		product(results[i], w, blas.NoTrans, p.unfold(image), blas.NoTrans, weight.Shape[0], p.pixels())
+	p, w, results := newPatches[T](x, weight), op.Flat[T](weight), split[T](y)
+	defer p.giveBack()
+	product := array.Product{Batch: 1, Rows: weight.Shape[0], Inner: p.taps(), Columns: p.pixels()}
+	for i, image := range split[T](x) {
+		array.Multiply(product, results[i], w, p.unfold(image))
 	}
 }
 
 func weightGrad[T kernels.Float](dWeight, x, dY op.Tensor) {
 	p, sum, slopes := newPatches[T](x, dWeight), op.Flat[T](dWeight), split[T](dY)
-	term := make([]T, len(sum))
+	defer p.giveBack()
+	term, giveBack := op.Borrow[T](len(sum))
+	defer giveBack()
+	clear(sum)
+	product := array.Product{Batch: 1, Rows: dWeight.Shape[0], Inner: p.pixels(), Columns: p.taps(), TransposeB: true}
 	for i, image := range split[T](x) {
-		product(term, slopes[i], blas.NoTrans, p.unfold(image), blas.Trans, dWeight.Shape[0], p.taps())
+		array.Multiply(product, term, slopes[i], p.unfold(image))
 		for j, v := range term {
 			sum[j] += v
 		}
@@ -89,8 +95,11 @@ func weightGrad[T kernels.Float](dWeight, x, dY op.Tensor) {
 
 func inputGrad[T kernels.Float](dX, weight, dY op.Tensor) {
 	p, w, slopes := newPatches[T](dX, weight), op.Flat[T](weight), split[T](dY)
+	defer p.giveBack()
+	clear(dX.Raw)
+	product := array.Product{Batch: 1, Rows: p.taps(), Inner: weight.Shape[0], Columns: p.pixels(), TransposeA: true}
 	for i, image := range split[T](dX) {
-		product(p.matrix, w, blas.Trans, slopes[i], blas.NoTrans, p.taps(), p.pixels())
+		array.Multiply(product, p.matrix, w, slopes[i])
 		p.fold(image)
 	}
 }
@@ -100,33 +109,17 @@ func split[T kernels.Float](t op.Tensor) [][]T {
 	return slices.Collect(slices.Chunk(op.Flat[T](t), t.Size()/t.Shape[0]))
 }
 
-// product sets c, which is m×n, to a·b, by whichever BLAS Gorgonia uses.
-func product[T kernels.Float](c, a []T, tA blas.Transpose, b []T, tB blas.Transpose, m, n int) {
-	k := len(a) / m
-	lda, ldb := k, n
-	if tA == blas.Trans {
-		lda = m
-	}
-	if tB == blas.Trans {
-		ldb = k
-	}
-	switch c := any(c).(type) {
-	case []float32:
-		G.WhichBLAS().Sgemm(tA, tB, m, n, k, 1, any(a).([]float32), lda, any(b).([]float32), ldb, 0, c, n)
-	case []float64:
-		G.WhichBLAS().Dgemm(tA, tB, m, n, k, 1, any(a).([]float64), lda, any(b).([]float64), ldb, 0, c, n)
-	}
-}
-
 // patches is a matrix with a row for each tap of a filter and a column for each pixel.
 type patches[T kernels.Float] struct {
 	channels, height, width, side int
 	matrix                        []T
+	giveBack                      func()
 }
 
 func newPatches[T kernels.Float](x, weight op.Tensor) patches[T] {
 	p := patches[T]{channels: x.Shape[1], height: x.Shape[2], width: x.Shape[3], side: weight.Shape[2]}
-	p.matrix = make([]T, p.taps()*p.pixels())
+	p.matrix, p.giveBack = op.Borrow[T](p.taps() * p.pixels())
+	clear(p.matrix)
 	return p
 }
 

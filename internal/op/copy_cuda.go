@@ -8,15 +8,10 @@ import (
 
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
-
-	"github.com/gorgonia-spatial/spatial/cuda"
-	"github.com/gorgonia-spatial/spatial/internal/launch"
 )
 
-func (f Form) bytes() int { return f.Size() * int(f.Dtype.Size()) }
-
 // isPacked reports whether t's memory holds its elements in order, and no others.
-func (t Tensor) isPacked() bool { return t.IsRowMajor() && len(t.Raw) == t.bytes() }
+func (t Tensor) isPacked() bool { return t.IsRowMajor() && len(t.Raw) == t.Bytes() }
 
 // alias returns a value that shares the memory of a packed tensor.
 func alias(t Tensor) G.Value {
@@ -30,7 +25,7 @@ type pack struct {
 	// nothing overwrites it, and only our device ops read the result.
 	share bool
 
-	checker IndexKernel // if any, and the forms of its inputs
+	checker IndexUser // if any, and the forms of its inputs
 	forms   []Form
 }
 
@@ -41,13 +36,10 @@ func (k pack) Run(out Tensor, in []Tensor) error {
 			return err
 		}
 	}
-	from.packInto(out.Raw)
+	from.PackInto(out.Raw)
 	return nil
 }
 
 func (pack) Backward(int) Kernel { return pack{} }
 
-func (reshape) Launch(q cuda.Queue, out Tensor, in []Tensor) error {
-	size := out.Size()
-	return launch.Queue(q).Copy(1, size, Rows(out, size), Rows(in[len(in)-1], size))
-}
+func (pack) onlyCopies() {}

@@ -5,13 +5,10 @@ package op
 import (
 	"errors"
 	"fmt"
-	"unsafe"
 
-	"gorgonia.org/cu"
 	G "gorgonia.org/gorgonia"
 
-	"github.com/gorgonia-spatial/spatial/cuda"
-	"github.com/gorgonia-spatial/spatial/internal/launch"
+	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/kernels/ptx"
 )
@@ -35,12 +32,12 @@ func (o *deviceOp) Do(values ...G.Value) (G.Value, error) {
 var errLisp = errors.New("a LispMachine cannot move values off the device: use a TapeMachine, or call its ForceCPU")
 
 // CUDADo launches the kernel, into the result that the machine allocated.
-func (o *deviceOp) CUDADo(extern G.External, device G.Device, result G.Value, values ...G.Value) (_ G.Value, err error) {
+func (o *deviceOp) CUDADo(extern G.External, ordinal G.Device, result G.Value, values ...G.Value) (_ G.Value, err error) {
 	defer Recover(o.name, &err)
 	if _, lisp := extern.(interface{ ForceCPU() }); lisp {
 		return nil, fmt.Errorf("%s: %w", o.name, errLisp)
 	}
-	engine := &extern.(G.CUDAMachine).Engines()[device]
+	engine := &extern.(G.CUDAMachine).Engines()[ordinal]
 	holdOffMerging(engine)
 	if _, idle := o.kernel.(scratch); idle || o.unwanted() {
 		return result, nil
@@ -55,38 +52,18 @@ func (o *deviceOp) CUDADo(extern G.External, device G.Device, result G.Value, va
 	}
 	return result, inTurn(engine.Context(), func() (err error) {
 		defer Recover(o.name, &err)
-		return o.kernel.Launch(cuda.Queue{Module: engine.Modules()[ptx.Spatial().Name]}, out, in)
+		return o.kernel.Launch(device.Queue{Launcher: device.CU{Module: engine.Modules()[ptx.Spatial().Name]}}, out, in)
 	})
 }
 
 // onDevice adapts a value in device memory, which is row-major.
 func onDevice(v G.Value, f Form) (Tensor, error) {
 	switch {
-	case v.Dtype() != f.Dtype || int(v.MemSize()) != f.bytes():
+	case v.Dtype() != f.Dtype || int(v.MemSize()) != f.Bytes():
 		return Tensor{}, fmt.Errorf("%w: a value is %v%v, want %v", kernels.ErrShape, v.Dtype(), v.Shape(), f)
-	case restride(v.Shape(), rowMajor(v.Shape()), f.Shape) == nil:
+	case restride(v.Shape(), RowMajor(v.Shape()), f.Shape) == nil:
 		// Its memory may have been overwritten or freed since.
 		return Tensor{}, fmt.Errorf("%w: G.Reshape made %v of an input %v that this op still needs; use ops.Reshape", kernels.ErrShape, v.Shape(), f.Shape)
 	}
-	address := v.Uintptr()
-	return Tensor{Form: f, Strides: rowMajor(f.Shape), Raw: unsafe.Slice(*(**byte)(unsafe.Pointer(&address)), f.bytes())}, nil
+	return f.At(device.Ptr(v.Uintptr())), nil
 }
-
-// Ptr returns the address of a tensor that Launch was given.
-func Ptr(t Tensor) cu.DevicePtr { return cu.DevicePtr(unsafe.Pointer(unsafe.SliceData(t.Raw))) }
-
-// DeviceView returns such a tensor as a view, in its own shape or another.
-func DeviceView[T any](t Tensor, shape ...int) cuda.View[T] {
-	if shape == nil {
-		shape = t.Shape
-	}
-	return cuda.View[T]{Ptr: Ptr(t), Len: t.Size(), Shape: shape}
-}
-
-// Rows returns such a tensor as a matrix with rows of the given length.
-func Rows(t Tensor, length int) launch.Array {
-	return launch.Array{Ptr: Ptr(t), Size: int(t.Dtype.Size()), Step: [3]int{1, length}}
-}
-
-// KernelFor returns the name of a kernel's instance for t's type.
-func KernelFor(kernel string, t Tensor) string { return launch.Named(kernel, int(t.Dtype.Size())) }

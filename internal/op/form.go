@@ -3,11 +3,13 @@ package op
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/chewxy/hm"
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
+	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
@@ -58,6 +60,11 @@ func (f Form) Check(name string) error {
 	return nil
 }
 
+// Equal reports whether the types and the shapes are.
+func (f Form) Equal(other Form) bool {
+	return f.Dtype == other.Dtype && slices.Equal(f.Shape, other.Shape)
+}
+
 // Size is the number of elements.
 func (f Form) Size() int {
 	size := 1
@@ -67,19 +74,46 @@ func (f Form) Size() int {
 	return size
 }
 
+// Bytes is the length of the elements in bytes.
+func (f Form) Bytes() int { return f.Size() * int(f.Dtype.Size()) }
+
+// Bytes returns the form of so many bytes.
+func Bytes(n int) Form { return Form{Dtype: G.Byte, Shape: []int{n}} }
+
+// Elem is the element type on a device, or 0 if devices do not know it.
+func (f Form) Elem() device.Elem { return device.ElemOf(f.Dtype.Type) }
+
+// In returns the row-major tensor that starts the given memory.
+func (f Form) In(memory []byte) Tensor {
+	return Tensor{Form: f, Strides: RowMajor(f.Shape), Raw: memory[:f.Bytes()]}
+}
+
+// At returns the row-major tensor at an address in device memory.
+func (f Form) At(ptr device.Ptr) Tensor { return Tensor{Form: f, Strides: RowMajor(f.Shape), Ptr: ptr} }
+
 // IsFloat reports whether the elements are float32 or float64.
 func (f Form) IsFloat() bool { return f.Dtype == G.Float32 || f.Dtype == G.Float64 }
 
-// New returns a zeroed row-major value. A scalar must be floating-point.
+// New returns a zeroed row-major value.
 func (f Form) New() G.Value {
-	switch {
-	case len(f.Shape) > 0:
-		return tensor.New(tensor.Of(f.Dtype), tensor.WithShape(f.Shape...))
-	case f.Dtype == G.Float32:
-		return G.NewF32(0)
-	default:
-		return G.NewF64(0)
+	if len(f.Shape) == 0 {
+		for _, zero := range []G.Value{G.NewF32(0), G.NewF64(0), G.NewI(0), G.NewI64(0), G.NewI32(0), G.NewU8(0), G.NewB(false)} {
+			if zero.Dtype() == f.Dtype {
+				return zero
+			}
+		}
 	}
+	return tensor.New(tensor.Of(f.Dtype), tensor.WithShape(f.Shape...))
+}
+
+// Reuse returns v if it has this form, and else a new value, with its memory.
+func (f Form) Reuse(v G.Value) (G.Value, Tensor) {
+	t, err := TensorOf(v, f)
+	if err != nil {
+		v = f.New()
+		t, _ = TensorOf(v, f) // it has that form
+	}
+	return v, t
 }
 
 func (f Form) String() string { return fmt.Sprint(f.Dtype, f.Shape) }

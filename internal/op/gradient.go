@@ -10,7 +10,7 @@ import (
 // backward returns the op for the gradient of input i, or nil if it has none.
 func (o *operator) backward(i int) *operator {
 	d, ok := o.kernel.(Differentiable)
-	if !ok || !o.in[i].IsFloat() || !o.out.IsFloat() {
+	if !ok || o.isBackward() || !o.in[i].IsFloat() || !o.out.IsFloat() {
 		return nil
 	}
 	k := d.Backward(i)
@@ -25,25 +25,34 @@ func (o *operator) backward(i int) *operator {
 	}
 }
 
+func (o *operator) isBackward() bool { return o.gradOf != nil }
+
 // unwanted reports whether o computes a gradient that nothing reads. G.Grad demands
 // a node for every differentiable input and the tape runs them all, but it records
 // only those that lead to a node that the user asked about.
 func (o *operator) unwanted() bool {
-	return o.gradOf != nil && o.gradOf.Deriv() == nil
+	return o.isBackward() && o.gradOf.Deriv() == nil
 }
 
 // DiffWRT has an entry for each input even when all are false, or G.Grad would fail
-// on any graph that merely contains the op.
+// on any graph that merely contains the op. A backward op claims gradients that it
+// lacks, so that G.Grad asks for them and gets an error, and does not take them for 0.
 func (o *operator) DiffWRT(int) []bool {
 	diff := make([]bool, o.Arity())
 	for i := range o.in {
-		diff[i] = o.backward(i) != nil
+		diff[i] = o.backward(i) != nil || o.isBackward() && o.in[i].IsFloat()
 	}
 	return diff
 }
 
 // SymDiff adds the backward nodes, for G.Grad and the TapeMachine.
-func (o *operator) SymDiff(inputs G.Nodes, _, dOut *G.Node) (G.Nodes, error) {
+func (o *operator) SymDiff(inputs G.Nodes, output, dOut *G.Node) (G.Nodes, error) {
+	switch {
+	case o.isBackward():
+		return nil, fmt.Errorf("%s: %w", o.name, errSecondOrder)
+	case termsLostAbove(output):
+		return nil, fmt.Errorf("%s: %w", o.name, ErrEarlierGrad)
+	}
 	grads := make(G.Nodes, len(inputs))
 	for i, input := range inputs {
 		back := o.backward(i)
@@ -62,6 +71,9 @@ func (o *operator) SymDiff(inputs G.Nodes, _, dOut *G.Node) (G.Nodes, error) {
 // DoDiff adds to the inputs' gradients, for the LispMachine.
 func (o *operator) DoDiff(_ G.ExecutionContext, inputs G.Nodes, output *G.Node) (err error) {
 	defer Recover(o.name, &err)
+	if o.isBackward() {
+		return fmt.Errorf("%s: %w", o.name, errSecondOrder)
+	}
 	values := make([]G.Value, len(inputs)+1)
 	for i, input := range inputs {
 		values[i] = input.Value()

@@ -16,26 +16,6 @@ import (
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
-// A Kernel is an op's arithmetic. Its fields are the op's parameters. Nodes with
-// equal kernels and inputs merge, and kernels are compared as %#v prints them, so
-// they hold values and not pointers.
-type Kernel interface {
-	// Run fills out, which is row-major and zeroed. The inputs have the forms of
-	// their nodes and any strides, and must be left as they are.
-	Run(out Tensor, in []Tensor) error
-}
-
-// Differentiable is a Kernel with gradients.
-type Differentiable interface {
-	Kernel
-
-	// Backward returns the kernel for the gradient of input i, or nil if it has
-	// none. That kernel takes the forward inputs followed by the output's
-	// gradient, and its output has the form of input i. Inputs that are not
-	// floating-point are never asked about.
-	Backward(i int) Kernel
-}
-
 // Apply adds a node to the inputs' graph that runs k and has the form out. The
 // caller has checked the inputs with [FormOf].
 func Apply(name string, k Kernel, out Form, inputs ...*G.Node) (*G.Node, error) {
@@ -50,7 +30,7 @@ func Apply(name string, k Kernel, out Form, inputs ...*G.Node) (*G.Node, error) 
 		return nil, fmt.Errorf("%s: %w: every input is a constant, which has no graph; want one from G.NodeFromAny with G.WithName",
 			name, kernels.ErrOption)
 	}
-	return (&operator{name: name, kernel: k, in: in, out: out}).apply(inputs)
+	return (&operator{name: name, kernel: k, in: in, out: out}).apply(inOneGraph(inputs))
 }
 
 // An operator is the G.Op of one node. Its forms are fixed when it is made.
@@ -61,6 +41,9 @@ type operator struct {
 	out    Form
 	types  []hm.Type // of the input nodes; Gorgonia's own gradients may lack an axis of length 1
 	gradOf *G.Node   // on a backward op, the input whose gradient it computes
+
+	identity string // is equal in operators that do the same
+	salt     int    // keeps the node's hash apart from all others
 }
 
 func (o *operator) apply(inputs []*G.Node) (node *G.Node, err error) {
@@ -72,14 +55,6 @@ func (o *operator) apply(inputs []*G.Node) (node *G.Node, err error) {
 		return nil, fmt.Errorf("%s: %w", o.name, err)
 	}
 	return node, nil
-}
-
-// add makes the node. as is o, or an op that wraps it.
-func (o *operator) add(as G.Op, inputs []*G.Node) (*G.Node, error) {
-	for _, n := range inputs {
-		o.types = append(o.types, n.Type())
-	}
-	return G.ApplyOp(as, inputs...)
 }
 
 // Recover turns a panic into *err, when deferred. Gorgonia panics on much bad
@@ -146,7 +121,7 @@ func (o *operator) InferShape(...G.DimSizer) (tensor.Shape, error) {
 }
 
 func (o *operator) WriteHash(h hash.Hash) {
-	_, _ = fmt.Fprintf(h, "%s %#v %v %v", o.name, o.kernel, o.in, o.out) // a hash takes any write
+	_, _ = fmt.Fprintf(h, "%s %d", o.identity, o.salt) // a hash takes any write
 }
 
 func (o *operator) Hashcode() uint32 {

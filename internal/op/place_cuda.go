@@ -8,7 +8,7 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
-	"github.com/gorgonia-spatial/spatial/cuda"
+	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/kernels/ptx"
 )
 
@@ -19,29 +19,6 @@ func init() {
 	}
 }
 
-// A DeviceKernel can also run on the device, and then does.
-type DeviceKernel interface {
-	Kernel
-
-	// Launch is Run on device memory, without waiting. All the tensors are
-	// row-major, and out holds garbage.
-	Launch(q cuda.Queue, out Tensor, in []Tensor) error
-}
-
-// A ScratchKernel is a DeviceKernel that needs memory to work in, which Launch
-// gets as one more input.
-type ScratchKernel interface {
-	DeviceKernel
-	ScratchBytes(in []Form) (int, error)
-}
-
-// An IndexKernel is a DeviceKernel whose second input must lie in a range. Launch
-// cannot say so without waiting, so indices from the host are checked on their way.
-type IndexKernel interface {
-	DeviceKernel
-	CheckIndices(indices Tensor, in []Form) error
-}
-
 // place chooses where an op runs.
 func (o *operator) place(inputs []*G.Node) (*G.Node, error) {
 	k, ok := o.kernel.(DeviceKernel)
@@ -50,14 +27,8 @@ func (o *operator) place(inputs []*G.Node) (*G.Node, error) {
 	}
 	inputs = slices.Clone(inputs)
 	for i, n := range inputs {
-		// A constant has no graph until an op takes it with a node that has.
-		for _, other := range inputs {
-			if n.Graph() == nil && other.Graph() != nil {
-				n = other.Graph().AddNode(n)
-			}
-		}
 		how := pack{share: n.IsVar()}
-		if k, ok := k.(IndexKernel); ok && i == 1 {
+		if k, ok := k.(IndexUser); ok && i == 1 {
 			how.checker, how.forms = k, o.in
 		}
 		var err error
@@ -66,13 +37,16 @@ func (o *operator) place(inputs []*G.Node) (*G.Node, error) {
 		}
 	}
 	placed := &deviceOp{operator: o, kernel: k, forms: o.in}
-	if k, ok := k.(ScratchKernel); ok {
+	var user any = k
+	if b, ok := k.(Bundle); ok {
+		user = b.Kernel
+	}
+	form, needed, err := ScratchForm(user, o.in)
+	if err != nil {
+		return nil, err
+	}
+	if needed {
 		// The machine sizes its arena from the nodes, so scratch memory is a node.
-		bytes, err := k.ScratchBytes(o.in)
-		if err != nil {
-			return nil, err
-		}
-		form := Form{Dtype: G.Byte, Shape: []int{bytes}}
 		memory, err := (&operator{name: fmt.Sprintf("Scratch%#v", k), kernel: scratch{}, in: o.in[:1], out: form}).apply(inputs[:1])
 		if err != nil {
 			return nil, err
@@ -85,8 +59,8 @@ func (o *operator) place(inputs []*G.Node) (*G.Node, error) {
 // scratch leaves its result as it is.
 type scratch struct{}
 
-func (scratch) Run(Tensor, []Tensor) error                { return nil }
-func (scratch) Launch(cuda.Queue, Tensor, []Tensor) error { return nil }
+func (scratch) Run(Tensor, []Tensor) error                  { return nil }
+func (scratch) Launch(device.Queue, Tensor, []Tensor) error { return nil }
 
 // FromHost prepares n for one of Gorgonia's own ops, as our ops prepare their inputs.
 func FromHost(n *G.Node) (*G.Node, error) {

@@ -10,6 +10,7 @@ import (
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
+	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
@@ -18,6 +19,8 @@ type Tensor struct {
 	Form
 	Strides []int  // in elements, one for each axis
 	Raw     []byte // from the first element on; a slice of a tensor holds others too
+
+	Ptr device.Ptr // takes the place of Raw on a device
 }
 
 // TensorOf adapts a value that should have the given form, without copying. It goes
@@ -30,10 +33,8 @@ func TensorOf(v G.Value, f Form) (Tensor, error) {
 	switch v := v.(type) {
 	case *tensor.Dense:
 		raw, shape, strides = v.Raw, v.Shape(), v.Strides()
-	case *G.F32:
-		raw = unsafe.Slice((*byte)(unsafe.Pointer(v)), unsafe.Sizeof(*v))
-	case *G.F64:
-		raw = unsafe.Slice((*byte)(unsafe.Pointer(v)), unsafe.Sizeof(*v))
+	case G.Scalar: // a pointer to its number
+		raw = unsafe.Slice((*byte)(reflect.ValueOf(v).UnsafePointer()), v.Dtype().Size())
 	default:
 		return Tensor{}, fmt.Errorf("%w: the value is %T, want *tensor.Dense", kernels.ErrType, v)
 	}
@@ -50,7 +51,7 @@ func TensorOf(v G.Value, f Form) (Tensor, error) {
 // restride returns the strides of a value when it is given the shape want, or nil if
 // the shapes differ by more than axes of length 1, which Gorgonia drops at will.
 func restride(shape, strides, want []int) []int {
-	result := rowMajor(want)
+	result := RowMajor(want)
 	axis := 0
 	for i, n := range shape {
 		if n == 1 {
@@ -72,7 +73,8 @@ func restride(shape, strides, want []int) []int {
 	return result
 }
 
-func rowMajor(shape []int) []int {
+// RowMajor returns the strides of a shape whose elements lie in order without gaps.
+func RowMajor(shape []int) []int {
 	strides := make([]int, len(shape))
 	step := 1
 	for i, n := range slices.Backward(shape) {
@@ -83,7 +85,7 @@ func rowMajor(shape []int) []int {
 }
 
 // IsRowMajor reports whether the elements lie in order without gaps.
-func (t Tensor) IsRowMajor() bool { return slices.Equal(t.Strides, rowMajor(t.Shape)) }
+func (t Tensor) IsRowMajor() bool { return slices.Equal(t.Strides, RowMajor(t.Shape)) }
 
 // Offsets yields each element's place in row-major order and its offset in [Data].
 func (t Tensor) Offsets() iter.Seq2[int, int] {
@@ -106,9 +108,9 @@ func (t Tensor) Offsets() iter.Seq2[int, int] {
 	}
 }
 
-// packInto copies the bytes of t's elements to dst, which just holds them, in
+// PackInto copies the bytes of t's elements to dst, which just holds them, in
 // row-major order.
-func (t Tensor) packInto(dst []byte) {
+func (t Tensor) PackInto(dst []byte) {
 	if t.IsRowMajor() {
 		copy(dst, t.Raw)
 		return
@@ -119,17 +121,53 @@ func (t Tensor) packInto(dst []byte) {
 	}
 }
 
+// UnpackFrom is the reverse of [Tensor.PackInto].
+func (t Tensor) UnpackFrom(src []byte) {
+	if t.IsRowMajor() {
+		copy(t.Raw, src[:t.Bytes()])
+		return
+	}
+	size := int(t.Dtype.Size())
+	for i, at := range t.Offsets() {
+		copy(t.Raw[at*size:][:size], src[i*size:])
+	}
+}
+
+// Absent reports whether t is the zero Tensor, which stands for an output that nobody reads.
+func (t Tensor) Absent() bool { return t.Dtype.Type == nil }
+
+// Arg returns a tensor in device memory as the launch plans take it.
+func (t Tensor) Arg() device.Arg {
+	if t.Absent() {
+		return device.Arg{}
+	}
+	return device.ArgOf(t.Dtype.Type, t.Ptr, t.Size(), t.Shape, nil)
+}
+
+// Rows returns a tensor in device memory as a matrix with rows of the given length.
+func (t Tensor) Rows(length int) device.Array {
+	return device.Array{Ptr: t.Ptr, Elem: t.Elem(), Step: [3]int{1, length}}
+}
+
 // Data returns t's memory as elements, to be indexed by its strides. T must be
 // t's element type.
 func Data[T any](t Tensor) []T {
 	if want := reflect.TypeFor[T](); t.Dtype.Type != want {
 		panic(fmt.Sprintf("op: %v tensor read as %v", t.Dtype, want))
 	}
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(t.Raw))), len(t.Raw)/int(t.Dtype.Size()))
+	return Bits[T](t)
 }
 
-// View returns t as a view of the same memory.
+// Bits is [Data] for any T of the elements' size.
+func Bits[T any](t Tensor) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(t.Raw))), len(t.Raw)/int(unsafe.Sizeof(*new(T))))
+}
+
+// View returns t as a view of the same memory, and an absent one as a zero view.
 func View[T any](t Tensor) kernels.View[T] {
+	if t.Absent() {
+		return kernels.View[T]{}
+	}
 	return kernels.View[T]{Data: Data[T](t), Shape: t.Shape, Strides: t.Strides}
 }
 
@@ -141,7 +179,7 @@ func Flat[T any](t Tensor) []T {
 		return data[:t.Size()]
 	}
 	flat := make([]T, t.Size())
-	t.packInto(unsafe.Slice((*byte)(unsafe.Pointer(&flat[0])), len(flat)*int(t.Dtype.Size())))
+	t.PackInto(bytesOf(flat))
 	return flat
 }
 

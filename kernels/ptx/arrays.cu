@@ -1,4 +1,5 @@
 // Clearing, copying and gathering strided arrays.
+#include "axes.cuh"
 #include "elements.cuh"
 
 KERNEL(clear, EXTENT, ARRAY(array)) {
@@ -12,12 +13,22 @@ KERNEL(clear, EXTENT, ARRAY(array)) {
   });
 }
 
+// The two sets of axes have the same lengths. A null src gives zeros.
+#define COPY(E, bits)                                                                              \
+  KERNEL(copy_##bits, E* dst, AXES(to), const E* src, AXES(from)) {                                \
+    const Axes to = AXES_OF(to), from = AXES_OF(from);                                             \
+    for_each_index(to.count(), [&](i64 i) { dst[to.offset(i)] = src ? src[from.offset(i)] : 0; }); \
+  }
+COPY(u8, 8)
+COPY(u32, 32)
+COPY(u64, 64)
+
 // dst and src are (B,K,L) and (B,N,L), and indices is (B,K,1). An index outside
-// the source gives zeros. Without indices, row k comes from row k.
+// the source gives zeros.
 template <class E>
 INLINE void gather(const Extent& extent, const Array& dst, const Array& src, const Array& indices, i64 rows) {
   for_each_cell(extent, [&](i64 n, i64 k, i64 x) {
-    i64 row = indices.data ? indices.at<i64>(n, k, 0) : k;
+    i64 row = indices.at<i64>(n, k, 0);
     dst.at<E>(n, k, x) = row >= 0 && row < rows ? src.at<E>(n, row, x) : 0;
   });
 }

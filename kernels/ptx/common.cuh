@@ -3,7 +3,7 @@
 // cu copies exactly 8 bytes for each parameter, so a kernel takes only pointers,
 // i64 and double. Macros such as ARRAY spell a struct out as parameters, and
 // their partners such as ARRAY_OF put it together again. Package
-// internal/launch lists the arguments in the same order.
+// internal/device lists the arguments in the same order.
 #pragma once
 
 #ifndef KERNEL  // the emulator has its own
@@ -24,12 +24,15 @@ constexpr u32 whole_warp = 0xffffffff;
 INLINE int thread_id() { return threadIdx.y * blockDim.x + threadIdx.x; }
 INLINE int lane_id() { return thread_id() % warp_threads; }
 
+// The values are those of Elem in package internal/device.
+enum class Element : i64 { none, uint8, float32, float64, int64 };
+
 // An Array is device memory with strides, in elements, for the batch, the
 // channel and x, y, z. A grid's coordinate counts as its channel, and a matrix
 // has its columns along x. An axis that repeats or is missing has stride 0.
 struct Array {
   void* data;  // null for a result that is not wanted
-  i64 size;    // of an element: 1 is uint8, 4 float32, 8 float64 or int64
+  Element type;
   i64 n, c, step[3];
 
   template <int Rank, class Index>
@@ -51,10 +54,10 @@ struct Array {
   }
 };
 
-#define ARRAY(a) void *a, i64 a##_size, i64 a##_n, i64 a##_c, i64 a##_x, i64 a##_y, i64 a##_z
-#define ARRAY_OF(a)                                    \
-  Array {                                              \
-    a, a##_size, a##_n, a##_c, { a##_x, a##_y, a##_z } \
+#define ARRAY(a) void *a, i64 a##_type, i64 a##_n, i64 a##_c, i64 a##_x, i64 a##_y, i64 a##_z
+#define ARRAY_OF(a)                                             \
+  Array {                                                       \
+    a, Element(a##_type), a##_n, a##_c, { a##_x, a##_y, a##_z } \
   }
 
 // An Extent is the lengths of the array that a launch covers.
@@ -89,6 +92,13 @@ INLINE void for_each_pixel(const Extent& extent, F visit) {
     }
     visit(pixel, x < extent.length[0] && row < rows);
   }
+}
+
+// for_each_index gives the thread its share of count elements, in a row of blocks.
+template <class F>
+INLINE void for_each_index(i64 count, F visit) {
+#pragma unroll 1
+  for (i64 i = i64(blockIdx.x) * block_threads + threadIdx.x; i < count; i += i64(gridDim.x) * block_threads) visit(i);
 }
 
 // for_each_cell visits the elements (n, y, x) of a batch of matrices.

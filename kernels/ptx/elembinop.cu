@@ -19,20 +19,4 @@
 
 #define BINARY(name, expression) FORMS(name, float, f32, expression) FORMS(name, double, f64, expression)
 
-// pow is long, so the four forms share it.
-template <class T>
-__device__ __noinline__ T power(T a, T b) {
-  return pow(a, b);
-}
-
-BINARY(add, a + b)
-BINARY(sub, a - b)
-BINARY(mul, (a * b))
-BINARY(div, a / b)
-BINARY(pow, power(a, b))
-BINARY(lt, a < b)
-BINARY(gt, a > b)
-BINARY(lte, a <= b)
-BINARY(gte, a >= b)
-BINARY(eq, a == b)
-BINARY(ne, a != b)
+BINARY_FORMULAS(BINARY)

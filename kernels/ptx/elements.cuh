@@ -11,15 +11,15 @@ struct Family {
   static constexpr bool doubles = sizeof(R) == 8;
 
   static INLINE Real load(const Array& a, i64 offset) {
-    if (Bytes && a.size == 1) return a.at<u8>(offset);
-    if (doubles && a.size == 8) return a.at<double>(offset);
+    if (Bytes && a.type == Element::uint8) return a.at<u8>(offset);
+    if (doubles && a.type == Element::float64) return a.at<double>(offset);
     return a.at<float>(offset);
   }
 
   static INLINE void store(const Array& a, i64 offset, Real value) {
-    if (Bytes && a.size == 1) {
+    if (Bytes && a.type == Element::uint8) {
       a.at<u8>(offset) = u8(rint(fmin(fmax(value, Real(0)), Real(255))));  // fmax drops a NaN
-    } else if (doubles && a.size == 8) {
+    } else if (doubles && a.type == Element::float64) {
       a.at<double>(offset) = value;
     } else {
       a.at<float>(offset) = value;
@@ -27,7 +27,7 @@ struct Family {
   }
 
   static INLINE void add(const Array& a, i64 offset, Real value) {
-    if (doubles && a.size == 8) {
+    if (doubles && a.type == Element::float64) {
       atomicAdd(&a.at<double>(offset), double(value));
     } else {
       atomicAdd(&a.at<float>(offset), float(value));

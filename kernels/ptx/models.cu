@@ -1,5 +1,5 @@
 // The layers of package models, on row-major arrays. Each follows the Go code
-// of the same name, in that package or in internal/conv.
+// of the same name, in that package or in internal/op/array.
 #include "elements.cuh"
 
 // An Activation adds a bias for each channel to (items, channels, pixels), and

@@ -14,7 +14,7 @@
 // do leave at once. blockIdx.x is tile * batch + image.
 #include "boxes.cuh"
 
-// cuda/nmsplan.go has these sizes too.
+// internal/device/nmsplan.go has these sizes too.
 constexpr int tile = block_threads, run_length = 4 * tile, longest_band = 16 * tile;
 constexpr int word = 32;  // bits
 

@@ -1,34 +1,64 @@
 // Package ptx holds the CUDA sources and the PTX that is built from them, so that
-// users need no nvcc. It needs no cgo. Package cuda launches the kernels.
+// users need no nvcc. It needs no cgo. Packages cuda and cuda/gpu launch the kernels.
 //
 // The kernels' names and parameters are not part of the stable API.
 package ptx
 
 import (
-	_ "embed" // for the PTX
+	"embed"
+	"slices"
 	"strings"
+	"sync"
 )
 
-var (
-	//go:embed spatial.ptx
-	spatial string
-	//go:embed elembinop.ptx
-	binary string
-	//go:embed elemunaryop.ptx
-	unary string
-)
+//go:embed *.ptx
+var files embed.FS
 
 // A Module is PTX for any device from compute capability 6.0 on.
 type Module struct {
 	Name, Text string
 }
 
-// Spatial returns the module of all this library's kernels.
-func Spatial() Module { return Module{"spatial", spatial} }
+// Families returns this library's kernels as several modules, one for each source
+// file. A driver takes seconds to compile them all, so load each when it is needed.
+func Families() []Module { return slices.Clone(families()) }
+
+// Spatial returns all of [Families] as one module.
+func Spatial() Module { return Module{"spatial", joined()} }
 
 // Elementwise returns the modules that Gorgonia's CUDA machine needs for its own
 // Add, Exp and the like, under the names by which it looks for them.
-func Elementwise() []Module { return []Module{{"elembinop", binary}, {"elemunaryop", unary}} }
+func Elementwise() []Module { return []Module{read(forGorgonia[0]), read(forGorgonia[1])} }
+
+var forGorgonia = []string{"elembinop.ptx", "elemunaryop.ptx"}
+
+func read(file string) Module {
+	text, _ := files.ReadFile(file) // it is embedded
+	return Module{strings.TrimSuffix(file, ".ptx"), string(text)}
+}
+
+var families = sync.OnceValue(func() (all []Module) {
+	entries, _ := files.ReadDir(".")
+	for _, entry := range entries {
+		if !slices.Contains(forGorgonia, entry.Name()) {
+			all = append(all, read(entry.Name()))
+		}
+	}
+	return all
+})
+
+var joined = sync.OnceValue(func() string {
+	const endOfHeader = ".address_size 64\n"
+	var text strings.Builder
+	for i, m := range families() {
+		header, body, _ := strings.Cut(m.Text, endOfHeader)
+		if i == 0 {
+			text.WriteString(header + endOfHeader)
+		}
+		text.WriteString(body)
+	}
+	return text.String()
+})
 
 // Kernels returns the names of the module's kernels.
 func (m Module) Kernels() []string {

@@ -3,6 +3,7 @@ package ptx_test
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,4 +40,15 @@ func TestEveryParameterHasEightBytes(t *testing.T) {
 			assert.Equal(t, strings.Count(head, ".param "), wide, head)
 		}
 	}
+}
+
+func TestSpatialHoldsEachFamilysKernelsOnce(t *testing.T) {
+	var want []string
+	for _, m := range ptx.Families() {
+		require.NotEmpty(t, m.Kernels(), m.Name)
+		want = append(want, m.Kernels()...)
+	}
+	assert.Equal(t, want, ptx.Spatial().Kernels())
+	assert.Len(t, slices.Compact(slices.Sorted(slices.Values(want))), len(want))
+	assert.Equal(t, 1, strings.Count(ptx.Spatial().Text, ".version "))
 }

@@ -1,32 +1,21 @@
-//go:build cuda
-
-// Package launch starts the kernels of kernels/ptx. Its types are the Go side of
-// the parameter macros in common.cuh.
-package launch
+package device
 
 import (
 	"fmt"
 	"math"
 	"math/bits"
-	"unsafe"
-
-	"gorgonia.org/cu"
 )
+
+// This file is the Go side of the parameter macros in common.cuh.
 
 // Threads is the size of every block.
 const Threads = 256
 
-// A Queue is the loaded module and a stream. It converts to and from cuda.Queue.
-type Queue struct {
-	Module cu.Module
-	Stream cu.Stream
-}
-
 // An Array is device memory with strides, in elements, for the batch, the channel
 // and x, y, z. The zero value is a null pointer.
 type Array struct {
-	Ptr  cu.DevicePtr
-	Size int // of an element, in bytes
+	Ptr  Ptr
+	Elem Elem
 	N, C int
 	Step [3]int
 }
@@ -46,6 +35,15 @@ func Blocks(n, size int) int { return (n + size - 1) / size }
 // Run launches x by y blocks, each a row of threads.
 func (q Queue) Run(kernel string, x, y int, args ...any) error {
 	return q.launch(kernel, [3]int{x, y, 1}, Threads, args)
+}
+
+// Each launches a kernel that visits count elements by for_each_index.
+func (q Queue) Each(kernel string, count int, args ...any) error {
+	const (
+		perThread  = 4
+		mostBlocks = 1 << 16 // beyond which the kernel loops
+	)
+	return q.Run(kernel, min(Blocks(count, perThread*Threads), mostBlocks), 1, args...)
 }
 
 // Over launches a kernel that visits the pixels of e, which is its first argument.
@@ -74,16 +72,8 @@ func (q Queue) Over(kernel string, e Extent, args ...any) error {
 func powerOfTwo(n int) int { return 1 << bits.Len(uint(n-1)) }
 
 func (q Queue) launch(kernel string, grid [3]int, width int, args []any) error {
-	words := appendWords(make([]uint64, 0, 96), args...)
-	pointers := make([]unsafe.Pointer, len(words))
-	for i := range words {
-		pointers[i] = unsafe.Pointer(&words[i])
-	}
-	function, err := q.Module.Function(kernel)
-	if err == nil {
-		err = function.Launch(grid[0], grid[1], grid[2], width, Threads/width, 1, 0, q.Stream, pointers)
-	}
-	if err != nil {
+	l := Launch{kernel, grid, [3]int{width, Threads / width, 1}, appendWords(make([]uint64, 0, 64), args...)}
+	if err := q.Launch(l); err != nil {
 		return fmt.Errorf("launching %s: %w", kernel, err)
 	}
 	return nil
@@ -102,33 +92,22 @@ func appendWords(words []uint64, args ...any) []uint64 {
 			}
 		case float64:
 			words = append(words, math.Float64bits(arg))
-		case cu.DevicePtr:
+		case Ptr:
 			words = append(words, uint64(arg))
 		case [3]int:
 			words = appendWords(words, arg[0], arg[1], arg[2])
 		case Array:
-			words = appendWords(words, arg.Ptr, arg.Size, arg.N, arg.C, arg.Step)
+			words = appendWords(words, arg.Ptr, int(arg.Elem), arg.N, arg.C, arg.Step)
+		case axes:
+			words = appendWords(words, arg.parameters()...)
 		case []any:
 			words = appendWords(words, arg...)
 		default:
-			panic(fmt.Sprintf("launch: a kernel takes no %T", arg))
+			panic(fmt.Sprintf("device: a kernel takes no %T", arg))
 		}
 	}
 	return words
 }
 
-// Named returns the name of a kernel's instance for floats of size bytes.
-func Named(kernel string, size int) string { return fmt.Sprintf("%s_f%d", kernel, 8*size) }
-
 // Matrices returns the extent of a batch of matrices.
 func Matrices(batch, rows, columns int) Extent { return Extent{batch, 1, [3]int{columns, rows, 1}} }
-
-// Copy copies a matrix whose elements have 1, 4 or 8 bytes.
-func (q Queue) Copy(rows, columns int, dst, src Array) error {
-	return q.Gather(Matrices(1, rows, columns), dst, src, Array{}, rows)
-}
-
-// Gather copies the rows that indices picks from those of src.
-func (q Queue) Gather(e Extent, dst, src, indices Array, rows int) error {
-	return q.Over(fmt.Sprint("gather_", 8*dst.Size), e, dst, src, indices, rows)
-}

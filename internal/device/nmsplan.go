@@ -1,21 +1,16 @@
-//go:build cuda
-
-package cuda
+package device
 
 import (
 	"cmp"
 	"fmt"
 
-	"gorgonia.org/cu"
-
 	"github.com/gorgonia-spatial/spatial/internal/check"
-	"github.com/gorgonia-spatial/spatial/internal/launch"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
 // The sizes of nms.cu, which explains the launches.
 const (
-	tile        = launch.Threads
+	tile        = Threads
 	runLength   = 4 * tile
 	longestBand = 16 * tile
 )
@@ -49,8 +44,8 @@ type nmsPlan struct {
 	bytes                 int
 }
 
-// planNMS lays out the scratch memory for scores of size bytes each.
-func planNMS(scores check.Array, size int) (nmsPlan, error) {
+// planNMS lays out the scratch memory for the scores.
+func planNMS(scores Arg) (nmsPlan, error) {
 	if rank := len(scores.Shape); rank != 2 && rank != 3 {
 		return nmsPlan{}, wrongShape(scores, "(B,N) or (B,N,C)")
 	}
@@ -61,10 +56,11 @@ func planNMS(scores check.Array, size int) (nmsPlan, error) {
 	if err := cmp.Or(scores.Readable(), check.Candidates(p.boxes, p.classes)); err != nil {
 		return nmsPlan{}, err
 	}
-	p.room = max(launch.Blocks(p.boxes*p.classes, tile), 1) * tile
+	size := scores.Elem.Size()
+	p.room = max(Blocks(p.boxes*p.classes, tile), 1) * tile
 	p.band = min(p.room, longestBand)
-	if p.batch > mostRoom/p.room {
-		return nmsPlan{}, fmt.Errorf("%w: %s is %v, want at most %d candidates in all", kernels.ErrSize, scores.Name, scores.Shape, mostRoom)
+	if int64(p.batch) > mostRoom/int64(p.room) {
+		return nmsPlan{}, fmt.Errorf("%w: %s is %v, want at most %d candidates in all", kernels.ErrSize, scores.Name, scores.Shape, int64(mostRoom))
 	}
 	for part, bytes := range [...]int{
 		partCounts: scratchUnit, partEntries: p.room * 2 * size, partSpare: p.room * 2 * size, partRectangles: p.room * 4 * size,
@@ -77,29 +73,29 @@ func planNMS(scores check.Array, size int) (nmsPlan, error) {
 }
 
 // run launches every step that the most candidates could need.
-func (c suppression) run(q Queue, p nmsPlan) error {
-	rows := c.indices().Shape[1]
-	most := min(rows, p.room, cmp.Or(c.options.MaxOutput, rows))
-	quota := min(c.options.MaxPerClass, p.room)
+func (c Suppression) run(q Queue, p nmsPlan) error {
+	rows := c.Out.Indices.Shape[1]
+	most := min(rows, p.room, cmp.Or(c.Options.MaxOutput, rows))
+	quota := min(c.Options.MaxPerClass, p.room)
 	parts := make([]any, partCount)
 	for part, offset := range p.offsets {
-		parts[part] = c.scratch.Ptr + cu.DevicePtr(offset)
+		parts[part] = c.Scratch.Ptr + Ptr(offset)
 	}
-	input := []any{rowsOf(c.boxes).Array, rowsOf(c.scores).Array, rowsOf(c.classes).Array,
-		min(p.boxes, p.boxes*p.classes), max(p.classes, 1), int(c.options.Format)}
+	input := []any{rowsOf(c.Boxes).Array, rowsOf(c.Scores).Array, rowsOf(c.Classes).Array,
+		min(p.boxes, p.boxes*p.classes), max(p.classes, 1), int(c.Options.Format)}
 	var output []any
-	for _, result := range c.results {
+	for _, result := range c.Out.all() {
 		output = append(output, rowsOf(result).Array)
 	}
 
-	err := q.clear(rowsOf(ViewOf[float32](c.scratch.Ptr, 1, p.batch, 2).describe("counts")))
+	err := q.clear(layout{Array{Ptr: c.Scratch.Ptr, Elem: Float32, Step: [3]int{1, 2}}, Matrices(1, p.batch, 2)}) // the counts
 	step := func(name string, x, y int, args ...any) {
 		if err == nil {
-			err = launch.Queue(q).Run(launch.Named("nms_"+name, c.scores.Size), x*p.batch, y, p.batch, p.room, p.band, most, parts, args)
+			err = q.Run(c.Scores.Elem.Kernel("nms_"+name), x*p.batch, y, p.batch, p.room, p.band, most, parts, args)
 		}
 	}
 	step("filter", p.room/tile, 1, input, c.minScore())
-	step("sort", launch.Blocks(p.room, runLength), 1)
+	step("sort", Blocks(p.room, runLength), 1)
 	for length := runLength; length < p.room; length *= 2 {
 		step("merge", p.room/tile, 1, length)
 		parts[partEntries], parts[partSpare] = parts[partSpare], parts[partEntries]
@@ -108,11 +104,11 @@ func (c suppression) run(q Queue, p nmsPlan) error {
 	for start := 0; start < p.room && most > 0; start += p.band {
 		tiles := min(p.band, p.room-start) / tile
 		if start > 0 {
-			step("prune", tiles, min(launch.Blocks(min(start, most), tile), pruneBlocks), start, c.iou, quota)
+			step("prune", tiles, min(Blocks(min(start, most), tile), pruneBlocks), start, c.IoU, quota)
 		}
-		step("mask", tiles, tiles, start, c.iou)
+		step("mask", tiles, tiles, start, c.IoU)
 		step("reduce", 1, 1, start, quota)
 	}
-	step("gather", max(launch.Blocks(rows, tile), 1), 1, input, output, rows)
+	step("gather", max(Blocks(rows, tile), 1), 1, input, output, rows)
 	return err
 }

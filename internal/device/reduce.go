@@ -1,0 +1,73 @@
+package device
+
+// A Fold is a way to combine many terms into one. It is Fold in reduce.cu.
+type Fold int
+
+// The folds. Ties counts the terms that equal their maximum.
+const (
+	Sum Fold = iota
+	Max
+	Ties
+)
+
+// A Reduction splits the axes of a row-major array in two. Each list has at most
+// [MostAxes], the fastest first.
+type Reduction struct {
+	Kept, Folded []Axis
+}
+
+// grid returns the results that a block takes at once, the blocks that all results
+// take, and the parts into which the terms are cut so that there are enough blocks.
+func (r Reduction) grid() (across, blocks, parts int) {
+	const (
+		enoughBlocks   = 1024
+		termsPerThread = 32
+	)
+	results, terms := Count(r.Kept), Count(r.Folded)
+	across = Threads / powerOfTwo(min(Blocks(terms, 4), Threads))
+	if len(r.Kept) > 0 && r.Kept[0].Stride == 1 {
+		across = max(across, 32) // a warp then reads adjacent addresses
+	}
+	across = min(across, powerOfTwo(results))
+	blocks = min(Blocks(results, across), 1<<16)
+	return across, blocks, max(1, min(enoughBlocks/blocks, terms/(termsPerThread*Threads/across)))
+}
+
+// ScratchBytes is the memory that [Queue.Fold] needs for partial results.
+func (r Reduction) ScratchBytes() int {
+	if _, _, parts := r.grid(); parts > 1 {
+		return parts * Count(r.Kept) * Float64.Size()
+	}
+	return 0
+}
+
+// Fold reduces x into out and divides by divisor, in one launch or two. tops holds the
+// maxima, for Ties.
+func (q Queue) Fold(f Fold, r Reduction, out, x Array, tops Ptr, divisor float64, scratch Ptr) error {
+	across, blocks, parts := r.grid()
+	launch := func(r Reduction, out, x Array, across, blocks, parts int, divisor float64) error {
+		return q.Run(out.Elem.Kernel(x.Elem.Kernel("fold")), blocks, parts,
+			int(f), out.Ptr, x.Ptr, tops, axes(r.Kept), axes(r.Folded), across, divisor)
+	}
+	if parts == 1 {
+		return launch(r, out, x, across, blocks, 1, divisor)
+	}
+	partial, results := Array{Ptr: scratch, Elem: Float64}, Count(r.Kept)
+	if err := launch(r, partial, x, across, blocks, parts, 1); err != nil {
+		return err
+	}
+	if f == Ties {
+		f = Sum
+	}
+	r = Reduction{[]Axis{{results, 1}}, []Axis{{parts, results}}}
+	across, blocks, _ = r.grid()
+	return launch(r, out, partial, across, blocks, 1, divisor)
+}
+
+// Spread gives each element of x the gradient of its result over divisor. With tops and
+// ties, it shares that out among the maxima instead. results holds x's axes, the
+// fastest first, with the strides of the results.
+func (q Queue) Spread(dX Array, dOut, x, tops, ties Ptr, results []Axis, divisor float64) error {
+	split := min(len(results), MostAxes)
+	return q.Each(dX.Elem.Kernel("spread"), Count(results), dX.Ptr, dOut, x, tops, ties, axes(results[:split]), axes(results[split:]), divisor)
+}

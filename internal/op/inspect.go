@@ -1,0 +1,57 @@
+package op
+
+import (
+	"gonum.org/v1/gonum/graph"
+	G "gorgonia.org/gorgonia"
+)
+
+// Inputs returns the nodes that n is computed from, in order.
+func Inputs(n *G.Node) G.Nodes {
+	if n.Graph() == nil {
+		return nil
+	}
+	return nodesOf(n.Graph().From(n.ID()))
+}
+
+// Users returns the nodes that are computed from n.
+func Users(n *G.Node) G.Nodes { return nodesOf(n.Graph().To(n.ID())) }
+
+func nodesOf(it graph.Nodes) (nodes G.Nodes) {
+	for it != nil && it.Next() {
+		nodes = append(nodes, it.Node().(*G.Node))
+	}
+	return nodes
+}
+
+func (o *operator) self() *operator { return o }
+
+// operatorOf returns the operator of one of our nodes, and nil for any other.
+func operatorOf(n *G.Node) *operator {
+	if ours, ok := n.Op().(interface{ self() *operator }); ok {
+		return ours.self()
+	}
+	return nil
+}
+
+// KernelOf returns the kernel of one of our nodes with the inputs that it takes, or nil
+// for any other node. It sees through what the cuda tag adds for Gorgonia's machine.
+func KernelOf(n *G.Node) (Kernel, G.Nodes) {
+	o := operatorOf(n)
+	if o == nil {
+		return nil, nil
+	}
+	k := o.kernel
+	if _, staging := k.(interface{ onlyCopies() }); staging {
+		k = Copy{}
+	}
+	return k, Inputs(n)[:len(o.in)]
+}
+
+// Sink is the kernel of a scalar that is always 0, and only makes its inputs count as used.
+type Sink struct{}
+
+// Run writes the 0.
+func (Sink) Run(out Tensor, _ []Tensor) error {
+	clear(out.Raw)
+	return nil
+}

@@ -1,0 +1,110 @@
+// Package sampling holds the kernels of AffineGrid and the samplers, which package ops
+// puts into graphs and package plan fuses.
+package sampling
+
+import (
+	"fmt"
+
+	G "gorgonia.org/gorgonia"
+
+	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/device"
+	"github.com/gorgonia-spatial/spatial/internal/op"
+	"github.com/gorgonia-spatial/spatial/kernels"
+)
+
+// Sample is the kernel of GridSample, Warp and Patches. It takes the source and
+// the guide, which is a grid, a theta or keypoints.
+type Sample device.Sampler
+
+func (k Sample) Run(out op.Tensor, in []op.Tensor) error {
+	run := op.ByType(out, sample[float32, float32], sample[float64, float64])
+	if in[0].Dtype == G.Byte {
+		run = op.ByType(out, sample[uint8, float32], sample[uint8, float64])
+	}
+	return run(k, out, in)
+}
+
+func sample[S kernels.Element, T kernels.Float](k Sample, out op.Tensor, in []op.Tensor) error {
+	dst, src, guide := op.View[T](out), op.View[S](in[0]), op.View[T](in[1])
+	switch k.Guide {
+	case check.Grid:
+		return kernels.GridSample(dst, src, guide, k.Options)
+	case check.Theta:
+		return kernels.Warp(dst, src, guide, k.Options)
+	case check.Keypoints:
+		return kernels.Patches(dst, src, guide, k.Magnification, k.Options)
+	}
+	return k.unknown()
+}
+
+func (k Sample) unknown() error {
+	return fmt.Errorf("%s: guide %d has no kernel on the CPU", k.Op, k.Guide)
+}
+
+func (k Sample) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
+	return q.Sample(device.Sampler(k), out.Arg(), in[0].Arg(), in[1].Arg())
+}
+
+func (Sample) ReadsAnyStrides() {}
+
+func (k Sample) Backward(i int) op.Kernel { return Gradient{Gradients(k), i} }
+
+// Gradients takes the source, the guide and the result's gradient. It gives the gradients
+// of the source and of the guide, which share most of their work. Either may be absent.
+type Gradients device.Sampler
+
+func (k Gradients) RunAll(out, in []op.Tensor) error {
+	return op.ByType(in[1], gradients[float32], gradients[float64])(k, out, in)
+}
+
+func gradients[T kernels.Float](k Gradients, out, in []op.Tensor) error {
+	src, giveBack := floatView[T](in[0])
+	defer giveBack()
+	dSrc, dGuide, guide, dDst := op.View[T](out[0]), op.View[T](out[1]), op.View[T](in[1]), op.View[T](in[2])
+	switch k.Guide {
+	case check.Grid:
+		return kernels.GridSampleGrad(dSrc, dGuide, dDst, src, guide, k.Options)
+	case check.Theta:
+		return kernels.WarpGrad(dSrc, dGuide, dDst, src, guide, k.Options)
+	case check.Keypoints:
+		return kernels.PatchesGrad(dSrc, dGuide, dDst, src, guide, k.Magnification, k.Options)
+	}
+	return Sample(k).unknown()
+}
+
+// floatView converts a uint8 source, since the backward kernels take floats alone.
+func floatView[T kernels.Float](src op.Tensor) (view kernels.View[T], giveBack func()) {
+	if src.Dtype != G.Byte {
+		return op.View[T](src), func() {}
+	}
+	data, giveBack := op.Borrow[T](src.Size())
+	for i, at := range src.Offsets() {
+		data[i] = T(src.Raw[at])
+	}
+	return kernels.ViewOf(data, src.Shape...), giveBack
+}
+
+func (k Gradients) LaunchAll(q device.Queue, out, in []op.Tensor) error {
+	return q.SampleGrad(device.Sampler(k), out[0].Arg(), out[1].Arg(), in[2].Arg(), in[0].Arg(), in[1].Arg())
+}
+
+func (Gradients) ReadsAnyStrides() {}
+
+// Gradient is one of [Gradients], as G.Grad wants a node for each.
+type Gradient struct {
+	Both  Gradients
+	Input int
+}
+
+func (k Gradient) alone(out op.Tensor) []op.Tensor {
+	both := make([]op.Tensor, 2)
+	both[k.Input] = out
+	return both
+}
+
+func (k Gradient) Run(out op.Tensor, in []op.Tensor) error { return k.Both.RunAll(k.alone(out), in) }
+
+func (k Gradient) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
+	return k.Both.LaunchAll(q, k.alone(out), in)
+}

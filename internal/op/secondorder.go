@@ -1,0 +1,67 @@
+package op
+
+import (
+	"errors"
+	"slices"
+
+	G "gorgonia.org/gorgonia"
+)
+
+// G.Grad leaves each node's gradient on it, and a later G.Grad stops at any node that has
+// one. So a gradient of a gradient loses terms. Where our ops see that, they refuse.
+
+const wayOut = "write the first gradient out with forward ops, or take it by finite differences, " +
+	"and call G.Grad once; to treat it as a constant, bind its value to an input of another graph"
+
+var (
+	errSecondOrder = errors.New("a gradient of a gradient is not supported, as G.Grad would drop terms: " + wayOut)
+
+	// ErrEarlierGrad is the error for a gradient that has lost terms to an earlier one.
+	ErrEarlierGrad = errors.New("an earlier G.Grad went through this graph, and a second one drops terms: " +
+		"build a graph for each cost. For a gradient of a gradient, " + wayOut)
+)
+
+// flowsTo reports whether n's gradient is passed on to its input.
+func flowsTo(n, input *G.Node) bool {
+	o, ok := n.Op().(G.SDOp)
+	if !ok {
+		return false
+	}
+	inputs := Inputs(n)
+	for i, passes := range o.DiffWRT(len(inputs)) {
+		if passes && i < len(inputs) && inputs[i] == input {
+			return true
+		}
+	}
+	return false
+}
+
+// IsCost reports whether G.Grad has been called on n.
+func IsCost(n *G.Node) bool {
+	return n.Deriv() != nil && !slices.ContainsFunc(Users(n), func(user *G.Node) bool { return user.Deriv() != nil && flowsTo(user, n) })
+}
+
+// lacksATerm reports whether n got its gradient before one of its users did, and so
+// lacks that user's term. Nodes are numbered in the order in which they were made.
+func lacksATerm(n *G.Node) bool {
+	gradient := n.Deriv()
+	if gradient == nil || len(Inputs(gradient)) == 0 { // the constant 1 serves every G.Grad
+		return false
+	}
+	return slices.ContainsFunc(Users(n), func(user *G.Node) bool {
+		return user.Deriv() != nil && gradient.ID() < max(user.ID(), user.Deriv().ID()) && flowsTo(user, n)
+	})
+}
+
+// termsLostAbove reports whether a term was lost on the way from the cost down to n.
+func termsLostAbove(n *G.Node) bool {
+	seen := map[*G.Node]bool{}
+	var visit func(n *G.Node) bool
+	visit = func(n *G.Node) bool {
+		seen[n] = true
+		return lacksATerm(n) || slices.ContainsFunc(Users(n), func(user *G.Node) bool {
+			return !seen[user] && user.Deriv() != nil && flowsTo(user, n) && visit(user)
+		})
+	}
+	return visit(n)
+}

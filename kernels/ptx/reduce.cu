@@ -1,0 +1,77 @@
+// Sums and maxima over any axes, and their gradients. Terms are combined in double and
+// in a fixed order, so every run gives the same bits.
+#include "axes.cuh"
+
+// The values are those of Fold in package internal/device. ties counts the elements
+// that equal a maximum which is already known.
+enum class Fold { sum, max, ties };
+
+INLINE double combine(Fold fold, double a, double b) {
+  if (fold != Fold::max) return a + b;
+  return a > b || a != a ? a : b;  // NaN wins
+}
+
+template <class T>
+INLINE bool is_tie(T value, T top) {
+  return value == top || value != value;
+}
+
+// A block folds `across` results at once, and gives each block_threads / across threads.
+// Neighbouring threads take neighbouring addresses: along the results if those are
+// adjacent in x, and else along the terms. The grid's y cuts the terms into parts, each
+// of which gets its own row of out.
+template <class Out, class T>
+INLINE void fold_axes(Fold fold, Out* out, const T* x, const T* tops, const Axes& kept, const Axes& folded, int across,
+                      double divisor) {
+  __shared__ double partial[block_threads];
+  const int along = block_threads / across, gap = kept.stride[0] == 1 ? across : 1;
+  const int own = gap == 1 ? threadIdx.x / along : threadIdx.x % across, turn = threadIdx.x / gap % along;
+  const i64 results = kept.count(), terms = folded.count();
+  for (i64 first = i64(blockIdx.x) * across; first < results; first += i64(gridDim.x) * across) {
+    const i64 result = first + own;
+    double total = fold == Fold::max ? -INFINITY : 0;
+    if (result < results) {
+      const T *from = x + kept.offset(result), top = fold == Fold::ties ? tops[result] : 0;
+      for (i64 k = i64(blockIdx.y) * along + turn; k < terms; k += i64(gridDim.y) * along) {
+        const T value = from[folded.offset(k)];
+        total = combine(fold, total, fold == Fold::ties ? is_tie(value, top) : value);
+      }
+    }
+    for (int half = along / 2; half > 0; half /= 2) {
+      if (turn >= half && turn < 2 * half) partial[threadIdx.x] = total;
+      __syncthreads();
+      if (turn < half) total = combine(fold, total, partial[threadIdx.x + half * gap]);
+    }
+    if (turn == 0 && result < results) out[blockIdx.y * results + result] = total / divisor;
+    __syncthreads();
+  }
+}
+
+// spread gives each element of x its share of its result's gradient. results holds x's
+// axes, with a stride of 0 along those that were folded; there can be two sets of them.
+template <class T>
+INLINE void spread(T* d_x, const T* d_out, const T* x, const T* tops, const double* ties, const Axes& inner,
+                   const Axes& outer, double divisor) {
+  const i64 run = inner.count();
+  for_each_index(run * outer.count(), [&](i64 i) {
+    const i64 result = i < run ? inner.offset(i) : inner.offset(i % run) + outer.offset(i / run);
+    d_x[i] = !tops ? d_out[result] / divisor : is_tie(x[i], tops[result]) ? d_out[result] / ties[result] : 0;
+  });
+}
+
+#define FOLD(name, Out, T)                                                                                            \
+  KERNEL(name, i64 fold, Out* out, const T* x, const T* tops, AXES(kept), AXES(folded), i64 across, double divisor) { \
+    fold_axes(Fold(fold), out, x, tops, AXES_OF(kept), AXES_OF(folded), across, divisor);                             \
+  }
+FOLD(fold_f32_f32, float, float)
+FOLD(fold_f32_f64, double, float)
+FOLD(fold_f64_f32, float, double)
+FOLD(fold_f64_f64, double, double)
+
+#define SPREAD(T, F)                                                                                                  \
+  KERNEL(spread_##F, T* d_x, const T* d_out, const T* x, const T* tops, const double* ties, AXES(inner), AXES(outer), \
+         double divisor) {                                                                                            \
+    spread(d_x, d_out, x, tops, ties, AXES_OF(inner), AXES_OF(outer), divisor);                                       \
+  }
+SPREAD(float, f32)
+SPREAD(double, f64)
