@@ -59,7 +59,7 @@ func sound(t *testing.T, data []byte) image.Image {
 }
 
 func samples(t testing.TB) map[string][]byte {
-	paths, err := filepath.Glob("testdata/*")
+	paths, err := filepath.Glob("testdata/[a-z]*")
 	require.NoError(t, err)
 	files := map[string][]byte{}
 	for _, path := range paths {
