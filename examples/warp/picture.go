@@ -3,7 +3,7 @@ package main
 import (
 	"fmt"
 	"image"
-	"runtime"
+	"runtime/debug"
 	"slices"
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
@@ -17,12 +17,13 @@ func (j job) warpPicture(input, result, preview string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	runtime.GC() // so that the result takes the place of the file's bytes
+	debug.FreeOSMemory() // so that the result takes the place of the file's bytes
 	before := whole(file.Image)
 	after, err := j.warpImage(file.Image)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", input, err)
 	}
+	debug.FreeOSMemory() // and the encoder and the preview that of the source
 	if err := picture.Save(result, after); err != nil {
 		return "", err
 	}
@@ -70,7 +71,7 @@ func (j job) warpIndices(mask *image.Paletted, shape []int, theta kernels.View[f
 // Interpolation is linear, so it warps their high and low bytes apart, a band of
 // rows at a time, and adds the results.
 func (j job) warpWide(dst, src raster, theta kernels.View[float64]) error {
-	const bandPixels = 1 << 16
+	const bandPixels = 1 << 15
 	high, low := src.halves()
 	channels, rows := high.Shape[1], max(bandPixels/dst.width, 1)
 	highs, lows := make([]float32, channels*rows*dst.width), make([]float32, channels*rows*dst.width)

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// MaxPixels limits a picture.
-	MaxPixels = 1 << 28
+	// MaxPixels limits a picture, so that even a 32-bit program can count its bytes.
+	MaxPixels = min(1<<28, math.MaxInt/16)
 	// deflateRatio is the most bytes that deflate makes of one.
 	deflateRatio = 1032
 	// unbounded stands for the pixels that a byte holds in a format that packs a blank picture into nothing.

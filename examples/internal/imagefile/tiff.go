@@ -99,10 +99,18 @@ func (p tiffPage) check() error {
 	case pixelsPerByte[p.compression] == 0:
 		return unsupported("compression %d", p.compression)
 	}
-	if err := checkSize(p.width, p.height, p.file, pixelsPerByte[p.compression]); err != nil {
+	density := pixelsPerByte[p.compression]
+	if p.compression != jpegCoded {
+		density *= 4 / float64(p.samples*p.bits) // a quarter of a file is enough to go on
+	}
+	if err := checkSize(p.width, p.height, p.file, density); err != nil {
 		return err
 	}
-	return checkSize(p.blockWidth, p.blockHeight, p.file, pixelsPerByte[p.compression])
+	const usualTile = 1024 // a small picture may lie in a larger tile
+	if min(p.blockWidth, p.blockHeight) > 0 && max(p.blockWidth, p.blockHeight) <= usualTile {
+		return nil
+	}
+	return checkSize(p.blockWidth, p.blockHeight, p.file, density)
 }
 
 // isPlain leaves out what x/image would misread and not refuse.
