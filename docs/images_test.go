@@ -23,6 +23,19 @@ func Example_networkInput() {
 	// Output: 200 100 <nil>
 }
 
+func Example_labelMap() {
+	mask := image.NewPaletted(image.Rect(0, 0, 2, 2), color.Palette{color.Black, color.White, color.White})
+	copy(mask.Pix, []uint8{0, 1, 2, 2})
+
+	src, _ := imageview.Labels[uint8](mask) // the indices, not their colours
+	dst := kernels.ViewOf(make([]uint8, 4), 1, 1, 2, 2)
+	halfTurn := transform.Theta2D[float32](transform.Rotate2D(180))
+	_ = kernels.Warp(dst, src, halfTurn, kernels.Sampling{Mode: kernels.NearestHalfUp})
+	turned, err := imageview.LabelImage(dst, 0, mask.ColorModel())
+	fmt.Println(turned.(*image.Paletted).Pix, err)
+	// Output: [2 2 1 0] <nil>
+}
+
 func Example_patches() {
 	img := kernels.ViewOf([]uint8{1, 2, 3, 4, 5, 6}, 1, 1, 2, 3)
 	keypoints := kernels.ViewOf([]float32{
