@@ -32,7 +32,7 @@ func Example_labelMap() {
 	halfTurn := transform.Theta2D[float32](transform.Rotate2D(180))
 	_ = kernels.Warp(dst, src, halfTurn, kernels.Sampling{Mode: kernels.NearestHalfUp})
 	turned, err := imageview.LabelImage(dst, 0, mask.ColorModel())
-	fmt.Println(turned.(*image.Paletted).Pix, err)
+	fmt.Printf("%v %v\n", turned.(*image.Paletted).Pix, err)
 	// Output: [2 2 1 0] <nil>
 }
 

@@ -35,7 +35,7 @@ func ExampleLabelImage() {
 	mirror := transform.Theta2D[float32](transform.Scale2D(-1, 1))
 	_ = kernels.Warp(dst, src, mirror, kernels.Sampling{Mode: kernels.NearestHalfUp})
 	mirrored, err := imageview.LabelImage(dst, 0, mask.ColorModel())
-	fmt.Println(mirrored.(*image.Paletted).Pix, err)
+	fmt.Printf("%v %v\n", mirrored.(*image.Paletted).Pix, err)
 	// Output: [2 1 0] <nil>
 }
 

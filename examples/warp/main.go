@@ -45,9 +45,8 @@ func (j job) isNearest() bool {
 // onlyCopies reports whether each output pixel is one source pixel, or the fill:
 // under a nearest mode, or a move by whole pixels.
 func (j job) onlyCopies(theta kernels.View[float64]) bool {
-	isProjective := len(theta.Data) == 9
 	hasFractions := slices.ContainsFunc(theta.Data, func(v float64) bool { return v != math.Floor(v) })
-	return j.isNearest() || !isProjective && !hasFractions && !j.sampling.Antialias
+	return j.isNearest() || !isProjective(theta) && !hasFractions && !j.sampling.Antialias
 }
 
 // copying returns the sampling for a warp that only copies.

@@ -96,6 +96,8 @@ func (m move) tidy(theta kernels.View[float64]) kernels.View[float64] {
 	return theta
 }
 
+func isProjective(theta kernels.View[float64]) bool { return len(theta.Data) == 3*3 }
+
 // narrow returns theta in float32, in which the kernels are faster.
 func narrow(theta kernels.View[float64]) kernels.View[float32] {
 	return kernels.ViewOf(npy.Values[float32](npy.Of(theta.Data)), theta.Shape...)

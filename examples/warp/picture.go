@@ -74,6 +74,9 @@ func (j job) warpWide(dst, src raster, theta kernels.View[float64]) error {
 	const bandPixels = 1 << 15
 	high, low := src.halves()
 	channels, rows := high.Shape[1], max(bandPixels/dst.width, 1)
+	if j.sampling.Antialias && isProjective(theta) {
+		rows = dst.height // the number of samples depends on the output's corners, so bands would show seams
+	}
 	highs, lows := make([]float32, channels*rows*dst.width), make([]float32, channels*rows*dst.width)
 	for top := 0; top < dst.height; top += rows {
 		shape, band := []int{1, channels, min(rows, dst.height-top), dst.width}, fromRow(theta, top)

@@ -31,7 +31,11 @@ func premultiplied(img image.Image) kernels.View[float64] {
 
 func TestBandsEqualOneWarpInFloats(t *testing.T) {
 	r := image.Rect(0, 0, 60, 50)
-	for _, args := range []string{"-rotate 33 -scale 7 -size 400x400 -fill 100", "-matrix 6,1,0,0,7,9,0.001,0.002,1 -size 300x500 -padding wrap"} {
+	for _, args := range []string{
+		"-rotate 33 -scale 7 -size 400x400 -fill 100",
+		"-matrix 6,1,0,0,7,9,0.001,0.002,1 -size 300x500 -padding wrap",
+		"-matrix 2,0,0,0,2,0,0,0.004,1 -inverse -size 300x300 -padding wrap -antialias",
+	} {
 		j, _, err := parse(strings.Fields(args))
 		require.NoError(t, err)
 		shape, theta, err := plan(j.move, []int{1, 4, 50, 60}, math.MaxInt32)

@@ -123,7 +123,7 @@ func TestDecodeRefusesFalseSizes(t *testing.T) {
 		"":                                   "not a PNG, JPEG, BMP, TIFF, WebP, GIF or PNM",
 		"\x00\x00\x00\x18ftypheic":           "valid HEIC, but unsupported",
 		"P5 32768 32768 255 ":                "picture is 32768×32768",
-		"P5 8192 8192 255 ":                "header claims 8192×8192",
+		"P5 8192 8192 255 ":                  "header claims 8192×8192",
 		"P2 2 1 255 7":                       "broken or truncated PNM",
 		"GIF89a\x00\x20\x00\x20\x00\x00\x00": "header claims 8192×8192",
 		"\xff\xd8\xff\xc0\x00\x0b\x08\x20\x00\x20\x00\x01\x01\x11\x00":                       "header claims 8192×8192",
