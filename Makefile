@@ -8,7 +8,7 @@ LINT   := "$(CACHE)/lint/bin"
 QUICKLY := -gcflags='all=-N -l -dwarf=false'
 
 .PHONY: test test-purego test-race test-arm64 test-install cross lint generate check-generated
-.PHONY: bench-peers golden peers linters help
+.PHONY: check-api check-api-cuda bench-peers golden peers linters help
 
 test: ## run every test; needs only Go
 	go test ./...
@@ -47,6 +47,12 @@ generate: ## write the generated code again
 check-generated: ## fail if that changes anything
 	@state() { git status --porcelain; git diff; }; before=$$(state); go generate ./... && \
 	test "$$(state)" = "$$before" || { git status --short; echo "The generated code is not current." >&2; exit 1; }
+
+check-api: ## fail if an exported name of commit 0814d94 has changed incompatibly; needs a full clone
+	internal/testkit/promises/api.sh
+
+check-api-cuda: ## the same under the cuda tag
+	$(TOOLKIT) internal/testkit/promises/api.sh cuda
 
 bench-peers: peers ## time us beside PyTorch, OpenCV, torchvision and ONNX Runtime; ARGS=-h lists the options
 	go run ./internal/tools/bench -python $(PYTHON) $(ARGS)
