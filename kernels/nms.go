@@ -27,6 +27,12 @@ import (
 // proportion to the number of boxes, which is at most 2³⁰. NMS runs on the
 // calling goroutine, and any number of calls may run at once.
 func NMS[T Float](boxes, scores []T, classes []int, iou float64, s Suppression) ([]int, error) {
+	return AppendNMS([]int{}, boxes, scores, classes, iou, s)
+}
+
+// AppendNMS is [NMS], but appends the indices to kept. If that has room for them,
+// repeated calls allocate nothing.
+func AppendNMS[T Float](kept []int, boxes, scores []T, classes []int, iou float64, s Suppression) ([]int, error) {
 	if err := errors.Join(check.Boxes(boxes, scores, classes), check.IoU(iou), s.Validate()); err != nil {
 		return nil, fmt.Errorf("NMS: %w", err)
 	}
@@ -41,9 +47,9 @@ func NMS[T Float](boxes, scores []T, classes []int, iou float64, s Suppression) 
 	if s.MinScore != nil {
 		limit := T(*s.MinScore)
 		if math.IsInf(float64(limit), 1) {
-			return []int{}, nil
+			return kept, nil
 		}
 		p.LowestScore = nms.NextUp(limit)
 	}
-	return nms.Solve(p), nil
+	return nms.Append(kept, p), nil
 }

@@ -344,3 +344,11 @@ func ExampleNMS() {
 	// [1 2] <nil>
 	// [1 0 2] <nil>
 }
+
+func TestAppendNMSUsesTheRoomThatItIsGiven(t *testing.T) {
+	room := append(make([]int, 0, 3), 7)
+	kept, err := kernels.AppendNMS(room, []float32{0, 0, 1, 1, 2, 2, 3, 3}, []float32{1, 2}, nil, 0.5, kernels.Suppression{})
+	require.NoError(t, err)
+	assert.Equal(t, []int{7, 1, 0}, kept)
+	assert.Same(t, &room[0], &kept[0])
+}

@@ -105,7 +105,7 @@ func (c candidates[T]) suppress(k suppress, indices, classes, places []int) (int
 		c, origins, giveBack = c.oneClassEach(k, perBox)
 		defer giveBack()
 	}
-	kept, err := kernels.NMS(c.boxes, c.scores, c.classes, k.IoU, k.options())
+	kept, err := kernels.AppendNMS(indices[:0], c.boxes, c.scores, c.classes, k.IoU, k.options())
 	for at, i := range kept {
 		place, class := i, 0
 		if perBox > 1 {

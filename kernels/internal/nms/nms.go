@@ -34,18 +34,18 @@ type Problem[T Float] struct {
 // and b for that axis: a + f[0]*b, and f[1]*a + f[2]*b.
 type Format[T Float] = [3]T
 
-// Solve returns the indices of the boxes to keep, best first.
-func Solve[T Float](p Problem[T]) []int {
+// Append appends the indices of the boxes to keep, best first.
+func Append[T Float](indices []int, p Problem[T]) []int {
 	pool := &solvers64
 	if isSingle[T]() {
 		pool = &solvers32
 	}
-	s := pool.Get().(interface{ solve(Problem[T]) []int })
+	s := pool.Get().(interface{ solve([]int, Problem[T]) []int })
 	defer pool.Put(s)
-	return s.solve(p)
+	return s.solve(indices, p)
 }
 
-// Idle solvers. Making them here, not in Solve, also has their code compiled in
+// Idle solvers. Making them here, not in Append, also has their code compiled in
 // this package and not in the caller's, where less of it would be inlined.
 var (
 	solvers32 = sync.Pool{New: func() any { return &solver[float32]{loops: *single} }}
@@ -65,13 +65,13 @@ type solver[T Float] struct {
 	isKept                    []bool
 }
 
-func (s *solver[T]) solve(p Problem[T]) []int {
+func (s *solver[T]) solve(indices []int, p Problem[T]) []int {
 	s.Problem = p
 	kept := s.suppressBestFirst()
 	s.Problem = Problem[T]{}
-	indices := make([]int, len(kept))
-	for at, it := range kept {
-		indices[at] = indexOf(it)
+	indices = slices.Grow(indices, len(kept))
+	for _, it := range kept {
+		indices = append(indices, indexOf(it))
 	}
 	return indices
 }

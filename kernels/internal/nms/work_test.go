@@ -28,7 +28,7 @@ func countVisits[T Float](l loops[T], p Problem[T]) float64 {
 		total += len(visits)
 		l.CompareNodes(hits, visits, nodes, live, probes, iou)
 	}
-	s.solve(p)
+	s.solve(nil, p)
 	return float64(total) / float64(len(p.Scores))
 }
 
@@ -105,13 +105,13 @@ func TestScratchMayHoldAnything(t *testing.T) {
 		p.Boxes = append(p.Boxes, float32(i%100*2), 0, 1, 1)
 	}
 	s := &solver[float32]{loops: *single}
-	assert.Len(t, s.solve(p), 100)
+	assert.Len(t, s.solve(nil, p), 100)
 	for k := range s.nodes {
 		for e := range fields * fanOut {
 			s.nodes[k][e/fanOut][e%fanOut] = float32(math.NaN())
 		}
 	}
-	assert.Len(t, s.solve(p), 100)
+	assert.Len(t, s.solve(nil, p), 100)
 }
 
 func TestHilbertsCurveStepsToNeighbours(t *testing.T) {
