@@ -1,0 +1,92 @@
+package gpu
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"runtime"
+	"sync"
+	"unsafe"
+
+	"github.com/gorgonia-spatial/spatial/internal/device"
+	"github.com/gorgonia-spatial/spatial/kernels/ptx"
+)
+
+// familyOf maps the name of each kernel to its module.
+var familyOf = sync.OnceValue(func() map[string]ptx.Module {
+	families := map[string]ptx.Module{}
+	for _, m := range ptx.Families() {
+		for _, kernel := range m.Kernels() {
+			families[kernel] = m
+		}
+	}
+	return families
+})
+
+// modules loads each family of kernels when one of them is first launched, because the
+// driver has to compile it. Its methods need the context to be current.
+type modules struct {
+	functions sync.Map // by the kernels' names
+	loading   sync.Mutex
+	loaded    map[string]handle
+}
+
+func (m *modules) function(kernel string) (function handle, err error) {
+	if known, ok := m.functions.Load(kernel); ok {
+		return known.(handle), nil
+	}
+	family, ok := familyOf()[kernel]
+	if !ok {
+		return 0, fmt.Errorf("there is no kernel %s", kernel)
+	}
+	m.loading.Lock()
+	defer m.loading.Unlock()
+	if m.loaded[family.Name] == 0 {
+		module, err := load(family)
+		if err != nil {
+			return 0, err
+		}
+		if m.loaded == nil {
+			m.loaded = map[string]handle{}
+		}
+		m.loaded[family.Name] = module
+	}
+	if err := cu.getFunction(&function, m.loaded[family.Name], kernel).of("finding the kernel"); err != nil {
+		return 0, err
+	}
+	m.functions.Store(kernel, function)
+	return function, nil
+}
+
+func load(family ptx.Module) (module handle, err error) {
+	text, log := append([]byte(family.Text), 0), make([]byte, 4096)
+	var pinner runtime.Pinner // the driver gets the log's address as an integer
+	pinner.Pin(&log[0])
+	defer pinner.Unpin()
+	names, values := []int32{errorLog, errorLogSize}, []uintptr{uintptr(unsafe.Pointer(&log[0])), uintptr(len(log) - 1)}
+	err = cu.moduleLoad(&module, &text[0], uint32(len(names)), &names[0], &values[0]).of("loading the kernels of " + family.Name + ".cu")
+	if said := bytes.Trim(log, "\x00\n "); err != nil && len(said) > 0 {
+		err = fmt.Errorf("%w: %s", err, said)
+	}
+	return module, err
+}
+
+func (m *modules) launch(l device.Launch, stream handle) error {
+	function, err := m.function(l.Kernel)
+	if err != nil {
+		return err
+	}
+	pointers := make([]unsafe.Pointer, len(l.Args)+1) // the nil at the end lets the emulator count them
+	for i := range l.Args {
+		pointers[i] = unsafe.Pointer(&l.Args[i])
+	}
+	return cu.launchKernel(function, uint32(l.Grid[0]), uint32(l.Grid[1]), uint32(l.Grid[2]),
+		uint32(l.Block[0]), uint32(l.Block[1]), uint32(l.Block[2]), 0, stream, &pointers[0], 0).of("the driver refuses")
+}
+
+func (m *modules) unload() (err error) {
+	for _, module := range m.loaded {
+		err = cmp.Or(err, cu.moduleUnload(module).of("unloading the kernels"))
+	}
+	return err
+}

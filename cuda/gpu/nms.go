@@ -1,0 +1,57 @@
+package gpu
+
+import (
+	"github.com/gorgonia-spatial/spatial/internal/device"
+	"github.com/gorgonia-spatial/spatial/kernels"
+)
+
+// Candidates are the input of [NMS], for a batch of B images with N boxes each.
+type Candidates[T kernels.Float] struct {
+	// Boxes is (B,N,4).
+	Boxes View[T]
+	// Scores is (B,N), or (B,N,C) to make each box a candidate in each of C classes.
+	Scores View[T]
+	// Classes is zero, or (B,N) to give each box any one label. Scores is then (B,N).
+	Classes View[int]
+}
+
+// Detections are where [NMS] puts K rows for each image, best first. The rows
+// from Count on get -1 in the integers, and 0 in Boxes and Scores. Any field but
+// Indices may be zero, to skip it.
+type Detections[T kernels.Float] struct {
+	// Boxes is (B,K,4), in the input's format, and Scores is (B,K).
+	Boxes, Scores View[T]
+	// Indices, the row of each box in the input, and Classes are (B,K).
+	Indices, Classes View[int]
+	// Places is (B,K): index*C + class, which is where in an image's flattened
+	// scores the score came from, for [GatherGrad].
+	Places View[int]
+	// Count is (B).
+	Count View[int]
+}
+
+// NMS is [kernels.NMS] on each image of a batch, and gives the same indices. It
+// keeps at most the K boxes that out has rows for. Equal scores go by lower
+// index, then lower class.
+//
+// Filtering, sorting, comparing and gathering all happen on the device, in a
+// number of launches that depends only on the shapes. scratch has at least the length
+// that [NMSScratch] says, starts at a multiple of 32 as every allocation does, and is
+// in use until the queue has done the work.
+func NMS[T kernels.Float](q Queue, out Detections[T], scratch View[uint8], in Candidates[T], iou float64, s kernels.Suppression) error {
+	return q.plans().NMS(device.Suppression{
+		Boxes: in.Boxes.arg(), Scores: in.Scores.arg(), Classes: in.Classes.arg(),
+		Out: device.Detections{
+			Boxes: out.Boxes.arg(), Scores: out.Scores.arg(), Indices: out.Indices.arg(),
+			Classes: out.Classes.arg(), Places: out.Places.arg(), Count: out.Count.arg(),
+		},
+		Scratch: device.Span{Ptr: device.Ptr(scratch.Ptr), Bytes: scratch.Len}, IoU: iou, Options: s,
+	})
+}
+
+// NMSScratch returns the bytes of scratch memory that [NMS] needs for scores of
+// type T and of the shape (B,N) or (B,N,C). For each image that is about 48 a
+// candidate in float32, or 80 in float64, and a mask of at most 2 MiB.
+func NMSScratch[T kernels.Float](shape ...int) (int, error) {
+	return device.NMSScratch(View[T]{}.arg().Elem, shape)
+}
