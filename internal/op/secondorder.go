@@ -21,8 +21,8 @@ var (
 		"build a graph for each cost. For a gradient of a gradient, " + wayOut)
 )
 
-// flowsTo reports whether n's gradient is passed on to its input.
-func flowsTo(n, input *G.Node) bool {
+// FlowsTo reports whether n's gradient is passed on to its input.
+func FlowsTo(n, input *G.Node) bool {
 	o, ok := n.Op().(G.SDOp)
 	if !ok {
 		return false
@@ -38,18 +38,18 @@ func flowsTo(n, input *G.Node) bool {
 
 // IsCost reports whether G.Grad has been called on n.
 func IsCost(n *G.Node) bool {
-	return n.Deriv() != nil && !slices.ContainsFunc(Users(n), func(user *G.Node) bool { return user.Deriv() != nil && flowsTo(user, n) })
+	return n.Deriv() != nil && !slices.ContainsFunc(Users(n), func(user *G.Node) bool { return user.Deriv() != nil && FlowsTo(user, n) })
 }
 
-// lacksATerm reports whether n got its gradient before one of its users did, and so
+// LacksATerm reports whether n got its gradient before one of its users did, and so
 // lacks that user's term. Nodes are numbered in the order in which they were made.
-func lacksATerm(n *G.Node) bool {
+func LacksATerm(n *G.Node) bool {
 	gradient := n.Deriv()
 	if gradient == nil || len(Inputs(gradient)) == 0 { // the constant 1 serves every G.Grad
 		return false
 	}
 	return slices.ContainsFunc(Users(n), func(user *G.Node) bool {
-		return user.Deriv() != nil && gradient.ID() < max(user.ID(), user.Deriv().ID()) && flowsTo(user, n)
+		return user.Deriv() != nil && gradient.ID() < max(user.ID(), user.Deriv().ID()) && FlowsTo(user, n)
 	})
 }
 
@@ -59,8 +59,8 @@ func termsLostAbove(n *G.Node) bool {
 	var visit func(n *G.Node) bool
 	visit = func(n *G.Node) bool {
 		seen[n] = true
-		return lacksATerm(n) || slices.ContainsFunc(Users(n), func(user *G.Node) bool {
-			return !seen[user] && user.Deriv() != nil && flowsTo(user, n) && visit(user)
+		return LacksATerm(n) || slices.ContainsFunc(Users(n), func(user *G.Node) bool {
+			return !seen[user] && user.Deriv() != nil && FlowsTo(user, n) && visit(user)
 		})
 	}
 	return visit(n)

@@ -1,0 +1,116 @@
+package plan
+
+import (
+	"fmt"
+
+	"github.com/gorgonia-spatial/spatial/internal/device"
+	"github.com/gorgonia-spatial/spatial/internal/op"
+)
+
+// A buffer is the elements of one array. It has one of a maker, an input and a constant.
+type buffer struct {
+	bytes    int
+	maker    *step
+	input    *input
+	constant bool
+
+	host []byte
+	ptr  device.Ptr
+	own  []byte // of a result, for runs that cannot write it where it is wanted
+}
+
+// A value is a buffer in the form of a node. Reshaping gives another value of one buffer.
+type value struct {
+	op.Form
+	*buffer
+}
+
+func (v value) as(f op.Form) value { return value{f, v.buffer} }
+
+// A step runs a kernel.
+type step struct {
+	name    string
+	order   int64 // its node's number, which is above those of its inputs
+	kernel  any   // an op.Kernel or an op.MultiKernel
+	in, out []value
+	update  bool
+
+	stage           int
+	scratch         []value // on a device, for an op.ScratchUser
+	hostIn, hostOut []op.Tensor
+}
+
+func newStep(name string, order int64, kernel any, in []value, out ...op.Form) *step {
+	s := &step{name: name, order: order, kernel: kernel, in: in}
+	for _, f := range out {
+		s.out = append(s.out, value{f, &buffer{bytes: f.Bytes(), maker: s}})
+	}
+	return s
+}
+
+// isSnapshot reports whether the step copies an input. Other copies are not steps.
+func (s *step) isSnapshot() bool {
+	_, ok := s.kernel.(op.Copy)
+	return ok
+}
+
+func (s *step) readsAnyStrides(v value) bool {
+	_, ok := s.kernel.(op.StrideUser)
+	return ok && v.input != nil && v.Form.Equal(v.input.form)
+}
+
+func formsOf(values []value) []op.Form {
+	forms := make([]op.Form, len(values))
+	for i, v := range values {
+		forms[i] = v.Form
+	}
+	return forms
+}
+
+// onHost points tensors at the memory that the values have in this run.
+func onHost(tensors []op.Tensor, values []value) []op.Tensor {
+	if tensors == nil {
+		tensors = make([]op.Tensor, len(values))
+		for i, v := range values {
+			tensors[i] = v.At(0)
+		}
+	}
+	for i, v := range values {
+		tensors[i].Raw = v.host
+	}
+	return tensors
+}
+
+func (s *step) run() (err error) {
+	defer op.Recover(s.name, &err)
+	s.hostIn, s.hostOut = onHost(s.hostIn, s.in), onHost(s.hostOut, s.out)
+	for i, v := range s.in {
+		if s.readsAnyStrides(v) {
+			s.hostIn[i] = v.input.bound
+		}
+	}
+	if k, ok := s.kernel.(op.MultiKernel); ok {
+		return k.RunAll(s.hostOut, s.hostIn)
+	}
+	return s.kernel.(op.Kernel).Run(s.hostOut[0], s.hostIn)
+}
+
+func onDevice(values ...[]value) (tensors []op.Tensor) {
+	for _, list := range values {
+		for _, v := range list {
+			tensors = append(tensors, v.At(v.ptr))
+		}
+	}
+	return tensors
+}
+
+func (s *step) launch(q device.Queue) error {
+	in, out := onDevice(s.in, s.scratch), onDevice(s.out)
+	switch k := s.kernel.(type) {
+	case op.MultiKernel:
+		return k.LaunchAll(q, out, in)
+	case op.DeviceKernel:
+		return k.Launch(q, out[0], in)
+	}
+	return fmt.Errorf("%s has no kernel for a device", s.name)
+}
