@@ -5,6 +5,8 @@
 //
 // The check runs on a copy of the graph and of its values, so it can come before or
 // after G.Grad. Only ops with a state of their own, such as BatchNorm, see its runs.
+// It judges the gradient that the graph has or would get, so it fails where a G.Grad
+// of another cost has been through the same nodes, and the next one drops terms.
 //
 // A difference across a kink, as bilinear sampling, ReLU and max have, says nothing
 // about the gradient. So each coordinate is tried with several steps, and one that
@@ -24,6 +26,7 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/gorgonia-spatial/spatial/internal/op"
+	"github.com/gorgonia-spatial/spatial/ops/machine"
 )
 
 // TB is the part of [testing.TB] that a check uses.
@@ -59,7 +62,14 @@ type Checker struct {
 
 	// Lisp checks the LispMachine's gradients instead of G.Grad's on a TapeMachine.
 	Lisp bool
+
+	// Machine runs the graph on a machine of package machine instead of a TapeMachine:
+	// on Device, or on the CPU if that is nil. Setting Device is enough.
+	Machine bool
+	Device  machine.Device
 }
+
+func (c Checker) ourMachine() bool { return c.Machine || c.Device != nil }
 
 // Check fails t with the error of [Checker.Verify], and reports whether there was none.
 func (c Checker) Check(t TB, out *G.Node, inputs ...*G.Node) bool {
@@ -82,8 +92,11 @@ func (c Checker) Verify(out *G.Node, inputs ...*G.Node) (err error) {
 	if c.Samples < 0 || !(c.Step >= 0) || !(c.Tolerance >= 0) {
 		return fmt.Errorf("grad: the options are %+v, want none below 0", c)
 	}
+	if c.Lisp && c.ourMachine() {
+		return errors.New("grad: Lisp is set with Machine or Device, want one kind of machine")
+	}
 	rng := rand.New(rand.NewPCG(c.Seed, 0))
-	f, err := newFunction(out, inputs, c.Lisp, rng)
+	f, err := newFunction(c, out, inputs, rng)
 	if err != nil {
 		return fmt.Errorf("grad: %w", err)
 	}
@@ -94,11 +107,16 @@ func (c Checker) Verify(out *G.Node, inputs ...*G.Node) (err error) {
 	for i := range f.inputs {
 		m, err := j.input(i)
 		if err != nil {
-			return fmt.Errorf("grad: %w", err)
+			mismatches = []error{fmt.Errorf("grad: %w", err)}
+			break
 		}
 		if m != nil {
 			mismatches = append(mismatches, m)
 		}
+	}
+	// What lies inside another cost has been checked afresh, which would hide lost terms.
+	if inside := out.Deriv() != nil && !op.IsCost(out); (mismatches != nil || inside) && f.followsEarlierGrad() {
+		mismatches = append(mismatches, fmt.Errorf("grad: %w", op.ErrEarlierGrad))
 	}
 	return errors.Join(mismatches...)
 }
