@@ -5,6 +5,6 @@
 // Weights are input nodes named after their part, such as "classifier.0.weight".
 // [SaveWeights] and [LoadWeights] go by those names.
 //
-// Train on a TapeMachine: the LispMachine gets gradients wrong round G.Reshape and
+// Train with package train, or on a TapeMachine: the LispMachine gets gradients wrong round G.Reshape and
 // G.Conv2d, and computes those of the data too.
 package models

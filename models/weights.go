@@ -36,6 +36,9 @@ func weightArrays(weights G.Nodes) (map[string]npy.Array, error) {
 	arrays := map[string]npy.Array{}
 	for _, n := range weights {
 		t, err := op.TensorOf(n.Value(), forms[n.Name()])
+		if err == nil {
+			err = op.Fetch(t) // a trainer may have it on a device
+		}
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("%q: %w", n.Name(), err)

@@ -48,5 +48,5 @@ func TestLoadSkipsAndCountsWhatIsBroken(t *testing.T) {
 func TestOutIsTriedBeforeTheDataIsRead(t *testing.T) {
 	out := t.TempDir()
 	require.NoError(t, os.Mkdir(filepath.Join(out, "head.npz"), 0o777))
-	assert.ErrorContains(t, run([]string{"-data", filepath.Join(out, "missing"), "-out", out}, io.Discard, io.Discard), "head.npz: it is a folder")
+	assert.ErrorContains(t, run(t.Context(), []string{"-data", filepath.Join(out, "missing"), "-out", out}, io.Discard, io.Discard), "head.npz: it is a folder")
 }

@@ -4,14 +4,16 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"flag"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 
+	"github.com/gorgonia-spatial/spatial/examples/internal/hardware"
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
-	"github.com/gorgonia-spatial/spatial/examples/internal/train"
+	"github.com/gorgonia-spatial/spatial/examples/internal/resume"
 	"github.com/gorgonia-spatial/spatial/examples/internal/yolo"
 	"github.com/gorgonia-spatial/spatial/internal/atomicfile"
 )
@@ -21,6 +23,7 @@ const usage = `Usage: detector-train [flags]
 Trains a head for the data set in -data, which has Annotations, JPEGImages and
 ImageSets/Main. Without -data it draws a small set of shapes in OUT/shapes first.
 Writes report.json, samples.png and head.npz, which "detector -head" takes.
+If its training is interrupted it saves a checkpoint, for -resume.
 
 `
 
@@ -30,11 +33,13 @@ type job struct {
 	weights, out                string
 	steps, cacheMiB             int
 	seed                        uint64
+	device                      hardware.Choice
+	resume                      bool
 	log                         io.Writer
 }
 
 func main() {
-	if err := run(os.Args[1:], os.Stdout, os.Stderr); err != nil {
+	if err := run(context.Background(), os.Args[1:], os.Stdout, os.Stderr); err != nil {
 		fmt.Fprintln(os.Stderr, "detector-train:", err)
 		os.Exit(1)
 	}
@@ -51,6 +56,8 @@ func parse(args []string) (j job, err error) {
 	flags.IntVar(&j.steps, "steps", 0, fmt.Sprintf("training steps of %d pictures (default: %d passes over them, but %d to %d steps)", batchSize, passes, fewSteps, usualSteps))
 	flags.IntVar(&j.cacheMiB, "cache", 2048, "the memory for the backbone's features, in `MiB`; those that do not fit are computed at each use")
 	flags.Uint64Var(&j.seed, "seed", 1, "decides the initial weights and the order of the pictures")
+	j.device.Flag(flags)
+	resume.Flag(flags, &j.resume)
 	switch err = flags.Parse(args); {
 	case err != nil:
 	case flags.NArg() > 0:
@@ -63,7 +70,7 @@ func parse(args []string) (j job, err error) {
 	return j, err
 }
 
-func run(args []string, stdout, stderr io.Writer) error {
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	j, err := parse(args)
 	if err != nil {
 		return err
@@ -71,13 +78,19 @@ func run(args []string, stdout, stderr io.Writer) error {
 	j.log = stderr
 	head, report, sheet := filepath.Join(j.out, "head.npz"), filepath.Join(j.out, "report.json"), filepath.Join(j.out, "samples.png")
 	// Find out now, not after the training, if the results have nowhere to go.
-	if err := atomicfile.Check(head, report, sheet); err != nil {
+	if err := atomicfile.Check(append(j.checkpoint(dataSet{}).Paths(), head, report, sheet)...); err != nil {
 		return err
 	}
 	network, err := yolo.Load(j.weights)
 	if err != nil {
 		return err
 	}
+	device, err := j.device.Open(stderr)
+	if err != nil {
+		return err
+	}
+	defer device.Close()
+	network.Device = device
 	data, err := j.load()
 	if err != nil {
 		return err
@@ -89,8 +102,7 @@ func run(args []string, stdout, stderr io.Writer) error {
 		j.steps = min(max(passes*len(data.train)/batchSize, fewSteps), usualSteps)
 	}
 
-	train.UseFastBLAS()
-	if network.Head, err = j.train(network, data); err != nil {
+	if network.Head, err = j.train(ctx, network, data); err != nil {
 		return err
 	}
 	if err := network.Head.Save(head); err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -9,9 +10,10 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/progress"
-	"github.com/gorgonia-spatial/spatial/examples/internal/train"
+	"github.com/gorgonia-spatial/spatial/examples/internal/resume"
 	"github.com/gorgonia-spatial/spatial/examples/internal/yolo"
 	"github.com/gorgonia-spatial/spatial/models"
+	"github.com/gorgonia-spatial/spatial/models/train"
 )
 
 const (
@@ -25,11 +27,7 @@ const (
 )
 
 // train returns a head trained on the backbone's features.
-func (j job) train(network *yolo.Network, data dataSet) (yolo.Head, error) {
-	views, err := j.views(network, data.train)
-	if err != nil {
-		return yolo.Head{}, err
-	}
+func (j job) train(ctx context.Context, network *yolo.Network, data dataSet) (yolo.Head, error) {
 	b := newBatch(data)
 	config := yolo.HeadConfig(len(data.labels), hidden, hidden)
 	config.Seed = j.seed
@@ -41,16 +39,34 @@ func (j job) train(network *yolo.Network, data dataSet) (yolo.Head, error) {
 	if err != nil {
 		return yolo.Head{}, err
 	}
-	trainer, err := train.New(loss, train.Group{Weights: head.Weights, Rate: rate, Decay: decay})
+	trainer, err := train.New(loss, network.Device, train.Group{Weights: head.Weights, Rate: rate, Decay: decay})
 	if err != nil {
 		return yolo.Head{}, err
 	}
 	defer trainer.Close()
+	if j.resume {
+		if err := j.checkpoint(data).Load(trainer, nil); err != nil {
+			return yolo.Head{}, err
+		}
+	}
+	views, err := j.views(network, data.train)
+	if err != nil {
+		return yolo.Head{}, err
+	}
 
+	ctx, stop := resume.Watch(ctx)
+	defer stop()
 	bar := progress.New(j.log, "training", j.steps)
 	defer bar.Close()
 	next := shuffler(views, j.seed)
-	for step := range j.steps {
+	for range trainer.Steps() * batchSize {
+		next() // the pictures go on where they stopped
+	}
+	bar.Add(trainer.Steps())
+	for step := trainer.Steps(); step < j.steps; step++ {
+		if ctx.Err() != nil {
+			return yolo.Head{}, j.checkpoint(data).Stop(trainer, nil)
+		}
 		for i := range batchSize {
 			if err := b.set(i, next(), network); err != nil {
 				return yolo.Head{}, err
@@ -63,7 +79,12 @@ func (j job) train(network *yolo.Network, data dataSet) (yolo.Head, error) {
 		bar.Note("loss %.3f", value)
 		bar.Add(1)
 	}
-	return yolo.HeadOf(head, data.labels), nil
+	err = trainer.Sync()
+	return yolo.HeadOf(head, data.labels), err
+}
+
+func (j job) checkpoint(data dataSet) resume.Point {
+	return resume.Point{Folder: j.out, Settings: fmt.Sprintf("-steps %d -seed %d on %d pictures of %q", j.steps, j.seed, len(data.train), data.labels)}
 }
 
 // shuffler returns a function that goes through the views for ever, in a new order each time.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"io"
 	"os"
@@ -20,7 +21,7 @@ func TestAHeadLearnsItsPictures(t *testing.T) {
 	data, out := t.TempDir(), t.TempDir()
 	require.NoError(t, drawShapes(data, 2, 0))
 	var log bytes.Buffer
-	require.NoError(t, run([]string{"-data", data, "-test", "trainval", "-steps", "80", "-out", out}, io.Discard, &log))
+	require.NoError(t, run(t.Context(), []string{"-data", data, "-test", "trainval", "-steps", "80", "-out", out}, io.Discard, &log))
 	assert.Contains(t, log.String(), "warning: trainval and trainval share pictures")
 
 	var r report
@@ -90,7 +91,41 @@ func TestABrokenFileIsNamedBeforeTraining(t *testing.T) {
 		data, out := t.TempDir(), filepath.Join(t.TempDir(), "out")
 		require.NoError(t, drawShapes(data, 1, 1))
 		require.NoError(t, spoil(filepath.Join(data, file)))
-		require.ErrorContains(t, run([]string{"-data", data, "-out", out}, io.Discard, io.Discard), filepath.Join(data, file))
+		require.ErrorContains(t, run(t.Context(), []string{"-data", data, "-out", out}, io.Discard, io.Discard), filepath.Join(data, file))
 		assert.NoDirExists(t, out)
 	}
+}
+
+func TestResumeGivesTheSameHead(t *testing.T) {
+	data := t.TempDir()
+	require.NoError(t, drawShapes(data, 1, 1))
+	train := func(ctx context.Context, out string, log io.Writer, more ...string) (head []byte, err error) {
+		if err := run(ctx, append(more, "-data", data, "-steps", "5", "-out", out), io.Discard, log); err != nil {
+			return nil, err
+		}
+		return os.ReadFile(filepath.Join(out, "head.npz"))
+	}
+	want, err := train(t.Context(), t.TempDir(), io.Discard)
+	require.NoError(t, err)
+
+	out := t.TempDir()
+	ctx, cancel := context.WithCancel(t.Context())
+	_, err = train(ctx, out, interrupter{" 3/5", cancel})
+	require.ErrorContains(t, err, "interrupted after 3 steps")
+	got, err := train(t.Context(), out, io.Discard, "-resume")
+	require.NoError(t, err)
+	assert.True(t, bytes.Equal(want, got))
+}
+
+// An interrupter is a log that ends the run at a line.
+type interrupter struct {
+	at     string
+	cancel func()
+}
+
+func (i interrupter) Write(line []byte) (int, error) {
+	if bytes.Contains(line, []byte(i.at)) {
+		i.cancel()
+	}
+	return len(line), nil
 }

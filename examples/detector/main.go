@@ -10,10 +10,10 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/gorgonia-spatial/spatial/examples/internal/hardware"
 	"github.com/gorgonia-spatial/spatial/examples/internal/modfile"
 	"github.com/gorgonia-spatial/spatial/examples/internal/options"
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
-	"github.com/gorgonia-spatial/spatial/examples/internal/train"
 	"github.com/gorgonia-spatial/spatial/examples/internal/yolo"
 	"github.com/gorgonia-spatial/spatial/internal/atomicfile"
 	"github.com/gorgonia-spatial/spatial/ops"
@@ -31,6 +31,7 @@ type job struct {
 	images             []string
 	weights, head, out string
 	score, iou         float64
+	device             hardware.Choice
 }
 
 // A detection is an entry of detections.json.
@@ -54,6 +55,7 @@ func parse(args []string) (j job, err error) {
 	flags.StringVar(&j.head, "head", "", "the head.npz `file` from detector-train, to find its classes and not COCO's")
 	flags.Float64Var(&j.score, "score", 0.25, "keep boxes whose objectness times class probability is above this `limit`")
 	flags.Float64Var(&j.iou, "iou", 0.45, "drop a box whose IoU with a better one of its class is above this `limit`")
+	j.device.Flag(flags)
 	j.images, err = options.Parse(flags, args)
 	switch {
 	case err != nil:
@@ -92,7 +94,12 @@ func run(args []string, stdout io.Writer) error {
 	if err != nil {
 		return err
 	}
-	train.UseFastBLAS()
+	device, err := j.device.Open(os.Stderr)
+	if err != nil {
+		return err
+	}
+	defer device.Close()
+	network.Device = device
 
 	// One bad picture does not cost the others their results.
 	all, failures := []detection{}, []error{}

@@ -1,36 +1,38 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"io"
-	"slices"
+	"math"
 	"time"
-
-	G "gorgonia.org/gorgonia"
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/distort"
 	"github.com/gorgonia-spatial/spatial/examples/internal/idx"
 	"github.com/gorgonia-spatial/spatial/examples/internal/progress"
-	"github.com/gorgonia-spatial/spatial/examples/internal/train"
+	"github.com/gorgonia-spatial/spatial/examples/internal/resume"
+	"github.com/gorgonia-spatial/spatial/models/train"
+	"github.com/gorgonia-spatial/spatial/ops/machine"
 )
 
 const (
-	checkpoints = 20
-	maxSide     = 256     // of the pictures in a data set
-	maxPixels   = 1 << 26 // of one distorted batch
+	tests     = 20
+	maxSide   = 256     // of the pictures in a data set
+	maxPixels = 1 << 26 // of one distorted batch
 )
 
 // An experiment trains the two networks on the same batches.
 type experiment struct {
 	options
-	task          distort.Task
-	data          *idx.Data
-	stream        *distort.Stream
-	batch         batch
-	stn, baseline *learner
+	task   distort.Task
+	data   *idx.Data
+	stream *distort.Stream
+	batch  batch
+	*learner
 }
 
-func newExperiment(task distort.Task, data *idx.Data, o options) (*experiment, error) {
+func newExperiment(task distort.Task, data *idx.Data, o options, d machine.Device) (*experiment, error) {
 	e := &experiment{options: o, task: task, data: data, stream: task.Shuffled(data.Train, o.seed)}
 	longer := max(data.Train.Height, data.Train.Width)
 	if longer > maxSide {
@@ -41,100 +43,118 @@ func newExperiment(task distort.Task, data *idx.Data, o options) (*experiment, e
 	}
 	e.batch = newBatch(o.batch, e.stream.Side)
 	window := (3*longer + 3) / 4 // 21 for MNIST, whose digits span 20
-	var err error
-	e.stn, err = newLearner(e.batch, func(images *G.Node) (network, error) {
-		return withTransformer(images, window, data.Classes, task.Projective, o.seed)
-	})
+	images, labels := e.batch.inputs()
+	stn, err := withTransformer(images, window, data.Classes, task.Projective, o.seed)
 	if err != nil {
 		return nil, err
 	}
-	e.baseline, err = newLearner(e.batch, func(images *G.Node) (network, error) {
-		return baseline(images, e.stn.parameters(), data.Classes, o.seed)
-	})
+	plain, err := baseline(images, stn.parameters(), data.Classes, o.seed)
+	if err != nil {
+		return nil, err
+	}
+	e.learner, err = newLearner(stn, plain, labels, d)
 	return e, err
 }
 
-func (e *experiment) learners() [2]*learner { return [2]*learner{e.stn, e.baseline} }
-
-func (e *experiment) weights() G.Nodes { return slices.Concat(e.stn.weights(), e.baseline.weights()) }
-
-func (e *experiment) close() {
-	for _, l := range e.learners() {
-		_ = l.close() // the results are in by now
-	}
+// A history is what a run has found so far, and keeps when it is interrupted.
+type history struct {
+	Report *report `json:"report"`
+	Losses pair    `json:"losses"` // their sums since the last test
 }
 
-// train takes all the steps, with a test after each twentieth of them.
-func (e *experiment) train(log io.Writer) (*report, error) {
-	r, start := e.newReport(), time.Now()
-	bar := progress.New(log, "training", e.steps)
-	defer bar.Close()
+// start returns the history of a new run, or takes up an interrupted one.
+func (e *experiment) start() (*history, error) {
+	r := &history{Report: e.newReport()}
+	if !e.resume {
+		return r, nil
+	}
+	err := e.checkpoint().Load(e.trainer, r)
+	// The batches go on where they stopped.
+	for step := 0; err == nil && step < e.trainer.Steps(); step++ {
+		err = e.stream.Next(e.batch.images, e.batch.labels)
+	}
+	return r, err
+}
+
+// train takes all the steps, with a test after each twentieth of them. It saves a
+// checkpoint if it is interrupted.
+func (e *experiment) train(ctx context.Context, log io.Writer) (*report, error) {
+	kept, err := e.start()
+	if err != nil {
+		return nil, err
+	}
+	r := kept.Report
 	if e.steps == 0 {
 		return r, e.record(r, 0, pair{})
 	}
+	ctx, stop := resume.Watch(ctx)
+	defer stop()
+	bar := progress.New(log, "training", e.steps)
+	defer bar.Close()
+	bar.Add(e.trainer.Steps())
 
-	stretch := (e.steps-1)/checkpoints + 1
-	var sums pair
-	for step := 1; step <= e.steps; step++ {
+	stretch, start, before := (e.steps-1)/tests+1, time.Now(), r.Seconds
+	for step := e.trainer.Steps() + 1; step <= e.steps; step++ {
+		if ctx.Err() != nil {
+			return nil, e.checkpoint().Stop(e.trainer, kept)
+		}
 		losses, err := e.step(train.Cosine(step-1, e.steps))
 		if err != nil {
 			return nil, fmt.Errorf("step %d: %w", step, err)
 		}
-		sums = pair{sums[0] + losses[0], sums[1] + losses[1]}
+		kept.Losses = pair{kept.Losses[0] + losses[0], kept.Losses[1] + losses[1]}
 		if taken := (step-1)%stretch + 1; taken == stretch || step == e.steps {
-			if err := e.record(r, step, sums.over(taken)); err != nil {
+			if err := e.record(r, step, kept.Losses.over(taken)); err != nil {
 				return nil, err
 			}
-			sums = pair{}
+			kept.Losses = pair{}
 			bar.Note("(error %4.1f%%, baseline %4.1f%%)", 100*r.STNError, 100*r.BaselineError)
 		}
+		r.Seconds = math.Round(1000*(before+time.Since(start).Seconds())) / 1000
 		bar.Add(1)
 	}
-	r.Seconds = time.Since(start).Round(time.Millisecond).Seconds()
 	return r, nil
 }
 
-// A pair is a figure for each of the learners.
+// A pair is a figure for each of the networks.
 type pair [2]float64
 
 func (p pair) over(n int) pair { return pair{p[0] / float64(n), p[1] / float64(n)} }
 
-// record tests the learners and adds a checkpoint to r.
+// record tests the networks and adds a point to r's curve.
 func (e *experiment) record(r *report, step int, losses pair) error {
 	wrong, err := e.test()
 	r.STNError, r.BaselineError = wrong[0], wrong[1]
-	r.Curve = append(r.Curve, checkpoint{step, losses[0], losses[1], r.STNError, r.BaselineError})
+	r.Curve = append(r.Curve, point{step, losses[0], losses[1], r.STNError, r.BaselineError})
 	return err
 }
 
-// step trains each learner on one new batch, at a fraction of the peak rates.
-func (e *experiment) step(fraction float64) (losses pair, err error) {
+// step trains both networks on one new batch, at a fraction of the peak rates.
+func (e *experiment) step(fraction float64) (pair, error) {
 	if err := e.stream.Next(e.batch.images, e.batch.labels); err != nil {
-		return losses, err
+		return pair{}, err
 	}
-	for i, l := range e.learners() {
-		if losses[i], err = l.trainer.Step(fraction); err != nil {
-			return losses, err
-		}
-	}
-	return losses, nil
+	return e.learn(fraction)
 }
 
-// test returns the fraction of the test set that each learner gets wrong. The
+// test returns the fraction of the test set that each network gets wrong. The
 // distortions are the same in every test, whatever the seed.
 func (e *experiment) test() (pair, error) {
-	stream, total := e.task.Fixed(e.data.Test), len(e.data.Test.Labels)
+	if err := e.startTest(); err != nil {
+		return pair{}, err
+	}
+	stream, total := e.task.Fixed(e.data.Test), e.testSize()
 	var wrong pair
 	for left := total; left > 0; left -= len(e.batch.labels) {
 		labels := e.batch.labels[:min(left, len(e.batch.labels))]
 		if err := stream.Next(e.batch.images, labels); err != nil {
 			return pair{}, err
 		}
-		for i, l := range e.learners() {
-			classes, err := l.predict()
-			if err != nil {
-				return pair{}, err
-			}
+		predictions, err := e.predict()
+		if err != nil {
+			return pair{}, err
+		}
+		for i, classes := range predictions {
 			for k, label := range labels {
 				if classes[k] != label {
 					wrong[i]++
@@ -143,4 +163,8 @@ func (e *experiment) test() (pair, error) {
 		}
 	}
 	return wrong.over(total), nil
+}
+
+func (e *experiment) testSize() int {
+	return min(len(e.data.Test.Labels), cmp.Or(e.testPictures, math.MaxInt))
 }

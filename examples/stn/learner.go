@@ -7,11 +7,12 @@ import (
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
-	"github.com/gorgonia-spatial/spatial/examples/internal/train"
 	"github.com/gorgonia-spatial/spatial/models"
+	"github.com/gorgonia-spatial/spatial/models/train"
+	"github.com/gorgonia-spatial/spatial/ops/machine"
 )
 
-// A batch is the memory that the graphs read their inputs from.
+// A batch is the memory that the graph reads its inputs from.
 type batch struct {
 	side   int
 	images []float32
@@ -22,54 +23,87 @@ func newBatch(size, side int) batch {
 	return batch{side, make([]float32, size*side*side), make([]int, size)}
 }
 
-// A learner is a network with one machine to train it and one to test it.
-type learner struct {
-	network
-	trainer *train.Trainer
-	tester  G.VM
-
-	// What the latest run gave. Only a transformer has the last two.
-	scores, theta, windows G.Value
+// inputs starts a graph on the batch.
+func (b batch) inputs() (images, labels *G.Node) {
+	g, size := G.NewGraph(), len(b.labels)
+	images = G.NodeFromAny(g, tensor.New(tensor.WithShape(size, 1, b.side, b.side), tensor.WithBacking(b.images)), G.WithName("images"))
+	labels = G.NodeFromAny(g, tensor.New(tensor.WithShape(size), tensor.WithBacking(b.labels)), G.WithName("labels"))
+	return images, labels
 }
 
-func newLearner(b batch, build func(images *G.Node) (network, error)) (*learner, error) {
-	g, size := G.NewGraph(), len(b.labels)
-	images := G.NodeFromAny(g, tensor.New(tensor.WithShape(size, 1, b.side, b.side), tensor.WithBacking(b.images)), G.WithName("images"))
-	labels := G.NodeFromAny(g, tensor.New(tensor.WithShape(size), tensor.WithBacking(b.labels)), G.WithName("labels"))
-	n, err := build(images)
+// A learner trains and tests two networks of one graph. They share no weight, so lowering
+// the sum of their losses trains each as if it were alone.
+type learner struct {
+	stn, baseline network
+	trainer       *train.Trainer
+	tester        *machine.Machine
+
+	// What the latest step and the latest test gave.
+	losses, scores [2]G.Value
+	theta, windows G.Value
+}
+
+func newLearner(stn, baseline network, labels *G.Node, d machine.Device) (*learner, error) {
+	l := &learner{stn: stn, baseline: baseline}
+	var losses G.Nodes
+	for i, n := range []network{stn, baseline} {
+		loss, err := models.CrossEntropy(n.logits, labels)
+		if err != nil {
+			return nil, err
+		}
+		G.Read(loss, &l.losses[i])
+		losses = append(losses, loss)
+	}
+	total, err := G.ReduceAdd(losses)
 	if err != nil {
 		return nil, err
 	}
-	loss, err := models.CrossEntropy(n.logits, labels)
-	if err != nil {
-		return nil, err
-	}
-	l := &learner{network: n}
-	if l.trainer, err = train.New(loss, n.groups...); err != nil {
+	if l.trainer, err = train.New(total, d, slices.Concat(stn.groups, baseline.groups)...); err != nil {
 		return nil, err
 	}
 
 	// These come after the trainer, so that its steps do not pay for them.
-	G.Read(n.logits, &l.scores)
-	if n.transformer != nil {
-		G.Read(n.transformer.Theta, &l.theta)
-		G.Read(n.transformer.Output, &l.windows)
+	G.Read(stn.logits, &l.scores[0])
+	G.Read(baseline.logits, &l.scores[1])
+	G.Read(stn.transformer.Theta, &l.theta)
+	G.Read(stn.transformer.Output, &l.windows)
+	if l.tester, err = machine.New(labels.Graph().SubgraphRoots(stn.logits, baseline.logits), d); err != nil {
+		return nil, errors.Join(err, l.trainer.Close())
 	}
-	l.tester = G.NewTapeMachine(g.SubgraphRoots(n.logits))
 	return l, nil
 }
 
-// predict returns the class of each picture in the batch.
-func (l *learner) predict() ([]int, error) {
-	defer l.tester.Reset()
-	if err := l.tester.RunAll(); err != nil {
-		return nil, err
+func (l *learner) weights() G.Nodes { return slices.Concat(l.stn.weights(), l.baseline.weights()) }
+
+// learn takes one step on the batch, at a fraction of the peak rates.
+func (l *learner) learn(fraction float64) (losses pair, err error) {
+	if _, err := l.trainer.Step(fraction); err != nil {
+		return losses, err
 	}
-	var classes []int
-	for row := range slices.Chunk(l.scores.Data().([]float32), l.logits.Shape()[1]) {
-		classes = append(classes, slices.Index(row, slices.Max(row)))
+	for i, loss := range l.losses {
+		losses[i] = float64(loss.Data().(float32))
+	}
+	return losses, nil
+}
+
+// startTest has the tester take the newest weights once, and not for every batch.
+func (l *learner) startTest() error { return l.tester.Keep(l.weights()...) }
+
+// predict returns the class that each network gives each picture in the batch.
+func (l *learner) predict() (classes [2][]int, err error) {
+	if err := l.tester.RunAll(); err != nil {
+		return classes, err
+	}
+	for i, scores := range l.scores {
+		for row := range slices.Chunk(scores.Data().([]float32), scores.Shape()[1]) {
+			classes[i] = append(classes[i], slices.Index(row, slices.Max(row)))
+		}
 	}
 	return classes, nil
 }
 
-func (l *learner) close() error { return errors.Join(l.trainer.Close(), l.tester.Close()) }
+func (l *learner) close() {
+	// The results are in by now.
+	_ = l.tester.Close()
+	_ = l.trainer.Close()
+}

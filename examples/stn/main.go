@@ -3,17 +3,20 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/distort"
+	"github.com/gorgonia-spatial/spatial/examples/internal/hardware"
 	"github.com/gorgonia-spatial/spatial/examples/internal/idx"
 	"github.com/gorgonia-spatial/spatial/examples/internal/modfile"
-	"github.com/gorgonia-spatial/spatial/examples/internal/train"
+	"github.com/gorgonia-spatial/spatial/examples/internal/resume"
 	"github.com/gorgonia-spatial/spatial/internal/atomicfile"
 	"github.com/gorgonia-spatial/spatial/models"
 )
@@ -22,7 +25,7 @@ const usage = `Usage: stn [flags]
 
 Trains a classifier with a spatial transformer, and a baseline of the same size
 without one, on distorted digits. Writes report.json, curves.png, sheet.png and
-weights.npz.
+weights.npz. If it is interrupted it saves a checkpoint, for -resume.
 
 `
 
@@ -31,7 +34,10 @@ const maxBatch = 4096
 type options struct {
 	task, data, load, out string
 	steps, batch          int
+	testPictures          int
 	seed                  uint64
+	device                hardware.Choice
+	resume                bool
 }
 
 func main() {
@@ -43,6 +49,9 @@ func main() {
 	flag.IntVar(&o.steps, "steps", 10000, "training steps; the long schedule is 50000")
 	flag.IntVar(&o.batch, "batch", 64, "pictures in each step")
 	flag.Uint64Var(&o.seed, "seed", 1, "decides the initial weights and the training pictures")
+	flag.IntVar(&o.testPictures, "test-pictures", 0, "test on only so `many` pictures (default: all)")
+	o.device.Flag(flag.CommandLine)
+	resume.Flag(flag.CommandLine, &o.resume)
 	flag.Usage = func() {
 		fmt.Fprint(flag.CommandLine.Output(), usage)
 		flag.PrintDefaults()
@@ -52,13 +61,13 @@ func main() {
 		fmt.Fprintf(os.Stderr, "stn: unexpected argument %q; see -h\n", flag.Arg(0))
 		os.Exit(2)
 	}
-	if err := run(o, os.Stdout, os.Stderr); err != nil {
+	if err := run(context.Background(), o, os.Stdout, os.Stderr); err != nil {
 		fmt.Fprintln(os.Stderr, "stn:", err)
 		os.Exit(1)
 	}
 }
 
-func run(o options, stdout, stderr io.Writer) error {
+func run(ctx context.Context, o options, stdout, stderr io.Writer) error {
 	task, err := distort.TaskNamed(o.task)
 	if err := errors.Join(err, o.check()); err != nil {
 		return err
@@ -67,12 +76,16 @@ func run(o options, stdout, stderr io.Writer) error {
 	if err := atomicfile.Check(o.outputs()...); err != nil {
 		return err
 	}
+	device, err := o.device.Open(stderr)
+	if err != nil {
+		return err
+	}
+	defer device.Close()
 	data, err := loadData(o.data)
 	if err != nil {
 		return err
 	}
-	train.UseFastBLAS()
-	e, err := newExperiment(task, data, o)
+	e, err := newExperiment(task, data, o, device)
 	if err != nil {
 		return err
 	}
@@ -82,7 +95,7 @@ func run(o options, stdout, stderr io.Writer) error {
 			return err
 		}
 	}
-	r, err := e.train(stderr)
+	r, err := e.train(ctx, stderr)
 	if err != nil {
 		return err
 	}
@@ -97,6 +110,8 @@ func (o options) check() error {
 		return fmt.Errorf("-steps is %d, want 0 or more", o.steps)
 	case o.batch < 1 || o.batch > maxBatch:
 		return fmt.Errorf("-batch is %d, want 1 to %d", o.batch, maxBatch)
+	case o.testPictures < 0:
+		return fmt.Errorf("-test-pictures is %d, want a count", o.testPictures)
 	case o.load != "":
 		return atomicfile.Spare([]string{o.load}, o.outputs()...)
 	}
@@ -108,7 +123,11 @@ func (o options) outputs() (paths []string) {
 	for _, name := range []string{weightsFile, "report.json", "curves.png", "sheet.png"} {
 		paths = append(paths, filepath.Join(o.out, name))
 	}
-	return paths
+	return append(paths, o.checkpoint().Paths()...)
+}
+
+func (o options) checkpoint() resume.Point {
+	return resume.Point{Folder: o.out, Settings: fmt.Sprintf("-task %s -steps %d -batch %d -seed %d", strings.ToUpper(o.task), o.steps, o.batch, o.seed)}
 }
 
 func loadData(dir string) (*idx.Data, error) {

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"context"
 	"encoding/json"
 	"io"
 	"os"
@@ -31,12 +33,17 @@ func shapes(t *testing.T, side int) string {
 func runForReport(t *testing.T, o *options) report {
 	t.Helper()
 	o.out = filepath.Join(t.TempDir(), "new")
-	require.NoError(t, run(*o, io.Discard, io.Discard))
+	require.NoError(t, run(t.Context(), *o, io.Discard, io.Discard))
 	for _, name := range []string{"curves.png", "sheet.png"} {
 		_, err := picture.Load(filepath.Join(o.out, name))
 		require.NoError(t, err)
 	}
-	text, err := os.ReadFile(filepath.Join(o.out, "report.json"))
+	return readReport(t, o.out)
+}
+
+func readReport(t *testing.T, out string) report {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(out, "report.json"))
 	require.NoError(t, err)
 	assert.Regexp(t, `(?s)"stn_error".*"baseline_error"`, string(text))
 	var r report
@@ -68,10 +75,10 @@ func TestSeedsRepeatAndWeightsLoadAgain(t *testing.T) {
 	loaded := runForReport(t, &o)
 	o.out = saved
 	assert.Equal(t, []float64{first.STNError, first.BaselineError}, []float64{loaded.STNError, loaded.BaselineError})
-	require.ErrorContains(t, run(o, io.Discard, io.Discard), weightsFile, "the input must not be overwritten")
+	require.ErrorContains(t, run(t.Context(), o, io.Discard, io.Discard), weightsFile, "the input must not be overwritten")
 
 	o.task, o.out = "R", t.TempDir()
-	assert.ErrorContains(t, run(o, io.Discard, io.Discard), `"baseline.0.bias" is`)
+	assert.ErrorContains(t, run(t.Context(), o, io.Discard, io.Discard), `"baseline.0.bias" is`)
 }
 
 func TestBadOptionsAreNamed(t *testing.T) {
@@ -87,6 +94,42 @@ func TestBadOptionsAreNamed(t *testing.T) {
 		"t10k-labels-idx1-ubyte":           {task: "R", data: data, batch: 1, out: filepath.Join(data, "t10k-labels-idx1-ubyte")},
 		"sheet.png: it is a folder":        {task: "R", data: data, batch: 1, steps: 1 << 30, out: taken},
 	} {
-		assert.ErrorContains(t, run(o, io.Discard, io.Discard), want)
+		assert.ErrorContains(t, run(t.Context(), o, io.Discard, io.Discard), want)
 	}
+}
+
+// A countdown is a log that interrupts the run at one of its lines.
+type countdown struct {
+	lines  int
+	cancel func()
+}
+
+func (c *countdown) Write(line []byte) (int, error) {
+	if c.lines--; c.lines == 0 {
+		c.cancel()
+	}
+	return len(line), nil
+}
+
+func TestResumeEndsAsAnUnbrokenRun(t *testing.T) {
+	o := options{task: "RTS", data: shapes(t, 8), steps: 50, batch: 7, seed: 1}
+	whole := runForReport(t, &o)
+	want, err := os.ReadFile(filepath.Join(o.out, weightsFile))
+	require.NoError(t, err)
+
+	o.out, o.resume = t.TempDir(), true
+	require.ErrorContains(t, run(t.Context(), o, io.Discard, io.Discard), "holds no checkpoint")
+	o.resume = false
+	ctx, cancel := context.WithCancel(t.Context())
+	require.ErrorContains(t, run(ctx, o, io.Discard, &countdown{lines: 4, cancel: cancel}), "interrupted after 20 steps")
+	assert.NoFileExists(t, filepath.Join(o.out, weightsFile))
+
+	o.resume, o.seed = true, 2
+	require.ErrorContains(t, run(t.Context(), o, io.Discard, io.Discard), "-seed 1, not")
+	o.seed = 1
+	require.NoError(t, run(t.Context(), o, io.Discard, io.Discard))
+	assert.Equal(t, whole.Curve, readReport(t, o.out).Curve)
+	got, err := os.ReadFile(filepath.Join(o.out, weightsFile))
+	require.NoError(t, err)
+	assert.True(t, bytes.Equal(want, got), "the weights have the same bits")
 }

@@ -15,22 +15,22 @@ const weightsFile = "weights.npz"
 
 // A report is the contents of report.json. Errors are fractions of the test set.
 type report struct {
-	Task               string       `json:"task"`
-	Seed               uint64       `json:"seed"`
-	Steps              int          `json:"steps"`
-	Batch              int          `json:"batch"`
-	TestPictures       int          `json:"test_pictures"`
-	STNError           float64      `json:"stn_error"`
-	BaselineError      float64      `json:"baseline_error"`
-	STNParameters      int          `json:"stn_parameters"`
-	BaselineParameters int          `json:"baseline_parameters"`
-	Seconds            float64      `json:"seconds"`
-	Curve              []checkpoint `json:"curve"`
+	Task               string  `json:"task"`
+	Seed               uint64  `json:"seed"`
+	Steps              int     `json:"steps"`
+	Batch              int     `json:"batch"`
+	TestPictures       int     `json:"test_pictures"`
+	STNError           float64 `json:"stn_error"`
+	BaselineError      float64 `json:"baseline_error"`
+	STNParameters      int     `json:"stn_parameters"`
+	BaselineParameters int     `json:"baseline_parameters"`
+	Seconds            float64 `json:"seconds"`
+	Curve              []point `json:"curve"`
 }
 
-// A checkpoint holds the test errors after a step, and the mean training losses
-// since the checkpoint before. Step 0 has no losses.
-type checkpoint struct {
+// A point holds the test errors after a step, and the mean training losses
+// since the point before. Step 0 has no losses.
+type point struct {
 	Step          int     `json:"step"`
 	STNLoss       float64 `json:"stn_loss,omitzero"`
 	BaselineLoss  float64 `json:"baseline_loss,omitzero"`
@@ -40,7 +40,7 @@ type checkpoint struct {
 
 func (e *experiment) newReport() *report {
 	return &report{
-		Task: e.task.Name, Seed: e.seed, Steps: e.steps, Batch: len(e.batch.labels), TestPictures: len(e.data.Test.Labels),
+		Task: e.task.Name, Seed: e.seed, Steps: e.steps, Batch: len(e.batch.labels), TestPictures: e.testSize(),
 		STNParameters: e.stn.parameters(), BaselineParameters: e.baseline.parameters(),
 	}
 }

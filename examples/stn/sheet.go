@@ -24,10 +24,11 @@ func (e *experiment) sheet() (image.Image, error) {
 		if err := stream.Next(e.batch.images, e.batch.labels); err != nil {
 			return nil, err
 		}
-		classes, err := e.stn.predict()
+		predictions, err := e.predict()
 		if err != nil {
 			return nil, err
 		}
+		classes := predictions[0]
 		for k, class := range classes[:min(len(classes), count-len(cells))] {
 			cell, err := e.cell(k, class)
 			if err != nil {
@@ -51,7 +52,7 @@ func (e *experiment) cell(k, class int) (image.Image, error) {
 	size := input.Bounds().Dx()
 	picture.Polygon(input, e.corners(k, float64(size)), 1.5, colour)
 
-	seen := picture.Resize(picture.Enlarge(grey(e.stn.windows.Data().([]float32), k, window), (size-1)/window+1), size, size)
+	seen := picture.Resize(picture.Enlarge(grey(e.windows.Data().([]float32), k, window), (size-1)/window+1), size, size)
 	err := picture.Label(seen, picture.Point{Y: float64(size)}, strconv.Itoa(class), 14, colour)
 	return picture.Sheet([]image.Image{input, seen}, 2, 1), err
 }
@@ -59,7 +60,7 @@ func (e *experiment) cell(k, class int) (image.Image, error) {
 // corners returns those of window k, on a drawing of its picture that is size wide.
 func (e *experiment) corners(k int, size float64) []picture.Point {
 	m, entries := transform.Scale2D(1, 1), 3*e.stn.transformer.Theta.Shape()[1]
-	for i, v := range e.stn.theta.Data().([]float32)[k*entries:][:entries] {
+	for i, v := range e.theta.Data().([]float32)[k*entries:][:entries] {
 		m[i/3][i%3] = float64(v)
 	}
 	var corners []picture.Point

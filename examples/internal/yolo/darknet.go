@@ -14,6 +14,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/modfile"
 	"github.com/gorgonia-spatial/spatial/internal/npy"
+	"github.com/gorgonia-spatial/spatial/ops/machine"
 )
 
 // DataFolder is where Gorgonia's module keeps the weights and a photograph.
@@ -23,6 +24,7 @@ const DataFolder = "examples/tiny-yolo-v3-coco/data/"
 type Network struct {
 	backbone weights
 	Head     Head
+	Device   machine.Device // where it runs; nil is the CPU
 }
 
 // weights holds float32 arrays by the names of their nodes.

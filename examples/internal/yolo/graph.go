@@ -10,6 +10,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/imagetensor"
 	"github.com/gorgonia-spatial/spatial/internal/conv"
 	"github.com/gorgonia-spatial/spatial/ops"
+	"github.com/gorgonia-spatial/spatial/ops/machine"
 )
 
 // Side is the width and height to which every picture is stretched.
@@ -37,7 +38,7 @@ func (n *Network) Detect(img *image.RGBA, iou float64, s ops.Suppression) ([]Obj
 	if err != nil {
 		return nil, err
 	}
-	values, err := evaluate(found.Boxes, found.Scores, found.Classes, found.Count)
+	values, err := evaluate(n.Device, found.Boxes, found.Scores, found.Classes, found.Count)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +61,7 @@ func (n *Network) Features(img *image.RGBA, mirror bool) ([][]float32, error) {
 	if err != nil {
 		return nil, err
 	}
-	values, err := evaluate(features...)
+	values, err := evaluate(n.Device, features...)
 	if err != nil {
 		return nil, err
 	}
@@ -132,14 +133,17 @@ func (w weights) node(g *G.ExprGraph, name string) *G.Node {
 }
 
 // evaluate runs the nodes' graph once, and returns their data.
-func evaluate(nodes ...*G.Node) ([]any, error) {
+func evaluate(d machine.Device, nodes ...*G.Node) ([]any, error) {
 	values := make([]G.Value, len(nodes))
 	for i, n := range nodes {
 		G.Read(n, &values[i])
 	}
-	machine := G.NewTapeMachine(nodes[0].Graph())
-	defer machine.Close()
-	if err := machine.RunAll(); err != nil {
+	m, err := machine.New(nodes[0].Graph(), d)
+	if err != nil {
+		return nil, err
+	}
+	defer m.Close()
+	if err := m.RunAll(); err != nil {
 		return nil, err
 	}
 	data := make([]any, len(values))

@@ -129,7 +129,7 @@ func TestTheOutputsOfAFullYOLOv3(t *testing.T) {
 	s := ops.Suppression{MinScore: new(1e-6)}
 	found, err := d.Detect(0.45, s)
 	require.NoError(t, err)
-	values, err := evaluate(d.Boxes, d.Scores, found.Indices, found.Classes, found.Count)
+	values, err := evaluate(nil, d.Boxes, d.Scores, found.Indices, found.Classes, found.Count)
 	require.NoError(t, err)
 
 	boxes, scores := values[0].([]float32), values[1].([]float32)

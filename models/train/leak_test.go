@@ -1,4 +1,4 @@
-package train
+package train_test
 
 import (
 	"runtime"
@@ -12,10 +12,10 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
 	"github.com/gorgonia-spatial/spatial/models"
+	"github.com/gorgonia-spatial/spatial/models/train"
 )
 
-func TestTenThousandStepsLeakNothing(t *testing.T) {
-	UseFastBLAS()
+func TestStepLeaksNothing(t *testing.T) {
 	b := graphtest.New(G.Float32, 1)
 	images := b.Input("images", 0, 1, 2, 1, 4, 4)
 	labels := G.NodeFromAny(b.Graph, tensor.New(tensor.WithBacking([]int{0, 1})), G.WithName("labels"))
@@ -24,7 +24,7 @@ func TestTenThousandStepsLeakNothing(t *testing.T) {
 	classifier, err := models.NewMLP(stn.Output, models.MLPConfig{Name: "classifier", Hidden: []int{4}, Outputs: 2})
 	require.NoError(t, err)
 	loss := G.Must(models.CrossEntropy(classifier.Output, labels))
-	trainer, err := New(loss, Group{Weights: slices.Concat(stn.Weights, classifier.Weights), Rate: 1e-3})
+	trainer, err := train.New(loss, nil, train.Group{Weights: slices.Concat(stn.Weights, classifier.Weights), Rate: 1e-3})
 	require.NoError(t, err)
 	defer trainer.Close()
 

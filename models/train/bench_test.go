@@ -1,4 +1,4 @@
-package train
+package train_test
 
 import (
 	"fmt"
@@ -12,6 +12,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
 	"github.com/gorgonia-spatial/spatial/models"
+	"github.com/gorgonia-spatial/spatial/models/train"
 )
 
 // A stack adds layers that end in a ReLU, and returns their output and weights.
@@ -74,7 +75,7 @@ func stepsOfGorgoniasAdam(prune bool) func(b *testing.B) {
 func stepsOfTrainer(layers stack) func(b *testing.B) {
 	return func(b *testing.B) {
 		loss, weights := digitModel(b, layers)
-		trainer, err := New(loss, Group{Weights: weights, Rate: idleRate})
+		trainer, err := train.New(loss, nil, train.Group{Weights: weights, Rate: idleRate})
 		require.NoError(b, err)
 		defer trainer.Close()
 		for b.Loop() {
@@ -89,8 +90,8 @@ func BenchmarkStep(b *testing.B) {
 	G.Use(gonum.Implementation{})
 	b.Run("plain", stepsOfGorgoniasAdam(false))
 	b.Run("pruned", stepsOfGorgoniasAdam(true))
-	UseFastBLAS()
+	train.UseFastBLAS()
 	b.Run("fast product", stepsOfGorgoniasAdam(true))
-	b.Run("fused Adam", stepsOfTrainer(gorgoniasLayers))
+	b.Run("trainer", stepsOfTrainer(gorgoniasLayers))
 	b.Run("fused layers", stepsOfTrainer(fusedLayers))
 }
