@@ -1,26 +1,6 @@
 package check
 
-import (
-	"fmt"
-	"math"
-	"slices"
-)
-
-// A Guide is the argument that tells a sampler where to read.
-type Guide int
-
-// The guides of GridSample, Warp and Patches.
-const (
-	Grid Guide = iota
-	Theta
-	Keypoints
-)
-
-// String returns the name of the argument.
-func (g Guide) String() string { return [...]string{"grid", "theta", "keypoints"}[g] }
-
-// GradName returns the name of the argument's gradient.
-func (g Guide) GradName() string { return [...]string{"dGrid", "dTheta", "dKeypoints"}[g] }
+import "slices"
 
 // Sizes are the lengths on which a call's arguments agree.
 type Sizes struct {
@@ -29,6 +9,13 @@ type Sizes struct {
 	In, Out         [3]int // along x, y and z; z is 1 on images
 	Projective      bool   // theta is a homography
 }
+
+// SingleLength is the longest axis on which float32 places a position to a
+// thousandth of a pixel.
+const SingleLength = 1 << 14
+
+// NeedsDouble reports whether float32 is too coarse for positions in the source.
+func (s *Sizes) NeedsDouble() bool { return slices.Max(s.In[:]) > SingleLength }
 
 // Sample checks the arguments of a sampler's forward pass.
 func Sample(g Guide, dst, src, guide Array) (Sizes, error) {
@@ -85,24 +72,8 @@ func ProjectiveGridGrad(dTheta, dGrid, theta Array) (Sizes, error) {
 	return sizes, gradientOf(dTheta, theta)
 }
 
-// Magnification checks the ratio of a patch's side to its keypoint's size.
-func Magnification(m float64) error {
-	if !(m > 0) || math.IsInf(m, 0) {
-		return fmt.Errorf("%w: magnification is %v, want a finite number above 0", ErrOption, m)
-	}
-	return nil
-}
-
-// Antialias checks that the guide says how large an output pixel is.
-func Antialias(g Guide, antialias bool) error {
-	if antialias && g == Grid {
-		return fmt.Errorf("%w: Antialias is set, want it only in Warp and Patches", ErrOption)
-	}
-	return nil
-}
-
 // OutputShape returns the shape of a sampler's result. size is (H, W) or
-// (D, H, W), and is ignored for a Grid, which has its own.
+// (D, H, W), and is ignored for a guide that has its own.
 func OutputShape(g Guide, src, guide Array, size []int) ([]int, error) {
 	if err := Memory(nil, src, guide); err != nil {
 		return nil, err
@@ -111,8 +82,8 @@ func OutputShape(g Guide, src, guide Array, size []int) ([]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	if g == Grid {
-		size = guide.Shape[1 : 1+sizes.Rank]
+	if own := guides[g].size; own != nil {
+		size = own(guide)
 	} else if err := outputSize(size, sizes.Rank); err != nil {
 		return nil, err
 	}
@@ -170,20 +141,19 @@ func xyz(lengths []int) [3]int {
 }
 
 func inputSizes(g Guide, src, guide Array) (Sizes, error) {
-	rank := len(src.Shape) - 2
+	if !g.known() {
+		return Sizes{}, g.unknown()
+	}
+	rules, rank := &guides[g], len(src.Shape)-2
 	switch {
-	case g == Keypoints && rank != 2:
-		return Sizes{}, src.wrongShape("(1,C,H,W) or (K,C,H,W)")
-	case rank != 2 && rank != 3:
-		return Sizes{}, src.wrongShape("(N,C,H,W) or (N,C,D,H,W)")
+	case rank != 2 && (rank != 3 || !rules.volumes):
+		return Sizes{}, src.wrongShape("%s", rules.sources)
 	case slices.Contains(src.Shape[2:], 0):
 		return Sizes{}, src.wrongShape("at least one pixel")
-	case g == Grid && (len(guide.Shape) != rank+2 || guide.Shape[rank+1] != rank):
-		return Sizes{}, guide.wrongShape("(N,%s,%d) for %s %v", axisNames[rank], rank, src.Name, src.Shape)
-	case g == Theta && thetaRank(guide) != rank:
-		return Sizes{}, guide.wrongShape("%s for %s %v", thetaShapes[rank], src.Name, src.Shape)
-	case g == Keypoints && (len(guide.Shape) != 2 || guide.Shape[1] != 4):
-		return Sizes{}, guide.wrongShape("(K,4)")
+	}
+	sizes := Sizes{Rank: rank, Channels: src.Shape[1], In: xyz(src.Shape[2:])}
+	if err := rules.input(&sizes, src, guide); err != nil {
+		return Sizes{}, err
 	}
 	batch := src.Shape[0]
 	if batch == 1 {
@@ -191,10 +161,8 @@ func inputSizes(g Guide, src, guide Array) (Sizes, error) {
 	} else if guide.Shape[0] != 1 && guide.Shape[0] != batch {
 		return Sizes{}, guide.wrongShape("a batch of 1 or %d for %s %v", batch, src.Name, src.Shape)
 	}
-	return Sizes{
-		Rank: rank, Batch: batch, Channels: src.Shape[1], In: xyz(src.Shape[2:]),
-		Projective: g == Theta && guide.Shape[1] > rank,
-	}, nil
+	sizes.Batch = batch
+	return sizes, nil
 }
 
 func sampleSizes(g Guide, dst, src, guide Array) (Sizes, error) {
@@ -205,9 +173,12 @@ func sampleSizes(g Guide, dst, src, guide Array) (Sizes, error) {
 	case len(dst.Shape) != s.Rank+2 || dst.Shape[0] != s.Batch || dst.Shape[1] != s.Channels:
 		return s, dst.wrongShape("(%d,%d,%s) for %s %v and %s %v",
 			s.Batch, s.Channels, axisNames[s.Rank], src.Name, src.Shape, guide.Name, guide.Shape)
-	case g == Grid && !slices.Equal(dst.Shape[2:], guide.Shape[1:1+s.Rank]):
-		return s, dst.wrongShape("%v for %s %v", slices.Concat(dst.Shape[:2], guide.Shape[1:1+s.Rank]), guide.Name, guide.Shape)
-	case g == Keypoints && dst.Shape[2] != dst.Shape[3]:
+	}
+	rules := &guides[g]
+	switch {
+	case rules.size != nil && !slices.Equal(dst.Shape[2:], rules.size(guide)):
+		return s, dst.wrongShape("%v for %s %v", slices.Concat(dst.Shape[:2], rules.size(guide)), guide.Name, guide.Shape)
+	case rules.square && dst.Shape[2] != dst.Shape[3]:
 		return s, dst.wrongShape("square patches (%d,%d,P,P)", s.Batch, s.Channels)
 	}
 	s.Out = xyz(dst.Shape[2:])
