@@ -17,7 +17,7 @@ func AffineGrid[T Float](grid, theta View[T], s Sampling) error {
 	if err := check.Named("AffineGrid", err, s.Validate()); err != nil {
 		return err
 	}
-	sampler.AffineGrid(grid.inner(), theta.inner(), sizes, s.inner())
+	sampler.AffineGrid(grid.inner(), theta.inner(), s.call(sizes))
 	return nil
 }
 
@@ -28,7 +28,7 @@ func AffineGridGrad[T Float](dTheta, dGrid View[T], s Sampling) error {
 	if err := check.Named("AffineGridGrad", err, s.Validate()); err != nil {
 		return err
 	}
-	sampler.AffineGridGrad(dTheta.inner(), dGrid.inner(), sampler.View[T]{}, sizes, s.inner())
+	sampler.AffineGridGrad(dTheta.inner(), dGrid.inner(), sampler.View[T]{}, s.call(sizes))
 	return nil
 }
 
@@ -39,6 +39,6 @@ func ProjectiveGridGrad[T Float](dTheta, dGrid, theta View[T], s Sampling) error
 	if err := check.Named("ProjectiveGridGrad", err, s.Validate()); err != nil {
 		return err
 	}
-	sampler.AffineGridGrad(dTheta.inner(), dGrid.inner(), theta.inner(), sizes, s.inner())
+	sampler.AffineGridGrad(dTheta.inner(), dGrid.inner(), theta.inner(), s.call(sizes))
 	return nil
 }

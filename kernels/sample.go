@@ -16,13 +16,13 @@ import (
 // A NaN coordinate gives NaN. An infinite one is far outside, and under
 // Reflection and Wrap counts as NaN.
 func GridSample[D, S Element, T Float](dst View[D], src View[S], grid View[T], s Sampling) error {
-	return sample("GridSample", dst, src, placement[T]{kind: check.Grid, view: grid, options: s})
+	return sample("GridSample", dst, src, byGrid(grid, View[T]{}), s)
 }
 
 // GridSampleGrad writes the gradients of [GridSample], given that of its result
 // in dDst. dSrc and dGrid have the shapes of src and grid, or are zero Views.
 func GridSampleGrad[T Float](dSrc, dGrid, dDst, src, grid View[T], s Sampling) error {
-	return sampleGrad("GridSampleGrad", dSrc, dDst, src, placement[T]{kind: check.Grid, view: grid, gradient: dGrid, options: s})
+	return sampleGrad("GridSampleGrad", dSrc, dDst, src, byGrid(grid, dGrid), s)
 }
 
 // Warp is [AffineGrid] followed by [GridSample], without the grid:
@@ -32,14 +32,17 @@ func GridSampleGrad[T Float](dSrc, dGrid, dDst, src, grid View[T], s Sampling) e
 // Theta maps the output to the source. It is (N,2,3) or a homography (N,3,3)
 // for images (N,C,H,W), and (N,3,4) for volumes (N,C,D,H,W). The shape of dst
 // sets the size of the result.
+//
+// A pixel on a homography's horizon, where the divisor is 0, has infinite
+// coordinates, which are read as in GridSample.
 func Warp[D, S Element, T Float](dst View[D], src View[S], theta View[T], s Sampling) error {
-	return sample("Warp", dst, src, placement[T]{kind: check.Theta, view: theta, options: s})
+	return sample("Warp", dst, src, byTheta(theta, View[T]{}), s)
 }
 
 // WarpGrad writes the gradients of [Warp], given that of its result in dDst.
 // dSrc and dTheta have the shapes of src and theta, or are zero Views.
 func WarpGrad[T Float](dSrc, dTheta, dDst, src, theta View[T], s Sampling) error {
-	return sampleGrad("WarpGrad", dSrc, dDst, src, placement[T]{kind: check.Theta, view: theta, gradient: dTheta, options: s})
+	return sampleGrad("WarpGrad", dSrc, dDst, src, byTheta(theta, dTheta), s)
 }
 
 // Patches cuts a turned and scaled square round each keypoint.
@@ -50,49 +53,56 @@ func WarpGrad[T Float](dSrc, dTheta, dDst, src, theta View[T], s Sampling) error
 // patch is centred on (x, y), spans magnification*size pixels, and has its x
 // axis along the angle.
 func Patches[D, S Element, T Float](dst View[D], src View[S], keypoints View[T], magnification float64, s Sampling) error {
-	return sample("Patches", dst, src, placement[T]{check.Keypoints, keypoints, View[T]{}, magnification, s})
+	return sample("Patches", dst, src, byKeypoints(keypoints, View[T]{}, magnification), s)
 }
 
 // PatchesGrad writes the gradients of [Patches], given that of its result in
 // dDst. dSrc and dKeypoints have the shapes of src and keypoints, or are zero Views.
 func PatchesGrad[T Float](dSrc, dKeypoints, dDst, src, keypoints View[T], magnification float64, s Sampling) error {
-	return sampleGrad("PatchesGrad", dSrc, dDst, src, placement[T]{check.Keypoints, keypoints, dKeypoints, magnification, s})
+	return sampleGrad("PatchesGrad", dSrc, dDst, src, byKeypoints(keypoints, dKeypoints, magnification), s)
 }
 
-// A placement holds what tells the three samplers apart.
-type placement[G Float] struct {
+// A guide is the argument that says where to read, with all that tells its
+// sampler from the others.
+type guide[G Float] struct {
 	kind           check.Guide
 	view, gradient View[G]
-	magnification  float64
-	options        Sampling
+	engine         sampler.Guide
+	err            error // of the sampler's other arguments
 }
 
-func (p *placement[G]) validate(op string, arrays error) error {
-	if arrays == nil && p.kind == check.Keypoints {
-		arrays = check.Magnification(p.magnification)
-	}
-	return check.Named(op, arrays, p.options.Validate(), check.Antialias(p.kind, p.options.Antialias))
+func byGrid[G Float](grid, dGrid View[G]) guide[G] {
+	return guide[G]{check.Grid, grid, dGrid, sampler.Grid(grid.inner(), dGrid.inner()), nil}
 }
 
-func sample[D, S Element, G Float](op string, dst View[D], src View[S], p placement[G]) error {
-	sizes, err := check.Sample(p.kind, dst.array("dst"), src.array("src"), p.view.array(p.kind.String()))
-	if err := p.validate(op, err); err != nil {
+func byTheta[G Float](theta, dTheta View[G]) guide[G] {
+	return guide[G]{check.Theta, theta, dTheta, sampler.Thetas(theta.inner(), dTheta.inner()), nil}
+}
+
+func byKeypoints[G Float](points, dPoints View[G], magnification float64) guide[G] {
+	engine := sampler.Keypoints(points.inner(), dPoints.inner(), magnification)
+	return guide[G]{check.Keypoints, points, dPoints, engine, check.Magnification(magnification)}
+}
+
+func (g *guide[G]) validate(op string, arrays error, s Sampling) error {
+	return check.Named(op, arrays, g.err, s.Validate(), check.Antialias(g.kind, s.Antialias))
+}
+
+func sample[D, S Element, G Float](op string, dst View[D], src View[S], g guide[G], s Sampling) error {
+	sizes, err := check.Sample(g.kind, dst.array("dst"), src.array("src"), g.view.array(g.kind.String()))
+	if err := g.validate(op, err, s); err != nil {
 		return err
 	}
-	sampler.Forward(dst.inner(), src.inner(), p.inner(), sizes)
+	sampler.Forward(dst.inner(), src.inner(), g.engine, s.call(sizes))
 	return nil
 }
 
-func sampleGrad[E Float](op string, dSrc, dDst, src View[E], p placement[E]) error {
-	sizes, err := check.SampleGrad(p.kind, dSrc.array("dSrc"), p.gradient.array(p.kind.GradName()),
-		dDst.array("dDst"), src.array("src"), p.view.array(p.kind.String()))
-	if err := p.validate(op, err); err != nil {
+func sampleGrad[E Float](op string, dSrc, dDst, src View[E], g guide[E], s Sampling) error {
+	sizes, err := check.SampleGrad(g.kind, dSrc.array("dSrc"), g.gradient.array(g.kind.GradName()),
+		dDst.array("dDst"), src.array("src"), g.view.array(g.kind.String()))
+	if err := g.validate(op, err, s); err != nil {
 		return err
 	}
-	sampler.Backward(dSrc.inner(), dDst.inner(), src.inner(), p.inner(), sizes)
+	sampler.Backward(dSrc.inner(), dDst.inner(), src.inner(), g.engine, s.call(sizes))
 	return nil
-}
-
-func (p *placement[G]) inner() sampler.Placement[G] {
-	return sampler.Placement[G]{Kind: p.kind, View: p.view.inner(), Gradient: p.gradient.inner(), Magnification: p.magnification, Options: p.options.inner()}
 }

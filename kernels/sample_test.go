@@ -51,6 +51,8 @@ var randomChecks = []struct {
 	{"float64 gradients", 400, gradients[float64]().Check},
 	{"float32 grids", 100, grids[float32]().Check},
 	{"float64 grids", 100, grids[float64]().Check},
+	{"float32 extremes", 150, extremes[float32]},
+	{"float64 extremes", 150, extremes[float64]},
 }
 
 func TestSamplersMatchTheReferenceOnRandomCalls(t *testing.T) {
@@ -77,6 +79,20 @@ func TestSamplersGiveKnownResults(t *testing.T) {
 	t.Run("reference", func(t *testing.T) {
 		cases.Known(t, cases.RefSamplers[float64, float64, float64](), cases.RefGradients[float64](), cases.Grids[float64]{AffineGrid: ref.AffineGrid[float64]})
 	})
+}
+
+func TestSamplersGiveKnownResultsAtExtremes(t *testing.T) {
+	onEachPath(t, func(t *testing.T) {
+		cases.Extremes(t, samplers[float32, float32, float32](), gradients[float32](), grids[float32]())
+		cases.Extremes(t, samplers[float64, float64, float64](), gradients[float64](), grids[float64]())
+	})
+	t.Run("reference", func(t *testing.T) {
+		cases.Extremes(t, cases.RefSamplers[float64, float64, float64](), cases.RefGradients[float64](), cases.Grids[float64]{AffineGrid: ref.AffineGrid[float64]})
+	})
+}
+
+func extremes[T kernels.Float](t testing.TB, seed uint64) {
+	cases.CheckExtreme(t, samplers[T, T, T](), gradients[T](), seed)
 }
 
 func TestGridSampleTakesTheLargestCoordinates(t *testing.T) {
@@ -114,34 +130,6 @@ func TestPatchesAtTheSourcesScaleAreCrops(t *testing.T) {
 				require.NoError(t, f.Patches(dst, kernels.ViewOf(pixels, 1, 1, side, side), keypoint, magnification, kernels.Sampling{Fill: math.NaN()}))
 				require.Equal(t, pixels, dst.Data, "side %d, magnification %v", side, magnification)
 			}
-		}
-	}
-}
-
-func TestNearestHalfUpRoundsBeforeItPads(t *testing.T) {
-	src := kernels.ViewOf([]float32{1, 2, 3, 4}, 1, 1, 1, 4)
-	grid := kernels.ViewOf([]float32{-1.5, 0, -0.5, 0, 0.49999997, 0, 0.5, 0, 1.5, 0, 2.5, 0, 3.5, 0, 4.5, 0}, 1, 1, 8, 2)
-	onEachPath(t, func(t *testing.T) {
-		for padding, want := range map[kernels.Padding][]float32{
-			kernels.Zeros: {0, 1, 1, 2, 3, 4, 0, 0}, kernels.Border: {1, 1, 1, 2, 3, 4, 4, 4},
-			kernels.Reflection: {1, 1, 1, 2, 3, 4, 4, 3}, kernels.Wrap: {4, 1, 1, 2, 3, 4, 1, 2},
-		} {
-			for _, f := range []forwardFunc{kernels.GridSample[float32, float32, float32], ref.GridSample[float32, float32, float32]} {
-				dst := sevens(1, 1, 1, 8)
-				require.NoError(t, f(dst, src, grid, kernels.Sampling{Mode: kernels.NearestHalfUp, Padding: padding, Pixels: true}))
-				require.Equal(t, want, dst.Data, padding)
-			}
-		}
-	})
-}
-
-func TestAntialiasMixesNoLabels(t *testing.T) {
-	src, identity := kernels.ViewOf([]float32{0, 10}, 1, 1, 1, 2), kernels.ViewOf([]float32{1, 0, 0, 0, 1, 0}, 1, 2, 3)
-	for mode, want := range map[kernels.Mode]float32{kernels.Nearest: 0, kernels.NearestHalfUp: 10} {
-		for _, f := range []forwardFunc{kernels.Warp[float32, float32, float32], ref.Warp[float32, float32, float32]} {
-			dst := sevens(1, 1, 1, 1)
-			require.NoError(t, f(dst, src, identity, kernels.Sampling{Mode: mode, Antialias: true}))
-			require.Equal(t, want, dst.Data[0], mode)
 		}
 	}
 }

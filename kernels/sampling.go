@@ -76,8 +76,15 @@ type Sampling struct {
 
 	// Antialias makes Warp and Patches average where they shrink. An output
 	// pixel that spans s source pixels along an axis becomes the mean of
-	// ⌈s - 1/16⌉ evenly spread samples along it: at most 16 on images and 8 on
-	// volumes. For a homography s is the greatest at the output's corners.
+	// ⌈s - 1/16⌉ evenly spread samples along it, so the result jumps a little
+	// where that number changes. For a homography s is the greatest at the
+	// output's corners.
+	//
+	// Under Zeros and Border, a map that is not turned, or only by quarters,
+	// takes them all. Any other takes them all if a pixel then has at most 256
+	// (512 in a volume), or at most 8 times as many as it would cover were the
+	// whole source resized to the output. Past that, and for an s above 2³⁰, it
+	// takes at most 16 along an axis (8 in a volume).
 	//
 	// Nearest and NearestHalfUp ignore it, so that labels are never mixed.
 	Antialias bool
@@ -98,10 +105,10 @@ func (s Sampling) Validate() error {
 	return check.Threads(s.Threads)
 }
 
-// inner returns the options as the engine takes them. Its constants have our values.
-func (s Sampling) inner() sampler.Options {
-	return sampler.Options{
+// call returns a call as the engine takes it. The engine's constants have our values.
+func (s Sampling) call(sizes check.Sizes) sampler.Call {
+	return sampler.Call{Sizes: sizes, Options: sampler.Options{
 		Mode: sampler.Mode(s.Mode), Padding: sampler.Padding(s.Padding), Fill: s.Fill,
 		AlignCorners: s.AlignCorners, Pixels: s.Pixels, Antialias: s.Antialias, Threads: s.Threads,
-	}
+	}}
 }

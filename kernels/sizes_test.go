@@ -47,6 +47,11 @@ func TestWarpAtSizesThatChangeTheMethod(t *testing.T) {
 			tilt := kernels.ViewOf([]float32{0.0625, 0, 0.25, 0, 0, 0.5, 0, 0.125, 0.03125, 0, 0.25, 0}, 1, 3, 4)
 			requireWarpMatches(t, random(1, 1, 27, 9, 136), random(1, 1, 11, 6, 16), tilt, pixels)
 		})
+		t.Run("spans of several slices", func(t *testing.T) {
+			tilt := kernels.ViewOf([]float32{0.5, 0, 0.0078125, 0, 0, 0.5, 0.00390625, 0.125, 0.25, 0, 0.0078125, 0}, 1, 3, 4)
+			requireWarpMatches(t, random(2, 2, 1100, 1, 1), random(2, 2, 11, 6, 16), tilt, pixels)
+			requireWarpMatches(t, random(1, 1, 400, 2, 3), random(1, 1, 11, 6, 16), tilt, pixels)
+		})
 		t.Run("a source too long for float32 positions", func(t *testing.T) {
 			far := kernels.ViewOf([]float32{1.0 / 3, 0, 70000, 0, 1, 0.25}, 1, 2, 3)
 			requireWarpMatches(t, random(1, 2, 1, 40), random(1, 2, 2, 70100), far, pixels)
@@ -56,10 +61,16 @@ func TestWarpAtSizesThatChangeTheMethod(t *testing.T) {
 			requireWarpMatches(t, random(1, 1, 5, 5), random(1, 1, 4, 4), steep, pixels)
 		})
 		t.Run("a ramp far out on a repeating source", func(t *testing.T) {
-			distant := kernels.ViewOf([]float32{0.3, 0, 3e7, 0, 0.7, -1e5}, 1, 2, 3)
-			for _, padding := range []kernels.Padding{kernels.Wrap, kernels.Reflection} {
-				s := kernels.Sampling{Mode: kernels.Bicubic, Padding: padding, Pixels: true}
-				requireWarpMatches(t, random(1, 1, 5, 9), random(1, 1, 7, 11), distant, s)
+			for _, distant := range [][]float32{
+				{0.3, 0, 3e7, 0, 0.7, -1e5},
+				{0.25, 0, 1e13, 0, 0.75, -1e30},
+				{40000.3, 0, 5, 0, -1e8, 0.5},
+				{0.3, 0, 1e5, 0, 0.7, -1e5, 1e-7, 0, 1},
+			} {
+				for _, padding := range []kernels.Padding{kernels.Wrap, kernels.Reflection} {
+					s := kernels.Sampling{Mode: kernels.Bicubic, Padding: padding, Pixels: true}
+					requireWarpMatches(t, random(1, 1, 5, 9), random(1, 1, 7, 11), kernels.ViewOf(distant, 1, len(distant)/3, 3), s)
+				}
 			}
 		})
 		t.Run("a horizon on a repeating source", func(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gorgonia-spatial/spatial/internal/testkit/cases"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
@@ -58,8 +59,8 @@ func threadedJobs(t *testing.T) map[string]job {
 			randomView[float32](rng, shape(max(srcBatch, gridBatch))...), randomView[float32](rng, shape(srcBatch)...), g, s)
 		return g
 	}
-	for mode := range kernels.Bicubic + 1 {
-		for padding := range kernels.Wrap + 1 {
+	for _, mode := range cases.Modes() {
+		for _, padding := range cases.Paddings() {
 			grid(fmt.Sprint(mode, padding), 1, 2, []int{190, 205}, kernels.Sampling{Mode: mode, Padding: padding})
 		}
 	}
@@ -76,6 +77,20 @@ func threadedJobs(t *testing.T) map[string]job {
 		randomView[float32](rng, 1500, 1, 9, 9), randomView[float32](rng, 1, 1, 20, 20), rotations(rng, 1500, 2), kernels.Sampling{Antialias: true})
 	jobs["shared theta"] = bothPasses(kernels.Warp, kernels.WarpGrad,
 		randomView[float32](rng, 1500, 1, 9, 9), randomView[float32](rng, 1500, 1, 8, 8), rotations(rng, 1, 2), kernels.Sampling{})
+	jobs["many channels"] = bothPasses(kernels.GridSample, kernels.GridSampleGrad,
+		randomView[float32](rng, 1, 18, 120, 128), randomView[float32](rng, 1, 18, 120, 128), noisyGrid(t, rng, []int{1, 18, 120, 128}), kernels.Sampling{})
+	jobs["a point an item"] = bothPasses(kernels.GridSample, kernels.GridSampleGrad,
+		randomView[float32](rng, 90000, 2, 1, 1), randomView[float32](rng, 1, 2, 300, 300), kernels.ViewOf(noisyGrid(t, rng, []int{1, 2, 300, 300}).Data, 90000, 1, 1, 2), kernels.Sampling{})
+	for _, padding := range cases.Paddings() {
+		// Bands are cut only where spans keep to a few rows, as they do here.
+		beyondTheEdges := kernels.ViewOf([]float32{1, 0, 0.01, 0.01, 1.02, 0}, 1, 2, 3)
+		for _, mode := range cases.Modes() {
+			jobs[fmt.Sprint("upright ", mode, padding)] = bothPasses(kernels.Warp, kernels.WarpGrad,
+				randomView[float32](rng, 1, 1, 900, 128), randomView[float32](rng, 1, 1, 700, 20), beyondTheEdges, kernels.Sampling{Mode: mode, Padding: padding})
+		}
+	}
+	jobs["thumbnails"] = bothPasses(kernels.Warp, kernels.WarpGrad,
+		randomView[float32](rng, 1, 1, 40, 2), randomView[float32](rng, 1, 1, 1500, 100), kernels.ViewOf([]float32{1, 0, 0, 0, 1, 0}, 1, 2, 3), kernels.Sampling{Antialias: true})
 	return jobs
 }
 

@@ -11,7 +11,7 @@ func AffineGrid[T kernels.Float](grid, theta kernels.View[T], s kernels.Sampling
 	if err := check.Named("AffineGrid", err, s.Validate()); err != nil {
 		return err
 	}
-	out, guide := open(grid), thetaGuide[T]{open(theta), sizes, s}
+	out, guide := open(grid), newThetaGuide(open(theta), sizes, s)
 	for n := range sizes.Batch {
 		for p := range pixels(sizes.Out) {
 			q := guide.coordinates(n, centre(p))
@@ -29,7 +29,7 @@ func AffineGridGrad[T kernels.Float](dTheta, dGrid kernels.View[T], s kernels.Sa
 	if err := check.Named("AffineGridGrad", err, s.Validate()); err != nil {
 		return err
 	}
-	gridGrad(dTheta, dGrid, thetaGuide[T]{nil, sizes, s})
+	gridGrad(dTheta, dGrid, newThetaGuide[T](nil, sizes, s))
 	return nil
 }
 
@@ -39,7 +39,7 @@ func ProjectiveGridGrad[T kernels.Float](dTheta, dGrid, theta kernels.View[T], s
 	if err := check.Named("ProjectiveGridGrad", err, s.Validate()); err != nil {
 		return err
 	}
-	gridGrad(dTheta, dGrid, thetaGuide[T]{open(theta), sizes, s})
+	gridGrad(dTheta, dGrid, newThetaGuide(open(theta), sizes, s))
 	return nil
 }
 
@@ -47,7 +47,7 @@ func gridGrad[T kernels.Float](dTheta, dGrid kernels.View[T], guide thetaGuide[T
 	if !wanted(dTheta) {
 		return
 	}
-	sum, gradients := newSum(dTheta.Shape), gridGuide[T]{open(dGrid), guide.Rank}
+	sum, gradients := newSum(dTheta.Shape), gridGuide[T]{grid: open(dGrid), rank: guide.Rank}
 	for n := range guide.Batch {
 		for p := range pixels(guide.Out) {
 			guide.backward(sum, n, centre(p), gradients.coordinates(n, centre(p)))

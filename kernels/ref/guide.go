@@ -16,6 +16,25 @@ type guide interface {
 	coordinates(n int, p point) point
 	// backward passes the gradient of those coordinates to the guide's own.
 	backward(sum *array[float64], n int, p, gradient point)
+	// samples says how each pixel of item n is sampled.
+	samples(n int) samples
+	// source returns the item of the source that item n reads, or -1 for zeros.
+	source(n int) int
+}
+
+// ownItem makes each item read its own source, or the only one.
+type ownItem struct{}
+
+func (ownItem) source(n int) int { return n }
+
+// positionOf maps p, in output pixels, to source pixels. slope is their derivative
+// with respect to the guide's coordinates.
+func positionOf(g guide, n int, p point, sizes check.Sizes, s kernels.Sampling) (position, slope point) {
+	q := g.coordinates(n, p)
+	for axis := range sizes.Rank {
+		position[axis], slope[axis] = toPixels(q[axis], sizes.In[axis], s)
+	}
+	return position, slope
 }
 
 // toPixels converts a coordinate on a source axis of n pixels, with its slope.
@@ -31,7 +50,7 @@ func toPixels(x float64, n int, s kernels.Sampling) (y, slope float64) {
 	if math.IsInf(x, 0) {
 		return x, slope
 	}
-	return min(max(x*slope, -math.MaxFloat64), math.MaxFloat64) + float64(n-1)/2, slope
+	return min(max(float64(x*slope), -math.MaxFloat64), math.MaxFloat64) + float64(n-1)/2, slope
 }
 
 // fromPixels converts a position on an output axis of n pixels.
@@ -40,115 +59,12 @@ func fromPixels(x float64, n int, s kernels.Sampling) float64 {
 	case s.Pixels:
 		return x
 	case s.AlignCorners && n > 1:
-		return 2*x/float64(n-1) - 1
+		return (x - float64(n-1)/2) / (float64(n-1) / 2)
 	default:
-		return (2*x+1)/float64(n) - 1
+		return (x - float64(n-1)/2) / (float64(n) / 2)
 	}
 }
 
 func centre(p index) point { return point{float64(p[0]), float64(p[1]), float64(p[2])} }
 
 func pixelAt(p point) index { return index{int(p[0]), int(p[1]), int(p[2])} }
-
-// gridGuide looks coordinates up.
-type gridGuide[T kernels.Float] struct {
-	grid *array[T]
-	rank int
-}
-
-func (g gridGuide[T]) coordinates(n int, p point) (q point) {
-	for axis := range g.rank {
-		q[axis] = g.grid.get(g.grid.coordinate(n, pixelAt(p), axis))
-	}
-	return q
-}
-
-func (g gridGuide[T]) backward(sum *array[float64], n int, p, gradient point) {
-	for axis := range g.rank {
-		sum.data[sum.coordinate(n, pixelAt(p), axis)] += gradient[axis]
-	}
-}
-
-// thetaGuide multiplies by a matrix, and divides by a homography's last row.
-type thetaGuide[T kernels.Float] struct {
-	theta *array[T]
-	check.Sizes
-	s kernels.Sampling
-}
-
-// homogeneous returns p in the caller's units, followed by 1.
-func (g thetaGuide[T]) homogeneous(p point) (u [4]float64) {
-	for axis := range g.Rank {
-		u[axis] = fromPixels(p[axis], g.Out[axis], g.s)
-	}
-	u[g.Rank] = 1
-	return u
-}
-
-func (g thetaGuide[T]) row(n, row int, u [4]float64) (dot float64) {
-	for col := range g.Rank + 1 {
-		dot += g.theta.get(g.theta.offset(n, row, col)) * u[col]
-	}
-	return dot
-}
-
-func (g thetaGuide[T]) coordinates(n int, p point) (q point) {
-	u := g.homogeneous(p)
-	for axis := range g.Rank {
-		q[axis] = g.row(n, axis, u)
-		if g.Projective {
-			q[axis] /= g.row(n, 2, u)
-		}
-	}
-	return q
-}
-
-func (g thetaGuide[T]) backward(sum *array[float64], n int, p, gradient point) {
-	u, rows := g.homogeneous(p), g.Rank
-	if g.Projective {
-		q, inverse := g.coordinates(n, p), 1/g.row(n, 2, u)
-		dx, dy := times(gradient[0], inverse), times(gradient[1], inverse)
-		gradient, rows = point{dx, dy, -times(dx, q[0]) - times(dy, q[1])}, 3
-	}
-	for row := range rows {
-		for col := range g.Rank + 1 {
-			sum.data[sum.offset(n, row, col)] += gradient[row] * u[col]
-		}
-	}
-}
-
-// keypointGuide turns and scales a patch about its centre.
-type keypointGuide[T kernels.Float] struct {
-	keypoints     *array[T]
-	magnification float64
-	side          int
-}
-
-const degree = math.Pi / 180
-
-// arm returns the way from keypoint n to p, were the keypoint of the given size.
-func (g keypointGuide[T]) arm(n int, p point, size float64) (dx, dy float64) {
-	side := float64(g.side)
-	step := size / (side / g.magnification) // exactly 1 for a plain crop
-	u, v := (p[0]-(side-1)/2)*step, (p[1]-(side-1)/2)*step
-	sin, cos := math.Sincos(g.field(n, 3) * degree)
-	if math.Mod(g.field(n, 3), 90) == 0 {
-		sin, cos = math.Round(sin), math.Round(cos)
-	}
-	return u*cos - v*sin, u*sin + v*cos
-}
-
-func (g keypointGuide[T]) field(n, k int) float64 { return g.keypoints.get(g.keypoints.offset(n, k)) }
-
-func (g keypointGuide[T]) coordinates(n int, p point) point {
-	dx, dy := g.arm(n, p, g.field(n, 2))
-	return point{g.field(n, 0) + dx, g.field(n, 1) + dy}
-}
-
-func (g keypointGuide[T]) backward(sum *array[float64], n int, p, gradient point) {
-	dx, dy := g.arm(n, p, 1)
-	gx, gy := gradient[0], gradient[1]
-	for k, d := range []float64{gx, gy, gx*dx + gy*dy, (gy*dx - gx*dy) * g.field(n, 2) * degree} {
-		sum.data[sum.offset(n, k)] += d
-	}
-}

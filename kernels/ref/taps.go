@@ -1,7 +1,9 @@
 package ref
 
 import (
+	"fmt"
 	"math"
+	"slices"
 
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
@@ -43,16 +45,23 @@ func axisTaps(x float64, n int, s kernels.Sampling) []axisTap {
 		return []axisTap{{at(math.RoundToEven(x)), 1, 0}}
 	case kernels.Bilinear:
 		return []axisTap{{at(left), left + 1 - x, -slope}, {at(left + 1), x - left, slope}}
-	default:
+	case kernels.Bicubic:
 		taps := make([]axisTap, 4)
+		if period(n, s) == 0 && (x < -1 || x >= float64(n)) && at(left) != outside {
+			slope = 0 // exactly, as all taps are one pixel
+		}
 		for k := range taps {
 			pixel := left + float64(k-1)
-			weight, slope := cubic(x - pixel)
-			taps[k] = axisTap{at(pixel), weight, slope}
+			weight, kernelSlope := cubic(x - pixel)
+			taps[k] = axisTap{at(pixel), weight, slope * kernelSlope}
 		}
 		return taps
 	}
+	panic(unknown(s.Mode))
 }
+
+// unknown is the panic for a constant that was added without its code.
+func unknown(option any) string { return fmt.Sprintf("ref: no code for %T %v", option, option) }
 
 // roundHalfUp avoids x + 0.5, which carries what lies just below a half over it.
 func roundHalfUp(x float64) float64 {
@@ -62,18 +71,31 @@ func roundHalfUp(x float64) float64 {
 	return math.Floor(x)
 }
 
+// margin is a distance from the source beyond which no tap lies in it.
+const margin = 4
+
+// period returns a distance after which an axis of n pixels repeats, or 0 if the
+// padding is the same however far out.
+func period(n int, s kernels.Sampling) float64 {
+	switch s.Padding {
+	case kernels.Zeros, kernels.Border:
+		return 0
+	case kernels.Reflection:
+		low, high := mirrors(n, s)
+		return max(2*(high-low), 1)
+	case kernels.Wrap:
+		return 2 * float64(n) // two turns, so that even stays even
+	}
+	panic(unknown(s.Padding))
+}
+
 // nearby returns a position that reads the same as x and is small enough for
 // its neighbours to differ from it.
 func nearby(x float64, n int, s kernels.Sampling) float64 {
-	switch s.Padding {
-	case kernels.Reflection:
-		low, high := mirrors(n, s)
-		return math.Mod(x, max(2*(high-low), 1))
-	case kernels.Wrap:
-		return math.Mod(x, 2*float64(n)) // two periods, so that even stays even
-	default:
-		return min(max(x, -4), float64(n)+4)
+	if p := period(n, s); p > 0 {
+		return math.Mod(x, p)
 	}
+	return min(max(x, -margin), float64(n)+margin)
 }
 
 // pad moves x into the source as the padding says, and returns dy/dx too.
@@ -88,9 +110,10 @@ func pad(x float64, n int, s kernels.Sampling) (y, slope float64) {
 		return y, direction * slope
 	case kernels.Wrap:
 		return x - float64(n)*math.Floor(x/float64(n)), 1
-	default:
+	case kernels.Zeros:
 		return x, 1
 	}
+	panic(unknown(s.Padding))
 }
 
 func clamp(x, last float64) (y, slope float64) {
@@ -140,29 +163,46 @@ type tap struct {
 }
 
 // locate returns the taps of a position in pixels, or none if it is no position.
+// Those outside the source become one, so that an infinite Fill does not meet
+// itself with both signs.
 func locate(position point, rank int, size index, s kernels.Sampling) []tap {
-	taps := []tap{{inside: true, weight: 1, slope: point{1, 1, 1}}}
+	whole := tap{inside: true, weight: 1, slope: point{1, 1, 1}}
+	taps := []tap{whole}
 	for axis := range rank {
 		along := axisTaps(position[axis], size[axis], s)
-		product := make([]tap, 0, len(taps)*len(along))
+		if len(along) == 0 {
+			return nil
+		}
+		product, inside := make([]tap, 0, len(taps)*len(along)+1), axisTap{}
 		for _, a := range along {
+			if a.index == outside {
+				continue
+			}
+			inside.weight, inside.slope = inside.weight+a.weight, inside.slope+a.slope
 			for _, t := range taps {
-				t.pixel[axis] = a.index
-				t.inside = t.inside && a.index != outside
-				t.weight *= a.weight
-				for k := range rank {
-					if k == axis {
-						t.slope[k] *= a.slope
-					} else {
-						t.slope[k] *= a.weight
-					}
-				}
-				product = append(product, t)
+				product = append(product, t.times(a, axis))
 			}
 		}
-		taps = product
+		if !slices.ContainsFunc(along, func(a axisTap) bool { return a.index == outside }) {
+			inside = axisTap{weight: 1} // without the sum's rounding
+		}
+		taps, whole = product, whole.times(inside, axis)
 	}
-	return taps
+	return append(taps, tap{weight: 1 - whole.weight, slope: point{-whole.slope[0], -whole.slope[1], -whole.slope[2]}})
+}
+
+// times extends a tap by one more axis.
+func (t tap) times(a axisTap, axis int) tap {
+	t.pixel[axis] = a.index
+	t.weight *= a.weight
+	for k := range t.slope {
+		if k == axis {
+			t.slope[k] *= a.slope
+		} else {
+			t.slope[k] *= a.weight
+		}
+	}
+	return t
 }
 
 // times multiplies, except that a weight of 0 hides even NaN and infinity.

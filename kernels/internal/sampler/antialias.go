@@ -2,50 +2,85 @@ package sampler
 
 import "math"
 
-// subsamples counts the samples of an output pixel along x, y and z.
-type subsamples [3]int
-
-var oneSample = subsamples{1, 1, 1}
-
-func (s subsamples) count() int { return s[0] * s[1] * s[2] }
-
-// shift returns where sample k lies, in output pixels from the pixel's centre.
-func (s subsamples) shift(k int) (shift point) {
-	if s == oneSample {
-		return shift
-	}
-	for axis, n := range s {
-		shift[axis] = (float64(k%n)+0.5)/float64(n) - 0.5
-		k /= n
-	}
-	return shift
-}
-
-// subsamples applies the rule of kernels.Sampling.Antialias to an output of a size.
-func (m *pixelMap) subsamples(rank int, size [3]int) subsamples {
-	// The slack keeps whole scales, the identity above all, away from a jump.
-	const slack = 1.0 / 16
-	counts, most := oneSample, [...]float64{2: 16, 3: 8}[rank]
+// antialias applies the rule of kernels.Sampling.Antialias to a map.
+func (m *pixelMap) antialias(c *Call) subsamples {
+	const (
+		slack   = 1.0 / 16 // keeps whole scales, the identity above all, away from a jump
+		longest = 1 << 30  // run of samples that is counted
+	)
+	wanted := point{1, 1, 1}
 	for corner := range 4 {
-		p := point{float64(corner % 2 * (size[0] - 1)), float64(corner / 2 * (size[1] - 1))}
-		for axis := range rank {
-			if n := math.Ceil(m.footprint(p, axis) - slack); n > float64(counts[axis]) {
-				counts[axis] = int(min(n, most))
+		p := point{float64(corner % 2 * (c.Out[0] - 1)), float64(corner / 2 * (c.Out[1] - 1))}
+		for axis := range c.Rank {
+			if n := math.Ceil(m.footprint(p, axis) - slack); n > wanted[axis] {
+				wanted[axis] = n
 			}
 		}
 	}
-	return counts
+	s, most := oneSample, [...]float64{2: 16, 3: 8}[c.Rank]
+	if max(wanted[0], wanted[1], wanted[2]) <= longest {
+		if c.Padding.isFlat() && m.isUnturned() {
+			s.low, s.high = m.sourceInOutput(c.In)
+			most = longest
+		} else if wanted[0]*wanted[1]*wanted[2] <= c.affordableSamples() {
+			most = longest
+		}
+	}
+	for axis, n := range wanted {
+		s.count[axis] = int(min(n, most))
+	}
+	return s
+}
+
+// affordableSamples returns how many samples a pixel may have if each must be taken.
+func (c *Call) affordableSamples() float64 {
+	samples := 8.0
+	for axis := range c.Rank {
+		samples *= max(float64(c.In[axis])/float64(c.Out[axis]), 1)
+	}
+	return max(samples, [...]float64{2: 256, 3: 512}[c.Rank])
 }
 
 // footprint returns the source's distance between two opposite edges of the
 // output pixel at p.
 func (m *pixelMap) footprint(p point, axis int) float64 {
-	from, to, square := p, p, 0.0
-	from[axis] -= 0.5
-	to[axis] += 0.5
+	p[axis] -= 0.5
+	from, _ := m.literal(p)
+	p[axis]++
+	to, _ := m.literal(p)
+	return math.Hypot(math.Hypot(to[0]-from[0], to[1]-from[1]), to[2]-from[2])
+}
+
+// isUnturned reports whether the map is affine, and takes each axis of the output
+// along an axis of the source that no other takes.
+func (m *pixelMap) isUnturned() bool {
+	var inRow, inColumn [3]int
 	for r := range 3 {
-		step := m.row(r, to)/m.row(3, to) - m.row(r, from)/m.row(3, from)
-		square += step * step
+		for c := range 3 {
+			if m.given[r][c] != 0 {
+				inRow[r]++
+				inColumn[c]++
+			}
+		}
 	}
-	return math.Sqrt(square)
+	return point(m.given[3][:3]) == point{} && max(inRow[0], inRow[1], inRow[2], inColumn[0], inColumn[1], inColumn[2]) <= 1
+}
+
+// sourceInOutput returns the box of the output beyond which no tap of an unturned
+// map lies in a source of a size.
+func (m *pixelMap) sourceInOutput(size [3]int) (low, high point) {
+	low, high = oneSample.low, oneSample.high
+	origin, _ := m.literal(point{})
+	for c := range m.rank {
+		var unit point
+		unit[c] = 1
+		next, _ := m.literal(unit)
+		for r := range m.rank {
+			if step := next[r] - origin[r]; math.Abs(step) > 0 {
+				from, to := (-margin-origin[r])/step, (float64(size[r])+margin-origin[r])/step
+				low[c], high[c] = min(from, to), max(from, to)
+			}
+		}
+	}
+	return low, high
 }

@@ -41,7 +41,7 @@ func gridOf[T Float, E Element](v View[E]) *array[E, T] {
 }
 
 func open[T Float, E Element](v View[E], channelAxis, xAxis int) *array[E, T] {
-	shape := v.array("")
+	shape := v.array()
 	a := &array[E, T]{data: v.Data, loops: loop.Best[T](), large: outgrowsCache(shape)}
 	a.floats, _ = any(v.Data).([]T)
 	a.bytes, _ = any(v.Data).([]uint8)
@@ -59,22 +59,48 @@ type rows[T Float] interface {
 	store(src []loop.Row[T], at span, channel int)
 }
 
-// window returns the offset of a span's first pixel, and the span's layout.
-// Lines that follow without a gap count as one.
-func (l *layout) window(at *span, channel int) (start int, w loop.Layout) {
-	w = loop.Layout{Height: at.height, Width: at.width, Channel: l.channel, Right: l.pixel[0], Down: l.pixel[1]}
-	if w.Width == 1 {
-		w.Right = w.Down
+// A window is where a span lies in an array: rectangles of one layout, along two
+// further axes. Nearly always there is one.
+type window struct {
+	start int
+	loop.Layout
+	length, stride [2]int
+}
+
+// window returns a span's window. Axes that follow without a gap count as one.
+func (l *layout) window(at *span, channel int) (w window) {
+	length, stride, last := box{1, 1, 1, 1}, [4]int{}, -1
+	for axis, step := range &[4]int{l.pixel[0], l.pixel[1], l.pixel[2], l.item} {
+		switch n := at.shape[axis]; {
+		case n == 1:
+		case last >= 0 && step == length[last]*stride[last]:
+			length[last] *= n
+		default:
+			last++
+			length[last], stride[last] = n, step
+		}
 	}
-	if w.Down == w.Width*w.Right {
-		w.Height, w.Width = 1, w.Height*w.Width
+	w.start, w.Channel = l.start(at.item, channel)+l.offset(&at.corner), l.channel
+	w.Width, w.Height, w.length[0], w.length[1] = length[0], length[1], length[2], length[3]
+	w.Right, w.Down, w.stride[0], w.stride[1] = stride[0], stride[1], stride[2], stride[3]
+	return w
+}
+
+func (w *window) isFlat() bool { return w.length[0] == 1 }
+
+// rectangles yields the number of each rectangle's first pixel in the span, and
+// its offset in the array.
+func (w *window) rectangles(yield func(first, start int) bool) {
+	for k := range w.length[0] * w.length[1] {
+		if !yield(k*w.Width*w.Height, w.start+k%w.length[0]*w.stride[0]+k/w.length[0]*w.stride[1]) {
+			return
+		}
 	}
-	return l.start(at.item, channel) + l.offset(&at.corner), w
 }
 
 // atOnce returns how many of the channels one vector loop can move: all if they
 // are interleaved, 1 if they are planar, and otherwise 0.
-func atOnce(l loop.Layout, channels int) int {
+func atOnce(l *loop.Layout, channels int) int {
 	switch {
 	case l.Width < loop.Lanes:
 		return 0
@@ -88,52 +114,80 @@ func atOnce(l loop.Layout, channels int) int {
 
 // load reads len(dst) channels of a span, and zeroes the rows' padding.
 func (a *array[E, T]) load(dst []loop.Row[T], at span, channel int) {
-	start, l := a.window(&at, channel)
-	if step, ahead := atOnce(l, len(dst)), a.next(&at, channel); step > 0 && a.floats != nil {
+	w := a.window(&at, channel)
+	switch step, ahead := atOnce(&w.Layout, len(dst)), a.next(&at, channel); {
+	case !w.isFlat():
+		a.loadRectangles(dst, &w)
+	case step > 0 && a.floats != nil:
 		for c := 0; c < len(dst); c += step {
-			a.loops.Load(dst[c:c+step], a.floats[start+c*l.Channel:], l.Height, l.Width, l.Down, ahead)
+			a.loops.Load(dst[c:c+step], a.floats[w.start+c*w.Channel:], w.Height, w.Width, w.Down, ahead)
 		}
-	} else {
-		loop.LoadAny(dst, a.data[start:], l)
+	default:
+		loop.LoadAny(dst, a.data[w.start:], w.Layout)
 	}
 	for c := range dst {
-		clear(dst[c][at.count():at.padded()])
+		clear(dst[c][at.shape.count():at.shape.padded()])
+	}
+}
+
+func (a *array[E, T]) loadRectangles(dst []loop.Row[T], w *window) {
+	var part [1]loop.Row[T]
+	for c := range dst {
+		for first, start := range w.rectangles {
+			loop.LoadAny(part[:], a.data[start+c*w.Channel:], w.Layout)
+			copy(dst[c][first:], part[0][:w.Width*w.Height])
+		}
 	}
 }
 
 // store writes len(src) channels of a span.
 func (a *array[E, T]) store(src []loop.Row[T], at span, channel int) {
-	start, l := a.window(&at, channel)
-	step, ahead := atOnce(l, len(src)), a.next(&at, channel)
-	if step == 0 || a.floats == nil && a.bytes == nil {
-		loop.StoreAny(a.data[start:], src, l)
+	w := a.window(&at, channel)
+	step, ahead := atOnce(&w.Layout, len(src)), a.next(&at, channel)
+	switch {
+	case !w.isFlat():
+		a.storeRectangles(src, &w)
+		return
+	case step == 0 || a.floats == nil && a.bytes == nil:
+		loop.StoreAny(a.data[w.start:], src, w.Layout)
 		return
 	}
-	for c := 0; c < len(src); c, start = c+step, start+l.Channel {
+	for c, start := 0, w.start; c < len(src); c, start = c+step, start+w.Channel {
 		switch {
 		case a.bytes != nil:
-			a.loops.StoreBytes(a.bytes[start:], src[c:c+step], l.Height, l.Width, l.Down, ahead)
-		case a.large && step == 1 && streamable(a.floats[start:], l):
-			a.loops.Stream(a.floats[start:], src[c][:], l.Height, l.Width, l.Down)
+			a.loops.StoreBytes(a.bytes[start:], src[c:c+step], w.Height, w.Width, w.Down, ahead)
+		case a.large && step == 1 && streamable(a.floats[start:], w.Layout):
+			a.loops.Stream(a.floats[start:], src[c][:], w.Height, w.Width, w.Down)
 		default:
-			a.loops.Store(a.floats[start:], src[c:c+step], l.Height, l.Width, l.Down, ahead)
+			a.loops.Store(a.floats[start:], src[c:c+step], w.Height, w.Width, w.Down, ahead)
 		}
 	}
 }
 
-// zero clears a box of pixels, from first to last inclusive, in all channels of an item.
-func (a *array[E, T]) zero(item int, first, last [3]int) {
-	for z := first[2]; z <= last[2]; z++ {
-		start, l := a.window(&span{item, [3]int{first[0], first[1], z}, last[0] - first[0] + 1, last[1] - first[1] + 1}, 0)
-		for c := range a.channels {
-			for y := range l.Height {
-				line := a.data[start+c*l.Channel+y*l.Down:]
-				if l.Right == 1 {
-					clear(line[:l.Width])
+func (a *array[E, T]) storeRectangles(src []loop.Row[T], w *window) {
+	var part [1]loop.Row[T]
+	for c := range src {
+		for first, start := range w.rectangles {
+			copy(part[0][:w.Width*w.Height], src[c][first:])
+			loop.StoreAny(a.data[start+c*w.Channel:], part[:], w.Layout)
+		}
+	}
+}
+
+// zero clears a region of an item, in the channels from channels[0] up to channels[1].
+func (a *array[E, T]) zero(item int, channels [2]int, r *region) {
+	at := span{item, r.first, box{r.last[0] - r.first[0] + 1, r.last[1] - r.first[1] + 1, r.last[2] - r.first[2] + 1, 1}}
+	for c := channels[0]; c < channels[1]; c++ {
+		w := a.window(&at, c)
+		for _, start := range w.rectangles {
+			for y := range w.Height {
+				line := a.data[start+y*w.Down:]
+				if w.Right == 1 {
+					clear(line[:w.Width])
 					continue
 				}
-				for x := range l.Width {
-					line[x*l.Right] = 0
+				for x := range w.Width {
+					line[x*w.Right] = 0
 				}
 			}
 		}

@@ -60,7 +60,7 @@ func (l *layout) next(at *span, channel int) int {
 	if channel+loop.Group < l.channels {
 		return loop.Group * l.channel
 	}
-	return cmp.Or(l.pixel[2], at.height*l.pixel[1]) - channel*l.channel
+	return cmp.Or(at.shape[2]*l.pixel[2], at.shape[1]*l.pixel[1]) - channel*l.channel
 }
 
 // outgrowsCache reports whether a result is better written straight to memory,

@@ -1,70 +1,58 @@
 package sampler
 
-import "github.com/gorgonia-spatial/spatial/internal/check"
+import (
+	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/parallel"
+)
 
-// A Placement holds what tells the three samplers apart.
-type Placement[G Float] struct {
-	Kind           check.Guide
-	View, Gradient View[G]
-	Magnification  float64
-	Options        Options
-}
-
-func guideOf[T, G Float](p *Placement[G], sizes check.Sizes) guide[T] {
-	switch s := p.Options; p.Kind {
-	case check.Grid:
-		return &gridGuide[T]{gridOf[T](p.View), s.frames(sizes.In)}
-	case check.Theta:
-		return &mapGuide[T]{newThetas(p.View, p.Gradient, sizes, s.frames(sizes.In), s.outputFrames(sizes.Out)), sizes, s}
-	default:
-		return &mapGuide[T]{newKeypoints(p.View, p.Gradient, p.Magnification, sizes.Out[0]), sizes, s}
-	}
+// A Call is the sizes and the options of one checked call.
+type Call struct {
+	check.Sizes
+	Options
 }
 
 // Forward samples src into dst.
-func Forward[D, S Element, G Float](dst View[D], src View[S], p Placement[G], sizes check.Sizes) {
-	if sizes.Channels == 0 {
-		return
-	}
-	if isDouble[D]() || isDouble[S]() || isDouble[G]() && p.Kind == check.Grid || needsDouble(sizes) {
-		newSampler(src, guideOf[float64](&p, sizes), sizes, p.Options).forward(imageOf[float64](dst))
-	} else {
-		newSampler(src, guideOf[float32](&p, sizes), sizes, p.Options).forward(imageOf[float32](dst))
-	}
-}
-
-// Backward writes the gradients that are wanted.
-func Backward[E Float](dSrc, dDst, src View[E], p Placement[E], sizes check.Sizes) {
-	if sizes.Channels == 0 {
-		sizes.Batch = 0 // no span has anything to add
-	}
-	if isDouble[E]() || needsDouble(sizes) {
-		backward[float64](dSrc, dDst, src, &p, sizes)
-	} else {
-		backward[float32](dSrc, dDst, src, &p, sizes)
+func Forward[D, S Element](dst View[D], src View[S], g Guide, c Call) {
+	switch {
+	case c.Channels == 0:
+	case isDouble[D]() || isDouble[S]() || g.needsDouble || c.NeedsDouble():
+		newSampler[S, float64](src, g, c).forward(imageOf[float64](dst))
+	default:
+		newSampler[S, float32](src, g, c).forward(imageOf[float32](dst))
 	}
 }
 
-func backward[T, E Float](dSrc, dDst, src View[E], p *Placement[E], sizes check.Sizes) {
-	s, g := newSampler(src, guideOf[T](p, sizes), sizes, p.Options), imageOf[T](dDst)
-	var source *scatter[E, T]
-	if !dSrc.absent() {
-		source = newScatter(s, dSrc, g)
+// Backward writes the gradients of src and of the guide, where they are wanted.
+func Backward[E Float](dSrc, dDst, src View[E], g Guide, c Call) {
+	if c.Channels == 0 {
+		c.Batch = 0 // no span has anything to add
 	}
-	if items := p.View.Shape[0]; !p.Gradient.absent() {
-		switch guide := s.guide.(type) {
-		case *mapGuide[T]:
-			s.mapGradient(guide, g, items)
-		case *gridGuide[T]:
-			write := s.gridGradient(gridOf[T](p.Gradient), g, items, guide.in)
-			if source != nil && source.usesAllThreads() && items == s.Batch {
-				source.run(write) // reads the grid once for both gradients
-				return
-			}
-			s.eachSpan(items, write)
-		}
+	if isDouble[E]() || c.NeedsDouble() {
+		backward(newSampler[E, float64](src, g, c), dSrc, imageOf[float64](dDst))
+	} else {
+		backward(newSampler[E, float32](src, g, c), dSrc, imageOf[float32](dDst))
 	}
-	if source != nil {
-		source.run(nil)
+}
+
+// averages reports whether an output pixel may have several samples.
+func (c *Call) averages() bool { return c.Antialias && !c.Mode.picks() }
+
+// threads returns the number of goroutines that the call is worth.
+func (c *Call) threads() int {
+	samples := volume(c.Out)
+	if c.averages() {
+		samples = max(4*samples, min(volume(c.In), 1024*samples))
 	}
+	for range c.Rank {
+		samples *= max(1, float64(c.Mode.taps())/2)
+	}
+	// Locating a sample costs about as much as blending one channel.
+	return parallel.WorkersUpTo(c.Threads, float64(c.Batch)*float64(c.Channels+1)*samples)
+}
+
+func volume(size [3]int) float64 { return float64(size[0]) * float64(size[1]) * float64(size[2]) }
+
+func isDouble[E Element]() bool {
+	_, is := any(E(0)).(float64)
+	return is
 }

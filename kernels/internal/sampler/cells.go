@@ -13,7 +13,7 @@ type cellRows[T Float] struct {
 // bicubic, and otherwise one. It is 0 if taps wrap round an edge.
 func (l *locator[T]) cellCount() int {
 	switch {
-	case l.Padding == Wrap && l.padsTaps() && l.nearEdge != [3]bool{}:
+	case l.Padding.traits().seams && l.padsTaps() && l.nearEdge != [3]bool{}:
 		return 0
 	case l.Mode == Bicubic:
 		return 1 << l.rank
@@ -30,7 +30,7 @@ func (l *locator[T]) findCell(k int) {
 		l.pairTaps(k, &l.taps.weight, weight)
 		l.upToDate.shares = false
 	case l.upToDate.cells:
-	case l.Mode == Nearest: // whose cell is a single point
+	case l.Mode.picks(): // whose cell is a single point
 		clear(offset)
 		l.constant(weight[0][:l.n], 1)
 		for axis := range l.rank {

@@ -5,7 +5,7 @@ package sampler
 
 // needsFill reports whether Fill can reach the span.
 func (l *locator[T]) needsFill() bool {
-	return l.Fill != 0 && l.Padding == Zeros && l.nearEdge != [3]bool{}
+	return l.Fill != 0 && l.Padding.traits().fills && l.nearEdge != [3]bool{}
 }
 
 // fillTerm returns Fill's part in each result, or its slope along an axis.

@@ -8,49 +8,82 @@ import (
 
 // forward samples the whole batch into dst.
 func (s *sampler[S, T]) forward(dst rows[T]) {
-	work(s.threads, s.Batch*s.tiles.perItem, func(w *worker[T], job int) {
-		at := s.tiles.span(job)
-		samples := s.guide.subsamples(w, at.item)
-		if samples == oneSample {
-			s.locate(w, at, point{})
+	work(s.threads, s.tiles.spans(), func(w *worker[T], number int) {
+		at := s.tiles.span(number)
+		source, samples := s.sources.of(at.item), s.guide.subsamples(w, at.item)
+		if samples.isOne() {
+			w.lattice.setCentres(at)
+			s.locate(w)
 		}
-		for channel, values := range groups(s.Channels, &w.values) {
-			if samples == oneSample {
-				s.blend(w, values, at.item, channel)
-			} else {
-				s.average(w, values, at, channel, samples)
+		for channel, values := range groups(0, s.Channels, &w.values) {
+			switch {
+			case source == noSource:
+				clear(values)
+			case samples.isOne():
+				s.blend(w, values, source, channel)
+			default:
+				s.average(w, values, at, samples, source, channel)
 			}
 			dst.store(values, at, channel)
 		}
 	})
 }
 
-// average blends a group of channels at each subsample, and takes the mean.
-func (s *sampler[S, T]) average(w *worker[T], dst []loop.Row[T], at span, channel int, samples subsamples) {
-	s.locate(w, at, samples.shift(0))
-	s.blend(w, dst, at.item, channel)
-	for k := 1; k < samples.count(); k++ {
-		s.locate(w, at, samples.shift(k))
-		s.blend(w, w.partial[:len(dst)], at.item, channel)
-		w.addRows(dst, w.partial[:])
-	}
-	count := w.partial[0][:w.n]
-	w.constant(count, T(samples.count()))
+// average blends a group of channels at every sample of a span, and takes each
+// pixel's mean.
+func (s *sampler[S, T]) average(w *worker[T], dst []loop.Row[T], at span, samples *subsamples, source, channel int) {
+	l, terms, n := &w.lattice, w.partial[:len(dst)], at.shape.padded()
 	for c := range dst {
-		w.Divide(dst[c][:w.n], count)
+		clear(dst[c][:n])
+	}
+	var sums [loop.Group]float64 // of a pooled pixel, which may have millions of terms
+	pixel := 0
+	samples.eachLattice(l, at, func() {
+		s.locate(w)
+		s.blend(w, terms, source, channel)
+		if !l.pooled {
+			w.addRows(dst, terms)
+			return
+		}
+		if l.pixel != pixel {
+			pixel, sums = l.pixel, [loop.Group]float64{}
+		}
+		for c := range dst {
+			sums[c] += l.weight * wideSum(terms[c][:l.shape.count()])
+			dst[c][pixel] = T(sums[c] / volume(l.count))
+		}
+	})
+	if !l.pooled {
+		count := terms[0][:n]
+		w.constant(count, T(volume(l.count)))
+		for c := range dst {
+			w.Divide(dst[c][:n], count)
+		}
 	}
 }
 
+// wideSum adds in float64, in four chains that do not wait for each other.
+func wideSum[T Float](x []T) float64 {
+	var a, b, c, d float64
+	for ; len(x) >= 4; x = x[4:] {
+		a, b, c, d = a+float64(x[0]), b+float64(x[1]), c+float64(x[2]), d+float64(x[3])
+	}
+	for _, v := range x {
+		a += float64(v)
+	}
+	return a + b + c + d
+}
+
 // blend interpolates a group of channels at the located positions.
-func (s *sampler[S, T]) blend(w *worker[T], dst []loop.Row[T], item, channel int) {
+func (s *sampler[S, T]) blend(w *worker[T], dst []loop.Row[T], source, channel int) {
 	if !w.reaches(&s.region) {
 		for c := range dst {
 			w.constant(dst[c][:w.n], T(w.Fill))
 		}
 	} else {
 		w.setRegion(&s.region)
-		if s.cells == noCells || !s.blendCells(w, dst, item, channel) {
-			s.blendTaps(w, dst, item, channel)
+		if s.cells == noCells || !s.blendCells(w, dst, source, channel) {
+			s.blendTaps(w, dst, source, channel)
 		}
 		if w.needsFill() {
 			fill := w.fillTerm(noAxis)
@@ -65,11 +98,11 @@ func (s *sampler[S, T]) blend(w *worker[T], dst []loop.Row[T], item, channel int
 }
 
 // blendCells gives up on meeting NaN, which a pixel of weight 0 must not pass on.
-func (s *sampler[S, T]) blendCells(w *worker[T], dst []loop.Row[T], item, channel int) (ok bool) {
+func (s *sampler[S, T]) blendCells(w *worker[T], dst []loop.Row[T], source, channel int) (ok bool) {
 	into := dst
 	for k := range w.cellCount() {
 		w.findCell(k)
-		if !s.blendCell(w, into, item, channel) {
+		if !s.blendCell(w, into, source, channel) {
 			return false
 		}
 		if k > 0 {
@@ -80,7 +113,7 @@ func (s *sampler[S, T]) blendCells(w *worker[T], dst []loop.Row[T], item, channe
 	return w.cellCount() > 0
 }
 
-func (s *sampler[S, T]) blendCell(w *worker[T], dst []loop.Row[T], item, channel int) (ok bool) {
+func (s *sampler[S, T]) blendCell(w *worker[T], dst []loop.Row[T], source, channel int) (ok bool) {
 	offset, weight := w.cells.offset[:w.n], w.cells.weight[:]
 	right, down, back := s.src.pixel[0], s.src.pixel[1], s.src.pixel[2]
 	step, line, nan := 1, w.line(&s.src.layout), false
@@ -94,7 +127,7 @@ func (s *sampler[S, T]) blendCell(w *worker[T], dst []loop.Row[T], item, channel
 	}
 	for c := 0; c < len(dst) && !nan; c += step {
 		c = min(c, len(dst)-step) // the last of three channels pairs up with the second
-		start, ahead := s.src.start(item, channel+c), w.ahead(&s.src.layout, channel+c)
+		start, ahead := s.src.start(source, channel+c), w.ahead(&s.src.layout, channel+c)
 		switch {
 		case s.cells == points && s.src.bytes != nil:
 			w.PickBytes(dst[c][:w.n], s.src.bytes[start:], offset, weight[0][:], ahead)
@@ -113,12 +146,12 @@ func (s *sampler[S, T]) blendCell(w *worker[T], dst []loop.Row[T], item, channel
 	return !nan
 }
 
-func (s *sampler[S, T]) blendTaps(w *worker[T], dst []loop.Row[T], item, channel int) {
+func (s *sampler[S, T]) blendTaps(w *worker[T], dst []loop.Row[T], source, channel int) {
 	w.clearRows(dst)
 	for k, offset := range w.eachTap {
 		weight := w.tapWeight(k, noAxis)
 		for c := range dst {
-			s.gather(w, dst[c][:w.n], item, channel+c, offset, weight)
+			s.gather(w, dst[c][:w.n], source, channel+c, offset, weight)
 		}
 	}
 }

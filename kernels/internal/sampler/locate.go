@@ -32,7 +32,7 @@ func (r *region) hasCells(rank int) bool {
 	return r.small()
 }
 
-// A locator turns the positions of a span into cells or taps.
+// A locator turns the positions of a lattice into cells or taps.
 type locator[T Float] struct {
 	position [3]loop.Row[T] // in source pixels
 	padSlope [3]loop.Row[T] // d padded position / d position
@@ -45,7 +45,7 @@ type locator[T Float] struct {
 	rank         int
 	size         [3]int // of the source
 	n            int    // positions, padded to whole vectors
-	width        int    // of the span
+	width        int    // of the lattice
 	low, high    [3]T   // bounds of the padded positions
 	drift        [3]T   // how far the positions have moved since the last span
 	hasPadSlope  [3]bool
@@ -59,18 +59,22 @@ type locator[T Float] struct {
 // upToDate says which rows are up to date with the positions and the region.
 type upToDate struct{ cells, cellSlopes, shares, tapWeights, tapOffsets bool }
 
-// padPositions pads the positions that a guide has just written.
-func (l *locator[T]) padPositions(at span) {
-	l.n, l.width, l.nanPositions, l.upToDate = at.padded(), at.width, l.nanPositions[:0], upToDate{}
-	margin := T(l.Mode.reach() - 1)
+// padPositions pads the positions that a guide has just written for a box.
+func (l *locator[T]) padPositions(shape *box) {
+	l.n, l.width, l.nanPositions, l.upToDate = shape.padded(), shape[0], l.nanPositions[:0], upToDate{}
+	inset := T(l.Mode.reach() - 1)
 	for axis, n := range l.size[:l.rank] {
 		x := l.position[axis][:l.n]
-		for i := at.count(); i < l.n; i++ {
-			x[i] = x[i-1]
+		repeatLast(x, shape.count())
+		if l.Mode == NearestHalfUp {
+			l.RoundHalfUp(x)
 		}
 		low, high := l.Bounds(x)
 		if !isNear(low, high) {
-			l.bringNear(x, n)
+			nan := bringNear(l.Set, x, low, high, n, l.turn(n))
+			if nan {
+				l.listNaNPositions(x)
+			}
 			low, high = l.Bounds(x)
 		}
 		l.hasPadSlope[axis] = false
@@ -80,15 +84,38 @@ func (l *locator[T]) padPositions(at span) {
 		}
 		l.drift[axis] = (low + high - l.low[axis] - l.high[axis]) / 2
 		l.low[axis], l.high[axis] = low, high
-		l.nearEdge[axis] = low < margin || high >= T(n-1)-margin
+		l.nearEdge[axis] = low < inset || high >= T(n-1)-inset
 	}
 }
 
-// reach returns how far from its position a tap can lie.
-func (m Mode) reach() int { return (m.taps() + 1) / 2 }
+// listNaNPositions records the positions that are NaN, and makes them safe to read.
+func (l *locator[T]) listNaNPositions(x []T) {
+	for i, v := range x {
+		if math.IsNaN(float64(v)) {
+			x[i], l.nanPositions = 0, append(l.nanPositions, i)
+		}
+	}
+}
 
-// taps returns the number of taps along an axis.
-func (m Mode) taps() int { return [...]int{Nearest: 1, NearestHalfUp: 1, Bilinear: 2, Bicubic: 4}[m] }
+// setAtNaNPositions sets a row to value where the position counts as NaN.
+func (l *locator[T]) setAtNaNPositions(row []T, value float64) {
+	for _, i := range l.nanPositions {
+		row[i] = T(value)
+	}
+}
+
+// tapRange returns the first and the last pixel of an axis that a tap may read.
+func (l *locator[T]) tapRange(axis int) (first, last int) {
+	end, reach := float64(l.size[axis]-1), float64(l.Mode.reach())
+	if l.padMovesTaps(axis) && (l.Padding.traits().seams || float64(l.low[axis]) < -reach || float64(l.high[axis]) > end+reach) {
+		return 0, int(end)
+	}
+	if l.padMovesTaps(axis) { // no further in than they were out
+		reach *= 3
+	}
+	within := func(x float64) int { return int(min(max(x, 0), end)) }
+	return within(float64(l.low[axis]) - reach), within(float64(l.high[axis]) + reach)
+}
 
 // padMovesTaps reports whether padding may take a tap away from its position.
 func (l *locator[T]) padMovesTaps(axis int) bool { return l.nearEdge[axis] && l.padsTaps() }

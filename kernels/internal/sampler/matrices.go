@@ -7,143 +7,190 @@ import (
 	"github.com/gorgonia-spatial/spatial/kernels/internal/loop"
 )
 
-// A guide says where in the source the output's pixels lie.
-type guide[T Float] interface {
-	// subsamples says how often each pixel of an item is sampled.
-	subsamples(w *worker[T], item int) subsamples
-	// writePositions writes w.position for a span whose pixels are moved by shift.
-	writePositions(w *worker[T], at span, shift point)
+// matrices are a batch of pixelMaps in the form that the caller has them.
+type matrices interface {
+	// read sets both forms of an item's map, and its frames.
+	read(m *pixelMap, item int)
+	// gradients returns how many items want a gradient: 0, 1 or the batch.
+	gradients() int
+	// setGradient converts the gradient of an item's folded form and stores it.
+	setGradient(item int, d *matrix)
 }
 
-// gridGuide reads positions from a grid.
-type gridGuide[T Float] struct {
-	grid rows[T]
-	in   [3]frame
+// byMatrices returns the guide that computes positions from a matrix for each item.
+func byMatrices(open func(Call) matrices) Guide {
+	return Guide{
+		single: func(c Call) guide[float32] { return &mapGuide[float32]{open(c), c} },
+		double: func(c Call) guide[float64] { return &mapGuide[float64]{open(c), c} },
+	}
 }
 
-//nolint:unused // called through guide, which the linter loses track of
-func (*gridGuide[T]) subsamples(*worker[T], int) subsamples { return oneSample }
+type mapGuide[T Float] struct {
+	matrices
+	Call
+}
 
-//nolint:unused // likewise
-func (g *gridGuide[T]) writePositions(w *worker[T], at span, _ point) {
-	g.grid.load(w.position[:w.rank], at, 0)
-	if w.Pixels {
+// An itemMap is what a worker remembers of the item that it last met.
+type itemMap struct {
+	item int // or -1
+	pixelMap
+	subsamples subsamples
+}
+
+func (g *mapGuide[T]) mapOf(w *worker[T], item int) *itemMap {
+	m := &w.itemMap
+	if m.item != item {
+		m.item, m.rank, m.projective, m.subsamples = item, g.Rank, g.Projective, oneSample
+		g.read(&m.pixelMap, item)
+		m.assess(g.Out)
+		if g.averages() {
+			m.subsamples = m.antialias(&g.Call)
+		}
+	}
+	return m
+}
+
+func (g *mapGuide[T]) subsamples(w *worker[T], item int) *subsamples {
+	return &g.mapOf(w, item).subsamples
+}
+
+func (g *mapGuide[T]) writePositions(w *worker[T]) {
+	l := &w.lattice
+	m := &g.mapOf(w, l.at.item).pixelMap
+	if m.needsLiteral(l) {
+		g.writeLiterally(w, m)
 		return
 	}
-	for axis, in := range g.in[:w.rank] {
-		x, plain := w.position[axis][:at.padded()], in.half > 0
-		if w.repeats() { // where overflowing to infinity would lose a position
-			plain = plain && isNear(w.Bounds(x))
-		}
-		if plain {
-			// PyTorch's order of operations, so that Nearest breaks ties as it does.
-			w.Scale(x, 1, T(in.half), T(in.centre-in.half))
-			continue
-		}
-		for i := range x {
-			x[i] = T(w.nearby(in.stretch(float64(x[i]))+in.centre, w.size[axis]))
-		}
-	}
-}
-
-// mapGuide computes positions from a pixelMap for each item.
-type mapGuide[T Float] struct {
-	transforms
-	check.Sizes
-	options Options
-}
-
-func (g *mapGuide[T]) mapOf(w *worker[T], item int) *pixelMap {
-	if w.mapped != item {
-		w.mapped, w.pixelMap = item, g.pixelMap(item)
-	}
-	return &w.pixelMap
-}
-
-func (g *mapGuide[T]) subsamples(w *worker[T], item int) subsamples {
-	if !g.options.Antialias || g.options.Mode.taps() == 1 {
-		return oneSample
-	}
-	return g.mapOf(w, item).subsamples(g.Rank, g.Out)
-}
-
-// origin returns the first pixel of a span, moved by shift.
-func (s span) origin(shift point) point {
-	return point{float64(s.corner[0]) + shift[0], float64(s.corner[1]) + shift[1], float64(s.corner[2]) + shift[2]}
-}
-
-// pixels yields the number and the place of each pixel of a span.
-func (s span) pixels(origin point, yield func(i int, p point)) {
-	for y := range s.height {
-		for x := range s.width {
-			yield(y*s.width+x, point{origin[0] + float64(x), origin[1] + float64(y), origin[2]})
-		}
-	}
-}
-
-func (g *mapGuide[T]) writePositions(w *worker[T], at span, shift point) {
-	m, origin := g.mapOf(w, at.item), at.origin(shift)
-	unit, steepness, divisor := 1.0, 1.0, w.spare[0][:at.padded()]
-	ramp := func(dst []T, r int) {
-		w.Ramp(dst, at.height, at.width, T(m.row(r, origin)*unit), T(m[r][0]*unit), T(m[r][1]*unit))
-	}
+	n, divisor, steepness := l.shape.padded(), plane{origin: 1}, 1.0
 	if g.Projective {
-		// A homography may come at any scale. A power of two changes no digit.
-		least, most := m.magnitudes(3, origin, at)
-		_, exponent := math.Frexp(most)
-		unit, steepness = math.Ldexp(1, -exponent), most/least/least
-		ramp(divisor, 3)
+		divisor = m.planeOver(l, 3)
+		least, most := divisor.magnitudes(l.shape)
+		steepness = most / least / least
+		w.ramps.write(w.Set, &w.spare[0], &divisor, l.shape)
 	}
 	for axis := range g.Rank {
-		x := w.position[axis][:at.padded()]
-		if _, most := m.magnitudes(axis, origin, at); isSingle[T]() && !(most*steepness < 2*singleLength) {
-			// Far out or near a horizon, float32 would misplace what comes back into view.
-			at.pixels(origin, func(i int, p point) { x[i] = T(g.options.nearby(m.row(axis, p)/m.row(3, p), g.In[axis])) })
-			continue
+		p := m.planeOver(l, axis)
+		if isSingle[T]() {
+			p.subtract(wholeTurns(p.origin/divisor.origin, g.turn(g.In[axis])), &divisor)
+			if _, most := p.magnitudes(l.shape); !(most*steepness < 2*check.SingleLength) {
+				// Far out or near a horizon, float32 would misplace what comes back into view.
+				w.wide.write(&p, &divisor, g.Projective, l.shape)
+				w.narrow(axis)
+				continue
+			}
 		}
-		ramp(x, axis)
+		w.ramps.write(w.Set, &w.position[axis], &p, l.shape)
 		if g.Projective {
-			w.Divide(x, divisor)
+			w.Divide(w.position[axis][:n], w.spare[0][:])
 		}
 	}
 }
 
-// magnitudes bounds the size of one row's results over a span.
-func (m *pixelMap) magnitudes(r int, origin point, at span) (least, most float64) {
-	dx, dy := m[r][0]*float64(at.width-1)/2, m[r][1]*float64(at.height-1)/2
-	centre, radius := math.Abs(m.row(r, origin)+dx+dy), math.Abs(dx)+math.Abs(dy)
-	return max(centre-radius, 0), centre + radius
+// wholeTurns returns the part of x that a source which repeats after turn does
+// not notice. It is 0 if the source does not repeat, or x is too far to split.
+func wholeTurns(x, turn float64) float64 {
+	if turn == 0 || !isNear(x, x) {
+		return 0
+	}
+	return turn * math.Trunc(x/turn)
 }
 
-// accumulate adds to d the gradient of the item's map, given that of a span's
-// positions in w.d.
-func (g *mapGuide[T]) accumulate(d *pixelMap, w *worker[T], at span, shift point) {
-	origin, n := at.origin(shift), at.padded()
-	if g.Projective {
-		m := g.mapOf(w, at.item)
-		at.pixels(origin, func(i int, p point) {
-			inverse := 1 / m.row(3, p)
-			dx, dy := loop.Times(float64(w.d[0][i]), inverse), loop.Times(float64(w.d[1][i]), inverse)
-			w.d[0][i], w.d[1][i] = T(dx), T(dy)
-			w.d[3][i] = T(-loop.Times(dx, m.row(0, p)*inverse) - loop.Times(dy, m.row(1, p)*inverse))
-		})
+func (g *mapGuide[T]) writeLiterally(w *worker[T], m *pixelMap) {
+	for i, k := range w.lattice.shape.indices {
+		position, _ := m.literal(w.lattice.point(k))
+		for axis, x := range position[:g.Rank] {
+			if isSingle[T]() {
+				x = nearby(x, g.In[axis], g.turn(g.In[axis]))
+			}
+			w.position[axis][i] = T(x)
+		}
 	}
-	// Moments about the span's centre lose the fewest digits.
-	u, v := w.spare[0][:n], w.spare[1][:n]
-	halfWidth, halfHeight := float64(at.width-1)/2, float64(at.height-1)/2
-	w.Ramp(u, at.height, at.width, T(-halfWidth), 1, 0)
-	w.Ramp(v, at.height, at.width, T(-halfHeight), 0, 1)
-	clear(u[at.count():])
-	clear(v[at.count():])
+}
+
+func (g *mapGuide[T]) backward(p backwardPass[T]) {
+	g.reduce(func(d *matrix, w *worker[T], at span) {
+		g.subsamples(w, at.item).eachLattice(&w.lattice, at, func() {
+			p.locate(w)
+			p.slopes(w, at.item)
+			g.accumulate(d, w)
+		})
+	})
+}
+
+// accumulate adds to d the gradient of the item's folded form, given that of the
+// lattice's positions in w.d.
+func (g *mapGuide[T]) accumulate(d *matrix, w *worker[T]) {
+	l, unit := &w.lattice, 1.0
+	count, n := l.shape.count(), l.shape.padded()
+	if g.Projective {
+		m := &g.mapOf(w, l.at.item).pixelMap
+		g.undoDivision(w, m)
+		unit = m.unit
+	}
+	// Moments about the lattice's centre lose the fewest digits.
+	var centre point
+	for axis := range centre {
+		half := float64(l.shape[axis]-1) / 2
+		centre[axis] = l.origin[axis] + half*l.step[axis]
+		if axis < 2 || half > 0 {
+			arm := plane{origin: -half}
+			arm.slope[axis] = 1
+			w.ramps.write(w.Set, &w.spare[axis], &arm, l.shape)
+			clear(w.spare[axis][count:n])
+		}
+	}
 	for r := range d {
 		if r >= g.Rank && (r < 3 || !g.Projective) {
 			continue
 		}
-		clear(w.d[r][at.count():n])
-		sum, sumU, sumV := w.Moments(w.d[r][:n], u, v)
-		d[r][0] += float64(sum)*(origin[0]+halfWidth) + float64(sumU)
-		d[r][1] += float64(sum)*(origin[1]+halfHeight) + float64(sumV)
-		d[r][2] += float64(sum) * origin[2]
-		d[r][3] += float64(sum)
+		clear(w.d[r][count:n])
+		var sum T
+		var moment [3]T
+		sum, moment[0], moment[1] = w.Moments(w.d[r][:n], w.spare[0][:], w.spare[1][:])
+		if l.shape[2] > 1 {
+			_, moment[2], _ = w.Moments(w.d[r][:n], w.spare[2][:], w.spare[2][:])
+		}
+		for c := range centre {
+			d[r][c] += (float64(sum)*centre[c] + float64(moment[c])*l.step[c]) * unit
+		}
+		d[r][3] += float64(sum) * unit
 	}
+}
+
+// undoDivision turns the gradient of a homography's positions, in w.d, into those
+// of its numerators and its divisor, over m.unit.
+func (g *mapGuide[T]) undoDivision(w *worker[T], m *pixelMap) {
+	l := &w.lattice
+	literal, x, y, divisor := m.needsLiteral(l), m.planeOver(l, 0), m.planeOver(l, 1), m.planeOver(l, 3)
+	for i, k := range l.shape.indices {
+		inverse := 1 / divisor.at(k)
+		position := point{x.at(k) * inverse, y.at(k) * inverse}
+		if literal {
+			var divisor float64
+			position, divisor = m.literal(l.point(k))
+			inverse = 1 / (divisor * m.unit)
+		}
+		dx, dy := loop.Times(float64(w.d[0][i]), inverse), loop.Times(float64(w.d[1][i]), inverse)
+		w.d[0][i], w.d[1][i] = T(dx), T(dy)
+		w.d[3][i] = T(-loop.Times(dx, position[0]) - loop.Times(dy, position[1]))
+	}
+}
+
+// A table is a small view, of thetas or keypoints, that is read one number at a time.
+type table[T Float] struct {
+	data    []T
+	items   int // 0 if the view is absent
+	strides [3]int
+}
+
+func tableOf[T Float](v View[T]) table[T] {
+	t := table[T]{data: v.Data}
+	for axis := range v.Shape {
+		t.items, t.strides[axis] = v.Shape[0], v.array().Stride(axis)
+	}
+	return t
+}
+
+func (t *table[T]) at(item, row, col int) *T {
+	return &t.data[item*t.strides[0]+row*t.strides[1]+col*t.strides[2]]
 }

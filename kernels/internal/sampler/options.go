@@ -1,22 +1,21 @@
-// Package sampler is the engine of the samplers in package kernels.
 package sampler
 
 import (
+	"fmt"
+
 	"github.com/gorgonia-spatial/spatial/internal/check"
 	"github.com/gorgonia-spatial/spatial/kernels/internal/loop"
 )
 
-// These types mirror their namesakes in package kernels, which documents them.
 type (
 	// Float is a type to compute in.
 	Float = loop.Float
 	// Element is a type that pixels are stored in.
 	Element = loop.Element
-	// Mode is the way to interpolate.
-	Mode int
-	// Padding is what lies outside the source.
-	Padding int
 )
+
+// A Mode is a kernels.Mode, and has its value.
+type Mode int
 
 // The modes.
 const (
@@ -26,13 +25,26 @@ const (
 	NearestHalfUp
 )
 
-// The paddings.
-const (
-	Zeros Padding = iota
-	Border
-	Reflection
-	Wrap
-)
+// taps returns the number of taps along an axis.
+func (m Mode) taps() int {
+	switch m {
+	case Nearest, NearestHalfUp:
+		return 1
+	case Bilinear:
+		return 2
+	case Bicubic:
+		return 4
+	}
+	panic(unknown(m))
+}
+
+// picks reports whether a position reads one pixel as it is.
+func (m Mode) picks() bool { return m.taps() == 1 }
+
+// reach returns how far from its position a tap can lie.
+func (m Mode) reach() int { return (m.taps() + 1) / 2 }
+
+func unknown(option any) string { return fmt.Sprintf("sampler: no code for %T %v", option, option) }
 
 // Options are the fields of kernels.Sampling.
 type Options struct {
@@ -49,6 +61,6 @@ type View[T any] struct {
 	Shape, Strides []int
 }
 
-func (v View[T]) array(name string) check.Array { return check.Of(name, v.Data, v.Shape, v.Strides) }
+func (v View[T]) array() check.Array { return check.Of("", v.Data, v.Shape, v.Strides) }
 
-func (v View[T]) absent() bool { return v.array("").Absent() }
+func (v View[T]) absent() bool { return v.array().Absent() }

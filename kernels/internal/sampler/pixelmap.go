@@ -1,24 +1,14 @@
 package sampler
 
-import (
-	"math"
-
-	"github.com/gorgonia-spatial/spatial/internal/check"
-)
+import "math"
 
 // A point is a position, or a step, along x, y and z.
 type point = [3]float64
 
-// A pixelMap takes an output pixel (x, y, z, 1) to a source position. Row 3 is
-// a homography's divisor.
-type pixelMap [4][4]float64
+// A matrix multiplies (x, y, z, 1). Row 3 is a homography's divisor.
+type matrix [4][4]float64
 
-// row returns one coordinate of the image of p, before any division.
-func (m *pixelMap) row(r int, p point) float64 {
-	return m[r][0]*p[0] + m[r][1]*p[1] + m[r][2]*p[2] + m[r][3]
-}
-
-func (m *pixelMap) add(other *pixelMap) {
+func (m *matrix) add(other *matrix) {
 	for r := range m {
 		for c := range m[r] {
 			m[r][c] += other[r][c]
@@ -26,164 +16,162 @@ func (m *pixelMap) add(other *pixelMap) {
 	}
 }
 
-// transforms are a batch of pixelMaps in the form that the caller has them.
-type transforms interface {
-	// pixelMap returns the map of an item.
-	pixelMap(item int) pixelMap
-	// setGradient converts the gradient of that map and stores it.
-	setGradient(item int, d *pixelMap)
+// A pixelMap takes output pixels to source positions, in two forms.
+//
+// The folded form goes from pixels to pixels, so that a span is a few ramps. But
+// folding rounds, and that decides the result where terms are infinite or huge,
+// or a divisor is near 0. There each sample goes the literal way: to the caller's
+// units, through the caller's matrix and back, rounded as the reference rounds.
+type pixelMap struct {
+	given   matrix
+	out, in [3]frame
+	folded  matrix
+
+	rank       int
+	projective bool
+	// These are set by assess.
+	irregular    bool    // the folded form is of no use anywhere
+	leastDivisor float64 // that the folded form finds accurately
+	unit         float64 // a power of two that brings divisors near 1
 }
 
-// A frame relates the caller's coordinates on an axis to its pixels:
-// pixel = centre + half*coordinate.
-type frame struct{ centre, half float64 }
-
-// pixelFrames leave coordinates as they are.
-var pixelFrames = [3]frame{{0, 1}, {0, 1}, {0, 1}}
-
-func (s Options) frames(size [3]int) [3]frame {
-	frames := pixelFrames
-	if s.Pixels {
-		return frames
-	}
-	for axis, n := range size {
-		frames[axis] = frame{float64(n-1) / 2, float64(n) / 2}
-		if s.AlignCorners {
-			frames[axis].half -= 0.5
+// fold makes the folded form from the given one.
+func (m *pixelMap) fold() {
+	m.folded = m.given
+	for r, in := range m.in[:m.rank] {
+		for c := range m.folded[r] {
+			m.folded[r][c] = in.half*m.given[r][c] + in.centre*m.given[3][c]
 		}
 	}
-	return frames
-}
-
-// outputFrames are frames in which a lone pixel spans [-1, 1] rather than nothing.
-func (s Options) outputFrames(size [3]int) [3]frame {
-	frames := s.frames(size)
-	for axis := range frames {
-		frames[axis].half = max(frames[axis].half, 0.5)
-	}
-	return frames
-}
-
-// stretch returns half*x. What is infinite stays so even if half is 0, and what
-// is finite stays so too.
-func (f frame) stretch(x float64) float64 {
-	if math.IsInf(x, 0) {
-		return x
-	}
-	return min(max(f.half*x, -math.MaxFloat64), math.MaxFloat64)
-}
-
-// A table is a small view, of thetas or keypoints, read in float64.
-type table[T Float] struct {
-	data    []T
-	strides [3]int
-}
-
-func tableOf[T Float](v View[T]) table[T] {
-	t := table[T]{data: v.Data}
-	for axis := range v.Shape {
-		t.strides[axis] = v.array("").Stride(axis)
-	}
-	return t
-}
-
-func (t *table[T]) at(item, row, col int) *T {
-	return &t.data[item*t.strides[0]+row*t.strides[1]+col*t.strides[2]]
-}
-
-// thetas are matrices from the output's coordinates to the source's.
-type thetas[T Float] struct {
-	theta, dTheta table[T]
-	rank          int
-	projective    bool
-	in, out       [3]frame
-}
-
-func newThetas[T Float](theta, dTheta View[T], sizes check.Sizes, in, out [3]frame) *thetas[T] {
-	return &thetas[T]{tableOf(theta), tableOf(dTheta), sizes.Rank, sizes.Projective, in, out}
-}
-
-// entries yields the row and column of each entry in theta, and where m holds it.
-// Theta of an image has no z, so its third row and column are m's fourth.
-func (t *thetas[T]) entries(m *pixelMap, yield func(row, col int, entry *float64)) {
-	index, rows := [4]int{0, 1, 2, 3}, t.rank
-	index[t.rank] = 3
-	if t.projective {
-		rows++
-	}
-	for row := range rows {
-		for col := range t.rank + 1 {
-			yield(row, col, &m[index[row]][index[col]])
+	for r := range m.folded {
+		row := &m.folded[r]
+		for c, out := range m.out[:m.rank] {
+			row[c] /= out.half
+			row[3] -= row[c] * out.centre
 		}
 	}
 }
 
-func (t *thetas[T]) pixelMap(item int) (m pixelMap) {
-	m[3][3] = 1
-	t.entries(&m, func(row, col int, entry *float64) { *entry = float64(*t.theta.at(item, row, col)) })
-	for r, in := range t.in[:t.rank] {
-		for c := range m[r] {
-			m[r][c] = in.stretch(m[r][c]) + in.centre*m[3][c]
-		}
-	}
-	for r := range m {
-		for c, out := range t.out[:t.rank] {
-			m[r][c] /= out.half
-			m[r][3] -= m[r][c] * out.centre
-		}
-	}
-	return m
-}
-
-func (t *thetas[T]) setGradient(item int, d *pixelMap) {
+// unfold turns the gradient of the folded form into that of the given one.
+func (m *pixelMap) unfold(d *matrix) {
 	for r := range d {
-		for c, out := range t.out[:t.rank] {
+		for c, out := range m.out[:m.rank] {
 			d[r][c] = (d[r][c] - d[r][3]*out.centre) / out.half
 		}
 	}
-	for r, in := range t.in[:t.rank] {
+	for r, in := range m.in[:m.rank] {
 		for c := range d[r] {
 			d[3][c] += in.centre * d[r][c]
 			d[r][c] *= in.half
 		}
 	}
-	t.entries(d, func(row, col int, entry *float64) { *t.dTheta.at(item, row, col) = T(*entry) })
 }
 
-// keypoints are rows of x, y, size and angle, each placing a square patch.
-type keypoints[T Float] struct {
-	points, dPoints table[T]
-	unit            float64 // the size at which a patch has the source's scale
-	centre          float64 // of the patch
-}
-
-func newKeypoints[T Float](points, dPoints View[T], magnification float64, side int) *keypoints[T] {
-	return &keypoints[T]{tableOf(points), tableOf(dPoints), float64(max(side, 1)) / magnification, float64(side-1) / 2}
-}
-
-const degree = math.Pi / 180
-
-func (k *keypoints[T]) read(item int) (x, y, size, sin, cos float64) {
-	field := func(i int) float64 { return float64(*k.points.at(item, i, 0)) }
-	sin, cos = math.Sincos(field(3) * degree)
-	if quarters := field(3) / 90; quarters == math.Floor(quarters) { // quarter turns land on whole pixels
-		sin, cos = math.Round(sin), math.Round(cos)
+// assess finds where the folded form can be trusted, on an output of a size.
+func (m *pixelMap) assess(size [3]int) {
+	const (
+		longestTravel = 1 << 34 // over which float64 keeps a position to 2⁻¹⁹ pixels
+		cancellation  = 1 << 20 // the most by which a divisor may be less than its terms
+	)
+	travel := func(r int) (sum float64) {
+		for c, n := range size {
+			sum += math.Abs(m.folded[r][c]) * float64(n)
+		}
+		return sum
 	}
-	return field(0), field(1), field(2), sin, cos
-}
-
-func (k *keypoints[T]) pixelMap(item int) pixelMap {
-	x, y, size, sin, cos := k.read(item)
-	a, b := size/k.unit*cos, size/k.unit*sin
-	return pixelMap{{a, -b, 0, x - k.centre*(a-b)}, {b, a, 0, y - k.centre*(a+b)}, {}, {3: 1}}
-}
-
-func (k *keypoints[T]) setGradient(item int, d *pixelMap) {
-	_, _, size, sin, cos := k.read(item)
-	dx, dy := d[0][3], d[1][3]
-	da := (d[0][0] + d[1][1] - k.centre*(dx+dy)) / k.unit
-	db := (d[1][0] - d[0][1] + k.centre*(dx-dy)) / k.unit
-	for i, gradient := range [4]float64{dx, dy, da*cos + db*sin, (db*cos - da*sin) * size * degree} {
-		*k.dPoints.at(item, i, 0) = T(gradient)
+	divisor := travel(3) + math.Abs(m.folded[3][3])
+	m.irregular, m.leastDivisor, m.unit = !(1e-300 < divisor && divisor < 1e290), divisor/cancellation, 1
+	for r := range m.rank {
+		if !(travel(r) <= longestTravel*divisor && math.Abs(m.folded[r][3]) <= math.MaxFloat64) {
+			m.irregular = true
+		}
 	}
+	if m.projective && !m.irregular {
+		_, exponent := math.Frexp(divisor)
+		m.unit = math.Ldexp(1, -exponent)
+	}
+}
+
+// literal returns the position of p by the given form, and what was divided by.
+func (m *pixelMap) literal(p point) (position point, divisor float64) {
+	for c, out := range m.out[:m.rank] {
+		p[c] = out.fromPixels(p[c])
+	}
+	row := func(r int) (sum float64) {
+		for c, u := range p[:m.rank] {
+			sum += float64(m.given[r][c] * u) // not fused, so that all back ends find the same horizon
+		}
+		return sum + m.given[r][3]
+	}
+	for r := range m.rank {
+		position[r] = row(r)
+	}
+	divisor = 1
+	if m.projective {
+		divisor = row(3)
+		if x, y := position[0], position[1]; divisor == 0 && (x != 0 || y != 0) {
+			position[0], position[1] = atInfinity(x), atInfinity(y)
+		} else {
+			position[0], position[1] = x/divisor, y/divisor
+		}
+	}
+	for r, in := range m.in[:m.rank] {
+		position[r] = in.toPixels(position[r])
+	}
+	return position, divisor
+}
+
+// atInfinity returns a coordinate of a point on the horizon, given its numerator.
+func atInfinity(x float64) float64 {
+	if x == 0 {
+		x = 1
+	}
+	return x * math.Inf(1)
+}
+
+// A plane is a linear function of a sample's indices in its lattice.
+type plane struct {
+	origin float64
+	slope  point
+}
+
+// planeOver returns a row of the folded form, times unit, on the samples of l.
+func (m *pixelMap) planeOver(l *lattice, r int) plane {
+	row, p, step := &m.folded[r], &l.origin, &l.step
+	return plane{
+		(row[0]*p[0] + row[1]*p[1] + row[2]*p[2] + row[3]) * m.unit,
+		point{row[0] * step[0] * m.unit, row[1] * step[1] * m.unit, row[2] * step[2] * m.unit},
+	}
+}
+
+// needsLiteral reports whether the folded form fails on some sample of l.
+func (m *pixelMap) needsLiteral(l *lattice) bool {
+	if m.irregular || !m.projective {
+		return m.irregular
+	}
+	divisor := m.planeOver(l, 3)
+	least, _ := divisor.magnitudes(l.shape)
+	return least < m.leastDivisor*m.unit
+}
+
+func (p *plane) at(k [3]int) float64 {
+	return p.origin + p.slope[0]*float64(k[0]) + p.slope[1]*float64(k[1]) + p.slope[2]*float64(k[2])
+}
+
+// subtract takes factor times other from p.
+func (p *plane) subtract(factor float64, other *plane) {
+	p.origin -= factor * other.origin
+	for axis, slope := range other.slope {
+		p.slope[axis] -= factor * slope
+	}
+}
+
+// magnitudes bounds the size of p's values.
+func (p *plane) magnitudes(shape box) (least, most float64) {
+	centre, radius := p.origin, 0.0
+	for axis, slope := range p.slope {
+		half := slope * float64(shape[axis]-1) / 2
+		centre, radius = centre+half, radius+math.Abs(half)
+	}
+	return max(math.Abs(centre)-radius, 0), math.Abs(centre) + radius
 }

@@ -1,25 +1,17 @@
 package sampler
 
-import (
-	"slices"
+import "github.com/gorgonia-spatial/spatial/kernels/internal/loop"
 
-	"github.com/gorgonia-spatial/spatial/internal/check"
-	"github.com/gorgonia-spatial/spatial/internal/parallel"
-	"github.com/gorgonia-spatial/spatial/kernels/internal/loop"
-)
-
-// A sampler is one validated call on a source of S, computed in T.
+// A sampler is one call on a source of S, computed in T.
 type sampler[S Element, T Float] struct {
-	check.Sizes
-	options Options
+	Call
 	src     *array[S, T]
+	sources sources
 	region  region
 	guide   guide[T]
 	tiles   tiling
 	threads int
-
-	cells  cellKind
-	halfUp bool // positions are rounded as they are found, and Nearest does the rest
+	cells   cellKind
 }
 
 // A cellKind says which loops can read the source by cells.
@@ -27,7 +19,7 @@ type cellKind int
 
 const (
 	noCells cellKind = iota
-	points           // for Nearest
+	points           // for the nearest modes
 	planarCells
 	interleavedCells // forward only
 	byteCells        // forward only
@@ -35,9 +27,9 @@ const (
 
 func (s *sampler[S, T]) cellKind() cellKind {
 	switch right, down := s.src.pixel[0], s.src.pixel[1]; {
-	case s.options.Mode == Nearest && s.region.small() && (s.src.floats != nil || s.src.bytes != nil):
+	case s.Mode.picks() && s.region.small() && (s.src.floats != nil || s.src.bytes != nil):
 		return points
-	case s.options.Mode == Nearest || !s.region.hasCells(s.Rank):
+	case s.Mode.picks() || !s.region.hasCells(s.Rank):
 		return noCells
 	case s.src.floats != nil && right == 1:
 		return planarCells
@@ -49,57 +41,27 @@ func (s *sampler[S, T]) cellKind() cellKind {
 	return noCells
 }
 
-func newSampler[S Element, T Float](src View[S], g guide[T], sizes check.Sizes, options Options) *sampler[S, T] {
-	s := &sampler[S, T]{Sizes: sizes, options: options, src: imageOf[T](src), guide: g, tiles: newTiling(sizes.Out)}
-	if options.Mode == NearestHalfUp {
-		s.options.Mode, s.halfUp = Nearest, true
-	}
-	s.region = wholeRegion(sizes.In, s.src.pixel)
-	s.threads = threadsFor(sizes, options)
+func newSampler[S Element, T Float](src View[S], g Guide, c Call) *sampler[S, T] {
+	s := &sampler[S, T]{Call: c, src: imageOf[T](src), sources: sources{src.Shape[0], g.items}, guide: openGuide[T](g, c), threads: c.threads()}
+	s.tiles = newTiling(c.Out, c.Batch, g.joinsItems && s.sources.count == 1 && g.items == nil)
+	s.region = wholeRegion(c.In, s.src.pixel)
 	s.cells = s.cellKind()
 	return s
 }
 
-// threadsFor returns the number of goroutines that a call is worth.
-func threadsFor(sizes check.Sizes, options Options) int {
-	// Locating a pixel costs about as much as blending one channel.
-	values := float64(sizes.Batch) * float64(sizes.Channels+1)
-	for _, n := range sizes.Out[:sizes.Rank] {
-		values *= float64(n) * max(1, float64(options.Mode.taps())/2)
-	}
-	if options.Antialias {
-		values *= 4
-	}
-	return parallel.WorkersUpTo(options.Threads, values)
+// locate finds and pads the positions of w.lattice.
+func (s *sampler[S, T]) locate(w *worker[T]) {
+	w.Options, w.rank, w.size, w.nearEdge = s.Options, s.Rank, s.In, [3]bool{}
+	s.guide.writePositions(w)
+	w.padPositions(&w.lattice.shape)
 }
 
-// singleLength is the length up to which float32 places a pixel to a thousandth.
-const singleLength = 1 << 14
-
-// needsDouble reports whether float32 is too coarse for positions in the source.
-func needsDouble(sizes check.Sizes) bool { return slices.Max(sizes.In[:]) > singleLength }
-
-func isDouble[E Element]() bool {
-	_, is := any(E(0)).(float64)
-	return is
-}
-
-// locate finds and pads the positions of a span, moved by shift.
-func (s *sampler[S, T]) locate(w *worker[T], at span, shift point) {
-	w.Options, w.rank, w.size, w.nearEdge = s.options, s.Rank, s.In, [3]bool{}
-	s.guide.writePositions(w, at, shift)
-	for axis := 0; s.halfUp && axis < s.Rank; axis++ {
-		w.RoundHalfUp(w.position[axis][:at.padded()])
-	}
-	w.padPositions(at)
-}
-
-// groups yields the channels in runs of at most loop.Group: the first channel
-// of each, and as many of rows as it has.
-func groups[T Float](channels int, rows *[loop.Group]loop.Row[T]) func(yield func(int, []loop.Row[T]) bool) {
+// groups yields the channels from first up to end in runs of at most loop.Group:
+// the first channel of each, and as many of rows as it has.
+func groups[T Float](first, end int, rows *[loop.Group]loop.Row[T]) func(yield func(int, []loop.Row[T]) bool) {
 	return func(yield func(int, []loop.Row[T]) bool) {
-		for first := 0; first < channels && yield(first, rows[:min(loop.Group, channels-first)]); {
-			first += loop.Group
+		for channel := first; channel < end && yield(channel, rows[:min(loop.Group, end-channel)]); {
+			channel += loop.Group
 		}
 	}
 }

@@ -1,125 +1,135 @@
 package sampler
 
-import "math"
+import (
+	"math"
 
-// gridGradient returns a function that writes the gradient of a located span of
-// a grid, which has the given batch and frames.
-func (s *sampler[S, T]) gridGradient(dGrid, dDst rows[T], items int, in [3]frame) func(*worker[T], span) {
-	return func(w *worker[T], at span) {
-		sum := w.d[:s.Rank]
-		if items == s.Batch {
-			s.slopes(w, dDst, at)
-		} else { // one grid serves every item
-			sum = w.partial[:s.Rank]
-			w.clearRows(sum)
-			for served := at; served.item < s.Batch; served.item++ {
-				s.slopes(w, dDst, served)
-				w.addRows(sum, w.d[:])
-			}
-		}
-		for axis := range sum {
-			w.Scale(sum[axis][:w.n], 0, T(in[axis].half), 0)
-		}
-		dGrid.store(sum, at, 0)
+	"github.com/gorgonia-spatial/spatial/kernels/internal/loop"
+)
+
+func (s *gradient[S, T]) slopes(w *worker[T], item int) {
+	d, source := w.d[:s.Rank], s.sources.of(item)
+	w.clearRows(d)
+	if source == noSource {
+		return
+	}
+	w.setRegion(&s.region)
+	flat := w.Mode.picks() || !w.reaches(&s.region)
+	if flat || !s.slopeCells(w, item, source) {
+		w.clearRows(d)
+		s.slopeTaps(w, item, source, flat)
+	}
+	for axis := range d {
+		w.setAtNaNPositions(d[axis][:], math.NaN())
 	}
 }
 
-// eachSpan locates the spans of the first items, in parallel.
-func (s *sampler[S, T]) eachSpan(items int, visit func(*worker[T], span)) {
-	work(s.threads, items*s.tiles.perItem, func(w *worker[T], job int) {
-		at := s.tiles.span(job)
-		s.locate(w, at, point{})
-		visit(w, at)
-	})
-}
-
-// mapGradient writes the gradient of a batch of thetas or keypoints.
-func (s *sampler[S, T]) mapGradient(g *mapGuide[T], dDst rows[T], items int) {
-	g.reduce(items, s.threads, func(d *pixelMap, w *worker[T], at span) {
-		samples := g.subsamples(w, at.item)
-		for k := range samples.count() {
-			s.locate(w, at, samples.shift(k))
-			s.slopes(w, dDst, at)
-			g.accumulate(d, w, at, samples.shift(k))
-		}
-		for r := range d {
-			for c := range d[r] {
-				d[r][c] /= float64(samples.count())
-			}
-		}
-	})
-}
-
-// slopes sets w.d to the gradient of the located positions, over all channels.
-func (s *sampler[S, T]) slopes(w *worker[T], dDst rows[T], at span) {
-	w.clearRows(w.d[:s.Rank])
-	if w.Mode != Nearest && w.reaches(&s.region) {
-		w.setRegion(&s.region)
-		if s.cells != planarCells || !s.slopeCells(w, dDst, at) {
-			s.slopeTaps(w, dDst, at)
-		}
-		if w.needsFill() {
-			s.slopeFill(w, dDst, at)
-		}
-	}
-	for axis := range s.Rank {
-		d := w.d[axis][:w.n]
-		if w.hasPadSlope[axis] {
-			w.Multiply(d, w.padSlope[axis][:], d)
-		}
-		w.setAtNaNPositions(d, math.NaN())
-	}
-}
-
-// slopeCells gives up on meeting NaN.
-func (s *sampler[S, T]) slopeCells(w *worker[T], dDst rows[T], at span) (ok bool) {
-	if w.cellCount() == 0 {
+// slopeCells gives up on meeting anything that is not finite.
+func (s *gradient[S, T]) slopeCells(w *worker[T], item, source int) (ok bool) {
+	if s.cells != planarCells || w.cellCount() == 0 {
 		return false
 	}
 	slope, cells, stride, line := w.SlopeSquares, &w.cells, s.src.pixel, w.line(&s.src.layout)
 	if s.Rank == 3 {
 		slope = w.SlopeCubes
 	}
-	for channel, g := range groups(s.Channels, &w.values) {
-		dDst.load(g, at, channel)
+	fills, dFill := w.needsFill(), w.d[3][:w.n]
+	if fills {
+		clear(dFill)
+	}
+	for channel, g := range groups(0, s.Channels, &w.values) {
+		s.loadIncoming(w, g, item, channel)
 		for k := range w.cellCount() {
 			w.findCellSlopes(k)
 			for c := range g {
-				src, ahead := s.src.floats[s.src.start(at.item, channel+c):], w.ahead(&s.src.layout, channel+c)
+				src, ahead := s.src.floats[s.src.start(source, channel+c):], w.ahead(&s.src.layout, channel+c)
 				slope(g[c][:w.n], src, cells.offset[:], cells.weight[:], cells.slope[:], w.d[:], stride[1], stride[2], ahead, line)
 			}
 		}
-	}
-	return w.finite(w.d[:s.Rank])
-}
-
-func (s *sampler[S, T]) slopeTaps(w *worker[T], dDst rows[T], at span) {
-	w.clearRows(w.d[:s.Rank])
-	dWeight := w.d[3][:w.n]
-	for channel, g := range groups(s.Channels, &w.values) {
-		dDst.load(g, at, channel)
-		for k, offset := range w.eachTap {
-			clear(dWeight)
-			for c := range g {
-				s.gather(w, dWeight, at.item, channel+c, offset, g[c][:])
-			}
-			for axis := range s.Rank {
-				w.AddProduct(w.d[axis][:w.n], w.tapWeight(k, axis), dWeight)
-			}
-		}
-	}
-}
-
-func (s *sampler[S, T]) slopeFill(w *worker[T], dDst rows[T], at span) {
-	dFill := w.d[3][:w.n]
-	clear(dFill)
-	for channel, g := range groups(s.Channels, &w.values) {
-		dDst.load(g, at, channel)
-		for c := range g {
+		for c := 0; fills && c < len(g); c++ {
 			w.Add(dFill, g[c][:])
 		}
 	}
-	for axis := range s.Rank {
+	for axis := 0; fills && axis < s.Rank; axis++ {
 		w.AddProduct(w.d[axis][:w.n], w.fillTerm(axis), dFill)
+	}
+	if !w.finite(w.d[:s.Rank]) {
+		return false
+	}
+	for axis := range s.Rank {
+		w.applyPadSlope(w.d[axis][:w.n], axis)
+	}
+	return true
+}
+
+// slopeTaps finds each channel's slope before it weighs it, so that NaN and
+// infinity come out as in the reference. If flat, all slopes are 0.
+func (s *gradient[S, T]) slopeTaps(w *worker[T], item, source int, flat bool) {
+	for channel, g := range groups(0, s.Channels, &w.values) {
+		s.loadIncoming(w, g, item, channel)
+		finite := w.finite(g)
+		if flat && finite {
+			continue
+		}
+		for axis := range s.Rank {
+			w.clearRows(w.channelSlopes[axis][:len(g)])
+		}
+		if !flat {
+			s.findChannelSlopes(w, w.term[:len(g)], source, channel)
+		}
+		for axis := range s.Rank {
+			for c := range g {
+				d, slope := w.d[axis][:w.n], w.channelSlopes[axis][c][:w.n]
+				w.applyPadSlope(slope, axis)
+				if finite {
+					w.AddProduct(d, slope, g[c][:])
+					continue
+				}
+				for i := range d {
+					d[i] += slope[i] * g[c][i] // a slope of 0 must not hide it
+				}
+			}
+		}
+	}
+}
+
+// findChannelSlopes adds to w.channelSlopes those of as many channels as there
+// are rows in pixels, which is scratch.
+func (s *gradient[S, T]) findChannelSlopes(w *worker[T], pixels []loop.Row[T], source, channel int) {
+	ones := w.d[3][:w.n]
+	w.constant(ones, 1)
+	for k, offset := range w.eachTap {
+		w.clearRows(pixels)
+		for c := range pixels {
+			s.gather(w, pixels[c][:w.n], source, channel+c, offset, ones)
+		}
+		for axis := range s.Rank {
+			slope := w.tapWeight(k, axis)
+			for c := range pixels {
+				w.AddProduct(w.channelSlopes[axis][c][:w.n], slope, pixels[c][:])
+			}
+		}
+	}
+	for axis := 0; w.needsFill() && axis < s.Rank; axis++ {
+		fill := w.fillTerm(axis)
+		for c := range pixels {
+			w.Add(w.channelSlopes[axis][c][:w.n], fill)
+		}
+	}
+}
+
+// applyPadSlope takes a gradient back through the padding of an axis's positions.
+func (l *locator[T]) applyPadSlope(d []T, axis int) {
+	if l.hasPadSlope[axis] {
+		l.Multiply(d, l.padSlope[axis][:], d)
+	}
+	if !l.padMovesTaps(axis) || !l.Padding.isFlat() {
+		return
+	}
+	// Where all taps are one pixel, their slopes cancel but for a rounding, which a
+	// horizon would magnify without bound.
+	for i, x := range l.position[axis][:len(d)] {
+		if x < -1 || x >= T(l.size[axis]) {
+			d[i] = 0
+		}
 	}
 }

@@ -16,7 +16,7 @@ func (l *locator[T]) weighTaps() {
 	}
 	l.upToDate.tapWeights = true
 	weigh := [...]func(x []T, pixel, weight, slope []loop.Row[T]){
-		Nearest: l.WeighNearest, Bilinear: l.WeighLinear, Bicubic: l.WeighCubic,
+		Nearest: l.WeighNearest, NearestHalfUp: l.WeighNearest, Bilinear: l.WeighLinear, Bicubic: l.WeighCubic,
 	}[l.Mode]
 	for axis := range l.rank {
 		pixel := l.taps.pixel[axis][:l.Mode.taps()]

@@ -12,14 +12,17 @@ import (
 // A worker is one goroutine's scratch memory, which has a fixed size. Rows come
 // first, so that they begin on cache lines.
 type worker[T Float] struct {
-	values  [loop.Group]loop.Row[T] // results, or their gradients
-	partial [loop.Group]loop.Row[T] // terms on their way into a sum
-	d       [4]loop.Row[T]          // gradient of the positions and of a divisor
-	term    [loop.Group]loop.Row[T] // one cell's part in a result
+	values        [loop.Group]loop.Row[T]    // results, or their gradients
+	partial       [loop.Group]loop.Row[T]    // terms on their way into a sum
+	d             [4]loop.Row[T]             // gradient of the positions and of a divisor
+	term          [loop.Group]loop.Row[T]    // one cell's or one tap's part in a result
+	channelSlopes [3][loop.Group]loop.Row[T] // along each axis
 	locator[T]
 
-	mapped   int // the item that pixelMap belongs to, or -1
-	pixelMap pixelMap
+	lattice lattice // that is being worked on
+	itemMap itemMap
+	ramps   *ramper[T]
+	wide    *wideRows
 }
 
 var singleWorkers, doubleWorkers sync.Pool
@@ -35,10 +38,10 @@ func work[T Float](threads, jobs int, do func(w *worker[T], job int)) {
 	parallel.Run(threads, jobs, func(q *parallel.Queue) {
 		w, ok := pool.Get().(*worker[T])
 		if !ok {
-			w = new(worker[T])
+			w = &worker[T]{ramps: new(ramper[T]), wide: new(wideRows)}
 		}
 		defer pool.Put(w)
-		w.Set, w.mapped = loop.Best[T](), -1
+		w.Set, w.itemMap.item = loop.Best[T](), -1
 		for job := range q.Jobs {
 			do(w, job)
 		}

@@ -1,0 +1,75 @@
+package sampler
+
+// Grid returns the guide that reads positions from a grid, and writes their
+// gradient to dGrid unless that is absent.
+func Grid[G Float](grid, dGrid View[G]) Guide {
+	return Guide{
+		single:      func(c Call) guide[float32] { return newGridGuide[float32](grid, dGrid, c) },
+		double:      func(c Call) guide[float64] { return newGridGuide[float64](grid, dGrid, c) },
+		needsDouble: isDouble[G](),
+		joinsItems:  true,
+	}
+}
+
+type gridGuide[T Float] struct {
+	Call
+	grid, dGrid rows[T]
+	items       int // of the grid
+	in          [3]frame
+}
+
+func newGridGuide[T, G Float](grid, dGrid View[G], c Call) *gridGuide[T] {
+	g := &gridGuide[T]{Call: c, grid: gridOf[T](grid), items: grid.Shape[0], in: c.frames(c.In)}
+	if !dGrid.absent() {
+		g.dGrid = gridOf[T](dGrid)
+	}
+	return g
+}
+
+func (*gridGuide[T]) subsamples(*worker[T], int) *subsamples { return &oneSample }
+
+func (g *gridGuide[T]) writePositions(w *worker[T]) {
+	at := &w.lattice.at
+	g.grid.load(w.position[:g.Rank], *at, 0)
+	if g.Pixels {
+		return
+	}
+	for axis, in := range g.in[:g.Rank] {
+		x, plain := w.position[axis][:at.shape.padded()], in.half > 0
+		if g.turn(g.In[axis]) > 0 { // where overflowing to infinity would lose a position
+			plain = plain && isNear(w.Bounds(x))
+		}
+		if plain {
+			// PyTorch's order of operations, so that Nearest breaks ties as it does.
+			w.Scale(x, 1, T(in.half), T(in.centre-in.half))
+			continue
+		}
+		for i, v := range x {
+			w.wide.position[i] = in.toPixels(float64(v))
+		}
+		w.narrow(axis)
+	}
+}
+
+func (g *gridGuide[T]) backward(p backwardPass[T]) {
+	if g.dGrid == nil {
+		return
+	}
+	p.eachSpan(g.items, func(w *worker[T]) {
+		sum := w.d[:g.Rank]
+		if g.items == g.Batch {
+			p.slopes(w, w.lattice.at.item)
+		} else { // one grid serves every item
+			sum = w.partial[:g.Rank]
+			w.clearRows(sum)
+			for item := range g.Batch {
+				p.slopes(w, item)
+				w.addRows(sum, w.d[:])
+			}
+		}
+		for axis := range sum {
+			w.Scale(sum[axis][:w.n], 0, T(g.in[axis].half), 0)
+		}
+		g.dGrid.store(sum, w.lattice.at, 0)
+	})
+}
