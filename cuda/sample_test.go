@@ -88,6 +88,10 @@ func grids[T kernels.Float](d *device) cases.Grids[T] {
 	}
 }
 
+func extremes[T kernels.Float](d *device) func(testing.TB, uint64) {
+	return func(t testing.TB, seed uint64) { cases.CheckExtreme(t, samplers[T, T, T](d), gradients[T](d), seed) }
+}
+
 type randomCheck struct {
 	name  string
 	seeds uint64
@@ -110,6 +114,8 @@ func randomChecks(d *device) []randomCheck {
 		{"float64 gradients", 400, gradients[float64](d).Check},
 		{"float32 grids", 100, grids[float32](d).Check},
 		{"float64 grids", 100, grids[float64](d).Check},
+		{"float32 extremes", 60, extremes[float32](d)},
+		{"float64 extremes", 60, extremes[float64](d)},
 	}
 }
 
@@ -138,6 +144,12 @@ func TestKnownResults(t *testing.T) {
 	d := cudatest.Open(t)
 	cases.Known(t, samplers[float32, float32, float32](d), gradients[float32](d), grids[float32](d))
 	cases.Known(t, samplers[float64, float64, float64](d), gradients[float64](d), grids[float64](d))
+}
+
+func TestSamplersGiveKnownResultsAtExtremes(t *testing.T) {
+	d := cudatest.Open(t)
+	cases.Extremes(t, samplers[float32, float32, float32](d), gradients[float32](d), grids[float32](d))
+	cases.Extremes(t, samplers[float64, float64, float64](d), gradients[float64](d), grids[float64](d))
 }
 
 func ramp(shape ...int) kernels.View[float32] {

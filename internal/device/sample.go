@@ -35,13 +35,50 @@ type call struct {
 	guide Arg
 }
 
+// The kinds, modes and paddings that the kernels know, in the order of the enums in taps.cuh.
+var (
+	guides = []kind{
+		{guide: check.Grid, kernels: "grid_sample", perPixel: true},
+		{guide: check.Theta, kernels: "warp"},
+		{guide: check.Keypoints, kernels: "warp", magnifies: true},
+	}
+	modes    = []kernels.Mode{kernels.Bilinear, kernels.Nearest, kernels.Bicubic, kernels.NearestHalfUp}
+	paddings = []kernels.Padding{kernels.Zeros, kernels.Border, kernels.Reflection, kernels.Wrap}
+)
+
+// A kind is what a launch needs to know of a guide.
+type kind struct {
+	guide     check.Guide
+	kernels   string // how their names begin
+	perPixel  bool   // the guide holds each pixel's position, rather than what computes it
+	magnifies bool   // it takes a magnification, and is always in pixels
+}
+
+// kind returns the number of the call's guide, or -1.
+func (c call) kind() int {
+	return slices.IndexFunc(guides, func(k kind) bool { return k.guide == c.Guide })
+}
+
+// supported refuses what is valid but has no kernel.
+func (c call) supported() error {
+	if c.kind() < 0 || !slices.Contains(modes, c.Options.Mode) || !slices.Contains(paddings, c.Options.Padding) {
+		return fmt.Errorf("%w: no CUDA kernel samples by %v with %v and %v", check.ErrOption, c.Guide, c.Options.Mode, c.Options.Padding)
+	}
+	return nil
+}
+
+// averages reports whether an output pixel may have several samples.
+func (c call) averages() bool {
+	return c.Options.Antialias && c.Options.Mode != kernels.Nearest && c.Options.Mode != kernels.NearestHalfUp
+}
+
 // validate adds the checks of options and pointers to the result of checking shapes.
 func (c call) validate(shapes error, args ...Arg) error {
-	if shapes == nil && c.Guide == check.Keypoints {
+	if shapes == nil && c.kind() >= 0 && guides[c.kind()].magnifies {
 		shapes = check.Magnification(c.Magnification)
 	}
 	return check.Named(c.Op, shapes, c.Options.Validate(), check.Antialias(c.Guide, c.Options.Antialias),
-		addressable(c.guide), addressable(args...))
+		c.supported(), addressable(c.guide), addressable(args...))
 }
 
 // Sample runs a sampler's forward pass, in one launch.
@@ -52,6 +89,9 @@ func (q Queue) Sample(s Sampler, dst, src, guide Arg) error {
 		return err
 	}
 	family := c.family(sizes, dst.Elem, src.Elem)
+	if family == "f32" && c.averages() { // too little faster to have kernels of its own
+		family = "mix"
+	}
 	return c.launch(q, c.samplingKernel("", sizes, family), sizes, imageOf(dst), imageOf(src))
 }
 
@@ -68,13 +108,14 @@ func (q Queue) SampleGrad(s Sampler, dSrc, dGuide, dDst, src, guide Arg) error {
 		return check.Named(c.Op, err)
 	}
 	// An item's own grid gets one term for each element, which the kernel stores.
-	if c.Guide != check.Grid || c.guide.Shape[0] != sizes.Batch {
+	if !guides[c.kind()].perPixel || c.guide.Shape[0] != sizes.Batch {
 		if err := q.clear(guideOf(dGuide)); err != nil {
 			return check.Named(c.Op, err)
 		}
 	}
 	family := c.family(sizes, src.Elem)
-	if family == "mix" {
+	// A thread adds up the guide's gradient over all samples of its pixels, and float32 stalls on very many.
+	if family == "mix" || c.averages() && !dGuide.Absent() && pixels(sizes.In) > 1024*pixels(sizes.Out) {
 		family = "f64"
 	}
 	return c.launch(q, c.samplingKernel("_grad", sizes, family), sizes, imageOf(dSrc), guideOf(dGuide), imageOf(dDst), imageOf(src))
@@ -82,16 +123,11 @@ func (q Queue) SampleGrad(s Sampler, dSrc, dGuide, dDst, src, guide Arg) error {
 
 // family picks the kernels, as in elements.cuh, for images of the given types.
 func (c call) family(sizes check.Sizes, images ...Elem) string {
-	const (
-		longestAxis = 1 << 13 // on which float32 places a position within 1/1000 of a pixel
-		mostPixels  = 1 << 30 // that 32 bits count, with room past the edge
-	)
-	longest := slices.Max(sizes.In[:])
-	if c.Guide != check.Grid {
-		longest = max(longest, slices.Max(sizes.Out[:]))
-	}
+	const mostPixels = 1 << 30 // that 32 bits count, with room past the edge
+	// A thread computes its position from its own pixel's number, so that must fit too.
+	long := sizes.NeedsDouble() || !guides[c.kind()].perPixel && slices.Max(sizes.Out[:]) > check.SingleLength
 	switch {
-	case c.guide.Elem == Float64, slices.Contains(images, Float64), longest > longestAxis, sizes.Out[0]*sizes.Out[1]*sizes.Out[2] > mostPixels:
+	case c.guide.Elem == Float64, slices.Contains(images, Float64), long, pixels(sizes.Out) > mostPixels:
 		return "f64"
 	case slices.Contains(images, Uint8):
 		return "mix"
@@ -99,15 +135,17 @@ func (c call) family(sizes check.Sizes, images ...Elem) string {
 	return "f32"
 }
 
+func pixels(size [3]int) float64 { return float64(size[0]) * float64(size[1]) * float64(size[2]) }
+
 func (c call) samplingKernel(pass string, sizes check.Sizes, family string) string {
-	op, taps := "warp", "linear"
-	if c.Guide == check.Grid {
-		op = "grid_sample"
+	name, taps := guides[c.kind()].kernels, "linear"
+	if c.averages() {
+		name = "antialias"
 	}
 	if c.Options.Mode == kernels.Bicubic {
 		taps = "cubic"
 	}
-	return fmt.Sprintf("%s%s_%s%d_%s", op, pass, taps, sizes.Rank, family)
+	return fmt.Sprintf("%s%s_%s%d_%s", name, pass, taps, sizes.Rank, family)
 }
 
 // launch runs a kernel that takes EXTENT, the arrays, the guide and SAMPLING.
@@ -117,8 +155,8 @@ func (c call) launch(q Queue, kernel string, sizes check.Sizes, arrays ...layout
 		args = append(args, a.Array)
 	}
 	s, patchScale := c.Options, float64(sizes.Out[0])/cmp.Or(c.Magnification, 1)
-	args = append(args, int(c.Guide), sizes.Projective, int(s.Mode), int(s.Padding), s.AlignCorners,
-		s.Pixels || c.Guide == check.Keypoints, s.Antialias, s.Fill, patchScale, sizes.In)
+	args = append(args, c.kind(), sizes.Projective, slices.Index(modes, s.Mode), slices.Index(paddings, s.Padding), s.AlignCorners,
+		s.Pixels || guides[c.kind()].magnifies, s.Fill, patchScale, sizes.In)
 	extent := Extent{Batch: sizes.Batch, Channels: sizes.Channels, Length: sizes.Out}
 	return check.Named(c.Op, q.Over(kernel, extent, args...))
 }

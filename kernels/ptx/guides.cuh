@@ -1,8 +1,16 @@
-// The two ways in which a sampler finds its coordinates. Each serves one item of
-// the batch, and takes the coordinates' gradients back to its own array.
+// A guide is all that tells one sampler from another. All threads of a block make
+// one together, for one item of the batch. It has:
+//
+//   source()            the item of the source that is read, or -1 for zeros
+//   samples()           the number of samples of which each pixel is the mean
+//   count(pixel)        how many are taken, since one may stand for several
+//   sample(pixel, k)    one of those: a Point, whose weight says for how many it stands
+//   locate(taps, point) its taps
+//   backward(...)       takes the gradient of its coordinates to the guide's own array
+//   flush(d_guide)      ends that, in all threads together
 #pragma once
 
-#include "map.cuh"
+#include "plan.cuh"
 
 // ByGrid looks coordinates up.
 template <class F, int Rank>
@@ -11,6 +19,7 @@ struct ByGrid {
   using Pixel = typename F::Index[Rank];
   struct Point {
     T to[Rank];
+    static constexpr T weight = 1;
   };
 
   const Frame& frame;
@@ -18,9 +27,11 @@ struct ByGrid {
 
   INLINE ByGrid(const Frame& frame, i64 n) : frame(frame), n(n) {}
 
-  INLINE int sample_count() const { return 1; }
+  INLINE i64 source() const { return n; }
+  INLINE double samples() const { return 1; }
+  INLINE i64 count(const Pixel&) const { return 1; }
 
-  INLINE Point sample(const Pixel& pixel, int) const {
+  INLINE Point sample(const Pixel& pixel, i64) const {
     Point p;
 #pragma unroll
     for (int a = 0; a < Rank; a++) p.to[a] = F::load(frame.guide, frame.guide.element(n, a, pixel));
@@ -44,30 +55,41 @@ struct ByGrid {
   INLINE void flush(const Array&) {}
 };
 
-// ByMap computes coordinates. All threads of a block make and flush it together.
+// ByMap computes coordinates.
 template <class F, int Rank>
 struct ByMap {
   using T = typename F::Real;
   using Pixel = typename F::Index[Rank];
-  using Point = typename Map<T, Rank>::Point;
+  using Point = ::Point<T, Rank>;
 
-  const Map<T, Rank>& map;
+  const Plan<T, Rank>& plan;
   const Sampling& s;
   i64 n;
   MapGradient<F, Rank> sum;
 
-  INLINE ByMap(const Frame& frame, i64 n) : map(block_map<T, Rank>(frame, n)), s(frame.s), n(n) {}
+  INLINE ByMap(const Frame& frame, i64 n) : plan(block_plan<T, Rank>(frame, n)), s(frame.s), n(n) {}
 
-  INLINE int sample_count() const { return map.sample_count(); }
-  INLINE Point sample(const Pixel& pixel, int k) const { return map.sample(pixel, k); }
+  INLINE i64 source() const { return n; }
+  INLINE double samples() const { return 1; }
+  INLINE i64 count(const Pixel&) const { return 1; }
+
+  INLINE Point sample(const Pixel& pixel, i64) const {
+    T position[Rank];
+#pragma unroll
+    for (int a = 0; a < Rank; a++) position[a] = pixel[a];
+    Point p;
+    if (plan.map.apply(p, position)) return p;
+    return exact_point(&plan, pixel[0], pixel[1], pixel[Rank - 1]);
+  }
+
   template <class Taps>
   INLINE void locate(Taps& taps, const Point& p) const {
     taps.locate(p.landing, true, s);
   }
   INLINE void backward(const Array&, const Pixel&, const Point& p, const T (&gradient)[Rank]) {
-    sum.add(map, p, gradient);
+    sum.add(plan.map, p, gradient);
   }
-  INLINE void flush(const Array& d_guide) { sum.flush(map, s.guide, d_guide, n); }
+  INLINE void flush(const Array& d_guide) { sum.flush(plan.map, s.guide, d_guide, n); }
 };
 
 // SAMPLERS defines a family's kernels for each guide, width of taps and rank,

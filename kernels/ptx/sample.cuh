@@ -8,31 +8,38 @@ INLINE void sample(const Array& dst, const Array& src, const Frame& frame) {
   using T = typename F::Real;
   using Index = typename F::Index;
   constexpr int group = 4;  // channels that are averaged at a time, when a pixel has several samples
-  __shared__ T sums[group][block_threads];
-  const T fill = frame.s.fill;
+  __shared__ double sums[group][block_threads];  // of what may be millions of terms
   const int channels = frame.out.channels;
 
   for_each_item(frame.out, [&](i64 n) {
     const By<F, Rank> guide(frame, n);
-    const int samples = guide.sample_count();
+    const i64 source = guide.source();
+    const bool averages = guide.samples() > 1;
     for_each_pixel<Rank, Index>(frame.out, [&](const Index(&pixel)[Rank], bool live) {
       if (!live) return;
+      const i64 samples = guide.count(pixel);
       for (int first = 0, count; first < channels; first += count) {
-        count = samples > 1 ? min(channels - first, group) : channels;
-        for (int k = 0; k < samples; k++) {
+        count = averages ? min(channels - first, group) : channels;
+        for (i64 k = 0; k < samples; k++) {
+          const auto point = guide.sample(pixel, k);
           Taps<F, Rank, Width> taps;
-          guide.locate(taps, guide.sample(pixel, k));
+          guide.locate(taps, point);
 #pragma unroll 1
           for (int c = first; c < first + count; c++) {
-            T sum = taps.lost ? T(NAN) : k > 0 ? sums[c % group][thread_id()] : 0;
-            taps.each([&](const auto& tap) {
-              sum += times(tap.weight, tap.inside ? F::load(src, src.element(n, c, tap.pixel)) : fill);
-            });
-            if (k + 1 < samples) {
-              sums[c % group][thread_id()] = sum;
-            } else {
-              F::store(dst, dst.element(n, c, pixel), samples > 1 ? sum / samples : sum);
+            T value = 0;
+            if (source >= 0) {
+              value = taps.is_nan ? T(NAN) : taps.fill;
+              taps.each([&](const auto& tap) {
+                value += times(tap.weight, tap.inside ? F::load(src, src.element(source, c, tap.pixel)) : 0);
+              });
             }
+            if (averages) {
+              double& sum = sums[c % group][thread_id()];
+              sum = (k > 0 ? sum : 0) + double(point.weight) * value;
+              if (k + 1 < samples) continue;
+              value = sum / guide.samples();
+            }
+            F::store(dst, dst.element(n, c, pixel), value);
           }
         }
       }

@@ -41,7 +41,7 @@ INLINE void scatter(const Array& d_src, i64 n, int channels, const Taps& taps, I
   const Run run(taps.index);
 #pragma unroll 1
   for (int c = 0; c < channels; c++) {
-    const auto g = taps.lost ? 0 : incoming(c);
+    const auto g = taps.is_nan ? 0 : incoming(c);
     taps.each([&](const auto& tap) {
       const auto term = run.sum(times(tap.weight, g));
       if (run.leads && tap.inside && term != 0) F::add(d_src, d_src.element(n, c, tap.pixel), term);
@@ -51,15 +51,17 @@ INLINE void scatter(const Array& d_src, i64 n, int channels, const Taps& taps, I
 
 // coordinate_grad gives the gradient of a sample's coordinates.
 template <class F, class T, int Rank, class Taps, class Incoming>
-INLINE void coordinate_grad(T (&gradient)[Rank], const Array& src, i64 n, int channels, T fill, const Taps& taps,
+INLINE void coordinate_grad(T (&gradient)[Rank], const Array& src, i64 n, int channels, const Taps& taps,
                             Incoming incoming) {
 #pragma unroll
-  for (int a = 0; a < Rank; a++) gradient[a] = taps.lost ? T(NAN) : 0;
+  for (int a = 0; a < Rank; a++) gradient[a] = taps.is_nan ? T(NAN) : 0;
 #pragma unroll 1
   for (int c = 0; c < channels; c++) {
-    T slopes[Rank] = {};
+    T slopes[Rank];
+#pragma unroll
+    for (int a = 0; a < Rank; a++) slopes[a] = taps.fill_slope[a];
     taps.each([&](const auto& tap) {
-      const T value = tap.inside ? F::load(src, src.element(n, c, tap.pixel)) : fill;
+      const T value = tap.inside ? F::load(src, src.element(n, c, tap.pixel)) : 0;
 #pragma unroll
       for (int a = 0; a < Rank; a++) slopes[a] += times(tap.slope[a], value);
     });
@@ -76,20 +78,26 @@ INLINE void sample_grad(const Array& d_src, const Array& d_guide, const Array& d
   using Index = typename F::Index;
   for_each_item(frame.out, [&](i64 n) {
     By<F, Rank> guide(frame, n);
-    const int samples = guide.sample_count();
-    const T share = T(1) / samples;
+    const i64 source = guide.source();
+    if (source < 0) return;
+    const T share = 1 / guide.samples();
     for_each_pixel<Rank, Index>(frame.out, [&](const Index(&pixel)[Rank], bool live) {
-      if (!live && !d_src.data) return;  // otherwise it stays for the warp's exchanges
-      auto incoming = [&](int c) { return live ? F::load(d_dst, d_dst.element(n, c, pixel)) * share : 0; };
-      for (int k = 0; k < samples; k++) {
+      const i64 samples = live ? guide.count(pixel) : 0;
+      if (!live && !d_src.data) return;  // otherwise a lane without a sample stays for the warp's exchanges
+      auto any_has = [&](i64 k) { return d_src.data ? __ballot_sync(whole_warp, k < samples) : k < samples; };
+      for (i64 k = 0; k == 0 || (guide.samples() > 1 && any_has(k)); k++) {
+        const bool active = k < samples;
         typename By<F, Rank>::Point point = {};
-        if (live) point = guide.sample(pixel, k);
+        if (active) point = guide.sample(pixel, k);
+        auto incoming = [&](int c) {
+          return active ? F::load(d_dst, d_dst.element(n, c, pixel)) * (share * point.weight) : 0;
+        };
         Taps<F, Rank, Width> taps;
         guide.locate(taps, point);
-        if (d_src.data) scatter<F>(d_src, n, frame.out.channels, taps, incoming);
-        if (d_guide.data && live) {
+        if (d_src.data) scatter<F>(d_src, source, frame.out.channels, taps, incoming);
+        if (d_guide.data && active) {
           T gradient[Rank];
-          coordinate_grad<F>(gradient, src, n, frame.out.channels, T(frame.s.fill), taps, incoming);
+          coordinate_grad<F>(gradient, src, source, frame.out.channels, taps, incoming);
           guide.backward(d_guide, pixel, point, gradient);
         }
       }

@@ -6,8 +6,9 @@
 
 #include "elements.cuh"
 
-// The values are those of packages kernels and internal/check.
-enum class Mode { bilinear, nearest, bicubic };
+// internal/device/sample.go lists the values in the same order, and refuses others.
+// A switch on one names every case, so that the emulator's build finds a missing one.
+enum class Mode { bilinear, nearest, bicubic, nearest_half_up };
 enum class Padding { zeros, border, reflection, wrap };
 enum class Guide { grid, theta, keypoints };
 
@@ -16,14 +17,14 @@ struct Sampling {
   bool projective;
   Mode mode;
   Padding padding;
-  bool align_corners, pixels, antialias;
+  bool align_corners, pixels;
   double fill;
   double patch_scale;  // output pixels in a keypoint's size
   i64 source[3];       // lengths along x, y and z
 };
 
-#define SAMPLING                                                                                                    \
-  i64 guide_kind, i64 projective, i64 mode, i64 padding, i64 align_corners, i64 pixels, i64 antialias, double fill, \
+#define SAMPLING                                                                                     \
+  i64 guide_kind, i64 projective, i64 mode, i64 padding, i64 align_corners, i64 pixels, double fill, \
       double patch_scale, i64 source_x, i64 source_y, i64 source_z
 #define SAMPLING_OF             \
   (Sampling{Guide(guide_kind),  \
@@ -32,7 +33,6 @@ struct Sampling {
             Padding(padding),   \
             align_corners != 0, \
             pixels != 0,        \
-            antialias != 0,     \
             fill,               \
             patch_scale,        \
             {source_x, source_y, source_z}})
@@ -56,6 +56,31 @@ INLINE Units<T> source_units(const Sampling& s, int axis) {
   return {(s.align_corners ? n - 1 : n) / 2, (n - 1) / 2, 1};
 }
 
+// far_to_pixels keeps a finite coordinate finite, though even double can overflow.
+INLINE double far_to_pixels(double x, Units<double> units) {
+  return isfinite(x) ? fmin(fmax(__dadd_rn(__dmul_rn(x, units.scale), units.centre), -DBL_MAX), DBL_MAX) : x;
+}
+
+// No tap of a position further than this from the source lies in it.
+constexpr int margin = 4;
+
+INLINE bool is_nearest(Mode mode) { return mode == Mode::nearest || mode == Mode::nearest_half_up; }
+
+// snap moves a position to the pixel that a nearest mode takes.
+template <class T>
+INLINE T snap(T x, Mode mode) {
+  switch (mode) {
+    case Mode::nearest:
+      return rint(x);
+    case Mode::nearest_half_up:
+      return floor(x) + (x - floor(x) >= T(0.5));
+    case Mode::bilinear:
+    case Mode::bicubic:
+      break;
+  }
+  return x;
+}
+
 // An Axis is one axis of the source, with its padding.
 template <class T, class Index>
 struct Axis {
@@ -63,29 +88,43 @@ struct Axis {
   Padding padding;
   bool align_corners;
 
-  // Wrap takes two turns, so that even pixels stay even.
+  // period is 0 if the padding is the same however far out. Wrap takes two turns,
+  // so that even pixels stay even.
   INLINE Index period() const {
-    return padding == Padding::reflection && align_corners ? max(2 * length - 2, Index(1)) : 2 * length;
+    switch (padding) {
+      case Padding::zeros:
+      case Padding::border:
+        break;
+      case Padding::reflection:
+        return align_corners ? max(2 * length - 2, Index(1)) : 2 * length;
+      case Padding::wrap:
+        return 2 * length;
+    }
+    return 0;
   }
 
   // position returns a small position that reads the same as the coordinate, or NaN.
   INLINE T position(T coordinate, Units<T> units) const {
     T x = units.to_pixels(coordinate);
-    if (padding == Padding::zeros || padding == Padding::border) return x < -4 ? -4 : x > length + 4 ? length + 4 : x;
+    if (period() == 0) return x < -margin ? -margin : x > length + margin ? length + margin : x;
     if (fabs(x) < period()) return x;
     if (!isfinite(coordinate)) return T(NAN);
-    // float has too few digits for this, and even double can overflow.
-    double far = Units<double>{units.scale, units.centre}.to_pixels(coordinate);
-    return fmod(fmin(fmax(far, -DBL_MAX), DBL_MAX), double(period()));
+    // float has too few digits for this.
+    return fmod(far_to_pixels(coordinate, {units.scale, units.centre}), double(period()));
   }
 
   // fold moves x into the source under Border and Reflection, and returns its slope.
   INLINE T fold(T& x) const {
-    if (padding == Padding::zeros || padding == Padding::wrap) return 1;
     T slope = 1, last = length - 1;
-    if (padding == Padding::reflection && length > 1) {
-      T low = align_corners ? 0 : T(-0.5), high = last - low;
-      for (; x < low || x > high; slope = -slope) x = 2 * (x < low ? low : high) - x;
+    switch (padding) {
+      case Padding::zeros:
+      case Padding::wrap:
+        return 1;
+      case Padding::border:
+        break;
+      case Padding::reflection:
+        const T low = align_corners ? 0 : T(-0.5), high = last - low;
+        for (; length > 1 && (x < low || x > high); slope = -slope) x = 2 * (x < low ? low : high) - x;
     }
     if (x > 0 && x < last) return slope;
     x = x > 0 ? last : 0;
@@ -95,9 +134,17 @@ struct Axis {
   // index returns the pixel that a tap reads, or -1 for Fill.
   INLINE Index index(Index i) const {
     if (i >= 0 && i < length) return i;
-    if (padding == Padding::zeros) return -1;
-    if (padding == Padding::border) return i < 0 ? 0 : length - 1;
-    Index turn = padding == Padding::wrap ? length : period();
+    Index turn = length;
+    switch (padding) {
+      case Padding::zeros:
+        return -1;
+      case Padding::border:
+        return i < 0 ? 0 : length - 1;
+      case Padding::reflection:
+        turn = period();
+      case Padding::wrap:
+        break;
+    }
 #pragma unroll 1
     while (i < 0 || i >= turn) i += i < 0 ? turn : -turn;
     return i < length ? i : turn - i - !align_corners;
@@ -115,22 +162,24 @@ struct Spot {
 // all kernels share one copy.
 template <int Width, class T, class Index>
 __device__ __noinline__ Spot<T, Index, Width> padded_spot(T coordinate, Units<T> units, Axis<T, Index> axis,
-                                                          bool nearest) {
+                                                          Mode mode) {
   Spot<T, Index, Width> spot = {axis.position(coordinate, units), 1, {}};
   if (isnan(spot.x)) return spot;
-  if (Width == 2) spot.slope = axis.fold(spot.x);
-  if (nearest) spot.x = rint(spot.x);
+  if (mode == Mode::nearest_half_up) spot.x = snap(spot.x, mode);  // before it is padded
+  if (Width == 2) spot.slope = axis.fold(spot.x), spot.x = snap(spot.x, mode);
 #pragma unroll
   for (int k = 0; k < Width; k++) spot.index[k] = axis.index(Index(floor(spot.x)) + 1 - Width / 2 + k);
+  // Where all taps are one pixel, their slopes cancel but for a rounding, which a horizon would magnify.
+  if (Width == 4 && axis.period() == 0 && spot.index[1] >= 0 && (spot.x < -1 || spot.x >= axis.length)) spot.slope = 0;
   return spot;
 }
 
 template <int Width, class T, class Index>
-INLINE Spot<T, Index, Width> find_spot(T coordinate, Units<T> units, Axis<T, Index> axis, bool nearest) {
+INLINE Spot<T, Index, Width> find_spot(T coordinate, Units<T> units, Axis<T, Index> axis, Mode mode) {
   T x = units.finite_to_pixels(coordinate);
-  Spot<T, Index, Width> spot = {nearest ? rint(x) : x, 1, {}};
+  Spot<T, Index, Width> spot = {Width == 2 ? snap(x, mode) : x, 1, {}};
   if (!(spot.x > Width / 2 - 1 && spot.x < axis.length - Width / 2))
-    return padded_spot<Width>(coordinate, units, axis, nearest);
+    return padded_spot<Width>(coordinate, units, axis, mode);
 #pragma unroll
   for (int k = 0; k < Width; k++) spot.index[k] = Index(spot.x) + 1 - Width / 2 + k;
   return spot;
@@ -154,21 +203,22 @@ struct Taps {
   using T = typename F::Real;
   using Index = typename F::Index;
 
-  bool lost;  // the position is NaN
+  bool is_nan;  // the position
   Index index[Rank][Width];
   T weight[Rank][Width];
   T slope[Rank][Width];  // d weight / d coordinate
+  T fill, fill_slope[Rank];  // the part of all taps outside the source
 
   // With in_pixels the coordinates are converted already. The slopes are still in the caller's units.
   INLINE void locate(const T (&coordinates)[Rank], bool in_pixels, const Sampling& s) {
-    const bool nearest = Width == 2 && s.mode == Mode::nearest;
-    lost = false;
+    const bool nearest = Width == 2 && is_nearest(s.mode);
+    is_nan = false;
 #pragma unroll
     for (int a = 0; a < Rank; a++) {
       const Units<T> units = source_units<T>(s, a);
       auto spot = find_spot<Width>(coordinates[a], in_pixels ? Units<T>{1, 0} : units,
-                                   Axis<T, Index>{Index(s.source[a]), s.padding, s.align_corners}, nearest);
-      if (isnan(spot.x)) lost = true, spot.x = 0;
+                                   Axis<T, Index>{Index(s.source[a]), s.padding, s.align_corners}, s.mode);
+      if (isnan(spot.x)) is_nan = true, spot.x = 0;
       T left = floor(spot.x);
       if constexpr (Width == 2) {
         weight[a][0] = left + 1 - spot.x, slope[a][0] = -1;
@@ -180,6 +230,35 @@ struct Taps {
       for (int k = 0; k < Width; k++)
         index[a][k] = spot.index[k], slope[a][k] *= nearest ? 0 : spot.slope * units.scale;
     }
+    weigh_fill(T(s.fill));
+  }
+
+  // weigh_fill takes the outside as one tap, so that an infinite Fill does not meet
+  // itself with both signs.
+  INLINE void weigh_fill(T value) {
+    fill = 0;
+#pragma unroll
+    for (int a = 0; a < Rank; a++) fill_slope[a] = 0;
+    if (value == 0) return;
+    T inside = 1, inside_slope[Rank];
+#pragma unroll
+    for (int a = 0; a < Rank; a++) {
+      T sum = 1, sum_slope = 0;
+      if (index[a][0] < 0 || index[a][Width - 1] < 0) {
+        sum = 0;
+#pragma unroll
+        for (int k = 0; k < Width; k++) {
+          if (index[a][k] >= 0) sum += weight[a][k], sum_slope += slope[a][k];
+        }
+      }
+      inside_slope[a] = inside * sum_slope;
+#pragma unroll
+      for (int b = 0; b < a; b++) inside_slope[b] *= sum;
+      inside *= sum;
+    }
+    fill = times(1 - inside, value);
+#pragma unroll
+    for (int a = 0; a < Rank; a++) fill_slope[a] = times(-inside_slope[a], value);
   }
 
   struct Tap {

@@ -3,6 +3,7 @@
 package cases
 
 import (
+	"fmt"
 	"math"
 	"testing"
 
@@ -47,8 +48,10 @@ func (f Samplers[D, S, T]) run(c *call, dst kernels.View[D], src kernels.View[S]
 		return f.GridSample(dst, src, guide, c.Sampling)
 	case check.Theta:
 		return f.Warp(dst, src, guide, c.Sampling)
+	case check.Keypoints:
+		return f.Patches(dst, src, guide, c.magnification, c.Sampling)
 	}
-	return f.Patches(dst, src, guide, c.magnification, c.Sampling)
+	return fmt.Errorf("no sampler takes %v", c.kind)
 }
 
 func (f Gradients[T]) run(c *call, dSrc, dGuide, dDst, src, guide kernels.View[T]) error {
@@ -57,8 +60,10 @@ func (f Gradients[T]) run(c *call, dSrc, dGuide, dDst, src, guide kernels.View[T
 		return f.GridSample(dSrc, dGuide, dDst, src, guide, c.Sampling)
 	case check.Theta:
 		return f.Warp(dSrc, dGuide, dDst, src, guide, c.Sampling)
+	case check.Keypoints:
+		return f.Patches(dSrc, dGuide, dDst, src, guide, c.magnification, c.Sampling)
 	}
-	return f.Patches(dSrc, dGuide, dDst, src, guide, c.magnification, c.Sampling)
+	return fmt.Errorf("no sampler takes %v", c.kind)
 }
 
 // Check compares the forward call that a seed draws with the reference's.
@@ -79,7 +84,7 @@ func (f Samplers[D, S, T]) Check(t testing.TB, seed uint64) {
 	got, want := output[D](c, c.dstShape())
 	require.NoError(t, f.run(c, got, src, guide), c)
 	require.NoError(t, RefSamplers[D, S, T]().run(c, want, src, guide), c)
-	if c.Mode == kernels.Nearest {
+	if c.Mode == kernels.Nearest || c.Mode == kernels.NearestHalfUp {
 		for _, index := range c.onJumps(dense(guide)) {
 			*at(got, index) = *at(want, index)
 		}

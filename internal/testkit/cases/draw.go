@@ -42,14 +42,13 @@ func draw(t testing.TB, seed uint64) *call {
 	c := &call{Rand: rand.New(rand.NewPCG(seed, 0)), t: t, seed: seed}
 	c.kind = pick(c, check.Grid, check.Grid, check.Theta, check.Theta, check.Keypoints)
 	c.Sampling = kernels.Sampling{
-		Mode:         pick(c, kernels.Bilinear, kernels.Bilinear, kernels.Nearest, kernels.Bicubic),
-		Padding:      pick(c, kernels.Zeros, kernels.Zeros, kernels.Border, kernels.Reflection, kernels.Wrap),
+		Mode:         pick(c, append(Modes(), kernels.Bilinear)...),
+		Padding:      pick(c, append(Paddings(), kernels.Zeros)...),
 		Fill:         pick(c, 0, 0, 0.75, -2),
 		AlignCorners: c.IntN(2) == 0,
 		Pixels:       c.IntN(2) == 0,
 		Antialias:    c.kind != check.Grid && c.IntN(5) == 0,
 	}
-	c.Antialias = c.Antialias && c.Mode != kernels.Nearest
 	c.rank = pick(c, 2, 2, 3)
 	if c.kind == check.Keypoints {
 		c.rank = 2
@@ -207,37 +206,45 @@ func (c *call) thetas(spread float64) kernels.View[float64] {
 	return v
 }
 
-// onJumps returns the outputs so near a tie of Nearest, or a kink of Bilinear,
-// that rounding may put them on either side. It nudges the guide both ways and
-// sees where Nearest changes its mind.
+// onJumps returns the outputs so near a tie of a nearest mode, or a kink of
+// Bilinear, that rounding may put them on either side. It nudges the guide both
+// ways and sees where a picture of noise jumps or bends.
 func (c *call) onJumps(guide kernels.View[float64]) (indices [][]int) {
 	if c.exact || c.Mode == kernels.Bicubic {
 		return nil
 	}
 	probe := *c
-	probe.channels, probe.Mode, probe.Fill = 1, kernels.Nearest, 9
-	if c.Padding != kernels.Zeros {
-		probe.Padding = kernels.Wrap
-	}
+	probe.channels, probe.Fill = 1, 9
 	src := probe.noise(probe.srcShape(), 1)
 	read := func(shift float64) kernels.View[float64] {
 		dst := zeros(probe.dstShape()...)
 		require.NoError(c.t, RefSamplers[float64, float64, float64]().run(&probe, dst, src, c.nudged(guide, shift)))
 		return dst
 	}
-	shifts := []float64{0}
-	if c.Mode == kernels.Bilinear {
-		shifts = []float64{-0.5, 0.5}
-	}
-	for _, shift := range shifts {
-		before, after := read(shift-1e-4), read(shift+1e-4)
-		for index := range indicesOf(before.Shape) {
-			if math.Abs(*at(before, index)-*at(after, index)) > 0 {
-				for channel := range c.channels {
-					indices = append(indices, slices.Concat(index[:1], []int{channel}, index[2:]))
-				}
+	const nudge = 1e-4
+	mark := func(differs func(index []int) bool) {
+		for index := range indicesOf(probe.dstShape()) {
+			for channel := 0; channel < c.channels && differs(index); channel++ {
+				indices = append(indices, slices.Concat(index[:1], []int{channel}, index[2:]))
 			}
 		}
+	}
+	shifts := []float64{0}
+	if c.Mode == kernels.Bilinear {
+		if c.Antialias { // which the nearest modes ignore
+			before, here, after := read(-nudge), read(0), read(nudge)
+			mark(func(i []int) bool { return math.Abs(*at(before, i)+*at(after, i)-2**at(here, i)) > 10*nudge*nudge })
+			return indices
+		}
+		shifts = []float64{-0.5, 0.5}
+	}
+	probe.Mode = kernels.Nearest
+	if c.Padding != kernels.Zeros {
+		probe.Padding = kernels.Wrap
+	}
+	for _, shift := range shifts {
+		before, after := read(shift-nudge), read(shift+nudge)
+		mark(func(i []int) bool { return math.Abs(*at(before, i)-*at(after, i)) > 0 })
 	}
 	return indices
 }
