@@ -1,13 +1,20 @@
 #!/bin/sh
-# Builds NAME.ptx from each NAME.cu, or with "check" verifies the committed PTX and
-# prints each kernel's registers. Run it through `make ptx` or `make ptx-check`.
+# Builds NAME.ptx from each NAME.cu, or from those named. With "check" it verifies the
+# committed PTX and prints each kernel's registers. Run it through `make ptx` or `make ptx-check`.
 set -eu
 cd "$(dirname "$0")"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-for source in *.cu; do
-	module=${source%.cu}
+check=false
+if [ "${1:-}" = check ]; then
+	check=true
+	shift
+fi
+[ $# -gt 0 ] || set -- *.cu
+
+for module; do
+	module=${module%.cu} source=${module%.cu}.cu
 	nvcc -std=c++17 -arch=compute_60 -Werror all-warnings -ptx "$source" -o "$work/raw"
 	# nvcc stamps its own PTX version, which older CUDA 12 drivers refuse. ptxas
 	# checks below that nothing newer than 8.0 is used. Private symbols get the
@@ -17,14 +24,14 @@ for source in *.cu; do
 		sed -E 's|//.*||; s/[[:space:]]+/ /g; s/^ | $//g; /^$/d; s/^\.version .*/.version 8.0/' "$work/raw" |
 			sed -E "s/\b(_Z|__internal_|__cudart_)/_$module\1/g"
 	} >"$work/$module.ptx"
-	if [ "${1:-}" != check ]; then
+	if ! $check; then
 		cp "$work/$module.ptx" .
 	elif ! cmp -s "$work/$module.ptx" "$module.ptx"; then
 		echo "$module.ptx does not match its sources: run make ptx" >&2
 		exit 1
 	fi
 done
-[ "${1:-}" = check ] || exit 0
+$check || exit 0
 
 assemble() {
 	ptxas -v -arch="$1" "$2" -o /dev/null 2>"$work/log" || {
