@@ -5,7 +5,7 @@ import (
 	"math"
 )
 
-// BoxFormat says what the four numbers of a box mean.
+// BoxFormat says what the numbers of a box mean.
 type BoxFormat int
 
 const (
@@ -15,6 +15,11 @@ const (
 	XYWH
 	// CXCYWH is the centre, then the width and height. The corners are (x±w/2, y±h/2).
 	CXCYWH
+	// CXCYWHA is five numbers: a CXCYWH box, then the degrees by which it is turned
+	// about its centre, clockwise on the screen. It is OpenCV's RotatedRect.
+	CXCYWHA
+	// XYZXYZ is six numbers: two opposite corners in a volume, x1, y1, z1, x2, y2, z2.
+	XYZXYZ
 )
 
 // String returns the name of the format's constant.
@@ -26,6 +31,10 @@ func (f BoxFormat) String() string {
 		return "XYWH"
 	case CXCYWH:
 		return "CXCYWH"
+	case CXCYWHA:
+		return "CXCYWHA"
+	case XYZXYZ:
+		return "XYZXYZ"
 	}
 	return fmt.Sprintf("BoxFormat(%d)", int(f))
 }

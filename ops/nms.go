@@ -17,15 +17,17 @@ import (
 type (
 	// Suppression holds the options of [NMS]. See [kernels.Suppression].
 	Suppression = kernels.Suppression
-	// BoxFormat says what the four numbers of a box mean.
+	// BoxFormat says what the numbers of a box mean.
 	BoxFormat = kernels.BoxFormat
 )
 
 // The box formats.
 const (
-	XYXY   = kernels.XYXY   // two opposite corners
-	XYWH   = kernels.XYWH   // a corner, then width and height
-	CXCYWH = kernels.CXCYWH // the centre, then width and height
+	XYXY    = kernels.XYXY    // two opposite corners
+	XYWH    = kernels.XYWH    // a corner, then width and height
+	CXCYWH  = kernels.CXCYWH  // the centre, then width and height
+	CXCYWHA = kernels.CXCYWHA // the same, then degrees clockwise
+	XYZXYZ  = kernels.XYZXYZ  // two opposite corners in a volume
 )
 
 // Detections are the boxes that a suppression keeps. A graph's shapes are
