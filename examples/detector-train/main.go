@@ -15,7 +15,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
 	"github.com/gorgonia-spatial/spatial/examples/internal/resume"
 	"github.com/gorgonia-spatial/spatial/examples/internal/yolo"
-	"github.com/gorgonia-spatial/spatial/internal/atomicfile"
+	"github.com/gorgonia-spatial/spatial/imageview/atomicfile"
 )
 
 const usage = `Usage: detector-train [flags]

@@ -14,7 +14,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
 	"github.com/gorgonia-spatial/spatial/examples/internal/voc"
-	"github.com/gorgonia-spatial/spatial/internal/atomicfile"
+	"github.com/gorgonia-spatial/spatial/imageview/atomicfile"
 )
 
 // outlines holds the corners of each shape, within a square from -1 to 1.

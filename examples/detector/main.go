@@ -15,7 +15,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/examples/internal/options"
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
 	"github.com/gorgonia-spatial/spatial/examples/internal/yolo"
-	"github.com/gorgonia-spatial/spatial/internal/atomicfile"
+	"github.com/gorgonia-spatial/spatial/imageview/atomicfile"
 	"github.com/gorgonia-spatial/spatial/ops"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/progress"
 	"github.com/gorgonia-spatial/spatial/imageview"
-	"github.com/gorgonia-spatial/spatial/internal/npy"
+	"github.com/gorgonia-spatial/spatial/imageview/npy"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 

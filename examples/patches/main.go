@@ -15,8 +15,8 @@ import (
 	"github.com/gorgonia-spatial/spatial/examples/internal/modfile"
 	"github.com/gorgonia-spatial/spatial/examples/internal/options"
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
-	"github.com/gorgonia-spatial/spatial/internal/atomicfile"
-	"github.com/gorgonia-spatial/spatial/internal/npy"
+	"github.com/gorgonia-spatial/spatial/imageview/atomicfile"
+	"github.com/gorgonia-spatial/spatial/imageview/npy"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
-	"github.com/gorgonia-spatial/spatial/internal/npy"
+	"github.com/gorgonia-spatial/spatial/imageview/npy"
 )
 
 func command(args string) error { return run(strings.Fields(args), io.Discard, io.Discard) }

@@ -17,7 +17,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/examples/internal/idx"
 	"github.com/gorgonia-spatial/spatial/examples/internal/modfile"
 	"github.com/gorgonia-spatial/spatial/examples/internal/resume"
-	"github.com/gorgonia-spatial/spatial/internal/atomicfile"
+	"github.com/gorgonia-spatial/spatial/imageview/atomicfile"
 	"github.com/gorgonia-spatial/spatial/models"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/chart"
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
-	"github.com/gorgonia-spatial/spatial/internal/atomicfile"
+	"github.com/gorgonia-spatial/spatial/imageview/atomicfile"
 	"github.com/gorgonia-spatial/spatial/models"
 )
 

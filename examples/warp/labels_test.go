@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
-	"github.com/gorgonia-spatial/spatial/internal/npy"
+	"github.com/gorgonia-spatial/spatial/imageview/npy"
 )
 
 func warpedArray(t *testing.T, a npy.Array, args string) npy.Array {

@@ -16,7 +16,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/examples/internal/options"
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
 	"github.com/gorgonia-spatial/spatial/examples/internal/progress"
-	"github.com/gorgonia-spatial/spatial/internal/atomicfile"
+	"github.com/gorgonia-spatial/spatial/imageview/atomicfile"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 

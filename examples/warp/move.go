@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gorgonia-spatial/spatial/internal/npy"
+	"github.com/gorgonia-spatial/spatial/imageview/npy"
 	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/transform"
 )

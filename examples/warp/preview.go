@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
-	"github.com/gorgonia-spatial/spatial/internal/npy"
+	"github.com/gorgonia-spatial/spatial/imageview/npy"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 

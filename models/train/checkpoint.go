@@ -8,8 +8,8 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"github.com/gorgonia-spatial/spatial/imageview/npy"
 	"github.com/gorgonia-spatial/spatial/internal/check"
-	"github.com/gorgonia-spatial/spatial/internal/npy"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )

@@ -13,8 +13,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/gorgonia-spatial/spatial/examples/internal/imagefile"
-	"github.com/gorgonia-spatial/spatial/internal/atomicfile"
+	"github.com/gorgonia-spatial/spatial/imageview/atomicfile"
+	"github.com/gorgonia-spatial/spatial/imageview/imagefile"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/gorgonia-spatial/spatial/internal/atomicfile"
+	"github.com/gorgonia-spatial/spatial/imageview/atomicfile"
 	"github.com/gorgonia-spatial/spatial/models/train"
 )
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gorgonia-spatial/spatial/examples/internal/imagefile"
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
+	"github.com/gorgonia-spatial/spatial/imageview/imagefile"
 )
 
 // A Loader reads the samples of the data set in Dir. It skips the pictures and

@@ -16,7 +16,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gorgonia-spatial/spatial/examples/internal/imagefile"
+	"github.com/gorgonia-spatial/spatial/imageview/imagefile"
 )
 
 // maxFileBytes limits a list or an annotation.

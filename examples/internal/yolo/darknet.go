@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/modfile"
-	"github.com/gorgonia-spatial/spatial/internal/npy"
+	"github.com/gorgonia-spatial/spatial/imageview/npy"
 	"github.com/gorgonia-spatial/spatial/ops/machine"
 )
 

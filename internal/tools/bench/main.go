@@ -22,7 +22,7 @@ import (
 	"runtime/pprof"
 	"strings"
 
-	"github.com/gorgonia-spatial/spatial/internal/atomicfile"
+	"github.com/gorgonia-spatial/spatial/imageview/atomicfile"
 )
 
 type options struct {

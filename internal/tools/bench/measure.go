@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gorgonia-spatial/spatial/internal/npy"
+	"github.com/gorgonia-spatial/spatial/imageview/npy"
 )
 
 // A workload is one row of a table.

@@ -16,7 +16,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/gorgonia-spatial/spatial/internal/npy"
+	"github.com/gorgonia-spatial/spatial/imageview/npy"
 )
 
 // The peers' names, as peer.py knows them.

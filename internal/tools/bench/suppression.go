@@ -3,7 +3,7 @@ package main
 import (
 	"slices"
 
-	"github.com/gorgonia-spatial/spatial/internal/npy"
+	"github.com/gorgonia-spatial/spatial/imageview/npy"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/boxes"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )

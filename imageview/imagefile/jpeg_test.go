@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gorgonia-spatial/spatial/examples/internal/imagefile/lenientjpeg"
+	"github.com/gorgonia-spatial/spatial/imageview/imagefile/internal/lenientjpeg"
 )
 
 func noiseJPEG(t *testing.T, img image.Image, pix []uint8) []byte {

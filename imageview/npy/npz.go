@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gorgonia-spatial/spatial/internal/atomicfile"
+	"github.com/gorgonia-spatial/spatial/imageview/atomicfile"
 )
 
 // maxInflation is the most that deflate can expand its input.

@@ -7,7 +7,7 @@ import (
 	"image/jpeg"
 	"io"
 
-	"github.com/gorgonia-spatial/spatial/examples/internal/imagefile/lenientjpeg"
+	"github.com/gorgonia-spatial/spatial/imageview/imagefile/internal/lenientjpeg"
 )
 
 // jpegPixelsPerByte allows for one bit for each block of a picture that is subsampled by 4 both ways.

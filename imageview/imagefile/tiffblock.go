@@ -13,7 +13,7 @@ import (
 	"golang.org/x/image/ccitt"
 	"golang.org/x/image/tiff/lzw"
 
-	"github.com/gorgonia-spatial/spatial/examples/internal/imagefile/lenientjpeg"
+	"github.com/gorgonia-spatial/spatial/imageview/imagefile/internal/lenientjpeg"
 )
 
 // The compressions of TIFF that are read.

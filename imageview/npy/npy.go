@@ -9,7 +9,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/gorgonia-spatial/spatial/internal/atomicfile"
+	"github.com/gorgonia-spatial/spatial/imageview/atomicfile"
 )
 
 // chunk is how many elements pass through encoding/binary at once, since it buffers them.
