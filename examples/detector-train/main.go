@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/hardware"
+	"github.com/gorgonia-spatial/spatial/examples/internal/output"
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
 	"github.com/gorgonia-spatial/spatial/examples/internal/resume"
 	"github.com/gorgonia-spatial/spatial/examples/internal/yolo"
@@ -95,7 +96,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if err := atomicfile.Spare(append(data.paths(), j.weights), head, report, sheet); err != nil {
+	if err := output.Spare(append(data.paths(), j.weights), head, report, sheet); err != nil {
 		return err
 	}
 	if j.steps == 0 {
@@ -113,5 +114,5 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		return err
 	}
 	_, _ = fmt.Fprintf(stdout, "%vsee %s\n", r, j.out)
-	return cmp.Or(atomicfile.WriteJSON(report, r), picture.Save(sheet, pictures))
+	return cmp.Or(output.WriteJSON(report, r), picture.Save(sheet, pictures))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/examples/internal/hardware"
 	"github.com/gorgonia-spatial/spatial/examples/internal/modfile"
 	"github.com/gorgonia-spatial/spatial/examples/internal/options"
+	"github.com/gorgonia-spatial/spatial/examples/internal/output"
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
 	"github.com/gorgonia-spatial/spatial/examples/internal/yolo"
 	"github.com/gorgonia-spatial/spatial/imageview/atomicfile"
@@ -81,7 +82,7 @@ func run(args []string, stdout io.Writer) error {
 	for i, stem := range drawings {
 		drawings[i] = filepath.Join(j.out, stem+".png")
 	}
-	if err := atomicfile.Spare(append([]string{j.weights, j.head}, j.images...), append(drawings, list)...); err != nil {
+	if err := output.Spare(append([]string{j.weights, j.head}, j.images...), append(drawings, list)...); err != nil {
 		return err
 	}
 	if err := atomicfile.Check(append(drawings, list)...); err != nil {
@@ -116,7 +117,7 @@ func run(args []string, stdout io.Writer) error {
 		}
 	}
 	if len(failures) < len(j.images) {
-		failures = append(failures, atomicfile.WriteJSON(list, all))
+		failures = append(failures, output.WriteJSON(list, all))
 	}
 	return errors.Join(failures...)
 }

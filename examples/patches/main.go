@@ -14,6 +14,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/examples/internal/keypoints"
 	"github.com/gorgonia-spatial/spatial/examples/internal/modfile"
 	"github.com/gorgonia-spatial/spatial/examples/internal/options"
+	"github.com/gorgonia-spatial/spatial/examples/internal/output"
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
 	"github.com/gorgonia-spatial/spatial/imageview/atomicfile"
 	"github.com/gorgonia-spatial/spatial/imageview/npy"
@@ -73,7 +74,7 @@ func run(args []string, stdout, stderr io.Writer) error {
 		return err
 	}
 	array, sheet, rotated := filepath.Join(j.out, "patches.npy"), filepath.Join(j.out, "patches.png"), filepath.Join(j.out, "rotated.png")
-	if err := atomicfile.Spare(files, array, sheet, rotated); err != nil {
+	if err := output.Spare(files, array, sheet, rotated); err != nil {
 		return err
 	}
 	if err := atomicfile.Check(array, sheet, rotated); err != nil {

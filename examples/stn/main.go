@@ -16,6 +16,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/examples/internal/hardware"
 	"github.com/gorgonia-spatial/spatial/examples/internal/idx"
 	"github.com/gorgonia-spatial/spatial/examples/internal/modfile"
+	"github.com/gorgonia-spatial/spatial/examples/internal/output"
 	"github.com/gorgonia-spatial/spatial/examples/internal/resume"
 	"github.com/gorgonia-spatial/spatial/imageview/atomicfile"
 	"github.com/gorgonia-spatial/spatial/models"
@@ -113,7 +114,7 @@ func (o options) check() error {
 	case o.testPictures < 0:
 		return fmt.Errorf("-test-pictures is %d, want a count", o.testPictures)
 	case o.load != "":
-		return atomicfile.Spare([]string{o.load}, o.outputs()...)
+		return output.Spare([]string{o.load}, o.outputs()...)
 	}
 	return nil
 }

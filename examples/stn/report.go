@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/chart"
+	"github.com/gorgonia-spatial/spatial/examples/internal/output"
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
-	"github.com/gorgonia-spatial/spatial/imageview/atomicfile"
 	"github.com/gorgonia-spatial/spatial/models"
 )
 
@@ -56,7 +56,7 @@ func (e *experiment) save(r *report) error {
 	}
 	return errors.Join(
 		models.SaveWeights(filepath.Join(e.out, weightsFile), e.weights()),
-		atomicfile.WriteJSON(filepath.Join(e.out, "report.json"), r),
+		output.WriteJSON(filepath.Join(e.out, "report.json"), r),
 		savePicture("curves.png", r.curves),
 		savePicture("sheet.png", e.sheet),
 	)

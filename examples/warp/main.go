@@ -14,6 +14,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/modfile"
 	"github.com/gorgonia-spatial/spatial/examples/internal/options"
+	"github.com/gorgonia-spatial/spatial/examples/internal/output"
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
 	"github.com/gorgonia-spatial/spatial/examples/internal/progress"
 	"github.com/gorgonia-spatial/spatial/imageview/atomicfile"
@@ -112,7 +113,7 @@ func run(args []string, stdout, stderr io.Writer) error {
 		previews = append(previews, filepath.Join(j.out, "preview", stem+".png"))
 	}
 	outputs := slices.Concat(results, previews)
-	if err := atomicfile.Spare(files, outputs...); err != nil {
+	if err := output.Spare(files, outputs...); err != nil {
 		return err
 	}
 	if err := atomicfile.Check(outputs...); err != nil {

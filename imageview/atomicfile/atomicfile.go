@@ -1,9 +1,9 @@
-// Package atomicfile writes files whole or not at all, and keeps outputs off inputs.
+// Package atomicfile writes files whole or not at all, so that a full disk or a killed
+// program never leaves half a result in place of the old one.
 package atomicfile
 
 import (
 	"bufio"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -163,38 +163,4 @@ func cause(err error) error {
 		return named.Err
 	}
 	return err
-}
-
-// WriteJSON is Write for the indented JSON form of value.
-func WriteJSON(path string, value any) error {
-	return Write(path, func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(value)
-	})
-}
-
-// Spare returns an error if one of the outputs is one of the inputs, by
-// whatever spelling or link. Call it before writing anything.
-func Spare(inputs []string, outputs ...string) error {
-	var existing []os.FileInfo
-	var names []string
-	for _, output := range outputs {
-		if info, err := os.Stat(output); err == nil {
-			existing, names = append(existing, info), append(names, output)
-		}
-	}
-	for _, input := range inputs {
-		info, err := os.Stat(input)
-		if err != nil {
-			continue // reported by whoever reads it
-		}
-		for i, output := range existing {
-			if os.SameFile(info, output) {
-				return fmt.Errorf("writing %s would overwrite the input %s: choose another output folder", names[i], input)
-			}
-		}
-	}
-	return nil
 }

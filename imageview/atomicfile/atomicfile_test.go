@@ -16,7 +16,7 @@ import (
 
 func TestWriteThatFailsLeavesTheOldFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new", "report.json")
-	require.NoError(t, WriteJSON(path, map[string]string{"name": "<a&b>"}))
+	require.NoError(t, writeLine(path, "old"))
 
 	full := errors.New("disk full")
 	err := Write(path, func(w io.Writer) error {
@@ -28,7 +28,7 @@ func TestWriteThatFailsLeavesTheOldFile(t *testing.T) {
 
 	text, err := os.ReadFile(path)
 	require.NoError(t, err)
-	assert.Equal(t, "{\n  \"name\": \"<a&b>\"\n}\n", string(text))
+	assert.Equal(t, "old\n", string(text))
 	files, err := os.ReadDir(filepath.Dir(path))
 	require.NoError(t, err)
 	assert.Len(t, files, 1)
@@ -36,7 +36,7 @@ func TestWriteThatFailsLeavesTheOldFile(t *testing.T) {
 
 func TestCheckLeavesNothingBehind(t *testing.T) {
 	t.Chdir(t.TempDir())
-	require.NoError(t, WriteJSON("old", 1))
+	require.NoError(t, writeLine("old", 1))
 	require.NoError(t, Check("old", "new", filepath.Join("a", "b", "c")))
 	assert.Equal(t, []string{"old"}, names(t, "."))
 	assert.Equal(t, "1\n", text(t, "old"))
@@ -44,12 +44,12 @@ func TestCheckLeavesNothingBehind(t *testing.T) {
 
 func TestCheckRefusesWhatWriteRefuses(t *testing.T) {
 	t.Chdir(t.TempDir())
-	require.NoError(t, WriteJSON(filepath.Join("folder", "file"), 1))
+	require.NoError(t, writeLine(filepath.Join("folder", "file"), 1))
 	for _, path := range []string{"folder", filepath.Join("folder", "file", "below"), filepath.Join("new", strings.Repeat("x", 300), "a")} {
 		assert.ErrorContains(t, Check("fine", path), "cannot write "+path)
 		assert.Equal(t, []string{"folder"}, names(t, "."))
 	}
-	assert.ErrorContains(t, WriteJSON("folder", 1), "it is a folder")
+	assert.ErrorContains(t, writeLine("folder", 1), "it is a folder")
 }
 
 func TestWriteSparesOtherWriters(t *testing.T) {
@@ -59,7 +59,7 @@ func TestWriteSparesOtherWriters(t *testing.T) {
 		writers.Go(func() {
 			for range 20 {
 				path := filepath.Join(dir, "new", fmt.Sprint(i))
-				assert.NoError(t, errors.Join(Check(path), WriteJSON(path, i)))
+				assert.NoError(t, errors.Join(Check(path), writeLine(path, i)))
 			}
 		})
 	}
@@ -84,13 +84,9 @@ func text(t *testing.T, path string) string {
 	return string(data)
 }
 
-func TestSpareSeesThroughSpellingsAndLinks(t *testing.T) {
-	t.Chdir(t.TempDir())
-	require.NoError(t, errors.Join(WriteJSON("in", 1), WriteJSON("old", 1), os.Link("in", "link")))
-	absolute, err := filepath.Abs("in")
-	require.NoError(t, err)
-	for _, output := range []string{"./in", absolute, "link"} {
-		assert.ErrorContains(t, Spare([]string{"missing", "in"}, "new", output), "would overwrite the input in")
-	}
-	assert.NoError(t, Spare([]string{"missing", "in"}, "new", "old"))
+func writeLine(path string, value any) error {
+	return Write(path, func(w io.Writer) error {
+		_, err := fmt.Fprintln(w, value)
+		return err
+	})
 }

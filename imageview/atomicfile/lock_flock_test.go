@@ -21,7 +21,7 @@ import (
 func TestWriteKeepsTheMode(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "a")
-	require.NoError(t, WriteJSON(path, 1))
+	require.NoError(t, writeLine(path, 1))
 	for _, mode := range []fs.FileMode{0o600, 0o666, 0o750} {
 		require.NoError(t, os.Chmod(path, mode))
 		hasMode := func() {
@@ -43,11 +43,11 @@ func TestWriteFollowsLinks(t *testing.T) {
 		os.Symlink("../weights", "runs/last"), os.Symlink("runs/last", "best"), os.Symlink("loop", "loop"),
 	))
 	for i := range 2 { // the first time, the links lead to no file
-		require.NoError(t, errors.Join(Check("best"), WriteJSON("best", i)))
+		require.NoError(t, errors.Join(Check("best"), writeLine("best", i)))
 		assert.Equal(t, fmt.Sprintln(i), text(t, "store/weights"))
 		assert.Equal(t, []string{"best", "loop", "runs", "store"}, names(t, "."))
 	}
-	assert.ErrorIs(t, WriteJSON("loop", 1), syscall.ELOOP)
+	assert.ErrorIs(t, writeLine("loop", 1), syscall.ELOOP)
 }
 
 func TestWriteFeedsAPipe(t *testing.T) {
@@ -55,7 +55,7 @@ func TestWriteFeedsAPipe(t *testing.T) {
 	require.NoError(t, syscall.Mkfifo(pipe, 0o600))
 	require.NoError(t, Check(pipe))
 	done := make(chan error)
-	go func() { done <- WriteJSON(pipe, 7) }()
+	go func() { done <- writeLine(pipe, 7) }()
 	assert.Equal(t, "7\n", text(t, pipe))
 	assert.NoError(t, <-done)
 }
@@ -65,7 +65,7 @@ func TestCheckAgreesWithTheSystemOnPermissions(t *testing.T) {
 	t.Chdir(t.TempDir())
 	require.NoError(t, errors.Join(os.Mkdir("locked", 0o555), os.WriteFile("protected", nil, 0o444)))
 	for _, path := range []string{"locked/a", "protected"} {
-		checked, written := Check(path), WriteJSON(path, 1)
+		checked, written := Check(path), writeLine(path, 1)
 		denied := errors.Is(os.WriteFile(path, nil, 0o666), fs.ErrPermission)
 		assert.Equal(t, denied, errors.Is(checked, fs.ErrPermission), path)
 		assert.Equal(t, denied, errors.Is(written, fs.ErrPermission), path)
@@ -83,7 +83,7 @@ func TestWriteRemovesWhatAKilledWriterLeft(t *testing.T) {
 		return
 	}
 	dir := t.TempDir()
-	require.NoError(t, WriteJSON(filepath.Join(dir, ".partial-notes"), "the user's own"))
+	require.NoError(t, writeLine(filepath.Join(dir, ".partial-notes"), "the user's own"))
 	writer := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
 	writer.Env = append(os.Environ(), variable+"="+filepath.Join(dir, "slow"))
 	_, inErr := writer.StdinPipe()
@@ -97,10 +97,10 @@ func TestWriteRemovesWhatAKilledWriterLeft(t *testing.T) {
 	_, err := bufio.NewReader(out).ReadString('\n')
 	require.NoError(t, err)
 
-	require.NoError(t, WriteJSON(filepath.Join(dir, "a"), 1))
+	require.NoError(t, writeLine(filepath.Join(dir, "a"), 1))
 	assert.Len(t, names(t, dir), 3, "a live writer keeps its file")
 	require.NoError(t, writer.Process.Kill())
 	require.Error(t, writer.Wait())
-	require.NoError(t, WriteJSON(filepath.Join(dir, "a"), 2))
+	require.NoError(t, writeLine(filepath.Join(dir, "a"), 2))
 	assert.Equal(t, []string{".partial-notes", "a"}, names(t, dir))
 }

@@ -1,4 +1,6 @@
-// Package imagefile decodes the picture files that people have.
+// Package imagefile reads the picture files that people have: PNG, JPEG, BMP, TIFF, WebP,
+// GIF and PNM. A photograph comes out upright, as a viewer shows it, which [image.Decode]
+// does not see to.
 //
 // The decoders of the standard library and of x/image do the work. They are
 // stricter than OpenCV, though, and leave out some variants of each format. So a
@@ -12,11 +14,14 @@ import (
 	"fmt"
 	"image"
 	"math"
+	"os"
 )
 
 const (
 	// MaxPixels limits a picture, so that even a 32-bit program can count its bytes.
 	MaxPixels = min(1<<28, math.MaxInt/16)
+	// maxFileBytes limits a picture's file.
+	maxFileBytes = 1 << 30
 	// deflateRatio is the most bytes that deflate makes of one.
 	deflateRatio = 1032
 	// unbounded stands for the pixels that a byte holds in a format that packs a blank picture into nothing.
@@ -54,6 +59,28 @@ var formats = []struct {
 	{"OpenEXR", []string{"v/1\x01"}, nil},
 }
 
+// Load decodes the file at path, which has at most 1 GiB. Its errors name the file.
+func Load(path string) (File, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return File{}, err
+	case !info.Mode().IsRegular():
+		return File{}, fmt.Errorf("%s: not a regular file", path)
+	case info.Size() > maxFileBytes:
+		return File{}, fmt.Errorf("%s: file has %d bytes, want at most %d", path, info.Size(), maxFileBytes)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return File{}, err
+	}
+	f, err := Decode(data)
+	if err != nil {
+		return File{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return f, nil
+}
+
 // Decode decodes a picture, whose format it tells from the first bytes. A valid file
 // of a kind that is not read gives an error that is [errors.ErrUnsupported].
 func Decode(data []byte) (File, error) {
@@ -67,7 +94,7 @@ func Decode(data []byte) (File, error) {
 		}
 		switch {
 		case errors.Is(err, errors.ErrUnsupported):
-			return File{}, fmt.Errorf("valid %s, but %w; save it again as a PNG, or for warp as an .npy array", format.name, err)
+			return File{}, fmt.Errorf("valid %s, but %w; save it again as a PNG", format.name, err)
 		case errors.As(err, new(sizeError)):
 			return File{}, err
 		case err != nil:

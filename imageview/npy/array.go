@@ -1,14 +1,18 @@
 // Package npy reads and writes NumPy's .npy arrays and .npz archives.
 //
 // It reads versions 1 to 3 of the format, in either byte order and either axis
-// order. It has a header parser of its own because a file's claims must be
-// checked before memory is taken, and a broken header must not panic.
+// order. A file's claims are checked before memory is taken, so a broken or
+// hostile one gives an error quickly. An [Array] becomes a kernel's argument by
+//
+//	kernels.ViewOf(npy.Values[float32](a), a.Shape...)
 package npy
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"reflect"
+	"strings"
 )
 
 // MaxBytes limits the data of one file, be it an array or a whole archive.
@@ -37,11 +41,12 @@ func (a Array) Type() string {
 	if a.Bool {
 		return "bool"
 	}
-	return reflect.TypeOf(a.Data).Elem().Name()
+	return strings.TrimPrefix(fmt.Sprintf("%T", a.Data), "[]")
 }
 
 // Values returns the elements of a as T: a.Data itself if it has that type, and
 // otherwise a copy. Integers are rounded to nearest and saturate; NaN becomes 0.
+// If a.Data is no slice of a Number type, the result is nil.
 func Values[T Number](a Array) []T {
 	switch data := a.Data.(type) {
 	case []int8:
@@ -82,8 +87,9 @@ func Floats[T float32 | float64](a Array) ([]T, error) {
 
 // As returns a with the element type of like, converted as by Values.
 func (a Array) As(like Array) (Array, error) {
+	_, bad := typeOf(a)
 	t, err := typeOf(like)
-	if err != nil {
+	if err := cmp.Or(bad, err); err != nil {
 		return Array{}, err
 	}
 	out := Array{Shape: a.Shape, Data: t.values(a), Bool: like.Bool}

@@ -135,7 +135,7 @@ func TestArchiveRefusesLongPadding(t *testing.T) {
 	require.NoError(t, err)
 	_, err = w.Write(append(bytes.Clone(sound["bool"].file), make([]byte, 1<<20)...))
 	require.NoError(t, errors.Join(err, archive.Close()))
-	_, err = ReadArchive(bytes.NewReader(buffer.Bytes()), int64(buffer.Len()))
+	_, err = readArchive(bytes.NewReader(buffer.Bytes()), int64(buffer.Len()))
 	assert.ErrorContains(t, err, "1048576 bytes follow the data")
 }
 
@@ -177,7 +177,7 @@ func TestArchiveDistrustsItsDirectory(t *testing.T) {
 			require.NoError(t, err)
 		}
 		require.NoError(t, archive.Close())
-		_, err := ReadArchive(bytes.NewReader(buffer.Bytes()), int64(buffer.Len()))
+		_, err := readArchive(bytes.NewReader(buffer.Bytes()), int64(buffer.Len()))
 		assert.ErrorContains(t, err, message)
 	}
 }
@@ -191,10 +191,10 @@ func FuzzRead(f *testing.F) {
 		f.Add(data)
 	}
 	var archive bytes.Buffer
-	require.NoError(f, WriteArchive(&archive, weights))
+	require.NoError(f, writeArchive(&archive, weights))
 	f.Add(archive.Bytes())
 	f.Fuzz(func(t *testing.T, data []byte) {
-		arrays, _ := ReadArchive(bytes.NewReader(data), int64(len(data)))
+		arrays, _ := readArchive(bytes.NewReader(data), int64(len(data)))
 		if a, err := read(data); err == nil {
 			arrays = map[string]Array{"": a}
 		}

@@ -37,11 +37,10 @@ func WithArchive(path string, use func(Archive) error) error {
 
 // LoadArchive reads every array of the .npz file at path. Its errors name the file.
 func LoadArchive(path string) (map[string]Array, error) {
-	return load(path, func(file *os.File, size int64) (map[string]Array, error) { return ReadArchive(file, size) })
+	return load(path, func(file *os.File, size int64) (map[string]Array, error) { return readArchive(file, size) })
 }
 
-// ReadArchive reads an .npz archive of size bytes from r.
-func ReadArchive(r io.ReaderAt, size int64) (map[string]Array, error) {
+func readArchive(r io.ReaderAt, size int64) (map[string]Array, error) {
 	archive, err := openArchive(r, size)
 	if err != nil {
 		return nil, err
@@ -131,11 +130,10 @@ func readMember(member *zip.File) (Array, error) {
 // SaveArchive writes arrays to path as a compressed .npz file, whole or not at
 // all. The same arrays give the same bytes.
 func SaveArchive(path string, arrays map[string]Array) error {
-	return atomicfile.Write(path, func(w io.Writer) error { return WriteArchive(w, arrays) })
+	return atomicfile.Write(path, func(w io.Writer) error { return writeArchive(w, arrays) })
 }
 
-// WriteArchive writes arrays in the .npz format.
-func WriteArchive(w io.Writer, arrays map[string]Array) error {
+func writeArchive(w io.Writer, arrays map[string]Array) error {
 	archive := zip.NewWriter(w)
 	for _, name := range slices.Sorted(maps.Keys(arrays)) {
 		member, err := archive.Create(name + ".npy")

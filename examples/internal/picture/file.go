@@ -9,7 +9,6 @@ import (
 	"image/jpeg"
 	"image/png"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -17,37 +16,17 @@ import (
 	"github.com/gorgonia-spatial/spatial/imageview/imagefile"
 )
 
-const (
-	// MaxPixels limits the pictures that are loaded or made.
-	MaxPixels = imagefile.MaxPixels
-	// maxFileBytes limits a picture's file.
-	maxFileBytes = 1 << 30
-)
+// MaxPixels limits the pictures that are loaded or made.
+const MaxPixels = imagefile.MaxPixels
 
 // Read decodes the file at path, and warns on log if some of its pixels are lost.
 // Its errors name the file.
 func Read(path string, log io.Writer) (imagefile.File, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return imagefile.File{}, err
-	case !info.Mode().IsRegular():
-		return imagefile.File{}, fmt.Errorf("%s: not a regular file", path)
-	case info.Size() > maxFileBytes:
-		return imagefile.File{}, fmt.Errorf("%s: file has %d bytes, want at most %d", path, info.Size(), maxFileBytes)
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return imagefile.File{}, err
-	}
-	f, err := imagefile.Decode(data)
-	if err != nil {
-		return f, fmt.Errorf("%s: %w", path, err)
-	}
+	f, err := imagefile.Load(path)
 	if f.Damage != "" {
 		_, _ = fmt.Fprintf(log, "warning: %s: %s; going on with what could be read\n", path, f.Damage)
 	}
-	return f, nil
+	return f, err
 }
 
 // LoadAndWarn is [Read] for just the picture, with colours in place of a palette's indices.

@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/gorgonia-spatial/spatial/imageview/atomicfile"
+	"github.com/gorgonia-spatial/spatial/examples/internal/output"
 	"github.com/gorgonia-spatial/spatial/models/train"
 )
 
@@ -52,7 +52,7 @@ func (p Point) Stop(t *train.Trainer, progress any) error {
 	// The note is last, so that it never vouches for a checkpoint that was not written.
 	err := t.Save(p.Paths()[0])
 	if err == nil {
-		err = atomicfile.WriteJSON(p.Paths()[1], note{p.Settings, t.Steps(), progress})
+		err = output.WriteJSON(p.Paths()[1], note{p.Settings, t.Steps(), progress})
 	}
 	if err != nil {
 		return fmt.Errorf("interrupted, and no checkpoint could be saved: %w", err)

@@ -17,7 +17,6 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/modfile"
 	"github.com/gorgonia-spatial/spatial/imageview/npy"
-	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
 	"github.com/gorgonia-spatial/spatial/kernels/ref"
 	"github.com/gorgonia-spatial/spatial/models"
 	"github.com/gorgonia-spatial/spatial/ops"
@@ -68,8 +67,11 @@ func FuzzDarknet(f *testing.F) {
 }
 
 func TestAHeadSurvivesItsFile(t *testing.T) {
-	b, labels := graphtest.New(G.Float32, 1), []string{`a "b"`, "血小板\n", "<=c>"}
-	d, err := models.NewDetector(G.Nodes{b.Input("coarse", 0, 1, 1, 256, 1, 1), b.Input("fine", 0, 1, 1, 384, 1, 1)}, HeadConfig(3, 2, 5))
+	g, labels := G.NewGraph(), []string{`a "b"`, "血小板\n", "<=c>"}
+	input := func(name string, channels int) *G.Node {
+		return G.NewTensor(g, G.Float32, 4, G.WithShape(1, channels, 1, 1), G.WithName(name))
+	}
+	d, err := models.NewDetector(G.Nodes{input("coarse", 256), input("fine", 384)}, HeadConfig(3, 2, 5))
 	require.NoError(t, err)
 	head, path := HeadOf(d, labels), filepath.Join(t.TempDir(), "head.npz")
 	require.NoError(t, head.Save(path))
