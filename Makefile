@@ -61,9 +61,10 @@ bench-peers: peers ## time us beside PyTorch, OpenCV, torchvision and ONNX Runti
 golden: peers ## record the peers' answers again, for the tests
 	$(PYTHON) internal/testkit/golden/record.py internal/testkit/golden/testdata
 	$(PYTHON) internal/testkit/golden/record_nms.py internal/testkit/golden/testdata
+	$(PYTHON) models/testdata/record.py models/testdata
 
 peers:
-	$(call install,peers,python=3.12 pytorch-cpu 'torchvision=*=cpu*' 'onnxruntime=*=*cpu*' 'py-opencv=4.*=headless*' onnx)
+	$(call install,peers,python=3.12 pytorch-cpu 'torchvision=*=cpu*' 'onnxruntime=*=*cpu*' 'py-opencv=4.*=headless*' onnx safetensors ml_dtypes)
 
 linters:
 	$(call install,lint,golangci-lint=2.12 ruff=0.16 mypy=2.3)

@@ -29,6 +29,7 @@ func (d dense) apply(x *G.Node) (*G.Node, G.Nodes, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	markInputsFirst(weight)
 	bias, err := newWeight(x, d.name+".bias", []int{d.outputs}, d.bias)
 	if err != nil {
 		return nil, nil, err

@@ -9,145 +9,149 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/gorgonia-spatial/spatial/imageview/npy"
+	"github.com/gorgonia-spatial/spatial/internal/check"
 	"github.com/gorgonia-spatial/spatial/internal/op"
+	"github.com/gorgonia-spatial/spatial/internal/weightfile"
+	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/ops"
 )
 
-// SaveWeights writes the nodes' values to a NumPy .npz file, each under its node's
-// name. The nodes are float32 or float64 inputs with different names, from any
-// model. The file is written whole or not at all, and holds at most 8 GiB.
-// A file that is replaced keeps its permissions, and a symbolic link is followed.
+// SaveWeights writes the nodes' values, each under its node's name: for PyTorch if path
+// ends in .safetensors, and otherwise as a NumPy .npz file. The nodes are float32 or float64
+// inputs with different names, from any model. The file is written whole or not at all, and
+// holds at most 8 GiB. A file that is replaced keeps its permissions, and a symbolic link is
+// followed.
 func SaveWeights(path string, weights G.Nodes) error {
-	arrays, err := weightArrays(weights)
-	if err == nil {
-		err = npy.SaveArchive(path, arrays)
-	}
-	if err != nil {
-		return fmt.Errorf("SaveWeights: %w", err)
-	}
-	return nil
+	return check.Named("SaveWeights", WeightMap{}.save(path, weights))
 }
 
-func weightArrays(weights G.Nodes) (map[string]npy.Array, error) {
-	forms, err := weightForms(weights)
+// LoadWeights binds each node to the array of its name in an .npz or .safetensors file,
+// converted to the node's type; float16 and bfloat16 are read too. The file must hold those
+// arrays, in the nodes' shapes, and no others; that is checked before any data is read. A
+// value too large for its node's type is an error. After an error no node has changed.
+//
+// A [WeightMap] loads a file with other names, more arrays or transposed ones.
+func LoadWeights(path string, weights G.Nodes) error {
+	return check.Named("LoadWeights", WeightMap{}.load(path, weights))
+}
+
+// Save is [SaveWeights] with the map's names and transposes.
+func (m WeightMap) Save(path string, weights G.Nodes) error {
+	return check.Named("WeightMap.Save", m.save(path, weights))
+}
+
+// Load is [LoadWeights] for a file that differs from the model as the map says.
+func (m WeightMap) Load(path string, weights G.Nodes) error {
+	return check.Named("WeightMap.Load", m.load(path, weights))
+}
+
+func (m WeightMap) save(path string, weights G.Nodes) error {
+	slots, err := m.slots(weights, weightfile.NamesSafetensors(path))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	arrays := map[string]npy.Array{}
-	for _, n := range weights {
-		t, err := op.TensorOf(n.Value(), forms[n.Name()])
+	for _, s := range slots {
+		if _, taken := arrays[s.array]; taken {
+			return fmt.Errorf("%w: Rename gives two weights the name %q, want different names", ops.ErrOption, s.array)
+		}
+		t, err := op.TensorOf(s.node.Value(), s.form)
 		if err == nil {
 			err = op.Fetch(t) // a trainer may have it on a device
 		}
-		switch {
-		case err != nil:
-			return nil, fmt.Errorf("%q: %w", n.Name(), err)
-		case t.Dtype == G.Float32:
-			arrays[n.Name()] = npy.Of(op.Flat[float32](t), t.Shape...)
-		default:
-			arrays[n.Name()] = npy.Of(op.Flat[float64](t), t.Shape...)
+		if err != nil {
+			return fmt.Errorf("%q: %w", s.node.Name(), err)
+		}
+		arrays[s.array] = op.ByType(t, weightArray[float32], weightArray[float64])(t, s)
+	}
+	return weightfile.Save(path, arrays)
+}
+
+func weightArray[T kernels.Float](t op.Tensor, s slot) npy.Array {
+	values := op.Flat[T](t)
+	if s.transposed {
+		values = transposed(values, t.Shape[0], t.Shape[1])
+	}
+	return npy.Of(values, s.shape()...)
+}
+
+func transposed[T any](matrix []T, rows, columns int) []T {
+	out := make([]T, len(matrix))
+	for r := range rows {
+		for c, v := range matrix[r*columns:][:columns] {
+			out[c*rows+r] = v
 		}
 	}
-	return arrays, nil
+	return out
 }
 
-// LoadWeights binds each node to the array of its name in a NumPy .npz file,
-// converted to the node's type. The file must hold those arrays, in the nodes'
-// shapes, and no others; that is checked before any data is read. A value too large
-// for its node's type is an error. After an error no node has changed.
-func LoadWeights(path string, weights G.Nodes) error {
-	if err := loadWeights(path, weights); err != nil {
-		return fmt.Errorf("LoadWeights: %w", err)
-	}
-	return nil
-}
-
-func loadWeights(path string, weights G.Nodes) error {
-	forms, err := weightForms(weights)
-	if err != nil {
+func (m WeightMap) load(path string, weights G.Nodes) error {
+	if _, err := m.slots(weights, false); err != nil { // these faults are not the file's
 		return err
 	}
-	values := map[string]any{}
-	err = npy.WithArchive(path, func(archive npy.Archive) error {
-		if err := matchWeights(archive, forms); err != nil {
-			return err
+	values := map[*G.Node]any{}
+	err := weightfile.With(path, func(f weightfile.File) error {
+		slots, err := m.slots(weights, f.Safetensors)
+		if err == nil {
+			err = m.match(f.Shapes, slots)
 		}
-		for _, name := range archive.Names() {
+		for i := 0; i < len(slots) && err == nil; i++ {
 			read := readWeight[float64]
-			if forms[name].Dtype == G.Float32 {
+			if slots[i].form.Dtype == G.Float32 {
 				read = readWeight[float32]
 			}
-			if values[name], err = read(archive, name); err != nil {
-				return err
-			}
+			values[slots[i].node], err = read(f, slots[i])
 		}
-		return nil
-	})
-	if err != nil {
 		return err
+	})
+	for i := 0; i < len(weights) && err == nil; i++ {
+		err = G.Let(weights[i], values[weights[i]])
 	}
-	for _, n := range weights {
-		if err := G.Let(n, values[n.Name()]); err != nil {
-			return err
-		}
-	}
-	return nil
+	return err
 }
 
-// matchWeights checks that the arrays are those of the model, no more and no fewer.
-func matchWeights(archive npy.Archive, forms map[string]op.Form) error {
-	held := archive.Names()
-	for _, name := range slices.Sorted(maps.Keys(forms)) {
-		shape, ok := archive.Shapes[name]
-		if !ok {
-			return fmt.Errorf("no array %q among its %d, which begin %q", name, len(held), held[:min(len(held), 4)])
-		}
-		if want := forms[name].Shape; !slices.Equal(shape, want) {
-			return fmt.Errorf("%w: %q is %v, want %v", ops.ErrShape, name, shape, want)
+// match checks that the arrays are those of the model, no more and no fewer.
+func (m WeightMap) match(shapes map[string][]int, slots []slot) error {
+	left := maps.Clone(shapes)
+	for _, s := range slots {
+		delete(left, s.array)
+	}
+	spare := slices.DeleteFunc(slices.Sorted(maps.Keys(left)), m.skips)
+	some := spare[:min(len(spare), 6)]
+	for _, s := range slots {
+		shape, ok := shapes[s.array]
+		switch want := s.shape(); {
+		case !ok && len(spare) > 0:
+			return fmt.Errorf("no array %v; %d match no node and begin %.80q: see WeightMap.Rename", s, len(spare), some)
+		case !ok:
+			return fmt.Errorf("no array %v among its %d", s, len(shapes))
+		case slices.Equal(shape, want):
+		case len(want) == 2 && slices.Equal(shape, reversed(want)):
+			return fmt.Errorf("%w: %v is %v, want %v, its transpose: WeightMap.Transpose must list all such weights, square ones too", ops.ErrShape, s, shape, want)
+		default:
+			return fmt.Errorf("%w: %v is %v, want %v", ops.ErrShape, s, shape[:min(len(shape), 64)], want)
 		}
 	}
-	for _, name := range held {
-		if _, ok := forms[name]; !ok {
-			return fmt.Errorf("array %q is not a weight of this model", name)
-		}
+	if len(spare) > 0 {
+		return fmt.Errorf("array %q is not a weight of this model; WeightMap.Skip can pass over it (%d in all, which begin %.80q)", spare[0], len(spare), some)
 	}
 	return nil
 }
 
 // readWeight returns an array as G.Let takes it.
-func readWeight[T float32 | float64](archive npy.Archive, name string) (any, error) {
-	a, err := archive.Read(name)
+func readWeight[T kernels.Float](f weightfile.File, s slot) (any, error) {
+	a, err := f.Read(s.array)
 	if err != nil {
 		return nil, err
 	}
 	values, err := npy.Floats[T](a)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("%w: array %q: %w", ops.ErrType, name, err)
+		return nil, fmt.Errorf("%w: array %v: %w", ops.ErrType, s, err)
 	case len(a.Shape) == 0:
 		return values[0], nil
+	case s.transposed:
+		values = transposed(values, a.Shape[0], a.Shape[1])
 	}
-	return tensor.New(tensor.WithShape(a.Shape...), tensor.WithBacking(values)), nil
-}
-
-// weightForms checks the nodes and returns their forms by name. A node may be listed
-// twice, as shared weights are.
-func weightForms(weights G.Nodes) (map[string]op.Form, error) {
-	forms, nodes := map[string]op.Form{}, map[string]*G.Node{}
-	for i, n := range weights {
-		what := fmt.Sprintf("weights[%d]", i)
-		f, err := op.FloatFormOf(what, n)
-		if err != nil {
-			return nil, err
-		}
-		unnamed := n.Name() == new(G.Node).Name() // Gorgonia makes one up
-		if !n.IsVar() || unnamed {
-			return nil, fmt.Errorf("%w: %s is %v, want an input node with a name (G.WithName)", ops.ErrOption, what, n)
-		}
-		if other, ok := nodes[n.Name()]; ok && other != n {
-			return nil, fmt.Errorf("%w: two weights are named %q, want different names", ops.ErrOption, n.Name())
-		}
-		forms[n.Name()], nodes[n.Name()] = f, n
-	}
-	return forms, nil
+	return tensor.New(tensor.WithShape(slices.Clone(s.form.Shape)...), tensor.WithBacking(values)), nil
 }

@@ -31,11 +31,14 @@ func savedWeights(t *testing.T, weights G.Nodes) string {
 func TestWeightsComeBackInEitherType(t *testing.T) {
 	from := someWeights(G.Float32, 1)
 	require.NoError(t, from[0].Value().(*tensor.Dense).T())
-	path := savedWeights(t, append(from, from[0]))
-	for _, dtype := range graphtest.Floats {
-		to := someWeights(dtype, 2)
-		require.NoError(t, models.LoadWeights(path, to))
-		assert.Equal(t, graphtest.Run(t, from...), graphtest.Run(t, to...))
+	for _, file := range []string{"weights.npz", "weights.safetensors"} {
+		path := filepath.Join(t.TempDir(), file)
+		require.NoError(t, models.SaveWeights(path, append(from, from[0])))
+		for _, dtype := range graphtest.Floats {
+			to := someWeights(dtype, 2)
+			require.NoError(t, models.LoadWeights(path, to))
+			assert.Equal(t, graphtest.Run(t, from...), graphtest.Run(t, to...))
+		}
 	}
 }
 

@@ -13,6 +13,8 @@ import (
 	"math"
 	"reflect"
 	"strings"
+
+	"github.com/gorgonia-spatial/spatial/internal/half"
 )
 
 // MaxBytes limits the data of one file, be it an array or a whole archive.
@@ -24,7 +26,7 @@ type Number interface {
 }
 
 // Array is a row-major array. Data is a slice of one of the Number types: a
-// file's bool is read as uint8, and its float16 as float32.
+// file's bool is read as uint8, and its float16 or bfloat16 as float32.
 type Array struct {
 	Shape []int
 	Data  any
@@ -164,8 +166,9 @@ var elementTypes = []elementType{
 	typeFor[uint8]("u1"), typeFor[uint16]("u2"), typeFor[uint32]("u4"), typeFor[uint64]("u8"),
 	typeFor[float32]("f4"), typeFor[float64]("f8"),
 	typeFor[uint8](boolCode),
-	// This one is only read.
-	{code: "f2", size: 2, holds: func(any) bool { return false }, read: readHalves},
+	// These are only read. NumPy has no bfloat16, and saves that of ml_dtypes as two raw bytes.
+	{code: "f2", size: 2, holds: func(any) bool { return false }, read: readHalves(half.Float16)},
+	{code: "V2", size: 2, holds: func(any) bool { return false }, read: readHalves(half.BFloat16)},
 }
 
 func typeOf(a Array) (elementType, error) {

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"reflect"
 	"slices"
@@ -110,26 +109,16 @@ func toRowMajor[T any](data []T, shape []int) []T {
 	return rows
 }
 
-// readHalves widens IEEE 754 binary16 to float32.
-func readHalves(b body) (any, error) {
-	halves, err := readElements[uint16](b)
-	data := make([]float32, len(halves))
-	for i, h := range halves {
-		exponent, fraction := int(h>>10&31), float64(h&1023)
-		var v float64
-		switch {
-		case exponent == 0:
-			v = math.Ldexp(fraction, -24)
-		case exponent < 31:
-			v = math.Ldexp(1024+fraction, exponent-25)
-		case fraction == 0:
-			v = math.Inf(1)
-		default:
-			v = math.NaN()
+// readHalves returns the reader that widens 16-bit floats.
+func readHalves(widen func(uint16) float32) func(body) (any, error) {
+	return func(b body) (any, error) {
+		halves, err := readElements[uint16](b)
+		data := make([]float32, len(halves))
+		for i, bits := range halves {
+			data[i] = widen(bits)
 		}
-		data[i] = float32(math.Copysign(v, float64(int16(h))))
+		return data, err
 	}
-	return data, err
 }
 
 // Save writes a to path as a .npy file, whole or not at all.
