@@ -6,6 +6,7 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"github.com/gorgonia-spatial/spatial/internal/inspect"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/ops/machine"
 )
@@ -151,7 +152,7 @@ func pathOf(out *G.Node, inputs G.Nodes) (path G.Nodes) {
 			return leads[n]
 		}
 		leads[n] = inputs.Contains(n)
-		for _, input := range op.Inputs(n) {
+		for _, input := range inspect.Inputs(n) {
 			if op.FlowsTo(n, input) && visit(input) {
 				leads[n] = true
 			}

@@ -1,8 +1,9 @@
 // Package ops adds the geometric ops of vision models to Gorgonia graphs:
 // [AffineGrid], [GridSample], [Warp], [Patches] and [NMS].
 //
-// Gradients work with G.Grad on a TapeMachine, where those that nobody asks for
-// cost nothing, and on a LispMachine. Bound tensors may be sliced, transposed or
+// They run on the machine of package machine, and on Gorgonia's own. Gradients that
+// nobody asks for cost nothing, except on a LispMachine. A gradient of a gradient is
+// an error. Bound tensors may be sliced, transposed or
 // column-major, and are not copied. Results are row-major.
 //
 // Wrong shapes, types and options are reported when the graph is built. A node

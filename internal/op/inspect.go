@@ -1,27 +1,10 @@
 package op
 
 import (
-	"gonum.org/v1/gonum/graph"
 	G "gorgonia.org/gorgonia"
+
+	"github.com/gorgonia-spatial/spatial/internal/inspect"
 )
-
-// Inputs returns the nodes that n is computed from, in order.
-func Inputs(n *G.Node) G.Nodes {
-	if n.Graph() == nil {
-		return nil
-	}
-	return nodesOf(n.Graph().From(n.ID()))
-}
-
-// Users returns the nodes that are computed from n.
-func Users(n *G.Node) G.Nodes { return nodesOf(n.Graph().To(n.ID())) }
-
-func nodesOf(it graph.Nodes) (nodes G.Nodes) {
-	for it != nil && it.Next() {
-		nodes = append(nodes, it.Node().(*G.Node))
-	}
-	return nodes
-}
 
 func (o *operator) self() *operator { return o }
 
@@ -44,7 +27,7 @@ func KernelOf(n *G.Node) (Kernel, G.Nodes) {
 	if _, staging := k.(interface{ onlyCopies() }); staging {
 		k = Copy{}
 	}
-	return k, Inputs(n)[:len(o.in)]
+	return k, inspect.Inputs(n)[:len(o.in)]
 }
 
 // Sink is the kernel of a scalar that is always 0, and only makes its inputs count as used.

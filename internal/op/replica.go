@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	G "gorgonia.org/gorgonia"
+
+	"github.com/gorgonia-spatial/spatial/internal/inspect"
 )
 
 // A Replica is a new graph with copies of some nodes and of all that they depend on. The
@@ -34,7 +36,7 @@ func (r *Replica) Add(n *G.Node) (*G.Node, error) {
 		r.Copies[n] = r.Graph.AddNode(n.Clone().(*G.Node))
 		return r.Copies[n], nil
 	}
-	inputs := Inputs(n)
+	inputs := inspect.Inputs(n)
 	for i, input := range inputs {
 		var err error
 		if inputs[i], err = r.Add(input); err != nil {

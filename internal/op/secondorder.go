@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	G "gorgonia.org/gorgonia"
+
+	"github.com/gorgonia-spatial/spatial/internal/inspect"
 )
 
 // G.Grad leaves each node's gradient on it, and a later G.Grad stops at any node that has
@@ -27,7 +29,7 @@ func FlowsTo(n, input *G.Node) bool {
 	if !ok {
 		return false
 	}
-	inputs := Inputs(n)
+	inputs := inspect.Inputs(n)
 	for i, passes := range o.DiffWRT(len(inputs)) {
 		if passes && i < len(inputs) && inputs[i] == input {
 			return true
@@ -38,17 +40,17 @@ func FlowsTo(n, input *G.Node) bool {
 
 // IsCost reports whether G.Grad has been called on n.
 func IsCost(n *G.Node) bool {
-	return n.Deriv() != nil && !slices.ContainsFunc(Users(n), func(user *G.Node) bool { return user.Deriv() != nil && FlowsTo(user, n) })
+	return n.Deriv() != nil && !slices.ContainsFunc(inspect.Users(n), func(user *G.Node) bool { return user.Deriv() != nil && FlowsTo(user, n) })
 }
 
 // LacksATerm reports whether n got its gradient before one of its users did, and so
 // lacks that user's term. Nodes are numbered in the order in which they were made.
 func LacksATerm(n *G.Node) bool {
 	gradient := n.Deriv()
-	if gradient == nil || len(Inputs(gradient)) == 0 { // the constant 1 serves every G.Grad
+	if gradient == nil || len(inspect.Inputs(gradient)) == 0 { // the constant 1 serves every G.Grad
 		return false
 	}
-	return slices.ContainsFunc(Users(n), func(user *G.Node) bool {
+	return slices.ContainsFunc(inspect.Users(n), func(user *G.Node) bool {
 		return user.Deriv() != nil && gradient.ID() < max(user.ID(), user.Deriv().ID()) && FlowsTo(user, n)
 	})
 }
@@ -59,7 +61,7 @@ func termsLostAbove(n *G.Node) bool {
 	var visit func(n *G.Node) bool
 	visit = func(n *G.Node) bool {
 		seen[n] = true
-		return LacksATerm(n) || slices.ContainsFunc(Users(n), func(user *G.Node) bool {
+		return LacksATerm(n) || slices.ContainsFunc(inspect.Users(n), func(user *G.Node) bool {
 			return !seen[user] && user.Deriv() != nil && FlowsTo(user, n) && visit(user)
 		})
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	G "gorgonia.org/gorgonia"
+
+	"github.com/gorgonia-spatial/spatial/internal/inspect"
 )
 
 // add makes the node, or finds the one that it equals. as is o, or an op that wraps it.
@@ -23,7 +25,7 @@ func (o *operator) add(as G.Op, inputs []*G.Node) (*G.Node, error) {
 		if i < 0 {
 			return G.ApplyOp(as, inputs...)
 		}
-		if twin := operatorOf(all[i]); twin != nil && twin.identity == o.identity && slices.Equal(Inputs(all[i]), inputs) {
+		if twin := operatorOf(all[i]); twin != nil && twin.identity == o.identity && slices.Equal(inspect.Inputs(all[i]), inputs) {
 			return all[i], nil
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	G "gorgonia.org/gorgonia"
 
+	"github.com/gorgonia-spatial/spatial/internal/inspect"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 )
 
@@ -41,7 +42,7 @@ func TestNodesStayApartThoughTheirInputsHaveOneHash(t *testing.T) {
 	require.Equal(t, a.Hashcode(), b.Hashcode())
 	ofA, ofB := G.Must(op.Reshape(a, 4)), G.Must(op.Reshape(b, 4))
 	assert.NotEqual(t, ofA.Hashcode(), ofB.Hashcode())
-	assert.Equal(t, G.Nodes{b}, op.Inputs(ofB))
+	assert.Equal(t, G.Nodes{b}, inspect.Inputs(ofB))
 	assert.Same(t, ofA, G.Must(op.Reshape(a, 4)))
 	assert.Same(t, ofB, G.Must(op.Reshape(b, 4)))
 }

@@ -9,6 +9,7 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"github.com/gorgonia-spatial/spatial/internal/inspect"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
@@ -77,6 +78,12 @@ func (b *builder) add(n *G.Node) (value, error) {
 	if err != nil {
 		return value{}, err
 	}
+	if err := knownFault(n); err != nil {
+		return value{}, err
+	}
+	if kind := inspect.OpOf(n).Kind; (kind == "softmaxOp" || kind == "softmaxDiffOp") && f.IsFloat() {
+		return b.softmax(n, f)
+	}
 	if n.IsVar() {
 		in := &input{node: n, form: f, workspace: b.workspace}
 		in.buffer = &buffer{bytes: f.Bytes(), input: in}
@@ -140,7 +147,7 @@ func (b *builder) bundle(n *G.Node) (s *step, err error) {
 func (b *builder) addForwardOps(n *G.Node, inputs G.Nodes) error {
 	for _, gradient := range inputs {
 		for _, forward := range gradient.DerivOf() {
-			if forward.ID() < n.ID() && slices.ContainsFunc(op.Inputs(forward), inputs.Contains) {
+			if forward.ID() < n.ID() && slices.ContainsFunc(inspect.Inputs(forward), inputs.Contains) {
 				if _, err := b.valuesOf(G.Nodes{forward}); err != nil {
 					return err
 				}

@@ -8,6 +8,7 @@ import (
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
+	"github.com/gorgonia-spatial/spatial/internal/inspect"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/internal/op/array"
 )
@@ -43,13 +44,13 @@ func TestGorgoniasOpsAreRecognised(t *testing.T) {
 	assert.Equal(t, move([]int{4, 6, 1}, 0, 1, 0, 1), kernelOf(repeated, err))
 
 	var into G.Value
-	assert.Same(t, &into, ReadTarget(G.Read(x, &into)))
-	assert.Nil(t, ReadTarget(x))
+	assert.Same(t, &into, inspect.ReadTarget(G.Read(x, &into)))
+	assert.Nil(t, inspect.ReadTarget(x))
 
 	w := G.NewVector(G.NewGraph(), G.Float32, G.WithName("w"), G.WithShape(4))
 	cost := G.Must(G.Sum(G.Must(G.Slice(w, G.S(1, 3)))))
 	gradients, err := G.Grad(cost, w)
 	assert.Equal(t, array.Rearrange{{Shape: []int{2}, To: array.Window{Offset: 1, Strides: []int{1}}, From: array.Whole([]int{2})}}, kernelOf(gradients[0], err))
-	assert.True(t, IsGradient(gradients[0]))
-	assert.False(t, IsGradient(cost))
+	assert.True(t, inspect.IsGradient(gradients[0]))
+	assert.False(t, inspect.IsGradient(cost))
 }

@@ -6,6 +6,7 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"github.com/gorgonia-spatial/spatial/internal/inspect"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/internal/op/array"
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -13,7 +14,7 @@ import (
 
 // A call is one of Gorgonia's ops with the forms of its nodes.
 type call struct {
-	foreign
+	inspect.Op
 	in  []op.Form
 	out op.Form
 }
@@ -44,11 +45,14 @@ var lowerings = map[string]lowering{
 	"concatOp":    {call.concatKernel, all},
 	"sliceOp":     {call.sliceKernel, all},
 	"sliceIncrOp": {call.sliceGradKernel, last},
+
+	"byIndicesOp":       {func(c call) (op.Kernel, error) { return c.newTake(), nil }, all},
+	"byIndicesOpDiffOp": {func(c call) (op.Kernel, error) { return takeGrad{c.newTake()}, nil }, all},
 }
 
 // lower returns the kernel for a node that is not ours, and the nodes that it takes.
 func (b *builder) lower(n *G.Node, out op.Form) (op.Kernel, G.Nodes, error) {
-	c, inputs := call{foreign: inspect(n.Op()), out: out}, op.Inputs(n)
+	c, inputs := call{Op: inspect.OpOf(n), out: out}, inspect.Inputs(n)
 	for _, input := range inputs {
 		f, err := FormOf(input)
 		if err != nil {
@@ -56,10 +60,10 @@ func (b *builder) lower(n *G.Node, out op.Form) (op.Kernel, G.Nodes, error) {
 		}
 		c.in = append(c.in, f)
 	}
-	if c.kind == "sliceOp" || c.kind == "sliceIncrOp" {
+	if c.Kind == "sliceOp" || c.Kind == "sliceIncrOp" {
 		b.slices = append(b.slices, boundsOf(n))
 	}
-	if l, ok := lowerings[c.kind]; ok {
+	if l, ok := lowerings[c.Kind]; ok {
 		k, err := l.kernel(c)
 		if _, moves := k.(array.Rearrange); err != nil || k != nil && (!moves || array.CanRearrange(out)) {
 			return k, l.reads(inputs), err
@@ -84,11 +88,8 @@ func (c call) checkSize(size int) error {
 func (c call) copyKernel() (op.Kernel, error) { return op.Copy{}, c.checkSize(c.in[0].Size()) }
 
 func (c call) unaryKernel() (op.Kernel, error) {
-	if !c.isArithmetic() {
-		return nil, nil
-	}
-	if k, ok := c.unary(); ok {
-		return k, c.checkSize(c.in[0].Size())
+	if i := slices.Index(inspect.Unary, c.Function()); i >= 0 && c.isArithmetic() {
+		return array.Unary(i), c.checkSize(c.in[0].Size())
 	}
 	return nil, nil
 }
@@ -98,19 +99,19 @@ func (c call) binaryKernel() (op.Kernel, error) {
 	if !c.isArithmetic() || a != b && min(a, b) > 1 {
 		return nil, nil
 	}
-	return c.binary(), c.checkSize(max(a, b))
+	return array.Binary(slices.Index(inspect.Binary, c.Function())), c.checkSize(max(a, b))
 }
 
 func (c call) productKernel() (op.Kernel, error) {
-	kind, transposeA, transposeB := c.product()
+	transposeA, transposeB := c.Transposes()
 	// Each operand is a batch of matrices, as it lies in memory.
 	a, b := c.in[0].Shape, c.in[1].Shape
-	switch kind {
-	case matrixByVector:
+	switch c.Function() {
+	case "vector":
 		b = []int{c.in[1].Size(), 1}
-	case innerProduct:
+	case "inner":
 		a, b = []int{1, c.in[0].Size()}, []int{c.in[1].Size(), 1}
-	case outerProduct:
+	case "outer":
 		a, b = []int{c.in[0].Size(), 1}, []int{1, c.in[1].Size()}
 	}
 	if !c.isArithmetic() || len(a) < 2 || len(a) != len(b) || !slices.Equal(a[:len(a)-2], b[:len(b)-2]) {
@@ -134,7 +135,7 @@ func (c call) productKernel() (op.Kernel, error) {
 func sizeOf(shape []int) int { return op.Form{Shape: shape}.Size() }
 
 func (c call) reduceKernel(s array.Statistic) (op.Kernel, error) {
-	k, shape, err := array.NewReduce(s, c.in[0].Shape, c.reducedAxes())
+	k, shape, err := array.NewReduce(s, c.in[0].Shape, c.ReducedAxes())
 	switch {
 	case err != nil:
 		return nil, err
@@ -154,7 +155,7 @@ func (c call) sizeKernel() (op.Kernel, error) {
 	case len(shape) == 0:
 		return number(1), nil
 	default:
-		return number(shape[c.axis()]), nil
+		return number(shape[c.Axis()]), nil
 	}
 }
 

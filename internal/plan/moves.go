@@ -8,6 +8,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/gorgonia-spatial/spatial/internal/device"
+	"github.com/gorgonia-spatial/spatial/internal/inspect"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/internal/op/array"
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -26,12 +27,12 @@ func (c call) gather(shape []int, from array.Window) (op.Kernel, error) {
 // repeatKernel repeats each element along an axis, as NumPy's repeat does.
 func (c call) repeatKernel() (op.Kernel, error) {
 	size, shape := c.in[0].Size(), c.in[0].Shape
-	inner := sizeOf(shape[min(c.along()+1, len(shape)):])
+	inner := sizeOf(shape[min(c.Axis()+1, len(shape)):])
 	return c.gather([]int{size / inner, c.out.Size() / size, inner}, array.Window{Strides: []int{inner, 0, 1}})
 }
 
 func (c call) transposeKernel() (op.Kernel, error) {
-	pattern, strides := c.permutation(), op.RowMajor(c.in[0].Shape)
+	pattern, strides := c.Permutation(), op.RowMajor(c.in[0].Shape)
 	if len(pattern) != len(strides) {
 		return nil, nil
 	}
@@ -44,7 +45,7 @@ func (c call) transposeKernel() (op.Kernel, error) {
 
 func (c call) concatKernel() (op.Kernel, error) {
 	var k array.Rearrange
-	to, axis, size := array.Whole(c.out.Shape), c.axis(), 0
+	to, axis, size := array.Whole(c.out.Shape), c.Axis(), 0
 	for _, f := range c.in {
 		if len(f.Shape) != len(c.out.Shape) || axis < 0 || f.Dtype != c.out.Dtype {
 			return nil, nil
@@ -59,11 +60,11 @@ func (c call) concatKernel() (op.Kernel, error) {
 // window returns the part of its first input that a slice, or its gradient, is about.
 func (c call) window() (shape []int, w array.Window, err error) {
 	shape, w = slices.Clone(c.in[0].Shape), array.Whole(c.in[0].Shape)
-	if c.slice() == nil {
+	if c.Slice() == nil {
 		return shape, w, nil
 	}
-	axis := c.along()
-	start, end, step, err := tensor.SliceDetails(c.slice(), shape[axis])
+	axis := c.Axis()
+	start, end, step, err := tensor.SliceDetails(c.Slice(), shape[axis])
 	if err == nil && (step < 0 || start == end) {
 		err = fmt.Errorf("%w: the slice is %d:%d:%d, want at least one element, in rising order", kernels.ErrShape, start, end, step)
 	}
@@ -101,7 +102,7 @@ type sliceBounds struct {
 }
 
 func boundsOf(n *G.Node) sliceBounds {
-	if s := inspect(n.Op()).slice(); s != nil {
+	if s := inspect.OpOf(n).Slice(); s != nil {
 		return sliceBounds{n, [3]int{s.Start(), s.End(), s.Step()}}
 	}
 	return sliceBounds{node: n}

@@ -2,7 +2,8 @@
 // any number of times. Packages machine and train are its two public faces.
 //
 //	build.go     walks down from the results, and makes a step for each op that they need
-//	lower.go     finds a kernel of ours for one of Gorgonia's ops; fallback.go runs the rest
+//	lower.go     finds a kernel of ours for one of Gorgonia's ops; faults.go refuses
+//	             those that are wrong, and fallback.go runs the rest
 //	fuse.go      makes one step of several
 //	schedule.go  puts each step on the host or the device, and in a stage
 //	memory.go    gives buffers memory, which they share if their lifetimes allow

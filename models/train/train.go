@@ -20,6 +20,7 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/inspect"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/internal/plan"
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -100,6 +101,11 @@ func (t *Trainer) copyGraph(loss *G.Node) error {
 	if _, err := t.replica.Add(loss); err != nil {
 		return err
 	}
+	for n := range t.replica.Copies {
+		if inspect.OpOf(n).Kind == "sliceIncrOp" {
+			return errors.New("the loss holds a gradient through G.Slice, whose own gradient Gorgonia takes for 0")
+		}
+	}
 	for g, group := range t.groups {
 		if !isRate(group.Rate) || !isRate(group.Decay) {
 			return fmt.Errorf("%w: groups[%d] has Rate %v and Decay %v, want finite numbers, not below 0", kernels.ErrOption, g, group.Rate, group.Decay)
@@ -148,11 +154,11 @@ func (t *Trainer) goal(loss *G.Node) (plan.Goal, error) {
 	cost := t.replica.Copies[loss]
 	goal := plan.Goal{Results: G.Nodes{cost}}
 	for _, n := range loss.Graph().AllNodes() {
-		into := plan.ReadTarget(n)
-		if into == nil || t.replica.Copies[op.Inputs(n)[0]] == nil {
+		into := inspect.ReadTarget(n)
+		if into == nil || t.replica.Copies[inspect.Inputs(n)[0]] == nil {
 			continue
 		}
-		source := t.replica.Copies[op.Inputs(n)[0]]
+		source := t.replica.Copies[inspect.Inputs(n)[0]]
 		f, err := plan.FormOf(source)
 		if err != nil {
 			return goal, err

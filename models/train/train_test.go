@@ -288,3 +288,25 @@ func TestFastBLASGivesTheTapeTheSameProducts(t *testing.T) {
 		graphtest.Close(t, want, run(), 1e-5)
 	}
 }
+
+func TestNewTakesAGradientInTheLossOnlyWhereThatIsRight(t *testing.T) {
+	penalty := func(through func(*G.Node) (*G.Node, error)) (*train.Trainer, *G.Node, error) {
+		b := graphtest.New(G.Float64, 1)
+		x, w := b.Values("x", []float64{1, 1, 1}, 3), b.Values("w", []float64{1, 1, 1}, 3)
+		dx, err := G.Grad(G.Must(G.Sum(G.Must(G.Square(G.Must(through(G.Must(G.HadamardProd(x, w)))))))), x)
+		require.NoError(t, err)
+		// The penalty's gradient is 16, of which a second G.Grad finds 8.
+		loss := G.Must(G.Sub(G.Must(G.Sum(G.Must(G.Square(dx[0])))), G.Must(G.Mul(G.Must(G.Sum(w)), G.NewConstant(12.0)))))
+		trainer, err := train.New(loss, nil, train.Group{Weights: G.Nodes{w}, Rate: 0.1})
+		return trainer, w, err
+	}
+	trainer, w, err := penalty(G.Neg)
+	require.NoError(t, err)
+	steps(t, trainer, 1)
+	graphtest.Close(t, []float64{0.9, 0.9, 0.9}, values(t, w), 1e-6)
+
+	_, _, err = penalty(func(x *G.Node) (*G.Node, error) { return G.Slice(x, G.S(0, 2)) })
+	assert.ErrorContains(t, err, "through G.Slice")
+	_, _, err = penalty(func(x *G.Node) (*G.Node, error) { return ops.Reshape(x, 1, 3) })
+	assert.ErrorContains(t, err, "a gradient of a gradient")
+}

@@ -13,7 +13,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/gorgonia-spatial/spatial/cuda/gpu"
-	"github.com/gorgonia-spatial/spatial/internal/op"
+	"github.com/gorgonia-spatial/spatial/internal/inspect"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/gputest"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
 	"github.com/gorgonia-spatial/spatial/ops"
@@ -64,7 +64,7 @@ var layers = []func(m *model, x *G.Node, s tensor.Shape) (*G.Node, error){
 	},
 	func(m *model, x *G.Node, _ tensor.Shape) (*G.Node, error) {
 		positive := G.Must(G.Add(G.Must(G.Sigmoid(x)), m.number(0.5)))
-		return pick(m, G.Log, G.Log2, G.Log1p, G.Sqrt, G.Inverse, G.Exp, G.Expm1, G.Cube, G.Square, G.Abs)(positive)
+		return pick(m, G.Log, G.Log1p, G.Sqrt, G.Inverse, G.Exp, G.Expm1, G.Cube, G.Square, G.Abs)(positive)
 	},
 	func(m *model, x *G.Node, _ tensor.Shape) (*G.Node, error) {
 		return pick(m, G.Add, G.Sub, G.HadamardProd)(x, m.like(x))
@@ -134,7 +134,7 @@ func newModel(t *testing.T, dtype tensor.Dtype, seed uint64) *model {
 	var terms G.Nodes
 	m.reads = make([]G.Value, len(m.pool))
 	for i, x := range m.pool {
-		if len(op.Users(x)) == 0 {
+		if len(inspect.Users(x)) == 0 {
 			terms = append(terms, G.Must(G.Mean(G.Must(G.Square(x)))))
 			G.Read(x, &m.reads[i])
 		}

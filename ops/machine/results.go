@@ -5,6 +5,7 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"github.com/gorgonia-spatial/spatial/internal/inspect"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/internal/plan"
 )
@@ -28,9 +29,9 @@ func resultsOf(g *G.ExprGraph) ([]*result, error) {
 	}
 	var reads, values, gradients []*result
 	for _, n := range nodes {
-		switch into := plan.ReadTarget(n); {
+		switch into := inspect.ReadTarget(n); {
 		case into != nil:
-			reads = append(reads, &result{node: op.Inputs(n)[0], into: into})
+			reads = append(reads, &result{node: inspect.Inputs(n)[0], into: into})
 		case n.IsVar() && inGraph[n.Deriv()]:
 			gradients = append(gradients, &result{node: n.Deriv(), gradientOf: n})
 		}
@@ -77,7 +78,7 @@ func isUnused(n *G.Node, inGraph map[*G.Node]bool) bool {
 	case op.Sink:
 		return false
 	}
-	return !plan.IsGradient(n) && !slices.ContainsFunc(op.Users(n), func(user *G.Node) bool {
+	return !inspect.IsGradient(n) && !slices.ContainsFunc(inspect.Users(n), func(user *G.Node) bool {
 		k, _ := op.KernelOf(user)
 		_, sink := k.(op.Sink)
 		return inGraph[user] && !sink

@@ -1,0 +1,116 @@
+// Package inspect reads what Gorgonia v0.9.18 does not export: how nodes are linked, and
+// the parameters of its ops. It changes nothing. TestGorgoniasOpsAreRecognised, in package
+// plan, fails if another version lays them out otherwise.
+package inspect
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	G "gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+)
+
+// field returns an unexported field of the struct at a pointer.
+func field[T any](pointer any, name string) T {
+	f := reflect.ValueOf(pointer).Elem().FieldByName(name)
+	return reflect.NewAt(f.Type(), f.Addr().UnsafePointer()).Elem().Interface().(T)
+}
+
+// Inputs returns the nodes that n is computed from, in order.
+//
+// ExprGraph.From will not do. It finds n in a table that goes stale when a node is
+// removed, as G.Log does with 1-x, and then answers for another node.
+func Inputs(n *G.Node) G.Nodes { return slices.Clone(field[G.Nodes](n, "children")) }
+
+// Users returns the nodes that are computed from n. Some may have left the graph.
+func Users(n *G.Node) G.Nodes {
+	if n.Graph() == nil {
+		return nil
+	}
+	return slices.Clone(field[map[*G.Node]G.Nodes](n.Graph(), "to")[n])
+}
+
+// IsGradient reports whether G.Grad made n, or took it, for a gradient or a part of one.
+func IsGradient(n *G.Node) bool {
+	group := field[string](n, "group")
+	return group == "gradients" || group == "undifferentiated nodes"
+}
+
+// ReadTarget returns where a node made by G.Read puts its value, and nil for any other.
+func ReadTarget(n *G.Node) *G.Value {
+	if o := OpOf(n); o.Kind == "readOp" {
+		return (*G.Value)(o.fields.FieldByName("into").UnsafePointer())
+	}
+	return nil
+}
+
+// An Op is a node's op. Each method is for the kinds that have its parameter.
+type Op struct {
+	G.Op
+	Kind   string // the name of its type if it is Gorgonia's, such as "sumOp"
+	fields reflect.Value
+}
+
+// OpOf returns the op of any node.
+func OpOf(n *G.Node) Op {
+	o := Op{Op: n.Op(), fields: reflect.Indirect(reflect.ValueOf(n.Op()))}
+	if o.fields.IsValid() && o.fields.Type().PkgPath() == reflect.TypeFor[G.Node]().PkgPath() {
+		o.Kind = o.fields.Type().Name()
+	}
+	return o
+}
+
+func (o Op) numbers(name string) (numbers []int) {
+	list := o.fields.FieldByName(name)
+	for i := range list.Len() {
+		numbers = append(numbers, int(list.Index(i).Int()))
+	}
+	return numbers
+}
+
+// The functions of elementwise ops and the kinds of product, in Gorgonia's order.
+var (
+	Unary    = strings.Fields("abs sign ceil floor sin cos exp ln log2 neg square sqrt inv invSqrt cube tanh sigmoid log1p expm1 softplus")
+	Binary   = strings.Fields("add sub mul div pow lt gt lte gte eq ne")
+	products = strings.Fields("matrix vector inner outer batched")
+)
+
+// Function is the op's entry in one of those lists, or else its Kind.
+func (o Op) Function() string {
+	switch {
+	case o.Kind == "elemUnaryOp" && !o.fields.FieldByName("ʘUnaryOperator").IsNil(): // as it is for integers
+		return o.String()
+	case o.Kind == "elemBinOp":
+		return Binary[o.fields.FieldByName("ʘBinaryOperator").Elem().FieldByName("ʘBinaryOperatorType").Uint()]
+	case o.Kind == "linAlgBinOp":
+		return products[o.fields.FieldByName("āBinaryOperator").Uint()]
+	}
+	return o.Kind
+}
+
+// Transposes says which factors of a product are transposed.
+func (o Op) Transposes() (a, b bool) {
+	return o.fields.FieldByName("transA").Bool(), o.fields.FieldByName("transB").Bool()
+}
+
+// ReducedAxes is for a sum or a maximum.
+func (o Op) ReducedAxes() []int { return o.numbers("along") }
+
+// Permutation is for a transposition.
+func (o Op) Permutation() []int { return o.numbers("pattern") }
+
+// Axis is for any op that works along one.
+func (o Op) Axis() int {
+	if along := o.fields.FieldByName("along"); along.IsValid() {
+		return int(along.Int())
+	}
+	return int(o.fields.FieldByName("axis").Int())
+}
+
+// IsLog tells LogSoftMax, or its gradient, from SoftMax.
+func (o Op) IsLog() bool { return o.fields.FieldByName("isLog").Bool() }
+
+// Slice is for a slice or its gradient. It is nil for a whole axis.
+func (o Op) Slice() tensor.Slice { return o.Op.(interface{ IsSlice() tensor.Slice }).IsSlice() }
