@@ -7,7 +7,7 @@ LINT   := "$(CACHE)/lint/bin"
 # Code that is only compiled, never run, needs no optimiser.
 QUICKLY := -gcflags='all=-N -l -dwarf=false'
 
-.PHONY: test test-purego test-race test-arm64 test-install cross lint generate check-generated
+.PHONY: test test-purego test-race test-arm64 test-32bit test-install cross lint generate check-generated
 .PHONY: check-api check-api-cuda bench-peers golden peers linters help
 
 test: ## run every test; needs only Go
@@ -22,15 +22,27 @@ RACE_ALSO ?= ./ops
 test-race: ## test under the race detector
 	go test -short -race -skip RandomCalls ./kernels/... ./internal/parallel $(RACE_ALSO)
 
+# Tests that only count the steps of a search learn nothing on another CPU.
+ELSEWHERE := SPATIAL_NEED_ASSEMBLY= go test -short -skip '^TestTree'
+ARITHMETIC := ./kernels/... ./internal/linalg ./internal/testkit/golden ./transform
+
 test-arm64: ## test the kernels for arm64; needs qemu-aarch64 (Debian: qemu-user)
-	SPATIAL_NEED_ASSEMBLY= GOARCH=arm64 go test -short -exec qemu-aarch64 ./kernels/... ./internal/linalg ./internal/testkit/golden ./transform
+	GOARCH=arm64 $(ELSEWHERE) -exec qemu-aarch64 $(ARITHMETIC)
+
+# Emulating all the tests for arm takes minutes. ARM_TESTS=. does that.
+ARM_TESTS ?= Example|Known|Cases|Refuse
+test-32bit: ## test the kernels for 386, on a Linux PC, and briefly for arm; needs qemu-arm
+	GOARCH=386 $(ELSEWHERE) $(ARITHMETIC)
+	GOARCH=arm $(ELSEWHERE) -exec qemu-arm -run '$(ARM_TESTS)' ./kernels
 
 test-install: ## install the last commit as a new user would, and run what was installed
 	go test -tags install -count=1 -timeout 15m ./internal/testkit/install
 
-cross: ## compile everything for Windows and macOS, and the library for wasm
+cross: ## compile everything for Windows, macOS and 32-bit Linux, and the library for wasm
 	GOOS=windows GOARCH=amd64 go build $(QUICKLY) ./...
 	GOOS=darwin GOARCH=arm64 go build $(QUICKLY) ./...
+	GOOS=linux GOARCH=386 go build $(QUICKLY) ./...
+	GOOS=linux GOARCH=arm go build $(QUICKLY) ./...
 	GOOS=js GOARCH=wasm go build $(QUICKLY) ./kernels/... ./ops ./grad ./models ./transform ./imageview/... ./imagetensor
 
 lint: linters ## run go vet, golangci-lint, ruff and mypy

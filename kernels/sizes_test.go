@@ -1,6 +1,7 @@
 package kernels_test
 
 import (
+	"math"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -157,7 +158,7 @@ func TestWarpServesManyThetasWithoutACopyOrAGrid(t *testing.T) {
 }
 
 func TestWarpSkipsAHugeResultWithoutChannels(t *testing.T) {
-	dst, src := kernels.ViewOf[float32](nil, 1, 0, 1<<14, 1<<29), kernels.ViewOf[float32](nil, 1, 0, 4, 4)
+	dst, src := kernels.ViewOf[float32](nil, 1, 0, 1<<14, min(1<<29, math.MaxInt>>18)), kernels.ViewOf[float32](nil, 1, 0, 4, 4)
 	theta, dTheta := sevens(1, 2, 3), sevens(1, 2, 3)
 	require.NoError(t, kernels.Warp(dst, src, theta, kernels.Sampling{}))
 	require.NoError(t, kernels.WarpGrad(src, dTheta, dst, src, theta, kernels.Sampling{}))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -17,6 +18,9 @@ import (
 func eachPath(t *testing.T, inSingle, inDouble func(*testing.T)) {
 	t.Run("float32", inSingle)
 	t.Run("float64", inDouble)
+	if reflect.ValueOf(single.Tile).Pointer() == reflect.ValueOf(portable[float32]().Tile).Pointer() {
+		return // those were the portable ones
+	}
 	oldSingle, oldDouble := single, double
 	defer func() { single, double = oldSingle, oldDouble }()
 	single, double = portable[float32](), portable[float64]()
