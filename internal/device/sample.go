@@ -121,9 +121,10 @@ func (q Queue) SampleGrad(s Sampler, dSrc, dGuide, dDst, src, guide Arg) error {
 	return c.launch(q, c.samplingKernel("_grad", sizes, family), sizes, imageOf(dSrc), guideOf(dGuide), imageOf(dDst), imageOf(src))
 }
 
+const mostPixels = 1 << 30 // that 32 bits count, with room past the edge
+
 // family picks the kernels, as in elements.cuh, for images of the given types.
 func (c call) family(sizes check.Sizes, images ...Elem) string {
-	const mostPixels = 1 << 30 // that 32 bits count, with room past the edge
 	// A thread computes its position from its own pixel's number, so that must fit too.
 	long := sizes.NeedsDouble() || !guides[c.kind()].perPixel && slices.Max(sizes.Out[:]) > check.SingleLength
 	switch {
@@ -148,15 +149,36 @@ func (c call) samplingKernel(pass string, sizes check.Sizes, family string) stri
 	return fmt.Sprintf("%s%s_%s%d_%s", name, pass, taps, sizes.Rank, family)
 }
 
-// launch runs a kernel that takes EXTENT, the arrays, the guide and SAMPLING.
+// launch runs a kernel that takes EXTENT, the arrays, the guide and SAMPLING. The last
+// of a sampler's arrays is its source.
 func (c call) launch(q Queue, kernel string, sizes check.Sizes, arrays ...layout) error {
+	extent := Extent{Batch: sizes.Batch, Channels: sizes.Channels, Length: sizes.Out}
+	oneSource := arrays[len(arrays)-1].Batch == 1
+	arrays = append(arrays, guideOf(c.guide))
+	if guides[c.kind()].perPixel && oneSource {
+		joinItems(&extent, sizes.Rank, arrays)
+	}
 	var args []any
-	for _, a := range append(arrays, guideOf(c.guide)) {
+	for _, a := range arrays {
 		args = append(args, a.Array)
 	}
 	s, patchScale := c.Options, float64(sizes.Out[0])/cmp.Or(c.Magnification, 1)
 	args = append(args, c.kind(), sizes.Projective, slices.Index(modes, s.Mode), slices.Index(paddings, s.Padding), s.AlignCorners,
 		s.Pixels || guides[c.kind()].magnifies, s.Fill, patchScale, sizes.In)
-	extent := Extent{Batch: sizes.Batch, Channels: sizes.Channels, Length: sizes.Out}
 	return check.Named(c.Op, q.Over(kernel, extent, args...))
+}
+
+// joinItems lays a batch of small items along an axis of length 1, since a block
+// takes one item at a time and most of its threads would idle.
+func joinItems(e *Extent, rank int, arrays []layout) {
+	axis := slices.Index(e.Length[:rank], 1)
+	if axis < 0 || e.Batch < 2 || pixels(e.Length) >= Threads || pixels(e.Length)*float64(e.Batch) > mostPixels {
+		return
+	}
+	for i := range arrays {
+		if a := &arrays[i]; a.Batch == e.Batch {
+			a.Step[axis], a.N = a.N, 0
+		}
+	}
+	e.Length[axis], e.Batch = e.Batch, 1
 }

@@ -55,6 +55,11 @@ func Extremes[T kernels.Float](t *testing.T, f Samplers[T, T, T], g Gradients[T]
 			}
 		}
 	})
+	t.Run("a NaN pixel shows under a gradient of 0", func(t *testing.T) {
+		dGrid, src := all[T](9, 1, 1, 1, 2), filled[T]([]float64{1, nan}, 1, 1, 2, 2)
+		require.NoError(t, g.GridSample(kernels.View[T]{}, dGrid, all[T](0, 1, 1, 1, 1), src, all[T](0, 1, 1, 1, 2), kernels.Sampling{}))
+		require.InDeltaSlice(t, []float64{nan, nan}, dGrid.Data, 0)
+	})
 	t.Run("an infinite Fill", func(t *testing.T) {
 		dst, grid := all[T](0, 1, 1, 1, 4), filled[T]([]float64{-9, 2.5, -1.5, -2.5, -0.5, 2.5, 2.5, 2.5}, 1, 1, 4, 2)
 		require.NoError(t, f.GridSample(dst, all[T](1, 1, 1, 6, 6), grid, kernels.Sampling{Mode: kernels.Bicubic, Pixels: true, Fill: -inf}))

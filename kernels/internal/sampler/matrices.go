@@ -42,7 +42,7 @@ func (g *mapGuide[T]) mapOf(w *worker[T], item int) *itemMap {
 	if m.item != item {
 		m.item, m.rank, m.projective, m.subsamples = item, g.Rank, g.Projective, oneSample
 		g.read(&m.pixelMap, item)
-		m.assess(g.Out)
+		m.assess(&g.Call)
 		if g.averages() {
 			m.subsamples = m.antialias(&g.Call)
 		}

@@ -30,9 +30,9 @@ type pixelMap struct {
 	rank       int
 	projective bool
 	// These are set by assess.
-	irregular    bool    // the folded form is of no use anywhere
-	leastDivisor float64 // that the folded form finds accurately
-	unit         float64 // a power of two that brings divisors near 1
+	irregular bool       // the folded form is of no use anywhere
+	least     [4]float64 // the least size at which a folded row's result can be trusted
+	unit      float64    // a power of two that brings divisors near 1
 }
 
 // fold makes the folded form from the given one.
@@ -67,28 +67,35 @@ func (m *pixelMap) unfold(d *matrix) {
 	}
 }
 
-// assess finds where the folded form can be trusted, on an output of a size.
-func (m *pixelMap) assess(size [3]int) {
+// assess finds where the folded form can be trusted.
+func (m *pixelMap) assess(c *Call) {
 	const (
 		longestTravel = 1 << 34 // over which float64 keeps a position to 2⁻¹⁹ pixels
-		cancellation  = 1 << 20 // the most by which a divisor may be less than its terms
+		cancellation  = 1 << 20 // the most by which a sum may be less than its terms
+		greatest      = 1e290   // that leaves room for sums
 	)
 	travel := func(r int) (sum float64) {
-		for c, n := range size {
-			sum += math.Abs(m.folded[r][c]) * float64(n)
+		for axis, n := range &c.Out {
+			sum += math.Abs(m.folded[r][axis]) * float64(n)
 		}
 		return sum
 	}
 	divisor := travel(3) + math.Abs(m.folded[3][3])
-	m.irregular, m.leastDivisor, m.unit = !(1e-300 < divisor && divisor < 1e290), divisor/cancellation, 1
+	m.irregular, m.least, m.unit = !(1/greatest < divisor && divisor < greatest), [4]float64{}, 1
 	for r := range m.rank {
-		if !(travel(r) <= longestTravel*divisor && math.Abs(m.folded[r][3]) <= math.MaxFloat64) {
+		switch length := travel(r); {
+		case !(length+math.Abs(m.folded[r][3]) < greatest*min(divisor, 1)):
+			m.irregular = true
+		case length <= longestTravel*divisor:
+		case c.Padding.isFlat(): // where it matters only that a position is far out
+			m.least[r] = length / cancellation
+		default:
 			m.irregular = true
 		}
 	}
 	if m.projective && !m.irregular {
 		_, exponent := math.Frexp(divisor)
-		m.unit = math.Ldexp(1, -exponent)
+		m.least[3], m.unit = divisor/cancellation, math.Ldexp(1, -exponent)
 	}
 }
 
@@ -146,12 +153,15 @@ func (m *pixelMap) planeOver(l *lattice, r int) plane {
 
 // needsLiteral reports whether the folded form fails on some sample of l.
 func (m *pixelMap) needsLiteral(l *lattice) bool {
-	if m.irregular || !m.projective {
-		return m.irregular
+	for r, limit := range &m.least {
+		if limit > 0 {
+			row := m.planeOver(l, r)
+			if least, _ := row.magnitudes(l.shape); least < limit*m.unit {
+				return true
+			}
+		}
 	}
-	divisor := m.planeOver(l, 3)
-	least, _ := divisor.magnitudes(l.shape)
-	return least < m.leastDivisor*m.unit
+	return m.irregular
 }
 
 func (p *plane) at(k [3]int) float64 {

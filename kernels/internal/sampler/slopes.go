@@ -2,6 +2,7 @@ package sampler
 
 import (
 	"math"
+	"slices"
 
 	"github.com/gorgonia-spatial/spatial/kernels/internal/loop"
 )
@@ -61,32 +62,75 @@ func (s *gradient[S, T]) slopeCells(w *worker[T], item, source int) (ok bool) {
 	return true
 }
 
-// slopeTaps finds each channel's slope before it weighs it, so that NaN and
-// infinity come out as in the reference. If flat, all slopes are 0.
+// slopeTaps adds each group of channels to w.d. If flat, all slopes are 0.
 func (s *gradient[S, T]) slopeTaps(w *worker[T], item, source int, flat bool) {
 	for channel, g := range groups(0, s.Channels, &w.values) {
 		s.loadIncoming(w, g, item, channel)
-		finite := w.finite(g)
-		if flat && finite {
-			continue
+		switch finite := w.finite(g); {
+		case flat && finite:
+		case finite && !hasZero(g, w.lattice.shape.count()):
+			s.slopeGroup(w, g, source, channel)
+		default:
+			s.slopeChannels(w, g, source, channel, flat, finite)
 		}
-		for axis := range s.Rank {
-			w.clearRows(w.channelSlopes[axis][:len(g)])
+	}
+}
+
+func hasZero[T Float](rows []loop.Row[T], count int) bool {
+	for r := range rows {
+		if slices.Contains(rows[r][:count], 0) {
+			return true
 		}
-		if !flat {
-			s.findChannelSlopes(w, w.term[:len(g)], source, channel)
+	}
+	return false
+}
+
+// slopeGroup weighs each tap's channels by g first, and so finds one slope for all.
+// A g of 0 would hide a pixel that is NaN, and a slope of 0 a g that is.
+func (s *gradient[S, T]) slopeGroup(w *worker[T], g []loop.Row[T], source, channel int) {
+	slopes, weighed := w.term[:s.Rank], w.d[3][:w.n]
+	w.clearRows(slopes)
+	for k, offset := range w.eachTap {
+		clear(weighed)
+		for c := range g {
+			s.gather(w, weighed, source, channel+c, offset, g[c][:])
 		}
-		for axis := range s.Rank {
+		for axis := range slopes {
+			w.AddProduct(slopes[axis][:w.n], w.tapWeight(k, axis), weighed)
+		}
+	}
+	for axis := range slopes {
+		slope := slopes[axis][:w.n]
+		if w.needsFill() {
+			fill := w.fillTerm(axis)
 			for c := range g {
-				d, slope := w.d[axis][:w.n], w.channelSlopes[axis][c][:w.n]
-				w.applyPadSlope(slope, axis)
-				if finite {
-					w.AddProduct(d, slope, g[c][:])
-					continue
-				}
-				for i := range d {
-					d[i] += slope[i] * g[c][i] // a slope of 0 must not hide it
-				}
+				w.AddProduct(slope, fill, g[c][:])
+			}
+		}
+		w.applyPadSlope(slope, axis)
+		w.Add(w.d[axis][:w.n], slope)
+	}
+}
+
+// slopeChannels finds each channel's slope before it weighs it, so that NaN and
+// infinity come out as in the reference.
+func (s *gradient[S, T]) slopeChannels(w *worker[T], g []loop.Row[T], source, channel int, flat, finite bool) {
+	for axis := range s.Rank {
+		w.clearRows(w.channelSlopes[axis][:len(g)])
+	}
+	if !flat {
+		s.findChannelSlopes(w, w.term[:len(g)], source, channel)
+	}
+	for axis := range s.Rank {
+		for c := range g {
+			d, slope := w.d[axis][:w.n], w.channelSlopes[axis][c][:w.n]
+			w.applyPadSlope(slope, axis)
+			if finite {
+				w.AddProduct(d, slope, g[c][:])
+				continue
+			}
+			for i := range d {
+				d[i] += slope[i] * g[c][i] // a slope of 0 must not hide it
 			}
 		}
 	}
