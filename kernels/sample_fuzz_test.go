@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/gorgonia-spatial/spatial/internal/testkit/cases"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/guard"
 	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/kernels/ref"
@@ -65,7 +66,7 @@ func FuzzArguments(f *testing.F) {
 	f.Fuzz(func(t *testing.T, bytes []byte, a, b float32) {
 		p := tape(bytes)
 		s := kernels.Sampling{
-			Mode: kernels.Mode(p.next(4)), Padding: kernels.Padding(p.next(5)),
+			Mode: kernels.Mode(p.next(len(cases.Modes()) + 1)), Padding: kernels.Padding(p.next(len(cases.Paddings()) + 1)),
 			Pixels: p.next(2) == 0, AlignCorners: p.next(2) == 1, Fill: float64(p.next(2)),
 		}
 		rank, batch, channels := 2+p.next(2), 1+p.next(2), 1+p.next(5)
