@@ -76,16 +76,16 @@ func cross(a, b [2]float64) float64 {
 // dot is as good as if it were computed with twice the digits: it collects what each
 // product and sum rounds away. Far from the origin, terms cancel in most of their digits.
 func dot(a, b [3]float64) float64 {
-	var sum, lost float64
+	var sum, rounding float64
 	for i := range a {
 		product := float64(a[i] * b[i])
 		next := sum + product
 		added := next - sum
-		lost += math.FMA(a[i], b[i], -product) + ((sum - (next - added)) + (product - added))
+		rounding += math.FMA(a[i], b[i], -product) + ((sum - (next - added)) + (product - added))
 		sum = next
 	}
-	if math.IsNaN(lost) { // a term is not finite
+	if math.IsNaN(rounding) { // a term is not finite
 		return sum
 	}
-	return sum + lost
+	return sum + rounding
 }

@@ -17,5 +17,5 @@ func base(name string) reg.Register { return build.Load(build.Param(name).Base()
 // length loads the length of a slice argument.
 func length(name string) reg.Register { return build.Load(build.Param(name).Len(), build.GP64()) }
 
-// argument returns the place of a scalar argument.
+// argument returns the address of a scalar argument.
 func argument(name string) operand.Mem { return twin.Must(build.Param(name).Resolve()).Addr }

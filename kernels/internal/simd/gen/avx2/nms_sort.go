@@ -43,7 +43,7 @@ func upTo(end reg.Register, step int, body func(i reg.Register)) {
 	mark(done)
 }
 
-// forDigits runs body on each item, with its digit's place in a table.
+// forDigits runs body on each item, with its digit's entry in a table.
 func forDigits(items, table string, body func(item reg.Register, entry operand.Mem)) {
 	from, entries, mask, shift := arrayOf(items, 8), arrayOf(table, 4), length(table), integer("shift")
 	build.DECQ(mask)
@@ -66,27 +66,27 @@ func (v vector) signBits(x ymm) reg.GPVirtual {
 
 // A compactor appends to an array only the chosen lanes of a vector of eight.
 type compactor struct {
-	places array         // for each byte, the places of its set bits
-	n      reg.GPVirtual // the number appended so far
+	setBits array         // for each byte, the numbers of its set bits
+	n       reg.GPVirtual // the number appended so far
 }
 
 func newCompactor() compactor {
-	var places []byte
+	var setBits []byte
 	for chosen := range uint(256) {
 		var row [8]byte
 		for n := 0; chosen != 0; chosen, n = chosen&(chosen-1), n+1 {
 			row[n] = byte(bits.TrailingZeros(chosen))
 		}
-		places = append(places, row[:]...)
+		setBits = append(setBits, row[:]...)
 	}
 	c := compactor{array{build.GP64(), 8}, zeroed()}
-	build.LEAQ(constant(places), c.places.base)
+	build.LEAQ(constant(setBits), c.setBits.base)
 	return c
 }
 
 // add has write store a whole vector at c.n, given the numbers of the chosen lanes.
 func (c compactor) add(chosen reg.GPVirtual, write func(lanes ymm)) {
-	write(apply(build.VPMOVZXBD, c.places.at(chosen)))
+	write(apply(build.VPMOVZXBD, c.setBits.at(chosen)))
 	build.POPCNTQ(chosen, chosen)
 	build.ADDQ(chosen, c.n)
 }
