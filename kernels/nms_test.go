@@ -70,7 +70,7 @@ func TestNMSRefusesBadInput(t *testing.T) {
 			{8, nil, -0.1, options{}, kernels.ErrOption, "iou is -0.1, want a number from 0 to 1"},
 			{8, nil, 45, options{}, kernels.ErrOption, "iou is 45"},
 			{8, nil, math.NaN(), options{}, kernels.ErrOption, "iou is NaN"},
-			{8, nil, 0.5, options{Format: 3}, kernels.ErrOption, "Format is BoxFormat(3)"},
+			{8, nil, 0.5, options{Format: 99}, kernels.ErrOption, "Format is BoxFormat(99)"},
 			{8, nil, 0.5, options{Format: -1}, kernels.ErrOption, "Format is BoxFormat(-1)"},
 			{8, nil, 0.5, options{MinScore: new(math.NaN())}, kernels.ErrOption, "MinScore is NaN"},
 			{8, nil, 0.5, options{MaxOutput: -1}, kernels.ErrOption, "MaxOutput is -1"},
