@@ -6,9 +6,9 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/gorgonia-spatial/spatial/internal/op"
-	"github.com/gorgonia-spatial/spatial/internal/op/array"
 	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/ops"
+	"github.com/gorgonia-spatial/spatial/ops/nn"
 )
 
 // A dense layer computes x·weight + bias, with weight (inputs, outputs).
@@ -42,12 +42,10 @@ func (d dense) apply(x *G.Node) (*G.Node, G.Nodes, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	out := op.Form{Dtype: x.Dtype(), Shape: product.Shape()}
-	activate := array.Activate{Slope: array.Linear}
-	if d.rectify {
-		activate.Slope = array.ReLU
+	y, err := nn.AddBias(product, bias)
+	if err == nil && d.rectify {
+		y, err = nn.ReLU(y)
 	}
-	y, err := op.Apply("Activate", activate, out, product, bias)
 	return y, G.Nodes{weight, bias}, err
 }
 

@@ -10,9 +10,10 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
-	"github.com/gorgonia-spatial/spatial/internal/conv"
 	"github.com/gorgonia-spatial/spatial/internal/op"
+	"github.com/gorgonia-spatial/spatial/internal/op/anchors"
 	"github.com/gorgonia-spatial/spatial/ops"
+	"github.com/gorgonia-spatial/spatial/ops/nn"
 )
 
 // DetectorConfig describes a detector head in the manner of YOLOv3.
@@ -59,7 +60,7 @@ type Detector struct {
 	Scores  *G.Node // (B,N,Classes); differentiable
 	Weights G.Nodes // for each convolution, a weight and a bias
 
-	layout layout
+	layout anchors.Layout
 }
 
 // NewDetector adds a head to feature maps, one (B,C,H,W) for each of c.Levels, all
@@ -133,21 +134,21 @@ func (c DetectorConfig) build(features G.Nodes) (*Detector, error) {
 		return nil, err
 	}
 	rng := rand.New(rand.NewPCG(c.Seed, uint64(crc32.ChecksumIEEE([]byte(c.Name)))))
-	raw, fields := slices.Clone(features), firstClassField+c.Classes
+	raw, fields := slices.Clone(features), anchors.FirstClassField+c.Classes
 	var weights G.Nodes
 	for l, level := range c.Levels {
 		var layers []convolution
 		for _, channels := range level.Hidden {
-			layers = append(layers, convolution{outputs: channels, side: 3, slope: conv.Leaky, bias: zero})
+			layers = append(layers, convolution{outputs: channels, side: 3, hidden: true, bias: zero})
 		}
 		// Nearly every anchor is empty. A head that starts out believing so is not swamped by them.
 		prior := func(i int) float64 {
-			if i%fields == objectField {
+			if i%fields == anchors.ObjectField {
 				return math.Log(0.01)
 			}
 			return 0
 		}
-		layers = append(layers, convolution{outputs: len(level.Anchors) * fields, side: 1, slope: conv.Linear, bias: prior})
+		layers = append(layers, convolution{outputs: len(level.Anchors) * fields, side: 1, bias: prior})
 
 		for i, layer := range layers {
 			y, learned, err := layer.apply(raw[l], fmt.Sprint(c.Name, ".", l, ".", i), rng)
@@ -168,7 +169,7 @@ func (c DetectorConfig) build(features G.Nodes) (*Detector, error) {
 // A convolution is one layer of a head. Its weights start uniform within ±1/√inputs.
 type convolution struct {
 	outputs, side int
-	slope         float64
+	hidden        bool // a leaky ReLU follows
 	bias          func(i int) float64
 }
 
@@ -184,26 +185,28 @@ func (c convolution) apply(x *G.Node, name string, rng *rand.Rand) (*G.Node, G.N
 	if err != nil {
 		return nil, nil, err
 	}
-	y, err := conv.Layer(x, weight, bias, c.slope)
+	y, err := nn.Conv(x, weight, bias, nn.Window{Pad: []int{c.side / 2, c.side / 2}})
+	if err == nil && c.hidden {
+		y, err = nn.LeakyReLU(y, 0.1)
+	}
 	return y, G.Nodes{weight, bias}, err
 }
 
 func (c DetectorConfig) decode(raw G.Nodes) (*Detector, error) {
-	l := layout{batch: raw[0].Shape()[0], classes: c.Classes}
+	l := anchors.Layout{Batch: raw[0].Shape()[0], Classes: c.Classes}
 	for i, level := range c.Levels {
 		shape := raw[i].Shape()
-		if want := len(level.Anchors) * (firstClassField + c.Classes); shape[1] != want {
+		if want := len(level.Anchors) * (anchors.FirstClassField + c.Classes); shape[1] != want {
 			return nil, fmt.Errorf("%w: raw[%d] is %v, want %d channels for %d anchors and %d classes",
 				ops.ErrShape, i, shape, want, len(level.Anchors), c.Classes)
 		}
-		l.grids = append(l.grids, anchorGrid{shape[2], shape[3], l.rows, level.Stride, slices.Clone(level.Anchors)})
-		l.rows += len(level.Anchors) * shape[2] * shape[3]
+		l.AddLevel(shape[2], shape[3], level.Stride, level.Anchors)
 	}
 	form := func(columns int) op.Form {
-		return op.Form{Dtype: raw[0].Dtype(), Shape: []int{l.batch, l.rows, columns}}
+		return op.Form{Dtype: raw[0].Dtype(), Shape: []int{l.Batch, l.Rows, columns}}
 	}
-	boxes, errBoxes := op.Apply("DecodeBoxes", decode{layout: l}, form(4), raw...)
-	scores, errScores := op.Apply("DecodeScores", decode{layout: l, scores: true}, form(c.Classes), raw...)
+	boxes, errBoxes := op.Apply("DecodeBoxes", l.Boxes(), form(4), raw...)
+	scores, errScores := op.Apply("DecodeScores", l.Scores(), form(c.Classes), raw...)
 	if err := cmp.Or(errBoxes, errScores); err != nil {
 		return nil, err
 	}

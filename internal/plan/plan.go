@@ -4,7 +4,7 @@
 //	build.go     walks down from the results, and makes a step for each op that they need
 //	lower.go     finds a kernel of ours for one of Gorgonia's ops; faults.go refuses
 //	             those that are wrong, and fallback.go runs the rest
-//	fuse.go      makes one step of several
+//	fuse.go      makes one step of a sampler's several; absorb.go does so for layers
 //	schedule.go  puts each step on the host or the device, and in a stage
 //	memory.go    gives buffers memory, which they share if their lifetimes allow
 //	input.go     reads bound values, and keeps track of those that stay on the device
@@ -83,7 +83,7 @@ func (p *Plan) compile() (err error) {
 	if err != nil {
 		return err
 	}
-	made.schedule(fuse(steps, made.results))
+	made.schedule(absorb(fuse(steps, made.results), made.results, made.workspace != nil))
 	if err := made.allocate(); err != nil {
 		return err
 	}

@@ -1,40 +1,6 @@
-// The layers of package models, on row-major arrays. Each follows the Go code
-// of the same name, in that package or in internal/op/array.
+// The cross-entropy of package nn and the decoding of internal/op/anchors, on row-major
+// arrays. Each follows the Go code of the same name.
 #include "elements.cuh"
-
-// An Activation adds a bias for each channel to (items, channels, pixels), and
-// multiplies what is negative by a slope. A slope of 0 is a ReLU.
-template <class T>
-struct Activation {
-  i64 items, channels, pixels;
-  const T *x, *bias;
-  T slope;
-
-  INLINE T sum(i64 i) const { return x[i] + bias[i / pixels % channels]; }
-  INLINE T factor(i64 i) const { return sum(i) < 0 || (sum(i) == 0 && slope == 0) ? slope : 1; }
-
-  // Without d_out it gives the result, and with it the gradient of x.
-  INLINE void apply(T* out, const T* d_out) const {
-    i64 i = i64(blockIdx.x) * block_threads + threadIdx.x;
-    if (i < items * channels * pixels) out[i] = d_out ? d_out[i] * factor(i) : times(factor(i), sum(i));
-  }
-
-  // A block takes one channel.
-  INLINE void bias_grad(T* d_bias, const T* d_out) const {
-    T total[1] = {};
-    for (i64 k = threadIdx.x; k < items * pixels; k += block_threads) {
-      i64 i = (k / pixels * channels + blockIdx.x) * pixels + k % pixels;
-      total[0] += d_out[i] * factor(i);
-    }
-    block_sums(total);
-    if (threadIdx.x == 0) d_bias[blockIdx.x] = total[0];
-  }
-};
-
-#define ACTIVATION(T) \
-  i64 items, i64 channels, i64 pixels, double slope, T *out, const T *x, const T *bias, const T *d_out
-#define ACTIVATION_OF(T) \
-  Activation<T> { items, channels, pixels, x, bias, T(slope) }
 
 // A Softmax is one row of logits, whose logarithm of a sum is kept as two terms.
 template <class T>
@@ -120,9 +86,7 @@ struct Anchor {
 #define ANCHOR_OF(T) \
   Anchor<T> { ARRAY_OF(raw), ARRAY_OF(result), level_width, T(stride), T(anchor_width / 2), T(anchor_height / 2) }
 
-#define LAYERS(T, F)                                                                                                   \
-  KERNEL(activate_##F, ACTIVATION(T)) { ACTIVATION_OF(T).apply(out, d_out); }                                          \
-  KERNEL(bias_grad_##F, ACTIVATION(T)) { ACTIVATION_OF(T).bias_grad(out, d_out); }                                     \
+#define HEADS(T, F)                                                                                                    \
   KERNEL(cross_entropy_##F, i64 rows, i64 classes, T* loss, const T* logits, const i64* labels) {                      \
     cross_entropy(rows, classes, loss, logits, labels);                                                                \
   }                                                                                                                    \
@@ -138,5 +102,5 @@ struct Anchor {
     const Array out = ARRAY_OF(d_raw);                                                                                 \
     for_each_cell(EXTENT_OF, [&](i64 n, i64 y, i64 x) { out.at<T>(n, y, x) = a.gradient(n, y, x, classes, scores); }); \
   }
-LAYERS(float, f32)
-LAYERS(double, f64)
+HEADS(float, f32)
+HEADS(double, f64)

@@ -7,7 +7,7 @@ INLINE void product(i64 batch, i64 rows, i64 columns, i64 inner, T* out, const A
   for (i64 n = blockIdx.y; n < batch; n += gridDim.y) {
     multiply<T>(
         rows, columns, inner, [&](i64 i, i64 k) { return a.at<T>(n, i, k); },
-        [&](i64 k, i64 j) { return b.at<T>(n, k, j); },
+        [&](i64 j) { return [&, j](i64 k) { return b.at<T>(n, k, j); }; },
         [&](i64 i, i64 j, T sum) { out[(n * rows + i) * columns + j] = sum; });
   }
 }

@@ -8,9 +8,9 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/gorgonia-spatial/spatial/imagetensor"
-	"github.com/gorgonia-spatial/spatial/internal/conv"
 	"github.com/gorgonia-spatial/spatial/ops"
 	"github.com/gorgonia-spatial/spatial/ops/machine"
+	"github.com/gorgonia-spatial/spatial/ops/nn"
 )
 
 // Side is the width and height to which every picture is stretched.
@@ -117,7 +117,9 @@ func (b *builder) resize(x *G.Node, side int, mirror bool, mode ops.Mode) *G.Nod
 func (b *builder) convolve(x *G.Node, layer int) *G.Node {
 	name := fmt.Sprint("backbone.", layer)
 	weight, bias := b.weights.node(b.graph, name+".weight"), b.weights.node(b.graph, name+".bias")
-	return b.add(func() (*G.Node, error) { return conv.Layer(x, weight, bias, conv.Leaky) })
+	pad := weight.Shape()[2] / 2
+	y := b.add(func() (*G.Node, error) { return nn.Conv(x, weight, bias, nn.Window{Pad: []int{pad, pad}}) })
+	return b.add(func() (*G.Node, error) { return nn.LeakyReLU(y, 0.1) })
 }
 
 // pool takes the maximum of 2×2 pixels. At a stride of 1, it keeps the size by

@@ -25,6 +25,7 @@ func Write(p *twin.Package) {
 		twin.Loop:   {arithmetic, padding, taps, cells, transfer},
 		twin.NMS:    {nmsSort, nmsTree},
 		twin.Linalg: {linalg},
+		twin.NN:     {nnProducts, nnRows},
 	}
 	build.ConstraintExpr("!purego")
 	for _, v := range []vector{single, double} {

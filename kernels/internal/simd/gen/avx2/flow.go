@@ -84,7 +84,7 @@ func cover(width operand.Op, step int, body func(i reg.Register)) {
 func forChannels(rows string, body func(channels int)) { forEachValue(length(rows), 4, body) }
 
 // forEachValue emits body for each value, from 1 to most, that n may have.
-func forEachValue(n reg.Register, most int, body func(value int)) {
+func forEachValue(n operand.Op, most int, body func(value int)) {
 	done := label("done")
 	for value := 1; value <= most; value++ {
 		other := label("other")

@@ -44,6 +44,7 @@ var (
 	Loop   = read("kernels/internal/loop", "kernels/internal/simd", "HasAssembly", "Row[T]", "[Pitch]T")
 	NMS    = read("kernels/internal/nms", "kernels/internal/simd", "", "]item", "]uint64", "Format[T]", "[3]T", "node[T]", "[5][fanOut]T")
 	Linalg = read("internal/linalg", "internal/linalg", "") // it may not import from kernels/internal
+	NN     = read("ops/nn/internal/cpu", "ops/nn/internal/cpu", "")
 )
 
 // Must stops the generator at an error.

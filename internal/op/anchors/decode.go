@@ -1,8 +1,11 @@
-package models
+// Package anchors holds the kernels of a detector head in the manner of YOLOv3: the decoding
+// of its predictions, and its loss. Package models gives their formulas.
+package anchors
 
 import (
 	"iter"
 	"math"
+	"slices"
 
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -12,15 +15,33 @@ import (
 const (
 	shiftField      = 0
 	sizeField       = 2
-	objectField     = 4
-	firstClassField = 5
+	ObjectField     = 4
+	FirstClassField = 5
 )
 
-// A layout says where a head's anchors are.
-type layout struct {
-	batch, rows, classes int
+// A Layout says where a head's anchors are.
+type Layout struct {
+	Batch, Rows, Classes int // Rows counts the boxes of all levels
 	grids                []anchorGrid
 }
+
+// AddLevel adds a map of height×width cells.
+func (l *Layout) AddLevel(height, width int, stride float64, anchors [][2]float64) {
+	l.grids = append(l.grids, anchorGrid{height, width, l.Rows, stride, slices.Clone(anchors)})
+	l.Rows += len(anchors) * height * width
+}
+
+// Levels returns how many there are.
+func (l Layout) Levels() int { return len(l.grids) }
+
+// Boxes returns the kernel that takes each level's raw numbers, and gives (Batch, Rows, 4).
+func (l Layout) Boxes() op.Kernel { return decode{Layout: l} }
+
+// Scores is like Boxes, but gives (Batch, Rows, Classes).
+func (l Layout) Scores() op.Kernel { return decode{Layout: l, scores: true} }
+
+// Loss returns the kernel that takes the true boxes and their classes too, and gives a scalar.
+func (l Layout) Loss() op.Kernel { return meanLoss{l} }
 
 // An anchorGrid is the anchors of one level.
 type anchorGrid struct {
@@ -41,16 +62,16 @@ type prediction[T kernels.Float] struct {
 }
 
 // predictions yields those of one level, in order. The pointer is good for one step.
-func predictions[T kernels.Float](l layout, level int, raw op.Tensor) iter.Seq[*prediction[T]] {
+func predictions[T kernels.Float](l Layout, level int, raw op.Tensor) iter.Seq[*prediction[T]] {
 	return func(yield func(*prediction[T]) bool) {
 		g := l.grids[level]
 		p := prediction[T]{stride: g.stride, raw: op.Flat[T](raw), step: g.height * g.width}
-		for block := range l.batch * len(g.anchors) {
+		for block := range l.Batch * len(g.anchors) {
 			a := block % len(g.anchors)
 			p.picture, p.anchor = block/len(g.anchors), g.anchors[a]
 			for cell := range p.step {
 				p.row, p.cell = g.firstRow+a*p.step+cell, [2]float64{float64(cell % g.width), float64(cell / g.width)}
-				p.first = block*(firstClassField+l.classes)*p.step + cell
+				p.first = block*(FirstClassField+l.Classes)*p.step + cell
 				if !yield(&p) {
 					return
 				}
@@ -80,7 +101,7 @@ func (p *prediction[T]) box() (corners [4]float64) {
 
 // decode takes each level's raw numbers, and gives the boxes or the scores.
 type decode struct {
-	layout
+	Layout
 	scores bool
 }
 
@@ -92,17 +113,17 @@ func (k decode) Run(out op.Tensor, in []op.Tensor) error {
 func decodeAll[T kernels.Float](k decode, out op.Tensor, in []op.Tensor) {
 	all, columns := op.Flat[T](out), out.Shape[2]
 	for level, raw := range in {
-		for p := range predictions[T](k.layout, level, raw) {
-			row := all[(p.picture*k.rows+p.row)*columns:][:columns]
+		for p := range predictions[T](k.Layout, level, raw) {
+			row := all[(p.picture*k.Rows+p.row)*columns:][:columns]
 			if !k.scores {
 				for i, v := range p.box() {
 					row[i] = T(v)
 				}
 				continue
 			}
-			object := p.sigmoid(objectField)
+			object := p.sigmoid(ObjectField)
 			for class := range row {
-				row[class] = T(object * p.sigmoid(firstClassField+class))
+				row[class] = T(object * p.sigmoid(FirstClassField+class))
 			}
 		}
 	}
@@ -124,15 +145,15 @@ func (k decodeGrad) Run(out op.Tensor, in []op.Tensor) error {
 func decodeSlopes[T kernels.Float](k decodeGrad, out, raw, dResult op.Tensor) {
 	dRaw, all, columns := op.Flat[T](out), op.Flat[T](dResult), dResult.Shape[2]
 	clear(dRaw)
-	for p := range predictions[T](k.of.layout, k.level, raw) {
-		for i, d := range all[(p.picture*k.of.rows+p.row)*columns:][:columns] {
+	for p := range predictions[T](k.of.Layout, k.level, raw) {
+		for i, d := range all[(p.picture*k.of.Rows+p.row)*columns:][:columns] {
 			add := func(field int, slope float64) { dRaw[p.place(field)] += d * T(slope) }
 			switch {
 			case d == 0: // so a box that overflowed, and that NMS dropped, gives no NaN
 			case k.of.scores:
-				object, class := p.sigmoid(objectField), p.sigmoid(firstClassField+i)
-				add(objectField, object*class*(1-object))
-				add(firstClassField+i, object*class*(1-class))
+				object, class := p.sigmoid(ObjectField), p.sigmoid(FirstClassField+i)
+				add(ObjectField, object*class*(1-object))
+				add(FirstClassField+i, object*class*(1-class))
 			default:
 				axis, side := i%2, float64(i/2*2-1)
 				shift := p.sigmoid(shiftField + axis)

@@ -1,4 +1,4 @@
-package models
+package anchors
 
 import (
 	"fmt"
@@ -6,7 +6,6 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
-	"github.com/gorgonia-spatial/spatial/ops"
 )
 
 // An object is a true box with an area.
@@ -36,7 +35,7 @@ func (o object) unlike(anchor [2]float64) float64 {
 
 // targets are what a head should predict for a batch.
 type targets struct {
-	layout
+	Layout
 	objects  [][]object         // by picture
 	assigned map[[2]int]*object // by picture and row
 }
@@ -57,10 +56,10 @@ func (t *targets) near(picture int, box [4]float64) (nearest *object) {
 
 // assign reads the true boxes and classes, which follow the levels among the
 // inputs, and gives each object its anchors.
-func assign[T kernels.Float](l layout, in []op.Tensor) (*targets, error) {
+func assign[T kernels.Float](l Layout, in []op.Tensor) (*targets, error) {
 	boxes, classes := op.Flat[T](in[len(l.grids)]), op.Flat[int](in[len(l.grids)+1])
-	t := &targets{l, make([][]object, l.batch), map[[2]int]*object{}}
-	rows := len(classes) / l.batch
+	t := &targets{l, make([][]object, l.Batch), map[[2]int]*object{}}
+	rows := len(classes) / l.Batch
 	for i, class := range classes {
 		if class == -1 {
 			continue
@@ -71,10 +70,10 @@ func assign[T kernels.Float](l layout, in []op.Tensor) (*targets, error) {
 			o.centre[axis], o.size[axis] = a/2+b/2, math.Abs(b-a)
 		}
 		switch area := o.size[0] * o.size[1]; {
-		case class < 0 || class >= l.classes:
-			return nil, fmt.Errorf("Loss: %w: classes[%d,%d] is %d, want -1 to %d", ops.ErrOption, i/rows, i%rows, class, l.classes-1)
+		case class < 0 || class >= l.Classes:
+			return nil, fmt.Errorf("Loss: %w: classes[%d,%d] is %d, want -1 to %d", kernels.ErrOption, i/rows, i%rows, class, l.Classes-1)
 		case math.IsNaN(area) || math.IsInf(area, 0):
-			return nil, fmt.Errorf("Loss: %w: boxes[%d,%d] is %v, want a finite box", ops.ErrOption, i/rows, i%rows, box)
+			return nil, fmt.Errorf("Loss: %w: boxes[%d,%d] is %v, want a finite box", kernels.ErrOption, i/rows, i%rows, box)
 		case area > 0:
 			t.add(i/rows, o)
 		}

@@ -1,0 +1,114 @@
+// The activations, pools and upsampling of package nn, on row-major arrays.
+#include "activate.cuh"
+#include "window.cuh"
+
+template <class T>
+INLINE void activate(i64 count, i64 channels, i64 pixels, T slope, T* y, const T* x, const T* bias) {
+  for_each_index(count, [&](i64 i) { y[i] = activated(x[i], bias, bias ? i / pixels % channels : 0, slope); });
+}
+
+// As in PyTorch, a NaN counts as positive in a ReLU, and as negative in a leaky one.
+template <class T>
+INLINE void activate_grad(i64 count, T slope, T* d_x, const T* x, const T* d_y) {
+  for_each_index(count, [&](i64 i) {
+    const bool passes = slope == 0 ? !(x[i] <= 0) : x[i] > 0;
+    d_x[i] = passes ? d_y[i] : times(slope, d_y[i]);
+  });
+}
+
+// A block sums the terms of one channel.
+template <class T>
+INLINE void bias_grad(i64 terms, i64 pixels, T* d_bias, const T* d_y) {
+  T total[1] = {};
+  for (i64 k = threadIdx.x; k < terms; k += block_threads)
+    total[0] += d_y[(k / pixels * gridDim.x + blockIdx.x) * pixels + k % pixels];
+  block_sums(total);
+  if (threadIdx.x == 0) d_bias[blockIdx.x] = total[0];
+}
+
+// for_each_element visits planes of the given lengths.
+template <class F>
+INLINE void for_each_element(const Geometry& g, Triple lengths, F visit) {
+  for_each_index(i64(g.items) * g.inputs * lengths.count(), [&](i64 i) {
+    i64 plane = i;
+    const Triple p = lengths.split(plane);
+    visit(i, plane, p);
+  });
+}
+
+// for_each_in visits the positions from start up to end that lie within the lengths.
+template <class F>
+INLINE void for_each_in(Triple lengths, Triple start, Triple end, F visit) {
+#pragma unroll 1
+  for (int z = max(start.z, 0); z < min(end.z, lengths.z); z++)
+#pragma unroll 1
+    for (int y = max(start.y, 0); y < min(end.y, lengths.y); y++)
+#pragma unroll 1
+      for (int x = max(start.x, 0); x < min(end.x, lengths.x); x++) visit(Triple{z, y, x});
+}
+
+// winner finds a window's first greatest element, or its last NaN.
+template <class T>
+INLINE int winner(const Geometry& g, const T* plane, Triple position) {
+  int best = -1;
+  T top = 0;
+  for_each_in(g.in, g.corner(position), g.corner(position) + g.size, [&](Triple p) {
+    const T v = plane[g.in.index(p)];
+    if (best < 0 || v > top || v != v) best = g.in.index(p), top = v;
+  });
+  return best;
+}
+
+template <class T>
+INLINE void max_pool(const Geometry g, T* y, const T* x) {
+  for_each_element(g, g.out, [&](i64 i, i64 plane, Triple position) {
+    const T* source = x + plane * g.in.count();
+    y[i] = source[winner(g, source, position)];
+  });
+}
+
+// Each element asks the windows that hold it whether it won, so no sum needs atomics.
+template <class T>
+INLINE void max_pool_grad(const Geometry g, T* d_x, const T* x, const T* d_y) {
+  for_each_element(g, g.in, [&](i64 i, i64 plane, Triple pixel) {
+    const Triple reach = pixel + g.pad + g.stride;
+    T sum = 0;
+    for_each_in(g.out, (reach - g.size) / g.stride, reach / g.stride, [&](Triple position) {
+      if (winner(g, x + plane * g.in.count(), position) == g.in.index(pixel))
+        sum += d_y[plane * g.out.count() + g.out.index(position)];
+    });
+    d_x[i] = sum;
+  });
+}
+
+// The large array is the geometry's input.
+template <class T>
+INLINE void upsample(const Geometry g, T* y, const T* x) {
+  for_each_element(g, g.in,
+                   [&](i64 i, i64 plane, Triple p) { y[i] = x[plane * g.out.count() + g.out.index(p / g.size)]; });
+}
+
+template <class T>
+INLINE void upsample_grad(const Geometry g, T* d_x, const T* d_y) {
+  for_each_element(g, g.out, [&](i64 i, i64 plane, Triple position) {
+    T sum = 0;
+    for_each_in(g.in, g.corner(position), g.corner(position) + g.size,
+                [&](Triple p) { sum += d_y[plane * g.in.count() + g.in.index(p)]; });
+    d_x[i] = sum;
+  });
+}
+
+#define LAYERS(T, F)                                                                                                 \
+  KERNEL(activate_##F, i64 count, i64 channels, i64 pixels, double slope, T* y, const T* x, const T* bias) {         \
+    activate(count, channels, pixels, T(slope), y, x, bias);                                                         \
+  }                                                                                                                  \
+  KERNEL(activate_grad_##F, i64 count, double slope, T* d_x, const T* x, const T* d_y) {                             \
+    activate_grad(count, T(slope), d_x, x, d_y);                                                                     \
+  }                                                                                                                  \
+  KERNEL(bias_grad_##F, i64 terms, i64 pixels, T* d_bias, const T* d_y) { bias_grad(terms, pixels, d_bias, d_y); }   \
+  KERNEL(max_pool_##F, GEOMETRY, T* y, const T* x) { max_pool(GEOMETRY_OF, y, x); }                                  \
+  KERNEL(max_pool_grad_##F, GEOMETRY, T* d_x, const T* x, const T* d_y) { max_pool_grad(GEOMETRY_OF, d_x, x, d_y); } \
+  KERNEL(upsample_##F, GEOMETRY, T* y, const T* x) { upsample(GEOMETRY_OF, y, x); }                                  \
+  KERNEL(upsample_grad_##F, GEOMETRY, T* d_x, const T* d_y) { upsample_grad(GEOMETRY_OF, d_x, d_y); }
+LAYERS(float, f32)
+LAYERS(double, f64)

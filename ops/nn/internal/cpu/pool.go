@@ -1,0 +1,156 @@
+package cpu
+
+import (
+	"math"
+
+	"github.com/gorgonia-spatial/spatial/internal/parallel"
+	"github.com/gorgonia-spatial/spatial/ops/nn/internal/window"
+)
+
+// halves reports whether a pool is the usual one: 2×2 pixels, side by side, with no padding.
+func halves(g window.Geometry) bool {
+	return g.Size == [3]int{1, 2, 2} && g.Stride == g.Size && g.Pad == [3]int{} && g.Out == [3]int{g.In[0], g.In[1] / 2, g.In[2] / 2}
+}
+
+// eachImage visits the images of a pool that halves, by their first elements in the input and
+// the output. It joins those whose rows follow on, and gives the number of output rows.
+func eachImage(g window.Geometry, visit func(in, out, rows int)) {
+	in, out := g.In[1]*g.In[2], g.Out[1]*g.Out[2]
+	inPieces(g.Items*g.Inputs*g.In[0], float64(in)*perElement, func(from, to int) {
+		if g.In[1]%2 == 0 {
+			visit(from*in, from*out, (to-from)*g.Out[1])
+			return
+		}
+		for i := from; i < to; i++ {
+			visit(i*in, i*out, g.Out[1])
+		}
+	})
+}
+
+// MaxPool sets y to the greatest element of each window of x, or NaN.
+func MaxPool[T float](g window.Geometry, y, x []T) {
+	loops := loopsOf[T]()
+	if halves(g) {
+		eachImage(g, func(in, out, rows int) { loops.Halve(y[out:], x[in:], rows, g.Out[2], g.Out[2], g.In[2]) })
+		return
+	}
+	g.Items, g.Inputs, g.Outputs = g.Items*g.Inputs, 1, 1
+	all := cut(g, 4*blockVectors, 4*blockVectors)
+	in, out := inputLayout(g, all.extent), outputLayout(g, all.extent)
+	inAt, taps := in.vectors(), in.taps(1)
+	parallel.Run(parallel.Workers(products(g)*perElement), all.count(), func(q *parallel.Queue) {
+		source, tops := newSlab[T](&in, 1), newSlab[T](&out, 1)
+		defer source.giveBack()
+		defer tops.giveBack()
+		for job := range q.Jobs {
+			b := all.at(job)
+			source.moveTo(b)
+			tops.moveTo(b)
+			fill(source.data, T(math.Inf(-1)))
+			source.copyFrom(x, 0, 1)
+			loops.Maxima(tops.data, source.data, inAt[:b.vectors()], taps)
+			tops.store(y, 0, 1, Epilogue[T]{Slope: 1})
+		}
+	})
+}
+
+func fill[T float](x []T, value T) {
+	x[0] = value
+	for done := 1; done < len(x); done *= 2 {
+		copy(x[done:], x[:done])
+	}
+}
+
+// MaxPoolGrad gives each element of dY to its window's first greatest element, or last NaN.
+func MaxPoolGrad[T float](g window.Geometry, dX, x, dY []T) {
+	if halves(g) {
+		eachImage(g, func(in, out, rows int) {
+			if g.In[1]%2 == 1 || g.In[2]%2 == 1 { // no window has the last row or column
+				clear(dX[in:][:(2*rows+g.In[1]%2)*g.In[2]])
+			}
+			loopsOf[T]().HalveGrad(dX[in:], x[in:], dY[out:], rows, g.Out[2], g.In[2])
+		})
+		return
+	}
+	in, out := window.Count(g.In), window.Count(g.Out)
+	inPieces(g.Items*g.Inputs, float64(out)*float64(window.Count(g.Size)), func(from, to int) {
+		clear(dX[from*in : to*in])
+		for plane := from; plane < to; plane++ {
+			unpool(&g, dX[plane*in:], x[plane*in:], dY[plane*out:])
+		}
+	})
+}
+
+// unpool is MaxPoolGrad on one plane.
+func unpool[T float](g *window.Geometry, dX, x, dY []T) {
+	for row := range g.Out[0] * g.Out[1] {
+		front, back := g.Reach(0, row/g.Out[1])
+		top, bottom := g.Reach(1, row%g.Out[1])
+		for i, slope := range dY[row*g.Out[2]:][:g.Out[2]] {
+			left, right := g.Reach(2, i)
+			winner := (front*g.In[1]+top)*g.In[2] + left
+			best := x[winner]
+			for z := front; z < back; z++ {
+				for y := top; y < bottom; y++ {
+					first := (z*g.In[1]+y)*g.In[2] + left
+					for j, v := range x[first : first+right-left] {
+						if beats(v, best) {
+							winner, best = first+j, v
+						}
+					}
+				}
+			}
+			dX[winner] += slope
+		}
+	}
+}
+
+// eachRow visits each row of the small array, which is g's output, with the starts of the
+// rows of the large one that its windows cover.
+func eachRow(g window.Geometry, visit func(small int, large []int)) {
+	copies := g.Size[0] * g.Size[1]
+	inPieces(g.Items*g.Inputs*g.Out[0]*g.Out[1], float64(copies*g.In[2])*perElement, func(from, to int) {
+		large := make([]int, 0, copies)
+		for row := from; row < to; row++ {
+			large = large[:0]
+			for z := range g.Size[0] {
+				for y := range g.Size[1] {
+					large = append(large, ((row/g.Out[1]*g.Size[0]+z)*g.In[1]+row%g.Out[1]*g.Size[1]+y)*g.In[2])
+				}
+			}
+			visit(row*g.Out[2], large)
+		}
+	})
+}
+
+// Upsample fills each window of y with its element of x.
+func Upsample[T float](g window.Geometry, y, x []T) {
+	factor := g.Size[2]
+	eachRow(g, func(small int, large []int) {
+		row := y[large[0]:][:g.In[2]]
+		for phase := range factor {
+			for i, v := range x[small:][:g.Out[2]] {
+				row[i*factor+phase] = v
+			}
+		}
+		for _, at := range large[1:] {
+			copy(y[at:], row)
+		}
+	})
+}
+
+// UpsampleGrad sets each element of dX to the sum of its window of dY.
+func UpsampleGrad[T float](g window.Geometry, dX, dY []T) {
+	factor := g.Size[2]
+	eachRow(g, func(small int, large []int) {
+		sums := dX[small:][:g.Out[2]]
+		clear(sums)
+		for _, at := range large {
+			for phase := range factor {
+				for i := range sums {
+					sums[i] += dY[at+i*factor+phase]
+				}
+			}
+		}
+	})
+}

@@ -1,0 +1,83 @@
+package layer
+
+import (
+	"github.com/gorgonia-spatial/spatial/internal/device"
+	"github.com/gorgonia-spatial/spatial/internal/op"
+	"github.com/gorgonia-spatial/spatial/kernels"
+	"github.com/gorgonia-spatial/spatial/ops/nn/internal/cpu"
+	"github.com/gorgonia-spatial/spatial/ops/nn/internal/window"
+)
+
+// launchPool runs a kernel that visits the elements of out.
+func launchPool(q device.Queue, out op.Tensor, kernel string, g window.Geometry, args ...any) error {
+	const perBlock = 4 * device.Threads
+	return launchWindow(q, out, kernel, g, device.Blocks(out.Size(), perBlock), 1, args...)
+}
+
+// MaxPool takes x.
+type MaxPool struct{ window.Geometry }
+
+func (k MaxPool) Run(out op.Tensor, in []op.Tensor) error {
+	op.ByType(out, maxPool[float32], maxPool[float64])(k.Geometry, out, in[0])
+	return nil
+}
+
+func maxPool[T kernels.Float](g window.Geometry, y, x op.Tensor) {
+	cpu.MaxPool(g, op.Flat[T](y), op.Flat[T](x))
+}
+
+func (k MaxPool) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
+	return launchPool(q, out, "max_pool", k.Geometry, in[0].Ptr)
+}
+
+func (k MaxPool) Backward(int) op.Kernel { return maxPoolGrad(k) }
+
+// maxPoolGrad takes x and the result's gradient.
+type maxPoolGrad struct{ window.Geometry }
+
+func (k maxPoolGrad) Run(out op.Tensor, in []op.Tensor) error {
+	op.ByType(out, unpool[float32], unpool[float64])(k.Geometry, out, in[0], in[1])
+	return nil
+}
+
+func unpool[T kernels.Float](g window.Geometry, dX, x, dY op.Tensor) {
+	cpu.MaxPoolGrad(g, op.Flat[T](dX), op.Flat[T](x), op.Flat[T](dY))
+}
+
+func (k maxPoolGrad) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
+	return launchPool(q, out, "max_pool_grad", k.Geometry, in[0].Ptr, in[1].Ptr)
+}
+
+// Upsample takes x, whose lengths are Out, and fills each window with one of its pixels.
+type Upsample struct{ window.Geometry }
+
+func (k Upsample) Run(out op.Tensor, in []op.Tensor) error {
+	op.ByType(out, upsample[float32], upsample[float64])(k.Geometry, out, in[0])
+	return nil
+}
+
+func upsample[T kernels.Float](g window.Geometry, y, x op.Tensor) {
+	cpu.Upsample(g, op.Flat[T](y), op.Flat[T](x))
+}
+
+func (k Upsample) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
+	return launchPool(q, out, "upsample", k.Geometry, in[0].Ptr)
+}
+
+func (k Upsample) Backward(int) op.Kernel { return upsampleGrad(k) }
+
+// upsampleGrad takes x and the result's gradient.
+type upsampleGrad struct{ window.Geometry }
+
+func (k upsampleGrad) Run(out op.Tensor, in []op.Tensor) error {
+	op.ByType(out, sumWindows[float32], sumWindows[float64])(k.Geometry, out, in[1])
+	return nil
+}
+
+func sumWindows[T kernels.Float](g window.Geometry, dX, dY op.Tensor) {
+	cpu.UpsampleGrad(g, op.Flat[T](dX), op.Flat[T](dY))
+}
+
+func (k upsampleGrad) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
+	return launchPool(q, out, "upsample_grad", k.Geometry, in[1].Ptr)
+}

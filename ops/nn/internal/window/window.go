@@ -1,0 +1,28 @@
+// Package window describes a filter or a pool that moves over a batch of volumes.
+package window
+
+// A Geometry is all the lengths of a convolution or a pool. The arrays go z, y, x, and an
+// image is a volume of depth 1. Position i of the output reads Size elements of the input,
+// from i*Stride-Pad on.
+type Geometry struct {
+	Items, Inputs, Outputs     int // the last two count channels
+	In, Out, Size, Stride, Pad [3]int
+}
+
+// Pointwise returns the geometry of one pixel.
+func Pointwise(items, inputs, outputs int) Geometry {
+	ones := [3]int{1, 1, 1}
+	return Geometry{Items: items, Inputs: inputs, Outputs: outputs, In: ones, Out: ones, Size: ones, Stride: ones}
+}
+
+// Count multiplies three lengths.
+func Count(lengths [3]int) int { return lengths[0] * lengths[1] * lengths[2] }
+
+// Taps is the number of weights that one output channel has.
+func (g Geometry) Taps() int { return g.Inputs * Count(g.Size) }
+
+// Reach returns the part of the input that position i of the output reads along an axis.
+func (g Geometry) Reach(axis, i int) (start, end int) {
+	start = i*g.Stride[axis] - g.Pad[axis]
+	return max(start, 0), min(start+g.Size[axis], g.In[axis])
+}
