@@ -92,6 +92,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	}
 	defer device.Close()
 	network.Device = device
+	defer network.Close()
 	data, err := j.load()
 	if err != nil {
 		return err

@@ -67,6 +67,19 @@ func TestTheDefaultAgreesWithOpenCVAtAnySize(t *testing.T) {
 	assert.Equal(t, path, found[0].Image)
 }
 
+func TestWithoutDrawingOnlyTheListIsWritten(t *testing.T) {
+	photo, err := modfile.Gorgonia.Find(yolo.DataFolder + "dog_416x416.jpg")
+	require.NoError(t, err)
+	out := t.TempDir()
+	blank := filepath.Join(out, "blank.png") // where its drawing would go
+	require.NoError(t, picture.Save(blank, image.NewGray(image.Rect(0, 0, yolo.Side, yolo.Side))))
+	require.NoError(t, run([]string{"-draw=false", "-out", out, blank, photo}, io.Discard))
+	assertAgreesWithOpenCV(t, readDetections(t, out), [2]float64{1, 1})
+	files, err := filepath.Glob(filepath.Join(out, "*"))
+	require.NoError(t, err)
+	assert.Equal(t, []string{blank, filepath.Join(out, "detections.json")}, files)
+}
+
 func TestOneGreyPixelHasNoObjects(t *testing.T) {
 	dir := t.TempDir()
 	path, out := filepath.Join(dir, "dot.png"), filepath.Join(dir, "out")

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/hardware"
 	"github.com/gorgonia-spatial/spatial/examples/internal/modfile"
@@ -32,6 +33,7 @@ type job struct {
 	images             []string
 	weights, head, out string
 	score, iou         float64
+	draw               bool
 	device             hardware.Choice
 }
 
@@ -56,6 +58,7 @@ func parse(args []string) (j job, err error) {
 	flags.StringVar(&j.head, "head", "", "the head.npz `file` from detector-train, to find its classes and not COCO's")
 	flags.Float64Var(&j.score, "score", 0.25, "keep boxes whose objectness times class probability is above this `limit`")
 	flags.Float64Var(&j.iou, "iou", 0.45, "drop a box whose IoU with a better one of its class is above this `limit`")
+	flags.BoolVar(&j.draw, "draw", true, "write each picture with its boxes; -draw=false writes only detections.json")
 	j.device.Flag(flags)
 	j.images, err = options.Parse(flags, args)
 	switch {
@@ -79,13 +82,16 @@ func run(args []string, stdout io.Writer) error {
 		return err
 	}
 	list, drawings := filepath.Join(j.out, "detections.json"), picture.Stems(j.images)
+	outputs := []string{list}
 	for i, stem := range drawings {
-		drawings[i] = filepath.Join(j.out, stem+".png")
+		if drawings[i] = filepath.Join(j.out, stem+".png"); j.draw {
+			outputs = append(outputs, drawings[i])
+		}
 	}
-	if err := output.Spare(append([]string{j.weights, j.head}, j.images...), append(drawings, list)...); err != nil {
+	if err := output.Spare(append([]string{j.weights, j.head}, j.images...), outputs...); err != nil {
 		return err
 	}
-	if err := atomicfile.Check(append(drawings, list)...); err != nil {
+	if err := atomicfile.Check(outputs...); err != nil {
 		return err
 	}
 	network, err := yolo.Load(j.weights)
@@ -101,16 +107,16 @@ func run(args []string, stdout io.Writer) error {
 	}
 	defer device.Close()
 	network.Device = device
+	defer network.Close()
 
 	// One bad picture does not cost the others their results.
 	all, failures := []detection{}, []error{}
 	for i, path := range j.images {
-		objects, err := j.detect(network, path, drawings[i])
+		objects, err := j.detect(network, path, drawings[i], stdout)
 		if err != nil {
 			failures = append(failures, err)
 			continue
 		}
-		_, _ = fmt.Fprintf(stdout, "%s: %d found; see %s\n", path, len(objects), drawings[i])
 		for _, o := range objects {
 			_, _ = fmt.Fprintf(stdout, "  %-14s %.3f %.1f\n", o.Label, o.Score, o.Box)
 			all = append(all, detection{path, o})
@@ -122,19 +128,29 @@ func run(args []string, stdout io.Writer) error {
 	return errors.Join(failures...)
 }
 
-// detect returns the objects in the picture at path, and saves a drawing of them.
-func (j job) detect(network *yolo.Network, path, drawing string) ([]yolo.Object, error) {
+// detect returns the objects in the picture at path, and saves a drawing of them if that is
+// wanted. The time that it prints is from the file to the boxes.
+func (j job) detect(network *yolo.Network, path, drawing string, stdout io.Writer) ([]yolo.Object, error) {
+	start := time.Now()
 	img, err := picture.LoadAndWarn(path, os.Stderr)
 	if err != nil {
 		return nil, err
 	}
 	canvas := picture.Canvas(img)
 	objects, err := network.Detect(canvas, j.iou, ops.Suppression{MinScore: &j.score})
-	if err == nil {
+	summary := fmt.Sprintf("%s: %d found in %.1f ms", path, len(objects), 1000*time.Since(start).Seconds())
+	if err == nil && j.draw {
 		err = yolo.Draw(canvas, objects)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return objects, picture.Save(drawing, canvas)
+	if j.draw {
+		if err := picture.Save(drawing, canvas); err != nil {
+			return nil, err
+		}
+		summary += "; see " + drawing
+	}
+	_, _ = fmt.Fprintln(stdout, summary)
+	return objects, nil
 }

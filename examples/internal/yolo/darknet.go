@@ -20,11 +20,13 @@ import (
 // DataFolder is where Gorgonia's module keeps the weights and a photograph.
 const DataFolder = "examples/tiny-yolo-v3-coco/data/"
 
-// A Network is the weights of a backbone and of a head.
+// A Network is the weights of a backbone and of a head. It keeps a machine for each of the
+// last few sizes of picture, so it is for one goroutine at a time, and must be closed.
 type Network struct {
 	backbone weights
 	Head     Head
 	Device   machine.Device // where it runs; nil is the CPU
+	programs []*program     // the most recently used is last
 }
 
 // weights holds float32 arrays by the names of their nodes.

@@ -20,6 +20,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/kernels/ref"
 	"github.com/gorgonia-spatial/spatial/models"
 	"github.com/gorgonia-spatial/spatial/ops"
+	"github.com/gorgonia-spatial/spatial/ops/machine"
 )
 
 var twoLayers = []layer{{"a", 1, 2, 1, true}, {"b", 1, 1, 1, false}}
@@ -100,6 +101,22 @@ func TestAHeadSurvivesItsFile(t *testing.T) {
 	require.ErrorContains(t, err, path)
 }
 
+// evaluate runs the nodes' graph once, and returns their data.
+func evaluate(t *testing.T, nodes ...*G.Node) (data []any) {
+	values := make([]G.Value, len(nodes))
+	for i, n := range nodes {
+		G.Read(n, &values[i])
+	}
+	m, err := machine.New(nodes[0].Graph(), nil)
+	require.NoError(t, err)
+	defer m.Close()
+	require.NoError(t, m.RunAll())
+	for _, v := range values {
+		data = append(data, v.Data())
+	}
+	return data
+}
+
 // Gorgonia's module has the raw outputs of a full YOLOv3, and each level's boxes
 // and probabilities as another implementation decodes them.
 func TestTheOutputsOfAFullYOLOv3(t *testing.T) {
@@ -131,8 +148,7 @@ func TestTheOutputsOfAFullYOLOv3(t *testing.T) {
 	s := ops.Suppression{MinScore: new(1e-6)}
 	found, err := d.Detect(0.45, s)
 	require.NoError(t, err)
-	values, err := evaluate(nil, d.Boxes, d.Scores, found.Indices, found.Classes, found.Count)
-	require.NoError(t, err)
+	values := evaluate(t, d.Boxes, d.Scores, found.Indices, found.Classes, found.Count)
 
 	boxes, scores := values[0].([]float32), values[1].([]float32)
 	require.Len(t, want, 10647)
