@@ -17,40 +17,46 @@ import (
 )
 
 const (
-	tests     = 20
-	maxSide   = 256     // of the pictures in a data set
-	maxPixels = 1 << 26 // of one distorted batch
+	tests   = 20
+	maxSide = 256 // of the pictures in a data set
 )
 
 // An experiment trains the two networks on the same batches.
 type experiment struct {
 	options
 	task   distort.Task
+	family family
 	data   *idx.Data
 	stream *distort.Stream
 	batch  batch
 	*learner
 }
 
-func newExperiment(task distort.Task, data *idx.Data, o options, d machine.Device) (*experiment, error) {
-	e := &experiment{options: o, task: task, data: data, stream: task.Shuffled(data.Train, o.seed)}
+func newExperiment(task distort.Task, f family, data *idx.Data, o options, d machine.Device) (*experiment, error) {
+	e := &experiment{options: o, task: task, family: f, data: data, stream: task.Shuffled(data.Train, o.seed)}
 	longer := max(data.Train.Height, data.Train.Width)
 	if longer > maxSide {
 		return nil, fmt.Errorf("the pictures are %d×%d, want at most %d×%[3]d", data.Train.Width, data.Train.Height, maxSide)
 	}
-	if most := maxPixels / (e.stream.Side * e.stream.Side); o.batch > most {
+	if most := f.maxPixels / (e.stream.Side * e.stream.Side); o.batch > most {
 		return nil, fmt.Errorf("-batch is %d, want at most %d for pictures of this size", o.batch, most)
 	}
 	e.batch = newBatch(o.batch, e.stream.Side)
-	window := (3*longer + 3) / 4 // 21 for MNIST, whose digits span 20
+	window := int(math.Ceil(f.window * float64(longer)))
 	images, labels := e.batch.inputs()
-	stn, err := withTransformer(images, window, data.Classes, task.Projective, o.seed)
+	stn, err := f.withTransformer(images, window, data.Classes, task.Projective, o.seed)
 	if err != nil {
 		return nil, err
 	}
-	plain, err := baseline(images, stn.parameters(), data.Classes, o.seed)
+	plain, err := f.baseline(images, size(stn.weights()), data.Classes, o.seed)
 	if err != nil {
 		return nil, err
+	}
+	switch o.only {
+	case onlyTransformer:
+		plain = nil
+	case onlyBaseline:
+		stn = nil
 	}
 	e.learner, err = newLearner(stn, plain, labels, d)
 	return e, err
@@ -108,7 +114,7 @@ func (e *experiment) train(ctx context.Context, log io.Writer) (*report, error) 
 				return nil, err
 			}
 			kept.Losses = pair{}
-			bar.Note("(error %4.1f%%, baseline %4.1f%%)", 100*r.STNError, 100*r.BaselineError)
+			bar.Note("(%s)", r.errors())
 		}
 		r.Seconds = math.Round(1000*(before+time.Since(start).Seconds())) / 1000
 		bar.Add(1)
@@ -124,8 +130,14 @@ func (p pair) over(n int) pair { return pair{p[0] / float64(n), p[1] / float64(n
 // record tests the networks and adds a point to r's curve.
 func (e *experiment) record(r *report, step int, losses pair) error {
 	wrong, err := e.test()
-	r.STNError, r.BaselineError = wrong[0], wrong[1]
-	r.Curve = append(r.Curve, point{step, losses[0], losses[1], r.STNError, r.BaselineError})
+	p := point{Step: step}
+	if e.stn != nil {
+		p.STNLoss, p.STNError = losses[0], &wrong[0]
+	}
+	if e.baseline != nil {
+		p.BaselineLoss, p.BaselineError = losses[1], &wrong[1]
+	}
+	r.STNError, r.BaselineError, r.Curve = p.STNError, p.BaselineError, append(r.Curve, p)
 	return err
 }
 
@@ -154,9 +166,9 @@ func (e *experiment) test() (pair, error) {
 		if err != nil {
 			return pair{}, err
 		}
-		for i, classes := range predictions {
+		for i := range e.networks {
 			for k, label := range labels {
-				if classes[k] != label {
+				if predictions[i][k] != label {
 					wrong[i]++
 				}
 			}

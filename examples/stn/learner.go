@@ -31,10 +31,10 @@ func (b batch) inputs() (images, labels *G.Node) {
 	return images, labels
 }
 
-// A learner trains and tests two networks of one graph. They share no weight, so lowering
-// the sum of their losses trains each as if it were alone.
+// A learner trains and tests two networks of one graph, or one of them. They share no weight,
+// so lowering the sum of their losses trains each as if it were alone.
 type learner struct {
-	stn, baseline network
+	stn, baseline *network // nil if left out
 	trainer       *train.Trainer
 	tester        *machine.Machine
 
@@ -43,34 +43,48 @@ type learner struct {
 	theta, windows G.Value
 }
 
-func newLearner(stn, baseline network, labels *G.Node, d machine.Device) (*learner, error) {
+func newLearner(stn, baseline *network, labels *G.Node, d machine.Device) (*learner, error) {
 	l := &learner{stn: stn, baseline: baseline}
-	var losses G.Nodes
-	for i, n := range []network{stn, baseline} {
+	var losses, logits G.Nodes
+	var groups []train.Group
+	for i, n := range l.networks {
 		loss, err := models.CrossEntropy(n.logits, labels)
 		if err != nil {
 			return nil, err
 		}
 		G.Read(loss, &l.losses[i])
-		losses = append(losses, loss)
+		losses, groups = append(losses, loss), append(groups, n.groups...)
 	}
 	total, err := G.ReduceAdd(losses)
 	if err != nil {
 		return nil, err
 	}
-	if l.trainer, err = train.New(total, d, slices.Concat(stn.groups, baseline.groups)...); err != nil {
+	if l.trainer, err = train.New(total, d, groups...); err != nil {
 		return nil, err
 	}
 
 	// These come after the trainer, so that its steps do not pay for them.
-	G.Read(stn.logits, &l.scores[0])
-	G.Read(baseline.logits, &l.scores[1])
-	G.Read(stn.transformer.Theta, &l.theta)
-	G.Read(stn.transformer.Output, &l.windows)
-	if l.tester, err = machine.New(labels.Graph().SubgraphRoots(stn.logits, baseline.logits), d); err != nil {
+	for i, n := range l.networks {
+		G.Read(n.logits, &l.scores[i])
+		logits = append(logits, n.logits)
+	}
+	if stn != nil {
+		G.Read(stn.transformer.Theta, &l.theta)
+		G.Read(stn.transformer.Output, &l.windows)
+	}
+	if l.tester, err = machine.New(labels.Graph().SubgraphRoots(logits...), d); err != nil {
 		return nil, errors.Join(err, l.trainer.Close())
 	}
 	return l, nil
+}
+
+// networks yields those that are not left out, each with its place in a pair.
+func (l *learner) networks(yield func(int, *network) bool) {
+	for i, n := range []*network{l.stn, l.baseline} {
+		if n != nil && !yield(i, n) {
+			return
+		}
+	}
 }
 
 func (l *learner) weights() G.Nodes { return slices.Concat(l.stn.weights(), l.baseline.weights()) }
@@ -80,8 +94,8 @@ func (l *learner) learn(fraction float64) (losses pair, err error) {
 	if _, err := l.trainer.Step(fraction); err != nil {
 		return losses, err
 	}
-	for i, loss := range l.losses {
-		losses[i] = float64(loss.Data().(float32))
+	for i := range l.networks {
+		losses[i] = float64(l.losses[i].Data().(float32))
 	}
 	return losses, nil
 }
@@ -94,7 +108,8 @@ func (l *learner) predict() (classes [2][]int, err error) {
 	if err := l.tester.RunAll(); err != nil {
 		return classes, err
 	}
-	for i, scores := range l.scores {
+	for i := range l.networks {
+		scores := l.scores[i]
 		for row := range slices.Chunk(scores.Data().([]float32), scores.Shape()[1]) {
 			classes[i] = append(classes[i], slices.Index(row, slices.Max(row)))
 		}

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -30,27 +31,37 @@ weights.npz. If it is interrupted it saves a checkpoint, for -resume.
 
 `
 
-const maxBatch = 4096
+const (
+	maxBatch = 4096
+
+	onlyTransformer, onlyBaseline = "transformer", "baseline"
+)
 
 type options struct {
-	task, data, load, out string
-	steps, batch          int
-	testPictures          int
-	seed                  uint64
-	device                hardware.Choice
-	resume                bool
+	task, data, load, out    string
+	steps, batch             int
+	model, only              string
+	testPictures, validation int
+	rate                     float64
+	seed                     uint64
+	device                   hardware.Choice
+	resume                   bool
 }
 
 func main() {
 	var o options
-	flag.StringVar(&o.task, "task", "RTS", "the distortion: R (rotated), RTS (rotated, moved and scaled), P (projective) or cluttered")
+	flag.StringVar(&o.task, "task", "RTS", "the distortion: R (rotated), RTS (rotated, moved and scaled), P (projective), P-mild (less so) or cluttered")
+	flag.StringVar(&o.model, "model", "fcn", "the layers: fcn (fully connected) or cnn (convolutional)")
+	flag.StringVar(&o.only, "only", "", "train just one `network`: transformer or baseline")
 	flag.StringVar(&o.data, "data", "", "a `folder` of IDX files, gzipped or not (default: MNIST, from a Go module)")
 	flag.StringVar(&o.load, "load", "", "start from the weights in this .npz `file`; with -steps 0, only test them")
 	flag.StringVar(&o.out, "out", filepath.Join("out", "stn"), "the `folder` for the results")
-	flag.IntVar(&o.steps, "steps", 10000, "training steps; the long schedule is 50000")
+	flag.IntVar(&o.steps, "steps", families[0].steps, fmt.Sprintf("training steps; -model cnn takes %d unless this is given", families[1].steps))
+	flag.Float64Var(&o.rate, "rate", 0, "the peak learning `rate` (default: the model's own)")
 	flag.IntVar(&o.batch, "batch", 64, "pictures in each step")
 	flag.Uint64Var(&o.seed, "seed", 1, "decides the initial weights and the training pictures")
 	flag.IntVar(&o.testPictures, "test-pictures", 0, "test on only so `many` pictures (default: all)")
+	flag.IntVar(&o.validation, "validation", 0, "hold out the last so `many` training pictures, and score on them in place of the test set, to choose settings")
 	o.device.Flag(flag.CommandLine)
 	resume.Flag(flag.CommandLine, &o.resume)
 	flag.Usage = func() {
@@ -62,6 +73,11 @@ func main() {
 		fmt.Fprintf(os.Stderr, "stn: unexpected argument %q; see -h\n", flag.Arg(0))
 		os.Exit(2)
 	}
+	stepsGiven := false
+	flag.Visit(func(f *flag.Flag) { stepsGiven = stepsGiven || f.Name == "steps" })
+	if f, err := familyNamed(o.model); err == nil && !stepsGiven {
+		o.steps = f.steps
+	}
 	if err := run(context.Background(), o, os.Stdout, os.Stderr); err != nil {
 		fmt.Fprintln(os.Stderr, "stn:", err)
 		os.Exit(1)
@@ -70,9 +86,11 @@ func main() {
 
 func run(ctx context.Context, o options, stdout, stderr io.Writer) error {
 	task, err := distort.TaskNamed(o.task)
-	if err := errors.Join(err, o.check()); err != nil {
+	f, modelErr := familyNamed(o.model)
+	if err := errors.Join(err, modelErr, o.check()); err != nil {
 		return err
 	}
+	f.rate = cmp.Or(o.rate, f.rate)
 	// Find out now, not after the training, if the results have nowhere to go.
 	if err := atomicfile.Check(o.outputs()...); err != nil {
 		return err
@@ -83,16 +101,20 @@ func run(ctx context.Context, o options, stdout, stderr io.Writer) error {
 	}
 	defer device.Close()
 	data, err := loadData(o.data)
+	if err == nil && o.validation > 0 {
+		data, err = data.HoldOut(o.validation)
+	}
 	if err != nil {
 		return err
 	}
-	e, err := newExperiment(task, data, o, device)
+	e, err := newExperiment(task, f, data, o, device)
 	if err != nil {
 		return err
 	}
 	defer e.close()
 	if o.load != "" {
-		if err := models.LoadWeights(o.load, e.weights()); err != nil {
+		leftOut := map[string][]string{onlyTransformer: {"baseline.*"}, onlyBaseline: {"localiser.*", "transformer.*", "classifier.*"}}
+		if err := (models.WeightMap{Skip: leftOut[o.only]}).Load(o.load, e.weights()); err != nil {
 			return err
 		}
 	}
@@ -100,8 +122,7 @@ func run(ctx context.Context, o options, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(stdout, "test error on %s: %.2f%% with the transformer, %.2f%% without\nwriting to %s\n",
-		task.Name, 100*r.STNError, 100*r.BaselineError, o.out)
+	fmt.Fprintf(stdout, "%s error on %s: %s\nwriting to %s\n", r.set(), task.Name, r.errors(), o.out)
 	return e.save(r)
 }
 
@@ -113,6 +134,12 @@ func (o options) check() error {
 		return fmt.Errorf("-batch is %d, want 1 to %d", o.batch, maxBatch)
 	case o.testPictures < 0:
 		return fmt.Errorf("-test-pictures is %d, want a count", o.testPictures)
+	case o.validation < 0:
+		return fmt.Errorf("-validation is %d, want a count", o.validation)
+	case !(o.rate >= 0 && o.rate <= 1):
+		return fmt.Errorf("-rate is %v, want 0 to 1", o.rate)
+	case o.only != "" && o.only != onlyTransformer && o.only != onlyBaseline:
+		return fmt.Errorf("-only is %q, want %s or %s", o.only, onlyTransformer, onlyBaseline)
 	case o.load != "":
 		return output.Spare([]string{o.load}, o.outputs()...)
 	}
@@ -128,7 +155,9 @@ func (o options) outputs() (paths []string) {
 }
 
 func (o options) checkpoint() resume.Point {
-	return resume.Point{Folder: o.out, Settings: fmt.Sprintf("-task %s -steps %d -batch %d -seed %d", strings.ToUpper(o.task), o.steps, o.batch, o.seed)}
+	settings := fmt.Sprintf("-model %s -only %q -rate %v -validation %d -task %s -steps %d -batch %d -seed %d",
+		strings.ToLower(o.model), o.only, o.rate, o.validation, strings.ToUpper(o.task), o.steps, o.batch, o.seed)
+	return resume.Point{Folder: o.out, Settings: settings}
 }
 
 func loadData(dir string) (*idx.Data, error) {

@@ -45,7 +45,7 @@ func readReport(t *testing.T, out string) report {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join(out, "report.json"))
 	require.NoError(t, err)
-	assert.Regexp(t, `(?s)"stn_error".*"baseline_error"`, string(text))
+	assert.Regexp(t, `"(stn|baseline)_error"`, string(text))
 	var r report
 	require.NoError(t, json.Unmarshal(text, &r))
 	return r
@@ -55,11 +55,49 @@ func TestEveryTaskIsLearnt(t *testing.T) {
 	data := shapes(t, 8)
 	for _, task := range distort.Tasks {
 		r := runForReport(t, &options{task: task.Name, data: data, steps: 250, batch: 16, seed: 1})
-		assert.Less(t, r.STNError, 0.25, task.Name)
-		assert.Less(t, r.BaselineError, 0.35, task.Name)
+		assert.Less(t, *r.STNError, 0.25, task.Name)
+		assert.Less(t, *r.BaselineError, 0.35, task.Name)
 		assert.InEpsilon(t, r.STNParameters, r.BaselineParameters, 0.01)
 		assert.Equal(t, 250, r.Curve[len(r.Curve)-1].Step)
 	}
+}
+
+func TestConvolutionalNetworksLearn(t *testing.T) {
+	r := runForReport(t, &options{task: "RTS", model: "cnn", data: shapes(t, 8), steps: 120, batch: 16, seed: 1, testPictures: 32})
+	assert.Less(t, *r.STNError, 0.15)
+	assert.Less(t, *r.BaselineError, 0.15)
+	assert.InEpsilon(t, r.STNParameters, r.BaselineParameters, 0.02)
+}
+
+func TestOnlyTrainsANetworkAsItIsTrainedBesideTheOther(t *testing.T) {
+	o := options{task: "RTS", data: shapes(t, 8), steps: 10, batch: 7, seed: 1}
+	both := runForReport(t, &o)
+	saved := filepath.Join(o.out, weightsFile)
+	for _, o.only = range []string{onlyTransformer, onlyBaseline} {
+		want := both.Curve[len(both.Curve)-1]
+		if o.only == onlyBaseline {
+			want.STNLoss, want.STNError = 0, nil
+		} else {
+			want.BaselineLoss, want.BaselineError = 0, nil
+		}
+		o.out, o.load, o.steps = t.TempDir(), "", 10
+		require.NoError(t, run(t.Context(), o, io.Discard, io.Discard))
+		assert.Equal(t, want, readReport(t, o.out).Curve[len(both.Curve)-1])
+
+		o.load, o.steps = saved, 0
+		require.NoError(t, run(t.Context(), o, io.Discard, io.Discard))
+		assert.Equal(t, []point{{STNError: want.STNError, BaselineError: want.BaselineError}}, readReport(t, o.out).Curve)
+	}
+}
+
+func TestValidationDoesNotDependOnTheTestSet(t *testing.T) {
+	o := options{task: "R", data: shapes(t, 8), steps: 40, batch: 7, seed: 1, validation: 11}
+	first := runForReport(t, &o)
+	assert.Equal(t, 11, first.TestPictures)
+
+	const labels = "t10k-labels-idx1-ubyte"
+	require.NoError(t, os.Rename(filepath.Join(idxtest.Folder(t, 50, 8, 1, func(_, x, _ int) bool { return x > 0 }), labels), filepath.Join(o.data, labels)))
+	assert.Equal(t, first.Curve, runForReport(t, &o).Curve)
 }
 
 func TestSeedsRepeatAndWeightsLoadAgain(t *testing.T) {
@@ -74,7 +112,7 @@ func TestSeedsRepeatAndWeightsLoadAgain(t *testing.T) {
 	o.load, o.steps, o.batch = filepath.Join(saved, weightsFile), 0, 1
 	loaded := runForReport(t, &o)
 	o.out = saved
-	assert.Equal(t, []float64{first.STNError, first.BaselineError}, []float64{loaded.STNError, loaded.BaselineError})
+	assert.Equal(t, []*float64{first.STNError, first.BaselineError}, []*float64{loaded.STNError, loaded.BaselineError})
 	require.ErrorContains(t, run(t.Context(), o, io.Discard, io.Discard), weightsFile, "the input must not be overwritten")
 
 	o.task, o.out = "R", t.TempDir()
@@ -87,6 +125,10 @@ func TestBadOptionsAreNamed(t *testing.T) {
 	for want, o := range map[string]options{
 		"want one of R, RTS, P, cluttered": {task: "T", data: data, batch: 1},
 		"-steps is -1":                     {task: "R", data: data, batch: 1, steps: -1},
+		`-model is "rnn"`:                  {task: "R", data: data, batch: 1, model: "rnn"},
+		`-only is "stn"`:                   {task: "R", data: data, batch: 1, only: "stn"},
+		"-rate is -1":                      {task: "R", data: data, batch: 1, rate: -1},
+		"cannot hold out 50 of 50":         {task: "R", data: data, batch: 1, validation: 50},
 		"-batch is 0":                      {task: "R", data: data},
 		"no IDX file":                      {task: "R", data: t.TempDir(), batch: 1},
 		"want at most 256×256":             {task: "R", data: shapes(t, 257), batch: 1},

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	G "gorgonia.org/gorgonia"
 
@@ -10,16 +12,37 @@ import (
 	"github.com/gorgonia-spatial/spatial/models/train"
 )
 
-const (
-	rate, decay = 2e-3, 0.05
+// A family is a kind of layers to build the networks of, with the settings that suit it.
+type family struct {
+	name        string
+	steps       int
+	rate, decay float64
+	window      float64 // its side, over that of an undistorted picture
+	maxPixels   int     // of one distorted batch
 
-	// A localiser that learns too fast can swing its window off the picture, where
-	// no gradient brings it back.
-	localiserRate = rate / 2
+	// These add what comes before the fully connected layers, whose widths follow.
+	localise, classify    func(x *G.Node, name string, seed uint64) (*G.Node, G.Nodes, error)
+	localiser, classifier []int
+}
 
-	localiserWidth          = 32
-	firstHidden, lastHidden = 256, 128
-)
+var families = []family{{
+	name: "fcn", steps: 10000, rate: 2e-3, decay: 0.05, window: 21.0 / 28, maxPixels: 1 << 26,
+	localise: noLayers, localiser: []int{32, 32, 32}, classify: noLayers, classifier: []int{256, 128},
+}, {
+	name: "cnn", steps: 24000, rate: 2e-3, decay: 0.05, window: 24.0 / 28, maxPixels: 1 << 22,
+	localise: localiserConvolutions, localiser: []int{20}, classify: classifierConvolutions, classifier: []int{128},
+}}
+
+func familyNamed(name string) (family, error) {
+	for _, f := range families {
+		if name == "" || strings.EqualFold(f.name, name) {
+			return f, nil
+		}
+	}
+	return family{}, fmt.Errorf("-model is %q, want fcn or cnn", name)
+}
+
+func noLayers(x *G.Node, _ string, _ uint64) (*G.Node, G.Nodes, error) { return x, nil, nil }
 
 // A network is a classifier in a graph.
 type network struct {
@@ -29,51 +52,75 @@ type network struct {
 }
 
 // withTransformer classifies a window of the images, which a small network chooses.
-func withTransformer(images *G.Node, window, classes int, projective bool, seed uint64) (network, error) {
-	hidden := slices.Repeat([]int{localiserWidth}, 3)
-	localiser, err := models.NewMLP(images, models.MLPConfig{Name: "localiser", Hidden: hidden, Seed: seed})
+func (f family) withTransformer(images *G.Node, window, classes int, projective bool, seed uint64) (*network, error) {
+	features, filters, err := f.localise(images, "localiser", seed)
 	if err != nil {
-		return network{}, err
+		return nil, err
+	}
+	localiser, err := models.NewMLP(features, models.MLPConfig{Name: "localiser", Hidden: f.localiser, Seed: seed})
+	if err != nil {
+		return nil, err
 	}
 	transformer, err := models.NewTransformer(images, localiser.Output, models.TransformerConfig{
 		Name: "transformer", Size: []int{window, window}, Projective: projective,
 	})
 	if err != nil {
-		return network{}, err
+		return nil, err
 	}
-	n, err := classifier(transformer.Output, "classifier", firstHidden, classes, seed)
-	n.transformer = transformer
-	n.groups = append(n.groups, train.Group{Weights: slices.Concat(localiser.Weights, transformer.Weights), Rate: localiserRate})
-	return n, err
-}
+	// A localiser that learns too fast can swing its window off the picture, where
+	// no gradient brings it back.
+	slow := train.Group{Weights: slices.Concat(filters, localiser.Weights, transformer.Weights), Rate: f.rate / 2}
 
-// baseline classifies the images as they are, with about the given number of parameters.
-func baseline(images *G.Node, parameters, classes int, seed uint64) (network, error) {
-	pixels := images.DataSize() / images.Shape()[0]
-	fixed, perUnit := lastHidden+(lastHidden+1)*classes, pixels+1+lastHidden
-	width := int(math.Round(float64(parameters-fixed) / float64(perUnit)))
-	return classifier(images, "baseline", width, classes, seed)
-}
-
-func classifier(x *G.Node, name string, width, classes int, seed uint64) (network, error) {
-	m, err := models.NewMLP(x, models.MLPConfig{Name: name, Hidden: []int{width, lastHidden}, Outputs: classes, Seed: seed})
+	if features, filters, err = f.classify(transformer.Output, "classifier", seed); err != nil {
+		return nil, err
+	}
+	n, err := f.finish(features, filters, models.MLPConfig{Name: "classifier", Hidden: f.classifier, Outputs: classes, Seed: seed})
 	if err != nil {
-		return network{}, err
+		return nil, err
 	}
-	return network{logits: m.Output, groups: []train.Group{{Weights: m.Weights, Rate: rate, Decay: decay}}}, nil
+	n.transformer, n.groups = transformer, append(n.groups, slow)
+	return n, nil
 }
 
-func (n network) weights() G.Nodes {
-	var all G.Nodes
+// baseline classifies the images as they are. Its first fully connected layer is as wide
+// as gives about that many parameters.
+func (f family) baseline(images *G.Node, parameters, classes int, seed uint64) (*network, error) {
+	features, filters, err := f.classify(images, "baseline", seed)
+	if err != nil {
+		return nil, err
+	}
+	widths := append(slices.Clone(f.classifier), classes)
+	fixed := size(filters) + widths[1]
+	for i := 2; i < len(widths); i++ {
+		fixed += (widths[i-1] + 1) * widths[i]
+	}
+	perUnit := features.DataSize()/features.Shape()[0] + 1 + widths[1]
+	widths[0] = max(1, int(math.Round(float64(parameters-fixed)/float64(perUnit))))
+	return f.finish(features, filters, models.MLPConfig{Name: "baseline", Hidden: widths[:len(widths)-1], Outputs: classes, Seed: seed})
+}
+
+// finish adds the fully connected layers to features, which came from the given weights.
+func (f family) finish(features *G.Node, weights G.Nodes, c models.MLPConfig) (*network, error) {
+	m, err := models.NewMLP(features, c)
+	if err != nil {
+		return nil, err
+	}
+	return &network{logits: m.Output, groups: []train.Group{{Weights: slices.Concat(weights, m.Weights), Rate: f.rate, Decay: f.decay}}}, nil
+}
+
+// weights returns none for a nil network.
+func (n *network) weights() (all G.Nodes) {
+	if n == nil {
+		return nil
+	}
 	for _, g := range n.groups {
 		all = append(all, g.Weights...)
 	}
 	return all
 }
 
-func (n network) parameters() int {
-	count := 0
-	for _, w := range n.weights() {
+func size(weights G.Nodes) (count int) {
+	for _, w := range weights {
 		count += w.DataSize()
 	}
 	return count

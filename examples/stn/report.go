@@ -2,8 +2,10 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"image"
 	"path/filepath"
+	"slices"
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/chart"
 	"github.com/gorgonia-spatial/spatial/examples/internal/output"
@@ -13,36 +15,59 @@ import (
 
 const weightsFile = "weights.npz"
 
-// A report is the contents of report.json. Errors are fractions of the test set.
+// A report is the contents of report.json. Errors are fractions of the test set, or of the
+// validation set if there is one. A network that was left out has none.
 type report struct {
-	Task               string  `json:"task"`
-	Seed               uint64  `json:"seed"`
-	Steps              int     `json:"steps"`
-	Batch              int     `json:"batch"`
-	TestPictures       int     `json:"test_pictures"`
-	STNError           float64 `json:"stn_error"`
-	BaselineError      float64 `json:"baseline_error"`
-	STNParameters      int     `json:"stn_parameters"`
-	BaselineParameters int     `json:"baseline_parameters"`
-	Seconds            float64 `json:"seconds"`
-	Curve              []point `json:"curve"`
+	Task               string   `json:"task"`
+	Model              string   `json:"model"`
+	Seed               uint64   `json:"seed"`
+	Steps              int      `json:"steps"`
+	Batch              int      `json:"batch"`
+	Rate               float64  `json:"rate"`
+	Validation         int      `json:"validation,omitzero"`
+	TestPictures       int      `json:"test_pictures"`
+	STNError           *float64 `json:"stn_error,omitzero"`
+	BaselineError      *float64 `json:"baseline_error,omitzero"`
+	STNParameters      int      `json:"stn_parameters"`
+	BaselineParameters int      `json:"baseline_parameters"`
+	Seconds            float64  `json:"seconds"`
+	Curve              []point  `json:"curve"`
 }
 
 // A point holds the test errors after a step, and the mean training losses
 // since the point before. Step 0 has no losses.
 type point struct {
-	Step          int     `json:"step"`
-	STNLoss       float64 `json:"stn_loss,omitzero"`
-	BaselineLoss  float64 `json:"baseline_loss,omitzero"`
-	STNError      float64 `json:"stn_error"`
-	BaselineError float64 `json:"baseline_error"`
+	Step          int      `json:"step"`
+	STNLoss       float64  `json:"stn_loss,omitzero"`
+	BaselineLoss  float64  `json:"baseline_loss,omitzero"`
+	STNError      *float64 `json:"stn_error,omitzero"`
+	BaselineError *float64 `json:"baseline_error,omitzero"`
 }
 
 func (e *experiment) newReport() *report {
 	return &report{
 		Task: e.task.Name, Seed: e.seed, Steps: e.steps, Batch: len(e.batch.labels), TestPictures: e.testSize(),
-		STNParameters: e.stn.parameters(), BaselineParameters: e.baseline.parameters(),
+		Model: e.family.name, Rate: e.family.rate, Validation: e.validation,
+		STNParameters: size(e.stn.weights()), BaselineParameters: size(e.baseline.weights()),
 	}
+}
+
+// set names the pictures that the errors are of.
+func (r *report) set() string {
+	if r.Validation > 0 {
+		return "validation"
+	}
+	return "test"
+}
+
+func (r *report) errors() string {
+	switch {
+	case r.BaselineError == nil:
+		return fmt.Sprintf("%.2f%% with the transformer", 100**r.STNError)
+	case r.STNError == nil:
+		return fmt.Sprintf("%.2f%% without a transformer", 100**r.BaselineError)
+	}
+	return fmt.Sprintf("%.2f%% with the transformer, %.2f%% without", 100**r.STNError, 100**r.BaselineError)
 }
 
 // save writes every result that it can, so that one failure does not lose the rest.
@@ -54,12 +79,15 @@ func (e *experiment) save(r *report) error {
 		}
 		return picture.Save(filepath.Join(e.out, name), img)
 	}
-	return errors.Join(
+	err := errors.Join(
 		models.SaveWeights(filepath.Join(e.out, weightsFile), e.weights()),
 		output.WriteJSON(filepath.Join(e.out, "report.json"), r),
 		savePicture("curves.png", r.curves),
-		savePicture("sheet.png", e.sheet),
 	)
+	if e.stn == nil {
+		return err
+	}
+	return errors.Join(err, savePicture("sheet.png", e.sheet))
 }
 
 // curves draws the losses beside the errors.
@@ -69,16 +97,20 @@ func (r *report) curves() (image.Image, error) {
 	percents := []chart.Curve{losses[0], losses[1]}
 	for _, c := range r.Curve {
 		steps = append(steps, c.Step)
-		losses[0].Values = append(losses[0].Values, c.STNLoss)
-		losses[1].Values = append(losses[1].Values, c.BaselineLoss)
-		percents[0].Values = append(percents[0].Values, 100*c.STNError)
-		percents[1].Values = append(percents[1].Values, 100*c.BaselineError)
+		for i, wrong := range []*float64{c.STNError, c.BaselineError} {
+			if wrong != nil {
+				losses[i].Values = append(losses[i].Values, pair{c.STNLoss, c.BaselineLoss}[i])
+				percents[i].Values = append(percents[i].Values, 100**wrong)
+			}
+		}
 	}
+	leftOut := func(c chart.Curve) bool { return c.Values == nil }
+	losses, percents = slices.DeleteFunc(losses, leftOut), slices.DeleteFunc(percents, leftOut)
 	left, err := chart.Draw("Training loss on "+r.Task, steps, losses...)
 	if err != nil {
 		return nil, err
 	}
-	right, err := chart.Draw("Test error on "+r.Task+" (%)", steps, percents...)
+	right, err := chart.Draw("Error on "+r.Task+"'s "+r.set()+" set (%)", steps, percents...)
 	if err != nil {
 		return nil, err
 	}

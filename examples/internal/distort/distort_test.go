@@ -92,6 +92,20 @@ func TestPerspectiveMovesCornersWithoutFolding(t *testing.T) {
 	assert.InDelta(t, 5.1, math.Sqrt(squares/draws-mean*mean), 0.3)
 }
 
+func TestMildPerspectiveMovesCornersFivePixels(t *testing.T) {
+	const draws = 5000
+	rng, replay := rand.New(rand.NewPCG(1, 0)), rand.NewPCG(1, 0)
+	var squares float64
+	for range draws {
+		replay.Seed(rng.Uint64(), 0)
+		same := *replay
+		s := uniform(rand.New(&same), 0.75, 1)
+		x, y := mildPerspective(rand.New(replay)).Apply(14/s, 14/s) // the canvas's corner
+		squares += (x-14)*(x-14) + (y-14)*(y-14)
+	}
+	assert.InDelta(t, 5, math.Sqrt(squares/draws), 0.2)
+}
+
 func TestClutterIsSixPiecesOfSixBySix(t *testing.T) {
 	data, err := idx.LoadDir(idxtest.Folder(t, 2, 28, 2, func(label, x, y int) bool { return label+x+y > 0 }))
 	require.NoError(t, err)

@@ -5,6 +5,7 @@ package distort
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"strings"
 
@@ -28,7 +29,7 @@ const (
 	piece = 6.0 // the side of one piece of clutter
 )
 
-// Tasks lists the paper's tasks.
+// Tasks lists the paper's tasks, with two readings of P.
 var Tasks = []Task{
 	{Name: "R", canvas: 1, move: func(rng *rand.Rand) transform.Matrix2D {
 		return transform.Rotate2D(uniform(rng, -90, 90))
@@ -40,6 +41,7 @@ var Tasks = []Task{
 	{Name: "cluttered", canvas: 60 / digit, clutter: 6, move: func(rng *rand.Rand) transform.Matrix2D {
 		return transform.Shift2D(float64(rng.IntN(33)-16), float64(rng.IntN(33)-16))
 	}},
+	{Name: "P-mild", canvas: 1, Projective: true, move: mildPerspective},
 }
 
 // TaskNamed returns the task of that name, in either case.
@@ -67,20 +69,40 @@ func place(rng *rand.Rand, canvas float64) transform.Matrix2D {
 	return transform.Shift2D(uniform(rng, -room, room), uniform(rng, -room, room))
 }
 
-// perspective shrinks the picture and moves each corner by Gaussian noise. Corners
-// that would fold the picture over itself are drawn again.
+// cornerNoise is the paper's standard deviation for a corner's move, in pixels.
+const cornerNoise = 5
+
+// perspective shrinks the picture, and moves each of its corners by the noise along each axis.
 func perspective(rng *rand.Rand) transform.Matrix2D {
-	const half, noise = digit / 2, 5
-	from := [4][2]float64{{-half, -half}, {half, -half}, {half, half}, {-half, half}}
 	for {
-		s, to := uniform(rng, 0.75, 1), from
-		for i, corner := range from {
-			to[i] = [2]float64{s*corner[0] + noise*rng.NormFloat64(), s*corner[1] + noise*rng.NormFloat64()}
-		}
-		if m, err := transform.Homography(from, to); err == nil && convex(to) {
+		if m, ok := moveCorners(rng, uniform(rng, 0.75, 1), cornerNoise); ok {
 			return m
 		}
 	}
+}
+
+// mildPerspective is another reading of the paper. It shrinks the digit within its canvas and
+// moves the canvas's corners, and the noise is the root mean square of the distance moved.
+func mildPerspective(rng *rand.Rand) transform.Matrix2D {
+	for {
+		shrink := scale(rng, 0.75, 1)
+		if m, ok := moveCorners(rng, 1, cornerNoise/math.Sqrt2); ok {
+			return shrink.Then(m)
+		}
+	}
+}
+
+// moveCorners scales the picture's corners by s, and adds Gaussian noise to their coordinates.
+// It fails if that folds the picture over itself.
+func moveCorners(rng *rand.Rand, s, noise float64) (m transform.Matrix2D, ok bool) {
+	const half = digit / 2
+	from := [4][2]float64{{-half, -half}, {half, -half}, {half, half}, {-half, half}}
+	to := from
+	for i, corner := range from {
+		to[i] = [2]float64{s*corner[0] + noise*rng.NormFloat64(), s*corner[1] + noise*rng.NormFloat64()}
+	}
+	m, err := transform.Homography(from, to)
+	return m, err == nil && convex(to)
 }
 
 // convex reports whether the corners all turn clockwise as displayed.

@@ -13,6 +13,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/gorgonia-spatial/spatial/examples/internal/idx/idxtest"
 )
 
 func encode(kind byte, data any, shape ...uint32) []byte {
@@ -167,4 +169,17 @@ func TestLoadDirNamesWhatIsWrong(t *testing.T) {
 		require.ErrorContains(t, err, want)
 		assert.ErrorContains(t, err, dir)
 	}
+}
+
+func TestHoldOutSplitsTheTrainingSet(t *testing.T) {
+	data, err := LoadDir(idxtest.Folder(t, 5, 5, 5, func(label, x, y int) bool { return x == label && y == 0 }))
+	require.NoError(t, err)
+	split, err := data.HoldOut(2)
+	require.NoError(t, err)
+	assert.Equal(t, []int{0, 1, 2}, split.Train.Labels)
+	assert.Equal(t, []int{3, 4}, split.Test.Labels)
+	image := make([]float32, 25)
+	split.Test.Image(image, 1)
+	assert.Equal(t, []float32{0, 0, 0, 0, 1}, image[:5])
+	assert.Len(t, data.Train.Labels, 5)
 }

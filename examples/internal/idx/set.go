@@ -19,6 +19,7 @@ type Set struct {
 	Labels        []int
 
 	images     *Array
+	first      int // the picture of images that is this set's 0
 	low, scale float64
 }
 
@@ -26,7 +27,7 @@ type Set struct {
 func (s *Set) Image(dst []float32, i int) {
 	pixels := s.Height * s.Width
 	for p := range dst[:pixels] {
-		dst[p] = float32((s.images.At(i*pixels+p) - s.low) * s.scale)
+		dst[p] = float32((s.images.At((s.first+i)*pixels+p) - s.low) * s.scale)
 	}
 }
 
@@ -34,6 +35,17 @@ func (s *Set) Image(dst []float32, i int) {
 type Data struct {
 	Train, Test *Set
 	Classes     int // one more than the greatest label
+}
+
+// HoldOut returns data whose test set is the last n training pictures, and whose training set is the rest.
+func (d *Data) HoldOut(n int) (*Data, error) {
+	rest := len(d.Train.Labels) - n
+	if n < 1 || rest < 1 {
+		return nil, fmt.Errorf("cannot hold out %d of %d training pictures, want at least one on each side", n, len(d.Train.Labels))
+	}
+	train, held := *d.Train, *d.Train
+	train.Labels, held.Labels, held.first = train.Labels[:rest], held.Labels[rest:], held.first+rest
+	return &Data{&train, &held, d.Classes}, nil
 }
 
 // LoadDir reads the four files in dir whose names hold "train", or "t10k" or "test",
