@@ -8,7 +8,7 @@ LINT   := "$(CACHE)/lint/bin"
 QUICKLY := -gcflags='all=-N -l -dwarf=false'
 
 .PHONY: test test-purego test-race test-arm64 test-32bit test-install cross lint generate check-generated
-.PHONY: check-api check-api-cuda bench-peers golden peers linters help
+.PHONY: check-api check-api-cuda check-examples bench-peers golden peers linters help
 
 test: ## run every test; needs only Go
 	go test ./...
@@ -65,6 +65,9 @@ check-api: ## fail if an exported name of commit 0814d94 has changed incompatibl
 
 check-api-cuda: ## the same under the cuda tag
 	$(TOOLKIT) internal/testkit/promises/api.sh cuda
+
+check-examples: ## build and vet a copy of examples/ in another module
+	internal/testkit/install/copy-examples.sh
 
 bench-peers: peers ## time us beside PyTorch, OpenCV, torchvision and ONNX Runtime; ARGS=-h lists the options
 	go run ./internal/tools/bench -python $(PYTHON) $(ARGS)
