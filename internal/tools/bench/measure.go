@@ -32,6 +32,10 @@ type problem struct {
 	bytes   int // read and written by one call, counting each once
 	run     func() error
 	answers func() []npy.Array // of the last run, in the peers' order
+	files   map[string][]byte  // what the peer needs besides arrays
+	// turn, unless nil, is our turn in place of calls of run; and close frees what the problem holds.
+	turn  func(length time.Duration) (float64, error)
+	close func()
 	// graph, unless nil, builds the same call as a Gorgonia graph.
 	graph func() (*graphCall, error)
 	// An answer may differ from a peer's by tolerance times the largest value,
@@ -102,12 +106,18 @@ func measure(w workload, peers *peers, turn time.Duration, rounds int, detailed 
 	if err != nil {
 		return result{}, err
 	}
+	if p.close != nil {
+		defer p.close()
+	}
+	if p.turn == nil {
+		p.turn = bestOf(p.run)
+	}
 	rivals, difference, err := agree(p, w.peers, peers)
 	if err = errors.Join(err, peers.withdraw()); err != nil {
 		return result{}, err
 	}
 	res, theirs := result{workload: w, bytes: p.bytes, difference: difference}, make([]times, len(rivals))
-	contenders := []contender{{bestOf(p.run), &res.ours}}
+	contenders := []contender{{p.turn, &res.ours}}
 	for i, rival := range rivals {
 		contenders = append(contenders, contender{rival.turn, &theirs[i]})
 	}

@@ -8,6 +8,7 @@ the timed call: converting layouts, building matrices and sessions, allocating o
 import importlib
 import json
 import math
+import runpy
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -199,7 +200,11 @@ def main() -> None:
         elif request["do"] == "time":
             reply = best_of(job.call, request["seconds"])
         else:
-            job = prepare(Task(**request["task"]), int(sys.argv[2]))
+            task, threads = Task(**request["task"]), int(sys.argv[2])
+            if Path("models.py").exists():
+                job = Job(*runpy.run_path("models.py")[task.op](threads))
+            else:
+                job = prepare(task, threads)
             reply = files = [f"answer{i}.npy" for i in range(len(job.answers))]
             for file, answer in zip(files, job.answers, strict=True):
                 np.save(file, answer)

@@ -64,6 +64,11 @@ func (ps *peers) get(name string) (*peer, error) {
 
 // offer leaves a problem's inputs for the peers to load.
 func (ps *peers) offer(p *problem) error {
+	for name, data := range p.files {
+		if err := os.WriteFile(filepath.Join(ps.dir, name), data, 0o600); err != nil {
+			return err
+		}
+	}
 	for name, input := range p.inputs {
 		file, err := os.Create(filepath.Join(ps.dir, name+".npy"))
 		if err != nil {

@@ -1,0 +1,112 @@
+package main
+
+import (
+	_ "embed"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	G "gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+
+	"github.com/gorgonia-spatial/spatial/imageview/npy"
+	"github.com/gorgonia-spatial/spatial/models"
+	"github.com/gorgonia-spatial/spatial/models/train"
+	"github.com/gorgonia-spatial/spatial/ops"
+	"github.com/gorgonia-spatial/spatial/ops/nn"
+)
+
+//go:embed models.py
+var modelScript []byte
+
+// modelFile is the name under which peer.py looks for modelScript.
+const modelFile = "models.py"
+
+func modelTable() table {
+	return table{title: "Whole models", turn: 400 * time.Millisecond, rows: []workload{
+		{"model/transformer", "A training step of the convolutional transformer, 64×1×28×28", []string{pytorch}, 1.5, 4, transformerStep{}},
+		{"model/yolo", "YOLOv3-tiny on one 416×416 JPEG, decoding included", []string{opencv}, 0.8, 1.5, detector{}},
+	}}
+}
+
+// A transformerStep is one step of AdamW on the model of examples/tutorial. Both sides start
+// from the same weights, and their first losses are compared. Later ones drift apart by rounding,
+// as PyTorch's own do between float32 and float64.
+type transformerStep struct{}
+
+func (transformerStep) problem() (*problem, error) {
+	// At the idle fraction of the rate, the model and the cost of a step stay as they are.
+	const rate, decay, checkedSteps, idle = 3e-3, 0.01, 3, 1e-6
+	m := &digitModel{graph: G.NewGraph(), rng: rand.New(rand.NewPCG(1, 0)), inputs: map[string]npy.Array{}}
+	loss, err := m.loss()
+	if err != nil {
+		return nil, err
+	}
+	trainer, err := train.New(loss, nil, train.Group{Weights: m.weights, Rate: rate, Decay: decay})
+	losses := make([]float64, checkedSteps)
+	for i := 0; i < checkedSteps && err == nil; i++ {
+		losses[i], err = trainer.Step(1)
+	}
+	return &problem{
+		task: task{Op: "transformer_step"}, inputs: m.inputs, files: map[string][]byte{modelFile: modelScript}, tolerance: 1e-4,
+		run:     func() error { _, err := trainer.Step(idle); return err },
+		answers: func() []npy.Array { return []npy.Array{npy.Of(losses, checkedSteps)} },
+	}, err
+}
+
+// A digitModel keeps its inputs' first values for the peer. Its shapes are fixed, so its layers cannot fail.
+type digitModel struct {
+	graph   *G.ExprGraph
+	rng     *rand.Rand
+	inputs  map[string]npy.Array
+	weights G.Nodes
+}
+
+func (m *digitModel) loss() (*G.Node, error) {
+	const batch, side, classes = 64, 28, 10
+	labels := make([]int, batch)
+	for i := range labels {
+		labels[i] = m.rng.IntN(classes)
+	}
+	m.inputs["labels"] = integers(labels)
+	images := m.random("images", 1, nil, batch, 1, side, side)
+
+	x := G.Must(nn.ReLU(m.linear(m.convolve(m.convolve(images, "look1", 8, 7), "look2", 10, 5), "look3", 32)))
+	// Theta starts off the identity, where the sampler's gradient jumps and rounding would choose the side.
+	w, bias := m.random("theta.weight", 0.1, nil, 6, 32), m.random("theta.bias", 0.1, []float32{1, 0, 0, 0, 1, 0}, 6)
+	m.weights = append(m.weights, w, bias)
+	theta := G.Must(G.Reshape(G.Must(nn.Linear(x, w, bias)), tensor.Shape{batch, 2, 3}))
+	x = G.Must(ops.Warp(images, theta, []int{side, side}, ops.Sampling{}))
+	x = G.Must(nn.ReLU(m.linear(m.convolve(m.convolve(x, "class1", 10, 5), "class2", 20, 5), "class3", 50)))
+	return models.CrossEntropy(m.linear(x, "logits", classes), input(m.graph, "labels", npy.Array{Shape: []int{batch}, Data: labels}))
+}
+
+// random adds an input whose values are within bound of centre's, or of 0.
+func (m *digitModel) random(name string, bound float64, centre []float32, shape ...int) *G.Node {
+	values := make([]float32, tensor.Shape(shape).TotalSize())
+	copy(values, centre)
+	for i := range values {
+		values[i] += float32(bound * (2*m.rng.Float64() - 1))
+	}
+	m.inputs[name] = npy.Of(slices.Clone(values), shape...)
+	return input(m.graph, name, npy.Of(values, shape...))
+}
+
+func (m *digitModel) layer(name string, shape ...int) (w, bias *G.Node) {
+	bound := 1 / math.Sqrt(float64(tensor.Shape(shape[1:]).TotalSize()))
+	w, bias = m.random(name+".weight", bound, nil, shape...), m.random(name+".bias", bound, nil, shape[0])
+	m.weights = append(m.weights, w, bias)
+	return w, bias
+}
+
+func (m *digitModel) convolve(x *G.Node, name string, filters, size int) *G.Node {
+	w, bias := m.layer(name, filters, x.Shape()[1], size, size)
+	return G.Must(nn.ReLU(G.Must(nn.MaxPool(G.Must(nn.Conv(x, w, bias, nn.Window{})), []int{2, 2}, nn.Window{}))))
+}
+
+func (m *digitModel) linear(x *G.Node, name string, units int) *G.Node {
+	x = G.Must(nn.Flatten(x))
+	w, bias := m.layer(name, units, x.Shape()[1])
+	return G.Must(nn.Linear(x, w, bias))
+}
