@@ -14,7 +14,7 @@ test: ## run every test; needs only Go
 	go test ./...
 
 test-purego: ## test the portable kernels, which CPUs without AVX2 get
-	SPATIAL_NEED_ASSEMBLY= go test -short -tags purego ./kernels/... ./internal/linalg ./ops/nn/internal/cpu ./internal/testkit/golden
+	SPATIAL_NEED_ASSEMBLY= go test -short -tags purego ./kernels/... ./imageview ./imageview/internal/... ./internal/linalg ./ops/nn/internal/cpu ./internal/testkit/golden
 
 # The random calls are slow under the detector, and other tests are built to use many threads.
 # Package ops has Gorgonia built once more, so CI leaves it out.
@@ -24,7 +24,7 @@ test-race: ## test under the race detector
 
 # Tests that only count the steps of a search learn nothing on another CPU.
 ELSEWHERE := SPATIAL_NEED_ASSEMBLY= go test -short -skip '^TestTree'
-ARITHMETIC := ./kernels/... ./internal/linalg ./ops/nn/internal/cpu ./internal/testkit/golden ./transform
+ARITHMETIC := ./kernels/... ./imageview ./imageview/internal/... ./internal/linalg ./ops/nn/internal/cpu ./internal/testkit/golden ./transform
 
 test-arm64: ## test the kernels for arm64; needs qemu-aarch64 (Debian: qemu-user)
 	GOARCH=arm64 $(ELSEWHERE) -exec qemu-aarch64 $(ARITHMETIC)
@@ -76,6 +76,7 @@ bench-peers: peers ## time us beside PyTorch, OpenCV, torchvision and ONNX Runti
 golden: peers ## record the peers' answers again, for the tests
 	$(PYTHON) internal/testkit/golden/record.py internal/testkit/golden/testdata
 	$(PYTHON) internal/testkit/golden/record_nms.py internal/testkit/golden/testdata
+	$(PYTHON) internal/testkit/golden/record_regions.py internal/testkit/golden/testdata
 	$(PYTHON) models/testdata/record.py models/testdata
 
 peers:

@@ -1,8 +1,8 @@
 // Package simd has a folder of assembly for each instruction set, and the one
 // generator of it all, the module gen.
 //
-// An assembly routine is the twin of a loop: a Go function in package loop, nms,
-// linalg or nn's cpu, which it equals up to rounding. The loop gives it its signature and its
+// An assembly routine is the twin of a loop: a Go function in a package such as
+// loop, which it equals up to rounding. The loop gives it its signature and its
 // documentation. Each of those packages calls its loops through a struct of
 // functions, and a generated table there replaces the fields that have a twin, one
 // by one, if the CPU runs them. An instruction set may cover any number of loops.
@@ -19,3 +19,5 @@ package simd
 //go:generate go run -C gen . nms
 //go:generate go run -C gen . linalg
 //go:generate go run -C gen . nn
+//go:generate go run -C gen . roi
+//go:generate go run -C gen . resize

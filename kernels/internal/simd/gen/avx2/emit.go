@@ -24,6 +24,8 @@ func Write(p *twin.Package) {
 	emitters := map[*twin.Package][]func(vector){
 		twin.Loop:   {arithmetic, padding, taps, cells, transfer},
 		twin.NMS:    {nmsSort, nmsTree},
+		twin.RoI:    {roi},
+		twin.Resize: {resize},
 		twin.Linalg: {linalg},
 		twin.NN:     {nnProducts, nnRows},
 	}

@@ -24,7 +24,8 @@ const (
 )
 
 // A Package is a Go package of loops. Its variables single and double point to
-// structs with a field for each loop, under the loop's name with a capital.
+// structs with a field for each loop, under the loop's name with a capital. A package
+// whose loops have no type parameter has only single.
 type Package struct {
 	Name string
 
@@ -43,6 +44,8 @@ type function struct{ signature, source string }
 var (
 	Loop   = read("kernels/internal/loop", "kernels/internal/simd", "HasAssembly", "Row[T]", "[Pitch]T")
 	NMS    = read("kernels/internal/nms", "kernels/internal/simd", "", "]item", "]uint64", "Format[T]", "[3]T", "node[T]", "[5][fanOut]T")
+	RoI    = read("kernels/internal/roi", "kernels/internal/simd", "")
+	Resize = read("imageview/internal/resize", "imageview/internal/resize", "")
 	Linalg = read("internal/linalg", "internal/linalg", "") // it may not import from kernels/internal
 	NN     = read("ops/nn/internal/cpu", "ops/nn/internal/cpu", "")
 )

@@ -7,6 +7,7 @@ import (
 	"log"
 	"os"
 	"path"
+	"slices"
 )
 
 // An InstructionSet is one kind of twins.
@@ -43,6 +44,9 @@ func init() {
 		variable string
 		bits     int
 	}{{"single", 32}, {"double", 64}} {
+		if loops.bits == 64 && !slices.ContainsFunc(routines, func(r Routine) bool { return r.Bits != 0 }) {
+			continue
+		}
 		fmt.Fprintln(&b)
 		for _, r := range routines {
 			if r.Bits == loops.bits || r.Bits == 0 {

@@ -1,0 +1,2 @@
+// Package avx2 holds the generated twins of the loops of package resize.
+package avx2
