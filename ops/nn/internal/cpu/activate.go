@@ -5,6 +5,9 @@ package cpu
 type Epilogue[T float] struct {
 	Bias  []T
 	Slope T
+
+	// Halve makes a convolution write only the greatest of each 2×2 pixels. Slope is then not negative.
+	Halve bool
 }
 
 func (e Epilogue[T]) bias(channel int) T {

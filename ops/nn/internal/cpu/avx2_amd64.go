@@ -26,6 +26,12 @@ func init() {
 	single.Total = avx2.Total32
 	single.Halve = avx2.Halve32
 	single.HalveGrad = avx2.HalveGrad32
+	single.Transpose = avx2.Transpose32
+	single.Multiply = avx2.Multiply32
+	single.InputTerms = avx2.InputTerms32
+	single.FilterTerms = avx2.FilterTerms32
+	single.FromTerms = avx2.FromTerms32
+	single.Spin = avx2.Spin32
 
 	double.Tile = avx2.Tile64
 	double.Dots = avx2.Dots64
@@ -38,4 +44,10 @@ func init() {
 	double.Total = avx2.Total64
 	double.Halve = avx2.Halve64
 	double.HalveGrad = avx2.HalveGrad64
+	double.Transpose = avx2.Transpose64
+	double.Multiply = avx2.Multiply64
+	double.InputTerms = avx2.InputTerms64
+	double.FilterTerms = avx2.FilterTerms64
+	double.FromTerms = avx2.FromTerms64
+	double.Spin = avx2.Spin64
 }

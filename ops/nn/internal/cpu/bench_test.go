@@ -2,8 +2,10 @@ package cpu
 
 import (
 	"math/rand/v2"
+	"runtime"
 	"testing"
 
+	"github.com/gorgonia-spatial/spatial/internal/parallel"
 	"github.com/gorgonia-spatial/spatial/ops/nn/internal/window"
 )
 
@@ -48,7 +50,7 @@ func BenchmarkConv(b *testing.B) {
 	for _, layer := range timed {
 		g := layer.Geometry
 		b.Run(layer.name, func(b *testing.B) {
-			x, w, y, e := noise(inputSize(g)), noise(g.Outputs*g.Taps()), noise(outputSize(g)), Epilogue[float32]{noise(g.Outputs), 0.1}
+			x, w, y, e := noise(inputSize(g)), noise(g.Outputs*g.Taps()), noise(outputSize(g)), Epilogue[float32]{Bias: noise(g.Outputs), Slope: 0.1}
 			dX, dW := noise(len(x)), noise(len(w))
 			time := func(name string, run func()) {
 				b.Run(name, func(b *testing.B) {
@@ -58,9 +60,26 @@ func BenchmarkConv(b *testing.B) {
 					reportRate(b, products(g))
 				})
 			}
-			time("forward", func() { Conv(g, y, x, w, e) })
+			time("forward", func() { Conv(g, y, x, Filters[float32]{Weights: w}, e) })
+			if filters, ok := Pack(g, w); ok {
+				time("packed", func() { Conv(g, y, x, filters, e) })
+			}
 			time("dX", func() { ConvInputGrad(g, dX, w, y) })
 			time("dW", func() { ConvWeightGrad(g, dW, x, y) })
 		})
 	}
+}
+
+// BenchmarkPeak is the most that all the cores can do in float32: multiply-adds in registers.
+func BenchmarkPeak(b *testing.B) {
+	const steps, chains = 1 << 16, 12
+	threads := runtime.GOMAXPROCS(0)
+	for b.Loop() {
+		parallel.Run(threads, 64*threads, func(q *parallel.Queue) {
+			for range q.Jobs {
+				single.Spin(steps, 0.5)
+			}
+		})
+	}
+	reportRate(b, float64(64*threads)*steps*chains*lanes)
 }

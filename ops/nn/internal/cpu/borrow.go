@@ -6,13 +6,21 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/op"
 )
 
-// borrow is op.Borrow, for memory that starts at a cache line.
+const (
+	cacheLine = 64
+	slack     = cacheLine / 4 // elements
+)
+
+// aligned drops the slack from memory, so that it starts at a cache line.
+func aligned[T float](memory []T) []T {
+	skip := int(-uintptr(unsafe.Pointer(&memory[0])) % cacheLine / unsafe.Sizeof(memory[0]))
+	return memory[skip:][:len(memory)-slack]
+}
+
+// borrow is op.Borrow, for aligned memory.
 func borrow[T float](n int) (memory []T, giveBack func()) {
-	const line = 64
-	size := int(unsafe.Sizeof(T(0)))
-	memory, giveBack = op.Borrow[T](n + line/size)
-	skip := int(-uintptr(unsafe.Pointer(&memory[0]))%line) / size
-	return memory[skip : skip+n], giveBack
+	memory, giveBack = op.Borrow[T](n + slack)
+	return aligned(memory), giveBack
 }
 
 func newSlab[T float](l *layout, channels int) *slab[T] {

@@ -12,9 +12,33 @@ const (
 	jobChannels  = 128 // of a job's sums, at most
 )
 
+// Filters are a convolution's weights.
+type Filters[T float] struct {
+	Weights []T
+	packed  []T // as Winograd's terms, or nil
+}
+
+// Pack returns filters that make [Conv] faster, with the same results, or false if there are
+// none. They hold a copy of w, four times its size.
+func Pack[T float](g window.Geometry, w []T) (Filters[T], bool) {
+	if !suitsWinograd(g) {
+		return Filters[T]{}, false
+	}
+	packed := aligned(make([]T, pieces(g.Outputs, panel)*panelSize(g)+slack))
+	packAll(g, packed, w)
+	return Filters[T]{packed: packed}, true
+}
+
 // Conv sets y to the convolution of x and w, after an epilogue.
-func Conv[T float](g window.Geometry, y, x, w []T, e Epilogue[T]) {
-	convolveDirectly(flattened(g), y, x, w, e)
+func Conv[T float](g window.Geometry, y, x []T, w Filters[T], e Epilogue[T]) {
+	switch {
+	case suitsWinograd(g):
+		convolveByWinograd(g, y, x, w, e)
+	case e.Halve:
+		convolveDirectly(g, y, x, w.Weights, e)
+	default:
+		convolveDirectly(flattened(g), y, x, w.Weights, e)
+	}
 }
 
 // flattened makes one row of each plane if the window is one pixel, so that no lanes go unused.
@@ -55,7 +79,7 @@ func convolveDirectly[T float](g window.Geometry, y, x, w []T, e Epilogue[T]) {
 	if g.Taps() > 2*passDepth || area == 1 {
 		vectors /= 2
 	}
-	all := cut(g, vectors, itemVectors)
+	all := cut(g, vectors, itemVectors, 1+one(e.Halve))
 	outputs := share(g, g.Outputs, all.count())
 	in, out, shares := inputLayout(g, all.extent), outputLayout(g, all.extent), pieces(g.Outputs, outputs)
 	inAt, outAt, taps, rowAt := in.vectors(), out.vectors(), in.taps(inputs), multiples(outputs, out.pitch)
@@ -74,7 +98,7 @@ func convolveDirectly[T float](g window.Geometry, y, x, w []T, e Epilogue[T]) {
 				source.load(x, c, channels)
 				for r := 0; r < rows; r += tileRows {
 					tile(sums.data, w[(first+r)*g.Taps()+c*area:], source.data,
-						rowAt[r:min(rows, r+tileRows)], outAt, inAt[:b.vectors()], taps[:channels*area], g.Taps(), 1, c > 0)
+						rowAt[r:min(rows, r+tileRows)], outAt, inAt[:b.vectors], taps[:channels*area], g.Taps(), 1, c > 0)
 				}
 			}
 			sums.store(y, first, rows, e)

@@ -11,12 +11,12 @@ import (
 // the border would be most of the work, so there each tap is added to where it was read.
 func ConvInputGrad[T float](g window.Geometry, dX, w, dY []T) {
 	g = flattened(g)
-	all, back := cut(g, blockVectors, itemVectors), g
+	all, back := cut(g, blockVectors, itemVectors, 1), g
 	back.Inputs, back.Outputs, back.In, back.Out = g.Outputs, g.Inputs, g.Out, g.In
 	for axis, side := range g.Size {
 		back.Pad[axis] = side - 1 - g.Pad[axis]
 	}
-	if g.Stride != [3]int{1, 1, 1} || all.count() <= g.Items {
+	if g.Stride != [3]int{1, 1, 1} || all.count() <= g.Items && !suitsWinograd(back) {
 		scatter(g, all, dX, w, dY)
 		return
 	}
@@ -33,7 +33,7 @@ func ConvInputGrad[T float](g window.Geometry, dX, w, dY []T) {
 			}
 		}
 	})
-	Conv(back, dX, dY, turned, Epilogue[T]{Slope: 1})
+	Conv(back, dX, dY, Filters[T]{Weights: turned}, Epilogue[T]{Slope: 1})
 }
 
 // scatter gives each job some input channels of whole items, since the blocks of an item overlap.
@@ -71,7 +71,7 @@ func scatter[T float](g window.Geometry, all blocks, dX, w, dY []T) {
 					for x, rowAt := range columns {
 						for r := 0; r < rows; r += tileRows {
 							tile(sums.data, weights[r*across+x:], slopes.data,
-								rowAt[r:min(rows, r+tileRows)], inAt, outAt[:b.vectors()], depthAt[:depth], across, g.Taps(), true)
+								rowAt[r:min(rows, r+tileRows)], inAt, outAt[:b.vectors], depthAt[:depth], across, g.Taps(), true)
 						}
 					}
 				}
@@ -87,7 +87,7 @@ func scatter[T float](g window.Geometry, all blocks, dX, w, dY []T) {
 // shared out too, and the partial sums are added in order.
 func ConvWeightGrad[T float](g window.Geometry, dW, x, dY []T) {
 	g = flattened(g)
-	all, area := cut(g, blockVectors, blockVectors), window.Count(g.Size)
+	all, area := cut(g, blockVectors, blockVectors, 1), window.Count(g.Size)
 	inputs, outputs := evenly(g.Inputs, min(jobChannels, pieces(2*passDepth, area)), 1), evenly(g.Outputs, jobChannels, 1)
 	across, down := pieces(g.Inputs, inputs), pieces(g.Outputs, outputs)
 	parts := min(all.count(), max(1, enoughJobs(g)/(across*down)))
@@ -118,7 +118,7 @@ func ConvWeightGrad[T float](g window.Geometry, dW, x, dY []T) {
 				slopes.load(dY, o, rows)
 				for r := 0; r < rows; r += tileRows {
 					dots(sums[r*g.Taps():], slopes.data[r*out.pitch:], source.data,
-						taps[:channels*area], inAt[:b.vectors()], min(tileRows, rows-r), g.Taps(), out.pitch)
+						taps[:channels*area], inAt[:b.vectors], min(tileRows, rows-r), g.Taps(), out.pitch)
 				}
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -48,7 +49,7 @@ var convolutions = map[string]window.Geometry{
 	"strided volume":   volume(1, 3, 2, [3]int{5, 70, 50}, [3]int{3, 2, 4}, [3]int{2, 1, 2}, [3]int{1, 0, 2}),
 	"winograd":         image(3, 19, 37, 13, 10, 3, 1, 1),
 	"winograd bands":   image(1, 16, 16, 45, 70, 3, 1, 0),
-	"winograd rows":    image(1, 16, 17, 5, 500, 3, 1, 1),
+	"winograd rows":    image(1, 16, 32, 7, 260, 3, 1, 1),
 	"winograd deep":    image(1, 140, 50, 9, 14, 3, 1, 2),
 	"winograd narrow":  image(9, 24, 16, 7, 3, 3, 1, 3),
 }
@@ -107,10 +108,11 @@ func TestConvEqualsTheReferenceOnAnyThreads(t *testing.T) {
 
 func checkConv[T float](b testbed[T], g window.Geometry) {
 	x, w, bias, dY := b.random(inputSize(g)), b.random(g.Outputs*g.Taps()), b.random(g.Outputs), b.random(outputSize(g))
+	e := Epilogue[T]{Bias: bias, Slope: 0.5}
 	run := func(threads int) [][]T {
 		runtime.GOMAXPROCS(threads)
 		y, dX, dW, dBias := b.garbage(len(dY)), b.garbage(len(x)), b.garbage(len(w)), b.garbage(len(bias))
-		Conv(g, y, x, w, Epilogue[T]{bias, 0.5})
+		Conv(g, y, x, Filters[T]{Weights: w}, e)
 		ConvInputGrad(g, dX, w, dY)
 		ConvWeightGrad(g, dW, x, dY)
 		BiasGrad(dBias, dY, window.Count(g.Out))
@@ -124,6 +126,19 @@ func checkConv[T float](b testbed[T], g window.Geometry) {
 	b.close(dW, got[2], "dW")
 	b.close(dBias, got[3], "dBias")
 	require.Equal(b, got, run(5))
+
+	filters, packed := Pack(g, w)
+	require.Equal(b, strings.Contains(b.Name(), "winograd"), packed)
+	if !packed {
+		filters.Weights = w
+	}
+	if pool := volume(g.Items, g.Outputs, g.Outputs, g.Out, [3]int{1, 2, 2}, [3]int{1, 2, 2}, [3]int{}); min(g.Out[1], g.Out[2]) > 1 {
+		want, fused := b.garbage(outputSize(pool)), b.garbage(outputSize(pool))
+		MaxPool(pool, want, got[0])
+		e.Halve = true
+		Conv(g, fused, x, filters, e)
+		require.Equal(b, want, fused)
+	}
 }
 
 func TestMaxPoolEqualsTheReference(t *testing.T) {
@@ -166,7 +181,7 @@ func TestActivateAddsEachChannelsBias(t *testing.T) {
 		BiasGrad(dBias, x, pixels)
 		b.close(wantDBias, dBias, "dBias")
 		want, _ := ref.Activate(0.25, sums, sums)
-		Activate(x, x, pixels, Epilogue[float32]{bias, 0.25})
+		Activate(x, x, pixels, Epilogue[float32]{Bias: bias, Slope: 0.25})
 		b.close(want, x, "y")
 	}
 }

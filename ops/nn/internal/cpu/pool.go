@@ -7,8 +7,8 @@ import (
 	"github.com/gorgonia-spatial/spatial/ops/nn/internal/window"
 )
 
-// halves reports whether a pool is the usual one: 2×2 pixels, side by side, with no padding.
-func halves(g window.Geometry) bool {
+// Halves reports whether a pool is the usual one: 2×2 pixels, side by side, with no padding.
+func Halves(g window.Geometry) bool {
 	return g.Size == [3]int{1, 2, 2} && g.Stride == g.Size && g.Pad == [3]int{} && g.Out == [3]int{g.In[0], g.In[1] / 2, g.In[2] / 2}
 }
 
@@ -30,12 +30,12 @@ func eachImage(g window.Geometry, visit func(in, out, rows int)) {
 // MaxPool sets y to the greatest element of each window of x, or NaN.
 func MaxPool[T float](g window.Geometry, y, x []T) {
 	loops := loopsOf[T]()
-	if halves(g) {
+	if Halves(g) {
 		eachImage(g, func(in, out, rows int) { loops.Halve(y[out:], x[in:], rows, g.Out[2], g.Out[2], g.In[2]) })
 		return
 	}
 	g.Items, g.Inputs, g.Outputs = g.Items*g.Inputs, 1, 1
-	all := cut(g, 4*blockVectors, 4*blockVectors)
+	all := cut(g, 4*blockVectors, 4*blockVectors, 1)
 	in, out := inputLayout(g, all.extent), outputLayout(g, all.extent)
 	inAt, taps := in.vectors(), in.taps(1)
 	parallel.Run(parallel.Workers(products(g)*perElement), all.count(), func(q *parallel.Queue) {
@@ -48,7 +48,7 @@ func MaxPool[T float](g window.Geometry, y, x []T) {
 			tops.moveTo(b)
 			fill(source.data, T(math.Inf(-1)))
 			source.copyFrom(x, 0, 1)
-			loops.Maxima(tops.data, source.data, inAt[:b.vectors()], taps)
+			loops.Maxima(tops.data, source.data, inAt[:b.vectors], taps)
 			tops.store(y, 0, 1, Epilogue[T]{Slope: 1})
 		}
 	})
@@ -63,7 +63,7 @@ func fill[T float](x []T, value T) {
 
 // MaxPoolGrad gives each element of dY to its window's first greatest element, or last NaN.
 func MaxPoolGrad[T float](g window.Geometry, dX, x, dY []T) {
-	if halves(g) {
+	if Halves(g) {
 		eachImage(g, func(in, out, rows int) {
 			if g.In[1]%2 == 1 || g.In[2]%2 == 1 { // no window has the last row or column
 				clear(dX[in:][:(2*rows+g.In[1]%2)*g.In[2]])

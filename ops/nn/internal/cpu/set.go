@@ -4,7 +4,7 @@
 //	loops.go      the inner loops, which have twins in assembly
 //	slab.go       a block of an array, laid out so that a window's taps are whole vectors
 //	conv.go       the direct convolution; convgrad.go has its gradients
-//	winograd.go   the convolution of 3×3 filters with many channels
+//	winograd.go   the convolution of 3×3 filters with many channels; termloops.go has its loops
 //	pool.go       pools and upsampling
 //	activate.go   biases and activations
 //
@@ -30,12 +30,19 @@ type set[T float] struct {
 	Total        func(x []T) T
 	Halve        func(dst, src []T, rows, width, dstRow, srcRow int)
 	HalveGrad    func(dX, x, dY []T, rows, width, xRow int)
+
+	Transpose   func(dst, src []T, rows, width, dstRow, srcRow int)
+	Multiply    func(c, a, b []T, rows, aRow int)
+	InputTerms  func(dst, src []T, panels, dstPanel, srcPanel, dstStep, srcStep int)
+	FilterTerms func(dst, src []T, panels, dstPanel, srcPanel, dstStep, srcStep int)
+	FromTerms   func(dst, src []T, panels, dstPanel, srcPanel, dstStep, srcStep int)
+	Spin        func(steps int, factor T) T
 }
 
 func portable[T float]() *set[T] {
 	return &set[T]{
 		tile[T], dots[T], maxima[T], copyRows[T], copyEvens[T], addRows[T], activateRows[T], gate[T], total[T],
-		halve[T], halveGrad[T],
+		halve[T], halveGrad[T], transpose[T], multiply[T], inputTerms[T], filterTerms[T], fromTerms[T], spin[T],
 	}
 }
 

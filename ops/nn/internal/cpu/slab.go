@@ -8,51 +8,6 @@ import "github.com/gorgonia-spatial/spatial/ops/nn/internal/window"
 // one distance from all of them. So two short lists of offsets stand for the matrix of
 // patches that im2col would build, and a slab is hardly larger than what it was copied from.
 
-// A box is positions or lengths along the items, z, y and x.
-type box [4]int
-
-// A block is part of the output.
-type block struct{ start, extent box }
-
-// vectors counts those that cover the block's rows.
-func (b block) vectors() int {
-	return b.extent[0] * b.extent[1] * b.extent[2] * pieces(b.extent[3], lanes)
-}
-
-// blocks is the output cut along one axis, and into single positions along those before it.
-// So the vectors of a block at the edge are the first of a whole one's.
-type blocks struct{ whole, extent box }
-
-// cut makes blocks of at most so many vectors. Items are joined only up to the second number.
-func cut(g window.Geometry, vectors, ofItems int) blocks {
-	b := blocks{whole: box{g.Items, g.Out[0], g.Out[1], g.Out[2]}, extent: box{1, 1, 1, 1}}
-	b.extent[3] = min(b.whole[3], evenly(b.whole[3], vectors*lanes, lanes))
-	for axis := 2; axis >= 0 && b.extent[axis+1] == b.whole[axis+1]; axis-- {
-		if axis == 0 {
-			vectors = ofItems
-		}
-		b.extent[axis] = evenly(b.whole[axis], max(1, vectors/b.at(0).vectors()), 1)
-	}
-	return b
-}
-
-func (b blocks) count() int {
-	n := 1
-	for axis, length := range b.whole {
-		n *= pieces(length, b.extent[axis])
-	}
-	return n
-}
-
-func (b blocks) at(i int) (k block) {
-	for axis := 3; axis >= 0; axis-- {
-		n := pieces(b.whole[axis], b.extent[axis])
-		k.start[axis], i = i%n*b.extent[axis], i/n
-		k.extent[axis] = min(b.extent[axis], b.whole[axis]-k.start[axis])
-	}
-	return k
-}
-
 // A layout says where the elements of an array lie in a slab: by channel, item, phase, z, y and x.
 type layout struct {
 	g        window.Geometry // whose input is the array
@@ -89,7 +44,7 @@ func outputLayout(g window.Geometry, extent box) layout {
 
 // vectors returns where the first tap of each of a whole block's vectors lies.
 func (l *layout) vectors() []int {
-	at := make([]int, 0, block{extent: l.extent}.vectors())
+	at := make([]int, 0, l.extent.vectors())
 	for n := range l.extent[0] {
 		for z := range l.extent[1] {
 			for y := range l.extent[2] {
@@ -217,11 +172,30 @@ func (s *slab[T]) addTo(array []T, first, channels int) {
 
 // store writes the slab of an output, through an epilogue, to some channels of the array.
 func (s *slab[T]) store(array []T, first, channels int, e Epilogue[T]) {
+	if e.Halve {
+		s.storeHalved(array, first, channels, e)
+		return
+	}
 	activate := loopsOf[T]().ActivateRows
 	for _, p := range s.patches {
 		for c := range channels {
 			activate(array[(first+c)*s.plane+p.inArray:], s.data[c*s.pitch+p.inSlab:], p.rows, p.width, s.rowStep(), s.step[2],
 				e.bias(first+c), e.Slope)
+		}
+	}
+}
+
+// storeHalved pools first: a bias and an activation keep the order of what they are applied to.
+func (s *slab[T]) storeHalved(array []T, first, channels int, e Epilogue[T]) {
+	loops, whole := loopsOf[T](), s.g.In
+	height, width := whole[1]/2, whole[2]/2
+	for _, p := range s.patches {
+		at, rows, columns := position(p.inArray, whole), p.rows/2, p.width/2
+		corner := (at[0]*height+at[1]/2)*width + at[2]/2 // at[0] counts the images of earlier items too
+		for c := 0; c < channels && min(rows, columns) > 0; c++ {
+			to := array[(first+c)*whole[0]*height*width+corner:]
+			loops.Halve(to, s.data[c*s.pitch+p.inSlab:], rows, columns, width, s.step[2])
+			loops.ActivateRows(to, to, rows, columns, width, width, e.bias(first+c), e.Slope)
 		}
 	}
 }

@@ -15,6 +15,10 @@ import (
 type Conv struct {
 	window.Geometry
 	Slope float64
+
+	// Only a step of our machine on the CPU has these.
+	halve  bool // a pool of 2×2 follows
+	packed any  // cpu.Filters, in place of the weight
 }
 
 func (k Conv) Run(out op.Tensor, in []op.Tensor) error {
@@ -23,7 +27,24 @@ func (k Conv) Run(out op.Tensor, in []op.Tensor) error {
 }
 
 func convolve[T kernels.Float](k Conv, y op.Tensor, in []op.Tensor) {
-	cpu.Conv(k.Geometry, op.Flat[T](y), op.Flat[T](in[0]), op.Flat[T](in[1]), epilogue[T](biasOf(in, 2), k.Slope))
+	filters, packed := k.packed.(cpu.Filters[T])
+	if !packed {
+		filters.Weights = op.Flat[T](in[1])
+	}
+	e := epilogue[T](biasOf(in, 2), k.Slope)
+	e.Halve = k.halve
+	cpu.Conv(k.Geometry, op.Flat[T](y), op.Flat[T](in[0]), filters, e)
+}
+
+func (k Conv) Packed(weights op.Tensor) op.Kernel {
+	return op.ByType(weights, pack[float32], pack[float64])(k, weights)
+}
+
+func pack[T kernels.Float](k Conv, weights op.Tensor) op.Kernel {
+	if filters, ok := cpu.Pack(k.Geometry, op.Flat[T](weights)); ok {
+		k.packed = filters
+	}
+	return k
 }
 
 func (k Conv) Launch(q device.Queue, y op.Tensor, in []op.Tensor) error {

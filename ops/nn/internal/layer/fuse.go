@@ -1,6 +1,9 @@
 package layer
 
-import "github.com/gorgonia-spatial/spatial/internal/op"
+import (
+	"github.com/gorgonia-spatial/spatial/internal/op"
+	"github.com/gorgonia-spatial/spatial/ops/nn/internal/cpu"
+)
 
 // This file says which steps our machine may join. See op.Absorber.
 
@@ -27,11 +30,18 @@ func (k Linear) Absorb(next op.Kernel, _ bool) op.Kernel {
 	return nil
 }
 
-func (k Conv) Absorb(next op.Kernel, _ bool) op.Kernel {
-	if absorbSlope(&k.Slope, next) {
-		return k
+// Absorb takes an activation and the usual pool, in either order, which only a negative slope would change.
+func (k Conv) Absorb(next op.Kernel, onDevice bool) op.Kernel {
+	pool, pools := next.(MaxPool)
+	if pools && !onDevice && !k.halve && cpu.Halves(pool.Geometry) && pool.In == k.Out {
+		k.halve = true
+	} else if !absorbSlope(&k.Slope, next) {
+		return nil
 	}
-	return nil
+	if k.halve && k.Slope < 0 {
+		return nil
+	}
+	return k
 }
 
 // ReadsResultOf holds unless the slope is negative, since the result is then positive where x is.

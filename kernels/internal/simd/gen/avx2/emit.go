@@ -27,7 +27,7 @@ func Write(p *twin.Package) {
 		twin.RoI:    {roi},
 		twin.Resize: {resize},
 		twin.Linalg: {linalg},
-		twin.NN:     {nnProducts, nnRows},
+		twin.NN:     {nnProducts, nnRows, nnTerms},
 	}
 	build.ConstraintExpr("!purego")
 	for _, v := range []vector{single, double} {

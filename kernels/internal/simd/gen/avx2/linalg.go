@@ -4,7 +4,6 @@ import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
-	"github.com/mmcloughlin/avo/x86"
 
 	"github.com/gorgonia-spatial/spatial/kernels/internal/simd/gen/twin"
 )
@@ -118,21 +117,8 @@ func (v vector) packColumns() {
 		build.IMUL3Q(operand.U32(tileColumns*v.size), k, to)
 		build.ADDQ(panel, to)
 		for left := 0; left < packedLanes; left += v.lanes() {
-			x := make([]ymm, half)
-			for j := range x {
-				x[j] = build.YMM()
-				build.VINSERTF128(operand.U8(1), columns.line(left+half+j), low(x86.VMOVUPS, columns.line(left+j)), x[j])
-			}
-			if v == single {
-				x = []ymm{
-					apply(build.VUNPCKLPS, x[1], x[0]), apply(build.VUNPCKLPS, x[3], x[2]),
-					apply(build.VUNPCKHPS, x[1], x[0]), apply(build.VUNPCKHPS, x[3], x[2]),
-				}
-			}
-			for row := 0; row < half; row += 2 {
-				at := operand.Mem{Base: to, Disp: (row*tileColumns + left) * v.size}
-				store(at, apply(build.VUNPCKLPD, x[row+1], x[row]))
-				store(at.Offset(tileColumns*v.size), apply(build.VUNPCKHPD, x[row+1], x[row]))
+			for row, x := range v.turned(func(j int) operand.Mem { return columns.line(left + j) }) {
+				store(operand.Mem{Base: to, Disp: (row*tileColumns + left) * v.size}, x)
 			}
 		}
 	})

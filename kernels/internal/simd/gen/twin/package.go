@@ -88,6 +88,9 @@ func read(dir, assembly, flag string, aliases ...string) *Package {
 // Int returns a constant that the package gives as a plain number.
 func (p *Package) Int(name string) int { return Must(strconv.Atoi(p.constants[name])) }
 
+// Float is Int for a fraction.
+func (p *Package) Float(name string) float64 { return Must(strconv.ParseFloat(p.constants[name], 64)) }
+
 // AssemblyFile returns the path, less its extension, of the package's twins in an instruction set.
 func (p *Package) AssemblyFile(set InstructionSet) string {
 	return path.Join(root, p.assembly, set.Name, p.Name+"_"+set.Arch)

@@ -189,6 +189,106 @@ func Halve32(dst []float32, src []float32, rows int, width int, dstRow int, srcR
 //go:noescape
 func HalveGrad32(dX []float32, x []float32, dY []float32, rows int, width int, xRow int)
 
+// Transpose32 equals this function of package cpu:
+//
+//	func transpose[T float](dst, src []T, rows, width, dstRow, srcRow int) {
+//		for r := range rows {
+//			for i, v := range src[r*srcRow:][:width] {
+//				dst[i*dstRow+r] = v
+//			}
+//		}
+//	}
+//
+//go:noescape
+func Transpose32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
+
+// Multiply32 equals this function of package cpu:
+//
+//	func multiply[T float](c, a, b []T, rows, aRow int) {
+//		for r := range rows {
+//			for j := 0; j < panel; j += lanes {
+//				var s0, s1, s2, s3, s4, s5, s6, s7 T
+//				for k, f := range a[r*aRow:][:len(b)/panel] {
+//					x := (*[lanes]T)(b[k*panel+j:])
+//					s0, s1, s2, s3 = s0+f*x[0], s1+f*x[1], s2+f*x[2], s3+f*x[3]
+//					s4, s5, s6, s7 = s4+f*x[4], s5+f*x[5], s6+f*x[6], s7+f*x[7]
+//				}
+//				*(*[lanes]T)(c[r*panel+j:]) = [lanes]T{s0, s1, s2, s3, s4, s5, s6, s7}
+//			}
+//		}
+//	}
+//
+//go:noescape
+func Multiply32(c []float32, a []float32, b []float32, rows int, aRow int)
+
+// InputTerms32 equals this function of package cpu:
+//
+//	func inputTerms[T float](dst, src []T, panels, dstPanel, srcPanel, dstStep, srcStep int) {
+//		for i := range panels * panel {
+//			to, d := dst[i/panel*dstPanel+i%panel:], src[i/panel*srcPanel+i%panel:]
+//			d0, d1, d2, d3, d4, d5 := d[0], d[srcStep], d[2*srcStep], d[3*srcStep], d[4*srcStep], d[5*srcStep]
+//			to[0] = d4 - (near*near+far*far)*d2 + near*near*far*far*d0
+//			even, odd := d4-far*far*d2, d3-far*far*d1
+//			to[dstStep], to[2*dstStep] = even+near*odd, even-near*odd
+//			even, odd = d4-near*near*d2, d3-near*near*d1
+//			to[3*dstStep], to[4*dstStep] = even+far*odd, even-far*odd
+//			to[5*dstStep] = d5 - (near*near+far*far)*d3 + near*near*far*far*d1
+//		}
+//	}
+//
+//go:noescape
+func InputTerms32(dst []float32, src []float32, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
+
+// FilterTerms32 equals this function of package cpu:
+//
+//	func filterTerms[T float](dst, src []T, panels, dstPanel, srcPanel, dstStep, srcStep int) {
+//		const atZero, atNear, atFar = 1 / (near * near * far * far), 1 / (2 * near * near * (near*near - far*far)), 1 / (2 * far * far * (far*far - near*near))
+//		for i := range panels * panel {
+//			to, w := dst[i/panel*dstPanel+i%panel:], src[i/panel*srcPanel+i%panel:]
+//			w0, w1, w2 := w[0], w[srcStep], w[2*srcStep]
+//			to[0], to[5*dstStep] = atZero*w0, w2
+//			even := w0 + near*near*w2
+//			to[dstStep], to[2*dstStep] = atNear*(even+near*w1), atNear*(even-near*w1)
+//			even = w0 + far*far*w2
+//			to[3*dstStep], to[4*dstStep] = atFar*(even+far*w1), atFar*(even-far*w1)
+//		}
+//	}
+//
+//go:noescape
+func FilterTerms32(dst []float32, src []float32, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
+
+// FromTerms32 equals this function of package cpu:
+//
+//	func fromTerms[T float](dst, src []T, panels, dstPanel, srcPanel, dstStep, srcStep int) {
+//		for i := range panels * panel {
+//			to, m := dst[i/panel*dstPanel+i%panel:], src[i/panel*srcPanel+i%panel:]
+//			nearEven, nearOdd := m[srcStep]+m[2*srcStep], m[srcStep]-m[2*srcStep]
+//			farEven, farOdd := m[3*srcStep]+m[4*srcStep], m[3*srcStep]-m[4*srcStep]
+//			to[0] = m[0] + nearEven + farEven
+//			to[dstStep] = near*nearOdd + far*farOdd
+//			to[2*dstStep] = near*near*nearEven + far*far*farEven
+//			to[3*dstStep] = m[5*srcStep] + near*near*near*nearOdd + far*far*far*farOdd
+//		}
+//	}
+//
+//go:noescape
+func FromTerms32(dst []float32, src []float32, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
+
+// Spin32 equals this function of package cpu:
+//
+//	func spin[T float](steps int, factor T) T {
+//		var sums [12 * lanes]T
+//		for range steps {
+//			for i := range sums {
+//				sums[i] += factor * factor
+//			}
+//		}
+//		return sums[0]
+//	}
+//
+//go:noescape
+func Spin32(steps int, factor float32) float32
+
 // Tile64 equals this function of package cpu:
 //
 //	func tile[T float](c, w, b []T, rowAt, cAt, bAt, taps []int, wRow, wStep int, add bool) {
@@ -373,3 +473,103 @@ func Halve64(dst []float64, src []float64, rows int, width int, dstRow int, srcR
 //
 //go:noescape
 func HalveGrad64(dX []float64, x []float64, dY []float64, rows int, width int, xRow int)
+
+// Transpose64 equals this function of package cpu:
+//
+//	func transpose[T float](dst, src []T, rows, width, dstRow, srcRow int) {
+//		for r := range rows {
+//			for i, v := range src[r*srcRow:][:width] {
+//				dst[i*dstRow+r] = v
+//			}
+//		}
+//	}
+//
+//go:noescape
+func Transpose64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)
+
+// Multiply64 equals this function of package cpu:
+//
+//	func multiply[T float](c, a, b []T, rows, aRow int) {
+//		for r := range rows {
+//			for j := 0; j < panel; j += lanes {
+//				var s0, s1, s2, s3, s4, s5, s6, s7 T
+//				for k, f := range a[r*aRow:][:len(b)/panel] {
+//					x := (*[lanes]T)(b[k*panel+j:])
+//					s0, s1, s2, s3 = s0+f*x[0], s1+f*x[1], s2+f*x[2], s3+f*x[3]
+//					s4, s5, s6, s7 = s4+f*x[4], s5+f*x[5], s6+f*x[6], s7+f*x[7]
+//				}
+//				*(*[lanes]T)(c[r*panel+j:]) = [lanes]T{s0, s1, s2, s3, s4, s5, s6, s7}
+//			}
+//		}
+//	}
+//
+//go:noescape
+func Multiply64(c []float64, a []float64, b []float64, rows int, aRow int)
+
+// InputTerms64 equals this function of package cpu:
+//
+//	func inputTerms[T float](dst, src []T, panels, dstPanel, srcPanel, dstStep, srcStep int) {
+//		for i := range panels * panel {
+//			to, d := dst[i/panel*dstPanel+i%panel:], src[i/panel*srcPanel+i%panel:]
+//			d0, d1, d2, d3, d4, d5 := d[0], d[srcStep], d[2*srcStep], d[3*srcStep], d[4*srcStep], d[5*srcStep]
+//			to[0] = d4 - (near*near+far*far)*d2 + near*near*far*far*d0
+//			even, odd := d4-far*far*d2, d3-far*far*d1
+//			to[dstStep], to[2*dstStep] = even+near*odd, even-near*odd
+//			even, odd = d4-near*near*d2, d3-near*near*d1
+//			to[3*dstStep], to[4*dstStep] = even+far*odd, even-far*odd
+//			to[5*dstStep] = d5 - (near*near+far*far)*d3 + near*near*far*far*d1
+//		}
+//	}
+//
+//go:noescape
+func InputTerms64(dst []float64, src []float64, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
+
+// FilterTerms64 equals this function of package cpu:
+//
+//	func filterTerms[T float](dst, src []T, panels, dstPanel, srcPanel, dstStep, srcStep int) {
+//		const atZero, atNear, atFar = 1 / (near * near * far * far), 1 / (2 * near * near * (near*near - far*far)), 1 / (2 * far * far * (far*far - near*near))
+//		for i := range panels * panel {
+//			to, w := dst[i/panel*dstPanel+i%panel:], src[i/panel*srcPanel+i%panel:]
+//			w0, w1, w2 := w[0], w[srcStep], w[2*srcStep]
+//			to[0], to[5*dstStep] = atZero*w0, w2
+//			even := w0 + near*near*w2
+//			to[dstStep], to[2*dstStep] = atNear*(even+near*w1), atNear*(even-near*w1)
+//			even = w0 + far*far*w2
+//			to[3*dstStep], to[4*dstStep] = atFar*(even+far*w1), atFar*(even-far*w1)
+//		}
+//	}
+//
+//go:noescape
+func FilterTerms64(dst []float64, src []float64, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
+
+// FromTerms64 equals this function of package cpu:
+//
+//	func fromTerms[T float](dst, src []T, panels, dstPanel, srcPanel, dstStep, srcStep int) {
+//		for i := range panels * panel {
+//			to, m := dst[i/panel*dstPanel+i%panel:], src[i/panel*srcPanel+i%panel:]
+//			nearEven, nearOdd := m[srcStep]+m[2*srcStep], m[srcStep]-m[2*srcStep]
+//			farEven, farOdd := m[3*srcStep]+m[4*srcStep], m[3*srcStep]-m[4*srcStep]
+//			to[0] = m[0] + nearEven + farEven
+//			to[dstStep] = near*nearOdd + far*farOdd
+//			to[2*dstStep] = near*near*nearEven + far*far*farEven
+//			to[3*dstStep] = m[5*srcStep] + near*near*near*nearOdd + far*far*far*farOdd
+//		}
+//	}
+//
+//go:noescape
+func FromTerms64(dst []float64, src []float64, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
+
+// Spin64 equals this function of package cpu:
+//
+//	func spin[T float](steps int, factor T) T {
+//		var sums [12 * lanes]T
+//		for range steps {
+//			for i := range sums {
+//				sums[i] += factor * factor
+//			}
+//		}
+//		return sums[0]
+//	}
+//
+//go:noescape
+func Spin64(steps int, factor float64) float64

@@ -2469,6 +2469,848 @@ pieces132:
 	VZEROUPPER
 	RET
 
+// func Transpose32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
+// Requires: AVX, CMOV
+TEXT ·Transpose32(SB), NOSPLIT, $0-80
+	MOVQ dstRow+64(FP), AX
+	SHLQ $0x02, AX
+	MOVQ srcRow+72(FP), CX
+	SHLQ $0x02, CX
+	XORL DX, DX
+	MOVQ rows+48(FP), BX
+	SUBQ $0x08, BX
+
+cover133:
+	XORL SI, SI
+	MOVQ width+56(FP), DI
+	SUBQ $0x04, DI
+
+cover135:
+	MOVQ        DX, R8
+	IMULQ       CX, R8
+	MOVQ        src_base+24(FP), R9
+	ADDQ        R9, R8
+	LEAQ        (R8)(SI*4), R8
+	LEAQ        (R8)(CX*2), R9
+	ADDQ        CX, R9
+	LEAQ        (R9)(CX*2), R10
+	ADDQ        CX, R10
+	VMOVUPS     (R8), X0
+	VINSERTF128 $0x01, (R9)(CX*1), Y0, Y0
+	VMOVUPS     (R8)(CX*1), X1
+	VINSERTF128 $0x01, (R9)(CX*2), Y1, Y1
+	VMOVUPS     (R8)(CX*2), X2
+	VINSERTF128 $0x01, (R10), Y2, Y2
+	VMOVUPS     (R9), X3
+	VINSERTF128 $0x01, (R10)(CX*1), Y3, Y3
+	VUNPCKLPS   Y1, Y0, Y4
+	VUNPCKLPS   Y3, Y2, Y5
+	VUNPCKHPS   Y1, Y0, Y0
+	VUNPCKHPS   Y3, Y2, Y1
+	VUNPCKLPD   Y5, Y4, Y2
+	VUNPCKHPD   Y5, Y4, Y3
+	VUNPCKLPD   Y1, Y0, Y4
+	VUNPCKHPD   Y1, Y0, Y0
+	MOVQ        SI, R8
+	IMULQ       AX, R8
+	MOVQ        dst_base+0(FP), R9
+	ADDQ        R9, R8
+	LEAQ        (R8)(DX*4), R8
+	LEAQ        (R8)(AX*2), R9
+	ADDQ        AX, R9
+	VMOVUPS     Y2, (R8)
+	VMOVUPS     Y3, (R8)(AX*1)
+	VMOVUPS     Y4, (R8)(AX*2)
+	VMOVUPS     Y0, (R9)
+	CMPQ        SI, DI
+	JEQ         covered136
+	ADDQ        $0x04, SI
+	CMPQ        SI, DI
+	CMOVQGT     DI, SI
+	JMP         cover135
+
+covered136:
+	CMPQ    DX, BX
+	JEQ     covered134
+	ADDQ    $0x08, DX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	JMP     cover133
+
+covered134:
+	VZEROUPPER
+	RET
+
+// func Multiply32(c []float32, a []float32, b []float32, rows int, aRow int)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·Multiply32(SB), NOSPLIT, $16-88
+	MOVQ    c_base+0(FP), AX
+	MOVQ    a_base+24(FP), CX
+	MOVQ    aRow+80(FP), DX
+	SHLQ    $0x02, DX
+	MOVQ    rows+72(FP), BX
+	MOVQ    b_base+48(FP), SI
+	MOVQ    b_len+56(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	MOVQ    $0x00000010, DI
+	CMPQ    BX, $0x12
+	MOVQ    $0x00000020, R8
+	CMOVQLE R8, DI
+	MOVQ    DI, (SP)
+	MOVQ    b_len+56(FP), DI
+	LEAQ    (SI)(DI*4), DI
+	MOVQ    DI, 8(SP)
+
+tiles137:
+	MOVQ    $0x00000006, DI
+	CMPQ    BX, $0x08
+	MOVQ    $0x00000004, R8
+	CMOVQLE R8, DI
+	CMPQ    BX, $0x06
+	CMOVQLE BX, DI
+	SUBQ    DI, BX
+	CMPQ    DI, $0x01
+	JNE     other139
+	IMUL3Q  $0x01, DX, DI
+	ADDQ    CX, DI
+	MOVQ    b_base+48(FP), R8
+	MOVQ    b_base+48(FP), R9
+	MOVQ    DI, R10
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	MOVQ    b_len+56(FP), R11
+	LEAQ    (R9)(R11*4), R9
+
+step140:
+	VBROADCASTSS (CX), Y2
+	VMOVUPS      (R8), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VMOVUPS      32(R8), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	PREFETCHT1   (SI)
+	ADDQ         (SP), SI
+	PREFETCHT0   (R10)
+	ADDQ         $0x18, R10
+	ADDQ         $0x04, CX
+	ADDQ         $0x00000040, R8
+	CMPQ         R8, R9
+	JNE          step140
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	CMPQ         SI, 8(SP)
+	CMOVQHI      8(SP), SI
+	MOVQ         DI, CX
+	ADDQ         $0x00000040, AX
+	JMP          done138
+
+other139:
+	CMPQ    DI, $0x02
+	JNE     other141
+	IMUL3Q  $0x02, DX, DI
+	ADDQ    CX, DI
+	MOVQ    b_base+48(FP), R8
+	MOVQ    b_base+48(FP), R9
+	MOVQ    DI, R10
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
+	MOVQ    b_len+56(FP), R11
+	LEAQ    (R9)(R11*4), R9
+
+step142:
+	VMOVUPS      (R8), Y4
+	VMOVUPS      32(R8), Y5
+	VBROADCASTSS (CX), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (CX)(DX*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	PREFETCHT1   (SI)
+	ADDQ         (SP), SI
+	PREFETCHT0   (R10)
+	ADDQ         $0x18, R10
+	ADDQ         $0x04, CX
+	ADDQ         $0x00000040, R8
+	CMPQ         R8, R9
+	JNE          step142
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y2, 64(AX)
+	VMOVUPS      Y3, 96(AX)
+	CMPQ         SI, 8(SP)
+	CMOVQHI      8(SP), SI
+	MOVQ         DI, CX
+	ADDQ         $0x00000080, AX
+	JMP          done138
+
+other141:
+	CMPQ    DI, $0x03
+	JNE     other143
+	IMUL3Q  $0x03, DX, DI
+	ADDQ    CX, DI
+	MOVQ    b_base+48(FP), R8
+	MOVQ    b_base+48(FP), R9
+	MOVQ    DI, R10
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
+	VMOVUPS constant0<>+0(SB), Y4
+	VMOVUPS constant0<>+0(SB), Y5
+	MOVQ    b_len+56(FP), R11
+	LEAQ    (R9)(R11*4), R9
+
+step144:
+	VMOVUPS      (R8), Y6
+	VMOVUPS      32(R8), Y7
+	VBROADCASTSS (CX), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS (CX)(DX*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS (CX)(DX*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	PREFETCHT1   (SI)
+	ADDQ         (SP), SI
+	PREFETCHT0   (R10)
+	ADDQ         $0x18, R10
+	ADDQ         $0x04, CX
+	ADDQ         $0x00000040, R8
+	CMPQ         R8, R9
+	JNE          step144
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y2, 64(AX)
+	VMOVUPS      Y3, 96(AX)
+	VMOVUPS      Y4, 128(AX)
+	VMOVUPS      Y5, 160(AX)
+	CMPQ         SI, 8(SP)
+	CMOVQHI      8(SP), SI
+	MOVQ         DI, CX
+	ADDQ         $0x000000c0, AX
+	JMP          done138
+
+other143:
+	CMPQ    DI, $0x04
+	JNE     other145
+	IMUL3Q  $0x04, DX, DI
+	ADDQ    CX, DI
+	LEAQ    (CX)(DX*2), R8
+	ADDQ    DX, R8
+	MOVQ    b_base+48(FP), R9
+	MOVQ    b_base+48(FP), R10
+	MOVQ    DI, R11
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
+	VMOVUPS constant0<>+0(SB), Y4
+	VMOVUPS constant0<>+0(SB), Y5
+	VMOVUPS constant0<>+0(SB), Y6
+	VMOVUPS constant0<>+0(SB), Y7
+	MOVQ    b_len+56(FP), R12
+	LEAQ    (R10)(R12*4), R10
+
+step146:
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	VBROADCASTSS (CX), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (CX)(DX*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (CX)(DX*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (R8), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	PREFETCHT1   (SI)
+	ADDQ         (SP), SI
+	PREFETCHT0   (R11)
+	ADDQ         $0x18, R11
+	ADDQ         $0x04, CX
+	ADDQ         $0x04, R8
+	ADDQ         $0x00000040, R9
+	CMPQ         R9, R10
+	JNE          step146
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y2, 64(AX)
+	VMOVUPS      Y3, 96(AX)
+	VMOVUPS      Y4, 128(AX)
+	VMOVUPS      Y5, 160(AX)
+	VMOVUPS      Y6, 192(AX)
+	VMOVUPS      Y7, 224(AX)
+	CMPQ         SI, 8(SP)
+	CMOVQHI      8(SP), SI
+	MOVQ         DI, CX
+	ADDQ         $0x00000100, AX
+	JMP          done138
+
+other145:
+	CMPQ    DI, $0x05
+	JNE     other147
+	IMUL3Q  $0x05, DX, DI
+	ADDQ    CX, DI
+	LEAQ    (CX)(DX*2), R8
+	ADDQ    DX, R8
+	MOVQ    b_base+48(FP), R9
+	MOVQ    b_base+48(FP), R10
+	MOVQ    DI, R11
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
+	VMOVUPS constant0<>+0(SB), Y4
+	VMOVUPS constant0<>+0(SB), Y5
+	VMOVUPS constant0<>+0(SB), Y6
+	VMOVUPS constant0<>+0(SB), Y7
+	VMOVUPS constant0<>+0(SB), Y8
+	VMOVUPS constant0<>+0(SB), Y9
+	MOVQ    b_len+56(FP), R12
+	LEAQ    (R10)(R12*4), R10
+
+step148:
+	VMOVUPS      (R9), Y10
+	VMOVUPS      32(R9), Y11
+	VBROADCASTSS (CX), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS (CX)(DX*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS (CX)(DX*2), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS (R8), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS (R8)(DX*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	PREFETCHT1   (SI)
+	ADDQ         (SP), SI
+	PREFETCHT0   (R11)
+	ADDQ         $0x18, R11
+	ADDQ         $0x04, CX
+	ADDQ         $0x04, R8
+	ADDQ         $0x00000040, R9
+	CMPQ         R9, R10
+	JNE          step148
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y2, 64(AX)
+	VMOVUPS      Y3, 96(AX)
+	VMOVUPS      Y4, 128(AX)
+	VMOVUPS      Y5, 160(AX)
+	VMOVUPS      Y6, 192(AX)
+	VMOVUPS      Y7, 224(AX)
+	VMOVUPS      Y8, 256(AX)
+	VMOVUPS      Y9, 288(AX)
+	CMPQ         SI, 8(SP)
+	CMOVQHI      8(SP), SI
+	MOVQ         DI, CX
+	ADDQ         $0x00000140, AX
+	JMP          done138
+
+other147:
+	CMPQ    DI, $0x06
+	JNE     other149
+	IMUL3Q  $0x06, DX, DI
+	ADDQ    CX, DI
+	LEAQ    (CX)(DX*2), R8
+	ADDQ    DX, R8
+	MOVQ    b_base+48(FP), R9
+	MOVQ    b_base+48(FP), R10
+	MOVQ    DI, R11
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
+	VMOVUPS constant0<>+0(SB), Y4
+	VMOVUPS constant0<>+0(SB), Y5
+	VMOVUPS constant0<>+0(SB), Y6
+	VMOVUPS constant0<>+0(SB), Y7
+	VMOVUPS constant0<>+0(SB), Y8
+	VMOVUPS constant0<>+0(SB), Y9
+	VMOVUPS constant0<>+0(SB), Y10
+	VMOVUPS constant0<>+0(SB), Y11
+	MOVQ    b_len+56(FP), R12
+	LEAQ    (R10)(R12*4), R10
+
+step150:
+	VMOVUPS      (R9), Y12
+	VMOVUPS      32(R9), Y13
+	VBROADCASTSS (CX), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (CX)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (CX)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R8), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R8)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R8)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	PREFETCHT1   (SI)
+	ADDQ         (SP), SI
+	PREFETCHT0   (R11)
+	ADDQ         $0x18, R11
+	ADDQ         $0x04, CX
+	ADDQ         $0x04, R8
+	ADDQ         $0x00000040, R9
+	CMPQ         R9, R10
+	JNE          step150
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y2, 64(AX)
+	VMOVUPS      Y3, 96(AX)
+	VMOVUPS      Y4, 128(AX)
+	VMOVUPS      Y5, 160(AX)
+	VMOVUPS      Y6, 192(AX)
+	VMOVUPS      Y7, 224(AX)
+	VMOVUPS      Y8, 256(AX)
+	VMOVUPS      Y9, 288(AX)
+	VMOVUPS      Y10, 320(AX)
+	VMOVUPS      Y11, 352(AX)
+	CMPQ         SI, 8(SP)
+	CMOVQHI      8(SP), SI
+	MOVQ         DI, CX
+	ADDQ         $0x00000180, AX
+	JMP          done138
+
+other149:
+done138:
+	TESTQ BX, BX
+	JNE   tiles137
+	VZEROUPPER
+	RET
+
+// func InputTerms32(dst []float32, src []float32, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
+// Requires: AVX, FMA3
+TEXT ·InputTerms32(SB), NOSPLIT, $0-88
+	MOVQ dst_base+0(FP), AX
+	MOVQ dstStep+72(FP), CX
+	SHLQ $0x02, CX
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	MOVQ src_base+24(FP), BX
+	MOVQ srcStep+80(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (BX)(SI*2), DI
+	ADDQ SI, DI
+	MOVQ dstPanel+56(FP), R8
+	SHLQ $0x02, R8
+	MOVQ srcPanel+64(FP), R9
+	SHLQ $0x02, R9
+	XORL R10, R10
+
+loop151:
+	VMOVUPS     (BX), Y0
+	VMOVUPS     (BX)(SI*1), Y1
+	VMOVUPS     (BX)(SI*2), Y2
+	VMOVUPS     (DI), Y3
+	VMOVUPS     (DI)(SI*1), Y4
+	VMOVUPS     (DI)(SI*2), Y5
+	VMOVUPS     Y4, Y6
+	VFMADD231PS constant1<>+0(SB), Y2, Y6
+	VMOVUPS     Y6, Y6
+	VFMADD231PS constant2<>+0(SB), Y0, Y6
+	VMOVUPS     Y6, (AX)
+	VMOVUPS     Y4, Y0
+	VFMADD231PS constant3<>+0(SB), Y2, Y0
+	VMOVUPS     Y3, Y6
+	VFMADD231PS constant3<>+0(SB), Y1, Y6
+	VMOVUPS     Y0, Y7
+	VFMADD231PS constant4<>+0(SB), Y6, Y7
+	VMOVUPS     Y7, (AX)(CX*1)
+	VMOVUPS     Y0, Y0
+	VFMADD231PS constant5<>+0(SB), Y6, Y0
+	VMOVUPS     Y0, (AX)(CX*2)
+	VMOVUPS     Y5, Y0
+	VFMADD231PS constant1<>+0(SB), Y3, Y0
+	VMOVUPS     Y0, Y0
+	VFMADD231PS constant2<>+0(SB), Y1, Y0
+	VMOVUPS     Y0, (DX)(CX*2)
+	VMOVUPS     Y4, Y0
+	VFMADD231PS constant6<>+0(SB), Y2, Y0
+	VMOVUPS     Y3, Y2
+	VFMADD231PS constant6<>+0(SB), Y1, Y2
+	VMOVUPS     Y0, Y1
+	VFMADD231PS constant7<>+0(SB), Y2, Y1
+	VMOVUPS     Y1, (DX)
+	VMOVUPS     Y0, Y0
+	VFMADD231PS constant8<>+0(SB), Y2, Y0
+	VMOVUPS     Y0, (DX)(CX*1)
+	VMOVUPS     32(BX), Y0
+	VMOVUPS     32(BX)(SI*1), Y1
+	VMOVUPS     32(BX)(SI*2), Y2
+	VMOVUPS     32(DI), Y3
+	VMOVUPS     32(DI)(SI*1), Y4
+	VMOVUPS     32(DI)(SI*2), Y5
+	VMOVUPS     Y4, Y6
+	VFMADD231PS constant1<>+0(SB), Y2, Y6
+	VMOVUPS     Y6, Y6
+	VFMADD231PS constant2<>+0(SB), Y0, Y6
+	VMOVUPS     Y6, 32(AX)
+	VMOVUPS     Y4, Y0
+	VFMADD231PS constant3<>+0(SB), Y2, Y0
+	VMOVUPS     Y3, Y6
+	VFMADD231PS constant3<>+0(SB), Y1, Y6
+	VMOVUPS     Y0, Y7
+	VFMADD231PS constant4<>+0(SB), Y6, Y7
+	VMOVUPS     Y7, 32(AX)(CX*1)
+	VMOVUPS     Y0, Y0
+	VFMADD231PS constant5<>+0(SB), Y6, Y0
+	VMOVUPS     Y0, 32(AX)(CX*2)
+	VMOVUPS     Y5, Y0
+	VFMADD231PS constant1<>+0(SB), Y3, Y0
+	VMOVUPS     Y0, Y0
+	VFMADD231PS constant2<>+0(SB), Y1, Y0
+	VMOVUPS     Y0, 32(DX)(CX*2)
+	VMOVUPS     Y4, Y0
+	VFMADD231PS constant6<>+0(SB), Y2, Y0
+	VMOVUPS     Y3, Y2
+	VFMADD231PS constant6<>+0(SB), Y1, Y2
+	VMOVUPS     Y0, Y1
+	VFMADD231PS constant7<>+0(SB), Y2, Y1
+	VMOVUPS     Y1, 32(DX)
+	VMOVUPS     Y0, Y0
+	VFMADD231PS constant8<>+0(SB), Y2, Y0
+	VMOVUPS     Y0, 32(DX)(CX*1)
+	ADDQ        R8, AX
+	ADDQ        R8, DX
+	ADDQ        R9, BX
+	ADDQ        R9, DI
+	ADDQ        $0x01, R10
+	CMPQ        R10, panels+48(FP)
+	JLT         loop151
+	VZEROUPPER
+	RET
+
+DATA constant1<>+0(SB)/8, $0xc0290000c0290000
+DATA constant1<>+8(SB)/8, $0xc0290000c0290000
+DATA constant1<>+16(SB)/8, $0xc0290000c0290000
+DATA constant1<>+24(SB)/8, $0xc0290000c0290000
+GLOBL constant1<>(SB), RODATA|NOPTR, $32
+
+DATA constant2<>+0(SB)/8, $0x3f6100003f610000
+DATA constant2<>+8(SB)/8, $0x3f6100003f610000
+DATA constant2<>+16(SB)/8, $0x3f6100003f610000
+DATA constant2<>+24(SB)/8, $0x3f6100003f610000
+GLOBL constant2<>(SB), RODATA|NOPTR, $32
+
+DATA constant3<>+0(SB)/8, $0xc0100000c0100000
+DATA constant3<>+8(SB)/8, $0xc0100000c0100000
+DATA constant3<>+16(SB)/8, $0xc0100000c0100000
+DATA constant3<>+24(SB)/8, $0xc0100000c0100000
+GLOBL constant3<>(SB), RODATA|NOPTR, $32
+
+DATA constant4<>+0(SB)/8, $0x3f2000003f200000
+DATA constant4<>+8(SB)/8, $0x3f2000003f200000
+DATA constant4<>+16(SB)/8, $0x3f2000003f200000
+DATA constant4<>+24(SB)/8, $0x3f2000003f200000
+GLOBL constant4<>(SB), RODATA|NOPTR, $32
+
+DATA constant5<>+0(SB)/8, $0xbf200000bf200000
+DATA constant5<>+8(SB)/8, $0xbf200000bf200000
+DATA constant5<>+16(SB)/8, $0xbf200000bf200000
+DATA constant5<>+24(SB)/8, $0xbf200000bf200000
+GLOBL constant5<>(SB), RODATA|NOPTR, $32
+
+DATA constant6<>+0(SB)/8, $0xbec80000bec80000
+DATA constant6<>+8(SB)/8, $0xbec80000bec80000
+DATA constant6<>+16(SB)/8, $0xbec80000bec80000
+DATA constant6<>+24(SB)/8, $0xbec80000bec80000
+GLOBL constant6<>(SB), RODATA|NOPTR, $32
+
+DATA constant7<>+0(SB)/8, $0x3fc000003fc00000
+DATA constant7<>+8(SB)/8, $0x3fc000003fc00000
+DATA constant7<>+16(SB)/8, $0x3fc000003fc00000
+DATA constant7<>+24(SB)/8, $0x3fc000003fc00000
+GLOBL constant7<>(SB), RODATA|NOPTR, $32
+
+DATA constant8<>+0(SB)/8, $0xbfc00000bfc00000
+DATA constant8<>+8(SB)/8, $0xbfc00000bfc00000
+DATA constant8<>+16(SB)/8, $0xbfc00000bfc00000
+DATA constant8<>+24(SB)/8, $0xbfc00000bfc00000
+GLOBL constant8<>(SB), RODATA|NOPTR, $32
+
+// func FilterTerms32(dst []float32, src []float32, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
+// Requires: AVX, FMA3
+TEXT ·FilterTerms32(SB), NOSPLIT, $0-88
+	MOVQ dst_base+0(FP), AX
+	MOVQ dstStep+72(FP), CX
+	SHLQ $0x02, CX
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	MOVQ src_base+24(FP), BX
+	MOVQ srcStep+80(FP), SI
+	SHLQ $0x02, SI
+	MOVQ dstPanel+56(FP), DI
+	SHLQ $0x02, DI
+	MOVQ srcPanel+64(FP), R8
+	SHLQ $0x02, R8
+	XORL R9, R9
+
+loop152:
+	VMOVUPS     (BX), Y0
+	VMOVUPS     (BX)(SI*1), Y1
+	VMOVUPS     (BX)(SI*2), Y2
+	VMULPS      constant9<>+0(SB), Y0, Y3
+	VMOVUPS     Y3, (AX)
+	VMOVUPS     Y2, (DX)(CX*2)
+	VMOVUPS     Y0, Y3
+	VFMADD231PS constant10<>+0(SB), Y2, Y3
+	VMOVUPS     Y3, Y4
+	VFMADD231PS constant4<>+0(SB), Y1, Y4
+	VMULPS      constant11<>+0(SB), Y4, Y4
+	VMOVUPS     Y4, (AX)(CX*1)
+	VMOVUPS     Y3, Y3
+	VFMADD231PS constant5<>+0(SB), Y1, Y3
+	VMULPS      constant11<>+0(SB), Y3, Y3
+	VMOVUPS     Y3, (AX)(CX*2)
+	VMOVUPS     Y0, Y0
+	VFMADD231PS constant12<>+0(SB), Y2, Y0
+	VMOVUPS     Y0, Y2
+	VFMADD231PS constant7<>+0(SB), Y1, Y2
+	VMULPS      constant13<>+0(SB), Y2, Y2
+	VMOVUPS     Y2, (DX)
+	VMOVUPS     Y0, Y0
+	VFMADD231PS constant8<>+0(SB), Y1, Y0
+	VMULPS      constant13<>+0(SB), Y0, Y0
+	VMOVUPS     Y0, (DX)(CX*1)
+	VMOVUPS     32(BX), Y0
+	VMOVUPS     32(BX)(SI*1), Y1
+	VMOVUPS     32(BX)(SI*2), Y2
+	VMULPS      constant9<>+0(SB), Y0, Y3
+	VMOVUPS     Y3, 32(AX)
+	VMOVUPS     Y2, 32(DX)(CX*2)
+	VMOVUPS     Y0, Y3
+	VFMADD231PS constant10<>+0(SB), Y2, Y3
+	VMOVUPS     Y3, Y4
+	VFMADD231PS constant4<>+0(SB), Y1, Y4
+	VMULPS      constant11<>+0(SB), Y4, Y4
+	VMOVUPS     Y4, 32(AX)(CX*1)
+	VMOVUPS     Y3, Y3
+	VFMADD231PS constant5<>+0(SB), Y1, Y3
+	VMULPS      constant11<>+0(SB), Y3, Y3
+	VMOVUPS     Y3, 32(AX)(CX*2)
+	VMOVUPS     Y0, Y0
+	VFMADD231PS constant12<>+0(SB), Y2, Y0
+	VMOVUPS     Y0, Y2
+	VFMADD231PS constant7<>+0(SB), Y1, Y2
+	VMULPS      constant13<>+0(SB), Y2, Y2
+	VMOVUPS     Y2, 32(DX)
+	VMOVUPS     Y0, Y0
+	VFMADD231PS constant8<>+0(SB), Y1, Y0
+	VMULPS      constant13<>+0(SB), Y0, Y0
+	VMOVUPS     Y0, 32(DX)(CX*1)
+	ADDQ        DI, AX
+	ADDQ        DI, DX
+	ADDQ        R8, BX
+	ADDQ        $0x01, R9
+	CMPQ        R9, panels+48(FP)
+	JLT         loop152
+	VZEROUPPER
+	RET
+
+DATA constant9<>+0(SB)/8, $0x3f91a2b43f91a2b4
+DATA constant9<>+8(SB)/8, $0x3f91a2b43f91a2b4
+DATA constant9<>+16(SB)/8, $0x3f91a2b43f91a2b4
+DATA constant9<>+24(SB)/8, $0x3f91a2b43f91a2b4
+GLOBL constant9<>(SB), RODATA|NOPTR, $32
+
+DATA constant10<>+0(SB)/8, $0x3ec800003ec80000
+DATA constant10<>+8(SB)/8, $0x3ec800003ec80000
+DATA constant10<>+16(SB)/8, $0x3ec800003ec80000
+DATA constant10<>+24(SB)/8, $0x3ec800003ec80000
+GLOBL constant10<>(SB), RODATA|NOPTR, $32
+
+DATA constant11<>+0(SB)/8, $0xbf303b34bf303b34
+DATA constant11<>+8(SB)/8, $0xbf303b34bf303b34
+DATA constant11<>+16(SB)/8, $0xbf303b34bf303b34
+DATA constant11<>+24(SB)/8, $0xbf303b34bf303b34
+GLOBL constant11<>(SB), RODATA|NOPTR, $32
+
+DATA constant12<>+0(SB)/8, $0x4010000040100000
+DATA constant12<>+8(SB)/8, $0x4010000040100000
+DATA constant12<>+16(SB)/8, $0x4010000040100000
+DATA constant12<>+24(SB)/8, $0x4010000040100000
+GLOBL constant12<>(SB), RODATA|NOPTR, $32
+
+DATA constant13<>+0(SB)/8, $0x3df4c4013df4c401
+DATA constant13<>+8(SB)/8, $0x3df4c4013df4c401
+DATA constant13<>+16(SB)/8, $0x3df4c4013df4c401
+DATA constant13<>+24(SB)/8, $0x3df4c4013df4c401
+GLOBL constant13<>(SB), RODATA|NOPTR, $32
+
+// func FromTerms32(dst []float32, src []float32, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
+// Requires: AVX, FMA3
+TEXT ·FromTerms32(SB), NOSPLIT, $0-88
+	MOVQ dst_base+0(FP), AX
+	MOVQ dstStep+72(FP), CX
+	SHLQ $0x02, CX
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	MOVQ src_base+24(FP), BX
+	MOVQ srcStep+80(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (BX)(SI*2), DI
+	ADDQ SI, DI
+	MOVQ dstPanel+56(FP), R8
+	SHLQ $0x02, R8
+	MOVQ srcPanel+64(FP), R9
+	SHLQ $0x02, R9
+	XORL R10, R10
+
+loop153:
+	VMOVUPS     (BX), Y0
+	VMOVUPS     (BX)(SI*1), Y1
+	VMOVUPS     (BX)(SI*2), Y2
+	VMOVUPS     (DI), Y3
+	VMOVUPS     (DI)(SI*1), Y4
+	VMOVUPS     (DI)(SI*2), Y5
+	VADDPS      Y2, Y1, Y6
+	VSUBPS      Y2, Y1, Y1
+	VADDPS      Y4, Y3, Y2
+	VSUBPS      Y4, Y3, Y3
+	VADDPS      Y6, Y0, Y0
+	VADDPS      Y2, Y0, Y0
+	VMOVUPS     Y0, (AX)
+	VMULPS      constant4<>+0(SB), Y1, Y0
+	VFMADD231PS constant7<>+0(SB), Y3, Y0
+	VMOVUPS     Y0, (AX)(CX*1)
+	VMULPS      constant10<>+0(SB), Y6, Y0
+	VFMADD231PS constant12<>+0(SB), Y2, Y0
+	VMOVUPS     Y0, (AX)(CX*2)
+	VMOVUPS     Y5, Y0
+	VFMADD231PS constant14<>+0(SB), Y1, Y0
+	VMOVUPS     Y0, Y0
+	VFMADD231PS constant15<>+0(SB), Y3, Y0
+	VMOVUPS     Y0, (DX)
+	VMOVUPS     32(BX), Y0
+	VMOVUPS     32(BX)(SI*1), Y1
+	VMOVUPS     32(BX)(SI*2), Y2
+	VMOVUPS     32(DI), Y3
+	VMOVUPS     32(DI)(SI*1), Y4
+	VMOVUPS     32(DI)(SI*2), Y5
+	VADDPS      Y2, Y1, Y6
+	VSUBPS      Y2, Y1, Y1
+	VADDPS      Y4, Y3, Y2
+	VSUBPS      Y4, Y3, Y3
+	VADDPS      Y6, Y0, Y0
+	VADDPS      Y2, Y0, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMULPS      constant4<>+0(SB), Y1, Y0
+	VFMADD231PS constant7<>+0(SB), Y3, Y0
+	VMOVUPS     Y0, 32(AX)(CX*1)
+	VMULPS      constant10<>+0(SB), Y6, Y0
+	VFMADD231PS constant12<>+0(SB), Y2, Y0
+	VMOVUPS     Y0, 32(AX)(CX*2)
+	VMOVUPS     Y5, Y0
+	VFMADD231PS constant14<>+0(SB), Y1, Y0
+	VMOVUPS     Y0, Y0
+	VFMADD231PS constant15<>+0(SB), Y3, Y0
+	VMOVUPS     Y0, 32(DX)
+	ADDQ        R8, AX
+	ADDQ        R8, DX
+	ADDQ        R9, BX
+	ADDQ        R9, DI
+	ADDQ        $0x01, R10
+	CMPQ        R10, panels+48(FP)
+	JLT         loop153
+	VZEROUPPER
+	RET
+
+DATA constant14<>+0(SB)/8, $0x3e7a00003e7a0000
+DATA constant14<>+8(SB)/8, $0x3e7a00003e7a0000
+DATA constant14<>+16(SB)/8, $0x3e7a00003e7a0000
+DATA constant14<>+24(SB)/8, $0x3e7a00003e7a0000
+GLOBL constant14<>(SB), RODATA|NOPTR, $32
+
+DATA constant15<>+0(SB)/8, $0x4058000040580000
+DATA constant15<>+8(SB)/8, $0x4058000040580000
+DATA constant15<>+16(SB)/8, $0x4058000040580000
+DATA constant15<>+24(SB)/8, $0x4058000040580000
+GLOBL constant15<>(SB), RODATA|NOPTR, $32
+
+// func Spin32(steps int, factor float32) float32
+// Requires: AVX, FMA3
+TEXT ·Spin32(SB), NOSPLIT, $0-20
+	VBROADCASTSS factor+8(FP), Y0
+	VMOVUPS      constant0<>+0(SB), Y1
+	VMOVUPS      constant0<>+0(SB), Y2
+	VMOVUPS      constant0<>+0(SB), Y3
+	VMOVUPS      constant0<>+0(SB), Y4
+	VMOVUPS      constant0<>+0(SB), Y5
+	VMOVUPS      constant0<>+0(SB), Y6
+	VMOVUPS      constant0<>+0(SB), Y7
+	VMOVUPS      constant0<>+0(SB), Y8
+	VMOVUPS      constant0<>+0(SB), Y9
+	VMOVUPS      constant0<>+0(SB), Y10
+	VMOVUPS      constant0<>+0(SB), Y11
+	VMOVUPS      constant0<>+0(SB), Y12
+	VMOVUPS      constant0<>+0(SB), Y1
+	VMOVUPS      Y1, Y1
+	VMOVUPS      constant0<>+0(SB), Y2
+	VMOVUPS      Y2, Y2
+	VMOVUPS      constant0<>+0(SB), Y3
+	VMOVUPS      Y3, Y3
+	VMOVUPS      constant0<>+0(SB), Y4
+	VMOVUPS      Y4, Y4
+	VMOVUPS      constant0<>+0(SB), Y5
+	VMOVUPS      Y5, Y5
+	VMOVUPS      constant0<>+0(SB), Y6
+	VMOVUPS      Y6, Y6
+	VMOVUPS      constant0<>+0(SB), Y7
+	VMOVUPS      Y7, Y7
+	VMOVUPS      constant0<>+0(SB), Y8
+	VMOVUPS      Y8, Y8
+	VMOVUPS      constant0<>+0(SB), Y9
+	VMOVUPS      Y9, Y9
+	VMOVUPS      constant0<>+0(SB), Y10
+	VMOVUPS      Y10, Y10
+	VMOVUPS      constant0<>+0(SB), Y11
+	VMOVUPS      Y11, Y11
+	VMOVUPS      constant0<>+0(SB), Y12
+	VMOVUPS      Y12, Y12
+	XORL         AX, AX
+	MOVQ         steps+0(FP), CX
+
+loop154:
+	VFMADD231PS Y0, Y0, Y1
+	VFMADD231PS Y0, Y0, Y2
+	VFMADD231PS Y0, Y0, Y3
+	VFMADD231PS Y0, Y0, Y4
+	VFMADD231PS Y0, Y0, Y5
+	VFMADD231PS Y0, Y0, Y6
+	VFMADD231PS Y0, Y0, Y7
+	VFMADD231PS Y0, Y0, Y8
+	VFMADD231PS Y0, Y0, Y9
+	VFMADD231PS Y0, Y0, Y10
+	VFMADD231PS Y0, Y0, Y11
+	VFMADD231PS Y0, Y0, Y12
+	ADDQ        $0x01, AX
+	CMPQ        AX, CX
+	JLT         loop154
+	VMOVSS      X1, ret+16(FP)
+	VZEROUPPER
+	RET
+
 // func Tile64(c []float64, w []float64, b []float64, rowAt []int, cAt []int, bAt []int, taps []int, wRow int, wStep int, add bool)
 // Requires: AVX, FMA3
 TEXT ·Tile64(SB), NOSPLIT, $8-185
@@ -2476,15 +3318,15 @@ TEXT ·Tile64(SB), NOSPLIT, $8-185
 	SHLQ $0x03, AX
 	MOVQ AX, (SP)
 	CMPQ rowAt_len+80(FP), $0x01
-	JNE  other134
+	JNE  other156
 	MOVQ bAt_len+128(FP), AX
 	XORL CX, CX
 	MOVQ AX, DX
 	SUBQ $0x06, DX
 	CMPQ CX, DX
-	JGT  stepped136
+	JGT  stepped158
 
-steps135:
+steps157:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    bAt_base+120(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -2513,7 +3355,7 @@ steps135:
 	MOVQ    taps_len+152(FP), R14
 	LEAQ    (R13)(R14*8), R13
 
-sweep137:
+sweep159:
 	MOVQ         (R12), R14
 	VBROADCASTSD (SI), Y6
 	VMOVUPS      (DI)(R14*8), Y7
@@ -2531,7 +3373,7 @@ sweep137:
 	ADDQ         (SP), SI
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JNE          sweep137
+	JNE          sweep159
 	MOVQ         c_base+0(FP), BX
 	MOVQ         cAt_base+96(FP), SI
 	MOVQ         (SI)(CX*8), DI
@@ -2548,7 +3390,7 @@ sweep137:
 	LEAQ         (BX)(SI*8), BX
 	MOVQ         rowAt_base+72(FP), SI
 	CMPB         add+184(FP), $0x00
-	JEQ          plain138
+	JEQ          plain160
 	MOVQ         (SI), SI
 	VADDPD       (DI)(SI*8), Y0, Y0
 	VMOVUPS      Y0, (DI)(SI*8)
@@ -2562,9 +3404,9 @@ sweep137:
 	VMOVUPS      Y0, (R11)(SI*8)
 	VADDPD       (BX)(SI*8), Y5, Y0
 	VMOVUPS      Y0, (BX)(SI*8)
-	JMP          stored139
+	JMP          stored161
 
-plain138:
+plain160:
 	MOVQ    (SI), SI
 	VMOVUPS Y0, (DI)(SI*8)
 	VMOVUPS Y1, (R8)(SI*8)
@@ -2573,7 +3415,7 @@ plain138:
 	VMOVUPS Y4, (R11)(SI*8)
 	VMOVUPS Y5, (BX)(SI*8)
 
-stored139:
+stored161:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    bAt_base+120(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -2602,7 +3444,7 @@ stored139:
 	MOVQ    taps_len+152(FP), R14
 	LEAQ    (R13)(R14*8), R13
 
-sweep140:
+sweep162:
 	MOVQ         (R12), R14
 	VBROADCASTSD (SI), Y6
 	VMOVUPS      32(DI)(R14*8), Y7
@@ -2620,7 +3462,7 @@ sweep140:
 	ADDQ         (SP), SI
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JNE          sweep140
+	JNE          sweep162
 	MOVQ         c_base+0(FP), BX
 	MOVQ         cAt_base+96(FP), SI
 	MOVQ         (SI)(CX*8), DI
@@ -2637,7 +3479,7 @@ sweep140:
 	LEAQ         (BX)(SI*8), BX
 	MOVQ         rowAt_base+72(FP), SI
 	CMPB         add+184(FP), $0x00
-	JEQ          plain141
+	JEQ          plain163
 	MOVQ         (SI), SI
 	VADDPD       32(DI)(SI*8), Y0, Y0
 	VMOVUPS      Y0, 32(DI)(SI*8)
@@ -2651,9 +3493,9 @@ sweep140:
 	VMOVUPS      Y0, 32(R11)(SI*8)
 	VADDPD       32(BX)(SI*8), Y5, Y0
 	VMOVUPS      Y0, 32(BX)(SI*8)
-	JMP          stored142
+	JMP          stored164
 
-plain141:
+plain163:
 	MOVQ    (SI), SI
 	VMOVUPS Y0, 32(DI)(SI*8)
 	VMOVUPS Y1, 32(R8)(SI*8)
@@ -2662,17 +3504,17 @@ plain141:
 	VMOVUPS Y4, 32(R11)(SI*8)
 	VMOVUPS Y5, 32(BX)(SI*8)
 
-stored142:
+stored164:
 	ADDQ $0x06, CX
 	CMPQ CX, DX
-	JLE  steps135
+	JLE  steps157
 
-stepped136:
+stepped158:
 	SUBQ $0x01, AX
 	CMPQ CX, AX
-	JGT  stepped144
+	JGT  stepped166
 
-steps143:
+steps165:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    bAt_base+120(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -2686,7 +3528,7 @@ steps143:
 	MOVQ    taps_len+152(FP), R8
 	LEAQ    (DI)(R8*8), DI
 
-sweep145:
+sweep167:
 	MOVQ         (SI), R8
 	VMOVUPS      (DX)(R8*8), Y1
 	VBROADCASTSD (BX), Y2
@@ -2694,24 +3536,24 @@ sweep145:
 	ADDQ         (SP), BX
 	ADDQ         $0x08, SI
 	CMPQ         SI, DI
-	JNE          sweep145
+	JNE          sweep167
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(CX*8), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         rowAt_base+72(FP), BX
 	CMPB         add+184(FP), $0x00
-	JEQ          plain146
+	JEQ          plain168
 	MOVQ         (BX), BX
 	VADDPD       (DX)(BX*8), Y0, Y0
 	VMOVUPS      Y0, (DX)(BX*8)
-	JMP          stored147
+	JMP          stored169
 
-plain146:
+plain168:
 	MOVQ    (BX), BX
 	VMOVUPS Y0, (DX)(BX*8)
 
-stored147:
+stored169:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    bAt_base+120(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -2725,7 +3567,7 @@ stored147:
 	MOVQ    taps_len+152(FP), R8
 	LEAQ    (DI)(R8*8), DI
 
-sweep148:
+sweep170:
 	MOVQ         (SI), R8
 	VMOVUPS      32(DX)(R8*8), Y1
 	VBROADCASTSD (BX), Y2
@@ -2733,42 +3575,42 @@ sweep148:
 	ADDQ         (SP), BX
 	ADDQ         $0x08, SI
 	CMPQ         SI, DI
-	JNE          sweep148
+	JNE          sweep170
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(CX*8), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         rowAt_base+72(FP), BX
 	CMPB         add+184(FP), $0x00
-	JEQ          plain149
+	JEQ          plain171
 	MOVQ         (BX), BX
 	VADDPD       32(DX)(BX*8), Y0, Y0
 	VMOVUPS      Y0, 32(DX)(BX*8)
-	JMP          stored150
+	JMP          stored172
 
-plain149:
+plain171:
 	MOVQ    (BX), BX
 	VMOVUPS Y0, 32(DX)(BX*8)
 
-stored150:
+stored172:
 	ADDQ $0x01, CX
 	CMPQ CX, AX
-	JLE  steps143
+	JLE  steps165
 
-stepped144:
-	JMP done133
+stepped166:
+	JMP done155
 
-other134:
+other156:
 	CMPQ rowAt_len+80(FP), $0x02
-	JNE  other151
+	JNE  other173
 	MOVQ bAt_len+128(FP), AX
 	XORL CX, CX
 	MOVQ AX, DX
 	SUBQ $0x06, DX
 	CMPQ CX, DX
-	JGT  stepped153
+	JGT  stepped175
 
-steps152:
+steps174:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    bAt_base+120(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -2803,7 +3645,7 @@ steps152:
 	MOVQ    taps_len+152(FP), R15
 	LEAQ    (R14)(R15*8), R14
 
-sweep154:
+sweep176:
 	MOVQ         (R13), R15
 	VBROADCASTSD (SI), Y12
 	VBROADCASTSD (SI)(R12*1), Y13
@@ -2828,7 +3670,7 @@ sweep154:
 	ADDQ         (SP), SI
 	ADDQ         $0x08, R13
 	CMPQ         R13, R14
-	JNE          sweep154
+	JNE          sweep176
 	MOVQ         c_base+0(FP), BX
 	MOVQ         cAt_base+96(FP), SI
 	MOVQ         (SI)(CX*8), DI
@@ -2845,7 +3687,7 @@ sweep154:
 	LEAQ         (BX)(SI*8), BX
 	MOVQ         rowAt_base+72(FP), SI
 	CMPB         add+184(FP), $0x00
-	JEQ          plain155
+	JEQ          plain177
 	MOVQ         (SI), R12
 	VADDPD       (DI)(R12*8), Y0, Y0
 	VMOVUPS      Y0, (DI)(R12*8)
@@ -2872,9 +3714,9 @@ sweep154:
 	VMOVUPS      Y0, (R11)(SI*8)
 	VADDPD       (BX)(SI*8), Y11, Y0
 	VMOVUPS      Y0, (BX)(SI*8)
-	JMP          stored156
+	JMP          stored178
 
-plain155:
+plain177:
 	MOVQ    (SI), R12
 	VMOVUPS Y0, (DI)(R12*8)
 	VMOVUPS Y1, (R8)(R12*8)
@@ -2890,7 +3732,7 @@ plain155:
 	VMOVUPS Y10, (R11)(SI*8)
 	VMOVUPS Y11, (BX)(SI*8)
 
-stored156:
+stored178:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    bAt_base+120(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -2925,7 +3767,7 @@ stored156:
 	MOVQ    taps_len+152(FP), R15
 	LEAQ    (R14)(R15*8), R14
 
-sweep157:
+sweep179:
 	MOVQ         (R13), R15
 	VBROADCASTSD (SI), Y12
 	VBROADCASTSD (SI)(R12*1), Y13
@@ -2950,7 +3792,7 @@ sweep157:
 	ADDQ         (SP), SI
 	ADDQ         $0x08, R13
 	CMPQ         R13, R14
-	JNE          sweep157
+	JNE          sweep179
 	MOVQ         c_base+0(FP), BX
 	MOVQ         cAt_base+96(FP), SI
 	MOVQ         (SI)(CX*8), DI
@@ -2967,7 +3809,7 @@ sweep157:
 	LEAQ         (BX)(SI*8), BX
 	MOVQ         rowAt_base+72(FP), SI
 	CMPB         add+184(FP), $0x00
-	JEQ          plain158
+	JEQ          plain180
 	MOVQ         (SI), R12
 	VADDPD       32(DI)(R12*8), Y0, Y0
 	VMOVUPS      Y0, 32(DI)(R12*8)
@@ -2994,9 +3836,9 @@ sweep157:
 	VMOVUPS      Y0, 32(R11)(SI*8)
 	VADDPD       32(BX)(SI*8), Y11, Y0
 	VMOVUPS      Y0, 32(BX)(SI*8)
-	JMP          stored159
+	JMP          stored181
 
-plain158:
+plain180:
 	MOVQ    (SI), R12
 	VMOVUPS Y0, 32(DI)(R12*8)
 	VMOVUPS Y1, 32(R8)(R12*8)
@@ -3012,17 +3854,17 @@ plain158:
 	VMOVUPS Y10, 32(R11)(SI*8)
 	VMOVUPS Y11, 32(BX)(SI*8)
 
-stored159:
+stored181:
 	ADDQ $0x06, CX
 	CMPQ CX, DX
-	JLE  steps152
+	JLE  steps174
 
-stepped153:
+stepped175:
 	SUBQ $0x01, AX
 	CMPQ CX, AX
-	JGT  stepped161
+	JGT  stepped183
 
-steps160:
+steps182:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    bAt_base+120(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -3037,7 +3879,7 @@ steps160:
 	MOVQ    taps_len+152(FP), R9
 	LEAQ    (R8)(R9*8), R8
 
-sweep162:
+sweep184:
 	MOVQ         (DI), R9
 	VMOVUPS      (DX)(R9*8), Y2
 	VBROADCASTSD (BX), Y3
@@ -3047,29 +3889,29 @@ sweep162:
 	ADDQ         (SP), BX
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JNE          sweep162
+	JNE          sweep184
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(CX*8), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         rowAt_base+72(FP), BX
 	CMPB         add+184(FP), $0x00
-	JEQ          plain163
+	JEQ          plain185
 	MOVQ         (BX), SI
 	VADDPD       (DX)(SI*8), Y0, Y0
 	VMOVUPS      Y0, (DX)(SI*8)
 	MOVQ         8(BX), BX
 	VADDPD       (DX)(BX*8), Y1, Y0
 	VMOVUPS      Y0, (DX)(BX*8)
-	JMP          stored164
+	JMP          stored186
 
-plain163:
+plain185:
 	MOVQ    (BX), SI
 	VMOVUPS Y0, (DX)(SI*8)
 	MOVQ    8(BX), BX
 	VMOVUPS Y1, (DX)(BX*8)
 
-stored164:
+stored186:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    bAt_base+120(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -3084,7 +3926,7 @@ stored164:
 	MOVQ    taps_len+152(FP), R9
 	LEAQ    (R8)(R9*8), R8
 
-sweep165:
+sweep187:
 	MOVQ         (DI), R9
 	VMOVUPS      32(DX)(R9*8), Y2
 	VBROADCASTSD (BX), Y3
@@ -3094,47 +3936,47 @@ sweep165:
 	ADDQ         (SP), BX
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JNE          sweep165
+	JNE          sweep187
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(CX*8), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         rowAt_base+72(FP), BX
 	CMPB         add+184(FP), $0x00
-	JEQ          plain166
+	JEQ          plain188
 	MOVQ         (BX), SI
 	VADDPD       32(DX)(SI*8), Y0, Y0
 	VMOVUPS      Y0, 32(DX)(SI*8)
 	MOVQ         8(BX), BX
 	VADDPD       32(DX)(BX*8), Y1, Y0
 	VMOVUPS      Y0, 32(DX)(BX*8)
-	JMP          stored167
+	JMP          stored189
 
-plain166:
+plain188:
 	MOVQ    (BX), SI
 	VMOVUPS Y0, 32(DX)(SI*8)
 	MOVQ    8(BX), BX
 	VMOVUPS Y1, 32(DX)(BX*8)
 
-stored167:
+stored189:
 	ADDQ $0x01, CX
 	CMPQ CX, AX
-	JLE  steps160
+	JLE  steps182
 
-stepped161:
-	JMP done133
+stepped183:
+	JMP done155
 
-other151:
+other173:
 	CMPQ rowAt_len+80(FP), $0x03
-	JNE  other168
+	JNE  other190
 	MOVQ bAt_len+128(FP), AX
 	XORL CX, CX
 	MOVQ AX, DX
 	SUBQ $0x04, DX
 	CMPQ CX, DX
-	JGT  stepped170
+	JGT  stepped192
 
-steps169:
+steps191:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    bAt_base+120(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -3165,7 +4007,7 @@ steps169:
 	MOVQ    taps_len+152(FP), R13
 	LEAQ    (R12)(R13*8), R12
 
-sweep171:
+sweep193:
 	MOVQ         (R11), R13
 	VBROADCASTSD (SI), Y12
 	VBROADCASTSD (SI)(R10*1), Y13
@@ -3189,7 +4031,7 @@ sweep171:
 	ADDQ         (SP), SI
 	ADDQ         $0x08, R11
 	CMPQ         R11, R12
-	JNE          sweep171
+	JNE          sweep193
 	MOVQ         c_base+0(FP), BX
 	MOVQ         cAt_base+96(FP), SI
 	MOVQ         (SI)(CX*8), DI
@@ -3202,7 +4044,7 @@ sweep171:
 	LEAQ         (BX)(SI*8), BX
 	MOVQ         rowAt_base+72(FP), SI
 	CMPB         add+184(FP), $0x00
-	JEQ          plain172
+	JEQ          plain194
 	MOVQ         (SI), R10
 	VADDPD       (DI)(R10*8), Y0, Y0
 	VMOVUPS      Y0, (DI)(R10*8)
@@ -3230,9 +4072,9 @@ sweep171:
 	VMOVUPS      Y0, (R9)(SI*8)
 	VADDPD       (BX)(SI*8), Y11, Y0
 	VMOVUPS      Y0, (BX)(SI*8)
-	JMP          stored173
+	JMP          stored195
 
-plain172:
+plain194:
 	MOVQ    (SI), R10
 	VMOVUPS Y0, (DI)(R10*8)
 	VMOVUPS Y1, (R8)(R10*8)
@@ -3249,7 +4091,7 @@ plain172:
 	VMOVUPS Y10, (R9)(SI*8)
 	VMOVUPS Y11, (BX)(SI*8)
 
-stored173:
+stored195:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    bAt_base+120(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -3280,7 +4122,7 @@ stored173:
 	MOVQ    taps_len+152(FP), R13
 	LEAQ    (R12)(R13*8), R12
 
-sweep174:
+sweep196:
 	MOVQ         (R11), R13
 	VBROADCASTSD (SI), Y12
 	VBROADCASTSD (SI)(R10*1), Y13
@@ -3304,7 +4146,7 @@ sweep174:
 	ADDQ         (SP), SI
 	ADDQ         $0x08, R11
 	CMPQ         R11, R12
-	JNE          sweep174
+	JNE          sweep196
 	MOVQ         c_base+0(FP), BX
 	MOVQ         cAt_base+96(FP), SI
 	MOVQ         (SI)(CX*8), DI
@@ -3317,7 +4159,7 @@ sweep174:
 	LEAQ         (BX)(SI*8), BX
 	MOVQ         rowAt_base+72(FP), SI
 	CMPB         add+184(FP), $0x00
-	JEQ          plain175
+	JEQ          plain197
 	MOVQ         (SI), R10
 	VADDPD       32(DI)(R10*8), Y0, Y0
 	VMOVUPS      Y0, 32(DI)(R10*8)
@@ -3345,9 +4187,9 @@ sweep174:
 	VMOVUPS      Y0, 32(R9)(SI*8)
 	VADDPD       32(BX)(SI*8), Y11, Y0
 	VMOVUPS      Y0, 32(BX)(SI*8)
-	JMP          stored176
+	JMP          stored198
 
-plain175:
+plain197:
 	MOVQ    (SI), R10
 	VMOVUPS Y0, 32(DI)(R10*8)
 	VMOVUPS Y1, 32(R8)(R10*8)
@@ -3364,17 +4206,17 @@ plain175:
 	VMOVUPS Y10, 32(R9)(SI*8)
 	VMOVUPS Y11, 32(BX)(SI*8)
 
-stored176:
+stored198:
 	ADDQ $0x04, CX
 	CMPQ CX, DX
-	JLE  steps169
+	JLE  steps191
 
-stepped170:
+stepped192:
 	SUBQ $0x01, AX
 	CMPQ CX, AX
-	JGT  stepped178
+	JGT  stepped200
 
-steps177:
+steps199:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    bAt_base+120(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -3390,7 +4232,7 @@ steps177:
 	MOVQ    taps_len+152(FP), R9
 	LEAQ    (R8)(R9*8), R8
 
-sweep179:
+sweep201:
 	MOVQ         (DI), R9
 	VMOVUPS      (DX)(R9*8), Y3
 	VBROADCASTSD (BX), Y4
@@ -3402,14 +4244,14 @@ sweep179:
 	ADDQ         (SP), BX
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JNE          sweep179
+	JNE          sweep201
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(CX*8), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         rowAt_base+72(FP), BX
 	CMPB         add+184(FP), $0x00
-	JEQ          plain180
+	JEQ          plain202
 	MOVQ         (BX), SI
 	VADDPD       (DX)(SI*8), Y0, Y0
 	VMOVUPS      Y0, (DX)(SI*8)
@@ -3419,9 +4261,9 @@ sweep179:
 	MOVQ         16(BX), BX
 	VADDPD       (DX)(BX*8), Y2, Y0
 	VMOVUPS      Y0, (DX)(BX*8)
-	JMP          stored181
+	JMP          stored203
 
-plain180:
+plain202:
 	MOVQ    (BX), SI
 	VMOVUPS Y0, (DX)(SI*8)
 	MOVQ    8(BX), SI
@@ -3429,7 +4271,7 @@ plain180:
 	MOVQ    16(BX), BX
 	VMOVUPS Y2, (DX)(BX*8)
 
-stored181:
+stored203:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    bAt_base+120(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -3445,7 +4287,7 @@ stored181:
 	MOVQ    taps_len+152(FP), R9
 	LEAQ    (R8)(R9*8), R8
 
-sweep182:
+sweep204:
 	MOVQ         (DI), R9
 	VMOVUPS      32(DX)(R9*8), Y3
 	VBROADCASTSD (BX), Y4
@@ -3457,14 +4299,14 @@ sweep182:
 	ADDQ         (SP), BX
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JNE          sweep182
+	JNE          sweep204
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(CX*8), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         rowAt_base+72(FP), BX
 	CMPB         add+184(FP), $0x00
-	JEQ          plain183
+	JEQ          plain205
 	MOVQ         (BX), SI
 	VADDPD       32(DX)(SI*8), Y0, Y0
 	VMOVUPS      Y0, 32(DX)(SI*8)
@@ -3474,9 +4316,9 @@ sweep182:
 	MOVQ         16(BX), BX
 	VADDPD       32(DX)(BX*8), Y2, Y0
 	VMOVUPS      Y0, 32(DX)(BX*8)
-	JMP          stored184
+	JMP          stored206
 
-plain183:
+plain205:
 	MOVQ    (BX), SI
 	VMOVUPS Y0, 32(DX)(SI*8)
 	MOVQ    8(BX), SI
@@ -3484,25 +4326,25 @@ plain183:
 	MOVQ    16(BX), BX
 	VMOVUPS Y2, 32(DX)(BX*8)
 
-stored184:
+stored206:
 	ADDQ $0x01, CX
 	CMPQ CX, AX
-	JLE  steps177
+	JLE  steps199
 
-stepped178:
-	JMP done133
+stepped200:
+	JMP done155
 
-other168:
+other190:
 	CMPQ rowAt_len+80(FP), $0x04
-	JNE  other185
+	JNE  other207
 	MOVQ bAt_len+128(FP), AX
 	XORL CX, CX
 	MOVQ AX, DX
 	SUBQ $0x03, DX
 	CMPQ CX, DX
-	JGT  stepped187
+	JGT  stepped209
 
-steps186:
+steps208:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    bAt_base+120(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -3533,7 +4375,7 @@ steps186:
 	MOVQ    taps_len+152(FP), R13
 	LEAQ    (R12)(R13*8), R12
 
-sweep188:
+sweep210:
 	MOVQ         (R11), R13
 	VMOVUPS      (DI)(R13*8), Y12
 	VMOVUPS      (R8)(R13*8), Y13
@@ -3558,7 +4400,7 @@ sweep188:
 	ADDQ         (SP), R10
 	ADDQ         $0x08, R11
 	CMPQ         R11, R12
-	JNE          sweep188
+	JNE          sweep210
 	MOVQ         c_base+0(FP), BX
 	MOVQ         cAt_base+96(FP), SI
 	MOVQ         (SI)(CX*8), DI
@@ -3569,7 +4411,7 @@ sweep188:
 	LEAQ         (BX)(SI*8), BX
 	MOVQ         rowAt_base+72(FP), SI
 	CMPB         add+184(FP), $0x00
-	JEQ          plain189
+	JEQ          plain211
 	MOVQ         (SI), R9
 	VADDPD       (DI)(R9*8), Y0, Y0
 	VMOVUPS      Y0, (DI)(R9*8)
@@ -3598,9 +4440,9 @@ sweep188:
 	VMOVUPS      Y0, (R8)(SI*8)
 	VADDPD       (BX)(SI*8), Y11, Y0
 	VMOVUPS      Y0, (BX)(SI*8)
-	JMP          stored190
+	JMP          stored212
 
-plain189:
+plain211:
 	MOVQ    (SI), R9
 	VMOVUPS Y0, (DI)(R9*8)
 	VMOVUPS Y1, (R8)(R9*8)
@@ -3618,7 +4460,7 @@ plain189:
 	VMOVUPS Y10, (R8)(SI*8)
 	VMOVUPS Y11, (BX)(SI*8)
 
-stored190:
+stored212:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    bAt_base+120(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -3649,7 +4491,7 @@ stored190:
 	MOVQ    taps_len+152(FP), R13
 	LEAQ    (R12)(R13*8), R12
 
-sweep191:
+sweep213:
 	MOVQ         (R11), R13
 	VMOVUPS      32(DI)(R13*8), Y12
 	VMOVUPS      32(R8)(R13*8), Y13
@@ -3674,7 +4516,7 @@ sweep191:
 	ADDQ         (SP), R10
 	ADDQ         $0x08, R11
 	CMPQ         R11, R12
-	JNE          sweep191
+	JNE          sweep213
 	MOVQ         c_base+0(FP), BX
 	MOVQ         cAt_base+96(FP), SI
 	MOVQ         (SI)(CX*8), DI
@@ -3685,7 +4527,7 @@ sweep191:
 	LEAQ         (BX)(SI*8), BX
 	MOVQ         rowAt_base+72(FP), SI
 	CMPB         add+184(FP), $0x00
-	JEQ          plain192
+	JEQ          plain214
 	MOVQ         (SI), R9
 	VADDPD       32(DI)(R9*8), Y0, Y0
 	VMOVUPS      Y0, 32(DI)(R9*8)
@@ -3714,9 +4556,9 @@ sweep191:
 	VMOVUPS      Y0, 32(R8)(SI*8)
 	VADDPD       32(BX)(SI*8), Y11, Y0
 	VMOVUPS      Y0, 32(BX)(SI*8)
-	JMP          stored193
+	JMP          stored215
 
-plain192:
+plain214:
 	MOVQ    (SI), R9
 	VMOVUPS Y0, 32(DI)(R9*8)
 	VMOVUPS Y1, 32(R8)(R9*8)
@@ -3734,17 +4576,17 @@ plain192:
 	VMOVUPS Y10, 32(R8)(SI*8)
 	VMOVUPS Y11, 32(BX)(SI*8)
 
-stored193:
+stored215:
 	ADDQ $0x03, CX
 	CMPQ CX, DX
-	JLE  steps186
+	JLE  steps208
 
-stepped187:
+stepped209:
 	SUBQ $0x01, AX
 	CMPQ CX, AX
-	JGT  stepped195
+	JGT  stepped217
 
-steps194:
+steps216:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    bAt_base+120(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -3763,7 +4605,7 @@ steps194:
 	MOVQ    taps_len+152(FP), R10
 	LEAQ    (R9)(R10*8), R9
 
-sweep196:
+sweep218:
 	MOVQ         (R8), R10
 	VMOVUPS      (DX)(R10*8), Y4
 	VBROADCASTSD (BX), Y5
@@ -3778,14 +4620,14 @@ sweep196:
 	ADDQ         (SP), DI
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JNE          sweep196
+	JNE          sweep218
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(CX*8), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         rowAt_base+72(FP), BX
 	CMPB         add+184(FP), $0x00
-	JEQ          plain197
+	JEQ          plain219
 	MOVQ         (BX), SI
 	VADDPD       (DX)(SI*8), Y0, Y0
 	VMOVUPS      Y0, (DX)(SI*8)
@@ -3798,9 +4640,9 @@ sweep196:
 	MOVQ         24(BX), BX
 	VADDPD       (DX)(BX*8), Y3, Y0
 	VMOVUPS      Y0, (DX)(BX*8)
-	JMP          stored198
+	JMP          stored220
 
-plain197:
+plain219:
 	MOVQ    (BX), SI
 	VMOVUPS Y0, (DX)(SI*8)
 	MOVQ    8(BX), SI
@@ -3810,7 +4652,7 @@ plain197:
 	MOVQ    24(BX), BX
 	VMOVUPS Y3, (DX)(BX*8)
 
-stored198:
+stored220:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    bAt_base+120(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -3829,7 +4671,7 @@ stored198:
 	MOVQ    taps_len+152(FP), R10
 	LEAQ    (R9)(R10*8), R9
 
-sweep199:
+sweep221:
 	MOVQ         (R8), R10
 	VMOVUPS      32(DX)(R10*8), Y4
 	VBROADCASTSD (BX), Y5
@@ -3844,14 +4686,14 @@ sweep199:
 	ADDQ         (SP), DI
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JNE          sweep199
+	JNE          sweep221
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(CX*8), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         rowAt_base+72(FP), BX
 	CMPB         add+184(FP), $0x00
-	JEQ          plain200
+	JEQ          plain222
 	MOVQ         (BX), SI
 	VADDPD       32(DX)(SI*8), Y0, Y0
 	VMOVUPS      Y0, 32(DX)(SI*8)
@@ -3864,9 +4706,9 @@ sweep199:
 	MOVQ         24(BX), BX
 	VADDPD       32(DX)(BX*8), Y3, Y0
 	VMOVUPS      Y0, 32(DX)(BX*8)
-	JMP          stored201
+	JMP          stored223
 
-plain200:
+plain222:
 	MOVQ    (BX), SI
 	VMOVUPS Y0, 32(DX)(SI*8)
 	MOVQ    8(BX), SI
@@ -3876,16 +4718,16 @@ plain200:
 	MOVQ    24(BX), BX
 	VMOVUPS Y3, 32(DX)(BX*8)
 
-stored201:
+stored223:
 	ADDQ $0x01, CX
 	CMPQ CX, AX
-	JLE  steps194
+	JLE  steps216
 
-stepped195:
-	JMP done133
+stepped217:
+	JMP done155
 
-other185:
-done133:
+other207:
+done155:
 	VZEROUPPER
 	RET
 
@@ -3893,15 +4735,15 @@ done133:
 // Requires: AVX, FMA3
 TEXT ·Dots64(SB), NOSPLIT, $0-144
 	CMPQ rows+120(FP), $0x01
-	JNE  other203
+	JNE  other225
 	MOVQ taps_len+80(FP), AX
 	XORL CX, CX
 	MOVQ AX, DX
 	SUBQ $0x06, DX
 	CMPQ CX, DX
-	JGT  stepped205
+	JGT  stepped227
 
-steps204:
+steps226:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    taps_base+72(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -3930,7 +4772,7 @@ steps204:
 	MOVQ    bAt_len+104(FP), R14
 	LEAQ    (R13)(R14*8), R13
 
-sweep206:
+sweep228:
 	MOVQ         (R12), R14
 	VMOVUPS      (SI), Y6
 	VMOVUPS      (DI)(R14*8), Y7
@@ -3948,7 +4790,7 @@ sweep206:
 	ADDQ         $0x40, SI
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JNE          sweep206
+	JNE          sweep228
 	MOVQ         sums_base+0(FP), BX
 	LEAQ         (BX)(CX*8), BX
 	MOVQ         sumsRow+128(FP), SI
@@ -4023,7 +4865,7 @@ sweep206:
 	MOVQ         bAt_len+104(FP), R14
 	LEAQ         (R13)(R14*8), R13
 
-sweep207:
+sweep229:
 	MOVQ         (R12), R14
 	VMOVUPS      32(SI), Y6
 	VMOVUPS      32(DI)(R14*8), Y7
@@ -4041,7 +4883,7 @@ sweep207:
 	ADDQ         $0x40, SI
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JNE          sweep207
+	JNE          sweep229
 	MOVQ         sums_base+0(FP), BX
 	LEAQ         (BX)(CX*8), BX
 	MOVQ         sumsRow+128(FP), SI
@@ -4090,14 +4932,14 @@ sweep207:
 	VMOVSD       X0, 40(BX)
 	ADDQ         $0x06, CX
 	CMPQ         CX, DX
-	JLE          steps204
+	JLE          steps226
 
-stepped205:
+stepped227:
 	SUBQ $0x01, AX
 	CMPQ CX, AX
-	JGT  stepped209
+	JGT  stepped231
 
-steps208:
+steps230:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    taps_base+72(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -4111,7 +4953,7 @@ steps208:
 	MOVQ    bAt_len+104(FP), R8
 	LEAQ    (DI)(R8*8), DI
 
-sweep210:
+sweep232:
 	MOVQ         (SI), R8
 	VMOVUPS      (DX)(R8*8), Y1
 	VMOVUPS      (BX), Y2
@@ -4119,7 +4961,7 @@ sweep210:
 	ADDQ         $0x40, BX
 	ADDQ         $0x08, SI
 	CMPQ         SI, DI
-	JNE          sweep210
+	JNE          sweep232
 	MOVQ         sums_base+0(FP), DX
 	LEAQ         (DX)(CX*8), DX
 	MOVQ         sumsRow+128(FP), BX
@@ -4144,7 +4986,7 @@ sweep210:
 	MOVQ         bAt_len+104(FP), R8
 	LEAQ         (DI)(R8*8), DI
 
-sweep211:
+sweep233:
 	MOVQ         (SI), R8
 	VMOVUPS      32(DX)(R8*8), Y1
 	VMOVUPS      32(BX), Y2
@@ -4152,7 +4994,7 @@ sweep211:
 	ADDQ         $0x40, BX
 	ADDQ         $0x08, SI
 	CMPQ         SI, DI
-	JNE          sweep211
+	JNE          sweep233
 	MOVQ         sums_base+0(FP), DX
 	LEAQ         (DX)(CX*8), DX
 	MOVQ         sumsRow+128(FP), BX
@@ -4166,22 +5008,22 @@ sweep211:
 	VMOVSD       X0, (DX)
 	ADDQ         $0x01, CX
 	CMPQ         CX, AX
-	JLE          steps208
+	JLE          steps230
 
-stepped209:
-	JMP done202
+stepped231:
+	JMP done224
 
-other203:
+other225:
 	CMPQ rows+120(FP), $0x02
-	JNE  other212
+	JNE  other234
 	MOVQ taps_len+80(FP), AX
 	XORL CX, CX
 	MOVQ AX, DX
 	SUBQ $0x06, DX
 	CMPQ CX, DX
-	JGT  stepped214
+	JGT  stepped236
 
-steps213:
+steps235:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    taps_base+72(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -4216,7 +5058,7 @@ steps213:
 	MOVQ    bAt_len+104(FP), R15
 	LEAQ    (R14)(R15*8), R14
 
-sweep215:
+sweep237:
 	MOVQ         (R13), R15
 	VMOVUPS      (SI), Y12
 	VMOVUPS      (SI)(R12*1), Y13
@@ -4241,7 +5083,7 @@ sweep215:
 	ADDQ         $0x40, SI
 	ADDQ         $0x08, R13
 	CMPQ         R13, R14
-	JNE          sweep215
+	JNE          sweep237
 	MOVQ         sums_base+0(FP), BX
 	LEAQ         (BX)(CX*8), BX
 	MOVQ         sumsRow+128(FP), SI
@@ -4364,7 +5206,7 @@ sweep215:
 	MOVQ         bAt_len+104(FP), R15
 	LEAQ         (R14)(R15*8), R14
 
-sweep216:
+sweep238:
 	MOVQ         (R13), R15
 	VMOVUPS      32(SI), Y12
 	VMOVUPS      32(SI)(R12*1), Y13
@@ -4389,7 +5231,7 @@ sweep216:
 	ADDQ         $0x40, SI
 	ADDQ         $0x08, R13
 	CMPQ         R13, R14
-	JNE          sweep216
+	JNE          sweep238
 	MOVQ         sums_base+0(FP), BX
 	LEAQ         (BX)(CX*8), BX
 	MOVQ         sumsRow+128(FP), SI
@@ -4480,14 +5322,14 @@ sweep216:
 	VMOVSD       X0, 40(BX)(SI*1)
 	ADDQ         $0x06, CX
 	CMPQ         CX, DX
-	JLE          steps213
+	JLE          steps235
 
-stepped214:
+stepped236:
 	SUBQ $0x01, AX
 	CMPQ CX, AX
-	JGT  stepped218
+	JGT  stepped240
 
-steps217:
+steps239:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    taps_base+72(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -4502,7 +5344,7 @@ steps217:
 	MOVQ    bAt_len+104(FP), R9
 	LEAQ    (R8)(R9*8), R8
 
-sweep219:
+sweep241:
 	MOVQ         (DI), R9
 	VMOVUPS      (DX)(R9*8), Y2
 	VMOVUPS      (BX), Y3
@@ -4512,7 +5354,7 @@ sweep219:
 	ADDQ         $0x40, BX
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JNE          sweep219
+	JNE          sweep241
 	MOVQ         sums_base+0(FP), DX
 	LEAQ         (DX)(CX*8), DX
 	MOVQ         sumsRow+128(FP), BX
@@ -4545,7 +5387,7 @@ sweep219:
 	MOVQ         bAt_len+104(FP), R9
 	LEAQ         (R8)(R9*8), R8
 
-sweep220:
+sweep242:
 	MOVQ         (DI), R9
 	VMOVUPS      32(DX)(R9*8), Y2
 	VMOVUPS      32(BX), Y3
@@ -4555,7 +5397,7 @@ sweep220:
 	ADDQ         $0x40, BX
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JNE          sweep220
+	JNE          sweep242
 	MOVQ         sums_base+0(FP), DX
 	LEAQ         (DX)(CX*8), DX
 	MOVQ         sumsRow+128(FP), BX
@@ -4576,22 +5418,22 @@ sweep220:
 	VMOVSD       X0, (DX)(BX*1)
 	ADDQ         $0x01, CX
 	CMPQ         CX, AX
-	JLE          steps217
+	JLE          steps239
 
-stepped218:
-	JMP done202
+stepped240:
+	JMP done224
 
-other212:
+other234:
 	CMPQ rows+120(FP), $0x03
-	JNE  other221
+	JNE  other243
 	MOVQ taps_len+80(FP), AX
 	XORL CX, CX
 	MOVQ AX, DX
 	SUBQ $0x04, DX
 	CMPQ CX, DX
-	JGT  stepped223
+	JGT  stepped245
 
-steps222:
+steps244:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    taps_base+72(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -4622,7 +5464,7 @@ steps222:
 	MOVQ    bAt_len+104(FP), R13
 	LEAQ    (R12)(R13*8), R12
 
-sweep224:
+sweep246:
 	MOVQ         (R11), R13
 	VMOVUPS      (SI), Y12
 	VMOVUPS      (SI)(R10*1), Y13
@@ -4646,7 +5488,7 @@ sweep224:
 	ADDQ         $0x40, SI
 	ADDQ         $0x08, R11
 	CMPQ         R11, R12
-	JNE          sweep224
+	JNE          sweep246
 	MOVQ         sums_base+0(FP), BX
 	LEAQ         (BX)(CX*8), BX
 	MOVQ         sumsRow+128(FP), SI
@@ -4765,7 +5607,7 @@ sweep224:
 	MOVQ         bAt_len+104(FP), R13
 	LEAQ         (R12)(R13*8), R12
 
-sweep225:
+sweep247:
 	MOVQ         (R11), R13
 	VMOVUPS      32(SI), Y12
 	VMOVUPS      32(SI)(R10*1), Y13
@@ -4789,7 +5631,7 @@ sweep225:
 	ADDQ         $0x40, SI
 	ADDQ         $0x08, R11
 	CMPQ         R11, R12
-	JNE          sweep225
+	JNE          sweep247
 	MOVQ         sums_base+0(FP), BX
 	LEAQ         (BX)(CX*8), BX
 	MOVQ         sumsRow+128(FP), SI
@@ -4880,14 +5722,14 @@ sweep225:
 	VMOVSD       X0, 24(BX)(SI*2)
 	ADDQ         $0x04, CX
 	CMPQ         CX, DX
-	JLE          steps222
+	JLE          steps244
 
-stepped223:
+stepped245:
 	SUBQ $0x01, AX
 	CMPQ CX, AX
-	JGT  stepped227
+	JGT  stepped249
 
-steps226:
+steps248:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    taps_base+72(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -4903,7 +5745,7 @@ steps226:
 	MOVQ    bAt_len+104(FP), R9
 	LEAQ    (R8)(R9*8), R8
 
-sweep228:
+sweep250:
 	MOVQ         (DI), R9
 	VMOVUPS      (DX)(R9*8), Y3
 	VMOVUPS      (BX), Y4
@@ -4915,7 +5757,7 @@ sweep228:
 	ADDQ         $0x40, BX
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JNE          sweep228
+	JNE          sweep250
 	MOVQ         sums_base+0(FP), DX
 	LEAQ         (DX)(CX*8), DX
 	MOVQ         sumsRow+128(FP), BX
@@ -4956,7 +5798,7 @@ sweep228:
 	MOVQ         bAt_len+104(FP), R9
 	LEAQ         (R8)(R9*8), R8
 
-sweep229:
+sweep251:
 	MOVQ         (DI), R9
 	VMOVUPS      32(DX)(R9*8), Y3
 	VMOVUPS      32(BX), Y4
@@ -4968,7 +5810,7 @@ sweep229:
 	ADDQ         $0x40, BX
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JNE          sweep229
+	JNE          sweep251
 	MOVQ         sums_base+0(FP), DX
 	LEAQ         (DX)(CX*8), DX
 	MOVQ         sumsRow+128(FP), BX
@@ -4996,22 +5838,22 @@ sweep229:
 	VMOVSD       X0, (DX)(BX*2)
 	ADDQ         $0x01, CX
 	CMPQ         CX, AX
-	JLE          steps226
+	JLE          steps248
 
-stepped227:
-	JMP done202
+stepped249:
+	JMP done224
 
-other221:
+other243:
 	CMPQ rows+120(FP), $0x04
-	JNE  other230
+	JNE  other252
 	MOVQ taps_len+80(FP), AX
 	XORL CX, CX
 	MOVQ AX, DX
 	SUBQ $0x03, DX
 	CMPQ CX, DX
-	JGT  stepped232
+	JGT  stepped254
 
-steps231:
+steps253:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    taps_base+72(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -5042,7 +5884,7 @@ steps231:
 	MOVQ    bAt_len+104(FP), R13
 	LEAQ    (R12)(R13*8), R12
 
-sweep233:
+sweep255:
 	MOVQ         (R11), R13
 	VMOVUPS      (DI)(R13*8), Y12
 	VMOVUPS      (R8)(R13*8), Y13
@@ -5067,7 +5909,7 @@ sweep233:
 	ADDQ         $0x40, R10
 	ADDQ         $0x08, R11
 	CMPQ         R11, R12
-	JNE          sweep233
+	JNE          sweep255
 	MOVQ         sums_base+0(FP), BX
 	LEAQ         (BX)(CX*8), BX
 	MOVQ         sumsRow+128(FP), SI
@@ -5188,7 +6030,7 @@ sweep233:
 	MOVQ         bAt_len+104(FP), R13
 	LEAQ         (R12)(R13*8), R12
 
-sweep234:
+sweep256:
 	MOVQ         (R11), R13
 	VMOVUPS      32(DI)(R13*8), Y12
 	VMOVUPS      32(R8)(R13*8), Y13
@@ -5213,7 +6055,7 @@ sweep234:
 	ADDQ         $0x40, R10
 	ADDQ         $0x08, R11
 	CMPQ         R11, R12
-	JNE          sweep234
+	JNE          sweep256
 	MOVQ         sums_base+0(FP), BX
 	LEAQ         (BX)(CX*8), BX
 	MOVQ         sumsRow+128(FP), SI
@@ -5306,14 +6148,14 @@ sweep234:
 	VMOVSD       X0, 16(DI)
 	ADDQ         $0x03, CX
 	CMPQ         CX, DX
-	JLE          steps231
+	JLE          steps253
 
-stepped232:
+stepped254:
 	SUBQ $0x01, AX
 	CMPQ CX, AX
-	JGT  stepped236
+	JGT  stepped258
 
-steps235:
+steps257:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    taps_base+72(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -5332,7 +6174,7 @@ steps235:
 	MOVQ    bAt_len+104(FP), R10
 	LEAQ    (R9)(R10*8), R9
 
-sweep237:
+sweep259:
 	MOVQ         (R8), R10
 	VMOVUPS      (DX)(R10*8), Y4
 	VMOVUPS      (BX), Y5
@@ -5347,7 +6189,7 @@ sweep237:
 	ADDQ         $0x40, DI
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JNE          sweep237
+	JNE          sweep259
 	MOVQ         sums_base+0(FP), DX
 	LEAQ         (DX)(CX*8), DX
 	MOVQ         sumsRow+128(FP), BX
@@ -5400,7 +6242,7 @@ sweep237:
 	MOVQ         bAt_len+104(FP), R10
 	LEAQ         (R9)(R10*8), R9
 
-sweep238:
+sweep260:
 	MOVQ         (R8), R10
 	VMOVUPS      32(DX)(R10*8), Y4
 	VMOVUPS      32(BX), Y5
@@ -5415,7 +6257,7 @@ sweep238:
 	ADDQ         $0x40, DI
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JNE          sweep238
+	JNE          sweep260
 	MOVQ         sums_base+0(FP), DX
 	LEAQ         (DX)(CX*8), DX
 	MOVQ         sumsRow+128(FP), BX
@@ -5452,13 +6294,13 @@ sweep238:
 	VMOVSD       X0, (SI)
 	ADDQ         $0x01, CX
 	CMPQ         CX, AX
-	JLE          steps235
+	JLE          steps257
 
-stepped236:
-	JMP done202
+stepped258:
+	JMP done224
 
-other230:
-done202:
+other252:
+done224:
 	VZEROUPPER
 	RET
 
@@ -5469,7 +6311,7 @@ TEXT ·Maxima64(SB), NOSPLIT, $0-96
 	MOVQ taps_base+72(FP), CX
 	XORL DX, DX
 
-loop239:
+loop261:
 	MOVQ    b_base+24(FP), BX
 	MOVQ    bAt_base+48(FP), SI
 	MOVQ    (SI)(DX*8), SI
@@ -5478,7 +6320,7 @@ loop239:
 	MOVQ    (CX)(SI*8), DI
 	VMOVUPS (BX)(DI*8), Y0
 
-loop240:
+loop262:
 	MOVQ    (CX)(SI*8), DI
 	VMOVUPS (BX)(DI*8), Y1
 	VMAXPD  Y1, Y0, Y2
@@ -5487,13 +6329,13 @@ loop240:
 	VMOVUPS Y0, Y0
 	ADDQ    $0x01, SI
 	CMPQ    SI, taps_len+80(FP)
-	JLT     loop240
+	JLT     loop262
 	VMOVUPS Y0, (AX)
 	XORL    SI, SI
 	MOVQ    (CX)(SI*8), DI
 	VMOVUPS 32(BX)(DI*8), Y0
 
-loop241:
+loop263:
 	MOVQ    (CX)(SI*8), DI
 	VMOVUPS 32(BX)(DI*8), Y1
 	VMAXPD  Y1, Y0, Y2
@@ -5502,12 +6344,12 @@ loop241:
 	VMOVUPS Y0, Y0
 	ADDQ    $0x01, SI
 	CMPQ    SI, taps_len+80(FP)
-	JLT     loop241
+	JLT     loop263
 	VMOVUPS Y0, 32(AX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x01, DX
 	CMPQ    DX, bAt_len+56(FP)
-	JLT     loop239
+	JLT     loop261
 	VZEROUPPER
 	RET
 
@@ -5521,52 +6363,52 @@ TEXT ·CopyRows64(SB), NOSPLIT, $0-80
 	MOVQ width+56(FP), SI
 	XORL DI, DI
 
-loop242:
+loop264:
 	XORL R8, R8
 	MOVQ SI, R9
 	SUBQ $0x04, R9
 	CMPQ R8, R9
-	JGT  pieces244
+	JGT  pieces266
 
-piece243:
+piece265:
 	VMOVUPS (CX)(R8*8), Y0
 	VMOVUPS Y0, (AX)(R8*8)
 	ADDQ    $0x04, R8
 	CMPQ    R8, R9
-	JLE     piece243
+	JLE     piece265
 
-pieces244:
+pieces266:
 	MOVQ SI, R9
 	SUBQ $0x02, R9
 	CMPQ R8, R9
-	JGT  pieces246
+	JGT  pieces268
 
-piece245:
+piece267:
 	VMOVUPS (CX)(R8*8), X0
 	VMOVUPS X0, (AX)(R8*8)
 	ADDQ    $0x02, R8
 	CMPQ    R8, R9
-	JLE     piece245
+	JLE     piece267
 
-pieces246:
+pieces268:
 	MOVQ SI, R9
 	SUBQ $0x01, R9
 	CMPQ R8, R9
-	JGT  pieces248
+	JGT  pieces270
 
-piece247:
+piece269:
 	VMOVSD (CX)(R8*8), X0
 	VMOVSD X0, (AX)(R8*8)
 	ADDQ   $0x01, R8
 	CMPQ   R8, R9
-	JLE    piece247
+	JLE    piece269
 
-pieces248:
+pieces270:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*8), CX
 	ADDQ $0x01, DI
 	CMPQ DI, rows+48(FP)
-	JLT  loop242
+	JLT  loop264
 	VZEROUPPER
 	RET
 
@@ -5581,14 +6423,14 @@ TEXT ·CopyEvens64(SB), NOSPLIT, $0-80
 	DECQ SI
 	XORL DI, DI
 
-loop249:
+loop271:
 	XORL R8, R8
 	MOVQ SI, R9
 	SUBQ $0x04, R9
 	CMPQ R8, R9
-	JGT  pieces251
+	JGT  pieces273
 
-piece250:
+piece272:
 	LEAQ      (CX)(R8*8), R10
 	VMOVUPS   (R10)(R8*8), Y0
 	VMOVUPS   32(R10)(R8*8), Y1
@@ -5598,15 +6440,15 @@ piece250:
 	VMOVUPS   Y0, (AX)(R8*8)
 	ADDQ      $0x04, R8
 	CMPQ      R8, R9
-	JLE       piece250
+	JLE       piece272
 
-pieces251:
+pieces273:
 	MOVQ SI, R9
 	SUBQ $0x02, R9
 	CMPQ R8, R9
-	JGT  pieces253
+	JGT  pieces275
 
-piece252:
+piece274:
 	LEAQ      (CX)(R8*8), R10
 	VMOVUPS   (R10)(R8*8), X0
 	VMOVUPS   16(R10)(R8*8), X1
@@ -5615,24 +6457,24 @@ piece252:
 	VMOVUPS   X2, (AX)(R8*8)
 	ADDQ      $0x02, R8
 	CMPQ      R8, R9
-	JLE       piece252
+	JLE       piece274
 
-pieces253:
+pieces275:
 	MOVQ SI, R9
 	SUBQ $0x01, R9
 	CMPQ R8, R9
-	JGT  pieces255
+	JGT  pieces277
 
-piece254:
+piece276:
 	LEAQ   (CX)(R8*8), R10
 	VMOVSD (R10)(R8*8), X0
 	VMOVSD 8(R10)(R8*8), X1
 	VMOVSD X0, (AX)(R8*8)
 	ADDQ   $0x01, R8
 	CMPQ   R8, R9
-	JLE    piece254
+	JLE    piece276
 
-pieces255:
+pieces277:
 	LEAQ   (CX)(SI*8), R8
 	VMOVSD (R8)(SI*8), X0
 	VMOVSD X0, (AX)(SI*8)
@@ -5640,7 +6482,7 @@ pieces255:
 	LEAQ   (CX)(BX*8), CX
 	ADDQ   $0x01, DI
 	CMPQ   DI, rows+48(FP)
-	JLT    loop249
+	JLT    loop271
 	VZEROUPPER
 	RET
 
@@ -5654,58 +6496,58 @@ TEXT ·AddRows64(SB), NOSPLIT, $0-80
 	MOVQ width+56(FP), SI
 	XORL DI, DI
 
-loop256:
+loop278:
 	XORL R8, R8
 	MOVQ SI, R9
 	SUBQ $0x04, R9
 	CMPQ R8, R9
-	JGT  pieces258
+	JGT  pieces280
 
-piece257:
+piece279:
 	VMOVUPS (AX)(R8*8), Y0
 	VMOVUPS (CX)(R8*8), Y1
 	VADDPD  Y1, Y0, Y0
 	VMOVUPS Y0, (AX)(R8*8)
 	ADDQ    $0x04, R8
 	CMPQ    R8, R9
-	JLE     piece257
+	JLE     piece279
 
-pieces258:
+pieces280:
 	MOVQ SI, R9
 	SUBQ $0x02, R9
 	CMPQ R8, R9
-	JGT  pieces260
+	JGT  pieces282
 
-piece259:
+piece281:
 	VMOVUPS (AX)(R8*8), X0
 	VMOVUPS (CX)(R8*8), X1
 	VADDPD  Y1, Y0, Y0
 	VMOVUPS X0, (AX)(R8*8)
 	ADDQ    $0x02, R8
 	CMPQ    R8, R9
-	JLE     piece259
+	JLE     piece281
 
-pieces260:
+pieces282:
 	MOVQ SI, R9
 	SUBQ $0x01, R9
 	CMPQ R8, R9
-	JGT  pieces262
+	JGT  pieces284
 
-piece261:
+piece283:
 	VMOVSD (AX)(R8*8), X0
 	VMOVSD (CX)(R8*8), X1
 	VADDPD Y1, Y0, Y0
 	VMOVSD X0, (AX)(R8*8)
 	ADDQ   $0x01, R8
 	CMPQ   R8, R9
-	JLE    piece261
+	JLE    piece283
 
-pieces262:
+pieces284:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*8), CX
 	ADDQ $0x01, DI
 	CMPQ DI, rows+48(FP)
-	JLT  loop256
+	JLT  loop278
 	VZEROUPPER
 	RET
 
@@ -5723,14 +6565,14 @@ TEXT ·ActivateRows64(SB), NOSPLIT, $0-96
 	MOVQ         width+56(FP), SI
 	XORL         DI, DI
 
-loop263:
+loop285:
 	XORL R8, R8
 	MOVQ SI, R9
 	SUBQ $0x04, R9
 	CMPQ R8, R9
-	JGT  pieces265
+	JGT  pieces287
 
-piece264:
+piece286:
 	VMOVUPS   (CX)(R8*8), Y4
 	VADDPD    Y0, Y4, Y4
 	VCMPPD    $0x11, Y2, Y4, Y5
@@ -5740,15 +6582,15 @@ piece264:
 	VMOVUPS   Y4, (AX)(R8*8)
 	ADDQ      $0x04, R8
 	CMPQ      R8, R9
-	JLE       piece264
+	JLE       piece286
 
-pieces265:
+pieces287:
 	MOVQ SI, R9
 	SUBQ $0x02, R9
 	CMPQ R8, R9
-	JGT  pieces267
+	JGT  pieces289
 
-piece266:
+piece288:
 	VMOVUPS   (CX)(R8*8), X4
 	VADDPD    Y0, Y4, Y4
 	VCMPPD    $0x11, Y2, Y4, Y5
@@ -5758,15 +6600,15 @@ piece266:
 	VMOVUPS   X4, (AX)(R8*8)
 	ADDQ      $0x02, R8
 	CMPQ      R8, R9
-	JLE       piece266
+	JLE       piece288
 
-pieces267:
+pieces289:
 	MOVQ SI, R9
 	SUBQ $0x01, R9
 	CMPQ R8, R9
-	JGT  pieces269
+	JGT  pieces291
 
-piece268:
+piece290:
 	VMOVSD    (CX)(R8*8), X4
 	VADDPD    Y0, Y4, Y4
 	VCMPPD    $0x11, Y2, Y4, Y5
@@ -5776,14 +6618,14 @@ piece268:
 	VMOVSD    X4, (AX)(R8*8)
 	ADDQ      $0x01, R8
 	CMPQ      R8, R9
-	JLE       piece268
+	JLE       piece290
 
-pieces269:
+pieces291:
 	LEAQ (AX)(DX*8), AX
 	LEAQ (CX)(BX*8), CX
 	ADDQ $0x01, DI
 	CMPQ DI, rows+48(FP)
-	JLT  loop263
+	JLT  loop285
 	VZEROUPPER
 	RET
 
@@ -5801,9 +6643,9 @@ TEXT ·Gate64(SB), NOSPLIT, $0-80
 	MOVQ         BX, DI
 	SUBQ         $0x04, DI
 	CMPQ         SI, DI
-	JGT          pieces271
+	JGT          pieces293
 
-piece270:
+piece292:
 	VMOVUPS   (CX)(SI*8), Y3
 	VMOVUPS   (DX)(SI*8), Y4
 	VCMPPD    $0x1e, Y1, Y3, Y5
@@ -5816,15 +6658,15 @@ piece270:
 	VMOVUPS   Y3, (AX)(SI*8)
 	ADDQ      $0x04, SI
 	CMPQ      SI, DI
-	JLE       piece270
+	JLE       piece292
 
-pieces271:
+pieces293:
 	MOVQ BX, DI
 	SUBQ $0x02, DI
 	CMPQ SI, DI
-	JGT  pieces273
+	JGT  pieces295
 
-piece272:
+piece294:
 	VMOVUPS   (CX)(SI*8), X3
 	VMOVUPS   (DX)(SI*8), X4
 	VCMPPD    $0x1e, Y1, Y3, Y5
@@ -5837,14 +6679,14 @@ piece272:
 	VMOVUPS   X3, (AX)(SI*8)
 	ADDQ      $0x02, SI
 	CMPQ      SI, DI
-	JLE       piece272
+	JLE       piece294
 
-pieces273:
+pieces295:
 	SUBQ $0x01, BX
 	CMPQ SI, BX
-	JGT  pieces275
+	JGT  pieces297
 
-piece274:
+piece296:
 	VMOVSD    (CX)(SI*8), X3
 	VMOVSD    (DX)(SI*8), X4
 	VCMPPD    $0x1e, Y1, Y3, Y5
@@ -5857,9 +6699,9 @@ piece274:
 	VMOVSD    X3, (AX)(SI*8)
 	ADDQ      $0x01, SI
 	CMPQ      SI, BX
-	JLE       piece274
+	JLE       piece296
 
-pieces275:
+pieces297:
 	VZEROUPPER
 	RET
 
@@ -5873,57 +6715,57 @@ TEXT ·Total64(SB), NOSPLIT, $0-32
 	VMOVUPS constant0<>+0(SB), Y2
 	VMOVUPS constant0<>+0(SB), Y3
 
-long276:
+long298:
 	CMPQ   CX, $0x10
-	JLT    short277
+	JLT    short299
 	VADDPD (AX), Y0, Y0
 	VADDPD 32(AX), Y1, Y1
 	VADDPD 64(AX), Y2, Y2
 	VADDPD 96(AX), Y3, Y3
 	ADDQ   $0x00000080, AX
 	SUBQ   $0x10, CX
-	JMP    long276
+	JMP    long298
 
-short277:
+short299:
 	XORL DX, DX
 	MOVQ CX, BX
 	SUBQ $0x04, BX
 	CMPQ DX, BX
-	JGT  pieces279
+	JGT  pieces301
 
-piece278:
+piece300:
 	VMOVUPS (AX)(DX*8), Y4
 	VADDPD  Y4, Y0, Y0
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLE     piece278
+	JLE     piece300
 
-pieces279:
+pieces301:
 	MOVQ CX, BX
 	SUBQ $0x02, BX
 	CMPQ DX, BX
-	JGT  pieces281
+	JGT  pieces303
 
-piece280:
+piece302:
 	VMOVUPS (AX)(DX*8), X4
 	VADDPD  Y4, Y0, Y0
 	ADDQ    $0x02, DX
 	CMPQ    DX, BX
-	JLE     piece280
+	JLE     piece302
 
-pieces281:
+pieces303:
 	SUBQ $0x01, CX
 	CMPQ DX, CX
-	JGT  pieces283
+	JGT  pieces305
 
-piece282:
+piece304:
 	VMOVSD (AX)(DX*8), X4
 	VADDPD Y4, Y0, Y0
 	ADDQ   $0x01, DX
 	CMPQ   DX, CX
-	JLE    piece282
+	JLE    piece304
 
-pieces283:
+pieces305:
 	VADDPD     Y1, Y0, Y0
 	VADDPD     Y3, Y2, Y1
 	VADDPD     Y1, Y0, Y0
@@ -5946,14 +6788,14 @@ TEXT ·Halve64(SB), NOSPLIT, $0-80
 	MOVQ width+56(FP), DI
 	XORL R8, R8
 
-loop284:
+loop306:
 	XORL R9, R9
 	MOVQ DI, R10
 	SUBQ $0x04, R10
 	CMPQ R9, R10
-	JGT  pieces286
+	JGT  pieces308
 
-piece285:
+piece307:
 	LEAQ      (DX)(R9*8), R11
 	VMOVUPS   (R11)(R9*8), Y0
 	VMOVUPS   32(R11)(R9*8), Y1
@@ -5978,15 +6820,15 @@ piece285:
 	VMOVUPS   Y0, (CX)(R9*8)
 	ADDQ      $0x04, R9
 	CMPQ      R9, R10
-	JLE       piece285
+	JLE       piece307
 
-pieces286:
+pieces308:
 	MOVQ DI, R10
 	SUBQ $0x02, R10
 	CMPQ R9, R10
-	JGT  pieces288
+	JGT  pieces310
 
-piece287:
+piece309:
 	LEAQ      (DX)(R9*8), R11
 	VMOVUPS   (R11)(R9*8), X0
 	VMOVUPS   16(R11)(R9*8), X1
@@ -6010,15 +6852,15 @@ piece287:
 	VMOVUPS   X0, (CX)(R9*8)
 	ADDQ      $0x02, R9
 	CMPQ      R9, R10
-	JLE       piece287
+	JLE       piece309
 
-pieces288:
+pieces310:
 	MOVQ DI, R10
 	SUBQ $0x01, R10
 	CMPQ R9, R10
-	JGT  pieces290
+	JGT  pieces312
 
-piece289:
+piece311:
 	LEAQ   (DX)(R9*8), R11
 	VMOVSD (R11)(R9*8), X0
 	VMOVSD 8(R11)(R9*8), X1
@@ -6038,15 +6880,15 @@ piece289:
 	VMOVSD X0, (CX)(R9*8)
 	ADDQ   $0x01, R9
 	CMPQ   R9, R10
-	JLE    piece289
+	JLE    piece311
 
-pieces290:
+pieces312:
 	LEAQ (CX)(BX*8), CX
 	LEAQ (DX)(SI*8), DX
 	LEAQ (DX)(SI*8), DX
 	ADDQ $0x01, R8
 	CMPQ R8, rows+48(FP)
-	JLT  loop284
+	JLT  loop306
 	VZEROUPPER
 	RET
 
@@ -6060,16 +6902,16 @@ TEXT ·HalveGrad64(SB), NOSPLIT, $0-96
 	MOVQ width+80(FP), SI
 	XORL DI, DI
 
-loop291:
+loop313:
 	LEAQ (AX)(BX*8), R8
 	LEAQ (CX)(BX*8), R9
 	XORL R10, R10
 	MOVQ SI, R11
 	SUBQ $0x04, R11
 	CMPQ R10, R11
-	JGT  pieces293
+	JGT  pieces315
 
-piece292:
+piece314:
 	LEAQ      (CX)(R10*8), R12
 	VMOVUPS   (R12)(R10*8), Y0
 	VMOVUPS   32(R12)(R10*8), Y1
@@ -6111,15 +6953,15 @@ piece292:
 	VMOVUPS   Y1, 32(R12)(R10*8)
 	ADDQ      $0x04, R10
 	CMPQ      R10, R11
-	JLE       piece292
+	JLE       piece314
 
-pieces293:
+pieces315:
 	MOVQ SI, R11
 	SUBQ $0x02, R11
 	CMPQ R10, R11
-	JGT  pieces295
+	JGT  pieces317
 
-piece294:
+piece316:
 	LEAQ      (CX)(R10*8), R12
 	VMOVUPS   (R12)(R10*8), X0
 	VMOVUPS   16(R12)(R10*8), X1
@@ -6160,15 +7002,15 @@ piece294:
 	VMOVUPS   X1, 16(R12)(R10*8)
 	ADDQ      $0x02, R10
 	CMPQ      R10, R11
-	JLE       piece294
+	JLE       piece316
 
-pieces295:
+pieces317:
 	MOVQ SI, R11
 	SUBQ $0x01, R11
 	CMPQ R10, R11
-	JGT  pieces297
+	JGT  pieces319
 
-piece296:
+piece318:
 	LEAQ      (CX)(R10*8), R12
 	VMOVSD    (R12)(R10*8), X0
 	VMOVSD    8(R12)(R10*8), X1
@@ -6201,14 +7043,1319 @@ piece296:
 	VMOVSD    X3, 8(R12)(R10*8)
 	ADDQ      $0x01, R10
 	CMPQ      R10, R11
-	JLE       piece296
+	JLE       piece318
 
-pieces297:
+pieces319:
 	LEAQ (R8)(BX*8), AX
 	LEAQ (R9)(BX*8), CX
 	LEAQ (DX)(SI*8), DX
 	ADDQ $0x01, DI
 	CMPQ DI, rows+72(FP)
-	JLT  loop291
+	JLT  loop313
+	VZEROUPPER
+	RET
+
+// func Transpose64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)
+// Requires: AVX, CMOV
+TEXT ·Transpose64(SB), NOSPLIT, $0-80
+	MOVQ dstRow+64(FP), AX
+	SHLQ $0x03, AX
+	MOVQ srcRow+72(FP), CX
+	SHLQ $0x03, CX
+	XORL DX, DX
+	MOVQ rows+48(FP), BX
+	SUBQ $0x04, BX
+
+cover320:
+	XORL SI, SI
+	MOVQ width+56(FP), DI
+	SUBQ $0x02, DI
+
+cover322:
+	MOVQ        DX, R8
+	IMULQ       CX, R8
+	MOVQ        src_base+24(FP), R9
+	ADDQ        R9, R8
+	LEAQ        (R8)(SI*8), R8
+	LEAQ        (R8)(CX*2), R9
+	ADDQ        CX, R9
+	VMOVUPS     (R8), X0
+	VINSERTF128 $0x01, (R8)(CX*2), Y0, Y0
+	VMOVUPS     (R8)(CX*1), X1
+	VINSERTF128 $0x01, (R9), Y1, Y1
+	VUNPCKLPD   Y1, Y0, Y2
+	VUNPCKHPD   Y1, Y0, Y0
+	MOVQ        SI, R8
+	IMULQ       AX, R8
+	MOVQ        dst_base+0(FP), R9
+	ADDQ        R9, R8
+	LEAQ        (R8)(DX*8), R8
+	VMOVUPS     Y2, (R8)
+	VMOVUPS     Y0, (R8)(AX*1)
+	CMPQ        SI, DI
+	JEQ         covered323
+	ADDQ        $0x02, SI
+	CMPQ        SI, DI
+	CMOVQGT     DI, SI
+	JMP         cover322
+
+covered323:
+	CMPQ    DX, BX
+	JEQ     covered321
+	ADDQ    $0x04, DX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	JMP     cover320
+
+covered321:
+	VZEROUPPER
+	RET
+
+// func Multiply64(c []float64, a []float64, b []float64, rows int, aRow int)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·Multiply64(SB), NOSPLIT, $16-88
+	MOVQ    c_base+0(FP), AX
+	MOVQ    a_base+24(FP), CX
+	MOVQ    aRow+80(FP), DX
+	SHLQ    $0x03, DX
+	MOVQ    rows+72(FP), BX
+	MOVQ    b_base+48(FP), SI
+	MOVQ    b_len+56(FP), DI
+	LEAQ    (SI)(DI*8), SI
+	MOVQ    $0x00000020, DI
+	CMPQ    BX, $0x12
+	MOVQ    $0x00000040, R8
+	CMOVQLE R8, DI
+	MOVQ    DI, (SP)
+	MOVQ    b_len+56(FP), DI
+	LEAQ    (SI)(DI*8), DI
+	MOVQ    DI, 8(SP)
+
+tiles324:
+	MOVQ    $0x00000006, DI
+	CMPQ    BX, $0x08
+	MOVQ    $0x00000004, R8
+	CMOVQLE R8, DI
+	CMPQ    BX, $0x06
+	CMOVQLE BX, DI
+	SUBQ    DI, BX
+	CMPQ    DI, $0x01
+	JNE     other326
+	IMUL3Q  $0x01, DX, DI
+	ADDQ    CX, DI
+	MOVQ    CX, R8
+	MOVQ    b_base+48(FP), R9
+	MOVQ    b_base+48(FP), R10
+	MOVQ    DI, R11
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	MOVQ    b_len+56(FP), R12
+	LEAQ    (R10)(R12*8), R10
+
+step327:
+	VBROADCASTSD (R8), Y2
+	VMOVUPS      (R9), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VMOVUPS      32(R9), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	PREFETCHT1   (SI)
+	ADDQ         (SP), SI
+	PREFETCHT0   (R11)
+	ADDQ         $0x30, R11
+	ADDQ         $0x08, R8
+	ADDQ         $0x00000080, R9
+	CMPQ         R9, R10
+	JNE          step327
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	MOVQ         b_base+48(FP), R8
+	MOVQ         b_base+48(FP), R9
+	MOVQ         DI, R10
+	VMOVUPS      constant0<>+0(SB), Y0
+	VMOVUPS      constant0<>+0(SB), Y1
+	MOVQ         b_len+56(FP), R11
+	LEAQ         (R9)(R11*8), R9
+
+step328:
+	VBROADCASTSD (CX), Y2
+	VMOVUPS      64(R8), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VMOVUPS      96(R8), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	PREFETCHT1   (SI)
+	ADDQ         (SP), SI
+	PREFETCHT0   (R10)
+	ADDQ         $0x30, R10
+	ADDQ         $0x08, CX
+	ADDQ         $0x00000080, R8
+	CMPQ         R8, R9
+	JNE          step328
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y1, 96(AX)
+	CMPQ         SI, 8(SP)
+	CMOVQHI      8(SP), SI
+	MOVQ         DI, CX
+	ADDQ         $0x00000080, AX
+	JMP          done325
+
+other326:
+	CMPQ    DI, $0x02
+	JNE     other329
+	IMUL3Q  $0x02, DX, DI
+	ADDQ    CX, DI
+	MOVQ    CX, R8
+	MOVQ    b_base+48(FP), R9
+	MOVQ    b_base+48(FP), R10
+	MOVQ    DI, R11
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
+	MOVQ    b_len+56(FP), R12
+	LEAQ    (R10)(R12*8), R10
+
+step330:
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VBROADCASTSD (R8), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (R8)(DX*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	PREFETCHT1   (SI)
+	ADDQ         (SP), SI
+	PREFETCHT0   (R11)
+	ADDQ         $0x30, R11
+	ADDQ         $0x08, R8
+	ADDQ         $0x00000080, R9
+	CMPQ         R9, R10
+	JNE          step330
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y2, 128(AX)
+	VMOVUPS      Y3, 160(AX)
+	MOVQ         b_base+48(FP), R8
+	MOVQ         b_base+48(FP), R9
+	MOVQ         DI, R10
+	VMOVUPS      constant0<>+0(SB), Y0
+	VMOVUPS      constant0<>+0(SB), Y1
+	VMOVUPS      constant0<>+0(SB), Y2
+	VMOVUPS      constant0<>+0(SB), Y3
+	MOVQ         b_len+56(FP), R11
+	LEAQ         (R9)(R11*8), R9
+
+step331:
+	VMOVUPS      64(R8), Y4
+	VMOVUPS      96(R8), Y5
+	VBROADCASTSD (CX), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (CX)(DX*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	PREFETCHT1   (SI)
+	ADDQ         (SP), SI
+	PREFETCHT0   (R10)
+	ADDQ         $0x30, R10
+	ADDQ         $0x08, CX
+	ADDQ         $0x00000080, R8
+	CMPQ         R8, R9
+	JNE          step331
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y1, 96(AX)
+	VMOVUPS      Y2, 192(AX)
+	VMOVUPS      Y3, 224(AX)
+	CMPQ         SI, 8(SP)
+	CMOVQHI      8(SP), SI
+	MOVQ         DI, CX
+	ADDQ         $0x00000100, AX
+	JMP          done325
+
+other329:
+	CMPQ    DI, $0x03
+	JNE     other332
+	IMUL3Q  $0x03, DX, DI
+	ADDQ    CX, DI
+	MOVQ    CX, R8
+	MOVQ    b_base+48(FP), R9
+	MOVQ    b_base+48(FP), R10
+	MOVQ    DI, R11
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
+	VMOVUPS constant0<>+0(SB), Y4
+	VMOVUPS constant0<>+0(SB), Y5
+	MOVQ    b_len+56(FP), R12
+	LEAQ    (R10)(R12*8), R10
+
+step333:
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	VBROADCASTSD (R8), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (R8)(DX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (R8)(DX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	PREFETCHT1   (SI)
+	ADDQ         (SP), SI
+	PREFETCHT0   (R11)
+	ADDQ         $0x30, R11
+	ADDQ         $0x08, R8
+	ADDQ         $0x00000080, R9
+	CMPQ         R9, R10
+	JNE          step333
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y2, 128(AX)
+	VMOVUPS      Y3, 160(AX)
+	VMOVUPS      Y4, 256(AX)
+	VMOVUPS      Y5, 288(AX)
+	MOVQ         b_base+48(FP), R8
+	MOVQ         b_base+48(FP), R9
+	MOVQ         DI, R10
+	VMOVUPS      constant0<>+0(SB), Y0
+	VMOVUPS      constant0<>+0(SB), Y1
+	VMOVUPS      constant0<>+0(SB), Y2
+	VMOVUPS      constant0<>+0(SB), Y3
+	VMOVUPS      constant0<>+0(SB), Y4
+	VMOVUPS      constant0<>+0(SB), Y5
+	MOVQ         b_len+56(FP), R11
+	LEAQ         (R9)(R11*8), R9
+
+step334:
+	VMOVUPS      64(R8), Y6
+	VMOVUPS      96(R8), Y7
+	VBROADCASTSD (CX), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (CX)(DX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (CX)(DX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	PREFETCHT1   (SI)
+	ADDQ         (SP), SI
+	PREFETCHT0   (R10)
+	ADDQ         $0x30, R10
+	ADDQ         $0x08, CX
+	ADDQ         $0x00000080, R8
+	CMPQ         R8, R9
+	JNE          step334
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y1, 96(AX)
+	VMOVUPS      Y2, 192(AX)
+	VMOVUPS      Y3, 224(AX)
+	VMOVUPS      Y4, 320(AX)
+	VMOVUPS      Y5, 352(AX)
+	CMPQ         SI, 8(SP)
+	CMOVQHI      8(SP), SI
+	MOVQ         DI, CX
+	ADDQ         $0x00000180, AX
+	JMP          done325
+
+other332:
+	CMPQ    DI, $0x04
+	JNE     other335
+	IMUL3Q  $0x04, DX, DI
+	ADDQ    CX, DI
+	MOVQ    CX, R8
+	LEAQ    (R8)(DX*2), R9
+	ADDQ    DX, R9
+	MOVQ    b_base+48(FP), R10
+	MOVQ    b_base+48(FP), R11
+	MOVQ    DI, R12
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
+	VMOVUPS constant0<>+0(SB), Y4
+	VMOVUPS constant0<>+0(SB), Y5
+	VMOVUPS constant0<>+0(SB), Y6
+	VMOVUPS constant0<>+0(SB), Y7
+	MOVQ    b_len+56(FP), R13
+	LEAQ    (R11)(R13*8), R11
+
+step336:
+	VMOVUPS      (R10), Y8
+	VMOVUPS      32(R10), Y9
+	VBROADCASTSD (R8), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (R8)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (R8)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (R9), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	PREFETCHT1   (SI)
+	ADDQ         (SP), SI
+	PREFETCHT0   (R12)
+	ADDQ         $0x30, R12
+	ADDQ         $0x08, R8
+	ADDQ         $0x08, R9
+	ADDQ         $0x00000080, R10
+	CMPQ         R10, R11
+	JNE          step336
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y2, 128(AX)
+	VMOVUPS      Y3, 160(AX)
+	VMOVUPS      Y4, 256(AX)
+	VMOVUPS      Y5, 288(AX)
+	VMOVUPS      Y6, 384(AX)
+	VMOVUPS      Y7, 416(AX)
+	LEAQ         (CX)(DX*2), R8
+	ADDQ         DX, R8
+	MOVQ         b_base+48(FP), R9
+	MOVQ         b_base+48(FP), R10
+	MOVQ         DI, R11
+	VMOVUPS      constant0<>+0(SB), Y0
+	VMOVUPS      constant0<>+0(SB), Y1
+	VMOVUPS      constant0<>+0(SB), Y2
+	VMOVUPS      constant0<>+0(SB), Y3
+	VMOVUPS      constant0<>+0(SB), Y4
+	VMOVUPS      constant0<>+0(SB), Y5
+	VMOVUPS      constant0<>+0(SB), Y6
+	VMOVUPS      constant0<>+0(SB), Y7
+	MOVQ         b_len+56(FP), R12
+	LEAQ         (R10)(R12*8), R10
+
+step337:
+	VMOVUPS      64(R9), Y8
+	VMOVUPS      96(R9), Y9
+	VBROADCASTSD (CX), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (CX)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (CX)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (R8), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	PREFETCHT1   (SI)
+	ADDQ         (SP), SI
+	PREFETCHT0   (R11)
+	ADDQ         $0x30, R11
+	ADDQ         $0x08, CX
+	ADDQ         $0x08, R8
+	ADDQ         $0x00000080, R9
+	CMPQ         R9, R10
+	JNE          step337
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y1, 96(AX)
+	VMOVUPS      Y2, 192(AX)
+	VMOVUPS      Y3, 224(AX)
+	VMOVUPS      Y4, 320(AX)
+	VMOVUPS      Y5, 352(AX)
+	VMOVUPS      Y6, 448(AX)
+	VMOVUPS      Y7, 480(AX)
+	CMPQ         SI, 8(SP)
+	CMOVQHI      8(SP), SI
+	MOVQ         DI, CX
+	ADDQ         $0x00000200, AX
+	JMP          done325
+
+other335:
+	CMPQ    DI, $0x05
+	JNE     other338
+	IMUL3Q  $0x05, DX, DI
+	ADDQ    CX, DI
+	MOVQ    CX, R8
+	LEAQ    (R8)(DX*2), R9
+	ADDQ    DX, R9
+	MOVQ    b_base+48(FP), R10
+	MOVQ    b_base+48(FP), R11
+	MOVQ    DI, R12
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
+	VMOVUPS constant0<>+0(SB), Y4
+	VMOVUPS constant0<>+0(SB), Y5
+	VMOVUPS constant0<>+0(SB), Y6
+	VMOVUPS constant0<>+0(SB), Y7
+	VMOVUPS constant0<>+0(SB), Y8
+	VMOVUPS constant0<>+0(SB), Y9
+	MOVQ    b_len+56(FP), R13
+	LEAQ    (R11)(R13*8), R11
+
+step339:
+	VMOVUPS      (R10), Y10
+	VMOVUPS      32(R10), Y11
+	VBROADCASTSD (R8), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD (R8)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (R8)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD (R9), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD (R9)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	PREFETCHT1   (SI)
+	ADDQ         (SP), SI
+	PREFETCHT0   (R12)
+	ADDQ         $0x30, R12
+	ADDQ         $0x08, R8
+	ADDQ         $0x08, R9
+	ADDQ         $0x00000080, R10
+	CMPQ         R10, R11
+	JNE          step339
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y2, 128(AX)
+	VMOVUPS      Y3, 160(AX)
+	VMOVUPS      Y4, 256(AX)
+	VMOVUPS      Y5, 288(AX)
+	VMOVUPS      Y6, 384(AX)
+	VMOVUPS      Y7, 416(AX)
+	VMOVUPS      Y8, 512(AX)
+	VMOVUPS      Y9, 544(AX)
+	LEAQ         (CX)(DX*2), R8
+	ADDQ         DX, R8
+	MOVQ         b_base+48(FP), R9
+	MOVQ         b_base+48(FP), R10
+	MOVQ         DI, R11
+	VMOVUPS      constant0<>+0(SB), Y0
+	VMOVUPS      constant0<>+0(SB), Y1
+	VMOVUPS      constant0<>+0(SB), Y2
+	VMOVUPS      constant0<>+0(SB), Y3
+	VMOVUPS      constant0<>+0(SB), Y4
+	VMOVUPS      constant0<>+0(SB), Y5
+	VMOVUPS      constant0<>+0(SB), Y6
+	VMOVUPS      constant0<>+0(SB), Y7
+	VMOVUPS      constant0<>+0(SB), Y8
+	VMOVUPS      constant0<>+0(SB), Y9
+	MOVQ         b_len+56(FP), R12
+	LEAQ         (R10)(R12*8), R10
+
+step340:
+	VMOVUPS      64(R9), Y10
+	VMOVUPS      96(R9), Y11
+	VBROADCASTSD (CX), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD (CX)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (CX)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD (R8), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD (R8)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	PREFETCHT1   (SI)
+	ADDQ         (SP), SI
+	PREFETCHT0   (R11)
+	ADDQ         $0x30, R11
+	ADDQ         $0x08, CX
+	ADDQ         $0x08, R8
+	ADDQ         $0x00000080, R9
+	CMPQ         R9, R10
+	JNE          step340
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y1, 96(AX)
+	VMOVUPS      Y2, 192(AX)
+	VMOVUPS      Y3, 224(AX)
+	VMOVUPS      Y4, 320(AX)
+	VMOVUPS      Y5, 352(AX)
+	VMOVUPS      Y6, 448(AX)
+	VMOVUPS      Y7, 480(AX)
+	VMOVUPS      Y8, 576(AX)
+	VMOVUPS      Y9, 608(AX)
+	CMPQ         SI, 8(SP)
+	CMOVQHI      8(SP), SI
+	MOVQ         DI, CX
+	ADDQ         $0x00000280, AX
+	JMP          done325
+
+other338:
+	CMPQ    DI, $0x06
+	JNE     other341
+	IMUL3Q  $0x06, DX, DI
+	ADDQ    CX, DI
+	MOVQ    CX, R8
+	LEAQ    (R8)(DX*2), R9
+	ADDQ    DX, R9
+	MOVQ    b_base+48(FP), R10
+	MOVQ    b_base+48(FP), R11
+	MOVQ    DI, R12
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
+	VMOVUPS constant0<>+0(SB), Y4
+	VMOVUPS constant0<>+0(SB), Y5
+	VMOVUPS constant0<>+0(SB), Y6
+	VMOVUPS constant0<>+0(SB), Y7
+	VMOVUPS constant0<>+0(SB), Y8
+	VMOVUPS constant0<>+0(SB), Y9
+	VMOVUPS constant0<>+0(SB), Y10
+	VMOVUPS constant0<>+0(SB), Y11
+	MOVQ    b_len+56(FP), R13
+	LEAQ    (R11)(R13*8), R11
+
+step342:
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	VBROADCASTSD (R8), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (R8)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (R8)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (R9), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (R9)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (R9)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	PREFETCHT1   (SI)
+	ADDQ         (SP), SI
+	PREFETCHT0   (R12)
+	ADDQ         $0x30, R12
+	ADDQ         $0x08, R8
+	ADDQ         $0x08, R9
+	ADDQ         $0x00000080, R10
+	CMPQ         R10, R11
+	JNE          step342
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y2, 128(AX)
+	VMOVUPS      Y3, 160(AX)
+	VMOVUPS      Y4, 256(AX)
+	VMOVUPS      Y5, 288(AX)
+	VMOVUPS      Y6, 384(AX)
+	VMOVUPS      Y7, 416(AX)
+	VMOVUPS      Y8, 512(AX)
+	VMOVUPS      Y9, 544(AX)
+	VMOVUPS      Y10, 640(AX)
+	VMOVUPS      Y11, 672(AX)
+	LEAQ         (CX)(DX*2), R8
+	ADDQ         DX, R8
+	MOVQ         b_base+48(FP), R9
+	MOVQ         b_base+48(FP), R10
+	MOVQ         DI, R11
+	VMOVUPS      constant0<>+0(SB), Y0
+	VMOVUPS      constant0<>+0(SB), Y1
+	VMOVUPS      constant0<>+0(SB), Y2
+	VMOVUPS      constant0<>+0(SB), Y3
+	VMOVUPS      constant0<>+0(SB), Y4
+	VMOVUPS      constant0<>+0(SB), Y5
+	VMOVUPS      constant0<>+0(SB), Y6
+	VMOVUPS      constant0<>+0(SB), Y7
+	VMOVUPS      constant0<>+0(SB), Y8
+	VMOVUPS      constant0<>+0(SB), Y9
+	VMOVUPS      constant0<>+0(SB), Y10
+	VMOVUPS      constant0<>+0(SB), Y11
+	MOVQ         b_len+56(FP), R12
+	LEAQ         (R10)(R12*8), R10
+
+step343:
+	VMOVUPS      64(R9), Y12
+	VMOVUPS      96(R9), Y13
+	VBROADCASTSD (CX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (CX)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (CX)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (R8), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (R8)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (R8)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	PREFETCHT1   (SI)
+	ADDQ         (SP), SI
+	PREFETCHT0   (R11)
+	ADDQ         $0x30, R11
+	ADDQ         $0x08, CX
+	ADDQ         $0x08, R8
+	ADDQ         $0x00000080, R9
+	CMPQ         R9, R10
+	JNE          step343
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y1, 96(AX)
+	VMOVUPS      Y2, 192(AX)
+	VMOVUPS      Y3, 224(AX)
+	VMOVUPS      Y4, 320(AX)
+	VMOVUPS      Y5, 352(AX)
+	VMOVUPS      Y6, 448(AX)
+	VMOVUPS      Y7, 480(AX)
+	VMOVUPS      Y8, 576(AX)
+	VMOVUPS      Y9, 608(AX)
+	VMOVUPS      Y10, 704(AX)
+	VMOVUPS      Y11, 736(AX)
+	CMPQ         SI, 8(SP)
+	CMOVQHI      8(SP), SI
+	MOVQ         DI, CX
+	ADDQ         $0x00000300, AX
+	JMP          done325
+
+other341:
+done325:
+	TESTQ BX, BX
+	JNE   tiles324
+	VZEROUPPER
+	RET
+
+// func InputTerms64(dst []float64, src []float64, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
+// Requires: AVX, FMA3
+TEXT ·InputTerms64(SB), NOSPLIT, $0-88
+	MOVQ dst_base+0(FP), AX
+	MOVQ dstStep+72(FP), CX
+	SHLQ $0x03, CX
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	MOVQ src_base+24(FP), BX
+	MOVQ srcStep+80(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (BX)(SI*2), DI
+	ADDQ SI, DI
+	MOVQ dstPanel+56(FP), R8
+	SHLQ $0x03, R8
+	MOVQ srcPanel+64(FP), R9
+	SHLQ $0x03, R9
+	XORL R10, R10
+
+loop344:
+	VMOVUPS     (BX), Y0
+	VMOVUPS     (BX)(SI*1), Y1
+	VMOVUPS     (BX)(SI*2), Y2
+	VMOVUPS     (DI), Y3
+	VMOVUPS     (DI)(SI*1), Y4
+	VMOVUPS     (DI)(SI*2), Y5
+	VMOVUPS     Y4, Y6
+	VFMADD231PD constant16<>+0(SB), Y2, Y6
+	VMOVUPS     Y6, Y6
+	VFMADD231PD constant17<>+0(SB), Y0, Y6
+	VMOVUPS     Y6, (AX)
+	VMOVUPS     Y4, Y0
+	VFMADD231PD constant18<>+0(SB), Y2, Y0
+	VMOVUPS     Y3, Y6
+	VFMADD231PD constant18<>+0(SB), Y1, Y6
+	VMOVUPS     Y0, Y7
+	VFMADD231PD constant19<>+0(SB), Y6, Y7
+	VMOVUPS     Y7, (AX)(CX*1)
+	VMOVUPS     Y0, Y0
+	VFMADD231PD constant20<>+0(SB), Y6, Y0
+	VMOVUPS     Y0, (AX)(CX*2)
+	VMOVUPS     Y5, Y0
+	VFMADD231PD constant16<>+0(SB), Y3, Y0
+	VMOVUPS     Y0, Y0
+	VFMADD231PD constant17<>+0(SB), Y1, Y0
+	VMOVUPS     Y0, (DX)(CX*2)
+	VMOVUPS     Y4, Y0
+	VFMADD231PD constant21<>+0(SB), Y2, Y0
+	VMOVUPS     Y3, Y2
+	VFMADD231PD constant21<>+0(SB), Y1, Y2
+	VMOVUPS     Y0, Y1
+	VFMADD231PD constant22<>+0(SB), Y2, Y1
+	VMOVUPS     Y1, (DX)
+	VMOVUPS     Y0, Y0
+	VFMADD231PD constant23<>+0(SB), Y2, Y0
+	VMOVUPS     Y0, (DX)(CX*1)
+	VMOVUPS     32(BX), Y0
+	VMOVUPS     32(BX)(SI*1), Y1
+	VMOVUPS     32(BX)(SI*2), Y2
+	VMOVUPS     32(DI), Y3
+	VMOVUPS     32(DI)(SI*1), Y4
+	VMOVUPS     32(DI)(SI*2), Y5
+	VMOVUPS     Y4, Y6
+	VFMADD231PD constant16<>+0(SB), Y2, Y6
+	VMOVUPS     Y6, Y6
+	VFMADD231PD constant17<>+0(SB), Y0, Y6
+	VMOVUPS     Y6, 32(AX)
+	VMOVUPS     Y4, Y0
+	VFMADD231PD constant18<>+0(SB), Y2, Y0
+	VMOVUPS     Y3, Y6
+	VFMADD231PD constant18<>+0(SB), Y1, Y6
+	VMOVUPS     Y0, Y7
+	VFMADD231PD constant19<>+0(SB), Y6, Y7
+	VMOVUPS     Y7, 32(AX)(CX*1)
+	VMOVUPS     Y0, Y0
+	VFMADD231PD constant20<>+0(SB), Y6, Y0
+	VMOVUPS     Y0, 32(AX)(CX*2)
+	VMOVUPS     Y5, Y0
+	VFMADD231PD constant16<>+0(SB), Y3, Y0
+	VMOVUPS     Y0, Y0
+	VFMADD231PD constant17<>+0(SB), Y1, Y0
+	VMOVUPS     Y0, 32(DX)(CX*2)
+	VMOVUPS     Y4, Y0
+	VFMADD231PD constant21<>+0(SB), Y2, Y0
+	VMOVUPS     Y3, Y2
+	VFMADD231PD constant21<>+0(SB), Y1, Y2
+	VMOVUPS     Y0, Y1
+	VFMADD231PD constant22<>+0(SB), Y2, Y1
+	VMOVUPS     Y1, 32(DX)
+	VMOVUPS     Y0, Y0
+	VFMADD231PD constant23<>+0(SB), Y2, Y0
+	VMOVUPS     Y0, 32(DX)(CX*1)
+	VMOVUPS     64(BX), Y0
+	VMOVUPS     64(BX)(SI*1), Y1
+	VMOVUPS     64(BX)(SI*2), Y2
+	VMOVUPS     64(DI), Y3
+	VMOVUPS     64(DI)(SI*1), Y4
+	VMOVUPS     64(DI)(SI*2), Y5
+	VMOVUPS     Y4, Y6
+	VFMADD231PD constant16<>+0(SB), Y2, Y6
+	VMOVUPS     Y6, Y6
+	VFMADD231PD constant17<>+0(SB), Y0, Y6
+	VMOVUPS     Y6, 64(AX)
+	VMOVUPS     Y4, Y0
+	VFMADD231PD constant18<>+0(SB), Y2, Y0
+	VMOVUPS     Y3, Y6
+	VFMADD231PD constant18<>+0(SB), Y1, Y6
+	VMOVUPS     Y0, Y7
+	VFMADD231PD constant19<>+0(SB), Y6, Y7
+	VMOVUPS     Y7, 64(AX)(CX*1)
+	VMOVUPS     Y0, Y0
+	VFMADD231PD constant20<>+0(SB), Y6, Y0
+	VMOVUPS     Y0, 64(AX)(CX*2)
+	VMOVUPS     Y5, Y0
+	VFMADD231PD constant16<>+0(SB), Y3, Y0
+	VMOVUPS     Y0, Y0
+	VFMADD231PD constant17<>+0(SB), Y1, Y0
+	VMOVUPS     Y0, 64(DX)(CX*2)
+	VMOVUPS     Y4, Y0
+	VFMADD231PD constant21<>+0(SB), Y2, Y0
+	VMOVUPS     Y3, Y2
+	VFMADD231PD constant21<>+0(SB), Y1, Y2
+	VMOVUPS     Y0, Y1
+	VFMADD231PD constant22<>+0(SB), Y2, Y1
+	VMOVUPS     Y1, 64(DX)
+	VMOVUPS     Y0, Y0
+	VFMADD231PD constant23<>+0(SB), Y2, Y0
+	VMOVUPS     Y0, 64(DX)(CX*1)
+	VMOVUPS     96(BX), Y0
+	VMOVUPS     96(BX)(SI*1), Y1
+	VMOVUPS     96(BX)(SI*2), Y2
+	VMOVUPS     96(DI), Y3
+	VMOVUPS     96(DI)(SI*1), Y4
+	VMOVUPS     96(DI)(SI*2), Y5
+	VMOVUPS     Y4, Y6
+	VFMADD231PD constant16<>+0(SB), Y2, Y6
+	VMOVUPS     Y6, Y6
+	VFMADD231PD constant17<>+0(SB), Y0, Y6
+	VMOVUPS     Y6, 96(AX)
+	VMOVUPS     Y4, Y0
+	VFMADD231PD constant18<>+0(SB), Y2, Y0
+	VMOVUPS     Y3, Y6
+	VFMADD231PD constant18<>+0(SB), Y1, Y6
+	VMOVUPS     Y0, Y7
+	VFMADD231PD constant19<>+0(SB), Y6, Y7
+	VMOVUPS     Y7, 96(AX)(CX*1)
+	VMOVUPS     Y0, Y0
+	VFMADD231PD constant20<>+0(SB), Y6, Y0
+	VMOVUPS     Y0, 96(AX)(CX*2)
+	VMOVUPS     Y5, Y0
+	VFMADD231PD constant16<>+0(SB), Y3, Y0
+	VMOVUPS     Y0, Y0
+	VFMADD231PD constant17<>+0(SB), Y1, Y0
+	VMOVUPS     Y0, 96(DX)(CX*2)
+	VMOVUPS     Y4, Y0
+	VFMADD231PD constant21<>+0(SB), Y2, Y0
+	VMOVUPS     Y3, Y2
+	VFMADD231PD constant21<>+0(SB), Y1, Y2
+	VMOVUPS     Y0, Y1
+	VFMADD231PD constant22<>+0(SB), Y2, Y1
+	VMOVUPS     Y1, 96(DX)
+	VMOVUPS     Y0, Y0
+	VFMADD231PD constant23<>+0(SB), Y2, Y0
+	VMOVUPS     Y0, 96(DX)(CX*1)
+	ADDQ        R8, AX
+	ADDQ        R8, DX
+	ADDQ        R9, BX
+	ADDQ        R9, DI
+	ADDQ        $0x01, R10
+	CMPQ        R10, panels+48(FP)
+	JLT         loop344
+	VZEROUPPER
+	RET
+
+DATA constant16<>+0(SB)/8, $0xc005200000000000
+DATA constant16<>+8(SB)/8, $0xc005200000000000
+DATA constant16<>+16(SB)/8, $0xc005200000000000
+DATA constant16<>+24(SB)/8, $0xc005200000000000
+GLOBL constant16<>(SB), RODATA|NOPTR, $32
+
+DATA constant17<>+0(SB)/8, $0x3fec200000000000
+DATA constant17<>+8(SB)/8, $0x3fec200000000000
+DATA constant17<>+16(SB)/8, $0x3fec200000000000
+DATA constant17<>+24(SB)/8, $0x3fec200000000000
+GLOBL constant17<>(SB), RODATA|NOPTR, $32
+
+DATA constant18<>+0(SB)/8, $0xc002000000000000
+DATA constant18<>+8(SB)/8, $0xc002000000000000
+DATA constant18<>+16(SB)/8, $0xc002000000000000
+DATA constant18<>+24(SB)/8, $0xc002000000000000
+GLOBL constant18<>(SB), RODATA|NOPTR, $32
+
+DATA constant19<>+0(SB)/8, $0x3fe4000000000000
+DATA constant19<>+8(SB)/8, $0x3fe4000000000000
+DATA constant19<>+16(SB)/8, $0x3fe4000000000000
+DATA constant19<>+24(SB)/8, $0x3fe4000000000000
+GLOBL constant19<>(SB), RODATA|NOPTR, $32
+
+DATA constant20<>+0(SB)/8, $0xbfe4000000000000
+DATA constant20<>+8(SB)/8, $0xbfe4000000000000
+DATA constant20<>+16(SB)/8, $0xbfe4000000000000
+DATA constant20<>+24(SB)/8, $0xbfe4000000000000
+GLOBL constant20<>(SB), RODATA|NOPTR, $32
+
+DATA constant21<>+0(SB)/8, $0xbfd9000000000000
+DATA constant21<>+8(SB)/8, $0xbfd9000000000000
+DATA constant21<>+16(SB)/8, $0xbfd9000000000000
+DATA constant21<>+24(SB)/8, $0xbfd9000000000000
+GLOBL constant21<>(SB), RODATA|NOPTR, $32
+
+DATA constant22<>+0(SB)/8, $0x3ff8000000000000
+DATA constant22<>+8(SB)/8, $0x3ff8000000000000
+DATA constant22<>+16(SB)/8, $0x3ff8000000000000
+DATA constant22<>+24(SB)/8, $0x3ff8000000000000
+GLOBL constant22<>(SB), RODATA|NOPTR, $32
+
+DATA constant23<>+0(SB)/8, $0xbff8000000000000
+DATA constant23<>+8(SB)/8, $0xbff8000000000000
+DATA constant23<>+16(SB)/8, $0xbff8000000000000
+DATA constant23<>+24(SB)/8, $0xbff8000000000000
+GLOBL constant23<>(SB), RODATA|NOPTR, $32
+
+// func FilterTerms64(dst []float64, src []float64, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
+// Requires: AVX, FMA3
+TEXT ·FilterTerms64(SB), NOSPLIT, $0-88
+	MOVQ dst_base+0(FP), AX
+	MOVQ dstStep+72(FP), CX
+	SHLQ $0x03, CX
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	MOVQ src_base+24(FP), BX
+	MOVQ srcStep+80(FP), SI
+	SHLQ $0x03, SI
+	MOVQ dstPanel+56(FP), DI
+	SHLQ $0x03, DI
+	MOVQ srcPanel+64(FP), R8
+	SHLQ $0x03, R8
+	XORL R9, R9
+
+loop345:
+	VMOVUPS     (BX), Y0
+	VMOVUPS     (BX)(SI*1), Y1
+	VMOVUPS     (BX)(SI*2), Y2
+	VMULPD      constant24<>+0(SB), Y0, Y3
+	VMOVUPS     Y3, (AX)
+	VMOVUPS     Y2, (DX)(CX*2)
+	VMOVUPS     Y0, Y3
+	VFMADD231PD constant25<>+0(SB), Y2, Y3
+	VMOVUPS     Y3, Y4
+	VFMADD231PD constant19<>+0(SB), Y1, Y4
+	VMULPD      constant26<>+0(SB), Y4, Y4
+	VMOVUPS     Y4, (AX)(CX*1)
+	VMOVUPS     Y3, Y3
+	VFMADD231PD constant20<>+0(SB), Y1, Y3
+	VMULPD      constant26<>+0(SB), Y3, Y3
+	VMOVUPS     Y3, (AX)(CX*2)
+	VMOVUPS     Y0, Y0
+	VFMADD231PD constant27<>+0(SB), Y2, Y0
+	VMOVUPS     Y0, Y2
+	VFMADD231PD constant22<>+0(SB), Y1, Y2
+	VMULPD      constant28<>+0(SB), Y2, Y2
+	VMOVUPS     Y2, (DX)
+	VMOVUPS     Y0, Y0
+	VFMADD231PD constant23<>+0(SB), Y1, Y0
+	VMULPD      constant28<>+0(SB), Y0, Y0
+	VMOVUPS     Y0, (DX)(CX*1)
+	VMOVUPS     32(BX), Y0
+	VMOVUPS     32(BX)(SI*1), Y1
+	VMOVUPS     32(BX)(SI*2), Y2
+	VMULPD      constant24<>+0(SB), Y0, Y3
+	VMOVUPS     Y3, 32(AX)
+	VMOVUPS     Y2, 32(DX)(CX*2)
+	VMOVUPS     Y0, Y3
+	VFMADD231PD constant25<>+0(SB), Y2, Y3
+	VMOVUPS     Y3, Y4
+	VFMADD231PD constant19<>+0(SB), Y1, Y4
+	VMULPD      constant26<>+0(SB), Y4, Y4
+	VMOVUPS     Y4, 32(AX)(CX*1)
+	VMOVUPS     Y3, Y3
+	VFMADD231PD constant20<>+0(SB), Y1, Y3
+	VMULPD      constant26<>+0(SB), Y3, Y3
+	VMOVUPS     Y3, 32(AX)(CX*2)
+	VMOVUPS     Y0, Y0
+	VFMADD231PD constant27<>+0(SB), Y2, Y0
+	VMOVUPS     Y0, Y2
+	VFMADD231PD constant22<>+0(SB), Y1, Y2
+	VMULPD      constant28<>+0(SB), Y2, Y2
+	VMOVUPS     Y2, 32(DX)
+	VMOVUPS     Y0, Y0
+	VFMADD231PD constant23<>+0(SB), Y1, Y0
+	VMULPD      constant28<>+0(SB), Y0, Y0
+	VMOVUPS     Y0, 32(DX)(CX*1)
+	VMOVUPS     64(BX), Y0
+	VMOVUPS     64(BX)(SI*1), Y1
+	VMOVUPS     64(BX)(SI*2), Y2
+	VMULPD      constant24<>+0(SB), Y0, Y3
+	VMOVUPS     Y3, 64(AX)
+	VMOVUPS     Y2, 64(DX)(CX*2)
+	VMOVUPS     Y0, Y3
+	VFMADD231PD constant25<>+0(SB), Y2, Y3
+	VMOVUPS     Y3, Y4
+	VFMADD231PD constant19<>+0(SB), Y1, Y4
+	VMULPD      constant26<>+0(SB), Y4, Y4
+	VMOVUPS     Y4, 64(AX)(CX*1)
+	VMOVUPS     Y3, Y3
+	VFMADD231PD constant20<>+0(SB), Y1, Y3
+	VMULPD      constant26<>+0(SB), Y3, Y3
+	VMOVUPS     Y3, 64(AX)(CX*2)
+	VMOVUPS     Y0, Y0
+	VFMADD231PD constant27<>+0(SB), Y2, Y0
+	VMOVUPS     Y0, Y2
+	VFMADD231PD constant22<>+0(SB), Y1, Y2
+	VMULPD      constant28<>+0(SB), Y2, Y2
+	VMOVUPS     Y2, 64(DX)
+	VMOVUPS     Y0, Y0
+	VFMADD231PD constant23<>+0(SB), Y1, Y0
+	VMULPD      constant28<>+0(SB), Y0, Y0
+	VMOVUPS     Y0, 64(DX)(CX*1)
+	VMOVUPS     96(BX), Y0
+	VMOVUPS     96(BX)(SI*1), Y1
+	VMOVUPS     96(BX)(SI*2), Y2
+	VMULPD      constant24<>+0(SB), Y0, Y3
+	VMOVUPS     Y3, 96(AX)
+	VMOVUPS     Y2, 96(DX)(CX*2)
+	VMOVUPS     Y0, Y3
+	VFMADD231PD constant25<>+0(SB), Y2, Y3
+	VMOVUPS     Y3, Y4
+	VFMADD231PD constant19<>+0(SB), Y1, Y4
+	VMULPD      constant26<>+0(SB), Y4, Y4
+	VMOVUPS     Y4, 96(AX)(CX*1)
+	VMOVUPS     Y3, Y3
+	VFMADD231PD constant20<>+0(SB), Y1, Y3
+	VMULPD      constant26<>+0(SB), Y3, Y3
+	VMOVUPS     Y3, 96(AX)(CX*2)
+	VMOVUPS     Y0, Y0
+	VFMADD231PD constant27<>+0(SB), Y2, Y0
+	VMOVUPS     Y0, Y2
+	VFMADD231PD constant22<>+0(SB), Y1, Y2
+	VMULPD      constant28<>+0(SB), Y2, Y2
+	VMOVUPS     Y2, 96(DX)
+	VMOVUPS     Y0, Y0
+	VFMADD231PD constant23<>+0(SB), Y1, Y0
+	VMULPD      constant28<>+0(SB), Y0, Y0
+	VMOVUPS     Y0, 96(DX)(CX*1)
+	ADDQ        DI, AX
+	ADDQ        DI, DX
+	ADDQ        R8, BX
+	ADDQ        $0x01, R9
+	CMPQ        R9, panels+48(FP)
+	JLT         loop345
+	VZEROUPPER
+	RET
+
+DATA constant24<>+0(SB)/8, $0x3ff23456789abcdf
+DATA constant24<>+8(SB)/8, $0x3ff23456789abcdf
+DATA constant24<>+16(SB)/8, $0x3ff23456789abcdf
+DATA constant24<>+24(SB)/8, $0x3ff23456789abcdf
+GLOBL constant24<>(SB), RODATA|NOPTR, $32
+
+DATA constant25<>+0(SB)/8, $0x3fd9000000000000
+DATA constant25<>+8(SB)/8, $0x3fd9000000000000
+DATA constant25<>+16(SB)/8, $0x3fd9000000000000
+DATA constant25<>+24(SB)/8, $0x3fd9000000000000
+GLOBL constant25<>(SB), RODATA|NOPTR, $32
+
+DATA constant26<>+0(SB)/8, $0xbfe607667c6dcce3
+DATA constant26<>+8(SB)/8, $0xbfe607667c6dcce3
+DATA constant26<>+16(SB)/8, $0xbfe607667c6dcce3
+DATA constant26<>+24(SB)/8, $0xbfe607667c6dcce3
+GLOBL constant26<>(SB), RODATA|NOPTR, $32
+
+DATA constant27<>+0(SB)/8, $0x4002000000000000
+DATA constant27<>+8(SB)/8, $0x4002000000000000
+DATA constant27<>+16(SB)/8, $0x4002000000000000
+DATA constant27<>+24(SB)/8, $0x4002000000000000
+GLOBL constant27<>(SB), RODATA|NOPTR, $32
+
+DATA constant28<>+0(SB)/8, $0x3fbe98801e98801f
+DATA constant28<>+8(SB)/8, $0x3fbe98801e98801f
+DATA constant28<>+16(SB)/8, $0x3fbe98801e98801f
+DATA constant28<>+24(SB)/8, $0x3fbe98801e98801f
+GLOBL constant28<>(SB), RODATA|NOPTR, $32
+
+// func FromTerms64(dst []float64, src []float64, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
+// Requires: AVX, FMA3
+TEXT ·FromTerms64(SB), NOSPLIT, $0-88
+	MOVQ dst_base+0(FP), AX
+	MOVQ dstStep+72(FP), CX
+	SHLQ $0x03, CX
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	MOVQ src_base+24(FP), BX
+	MOVQ srcStep+80(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (BX)(SI*2), DI
+	ADDQ SI, DI
+	MOVQ dstPanel+56(FP), R8
+	SHLQ $0x03, R8
+	MOVQ srcPanel+64(FP), R9
+	SHLQ $0x03, R9
+	XORL R10, R10
+
+loop346:
+	VMOVUPS     (BX), Y0
+	VMOVUPS     (BX)(SI*1), Y1
+	VMOVUPS     (BX)(SI*2), Y2
+	VMOVUPS     (DI), Y3
+	VMOVUPS     (DI)(SI*1), Y4
+	VMOVUPS     (DI)(SI*2), Y5
+	VADDPD      Y2, Y1, Y6
+	VSUBPD      Y2, Y1, Y1
+	VADDPD      Y4, Y3, Y2
+	VSUBPD      Y4, Y3, Y3
+	VADDPD      Y6, Y0, Y0
+	VADDPD      Y2, Y0, Y0
+	VMOVUPS     Y0, (AX)
+	VMULPD      constant19<>+0(SB), Y1, Y0
+	VFMADD231PD constant22<>+0(SB), Y3, Y0
+	VMOVUPS     Y0, (AX)(CX*1)
+	VMULPD      constant25<>+0(SB), Y6, Y0
+	VFMADD231PD constant27<>+0(SB), Y2, Y0
+	VMOVUPS     Y0, (AX)(CX*2)
+	VMOVUPS     Y5, Y0
+	VFMADD231PD constant29<>+0(SB), Y1, Y0
+	VMOVUPS     Y0, Y0
+	VFMADD231PD constant30<>+0(SB), Y3, Y0
+	VMOVUPS     Y0, (DX)
+	VMOVUPS     32(BX), Y0
+	VMOVUPS     32(BX)(SI*1), Y1
+	VMOVUPS     32(BX)(SI*2), Y2
+	VMOVUPS     32(DI), Y3
+	VMOVUPS     32(DI)(SI*1), Y4
+	VMOVUPS     32(DI)(SI*2), Y5
+	VADDPD      Y2, Y1, Y6
+	VSUBPD      Y2, Y1, Y1
+	VADDPD      Y4, Y3, Y2
+	VSUBPD      Y4, Y3, Y3
+	VADDPD      Y6, Y0, Y0
+	VADDPD      Y2, Y0, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMULPD      constant19<>+0(SB), Y1, Y0
+	VFMADD231PD constant22<>+0(SB), Y3, Y0
+	VMOVUPS     Y0, 32(AX)(CX*1)
+	VMULPD      constant25<>+0(SB), Y6, Y0
+	VFMADD231PD constant27<>+0(SB), Y2, Y0
+	VMOVUPS     Y0, 32(AX)(CX*2)
+	VMOVUPS     Y5, Y0
+	VFMADD231PD constant29<>+0(SB), Y1, Y0
+	VMOVUPS     Y0, Y0
+	VFMADD231PD constant30<>+0(SB), Y3, Y0
+	VMOVUPS     Y0, 32(DX)
+	VMOVUPS     64(BX), Y0
+	VMOVUPS     64(BX)(SI*1), Y1
+	VMOVUPS     64(BX)(SI*2), Y2
+	VMOVUPS     64(DI), Y3
+	VMOVUPS     64(DI)(SI*1), Y4
+	VMOVUPS     64(DI)(SI*2), Y5
+	VADDPD      Y2, Y1, Y6
+	VSUBPD      Y2, Y1, Y1
+	VADDPD      Y4, Y3, Y2
+	VSUBPD      Y4, Y3, Y3
+	VADDPD      Y6, Y0, Y0
+	VADDPD      Y2, Y0, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMULPD      constant19<>+0(SB), Y1, Y0
+	VFMADD231PD constant22<>+0(SB), Y3, Y0
+	VMOVUPS     Y0, 64(AX)(CX*1)
+	VMULPD      constant25<>+0(SB), Y6, Y0
+	VFMADD231PD constant27<>+0(SB), Y2, Y0
+	VMOVUPS     Y0, 64(AX)(CX*2)
+	VMOVUPS     Y5, Y0
+	VFMADD231PD constant29<>+0(SB), Y1, Y0
+	VMOVUPS     Y0, Y0
+	VFMADD231PD constant30<>+0(SB), Y3, Y0
+	VMOVUPS     Y0, 64(DX)
+	VMOVUPS     96(BX), Y0
+	VMOVUPS     96(BX)(SI*1), Y1
+	VMOVUPS     96(BX)(SI*2), Y2
+	VMOVUPS     96(DI), Y3
+	VMOVUPS     96(DI)(SI*1), Y4
+	VMOVUPS     96(DI)(SI*2), Y5
+	VADDPD      Y2, Y1, Y6
+	VSUBPD      Y2, Y1, Y1
+	VADDPD      Y4, Y3, Y2
+	VSUBPD      Y4, Y3, Y3
+	VADDPD      Y6, Y0, Y0
+	VADDPD      Y2, Y0, Y0
+	VMOVUPS     Y0, 96(AX)
+	VMULPD      constant19<>+0(SB), Y1, Y0
+	VFMADD231PD constant22<>+0(SB), Y3, Y0
+	VMOVUPS     Y0, 96(AX)(CX*1)
+	VMULPD      constant25<>+0(SB), Y6, Y0
+	VFMADD231PD constant27<>+0(SB), Y2, Y0
+	VMOVUPS     Y0, 96(AX)(CX*2)
+	VMOVUPS     Y5, Y0
+	VFMADD231PD constant29<>+0(SB), Y1, Y0
+	VMOVUPS     Y0, Y0
+	VFMADD231PD constant30<>+0(SB), Y3, Y0
+	VMOVUPS     Y0, 96(DX)
+	ADDQ        R8, AX
+	ADDQ        R8, DX
+	ADDQ        R9, BX
+	ADDQ        R9, DI
+	ADDQ        $0x01, R10
+	CMPQ        R10, panels+48(FP)
+	JLT         loop346
+	VZEROUPPER
+	RET
+
+DATA constant29<>+0(SB)/8, $0x3fcf400000000000
+DATA constant29<>+8(SB)/8, $0x3fcf400000000000
+DATA constant29<>+16(SB)/8, $0x3fcf400000000000
+DATA constant29<>+24(SB)/8, $0x3fcf400000000000
+GLOBL constant29<>(SB), RODATA|NOPTR, $32
+
+DATA constant30<>+0(SB)/8, $0x400b000000000000
+DATA constant30<>+8(SB)/8, $0x400b000000000000
+DATA constant30<>+16(SB)/8, $0x400b000000000000
+DATA constant30<>+24(SB)/8, $0x400b000000000000
+GLOBL constant30<>(SB), RODATA|NOPTR, $32
+
+// func Spin64(steps int, factor float64) float64
+// Requires: AVX, FMA3
+TEXT ·Spin64(SB), NOSPLIT, $0-24
+	VBROADCASTSD factor+8(FP), Y0
+	VMOVUPS      constant0<>+0(SB), Y1
+	VMOVUPS      constant0<>+0(SB), Y2
+	VMOVUPS      constant0<>+0(SB), Y3
+	VMOVUPS      constant0<>+0(SB), Y4
+	VMOVUPS      constant0<>+0(SB), Y5
+	VMOVUPS      constant0<>+0(SB), Y6
+	VMOVUPS      constant0<>+0(SB), Y7
+	VMOVUPS      constant0<>+0(SB), Y8
+	VMOVUPS      constant0<>+0(SB), Y9
+	VMOVUPS      constant0<>+0(SB), Y10
+	VMOVUPS      constant0<>+0(SB), Y11
+	VMOVUPS      constant0<>+0(SB), Y12
+	VMOVUPS      constant0<>+0(SB), Y1
+	VMOVUPS      Y1, Y1
+	VMOVUPS      constant0<>+0(SB), Y2
+	VMOVUPS      Y2, Y2
+	VMOVUPS      constant0<>+0(SB), Y3
+	VMOVUPS      Y3, Y3
+	VMOVUPS      constant0<>+0(SB), Y4
+	VMOVUPS      Y4, Y4
+	VMOVUPS      constant0<>+0(SB), Y5
+	VMOVUPS      Y5, Y5
+	VMOVUPS      constant0<>+0(SB), Y6
+	VMOVUPS      Y6, Y6
+	VMOVUPS      constant0<>+0(SB), Y7
+	VMOVUPS      Y7, Y7
+	VMOVUPS      constant0<>+0(SB), Y8
+	VMOVUPS      Y8, Y8
+	VMOVUPS      constant0<>+0(SB), Y9
+	VMOVUPS      Y9, Y9
+	VMOVUPS      constant0<>+0(SB), Y10
+	VMOVUPS      Y10, Y10
+	VMOVUPS      constant0<>+0(SB), Y11
+	VMOVUPS      Y11, Y11
+	VMOVUPS      constant0<>+0(SB), Y12
+	VMOVUPS      Y12, Y12
+	XORL         AX, AX
+	MOVQ         steps+0(FP), CX
+
+loop347:
+	VFMADD231PD Y0, Y0, Y1
+	VFMADD231PD Y0, Y0, Y2
+	VFMADD231PD Y0, Y0, Y3
+	VFMADD231PD Y0, Y0, Y4
+	VFMADD231PD Y0, Y0, Y5
+	VFMADD231PD Y0, Y0, Y6
+	VFMADD231PD Y0, Y0, Y7
+	VFMADD231PD Y0, Y0, Y8
+	VFMADD231PD Y0, Y0, Y9
+	VFMADD231PD Y0, Y0, Y10
+	VFMADD231PD Y0, Y0, Y11
+	VFMADD231PD Y0, Y0, Y12
+	ADDQ        $0x01, AX
+	CMPQ        AX, CX
+	JLT         loop347
+	VMOVUPS     constant0<>+0(SB), Y1
+	VMOVUPS     Y1, Y1
+	VMOVUPS     constant0<>+0(SB), Y2
+	VMOVUPS     Y2, Y2
+	VMOVUPS     constant0<>+0(SB), Y3
+	VMOVUPS     Y3, Y3
+	VMOVUPS     constant0<>+0(SB), Y4
+	VMOVUPS     Y4, Y4
+	VMOVUPS     constant0<>+0(SB), Y5
+	VMOVUPS     Y5, Y5
+	VMOVUPS     constant0<>+0(SB), Y6
+	VMOVUPS     Y6, Y6
+	VMOVUPS     constant0<>+0(SB), Y7
+	VMOVUPS     Y7, Y7
+	VMOVUPS     constant0<>+0(SB), Y8
+	VMOVUPS     Y8, Y8
+	VMOVUPS     constant0<>+0(SB), Y9
+	VMOVUPS     Y9, Y9
+	VMOVUPS     constant0<>+0(SB), Y10
+	VMOVUPS     Y10, Y10
+	VMOVUPS     constant0<>+0(SB), Y11
+	VMOVUPS     Y11, Y11
+	VMOVUPS     constant0<>+0(SB), Y12
+	VMOVUPS     Y12, Y12
+	XORL        AX, AX
+	MOVQ        steps+0(FP), CX
+
+loop348:
+	VFMADD231PD Y0, Y0, Y1
+	VFMADD231PD Y0, Y0, Y2
+	VFMADD231PD Y0, Y0, Y3
+	VFMADD231PD Y0, Y0, Y4
+	VFMADD231PD Y0, Y0, Y5
+	VFMADD231PD Y0, Y0, Y6
+	VFMADD231PD Y0, Y0, Y7
+	VFMADD231PD Y0, Y0, Y8
+	VFMADD231PD Y0, Y0, Y9
+	VFMADD231PD Y0, Y0, Y10
+	VFMADD231PD Y0, Y0, Y11
+	VFMADD231PD Y0, Y0, Y12
+	ADDQ        $0x01, AX
+	CMPQ        AX, CX
+	JLT         loop348
+	VMOVSD      X1, ret+16(FP)
 	VZEROUPPER
 	RET
