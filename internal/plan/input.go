@@ -23,6 +23,8 @@ type input struct {
 	bound    op.Tensor // its value in the latest run
 	packed   []byte    // room for that, if it is not row-major
 	uploaded G.Value   // the value that the device has
+	kept     bool
+	version  int // counts the runs in which its elements may have been new
 
 	fetching sync.Mutex // several machines may ask at once
 	ahead    bool       // the device has newer state than the host
@@ -43,6 +45,9 @@ func (in *input) load(kept bool) error {
 		if current = v == in.uploaded && op.HolderOf(t) == in; !current {
 			err = in.letGo()
 		}
+	}
+	if in.kept = kept; !current {
+		in.version++
 	}
 	if in.bound = t; current && in.state {
 		return nil

@@ -109,7 +109,7 @@ func (p *Plan) Run(into []op.Tensor) error {
 	return p.run(into, p.kept)
 }
 
-// Keep makes the next run upload n, and later ones only if another value is bound.
+// Keep makes the next run upload or pack n, and later ones only if another value is bound.
 func (p *Plan) Keep(n *G.Node) {
 	if p.kept[n] = true; p.program == nil {
 		return

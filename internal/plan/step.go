@@ -38,6 +38,8 @@ type step struct {
 	stage           int
 	scratch         []value // on a device, for an op.ScratchUser
 	hostIn, hostOut []op.Tensor
+	packed          op.Kernel // of an op.Packer, while its weights stay
+	packedVersion   int
 }
 
 func newStep(name string, order int64, kernel any, in []value, out ...op.Form) *step {
@@ -92,7 +94,25 @@ func (s *step) run() (err error) {
 	if k, ok := s.kernel.(op.MultiKernel); ok {
 		return k.RunAll(s.hostOut, s.hostIn)
 	}
-	return s.kernel.(op.Kernel).Run(s.hostOut[0], s.hostIn)
+	return s.hostKernel().Run(s.hostOut[0], s.hostIn)
+}
+
+// hostKernel packs a kernel's weights once, if they are constant or kept.
+func (s *step) hostKernel() op.Kernel {
+	k, ok := s.kernel.(op.Packer)
+	if !ok {
+		return s.kernel.(op.Kernel)
+	}
+	weights, version := s.in[1], 0
+	if in := weights.input; in != nil && in.kept && !in.state {
+		version = in.version
+	} else if !weights.constant {
+		return s.kernel.(op.Kernel)
+	}
+	if s.packed == nil || s.packedVersion != version {
+		s.packed, s.packedVersion = k.Packed(s.hostIn[1]), version
+	}
+	return s.packed
 }
 
 func onDevice(values ...[]value) (tensors []op.Tensor) {

@@ -187,8 +187,8 @@ func (t *Trainer) goal(loss *G.Node) (plan.Goal, error) {
 	return goal, nil
 }
 
-// Keep leaves inputs that are not trained, such as frozen weights, on the device between
-// steps. The rules are those of [machine.Machine.Keep].
+// Keep promises that inputs which are not trained, such as frozen weights, stay as they are
+// between steps. The rules are those of [machine.Machine.Keep].
 func (t *Trainer) Keep(inputs ...*G.Node) error {
 	for i, n := range inputs {
 		if !t.replica.Inputs.Contains(n) {

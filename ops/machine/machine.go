@@ -87,12 +87,14 @@ func (m *Machine) RunAll() (err error) {
 // Reset does nothing, as a run leaves nothing to undo.
 func (m *Machine) Reset() {}
 
-// Keep leaves inputs on the device between runs. By default every input is uploaded on
-// every run, since a machine cannot tell whether its memory has been changed.
+// Keep promises that the elements of inputs, such as trained weights, stay as they are. The
+// machine then leaves them on its device, or on the CPU keeps a convolution's weights in
+// the form that it needs, at up to four times their size. By default every input is read
+// on every run, since a machine cannot tell whether its memory has been changed.
 //
-// The next run uploads a kept input, and later ones only if G.Let has bound another tensor
-// to it. So call Keep again after changing its elements, as a solver does. Constants are
-// always kept. On the CPU, where inputs are read in place, Keep changes nothing.
+// The next run reads a kept input, and later ones may not, unless G.Let has bound another
+// tensor to it. So call Keep again after changing its elements, as a solver or a trainer
+// does. Constants are always kept.
 func (m *Machine) Keep(inputs ...*G.Node) error {
 	for i, n := range inputs {
 		if n == nil || !n.IsVar() || m.plan == nil || !m.graph.AllNodes().Contains(n) {
