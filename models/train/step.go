@@ -68,7 +68,9 @@ func (t *Trainer) bind() error {
 			return fmt.Errorf("%w: %s has no value, want one from G.Let", kernels.ErrOption, n.Name())
 		}
 		if input := t.replica.Copies[n]; input.Value() != n.Value() {
-			G.WithValue(n.Value())(input)
+			if err := G.Let(input, n.Value()); err != nil {
+				return fmt.Errorf("%s: %w", n.Name(), err)
+			}
 		}
 	}
 	return nil
