@@ -51,6 +51,13 @@ type (
 		CheckIndices(indices Tensor, in []Form) error
 	}
 
+	// An InputChecker is like an IndexUser, but looks at several inputs together. Those
+	// that were made on the device are absent. Gorgonia's CUDA machine has no place for
+	// such a check, so there the kernel runs on the host.
+	InputChecker interface {
+		CheckInputs(in []Tensor) error
+	}
+
 	// A StrideUser reads inputs of any strides where they lie. Others are better
 	// given row-major ones, for which [Flat] makes no copy.
 	StrideUser interface {

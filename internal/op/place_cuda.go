@@ -22,7 +22,7 @@ func init() {
 // place chooses where an op runs.
 func (o *operator) place(inputs []*G.Node) (*G.Node, error) {
 	k, ok := o.kernel.(DeviceKernel)
-	if !ok {
+	if _, checks := k.(InputChecker); !ok || checks {
 		return o.add(o, inputs)
 	}
 	inputs = slices.Clone(inputs)

@@ -72,7 +72,7 @@ func (p *program) runOnHost(stage *stage) error {
 
 func (p *program) runOnDevice(stage *stage) error {
 	for _, s := range stage.steps {
-		if err := s.checkIndices(stage); err != nil {
+		if err := s.checkInputs(stage); err != nil {
 			return err
 		}
 	}
@@ -93,11 +93,24 @@ func (p *program) runOnDevice(stage *stage) error {
 	return stage.program.Run(results)
 }
 
-// checkIndices checks a step's indices if they come from the host.
-func (s *step) checkIndices(stage *stage) error {
-	k, ok := s.kernel.(op.IndexUser)
-	if !ok || s.in[1].maker != nil && !slices.Contains(stage.uploads, s.in[1].buffer) {
-		return nil
+// checkInputs lets a kernel refuse those of its inputs that come from the host.
+func (s *step) checkInputs(stage *stage) error {
+	fromHost := func() []op.Tensor {
+		in := make([]op.Tensor, len(s.in))
+		for i, v := range s.in {
+			if v.maker == nil && !v.isState() || slices.Contains(stage.uploads, v.buffer) {
+				in[i] = v.In(v.host)
+			}
+		}
+		return in
 	}
-	return k.CheckIndices(s.in[1].In(s.in[1].host), formsOf(s.in))
+	switch k := s.kernel.(type) {
+	case op.InputChecker:
+		return k.CheckInputs(fromHost())
+	case op.IndexUser:
+		if indices := fromHost()[1]; !indices.Absent() {
+			return k.CheckIndices(indices, formsOf(s.in))
+		}
+	}
+	return nil
 }

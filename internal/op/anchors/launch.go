@@ -5,8 +5,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/op"
 )
 
-// The kernels are in kernels/ptx/models.cu. The loss has none: it
-// assigns its targets on the host.
+// The kernels are in kernels/ptx/models.cu.
 
 // part returns, as (B, rows, columns), the rows of each item of t from first on.
 func part(t op.Tensor, first, columns int) device.Array {
@@ -21,7 +20,7 @@ func (k decode) anchorArguments(level, anchor int, raw, result op.Tensor) []any 
 	g := k.grids[level]
 	cells := g.height * g.width
 	return []any{
-		part(raw, anchor*(FirstClassField+k.Classes), cells), part(result, g.firstRow+anchor*cells, result.Shape[2]),
+		k.fieldsOf(raw, level, anchor), part(result, g.firstRow+anchor*cells, result.Shape[2]),
 		g.width, g.stride, g.anchors[anchor][0], g.anchors[anchor][1], k.scores,
 	}
 }
@@ -42,7 +41,7 @@ func (k decodeGrad) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error 
 	g, fields := k.of.grids[k.level], FirstClassField+k.of.Classes
 	for anchor := range g.anchors {
 		err := q.Over(out.Elem().Kernel("decode_grad"), device.Matrices(k.of.Batch, fields, g.height*g.width),
-			k.of.anchorArguments(k.level, anchor, in[k.level], in[len(in)-1]), part(out, anchor*fields, g.height*g.width), k.of.Classes)
+			k.of.anchorArguments(k.level, anchor, in[k.level], in[len(in)-1]), k.of.fieldsOf(out, k.level, anchor), k.of.Classes)
 		if err != nil {
 			return err
 		}

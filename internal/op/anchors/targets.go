@@ -54,11 +54,15 @@ func (t *targets) near(picture int, box [4]float64) (nearest *object) {
 	return nearest
 }
 
-// assign reads the true boxes and classes, which follow the levels among the
-// inputs, and gives each object its anchors.
+// assign gives each object its anchors.
 func assign[T kernels.Float](l Layout, in []op.Tensor) (*targets, error) {
-	boxes, classes := op.Flat[T](in[len(l.grids)]), op.Flat[int](in[len(l.grids)+1])
 	t := &targets{l, make([][]object, l.Batch), map[[2]int]*object{}}
+	return t, eachObject[T](l, in, t.add)
+}
+
+// eachObject reads the true boxes and classes, which follow the levels among the inputs.
+func eachObject[T kernels.Float](l Layout, in []op.Tensor, visit func(picture int, o object)) error {
+	boxes, classes := op.Flat[T](in[len(l.grids)]), op.Flat[int](in[len(l.grids)+1])
 	rows := len(classes) / l.Batch
 	for i, class := range classes {
 		if class == -1 {
@@ -71,14 +75,14 @@ func assign[T kernels.Float](l Layout, in []op.Tensor) (*targets, error) {
 		}
 		switch area := o.size[0] * o.size[1]; {
 		case class < 0 || class >= l.Classes:
-			return nil, fmt.Errorf("Loss: %w: classes[%d,%d] is %d, want -1 to %d", kernels.ErrOption, i/rows, i%rows, class, l.Classes-1)
+			return fmt.Errorf("Loss: %w: classes[%d,%d] is %d, want -1 to %d", kernels.ErrOption, i/rows, i%rows, class, l.Classes-1)
 		case math.IsNaN(area) || math.IsInf(area, 0):
-			return nil, fmt.Errorf("Loss: %w: boxes[%d,%d] is %v, want a finite box", kernels.ErrOption, i/rows, i%rows, box)
+			return fmt.Errorf("Loss: %w: boxes[%d,%d] is %v, want a finite box", kernels.ErrOption, i/rows, i%rows, box)
 		case area > 0:
-			t.add(i/rows, o)
+			visit(i/rows, o)
 		}
 	}
-	return t, nil
+	return nil
 }
 
 func (t *targets) add(picture int, o object) {
