@@ -6,8 +6,11 @@ KERNELS ?= ../../kernels/ptx
 FLAGS := -std=c++17 -O2 -fPIC -Wall -Werror
 # The sanitiser only inserts calls, to access.cc. The processor's own multiply-add
 # is allowed wherever nvcc would allow the GPU's.
-KERNEL_FLAGS := -include device.h -fsanitize=thread --param tsan-instrument-func-entry-exit=0 -fvisibility=hidden \
+KERNEL_FLAGS := -fsanitize=thread --param tsan-instrument-func-entry-exit=0 -fvisibility=hidden \
 	-march=native -ffp-contract=fast -fno-math-errno -fno-strict-aliasing -fno-plt -Wno-unknown-pragmas
+
+# The matrix product's sums stay in registers, unchecked, only if its loop is unrolled as nvcc would.
+$(OUT)/kernels-convolve.so $(OUT)/kernels-product.so: UNROLL = s/^\#pragma unroll$$/\#pragma GCC unroll 16/
 
 # Each source is a library of its own, so that a test can put a broken one in front.
 SOURCES := $(wildcard $(KERNELS)/*.cu) selftest.cu
@@ -24,7 +27,9 @@ CUDNN := $(OUT)/libcudnn.so.$(call major,cudnn_version.h,CUDNN_MAJOR)
 all: $(OUT)/libcuda.so.1 $(CUBLAS) $(CUDNN)
 
 $(OUT)/kernels-%.so: %.cu $(wildcard $(KERNELS)/*.cuh) device.h hooks.h Makefile | $(OUT)
-	$(CXX) $(FLAGS) $(KERNEL_FLAGS) -x c++ -c $< -o $@.o
+	$(CXX) $(FLAGS) $(KERNEL_FLAGS) -include device.h -x c++ -E $< -o $@.ii
+	sed -i '$(UNROLL)' $@.ii
+	$(CXX) $(FLAGS) $(KERNEL_FLAGS) -c $@.ii -o $@.o
 	$(CXX) -shared -Wl,-soname,$(@F) $@.o -o $@
 
 $(OUT)/libcuda.so.1: $(PARTS) $(wildcard *.h) Makefile $(LIBRARIES)

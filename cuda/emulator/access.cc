@@ -45,6 +45,14 @@ void check_shared(uintptr_t offset, size_t size, Access access) {
   }
 }
 
+// only_read says that several threads have read a word since the last barrier. None can have
+// written it without a fault, so one more read needs no check.
+bool only_read(size_t word) {
+  if (word >= shared_words.size()) return false;
+  const Touch& last = shared_words[word].last[load];
+  return last.phase == running.phase && last.thread == several;
+}
+
 [[noreturn]] void refuse(uintptr_t address, size_t size, Access access) {
   Span near = allocation_near(address);
   if (near.size == 0) {
@@ -63,7 +71,8 @@ void check_shared(uintptr_t offset, size_t size, Access access) {
   }
   const Kernel& kernel = *running.kernel;
   if (kernel.shared.holds(address, size)) {
-    check_shared(address - (kernel.shared.start & ~uintptr_t(3)), size, access);
+    uintptr_t offset = address - (kernel.shared.start & ~uintptr_t(3));
+    if (access != load || size != 4 || !only_read(offset / 4)) check_shared(offset, size, access);
   } else if (allocation_near(address).holds(address, size)) {
     // Others may come between a load and a store, so that a missing atomic loses updates.
     if (access == store && random() % 8 == 0) yield();

@@ -86,16 +86,16 @@ cublasStatus_t cublasDestroy(cublasHandle_t handle) {
   }));
 }
 
-#define PRODUCTS(T, gemm, gemv)                                                                                  \
-  cublasStatus_t gemm(cublasHandle_t h, cublasOperation_t op_a, cublasOperation_t op_b, int m, int n, int k,     \
-                      const T* alpha, const T* a, int lda, const T* b, int ldb, const T* beta, T* c, int ldc) {  \
+#define PRODUCTS(T, gemm, gemv)                                                                                   \
+  cublasStatus_t gemm(cublasHandle_t h, cublasOperation_t op_a, cublasOperation_t op_b, int m, int n, int k,      \
+                      const T* alpha, const T* a, int lda, const T* b, int ldb, const T* beta, T* c, int ldc) {   \
     return enqueue<T>(h, *alpha, {a, op_a, m, k, lda}, {b, op_b, k, n, ldb}, *beta, {c, CUBLAS_OP_N, m, n, ldc}); \
-  }                                                                                                              \
-  cublasStatus_t gemv(cublasHandle_t h, cublasOperation_t op, int m, int n, const T* alpha, const T* a, int lda, \
-                      const T* x, int incx, const T* beta, T* y, int incy) {                                     \
-    if (op != CUBLAS_OP_N) std::swap(m, n);                                                                      \
-    return enqueue<T>(h, *alpha, {a, op, m, n, lda}, {x, CUBLAS_OP_T, n, 1, incx}, *beta,                        \
-                      {y, CUBLAS_OP_T, m, 1, incy});                                                             \
+  }                                                                                                               \
+  cublasStatus_t gemv(cublasHandle_t h, cublasOperation_t op, int m, int n, const T* alpha, const T* a, int lda,  \
+                      const T* x, int incx, const T* beta, T* y, int incy) {                                      \
+    if (op != CUBLAS_OP_N) std::swap(m, n);                                                                       \
+    return enqueue<T>(h, *alpha, {a, op, m, n, lda}, {x, CUBLAS_OP_T, n, 1, incx}, *beta,                         \
+                      {y, CUBLAS_OP_T, m, 1, incy});                                                              \
   }
 
 PRODUCTS(float, cublasSgemm, cublasSgemv)

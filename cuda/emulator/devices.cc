@@ -97,7 +97,7 @@ const Error errors[] = {
     {NAMED(STREAM_CAPTURE_WRONG_THREAD), "the capture began on another thread"},
 };
 
-CUresult describe(CUresult code, const char* Error::*field, const char** text) {
+CUresult describe(CUresult code, const char* Error::* field, const char** text) {
   auto found = std::find_if(std::begin(errors), std::end(errors), [&](const Error& e) { return e.code == code; });
   *text = found == std::end(errors) ? nullptr : found->*field;
   return *text ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;

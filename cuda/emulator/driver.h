@@ -78,7 +78,7 @@ struct CUctx_st {
   std::set<CUfunction> functions;
   std::set<CUdeviceptr> allocations, managed;
   std::map<uintptr_t, size_t> pinned;
-  emulator::Fault fault;                      // a failed kernel spoils its context for good
+  emulator::Fault fault;                       // a failed kernel spoils its context for good
   long long failing_launch = 0, launched = 0;  // for SPATIAL_EMULATOR_FAIL_LAUNCH
 };
 
