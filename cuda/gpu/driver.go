@@ -61,6 +61,7 @@ var cu struct {
 	memFreeHost  func(ptr *byte) result
 	upload       func(to device.Ptr, from *byte, bytes int, stream handle) result
 	download     func(to *byte, from device.Ptr, bytes int, stream handle) result
+	copy         func(to, from device.Ptr, bytes int, stream handle) result
 
 	moduleLoad   func(module *handle, text *byte, options uint32, names *int32, values *uintptr) result
 	moduleUnload func(module handle) result
@@ -91,7 +92,7 @@ var symbols = map[string]any{
 	"cuDeviceGetAttribute": &cu.deviceGetAttribute, "cuDevicePrimaryCtxRetain": &cu.retainContext,
 	"cuDevicePrimaryCtxRelease_v2": &cu.releaseContext, "cuCtxPushCurrent_v2": &cu.pushContext, "cuCtxPopCurrent_v2": &cu.popContext,
 	"cuMemAlloc_v2": &cu.memAlloc, "cuMemFree_v2": &cu.memFree, "cuMemHostAlloc": &cu.memHostAlloc, "cuMemFreeHost": &cu.memFreeHost,
-	"cuMemcpyHtoDAsync_v2": &cu.upload, "cuMemcpyDtoHAsync_v2": &cu.download,
+	"cuMemcpyHtoDAsync_v2": &cu.upload, "cuMemcpyDtoHAsync_v2": &cu.download, "cuMemcpyDtoDAsync_v2": &cu.copy,
 	"cuModuleLoadDataEx": &cu.moduleLoad, "cuModuleUnload": &cu.moduleUnload, "cuModuleGetFunction": &cu.getFunction,
 	"cuLaunchKernel": &cu.launchKernel, "cuStreamCreate": &cu.streamCreate, "cuStreamDestroy_v2": &cu.streamDestroy,
 	"cuStreamSynchronize": &cu.streamSynchronize, "cuEventCreate": &cu.eventCreate, "cuEventDestroy_v2": &cu.eventDestroy,

@@ -109,6 +109,14 @@ func TestGoroutinesShareADevice(t *testing.T) {
 	group.Wait()
 }
 
+func TestCopyStaysOnTheDevice(t *testing.T) {
+	q, src, dst := gputest.Open(t).Queue(), random(t, 0, 1, 4), random(t, 2, 3, 4)
+	assert.ErrorContains(t, gpu.Copy(q, gpu.ViewOf[float32](dst.dev.Ptr, 3), src.dev), "dst has Len 3, want src's 4")
+	assert.ErrorIs(t, gpu.Copy(q, gpu.ViewOf[float32](dst.dev.Ptr+4, 2), gpu.ViewOf[float32](dst.dev.Ptr, 2)), kernels.ErrOverlap)
+	require.NoError(t, gpu.Copy(q, dst.dev, src.dev))
+	assert.Equal(t, src.host.Data, download(t, dst.dev))
+}
+
 func TestMemoryRefusesBadInput(t *testing.T) {
 	d, a := gputest.Open(t), random(t, 0, 1, 4)
 	_, err := gpu.Alloc[float32](d, 2, -1)

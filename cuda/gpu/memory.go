@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"unsafe"
@@ -87,6 +88,24 @@ func Download[T kernels.Element | int](q Queue, dst []T, src View[T]) error {
 		err = q.download(bytes, device.Ptr(src.Ptr))
 	}
 	return check.Named("Download", err)
+}
+
+// Copy puts on the queue a copy of the Len elements of src to dst, as they lie.
+func Copy[T kernels.Element | int](q Queue, dst, src View[T]) error {
+	err := cmp.Or(device.Addressable("dst", dst.arg()), device.Addressable("src", src.arg()))
+	bytes := src.Len * src.arg().Size
+	switch {
+	case err != nil:
+	case dst.Len != src.Len:
+		err = fmt.Errorf("%w: dst has Len %d, want src's %d", kernels.ErrShape, dst.Len, src.Len)
+	case max(dst.Ptr, src.Ptr)-min(dst.Ptr, src.Ptr) < uintptr(bytes):
+		err = fmt.Errorf("%w: dst shares memory with src", kernels.ErrOverlap)
+	case bytes > 0:
+		err = q.device.do(func() error {
+			return cu.copy(device.Ptr(dst.Ptr), device.Ptr(src.Ptr), bytes, q.stream).of("copying on the device")
+		})
+	}
+	return check.Named("Copy", err)
 }
 
 // bytesFor returns the memory of a slice that is to be copied to or from a view.
