@@ -6,6 +6,9 @@
 // and then all take turns for several rounds. A time is the best call of all the
 // rounds; a ratio's spread is its range from round to round.
 //
+// With -device gpu it times the GPU's workloads instead, beside a device copy, and
+// beside PyTorch and torchvision if Python has them. That needs no cgo.
+//
 // Built with the purego tag, it runs only the rows for the portable kernels.
 package main
 
@@ -28,7 +31,7 @@ import (
 type options struct {
 	python, faces, out, profile string
 	rounds                      int
-	list                        bool
+	list, short, onGPU          bool
 	pattern                     *regexp.Regexp
 }
 
@@ -40,6 +43,13 @@ func main() {
 	flag.StringVar(&o.profile, "cpuprofile", "", "write a CPU profile of our side to this `file`, leaving out the graph and the copy")
 	flag.IntVar(&o.rounds, "rounds", 5, "turns for each contender")
 	flag.BoolVar(&o.list, "list", false, "print the rows' names and stop")
+	flag.BoolVar(&o.short, "short", false, "with -device gpu, take small workloads, as for the emulated driver")
+	flag.Func("device", "time the workloads of this `device`: cpu (the default) or gpu", func(text string) error {
+		if o.onGPU = text == "gpu"; !o.onGPU && text != "cpu" {
+			return errors.New("want cpu or gpu")
+		}
+		return nil
+	})
 	flag.Func("run", "run only the rows whose name matches this `regexp`", func(text string) (err error) {
 		o.pattern, err = regexp.Compile(text)
 		return err
@@ -85,19 +95,32 @@ func run(ctx context.Context, o options) (err error) {
 
 	var text strings.Builder
 	r := &report{w: io.MultiWriter(os.Stdout, &text)}
+	file := build + ".md"
+	if o.onGPU {
+		file, err = "gpu.md", runOnDevice(r, deviceRows(o), peers, o)
+	} else {
+		err = runOnCPU(r, tables, checks, peers, o)
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(r.failures, atomicfile.Write(filepath.Join(o.out, file), func(w io.Writer) error {
+		_, err := io.WriteString(w, text.String())
+		return err
+	}))
+}
+
+func runOnCPU(r *report, tables []table, checks []check, peers *peers, o options) error {
 	for _, t := range tables {
 		if err := runTable(r, t, peers, o); err != nil {
 			return err
 		}
 	}
-	if err := runChecks(ctx, r, checks, o.rounds); err != nil {
+	if err := runChecks(peers.ctx, r, checks, o.rounds); err != nil {
 		return err
 	}
 	r.finish(peers.versions(), o.rounds)
-	return errors.Join(r.failures, atomicfile.Write(filepath.Join(o.out, build+".md"), func(w io.Writer) error {
-		_, err := io.WriteString(w, text.String())
-		return err
-	}))
+	return nil
 }
 
 // runTable goes on past a row that fails, so that one run shows every wrong answer.
@@ -126,6 +149,12 @@ func runTable(r *report, t table, peers *peers, o options) error {
 }
 
 func selectRows(o options) (tables []table, checks []check) {
+	if o.onGPU {
+		for _, row := range deviceRows(o) {
+			tables = append(tables, table{rows: []workload{row.workload}})
+		}
+		return tables, nil
+	}
 	for _, t := range allTables(o.faces) {
 		all := t.rows
 		t.rows = nil

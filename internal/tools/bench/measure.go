@@ -38,6 +38,8 @@ type problem struct {
 	close func()
 	// graph, unless nil, builds the same call as a Gorgonia graph.
 	graph func() (*graphCall, error)
+	// onDevice puts the problem on a GPU, and leaves any error in the workbench.
+	onDevice func(*workbench) deviceCall
 	// An answer may differ from a peer's by tolerance times the largest value,
 	// except in the given share of its elements.
 	tolerance, strays float64

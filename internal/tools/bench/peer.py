@@ -1,8 +1,8 @@
 """One peer of the benchmark: answers requests, a line of JSON each, on standard input.
 
-The arguments are the peer's name and its number of threads. Inputs and answers are
-.npy files in the working folder. Whatever a careful user would do once is left out of
-the timed call: converting layouts, building matrices and sessions, allocating outputs.
+The arguments are the peer's name, its number of threads and PyTorch's device. Inputs
+and answers are .npy files in the working folder. Whatever a careful user would do once is left
+out of the timed call: converting layouts, building matrices and sessions, allocating outputs.
 """
 
 import importlib
@@ -20,11 +20,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
+DEVICE = sys.argv[3]
 
 
 @dataclass
 class Task:
-    op: str  # sample, warp, patches or nms
+    op: str  # sample, warp, patches, nms or step
     gradients: bool
     mode: str
     padding: str
@@ -49,14 +50,73 @@ def load_classes() -> Array | None:
     return load("classes") if Path("classes.npy").exists() else None
 
 
+def tensor(array: Array, gradients: bool = False) -> Any:
+    import torch
+
+    return torch.tensor(array, device=DEVICE, requires_grad=gradients)
+
+
 def pytorch(task: Task, threads: int) -> Job:
+    import torch
+
+    torch.set_num_threads(threads)
+    torch.set_grad_enabled(task.gradients or task.op == "step")
+    return {"patches": pytorch_patches, "step": pytorch_step}.get(task.op, pytorch_sampler)(task)
+
+
+def pytorch_patches(task: Task) -> Job:
+    """Sample all the patches of one picture as one tall output."""
+    from torch.nn.functional import affine_grid, grid_sample
+
+    def to_pixels(height: int, width: int) -> Array:
+        return np.array([[width, 0, width - 1], [0, height, height - 1], [0, 0, 2]]) / 2
+
+    src, matrices = tensor(load("src")), load("matrices")
+    count, (height, width) = len(matrices), task.size
+    square = np.concatenate([matrices, np.tile([[[0, 0, 1]]], (count, 1, 1))], axis=1)
+    normalised = np.linalg.inv(to_pixels(*src.shape[2:])) @ square @ to_pixels(height, width)
+    theta = tensor(normalised[:, :2].astype(np.float32))
+
+    def call() -> Any:
+        grid = affine_grid(theta, [count, 1, height, width], False).view(1, -1, width, 2)
+        return grid_sample(src, grid, task.mode, task.padding, False)
+
+    return Job(call, [call().view(-1, count, height, width).movedim(0, 1).cpu().numpy()])
+
+
+def pytorch_step(task: Task) -> Job:
+    """Train the network of step.go, from the same weights."""
+    import torch
+    from torch.nn.functional import affine_grid, cross_entropy, grid_sample
+
+    images, labels = torch.tensor(load("src")), torch.tensor(load("labels"))
+    weights = [tensor(load(f"weight{i}"), gradients=True) for i in range(14)]
+    solver = torch.optim.AdamW(weights, lr=1e-3, weight_decay=0.05, fused=DEVICE == "cuda")
+
+    def network(x: Any, layers: range) -> Any:
+        x = x.flatten(1)
+        for i in layers:
+            x = torch.addmm(weights[2 * i + 1], x, weights[2 * i])
+            x = x if i == layers[-1] else x.relu()
+        return x
+
+    def call() -> float:
+        x, y = images.to(DEVICE), labels.to(DEVICE)
+        grid = affine_grid(network(x, range(4)).view(-1, 2, 3), [*x.shape[:2], *task.size], False)
+        loss = cross_entropy(network(grid_sample(x, grid, align_corners=False), range(4, 7)), y)
+        solver.zero_grad()
+        loss.backward()
+        solver.step()
+        return float(loss.item())
+
+    return Job(call, [np.array([call() for _ in range(4)])])
+
+
+def pytorch_sampler(task: Task) -> Job:
     import torch
     from torch.nn.functional import affine_grid, grid_sample
 
-    torch.set_num_threads(threads)
-    torch.set_grad_enabled(task.gradients)
-    src = torch.tensor(load("src"), requires_grad=task.gradients)
-    guide = torch.tensor(load("guide"), requires_grad=task.gradients)
+    src, guide = tensor(load("src"), task.gradients), tensor(load("guide"), task.gradients)
     if task.interleaved:
         src = src.movedim(-1, 1)
 
@@ -74,7 +134,7 @@ def pytorch(task: Task, threads: int) -> Job:
     def prepare(forward: Callable[[], Any]) -> Callable[[], Sequence[Any]]:
         if not task.gradients:
             return lambda: [forward()]
-        out, upstream = forward(), torch.tensor(load("upstream"))
+        out, upstream = forward(), tensor(load("upstream"))
         return lambda: torch.autograd.grad(out, [src, guide], upstream, retain_graph=True)
 
     if task.padding == "wrap":
@@ -87,7 +147,7 @@ def pytorch(task: Task, threads: int) -> Job:
         answers = call()
     if task.interleaved:
         answers = [answers[0].movedim(1, -1)]
-    return Job(call, [answer.contiguous().numpy() for answer in answers])
+    return Job(call, [answer.contiguous().cpu().numpy() for answer in answers])
 
 
 def opencv(task: Task, threads: int) -> Job:
@@ -122,16 +182,16 @@ def torchvision(task: Task, threads: int) -> Job:
     from torchvision.ops import batched_nms, nms
 
     torch.set_num_threads(threads)
-    boxes, scores = torch.tensor(load("boxes")), torch.tensor(load("scores"))
+    boxes, scores = tensor(load("boxes")), tensor(load("scores"))
     classes = load_classes()
-    labels = None if classes is None else torch.tensor(classes)
+    labels = None if classes is None else tensor(classes)
 
     def call() -> Any:
         if labels is None:
             return nms(boxes, scores, task.iou)
         return batched_nms(boxes, scores, labels, task.iou)
 
-    return Job(call, [np.sort(call().numpy())])
+    return Job(call, [np.sort(call().cpu().numpy())])
 
 
 def onnx_runtime(task: Task, threads: int) -> Job:
@@ -189,6 +249,24 @@ def best_of(call: Callable[[], object], seconds: float) -> float:
     return best
 
 
+def between_events(call: Callable[[], object], seconds: float) -> float:
+    """Return the mean time on the GPU of so many calls in a row that they last that long."""
+    import torch
+
+    calls = 1
+    while True:
+        start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
+        start.record()
+        for _ in range(calls):
+            call()
+        end.record()
+        end.synchronize()
+        took: float = start.elapsed_time(end) / 1000
+        if took >= seconds:
+            return took / calls
+        calls *= 2
+
+
 def main() -> None:
     module, prepare = PEERS[sys.argv[1]]
     job = Job(lambda: None, [])
@@ -198,7 +276,7 @@ def main() -> None:
         if request["do"] == "version":
             reply = importlib.import_module(module).__version__
         elif request["do"] == "time":
-            reply = best_of(job.call, request["seconds"])
+            reply = (between_events if DEVICE == "cuda" else best_of)(job.call, request["seconds"])
         else:
             task, threads = Task(**request["task"]), int(sys.argv[2])
             if Path("models.py").exists():

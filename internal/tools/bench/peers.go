@@ -37,20 +37,21 @@ var errPeer = errors.New("lost the peer")
 type peers struct {
 	ctx     context.Context
 	python  string
+	device  string // where PyTorch runs: cpu or cuda
 	dir     string // where inputs and answers change hands
 	running map[string]*peer
 }
 
 func newPeers(ctx context.Context, python string) (*peers, error) {
 	dir, err := os.MkdirTemp("", "spatial-bench")
-	return &peers{ctx, python, dir, make(map[string]*peer)}, err
+	return &peers{ctx, python, "cpu", dir, make(map[string]*peer)}, err
 }
 
 func (ps *peers) get(name string) (*peer, error) {
 	if p, ok := ps.running[name]; ok {
 		return p, nil
 	}
-	cmd := exec.CommandContext(ps.ctx, ps.python, "-c", script, name, strconv.Itoa(runtime.GOMAXPROCS(0)))
+	cmd := exec.CommandContext(ps.ctx, ps.python, "-c", script, name, strconv.Itoa(runtime.GOMAXPROCS(0)), ps.device)
 	cmd.Dir, cmd.Stderr, cmd.SysProcAttr = ps.dir, os.Stderr, ownGroup()
 	in, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()
@@ -98,11 +99,35 @@ func (ps *peers) versions() []string {
 	return versions
 }
 
-func (ps *peers) close() error {
+// findTorch returns those of PyTorch and torchvision that Python has, and moves them to
+// the GPU if they can use it.
+func (ps *peers) findTorch() (installed []string) {
+	succeeds := func(program string) bool { return exec.CommandContext(ps.ctx, ps.python, "-c", program).Run() == nil }
+	switch {
+	case succeeds("import numpy, torch, torchvision"):
+		installed = []string{pytorch, torchvision}
+	case succeeds("import numpy, torch"):
+		installed = []string{pytorch}
+	default:
+		return nil
+	}
+	if succeeds("import torch; torch.ones(1, device='cuda').sum().item()") {
+		ps.device = "cuda"
+	}
+	return installed
+}
+
+// stop ends the peers. Each starts again when it is next needed.
+func (ps *peers) stop() {
 	for _, p := range ps.running {
 		_ = p.cmd.Process.Kill() // it may have ended already
 		_ = p.cmd.Wait()
 	}
+	clear(ps.running)
+}
+
+func (ps *peers) close() error {
+	ps.stop()
 	return os.RemoveAll(ps.dir)
 }
 

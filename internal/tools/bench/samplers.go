@@ -19,6 +19,7 @@ const (
 	opWarp    = "warp"
 	opPatches = "patches"
 	opNMS     = "nms"
+	opStep    = "step"
 )
 
 const (
@@ -95,6 +96,7 @@ func samplerProblem[E kernels.Element, T kernels.Float](s sampler) (*problem, er
 		}
 		return kernels.GridSample(dst, src, guide, s.sampling)
 	}
+	p.onDevice = func(w *workbench) deviceCall { return forwardOnDevice(w, s, dst, src, guide) }
 	if s.gradients {
 		// Here E is T, and dst serves as the gradient that comes from above.
 		fillWithNoise(dst.Data, rng)
@@ -117,6 +119,7 @@ func makeBackward[T kernels.Float](p *problem, s sampler, upstream, src, guide k
 	p.bytes += bytesOf(dSrc) + bytesOf(dGuide)
 	p.run = func() error { return backward(dSrc, dGuide, upstream, src, guide, s.sampling) }
 	p.answers = func() []npy.Array { return []npy.Array{stored(dSrc), stored(dGuide)} }
+	p.onDevice = func(w *workbench) deviceCall { return backwardOnDevice(w, s, upstream, src, guide) }
 }
 
 // tolerance allows for the rounding of positions, which moves a sample of noise

@@ -38,12 +38,12 @@ func (s suppression) problem() (*problem, error) {
 		kept, err = kernels.NMS(set.Boxes, set.Scores, set.Classes, p.task.IoU, kernels.Suppression{})
 		return err
 	}
-	// The peers order classes and equal scores in their own ways, so the sets are compared.
-	p.answers = func() []npy.Array { return []npy.Array{integers(slices.Sorted(slices.Values(kept)))} }
+	p.answers = func() []npy.Array { return keptSet(kept) }
 	if s.classes > 0 {
 		p.inputs["classes"] = integers(set.Classes)
 	} else {
 		p.graph = func() (*graphCall, error) { return suppressionGraph(set, p.task.IoU) }
+		p.onDevice = func(w *workbench) deviceCall { return suppressionOnDevice(w, set, p.task.IoU) }
 	}
 	return p, nil
 }
@@ -53,6 +53,11 @@ func (s suppression) set() (boxes.Set[float32], error) {
 		return boxes.Generate[float32](s.spread, s.n, boxes.Options{Seed: 1, Classes: s.classes}), nil
 	}
 	return boxes.Load(s.file)
+}
+
+// keptSet sorts the indices, as the peers order classes and equal scores in their own ways.
+func keptSet(kept []int) []npy.Array {
+	return []npy.Array{integers(slices.Sorted(slices.Values(kept)))}
 }
 
 func integers(values []int) npy.Array {
