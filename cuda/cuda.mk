@@ -1,33 +1,45 @@
 # The targets that need the CUDA toolkit. The Makefile in the root includes them.
 TOOLKIT := cuda/with-toolkit.sh
 EMULATOR := $(CURDIR)/out/emulator
-CUDA_PACKAGES := ./cuda/... ./internal/op/... ./ops/... ./grad/... ./models/...
+# The packages that are tested with the tag, and those that are tested without cgo.
+CUDA_PACKAGES := ./cuda ./internal/op ./ops ./grad ./models
+GPU_PACKAGES = $(sort $(dir $(shell grep -rl --include='*_test.go' 'testkit/gputest"' . --exclude-dir=out)))
+EMULATOR_PACKAGES := ./internal/testkit/emulator ./internal/tools/bench
 
 # DRIVER=emulator runs test-gpu and bench-gpu without a GPU.
-ON_EMULATOR := env LD_LIBRARY_PATH=$(EMULATOR)
-ON_DRIVER := $(if $(filter emulator,$(DRIVER)),$(ON_EMULATOR))
+ON_GPU := env SPATIAL_REQUIRE_GPU=1
+ON_EMULATOR := $(ON_GPU) LD_LIBRARY_PATH=$(EMULATOR)
+ON_DRIVER := $(if $(filter emulator,$(DRIVER)),$(ON_EMULATOR),$(ON_GPU))
 
-.PHONY: emulator test-cuda test-cuda13 test-gpu bench-gpu test-gpu-targets ptx ptx-check lint-cuda
+.PHONY: emulator test-cuda test-cuda13 test-gpu bench-gpu test-gpu-targets gpu-kit test-gpu-kit ptx ptx-check lint-cuda
 
 emulator: ## build the emulated CUDA driver into out/emulator
 	$(TOOLKIT) $(MAKE) -s -j2 -C cuda/emulator OUT=$(EMULATOR)
 
-test-cuda: emulator ## test the CUDA path on the emulated driver; needs no GPU
+test-cuda: emulator ## test both GPU paths on the emulated driver; needs no GPU
+	$(ON_EMULATOR) CGO_ENABLED=0 go test -count=1 -tags emulator $(TESTFLAGS) $(GPU_PACKAGES) $(EMULATOR_PACKAGES)
 	$(TOOLKIT) $(ON_EMULATOR) go test -count=1 -tags cuda,emulator $(TESTFLAGS) $(CUDA_PACKAGES) ./internal/testkit/emulator
 
 test-cuda13: ## build with CUDA 13 and cuDNN 9, and test the graph path briefly on the emulated driver
 	$(TOOLKIT) -newest $(MAKE) -s -j2 -C cuda/emulator OUT=$(EMULATOR)13
 	$(TOOLKIT) -newest $(ON_EMULATOR)13 go test -count=1 -tags cuda,emulator -run 'Example|TapeMachine' ./ops
 
-test-gpu: $(DRIVER) ## test the CUDA path on a GPU
+test-gpu: $(DRIVER) ## test both paths on a GPU
+	$(ON_DRIVER) CGO_ENABLED=0 go test -count=1 $(TESTFLAGS) $(GPU_PACKAGES)
 	$(TOOLKIT) $(ON_DRIVER) go test -count=1 -tags cuda $(TESTFLAGS) $(CUDA_PACKAGES)
 
-bench-gpu: $(DRIVER) ## time the CUDA kernels on a GPU
-	$(TOOLKIT) $(ON_DRIVER) go test -tags cuda -run '^$$' -bench . ./cuda $(TESTFLAGS)
+bench-gpu: $(DRIVER) ## time the GPU, beside python3's PyTorch if it has one; ARGS=-h lists the options
+	$(ON_DRIVER) CGO_ENABLED=0 go run ./internal/tools/bench -device gpu $(ARGS)
 
 test-gpu-targets: ## try those two targets briefly, on the emulated driver
 	$(MAKE) test-gpu DRIVER=emulator TESTFLAGS="-run 'Example|Known|CPUs'"
-	$(MAKE) bench-gpu DRIVER=emulator TESTFLAGS="-short -benchtime 1x"
+	$(MAKE) bench-gpu DRIVER=emulator ARGS="-short -rounds 1 -run warp"
+
+gpu-kit: ## write out/gpu-kit.tar.xz, which tests and times a GPU machine that has no Go
+	cuda/kit/build.sh out/gpu-kit.tar.xz
+
+test-gpu-kit: gpu-kit emulator ## run that kit briefly, on the emulated driver
+	cuda/kit/try.sh out/gpu-kit.tar.xz $(EMULATOR)
 
 ptx: ## build kernels/ptx/*.ptx from the .cu sources
 	$(TOOLKIT) -exact kernels/ptx/build.sh
@@ -37,5 +49,5 @@ ptx-check: ## check that the PTX is current, and assembles without spills
 
 lint-cuda: linters ## run go vet and golangci-lint on the code under the cuda tag
 	$(TOOLKIT) go vet -tags cuda,emulator ./...
-	$(TOOLKIT) $(LINT)/golangci-lint run --build-tags cuda,emulator $(CUDA_PACKAGES) \
-		./internal/conv ./internal/device ./internal/testkit/cudatest ./internal/testkit/emulator
+	$(TOOLKIT) $(LINT)/golangci-lint run --build-tags cuda,emulator $(CUDA_PACKAGES) $(GPU_PACKAGES) \
+		./internal/conv ./internal/device ./internal/testkit/cudatest $(EMULATOR_PACKAGES)
