@@ -81,10 +81,10 @@ type Sampling struct {
 	// output's corners.
 	//
 	// Under Zeros and Border, a map that is not turned, or only by quarters,
-	// takes them all. Any other takes them all if a pixel then has at most 256
-	// (512 in a volume), or at most 8 times as many as it would cover were the
-	// whole source resized to the output. Past that, and for an s above 2³⁰, it
-	// takes at most 16 along an axis (8 in a volume).
+	// takes them all, up to an s of 2³⁰. So does any map whose output about fits
+	// the source. Where a turned or repeating source is shrunk over 16 times onto
+	// a much larger canvas, a pixel may take only 16 along an axis (8 in a
+	// volume), which bounds the work. docs/coordinates.md has the exact rule.
 	//
 	// Nearest and NearestHalfUp ignore it, so that labels are never mixed.
 	Antialias bool

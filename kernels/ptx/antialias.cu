@@ -30,11 +30,10 @@ struct Samples {
   }
 };
 
-// find_source sets the box of the output beyond which no tap lies in the source, and
-// reports whether it could: only if the map is affine, and takes each axis of the
-// output along an axis of the source that no other takes.
+// is_unturned reports whether the map is affine, and takes each axis of the output
+// along an axis of the source that no other takes.
 template <int Rank>
-INLINE bool find_source(Samples<Rank>& samples, const ExactMap<Rank>& exact, const Sampling& s) {
+INLINE bool is_unturned(const ExactMap<Rank>& exact) {
   u32 rows = 0, columns = 0;
 #pragma unroll 1
   for (int i = 0; i < 3 * Rank; i++) {
@@ -43,6 +42,12 @@ INLINE bool find_source(Samples<Rank>& samples, const ExactMap<Rank>& exact, con
     if (r == Rank || rows >> r & 1 || columns >> c & 1) return false;
     rows |= 1 << r, columns |= 1 << c;
   }
+  return true;
+}
+
+// find_source sets the box of the output beyond which no tap of an unturned map lies in the source.
+template <int Rank>
+INLINE void find_source(Samples<Rank>& samples, const ExactMap<Rank>& exact, const Sampling& s) {
   const double zero[Rank] = {};
   const auto origin = exact.apply(zero);
 #pragma unroll 1
@@ -59,7 +64,6 @@ INLINE bool find_source(Samples<Rank>& samples, const ExactMap<Rank>& exact, con
       samples.low[c] = fmin(from, to), samples.high[c] = fmax(from, to);
     }
   }
-  return true;
 }
 
 // count_samples is the work of one warp, and follows kernels/ref/antialias.go. It
@@ -85,22 +89,29 @@ __device__ __noinline__ void count_samples(Samples<Rank>* samples, const Plan<T,
   double count = endless ? INFINITY : fmax(ceil(sqrt(squares) - 1.0 / 16), 1.0);
   count = fmax(count, __shfl_xor_sync(whole_warp, count, 2));
   count = fmax(count, __shfl_xor_sync(whole_warp, count, 4));
-  double wanted[Rank], longest = 1, all = 1, resized = 1;
+  double wanted[Rank], longest = 1, all = 1, resized = 1, in = 1, out = 1;
 #pragma unroll
   for (int a = 0; a < Rank; a++) {
     wanted[a] = __shfl_sync(whole_warp, count, 8 * a);
     longest = fmax(longest, wanted[a]), all *= wanted[a];
     resized *= fmax(double(f.s.source[a]) / f.out.length[a], 1.0);
+    in *= f.s.source[a], out *= f.out.length[a];
   }
   if (lane != 0) return;
 #pragma unroll
   for (int a = 0; a < Rank; a++) samples->low[a] = -INFINITY, samples->high[a] = INFINITY;
-  const bool skips = longest <= 0x1p30 && f.source_axis(0).period() == 0 && find_source(*samples, exact, f.s);
-  const bool takes_all = skips || (longest <= 0x1p30 && all <= fmax(8 * resized, Rank == 2 ? 256.0 : 512.0));
+  double affordable = fmax(8 * resized, Rank == 2 ? 256.0 : 512.0);
+  if (longest > 0x1p30) {
+    affordable = 0;
+  } else if (is_unturned(exact) && f.source_axis(0).period() == 0) {
+    find_source(*samples, exact, f.s), affordable = INFINITY;
+  } else if (is_unturned(exact)) {
+    affordable = fmax(affordable, fmin(8 * in, 0x1p24 / out));
+  }
   samples->total = 1;
 #pragma unroll
   for (int a = 0; a < Rank; a++) {
-    samples->along[a] = takes_all ? wanted[a] : fmin(wanted[a], Rank == 2 ? 16.0 : 8.0);
+    samples->along[a] = all <= affordable ? wanted[a] : fmin(wanted[a], Rank == 2 ? 16.0 : 8.0);
     samples->total *= samples->along[a];
   }
 }

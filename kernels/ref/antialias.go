@@ -21,7 +21,7 @@ type samples struct {
 
 var oneSample = samples{count: index{1, 1, 1}}
 
-// antialias applies the rule of [kernels.Sampling.Antialias] to item n.
+// antialias applies the rule of [kernels.Sampling.Antialias], with its cap, to item n.
 func antialias(g guide, n int, unturned bool, sizes check.Sizes, s kernels.Sampling) samples {
 	if !s.Antialias || s.Mode == kernels.Nearest || s.Mode == kernels.NearestHalfUp {
 		return oneSample
@@ -46,7 +46,7 @@ func antialias(g guide, n int, unturned bool, sizes check.Sizes, s kernels.Sampl
 
 	var result samples
 	most := [...]float64{2: 16, 3: 8}[sizes.Rank]
-	switch {
+	switch all := wanted[0] * wanted[1] * wanted[2]; {
 	case max(wanted[0], wanted[1], wanted[2]) > 1<<30:
 	case unturned && period(1, s) == 0:
 		most = math.Inf(1)
@@ -59,7 +59,8 @@ func antialias(g guide, n int, unturned bool, sizes check.Sizes, s kernels.Sampl
 			}
 			return 0
 		}
-	case wanted[0]*wanted[1]*wanted[2] <= max(8*resized, math.Pow(most, float64(sizes.Rank))):
+	case all <= max(8*resized, math.Pow(most, float64(sizes.Rank))),
+		unturned && all <= 8*product(sizes.In) && all <= 1<<24/product(sizes.Out):
 		most = math.Inf(1)
 	}
 	for axis, count := range wanted {
@@ -67,6 +68,8 @@ func antialias(g guide, n int, unturned bool, sizes check.Sizes, s kernels.Sampl
 	}
 	return result
 }
+
+func product(n index) float64 { return float64(n[0]) * float64(n[1]) * float64(n[2]) }
 
 // isUnturned reports whether no row or column has two entries that are not 0.
 func isUnturned(m [3]point) bool {
@@ -79,9 +82,7 @@ func isUnturned(m [3]point) bool {
 }
 
 // total returns the number of a pixel's samples.
-func (s samples) total() float64 {
-	return float64(s.count[0]) * float64(s.count[1]) * float64(s.count[2])
-}
+func (s samples) total() float64 { return product(s.count) }
 
 // An axisSample stands for weight samples along one axis, and lies at their centre.
 type axisSample struct{ x, weight float64 }

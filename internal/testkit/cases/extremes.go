@@ -85,6 +85,13 @@ func Extremes[T kernels.Float](t *testing.T, f Samplers[T, T, T], g Gradients[T]
 		}
 	})
 	t.Run("antialiasing counts every pixel", func(t *testing.T) { checkEveryPixelCounts(t, f, g) })
+	t.Run("antialiasing averages whole tiles", func(t *testing.T) {
+		src, dst := all[T](0, 1, 1, 40, 40), all[T](0, 1, 1, 3, 4)
+		src.Data[0] = 1600
+		s := kernels.Sampling{Padding: kernels.Wrap, Pixels: true, Antialias: true}
+		require.NoError(t, f.Warp(dst, src, theta2D[T](40, 0, 19.5, 0, 40, 19.5), s))
+		require.InDeltaSlice(t, all[T](1, 12).Data, dst.Data, 1e-4)
+	})
 	t.Run("antialiasing ends at any scale", func(t *testing.T) {
 		for _, padding := range Paddings() {
 			for _, scale := range []float64{1e3, 1e8, 1e30} {

@@ -6,7 +6,7 @@ func AffineGrid[T Float](grid, theta View[T], c Call) {
 	guide, out, tiles := gridMaker[float64](theta, View[T]{}, c), gridOf[float64](grid), newTiling(c.Out, c.Batch, false)
 	work(guide.threads(), tiles.spans(), func(w *worker[float64], job int) {
 		w.lattice.setCentres(tiles.span(job))
-		guide.writePositions(w)
+		guide.WritePositions(w)
 		out.store(w.position[:c.Rank], w.lattice.at, 0)
 	})
 }

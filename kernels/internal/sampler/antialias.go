@@ -2,7 +2,7 @@ package sampler
 
 import "math"
 
-// antialias applies the rule of kernels.Sampling.Antialias to a map.
+// antialias applies the rule in docs/coordinates.md to a map.
 func (m *pixelMap) antialias(c *Call) subsamples {
 	const (
 		slack   = 1.0 / 16 // keeps whole scales, the identity above all, away from a jump
@@ -19,10 +19,10 @@ func (m *pixelMap) antialias(c *Call) subsamples {
 	}
 	s, most := oneSample, [...]float64{2: 16, 3: 8}[c.Rank]
 	if max(wanted[0], wanted[1], wanted[2]) <= longest {
-		if c.Padding.isFlat() && m.isUnturned() {
+		if unturned := m.isUnturned(); unturned && c.Padding.isFlat() {
 			s.low, s.high = m.sourceInOutput(c.In)
 			most = longest
-		} else if wanted[0]*wanted[1]*wanted[2] <= c.affordableSamples() {
+		} else if wanted[0]*wanted[1]*wanted[2] <= c.affordableSamples(unturned) {
 			most = longest
 		}
 	}
@@ -33,10 +33,13 @@ func (m *pixelMap) antialias(c *Call) subsamples {
 }
 
 // affordableSamples returns how many samples a pixel may have if each must be taken.
-func (c *Call) affordableSamples() float64 {
+func (c *Call) affordableSamples(unturned bool) float64 {
 	samples := 8.0
 	for axis := range c.Rank {
 		samples *= max(float64(c.In[axis])/float64(c.Out[axis]), 1)
+	}
+	if unturned { // so that tiles of a repeating source are averaged whole too
+		samples = max(samples, min(8*volume(c.In), 1<<24/volume(c.Out)))
 	}
 	return max(samples, [...]float64{2: 256, 3: 512}[c.Rank])
 }

@@ -18,13 +18,13 @@ func backward[S, T Float](s *sampler[S, T], dSrc View[S], dDst rows[T]) {
 		g.cut = s.cutUp(&g.dSrc.layout)
 		defer g.cut.release()
 	}
-	s.guide.backward(g)
+	s.guide.Backward(g)
 	if g.dSrc != nil {
 		g.scatter(nil)
 	}
 }
 
-func (s *gradient[S, T]) eachSpan(items int, visit func(*worker[T])) {
+func (s *gradient[S, T]) EachSpan(items int, visit func(*worker[T])) {
 	if s.dSrc != nil && s.cut.pieces() >= s.threads && items == s.Batch && s.sources.items == nil {
 		s.scatter(visit) // locates a span once for both gradients
 		s.dSrc = nil
@@ -36,7 +36,7 @@ func (s *gradient[S, T]) eachSpan(items int, visit func(*worker[T])) {
 	}
 	work(s.threads, tiles.spans(), func(w *worker[T], number int) {
 		w.lattice.setCentres(tiles.span(number))
-		s.locate(w)
+		s.Locate(w)
 		visit(w)
 	})
 }

@@ -78,8 +78,8 @@ func (s *sampler[S, T]) measure(list *[]extent) (height float64) {
 	threads := parallel.WorkersUpTo(s.threads, workPerPixel*float64(s.Batch)*volume(s.Out))
 	work(threads, len(extents), func(w *worker[T], number int) {
 		at, first, last := s.tiles.span(number), s.In[axis]-1, 0
-		s.guide.subsamples(w, at.item).eachLattice(&w.lattice, at, func() {
-			s.locate(w)
+		s.guide.Subsamples(w, at.item).eachLattice(&w.lattice, at, func() {
+			s.Locate(w)
 			if w.reaches(&s.region) {
 				low, high := w.tapRange(axis)
 				first, last = min(first, low), max(last, high)

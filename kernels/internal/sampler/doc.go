@@ -15,7 +15,7 @@
 //	for each span, on any thread                        span.go
 //	    for each group of up to loop.Group channels
 //	        for each lattice of the span                lattice.go
-//	            guide.writePositions                    guide.go
+//	            guide.WritePositions                    guide.go
 //	            pad the positions                       locate.go, pad.go, far.go
 //	            find cells or taps, once for the group  cells.go, taps.go
 //	            blend each channel                      forward.go, fill.go

@@ -10,10 +10,10 @@ import (
 func (s *sampler[S, T]) forward(dst rows[T]) {
 	work(s.threads, s.tiles.spans(), func(w *worker[T], number int) {
 		at := s.tiles.span(number)
-		source, samples := s.sources.of(at.item), s.guide.subsamples(w, at.item)
+		source, samples := s.sources.of(at.item), s.guide.Subsamples(w, at.item)
 		if samples.isOne() {
 			w.lattice.setCentres(at)
-			s.locate(w)
+			s.Locate(w)
 		}
 		for channel, values := range groups(0, s.Channels, &w.values) {
 			switch {
@@ -39,7 +39,7 @@ func (s *sampler[S, T]) average(w *worker[T], dst []loop.Row[T], at span, sample
 	var sums [loop.Group]float64 // of a pooled pixel, which may have millions of terms
 	pixel := 0
 	samples.eachLattice(l, at, func() {
-		s.locate(w)
+		s.Locate(w)
 		s.blend(w, terms, source, channel)
 		if !l.pooled {
 			w.addRows(dst, terms)

@@ -26,9 +26,9 @@ func newGridGuide[T, G Float](grid, dGrid View[G], c Call) *gridGuide[T] {
 	return g
 }
 
-func (*gridGuide[T]) subsamples(*worker[T], int) *subsamples { return &oneSample }
+func (*gridGuide[T]) Subsamples(*worker[T], int) *subsamples { return &oneSample }
 
-func (g *gridGuide[T]) writePositions(w *worker[T]) {
+func (g *gridGuide[T]) WritePositions(w *worker[T]) {
 	at := &w.lattice.at
 	g.grid.load(w.position[:g.Rank], *at, 0)
 	if g.Pixels {
@@ -51,19 +51,19 @@ func (g *gridGuide[T]) writePositions(w *worker[T]) {
 	}
 }
 
-func (g *gridGuide[T]) backward(p backwardPass[T]) {
+func (g *gridGuide[T]) Backward(p backwardPass[T]) {
 	if g.dGrid == nil {
 		return
 	}
-	p.eachSpan(g.items, func(w *worker[T]) {
+	p.EachSpan(g.items, func(w *worker[T]) {
 		sum := w.d[:g.Rank]
 		if g.items == g.Batch {
-			p.slopes(w, w.lattice.at.item)
+			p.Slopes(w, w.lattice.at.item)
 		} else { // one grid serves every item
 			sum = w.partial[:g.Rank]
 			w.clearRows(sum)
 			for item := range g.Batch {
-				p.slopes(w, item)
+				p.Slopes(w, item)
 				w.addRows(sum, w.d[:])
 			}
 		}

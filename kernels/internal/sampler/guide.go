@@ -14,24 +14,24 @@ type Guide struct {
 
 // A guide is a Guide that is open for one call.
 type guide[T Float] interface {
-	// subsamples says how each pixel of an item is sampled.
-	subsamples(w *worker[T], item int) *subsamples
-	// writePositions sets w.position for the samples of w.lattice.
-	writePositions(w *worker[T])
-	// backward writes the guide's own gradient, if that is wanted.
-	backward(p backwardPass[T])
+	// Subsamples says how each pixel of an item is sampled.
+	Subsamples(w *worker[T], item int) *subsamples
+	// WritePositions sets w.position for the samples of w.lattice.
+	WritePositions(w *worker[T])
+	// Backward writes the guide's own gradient, if that is wanted.
+	Backward(p backwardPass[T])
 }
 
 // A backwardPass gives a guide the gradients of its positions.
 type backwardPass[T Float] interface {
-	// locate finds and pads the positions of w.lattice.
-	locate(w *worker[T])
-	// slopes sets w.d to the gradient of the located positions, as they serve an
+	// Locate finds and pads the positions of w.lattice.
+	Locate(w *worker[T])
+	// Slopes sets w.d to the gradient of the located positions, as they serve an
 	// output item.
-	slopes(w *worker[T], item int)
-	// eachSpan locates one sample a pixel in every span of the first items, in
+	Slopes(w *worker[T], item int)
+	// EachSpan locates one sample a pixel in every span of the first items, in
 	// parallel, and visits each span once.
-	eachSpan(items int, visit func(*worker[T]))
+	EachSpan(items int, visit func(*worker[T]))
 }
 
 func openGuide[T Float](g Guide, c Call) guide[T] {

@@ -50,11 +50,11 @@ func (g *mapGuide[T]) mapOf(w *worker[T], item int) *itemMap {
 	return m
 }
 
-func (g *mapGuide[T]) subsamples(w *worker[T], item int) *subsamples {
+func (g *mapGuide[T]) Subsamples(w *worker[T], item int) *subsamples {
 	return &g.mapOf(w, item).subsamples
 }
 
-func (g *mapGuide[T]) writePositions(w *worker[T]) {
+func (g *mapGuide[T]) WritePositions(w *worker[T]) {
 	l := &w.lattice
 	m := &g.mapOf(w, l.at.item).pixelMap
 	if m.needsLiteral(l) {
@@ -107,11 +107,11 @@ func (g *mapGuide[T]) writeLiterally(w *worker[T], m *pixelMap) {
 	}
 }
 
-func (g *mapGuide[T]) backward(p backwardPass[T]) {
+func (g *mapGuide[T]) Backward(p backwardPass[T]) {
 	g.reduce(func(d *matrix, w *worker[T], at span) {
-		g.subsamples(w, at.item).eachLattice(&w.lattice, at, func() {
-			p.locate(w)
-			p.slopes(w, at.item)
+		g.Subsamples(w, at.item).eachLattice(&w.lattice, at, func() {
+			p.Locate(w)
+			p.Slopes(w, at.item)
 			g.accumulate(d, w)
 		})
 	})

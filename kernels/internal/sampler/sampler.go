@@ -49,10 +49,10 @@ func newSampler[S Element, T Float](src View[S], g Guide, c Call) *sampler[S, T]
 	return s
 }
 
-// locate finds and pads the positions of w.lattice.
-func (s *sampler[S, T]) locate(w *worker[T]) {
+// Locate finds and pads the positions of w.lattice.
+func (s *sampler[S, T]) Locate(w *worker[T]) {
 	w.Options, w.rank, w.size, w.nearEdge = s.Options, s.Rank, s.In, [3]bool{}
-	s.guide.writePositions(w)
+	s.guide.WritePositions(w)
 	w.padPositions(&w.lattice.shape)
 }
 

@@ -21,8 +21,8 @@ func (s *gradient[S, T]) scatter(visit func(*worker[T])) {
 				return
 			}
 			at := s.tiles.span(number)
-			s.guide.subsamples(w, at.item).eachLattice(&w.lattice, at, func() {
-				s.locate(w)
+			s.guide.Subsamples(w, at.item).eachLattice(&w.lattice, at, func() {
+				s.Locate(w)
 				if w.reaches(&p.band) {
 					w.setRegion(&p.band)
 					s.add(w, &p, cells && w.cellCount() > 0)

@@ -7,7 +7,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/kernels/internal/loop"
 )
 
-func (s *gradient[S, T]) slopes(w *worker[T], item int) {
+func (s *gradient[S, T]) Slopes(w *worker[T], item int) {
 	d, source := w.d[:s.Rank], s.sources.of(item)
 	w.clearRows(d)
 	if source == noSource {
