@@ -3,6 +3,8 @@ package kernels
 import (
 	"fmt"
 	"math"
+
+	"github.com/gorgonia-spatial/spatial/internal/check"
 )
 
 // BoxFormat says what the numbers of a box mean.
@@ -42,7 +44,7 @@ func (f BoxFormat) String() string {
 // Suppression holds the options of [NMS]. The zero value takes boxes by their
 // corners and sets no limits, as torchvision's nms does.
 type Suppression struct {
-	// Format says what the four numbers of a box mean.
+	// Format says what the numbers of a box mean.
 	Format BoxFormat
 	// MinScore keeps only scores strictly above it, after it is rounded to the
 	// scores' type. Nil sets no limit; new(0.25) makes a value.
@@ -53,15 +55,19 @@ type Suppression struct {
 	MaxPerClass int
 	// Threads is the most goroutines that a call works on at once, the caller's
 	// among them. 0 means GOMAXPROCS. It changes no result. One image takes one
-	// goroutine, so this bounds the batches of package ops.
+	// goroutine, so this bounds a batch.
 	Threads int
+	// BestClass makes a box that has a score for each class compete only in its best
+	// one: the first of those with its greatest score, NaNs aside. It changes nothing
+	// where a box has one score.
+	BestClass bool
 }
 
 // Validate returns an error that wraps [ErrOption] if a field is out of range.
 func (s Suppression) Validate() error {
 	switch {
-	case s.Format < XYXY || s.Format > CXCYWH:
-		return fmt.Errorf("%w: Format is %v, want XYXY, XYWH or CXCYWH", ErrOption, s.Format)
+	case check.BoxNumbers(s.Format) == 0:
+		return check.BoxFormat(s.Format)
 	case s.MinScore != nil && math.IsNaN(*s.MinScore):
 		return fmt.Errorf("%w: MinScore is NaN, want a number, or nil for no limit", ErrOption)
 	case s.MaxOutput < 0:
@@ -72,4 +78,13 @@ func (s Suppression) Validate() error {
 		return fmt.Errorf("%w: Threads is %d, want a count, or 0 for GOMAXPROCS", ErrOption, s.Threads)
 	}
 	return nil
+}
+
+// Decay says how [SoftNMS] lowers the score of a box that overlaps a better one.
+type Decay struct {
+	// Sigma above 0 multiplies the score by exp(-IoU²/Sigma). 0.5 is usual.
+	Sigma float64
+	// IoU counts only if Sigma is 0. The score is then multiplied by 1-IoU where
+	// the boxes' IoU is strictly above this.
+	IoU float64
 }

@@ -45,20 +45,25 @@ func Gather(x, indices *G.Node) (*G.Node, error) {
 
 // gather is the kernel from x and indices to the picked rows. The rows are as
 // long as the result's, so it can also pick single elements of a (B,N,C).
-type gather struct{}
+type gather struct {
+	// Columns picks the tops of columns of a (B,·,N) instead.
+	Columns bool
+}
 
-var gatherers = map[tensor.Dtype]func(out, x, indices op.Tensor) error{
+var gatherers = map[tensor.Dtype]func(k gather, out, x, indices op.Tensor) error{
 	tensor.Float32: gatherRows[float32],
 	tensor.Float64: gatherRows[float64],
 	tensor.Int:     gatherRows[int],
 	tensor.Uint8:   gatherRows[uint8],
 }
 
-func (gather) Run(out op.Tensor, in []op.Tensor) error {
-	return gatherers[out.Dtype](out, in[0], in[1])
+func (k gather) Run(out op.Tensor, in []op.Tensor) error {
+	return gatherers[out.Dtype](k, out, in[0], in[1])
 }
 
-func (gather) Backward(int) op.Kernel { return scatter{} }
+func (gather) ReadsAnyStrides() {}
+
+func (k gather) Backward(int) op.Kernel { return scatter{k} }
 
 func (gather) CheckIndices(indices op.Tensor, in []op.Form) error {
 	for at, i := range integers(indices) {
@@ -69,55 +74,83 @@ func (gather) CheckIndices(indices op.Tensor, in []op.Form) error {
 	return nil
 }
 
-func (gather) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	picked, rows := asRows(out, in[0], in[1])
+func (k gather) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
+	picked, rows := k.asRows(out, in[0], in[1])
 	return q.Gather(picked, rows, in[1].Arg())
 }
 
-// asRows returns out as (B,K,L) and x as (B,N,L).
-func asRows(out, x, indices op.Tensor) (picked, rows device.Arg) {
+// asRows returns out as (B,K,L) and x as (B,N,L), were they row-major.
+func (k gather) asRows(out, x, indices op.Tensor) (picked, rows device.Arg) {
 	batch, length := indices.Shape[0], out.Size()/indices.Size()
-	return out.Arg().As(batch, indices.Shape[1], length), x.Arg().As(batch, x.Size()/batch/length, length)
+	picked, rows = out.Arg().As(batch, indices.Shape[1], length), x.Arg()
+	if !k.Columns {
+		return picked, rows.As(batch, x.Size()/batch/length, length)
+	}
+	rows.Array, _ = rows.Transposed(0, length)
+	return picked, rows
 }
 
-func gatherRows[E any](out, x, indices op.Tensor) error {
+func gatherRows[E any](k gather, out, x, indices op.Tensor) error {
 	clear(out.Raw)
-	return pairRows(out, x, indices, func(picked, row []E) { copy(picked, row) })
-}
-
-// scatter is the kernel from x, indices and the gradient of the picked rows to
-// the gradient of x.
-type scatter struct{}
-
-func (scatter) Run(dX op.Tensor, in []op.Tensor) error {
-	return op.ByType(dX, scatterRows[float32], scatterRows[float64])(dX, in[1], in[2])
-}
-
-func (scatter) Launch(q device.Queue, dX op.Tensor, in []op.Tensor) error {
-	picked, rows := asRows(in[2], dX, in[1])
-	return q.GatherGrad(rows, picked, in[1].Arg())
-}
-
-func scatterRows[T kernels.Float](dX, indices, dOut op.Tensor) error {
-	clear(dX.Raw)
-	return pairRows(dOut, dX, indices, func(picked, row []T) {
-		for i, v := range picked {
-			row[i] += v
+	data, rowMajor := op.Data[E](x), x.IsRowMajor()
+	return pairRows(k, out, x, indices, func(picked []E, first, step int) {
+		if rowMajor && step <= 1 {
+			copy(picked, data[first:])
+			return
+		}
+		for i := range picked {
+			picked[i] = data[offsetOf(x, first+i*step)]
 		}
 	})
 }
 
-// pairRows visits, in order, each row of out with the row of x that it comes from.
-func pairRows[E any](out, x, indices op.Tensor, visit func(picked, row []E)) error {
-	batch, k := indices.Shape[0], indices.Shape[1]
-	picked, rows := op.Flat[E](out), op.Flat[E](x)
-	n := len(rows) / (len(picked) / k)
+// offsetOf returns where an element lies, from its place in row-major order.
+func offsetOf(t op.Tensor, place int) (offset int) {
+	for axis, n := range slices.Backward(t.Shape) {
+		offset, place = offset+place%n*t.Strides[axis], place/n
+	}
+	return offset
+}
+
+// scatter is the kernel from x, indices and the gradient of the picked rows to
+// the gradient of x.
+type scatter struct{ of gather }
+
+func (k scatter) Run(dX op.Tensor, in []op.Tensor) error {
+	return op.ByType(dX, scatterRows[float32], scatterRows[float64])(k.of, dX, in[1], in[2])
+}
+
+func (k scatter) Launch(q device.Queue, dX op.Tensor, in []op.Tensor) error {
+	if k.of.Columns { // which leave out the rest of x
+		if err := q.Zero(dX.Elem(), dX.Ptr, dX.Size()); err != nil {
+			return err
+		}
+	}
+	picked, rows := k.of.asRows(in[2], dX, in[1])
+	return q.GatherGrad(rows, picked, in[1].Arg())
+}
+
+func scatterRows[T kernels.Float](k gather, dX, indices, dOut op.Tensor) error {
+	clear(dX.Raw)
+	sums := op.Data[T](dX)
+	return pairRows(k, dOut, dX, indices, func(picked []T, first, step int) {
+		for i, v := range picked {
+			sums[first+i*step] += v
+		}
+	})
+}
+
+// pairRows visits, in order, each row of out with the places in x, in row-major order, that it comes from.
+func pairRows[E any](k gather, out, x, indices op.Tensor, visit func(picked []E, first, step int)) error {
+	_, rows := k.asRows(out, x, indices)
+	picked, each, length := op.Flat[E](out), indices.Shape[1], rows.Shape[2]
+	batchStep, rowStep, step := rows.Stride(0), rows.Stride(1), rows.Stride(2)
 	for at, i := range integers(indices) {
-		if err := checkIndex(at, k, i, n); err != nil {
+		if err := checkIndex(at, each, i, rows.Shape[1]); err != nil {
 			return err
 		}
 		if i >= 0 {
-			visit(item(picked, at, batch*k), item(rows, at/k*n+i, batch*n))
+			visit(picked[at*length:][:length], at/each*batchStep+i*rowStep, step)
 		}
 	}
 	return nil

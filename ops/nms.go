@@ -19,6 +19,8 @@ type (
 	Suppression = kernels.Suppression
 	// BoxFormat says what the numbers of a box mean.
 	BoxFormat = kernels.BoxFormat
+	// Decay says how [SoftNMS] lowers scores. See [kernels.Decay].
+	Decay = kernels.Decay
 )
 
 // The box formats.
@@ -35,7 +37,7 @@ const (
 // without that limit, as many as could be kept. The rows from Count on hold -1
 // in Indices and Classes, and 0 in Boxes and Scores.
 type Detections struct {
-	// Boxes is (B,K,4), in the input's format, and Scores is (B,K). Their
+	// Boxes is (B,K,·), in the input's format, and Scores is (B,K). Their
 	// gradients reach the boxes and scores that were kept.
 	Boxes, Scores *G.Node
 	// Indices, the row of each box in the input, and Classes are (B,K) of tensor.Int.
@@ -48,38 +50,70 @@ type Detections struct {
 // [kernels.NMS]. The images run in parallel, and the suppression runs once
 // however many of the results are used.
 //
-// boxes is (B,N,4), float32 or float64. scores has the same type. It is (B,N),
-// and then every class is 0; or (B,N,C), and then each box is a candidate in each
-// class, and each class is suppressed by itself. Equal scores go by lower index,
-// then lower class.
+// boxes is (B,N,4), or has 5 or 6 numbers a box if s.Format does. It is float32 or
+// float64, and scores has the same type. That is (B,N), and then every class is 0; or
+// (B,N,C), and then each box is a candidate in each class, or with s.BestClass in its
+// best one. Each class is suppressed by itself. Equal scores go by lower index, then
+// lower class.
 func NMS(boxes, scores *G.Node, iou float64, s Suppression) (Detections, error) {
-	return detect("NMS", iou, s, boxes, scores)
+	return nmsKernel{IoU: iou}.add("NMS", s, boxes, scores)
 }
 
 // NMSWithClasses is [NMS] for boxes that have one class each, as in
 // torchvision's batched_nms. scores is (B,N), and classes is (B,N) of tensor.Int
 // or tensor.Int64, with any labels.
 func NMSWithClasses(boxes, scores, classes *G.Node, iou float64, s Suppression) (Detections, error) {
-	return detect("NMSWithClasses", iou, s, boxes, scores, classes)
+	return nmsKernel{IoU: iou}.add("NMSWithClasses", s, boxes, scores, classes)
 }
 
-// detect adds the suppression, and the nodes that gather what it keeps.
-func detect(name string, iou float64, s Suppression, inputs ...*G.Node) (Detections, error) {
-	k, err := newSuppress(iou, s, inputs)
-	if err != nil {
+// NMSPacked is [NMS] on an output such as YOLOv8's, which it reads where it lies. That is
+// (B,4+C,N): a row for each number of s.Format, then a row of scores for each class.
+// YOLOv8's own program does what the format CXCYWH and BestClass do.
+func NMSPacked(output *G.Node, iou float64, s Suppression) (Detections, error) {
+	return nmsKernel{IoU: iou, Packed: true}.add("NMSPacked", s, output)
+}
+
+// SoftNMS is to [kernels.SoftNMS] what [NMS] is to kernels.NMS. classes is nil, or as in
+// [NMSWithClasses]. The result's Scores are the decayed ones. Their gradient takes the
+// weights for constants: it reaches the scores, unless they were 0, and not the boxes.
+func SoftNMS(boxes, scores, classes *G.Node, d Decay, s Suppression) (Detections, error) {
+	inputs := G.Nodes{boxes, scores}
+	if classes != nil {
+		inputs = append(inputs, classes)
+	}
+	return nmsKernel{Soft: true, Decay: d}.add("SoftNMS", s, inputs...)
+}
+
+// SoftNMSPacked is [SoftNMS] on the output that [NMSPacked] takes.
+func SoftNMSPacked(output *G.Node, d Decay, s Suppression) (Detections, error) {
+	return nmsKernel{Soft: true, Decay: d, Packed: true}.add("SoftNMSPacked", s, output)
+}
+
+// add adds the suppression, and the nodes that gather what it keeps.
+func (k nmsKernel) add(name string, s Suppression, inputs ...*G.Node) (Detections, error) {
+	if err := k.configure(s, inputs); err != nil {
 		return Detections{}, fmt.Errorf("%s: %w", name, err)
 	}
-	boxes, scores := inputs[0], inputs[1]
+	boxes, scores := inputs[0], inputs[min(1, len(inputs)-1)]
 	batch := boxes.Shape()[0]
 	rows := op.Form{Dtype: tensor.Int, Shape: []int{batch, k.Rows}}
-	out, err := op.ApplyAll(name, k, []op.Form{rows, rows, rows, {Dtype: tensor.Int, Shape: []int{batch}}}, inputs...)
+	keptScores := op.Form{Dtype: boxes.Dtype(), Shape: rows.Shape}
+	keptBoxes := op.Form{Dtype: boxes.Dtype(), Shape: []int{batch, k.Rows, check.BoxNumbers(s.Format)}}
+	forms := []op.Form{rows, rows, rows, {Dtype: tensor.Int, Shape: []int{batch}}}
+	if k.Soft {
+		forms = append(forms, keptScores)
+	}
+	out, err := op.ApplyAll(name, k, forms, inputs...)
 	if err != nil {
 		return Detections{}, err
 	}
 	d := Detections{Indices: out[indicesOut], Classes: out[classesOut], Count: out[countOut]}
-	d.Boxes, err = op.Apply("Gather", gather{}, op.Form{Dtype: boxes.Dtype(), Shape: []int{batch, k.Rows, 4}}, boxes, d.Indices)
+	d.Boxes, err = op.Apply("Gather", gather{Columns: k.Packed}, keptBoxes, boxes, d.Indices)
 	if err == nil {
-		d.Scores, err = op.Apply("Gather", gather{}, op.Form{Dtype: boxes.Dtype(), Shape: rows.Shape}, scores, out[placesOut])
+		d.Scores, err = op.Apply("Gather", gather{}, keptScores, scores, out[placesOut])
+	}
+	if err == nil && k.Soft {
+		d.Scores, err = op.Apply("Decay", decay{}, keptScores, d.Scores, out[decayedOut])
 	}
 	if err == nil {
 		err = d.markUsed()
@@ -90,40 +124,63 @@ func detect(name string, iou float64, s Suppression, inputs ...*G.Node) (Detecti
 	return d, nil
 }
 
-// newSuppress checks the options and the inputs: boxes, scores and perhaps classes.
-func newSuppress(iou float64, s Suppression, inputs []*G.Node) (suppress, error) {
-	boxes, errBoxes := op.FloatFormOf("boxes", inputs[0])
-	scores, errScores := op.FormOf("scores", inputs[1])
-	if err := errors.Join(errBoxes, errScores, check.IoU(iou), s.Validate()); err != nil {
-		return suppress{}, err
+// configure checks the options and the inputs, and completes k.
+func (k *nmsKernel) configure(s Suppression, inputs G.Nodes) error {
+	if err := errors.Join(check.IoU(k.IoU), check.Decay(k.Decay.Sigma, k.Decay.IoU), s.Validate()); err != nil {
+		return err
 	}
-	switch rank := len(scores.Shape); {
-	case len(boxes.Shape) != 3 || boxes.Shape[2] != 4:
-		return suppress{}, fmt.Errorf("%w: boxes is %v, want (B,N,4)", ErrShape, boxes.Shape)
-	case rank < 2 || rank > 3 || !slices.Equal(scores.Shape[:2], boxes.Shape[:2]):
-		return suppress{}, fmt.Errorf("%w: scores is %v, want (B,N) or (B,N,C) for boxes %v",
-			ErrShape, scores.Shape, boxes.Shape)
-	case scores.Dtype != boxes.Dtype:
-		return suppress{}, fmt.Errorf("%w: scores is %v, want %v as boxes is", ErrType, scores.Dtype, boxes.Dtype)
+	n, classes, err := countCandidates(s.Format, inputs)
+	if err != nil {
+		return err
 	}
-	n := boxes.Shape[1]
-	classes := scores.Size() / boxes.Shape[0] / n
+	if err := check.Candidates(n, classes); err != nil {
+		return err
+	}
 	most := classes * min(n, cmp.Or(s.MaxPerClass, n))
-	if len(inputs) == 3 {
-		if err := checkClasses(inputs[2], scores); err != nil {
-			return suppress{}, err
-		}
+	switch {
+	case s.MaxOutput > check.MaxCandidates:
+		return fmt.Errorf("%w: MaxOutput is %d, want at most %d rows, or 0 for no limit", ErrSize, s.MaxOutput, check.MaxCandidates)
+	case len(inputs) == 3:
 		most = n
+	case s.BestClass:
+		most = min(most, n)
 	}
-	if s.MaxOutput > check.MaxCandidates {
-		return suppress{}, fmt.Errorf("%w: MaxOutput is %d, want at most %d rows, or 0 for no limit",
-			ErrSize, s.MaxOutput, check.MaxCandidates)
-	}
-	k := suppress{IoU: iou, Format: s.Format, Rows: cmp.Or(s.MaxOutput, most), MaxPerClass: s.MaxPerClass, Threads: s.Threads}
+	k.Format, k.Rows, k.MaxPerClass, k.Threads, k.BestClass = s.Format, cmp.Or(s.MaxOutput, most), s.MaxPerClass, s.Threads, s.BestClass
 	if s.MinScore != nil {
 		k.HasMinScore, k.MinScore = true, *s.MinScore
 	}
-	return k, check.Candidates(n, classes)
+	return nil
+}
+
+// countCandidates checks the inputs: a packed output; or boxes, scores and perhaps classes.
+// It returns the boxes of an image, and the scores of a box.
+func countCandidates(f BoxFormat, inputs G.Nodes) (n, classes int, err error) {
+	numbers := check.BoxNumbers(f)
+	if len(inputs) == 1 {
+		output, err := op.FloatFormOf("output", inputs[0])
+		if err = cmp.Or(err, check.Packed(check.Shape("output", output.Shape...), f)); err != nil {
+			return 0, 0, err
+		}
+		return output.Shape[2], output.Shape[1] - numbers, nil
+	}
+	boxes, errBoxes := op.FloatFormOf("boxes", inputs[0])
+	scores, errScores := op.FormOf("scores", inputs[1])
+	err = errors.Join(errBoxes, errScores)
+	switch rank := len(scores.Shape); {
+	case err != nil:
+	case len(boxes.Shape) != 3 || boxes.Shape[2] != numbers:
+		err = fmt.Errorf("%w: boxes is %v, want (B,N,%d)", ErrShape, boxes.Shape, numbers)
+	case rank < 2 || rank > 3 || !slices.Equal(scores.Shape[:2], boxes.Shape[:2]):
+		err = fmt.Errorf("%w: scores is %v, want (B,N) or (B,N,C) for boxes %v", ErrShape, scores.Shape, boxes.Shape)
+	case scores.Dtype != boxes.Dtype:
+		err = fmt.Errorf("%w: scores is %v, want %v as boxes is", ErrType, scores.Dtype, boxes.Dtype)
+	case len(inputs) == 3:
+		err = checkClasses(inputs[2], scores)
+	}
+	if err != nil {
+		return 0, 0, err
+	}
+	return boxes.Shape[1], scores.Size() / boxes.Shape[0] / boxes.Shape[1], nil
 }
 
 func checkClasses(node *G.Node, scores op.Form) error {

@@ -59,3 +59,36 @@ func ExampleGather() {
 	show(G.Must(ops.Gather(noses, d.Indices)))
 	// Output: (1, 2, 2) [6 5 0 0]
 }
+
+func ExampleNMSPacked() {
+	// Two boxes, in rows of x, y, width, height, and the scores of two classes.
+	output := input(G.NewGraph(), "output", []float32{5, 6, 5, 5, 10, 10, 10, 10, 0.3, 0.1, 0.8, 0.9}, 1, 6, 2)
+	d, err := ops.NMSPacked(output, 0.7, ops.Suppression{Format: ops.CXCYWH, BestClass: true, MinScore: new(0.25)})
+	if err != nil {
+		panic(err)
+	}
+	show(d.Boxes)
+	// Output: (1, 2, 4) [6 5 10 10 0 0 0 0]
+}
+
+func ExampleSoftNMS() {
+	g := G.NewGraph()
+	boxes := input(g, "boxes", []float32{0, 0, 4, 1, 0, 0, 2, 1}, 1, 2, 4)
+	scores := input(g, "scores", []float32{0.9, 0.8}, 1, 2)
+	d, err := ops.SoftNMS(boxes, scores, nil, ops.Decay{IoU: 0.3}, ops.Suppression{})
+	if err != nil {
+		panic(err)
+	}
+	show(d.Scores)
+	// Output: (1, 2) [0.9 0.4]
+}
+
+func ExampleSoftNMSPacked() {
+	output := input(G.NewGraph(), "output", []float32{0, 0, 0, 0, 4, 2, 1, 1, 0.9, 0.8}, 1, 5, 2)
+	d, err := ops.SoftNMSPacked(output, ops.Decay{IoU: 0.3}, ops.Suppression{Format: ops.CXCYWH})
+	if err != nil {
+		panic(err)
+	}
+	show(d.Scores)
+	// Output: (1, 2) [0.9 0.4]
+}

@@ -10,13 +10,16 @@ import (
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
-// A Suppression is the arguments of NMS, which package cuda documents.
-type Suppression struct {
+// An NMSCall is the arguments of NMS or soft NMS, which package cuda documents.
+type NMSCall struct {
 	Boxes, Scores, Classes Arg
 	Out                    Detections
 	Scratch                Span
 	IoU                    float64
+	Decay                  *kernels.Decay // makes it soft, and takes the place of IoU
 	Options                kernels.Suppression
+	// Packed has Out.Places count in the output that [Packed] took Boxes and Scores from.
+	Packed bool
 }
 
 // Detections are the results of NMS. All but Indices may be absent.
@@ -33,30 +36,53 @@ func (d Detections) all() []Arg {
 }
 
 // NMS suppresses each image of a batch, in launches that depend only on the shapes.
-func (q Queue) NMS(c Suppression) error {
+func (q Queue) NMS(c NMSCall) error {
 	c.Boxes, c.Scores, c.Classes = c.Boxes.named("Boxes"), c.Scores.named("Scores"), c.Classes.named("Classes")
+	name, method := "NMS", check.IoU(c.IoU)
+	if c.Decay != nil {
+		name, method = "SoftNMS", check.Decay(c.Decay.Sigma, c.Decay.IoU)
+	}
 	plan, err := c.plan()
-	if err == nil && plan.batch > 0 {
+	if err = cmp.Or(method, err); err == nil && plan.batch > 0 {
 		err = c.run(q, plan)
 	}
-	return check.Named("NMS", err)
+	return check.Named(name, err)
 }
 
 // NMSScratch returns the bytes of scratch memory for scores of that type and shape.
 func NMSScratch(scores Elem, shape []int) (int, error) {
-	plan, err := planNMS(Arg{check.Shape("Scores", shape...), scores})
+	plan, err := planNMS(Arg{check.Shape("Scores", shape...), scores}, false)
 	return plan.bytes, check.Named("NMSScratch", err)
 }
 
+// Packed is kernels.Packed.
+func Packed(output Arg, f kernels.BoxFormat) (boxes, scores Arg, err error) {
+	output = output.named("output")
+	if err := check.Named("Packed", check.Packed(output.Array, f), addressable(output)); err != nil {
+		return Arg{}, Arg{}, err
+	}
+	boxes, scores = output, output
+	numbers := check.BoxNumbers(f)
+	boxes.Array, _ = output.Transposed(0, numbers)
+	scores.Array, _ = output.Transposed(numbers, output.Shape[1]-numbers)
+	return boxes, scores, nil
+}
+
+// DecayGrad is the gradient of count scores, given what they decayed to and the gradient of that.
+func (q Queue) DecayGrad(e Elem, count int, dScores, scores, decayed, dDecayed Ptr) error {
+	return q.Each(e.Kernel("decay_grad"), count, count, dScores, scores, decayed, dDecayed)
+}
+
 // plan checks the arguments.
-func (c Suppression) plan() (nmsPlan, error) {
-	p, err := planNMS(c.Scores)
-	if err := cmp.Or(err, check.IoU(c.IoU), c.Options.Validate()); err != nil {
+func (c NMSCall) plan() (nmsPlan, error) {
+	p, err := planNMS(c.Scores, c.Options.BestClass)
+	if err := cmp.Or(err, c.Options.Validate()); err != nil {
 		return p, err
 	}
+	numbers := check.BoxNumbers(c.Options.Format)
 	switch {
-	case !slices.Equal(c.Boxes.Shape, []int{p.batch, p.boxes, 4}):
-		return p, wrongShape(c.Boxes, fmt.Sprintf("(%d,%d,4) for Scores %v", p.batch, p.boxes, c.Scores.Shape))
+	case !slices.Equal(c.Boxes.Shape, []int{p.batch, p.boxes, numbers}):
+		return p, wrongShape(c.Boxes, fmt.Sprintf("(%d,%d,%d) for Scores %v", p.batch, p.boxes, numbers, c.Scores.Shape))
 	case !c.Classes.Absent() && len(c.Scores.Shape) != 2:
 		return p, wrongShape(c.Scores, "(B,N) when each box has one class")
 	case !c.Classes.Absent() && !slices.Equal(c.Classes.Shape, c.Scores.Shape):
@@ -67,7 +93,7 @@ func (c Suppression) plan() (nmsPlan, error) {
 		return p, wrongShape(c.Out.Indices.named("out.Indices"), "(B,K)")
 	}
 	rows, results := []int{p.batch, c.Out.Indices.Shape[1]}, c.Out.all()
-	for i, want := range [][]int{{rows[0], rows[1], 4}, rows, rows, rows, rows, rows[:1]} {
+	for i, want := range [][]int{{rows[0], rows[1], numbers}, rows, rows, rows, rows, rows[:1]} {
 		if result := results[i]; !result.Absent() && !slices.Equal(result.Shape, want) {
 			return p, wrongShape(result, want)
 		}
@@ -83,4 +109,4 @@ func (c Suppression) plan() (nmsPlan, error) {
 }
 
 // minScore is NaN for no limit.
-func (c Suppression) minScore() float64 { return *cmp.Or(c.Options.MinScore, new(math.NaN())) }
+func (c NMSCall) minScore() float64 { return *cmp.Or(c.Options.MinScore, new(math.NaN())) }

@@ -45,7 +45,7 @@ type nmsPlan struct {
 }
 
 // planNMS lays out the scratch memory for the scores.
-func planNMS(scores Arg) (nmsPlan, error) {
+func planNMS(scores Arg, bestClass bool) (nmsPlan, error) {
 	if rank := len(scores.Shape); rank != 2 && rank != 3 {
 		return nmsPlan{}, wrongShape(scores, "(B,N) or (B,N,C)")
 	}
@@ -57,7 +57,11 @@ func planNMS(scores Arg) (nmsPlan, error) {
 		return nmsPlan{}, err
 	}
 	size := scores.Elem.Size()
-	p.room = max(Blocks(p.boxes*p.classes, tile), 1) * tile
+	candidates := p.boxes * p.classes
+	if bestClass {
+		candidates = min(candidates, p.boxes)
+	}
+	p.room = max(Blocks(candidates, tile), 1) * tile
 	p.band = min(p.room, longestBand)
 	if int64(p.batch) > mostRoom/int64(p.room) {
 		return nmsPlan{}, fmt.Errorf("%w: %s is %v, want at most %d candidates in all", kernels.ErrSize, scores.Name, scores.Shape, int64(mostRoom))
@@ -73,7 +77,7 @@ func planNMS(scores Arg) (nmsPlan, error) {
 }
 
 // run launches every step that the most candidates could need.
-func (c Suppression) run(q Queue, p nmsPlan) error {
+func (c NMSCall) run(q Queue, p nmsPlan) error {
 	rows := c.Out.Indices.Shape[1]
 	most := min(rows, p.room, cmp.Or(c.Options.MaxOutput, rows))
 	quota := min(c.Options.MaxPerClass, p.room)
@@ -94,21 +98,35 @@ func (c Suppression) run(q Queue, p nmsPlan) error {
 			err = q.Run(c.Scores.Elem.Kernel("nms_"+name), x*p.batch, y, p.batch, p.room, p.band, most, parts, args)
 		}
 	}
-	step("filter", p.room/tile, 1, input, c.minScore())
-	step("sort", Blocks(p.room, runLength), 1)
-	for length := runLength; length < p.room; length *= 2 {
-		step("merge", p.room/tile, 1, length)
-		parts[partEntries], parts[partSpare] = parts[partSpare], parts[partEntries]
-	}
-	step("arrange", p.room/tile, 1, input)
-	for start := 0; start < p.room && most > 0; start += p.band {
-		tiles := min(p.band, p.room-start) / tile
-		if start > 0 {
-			step("prune", tiles, min(Blocks(min(start, most), tile), pruneBlocks), start, c.IoU, quota)
+	step("filter", p.room/tile, 1, input, c.minScore(), c.Options.BestClass)
+	if c.Decay != nil {
+		step("arrange", p.room/tile, 1, input)
+		step(forShape("soft", c.Options.Format), 1, 1, input, c.Decay.Sigma, c.Decay.IoU, c.minScore(), quota)
+	} else {
+		step("sort", Blocks(p.room, runLength), 1)
+		for length := runLength; length < p.room; length *= 2 {
+			step("merge", p.room/tile, 1, length)
+			parts[partEntries], parts[partSpare] = parts[partSpare], parts[partEntries]
 		}
-		step("mask", tiles, tiles, start, c.IoU)
-		step("reduce", 1, 1, start, quota)
+		step("arrange", p.room/tile, 1, input)
+		for start := 0; start < p.room && most > 0; start += p.band {
+			tiles := min(p.band, p.room-start) / tile
+			if start > 0 {
+				step(forShape("prune", c.Options.Format), tiles, min(Blocks(min(start, most), tile), pruneBlocks), input, start, c.IoU, quota)
+			}
+			step(forShape("mask", c.Options.Format), tiles, tiles, input, start, c.IoU)
+			step("reduce", 1, 1, start, quota)
+		}
 	}
-	step("gather", max(Blocks(rows, tile), 1), 1, input, output, rows)
+	places := [3]int{0, p.classes, 1}
+	if c.Packed {
+		places = [3]int{c.Boxes.Shape[2] * p.boxes, 1, p.boxes}
+	}
+	step("gather", max(Blocks(rows, tile), 1), 1, input, output, rows, places)
 	return err
+}
+
+// forShape returns the name of a kernel's instance for boxes of a format, less its type.
+func forShape(name string, f kernels.BoxFormat) string {
+	return name + map[kernels.BoxFormat]string{kernels.CXCYWHA: "_rotated", kernels.XYZXYZ: "_volume"}[f]
 }

@@ -12,88 +12,40 @@
 // Only one band's mask exists at a time, so memory is linear in the candidates.
 // The host launches for the most that there could be, and blocks with nothing to
 // do leave at once. blockIdx.x is tile * batch + image.
-#include "boxes.cuh"
-
-// internal/device/nmsplan.go has these sizes too.
-constexpr int tile = block_threads, run_length = 4 * tile, longest_band = 16 * tile;
-constexpr int word = 32;  // bits
-
-// Work is the part of the scratch memory that belongs to this block's image.
-template <class T>
-struct Work {
-  u32 image, first;   // the block's tile starts at candidate first
-  u32 band, most;     // candidates in a band; boxes to keep
-  u32 &count, &kept;  // candidates that passed the filter; boxes kept so far
-  Entry<T>*entries, *spare;
-  Rectangle<T>* rectangles;
-  i64* labels;
-  u32* rivals;   // boxes of the candidate's class that were kept from earlier bands
-  u32* dropped;  // one bit a candidate
-  u32* winners;  // the places of the kept boxes in the sorted order
-  u32* mask;     // band rows of band bits
-
-  INLINE bool finished(u32 start) const { return start >= count || kept >= most; }
-};
-
-// room is the candidates of an image, rounded up to whole tiles.
-#define WORK(T)                                                                                                    \
-  i64 batch, i64 room, i64 band, i64 most, u32 *counts, Entry<T>*entries, Entry<T>*spare, Rectangle<T>*rectangles, \
-      i64 *labels, u32 *rivals, u32 *dropped, u32 *winners, u32 *mask
-
-template <class T>
-INLINE Work<T> work_of(WORK(T)) {
-  u32 image = blockIdx.x % u32(batch);
-  i64 at = image * room;
-  return {image,
-          blockIdx.x / u32(batch) * tile,
-          u32(band),
-          u32(most),
-          counts[2 * i64(image)],
-          counts[2 * i64(image) + 1],
-          entries + at,
-          spare + at,
-          rectangles + at,
-          labels + at,
-          rivals + at,
-          dropped + at / word,
-          winners + at,
-          mask + image * band * (band / word)};
-}
-#define WORK_OF \
-  work_of(batch, room, band, most, counts, entries, spare, rectangles, labels, rivals, dropped, winners, mask)
-
-// boxes is (B,N,4), scores is (B,N,C), and classes is (B,N,1) or null.
-struct Input {
-  Array boxes, scores, classes;
-  u32 box_count, class_count;
-  BoxFormat format;
-
-  INLINE u32 box(u32 id) const { return id / class_count; }
-  INLINE i64 label(u32 image, u32 id) const { return classes.data ? classes.at<i64>(image, id, 0) : id % class_count; }
-};
-
-#define INPUT ARRAY(boxes), ARRAY(scores), ARRAY(classes), i64 box_count, i64 class_count, i64 format
-#define INPUT_OF \
-  Input { ARRAY_OF(boxes), ARRAY_OF(scores), ARRAY_OF(classes), u32(box_count), u32(class_count), BoxFormat(format) }
+#include "nms.cuh"
 
 INLINE u32 lanes_before(u32 lanes) { return __popc(lanes & ((1u << lane_id()) - 1)); }
 
-// min_score is NaN for no limit. Each warp reserves its places with one atomic.
+// best_class returns the entry of a box's greatest score, which is NaN only if all are.
 template <class T>
-INLINE void filter(const Work<T>& w, const Input& in, T min_score) {
-  Entry<T> entry = {0, w.first + threadIdx.x};
-  bool passes = in.box(entry.id) < in.box_count;
-  if (passes) {
-    Rectangle<T> unused;
-    entry.score = in.scores.at<T>(w.image, in.box(entry.id), entry.id % in.class_count);
-    passes = !isnan(entry.score) && !(entry.score <= min_score) &&
-             read_box(unused, in.boxes, w.image, in.box(entry.id), in.format);
+INLINE Entry<T> best_class(const Input& in, u32 image, u32 box) {
+  Entry<T> best = {in.scores.at<T>(image, box, 0), 0};
+  for (u32 c = 1; c < in.class_count; c++) {
+    const T score = in.scores.at<T>(image, box, c);
+    if (score > best.score || isnan(best.score)) best = {score, c};
   }
-  u32 lanes = __ballot_sync(whole_warp, passes), place = 0;
+  return {best.score, box * in.class_count + best.id};
+}
+
+// A thread takes a score, or with only_best a box. Each warp reserves its places with one atomic.
+template <class T>
+INLINE void filter(const Work<T>& w, const Input& in, T min_score, bool only_best) {
+  Entry<T> entry = {0, w.first + threadIdx.x};
+  const u32 box = only_best ? entry.id : in.box(entry.id);
+  bool counts = box < in.box_count;
+  if (counts) {
+    if (only_best) {
+      entry = best_class<T>(in, w.image, box);
+    } else {
+      entry.score = in.scores.at<T>(w.image, box, entry.id % in.class_count);
+    }
+    counts = passes(entry.score, min_score) && is_finite_box<T>(in.boxes, w.image, box, in.format);
+  }
+  u32 lanes = __ballot_sync(whole_warp, counts), place = 0;
   if (lanes == 0) return;
   if (lane_id() == 0) place = atomicAdd(&w.count, u32(__popc(lanes)));
   place = __shfl_sync(whole_warp, place, 0);
-  if (passes) w.entries[place + lanes_before(lanes)] = entry;
+  if (counts) w.entries[place + lanes_before(lanes)] = entry;
 }
 
 // merge_one moves entry i of two neighbouring sorted runs to its place in both.
@@ -138,7 +90,7 @@ INLINE void arrange(const Work<T>& w, const Input& in) {
   if (lane_id() == 0) w.dropped[i / word] = unused;
   if (i >= w.count) return;
   u32 id = w.entries[i].id;
-  read_box(w.rectangles[i], in.boxes, w.image, in.box(id), in.format);
+  if (numbers_of(in.format) == 4) w.rectangles[i].load(in.boxes, w.image, in.box(id), in.format);
   w.labels[i] = in.label(w.image, id);
   w.rivals[i] = 0;
 }
@@ -149,34 +101,35 @@ INLINE bool is_dropped(const Work<T>& w, u32 i) {
 }
 
 // A Tile is boxes in shared memory, for each thread to compare its own with.
-template <class T>
+template <class Shape>
 struct Tile {
-  Rectangle<T> rectangles[tile];
+  Shape shapes[tile];
   i64 labels[tile];
 
-  INLINE void put(const Work<T>& w, u32 i) {
-    rectangles[threadIdx.x] = w.rectangles[i], labels[threadIdx.x] = w.labels[i];
+  template <class T>
+  INLINE void put(const Work<T>& w, const Input& in, u32 i) {
+    shapes[threadIdx.x] = shape_of<Shape>(w, in, i, w.entries[i].id), labels[threadIdx.x] = w.labels[i];
   }
 };
 
 // The blocks along y share out the kept boxes.
-template <class T>
-INLINE void prune(const Work<T>& w, u32 start, T threshold, bool count_rivals) {
-  __shared__ Tile<T> winners;
+template <class Shape, class T>
+INLINE void prune(const Work<T>& w, const Input& in, u32 start, T threshold, bool count_rivals) {
+  __shared__ Tile<Shape> winners;
   if (w.finished(start + w.first) || blockIdx.y * tile >= w.kept) return;
   const u32 i = start + w.first + threadIdx.x, own = min(i, w.count - 1);
-  const Rectangle<T> rectangle = w.rectangles[own];
+  const Shape shape = shape_of<Shape>(w, in, own, w.entries[own].id);
   const i64 label = w.labels[own];
   bool dropped = i >= w.count;
   u32 rivals = 0;
   for (u32 first = blockIdx.y * tile; first < w.kept; first += gridDim.y * tile) {
     const u32 count = min(w.kept - first, u32(tile));
-    if (threadIdx.x < count) winners.put(w, w.winners[first + threadIdx.x]);
+    if (threadIdx.x < count) winners.put(w, in, w.winners[first + threadIdx.x]);
     __syncthreads();
     for (u32 k = 0; k < count && !dropped; k++) {
       if (winners.labels[k] != label) continue;
       rivals++;
-      dropped = rectangle.overlaps(winners.rectangles[k], threshold);
+      dropped = shape.iou(winners.shapes[k]) > threshold;
     }
     __syncthreads();
   }
@@ -187,22 +140,21 @@ INLINE void prune(const Work<T>& w, u32 start, T threshold, bool count_rivals) {
 
 // Bit j of row i says that candidate i of the band would suppress the later j.
 // Rows of dropped candidates, and tiles below the diagonal, are never read.
-template <class T>
-INLINE void compare(const Work<T>& w, u32 start, T threshold) {
-  __shared__ Tile<T> later;
+template <class Shape, class T>
+INLINE void compare(const Work<T>& w, const Input& in, u32 start, T threshold) {
+  __shared__ Tile<Shape> later;
   const u32 row = w.first + threadIdx.x, column = blockIdx.y * tile;
   if (column < w.first || w.finished(start + column)) return;
-  if (!is_dropped(w, start + column + threadIdx.x)) later.put(w, start + column + threadIdx.x);
+  if (!is_dropped(w, start + column + threadIdx.x)) later.put(w, in, start + column + threadIdx.x);
   __syncthreads();
   if (is_dropped(w, start + row)) return;
-  const Rectangle<T> rectangle = w.rectangles[start + row];
+  const Shape shape = shape_of<Shape>(w, in, start + row, w.entries[start + row].id);
   const i64 label = w.labels[start + row];
   for (u32 first = 0; first < tile; first += word) {
     u32 bits = 0;
     for (u32 left = ~w.dropped[(start + column + first) / word]; left; left &= left - 1) {
       u32 bit = __ffs(left) - 1, k = first + bit;
-      if (column + k > row && later.labels[k] == label && rectangle.overlaps(later.rectangles[k], threshold))
-        bits |= 1u << bit;
+      if (column + k > row && later.labels[k] == label && shape.iou(later.shapes[k]) > threshold) bits |= 1u << bit;
     }
     w.mask[(row * w.band + column + first) / word] = bits;
   }
@@ -261,18 +213,20 @@ INLINE void reduce(const Work<T>& w, u32 start, u32 quota) {
   if (t == 0) w.kept = kept;
 }
 
-// Each is (B,K,1), but boxes is (B,K,4) and count is (B,1,1). Any may be null.
+// Each is (B,K,1), but boxes is (B,K,numbers) and count is (B,1,1). Any may be null.
 struct Output {
   Array boxes, scores, indices, classes, places, count;
   u32 rows;
+  i64 first_place, box_step, class_step;  // of a score, for places
 };
 
-#define OUTPUT \
-  ARRAY(kept_boxes), ARRAY(kept_scores), ARRAY(indices), ARRAY(kept_classes), ARRAY(places), ARRAY(count), i64 rows
+#define OUTPUT                                                                                                       \
+  ARRAY(kept_boxes), ARRAY(kept_scores), ARRAY(indices), ARRAY(kept_classes), ARRAY(places), ARRAY(count), i64 rows, \
+      i64 first_place, i64 box_step, i64 class_step
 #define OUTPUT_OF                                                                                             \
   Output {                                                                                                    \
     ARRAY_OF(kept_boxes), ARRAY_OF(kept_scores), ARRAY_OF(indices), ARRAY_OF(kept_classes), ARRAY_OF(places), \
-        ARRAY_OF(count), u32(rows)                                                                            \
+        ARRAY_OF(count), u32(rows), first_place, box_step, class_step                                         \
   }
 
 template <class T>
@@ -287,21 +241,28 @@ INLINE void gather_kept(const Work<T>& w, const Input& in, const Output& out) {
   };
   put(out.indices, in.box(entry.id));
   put(out.classes, used ? in.label(w.image, entry.id) : 0);
-  put(out.places, entry.id);
+  put(out.places, out.first_place + in.box(entry.id) * out.box_step + entry.id % in.class_count * out.class_step);
   if (out.scores.data) out.scores.at<T>(w.image, k, 0) = entry.score;
-  for (int x = 0; x < 4 && out.boxes.data; x++) {
+  for (int x = 0; x < numbers_of(in.format) && out.boxes.data; x++) {
     out.boxes.at<T>(w.image, k, x) = used ? in.boxes.at<T>(w.image, in.box(entry.id), x) : 0;
   }
 }
 
-#define NMS(T, F)                                                                                                \
-  KERNEL(nms_filter_##F, WORK(T), INPUT, double min_score) { filter(WORK_OF, INPUT_OF, T(min_score)); }          \
-  KERNEL(nms_sort_##F, WORK(T)) { sort(WORK_OF); }                                                               \
-  KERNEL(nms_merge_##F, WORK(T), i64 length) { merge(WORK_OF, length); }                                         \
-  KERNEL(nms_arrange_##F, WORK(T), INPUT) { arrange(WORK_OF, INPUT_OF); }                                        \
-  KERNEL(nms_prune_##F, WORK(T), i64 start, double iou, i64 quota) { prune(WORK_OF, start, T(iou), quota > 0); } \
-  KERNEL(nms_mask_##F, WORK(T), i64 start, double iou) { compare(WORK_OF, start, T(iou)); }                      \
-  KERNEL(nms_reduce_##F, WORK(T), i64 start, i64 quota) { reduce(WORK_OF, start, quota); }                       \
+#define NMS(T, F)                                                                          \
+  KERNEL(nms_filter_##F, WORK(T), INPUT, double min_score, i64 only_best) {                \
+    filter(WORK_OF, INPUT_OF, T(min_score), only_best);                                    \
+  }                                                                                        \
+  KERNEL(nms_sort_##F, WORK(T)) { sort(WORK_OF); }                                         \
+  KERNEL(nms_merge_##F, WORK(T), i64 length) { merge(WORK_OF, length); }                   \
+  KERNEL(nms_arrange_##F, WORK(T), INPUT) { arrange(WORK_OF, INPUT_OF); }                  \
+  KERNEL(nms_reduce_##F, WORK(T), i64 start, i64 quota) { reduce(WORK_OF, start, quota); } \
   KERNEL(nms_gather_##F, WORK(T), INPUT, OUTPUT) { gather_kept(WORK_OF, INPUT_OF, OUTPUT_OF); }
 NMS(float, f32)
 NMS(double, f64)
+
+#define COMPARISONS(Shape, T, F)                                            \
+  KERNEL(nms_prune_##F, WORK(T), INPUT, i64 start, double iou, i64 quota) { \
+    prune<Shape>(WORK_OF, INPUT_OF, start, T(iou), quota > 0);              \
+  }                                                                         \
+  KERNEL(nms_mask_##F, WORK(T), INPUT, i64 start, double iou) { compare<Shape>(WORK_OF, INPUT_OF, start, T(iou)); }
+EACH_SHAPE(COMPARISONS)

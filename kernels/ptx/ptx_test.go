@@ -24,7 +24,7 @@ func TestNothingInNMSCanBeFusedOrApproximated(t *testing.T) {
 	inexact := regexp.MustCompile(`(fma|mad)\.\S*f(32|64)|(add|sub|mul)\.f(32|64)|\.approx|\.ftz|div\.full`)
 	checked := 0
 	for _, entry := range strings.Split(ptx.Spatial().Text, ".entry ") {
-		if name, _, _ := strings.Cut(entry, "("); strings.HasPrefix(name, "nms_") {
+		if name, _, _ := strings.Cut(entry, "("); strings.HasPrefix(name, "nms_") || strings.HasPrefix(name, "iou_matrix_") {
 			assert.Empty(t, inexact.FindString(entry), name)
 			checked += strings.Count(entry, "div.rn.f")
 		}

@@ -67,3 +67,38 @@ func Cases[T kernels.Float]() []Case[T] {
 		{"a large label", set(two, []int{100000, 100000}, 3500, 3500, 3501, 3502, 3500, 3500, 3501, 3502), 0.5, options{}, []int{0}},
 	}
 }
+
+// ShapeCases is [Cases] for rotated boxes and volumes.
+func ShapeCases[T kernels.Float]() []Case[T] {
+	nan, inf := T(math.NaN()), T(math.Inf(1))
+	rotated, volume := kernels.Suppression{Format: kernels.CXCYWHA}, kernels.Suppression{Format: kernels.XYZXYZ}
+	two := func(boxes ...T) Set[T] { return Set[T]{Boxes: boxes, Scores: []T{0.9, 0.8}} }
+	first, both := []int{0}, []int{0, 1}
+	return []Case[T]{
+		{"identical", two(3, 4, 7, 2, 33.3, 3, 4, 7, 2, 33.3), 0.9999999, rotated, first},
+		{"identical at threshold 1", two(3, 4, 7, 2, 33.3, 3, 4, 7, 2, 33.3), 1, rotated, both},
+		{"a quarter turn with sides swapped", two(3, 4, 7, 2, 30, 3, 4, 2, 7, -240), 0.9999999, rotated, first},
+		{"a cross at the threshold", two(0, 0, 3, 2, 10, 0, 0, 3, 2, 100), 0.5, rotated, both},
+		{"a cross above the threshold", two(0, 0, 3, 2, 10, 0, 0, 3, 2, 100), 0.4999999, rotated, first},
+		{"a shared edge at threshold 0", two(0, 0, 2, 4, 90, 4, 0, 4, 2, 180), 0, rotated, both},
+		{"apart, within each other's bounds", two(0, 0, 100, 1, 45, 5, -5, 100, 1, 44), 0, rotated, both},
+		{"clockwise on the screen", two(0, 0, 20, 2, 45, 5, 5, 2, 2, 0), 0, rotated, first},
+		{"and not the other way", two(0, 0, 20, 2, 45, 5, -5, 2, 2, 0), 0, rotated, both},
+		{"a small box inside a large one", two(0, 0, 10, 10, 20, 1, 1, 2, 2, 70), 0.05, rotated, both},
+		{"small and far away", two(1e5, 1e5, 0.25, 0.125, 17, 1e5, 1e5, 0.25, 0.125, 18), 0.95, rotated, first},
+		{"slivers that cross", two(0, 0, 1e4, 1e-3, 30, 0, 0, 1e4, 1e-3, 30.01), 0.001, rotated, both},
+		{"negative sizes", two(0, 0, -4, 2, 5, 0, 0, 4, -2, 5), 0.9, rotated, first},
+		{"a huge angle", two(0, 0, 4, 1, 0x1p100, 0, 0, 4, 1, 16), 0.9999999, rotated, first},
+		{"no area", two(0, 0, 4, 0, 5, 0, 0, 4, 0, 5), 0, rotated, both},
+		{"an angle that is not finite", two(0, 0, 1, 1, inf, 0, 0, 1, 1, nan), 0.5, rotated, []int{}},
+
+		{"apart in depth", two(0, 0, 0, 1, 1, 1, 0, 0, 1, 1, 1, 2), 0, volume, both},
+		{"half the volume at the threshold", two(0, 0, 0, 1, 1, 2, 0, 0, 0, 1, 1, 1), 0.5, volume, both},
+		{"flipped corners", two(0, 0, 0, 1, 1, 2, 1, 1, 1, 0, 0, 0), 0.4999999, volume, first},
+		{"no volume", two(0, 0, 1, 4, 4, 1, 0, 0, 1, 4, 4, 1), 0, volume, both},
+		{"a depth that is not finite", two(0, 0, nan, 1, 1, 1, 0, 0, 0, 1, 1, 1), 0.5, volume, []int{1}},
+	}
+}
+
+// Formats has a format of each shape.
+var Formats = []kernels.BoxFormat{kernels.XYXY, kernels.CXCYWHA, kernels.XYZXYZ}

@@ -20,6 +20,8 @@ type Spread struct {
 // box is a centre and a size.
 type box struct{ x, y, w, h float64 }
 
+const members = 20 // of a cluster
+
 // Clusters has 20 jittered boxes round each object, as a detector gives them.
 var Clusters = Spread{"clusters", clusters}
 
@@ -64,8 +66,9 @@ func Generate[T kernels.Float](spread Spread, n int, o Options) Set[T] {
 	rng := rand.New(rand.NewPCG(o.Seed, uint64(n)))
 	set := Set[T]{Boxes: make([]T, 0, 4*n), Scores: make([]T, n)}
 	at := spread.layout(rng, n)
+	in := formatter(o, n)
 	for _, i := range rng.Perm(n) {
-		for _, v := range at(i).in(o.Format) {
+		for _, v := range in(i, at(i)) {
 			set.Boxes = append(set.Boxes, T(v))
 		}
 	}
@@ -81,15 +84,26 @@ func Generate[T kernels.Float](spread Spread, n int, o Options) Set[T] {
 	return set
 }
 
-func (b box) in(format kernels.BoxFormat) [4]float64 {
-	left, top := b.x-b.w/2, b.y-b.h/2
-	switch format {
-	case kernels.XYWH:
-		return [4]float64{left, top, b.w, b.h}
-	case kernels.CXCYWH:
-		return [4]float64{b.x, b.y, b.w, b.h}
-	default:
-		return [4]float64{left, top, left + b.w, top + b.h}
+// formatter returns the function that gives the numbers of box i of n. Each run of 20 boxes
+// has much the same angle, or depth. With an odd seed those are round, so that many are equal.
+func formatter(o Options, n int) func(i int, b box) []float64 {
+	rng := rand.New(rand.NewPCG(o.Seed, 1))
+	runs := make([]float64, n/members+1)
+	for i := range runs {
+		runs[i] = between(rng, -180, 180)
+	}
+	return func(i int, b box) []float64 {
+		left, top, extra := b.x-b.w/2, b.y-b.h/2, runs[i/members]+4*rng.NormFloat64()
+		if o.Seed%2 == 1 {
+			extra = 45 * math.Round(extra/45)
+		}
+		return [...][]float64{
+			kernels.XYXY:    {left, top, left + b.w, top + b.h},
+			kernels.XYWH:    {left, top, b.w, b.h},
+			kernels.CXCYWH:  {b.x, b.y, b.w, b.h},
+			kernels.CXCYWHA: {b.x, b.y, b.w, b.h, extra},
+			kernels.XYZXYZ:  {left, top, extra / 3, left + b.w, top + b.h, extra/3 + b.w},
+		}[o.Format]
 	}
 }
 
@@ -107,7 +121,6 @@ func object(rng *rand.Rand, side float64) box {
 }
 
 func clusters(rng *rand.Rand, n int) func(int) box {
-	const members = 20
 	objects := make([]box, n/members+1)
 	for i := range objects {
 		objects[i] = object(rng, 140*math.Sqrt(float64(len(objects))))

@@ -25,11 +25,19 @@ func init() {
 	single.FirstLive = avx2.FirstLive
 	single.CompareNodes = avx2.CompareNodes32
 	single.ExpandVisits = avx2.ExpandVisits
+	single.OverlapBlocks = avx2.OverlapBlocks32
+	single.Gaussians = avx2.Gaussians
+	single.RaiseMaxima = avx2.RaiseMaxima32
+	single.RowMaxima = avx2.RowMaxima32
 
 	double.CountDigits = avx2.CountDigits
 	double.MoveItems = avx2.MoveItems
 	double.FirstLive = avx2.FirstLive
 	double.ExpandVisits = avx2.ExpandVisits
+	double.Gaussians = avx2.Gaussians
 	double.EncloseNodes = avx2.EncloseNodes64
 	double.CompareNodes = avx2.CompareNodes64
+	double.OverlapBlocks = avx2.OverlapBlocks64
+	double.RaiseMaxima = avx2.RaiseMaxima64
+	double.RowMaxima = avx2.RowMaxima64
 }

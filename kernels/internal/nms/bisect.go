@@ -23,18 +23,18 @@ func (s *solver[T]) bisect() {
 		x, y, w, h := pointOf(&s.leaves[i/fanOut], i%fanOut)
 		s.points[i] = point[T]{[4]T{x, y, w, h}, uint32(indexOf(it))}
 	}
-	bisectPoints(s.points)
+	bisectPoints(s.points, widestAxis[T])
 	for i, p := range s.points {
 		s.order[i] = itemOf(0, int(p.index))
 	}
 	s.packLeaves(s.order)
 }
 
-func bisectPoints[T Float](points []point[T]) {
+func bisectPoints[T Float](points []point[T], widest func([]point[T]) int) {
 	for len(points) > fanOut {
 		half := powerOfTwoBelow(len(points))
-		moveLeastFirst(points, half, widestAxis(points))
-		bisectPoints(points[:half])
+		moveLeastFirst(points, half, widest)
+		bisectPoints(points[:half], widest)
 		points = points[half:]
 	}
 }
@@ -72,9 +72,10 @@ func widestAxis[T Float](points []point[T]) int {
 	return widest
 }
 
-// moveLeastFirst moves the n points that are least along an axis to the front. It
+// moveLeastFirst moves the n points that are least along the widest axis to the front. It
 // gives up on an order that defeats its pivots, since any order is right.
-func moveLeastFirst[T Float](points []point[T], n, axis int) {
+func moveLeastFirst[T Float](points []point[T], n int, widest func([]point[T]) int) {
+	axis := widest(points)
 	for range 2 * bits.Len(uint(len(points))) {
 		if n <= 0 || n >= len(points) {
 			return
@@ -89,7 +90,7 @@ func moveLeastFirst[T Float](points []point[T], n, axis int) {
 		if below == 0 {
 			below = moveBelowFirst(points, axis, NextUp(pivot))
 			if below > n { // the cut falls among equals, which another axis must part
-				next := widestAxis(points[:below])
+				next := widest(points[:below])
 				if next == axis {
 					return
 				}

@@ -20,6 +20,11 @@ type loops[T Float] struct {
 	FirstLive    func(batch, ranked []item, live []uint16) (n, seen int)
 	CompareNodes func(hits []uint16, visits []uint32, nodes []node[T], live []uint16, probes *node[T], iou T)
 	ExpandVisits func(next, visits []uint32, hits []uint16) int
+
+	OverlapBlocks func(quotients []T, hits []uint16, blocks []block[T], probe *solid[T], limit T)
+	Gaussians     func(values []float64, sigma float64)
+	RaiseMaxima   func(maxima, values []T)
+	RowMaxima     func(maxima, values []T, pitch, width int)
 }
 
 // The loops in use.
@@ -30,7 +35,17 @@ func portableLoops[T Float]() *loops[T] {
 		selectScores[T], countDigits, moveItems,
 		packBoxes[T], spanBoxes[T], locateBoxes[T],
 		encloseNodes[T], firstLive, compareNodes[T], expandVisits,
+		overlapBlocks[T], gaussians, raiseMaxima[T], rowMaxima[T],
 	}
 }
 
 func isSingle[T Float]() bool { return unsafe.Sizeof(T(0)) == 4 }
+
+func loopsOf[T Float]() *loops[T] { return byType[T, any](single, double).(*loops[T]) }
+
+func byType[T Float, E any](for32, for64 E) E {
+	if isSingle[T]() {
+		return for32
+	}
+	return for64
+}

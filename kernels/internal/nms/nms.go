@@ -8,9 +8,14 @@
 // Only the tree decides anything, and it is exact in any order, so a poor
 // arrangement costs time and never changes the answer. If it costs too much, the
 // boxes that are left are put in a better order, which is slower to find (bisect.go).
+//
+// Rotated boxes and volumes go into a simpler tree with three axes (solid.go, solidtree.go),
+// as do all boxes for soft NMS (soft.go). The matrix of IoUs shares its inner loop (matrix.go).
+// image.go picks the candidates out of a detector's output.
 package nms
 
 import (
+	"iter"
 	"math"
 	"slices"
 	"sync"
@@ -21,13 +26,13 @@ type Float interface{ float32 | float64 }
 
 // A Problem is one suppression, already validated.
 type Problem[T Float] struct {
-	Boxes, Scores []T
-	Classes       []int // nil for one class
-	Format        Format[T]
-	IoU           T
-	LowestScore   T // the lowest score that may be kept
-	MaxOutput     int
-	MaxPerClass   int
+	Boxes[T]
+	Scores      []T
+	Classes     []int // nil for one class
+	IoU         T
+	LowestScore T // the lowest score that may be kept
+	MaxOutput   int
+	MaxPerClass int
 }
 
 // A Format f gives the ends of a box along an axis, from the box's two numbers a
@@ -36,13 +41,22 @@ type Format[T Float] = [3]T
 
 // Append appends the indices of the boxes to keep, best first.
 func Append[T Float](indices []int, p Problem[T]) []int {
-	pool := &solvers64
-	if isSingle[T]() {
-		pool = &solvers32
+	if p.MaxOutput == 0 {
+		return indices
 	}
-	s := pool.Get().(interface{ solve([]int, Problem[T]) []int })
+	s, pool := borrowSolver[T]()
 	defer pool.Put(s)
 	return s.solve(indices, p)
+}
+
+type solves[T Float] interface {
+	solve(indices []int, p Problem[T]) []int
+	solveSoft(kept []Scored[T], p Problem[T], sigma float64) []Scored[T]
+}
+
+func borrowSolver[T Float]() (solves[T], *sync.Pool) {
+	pool := byType[T](&solvers32, &solvers64)
+	return pool.Get().(solves[T]), pool
 }
 
 // Idle solvers. Making them here, not in Append, also has their code compiled in
@@ -63,6 +77,14 @@ type solver[T Float] struct {
 	// The candidates by index, by score, and by class and then score.
 	selected, ranked, grouped []item
 	isKept                    []bool
+
+	solidTree solidTree[T, T]
+	wideTree  solidTree[T, float64] // for rotated boxes of float32
+	found     []overlap[T]
+
+	tournament tournament[T]
+	weights    []float64
+	taken      []taken[T]
 }
 
 func (s *solver[T]) solve(indices []int, p Problem[T]) []int {
@@ -112,16 +134,21 @@ func (s *solver[T]) scoreOfBest(share float64) T {
 	return score
 }
 
-// rank lists the boxes that score at least lowest, as selected and as ranked.
-func (s *solver[T]) rank(lowest T) {
+// selectFrom lists the boxes that score at least lowest, and returns the bits of their keys that may vary.
+func (s *solver[T]) selectFrom(lowest T) (varying uint32) {
 	s.selected = resize(s.selected, len(s.Scores))
 	whole := len(s.Scores) / lanes * lanes
 	n, ones, zeros := s.SelectScores(s.selected, s.Scores[:whole], 0, lowest)
 	more, moreOnes, moreZeros := selectScores(s.selected[n:], s.Scores[whole:], int32(whole), lowest)
 	s.selected = s.selected[:n+more]
+	return (ones | moreOnes) & (zeros | moreZeros)
+}
 
+// rank lists the boxes that score at least lowest, as selected and as ranked.
+func (s *solver[T]) rank(lowest T) {
+	varying := s.selectFrom(lowest)
 	s.ranked = append(s.ranked[:0], s.selected...)
-	s.sort(s.ranked, (ones|moreOnes)&(zeros|moreZeros))
+	s.sort(s.ranked, varying)
 	if !isSingle[T]() {
 		s.sort(s.ranked, rekey(s.ranked, func(i int) uint32 { return uint32(descending(s.Scores[i]) >> 32) }))
 	}
@@ -133,21 +160,12 @@ func (s *solver[T]) suppress(limit int) []item {
 	if classes == nil {
 		return s.suppressClass(ranked, s.selected, limit)
 	}
-	s.grouped = append(s.grouped[:0], ranked...)
-	s.sort(s.grouped, rekey(s.grouped, func(i int) uint32 { return uint32(classes[i]) }))
-	s.sort(s.grouped, rekey(s.grouped, func(i int) uint32 { return uint32(int64(classes[i]) >> 32) }))
-
 	s.isKept = resize(s.isKept, len(classes))
 	clear(s.isKept)
-	for rest := s.grouped; len(rest) > 0; {
-		n, class := 1, classes[indexOf(rest[0])]
-		for n < len(rest) && classes[indexOf(rest[n])] == class {
-			n++
-		}
-		for _, it := range s.suppressClass(rest[:n], rest[:n], min(limit, s.MaxPerClass)) {
+	for class := range s.byClass(ranked) {
+		for _, it := range s.suppressClass(class, class, min(limit, s.MaxPerClass)) {
 			s.isKept[indexOf(it)] = true
 		}
-		rest = rest[n:]
 	}
 	n := 0
 	for _, it := range ranked {
@@ -157,9 +175,32 @@ func (s *solver[T]) suppress(limit int) []item {
 	return ranked[:min(n, limit)]
 }
 
+// byClass yields a copy of the items of each class, in the order that they had.
+func (s *solver[T]) byClass(items []item) iter.Seq[[]item] {
+	return func(yield func([]item) bool) {
+		classes := s.Classes
+		s.grouped = append(s.grouped[:0], items...)
+		s.sort(s.grouped, rekey(s.grouped, func(i int) uint32 { return uint32(classes[i]) }))
+		s.sort(s.grouped, rekey(s.grouped, func(i int) uint32 { return uint32(int64(classes[i]) >> 32) }))
+		for rest := s.grouped; len(rest) > 0; {
+			n, class := 1, classes[indexOf(rest[0])]
+			for n < len(rest) && classes[indexOf(rest[n])] == class {
+				n++
+			}
+			if !yield(rest[:n]) {
+				return
+			}
+			rest = rest[n:]
+		}
+	}
+}
+
 // suppressClass reduces ranked, boxes of one class, to the first limit that are kept.
 // members is the same boxes in the order that is quickest to read.
 func (s *solver[T]) suppressClass(ranked, members []item, limit int) []item {
+	if s.Shape != Upright {
+		return s.suppressSolids(ranked, limit)
+	}
 	finite := s.fillLeaves(members)
 	if !finite {
 		ranked = s.dropInfinite(ranked)
@@ -211,12 +252,7 @@ func (s *solver[T]) rebuild(ranked []item) []item {
 
 // dropInfinite removes from ranked the boxes with a corner that is not finite.
 func (s *solver[T]) dropInfinite(ranked []item) []item {
-	return slices.DeleteFunc(ranked, func(it item) bool {
-		box := s.Boxes[4*indexOf(it):]
-		x1, x2 := ends(box[0], box[2], &s.Format)
-		y1, y2 := ends(box[1], box[3], &s.Format)
-		return x1*0+x2*0+y1*0+y2*0 != 0
-	})
+	return slices.DeleteFunc(ranked, func(it item) bool { return !s.isFinite(indexOf(it)) })
 }
 
 // resize returns a slice of n elements, whose values are arbitrary.

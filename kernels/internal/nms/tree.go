@@ -42,12 +42,9 @@ func liveBit(live []uint16, p slot) int { return int(uint32(live[p.node()]) >> p
 // fillLeaves sizes the tree for some boxes and packs them into its leaves. It reports
 // whether all their areas are finite.
 func (s *solver[T]) fillLeaves(boxes []item) bool {
-	leaves, first := nodesFor(len(boxes)), 0
-	s.depth = 0
-	for room := 1; room < leaves; room *= fanOut {
-		first += room
-		s.depth++
-	}
+	leaves := nodesFor(len(boxes))
+	first, depth := levelsAbove(leaves)
+	s.depth = depth
 	s.nodes = resize(s.nodes, first+leaves)
 	s.leaves = s.nodes[first:]
 	s.order = resize(s.order, leaves*fanOut)[:len(boxes)] // with room to pad
@@ -60,7 +57,7 @@ func (s *solver[T]) fillLeaves(boxes []item) bool {
 
 func (s *solver[T]) packLeaves(boxes []item) bool {
 	boxes = pad(boxes)
-	return s.PackBoxes(s.leaves[:len(boxes)/fanOut], s.Boxes, boxes, &s.Format)
+	return s.PackBoxes(s.leaves[:len(boxes)/fanOut], s.Numbers, boxes, &s.Format)
 }
 
 // pad repeats the last box, which changes no hull, to fill a whole number of nodes.
@@ -105,6 +102,15 @@ func (t *tree[T]) markLive(first, entries int) {
 	level[len(level)-1] >>= len(level)*fanOut - entries
 }
 
+// levelsAbove returns the number of nodes, and of levels, above so many leaves.
+func levelsAbove(leaves int) (nodes, levels int) {
+	for room := 1; room < leaves; room *= fanOut {
+		nodes += room
+		levels++
+	}
+	return nodes, levels
+}
+
 func nodesFor(entries int) int { return (entries + fanOut - 1) / fanOut }
 
 // takeBatch moves the first fanOut live boxes of ranked from the tree to the
@@ -117,7 +123,7 @@ func (s *solver[T]) takeBatch(ranked []item) []item {
 		s.remove(slot(keyOf(it)))
 	}
 	if n > 0 {
-		s.PackBoxes(s.probes[:], s.Boxes, pad(s.batch), &s.Format)
+		s.PackBoxes(s.probes[:], s.Numbers, pad(s.batch), &s.Format)
 	}
 	return ranked[seen:]
 }

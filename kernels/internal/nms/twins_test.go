@@ -91,6 +91,28 @@ func table[T Float]() twins.Table {
 			encloseNodes(&nodes[0], nodes[1:])
 			return []any{twins.Zeros[uint16](s, len(visits)), visits, nodes, someMasks(s, len(nodes)), &someLeaves[T](s, 1)[0], T(s.IntN(8)) / 8}
 		}},
+		"OverlapBlocks": {Exact: true, Args: func(s *twins.Source) []any {
+			n := 1 + s.IntN(3)
+			boxes := Boxes[T]{Numbers: twins.Spoil(s, twins.Floats[T](s, 6*(fanOut*n+1), -2, 2)), Shape: Volume}
+			blocks, probe := twins.Zeros[block[T]](s, n), &twins.Zeros[solid[T]](s, 1)[0]
+			for i := range fanOut * n {
+				readSolid(probe, nil, &boxes, i)
+				setEntry(&blocks[i/fanOut], i%fanOut, probe)
+			}
+			readSolid(probe, nil, &boxes, fanOut*n)
+			return []any{twins.Zeros[T](s, fanOut*n), twins.Zeros[uint16](s, n), blocks, probe, T(s.IntN(4)) / 16}
+		}},
+		"Gaussians": {Exact: true, Args: func(s *twins.Source) []any {
+			return []any{twins.Floats[float64](s, lanes*s.IntN(9), 0, 1), []float64{0.5, 0.03, 1e-3, 1e-320, 7}[s.IntN(5)]}
+		}},
+		"RaiseMaxima": {Exact: true, Args: func(s *twins.Source) []any {
+			n := lanes * s.IntN(9)
+			return []any{twins.Floats[T](s, n, -1, 1), twins.Spoil(s, twins.Floats[T](s, n, -1, 1))}
+		}},
+		"RowMaxima": {Exact: true, Args: func(s *twins.Source) []any {
+			n, width := 1+s.IntN(5), lanes+s.IntN(30)
+			return []any{twins.Zeros[T](s, n), twins.Spoil(s, twins.Floats[T](s, (n-1)*(width+3)+width, -1, 1)), width + 3, width}
+		}},
 		"ExpandVisits": {Trim: counted[uint32], Args: func(s *twins.Source) []any {
 			visits := someVisits(s, 99)
 			hits := someMasks(s, len(visits))

@@ -185,6 +185,74 @@ func CompareNodes32(hits []uint16, visits []uint32, nodes [][5][16]float32, live
 //go:noescape
 func ExpandVisits(next []uint32, visits []uint32, hits []uint16) int
 
+// OverlapBlocks32 equals this function of package nms:
+//
+//	func overlapBlocks[T Float](quotients []T, hits []uint16, blocks []block[T], probe *solid[T], limit T) {
+//		leastUnion := probe[volume] * (1 - 0x1p-20)
+//		for k := range blocks {
+//			b, out, hit := &blocks[k], (*[fanOut]T)(quotients[k*fanOut:]), uint16(0)
+//			for e := range fanOut {
+//				out[e] = 0
+//				if bit(b[0][e] < probe[upper])&bit(probe[0] < b[upper][e])&bit(b[1][e] < probe[upper+1])&bit(probe[1] < b[upper+1][e]) == 0 {
+//					continue
+//				}
+//				inter := T(1)
+//				for axis := range upper {
+//					inter = T(inter * (min(probe[upper+axis], b[upper+axis][e]) - max(probe[axis], b[axis][e])))
+//				}
+//				if q := inter / max(probe[volume]+b[volume][e]-inter, leastUnion); q > 0 {
+//					out[e] = q
+//					hit |= uint16(bit(q > limit)) << e
+//				}
+//			}
+//			hits[k] = hit
+//		}
+//	}
+//
+//go:noescape
+func OverlapBlocks32(quotients []float32, hits []uint16, blocks [][7][16]float32, probe *[7]float32, limit float32)
+
+// Gaussians equals this function of package nms:
+//
+//	func gaussians(values []float64, sigma float64) {
+//		for i, v := range values {
+//			values[i] = iou.Gaussian(v, sigma)
+//		}
+//	}
+//
+//go:noescape
+func Gaussians(values []float64, sigma float64)
+
+// RaiseMaxima32 equals this function of package nms:
+//
+//	func raiseMaxima[T Float](maxima, values []T) {
+//		for i, v := range values[:len(maxima)] {
+//			if v > maxima[i] {
+//				maxima[i] = v
+//			}
+//		}
+//	}
+//
+//go:noescape
+func RaiseMaxima32(maxima []float32, values []float32)
+
+// RowMaxima32 equals this function of package nms:
+//
+//	func rowMaxima[T Float](maxima, values []T, pitch, width int) {
+//		for i := range maxima {
+//			most := T(math.Inf(-1))
+//			for _, v := range values[i*pitch:][:width] {
+//				if v > most {
+//					most = v
+//				}
+//			}
+//			maxima[i] = most
+//		}
+//	}
+//
+//go:noescape
+func RowMaxima32(maxima []float32, values []float32, pitch int, width int)
+
 // EncloseNodes64 equals this function of package nms:
 //
 //	func encloseNodes[T Float](parent *node[T], children []node[T]) {
@@ -227,3 +295,60 @@ func EncloseNodes64(parent *[5][16]float64, children [][5][16]float64)
 //
 //go:noescape
 func CompareNodes64(hits []uint16, visits []uint32, nodes [][5][16]float64, live []uint16, probes *[5][16]float64, iou float64)
+
+// OverlapBlocks64 equals this function of package nms:
+//
+//	func overlapBlocks[T Float](quotients []T, hits []uint16, blocks []block[T], probe *solid[T], limit T) {
+//		leastUnion := probe[volume] * (1 - 0x1p-20)
+//		for k := range blocks {
+//			b, out, hit := &blocks[k], (*[fanOut]T)(quotients[k*fanOut:]), uint16(0)
+//			for e := range fanOut {
+//				out[e] = 0
+//				if bit(b[0][e] < probe[upper])&bit(probe[0] < b[upper][e])&bit(b[1][e] < probe[upper+1])&bit(probe[1] < b[upper+1][e]) == 0 {
+//					continue
+//				}
+//				inter := T(1)
+//				for axis := range upper {
+//					inter = T(inter * (min(probe[upper+axis], b[upper+axis][e]) - max(probe[axis], b[axis][e])))
+//				}
+//				if q := inter / max(probe[volume]+b[volume][e]-inter, leastUnion); q > 0 {
+//					out[e] = q
+//					hit |= uint16(bit(q > limit)) << e
+//				}
+//			}
+//			hits[k] = hit
+//		}
+//	}
+//
+//go:noescape
+func OverlapBlocks64(quotients []float64, hits []uint16, blocks [][7][16]float64, probe *[7]float64, limit float64)
+
+// RaiseMaxima64 equals this function of package nms:
+//
+//	func raiseMaxima[T Float](maxima, values []T) {
+//		for i, v := range values[:len(maxima)] {
+//			if v > maxima[i] {
+//				maxima[i] = v
+//			}
+//		}
+//	}
+//
+//go:noescape
+func RaiseMaxima64(maxima []float64, values []float64)
+
+// RowMaxima64 equals this function of package nms:
+//
+//	func rowMaxima[T Float](maxima, values []T, pitch, width int) {
+//		for i := range maxima {
+//			most := T(math.Inf(-1))
+//			for _, v := range values[i*pitch:][:width] {
+//				if v > most {
+//					most = v
+//				}
+//			}
+//			maxima[i] = most
+//		}
+//	}
+//
+//go:noescape
+func RowMaxima64(maxima []float64, values []float64, pitch int, width int)

@@ -1053,6 +1053,333 @@ DATA constant10<>+16(SB)/8, $0x0000000900000009
 DATA constant10<>+24(SB)/8, $0x0000000900000009
 GLOBL constant10<>(SB), RODATA|NOPTR, $32
 
+// func OverlapBlocks32(quotients []float32, hits []uint16, blocks [][7][16]float32, probe *[7]float32, limit float32)
+// Requires: AVX
+TEXT ·OverlapBlocks32(SB), NOSPLIT, $0-84
+	MOVQ         quotients_base+0(FP), AX
+	MOVQ         hits_base+24(FP), CX
+	MOVQ         blocks_base+48(FP), DX
+	MOVQ         probe+72(FP), BX
+	VBROADCASTSS limit+80(FP), Y0
+	VMOVUPS      constant1<>+0(SB), Y1
+	VBROADCASTSS (BX), Y2
+	VBROADCASTSS 4(BX), Y3
+	VBROADCASTSS 8(BX), Y4
+	VBROADCASTSS 12(BX), Y5
+	VBROADCASTSS 16(BX), Y6
+	VBROADCASTSS 20(BX), Y7
+	VBROADCASTSS 24(BX), Y8
+	VMULPS       constant7<>+0(SB), Y8, Y9
+	MOVQ         blocks_len+56(FP), BX
+	XORL         SI, SI
+	TESTQ        BX, BX
+	JEQ          done22
+
+loop23:
+	XORL      DI, DI
+	VMINPS    192(DX), Y5, Y10
+	VMAXPS    (DX), Y2, Y11
+	VSUBPS    Y11, Y10, Y10
+	VMAXPS    Y1, Y10, Y10
+	VMINPS    256(DX), Y6, Y11
+	VMAXPS    64(DX), Y3, Y12
+	VSUBPS    Y12, Y11, Y11
+	VMAXPS    Y1, Y11, Y11
+	VMULPS    Y11, Y10, Y10
+	VMINPS    320(DX), Y7, Y11
+	VMAXPS    128(DX), Y4, Y12
+	VSUBPS    Y12, Y11, Y11
+	VMAXPS    Y1, Y11, Y11
+	VMULPS    Y11, Y10, Y10
+	VADDPS    384(DX), Y8, Y11
+	VSUBPS    Y10, Y11, Y11
+	VMAXPS    Y9, Y11, Y11
+	VDIVPS    Y11, Y10, Y10
+	VMAXPS    Y1, Y10, Y10
+	VMOVUPS   Y10, (AX)
+	VCMPPS    $0x1e, Y0, Y10, Y10
+	VMOVMSKPS Y10, R8
+	SHLQ      $0x00, R8
+	ORQ       R8, DI
+	VMINPS    224(DX), Y5, Y10
+	VMAXPS    32(DX), Y2, Y11
+	VSUBPS    Y11, Y10, Y10
+	VMAXPS    Y1, Y10, Y10
+	VMINPS    288(DX), Y6, Y11
+	VMAXPS    96(DX), Y3, Y12
+	VSUBPS    Y12, Y11, Y11
+	VMAXPS    Y1, Y11, Y11
+	VMULPS    Y11, Y10, Y10
+	VMINPS    352(DX), Y7, Y11
+	VMAXPS    160(DX), Y4, Y12
+	VSUBPS    Y12, Y11, Y11
+	VMAXPS    Y1, Y11, Y11
+	VMULPS    Y11, Y10, Y10
+	VADDPS    416(DX), Y8, Y11
+	VSUBPS    Y10, Y11, Y11
+	VMAXPS    Y9, Y11, Y11
+	VDIVPS    Y11, Y10, Y10
+	VMAXPS    Y1, Y10, Y10
+	VMOVUPS   Y10, 32(AX)
+	VCMPPS    $0x1e, Y0, Y10, Y10
+	VMOVMSKPS Y10, R8
+	SHLQ      $0x08, R8
+	ORQ       R8, DI
+	MOVW      DI, (CX)(SI*2)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x000001c0, DX
+	ADDQ      $0x01, SI
+	CMPQ      SI, BX
+	JLT       loop23
+
+done22:
+	VZEROUPPER
+	RET
+
+// func Gaussians(values []float64, sigma float64)
+// Requires: AVX, AVX2
+TEXT ·Gaussians(SB), NOSPLIT, $0-32
+	MOVQ         values_base+0(FP), AX
+	VBROADCASTSD sigma+24(FP), Y0
+	MOVQ         values_len+8(FP), CX
+	XORL         DX, DX
+	TESTQ        CX, CX
+	JEQ          done24
+
+loop25:
+	VMOVUPS  (AX)(DX*8), Y1
+	VXORPS   constant11<>+0(SB), Y1, Y2
+	VMULPD   Y1, Y2, Y1
+	VDIVPD   Y0, Y1, Y1
+	VMULPD   constant12<>+0(SB), Y1, Y2
+	VADDPD   constant13<>+0(SB), Y2, Y2
+	VROUNDPD $0x09, Y2, Y2
+	VMULPD   constant14<>+0(SB), Y2, Y3
+	VSUBPD   Y3, Y1, Y3
+	VMULPD   constant15<>+0(SB), Y2, Y4
+	VSUBPD   Y4, Y3, Y3
+	VMOVUPS  constant16<>+0(SB), Y4
+	VMULPD   Y3, Y4, Y4
+	VADDPD   constant17<>+0(SB), Y4, Y4
+	VMULPD   Y3, Y4, Y4
+	VADDPD   constant18<>+0(SB), Y4, Y4
+	VMULPD   Y3, Y4, Y4
+	VADDPD   constant19<>+0(SB), Y4, Y4
+	VMULPD   Y3, Y4, Y4
+	VADDPD   constant20<>+0(SB), Y4, Y4
+	VMULPD   Y3, Y4, Y4
+	VADDPD   constant21<>+0(SB), Y4, Y4
+	VMULPD   Y3, Y4, Y4
+	VADDPD   constant22<>+0(SB), Y4, Y4
+	VMULPD   Y3, Y4, Y4
+	VADDPD   constant23<>+0(SB), Y4, Y4
+	VMULPD   Y3, Y4, Y4
+	VADDPD   constant24<>+0(SB), Y4, Y4
+	VMULPD   Y3, Y4, Y4
+	VADDPD   constant25<>+0(SB), Y4, Y4
+	VMULPD   Y3, Y4, Y4
+	VADDPD   constant26<>+0(SB), Y4, Y4
+	VMULPD   Y3, Y4, Y4
+	VADDPD   constant13<>+0(SB), Y4, Y4
+	VMULPD   Y3, Y4, Y4
+	VADDPD   constant27<>+0(SB), Y4, Y4
+	VMULPD   Y3, Y4, Y3
+	VADDPD   constant27<>+0(SB), Y3, Y3
+	VADDPD   constant28<>+0(SB), Y2, Y2
+	VPSLLQ   $0x34, Y2, Y2
+	VMULPD   Y2, Y3, Y2
+	VCMPPD   $0x1d, constant29<>+0(SB), Y1, Y1
+	VANDPS   Y1, Y2, Y1
+	VMOVUPS  Y1, (AX)(DX*8)
+	ADDQ     $0x04, DX
+	CMPQ     DX, CX
+	JLT      loop25
+
+done24:
+	VZEROUPPER
+	RET
+
+DATA constant11<>+0(SB)/8, $0x8000000000000000
+DATA constant11<>+8(SB)/8, $0x8000000000000000
+DATA constant11<>+16(SB)/8, $0x8000000000000000
+DATA constant11<>+24(SB)/8, $0x8000000000000000
+GLOBL constant11<>(SB), RODATA|NOPTR, $32
+
+DATA constant12<>+0(SB)/8, $0x3ff71547652b82fe
+DATA constant12<>+8(SB)/8, $0x3ff71547652b82fe
+DATA constant12<>+16(SB)/8, $0x3ff71547652b82fe
+DATA constant12<>+24(SB)/8, $0x3ff71547652b82fe
+GLOBL constant12<>(SB), RODATA|NOPTR, $32
+
+DATA constant13<>+0(SB)/8, $0x3fe0000000000000
+DATA constant13<>+8(SB)/8, $0x3fe0000000000000
+DATA constant13<>+16(SB)/8, $0x3fe0000000000000
+DATA constant13<>+24(SB)/8, $0x3fe0000000000000
+GLOBL constant13<>(SB), RODATA|NOPTR, $32
+
+DATA constant14<>+0(SB)/8, $0x3fe62e42f0000000
+DATA constant14<>+8(SB)/8, $0x3fe62e42f0000000
+DATA constant14<>+16(SB)/8, $0x3fe62e42f0000000
+DATA constant14<>+24(SB)/8, $0x3fe62e42f0000000
+GLOBL constant14<>(SB), RODATA|NOPTR, $32
+
+DATA constant15<>+0(SB)/8, $0x3e5df473de6af279
+DATA constant15<>+8(SB)/8, $0x3e5df473de6af279
+DATA constant15<>+16(SB)/8, $0x3e5df473de6af279
+DATA constant15<>+24(SB)/8, $0x3e5df473de6af279
+GLOBL constant15<>(SB), RODATA|NOPTR, $32
+
+DATA constant16<>+0(SB)/8, $0x3de6124613a86d09
+DATA constant16<>+8(SB)/8, $0x3de6124613a86d09
+DATA constant16<>+16(SB)/8, $0x3de6124613a86d09
+DATA constant16<>+24(SB)/8, $0x3de6124613a86d09
+GLOBL constant16<>(SB), RODATA|NOPTR, $32
+
+DATA constant17<>+0(SB)/8, $0x3e21eed8eff8d898
+DATA constant17<>+8(SB)/8, $0x3e21eed8eff8d898
+DATA constant17<>+16(SB)/8, $0x3e21eed8eff8d898
+DATA constant17<>+24(SB)/8, $0x3e21eed8eff8d898
+GLOBL constant17<>(SB), RODATA|NOPTR, $32
+
+DATA constant18<>+0(SB)/8, $0x3e5ae64567f544e4
+DATA constant18<>+8(SB)/8, $0x3e5ae64567f544e4
+DATA constant18<>+16(SB)/8, $0x3e5ae64567f544e4
+DATA constant18<>+24(SB)/8, $0x3e5ae64567f544e4
+GLOBL constant18<>(SB), RODATA|NOPTR, $32
+
+DATA constant19<>+0(SB)/8, $0x3e927e4fb7789f5c
+DATA constant19<>+8(SB)/8, $0x3e927e4fb7789f5c
+DATA constant19<>+16(SB)/8, $0x3e927e4fb7789f5c
+DATA constant19<>+24(SB)/8, $0x3e927e4fb7789f5c
+GLOBL constant19<>(SB), RODATA|NOPTR, $32
+
+DATA constant20<>+0(SB)/8, $0x3ec71de3a556c734
+DATA constant20<>+8(SB)/8, $0x3ec71de3a556c734
+DATA constant20<>+16(SB)/8, $0x3ec71de3a556c734
+DATA constant20<>+24(SB)/8, $0x3ec71de3a556c734
+GLOBL constant20<>(SB), RODATA|NOPTR, $32
+
+DATA constant21<>+0(SB)/8, $0x3efa01a01a01a01a
+DATA constant21<>+8(SB)/8, $0x3efa01a01a01a01a
+DATA constant21<>+16(SB)/8, $0x3efa01a01a01a01a
+DATA constant21<>+24(SB)/8, $0x3efa01a01a01a01a
+GLOBL constant21<>(SB), RODATA|NOPTR, $32
+
+DATA constant22<>+0(SB)/8, $0x3f2a01a01a01a01a
+DATA constant22<>+8(SB)/8, $0x3f2a01a01a01a01a
+DATA constant22<>+16(SB)/8, $0x3f2a01a01a01a01a
+DATA constant22<>+24(SB)/8, $0x3f2a01a01a01a01a
+GLOBL constant22<>(SB), RODATA|NOPTR, $32
+
+DATA constant23<>+0(SB)/8, $0x3f56c16c16c16c17
+DATA constant23<>+8(SB)/8, $0x3f56c16c16c16c17
+DATA constant23<>+16(SB)/8, $0x3f56c16c16c16c17
+DATA constant23<>+24(SB)/8, $0x3f56c16c16c16c17
+GLOBL constant23<>(SB), RODATA|NOPTR, $32
+
+DATA constant24<>+0(SB)/8, $0x3f81111111111111
+DATA constant24<>+8(SB)/8, $0x3f81111111111111
+DATA constant24<>+16(SB)/8, $0x3f81111111111111
+DATA constant24<>+24(SB)/8, $0x3f81111111111111
+GLOBL constant24<>(SB), RODATA|NOPTR, $32
+
+DATA constant25<>+0(SB)/8, $0x3fa5555555555555
+DATA constant25<>+8(SB)/8, $0x3fa5555555555555
+DATA constant25<>+16(SB)/8, $0x3fa5555555555555
+DATA constant25<>+24(SB)/8, $0x3fa5555555555555
+GLOBL constant25<>(SB), RODATA|NOPTR, $32
+
+DATA constant26<>+0(SB)/8, $0x3fc5555555555555
+DATA constant26<>+8(SB)/8, $0x3fc5555555555555
+DATA constant26<>+16(SB)/8, $0x3fc5555555555555
+DATA constant26<>+24(SB)/8, $0x3fc5555555555555
+GLOBL constant26<>(SB), RODATA|NOPTR, $32
+
+DATA constant27<>+0(SB)/8, $0x3ff0000000000000
+DATA constant27<>+8(SB)/8, $0x3ff0000000000000
+DATA constant27<>+16(SB)/8, $0x3ff0000000000000
+DATA constant27<>+24(SB)/8, $0x3ff0000000000000
+GLOBL constant27<>(SB), RODATA|NOPTR, $32
+
+DATA constant28<>+0(SB)/8, $0x43300000000003ff
+DATA constant28<>+8(SB)/8, $0x43300000000003ff
+DATA constant28<>+16(SB)/8, $0x43300000000003ff
+DATA constant28<>+24(SB)/8, $0x43300000000003ff
+GLOBL constant28<>(SB), RODATA|NOPTR, $32
+
+DATA constant29<>+0(SB)/8, $0xc086200000000000
+DATA constant29<>+8(SB)/8, $0xc086200000000000
+DATA constant29<>+16(SB)/8, $0xc086200000000000
+DATA constant29<>+24(SB)/8, $0xc086200000000000
+GLOBL constant29<>(SB), RODATA|NOPTR, $32
+
+// func RaiseMaxima32(maxima []float32, values []float32)
+// Requires: AVX
+TEXT ·RaiseMaxima32(SB), NOSPLIT, $0-48
+	MOVQ  maxima_base+0(FP), AX
+	MOVQ  values_base+24(FP), CX
+	MOVQ  maxima_len+8(FP), DX
+	XORL  BX, BX
+	TESTQ DX, DX
+	JEQ   done26
+
+loop27:
+	VMOVUPS (CX)(BX*4), Y0
+	VMAXPS  (AX)(BX*4), Y0, Y0
+	VMOVUPS Y0, (AX)(BX*4)
+	ADDQ    $0x08, BX
+	CMPQ    BX, DX
+	JLT     loop27
+
+done26:
+	VZEROUPPER
+	RET
+
+// func RowMaxima32(maxima []float32, values []float32, pitch int, width int)
+// Requires: AVX
+TEXT ·RowMaxima32(SB), NOSPLIT, $0-64
+	MOVQ    maxima_base+0(FP), AX
+	MOVQ    values_base+24(FP), CX
+	MOVQ    pitch+48(FP), DX
+	MOVQ    width+56(FP), BX
+	VMOVUPS constant6<>+0(SB), Y0
+	SUBQ    $0x08, BX
+	MOVQ    maxima_len+8(FP), SI
+	XORL    DI, DI
+	TESTQ   SI, SI
+	JEQ     done28
+
+loop29:
+	VMOVUPS (CX)(BX*4), Y1
+	VMAXPS  Y0, Y1, Y1
+	XORL    R8, R8
+	TESTQ   BX, BX
+	JEQ     done30
+
+loop31:
+	VMOVUPS (CX)(R8*4), Y2
+	VMAXPS  Y1, Y2, Y1
+	ADDQ    $0x08, R8
+	CMPQ    R8, BX
+	JLT     loop31
+
+done30:
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VMAXPS     Y2, Y1, Y1
+	VPERMILPS  $0x4e, Y1, Y2
+	VMAXPS     Y2, Y1, Y1
+	VPERMILPS  $0xb1, Y1, Y2
+	VMAXPS     Y2, Y1, Y1
+	VMOVSS     X1, (AX)(DI*4)
+	LEAQ       (CX)(DX*4), CX
+	ADDQ       $0x01, DI
+	CMPQ       DI, SI
+	JLT        loop29
+
+done28:
+	VZEROUPPER
+	RET
+
 // func EncloseNodes64(parent *[5][16]float64, children [][5][16]float64)
 // Requires: AVX
 TEXT ·EncloseNodes64(SB), NOSPLIT, $0-32
@@ -1061,9 +1388,9 @@ TEXT ·EncloseNodes64(SB), NOSPLIT, $0-32
 	MOVQ  children_len+16(FP), DX
 	XORL  BX, BX
 	TESTQ DX, DX
-	JEQ   done22
+	JEQ   done32
 
-loop23:
+loop33:
 	VMOVUPS    (CX), Y0
 	VMINPD     32(CX), Y0, Y0
 	VMINPD     64(CX), Y0, Y0
@@ -1113,9 +1440,9 @@ loop23:
 	ADDQ       $0x00000280, CX
 	ADDQ       $0x01, BX
 	CMPQ       BX, DX
-	JLT        loop23
+	JLT        loop33
 
-done22:
+done32:
 	VZEROUPPER
 	RET
 
@@ -1132,9 +1459,9 @@ TEXT ·CompareNodes64(SB), NOSPLIT, $0-112
 	MOVQ         visits_len+32(FP), DI
 	XORL         R8, R8
 	TESTQ        DI, DI
-	JEQ          done24
+	JEQ          done34
 
-loop25:
+loop35:
 	MOVL         (CX)(R8*4), R9
 	MOVQ         R9, R11
 	ANDQ         $0x0f, R11
@@ -1146,7 +1473,7 @@ loop25:
 	VBROADCASTSD 256(SI)(R11*8), Y4
 	VBROADCASTSD 384(SI)(R11*8), Y5
 	VBROADCASTSD 512(SI)(R11*8), Y6
-	VMULPD       constant11<>+0(SB), Y6, Y7
+	VMULPD       constant30<>+0(SB), Y6, Y7
 	VMINPD       256(R10), Y4, Y8
 	VMAXPD       (R10), Y2, Y9
 	VSUBPD       Y9, Y8, Y8
@@ -1213,14 +1540,216 @@ loop25:
 	MOVW         R11, (AX)(R8*2)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          loop25
+	JLT          loop35
 
-done24:
+done34:
 	VZEROUPPER
 	RET
 
-DATA constant11<>+0(SB)/8, $0x3feffffe00000000
-DATA constant11<>+8(SB)/8, $0x3feffffe00000000
-DATA constant11<>+16(SB)/8, $0x3feffffe00000000
-DATA constant11<>+24(SB)/8, $0x3feffffe00000000
-GLOBL constant11<>(SB), RODATA|NOPTR, $32
+DATA constant30<>+0(SB)/8, $0x3feffffe00000000
+DATA constant30<>+8(SB)/8, $0x3feffffe00000000
+DATA constant30<>+16(SB)/8, $0x3feffffe00000000
+DATA constant30<>+24(SB)/8, $0x3feffffe00000000
+GLOBL constant30<>(SB), RODATA|NOPTR, $32
+
+// func OverlapBlocks64(quotients []float64, hits []uint16, blocks [][7][16]float64, probe *[7]float64, limit float64)
+// Requires: AVX
+TEXT ·OverlapBlocks64(SB), NOSPLIT, $0-88
+	MOVQ         quotients_base+0(FP), AX
+	MOVQ         hits_base+24(FP), CX
+	MOVQ         blocks_base+48(FP), DX
+	MOVQ         probe+72(FP), BX
+	VBROADCASTSD limit+80(FP), Y0
+	VMOVUPS      constant1<>+0(SB), Y1
+	VBROADCASTSD (BX), Y2
+	VBROADCASTSD 8(BX), Y3
+	VBROADCASTSD 16(BX), Y4
+	VBROADCASTSD 24(BX), Y5
+	VBROADCASTSD 32(BX), Y6
+	VBROADCASTSD 40(BX), Y7
+	VBROADCASTSD 48(BX), Y8
+	VMULPD       constant30<>+0(SB), Y8, Y9
+	MOVQ         blocks_len+56(FP), BX
+	XORL         SI, SI
+	TESTQ        BX, BX
+	JEQ          done36
+
+loop37:
+	XORL      DI, DI
+	VMINPD    384(DX), Y5, Y10
+	VMAXPD    (DX), Y2, Y11
+	VSUBPD    Y11, Y10, Y10
+	VMAXPD    Y1, Y10, Y10
+	VMINPD    512(DX), Y6, Y11
+	VMAXPD    128(DX), Y3, Y12
+	VSUBPD    Y12, Y11, Y11
+	VMAXPD    Y1, Y11, Y11
+	VMULPD    Y11, Y10, Y10
+	VMINPD    640(DX), Y7, Y11
+	VMAXPD    256(DX), Y4, Y12
+	VSUBPD    Y12, Y11, Y11
+	VMAXPD    Y1, Y11, Y11
+	VMULPD    Y11, Y10, Y10
+	VADDPD    768(DX), Y8, Y11
+	VSUBPD    Y10, Y11, Y11
+	VMAXPD    Y9, Y11, Y11
+	VDIVPD    Y11, Y10, Y10
+	VMAXPD    Y1, Y10, Y10
+	VMOVUPS   Y10, (AX)
+	VCMPPD    $0x1e, Y0, Y10, Y10
+	VMOVMSKPD Y10, R8
+	SHLQ      $0x00, R8
+	ORQ       R8, DI
+	VMINPD    416(DX), Y5, Y10
+	VMAXPD    32(DX), Y2, Y11
+	VSUBPD    Y11, Y10, Y10
+	VMAXPD    Y1, Y10, Y10
+	VMINPD    544(DX), Y6, Y11
+	VMAXPD    160(DX), Y3, Y12
+	VSUBPD    Y12, Y11, Y11
+	VMAXPD    Y1, Y11, Y11
+	VMULPD    Y11, Y10, Y10
+	VMINPD    672(DX), Y7, Y11
+	VMAXPD    288(DX), Y4, Y12
+	VSUBPD    Y12, Y11, Y11
+	VMAXPD    Y1, Y11, Y11
+	VMULPD    Y11, Y10, Y10
+	VADDPD    800(DX), Y8, Y11
+	VSUBPD    Y10, Y11, Y11
+	VMAXPD    Y9, Y11, Y11
+	VDIVPD    Y11, Y10, Y10
+	VMAXPD    Y1, Y10, Y10
+	VMOVUPS   Y10, 32(AX)
+	VCMPPD    $0x1e, Y0, Y10, Y10
+	VMOVMSKPD Y10, R8
+	SHLQ      $0x04, R8
+	ORQ       R8, DI
+	VMINPD    448(DX), Y5, Y10
+	VMAXPD    64(DX), Y2, Y11
+	VSUBPD    Y11, Y10, Y10
+	VMAXPD    Y1, Y10, Y10
+	VMINPD    576(DX), Y6, Y11
+	VMAXPD    192(DX), Y3, Y12
+	VSUBPD    Y12, Y11, Y11
+	VMAXPD    Y1, Y11, Y11
+	VMULPD    Y11, Y10, Y10
+	VMINPD    704(DX), Y7, Y11
+	VMAXPD    320(DX), Y4, Y12
+	VSUBPD    Y12, Y11, Y11
+	VMAXPD    Y1, Y11, Y11
+	VMULPD    Y11, Y10, Y10
+	VADDPD    832(DX), Y8, Y11
+	VSUBPD    Y10, Y11, Y11
+	VMAXPD    Y9, Y11, Y11
+	VDIVPD    Y11, Y10, Y10
+	VMAXPD    Y1, Y10, Y10
+	VMOVUPS   Y10, 64(AX)
+	VCMPPD    $0x1e, Y0, Y10, Y10
+	VMOVMSKPD Y10, R8
+	SHLQ      $0x08, R8
+	ORQ       R8, DI
+	VMINPD    480(DX), Y5, Y10
+	VMAXPD    96(DX), Y2, Y11
+	VSUBPD    Y11, Y10, Y10
+	VMAXPD    Y1, Y10, Y10
+	VMINPD    608(DX), Y6, Y11
+	VMAXPD    224(DX), Y3, Y12
+	VSUBPD    Y12, Y11, Y11
+	VMAXPD    Y1, Y11, Y11
+	VMULPD    Y11, Y10, Y10
+	VMINPD    736(DX), Y7, Y11
+	VMAXPD    352(DX), Y4, Y12
+	VSUBPD    Y12, Y11, Y11
+	VMAXPD    Y1, Y11, Y11
+	VMULPD    Y11, Y10, Y10
+	VADDPD    864(DX), Y8, Y11
+	VSUBPD    Y10, Y11, Y11
+	VMAXPD    Y9, Y11, Y11
+	VDIVPD    Y11, Y10, Y10
+	VMAXPD    Y1, Y10, Y10
+	VMOVUPS   Y10, 96(AX)
+	VCMPPD    $0x1e, Y0, Y10, Y10
+	VMOVMSKPD Y10, R8
+	SHLQ      $0x0c, R8
+	ORQ       R8, DI
+	MOVW      DI, (CX)(SI*2)
+	ADDQ      $0x00000080, AX
+	ADDQ      $0x00000380, DX
+	ADDQ      $0x01, SI
+	CMPQ      SI, BX
+	JLT       loop37
+
+done36:
+	VZEROUPPER
+	RET
+
+// func RaiseMaxima64(maxima []float64, values []float64)
+// Requires: AVX
+TEXT ·RaiseMaxima64(SB), NOSPLIT, $0-48
+	MOVQ  maxima_base+0(FP), AX
+	MOVQ  values_base+24(FP), CX
+	MOVQ  maxima_len+8(FP), DX
+	XORL  BX, BX
+	TESTQ DX, DX
+	JEQ   done38
+
+loop39:
+	VMOVUPS (CX)(BX*8), Y0
+	VMAXPD  (AX)(BX*8), Y0, Y0
+	VMOVUPS Y0, (AX)(BX*8)
+	ADDQ    $0x04, BX
+	CMPQ    BX, DX
+	JLT     loop39
+
+done38:
+	VZEROUPPER
+	RET
+
+// func RowMaxima64(maxima []float64, values []float64, pitch int, width int)
+// Requires: AVX
+TEXT ·RowMaxima64(SB), NOSPLIT, $0-64
+	MOVQ    maxima_base+0(FP), AX
+	MOVQ    values_base+24(FP), CX
+	MOVQ    pitch+48(FP), DX
+	MOVQ    width+56(FP), BX
+	VMOVUPS constant31<>+0(SB), Y0
+	SUBQ    $0x04, BX
+	MOVQ    maxima_len+8(FP), SI
+	XORL    DI, DI
+	TESTQ   SI, SI
+	JEQ     done40
+
+loop41:
+	VMOVUPS (CX)(BX*8), Y1
+	VMAXPD  Y0, Y1, Y1
+	XORL    R8, R8
+	TESTQ   BX, BX
+	JEQ     done42
+
+loop43:
+	VMOVUPS (CX)(R8*8), Y2
+	VMAXPD  Y1, Y2, Y1
+	ADDQ    $0x04, R8
+	CMPQ    R8, BX
+	JLT     loop43
+
+done42:
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VMAXPD     Y2, Y1, Y1
+	VPERMILPS  $0x4e, Y1, Y2
+	VMAXPD     Y2, Y1, Y1
+	VMOVSD     X1, (AX)(DI*8)
+	LEAQ       (CX)(DX*8), CX
+	ADDQ       $0x01, DI
+	CMPQ       DI, SI
+	JLT        loop41
+
+done40:
+	VZEROUPPER
+	RET
+
+DATA constant31<>+0(SB)/8, $0xfff0000000000000
+DATA constant31<>+8(SB)/8, $0xfff0000000000000
+DATA constant31<>+16(SB)/8, $0xfff0000000000000
+DATA constant31<>+24(SB)/8, $0xfff0000000000000
+GLOBL constant31<>(SB), RODATA|NOPTR, $32

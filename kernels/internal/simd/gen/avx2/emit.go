@@ -23,7 +23,7 @@ func Write(p *twin.Package) {
 	target = p
 	emitters := map[*twin.Package][]func(vector){
 		twin.Loop:   {arithmetic, padding, taps, cells, transfer},
-		twin.NMS:    {nmsSort, nmsTree},
+		twin.NMS:    {nmsSort, nmsTree, nmsSolids},
 		twin.RoI:    {roi},
 		twin.Resize: {resize},
 		twin.Linalg: {linalg},

@@ -42,8 +42,9 @@ type function struct{ signature, source string }
 
 // The packages of loops.
 var (
-	Loop   = read("kernels/internal/loop", "kernels/internal/simd", "HasAssembly", "Row[T]", "[Pitch]T")
-	NMS    = read("kernels/internal/nms", "kernels/internal/simd", "", "]item", "]uint64", "Format[T]", "[3]T", "node[T]", "[5][fanOut]T")
+	Loop = read("kernels/internal/loop", "kernels/internal/simd", "HasAssembly", "Row[T]", "[Pitch]T")
+	NMS  = read("kernels/internal/nms", "kernels/internal/simd", "", "]item", "]uint64", "Format[T]", "[3]T", "node[T]", "[5][fanOut]T",
+		"solid[T]", "[solidFields]T", "block[T]", "[solidFields][fanOut]T")
 	RoI    = read("kernels/internal/roi", "kernels/internal/simd", "")
 	Resize = read("imageview/internal/resize", "imageview/internal/resize", "")
 	Linalg = read("internal/linalg", "internal/linalg", "") // it may not import from kernels/internal

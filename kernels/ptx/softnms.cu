@@ -1,0 +1,93 @@
+// Soft NMS, which comes between the launches arrange and gather of nms.cu.
+//
+// Each box that is taken changes which is next, so one block takes an image from start
+// to end. A thread keeps to its own candidates: in one pass it lowers their scores and
+// finds the best that is left.
+#include "nms.cuh"
+
+// gone marks, in Work::rivals, a candidate that was taken or dropped.
+constexpr u32 gone = ~0u;
+
+// A Choice is a candidate and its place, or has the place gone.
+template <class T>
+struct Choice {
+  T score;
+  u32 id, place;
+
+  INLINE void consider(const Choice& o) {
+    if (o.place != gone && (place == gone || Entry<T>{o.score, o.id}.before({score, id}))) *this = o;
+  }
+};
+
+// best_of_block gives every thread the best of all their choices.
+template <class T>
+INLINE Choice<T> best_of_block(Choice<T> best) {
+  __shared__ Choice<T> of_warp[block_threads / warp_threads];
+#pragma unroll
+  for (int gap = warp_threads / 2; gap > 0; gap /= 2) {
+    best.consider({__shfl_down_sync(whole_warp, best.score, gap), __shfl_down_sync(whole_warp, best.id, gap),
+                   __shfl_down_sync(whole_warp, best.place, gap)});
+  }
+  if (lane_id() == 0) of_warp[threadIdx.x / warp_threads] = best;
+  __syncthreads();
+  for (const Choice<T>& choice : of_warp) best.consider(choice);
+  __syncthreads();
+  return best;
+}
+
+template <class T>
+struct Decay {
+  double sigma;
+  T threshold, min_score;  // the latter is NaN for no limit
+  u32 quota;               // 0 for no limit
+
+  INLINE T weight(T iou) const {
+    if (sigma > 0) return iou > 0 ? T(unfused::gaussian(double(iou), sigma)) : 1;
+    return iou > threshold ? plus(T(1), -iou) : 1;
+  }
+};
+
+template <class Shape, class T>
+INLINE void take_in_turn(const Work<T>& w, const Input& in, const Decay<T>& decay) {
+  const u32 count = w.count;
+  Choice<T> best = {0, 0, gone};
+  for (u32 i = threadIdx.x; i < count; i += tile) best.consider({w.entries[i].score, w.entries[i].id, i});
+  u32 kept = 0;
+  for (; kept < w.most; kept++) {
+    const Choice<T> taken = best_of_block(best);
+    if (taken.place == gone) break;
+    if (threadIdx.x == 0) w.winners[kept] = taken.place;
+    const Shape shape = shape_of<Shape>(w, in, taken.place, taken.id);
+    const i64 label = w.labels[taken.place];
+    best.place = gone;
+    for (u32 i = threadIdx.x; i < count; i += tile) {
+      u32& rivals = w.rivals[i];
+      if (rivals == gone) continue;
+      Entry<T>& entry = w.entries[i];
+      if (w.labels[i] == label) {
+        bool stays = i != taken.place && ++rivals != decay.quota;
+        if (stays) entry.score = product(entry.score, decay.weight(shape.iou(shape_of<Shape>(w, in, i, entry.id))));
+        if (!stays || !passes(entry.score, decay.min_score)) {
+          rivals = gone;
+          continue;
+        }
+      }
+      best.consider({entry.score, entry.id, i});
+    }
+  }
+  if (threadIdx.x == 0) w.kept = kept;
+}
+
+#define SOFT(Shape, T, F)                                                                       \
+  KERNEL(nms_soft_##F, WORK(T), INPUT, double sigma, double iou, double min_score, i64 quota) { \
+    take_in_turn<Shape>(WORK_OF, INPUT_OF, Decay<T>{sigma, T(iou), T(min_score), u32(quota)});  \
+  }
+EACH_SHAPE(SOFT)
+
+// The gradient of some scores, from that of what they decayed to.
+#define DECAY_GRAD(T, F)                                                                                             \
+  KERNEL(decay_grad_##F, i64 count, T* d_scores, const T* scores, const T* decayed, const T* d_decayed) {            \
+    for_each_index(count, [&](i64 i) { d_scores[i] = scores[i] == 0 ? 0 : decayed[i] / scores[i] * d_decayed[i]; }); \
+  }
+DECAY_GRAD(float, f32)
+DECAY_GRAD(double, f64)
