@@ -3,7 +3,6 @@ package parallel
 
 import (
 	"runtime"
-	"sync"
 	"sync/atomic"
 )
 
@@ -48,18 +47,12 @@ func (q *Queue) Jobs(yield func(job int) bool) {
 }
 
 // Run calls worker on up to the given number of goroutines, the caller's among
-// them, and waits for all. Each ranges over q.Jobs, which count from 0 to jobs.
+// them, and waits for all that began. Each ranges over q.Jobs, which count from 0 to jobs.
 func Run(workers, jobs int, worker func(q *Queue)) {
-	q := &Queue{jobs: int64(jobs), workers: int64(workers)}
-	var others sync.WaitGroup
-	for range min(workers, jobs) - 1 {
-		others.Go(func() { worker(q) })
+	t := &task{Queue: Queue{jobs: int64(jobs), workers: int64(workers)}, worker: worker}
+	if helpers := min(workers, jobs) - 1; helpers > 0 {
+		t.recruit(helpers)
+		defer t.finish()
 	}
-	if min(workers, jobs) > 1 {
-		// The scheduler keeps the newest goroutine for this thread, and others
-		// take it only after a sleep. Let that one be empty.
-		go func() {}()
-	}
-	worker(q)
-	others.Wait()
+	worker(&t.Queue)
 }

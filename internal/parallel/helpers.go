@@ -1,0 +1,110 @@
+package parallel
+
+import (
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+// Waking a thread takes longer than many a layer of a small network. So a goroutine that has
+// helped with a task stays for a fraction of a millisecond, watching for the next.
+
+// A task is one call of Run.
+type task struct {
+	Queue
+	worker func(q *Queue)
+	open   sync.RWMutex // helpers hold it while they work, and the caller takes it for good
+}
+
+// A helper is a goroutine's mailbox, on a cache line of its own.
+type helper struct {
+	next atomic.Pointer[task]
+	_    [56]byte
+}
+
+// idle lists the helpers that are watching their mailboxes.
+var idle struct {
+	sync.Mutex
+	helpers []*helper
+}
+
+// watch polls until done reports true, or for a fraction of a millisecond. It goes by
+// counting, as a test's fake clock would stand still, and lets other goroutines run.
+func watch(done func() bool) bool {
+	const rounds, polls = 8, 1 << 15
+	for range rounds {
+		for range polls {
+			if done() {
+				return true
+			}
+		}
+		runtime.Gosched()
+	}
+	return false
+}
+
+// recruit hands t to idle helpers, and starts new ones for the rest of n.
+func (t *task) recruit(n int) {
+	idle.Lock()
+	for ; n > 0 && len(idle.helpers) > 0; n-- {
+		last := len(idle.helpers) - 1
+		idle.helpers[last].next.Store(t)
+		idle.helpers = idle.helpers[:last]
+	}
+	idle.Unlock()
+	for range n {
+		go new(helper).help(t)
+	}
+	if n > 0 {
+		// The scheduler keeps the newest goroutine for this thread, and others
+		// take it only after a sleep. Let that one be empty.
+		go func() {}()
+	}
+}
+
+// finish waits for the helpers that are at work, and shuts out those that come late.
+func (t *task) finish() {
+	if !watch(t.open.TryLock) {
+		t.open.Lock()
+	}
+}
+
+func (h *helper) help(t *task) {
+	for t != nil {
+		inTime := t.open.TryRLock()
+		if inTime {
+			t.worker(&t.Queue)
+		}
+		stays := h.enlist() // before the caller can go on to its next task
+		if inTime {
+			t.open.RUnlock()
+		}
+		if !stays {
+			return
+		}
+		if !watch(func() bool { return h.next.Load() != nil }) {
+			h.resign()
+		}
+		t = h.next.Swap(nil)
+	}
+}
+
+// enlist makes h idle, unless every other core has an idle helper already.
+func (h *helper) enlist() bool {
+	most := runtime.GOMAXPROCS(0) - 1
+	idle.Lock()
+	defer idle.Unlock()
+	if len(idle.helpers) >= most {
+		return false
+	}
+	idle.helpers = append(idle.helpers, h)
+	return true
+}
+
+// resign ends h's being idle. A task may have come just before.
+func (h *helper) resign() {
+	idle.Lock()
+	defer idle.Unlock()
+	idle.helpers = slices.DeleteFunc(idle.helpers, func(other *helper) bool { return other == h })
+}
