@@ -12,15 +12,16 @@ import (
 
 // A task is one call of Run.
 type task struct {
-	Queue
+	queues []Queue
 	worker func(q *Queue)
 	open   sync.RWMutex // helpers hold it while they work, and the caller takes it for good
 }
 
 // A helper is a goroutine's mailbox, on a cache line of its own.
 type helper struct {
-	next atomic.Pointer[task]
-	_    [56]byte
+	next atomic.Pointer[Queue]
+	seat int // of its last task
+	_    [48]byte
 }
 
 // idle lists the helpers that are watching their mailboxes.
@@ -44,19 +45,20 @@ func watch(done func() bool) bool {
 	return false
 }
 
-// recruit hands t to idle helpers, and starts new ones for the rest of n.
-func (t *task) recruit(n int) {
+// recruit hands queues to idle helpers, in the order of their last seats, and starts new ones for the rest.
+func recruit(queues []Queue) {
 	idle.Lock()
-	for ; n > 0 && len(idle.helpers) > 0; n-- {
-		last := len(idle.helpers) - 1
-		idle.helpers[last].next.Store(t)
-		idle.helpers = idle.helpers[:last]
+	slices.SortFunc(idle.helpers, func(a, b *helper) int { return a.seat - b.seat })
+	found := min(len(queues), len(idle.helpers))
+	for i, h := range idle.helpers[:found] {
+		h.next.Store(&queues[i])
 	}
+	idle.helpers = slices.Delete(idle.helpers, 0, found)
 	idle.Unlock()
-	for range n {
-		go new(helper).help(t)
+	for i := found; i < len(queues); i++ {
+		go new(helper).help(&queues[i])
 	}
-	if n > 0 {
+	if found < len(queues) {
 		// The scheduler keeps the newest goroutine for this thread, and others
 		// take it only after a sleep. Let that one be empty.
 		go func() {}()
@@ -70,12 +72,14 @@ func (t *task) finish() {
 	}
 }
 
-func (h *helper) help(t *task) {
-	for t != nil {
+func (h *helper) help(q *Queue) {
+	for q != nil {
+		t := q.task
 		inTime := t.open.TryRLock()
 		if inTime {
-			t.worker(&t.Queue)
+			t.worker(q)
 		}
+		h.seat = q.seat
 		stays := h.enlist() // before the caller can go on to its next task
 		if inTime {
 			t.open.RUnlock()
@@ -86,7 +90,7 @@ func (h *helper) help(t *task) {
 		if !watch(func() bool { return h.next.Load() != nil }) {
 			h.resign()
 		}
-		t = h.next.Swap(nil)
+		q = h.next.Swap(nil)
 	}
 }
 

@@ -23,24 +23,33 @@ func WorkersUpTo(threads int, work float64) int {
 	return Workers(work)
 }
 
-// A Queue hands out each job number once.
+// A Queue hands out each job number once. Each worker has a Queue of its own, and with it a
+// stretch of the jobs. From task to task a worker so tends to get the same part of an array,
+// which its core's cache still holds.
 type Queue struct {
-	next          atomic.Int64
-	jobs, workers int64
+	task *task
+	seat int
+	next atomic.Int64
+	end  int64
+	_    [32]byte // fills a cache line
 }
 
-// Jobs yields the numbers that fall to one worker. They come in runs: long ones
-// first, since neighbours share cache lines, and short ones last, so that all
-// workers finish together.
+// Jobs yields the numbers that fall to one worker: its own stretch, and then what is left of
+// the others'. They come in runs: long ones first, since neighbours share cache lines, and
+// short ones last, so that all workers finish together.
 func (q *Queue) Jobs(yield func(job int) bool) {
-	for job := q.next.Load(); job < q.jobs; job = q.next.Load() {
-		end := job + max(1, (q.jobs-job)/(2*q.workers))
-		if !q.next.CompareAndSwap(job, end) {
-			continue
-		}
-		for ; job < end; job++ {
-			if !yield(int(job)) {
-				return
+	all := q.task.queues
+	for i := range all {
+		from := &all[(q.seat+i)%len(all)]
+		for job := from.next.Load(); job < from.end; job = from.next.Load() {
+			end := job + max(1, (from.end-job)/4)
+			if !from.next.CompareAndSwap(job, end) {
+				continue
+			}
+			for ; job < end; job++ {
+				if !yield(int(job)) {
+					return
+				}
 			}
 		}
 	}
@@ -49,10 +58,16 @@ func (q *Queue) Jobs(yield func(job int) bool) {
 // Run calls worker on up to the given number of goroutines, the caller's among
 // them, and waits for all that began. Each ranges over q.Jobs, which count from 0 to jobs.
 func Run(workers, jobs int, worker func(q *Queue)) {
-	t := &task{Queue: Queue{jobs: int64(jobs), workers: int64(workers)}, worker: worker}
-	if helpers := min(workers, jobs) - 1; helpers > 0 {
-		t.recruit(helpers)
+	n := int64(max(1, min(workers, jobs)))
+	t := &task{queues: make([]Queue, n), worker: worker}
+	for seat := range n {
+		q := &t.queues[seat]
+		q.task, q.seat, q.end = t, int(seat), int64(jobs)*(seat+1)/n
+		q.next.Store(int64(jobs) * seat / n)
+	}
+	if n > 1 {
+		recruit(t.queues[1:])
 		defer t.finish()
 	}
-	worker(&t.Queue)
+	worker(&t.queues[0])
 }

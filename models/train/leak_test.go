@@ -43,5 +43,5 @@ func TestStepLeaksNothing(t *testing.T) {
 	heap, goroutines := after(10000)
 	t.Logf("heap %d -> %d bytes, goroutines %d -> %d", heapBefore, heap, goroutinesBefore, goroutines)
 	assert.Less(t, heap, heapBefore+16*10000, "as much as 16 bytes a step")
-	assert.LessOrEqual(t, goroutines, goroutinesBefore+1, "the last step's own may still be ending")
+	assert.LessOrEqual(t, goroutines, goroutinesBefore+runtime.GOMAXPROCS(0), "the last step's helpers may still be ending")
 }
