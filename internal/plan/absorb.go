@@ -18,6 +18,11 @@ func absorb(steps []*step, results []value, onDevice bool) []*step {
 			gone[next] = true
 		}
 	}
+	for _, s := range steps {
+		if first := r.chain(s); first != nil {
+			gone[first] = true
+		}
+	}
 	return slices.DeleteFunc(steps, func(s *step) bool { return gone[s] })
 }
 
@@ -55,4 +60,33 @@ func (s *step) canRead(forward op.Kernel, input *buffer) bool {
 	}
 	k, ok := s.kernel.(op.ResultReader)
 	return ok && k.ReadsResultOf(forward) && !slices.ContainsFunc(s.in[1:], func(v value) bool { return v.buffer == input })
+}
+
+// chain returns the step before it that a gradient has taken in, or nil.
+func (r readers) chain(s *step) *step {
+	const value, gradient = 0, 1
+	k, ok := s.kernel.(op.Chainer)
+	if !ok {
+		return nil
+	}
+	first := s.in[gradient].maker
+	if first == nil || len(first.in) != 2 || len(r[s.in[gradient].buffer]) != 1 {
+		return nil
+	}
+	var between op.Kernel
+	if other := first.in[value]; other.buffer != s.in[value].buffer {
+		if other.maker == nil || len(other.maker.in) != 1 || other.maker.in[0].buffer != s.in[value].buffer {
+			return nil
+		}
+		if between, ok = other.maker.kernel.(op.Kernel); !ok {
+			return nil
+		}
+	}
+	earlier, _ := first.kernel.(op.Kernel)
+	fused := k.Chain(earlier, between)
+	if fused == nil {
+		return nil
+	}
+	s.kernel, s.in[gradient] = fused, first.in[gradient]
+	return first
 }

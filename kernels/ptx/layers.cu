@@ -7,13 +7,16 @@ INLINE void activate(i64 count, i64 channels, i64 pixels, T slope, T* y, const T
   for_each_index(count, [&](i64 i) { y[i] = activated(x[i], bias, bias ? i / pixels % channels : 0, slope); });
 }
 
-// As in PyTorch, a NaN counts as positive in a ReLU, and as negative in a leaky one.
+// gated is an activation's gradient. As in PyTorch, a NaN counts as positive in a ReLU, and as
+// negative in a leaky one.
+template <class T>
+INLINE T gated(T x, T d_y, T slope) {
+  return (slope == 0 ? !(x <= 0) : x > 0) ? d_y : times(slope, d_y);
+}
+
 template <class T>
 INLINE void activate_grad(i64 count, T slope, T* d_x, const T* x, const T* d_y) {
-  for_each_index(count, [&](i64 i) {
-    const bool passes = slope == 0 ? !(x[i] <= 0) : x[i] > 0;
-    d_x[i] = passes ? d_y[i] : times(slope, d_y[i]);
-  });
+  for_each_index(count, [&](i64 i) { d_x[i] = gated(x[i], d_y[i], slope); });
 }
 
 // A block sums the terms of one channel.
@@ -60,16 +63,16 @@ INLINE int winner(const Geometry& g, const T* plane, Triple position) {
 }
 
 template <class T>
-INLINE void max_pool(const Geometry g, T* y, const T* x) {
+INLINE void max_pool(const Geometry g, T* y, const T* x, T slope) {
   for_each_element(g, g.out, [&](i64 i, i64 plane, Triple position) {
     const T* source = x + plane * g.in.count();
-    y[i] = source[winner(g, source, position)];
+    y[i] = activated<T>(source[winner(g, source, position)], nullptr, 0, slope);
   });
 }
 
 // Each element asks the windows that hold it whether it won, so no sum needs atomics.
 template <class T>
-INLINE void max_pool_grad(const Geometry g, T* d_x, const T* x, const T* d_y) {
+INLINE void max_pool_grad(const Geometry g, T* d_x, const T* x, const T* d_y, T slope) {
   for_each_element(g, g.in, [&](i64 i, i64 plane, Triple pixel) {
     const Triple reach = pixel + g.pad + g.stride;
     T sum = 0;
@@ -77,7 +80,7 @@ INLINE void max_pool_grad(const Geometry g, T* d_x, const T* x, const T* d_y) {
       if (winner(g, x + plane * g.in.count(), position) == g.in.index(pixel))
         sum += d_y[plane * g.out.count() + g.out.index(position)];
     });
-    d_x[i] = sum;
+    d_x[i] = gated(x[i], sum, slope);
   });
 }
 
@@ -98,17 +101,19 @@ INLINE void upsample_grad(const Geometry g, T* d_x, const T* d_y) {
   });
 }
 
-#define LAYERS(T, F)                                                                                                 \
-  KERNEL(activate_##F, i64 count, i64 channels, i64 pixels, double slope, T* y, const T* x, const T* bias) {         \
-    activate(count, channels, pixels, T(slope), y, x, bias);                                                         \
-  }                                                                                                                  \
-  KERNEL(activate_grad_##F, i64 count, double slope, T* d_x, const T* x, const T* d_y) {                             \
-    activate_grad(count, T(slope), d_x, x, d_y);                                                                     \
-  }                                                                                                                  \
-  KERNEL(bias_grad_##F, i64 terms, i64 pixels, T* d_bias, const T* d_y) { bias_grad(terms, pixels, d_bias, d_y); }   \
-  KERNEL(max_pool_##F, GEOMETRY, T* y, const T* x) { max_pool(GEOMETRY_OF, y, x); }                                  \
-  KERNEL(max_pool_grad_##F, GEOMETRY, T* d_x, const T* x, const T* d_y) { max_pool_grad(GEOMETRY_OF, d_x, x, d_y); } \
-  KERNEL(upsample_##F, GEOMETRY, T* y, const T* x) { upsample(GEOMETRY_OF, y, x); }                                  \
+#define LAYERS(T, F)                                                                                               \
+  KERNEL(activate_##F, i64 count, i64 channels, i64 pixels, double slope, T* y, const T* x, const T* bias) {       \
+    activate(count, channels, pixels, T(slope), y, x, bias);                                                       \
+  }                                                                                                                \
+  KERNEL(activate_grad_##F, i64 count, double slope, T* d_x, const T* x, const T* d_y) {                           \
+    activate_grad(count, T(slope), d_x, x, d_y);                                                                   \
+  }                                                                                                                \
+  KERNEL(bias_grad_##F, i64 terms, i64 pixels, T* d_bias, const T* d_y) { bias_grad(terms, pixels, d_bias, d_y); } \
+  KERNEL(max_pool_##F, GEOMETRY, T* y, const T* x, double slope) { max_pool(GEOMETRY_OF, y, x, T(slope)); }        \
+  KERNEL(max_pool_grad_##F, GEOMETRY, T* d_x, const T* x, const T* d_y, double slope) {                            \
+    max_pool_grad(GEOMETRY_OF, d_x, x, d_y, T(slope));                                                             \
+  }                                                                                                                \
+  KERNEL(upsample_##F, GEOMETRY, T* y, const T* x) { upsample(GEOMETRY_OF, y, x); }                                \
   KERNEL(upsample_grad_##F, GEOMETRY, T* d_x, const T* d_y) { upsample_grad(GEOMETRY_OF, d_x, d_y); }
 LAYERS(float, f32)
 LAYERS(double, f64)

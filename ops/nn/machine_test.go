@@ -87,11 +87,16 @@ func TestModelsRunWhollyOnTheDevice(t *testing.T) {
 func TestFusedStepsEqualSeparateOnes(t *testing.T) {
 	// Each chain returns its result, and perhaps values on the way that are wanted too.
 	chains := map[string]func(y *G.Node, slope float64) G.Nodes{
-		"activation":       func(y *G.Node, s float64) G.Nodes { return G.Nodes{leaky(y, s)} },
-		"two activations":  func(y *G.Node, s float64) G.Nodes { return G.Nodes{leaky(leaky(y, s), 0.5)} },
-		"then a pool":      func(y *G.Node, s float64) G.Nodes { return G.Nodes{pool(leaky(y, s))} },
-		"after two pools":  func(y *G.Node, s float64) G.Nodes { return G.Nodes{leaky(pool(pool(y)), s)} },
-		"after a pool":     func(y *G.Node, s float64) G.Nodes { return G.Nodes{leaky(pool(y), s)} },
+		"activation":         func(y *G.Node, s float64) G.Nodes { return G.Nodes{leaky(y, s)} },
+		"two activations":    func(y *G.Node, s float64) G.Nodes { return G.Nodes{leaky(leaky(y, s), 0.5)} },
+		"then a pool":        func(y *G.Node, s float64) G.Nodes { return G.Nodes{pool(leaky(y, s))} },
+		"after two pools":    func(y *G.Node, s float64) G.Nodes { return G.Nodes{leaky(pool(pool(y)), s)} },
+		"after a pool":       func(y *G.Node, s float64) G.Nodes { return G.Nodes{leaky(pool(y), s)} },
+		"around a pool":      func(y *G.Node, s float64) G.Nodes { return G.Nodes{leaky(pool(leaky(y, s)), 0.5)} },
+		"twice after a pool": func(y *G.Node, s float64) G.Nodes { return G.Nodes{leaky(leaky(pool(y), s), 0.5)} },
+		"overlapping pool": func(y *G.Node, s float64) G.Nodes {
+			return G.Nodes{G.Must(nn.MaxPool(leaky(y, s), []int{3, 2}, nn.Window{Stride: []int{1, 1}}))}
+		},
 		"flattened":        func(y *G.Node, s float64) G.Nodes { return G.Nodes{leaky(G.Must(nn.Flatten(y)), s)} },
 		"sum is a result":  func(y *G.Node, s float64) G.Nodes { return G.Nodes{leaky(y, s), y} },
 		"sum is used":      func(y *G.Node, s float64) G.Nodes { return G.Nodes{G.Must(nn.Concat(1, leaky(y, s), y))} },
@@ -113,7 +118,7 @@ func TestFusedStepsEqualSeparateOnes(t *testing.T) {
 					if !training {
 						return nodes
 					}
-					gradients, err := G.Grad(G.Must(ops.Sum(G.Must(G.Square(nodes[0])))), n.weights...)
+					gradients, err := G.Grad(G.Must(ops.Sum(G.Must(G.Sin(nodes[0])))), n.weights...)
 					require.NoError(t, err)
 					return append(nodes, gradients...)
 				}

@@ -29,7 +29,7 @@ func newPool(x *G.Node, size []int, win Window) (k layer.MaxPool, out op.Form, e
 	if err != nil {
 		return k, out, err
 	}
-	win = win.withDefaults(size)
+	k.Slope, win = layer.Identity, win.withDefaults(size)
 	if k.Geometry, out, err = win.over(in, in.Shape[1], size); err != nil {
 		return k, out, err
 	}

@@ -25,6 +25,7 @@ func Pack[T float](g window.Geometry, w []T) (Filters[T], bool) {
 		return Filters[T]{}, false
 	}
 	packed := aligned(make([]T, pieces(g.Outputs, panel)*panelSize(g)+slack))
+	wantHugePages(packed)
 	packAll(g, packed, w)
 	return Filters[T]{packed: packed}, true
 }

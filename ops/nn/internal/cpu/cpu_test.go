@@ -134,7 +134,7 @@ func checkConv[T float](b testbed[T], g window.Geometry) {
 	}
 	if pool := volume(g.Items, g.Outputs, g.Outputs, g.Out, [3]int{1, 2, 2}, [3]int{1, 2, 2}, [3]int{}); min(g.Out[1], g.Out[2]) > 1 {
 		want, fused := b.garbage(outputSize(pool)), b.garbage(outputSize(pool))
-		MaxPool(pool, want, got[0])
+		MaxPool(pool, want, got[0], 1)
 		e.Halve = true
 		Conv(g, fused, x, filters, e)
 		require.Equal(b, want, fused)
@@ -161,8 +161,8 @@ func checkPool[T float](b testbed[T], g window.Geometry) {
 	values := []float64{math.Inf(-1), math.Inf(-1), -2, -2, -1, -1, -1, 0, 1, 1, math.Inf(1), math.NaN()}
 	x, dY := b.filled(inputSize(g), func() float64 { return values[b.rng.IntN(len(values))] }), b.random(outputSize(g))
 	y, dX := b.garbage(len(dY)), b.garbage(len(x))
-	MaxPool(g, y, x)
-	MaxPoolGrad(g, dX, x, dY)
+	MaxPool(g, y, x, 1)
+	MaxPoolGrad(g, dX, x, dY, 1)
 	wantY, wantDX := ref.MaxPool(g, wide(x), wide(dY))
 	b.close(wantY, y, "y")
 	b.close(wantDX, dX, "dX")

@@ -109,16 +109,20 @@ func one(condition bool) int {
 	return 0
 }
 
-// gate is the gradient of an activation. As in PyTorch, a NaN counts as positive in a ReLU,
-// and as negative in a leaky one.
+// gate is the gradient of an activation.
 func gate[T float](dX, x, dY []T, slope T) {
 	for i, v := range x {
-		if slope == 0 {
-			dX[i] = [2]T{dY[i], 0}[one(v <= 0)]
-		} else {
-			dX[i] = dY[i] * [2]T{slope, 1}[one(v > 0)]
-		}
+		dX[i] = gated(v, dY[i], slope)
 	}
+}
+
+// gated is gate of one element. As in PyTorch, a NaN counts as positive in a ReLU, and as
+// negative in a leaky one.
+func gated[T float](x, dY, slope T) T {
+	if slope == 0 {
+		return [2]T{dY, 0}[one(x <= 0)]
+	}
+	return dY * [2]T{slope, 1}[one(x > 0)]
 }
 
 // total adds the elements.
@@ -143,10 +147,11 @@ func halve[T float](dst, src []T, rows, width, dstRow, srcRow int) {
 	}
 }
 
-// halveGrad gives each element of dY to the winner among its 2×2 of x, and 0 to the others.
-func halveGrad[T float](dX, x, dY []T, rows, width, xRow int) {
+// halveGrad gives each element of dY to the winner among its 2×2 of x, through the gate of an
+// activation, and 0 to the others.
+func halveGrad[T float](dX, x, dY []T, rows, width, xRow int, slope T) {
 	for r := range rows {
-		for i, slope := range dY[r*width:][:width] {
+		for i, d := range dY[r*width:][:width] {
 			corner := 2 * (r*xRow + i)
 			winner := corner
 			for _, at := range [4]int{corner, corner + 1, corner + xRow, corner + xRow + 1} {
@@ -154,7 +159,7 @@ func halveGrad[T float](dX, x, dY []T, rows, width, xRow int) {
 					winner = at
 				}
 			}
-			dX[winner] = slope
+			dX[winner] = gated(x[winner], d, slope)
 		}
 	}
 }

@@ -27,11 +27,16 @@ func eachImage(g window.Geometry, visit func(in, out, rows int)) {
 	})
 }
 
-// MaxPool sets y to the greatest element of each window of x, or NaN.
-func MaxPool[T float](g window.Geometry, y, x []T) {
+// MaxPool sets y to the greatest element of each window of x, or NaN, times slope if that is negative.
+func MaxPool[T float](g window.Geometry, y, x []T, slope T) {
 	loops := loopsOf[T]()
 	if Halves(g) {
-		eachImage(g, func(in, out, rows int) { loops.Halve(y[out:], x[in:], rows, g.Out[2], g.Out[2], g.In[2]) })
+		eachImage(g, func(in, out, rows int) {
+			loops.Halve(y[out:], x[in:], rows, g.Out[2], g.Out[2], g.In[2])
+			if slope != 1 {
+				loops.ActivateRows(y[out:], y[out:], 1, rows*g.Out[2], 0, 0, 0, slope)
+			}
+		})
 		return
 	}
 	g.Items, g.Inputs, g.Outputs = g.Items*g.Inputs, 1, 1
@@ -49,7 +54,7 @@ func MaxPool[T float](g window.Geometry, y, x []T) {
 			fill(source.data, T(math.Inf(-1)))
 			source.copyFrom(x, 0, 1)
 			loops.Maxima(tops.data, source.data, inAt[:b.vectors], taps)
-			tops.store(y, 0, 1, Epilogue[T]{Slope: 1})
+			tops.store(y, 0, 1, Epilogue[T]{Slope: slope})
 		}
 	})
 }
@@ -61,14 +66,15 @@ func fill[T float](x []T, value T) {
 	}
 }
 
-// MaxPoolGrad gives each element of dY to its window's first greatest element, or last NaN.
-func MaxPoolGrad[T float](g window.Geometry, dX, x, dY []T) {
+// MaxPoolGrad gives each element of dY to its window's first greatest element, or last NaN,
+// through the gate of an activation.
+func MaxPoolGrad[T float](g window.Geometry, dX, x, dY []T, slope T) {
 	if Halves(g) {
 		eachImage(g, func(in, out, rows int) {
 			if g.In[1]%2 == 1 || g.In[2]%2 == 1 { // no window has the last row or column
 				clear(dX[in:][:(2*rows+g.In[1]%2)*g.In[2]])
 			}
-			loopsOf[T]().HalveGrad(dX[in:], x[in:], dY[out:], rows, g.Out[2], g.In[2])
+			loopsOf[T]().HalveGrad(dX[in:], x[in:], dY[out:], rows, g.Out[2], g.In[2], slope)
 		})
 		return
 	}
@@ -76,17 +82,17 @@ func MaxPoolGrad[T float](g window.Geometry, dX, x, dY []T) {
 	inPieces(g.Items*g.Inputs, float64(out)*float64(window.Count(g.Size)), func(from, to int) {
 		clear(dX[from*in : to*in])
 		for plane := from; plane < to; plane++ {
-			unpool(&g, dX[plane*in:], x[plane*in:], dY[plane*out:])
+			unpool(&g, dX[plane*in:], x[plane*in:], dY[plane*out:], slope)
 		}
 	})
 }
 
 // unpool is MaxPoolGrad on one plane.
-func unpool[T float](g *window.Geometry, dX, x, dY []T) {
+func unpool[T float](g *window.Geometry, dX, x, dY []T, slope T) {
 	for row := range g.Out[0] * g.Out[1] {
 		front, back := g.Reach(0, row/g.Out[1])
 		top, bottom := g.Reach(1, row%g.Out[1])
-		for i, slope := range dY[row*g.Out[2]:][:g.Out[2]] {
+		for i, d := range dY[row*g.Out[2]:][:g.Out[2]] {
 			left, right := g.Reach(2, i)
 			winner := (front*g.In[1]+top)*g.In[2] + left
 			best := x[winner]
@@ -100,7 +106,7 @@ func unpool[T float](g *window.Geometry, dX, x, dY []T) {
 					}
 				}
 			}
-			dX[winner] += slope
+			dX[winner] += gated(best, d, slope)
 		}
 	}
 }

@@ -29,7 +29,7 @@ type set[T float] struct {
 	Gate         func(dX, x, dY []T, slope T)
 	Total        func(x []T) T
 	Halve        func(dst, src []T, rows, width, dstRow, srcRow int)
-	HalveGrad    func(dX, x, dY []T, rows, width, xRow int)
+	HalveGrad    func(dX, x, dY []T, rows, width, xRow int, slope T)
 
 	Transpose   func(dst, src []T, rows, width, dstRow, srcRow int)
 	Multiply    func(c, a, b []T, rows, aRow int)
@@ -60,12 +60,12 @@ func loopsOf[T float]() *set[T] {
 // What steps cost, in the units of parallel.Workers.
 const (
 	perProduct = 1.0 / 64 // a multiply-add in a tile
-	perElement = 1.0 / 4  // of an array that a vector loop passes over
+	perElement = 1.5      // of an array that a loop passes over; dear, since another core may hold it
 )
 
 // inPieces cuts the range from 0 to n into pieces, and spreads them over the cores.
 func inPieces(n int, cost float64, visit func(from, to int)) {
-	const work = 1 << 12 // of a piece
+	const work = 1 << 14 // of a piece
 	piece := max(1, int(work/cost))
 	parallel.Run(parallel.Workers(float64(n)*cost), pieces(n, piece), func(q *parallel.Queue) {
 		for job := range q.Jobs {

@@ -81,7 +81,7 @@ func table[T float]() twins.Table {
 		"HalveGrad": {Exact: true, Args: func(s *twins.Source) []any {
 			rows, width := 1+s.IntN(3), 1+s.IntN(30)
 			x, xRow := lines[T](s, 2*rows, 2*width)
-			return []any{values[T](s, len(x)), x, values[T](s, rows*width), rows, width, xRow}
+			return []any{values[T](s, len(x)), x, values[T](s, rows*width), rows, width, xRow, slope(s)}
 		}},
 		"Transpose": {Exact: true, Args: func(s *twins.Source) []any {
 			rows, width := lanes+s.IntN(20), lanes+s.IntN(20)

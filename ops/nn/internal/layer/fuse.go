@@ -30,6 +30,13 @@ func (k Linear) Absorb(next op.Kernel, _ bool) op.Kernel {
 	return nil
 }
 
+func (k MaxPool) Absorb(next op.Kernel, _ bool) op.Kernel {
+	if absorbSlope(&k.Slope, next) {
+		return k
+	}
+	return nil
+}
+
 // Absorb takes an activation and the usual pool, in either order, which only a negative slope would change.
 func (k Conv) Absorb(next op.Kernel, onDevice bool) op.Kernel {
 	pool, pools := next.(MaxPool)
@@ -48,4 +55,26 @@ func (k Conv) Absorb(next op.Kernel, onDevice bool) op.Kernel {
 func (k activateGrad) ReadsResultOf(forward op.Kernel) bool {
 	activation, ok := forward.(Activate)
 	return ok && activation.Slope == k.Slope && k.Slope >= 0
+}
+
+// Chain takes the gradient of an activation that follows the pool. Its gate goes by the
+// window's greatest element, which this kernel finds anyway.
+func (k maxPoolGrad) Chain(first, between op.Kernel) op.Kernel {
+	gate, gates := first.(activateGrad)
+	pool, pools := between.(MaxPool)
+	if !gates || !pools || k.Slope != Identity || pool.Geometry != k.Geometry || pool.Slope != Identity && pool.Slope != gate.Slope {
+		return nil
+	}
+	k.Slope = gate.Slope
+	return k
+}
+
+// Chain takes the gradient of a pool of the activation's result, of which only the winners need a gate.
+func (k activateGrad) Chain(first, between op.Kernel) op.Kernel {
+	pool, pools := first.(maxPoolGrad)
+	if !pools || between != nil || pool.Slope != Identity {
+		return nil
+	}
+	pool.Slope = k.Slope
+	return pool
 }

@@ -14,38 +14,41 @@ func launchPool(q device.Queue, out op.Tensor, kernel string, g window.Geometry,
 	return launchWindow(q, out, kernel, g, device.Blocks(out.Size(), perBlock), 1, args...)
 }
 
-// MaxPool takes x.
-type MaxPool struct{ window.Geometry }
+// MaxPool takes x. Slope is that of an activation of the result.
+type MaxPool struct {
+	window.Geometry
+	Slope float64
+}
 
 func (k MaxPool) Run(out op.Tensor, in []op.Tensor) error {
-	op.ByType(out, maxPool[float32], maxPool[float64])(k.Geometry, out, in[0])
+	op.ByType(out, maxPool[float32], maxPool[float64])(k, out, in[0])
 	return nil
 }
 
-func maxPool[T kernels.Float](g window.Geometry, y, x op.Tensor) {
-	cpu.MaxPool(g, op.Flat[T](y), op.Flat[T](x))
+func maxPool[T kernels.Float](k MaxPool, y, x op.Tensor) {
+	cpu.MaxPool(k.Geometry, op.Flat[T](y), op.Flat[T](x), T(k.Slope))
 }
 
 func (k MaxPool) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	return launchPool(q, out, "max_pool", k.Geometry, in[0].Ptr)
+	return launchPool(q, out, "max_pool", k.Geometry, in[0].Ptr, k.Slope)
 }
 
 func (k MaxPool) Backward(int) op.Kernel { return maxPoolGrad(k) }
 
 // maxPoolGrad takes x and the result's gradient.
-type maxPoolGrad struct{ window.Geometry }
+type maxPoolGrad MaxPool
 
 func (k maxPoolGrad) Run(out op.Tensor, in []op.Tensor) error {
-	op.ByType(out, unpool[float32], unpool[float64])(k.Geometry, out, in[0], in[1])
+	op.ByType(out, unpool[float32], unpool[float64])(k, out, in[0], in[1])
 	return nil
 }
 
-func unpool[T kernels.Float](g window.Geometry, dX, x, dY op.Tensor) {
-	cpu.MaxPoolGrad(g, op.Flat[T](dX), op.Flat[T](x), op.Flat[T](dY))
+func unpool[T kernels.Float](k maxPoolGrad, dX, x, dY op.Tensor) {
+	cpu.MaxPoolGrad(k.Geometry, op.Flat[T](dX), op.Flat[T](x), op.Flat[T](dY), T(k.Slope))
 }
 
 func (k maxPoolGrad) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	return launchPool(q, out, "max_pool_grad", k.Geometry, in[0].Ptr, in[1].Ptr)
+	return launchPool(q, out, "max_pool_grad", k.Geometry, in[0].Ptr, in[1].Ptr, k.Slope)
 }
 
 // Upsample takes x, whose lengths are Out, and fills each window with one of its pixels.

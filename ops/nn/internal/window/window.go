@@ -19,10 +19,10 @@ func Pointwise(items, inputs, outputs int) Geometry {
 func Count(lengths [3]int) int { return lengths[0] * lengths[1] * lengths[2] }
 
 // Taps is the number of weights that one output channel has.
-func (g Geometry) Taps() int { return g.Inputs * Count(g.Size) }
+func (g *Geometry) Taps() int { return g.Inputs * Count(g.Size) }
 
 // Reach returns the part of the input that position i of the output reads along an axis.
-func (g Geometry) Reach(axis, i int) (start, end int) {
+func (g *Geometry) Reach(axis, i int) (start, end int) {
 	start = i*g.Stride[axis] - g.Pad[axis]
 	return max(start, 0), min(start+g.Size[axis], g.In[axis])
 }

@@ -8,12 +8,10 @@ import (
 )
 
 func nnRows(v vector) {
-	v.routine("copyRows", func() {
-		v.eachRow(1, func(p piece, dst, src array) { p.store(dst.at(p.i), p.load(src.at(p.i))) })
-	})
+	v.routine("copyRows", func() { v.eachRow(1, func(p piece, _, src array) ymm { return p.load(src.at(p.i)) }) })
 	v.routine("copyEvens", v.copyEvens)
 	v.routine("addRows", func() {
-		v.eachRow(1, func(p piece, dst, src array) { p.store(dst.at(p.i), v.add(p.load(dst.at(p.i)), p.load(src.at(p.i)))) })
+		v.eachRow(1, func(p piece, dst, src array) ymm { return v.add(p.load(dst.at(p.i)), p.load(src.at(p.i))) })
 	})
 	v.routine("activateRows", v.activateRows)
 	v.routine("gate", v.gate)
@@ -105,15 +103,39 @@ func (p piece) swapped(x ymm) ymm {
 	return r
 }
 
-// eachRow walks a rectangle of dst, and src with so many rows for each of dst's.
-func (v vector) eachRow(srcRows int, body func(p piece, dst, src array)) {
-	dst, src, dstRow, srcRow, width := v.array("dst"), v.array("src"), integer("dstRow"), integer("srcRow"), integer("width")
-	count(zeroed(), argument("rows"), 1, func() {
-		v.inPieces(width, func(p piece) { body(p, dst, src) })
-		dst.advance(dstRow)
-		for range srcRows {
-			src.advance(srcRow)
-		}
+// widestPiece emits body for each size of piece, and runs it for the widest that fits in a row.
+func (v vector) widestPiece(width op, body func(values int)) {
+	done := label("done")
+	for _, values := range []int{v.lanes(), v.lanes() / 2, 1} {
+		narrower := label("narrower")
+		build.CMPQ(width, operand.U8(values))
+		build.JLT(narrower)
+		body(values)
+		build.JMP(done)
+		mark(narrower)
+	}
+	mark(done)
+}
+
+// eachRow sets a rectangle of dst, from src with so many rows for each of dst's. The last piece
+// of a row may overlap the one before. It is computed first, so that dst may be read too.
+func (v vector) eachRow(srcRows int, value func(p piece, dst, src array) ymm) {
+	dst, src, dstRow, srcRow, last := v.array("dst"), v.array("src"), integer("dstRow"), integer("srcRow"), integer("width")
+	v.widestPiece(last, func(values int) {
+		build.SUBQ(operand.U8(values), last)
+		count(zeroed(), argument("rows"), 1, func() {
+			end, p, done := piece{v, last, values}, piece{v, zeroed(), values}, label("row")
+			tail := value(end, dst, src)
+			build.TESTQ(last, last)
+			build.JEQ(done)
+			count(p.i, last, values, func() { p.store(dst.at(p.i), value(p, dst, src)) })
+			mark(done)
+			end.store(dst.at(last), tail)
+			dst.advance(dstRow)
+			for range srcRows {
+				src.advance(srcRow)
+			}
+		})
 	})
 }
 
@@ -133,23 +155,36 @@ func (v vector) copyEvens() {
 	})
 }
 
+// A slope is the argument of that name, and whether it is not 0.
+type slope struct {
+	vector
+	factor, leaks ymm
+}
+
+func (v vector) slope() slope {
+	factor := v.scalar("slope")
+	return slope{v, factor, v.compare(factor, unequal, v.constant(0))}
+}
+
+func (s slope) times(x ymm) ymm { return and(s.mul(x, s.factor), s.leaks) }
+
+// gated returns an activation's gradient at x.
+func (s slope) gated(x, dY ymm) ymm {
+	passes := or(s.compare(x, greater, s.constant(0)), andNot(s.compare(x, unordered, x), s.leaks))
+	return choice(passes, dY, s.times(dY))
+}
+
 func (v vector) activateRows() {
-	bias, slope, nought := v.scalar("bias"), v.scalar("slope"), zero()
-	leaks := v.compare(slope, unequal, nought)
-	v.eachRow(1, func(p piece, dst, src array) {
+	bias, s, nought := v.scalar("bias"), v.slope(), zero()
+	v.eachRow(1, func(p piece, _, src array) ymm {
 		x := v.add(p.load(src.at(p.i)), bias)
-		p.store(dst.at(p.i), choice(v.compare(x, less, nought), and(v.mul(x, slope), leaks), x))
+		return choice(v.compare(x, less, nought), s.times(x), x)
 	})
 }
 
 func (v vector) gate() {
-	dX, x, dY, slope, nought := v.array("dX"), v.array("x"), v.array("dY"), v.scalar("slope"), zero()
-	leaks := v.compare(slope, unequal, nought)
-	v.inPieces(length("x"), func(p piece) {
-		value, d := p.load(x.at(p.i)), p.load(dY.at(p.i))
-		passes := or(v.compare(value, greater, nought), andNot(v.compare(value, unordered, value), leaks))
-		p.store(dX.at(p.i), choice(passes, d, and(v.mul(d, slope), leaks)))
-	})
+	dX, x, dY, s := v.array("dX"), v.array("x"), v.array("dY"), v.slope()
+	v.inPieces(length("x"), func(p piece) { p.store(dX.at(p.i), s.gated(p.load(x.at(p.i)), p.load(dY.at(p.i)))) })
 }
 
 func (v vector) total() {
@@ -172,36 +207,37 @@ func (v vector) total() {
 
 func (v vector) halve() {
 	down := integer("srcRow")
-	v.eachRow(2, func(p piece, dst, src array) {
+	v.eachRow(2, func(p piece, _, src array) ymm {
 		upper, lower := v.greater(p.loadPairs(p.twice(src))), v.greater(p.loadPairs(p.twice(src.moved(down))))
-		p.store(dst.at(p.i), p.swapped(v.greater(upper, lower)))
+		return p.swapped(v.greater(upper, lower))
 	})
 }
 
 func (v vector) halveGrad() {
-	dX, x, dY, down, width := v.array("dX"), v.array("x"), v.array("dY"), integer("xRow"), integer("width")
-	count(zeroed(), argument("rows"), 1, func() {
-		dXBelow, xBelow := dX.moved(down), x.moved(down)
-		v.inPieces(width, func(p piece) {
-			best, b := p.loadPairs(p.twice(x))
-			c, d := p.loadPairs(p.twice(xBelow))
-			var beats [4]ymm
-			for j, rival := range []ymm{b, c, d} {
-				beats[j+1] = or(v.compare(rival, greater, best), v.compare(rival, unordered, rival))
-				if j < 2 {
+	dX, x, dY, down, width, s := v.array("dX"), v.array("x"), v.array("dY"), integer("xRow"), integer("width"), v.slope()
+	v.widestPiece(width, func(values int) {
+		count(zeroed(), argument("rows"), 1, func() {
+			dXBelow, xBelow := dX.moved(down), x.moved(down)
+			cover(width, values, func(i reg.Register) {
+				p := piece{v, i, values}
+				best, b := p.loadPairs(p.twice(x))
+				c, d := p.loadPairs(p.twice(xBelow))
+				var beats [4]ymm
+				for j, rival := range []ymm{b, c, d} {
+					beats[j+1] = or(v.compare(rival, greater, best), v.compare(rival, unordered, rival))
 					best = choice(beats[j+1], rival, best)
 				}
-			}
-			// The last that beat those before it is the winner.
-			shares := [4]ymm{p.swapped(p.load(dY.at(p.i)))}
-			for j := 3; j > 0; j-- {
-				shares[j], shares[0] = and(shares[0], beats[j]), andNot(shares[0], beats[j])
-			}
-			p.storePairs(p.twice(dX), shares[0], shares[1])
-			p.storePairs(p.twice(dXBelow), shares[2], shares[3])
+				// The last that beat those before it is the winner.
+				shares := [4]ymm{s.gated(best, p.swapped(p.load(dY.at(i))))}
+				for j := 3; j > 0; j-- {
+					shares[j], shares[0] = and(shares[0], beats[j]), andNot(shares[0], beats[j])
+				}
+				p.storePairs(p.twice(dX), shares[0], shares[1])
+				p.storePairs(p.twice(dXBelow), shares[2], shares[3])
+			})
+			build.LEAQ(dXBelow.at(down), dX.base)
+			build.LEAQ(xBelow.at(down), x.base)
+			dY.advance(width)
 		})
-		build.LEAQ(dXBelow.at(down), dX.base)
-		build.LEAQ(xBelow.at(down), x.base)
-		dY.advance(width)
 	})
 }

@@ -66,11 +66,11 @@ func (v vector) multiplyPanel() {
 	const most = 6
 	c, a, aRow, left := base("c"), base("a"), v.bytes("aRow"), integer("rows")
 	nextB, pace := v.array("b").moved(length("b")).base, build.AllocLocal(8)
-	// With 4 tiles or more, a quarter of a row of b for each step keeps ahead. Fewer need half.
-	bytes := copied(operand.U32(panelWidth * v.size / 4))
-	build.CMPQ(left, operand.U8(3*most))
-	build.CMOVQLE(copied(operand.U32(panelWidth*v.size/2)), bytes)
-	build.MOVQ(bytes, pace)
+	// Each tile fetches its share of that.
+	build.MOVQ(operand.U32(most*panelWidth*v.size), reg.RAX)
+	build.XORL(reg.EDX, reg.EDX)
+	build.DIVL(copied(left).As32())
+	build.MOVQ(reg.RAX, pace)
 	lastB := build.AllocLocal(8)
 	build.MOVQ(array{nextB, v.size}.moved(length("b")).base, lastB)
 

@@ -128,11 +128,7 @@ func ActivateRows32(dst []float32, src []float32, rows int, width int, dstRow in
 //
 //	func gate[T float](dX, x, dY []T, slope T) {
 //		for i, v := range x {
-//			if slope == 0 {
-//				dX[i] = [2]T{dY[i], 0}[one(v <= 0)]
-//			} else {
-//				dX[i] = dY[i] * [2]T{slope, 1}[one(v > 0)]
-//			}
+//			dX[i] = gated(v, dY[i], slope)
 //		}
 //	}
 //
@@ -171,9 +167,9 @@ func Halve32(dst []float32, src []float32, rows int, width int, dstRow int, srcR
 
 // HalveGrad32 equals this function of package cpu:
 //
-//	func halveGrad[T float](dX, x, dY []T, rows, width, xRow int) {
+//	func halveGrad[T float](dX, x, dY []T, rows, width, xRow int, slope T) {
 //		for r := range rows {
-//			for i, slope := range dY[r*width:][:width] {
+//			for i, d := range dY[r*width:][:width] {
 //				corner := 2 * (r*xRow + i)
 //				winner := corner
 //				for _, at := range [4]int{corner, corner + 1, corner + xRow, corner + xRow + 1} {
@@ -181,13 +177,13 @@ func Halve32(dst []float32, src []float32, rows int, width int, dstRow int, srcR
 //						winner = at
 //					}
 //				}
-//				dX[winner] = slope
+//				dX[winner] = gated(x[winner], d, slope)
 //			}
 //		}
 //	}
 //
 //go:noescape
-func HalveGrad32(dX []float32, x []float32, dY []float32, rows int, width int, xRow int)
+func HalveGrad32(dX []float32, x []float32, dY []float32, rows int, width int, xRow int, slope float32)
 
 // Transpose32 equals this function of package cpu:
 //
@@ -413,11 +409,7 @@ func ActivateRows64(dst []float64, src []float64, rows int, width int, dstRow in
 //
 //	func gate[T float](dX, x, dY []T, slope T) {
 //		for i, v := range x {
-//			if slope == 0 {
-//				dX[i] = [2]T{dY[i], 0}[one(v <= 0)]
-//			} else {
-//				dX[i] = dY[i] * [2]T{slope, 1}[one(v > 0)]
-//			}
+//			dX[i] = gated(v, dY[i], slope)
 //		}
 //	}
 //
@@ -456,9 +448,9 @@ func Halve64(dst []float64, src []float64, rows int, width int, dstRow int, srcR
 
 // HalveGrad64 equals this function of package cpu:
 //
-//	func halveGrad[T float](dX, x, dY []T, rows, width, xRow int) {
+//	func halveGrad[T float](dX, x, dY []T, rows, width, xRow int, slope T) {
 //		for r := range rows {
-//			for i, slope := range dY[r*width:][:width] {
+//			for i, d := range dY[r*width:][:width] {
 //				corner := 2 * (r*xRow + i)
 //				winner := corner
 //				for _, at := range [4]int{corner, corner + 1, corner + xRow, corner + xRow + 1} {
@@ -466,13 +458,13 @@ func Halve64(dst []float64, src []float64, rows int, width int, dstRow int, srcR
 //						winner = at
 //					}
 //				}
-//				dX[winner] = slope
+//				dX[winner] = gated(x[winner], d, slope)
 //			}
 //		}
 //	}
 //
 //go:noescape
-func HalveGrad64(dX []float64, x []float64, dY []float64, rows int, width int, xRow int)
+func HalveGrad64(dX []float64, x []float64, dY []float64, rows int, width int, xRow int, slope float64)
 
 // Transpose64 equals this function of package cpu:
 //

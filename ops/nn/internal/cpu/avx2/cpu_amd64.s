@@ -1773,54 +1773,91 @@ TEXT ·CopyRows32(SB), NOSPLIT, $0-80
 	MOVQ dstRow+64(FP), DX
 	MOVQ srcRow+72(FP), BX
 	MOVQ width+56(FP), SI
+	CMPQ SI, $0x08
+	JLT  narrower78
+	SUBQ $0x08, SI
 	XORL DI, DI
 
-loop77:
-	XORL R8, R8
-	MOVQ SI, R9
-	SUBQ $0x08, R9
-	CMPQ R8, R9
-	JGT  pieces79
+loop79:
+	XORL    R8, R8
+	VMOVUPS (CX)(SI*4), Y0
+	TESTQ   SI, SI
+	JEQ     row80
 
-piece78:
-	VMOVUPS (CX)(R8*4), Y0
-	VMOVUPS Y0, (AX)(R8*4)
+loop81:
+	VMOVUPS (CX)(R8*4), Y1
+	VMOVUPS Y1, (AX)(R8*4)
 	ADDQ    $0x08, R8
-	CMPQ    R8, R9
-	JLE     piece78
+	CMPQ    R8, SI
+	JLT     loop81
 
-pieces79:
-	MOVQ SI, R9
-	SUBQ $0x04, R9
-	CMPQ R8, R9
-	JGT  pieces81
+row80:
+	VMOVUPS Y0, (AX)(SI*4)
+	LEAQ    (AX)(DX*4), AX
+	LEAQ    (CX)(BX*4), CX
+	ADDQ    $0x01, DI
+	CMPQ    DI, rows+48(FP)
+	JLT     loop79
+	JMP     done77
 
-piece80:
-	VMOVUPS (CX)(R8*4), X0
-	VMOVUPS X0, (AX)(R8*4)
+narrower78:
+	CMPQ SI, $0x04
+	JLT  narrower82
+	SUBQ $0x04, SI
+	XORL DI, DI
+
+loop83:
+	XORL    R8, R8
+	VMOVUPS (CX)(SI*4), X0
+	TESTQ   SI, SI
+	JEQ     row84
+
+loop85:
+	VMOVUPS (CX)(R8*4), X1
+	VMOVUPS X1, (AX)(R8*4)
 	ADDQ    $0x04, R8
-	CMPQ    R8, R9
-	JLE     piece80
+	CMPQ    R8, SI
+	JLT     loop85
 
-pieces81:
-	MOVQ SI, R9
-	SUBQ $0x01, R9
-	CMPQ R8, R9
-	JGT  pieces83
+row84:
+	VMOVUPS X0, (AX)(SI*4)
+	LEAQ    (AX)(DX*4), AX
+	LEAQ    (CX)(BX*4), CX
+	ADDQ    $0x01, DI
+	CMPQ    DI, rows+48(FP)
+	JLT     loop83
+	JMP     done77
 
-piece82:
-	VMOVSS (CX)(R8*4), X0
-	VMOVSS X0, (AX)(R8*4)
+narrower82:
+	CMPQ SI, $0x01
+	JLT  narrower86
+	SUBQ $0x01, SI
+	XORL DI, DI
+
+loop87:
+	XORL   R8, R8
+	VMOVSS (CX)(SI*4), X0
+	TESTQ  SI, SI
+	JEQ    row88
+
+loop89:
+	VMOVSS (CX)(R8*4), X1
+	VMOVSS X1, (AX)(R8*4)
 	ADDQ   $0x01, R8
-	CMPQ   R8, R9
-	JLE    piece82
+	CMPQ   R8, SI
+	JLT    loop89
 
-pieces83:
-	LEAQ (AX)(DX*4), AX
-	LEAQ (CX)(BX*4), CX
-	ADDQ $0x01, DI
-	CMPQ DI, rows+48(FP)
-	JLT  loop77
+row88:
+	VMOVSS X0, (AX)(SI*4)
+	LEAQ   (AX)(DX*4), AX
+	LEAQ   (CX)(BX*4), CX
+	ADDQ   $0x01, DI
+	CMPQ   DI, rows+48(FP)
+	JLT    loop87
+	JMP    done77
+
+narrower86:
+done77:
 	VZEROUPPER
 	RET
 
@@ -1835,14 +1872,14 @@ TEXT ·CopyEvens32(SB), NOSPLIT, $0-80
 	DECQ SI
 	XORL DI, DI
 
-loop84:
+loop90:
 	XORL R8, R8
 	MOVQ SI, R9
 	SUBQ $0x08, R9
 	CMPQ R8, R9
-	JGT  pieces86
+	JGT  pieces92
 
-piece85:
+piece91:
 	LEAQ    (CX)(R8*4), R10
 	VMOVUPS (R10)(R8*4), Y0
 	VMOVUPS 32(R10)(R8*4), Y1
@@ -1852,15 +1889,15 @@ piece85:
 	VMOVUPS Y0, (AX)(R8*4)
 	ADDQ    $0x08, R8
 	CMPQ    R8, R9
-	JLE     piece85
+	JLE     piece91
 
-pieces86:
+pieces92:
 	MOVQ SI, R9
 	SUBQ $0x04, R9
 	CMPQ R8, R9
-	JGT  pieces88
+	JGT  pieces94
 
-piece87:
+piece93:
 	LEAQ    (CX)(R8*4), R10
 	VMOVUPS (R10)(R8*4), X0
 	VMOVUPS 16(R10)(R8*4), X1
@@ -1869,24 +1906,24 @@ piece87:
 	VMOVUPS X2, (AX)(R8*4)
 	ADDQ    $0x04, R8
 	CMPQ    R8, R9
-	JLE     piece87
+	JLE     piece93
 
-pieces88:
+pieces94:
 	MOVQ SI, R9
 	SUBQ $0x01, R9
 	CMPQ R8, R9
-	JGT  pieces90
+	JGT  pieces96
 
-piece89:
+piece95:
 	LEAQ   (CX)(R8*4), R10
 	VMOVSS (R10)(R8*4), X0
 	VMOVSS 4(R10)(R8*4), X1
 	VMOVSS X0, (AX)(R8*4)
 	ADDQ   $0x01, R8
 	CMPQ   R8, R9
-	JLE    piece89
+	JLE    piece95
 
-pieces90:
+pieces96:
 	LEAQ   (CX)(SI*4), R8
 	VMOVSS (R8)(SI*4), X0
 	VMOVSS X0, (AX)(SI*4)
@@ -1894,7 +1931,7 @@ pieces90:
 	LEAQ   (CX)(BX*4), CX
 	ADDQ   $0x01, DI
 	CMPQ   DI, rows+48(FP)
-	JLT    loop84
+	JLT    loop90
 	VZEROUPPER
 	RET
 
@@ -1906,60 +1943,103 @@ TEXT ·AddRows32(SB), NOSPLIT, $0-80
 	MOVQ dstRow+64(FP), DX
 	MOVQ srcRow+72(FP), BX
 	MOVQ width+56(FP), SI
+	CMPQ SI, $0x08
+	JLT  narrower98
+	SUBQ $0x08, SI
 	XORL DI, DI
 
-loop91:
-	XORL R8, R8
-	MOVQ SI, R9
-	SUBQ $0x08, R9
-	CMPQ R8, R9
-	JGT  pieces93
-
-piece92:
-	VMOVUPS (AX)(R8*4), Y0
-	VMOVUPS (CX)(R8*4), Y1
+loop99:
+	XORL    R8, R8
+	VMOVUPS (AX)(SI*4), Y0
+	VMOVUPS (CX)(SI*4), Y1
 	VADDPS  Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(R8*4)
+	TESTQ   SI, SI
+	JEQ     row100
+
+loop101:
+	VMOVUPS (AX)(R8*4), Y1
+	VMOVUPS (CX)(R8*4), Y2
+	VADDPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(R8*4)
 	ADDQ    $0x08, R8
-	CMPQ    R8, R9
-	JLE     piece92
+	CMPQ    R8, SI
+	JLT     loop101
 
-pieces93:
-	MOVQ SI, R9
-	SUBQ $0x04, R9
-	CMPQ R8, R9
-	JGT  pieces95
+row100:
+	VMOVUPS Y0, (AX)(SI*4)
+	LEAQ    (AX)(DX*4), AX
+	LEAQ    (CX)(BX*4), CX
+	ADDQ    $0x01, DI
+	CMPQ    DI, rows+48(FP)
+	JLT     loop99
+	JMP     done97
 
-piece94:
-	VMOVUPS (AX)(R8*4), X0
-	VMOVUPS (CX)(R8*4), X1
+narrower98:
+	CMPQ SI, $0x04
+	JLT  narrower102
+	SUBQ $0x04, SI
+	XORL DI, DI
+
+loop103:
+	XORL    R8, R8
+	VMOVUPS (AX)(SI*4), X0
+	VMOVUPS (CX)(SI*4), X1
 	VADDPS  Y1, Y0, Y0
-	VMOVUPS X0, (AX)(R8*4)
+	TESTQ   SI, SI
+	JEQ     row104
+
+loop105:
+	VMOVUPS (AX)(R8*4), X1
+	VMOVUPS (CX)(R8*4), X2
+	VADDPS  Y2, Y1, Y1
+	VMOVUPS X1, (AX)(R8*4)
 	ADDQ    $0x04, R8
-	CMPQ    R8, R9
-	JLE     piece94
+	CMPQ    R8, SI
+	JLT     loop105
 
-pieces95:
-	MOVQ SI, R9
-	SUBQ $0x01, R9
-	CMPQ R8, R9
-	JGT  pieces97
+row104:
+	VMOVUPS X0, (AX)(SI*4)
+	LEAQ    (AX)(DX*4), AX
+	LEAQ    (CX)(BX*4), CX
+	ADDQ    $0x01, DI
+	CMPQ    DI, rows+48(FP)
+	JLT     loop103
+	JMP     done97
 
-piece96:
-	VMOVSS (AX)(R8*4), X0
-	VMOVSS (CX)(R8*4), X1
+narrower102:
+	CMPQ SI, $0x01
+	JLT  narrower106
+	SUBQ $0x01, SI
+	XORL DI, DI
+
+loop107:
+	XORL   R8, R8
+	VMOVSS (AX)(SI*4), X0
+	VMOVSS (CX)(SI*4), X1
 	VADDPS Y1, Y0, Y0
-	VMOVSS X0, (AX)(R8*4)
-	ADDQ   $0x01, R8
-	CMPQ   R8, R9
-	JLE    piece96
+	TESTQ  SI, SI
+	JEQ    row108
 
-pieces97:
-	LEAQ (AX)(DX*4), AX
-	LEAQ (CX)(BX*4), CX
-	ADDQ $0x01, DI
-	CMPQ DI, rows+48(FP)
-	JLT  loop91
+loop109:
+	VMOVSS (AX)(R8*4), X1
+	VMOVSS (CX)(R8*4), X2
+	VADDPS Y2, Y1, Y1
+	VMOVSS X1, (AX)(R8*4)
+	ADDQ   $0x01, R8
+	CMPQ   R8, SI
+	JLT    loop109
+
+row108:
+	VMOVSS X0, (AX)(SI*4)
+	LEAQ   (AX)(DX*4), AX
+	LEAQ   (CX)(BX*4), CX
+	ADDQ   $0x01, DI
+	CMPQ   DI, rows+48(FP)
+	JLT    loop107
+	JMP    done97
+
+narrower106:
+done97:
 	VZEROUPPER
 	RET
 
@@ -1968,76 +2048,128 @@ pieces97:
 TEXT ·ActivateRows32(SB), NOSPLIT, $0-88
 	VBROADCASTSS bias+80(FP), Y0
 	VBROADCASTSS slope+84(FP), Y1
-	VMOVUPS      constant0<>+0(SB), Y2
-	VCMPPS       $0x04, Y2, Y1, Y3
+	VCMPPS       $0x04, constant0<>+0(SB), Y1, Y2
+	VMOVUPS      constant0<>+0(SB), Y3
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         dstRow+64(FP), DX
 	MOVQ         srcRow+72(FP), BX
 	MOVQ         width+56(FP), SI
+	CMPQ         SI, $0x08
+	JLT          narrower111
+	SUBQ         $0x08, SI
 	XORL         DI, DI
 
-loop98:
-	XORL R8, R8
-	MOVQ SI, R9
-	SUBQ $0x08, R9
-	CMPQ R8, R9
-	JGT  pieces100
-
-piece99:
-	VMOVUPS   (CX)(R8*4), Y4
+loop112:
+	XORL      R8, R8
+	VMOVUPS   (CX)(SI*4), Y4
 	VADDPS    Y0, Y4, Y4
-	VCMPPS    $0x11, Y2, Y4, Y5
+	VCMPPS    $0x11, Y3, Y4, Y5
 	VMULPS    Y1, Y4, Y6
-	VANDPS    Y3, Y6, Y6
+	VANDPS    Y2, Y6, Y6
 	VBLENDVPS Y5, Y6, Y4, Y4
-	VMOVUPS   Y4, (AX)(R8*4)
+	TESTQ     SI, SI
+	JEQ       row113
+
+loop114:
+	VMOVUPS   (CX)(R8*4), Y5
+	VADDPS    Y0, Y5, Y5
+	VCMPPS    $0x11, Y3, Y5, Y6
+	VMULPS    Y1, Y5, Y7
+	VANDPS    Y2, Y7, Y7
+	VBLENDVPS Y6, Y7, Y5, Y5
+	VMOVUPS   Y5, (AX)(R8*4)
 	ADDQ      $0x08, R8
-	CMPQ      R8, R9
-	JLE       piece99
+	CMPQ      R8, SI
+	JLT       loop114
 
-pieces100:
-	MOVQ SI, R9
-	SUBQ $0x04, R9
-	CMPQ R8, R9
-	JGT  pieces102
+row113:
+	VMOVUPS Y4, (AX)(SI*4)
+	LEAQ    (AX)(DX*4), AX
+	LEAQ    (CX)(BX*4), CX
+	ADDQ    $0x01, DI
+	CMPQ    DI, rows+48(FP)
+	JLT     loop112
+	JMP     done110
 
-piece101:
-	VMOVUPS   (CX)(R8*4), X4
+narrower111:
+	CMPQ SI, $0x04
+	JLT  narrower115
+	SUBQ $0x04, SI
+	XORL DI, DI
+
+loop116:
+	XORL      R8, R8
+	VMOVUPS   (CX)(SI*4), X4
 	VADDPS    Y0, Y4, Y4
-	VCMPPS    $0x11, Y2, Y4, Y5
+	VCMPPS    $0x11, Y3, Y4, Y5
 	VMULPS    Y1, Y4, Y6
-	VANDPS    Y3, Y6, Y6
+	VANDPS    Y2, Y6, Y6
 	VBLENDVPS Y5, Y6, Y4, Y4
-	VMOVUPS   X4, (AX)(R8*4)
+	TESTQ     SI, SI
+	JEQ       row117
+
+loop118:
+	VMOVUPS   (CX)(R8*4), X5
+	VADDPS    Y0, Y5, Y5
+	VCMPPS    $0x11, Y3, Y5, Y6
+	VMULPS    Y1, Y5, Y7
+	VANDPS    Y2, Y7, Y7
+	VBLENDVPS Y6, Y7, Y5, Y5
+	VMOVUPS   X5, (AX)(R8*4)
 	ADDQ      $0x04, R8
-	CMPQ      R8, R9
-	JLE       piece101
+	CMPQ      R8, SI
+	JLT       loop118
 
-pieces102:
-	MOVQ SI, R9
-	SUBQ $0x01, R9
-	CMPQ R8, R9
-	JGT  pieces104
+row117:
+	VMOVUPS X4, (AX)(SI*4)
+	LEAQ    (AX)(DX*4), AX
+	LEAQ    (CX)(BX*4), CX
+	ADDQ    $0x01, DI
+	CMPQ    DI, rows+48(FP)
+	JLT     loop116
+	JMP     done110
 
-piece103:
-	VMOVSS    (CX)(R8*4), X4
+narrower115:
+	CMPQ SI, $0x01
+	JLT  narrower119
+	SUBQ $0x01, SI
+	XORL DI, DI
+
+loop120:
+	XORL      R8, R8
+	VMOVSS    (CX)(SI*4), X4
 	VADDPS    Y0, Y4, Y4
-	VCMPPS    $0x11, Y2, Y4, Y5
+	VCMPPS    $0x11, Y3, Y4, Y5
 	VMULPS    Y1, Y4, Y6
-	VANDPS    Y3, Y6, Y6
+	VANDPS    Y2, Y6, Y6
 	VBLENDVPS Y5, Y6, Y4, Y4
-	VMOVSS    X4, (AX)(R8*4)
-	ADDQ      $0x01, R8
-	CMPQ      R8, R9
-	JLE       piece103
+	TESTQ     SI, SI
+	JEQ       row121
 
-pieces104:
-	LEAQ (AX)(DX*4), AX
-	LEAQ (CX)(BX*4), CX
-	ADDQ $0x01, DI
-	CMPQ DI, rows+48(FP)
-	JLT  loop98
+loop122:
+	VMOVSS    (CX)(R8*4), X5
+	VADDPS    Y0, Y5, Y5
+	VCMPPS    $0x11, Y3, Y5, Y6
+	VMULPS    Y1, Y5, Y7
+	VANDPS    Y2, Y7, Y7
+	VBLENDVPS Y6, Y7, Y5, Y5
+	VMOVSS    X5, (AX)(R8*4)
+	ADDQ      $0x01, R8
+	CMPQ      R8, SI
+	JLT       loop122
+
+row121:
+	VMOVSS X4, (AX)(SI*4)
+	LEAQ   (AX)(DX*4), AX
+	LEAQ   (CX)(BX*4), CX
+	ADDQ   $0x01, DI
+	CMPQ   DI, rows+48(FP)
+	JLT    loop120
+	JMP    done110
+
+narrower119:
+done110:
 	VZEROUPPER
 	RET
 
@@ -2048,72 +2180,71 @@ TEXT ·Gate32(SB), NOSPLIT, $0-76
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dY_base+48(FP), DX
 	VBROADCASTSS slope+72(FP), Y0
-	VMOVUPS      constant0<>+0(SB), Y1
-	VCMPPS       $0x04, Y1, Y0, Y2
+	VCMPPS       $0x04, constant0<>+0(SB), Y0, Y1
 	MOVQ         x_len+32(FP), BX
 	XORL         SI, SI
 	MOVQ         BX, DI
 	SUBQ         $0x08, DI
 	CMPQ         SI, DI
-	JGT          pieces106
+	JGT          pieces124
 
-piece105:
-	VMOVUPS   (CX)(SI*4), Y3
-	VMOVUPS   (DX)(SI*4), Y4
-	VCMPPS    $0x1e, Y1, Y3, Y5
-	VCMPPS    $0x03, Y3, Y3, Y3
-	VANDNPS   Y3, Y2, Y3
-	VORPS     Y3, Y5, Y3
-	VMULPS    Y0, Y4, Y5
-	VANDPS    Y2, Y5, Y5
-	VBLENDVPS Y3, Y4, Y5, Y3
-	VMOVUPS   Y3, (AX)(SI*4)
+piece123:
+	VMOVUPS   (CX)(SI*4), Y2
+	VMOVUPS   (DX)(SI*4), Y3
+	VCMPPS    $0x1e, constant0<>+0(SB), Y2, Y4
+	VCMPPS    $0x03, Y2, Y2, Y2
+	VANDNPS   Y2, Y1, Y2
+	VORPS     Y2, Y4, Y2
+	VMULPS    Y0, Y3, Y4
+	VANDPS    Y1, Y4, Y4
+	VBLENDVPS Y2, Y3, Y4, Y2
+	VMOVUPS   Y2, (AX)(SI*4)
 	ADDQ      $0x08, SI
 	CMPQ      SI, DI
-	JLE       piece105
+	JLE       piece123
 
-pieces106:
+pieces124:
 	MOVQ BX, DI
 	SUBQ $0x04, DI
 	CMPQ SI, DI
-	JGT  pieces108
+	JGT  pieces126
 
-piece107:
-	VMOVUPS   (CX)(SI*4), X3
-	VMOVUPS   (DX)(SI*4), X4
-	VCMPPS    $0x1e, Y1, Y3, Y5
-	VCMPPS    $0x03, Y3, Y3, Y3
-	VANDNPS   Y3, Y2, Y3
-	VORPS     Y3, Y5, Y3
-	VMULPS    Y0, Y4, Y5
-	VANDPS    Y2, Y5, Y5
-	VBLENDVPS Y3, Y4, Y5, Y3
-	VMOVUPS   X3, (AX)(SI*4)
+piece125:
+	VMOVUPS   (CX)(SI*4), X2
+	VMOVUPS   (DX)(SI*4), X3
+	VCMPPS    $0x1e, constant0<>+0(SB), Y2, Y4
+	VCMPPS    $0x03, Y2, Y2, Y2
+	VANDNPS   Y2, Y1, Y2
+	VORPS     Y2, Y4, Y2
+	VMULPS    Y0, Y3, Y4
+	VANDPS    Y1, Y4, Y4
+	VBLENDVPS Y2, Y3, Y4, Y2
+	VMOVUPS   X2, (AX)(SI*4)
 	ADDQ      $0x04, SI
 	CMPQ      SI, DI
-	JLE       piece107
+	JLE       piece125
 
-pieces108:
+pieces126:
 	SUBQ $0x01, BX
 	CMPQ SI, BX
-	JGT  pieces110
+	JGT  pieces128
 
-piece109:
-	VMOVSS    (CX)(SI*4), X3
-	VMOVSS    (DX)(SI*4), X4
-	VCMPPS    $0x1e, Y1, Y3, Y5
-	VCMPPS    $0x03, Y3, Y3, Y3
-	VANDNPS   Y3, Y2, Y3
-	VORPS     Y3, Y5, Y3
-	VMULPS    Y0, Y4, Y5
-	VANDPS    Y2, Y5, Y5
-	VBLENDVPS Y3, Y4, Y5, Y3
-	VMOVSS    X3, (AX)(SI*4)
+piece127:
+	VMOVSS    (CX)(SI*4), X2
+	VMOVSS    (DX)(SI*4), X3
+	VCMPPS    $0x1e, constant0<>+0(SB), Y2, Y4
+	VCMPPS    $0x03, Y2, Y2, Y2
+	VANDNPS   Y2, Y1, Y2
+	VORPS     Y2, Y4, Y2
+	VMULPS    Y0, Y3, Y4
+	VANDPS    Y1, Y4, Y4
+	VBLENDVPS Y2, Y3, Y4, Y2
+	VMOVSS    X2, (AX)(SI*4)
 	ADDQ      $0x01, SI
 	CMPQ      SI, BX
-	JLE       piece109
+	JLE       piece127
 
-pieces110:
+pieces128:
 	VZEROUPPER
 	RET
 
@@ -2127,57 +2258,57 @@ TEXT ·Total32(SB), NOSPLIT, $0-28
 	VMOVUPS constant0<>+0(SB), Y2
 	VMOVUPS constant0<>+0(SB), Y3
 
-long111:
+long129:
 	CMPQ   CX, $0x20
-	JLT    short112
+	JLT    short130
 	VADDPS (AX), Y0, Y0
 	VADDPS 32(AX), Y1, Y1
 	VADDPS 64(AX), Y2, Y2
 	VADDPS 96(AX), Y3, Y3
 	ADDQ   $0x00000080, AX
 	SUBQ   $0x20, CX
-	JMP    long111
+	JMP    long129
 
-short112:
+short130:
 	XORL DX, DX
 	MOVQ CX, BX
 	SUBQ $0x08, BX
 	CMPQ DX, BX
-	JGT  pieces114
+	JGT  pieces132
 
-piece113:
+piece131:
 	VMOVUPS (AX)(DX*4), Y4
 	VADDPS  Y4, Y0, Y0
 	ADDQ    $0x08, DX
 	CMPQ    DX, BX
-	JLE     piece113
+	JLE     piece131
 
-pieces114:
+pieces132:
 	MOVQ CX, BX
 	SUBQ $0x04, BX
 	CMPQ DX, BX
-	JGT  pieces116
+	JGT  pieces134
 
-piece115:
+piece133:
 	VMOVUPS (AX)(DX*4), X4
 	VADDPS  Y4, Y0, Y0
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLE     piece115
+	JLE     piece133
 
-pieces116:
+pieces134:
 	SUBQ $0x01, CX
 	CMPQ DX, CX
-	JGT  pieces118
+	JGT  pieces136
 
-piece117:
+piece135:
 	VMOVSS (AX)(DX*4), X4
 	VADDPS Y4, Y0, Y0
 	ADDQ   $0x01, DX
 	CMPQ   DX, CX
-	JLE    piece117
+	JLE    piece135
 
-pieces118:
+pieces136:
 	VADDPS     Y1, Y0, Y0
 	VADDPS     Y3, Y2, Y1
 	VADDPS     Y1, Y0, Y0
@@ -2200,28 +2331,25 @@ TEXT ·Halve32(SB), NOSPLIT, $0-80
 	MOVQ dstRow+64(FP), BX
 	MOVQ srcRow+72(FP), SI
 	MOVQ width+56(FP), DI
+	CMPQ DI, $0x08
+	JLT  narrower138
+	SUBQ $0x08, DI
 	XORL R8, R8
 
-loop119:
-	XORL R9, R9
-	MOVQ DI, R10
-	SUBQ $0x08, R10
-	CMPQ R9, R10
-	JGT  pieces121
-
-piece120:
-	LEAQ    (DX)(R9*4), R11
-	VMOVUPS (R11)(R9*4), Y0
-	VMOVUPS 32(R11)(R9*4), Y1
+loop139:
+	XORL    R9, R9
+	LEAQ    (DX)(DI*4), R10
+	VMOVUPS (R10)(DI*4), Y0
+	VMOVUPS 32(R10)(DI*4), Y1
 	VSHUFPS $0x88, Y1, Y0, Y2
 	VSHUFPS $0xdd, Y1, Y0, Y0
 	VMAXPS  Y0, Y2, Y1
 	VCMPPS  $0x03, Y0, Y2, Y0
 	VORPS   Y0, Y1, Y0
-	LEAQ    (DX)(AX*4), R11
-	LEAQ    (R11)(R9*4), R11
-	VMOVUPS (R11)(R9*4), Y1
-	VMOVUPS 32(R11)(R9*4), Y2
+	LEAQ    (DX)(AX*4), R10
+	LEAQ    (R10)(DI*4), R10
+	VMOVUPS (R10)(DI*4), Y1
+	VMOVUPS 32(R10)(DI*4), Y2
 	VSHUFPS $0x88, Y2, Y1, Y3
 	VSHUFPS $0xdd, Y2, Y1, Y1
 	VMAXPS  Y1, Y3, Y2
@@ -2231,30 +2359,66 @@ piece120:
 	VCMPPS  $0x03, Y1, Y0, Y0
 	VORPS   Y0, Y2, Y0
 	VPERMPD $0xd8, Y0, Y0
-	VMOVUPS Y0, (CX)(R9*4)
+	TESTQ   DI, DI
+	JEQ     row140
+
+loop141:
+	LEAQ    (DX)(R9*4), R10
+	VMOVUPS (R10)(R9*4), Y1
+	VMOVUPS 32(R10)(R9*4), Y2
+	VSHUFPS $0x88, Y2, Y1, Y3
+	VSHUFPS $0xdd, Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y2
+	VCMPPS  $0x03, Y1, Y3, Y1
+	VORPS   Y1, Y2, Y1
+	LEAQ    (DX)(AX*4), R10
+	LEAQ    (R10)(R9*4), R10
+	VMOVUPS (R10)(R9*4), Y2
+	VMOVUPS 32(R10)(R9*4), Y3
+	VSHUFPS $0x88, Y3, Y2, Y4
+	VSHUFPS $0xdd, Y3, Y2, Y2
+	VMAXPS  Y2, Y4, Y3
+	VCMPPS  $0x03, Y2, Y4, Y2
+	VORPS   Y2, Y3, Y2
+	VMAXPS  Y2, Y1, Y3
+	VCMPPS  $0x03, Y2, Y1, Y1
+	VORPS   Y1, Y3, Y1
+	VPERMPD $0xd8, Y1, Y1
+	VMOVUPS Y1, (CX)(R9*4)
 	ADDQ    $0x08, R9
-	CMPQ    R9, R10
-	JLE     piece120
+	CMPQ    R9, DI
+	JLT     loop141
 
-pieces121:
-	MOVQ DI, R10
-	SUBQ $0x04, R10
-	CMPQ R9, R10
-	JGT  pieces123
+row140:
+	VMOVUPS Y0, (CX)(DI*4)
+	LEAQ    (CX)(BX*4), CX
+	LEAQ    (DX)(SI*4), DX
+	LEAQ    (DX)(SI*4), DX
+	ADDQ    $0x01, R8
+	CMPQ    R8, rows+48(FP)
+	JLT     loop139
+	JMP     done137
 
-piece122:
-	LEAQ    (DX)(R9*4), R11
-	VMOVUPS (R11)(R9*4), X0
-	VMOVUPS 16(R11)(R9*4), X1
+narrower138:
+	CMPQ DI, $0x04
+	JLT  narrower142
+	SUBQ $0x04, DI
+	XORL R8, R8
+
+loop143:
+	XORL    R9, R9
+	LEAQ    (DX)(DI*4), R10
+	VMOVUPS (R10)(DI*4), X0
+	VMOVUPS 16(R10)(DI*4), X1
 	VSHUFPS $0x88, Y1, Y0, Y2
 	VSHUFPS $0xdd, Y1, Y0, Y0
 	VMAXPS  Y0, Y2, Y1
 	VCMPPS  $0x03, Y0, Y2, Y0
 	VORPS   Y0, Y1, Y0
-	LEAQ    (DX)(AX*4), R11
-	LEAQ    (R11)(R9*4), R11
-	VMOVUPS (R11)(R9*4), X1
-	VMOVUPS 16(R11)(R9*4), X2
+	LEAQ    (DX)(AX*4), R10
+	LEAQ    (R10)(DI*4), R10
+	VMOVUPS (R10)(DI*4), X1
+	VMOVUPS 16(R10)(DI*4), X2
 	VSHUFPS $0x88, Y2, Y1, Y3
 	VSHUFPS $0xdd, Y2, Y1, Y1
 	VMAXPS  Y1, Y3, Y2
@@ -2263,209 +2427,338 @@ piece122:
 	VMAXPS  Y1, Y0, Y2
 	VCMPPS  $0x03, Y1, Y0, Y0
 	VORPS   Y0, Y2, Y0
-	VMOVUPS X0, (CX)(R9*4)
+	TESTQ   DI, DI
+	JEQ     row144
+
+loop145:
+	LEAQ    (DX)(R9*4), R10
+	VMOVUPS (R10)(R9*4), X1
+	VMOVUPS 16(R10)(R9*4), X2
+	VSHUFPS $0x88, Y2, Y1, Y3
+	VSHUFPS $0xdd, Y2, Y1, Y1
+	VMAXPS  Y1, Y3, Y2
+	VCMPPS  $0x03, Y1, Y3, Y1
+	VORPS   Y1, Y2, Y1
+	LEAQ    (DX)(AX*4), R10
+	LEAQ    (R10)(R9*4), R10
+	VMOVUPS (R10)(R9*4), X2
+	VMOVUPS 16(R10)(R9*4), X3
+	VSHUFPS $0x88, Y3, Y2, Y4
+	VSHUFPS $0xdd, Y3, Y2, Y2
+	VMAXPS  Y2, Y4, Y3
+	VCMPPS  $0x03, Y2, Y4, Y2
+	VORPS   Y2, Y3, Y2
+	VMAXPS  Y2, Y1, Y3
+	VCMPPS  $0x03, Y2, Y1, Y1
+	VORPS   Y1, Y3, Y1
+	VMOVUPS X1, (CX)(R9*4)
 	ADDQ    $0x04, R9
-	CMPQ    R9, R10
-	JLE     piece122
+	CMPQ    R9, DI
+	JLT     loop145
 
-pieces123:
-	MOVQ DI, R10
-	SUBQ $0x01, R10
-	CMPQ R9, R10
-	JGT  pieces125
+row144:
+	VMOVUPS X0, (CX)(DI*4)
+	LEAQ    (CX)(BX*4), CX
+	LEAQ    (DX)(SI*4), DX
+	LEAQ    (DX)(SI*4), DX
+	ADDQ    $0x01, R8
+	CMPQ    R8, rows+48(FP)
+	JLT     loop143
+	JMP     done137
 
-piece124:
-	LEAQ   (DX)(R9*4), R11
-	VMOVSS (R11)(R9*4), X0
-	VMOVSS 4(R11)(R9*4), X1
+narrower142:
+	CMPQ DI, $0x01
+	JLT  narrower146
+	SUBQ $0x01, DI
+	XORL R8, R8
+
+loop147:
+	XORL   R9, R9
+	LEAQ   (DX)(DI*4), R10
+	VMOVSS (R10)(DI*4), X0
+	VMOVSS 4(R10)(DI*4), X1
 	VMAXPS Y1, Y0, Y2
 	VCMPPS $0x03, Y1, Y0, Y0
 	VORPS  Y0, Y2, Y0
-	LEAQ   (DX)(AX*4), R11
-	LEAQ   (R11)(R9*4), R11
-	VMOVSS (R11)(R9*4), X1
-	VMOVSS 4(R11)(R9*4), X2
+	LEAQ   (DX)(AX*4), R10
+	LEAQ   (R10)(DI*4), R10
+	VMOVSS (R10)(DI*4), X1
+	VMOVSS 4(R10)(DI*4), X2
 	VMAXPS Y2, Y1, Y3
 	VCMPPS $0x03, Y2, Y1, Y1
 	VORPS  Y1, Y3, Y1
 	VMAXPS Y1, Y0, Y2
 	VCMPPS $0x03, Y1, Y0, Y0
 	VORPS  Y0, Y2, Y0
-	VMOVSS X0, (CX)(R9*4)
-	ADDQ   $0x01, R9
-	CMPQ   R9, R10
-	JLE    piece124
+	TESTQ  DI, DI
+	JEQ    row148
 
-pieces125:
-	LEAQ (CX)(BX*4), CX
-	LEAQ (DX)(SI*4), DX
-	LEAQ (DX)(SI*4), DX
-	ADDQ $0x01, R8
-	CMPQ R8, rows+48(FP)
-	JLT  loop119
+loop149:
+	LEAQ   (DX)(R9*4), R10
+	VMOVSS (R10)(R9*4), X1
+	VMOVSS 4(R10)(R9*4), X2
+	VMAXPS Y2, Y1, Y3
+	VCMPPS $0x03, Y2, Y1, Y1
+	VORPS  Y1, Y3, Y1
+	LEAQ   (DX)(AX*4), R10
+	LEAQ   (R10)(R9*4), R10
+	VMOVSS (R10)(R9*4), X2
+	VMOVSS 4(R10)(R9*4), X3
+	VMAXPS Y3, Y2, Y4
+	VCMPPS $0x03, Y3, Y2, Y2
+	VORPS  Y2, Y4, Y2
+	VMAXPS Y2, Y1, Y3
+	VCMPPS $0x03, Y2, Y1, Y1
+	VORPS  Y1, Y3, Y1
+	VMOVSS X1, (CX)(R9*4)
+	ADDQ   $0x01, R9
+	CMPQ   R9, DI
+	JLT    loop149
+
+row148:
+	VMOVSS X0, (CX)(DI*4)
+	LEAQ   (CX)(BX*4), CX
+	LEAQ   (DX)(SI*4), DX
+	LEAQ   (DX)(SI*4), DX
+	ADDQ   $0x01, R8
+	CMPQ   R8, rows+48(FP)
+	JLT    loop147
+	JMP    done137
+
+narrower146:
+done137:
 	VZEROUPPER
 	RET
 
-// func HalveGrad32(dX []float32, x []float32, dY []float32, rows int, width int, xRow int)
-// Requires: AVX, AVX2
-TEXT ·HalveGrad32(SB), NOSPLIT, $0-96
-	MOVQ dX_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	MOVQ dY_base+48(FP), DX
-	MOVQ xRow+88(FP), BX
-	MOVQ width+80(FP), SI
-	XORL DI, DI
+// func HalveGrad32(dX []float32, x []float32, dY []float32, rows int, width int, xRow int, slope float32)
+// Requires: AVX, AVX2, CMOV
+TEXT ·HalveGrad32(SB), NOSPLIT, $0-100
+	MOVQ         dX_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dY_base+48(FP), DX
+	MOVQ         xRow+88(FP), BX
+	MOVQ         width+80(FP), SI
+	VBROADCASTSS slope+96(FP), Y0
+	VCMPPS       $0x04, constant0<>+0(SB), Y0, Y1
+	CMPQ         SI, $0x08
+	JLT          narrower151
+	XORL         DI, DI
 
-loop126:
+loop152:
 	LEAQ (AX)(BX*4), R8
 	LEAQ (CX)(BX*4), R9
 	XORL R10, R10
 	MOVQ SI, R11
 	SUBQ $0x08, R11
-	CMPQ R10, R11
-	JGT  pieces128
 
-piece127:
+cover153:
 	LEAQ      (CX)(R10*4), R12
-	VMOVUPS   (R12)(R10*4), Y0
-	VMOVUPS   32(R12)(R10*4), Y1
-	VSHUFPS   $0x88, Y1, Y0, Y2
-	VSHUFPS   $0xdd, Y1, Y0, Y0
-	LEAQ      (R9)(R10*4), R12
-	VMOVUPS   (R12)(R10*4), Y1
+	VMOVUPS   (R12)(R10*4), Y2
 	VMOVUPS   32(R12)(R10*4), Y3
-	VSHUFPS   $0x88, Y3, Y1, Y4
-	VSHUFPS   $0xdd, Y3, Y1, Y1
-	VCMPPS    $0x1e, Y2, Y0, Y3
-	VCMPPS    $0x03, Y0, Y0, Y5
-	VORPS     Y5, Y3, Y3
-	VBLENDVPS Y3, Y0, Y2, Y0
-	VCMPPS    $0x1e, Y0, Y4, Y2
-	VCMPPS    $0x03, Y4, Y4, Y5
-	VORPS     Y5, Y2, Y2
-	VBLENDVPS Y2, Y4, Y0, Y0
-	VCMPPS    $0x1e, Y0, Y1, Y0
-	VCMPPS    $0x03, Y1, Y1, Y1
-	VORPS     Y1, Y0, Y0
-	VMOVUPS   (DX)(R10*4), Y1
-	VPERMPD   $0xd8, Y1, Y1
-	VANDPS    Y0, Y1, Y4
-	VANDNPS   Y1, Y0, Y0
-	VANDPS    Y2, Y0, Y1
-	VANDNPS   Y0, Y2, Y0
-	VANDPS    Y3, Y0, Y2
-	VANDNPS   Y0, Y3, Y0
+	VSHUFPS   $0x88, Y3, Y2, Y4
+	VSHUFPS   $0xdd, Y3, Y2, Y2
+	LEAQ      (R9)(R10*4), R12
+	VMOVUPS   (R12)(R10*4), Y3
+	VMOVUPS   32(R12)(R10*4), Y5
+	VSHUFPS   $0x88, Y5, Y3, Y6
+	VSHUFPS   $0xdd, Y5, Y3, Y3
+	VCMPPS    $0x1e, Y4, Y2, Y5
+	VCMPPS    $0x03, Y2, Y2, Y7
+	VORPS     Y7, Y5, Y5
+	VBLENDVPS Y5, Y2, Y4, Y2
+	VCMPPS    $0x1e, Y2, Y6, Y4
+	VCMPPS    $0x03, Y6, Y6, Y7
+	VORPS     Y7, Y4, Y4
+	VBLENDVPS Y4, Y6, Y2, Y2
+	VCMPPS    $0x1e, Y2, Y3, Y6
+	VCMPPS    $0x03, Y3, Y3, Y7
+	VORPS     Y7, Y6, Y6
+	VBLENDVPS Y6, Y3, Y2, Y2
+	VMOVUPS   (DX)(R10*4), Y3
+	VPERMPD   $0xd8, Y3, Y3
+	VCMPPS    $0x1e, constant0<>+0(SB), Y2, Y7
+	VCMPPS    $0x03, Y2, Y2, Y2
+	VANDNPS   Y2, Y1, Y2
+	VORPS     Y2, Y7, Y2
+	VMULPS    Y0, Y3, Y7
+	VANDPS    Y1, Y7, Y7
+	VBLENDVPS Y2, Y3, Y7, Y2
+	VANDPS    Y6, Y2, Y3
+	VANDNPS   Y2, Y6, Y2
+	VANDPS    Y4, Y2, Y6
+	VANDNPS   Y2, Y4, Y2
+	VANDPS    Y5, Y2, Y4
+	VANDNPS   Y2, Y5, Y2
 	LEAQ      (AX)(R10*4), R12
-	VUNPCKLPS Y2, Y0, Y3
-	VUNPCKHPS Y2, Y0, Y0
-	VMOVUPS   Y3, (R12)(R10*4)
-	VMOVUPS   Y0, 32(R12)(R10*4)
+	VUNPCKLPS Y4, Y2, Y5
+	VUNPCKHPS Y4, Y2, Y2
+	VMOVUPS   Y5, (R12)(R10*4)
+	VMOVUPS   Y2, 32(R12)(R10*4)
 	LEAQ      (R8)(R10*4), R12
-	VUNPCKLPS Y4, Y1, Y0
-	VUNPCKHPS Y4, Y1, Y1
-	VMOVUPS   Y0, (R12)(R10*4)
-	VMOVUPS   Y1, 32(R12)(R10*4)
+	VUNPCKLPS Y3, Y6, Y2
+	VUNPCKHPS Y3, Y6, Y3
+	VMOVUPS   Y2, (R12)(R10*4)
+	VMOVUPS   Y3, 32(R12)(R10*4)
+	CMPQ      R10, R11
+	JEQ       covered154
 	ADDQ      $0x08, R10
 	CMPQ      R10, R11
-	JLE       piece127
+	CMOVQGT   R11, R10
+	JMP       cover153
 
-pieces128:
-	MOVQ SI, R11
-	SUBQ $0x04, R11
-	CMPQ R10, R11
-	JGT  pieces130
-
-piece129:
-	LEAQ      (CX)(R10*4), R12
-	VMOVUPS   (R12)(R10*4), X0
-	VMOVUPS   16(R12)(R10*4), X1
-	VSHUFPS   $0x88, Y1, Y0, Y2
-	VSHUFPS   $0xdd, Y1, Y0, Y0
-	LEAQ      (R9)(R10*4), R12
-	VMOVUPS   (R12)(R10*4), X1
-	VMOVUPS   16(R12)(R10*4), X3
-	VSHUFPS   $0x88, Y3, Y1, Y4
-	VSHUFPS   $0xdd, Y3, Y1, Y1
-	VCMPPS    $0x1e, Y2, Y0, Y3
-	VCMPPS    $0x03, Y0, Y0, Y5
-	VORPS     Y5, Y3, Y3
-	VBLENDVPS Y3, Y0, Y2, Y0
-	VCMPPS    $0x1e, Y0, Y4, Y2
-	VCMPPS    $0x03, Y4, Y4, Y5
-	VORPS     Y5, Y2, Y2
-	VBLENDVPS Y2, Y4, Y0, Y0
-	VCMPPS    $0x1e, Y0, Y1, Y0
-	VCMPPS    $0x03, Y1, Y1, Y1
-	VORPS     Y1, Y0, Y0
-	VMOVUPS   (DX)(R10*4), X1
-	VANDPS    Y0, Y1, Y4
-	VANDNPS   Y1, Y0, Y0
-	VANDPS    Y2, Y0, Y1
-	VANDNPS   Y0, Y2, Y0
-	VANDPS    Y3, Y0, Y2
-	VANDNPS   Y0, Y3, Y0
-	LEAQ      (AX)(R10*4), R12
-	VUNPCKLPS Y2, Y0, Y3
-	VUNPCKHPS Y2, Y0, Y0
-	VMOVUPS   X3, (R12)(R10*4)
-	VMOVUPS   X0, 16(R12)(R10*4)
-	LEAQ      (R8)(R10*4), R12
-	VUNPCKLPS Y4, Y1, Y0
-	VUNPCKHPS Y4, Y1, Y1
-	VMOVUPS   X0, (R12)(R10*4)
-	VMOVUPS   X1, 16(R12)(R10*4)
-	ADDQ      $0x04, R10
-	CMPQ      R10, R11
-	JLE       piece129
-
-pieces130:
-	MOVQ SI, R11
-	SUBQ $0x01, R11
-	CMPQ R10, R11
-	JGT  pieces132
-
-piece131:
-	LEAQ      (CX)(R10*4), R12
-	VMOVSS    (R12)(R10*4), X0
-	VMOVSS    4(R12)(R10*4), X1
-	LEAQ      (R9)(R10*4), R12
-	VMOVSS    (R12)(R10*4), X2
-	VMOVSS    4(R12)(R10*4), X3
-	VCMPPS    $0x1e, Y0, Y1, Y4
-	VCMPPS    $0x03, Y1, Y1, Y5
-	VORPS     Y5, Y4, Y4
-	VBLENDVPS Y4, Y1, Y0, Y0
-	VCMPPS    $0x1e, Y0, Y2, Y1
-	VCMPPS    $0x03, Y2, Y2, Y5
-	VORPS     Y5, Y1, Y1
-	VBLENDVPS Y1, Y2, Y0, Y0
-	VCMPPS    $0x1e, Y0, Y3, Y0
-	VCMPPS    $0x03, Y3, Y3, Y2
-	VORPS     Y2, Y0, Y0
-	VMOVSS    (DX)(R10*4), X2
-	VANDPS    Y0, Y2, Y3
-	VANDNPS   Y2, Y0, Y0
-	VANDPS    Y1, Y0, Y2
-	VANDNPS   Y0, Y1, Y0
-	VANDPS    Y4, Y0, Y1
-	VANDNPS   Y0, Y4, Y0
-	LEAQ      (AX)(R10*4), R12
-	VMOVSS    X0, (R12)(R10*4)
-	VMOVSS    X1, 4(R12)(R10*4)
-	LEAQ      (R8)(R10*4), R12
-	VMOVSS    X2, (R12)(R10*4)
-	VMOVSS    X3, 4(R12)(R10*4)
-	ADDQ      $0x01, R10
-	CMPQ      R10, R11
-	JLE       piece131
-
-pieces132:
+covered154:
 	LEAQ (R8)(BX*4), AX
 	LEAQ (R9)(BX*4), CX
 	LEAQ (DX)(SI*4), DX
 	ADDQ $0x01, DI
 	CMPQ DI, rows+72(FP)
-	JLT  loop126
+	JLT  loop152
+	JMP  done150
+
+narrower151:
+	CMPQ SI, $0x04
+	JLT  narrower155
+	XORL DI, DI
+
+loop156:
+	LEAQ (AX)(BX*4), R8
+	LEAQ (CX)(BX*4), R9
+	XORL R10, R10
+	MOVQ SI, R11
+	SUBQ $0x04, R11
+
+cover157:
+	LEAQ      (CX)(R10*4), R12
+	VMOVUPS   (R12)(R10*4), X2
+	VMOVUPS   16(R12)(R10*4), X3
+	VSHUFPS   $0x88, Y3, Y2, Y4
+	VSHUFPS   $0xdd, Y3, Y2, Y2
+	LEAQ      (R9)(R10*4), R12
+	VMOVUPS   (R12)(R10*4), X3
+	VMOVUPS   16(R12)(R10*4), X5
+	VSHUFPS   $0x88, Y5, Y3, Y6
+	VSHUFPS   $0xdd, Y5, Y3, Y3
+	VCMPPS    $0x1e, Y4, Y2, Y5
+	VCMPPS    $0x03, Y2, Y2, Y7
+	VORPS     Y7, Y5, Y5
+	VBLENDVPS Y5, Y2, Y4, Y2
+	VCMPPS    $0x1e, Y2, Y6, Y4
+	VCMPPS    $0x03, Y6, Y6, Y7
+	VORPS     Y7, Y4, Y4
+	VBLENDVPS Y4, Y6, Y2, Y2
+	VCMPPS    $0x1e, Y2, Y3, Y6
+	VCMPPS    $0x03, Y3, Y3, Y7
+	VORPS     Y7, Y6, Y6
+	VBLENDVPS Y6, Y3, Y2, Y2
+	VMOVUPS   (DX)(R10*4), X3
+	VCMPPS    $0x1e, constant0<>+0(SB), Y2, Y7
+	VCMPPS    $0x03, Y2, Y2, Y2
+	VANDNPS   Y2, Y1, Y2
+	VORPS     Y2, Y7, Y2
+	VMULPS    Y0, Y3, Y7
+	VANDPS    Y1, Y7, Y7
+	VBLENDVPS Y2, Y3, Y7, Y2
+	VANDPS    Y6, Y2, Y3
+	VANDNPS   Y2, Y6, Y2
+	VANDPS    Y4, Y2, Y6
+	VANDNPS   Y2, Y4, Y2
+	VANDPS    Y5, Y2, Y4
+	VANDNPS   Y2, Y5, Y2
+	LEAQ      (AX)(R10*4), R12
+	VUNPCKLPS Y4, Y2, Y5
+	VUNPCKHPS Y4, Y2, Y2
+	VMOVUPS   X5, (R12)(R10*4)
+	VMOVUPS   X2, 16(R12)(R10*4)
+	LEAQ      (R8)(R10*4), R12
+	VUNPCKLPS Y3, Y6, Y2
+	VUNPCKHPS Y3, Y6, Y3
+	VMOVUPS   X2, (R12)(R10*4)
+	VMOVUPS   X3, 16(R12)(R10*4)
+	CMPQ      R10, R11
+	JEQ       covered158
+	ADDQ      $0x04, R10
+	CMPQ      R10, R11
+	CMOVQGT   R11, R10
+	JMP       cover157
+
+covered158:
+	LEAQ (R8)(BX*4), AX
+	LEAQ (R9)(BX*4), CX
+	LEAQ (DX)(SI*4), DX
+	ADDQ $0x01, DI
+	CMPQ DI, rows+72(FP)
+	JLT  loop156
+	JMP  done150
+
+narrower155:
+	CMPQ SI, $0x01
+	JLT  narrower159
+	XORL DI, DI
+
+loop160:
+	LEAQ (AX)(BX*4), R8
+	LEAQ (CX)(BX*4), R9
+	XORL R10, R10
+	MOVQ SI, R11
+	SUBQ $0x01, R11
+
+cover161:
+	LEAQ      (CX)(R10*4), R12
+	VMOVSS    (R12)(R10*4), X2
+	VMOVSS    4(R12)(R10*4), X3
+	LEAQ      (R9)(R10*4), R12
+	VMOVSS    (R12)(R10*4), X4
+	VMOVSS    4(R12)(R10*4), X5
+	VCMPPS    $0x1e, Y2, Y3, Y6
+	VCMPPS    $0x03, Y3, Y3, Y7
+	VORPS     Y7, Y6, Y6
+	VBLENDVPS Y6, Y3, Y2, Y2
+	VCMPPS    $0x1e, Y2, Y4, Y3
+	VCMPPS    $0x03, Y4, Y4, Y7
+	VORPS     Y7, Y3, Y3
+	VBLENDVPS Y3, Y4, Y2, Y2
+	VCMPPS    $0x1e, Y2, Y5, Y4
+	VCMPPS    $0x03, Y5, Y5, Y7
+	VORPS     Y7, Y4, Y4
+	VBLENDVPS Y4, Y5, Y2, Y2
+	VMOVSS    (DX)(R10*4), X5
+	VCMPPS    $0x1e, constant0<>+0(SB), Y2, Y7
+	VCMPPS    $0x03, Y2, Y2, Y2
+	VANDNPS   Y2, Y1, Y2
+	VORPS     Y2, Y7, Y2
+	VMULPS    Y0, Y5, Y7
+	VANDPS    Y1, Y7, Y7
+	VBLENDVPS Y2, Y5, Y7, Y2
+	VANDPS    Y4, Y2, Y5
+	VANDNPS   Y2, Y4, Y2
+	VANDPS    Y3, Y2, Y4
+	VANDNPS   Y2, Y3, Y2
+	VANDPS    Y6, Y2, Y3
+	VANDNPS   Y2, Y6, Y2
+	LEAQ      (AX)(R10*4), R12
+	VMOVSS    X2, (R12)(R10*4)
+	VMOVSS    X3, 4(R12)(R10*4)
+	LEAQ      (R8)(R10*4), R12
+	VMOVSS    X4, (R12)(R10*4)
+	VMOVSS    X5, 4(R12)(R10*4)
+	CMPQ      R10, R11
+	JEQ       covered162
+	ADDQ      $0x01, R10
+	CMPQ      R10, R11
+	CMOVQGT   R11, R10
+	JMP       cover161
+
+covered162:
+	LEAQ (R8)(BX*4), AX
+	LEAQ (R9)(BX*4), CX
+	LEAQ (DX)(SI*4), DX
+	ADDQ $0x01, DI
+	CMPQ DI, rows+72(FP)
+	JLT  loop160
+	JMP  done150
+
+narrower159:
+done150:
 	VZEROUPPER
 	RET
 
@@ -2480,12 +2773,12 @@ TEXT ·Transpose32(SB), NOSPLIT, $0-80
 	MOVQ rows+48(FP), BX
 	SUBQ $0x08, BX
 
-cover133:
+cover163:
 	XORL SI, SI
 	MOVQ width+56(FP), DI
 	SUBQ $0x04, DI
 
-cover135:
+cover165:
 	MOVQ        DX, R8
 	IMULQ       CX, R8
 	MOVQ        src_base+24(FP), R9
@@ -2523,94 +2816,96 @@ cover135:
 	VMOVUPS     Y4, (R8)(AX*2)
 	VMOVUPS     Y0, (R9)
 	CMPQ        SI, DI
-	JEQ         covered136
+	JEQ         covered166
 	ADDQ        $0x04, SI
 	CMPQ        SI, DI
 	CMOVQGT     DI, SI
-	JMP         cover135
+	JMP         cover165
 
-covered136:
+covered166:
 	CMPQ    DX, BX
-	JEQ     covered134
+	JEQ     covered164
 	ADDQ    $0x08, DX
 	CMPQ    DX, BX
 	CMOVQGT BX, DX
-	JMP     cover133
+	JMP     cover163
 
-covered134:
+covered164:
 	VZEROUPPER
 	RET
 
 // func Multiply32(c []float32, a []float32, b []float32, rows int, aRow int)
 // Requires: AVX, CMOV, FMA3, MMX+
 TEXT ·Multiply32(SB), NOSPLIT, $16-88
-	MOVQ    c_base+0(FP), AX
-	MOVQ    a_base+24(FP), CX
-	MOVQ    aRow+80(FP), DX
-	SHLQ    $0x02, DX
-	MOVQ    rows+72(FP), BX
-	MOVQ    b_base+48(FP), SI
-	MOVQ    b_len+56(FP), DI
-	LEAQ    (SI)(DI*4), SI
-	MOVQ    $0x00000010, DI
-	CMPQ    BX, $0x12
-	MOVQ    $0x00000020, R8
-	CMOVQLE R8, DI
-	MOVQ    DI, (SP)
-	MOVQ    b_len+56(FP), DI
-	LEAQ    (SI)(DI*4), DI
-	MOVQ    DI, 8(SP)
+	MOVQ c_base+0(FP), CX
+	MOVQ a_base+24(FP), BX
+	MOVQ aRow+80(FP), SI
+	SHLQ $0x02, SI
+	MOVQ rows+72(FP), DI
+	MOVQ b_base+48(FP), AX
+	MOVQ b_len+56(FP), DX
+	LEAQ (AX)(DX*4), R8
+	MOVQ $0x00000180, AX
+	XORL DX, DX
+	MOVQ DI, R9
+	DIVL R9
+	MOVQ AX, (SP)
+	MOVQ b_len+56(FP), AX
+	LEAQ (R8)(AX*4), AX
+	MOVQ AX, 8(SP)
 
-tiles137:
-	MOVQ    $0x00000006, DI
-	CMPQ    BX, $0x08
-	MOVQ    $0x00000004, R8
-	CMOVQLE R8, DI
-	CMPQ    BX, $0x06
-	CMOVQLE BX, DI
-	SUBQ    DI, BX
-	CMPQ    DI, $0x01
-	JNE     other139
-	IMUL3Q  $0x01, DX, DI
-	ADDQ    CX, DI
-	MOVQ    b_base+48(FP), R8
+tiles167:
+	MOVQ    $0x00000006, AX
+	CMPQ    DI, $0x08
+	MOVQ    $0x00000004, DX
+	CMOVQLE DX, AX
+	CMPQ    DI, $0x06
+	CMOVQLE DI, AX
+	SUBQ    AX, DI
+	CMPQ    AX, $0x01
+	JNE     other169
+	IMUL3Q  $0x01, SI, AX
+	ADDQ    BX, AX
+	MOVQ    BX, DX
+	MOVQ    b_base+48(FP), BX
 	MOVQ    b_base+48(FP), R9
-	MOVQ    DI, R10
+	MOVQ    AX, R10
 	VMOVUPS constant0<>+0(SB), Y0
 	VMOVUPS constant0<>+0(SB), Y1
 	MOVQ    b_len+56(FP), R11
 	LEAQ    (R9)(R11*4), R9
 
-step140:
-	VBROADCASTSS (CX), Y2
-	VMOVUPS      (R8), Y3
+step170:
+	VBROADCASTSS (DX), Y2
+	VMOVUPS      (BX), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	VMOVUPS      32(R8), Y3
+	VMOVUPS      32(BX), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	PREFETCHT1   (SI)
-	ADDQ         (SP), SI
+	PREFETCHT1   (R8)
+	ADDQ         (SP), R8
 	PREFETCHT0   (R10)
 	ADDQ         $0x18, R10
-	ADDQ         $0x04, CX
-	ADDQ         $0x00000040, R8
-	CMPQ         R8, R9
-	JNE          step140
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	CMPQ         SI, 8(SP)
-	CMOVQHI      8(SP), SI
-	MOVQ         DI, CX
-	ADDQ         $0x00000040, AX
-	JMP          done138
+	ADDQ         $0x04, DX
+	ADDQ         $0x00000040, BX
+	CMPQ         BX, R9
+	JNE          step170
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	CMPQ         R8, 8(SP)
+	CMOVQHI      8(SP), R8
+	MOVQ         AX, BX
+	ADDQ         $0x00000040, CX
+	JMP          done168
 
-other139:
-	CMPQ    DI, $0x02
-	JNE     other141
-	IMUL3Q  $0x02, DX, DI
-	ADDQ    CX, DI
-	MOVQ    b_base+48(FP), R8
+other169:
+	CMPQ    AX, $0x02
+	JNE     other171
+	IMUL3Q  $0x02, SI, AX
+	ADDQ    BX, AX
+	MOVQ    BX, DX
+	MOVQ    b_base+48(FP), BX
 	MOVQ    b_base+48(FP), R9
-	MOVQ    DI, R10
+	MOVQ    AX, R10
 	VMOVUPS constant0<>+0(SB), Y0
 	VMOVUPS constant0<>+0(SB), Y1
 	VMOVUPS constant0<>+0(SB), Y2
@@ -2618,41 +2913,42 @@ other139:
 	MOVQ    b_len+56(FP), R11
 	LEAQ    (R9)(R11*4), R9
 
-step142:
-	VMOVUPS      (R8), Y4
-	VMOVUPS      32(R8), Y5
-	VBROADCASTSS (CX), Y6
+step172:
+	VMOVUPS      (BX), Y4
+	VMOVUPS      32(BX), Y5
+	VBROADCASTSS (DX), Y6
 	VFMADD231PS  Y4, Y6, Y0
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (CX)(DX*1), Y6
+	VBROADCASTSS (DX)(SI*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
-	PREFETCHT1   (SI)
-	ADDQ         (SP), SI
+	PREFETCHT1   (R8)
+	ADDQ         (SP), R8
 	PREFETCHT0   (R10)
 	ADDQ         $0x18, R10
-	ADDQ         $0x04, CX
-	ADDQ         $0x00000040, R8
-	CMPQ         R8, R9
-	JNE          step142
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	VMOVUPS      Y2, 64(AX)
-	VMOVUPS      Y3, 96(AX)
-	CMPQ         SI, 8(SP)
-	CMOVQHI      8(SP), SI
-	MOVQ         DI, CX
-	ADDQ         $0x00000080, AX
-	JMP          done138
+	ADDQ         $0x04, DX
+	ADDQ         $0x00000040, BX
+	CMPQ         BX, R9
+	JNE          step172
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	VMOVUPS      Y2, 64(CX)
+	VMOVUPS      Y3, 96(CX)
+	CMPQ         R8, 8(SP)
+	CMOVQHI      8(SP), R8
+	MOVQ         AX, BX
+	ADDQ         $0x00000080, CX
+	JMP          done168
 
-other141:
-	CMPQ    DI, $0x03
-	JNE     other143
-	IMUL3Q  $0x03, DX, DI
-	ADDQ    CX, DI
-	MOVQ    b_base+48(FP), R8
+other171:
+	CMPQ    AX, $0x03
+	JNE     other173
+	IMUL3Q  $0x03, SI, AX
+	ADDQ    BX, AX
+	MOVQ    BX, DX
+	MOVQ    b_base+48(FP), BX
 	MOVQ    b_base+48(FP), R9
-	MOVQ    DI, R10
+	MOVQ    AX, R10
 	VMOVUPS constant0<>+0(SB), Y0
 	VMOVUPS constant0<>+0(SB), Y1
 	VMOVUPS constant0<>+0(SB), Y2
@@ -2662,48 +2958,49 @@ other141:
 	MOVQ    b_len+56(FP), R11
 	LEAQ    (R9)(R11*4), R9
 
-step144:
-	VMOVUPS      (R8), Y6
-	VMOVUPS      32(R8), Y7
-	VBROADCASTSS (CX), Y8
+step174:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VBROADCASTSS (DX), Y8
 	VFMADD231PS  Y6, Y8, Y0
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (CX)(DX*1), Y8
+	VBROADCASTSS (DX)(SI*1), Y8
 	VFMADD231PS  Y6, Y8, Y2
 	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (CX)(DX*2), Y8
+	VBROADCASTSS (DX)(SI*2), Y8
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y5
-	PREFETCHT1   (SI)
-	ADDQ         (SP), SI
+	PREFETCHT1   (R8)
+	ADDQ         (SP), R8
 	PREFETCHT0   (R10)
 	ADDQ         $0x18, R10
-	ADDQ         $0x04, CX
-	ADDQ         $0x00000040, R8
-	CMPQ         R8, R9
-	JNE          step144
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	VMOVUPS      Y2, 64(AX)
-	VMOVUPS      Y3, 96(AX)
-	VMOVUPS      Y4, 128(AX)
-	VMOVUPS      Y5, 160(AX)
-	CMPQ         SI, 8(SP)
-	CMOVQHI      8(SP), SI
-	MOVQ         DI, CX
-	ADDQ         $0x000000c0, AX
-	JMP          done138
+	ADDQ         $0x04, DX
+	ADDQ         $0x00000040, BX
+	CMPQ         BX, R9
+	JNE          step174
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	VMOVUPS      Y2, 64(CX)
+	VMOVUPS      Y3, 96(CX)
+	VMOVUPS      Y4, 128(CX)
+	VMOVUPS      Y5, 160(CX)
+	CMPQ         R8, 8(SP)
+	CMOVQHI      8(SP), R8
+	MOVQ         AX, BX
+	ADDQ         $0x000000c0, CX
+	JMP          done168
 
-other143:
-	CMPQ    DI, $0x04
-	JNE     other145
-	IMUL3Q  $0x04, DX, DI
-	ADDQ    CX, DI
-	LEAQ    (CX)(DX*2), R8
-	ADDQ    DX, R8
+other173:
+	CMPQ    AX, $0x04
+	JNE     other175
+	IMUL3Q  $0x04, SI, AX
+	ADDQ    BX, AX
+	MOVQ    BX, DX
+	LEAQ    (DX)(SI*2), BX
+	ADDQ    SI, BX
 	MOVQ    b_base+48(FP), R9
 	MOVQ    b_base+48(FP), R10
-	MOVQ    DI, R11
+	MOVQ    AX, R11
 	VMOVUPS constant0<>+0(SB), Y0
 	VMOVUPS constant0<>+0(SB), Y1
 	VMOVUPS constant0<>+0(SB), Y2
@@ -2715,54 +3012,55 @@ other143:
 	MOVQ    b_len+56(FP), R12
 	LEAQ    (R10)(R12*4), R10
 
-step146:
+step176:
 	VMOVUPS      (R9), Y8
 	VMOVUPS      32(R9), Y9
-	VBROADCASTSS (CX), Y10
+	VBROADCASTSS (DX), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (CX)(DX*1), Y10
+	VBROADCASTSS (DX)(SI*1), Y10
 	VFMADD231PS  Y8, Y10, Y2
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (CX)(DX*2), Y10
+	VBROADCASTSS (DX)(SI*2), Y10
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R8), Y10
+	VBROADCASTSS (BX), Y10
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y7
-	PREFETCHT1   (SI)
-	ADDQ         (SP), SI
+	PREFETCHT1   (R8)
+	ADDQ         (SP), R8
 	PREFETCHT0   (R11)
 	ADDQ         $0x18, R11
-	ADDQ         $0x04, CX
-	ADDQ         $0x04, R8
+	ADDQ         $0x04, DX
+	ADDQ         $0x04, BX
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JNE          step146
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	VMOVUPS      Y2, 64(AX)
-	VMOVUPS      Y3, 96(AX)
-	VMOVUPS      Y4, 128(AX)
-	VMOVUPS      Y5, 160(AX)
-	VMOVUPS      Y6, 192(AX)
-	VMOVUPS      Y7, 224(AX)
-	CMPQ         SI, 8(SP)
-	CMOVQHI      8(SP), SI
-	MOVQ         DI, CX
-	ADDQ         $0x00000100, AX
-	JMP          done138
+	JNE          step176
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	VMOVUPS      Y2, 64(CX)
+	VMOVUPS      Y3, 96(CX)
+	VMOVUPS      Y4, 128(CX)
+	VMOVUPS      Y5, 160(CX)
+	VMOVUPS      Y6, 192(CX)
+	VMOVUPS      Y7, 224(CX)
+	CMPQ         R8, 8(SP)
+	CMOVQHI      8(SP), R8
+	MOVQ         AX, BX
+	ADDQ         $0x00000100, CX
+	JMP          done168
 
-other145:
-	CMPQ    DI, $0x05
-	JNE     other147
-	IMUL3Q  $0x05, DX, DI
-	ADDQ    CX, DI
-	LEAQ    (CX)(DX*2), R8
-	ADDQ    DX, R8
+other175:
+	CMPQ    AX, $0x05
+	JNE     other177
+	IMUL3Q  $0x05, SI, AX
+	ADDQ    BX, AX
+	MOVQ    BX, DX
+	LEAQ    (DX)(SI*2), BX
+	ADDQ    SI, BX
 	MOVQ    b_base+48(FP), R9
 	MOVQ    b_base+48(FP), R10
-	MOVQ    DI, R11
+	MOVQ    AX, R11
 	VMOVUPS constant0<>+0(SB), Y0
 	VMOVUPS constant0<>+0(SB), Y1
 	VMOVUPS constant0<>+0(SB), Y2
@@ -2776,59 +3074,60 @@ other145:
 	MOVQ    b_len+56(FP), R12
 	LEAQ    (R10)(R12*4), R10
 
-step148:
+step178:
 	VMOVUPS      (R9), Y10
 	VMOVUPS      32(R9), Y11
-	VBROADCASTSS (CX), Y12
+	VBROADCASTSS (DX), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS (CX)(DX*1), Y12
+	VBROADCASTSS (DX)(SI*1), Y12
 	VFMADD231PS  Y10, Y12, Y2
 	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS (CX)(DX*2), Y12
+	VBROADCASTSS (DX)(SI*2), Y12
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS (R8), Y12
+	VBROADCASTSS (BX), Y12
 	VFMADD231PS  Y10, Y12, Y6
 	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS (R8)(DX*1), Y12
+	VBROADCASTSS (BX)(SI*1), Y12
 	VFMADD231PS  Y10, Y12, Y8
 	VFMADD231PS  Y11, Y12, Y9
-	PREFETCHT1   (SI)
-	ADDQ         (SP), SI
+	PREFETCHT1   (R8)
+	ADDQ         (SP), R8
 	PREFETCHT0   (R11)
 	ADDQ         $0x18, R11
-	ADDQ         $0x04, CX
-	ADDQ         $0x04, R8
+	ADDQ         $0x04, DX
+	ADDQ         $0x04, BX
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JNE          step148
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	VMOVUPS      Y2, 64(AX)
-	VMOVUPS      Y3, 96(AX)
-	VMOVUPS      Y4, 128(AX)
-	VMOVUPS      Y5, 160(AX)
-	VMOVUPS      Y6, 192(AX)
-	VMOVUPS      Y7, 224(AX)
-	VMOVUPS      Y8, 256(AX)
-	VMOVUPS      Y9, 288(AX)
-	CMPQ         SI, 8(SP)
-	CMOVQHI      8(SP), SI
-	MOVQ         DI, CX
-	ADDQ         $0x00000140, AX
-	JMP          done138
+	JNE          step178
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	VMOVUPS      Y2, 64(CX)
+	VMOVUPS      Y3, 96(CX)
+	VMOVUPS      Y4, 128(CX)
+	VMOVUPS      Y5, 160(CX)
+	VMOVUPS      Y6, 192(CX)
+	VMOVUPS      Y7, 224(CX)
+	VMOVUPS      Y8, 256(CX)
+	VMOVUPS      Y9, 288(CX)
+	CMPQ         R8, 8(SP)
+	CMOVQHI      8(SP), R8
+	MOVQ         AX, BX
+	ADDQ         $0x00000140, CX
+	JMP          done168
 
-other147:
-	CMPQ    DI, $0x06
-	JNE     other149
-	IMUL3Q  $0x06, DX, DI
-	ADDQ    CX, DI
-	LEAQ    (CX)(DX*2), R8
-	ADDQ    DX, R8
+other177:
+	CMPQ    AX, $0x06
+	JNE     other179
+	IMUL3Q  $0x06, SI, AX
+	ADDQ    BX, AX
+	MOVQ    BX, DX
+	LEAQ    (DX)(SI*2), BX
+	ADDQ    SI, BX
 	MOVQ    b_base+48(FP), R9
 	MOVQ    b_base+48(FP), R10
-	MOVQ    DI, R11
+	MOVQ    AX, R11
 	VMOVUPS constant0<>+0(SB), Y0
 	VMOVUPS constant0<>+0(SB), Y1
 	VMOVUPS constant0<>+0(SB), Y2
@@ -2844,58 +3143,58 @@ other147:
 	MOVQ    b_len+56(FP), R12
 	LEAQ    (R10)(R12*4), R10
 
-step150:
+step180:
 	VMOVUPS      (R9), Y12
 	VMOVUPS      32(R9), Y13
-	VBROADCASTSS (CX), Y14
+	VBROADCASTSS (DX), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (CX)(DX*1), Y14
+	VBROADCASTSS (DX)(SI*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (CX)(DX*2), Y14
+	VBROADCASTSS (DX)(SI*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R8), Y14
+	VBROADCASTSS (BX), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R8)(DX*1), Y14
+	VBROADCASTSS (BX)(SI*1), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R8)(DX*2), Y14
+	VBROADCASTSS (BX)(SI*2), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
-	PREFETCHT1   (SI)
-	ADDQ         (SP), SI
+	PREFETCHT1   (R8)
+	ADDQ         (SP), R8
 	PREFETCHT0   (R11)
 	ADDQ         $0x18, R11
-	ADDQ         $0x04, CX
-	ADDQ         $0x04, R8
+	ADDQ         $0x04, DX
+	ADDQ         $0x04, BX
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JNE          step150
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	VMOVUPS      Y2, 64(AX)
-	VMOVUPS      Y3, 96(AX)
-	VMOVUPS      Y4, 128(AX)
-	VMOVUPS      Y5, 160(AX)
-	VMOVUPS      Y6, 192(AX)
-	VMOVUPS      Y7, 224(AX)
-	VMOVUPS      Y8, 256(AX)
-	VMOVUPS      Y9, 288(AX)
-	VMOVUPS      Y10, 320(AX)
-	VMOVUPS      Y11, 352(AX)
-	CMPQ         SI, 8(SP)
-	CMOVQHI      8(SP), SI
-	MOVQ         DI, CX
-	ADDQ         $0x00000180, AX
-	JMP          done138
+	JNE          step180
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	VMOVUPS      Y2, 64(CX)
+	VMOVUPS      Y3, 96(CX)
+	VMOVUPS      Y4, 128(CX)
+	VMOVUPS      Y5, 160(CX)
+	VMOVUPS      Y6, 192(CX)
+	VMOVUPS      Y7, 224(CX)
+	VMOVUPS      Y8, 256(CX)
+	VMOVUPS      Y9, 288(CX)
+	VMOVUPS      Y10, 320(CX)
+	VMOVUPS      Y11, 352(CX)
+	CMPQ         R8, 8(SP)
+	CMOVQHI      8(SP), R8
+	MOVQ         AX, BX
+	ADDQ         $0x00000180, CX
+	JMP          done168
 
-other149:
-done138:
-	TESTQ BX, BX
-	JNE   tiles137
+other179:
+done168:
+	TESTQ DI, DI
+	JNE   tiles167
 	VZEROUPPER
 	RET
 
@@ -2918,7 +3217,7 @@ TEXT ·InputTerms32(SB), NOSPLIT, $0-88
 	SHLQ $0x02, R9
 	XORL R10, R10
 
-loop151:
+loop181:
 	VMOVUPS     (BX), Y0
 	VMOVUPS     (BX)(SI*1), Y1
 	VMOVUPS     (BX)(SI*2), Y2
@@ -2997,7 +3296,7 @@ loop151:
 	ADDQ        R9, DI
 	ADDQ        $0x01, R10
 	CMPQ        R10, panels+48(FP)
-	JLT         loop151
+	JLT         loop181
 	VZEROUPPER
 	RET
 
@@ -3066,7 +3365,7 @@ TEXT ·FilterTerms32(SB), NOSPLIT, $0-88
 	SHLQ $0x02, R8
 	XORL R9, R9
 
-loop152:
+loop182:
 	VMOVUPS     (BX), Y0
 	VMOVUPS     (BX)(SI*1), Y1
 	VMOVUPS     (BX)(SI*2), Y2
@@ -3124,7 +3423,7 @@ loop152:
 	ADDQ        R8, BX
 	ADDQ        $0x01, R9
 	CMPQ        R9, panels+48(FP)
-	JLT         loop152
+	JLT         loop182
 	VZEROUPPER
 	RET
 
@@ -3177,7 +3476,7 @@ TEXT ·FromTerms32(SB), NOSPLIT, $0-88
 	SHLQ $0x02, R9
 	XORL R10, R10
 
-loop153:
+loop183:
 	VMOVUPS     (BX), Y0
 	VMOVUPS     (BX)(SI*1), Y1
 	VMOVUPS     (BX)(SI*2), Y2
@@ -3232,7 +3531,7 @@ loop153:
 	ADDQ        R9, DI
 	ADDQ        $0x01, R10
 	CMPQ        R10, panels+48(FP)
-	JLT         loop153
+	JLT         loop183
 	VZEROUPPER
 	RET
 
@@ -3291,7 +3590,7 @@ TEXT ·Spin32(SB), NOSPLIT, $0-20
 	XORL         AX, AX
 	MOVQ         steps+0(FP), CX
 
-loop154:
+loop184:
 	VFMADD231PS Y0, Y0, Y1
 	VFMADD231PS Y0, Y0, Y2
 	VFMADD231PS Y0, Y0, Y3
@@ -3306,7 +3605,7 @@ loop154:
 	VFMADD231PS Y0, Y0, Y12
 	ADDQ        $0x01, AX
 	CMPQ        AX, CX
-	JLT         loop154
+	JLT         loop184
 	VMOVSS      X1, ret+16(FP)
 	VZEROUPPER
 	RET
@@ -3318,15 +3617,15 @@ TEXT ·Tile64(SB), NOSPLIT, $8-185
 	SHLQ $0x03, AX
 	MOVQ AX, (SP)
 	CMPQ rowAt_len+80(FP), $0x01
-	JNE  other156
+	JNE  other186
 	MOVQ bAt_len+128(FP), AX
 	XORL CX, CX
 	MOVQ AX, DX
 	SUBQ $0x06, DX
 	CMPQ CX, DX
-	JGT  stepped158
+	JGT  stepped188
 
-steps157:
+steps187:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    bAt_base+120(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -3355,7 +3654,7 @@ steps157:
 	MOVQ    taps_len+152(FP), R14
 	LEAQ    (R13)(R14*8), R13
 
-sweep159:
+sweep189:
 	MOVQ         (R12), R14
 	VBROADCASTSD (SI), Y6
 	VMOVUPS      (DI)(R14*8), Y7
@@ -3373,7 +3672,7 @@ sweep159:
 	ADDQ         (SP), SI
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JNE          sweep159
+	JNE          sweep189
 	MOVQ         c_base+0(FP), BX
 	MOVQ         cAt_base+96(FP), SI
 	MOVQ         (SI)(CX*8), DI
@@ -3390,7 +3689,7 @@ sweep159:
 	LEAQ         (BX)(SI*8), BX
 	MOVQ         rowAt_base+72(FP), SI
 	CMPB         add+184(FP), $0x00
-	JEQ          plain160
+	JEQ          plain190
 	MOVQ         (SI), SI
 	VADDPD       (DI)(SI*8), Y0, Y0
 	VMOVUPS      Y0, (DI)(SI*8)
@@ -3404,9 +3703,9 @@ sweep159:
 	VMOVUPS      Y0, (R11)(SI*8)
 	VADDPD       (BX)(SI*8), Y5, Y0
 	VMOVUPS      Y0, (BX)(SI*8)
-	JMP          stored161
+	JMP          stored191
 
-plain160:
+plain190:
 	MOVQ    (SI), SI
 	VMOVUPS Y0, (DI)(SI*8)
 	VMOVUPS Y1, (R8)(SI*8)
@@ -3415,7 +3714,7 @@ plain160:
 	VMOVUPS Y4, (R11)(SI*8)
 	VMOVUPS Y5, (BX)(SI*8)
 
-stored161:
+stored191:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    bAt_base+120(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -3444,7 +3743,7 @@ stored161:
 	MOVQ    taps_len+152(FP), R14
 	LEAQ    (R13)(R14*8), R13
 
-sweep162:
+sweep192:
 	MOVQ         (R12), R14
 	VBROADCASTSD (SI), Y6
 	VMOVUPS      32(DI)(R14*8), Y7
@@ -3462,7 +3761,7 @@ sweep162:
 	ADDQ         (SP), SI
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JNE          sweep162
+	JNE          sweep192
 	MOVQ         c_base+0(FP), BX
 	MOVQ         cAt_base+96(FP), SI
 	MOVQ         (SI)(CX*8), DI
@@ -3479,7 +3778,7 @@ sweep162:
 	LEAQ         (BX)(SI*8), BX
 	MOVQ         rowAt_base+72(FP), SI
 	CMPB         add+184(FP), $0x00
-	JEQ          plain163
+	JEQ          plain193
 	MOVQ         (SI), SI
 	VADDPD       32(DI)(SI*8), Y0, Y0
 	VMOVUPS      Y0, 32(DI)(SI*8)
@@ -3493,9 +3792,9 @@ sweep162:
 	VMOVUPS      Y0, 32(R11)(SI*8)
 	VADDPD       32(BX)(SI*8), Y5, Y0
 	VMOVUPS      Y0, 32(BX)(SI*8)
-	JMP          stored164
+	JMP          stored194
 
-plain163:
+plain193:
 	MOVQ    (SI), SI
 	VMOVUPS Y0, 32(DI)(SI*8)
 	VMOVUPS Y1, 32(R8)(SI*8)
@@ -3504,17 +3803,17 @@ plain163:
 	VMOVUPS Y4, 32(R11)(SI*8)
 	VMOVUPS Y5, 32(BX)(SI*8)
 
-stored164:
+stored194:
 	ADDQ $0x06, CX
 	CMPQ CX, DX
-	JLE  steps157
+	JLE  steps187
 
-stepped158:
+stepped188:
 	SUBQ $0x01, AX
 	CMPQ CX, AX
-	JGT  stepped166
+	JGT  stepped196
 
-steps165:
+steps195:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    bAt_base+120(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -3528,7 +3827,7 @@ steps165:
 	MOVQ    taps_len+152(FP), R8
 	LEAQ    (DI)(R8*8), DI
 
-sweep167:
+sweep197:
 	MOVQ         (SI), R8
 	VMOVUPS      (DX)(R8*8), Y1
 	VBROADCASTSD (BX), Y2
@@ -3536,24 +3835,24 @@ sweep167:
 	ADDQ         (SP), BX
 	ADDQ         $0x08, SI
 	CMPQ         SI, DI
-	JNE          sweep167
+	JNE          sweep197
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(CX*8), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         rowAt_base+72(FP), BX
 	CMPB         add+184(FP), $0x00
-	JEQ          plain168
+	JEQ          plain198
 	MOVQ         (BX), BX
 	VADDPD       (DX)(BX*8), Y0, Y0
 	VMOVUPS      Y0, (DX)(BX*8)
-	JMP          stored169
+	JMP          stored199
 
-plain168:
+plain198:
 	MOVQ    (BX), BX
 	VMOVUPS Y0, (DX)(BX*8)
 
-stored169:
+stored199:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    bAt_base+120(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -3567,7 +3866,7 @@ stored169:
 	MOVQ    taps_len+152(FP), R8
 	LEAQ    (DI)(R8*8), DI
 
-sweep170:
+sweep200:
 	MOVQ         (SI), R8
 	VMOVUPS      32(DX)(R8*8), Y1
 	VBROADCASTSD (BX), Y2
@@ -3575,42 +3874,42 @@ sweep170:
 	ADDQ         (SP), BX
 	ADDQ         $0x08, SI
 	CMPQ         SI, DI
-	JNE          sweep170
+	JNE          sweep200
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(CX*8), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         rowAt_base+72(FP), BX
 	CMPB         add+184(FP), $0x00
-	JEQ          plain171
+	JEQ          plain201
 	MOVQ         (BX), BX
 	VADDPD       32(DX)(BX*8), Y0, Y0
 	VMOVUPS      Y0, 32(DX)(BX*8)
-	JMP          stored172
+	JMP          stored202
 
-plain171:
+plain201:
 	MOVQ    (BX), BX
 	VMOVUPS Y0, 32(DX)(BX*8)
 
-stored172:
+stored202:
 	ADDQ $0x01, CX
 	CMPQ CX, AX
-	JLE  steps165
+	JLE  steps195
 
-stepped166:
-	JMP done155
+stepped196:
+	JMP done185
 
-other156:
+other186:
 	CMPQ rowAt_len+80(FP), $0x02
-	JNE  other173
+	JNE  other203
 	MOVQ bAt_len+128(FP), AX
 	XORL CX, CX
 	MOVQ AX, DX
 	SUBQ $0x06, DX
 	CMPQ CX, DX
-	JGT  stepped175
+	JGT  stepped205
 
-steps174:
+steps204:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    bAt_base+120(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -3645,7 +3944,7 @@ steps174:
 	MOVQ    taps_len+152(FP), R15
 	LEAQ    (R14)(R15*8), R14
 
-sweep176:
+sweep206:
 	MOVQ         (R13), R15
 	VBROADCASTSD (SI), Y12
 	VBROADCASTSD (SI)(R12*1), Y13
@@ -3670,7 +3969,7 @@ sweep176:
 	ADDQ         (SP), SI
 	ADDQ         $0x08, R13
 	CMPQ         R13, R14
-	JNE          sweep176
+	JNE          sweep206
 	MOVQ         c_base+0(FP), BX
 	MOVQ         cAt_base+96(FP), SI
 	MOVQ         (SI)(CX*8), DI
@@ -3687,7 +3986,7 @@ sweep176:
 	LEAQ         (BX)(SI*8), BX
 	MOVQ         rowAt_base+72(FP), SI
 	CMPB         add+184(FP), $0x00
-	JEQ          plain177
+	JEQ          plain207
 	MOVQ         (SI), R12
 	VADDPD       (DI)(R12*8), Y0, Y0
 	VMOVUPS      Y0, (DI)(R12*8)
@@ -3714,9 +4013,9 @@ sweep176:
 	VMOVUPS      Y0, (R11)(SI*8)
 	VADDPD       (BX)(SI*8), Y11, Y0
 	VMOVUPS      Y0, (BX)(SI*8)
-	JMP          stored178
+	JMP          stored208
 
-plain177:
+plain207:
 	MOVQ    (SI), R12
 	VMOVUPS Y0, (DI)(R12*8)
 	VMOVUPS Y1, (R8)(R12*8)
@@ -3732,7 +4031,7 @@ plain177:
 	VMOVUPS Y10, (R11)(SI*8)
 	VMOVUPS Y11, (BX)(SI*8)
 
-stored178:
+stored208:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    bAt_base+120(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -3767,7 +4066,7 @@ stored178:
 	MOVQ    taps_len+152(FP), R15
 	LEAQ    (R14)(R15*8), R14
 
-sweep179:
+sweep209:
 	MOVQ         (R13), R15
 	VBROADCASTSD (SI), Y12
 	VBROADCASTSD (SI)(R12*1), Y13
@@ -3792,7 +4091,7 @@ sweep179:
 	ADDQ         (SP), SI
 	ADDQ         $0x08, R13
 	CMPQ         R13, R14
-	JNE          sweep179
+	JNE          sweep209
 	MOVQ         c_base+0(FP), BX
 	MOVQ         cAt_base+96(FP), SI
 	MOVQ         (SI)(CX*8), DI
@@ -3809,7 +4108,7 @@ sweep179:
 	LEAQ         (BX)(SI*8), BX
 	MOVQ         rowAt_base+72(FP), SI
 	CMPB         add+184(FP), $0x00
-	JEQ          plain180
+	JEQ          plain210
 	MOVQ         (SI), R12
 	VADDPD       32(DI)(R12*8), Y0, Y0
 	VMOVUPS      Y0, 32(DI)(R12*8)
@@ -3836,9 +4135,9 @@ sweep179:
 	VMOVUPS      Y0, 32(R11)(SI*8)
 	VADDPD       32(BX)(SI*8), Y11, Y0
 	VMOVUPS      Y0, 32(BX)(SI*8)
-	JMP          stored181
+	JMP          stored211
 
-plain180:
+plain210:
 	MOVQ    (SI), R12
 	VMOVUPS Y0, 32(DI)(R12*8)
 	VMOVUPS Y1, 32(R8)(R12*8)
@@ -3854,17 +4153,17 @@ plain180:
 	VMOVUPS Y10, 32(R11)(SI*8)
 	VMOVUPS Y11, 32(BX)(SI*8)
 
-stored181:
+stored211:
 	ADDQ $0x06, CX
 	CMPQ CX, DX
-	JLE  steps174
+	JLE  steps204
 
-stepped175:
+stepped205:
 	SUBQ $0x01, AX
 	CMPQ CX, AX
-	JGT  stepped183
+	JGT  stepped213
 
-steps182:
+steps212:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    bAt_base+120(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -3879,7 +4178,7 @@ steps182:
 	MOVQ    taps_len+152(FP), R9
 	LEAQ    (R8)(R9*8), R8
 
-sweep184:
+sweep214:
 	MOVQ         (DI), R9
 	VMOVUPS      (DX)(R9*8), Y2
 	VBROADCASTSD (BX), Y3
@@ -3889,29 +4188,29 @@ sweep184:
 	ADDQ         (SP), BX
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JNE          sweep184
+	JNE          sweep214
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(CX*8), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         rowAt_base+72(FP), BX
 	CMPB         add+184(FP), $0x00
-	JEQ          plain185
+	JEQ          plain215
 	MOVQ         (BX), SI
 	VADDPD       (DX)(SI*8), Y0, Y0
 	VMOVUPS      Y0, (DX)(SI*8)
 	MOVQ         8(BX), BX
 	VADDPD       (DX)(BX*8), Y1, Y0
 	VMOVUPS      Y0, (DX)(BX*8)
-	JMP          stored186
+	JMP          stored216
 
-plain185:
+plain215:
 	MOVQ    (BX), SI
 	VMOVUPS Y0, (DX)(SI*8)
 	MOVQ    8(BX), BX
 	VMOVUPS Y1, (DX)(BX*8)
 
-stored186:
+stored216:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    bAt_base+120(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -3926,7 +4225,7 @@ stored186:
 	MOVQ    taps_len+152(FP), R9
 	LEAQ    (R8)(R9*8), R8
 
-sweep187:
+sweep217:
 	MOVQ         (DI), R9
 	VMOVUPS      32(DX)(R9*8), Y2
 	VBROADCASTSD (BX), Y3
@@ -3936,47 +4235,47 @@ sweep187:
 	ADDQ         (SP), BX
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JNE          sweep187
+	JNE          sweep217
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(CX*8), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         rowAt_base+72(FP), BX
 	CMPB         add+184(FP), $0x00
-	JEQ          plain188
+	JEQ          plain218
 	MOVQ         (BX), SI
 	VADDPD       32(DX)(SI*8), Y0, Y0
 	VMOVUPS      Y0, 32(DX)(SI*8)
 	MOVQ         8(BX), BX
 	VADDPD       32(DX)(BX*8), Y1, Y0
 	VMOVUPS      Y0, 32(DX)(BX*8)
-	JMP          stored189
+	JMP          stored219
 
-plain188:
+plain218:
 	MOVQ    (BX), SI
 	VMOVUPS Y0, 32(DX)(SI*8)
 	MOVQ    8(BX), BX
 	VMOVUPS Y1, 32(DX)(BX*8)
 
-stored189:
+stored219:
 	ADDQ $0x01, CX
 	CMPQ CX, AX
-	JLE  steps182
+	JLE  steps212
 
-stepped183:
-	JMP done155
+stepped213:
+	JMP done185
 
-other173:
+other203:
 	CMPQ rowAt_len+80(FP), $0x03
-	JNE  other190
+	JNE  other220
 	MOVQ bAt_len+128(FP), AX
 	XORL CX, CX
 	MOVQ AX, DX
 	SUBQ $0x04, DX
 	CMPQ CX, DX
-	JGT  stepped192
+	JGT  stepped222
 
-steps191:
+steps221:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    bAt_base+120(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -4007,7 +4306,7 @@ steps191:
 	MOVQ    taps_len+152(FP), R13
 	LEAQ    (R12)(R13*8), R12
 
-sweep193:
+sweep223:
 	MOVQ         (R11), R13
 	VBROADCASTSD (SI), Y12
 	VBROADCASTSD (SI)(R10*1), Y13
@@ -4031,7 +4330,7 @@ sweep193:
 	ADDQ         (SP), SI
 	ADDQ         $0x08, R11
 	CMPQ         R11, R12
-	JNE          sweep193
+	JNE          sweep223
 	MOVQ         c_base+0(FP), BX
 	MOVQ         cAt_base+96(FP), SI
 	MOVQ         (SI)(CX*8), DI
@@ -4044,7 +4343,7 @@ sweep193:
 	LEAQ         (BX)(SI*8), BX
 	MOVQ         rowAt_base+72(FP), SI
 	CMPB         add+184(FP), $0x00
-	JEQ          plain194
+	JEQ          plain224
 	MOVQ         (SI), R10
 	VADDPD       (DI)(R10*8), Y0, Y0
 	VMOVUPS      Y0, (DI)(R10*8)
@@ -4072,9 +4371,9 @@ sweep193:
 	VMOVUPS      Y0, (R9)(SI*8)
 	VADDPD       (BX)(SI*8), Y11, Y0
 	VMOVUPS      Y0, (BX)(SI*8)
-	JMP          stored195
+	JMP          stored225
 
-plain194:
+plain224:
 	MOVQ    (SI), R10
 	VMOVUPS Y0, (DI)(R10*8)
 	VMOVUPS Y1, (R8)(R10*8)
@@ -4091,7 +4390,7 @@ plain194:
 	VMOVUPS Y10, (R9)(SI*8)
 	VMOVUPS Y11, (BX)(SI*8)
 
-stored195:
+stored225:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    bAt_base+120(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -4122,7 +4421,7 @@ stored195:
 	MOVQ    taps_len+152(FP), R13
 	LEAQ    (R12)(R13*8), R12
 
-sweep196:
+sweep226:
 	MOVQ         (R11), R13
 	VBROADCASTSD (SI), Y12
 	VBROADCASTSD (SI)(R10*1), Y13
@@ -4146,7 +4445,7 @@ sweep196:
 	ADDQ         (SP), SI
 	ADDQ         $0x08, R11
 	CMPQ         R11, R12
-	JNE          sweep196
+	JNE          sweep226
 	MOVQ         c_base+0(FP), BX
 	MOVQ         cAt_base+96(FP), SI
 	MOVQ         (SI)(CX*8), DI
@@ -4159,7 +4458,7 @@ sweep196:
 	LEAQ         (BX)(SI*8), BX
 	MOVQ         rowAt_base+72(FP), SI
 	CMPB         add+184(FP), $0x00
-	JEQ          plain197
+	JEQ          plain227
 	MOVQ         (SI), R10
 	VADDPD       32(DI)(R10*8), Y0, Y0
 	VMOVUPS      Y0, 32(DI)(R10*8)
@@ -4187,9 +4486,9 @@ sweep196:
 	VMOVUPS      Y0, 32(R9)(SI*8)
 	VADDPD       32(BX)(SI*8), Y11, Y0
 	VMOVUPS      Y0, 32(BX)(SI*8)
-	JMP          stored198
+	JMP          stored228
 
-plain197:
+plain227:
 	MOVQ    (SI), R10
 	VMOVUPS Y0, 32(DI)(R10*8)
 	VMOVUPS Y1, 32(R8)(R10*8)
@@ -4206,17 +4505,17 @@ plain197:
 	VMOVUPS Y10, 32(R9)(SI*8)
 	VMOVUPS Y11, 32(BX)(SI*8)
 
-stored198:
+stored228:
 	ADDQ $0x04, CX
 	CMPQ CX, DX
-	JLE  steps191
+	JLE  steps221
 
-stepped192:
+stepped222:
 	SUBQ $0x01, AX
 	CMPQ CX, AX
-	JGT  stepped200
+	JGT  stepped230
 
-steps199:
+steps229:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    bAt_base+120(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -4232,7 +4531,7 @@ steps199:
 	MOVQ    taps_len+152(FP), R9
 	LEAQ    (R8)(R9*8), R8
 
-sweep201:
+sweep231:
 	MOVQ         (DI), R9
 	VMOVUPS      (DX)(R9*8), Y3
 	VBROADCASTSD (BX), Y4
@@ -4244,14 +4543,14 @@ sweep201:
 	ADDQ         (SP), BX
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JNE          sweep201
+	JNE          sweep231
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(CX*8), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         rowAt_base+72(FP), BX
 	CMPB         add+184(FP), $0x00
-	JEQ          plain202
+	JEQ          plain232
 	MOVQ         (BX), SI
 	VADDPD       (DX)(SI*8), Y0, Y0
 	VMOVUPS      Y0, (DX)(SI*8)
@@ -4261,9 +4560,9 @@ sweep201:
 	MOVQ         16(BX), BX
 	VADDPD       (DX)(BX*8), Y2, Y0
 	VMOVUPS      Y0, (DX)(BX*8)
-	JMP          stored203
+	JMP          stored233
 
-plain202:
+plain232:
 	MOVQ    (BX), SI
 	VMOVUPS Y0, (DX)(SI*8)
 	MOVQ    8(BX), SI
@@ -4271,7 +4570,7 @@ plain202:
 	MOVQ    16(BX), BX
 	VMOVUPS Y2, (DX)(BX*8)
 
-stored203:
+stored233:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    bAt_base+120(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -4287,7 +4586,7 @@ stored203:
 	MOVQ    taps_len+152(FP), R9
 	LEAQ    (R8)(R9*8), R8
 
-sweep204:
+sweep234:
 	MOVQ         (DI), R9
 	VMOVUPS      32(DX)(R9*8), Y3
 	VBROADCASTSD (BX), Y4
@@ -4299,14 +4598,14 @@ sweep204:
 	ADDQ         (SP), BX
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JNE          sweep204
+	JNE          sweep234
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(CX*8), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         rowAt_base+72(FP), BX
 	CMPB         add+184(FP), $0x00
-	JEQ          plain205
+	JEQ          plain235
 	MOVQ         (BX), SI
 	VADDPD       32(DX)(SI*8), Y0, Y0
 	VMOVUPS      Y0, 32(DX)(SI*8)
@@ -4316,9 +4615,9 @@ sweep204:
 	MOVQ         16(BX), BX
 	VADDPD       32(DX)(BX*8), Y2, Y0
 	VMOVUPS      Y0, 32(DX)(BX*8)
-	JMP          stored206
+	JMP          stored236
 
-plain205:
+plain235:
 	MOVQ    (BX), SI
 	VMOVUPS Y0, 32(DX)(SI*8)
 	MOVQ    8(BX), SI
@@ -4326,25 +4625,25 @@ plain205:
 	MOVQ    16(BX), BX
 	VMOVUPS Y2, 32(DX)(BX*8)
 
-stored206:
+stored236:
 	ADDQ $0x01, CX
 	CMPQ CX, AX
-	JLE  steps199
+	JLE  steps229
 
-stepped200:
-	JMP done155
+stepped230:
+	JMP done185
 
-other190:
+other220:
 	CMPQ rowAt_len+80(FP), $0x04
-	JNE  other207
+	JNE  other237
 	MOVQ bAt_len+128(FP), AX
 	XORL CX, CX
 	MOVQ AX, DX
 	SUBQ $0x03, DX
 	CMPQ CX, DX
-	JGT  stepped209
+	JGT  stepped239
 
-steps208:
+steps238:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    bAt_base+120(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -4375,7 +4674,7 @@ steps208:
 	MOVQ    taps_len+152(FP), R13
 	LEAQ    (R12)(R13*8), R12
 
-sweep210:
+sweep240:
 	MOVQ         (R11), R13
 	VMOVUPS      (DI)(R13*8), Y12
 	VMOVUPS      (R8)(R13*8), Y13
@@ -4400,7 +4699,7 @@ sweep210:
 	ADDQ         (SP), R10
 	ADDQ         $0x08, R11
 	CMPQ         R11, R12
-	JNE          sweep210
+	JNE          sweep240
 	MOVQ         c_base+0(FP), BX
 	MOVQ         cAt_base+96(FP), SI
 	MOVQ         (SI)(CX*8), DI
@@ -4411,7 +4710,7 @@ sweep210:
 	LEAQ         (BX)(SI*8), BX
 	MOVQ         rowAt_base+72(FP), SI
 	CMPB         add+184(FP), $0x00
-	JEQ          plain211
+	JEQ          plain241
 	MOVQ         (SI), R9
 	VADDPD       (DI)(R9*8), Y0, Y0
 	VMOVUPS      Y0, (DI)(R9*8)
@@ -4440,9 +4739,9 @@ sweep210:
 	VMOVUPS      Y0, (R8)(SI*8)
 	VADDPD       (BX)(SI*8), Y11, Y0
 	VMOVUPS      Y0, (BX)(SI*8)
-	JMP          stored212
+	JMP          stored242
 
-plain211:
+plain241:
 	MOVQ    (SI), R9
 	VMOVUPS Y0, (DI)(R9*8)
 	VMOVUPS Y1, (R8)(R9*8)
@@ -4460,7 +4759,7 @@ plain211:
 	VMOVUPS Y10, (R8)(SI*8)
 	VMOVUPS Y11, (BX)(SI*8)
 
-stored212:
+stored242:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    bAt_base+120(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -4491,7 +4790,7 @@ stored212:
 	MOVQ    taps_len+152(FP), R13
 	LEAQ    (R12)(R13*8), R12
 
-sweep213:
+sweep243:
 	MOVQ         (R11), R13
 	VMOVUPS      32(DI)(R13*8), Y12
 	VMOVUPS      32(R8)(R13*8), Y13
@@ -4516,7 +4815,7 @@ sweep213:
 	ADDQ         (SP), R10
 	ADDQ         $0x08, R11
 	CMPQ         R11, R12
-	JNE          sweep213
+	JNE          sweep243
 	MOVQ         c_base+0(FP), BX
 	MOVQ         cAt_base+96(FP), SI
 	MOVQ         (SI)(CX*8), DI
@@ -4527,7 +4826,7 @@ sweep213:
 	LEAQ         (BX)(SI*8), BX
 	MOVQ         rowAt_base+72(FP), SI
 	CMPB         add+184(FP), $0x00
-	JEQ          plain214
+	JEQ          plain244
 	MOVQ         (SI), R9
 	VADDPD       32(DI)(R9*8), Y0, Y0
 	VMOVUPS      Y0, 32(DI)(R9*8)
@@ -4556,9 +4855,9 @@ sweep213:
 	VMOVUPS      Y0, 32(R8)(SI*8)
 	VADDPD       32(BX)(SI*8), Y11, Y0
 	VMOVUPS      Y0, 32(BX)(SI*8)
-	JMP          stored215
+	JMP          stored245
 
-plain214:
+plain244:
 	MOVQ    (SI), R9
 	VMOVUPS Y0, 32(DI)(R9*8)
 	VMOVUPS Y1, 32(R8)(R9*8)
@@ -4576,17 +4875,17 @@ plain214:
 	VMOVUPS Y10, 32(R8)(SI*8)
 	VMOVUPS Y11, 32(BX)(SI*8)
 
-stored215:
+stored245:
 	ADDQ $0x03, CX
 	CMPQ CX, DX
-	JLE  steps208
+	JLE  steps238
 
-stepped209:
+stepped239:
 	SUBQ $0x01, AX
 	CMPQ CX, AX
-	JGT  stepped217
+	JGT  stepped247
 
-steps216:
+steps246:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    bAt_base+120(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -4605,7 +4904,7 @@ steps216:
 	MOVQ    taps_len+152(FP), R10
 	LEAQ    (R9)(R10*8), R9
 
-sweep218:
+sweep248:
 	MOVQ         (R8), R10
 	VMOVUPS      (DX)(R10*8), Y4
 	VBROADCASTSD (BX), Y5
@@ -4620,14 +4919,14 @@ sweep218:
 	ADDQ         (SP), DI
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JNE          sweep218
+	JNE          sweep248
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(CX*8), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         rowAt_base+72(FP), BX
 	CMPB         add+184(FP), $0x00
-	JEQ          plain219
+	JEQ          plain249
 	MOVQ         (BX), SI
 	VADDPD       (DX)(SI*8), Y0, Y0
 	VMOVUPS      Y0, (DX)(SI*8)
@@ -4640,9 +4939,9 @@ sweep218:
 	MOVQ         24(BX), BX
 	VADDPD       (DX)(BX*8), Y3, Y0
 	VMOVUPS      Y0, (DX)(BX*8)
-	JMP          stored220
+	JMP          stored250
 
-plain219:
+plain249:
 	MOVQ    (BX), SI
 	VMOVUPS Y0, (DX)(SI*8)
 	MOVQ    8(BX), SI
@@ -4652,7 +4951,7 @@ plain219:
 	MOVQ    24(BX), BX
 	VMOVUPS Y3, (DX)(BX*8)
 
-stored220:
+stored250:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    bAt_base+120(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -4671,7 +4970,7 @@ stored220:
 	MOVQ    taps_len+152(FP), R10
 	LEAQ    (R9)(R10*8), R9
 
-sweep221:
+sweep251:
 	MOVQ         (R8), R10
 	VMOVUPS      32(DX)(R10*8), Y4
 	VBROADCASTSD (BX), Y5
@@ -4686,14 +4985,14 @@ sweep221:
 	ADDQ         (SP), DI
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JNE          sweep221
+	JNE          sweep251
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(CX*8), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         rowAt_base+72(FP), BX
 	CMPB         add+184(FP), $0x00
-	JEQ          plain222
+	JEQ          plain252
 	MOVQ         (BX), SI
 	VADDPD       32(DX)(SI*8), Y0, Y0
 	VMOVUPS      Y0, 32(DX)(SI*8)
@@ -4706,9 +5005,9 @@ sweep221:
 	MOVQ         24(BX), BX
 	VADDPD       32(DX)(BX*8), Y3, Y0
 	VMOVUPS      Y0, 32(DX)(BX*8)
-	JMP          stored223
+	JMP          stored253
 
-plain222:
+plain252:
 	MOVQ    (BX), SI
 	VMOVUPS Y0, 32(DX)(SI*8)
 	MOVQ    8(BX), SI
@@ -4718,16 +5017,16 @@ plain222:
 	MOVQ    24(BX), BX
 	VMOVUPS Y3, 32(DX)(BX*8)
 
-stored223:
+stored253:
 	ADDQ $0x01, CX
 	CMPQ CX, AX
-	JLE  steps216
+	JLE  steps246
 
-stepped217:
-	JMP done155
+stepped247:
+	JMP done185
 
-other207:
-done155:
+other237:
+done185:
 	VZEROUPPER
 	RET
 
@@ -4735,15 +5034,15 @@ done155:
 // Requires: AVX, FMA3
 TEXT ·Dots64(SB), NOSPLIT, $0-144
 	CMPQ rows+120(FP), $0x01
-	JNE  other225
+	JNE  other255
 	MOVQ taps_len+80(FP), AX
 	XORL CX, CX
 	MOVQ AX, DX
 	SUBQ $0x06, DX
 	CMPQ CX, DX
-	JGT  stepped227
+	JGT  stepped257
 
-steps226:
+steps256:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    taps_base+72(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -4772,7 +5071,7 @@ steps226:
 	MOVQ    bAt_len+104(FP), R14
 	LEAQ    (R13)(R14*8), R13
 
-sweep228:
+sweep258:
 	MOVQ         (R12), R14
 	VMOVUPS      (SI), Y6
 	VMOVUPS      (DI)(R14*8), Y7
@@ -4790,7 +5089,7 @@ sweep228:
 	ADDQ         $0x40, SI
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JNE          sweep228
+	JNE          sweep258
 	MOVQ         sums_base+0(FP), BX
 	LEAQ         (BX)(CX*8), BX
 	MOVQ         sumsRow+128(FP), SI
@@ -4865,7 +5164,7 @@ sweep228:
 	MOVQ         bAt_len+104(FP), R14
 	LEAQ         (R13)(R14*8), R13
 
-sweep229:
+sweep259:
 	MOVQ         (R12), R14
 	VMOVUPS      32(SI), Y6
 	VMOVUPS      32(DI)(R14*8), Y7
@@ -4883,7 +5182,7 @@ sweep229:
 	ADDQ         $0x40, SI
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JNE          sweep229
+	JNE          sweep259
 	MOVQ         sums_base+0(FP), BX
 	LEAQ         (BX)(CX*8), BX
 	MOVQ         sumsRow+128(FP), SI
@@ -4932,14 +5231,14 @@ sweep229:
 	VMOVSD       X0, 40(BX)
 	ADDQ         $0x06, CX
 	CMPQ         CX, DX
-	JLE          steps226
+	JLE          steps256
 
-stepped227:
+stepped257:
 	SUBQ $0x01, AX
 	CMPQ CX, AX
-	JGT  stepped231
+	JGT  stepped261
 
-steps230:
+steps260:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    taps_base+72(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -4953,7 +5252,7 @@ steps230:
 	MOVQ    bAt_len+104(FP), R8
 	LEAQ    (DI)(R8*8), DI
 
-sweep232:
+sweep262:
 	MOVQ         (SI), R8
 	VMOVUPS      (DX)(R8*8), Y1
 	VMOVUPS      (BX), Y2
@@ -4961,7 +5260,7 @@ sweep232:
 	ADDQ         $0x40, BX
 	ADDQ         $0x08, SI
 	CMPQ         SI, DI
-	JNE          sweep232
+	JNE          sweep262
 	MOVQ         sums_base+0(FP), DX
 	LEAQ         (DX)(CX*8), DX
 	MOVQ         sumsRow+128(FP), BX
@@ -4986,7 +5285,7 @@ sweep232:
 	MOVQ         bAt_len+104(FP), R8
 	LEAQ         (DI)(R8*8), DI
 
-sweep233:
+sweep263:
 	MOVQ         (SI), R8
 	VMOVUPS      32(DX)(R8*8), Y1
 	VMOVUPS      32(BX), Y2
@@ -4994,7 +5293,7 @@ sweep233:
 	ADDQ         $0x40, BX
 	ADDQ         $0x08, SI
 	CMPQ         SI, DI
-	JNE          sweep233
+	JNE          sweep263
 	MOVQ         sums_base+0(FP), DX
 	LEAQ         (DX)(CX*8), DX
 	MOVQ         sumsRow+128(FP), BX
@@ -5008,22 +5307,22 @@ sweep233:
 	VMOVSD       X0, (DX)
 	ADDQ         $0x01, CX
 	CMPQ         CX, AX
-	JLE          steps230
+	JLE          steps260
 
-stepped231:
-	JMP done224
+stepped261:
+	JMP done254
 
-other225:
+other255:
 	CMPQ rows+120(FP), $0x02
-	JNE  other234
+	JNE  other264
 	MOVQ taps_len+80(FP), AX
 	XORL CX, CX
 	MOVQ AX, DX
 	SUBQ $0x06, DX
 	CMPQ CX, DX
-	JGT  stepped236
+	JGT  stepped266
 
-steps235:
+steps265:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    taps_base+72(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -5058,7 +5357,7 @@ steps235:
 	MOVQ    bAt_len+104(FP), R15
 	LEAQ    (R14)(R15*8), R14
 
-sweep237:
+sweep267:
 	MOVQ         (R13), R15
 	VMOVUPS      (SI), Y12
 	VMOVUPS      (SI)(R12*1), Y13
@@ -5083,7 +5382,7 @@ sweep237:
 	ADDQ         $0x40, SI
 	ADDQ         $0x08, R13
 	CMPQ         R13, R14
-	JNE          sweep237
+	JNE          sweep267
 	MOVQ         sums_base+0(FP), BX
 	LEAQ         (BX)(CX*8), BX
 	MOVQ         sumsRow+128(FP), SI
@@ -5206,7 +5505,7 @@ sweep237:
 	MOVQ         bAt_len+104(FP), R15
 	LEAQ         (R14)(R15*8), R14
 
-sweep238:
+sweep268:
 	MOVQ         (R13), R15
 	VMOVUPS      32(SI), Y12
 	VMOVUPS      32(SI)(R12*1), Y13
@@ -5231,7 +5530,7 @@ sweep238:
 	ADDQ         $0x40, SI
 	ADDQ         $0x08, R13
 	CMPQ         R13, R14
-	JNE          sweep238
+	JNE          sweep268
 	MOVQ         sums_base+0(FP), BX
 	LEAQ         (BX)(CX*8), BX
 	MOVQ         sumsRow+128(FP), SI
@@ -5322,14 +5621,14 @@ sweep238:
 	VMOVSD       X0, 40(BX)(SI*1)
 	ADDQ         $0x06, CX
 	CMPQ         CX, DX
-	JLE          steps235
+	JLE          steps265
 
-stepped236:
+stepped266:
 	SUBQ $0x01, AX
 	CMPQ CX, AX
-	JGT  stepped240
+	JGT  stepped270
 
-steps239:
+steps269:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    taps_base+72(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -5344,7 +5643,7 @@ steps239:
 	MOVQ    bAt_len+104(FP), R9
 	LEAQ    (R8)(R9*8), R8
 
-sweep241:
+sweep271:
 	MOVQ         (DI), R9
 	VMOVUPS      (DX)(R9*8), Y2
 	VMOVUPS      (BX), Y3
@@ -5354,7 +5653,7 @@ sweep241:
 	ADDQ         $0x40, BX
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JNE          sweep241
+	JNE          sweep271
 	MOVQ         sums_base+0(FP), DX
 	LEAQ         (DX)(CX*8), DX
 	MOVQ         sumsRow+128(FP), BX
@@ -5387,7 +5686,7 @@ sweep241:
 	MOVQ         bAt_len+104(FP), R9
 	LEAQ         (R8)(R9*8), R8
 
-sweep242:
+sweep272:
 	MOVQ         (DI), R9
 	VMOVUPS      32(DX)(R9*8), Y2
 	VMOVUPS      32(BX), Y3
@@ -5397,7 +5696,7 @@ sweep242:
 	ADDQ         $0x40, BX
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JNE          sweep242
+	JNE          sweep272
 	MOVQ         sums_base+0(FP), DX
 	LEAQ         (DX)(CX*8), DX
 	MOVQ         sumsRow+128(FP), BX
@@ -5418,22 +5717,22 @@ sweep242:
 	VMOVSD       X0, (DX)(BX*1)
 	ADDQ         $0x01, CX
 	CMPQ         CX, AX
-	JLE          steps239
+	JLE          steps269
 
-stepped240:
-	JMP done224
+stepped270:
+	JMP done254
 
-other234:
+other264:
 	CMPQ rows+120(FP), $0x03
-	JNE  other243
+	JNE  other273
 	MOVQ taps_len+80(FP), AX
 	XORL CX, CX
 	MOVQ AX, DX
 	SUBQ $0x04, DX
 	CMPQ CX, DX
-	JGT  stepped245
+	JGT  stepped275
 
-steps244:
+steps274:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    taps_base+72(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -5464,7 +5763,7 @@ steps244:
 	MOVQ    bAt_len+104(FP), R13
 	LEAQ    (R12)(R13*8), R12
 
-sweep246:
+sweep276:
 	MOVQ         (R11), R13
 	VMOVUPS      (SI), Y12
 	VMOVUPS      (SI)(R10*1), Y13
@@ -5488,7 +5787,7 @@ sweep246:
 	ADDQ         $0x40, SI
 	ADDQ         $0x08, R11
 	CMPQ         R11, R12
-	JNE          sweep246
+	JNE          sweep276
 	MOVQ         sums_base+0(FP), BX
 	LEAQ         (BX)(CX*8), BX
 	MOVQ         sumsRow+128(FP), SI
@@ -5607,7 +5906,7 @@ sweep246:
 	MOVQ         bAt_len+104(FP), R13
 	LEAQ         (R12)(R13*8), R12
 
-sweep247:
+sweep277:
 	MOVQ         (R11), R13
 	VMOVUPS      32(SI), Y12
 	VMOVUPS      32(SI)(R10*1), Y13
@@ -5631,7 +5930,7 @@ sweep247:
 	ADDQ         $0x40, SI
 	ADDQ         $0x08, R11
 	CMPQ         R11, R12
-	JNE          sweep247
+	JNE          sweep277
 	MOVQ         sums_base+0(FP), BX
 	LEAQ         (BX)(CX*8), BX
 	MOVQ         sumsRow+128(FP), SI
@@ -5722,14 +6021,14 @@ sweep247:
 	VMOVSD       X0, 24(BX)(SI*2)
 	ADDQ         $0x04, CX
 	CMPQ         CX, DX
-	JLE          steps244
+	JLE          steps274
 
-stepped245:
+stepped275:
 	SUBQ $0x01, AX
 	CMPQ CX, AX
-	JGT  stepped249
+	JGT  stepped279
 
-steps248:
+steps278:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    taps_base+72(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -5745,7 +6044,7 @@ steps248:
 	MOVQ    bAt_len+104(FP), R9
 	LEAQ    (R8)(R9*8), R8
 
-sweep250:
+sweep280:
 	MOVQ         (DI), R9
 	VMOVUPS      (DX)(R9*8), Y3
 	VMOVUPS      (BX), Y4
@@ -5757,7 +6056,7 @@ sweep250:
 	ADDQ         $0x40, BX
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JNE          sweep250
+	JNE          sweep280
 	MOVQ         sums_base+0(FP), DX
 	LEAQ         (DX)(CX*8), DX
 	MOVQ         sumsRow+128(FP), BX
@@ -5798,7 +6097,7 @@ sweep250:
 	MOVQ         bAt_len+104(FP), R9
 	LEAQ         (R8)(R9*8), R8
 
-sweep251:
+sweep281:
 	MOVQ         (DI), R9
 	VMOVUPS      32(DX)(R9*8), Y3
 	VMOVUPS      32(BX), Y4
@@ -5810,7 +6109,7 @@ sweep251:
 	ADDQ         $0x40, BX
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JNE          sweep251
+	JNE          sweep281
 	MOVQ         sums_base+0(FP), DX
 	LEAQ         (DX)(CX*8), DX
 	MOVQ         sumsRow+128(FP), BX
@@ -5838,22 +6137,22 @@ sweep251:
 	VMOVSD       X0, (DX)(BX*2)
 	ADDQ         $0x01, CX
 	CMPQ         CX, AX
-	JLE          steps248
+	JLE          steps278
 
-stepped249:
-	JMP done224
+stepped279:
+	JMP done254
 
-other243:
+other273:
 	CMPQ rows+120(FP), $0x04
-	JNE  other252
+	JNE  other282
 	MOVQ taps_len+80(FP), AX
 	XORL CX, CX
 	MOVQ AX, DX
 	SUBQ $0x03, DX
 	CMPQ CX, DX
-	JGT  stepped254
+	JGT  stepped284
 
-steps253:
+steps283:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    taps_base+72(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -5884,7 +6183,7 @@ steps253:
 	MOVQ    bAt_len+104(FP), R13
 	LEAQ    (R12)(R13*8), R12
 
-sweep255:
+sweep285:
 	MOVQ         (R11), R13
 	VMOVUPS      (DI)(R13*8), Y12
 	VMOVUPS      (R8)(R13*8), Y13
@@ -5909,7 +6208,7 @@ sweep255:
 	ADDQ         $0x40, R10
 	ADDQ         $0x08, R11
 	CMPQ         R11, R12
-	JNE          sweep255
+	JNE          sweep285
 	MOVQ         sums_base+0(FP), BX
 	LEAQ         (BX)(CX*8), BX
 	MOVQ         sumsRow+128(FP), SI
@@ -6030,7 +6329,7 @@ sweep255:
 	MOVQ         bAt_len+104(FP), R13
 	LEAQ         (R12)(R13*8), R12
 
-sweep256:
+sweep286:
 	MOVQ         (R11), R13
 	VMOVUPS      32(DI)(R13*8), Y12
 	VMOVUPS      32(R8)(R13*8), Y13
@@ -6055,7 +6354,7 @@ sweep256:
 	ADDQ         $0x40, R10
 	ADDQ         $0x08, R11
 	CMPQ         R11, R12
-	JNE          sweep256
+	JNE          sweep286
 	MOVQ         sums_base+0(FP), BX
 	LEAQ         (BX)(CX*8), BX
 	MOVQ         sumsRow+128(FP), SI
@@ -6148,14 +6447,14 @@ sweep256:
 	VMOVSD       X0, 16(DI)
 	ADDQ         $0x03, CX
 	CMPQ         CX, DX
-	JLE          steps253
+	JLE          steps283
 
-stepped254:
+stepped284:
 	SUBQ $0x01, AX
 	CMPQ CX, AX
-	JGT  stepped258
+	JGT  stepped288
 
-steps257:
+steps287:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    taps_base+72(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -6174,7 +6473,7 @@ steps257:
 	MOVQ    bAt_len+104(FP), R10
 	LEAQ    (R9)(R10*8), R9
 
-sweep259:
+sweep289:
 	MOVQ         (R8), R10
 	VMOVUPS      (DX)(R10*8), Y4
 	VMOVUPS      (BX), Y5
@@ -6189,7 +6488,7 @@ sweep259:
 	ADDQ         $0x40, DI
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JNE          sweep259
+	JNE          sweep289
 	MOVQ         sums_base+0(FP), DX
 	LEAQ         (DX)(CX*8), DX
 	MOVQ         sumsRow+128(FP), BX
@@ -6242,7 +6541,7 @@ sweep259:
 	MOVQ         bAt_len+104(FP), R10
 	LEAQ         (R9)(R10*8), R9
 
-sweep260:
+sweep290:
 	MOVQ         (R8), R10
 	VMOVUPS      32(DX)(R10*8), Y4
 	VMOVUPS      32(BX), Y5
@@ -6257,7 +6556,7 @@ sweep260:
 	ADDQ         $0x40, DI
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JNE          sweep260
+	JNE          sweep290
 	MOVQ         sums_base+0(FP), DX
 	LEAQ         (DX)(CX*8), DX
 	MOVQ         sumsRow+128(FP), BX
@@ -6294,13 +6593,13 @@ sweep260:
 	VMOVSD       X0, (SI)
 	ADDQ         $0x01, CX
 	CMPQ         CX, AX
-	JLE          steps257
+	JLE          steps287
 
-stepped258:
-	JMP done224
+stepped288:
+	JMP done254
 
-other252:
-done224:
+other282:
+done254:
 	VZEROUPPER
 	RET
 
@@ -6311,7 +6610,7 @@ TEXT ·Maxima64(SB), NOSPLIT, $0-96
 	MOVQ taps_base+72(FP), CX
 	XORL DX, DX
 
-loop261:
+loop291:
 	MOVQ    b_base+24(FP), BX
 	MOVQ    bAt_base+48(FP), SI
 	MOVQ    (SI)(DX*8), SI
@@ -6320,7 +6619,7 @@ loop261:
 	MOVQ    (CX)(SI*8), DI
 	VMOVUPS (BX)(DI*8), Y0
 
-loop262:
+loop292:
 	MOVQ    (CX)(SI*8), DI
 	VMOVUPS (BX)(DI*8), Y1
 	VMAXPD  Y1, Y0, Y2
@@ -6329,13 +6628,13 @@ loop262:
 	VMOVUPS Y0, Y0
 	ADDQ    $0x01, SI
 	CMPQ    SI, taps_len+80(FP)
-	JLT     loop262
+	JLT     loop292
 	VMOVUPS Y0, (AX)
 	XORL    SI, SI
 	MOVQ    (CX)(SI*8), DI
 	VMOVUPS 32(BX)(DI*8), Y0
 
-loop263:
+loop293:
 	MOVQ    (CX)(SI*8), DI
 	VMOVUPS 32(BX)(DI*8), Y1
 	VMAXPD  Y1, Y0, Y2
@@ -6344,12 +6643,12 @@ loop263:
 	VMOVUPS Y0, Y0
 	ADDQ    $0x01, SI
 	CMPQ    SI, taps_len+80(FP)
-	JLT     loop263
+	JLT     loop293
 	VMOVUPS Y0, 32(AX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x01, DX
 	CMPQ    DX, bAt_len+56(FP)
-	JLT     loop261
+	JLT     loop291
 	VZEROUPPER
 	RET
 
@@ -6361,54 +6660,91 @@ TEXT ·CopyRows64(SB), NOSPLIT, $0-80
 	MOVQ dstRow+64(FP), DX
 	MOVQ srcRow+72(FP), BX
 	MOVQ width+56(FP), SI
+	CMPQ SI, $0x04
+	JLT  narrower295
+	SUBQ $0x04, SI
 	XORL DI, DI
 
-loop264:
-	XORL R8, R8
-	MOVQ SI, R9
-	SUBQ $0x04, R9
-	CMPQ R8, R9
-	JGT  pieces266
+loop296:
+	XORL    R8, R8
+	VMOVUPS (CX)(SI*8), Y0
+	TESTQ   SI, SI
+	JEQ     row297
 
-piece265:
-	VMOVUPS (CX)(R8*8), Y0
-	VMOVUPS Y0, (AX)(R8*8)
+loop298:
+	VMOVUPS (CX)(R8*8), Y1
+	VMOVUPS Y1, (AX)(R8*8)
 	ADDQ    $0x04, R8
-	CMPQ    R8, R9
-	JLE     piece265
+	CMPQ    R8, SI
+	JLT     loop298
 
-pieces266:
-	MOVQ SI, R9
-	SUBQ $0x02, R9
-	CMPQ R8, R9
-	JGT  pieces268
+row297:
+	VMOVUPS Y0, (AX)(SI*8)
+	LEAQ    (AX)(DX*8), AX
+	LEAQ    (CX)(BX*8), CX
+	ADDQ    $0x01, DI
+	CMPQ    DI, rows+48(FP)
+	JLT     loop296
+	JMP     done294
 
-piece267:
-	VMOVUPS (CX)(R8*8), X0
-	VMOVUPS X0, (AX)(R8*8)
+narrower295:
+	CMPQ SI, $0x02
+	JLT  narrower299
+	SUBQ $0x02, SI
+	XORL DI, DI
+
+loop300:
+	XORL    R8, R8
+	VMOVUPS (CX)(SI*8), X0
+	TESTQ   SI, SI
+	JEQ     row301
+
+loop302:
+	VMOVUPS (CX)(R8*8), X1
+	VMOVUPS X1, (AX)(R8*8)
 	ADDQ    $0x02, R8
-	CMPQ    R8, R9
-	JLE     piece267
+	CMPQ    R8, SI
+	JLT     loop302
 
-pieces268:
-	MOVQ SI, R9
-	SUBQ $0x01, R9
-	CMPQ R8, R9
-	JGT  pieces270
+row301:
+	VMOVUPS X0, (AX)(SI*8)
+	LEAQ    (AX)(DX*8), AX
+	LEAQ    (CX)(BX*8), CX
+	ADDQ    $0x01, DI
+	CMPQ    DI, rows+48(FP)
+	JLT     loop300
+	JMP     done294
 
-piece269:
-	VMOVSD (CX)(R8*8), X0
-	VMOVSD X0, (AX)(R8*8)
+narrower299:
+	CMPQ SI, $0x01
+	JLT  narrower303
+	SUBQ $0x01, SI
+	XORL DI, DI
+
+loop304:
+	XORL   R8, R8
+	VMOVSD (CX)(SI*8), X0
+	TESTQ  SI, SI
+	JEQ    row305
+
+loop306:
+	VMOVSD (CX)(R8*8), X1
+	VMOVSD X1, (AX)(R8*8)
 	ADDQ   $0x01, R8
-	CMPQ   R8, R9
-	JLE    piece269
+	CMPQ   R8, SI
+	JLT    loop306
 
-pieces270:
-	LEAQ (AX)(DX*8), AX
-	LEAQ (CX)(BX*8), CX
-	ADDQ $0x01, DI
-	CMPQ DI, rows+48(FP)
-	JLT  loop264
+row305:
+	VMOVSD X0, (AX)(SI*8)
+	LEAQ   (AX)(DX*8), AX
+	LEAQ   (CX)(BX*8), CX
+	ADDQ   $0x01, DI
+	CMPQ   DI, rows+48(FP)
+	JLT    loop304
+	JMP    done294
+
+narrower303:
+done294:
 	VZEROUPPER
 	RET
 
@@ -6423,14 +6759,14 @@ TEXT ·CopyEvens64(SB), NOSPLIT, $0-80
 	DECQ SI
 	XORL DI, DI
 
-loop271:
+loop307:
 	XORL R8, R8
 	MOVQ SI, R9
 	SUBQ $0x04, R9
 	CMPQ R8, R9
-	JGT  pieces273
+	JGT  pieces309
 
-piece272:
+piece308:
 	LEAQ      (CX)(R8*8), R10
 	VMOVUPS   (R10)(R8*8), Y0
 	VMOVUPS   32(R10)(R8*8), Y1
@@ -6440,15 +6776,15 @@ piece272:
 	VMOVUPS   Y0, (AX)(R8*8)
 	ADDQ      $0x04, R8
 	CMPQ      R8, R9
-	JLE       piece272
+	JLE       piece308
 
-pieces273:
+pieces309:
 	MOVQ SI, R9
 	SUBQ $0x02, R9
 	CMPQ R8, R9
-	JGT  pieces275
+	JGT  pieces311
 
-piece274:
+piece310:
 	LEAQ      (CX)(R8*8), R10
 	VMOVUPS   (R10)(R8*8), X0
 	VMOVUPS   16(R10)(R8*8), X1
@@ -6457,24 +6793,24 @@ piece274:
 	VMOVUPS   X2, (AX)(R8*8)
 	ADDQ      $0x02, R8
 	CMPQ      R8, R9
-	JLE       piece274
+	JLE       piece310
 
-pieces275:
+pieces311:
 	MOVQ SI, R9
 	SUBQ $0x01, R9
 	CMPQ R8, R9
-	JGT  pieces277
+	JGT  pieces313
 
-piece276:
+piece312:
 	LEAQ   (CX)(R8*8), R10
 	VMOVSD (R10)(R8*8), X0
 	VMOVSD 8(R10)(R8*8), X1
 	VMOVSD X0, (AX)(R8*8)
 	ADDQ   $0x01, R8
 	CMPQ   R8, R9
-	JLE    piece276
+	JLE    piece312
 
-pieces277:
+pieces313:
 	LEAQ   (CX)(SI*8), R8
 	VMOVSD (R8)(SI*8), X0
 	VMOVSD X0, (AX)(SI*8)
@@ -6482,7 +6818,7 @@ pieces277:
 	LEAQ   (CX)(BX*8), CX
 	ADDQ   $0x01, DI
 	CMPQ   DI, rows+48(FP)
-	JLT    loop271
+	JLT    loop307
 	VZEROUPPER
 	RET
 
@@ -6494,60 +6830,103 @@ TEXT ·AddRows64(SB), NOSPLIT, $0-80
 	MOVQ dstRow+64(FP), DX
 	MOVQ srcRow+72(FP), BX
 	MOVQ width+56(FP), SI
+	CMPQ SI, $0x04
+	JLT  narrower315
+	SUBQ $0x04, SI
 	XORL DI, DI
 
-loop278:
-	XORL R8, R8
-	MOVQ SI, R9
-	SUBQ $0x04, R9
-	CMPQ R8, R9
-	JGT  pieces280
-
-piece279:
-	VMOVUPS (AX)(R8*8), Y0
-	VMOVUPS (CX)(R8*8), Y1
+loop316:
+	XORL    R8, R8
+	VMOVUPS (AX)(SI*8), Y0
+	VMOVUPS (CX)(SI*8), Y1
 	VADDPD  Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(R8*8)
+	TESTQ   SI, SI
+	JEQ     row317
+
+loop318:
+	VMOVUPS (AX)(R8*8), Y1
+	VMOVUPS (CX)(R8*8), Y2
+	VADDPD  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(R8*8)
 	ADDQ    $0x04, R8
-	CMPQ    R8, R9
-	JLE     piece279
+	CMPQ    R8, SI
+	JLT     loop318
 
-pieces280:
-	MOVQ SI, R9
-	SUBQ $0x02, R9
-	CMPQ R8, R9
-	JGT  pieces282
+row317:
+	VMOVUPS Y0, (AX)(SI*8)
+	LEAQ    (AX)(DX*8), AX
+	LEAQ    (CX)(BX*8), CX
+	ADDQ    $0x01, DI
+	CMPQ    DI, rows+48(FP)
+	JLT     loop316
+	JMP     done314
 
-piece281:
-	VMOVUPS (AX)(R8*8), X0
-	VMOVUPS (CX)(R8*8), X1
+narrower315:
+	CMPQ SI, $0x02
+	JLT  narrower319
+	SUBQ $0x02, SI
+	XORL DI, DI
+
+loop320:
+	XORL    R8, R8
+	VMOVUPS (AX)(SI*8), X0
+	VMOVUPS (CX)(SI*8), X1
 	VADDPD  Y1, Y0, Y0
-	VMOVUPS X0, (AX)(R8*8)
+	TESTQ   SI, SI
+	JEQ     row321
+
+loop322:
+	VMOVUPS (AX)(R8*8), X1
+	VMOVUPS (CX)(R8*8), X2
+	VADDPD  Y2, Y1, Y1
+	VMOVUPS X1, (AX)(R8*8)
 	ADDQ    $0x02, R8
-	CMPQ    R8, R9
-	JLE     piece281
+	CMPQ    R8, SI
+	JLT     loop322
 
-pieces282:
-	MOVQ SI, R9
-	SUBQ $0x01, R9
-	CMPQ R8, R9
-	JGT  pieces284
+row321:
+	VMOVUPS X0, (AX)(SI*8)
+	LEAQ    (AX)(DX*8), AX
+	LEAQ    (CX)(BX*8), CX
+	ADDQ    $0x01, DI
+	CMPQ    DI, rows+48(FP)
+	JLT     loop320
+	JMP     done314
 
-piece283:
-	VMOVSD (AX)(R8*8), X0
-	VMOVSD (CX)(R8*8), X1
+narrower319:
+	CMPQ SI, $0x01
+	JLT  narrower323
+	SUBQ $0x01, SI
+	XORL DI, DI
+
+loop324:
+	XORL   R8, R8
+	VMOVSD (AX)(SI*8), X0
+	VMOVSD (CX)(SI*8), X1
 	VADDPD Y1, Y0, Y0
-	VMOVSD X0, (AX)(R8*8)
-	ADDQ   $0x01, R8
-	CMPQ   R8, R9
-	JLE    piece283
+	TESTQ  SI, SI
+	JEQ    row325
 
-pieces284:
-	LEAQ (AX)(DX*8), AX
-	LEAQ (CX)(BX*8), CX
-	ADDQ $0x01, DI
-	CMPQ DI, rows+48(FP)
-	JLT  loop278
+loop326:
+	VMOVSD (AX)(R8*8), X1
+	VMOVSD (CX)(R8*8), X2
+	VADDPD Y2, Y1, Y1
+	VMOVSD X1, (AX)(R8*8)
+	ADDQ   $0x01, R8
+	CMPQ   R8, SI
+	JLT    loop326
+
+row325:
+	VMOVSD X0, (AX)(SI*8)
+	LEAQ   (AX)(DX*8), AX
+	LEAQ   (CX)(BX*8), CX
+	ADDQ   $0x01, DI
+	CMPQ   DI, rows+48(FP)
+	JLT    loop324
+	JMP    done314
+
+narrower323:
+done314:
 	VZEROUPPER
 	RET
 
@@ -6556,76 +6935,128 @@ pieces284:
 TEXT ·ActivateRows64(SB), NOSPLIT, $0-96
 	VBROADCASTSD bias+80(FP), Y0
 	VBROADCASTSD slope+88(FP), Y1
-	VMOVUPS      constant0<>+0(SB), Y2
-	VCMPPD       $0x04, Y2, Y1, Y3
+	VCMPPD       $0x04, constant0<>+0(SB), Y1, Y2
+	VMOVUPS      constant0<>+0(SB), Y3
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         dstRow+64(FP), DX
 	MOVQ         srcRow+72(FP), BX
 	MOVQ         width+56(FP), SI
+	CMPQ         SI, $0x04
+	JLT          narrower328
+	SUBQ         $0x04, SI
 	XORL         DI, DI
 
-loop285:
-	XORL R8, R8
-	MOVQ SI, R9
-	SUBQ $0x04, R9
-	CMPQ R8, R9
-	JGT  pieces287
-
-piece286:
-	VMOVUPS   (CX)(R8*8), Y4
+loop329:
+	XORL      R8, R8
+	VMOVUPS   (CX)(SI*8), Y4
 	VADDPD    Y0, Y4, Y4
-	VCMPPD    $0x11, Y2, Y4, Y5
+	VCMPPD    $0x11, Y3, Y4, Y5
 	VMULPD    Y1, Y4, Y6
-	VANDPS    Y3, Y6, Y6
+	VANDPS    Y2, Y6, Y6
 	VBLENDVPS Y5, Y6, Y4, Y4
-	VMOVUPS   Y4, (AX)(R8*8)
+	TESTQ     SI, SI
+	JEQ       row330
+
+loop331:
+	VMOVUPS   (CX)(R8*8), Y5
+	VADDPD    Y0, Y5, Y5
+	VCMPPD    $0x11, Y3, Y5, Y6
+	VMULPD    Y1, Y5, Y7
+	VANDPS    Y2, Y7, Y7
+	VBLENDVPS Y6, Y7, Y5, Y5
+	VMOVUPS   Y5, (AX)(R8*8)
 	ADDQ      $0x04, R8
-	CMPQ      R8, R9
-	JLE       piece286
+	CMPQ      R8, SI
+	JLT       loop331
 
-pieces287:
-	MOVQ SI, R9
-	SUBQ $0x02, R9
-	CMPQ R8, R9
-	JGT  pieces289
+row330:
+	VMOVUPS Y4, (AX)(SI*8)
+	LEAQ    (AX)(DX*8), AX
+	LEAQ    (CX)(BX*8), CX
+	ADDQ    $0x01, DI
+	CMPQ    DI, rows+48(FP)
+	JLT     loop329
+	JMP     done327
 
-piece288:
-	VMOVUPS   (CX)(R8*8), X4
+narrower328:
+	CMPQ SI, $0x02
+	JLT  narrower332
+	SUBQ $0x02, SI
+	XORL DI, DI
+
+loop333:
+	XORL      R8, R8
+	VMOVUPS   (CX)(SI*8), X4
 	VADDPD    Y0, Y4, Y4
-	VCMPPD    $0x11, Y2, Y4, Y5
+	VCMPPD    $0x11, Y3, Y4, Y5
 	VMULPD    Y1, Y4, Y6
-	VANDPS    Y3, Y6, Y6
+	VANDPS    Y2, Y6, Y6
 	VBLENDVPS Y5, Y6, Y4, Y4
-	VMOVUPS   X4, (AX)(R8*8)
+	TESTQ     SI, SI
+	JEQ       row334
+
+loop335:
+	VMOVUPS   (CX)(R8*8), X5
+	VADDPD    Y0, Y5, Y5
+	VCMPPD    $0x11, Y3, Y5, Y6
+	VMULPD    Y1, Y5, Y7
+	VANDPS    Y2, Y7, Y7
+	VBLENDVPS Y6, Y7, Y5, Y5
+	VMOVUPS   X5, (AX)(R8*8)
 	ADDQ      $0x02, R8
-	CMPQ      R8, R9
-	JLE       piece288
+	CMPQ      R8, SI
+	JLT       loop335
 
-pieces289:
-	MOVQ SI, R9
-	SUBQ $0x01, R9
-	CMPQ R8, R9
-	JGT  pieces291
+row334:
+	VMOVUPS X4, (AX)(SI*8)
+	LEAQ    (AX)(DX*8), AX
+	LEAQ    (CX)(BX*8), CX
+	ADDQ    $0x01, DI
+	CMPQ    DI, rows+48(FP)
+	JLT     loop333
+	JMP     done327
 
-piece290:
-	VMOVSD    (CX)(R8*8), X4
+narrower332:
+	CMPQ SI, $0x01
+	JLT  narrower336
+	SUBQ $0x01, SI
+	XORL DI, DI
+
+loop337:
+	XORL      R8, R8
+	VMOVSD    (CX)(SI*8), X4
 	VADDPD    Y0, Y4, Y4
-	VCMPPD    $0x11, Y2, Y4, Y5
+	VCMPPD    $0x11, Y3, Y4, Y5
 	VMULPD    Y1, Y4, Y6
-	VANDPS    Y3, Y6, Y6
+	VANDPS    Y2, Y6, Y6
 	VBLENDVPS Y5, Y6, Y4, Y4
-	VMOVSD    X4, (AX)(R8*8)
-	ADDQ      $0x01, R8
-	CMPQ      R8, R9
-	JLE       piece290
+	TESTQ     SI, SI
+	JEQ       row338
 
-pieces291:
-	LEAQ (AX)(DX*8), AX
-	LEAQ (CX)(BX*8), CX
-	ADDQ $0x01, DI
-	CMPQ DI, rows+48(FP)
-	JLT  loop285
+loop339:
+	VMOVSD    (CX)(R8*8), X5
+	VADDPD    Y0, Y5, Y5
+	VCMPPD    $0x11, Y3, Y5, Y6
+	VMULPD    Y1, Y5, Y7
+	VANDPS    Y2, Y7, Y7
+	VBLENDVPS Y6, Y7, Y5, Y5
+	VMOVSD    X5, (AX)(R8*8)
+	ADDQ      $0x01, R8
+	CMPQ      R8, SI
+	JLT       loop339
+
+row338:
+	VMOVSD X4, (AX)(SI*8)
+	LEAQ   (AX)(DX*8), AX
+	LEAQ   (CX)(BX*8), CX
+	ADDQ   $0x01, DI
+	CMPQ   DI, rows+48(FP)
+	JLT    loop337
+	JMP    done327
+
+narrower336:
+done327:
 	VZEROUPPER
 	RET
 
@@ -6636,72 +7067,71 @@ TEXT ·Gate64(SB), NOSPLIT, $0-80
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dY_base+48(FP), DX
 	VBROADCASTSD slope+72(FP), Y0
-	VMOVUPS      constant0<>+0(SB), Y1
-	VCMPPD       $0x04, Y1, Y0, Y2
+	VCMPPD       $0x04, constant0<>+0(SB), Y0, Y1
 	MOVQ         x_len+32(FP), BX
 	XORL         SI, SI
 	MOVQ         BX, DI
 	SUBQ         $0x04, DI
 	CMPQ         SI, DI
-	JGT          pieces293
+	JGT          pieces341
 
-piece292:
-	VMOVUPS   (CX)(SI*8), Y3
-	VMOVUPS   (DX)(SI*8), Y4
-	VCMPPD    $0x1e, Y1, Y3, Y5
-	VCMPPD    $0x03, Y3, Y3, Y3
-	VANDNPS   Y3, Y2, Y3
-	VORPS     Y3, Y5, Y3
-	VMULPD    Y0, Y4, Y5
-	VANDPS    Y2, Y5, Y5
-	VBLENDVPS Y3, Y4, Y5, Y3
-	VMOVUPS   Y3, (AX)(SI*8)
+piece340:
+	VMOVUPS   (CX)(SI*8), Y2
+	VMOVUPS   (DX)(SI*8), Y3
+	VCMPPD    $0x1e, constant0<>+0(SB), Y2, Y4
+	VCMPPD    $0x03, Y2, Y2, Y2
+	VANDNPS   Y2, Y1, Y2
+	VORPS     Y2, Y4, Y2
+	VMULPD    Y0, Y3, Y4
+	VANDPS    Y1, Y4, Y4
+	VBLENDVPS Y2, Y3, Y4, Y2
+	VMOVUPS   Y2, (AX)(SI*8)
 	ADDQ      $0x04, SI
 	CMPQ      SI, DI
-	JLE       piece292
+	JLE       piece340
 
-pieces293:
+pieces341:
 	MOVQ BX, DI
 	SUBQ $0x02, DI
 	CMPQ SI, DI
-	JGT  pieces295
+	JGT  pieces343
 
-piece294:
-	VMOVUPS   (CX)(SI*8), X3
-	VMOVUPS   (DX)(SI*8), X4
-	VCMPPD    $0x1e, Y1, Y3, Y5
-	VCMPPD    $0x03, Y3, Y3, Y3
-	VANDNPS   Y3, Y2, Y3
-	VORPS     Y3, Y5, Y3
-	VMULPD    Y0, Y4, Y5
-	VANDPS    Y2, Y5, Y5
-	VBLENDVPS Y3, Y4, Y5, Y3
-	VMOVUPS   X3, (AX)(SI*8)
+piece342:
+	VMOVUPS   (CX)(SI*8), X2
+	VMOVUPS   (DX)(SI*8), X3
+	VCMPPD    $0x1e, constant0<>+0(SB), Y2, Y4
+	VCMPPD    $0x03, Y2, Y2, Y2
+	VANDNPS   Y2, Y1, Y2
+	VORPS     Y2, Y4, Y2
+	VMULPD    Y0, Y3, Y4
+	VANDPS    Y1, Y4, Y4
+	VBLENDVPS Y2, Y3, Y4, Y2
+	VMOVUPS   X2, (AX)(SI*8)
 	ADDQ      $0x02, SI
 	CMPQ      SI, DI
-	JLE       piece294
+	JLE       piece342
 
-pieces295:
+pieces343:
 	SUBQ $0x01, BX
 	CMPQ SI, BX
-	JGT  pieces297
+	JGT  pieces345
 
-piece296:
-	VMOVSD    (CX)(SI*8), X3
-	VMOVSD    (DX)(SI*8), X4
-	VCMPPD    $0x1e, Y1, Y3, Y5
-	VCMPPD    $0x03, Y3, Y3, Y3
-	VANDNPS   Y3, Y2, Y3
-	VORPS     Y3, Y5, Y3
-	VMULPD    Y0, Y4, Y5
-	VANDPS    Y2, Y5, Y5
-	VBLENDVPS Y3, Y4, Y5, Y3
-	VMOVSD    X3, (AX)(SI*8)
+piece344:
+	VMOVSD    (CX)(SI*8), X2
+	VMOVSD    (DX)(SI*8), X3
+	VCMPPD    $0x1e, constant0<>+0(SB), Y2, Y4
+	VCMPPD    $0x03, Y2, Y2, Y2
+	VANDNPS   Y2, Y1, Y2
+	VORPS     Y2, Y4, Y2
+	VMULPD    Y0, Y3, Y4
+	VANDPS    Y1, Y4, Y4
+	VBLENDVPS Y2, Y3, Y4, Y2
+	VMOVSD    X2, (AX)(SI*8)
 	ADDQ      $0x01, SI
 	CMPQ      SI, BX
-	JLE       piece296
+	JLE       piece344
 
-pieces297:
+pieces345:
 	VZEROUPPER
 	RET
 
@@ -6715,57 +7145,57 @@ TEXT ·Total64(SB), NOSPLIT, $0-32
 	VMOVUPS constant0<>+0(SB), Y2
 	VMOVUPS constant0<>+0(SB), Y3
 
-long298:
+long346:
 	CMPQ   CX, $0x10
-	JLT    short299
+	JLT    short347
 	VADDPD (AX), Y0, Y0
 	VADDPD 32(AX), Y1, Y1
 	VADDPD 64(AX), Y2, Y2
 	VADDPD 96(AX), Y3, Y3
 	ADDQ   $0x00000080, AX
 	SUBQ   $0x10, CX
-	JMP    long298
+	JMP    long346
 
-short299:
+short347:
 	XORL DX, DX
 	MOVQ CX, BX
 	SUBQ $0x04, BX
 	CMPQ DX, BX
-	JGT  pieces301
+	JGT  pieces349
 
-piece300:
+piece348:
 	VMOVUPS (AX)(DX*8), Y4
 	VADDPD  Y4, Y0, Y0
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLE     piece300
+	JLE     piece348
 
-pieces301:
+pieces349:
 	MOVQ CX, BX
 	SUBQ $0x02, BX
 	CMPQ DX, BX
-	JGT  pieces303
+	JGT  pieces351
 
-piece302:
+piece350:
 	VMOVUPS (AX)(DX*8), X4
 	VADDPD  Y4, Y0, Y0
 	ADDQ    $0x02, DX
 	CMPQ    DX, BX
-	JLE     piece302
+	JLE     piece350
 
-pieces303:
+pieces351:
 	SUBQ $0x01, CX
 	CMPQ DX, CX
-	JGT  pieces305
+	JGT  pieces353
 
-piece304:
+piece352:
 	VMOVSD (AX)(DX*8), X4
 	VADDPD Y4, Y0, Y0
 	ADDQ   $0x01, DX
 	CMPQ   DX, CX
-	JLE    piece304
+	JLE    piece352
 
-pieces305:
+pieces353:
 	VADDPD     Y1, Y0, Y0
 	VADDPD     Y3, Y2, Y1
 	VADDPD     Y1, Y0, Y0
@@ -6786,28 +7216,25 @@ TEXT ·Halve64(SB), NOSPLIT, $0-80
 	MOVQ dstRow+64(FP), BX
 	MOVQ srcRow+72(FP), SI
 	MOVQ width+56(FP), DI
+	CMPQ DI, $0x04
+	JLT  narrower355
+	SUBQ $0x04, DI
 	XORL R8, R8
 
-loop306:
-	XORL R9, R9
-	MOVQ DI, R10
-	SUBQ $0x04, R10
-	CMPQ R9, R10
-	JGT  pieces308
-
-piece307:
-	LEAQ      (DX)(R9*8), R11
-	VMOVUPS   (R11)(R9*8), Y0
-	VMOVUPS   32(R11)(R9*8), Y1
+loop356:
+	XORL      R9, R9
+	LEAQ      (DX)(DI*8), R10
+	VMOVUPS   (R10)(DI*8), Y0
+	VMOVUPS   32(R10)(DI*8), Y1
 	VUNPCKLPD Y1, Y0, Y2
 	VUNPCKHPD Y1, Y0, Y0
 	VMAXPD    Y0, Y2, Y1
 	VCMPPD    $0x03, Y0, Y2, Y0
 	VORPS     Y0, Y1, Y0
-	LEAQ      (DX)(AX*8), R11
-	LEAQ      (R11)(R9*8), R11
-	VMOVUPS   (R11)(R9*8), Y1
-	VMOVUPS   32(R11)(R9*8), Y2
+	LEAQ      (DX)(AX*8), R10
+	LEAQ      (R10)(DI*8), R10
+	VMOVUPS   (R10)(DI*8), Y1
+	VMOVUPS   32(R10)(DI*8), Y2
 	VUNPCKLPD Y2, Y1, Y3
 	VUNPCKHPD Y2, Y1, Y1
 	VMAXPD    Y1, Y3, Y2
@@ -6817,30 +7244,66 @@ piece307:
 	VCMPPD    $0x03, Y1, Y0, Y0
 	VORPS     Y0, Y2, Y0
 	VPERMPD   $0xd8, Y0, Y0
-	VMOVUPS   Y0, (CX)(R9*8)
+	TESTQ     DI, DI
+	JEQ       row357
+
+loop358:
+	LEAQ      (DX)(R9*8), R10
+	VMOVUPS   (R10)(R9*8), Y1
+	VMOVUPS   32(R10)(R9*8), Y2
+	VUNPCKLPD Y2, Y1, Y3
+	VUNPCKHPD Y2, Y1, Y1
+	VMAXPD    Y1, Y3, Y2
+	VCMPPD    $0x03, Y1, Y3, Y1
+	VORPS     Y1, Y2, Y1
+	LEAQ      (DX)(AX*8), R10
+	LEAQ      (R10)(R9*8), R10
+	VMOVUPS   (R10)(R9*8), Y2
+	VMOVUPS   32(R10)(R9*8), Y3
+	VUNPCKLPD Y3, Y2, Y4
+	VUNPCKHPD Y3, Y2, Y2
+	VMAXPD    Y2, Y4, Y3
+	VCMPPD    $0x03, Y2, Y4, Y2
+	VORPS     Y2, Y3, Y2
+	VMAXPD    Y2, Y1, Y3
+	VCMPPD    $0x03, Y2, Y1, Y1
+	VORPS     Y1, Y3, Y1
+	VPERMPD   $0xd8, Y1, Y1
+	VMOVUPS   Y1, (CX)(R9*8)
 	ADDQ      $0x04, R9
-	CMPQ      R9, R10
-	JLE       piece307
+	CMPQ      R9, DI
+	JLT       loop358
 
-pieces308:
-	MOVQ DI, R10
-	SUBQ $0x02, R10
-	CMPQ R9, R10
-	JGT  pieces310
+row357:
+	VMOVUPS Y0, (CX)(DI*8)
+	LEAQ    (CX)(BX*8), CX
+	LEAQ    (DX)(SI*8), DX
+	LEAQ    (DX)(SI*8), DX
+	ADDQ    $0x01, R8
+	CMPQ    R8, rows+48(FP)
+	JLT     loop356
+	JMP     done354
 
-piece309:
-	LEAQ      (DX)(R9*8), R11
-	VMOVUPS   (R11)(R9*8), X0
-	VMOVUPS   16(R11)(R9*8), X1
+narrower355:
+	CMPQ DI, $0x02
+	JLT  narrower359
+	SUBQ $0x02, DI
+	XORL R8, R8
+
+loop360:
+	XORL      R9, R9
+	LEAQ      (DX)(DI*8), R10
+	VMOVUPS   (R10)(DI*8), X0
+	VMOVUPS   16(R10)(DI*8), X1
 	VUNPCKLPD Y1, Y0, Y2
 	VUNPCKHPD Y1, Y0, Y0
 	VMAXPD    Y0, Y2, Y1
 	VCMPPD    $0x03, Y0, Y2, Y0
 	VORPS     Y0, Y1, Y0
-	LEAQ      (DX)(AX*8), R11
-	LEAQ      (R11)(R9*8), R11
-	VMOVUPS   (R11)(R9*8), X1
-	VMOVUPS   16(R11)(R9*8), X2
+	LEAQ      (DX)(AX*8), R10
+	LEAQ      (R10)(DI*8), R10
+	VMOVUPS   (R10)(DI*8), X1
+	VMOVUPS   16(R10)(DI*8), X2
 	VUNPCKLPD Y2, Y1, Y3
 	VUNPCKHPD Y2, Y1, Y1
 	VMAXPD    Y1, Y3, Y2
@@ -6849,209 +7312,338 @@ piece309:
 	VMAXPD    Y1, Y0, Y2
 	VCMPPD    $0x03, Y1, Y0, Y0
 	VORPS     Y0, Y2, Y0
-	VMOVUPS   X0, (CX)(R9*8)
+	TESTQ     DI, DI
+	JEQ       row361
+
+loop362:
+	LEAQ      (DX)(R9*8), R10
+	VMOVUPS   (R10)(R9*8), X1
+	VMOVUPS   16(R10)(R9*8), X2
+	VUNPCKLPD Y2, Y1, Y3
+	VUNPCKHPD Y2, Y1, Y1
+	VMAXPD    Y1, Y3, Y2
+	VCMPPD    $0x03, Y1, Y3, Y1
+	VORPS     Y1, Y2, Y1
+	LEAQ      (DX)(AX*8), R10
+	LEAQ      (R10)(R9*8), R10
+	VMOVUPS   (R10)(R9*8), X2
+	VMOVUPS   16(R10)(R9*8), X3
+	VUNPCKLPD Y3, Y2, Y4
+	VUNPCKHPD Y3, Y2, Y2
+	VMAXPD    Y2, Y4, Y3
+	VCMPPD    $0x03, Y2, Y4, Y2
+	VORPS     Y2, Y3, Y2
+	VMAXPD    Y2, Y1, Y3
+	VCMPPD    $0x03, Y2, Y1, Y1
+	VORPS     Y1, Y3, Y1
+	VMOVUPS   X1, (CX)(R9*8)
 	ADDQ      $0x02, R9
-	CMPQ      R9, R10
-	JLE       piece309
+	CMPQ      R9, DI
+	JLT       loop362
 
-pieces310:
-	MOVQ DI, R10
-	SUBQ $0x01, R10
-	CMPQ R9, R10
-	JGT  pieces312
+row361:
+	VMOVUPS X0, (CX)(DI*8)
+	LEAQ    (CX)(BX*8), CX
+	LEAQ    (DX)(SI*8), DX
+	LEAQ    (DX)(SI*8), DX
+	ADDQ    $0x01, R8
+	CMPQ    R8, rows+48(FP)
+	JLT     loop360
+	JMP     done354
 
-piece311:
-	LEAQ   (DX)(R9*8), R11
-	VMOVSD (R11)(R9*8), X0
-	VMOVSD 8(R11)(R9*8), X1
+narrower359:
+	CMPQ DI, $0x01
+	JLT  narrower363
+	SUBQ $0x01, DI
+	XORL R8, R8
+
+loop364:
+	XORL   R9, R9
+	LEAQ   (DX)(DI*8), R10
+	VMOVSD (R10)(DI*8), X0
+	VMOVSD 8(R10)(DI*8), X1
 	VMAXPD Y1, Y0, Y2
 	VCMPPD $0x03, Y1, Y0, Y0
 	VORPS  Y0, Y2, Y0
-	LEAQ   (DX)(AX*8), R11
-	LEAQ   (R11)(R9*8), R11
-	VMOVSD (R11)(R9*8), X1
-	VMOVSD 8(R11)(R9*8), X2
+	LEAQ   (DX)(AX*8), R10
+	LEAQ   (R10)(DI*8), R10
+	VMOVSD (R10)(DI*8), X1
+	VMOVSD 8(R10)(DI*8), X2
 	VMAXPD Y2, Y1, Y3
 	VCMPPD $0x03, Y2, Y1, Y1
 	VORPS  Y1, Y3, Y1
 	VMAXPD Y1, Y0, Y2
 	VCMPPD $0x03, Y1, Y0, Y0
 	VORPS  Y0, Y2, Y0
-	VMOVSD X0, (CX)(R9*8)
-	ADDQ   $0x01, R9
-	CMPQ   R9, R10
-	JLE    piece311
+	TESTQ  DI, DI
+	JEQ    row365
 
-pieces312:
-	LEAQ (CX)(BX*8), CX
-	LEAQ (DX)(SI*8), DX
-	LEAQ (DX)(SI*8), DX
-	ADDQ $0x01, R8
-	CMPQ R8, rows+48(FP)
-	JLT  loop306
+loop366:
+	LEAQ   (DX)(R9*8), R10
+	VMOVSD (R10)(R9*8), X1
+	VMOVSD 8(R10)(R9*8), X2
+	VMAXPD Y2, Y1, Y3
+	VCMPPD $0x03, Y2, Y1, Y1
+	VORPS  Y1, Y3, Y1
+	LEAQ   (DX)(AX*8), R10
+	LEAQ   (R10)(R9*8), R10
+	VMOVSD (R10)(R9*8), X2
+	VMOVSD 8(R10)(R9*8), X3
+	VMAXPD Y3, Y2, Y4
+	VCMPPD $0x03, Y3, Y2, Y2
+	VORPS  Y2, Y4, Y2
+	VMAXPD Y2, Y1, Y3
+	VCMPPD $0x03, Y2, Y1, Y1
+	VORPS  Y1, Y3, Y1
+	VMOVSD X1, (CX)(R9*8)
+	ADDQ   $0x01, R9
+	CMPQ   R9, DI
+	JLT    loop366
+
+row365:
+	VMOVSD X0, (CX)(DI*8)
+	LEAQ   (CX)(BX*8), CX
+	LEAQ   (DX)(SI*8), DX
+	LEAQ   (DX)(SI*8), DX
+	ADDQ   $0x01, R8
+	CMPQ   R8, rows+48(FP)
+	JLT    loop364
+	JMP    done354
+
+narrower363:
+done354:
 	VZEROUPPER
 	RET
 
-// func HalveGrad64(dX []float64, x []float64, dY []float64, rows int, width int, xRow int)
-// Requires: AVX, AVX2
-TEXT ·HalveGrad64(SB), NOSPLIT, $0-96
-	MOVQ dX_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	MOVQ dY_base+48(FP), DX
-	MOVQ xRow+88(FP), BX
-	MOVQ width+80(FP), SI
-	XORL DI, DI
+// func HalveGrad64(dX []float64, x []float64, dY []float64, rows int, width int, xRow int, slope float64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·HalveGrad64(SB), NOSPLIT, $0-104
+	MOVQ         dX_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dY_base+48(FP), DX
+	MOVQ         xRow+88(FP), BX
+	MOVQ         width+80(FP), SI
+	VBROADCASTSD slope+96(FP), Y0
+	VCMPPD       $0x04, constant0<>+0(SB), Y0, Y1
+	CMPQ         SI, $0x04
+	JLT          narrower368
+	XORL         DI, DI
 
-loop313:
+loop369:
 	LEAQ (AX)(BX*8), R8
 	LEAQ (CX)(BX*8), R9
 	XORL R10, R10
 	MOVQ SI, R11
 	SUBQ $0x04, R11
-	CMPQ R10, R11
-	JGT  pieces315
 
-piece314:
+cover370:
 	LEAQ      (CX)(R10*8), R12
-	VMOVUPS   (R12)(R10*8), Y0
-	VMOVUPS   32(R12)(R10*8), Y1
-	VUNPCKLPD Y1, Y0, Y2
-	VUNPCKHPD Y1, Y0, Y0
-	LEAQ      (R9)(R10*8), R12
-	VMOVUPS   (R12)(R10*8), Y1
+	VMOVUPS   (R12)(R10*8), Y2
 	VMOVUPS   32(R12)(R10*8), Y3
-	VUNPCKLPD Y3, Y1, Y4
-	VUNPCKHPD Y3, Y1, Y1
-	VCMPPD    $0x1e, Y2, Y0, Y3
-	VCMPPD    $0x03, Y0, Y0, Y5
-	VORPS     Y5, Y3, Y3
-	VBLENDVPS Y3, Y0, Y2, Y0
-	VCMPPD    $0x1e, Y0, Y4, Y2
-	VCMPPD    $0x03, Y4, Y4, Y5
-	VORPS     Y5, Y2, Y2
-	VBLENDVPS Y2, Y4, Y0, Y0
-	VCMPPD    $0x1e, Y0, Y1, Y0
-	VCMPPD    $0x03, Y1, Y1, Y1
-	VORPS     Y1, Y0, Y0
-	VMOVUPS   (DX)(R10*8), Y1
-	VPERMPD   $0xd8, Y1, Y1
-	VANDPS    Y0, Y1, Y4
-	VANDNPS   Y1, Y0, Y0
-	VANDPS    Y2, Y0, Y1
-	VANDNPS   Y0, Y2, Y0
-	VANDPS    Y3, Y0, Y2
-	VANDNPS   Y0, Y3, Y0
+	VUNPCKLPD Y3, Y2, Y4
+	VUNPCKHPD Y3, Y2, Y2
+	LEAQ      (R9)(R10*8), R12
+	VMOVUPS   (R12)(R10*8), Y3
+	VMOVUPS   32(R12)(R10*8), Y5
+	VUNPCKLPD Y5, Y3, Y6
+	VUNPCKHPD Y5, Y3, Y3
+	VCMPPD    $0x1e, Y4, Y2, Y5
+	VCMPPD    $0x03, Y2, Y2, Y7
+	VORPS     Y7, Y5, Y5
+	VBLENDVPS Y5, Y2, Y4, Y2
+	VCMPPD    $0x1e, Y2, Y6, Y4
+	VCMPPD    $0x03, Y6, Y6, Y7
+	VORPS     Y7, Y4, Y4
+	VBLENDVPS Y4, Y6, Y2, Y2
+	VCMPPD    $0x1e, Y2, Y3, Y6
+	VCMPPD    $0x03, Y3, Y3, Y7
+	VORPS     Y7, Y6, Y6
+	VBLENDVPS Y6, Y3, Y2, Y2
+	VMOVUPS   (DX)(R10*8), Y3
+	VPERMPD   $0xd8, Y3, Y3
+	VCMPPD    $0x1e, constant0<>+0(SB), Y2, Y7
+	VCMPPD    $0x03, Y2, Y2, Y2
+	VANDNPS   Y2, Y1, Y2
+	VORPS     Y2, Y7, Y2
+	VMULPD    Y0, Y3, Y7
+	VANDPS    Y1, Y7, Y7
+	VBLENDVPS Y2, Y3, Y7, Y2
+	VANDPS    Y6, Y2, Y3
+	VANDNPS   Y2, Y6, Y2
+	VANDPS    Y4, Y2, Y6
+	VANDNPS   Y2, Y4, Y2
+	VANDPS    Y5, Y2, Y4
+	VANDNPS   Y2, Y5, Y2
 	LEAQ      (AX)(R10*8), R12
-	VUNPCKLPD Y2, Y0, Y3
-	VUNPCKHPD Y2, Y0, Y0
-	VMOVUPS   Y3, (R12)(R10*8)
-	VMOVUPS   Y0, 32(R12)(R10*8)
+	VUNPCKLPD Y4, Y2, Y5
+	VUNPCKHPD Y4, Y2, Y2
+	VMOVUPS   Y5, (R12)(R10*8)
+	VMOVUPS   Y2, 32(R12)(R10*8)
 	LEAQ      (R8)(R10*8), R12
-	VUNPCKLPD Y4, Y1, Y0
-	VUNPCKHPD Y4, Y1, Y1
-	VMOVUPS   Y0, (R12)(R10*8)
-	VMOVUPS   Y1, 32(R12)(R10*8)
+	VUNPCKLPD Y3, Y6, Y2
+	VUNPCKHPD Y3, Y6, Y3
+	VMOVUPS   Y2, (R12)(R10*8)
+	VMOVUPS   Y3, 32(R12)(R10*8)
+	CMPQ      R10, R11
+	JEQ       covered371
 	ADDQ      $0x04, R10
 	CMPQ      R10, R11
-	JLE       piece314
+	CMOVQGT   R11, R10
+	JMP       cover370
 
-pieces315:
-	MOVQ SI, R11
-	SUBQ $0x02, R11
-	CMPQ R10, R11
-	JGT  pieces317
-
-piece316:
-	LEAQ      (CX)(R10*8), R12
-	VMOVUPS   (R12)(R10*8), X0
-	VMOVUPS   16(R12)(R10*8), X1
-	VUNPCKLPD Y1, Y0, Y2
-	VUNPCKHPD Y1, Y0, Y0
-	LEAQ      (R9)(R10*8), R12
-	VMOVUPS   (R12)(R10*8), X1
-	VMOVUPS   16(R12)(R10*8), X3
-	VUNPCKLPD Y3, Y1, Y4
-	VUNPCKHPD Y3, Y1, Y1
-	VCMPPD    $0x1e, Y2, Y0, Y3
-	VCMPPD    $0x03, Y0, Y0, Y5
-	VORPS     Y5, Y3, Y3
-	VBLENDVPS Y3, Y0, Y2, Y0
-	VCMPPD    $0x1e, Y0, Y4, Y2
-	VCMPPD    $0x03, Y4, Y4, Y5
-	VORPS     Y5, Y2, Y2
-	VBLENDVPS Y2, Y4, Y0, Y0
-	VCMPPD    $0x1e, Y0, Y1, Y0
-	VCMPPD    $0x03, Y1, Y1, Y1
-	VORPS     Y1, Y0, Y0
-	VMOVUPS   (DX)(R10*8), X1
-	VANDPS    Y0, Y1, Y4
-	VANDNPS   Y1, Y0, Y0
-	VANDPS    Y2, Y0, Y1
-	VANDNPS   Y0, Y2, Y0
-	VANDPS    Y3, Y0, Y2
-	VANDNPS   Y0, Y3, Y0
-	LEAQ      (AX)(R10*8), R12
-	VUNPCKLPD Y2, Y0, Y3
-	VUNPCKHPD Y2, Y0, Y0
-	VMOVUPS   X3, (R12)(R10*8)
-	VMOVUPS   X0, 16(R12)(R10*8)
-	LEAQ      (R8)(R10*8), R12
-	VUNPCKLPD Y4, Y1, Y0
-	VUNPCKHPD Y4, Y1, Y1
-	VMOVUPS   X0, (R12)(R10*8)
-	VMOVUPS   X1, 16(R12)(R10*8)
-	ADDQ      $0x02, R10
-	CMPQ      R10, R11
-	JLE       piece316
-
-pieces317:
-	MOVQ SI, R11
-	SUBQ $0x01, R11
-	CMPQ R10, R11
-	JGT  pieces319
-
-piece318:
-	LEAQ      (CX)(R10*8), R12
-	VMOVSD    (R12)(R10*8), X0
-	VMOVSD    8(R12)(R10*8), X1
-	LEAQ      (R9)(R10*8), R12
-	VMOVSD    (R12)(R10*8), X2
-	VMOVSD    8(R12)(R10*8), X3
-	VCMPPD    $0x1e, Y0, Y1, Y4
-	VCMPPD    $0x03, Y1, Y1, Y5
-	VORPS     Y5, Y4, Y4
-	VBLENDVPS Y4, Y1, Y0, Y0
-	VCMPPD    $0x1e, Y0, Y2, Y1
-	VCMPPD    $0x03, Y2, Y2, Y5
-	VORPS     Y5, Y1, Y1
-	VBLENDVPS Y1, Y2, Y0, Y0
-	VCMPPD    $0x1e, Y0, Y3, Y0
-	VCMPPD    $0x03, Y3, Y3, Y2
-	VORPS     Y2, Y0, Y0
-	VMOVSD    (DX)(R10*8), X2
-	VANDPS    Y0, Y2, Y3
-	VANDNPS   Y2, Y0, Y0
-	VANDPS    Y1, Y0, Y2
-	VANDNPS   Y0, Y1, Y0
-	VANDPS    Y4, Y0, Y1
-	VANDNPS   Y0, Y4, Y0
-	LEAQ      (AX)(R10*8), R12
-	VMOVSD    X0, (R12)(R10*8)
-	VMOVSD    X1, 8(R12)(R10*8)
-	LEAQ      (R8)(R10*8), R12
-	VMOVSD    X2, (R12)(R10*8)
-	VMOVSD    X3, 8(R12)(R10*8)
-	ADDQ      $0x01, R10
-	CMPQ      R10, R11
-	JLE       piece318
-
-pieces319:
+covered371:
 	LEAQ (R8)(BX*8), AX
 	LEAQ (R9)(BX*8), CX
 	LEAQ (DX)(SI*8), DX
 	ADDQ $0x01, DI
 	CMPQ DI, rows+72(FP)
-	JLT  loop313
+	JLT  loop369
+	JMP  done367
+
+narrower368:
+	CMPQ SI, $0x02
+	JLT  narrower372
+	XORL DI, DI
+
+loop373:
+	LEAQ (AX)(BX*8), R8
+	LEAQ (CX)(BX*8), R9
+	XORL R10, R10
+	MOVQ SI, R11
+	SUBQ $0x02, R11
+
+cover374:
+	LEAQ      (CX)(R10*8), R12
+	VMOVUPS   (R12)(R10*8), X2
+	VMOVUPS   16(R12)(R10*8), X3
+	VUNPCKLPD Y3, Y2, Y4
+	VUNPCKHPD Y3, Y2, Y2
+	LEAQ      (R9)(R10*8), R12
+	VMOVUPS   (R12)(R10*8), X3
+	VMOVUPS   16(R12)(R10*8), X5
+	VUNPCKLPD Y5, Y3, Y6
+	VUNPCKHPD Y5, Y3, Y3
+	VCMPPD    $0x1e, Y4, Y2, Y5
+	VCMPPD    $0x03, Y2, Y2, Y7
+	VORPS     Y7, Y5, Y5
+	VBLENDVPS Y5, Y2, Y4, Y2
+	VCMPPD    $0x1e, Y2, Y6, Y4
+	VCMPPD    $0x03, Y6, Y6, Y7
+	VORPS     Y7, Y4, Y4
+	VBLENDVPS Y4, Y6, Y2, Y2
+	VCMPPD    $0x1e, Y2, Y3, Y6
+	VCMPPD    $0x03, Y3, Y3, Y7
+	VORPS     Y7, Y6, Y6
+	VBLENDVPS Y6, Y3, Y2, Y2
+	VMOVUPS   (DX)(R10*8), X3
+	VCMPPD    $0x1e, constant0<>+0(SB), Y2, Y7
+	VCMPPD    $0x03, Y2, Y2, Y2
+	VANDNPS   Y2, Y1, Y2
+	VORPS     Y2, Y7, Y2
+	VMULPD    Y0, Y3, Y7
+	VANDPS    Y1, Y7, Y7
+	VBLENDVPS Y2, Y3, Y7, Y2
+	VANDPS    Y6, Y2, Y3
+	VANDNPS   Y2, Y6, Y2
+	VANDPS    Y4, Y2, Y6
+	VANDNPS   Y2, Y4, Y2
+	VANDPS    Y5, Y2, Y4
+	VANDNPS   Y2, Y5, Y2
+	LEAQ      (AX)(R10*8), R12
+	VUNPCKLPD Y4, Y2, Y5
+	VUNPCKHPD Y4, Y2, Y2
+	VMOVUPS   X5, (R12)(R10*8)
+	VMOVUPS   X2, 16(R12)(R10*8)
+	LEAQ      (R8)(R10*8), R12
+	VUNPCKLPD Y3, Y6, Y2
+	VUNPCKHPD Y3, Y6, Y3
+	VMOVUPS   X2, (R12)(R10*8)
+	VMOVUPS   X3, 16(R12)(R10*8)
+	CMPQ      R10, R11
+	JEQ       covered375
+	ADDQ      $0x02, R10
+	CMPQ      R10, R11
+	CMOVQGT   R11, R10
+	JMP       cover374
+
+covered375:
+	LEAQ (R8)(BX*8), AX
+	LEAQ (R9)(BX*8), CX
+	LEAQ (DX)(SI*8), DX
+	ADDQ $0x01, DI
+	CMPQ DI, rows+72(FP)
+	JLT  loop373
+	JMP  done367
+
+narrower372:
+	CMPQ SI, $0x01
+	JLT  narrower376
+	XORL DI, DI
+
+loop377:
+	LEAQ (AX)(BX*8), R8
+	LEAQ (CX)(BX*8), R9
+	XORL R10, R10
+	MOVQ SI, R11
+	SUBQ $0x01, R11
+
+cover378:
+	LEAQ      (CX)(R10*8), R12
+	VMOVSD    (R12)(R10*8), X2
+	VMOVSD    8(R12)(R10*8), X3
+	LEAQ      (R9)(R10*8), R12
+	VMOVSD    (R12)(R10*8), X4
+	VMOVSD    8(R12)(R10*8), X5
+	VCMPPD    $0x1e, Y2, Y3, Y6
+	VCMPPD    $0x03, Y3, Y3, Y7
+	VORPS     Y7, Y6, Y6
+	VBLENDVPS Y6, Y3, Y2, Y2
+	VCMPPD    $0x1e, Y2, Y4, Y3
+	VCMPPD    $0x03, Y4, Y4, Y7
+	VORPS     Y7, Y3, Y3
+	VBLENDVPS Y3, Y4, Y2, Y2
+	VCMPPD    $0x1e, Y2, Y5, Y4
+	VCMPPD    $0x03, Y5, Y5, Y7
+	VORPS     Y7, Y4, Y4
+	VBLENDVPS Y4, Y5, Y2, Y2
+	VMOVSD    (DX)(R10*8), X5
+	VCMPPD    $0x1e, constant0<>+0(SB), Y2, Y7
+	VCMPPD    $0x03, Y2, Y2, Y2
+	VANDNPS   Y2, Y1, Y2
+	VORPS     Y2, Y7, Y2
+	VMULPD    Y0, Y5, Y7
+	VANDPS    Y1, Y7, Y7
+	VBLENDVPS Y2, Y5, Y7, Y2
+	VANDPS    Y4, Y2, Y5
+	VANDNPS   Y2, Y4, Y2
+	VANDPS    Y3, Y2, Y4
+	VANDNPS   Y2, Y3, Y2
+	VANDPS    Y6, Y2, Y3
+	VANDNPS   Y2, Y6, Y2
+	LEAQ      (AX)(R10*8), R12
+	VMOVSD    X2, (R12)(R10*8)
+	VMOVSD    X3, 8(R12)(R10*8)
+	LEAQ      (R8)(R10*8), R12
+	VMOVSD    X4, (R12)(R10*8)
+	VMOVSD    X5, 8(R12)(R10*8)
+	CMPQ      R10, R11
+	JEQ       covered379
+	ADDQ      $0x01, R10
+	CMPQ      R10, R11
+	CMOVQGT   R11, R10
+	JMP       cover378
+
+covered379:
+	LEAQ (R8)(BX*8), AX
+	LEAQ (R9)(BX*8), CX
+	LEAQ (DX)(SI*8), DX
+	ADDQ $0x01, DI
+	CMPQ DI, rows+72(FP)
+	JLT  loop377
+	JMP  done367
+
+narrower376:
+done367:
 	VZEROUPPER
 	RET
 
@@ -7066,12 +7658,12 @@ TEXT ·Transpose64(SB), NOSPLIT, $0-80
 	MOVQ rows+48(FP), BX
 	SUBQ $0x04, BX
 
-cover320:
+cover380:
 	XORL SI, SI
 	MOVQ width+56(FP), DI
 	SUBQ $0x02, DI
 
-cover322:
+cover382:
 	MOVQ        DX, R8
 	IMULQ       CX, R8
 	MOVQ        src_base+24(FP), R9
@@ -7093,120 +7685,121 @@ cover322:
 	VMOVUPS     Y2, (R8)
 	VMOVUPS     Y0, (R8)(AX*1)
 	CMPQ        SI, DI
-	JEQ         covered323
+	JEQ         covered383
 	ADDQ        $0x02, SI
 	CMPQ        SI, DI
 	CMOVQGT     DI, SI
-	JMP         cover322
+	JMP         cover382
 
-covered323:
+covered383:
 	CMPQ    DX, BX
-	JEQ     covered321
+	JEQ     covered381
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
 	CMOVQGT BX, DX
-	JMP     cover320
+	JMP     cover380
 
-covered321:
+covered381:
 	VZEROUPPER
 	RET
 
 // func Multiply64(c []float64, a []float64, b []float64, rows int, aRow int)
 // Requires: AVX, CMOV, FMA3, MMX+
 TEXT ·Multiply64(SB), NOSPLIT, $16-88
-	MOVQ    c_base+0(FP), AX
-	MOVQ    a_base+24(FP), CX
-	MOVQ    aRow+80(FP), DX
-	SHLQ    $0x03, DX
-	MOVQ    rows+72(FP), BX
-	MOVQ    b_base+48(FP), SI
-	MOVQ    b_len+56(FP), DI
-	LEAQ    (SI)(DI*8), SI
-	MOVQ    $0x00000020, DI
-	CMPQ    BX, $0x12
-	MOVQ    $0x00000040, R8
-	CMOVQLE R8, DI
-	MOVQ    DI, (SP)
-	MOVQ    b_len+56(FP), DI
-	LEAQ    (SI)(DI*8), DI
-	MOVQ    DI, 8(SP)
+	MOVQ c_base+0(FP), CX
+	MOVQ a_base+24(FP), BX
+	MOVQ aRow+80(FP), SI
+	SHLQ $0x03, SI
+	MOVQ rows+72(FP), DI
+	MOVQ b_base+48(FP), AX
+	MOVQ b_len+56(FP), DX
+	LEAQ (AX)(DX*8), R8
+	MOVQ $0x00000300, AX
+	XORL DX, DX
+	MOVQ DI, R9
+	DIVL R9
+	MOVQ AX, (SP)
+	MOVQ b_len+56(FP), AX
+	LEAQ (R8)(AX*8), AX
+	MOVQ AX, 8(SP)
 
-tiles324:
-	MOVQ    $0x00000006, DI
-	CMPQ    BX, $0x08
-	MOVQ    $0x00000004, R8
-	CMOVQLE R8, DI
-	CMPQ    BX, $0x06
-	CMOVQLE BX, DI
-	SUBQ    DI, BX
-	CMPQ    DI, $0x01
-	JNE     other326
-	IMUL3Q  $0x01, DX, DI
-	ADDQ    CX, DI
-	MOVQ    CX, R8
+tiles384:
+	MOVQ    $0x00000006, AX
+	CMPQ    DI, $0x08
+	MOVQ    $0x00000004, DX
+	CMOVQLE DX, AX
+	CMPQ    DI, $0x06
+	CMOVQLE DI, AX
+	SUBQ    AX, DI
+	CMPQ    AX, $0x01
+	JNE     other386
+	IMUL3Q  $0x01, SI, AX
+	ADDQ    BX, AX
+	MOVQ    BX, DX
 	MOVQ    b_base+48(FP), R9
 	MOVQ    b_base+48(FP), R10
-	MOVQ    DI, R11
+	MOVQ    AX, R11
 	VMOVUPS constant0<>+0(SB), Y0
 	VMOVUPS constant0<>+0(SB), Y1
 	MOVQ    b_len+56(FP), R12
 	LEAQ    (R10)(R12*8), R10
 
-step327:
-	VBROADCASTSD (R8), Y2
+step387:
+	VBROADCASTSD (DX), Y2
 	VMOVUPS      (R9), Y3
 	VFMADD231PD  Y2, Y3, Y0
 	VMOVUPS      32(R9), Y3
 	VFMADD231PD  Y2, Y3, Y1
-	PREFETCHT1   (SI)
-	ADDQ         (SP), SI
+	PREFETCHT1   (R8)
+	ADDQ         (SP), R8
 	PREFETCHT0   (R11)
 	ADDQ         $0x30, R11
-	ADDQ         $0x08, R8
+	ADDQ         $0x08, DX
 	ADDQ         $0x00000080, R9
 	CMPQ         R9, R10
-	JNE          step327
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	MOVQ         b_base+48(FP), R8
+	JNE          step387
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	MOVQ         BX, DX
+	MOVQ         b_base+48(FP), BX
 	MOVQ         b_base+48(FP), R9
-	MOVQ         DI, R10
+	MOVQ         AX, R10
 	VMOVUPS      constant0<>+0(SB), Y0
 	VMOVUPS      constant0<>+0(SB), Y1
 	MOVQ         b_len+56(FP), R11
 	LEAQ         (R9)(R11*8), R9
 
-step328:
-	VBROADCASTSD (CX), Y2
-	VMOVUPS      64(R8), Y3
+step388:
+	VBROADCASTSD (DX), Y2
+	VMOVUPS      64(BX), Y3
 	VFMADD231PD  Y2, Y3, Y0
-	VMOVUPS      96(R8), Y3
+	VMOVUPS      96(BX), Y3
 	VFMADD231PD  Y2, Y3, Y1
-	PREFETCHT1   (SI)
-	ADDQ         (SP), SI
+	PREFETCHT1   (R8)
+	ADDQ         (SP), R8
 	PREFETCHT0   (R10)
 	ADDQ         $0x30, R10
-	ADDQ         $0x08, CX
-	ADDQ         $0x00000080, R8
-	CMPQ         R8, R9
-	JNE          step328
-	VMOVUPS      Y0, 64(AX)
-	VMOVUPS      Y1, 96(AX)
-	CMPQ         SI, 8(SP)
-	CMOVQHI      8(SP), SI
-	MOVQ         DI, CX
-	ADDQ         $0x00000080, AX
-	JMP          done325
+	ADDQ         $0x08, DX
+	ADDQ         $0x00000080, BX
+	CMPQ         BX, R9
+	JNE          step388
+	VMOVUPS      Y0, 64(CX)
+	VMOVUPS      Y1, 96(CX)
+	CMPQ         R8, 8(SP)
+	CMOVQHI      8(SP), R8
+	MOVQ         AX, BX
+	ADDQ         $0x00000080, CX
+	JMP          done385
 
-other326:
-	CMPQ    DI, $0x02
-	JNE     other329
-	IMUL3Q  $0x02, DX, DI
-	ADDQ    CX, DI
-	MOVQ    CX, R8
+other386:
+	CMPQ    AX, $0x02
+	JNE     other389
+	IMUL3Q  $0x02, SI, AX
+	ADDQ    BX, AX
+	MOVQ    BX, DX
 	MOVQ    b_base+48(FP), R9
 	MOVQ    b_base+48(FP), R10
-	MOVQ    DI, R11
+	MOVQ    AX, R11
 	VMOVUPS constant0<>+0(SB), Y0
 	VMOVUPS constant0<>+0(SB), Y1
 	VMOVUPS constant0<>+0(SB), Y2
@@ -7214,30 +7807,31 @@ other326:
 	MOVQ    b_len+56(FP), R12
 	LEAQ    (R10)(R12*8), R10
 
-step330:
+step390:
 	VMOVUPS      (R9), Y4
 	VMOVUPS      32(R9), Y5
-	VBROADCASTSD (R8), Y6
+	VBROADCASTSD (DX), Y6
 	VFMADD231PD  Y4, Y6, Y0
 	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD (R8)(DX*1), Y6
+	VBROADCASTSD (DX)(SI*1), Y6
 	VFMADD231PD  Y4, Y6, Y2
 	VFMADD231PD  Y5, Y6, Y3
-	PREFETCHT1   (SI)
-	ADDQ         (SP), SI
+	PREFETCHT1   (R8)
+	ADDQ         (SP), R8
 	PREFETCHT0   (R11)
 	ADDQ         $0x30, R11
-	ADDQ         $0x08, R8
+	ADDQ         $0x08, DX
 	ADDQ         $0x00000080, R9
 	CMPQ         R9, R10
-	JNE          step330
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	VMOVUPS      Y2, 128(AX)
-	VMOVUPS      Y3, 160(AX)
-	MOVQ         b_base+48(FP), R8
+	JNE          step390
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	VMOVUPS      Y2, 128(CX)
+	VMOVUPS      Y3, 160(CX)
+	MOVQ         BX, DX
+	MOVQ         b_base+48(FP), BX
 	MOVQ         b_base+48(FP), R9
-	MOVQ         DI, R10
+	MOVQ         AX, R10
 	VMOVUPS      constant0<>+0(SB), Y0
 	VMOVUPS      constant0<>+0(SB), Y1
 	VMOVUPS      constant0<>+0(SB), Y2
@@ -7245,42 +7839,42 @@ step330:
 	MOVQ         b_len+56(FP), R11
 	LEAQ         (R9)(R11*8), R9
 
-step331:
-	VMOVUPS      64(R8), Y4
-	VMOVUPS      96(R8), Y5
-	VBROADCASTSD (CX), Y6
+step391:
+	VMOVUPS      64(BX), Y4
+	VMOVUPS      96(BX), Y5
+	VBROADCASTSD (DX), Y6
 	VFMADD231PD  Y4, Y6, Y0
 	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD (CX)(DX*1), Y6
+	VBROADCASTSD (DX)(SI*1), Y6
 	VFMADD231PD  Y4, Y6, Y2
 	VFMADD231PD  Y5, Y6, Y3
-	PREFETCHT1   (SI)
-	ADDQ         (SP), SI
+	PREFETCHT1   (R8)
+	ADDQ         (SP), R8
 	PREFETCHT0   (R10)
 	ADDQ         $0x30, R10
-	ADDQ         $0x08, CX
-	ADDQ         $0x00000080, R8
-	CMPQ         R8, R9
-	JNE          step331
-	VMOVUPS      Y0, 64(AX)
-	VMOVUPS      Y1, 96(AX)
-	VMOVUPS      Y2, 192(AX)
-	VMOVUPS      Y3, 224(AX)
-	CMPQ         SI, 8(SP)
-	CMOVQHI      8(SP), SI
-	MOVQ         DI, CX
-	ADDQ         $0x00000100, AX
-	JMP          done325
+	ADDQ         $0x08, DX
+	ADDQ         $0x00000080, BX
+	CMPQ         BX, R9
+	JNE          step391
+	VMOVUPS      Y0, 64(CX)
+	VMOVUPS      Y1, 96(CX)
+	VMOVUPS      Y2, 192(CX)
+	VMOVUPS      Y3, 224(CX)
+	CMPQ         R8, 8(SP)
+	CMOVQHI      8(SP), R8
+	MOVQ         AX, BX
+	ADDQ         $0x00000100, CX
+	JMP          done385
 
-other329:
-	CMPQ    DI, $0x03
-	JNE     other332
-	IMUL3Q  $0x03, DX, DI
-	ADDQ    CX, DI
-	MOVQ    CX, R8
+other389:
+	CMPQ    AX, $0x03
+	JNE     other392
+	IMUL3Q  $0x03, SI, AX
+	ADDQ    BX, AX
+	MOVQ    BX, DX
 	MOVQ    b_base+48(FP), R9
 	MOVQ    b_base+48(FP), R10
-	MOVQ    DI, R11
+	MOVQ    AX, R11
 	VMOVUPS constant0<>+0(SB), Y0
 	VMOVUPS constant0<>+0(SB), Y1
 	VMOVUPS constant0<>+0(SB), Y2
@@ -7290,35 +7884,36 @@ other329:
 	MOVQ    b_len+56(FP), R12
 	LEAQ    (R10)(R12*8), R10
 
-step333:
+step393:
 	VMOVUPS      (R9), Y6
 	VMOVUPS      32(R9), Y7
-	VBROADCASTSD (R8), Y8
+	VBROADCASTSD (DX), Y8
 	VFMADD231PD  Y6, Y8, Y0
 	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD (R8)(DX*1), Y8
+	VBROADCASTSD (DX)(SI*1), Y8
 	VFMADD231PD  Y6, Y8, Y2
 	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD (R8)(DX*2), Y8
+	VBROADCASTSD (DX)(SI*2), Y8
 	VFMADD231PD  Y6, Y8, Y4
 	VFMADD231PD  Y7, Y8, Y5
-	PREFETCHT1   (SI)
-	ADDQ         (SP), SI
+	PREFETCHT1   (R8)
+	ADDQ         (SP), R8
 	PREFETCHT0   (R11)
 	ADDQ         $0x30, R11
-	ADDQ         $0x08, R8
+	ADDQ         $0x08, DX
 	ADDQ         $0x00000080, R9
 	CMPQ         R9, R10
-	JNE          step333
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	VMOVUPS      Y2, 128(AX)
-	VMOVUPS      Y3, 160(AX)
-	VMOVUPS      Y4, 256(AX)
-	VMOVUPS      Y5, 288(AX)
-	MOVQ         b_base+48(FP), R8
+	JNE          step393
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	VMOVUPS      Y2, 128(CX)
+	VMOVUPS      Y3, 160(CX)
+	VMOVUPS      Y4, 256(CX)
+	VMOVUPS      Y5, 288(CX)
+	MOVQ         BX, DX
+	MOVQ         b_base+48(FP), BX
 	MOVQ         b_base+48(FP), R9
-	MOVQ         DI, R10
+	MOVQ         AX, R10
 	VMOVUPS      constant0<>+0(SB), Y0
 	VMOVUPS      constant0<>+0(SB), Y1
 	VMOVUPS      constant0<>+0(SB), Y2
@@ -7328,49 +7923,49 @@ step333:
 	MOVQ         b_len+56(FP), R11
 	LEAQ         (R9)(R11*8), R9
 
-step334:
-	VMOVUPS      64(R8), Y6
-	VMOVUPS      96(R8), Y7
-	VBROADCASTSD (CX), Y8
+step394:
+	VMOVUPS      64(BX), Y6
+	VMOVUPS      96(BX), Y7
+	VBROADCASTSD (DX), Y8
 	VFMADD231PD  Y6, Y8, Y0
 	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD (CX)(DX*1), Y8
+	VBROADCASTSD (DX)(SI*1), Y8
 	VFMADD231PD  Y6, Y8, Y2
 	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD (CX)(DX*2), Y8
+	VBROADCASTSD (DX)(SI*2), Y8
 	VFMADD231PD  Y6, Y8, Y4
 	VFMADD231PD  Y7, Y8, Y5
-	PREFETCHT1   (SI)
-	ADDQ         (SP), SI
+	PREFETCHT1   (R8)
+	ADDQ         (SP), R8
 	PREFETCHT0   (R10)
 	ADDQ         $0x30, R10
-	ADDQ         $0x08, CX
-	ADDQ         $0x00000080, R8
-	CMPQ         R8, R9
-	JNE          step334
-	VMOVUPS      Y0, 64(AX)
-	VMOVUPS      Y1, 96(AX)
-	VMOVUPS      Y2, 192(AX)
-	VMOVUPS      Y3, 224(AX)
-	VMOVUPS      Y4, 320(AX)
-	VMOVUPS      Y5, 352(AX)
-	CMPQ         SI, 8(SP)
-	CMOVQHI      8(SP), SI
-	MOVQ         DI, CX
-	ADDQ         $0x00000180, AX
-	JMP          done325
+	ADDQ         $0x08, DX
+	ADDQ         $0x00000080, BX
+	CMPQ         BX, R9
+	JNE          step394
+	VMOVUPS      Y0, 64(CX)
+	VMOVUPS      Y1, 96(CX)
+	VMOVUPS      Y2, 192(CX)
+	VMOVUPS      Y3, 224(CX)
+	VMOVUPS      Y4, 320(CX)
+	VMOVUPS      Y5, 352(CX)
+	CMPQ         R8, 8(SP)
+	CMOVQHI      8(SP), R8
+	MOVQ         AX, BX
+	ADDQ         $0x00000180, CX
+	JMP          done385
 
-other332:
-	CMPQ    DI, $0x04
-	JNE     other335
-	IMUL3Q  $0x04, DX, DI
-	ADDQ    CX, DI
-	MOVQ    CX, R8
-	LEAQ    (R8)(DX*2), R9
-	ADDQ    DX, R9
+other392:
+	CMPQ    AX, $0x04
+	JNE     other395
+	IMUL3Q  $0x04, SI, AX
+	ADDQ    BX, AX
+	MOVQ    BX, DX
+	LEAQ    (DX)(SI*2), R9
+	ADDQ    SI, R9
 	MOVQ    b_base+48(FP), R10
 	MOVQ    b_base+48(FP), R11
-	MOVQ    DI, R12
+	MOVQ    AX, R12
 	VMOVUPS constant0<>+0(SB), Y0
 	VMOVUPS constant0<>+0(SB), Y1
 	VMOVUPS constant0<>+0(SB), Y2
@@ -7382,43 +7977,44 @@ other332:
 	MOVQ    b_len+56(FP), R13
 	LEAQ    (R11)(R13*8), R11
 
-step336:
+step396:
 	VMOVUPS      (R10), Y8
 	VMOVUPS      32(R10), Y9
-	VBROADCASTSD (R8), Y10
+	VBROADCASTSD (DX), Y10
 	VFMADD231PD  Y8, Y10, Y0
 	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD (R8)(DX*1), Y10
+	VBROADCASTSD (DX)(SI*1), Y10
 	VFMADD231PD  Y8, Y10, Y2
 	VFMADD231PD  Y9, Y10, Y3
-	VBROADCASTSD (R8)(DX*2), Y10
+	VBROADCASTSD (DX)(SI*2), Y10
 	VFMADD231PD  Y8, Y10, Y4
 	VFMADD231PD  Y9, Y10, Y5
 	VBROADCASTSD (R9), Y10
 	VFMADD231PD  Y8, Y10, Y6
 	VFMADD231PD  Y9, Y10, Y7
-	PREFETCHT1   (SI)
-	ADDQ         (SP), SI
+	PREFETCHT1   (R8)
+	ADDQ         (SP), R8
 	PREFETCHT0   (R12)
 	ADDQ         $0x30, R12
-	ADDQ         $0x08, R8
+	ADDQ         $0x08, DX
 	ADDQ         $0x08, R9
 	ADDQ         $0x00000080, R10
 	CMPQ         R10, R11
-	JNE          step336
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	VMOVUPS      Y2, 128(AX)
-	VMOVUPS      Y3, 160(AX)
-	VMOVUPS      Y4, 256(AX)
-	VMOVUPS      Y5, 288(AX)
-	VMOVUPS      Y6, 384(AX)
-	VMOVUPS      Y7, 416(AX)
-	LEAQ         (CX)(DX*2), R8
-	ADDQ         DX, R8
+	JNE          step396
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	VMOVUPS      Y2, 128(CX)
+	VMOVUPS      Y3, 160(CX)
+	VMOVUPS      Y4, 256(CX)
+	VMOVUPS      Y5, 288(CX)
+	VMOVUPS      Y6, 384(CX)
+	VMOVUPS      Y7, 416(CX)
+	MOVQ         BX, DX
+	LEAQ         (DX)(SI*2), BX
+	ADDQ         SI, BX
 	MOVQ         b_base+48(FP), R9
 	MOVQ         b_base+48(FP), R10
-	MOVQ         DI, R11
+	MOVQ         AX, R11
 	VMOVUPS      constant0<>+0(SB), Y0
 	VMOVUPS      constant0<>+0(SB), Y1
 	VMOVUPS      constant0<>+0(SB), Y2
@@ -7430,55 +8026,55 @@ step336:
 	MOVQ         b_len+56(FP), R12
 	LEAQ         (R10)(R12*8), R10
 
-step337:
+step397:
 	VMOVUPS      64(R9), Y8
 	VMOVUPS      96(R9), Y9
-	VBROADCASTSD (CX), Y10
+	VBROADCASTSD (DX), Y10
 	VFMADD231PD  Y8, Y10, Y0
 	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD (CX)(DX*1), Y10
+	VBROADCASTSD (DX)(SI*1), Y10
 	VFMADD231PD  Y8, Y10, Y2
 	VFMADD231PD  Y9, Y10, Y3
-	VBROADCASTSD (CX)(DX*2), Y10
+	VBROADCASTSD (DX)(SI*2), Y10
 	VFMADD231PD  Y8, Y10, Y4
 	VFMADD231PD  Y9, Y10, Y5
-	VBROADCASTSD (R8), Y10
+	VBROADCASTSD (BX), Y10
 	VFMADD231PD  Y8, Y10, Y6
 	VFMADD231PD  Y9, Y10, Y7
-	PREFETCHT1   (SI)
-	ADDQ         (SP), SI
+	PREFETCHT1   (R8)
+	ADDQ         (SP), R8
 	PREFETCHT0   (R11)
 	ADDQ         $0x30, R11
-	ADDQ         $0x08, CX
-	ADDQ         $0x08, R8
+	ADDQ         $0x08, DX
+	ADDQ         $0x08, BX
 	ADDQ         $0x00000080, R9
 	CMPQ         R9, R10
-	JNE          step337
-	VMOVUPS      Y0, 64(AX)
-	VMOVUPS      Y1, 96(AX)
-	VMOVUPS      Y2, 192(AX)
-	VMOVUPS      Y3, 224(AX)
-	VMOVUPS      Y4, 320(AX)
-	VMOVUPS      Y5, 352(AX)
-	VMOVUPS      Y6, 448(AX)
-	VMOVUPS      Y7, 480(AX)
-	CMPQ         SI, 8(SP)
-	CMOVQHI      8(SP), SI
-	MOVQ         DI, CX
-	ADDQ         $0x00000200, AX
-	JMP          done325
+	JNE          step397
+	VMOVUPS      Y0, 64(CX)
+	VMOVUPS      Y1, 96(CX)
+	VMOVUPS      Y2, 192(CX)
+	VMOVUPS      Y3, 224(CX)
+	VMOVUPS      Y4, 320(CX)
+	VMOVUPS      Y5, 352(CX)
+	VMOVUPS      Y6, 448(CX)
+	VMOVUPS      Y7, 480(CX)
+	CMPQ         R8, 8(SP)
+	CMOVQHI      8(SP), R8
+	MOVQ         AX, BX
+	ADDQ         $0x00000200, CX
+	JMP          done385
 
-other335:
-	CMPQ    DI, $0x05
-	JNE     other338
-	IMUL3Q  $0x05, DX, DI
-	ADDQ    CX, DI
-	MOVQ    CX, R8
-	LEAQ    (R8)(DX*2), R9
-	ADDQ    DX, R9
+other395:
+	CMPQ    AX, $0x05
+	JNE     other398
+	IMUL3Q  $0x05, SI, AX
+	ADDQ    BX, AX
+	MOVQ    BX, DX
+	LEAQ    (DX)(SI*2), R9
+	ADDQ    SI, R9
 	MOVQ    b_base+48(FP), R10
 	MOVQ    b_base+48(FP), R11
-	MOVQ    DI, R12
+	MOVQ    AX, R12
 	VMOVUPS constant0<>+0(SB), Y0
 	VMOVUPS constant0<>+0(SB), Y1
 	VMOVUPS constant0<>+0(SB), Y2
@@ -7492,48 +8088,49 @@ other335:
 	MOVQ    b_len+56(FP), R13
 	LEAQ    (R11)(R13*8), R11
 
-step339:
+step399:
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
-	VBROADCASTSD (R8), Y12
+	VBROADCASTSD (DX), Y12
 	VFMADD231PD  Y10, Y12, Y0
 	VFMADD231PD  Y11, Y12, Y1
-	VBROADCASTSD (R8)(DX*1), Y12
+	VBROADCASTSD (DX)(SI*1), Y12
 	VFMADD231PD  Y10, Y12, Y2
 	VFMADD231PD  Y11, Y12, Y3
-	VBROADCASTSD (R8)(DX*2), Y12
+	VBROADCASTSD (DX)(SI*2), Y12
 	VFMADD231PD  Y10, Y12, Y4
 	VFMADD231PD  Y11, Y12, Y5
 	VBROADCASTSD (R9), Y12
 	VFMADD231PD  Y10, Y12, Y6
 	VFMADD231PD  Y11, Y12, Y7
-	VBROADCASTSD (R9)(DX*1), Y12
+	VBROADCASTSD (R9)(SI*1), Y12
 	VFMADD231PD  Y10, Y12, Y8
 	VFMADD231PD  Y11, Y12, Y9
-	PREFETCHT1   (SI)
-	ADDQ         (SP), SI
+	PREFETCHT1   (R8)
+	ADDQ         (SP), R8
 	PREFETCHT0   (R12)
 	ADDQ         $0x30, R12
-	ADDQ         $0x08, R8
+	ADDQ         $0x08, DX
 	ADDQ         $0x08, R9
 	ADDQ         $0x00000080, R10
 	CMPQ         R10, R11
-	JNE          step339
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	VMOVUPS      Y2, 128(AX)
-	VMOVUPS      Y3, 160(AX)
-	VMOVUPS      Y4, 256(AX)
-	VMOVUPS      Y5, 288(AX)
-	VMOVUPS      Y6, 384(AX)
-	VMOVUPS      Y7, 416(AX)
-	VMOVUPS      Y8, 512(AX)
-	VMOVUPS      Y9, 544(AX)
-	LEAQ         (CX)(DX*2), R8
-	ADDQ         DX, R8
+	JNE          step399
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	VMOVUPS      Y2, 128(CX)
+	VMOVUPS      Y3, 160(CX)
+	VMOVUPS      Y4, 256(CX)
+	VMOVUPS      Y5, 288(CX)
+	VMOVUPS      Y6, 384(CX)
+	VMOVUPS      Y7, 416(CX)
+	VMOVUPS      Y8, 512(CX)
+	VMOVUPS      Y9, 544(CX)
+	MOVQ         BX, DX
+	LEAQ         (DX)(SI*2), BX
+	ADDQ         SI, BX
 	MOVQ         b_base+48(FP), R9
 	MOVQ         b_base+48(FP), R10
-	MOVQ         DI, R11
+	MOVQ         AX, R11
 	VMOVUPS      constant0<>+0(SB), Y0
 	VMOVUPS      constant0<>+0(SB), Y1
 	VMOVUPS      constant0<>+0(SB), Y2
@@ -7547,60 +8144,60 @@ step339:
 	MOVQ         b_len+56(FP), R12
 	LEAQ         (R10)(R12*8), R10
 
-step340:
+step400:
 	VMOVUPS      64(R9), Y10
 	VMOVUPS      96(R9), Y11
-	VBROADCASTSD (CX), Y12
+	VBROADCASTSD (DX), Y12
 	VFMADD231PD  Y10, Y12, Y0
 	VFMADD231PD  Y11, Y12, Y1
-	VBROADCASTSD (CX)(DX*1), Y12
+	VBROADCASTSD (DX)(SI*1), Y12
 	VFMADD231PD  Y10, Y12, Y2
 	VFMADD231PD  Y11, Y12, Y3
-	VBROADCASTSD (CX)(DX*2), Y12
+	VBROADCASTSD (DX)(SI*2), Y12
 	VFMADD231PD  Y10, Y12, Y4
 	VFMADD231PD  Y11, Y12, Y5
-	VBROADCASTSD (R8), Y12
+	VBROADCASTSD (BX), Y12
 	VFMADD231PD  Y10, Y12, Y6
 	VFMADD231PD  Y11, Y12, Y7
-	VBROADCASTSD (R8)(DX*1), Y12
+	VBROADCASTSD (BX)(SI*1), Y12
 	VFMADD231PD  Y10, Y12, Y8
 	VFMADD231PD  Y11, Y12, Y9
-	PREFETCHT1   (SI)
-	ADDQ         (SP), SI
+	PREFETCHT1   (R8)
+	ADDQ         (SP), R8
 	PREFETCHT0   (R11)
 	ADDQ         $0x30, R11
-	ADDQ         $0x08, CX
-	ADDQ         $0x08, R8
+	ADDQ         $0x08, DX
+	ADDQ         $0x08, BX
 	ADDQ         $0x00000080, R9
 	CMPQ         R9, R10
-	JNE          step340
-	VMOVUPS      Y0, 64(AX)
-	VMOVUPS      Y1, 96(AX)
-	VMOVUPS      Y2, 192(AX)
-	VMOVUPS      Y3, 224(AX)
-	VMOVUPS      Y4, 320(AX)
-	VMOVUPS      Y5, 352(AX)
-	VMOVUPS      Y6, 448(AX)
-	VMOVUPS      Y7, 480(AX)
-	VMOVUPS      Y8, 576(AX)
-	VMOVUPS      Y9, 608(AX)
-	CMPQ         SI, 8(SP)
-	CMOVQHI      8(SP), SI
-	MOVQ         DI, CX
-	ADDQ         $0x00000280, AX
-	JMP          done325
+	JNE          step400
+	VMOVUPS      Y0, 64(CX)
+	VMOVUPS      Y1, 96(CX)
+	VMOVUPS      Y2, 192(CX)
+	VMOVUPS      Y3, 224(CX)
+	VMOVUPS      Y4, 320(CX)
+	VMOVUPS      Y5, 352(CX)
+	VMOVUPS      Y6, 448(CX)
+	VMOVUPS      Y7, 480(CX)
+	VMOVUPS      Y8, 576(CX)
+	VMOVUPS      Y9, 608(CX)
+	CMPQ         R8, 8(SP)
+	CMOVQHI      8(SP), R8
+	MOVQ         AX, BX
+	ADDQ         $0x00000280, CX
+	JMP          done385
 
-other338:
-	CMPQ    DI, $0x06
-	JNE     other341
-	IMUL3Q  $0x06, DX, DI
-	ADDQ    CX, DI
-	MOVQ    CX, R8
-	LEAQ    (R8)(DX*2), R9
-	ADDQ    DX, R9
+other398:
+	CMPQ    AX, $0x06
+	JNE     other401
+	IMUL3Q  $0x06, SI, AX
+	ADDQ    BX, AX
+	MOVQ    BX, DX
+	LEAQ    (DX)(SI*2), R9
+	ADDQ    SI, R9
 	MOVQ    b_base+48(FP), R10
 	MOVQ    b_base+48(FP), R11
-	MOVQ    DI, R12
+	MOVQ    AX, R12
 	VMOVUPS constant0<>+0(SB), Y0
 	VMOVUPS constant0<>+0(SB), Y1
 	VMOVUPS constant0<>+0(SB), Y2
@@ -7616,53 +8213,54 @@ other338:
 	MOVQ    b_len+56(FP), R13
 	LEAQ    (R11)(R13*8), R11
 
-step342:
+step402:
 	VMOVUPS      (R10), Y12
 	VMOVUPS      32(R10), Y13
-	VBROADCASTSD (R8), Y14
+	VBROADCASTSD (DX), Y14
 	VFMADD231PD  Y12, Y14, Y0
 	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD (R8)(DX*1), Y14
+	VBROADCASTSD (DX)(SI*1), Y14
 	VFMADD231PD  Y12, Y14, Y2
 	VFMADD231PD  Y13, Y14, Y3
-	VBROADCASTSD (R8)(DX*2), Y14
+	VBROADCASTSD (DX)(SI*2), Y14
 	VFMADD231PD  Y12, Y14, Y4
 	VFMADD231PD  Y13, Y14, Y5
 	VBROADCASTSD (R9), Y14
 	VFMADD231PD  Y12, Y14, Y6
 	VFMADD231PD  Y13, Y14, Y7
-	VBROADCASTSD (R9)(DX*1), Y14
+	VBROADCASTSD (R9)(SI*1), Y14
 	VFMADD231PD  Y12, Y14, Y8
 	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD (R9)(DX*2), Y14
+	VBROADCASTSD (R9)(SI*2), Y14
 	VFMADD231PD  Y12, Y14, Y10
 	VFMADD231PD  Y13, Y14, Y11
-	PREFETCHT1   (SI)
-	ADDQ         (SP), SI
+	PREFETCHT1   (R8)
+	ADDQ         (SP), R8
 	PREFETCHT0   (R12)
 	ADDQ         $0x30, R12
-	ADDQ         $0x08, R8
+	ADDQ         $0x08, DX
 	ADDQ         $0x08, R9
 	ADDQ         $0x00000080, R10
 	CMPQ         R10, R11
-	JNE          step342
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	VMOVUPS      Y2, 128(AX)
-	VMOVUPS      Y3, 160(AX)
-	VMOVUPS      Y4, 256(AX)
-	VMOVUPS      Y5, 288(AX)
-	VMOVUPS      Y6, 384(AX)
-	VMOVUPS      Y7, 416(AX)
-	VMOVUPS      Y8, 512(AX)
-	VMOVUPS      Y9, 544(AX)
-	VMOVUPS      Y10, 640(AX)
-	VMOVUPS      Y11, 672(AX)
-	LEAQ         (CX)(DX*2), R8
-	ADDQ         DX, R8
+	JNE          step402
+	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, 32(CX)
+	VMOVUPS      Y2, 128(CX)
+	VMOVUPS      Y3, 160(CX)
+	VMOVUPS      Y4, 256(CX)
+	VMOVUPS      Y5, 288(CX)
+	VMOVUPS      Y6, 384(CX)
+	VMOVUPS      Y7, 416(CX)
+	VMOVUPS      Y8, 512(CX)
+	VMOVUPS      Y9, 544(CX)
+	VMOVUPS      Y10, 640(CX)
+	VMOVUPS      Y11, 672(CX)
+	MOVQ         BX, DX
+	LEAQ         (DX)(SI*2), BX
+	ADDQ         SI, BX
 	MOVQ         b_base+48(FP), R9
 	MOVQ         b_base+48(FP), R10
-	MOVQ         DI, R11
+	MOVQ         AX, R11
 	VMOVUPS      constant0<>+0(SB), Y0
 	VMOVUPS      constant0<>+0(SB), Y1
 	VMOVUPS      constant0<>+0(SB), Y2
@@ -7678,58 +8276,58 @@ step342:
 	MOVQ         b_len+56(FP), R12
 	LEAQ         (R10)(R12*8), R10
 
-step343:
+step403:
 	VMOVUPS      64(R9), Y12
 	VMOVUPS      96(R9), Y13
-	VBROADCASTSD (CX), Y14
+	VBROADCASTSD (DX), Y14
 	VFMADD231PD  Y12, Y14, Y0
 	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD (CX)(DX*1), Y14
+	VBROADCASTSD (DX)(SI*1), Y14
 	VFMADD231PD  Y12, Y14, Y2
 	VFMADD231PD  Y13, Y14, Y3
-	VBROADCASTSD (CX)(DX*2), Y14
+	VBROADCASTSD (DX)(SI*2), Y14
 	VFMADD231PD  Y12, Y14, Y4
 	VFMADD231PD  Y13, Y14, Y5
-	VBROADCASTSD (R8), Y14
+	VBROADCASTSD (BX), Y14
 	VFMADD231PD  Y12, Y14, Y6
 	VFMADD231PD  Y13, Y14, Y7
-	VBROADCASTSD (R8)(DX*1), Y14
+	VBROADCASTSD (BX)(SI*1), Y14
 	VFMADD231PD  Y12, Y14, Y8
 	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD (R8)(DX*2), Y14
+	VBROADCASTSD (BX)(SI*2), Y14
 	VFMADD231PD  Y12, Y14, Y10
 	VFMADD231PD  Y13, Y14, Y11
-	PREFETCHT1   (SI)
-	ADDQ         (SP), SI
+	PREFETCHT1   (R8)
+	ADDQ         (SP), R8
 	PREFETCHT0   (R11)
 	ADDQ         $0x30, R11
-	ADDQ         $0x08, CX
-	ADDQ         $0x08, R8
+	ADDQ         $0x08, DX
+	ADDQ         $0x08, BX
 	ADDQ         $0x00000080, R9
 	CMPQ         R9, R10
-	JNE          step343
-	VMOVUPS      Y0, 64(AX)
-	VMOVUPS      Y1, 96(AX)
-	VMOVUPS      Y2, 192(AX)
-	VMOVUPS      Y3, 224(AX)
-	VMOVUPS      Y4, 320(AX)
-	VMOVUPS      Y5, 352(AX)
-	VMOVUPS      Y6, 448(AX)
-	VMOVUPS      Y7, 480(AX)
-	VMOVUPS      Y8, 576(AX)
-	VMOVUPS      Y9, 608(AX)
-	VMOVUPS      Y10, 704(AX)
-	VMOVUPS      Y11, 736(AX)
-	CMPQ         SI, 8(SP)
-	CMOVQHI      8(SP), SI
-	MOVQ         DI, CX
-	ADDQ         $0x00000300, AX
-	JMP          done325
+	JNE          step403
+	VMOVUPS      Y0, 64(CX)
+	VMOVUPS      Y1, 96(CX)
+	VMOVUPS      Y2, 192(CX)
+	VMOVUPS      Y3, 224(CX)
+	VMOVUPS      Y4, 320(CX)
+	VMOVUPS      Y5, 352(CX)
+	VMOVUPS      Y6, 448(CX)
+	VMOVUPS      Y7, 480(CX)
+	VMOVUPS      Y8, 576(CX)
+	VMOVUPS      Y9, 608(CX)
+	VMOVUPS      Y10, 704(CX)
+	VMOVUPS      Y11, 736(CX)
+	CMPQ         R8, 8(SP)
+	CMOVQHI      8(SP), R8
+	MOVQ         AX, BX
+	ADDQ         $0x00000300, CX
+	JMP          done385
 
-other341:
-done325:
-	TESTQ BX, BX
-	JNE   tiles324
+other401:
+done385:
+	TESTQ DI, DI
+	JNE   tiles384
 	VZEROUPPER
 	RET
 
@@ -7752,7 +8350,7 @@ TEXT ·InputTerms64(SB), NOSPLIT, $0-88
 	SHLQ $0x03, R9
 	XORL R10, R10
 
-loop344:
+loop404:
 	VMOVUPS     (BX), Y0
 	VMOVUPS     (BX)(SI*1), Y1
 	VMOVUPS     (BX)(SI*2), Y2
@@ -7903,7 +8501,7 @@ loop344:
 	ADDQ        R9, DI
 	ADDQ        $0x01, R10
 	CMPQ        R10, panels+48(FP)
-	JLT         loop344
+	JLT         loop404
 	VZEROUPPER
 	RET
 
@@ -7972,7 +8570,7 @@ TEXT ·FilterTerms64(SB), NOSPLIT, $0-88
 	SHLQ $0x03, R8
 	XORL R9, R9
 
-loop345:
+loop405:
 	VMOVUPS     (BX), Y0
 	VMOVUPS     (BX)(SI*1), Y1
 	VMOVUPS     (BX)(SI*2), Y2
@@ -8082,7 +8680,7 @@ loop345:
 	ADDQ        R8, BX
 	ADDQ        $0x01, R9
 	CMPQ        R9, panels+48(FP)
-	JLT         loop345
+	JLT         loop405
 	VZEROUPPER
 	RET
 
@@ -8135,7 +8733,7 @@ TEXT ·FromTerms64(SB), NOSPLIT, $0-88
 	SHLQ $0x03, R9
 	XORL R10, R10
 
-loop346:
+loop406:
 	VMOVUPS     (BX), Y0
 	VMOVUPS     (BX)(SI*1), Y1
 	VMOVUPS     (BX)(SI*2), Y2
@@ -8238,7 +8836,7 @@ loop346:
 	ADDQ        R9, DI
 	ADDQ        $0x01, R10
 	CMPQ        R10, panels+48(FP)
-	JLT         loop346
+	JLT         loop406
 	VZEROUPPER
 	RET
 
@@ -8297,7 +8895,7 @@ TEXT ·Spin64(SB), NOSPLIT, $0-24
 	XORL         AX, AX
 	MOVQ         steps+0(FP), CX
 
-loop347:
+loop407:
 	VFMADD231PD Y0, Y0, Y1
 	VFMADD231PD Y0, Y0, Y2
 	VFMADD231PD Y0, Y0, Y3
@@ -8312,7 +8910,7 @@ loop347:
 	VFMADD231PD Y0, Y0, Y12
 	ADDQ        $0x01, AX
 	CMPQ        AX, CX
-	JLT         loop347
+	JLT         loop407
 	VMOVUPS     constant0<>+0(SB), Y1
 	VMOVUPS     Y1, Y1
 	VMOVUPS     constant0<>+0(SB), Y2
@@ -8340,7 +8938,7 @@ loop347:
 	XORL        AX, AX
 	MOVQ        steps+0(FP), CX
 
-loop348:
+loop408:
 	VFMADD231PD Y0, Y0, Y1
 	VFMADD231PD Y0, Y0, Y2
 	VFMADD231PD Y0, Y0, Y3
@@ -8355,7 +8953,7 @@ loop348:
 	VFMADD231PD Y0, Y0, Y12
 	ADDQ        $0x01, AX
 	CMPQ        AX, CX
-	JLT         loop348
+	JLT         loop408
 	VMOVSD      X1, ret+16(FP)
 	VZEROUPPER
 	RET
