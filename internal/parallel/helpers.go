@@ -15,6 +15,7 @@ type task struct {
 	queues []Queue
 	worker func(q *Queue)
 	open   sync.RWMutex // helpers hold it while they work, and the caller takes it for good
+	busy   atomic.Int32 // counts them, for a caller that would rather not sleep on the lock
 }
 
 // A helper is a goroutine's mailbox, on a cache line of its own.
@@ -33,7 +34,7 @@ var idle struct {
 // watch polls until done reports true, or for a fraction of a millisecond. It goes by
 // counting, as a test's fake clock would stand still, and lets other goroutines run.
 func watch(done func() bool) bool {
-	const rounds, polls = 8, 1 << 15
+	const rounds, polls = 4, 1 << 15
 	for range rounds {
 		for range polls {
 			if done() {
@@ -67,9 +68,8 @@ func recruit(queues []Queue) {
 
 // finish waits for the helpers that are at work, and shuts out those that come late.
 func (t *task) finish() {
-	if !watch(t.open.TryLock) {
-		t.open.Lock()
-	}
+	watch(func() bool { return t.busy.Load() == 0 })
+	t.open.Lock()
 }
 
 func (h *helper) help(q *Queue) {
@@ -77,12 +77,14 @@ func (h *helper) help(q *Queue) {
 		t := q.task
 		inTime := t.open.TryRLock()
 		if inTime {
+			t.busy.Add(1)
 			t.worker(q)
 		}
 		h.seat = q.seat
 		stays := h.enlist() // before the caller can go on to its next task
 		if inTime {
 			t.open.RUnlock()
+			t.busy.Add(-1)
 		}
 		if !stays {
 			return
