@@ -29,7 +29,7 @@ var families = []family{{
 	name: "fcn", steps: 10000, rate: 2e-3, decay: 0.05, window: 21.0 / 28, maxPixels: 1 << 26,
 	localise: noLayers, localiser: []int{32, 32, 32}, classify: noLayers, classifier: []int{256, 128},
 }, {
-	name: "cnn", steps: 24000, rate: 2e-3, decay: 0.05, window: 24.0 / 28, maxPixels: 1 << 22,
+	name: "cnn", steps: 24000, rate: 4e-3, decay: 0.05, window: 24.0 / 28, maxPixels: 1 << 22,
 	localise: localiserConvolutions, localiser: []int{20}, classify: classifierConvolutions, classifier: []int{128},
 }}
 

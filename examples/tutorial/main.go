@@ -44,47 +44,38 @@ func main() {
 	fmt.Printf("test error: %.2f%%\n", 100*run(load(*data, "train"), load(*data, "t10k"), *steps, *out))
 }
 
-// network returns each digit's scores, and the weights under their names in PyTorch's tutorial.
-func network(images *G.Node, rng *rand.Rand) (logits *G.Node, weights G.Nodes) {
-	layer := func(name string, shape ...int) (w, bias *G.Node) {
-		values := make([]float32, tensor.Shape(shape).TotalSize())
-		for i := range values {
-			values[i] = (2*rng.Float32() - 1) / float32(math.Sqrt(float64(len(values)/shape[0])))
-		}
-		w, bias = input(images.Graph(), name+".weight", values, shape...), input(images.Graph(), name+".bias", make([]float32, shape[0]), shape[0])
-		weights = append(weights, w, bias)
-		return w, bias
-	}
+// network returns each digit's scores, and the weights. It has the shape of PyTorch's tutorial.
+func network(images *G.Node) (logits *G.Node, weights G.Nodes) {
+	g, rng := images.Graph(), rand.New(rand.NewPCG(1, 0))
 	convolve := func(x *G.Node, name string, filters, size int) *G.Node {
-		w, bias := layer(name, filters, x.Shape()[1], size, size)
+		values := make([]float32, filters*x.Shape()[1]*size*size)
+		for i := range values {
+			values[i] = (2*rng.Float32() - 1) / float32(math.Sqrt(float64(len(values)/filters)))
+		}
+		w, bias := input(g, name+".weight", values, filters, x.Shape()[1], size, size), input(g, name+".bias", make([]float32, filters), filters)
+		weights = append(weights, w, bias)
 		return must(nn.ReLU(must(nn.MaxPool(must(nn.Conv(x, w, bias, nn.Window{})), []int{2, 2}, nn.Window{}))))
 	}
-	linear := func(x *G.Node, name string, units int) *G.Node {
-		x = must(nn.Flatten(x))
-		w, bias := layer(name, units, x.Shape()[1])
-		return must(nn.Linear(x, w, bias))
-	}
-
 	// The localiser chooses a window on each digit, and the classifier sees only that.
 	x := convolve(convolve(images, "localization.0", 8, 7), "localization.3", 10, 5)
-	x = must(nn.ReLU(linear(x, "fc_loc.0", 32)))
-	stn := must(models.NewTransformer(images, x, models.TransformerConfig{Name: "fc_loc.2", Size: []int{side, side}}))
+	localiser := must(models.NewMLP(x, models.MLPConfig{Name: "fc_loc", Hidden: []int{32}}))
+	stn := must(models.NewTransformer(images, localiser.Output, models.TransformerConfig{Name: "fc_loc.2", Size: []int{side, side}}))
 	x = convolve(convolve(stn.Output, "conv1", 10, 5), "conv2", 20, 5)
-	logits = linear(must(nn.ReLU(linear(x, "fc1", 50))), "fc2", classes)
-	return logits, append(weights, stn.Weights...)
+	classifier := must(models.NewMLP(x, models.MLPConfig{Name: "fc", Hidden: []int{50}, Outputs: classes}))
+	return classifier.Output, slices.Concat(weights, localiser.Weights, stn.Weights, classifier.Weights)
 }
 
 // run trains a network, saves it, and returns the fraction of test digits that it gets wrong.
 func run(training, test []digit, steps int, out string) (wrong float64) {
 	// The graph reads these slices, so a new batch is just copied into them.
-	g, rng, images, labels := G.NewGraph(), rand.New(rand.NewPCG(1, 0)), make([]float32, batch*pixels), make([]int, batch)
+	g, rng, images, labels := G.NewGraph(), rand.New(rand.NewPCG(2, 0)), make([]float32, batch*pixels), make([]int, batch)
 	put := func(i int, d digit) {
-		for p, level := range d.pixels {
+		for p, level := range d[:pixels] {
 			images[i*pixels+p] = float32(level) / 255
 		}
-		labels[i] = d.label
+		labels[i] = int(d[pixels])
 	}
-	logits, weights := network(input(g, "images", images, batch, 1, side, side), rng)
+	logits, weights := network(input(g, "images", images, batch, 1, side, side))
 	loss := must(models.CrossEntropy(logits, input(g, "labels", labels, batch)))
 
 	// nil is the CPU. For a GPU, pass the result of gpu.Open(0) here and to machine.New.
@@ -98,7 +89,8 @@ func run(training, test []digit, steps int, out string) (wrong float64) {
 		}
 	}
 	check(trainer.Close())
-	check(models.SaveWeights(filepath.Join(out, "weights.safetensors"), weights))
+	forPyTorch := models.WeightMap{Rename: map[string]string{"fc.0": "fc1", "fc.1": "fc2"}}
+	check(forPyTorch.Save(filepath.Join(out, "weights.safetensors"), weights))
 
 	var scores G.Value
 	G.Read(logits, &scores)
@@ -110,7 +102,7 @@ func run(training, test []digit, steps int, out string) (wrong float64) {
 		}
 		check(tester.RunAll())
 		for i, d := range digits {
-			if row := scores.Data().([]float32)[i*classes:][:classes]; slices.Index(row, slices.Max(row)) != d.label {
+			if row := scores.Data().([]float32)[i*classes:][:classes]; slices.Index(row, slices.Max(row)) != int(d[pixels]) {
 				wrong++
 			}
 		}
@@ -122,10 +114,8 @@ func input(g *G.ExprGraph, name string, values any, shape ...int) *G.Node {
 	return G.NodeFromAny(g, tensor.New(tensor.WithShape(shape...), tensor.WithBacking(values)), G.WithName(name))
 }
 
-type digit struct {
-	pixels []byte
-	label  int
-}
+// A digit is its pixels, and then its label.
+type digit []byte
 
 // load reads a part of MNIST. Its files have headers of 16 and 8 bytes.
 func load(folder, part string) (digits []digit) {
@@ -139,7 +129,7 @@ func load(folder, part string) (digits []digit) {
 		log.Fatalf("%s: want a label for each 28×28 picture of %s", folder, part)
 	}
 	for i, label := range labels[8:] {
-		digits = append(digits, digit{images[16+i*pixels:][:pixels], int(label)})
+		digits = append(digits, append(slices.Clone(images[16+i*pixels:][:pixels]), label))
 	}
 	return digits
 }
