@@ -19,6 +19,7 @@ emulator: ## build the emulated CUDA driver into out/emulator
 test-cuda: emulator ## test both GPU paths on the emulated driver; needs no GPU
 	$(ON_EMULATOR) CGO_ENABLED=0 go test -count=1 -tags emulator $(TESTFLAGS) $(GPU_PACKAGES) $(EMULATOR_PACKAGES)
 	$(TOOLKIT) $(ON_EMULATOR) go test -count=1 -tags cuda,emulator $(TESTFLAGS) $(CUDA_PACKAGES) ./internal/testkit/emulator
+	$(TOOLKIT) $(ON_EMULATOR) SPATIAL_REQUIRE_GPU=1 go test -count=1 -run Host ./examples/internal/yolo
 
 test-cuda13: ## build with CUDA 13 and cuDNN 9, and test the graph path briefly on the emulated driver
 	$(TOOLKIT) -newest $(MAKE) -s -j2 -C cuda/emulator OUT=$(EMULATOR)13
