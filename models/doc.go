@@ -3,7 +3,7 @@
 // adds nodes to its input's graph and returns the outputs and the weights to train.
 //
 // Weights are input nodes named after their part, such as "classifier.0.weight".
-// [SaveWeights] and [LoadWeights] go by those names.
+// [SaveWeights] and [LoadWeights] go by those names, and a [WeightMap] reads PyTorch's.
 //
 // Train with package train, or on a TapeMachine: the LispMachine gets gradients wrong round G.Reshape and
 // G.Conv2d, and computes those of the data too.
