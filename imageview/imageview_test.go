@@ -133,14 +133,17 @@ func TestRGBDropsAlphaAndRepeatsGrey(t *testing.T) {
 }
 
 func TestImageRefusesWhatIsNoPicture(t *testing.T) {
-	data := make([]uint8, 8)
+	data, tooLarge := make([]uint8, 8), "pixels in a"
+	if math.MaxInt == math.MaxInt32 {
+		tooLarge = "elements" // the limit on any array is the lower one
+	}
 	for message, v := range map[string]kernels.View[uint8]{
 		"C of 1, 3 or 4":   kernels.ViewOf(data, 2, 2, 1, 1),
 		"want (N,C,H,W)":   kernels.ViewOf(data, 8),
 		"no empty axis":    kernels.ViewOf(data, 2, 1, 0, 1),
 		"data of length 8": kernels.ViewOf(data, 2, 1, 3, 3),
 		"n is 1":           kernels.ViewOf(data, 1, 1, 2, 2),
-		"pixels in a":      {Data: data, Shape: []int{2, 1, 1 << 20, 1 << 20}, Strides: []int{0, 0, 0, 0}},
+		tooLarge:           {Data: data, Shape: []int{2, 1, 1 << 20, 1 << 20}, Strides: []int{0, 0, 0, 0}},
 	} {
 		_, err := imageview.Image(v, 1, nil)
 		assert.ErrorContains(t, err, message)

@@ -125,16 +125,16 @@ func gated[T float](x, dY, slope T) T {
 	return dY * [2]T{slope, 1}[one(x > 0)]
 }
 
-// total adds the elements.
+// total adds the elements. Its four sums are long, so they are kept in float64.
 func total[T float](x []T) T {
-	var s0, s1, s2, s3 T
+	var s0, s1, s2, s3 float64
 	for ; len(x) >= 4; x = x[4:] {
-		s0, s1, s2, s3 = s0+x[0], s1+x[1], s2+x[2], s3+x[3]
+		s0, s1, s2, s3 = s0+float64(x[0]), s1+float64(x[1]), s2+float64(x[2]), s3+float64(x[3])
 	}
 	for _, v := range x {
-		s0 += v
+		s0 += float64(v)
 	}
-	return (s0 + s1) + (s2 + s3)
+	return T((s0 + s1) + (s2 + s3))
 }
 
 // halve sets a rectangle of dst to the greatest of each 2×2 elements of src, or NaN.

@@ -138,14 +138,14 @@ func Gate32(dX []float32, x []float32, dY []float32, slope float32)
 // Total32 equals this function of package cpu:
 //
 //	func total[T float](x []T) T {
-//		var s0, s1, s2, s3 T
+//		var s0, s1, s2, s3 float64
 //		for ; len(x) >= 4; x = x[4:] {
-//			s0, s1, s2, s3 = s0+x[0], s1+x[1], s2+x[2], s3+x[3]
+//			s0, s1, s2, s3 = s0+float64(x[0]), s1+float64(x[1]), s2+float64(x[2]), s3+float64(x[3])
 //		}
 //		for _, v := range x {
-//			s0 += v
+//			s0 += float64(v)
 //		}
-//		return (s0 + s1) + (s2 + s3)
+//		return T((s0 + s1) + (s2 + s3))
 //	}
 //
 //go:noescape
@@ -419,14 +419,14 @@ func Gate64(dX []float64, x []float64, dY []float64, slope float64)
 // Total64 equals this function of package cpu:
 //
 //	func total[T float](x []T) T {
-//		var s0, s1, s2, s3 T
+//		var s0, s1, s2, s3 float64
 //		for ; len(x) >= 4; x = x[4:] {
-//			s0, s1, s2, s3 = s0+x[0], s1+x[1], s2+x[2], s3+x[3]
+//			s0, s1, s2, s3 = s0+float64(x[0]), s1+float64(x[1]), s2+float64(x[2]), s3+float64(x[3])
 //		}
 //		for _, v := range x {
-//			s0 += v
+//			s0 += float64(v)
 //		}
-//		return (s0 + s1) + (s2 + s3)
+//		return T((s0 + s1) + (s2 + s3))
 //	}
 //
 //go:noescape
