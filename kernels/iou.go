@@ -57,7 +57,7 @@ func IoULoss[T Float](dst, a, b []T, kind IoUKind, f BoxFormat) error {
 		return err
 	}
 	format := boxesOf[float64](nil, f).Format
-	eachPair(a, b, func(i int, pair iou.Pair) { dst[i] = T(iou.Loss(nil, &pair, iou.Kind(kind), &format)) })
+	eachPair(a, b, func(i int, pair *iou.Pair) { dst[i] = T(iou.Loss(nil, pair, iou.Kind(kind), &format)) })
 	return nil
 }
 
@@ -68,9 +68,9 @@ func IoULossGrad[T Float](dA, dB, dDst, a, b []T, kind IoUKind, f BoxFormat) err
 		return err
 	}
 	format := boxesOf[float64](nil, f).Format
-	eachPair(a, b, func(i int, pair iou.Pair) {
+	eachPair(a, b, func(i int, pair *iou.Pair) {
 		var slopes iou.Pair
-		iou.Loss(&slopes, &pair, iou.Kind(kind), &format)
+		iou.Loss(&slopes, pair, iou.Kind(kind), &format)
 		for box, d := range [2][]T{dA, dB} {
 			for n := 0; n < 4 && d != nil; n++ {
 				d[4*i+n] = T(slopes[box][n] * float64(dDst[i]))
@@ -81,13 +81,13 @@ func IoULossGrad[T Float](dA, dB, dDst, a, b []T, kind IoUKind, f BoxFormat) err
 }
 
 // eachPair visits every pair of boxes, on several goroutines if that pays.
-func eachPair[T Float](a, b []T, visit func(i int, pair iou.Pair)) {
+func eachPair[T Float](a, b []T, visit func(i int, pair *iou.Pair)) {
 	const jobPairs, workPerPair = 1024, 16
 	pairs := len(a) / 4
 	parallel.Run(parallel.Workers(workPerPair*float64(pairs)), pairs/jobPairs+1, func(q *parallel.Queue) {
+		pair := new(iou.Pair)
 		for job := range q.Jobs {
 			for i := job * jobPairs; i < min((job+1)*jobPairs, pairs); i++ {
-				var pair iou.Pair
 				for n := range 4 {
 					pair[0][n], pair[1][n] = float64(a[4*i+n]), float64(b[4*i+n])
 				}

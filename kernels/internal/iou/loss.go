@@ -28,7 +28,7 @@ type axis struct {
 }
 
 // Loss returns the loss of a pair and, unless slopes is nil, sets that to its gradient.
-// kernels/ptx/iou.cu has the same steps.
+// kernels/ptx/iou.cu has the same terms.
 func Loss(slopes, pair *Pair, kind Kind, f *Format) float64 {
 	var (
 		low, high [2][2]float64 // by axis and box
@@ -43,12 +43,12 @@ func Loss(slopes, pair *Pair, kind Kind, f *Format) float64 {
 				lo[box], hi[box], flipped[i][box] = hi[box], lo[box], true
 			}
 		}
-		axes[i] = axis{
-			side:   [2]float64{hi[0] - lo[0], hi[1] - lo[1]},
-			shared: max(min(hi[0], hi[1])-max(lo[0], lo[1]), 0),
-			hull:   max(hi[0], hi[1]) - min(lo[0], lo[1]),
-			gap:    (lo[0] - lo[1] + (hi[0] - hi[1])) / 2,
-		}
+		a := &axes[i]
+		a.side[0], a.side[1] = hi[0]-lo[0], hi[1]-lo[1]
+		// Go's max is slower than its min on amd64.
+		a.shared = -min(0, -(min(hi[0], hi[1]) + min(-lo[0], -lo[1])))
+		a.hull = -min(-hi[0], -hi[1]) - min(lo[0], lo[1])
+		a.gap = (lo[0] - lo[1] + (hi[0] - hi[1])) / 2
 	}
 	if !(axes[0].hull+axes[1].hull < math.Inf(1)) {
 		if nan := math.NaN(); slopes != nil {
@@ -56,11 +56,11 @@ func Loss(slopes, pair *Pair, kind Kind, f *Format) float64 {
 		}
 		return math.NaN()
 	}
+	if slopes == nil {
+		return lossOf(nil, &axes, kind)
+	}
 	var by [2]axis
 	loss := lossOf(&by, &axes, kind)
-	if slopes == nil {
-		return loss
-	}
 	for i := range by {
 		d := &by[i]
 		if axes[i].shared == 0 {
@@ -99,47 +99,57 @@ func over(a, b float64) float64 {
 	return a / b
 }
 
-// lossOf returns the loss of a pair's lengths, and adds its slopes to by.
+// turnOf returns the difference between the boxes' atan(w/h), which is 0 for a point.
+func turnOf(w, h *[2]float64) float64 {
+	if dot := w[0]*w[1] + h[0]*h[1]; dot > 0x1p-900 && dot < 0x1p900 {
+		return math.Atan((w[0]*h[1] - w[1]*h[0]) / dot)
+	}
+	return math.Atan2(w[0], h[0]) - math.Atan2(w[1], h[1])
+}
+
+// lossOf returns the loss of a pair's lengths. Unless by is nil, it sets that to the slopes.
 func lossOf(by, axes *[2]axis, kind Kind) float64 {
+	const scale = 4 / (math.Pi * math.Pi)
 	x, y := &axes[0], &axes[1]
 	inter := x.shared * y.shared
 	union := x.side[0]*y.side[0] + x.side[1]*y.side[1] - inter
 	iou := over(inter, union)
-	loss, byIoU, byUnion := 1-iou, -1.0, 0.0
-
-	if hull := x.hull * y.hull; kind == Generalised && hull > 0 {
-		filled := union / hull
-		loss += 1 - filled
-		byUnion, by[0].hull, by[1].hull = -1/hull, filled/x.hull, filled/y.hull
+	var hull, empty, diagonal, distance, turn, v, alpha float64
+	if kind == Generalised {
+		hull = x.hull * y.hull
+		empty = over(hull-union, hull)
 	}
-	if diagonal := x.hull*x.hull + y.hull*y.hull; kind >= Distance && diagonal > 0 {
-		term := (x.gap*x.gap + y.gap*y.gap) / diagonal
-		loss += term
-		for i := range by {
-			by[i].gap, by[i].hull = 2*axes[i].gap/diagonal, -2*term*axes[i].hull/diagonal
-		}
+	if kind >= Distance {
+		diagonal = x.hull*x.hull + y.hull*y.hull
+		distance = over(x.gap*x.gap+y.gap*y.gap, diagonal)
 	}
 	if kind == Complete {
-		const scale = 4 / (math.Pi * math.Pi)
-		turn := math.Atan2(x.side[0], y.side[0]) - math.Atan2(x.side[1], y.side[1])
-		v := scale * turn * turn
-		alpha := over(v, 1-iou+v)
-		loss += alpha * v
-		byIoU += alpha * alpha
-		for box, sign := range [2]float64{1, -1} {
-			w, h := x.side[box], y.side[box]
-			byTurn := sign * alpha * (2 - alpha) * 2 * scale * turn
-			by[0].side[box], by[1].side[box] = over(byTurn*h, w*w+h*h), over(-byTurn*w, w*w+h*h)
-		}
+		turn = turnOf(&x.side, &y.side)
+		v = scale * turn * turn
+		alpha = over(v, 1-iou+v)
+	}
+	loss := 1 - iou + empty + distance + alpha*v
+	if by == nil {
+		return loss
 	}
 
-	byUnion -= over(byIoU*iou, union)
+	byIoU, byTurn := alpha*alpha-1, alpha*(2-alpha)*2*scale*turn
+	byUnion := over(-1, hull) - over(byIoU*iou, union)
 	byInter := over(byIoU, union) - byUnion
 	for i := range by {
-		other := &axes[1-i]
-		by[i].shared = byInter * other.shared
-		by[i].side[0] += byUnion * other.side[0]
-		by[i].side[1] += byUnion * other.side[1]
+		own, other := &axes[i], &axes[1-i]
+		by[i] = axis{side: [2]float64{byUnion * other.side[0], byUnion * other.side[1]}, shared: byInter * other.shared}
+		if hull > 0 {
+			by[i].hull = (1 - empty) / own.hull
+		}
+		if diagonal > 0 {
+			by[i].gap, by[i].hull = 2*own.gap/diagonal, -2*distance*own.hull/diagonal
+		}
+	}
+	for box := 0; box < 2 && byTurn != 0; box, byTurn = box+1, -byTurn {
+		w, h := x.side[box], y.side[box]
+		by[0].side[box] += over(byTurn*h, w*w+h*h)
+		by[1].side[box] -= over(byTurn*w, w*w+h*h)
 	}
 	return loss
 }

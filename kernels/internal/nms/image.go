@@ -136,9 +136,14 @@ func maximaOf[T Float](maxima []T, t *Table[T], first int) {
 		maxima[i] = T(math.Inf(-1))
 	}
 	whole := len(maxima) / lanes * lanes * bit(t.Down == 1)
+	for column := 0; column < t.Columns; {
+		// With too few columns left, one column serves as every run.
+		many := bit(t.Columns-column >= streams)
+		l.RaiseMaxima(maxima[:whole], data[column*t.Across:], many*t.Across)
+		column += max(many*streams, 1)
+	}
 	for column := range t.Columns {
 		values := data[column*t.Across:]
-		l.RaiseMaxima(maxima[:whole], values)
 		for i := whole; i < len(maxima); i++ {
 			if v := values[i*t.Down]; v > maxima[i] {
 				maxima[i] = v
@@ -147,11 +152,16 @@ func maximaOf[T Float](maxima []T, t *Table[T], first int) {
 	}
 }
 
-// raiseMaxima raises each of maxima, a multiple of lanes, to its value.
-func raiseMaxima[T Float](maxima, values []T) {
-	for i, v := range values[:len(maxima)] {
-		if v > maxima[i] {
-			maxima[i] = v
+// streams is the runs of scores that are read at once, which memory serves faster than one.
+const streams = 8
+
+// raiseMaxima raises each of maxima, a multiple of lanes, to its value in each of some runs.
+func raiseMaxima[T Float](maxima, values []T, pitch int) {
+	for run := range streams {
+		for i, v := range values[run*pitch:][:len(maxima)] {
+			if v > maxima[i] {
+				maxima[i] = v
+			}
 		}
 	}
 }

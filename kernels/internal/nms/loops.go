@@ -23,7 +23,7 @@ type loops[T Float] struct {
 
 	OverlapBlocks func(quotients []T, hits []uint16, blocks []block[T], probe *solid[T], limit T)
 	Gaussians     func(values []float64, sigma float64)
-	RaiseMaxima   func(maxima, values []T)
+	RaiseMaxima   func(maxima, values []T, pitch int)
 	RowMaxima     func(maxima, values []T, pitch, width int)
 }
 

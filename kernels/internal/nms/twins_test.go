@@ -107,7 +107,7 @@ func table[T Float]() twins.Table {
 		}},
 		"RaiseMaxima": {Exact: true, Args: func(s *twins.Source) []any {
 			n := lanes * s.IntN(9)
-			return []any{twins.Floats[T](s, n, -1, 1), twins.Spoil(s, twins.Floats[T](s, n, -1, 1))}
+			return []any{twins.Floats[T](s, n, -1, 1), twins.Spoil(s, twins.Floats[T](s, (streams-1)*(n+1)+n, -1, 1)), n + 1}
 		}},
 		"RowMaxima": {Exact: true, Args: func(s *twins.Source) []any {
 			n, width := 1+s.IntN(5), lanes+s.IntN(30)

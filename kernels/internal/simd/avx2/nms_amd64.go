@@ -225,16 +225,18 @@ func Gaussians(values []float64, sigma float64)
 
 // RaiseMaxima32 equals this function of package nms:
 //
-//	func raiseMaxima[T Float](maxima, values []T) {
-//		for i, v := range values[:len(maxima)] {
-//			if v > maxima[i] {
-//				maxima[i] = v
+//	func raiseMaxima[T Float](maxima, values []T, pitch int) {
+//		for run := range streams {
+//			for i, v := range values[run*pitch:][:len(maxima)] {
+//				if v > maxima[i] {
+//					maxima[i] = v
+//				}
 //			}
 //		}
 //	}
 //
 //go:noescape
-func RaiseMaxima32(maxima []float32, values []float32)
+func RaiseMaxima32(maxima []float32, values []float32, pitch int)
 
 // RowMaxima32 equals this function of package nms:
 //
@@ -325,16 +327,18 @@ func OverlapBlocks64(quotients []float64, hits []uint16, blocks [][7][16]float64
 
 // RaiseMaxima64 equals this function of package nms:
 //
-//	func raiseMaxima[T Float](maxima, values []T) {
-//		for i, v := range values[:len(maxima)] {
-//			if v > maxima[i] {
-//				maxima[i] = v
+//	func raiseMaxima[T Float](maxima, values []T, pitch int) {
+//		for run := range streams {
+//			for i, v := range values[run*pitch:][:len(maxima)] {
+//				if v > maxima[i] {
+//					maxima[i] = v
+//				}
 //			}
 //		}
 //	}
 //
 //go:noescape
-func RaiseMaxima64(maxima []float64, values []float64)
+func RaiseMaxima64(maxima []float64, values []float64, pitch int)
 
 // RowMaxima64 equals this function of package nms:
 //

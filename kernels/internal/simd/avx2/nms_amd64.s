@@ -1313,22 +1313,45 @@ DATA constant29<>+16(SB)/8, $0xc086200000000000
 DATA constant29<>+24(SB)/8, $0xc086200000000000
 GLOBL constant29<>(SB), RODATA|NOPTR, $32
 
-// func RaiseMaxima32(maxima []float32, values []float32)
+// func RaiseMaxima32(maxima []float32, values []float32, pitch int)
 // Requires: AVX
-TEXT ·RaiseMaxima32(SB), NOSPLIT, $0-48
+TEXT ·RaiseMaxima32(SB), NOSPLIT, $0-56
 	MOVQ  maxima_base+0(FP), AX
-	MOVQ  values_base+24(FP), CX
-	MOVQ  maxima_len+8(FP), DX
-	XORL  BX, BX
-	TESTQ DX, DX
+	MOVQ  pitch+48(FP), CX
+	MOVQ  values_base+24(FP), DX
+	LEAQ  (DX)(CX*4), BX
+	LEAQ  (BX)(CX*4), SI
+	LEAQ  (SI)(CX*4), DI
+	LEAQ  (DI)(CX*4), R8
+	LEAQ  (R8)(CX*4), R9
+	LEAQ  (R9)(CX*4), R10
+	LEAQ  (R10)(CX*4), CX
+	MOVQ  maxima_len+8(FP), R11
+	XORL  R12, R12
+	TESTQ R11, R11
 	JEQ   done26
 
 loop27:
-	VMOVUPS (CX)(BX*4), Y0
-	VMAXPS  (AX)(BX*4), Y0, Y0
-	VMOVUPS Y0, (AX)(BX*4)
-	ADDQ    $0x08, BX
-	CMPQ    BX, DX
+	VMOVUPS (AX)(R12*4), Y0
+	VMOVUPS (DX)(R12*4), Y1
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS (BX)(R12*4), Y1
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS (SI)(R12*4), Y1
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS (DI)(R12*4), Y1
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS (R8)(R12*4), Y1
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS (R9)(R12*4), Y1
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS (R10)(R12*4), Y1
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS (CX)(R12*4), Y1
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS Y0, (AX)(R12*4)
+	ADDQ    $0x08, R12
+	CMPQ    R12, R11
 	JLT     loop27
 
 done26:
@@ -1683,22 +1706,45 @@ done36:
 	VZEROUPPER
 	RET
 
-// func RaiseMaxima64(maxima []float64, values []float64)
+// func RaiseMaxima64(maxima []float64, values []float64, pitch int)
 // Requires: AVX
-TEXT ·RaiseMaxima64(SB), NOSPLIT, $0-48
+TEXT ·RaiseMaxima64(SB), NOSPLIT, $0-56
 	MOVQ  maxima_base+0(FP), AX
-	MOVQ  values_base+24(FP), CX
-	MOVQ  maxima_len+8(FP), DX
-	XORL  BX, BX
-	TESTQ DX, DX
+	MOVQ  pitch+48(FP), CX
+	MOVQ  values_base+24(FP), DX
+	LEAQ  (DX)(CX*8), BX
+	LEAQ  (BX)(CX*8), SI
+	LEAQ  (SI)(CX*8), DI
+	LEAQ  (DI)(CX*8), R8
+	LEAQ  (R8)(CX*8), R9
+	LEAQ  (R9)(CX*8), R10
+	LEAQ  (R10)(CX*8), CX
+	MOVQ  maxima_len+8(FP), R11
+	XORL  R12, R12
+	TESTQ R11, R11
 	JEQ   done38
 
 loop39:
-	VMOVUPS (CX)(BX*8), Y0
-	VMAXPD  (AX)(BX*8), Y0, Y0
-	VMOVUPS Y0, (AX)(BX*8)
-	ADDQ    $0x04, BX
-	CMPQ    BX, DX
+	VMOVUPS (AX)(R12*8), Y0
+	VMOVUPS (DX)(R12*8), Y1
+	VMAXPD  Y0, Y1, Y0
+	VMOVUPS (BX)(R12*8), Y1
+	VMAXPD  Y0, Y1, Y0
+	VMOVUPS (SI)(R12*8), Y1
+	VMAXPD  Y0, Y1, Y0
+	VMOVUPS (DI)(R12*8), Y1
+	VMAXPD  Y0, Y1, Y0
+	VMOVUPS (R8)(R12*8), Y1
+	VMAXPD  Y0, Y1, Y0
+	VMOVUPS (R9)(R12*8), Y1
+	VMAXPD  Y0, Y1, Y0
+	VMOVUPS (R10)(R12*8), Y1
+	VMAXPD  Y0, Y1, Y0
+	VMOVUPS (CX)(R12*8), Y1
+	VMAXPD  Y0, Y1, Y0
+	VMOVUPS Y0, (AX)(R12*8)
+	ADDQ    $0x04, R12
+	CMPQ    R12, R11
 	JLT     loop39
 
 done38:

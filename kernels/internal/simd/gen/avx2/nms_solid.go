@@ -70,9 +70,18 @@ func gaussians() {
 }
 
 func (v vector) raiseMaxima() {
-	maxima, values := v.array("maxima"), v.array("values")
+	maxima, pitch, runs := v.array("maxima"), integer("pitch"), []array{v.array("values")}
+	for len(runs) < twin.NMS.Int("streams") {
+		next := array{build.GP64(), runs[0].size}
+		build.LEAQ(runs[len(runs)-1].at(pitch), next.base)
+		runs = append(runs, next)
+	}
 	upTo(length("maxima"), v.lanes(), func(i reg.Register) {
-		store(maxima.at(i), v.max(load(values.at(i)), maxima.at(i)))
+		most := load(maxima.at(i))
+		for _, run := range runs {
+			most = v.max(load(run.at(i)), most)
+		}
+		store(maxima.at(i), most)
 	})
 }
 
