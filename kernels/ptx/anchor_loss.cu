@@ -1,6 +1,6 @@
 // The loss of a detector head and its gradient. They follow package internal/op/anchors,
 // in double, so that both assign the same anchors. Each launch serves one anchor of one level.
-#include "common.cuh"
+#include "boxes.cuh"
 
 constexpr double like_anchor = 2.5, near_object = 0.5, size_weight = 4;
 enum Field { shift_field = 0, size_field = 2, object_field = 4, first_class_field = 5 };
@@ -15,13 +15,8 @@ struct Object {
     return fmax(fmax(w, 1 / w), fmax(h, 1 / h));
   }
 
-  INLINE double iou(const Object& box) const {
-    double inter = 1;
-    for (int a = 0; a < 2; a++) {
-      inter *= fmax(0.0, fmin(centre[a] + size[a] / 2, box.centre[a] + box.size[a] / 2) -
-                             fmax(centre[a] - size[a] / 2, box.centre[a] - box.size[a] / 2));
-    }
-    return inter / (size[0] * size[1] + box.size[0] * box.size[1] - inter);
+  INLINE Rectangle<double> corners() const {
+    return {{centre[0] - size[0] / 2, centre[1] - size[1] / 2}, {centre[0] + size[0] / 2, centre[1] + size[1] / 2}};
   }
 };
 
@@ -83,7 +78,7 @@ struct Level {
         report(object_field, NAN, NAN);
         return false;
       }
-      if (double iou = o.iou(box); iou > most) near = o.label, most = iou;
+      if (double iou = o.corners().iou(box.corners()); iou > most) near = o.label, most = iou;
       auto inside = [&](int a) { return i64(fmin(fmax(o.centre[a] / stride, 0.0), length[a] - 1.0)) == place[a]; };
       if (!inside(0) || !inside(1)) continue;
       double unlike = o.unlike(anchor);

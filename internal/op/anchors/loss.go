@@ -30,6 +30,9 @@ func sumLoss[T kernels.Float](l Layout, out op.Tensor, in []op.Tensor) error {
 	}
 	var sum float64
 	for level := range l.grids {
+		if err := findNear[T](t, level, in[level]); err != nil {
+			return err
+		}
 		for p := range predictions[T](l, level, in[level]) {
 			lossTerms(p, t, func(_ int, loss, _ float64) { sum += loss })
 		}
@@ -57,6 +60,9 @@ func (k lossGrad) Run(out op.Tensor, in []op.Tensor) error {
 
 func lossSlopes[T kernels.Float](k lossGrad, out op.Tensor, in []op.Tensor) error {
 	t, err := assign[T](k.Layout, in)
+	if err == nil {
+		err = findNear[T](t, k.level, in[k.level])
+	}
 	if err != nil {
 		return err
 	}
@@ -86,7 +92,7 @@ func lossTerms[T kernels.Float](p *prediction[T], t *targets, term func(field in
 			miss := p.field(sizeField+axis) - math.Log(o.size[axis]/p.anchor[axis])
 			term(sizeField+axis, sizeWeight*miss*miss, 2*sizeWeight*miss)
 		}
-	} else if o = t.near(p.picture, p.box()); o == nil {
+	} else if o = t.near[[2]int{p.picture, p.row}]; o == nil {
 		crossEntropy(ObjectField, 0)
 		return
 	}

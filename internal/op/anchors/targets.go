@@ -3,6 +3,7 @@ package anchors
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -12,19 +13,6 @@ import (
 type object struct {
 	centre, size [2]float64
 	class        int
-}
-
-func (o object) iou(corners [4]float64) float64 {
-	inter, area := 1.0, 1.0
-	for axis := range 2 {
-		lo, hi := o.centre[axis]-o.size[axis]/2, o.centre[axis]+o.size[axis]/2
-		if corners[axis] >= hi || corners[axis+2] <= lo {
-			return 0
-		}
-		inter *= min(hi, corners[axis+2]) - max(lo, corners[axis])
-		area *= corners[axis+2] - corners[axis]
-	}
-	return inter / (area + o.size[0]*o.size[1] - inter)
 }
 
 // unlike is the greatest ratio between a side of o and that of an anchor.
@@ -38,25 +26,52 @@ type targets struct {
 	Layout
 	objects  [][]object         // by picture
 	assigned map[[2]int]*object // by picture and row
+	near     map[[2]int]*object // likewise: the object that a box overlaps most, if that is much
 }
 
 // weight is what each term of the loss counts for.
 func (t *targets) weight() float64 { return 1 / float64(max(len(t.assigned), 1)) }
 
-// near returns the object that a box overlaps most, or nil if that is not much.
-func (t *targets) near(picture int, box [4]float64) (nearest *object) {
-	most := nearObject
-	for i, o := range t.objects[picture] {
-		if iou := o.iou(box); iou > most {
-			nearest, most = &t.objects[picture][i], iou
+// findNear sets near for the predictions of a level.
+func findNear[T kernels.Float](t *targets, level int, raw op.Tensor) error {
+	const runLength = 256 // of boxes that are compared with the objects at once
+	var boxes, truth, ious []float64
+	g := t.grids[level]
+	end := g.firstRow + len(g.anchors)*g.height*g.width
+	for p := range predictions[T](t.Layout, level, raw) {
+		objects := t.objects[p.picture]
+		if len(objects) == 0 {
+			continue
 		}
+		box := p.box()
+		if boxes = append(boxes, box[:]...); len(boxes) < 4*runLength && p.row+1 < end {
+			continue
+		}
+		truth = truth[:0]
+		for _, o := range objects {
+			truth = append(truth, o.centre[0]-o.size[0]/2, o.centre[1]-o.size[1]/2, o.centre[0]+o.size[0]/2, o.centre[1]+o.size[1]/2)
+		}
+		n := len(boxes) / 4
+		ious = slices.Grow(ious[:0], n*len(objects))[:n*len(objects)]
+		if err := kernels.IoU(kernels.ViewOf(ious, n, len(objects)), boxes, truth, kernels.XYXY); err != nil {
+			return err
+		}
+		for i := range n {
+			most := nearObject
+			for j, iou := range ious[i*len(objects):][:len(objects)] {
+				if iou > most {
+					t.near[[2]int{p.picture, p.row + 1 - n + i}], most = &objects[j], iou
+				}
+			}
+		}
+		boxes = boxes[:0]
 	}
-	return nearest
+	return nil
 }
 
 // assign gives each object its anchors.
 func assign[T kernels.Float](l Layout, in []op.Tensor) (*targets, error) {
-	t := &targets{l, make([][]object, l.Batch), map[[2]int]*object{}}
+	t := &targets{l, make([][]object, l.Batch), map[[2]int]*object{}, map[[2]int]*object{}}
 	return t, eachObject[T](l, in, t.add)
 }
 
