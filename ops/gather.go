@@ -62,6 +62,7 @@ func (k gather) Run(out op.Tensor, in []op.Tensor) error {
 }
 
 func (gather) ReadsAnyStrides() {}
+func (gather) Skims()           {}
 
 func (k gather) Backward(int) op.Kernel { return scatter{k} }
 

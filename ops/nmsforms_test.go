@@ -163,6 +163,53 @@ func TestNMSPackedTakesATransposedTensor(t *testing.T) {
 	})
 }
 
+func TestNMSOfSlicedAndTransposedNodesEqualsPacked(t *testing.T) {
+	s := ops.Suppression{Format: ops.CXCYWH, BestClass: true, MinScore: new(6.0)}
+	rows := func(x *G.Node) *G.Node { return G.Must(G.Transpose(x, 0, 2, 1)) }
+	gputest.Each(t, func(t *testing.T, d *gpu.Device) {
+		for _, transposeFirst := range []bool{false, true} {
+			output := graphtest.New(G.Float32, 1).Input("output", 1, 9, 2, 7, 30)
+			part := func(from, to int) *G.Node {
+				if transposeFirst {
+					return G.Must(G.Slice(rows(output), nil, nil, G.S(from, to)))
+				}
+				return rows(G.Must(G.Slice(output, nil, G.S(from, to))))
+			}
+			want, err := ops.NMSPacked(output, 0.5, s)
+			require.NoError(t, err)
+			got, err := ops.NMS(part(0, 4), part(4, 7), 0.5, s)
+			require.NoError(t, err)
+			values := graphtest.RunOn(t, d, want.Boxes, want.Scores, want.Classes, got.Boxes, got.Scores, got.Classes)
+			assert.Equal(t, values[:3], values[3:])
+		}
+	})
+}
+
+// Our machine reads through such chains where it can. A copy of the result is read as it is.
+func TestGatherReadsThroughAnyMoves(t *testing.T) {
+	for seed := range uint64(150) {
+		b := graphtest.New(G.Float64, seed)
+		x := b.Input("x", 0, 1, 4, 6, 8)
+		for range 1 + b.Rand.IntN(4) {
+			shape, axis := x.Shape(), b.Rand.IntN(3)
+			switch order, kind := b.Rand.Perm(3), b.Rand.IntN(4); {
+			case kind == 0:
+				x = G.Must(G.Reshape(x, tensor.Shape{shape[order[0]], shape[order[1]], shape[order[2]]}))
+			case kind == 1 && shape[axis] > 2:
+				x = G.Must(G.Slice(x, append(make([]tensor.Slice, axis), G.S(1, shape[axis]))...))
+			case kind == 2 && shape[axis]%4 == 0:
+				x = G.Must(G.Slice(x, append(make([]tensor.Slice, axis), G.S(0, shape[axis], 2))...))
+			case !slices.IsSorted(order):
+				x = G.Must(G.Transpose(x, order...))
+			}
+		}
+		picks := input(b.Graph, "picks", slices.Repeat([]int{1, 0}, x.Shape()[0]), x.Shape()[0], 2)
+		copied := G.Must(G.Neg(G.Must(G.Neg(x))))
+		values := graphtest.RunOn(t, nil, G.Must(ops.Gather(copied, picks)), G.Must(ops.Gather(x, picks)))
+		require.Equal(t, values[0], values[1], "seed %d", seed)
+	}
+}
+
 func TestNMSGradientsOfPackedAndSoftForms(t *testing.T) {
 	b := graphtest.New(G.Float64, 2)
 	output := b.Input("output", 0, 9, 2, 7, 12)

@@ -32,6 +32,7 @@ type nmsKernel struct {
 }
 
 func (nmsKernel) ReadsAnyStrides() {}
+func (nmsKernel) Skims()           {}
 
 func (k nmsKernel) options() Suppression {
 	s := Suppression{Format: k.Format, MaxOutput: k.Rows, MaxPerClass: k.MaxPerClass, Threads: k.Threads, BestClass: k.BestClass}

@@ -63,6 +63,13 @@ type (
 	StrideUser interface {
 		ReadsAnyStrides()
 	}
+
+	// A Skimmer is a StrideUser that does so little with its inputs that slicing or
+	// transposing them first would take most of the time.
+	Skimmer interface {
+		StrideUser
+		Skims()
+	}
 )
 
 // ScratchForm returns the form of k's scratch memory, and whether it has any.

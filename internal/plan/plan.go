@@ -5,6 +5,7 @@
 //	lower.go     finds a kernel of ours for one of Gorgonia's ops; faults.go refuses
 //	             those that are wrong, and fallback.go runs the rest
 //	fuse.go      makes one step of a sampler's several; absorb.go does so for layers
+//	views.go     spares NMS the slices and transposes of its inputs
 //	schedule.go  puts each step on the host or the device, and in a stage
 //	memory.go    gives buffers memory, which they share if their lifetimes allow
 //	input.go     reads bound values, and keeps track of those that stay on the device
@@ -83,7 +84,7 @@ func (p *Plan) compile() (err error) {
 	if err != nil {
 		return err
 	}
-	made.schedule(absorb(fuse(steps, made.results), made.results, made.workspace != nil))
+	made.schedule(made.readThroughMoves(absorb(fuse(steps, made.results), made.results, made.workspace != nil)))
 	if err := made.allocate(); err != nil {
 		return err
 	}

@@ -34,6 +34,7 @@ type step struct {
 	kernel  any   // an op.Kernel or an op.MultiKernel
 	in, out []value
 	update  bool
+	views   []view
 
 	stage           int
 	scratch         []value // on a device, for an op.ScratchUser
@@ -58,7 +59,7 @@ func (s *step) isSnapshot() bool {
 
 func (s *step) readsAnyStrides(v value) bool {
 	_, ok := s.kernel.(op.StrideUser)
-	return ok && v.input != nil && v.Form.Equal(v.input.form)
+	return ok && s.views == nil && v.input != nil && v.Form.Equal(v.input.form)
 }
 
 func formsOf(values []value) []op.Form {
@@ -90,6 +91,9 @@ func (s *step) run() (err error) {
 		if s.readsAnyStrides(v) {
 			s.hostIn[i] = v.input.bound
 		}
+	}
+	for _, v := range s.views {
+		s.hostIn[v.input] = v.on(s.in[v.input].host)
 	}
 	if k, ok := s.kernel.(op.MultiKernel); ok {
 		return k.RunAll(s.hostOut, s.hostIn)
