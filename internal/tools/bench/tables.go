@@ -51,7 +51,7 @@ func allTables(faces string) []table {
 	} else {
 		first.rows = append(first.rows, workload{"main/nms-faces", "NMS, a face detector's raw output", nmsPeers, 40, 150, suppression{file: faces, iou: 0.5}})
 	}
-	return []table{first, regionTable(), modelTable(), {
+	return []table{first, regionTable(), detectionTable(), modelTable(), {
 		title: "Samplers, option by option", rows: samplerSweep(), turn: short,
 		note: "Unless its name says otherwise a row is float32, Bilinear, Zeros, 4×3×256×256 (a volume 2×2×40×40×40), within ±30°. " +
 			"PyTorch has no Wrap, so those rows have its time for reflection; it samples uint8 by way of float32.",
