@@ -87,8 +87,7 @@ func (d *Device) String() string {
 // its machines too. Close trainers first, as their weights are here, and wait for work
 // on streams from elsewhere. Closing again, or closing nil, does nothing.
 //
-// After a kernel has failed, every call gives that error, as CUDA has it. Closing the
-// device and opening it again clears that, unless another library holds the context.
+// After a kernel has failed, every call gives that error. CUDA then needs a new process.
 func (d *Device) Close() error {
 	if d == nil {
 		return nil

@@ -64,24 +64,22 @@ func TestFullDeviceIsAnErrorThatLeaksNothing(t *testing.T) {
 	assert.Equal(t, [][]float64{{-1}}, graphtest.RunOn(t, d, negated(1)))
 }
 
-func TestFailedLaunchIsAnErrorUntilTheDeviceIsOpenedAgain(t *testing.T) {
+func TestFailedLaunchIsAnErrorFromThenOn(t *testing.T) {
 	if !alone(t, "SPATIAL_EMULATOR_FAIL_LAUNCH=3") {
 		return
 	}
-	for range 2 {
-		d, err := gpu.Open(0)
-		require.NoError(t, err)
-		m, err := machine.New(negated(1).Graph(), d)
-		require.NoError(t, err)
-		require.NoError(t, m.RunAll())
-		require.NoError(t, m.RunAll())
-		assert.ErrorContains(t, m.RunAll(), "LAUNCH_FAILED")
-		assert.ErrorContains(t, m.RunAll(), "LAUNCH_FAILED")
-		assert.ErrorContains(t, d.Close(), "LAUNCH_FAILED")
-		assert.ErrorIs(t, m.RunAll(), gpu.ErrClosed)
-		assert.NoError(t, m.Close())
-		assert.Zero(t, emulator.Held())
-	}
+	d, err := gpu.Open(0)
+	require.NoError(t, err)
+	m, err := machine.New(negated(1).Graph(), d)
+	require.NoError(t, err)
+	require.NoError(t, m.RunAll())
+	require.NoError(t, m.RunAll())
+	assert.ErrorContains(t, m.RunAll(), "LAUNCH_FAILED")
+	assert.ErrorContains(t, m.RunAll(), "LAUNCH_FAILED")
+	assert.ErrorContains(t, d.Close(), "LAUNCH_FAILED")
+	assert.ErrorIs(t, m.RunAll(), gpu.ErrClosed)
+	assert.NoError(t, m.Close())
+	assert.Zero(t, emulator.Held())
 }
 
 func TestKernelsAreLoadedByFamilyAndFreedByClose(t *testing.T) {

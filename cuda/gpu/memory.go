@@ -72,11 +72,14 @@ func (d *Device) Free(ptr uintptr) error {
 }
 
 // Upload copies src to the Len elements of dst, as they lie, after the queue's work so
-// far. src may be changed as soon as it returns.
+// far, and waits for that.
 func Upload[T kernels.Element | int](q Queue, dst View[T], src []T) error {
 	bytes, err := bytesFor("src", src, "dst", dst)
 	if err == nil {
 		err = q.upload(device.Ptr(dst.Ptr), bytes)
+	}
+	if err == nil {
+		err = q.device.do(q.wait) // src may be pinned, and then has not been read yet
 	}
 	return check.Named("Upload", err)
 }

@@ -82,7 +82,7 @@ func (q Queue) download(to []byte, from device.Ptr) error {
 	return q.device.do(func() error { return cmp.Or(q.startDownload(to, from), q.wait()) })
 }
 
-// upload needs no wait: the driver has read memory that is not pinned when it returns.
+// upload does not wait. The driver has read memory that is not pinned when it returns.
 func (q Queue) upload(to device.Ptr, from []byte) error {
 	return q.device.do(func() error {
 		if len(from) == 0 {

@@ -3,7 +3,10 @@
 // itself. Packages cuda and cuda/gpu each put one behind the interfaces of this file.
 package device
 
-import "reflect"
+import (
+	"errors"
+	"reflect"
+)
 
 // A Ptr is an address in device memory.
 type Ptr uintptr
@@ -66,7 +69,12 @@ type Device interface {
 // A Source is the function by which a Device makes a workspace.
 type Source func() (Workspace, error)
 
-func (s Source) workspace() (Workspace, error) { return s() }
+func (s Source) workspace() (Workspace, error) {
+	if s == nil {
+		return nil, errors.New("the device is not open")
+	}
+	return s()
+}
 
 // Open returns a new workspace of d, or nil if d is nil or a nil pointer, which both
 // stand for the CPU.

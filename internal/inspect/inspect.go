@@ -109,6 +109,17 @@ func (o Op) Axis() int {
 	return int(o.fields.FieldByName("axis").Int())
 }
 
+// IsBackward reports whether the op is one of those that Gorgonia has only for gradients.
+// Their own gradients are missing or wrong.
+func (o Op) IsBackward() bool {
+	return strings.HasSuffix(o.Kind, "DiffOp") || o.Kind == "sliceIncrOp" || o.Kind == "col2imOp"
+}
+
+// TakesMean is for a CTC loss or its gradient.
+func (o Op) TakesMean() bool {
+	return G.Reduction(o.fields.FieldByName("reduction").Uint()) == G.ReductionMean
+}
+
 // IsLog tells LogSoftMax, or its gradient, from SoftMax.
 func (o Op) IsLog() bool { return o.fields.FieldByName("isLog").Bool() }
 

@@ -49,7 +49,7 @@ func (o *operator) DiffWRT(int) []bool {
 func (o *operator) SymDiff(inputs G.Nodes, output, dOut *G.Node) (G.Nodes, error) {
 	switch {
 	case o.isBackward():
-		return nil, fmt.Errorf("%s: %w", o.name, errSecondOrder)
+		return nil, fmt.Errorf("%s: %w", o.name, ErrSecondOrder)
 	case termsLostAbove(output):
 		return nil, fmt.Errorf("%s: %w", o.name, ErrEarlierGrad)
 	}
@@ -72,7 +72,7 @@ func (o *operator) SymDiff(inputs G.Nodes, output, dOut *G.Node) (G.Nodes, error
 func (o *operator) DoDiff(_ G.ExecutionContext, inputs G.Nodes, output *G.Node) (err error) {
 	defer Recover(o.name, &err)
 	if o.isBackward() {
-		return fmt.Errorf("%s: %w", o.name, errSecondOrder)
+		return fmt.Errorf("%s: %w", o.name, ErrSecondOrder)
 	}
 	values := make([]G.Value, len(inputs)+1)
 	for i, input := range inputs {

@@ -16,7 +16,8 @@ const wayOut = "write the first gradient out with forward ops, or take it by fin
 	"and call G.Grad once; to treat it as a constant, bind its value to an input of another graph"
 
 var (
-	errSecondOrder = errors.New("a gradient of a gradient is not supported, as G.Grad would drop terms: " + wayOut)
+	// ErrSecondOrder is the error for the gradient of an op that has none because it is one.
+	ErrSecondOrder = errors.New("a gradient of a gradient is not supported, as G.Grad would drop terms: " + wayOut)
 
 	// ErrEarlierGrad is the error for a gradient that has lost terms to an earlier one.
 	ErrEarlierGrad = errors.New("an earlier G.Grad went through this graph, and a second one drops terms: " +

@@ -19,12 +19,13 @@ type builder struct {
 	*program
 	values  map[*G.Node]value
 	bundles map[*G.Node]*step
+	masks   map[*G.Node]value // of dropouts
 	steps   []*step
 }
 
 // build returns the steps that the goal needs, in an order in which they can run.
 func (p *program) build(goal Goal) ([]*step, error) {
-	b := &builder{program: p, values: map[*G.Node]value{}, bundles: map[*G.Node]*step{}}
+	b := &builder{program: p, values: map[*G.Node]value{}, bundles: map[*G.Node]*step{}, masks: map[*G.Node]value{}}
 	var err error
 	if p.results, err = b.valuesOf(goal.Results); err != nil {
 		return nil, err
@@ -81,8 +82,11 @@ func (b *builder) add(n *G.Node) (value, error) {
 	if err := knownFault(n); err != nil {
 		return value{}, err
 	}
-	if kind := inspect.OpOf(n).Kind; (kind == "softmaxOp" || kind == "softmaxDiffOp") && f.IsFloat() {
+	switch kind := inspect.OpOf(n).Kind; {
+	case (kind == "softmaxOp" || kind == "softmaxDiffOp") && f.IsFloat():
 		return b.softmax(n, f)
+	case (kind == "dropoutOp" || kind == "dropoutDiffOp") && f.IsFloat():
+		return b.dropout(n, f)
 	}
 	if n.IsVar() {
 		in := &input{node: n, form: f, workspace: b.workspace}
@@ -118,7 +122,7 @@ func (b *builder) add(n *G.Node) (value, error) {
 		return value{}, err
 	}
 	if s.isForeign() {
-		return s.out[0], b.addForwardOps(n, inputs)
+		return s.out[0], cmp.Or(startBatchNorm(n.Op()), b.addForwardOps(n, inputs))
 	}
 	return s.out[0], b.precompute(s)
 }
@@ -170,6 +174,9 @@ func (b *builder) precompute(s *step) error {
 
 func constant(c G.Value, f op.Form) (value, error) {
 	t, err := op.TensorOf(c, f)
+	if err == nil {
+		err = op.Fetch(t)
+	}
 	if err != nil {
 		return value{}, fmt.Errorf("a constant: %w", err)
 	}

@@ -7,6 +7,7 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/gorgonia-spatial/spatial/internal/inspect"
+	"github.com/gorgonia-spatial/spatial/internal/op"
 )
 
 // This file refuses what Gorgonia builds wrongly, where no kernel of ours can mend it.
@@ -21,7 +22,17 @@ var wrongGradients = map[string]string{
 // knownFault returns the error for a node whose value would not be what its maker promised.
 func knownFault(n *G.Node) error {
 	for _, forward := range n.DerivOf() {
-		if advice, wrong := wrongGradients[inspect.OpOf(forward).Function()]; wrong {
+		o := inspect.OpOf(forward)
+		advice := wrongGradients[o.Function()]
+		switch {
+		case o.IsBackward():
+			return fmt.Errorf("%v: %w", o.Op, op.ErrSecondOrder)
+		case o.Kind == "ctcLossOp" && o.TakesMean():
+			advice = "G.CTCLoss with ReductionMean is wrong; take ReductionSum and divide"
+		case o.Kind == "sparsemaxOp" && o.Axis() != -1 && o.Axis() != forward.Dims()-1:
+			advice = "G.Sparsemax is wrong on all but the last axis; transpose first"
+		}
+		if advice != "" {
 			return fmt.Errorf("the gradient that Gorgonia builds for %s", advice)
 		}
 	}

@@ -28,6 +28,7 @@ type input struct {
 
 	fetching sync.Mutex // several machines may ask at once
 	ahead    bool       // the device has newer state than the host
+	fetched  bool       // since the latest run, so the host may have newer state
 }
 
 // load reads the bound value, and uploads it unless the device has it already.
@@ -42,8 +43,10 @@ func (in *input) load(kept bool) error {
 	}
 	current := kept && v == in.uploaded
 	if in.state {
-		if current = v == in.uploaded && op.HolderOf(t) == in; !current {
-			err = in.letGo()
+		if current = v == in.uploaded && op.HolderOf(t) == in && !in.fetched; !current {
+			if err := in.letGo(); err != nil {
+				return err
+			}
 		}
 	}
 	if in.kept = kept; !current {
@@ -52,10 +55,7 @@ func (in *input) load(kept bool) error {
 	if in.bound = t; current && in.state {
 		return nil
 	}
-	if err == nil {
-		err = op.Fetch(t)
-	}
-	if err != nil {
+	if err := op.Fetch(t); err != nil {
 		return fmt.Errorf("%s: %w", in.node.Name(), err)
 	}
 	upload := in.ptr != 0 && !current
@@ -75,6 +75,7 @@ func (in *input) load(kept bool) error {
 		}
 	}
 	if in.uploaded = v; in.state {
+		in.fetched = false
 		op.Hold(t, in)
 	}
 	return nil
@@ -84,21 +85,31 @@ func (in *input) load(kept bool) error {
 func (in *input) Fetch() error {
 	in.fetching.Lock()
 	defer in.fetching.Unlock()
-	if !in.ahead {
-		return nil
+	if in.ahead {
+		if err := in.workspace.Download(in.host, in.ptr); err != nil {
+			return fmt.Errorf("its trained value is on a device that cannot give it back: %w", err)
+		}
 	}
-	err := in.workspace.Download(in.host, in.ptr)
-	in.ahead = err != nil
-	return err
+	in.ahead, in.fetched = false, true
+	return nil
 }
 
-// letGo leaves the state's newest value on the host, and stops answering for it.
+// Forget gives up the state on the device. See [op.Holder].
+func (in *input) Forget() {
+	in.ahead, in.fetched = false, true
+	op.Release(in.bound, in)
+}
+
+// letGo leaves the state's newest value on the host, and stops answering for it. If that
+// value is lost it goes on answering, with the error, so that nobody takes the old for it.
 func (in *input) letGo() error {
 	if !in.state || in.bound.Absent() {
 		return nil
 	}
-	err := in.Fetch()
+	if err := in.Fetch(); err != nil {
+		return fmt.Errorf("%s: %w", in.node.Name(), err)
+	}
 	op.Release(in.bound, in)
-	in.uploaded, in.ahead = nil, false
-	return err
+	in.uploaded = nil
+	return nil
 }

@@ -159,14 +159,17 @@ func (c call) sizeKernel() (op.Kernel, error) {
 	}
 }
 
-// A number is the kernel of a floating-point scalar that is known from the start.
+// A number is the kernel that fills floating-point memory with a value known from the start.
 type number int
 
 func (k number) Run(out op.Tensor, _ []op.Tensor) error {
-	if out.Dtype == G.Float32 {
-		op.Data[float32](out)[0] = float32(k)
-	} else {
-		op.Data[float64](out)[0] = float64(k)
-	}
+	op.ByType(out, fill[float32], fill[float64])(out, k)
 	return nil
+}
+
+func fill[T kernels.Float](out op.Tensor, k number) {
+	data := op.Data[T](out)
+	for i := range data {
+		data[i] = T(k)
+	}
 }

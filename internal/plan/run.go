@@ -2,7 +2,6 @@ package plan
 
 import (
 	"slices"
-	"unsafe"
 
 	G "gorgonia.org/gorgonia"
 
@@ -43,7 +42,7 @@ func (p *program) placeResults(into []op.Tensor) {
 		if v.host != nil {
 			continue
 		}
-		shares := func(t op.Tensor) bool { return overlap(t.Raw, into[i].Raw) }
+		shares := func(t op.Tensor) bool { return op.Overlap(t.Raw, into[i].Raw) }
 		if into[i].IsRowMajor() && !slices.ContainsFunc(into[:i], shares) && !slices.ContainsFunc(into[i+1:], shares) &&
 			!slices.ContainsFunc(p.inputs, func(in *input) bool { return shares(in.bound) }) {
 			v.host = into[i].Raw[:v.bytes]
@@ -54,11 +53,6 @@ func (p *program) placeResults(into []op.Tensor) {
 		}
 		v.host = v.own
 	}
-}
-
-func overlap(a, b []byte) bool {
-	startA, startB := uintptr(unsafe.Pointer(unsafe.SliceData(a))), uintptr(unsafe.Pointer(unsafe.SliceData(b)))
-	return startA < startB+uintptr(len(b)) && startB < startA+uintptr(len(a))
 }
 
 func (p *program) runOnHost(stage *stage) error {

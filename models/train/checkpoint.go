@@ -77,23 +77,20 @@ func (t *Trainer) Load(path string) error {
 		}
 		return nil
 	})
-	// What is on a device comes back first, or it could later be fetched over the new values.
 	held := map[string]op.Tensor{}
 	for name, e := range entries {
 		if err == nil {
-			held[name], err = newest(e.node, e.form)
+			held[name], err = valueOf(e.node, e.form)
 		}
 	}
 	if err != nil {
 		return fmt.Errorf("Load: %w", err)
 	}
 	for name, to := range held {
-		to.UnpackFrom(loaded[name].Raw)
-	}
-	for _, w := range t.weights {
-		for _, n := range (G.Nodes{t.replica.Copies[w.node], w.mean, w.square}) {
-			t.plan.Keep(n)
+		if holder := op.HolderOf(to); holder != nil {
+			holder.Forget()
 		}
+		to.UnpackFrom(loaded[name].Raw)
 	}
 	t.steps = steps
 	return nil

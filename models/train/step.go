@@ -16,7 +16,8 @@ import (
 // each group's Rate, and returns the loss from before the move.
 //
 // If the loss is not finite, the error wraps [ErrDiverged] and nothing has moved, so you
-// may go on with another batch. Nothing moves after an error about an input either.
+// may go on with another batch. Nothing moves after an error about an input either. A
+// finite loss whose gradient is not finite does spoil the weights, as it does in PyTorch.
 func (t *Trainer) Step(fraction float64) (loss float64, err error) {
 	defer op.Recover("Step", &err)
 	if !isRate(fraction) {

@@ -42,7 +42,8 @@ type Group struct {
 //
 // It changes the weights' values in place. On a device those on the host fall behind until
 // [Trainer.Sync] or [Trainer.Close]; machines, other trainers and models.SaveWeights fetch
-// the newest by themselves. To set a weight between steps, bind another tensor with G.Let.
+// the newest by themselves. To change a weight between steps, call Sync first, or bind
+// another tensor with G.Let.
 type Trainer struct {
 	replica *op.Replica // the gradients are added to a copy of the graph
 	plan    *plan.Plan
@@ -62,16 +63,10 @@ type weight struct {
 	group              int
 }
 
-// A read is a G.Read that a step fills.
-type read struct {
-	into *G.Value
-	form op.Form
-}
-
 // New plans the steps that lower loss, a float32 or float64 scalar, on a device or on the
 // CPU if d is nil. It leaves the graph as it is: G.Grad need not have been called, and may
-// have been. A step also fills each G.Read that is already set on the loss, or on a node
-// that the loss depends on.
+// have been. A step also fills each G.Read that is already set, such as one of a metric,
+// unless that needs an input which the loss does not.
 func New(loss *G.Node, d machine.Device, groups ...Group) (t *Trainer, err error) {
 	defer op.Recover("train.New", &err)
 	t = &Trainer{replica: op.NewReplica(), groups: slices.Clone(groups)}
@@ -100,11 +95,6 @@ func (t *Trainer) copyGraph(loss *G.Node) error {
 	t.loss = f.In(op.Allocate(f.Bytes()))
 	if _, err := t.replica.Add(loss); err != nil {
 		return err
-	}
-	for n := range t.replica.Copies {
-		if inspect.OpOf(n).Kind == "sliceIncrOp" {
-			return errors.New("the loss holds a gradient through G.Slice, whose own gradient Gorgonia takes for 0")
-		}
 	}
 	for g, group := range t.groups {
 		if !isRate(group.Rate) || !isRate(group.Decay) {
@@ -153,25 +143,20 @@ func (t *Trainer) newInput(name string, f op.Form) *G.Node {
 func (t *Trainer) goal(loss *G.Node) (plan.Goal, error) {
 	cost := t.replica.Copies[loss]
 	goal := plan.Goal{Results: G.Nodes{cost}}
-	for _, n := range loss.Graph().AllNodes() {
-		into := inspect.ReadTarget(n)
-		if into == nil || t.replica.Copies[inspect.Inputs(n)[0]] == nil {
-			continue
+	for n := range t.replica.Copies {
+		if inspect.OpOf(n).IsBackward() && dependsOn(n, t.isWeight) {
+			return goal, fmt.Errorf("%v: %w", n.Op(), op.ErrSecondOrder)
 		}
-		source := t.replica.Copies[inspect.Inputs(n)[0]]
-		f, err := plan.FormOf(source)
-		if err != nil {
-			return goal, err
-		}
-		goal.Results, t.reads = append(goal.Results, source), append(t.reads, read{into, f})
 	}
-
 	var copies G.Nodes
 	for _, w := range t.weights {
 		copies = append(copies, t.replica.Copies[w.node])
 	}
 	gradients, err := G.Grad(cost, copies...)
 	if err != nil {
+		return goal, err
+	}
+	if err := t.addReads(loss.Graph(), &goal); err != nil {
 		return goal, err
 	}
 	rates := t.newInput("the rates of a step", op.Form{Dtype: G.Float64, Shape: []int{len(t.groups) * ratesInGroup}})
@@ -185,6 +170,10 @@ func (t *Trainer) goal(loss *G.Node) (plan.Goal, error) {
 		})
 	}
 	return goal, nil
+}
+
+func (t *Trainer) isWeight(n *G.Node) bool {
+	return slices.ContainsFunc(t.weights, func(w *weight) bool { return w.node == n })
 }
 
 // Keep promises that inputs which are not trained, such as frozen weights, stay as they are
@@ -217,16 +206,22 @@ func (t *Trainer) Sync() error {
 	return nil
 }
 
-// newest returns a node's value, fetched from the device if it is newer there.
-func newest(n *G.Node, f op.Form) (op.Tensor, error) {
+// valueOf returns a node's memory on the host.
+func valueOf(n *G.Node, f op.Form) (op.Tensor, error) {
 	if n.Value() == nil {
 		return op.Tensor{}, fmt.Errorf("%w: %s has no value, want one from G.Let or G.WithInit", kernels.ErrOption, n.Name())
 	}
 	t, err := op.TensorOf(n.Value(), f)
-	if err == nil {
-		err = op.Fetch(t)
-	}
 	return t, check.Named(n.Name(), err)
+}
+
+// newest is valueOf, fetched from the device if it is newer there.
+func newest(n *G.Node, f op.Form) (op.Tensor, error) {
+	t, err := valueOf(n, f)
+	if err == nil {
+		err = check.Named(n.Name(), op.Fetch(t))
+	}
+	return t, err
 }
 
 // Close leaves the trained values in the weights' nodes, and frees the rest. Call it before

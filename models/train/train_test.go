@@ -200,7 +200,20 @@ func TestWeightsAreNeverStale(t *testing.T) {
 		require.NoError(t, models.SaveWeights(path, G.Nodes{w}))
 		steps(t, first, 2)
 		require.NoError(t, models.LoadWeights(path, G.Nodes{w}))
-		return append(seen, steps(t, first, 2)...)
+		seen = append(seen, steps(t, first, 2)...)
+
+		require.NoError(t, first.Save(path))
+		steps(t, second, 2)
+		require.NoError(t, first.Load(path))
+		seen = append(seen, steps(t, second, 1)...)
+
+		require.NoError(t, second.Sync())
+		w.Value().(*tensor.Dense).Zero()
+		seen = append(seen, steps(t, second, 2)...)
+
+		tail, err := w.Value().(*tensor.Dense).Slice(G.S(1, 3))
+		require.NoError(t, err)
+		return append(seen, graphtest.RunOn(t, nil, G.Must(G.Neg(G.NodeFromAny(G.NewGraph(), tail, G.WithName("tail")))))[0]...)
 	}
 	graphtest.Close(t, run(nil), run(gputest.Open(t)), 1e-12)
 }
@@ -306,7 +319,40 @@ func TestNewTakesAGradientInTheLossOnlyWhereThatIsRight(t *testing.T) {
 	graphtest.Close(t, []float64{0.9, 0.9, 0.9}, values(t, w), 1e-6)
 
 	_, _, err = penalty(func(x *G.Node) (*G.Node, error) { return G.Slice(x, G.S(0, 2)) })
-	assert.ErrorContains(t, err, "through G.Slice")
+	assert.ErrorContains(t, err, "a gradient of a gradient")
+	_, _, err = penalty(func(x *G.Node) (*G.Node, error) { return G.SoftMax(x) })
+	assert.ErrorContains(t, err, "a gradient of a gradient")
 	_, _, err = penalty(func(x *G.Node) (*G.Node, error) { return ops.Reshape(x, 1, 3) })
 	assert.ErrorContains(t, err, "a gradient of a gradient")
+}
+
+func TestWeightsLostWithTheDeviceAreNeverSaved(t *testing.T) {
+	gputest.Open(t)
+	d, err := gpu.Open(0)
+	require.NoError(t, err)
+	loss, w, _ := bowl(G.Float64)
+	group, path := train.Group{Weights: G.Nodes{w}, Rate: 0.1}, filepath.Join(t.TempDir(), "checkpoint.npz")
+	trainer, err := train.New(loss, d, group)
+	require.NoError(t, err)
+	steps(t, trainer, 1)
+	require.NoError(t, trainer.Save(path))
+	want := steps(t, trainer, 2)
+	require.NoError(t, d.Close())
+	for _, err := range []error{trainer.Close(), trainer.Sync(), trainer.Save(path), models.SaveWeights(path, group.Weights)} {
+		assert.ErrorIs(t, err, gpu.ErrClosed)
+	}
+
+	again := start(t, loss, nil, group)
+	require.NoError(t, again.Load(path))
+	graphtest.Close(t, want, steps(t, again, 2), 1e-12)
+}
+
+func TestStepFillsReadsThatNeedNoOtherInput(t *testing.T) {
+	loss, w, _ := bowl(G.Float64)
+	var metric, other G.Value
+	G.Read(G.Must(ops.Max(w)), &metric)
+	G.Read(G.Must(G.Add(w, G.NewVector(w.Graph(), G.Float64, G.WithName("unbound"), G.WithShape(3)))), &other)
+	steps(t, start(t, loss, nil, train.Group{Weights: G.Nodes{w}, Rate: 0.1}), 1)
+	assert.Equal(t, 2.0, metric.Data())
+	assert.Nil(t, other)
 }

@@ -129,6 +129,7 @@ func TestMachineGivesEachWeightItsOwnGradient(t *testing.T) {
 		v, w := b.Values("v", []float64{1, 2}, 2), b.Values("w", []float64{3, 4}, 2)
 		s := G.NodeFromAny(b.Graph, 5.0, G.WithName("s")) // whose gradient is Gorgonia's constant 1
 		_, err := G.Grad(G.Must(G.Add(G.Must(G.Sum(G.Must(G.Add(v, w)))), s)), v, w, s)
+		require.NoError(t, G.Let(w, dense([]float64{3, 4}, 2, 1)))
 		require.NoError(t, err)
 		m, solver := graphtest.Machine(t, b.Graph, d), G.NewVanillaSolver(G.WithLearnRate(0.5))
 		for range 2 {

@@ -76,13 +76,6 @@ func (p plain) fold(axes []int, f func(terms []float64) float64) plain {
 	})
 }
 
-func sum(terms []float64) (total float64) {
-	for _, v := range terms {
-		total += v
-	}
-	return total
-}
-
 func mean(terms []float64) float64     { return sum(terms) / float64(len(terms)) }
 func greatest(terms []float64) float64 { return slices.Max(terms) }
 

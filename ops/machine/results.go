@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	G "gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
 
 	"github.com/gorgonia-spatial/spatial/internal/inspect"
 	"github.com/gorgonia-spatial/spatial/internal/op"
@@ -109,7 +110,15 @@ func (r *result) publish() error {
 	}
 	// The gradient's node serves several inputs, or another machine has given this one a dual value.
 	if given, err := r.gradientOf.Grad(); err != nil || given != r.value {
-		G.WithGrad(r.value)(r.gradientOf)
+		gradient, bound := r.value, r.gradientOf.Value()
+		if t, ok := gradient.(*tensor.Dense); ok && t.Dims() != bound.Shape().Dims() { // G.Let takes (3) for (3,1)
+			t = t.ShallowClone()
+			if err := t.Reshape(bound.Shape()...); err != nil {
+				return err
+			}
+			gradient = t
+		}
+		G.WithGrad(gradient)(r.gradientOf)
 	}
 	return nil
 }
