@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/gorgonia-spatial/spatial/internal/op"
+	"github.com/gorgonia-spatial/spatial/internal/parallel"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
@@ -63,14 +64,26 @@ type prediction[T kernels.Float] struct {
 
 // predictions yields those of one level, in order. The pointer is good for one step.
 func predictions[T kernels.Float](l Layout, level int, raw op.Tensor) iter.Seq[*prediction[T]] {
+	return rowsOfCells(l, level, op.Flat[T](raw), 0, l.cellRows(level))
+}
+
+// cellRows counts a level's rows of cells, over all pictures and anchors.
+func (l Layout) cellRows(level int) int {
+	return l.Batch * len(l.grids[level].anchors) * l.grids[level].height
+}
+
+// rowsOfCells is predictions for some of those rows.
+func rowsOfCells[T kernels.Float](l Layout, level int, raw []T, from, to int) iter.Seq[*prediction[T]] {
 	return func(yield func(*prediction[T]) bool) {
 		g := l.grids[level]
-		p := prediction[T]{stride: g.stride, raw: op.Flat[T](raw), step: g.height * g.width}
-		for block := range l.Batch * len(g.anchors) {
+		p := prediction[T]{stride: g.stride, raw: raw, step: g.height * g.width}
+		for row := from; row < to; row++ {
+			block, y := row/g.height, row%g.height
 			a := block % len(g.anchors)
 			p.picture, p.anchor = block/len(g.anchors), g.anchors[a]
-			for cell := range p.step {
-				p.row, p.cell = g.firstRow+a*p.step+cell, [2]float64{float64(cell % g.width), float64(cell / g.width)}
+			for x := range g.width {
+				cell := y*g.width + x
+				p.row, p.cell = g.firstRow+a*p.step+cell, [2]float64{float64(x), float64(y)}
 				p.first = block*(FirstClassField+l.Classes)*p.step + cell
 				if !yield(&p) {
 					return
@@ -111,21 +124,31 @@ func (k decode) Run(out op.Tensor, in []op.Tensor) error {
 }
 
 func decodeAll[T kernels.Float](k decode, out op.Tensor, in []op.Tensor) {
+	const costOfExp = 8 // in parallel's units
 	all, columns := op.Flat[T](out), out.Shape[2]
-	for level, raw := range in {
-		for p := range predictions[T](k.Layout, level, raw) {
-			row := all[(p.picture*k.Rows+p.row)*columns:][:columns]
-			if !k.scores {
-				for i, v := range p.box() {
-					row[i] = T(v)
+	for level, t := range in {
+		raw, rows := op.Flat[T](t), k.cellRows(level)
+		parallel.Run(parallel.Workers(costOfExp*float64(rows*k.grids[level].width*columns)), rows, func(q *parallel.Queue) {
+			for job := range q.Jobs {
+				for p := range rowsOfCells(k.Layout, level, raw, job, job+1) {
+					p.decode(all[(p.picture*k.Rows+p.row)*columns:][:columns], k.scores)
 				}
-				continue
 			}
-			object := p.sigmoid(ObjectField)
-			for class := range row {
-				row[class] = T(object * p.sigmoid(FirstClassField+class))
-			}
+		})
+	}
+}
+
+// decode writes the corners of p's box, or its scores.
+func (p *prediction[T]) decode(row []T, scores bool) {
+	if !scores {
+		for i, v := range p.box() {
+			row[i] = T(v)
 		}
+		return
+	}
+	object := p.sigmoid(ObjectField)
+	for class := range row {
+		row[class] = T(object * p.sigmoid(FirstClassField+class))
 	}
 }
 
