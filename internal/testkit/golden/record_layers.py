@@ -1,0 +1,77 @@
+"""Record PyTorch's layers and their gradients for layers_test.go. Run it with "make golden".
+
+Each case has the arrays "NAME y", "NAME dy", and "NAME x0" and "NAME dx0" for each input.
+"""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.nn import functional as F
+
+Layer = Callable[..., torch.Tensor]
+
+
+def noise(*shape: int) -> torch.Tensor:
+    """Make eighths, which compress well."""
+    return torch.randint(-8, 9, shape) / 8
+
+
+def awkward(*shape: int) -> torch.Tensor:
+    """Make values that tie, and some that are not finite."""
+    inf = torch.inf
+    values = torch.tensor([-inf, -inf, -2, -1, -1, -1, 0, 0, 1, 1, inf, torch.nan])
+    return values[torch.randint(len(values), shape)]
+
+
+def cases() -> dict[str, tuple[Layer, list[torch.Tensor]]]:
+    """Return each layer with its inputs. The test has the same parameters."""
+    return {
+        "conv": (
+            lambda x, w, b: F.conv2d(x, w, b, (2, 1), (1, 2)),
+            [noise(2, 3, 6, 7), noise(4, 3, 3, 4), noise(4)],
+        ),
+        # No sum is 0, where rounding would decide the activation's gradient.
+        "conv-deep": (
+            lambda x, w, b: F.leaky_relu(F.conv2d(x, w, b, 1, 1), 0.1),
+            [noise(1, 16, 11, 12), noise(16, 16, 3, 3), noise(16) + 1 / 128],
+        ),
+        "conv-volume": (
+            lambda x, w: F.conv3d(x, w, None, (1, 2, 3), (1, 0, 2)),
+            [noise(1, 2, 4, 5, 6), noise(3, 2, 2, 3, 3)],
+        ),
+        "linear": (F.linear, [noise(2, 3, 5), noise(4, 5), noise(4)]),
+        "pool": (lambda x: F.max_pool2d(x, 2), [awkward(2, 2, 7, 19)]),
+        "pool-padded": (lambda x: F.max_pool2d(x, (3, 2), (2, 1), (1, 1)), [awkward(2, 2, 6, 7)]),
+        "pool-volume": (
+            lambda x: F.max_pool3d(x, 2, (1, 2, 2), (1, 0, 1)),
+            [awkward(1, 2, 3, 4, 5)],
+        ),
+        "relu": (F.relu, [awkward(50)]),
+        "leaky": (lambda x: F.leaky_relu(x, 0.1), [awkward(50)]),
+        "upsample": (lambda x: F.interpolate(x, scale_factor=(2, 3)), [noise(1, 2, 3, 2)]),
+        "concat": (
+            lambda a, b: torch.cat([a, b], 2)[:, 1:3],
+            [noise(2, 4, 2, 3), noise(2, 4, 1, 3)],
+        ),
+    }
+
+
+def main() -> None:
+    """Write layers.npz into the folder that the command names."""
+    torch.manual_seed(1)
+    arrays = {}
+    for name, (layer, inputs) in cases().items():
+        y = layer(*(x.requires_grad_() for x in inputs))
+        dy = noise(*y.shape)
+        y.backward(dy)
+        arrays |= {f"{name} y": y.detach().numpy(), f"{name} dy": dy.numpy()}
+        for i, x in enumerate(inputs):
+            arrays |= {f"{name} x{i}": x.detach().numpy(), f"{name} dx{i}": np.asarray(x.grad)}
+    np.savez_compressed(Path(sys.argv[1]) / "layers.npz", allow_pickle=False, **arrays)
+
+
+if __name__ == "__main__":
+    main()
