@@ -55,7 +55,7 @@ func (v view) features(network *yolo.Network) (features, error) {
 	if err != nil {
 		return nil, err
 	}
-	maps, err := network.Features(picture.Canvas(img), v.mirrored)
+	maps, err := network.Features(img, v.mirrored)
 	f := make(features, len(maps))
 	for level, values := range maps {
 		f[level] = make([]uint16, len(values))

@@ -35,7 +35,7 @@ type job struct {
 	steps, cacheMiB             int
 	seed                        uint64
 	device                      hardware.Choice
-	resume                      bool
+	resume, refine              bool
 	log                         io.Writer
 }
 
@@ -57,6 +57,7 @@ func parse(args []string) (j job, err error) {
 	flags.IntVar(&j.steps, "steps", 0, fmt.Sprintf("training steps of %d pictures (default: %d passes over them, but %d to %d steps)", batchSize, passes, fewSteps, usualSteps))
 	flags.IntVar(&j.cacheMiB, "cache", 2048, "the memory for the backbone's features, in `MiB`; those that do not fit are computed at each use")
 	flags.Uint64Var(&j.seed, "seed", 1, "decides the initial weights and the order of the pictures")
+	flags.BoolVar(&j.refine, "refine", false, "also train a second stage that refines each box through RoIAlign, and score with and without it")
 	j.device.Flag(flags)
 	resume.Flag(flags, &j.resume)
 	switch err = flags.Parse(args); {

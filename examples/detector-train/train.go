@@ -35,11 +35,16 @@ func (j job) train(ctx context.Context, network *yolo.Network, data dataSet) (yo
 	if err != nil {
 		return yolo.Head{}, err
 	}
+	weights := head.Weights
 	loss, err := head.Loss(b.boxes, b.classes)
+	if err == nil && j.refine {
+		weights, loss, err = b.lesson.addRefiner(loss, b.maps, j.seed)
+		weights = slices.Concat(head.Weights, weights)
+	}
 	if err != nil {
 		return yolo.Head{}, err
 	}
-	trainer, err := train.New(loss, network.Device, train.Group{Weights: head.Weights, Rate: rate, Decay: decay})
+	trainer, err := train.New(loss, network.Device, train.Group{Weights: weights, Rate: rate, Decay: decay})
 	if err != nil {
 		return yolo.Head{}, err
 	}
@@ -67,10 +72,13 @@ func (j job) train(ctx context.Context, network *yolo.Network, data dataSet) (yo
 		if ctx.Err() != nil {
 			return yolo.Head{}, j.checkpoint(data).Stop(trainer, nil)
 		}
+		rng := rand.New(rand.NewPCG(j.seed, uint64(1+step))) // so that a resumed run draws the same
 		for i := range batchSize {
-			if err := b.set(i, next(), network); err != nil {
+			v := next()
+			if err := b.set(i, v, network); err != nil {
 				return yolo.Head{}, err
 			}
+			b.lesson.set(i, v, rng)
 		}
 		value, err := trainer.Step(train.Cosine(step, j.steps))
 		if err != nil {
@@ -80,11 +88,15 @@ func (j job) train(ctx context.Context, network *yolo.Network, data dataSet) (yo
 		bar.Add(1)
 	}
 	err = trainer.Sync()
-	return yolo.HeadOf(head, data.labels), err
+	return yolo.HeadOf(data.labels, weights...), err
 }
 
 func (j job) checkpoint(data dataSet) resume.Point {
-	return resume.Point{Folder: j.out, Settings: fmt.Sprintf("-steps %d -seed %d on %d pictures of %q", j.steps, j.seed, len(data.train), data.labels)}
+	settings := fmt.Sprintf("-steps %d -seed %d on %d pictures of %q", j.steps, j.seed, len(data.train), data.labels)
+	if j.refine {
+		settings = "-refine " + settings
+	}
+	return resume.Point{Folder: j.out, Settings: settings}
 }
 
 // shuffler returns a function that goes through the views for ever, in a new order each time.
@@ -105,6 +117,7 @@ func shuffler(views []view, seed uint64) func() view {
 type batch struct {
 	maps           G.Nodes
 	boxes, classes *G.Node
+	lesson         lesson
 	labels         []string
 }
 
@@ -117,6 +130,7 @@ func newBatch(data dataSet) batch {
 		return G.NodeFromAny(g, tensor.New(tensor.Of(dtype), tensor.WithShape(append([]int{batchSize}, shape...)...)), G.WithName(name))
 	}
 	b := batch{boxes: input("boxes", G.Float32, rows, 4), classes: input("classes", G.Int, rows), labels: data.labels}
+	b.lesson = lesson{input("proposals", G.Float32, proposals, 4), input("moves", G.Float32, proposals, 4)}
 	for level, shape := range yolo.FeatureShapes {
 		b.maps = append(b.maps, input(fmt.Sprint("features", level), G.Float32, shape...))
 	}

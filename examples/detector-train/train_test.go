@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,7 +22,7 @@ func TestAHeadLearnsItsPictures(t *testing.T) {
 	data, out := t.TempDir(), t.TempDir()
 	require.NoError(t, drawShapes(data, 2, 0))
 	var log bytes.Buffer
-	require.NoError(t, run(t.Context(), []string{"-data", data, "-test", "trainval", "-steps", "80", "-out", out}, io.Discard, &log))
+	require.NoError(t, run(t.Context(), []string{"-data", data, "-test", "trainval", "-steps", "80", "-refine", "-out", out}, io.Discard, &log))
 	assert.Contains(t, log.String(), "warning: trainval and trainval share pictures")
 
 	var r report
@@ -29,11 +30,26 @@ func TestAHeadLearnsItsPictures(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, json.Unmarshal(text, &r))
 	assert.Greater(t, r.MAP50, 0.9)
+	assert.Greater(t, r.MAP75, 0.9)
+	assert.Greater(t, r.Unrefined.MAP50, 0.9)
 	assert.InDelta(t, (r.AP50["diamond"]+r.AP50["square"]+r.AP50["triangle"])/3, r.MAP50, 1e-12)
 	assert.FileExists(t, filepath.Join(out, "samples.png"))
 	head, err := yolo.LoadHead(filepath.Join(out, "head.npz"))
 	require.NoError(t, err)
 	assert.Equal(t, []string{"diamond", "square", "triangle"}, head.Labels)
+	assert.True(t, head.Refines())
+}
+
+func TestLessonMovesLeadBackToTheTruth(t *testing.T) {
+	v := view{Sample: voc.Sample{Width: 832, Height: 416, Objects: []voc.Object{{Label: "a", Box: [4]float64{100, 80, 300, 120}}}}, mirrored: true}
+	l := newBatch(dataSet{train: []voc.Sample{v.Sample}}).lesson
+	l.set(1, v, rand.New(rand.NewPCG(1, 0)))
+	boxes, moves := l.boxes.Value().Data().([]float32)[4*proposals:], l.moves.Value().Data().([]float32)[4*proposals:]
+	for i, at := range boxes[:4*proposals] {
+		size := boxes[i/4*4+2+i%2] - boxes[i/4*4+i%2]
+		assert.NotZero(t, moves[i])
+		assert.InDelta(t, []float32{266, 80, 366, 120}[i%4], at+moves[i]*yolo.MoveUnit*size, 1e-3)
+	}
 }
 
 func TestViewsPastTheCacheAreComputedAtUse(t *testing.T) {
@@ -100,7 +116,7 @@ func TestResumeGivesTheSameHead(t *testing.T) {
 	data := t.TempDir()
 	require.NoError(t, drawShapes(data, 1, 1))
 	train := func(ctx context.Context, out string, log io.Writer, more ...string) (head []byte, err error) {
-		if err := run(ctx, append(more, "-data", data, "-steps", "5", "-out", out), io.Discard, log); err != nil {
+		if err := run(ctx, append(more, "-refine", "-data", data, "-steps", "5", "-out", out), io.Discard, log); err != nil {
 			return nil, err
 		}
 		return os.ReadFile(filepath.Join(out, "head.npz"))

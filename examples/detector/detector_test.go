@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"image"
+	"image/color"
 	"io"
 	"os"
 	"path/filepath"
@@ -65,6 +66,32 @@ func TestTheDefaultAgreesWithOpenCVAtAnySize(t *testing.T) {
 	found = readDetections(t, out)
 	assertAgreesWithOpenCV(t, found, [2]float64{3, 2})
 	assert.Equal(t, path, found[0].Image)
+}
+
+// A picture that is letterboxed gives the boxes of one that has the bars drawn on it.
+func TestLetterboxFindsBoxesInThePicturesPixels(t *testing.T) {
+	const bar = 40
+	path, err := modfile.Gorgonia.Find(yolo.DataFolder + "dog_416x416.jpg")
+	require.NoError(t, err)
+	photo, err := picture.Load(path)
+	require.NoError(t, err)
+	canvas, barred, window := picture.Canvas(photo), image.NewRGBA(photo.Bounds()), image.Rect(bar, 0, yolo.Side-bar, yolo.Side)
+	draw.Draw(barred, barred.Rect, image.NewUniform(color.Gray{Y: 128}), image.Point{}, draw.Src)
+	draw.Draw(barred, window, canvas, window.Min, draw.Src)
+	narrow := image.NewRGBA(image.Rectangle{Max: window.Size().Mul(2)})
+	draw.NearestNeighbor.Scale(narrow, narrow.Rect, canvas, window, draw.Src, nil)
+	detect := func(img image.Image, args ...string) []detection {
+		out, file := t.TempDir(), filepath.Join(t.TempDir(), "in.png")
+		require.NoError(t, picture.Save(file, img))
+		require.NoError(t, run(append(args, "-draw=false", "-score", "0.5", "-out", out, file), io.Discard))
+		return readDetections(t, out)
+	}
+	want, got := detect(barred), detect(narrow, "-letterbox")
+	require.NotEmpty(t, want)
+	require.Len(t, got, len(want))
+	for i, o := range want {
+		assert.InDeltaSlice(t, []float64{2 * (o.Box[0] - bar), 2 * o.Box[1], 2 * (o.Box[2] - bar), 2 * o.Box[3]}, got[i].Box[:], 1)
+	}
 }
 
 func TestWithoutDrawingOnlyTheListIsWritten(t *testing.T) {

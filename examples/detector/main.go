@@ -1,5 +1,5 @@
-// Detector finds objects in pictures with YOLOv3-tiny. The resizing, the backbone,
-// the head and the NMS are one Gorgonia graph.
+// Detector finds objects in pictures with YOLOv3-tiny. imageview.Prepare makes the
+// network's input, and the backbone, the head and the NMS are one Gorgonia graph.
 package main
 
 import (
@@ -33,7 +33,7 @@ type job struct {
 	images             []string
 	weights, head, out string
 	score, iou         float64
-	draw               bool
+	draw, letterbox    bool
 	device             hardware.Choice
 }
 
@@ -59,6 +59,7 @@ func parse(args []string) (j job, err error) {
 	flags.Float64Var(&j.score, "score", 0.25, "keep boxes whose objectness times class probability is above this `limit`")
 	flags.Float64Var(&j.iou, "iou", 0.45, "drop a box whose IoU with a better one of its class is above this `limit`")
 	flags.BoolVar(&j.draw, "draw", true, "write each picture with its boxes; -draw=false writes only detections.json")
+	flags.BoolVar(&j.letterbox, "letterbox", false, "keep each picture's aspect, between grey bars, instead of stretching it to a square")
 	j.device.Flag(flags)
 	j.images, err = options.Parse(flags, args)
 	switch {
@@ -106,7 +107,7 @@ func run(args []string, stdout io.Writer) error {
 		return err
 	}
 	defer device.Close()
-	network.Device = device
+	network.Device, network.Letterbox = device, j.letterbox
 	defer network.Close()
 
 	// One bad picture does not cost the others their results.
@@ -136,16 +137,16 @@ func (j job) detect(network *yolo.Network, path, drawing string, stdout io.Write
 	if err != nil {
 		return nil, err
 	}
-	canvas := picture.Canvas(img)
-	objects, err := network.Detect(canvas, j.iou, ops.Suppression{MinScore: &j.score})
+	objects, err := network.Detect(img, j.iou, ops.Suppression{MinScore: &j.score})
 	summary := fmt.Sprintf("%s: %d found in %.1f ms", path, len(objects), 1000*time.Since(start).Seconds())
-	if err == nil && j.draw {
-		err = yolo.Draw(canvas, objects)
-	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if j.draw {
+		canvas := picture.Canvas(img)
+		if err := yolo.Draw(canvas, objects); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
 		if err := picture.Save(drawing, canvas); err != nil {
 			return nil, err
 		}

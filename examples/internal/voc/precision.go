@@ -15,9 +15,9 @@ type Detection struct {
 
 // AveragePrecision returns the area under the whole curve of precision against
 // recall for one label, as VOC has measured it since 2010. Going down the scores, a
-// detection is right if the object that it overlaps most has an IoU of at least 0.5
+// detection is right if the object that it overlaps most has an IoU of least or more,
 // and has not been found yet. ok is false if there is nothing to find.
-func AveragePrecision(samples []Sample, detections []Detection, label string) (ap float64, ok bool) {
+func AveragePrecision(samples []Sample, detections []Detection, label string, least float64) (ap float64, ok bool) {
 	objects := 0
 	for _, s := range samples {
 		for _, o := range s.Objects {
@@ -32,7 +32,7 @@ func AveragePrecision(samples []Sample, detections []Detection, label string) (a
 	var precisions []float64 // at each step of recall
 	found, wrong := map[*Object]bool{}, 0
 	for _, d := range detections {
-		switch o := match(samples[d.Sample].Objects, d); {
+		switch o := match(samples[d.Sample].Objects, d, least); {
 		case o != nil && o.Difficult:
 		case o == nil || found[o]:
 			wrong++
@@ -51,11 +51,11 @@ func AveragePrecision(samples []Sample, detections []Detection, label string) (a
 }
 
 // match returns the object of d's label that d overlaps most, if that is enough.
-func match(objects []Object, d Detection) *Object {
+func match(objects []Object, d Detection, least float64) *Object {
 	var best *Object
 	most := 0.0
 	for i, o := range objects {
-		if overlap := iou(o.Box, d.Box); o.Label == d.Label && overlap >= 0.5 && overlap > most {
+		if overlap := iou(o.Box, d.Box); o.Label == d.Label && overlap >= least && overlap > most {
 			best, most = &objects[i], overlap
 		}
 	}

@@ -156,14 +156,14 @@ func TestAveragePrecision(t *testing.T) {
 		{1, "a", 0.1, at(205)}, // wrong: too far
 	}
 	// The precisions are 1, 2/5 and 3/6, and the second is raised to the third.
-	ap, ok := AveragePrecision(samples, detections, "a")
+	ap, ok := AveragePrecision(samples, detections, "a", 0.5)
 	assert.True(t, ok)
 	assert.InDelta(t, (1+0.5+0.5)/4, ap, 1e-12)
 
-	ap, ok = AveragePrecision(samples, detections, "b")
+	ap, ok = AveragePrecision(samples, detections, "b", 0.5)
 	assert.True(t, ok)
 	assert.Zero(t, ap)
-	_, ok = AveragePrecision(samples, detections, "c")
+	_, ok = AveragePrecision(samples, detections, "c", 0.5)
 	assert.False(t, ok)
 	assert.Equal(t, []string{"a", "b", "c"}, Labels(samples))
 }

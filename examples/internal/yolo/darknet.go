@@ -21,12 +21,15 @@ import (
 const DataFolder = "examples/tiny-yolo-v3-coco/data/"
 
 // A Network is the weights of a backbone and of a head. It keeps a machine for each of the
-// last few sizes of picture, so it is for one goroutine at a time, and must be closed.
+// last few settings, so it is for one goroutine at a time, and must be closed.
 type Network struct {
 	backbone weights
 	Head     Head
 	Device   machine.Device // where it runs; nil is the CPU
-	programs []*program     // the most recently used is last
+	// Letterbox keeps a picture's aspect, between grey bars, instead of stretching it.
+	Letterbox bool
+
+	programs []*program // the most recently used is last
 }
 
 // weights holds float32 arrays by the names of their nodes.
@@ -72,11 +75,6 @@ func Load(path string) (*Network, error) {
 	all, err := readDarknet(f, darknetLayers)
 	if err != nil {
 		return nil, fmt.Errorf("%s: not the weights of YOLOv3-tiny for COCO: %w", path, err)
-	}
-	// Darknet's pixels run to 1, and ours to 255.
-	first := npy.Values[float32](all["backbone.0.weight"])
-	for i := range first {
-		first[i] /= 255
 	}
 	n := &Network{backbone: weights{}, Head: Head{Labels: cocoLabels, weights: weights{}}}
 	for name, a := range all {

@@ -6,23 +6,18 @@ import (
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
-	"github.com/gorgonia-spatial/spatial/ops"
 	"github.com/gorgonia-spatial/spatial/ops/nn"
 )
 
-// Side is the width and height to which every picture is stretched.
+// Side is the width and height to which every picture is resized.
 const Side = 416
 
 // leak is the slope of Darknet's activation below 0.
 const leak = 0.1
 
-// features adds the resizing and the backbone to a picture of bytes, (1,3,H,W). In
-// coordinates from -1 to 1, the theta that stretches it to a square is the identity.
-func (n *Network) features(picture, theta *G.Node) (G.Nodes, error) {
-	b := builder{graph: picture.Graph(), weights: n.backbone}
-	x := b.add(func() (*G.Node, error) {
-		return ops.Warp(picture, theta, []int{Side, Side}, ops.Sampling{Padding: ops.Border})
-	})
+// features adds the backbone to a prepared picture, (1,3,Side,Side).
+func (n *Network) features(x *G.Node) (G.Nodes, error) {
+	b := builder{graph: x.Graph(), weights: n.backbone}
 	for layer := range 4 {
 		x = b.pool(b.convolve(x, layer), 2)
 	}

@@ -30,18 +30,31 @@ func HeadConfig(classes, coarseChannels, fineChannels int) models.DetectorConfig
 	}}
 }
 
-// A Head is the weights of a detector made from [HeadConfig], and its classes' names.
+// A Head is the weights of a detector made from [HeadConfig], perhaps with those of a
+// [Refiner], and its classes' names.
 type Head struct {
 	Labels  []string
 	weights weights
 }
 
-// HeadOf returns the present weights of a float32 detector.
-func HeadOf(d *models.Detector, labels []string) Head {
+// HeadOf returns the present weights of a float32 detector, and of its refiner if it has one.
+func HeadOf(labels []string, nodes ...*G.Node) Head {
 	h := Head{labels, weights{}}
-	for _, n := range d.Weights {
+	for _, n := range nodes {
 		h.weights[n.Name()] = npy.Of(slices.Clone(n.Value().Data().([]float32)), n.Shape().Clone()...)
 	}
+	return h
+}
+
+// Refines reports whether the head has a refiner.
+func (h Head) Refines() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(h.weights)), isRefiners)
+}
+
+// Unrefined returns the head without its refiner.
+func (h Head) Unrefined() Head {
+	h.weights = maps.Clone(h.weights)
+	maps.DeleteFunc(h.weights, func(name string, _ npy.Array) bool { return isRefiners(name) })
 	return h
 }
 
@@ -120,9 +133,14 @@ func (h Head) checkShapes() error {
 			shapes[name+".weight"], shapes[name+".bias"] = weight, weight[:1]
 		}
 	}
+	if h.Refines() {
+		for _, layer := range refinerLayers {
+			shapes[layer.name+".weight"], shapes[layer.name+".bias"] = layer.shape, layer.shape[:1]
+		}
+	}
 	got, want := slices.Sorted(maps.Keys(h.weights)), slices.Sorted(maps.Keys(shapes))
 	if !slices.Equal(got, want) {
-		return fmt.Errorf("its weights are %.20q, want %q", got[:min(len(got), len(want)+1)], want)
+		return fmt.Errorf("its weights are %.24q, want %q", got[:min(len(got), len(want)+1)], want)
 	}
 	for _, name := range want {
 		if shape := h.weights[name].Shape; !slices.Equal(shape, shapes[name]) {
@@ -144,7 +162,7 @@ func (h Head) config() models.DetectorConfig {
 // attach adds the head to the backbone's maps. A detector adopts the weights that it
 // finds in the graph under their names.
 func (h Head) attach(features G.Nodes) (*models.Detector, error) {
-	for name := range h.weights {
+	for name := range h.Unrefined().weights {
 		h.weights.node(features[0].Graph(), name)
 	}
 	return models.NewDetector(features, h.config())

@@ -1,6 +1,7 @@
 package yolo
 
 import (
+	"cmp"
 	"errors"
 	"image"
 	"reflect"
@@ -9,7 +10,9 @@ import (
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
-	"github.com/gorgonia-spatial/spatial/imagetensor"
+	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
+	"github.com/gorgonia-spatial/spatial/imageview"
+	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/ops"
 	"github.com/gorgonia-spatial/spatial/ops/machine"
 )
@@ -23,29 +26,29 @@ type Object struct {
 }
 
 // Detect returns the objects in a picture, best first.
-func (n *Network) Detect(img *image.RGBA, iou float64, s ops.Suppression) ([]Object, error) {
+func (n *Network) Detect(img image.Image, iou float64, s ops.Suppression) ([]Object, error) {
 	if s.MinScore != nil {
 		s.MinScore = new(*s.MinScore) // the program outlives the caller's variable
 	}
-	values, err := n.run(img, false, &detection{n.Head, iou, s})
+	values, frame, err := n.run(img, false, &detection{n.Head, iou, s})
 	if err != nil {
 		return nil, err
 	}
 	boxes, scores, classes := values[0].Data().([]float32), values[1].Data().([]float32), values[2].Data().([]int)
-	scale := [2]float64{float64(img.Rect.Dx()) / Side, float64(img.Rect.Dy()) / Side}
 	objects := make([]Object, values[3].Data().([]int)[0])
 	for i := range objects {
 		objects[i] = Object{Class: classes[i], Label: n.Head.Labels[classes[i]], Score: float64(scores[i])}
 		for j, v := range boxes[4*i:][:4] {
-			objects[i].Box[j] = float64(v) * scale[j%2]
+			objects[i].Box[j] = float64(v)
 		}
+		objects[i].Box = frame.BoxToPicture(objects[i].Box)
 	}
 	return objects, nil
 }
 
 // Features returns the backbone's maps, of [FeatureShapes], for a picture or its mirror image.
-func (n *Network) Features(img *image.RGBA, mirror bool) ([][]float32, error) {
-	values, err := n.run(img, mirror, nil)
+func (n *Network) Features(img image.Image, mirror bool) ([][]float32, error) {
+	values, _, err := n.run(img, mirror, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -65,48 +68,46 @@ func (n *Network) Close() (err error) {
 // own copy of the weights.
 const mostPrograms = 4
 
-// A purpose is all that decides a graph.
-type purpose struct {
-	size      image.Point
-	detection *detection // nil for just the backbone
-}
-
+// A detection is all that decides a graph beyond the backbone.
 type detection struct {
 	head        Head
 	iou         float64
 	suppression ops.Suppression
 }
 
-// A program is a graph with its machine, for all pictures of one size.
+// A program is a graph with its machine.
 type program struct {
-	purpose
-	picture *G.Node
-	theta   []float32
+	purpose *detection // nil for just the backbone
+	input   []float32  // the memory of the prepared picture
 	machine *machine.Machine
 	results []G.Value
 }
 
 // run returns results that last until the next run.
-func (n *Network) run(img *image.RGBA, mirror bool, d *detection) ([]G.Value, error) {
-	pixels, err := imagetensor.From[uint8](img, 3)
+func (n *Network) run(img image.Image, mirror bool, d *detection) ([]G.Value, imageview.Frame, error) {
+	const grey = 127.5 // of Darknet's bars
+	p, err := n.programFor(d)
 	if err != nil {
-		return nil, err
+		return nil, imageview.Frame{}, err
 	}
-	p, err := n.programFor(purpose{img.Rect.Size(), d})
+	if o, ok := img.(interface{ Opaque() bool }); !ok || !o.Opaque() {
+		img = picture.Canvas(img) // its colours without the alpha, however they are stored
+	}
+	frame, err := imageview.Prepare(kernels.ViewOf(p.input, 1, 3, Side, Side), img, imageview.Preparation{Letterbox: n.Letterbox, Fill: grey})
 	if err != nil {
-		return nil, err
+		return nil, frame, err
 	}
-	if p.theta[0] = 1; mirror {
-		p.theta[0] = -1
+	if mirror {
+		for row := range slices.Chunk(p.input, Side) {
+			slices.Reverse(row)
+		}
 	}
-	if err := G.Let(p.picture, pixels); err != nil {
-		return nil, err
-	}
-	return p.results, p.machine.RunAll()
+	frame.Picture = frame.Picture.Sub(frame.Picture.Min) // as a canvas has it
+	return p.results, frame, p.machine.RunAll()
 }
 
 // programFor finds or builds a program, and moves it to the end of the cache.
-func (n *Network) programFor(want purpose) (*program, error) {
+func (n *Network) programFor(want *detection) (*program, error) {
 	if i := slices.IndexFunc(n.programs, func(p *program) bool { return reflect.DeepEqual(p.purpose, want) }); i >= 0 {
 		p := n.programs[i]
 		n.programs = append(slices.Delete(n.programs, i, i+1), p)
@@ -125,13 +126,12 @@ func (n *Network) programFor(want purpose) (*program, error) {
 	return p, err
 }
 
-func (n *Network) newProgram(want purpose) (*program, error) {
-	g, p := G.NewGraph(), &program{purpose: want, theta: []float32{1, 0, 0, 0, 1, 0}}
-	p.picture = G.NewTensor(g, G.Byte, 4, G.WithShape(1, 3, want.size.Y, want.size.X), G.WithName("picture"))
-	theta := G.NodeFromAny(g, tensor.New(tensor.WithShape(1, 2, 3), tensor.WithBacking(p.theta)), G.WithName("theta"))
-	results, err := n.features(p.picture, theta)
-	if err == nil && want.detection != nil {
-		results, err = want.detection.attach(results)
+func (n *Network) newProgram(want *detection) (*program, error) {
+	g, p := G.NewGraph(), &program{purpose: want, input: make([]float32, 3*Side*Side)}
+	prepared := G.NodeFromAny(g, tensor.New(tensor.WithShape(1, 3, Side, Side), tensor.WithBacking(p.input)), G.WithName("picture"))
+	results, err := n.features(prepared)
+	if err == nil && want != nil {
+		results, err = want.attach(results)
 	}
 	if err != nil {
 		return nil, err
@@ -143,20 +143,27 @@ func (n *Network) newProgram(want purpose) (*program, error) {
 	if p.machine, err = machine.New(g, n.Device); err != nil {
 		return nil, err
 	}
-	constant := slices.DeleteFunc(g.Inputs(), func(input *G.Node) bool { return input == p.picture || input == theta })
+	constant := slices.DeleteFunc(g.Inputs(), func(input *G.Node) bool { return input == prepared })
 	if err := p.machine.Keep(constant...); err != nil {
 		return nil, errors.Join(err, p.machine.Close())
 	}
 	return p, nil
 }
 
-// attach adds the head and the NMS. It returns the boxes, scores, classes and count.
+// attach adds the head, the NMS and any refiner. It returns the boxes, scores, classes and count.
 func (d *detection) attach(features G.Nodes) (G.Nodes, error) {
 	head, err := d.head.attach(features)
 	if err != nil {
 		return nil, err
 	}
-	found, err := head.Detect(d.iou, d.suppression)
+	s := d.suppression
+	if d.head.Refines() {
+		s.MaxOutput = cmp.Or(s.MaxOutput, MostRefined)
+	}
+	found, err := head.Detect(d.iou, s)
+	if err == nil && d.head.Refines() {
+		found, err = d.head.refine(features, found, d.iou)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -2,14 +2,19 @@ package yolo
 
 import (
 	"image"
+	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	G "gorgonia.org/gorgonia"
 
 	"github.com/gorgonia-spatial/spatial/cuda/gpu"
+	"github.com/gorgonia-spatial/spatial/examples/internal/modfile"
+	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
 	"github.com/gorgonia-spatial/spatial/ops"
 )
 
@@ -22,23 +27,23 @@ func loaded(t *testing.T) *Network {
 
 func TestProgramsAreReusedAndBounded(t *testing.T) {
 	n := loaded(t)
-	get := func(width int, d *detection) *program {
-		p, err := n.programFor(purpose{image.Pt(width, 5), d})
+	get := func(d *detection) *program {
+		p, err := n.programFor(d)
 		require.NoError(t, err)
 		return p
 	}
 	above := func(score float64) *detection { return &detection{n.Head, 0.5, ops.Suppression{MinScore: &score}} }
-	first, second := get(1, above(0.2)), get(1, above(0.3))
+	first, second := get(above(0.2)), get(above(0.3))
 	assert.NotSame(t, first, second)
-	for width := range mostPrograms - 1 {
-		assert.Same(t, first, get(1, above(0.2)))
-		get(1+width, nil)
+	for i := range mostPrograms - 1 {
+		assert.Same(t, first, get(above(0.2)))
+		get(above(0.5 + float64(i)/10))
 	}
 	assert.Len(t, n.programs, mostPrograms)
 	assert.False(t, slices.Contains(n.programs, second), "the one unused for longest goes")
 }
 
-func TestFeaturesFollowEachPictureOfASize(t *testing.T) {
+func TestFeaturesFollowEachPicture(t *testing.T) {
 	n := loaded(t)
 	left, right := image.NewRGBA(image.Rect(0, 0, 2, 1)), image.NewRGBA(image.Rect(0, 0, 2, 1))
 	left.Pix, right.Pix = []uint8{255, 90, 0, 255, 0, 0, 0, 255}, []uint8{0, 0, 0, 255, 255, 90, 0, 255}
@@ -62,7 +67,46 @@ func TestNoOpRunsOnTheHostOfAGPU(t *testing.T) {
 	t.Cleanup(func() { assert.NoError(t, device.Close()) })
 	n := loaded(t)
 	n.Device = device
-	p, err := n.programFor(purpose{image.Pt(640, 480), &detection{n.Head, 0.45, ops.Suppression{MinScore: new(0.25)}}})
+	for _, head := range []Head{n.Head, withRefiner(t, n.Head)} {
+		p, err := n.programFor(&detection{head, 0.45, ops.Suppression{MinScore: new(0.25)}})
+		require.NoError(t, err)
+		assert.Empty(t, p.machine.HostOps())
+	}
+}
+
+// withRefiner adds one that moves every right side by a unit.
+func withRefiner(t *testing.T, h Head) Head {
+	g := G.NewGraph()
+	r, err := NewRefiner(G.Nodes{nil, G.NewTensor(g, G.Float32, 4, G.WithShape(1, 384, 26, 26))}, G.NewTensor(g, G.Float32, 3, G.WithShape(1, 1, 4)), 1)
 	require.NoError(t, err)
-	assert.Empty(t, p.machine.HostOps())
+	r.Weights[5].Value().Data().([]float32)[2] = 1
+	h.weights = maps.Clone(h.weights)
+	maps.Copy(h.weights, HeadOf(nil, r.Weights...).weights)
+	return h
+}
+
+func TestRefinerMovesTheKeptBoxes(t *testing.T) {
+	path, err := modfile.Gorgonia.Find(DataFolder + "dog_416x416.jpg")
+	require.NoError(t, err)
+	photo, err := picture.Load(path)
+	require.NoError(t, err)
+	n, s, file := loaded(t), ops.Suppression{MinScore: new(0.25)}, filepath.Join(t.TempDir(), "head.npz")
+	want, err := n.Detect(photo, 0.45, s)
+	require.NoError(t, err)
+	require.NoError(t, withRefiner(t, n.Head).Save(file))
+	n.Head, err = LoadHead(file)
+	require.NoError(t, err)
+	got, err := n.Detect(photo, 0.45, s)
+	require.NoError(t, err)
+	require.Len(t, got, len(want))
+	for i, o := range want {
+		o.Box[2] += MoveUnit * (o.Box[2] - o.Box[0])
+		assert.InDeltaSlice(t, o.Box[:], got[i].Box[:], 1e-3)
+		assert.Equal(t, o.Label, got[i].Label)
+	}
+
+	delete(n.Head.weights, "refiner.hidden.bias")
+	require.NoError(t, n.Head.Save(file))
+	_, err = LoadHead(file)
+	require.ErrorContains(t, err, "refiner.hidden.bias")
 }

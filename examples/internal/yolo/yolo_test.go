@@ -74,7 +74,7 @@ func TestAHeadSurvivesItsFile(t *testing.T) {
 	}
 	d, err := models.NewDetector(G.Nodes{input("coarse", 256), input("fine", 384)}, HeadConfig(3, 2, 5))
 	require.NoError(t, err)
-	head, path := HeadOf(d, labels), filepath.Join(t.TempDir(), "head.npz")
+	head, path := HeadOf(labels, d.Weights...), filepath.Join(t.TempDir(), "head.npz")
 	require.NoError(t, head.Save(path))
 	loaded, err := LoadHead(path)
 	require.NoError(t, err)
