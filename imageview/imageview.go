@@ -1,5 +1,6 @@
 // Package imageview moves pictures between [image.Image] and [kernels.View],
-// without a copy where the picture's type allows.
+// without a copy where the picture's type allows. [Prepare] makes a network's input
+// of any picture.
 //
 // A picture's view is (1,C,H,W), and its pixel (0,0) is the corner of the
 // picture's bounds, so sub-images work. Black is 0 and white is 255 whatever the

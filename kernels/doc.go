@@ -1,5 +1,5 @@
-// Package kernels samples images and volumes, and suppresses overlapping boxes,
-// on plain slices. It needs neither Gorgonia nor cgo.
+// Package kernels samples images and volumes, pools them under boxes, and suppresses
+// overlapping boxes, on plain slices. It needs neither Gorgonia nor cgo.
 //
 // A source is (N,C,H,W) or (N,C,D,H,W), in any layout that a [View] can
 // describe. A batch of 1, in the source or in the grid, theta or keypoints,
