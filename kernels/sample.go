@@ -84,13 +84,13 @@ func byKeypoints[G Float](points, dPoints View[G], magnification float64) guide[
 	return guide[G]{check.Keypoints, points, dPoints, engine, check.Magnification(magnification)}
 }
 
-func (g *guide[G]) validate(op string, arrays error, s Sampling) error {
-	return check.Named(op, arrays, g.err, s.Validate(), check.Antialias(g.kind, s.Antialias))
+func (g *guide[G]) validate(op string, sizes check.Sizes, arrays error, s Sampling) error {
+	return check.Named(op, arrays, g.err, s.Validate(), check.Antialias(g.kind, s.Antialias), check.Fills(s.Fills.Values(), sizes.Channels))
 }
 
 func sample[D, S Element, G Float](op string, dst View[D], src View[S], g guide[G], s Sampling) error {
 	sizes, err := check.Sample(g.kind, dst.array("dst"), src.array("src"), g.view.array(g.kind.String()))
-	if err := g.validate(op, err, s); err != nil {
+	if err := g.validate(op, sizes, err, s); err != nil {
 		return err
 	}
 	sampler.Forward(dst.inner(), src.inner(), g.engine, s.call(sizes))
@@ -100,7 +100,7 @@ func sample[D, S Element, G Float](op string, dst View[D], src View[S], g guide[
 func sampleGrad[E Float](op string, dSrc, dDst, src View[E], g guide[E], s Sampling) error {
 	sizes, err := check.SampleGrad(g.kind, dSrc.array("dSrc"), g.gradient.array(g.kind.GradName()),
 		dDst.array("dDst"), src.array("src"), g.view.array(g.kind.String()))
-	if err := g.validate(op, err, s); err != nil {
+	if err := g.validate(op, sizes, err, s); err != nil {
 		return err
 	}
 	sampler.Backward(dSrc.inner(), dDst.inner(), src.inner(), g.engine, s.call(sizes))

@@ -92,6 +92,10 @@ type Sampling struct {
 	// Threads is the most goroutines that a call on the CPU may use, and 0 means
 	// GOMAXPROCS. It changes no bit of any result.
 	Threads int
+
+	// Fills, if it holds any values, takes the place of Fill with one for each
+	// channel of the source, such as FillsOf(124, 116, 104).
+	Fills Fills
 }
 
 // Validate reports an unknown Mode or Padding, or negative Threads. Every sampler calls it.
@@ -108,7 +112,7 @@ func (s Sampling) Validate() error {
 // call returns a call as the engine takes it. The engine's constants have our values.
 func (s Sampling) call(sizes check.Sizes) sampler.Call {
 	return sampler.Call{Sizes: sizes, Options: sampler.Options{
-		Mode: sampler.Mode(s.Mode), Padding: sampler.Padding(s.Padding), Fill: s.Fill,
+		Mode: sampler.Mode(s.Mode), Padding: sampler.Padding(s.Padding), Fill: s.Fill, Fills: s.Fills.Values(),
 		AlignCorners: s.AlignCorners, Pixels: s.Pixels, Antialias: s.Antialias, Threads: s.Threads,
 	}}
 }

@@ -79,5 +79,8 @@ func sampledForm(k device.Sampler, x, guide *G.Node, size []int) (op.Form, error
 		return op.Form{}, fmt.Errorf("%w: x is %v, want uint8, or %v like %v", ErrType, src.Dtype, f.Dtype, k.Guide)
 	}
 	f.Shape, err = check.OutputShape(k.Guide, check.Shape("x", src.Shape...), check.Shape(k.Guide.String(), f.Shape...), size)
-	return f, err
+	if err != nil {
+		return op.Form{}, err
+	}
+	return f, check.Fills(k.Options.Fills.Values(), f.Shape[1])
 }

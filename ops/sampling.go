@@ -9,7 +9,12 @@ type (
 	Mode = kernels.Mode
 	// Padding is what lies outside the source.
 	Padding = kernels.Padding
+	// Fills holds a value outside the source for each channel.
+	Fills = kernels.Fills
 )
+
+// FillsOf is [kernels.FillsOf].
+func FillsOf(values ...float64) Fills { return kernels.FillsOf(values...) }
 
 // The modes. See [kernels.Mode].
 const (

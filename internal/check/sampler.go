@@ -1,6 +1,9 @@
 package check
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // Sizes are the lengths on which a call's arguments agree.
 type Sizes struct {
@@ -203,4 +206,12 @@ func gradientOf(gradient, of Array) error {
 		return nil
 	}
 	return gradient.wrongShape("%v like %s", of.Shape, of.Name)
+}
+
+// Fills checks the values of a Sampling's Fills against the source.
+func Fills(values []float64, channels int) error {
+	if len(values) != 0 && len(values) != channels {
+		return fmt.Errorf("%w: Fills has %d values, want one for each of the source's %d channels, or none", ErrOption, len(values), channels)
+	}
+	return nil
 }

@@ -9,7 +9,7 @@ import (
 
 func gridCall(op string, theta Arg, s kernels.Sampling) call {
 	s.Antialias = false
-	return call{Sampler{Op: op, Guide: check.Theta, Options: s}, theta}
+	return call{Sampler: Sampler{Op: op, Guide: check.Theta, Options: s}, guide: theta}
 }
 
 // AffineGrid fills grid from theta, in one launch.

@@ -33,6 +33,10 @@ func Patches(magnification float64, s kernels.Sampling) Sampler {
 type call struct {
 	Sampler
 	guide Arg
+
+	// The first channel of the next launch, and its values of Fill.
+	channel int
+	fills   [launchFills]float64
 }
 
 // The kinds, modes and paddings that the kernels know, in the order of the enums in taps.cuh.
@@ -81,27 +85,29 @@ func (c call) validate(shapes error, args ...Arg) error {
 		c.supported(), addressable(c.guide), addressable(args...))
 }
 
-// Sample runs a sampler's forward pass, in one launch.
+// Sample runs a sampler's forward pass, in one launch unless it has many Fills.
 func (q Queue) Sample(s Sampler, dst, src, guide Arg) error {
-	c, dst, src := call{s, guide.named(s.Guide.String())}, dst.named("dst"), src.named("src")
+	c, dst, src := call{Sampler: s, guide: guide.named(s.Guide.String())}, dst.named("dst"), src.named("src")
 	sizes, err := check.Sample(c.Guide, dst.Array, src.Array, c.guide.Array)
-	if err := c.validate(err, dst, src); err != nil || sizes.Channels == 0 {
+	if err := c.validate(cmp.Or(err, c.fillsFit(sizes)), dst, src); err != nil || sizes.Channels == 0 {
 		return err
 	}
 	family := c.family(sizes, dst.Elem, src.Elem)
 	if family == "f32" && c.averages() { // too little faster to have kernels of its own
 		family = "mix"
 	}
-	return c.launch(q, c.samplingKernel("", sizes, family), sizes, imageOf(dst), imageOf(src))
+	return c.byChannels(sizes, func(c call, sizes check.Sizes) error {
+		return c.launch(q, c.samplingKernel("", sizes, family), sizes, c.channelsOf(dst), c.channelsOf(src))
+	})
 }
 
 // SampleGrad runs a sampler's backward pass, for the gradients that are not absent.
 func (q Queue) SampleGrad(s Sampler, dSrc, dGuide, dDst, src, guide Arg) error {
 	s.Op += "Grad"
-	c := call{s, guide.named(s.Guide.String())}
+	c := call{Sampler: s, guide: guide.named(s.Guide.String())}
 	dSrc, dGuide, dDst, src = dSrc.named("dSrc"), dGuide.named(s.Guide.GradName()), dDst.named("dDst"), src.named("src")
 	sizes, err := check.SampleGrad(c.Guide, dSrc.Array, dGuide.Array, dDst.Array, src.Array, c.guide.Array)
-	if err := c.validate(err, dSrc, dGuide, dDst, src); err != nil || dSrc.Absent() && dGuide.Absent() {
+	if err := c.validate(cmp.Or(err, c.fillsFit(sizes)), dSrc, dGuide, dDst, src); err != nil || dSrc.Absent() && dGuide.Absent() {
 		return err
 	}
 	if err := q.clear(imageOf(dSrc)); err != nil {
@@ -118,7 +124,9 @@ func (q Queue) SampleGrad(s Sampler, dSrc, dGuide, dDst, src, guide Arg) error {
 	if family == "mix" || c.averages() && !dGuide.Absent() && pixels(sizes.In) > 1024*pixels(sizes.Out) {
 		family = "f64"
 	}
-	return c.launch(q, c.samplingKernel("_grad", sizes, family), sizes, imageOf(dSrc), guideOf(dGuide), imageOf(dDst), imageOf(src))
+	return c.byChannels(sizes, func(c call, sizes check.Sizes) error {
+		return c.launch(q, c.samplingKernel("_grad", sizes, family), sizes, c.channelsOf(dSrc), guideOf(dGuide), c.channelsOf(dDst), c.channelsOf(src))
+	})
 }
 
 const mostPixels = 1 << 30 // that 32 bits count, with room past the edge
@@ -164,7 +172,7 @@ func (c call) launch(q Queue, kernel string, sizes check.Sizes, arrays ...layout
 	}
 	s, patchScale := c.Options, float64(sizes.Out[0])/cmp.Or(c.Magnification, 1)
 	args = append(args, c.kind(), sizes.Projective, slices.Index(modes, s.Mode), slices.Index(paddings, s.Padding), s.AlignCorners,
-		s.Pixels || guides[c.kind()].magnifies, s.Fill, patchScale, sizes.In)
+		s.Pixels || guides[c.kind()].magnifies, c.fillArgs(), patchScale, sizes.In)
 	return check.Named(c.Op, q.Over(kernel, extent, args...))
 }
 

@@ -44,11 +44,11 @@ struct ByGrid {
   }
 
   INLINE void backward(const Array& d_grid, const Pixel& pixel, const Point&, const T (&gradient)[Rank]) {
-    bool shared = d_grid.n == 0 && frame.out.batch > 1;  // then it was cleared
+    bool adds = (d_grid.n == 0 && frame.out.batch > 1) || frame.s.continues;  // a shared grid was cleared
 #pragma unroll
     for (int a = 0; a < Rank; a++) {
       const i64 offset = d_grid.element(n, a, pixel);
-      shared ? F::add(d_grid, offset, gradient[a]) : F::store(d_grid, offset, gradient[a]);
+      adds ? F::add(d_grid, offset, gradient[a]) : F::store(d_grid, offset, gradient[a]);
     }
   }
 

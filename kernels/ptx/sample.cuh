@@ -28,7 +28,7 @@ INLINE void sample(const Array& dst, const Array& src, const Frame& frame) {
           for (int c = first; c < first + count; c++) {
             T value = 0;
             if (source >= 0) {
-              value = taps.is_nan ? T(NAN) : taps.fill;
+              value = taps.is_nan ? T(NAN) : frame.s.fill_term(taps.outside, c);
               taps.each([&](const auto& tap) {
                 value += times(tap.weight, tap.inside ? F::load(src, src.element(source, c, tap.pixel)) : 0);
               });

@@ -52,14 +52,14 @@ INLINE void scatter(const Array& d_src, i64 n, int channels, const Taps& taps, I
 // coordinate_grad gives the gradient of a sample's coordinates.
 template <class F, class T, int Rank, class Taps, class Incoming>
 INLINE void coordinate_grad(T (&gradient)[Rank], const Array& src, i64 n, int channels, const Taps& taps,
-                            Incoming incoming) {
+                            const Sampling& s, Incoming incoming) {
 #pragma unroll
   for (int a = 0; a < Rank; a++) gradient[a] = taps.is_nan ? T(NAN) : 0;
 #pragma unroll 1
   for (int c = 0; c < channels; c++) {
     T slopes[Rank];
 #pragma unroll
-    for (int a = 0; a < Rank; a++) slopes[a] = taps.fill_slope[a];
+    for (int a = 0; a < Rank; a++) slopes[a] = s.fill_term(taps.outside_slope[a], c);
     taps.each([&](const auto& tap) {
       const T value = tap.inside ? F::load(src, src.element(n, c, tap.pixel)) : 0;
 #pragma unroll
@@ -97,7 +97,7 @@ INLINE void sample_grad(const Array& d_src, const Array& d_guide, const Array& d
         if (d_src.data) scatter<F>(d_src, source, frame.out.channels, taps, incoming);
         if (d_guide.data && active) {
           T gradient[Rank];
-          coordinate_grad<F>(gradient, src, source, frame.out.channels, taps, incoming);
+          coordinate_grad<F>(gradient, src, source, frame.out.channels, taps, frame.s, incoming);
           guide.backward(d_guide, pixel, point, gradient);
         }
       }

@@ -18,23 +18,36 @@ struct Sampling {
   Mode mode;
   Padding padding;
   bool align_corners, pixels;
-  double fill;
+  // A launch has a Fill for each of 4 channels, and any more share the last. One with more
+  // values than that is repeated, and then adds to the gradient that the others have left.
+  bool has_fill, continues;
+  double fills[4];
   double patch_scale;  // output pixels in a keypoint's size
   i64 source[3];       // lengths along x, y and z
+
+  // fill_term returns a channel's Fill times a weight, of which 0 hides it.
+  template <class T>
+  INLINE T fill_term(T weight, int c) const {
+    if (weight == 0) return 0;
+    return weight * T(c == 0 ? fills[0] : c == 1 ? fills[1] : c == 2 ? fills[2] : fills[3]);
+  }
 };
 
-#define SAMPLING                                                                                     \
-  i64 guide_kind, i64 projective, i64 mode, i64 padding, i64 align_corners, i64 pixels, double fill, \
-      double patch_scale, i64 source_x, i64 source_y, i64 source_z
-#define SAMPLING_OF             \
-  (Sampling{Guide(guide_kind),  \
-            projective != 0,    \
-            Mode(mode),         \
-            Padding(padding),   \
-            align_corners != 0, \
-            pixels != 0,        \
-            fill,               \
-            patch_scale,        \
+#define SAMPLING                                                                                                     \
+  i64 guide_kind, i64 projective, i64 mode, i64 padding, i64 align_corners, i64 pixels, i64 has_fill, i64 continues, \
+      double fill_0, double fill_1, double fill_2, double fill_3, double patch_scale, i64 source_x, i64 source_y,    \
+      i64 source_z
+#define SAMPLING_OF                           \
+  (Sampling{Guide(guide_kind),                \
+            projective != 0,                  \
+            Mode(mode),                       \
+            Padding(padding),                 \
+            align_corners != 0,               \
+            pixels != 0,                      \
+            has_fill != 0,                    \
+            continues != 0,                   \
+            {fill_0, fill_1, fill_2, fill_3}, \
+            patch_scale,                      \
             {source_x, source_y, source_z}})
 
 // A Units relates pixels to the caller's coordinates along one axis:
@@ -70,13 +83,10 @@ INLINE bool is_nearest(Mode mode) { return mode == Mode::nearest || mode == Mode
 template <class T>
 INLINE T snap(T x, Mode mode) {
   switch (mode) {
-    case Mode::nearest:
-      return rint(x);
-    case Mode::nearest_half_up:
-      return floor(x) + (x - floor(x) >= T(0.5));
+    case Mode::nearest: return rint(x);
+    case Mode::nearest_half_up: return floor(x) + (x - floor(x) >= T(0.5));
     case Mode::bilinear:
-    case Mode::bicubic:
-      break;
+    case Mode::bicubic: break;
   }
   return x;
 }
@@ -93,12 +103,9 @@ struct Axis {
   INLINE Index period() const {
     switch (padding) {
       case Padding::zeros:
-      case Padding::border:
-        break;
-      case Padding::reflection:
-        return align_corners ? max(2 * length - 2, Index(1)) : 2 * length;
-      case Padding::wrap:
-        return 2 * length;
+      case Padding::border: break;
+      case Padding::reflection: return align_corners ? max(2 * length - 2, Index(1)) : 2 * length;
+      case Padding::wrap: return 2 * length;
     }
     return 0;
   }
@@ -118,10 +125,8 @@ struct Axis {
     T slope = 1, last = length - 1;
     switch (padding) {
       case Padding::zeros:
-      case Padding::wrap:
-        return 1;
-      case Padding::border:
-        break;
+      case Padding::wrap: return 1;
+      case Padding::border: break;
       case Padding::reflection:
         const T low = align_corners ? 0 : T(-0.5), high = last - low;
         for (; length > 1 && (x < low || x > high); slope = -slope) x = 2 * (x < low ? low : high) - x;
@@ -136,14 +141,10 @@ struct Axis {
     if (i >= 0 && i < length) return i;
     Index turn = length;
     switch (padding) {
-      case Padding::zeros:
-        return -1;
-      case Padding::border:
-        return i < 0 ? 0 : length - 1;
-      case Padding::reflection:
-        turn = period();
-      case Padding::wrap:
-        break;
+      case Padding::zeros: return -1;
+      case Padding::border: return i < 0 ? 0 : length - 1;
+      case Padding::reflection: turn = period();
+      case Padding::wrap: break;
     }
 #pragma unroll 1
     while (i < 0 || i >= turn) i += i < 0 ? turn : -turn;
@@ -206,8 +207,8 @@ struct Taps {
   bool is_nan;  // the position
   Index index[Rank][Width];
   T weight[Rank][Width];
-  T slope[Rank][Width];  // d weight / d coordinate
-  T fill, fill_slope[Rank];  // the part of all taps outside the source
+  T slope[Rank][Width];            // d weight / d coordinate
+  T outside, outside_slope[Rank];  // the weight of Fill: that of all taps outside the source
 
   // With in_pixels the coordinates are converted already. The slopes are still in the caller's units.
   INLINE void locate(const T (&coordinates)[Rank], bool in_pixels, const Sampling& s) {
@@ -230,16 +231,16 @@ struct Taps {
       for (int k = 0; k < Width; k++)
         index[a][k] = spot.index[k], slope[a][k] *= nearest ? 0 : spot.slope * units.scale;
     }
-    weigh_fill(T(s.fill));
+    weigh_fill(s.has_fill);
   }
 
   // weigh_fill takes the outside as one tap, so that an infinite Fill does not meet
   // itself with both signs.
-  INLINE void weigh_fill(T value) {
-    fill = 0;
+  INLINE void weigh_fill(bool needed) {
+    outside = 0;
 #pragma unroll
-    for (int a = 0; a < Rank; a++) fill_slope[a] = 0;
-    if (value == 0) return;
+    for (int a = 0; a < Rank; a++) outside_slope[a] = 0;
+    if (!needed) return;
     T inside = 1, inside_slope[Rank];
 #pragma unroll
     for (int a = 0; a < Rank; a++) {
@@ -256,9 +257,9 @@ struct Taps {
       for (int b = 0; b < a; b++) inside_slope[b] *= sum;
       inside *= sum;
     }
-    fill = times(1 - inside, value);
+    outside = 1 - inside;
 #pragma unroll
-    for (int a = 0; a < Rank; a++) fill_slope[a] = times(-inside_slope[a], value);
+    for (int a = 0; a < Rank; a++) outside_slope[a] = -inside_slope[a];
   }
 
   struct Tap {

@@ -15,25 +15,25 @@ type call[T kernels.Float] struct {
 	guide func(check.Sizes) guide
 }
 
-func (c call[T]) validate(arrays error) error {
-	return check.Named(c.op, arrays, c.err, c.s.Validate(), check.Antialias(c.kind, c.s.Antialias))
+func (c call[T]) validate(sizes check.Sizes, arrays error) error {
+	return check.Named(c.op, arrays, c.err, c.s.Validate(), check.Antialias(c.kind, c.s.Antialias), check.Fills(c.s.Fills.Values(), sizes.Channels))
 }
 
 func sample[D, S kernels.Element, T kernels.Float](dst kernels.View[D], src kernels.View[S], c call[T]) error {
 	sizes, err := check.Sample(c.kind, describe("dst", dst), describe("src", src), describe(c.kind.String(), c.view))
-	if err := c.validate(err); err != nil {
+	if err := c.validate(sizes, err); err != nil {
 		return err
 	}
-	forward(open(dst), sampler[S]{sizes, open(src), c.guide(sizes), c.s})
+	forward(open(dst), sampler[S]{sizes, open(src), c.guide(sizes), c.s, c.s.Fills.Values()})
 	return nil
 }
 
 func sampleGrad[T kernels.Float](dSrc, dGuide, dDst, src kernels.View[T], c call[T]) error {
 	sizes, err := check.SampleGrad(c.kind, describe("dSrc", dSrc), describe(c.kind.GradName(), dGuide),
 		describe("dDst", dDst), describe("src", src), describe(c.kind.String(), c.view))
-	if err := c.validate(err); err != nil {
+	if err := c.validate(sizes, err); err != nil {
 		return err
 	}
-	backward(dSrc, dGuide, open(dDst), sampler[T]{sizes, open(src), c.guide(sizes), c.s})
+	backward(dSrc, dGuide, open(dDst), sampler[T]{sizes, open(src), c.guide(sizes), c.s, c.s.Fills.Values()})
 	return nil
 }

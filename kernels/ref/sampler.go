@@ -13,13 +13,17 @@ type sampler[S kernels.Element] struct {
 	src   *array[S]
 	guide guide
 	s     kernels.Sampling
+	fills []float64
 }
 
 func (r sampler[S]) value(n, c int, t tap) float64 {
-	if !t.inside {
-		return r.s.Fill
+	switch {
+	case t.inside:
+		return r.src.get(r.src.pixel(n, c, t.pixel))
+	case r.fills != nil:
+		return r.fills[c]
 	}
-	return r.src.get(r.src.pixel(n, c, t.pixel))
+	return r.s.Fill
 }
 
 func forward[D, S kernels.Element](dst *array[D], r sampler[S]) {

@@ -70,7 +70,17 @@ func draw(t testing.TB, seed uint64) *call {
 		c.out[0] = min(c.out[0], 37)
 		c.out[1] = c.out[0]
 	}
+	c.setFills()
 	return c
+}
+
+// setFills gives a third of the calls a Fill for each channel.
+func (c *call) setFills() {
+	var fills []float64
+	for i := 0; i < c.channels && c.seed%3 == 1; i++ {
+		fills = append(fills, float64((int(c.seed%5)+3*i)%7-2)/2)
+	}
+	c.Fills = kernels.FillsOf(fills...)
 }
 
 func reversed(lengths []int) []int {
@@ -214,7 +224,7 @@ func (c *call) onJumps(guide kernels.View[float64]) (indices [][]int) {
 		return nil
 	}
 	probe := *c
-	probe.channels, probe.Fill = 1, 9
+	probe.channels, probe.Fill, probe.Fills = 1, 9, kernels.Fills{}
 	src := probe.noise(probe.srcShape(), 1)
 	read := func(shift float64) kernels.View[float64] {
 		dst := zeros(probe.dstShape()...)

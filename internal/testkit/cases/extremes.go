@@ -175,6 +175,7 @@ func drawExtreme(t testing.TB, seed uint64) (*call, kernels.View[float64]) {
 	c := draw(t, seed)
 	c.kind, c.exact = pick(c, check.Theta, check.Theta, check.Theta, check.Keypoints), false
 	c.Mode, c.channels = pick(c, kernels.Bilinear, kernels.Bicubic), min(c.channels, 5)
+	c.setFills()
 	if c.kind == check.Keypoints {
 		c.rank, c.in, c.out = 2, c.in[:2], c.out[:2]
 	}

@@ -79,6 +79,14 @@ func Known[T kernels.Float](t *testing.T, f Samplers[T, T, T], g Gradients[T], g
 			require.Equal(t, src, dst, mode)
 		}
 	})
+	t.Run("each channel has its own Fill", func(t *testing.T) {
+		dst, src, grid := all[T](9, 1, 6, 1, 3), all[T](10, 1, 6, 1, 1), filled[T]([]float64{0, 0, -0.5, 0, 4, 0}, 1, 1, 3, 2)
+		s := kernels.Sampling{Pixels: true, Fill: 7, Fills: kernels.FillsOf(0, 2, inf, 4, 6, -8)}
+		require.NoError(t, f.GridSample(dst, src, grid, s))
+		require.Equal(t, filled[T]([]float64{10, 5, 0, 10, 6, 2, 10, inf, inf, 10, 7, 4, 10, 8, 6, 10, 1, -8}, dst.Shape...), dst)
+		s.Fills = kernels.FillsOf(1, 2, 3)
+		require.ErrorContains(t, f.GridSample(dst, src, grid, s), "Fills has 3 values, want one for each of the source's 6 channels")
+	})
 	t.Run("Fill stays out of the interior", func(t *testing.T) {
 		src, dst := kernels.ViewOf(slices.Repeat([]T{1}, 25), 1, 1, 5, 5), kernels.ViewOf(make([]T, 82), 1, 1, 2, 41)
 		line := kernels.ViewOf([]T{0.0493, 0, 1.003, 0, 1, 0}, 1, 2, 3) // along the top two rows, up to x = 2.975

@@ -5,13 +5,41 @@ package sampler
 
 // needsFill reports whether Fill can reach the span.
 func (l *locator[T]) needsFill() bool {
-	return l.Fill != 0 && l.Padding.traits().fills && l.nearEdge != [3]bool{}
+	return (l.Fill != 0 || l.Fills != nil) && l.Padding.traits().fills && l.nearEdge != [3]bool{}
 }
 
-// fillTerm returns Fill's part in each result, or its slope along an axis.
-func (l *locator[T]) fillTerm(slopeAxis int) []T {
+// fillRow returns a channel's Fill at every position.
+func (l *locator[T]) fillRow(channel int) []T {
+	row := l.spare[2][:l.n]
+	l.constant(row, T(l.fill(channel)))
+	return row
+}
+
+func (s *Options) fill(channel int) float64 {
+	if s.Fills != nil {
+		return s.Fills[channel]
+	}
+	return s.Fill
+}
+
+// eachFillTerm gives visit Fill's part in the results, or its slope along an axis, for
+// each channel of a group.
+func (l *locator[T]) eachFillTerm(slopeAxis, channel, channels int, visit func(c int, term []T)) {
+	share := l.outsideShare(slopeAxis)
+	var term []T
+	for c := range channels {
+		if c == 0 || l.Fills != nil {
+			term = l.fillRow(channel + c)
+			l.Multiply(term, share, term)
+		}
+		visit(c, term)
+	}
+}
+
+// outsideShare returns the weight of Fill in each result, or its slope along an axis.
+func (l *locator[T]) outsideShare(slopeAxis int) []T {
 	l.findTaps()
-	inside, along, fill := l.spare[0][:l.n], l.spare[1][:l.n], l.spare[2][:l.n]
+	inside, along := l.spare[0][:l.n], l.spare[1][:l.n]
 	l.constant(inside, 1)
 	for axis := range l.rank {
 		l.sumWeights(along, axis, slopeAxis)
@@ -22,9 +50,7 @@ func (l *locator[T]) fillTerm(slopeAxis int) []T {
 		whole = 1
 	}
 	l.Scale(inside, 0, -1, whole)
-	l.constant(fill, T(l.Fill))
-	l.Multiply(fill, inside, fill)
-	return fill
+	return inside
 }
 
 // sumWeights adds up the weights, or the slopes, of an axis's taps in the source.

@@ -78,7 +78,7 @@ func wideSum[T Float](x []T) float64 {
 func (s *sampler[S, T]) blend(w *worker[T], dst []loop.Row[T], source, channel int) {
 	if !w.reaches(&s.region) {
 		for c := range dst {
-			w.constant(dst[c][:w.n], T(w.Fill))
+			w.constant(dst[c][:w.n], T(w.fill(channel+c)))
 		}
 	} else {
 		w.setRegion(&s.region)
@@ -86,10 +86,7 @@ func (s *sampler[S, T]) blend(w *worker[T], dst []loop.Row[T], source, channel i
 			s.blendTaps(w, dst, source, channel)
 		}
 		if w.needsFill() {
-			fill := w.fillTerm(noAxis)
-			for c := range dst {
-				w.Add(dst[c][:w.n], fill)
-			}
+			w.eachFillTerm(noAxis, channel, len(dst), func(c int, term []T) { w.Add(dst[c][:w.n], term) })
 		}
 	}
 	for c := range dst {

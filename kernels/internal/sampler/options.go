@@ -51,6 +51,7 @@ type Options struct {
 	Mode                            Mode
 	Padding                         Padding
 	Fill                            float64
+	Fills                           []float64 // nil, or in the place of Fill, one for each channel
 	AlignCorners, Pixels, Antialias bool
 	Threads                         int
 }

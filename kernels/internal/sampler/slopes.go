@@ -33,9 +33,9 @@ func (s *gradient[S, T]) slopeCells(w *worker[T], item, source int) (ok bool) {
 	if s.Rank == 3 {
 		slope = w.SlopeCubes
 	}
-	fills, dFill := w.needsFill(), w.d[3][:w.n]
+	fills, dShare := w.needsFill(), w.d[3][:w.n]
 	if fills {
-		clear(dFill)
+		clear(dShare)
 	}
 	for channel, g := range groups(0, s.Channels, &w.values) {
 		s.loadIncoming(w, g, item, channel)
@@ -47,11 +47,11 @@ func (s *gradient[S, T]) slopeCells(w *worker[T], item, source int) (ok bool) {
 			}
 		}
 		for c := 0; fills && c < len(g); c++ {
-			w.Add(dFill, g[c][:])
+			w.AddProduct(dShare, w.fillRow(channel+c), g[c][:])
 		}
 	}
 	for axis := 0; fills && axis < s.Rank; axis++ {
-		w.AddProduct(w.d[axis][:w.n], w.fillTerm(axis), dFill)
+		w.AddProduct(w.d[axis][:w.n], w.outsideShare(axis), dShare)
 	}
 	if !w.finite(w.d[:s.Rank]) {
 		return false
@@ -102,10 +102,7 @@ func (s *gradient[S, T]) slopeGroup(w *worker[T], g []loop.Row[T], source, chann
 	for axis := range slopes {
 		slope := slopes[axis][:w.n]
 		if w.needsFill() {
-			fill := w.fillTerm(axis)
-			for c := range g {
-				w.AddProduct(slope, fill, g[c][:])
-			}
+			w.eachFillTerm(axis, channel, len(g), func(c int, term []T) { w.AddProduct(slope, term, g[c][:]) })
 		}
 		w.applyPadSlope(slope, axis)
 		w.Add(w.d[axis][:w.n], slope)
@@ -154,10 +151,7 @@ func (s *gradient[S, T]) findChannelSlopes(w *worker[T], pixels []loop.Row[T], s
 		}
 	}
 	for axis := 0; w.needsFill() && axis < s.Rank; axis++ {
-		fill := w.fillTerm(axis)
-		for c := range pixels {
-			w.Add(w.channelSlopes[axis][c][:w.n], fill)
-		}
+		w.eachFillTerm(axis, channel, len(pixels), func(c int, term []T) { w.Add(w.channelSlopes[axis][c][:w.n], term) })
 	}
 }
 
