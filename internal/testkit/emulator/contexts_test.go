@@ -110,9 +110,8 @@ func TestContextIsNotCurrentOnOtherThreads(t *testing.T) {
 	memory := s.create("cuMemAlloc_v2", 4)
 	assert.Equal(t, "INVALID_VALUE", s.elsewhere("cuMemFree_v2", memory))
 	s.fails("INVALID_HANDLE", "cuModuleUnload", s.module)
-	s.do("cuCtxPopCurrent_v2", 0)
-	s.do("cuCtxPopCurrent_v2", 0)
-	for call("cuCtxPopCurrent_v2", 0) == "" { // what other tests left on this thread
+	for s.create("cuCtxGetCurrent") != 0 { // ours, and what other tests left on this thread
+		s.do("cuCtxPopCurrent_v2", 0)
 	}
 	s.fails("INVALID_CONTEXT", "cuMemGetInfo_v2", new(uintptr), new(uintptr))
 	s.fails("INVALID_CONTEXT", "cuMemAllocManaged", new(uintptr), 4, 1)

@@ -21,7 +21,7 @@ func TestDeviceTableGoesOnAfterAFailedKernel(t *testing.T) {
 	rows[0], rows[1] = rows[1], rows[0]
 	peers, err := newPeers(t.Context(), o.python)
 	require.NoError(t, err)
-	defer peers.close() //nolint:errcheck // none was started
+	defer peers.close()
 	var text strings.Builder
 	r := &report{w: &text}
 	require.NoError(t, runOnDevice(r, rows, peers, o))
@@ -32,7 +32,7 @@ func TestDeviceTableGoesOnAfterAFailedKernel(t *testing.T) {
 func TestDeviceAnswerIsHeldToTheCPUs(t *testing.T) {
 	device, err := gpu.Open(0)
 	require.NoError(t, err)
-	defer device.Close() //nolint:errcheck // the checks below have waited
+	defer device.Close()
 	p, err := sampled(opWarp, 1, 1, 8, 8).problem()
 	require.NoError(t, err)
 	w := &workbench{device: device, queue: device.Queue()}

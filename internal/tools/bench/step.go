@@ -49,7 +49,7 @@ func (s trainingStep) problem() (*problem, error) {
 		if onCPU, err = newLearner(loss, weights, nil); err != nil {
 			return err
 		}
-		defer onCPU.Close() //nolint:errcheck // it holds only memory
+		defer onCPU.Close()
 		return onCPU.takeFirstSteps()
 	}
 	p.answers = func() []npy.Array { return onCPU.answers() }
