@@ -51,6 +51,7 @@ struct Matrix {
 
 template <class T>
 void multiply(T alpha, Matrix<const T> a, Matrix<const T> b, T beta, Matrix<T> c) {
+  a.check(), b.check(), c.check();  // again, as another context may have freed them
   for (long j = 0; j < c.columns; j++) {
     for (long i = 0; i < c.rows; i++) {
       T sum = 0;
