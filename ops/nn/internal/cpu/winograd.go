@@ -14,7 +14,8 @@ const (
 	square        = 4
 	reach         = 6 // the side of what a square reads
 	terms         = reach * reach
-	squareVectors = 112 // of a block, at most: about 50 squares, which all use a filter while it is in the cache
+	squareVectors = 112     // of a block, at most: about 50 squares, which all use a filter while it is in the cache
+	cachedFilters = 1 << 17 // terms that stay there anyway, so that small blocks cost nothing
 )
 
 // suitsWinograd reports whether the method saves enough to repay its transforms.
@@ -70,7 +71,11 @@ type winograd[T float] struct {
 }
 
 func convolveByWinograd[T float](g window.Geometry, y, x []T, w Filters[T], e Epilogue[T]) {
-	all := cut(g, squareVectors, squareVectors, square)
+	ofItems := squareVectors
+	if panelSize(g) <= cachedFilters/pieces(g.Outputs, panel) {
+		ofItems = itemVectors
+	}
+	all := cut(g, squareVectors, ofItems, square)
 	extent := box{all.extent[0], 1, roundUp(all.extent[2], square), roundUp(all.extent[3], square)}
 	k := winograd[T]{g: g, y: y, x: x, w: w, e: e, in: inputLayout(g, extent), out: outputLayout(g, extent)}
 	squares := extent[0] * extent[2] / square * extent[3] / square
