@@ -70,7 +70,7 @@ func (s *solver[T]) decayClass(members []item, limit int, sigma float64) {
 	if sigma > 0 {
 		above = 0
 	}
-	t.start(finder.build(&s.Boxes, members), members, s.Scores)
+	t.start(finder.Build(&s.Boxes, members), members, s.Scores)
 	key := t.entries[t.winners[0]]
 	for ; limit > 0 && t.live[0] != 0; limit-- {
 		p := t.best()
@@ -79,7 +79,7 @@ func (s *solver[T]) decayClass(members []item, limit int, sigma float64) {
 		}
 		s.taken = append(s.taken, taken[T]{t.entries[p], key})
 		t.live[p.node()] &^= 1 << p.entry()
-		s.found = finder.find(s.found[:0], p, above)
+		s.found = finder.Find(s.found[:0], p, above)
 		t.scale(s.found, s.weightsOf(s.found, sigma), s.LowestScore)
 		t.replay(p.node())
 	}

@@ -12,10 +12,10 @@ import (
 // what the tree of tree.go does not: boxes that are not upright, and soft NMS, which needs
 // each IoU and can take only one box at a time.
 type finder[T Float] interface {
-	// build makes all the members live.
-	build(boxes *Boxes[T], members []item) *layout
-	// find appends the live boxes whose IoU with the one in a slot is above limit, leaf by leaf.
-	find(found []overlap[T], p slot, limit T) []overlap[T]
+	// Build makes all the members live.
+	Build(boxes *Boxes[T], members []item) *layout
+	// Find appends the live boxes whose IoU with the one in a slot is above limit, leaf by leaf.
+	Find(found []overlap[T], p slot, limit T) []overlap[T]
 }
 
 // An overlap is a box that a finder found.
@@ -65,7 +65,7 @@ func (s *solver[T]) finder() finder[T] {
 	return &s.solidTree
 }
 
-func (t *solidTree[T, B]) build(boxes *Boxes[T], members []item) *layout {
+func (t *solidTree[T, B]) Build(boxes *Boxes[T], members []item) *layout {
 	n, each := len(members), bit(boxes.Shape == Rotated)
 	t.shape, t.solids, t.points = boxes.Shape, resize(t.solids, n), resize(t.points, n)
 	t.rotated = resize(t.rotated, 1+each*n)
@@ -148,19 +148,19 @@ func (t *solidTree[T, B]) widestAxis(points []point[B]) int {
 	return max(slices.Index(spread[:], slices.Max(spread[:])), 0)
 }
 
-func (t *solidTree[T, B]) find(found []overlap[T], p slot, limit T) []overlap[T] {
+func (t *solidTree[T, B]) Find(found []overlap[T], p slot, limit T) []overlap[T] {
 	first := slot(t.firstLeaf * fanOut)
 	own := t.points[p-first].index
-	pending := append(t.pending[:0], 0)
-	for at := 0; at < len(pending); at++ {
-		k := pending[at]
+	t.pending = append(t.pending[:0], 0)
+	for at := 0; at < len(t.pending); at++ {
+		k := t.pending[at]
 		t.overlapBlocks(t.quotients[:], t.hits[:], t.blocks[k:k+1], &t.solids[own], B(limit))
 		for hit := t.hits[0] & t.live[k]; hit != 0; hit = withoutLowestBit(hit) {
 			e := bits.TrailingZeros16(hit) % fanOut
 			other := slot(k*fanOut + uint32(e))
 			switch {
 			case k < t.firstLeaf:
-				pending = append(pending, uint32(other)+1)
+				t.pending = append(t.pending, uint32(other)+1)
 			case t.shape != Rotated:
 				found = append(found, overlap[T]{other, T(t.quotients[e])})
 			default:
@@ -170,7 +170,6 @@ func (t *solidTree[T, B]) find(found []overlap[T], p slot, limit T) []overlap[T]
 			}
 		}
 	}
-	t.pending = pending
 	return found
 }
 
@@ -181,7 +180,7 @@ func (s *solver[T]) suppressSolids(ranked []item, limit int) []item {
 		return ranked[:min(len(ranked), limit)]
 	}
 	finder := s.finder()
-	l, kept := finder.build(&s.Boxes, ranked), ranked[:0]
+	l, kept := finder.Build(&s.Boxes, ranked), ranked[:0]
 	for m, p := range l.slots {
 		if liveBit(l.live, p) == 0 {
 			continue
@@ -190,7 +189,7 @@ func (s *solver[T]) suppressSolids(ranked []item, limit int) []item {
 			break
 		}
 		l.remove(p)
-		s.found = finder.find(s.found[:0], p, s.IoU)
+		s.found = finder.Find(s.found[:0], p, s.IoU)
 		for _, o := range s.found {
 			l.remove(o.slot)
 		}
