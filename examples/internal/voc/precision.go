@@ -3,6 +3,8 @@ package voc
 import (
 	"cmp"
 	"slices"
+
+	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
 // A Detection is a box that a detector found in one of the samples.
@@ -52,18 +54,18 @@ func AveragePrecision(samples []Sample, detections []Detection, label string, le
 
 // match returns the object of d's label that d overlaps most, if that is enough.
 func match(objects []Object, d Detection, least float64) *Object {
+	var truth []float64
+	for _, o := range objects {
+		truth = append(truth, o.Box[:]...)
+	}
+	overlaps := make([]float64, len(objects))
+	_ = kernels.IoU(kernels.ViewOf(overlaps, 1, len(objects)), d.Box[:], truth, kernels.XYXY) // the shapes agree
 	var best *Object
 	most := 0.0
-	for i, o := range objects {
-		if overlap := iou(o.Box, d.Box); o.Label == d.Label && overlap >= least && overlap > most {
+	for i, overlap := range overlaps {
+		if objects[i].Label == d.Label && overlap >= least && overlap > most {
 			best, most = &objects[i], overlap
 		}
 	}
 	return best
-}
-
-func iou(a, b [4]float64) float64 {
-	area := func(r [4]float64) float64 { return max(r[2]-r[0], 0) * max(r[3]-r[1], 0) }
-	inter := area([4]float64{max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])})
-	return inter / (area(a) + area(b) - inter)
 }
