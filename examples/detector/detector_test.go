@@ -16,6 +16,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/examples/internal/modfile"
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
 	"github.com/gorgonia-spatial/spatial/examples/internal/yolo"
+	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
 // openCV is what OpenCV 4.13's DNN module finds in the default photograph, given
@@ -92,6 +93,29 @@ func TestLetterboxFindsBoxesInThePicturesPixels(t *testing.T) {
 	for i, o := range want {
 		assert.InDeltaSlice(t, []float64{2 * (o.Box[0] - bar), 2 * o.Box[1], 2 * (o.Box[2] - bar), 2 * o.Box[3]}, got[i].Box[:], 1)
 	}
+}
+
+func TestSoftLowersTheScoresOfOverlappingBoxes(t *testing.T) {
+	detect := func(args ...string) []detection {
+		out := t.TempDir()
+		require.NoError(t, run(append(args, "-draw=false", "-score", "0.05", "-out", out), io.Discard))
+		return readDetections(t, out)
+	}
+	var corners, scores []float64
+	var classes []int
+	all := detect("-iou", "1")
+	for _, o := range all {
+		corners, scores, classes = append(corners, o.Box[:]...), append(scores, o.Score), append(classes, o.Class)
+	}
+	kept, decayed, err := kernels.SoftNMS(corners, scores, classes, kernels.Decay{Sigma: 0.5}, kernels.Suppression{MinScore: new(0.05)})
+	require.NoError(t, err)
+	soft := detect("-soft")
+	require.Len(t, soft, len(kept))
+	for k, i := range kept {
+		assert.Equal(t, all[i].Box, soft[k].Box)
+		assert.InDelta(t, decayed[k], soft[k].Score, 1e-5)
+	}
+	assert.Greater(t, len(soft), len(detect()))
 }
 
 func TestWithoutDrawingOnlyTheListIsWritten(t *testing.T) {

@@ -30,11 +30,11 @@ Writes each picture with its boxes as OUT/NAME.png, and all boxes to OUT/detecti
 
 // A job is what the command line asks for.
 type job struct {
-	images             []string
-	weights, head, out string
-	score, iou         float64
-	draw, letterbox    bool
-	device             hardware.Choice
+	images                []string
+	weights, head, out    string
+	score, iou            float64
+	draw, letterbox, soft bool
+	device                hardware.Choice
 }
 
 // A detection is an entry of detections.json.
@@ -60,6 +60,7 @@ func parse(args []string) (j job, err error) {
 	flags.Float64Var(&j.iou, "iou", 0.45, "drop a box whose IoU with a better one of its class is above this `limit`")
 	flags.BoolVar(&j.draw, "draw", true, "write each picture with its boxes; -draw=false writes only detections.json")
 	flags.BoolVar(&j.letterbox, "letterbox", false, "keep each picture's aspect, between grey bars, instead of stretching it to a square")
+	flags.BoolVar(&j.soft, "soft", false, "use soft NMS: multiply the score of an overlapping box by exp(-IoU²/0.5), instead of dropping it at -iou")
 	j.device.Flag(flags)
 	j.images, err = options.Parse(flags, args)
 	switch {
@@ -107,7 +108,7 @@ func run(args []string, stdout io.Writer) error {
 		return err
 	}
 	defer device.Close()
-	network.Device, network.Letterbox = device, j.letterbox
+	network.Device, network.Letterbox, network.Soft = device, j.letterbox, j.soft
 	defer network.Close()
 
 	// One bad picture does not cost the others their results.

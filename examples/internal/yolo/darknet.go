@@ -28,6 +28,8 @@ type Network struct {
 	Device   machine.Device // where it runs; nil is the CPU
 	// Letterbox keeps a picture's aspect, between grey bars, instead of stretching it.
 	Letterbox bool
+	// Soft lowers the scores of overlapping boxes by a Gaussian, instead of dropping them at an IoU.
+	Soft bool
 
 	programs []*program // the most recently used is last
 }

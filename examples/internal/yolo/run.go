@@ -30,7 +30,7 @@ func (n *Network) Detect(img image.Image, iou float64, s ops.Suppression) ([]Obj
 	if s.MinScore != nil {
 		s.MinScore = new(*s.MinScore) // the program outlives the caller's variable
 	}
-	values, frame, err := n.run(img, false, &detection{n.Head, iou, s})
+	values, frame, err := n.run(img, false, &detection{n.Head, iou, s, n.Soft})
 	if err != nil {
 		return nil, err
 	}
@@ -73,6 +73,7 @@ type detection struct {
 	head        Head
 	iou         float64
 	suppression ops.Suppression
+	soft        bool
 }
 
 // A program is a graph with its machine.
@@ -160,9 +161,16 @@ func (d *detection) attach(features G.Nodes) (G.Nodes, error) {
 	if d.head.Refines() {
 		s.MaxOutput = cmp.Or(s.MaxOutput, MostRefined)
 	}
-	found, err := head.Detect(d.iou, s)
+	var found ops.Detections
+	iou := d.iou
+	if d.soft {
+		found, err = ops.SoftNMS(head.Boxes, head.Scores, nil, ops.Decay{Sigma: 0.5}, s)
+		iou = 1 // so that a refiner drops none of them
+	} else {
+		found, err = head.Detect(iou, s)
+	}
 	if err == nil && d.head.Refines() {
-		found, err = d.head.refine(features, found, d.iou)
+		found, err = d.head.refine(features, found, iou)
 	}
 	if err != nil {
 		return nil, err

@@ -32,7 +32,7 @@ func TestProgramsAreReusedAndBounded(t *testing.T) {
 		require.NoError(t, err)
 		return p
 	}
-	above := func(score float64) *detection { return &detection{n.Head, 0.5, ops.Suppression{MinScore: &score}} }
+	above := func(score float64) *detection { return &detection{n.Head, 0.5, ops.Suppression{MinScore: &score}, false} }
 	first, second := get(above(0.2)), get(above(0.3))
 	assert.NotSame(t, first, second)
 	for i := range mostPrograms - 1 {
@@ -68,7 +68,7 @@ func TestNoOpRunsOnTheHostOfAGPU(t *testing.T) {
 	n := loaded(t)
 	n.Device = device
 	for _, head := range []Head{n.Head, withRefiner(t, n.Head)} {
-		p, err := n.programFor(&detection{head, 0.45, ops.Suppression{MinScore: new(0.25)}})
+		p, err := n.programFor(&detection{head, 0.45, ops.Suppression{MinScore: new(0.25)}, false})
 		require.NoError(t, err)
 		assert.Empty(t, p.machine.HostOps())
 	}
