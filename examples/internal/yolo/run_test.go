@@ -32,7 +32,9 @@ func TestProgramsAreReusedAndBounded(t *testing.T) {
 		require.NoError(t, err)
 		return p
 	}
-	above := func(score float64) *detection { return &detection{n.Head, 0.5, ops.Suppression{MinScore: &score}, false} }
+	above := func(score float64) *detection {
+		return &detection{n.Head, 0.5, ops.Suppression{MinScore: &score}, false}
+	}
 	first, second := get(above(0.2)), get(above(0.3))
 	assert.NotSame(t, first, second)
 	for i := range mostPrograms - 1 {
