@@ -146,7 +146,7 @@ func TestMaxPoolEqualsTheReference(t *testing.T) {
 		image(3, 50, 50, 13, 13, 2, 1, 1), image(1, 2, 2, 120, 90, 3, 2, 1), image(1, 1, 1, 4, 7000, 3, 2, 0), image(2, 2, 2, 8, 9, 2, 2, 1),
 		volume(2, 3, 3, [3]int{6, 8, 10}, [3]int{2, 2, 2}, [3]int{2, 2, 2}, [3]int{}),
 		volume(2, 3, 3, [3]int{3, 5, 10}, [3]int{1, 2, 2}, [3]int{1, 2, 2}, [3]int{}),
-		image(9, 40, 40, 22, 22, 2, 2, 0),
+		image(9, 40, 40, 22, 22, 2, 2, 0), image(2, 30, 30, 7, 7, 7, 7, 0), image(1, 2, 2, 4, 5, 30, 1, 15),
 	}
 	for width := 2; width < 36; width++ {
 		pools = append(pools, image(2, 3, 3, 2+width%4, width, 2, 2, 0))

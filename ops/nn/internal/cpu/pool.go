@@ -39,6 +39,12 @@ func MaxPool[T float](g window.Geometry, y, x []T, slope T) {
 		})
 		return
 	}
+	// A slab repays its copying if its vectors are mostly full, and mostly not padding.
+	if g.Out[2] < lanes/2 || g.Size[0] > g.In[0] || g.Size[1] > g.In[1] || g.Size[2] > g.In[2] {
+		eachWinner(g, x, func(int, int) {}, func(out, winner int) { y[out] = x[winner] })
+		Activate(y, y, 1, Epilogue[T]{Slope: slope})
+		return
+	}
 	g.Items, g.Inputs, g.Outputs = g.Items*g.Inputs, 1, 1
 	all := cut(g, 4*blockVectors, 4*blockVectors, 1)
 	in, out := inputLayout(g, all.extent), outputLayout(g, all.extent)
@@ -78,37 +84,41 @@ func MaxPoolGrad[T float](g window.Geometry, dX, x, dY []T, slope T) {
 		})
 		return
 	}
-	in, out := window.Count(g.In), window.Count(g.Out)
-	inPieces(g.Items*g.Inputs, float64(out)*float64(window.Count(g.Size)), func(from, to int) {
-		clear(dX[from*in : to*in])
-		for plane := from; plane < to; plane++ {
-			unpool(&g, dX[plane*in:], x[plane*in:], dY[plane*out:], slope)
+	eachWinner(g, x, func(from, to int) { clear(dX[from:to]) }, func(out, winner int) { dX[winner] += gated(x[winner], dY[out], slope) })
+}
+
+// eachWinner visits each element of a pool's output with the element of x that wins its window.
+// A worker first calls begin with the part of x that it has to itself.
+func eachWinner[T float](g window.Geometry, x []T, begin func(from, to int), visit func(out, winner int)) {
+	plane, rows := window.Count(g.In), g.Out[0]*g.Out[1]
+	inPieces(g.Items*g.Inputs, float64(plane+rows*g.Out[2])*perElement, func(from, to int) {
+		begin(from*plane, to*plane)
+		for row := from * rows; row < to*rows; row++ {
+			front, back := g.Reach(0, row%rows/g.Out[1])
+			top, bottom := g.Reach(1, row%g.Out[1])
+			corner := row/rows*plane + (front*g.In[1]+top)*g.In[2]
+			for i := range g.Out[2] {
+				left, right := g.Reach(2, i)
+				visit(row*g.Out[2]+i, corner+left+winnerOf(x[corner+left:], &g.In, back-front, bottom-top, right-left))
+			}
 		}
 	})
 }
 
-// unpool is MaxPoolGrad on one plane.
-func unpool[T float](g *window.Geometry, dX, x, dY []T, slope T) {
-	for row := range g.Out[0] * g.Out[1] {
-		front, back := g.Reach(0, row/g.Out[1])
-		top, bottom := g.Reach(1, row%g.Out[1])
-		for i, d := range dY[row*g.Out[2]:][:g.Out[2]] {
-			left, right := g.Reach(2, i)
-			winner := (front*g.In[1]+top)*g.In[2] + left
-			best := x[winner]
-			for z := front; z < back; z++ {
-				for y := top; y < bottom; y++ {
-					first := (z*g.In[1]+y)*g.In[2] + left
-					for j, v := range x[first : first+right-left] {
-						if beats(v, best) {
-							winner, best = first+j, v
-						}
-					}
+// winnerOf searches a box at the start of x, which is part of a volume of the given lengths.
+func winnerOf[T float](x []T, lengths *[3]int, depth, height, width int) (winner int) {
+	best := x[0]
+	for z := range depth {
+		for y := range height {
+			first := (z*lengths[1] + y) * lengths[2]
+			for i, v := range x[first : first+width] {
+				if beats(v, best) {
+					winner, best = first+i, v
 				}
 			}
-			dX[winner] += gated(best, d, slope)
 		}
 	}
+	return winner
 }
 
 // eachRow visits each row of the small array, which is g's output, with the starts of the

@@ -35,6 +35,7 @@ func epilogue[T kernels.Float](bias op.Tensor, slope float64) cpu.Epilogue[T] {
 // pixelsOf returns how many elements in a row of an (N,C,...) tensor share a channel.
 func pixelsOf(t op.Tensor) int { return op.Form{Shape: t.Shape[min(2, len(t.Shape)):]}.Size() }
 
+// Run runs on the CPU.
 func (k Activate) Run(out op.Tensor, in []op.Tensor) error {
 	op.ByType(out, activate[float32], activate[float64])(k.Slope, out, in[0], biasOf(in, 1), pixelsOf(in[0]))
 	return nil
@@ -44,6 +45,7 @@ func activate[T kernels.Float](slope float64, y, x, bias op.Tensor, pixels int) 
 	cpu.Activate(op.Flat[T](y), op.Flat[T](x), pixels, epilogue[T](bias, slope))
 }
 
+// Launch runs on a device.
 func (k Activate) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
 	return launchActivate(q, k.Slope, out, in[0], biasOf(in, 1), pixelsOf(in[0]))
 }
@@ -52,6 +54,7 @@ func launchActivate(q device.Queue, slope float64, y, x, bias op.Tensor, pixels 
 	return q.Each(y.Elem().Kernel("activate"), y.Size(), y.Size(), bias.Size(), pixels, slope, y.Ptr, x.Ptr, bias.Ptr)
 }
 
+// Backward returns the kernel of a gradient.
 func (k Activate) Backward(i int) op.Kernel {
 	switch {
 	case i == 1:

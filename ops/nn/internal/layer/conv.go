@@ -21,6 +21,7 @@ type Conv struct {
 	packed any  // cpu.Filters, in place of the weight
 }
 
+// Run runs on the CPU.
 func (k Conv) Run(out op.Tensor, in []op.Tensor) error {
 	op.ByType(out, convolve[float32], convolve[float64])(k, out, in)
 	return nil
@@ -36,6 +37,7 @@ func convolve[T kernels.Float](k Conv, y op.Tensor, in []op.Tensor) {
 	cpu.Conv(k.Geometry, op.Flat[T](y), op.Flat[T](in[0]), filters, e)
 }
 
+// Packed holds the weights as Winograd's terms, if that method is used.
 func (k Conv) Packed(weights op.Tensor) op.Kernel {
 	return op.ByType(weights, pack[float32], pack[float64])(k, weights)
 }
@@ -47,6 +49,7 @@ func pack[T kernels.Float](k Conv, weights op.Tensor) op.Kernel {
 	return k
 }
 
+// Launch runs on a device.
 func (k Conv) Launch(q device.Queue, y op.Tensor, in []op.Tensor) error {
 	return launchWindow(q, y, "convolve", k.Geometry, device.Tiles(k.Outputs, y.Size()/k.Outputs), 1,
 		in[0].Ptr, in[1].Ptr, biasOf(in, 2).Ptr, k.Slope)
@@ -62,6 +65,7 @@ func launchWindow(q device.Queue, out op.Tensor, kernel string, g window.Geometr
 	return q.Run(out.Elem().Kernel(kernel), x, y, g.Items, g.Inputs, g.Outputs, g.In, g.Out, g.Size, g.Stride, g.Pad, out.Ptr, args)
 }
 
+// Backward returns the kernel of a gradient.
 func (k Conv) Backward(i int) op.Kernel {
 	return []op.Kernel{convInputGrad{k.Geometry}, convWeightGrad{k.Geometry}, biasGrad{}}[i]
 }

@@ -13,6 +13,7 @@ import (
 // CrossEntropy takes the logits and the labels.
 type CrossEntropy struct{}
 
+// Run runs on the CPU.
 func (CrossEntropy) Run(out op.Tensor, in []op.Tensor) error {
 	return op.ByType(out, meanLoss[float32], meanLoss[float64])(out, in)
 }
@@ -27,6 +28,7 @@ func meanLoss[T kernels.Float](out op.Tensor, in []op.Tensor) error {
 	return err
 }
 
+// Backward returns the kernel of a gradient.
 func (CrossEntropy) Backward(int) op.Kernel { return crossEntropyGrad{} }
 
 // crossEntropyGrad takes the logits, the labels and the loss's gradient.
@@ -85,11 +87,13 @@ func logSumExp[T kernels.Float](x []T) (top, logSum float64) {
 	return top, math.Log(sum)
 }
 
+// Launch runs on a device.
 func (CrossEntropy) Launch(q device.Queue, loss op.Tensor, in []op.Tensor) error {
 	return q.Run(loss.Elem().Kernel("cross_entropy"), 1, 1,
 		in[0].Shape[0], in[0].Shape[1], loss.Ptr, in[0].Ptr, in[1].Ptr)
 }
 
+// CheckIndices checks the labels.
 func (CrossEntropy) CheckIndices(labels op.Tensor, in []op.Form) error {
 	for i, label := range op.Flat[int](labels) {
 		if err := checkLabel(i, label, in[0].Shape[1]); err != nil {

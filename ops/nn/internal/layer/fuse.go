@@ -16,6 +16,7 @@ func absorbSlope(slope *float64, next op.Kernel) bool {
 	return ok
 }
 
+// Absorb takes an activation.
 func (k Activate) Absorb(next op.Kernel, _ bool) op.Kernel {
 	if absorbSlope(&k.Slope, next) {
 		return k
@@ -23,6 +24,7 @@ func (k Activate) Absorb(next op.Kernel, _ bool) op.Kernel {
 	return nil
 }
 
+// Absorb takes an activation.
 func (k Linear) Absorb(next op.Kernel, _ bool) op.Kernel {
 	if absorbSlope(&k.Slope, next) {
 		return k
@@ -30,6 +32,7 @@ func (k Linear) Absorb(next op.Kernel, _ bool) op.Kernel {
 	return nil
 }
 
+// Absorb takes an activation.
 func (k MaxPool) Absorb(next op.Kernel, _ bool) op.Kernel {
 	if absorbSlope(&k.Slope, next) {
 		return k

@@ -22,6 +22,7 @@ func (Linear) product(in []op.Tensor) array.Product {
 
 func (k Linear) isProduct(in []op.Tensor) bool { return len(in) == 2 && k.Slope == Identity }
 
+// Run runs on the CPU.
 func (k Linear) Run(out op.Tensor, in []op.Tensor) error {
 	if err := k.product(in).Run(out, in); err != nil || k.isProduct(in) {
 		return err
@@ -30,6 +31,7 @@ func (k Linear) Run(out op.Tensor, in []op.Tensor) error {
 	return nil
 }
 
+// Launch runs on a device.
 func (k Linear) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
 	if err := k.product(in).Launch(q, out, in); err != nil || k.isProduct(in) {
 		return err
@@ -37,6 +39,7 @@ func (k Linear) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
 	return launchActivate(q, k.Slope, out, out, biasOf(in, 2), 1)
 }
 
+// Backward returns the kernel of a gradient.
 func (Linear) Backward(i int) op.Kernel {
 	if i == 2 {
 		return biasGrad{channelsLast: true}

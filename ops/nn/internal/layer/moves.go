@@ -9,6 +9,7 @@ import (
 // Moves is a Rearrange that copies no element twice, so that its gradient is the way back.
 type Moves struct{ array.Rearrange }
 
+// Backward returns the kernel of a gradient.
 func (k Moves) Backward(i int) op.Kernel {
 	m := k.Rearrange[i]
 	return movesGrad{array.Rearrange{{Shape: m.Shape, To: m.From, From: m.To}}}

@@ -20,6 +20,7 @@ type MaxPool struct {
 	Slope float64
 }
 
+// Run runs on the CPU.
 func (k MaxPool) Run(out op.Tensor, in []op.Tensor) error {
 	op.ByType(out, maxPool[float32], maxPool[float64])(k, out, in[0])
 	return nil
@@ -29,10 +30,12 @@ func maxPool[T kernels.Float](k MaxPool, y, x op.Tensor) {
 	cpu.MaxPool(k.Geometry, op.Flat[T](y), op.Flat[T](x), T(k.Slope))
 }
 
+// Launch runs on a device.
 func (k MaxPool) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
 	return launchPool(q, out, "max_pool", k.Geometry, in[0].Ptr, k.Slope)
 }
 
+// Backward returns the kernel of a gradient.
 func (k MaxPool) Backward(int) op.Kernel { return maxPoolGrad(k) }
 
 // maxPoolGrad takes x and the result's gradient.
@@ -54,6 +57,7 @@ func (k maxPoolGrad) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error
 // Upsample takes x, whose lengths are Out, and fills each window with one of its pixels.
 type Upsample struct{ window.Geometry }
 
+// Run runs on the CPU.
 func (k Upsample) Run(out op.Tensor, in []op.Tensor) error {
 	op.ByType(out, upsample[float32], upsample[float64])(k.Geometry, out, in[0])
 	return nil
@@ -63,10 +67,12 @@ func upsample[T kernels.Float](g window.Geometry, y, x op.Tensor) {
 	cpu.Upsample(g, op.Flat[T](y), op.Flat[T](x))
 }
 
+// Launch runs on a device.
 func (k Upsample) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
 	return launchPool(q, out, "upsample", k.Geometry, in[0].Ptr)
 }
 
+// Backward returns the kernel of a gradient.
 func (k Upsample) Backward(int) op.Kernel { return upsampleGrad(k) }
 
 // upsampleGrad takes x and the result's gradient.
