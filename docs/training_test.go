@@ -25,7 +25,6 @@ func Example_trainer() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer trainer.Close()
 
 	var loss float64
 	for step := range 200 {
@@ -34,8 +33,8 @@ func Example_trainer() {
 			log.Fatal(err)
 		}
 	}
-	fmt.Println(loss < 0.01)
-	// Output: true
+	fmt.Println(loss < 0.01, trainer.Close())
+	// Output: true <nil>
 }
 
 func Example_weightMap() {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"image"
 	"math"
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
@@ -37,9 +38,16 @@ func (j job) views(network *yolo.Network, samples []voc.Sample) ([]view, error) 
 	}
 	bar := progress.New(j.log, "running the backbone", room)
 	defer bar.Close()
-	for i := range views[:room] {
+	var img image.Image
+	for i, v := range views[:room] {
 		var err error
-		if views[i].cached, err = views[i].features(network); err != nil {
+		if !v.mirrored { // the mirrored view comes next, and has the same picture
+			img, err = picture.Load(v.Path)
+		}
+		if err == nil {
+			views[i].cached, err = featuresOf(network, img, v.mirrored)
+		}
+		if err != nil {
 			return nil, err
 		}
 		bar.Add(1)
@@ -55,7 +63,11 @@ func (v view) features(network *yolo.Network) (features, error) {
 	if err != nil {
 		return nil, err
 	}
-	maps, err := network.Features(img, v.mirrored)
+	return featuresOf(network, img, v.mirrored)
+}
+
+func featuresOf(network *yolo.Network, img image.Image, mirrored bool) (features, error) {
+	maps, err := network.Features(img, mirrored)
 	f := make(features, len(maps))
 	for level, values := range maps {
 		f[level] = make([]uint16, len(values))
