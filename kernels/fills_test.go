@@ -13,7 +13,7 @@ func ExampleFillsOf() {
 	black, shifted := kernels.ViewOf([]uint8{0, 0, 0}, 1, 3, 1, 1), kernels.ViewOf(make([]uint8, 6), 1, 3, 1, 2)
 	s := kernels.Sampling{Pixels: true, Fills: kernels.FillsOf(124, 116, 104)}
 	err := kernels.Warp(shifted, black, kernels.ViewOf([]float32{1, 0, 0, 0, 1, 0}, 1, 2, 3), s)
-	fmt.Println(shifted.Data, err)
+	fmt.Printf("%d %v\n", shifted.Data, err)
 	// Output: [0 124 0 116 0 104] <nil>
 }
 

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -116,7 +117,7 @@ func TestResumeGivesTheSameHead(t *testing.T) {
 	data := t.TempDir()
 	require.NoError(t, drawShapes(data, 1, 1))
 	train := func(ctx context.Context, out string, log io.Writer, more ...string) (head []byte, err error) {
-		if err := run(ctx, append(more, "-refine", "-data", data, "-steps", "5", "-out", out), io.Discard, log); err != nil {
+		if err := run(ctx, append([]string{"-refine", "-data", data, "-steps", "5", "-out", out}, more...), io.Discard, log); err != nil {
 			return nil, err
 		}
 		return os.ReadFile(filepath.Join(out, "head.npz"))
@@ -131,6 +132,15 @@ func TestResumeGivesTheSameHead(t *testing.T) {
 	got, err := train(t.Context(), out, io.Discard, "-resume")
 	require.NoError(t, err)
 	assert.True(t, bytes.Equal(want, got))
+
+	alone := t.TempDir()
+	_, err = train(t.Context(), alone, io.Discard, "-refine=false")
+	require.NoError(t, err)
+	plain, err := yolo.LoadHead(filepath.Join(alone, "head.npz"))
+	require.NoError(t, err)
+	refined, err := yolo.LoadHead(filepath.Join(out, "head.npz"))
+	require.NoError(t, err)
+	assert.True(t, reflect.DeepEqual(plain, refined.Unrefined()), "a refiner must leave the head's training as it is")
 }
 
 // An interrupter is a log that ends the run at a line.

@@ -16,7 +16,7 @@ import (
 var regionScript []byte
 
 func regionTable() table {
-	return table{title: "Pictures and regions", turn: 100 * time.Millisecond, differences: true, rows: []workload{
+	return table{title: "Pictures and regions", turn: 100 * time.Millisecond, rows: []workload{
 		{"regions/roialign", "RoIAlign of 1,000 boxes, 7×7, 2 samples, on 2×256×50×68", []string{torchvision}, 8, 20, pooling{}},
 		{"regions/roialign-grad", "Its source's gradient", []string{torchvision}, 15, 40, pooling{gradient: true}},
 		{"regions/prepare", "A 4:2:0 picture of 1920×1080, letterboxed to 640×640", []string{opencv}, 1.5, 3, letterboxing{}},

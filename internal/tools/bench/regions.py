@@ -3,6 +3,8 @@
 Each returns the call to time and its answers, and reads its inputs from the working folder.
 """
 
+import ctypes
+import platform
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -43,10 +45,19 @@ def roi_align_grad(threads: int) -> Job:
     return call, [call().numpy()]
 
 
+def keep_freed_memory() -> None:
+    """Stop glibc from returning large blocks, or page faults take most of blobFromImage's time."""
+    trim_threshold, mmap_threshold = -1, -3
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(trim_threshold, 1 << 28)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 1 << 25)
+
+
 def letterbox(threads: int) -> Job:
     import cv2
 
     cv2.setNumThreads(threads)
+    keep_freed_memory()
     bgr = np.load("bgr.npy")
     height = round(SIDE * bgr.shape[0] / bgr.shape[1])
     top = (SIDE - height) // 2
