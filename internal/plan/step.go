@@ -59,7 +59,7 @@ func (s *step) isSnapshot() bool {
 
 func (s *step) readsAnyStrides(v value) bool {
 	_, ok := s.kernel.(op.StrideUser)
-	return ok && s.views == nil && v.input != nil && v.Form.Equal(v.input.form)
+	return ok && s.views == nil && v.input != nil && v.Equal(v.input.form)
 }
 
 func formsOf(values []value) []op.Form {

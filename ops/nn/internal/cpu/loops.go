@@ -1,5 +1,7 @@
 package cpu
 
+import "math"
+
 // The inner loops. Each is the portable path, and has a twin in assembly. No length or
 // count that they take is 0.
 
@@ -165,4 +167,4 @@ func halveGrad[T float](dX, x, dY []T, rows, width, xRow int, slope T) {
 }
 
 // beats reports whether v takes a pool's window from an earlier element.
-func beats[T float](v, best T) bool { return v > best || v != v }
+func beats[T float](v, best T) bool { return v > best || math.IsNaN(float64(v)) }
