@@ -18,7 +18,7 @@ type Pooling struct {
 	// and features at a stride of 16. It leaves angles alone. 0 means 1.
 	Scale float64
 	// Samples is the number of samples along each axis of a bin. 0 means the bin's
-	// size in source pixels, rounded up.
+	// size in source pixels, rounded up. Any other count is below 2³¹-1.
 	Samples int
 	// Unaligned puts coordinate 0 at the centre of the first pixel instead of at its
 	// edge, and lengthens a side to at least one pixel. It is torchvision's
@@ -36,6 +36,8 @@ func (p Pooling) Validate() error {
 		return fmt.Errorf("%w: Scale is %v, want a finite number above 0, or 0 for 1", ErrOption, p.Scale)
 	case p.Samples < 0:
 		return fmt.Errorf("%w: Samples is %d, want a count, or 0 for the size of a bin", ErrOption, p.Samples)
+	case p.Samples >= check.MaxAxis:
+		return fmt.Errorf("%w: Samples is %d, want fewer than %d", ErrOption, p.Samples, check.MaxAxis)
 	}
 	return cmp.Or(check.BoxFormat(p.Format), check.Threads(p.Threads))
 }

@@ -130,6 +130,7 @@ func TestRoIAlignRefusesBadInput(t *testing.T) {
 		{kernels.ErrOption, "Scale is -1", func(c *call) { c.Scale = -1 }},
 		{kernels.ErrOption, "Scale is NaN", func(c *call) { c.Scale = math.NaN() }},
 		{kernels.ErrOption, "Samples is -1", func(c *call) { c.Samples = -1 }},
+		{kernels.ErrOption, "want fewer than 2147483647", func(c *call) { c.Samples = math.MaxInt }},
 		{kernels.ErrOption, "Threads is -1", func(c *call) { c.Threads = -1 }},
 		{kernels.ErrOption, "items[1] is 2, want -1 to 1", func(c *call) { c.items[1] = 2 }},
 		{kernels.ErrOption, "items[0] is -2", func(c *call) { c.items[0] = -2 }},
