@@ -43,9 +43,9 @@ func deviceRows(o options) []deviceRow {
 		add("grad-"+name, "Both gradients, "+dimensions(s.shape), pytorch, 1, s.with(backward))
 	}
 	add("patches", fmt.Sprintf("%d patches of 32×32", cut.patches), pytorch, 3, cut)
-	counts, step := []int{1000, 6000, 30000}, trainingStep{batch: 64}
+	counts, step := []int{1000, 6000, 30000}, transformerStep{batch: 64}
 	if o.short {
-		counts, step.batch = counts[:1], 4
+		counts, step.batch = counts[:1], 2
 	}
 	for _, n := range counts {
 		add(fmt.Sprint("nms-", n), fmt.Sprintf("NMS, %d boxes", n), torchvision, 1.5, clustered(n))
@@ -53,13 +53,12 @@ func deviceRows(o options) []deviceRow {
 	if o.faces != "" {
 		add("nms-faces", "NMS, a face detector's raw output", torchvision, 0, suppression{file: o.faces, iou: 0.5})
 	}
-	add("step", fmt.Sprintf("A step of the fully connected transformer, batch %d", step.batch), pytorch, 0, step)
+	add("step", fmt.Sprintf("A step of the convolutional transformer, batch %d", step.batch), pytorch, 1, step)
 	return slices.DeleteFunc(rows, func(r deviceRow) bool { return !o.pattern.MatchString(r.name) })
 }
 
 const deviceNote = "Each answer is compared with the CPU's and with the peer's before it is timed. A time is the mean of calls in a row, " +
-	"between two of CUDA's events. The step is that of examples/stn, as the library has no convolutional transformer. " +
-	"It uploads its batch and waits for its loss, so the host's clock times it."
+	"between two of CUDA's events. The training step uploads its batch and waits for its loss, so the host's clock times it."
 
 // runOnDevice prints the GPU's table. It goes on past a row or a peer that fails.
 func runOnDevice(r *report, rows []deviceRow, peers *peers, o options) (err error) {

@@ -10,6 +10,7 @@ import (
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
+	"github.com/gorgonia-spatial/spatial/cuda/gpu"
 	"github.com/gorgonia-spatial/spatial/imageview/npy"
 	"github.com/gorgonia-spatial/spatial/models"
 	"github.com/gorgonia-spatial/spatial/models/train"
@@ -25,7 +26,7 @@ const modelFile = "models.py"
 
 func modelTable() table {
 	return table{title: "Whole models", turn: 400 * time.Millisecond, rows: []workload{
-		{"model/transformer", "A training step of the convolutional transformer, 64×1×28×28", []string{pytorch}, 1.5, 4, transformerStep{}},
+		{"model/transformer", "A training step of the convolutional transformer, 64×1×28×28", []string{pytorch}, 1.5, 4, transformerStep{64}},
 		{"model/yolo", "YOLOv3-tiny on one 416×416 JPEG, decoding included", []string{opencv}, 0.8, 1.5, detector{}},
 	}}
 }
@@ -33,27 +34,58 @@ func modelTable() table {
 // A transformerStep is one step of AdamW on the model of examples/tutorial. Both sides start
 // from the same weights, and their first losses are compared. Later ones drift apart by rounding,
 // as PyTorch's own do between float32 and float64.
-type transformerStep struct{}
+type transformerStep struct{ batch int }
 
-func (transformerStep) problem() (*problem, error) {
-	// At the idle fraction of the rate, the model and the cost of a step stay as they are.
-	const rate, decay, checkedSteps, idle = 3e-3, 0.01, 3, 1e-6
-	m := &digitModel{graph: G.NewGraph(), rng: rand.New(rand.NewPCG(1, 0)), inputs: map[string]npy.Array{}}
-	loss, err := m.loss()
+func (s transformerStep) problem() (*problem, error) {
+	onCPU, err := s.start(nil)
 	if err != nil {
 		return nil, err
 	}
-	trainer, err := train.New(loss, nil, train.Group{Weights: m.weights, Rate: rate, Decay: decay})
-	losses := make([]float64, checkedSteps)
-	for i := 0; i < checkedSteps && err == nil; i++ {
-		losses[i], err = trainer.Step(1)
-	}
 	return &problem{
-		task: task{Op: "transformer_step"}, inputs: m.inputs, files: map[string][]byte{modelFile: modelScript}, tolerance: 1e-4,
-		run:     func() error { _, err := trainer.Step(idle); return err },
-		answers: func() []npy.Array { return []npy.Array{npy.Of(losses, checkedSteps)} },
-	}, err
+		task: task{Op: "transformer_step"}, inputs: onCPU.inputs, files: map[string][]byte{modelFile: modelScript}, tolerance: 1e-4,
+		run: onCPU.step, answers: onCPU.answers, onDevice: s.onDevice,
+	}, nil
 }
+
+func (s transformerStep) onDevice(w *workbench) deviceCall {
+	l, err := s.start(w.device)
+	if w.err = err; err != nil {
+		return deviceCall{}
+	}
+	w.cleanups = append(w.cleanups, l.Close)
+	return deviceCall{run: l.step, waits: true, answers: func() ([]npy.Array, error) { return l.answers(), nil }}
+}
+
+// A learner is a trainer that has taken its first steps.
+type learner struct {
+	*train.Trainer
+	inputs map[string]npy.Array
+	losses []float64
+}
+
+func (s transformerStep) start(d *gpu.Device) (*learner, error) {
+	const rate, decay, checkedSteps = 3e-3, 0.01, 3
+	m := &digitModel{graph: G.NewGraph(), rng: rand.New(rand.NewPCG(1, 0)), inputs: map[string]npy.Array{}}
+	loss, err := m.loss(s.batch)
+	if err != nil {
+		return nil, err
+	}
+	l := &learner{inputs: m.inputs, losses: make([]float64, checkedSteps)}
+	l.Trainer, err = train.New(loss, d, train.Group{Weights: m.weights, Rate: rate, Decay: decay})
+	for i := 0; i < checkedSteps && err == nil; i++ {
+		l.losses[i], err = l.Step(1)
+	}
+	return l, err
+}
+
+// step learns so slowly that the model, and the cost of a step, stay as they are.
+func (l *learner) step() error {
+	const idle = 1e-6
+	_, err := l.Step(idle)
+	return err
+}
+
+func (l *learner) answers() []npy.Array { return []npy.Array{npy.Of(l.losses, len(l.losses))} }
 
 // A digitModel keeps its inputs' first values for the peer. Its shapes are fixed, so its layers cannot fail.
 type digitModel struct {
@@ -63,8 +95,8 @@ type digitModel struct {
 	weights G.Nodes
 }
 
-func (m *digitModel) loss() (*G.Node, error) {
-	const batch, side, classes = 64, 28, 10
+func (m *digitModel) loss(batch int) (*G.Node, error) {
+	const side, classes = 28, 10
 	labels := make([]int, batch)
 	for i := range labels {
 		labels[i] = m.rng.IntN(classes)

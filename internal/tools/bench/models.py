@@ -3,6 +3,7 @@
 Each returns the call to time and its answers, and reads its inputs from the working folder.
 """
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -10,6 +11,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 Job: TypeAlias = tuple[Callable[[], object], list[Any]]
+
+DEVICE = sys.argv[3]  # as in peer.py
 
 # models.go knows these too.
 RATE, DECAY, CHECKED_STEPS, IDLE = 3e-3, 0.01, 3, 1e-6
@@ -23,7 +26,10 @@ def transformer_step(threads: int) -> Job:
     torch.set_num_threads(threads)
     torch.set_grad_enabled(True)
     arrays = {file.stem: torch.tensor(np.load(file)) for file in Path().glob("*.npy")}
-    images, labels = arrays.pop("images"), arrays.pop("labels")
+    batch = arrays.pop("images"), arrays.pop("labels")
+    arrays = {name: array.to(DEVICE) for name, array in arrays.items()}
+    # On a GPU, convolutions would otherwise round their inputs to 11 bits.
+    torch.backends.cudnn.allow_tf32 = False
     weights = [w.requires_grad_() for w in arrays.values()]
     solver = torch.optim.AdamW(weights, RATE, weight_decay=DECAY, fused=True)
 
@@ -35,6 +41,7 @@ def transformer_step(threads: int) -> Job:
         return functional.linear(x.flatten(1), arrays[f"{name}.weight"], arrays[f"{name}.bias"])
 
     def step() -> float:
+        images, labels = (array.to(DEVICE) for array in batch)
         solver.zero_grad()
         x = linear(convolve(convolve(images, "look1"), "look2"), "look3").relu_()
         grid = functional.affine_grid(linear(x, "theta").view(-1, 2, 3), images.shape, False)

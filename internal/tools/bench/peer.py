@@ -60,8 +60,8 @@ def pytorch(task: Task, threads: int) -> Job:
     import torch
 
     torch.set_num_threads(threads)
-    torch.set_grad_enabled(task.gradients or task.op == "step")
-    return {"patches": pytorch_patches, "step": pytorch_step}.get(task.op, pytorch_sampler)(task)
+    torch.set_grad_enabled(task.gradients)
+    return pytorch_patches(task) if task.op == "patches" else pytorch_sampler(task)
 
 
 def pytorch_patches(task: Task) -> Job:
@@ -82,34 +82,6 @@ def pytorch_patches(task: Task) -> Job:
         return grid_sample(src, grid, task.mode, task.padding, False)
 
     return Job(call, [call().view(-1, count, height, width).movedim(0, 1).cpu().numpy()])
-
-
-def pytorch_step(task: Task) -> Job:
-    """Train the network of step.go, from the same weights."""
-    import torch
-    from torch.nn.functional import affine_grid, cross_entropy, grid_sample
-
-    images, labels = torch.tensor(load("src")), torch.tensor(load("labels"))
-    weights = [tensor(load(f"weight{i}"), gradients=True) for i in range(14)]
-    solver = torch.optim.AdamW(weights, lr=1e-3, weight_decay=0.05, fused=DEVICE == "cuda")
-
-    def network(x: Any, layers: range) -> Any:
-        x = x.flatten(1)
-        for i in layers:
-            x = torch.addmm(weights[2 * i + 1], x, weights[2 * i])
-            x = x if i == layers[-1] else x.relu()
-        return x
-
-    def call() -> float:
-        x, y = images.to(DEVICE), labels.to(DEVICE)
-        grid = affine_grid(network(x, range(4)).view(-1, 2, 3), [*x.shape[:2], *task.size], False)
-        loss = cross_entropy(network(grid_sample(x, grid, align_corners=False), range(4, 7)), y)
-        solver.zero_grad()
-        loss.backward()
-        solver.step()
-        return float(loss.item())
-
-    return Job(call, [np.array([call() for _ in range(4)])])
 
 
 def pytorch_sampler(task: Task) -> Job:

@@ -19,7 +19,6 @@ const (
 	opWarp    = "warp"
 	opPatches = "patches"
 	opNMS     = "nms"
-	opStep    = "step"
 )
 
 const (
