@@ -45,7 +45,7 @@ type (
 		ScratchBytes(in []Form) (int, error)
 	}
 
-	// An IndexUser's second input must lie in a range. A launch cannot say so without
+	// An IndexUser needs its second input to lie in a range. A launch cannot say so without
 	// waiting, so indices from the host are checked on their way.
 	IndexUser interface {
 		CheckIndices(indices Tensor, in []Form) error
