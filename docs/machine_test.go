@@ -22,11 +22,10 @@ func Example_machine() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer m.Close()
 	if err := m.RunAll(); err != nil {
 		log.Fatal(err)
 	}
 	gradient, _ := w.Grad()
-	fmt.Println(cost.Value(), gradient.Data())
-	// Output: 5 [2 4]
+	fmt.Println(cost.Value(), gradient.Data(), m.Close())
+	// Output: 5 [2 4] <nil>
 }

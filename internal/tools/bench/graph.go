@@ -1,7 +1,6 @@
 package main
 
 import (
-	"runtime"
 	"time"
 
 	G "gorgonia.org/gorgonia"
@@ -10,21 +9,19 @@ import (
 	"github.com/gorgonia-spatial/spatial/imageview/npy"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/boxes"
 	"github.com/gorgonia-spatial/spatial/ops"
+	"github.com/gorgonia-spatial/spatial/ops/machine"
 )
 
-// A graphCall runs a compiled graph, which allocates its outputs as PyTorch does.
-type graphCall struct{ machine G.VM }
+// A graphCall runs a graph on our machine.
+type graphCall struct{ machine *machine.Machine }
 
-func newGraphCall(outputs ...*G.Node) *graphCall {
-	return &graphCall{G.NewTapeMachine(outputs[0].Graph().SubgraphRoots(outputs...))}
+func newGraphCall(outputs ...*G.Node) (*graphCall, error) {
+	m, err := machine.New(outputs[0].Graph().SubgraphRoots(outputs...), nil)
+	return &graphCall{m}, err
 }
 
 func (c *graphCall) turn(length time.Duration) (float64, error) {
-	defer runtime.GC() // not during the next contender's turn
-	return bestOf(func() error {
-		c.machine.Reset()
-		return c.machine.RunAll()
-	})(length)
+	return bestOf(c.machine.RunAll)(length)
 }
 
 func (c *graphCall) close() { _ = c.machine.Close() }
@@ -56,7 +53,7 @@ func samplerGraph(s sampler, p *problem) (*graphCall, error) {
 			return nil, err
 		}
 	}
-	return newGraphCall(outputs...), nil
+	return newGraphCall(outputs...)
 }
 
 func suppressionGraph(set boxes.Set[float32], iou float64) (*graphCall, error) {
@@ -65,5 +62,5 @@ func suppressionGraph(set boxes.Set[float32], iou float64) (*graphCall, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newGraphCall(found.Indices, found.Count), nil
+	return newGraphCall(found.Indices, found.Count)
 }
