@@ -100,7 +100,10 @@ func enclose(box []float64) (shift [3]float64, size []int, err error) {
 	for axis, low := range box[:rank] {
 		high := box[rank+axis]
 		length := max(1, math.Ceil(high-low-rounding))
-		if !(length <= check.MaxAxis) {
+		if math.IsNaN(length) || math.IsInf(length, 0) {
+			return shift, nil, fmt.Errorf("Enclose: %w: the moved source has no bounds, as the matrix is not finite or its horizon crosses the source", kernels.ErrSize)
+		}
+		if length > check.MaxAxis {
 			return shift, nil, fmt.Errorf("Enclose: %w: the moved source spans %v, want at most %d along an axis", kernels.ErrSize, box, check.MaxAxis)
 		}
 		shift[axis], size[rank-1-axis] = (length-low-high)/2, int(length)

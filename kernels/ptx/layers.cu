@@ -70,15 +70,21 @@ INLINE void max_pool(const Geometry g, T* y, const T* x, T slope) {
   });
 }
 
+template <class T>
+INLINE void pool_winners(const Geometry g, int* winners, const T* x) {
+  for_each_element(
+      g, g.out, [&](i64 i, i64 plane, Triple position) { winners[i] = winner(g, x + plane * g.in.count(), position); });
+}
+
 // Each element asks the windows that hold it whether it won, so no sum needs atomics.
 template <class T>
-INLINE void max_pool_grad(const Geometry g, T* d_x, const T* x, const T* d_y, T slope) {
+INLINE void max_pool_grad(const Geometry g, T* d_x, const T* x, const T* d_y, const int* winners, T slope) {
   for_each_element(g, g.in, [&](i64 i, i64 plane, Triple pixel) {
     const Triple reach = pixel + g.pad + g.stride;
     T sum = 0;
     for_each_in(g.out, (reach - g.size) / g.stride, reach / g.stride, [&](Triple position) {
-      if (winner(g, x + plane * g.in.count(), position) == g.in.index(pixel))
-        sum += d_y[plane * g.out.count() + g.out.index(position)];
+      const i64 window = plane * g.out.count() + g.out.index(position);
+      if (winners[window] == g.in.index(pixel)) sum += d_y[window];
     });
     d_x[i] = gated(x[i], sum, slope);
   });
@@ -110,8 +116,9 @@ INLINE void upsample_grad(const Geometry g, T* d_x, const T* d_y) {
   }                                                                                                                \
   KERNEL(bias_grad_##F, i64 terms, i64 pixels, T* d_bias, const T* d_y) { bias_grad(terms, pixels, d_bias, d_y); } \
   KERNEL(max_pool_##F, GEOMETRY, T* y, const T* x, double slope) { max_pool(GEOMETRY_OF, y, x, T(slope)); }        \
-  KERNEL(max_pool_grad_##F, GEOMETRY, T* d_x, const T* x, const T* d_y, double slope) {                            \
-    max_pool_grad(GEOMETRY_OF, d_x, x, d_y, T(slope));                                                             \
+  KERNEL(pool_winners_##F, GEOMETRY, int* winners, const T* x) { pool_winners(GEOMETRY_OF, winners, x); }          \
+  KERNEL(max_pool_grad_##F, GEOMETRY, T* d_x, const T* x, const T* d_y, const int* winners, double slope) {        \
+    max_pool_grad(GEOMETRY_OF, d_x, x, d_y, winners, T(slope));                                                    \
   }                                                                                                                \
   KERNEL(upsample_##F, GEOMETRY, T* y, const T* x) { upsample(GEOMETRY_OF, y, x); }                                \
   KERNEL(upsample_grad_##F, GEOMETRY, T* d_x, const T* d_y) { upsample_grad(GEOMETRY_OF, d_x, d_y); }

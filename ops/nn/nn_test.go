@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
@@ -225,5 +226,16 @@ func TestLayersGoByTheStridesOfABoundTensor(t *testing.T) {
 			want := run(G.Must(layer(a, a.Values("x", graphtest.Elements(t, turned), 2, 3, 4, 5))))
 			allClose(t, run(G.Must(layer(b, G.NodeFromAny(b.Graph, turned, G.WithName("x"))))), 0, name, want...)
 		}
+	})
+}
+
+// PyTorch's max_pool2d(x, 3, ceil_mode=True) takes 7 columns to 3.
+func TestMaxPoolPadsItsEndAsCeilModeDoes(t *testing.T) {
+	gputest.Each(t, func(t *testing.T, d *gpu.Device) {
+		x := graphtest.New(G.Float32, 1).Values("x", []float64{1, 3, 2, 6, 5, 4, -7}, 1, 1, 1, 7)
+		y := G.Must(nn.MaxPool(x, []int{1, 3}, nn.Window{PadEnd: []int{0, 2}}))
+		dX, err := G.Grad(G.Must(G.Sum(y)), x)
+		require.NoError(t, err)
+		assert.Equal(t, [][]float64{{3, 6, -7}, {0, 1, 0, 1, 0, 0, 1}}, graphtest.RunOn(t, d, y, dX[0]))
 	})
 }

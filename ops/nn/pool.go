@@ -11,8 +11,8 @@ import (
 )
 
 // MaxPool takes the greatest element of each window of size (H,W) or (D,H,W), as PyTorch's
-// max_pool2d and max_pool3d do. Padding is at most half the size, and is never the greatest.
-// The first of equal maxima gets the whole gradient. A window with a NaN gives NaN.
+// max_pool2d and max_pool3d do. Pad is at most half the size, and PadEnd less than the size.
+// Padding is never the greatest. The first of equal maxima gets the whole gradient. A window with a NaN gives NaN.
 func MaxPool(x *G.Node, size []int, win Window) (*G.Node, error) {
 	k, out, err := newPool(x, size, win)
 	if err != nil {
@@ -34,8 +34,8 @@ func newPool(x *G.Node, size []int, win Window) (k layer.MaxPool, out op.Form, e
 		return k, out, err
 	}
 	for i, side := range size {
-		if max(win.Pad[i], win.PadEnd[i]) > side/2 {
-			return k, out, fmt.Errorf("%w: Pad is %v and PadEnd %v, want at most half of size %v", kernels.ErrOption, win.Pad, win.PadEnd, size)
+		if win.Pad[i] > side/2 || win.PadEnd[i] >= side {
+			return k, out, fmt.Errorf("%w: Pad is %v and PadEnd %v, want at most half of size %v, and less than all of it", kernels.ErrOption, win.Pad, win.PadEnd, size)
 		}
 	}
 	return k, out, nil

@@ -50,8 +50,15 @@ func unpool[T kernels.Float](k maxPoolGrad, dX, x, dY op.Tensor) {
 	cpu.MaxPoolGrad(k.Geometry, op.Flat[T](dX), op.Flat[T](x), op.Flat[T](dY), T(k.Slope))
 }
 
+// The scratch memory holds each window's winner, in 32 bits.
+func (maxPoolGrad) ScratchBytes(in []op.Form) (int, error) { return 4 * in[1].Size(), nil }
+
 func (k maxPoolGrad) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	return launchPool(q, out, "max_pool_grad", k.Geometry, in[0].Ptr, in[1].Ptr, k.Slope)
+	winners := in[1].At(in[2].Ptr)
+	if err := launchPool(q, winners, "pool_winners", k.Geometry, in[0].Ptr); err != nil {
+		return err
+	}
+	return launchPool(q, out, "max_pool_grad", k.Geometry, in[0].Ptr, in[1].Ptr, winners.Ptr, k.Slope)
 }
 
 // Upsample takes x, whose lengths are Out, and fills each window with one of its pixels.
