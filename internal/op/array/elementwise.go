@@ -67,6 +67,7 @@ var throughCalls = map[Unary]func(float64) float64{
 	Softplus:    func(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) },
 }
 
+// Run implements [op.Kernel].
 func (k Unary) Run(out op.Tensor, in []op.Tensor) error {
 	op.ByType(out, unary[float32], unary[float64])(k, out, in[0])
 	return nil
@@ -129,6 +130,7 @@ func one(b bool) int {
 	return 0
 }
 
+// Launch implements [op.DeviceKernel].
 func (k Unary) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
 	return q.Each(out.Elem().Kernel("unary"), out.Size(), out.Size(), int(k), out.Ptr, in[0].Ptr)
 }
@@ -152,6 +154,7 @@ const (
 	NotEqual
 )
 
+// Run implements [op.Kernel].
 func (k Binary) Run(out op.Tensor, in []op.Tensor) error {
 	op.ByType(out, binary[float32], binary[float64])(k, out, in)
 	return nil
@@ -218,6 +221,7 @@ func pairs[T kernels.Float](k Binary, y, a, b []T) {
 	}
 }
 
+// Launch implements [op.DeviceKernel].
 func (k Binary) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
 	return q.Each(out.Elem().Kernel("binary"), out.Size(), out.Size(), int(k), out.Ptr,
 		in[0].Ptr, one(in[0].Size() > 1), in[1].Ptr, one(in[1].Size() > 1))

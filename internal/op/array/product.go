@@ -28,6 +28,7 @@ func strides(rows, columns int, transposed bool) (row, column int) {
 	return columns, 1
 }
 
+// Run implements [op.Kernel].
 func (k Product) Run(out op.Tensor, in []op.Tensor) error {
 	op.ByType(out, products[float32], products[float64])(k, out, in)
 	return nil
@@ -45,6 +46,7 @@ func Multiply[T kernels.Float](k Product, c, a, b []T) {
 	}
 }
 
+// Launch implements [op.DeviceKernel].
 func (k Product) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
 	const mostItems = 1<<16 - 1 // along a grid's y; the kernel loops over more
 	factor := func(t op.Tensor, rows, columns int, transposed bool) device.Array {

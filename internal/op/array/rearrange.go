@@ -59,6 +59,7 @@ func (k Rearrange) leavesGaps(out op.Tensor) bool {
 // movers goes by the elements' size in bytes.
 var movers = map[uintptr]func(m Move, out, in op.Tensor){1: move[uint8], 2: move[uint16], 4: move[uint32], 8: move[uint64]}
 
+// Run implements [op.Kernel].
 func (k Rearrange) Run(out op.Tensor, in []op.Tensor) error {
 	if k.leavesGaps(out) {
 		clear(out.Raw)
@@ -114,6 +115,7 @@ func moveRun[E any](dst, src []E, n, dstStep, srcStep int) {
 	}
 }
 
+// Launch implements [op.DeviceKernel].
 func (k Rearrange) Launch(q device.Queue, out op.Tensor, in []op.Tensor) (err error) {
 	elem := out.Elem()
 	if k.leavesGaps(out) {

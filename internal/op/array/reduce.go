@@ -81,6 +81,7 @@ func (k Reduce) divisor() float64 {
 	return 1
 }
 
+// Run implements [op.Kernel].
 func (k Reduce) Run(out op.Tensor, in []op.Tensor) error {
 	op.ByType(out, reduce[float32], reduce[float64])(k, out, in[0])
 	return nil
@@ -90,12 +91,15 @@ func reduce[T kernels.Float](k Reduce, out, x op.Tensor) {
 	fold(k.fold(), k.split, op.Flat[T](out), op.Flat[T](x), nil, k.divisor())
 }
 
+// ScratchBytes implements [op.ScratchUser].
 func (k Reduce) ScratchBytes([]op.Form) (int, error) { return k.split.ScratchBytes(), nil }
 
+// Launch implements [op.DeviceKernel].
 func (k Reduce) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
 	return q.Fold(k.fold(), k.split, out.Rows(1), in[0].Rows(1), 0, k.divisor(), in[1].Ptr)
 }
 
+// Backward implements [op.Differentiable].
 func (k Reduce) Backward(int) op.Kernel { return reduceGrad{k} }
 
 // reduceGrad takes x and the result's gradient. Equal maxima share theirs evenly.

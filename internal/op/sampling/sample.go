@@ -17,6 +17,7 @@ import (
 // the guide, which is a grid, a theta or keypoints.
 type Sample device.Sampler
 
+// Run implements [op.Kernel].
 func (k Sample) Run(out op.Tensor, in []op.Tensor) error {
 	run := op.ByType(out, sample[float32, float32], sample[float64, float64])
 	if in[0].Dtype == G.Byte {
@@ -42,18 +43,22 @@ func (k Sample) unknown() error {
 	return fmt.Errorf("%s: guide %d has no kernel on the CPU", k.Op, k.Guide)
 }
 
+// Launch implements [op.DeviceKernel].
 func (k Sample) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
 	return q.Sample(device.Sampler(k), out.Arg(), in[0].Arg(), in[1].Arg())
 }
 
+// ReadsAnyStrides implements [op.StrideUser].
 func (Sample) ReadsAnyStrides() {}
 
+// Backward implements [op.Differentiable].
 func (k Sample) Backward(i int) op.Kernel { return Gradient{Gradients(k), i} }
 
 // Gradients takes the source, the guide and the result's gradient. It gives the gradients
 // of the source and of the guide, which share most of their work. Either may be absent.
 type Gradients device.Sampler
 
+// RunAll implements [op.MultiKernel].
 func (k Gradients) RunAll(out, in []op.Tensor) error {
 	return op.ByType(in[1], gradients[float32], gradients[float64])(k, out, in)
 }
@@ -85,10 +90,12 @@ func floatView[T kernels.Float](src op.Tensor) (view kernels.View[T], giveBack f
 	return kernels.ViewOf(data, src.Shape...), giveBack
 }
 
+// LaunchAll implements [op.MultiKernel].
 func (k Gradients) LaunchAll(q device.Queue, out, in []op.Tensor) error {
 	return q.SampleGrad(device.Sampler(k), out[0].Arg(), out[1].Arg(), in[2].Arg(), in[0].Arg(), in[1].Arg())
 }
 
+// ReadsAnyStrides implements [op.StrideUser].
 func (Gradients) ReadsAnyStrides() {}
 
 // Gradient is one of [Gradients], as G.Grad wants a node for each.
@@ -103,8 +110,10 @@ func (k Gradient) alone(out op.Tensor) []op.Tensor {
 	return both
 }
 
+// Run implements [op.Kernel].
 func (k Gradient) Run(out op.Tensor, in []op.Tensor) error { return k.Both.RunAll(k.alone(out), in) }
 
+// Launch implements [op.DeviceKernel].
 func (k Gradient) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
 	return k.Both.LaunchAll(q, k.alone(out), in)
 }
