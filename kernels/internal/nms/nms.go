@@ -91,7 +91,10 @@ func (s *solver[T]) solve(indices []int, p Problem[T]) []int {
 	s.Problem = p
 	kept := s.suppressBestFirst()
 	s.Problem = Problem[T]{}
-	indices = slices.Grow(indices, len(kept))
+	if need := len(indices) + len(kept); need > cap(indices) {
+		// Not slices.Grow, which allocates twice under the race detector.
+		indices = append(make([]int, 0, max(need, 2*cap(indices))), indices...)
+	}
 	for _, it := range kept {
 		indices = append(indices, indexOf(it))
 	}
