@@ -27,6 +27,9 @@ func (o *operator) backward(i int) *operator {
 
 func (o *operator) isBackward() bool { return o.gradOf != nil }
 
+// withoutScratch leaves out the node of scratch memory that an op may have under the cuda tag.
+func (o *operator) withoutScratch(inputs G.Nodes) G.Nodes { return inputs[:len(o.in)] }
+
 // unwanted reports whether o computes a gradient that nothing reads. G.Grad demands
 // a node for every differentiable input and the tape runs them all, but it records
 // only those that lead to a node that the user asked about.
@@ -54,6 +57,7 @@ func (o *operator) SymDiff(inputs G.Nodes, output, dOut *G.Node) (G.Nodes, error
 		return nil, fmt.Errorf("%s: %w", o.name, ErrEarlierGrad)
 	}
 	grads := make(G.Nodes, len(inputs))
+	inputs = o.withoutScratch(inputs)
 	for i, input := range inputs {
 		back := o.backward(i)
 		if back == nil {
@@ -74,6 +78,7 @@ func (o *operator) DoDiff(_ G.ExecutionContext, inputs G.Nodes, output *G.Node) 
 	if o.isBackward() {
 		return fmt.Errorf("%s: %w", o.name, ErrSecondOrder)
 	}
+	inputs = o.withoutScratch(inputs)
 	values := make([]G.Value, len(inputs)+1)
 	for i, input := range inputs {
 		values[i] = input.Value()
