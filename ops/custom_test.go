@@ -17,6 +17,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
 	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/ops"
+	"github.com/gorgonia-spatial/spatial/ops/machine"
 )
 
 // printer stands in for a test's *testing.T.
@@ -51,10 +52,10 @@ func ExampleCustom() {
 
 	var result G.Value
 	G.Read(length, &result)
-	machine, err := ops.NewTapeMachine(g)
+	m, err := machine.New(g, nil)
 	if err == nil {
-		defer machine.Close()
-		err = machine.RunAll()
+		defer m.Close()
+		err = m.RunAll()
 	}
 	fmt.Println(result, err)
 	// Output:

@@ -61,3 +61,12 @@ func TestTapeMachineLeavesTheCallersContext(t *testing.T) {
 	kept("closed again", machine.Close())
 	assert.ErrorContains(t, machine.RunAll(), "closed")
 }
+
+func TestTapeMachineRefusesToReadAGraphOfTheHostAlone(t *testing.T) {
+	sum := G.Must(G.Sum(input(G.NewGraph(), "w", []float64{1, 2}, 2)))
+	assert.NoError(t, graphtest.Tape(t, sum.Graph()).RunAll())
+	var value G.Value
+	G.Read(sum, &value)
+	_, err := ops.NewTapeMachine(sum.Graph())
+	assert.ErrorContains(t, err, "no op on the device; use machine.New")
+}

@@ -1,6 +1,7 @@
 package op
 
 import (
+	"errors"
 	"fmt"
 
 	G "gorgonia.org/gorgonia"
@@ -16,6 +17,9 @@ func NewTapeMachine(g *G.ExprGraph, opts ...G.VMOpt) (_ G.VM, err error) {
 	program, registers, err := G.Compile(g)
 	if err == nil {
 		err = checkRoom(program.GPUMemReq())
+	}
+	if err == nil && freesNothing(program.GPUMemReq(), program) {
+		err = errors.New("under the cuda tag, Gorgonia cannot G.Read a graph that has no op on the device; use machine.New, or read ops.Reshape of the node")
 	}
 	var machine G.VM
 	if err == nil {

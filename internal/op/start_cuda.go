@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"strings"
 	"sync"
 
 	"gorgonia.org/cu"
@@ -150,4 +151,10 @@ func checkRoom(nodes []int64) error {
 		}
 		return err
 	})
+}
+
+// freesNothing reports whether a program frees device memory though it takes none. That
+// is a panic on the machine's own goroutine, where nobody can recover.
+func freesNothing(taken []int64, program fmt.Stringer) bool {
+	return len(taken) == 0 && strings.Contains(program.String(), "\tFree GPU(")
 }

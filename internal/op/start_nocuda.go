@@ -2,7 +2,11 @@
 
 package op
 
-import G "gorgonia.org/gorgonia"
+import (
+	"fmt"
+
+	G "gorgonia.org/gorgonia"
+)
 
 // Start makes one of Gorgonia's machines, which needs care only under the cuda tag.
 func Start(construct func() G.VM) (G.VM, error) { return construct(), nil }
@@ -14,3 +18,5 @@ func NewLispMachine(g *G.ExprGraph, opts ...G.VMOpt) (_ G.VM, err error) {
 }
 
 func checkRoom([]int64) error { return nil }
+
+func freesNothing([]int64, fmt.Stringer) bool { return false }
