@@ -26,8 +26,9 @@ test-race: ## test under the race detector
 ELSEWHERE := SPATIAL_NEED_ASSEMBLY= go test -short -skip '^TestTree'
 ARITHMETIC := ./kernels/... ./imageview ./imageview/internal/... ./internal/linalg ./ops/nn/internal/cpu ./internal/testkit/golden ./transform
 
-test-arm64: ## test the kernels for arm64; needs qemu-aarch64 (Debian: qemu-user)
-	GOARCH=arm64 $(ELSEWHERE) -exec qemu-aarch64 $(ARITHMETIC)
+# Package gpu is linked to the C library, through which it opens the driver.
+test-arm64: ## test the kernels for arm64; needs Debian's qemu-user and libc6-arm64-cross
+	GOARCH=arm64 $(ELSEWHERE) -exec 'qemu-aarch64 -L /usr/aarch64-linux-gnu' $(ARITHMETIC)
 
 # Emulating all the tests for arm takes minutes. ARM_TESTS=. does that.
 ARM_TESTS ?= Example|Known|Cases|Refuse
