@@ -176,8 +176,7 @@ run_part() {
 		step cuda-gpu 125 go_tests gpu
 		;;
 	graphs)
-		step ops-machine 185 go_tests machine
-		step models-train 200 go_tests train
+		step ops-machine 200 go_tests machine
 		tagged_tests ops-tagged 220 ops 'Example|TapeMachine'
 		;;
 	training) step training 255 training ;;
