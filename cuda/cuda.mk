@@ -51,4 +51,4 @@ ptx-check: ## check that the PTX is current, and assembles without spills
 lint-cuda: linters ## run go vet and golangci-lint on the code under the cuda tag
 	$(TOOLKIT) go vet -tags cuda,emulator ./...
 	$(TOOLKIT) $(LINT)/golangci-lint run --build-tags cuda,emulator $(CUDA_PACKAGES) $(GPU_PACKAGES) \
-		./internal/conv ./internal/device ./internal/testkit/cudatest $(EMULATOR_PACKAGES)
+		./internal/device ./internal/testkit/cudatest $(EMULATOR_PACKAGES)

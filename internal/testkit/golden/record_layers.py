@@ -62,7 +62,7 @@ def cases() -> dict[str, tuple[Layer, list[torch.Tensor]]]:
 def main() -> None:
     """Write layers.npz into the folder that the command names."""
     torch.manual_seed(1)
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     for name, (layer, inputs) in cases().items():
         y = layer(*(x.requires_grad_() for x in inputs))
         dy = noise(*y.shape)
