@@ -16,9 +16,9 @@ func Forward[D, S Element](dst View[D], src View[S], g Guide, c Call) {
 	switch {
 	case c.Channels == 0:
 	case isDouble[D]() || isDouble[S]() || g.needsDouble || c.NeedsDouble():
-		newSampler[S, float64](src, g, c).forward(imageOf[float64](dst))
+		forward(imageOf[float64](dst), newSampler[S, float64](src, g, c))
 	default:
-		newSampler[S, float32](src, g, c).forward(imageOf[float32](dst))
+		forward(imageOf[float32](dst), newSampler[S, float32](src, g, c))
 	}
 }
 

@@ -6,8 +6,8 @@ import (
 	"github.com/gorgonia-spatial/spatial/kernels/internal/loop"
 )
 
-// forward samples the whole batch into dst.
-func (s *sampler[S, T]) forward(dst rows[T]) {
+// forwardByRows is the general path.
+func (s *sampler[S, T]) forwardByRows(dst rows[T]) {
 	work(s.threads, s.tiles.spans(), func(w *worker[T], number int) {
 		at := s.tiles.span(number)
 		source, samples := s.sources.of(at.item), s.guide.Subsamples(w, at.item)

@@ -1,0 +1,25 @@
+package sampler
+
+// A path is one way to do a forward call. All give the same results, up to rounding.
+type path int
+
+const (
+	// generalPath serves every call, by passes over rows: forward.go.
+	generalPath path = iota
+)
+
+// choosePath decides which path a call takes. It looks at the types, the layouts,
+// the options and the guide, and never at the number of threads.
+func choosePath[D, S Element, T Float](dst *array[D, T], s *sampler[S, T]) path {
+	return generalPath
+}
+
+// forward samples the whole batch into dst.
+func forward[D, S Element, T Float](dst *array[D, T], s *sampler[S, T]) {
+	switch p := choosePath(dst, s); p {
+	case generalPath:
+		s.forwardByRows(dst)
+	default:
+		panic(unknown(p))
+	}
+}
