@@ -3,12 +3,13 @@
 CACHE  := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/spatial
 CONDA  ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 PYTHON := "$(CACHE)/peers/bin/python"
+OPENCV := "$(CACHE)/opencv5/bin/python"
 LINT   := "$(CACHE)/lint/bin"
 # Code that is only compiled, never run, needs no optimiser.
 QUICKLY := -gcflags='all=-N -l -dwarf=false'
 
 .PHONY: test test-purego test-race test-arm64 test-32bit test-install cross lint generate check-generated
-.PHONY: check-api check-api-cuda check-examples bench-peers golden peers linters help
+.PHONY: check-api check-api-cuda check-examples bench-peers golden peers opencv linters help
 
 test: ## run every test; needs only Go
 	go test ./...
@@ -70,9 +71,9 @@ check-api-cuda: ## the same under the cuda tag
 check-examples: ## build and vet a copy of examples/ in another module
 	internal/testkit/install/copy-examples.sh
 
-bench-peers: peers ## time us beside PyTorch, OpenCV, torchvision and ONNX Runtime; ARGS=-h lists the options
-	go run ./internal/tools/bench -python $(PYTHON) $(ARGS)
-	go run -tags purego ./internal/tools/bench -python $(PYTHON) $(ARGS)
+bench-peers: peers opencv ## time us beside PyTorch, OpenCV, torchvision and ONNX Runtime; ARGS=-h lists the options
+	go run ./internal/tools/bench -python $(PYTHON) -opencv $(OPENCV) $(ARGS)
+	go run -tags purego ./internal/tools/bench -python $(PYTHON) -opencv $(OPENCV) $(ARGS)
 
 golden: peers ## record the peers' answers again, for the tests
 	$(PYTHON) internal/testkit/golden/record.py internal/testkit/golden/testdata
@@ -84,6 +85,10 @@ golden: peers ## record the peers' answers again, for the tests
 
 peers:
 	$(call install,peers,python=3.12 pytorch-cpu 'torchvision=*=cpu*' 'onnxruntime=*=*cpu*' 'py-opencv=4.*=headless*' onnx safetensors ml_dtypes)
+
+# OpenCV 5 cannot read Darknet's networks, so the other peers keep version 4.
+opencv:
+	$(call install,opencv5,python=3.12 py-opencv=5)
 
 linters:
 	$(call install,lint,golangci-lint=2.12 ruff=0.16 mypy=2.3)

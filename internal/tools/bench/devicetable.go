@@ -25,7 +25,7 @@ func deviceRows(o options) []deviceRow {
 		rows = append(rows, deviceRow{workload: workload{name: "gpu/" + name, title: title, peers: []string{peer}, required: required, maker: m}})
 	}
 	sized := func(s sampler) sampler {
-		if s.coarse = false; o.short {
+		if o.short {
 			s.shape, s.patches = slices.Concat([]int{min(s.shape[0], 2), min(s.shape[1], 8)}, s.shape[2:]), s.patches/100
 			for axis := 2; axis < len(s.shape); axis++ {
 				s.shape[axis] /= 8

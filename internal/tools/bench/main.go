@@ -29,15 +29,16 @@ import (
 )
 
 type options struct {
-	python, faces, out, profile string
-	rounds                      int
-	list, short, onGPU          bool
-	pattern                     *regexp.Regexp
+	python, opencv, faces, out, profile string
+	rounds                              int
+	list, short, onGPU                  bool
+	pattern                             *regexp.Regexp
 }
 
 func main() {
 	o := options{pattern: regexp.MustCompile("")}
-	flag.StringVar(&o.python, "python", "python3", "the `interpreter` that has the peers")
+	flag.StringVar(&o.python, "python", "python3", "the `interpreter` that has the peers, with OpenCV 4 for Darknet's network")
+	flag.StringVar(&o.opencv, "opencv", "python3", "the `interpreter` that has OpenCV 5")
 	flag.StringVar(&o.faces, "faces", "", "a detector's raw output for one more NMS row: a .npy `file` (N,5) of x1, y1, x2, y2, score")
 	flag.StringVar(&o.out, "out", "out/bench", "the `folder` for the tables and the chart")
 	flag.StringVar(&o.profile, "cpuprofile", "", "write a CPU profile of our side to this `file`, leaving out the graph and the copy")
@@ -91,6 +92,7 @@ func run(ctx context.Context, o options) (err error) {
 	if err != nil {
 		return err
 	}
+	peers.opencv = o.opencv
 	defer func() { err = errors.Join(err, peers.close()) }()
 
 	var text strings.Builder

@@ -27,7 +27,7 @@ const modelFile = "models.py"
 func modelTable() table {
 	return table{title: "Whole models", turn: 400 * time.Millisecond, rows: []workload{
 		{"model/transformer", "A training step of the convolutional transformer, 64×1×28×28", []string{pytorch}, 1.5, 4, transformerStep{64}},
-		{"model/yolo", "YOLOv3-tiny on one 416×416 JPEG, decoding included", []string{opencv}, 0.8, 1.5, detector{}},
+		{"model/yolo", "YOLOv3-tiny on one 416×416 JPEG, decoding included", []string{opencv4}, 0.8, 1.5, detector{}},
 	}}
 }
 

@@ -25,7 +25,7 @@ DEVICE = sys.argv[3]
 
 @dataclass
 class Task:
-    op: str  # sample, warp, patches, nms or step
+    op: str  # sample, warp, resize, patches, nms or step
     gradients: bool
     mode: str
     padding: str
@@ -126,13 +126,21 @@ def opencv(task: Task, threads: int) -> Job:
     import cv2
 
     cv2.setNumThreads(threads)
-    src, matrices = load("src"), load("matrices")
+    src = load("src")
     if not task.interleaved:
         src = np.ascontiguousarray(np.moveaxis(src, 1, -1))
-    height, width = task.size
-    dst = np.zeros((len(matrices), height, width, src.shape[-1]), src.dtype)
-    items = [(src[i % len(src)], matrix, dst[i]) for i, matrix in enumerate(matrices)]
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    guides = load("guide" if task.op == "sample" else "matrices")
+    size = task.size[::-1]
+    dst = np.zeros((max(len(src), len(guides)), *task.size, src.shape[-1]), src.dtype)
+    if task.op == "sample":
+        guides = (((guides + 1.0) * np.array(src.shape[2:0:-1]) - 1) / 2).astype(np.float32)
+    items = [(src[i % len(src)], guides[i % len(guides)], out) for i, out in enumerate(dst)]
+    mode = {
+        "bilinear": cv2.INTER_LINEAR,
+        "nearest": cv2.INTER_NEAREST,
+        "bicubic": cv2.INTER_CUBIC,
+        "area": cv2.INTER_AREA,
+    }[task.mode]
     border = {
         "zeros": cv2.BORDER_CONSTANT,
         "border": cv2.BORDER_REPLICATE,
@@ -140,13 +148,28 @@ def opencv(task: Task, threads: int) -> Job:
         "wrap": cv2.BORDER_WRAP,
     }[task.padding]
 
-    def call() -> None:
+    def warp() -> None:
         for image, matrix, out in items:
-            cv2.warpAffine(image, matrix, (width, height), out, flags, border)
+            cv2.warpAffine(image, matrix, size, out, mode | cv2.WARP_INVERSE_MAP, border)
 
+    def resize() -> None:
+        for image, _, out in items:
+            cv2.resize(image, size, out, interpolation=mode)
+
+    def remap(maps: Sequence[tuple[Array, Array | None]]) -> Callable[[], None]:
+        def call() -> None:
+            for (image, _, out), (first, second) in zip(items, maps, strict=True):
+                cv2.remap(image, first, second, mode, out, border)
+
+        return call
+
+    call: Callable[[], None] = resize if task.op == "resize" else warp
+    if task.op == "sample":  # with x and y in one map or in two, whichever is quicker
+        joined = remap([(grid, None) for _, grid, _ in items])
+        split = remap([(grid[..., 0].copy(), grid[..., 1].copy()) for _, grid, _ in items])
+        call = min(joined, split, key=lambda way: best_of(way, 0.05))
     call()
-    planar = np.ascontiguousarray(np.moveaxis(dst, -1, 1))
-    return Job(call, [dst if task.interleaved else planar])
+    return Job(call, [dst if task.interleaved else np.ascontiguousarray(np.moveaxis(dst, -1, 1))])
 
 
 def torchvision(task: Task, threads: int) -> Job:
@@ -204,7 +227,8 @@ def onnx_runtime(task: Task, threads: int) -> Job:
 
 PEERS: dict[str, tuple[str, Callable[[Task, int], Job]]] = {
     "PyTorch": ("torch", pytorch),
-    "OpenCV": ("cv2", opencv),
+    "OpenCV 4": ("cv2", opencv),
+    "OpenCV 5": ("cv2", opencv),
     "torchvision": ("torchvision", torchvision),
     "ONNX Runtime": ("onnxruntime", onnx_runtime),
 }

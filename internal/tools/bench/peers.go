@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gorgonia-spatial/spatial/imageview/npy"
@@ -22,7 +23,8 @@ import (
 // The peers' names, as peer.py knows them.
 const (
 	pytorch     = "PyTorch"
-	opencv      = "OpenCV"
+	opencv      = "OpenCV 5"
+	opencv4     = "OpenCV 4" // the last that reads Darknet's networks
 	torchvision = "torchvision"
 	onnxRuntime = "ONNX Runtime"
 )
@@ -37,6 +39,7 @@ var errPeer = errors.New("lost the peer")
 type peers struct {
 	ctx     context.Context
 	python  string
+	opencv  string // the interpreter that has OpenCV 5
 	device  string // where PyTorch runs: cpu or cuda
 	dir     string // where inputs and answers change hands
 	running map[string]*peer
@@ -44,14 +47,18 @@ type peers struct {
 
 func newPeers(ctx context.Context, python string) (*peers, error) {
 	dir, err := os.MkdirTemp("", "spatial-bench")
-	return &peers{ctx, python, "cpu", dir, make(map[string]*peer)}, err
+	return &peers{ctx, python, python, "cpu", dir, make(map[string]*peer)}, err
 }
 
 func (ps *peers) get(name string) (*peer, error) {
 	if p, ok := ps.running[name]; ok {
 		return p, nil
 	}
-	cmd := exec.CommandContext(ps.ctx, ps.python, "-c", script, name, strconv.Itoa(runtime.GOMAXPROCS(0)), ps.device)
+	python := ps.python
+	if name == opencv {
+		python = ps.opencv
+	}
+	cmd := exec.CommandContext(ps.ctx, python, "-c", script, name, strconv.Itoa(runtime.GOMAXPROCS(0)), ps.device)
 	cmd.Dir, cmd.Stderr, cmd.SysProcAttr = ps.dir, os.Stderr, ownGroup()
 	in, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()
@@ -60,7 +67,13 @@ func (ps *peers) get(name string) (*peer, error) {
 	}
 	p := &peer{name: name, cmd: cmd, in: in, replies: json.NewDecoder(out)}
 	ps.running[name] = p
-	return p, p.ask(request{Do: "version"}, &p.version)
+	if err := p.ask(request{Do: "version"}, &p.version); err != nil {
+		return nil, err
+	}
+	if major, ok := strings.CutPrefix(name, "OpenCV "); ok && !strings.HasPrefix(p.version, major+".") {
+		return nil, fmt.Errorf("%w %s: %s has version %s; see -opencv and -python", errPeer, name, python, p.version)
+	}
+	return p, nil
 }
 
 // offer leaves a problem's inputs for the peers to load.
@@ -94,7 +107,7 @@ func (ps *peers) withdraw() error {
 func (ps *peers) versions() []string {
 	var versions []string
 	for _, name := range slices.Sorted(maps.Keys(ps.running)) {
-		versions = append(versions, name+" "+ps.running[name].version)
+		versions = append(versions, strings.TrimRight(name, " 0123456789")+" "+ps.running[name].version)
 	}
 	return versions
 }

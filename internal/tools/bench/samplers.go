@@ -17,6 +17,7 @@ import (
 const (
 	opSample  = "sample"
 	opWarp    = "warp"
+	opResize  = "resize"
 	opPatches = "patches"
 	opNMS     = "nms"
 )
@@ -40,7 +41,6 @@ type sampler struct {
 	random      bool    // the grid is uniform noise
 	shared      bool    // one theta serves the batch
 	patches     int
-	coarse      bool // the peer is OpenCV, which rounds positions to 1/32 pixel
 }
 
 // sampled returns the float32, bilinear call with rotations within ±30°.
@@ -101,7 +101,7 @@ func samplerProblem[E kernels.Element, T kernels.Float](s sampler) (*problem, er
 		fillWithNoise(dst.Data, rng)
 		makeBackward(p, s, any(dst).(kernels.View[T]), any(src).(kernels.View[T]), guide)
 	}
-	if s.element != "uint8" {
+	if s.element != "uint8" && !s.interleaved {
 		p.graph = func() (*graphCall, error) { return samplerGraph(s, p) }
 	}
 	return p, nil
@@ -127,8 +127,6 @@ func makeBackward[T kernels.Float](p *problem, s sampler, upstream, src, guide k
 func (s sampler) tolerance() (tolerance, strays float64) {
 	tolerance = 2e-3
 	switch {
-	case s.coarse:
-		tolerance = 0.04
 	case s.element == "uint8":
 		tolerance = 1.5 / 255
 	case s.gradients && s.op == opWarp:

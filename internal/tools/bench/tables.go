@@ -21,10 +21,11 @@ type table struct {
 
 var (
 	samplerPeers = []string{pytorch}
+	openCVPeers  = []string{opencv}
 	nmsPeers     = []string{torchvision, onnxRuntime}
 
 	batchWarp = sampled(opWarp, 16, 3, 1024, 1024)
-	frames    = sampled(opWarp, 8, 3, 1080, 1920).with(func(s *sampler) { s.element, s.interleaved, s.coarse = "uint8", true, true })
+	frames    = sampled(opWarp, 8, 3, 1080, 1920).with(func(s *sampler) { s.element, s.interleaved = "uint8", true })
 	features  = sampled(opSample, 8, 64, 128, 128)
 	photo     = sampled(opSample, 1, 3, 720, 1280)
 	volumes   = sampled(opSample, 2, 4, 96, 96, 96)
@@ -32,9 +33,11 @@ var (
 
 func patches(n int) sampler {
 	return sampled(opPatches, 1, 1, 1080, 1920).with(func(s *sampler) {
-		s.patches, s.sampling.Padding, s.coarse = n, kernels.Border, true
+		s.patches, s.sampling.Padding = n, kernels.Border
 	})
 }
+
+func interleave(s *sampler) { s.interleaved = true }
 
 func backward(s *sampler) { s.gradients = true }
 
@@ -49,12 +52,16 @@ func allTables(faces string) []table {
 	if faces == "" {
 		first.note = "The NMS row on a detector's raw output is left out: give its file with -faces."
 	} else {
-		first.rows = append(first.rows, workload{"main/nms-faces", "NMS, a face detector's raw output", nmsPeers, 40, 150, suppression{file: faces, iou: 0.5}})
+		first.rows = append(first.rows, workload{"main/nms-faces", "NMS, a face detector's raw output", nmsPeers, 107, 200, suppression{file: faces, iou: 0.5}})
 	}
-	return []table{first, regionTable(), detectionTable(), modelTable(), {
+	second := table{title: "Frames of 1920×1080", rows: frameRows(), turn: long, differences: true}
+	return []table{first, second, regionTable(), detectionTable(), modelTable(), {
 		title: "Samplers, option by option", rows: samplerSweep(), turn: short,
 		note: "Unless its name says otherwise a row is float32, Bilinear, Zeros, 4×3×256×256 (a volume 2×2×40×40×40), within ±30°. " +
 			"PyTorch has no Wrap, so those rows have its time for reflection; it samples uint8 by way of float32.",
+	}, {
+		title: "Resizing, option by option", rows: resizeSweep(), turn: short, differences: true,
+		note: "One interleaved picture of 1920×1080 goes to the size in the name, beside resize. Area is Antialias beside INTER_AREA.",
 	}, {
 		title: "NMS, spread by spread", rows: suppressionSweep(), turn: short,
 		note: "Each row has 4,000 boxes, unless its name says otherwise.",
@@ -66,20 +73,47 @@ func allTables(faces string) []table {
 
 func mainRows() []workload {
 	return []workload{
-		{"main/warp-pytorch", "Warp 16×3×1024×1024", samplerPeers, 10, 15, batchWarp},
-		{"main/warp-opencv", "Warp 16×3×1024×1024", []string{opencv}, 2, 3, batchWarp.with(func(s *sampler) { s.coarse = true })},
-		{"main/frames", "Warp 8 uint8 RGB frames of 1920×1080", []string{opencv}, 1.5, 3, frames},
-		{"main/patches", "8,000 patches of 32×32", []string{opencv}, 4, 8, patches(8000)},
-		{"main/sample-features", "GridSample 8×64×128×128", samplerPeers, 3, 6, features},
-		{"main/sample-photo", "GridSample 1×3×720×1280", samplerPeers, 4, 6, photo},
+		{"main/warp-pytorch", "Warp 16×3×1024×1024", samplerPeers, 12, 20, batchWarp},
+		{"main/warp-opencv", "Warp 16×3×1024×1024", openCVPeers, 2.2, 4, batchWarp},
+		{"main/warp-interleaved", "Warp 16×3×1024×1024, interleaved", openCVPeers, 2, 4, batchWarp.with(interleave)},
+		{"main/remap", "GridSample of one interleaved 720×1280 RGB picture", openCVPeers, 1.5, 2.5, photo.with(interleave)},
+		{"main/resize-416", "8 uint8 RGB frames of 1920×1080 resized to 416×416", openCVPeers, 1.3, 2.5, resized(8, 3, 416, 416)},
+		{"main/resize-1440", "8 such frames resized to 2560×1440", openCVPeers, 1.3, 2.5, resized(8, 3, 1440, 2560)},
+		{"main/resize-area", "8 such frames averaged down to 416×416", openCVPeers, 1, 2.5, resized(8, 3, 416, 416).averaged()},
+		{"main/patches", "8,000 patches of 32×32", openCVPeers, 7, 12, patches(8000)},
+		{"main/sample-features", "GridSample 8×64×128×128", samplerPeers, 4, 8, features},
+		{"main/sample-photo", "GridSample 1×3×720×1280", samplerPeers, 6, 10, photo},
 		{"main/sample-volumes", "GridSample 2×4×96×96×96", samplerPeers, 4, 8, volumes},
-		{"main/grad-features", "Both gradients, 8×64×128×128", samplerPeers, 2.5, 5, features.with(backward)},
-		{"main/grad-photo", "Both gradients, 1×3×720×1280", samplerPeers, 2.5, 5, photo.with(backward)},
-		{"main/grad-volumes", "Both gradients, 2×4×96×96×96", samplerPeers, 2.5, 5, volumes.with(backward)},
-		{"main/nms-1000", "NMS, 1,000 boxes", nmsPeers, 3, 10, clustered(1000)},
-		{"main/nms-6000", "NMS, 6,000 boxes", nmsPeers, 10, 30, clustered(6000)},
-		{"main/nms-30000", "NMS, 30,000 boxes", nmsPeers, 25, 100, clustered(30000)},
+		{"main/grad-features", "Both gradients, 8×64×128×128", samplerPeers, 4, 8, features.with(backward)},
+		{"main/grad-photo", "Both gradients, 1×3×720×1280", samplerPeers, 4, 8, photo.with(backward)},
+		{"main/grad-volumes", "Both gradients, 2×4×96×96×96", samplerPeers, 4, 8, volumes.with(backward)},
+		{"main/nms-1000", "NMS, 1,000 boxes", nmsPeers, 7, 10, clustered(1000)},
+		{"main/nms-6000", "NMS, 6,000 boxes", nmsPeers, 25, 40, clustered(6000)},
+		{"main/nms-30000", "NMS, 30,000 boxes", nmsPeers, 55, 120, clustered(30000)},
 	}
+}
+
+// frameRows warp 8 uint8 frames of 1920×1080.
+func frameRows() []workload {
+	var rows []workload
+	for _, m := range []struct {
+		mode     kernels.Mode
+		required [3]float64
+		goal     float64
+	}{
+		{kernels.Bilinear, [3]float64{2, 3, 2}, 4},
+		{kernels.Nearest, [3]float64{1.3, 1.3, 1.3}, 2},
+		{kernels.Bicubic, [3]float64{1.5, 2, 2}, 3},
+	} {
+		for i, channels := range []int{1, 3, 4} {
+			s := frames
+			s.shape, s.sampling.Mode = []int{8, channels, 1080, 1920}, m.mode
+			name := strings.ToLower(fmt.Sprintf("frames/%v-%d", m.mode, channels))
+			title := fmt.Sprintf("%v warp of 8 uint8 %s frames", m.mode, []string{"grey", "RGB", "RGBA"}[i])
+			rows = append(rows, workload{name, title, openCVPeers, m.required[i], m.goal, s})
+		}
+	}
+	return rows
 }
 
 func borderRows() []workload {
@@ -87,9 +121,9 @@ func borderRows() []workload {
 	for _, element := range []string{"float32", "uint8"} {
 		add := func(name string, padding kernels.Padding, align bool) {
 			s := sampled(opWarp, 1, 3, 720, 1280)
-			s.element, s.interleaved, s.coarse, s.scale = element, true, true, 2
+			s.element, s.interleaved, s.scale = element, true, 2
 			s.sampling = kernels.Sampling{Padding: padding, AlignCorners: align, Pixels: true}
-			rows = append(rows, workload{name: "opencv/" + element + "-" + name, peers: []string{opencv}, required: 1, maker: s})
+			rows = append(rows, workload{name: "opencv/" + element + "-" + name, peers: openCVPeers, required: 1, maker: s})
 		}
 		add("constant", kernels.Zeros, false)
 		add("replicate", kernels.Border, false)
@@ -97,7 +131,7 @@ func borderRows() []workload {
 		add("reflect-101", kernels.Reflection, true)
 		add("wrap", kernels.Wrap, false)
 	}
-	return append(rows, workload{name: "opencv/patches", peers: []string{opencv}, required: 1, maker: patches(8000)})
+	return append(rows, workload{name: "opencv/patches", peers: openCVPeers, required: 1, maker: patches(8000)})
 }
 
 // A variant is one change to the sweep's usual call.
