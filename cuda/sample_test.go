@@ -53,6 +53,7 @@ func samplers[D, S kernels.Element, T kernels.Float](d *device) cases.Samplers[D
 	return cases.Samplers[D, S, T]{
 		GridSample: forward(d, cuda.GridSample[D, S, T]),
 		Warp:       forward(d, cuda.Warp[D, S, T]),
+		Displace:   forward(d, cuda.Displace[D, S, T]),
 		Patches: func(dst kernels.View[D], src kernels.View[S], keypoints kernels.View[T], magnification float64, s sampling) error {
 			return forward(d, func(q cuda.Queue, dst cuda.View[D], src cuda.View[S], keypoints cuda.View[T], s sampling) error {
 				return cuda.Patches(q, dst, src, keypoints, magnification, s)
@@ -65,6 +66,7 @@ func gradients[T kernels.Float](d *device) cases.Gradients[T] {
 	return cases.Gradients[T]{
 		GridSample: backward(d, cuda.GridSampleGrad[T, T]),
 		Warp:       backward(d, cuda.WarpGrad[T, T]),
+		Displace:   backward(d, cuda.DisplaceGrad[T, T]),
 		Patches: func(dSrc, dKeypoints, dDst, src, keypoints kernels.View[T], magnification float64, s sampling) error {
 			return backward(d, func(q cuda.Queue, dSrc, dKeypoints, dDst, src, keypoints cuda.View[T], s sampling) error {
 				return cuda.PatchesGrad(q, dSrc, dKeypoints, dDst, src, keypoints, magnification, s)

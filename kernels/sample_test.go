@@ -13,11 +13,11 @@ import (
 )
 
 func samplers[D, S kernels.Element, T kernels.Float]() cases.Samplers[D, S, T] {
-	return cases.Samplers[D, S, T]{GridSample: kernels.GridSample[D, S, T], Warp: kernels.Warp[D, S, T], Patches: kernels.Patches[D, S, T]}
+	return cases.Samplers[D, S, T]{GridSample: kernels.GridSample[D, S, T], Warp: kernels.Warp[D, S, T], Displace: kernels.Displace[D, S, T], Patches: kernels.Patches[D, S, T]}
 }
 
 func gradients[T kernels.Float]() cases.Gradients[T] {
-	return cases.Gradients[T]{GridSample: kernels.GridSampleGrad[T], Warp: kernels.WarpGrad[T], Patches: kernels.PatchesGrad[T]}
+	return cases.Gradients[T]{GridSample: kernels.GridSampleGrad[T], Warp: kernels.WarpGrad[T], Displace: kernels.DisplaceGrad[T], Patches: kernels.PatchesGrad[T]}
 }
 
 func grids[T kernels.Float]() cases.Grids[T] {

@@ -71,7 +71,8 @@ type Sampling struct {
 	AlignCorners bool
 
 	// Pixels takes coordinates in pixels instead of in [-1, 1]. The centre of
-	// the first pixel is 0, in the output and in the source.
+	// the first pixel is 0, in the output and in the source. Displace is
+	// always in pixels.
 	Pixels bool
 
 	// Antialias makes Warp and Patches average where they shrink. An output

@@ -44,6 +44,8 @@ func samplerCalls() []call {
 		[]call{
 			patches,
 			{"GridSample", []int{2, 4, 5}, []int{3, 2, 2}, []float64{0}, 2, false, ops.GridSample, ref.GridSample[float64, float64, float64]},
+			{"Displace", []int{2, 4, 5}, []int{2, 4, 5}, []float64{0}, 3, false, ops.Displace, ref.Displace[float64, float64, float64]},
+			{"Displace/volume", []int{2, 3, 4, 5}, []int{3, 2, 1, 3}, []float64{0}, 3, false, ops.Displace, ref.Displace[float64, float64, float64]},
 			{"GridSample/volume", []int{2, 3, 4, 5}, []int{2, 1, 3, 3}, []float64{0}, 1.5, false, ops.GridSample, ref.GridSample[float64, float64, float64]},
 		},
 		thetaCalls("affine", []int{2, 4, 5}, []int{3, 2}, []float64{1.2, 0.3, 0, -0.3, 1.2, 0}),

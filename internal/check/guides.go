@@ -8,11 +8,12 @@ import (
 // A Guide is the kind of argument that tells a sampler where to read.
 type Guide int
 
-// The guides of GridSample, Warp and Patches.
+// The guides of GridSample, Warp, Patches and Displace.
 const (
 	Grid Guide = iota
 	Theta
 	Keypoints
+	Flow
 )
 
 // guideRules are all that the checks know of one kind of guide.
@@ -60,6 +61,16 @@ var guides = [...]guideRules{
 			}
 			return nil
 		},
+	},
+	Flow: {
+		name: "flow", gradName: "dFlow", sources: anySource, volumes: true,
+		input: func(s *Sizes, src, flow Array) error {
+			if len(flow.Shape) != s.Rank+2 || flow.Shape[1] != s.Rank {
+				return flow.wrongShape("(N,%d,%s) for %s %v", s.Rank, axisNames[s.Rank], src.Name, src.Shape)
+			}
+			return nil
+		},
+		size: func(flow Array) []int { return flow.Shape[2:] },
 	},
 }
 

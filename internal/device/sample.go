@@ -9,7 +9,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
-// A Sampler holds what tells GridSample, Warp and Patches apart.
+// A Sampler holds what tells GridSample, Warp, Patches and Displace apart.
 type Sampler struct {
 	Op            string // its name, for errors
 	Guide         check.Guide
@@ -26,6 +26,12 @@ func Warp(s kernels.Sampling) Sampler { return Sampler{"Warp", check.Theta, s, 0
 // Patches describes the sampler of that name.
 func Patches(magnification float64, s kernels.Sampling) Sampler {
 	return Sampler{"Patches", check.Keypoints, s, magnification}
+}
+
+// Displace describes the sampler of that name.
+func Displace(s kernels.Sampling) Sampler {
+	s.Pixels = true
+	return Sampler{"Displace", check.Flow, s, 0}
 }
 
 // A call is a sampler with its guide. The kernels take element types at run time, so
@@ -45,6 +51,7 @@ var (
 		{guide: check.Grid, kernels: "grid_sample", perPixel: true},
 		{guide: check.Theta, kernels: "warp"},
 		{guide: check.Keypoints, kernels: "warp", magnifies: true},
+		{guide: check.Flow, kernels: "grid_sample", perPixel: true, relative: true},
 	}
 	modes    = []kernels.Mode{kernels.Bilinear, kernels.Nearest, kernels.Bicubic, kernels.NearestHalfUp}
 	paddings = []kernels.Padding{kernels.Zeros, kernels.Border, kernels.Reflection, kernels.Wrap}
@@ -56,12 +63,24 @@ type kind struct {
 	kernels   string // how their names begin
 	perPixel  bool   // the guide holds each pixel's position, rather than what computes it
 	magnifies bool   // it takes a magnification, and is always in pixels
+	relative  bool   // it is laid out as an image, and is added to each pixel's own position
 }
 
 // kind returns the number of the call's guide, or -1.
 func (c call) kind() int {
 	return slices.IndexFunc(guides, func(k kind) bool { return k.guide == c.Guide })
 }
+
+// guideOf lays out the guide or its gradient.
+func (c call) guideOf(a Arg) layout {
+	if guides[c.kind()].relative {
+		return imageOf(a)
+	}
+	return guideOf(a)
+}
+
+// numbersPixels reports whether a position depends on the number of its own pixel.
+func (c call) numbersPixels() bool { return !guides[c.kind()].perPixel || guides[c.kind()].relative }
 
 // supported refuses what is valid but has no kernel.
 func (c call) supported() error {
@@ -115,7 +134,7 @@ func (q Queue) SampleGrad(s Sampler, dSrc, dGuide, dDst, src, guide Arg) error {
 	}
 	// An item's own grid gets one term for each element, which the kernel stores.
 	if !guides[c.kind()].perPixel || c.guide.Shape[0] != sizes.Batch {
-		if err := q.clear(guideOf(dGuide)); err != nil {
+		if err := q.clear(c.guideOf(dGuide)); err != nil {
 			return check.Named(c.Op, err)
 		}
 	}
@@ -125,7 +144,7 @@ func (q Queue) SampleGrad(s Sampler, dSrc, dGuide, dDst, src, guide Arg) error {
 		family = "f64"
 	}
 	return c.byChannels(sizes, func(c call, sizes check.Sizes) error {
-		return c.launch(q, c.samplingKernel("_grad", sizes, family), sizes, c.channelsOf(dSrc), guideOf(dGuide), c.channelsOf(dDst), c.channelsOf(src))
+		return c.launch(q, c.samplingKernel("_grad", sizes, family), sizes, c.channelsOf(dSrc), c.guideOf(dGuide), c.channelsOf(dDst), c.channelsOf(src))
 	})
 }
 
@@ -134,7 +153,7 @@ const mostPixels = 1 << 30 // that 32 bits count, with room past the edge
 // family picks the kernels, as in elements.cuh, for images of the given types.
 func (c call) family(sizes check.Sizes, images ...Elem) string {
 	// A thread computes its position from its own pixel's number, so that must fit too.
-	long := sizes.NeedsDouble() || !guides[c.kind()].perPixel && slices.Max(sizes.Out[:]) > check.SingleLength
+	long := sizes.NeedsDouble() || c.numbersPixels() && slices.Max(sizes.Out[:]) > check.SingleLength
 	switch {
 	case c.guide.Elem == Float64, slices.Contains(images, Float64), long, pixels(sizes.Out) > mostPixels:
 		return "f64"
@@ -162,8 +181,8 @@ func (c call) samplingKernel(pass string, sizes check.Sizes, family string) stri
 func (c call) launch(q Queue, kernel string, sizes check.Sizes, arrays ...layout) error {
 	extent := Extent{Batch: sizes.Batch, Channels: sizes.Channels, Length: sizes.Out}
 	oneSource := arrays[len(arrays)-1].Batch == 1
-	arrays = append(arrays, guideOf(c.guide))
-	if guides[c.kind()].perPixel && oneSource {
+	arrays = append(arrays, c.guideOf(c.guide))
+	if !c.numbersPixels() && oneSource {
 		joinItems(&extent, sizes.Rank, arrays)
 	}
 	var args []any

@@ -12,7 +12,12 @@
 
 #include "plan.cuh"
 
-// ByGrid looks coordinates up.
+// far_displaced adds a flow so great that float would lose the pixel, which shows if the source repeats.
+__device__ __noinline__ inline double far_displaced(double flow, double pixel, Axis<double, i64> axis) {
+  return axis.position(flow + pixel, {1, 0});
+}
+
+// ByGrid looks coordinates up, in a grid or in a flow.
 template <class F, int Rank>
 struct ByGrid {
   using T = typename F::Real;
@@ -35,6 +40,12 @@ struct ByGrid {
     Point p;
 #pragma unroll
     for (int a = 0; a < Rank; a++) p.to[a] = F::load(frame.guide, frame.guide.element(n, a, pixel));
+    if (frame.s.guide != Guide::flow) return p;
+#pragma unroll
+    for (int a = 0; a < Rank; a++) {
+      const bool far = sizeof(T) == 4 && fabs(p.to[a]) >= 0x1p14f;
+      p.to[a] = far ? T(far_displaced(p.to[a], pixel[a], frame.source_axis(a))) : p.to[a] + pixel[a];
+    }
     return p;
   }
 
@@ -93,7 +104,7 @@ struct ByMap {
 };
 
 // SAMPLERS defines a family's kernels for each guide, width of taps and rank,
-// with names such as warp_linear2_f32. Patches runs the warp kernels.
+// with names such as warp_linear2_f32. Patches runs the warp kernels, and Displace those of grid_sample.
 #define SAMPLERS(DEFINE, F) SAMPLERS_BY(DEFINE, grid_sample, ByGrid, F) SAMPLERS_BY(DEFINE, warp, ByMap, F)
 #define SAMPLERS_BY(DEFINE, op, By, F) \
   DEFINE(op, linear2_##F, By, F, 2, 2) \

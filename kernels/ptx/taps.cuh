@@ -10,7 +10,7 @@
 // A switch on one names every case, so that the emulator's build finds a missing one.
 enum class Mode { bilinear, nearest, bicubic, nearest_half_up };
 enum class Padding { zeros, border, reflection, wrap };
-enum class Guide { grid, theta, keypoints };
+enum class Guide { grid, theta, keypoints, flow };
 
 struct Sampling {
   Guide guide;

@@ -13,8 +13,8 @@ import (
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
-// Sample is the kernel of GridSample, Warp and Patches. It takes the source and
-// the guide, which is a grid, a theta or keypoints.
+// Sample is the kernel of GridSample, Warp, Patches and Displace. It takes the source and
+// the guide, which is a grid, a theta, keypoints or a flow.
 type Sample device.Sampler
 
 // Run implements [op.Kernel].
@@ -35,6 +35,8 @@ func sample[S kernels.Element, T kernels.Float](k Sample, out op.Tensor, in []op
 		return kernels.Warp(dst, src, guide, k.Options)
 	case check.Keypoints:
 		return kernels.Patches(dst, src, guide, k.Magnification, k.Options)
+	case check.Flow:
+		return kernels.Displace(dst, src, guide, k.Options)
 	}
 	return k.unknown()
 }
@@ -74,6 +76,8 @@ func gradients[T kernels.Float](k Gradients, out, in []op.Tensor) error {
 		return kernels.WarpGrad(dSrc, dGuide, dDst, src, guide, k.Options)
 	case check.Keypoints:
 		return kernels.PatchesGrad(dSrc, dGuide, dDst, src, guide, k.Magnification, k.Options)
+	case check.Flow:
+		return kernels.DisplaceGrad(dSrc, dGuide, dDst, src, guide, k.Options)
 	}
 	return Sample(k).unknown()
 }

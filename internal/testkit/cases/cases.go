@@ -16,14 +16,14 @@ import (
 
 // Samplers are a back end's forward passes.
 type Samplers[D, S kernels.Element, T kernels.Float] struct {
-	GridSample, Warp func(kernels.View[D], kernels.View[S], kernels.View[T], kernels.Sampling) error
-	Patches          func(kernels.View[D], kernels.View[S], kernels.View[T], float64, kernels.Sampling) error
+	GridSample, Warp, Displace func(kernels.View[D], kernels.View[S], kernels.View[T], kernels.Sampling) error
+	Patches                    func(kernels.View[D], kernels.View[S], kernels.View[T], float64, kernels.Sampling) error
 }
 
 // Gradients are a back end's backward passes.
 type Gradients[T kernels.Float] struct {
-	GridSample, Warp func(dSrc, dGuide, dDst, src, guide kernels.View[T], s kernels.Sampling) error
-	Patches          func(dSrc, dGuide, dDst, src, guide kernels.View[T], magnification float64, s kernels.Sampling) error
+	GridSample, Warp, Displace func(dSrc, dGuide, dDst, src, guide kernels.View[T], s kernels.Sampling) error
+	Patches                    func(dSrc, dGuide, dDst, src, guide kernels.View[T], magnification float64, s kernels.Sampling) error
 }
 
 // Grids are a back end's AffineGrid and its gradients.
@@ -34,12 +34,12 @@ type Grids[T kernels.Float] struct {
 
 // RefSamplers returns the reference's forward passes.
 func RefSamplers[D, S kernels.Element, T kernels.Float]() Samplers[D, S, T] {
-	return Samplers[D, S, T]{ref.GridSample[D, S, T], ref.Warp[D, S, T], ref.Patches[D, S, T]}
+	return Samplers[D, S, T]{ref.GridSample[D, S, T], ref.Warp[D, S, T], ref.Displace[D, S, T], ref.Patches[D, S, T]}
 }
 
 // RefGradients returns the reference's backward passes.
 func RefGradients[T kernels.Float]() Gradients[T] {
-	return Gradients[T]{ref.GridSampleGrad[T], ref.WarpGrad[T], ref.PatchesGrad[T]}
+	return Gradients[T]{ref.GridSampleGrad[T], ref.WarpGrad[T], ref.DisplaceGrad[T], ref.PatchesGrad[T]}
 }
 
 func (f Samplers[D, S, T]) run(c *call, dst kernels.View[D], src kernels.View[S], guide kernels.View[T]) error {
@@ -48,6 +48,8 @@ func (f Samplers[D, S, T]) run(c *call, dst kernels.View[D], src kernels.View[S]
 		return f.GridSample(dst, src, guide, c.Sampling)
 	case check.Theta:
 		return f.Warp(dst, src, guide, c.Sampling)
+	case check.Flow:
+		return f.Displace(dst, src, guide, c.Sampling)
 	case check.Keypoints:
 		return f.Patches(dst, src, guide, c.magnification, c.Sampling)
 	}
@@ -60,6 +62,8 @@ func (f Gradients[T]) run(c *call, dSrc, dGuide, dDst, src, guide kernels.View[T
 		return f.GridSample(dSrc, dGuide, dDst, src, guide, c.Sampling)
 	case check.Theta:
 		return f.Warp(dSrc, dGuide, dDst, src, guide, c.Sampling)
+	case check.Flow:
+		return f.Displace(dSrc, dGuide, dDst, src, guide, c.Sampling)
 	case check.Keypoints:
 		return f.Patches(dSrc, dGuide, dDst, src, guide, c.magnification, c.Sampling)
 	}

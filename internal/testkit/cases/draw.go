@@ -70,6 +70,9 @@ func draw(t testing.TB, seed uint64) *call {
 		c.out[0] = min(c.out[0], 37)
 		c.out[1] = c.out[0]
 	}
+	if c.kind == check.Grid && seed%7 < 3 {
+		c.kind = check.Flow
+	}
 	c.setFills()
 	return c
 }
@@ -99,7 +102,7 @@ func (c *call) gridShape(batch int) []int {
 // half returns the pixels in one of the caller's units, on an axis of n.
 func (c *call) half(n int) float64 {
 	switch {
-	case c.Pixels || c.kind == check.Keypoints:
+	case c.inPixels():
 		return 1
 	case c.AlignCorners:
 		return max(float64(n-1)/2, 0.5)
@@ -135,13 +138,15 @@ func (c *call) sprinkle(v kernels.View[float64], values ...float64) {
 	}
 }
 
-// guide returns a grid, thetas or keypoints, which may read only the interior,
+// guide returns a grid, a flow, thetas or keypoints, which may read only the interior,
 // straddle the edges or lie mostly outside.
 func (c *call) guide() kernels.View[float64] {
 	spread := pick(c, 0.4, 0.8, 1.3, 4)
 	switch c.kind {
 	case check.Grid:
 		return c.grid(spread)
+	case check.Flow:
+		return c.flow(spread)
 	case check.Theta:
 		return c.thetas(spread)
 	}
@@ -170,7 +175,7 @@ func (c *call) grid(spread float64) kernels.View[float64] {
 	v := zeros(c.gridShape(c.guideBatch)...)
 	for i := range v.Data {
 		v.Data[i] = c.between(-spread, spread)
-		if c.Pixels {
+		if c.inPixels() {
 			v.Data[i] = c.pixel(i%c.rank, spread)
 		}
 	}
@@ -264,6 +269,9 @@ func (c *call) nudged(guide kernels.View[float64], pixels float64) kernels.View[
 	out := kernels.ViewOf(slices.Clone(guide.Data), guide.Shape...)
 	for index := range indicesOf(out.Shape) {
 		axis, factor := index[len(index)-1], 1.0
+		if c.kind == check.Flow {
+			axis = index[1]
+		}
 		if c.kind == check.Theta {
 			axis = index[1]
 			if c.projective {

@@ -31,7 +31,7 @@
 // A guide is all that tells one sampler from another. It writes any numbers at
 // all as positions, says how often a pixel is sampled and which source item an
 // output item reads, and writes its own gradient. The rest never asks its kind.
-// grid.go is a guide. theta.go and keypoints.go give matrices to the one in
+// grid.go and flow.go are guides. theta.go and keypoints.go give matrices to the one in
 // matrices.go.
 //
 // The tiling depends on the shapes alone, never on threads or strides. Every sum

@@ -1,0 +1,31 @@
+package golden
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/gorgonia-spatial/spatial/imageview/npy"
+	"github.com/gorgonia-spatial/spatial/kernels"
+	"github.com/gorgonia-spatial/spatial/kernels/ref"
+)
+
+func TestDisplaceEqualsPyTorch(t *testing.T) {
+	arrays, err := npy.LoadArchive("testdata/fields.npz")
+	require.NoError(t, err)
+	eachCase(t, "fields.npz", func(t *testing.T, c recorded, reference bool) {
+		upstream := arrays[strings.Fields(c.name)[1]+"Upstream"]
+		checkDisplace[float32](t, c, upstream, reference, 1e-5)
+		checkDisplace[float64](t, c, upstream, reference, 1e-13)
+	})
+}
+
+func checkDisplace[T kernels.Float](t *testing.T, c recorded, upstream npy.Array, reference bool, tolerance float64) {
+	src, flow, dst, dSrc, dFlow := view[T](c.src), view[T](c.guide), blank[T](c.want), blank[T](c.dSrc), blank[T](c.dGuide)
+	require.NoError(t, pick(reference, ref.Displace[T, T, T], kernels.Displace[T, T, T])(dst, src, flow, c.sampling))
+	require.NoError(t, pick(reference, ref.DisplaceGrad[T], kernels.DisplaceGrad[T])(dSrc, dFlow, view[T](upstream), src, flow, c.sampling))
+	near(t, "dst", c.want, dst.Data, tolerance, 0)
+	near(t, "dSrc", c.dSrc, dSrc.Data, tolerance, 0)
+	near(t, "dFlow", c.dGuide, dFlow.Data, tolerance, 0)
+}
