@@ -24,7 +24,12 @@ const (
 // Multiply overwrites c with a·b. The ColumnStride of c is 1, and c overlaps
 // neither operand; a and b have any strides. No term is skipped, so NaN and
 // infinity spread as IEEE 754 says, even through a factor of 0.
-func Multiply[T float32 | float64](c, a, b Matrix[T]) {
+func Multiply[T float32 | float64](c, a, b Matrix[T]) { multiplyOn(0, c, a, b) }
+
+// MultiplyAlone is [Multiply] on the caller's goroutine, for those who share out the work themselves.
+func MultiplyAlone[T float32 | float64](c, a, b Matrix[T]) { multiplyOn(1, c, a, b) }
+
+func multiplyOn[T float](threads int, c, a, b Matrix[T]) {
 	if c.Rows != a.Rows || c.Columns != b.Columns || a.Columns != b.Rows || (c.ColumnStride != 1 && c.Columns > 1) {
 		panic(fmt.Sprintf("linalg: cannot multiply %d×%d by %d×%d into %d×%d with a column stride of %d",
 			a.Rows, a.Columns, b.Rows, b.Columns, c.Rows, c.Columns, c.ColumnStride))
@@ -44,9 +49,9 @@ func Multiply[T float32 | float64](c, a, b Matrix[T]) {
 			clear(c.row(i))
 		}
 	case size <= smallResult && depth >= 2*sliceDepth:
-		multiplyInSlices(c, a, b, parallel.Workers(work))
+		multiplyInSlices(c, a, b, parallel.WorkersUpTo(threads, work))
 	default:
-		multiply(c, a, b, parallel.Workers(work))
+		multiply(c, a, b, parallel.WorkersUpTo(threads, work))
 	}
 }
 
