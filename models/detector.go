@@ -13,7 +13,6 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/internal/op/anchors"
 	"github.com/gorgonia-spatial/spatial/ops"
-	"github.com/gorgonia-spatial/spatial/ops/nn"
 )
 
 // DetectorConfig describes a detector head in the manner of YOLOv3.
@@ -139,7 +138,7 @@ func (c DetectorConfig) build(features G.Nodes) (*Detector, error) {
 	for l, level := range c.Levels {
 		var layers []convolution
 		for _, channels := range level.Hidden {
-			layers = append(layers, convolution{outputs: channels, side: 3, hidden: true, bias: zero})
+			layers = append(layers, convolution{outputs: channels, side: 3, pad: 1, leaky: true, bias: zero})
 		}
 		// Nearly every anchor is empty. A head that starts out believing so is not swamped by them.
 		prior := func(i int) float64 {
@@ -164,32 +163,6 @@ func (c DetectorConfig) build(features G.Nodes) (*Detector, error) {
 	}
 	d.Weights = weights
 	return d, nil
-}
-
-// A convolution is one layer of a head. Its weights start uniform within ±1/√inputs.
-type convolution struct {
-	outputs, side int
-	hidden        bool // a leaky ReLU follows
-	bias          func(i int) float64
-}
-
-func (c convolution) apply(x *G.Node, name string, rng *rand.Rand) (*G.Node, G.Nodes, error) {
-	channels := x.Shape()[1]
-	bound := 1 / math.Sqrt(float64(channels*c.side*c.side))
-	weight, err := newWeight(x, name+".weight", []int{c.outputs, channels, c.side, c.side},
-		func(int) float64 { return bound * (2*rng.Float64() - 1) })
-	if err != nil {
-		return nil, nil, err
-	}
-	bias, err := newWeight(x, name+".bias", []int{c.outputs}, c.bias)
-	if err != nil {
-		return nil, nil, err
-	}
-	y, err := nn.Conv(x, weight, bias, nn.Window{Pad: []int{c.side / 2, c.side / 2}})
-	if err == nil && c.hidden {
-		y, err = nn.LeakyReLU(y, 0.1)
-	}
-	return y, G.Nodes{weight, bias}, err
 }
 
 func (c DetectorConfig) decode(raw G.Nodes) (*Detector, error) {

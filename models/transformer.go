@@ -2,9 +2,11 @@ package models
 
 import (
 	"fmt"
+	"slices"
 
 	G "gorgonia.org/gorgonia"
 
+	"github.com/gorgonia-spatial/spatial/internal/check"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/ops"
 )
@@ -21,21 +23,29 @@ type TransformerConfig struct {
 	// Projective predicts a homography instead of an affine map. It is for images.
 	Projective bool
 
-	// Sampling is passed to [ops.Warp]. With Pixels, the identity shows only the
-	// first Size pixels of a larger input.
+	// Spline, if set, predicts a thin-plate spline instead. It is the rows and columns of a
+	// lattice of controls that spans the output, such as the paper's {4, 4}. It is for images.
+	Spline []int
+
+	// Sampling is passed to [ops.Warp] or [ops.SplineWarp]. With Pixels, the identity shows
+	// only the first Size pixels of a larger input.
 	Sampling ops.Sampling
 }
 
 // A Transformer is the spatial transformer of Jaderberg et al. (2015) in a graph.
 type Transformer struct {
 	Output  *G.Node // (N,C,Size...)
-	Theta   *G.Node // (N,2,3), (N,3,3) or (N,3,4), as [ops.Warp] takes it
-	Weights G.Nodes // of the layer that predicts Theta, without the localisation network's
+	Theta   *G.Node // (N,2,3), (N,3,3) or (N,3,4), as [ops.Warp] takes it; nil for a spline
+	Weights G.Nodes // of the layer that predicts Theta or Points, without the localisation network's
+
+	// For a spline, these are as [ops.SplineWarp] takes them. The controls run row after row.
+	Points   *G.Node
+	Controls [][]float64
 }
 
-// NewTransformer warps x, which is (N,C,H,W) or (N,C,D,H,W), by a matrix that one
-// linear layer predicts from features. That is the output of a localisation network
-// of your choice, such as an [MLP] or convolutions on x: (N, ...), of x's type unless
+// NewTransformer warps x, which is (N,C,H,W) or (N,C,D,H,W), by a matrix or a spline
+// that one linear layer predicts from features. That is the output of a localisation
+// network of your choice, such as an [MLP] or a [CNN] on x: (N, ...), of x's type unless
 // x is uint8.
 //
 // The layer starts with zero weights and the identity as its bias, so training
@@ -52,6 +62,9 @@ func (c TransformerConfig) build(x, features *G.Node) (*Transformer, error) {
 	if err := checkName(c.Name); err != nil {
 		return nil, err
 	}
+	if len(c.Spline) > 0 {
+		return c.buildSpline(x, features)
+	}
 	rows, columns := len(c.Size), len(c.Size)+1
 	switch {
 	case rows != 2 && rows != 3:
@@ -61,25 +74,64 @@ func (c TransformerConfig) build(x, features *G.Node) (*Transformer, error) {
 	case c.Projective:
 		rows++
 	}
-	features, err := flatten("features", features)
-	if err != nil {
-		return nil, err
-	}
-
-	identity := func(i int) float64 {
+	theta, weights, err := c.predict(features, rows, columns, func(i int) float64 {
 		if i/columns == i%columns {
 			return 1
 		}
 		return 0
-	}
-	entries, weights, err := dense{name: c.Name, outputs: rows * columns, weight: zero, bias: identity}.apply(features)
-	if err != nil {
-		return nil, err
-	}
-	theta, err := op.Reshape(entries, features.Shape()[0], rows, columns)
+	})
 	if err != nil {
 		return nil, err
 	}
 	output, err := ops.Warp(x, theta, c.Size, c.Sampling)
 	return &Transformer{Output: output, Theta: theta, Weights: weights}, err
+}
+
+func (c TransformerConfig) buildSpline(x, features *G.Node) (*Transformer, error) {
+	switch {
+	case c.Projective:
+		return nil, fmt.Errorf("%w: Projective and Spline are both set, want one of them", ops.ErrOption)
+	case len(c.Size) != 2:
+		return nil, fmt.Errorf("%w: Spline is set with Size %v, want it only on images", ops.ErrOption, c.Size)
+	case len(c.Spline) != 2 || slices.Min(c.Spline) < 2 || c.Spline[0] > check.MaxControls/c.Spline[1]:
+		return nil, fmt.Errorf("%w: Spline is %v, want at least 2 rows and 2 columns, and at most %d controls", ops.ErrOption, c.Spline, check.MaxControls)
+	}
+	controls := c.lattice()
+	points, weights, err := c.predict(features, len(controls), 2, func(i int) float64 { return controls[i/2][i%2] })
+	if err != nil {
+		return nil, err
+	}
+	output, err := ops.SplineWarp(x, points, controls, c.Size, c.Sampling)
+	return &Transformer{Output: output, Points: points, Controls: controls, Weights: weights}, err
+}
+
+// lattice spreads controls from -1 to 1, or with Pixels between the output's outer edges.
+func (c TransformerConfig) lattice() (controls [][]float64) {
+	place := func(i, axis int) float64 {
+		fraction := float64(i) / float64(c.Spline[axis]-1)
+		if c.Sampling.Pixels {
+			return fraction*float64(c.Size[axis]) - 0.5
+		}
+		return 2*fraction - 1
+	}
+	for row := range c.Spline[0] {
+		for column := range c.Spline[1] {
+			controls = append(controls, []float64{place(column, 1), place(row, 0)})
+		}
+	}
+	return controls
+}
+
+// predict adds the layer that gives (N, rows, columns) numbers, which start at identity's.
+func (c TransformerConfig) predict(features *G.Node, rows, columns int, identity func(i int) float64) (*G.Node, G.Nodes, error) {
+	features, err := flatten("features", features)
+	if err != nil {
+		return nil, nil, err
+	}
+	entries, weights, err := dense{name: c.Name, outputs: rows * columns, weight: zero, bias: identity}.apply(features)
+	if err != nil {
+		return nil, nil, err
+	}
+	entries, err = op.Reshape(entries, features.Shape()[0], rows, columns)
+	return entries, weights, err
 }

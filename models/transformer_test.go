@@ -43,6 +43,8 @@ func ExampleNewTransformer() {
 var transformerKinds = map[string]models.TransformerConfig{
 	"affine":     {Name: "stn", Size: []int{4, 5}},
 	"projective": {Name: "stn", Size: []int{4, 5}, Projective: true},
+	"spline":     {Name: "stn", Size: []int{4, 5}, Spline: []int{3, 4}},
+	"in pixels":  {Name: "stn", Size: []int{4, 5}, Spline: []int{2, 3}, Sampling: ops.Sampling{Pixels: true}},
 	"volume":     {Name: "stn", Size: []int{3, 4, 5}},
 }
 
@@ -117,6 +119,22 @@ func TestNewTransformerRefusesBadInput(t *testing.T) {
 		"a batch of 1 or 2":            build(x, b.Input("three", 0, 1, 3, 3), "g", false, 4, 4),
 		"features is [2], want (N, fe": build(x, b.Input("vector", 0, 1, 2), "h", false, 4, 4),
 	} {
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestNewTransformerRefusesBadSplines(t *testing.T) {
+	b := graphtest.New(G.Float32, 1)
+	x, features, size := b.Input("x", 0, 1, 2, 1, 4, 4), b.Input("features", 0, 1, 2, 3), []int{4, 4}
+	for want, c := range map[string]models.TransformerConfig{
+		"both set":          {Size: size, Spline: []int{4, 4}, Projective: true},
+		"only on images":    {Size: []int{4, 4, 4}, Spline: []int{4, 4}},
+		"Spline is [16]":    {Size: size, Spline: []int{16}},
+		"Spline is [4 1]":   {Size: size, Spline: []int{4, 1}},
+		"Spline is [33 32]": {Size: size, Spline: []int{33, 32}},
+	} {
+		c.Name = "stn"
+		_, err := models.NewTransformer(x, features, c)
 		assert.ErrorContains(t, err, want)
 	}
 }

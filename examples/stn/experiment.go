@@ -44,7 +44,7 @@ func newExperiment(task distort.Task, f family, data *idx.Data, o options, d mac
 	e.batch = newBatch(o.batch, e.stream.Side)
 	window := int(math.Ceil(f.window * float64(longer)))
 	images, labels := e.batch.inputs()
-	stn, err := f.withTransformer(images, window, data.Classes, task.Projective, o.seed)
+	stn, err := f.withTransformer(images, window, data.Classes, o.transformer, o.seed)
 	if err != nil {
 		return nil, err
 	}

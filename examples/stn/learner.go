@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -40,7 +41,7 @@ type learner struct {
 
 	// What the latest step and the latest test gave.
 	losses, scores [2]G.Value
-	theta, windows G.Value
+	warps, windows G.Value // warps is the thetas, or the splines' points
 }
 
 func newLearner(stn, baseline *network, labels *G.Node, d machine.Device) (*learner, error) {
@@ -69,7 +70,7 @@ func newLearner(stn, baseline *network, labels *G.Node, d machine.Device) (*lear
 		logits = append(logits, n.logits)
 	}
 	if stn != nil {
-		G.Read(stn.transformer.Theta, &l.theta)
+		G.Read(cmp.Or(stn.transformer.Theta, stn.transformer.Points), &l.warps)
 		G.Read(stn.transformer.Output, &l.windows)
 	}
 	if l.tester, err = machine.New(labels.Graph().SubgraphRoots(logits...), d); err != nil {

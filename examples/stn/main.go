@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/distort"
@@ -40,7 +41,7 @@ const (
 type options struct {
 	task, data, load, out    string
 	steps, batch             int
-	model, only              string
+	model, only, transformer string
 	testPictures, validation int
 	rate                     float64
 	seed                     uint64
@@ -50,8 +51,9 @@ type options struct {
 
 func main() {
 	var o options
-	flag.StringVar(&o.task, "task", "RTS", "the distortion: R (rotated), RTS (rotated, moved and scaled), P (projective), P-mild (less so) or cluttered")
+	flag.StringVar(&o.task, "task", "RTS", "the distortion: R (rotated), RTS (rotated, moved and scaled), P (projective), P-mild (less so), E (elastic) or cluttered")
 	flag.StringVar(&o.model, "model", "fcn", "the layers: fcn (fully connected) or cnn (convolutional)")
+	flag.StringVar(&o.transformer, "transformer", "", "the `kind` of warp: affine, projective or tps (a thin-plate spline) (default: the one that can undo the task)")
 	flag.StringVar(&o.only, "only", "", "train just one `network`: transformer or baseline")
 	flag.StringVar(&o.data, "data", "", "a `folder` of IDX files, gzipped or not (default: MNIST, from a Go module)")
 	flag.StringVar(&o.load, "load", "", "start from the weights in this .npz `file`; with -steps 0, only test them")
@@ -90,7 +92,7 @@ func run(ctx context.Context, o options, stdout, stderr io.Writer) error {
 	if err := errors.Join(err, modelErr, o.check()); err != nil {
 		return err
 	}
-	f.rate = cmp.Or(o.rate, f.rate)
+	f.rate, o.transformer = cmp.Or(o.rate, f.rate), cmp.Or(strings.ToLower(o.transformer), kindFor(task))
 	// Find out now, not after the training, if the results have nowhere to go.
 	if err := atomicfile.Check(o.outputs()...); err != nil {
 		return err
@@ -140,6 +142,8 @@ func (o options) check() error {
 		return fmt.Errorf("-rate is %v, want 0 to 1", o.rate)
 	case o.only != "" && o.only != onlyTransformer && o.only != onlyBaseline:
 		return fmt.Errorf("-only is %q, want %s or %s", o.only, onlyTransformer, onlyBaseline)
+	case o.transformer != "" && !slices.Contains([]string{affine, projective, spline}, strings.ToLower(o.transformer)):
+		return fmt.Errorf("-transformer is %q, want %s, %s or %s", o.transformer, affine, projective, spline)
 	case o.load != "":
 		return output.Spare([]string{o.load}, o.outputs()...)
 	}
@@ -155,8 +159,8 @@ func (o options) outputs() (paths []string) {
 }
 
 func (o options) checkpoint() resume.Point {
-	settings := fmt.Sprintf("-model %s -only %q -rate %v -validation %d -task %s -steps %d -batch %d -seed %d",
-		strings.ToLower(o.model), o.only, o.rate, o.validation, strings.ToUpper(o.task), o.steps, o.batch, o.seed)
+	settings := fmt.Sprintf("-model %s -transformer %s -only %q -rate %v -validation %d -task %s -steps %d -batch %d -seed %d",
+		strings.ToLower(o.model), o.transformer, o.only, o.rate, o.validation, strings.ToUpper(o.task), o.steps, o.batch, o.seed)
 	return resume.Point{Folder: o.out, Settings: settings}
 }
 

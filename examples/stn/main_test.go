@@ -62,6 +62,17 @@ func TestEveryTaskIsLearnt(t *testing.T) {
 	}
 }
 
+func TestTransformerFlagChoosesTheWarp(t *testing.T) {
+	const features = 32 + 1
+	o := options{task: "E", data: shapes(t, 8), steps: 1, batch: 4, seed: 1}
+	byDefault := runForReport(t, &o)
+	assert.Equal(t, spline, byDefault.Transformer)
+	for kind, numbers := range map[string]int{"affine": 6, "projective": 9, "TPS": 32} {
+		o.transformer = kind
+		assert.Equal(t, features*(numbers-32), runForReport(t, &o).STNParameters-byDefault.STNParameters, kind)
+	}
+}
+
 func TestConvolutionalNetworksLearn(t *testing.T) {
 	r := runForReport(t, &options{task: "RTS", model: "cnn", data: shapes(t, 8), steps: 120, batch: 16, seed: 1, testPictures: 32})
 	assert.Less(t, *r.STNError, 0.15)
@@ -126,6 +137,7 @@ func TestBadOptionsAreNamed(t *testing.T) {
 		"want one of R, RTS, P, cluttered": {task: "T", data: data, batch: 1},
 		"-steps is -1":                     {task: "R", data: data, batch: 1, steps: -1},
 		`-model is "rnn"`:                  {task: "R", data: data, batch: 1, model: "rnn"},
+		`-transformer is "rigid"`:          {task: "R", data: data, batch: 1, transformer: "rigid"},
 		`-only is "stn"`:                   {task: "R", data: data, batch: 1, only: "stn"},
 		"-rate is -1":                      {task: "R", data: data, batch: 1, rate: -1},
 		"cannot hold out 50 of 50":         {task: "R", data: data, batch: 1, validation: 50},

@@ -8,6 +8,7 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"github.com/gorgonia-spatial/spatial/examples/internal/distort"
 	"github.com/gorgonia-spatial/spatial/models"
 	"github.com/gorgonia-spatial/spatial/models/train"
 )
@@ -44,6 +45,20 @@ func familyNamed(name string) (family, error) {
 
 func noLayers(x *G.Node, _ string, _ uint64) (*G.Node, G.Nodes, error) { return x, nil, nil }
 
+// The kinds of transformer.
+const affine, projective, spline = "affine", "projective", "tps"
+
+// kindFor returns the simplest kind that can undo a task.
+func kindFor(task distort.Task) string {
+	switch {
+	case task.Elastic:
+		return spline
+	case task.Projective:
+		return projective
+	}
+	return affine
+}
+
 // A network is a classifier in a graph.
 type network struct {
 	logits      *G.Node
@@ -52,7 +67,7 @@ type network struct {
 }
 
 // withTransformer classifies a window of the images, which a small network chooses.
-func (f family) withTransformer(images *G.Node, window, classes int, projective bool, seed uint64) (*network, error) {
+func (f family) withTransformer(images *G.Node, window, classes int, kind string, seed uint64) (*network, error) {
 	features, filters, err := f.localise(images, "localiser", seed)
 	if err != nil {
 		return nil, err
@@ -61,9 +76,11 @@ func (f family) withTransformer(images *G.Node, window, classes int, projective 
 	if err != nil {
 		return nil, err
 	}
-	transformer, err := models.NewTransformer(images, localiser.Output, models.TransformerConfig{
-		Name: "transformer", Size: []int{window, window}, Projective: projective,
-	})
+	c := models.TransformerConfig{Name: "transformer", Size: []int{window, window}, Projective: kind == projective}
+	if kind == spline {
+		c.Spline = []int{4, 4}
+	}
+	transformer, err := models.NewTransformer(images, localiser.Output, c)
 	if err != nil {
 		return nil, err
 	}

@@ -20,6 +20,7 @@ const weightsFile = "weights.npz"
 type report struct {
 	Task               string   `json:"task"`
 	Model              string   `json:"model"`
+	Transformer        string   `json:"transformer"`
 	Seed               uint64   `json:"seed"`
 	Steps              int      `json:"steps"`
 	Batch              int      `json:"batch"`
@@ -47,7 +48,7 @@ type point struct {
 func (e *experiment) newReport() *report {
 	return &report{
 		Task: e.task.Name, Seed: e.seed, Steps: e.steps, Batch: len(e.batch.labels), TestPictures: e.testSize(),
-		Model: e.family.name, Rate: e.family.rate, Validation: e.validation,
+		Model: e.family.name, Transformer: e.transformer, Rate: e.family.rate, Validation: e.validation,
 		STNParameters: size(e.stn.weights()), BaselineParameters: size(e.baseline.weights()),
 	}
 }

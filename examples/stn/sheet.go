@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
+	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/transform"
 )
 
@@ -50,25 +51,53 @@ func (e *experiment) cell(k, class int) (image.Image, error) {
 	side, window := e.batch.side, e.stn.transformer.Output.Shape()[2]
 	input := picture.Enlarge(grey(e.batch.images, k, side), (tileSide-1)/side+1)
 	size := input.Bounds().Dx()
-	picture.Polygon(input, e.corners(k, float64(size)), 1.5, colour)
+	outline, err := e.outline(k)
+	if err != nil {
+		return nil, err
+	}
+	for i, p := range outline {
+		outline[i] = picture.Point{X: (p.X + 1) / 2 * float64(size), Y: (p.Y + 1) / 2 * float64(size)}
+	}
+	picture.Polygon(input, outline, 1.5, colour)
 
 	seen := picture.Resize(picture.Enlarge(grey(e.windows.Data().([]float32), k, window), (size-1)/window+1), size, size)
-	err := picture.Label(seen, picture.Point{Y: float64(size)}, strconv.Itoa(class), 14, colour)
+	err = picture.Label(seen, picture.Point{Y: float64(size)}, strconv.Itoa(class), 14, colour)
 	return picture.Sheet([]image.Image{input, seen}, 2, 1), err
 }
 
-// corners returns those of window k, on a drawing of its picture that is size wide.
-func (e *experiment) corners(k int, size float64) []picture.Point {
-	m, entries := transform.Scale2D(1, 1), 3*e.stn.transformer.Theta.Shape()[1]
-	for i, v := range e.theta.Data().([]float32)[k*entries:][:entries] {
+// outline returns the edge of window k, in coordinates from -1 to 1.
+func (e *experiment) outline(k int) (outline []picture.Point, err error) {
+	entries := e.warps.Size() / len(e.batch.labels)
+	warp := e.warps.Data().([]float32)[k*entries:][:entries]
+	if controls := e.stn.transformer.Controls; controls != nil {
+		return splineOutline(controls, warp)
+	}
+	m := transform.Scale2D(1, 1)
+	for i, v := range warp {
 		m[i/3][i%3] = float64(v)
 	}
-	var corners []picture.Point
 	for _, c := range [][2]float64{{-1, -1}, {1, -1}, {1, 1}, {-1, 1}} {
 		x, y := m.Apply(c[0], c[1])
-		corners = append(corners, picture.Point{X: (x + 1) / 2 * size, Y: (y + 1) / 2 * size})
+		outline = append(outline, picture.Point{X: x, Y: y})
 	}
-	return corners
+	return outline, nil
+}
+
+// splineOutline walks round the edge of a small grid.
+func splineOutline(controls [][]float64, points []float32) (outline []picture.Point, err error) {
+	const side = 13
+	solved, err := kernels.NewSpline(controls, []int{side, side}, kernels.Sampling{AlignCorners: true})
+	if err != nil {
+		return nil, err
+	}
+	grid, at := make([]float32, side*side*2), 0
+	err = kernels.SplineGrid(kernels.ViewOf(grid, 1, side, side, 2), kernels.ViewOf(points, 1, len(controls), 2), solved)
+	for _, step := range []int{1, side, -1, -side} {
+		for range side - 1 {
+			outline, at = append(outline, picture.Point{X: float64(grid[2*at]), Y: float64(grid[2*at+1])}), at+step
+		}
+	}
+	return outline, err
 }
 
 func grey(batch []float32, k, side int) image.Image {

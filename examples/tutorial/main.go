@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"math"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -23,7 +22,6 @@ import (
 	"github.com/gorgonia-spatial/spatial/models"
 	"github.com/gorgonia-spatial/spatial/models/train"
 	"github.com/gorgonia-spatial/spatial/ops/machine"
-	"github.com/gorgonia-spatial/spatial/ops/nn"
 )
 
 const batch, side, pixels, classes = 64, 28, 28 * 28, 10
@@ -46,21 +44,16 @@ func main() {
 
 // network returns each digit's scores, and the weights. It has the shape of PyTorch's tutorial.
 func network(images *G.Node) (logits *G.Node, weights G.Nodes) {
-	g, rng := images.Graph(), rand.New(rand.NewPCG(1, 0))
-	convolve := func(x *G.Node, name string, filters, size int) *G.Node {
-		values := make([]float32, filters*x.Shape()[1]*size*size)
-		for i := range values {
-			values[i] = (2*rng.Float32() - 1) / float32(math.Sqrt(float64(len(values)/filters)))
-		}
-		w, bias := input(g, name+".weight", values, filters, x.Shape()[1], size, size), input(g, name+".bias", make([]float32, filters), filters)
-		weights = append(weights, w, bias)
-		return must(nn.ReLU(must(nn.MaxPool(must(nn.Conv(x, w, bias, nn.Window{})), []int{2, 2}, nn.Window{}))))
+	convolve := func(x *G.Node, name string, layers ...models.CNNLayer) *G.Node {
+		cnn := must(models.NewCNN(x, models.CNNConfig{Name: name, Layers: layers}))
+		weights = append(weights, cnn.Weights...)
+		return cnn.Output
 	}
 	// The localiser chooses a window on each digit, and the classifier sees only that.
-	x := convolve(convolve(images, "localization.0", 8, 7), "localization.3", 10, 5)
+	x := convolve(images, "localiser", models.CNNLayer{Filters: 8, Size: 7, Pool: 2}, models.CNNLayer{Filters: 10, Size: 5, Pool: 2})
 	localiser := must(models.NewMLP(x, models.MLPConfig{Name: "fc_loc", Hidden: []int{32}}))
 	stn := must(models.NewTransformer(images, localiser.Output, models.TransformerConfig{Name: "fc_loc.2", Size: []int{side, side}}))
-	x = convolve(convolve(stn.Output, "conv1", 10, 5), "conv2", 20, 5)
+	x = convolve(stn.Output, "classifier", models.CNNLayer{Filters: 10, Size: 5, Pool: 2}, models.CNNLayer{Filters: 20, Size: 5, Pool: 2})
 	classifier := must(models.NewMLP(x, models.MLPConfig{Name: "fc", Hidden: []int{50}, Outputs: classes}))
 	return classifier.Output, slices.Concat(weights, localiser.Weights, stn.Weights, classifier.Weights)
 }
@@ -89,7 +82,8 @@ func run(training, test []digit, steps int, out string) (wrong float64) {
 		}
 	}
 	check(trainer.Close())
-	forPyTorch := models.WeightMap{Rename: map[string]string{"fc.0": "fc1", "fc.1": "fc2"}}
+	forPyTorch := models.WeightMap{Rename: map[string]string{"fc.0": "fc1", "fc.1": "fc2", "classifier.conv0": "conv1",
+		"classifier.conv1": "conv2", "localiser.conv0": "localization.0", "localiser.conv1": "localization.3"}}
 	check(forPyTorch.Save(filepath.Join(out, "weights.safetensors"), weights))
 
 	var scores G.Value

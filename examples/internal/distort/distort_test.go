@@ -141,3 +141,18 @@ func TestStreamsAreSeededAndVisitEveryPicture(t *testing.T) {
 	assert.NotEqual(t, first, second)
 	assert.NotEqual(t, first, other)
 }
+
+func TestElasticMovesControlsByTheNoise(t *testing.T) {
+	const draws, side = 2000, 56
+	stream, image := task(t, "E").Shuffled(bars(t, side), 1), make([]float32, side*side)
+	stream.task.move = func(*rand.Rand) transform.Matrix2D { return transform.Scale2D(1, 1) }
+	var squares, masses float64
+	for range draws {
+		require.NoError(t, stream.Next(image, []int{0}))
+		mass, _, _, _ := pose(image, side)
+		moved := float64(stream.bender.grid.Data[2*(18*side+37)]) - 37 // the pixel on a control of the second row
+		squares, masses = squares+moved*moved, masses+mass
+	}
+	assert.InDelta(t, 2*1.5, math.Sqrt(squares/draws), 0.15)
+	assert.InEpsilon(t, side*side/14, masses/draws, 0.1)
+}

@@ -20,6 +20,7 @@ type Stream struct {
 	order   []int   // what is left of this pass over the set
 	shuffle bool
 	plain   []float32
+	bender  *bender // made at the first elastic picture
 }
 
 // Shuffled returns an endless stream that takes the set in a new order on each pass.
@@ -80,12 +81,28 @@ func (s *Stream) draw(canvas []float32, i int) error {
 		return err
 	}
 	s.set.Image(s.plain, i)
-	err = kernels.Warp(kernels.ViewOf(canvas, 1, 1, s.Side, s.Side), kernels.ViewOf(s.plain, 1, 1, h, w),
-		transform.Theta2D[float32](back), kernels.Sampling{Pixels: true})
+	dst, src := kernels.ViewOf(canvas, 1, 1, s.Side, s.Side), kernels.ViewOf(s.plain, 1, 1, h, w)
+	if s.task.Elastic {
+		return s.bend(dst, src, back)
+	}
+	err = kernels.Warp(dst, src, transform.Theta2D[float32](back), kernels.Sampling{Pixels: true})
 	for range s.task.clutter {
 		s.addPiece(canvas)
 	}
 	return err
+}
+
+// bend warps by back, and by a random spline as well.
+func (s *Stream) bend(dst, src kernels.View[float32], back transform.Matrix2D) (err error) {
+	if s.bender == nil {
+		if s.bender, err = newBender(s.Side); err != nil {
+			return err
+		}
+	}
+	if err := s.bender.draw(s.rng, elasticNoise*s.unit, back.Apply); err != nil {
+		return err
+	}
+	return kernels.GridSample(dst, src, s.bender.grid, kernels.Sampling{Pixels: true})
 }
 
 // addPiece lays a random square of a random picture on a random place.

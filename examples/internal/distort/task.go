@@ -16,6 +16,7 @@ import (
 type Task struct {
 	Name       string
 	Projective bool // undoing it takes a homography
+	Elastic    bool // it also bends the picture by a thin-plate spline
 
 	canvas  float64 // the side of the result, over that of the picture
 	clutter int     // pieces of other pictures
@@ -42,6 +43,7 @@ var Tasks = []Task{
 		return transform.Shift2D(float64(rng.IntN(33)-16), float64(rng.IntN(33)-16))
 	}},
 	{Name: "P-mild", canvas: 1, Projective: true, move: mildPerspective},
+	{Name: "E", canvas: 1, Elastic: true, move: func(rng *rand.Rand) transform.Matrix2D { return scale(rng, 0.75, 1) }},
 }
 
 // TaskNamed returns the task of that name, in either case.
