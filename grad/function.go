@@ -47,6 +47,9 @@ func newFunction(c Checker, out *G.Node, inputs G.Nodes, rng *rand.Rand) (*funct
 	}
 	for n := range f.forward.Copies {
 		f.single = f.single || n.Dtype() == G.Float32
+		if op.IsDerived(n) && !c.Lisp {
+			f.Order = max(f.Order, 1)
+		}
 	}
 	for i, n := range inputs {
 		if _, err := op.FloatFormOf(fmt.Sprintf("inputs[%d]", i), n); err != nil {

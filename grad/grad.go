@@ -1,5 +1,9 @@
-// Package grad checks the gradients of any Gorgonia graph against central
-// differences, from a test:
+// Package grad builds gradients, and checks them.
+//
+// [Of] is a G.Grad that can be called any number of times on one graph, so it also gives
+// gradients of gradients.
+//
+// [Check] compares the gradients of any Gorgonia graph with central differences, from a test:
 //
 //	grad.Check(t, loss, weights...)
 //
@@ -7,6 +11,7 @@
 // after G.Grad. Only ops with a state of their own, such as BatchNorm, see its runs.
 // It judges the gradient that the graph has or would get, so it fails where a G.Grad
 // of another cost has been through the same nodes, and the next one drops terms.
+// If the output is made of gradients from Of, it judges those that Of gives.
 //
 // A difference across a kink, as bilinear sampling, ReLU and max have, says nothing
 // about the gradient. So each coordinate is tried with several steps, and one that
@@ -22,6 +27,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	G "gorgonia.org/gorgonia"
 
@@ -67,6 +73,10 @@ type Checker struct {
 	// on Device, or on the CPU if that is nil. Setting Device is enough.
 	Machine bool
 	Device  machine.Device
+
+	// Order, unless 0, checks the derivatives that [Of] gives instead of G.Grad's, up to that
+	// order. So 2 checks the gradients, and then each of their gradients, mixed terms included.
+	Order int
 }
 
 func (c Checker) ourMachine() bool { return c.Machine || c.Device != nil }
@@ -89,11 +99,14 @@ func (c Checker) Check(t TB, out *G.Node, inputs ...*G.Node) bool {
 // depends on has a value, and out is the same on each run, so dropout must be off.
 func (c Checker) Verify(out *G.Node, inputs ...*G.Node) (err error) {
 	defer op.Recover("grad: Gorgonia panicked", &err)
-	if c.Samples < 0 || !(c.Step >= 0) || !(c.Tolerance >= 0) {
+	if c.Samples < 0 || c.Order < 0 || !(c.Step >= 0) || !(c.Tolerance >= 0) {
 		return fmt.Errorf("grad: the options are %+v, want none below 0", c)
 	}
 	if c.Lisp && c.ourMachine() {
 		return errors.New("grad: Lisp is set with Machine or Device, want one kind of machine")
+	}
+	if c.Lisp && c.Order > 0 {
+		return errors.New("grad: Lisp is set with Order, want a machine that runs the gradients of grad.Of")
 	}
 	rng := rand.New(rand.NewPCG(c.Seed, 0))
 	f, err := newFunction(c, out, inputs, rng)
@@ -114,6 +127,9 @@ func (c Checker) Verify(out *G.Node, inputs ...*G.Node) (err error) {
 			mismatches = append(mismatches, m)
 		}
 	}
+	if mismatches == nil && c.Order > 1 {
+		return f.verifyGradients()
+	}
 	// What lies inside another cost has been checked afresh, which would hide lost terms.
 	if inside := out.Deriv() != nil && !op.IsCost(out); (mismatches != nil || inside) && f.followsEarlierGrad() {
 		mismatches = append(mismatches, fmt.Errorf("grad: %w", op.ErrEarlierGrad))
@@ -127,10 +143,17 @@ type Mismatch struct {
 	Index    []int
 	Analytic float64 // what the graph gives
 	Numeric  float64 // what central differences give
+
+	// Of names the inputs whose gradient was differentiated, in turn. It is empty at first order.
+	Of []string
 }
 
 // Error names the input, the index and both values.
 func (m *Mismatch) Error() string {
-	return fmt.Sprintf("grad: %s%v: the graph's gradient is %.8g, but central differences give %.8g",
-		m.Input, m.Index, m.Analytic, m.Numeric)
+	var of string
+	for _, name := range slices.Backward(m.Of) {
+		of += " of the gradient of " + name
+	}
+	return fmt.Sprintf("grad: %s%v: the graph's gradient%s is %.8g, but central differences give %.8g",
+		m.Input, m.Index, of, m.Analytic, m.Numeric)
 }

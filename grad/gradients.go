@@ -70,6 +70,9 @@ func (f *function) symbolic(r replica, at [][]float64) ([]G.Value, error) {
 // leaves each gradient on its node and stops at those that it finds, so these depend on
 // what has been differentiated before.
 func (f *function) gradientNodes(r replica) (nodes G.Nodes, err error) {
+	if f.Order > 0 {
+		return f.gradientsOf(r, r.Copies[f.out])
+	}
 	if f.out.Deriv() == nil {
 		for _, n := range f.path {
 			if n.Deriv() == nil {
@@ -112,7 +115,7 @@ func (f *function) gradientNodes(r replica) (nodes G.Nodes, err error) {
 
 // followsEarlierGrad reports whether a G.Grad of another cost has been through the graph.
 func (f *function) followsEarlierGrad() bool {
-	return !f.Lisp && slices.ContainsFunc(f.path, func(n *G.Node) bool {
+	return !f.Lisp && f.Order == 0 && slices.ContainsFunc(f.path, func(n *G.Node) bool {
 		return f.out.Deriv() == nil && n.Deriv() != nil || op.LacksATerm(n)
 	})
 }

@@ -49,7 +49,7 @@ func weightedSum(x *G.Node, weights []float64) (*G.Node, error) {
 	return op.Apply("WeightedSum", summer{&weights}, op.Form{Dtype: x.Dtype()}, x)
 }
 
-// summer holds a pointer, which is quick to hash: a graph has only one such node.
+// summer holds a pointer, which is quick to hash.
 type summer struct{ weights *[]float64 }
 
 func (k summer) Run(out op.Tensor, in []op.Tensor) error {
@@ -70,3 +70,6 @@ func (k summerGrad) Run(out op.Tensor, in []op.Tensor) error {
 	op.ByType(out, store[float32], store[float64])(out, *k.weights, dSum)
 	return nil
 }
+
+// Derive has nothing to add: the gradient does not depend on x, and a check starts from the sum.
+func (summerGrad) Derive(*op.Term, int, *op.Term) *op.Term { return nil }

@@ -26,9 +26,15 @@ type Custom[T kernels.Float] struct {
 	// Forward writes the result.
 	Forward func(out kernels.View[T], in []kernels.View[T]) error
 
-	// Backward writes the gradient of input i, given the result's. It may be nil, and the
-	// result then counts as a constant. Test it with grad.Check.
+	// Backward writes the gradient of input i, given the result's. If it and Gradient are nil,
+	// the result counts as a constant. Test it with grad.Check.
 	Backward func(i int, dIn kernels.View[T], in []kernels.View[T], dOut kernels.View[T]) error
+
+	// Gradient builds the gradient of input i from other ops, given the result and its
+	// gradient. It returns a node of that input's shape, or nil for 0. The op then has as many
+	// derivatives as those ops allow, whereas Backward gives only the first. If both are
+	// set, grad.Of and train.New take Gradient, and G.Grad takes Backward.
+	Gradient func(i int, in G.Nodes, out, dOut *G.Node) (*G.Node, error)
 }
 
 // Apply adds a node of the given shape, or a scalar if that is empty, to the inputs' graph.
@@ -56,7 +62,11 @@ func (c Custom[T]) Apply(shape []int, inputs ...*G.Node) (*G.Node, error) {
 			return nil, check.Named(c.Name, err)
 		}
 	}
-	return op.Apply(c.Name, custom[T]{c, customs.Add(1)}, out, inputs...)
+	k := custom[T]{c, customs.Add(1)}
+	if c.Gradient != nil {
+		return op.Apply(c.Name, customRule[T]{k}, out, inputs...)
+	}
+	return op.Apply(c.Name, k, out, inputs...)
 }
 
 // customs numbers the nodes. Functions cannot be compared, so no two may pass for equal.
@@ -77,6 +87,28 @@ func (k custom[T]) Backward(i int) op.Kernel {
 		return nil
 	}
 	return customGrad[T]{k, i}
+}
+
+// A customRule is a custom op that has a Gradient.
+type customRule[T kernels.Float] struct{ custom[T] }
+
+func (k customRule[T]) Derive(t *op.Term, i int, d *op.Term) *op.Term {
+	want := t.In[i].Form
+	nodes, err := op.Nodes(append([]*op.Term{t, d}, t.In...)...)
+	var gradient *G.Node
+	if err == nil {
+		gradient, err = k.op.Gradient(i, nodes[2:], nodes[0], nodes[1])
+	}
+	switch {
+	case err != nil:
+		return t.Refuse(want, err)
+	case gradient == nil:
+		return nil
+	case gradient.Graph() != nodes[0].Graph() || !op.Leaf(gradient).Equal(want):
+		return t.Refuse(want, fmt.Errorf("%w: Gradient gives %v of %v for input %d, want %v in the op's graph",
+			ErrShape, gradient, gradient.Shape(), i, want))
+	}
+	return op.Leaf(gradient)
 }
 
 type customGrad[T kernels.Float] struct {

@@ -131,6 +131,14 @@ func (k scatter) Launch(q device.Queue, dX op.Tensor, in []op.Tensor) error {
 	return q.GatherGrad(rows, picked, in[1].Arg())
 }
 
+// Derive implements [op.Deriver].
+func (k scatter) Derive(t *op.Term, i int, d *op.Term) *op.Term {
+	if i == 0 {
+		return nil
+	}
+	return op.Call("Gather", k.of, t.In[i].Form, d, t.In[1])
+}
+
 func scatterRows[T kernels.Float](k gather, dX, indices, dOut op.Tensor) error {
 	clear(dX.Raw)
 	sums := op.Data[T](dX)

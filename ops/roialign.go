@@ -139,3 +139,18 @@ func (k roiAlignGrad) Launch(q device.Queue, out op.Tensor, in []op.Tensor) erro
 }
 
 func (roiAlignGrad) ReadsAnyStrides() {}
+
+// Derive implements [op.Deriver] for the gradient of x, in which the op is linear.
+func (k roiAlignGrad) Derive(t *op.Term, i int, d *op.Term) *op.Term {
+	last := len(t.In) - 1
+	y := op.Call("RoIAlign", k.Forward, t.In[last].Form, append([]*op.Term{d}, t.In[1:last]...)...)
+	switch {
+	case k.OfBoxes:
+		return t.Refuse(t.In[i].Form, op.ErrNoDerivative)
+	case i == 0:
+		return nil
+	case i == last:
+		return y
+	}
+	return y.Gradient(i, t.In[last])
+}

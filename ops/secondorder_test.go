@@ -31,7 +31,7 @@ func TestGradOfAGradientIsAnErrorWithAWayOut(t *testing.T) {
 		require.NoError(t, err)
 		_, err = G.Grad(G.Must(G.Add(sumOfSquares(w), sumOfSquares(dx[0]))), w)
 		assert.ErrorContains(t, err, "a gradient of a gradient", name)
-		assert.ErrorContains(t, err, "finite differences", name)
+		assert.ErrorContains(t, err, "use grad.Of", name)
 	}
 }
 

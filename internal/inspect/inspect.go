@@ -1,5 +1,5 @@
 // Package inspect reads what Gorgonia v0.9.18 does not export: how nodes are linked, and
-// the parameters of its ops. It changes nothing. TestGorgoniasOpsAreRecognised, in package
+// the parameters of its ops. It writes no such field. TestGorgoniasOpsAreRecognised, in package
 // plan, fails if another version lays them out otherwise.
 package inspect
 
@@ -32,11 +32,34 @@ func Users(n *G.Node) G.Nodes {
 	return slices.Clone(field[map[*G.Node]G.Nodes](n.Graph(), "to")[n])
 }
 
-// IsGradient reports whether G.Grad made n, or took it, for a gradient or a part of one.
-func IsGradient(n *G.Node) bool {
-	group := field[string](n, "group")
-	return group == "gradients" || group == "undifferentiated nodes"
+// Below returns n and all the nodes that it is computed from, each after its inputs.
+func Below(n *G.Node) (nodes G.Nodes) {
+	seen := map[*G.Node]bool{}
+	var visit func(n *G.Node)
+	visit = func(n *G.Node) {
+		if seen[n] {
+			return
+		}
+		seen[n] = true
+		for _, input := range Inputs(n) {
+			visit(input)
+		}
+		nodes = append(nodes, n)
+	}
+	visit(n)
+	return nodes
 }
+
+// Group returns the name that G.WithGroupName has given n.
+func Group(n *G.Node) string { return field[string](n, "group") }
+
+const gradients = "gradients"
+
+// IsGradient reports whether G.Grad made n, or took it, for a gradient or a part of one.
+func IsGradient(n *G.Node) bool { return Group(n) == gradients || Group(n) == "undifferentiated nodes" }
+
+// MarkGradient makes [IsGradient] hold for a node that is in no group yet.
+func MarkGradient(n *G.Node) { G.WithGroupName(gradients)(n) }
 
 // ReadTarget returns where a node made by G.Read puts its value, and nil for any other.
 func ReadTarget(n *G.Node) *G.Value {
@@ -113,6 +136,25 @@ func (o Op) Axis() int {
 // Their own gradients are missing or wrong.
 func (o Op) IsBackward() bool {
 	return strings.HasSuffix(o.Kind, "DiffOp") || o.Kind == "sliceIncrOp" || o.Kind == "col2imOp"
+}
+
+// Forward is for the gradient of Im2Col or Upsample2D, and returns that op.
+func (o Op) Forward() G.Op {
+	copied := reflect.New(o.fields.Type())
+	copied.Elem().Set(o.fields)
+	if o.Kind == "col2imOp" {
+		return field[G.Op](copied.Interface(), "im2colOp")
+	}
+	f := copied.Elem().FieldByName("upsampleOp")
+	return reflect.NewAt(f.Type(), f.Addr().UnsafePointer()).Interface().(G.Op)
+}
+
+// DropChance is for a dropout. It is 0 out of training.
+func (o Op) DropChance() float64 {
+	if !o.fields.FieldByName("isTraining").Bool() {
+		return 0
+	}
+	return o.fields.FieldByName("probability").Float()
 }
 
 // TakesMean is for a CTC loss or its gradient.

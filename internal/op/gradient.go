@@ -10,7 +10,7 @@ import (
 // backward returns the op for the gradient of input i, or nil if it has none.
 func (o *operator) backward(i int) *operator {
 	d, ok := o.kernel.(Differentiable)
-	if !ok || o.isBackward() || !o.in[i].IsFloat() || !o.out.IsFloat() {
+	if !ok || o.isBackward() || o.derived || !o.in[i].IsFloat() || !o.out.IsFloat() {
 		return nil
 	}
 	k := d.Backward(i)
@@ -18,11 +18,20 @@ func (o *operator) backward(i int) *operator {
 		return nil
 	}
 	return &operator{
-		name:   fmt.Sprintf("%sGrad[%d]", o.name, i),
+		name:   gradientName(o.name, i),
 		kernel: k,
 		in:     append(slices.Clone(o.in), o.out),
 		out:    o.in[i],
 	}
+}
+
+func gradientName(name string, i int) string { return fmt.Sprintf("%sGrad[%d]", name, i) }
+
+// byRule reports whether G.Grad gets the gradient of input i from [Term.Gradient].
+func (o *operator) byRule(i int) bool {
+	_, constant := o.kernel.(Constant)
+	_, derives := o.kernel.(Deriver)
+	return (o.derived && !constant || derives && o.backward(i) == nil) && o.in[i].IsFloat() && o.out.IsFloat()
 }
 
 func (o *operator) isBackward() bool { return o.gradOf != nil }
@@ -43,7 +52,7 @@ func (o *operator) unwanted() bool {
 func (o *operator) DiffWRT(int) []bool {
 	diff := make([]bool, o.Arity())
 	for i := range o.in {
-		diff[i] = o.backward(i) != nil || o.isBackward() && o.in[i].IsFloat()
+		diff[i] = o.backward(i) != nil || o.byRule(i) || o.isBackward() && o.in[i].IsFloat()
 	}
 	return diff
 }
@@ -53,23 +62,38 @@ func (o *operator) SymDiff(inputs G.Nodes, output, dOut *G.Node) (G.Nodes, error
 	switch {
 	case o.isBackward():
 		return nil, fmt.Errorf("%s: %w", o.name, ErrSecondOrder)
-	case termsLostAbove(output):
+	case termsLostAbove(output) || o.derived && slices.ContainsFunc(inputs, hasGradient):
 		return nil, fmt.Errorf("%s: %w", o.name, ErrEarlierGrad)
 	}
 	grads := make(G.Nodes, len(inputs))
 	inputs = o.withoutScratch(inputs)
 	for i, input := range inputs {
-		back := o.backward(i)
-		if back == nil {
-			continue
-		}
-		back.gradOf = input
 		var err error
-		if grads[i], err = back.apply(append(slices.Clone(inputs), dOut)); err != nil {
+		if back := o.backward(i); back != nil {
+			back.gradOf = input
+			grads[i], err = back.apply(append(slices.Clone(inputs), dOut))
+		} else if o.byRule(i) {
+			grads[i], err = gradientByRule(TermOf(output, Leaf), i, Leaf(dOut))
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
 	return grads, nil
+}
+
+func hasGradient(n *G.Node) bool { return n.Deriv() != nil }
+
+func gradientByRule(t *Term, i int, d *Term) (*G.Node, error) {
+	gradient := t.Gradient(i, d.As(t.Form))
+	if gradient == nil {
+		gradient = Zeros(t.In[i].Form, d)
+	}
+	nodes, err := Nodes(gradient)
+	if err != nil {
+		return nil, fmt.Errorf("%w; grad.Of asks an op only for the gradients that are needed", err)
+	}
+	return nodes[0], nil
 }
 
 // DoDiff adds to the inputs' gradients, for the LispMachine.
@@ -77,6 +101,11 @@ func (o *operator) DoDiff(_ G.ExecutionContext, inputs G.Nodes, output *G.Node) 
 	defer Recover(o.name, &err)
 	if o.isBackward() {
 		return fmt.Errorf("%s: %w", o.name, ErrSecondOrder)
+	}
+	for i := range o.in {
+		if o.byRule(i) {
+			return fmt.Errorf("%s: a LispMachine cannot differentiate it; use grad.Of, on a TapeMachine or on package machine's", o.name)
+		}
 	}
 	inputs = o.withoutScratch(inputs)
 	values := make([]G.Value, len(inputs)+1)

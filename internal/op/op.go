@@ -35,12 +35,13 @@ func Apply(name string, k Kernel, out Form, inputs ...*G.Node) (*G.Node, error) 
 
 // An operator is the G.Op of one node. Its forms are fixed when it is made.
 type operator struct {
-	name   string
-	kernel Kernel
-	in     []Form
-	out    Form
-	types  []hm.Type // of the input nodes; Gorgonia's own gradients may lack an axis of length 1
-	gradOf *G.Node   // on a backward op, the input whose gradient it computes
+	name    string
+	kernel  Kernel
+	in      []Form
+	out     Form
+	types   []hm.Type // of the input nodes; Gorgonia's own gradients may lack an axis of length 1
+	gradOf  *G.Node   // on a backward op, the input whose gradient it computes
+	derived bool      // a reverse pass of ours made it, and not G.Grad
 
 	identity string // is equal in operators that do the same
 	salt     int    // keeps the node's hash apart from all others

@@ -55,6 +55,9 @@ func (r *Replica) Add(n *G.Node) (*G.Node, error) {
 	default:
 		options = append(options, G.WithOp(n.Op()), G.WithChildren(inputs))
 	}
+	if inspect.IsGradient(n) {
+		options = append(options, inspect.MarkGradient)
+	}
 	made := G.NewUniqueNode(options...)
 	if r.taken[made] {
 		return nil, fmt.Errorf("in a copy of the graph, Gorgonia takes %v for another node; give an input another name", n)

@@ -12,16 +12,13 @@ import (
 // G.Grad leaves each node's gradient on it, and a later G.Grad stops at any node that has
 // one. So a gradient of a gradient loses terms. Where our ops see that, they refuse.
 
-const wayOut = "write the first gradient out with forward ops, or take it by finite differences, " +
-	"and call G.Grad once; to treat it as a constant, bind its value to an input of another graph"
-
 var (
-	// ErrSecondOrder is the error for the gradient of an op that has none because it is one.
-	ErrSecondOrder = errors.New("a gradient of a gradient is not supported, as G.Grad would drop terms: " + wayOut)
+	// ErrSecondOrder is G.Grad's error for the gradient of one of its own gradients.
+	ErrSecondOrder = errors.New("G.Grad would drop terms from a gradient of a gradient: use grad.Of, which does not")
 
 	// ErrEarlierGrad is the error for a gradient that has lost terms to an earlier one.
 	ErrEarlierGrad = errors.New("an earlier G.Grad went through this graph, and a second one drops terms: " +
-		"build a graph for each cost. For a gradient of a gradient, " + wayOut)
+		"use grad.Of, which can be called any number of times")
 )
 
 // FlowsTo reports whether n's gradient is passed on to its input.

@@ -121,6 +121,16 @@ func (t Tensor) PackInto(dst []byte) {
 	}
 }
 
+// Packed returns t if it is row-major, and otherwise a copy that is.
+func (t Tensor) Packed() Tensor {
+	if t.IsRowMajor() {
+		return t
+	}
+	packed := t.In(Allocate(t.Bytes()))
+	t.PackInto(packed.Raw)
+	return packed
+}
+
 // UnpackFrom is the reverse of [Tensor.PackInto].
 func (t Tensor) UnpackFrom(src []byte) {
 	if t.IsRowMajor() {

@@ -18,6 +18,9 @@ func (o *operator) add(as G.Op, inputs []*G.Node) (*G.Node, error) {
 		o.types = append(o.types, n.Type())
 	}
 	o.identity = fmt.Sprintf("%s %#v %v %v", o.name, o.kernel, o.in, o.out)
+	if o.derived { // its twin from G.Grad may be one that is never run
+		o.identity += " derived"
+	}
 	all := inputs[0].Graph().AllNodes()
 	for ; ; o.salt++ {
 		hash := o.hashOfNode(as, inputs)

@@ -87,6 +87,8 @@ func (b *builder) add(n *G.Node) (value, error) {
 		return b.softmax(n, f)
 	case (kind == "dropoutOp" || kind == "dropoutDiffOp") && f.IsFloat():
 		return b.dropout(n, f)
+	case kind == "sliceOp" || kind == "sliceIncrOp":
+		b.slices = append(b.slices, boundsOf(n))
 	}
 	if n.IsVar() {
 		in := &input{node: n, form: f, workspace: b.workspace}
@@ -99,11 +101,17 @@ func (b *builder) add(n *G.Node) (value, error) {
 	}
 	k, inputs := op.KernelOf(n)
 	if k == nil {
-		if k, inputs, err = b.lower(n, f); err != nil {
+		if k, inputs, err = lower(n, f); err != nil {
 			return value{}, fmt.Errorf("%v: %w", n.Op(), err)
 		}
 	}
 	switch k := k.(type) {
+	case op.Constant:
+		inputs = nil
+	case slice:
+		b.slices = append(b.slices, boundsOf(k.node))
+	case dropoutGrad:
+		return b.dropout(n, f)
 	case op.Copy:
 		from, err := b.valuesOf(inputs[len(inputs)-1:])
 		if err != nil {

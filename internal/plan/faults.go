@@ -19,26 +19,42 @@ var wrongGradients = map[string]string{
 	"outer":   "G.OuterProd is wrong; use G.Mul of a column and a row",
 }
 
+var errAveragePool = errors.New("G.AveragePool2D divides by the picture's width, not by the window's area; use ops.Warp with Antialias, or ops.Mean")
+
+func wrongGradient(advice string) error {
+	return fmt.Errorf("the gradient that Gorgonia builds for %s", advice)
+}
+
+// faultOfGradient returns the error for a node whose gradient only Gorgonia has, and has wrong.
+func faultOfGradient(n *G.Node) error {
+	switch o := inspect.OpOf(n); {
+	case o.Kind == "avgPoolOp":
+		return errAveragePool
+	case o.Kind == "ctcLossOp" && o.TakesMean():
+		return wrongGradient("G.CTCLoss with ReductionMean is wrong; take ReductionSum and divide")
+	case o.Kind == "sparsemaxOp" && o.Axis() != -1 && o.Axis() != n.Dims()-1:
+		return wrongGradient("G.Sparsemax is wrong on all but the last axis; transpose first")
+	}
+	return nil
+}
+
 // knownFault returns the error for a node whose value would not be what its maker promised.
 func knownFault(n *G.Node) error {
 	for _, forward := range n.DerivOf() {
 		o := inspect.OpOf(forward)
-		advice := wrongGradients[o.Function()]
-		switch {
-		case o.IsBackward():
+		if o.IsBackward() {
 			return fmt.Errorf("%v: %w", o.Op, op.ErrSecondOrder)
-		case o.Kind == "ctcLossOp" && o.TakesMean():
-			advice = "G.CTCLoss with ReductionMean is wrong; take ReductionSum and divide"
-		case o.Kind == "sparsemaxOp" && o.Axis() != -1 && o.Axis() != forward.Dims()-1:
-			advice = "G.Sparsemax is wrong on all but the last axis; transpose first"
 		}
-		if advice != "" {
-			return fmt.Errorf("the gradient that Gorgonia builds for %s", advice)
+		if advice := wrongGradients[o.Function()]; advice != "" {
+			return wrongGradient(advice + ", or grad.Of")
+		}
+		if err := faultOfGradient(forward); err != nil {
+			return err
 		}
 	}
 	switch inspect.OpOf(n).Function() {
 	case "avgPoolOp", "avgPoolDiffOp":
-		return errors.New("G.AveragePool2D divides by the picture's width, not by the window's area; use ops.Warp with Antialias, or ops.Mean")
+		return errAveragePool
 	case "add":
 		if addsMaximumTooEarly(inspect.Inputs(n)) {
 			return errors.New("G.LogSumExp adds the maximum before it takes the logarithm; write it out with ops.Max and ops.Sum")

@@ -21,7 +21,7 @@ func TestGorgoniasOpsAreRecognised(t *testing.T) {
 		require.NoError(t, err)
 		f, err := FormOf(n)
 		require.NoError(t, err)
-		k, _, err := (&builder{program: new(program)}).lower(n, f)
+		k, _, err := lower(n, f)
 		require.NoError(t, err)
 		return k
 	}

@@ -51,7 +51,7 @@ var lowerings = map[string]lowering{
 }
 
 // lower returns the kernel for a node that is not ours, and the nodes that it takes.
-func (b *builder) lower(n *G.Node, out op.Form) (op.Kernel, G.Nodes, error) {
+func lower(n *G.Node, out op.Form) (op.Kernel, G.Nodes, error) {
 	c, inputs := call{Op: inspect.OpOf(n), out: out}, inspect.Inputs(n)
 	for _, input := range inputs {
 		f, err := FormOf(input)
@@ -59,9 +59,6 @@ func (b *builder) lower(n *G.Node, out op.Form) (op.Kernel, G.Nodes, error) {
 			return nil, nil, err
 		}
 		c.in = append(c.in, f)
-	}
-	if c.Kind == "sliceOp" || c.Kind == "sliceIncrOp" {
-		b.slices = append(b.slices, boundsOf(n))
 	}
 	if l, ok := lowerings[c.Kind]; ok {
 		k, err := l.kernel(c)

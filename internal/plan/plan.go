@@ -4,6 +4,7 @@
 //	build.go     walks down from the results, and makes a step for each op that they need
 //	lower.go     finds a kernel of ours for one of Gorgonia's ops; faults.go refuses
 //	             those that are wrong, and fallback.go runs the rest
+//	derive.go    gives those ops their rules for a reverse pass
 //	fuse.go      makes one step of a sampler's several; absorb.go does so for layers
 //	views.go     spares NMS the slices and transposes of its inputs
 //	schedule.go  puts each step on the host or the device, and in a stage

@@ -23,10 +23,7 @@ type softmax struct {
 
 func (b *builder) softmax(n *G.Node, f op.Form) (value, error) {
 	o := inspect.OpOf(n)
-	s := softmax{builder: b, node: n, form: f, axis: o.Axis()}
-	if s.axis == -1 && tensor.Shape(f.Shape).IsColVec() {
-		s.axis = 0 // as Gorgonia has it
-	}
+	s := softmax{builder: b, node: n, form: f, axis: softmaxAxis(o, f)}
 	in, err := b.valuesOf(inspect.Inputs(n))
 	if err != nil {
 		return value{}, err
@@ -38,6 +35,18 @@ func (b *builder) softmax(n *G.Node, f op.Form) (value, error) {
 		result = s.backward(in[1], in[2], o.IsLog())
 	}
 	return result, s.err
+}
+
+// softmaxAxis counts the op's axis from the start.
+func softmaxAxis(o inspect.Op, f op.Form) int {
+	switch axis := o.Axis(); {
+	case axis == -1 && tensor.Shape(f.Shape).IsColVec():
+		return 0 // as Gorgonia has it
+	case axis < 0:
+		return axis + len(f.Shape)
+	default:
+		return axis
+	}
 }
 
 func (s *softmax) forward(x value, log bool) value {
@@ -71,7 +80,7 @@ func (s *softmax) reduce(statistic array.Statistic, x value) value {
 	k, _, err := array.NewReduce(statistic, s.form.Shape, []int{s.axis})
 	f := op.Form{Dtype: s.form.Dtype, Shape: slices.Clone(s.form.Shape)}
 	if s.err = err; err == nil {
-		f.Shape[(s.axis+len(f.Shape))%len(f.Shape)] = 1
+		f.Shape[s.axis] = 1
 	}
 	return s.add(k, f, x)
 }

@@ -15,8 +15,8 @@ import (
 // whichever mode it is in. Both passes multiply by that.
 func (b *builder) dropout(n *G.Node, f op.Form) (value, error) {
 	inputs, forward := inspect.Inputs(n), n
-	if len(inputs) > 1 { // x, the result and its gradient
-		forward = inputs[1]
+	if len(inputs) > 1 { // they end with the result and its gradient
+		forward = inputs[len(inputs)-2]
 	}
 	if _, drawn := b.masks[forward]; !drawn {
 		ones := value{f, &buffer{bytes: f.Bytes(), constant: true, host: op.Allocate(f.Bytes())}}

@@ -30,8 +30,8 @@ func (k take) pairs(picked, indices op.Tensor, visit func(picked, source int)) e
 }
 
 func (k take) Run(out op.Tensor, in []op.Tensor) error {
-	size := int(out.Dtype.Size())
-	return k.pairs(out, in[1], func(to, from int) { copy(out.Raw[to*size:][:k.inner*size], in[0].Raw[from*size:]) })
+	size, x := int(out.Dtype.Size()), in[0].Packed()
+	return k.pairs(out, in[1], func(to, from int) { copy(out.Raw[to*size:][:k.inner*size], x.Raw[from*size:]) })
 }
 
 // takeGrad takes x, the result's gradient and the indices.
@@ -43,7 +43,7 @@ func (k takeGrad) Run(out op.Tensor, in []op.Tensor) error {
 }
 
 func addRuns[T kernels.Float](k take, out, picked, indices op.Tensor) error {
-	dX, dY := op.Data[T](out), op.Data[T](picked)
+	dX, dY := op.Data[T](out), op.Flat[T](picked)
 	return k.pairs(picked, indices, func(from, to int) {
 		for i, v := range dY[from:][:k.inner] {
 			dX[to+i] += v

@@ -21,7 +21,7 @@ func (t *Trainer) addReads(g *G.ExprGraph, goal *plan.Goal) error {
 	isOtherInput := func(n *G.Node) bool { return n.IsVar() && t.replica.Copies[n] == nil }
 	for _, n := range g.AllNodes() {
 		into := inspect.ReadTarget(n)
-		if into == nil || dependsOn(n, isOtherInput) {
+		if into == nil || slices.ContainsFunc(inspect.Below(n), isOtherInput) {
 			continue
 		}
 		source, err := t.replica.Add(inspect.Inputs(n)[0])
@@ -35,18 +35,4 @@ func (t *Trainer) addReads(g *G.ExprGraph, goal *plan.Goal) error {
 		goal.Results, t.reads = append(goal.Results, source), append(t.reads, read{into, f})
 	}
 	return nil
-}
-
-// dependsOn reports whether n, or a node that it is computed from, is of some kind.
-func dependsOn(n *G.Node, isOfKind func(*G.Node) bool) bool {
-	seen := map[*G.Node]bool{}
-	var visit func(n *G.Node) bool
-	visit = func(n *G.Node) bool {
-		if seen[n] {
-			return false
-		}
-		seen[n] = true
-		return isOfKind(n) || slices.ContainsFunc(inspect.Inputs(n), visit)
-	}
-	return visit(n)
 }

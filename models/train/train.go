@@ -19,8 +19,8 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"github.com/gorgonia-spatial/spatial/grad"
 	"github.com/gorgonia-spatial/spatial/internal/check"
-	"github.com/gorgonia-spatial/spatial/internal/inspect"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/internal/plan"
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -65,8 +65,9 @@ type weight struct {
 
 // New plans the steps that lower loss, a float32 or float64 scalar, on a device or on the
 // CPU if d is nil. It leaves the graph as it is: G.Grad need not have been called, and may
-// have been. A step also fills each G.Read that is already set, such as one of a metric,
-// unless that needs an input which the loss does not.
+// have been. The loss may be made of gradients, as a gradient penalty is: see [grad.Of]. A step
+// also fills each G.Read that is already set, such as one of a metric, unless that needs an
+// input which the loss does not.
 func New(loss *G.Node, d machine.Device, groups ...Group) (t *Trainer, err error) {
 	defer op.Recover("train.New", &err)
 	t = &Trainer{replica: op.NewReplica(), groups: slices.Clone(groups)}
@@ -143,16 +144,11 @@ func (t *Trainer) newInput(name string, f op.Form) *G.Node {
 func (t *Trainer) goal(loss *G.Node) (plan.Goal, error) {
 	cost := t.replica.Copies[loss]
 	goal := plan.Goal{Results: G.Nodes{cost}}
-	for n := range t.replica.Copies {
-		if inspect.OpOf(n).IsBackward() && dependsOn(n, t.isWeight) {
-			return goal, fmt.Errorf("%v: %w", n.Op(), op.ErrSecondOrder)
-		}
-	}
 	var copies G.Nodes
 	for _, w := range t.weights {
 		copies = append(copies, t.replica.Copies[w.node])
 	}
-	gradients, err := G.Grad(cost, copies...)
+	gradients, err := grad.Of(cost, copies...)
 	if err != nil {
 		return goal, err
 	}
@@ -162,18 +158,11 @@ func (t *Trainer) goal(loss *G.Node) (plan.Goal, error) {
 	rates := t.newInput("the rates of a step", op.Form{Dtype: G.Float64, Shape: []int{len(t.groups) * ratesInGroup}})
 	t.rates = rates.Value().Data().([]float64)
 	for i, w := range t.weights {
-		if gradients[i].Shape().TotalSize() != copies[i].Shape().TotalSize() {
-			return goal, fmt.Errorf("%w: G.Grad gives %v a gradient of %v, want %v", kernels.ErrShape, w.node, gradients[i].Shape(), w.form.Shape)
-		}
 		goal.Updates = append(goal.Updates, plan.Update{
 			Name: "AdamW", Kernel: adamW{w.group}, State: G.Nodes{copies[i], w.mean, w.square}, Reads: G.Nodes{gradients[i], rates, cost},
 		})
 	}
 	return goal, nil
-}
-
-func (t *Trainer) isWeight(n *G.Node) bool {
-	return slices.ContainsFunc(t.weights, func(w *weight) bool { return w.node == n })
 }
 
 // Keep promises that inputs which are not trained, such as frozen weights, stay as they are

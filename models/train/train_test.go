@@ -15,6 +15,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/gorgonia-spatial/spatial/cuda/gpu"
+	"github.com/gorgonia-spatial/spatial/grad"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/gputest"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
 	"github.com/gorgonia-spatial/spatial/models"
@@ -313,17 +314,19 @@ func TestNewTakesAGradientInTheLossOnlyWhereThatIsRight(t *testing.T) {
 		trainer, err := train.New(loss, nil, train.Group{Weights: G.Nodes{w}, Rate: 0.1})
 		return trainer, w, err
 	}
-	trainer, w, err := penalty(G.Neg)
-	require.NoError(t, err)
-	steps(t, trainer, 1)
-	graphtest.Close(t, []float64{0.9, 0.9, 0.9}, values(t, w), 1e-6)
-
-	_, _, err = penalty(func(x *G.Node) (*G.Node, error) { return G.Slice(x, G.S(0, 2)) })
-	assert.ErrorContains(t, err, "a gradient of a gradient")
-	_, _, err = penalty(func(x *G.Node) (*G.Node, error) { return G.SoftMax(x) })
-	assert.ErrorContains(t, err, "a gradient of a gradient")
-	_, _, err = penalty(func(x *G.Node) (*G.Node, error) { return ops.Reshape(x, 1, 3) })
-	assert.ErrorContains(t, err, "a gradient of a gradient")
+	for name, through := range map[string]func(x *G.Node) (*G.Node, error){
+		"Neg":     G.Neg,
+		"Slice":   func(x *G.Node) (*G.Node, error) { return G.Slice(x, G.S(0, 3)) },
+		"Reshape": func(x *G.Node) (*G.Node, error) { return ops.Reshape(x, 1, 3) },
+	} {
+		trainer, w, err := penalty(through)
+		require.NoError(t, err, name)
+		steps(t, trainer, 1)
+		graphtest.Close(t, []float64{0.9, 0.9, 0.9}, values(t, w), 1e-6, name)
+	}
+	_, _, err := penalty(func(x *G.Node) (*G.Node, error) { return G.Sparsemax(x) })
+	assert.ErrorIs(t, err, grad.ErrNoDerivative)
+	assert.ErrorContains(t, err, "Sparsemax")
 }
 
 func TestWeightsLostWithTheDeviceAreNeverSaved(t *testing.T) {

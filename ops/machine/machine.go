@@ -10,7 +10,7 @@
 //
 //   - the value of each G.Read;
 //   - the gradient of each input that G.Grad was asked for, as its Node.Grad;
-//   - the cost of G.Grad, as its Node.Value;
+//   - the cost of G.Grad or grad.Of, and each gradient that grad.Of has returned, as its Node.Value;
 //   - if the graph has no G.Read, the Node.Value of each node that nothing else uses.
 //
 // The next run overwrites them, so copy what you keep. Other nodes get no value.

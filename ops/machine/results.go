@@ -39,7 +39,7 @@ func resultsOf(g *G.ExprGraph) ([]*result, error) {
 	}
 	for _, n := range nodes {
 		isRead := func(r *result) bool { return r.node == n }
-		if isComputed(n) && (op.IsCost(n) || len(reads) == 0 && isUnused(n, inGraph)) && !slices.ContainsFunc(reads, isRead) {
+		if isComputed(n) && (op.IsCost(n) || op.IsAskedFor(n) || len(reads) == 0 && isUnused(n, inGraph)) && !slices.ContainsFunc(reads, isRead) {
 			values = append(values, &result{node: n})
 		}
 	}
@@ -79,7 +79,7 @@ func isUnused(n *G.Node, inGraph map[*G.Node]bool) bool {
 	case op.Sink:
 		return false
 	}
-	return !inspect.IsGradient(n) && !slices.ContainsFunc(inspect.Users(n), func(user *G.Node) bool {
+	return !inspect.IsGradient(n) && !op.IsDerived(n) && !slices.ContainsFunc(inspect.Users(n), func(user *G.Node) bool {
 		k, _ := op.KernelOf(user)
 		_, sink := k.(op.Sink)
 		return inGraph[user] && !sink

@@ -3,7 +3,9 @@
 package machine_test
 
 import (
+	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -15,6 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/gorgonia-spatial/spatial/cuda/gpu"
+	"github.com/gorgonia-spatial/spatial/grad"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/gputest"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
@@ -60,13 +63,22 @@ func onTape(g *G.ExprGraph) (err error) {
 	return nil
 }
 
-// try compares a use's value, or its gradients, with the plain loops'.
-func (u use) try(t *testing.T, run runner, gradients bool) verdict {
-	b := graphtest.New(G.Float64, 1)
-	var in G.Nodes
-	var values []plain
+// A reversePass is G.Grad or grad.Of.
+type reversePass func(cost *G.Node, wrt ...*G.Node) (G.Nodes, error)
+
+func (u use) inputs(b graphtest.Builder) (in G.Nodes) {
 	for i, shape := range u.shapes {
 		in = append(in, b.Input(fmt.Sprint("in", i), 0.2*u.scale, 0.9*u.scale, shape...))
+	}
+	return in
+}
+
+// try compares a use's value, or its gradients, with the plain loops'.
+func (u use) try(t *testing.T, run runner, reverse reversePass, gradients bool) verdict {
+	b := graphtest.New(G.Float64, 1)
+	in := u.inputs(b)
+	var values []plain
+	for i, shape := range u.shapes {
 		values = append(values, plain{shape, graphtest.Elements(t, in[i].Value())})
 	}
 	want := [][]float64{u.want(values).data}
@@ -80,7 +92,7 @@ func (u use) try(t *testing.T, run runner, gradients bool) verdict {
 				want = u.differences(values, graphtest.Elements(t, weights.Value()))
 				*u.gradients = want
 			}
-			nodes, err = G.Grad(G.Must(ops.Sum(G.Must(G.HadamardProd(G.Must(op.Reshape(nodes[0], nodes[0].Shape().TotalSize())), weights)))), in...)
+			nodes, err = reverse(G.Must(ops.Sum(G.Must(G.HadamardProd(G.Must(op.Reshape(nodes[0], nodes[0].Shape().TotalSize())), weights)))), in...)
 		}
 		return err
 	}()
@@ -123,7 +135,7 @@ func (u use) differences(in []plain, weights []float64) (gradients [][]float64) 
 }
 
 // sweep returns, for each verdict, the ops that earned it at least once.
-func sweep(t *testing.T, every int, runners ...runner) []map[verdict][]string {
+func sweep(t *testing.T, every int, reverse reversePass, runners ...runner) []map[verdict][]string {
 	found := make([]map[verdict][]string, len(runners))
 	for i := range found {
 		found[i] = map[verdict][]string{}
@@ -135,7 +147,7 @@ func sweep(t *testing.T, every int, runners ...runner) []map[verdict][]string {
 		u.gradients = new([][]float64)
 		for r, run := range runners {
 			for _, gradients := range []bool{false, true} {
-				v, name := u.try(t, run, gradients), u.op
+				v, name := u.try(t, run, reverse, gradients), u.op
 				if gradients {
 					name += "'"
 				}
@@ -156,7 +168,7 @@ func sweep(t *testing.T, every int, runners ...runner) []map[verdict][]string {
 
 // A prime marks an op of which only the gradient is meant. docs/gorgonia.md has both lists.
 func TestMachineIsRightOrRefusesWhereTheTapeIsWrong(t *testing.T) {
-	found := sweep(t, 1, ourRunner(nil), onTape)
+	found := sweep(t, 1, G.Grad, ourRunner(nil), onTape)
 	ours, tape := found[0], found[1]
 	assert.Empty(t, ours[wrong])
 	assert.Equal(t, strings.Fields("AveragePool2D InverseSqrt' Log2' LogSumExp OuterProd' Slice Tensordot"), ours[refused])
@@ -165,8 +177,40 @@ func TestMachineIsRightOrRefusesWhereTheTapeIsWrong(t *testing.T) {
 }
 
 func TestDeviceIsRightOrRefusesOnGorgoniasOps(t *testing.T) {
-	found := sweep(t, 5, ourRunner(gputest.Open(t)))[0]
+	found := sweep(t, 5, G.Grad, ourRunner(gputest.Open(t)))[0]
 	assert.Empty(t, found[wrong])
 	assert.Subset(t, strings.Fields("AveragePool2D InverseSqrt' Log2' LogSumExp OuterProd' Slice Tensordot Tensordot'"), found[refused])
 	assert.Greater(t, len(found[right]), 30)
+}
+
+func TestOfIsRightWhereTheOpItselfIs(t *testing.T) {
+	found := sweep(t, 1, grad.Of, ourRunner(nil), onTape)
+	ours, tape := found[0], found[1]
+	assert.Empty(t, ours[wrong])
+	assert.Equal(t, strings.Fields("AveragePool2D LogSumExp Slice Tensordot"), ours[refused])
+	assert.Equal(t, strings.Fields("AveragePool2D ByIndices LogSoftMax LogSumExp Max Mean Norm Slice SoftMax Sum"), tape[wrong])
+	t.Log(ours[unbuildable], tape[refused])
+}
+
+func TestOfGivesGorgoniasOpsASecondDerivativeOrAnError(t *testing.T) {
+	lacking := map[string]bool{}
+	for i, u := range allUses() {
+		b := graphtest.New(G.Float64, 1)
+		in := u.inputs(b)
+		out, err := func() (_ *G.Node, err error) {
+			defer op.Recover("building", &err)
+			return u.build(in)
+		}()
+		if err != nil || u.scale != 1 || u.try(t, ourRunner(nil), nil, false) != right {
+			continue
+		}
+		err = grad.Checker{Order: 2, Machine: true, Samples: 2, Seed: uint64(i)}.Verify(out, in...)
+		if _, mismatch := errors.AsType[*grad.Mismatch](err); mismatch {
+			t.Error(u.op, u.how, err)
+		} else if err != nil {
+			t.Log(u.op, u.how, err)
+			lacking[u.op] = true
+		}
+	}
+	assert.Equal(t, strings.Fields(""), slices.Sorted(maps.Keys(lacking)))
 }

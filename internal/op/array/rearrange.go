@@ -65,7 +65,7 @@ func (k Rearrange) Run(out op.Tensor, in []op.Tensor) error {
 		clear(out.Raw)
 	}
 	for i, m := range k {
-		movers[out.Dtype.Size()](m, out, in[i])
+		movers[out.Dtype.Size()](m, out, in[i].Packed())
 	}
 	return nil
 }

@@ -87,6 +87,11 @@ func MaxPoolGrad[T float](g window.Geometry, dX, x, dY []T, slope T) {
 	eachWinner(g, x, func(from, to int) { clear(dX[from:to]) }, func(out, winner int) { dX[winner] += gated(x[winner], dY[out], slope) })
 }
 
+// AtWinners sets y to the element of values, which has the shape of x, that lies where x wins each window.
+func AtWinners[T float](g window.Geometry, y, x, values []T) {
+	eachWinner(g, x, func(int, int) {}, func(out, winner int) { y[out] = values[winner] })
+}
+
 // eachWinner visits each element of a pool's output with the element of x that wins its window.
 // A worker first calls begin with the part of x that it has to itself.
 func eachWinner[T float](g window.Geometry, x []T, begin func(from, to int), visit func(out, winner int)) {

@@ -1,0 +1,71 @@
+package grad
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	G "gorgonia.org/gorgonia"
+
+	"github.com/gorgonia-spatial/spatial/internal/op"
+	"github.com/gorgonia-spatial/spatial/internal/op/array"
+)
+
+// gradientsOf returns the gradients that [Of] gives for the weighted sum of a replica's node.
+func (f *function) gradientsOf(r replica, out *G.Node) (G.Nodes, error) {
+	cost, err := weightedSum(out, f.weights)
+	if err != nil {
+		return nil, err
+	}
+	return of(cost, f.copiesIn(r))
+}
+
+func (f *function) copiesIn(r replica) (inputs G.Nodes) {
+	for _, n := range f.inputs {
+		inputs = append(inputs, r.Copies[n])
+	}
+	return inputs
+}
+
+// verifyGradients checks each input's gradient as an output, one order lower.
+func (f *function) verifyGradients() error {
+	r, err := replicate(f.out, f.draws)
+	if err == nil {
+		err = r.refresh()
+	}
+	var curved, gradients G.Nodes
+	if err == nil {
+		// Under a plain sum the last op's incoming gradient is constant, and its term would go untested.
+		out := op.Leaf(r.Copies[f.out])
+		curved, err = op.Nodes(array.Add.Of(out, array.Sqrt.Of(array.Add.With(array.Square.Of(out), 1))))
+	}
+	if err == nil {
+		gradients, err = f.gradientsOf(r, curved[0])
+	}
+	if err != nil {
+		return fmt.Errorf("grad: %w", err)
+	}
+	lower := f.Checker
+	lower.Order--
+	lower.Seed++
+	for i, gradient := range gradients {
+		if err := lower.Verify(gradient, f.copiesIn(r)...); err != nil {
+			nameGradient(err, f.inputs[i].Name())
+			return err
+		}
+	}
+	return nil
+}
+
+// nameGradient records in each mismatch whose gradient it was found in.
+func nameGradient(err error, name string) {
+	var joined interface{ Unwrap() []error }
+	if !errors.As(err, &joined) {
+		return
+	}
+	for _, each := range joined.Unwrap() {
+		if m, ok := errors.AsType[*Mismatch](each); ok {
+			m.Of = slices.Insert(m.Of, 0, name)
+		}
+	}
+}
