@@ -30,9 +30,9 @@ func TestSamplersTakeOneLaunch(t *testing.T) {
 	launchesAlone(t, 1, func() error { return cuda.Warp(q, dst, src, theta, sampling{Antialias: true}) })
 	launchesAlone(t, 1, func() error { return cuda.Patches(q, patches, image, keypoints, 6, sampling{}) })
 	launchesAlone(t, 1, func() error { return cuda.GridSampleGrad(q, floats{}, dGrid, dst, src, grid, sampling{}) })
-	// One more clears each gradient that is summed.
+	// One more clears the gradients that are summed.
 	launchesAlone(t, 2, func() error { return cuda.WarpGrad(q, floats{}, dTheta, dst, src, theta, sampling{}) })
-	launchesAlone(t, 3, func() error { return cuda.WarpGrad(q, dSrc, dTheta, dst, src, theta, sampling{}) })
+	launchesAlone(t, 2, func() error { return cuda.WarpGrad(q, dSrc, dTheta, dst, src, theta, sampling{}) })
 }
 
 // An upload would wait for the work before it, so there is none.

@@ -112,6 +112,12 @@ inline unsigned atomicOr(unsigned* address, unsigned value) {
   return emulator::update(address, value, [](unsigned a, unsigned b) { return a | b; });
 }
 
+inline unsigned atomicMax(unsigned* address, unsigned value) {
+  return emulator::update(address, value, [](unsigned a, unsigned b) { return a > b ? a : b; });
+}
+
+inline long long __double_as_longlong(double x) { return emulator::bits_as<long long>(x); }
+
 inline int __popc(unsigned x) { return __builtin_popcount(x); }
 inline int __ffs(unsigned x) { return __builtin_ffs(x); }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gorgonia-spatial/spatial/internal/device"
 )
@@ -27,6 +28,9 @@ type Device struct {
 
 	own        *workspace // the stream of Queue, and the memory of Alloc
 	workspaces sync.Map   // all that are open, as keys
+
+	deterministic atomic.Bool
+	sums          sharedSums
 }
 
 // Open opens a GPU, counted from 0. If there is no such GPU or no driver, or one of them
@@ -101,7 +105,7 @@ func (d *Device) Close() error {
 		for w := range d.workspaces.Range {
 			err = cmp.Or(err, w.(*workspace).release())
 		}
-		return cmp.Or(err, d.kernels.unload())
+		return cmp.Or(err, d.sums.release(), d.kernels.unload())
 	})
 	d.context = 0
 	if err := cmp.Or(err, cu.releaseContext(d.id).of("releasing the context")); err != nil {

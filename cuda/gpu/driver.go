@@ -27,6 +27,7 @@ const (
 	capabilityMajor, capabilityMinor = 75, 76 // device attributes
 	errorLog, errorLogSize           = 5, 6   // options of the PTX compiler
 	nonBlocking                      = 1      // a stream that does not wait for the default one
+	untimed                          = 2      // an event that only orders
 	relaxedCapture                   = 2      // which forbids no call on other threads
 )
 
@@ -71,6 +72,7 @@ var cu struct {
 	streamCreate      func(stream *handle, flags uint32) result
 	streamDestroy     func(stream handle) result
 	streamSynchronize func(stream handle) result
+	streamWaitEvent   func(stream, event handle, flags uint32) result
 	eventCreate       func(event *handle, flags uint32) result
 	eventDestroy      func(event handle) result
 	eventRecord       func(event, stream handle) result
@@ -97,7 +99,7 @@ var symbols = map[string]any{
 	"cuLaunchKernel": &cu.launchKernel, "cuStreamCreate": &cu.streamCreate, "cuStreamDestroy_v2": &cu.streamDestroy,
 	"cuStreamSynchronize": &cu.streamSynchronize, "cuEventCreate": &cu.eventCreate, "cuEventDestroy_v2": &cu.eventDestroy,
 	"cuEventRecord": &cu.eventRecord, "cuEventSynchronize": &cu.eventSynchronize, "cuEventElapsedTime": &cu.eventElapsedTime,
-	"cuStreamBeginCapture_v2": &cu.beginCapture, "cuStreamEndCapture": &cu.endCapture,
+	"cuStreamWaitEvent": &cu.streamWaitEvent, "cuStreamBeginCapture_v2": &cu.beginCapture, "cuStreamEndCapture": &cu.endCapture,
 	"cuGraphInstantiateWithFlags": &cu.graphInstantiate, "cuGraphDestroy": &cu.graphDestroy,
 	"cuGraphLaunch": &cu.graphLaunch, "cuGraphExecDestroy": &cu.graphExecDestroy,
 }

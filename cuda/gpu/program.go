@@ -13,11 +13,16 @@ import (
 const mostPinned = 4 << 20
 
 // A program makes its launches one by one on its first run. On its second it records
-// them as a CUDA graph, and from then on it replays that.
+// them as a CUDA graph, and from then on it replays that. It starts again when
+// the device has been switched to or from deterministic sums.
 type program struct {
-	Queue
-	launches []device.Launch
-	results  []device.Span
+	*workspace
+	plan    func(device.Queue) error
+	results []device.Span
+
+	launches      device.Launches
+	deterministic bool       // what they were listed for
+	lent          device.Ptr // the memory of their sums, if they have any
 
 	pinned *byte
 	staged [][]byte // for each result its part of that, or nil
@@ -25,8 +30,11 @@ type program struct {
 	graph  handle
 }
 
-func (w *workspace) Prepare(launches []device.Launch, results []device.Span) (device.Program, error) {
-	p := &program{Queue: w.Queue, launches: launches, results: results, staged: make([][]byte, len(results))}
+func (w *workspace) Prepare(plan func(device.Queue) error, results []device.Span) (device.Program, error) {
+	p := &program{workspace: w, plan: plan, results: results, staged: make([][]byte, len(results))}
+	if err := p.list(w.device.deterministic.Load()); err != nil {
+		return nil, err
+	}
 	total := 0
 	for _, r := range results {
 		if r.Bytes <= mostPinned {
@@ -51,7 +59,42 @@ func (w *workspace) Prepare(launches []device.Launch, results []device.Span) (de
 	})
 }
 
+// list lists the launches, and drops any recording of earlier ones.
+func (p *program) list(deterministic bool) error {
+	var launches device.Launches
+	var needed int
+	q := device.Queue{Launcher: &launches}
+	if deterministic {
+		q.Lend = func(bytes int, use func(device.Ptr) error) error {
+			if needed = max(needed, bytes); bytes > p.sums.bytes {
+				return nil
+			}
+			return use(p.sums.ptr)
+		}
+	}
+	if err := p.plan(q); err != nil {
+		return err
+	}
+	if needed > p.sums.bytes {
+		if err := p.device.do(func() error { return p.sums.grow(needed) }); err != nil {
+			return err
+		}
+		return p.list(deterministic)
+	}
+	p.launches, p.deterministic, p.lent, p.runs = launches, deterministic, 0, 0
+	if needed > 0 {
+		p.lent = p.sums.ptr
+	}
+	return p.device.do(p.dropGraph)
+}
+
 func (p *program) Run(results [][]byte) error {
+	// Another program of the workspace may have moved the sums, to make room for its own.
+	if now := p.device.deterministic.Load(); now != p.deterministic || p.lent != 0 && p.lent != p.sums.ptr {
+		if err := p.list(now); err != nil {
+			return err
+		}
+	}
 	if p.runs++; p.runs == 2 {
 		// Another library can spoil a recording. The launches then stay single.
 		_ = p.device.doAlone(p.record)
@@ -113,10 +156,16 @@ func (p *program) record() error {
 	return err
 }
 
-func (p *program) release() (err error) {
-	if p.graph != 0 {
-		err = cu.graphExecDestroy(p.graph).of("destroying a graph")
+func (p *program) dropGraph() error {
+	graph := p.graph
+	if p.graph = 0; graph == 0 {
+		return nil
 	}
+	return cu.graphExecDestroy(graph).of("destroying a graph")
+}
+
+func (p *program) release() error {
+	err := p.dropGraph()
 	if p.pinned != nil {
 		err = cmp.Or(err, cu.memFreeHost(p.pinned).of("freeing pinned memory"))
 	}

@@ -99,4 +99,10 @@ func (l launcher) Launch(launch device.Launch) error {
 	return l.device.do(func() error { return l.device.kernels.launch(launch, l.stream) })
 }
 
-func (q Queue) plans() device.Queue { return device.Queue{Launcher: launcher(q)} }
+func (q Queue) plans() device.Queue {
+	plans := device.Queue{Launcher: launcher(q)}
+	if q.device != nil && q.device.deterministic.Load() {
+		plans.Lend = q.lend
+	}
+	return plans
+}

@@ -10,7 +10,7 @@ func RoIAlign[T kernels.Float](q Queue, dst, src, boxes View[T], items View[int]
 }
 
 // RoIAlignGrad is [kernels.RoIAlignGrad]. dSrc is summed with atomics, so its last bits
-// vary from run to run.
+// vary from run to run without [Device.SetDeterministic].
 func RoIAlignGrad[T kernels.Float](q Queue, dSrc, dBoxes, dDst, src, boxes View[T], items View[int], p kernels.Pooling) error {
 	return q.plans().RoIAlignGrad(dSrc.arg(), dBoxes.arg(), dDst.arg(), src.arg(), boxes.arg(), items.arg(), p)
 }

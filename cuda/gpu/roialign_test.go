@@ -12,16 +12,6 @@ import (
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
-// mirror copies a view to the device, gaps and all.
-func mirror[T kernels.Float | int](t *testing.T, v kernels.View[T]) gpu.View[T] {
-	if len(v.Data) == 0 {
-		return gpu.View[T]{Shape: v.Shape}
-	}
-	dev := arrayOf(t, v.Data, len(v.Data)).dev
-	dev.Shape, dev.Strides = v.Shape, v.Strides
-	return dev
-}
-
 func regionsOnDevice[T kernels.Float](t *testing.T) cases.Regions[T] {
 	q := gputest.Open(t).Queue()
 	listed := func(items []int) gpu.View[int] {

@@ -13,7 +13,7 @@ func GridSample[D, S kernels.Element, T kernels.Float](q Queue, dst View[D], src
 
 // GridSampleGrad is [kernels.GridSampleGrad], and src may be of any type. dSrc
 // is summed with atomics, and so is dGrid where one grid serves a batch, so
-// their last bits vary from run to run.
+// their last bits vary from run to run without [Device.SetDeterministic].
 func GridSampleGrad[S kernels.Element, T kernels.Float](q Queue, dSrc, dGrid, dDst View[T], src View[S], grid View[T], s kernels.Sampling) error {
 	return q.plans().SampleGrad(device.GridSample(s), dSrc.arg(), dGrid.arg(), dDst.arg(), src.arg(), grid.arg())
 }
@@ -26,7 +26,7 @@ func Warp[D, S kernels.Element, T kernels.Float](q Queue, dst View[D], src View[
 }
 
 // WarpGrad is [kernels.WarpGrad], and src may be of any type. Both gradients are
-// summed with atomics, so their last bits vary from run to run.
+// summed with atomics, so their last bits vary from run to run without [Device.SetDeterministic].
 func WarpGrad[S kernels.Element, T kernels.Float](q Queue, dSrc, dTheta, dDst View[T], src View[S], theta View[T], s kernels.Sampling) error {
 	return q.plans().SampleGrad(device.Warp(s), dSrc.arg(), dTheta.arg(), dDst.arg(), src.arg(), theta.arg())
 }
@@ -39,7 +39,7 @@ func Patches[D, S kernels.Element, T kernels.Float](q Queue, dst View[D], src Vi
 }
 
 // PatchesGrad is [kernels.PatchesGrad], and src may be of any type. Both
-// gradients are summed with atomics, so their last bits vary from run to run.
+// gradients are summed with atomics, so their last bits vary from run to run without [Device.SetDeterministic].
 func PatchesGrad[S kernels.Element, T kernels.Float](q Queue, dSrc, dKeypoints, dDst View[T], src View[S], keypoints View[T], magnification float64, s kernels.Sampling) error {
 	return q.plans().SampleGrad(device.Patches(magnification, s), dSrc.arg(), dKeypoints.arg(), dDst.arg(), src.arg(), keypoints.arg())
 }
@@ -51,7 +51,7 @@ func AffineGrid[T kernels.Float](q Queue, grid, theta View[T], s kernels.Samplin
 }
 
 // AffineGridGrad is [kernels.AffineGridGrad]. dTheta, (N,2,3) or (N,3,4), is summed
-// with atomics, so its last bits vary from run to run.
+// with atomics, so its last bits vary from run to run without [Device.SetDeterministic].
 func AffineGridGrad[T kernels.Float](q Queue, dTheta, dGrid View[T], s kernels.Sampling) error {
 	return q.plans().AffineGridGrad(dTheta.arg(), dGrid.arg(), s)
 }

@@ -13,6 +13,7 @@ type workspace struct {
 	Queue
 	allocations sync.Map // their addresses, as keys
 	programs    []*program
+	sums        scratch // which its programs take in turn
 }
 
 func (d *Device) newWorkspace(flags uint32) (*workspace, error) {
@@ -59,5 +60,5 @@ func (w *workspace) release() error {
 	for ptr := range w.allocations.Range {
 		err = cmp.Or(err, cu.memFree(ptr.(device.Ptr)).of("freeing memory"))
 	}
-	return cmp.Or(err, cu.streamDestroy(w.stream).of("destroying a stream"))
+	return cmp.Or(err, w.sums.free(), cu.streamDestroy(w.stream).of("destroying a stream"))
 }

@@ -18,6 +18,12 @@ const (
 	Float32
 	Float64
 	Int64
+
+	// The sums of sums.cuh that stand for floats, in their first pass and in their second.
+	measured32
+	measured64
+	added32
+	added64
 )
 
 // ElemOf returns the Elem of a Go type.
@@ -36,7 +42,9 @@ func ElemOf(t reflect.Type) Elem {
 }
 
 // Size is an element's length in bytes.
-func (e Elem) Size() int { return [...]int{0, Uint8: 1, Float32: 4, Float64: 8, Int64: 8}[e] }
+func (e Elem) Size() int {
+	return [...]int{0, Uint8: 1, Float32: 4, Float64: 8, Int64: 8, measured32: 16, measured64: 24, added32: 16, added64: 24}[e]
+}
 
 // String is the type as the kernels' names have it.
 func (e Elem) String() string {
@@ -142,11 +150,3 @@ func guideOf(a Arg) layout { return layoutOf(a, guideAxes[len(a.Shape)]) }
 
 // rowsOf takes (B), (B,K) or (B,K,L).
 func rowsOf(a Arg) layout { return layoutOf(a, "nyx") }
-
-// clear zeroes an array of floats, unless it is absent.
-func (q Queue) clear(a layout) error {
-	if a.Ptr == 0 {
-		return nil
-	}
-	return q.Over("clear", a.Extent, a.Array)
-}

@@ -24,7 +24,14 @@ type Launcher interface {
 }
 
 // A Queue turns ops into launches. Its methods are the plans.
-type Queue struct{ Launcher }
+type Queue struct {
+	Launcher
+	// Lend, unless it is nil, makes every gradient the same on every run.
+	Lend Lender
+}
+
+// A Lender calls use with device memory that is for the launches of that call alone.
+type Lender func(bytes int, use func(Ptr) error) error
 
 // Launches is a Launcher that only lists them.
 type Launches []Launch
@@ -48,8 +55,9 @@ type Workspace interface {
 	Upload(to Ptr, from []byte) error
 	// Download waits for the work so far.
 	Download(to []byte, from Ptr) error
-	// Prepare makes a program of the launches, after which results are downloaded.
-	Prepare(launches []Launch, results []Span) (Program, error)
+	// Prepare makes a program of what plan launches, after which results are downloaded.
+	// The program may call plan again, before any run.
+	Prepare(plan func(Queue) error, results []Span) (Program, error)
 	// Close frees the stream, the memory and the programs.
 	Close() error
 }

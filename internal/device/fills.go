@@ -29,8 +29,7 @@ func (c call) byChannels(sizes check.Sizes, launch func(call, check.Sizes) error
 }
 
 // channelsOf returns an image from the launch's first channel on.
-func (c call) channelsOf(a Arg) layout {
-	image := imageOf(a)
+func (c call) channelsOf(image layout) layout {
 	image.Ptr += Ptr(c.channel * image.C * image.Elem.Size())
 	return image
 }

@@ -23,11 +23,10 @@ func (q Queue) GatherGrad(dSrc, dDst, indices Arg) error {
 	dSrc, dDst, indices = dSrc.named("dSrc"), dDst.named("dDst"), indices.named("indices")
 	err := checkGather(dDst, dSrc, indices, check.Memory(described(dSrc), dDst.Array, indices.Array))
 	if err == nil {
-		err = q.clear(rowsOf(dSrc))
-	}
-	if err == nil {
 		in := rowsOf(dDst)
-		err = q.Over(dSrc.Elem.Kernel("gather_grad"), in.Extent, rowsOf(dSrc).Array, in.Array, rowsOf(indices).Array, dSrc.Shape[1])
+		err = q.sum(func(sum, _ layout) error {
+			return q.Over(dSrc.Elem.Kernel("gather_grad"), in.Extent, sum.Array, in.Array, rowsOf(indices).Array, dSrc.Shape[1])
+		}, rowsOf(dSrc), layout{})
 	}
 	return check.Named("GatherGrad", err)
 }

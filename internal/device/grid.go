@@ -19,7 +19,7 @@ func (q Queue) AffineGrid(grid, theta Arg, s kernels.Sampling) error {
 	if err := c.validate(err, grid); err != nil {
 		return err
 	}
-	return c.launch(q, c.gridKernel("affine_grid", sizes), sizes, guideOf(grid))
+	return check.Named(c.Op, c.launch(q, c.gridKernel("affine_grid", sizes), sizes, guideOf(grid)))
 }
 
 // AffineGridGrad gives the gradient of an affine theta.
@@ -42,10 +42,9 @@ func (c call) gridBackward(q Queue, sizes check.Sizes, shapes error, dTheta, dGr
 	if err := c.validate(shapes, dTheta, dGrid); err != nil || dTheta.Absent() {
 		return err
 	}
-	if err := q.clear(guideOf(dTheta)); err != nil {
-		return check.Named(c.Op, err)
-	}
-	return c.launch(q, c.gridKernel("affine_grid_grad", sizes), sizes, guideOf(dTheta), guideOf(dGrid))
+	return check.Named(c.Op, q.sum(func(sum, _ layout) error {
+		return c.launch(q, c.gridKernel("affine_grid_grad", sizes), sizes, sum, guideOf(dGrid))
+	}, guideOf(dTheta), layout{}))
 }
 
 func (c call) gridKernel(op string, sizes check.Sizes) string {

@@ -26,9 +26,9 @@ func (q Queue) RoIAlignGrad(dSrc, dBoxes, dDst, src, boxes, items Arg, p kernels
 	err = cmp.Or(p.Validate(), err, addressable(dSrc, dBoxes, dDst, src, boxes, items))
 	r := regions{sizes, p, boxes, items}
 	if err == nil && !dSrc.Absent() {
-		if err = q.clear(imageOf(dSrc)); err == nil {
-			err = r.launch(q, "roi_align_source_grad", r.blocksPerBox(), imageOf(dSrc).Array, imageOf(dDst).Array)
-		}
+		err = q.sum(func(sum, _ layout) error {
+			return r.launch(q, "roi_align_source_grad", r.blocksPerBox(), sum.Array, imageOf(dDst).Array)
+		}, imageOf(dSrc), layout{})
 	}
 	switch {
 	case err != nil || dBoxes.Absent():

@@ -115,9 +115,9 @@ func (q Queue) Sample(s Sampler, dst, src, guide Arg) error {
 	if family == "f32" && c.averages() { // too little faster to have kernels of its own
 		family = "mix"
 	}
-	return c.byChannels(sizes, func(c call, sizes check.Sizes) error {
-		return c.launch(q, c.samplingKernel("", sizes, family), sizes, c.channelsOf(dst), c.channelsOf(src))
-	})
+	return check.Named(c.Op, c.byChannels(sizes, func(c call, sizes check.Sizes) error {
+		return c.launch(q, c.samplingKernel("", sizes, family), sizes, c.channelsOf(imageOf(dst)), c.channelsOf(imageOf(src)))
+	}))
 }
 
 // SampleGrad runs a sampler's backward pass, for the gradients that are not absent.
@@ -129,23 +129,31 @@ func (q Queue) SampleGrad(s Sampler, dSrc, dGuide, dDst, src, guide Arg) error {
 	if err := c.validate(cmp.Or(err, c.fillsFit(sizes)), dSrc, dGuide, dDst, src); err != nil || dSrc.Absent() && dGuide.Absent() {
 		return err
 	}
-	if err := q.clear(imageOf(dSrc)); err != nil {
-		return check.Named(c.Op, err)
-	}
-	// An item's own grid gets one term for each element, which the kernel stores.
-	if !guides[c.kind()].perPixel || c.guide.Shape[0] != sizes.Batch {
-		if err := q.clear(c.guideOf(dGuide)); err != nil {
-			return check.Named(c.Op, err)
-		}
-	}
 	family := c.family(sizes, src.Elem)
 	// A thread adds up the guide's gradient over all samples of its pixels, and float32 stalls on very many.
 	if family == "mix" || c.averages() && !dGuide.Absent() && pixels(sizes.In) > 1024*pixels(sizes.Out) {
 		family = "f64"
 	}
-	return c.byChannels(sizes, func(c call, sizes check.Sizes) error {
-		return c.launch(q, c.samplingKernel("_grad", sizes, family), sizes, c.channelsOf(dSrc), c.guideOf(dGuide), c.channelsOf(dDst), c.channelsOf(src))
-	})
+	backward := func(dSrc, dGuide layout) error {
+		return c.byChannels(sizes, func(c call, sizes check.Sizes) error {
+			return c.launch(q, c.samplingKernel("_grad", sizes, family), sizes, c.channelsOf(dSrc), dGuide, c.channelsOf(imageOf(dDst)), c.channelsOf(imageOf(src)))
+		})
+	}
+	return check.Named(c.Op, c.sumGradients(q, sizes, backward, imageOf(dSrc), c.guideOf(dGuide)))
+}
+
+// sumGradients is [Queue.sum], but for an item's own grid. That gets one term for each
+// element, which the kernel stores.
+func (c call) sumGradients(q Queue, sizes check.Sizes, launch func(dSrc, dGuide layout) error, dSrc, dGuide layout) error {
+	if !guides[c.kind()].perPixel || c.guide.Shape[0] != sizes.Batch {
+		return q.sum(launch, dSrc, dGuide)
+	}
+	return q.sum(func(dSrc, _ layout) error {
+		if dSrc.Elem == measured32 || dSrc.Elem == measured64 { // another pass follows
+			return launch(dSrc, layout{})
+		}
+		return launch(dSrc, dGuide)
+	}, dSrc, layout{})
 }
 
 const mostPixels = 1 << 30 // that 32 bits count, with room past the edge
@@ -192,7 +200,7 @@ func (c call) launch(q Queue, kernel string, sizes check.Sizes, arrays ...layout
 	s, patchScale := c.Options, float64(sizes.Out[0])/cmp.Or(c.Magnification, 1)
 	args = append(args, c.kind(), sizes.Projective, slices.Index(modes, s.Mode), slices.Index(paddings, s.Padding), s.AlignCorners,
 		s.Pixels || guides[c.kind()].magnifies, c.fillArgs(), patchScale, sizes.In)
-	return check.Named(c.Op, q.Over(kernel, extent, args...))
+	return q.Over(kernel, extent, args...)
 }
 
 // joinItems lays a batch of small items along an axis of length 1, since a block

@@ -126,24 +126,27 @@ func (p *program) allocate() error {
 	return nil
 }
 
-// prepareLaunches lists each stage's launches, which never change now that buffers have addresses.
+// prepareLaunches makes a program of each stage's launches, now that buffers have addresses.
 func (p *program) prepareLaunches() (err error) {
 	for _, stage := range p.stages {
 		if !stage.onDevice {
 			continue
 		}
-		var launches device.Launches
-		for _, s := range stage.steps {
-			if err := s.launch(device.Queue{Launcher: &launches}); err != nil {
-				return fmt.Errorf("%s: %w", s.name, err)
-			}
-		}
 		spans := make([]device.Span, len(stage.downloads))
 		for i, b := range stage.downloads {
 			spans[i] = device.Span{Ptr: b.ptr, Bytes: b.bytes}
 		}
-		if stage.program, err = p.workspace.Prepare(launches, spans); err != nil {
+		if stage.program, err = p.workspace.Prepare(stage.launch, spans); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+func (stage *stage) launch(q device.Queue) error {
+	for _, s := range stage.steps {
+		if err := s.launch(q); err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
 		}
 	}
 	return nil

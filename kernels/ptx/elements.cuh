@@ -2,7 +2,7 @@
 // element types. Testing an array's type is a branch that all threads take alike.
 #pragma once
 
-#include "common.cuh"
+#include "sums.cuh"
 
 template <class R, class I, bool Bytes>
 struct Family {
@@ -27,7 +27,9 @@ struct Family {
   }
 
   static INLINE void add(const Array& a, i64 offset, Real value) {
-    if (doubles && a.type == Element::float64) {
+    if (holds_sums(a)) {
+      add_to_sum(a.data, int(a.type), offset, value);
+    } else if (doubles && a.type == Element::float64) {
       atomicAdd(&a.at<double>(offset), double(value));
     } else {
       atomicAdd(&a.at<float>(offset), float(value));

@@ -105,20 +105,20 @@ struct MapGradient {
   INLINE void flush(const Map<T, Rank>& map, Guide guide, const Array& d_guide, i64 n) {
     block_sums(sums);
     if (thread_id() != 0) return;
-    auto add_to = [&](int y, int x, T value) {
+    auto add_at = [&](int y, int x, T value) {
       F::add(d_guide, n * d_guide.n + y * d_guide.step[1] + x * d_guide.step[0], value);
     };
     if (Rank == 2 && guide == Guide::keypoints) {
       T along = sums[0] + sums[4], across = sums[3] - sums[1];
-      add_to(0, 0, sums[2]);
-      add_to(0, 1, sums[5]);
-      add_to(0, 2, map.cosine * along + map.sine * across);
-      add_to(0, 3, (map.cosine * across - map.sine * along) * map.size * T(degree));
+      add_at(0, 0, sums[2]);
+      add_at(0, 1, sums[5]);
+      add_at(0, 2, map.cosine * along + map.sine * across);
+      add_at(0, 3, (map.cosine * across - map.sine * along) * map.size * T(degree));
       return;
     }
 #pragma unroll
     for (int i = 0; i < 3 * columns; i++) {
-      if (i / columns < Rank || map.divides) add_to(i / columns, i % columns, sums[i]);
+      if (i / columns < Rank || map.divides) add_at(i / columns, i % columns, sums[i]);
     }
   }
 };

@@ -1,6 +1,7 @@
 // RoIAlign and its gradients. A block has one box at a time, and a thread one bin of a few
 // channels, which share the finding of the samples.
 #include "regions.cuh"
+#include "sums.cuh"
 
 constexpr int thread_channels = 4, no_slope = -1;
 
@@ -98,7 +99,7 @@ INLINE void source_grad(const Array& d_src, const Array& d_dst, const Array& box
       region.each_line(bin, p, [&](auto each_sample) {
         each_sample([&](const auto& position, const auto&) {
           Cell<T, K::rank>(position, p, d_src).each(d_src, no_slope, [&](i64 at, T weight) {
-            for_channels(channels, [&](int c) { atomicAdd(&d_src.at<T>(plane + c * d_src.c + at), weight * g[c]); });
+            for_channels(channels, [&](int c) { add_to(d_src, plane + c * d_src.c + at, weight * g[c]); });
           });
         });
       });

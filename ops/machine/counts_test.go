@@ -49,8 +49,8 @@ func TestGridAndBothGradientsAreFused(t *testing.T) {
 	y := G.Must(ops.GridSample(x, G.Must(ops.AffineGrid(theta, []int{5, 5}, ops.Sampling{})), ops.Sampling{}))
 	_, err := G.Grad(G.Must(ops.Sum(y)), x, theta)
 	require.NoError(t, err)
-	// A warp, a sum, its gradient, two clears and one backward pass.
-	assert.Equal(t, 6, warmRun(t, graphtest.Machine(t, b.Graph, gputest.Open(t))).Launches)
+	// A warp, a sum, its gradient, a clearing and one backward pass.
+	assert.Equal(t, 5, warmRun(t, graphtest.Machine(t, b.Graph, gputest.Open(t))).Launches)
 }
 
 func TestHostOpsSideBySideShareOneTrip(t *testing.T) {

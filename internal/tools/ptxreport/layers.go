@@ -25,9 +25,8 @@ func (recorder) Run([][]byte) error                { return nil }
 func (recorder) Close() error                      { return nil }
 func (r recorder) open() (device.Workspace, error) { return r, nil }
 
-func (r recorder) Prepare(launches []device.Launch, _ []device.Span) (device.Program, error) {
-	r.Launches = append(r.Launches, launches...)
-	return r, nil
+func (r recorder) Prepare(plan func(device.Queue) error, _ []device.Span) (device.Program, error) {
+	return r, plan(r.queue())
 }
 
 // A model is a graph whose weights are zeros.
