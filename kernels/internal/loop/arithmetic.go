@@ -106,3 +106,5 @@ func one[T Float](condition bool) T {
 	}
 	return 0
 }
+
+func notANumber[T Float]() T { return T(math.NaN()) }

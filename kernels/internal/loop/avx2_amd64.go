@@ -58,9 +58,17 @@ func init() {
 	single.Stream = avx2.Stream32
 	single.Fence = avx2.Fence
 	single.StoreBytes = avx2.StoreBytes32
+	single.LocateRamps = avx2.LocateRamps32
+	single.LocateGrid = avx2.LocateGrid32
+	single.LocateRows = avx2.LocateRows32
+	single.CopyFloats = avx2.CopyFloats32
+	single.CopyBytes = avx2.CopyBytes
+	single.DrawFloats = avx2.DrawFloats32
+	single.DrawBytes = avx2.DrawBytes32
 
 	double.AddOffsets = avx2.AddOffsets
 	double.Fence = avx2.Fence
+	double.CopyBytes = avx2.CopyBytes
 	double.Ramp = avx2.Ramp64
 	double.Scale = avx2.Scale64
 	double.Add = avx2.Add64

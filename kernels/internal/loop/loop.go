@@ -11,6 +11,8 @@
 // the twin takes the positions as lines that long, and goes down their columns.
 package loop
 
+import "runtime"
+
 const (
 	// Lanes is the number of values to which rows are padded.
 	Lanes = 8
@@ -79,6 +81,14 @@ type Set[T Float] struct {
 	StoreBytes func(dst []uint8, src []Row[T], height, width, down, ahead int)
 	Stream     func(dst, src []T, height, width, down int)
 	Fence      func()
+
+	LocateRamps func(offset []int32, weight []Row[T], stray []uint8, s Source[T], ramp [2][3]T, height, width int) (strays, reaches bool)
+	LocateGrid  func(offset []int32, weight []Row[T], stray []uint8, s Source[T], grid []T, scale [2][3]T, height, width, down, ahead int) (strays, reaches bool)
+	LocateRows  func(offset []int32, weight []Row[T], stray []uint8, s Source[T], position []Row[T], width int) (strays, reaches bool)
+	CopyFloats  func(dst, src, fill []T, offset, next []int32, c Canvas)
+	CopyBytes   func(dst, src, fill []uint8, offset, next []int32, c Canvas)
+	DrawFloats  func(dst, src []T, offset, next []int32, weight []Row[T], c Canvas) (nan bool)
+	DrawBytes   func(dst, src []uint8, offset, next []int32, weight []Row[T], c Canvas)
 }
 
 // Portable returns the loops in Go.
@@ -96,6 +106,8 @@ func Portable[T Float]() *Set[T] {
 		SlopeSquares: slopeSquares[T], SlopeCubes: slopeCubes[T],
 		ScatterSquares: scatterSquares[T], ScatterCubes: scatterCubes[T],
 		Load: load[T], Stream: stream[T], Fence: fence, Store: store[T], StoreBytes: storeBytes[T],
+		LocateRamps: locateRamps[T], LocateGrid: locateGrid[T], LocateRows: locateRows[T],
+		CopyFloats: copyFloats[T], CopyBytes: copyBytes, DrawFloats: drawFloats[T], DrawBytes: drawBytes[T],
 	}
 }
 
@@ -104,6 +116,15 @@ var single, double = Portable[float32](), Portable[float64]()
 
 // HasAssembly reports whether this CPU has better loops than the portable ones.
 var HasAssembly bool
+
+// withTwins is the Set that the generated tables write to.
+var withTwins = single
+
+// Fuses reports whether s has twins for the loops of the fused path, as only float32
+// with AVX2 does. Those in Go define them, and are not written for speed.
+func (s *Set[T]) Fuses() bool {
+	return runtime.GOARCH == "amd64" && HasAssembly && any(s) == any(withTwins)
+}
 
 // Best returns the fastest loops that this CPU runs.
 func Best[T Float]() *Set[T] {

@@ -83,3 +83,10 @@ func toByte[T Float](v T) uint8 {
 	}
 	return uint8(round(within(v, 0, 255)))
 }
+
+// StoreAt writes each value at its own place.
+func StoreAt[E Element, T Float](dst []E, places []int, values []T) {
+	for i, place := range places {
+		dst[place] = Convert[E](values[i])
+	}
+}

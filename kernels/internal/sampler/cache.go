@@ -77,3 +77,9 @@ func outgrowsCache(a check.Array) bool {
 func streamable[T Float](data []T, l loop.Layout) bool {
 	return l.Width%loop.Lanes == 0 && l.Down%loop.Lanes == 0 && uintptr(unsafe.Pointer(&data[0]))%32 == 0
 }
+
+// wholeLines reports whether a rectangle that begins at start is made of whole cache lines.
+func (a *array[E, T]) wholeLines(start int, l *loop.Layout) bool {
+	const cacheLine = 64
+	return l.Width%loop.Lanes == 0 && (uintptr(unsafe.Pointer(&a.data[start]))|uintptr((l.Width*l.Right|l.Down)*a.bytesEach))%cacheLine == 0
+}

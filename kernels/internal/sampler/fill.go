@@ -5,8 +5,11 @@ package sampler
 
 // needsFill reports whether Fill can reach the span.
 func (l *locator[T]) needsFill() bool {
-	return (l.Fill != 0 || l.Fills != nil) && l.Padding.traits().fills && l.nearEdge != [3]bool{}
+	return l.hasFill() && l.nearEdge != [3]bool{}
 }
+
+// hasFill reports whether the outside may be something other than 0.
+func (s *Options) hasFill() bool { return (s.Fill != 0 || s.Fills != nil) && s.Padding.traits().fills }
 
 // fillRow returns a channel's Fill at every position.
 func (l *locator[T]) fillRow(channel int) []T {

@@ -1,6 +1,9 @@
 package sampler
 
-import "github.com/gorgonia-spatial/spatial/internal/check"
+import (
+	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/kernels/internal/loop"
+)
 
 // Flow returns the guide that adds a flow to each pixel's own position, and writes its
 // gradient to dFlow unless that is absent. The call must be in Pixels.
@@ -41,6 +44,9 @@ func (g *flowGuide[T]) WritePositions(w *worker[T]) {
 		w.Add(x, w.spare[0][:])
 	}
 }
+
+// LocateBlocks declines, as the grid's would leave out the ramp.
+func (*flowGuide[T]) LocateBlocks(*worker[T], *blockRows[T], *loop.Source[T]) bool { return false }
 
 // losesDigits reports whether T is too coarse for a pixel's position along an axis, or for
 // a sum that lies far out and comes back into view because the source repeats.

@@ -9,13 +9,18 @@ import (
 // forwardByRows is the general path.
 func (s *sampler[S, T]) forwardByRows(dst rows[T]) {
 	work(s.threads, s.tiles.spans(), func(w *worker[T], number int) {
-		at := s.tiles.span(number)
+		s.spanByRows(w, dst, s.tiles.span(number), 0, s.Channels)
+	})
+}
+
+// spanByRows samples a span, in the channels from first up to end.
+func (s *sampler[S, T]) spanByRows(w *worker[T], dst rows[T], at span, first, end int) {
 		source, samples := s.sources.of(at.item), s.guide.Subsamples(w, at.item)
 		if samples.isOne() {
 			w.lattice.setCentres(at)
 			s.Locate(w)
 		}
-		for channel, values := range groups(0, s.Channels, &w.values) {
+		for channel, values := range groups(first, end, &w.values) {
 			switch {
 			case source == noSource:
 				clear(values)
@@ -26,7 +31,6 @@ func (s *sampler[S, T]) forwardByRows(dst rows[T]) {
 			}
 			dst.store(values, at, channel)
 		}
-	})
 }
 
 // average blends a group of channels at every sample of a span, and takes each

@@ -40,8 +40,8 @@ func (g *gridGuide[T]) WritePositions(w *worker[T]) {
 			plain = plain && isNear(w.Bounds(x))
 		}
 		if plain {
-			// PyTorch's order of operations, so that Nearest breaks ties as it does.
-			w.Scale(x, 1, T(in.half), T(in.centre-in.half))
+			scale := g.scale(axis)
+			w.Scale(x, scale[0], scale[1], scale[2])
 			continue
 		}
 		for i, v := range x {
@@ -49,6 +49,13 @@ func (g *gridGuide[T]) WritePositions(w *worker[T]) {
 		}
 		w.narrow(axis)
 	}
+}
+
+// scale returns what to add to a coordinate, multiply it by and add again, to get
+// pixels. That is PyTorch's order of operations, so that Nearest breaks ties as it does.
+func (g *gridGuide[T]) scale(axis int) [3]T {
+	in := g.in[axis]
+	return [3]T{1, T(in.half), T(in.centre - in.half)}
 }
 
 func (g *gridGuide[T]) Backward(p backwardPass[T]) {

@@ -71,9 +71,8 @@ func (g *mapGuide[T]) WritePositions(w *worker[T]) {
 	for axis := range g.Rank {
 		p := m.planeOver(l, axis)
 		if isSingle[T]() {
-			p.subtract(wholeTurns(p.origin/divisor.origin, g.turn(g.In[axis])), &divisor)
-			if _, most := p.magnitudes(l.shape); !(most*steepness < 2*check.SingleLength) {
-				// Far out or near a horizon, float32 would misplace what comes back into view.
+			g.dropTurns(&p, &divisor, axis)
+			if !p.fitsSingle(l.shape, steepness) {
 				w.wide.write(&p, &divisor, g.Projective, l.shape)
 				w.narrow(axis)
 				continue
@@ -84,6 +83,18 @@ func (g *mapGuide[T]) WritePositions(w *worker[T]) {
 			w.Divide(w.position[axis][:n], w.spare[0][:])
 		}
 	}
+}
+
+// dropTurns brings the numerators of an axis's positions into the first turn of the source.
+func (g *mapGuide[T]) dropTurns(p, divisor *plane, axis int) {
+	p.subtract(wholeTurns(p.origin/divisor.origin, g.turn(g.In[axis])), divisor)
+}
+
+// fitsSingle reports whether float32 can place p's values, once a divisor has magnified
+// their errors. Far out or near a horizon, it would misplace what comes back into view.
+func (p *plane) fitsSingle(shape box, magnification float64) bool {
+	_, most := p.magnitudes(shape)
+	return most*magnification < 2*check.SingleLength
 }
 
 // wholeTurns returns the part of x that a source which repeats after turn does

@@ -46,6 +46,14 @@ func (s *Options) turn(n int) float64 {
 	panic(unknown(s.Padding))
 }
 
+// mirror returns the first position about which Reflection mirrors.
+func (s *Options) mirror() float64 {
+	if s.AlignCorners {
+		return 0
+	}
+	return -0.5
+}
+
 // isFlat reports whether the padding is the same however far out.
 func (p Padding) isFlat() bool { return (&Options{Padding: p}).turn(1) == 0 }
 
@@ -58,11 +66,7 @@ func (l *locator[T]) pad(x, slope []T, n int) (hasSlope bool) {
 		l.Clamp(x, slope, T(n-1))
 		return true
 	case Reflection:
-		mirror := T(-0.5)
-		if l.AlignCorners {
-			mirror = 0
-		}
-		l.Reflect(x, slope, T(n-1), mirror, T(l.turn(n)))
+		l.Reflect(x, slope, T(n-1), T(l.mirror()), T(l.turn(n)))
 		return true
 	case Wrap:
 		l.Wrap(x, T(n))

@@ -6,11 +6,16 @@ type path int
 const (
 	// generalPath serves every call, by passes over rows: forward.go.
 	generalPath path = iota
+	// fusedPath serves images of float32 or uint8 whose destination is like their source: fused.go.
+	fusedPath
 )
 
 // choosePath decides which path a call takes. It looks at the types, the layouts,
 // the options and the guide, and never at the number of threads.
 func choosePath[D, S Element, T Float](dst *array[D, T], s *sampler[S, T]) path {
+	if fusedChannels(dst, s) > 0 {
+		return fusedPath
+	}
 	return generalPath
 }
 
@@ -19,6 +24,8 @@ func forward[D, S Element, T Float](dst *array[D, T], s *sampler[S, T]) {
 	switch p := choosePath(dst, s); p {
 	case generalPath:
 		s.forwardByRows(dst)
+	case fusedPath:
+		s.forwardFused(any(dst).(*array[S, T]))
 	default:
 		panic(unknown(p))
 	}

@@ -51,9 +51,13 @@ func newSampler[S Element, T Float](src View[S], g Guide, c Call) *sampler[S, T]
 
 // Locate finds and pads the positions of w.lattice.
 func (s *sampler[S, T]) Locate(w *worker[T]) {
+	s.writePositions(w)
+	w.padPositions(&w.lattice.shape)
+}
+
+func (s *sampler[S, T]) writePositions(w *worker[T]) {
 	w.Options, w.rank, w.size, w.nearEdge = s.Options, s.Rank, s.In, [3]bool{}
 	s.guide.WritePositions(w)
-	w.padPositions(&w.lattice.shape)
 }
 
 // groups yields the channels from first up to end in runs of at most loop.Group:

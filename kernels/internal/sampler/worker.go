@@ -23,6 +23,9 @@ type worker[T Float] struct {
 	itemMap itemMap
 	ramps   *ramper[T]
 	wide    *wideRows
+	blocks  *[2]blockRows[T] // nil until the fused path needs them
+
+	strayPlaces []int // in the destination
 }
 
 var singleWorkers, doubleWorkers sync.Pool
@@ -31,6 +34,15 @@ func isSingle[T Element]() bool { return unsafe.Sizeof(T(0)) == 4 }
 
 // work runs jobs on the given number of goroutines, each with a worker.
 func work[T Float](threads, jobs int, do func(w *worker[T], job int)) {
+	share(threads, jobs, func(w *worker[T], q *parallel.Queue) {
+		for job := range q.Jobs {
+			do(w, job)
+		}
+	})
+}
+
+// share is work for a goroutine that ranges over its jobs itself.
+func share[T Float](threads, jobs int, do func(w *worker[T], q *parallel.Queue)) {
 	pool := &doubleWorkers
 	if isSingle[T]() {
 		pool = &singleWorkers
@@ -42,9 +54,7 @@ func work[T Float](threads, jobs int, do func(w *worker[T], job int)) {
 		}
 		defer pool.Put(w)
 		w.Set, w.itemMap.item = loop.Best[T](), -1
-		for job := range q.Jobs {
-			do(w, job)
-		}
+		do(w, q)
 		w.Fence()
 	})
 }

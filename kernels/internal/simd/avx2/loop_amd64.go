@@ -569,6 +569,184 @@ func Fence()
 //go:noescape
 func StoreBytes32(dst []uint8, src [][1040]float32, height int, width int, down int, ahead int)
 
+// LocateRamps32 equals this function of package loop:
+//
+//	func locateRamps[T Float](offset []int32, weight []Row[T], stray []uint8, s Source[T], ramp [2][3]T, height, width int) (strays, reaches bool) {
+//		return locateBlocks(offset[:height*width], weight, stray, &s, func(i, axis int) T {
+//			return ramp[axis][0] + T(i/width)*ramp[axis][2] + T(i%width)*ramp[axis][1]
+//		})
+//	}
+//
+//go:noescape
+func LocateRamps32(offset []int32, weight [][1040]float32, stray []uint8, s struct {
+	Taps     int
+	HalfUp   bool
+	Wraps    bool
+	Reflects bool
+	Axes     [2]struct {
+		Stride int32
+		Last   float32
+		Mirror float32
+		Period float32
+		Least  float32
+		Most   float32
+		Low    float32
+		High   float32
+	}
+}, ramp [2][3]float32, height int, width int) (strays bool, reaches bool)
+
+// LocateGrid32 equals this function of package loop:
+//
+//	func locateGrid[T Float](offset []int32, weight []Row[T], stray []uint8, s Source[T], grid []T, scale [2][3]T, height, width, down, ahead int) (strays, reaches bool) {
+//		return locateBlocks(offset[:height*width], weight, stray, &s, func(i, axis int) T {
+//			return (grid[i/width*down+i%width*2+axis]+scale[axis][0])*scale[axis][1] + scale[axis][2]
+//		})
+//	}
+//
+//go:noescape
+func LocateGrid32(offset []int32, weight [][1040]float32, stray []uint8, s struct {
+	Taps     int
+	HalfUp   bool
+	Wraps    bool
+	Reflects bool
+	Axes     [2]struct {
+		Stride int32
+		Last   float32
+		Mirror float32
+		Period float32
+		Least  float32
+		Most   float32
+		Low    float32
+		High   float32
+	}
+}, grid []float32, scale [2][3]float32, height int, width int, down int, ahead int) (strays bool, reaches bool)
+
+// LocateRows32 equals this function of package loop:
+//
+//	func locateRows[T Float](offset []int32, weight []Row[T], stray []uint8, s Source[T], position []Row[T], width int) (strays, reaches bool) {
+//		return locateBlocks(offset[:width], weight, stray, &s, func(i, axis int) T { return position[axis][i] })
+//	}
+//
+//go:noescape
+func LocateRows32(offset []int32, weight [][1040]float32, stray []uint8, s struct {
+	Taps     int
+	HalfUp   bool
+	Wraps    bool
+	Reflects bool
+	Axes     [2]struct {
+		Stride int32
+		Last   float32
+		Mirror float32
+		Period float32
+		Least  float32
+		Most   float32
+		Low    float32
+		High   float32
+	}
+}, position [][1040]float32, width int) (strays bool, reaches bool)
+
+// CopyFloats32 equals this function of package loop:
+//
+//	func copyFloats[T Float](dst, src, fill []T, offset, next []int32, c Canvas) {
+//		copyPixels(dst, src, fill, offset, &c)
+//	}
+//
+//go:noescape
+func CopyFloats32(dst []float32, src []float32, fill []float32, offset []int32, next []int32, c struct {
+	Taps        int
+	Channels    int
+	Height      int
+	Width       int
+	Down        int
+	SourceDown  int
+	Ahead       int
+	SourceAhead int
+	Stream      bool
+})
+
+// CopyBytes equals this function of package loop:
+//
+//	func copyBytes(dst, src, fill []uint8, offset, next []int32, c Canvas) {
+//		copyPixels(dst, src, fill, offset, &c)
+//	}
+//
+//go:noescape
+func CopyBytes(dst []uint8, src []uint8, fill []uint8, offset []int32, next []int32, c struct {
+	Taps        int
+	Channels    int
+	Height      int
+	Width       int
+	Down        int
+	SourceDown  int
+	Ahead       int
+	SourceAhead int
+	Stream      bool
+})
+
+// DrawFloats32 equals this function of package loop:
+//
+//	func drawFloats[T Float](dst, src []T, offset, next []int32, weight []Row[T], c Canvas) (nan bool) {
+//		for i, o := range offset[:c.Height*c.Width] {
+//			for channel := range c.Channels {
+//				var sum T
+//				for y := range c.Taps {
+//					var line T
+//					for x := range c.Taps {
+//						line += weight[x][i] * src[int(o)+y*c.SourceDown+x*c.Channels+channel]
+//					}
+//					sum += weight[c.Taps+y][i] * line
+//				}
+//				pixelOf(dst, &c, i)[channel], nan = sum, nan || isNaN(sum)
+//			}
+//		}
+//		return nan
+//	}
+//
+//go:noescape
+func DrawFloats32(dst []float32, src []float32, offset []int32, next []int32, weight [][1040]float32, c struct {
+	Taps        int
+	Channels    int
+	Height      int
+	Width       int
+	Down        int
+	SourceDown  int
+	Ahead       int
+	SourceAhead int
+	Stream      bool
+}) (nan bool)
+
+// DrawBytes32 equals this function of package loop:
+//
+//	func drawBytes[T Float](dst, src []uint8, offset, next []int32, weight []Row[T], c Canvas) {
+//		const unit = 1 << WeightBits
+//		for i, o := range offset[:c.Height*c.Width] {
+//			for channel := range c.Channels {
+//				var sum T
+//				for y := range c.Taps {
+//					var line int32
+//					for x := range c.Taps {
+//						line += int32(round(weight[x][i]*unit)) * int32(src[int(o)+y*c.SourceDown+x*c.Channels+channel])
+//					}
+//					sum += weight[c.Taps+y][i] / unit * T(line)
+//				}
+//				pixelOf(dst, &c, i)[channel] = toByte(sum)
+//			}
+//		}
+//	}
+//
+//go:noescape
+func DrawBytes32(dst []uint8, src []uint8, offset []int32, next []int32, weight [][1040]float32, c struct {
+	Taps        int
+	Channels    int
+	Height      int
+	Width       int
+	Down        int
+	SourceDown  int
+	Ahead       int
+	SourceAhead int
+	Stream      bool
+})
+
 // Ramp64 equals this function of package loop:
 //
 //	func ramp[T Float](dst []T, height, width int, origin, dx, dy T) {

@@ -3400,6 +3400,7122 @@ DATA constant46<>+16(SB)/8, $0x0000000600000005
 DATA constant46<>+24(SB)/8, $0x0000000100000000
 GLOBL constant46<>(SB), RODATA|NOPTR, $32
 
+// func LocateRamps32(offset []int32, weight [][1040]float32, stray []uint8, s struct{Taps int; HalfUp bool; Wraps bool; Reflects bool; Axes [2]struct{Stride int32; Last float32; Mirror float32; Period float32; Least float32; Most float32; Low float32; High float32}}, ramp [2][3]float32, height int, width int) (strays bool, reaches bool)
+// Requires: AVX, AVX2, BMI2, CMOV, FMA3
+TEXT ·LocateRamps32(SB), NOSPLIT, $320-194
+	MOVQ         offset_base+0(FP), AX
+	MOVQ         weight_base+24(FP), CX
+	MOVQ         stray_base+48(FP), DX
+	XORL         BX, BX
+	XORL         SI, SI
+	VBROADCASTSS s_Axes_0_Stride+84(FP), Y0
+	VMOVUPS      Y0, (SP)
+	VBROADCASTSS s_Axes_1_Stride+116(FP), Y0
+	VMOVUPS      Y0, 32(SP)
+	CMPQ         s_Taps+72(FP), $0x01
+	JNE          other131
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
+	VSUBPS       constant0<>+0(SB), Y0, Y0
+	VCVTPS2DQ    Y0, Y0
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y1
+	VSUBPS       constant0<>+0(SB), Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	CMPB         s_HalfUp+80(FP), $0x00
+	JEQ          otherwise132
+	VPBROADCASTD width+184(FP), Y2
+	VCVTDQ2PS    Y2, Y2
+	VADDPS       constant47<>+0(SB), Y2, Y2
+	VMOVUPS      Y2, 64(SP)
+	VMOVUPS      constant0<>+0(SB), Y2
+	VMOVUPS      Y2, 96(SP)
+	VBROADCASTSS ramp_0_1+156(FP), Y2
+	VBROADCASTSS ramp_1_1+168(FP), Y3
+	MOVQ         width+184(FP), DI
+	XORL         R8, R8
+
+loop134:
+	VMOVUPS      constant2<>+0(SB), Y4
+	VMOVUPS      96(SP), Y5
+	VADDPS       constant3<>+0(SB), Y5, Y6
+	VMOVUPS      Y6, 96(SP)
+	VBROADCASTSS ramp_0_0+152(FP), Y6
+	VBROADCASTSS ramp_0_2+160(FP), Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VBROADCASTSS ramp_1_0+164(FP), Y7
+	VBROADCASTSS ramp_1_2+172(FP), Y8
+	VFMADD231PS  Y8, Y5, Y7
+	XORL         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x08, R10
+
+cover135:
+	VMINPS      64(SP), Y4, Y5
+	VADDPS      constant1<>+0(SB), Y4, Y4
+	VMOVUPS     Y4, Y4
+	VMOVUPS     Y6, Y8
+	VFMADD231PS Y2, Y5, Y8
+	VMOVUPS     Y7, Y9
+	VFMADD231PS Y3, Y5, Y9
+	VROUNDPS    $0x09, Y8, Y5
+	VSUBPS      Y5, Y8, Y8
+	VCMPPS      $0x1d, constant16<>+0(SB), Y8, Y8
+	VANDPS      constant3<>+0(SB), Y8, Y8
+	VADDPS      Y8, Y5, Y5
+	VCVTPS2DQ   Y5, Y8
+	VPSUBD      Y8, Y0, Y10
+	VORPS       Y8, Y10, Y10
+	VROUNDPS    $0x09, Y9, Y11
+	VSUBPS      Y11, Y9, Y9
+	VCMPPS      $0x1d, constant16<>+0(SB), Y9, Y9
+	VANDPS      constant3<>+0(SB), Y9, Y9
+	VADDPS      Y9, Y11, Y9
+	VCVTPS2DQ   Y9, Y11
+	VPSUBD      Y11, Y1, Y12
+	VORPS       Y11, Y12, Y12
+	VORPS       Y12, Y10, Y10
+	VTESTPS     Y10, Y10
+	JNE         nearEdge137
+	VPMULLD     (SP), Y8, Y5
+	VPMULLD     32(SP), Y11, Y8
+	VPADDD      Y5, Y8, Y5
+	VMOVUPS     Y5, (AX)(R9*4)
+	MOVL        $0x00000001, SI
+	JMP         found138
+
+nearEdge137:
+	CMPB         s_Wraps+81(FP), $0x00
+	JEQ          otherwise139
+	VANDPS       constant48<>+0(SB), Y5, Y8
+	VCMPPS       $0x1d, constant49<>+0(SB), Y8, Y8
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
+	VROUNDPS     $0x08, Y5, Y5
+	VDIVPS       Y10, Y5, Y11
+	VROUNDPS     $0x09, Y11, Y11
+	VFNMADD231PS Y11, Y10, Y5
+	VORPS        Y8, Y5, Y5
+	VMOVUPS      Y5, Y5
+	VANDPS       constant48<>+0(SB), Y9, Y8
+	VCMPPS       $0x1d, constant49<>+0(SB), Y8, Y8
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
+	VROUNDPS     $0x08, Y9, Y9
+	VDIVPS       Y10, Y9, Y11
+	VROUNDPS     $0x09, Y11, Y11
+	VFNMADD231PS Y11, Y10, Y9
+	VORPS        Y8, Y9, Y8
+	VMOVUPS      Y8, Y9
+	JMP          done140
+
+otherwise139:
+	CMPB         s_Reflects+82(FP), $0x00
+	JEQ          otherwise141
+	VANDPS       constant48<>+0(SB), Y5, Y8
+	VCMPPS       $0x1d, constant49<>+0(SB), Y8, Y8
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y11
+	VSUBPS       Y11, Y5, Y12
+	VDIVPS       Y10, Y12, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VFNMADD231PS Y12, Y10, Y5
+	VADDPS       Y11, Y11, Y10
+	VSUBPS       Y5, Y10, Y10
+	VMAXPS       Y10, Y5, Y5
+	VORPS        Y8, Y5, Y5
+	VMOVUPS      Y5, Y5
+	VANDPS       constant48<>+0(SB), Y9, Y8
+	VCMPPS       $0x1d, constant49<>+0(SB), Y8, Y8
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y11
+	VSUBPS       Y11, Y9, Y12
+	VDIVPS       Y10, Y12, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VFNMADD231PS Y12, Y10, Y9
+	VADDPS       Y11, Y11, Y10
+	VSUBPS       Y9, Y10, Y10
+	VMAXPS       Y10, Y9, Y9
+	VORPS        Y8, Y9, Y8
+	VMOVUPS      Y8, Y9
+	JMP          done142
+
+otherwise141:
+done142:
+done140:
+	MOVQ         $0x000000ff, R11
+	MOVQ         $0x000000ff, R12
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y8
+	VCMPPS       $0x1d, Y8, Y5, Y8
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y10
+	VCMPPS       $0x12, Y10, Y5, Y10
+	VANDPS       Y10, Y8, Y8
+	VMOVMSKPS    Y8, R13
+	ANDL         R13, R11
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y8
+	VBROADCASTSS s_Axes_0_High+112(FP), Y10
+	VMAXPS       Y8, Y5, Y5
+	VMINPS       Y10, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPSUBD       Y5, Y0, Y8
+	VORPS        Y5, Y8, Y8
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y10
+	VCMPPS       $0x1d, Y10, Y9, Y10
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y11
+	VCMPPS       $0x12, Y11, Y9, Y11
+	VANDPS       Y11, Y10, Y10
+	VMOVMSKPS    Y10, R13
+	ANDL         R13, R11
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y10
+	VBROADCASTSS s_Axes_1_High+144(FP), Y11
+	VMAXPS       Y10, Y9, Y9
+	VMINPS       Y11, Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPSUBD       Y9, Y1, Y10
+	VORPS        Y9, Y10, Y10
+	VORPS        Y10, Y8, Y8
+	VPMULLD      (SP), Y5, Y5
+	VPMULLD      32(SP), Y9, Y9
+	VPADDD       Y5, Y9, Y5
+	VPSRAD       $0x1f, Y8, Y9
+	VORPS        Y9, Y5, Y5
+	VXORPS       constant4<>+0(SB), Y8, Y8
+	VMOVMSKPS    Y8, R13
+	ANDL         R13, R12
+	VMOVUPS      Y5, (AX)(R9*4)
+	ORQ          R12, SI
+	XORQ         $0x000000ff, R11
+	ORQ          R11, BX
+	PDEPQ        constant50<>+0(SB), R11, R11
+	MOVQ         R11, (DX)(R9*1)
+
+found138:
+	CMPQ    R9, R10
+	JEQ     covered136
+	ADDQ    $0x08, R9
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	JMP     cover135
+
+covered136:
+	LEAQ (AX)(DI*4), AX
+	LEAQ (CX)(DI*4), CX
+	LEAQ (DX)(DI*1), DX
+	ADDQ $0x01, R8
+	CMPQ R8, height+176(FP)
+	JLT  loop134
+	JMP  done133
+
+otherwise132:
+	VPBROADCASTD width+184(FP), Y2
+	VCVTDQ2PS    Y2, Y2
+	VADDPS       constant47<>+0(SB), Y2, Y2
+	VMOVUPS      Y2, 128(SP)
+	VMOVUPS      constant0<>+0(SB), Y2
+	VMOVUPS      Y2, 160(SP)
+	VBROADCASTSS ramp_0_1+156(FP), Y2
+	VBROADCASTSS ramp_1_1+168(FP), Y3
+	MOVQ         width+184(FP), DI
+	XORL         R8, R8
+
+loop143:
+	VMOVUPS      constant2<>+0(SB), Y4
+	VMOVUPS      160(SP), Y5
+	VADDPS       constant3<>+0(SB), Y5, Y6
+	VMOVUPS      Y6, 160(SP)
+	VBROADCASTSS ramp_0_0+152(FP), Y6
+	VBROADCASTSS ramp_0_2+160(FP), Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VBROADCASTSS ramp_1_0+164(FP), Y7
+	VBROADCASTSS ramp_1_2+172(FP), Y8
+	VFMADD231PS  Y8, Y5, Y7
+	XORL         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x08, R10
+
+cover144:
+	VMINPS      128(SP), Y4, Y5
+	VADDPS      constant1<>+0(SB), Y4, Y4
+	VMOVUPS     Y4, Y4
+	VMOVUPS     Y6, Y8
+	VFMADD231PS Y2, Y5, Y8
+	VMOVUPS     Y7, Y9
+	VFMADD231PS Y3, Y5, Y9
+	VCVTPS2DQ   Y8, Y5
+	VPSUBD      Y5, Y0, Y10
+	VORPS       Y5, Y10, Y10
+	VCVTPS2DQ   Y9, Y11
+	VPSUBD      Y11, Y1, Y12
+	VORPS       Y11, Y12, Y12
+	VORPS       Y12, Y10, Y10
+	VTESTPS     Y10, Y10
+	JNE         nearEdge146
+	VPMULLD     (SP), Y5, Y5
+	VPMULLD     32(SP), Y11, Y8
+	VPADDD      Y5, Y8, Y5
+	VMOVUPS     Y5, (AX)(R9*4)
+	MOVL        $0x00000001, SI
+	JMP         found147
+
+nearEdge146:
+	CMPB         s_Wraps+81(FP), $0x00
+	JEQ          otherwise148
+	VANDPS       constant48<>+0(SB), Y8, Y5
+	VCMPPS       $0x1d, constant49<>+0(SB), Y5, Y5
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
+	VROUNDPS     $0x08, Y8, Y8
+	VDIVPS       Y10, Y8, Y11
+	VROUNDPS     $0x09, Y11, Y11
+	VFNMADD231PS Y11, Y10, Y8
+	VORPS        Y5, Y8, Y5
+	VMOVUPS      Y5, Y8
+	VANDPS       constant48<>+0(SB), Y9, Y5
+	VCMPPS       $0x1d, constant49<>+0(SB), Y5, Y5
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
+	VROUNDPS     $0x08, Y9, Y9
+	VDIVPS       Y10, Y9, Y11
+	VROUNDPS     $0x09, Y11, Y11
+	VFNMADD231PS Y11, Y10, Y9
+	VORPS        Y5, Y9, Y5
+	VMOVUPS      Y5, Y9
+	JMP          done149
+
+otherwise148:
+	CMPB         s_Reflects+82(FP), $0x00
+	JEQ          otherwise150
+	VANDPS       constant48<>+0(SB), Y8, Y5
+	VCMPPS       $0x1d, constant49<>+0(SB), Y5, Y5
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y11
+	VSUBPS       Y11, Y8, Y12
+	VDIVPS       Y10, Y12, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VFNMADD231PS Y12, Y10, Y8
+	VADDPS       Y11, Y11, Y10
+	VSUBPS       Y8, Y10, Y10
+	VMAXPS       Y10, Y8, Y8
+	VORPS        Y5, Y8, Y5
+	VMOVUPS      Y5, Y8
+	VANDPS       constant48<>+0(SB), Y9, Y5
+	VCMPPS       $0x1d, constant49<>+0(SB), Y5, Y5
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y11
+	VSUBPS       Y11, Y9, Y12
+	VDIVPS       Y10, Y12, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VFNMADD231PS Y12, Y10, Y9
+	VADDPS       Y11, Y11, Y10
+	VSUBPS       Y9, Y10, Y10
+	VMAXPS       Y10, Y9, Y9
+	VORPS        Y5, Y9, Y5
+	VMOVUPS      Y5, Y9
+	JMP          done151
+
+otherwise150:
+done151:
+done149:
+	MOVQ         $0x000000ff, R11
+	MOVQ         $0x000000ff, R12
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y5
+	VCMPPS       $0x1d, Y5, Y8, Y5
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y10
+	VCMPPS       $0x12, Y10, Y8, Y10
+	VANDPS       Y10, Y5, Y5
+	VMOVMSKPS    Y5, R13
+	ANDL         R13, R11
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y5
+	VBROADCASTSS s_Axes_0_High+112(FP), Y10
+	VMAXPS       Y5, Y8, Y5
+	VMINPS       Y10, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPSUBD       Y5, Y0, Y8
+	VORPS        Y5, Y8, Y8
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y10
+	VCMPPS       $0x1d, Y10, Y9, Y10
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y11
+	VCMPPS       $0x12, Y11, Y9, Y11
+	VANDPS       Y11, Y10, Y10
+	VMOVMSKPS    Y10, R13
+	ANDL         R13, R11
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y10
+	VBROADCASTSS s_Axes_1_High+144(FP), Y11
+	VMAXPS       Y10, Y9, Y9
+	VMINPS       Y11, Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPSUBD       Y9, Y1, Y10
+	VORPS        Y9, Y10, Y10
+	VORPS        Y10, Y8, Y8
+	VPMULLD      (SP), Y5, Y5
+	VPMULLD      32(SP), Y9, Y9
+	VPADDD       Y5, Y9, Y5
+	VPSRAD       $0x1f, Y8, Y9
+	VORPS        Y9, Y5, Y5
+	VXORPS       constant4<>+0(SB), Y8, Y8
+	VMOVMSKPS    Y8, R13
+	ANDL         R13, R12
+	VMOVUPS      Y5, (AX)(R9*4)
+	ORQ          R12, SI
+	XORQ         $0x000000ff, R11
+	ORQ          R11, BX
+	PDEPQ        constant50<>+0(SB), R11, R11
+	MOVQ         R11, (DX)(R9*1)
+
+found147:
+	CMPQ    R9, R10
+	JEQ     covered145
+	ADDQ    $0x08, R9
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	JMP     cover144
+
+covered145:
+	LEAQ (AX)(DI*4), AX
+	LEAQ (CX)(DI*4), CX
+	LEAQ (DX)(DI*1), DX
+	ADDQ $0x01, R8
+	CMPQ R8, height+176(FP)
+	JLT  loop143
+
+done133:
+	JMP done130
+
+other131:
+	CMPQ         s_Taps+72(FP), $0x02
+	JNE          other152
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
+	VSUBPS       constant3<>+0(SB), Y0, Y0
+	VCVTPS2DQ    Y0, Y0
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y1
+	VSUBPS       constant3<>+0(SB), Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPBROADCASTD width+184(FP), Y2
+	VCVTDQ2PS    Y2, Y2
+	VADDPS       constant47<>+0(SB), Y2, Y2
+	VMOVUPS      Y2, 192(SP)
+	VMOVUPS      constant0<>+0(SB), Y2
+	VMOVUPS      Y2, 224(SP)
+	VBROADCASTSS ramp_0_1+156(FP), Y2
+	VBROADCASTSS ramp_1_1+168(FP), Y3
+	MOVQ         width+184(FP), DI
+	XORL         R8, R8
+
+loop153:
+	VMOVUPS      constant2<>+0(SB), Y4
+	VMOVUPS      224(SP), Y5
+	VADDPS       constant3<>+0(SB), Y5, Y6
+	VMOVUPS      Y6, 224(SP)
+	VBROADCASTSS ramp_0_0+152(FP), Y6
+	VBROADCASTSS ramp_0_2+160(FP), Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VBROADCASTSS ramp_1_0+164(FP), Y7
+	VBROADCASTSS ramp_1_2+172(FP), Y8
+	VFMADD231PS  Y8, Y5, Y7
+	XORL         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x08, R10
+
+cover154:
+	VMINPS      192(SP), Y4, Y5
+	VADDPS      constant1<>+0(SB), Y4, Y4
+	VMOVUPS     Y4, Y4
+	VMOVUPS     Y6, Y8
+	VFMADD231PS Y2, Y5, Y8
+	VMOVUPS     Y7, Y9
+	VFMADD231PS Y3, Y5, Y9
+	VROUNDPS    $0x09, Y8, Y5
+	VCVTPS2DQ   Y5, Y10
+	VPSUBD      Y10, Y0, Y11
+	VORPS       Y10, Y11, Y11
+	VROUNDPS    $0x09, Y9, Y12
+	VCVTPS2DQ   Y12, Y13
+	VPSUBD      Y13, Y1, Y14
+	VORPS       Y13, Y14, Y14
+	VORPS       Y14, Y11, Y11
+	VTESTPS     Y11, Y11
+	JNE         nearEdge156
+	VPMULLD     (SP), Y10, Y10
+	VPMULLD     32(SP), Y13, Y11
+	VPADDD      Y10, Y11, Y10
+	VMOVUPS     Y10, (AX)(R9*4)
+	VSUBPS      Y5, Y8, Y5
+	VMOVUPS     constant3<>+0(SB), Y8
+	VSUBPS      Y5, Y8, Y8
+	VMOVUPS     Y8, (CX)(R9*4)
+	VMOVUPS     Y5, 4160(CX)(R9*4)
+	VSUBPS      Y12, Y9, Y5
+	VMOVUPS     constant3<>+0(SB), Y8
+	VSUBPS      Y5, Y8, Y8
+	VMOVUPS     Y8, 8320(CX)(R9*4)
+	VMOVUPS     Y5, 12480(CX)(R9*4)
+	MOVL        $0x00000001, SI
+	JMP         found157
+
+nearEdge156:
+	CMPB         s_Wraps+81(FP), $0x00
+	JEQ          otherwise158
+	VANDPS       constant48<>+0(SB), Y8, Y5
+	VCMPPS       $0x1d, constant49<>+0(SB), Y5, Y5
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
+	VDIVPS       Y10, Y8, Y11
+	VROUNDPS     $0x09, Y11, Y11
+	VFNMADD231PS Y11, Y10, Y8
+	VORPS        Y5, Y8, Y5
+	VMOVUPS      Y5, Y8
+	VANDPS       constant48<>+0(SB), Y9, Y5
+	VCMPPS       $0x1d, constant49<>+0(SB), Y5, Y5
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
+	VDIVPS       Y10, Y9, Y11
+	VROUNDPS     $0x09, Y11, Y11
+	VFNMADD231PS Y11, Y10, Y9
+	VORPS        Y5, Y9, Y5
+	VMOVUPS      Y5, Y9
+	JMP          done159
+
+otherwise158:
+	CMPB         s_Reflects+82(FP), $0x00
+	JEQ          otherwise160
+	VANDPS       constant48<>+0(SB), Y8, Y5
+	VCMPPS       $0x1d, constant49<>+0(SB), Y5, Y5
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y11
+	VSUBPS       Y11, Y8, Y12
+	VDIVPS       Y10, Y12, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VFNMADD231PS Y12, Y10, Y8
+	VADDPS       Y11, Y11, Y10
+	VSUBPS       Y8, Y10, Y10
+	VMAXPS       Y10, Y8, Y8
+	VORPS        Y5, Y8, Y5
+	VMOVUPS      Y5, Y8
+	VANDPS       constant48<>+0(SB), Y9, Y5
+	VCMPPS       $0x1d, constant49<>+0(SB), Y5, Y5
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y11
+	VSUBPS       Y11, Y9, Y12
+	VDIVPS       Y10, Y12, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VFNMADD231PS Y12, Y10, Y9
+	VADDPS       Y11, Y11, Y10
+	VSUBPS       Y9, Y10, Y10
+	VMAXPS       Y10, Y9, Y9
+	VORPS        Y5, Y9, Y5
+	VMOVUPS      Y5, Y9
+	JMP          done161
+
+otherwise160:
+done161:
+done159:
+	MOVQ         $0x000000ff, R11
+	MOVQ         $0x000000ff, R12
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y5
+	VCMPPS       $0x1d, Y5, Y8, Y5
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y10
+	VCMPPS       $0x12, Y10, Y8, Y10
+	VANDPS       Y10, Y5, Y5
+	VMOVMSKPS    Y5, R13
+	ANDL         R13, R11
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y5
+	VBROADCASTSS s_Axes_0_High+112(FP), Y10
+	VMAXPS       Y5, Y8, Y5
+	VMINPS       Y10, Y5, Y5
+	VROUNDPS     $0x09, Y5, Y8
+	VCMPPS       $0x1e, constant5<>+0(SB), Y5, Y10
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y11
+	VADDPS       constant3<>+0(SB), Y11, Y11
+	VCMPPS       $0x11, Y11, Y5, Y11
+	VANDPS       Y11, Y10, Y10
+	VMOVMSKPS    Y10, R13
+	ANDL         R13, R12
+	VCVTDQ2PS    Y0, Y10
+	VMAXPS       constant0<>+0(SB), Y8, Y8
+	VMINPS       Y10, Y8, Y8
+	VSUBPS       Y8, Y5, Y5
+	VANDPS       constant48<>+0(SB), Y5, Y10
+	VMINPS       constant3<>+0(SB), Y10, Y10
+	VMOVUPS      constant3<>+0(SB), Y11
+	VSUBPS       Y10, Y11, Y10
+	VMOVUPS      Y10, (CX)(R9*4)
+	VSUBPS       constant3<>+0(SB), Y5, Y5
+	VANDPS       constant48<>+0(SB), Y5, Y5
+	VMINPS       constant3<>+0(SB), Y5, Y5
+	VMOVUPS      constant3<>+0(SB), Y10
+	VSUBPS       Y5, Y10, Y5
+	VMOVUPS      Y5, 4160(CX)(R9*4)
+	VCVTPS2DQ    Y8, Y5
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y8
+	VCMPPS       $0x1d, Y8, Y9, Y8
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y10
+	VCMPPS       $0x12, Y10, Y9, Y10
+	VANDPS       Y10, Y8, Y8
+	VMOVMSKPS    Y8, R13
+	ANDL         R13, R11
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y8
+	VBROADCASTSS s_Axes_1_High+144(FP), Y10
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y10, Y8, Y8
+	VROUNDPS     $0x09, Y8, Y9
+	VCMPPS       $0x1e, constant5<>+0(SB), Y8, Y10
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y11
+	VADDPS       constant3<>+0(SB), Y11, Y11
+	VCMPPS       $0x11, Y11, Y8, Y11
+	VANDPS       Y11, Y10, Y10
+	VMOVMSKPS    Y10, R13
+	ANDL         R13, R12
+	VCVTDQ2PS    Y1, Y10
+	VMAXPS       constant0<>+0(SB), Y9, Y9
+	VMINPS       Y10, Y9, Y9
+	VSUBPS       Y9, Y8, Y8
+	VANDPS       constant48<>+0(SB), Y8, Y10
+	VMINPS       constant3<>+0(SB), Y10, Y10
+	VMOVUPS      constant3<>+0(SB), Y11
+	VSUBPS       Y10, Y11, Y10
+	VMOVUPS      Y10, 8320(CX)(R9*4)
+	VSUBPS       constant3<>+0(SB), Y8, Y8
+	VANDPS       constant48<>+0(SB), Y8, Y8
+	VMINPS       constant3<>+0(SB), Y8, Y8
+	VMOVUPS      constant3<>+0(SB), Y10
+	VSUBPS       Y8, Y10, Y8
+	VMOVUPS      Y8, 12480(CX)(R9*4)
+	VCVTPS2DQ    Y9, Y8
+	VPMULLD      (SP), Y5, Y5
+	VPMULLD      32(SP), Y8, Y8
+	VPADDD       Y5, Y8, Y5
+	VMOVUPS      Y5, (AX)(R9*4)
+	ORQ          R12, SI
+	XORQ         $0x000000ff, R11
+	ORQ          R11, BX
+	PDEPQ        constant50<>+0(SB), R11, R11
+	MOVQ         R11, (DX)(R9*1)
+
+found157:
+	CMPQ    R9, R10
+	JEQ     covered155
+	ADDQ    $0x08, R9
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	JMP     cover154
+
+covered155:
+	LEAQ (AX)(DI*4), AX
+	LEAQ (CX)(DI*4), CX
+	LEAQ (DX)(DI*1), DX
+	ADDQ $0x01, R8
+	CMPQ R8, height+176(FP)
+	JLT  loop153
+	JMP  done130
+
+other152:
+	CMPQ         s_Taps+72(FP), $0x04
+	JNE          other162
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
+	VSUBPS       constant51<>+0(SB), Y0, Y0
+	VCVTPS2DQ    Y0, Y0
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y1
+	VSUBPS       constant51<>+0(SB), Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPBROADCASTD width+184(FP), Y2
+	VCVTDQ2PS    Y2, Y2
+	VADDPS       constant47<>+0(SB), Y2, Y2
+	VMOVUPS      Y2, 256(SP)
+	VMOVUPS      constant0<>+0(SB), Y2
+	VMOVUPS      Y2, 288(SP)
+	VBROADCASTSS ramp_0_1+156(FP), Y2
+	VBROADCASTSS ramp_1_1+168(FP), Y3
+	MOVQ         width+184(FP), DI
+	XORL         R8, R8
+
+loop163:
+	VMOVUPS      constant2<>+0(SB), Y4
+	VMOVUPS      288(SP), Y5
+	VADDPS       constant3<>+0(SB), Y5, Y6
+	VMOVUPS      Y6, 288(SP)
+	VBROADCASTSS ramp_0_0+152(FP), Y6
+	VBROADCASTSS ramp_0_2+160(FP), Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VBROADCASTSS ramp_1_0+164(FP), Y7
+	VBROADCASTSS ramp_1_2+172(FP), Y8
+	VFMADD231PS  Y8, Y5, Y7
+	XORL         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x08, R10
+
+cover164:
+	VMINPS      256(SP), Y4, Y5
+	VADDPS      constant1<>+0(SB), Y4, Y4
+	VMOVUPS     Y4, Y4
+	VMOVUPS     Y6, Y8
+	VFMADD231PS Y2, Y5, Y8
+	VMOVUPS     Y7, Y9
+	VFMADD231PS Y3, Y5, Y9
+	VROUNDPS    $0x09, Y8, Y5
+	VCVTPS2DQ   Y5, Y10
+	VPADDD      constant52<>+0(SB), Y10, Y10
+	VPSUBD      Y10, Y0, Y11
+	VORPS       Y10, Y11, Y11
+	VROUNDPS    $0x09, Y9, Y12
+	VCVTPS2DQ   Y12, Y13
+	VPADDD      constant52<>+0(SB), Y13, Y13
+	VPSUBD      Y13, Y1, Y14
+	VORPS       Y13, Y14, Y14
+	VORPS       Y14, Y11, Y11
+	VTESTPS     Y11, Y11
+	JNE         nearEdge166
+	VPMULLD     (SP), Y10, Y10
+	VPMULLD     32(SP), Y13, Y11
+	VPADDD      Y10, Y11, Y10
+	VMOVUPS     Y10, (AX)(R9*4)
+	VSUBPS      Y5, Y8, Y5
+	VMOVUPS     constant3<>+0(SB), Y8
+	VSUBPS      Y5, Y8, Y8
+	VMULPS      Y8, Y5, Y10
+	VMULPS      constant6<>+0(SB), Y10, Y10
+	VMULPS      Y8, Y10, Y11
+	VMOVUPS     Y11, (CX)(R9*4)
+	VMULPS      Y5, Y10, Y10
+	VMOVUPS     Y10, 12480(CX)(R9*4)
+	VMOVUPS     constant3<>+0(SB), Y10
+	VMOVUPS     constant8<>+0(SB), Y11
+	VFMADD231PS constant9<>+0(SB), Y5, Y11
+	VMULPS      Y5, Y5, Y5
+	VFMADD231PS Y5, Y11, Y10
+	VMOVUPS     Y10, 4160(CX)(R9*4)
+	VMOVUPS     constant3<>+0(SB), Y5
+	VMOVUPS     constant8<>+0(SB), Y10
+	VFMADD231PS constant9<>+0(SB), Y8, Y10
+	VMULPS      Y8, Y8, Y8
+	VFMADD231PS Y8, Y10, Y5
+	VMOVUPS     Y5, 8320(CX)(R9*4)
+	VSUBPS      Y12, Y9, Y5
+	VMOVUPS     constant3<>+0(SB), Y8
+	VSUBPS      Y5, Y8, Y8
+	VMULPS      Y8, Y5, Y9
+	VMULPS      constant6<>+0(SB), Y9, Y9
+	VMULPS      Y8, Y9, Y10
+	VMOVUPS     Y10, 16640(CX)(R9*4)
+	VMULPS      Y5, Y9, Y9
+	VMOVUPS     Y9, 29120(CX)(R9*4)
+	VMOVUPS     constant3<>+0(SB), Y9
+	VMOVUPS     constant8<>+0(SB), Y10
+	VFMADD231PS constant9<>+0(SB), Y5, Y10
+	VMULPS      Y5, Y5, Y5
+	VFMADD231PS Y5, Y10, Y9
+	VMOVUPS     Y9, 20800(CX)(R9*4)
+	VMOVUPS     constant3<>+0(SB), Y5
+	VMOVUPS     constant8<>+0(SB), Y9
+	VFMADD231PS constant9<>+0(SB), Y8, Y9
+	VMULPS      Y8, Y8, Y8
+	VFMADD231PS Y8, Y9, Y5
+	VMOVUPS     Y5, 24960(CX)(R9*4)
+	MOVL        $0x00000001, SI
+	JMP         found167
+
+nearEdge166:
+	CMPB         s_Wraps+81(FP), $0x00
+	JEQ          otherwise168
+	VANDPS       constant48<>+0(SB), Y8, Y5
+	VCMPPS       $0x1d, constant49<>+0(SB), Y5, Y5
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
+	VDIVPS       Y10, Y8, Y11
+	VROUNDPS     $0x09, Y11, Y11
+	VFNMADD231PS Y11, Y10, Y8
+	VORPS        Y5, Y8, Y5
+	VMOVUPS      Y5, Y8
+	VANDPS       constant48<>+0(SB), Y9, Y5
+	VCMPPS       $0x1d, constant49<>+0(SB), Y5, Y5
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
+	VDIVPS       Y10, Y9, Y11
+	VROUNDPS     $0x09, Y11, Y11
+	VFNMADD231PS Y11, Y10, Y9
+	VORPS        Y5, Y9, Y5
+	VMOVUPS      Y5, Y9
+	JMP          done169
+
+otherwise168:
+	CMPB         s_Reflects+82(FP), $0x00
+	JEQ          otherwise170
+	VANDPS       constant48<>+0(SB), Y8, Y5
+	VCMPPS       $0x1d, constant49<>+0(SB), Y5, Y5
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y11
+	VSUBPS       Y11, Y8, Y12
+	VDIVPS       Y10, Y12, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VFNMADD231PS Y12, Y10, Y8
+	VADDPS       Y11, Y11, Y10
+	VSUBPS       Y8, Y10, Y10
+	VMAXPS       Y10, Y8, Y8
+	VORPS        Y5, Y8, Y5
+	VMOVUPS      Y5, Y8
+	VANDPS       constant48<>+0(SB), Y9, Y5
+	VCMPPS       $0x1d, constant49<>+0(SB), Y5, Y5
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y11
+	VSUBPS       Y11, Y9, Y12
+	VDIVPS       Y10, Y12, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VFNMADD231PS Y12, Y10, Y9
+	VADDPS       Y11, Y11, Y10
+	VSUBPS       Y9, Y10, Y10
+	VMAXPS       Y10, Y9, Y9
+	VORPS        Y5, Y9, Y5
+	VMOVUPS      Y5, Y9
+	JMP          done171
+
+otherwise170:
+done171:
+done169:
+	MOVQ         $0x000000ff, R11
+	MOVQ         $0x000000ff, R12
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y5
+	VCMPPS       $0x1d, Y5, Y8, Y5
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y10
+	VCMPPS       $0x12, Y10, Y8, Y10
+	VANDPS       Y10, Y5, Y5
+	VMOVMSKPS    Y5, R13
+	ANDL         R13, R11
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y5
+	VBROADCASTSS s_Axes_0_High+112(FP), Y10
+	VMAXPS       Y5, Y8, Y5
+	VMINPS       Y10, Y5, Y5
+	VROUNDPS     $0x09, Y5, Y8
+	VCMPPS       $0x1e, constant53<>+0(SB), Y5, Y10
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y11
+	VADDPS       constant12<>+0(SB), Y11, Y11
+	VCMPPS       $0x11, Y11, Y5, Y11
+	VANDPS       Y11, Y10, Y10
+	VMOVMSKPS    Y10, R13
+	ANDL         R13, R12
+	VSUBPS       constant3<>+0(SB), Y8, Y8
+	VCVTDQ2PS    Y0, Y10
+	VMAXPS       constant0<>+0(SB), Y8, Y8
+	VMINPS       Y10, Y8, Y8
+	VSUBPS       Y8, Y5, Y5
+	VANDPS       constant48<>+0(SB), Y5, Y10
+	VMINPS       constant12<>+0(SB), Y10, Y10
+	VSUBPS       constant12<>+0(SB), Y10, Y11
+	VMULPS       Y11, Y11, Y11
+	VMOVUPS      constant13<>+0(SB), Y12
+	VFMADD231PS  constant6<>+0(SB), Y10, Y12
+	VMULPS       Y12, Y11, Y11
+	VMOVUPS      constant3<>+0(SB), Y12
+	VMOVUPS      constant8<>+0(SB), Y13
+	VFMADD231PS  constant9<>+0(SB), Y10, Y13
+	VMULPS       Y10, Y10, Y14
+	VFMADD231PS  Y14, Y13, Y12
+	VCMPPS       $0x11, constant3<>+0(SB), Y10, Y10
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	VMOVUPS      Y10, (CX)(R9*4)
+	VSUBPS       constant3<>+0(SB), Y5, Y10
+	VANDPS       constant48<>+0(SB), Y10, Y10
+	VMINPS       constant12<>+0(SB), Y10, Y10
+	VSUBPS       constant12<>+0(SB), Y10, Y11
+	VMULPS       Y11, Y11, Y11
+	VMOVUPS      constant13<>+0(SB), Y12
+	VFMADD231PS  constant6<>+0(SB), Y10, Y12
+	VMULPS       Y12, Y11, Y11
+	VMOVUPS      constant3<>+0(SB), Y12
+	VMOVUPS      constant8<>+0(SB), Y13
+	VFMADD231PS  constant9<>+0(SB), Y10, Y13
+	VMULPS       Y10, Y10, Y14
+	VFMADD231PS  Y14, Y13, Y12
+	VCMPPS       $0x11, constant3<>+0(SB), Y10, Y10
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	VMOVUPS      Y10, 4160(CX)(R9*4)
+	VSUBPS       constant12<>+0(SB), Y5, Y10
+	VANDPS       constant48<>+0(SB), Y10, Y10
+	VMINPS       constant12<>+0(SB), Y10, Y10
+	VSUBPS       constant12<>+0(SB), Y10, Y11
+	VMULPS       Y11, Y11, Y11
+	VMOVUPS      constant13<>+0(SB), Y12
+	VFMADD231PS  constant6<>+0(SB), Y10, Y12
+	VMULPS       Y12, Y11, Y11
+	VMOVUPS      constant3<>+0(SB), Y12
+	VMOVUPS      constant8<>+0(SB), Y13
+	VFMADD231PS  constant9<>+0(SB), Y10, Y13
+	VMULPS       Y10, Y10, Y14
+	VFMADD231PS  Y14, Y13, Y12
+	VCMPPS       $0x11, constant3<>+0(SB), Y10, Y10
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	VMOVUPS      Y10, 8320(CX)(R9*4)
+	VSUBPS       constant51<>+0(SB), Y5, Y5
+	VANDPS       constant48<>+0(SB), Y5, Y5
+	VMINPS       constant12<>+0(SB), Y5, Y5
+	VSUBPS       constant12<>+0(SB), Y5, Y10
+	VMULPS       Y10, Y10, Y10
+	VMOVUPS      constant13<>+0(SB), Y11
+	VFMADD231PS  constant6<>+0(SB), Y5, Y11
+	VMULPS       Y11, Y10, Y10
+	VMOVUPS      constant3<>+0(SB), Y11
+	VMOVUPS      constant8<>+0(SB), Y12
+	VFMADD231PS  constant9<>+0(SB), Y5, Y12
+	VMULPS       Y5, Y5, Y13
+	VFMADD231PS  Y13, Y12, Y11
+	VCMPPS       $0x11, constant3<>+0(SB), Y5, Y5
+	VBLENDVPS    Y5, Y11, Y10, Y5
+	VMOVUPS      Y5, 12480(CX)(R9*4)
+	VCVTPS2DQ    Y8, Y5
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y8
+	VCMPPS       $0x1d, Y8, Y9, Y8
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y10
+	VCMPPS       $0x12, Y10, Y9, Y10
+	VANDPS       Y10, Y8, Y8
+	VMOVMSKPS    Y8, R13
+	ANDL         R13, R11
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y8
+	VBROADCASTSS s_Axes_1_High+144(FP), Y10
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y10, Y8, Y8
+	VROUNDPS     $0x09, Y8, Y9
+	VCMPPS       $0x1e, constant53<>+0(SB), Y8, Y10
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y11
+	VADDPS       constant12<>+0(SB), Y11, Y11
+	VCMPPS       $0x11, Y11, Y8, Y11
+	VANDPS       Y11, Y10, Y10
+	VMOVMSKPS    Y10, R13
+	ANDL         R13, R12
+	VSUBPS       constant3<>+0(SB), Y9, Y9
+	VCVTDQ2PS    Y1, Y10
+	VMAXPS       constant0<>+0(SB), Y9, Y9
+	VMINPS       Y10, Y9, Y9
+	VSUBPS       Y9, Y8, Y8
+	VANDPS       constant48<>+0(SB), Y8, Y10
+	VMINPS       constant12<>+0(SB), Y10, Y10
+	VSUBPS       constant12<>+0(SB), Y10, Y11
+	VMULPS       Y11, Y11, Y11
+	VMOVUPS      constant13<>+0(SB), Y12
+	VFMADD231PS  constant6<>+0(SB), Y10, Y12
+	VMULPS       Y12, Y11, Y11
+	VMOVUPS      constant3<>+0(SB), Y12
+	VMOVUPS      constant8<>+0(SB), Y13
+	VFMADD231PS  constant9<>+0(SB), Y10, Y13
+	VMULPS       Y10, Y10, Y14
+	VFMADD231PS  Y14, Y13, Y12
+	VCMPPS       $0x11, constant3<>+0(SB), Y10, Y10
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	VMOVUPS      Y10, 16640(CX)(R9*4)
+	VSUBPS       constant3<>+0(SB), Y8, Y10
+	VANDPS       constant48<>+0(SB), Y10, Y10
+	VMINPS       constant12<>+0(SB), Y10, Y10
+	VSUBPS       constant12<>+0(SB), Y10, Y11
+	VMULPS       Y11, Y11, Y11
+	VMOVUPS      constant13<>+0(SB), Y12
+	VFMADD231PS  constant6<>+0(SB), Y10, Y12
+	VMULPS       Y12, Y11, Y11
+	VMOVUPS      constant3<>+0(SB), Y12
+	VMOVUPS      constant8<>+0(SB), Y13
+	VFMADD231PS  constant9<>+0(SB), Y10, Y13
+	VMULPS       Y10, Y10, Y14
+	VFMADD231PS  Y14, Y13, Y12
+	VCMPPS       $0x11, constant3<>+0(SB), Y10, Y10
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	VMOVUPS      Y10, 20800(CX)(R9*4)
+	VSUBPS       constant12<>+0(SB), Y8, Y10
+	VANDPS       constant48<>+0(SB), Y10, Y10
+	VMINPS       constant12<>+0(SB), Y10, Y10
+	VSUBPS       constant12<>+0(SB), Y10, Y11
+	VMULPS       Y11, Y11, Y11
+	VMOVUPS      constant13<>+0(SB), Y12
+	VFMADD231PS  constant6<>+0(SB), Y10, Y12
+	VMULPS       Y12, Y11, Y11
+	VMOVUPS      constant3<>+0(SB), Y12
+	VMOVUPS      constant8<>+0(SB), Y13
+	VFMADD231PS  constant9<>+0(SB), Y10, Y13
+	VMULPS       Y10, Y10, Y14
+	VFMADD231PS  Y14, Y13, Y12
+	VCMPPS       $0x11, constant3<>+0(SB), Y10, Y10
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	VMOVUPS      Y10, 24960(CX)(R9*4)
+	VSUBPS       constant51<>+0(SB), Y8, Y8
+	VANDPS       constant48<>+0(SB), Y8, Y8
+	VMINPS       constant12<>+0(SB), Y8, Y8
+	VSUBPS       constant12<>+0(SB), Y8, Y10
+	VMULPS       Y10, Y10, Y10
+	VMOVUPS      constant13<>+0(SB), Y11
+	VFMADD231PS  constant6<>+0(SB), Y8, Y11
+	VMULPS       Y11, Y10, Y10
+	VMOVUPS      constant3<>+0(SB), Y11
+	VMOVUPS      constant8<>+0(SB), Y12
+	VFMADD231PS  constant9<>+0(SB), Y8, Y12
+	VMULPS       Y8, Y8, Y13
+	VFMADD231PS  Y13, Y12, Y11
+	VCMPPS       $0x11, constant3<>+0(SB), Y8, Y8
+	VBLENDVPS    Y8, Y11, Y10, Y8
+	VMOVUPS      Y8, 29120(CX)(R9*4)
+	VCVTPS2DQ    Y9, Y8
+	VPMULLD      (SP), Y5, Y5
+	VPMULLD      32(SP), Y8, Y8
+	VPADDD       Y5, Y8, Y5
+	VMOVUPS      Y5, (AX)(R9*4)
+	ORQ          R12, SI
+	XORQ         $0x000000ff, R11
+	ORQ          R11, BX
+	PDEPQ        constant50<>+0(SB), R11, R11
+	MOVQ         R11, (DX)(R9*1)
+
+found167:
+	CMPQ    R9, R10
+	JEQ     covered165
+	ADDQ    $0x08, R9
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	JMP     cover164
+
+covered165:
+	LEAQ (AX)(DI*4), AX
+	LEAQ (CX)(DI*4), CX
+	LEAQ (DX)(DI*1), DX
+	ADDQ $0x01, R8
+	CMPQ R8, height+176(FP)
+	JLT  loop163
+	JMP  done130
+
+other162:
+done130:
+	TESTQ BX, BX
+	SETNE strays+192(FP)
+	TESTQ SI, SI
+	SETNE reaches+193(FP)
+	VZEROUPPER
+	RET
+
+DATA constant47<>+0(SB)/8, $0xc0e00000c1000000
+DATA constant47<>+8(SB)/8, $0xc0a00000c0c00000
+DATA constant47<>+16(SB)/8, $0xc0400000c0800000
+DATA constant47<>+24(SB)/8, $0xbf800000c0000000
+GLOBL constant47<>(SB), RODATA|NOPTR, $32
+
+DATA constant48<>+0(SB)/8, $0x7fffffff7fffffff
+DATA constant48<>+8(SB)/8, $0x7fffffff7fffffff
+DATA constant48<>+16(SB)/8, $0x7fffffff7fffffff
+DATA constant48<>+24(SB)/8, $0x7fffffff7fffffff
+GLOBL constant48<>(SB), RODATA|NOPTR, $32
+
+DATA constant49<>+0(SB)/8, $0x4980000049800000
+DATA constant49<>+8(SB)/8, $0x4980000049800000
+DATA constant49<>+16(SB)/8, $0x4980000049800000
+DATA constant49<>+24(SB)/8, $0x4980000049800000
+GLOBL constant49<>(SB), RODATA|NOPTR, $32
+
+DATA constant50<>+0(SB)/8, $0x0101010101010101
+DATA constant50<>+8(SB)/8, $0x0101010101010101
+DATA constant50<>+16(SB)/8, $0x0101010101010101
+DATA constant50<>+24(SB)/8, $0x0101010101010101
+GLOBL constant50<>(SB), RODATA|NOPTR, $32
+
+DATA constant51<>+0(SB)/8, $0x4040000040400000
+DATA constant51<>+8(SB)/8, $0x4040000040400000
+DATA constant51<>+16(SB)/8, $0x4040000040400000
+DATA constant51<>+24(SB)/8, $0x4040000040400000
+GLOBL constant51<>(SB), RODATA|NOPTR, $32
+
+DATA constant52<>+0(SB)/8, $0xffffffffffffffff
+DATA constant52<>+8(SB)/8, $0xffffffffffffffff
+DATA constant52<>+16(SB)/8, $0xffffffffffffffff
+DATA constant52<>+24(SB)/8, $0xffffffffffffffff
+GLOBL constant52<>(SB), RODATA|NOPTR, $32
+
+DATA constant53<>+0(SB)/8, $0xc0000000c0000000
+DATA constant53<>+8(SB)/8, $0xc0000000c0000000
+DATA constant53<>+16(SB)/8, $0xc0000000c0000000
+DATA constant53<>+24(SB)/8, $0xc0000000c0000000
+GLOBL constant53<>(SB), RODATA|NOPTR, $32
+
+// func LocateGrid32(offset []int32, weight [][1040]float32, stray []uint8, s struct{Taps int; HalfUp bool; Wraps bool; Reflects bool; Axes [2]struct{Stride int32; Last float32; Mirror float32; Period float32; Least float32; Most float32; Low float32; High float32}}, grid []float32, scale [2][3]float32, height int, width int, down int, ahead int) (strays bool, reaches bool)
+// Requires: AVX, AVX2, BMI2, CMOV, FMA3, MMX+
+TEXT ·LocateGrid32(SB), NOSPLIT, $64-234
+	MOVQ         offset_base+0(FP), AX
+	MOVQ         weight_base+24(FP), CX
+	MOVQ         stray_base+48(FP), DX
+	XORL         BX, BX
+	XORL         SI, SI
+	VBROADCASTSS s_Axes_0_Stride+84(FP), Y0
+	VMOVUPS      Y0, (SP)
+	VBROADCASTSS s_Axes_1_Stride+116(FP), Y0
+	VMOVUPS      Y0, 32(SP)
+	CMPQ         s_Taps+72(FP), $0x01
+	JNE          other173
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
+	VSUBPS       constant0<>+0(SB), Y0, Y0
+	VCVTPS2DQ    Y0, Y0
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y1
+	VSUBPS       constant0<>+0(SB), Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	CMPB         s_HalfUp+80(FP), $0x00
+	JEQ          otherwise174
+	MOVQ         grid_base+152(FP), DI
+	MOVQ         down+216(FP), R8
+	MOVQ         ahead+224(FP), R9
+	LEAQ         (DI)(R9*4), R9
+	VBROADCASTSS scale_0_0+176(FP), Y2
+	VBROADCASTSS scale_1_0+188(FP), Y3
+	VPBLENDD     $0xaa, Y3, Y2, Y2
+	VBROADCASTSS scale_0_1+180(FP), Y3
+	VBROADCASTSS scale_1_1+192(FP), Y4
+	VPBLENDD     $0xaa, Y4, Y3, Y3
+	VBROADCASTSS scale_0_2+184(FP), Y4
+	VBROADCASTSS scale_1_2+196(FP), Y5
+	VPBLENDD     $0xaa, Y5, Y4, Y4
+	MOVQ         width+208(FP), R10
+	XORL         R11, R11
+
+loop176:
+	XORL R12, R12
+	MOVQ R10, R13
+	SUBQ $0x08, R13
+
+cover177:
+	PREFETCHT1  (R9)(R12*8)
+	VMOVUPS     Y4, Y5
+	VMOVUPS     (DI)(R12*8), X6
+	VINSERTF128 $0x01, 32(DI)(R12*8), Y6, Y6
+	VADDPS      Y6, Y2, Y6
+	VFMADD231PS Y3, Y6, Y5
+	VMOVUPS     Y4, Y6
+	VMOVUPS     16(DI)(R12*8), X7
+	VINSERTF128 $0x01, 48(DI)(R12*8), Y7, Y7
+	VADDPS      Y7, Y2, Y7
+	VFMADD231PS Y3, Y7, Y6
+	VSHUFPS     $0x88, Y6, Y5, Y7
+	VSHUFPS     $0xdd, Y6, Y5, Y5
+	VROUNDPS    $0x09, Y7, Y6
+	VSUBPS      Y6, Y7, Y7
+	VCMPPS      $0x1d, constant16<>+0(SB), Y7, Y7
+	VANDPS      constant3<>+0(SB), Y7, Y7
+	VADDPS      Y7, Y6, Y6
+	VCVTPS2DQ   Y6, Y7
+	VPSUBD      Y7, Y0, Y8
+	VORPS       Y7, Y8, Y8
+	VROUNDPS    $0x09, Y5, Y9
+	VSUBPS      Y9, Y5, Y5
+	VCMPPS      $0x1d, constant16<>+0(SB), Y5, Y5
+	VANDPS      constant3<>+0(SB), Y5, Y5
+	VADDPS      Y5, Y9, Y5
+	VCVTPS2DQ   Y5, Y9
+	VPSUBD      Y9, Y1, Y10
+	VORPS       Y9, Y10, Y10
+	VORPS       Y10, Y8, Y8
+	VTESTPS     Y8, Y8
+	JNE         nearEdge179
+	VPMULLD     (SP), Y7, Y5
+	VPMULLD     32(SP), Y9, Y6
+	VPADDD      Y5, Y6, Y5
+	VMOVUPS     Y5, (AX)(R12*4)
+	MOVL        $0x00000001, SI
+	JMP         found180
+
+nearEdge179:
+	CMPB         s_Wraps+81(FP), $0x00
+	JEQ          otherwise181
+	VANDPS       constant48<>+0(SB), Y6, Y7
+	VCMPPS       $0x1d, constant49<>+0(SB), Y7, Y7
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
+	VROUNDPS     $0x08, Y6, Y6
+	VDIVPS       Y8, Y6, Y9
+	VROUNDPS     $0x09, Y9, Y9
+	VFNMADD231PS Y9, Y8, Y6
+	VORPS        Y7, Y6, Y6
+	VMOVUPS      Y6, Y6
+	VANDPS       constant48<>+0(SB), Y5, Y7
+	VCMPPS       $0x1d, constant49<>+0(SB), Y7, Y7
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y8
+	VROUNDPS     $0x08, Y5, Y5
+	VDIVPS       Y8, Y5, Y9
+	VROUNDPS     $0x09, Y9, Y9
+	VFNMADD231PS Y9, Y8, Y5
+	VORPS        Y7, Y5, Y5
+	VMOVUPS      Y5, Y5
+	JMP          done182
+
+otherwise181:
+	CMPB         s_Reflects+82(FP), $0x00
+	JEQ          otherwise183
+	VANDPS       constant48<>+0(SB), Y6, Y7
+	VCMPPS       $0x1d, constant49<>+0(SB), Y7, Y7
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y9
+	VSUBPS       Y9, Y6, Y10
+	VDIVPS       Y8, Y10, Y10
+	VROUNDPS     $0x08, Y10, Y10
+	VFNMADD231PS Y10, Y8, Y6
+	VADDPS       Y9, Y9, Y8
+	VSUBPS       Y6, Y8, Y8
+	VMAXPS       Y8, Y6, Y6
+	VORPS        Y7, Y6, Y6
+	VMOVUPS      Y6, Y6
+	VANDPS       constant48<>+0(SB), Y5, Y7
+	VCMPPS       $0x1d, constant49<>+0(SB), Y7, Y7
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y8
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y9
+	VSUBPS       Y9, Y5, Y10
+	VDIVPS       Y8, Y10, Y10
+	VROUNDPS     $0x08, Y10, Y10
+	VFNMADD231PS Y10, Y8, Y5
+	VADDPS       Y9, Y9, Y8
+	VSUBPS       Y5, Y8, Y8
+	VMAXPS       Y8, Y5, Y5
+	VORPS        Y7, Y5, Y5
+	VMOVUPS      Y5, Y5
+	JMP          done184
+
+otherwise183:
+done184:
+done182:
+	MOVQ         $0x000000ff, R14
+	MOVQ         $0x000000ff, R15
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y7
+	VCMPPS       $0x1d, Y7, Y6, Y7
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y8
+	VCMPPS       $0x12, Y8, Y6, Y8
+	VANDPS       Y8, Y7, Y7
+	VMOVMSKPS    Y7, BP
+	ANDL         BP, R14
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y7
+	VBROADCASTSS s_Axes_0_High+112(FP), Y8
+	VMAXPS       Y7, Y6, Y6
+	VMINPS       Y8, Y6, Y6
+	VCVTPS2DQ    Y6, Y6
+	VPSUBD       Y6, Y0, Y7
+	VORPS        Y6, Y7, Y7
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y8
+	VCMPPS       $0x1d, Y8, Y5, Y8
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y9
+	VCMPPS       $0x12, Y9, Y5, Y9
+	VANDPS       Y9, Y8, Y8
+	VMOVMSKPS    Y8, BP
+	ANDL         BP, R14
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y8
+	VBROADCASTSS s_Axes_1_High+144(FP), Y9
+	VMAXPS       Y8, Y5, Y5
+	VMINPS       Y9, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPSUBD       Y5, Y1, Y8
+	VORPS        Y5, Y8, Y8
+	VORPS        Y8, Y7, Y7
+	VPMULLD      (SP), Y6, Y6
+	VPMULLD      32(SP), Y5, Y5
+	VPADDD       Y6, Y5, Y5
+	VPSRAD       $0x1f, Y7, Y6
+	VORPS        Y6, Y5, Y5
+	VXORPS       constant4<>+0(SB), Y7, Y6
+	VMOVMSKPS    Y6, BP
+	ANDL         BP, R15
+	VMOVUPS      Y5, (AX)(R12*4)
+	ORQ          R15, SI
+	XORQ         $0x000000ff, R14
+	ORQ          R14, BX
+	PDEPQ        constant50<>+0(SB), R14, R14
+	MOVQ         R14, (DX)(R12*1)
+
+found180:
+	CMPQ    R12, R13
+	JEQ     covered178
+	ADDQ    $0x08, R12
+	CMPQ    R12, R13
+	CMOVQGT R13, R12
+	JMP     cover177
+
+covered178:
+	LEAQ (DI)(R8*4), DI
+	LEAQ (R9)(R8*4), R9
+	LEAQ (AX)(R10*4), AX
+	LEAQ (CX)(R10*4), CX
+	LEAQ (DX)(R10*1), DX
+	ADDQ $0x01, R11
+	CMPQ R11, height+200(FP)
+	JLT  loop176
+	JMP  done175
+
+otherwise174:
+	MOVQ         grid_base+152(FP), DI
+	MOVQ         down+216(FP), R8
+	MOVQ         ahead+224(FP), R9
+	LEAQ         (DI)(R9*4), R9
+	VBROADCASTSS scale_0_0+176(FP), Y2
+	VBROADCASTSS scale_1_0+188(FP), Y3
+	VPBLENDD     $0xaa, Y3, Y2, Y2
+	VBROADCASTSS scale_0_1+180(FP), Y3
+	VBROADCASTSS scale_1_1+192(FP), Y4
+	VPBLENDD     $0xaa, Y4, Y3, Y3
+	VBROADCASTSS scale_0_2+184(FP), Y4
+	VBROADCASTSS scale_1_2+196(FP), Y5
+	VPBLENDD     $0xaa, Y5, Y4, Y4
+	MOVQ         width+208(FP), R10
+	XORL         R11, R11
+
+loop185:
+	XORL R12, R12
+	MOVQ R10, R13
+	SUBQ $0x08, R13
+
+cover186:
+	PREFETCHT1  (R9)(R12*8)
+	VMOVUPS     Y4, Y5
+	VMOVUPS     (DI)(R12*8), X6
+	VINSERTF128 $0x01, 32(DI)(R12*8), Y6, Y6
+	VADDPS      Y6, Y2, Y6
+	VFMADD231PS Y3, Y6, Y5
+	VMOVUPS     Y4, Y6
+	VMOVUPS     16(DI)(R12*8), X7
+	VINSERTF128 $0x01, 48(DI)(R12*8), Y7, Y7
+	VADDPS      Y7, Y2, Y7
+	VFMADD231PS Y3, Y7, Y6
+	VSHUFPS     $0x88, Y6, Y5, Y7
+	VSHUFPS     $0xdd, Y6, Y5, Y5
+	VCVTPS2DQ   Y7, Y6
+	VPSUBD      Y6, Y0, Y8
+	VORPS       Y6, Y8, Y8
+	VCVTPS2DQ   Y5, Y9
+	VPSUBD      Y9, Y1, Y10
+	VORPS       Y9, Y10, Y10
+	VORPS       Y10, Y8, Y8
+	VTESTPS     Y8, Y8
+	JNE         nearEdge188
+	VPMULLD     (SP), Y6, Y5
+	VPMULLD     32(SP), Y9, Y6
+	VPADDD      Y5, Y6, Y5
+	VMOVUPS     Y5, (AX)(R12*4)
+	MOVL        $0x00000001, SI
+	JMP         found189
+
+nearEdge188:
+	CMPB         s_Wraps+81(FP), $0x00
+	JEQ          otherwise190
+	VANDPS       constant48<>+0(SB), Y7, Y6
+	VCMPPS       $0x1d, constant49<>+0(SB), Y6, Y6
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
+	VROUNDPS     $0x08, Y7, Y7
+	VDIVPS       Y8, Y7, Y9
+	VROUNDPS     $0x09, Y9, Y9
+	VFNMADD231PS Y9, Y8, Y7
+	VORPS        Y6, Y7, Y6
+	VMOVUPS      Y6, Y7
+	VANDPS       constant48<>+0(SB), Y5, Y6
+	VCMPPS       $0x1d, constant49<>+0(SB), Y6, Y6
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y8
+	VROUNDPS     $0x08, Y5, Y5
+	VDIVPS       Y8, Y5, Y9
+	VROUNDPS     $0x09, Y9, Y9
+	VFNMADD231PS Y9, Y8, Y5
+	VORPS        Y6, Y5, Y5
+	VMOVUPS      Y5, Y5
+	JMP          done191
+
+otherwise190:
+	CMPB         s_Reflects+82(FP), $0x00
+	JEQ          otherwise192
+	VANDPS       constant48<>+0(SB), Y7, Y6
+	VCMPPS       $0x1d, constant49<>+0(SB), Y6, Y6
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y9
+	VSUBPS       Y9, Y7, Y10
+	VDIVPS       Y8, Y10, Y10
+	VROUNDPS     $0x08, Y10, Y10
+	VFNMADD231PS Y10, Y8, Y7
+	VADDPS       Y9, Y9, Y8
+	VSUBPS       Y7, Y8, Y8
+	VMAXPS       Y8, Y7, Y7
+	VORPS        Y6, Y7, Y6
+	VMOVUPS      Y6, Y7
+	VANDPS       constant48<>+0(SB), Y5, Y6
+	VCMPPS       $0x1d, constant49<>+0(SB), Y6, Y6
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y8
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y9
+	VSUBPS       Y9, Y5, Y10
+	VDIVPS       Y8, Y10, Y10
+	VROUNDPS     $0x08, Y10, Y10
+	VFNMADD231PS Y10, Y8, Y5
+	VADDPS       Y9, Y9, Y8
+	VSUBPS       Y5, Y8, Y8
+	VMAXPS       Y8, Y5, Y5
+	VORPS        Y6, Y5, Y5
+	VMOVUPS      Y5, Y5
+	JMP          done193
+
+otherwise192:
+done193:
+done191:
+	MOVQ         $0x000000ff, R14
+	MOVQ         $0x000000ff, R15
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y6
+	VCMPPS       $0x1d, Y6, Y7, Y6
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y8
+	VCMPPS       $0x12, Y8, Y7, Y8
+	VANDPS       Y8, Y6, Y6
+	VMOVMSKPS    Y6, BP
+	ANDL         BP, R14
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y6
+	VBROADCASTSS s_Axes_0_High+112(FP), Y8
+	VMAXPS       Y6, Y7, Y6
+	VMINPS       Y8, Y6, Y6
+	VCVTPS2DQ    Y6, Y6
+	VPSUBD       Y6, Y0, Y7
+	VORPS        Y6, Y7, Y7
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y8
+	VCMPPS       $0x1d, Y8, Y5, Y8
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y9
+	VCMPPS       $0x12, Y9, Y5, Y9
+	VANDPS       Y9, Y8, Y8
+	VMOVMSKPS    Y8, BP
+	ANDL         BP, R14
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y8
+	VBROADCASTSS s_Axes_1_High+144(FP), Y9
+	VMAXPS       Y8, Y5, Y5
+	VMINPS       Y9, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPSUBD       Y5, Y1, Y8
+	VORPS        Y5, Y8, Y8
+	VORPS        Y8, Y7, Y7
+	VPMULLD      (SP), Y6, Y6
+	VPMULLD      32(SP), Y5, Y5
+	VPADDD       Y6, Y5, Y5
+	VPSRAD       $0x1f, Y7, Y6
+	VORPS        Y6, Y5, Y5
+	VXORPS       constant4<>+0(SB), Y7, Y6
+	VMOVMSKPS    Y6, BP
+	ANDL         BP, R15
+	VMOVUPS      Y5, (AX)(R12*4)
+	ORQ          R15, SI
+	XORQ         $0x000000ff, R14
+	ORQ          R14, BX
+	PDEPQ        constant50<>+0(SB), R14, R14
+	MOVQ         R14, (DX)(R12*1)
+
+found189:
+	CMPQ    R12, R13
+	JEQ     covered187
+	ADDQ    $0x08, R12
+	CMPQ    R12, R13
+	CMOVQGT R13, R12
+	JMP     cover186
+
+covered187:
+	LEAQ (DI)(R8*4), DI
+	LEAQ (R9)(R8*4), R9
+	LEAQ (AX)(R10*4), AX
+	LEAQ (CX)(R10*4), CX
+	LEAQ (DX)(R10*1), DX
+	ADDQ $0x01, R11
+	CMPQ R11, height+200(FP)
+	JLT  loop185
+
+done175:
+	JMP done172
+
+other173:
+	CMPQ         s_Taps+72(FP), $0x02
+	JNE          other194
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
+	VSUBPS       constant3<>+0(SB), Y0, Y0
+	VCVTPS2DQ    Y0, Y0
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y1
+	VSUBPS       constant3<>+0(SB), Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	MOVQ         grid_base+152(FP), DI
+	MOVQ         down+216(FP), R8
+	MOVQ         ahead+224(FP), R9
+	LEAQ         (DI)(R9*4), R9
+	VBROADCASTSS scale_0_0+176(FP), Y2
+	VBROADCASTSS scale_1_0+188(FP), Y3
+	VPBLENDD     $0xaa, Y3, Y2, Y2
+	VBROADCASTSS scale_0_1+180(FP), Y3
+	VBROADCASTSS scale_1_1+192(FP), Y4
+	VPBLENDD     $0xaa, Y4, Y3, Y3
+	VBROADCASTSS scale_0_2+184(FP), Y4
+	VBROADCASTSS scale_1_2+196(FP), Y5
+	VPBLENDD     $0xaa, Y5, Y4, Y4
+	MOVQ         width+208(FP), R10
+	XORL         R11, R11
+
+loop195:
+	XORL R12, R12
+	MOVQ R10, R13
+	SUBQ $0x08, R13
+
+cover196:
+	PREFETCHT1  (R9)(R12*8)
+	VMOVUPS     Y4, Y5
+	VMOVUPS     (DI)(R12*8), X6
+	VINSERTF128 $0x01, 32(DI)(R12*8), Y6, Y6
+	VADDPS      Y6, Y2, Y6
+	VFMADD231PS Y3, Y6, Y5
+	VMOVUPS     Y4, Y6
+	VMOVUPS     16(DI)(R12*8), X7
+	VINSERTF128 $0x01, 48(DI)(R12*8), Y7, Y7
+	VADDPS      Y7, Y2, Y7
+	VFMADD231PS Y3, Y7, Y6
+	VSHUFPS     $0x88, Y6, Y5, Y7
+	VSHUFPS     $0xdd, Y6, Y5, Y5
+	VROUNDPS    $0x09, Y7, Y6
+	VCVTPS2DQ   Y6, Y8
+	VPSUBD      Y8, Y0, Y9
+	VORPS       Y8, Y9, Y9
+	VROUNDPS    $0x09, Y5, Y10
+	VCVTPS2DQ   Y10, Y11
+	VPSUBD      Y11, Y1, Y12
+	VORPS       Y11, Y12, Y12
+	VORPS       Y12, Y9, Y9
+	VTESTPS     Y9, Y9
+	JNE         nearEdge198
+	VPMULLD     (SP), Y8, Y8
+	VPMULLD     32(SP), Y11, Y9
+	VPADDD      Y8, Y9, Y8
+	VMOVUPS     Y8, (AX)(R12*4)
+	VSUBPS      Y6, Y7, Y6
+	VMOVUPS     constant3<>+0(SB), Y7
+	VSUBPS      Y6, Y7, Y7
+	VMOVUPS     Y7, (CX)(R12*4)
+	VMOVUPS     Y6, 4160(CX)(R12*4)
+	VSUBPS      Y10, Y5, Y5
+	VMOVUPS     constant3<>+0(SB), Y6
+	VSUBPS      Y5, Y6, Y6
+	VMOVUPS     Y6, 8320(CX)(R12*4)
+	VMOVUPS     Y5, 12480(CX)(R12*4)
+	MOVL        $0x00000001, SI
+	JMP         found199
+
+nearEdge198:
+	CMPB         s_Wraps+81(FP), $0x00
+	JEQ          otherwise200
+	VANDPS       constant48<>+0(SB), Y7, Y6
+	VCMPPS       $0x1d, constant49<>+0(SB), Y6, Y6
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
+	VDIVPS       Y8, Y7, Y9
+	VROUNDPS     $0x09, Y9, Y9
+	VFNMADD231PS Y9, Y8, Y7
+	VORPS        Y6, Y7, Y6
+	VMOVUPS      Y6, Y7
+	VANDPS       constant48<>+0(SB), Y5, Y6
+	VCMPPS       $0x1d, constant49<>+0(SB), Y6, Y6
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y8
+	VDIVPS       Y8, Y5, Y9
+	VROUNDPS     $0x09, Y9, Y9
+	VFNMADD231PS Y9, Y8, Y5
+	VORPS        Y6, Y5, Y5
+	VMOVUPS      Y5, Y5
+	JMP          done201
+
+otherwise200:
+	CMPB         s_Reflects+82(FP), $0x00
+	JEQ          otherwise202
+	VANDPS       constant48<>+0(SB), Y7, Y6
+	VCMPPS       $0x1d, constant49<>+0(SB), Y6, Y6
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y9
+	VSUBPS       Y9, Y7, Y10
+	VDIVPS       Y8, Y10, Y10
+	VROUNDPS     $0x08, Y10, Y10
+	VFNMADD231PS Y10, Y8, Y7
+	VADDPS       Y9, Y9, Y8
+	VSUBPS       Y7, Y8, Y8
+	VMAXPS       Y8, Y7, Y7
+	VORPS        Y6, Y7, Y6
+	VMOVUPS      Y6, Y7
+	VANDPS       constant48<>+0(SB), Y5, Y6
+	VCMPPS       $0x1d, constant49<>+0(SB), Y6, Y6
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y8
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y9
+	VSUBPS       Y9, Y5, Y10
+	VDIVPS       Y8, Y10, Y10
+	VROUNDPS     $0x08, Y10, Y10
+	VFNMADD231PS Y10, Y8, Y5
+	VADDPS       Y9, Y9, Y8
+	VSUBPS       Y5, Y8, Y8
+	VMAXPS       Y8, Y5, Y5
+	VORPS        Y6, Y5, Y5
+	VMOVUPS      Y5, Y5
+	JMP          done203
+
+otherwise202:
+done203:
+done201:
+	MOVQ         $0x000000ff, R14
+	MOVQ         $0x000000ff, R15
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y6
+	VCMPPS       $0x1d, Y6, Y7, Y6
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y8
+	VCMPPS       $0x12, Y8, Y7, Y8
+	VANDPS       Y8, Y6, Y6
+	VMOVMSKPS    Y6, BP
+	ANDL         BP, R14
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y6
+	VBROADCASTSS s_Axes_0_High+112(FP), Y8
+	VMAXPS       Y6, Y7, Y6
+	VMINPS       Y8, Y6, Y6
+	VROUNDPS     $0x09, Y6, Y7
+	VCMPPS       $0x1e, constant5<>+0(SB), Y6, Y8
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y9
+	VADDPS       constant3<>+0(SB), Y9, Y9
+	VCMPPS       $0x11, Y9, Y6, Y9
+	VANDPS       Y9, Y8, Y8
+	VMOVMSKPS    Y8, BP
+	ANDL         BP, R15
+	VCVTDQ2PS    Y0, Y8
+	VMAXPS       constant0<>+0(SB), Y7, Y7
+	VMINPS       Y8, Y7, Y7
+	VSUBPS       Y7, Y6, Y6
+	VANDPS       constant48<>+0(SB), Y6, Y8
+	VMINPS       constant3<>+0(SB), Y8, Y8
+	VMOVUPS      constant3<>+0(SB), Y9
+	VSUBPS       Y8, Y9, Y8
+	VMOVUPS      Y8, (CX)(R12*4)
+	VSUBPS       constant3<>+0(SB), Y6, Y6
+	VANDPS       constant48<>+0(SB), Y6, Y6
+	VMINPS       constant3<>+0(SB), Y6, Y6
+	VMOVUPS      constant3<>+0(SB), Y8
+	VSUBPS       Y6, Y8, Y6
+	VMOVUPS      Y6, 4160(CX)(R12*4)
+	VCVTPS2DQ    Y7, Y6
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y7
+	VCMPPS       $0x1d, Y7, Y5, Y7
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y8
+	VCMPPS       $0x12, Y8, Y5, Y8
+	VANDPS       Y8, Y7, Y7
+	VMOVMSKPS    Y7, BP
+	ANDL         BP, R14
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y7
+	VBROADCASTSS s_Axes_1_High+144(FP), Y8
+	VMAXPS       Y7, Y5, Y5
+	VMINPS       Y8, Y5, Y5
+	VROUNDPS     $0x09, Y5, Y7
+	VCMPPS       $0x1e, constant5<>+0(SB), Y5, Y8
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y9
+	VADDPS       constant3<>+0(SB), Y9, Y9
+	VCMPPS       $0x11, Y9, Y5, Y9
+	VANDPS       Y9, Y8, Y8
+	VMOVMSKPS    Y8, BP
+	ANDL         BP, R15
+	VCVTDQ2PS    Y1, Y8
+	VMAXPS       constant0<>+0(SB), Y7, Y7
+	VMINPS       Y8, Y7, Y7
+	VSUBPS       Y7, Y5, Y5
+	VANDPS       constant48<>+0(SB), Y5, Y8
+	VMINPS       constant3<>+0(SB), Y8, Y8
+	VMOVUPS      constant3<>+0(SB), Y9
+	VSUBPS       Y8, Y9, Y8
+	VMOVUPS      Y8, 8320(CX)(R12*4)
+	VSUBPS       constant3<>+0(SB), Y5, Y5
+	VANDPS       constant48<>+0(SB), Y5, Y5
+	VMINPS       constant3<>+0(SB), Y5, Y5
+	VMOVUPS      constant3<>+0(SB), Y8
+	VSUBPS       Y5, Y8, Y5
+	VMOVUPS      Y5, 12480(CX)(R12*4)
+	VCVTPS2DQ    Y7, Y5
+	VPMULLD      (SP), Y6, Y6
+	VPMULLD      32(SP), Y5, Y5
+	VPADDD       Y6, Y5, Y5
+	VMOVUPS      Y5, (AX)(R12*4)
+	ORQ          R15, SI
+	XORQ         $0x000000ff, R14
+	ORQ          R14, BX
+	PDEPQ        constant50<>+0(SB), R14, R14
+	MOVQ         R14, (DX)(R12*1)
+
+found199:
+	CMPQ    R12, R13
+	JEQ     covered197
+	ADDQ    $0x08, R12
+	CMPQ    R12, R13
+	CMOVQGT R13, R12
+	JMP     cover196
+
+covered197:
+	LEAQ (DI)(R8*4), DI
+	LEAQ (R9)(R8*4), R9
+	LEAQ (AX)(R10*4), AX
+	LEAQ (CX)(R10*4), CX
+	LEAQ (DX)(R10*1), DX
+	ADDQ $0x01, R11
+	CMPQ R11, height+200(FP)
+	JLT  loop195
+	JMP  done172
+
+other194:
+	CMPQ         s_Taps+72(FP), $0x04
+	JNE          other204
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
+	VSUBPS       constant51<>+0(SB), Y0, Y0
+	VCVTPS2DQ    Y0, Y0
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y1
+	VSUBPS       constant51<>+0(SB), Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	MOVQ         grid_base+152(FP), DI
+	MOVQ         down+216(FP), R8
+	MOVQ         ahead+224(FP), R9
+	LEAQ         (DI)(R9*4), R9
+	VBROADCASTSS scale_0_0+176(FP), Y2
+	VBROADCASTSS scale_1_0+188(FP), Y3
+	VPBLENDD     $0xaa, Y3, Y2, Y2
+	VBROADCASTSS scale_0_1+180(FP), Y3
+	VBROADCASTSS scale_1_1+192(FP), Y4
+	VPBLENDD     $0xaa, Y4, Y3, Y3
+	VBROADCASTSS scale_0_2+184(FP), Y4
+	VBROADCASTSS scale_1_2+196(FP), Y5
+	VPBLENDD     $0xaa, Y5, Y4, Y4
+	MOVQ         width+208(FP), R10
+	XORL         R11, R11
+
+loop205:
+	XORL R12, R12
+	MOVQ R10, R13
+	SUBQ $0x08, R13
+
+cover206:
+	PREFETCHT1  (R9)(R12*8)
+	VMOVUPS     Y4, Y5
+	VMOVUPS     (DI)(R12*8), X6
+	VINSERTF128 $0x01, 32(DI)(R12*8), Y6, Y6
+	VADDPS      Y6, Y2, Y6
+	VFMADD231PS Y3, Y6, Y5
+	VMOVUPS     Y4, Y6
+	VMOVUPS     16(DI)(R12*8), X7
+	VINSERTF128 $0x01, 48(DI)(R12*8), Y7, Y7
+	VADDPS      Y7, Y2, Y7
+	VFMADD231PS Y3, Y7, Y6
+	VSHUFPS     $0x88, Y6, Y5, Y7
+	VSHUFPS     $0xdd, Y6, Y5, Y5
+	VROUNDPS    $0x09, Y7, Y6
+	VCVTPS2DQ   Y6, Y8
+	VPADDD      constant52<>+0(SB), Y8, Y8
+	VPSUBD      Y8, Y0, Y9
+	VORPS       Y8, Y9, Y9
+	VROUNDPS    $0x09, Y5, Y10
+	VCVTPS2DQ   Y10, Y11
+	VPADDD      constant52<>+0(SB), Y11, Y11
+	VPSUBD      Y11, Y1, Y12
+	VORPS       Y11, Y12, Y12
+	VORPS       Y12, Y9, Y9
+	VTESTPS     Y9, Y9
+	JNE         nearEdge208
+	VPMULLD     (SP), Y8, Y8
+	VPMULLD     32(SP), Y11, Y9
+	VPADDD      Y8, Y9, Y8
+	VMOVUPS     Y8, (AX)(R12*4)
+	VSUBPS      Y6, Y7, Y6
+	VMOVUPS     constant3<>+0(SB), Y7
+	VSUBPS      Y6, Y7, Y7
+	VMULPS      Y7, Y6, Y8
+	VMULPS      constant6<>+0(SB), Y8, Y8
+	VMULPS      Y7, Y8, Y9
+	VMOVUPS     Y9, (CX)(R12*4)
+	VMULPS      Y6, Y8, Y8
+	VMOVUPS     Y8, 12480(CX)(R12*4)
+	VMOVUPS     constant3<>+0(SB), Y8
+	VMOVUPS     constant8<>+0(SB), Y9
+	VFMADD231PS constant9<>+0(SB), Y6, Y9
+	VMULPS      Y6, Y6, Y6
+	VFMADD231PS Y6, Y9, Y8
+	VMOVUPS     Y8, 4160(CX)(R12*4)
+	VMOVUPS     constant3<>+0(SB), Y6
+	VMOVUPS     constant8<>+0(SB), Y8
+	VFMADD231PS constant9<>+0(SB), Y7, Y8
+	VMULPS      Y7, Y7, Y7
+	VFMADD231PS Y7, Y8, Y6
+	VMOVUPS     Y6, 8320(CX)(R12*4)
+	VSUBPS      Y10, Y5, Y5
+	VMOVUPS     constant3<>+0(SB), Y6
+	VSUBPS      Y5, Y6, Y6
+	VMULPS      Y6, Y5, Y7
+	VMULPS      constant6<>+0(SB), Y7, Y7
+	VMULPS      Y6, Y7, Y8
+	VMOVUPS     Y8, 16640(CX)(R12*4)
+	VMULPS      Y5, Y7, Y7
+	VMOVUPS     Y7, 29120(CX)(R12*4)
+	VMOVUPS     constant3<>+0(SB), Y7
+	VMOVUPS     constant8<>+0(SB), Y8
+	VFMADD231PS constant9<>+0(SB), Y5, Y8
+	VMULPS      Y5, Y5, Y5
+	VFMADD231PS Y5, Y8, Y7
+	VMOVUPS     Y7, 20800(CX)(R12*4)
+	VMOVUPS     constant3<>+0(SB), Y5
+	VMOVUPS     constant8<>+0(SB), Y7
+	VFMADD231PS constant9<>+0(SB), Y6, Y7
+	VMULPS      Y6, Y6, Y6
+	VFMADD231PS Y6, Y7, Y5
+	VMOVUPS     Y5, 24960(CX)(R12*4)
+	MOVL        $0x00000001, SI
+	JMP         found209
+
+nearEdge208:
+	CMPB         s_Wraps+81(FP), $0x00
+	JEQ          otherwise210
+	VANDPS       constant48<>+0(SB), Y7, Y6
+	VCMPPS       $0x1d, constant49<>+0(SB), Y6, Y6
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
+	VDIVPS       Y8, Y7, Y9
+	VROUNDPS     $0x09, Y9, Y9
+	VFNMADD231PS Y9, Y8, Y7
+	VORPS        Y6, Y7, Y6
+	VMOVUPS      Y6, Y7
+	VANDPS       constant48<>+0(SB), Y5, Y6
+	VCMPPS       $0x1d, constant49<>+0(SB), Y6, Y6
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y8
+	VDIVPS       Y8, Y5, Y9
+	VROUNDPS     $0x09, Y9, Y9
+	VFNMADD231PS Y9, Y8, Y5
+	VORPS        Y6, Y5, Y5
+	VMOVUPS      Y5, Y5
+	JMP          done211
+
+otherwise210:
+	CMPB         s_Reflects+82(FP), $0x00
+	JEQ          otherwise212
+	VANDPS       constant48<>+0(SB), Y7, Y6
+	VCMPPS       $0x1d, constant49<>+0(SB), Y6, Y6
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y9
+	VSUBPS       Y9, Y7, Y10
+	VDIVPS       Y8, Y10, Y10
+	VROUNDPS     $0x08, Y10, Y10
+	VFNMADD231PS Y10, Y8, Y7
+	VADDPS       Y9, Y9, Y8
+	VSUBPS       Y7, Y8, Y8
+	VMAXPS       Y8, Y7, Y7
+	VORPS        Y6, Y7, Y6
+	VMOVUPS      Y6, Y7
+	VANDPS       constant48<>+0(SB), Y5, Y6
+	VCMPPS       $0x1d, constant49<>+0(SB), Y6, Y6
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y8
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y9
+	VSUBPS       Y9, Y5, Y10
+	VDIVPS       Y8, Y10, Y10
+	VROUNDPS     $0x08, Y10, Y10
+	VFNMADD231PS Y10, Y8, Y5
+	VADDPS       Y9, Y9, Y8
+	VSUBPS       Y5, Y8, Y8
+	VMAXPS       Y8, Y5, Y5
+	VORPS        Y6, Y5, Y5
+	VMOVUPS      Y5, Y5
+	JMP          done213
+
+otherwise212:
+done213:
+done211:
+	MOVQ         $0x000000ff, R14
+	MOVQ         $0x000000ff, R15
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y6
+	VCMPPS       $0x1d, Y6, Y7, Y6
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y8
+	VCMPPS       $0x12, Y8, Y7, Y8
+	VANDPS       Y8, Y6, Y6
+	VMOVMSKPS    Y6, BP
+	ANDL         BP, R14
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y6
+	VBROADCASTSS s_Axes_0_High+112(FP), Y8
+	VMAXPS       Y6, Y7, Y6
+	VMINPS       Y8, Y6, Y6
+	VROUNDPS     $0x09, Y6, Y7
+	VCMPPS       $0x1e, constant53<>+0(SB), Y6, Y8
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y9
+	VADDPS       constant12<>+0(SB), Y9, Y9
+	VCMPPS       $0x11, Y9, Y6, Y9
+	VANDPS       Y9, Y8, Y8
+	VMOVMSKPS    Y8, BP
+	ANDL         BP, R15
+	VSUBPS       constant3<>+0(SB), Y7, Y7
+	VCVTDQ2PS    Y0, Y8
+	VMAXPS       constant0<>+0(SB), Y7, Y7
+	VMINPS       Y8, Y7, Y7
+	VSUBPS       Y7, Y6, Y6
+	VANDPS       constant48<>+0(SB), Y6, Y8
+	VMINPS       constant12<>+0(SB), Y8, Y8
+	VSUBPS       constant12<>+0(SB), Y8, Y9
+	VMULPS       Y9, Y9, Y9
+	VMOVUPS      constant13<>+0(SB), Y10
+	VFMADD231PS  constant6<>+0(SB), Y8, Y10
+	VMULPS       Y10, Y9, Y9
+	VMOVUPS      constant3<>+0(SB), Y10
+	VMOVUPS      constant8<>+0(SB), Y11
+	VFMADD231PS  constant9<>+0(SB), Y8, Y11
+	VMULPS       Y8, Y8, Y12
+	VFMADD231PS  Y12, Y11, Y10
+	VCMPPS       $0x11, constant3<>+0(SB), Y8, Y8
+	VBLENDVPS    Y8, Y10, Y9, Y8
+	VMOVUPS      Y8, (CX)(R12*4)
+	VSUBPS       constant3<>+0(SB), Y6, Y8
+	VANDPS       constant48<>+0(SB), Y8, Y8
+	VMINPS       constant12<>+0(SB), Y8, Y8
+	VSUBPS       constant12<>+0(SB), Y8, Y9
+	VMULPS       Y9, Y9, Y9
+	VMOVUPS      constant13<>+0(SB), Y10
+	VFMADD231PS  constant6<>+0(SB), Y8, Y10
+	VMULPS       Y10, Y9, Y9
+	VMOVUPS      constant3<>+0(SB), Y10
+	VMOVUPS      constant8<>+0(SB), Y11
+	VFMADD231PS  constant9<>+0(SB), Y8, Y11
+	VMULPS       Y8, Y8, Y12
+	VFMADD231PS  Y12, Y11, Y10
+	VCMPPS       $0x11, constant3<>+0(SB), Y8, Y8
+	VBLENDVPS    Y8, Y10, Y9, Y8
+	VMOVUPS      Y8, 4160(CX)(R12*4)
+	VSUBPS       constant12<>+0(SB), Y6, Y8
+	VANDPS       constant48<>+0(SB), Y8, Y8
+	VMINPS       constant12<>+0(SB), Y8, Y8
+	VSUBPS       constant12<>+0(SB), Y8, Y9
+	VMULPS       Y9, Y9, Y9
+	VMOVUPS      constant13<>+0(SB), Y10
+	VFMADD231PS  constant6<>+0(SB), Y8, Y10
+	VMULPS       Y10, Y9, Y9
+	VMOVUPS      constant3<>+0(SB), Y10
+	VMOVUPS      constant8<>+0(SB), Y11
+	VFMADD231PS  constant9<>+0(SB), Y8, Y11
+	VMULPS       Y8, Y8, Y12
+	VFMADD231PS  Y12, Y11, Y10
+	VCMPPS       $0x11, constant3<>+0(SB), Y8, Y8
+	VBLENDVPS    Y8, Y10, Y9, Y8
+	VMOVUPS      Y8, 8320(CX)(R12*4)
+	VSUBPS       constant51<>+0(SB), Y6, Y6
+	VANDPS       constant48<>+0(SB), Y6, Y6
+	VMINPS       constant12<>+0(SB), Y6, Y6
+	VSUBPS       constant12<>+0(SB), Y6, Y8
+	VMULPS       Y8, Y8, Y8
+	VMOVUPS      constant13<>+0(SB), Y9
+	VFMADD231PS  constant6<>+0(SB), Y6, Y9
+	VMULPS       Y9, Y8, Y8
+	VMOVUPS      constant3<>+0(SB), Y9
+	VMOVUPS      constant8<>+0(SB), Y10
+	VFMADD231PS  constant9<>+0(SB), Y6, Y10
+	VMULPS       Y6, Y6, Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VCMPPS       $0x11, constant3<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y9, Y8, Y6
+	VMOVUPS      Y6, 12480(CX)(R12*4)
+	VCVTPS2DQ    Y7, Y6
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y7
+	VCMPPS       $0x1d, Y7, Y5, Y7
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y8
+	VCMPPS       $0x12, Y8, Y5, Y8
+	VANDPS       Y8, Y7, Y7
+	VMOVMSKPS    Y7, BP
+	ANDL         BP, R14
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y7
+	VBROADCASTSS s_Axes_1_High+144(FP), Y8
+	VMAXPS       Y7, Y5, Y5
+	VMINPS       Y8, Y5, Y5
+	VROUNDPS     $0x09, Y5, Y7
+	VCMPPS       $0x1e, constant53<>+0(SB), Y5, Y8
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y9
+	VADDPS       constant12<>+0(SB), Y9, Y9
+	VCMPPS       $0x11, Y9, Y5, Y9
+	VANDPS       Y9, Y8, Y8
+	VMOVMSKPS    Y8, BP
+	ANDL         BP, R15
+	VSUBPS       constant3<>+0(SB), Y7, Y7
+	VCVTDQ2PS    Y1, Y8
+	VMAXPS       constant0<>+0(SB), Y7, Y7
+	VMINPS       Y8, Y7, Y7
+	VSUBPS       Y7, Y5, Y5
+	VANDPS       constant48<>+0(SB), Y5, Y8
+	VMINPS       constant12<>+0(SB), Y8, Y8
+	VSUBPS       constant12<>+0(SB), Y8, Y9
+	VMULPS       Y9, Y9, Y9
+	VMOVUPS      constant13<>+0(SB), Y10
+	VFMADD231PS  constant6<>+0(SB), Y8, Y10
+	VMULPS       Y10, Y9, Y9
+	VMOVUPS      constant3<>+0(SB), Y10
+	VMOVUPS      constant8<>+0(SB), Y11
+	VFMADD231PS  constant9<>+0(SB), Y8, Y11
+	VMULPS       Y8, Y8, Y12
+	VFMADD231PS  Y12, Y11, Y10
+	VCMPPS       $0x11, constant3<>+0(SB), Y8, Y8
+	VBLENDVPS    Y8, Y10, Y9, Y8
+	VMOVUPS      Y8, 16640(CX)(R12*4)
+	VSUBPS       constant3<>+0(SB), Y5, Y8
+	VANDPS       constant48<>+0(SB), Y8, Y8
+	VMINPS       constant12<>+0(SB), Y8, Y8
+	VSUBPS       constant12<>+0(SB), Y8, Y9
+	VMULPS       Y9, Y9, Y9
+	VMOVUPS      constant13<>+0(SB), Y10
+	VFMADD231PS  constant6<>+0(SB), Y8, Y10
+	VMULPS       Y10, Y9, Y9
+	VMOVUPS      constant3<>+0(SB), Y10
+	VMOVUPS      constant8<>+0(SB), Y11
+	VFMADD231PS  constant9<>+0(SB), Y8, Y11
+	VMULPS       Y8, Y8, Y12
+	VFMADD231PS  Y12, Y11, Y10
+	VCMPPS       $0x11, constant3<>+0(SB), Y8, Y8
+	VBLENDVPS    Y8, Y10, Y9, Y8
+	VMOVUPS      Y8, 20800(CX)(R12*4)
+	VSUBPS       constant12<>+0(SB), Y5, Y8
+	VANDPS       constant48<>+0(SB), Y8, Y8
+	VMINPS       constant12<>+0(SB), Y8, Y8
+	VSUBPS       constant12<>+0(SB), Y8, Y9
+	VMULPS       Y9, Y9, Y9
+	VMOVUPS      constant13<>+0(SB), Y10
+	VFMADD231PS  constant6<>+0(SB), Y8, Y10
+	VMULPS       Y10, Y9, Y9
+	VMOVUPS      constant3<>+0(SB), Y10
+	VMOVUPS      constant8<>+0(SB), Y11
+	VFMADD231PS  constant9<>+0(SB), Y8, Y11
+	VMULPS       Y8, Y8, Y12
+	VFMADD231PS  Y12, Y11, Y10
+	VCMPPS       $0x11, constant3<>+0(SB), Y8, Y8
+	VBLENDVPS    Y8, Y10, Y9, Y8
+	VMOVUPS      Y8, 24960(CX)(R12*4)
+	VSUBPS       constant51<>+0(SB), Y5, Y5
+	VANDPS       constant48<>+0(SB), Y5, Y5
+	VMINPS       constant12<>+0(SB), Y5, Y5
+	VSUBPS       constant12<>+0(SB), Y5, Y8
+	VMULPS       Y8, Y8, Y8
+	VMOVUPS      constant13<>+0(SB), Y9
+	VFMADD231PS  constant6<>+0(SB), Y5, Y9
+	VMULPS       Y9, Y8, Y8
+	VMOVUPS      constant3<>+0(SB), Y9
+	VMOVUPS      constant8<>+0(SB), Y10
+	VFMADD231PS  constant9<>+0(SB), Y5, Y10
+	VMULPS       Y5, Y5, Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VCMPPS       $0x11, constant3<>+0(SB), Y5, Y5
+	VBLENDVPS    Y5, Y9, Y8, Y5
+	VMOVUPS      Y5, 29120(CX)(R12*4)
+	VCVTPS2DQ    Y7, Y5
+	VPMULLD      (SP), Y6, Y6
+	VPMULLD      32(SP), Y5, Y5
+	VPADDD       Y6, Y5, Y5
+	VMOVUPS      Y5, (AX)(R12*4)
+	ORQ          R15, SI
+	XORQ         $0x000000ff, R14
+	ORQ          R14, BX
+	PDEPQ        constant50<>+0(SB), R14, R14
+	MOVQ         R14, (DX)(R12*1)
+
+found209:
+	CMPQ    R12, R13
+	JEQ     covered207
+	ADDQ    $0x08, R12
+	CMPQ    R12, R13
+	CMOVQGT R13, R12
+	JMP     cover206
+
+covered207:
+	LEAQ (DI)(R8*4), DI
+	LEAQ (R9)(R8*4), R9
+	LEAQ (AX)(R10*4), AX
+	LEAQ (CX)(R10*4), CX
+	LEAQ (DX)(R10*1), DX
+	ADDQ $0x01, R11
+	CMPQ R11, height+200(FP)
+	JLT  loop205
+	JMP  done172
+
+other204:
+done172:
+	TESTQ BX, BX
+	SETNE strays+232(FP)
+	TESTQ SI, SI
+	SETNE reaches+233(FP)
+	VZEROUPPER
+	RET
+
+// func LocateRows32(offset []int32, weight [][1040]float32, stray []uint8, s struct{Taps int; HalfUp bool; Wraps bool; Reflects bool; Axes [2]struct{Stride int32; Last float32; Mirror float32; Period float32; Least float32; Most float32; Low float32; High float32}}, position [][1040]float32, width int) (strays bool, reaches bool)
+// Requires: AVX, AVX2, BMI2, CMOV, FMA3
+TEXT ·LocateRows32(SB), NOSPLIT, $64-186
+	MOVQ         offset_base+0(FP), AX
+	MOVQ         weight_base+24(FP), CX
+	MOVQ         stray_base+48(FP), DX
+	XORL         BX, BX
+	XORL         SI, SI
+	VBROADCASTSS s_Axes_0_Stride+84(FP), Y0
+	VMOVUPS      Y0, (SP)
+	VBROADCASTSS s_Axes_1_Stride+116(FP), Y0
+	VMOVUPS      Y0, 32(SP)
+	CMPQ         s_Taps+72(FP), $0x01
+	JNE          other215
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
+	VSUBPS       constant0<>+0(SB), Y0, Y0
+	VCVTPS2DQ    Y0, Y0
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y1
+	VSUBPS       constant0<>+0(SB), Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	CMPB         s_HalfUp+80(FP), $0x00
+	JEQ          otherwise216
+	MOVQ         position_base+152(FP), CX
+	MOVQ         width+176(FP), DI
+	XORL         R8, R8
+	SUBQ         $0x08, DI
+
+cover218:
+	VMOVUPS   (CX)(R8*4), Y2
+	VMOVUPS   4160(CX)(R8*4), Y3
+	VROUNDPS  $0x09, Y2, Y4
+	VSUBPS    Y4, Y2, Y2
+	VCMPPS    $0x1d, constant16<>+0(SB), Y2, Y2
+	VANDPS    constant3<>+0(SB), Y2, Y2
+	VADDPS    Y2, Y4, Y2
+	VCVTPS2DQ Y2, Y4
+	VPSUBD    Y4, Y0, Y5
+	VORPS     Y4, Y5, Y5
+	VROUNDPS  $0x09, Y3, Y6
+	VSUBPS    Y6, Y3, Y3
+	VCMPPS    $0x1d, constant16<>+0(SB), Y3, Y3
+	VANDPS    constant3<>+0(SB), Y3, Y3
+	VADDPS    Y3, Y6, Y3
+	VCVTPS2DQ Y3, Y6
+	VPSUBD    Y6, Y1, Y7
+	VORPS     Y6, Y7, Y7
+	VORPS     Y7, Y5, Y5
+	VTESTPS   Y5, Y5
+	JNE       nearEdge220
+	VPMULLD   (SP), Y4, Y2
+	VPMULLD   32(SP), Y6, Y3
+	VPADDD    Y2, Y3, Y2
+	VMOVUPS   Y2, (AX)(R8*4)
+	MOVL      $0x00000001, SI
+	JMP       found221
+
+nearEdge220:
+	CMPB         s_Wraps+81(FP), $0x00
+	JEQ          otherwise222
+	VANDPS       constant48<>+0(SB), Y2, Y4
+	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
+	VROUNDPS     $0x08, Y2, Y2
+	VDIVPS       Y5, Y2, Y6
+	VROUNDPS     $0x09, Y6, Y6
+	VFNMADD231PS Y6, Y5, Y2
+	VORPS        Y4, Y2, Y2
+	VMOVUPS      Y2, Y2
+	VANDPS       constant48<>+0(SB), Y3, Y4
+	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
+	VROUNDPS     $0x08, Y3, Y3
+	VDIVPS       Y5, Y3, Y6
+	VROUNDPS     $0x09, Y6, Y6
+	VFNMADD231PS Y6, Y5, Y3
+	VORPS        Y4, Y3, Y3
+	VMOVUPS      Y3, Y3
+	JMP          done223
+
+otherwise222:
+	CMPB         s_Reflects+82(FP), $0x00
+	JEQ          otherwise224
+	VANDPS       constant48<>+0(SB), Y2, Y4
+	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y6
+	VSUBPS       Y6, Y2, Y7
+	VDIVPS       Y5, Y7, Y7
+	VROUNDPS     $0x08, Y7, Y7
+	VFNMADD231PS Y7, Y5, Y2
+	VADDPS       Y6, Y6, Y5
+	VSUBPS       Y2, Y5, Y5
+	VMAXPS       Y5, Y2, Y2
+	VORPS        Y4, Y2, Y2
+	VMOVUPS      Y2, Y2
+	VANDPS       constant48<>+0(SB), Y3, Y4
+	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y6
+	VSUBPS       Y6, Y3, Y7
+	VDIVPS       Y5, Y7, Y7
+	VROUNDPS     $0x08, Y7, Y7
+	VFNMADD231PS Y7, Y5, Y3
+	VADDPS       Y6, Y6, Y5
+	VSUBPS       Y3, Y5, Y5
+	VMAXPS       Y5, Y3, Y3
+	VORPS        Y4, Y3, Y3
+	VMOVUPS      Y3, Y3
+	JMP          done225
+
+otherwise224:
+done225:
+done223:
+	MOVQ         $0x000000ff, R9
+	MOVQ         $0x000000ff, R10
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y4
+	VCMPPS       $0x1d, Y4, Y2, Y4
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y5
+	VCMPPS       $0x12, Y5, Y2, Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVMSKPS    Y4, R11
+	ANDL         R11, R9
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y4
+	VBROADCASTSS s_Axes_0_High+112(FP), Y5
+	VMAXPS       Y4, Y2, Y2
+	VMINPS       Y5, Y2, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPSUBD       Y2, Y0, Y4
+	VORPS        Y2, Y4, Y4
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y5
+	VCMPPS       $0x1d, Y5, Y3, Y5
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y6
+	VCMPPS       $0x12, Y6, Y3, Y6
+	VANDPS       Y6, Y5, Y5
+	VMOVMSKPS    Y5, R11
+	ANDL         R11, R9
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y5
+	VBROADCASTSS s_Axes_1_High+144(FP), Y6
+	VMAXPS       Y5, Y3, Y3
+	VMINPS       Y6, Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPSUBD       Y3, Y1, Y5
+	VORPS        Y3, Y5, Y5
+	VORPS        Y5, Y4, Y4
+	VPMULLD      (SP), Y2, Y2
+	VPMULLD      32(SP), Y3, Y3
+	VPADDD       Y2, Y3, Y2
+	VPSRAD       $0x1f, Y4, Y3
+	VORPS        Y3, Y2, Y2
+	VXORPS       constant4<>+0(SB), Y4, Y3
+	VMOVMSKPS    Y3, R11
+	ANDL         R11, R10
+	VMOVUPS      Y2, (AX)(R8*4)
+	ORQ          R10, SI
+	XORQ         $0x000000ff, R9
+	ORQ          R9, BX
+	PDEPQ        constant50<>+0(SB), R9, R9
+	MOVQ         R9, (DX)(R8*1)
+
+found221:
+	CMPQ    R8, DI
+	JEQ     covered219
+	ADDQ    $0x08, R8
+	CMPQ    R8, DI
+	CMOVQGT DI, R8
+	JMP     cover218
+
+covered219:
+	JMP done217
+
+otherwise216:
+	MOVQ position_base+152(FP), CX
+	MOVQ width+176(FP), DI
+	XORL R8, R8
+	SUBQ $0x08, DI
+
+cover226:
+	VMOVUPS   (CX)(R8*4), Y2
+	VMOVUPS   4160(CX)(R8*4), Y3
+	VCVTPS2DQ Y2, Y4
+	VPSUBD    Y4, Y0, Y5
+	VORPS     Y4, Y5, Y5
+	VCVTPS2DQ Y3, Y6
+	VPSUBD    Y6, Y1, Y7
+	VORPS     Y6, Y7, Y7
+	VORPS     Y7, Y5, Y5
+	VTESTPS   Y5, Y5
+	JNE       nearEdge228
+	VPMULLD   (SP), Y4, Y2
+	VPMULLD   32(SP), Y6, Y3
+	VPADDD    Y2, Y3, Y2
+	VMOVUPS   Y2, (AX)(R8*4)
+	MOVL      $0x00000001, SI
+	JMP       found229
+
+nearEdge228:
+	CMPB         s_Wraps+81(FP), $0x00
+	JEQ          otherwise230
+	VANDPS       constant48<>+0(SB), Y2, Y4
+	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
+	VROUNDPS     $0x08, Y2, Y2
+	VDIVPS       Y5, Y2, Y6
+	VROUNDPS     $0x09, Y6, Y6
+	VFNMADD231PS Y6, Y5, Y2
+	VORPS        Y4, Y2, Y2
+	VMOVUPS      Y2, Y2
+	VANDPS       constant48<>+0(SB), Y3, Y4
+	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
+	VROUNDPS     $0x08, Y3, Y3
+	VDIVPS       Y5, Y3, Y6
+	VROUNDPS     $0x09, Y6, Y6
+	VFNMADD231PS Y6, Y5, Y3
+	VORPS        Y4, Y3, Y3
+	VMOVUPS      Y3, Y3
+	JMP          done231
+
+otherwise230:
+	CMPB         s_Reflects+82(FP), $0x00
+	JEQ          otherwise232
+	VANDPS       constant48<>+0(SB), Y2, Y4
+	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y6
+	VSUBPS       Y6, Y2, Y7
+	VDIVPS       Y5, Y7, Y7
+	VROUNDPS     $0x08, Y7, Y7
+	VFNMADD231PS Y7, Y5, Y2
+	VADDPS       Y6, Y6, Y5
+	VSUBPS       Y2, Y5, Y5
+	VMAXPS       Y5, Y2, Y2
+	VORPS        Y4, Y2, Y2
+	VMOVUPS      Y2, Y2
+	VANDPS       constant48<>+0(SB), Y3, Y4
+	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y6
+	VSUBPS       Y6, Y3, Y7
+	VDIVPS       Y5, Y7, Y7
+	VROUNDPS     $0x08, Y7, Y7
+	VFNMADD231PS Y7, Y5, Y3
+	VADDPS       Y6, Y6, Y5
+	VSUBPS       Y3, Y5, Y5
+	VMAXPS       Y5, Y3, Y3
+	VORPS        Y4, Y3, Y3
+	VMOVUPS      Y3, Y3
+	JMP          done233
+
+otherwise232:
+done233:
+done231:
+	MOVQ         $0x000000ff, R9
+	MOVQ         $0x000000ff, R10
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y4
+	VCMPPS       $0x1d, Y4, Y2, Y4
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y5
+	VCMPPS       $0x12, Y5, Y2, Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVMSKPS    Y4, R11
+	ANDL         R11, R9
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y4
+	VBROADCASTSS s_Axes_0_High+112(FP), Y5
+	VMAXPS       Y4, Y2, Y2
+	VMINPS       Y5, Y2, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPSUBD       Y2, Y0, Y4
+	VORPS        Y2, Y4, Y4
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y5
+	VCMPPS       $0x1d, Y5, Y3, Y5
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y6
+	VCMPPS       $0x12, Y6, Y3, Y6
+	VANDPS       Y6, Y5, Y5
+	VMOVMSKPS    Y5, R11
+	ANDL         R11, R9
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y5
+	VBROADCASTSS s_Axes_1_High+144(FP), Y6
+	VMAXPS       Y5, Y3, Y3
+	VMINPS       Y6, Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPSUBD       Y3, Y1, Y5
+	VORPS        Y3, Y5, Y5
+	VORPS        Y5, Y4, Y4
+	VPMULLD      (SP), Y2, Y2
+	VPMULLD      32(SP), Y3, Y3
+	VPADDD       Y2, Y3, Y2
+	VPSRAD       $0x1f, Y4, Y3
+	VORPS        Y3, Y2, Y2
+	VXORPS       constant4<>+0(SB), Y4, Y3
+	VMOVMSKPS    Y3, R11
+	ANDL         R11, R10
+	VMOVUPS      Y2, (AX)(R8*4)
+	ORQ          R10, SI
+	XORQ         $0x000000ff, R9
+	ORQ          R9, BX
+	PDEPQ        constant50<>+0(SB), R9, R9
+	MOVQ         R9, (DX)(R8*1)
+
+found229:
+	CMPQ    R8, DI
+	JEQ     covered227
+	ADDQ    $0x08, R8
+	CMPQ    R8, DI
+	CMOVQGT DI, R8
+	JMP     cover226
+
+covered227:
+done217:
+	JMP done214
+
+other215:
+	CMPQ         s_Taps+72(FP), $0x02
+	JNE          other234
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
+	VSUBPS       constant3<>+0(SB), Y0, Y0
+	VCVTPS2DQ    Y0, Y0
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y1
+	VSUBPS       constant3<>+0(SB), Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	MOVQ         position_base+152(FP), DI
+	MOVQ         width+176(FP), R8
+	XORL         R9, R9
+	SUBQ         $0x08, R8
+
+cover235:
+	VMOVUPS   (DI)(R9*4), Y2
+	VMOVUPS   4160(DI)(R9*4), Y3
+	VROUNDPS  $0x09, Y2, Y4
+	VCVTPS2DQ Y4, Y5
+	VPSUBD    Y5, Y0, Y6
+	VORPS     Y5, Y6, Y6
+	VROUNDPS  $0x09, Y3, Y7
+	VCVTPS2DQ Y7, Y8
+	VPSUBD    Y8, Y1, Y9
+	VORPS     Y8, Y9, Y9
+	VORPS     Y9, Y6, Y6
+	VTESTPS   Y6, Y6
+	JNE       nearEdge237
+	VPMULLD   (SP), Y5, Y5
+	VPMULLD   32(SP), Y8, Y6
+	VPADDD    Y5, Y6, Y5
+	VMOVUPS   Y5, (AX)(R9*4)
+	VSUBPS    Y4, Y2, Y2
+	VMOVUPS   constant3<>+0(SB), Y4
+	VSUBPS    Y2, Y4, Y4
+	VMOVUPS   Y4, (CX)(R9*4)
+	VMOVUPS   Y2, 4160(CX)(R9*4)
+	VSUBPS    Y7, Y3, Y2
+	VMOVUPS   constant3<>+0(SB), Y3
+	VSUBPS    Y2, Y3, Y3
+	VMOVUPS   Y3, 8320(CX)(R9*4)
+	VMOVUPS   Y2, 12480(CX)(R9*4)
+	MOVL      $0x00000001, SI
+	JMP       found238
+
+nearEdge237:
+	CMPB         s_Wraps+81(FP), $0x00
+	JEQ          otherwise239
+	VANDPS       constant48<>+0(SB), Y2, Y4
+	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
+	VDIVPS       Y5, Y2, Y6
+	VROUNDPS     $0x09, Y6, Y6
+	VFNMADD231PS Y6, Y5, Y2
+	VORPS        Y4, Y2, Y2
+	VMOVUPS      Y2, Y2
+	VANDPS       constant48<>+0(SB), Y3, Y4
+	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
+	VDIVPS       Y5, Y3, Y6
+	VROUNDPS     $0x09, Y6, Y6
+	VFNMADD231PS Y6, Y5, Y3
+	VORPS        Y4, Y3, Y3
+	VMOVUPS      Y3, Y3
+	JMP          done240
+
+otherwise239:
+	CMPB         s_Reflects+82(FP), $0x00
+	JEQ          otherwise241
+	VANDPS       constant48<>+0(SB), Y2, Y4
+	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y6
+	VSUBPS       Y6, Y2, Y7
+	VDIVPS       Y5, Y7, Y7
+	VROUNDPS     $0x08, Y7, Y7
+	VFNMADD231PS Y7, Y5, Y2
+	VADDPS       Y6, Y6, Y5
+	VSUBPS       Y2, Y5, Y5
+	VMAXPS       Y5, Y2, Y2
+	VORPS        Y4, Y2, Y2
+	VMOVUPS      Y2, Y2
+	VANDPS       constant48<>+0(SB), Y3, Y4
+	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y6
+	VSUBPS       Y6, Y3, Y7
+	VDIVPS       Y5, Y7, Y7
+	VROUNDPS     $0x08, Y7, Y7
+	VFNMADD231PS Y7, Y5, Y3
+	VADDPS       Y6, Y6, Y5
+	VSUBPS       Y3, Y5, Y5
+	VMAXPS       Y5, Y3, Y3
+	VORPS        Y4, Y3, Y3
+	VMOVUPS      Y3, Y3
+	JMP          done242
+
+otherwise241:
+done242:
+done240:
+	MOVQ         $0x000000ff, R10
+	MOVQ         $0x000000ff, R11
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y4
+	VCMPPS       $0x1d, Y4, Y2, Y4
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y5
+	VCMPPS       $0x12, Y5, Y2, Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVMSKPS    Y4, R12
+	ANDL         R12, R10
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y4
+	VBROADCASTSS s_Axes_0_High+112(FP), Y5
+	VMAXPS       Y4, Y2, Y2
+	VMINPS       Y5, Y2, Y2
+	VROUNDPS     $0x09, Y2, Y4
+	VCMPPS       $0x1e, constant5<>+0(SB), Y2, Y5
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y6
+	VADDPS       constant3<>+0(SB), Y6, Y6
+	VCMPPS       $0x11, Y6, Y2, Y6
+	VANDPS       Y6, Y5, Y5
+	VMOVMSKPS    Y5, R12
+	ANDL         R12, R11
+	VCVTDQ2PS    Y0, Y5
+	VMAXPS       constant0<>+0(SB), Y4, Y4
+	VMINPS       Y5, Y4, Y4
+	VSUBPS       Y4, Y2, Y2
+	VANDPS       constant48<>+0(SB), Y2, Y5
+	VMINPS       constant3<>+0(SB), Y5, Y5
+	VMOVUPS      constant3<>+0(SB), Y6
+	VSUBPS       Y5, Y6, Y5
+	VMOVUPS      Y5, (CX)(R9*4)
+	VSUBPS       constant3<>+0(SB), Y2, Y2
+	VANDPS       constant48<>+0(SB), Y2, Y2
+	VMINPS       constant3<>+0(SB), Y2, Y2
+	VMOVUPS      constant3<>+0(SB), Y5
+	VSUBPS       Y2, Y5, Y2
+	VMOVUPS      Y2, 4160(CX)(R9*4)
+	VCVTPS2DQ    Y4, Y2
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y4
+	VCMPPS       $0x1d, Y4, Y3, Y4
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y5
+	VCMPPS       $0x12, Y5, Y3, Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVMSKPS    Y4, R12
+	ANDL         R12, R10
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y4
+	VBROADCASTSS s_Axes_1_High+144(FP), Y5
+	VMAXPS       Y4, Y3, Y3
+	VMINPS       Y5, Y3, Y3
+	VROUNDPS     $0x09, Y3, Y4
+	VCMPPS       $0x1e, constant5<>+0(SB), Y3, Y5
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y6
+	VADDPS       constant3<>+0(SB), Y6, Y6
+	VCMPPS       $0x11, Y6, Y3, Y6
+	VANDPS       Y6, Y5, Y5
+	VMOVMSKPS    Y5, R12
+	ANDL         R12, R11
+	VCVTDQ2PS    Y1, Y5
+	VMAXPS       constant0<>+0(SB), Y4, Y4
+	VMINPS       Y5, Y4, Y4
+	VSUBPS       Y4, Y3, Y3
+	VANDPS       constant48<>+0(SB), Y3, Y5
+	VMINPS       constant3<>+0(SB), Y5, Y5
+	VMOVUPS      constant3<>+0(SB), Y6
+	VSUBPS       Y5, Y6, Y5
+	VMOVUPS      Y5, 8320(CX)(R9*4)
+	VSUBPS       constant3<>+0(SB), Y3, Y3
+	VANDPS       constant48<>+0(SB), Y3, Y3
+	VMINPS       constant3<>+0(SB), Y3, Y3
+	VMOVUPS      constant3<>+0(SB), Y5
+	VSUBPS       Y3, Y5, Y3
+	VMOVUPS      Y3, 12480(CX)(R9*4)
+	VCVTPS2DQ    Y4, Y3
+	VPMULLD      (SP), Y2, Y2
+	VPMULLD      32(SP), Y3, Y3
+	VPADDD       Y2, Y3, Y2
+	VMOVUPS      Y2, (AX)(R9*4)
+	ORQ          R11, SI
+	XORQ         $0x000000ff, R10
+	ORQ          R10, BX
+	PDEPQ        constant50<>+0(SB), R10, R10
+	MOVQ         R10, (DX)(R9*1)
+
+found238:
+	CMPQ    R9, R8
+	JEQ     covered236
+	ADDQ    $0x08, R9
+	CMPQ    R9, R8
+	CMOVQGT R8, R9
+	JMP     cover235
+
+covered236:
+	JMP done214
+
+other234:
+	CMPQ         s_Taps+72(FP), $0x04
+	JNE          other243
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
+	VSUBPS       constant51<>+0(SB), Y0, Y0
+	VCVTPS2DQ    Y0, Y0
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y1
+	VSUBPS       constant51<>+0(SB), Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	MOVQ         position_base+152(FP), DI
+	MOVQ         width+176(FP), R8
+	XORL         R9, R9
+	SUBQ         $0x08, R8
+
+cover244:
+	VMOVUPS     (DI)(R9*4), Y2
+	VMOVUPS     4160(DI)(R9*4), Y3
+	VROUNDPS    $0x09, Y2, Y4
+	VCVTPS2DQ   Y4, Y5
+	VPADDD      constant52<>+0(SB), Y5, Y5
+	VPSUBD      Y5, Y0, Y6
+	VORPS       Y5, Y6, Y6
+	VROUNDPS    $0x09, Y3, Y7
+	VCVTPS2DQ   Y7, Y8
+	VPADDD      constant52<>+0(SB), Y8, Y8
+	VPSUBD      Y8, Y1, Y9
+	VORPS       Y8, Y9, Y9
+	VORPS       Y9, Y6, Y6
+	VTESTPS     Y6, Y6
+	JNE         nearEdge246
+	VPMULLD     (SP), Y5, Y5
+	VPMULLD     32(SP), Y8, Y6
+	VPADDD      Y5, Y6, Y5
+	VMOVUPS     Y5, (AX)(R9*4)
+	VSUBPS      Y4, Y2, Y2
+	VMOVUPS     constant3<>+0(SB), Y4
+	VSUBPS      Y2, Y4, Y4
+	VMULPS      Y4, Y2, Y5
+	VMULPS      constant6<>+0(SB), Y5, Y5
+	VMULPS      Y4, Y5, Y6
+	VMOVUPS     Y6, (CX)(R9*4)
+	VMULPS      Y2, Y5, Y5
+	VMOVUPS     Y5, 12480(CX)(R9*4)
+	VMOVUPS     constant3<>+0(SB), Y5
+	VMOVUPS     constant8<>+0(SB), Y6
+	VFMADD231PS constant9<>+0(SB), Y2, Y6
+	VMULPS      Y2, Y2, Y2
+	VFMADD231PS Y2, Y6, Y5
+	VMOVUPS     Y5, 4160(CX)(R9*4)
+	VMOVUPS     constant3<>+0(SB), Y2
+	VMOVUPS     constant8<>+0(SB), Y5
+	VFMADD231PS constant9<>+0(SB), Y4, Y5
+	VMULPS      Y4, Y4, Y4
+	VFMADD231PS Y4, Y5, Y2
+	VMOVUPS     Y2, 8320(CX)(R9*4)
+	VSUBPS      Y7, Y3, Y2
+	VMOVUPS     constant3<>+0(SB), Y3
+	VSUBPS      Y2, Y3, Y3
+	VMULPS      Y3, Y2, Y4
+	VMULPS      constant6<>+0(SB), Y4, Y4
+	VMULPS      Y3, Y4, Y5
+	VMOVUPS     Y5, 16640(CX)(R9*4)
+	VMULPS      Y2, Y4, Y4
+	VMOVUPS     Y4, 29120(CX)(R9*4)
+	VMOVUPS     constant3<>+0(SB), Y4
+	VMOVUPS     constant8<>+0(SB), Y5
+	VFMADD231PS constant9<>+0(SB), Y2, Y5
+	VMULPS      Y2, Y2, Y2
+	VFMADD231PS Y2, Y5, Y4
+	VMOVUPS     Y4, 20800(CX)(R9*4)
+	VMOVUPS     constant3<>+0(SB), Y2
+	VMOVUPS     constant8<>+0(SB), Y4
+	VFMADD231PS constant9<>+0(SB), Y3, Y4
+	VMULPS      Y3, Y3, Y3
+	VFMADD231PS Y3, Y4, Y2
+	VMOVUPS     Y2, 24960(CX)(R9*4)
+	MOVL        $0x00000001, SI
+	JMP         found247
+
+nearEdge246:
+	CMPB         s_Wraps+81(FP), $0x00
+	JEQ          otherwise248
+	VANDPS       constant48<>+0(SB), Y2, Y4
+	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
+	VDIVPS       Y5, Y2, Y6
+	VROUNDPS     $0x09, Y6, Y6
+	VFNMADD231PS Y6, Y5, Y2
+	VORPS        Y4, Y2, Y2
+	VMOVUPS      Y2, Y2
+	VANDPS       constant48<>+0(SB), Y3, Y4
+	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
+	VDIVPS       Y5, Y3, Y6
+	VROUNDPS     $0x09, Y6, Y6
+	VFNMADD231PS Y6, Y5, Y3
+	VORPS        Y4, Y3, Y3
+	VMOVUPS      Y3, Y3
+	JMP          done249
+
+otherwise248:
+	CMPB         s_Reflects+82(FP), $0x00
+	JEQ          otherwise250
+	VANDPS       constant48<>+0(SB), Y2, Y4
+	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y6
+	VSUBPS       Y6, Y2, Y7
+	VDIVPS       Y5, Y7, Y7
+	VROUNDPS     $0x08, Y7, Y7
+	VFNMADD231PS Y7, Y5, Y2
+	VADDPS       Y6, Y6, Y5
+	VSUBPS       Y2, Y5, Y5
+	VMAXPS       Y5, Y2, Y2
+	VORPS        Y4, Y2, Y2
+	VMOVUPS      Y2, Y2
+	VANDPS       constant48<>+0(SB), Y3, Y4
+	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y6
+	VSUBPS       Y6, Y3, Y7
+	VDIVPS       Y5, Y7, Y7
+	VROUNDPS     $0x08, Y7, Y7
+	VFNMADD231PS Y7, Y5, Y3
+	VADDPS       Y6, Y6, Y5
+	VSUBPS       Y3, Y5, Y5
+	VMAXPS       Y5, Y3, Y3
+	VORPS        Y4, Y3, Y3
+	VMOVUPS      Y3, Y3
+	JMP          done251
+
+otherwise250:
+done251:
+done249:
+	MOVQ         $0x000000ff, R10
+	MOVQ         $0x000000ff, R11
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y4
+	VCMPPS       $0x1d, Y4, Y2, Y4
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y5
+	VCMPPS       $0x12, Y5, Y2, Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVMSKPS    Y4, R12
+	ANDL         R12, R10
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y4
+	VBROADCASTSS s_Axes_0_High+112(FP), Y5
+	VMAXPS       Y4, Y2, Y2
+	VMINPS       Y5, Y2, Y2
+	VROUNDPS     $0x09, Y2, Y4
+	VCMPPS       $0x1e, constant53<>+0(SB), Y2, Y5
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y6
+	VADDPS       constant12<>+0(SB), Y6, Y6
+	VCMPPS       $0x11, Y6, Y2, Y6
+	VANDPS       Y6, Y5, Y5
+	VMOVMSKPS    Y5, R12
+	ANDL         R12, R11
+	VSUBPS       constant3<>+0(SB), Y4, Y4
+	VCVTDQ2PS    Y0, Y5
+	VMAXPS       constant0<>+0(SB), Y4, Y4
+	VMINPS       Y5, Y4, Y4
+	VSUBPS       Y4, Y2, Y2
+	VANDPS       constant48<>+0(SB), Y2, Y5
+	VMINPS       constant12<>+0(SB), Y5, Y5
+	VSUBPS       constant12<>+0(SB), Y5, Y6
+	VMULPS       Y6, Y6, Y6
+	VMOVUPS      constant13<>+0(SB), Y7
+	VFMADD231PS  constant6<>+0(SB), Y5, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      constant3<>+0(SB), Y7
+	VMOVUPS      constant8<>+0(SB), Y8
+	VFMADD231PS  constant9<>+0(SB), Y5, Y8
+	VMULPS       Y5, Y5, Y9
+	VFMADD231PS  Y9, Y8, Y7
+	VCMPPS       $0x11, constant3<>+0(SB), Y5, Y5
+	VBLENDVPS    Y5, Y7, Y6, Y5
+	VMOVUPS      Y5, (CX)(R9*4)
+	VSUBPS       constant3<>+0(SB), Y2, Y5
+	VANDPS       constant48<>+0(SB), Y5, Y5
+	VMINPS       constant12<>+0(SB), Y5, Y5
+	VSUBPS       constant12<>+0(SB), Y5, Y6
+	VMULPS       Y6, Y6, Y6
+	VMOVUPS      constant13<>+0(SB), Y7
+	VFMADD231PS  constant6<>+0(SB), Y5, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      constant3<>+0(SB), Y7
+	VMOVUPS      constant8<>+0(SB), Y8
+	VFMADD231PS  constant9<>+0(SB), Y5, Y8
+	VMULPS       Y5, Y5, Y9
+	VFMADD231PS  Y9, Y8, Y7
+	VCMPPS       $0x11, constant3<>+0(SB), Y5, Y5
+	VBLENDVPS    Y5, Y7, Y6, Y5
+	VMOVUPS      Y5, 4160(CX)(R9*4)
+	VSUBPS       constant12<>+0(SB), Y2, Y5
+	VANDPS       constant48<>+0(SB), Y5, Y5
+	VMINPS       constant12<>+0(SB), Y5, Y5
+	VSUBPS       constant12<>+0(SB), Y5, Y6
+	VMULPS       Y6, Y6, Y6
+	VMOVUPS      constant13<>+0(SB), Y7
+	VFMADD231PS  constant6<>+0(SB), Y5, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      constant3<>+0(SB), Y7
+	VMOVUPS      constant8<>+0(SB), Y8
+	VFMADD231PS  constant9<>+0(SB), Y5, Y8
+	VMULPS       Y5, Y5, Y9
+	VFMADD231PS  Y9, Y8, Y7
+	VCMPPS       $0x11, constant3<>+0(SB), Y5, Y5
+	VBLENDVPS    Y5, Y7, Y6, Y5
+	VMOVUPS      Y5, 8320(CX)(R9*4)
+	VSUBPS       constant51<>+0(SB), Y2, Y2
+	VANDPS       constant48<>+0(SB), Y2, Y2
+	VMINPS       constant12<>+0(SB), Y2, Y2
+	VSUBPS       constant12<>+0(SB), Y2, Y5
+	VMULPS       Y5, Y5, Y5
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFMADD231PS  constant6<>+0(SB), Y2, Y6
+	VMULPS       Y6, Y5, Y5
+	VMOVUPS      constant3<>+0(SB), Y6
+	VMOVUPS      constant8<>+0(SB), Y7
+	VFMADD231PS  constant9<>+0(SB), Y2, Y7
+	VMULPS       Y2, Y2, Y8
+	VFMADD231PS  Y8, Y7, Y6
+	VCMPPS       $0x11, constant3<>+0(SB), Y2, Y2
+	VBLENDVPS    Y2, Y6, Y5, Y2
+	VMOVUPS      Y2, 12480(CX)(R9*4)
+	VCVTPS2DQ    Y4, Y2
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y4
+	VCMPPS       $0x1d, Y4, Y3, Y4
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y5
+	VCMPPS       $0x12, Y5, Y3, Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVMSKPS    Y4, R12
+	ANDL         R12, R10
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y4
+	VBROADCASTSS s_Axes_1_High+144(FP), Y5
+	VMAXPS       Y4, Y3, Y3
+	VMINPS       Y5, Y3, Y3
+	VROUNDPS     $0x09, Y3, Y4
+	VCMPPS       $0x1e, constant53<>+0(SB), Y3, Y5
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y6
+	VADDPS       constant12<>+0(SB), Y6, Y6
+	VCMPPS       $0x11, Y6, Y3, Y6
+	VANDPS       Y6, Y5, Y5
+	VMOVMSKPS    Y5, R12
+	ANDL         R12, R11
+	VSUBPS       constant3<>+0(SB), Y4, Y4
+	VCVTDQ2PS    Y1, Y5
+	VMAXPS       constant0<>+0(SB), Y4, Y4
+	VMINPS       Y5, Y4, Y4
+	VSUBPS       Y4, Y3, Y3
+	VANDPS       constant48<>+0(SB), Y3, Y5
+	VMINPS       constant12<>+0(SB), Y5, Y5
+	VSUBPS       constant12<>+0(SB), Y5, Y6
+	VMULPS       Y6, Y6, Y6
+	VMOVUPS      constant13<>+0(SB), Y7
+	VFMADD231PS  constant6<>+0(SB), Y5, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      constant3<>+0(SB), Y7
+	VMOVUPS      constant8<>+0(SB), Y8
+	VFMADD231PS  constant9<>+0(SB), Y5, Y8
+	VMULPS       Y5, Y5, Y9
+	VFMADD231PS  Y9, Y8, Y7
+	VCMPPS       $0x11, constant3<>+0(SB), Y5, Y5
+	VBLENDVPS    Y5, Y7, Y6, Y5
+	VMOVUPS      Y5, 16640(CX)(R9*4)
+	VSUBPS       constant3<>+0(SB), Y3, Y5
+	VANDPS       constant48<>+0(SB), Y5, Y5
+	VMINPS       constant12<>+0(SB), Y5, Y5
+	VSUBPS       constant12<>+0(SB), Y5, Y6
+	VMULPS       Y6, Y6, Y6
+	VMOVUPS      constant13<>+0(SB), Y7
+	VFMADD231PS  constant6<>+0(SB), Y5, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      constant3<>+0(SB), Y7
+	VMOVUPS      constant8<>+0(SB), Y8
+	VFMADD231PS  constant9<>+0(SB), Y5, Y8
+	VMULPS       Y5, Y5, Y9
+	VFMADD231PS  Y9, Y8, Y7
+	VCMPPS       $0x11, constant3<>+0(SB), Y5, Y5
+	VBLENDVPS    Y5, Y7, Y6, Y5
+	VMOVUPS      Y5, 20800(CX)(R9*4)
+	VSUBPS       constant12<>+0(SB), Y3, Y5
+	VANDPS       constant48<>+0(SB), Y5, Y5
+	VMINPS       constant12<>+0(SB), Y5, Y5
+	VSUBPS       constant12<>+0(SB), Y5, Y6
+	VMULPS       Y6, Y6, Y6
+	VMOVUPS      constant13<>+0(SB), Y7
+	VFMADD231PS  constant6<>+0(SB), Y5, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      constant3<>+0(SB), Y7
+	VMOVUPS      constant8<>+0(SB), Y8
+	VFMADD231PS  constant9<>+0(SB), Y5, Y8
+	VMULPS       Y5, Y5, Y9
+	VFMADD231PS  Y9, Y8, Y7
+	VCMPPS       $0x11, constant3<>+0(SB), Y5, Y5
+	VBLENDVPS    Y5, Y7, Y6, Y5
+	VMOVUPS      Y5, 24960(CX)(R9*4)
+	VSUBPS       constant51<>+0(SB), Y3, Y3
+	VANDPS       constant48<>+0(SB), Y3, Y3
+	VMINPS       constant12<>+0(SB), Y3, Y3
+	VSUBPS       constant12<>+0(SB), Y3, Y5
+	VMULPS       Y5, Y5, Y5
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFMADD231PS  constant6<>+0(SB), Y3, Y6
+	VMULPS       Y6, Y5, Y5
+	VMOVUPS      constant3<>+0(SB), Y6
+	VMOVUPS      constant8<>+0(SB), Y7
+	VFMADD231PS  constant9<>+0(SB), Y3, Y7
+	VMULPS       Y3, Y3, Y8
+	VFMADD231PS  Y8, Y7, Y6
+	VCMPPS       $0x11, constant3<>+0(SB), Y3, Y3
+	VBLENDVPS    Y3, Y6, Y5, Y3
+	VMOVUPS      Y3, 29120(CX)(R9*4)
+	VCVTPS2DQ    Y4, Y3
+	VPMULLD      (SP), Y2, Y2
+	VPMULLD      32(SP), Y3, Y3
+	VPADDD       Y2, Y3, Y2
+	VMOVUPS      Y2, (AX)(R9*4)
+	ORQ          R11, SI
+	XORQ         $0x000000ff, R10
+	ORQ          R10, BX
+	PDEPQ        constant50<>+0(SB), R10, R10
+	MOVQ         R10, (DX)(R9*1)
+
+found247:
+	CMPQ    R9, R8
+	JEQ     covered245
+	ADDQ    $0x08, R9
+	CMPQ    R9, R8
+	CMOVQGT R8, R9
+	JMP     cover244
+
+covered245:
+	JMP done214
+
+other243:
+done214:
+	TESTQ BX, BX
+	SETNE strays+184(FP)
+	TESTQ SI, SI
+	SETNE reaches+185(FP)
+	VZEROUPPER
+	RET
+
+// func CopyFloats32(dst []float32, src []float32, fill []float32, offset []int32, next []int32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Stream bool})
+// Requires: AVX, CMOV, MMX+
+TEXT ·CopyFloats32(SB), NOSPLIT, $0-192
+	CMPQ c_Taps+120(FP), $0x01
+	JNE  other253
+	CMPQ c_Channels+128(FP), $0x01
+	JNE  other255
+	MOVQ offset_base+72(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ fill_base+48(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ next_base+96(FP), SI
+	MOVQ c_SourceAhead+176(FP), DI
+	LEAQ (CX)(DI*4), DI
+	MOVQ c_Height+136(FP), R8
+
+line256:
+	MOVQ R8, R9
+	ANDQ $0x03, R9
+	LEAQ (SI)(R9*4), SI
+	XORL R9, R9
+	MOVQ c_Width+144(FP), R10
+	SUBQ $0x08, R10
+
+cover257:
+	MOVL       (SI)(R9*4), R11
+	PREFETCHT1 (DI)(R11*4)
+	MOVL       16(SI)(R9*4), R11
+	PREFETCHT1 (DI)(R11*4)
+	LEAQ       (BX)(R9*4), R11
+	MOVQ       c_Ahead+168(FP), R12
+	PREFETCHT1 (R11)(R12*4)
+	MOVLQSX    (AX)(R9*4), R11
+	LEAQ       (CX)(R11*4), R12
+	TESTQ      R11, R11
+	CMOVQLT    DX, R12
+	MOVL       (R12), R11
+	MOVL       R11, (BX)(R9*4)
+	MOVLQSX    4(AX)(R9*4), R11
+	LEAQ       (CX)(R11*4), R12
+	TESTQ      R11, R11
+	CMOVQLT    DX, R12
+	MOVL       (R12), R11
+	MOVL       R11, 4(BX)(R9*4)
+	MOVLQSX    8(AX)(R9*4), R11
+	LEAQ       (CX)(R11*4), R12
+	TESTQ      R11, R11
+	CMOVQLT    DX, R12
+	MOVL       (R12), R11
+	MOVL       R11, 8(BX)(R9*4)
+	MOVLQSX    12(AX)(R9*4), R11
+	LEAQ       (CX)(R11*4), R12
+	TESTQ      R11, R11
+	CMOVQLT    DX, R12
+	MOVL       (R12), R11
+	MOVL       R11, 12(BX)(R9*4)
+	MOVLQSX    16(AX)(R9*4), R11
+	LEAQ       (CX)(R11*4), R12
+	TESTQ      R11, R11
+	CMOVQLT    DX, R12
+	MOVL       (R12), R11
+	MOVL       R11, 16(BX)(R9*4)
+	MOVLQSX    20(AX)(R9*4), R11
+	LEAQ       (CX)(R11*4), R12
+	TESTQ      R11, R11
+	CMOVQLT    DX, R12
+	MOVL       (R12), R11
+	MOVL       R11, 20(BX)(R9*4)
+	MOVLQSX    24(AX)(R9*4), R11
+	LEAQ       (CX)(R11*4), R12
+	TESTQ      R11, R11
+	CMOVQLT    DX, R12
+	MOVL       (R12), R11
+	MOVL       R11, 24(BX)(R9*4)
+	MOVLQSX    28(AX)(R9*4), R11
+	LEAQ       (CX)(R11*4), R12
+	TESTQ      R11, R11
+	CMOVQLT    DX, R12
+	MOVL       (R12), R11
+	MOVL       R11, 28(BX)(R9*4)
+	CMPQ       R9, R10
+	JEQ        covered258
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover257
+
+covered258:
+	MOVQ c_Width+144(FP), R9
+	MOVQ R8, R10
+	LEAQ (AX)(R9*4), AX
+	ANDQ $0x03, R10
+	SUBQ R10, R9
+	LEAQ (SI)(R9*4), SI
+	MOVQ c_Down+152(FP), R9
+	LEAQ (BX)(R9*4), BX
+	DECQ R8
+	JNE  line256
+	JMP  done254
+
+other255:
+	CMPQ c_Channels+128(FP), $0x02
+	JNE  other259
+	MOVQ offset_base+72(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ fill_base+48(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ next_base+96(FP), SI
+	MOVQ c_SourceAhead+176(FP), DI
+	LEAQ (CX)(DI*4), DI
+	MOVQ c_Height+136(FP), R8
+
+line260:
+	MOVQ R8, R9
+	ANDQ $0x03, R9
+	LEAQ (SI)(R9*4), SI
+	XORL R9, R9
+	MOVQ c_Width+144(FP), R10
+	SUBQ $0x08, R10
+
+cover261:
+	MOVL       (SI)(R9*4), R11
+	PREFETCHT1 (DI)(R11*4)
+	MOVL       16(SI)(R9*4), R11
+	PREFETCHT1 (DI)(R11*4)
+	IMUL3Q     $0x02, R9, R11
+	LEAQ       (BX)(R11*4), R11
+	LEAQ       (R11), R12
+	MOVQ       c_Ahead+168(FP), R13
+	PREFETCHT1 (R12)(R13*4)
+	MOVLQSX    (AX)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, (R11)
+	MOVLQSX    4(AX)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 8(R11)
+	MOVLQSX    8(AX)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 16(R11)
+	MOVLQSX    12(AX)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 24(R11)
+	MOVLQSX    16(AX)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 32(R11)
+	MOVLQSX    20(AX)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 40(R11)
+	MOVLQSX    24(AX)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 48(R11)
+	MOVLQSX    28(AX)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 56(R11)
+	CMPQ       R9, R10
+	JEQ        covered262
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover261
+
+covered262:
+	MOVQ c_Width+144(FP), R9
+	MOVQ R8, R10
+	LEAQ (AX)(R9*4), AX
+	ANDQ $0x03, R10
+	SUBQ R10, R9
+	LEAQ (SI)(R9*4), SI
+	MOVQ c_Down+152(FP), R9
+	LEAQ (BX)(R9*4), BX
+	DECQ R8
+	JNE  line260
+	JMP  done254
+
+other259:
+	CMPQ c_Channels+128(FP), $0x03
+	JNE  other263
+	MOVQ offset_base+72(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ fill_base+48(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ next_base+96(FP), SI
+	MOVQ c_SourceAhead+176(FP), DI
+	LEAQ (CX)(DI*4), DI
+	MOVQ c_Height+136(FP), R8
+
+line264:
+	MOVQ R8, R9
+	ANDQ $0x01, R9
+	LEAQ (SI)(R9*4), SI
+	XORL R9, R9
+	MOVQ c_Width+144(FP), R10
+	SUBQ $0x08, R10
+
+cover265:
+	MOVL       (SI)(R9*4), R11
+	PREFETCHT1 (DI)(R11*4)
+	MOVL       8(SI)(R9*4), R11
+	PREFETCHT1 (DI)(R11*4)
+	MOVL       16(SI)(R9*4), R11
+	PREFETCHT1 (DI)(R11*4)
+	MOVL       24(SI)(R9*4), R11
+	PREFETCHT1 (DI)(R11*4)
+	IMUL3Q     $0x03, R9, R11
+	LEAQ       (BX)(R11*4), R11
+	LEAQ       (R11), R12
+	MOVQ       c_Ahead+168(FP), R13
+	PREFETCHT1 (R12)(R13*4)
+	PREFETCHT1 64(R12)(R13*4)
+	MOVLQSX    (AX)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, (R11)
+	MOVL       8(R13), R12
+	MOVL       R12, 8(R11)
+	MOVLQSX    4(AX)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 12(R11)
+	MOVL       8(R13), R12
+	MOVL       R12, 20(R11)
+	MOVLQSX    8(AX)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 24(R11)
+	MOVL       8(R13), R12
+	MOVL       R12, 32(R11)
+	MOVLQSX    12(AX)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 36(R11)
+	MOVL       8(R13), R12
+	MOVL       R12, 44(R11)
+	MOVLQSX    16(AX)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 48(R11)
+	MOVL       8(R13), R12
+	MOVL       R12, 56(R11)
+	MOVLQSX    20(AX)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 60(R11)
+	MOVL       8(R13), R12
+	MOVL       R12, 68(R11)
+	MOVLQSX    24(AX)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 72(R11)
+	MOVL       8(R13), R12
+	MOVL       R12, 80(R11)
+	MOVLQSX    28(AX)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 84(R11)
+	MOVL       8(R13), R12
+	MOVL       R12, 92(R11)
+	CMPQ       R9, R10
+	JEQ        covered266
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover265
+
+covered266:
+	MOVQ c_Width+144(FP), R9
+	MOVQ R8, R10
+	LEAQ (AX)(R9*4), AX
+	ANDQ $0x01, R10
+	SUBQ R10, R9
+	LEAQ (SI)(R9*4), SI
+	MOVQ c_Down+152(FP), R9
+	LEAQ (BX)(R9*4), BX
+	DECQ R8
+	JNE  line264
+	JMP  done254
+
+other263:
+	CMPQ c_Channels+128(FP), $0x04
+	JNE  other267
+	MOVQ offset_base+72(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ fill_base+48(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ next_base+96(FP), SI
+	MOVQ c_SourceAhead+176(FP), DI
+	LEAQ (CX)(DI*4), DI
+	MOVQ c_Height+136(FP), R8
+
+line268:
+	MOVQ R8, R9
+	ANDQ $0x01, R9
+	LEAQ (SI)(R9*4), SI
+	XORL R9, R9
+	MOVQ c_Width+144(FP), R10
+	SUBQ $0x08, R10
+
+cover269:
+	MOVL       (SI)(R9*4), R11
+	PREFETCHT1 (DI)(R11*4)
+	MOVL       8(SI)(R9*4), R11
+	PREFETCHT1 (DI)(R11*4)
+	MOVL       16(SI)(R9*4), R11
+	PREFETCHT1 (DI)(R11*4)
+	MOVL       24(SI)(R9*4), R11
+	PREFETCHT1 (DI)(R11*4)
+	IMUL3Q     $0x04, R9, R11
+	LEAQ       (BX)(R11*4), R11
+	LEAQ       (R11), R12
+	MOVQ       c_Ahead+168(FP), R13
+	PREFETCHT1 (R12)(R13*4)
+	PREFETCHT1 64(R12)(R13*4)
+	MOVLQSX    (AX)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	VMOVUPS    (R13), X0
+	VMOVUPS    X0, (R11)
+	MOVLQSX    4(AX)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	VMOVUPS    (R13), X0
+	VMOVUPS    X0, 16(R11)
+	MOVLQSX    8(AX)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	VMOVUPS    (R13), X0
+	VMOVUPS    X0, 32(R11)
+	MOVLQSX    12(AX)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	VMOVUPS    (R13), X0
+	VMOVUPS    X0, 48(R11)
+	MOVLQSX    16(AX)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	VMOVUPS    (R13), X0
+	VMOVUPS    X0, 64(R11)
+	MOVLQSX    20(AX)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	VMOVUPS    (R13), X0
+	VMOVUPS    X0, 80(R11)
+	MOVLQSX    24(AX)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	VMOVUPS    (R13), X0
+	VMOVUPS    X0, 96(R11)
+	MOVLQSX    28(AX)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	VMOVUPS    (R13), X0
+	VMOVUPS    X0, 112(R11)
+	CMPQ       R9, R10
+	JEQ        covered270
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover269
+
+covered270:
+	MOVQ c_Width+144(FP), R9
+	MOVQ R8, R10
+	LEAQ (AX)(R9*4), AX
+	ANDQ $0x01, R10
+	SUBQ R10, R9
+	LEAQ (SI)(R9*4), SI
+	MOVQ c_Down+152(FP), R9
+	LEAQ (BX)(R9*4), BX
+	DECQ R8
+	JNE  line268
+	JMP  done254
+
+other267:
+done254:
+	JMP done252
+
+other253:
+done252:
+	VZEROUPPER
+	RET
+
+// func CopyBytes(dst []uint8, src []uint8, fill []uint8, offset []int32, next []int32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Stream bool})
+// Requires: AVX, CMOV, MMX+
+TEXT ·CopyBytes(SB), NOSPLIT, $0-192
+	CMPQ c_Taps+120(FP), $0x01
+	JNE  other272
+	CMPQ c_Channels+128(FP), $0x01
+	JNE  other274
+	MOVQ offset_base+72(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ fill_base+48(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ next_base+96(FP), SI
+	MOVQ c_SourceAhead+176(FP), DI
+	LEAQ (CX)(DI*1), DI
+	MOVQ c_Height+136(FP), R8
+
+line275:
+	MOVQ R8, R9
+	ANDQ $0x03, R9
+	LEAQ (SI)(R9*4), SI
+	XORL R9, R9
+	MOVQ c_Width+144(FP), R10
+	SUBQ $0x08, R10
+
+cover276:
+	MOVL       (SI)(R9*4), R11
+	PREFETCHT1 (DI)(R11*1)
+	MOVL       16(SI)(R9*4), R11
+	PREFETCHT1 (DI)(R11*1)
+	LEAQ       (BX)(R9*1), R11
+	MOVQ       c_Ahead+168(FP), R12
+	PREFETCHT1 (R11)(R12*1)
+	MOVLQSX    (AX)(R9*4), R11
+	LEAQ       (CX)(R11*1), R12
+	TESTQ      R11, R11
+	CMOVQLT    DX, R12
+	MOVBLZX    (R12), R11
+	MOVB       R11, (BX)(R9*1)
+	MOVLQSX    4(AX)(R9*4), R11
+	LEAQ       (CX)(R11*1), R12
+	TESTQ      R11, R11
+	CMOVQLT    DX, R12
+	MOVBLZX    (R12), R11
+	MOVB       R11, 1(BX)(R9*1)
+	MOVLQSX    8(AX)(R9*4), R11
+	LEAQ       (CX)(R11*1), R12
+	TESTQ      R11, R11
+	CMOVQLT    DX, R12
+	MOVBLZX    (R12), R11
+	MOVB       R11, 2(BX)(R9*1)
+	MOVLQSX    12(AX)(R9*4), R11
+	LEAQ       (CX)(R11*1), R12
+	TESTQ      R11, R11
+	CMOVQLT    DX, R12
+	MOVBLZX    (R12), R11
+	MOVB       R11, 3(BX)(R9*1)
+	MOVLQSX    16(AX)(R9*4), R11
+	LEAQ       (CX)(R11*1), R12
+	TESTQ      R11, R11
+	CMOVQLT    DX, R12
+	MOVBLZX    (R12), R11
+	MOVB       R11, 4(BX)(R9*1)
+	MOVLQSX    20(AX)(R9*4), R11
+	LEAQ       (CX)(R11*1), R12
+	TESTQ      R11, R11
+	CMOVQLT    DX, R12
+	MOVBLZX    (R12), R11
+	MOVB       R11, 5(BX)(R9*1)
+	MOVLQSX    24(AX)(R9*4), R11
+	LEAQ       (CX)(R11*1), R12
+	TESTQ      R11, R11
+	CMOVQLT    DX, R12
+	MOVBLZX    (R12), R11
+	MOVB       R11, 6(BX)(R9*1)
+	MOVLQSX    28(AX)(R9*4), R11
+	LEAQ       (CX)(R11*1), R12
+	TESTQ      R11, R11
+	CMOVQLT    DX, R12
+	MOVBLZX    (R12), R11
+	MOVB       R11, 7(BX)(R9*1)
+	CMPQ       R9, R10
+	JEQ        covered277
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover276
+
+covered277:
+	MOVQ c_Width+144(FP), R9
+	MOVQ R8, R10
+	LEAQ (AX)(R9*4), AX
+	ANDQ $0x03, R10
+	SUBQ R10, R9
+	LEAQ (SI)(R9*4), SI
+	MOVQ c_Down+152(FP), R9
+	LEAQ (BX)(R9*1), BX
+	DECQ R8
+	JNE  line275
+	JMP  done273
+
+other274:
+	CMPQ c_Channels+128(FP), $0x02
+	JNE  other278
+	MOVQ offset_base+72(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ fill_base+48(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ next_base+96(FP), SI
+	MOVQ c_SourceAhead+176(FP), DI
+	LEAQ (CX)(DI*1), DI
+	MOVQ c_Height+136(FP), R8
+
+line279:
+	MOVQ R8, R9
+	ANDQ $0x03, R9
+	LEAQ (SI)(R9*4), SI
+	XORL R9, R9
+	MOVQ c_Width+144(FP), R10
+	SUBQ $0x08, R10
+
+cover280:
+	MOVL       (SI)(R9*4), R11
+	PREFETCHT1 (DI)(R11*1)
+	MOVL       16(SI)(R9*4), R11
+	PREFETCHT1 (DI)(R11*1)
+	IMUL3Q     $0x02, R9, R11
+	LEAQ       (BX)(R11*1), R11
+	LEAQ       (R11), R12
+	MOVQ       c_Ahead+168(FP), R13
+	PREFETCHT1 (R12)(R13*1)
+	MOVLQSX    (AX)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, (R11)
+	MOVLQSX    4(AX)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 2(R11)
+	MOVLQSX    8(AX)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 4(R11)
+	MOVLQSX    12(AX)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 6(R11)
+	MOVLQSX    16(AX)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 8(R11)
+	MOVLQSX    20(AX)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 10(R11)
+	MOVLQSX    24(AX)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 12(R11)
+	MOVLQSX    28(AX)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 14(R11)
+	CMPQ       R9, R10
+	JEQ        covered281
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover280
+
+covered281:
+	MOVQ c_Width+144(FP), R9
+	MOVQ R8, R10
+	LEAQ (AX)(R9*4), AX
+	ANDQ $0x03, R10
+	SUBQ R10, R9
+	LEAQ (SI)(R9*4), SI
+	MOVQ c_Down+152(FP), R9
+	LEAQ (BX)(R9*1), BX
+	DECQ R8
+	JNE  line279
+	JMP  done273
+
+other278:
+	CMPQ c_Channels+128(FP), $0x03
+	JNE  other282
+	MOVQ offset_base+72(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ fill_base+48(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ next_base+96(FP), SI
+	MOVQ c_SourceAhead+176(FP), DI
+	LEAQ (CX)(DI*1), DI
+	MOVQ c_Height+136(FP), R8
+
+line283:
+	MOVQ R8, R9
+	ANDQ $0x03, R9
+	LEAQ (SI)(R9*4), SI
+	XORL R9, R9
+	MOVQ c_Width+144(FP), R10
+	SUBQ $0x08, R10
+
+cover284:
+	MOVL       (SI)(R9*4), R11
+	PREFETCHT1 (DI)(R11*1)
+	MOVL       16(SI)(R9*4), R11
+	PREFETCHT1 (DI)(R11*1)
+	IMUL3Q     $0x03, R9, R11
+	LEAQ       (BX)(R11*1), R11
+	LEAQ       (R11), R12
+	MOVQ       c_Ahead+168(FP), R13
+	PREFETCHT1 (R12)(R13*1)
+	MOVLQSX    (AX)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, (R11)
+	MOVBLZX    2(R13), R12
+	MOVB       R12, 2(R11)
+	MOVLQSX    4(AX)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 3(R11)
+	MOVBLZX    2(R13), R12
+	MOVB       R12, 5(R11)
+	MOVLQSX    8(AX)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 6(R11)
+	MOVBLZX    2(R13), R12
+	MOVB       R12, 8(R11)
+	MOVLQSX    12(AX)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 9(R11)
+	MOVBLZX    2(R13), R12
+	MOVB       R12, 11(R11)
+	MOVLQSX    16(AX)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 12(R11)
+	MOVBLZX    2(R13), R12
+	MOVB       R12, 14(R11)
+	MOVLQSX    20(AX)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 15(R11)
+	MOVBLZX    2(R13), R12
+	MOVB       R12, 17(R11)
+	MOVLQSX    24(AX)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 18(R11)
+	MOVBLZX    2(R13), R12
+	MOVB       R12, 20(R11)
+	MOVLQSX    28(AX)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 21(R11)
+	MOVBLZX    2(R13), R12
+	MOVB       R12, 23(R11)
+	CMPQ       R9, R10
+	JEQ        covered285
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover284
+
+covered285:
+	MOVQ c_Width+144(FP), R9
+	MOVQ R8, R10
+	LEAQ (AX)(R9*4), AX
+	ANDQ $0x03, R10
+	SUBQ R10, R9
+	LEAQ (SI)(R9*4), SI
+	MOVQ c_Down+152(FP), R9
+	LEAQ (BX)(R9*1), BX
+	DECQ R8
+	JNE  line283
+	JMP  done273
+
+other282:
+	CMPQ c_Channels+128(FP), $0x04
+	JNE  other286
+	MOVQ offset_base+72(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ fill_base+48(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ next_base+96(FP), SI
+	MOVQ c_SourceAhead+176(FP), DI
+	LEAQ (CX)(DI*1), DI
+	MOVQ c_Height+136(FP), R8
+
+line287:
+	MOVQ R8, R9
+	ANDQ $0x03, R9
+	LEAQ (SI)(R9*4), SI
+	XORL R9, R9
+	MOVQ c_Width+144(FP), R10
+	SUBQ $0x08, R10
+
+cover288:
+	MOVL       (SI)(R9*4), R11
+	PREFETCHT1 (DI)(R11*1)
+	MOVL       16(SI)(R9*4), R11
+	PREFETCHT1 (DI)(R11*1)
+	IMUL3Q     $0x04, R9, R11
+	LEAQ       (BX)(R11*1), R11
+	LEAQ       (R11), R12
+	MOVQ       c_Ahead+168(FP), R13
+	PREFETCHT1 (R12)(R13*1)
+	MOVLQSX    (AX)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVL       (R13), R12
+	MOVL       R12, (R11)
+	MOVLQSX    4(AX)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVL       (R13), R12
+	MOVL       R12, 4(R11)
+	MOVLQSX    8(AX)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVL       (R13), R12
+	MOVL       R12, 8(R11)
+	MOVLQSX    12(AX)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVL       (R13), R12
+	MOVL       R12, 12(R11)
+	MOVLQSX    16(AX)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVL       (R13), R12
+	MOVL       R12, 16(R11)
+	MOVLQSX    20(AX)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVL       (R13), R12
+	MOVL       R12, 20(R11)
+	MOVLQSX    24(AX)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVL       (R13), R12
+	MOVL       R12, 24(R11)
+	MOVLQSX    28(AX)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    DX, R13
+	MOVL       (R13), R12
+	MOVL       R12, 28(R11)
+	CMPQ       R9, R10
+	JEQ        covered289
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	JMP        cover288
+
+covered289:
+	MOVQ c_Width+144(FP), R9
+	MOVQ R8, R10
+	LEAQ (AX)(R9*4), AX
+	ANDQ $0x03, R10
+	SUBQ R10, R9
+	LEAQ (SI)(R9*4), SI
+	MOVQ c_Down+152(FP), R9
+	LEAQ (BX)(R9*1), BX
+	DECQ R8
+	JNE  line287
+	JMP  done273
+
+other286:
+done273:
+	JMP done271
+
+other272:
+done271:
+	VZEROUPPER
+	RET
+
+// func DrawFloats32(dst []float32, src []float32, offset []int32, next []int32, weight [][1040]float32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Stream bool}) (nan bool)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·DrawFloats32(SB), NOSPLIT, $8-193
+	VMOVUPS constant0<>+0(SB), Y0
+	CMPQ    c_Taps+120(FP), $0x02
+	JNE     other291
+	CMPQ    c_Channels+128(FP), $0x01
+	JNE     other293
+	MOVQ    offset_base+48(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    c_SourceDown+160(FP), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    weight_base+96(FP), BX
+	MOVQ    dst_base+0(FP), SI
+	MOVQ    next_base+72(FP), DI
+	MOVQ    c_SourceAhead+176(FP), R8
+	LEAQ    (DX)(R8*4), R8
+	MOVQ    c_Height+136(FP), R9
+
+line294:
+	MOVQ R9, R10
+	ANDQ $0x03, R10
+	LEAQ (DI)(R10*4), DI
+	XORL R10, R10
+	MOVQ c_Width+144(FP), R11
+	SUBQ $0x08, R11
+
+cover295:
+	MOVL        (DI)(R10*4), R12
+	PREFETCHT1  (R8)(R12*4)
+	MOVL        16(DI)(R10*4), R12
+	PREFETCHT1  (R8)(R12*4)
+	VMOVUPS     (BX)(R10*4), Y1
+	VMOVUPS     4160(BX)(R10*4), Y2
+	MOVL        (AX)(R10*4), R12
+	VMOVSD      (CX)(R12*4), X3
+	VMOVSD      (DX)(R12*4), X4
+	MOVL        4(AX)(R10*4), R12
+	VMOVHPS     (CX)(R12*4), X3, X3
+	VMOVHPS     (DX)(R12*4), X4, X4
+	MOVL        16(AX)(R10*4), R12
+	VMOVSD      (CX)(R12*4), X5
+	VMOVSD      (DX)(R12*4), X6
+	MOVL        20(AX)(R10*4), R12
+	VMOVHPS     (CX)(R12*4), X5, X5
+	VMOVHPS     (DX)(R12*4), X6, X6
+	VINSERTF128 $0x01, X5, Y3, Y3
+	VINSERTF128 $0x01, X6, Y4, Y4
+	MOVL        8(AX)(R10*4), R12
+	VMOVSD      (CX)(R12*4), X5
+	VMOVSD      (DX)(R12*4), X6
+	MOVL        12(AX)(R10*4), R12
+	VMOVHPS     (CX)(R12*4), X5, X5
+	VMOVHPS     (DX)(R12*4), X6, X6
+	MOVL        24(AX)(R10*4), R12
+	VMOVSD      (CX)(R12*4), X7
+	VMOVSD      (DX)(R12*4), X8
+	MOVL        28(AX)(R10*4), R12
+	VMOVHPS     (CX)(R12*4), X7, X7
+	VMOVHPS     (DX)(R12*4), X8, X8
+	VINSERTF128 $0x01, X7, Y5, Y5
+	VINSERTF128 $0x01, X8, Y6, Y6
+	VSHUFPS     $0x88, Y5, Y3, Y7
+	VSHUFPS     $0xdd, Y5, Y3, Y3
+	VMULPS      Y1, Y7, Y5
+	VFMADD231PS Y2, Y3, Y5
+	VSHUFPS     $0x88, Y6, Y4, Y3
+	VSHUFPS     $0xdd, Y6, Y4, Y4
+	VMULPS      Y1, Y3, Y1
+	VFMADD231PS Y2, Y4, Y1
+	VMULPS      8320(BX)(R10*4), Y5, Y2
+	VFMADD231PS 12480(BX)(R10*4), Y1, Y2
+	VCMPPS      $0x03, Y2, Y2, Y1
+	VORPS       Y1, Y0, Y0
+	CMPB        c_Stream+184(FP), $0x00
+	JEQ         otherwise297
+	VMOVNTPS    Y2, (SI)(R10*4)
+	JMP         done298
+
+otherwise297:
+	LEAQ       (SI)(R10*4), R12
+	MOVQ       c_Ahead+168(FP), R13
+	PREFETCHT1 (R12)(R13*4)
+	VMOVUPS    Y2, (SI)(R10*4)
+
+done298:
+	CMPQ    R10, R11
+	JEQ     covered296
+	ADDQ    $0x08, R10
+	CMPQ    R10, R11
+	CMOVQGT R11, R10
+	JMP     cover295
+
+covered296:
+	MOVQ c_Width+144(FP), R10
+	MOVQ R9, R11
+	LEAQ (AX)(R10*4), AX
+	LEAQ (BX)(R10*4), BX
+	ANDQ $0x03, R11
+	SUBQ R11, R10
+	LEAQ (DI)(R10*4), DI
+	MOVQ c_Down+152(FP), R10
+	LEAQ (SI)(R10*4), SI
+	DECQ R9
+	JNE  line294
+	JMP  done292
+
+other293:
+	CMPQ c_Channels+128(FP), $0x02
+	JNE  other299
+	MOVQ offset_base+48(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ c_SourceDown+160(FP), DX
+	LEAQ (CX)(DX*4), DX
+	MOVQ weight_base+96(FP), BX
+	MOVQ dst_base+0(FP), SI
+	MOVQ next_base+72(FP), DI
+	MOVQ c_SourceAhead+176(FP), R8
+	LEAQ (DX)(R8*4), R8
+	MOVQ c_Height+136(FP), R9
+
+line300:
+	MOVQ R9, R10
+	ANDQ $0x03, R10
+	LEAQ (DI)(R10*4), DI
+	XORL R10, R10
+	MOVQ c_Width+144(FP), R11
+	SUBQ $0x08, R11
+
+cover301:
+	MOVL        (DI)(R10*4), R12
+	PREFETCHT1  (R8)(R12*4)
+	MOVL        16(DI)(R10*4), R12
+	PREFETCHT1  (R8)(R12*4)
+	IMUL3Q      $0x02, R10, R12
+	LEAQ        (SI)(R12*4), R12
+	MOVL        (AX)(R10*4), R13
+	MOVL        16(AX)(R10*4), R14
+	VPERMILPS   $0x00, (BX)(R10*4), Y1
+	VPERMILPS   $0x00, 4160(BX)(R10*4), Y2
+	VPERMILPS   $0x00, 8320(BX)(R10*4), Y3
+	VMOVUPS     (CX)(R13*4), X4
+	VINSERTF128 $0x01, (CX)(R14*4), Y4, Y4
+	VMULPS      Y1, Y4, Y4
+	VMOVUPS     8(CX)(R13*4), X5
+	VINSERTF128 $0x01, 8(CX)(R14*4), Y5, Y5
+	VFMADD231PS Y2, Y5, Y4
+	VMULPS      Y3, Y4, Y3
+	VPERMILPS   $0x00, 12480(BX)(R10*4), Y4
+	VMOVUPS     (DX)(R13*4), X5
+	VINSERTF128 $0x01, (DX)(R14*4), Y5, Y5
+	VMULPS      Y1, Y5, Y1
+	VMOVUPS     (DX)(R13*4), X5
+	VINSERTF128 $0x01, (DX)(R14*4), Y5, Y5
+	VPSRLDQ     $0x08, Y5, Y5
+	VFMADD231PS Y2, Y5, Y1
+	VFMADD231PS Y4, Y1, Y3
+	MOVL        4(AX)(R10*4), R13
+	MOVL        20(AX)(R10*4), R14
+	VPERMILPS   $0x55, (BX)(R10*4), Y1
+	VPERMILPS   $0x55, 4160(BX)(R10*4), Y2
+	VPERMILPS   $0x55, 8320(BX)(R10*4), Y4
+	VMOVUPS     (CX)(R13*4), X5
+	VINSERTF128 $0x01, (CX)(R14*4), Y5, Y5
+	VMULPS      Y1, Y5, Y5
+	VMOVUPS     8(CX)(R13*4), X6
+	VINSERTF128 $0x01, 8(CX)(R14*4), Y6, Y6
+	VFMADD231PS Y2, Y6, Y5
+	VMULPS      Y4, Y5, Y4
+	VPERMILPS   $0x55, 12480(BX)(R10*4), Y5
+	VMOVUPS     (DX)(R13*4), X6
+	VINSERTF128 $0x01, (DX)(R14*4), Y6, Y6
+	VMULPS      Y1, Y6, Y1
+	VMOVUPS     (DX)(R13*4), X6
+	VINSERTF128 $0x01, (DX)(R14*4), Y6, Y6
+	VPSRLDQ     $0x08, Y6, Y6
+	VFMADD231PS Y2, Y6, Y1
+	VFMADD231PS Y5, Y1, Y4
+	MOVL        8(AX)(R10*4), R13
+	MOVL        24(AX)(R10*4), R14
+	VPERMILPS   $0xaa, (BX)(R10*4), Y1
+	VPERMILPS   $0xaa, 4160(BX)(R10*4), Y2
+	VPERMILPS   $0xaa, 8320(BX)(R10*4), Y5
+	VMOVUPS     (CX)(R13*4), X6
+	VINSERTF128 $0x01, (CX)(R14*4), Y6, Y6
+	VMULPS      Y1, Y6, Y6
+	VMOVUPS     8(CX)(R13*4), X7
+	VINSERTF128 $0x01, 8(CX)(R14*4), Y7, Y7
+	VFMADD231PS Y2, Y7, Y6
+	VMULPS      Y5, Y6, Y5
+	VPERMILPS   $0xaa, 12480(BX)(R10*4), Y6
+	VMOVUPS     (DX)(R13*4), X7
+	VINSERTF128 $0x01, (DX)(R14*4), Y7, Y7
+	VMULPS      Y1, Y7, Y1
+	VMOVUPS     (DX)(R13*4), X7
+	VINSERTF128 $0x01, (DX)(R14*4), Y7, Y7
+	VPSRLDQ     $0x08, Y7, Y7
+	VFMADD231PS Y2, Y7, Y1
+	VFMADD231PS Y6, Y1, Y5
+	MOVL        12(AX)(R10*4), R13
+	MOVL        28(AX)(R10*4), R14
+	VPERMILPS   $0xff, (BX)(R10*4), Y1
+	VPERMILPS   $0xff, 4160(BX)(R10*4), Y2
+	VPERMILPS   $0xff, 8320(BX)(R10*4), Y6
+	VMOVUPS     (CX)(R13*4), X7
+	VINSERTF128 $0x01, (CX)(R14*4), Y7, Y7
+	VMULPS      Y1, Y7, Y7
+	VMOVUPS     8(CX)(R13*4), X8
+	VINSERTF128 $0x01, 8(CX)(R14*4), Y8, Y8
+	VFMADD231PS Y2, Y8, Y7
+	VMULPS      Y6, Y7, Y6
+	VPERMILPS   $0xff, 12480(BX)(R10*4), Y7
+	VMOVUPS     (DX)(R13*4), X8
+	VINSERTF128 $0x01, (DX)(R14*4), Y8, Y8
+	VMULPS      Y1, Y8, Y1
+	VMOVUPS     (DX)(R13*4), X8
+	VINSERTF128 $0x01, (DX)(R14*4), Y8, Y8
+	VPSRLDQ     $0x08, Y8, Y8
+	VFMADD231PS Y2, Y8, Y1
+	VFMADD231PS Y7, Y1, Y6
+	VPERMILPS   $0x44, Y4, Y1
+	VPBLENDD    $0xcc, Y1, Y3, Y1
+	VPERMILPS   $0x44, Y6, Y2
+	VPBLENDD    $0xcc, Y2, Y5, Y2
+	VPERM2F128  $0x20, Y2, Y1, Y3
+	VPERM2F128  $0x31, Y2, Y1, Y1
+	VCMPPS      $0x03, Y1, Y3, Y2
+	VORPS       Y2, Y0, Y0
+	CMPB        c_Stream+184(FP), $0x00
+	JEQ         otherwise303
+	VMOVNTPS    Y3, (R12)
+	VMOVNTPS    Y1, 32(R12)
+	JMP         done304
+
+otherwise303:
+	LEAQ       (R12), R13
+	MOVQ       c_Ahead+168(FP), R14
+	PREFETCHT1 (R13)(R14*4)
+	VMOVUPS    Y3, (R12)
+	VMOVUPS    Y1, 32(R12)
+
+done304:
+	CMPQ    R10, R11
+	JEQ     covered302
+	ADDQ    $0x08, R10
+	CMPQ    R10, R11
+	CMOVQGT R11, R10
+	JMP     cover301
+
+covered302:
+	MOVQ c_Width+144(FP), R10
+	MOVQ R9, R11
+	LEAQ (AX)(R10*4), AX
+	LEAQ (BX)(R10*4), BX
+	ANDQ $0x03, R11
+	SUBQ R11, R10
+	LEAQ (DI)(R10*4), DI
+	MOVQ c_Down+152(FP), R10
+	LEAQ (SI)(R10*4), SI
+	DECQ R9
+	JNE  line300
+	JMP  done292
+
+other299:
+	CMPQ c_Channels+128(FP), $0x03
+	JNE  other305
+	MOVQ offset_base+48(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ c_SourceDown+160(FP), DX
+	LEAQ (CX)(DX*4), DX
+	MOVQ weight_base+96(FP), BX
+	MOVQ dst_base+0(FP), SI
+	MOVQ next_base+72(FP), DI
+	MOVQ c_SourceAhead+176(FP), R8
+	LEAQ (DX)(R8*4), R8
+	MOVQ c_Height+136(FP), R9
+
+line306:
+	MOVQ R9, R10
+	ANDQ $0x01, R10
+	LEAQ (DI)(R10*4), DI
+	XORL R10, R10
+	MOVQ c_Width+144(FP), R11
+	SUBQ $0x08, R11
+
+cover307:
+	MOVL        (DI)(R10*4), R12
+	PREFETCHT1  (R8)(R12*4)
+	MOVL        8(DI)(R10*4), R12
+	PREFETCHT1  (R8)(R12*4)
+	MOVL        16(DI)(R10*4), R12
+	PREFETCHT1  (R8)(R12*4)
+	MOVL        24(DI)(R10*4), R12
+	PREFETCHT1  (R8)(R12*4)
+	IMUL3Q      $0x03, R10, R12
+	LEAQ        (SI)(R12*4), R12
+	MOVL        (AX)(R10*4), R13
+	MOVL        16(AX)(R10*4), R14
+	VPERMILPS   $0x00, (BX)(R10*4), Y1
+	VPERMILPS   $0x00, 4160(BX)(R10*4), Y2
+	VPERMILPS   $0x00, 8320(BX)(R10*4), Y3
+	VMOVUPS     (CX)(R13*4), X4
+	VINSERTF128 $0x01, (CX)(R14*4), Y4, Y4
+	VMULPS      Y1, Y4, Y4
+	VMOVUPS     12(CX)(R13*4), X5
+	VINSERTF128 $0x01, 12(CX)(R14*4), Y5, Y5
+	VFMADD231PS Y2, Y5, Y4
+	VMULPS      Y3, Y4, Y3
+	VPERMILPS   $0x00, 12480(BX)(R10*4), Y4
+	VMOVUPS     (DX)(R13*4), X5
+	VINSERTF128 $0x01, (DX)(R14*4), Y5, Y5
+	VMULPS      Y1, Y5, Y1
+	VMOVUPS     8(DX)(R13*4), X5
+	VINSERTF128 $0x01, 8(DX)(R14*4), Y5, Y5
+	VPSRLDQ     $0x04, Y5, Y5
+	VFMADD231PS Y2, Y5, Y1
+	VFMADD231PS Y4, Y1, Y3
+	MOVL        4(AX)(R10*4), R13
+	MOVL        20(AX)(R10*4), R14
+	VPERMILPS   $0x55, (BX)(R10*4), Y1
+	VPERMILPS   $0x55, 4160(BX)(R10*4), Y2
+	VPERMILPS   $0x55, 8320(BX)(R10*4), Y4
+	VMOVUPS     (CX)(R13*4), X5
+	VINSERTF128 $0x01, (CX)(R14*4), Y5, Y5
+	VMULPS      Y1, Y5, Y5
+	VMOVUPS     12(CX)(R13*4), X6
+	VINSERTF128 $0x01, 12(CX)(R14*4), Y6, Y6
+	VFMADD231PS Y2, Y6, Y5
+	VMULPS      Y4, Y5, Y4
+	VPERMILPS   $0x55, 12480(BX)(R10*4), Y5
+	VMOVUPS     (DX)(R13*4), X6
+	VINSERTF128 $0x01, (DX)(R14*4), Y6, Y6
+	VMULPS      Y1, Y6, Y1
+	VMOVUPS     8(DX)(R13*4), X6
+	VINSERTF128 $0x01, 8(DX)(R14*4), Y6, Y6
+	VPSRLDQ     $0x04, Y6, Y6
+	VFMADD231PS Y2, Y6, Y1
+	VFMADD231PS Y5, Y1, Y4
+	MOVL        8(AX)(R10*4), R13
+	MOVL        24(AX)(R10*4), R14
+	VPERMILPS   $0xaa, (BX)(R10*4), Y1
+	VPERMILPS   $0xaa, 4160(BX)(R10*4), Y2
+	VPERMILPS   $0xaa, 8320(BX)(R10*4), Y5
+	VMOVUPS     (CX)(R13*4), X6
+	VINSERTF128 $0x01, (CX)(R14*4), Y6, Y6
+	VMULPS      Y1, Y6, Y6
+	VMOVUPS     12(CX)(R13*4), X7
+	VINSERTF128 $0x01, 12(CX)(R14*4), Y7, Y7
+	VFMADD231PS Y2, Y7, Y6
+	VMULPS      Y5, Y6, Y5
+	VPERMILPS   $0xaa, 12480(BX)(R10*4), Y6
+	VMOVUPS     (DX)(R13*4), X7
+	VINSERTF128 $0x01, (DX)(R14*4), Y7, Y7
+	VMULPS      Y1, Y7, Y1
+	VMOVUPS     8(DX)(R13*4), X7
+	VINSERTF128 $0x01, 8(DX)(R14*4), Y7, Y7
+	VPSRLDQ     $0x04, Y7, Y7
+	VFMADD231PS Y2, Y7, Y1
+	VFMADD231PS Y6, Y1, Y5
+	MOVL        12(AX)(R10*4), R13
+	MOVL        28(AX)(R10*4), R14
+	VPERMILPS   $0xff, (BX)(R10*4), Y1
+	VPERMILPS   $0xff, 4160(BX)(R10*4), Y2
+	VPERMILPS   $0xff, 8320(BX)(R10*4), Y6
+	VMOVUPS     (CX)(R13*4), X7
+	VINSERTF128 $0x01, (CX)(R14*4), Y7, Y7
+	VMULPS      Y1, Y7, Y7
+	VMOVUPS     12(CX)(R13*4), X8
+	VINSERTF128 $0x01, 12(CX)(R14*4), Y8, Y8
+	VFMADD231PS Y2, Y8, Y7
+	VMULPS      Y6, Y7, Y6
+	VPERMILPS   $0xff, 12480(BX)(R10*4), Y7
+	VMOVUPS     (DX)(R13*4), X8
+	VINSERTF128 $0x01, (DX)(R14*4), Y8, Y8
+	VMULPS      Y1, Y8, Y1
+	VMOVUPS     8(DX)(R13*4), X8
+	VINSERTF128 $0x01, 8(DX)(R14*4), Y8, Y8
+	VPSRLDQ     $0x04, Y8, Y8
+	VFMADD231PS Y2, Y8, Y1
+	VFMADD231PS Y7, Y1, Y6
+	VPERMILPS   $0x24, Y4, Y1
+	VPBLENDD    $0x88, Y1, Y3, Y1
+	VPERMILPS   $0xe9, Y4, Y2
+	VPERMILPS   $0x44, Y5, Y3
+	VPBLENDD    $0xcc, Y3, Y2, Y2
+	VPERMILPS   $0xe6, Y5, Y3
+	VPERMILPS   $0x90, Y6, Y4
+	VPBLENDD    $0xee, Y4, Y3, Y3
+	VPERM2F128  $0x20, Y2, Y1, Y4
+	VPERM2F128  $0x30, Y1, Y3, Y1
+	VPERM2F128  $0x31, Y3, Y2, Y2
+	VCMPPS      $0x03, Y1, Y4, Y3
+	VORPS       Y3, Y0, Y0
+	VCMPPS      $0x03, Y2, Y2, Y3
+	VORPS       Y3, Y0, Y0
+	CMPB        c_Stream+184(FP), $0x00
+	JEQ         otherwise309
+	VMOVNTPS    Y4, (R12)
+	VMOVNTPS    Y1, 32(R12)
+	VMOVNTPS    Y2, 64(R12)
+	JMP         done310
+
+otherwise309:
+	LEAQ       (R12), R13
+	MOVQ       c_Ahead+168(FP), R14
+	PREFETCHT1 (R13)(R14*4)
+	PREFETCHT1 64(R13)(R14*4)
+	VMOVUPS    Y4, (R12)
+	VMOVUPS    Y1, 32(R12)
+	VMOVUPS    Y2, 64(R12)
+
+done310:
+	CMPQ    R10, R11
+	JEQ     covered308
+	ADDQ    $0x08, R10
+	CMPQ    R10, R11
+	CMOVQGT R11, R10
+	JMP     cover307
+
+covered308:
+	MOVQ c_Width+144(FP), R10
+	MOVQ R9, R11
+	LEAQ (AX)(R10*4), AX
+	LEAQ (BX)(R10*4), BX
+	ANDQ $0x01, R11
+	SUBQ R11, R10
+	LEAQ (DI)(R10*4), DI
+	MOVQ c_Down+152(FP), R10
+	LEAQ (SI)(R10*4), SI
+	DECQ R9
+	JNE  line306
+	JMP  done292
+
+other305:
+	CMPQ c_Channels+128(FP), $0x04
+	JNE  other311
+	MOVQ offset_base+48(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ c_SourceDown+160(FP), DX
+	LEAQ (CX)(DX*4), DX
+	MOVQ weight_base+96(FP), BX
+	MOVQ dst_base+0(FP), SI
+	MOVQ next_base+72(FP), DI
+	MOVQ c_SourceAhead+176(FP), R8
+	LEAQ (DX)(R8*4), R8
+	MOVQ c_Height+136(FP), R9
+
+line312:
+	MOVQ R9, R10
+	ANDQ $0x01, R10
+	LEAQ (DI)(R10*4), DI
+	XORL R10, R10
+	MOVQ c_Width+144(FP), R11
+	SUBQ $0x08, R11
+
+cover313:
+	MOVL        (DI)(R10*4), R12
+	PREFETCHT1  (R8)(R12*4)
+	MOVL        8(DI)(R10*4), R12
+	PREFETCHT1  (R8)(R12*4)
+	MOVL        16(DI)(R10*4), R12
+	PREFETCHT1  (R8)(R12*4)
+	MOVL        24(DI)(R10*4), R12
+	PREFETCHT1  (R8)(R12*4)
+	IMUL3Q      $0x04, R10, R12
+	LEAQ        (SI)(R12*4), R12
+	MOVL        (AX)(R10*4), R13
+	MOVL        16(AX)(R10*4), R14
+	VPERMILPS   $0x00, (BX)(R10*4), Y1
+	VPERMILPS   $0x00, 4160(BX)(R10*4), Y2
+	VPERMILPS   $0x00, 8320(BX)(R10*4), Y3
+	VMOVUPS     (CX)(R13*4), X4
+	VINSERTF128 $0x01, (CX)(R14*4), Y4, Y4
+	VMULPS      Y1, Y4, Y4
+	VMOVUPS     16(CX)(R13*4), X5
+	VINSERTF128 $0x01, 16(CX)(R14*4), Y5, Y5
+	VFMADD231PS Y2, Y5, Y4
+	VMULPS      Y3, Y4, Y3
+	VPERMILPS   $0x00, 12480(BX)(R10*4), Y4
+	VMOVUPS     (DX)(R13*4), X5
+	VINSERTF128 $0x01, (DX)(R14*4), Y5, Y5
+	VMULPS      Y1, Y5, Y1
+	VMOVUPS     16(DX)(R13*4), X5
+	VINSERTF128 $0x01, 16(DX)(R14*4), Y5, Y5
+	VFMADD231PS Y2, Y5, Y1
+	VFMADD231PS Y4, Y1, Y3
+	MOVL        4(AX)(R10*4), R13
+	MOVL        20(AX)(R10*4), R14
+	VPERMILPS   $0x55, (BX)(R10*4), Y1
+	VPERMILPS   $0x55, 4160(BX)(R10*4), Y2
+	VPERMILPS   $0x55, 8320(BX)(R10*4), Y4
+	VMOVUPS     (CX)(R13*4), X5
+	VINSERTF128 $0x01, (CX)(R14*4), Y5, Y5
+	VMULPS      Y1, Y5, Y5
+	VMOVUPS     16(CX)(R13*4), X6
+	VINSERTF128 $0x01, 16(CX)(R14*4), Y6, Y6
+	VFMADD231PS Y2, Y6, Y5
+	VMULPS      Y4, Y5, Y4
+	VPERMILPS   $0x55, 12480(BX)(R10*4), Y5
+	VMOVUPS     (DX)(R13*4), X6
+	VINSERTF128 $0x01, (DX)(R14*4), Y6, Y6
+	VMULPS      Y1, Y6, Y1
+	VMOVUPS     16(DX)(R13*4), X6
+	VINSERTF128 $0x01, 16(DX)(R14*4), Y6, Y6
+	VFMADD231PS Y2, Y6, Y1
+	VFMADD231PS Y5, Y1, Y4
+	MOVL        8(AX)(R10*4), R13
+	MOVL        24(AX)(R10*4), R14
+	VPERMILPS   $0xaa, (BX)(R10*4), Y1
+	VPERMILPS   $0xaa, 4160(BX)(R10*4), Y2
+	VPERMILPS   $0xaa, 8320(BX)(R10*4), Y5
+	VMOVUPS     (CX)(R13*4), X6
+	VINSERTF128 $0x01, (CX)(R14*4), Y6, Y6
+	VMULPS      Y1, Y6, Y6
+	VMOVUPS     16(CX)(R13*4), X7
+	VINSERTF128 $0x01, 16(CX)(R14*4), Y7, Y7
+	VFMADD231PS Y2, Y7, Y6
+	VMULPS      Y5, Y6, Y5
+	VPERMILPS   $0xaa, 12480(BX)(R10*4), Y6
+	VMOVUPS     (DX)(R13*4), X7
+	VINSERTF128 $0x01, (DX)(R14*4), Y7, Y7
+	VMULPS      Y1, Y7, Y1
+	VMOVUPS     16(DX)(R13*4), X7
+	VINSERTF128 $0x01, 16(DX)(R14*4), Y7, Y7
+	VFMADD231PS Y2, Y7, Y1
+	VFMADD231PS Y6, Y1, Y5
+	MOVL        12(AX)(R10*4), R13
+	MOVL        28(AX)(R10*4), R14
+	VPERMILPS   $0xff, (BX)(R10*4), Y1
+	VPERMILPS   $0xff, 4160(BX)(R10*4), Y2
+	VPERMILPS   $0xff, 8320(BX)(R10*4), Y6
+	VMOVUPS     (CX)(R13*4), X7
+	VINSERTF128 $0x01, (CX)(R14*4), Y7, Y7
+	VMULPS      Y1, Y7, Y7
+	VMOVUPS     16(CX)(R13*4), X8
+	VINSERTF128 $0x01, 16(CX)(R14*4), Y8, Y8
+	VFMADD231PS Y2, Y8, Y7
+	VMULPS      Y6, Y7, Y6
+	VPERMILPS   $0xff, 12480(BX)(R10*4), Y7
+	VMOVUPS     (DX)(R13*4), X8
+	VINSERTF128 $0x01, (DX)(R14*4), Y8, Y8
+	VMULPS      Y1, Y8, Y1
+	VMOVUPS     16(DX)(R13*4), X8
+	VINSERTF128 $0x01, 16(DX)(R14*4), Y8, Y8
+	VFMADD231PS Y2, Y8, Y1
+	VFMADD231PS Y7, Y1, Y6
+	VPERM2F128  $0x20, Y4, Y3, Y1
+	VPERM2F128  $0x20, Y6, Y5, Y2
+	VPERM2F128  $0x31, Y4, Y3, Y3
+	VPERM2F128  $0x31, Y6, Y5, Y4
+	VCMPPS      $0x03, Y2, Y1, Y5
+	VORPS       Y5, Y0, Y0
+	VCMPPS      $0x03, Y4, Y3, Y5
+	VORPS       Y5, Y0, Y0
+	CMPB        c_Stream+184(FP), $0x00
+	JEQ         otherwise315
+	VMOVNTPS    Y1, (R12)
+	VMOVNTPS    Y2, 32(R12)
+	VMOVNTPS    Y3, 64(R12)
+	VMOVNTPS    Y4, 96(R12)
+	JMP         done316
+
+otherwise315:
+	LEAQ       (R12), R13
+	MOVQ       c_Ahead+168(FP), R14
+	PREFETCHT1 (R13)(R14*4)
+	PREFETCHT1 64(R13)(R14*4)
+	VMOVUPS    Y1, (R12)
+	VMOVUPS    Y2, 32(R12)
+	VMOVUPS    Y3, 64(R12)
+	VMOVUPS    Y4, 96(R12)
+
+done316:
+	CMPQ    R10, R11
+	JEQ     covered314
+	ADDQ    $0x08, R10
+	CMPQ    R10, R11
+	CMOVQGT R11, R10
+	JMP     cover313
+
+covered314:
+	MOVQ c_Width+144(FP), R10
+	MOVQ R9, R11
+	LEAQ (AX)(R10*4), AX
+	LEAQ (BX)(R10*4), BX
+	ANDQ $0x01, R11
+	SUBQ R11, R10
+	LEAQ (DI)(R10*4), DI
+	MOVQ c_Down+152(FP), R10
+	LEAQ (SI)(R10*4), SI
+	DECQ R9
+	JNE  line312
+	JMP  done292
+
+other311:
+done292:
+	JMP done290
+
+other291:
+	CMPQ c_Taps+120(FP), $0x04
+	JNE  other317
+	CMPQ c_Channels+128(FP), $0x01
+	JNE  other319
+	MOVQ offset_base+48(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ c_SourceDown+160(FP), DX
+	LEAQ (CX)(DX*4), DX
+	MOVQ c_SourceDown+160(FP), BX
+	LEAQ (DX)(BX*4), BX
+	MOVQ c_SourceDown+160(FP), SI
+	LEAQ (BX)(SI*4), SI
+	MOVQ weight_base+96(FP), DI
+	MOVQ dst_base+0(FP), R8
+	MOVQ next_base+72(FP), R9
+	MOVQ c_SourceAhead+176(FP), R10
+	LEAQ (SI)(R10*4), R10
+	MOVQ c_Height+136(FP), R11
+
+line320:
+	MOVQ R11, R12
+	ANDQ $0x03, R12
+	LEAQ (R9)(R12*4), R9
+	XORL R12, R12
+	MOVQ c_Width+144(FP), R13
+	SUBQ $0x08, R13
+
+cover321:
+	MOVL        (R9)(R12*4), R14
+	PREFETCHT1  (R10)(R14*4)
+	MOVL        16(R9)(R12*4), R14
+	PREFETCHT1  (R10)(R14*4)
+	MOVL        (AX)(R12*4), R14
+	MOVL        16(AX)(R12*4), R15
+	VPERMILPS   $0x00, 16640(DI)(R12*4), Y1
+	VMOVUPS     (CX)(R14*4), X2
+	VINSERTF128 $0x01, (CX)(R15*4), Y2, Y2
+	VMULPS      Y1, Y2, Y1
+	VPERMILPS   $0x00, 20800(DI)(R12*4), Y2
+	VMOVUPS     (DX)(R14*4), X3
+	VINSERTF128 $0x01, (DX)(R15*4), Y3, Y3
+	VFMADD231PS Y2, Y3, Y1
+	VPERMILPS   $0x00, 24960(DI)(R12*4), Y2
+	VMOVUPS     (BX)(R14*4), X3
+	VINSERTF128 $0x01, (BX)(R15*4), Y3, Y3
+	VFMADD231PS Y2, Y3, Y1
+	VPERMILPS   $0x00, 29120(DI)(R12*4), Y2
+	VMOVUPS     (SI)(R14*4), X3
+	VINSERTF128 $0x01, (SI)(R15*4), Y3, Y3
+	VFMADD231PS Y2, Y3, Y1
+	MOVL        4(AX)(R12*4), R14
+	MOVL        20(AX)(R12*4), R15
+	VPERMILPS   $0x55, 16640(DI)(R12*4), Y2
+	VMOVUPS     (CX)(R14*4), X3
+	VINSERTF128 $0x01, (CX)(R15*4), Y3, Y3
+	VMULPS      Y2, Y3, Y2
+	VPERMILPS   $0x55, 20800(DI)(R12*4), Y3
+	VMOVUPS     (DX)(R14*4), X4
+	VINSERTF128 $0x01, (DX)(R15*4), Y4, Y4
+	VFMADD231PS Y3, Y4, Y2
+	VPERMILPS   $0x55, 24960(DI)(R12*4), Y3
+	VMOVUPS     (BX)(R14*4), X4
+	VINSERTF128 $0x01, (BX)(R15*4), Y4, Y4
+	VFMADD231PS Y3, Y4, Y2
+	VPERMILPS   $0x55, 29120(DI)(R12*4), Y3
+	VMOVUPS     (SI)(R14*4), X4
+	VINSERTF128 $0x01, (SI)(R15*4), Y4, Y4
+	VFMADD231PS Y3, Y4, Y2
+	MOVL        8(AX)(R12*4), R14
+	MOVL        24(AX)(R12*4), R15
+	VPERMILPS   $0xaa, 16640(DI)(R12*4), Y3
+	VMOVUPS     (CX)(R14*4), X4
+	VINSERTF128 $0x01, (CX)(R15*4), Y4, Y4
+	VMULPS      Y3, Y4, Y3
+	VPERMILPS   $0xaa, 20800(DI)(R12*4), Y4
+	VMOVUPS     (DX)(R14*4), X5
+	VINSERTF128 $0x01, (DX)(R15*4), Y5, Y5
+	VFMADD231PS Y4, Y5, Y3
+	VPERMILPS   $0xaa, 24960(DI)(R12*4), Y4
+	VMOVUPS     (BX)(R14*4), X5
+	VINSERTF128 $0x01, (BX)(R15*4), Y5, Y5
+	VFMADD231PS Y4, Y5, Y3
+	VPERMILPS   $0xaa, 29120(DI)(R12*4), Y4
+	VMOVUPS     (SI)(R14*4), X5
+	VINSERTF128 $0x01, (SI)(R15*4), Y5, Y5
+	VFMADD231PS Y4, Y5, Y3
+	MOVL        12(AX)(R12*4), R14
+	MOVL        28(AX)(R12*4), R15
+	VPERMILPS   $0xff, 16640(DI)(R12*4), Y4
+	VMOVUPS     (CX)(R14*4), X5
+	VINSERTF128 $0x01, (CX)(R15*4), Y5, Y5
+	VMULPS      Y4, Y5, Y4
+	VPERMILPS   $0xff, 20800(DI)(R12*4), Y5
+	VMOVUPS     (DX)(R14*4), X6
+	VINSERTF128 $0x01, (DX)(R15*4), Y6, Y6
+	VFMADD231PS Y5, Y6, Y4
+	VPERMILPS   $0xff, 24960(DI)(R12*4), Y5
+	VMOVUPS     (BX)(R14*4), X6
+	VINSERTF128 $0x01, (BX)(R15*4), Y6, Y6
+	VFMADD231PS Y5, Y6, Y4
+	VPERMILPS   $0xff, 29120(DI)(R12*4), Y5
+	VMOVUPS     (SI)(R14*4), X6
+	VINSERTF128 $0x01, (SI)(R15*4), Y6, Y6
+	VFMADD231PS Y5, Y6, Y4
+	VSHUFPS     $0x88, Y2, Y1, Y5
+	VSHUFPS     $0xdd, Y2, Y1, Y1
+	VSHUFPS     $0x88, Y4, Y3, Y2
+	VSHUFPS     $0xdd, Y4, Y3, Y3
+	VSHUFPS     $0x88, Y2, Y5, Y4
+	VSHUFPS     $0xdd, Y2, Y5, Y2
+	VSHUFPS     $0x88, Y3, Y1, Y5
+	VSHUFPS     $0xdd, Y3, Y1, Y1
+	VMULPS      (DI)(R12*4), Y4, Y3
+	VFMADD231PS 4160(DI)(R12*4), Y5, Y3
+	VFMADD231PS 8320(DI)(R12*4), Y2, Y3
+	VFMADD231PS 12480(DI)(R12*4), Y1, Y3
+	VCMPPS      $0x03, Y3, Y3, Y1
+	VORPS       Y1, Y0, Y0
+	CMPB        c_Stream+184(FP), $0x00
+	JEQ         otherwise323
+	VMOVNTPS    Y3, (R8)(R12*4)
+	JMP         done324
+
+otherwise323:
+	LEAQ       (R8)(R12*4), R14
+	MOVQ       c_Ahead+168(FP), R15
+	PREFETCHT1 (R14)(R15*4)
+	VMOVUPS    Y3, (R8)(R12*4)
+
+done324:
+	CMPQ    R12, R13
+	JEQ     covered322
+	ADDQ    $0x08, R12
+	CMPQ    R12, R13
+	CMOVQGT R13, R12
+	JMP     cover321
+
+covered322:
+	MOVQ c_Width+144(FP), R12
+	MOVQ R11, R13
+	LEAQ (AX)(R12*4), AX
+	LEAQ (DI)(R12*4), DI
+	ANDQ $0x03, R13
+	SUBQ R13, R12
+	LEAQ (R9)(R12*4), R9
+	MOVQ c_Down+152(FP), R12
+	LEAQ (R8)(R12*4), R8
+	DECQ R11
+	JNE  line320
+	JMP  done318
+
+other319:
+	CMPQ c_Channels+128(FP), $0x02
+	JNE  other325
+	MOVQ offset_base+48(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ c_SourceDown+160(FP), DX
+	LEAQ (CX)(DX*4), DX
+	MOVQ c_SourceDown+160(FP), BX
+	LEAQ (DX)(BX*4), BX
+	MOVQ c_SourceDown+160(FP), SI
+	LEAQ (BX)(SI*4), SI
+	MOVQ weight_base+96(FP), DI
+	MOVQ dst_base+0(FP), R8
+	MOVQ next_base+72(FP), R9
+	MOVQ c_SourceAhead+176(FP), R10
+	LEAQ (SI)(R10*4), R10
+	MOVQ c_Height+136(FP), R11
+
+line326:
+	MOVQ R11, R12
+	ANDQ $0x03, R12
+	LEAQ (R9)(R12*4), R9
+	XORL R12, R12
+	MOVQ c_Width+144(FP), R13
+	SUBQ $0x08, R13
+
+cover327:
+	MOVL        (R9)(R12*4), R14
+	PREFETCHT1  (R10)(R14*4)
+	MOVL        16(R9)(R12*4), R14
+	PREFETCHT1  (R10)(R14*4)
+	IMUL3Q      $0x02, R12, R14
+	LEAQ        (R8)(R14*4), R14
+	MOVL        (AX)(R12*4), R15
+	MOVL        16(AX)(R12*4), BP
+	VPERMILPS   $0x00, (DI)(R12*4), Y1
+	VPERMILPS   $0x00, 4160(DI)(R12*4), Y2
+	VPERMILPS   $0x00, 8320(DI)(R12*4), Y3
+	VPERMILPS   $0x00, 12480(DI)(R12*4), Y4
+	VPERMILPS   $0x00, 16640(DI)(R12*4), Y5
+	VMOVUPS     (CX)(R15*4), X6
+	VINSERTF128 $0x01, (CX)(BP*4), Y6, Y6
+	VMULPS      Y1, Y6, Y6
+	VMOVUPS     8(CX)(R15*4), X7
+	VINSERTF128 $0x01, 8(CX)(BP*4), Y7, Y7
+	VFMADD231PS Y2, Y7, Y6
+	VMOVUPS     16(CX)(R15*4), X7
+	VINSERTF128 $0x01, 16(CX)(BP*4), Y7, Y7
+	VFMADD231PS Y3, Y7, Y6
+	VMOVUPS     24(CX)(R15*4), X7
+	VINSERTF128 $0x01, 24(CX)(BP*4), Y7, Y7
+	VFMADD231PS Y4, Y7, Y6
+	VMULPS      Y5, Y6, Y5
+	VPERMILPS   $0x00, 20800(DI)(R12*4), Y6
+	VMOVUPS     (DX)(R15*4), X7
+	VINSERTF128 $0x01, (DX)(BP*4), Y7, Y7
+	VMULPS      Y1, Y7, Y7
+	VMOVUPS     8(DX)(R15*4), X8
+	VINSERTF128 $0x01, 8(DX)(BP*4), Y8, Y8
+	VFMADD231PS Y2, Y8, Y7
+	VMOVUPS     16(DX)(R15*4), X8
+	VINSERTF128 $0x01, 16(DX)(BP*4), Y8, Y8
+	VFMADD231PS Y3, Y8, Y7
+	VMOVUPS     24(DX)(R15*4), X8
+	VINSERTF128 $0x01, 24(DX)(BP*4), Y8, Y8
+	VFMADD231PS Y4, Y8, Y7
+	VFMADD231PS Y6, Y7, Y5
+	VPERMILPS   $0x00, 24960(DI)(R12*4), Y6
+	VMOVUPS     (BX)(R15*4), X7
+	VINSERTF128 $0x01, (BX)(BP*4), Y7, Y7
+	VMULPS      Y1, Y7, Y7
+	VMOVUPS     8(BX)(R15*4), X8
+	VINSERTF128 $0x01, 8(BX)(BP*4), Y8, Y8
+	VFMADD231PS Y2, Y8, Y7
+	VMOVUPS     16(BX)(R15*4), X8
+	VINSERTF128 $0x01, 16(BX)(BP*4), Y8, Y8
+	VFMADD231PS Y3, Y8, Y7
+	VMOVUPS     24(BX)(R15*4), X8
+	VINSERTF128 $0x01, 24(BX)(BP*4), Y8, Y8
+	VFMADD231PS Y4, Y8, Y7
+	VFMADD231PS Y6, Y7, Y5
+	VPERMILPS   $0x00, 29120(DI)(R12*4), Y6
+	VMOVUPS     (SI)(R15*4), X7
+	VINSERTF128 $0x01, (SI)(BP*4), Y7, Y7
+	VMULPS      Y1, Y7, Y1
+	VMOVUPS     8(SI)(R15*4), X7
+	VINSERTF128 $0x01, 8(SI)(BP*4), Y7, Y7
+	VFMADD231PS Y2, Y7, Y1
+	VMOVUPS     16(SI)(R15*4), X2
+	VINSERTF128 $0x01, 16(SI)(BP*4), Y2, Y2
+	VFMADD231PS Y3, Y2, Y1
+	VMOVUPS     16(SI)(R15*4), X2
+	VINSERTF128 $0x01, 16(SI)(BP*4), Y2, Y2
+	VPSRLDQ     $0x08, Y2, Y2
+	VFMADD231PS Y4, Y2, Y1
+	VFMADD231PS Y6, Y1, Y5
+	MOVL        4(AX)(R12*4), R15
+	MOVL        20(AX)(R12*4), BP
+	VPERMILPS   $0x55, (DI)(R12*4), Y1
+	VPERMILPS   $0x55, 4160(DI)(R12*4), Y2
+	VPERMILPS   $0x55, 8320(DI)(R12*4), Y3
+	VPERMILPS   $0x55, 12480(DI)(R12*4), Y4
+	VPERMILPS   $0x55, 16640(DI)(R12*4), Y6
+	VMOVUPS     (CX)(R15*4), X7
+	VINSERTF128 $0x01, (CX)(BP*4), Y7, Y7
+	VMULPS      Y1, Y7, Y7
+	VMOVUPS     8(CX)(R15*4), X8
+	VINSERTF128 $0x01, 8(CX)(BP*4), Y8, Y8
+	VFMADD231PS Y2, Y8, Y7
+	VMOVUPS     16(CX)(R15*4), X8
+	VINSERTF128 $0x01, 16(CX)(BP*4), Y8, Y8
+	VFMADD231PS Y3, Y8, Y7
+	VMOVUPS     24(CX)(R15*4), X8
+	VINSERTF128 $0x01, 24(CX)(BP*4), Y8, Y8
+	VFMADD231PS Y4, Y8, Y7
+	VMULPS      Y6, Y7, Y6
+	VPERMILPS   $0x55, 20800(DI)(R12*4), Y7
+	VMOVUPS     (DX)(R15*4), X8
+	VINSERTF128 $0x01, (DX)(BP*4), Y8, Y8
+	VMULPS      Y1, Y8, Y8
+	VMOVUPS     8(DX)(R15*4), X9
+	VINSERTF128 $0x01, 8(DX)(BP*4), Y9, Y9
+	VFMADD231PS Y2, Y9, Y8
+	VMOVUPS     16(DX)(R15*4), X9
+	VINSERTF128 $0x01, 16(DX)(BP*4), Y9, Y9
+	VFMADD231PS Y3, Y9, Y8
+	VMOVUPS     24(DX)(R15*4), X9
+	VINSERTF128 $0x01, 24(DX)(BP*4), Y9, Y9
+	VFMADD231PS Y4, Y9, Y8
+	VFMADD231PS Y7, Y8, Y6
+	VPERMILPS   $0x55, 24960(DI)(R12*4), Y7
+	VMOVUPS     (BX)(R15*4), X8
+	VINSERTF128 $0x01, (BX)(BP*4), Y8, Y8
+	VMULPS      Y1, Y8, Y8
+	VMOVUPS     8(BX)(R15*4), X9
+	VINSERTF128 $0x01, 8(BX)(BP*4), Y9, Y9
+	VFMADD231PS Y2, Y9, Y8
+	VMOVUPS     16(BX)(R15*4), X9
+	VINSERTF128 $0x01, 16(BX)(BP*4), Y9, Y9
+	VFMADD231PS Y3, Y9, Y8
+	VMOVUPS     24(BX)(R15*4), X9
+	VINSERTF128 $0x01, 24(BX)(BP*4), Y9, Y9
+	VFMADD231PS Y4, Y9, Y8
+	VFMADD231PS Y7, Y8, Y6
+	VPERMILPS   $0x55, 29120(DI)(R12*4), Y7
+	VMOVUPS     (SI)(R15*4), X8
+	VINSERTF128 $0x01, (SI)(BP*4), Y8, Y8
+	VMULPS      Y1, Y8, Y1
+	VMOVUPS     8(SI)(R15*4), X8
+	VINSERTF128 $0x01, 8(SI)(BP*4), Y8, Y8
+	VFMADD231PS Y2, Y8, Y1
+	VMOVUPS     16(SI)(R15*4), X2
+	VINSERTF128 $0x01, 16(SI)(BP*4), Y2, Y2
+	VFMADD231PS Y3, Y2, Y1
+	VMOVUPS     16(SI)(R15*4), X2
+	VINSERTF128 $0x01, 16(SI)(BP*4), Y2, Y2
+	VPSRLDQ     $0x08, Y2, Y2
+	VFMADD231PS Y4, Y2, Y1
+	VFMADD231PS Y7, Y1, Y6
+	MOVL        8(AX)(R12*4), R15
+	MOVL        24(AX)(R12*4), BP
+	VPERMILPS   $0xaa, (DI)(R12*4), Y1
+	VPERMILPS   $0xaa, 4160(DI)(R12*4), Y2
+	VPERMILPS   $0xaa, 8320(DI)(R12*4), Y3
+	VPERMILPS   $0xaa, 12480(DI)(R12*4), Y4
+	VPERMILPS   $0xaa, 16640(DI)(R12*4), Y7
+	VMOVUPS     (CX)(R15*4), X8
+	VINSERTF128 $0x01, (CX)(BP*4), Y8, Y8
+	VMULPS      Y1, Y8, Y8
+	VMOVUPS     8(CX)(R15*4), X9
+	VINSERTF128 $0x01, 8(CX)(BP*4), Y9, Y9
+	VFMADD231PS Y2, Y9, Y8
+	VMOVUPS     16(CX)(R15*4), X9
+	VINSERTF128 $0x01, 16(CX)(BP*4), Y9, Y9
+	VFMADD231PS Y3, Y9, Y8
+	VMOVUPS     24(CX)(R15*4), X9
+	VINSERTF128 $0x01, 24(CX)(BP*4), Y9, Y9
+	VFMADD231PS Y4, Y9, Y8
+	VMULPS      Y7, Y8, Y7
+	VPERMILPS   $0xaa, 20800(DI)(R12*4), Y8
+	VMOVUPS     (DX)(R15*4), X9
+	VINSERTF128 $0x01, (DX)(BP*4), Y9, Y9
+	VMULPS      Y1, Y9, Y9
+	VMOVUPS     8(DX)(R15*4), X10
+	VINSERTF128 $0x01, 8(DX)(BP*4), Y10, Y10
+	VFMADD231PS Y2, Y10, Y9
+	VMOVUPS     16(DX)(R15*4), X10
+	VINSERTF128 $0x01, 16(DX)(BP*4), Y10, Y10
+	VFMADD231PS Y3, Y10, Y9
+	VMOVUPS     24(DX)(R15*4), X10
+	VINSERTF128 $0x01, 24(DX)(BP*4), Y10, Y10
+	VFMADD231PS Y4, Y10, Y9
+	VFMADD231PS Y8, Y9, Y7
+	VPERMILPS   $0xaa, 24960(DI)(R12*4), Y8
+	VMOVUPS     (BX)(R15*4), X9
+	VINSERTF128 $0x01, (BX)(BP*4), Y9, Y9
+	VMULPS      Y1, Y9, Y9
+	VMOVUPS     8(BX)(R15*4), X10
+	VINSERTF128 $0x01, 8(BX)(BP*4), Y10, Y10
+	VFMADD231PS Y2, Y10, Y9
+	VMOVUPS     16(BX)(R15*4), X10
+	VINSERTF128 $0x01, 16(BX)(BP*4), Y10, Y10
+	VFMADD231PS Y3, Y10, Y9
+	VMOVUPS     24(BX)(R15*4), X10
+	VINSERTF128 $0x01, 24(BX)(BP*4), Y10, Y10
+	VFMADD231PS Y4, Y10, Y9
+	VFMADD231PS Y8, Y9, Y7
+	VPERMILPS   $0xaa, 29120(DI)(R12*4), Y8
+	VMOVUPS     (SI)(R15*4), X9
+	VINSERTF128 $0x01, (SI)(BP*4), Y9, Y9
+	VMULPS      Y1, Y9, Y1
+	VMOVUPS     8(SI)(R15*4), X9
+	VINSERTF128 $0x01, 8(SI)(BP*4), Y9, Y9
+	VFMADD231PS Y2, Y9, Y1
+	VMOVUPS     16(SI)(R15*4), X2
+	VINSERTF128 $0x01, 16(SI)(BP*4), Y2, Y2
+	VFMADD231PS Y3, Y2, Y1
+	VMOVUPS     16(SI)(R15*4), X2
+	VINSERTF128 $0x01, 16(SI)(BP*4), Y2, Y2
+	VPSRLDQ     $0x08, Y2, Y2
+	VFMADD231PS Y4, Y2, Y1
+	VFMADD231PS Y8, Y1, Y7
+	MOVL        12(AX)(R12*4), R15
+	MOVL        28(AX)(R12*4), BP
+	VPERMILPS   $0xff, (DI)(R12*4), Y1
+	VPERMILPS   $0xff, 4160(DI)(R12*4), Y2
+	VPERMILPS   $0xff, 8320(DI)(R12*4), Y3
+	VPERMILPS   $0xff, 12480(DI)(R12*4), Y4
+	VPERMILPS   $0xff, 16640(DI)(R12*4), Y8
+	VMOVUPS     (CX)(R15*4), X9
+	VINSERTF128 $0x01, (CX)(BP*4), Y9, Y9
+	VMULPS      Y1, Y9, Y9
+	VMOVUPS     8(CX)(R15*4), X10
+	VINSERTF128 $0x01, 8(CX)(BP*4), Y10, Y10
+	VFMADD231PS Y2, Y10, Y9
+	VMOVUPS     16(CX)(R15*4), X10
+	VINSERTF128 $0x01, 16(CX)(BP*4), Y10, Y10
+	VFMADD231PS Y3, Y10, Y9
+	VMOVUPS     24(CX)(R15*4), X10
+	VINSERTF128 $0x01, 24(CX)(BP*4), Y10, Y10
+	VFMADD231PS Y4, Y10, Y9
+	VMULPS      Y8, Y9, Y8
+	VPERMILPS   $0xff, 20800(DI)(R12*4), Y9
+	VMOVUPS     (DX)(R15*4), X10
+	VINSERTF128 $0x01, (DX)(BP*4), Y10, Y10
+	VMULPS      Y1, Y10, Y10
+	VMOVUPS     8(DX)(R15*4), X11
+	VINSERTF128 $0x01, 8(DX)(BP*4), Y11, Y11
+	VFMADD231PS Y2, Y11, Y10
+	VMOVUPS     16(DX)(R15*4), X11
+	VINSERTF128 $0x01, 16(DX)(BP*4), Y11, Y11
+	VFMADD231PS Y3, Y11, Y10
+	VMOVUPS     24(DX)(R15*4), X11
+	VINSERTF128 $0x01, 24(DX)(BP*4), Y11, Y11
+	VFMADD231PS Y4, Y11, Y10
+	VFMADD231PS Y9, Y10, Y8
+	VPERMILPS   $0xff, 24960(DI)(R12*4), Y9
+	VMOVUPS     (BX)(R15*4), X10
+	VINSERTF128 $0x01, (BX)(BP*4), Y10, Y10
+	VMULPS      Y1, Y10, Y10
+	VMOVUPS     8(BX)(R15*4), X11
+	VINSERTF128 $0x01, 8(BX)(BP*4), Y11, Y11
+	VFMADD231PS Y2, Y11, Y10
+	VMOVUPS     16(BX)(R15*4), X11
+	VINSERTF128 $0x01, 16(BX)(BP*4), Y11, Y11
+	VFMADD231PS Y3, Y11, Y10
+	VMOVUPS     24(BX)(R15*4), X11
+	VINSERTF128 $0x01, 24(BX)(BP*4), Y11, Y11
+	VFMADD231PS Y4, Y11, Y10
+	VFMADD231PS Y9, Y10, Y8
+	VPERMILPS   $0xff, 29120(DI)(R12*4), Y9
+	VMOVUPS     (SI)(R15*4), X10
+	VINSERTF128 $0x01, (SI)(BP*4), Y10, Y10
+	VMULPS      Y1, Y10, Y1
+	VMOVUPS     8(SI)(R15*4), X10
+	VINSERTF128 $0x01, 8(SI)(BP*4), Y10, Y10
+	VFMADD231PS Y2, Y10, Y1
+	VMOVUPS     16(SI)(R15*4), X2
+	VINSERTF128 $0x01, 16(SI)(BP*4), Y2, Y2
+	VFMADD231PS Y3, Y2, Y1
+	VMOVUPS     16(SI)(R15*4), X2
+	VINSERTF128 $0x01, 16(SI)(BP*4), Y2, Y2
+	VPSRLDQ     $0x08, Y2, Y2
+	VFMADD231PS Y4, Y2, Y1
+	VFMADD231PS Y9, Y1, Y8
+	VPERMILPS   $0x44, Y6, Y1
+	VPBLENDD    $0xcc, Y1, Y5, Y1
+	VPERMILPS   $0x44, Y8, Y2
+	VPBLENDD    $0xcc, Y2, Y7, Y2
+	VPERM2F128  $0x20, Y2, Y1, Y3
+	VPERM2F128  $0x31, Y2, Y1, Y1
+	VCMPPS      $0x03, Y1, Y3, Y2
+	VORPS       Y2, Y0, Y0
+	CMPB        c_Stream+184(FP), $0x00
+	JEQ         otherwise329
+	VMOVNTPS    Y3, (R14)
+	VMOVNTPS    Y1, 32(R14)
+	JMP         done330
+
+otherwise329:
+	LEAQ       (R14), R15
+	MOVQ       c_Ahead+168(FP), BP
+	PREFETCHT1 (R15)(BP*4)
+	VMOVUPS    Y3, (R14)
+	VMOVUPS    Y1, 32(R14)
+
+done330:
+	CMPQ    R12, R13
+	JEQ     covered328
+	ADDQ    $0x08, R12
+	CMPQ    R12, R13
+	CMOVQGT R13, R12
+	JMP     cover327
+
+covered328:
+	MOVQ c_Width+144(FP), R12
+	MOVQ R11, R13
+	LEAQ (AX)(R12*4), AX
+	LEAQ (DI)(R12*4), DI
+	ANDQ $0x03, R13
+	SUBQ R13, R12
+	LEAQ (R9)(R12*4), R9
+	MOVQ c_Down+152(FP), R12
+	LEAQ (R8)(R12*4), R8
+	DECQ R11
+	JNE  line326
+	JMP  done318
+
+other325:
+	CMPQ c_Channels+128(FP), $0x03
+	JNE  other331
+	MOVQ offset_base+48(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ c_SourceDown+160(FP), DX
+	LEAQ (CX)(DX*4), DX
+	MOVQ c_SourceDown+160(FP), BX
+	LEAQ (DX)(BX*4), BX
+	MOVQ c_SourceDown+160(FP), SI
+	LEAQ (BX)(SI*4), SI
+	MOVQ weight_base+96(FP), DI
+	MOVQ dst_base+0(FP), R8
+	MOVQ next_base+72(FP), R9
+	MOVQ c_SourceAhead+176(FP), R10
+	LEAQ (SI)(R10*4), R10
+	MOVQ c_Height+136(FP), R11
+
+line332:
+	MOVQ R11, R12
+	ANDQ $0x01, R12
+	LEAQ (R9)(R12*4), R9
+	XORL R12, R12
+	MOVQ c_Width+144(FP), R13
+	SUBQ $0x08, R13
+
+cover333:
+	MOVL        (R9)(R12*4), R14
+	PREFETCHT1  (R10)(R14*4)
+	MOVL        8(R9)(R12*4), R14
+	PREFETCHT1  (R10)(R14*4)
+	MOVL        16(R9)(R12*4), R14
+	PREFETCHT1  (R10)(R14*4)
+	MOVL        24(R9)(R12*4), R14
+	PREFETCHT1  (R10)(R14*4)
+	IMUL3Q      $0x03, R12, R14
+	LEAQ        (R8)(R14*4), R14
+	MOVL        (AX)(R12*4), R15
+	MOVL        16(AX)(R12*4), BP
+	VPERMILPS   $0x00, (DI)(R12*4), Y1
+	VPERMILPS   $0x00, 4160(DI)(R12*4), Y2
+	VPERMILPS   $0x00, 8320(DI)(R12*4), Y3
+	VPERMILPS   $0x00, 12480(DI)(R12*4), Y4
+	VPERMILPS   $0x00, 16640(DI)(R12*4), Y5
+	VMOVUPS     (CX)(R15*4), X6
+	VINSERTF128 $0x01, (CX)(BP*4), Y6, Y6
+	VMULPS      Y1, Y6, Y6
+	VMOVUPS     12(CX)(R15*4), X7
+	VINSERTF128 $0x01, 12(CX)(BP*4), Y7, Y7
+	VFMADD231PS Y2, Y7, Y6
+	VMOVUPS     24(CX)(R15*4), X7
+	VINSERTF128 $0x01, 24(CX)(BP*4), Y7, Y7
+	VFMADD231PS Y3, Y7, Y6
+	VMOVUPS     36(CX)(R15*4), X7
+	VINSERTF128 $0x01, 36(CX)(BP*4), Y7, Y7
+	VFMADD231PS Y4, Y7, Y6
+	VMULPS      Y5, Y6, Y5
+	VPERMILPS   $0x00, 20800(DI)(R12*4), Y6
+	VMOVUPS     (DX)(R15*4), X7
+	VINSERTF128 $0x01, (DX)(BP*4), Y7, Y7
+	VMULPS      Y1, Y7, Y7
+	VMOVUPS     12(DX)(R15*4), X8
+	VINSERTF128 $0x01, 12(DX)(BP*4), Y8, Y8
+	VFMADD231PS Y2, Y8, Y7
+	VMOVUPS     24(DX)(R15*4), X8
+	VINSERTF128 $0x01, 24(DX)(BP*4), Y8, Y8
+	VFMADD231PS Y3, Y8, Y7
+	VMOVUPS     36(DX)(R15*4), X8
+	VINSERTF128 $0x01, 36(DX)(BP*4), Y8, Y8
+	VFMADD231PS Y4, Y8, Y7
+	VFMADD231PS Y6, Y7, Y5
+	VPERMILPS   $0x00, 24960(DI)(R12*4), Y6
+	VMOVUPS     (BX)(R15*4), X7
+	VINSERTF128 $0x01, (BX)(BP*4), Y7, Y7
+	VMULPS      Y1, Y7, Y7
+	VMOVUPS     12(BX)(R15*4), X8
+	VINSERTF128 $0x01, 12(BX)(BP*4), Y8, Y8
+	VFMADD231PS Y2, Y8, Y7
+	VMOVUPS     24(BX)(R15*4), X8
+	VINSERTF128 $0x01, 24(BX)(BP*4), Y8, Y8
+	VFMADD231PS Y3, Y8, Y7
+	VMOVUPS     36(BX)(R15*4), X8
+	VINSERTF128 $0x01, 36(BX)(BP*4), Y8, Y8
+	VFMADD231PS Y4, Y8, Y7
+	VFMADD231PS Y6, Y7, Y5
+	VPERMILPS   $0x00, 29120(DI)(R12*4), Y6
+	VMOVUPS     (SI)(R15*4), X7
+	VINSERTF128 $0x01, (SI)(BP*4), Y7, Y7
+	VMULPS      Y1, Y7, Y1
+	VMOVUPS     12(SI)(R15*4), X7
+	VINSERTF128 $0x01, 12(SI)(BP*4), Y7, Y7
+	VFMADD231PS Y2, Y7, Y1
+	VMOVUPS     24(SI)(R15*4), X2
+	VINSERTF128 $0x01, 24(SI)(BP*4), Y2, Y2
+	VFMADD231PS Y3, Y2, Y1
+	VMOVUPS     32(SI)(R15*4), X2
+	VINSERTF128 $0x01, 32(SI)(BP*4), Y2, Y2
+	VPSRLDQ     $0x04, Y2, Y2
+	VFMADD231PS Y4, Y2, Y1
+	VFMADD231PS Y6, Y1, Y5
+	MOVL        4(AX)(R12*4), R15
+	MOVL        20(AX)(R12*4), BP
+	VPERMILPS   $0x55, (DI)(R12*4), Y1
+	VPERMILPS   $0x55, 4160(DI)(R12*4), Y2
+	VPERMILPS   $0x55, 8320(DI)(R12*4), Y3
+	VPERMILPS   $0x55, 12480(DI)(R12*4), Y4
+	VPERMILPS   $0x55, 16640(DI)(R12*4), Y6
+	VMOVUPS     (CX)(R15*4), X7
+	VINSERTF128 $0x01, (CX)(BP*4), Y7, Y7
+	VMULPS      Y1, Y7, Y7
+	VMOVUPS     12(CX)(R15*4), X8
+	VINSERTF128 $0x01, 12(CX)(BP*4), Y8, Y8
+	VFMADD231PS Y2, Y8, Y7
+	VMOVUPS     24(CX)(R15*4), X8
+	VINSERTF128 $0x01, 24(CX)(BP*4), Y8, Y8
+	VFMADD231PS Y3, Y8, Y7
+	VMOVUPS     36(CX)(R15*4), X8
+	VINSERTF128 $0x01, 36(CX)(BP*4), Y8, Y8
+	VFMADD231PS Y4, Y8, Y7
+	VMULPS      Y6, Y7, Y6
+	VPERMILPS   $0x55, 20800(DI)(R12*4), Y7
+	VMOVUPS     (DX)(R15*4), X8
+	VINSERTF128 $0x01, (DX)(BP*4), Y8, Y8
+	VMULPS      Y1, Y8, Y8
+	VMOVUPS     12(DX)(R15*4), X9
+	VINSERTF128 $0x01, 12(DX)(BP*4), Y9, Y9
+	VFMADD231PS Y2, Y9, Y8
+	VMOVUPS     24(DX)(R15*4), X9
+	VINSERTF128 $0x01, 24(DX)(BP*4), Y9, Y9
+	VFMADD231PS Y3, Y9, Y8
+	VMOVUPS     36(DX)(R15*4), X9
+	VINSERTF128 $0x01, 36(DX)(BP*4), Y9, Y9
+	VFMADD231PS Y4, Y9, Y8
+	VFMADD231PS Y7, Y8, Y6
+	VPERMILPS   $0x55, 24960(DI)(R12*4), Y7
+	VMOVUPS     (BX)(R15*4), X8
+	VINSERTF128 $0x01, (BX)(BP*4), Y8, Y8
+	VMULPS      Y1, Y8, Y8
+	VMOVUPS     12(BX)(R15*4), X9
+	VINSERTF128 $0x01, 12(BX)(BP*4), Y9, Y9
+	VFMADD231PS Y2, Y9, Y8
+	VMOVUPS     24(BX)(R15*4), X9
+	VINSERTF128 $0x01, 24(BX)(BP*4), Y9, Y9
+	VFMADD231PS Y3, Y9, Y8
+	VMOVUPS     36(BX)(R15*4), X9
+	VINSERTF128 $0x01, 36(BX)(BP*4), Y9, Y9
+	VFMADD231PS Y4, Y9, Y8
+	VFMADD231PS Y7, Y8, Y6
+	VPERMILPS   $0x55, 29120(DI)(R12*4), Y7
+	VMOVUPS     (SI)(R15*4), X8
+	VINSERTF128 $0x01, (SI)(BP*4), Y8, Y8
+	VMULPS      Y1, Y8, Y1
+	VMOVUPS     12(SI)(R15*4), X8
+	VINSERTF128 $0x01, 12(SI)(BP*4), Y8, Y8
+	VFMADD231PS Y2, Y8, Y1
+	VMOVUPS     24(SI)(R15*4), X2
+	VINSERTF128 $0x01, 24(SI)(BP*4), Y2, Y2
+	VFMADD231PS Y3, Y2, Y1
+	VMOVUPS     32(SI)(R15*4), X2
+	VINSERTF128 $0x01, 32(SI)(BP*4), Y2, Y2
+	VPSRLDQ     $0x04, Y2, Y2
+	VFMADD231PS Y4, Y2, Y1
+	VFMADD231PS Y7, Y1, Y6
+	MOVL        8(AX)(R12*4), R15
+	MOVL        24(AX)(R12*4), BP
+	VPERMILPS   $0xaa, (DI)(R12*4), Y1
+	VPERMILPS   $0xaa, 4160(DI)(R12*4), Y2
+	VPERMILPS   $0xaa, 8320(DI)(R12*4), Y3
+	VPERMILPS   $0xaa, 12480(DI)(R12*4), Y4
+	VPERMILPS   $0xaa, 16640(DI)(R12*4), Y7
+	VMOVUPS     (CX)(R15*4), X8
+	VINSERTF128 $0x01, (CX)(BP*4), Y8, Y8
+	VMULPS      Y1, Y8, Y8
+	VMOVUPS     12(CX)(R15*4), X9
+	VINSERTF128 $0x01, 12(CX)(BP*4), Y9, Y9
+	VFMADD231PS Y2, Y9, Y8
+	VMOVUPS     24(CX)(R15*4), X9
+	VINSERTF128 $0x01, 24(CX)(BP*4), Y9, Y9
+	VFMADD231PS Y3, Y9, Y8
+	VMOVUPS     36(CX)(R15*4), X9
+	VINSERTF128 $0x01, 36(CX)(BP*4), Y9, Y9
+	VFMADD231PS Y4, Y9, Y8
+	VMULPS      Y7, Y8, Y7
+	VPERMILPS   $0xaa, 20800(DI)(R12*4), Y8
+	VMOVUPS     (DX)(R15*4), X9
+	VINSERTF128 $0x01, (DX)(BP*4), Y9, Y9
+	VMULPS      Y1, Y9, Y9
+	VMOVUPS     12(DX)(R15*4), X10
+	VINSERTF128 $0x01, 12(DX)(BP*4), Y10, Y10
+	VFMADD231PS Y2, Y10, Y9
+	VMOVUPS     24(DX)(R15*4), X10
+	VINSERTF128 $0x01, 24(DX)(BP*4), Y10, Y10
+	VFMADD231PS Y3, Y10, Y9
+	VMOVUPS     36(DX)(R15*4), X10
+	VINSERTF128 $0x01, 36(DX)(BP*4), Y10, Y10
+	VFMADD231PS Y4, Y10, Y9
+	VFMADD231PS Y8, Y9, Y7
+	VPERMILPS   $0xaa, 24960(DI)(R12*4), Y8
+	VMOVUPS     (BX)(R15*4), X9
+	VINSERTF128 $0x01, (BX)(BP*4), Y9, Y9
+	VMULPS      Y1, Y9, Y9
+	VMOVUPS     12(BX)(R15*4), X10
+	VINSERTF128 $0x01, 12(BX)(BP*4), Y10, Y10
+	VFMADD231PS Y2, Y10, Y9
+	VMOVUPS     24(BX)(R15*4), X10
+	VINSERTF128 $0x01, 24(BX)(BP*4), Y10, Y10
+	VFMADD231PS Y3, Y10, Y9
+	VMOVUPS     36(BX)(R15*4), X10
+	VINSERTF128 $0x01, 36(BX)(BP*4), Y10, Y10
+	VFMADD231PS Y4, Y10, Y9
+	VFMADD231PS Y8, Y9, Y7
+	VPERMILPS   $0xaa, 29120(DI)(R12*4), Y8
+	VMOVUPS     (SI)(R15*4), X9
+	VINSERTF128 $0x01, (SI)(BP*4), Y9, Y9
+	VMULPS      Y1, Y9, Y1
+	VMOVUPS     12(SI)(R15*4), X9
+	VINSERTF128 $0x01, 12(SI)(BP*4), Y9, Y9
+	VFMADD231PS Y2, Y9, Y1
+	VMOVUPS     24(SI)(R15*4), X2
+	VINSERTF128 $0x01, 24(SI)(BP*4), Y2, Y2
+	VFMADD231PS Y3, Y2, Y1
+	VMOVUPS     32(SI)(R15*4), X2
+	VINSERTF128 $0x01, 32(SI)(BP*4), Y2, Y2
+	VPSRLDQ     $0x04, Y2, Y2
+	VFMADD231PS Y4, Y2, Y1
+	VFMADD231PS Y8, Y1, Y7
+	MOVL        12(AX)(R12*4), R15
+	MOVL        28(AX)(R12*4), BP
+	VPERMILPS   $0xff, (DI)(R12*4), Y1
+	VPERMILPS   $0xff, 4160(DI)(R12*4), Y2
+	VPERMILPS   $0xff, 8320(DI)(R12*4), Y3
+	VPERMILPS   $0xff, 12480(DI)(R12*4), Y4
+	VPERMILPS   $0xff, 16640(DI)(R12*4), Y8
+	VMOVUPS     (CX)(R15*4), X9
+	VINSERTF128 $0x01, (CX)(BP*4), Y9, Y9
+	VMULPS      Y1, Y9, Y9
+	VMOVUPS     12(CX)(R15*4), X10
+	VINSERTF128 $0x01, 12(CX)(BP*4), Y10, Y10
+	VFMADD231PS Y2, Y10, Y9
+	VMOVUPS     24(CX)(R15*4), X10
+	VINSERTF128 $0x01, 24(CX)(BP*4), Y10, Y10
+	VFMADD231PS Y3, Y10, Y9
+	VMOVUPS     36(CX)(R15*4), X10
+	VINSERTF128 $0x01, 36(CX)(BP*4), Y10, Y10
+	VFMADD231PS Y4, Y10, Y9
+	VMULPS      Y8, Y9, Y8
+	VPERMILPS   $0xff, 20800(DI)(R12*4), Y9
+	VMOVUPS     (DX)(R15*4), X10
+	VINSERTF128 $0x01, (DX)(BP*4), Y10, Y10
+	VMULPS      Y1, Y10, Y10
+	VMOVUPS     12(DX)(R15*4), X11
+	VINSERTF128 $0x01, 12(DX)(BP*4), Y11, Y11
+	VFMADD231PS Y2, Y11, Y10
+	VMOVUPS     24(DX)(R15*4), X11
+	VINSERTF128 $0x01, 24(DX)(BP*4), Y11, Y11
+	VFMADD231PS Y3, Y11, Y10
+	VMOVUPS     36(DX)(R15*4), X11
+	VINSERTF128 $0x01, 36(DX)(BP*4), Y11, Y11
+	VFMADD231PS Y4, Y11, Y10
+	VFMADD231PS Y9, Y10, Y8
+	VPERMILPS   $0xff, 24960(DI)(R12*4), Y9
+	VMOVUPS     (BX)(R15*4), X10
+	VINSERTF128 $0x01, (BX)(BP*4), Y10, Y10
+	VMULPS      Y1, Y10, Y10
+	VMOVUPS     12(BX)(R15*4), X11
+	VINSERTF128 $0x01, 12(BX)(BP*4), Y11, Y11
+	VFMADD231PS Y2, Y11, Y10
+	VMOVUPS     24(BX)(R15*4), X11
+	VINSERTF128 $0x01, 24(BX)(BP*4), Y11, Y11
+	VFMADD231PS Y3, Y11, Y10
+	VMOVUPS     36(BX)(R15*4), X11
+	VINSERTF128 $0x01, 36(BX)(BP*4), Y11, Y11
+	VFMADD231PS Y4, Y11, Y10
+	VFMADD231PS Y9, Y10, Y8
+	VPERMILPS   $0xff, 29120(DI)(R12*4), Y9
+	VMOVUPS     (SI)(R15*4), X10
+	VINSERTF128 $0x01, (SI)(BP*4), Y10, Y10
+	VMULPS      Y1, Y10, Y1
+	VMOVUPS     12(SI)(R15*4), X10
+	VINSERTF128 $0x01, 12(SI)(BP*4), Y10, Y10
+	VFMADD231PS Y2, Y10, Y1
+	VMOVUPS     24(SI)(R15*4), X2
+	VINSERTF128 $0x01, 24(SI)(BP*4), Y2, Y2
+	VFMADD231PS Y3, Y2, Y1
+	VMOVUPS     32(SI)(R15*4), X2
+	VINSERTF128 $0x01, 32(SI)(BP*4), Y2, Y2
+	VPSRLDQ     $0x04, Y2, Y2
+	VFMADD231PS Y4, Y2, Y1
+	VFMADD231PS Y9, Y1, Y8
+	VPERMILPS   $0x24, Y6, Y1
+	VPBLENDD    $0x88, Y1, Y5, Y1
+	VPERMILPS   $0xe9, Y6, Y2
+	VPERMILPS   $0x44, Y7, Y3
+	VPBLENDD    $0xcc, Y3, Y2, Y2
+	VPERMILPS   $0xe6, Y7, Y3
+	VPERMILPS   $0x90, Y8, Y4
+	VPBLENDD    $0xee, Y4, Y3, Y3
+	VPERM2F128  $0x20, Y2, Y1, Y4
+	VPERM2F128  $0x30, Y1, Y3, Y1
+	VPERM2F128  $0x31, Y3, Y2, Y2
+	VCMPPS      $0x03, Y1, Y4, Y3
+	VORPS       Y3, Y0, Y0
+	VCMPPS      $0x03, Y2, Y2, Y3
+	VORPS       Y3, Y0, Y0
+	CMPB        c_Stream+184(FP), $0x00
+	JEQ         otherwise335
+	VMOVNTPS    Y4, (R14)
+	VMOVNTPS    Y1, 32(R14)
+	VMOVNTPS    Y2, 64(R14)
+	JMP         done336
+
+otherwise335:
+	LEAQ       (R14), R15
+	MOVQ       c_Ahead+168(FP), BP
+	PREFETCHT1 (R15)(BP*4)
+	PREFETCHT1 64(R15)(BP*4)
+	VMOVUPS    Y4, (R14)
+	VMOVUPS    Y1, 32(R14)
+	VMOVUPS    Y2, 64(R14)
+
+done336:
+	CMPQ    R12, R13
+	JEQ     covered334
+	ADDQ    $0x08, R12
+	CMPQ    R12, R13
+	CMOVQGT R13, R12
+	JMP     cover333
+
+covered334:
+	MOVQ c_Width+144(FP), R12
+	MOVQ R11, R13
+	LEAQ (AX)(R12*4), AX
+	LEAQ (DI)(R12*4), DI
+	ANDQ $0x01, R13
+	SUBQ R13, R12
+	LEAQ (R9)(R12*4), R9
+	MOVQ c_Down+152(FP), R12
+	LEAQ (R8)(R12*4), R8
+	DECQ R11
+	JNE  line332
+	JMP  done318
+
+other331:
+	CMPQ c_Channels+128(FP), $0x04
+	JNE  other337
+	MOVQ offset_base+48(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ c_SourceDown+160(FP), DX
+	LEAQ (CX)(DX*4), DX
+	MOVQ c_SourceDown+160(FP), BX
+	LEAQ (DX)(BX*4), BX
+	MOVQ c_SourceDown+160(FP), SI
+	LEAQ (BX)(SI*4), SI
+	MOVQ weight_base+96(FP), DI
+	MOVQ dst_base+0(FP), R8
+	MOVQ next_base+72(FP), R9
+	MOVQ c_SourceAhead+176(FP), R10
+	LEAQ (SI)(R10*4), R10
+	MOVQ c_Height+136(FP), R11
+
+line338:
+	MOVQ R11, R12
+	ANDQ $0x01, R12
+	LEAQ (R9)(R12*4), R9
+	XORL R12, R12
+	MOVQ c_Width+144(FP), R13
+	SUBQ $0x08, R13
+
+cover339:
+	MOVL        (R9)(R12*4), R14
+	PREFETCHT1  (R10)(R14*4)
+	MOVL        8(R9)(R12*4), R14
+	PREFETCHT1  (R10)(R14*4)
+	MOVL        16(R9)(R12*4), R14
+	PREFETCHT1  (R10)(R14*4)
+	MOVL        24(R9)(R12*4), R14
+	PREFETCHT1  (R10)(R14*4)
+	IMUL3Q      $0x04, R12, R14
+	LEAQ        (R8)(R14*4), R14
+	MOVL        (AX)(R12*4), R15
+	MOVL        16(AX)(R12*4), BP
+	VPERMILPS   $0x00, (DI)(R12*4), Y1
+	VPERMILPS   $0x00, 4160(DI)(R12*4), Y2
+	VPERMILPS   $0x00, 8320(DI)(R12*4), Y3
+	VPERMILPS   $0x00, 12480(DI)(R12*4), Y4
+	VPERMILPS   $0x00, 16640(DI)(R12*4), Y5
+	VMOVUPS     (CX)(R15*4), X6
+	VINSERTF128 $0x01, (CX)(BP*4), Y6, Y6
+	VMULPS      Y1, Y6, Y6
+	VMOVUPS     16(CX)(R15*4), X7
+	VINSERTF128 $0x01, 16(CX)(BP*4), Y7, Y7
+	VFMADD231PS Y2, Y7, Y6
+	VMOVUPS     32(CX)(R15*4), X7
+	VINSERTF128 $0x01, 32(CX)(BP*4), Y7, Y7
+	VFMADD231PS Y3, Y7, Y6
+	VMOVUPS     48(CX)(R15*4), X7
+	VINSERTF128 $0x01, 48(CX)(BP*4), Y7, Y7
+	VFMADD231PS Y4, Y7, Y6
+	VMULPS      Y5, Y6, Y5
+	VPERMILPS   $0x00, 20800(DI)(R12*4), Y6
+	VMOVUPS     (DX)(R15*4), X7
+	VINSERTF128 $0x01, (DX)(BP*4), Y7, Y7
+	VMULPS      Y1, Y7, Y7
+	VMOVUPS     16(DX)(R15*4), X8
+	VINSERTF128 $0x01, 16(DX)(BP*4), Y8, Y8
+	VFMADD231PS Y2, Y8, Y7
+	VMOVUPS     32(DX)(R15*4), X8
+	VINSERTF128 $0x01, 32(DX)(BP*4), Y8, Y8
+	VFMADD231PS Y3, Y8, Y7
+	VMOVUPS     48(DX)(R15*4), X8
+	VINSERTF128 $0x01, 48(DX)(BP*4), Y8, Y8
+	VFMADD231PS Y4, Y8, Y7
+	VFMADD231PS Y6, Y7, Y5
+	VPERMILPS   $0x00, 24960(DI)(R12*4), Y6
+	VMOVUPS     (BX)(R15*4), X7
+	VINSERTF128 $0x01, (BX)(BP*4), Y7, Y7
+	VMULPS      Y1, Y7, Y7
+	VMOVUPS     16(BX)(R15*4), X8
+	VINSERTF128 $0x01, 16(BX)(BP*4), Y8, Y8
+	VFMADD231PS Y2, Y8, Y7
+	VMOVUPS     32(BX)(R15*4), X8
+	VINSERTF128 $0x01, 32(BX)(BP*4), Y8, Y8
+	VFMADD231PS Y3, Y8, Y7
+	VMOVUPS     48(BX)(R15*4), X8
+	VINSERTF128 $0x01, 48(BX)(BP*4), Y8, Y8
+	VFMADD231PS Y4, Y8, Y7
+	VFMADD231PS Y6, Y7, Y5
+	VPERMILPS   $0x00, 29120(DI)(R12*4), Y6
+	VMOVUPS     (SI)(R15*4), X7
+	VINSERTF128 $0x01, (SI)(BP*4), Y7, Y7
+	VMULPS      Y1, Y7, Y1
+	VMOVUPS     16(SI)(R15*4), X7
+	VINSERTF128 $0x01, 16(SI)(BP*4), Y7, Y7
+	VFMADD231PS Y2, Y7, Y1
+	VMOVUPS     32(SI)(R15*4), X2
+	VINSERTF128 $0x01, 32(SI)(BP*4), Y2, Y2
+	VFMADD231PS Y3, Y2, Y1
+	VMOVUPS     48(SI)(R15*4), X2
+	VINSERTF128 $0x01, 48(SI)(BP*4), Y2, Y2
+	VFMADD231PS Y4, Y2, Y1
+	VFMADD231PS Y6, Y1, Y5
+	MOVL        4(AX)(R12*4), R15
+	MOVL        20(AX)(R12*4), BP
+	VPERMILPS   $0x55, (DI)(R12*4), Y1
+	VPERMILPS   $0x55, 4160(DI)(R12*4), Y2
+	VPERMILPS   $0x55, 8320(DI)(R12*4), Y3
+	VPERMILPS   $0x55, 12480(DI)(R12*4), Y4
+	VPERMILPS   $0x55, 16640(DI)(R12*4), Y6
+	VMOVUPS     (CX)(R15*4), X7
+	VINSERTF128 $0x01, (CX)(BP*4), Y7, Y7
+	VMULPS      Y1, Y7, Y7
+	VMOVUPS     16(CX)(R15*4), X8
+	VINSERTF128 $0x01, 16(CX)(BP*4), Y8, Y8
+	VFMADD231PS Y2, Y8, Y7
+	VMOVUPS     32(CX)(R15*4), X8
+	VINSERTF128 $0x01, 32(CX)(BP*4), Y8, Y8
+	VFMADD231PS Y3, Y8, Y7
+	VMOVUPS     48(CX)(R15*4), X8
+	VINSERTF128 $0x01, 48(CX)(BP*4), Y8, Y8
+	VFMADD231PS Y4, Y8, Y7
+	VMULPS      Y6, Y7, Y6
+	VPERMILPS   $0x55, 20800(DI)(R12*4), Y7
+	VMOVUPS     (DX)(R15*4), X8
+	VINSERTF128 $0x01, (DX)(BP*4), Y8, Y8
+	VMULPS      Y1, Y8, Y8
+	VMOVUPS     16(DX)(R15*4), X9
+	VINSERTF128 $0x01, 16(DX)(BP*4), Y9, Y9
+	VFMADD231PS Y2, Y9, Y8
+	VMOVUPS     32(DX)(R15*4), X9
+	VINSERTF128 $0x01, 32(DX)(BP*4), Y9, Y9
+	VFMADD231PS Y3, Y9, Y8
+	VMOVUPS     48(DX)(R15*4), X9
+	VINSERTF128 $0x01, 48(DX)(BP*4), Y9, Y9
+	VFMADD231PS Y4, Y9, Y8
+	VFMADD231PS Y7, Y8, Y6
+	VPERMILPS   $0x55, 24960(DI)(R12*4), Y7
+	VMOVUPS     (BX)(R15*4), X8
+	VINSERTF128 $0x01, (BX)(BP*4), Y8, Y8
+	VMULPS      Y1, Y8, Y8
+	VMOVUPS     16(BX)(R15*4), X9
+	VINSERTF128 $0x01, 16(BX)(BP*4), Y9, Y9
+	VFMADD231PS Y2, Y9, Y8
+	VMOVUPS     32(BX)(R15*4), X9
+	VINSERTF128 $0x01, 32(BX)(BP*4), Y9, Y9
+	VFMADD231PS Y3, Y9, Y8
+	VMOVUPS     48(BX)(R15*4), X9
+	VINSERTF128 $0x01, 48(BX)(BP*4), Y9, Y9
+	VFMADD231PS Y4, Y9, Y8
+	VFMADD231PS Y7, Y8, Y6
+	VPERMILPS   $0x55, 29120(DI)(R12*4), Y7
+	VMOVUPS     (SI)(R15*4), X8
+	VINSERTF128 $0x01, (SI)(BP*4), Y8, Y8
+	VMULPS      Y1, Y8, Y1
+	VMOVUPS     16(SI)(R15*4), X8
+	VINSERTF128 $0x01, 16(SI)(BP*4), Y8, Y8
+	VFMADD231PS Y2, Y8, Y1
+	VMOVUPS     32(SI)(R15*4), X2
+	VINSERTF128 $0x01, 32(SI)(BP*4), Y2, Y2
+	VFMADD231PS Y3, Y2, Y1
+	VMOVUPS     48(SI)(R15*4), X2
+	VINSERTF128 $0x01, 48(SI)(BP*4), Y2, Y2
+	VFMADD231PS Y4, Y2, Y1
+	VFMADD231PS Y7, Y1, Y6
+	MOVL        8(AX)(R12*4), R15
+	MOVL        24(AX)(R12*4), BP
+	VPERMILPS   $0xaa, (DI)(R12*4), Y1
+	VPERMILPS   $0xaa, 4160(DI)(R12*4), Y2
+	VPERMILPS   $0xaa, 8320(DI)(R12*4), Y3
+	VPERMILPS   $0xaa, 12480(DI)(R12*4), Y4
+	VPERMILPS   $0xaa, 16640(DI)(R12*4), Y7
+	VMOVUPS     (CX)(R15*4), X8
+	VINSERTF128 $0x01, (CX)(BP*4), Y8, Y8
+	VMULPS      Y1, Y8, Y8
+	VMOVUPS     16(CX)(R15*4), X9
+	VINSERTF128 $0x01, 16(CX)(BP*4), Y9, Y9
+	VFMADD231PS Y2, Y9, Y8
+	VMOVUPS     32(CX)(R15*4), X9
+	VINSERTF128 $0x01, 32(CX)(BP*4), Y9, Y9
+	VFMADD231PS Y3, Y9, Y8
+	VMOVUPS     48(CX)(R15*4), X9
+	VINSERTF128 $0x01, 48(CX)(BP*4), Y9, Y9
+	VFMADD231PS Y4, Y9, Y8
+	VMULPS      Y7, Y8, Y7
+	VPERMILPS   $0xaa, 20800(DI)(R12*4), Y8
+	VMOVUPS     (DX)(R15*4), X9
+	VINSERTF128 $0x01, (DX)(BP*4), Y9, Y9
+	VMULPS      Y1, Y9, Y9
+	VMOVUPS     16(DX)(R15*4), X10
+	VINSERTF128 $0x01, 16(DX)(BP*4), Y10, Y10
+	VFMADD231PS Y2, Y10, Y9
+	VMOVUPS     32(DX)(R15*4), X10
+	VINSERTF128 $0x01, 32(DX)(BP*4), Y10, Y10
+	VFMADD231PS Y3, Y10, Y9
+	VMOVUPS     48(DX)(R15*4), X10
+	VINSERTF128 $0x01, 48(DX)(BP*4), Y10, Y10
+	VFMADD231PS Y4, Y10, Y9
+	VFMADD231PS Y8, Y9, Y7
+	VPERMILPS   $0xaa, 24960(DI)(R12*4), Y8
+	VMOVUPS     (BX)(R15*4), X9
+	VINSERTF128 $0x01, (BX)(BP*4), Y9, Y9
+	VMULPS      Y1, Y9, Y9
+	VMOVUPS     16(BX)(R15*4), X10
+	VINSERTF128 $0x01, 16(BX)(BP*4), Y10, Y10
+	VFMADD231PS Y2, Y10, Y9
+	VMOVUPS     32(BX)(R15*4), X10
+	VINSERTF128 $0x01, 32(BX)(BP*4), Y10, Y10
+	VFMADD231PS Y3, Y10, Y9
+	VMOVUPS     48(BX)(R15*4), X10
+	VINSERTF128 $0x01, 48(BX)(BP*4), Y10, Y10
+	VFMADD231PS Y4, Y10, Y9
+	VFMADD231PS Y8, Y9, Y7
+	VPERMILPS   $0xaa, 29120(DI)(R12*4), Y8
+	VMOVUPS     (SI)(R15*4), X9
+	VINSERTF128 $0x01, (SI)(BP*4), Y9, Y9
+	VMULPS      Y1, Y9, Y1
+	VMOVUPS     16(SI)(R15*4), X9
+	VINSERTF128 $0x01, 16(SI)(BP*4), Y9, Y9
+	VFMADD231PS Y2, Y9, Y1
+	VMOVUPS     32(SI)(R15*4), X2
+	VINSERTF128 $0x01, 32(SI)(BP*4), Y2, Y2
+	VFMADD231PS Y3, Y2, Y1
+	VMOVUPS     48(SI)(R15*4), X2
+	VINSERTF128 $0x01, 48(SI)(BP*4), Y2, Y2
+	VFMADD231PS Y4, Y2, Y1
+	VFMADD231PS Y8, Y1, Y7
+	MOVL        12(AX)(R12*4), R15
+	MOVL        28(AX)(R12*4), BP
+	VPERMILPS   $0xff, (DI)(R12*4), Y1
+	VPERMILPS   $0xff, 4160(DI)(R12*4), Y2
+	VPERMILPS   $0xff, 8320(DI)(R12*4), Y3
+	VPERMILPS   $0xff, 12480(DI)(R12*4), Y4
+	VPERMILPS   $0xff, 16640(DI)(R12*4), Y8
+	VMOVUPS     (CX)(R15*4), X9
+	VINSERTF128 $0x01, (CX)(BP*4), Y9, Y9
+	VMULPS      Y1, Y9, Y9
+	VMOVUPS     16(CX)(R15*4), X10
+	VINSERTF128 $0x01, 16(CX)(BP*4), Y10, Y10
+	VFMADD231PS Y2, Y10, Y9
+	VMOVUPS     32(CX)(R15*4), X10
+	VINSERTF128 $0x01, 32(CX)(BP*4), Y10, Y10
+	VFMADD231PS Y3, Y10, Y9
+	VMOVUPS     48(CX)(R15*4), X10
+	VINSERTF128 $0x01, 48(CX)(BP*4), Y10, Y10
+	VFMADD231PS Y4, Y10, Y9
+	VMULPS      Y8, Y9, Y8
+	VPERMILPS   $0xff, 20800(DI)(R12*4), Y9
+	VMOVUPS     (DX)(R15*4), X10
+	VINSERTF128 $0x01, (DX)(BP*4), Y10, Y10
+	VMULPS      Y1, Y10, Y10
+	VMOVUPS     16(DX)(R15*4), X11
+	VINSERTF128 $0x01, 16(DX)(BP*4), Y11, Y11
+	VFMADD231PS Y2, Y11, Y10
+	VMOVUPS     32(DX)(R15*4), X11
+	VINSERTF128 $0x01, 32(DX)(BP*4), Y11, Y11
+	VFMADD231PS Y3, Y11, Y10
+	VMOVUPS     48(DX)(R15*4), X11
+	VINSERTF128 $0x01, 48(DX)(BP*4), Y11, Y11
+	VFMADD231PS Y4, Y11, Y10
+	VFMADD231PS Y9, Y10, Y8
+	VPERMILPS   $0xff, 24960(DI)(R12*4), Y9
+	VMOVUPS     (BX)(R15*4), X10
+	VINSERTF128 $0x01, (BX)(BP*4), Y10, Y10
+	VMULPS      Y1, Y10, Y10
+	VMOVUPS     16(BX)(R15*4), X11
+	VINSERTF128 $0x01, 16(BX)(BP*4), Y11, Y11
+	VFMADD231PS Y2, Y11, Y10
+	VMOVUPS     32(BX)(R15*4), X11
+	VINSERTF128 $0x01, 32(BX)(BP*4), Y11, Y11
+	VFMADD231PS Y3, Y11, Y10
+	VMOVUPS     48(BX)(R15*4), X11
+	VINSERTF128 $0x01, 48(BX)(BP*4), Y11, Y11
+	VFMADD231PS Y4, Y11, Y10
+	VFMADD231PS Y9, Y10, Y8
+	VPERMILPS   $0xff, 29120(DI)(R12*4), Y9
+	VMOVUPS     (SI)(R15*4), X10
+	VINSERTF128 $0x01, (SI)(BP*4), Y10, Y10
+	VMULPS      Y1, Y10, Y1
+	VMOVUPS     16(SI)(R15*4), X10
+	VINSERTF128 $0x01, 16(SI)(BP*4), Y10, Y10
+	VFMADD231PS Y2, Y10, Y1
+	VMOVUPS     32(SI)(R15*4), X2
+	VINSERTF128 $0x01, 32(SI)(BP*4), Y2, Y2
+	VFMADD231PS Y3, Y2, Y1
+	VMOVUPS     48(SI)(R15*4), X2
+	VINSERTF128 $0x01, 48(SI)(BP*4), Y2, Y2
+	VFMADD231PS Y4, Y2, Y1
+	VFMADD231PS Y9, Y1, Y8
+	VPERM2F128  $0x20, Y6, Y5, Y1
+	VPERM2F128  $0x20, Y8, Y7, Y2
+	VPERM2F128  $0x31, Y6, Y5, Y3
+	VPERM2F128  $0x31, Y8, Y7, Y4
+	VCMPPS      $0x03, Y2, Y1, Y5
+	VORPS       Y5, Y0, Y0
+	VCMPPS      $0x03, Y4, Y3, Y5
+	VORPS       Y5, Y0, Y0
+	CMPB        c_Stream+184(FP), $0x00
+	JEQ         otherwise341
+	VMOVNTPS    Y1, (R14)
+	VMOVNTPS    Y2, 32(R14)
+	VMOVNTPS    Y3, 64(R14)
+	VMOVNTPS    Y4, 96(R14)
+	JMP         done342
+
+otherwise341:
+	LEAQ       (R14), R15
+	MOVQ       c_Ahead+168(FP), BP
+	PREFETCHT1 (R15)(BP*4)
+	PREFETCHT1 64(R15)(BP*4)
+	VMOVUPS    Y1, (R14)
+	VMOVUPS    Y2, 32(R14)
+	VMOVUPS    Y3, 64(R14)
+	VMOVUPS    Y4, 96(R14)
+
+done342:
+	CMPQ    R12, R13
+	JEQ     covered340
+	ADDQ    $0x08, R12
+	CMPQ    R12, R13
+	CMOVQGT R13, R12
+	JMP     cover339
+
+covered340:
+	MOVQ c_Width+144(FP), R12
+	MOVQ R11, R13
+	LEAQ (AX)(R12*4), AX
+	LEAQ (DI)(R12*4), DI
+	ANDQ $0x01, R13
+	SUBQ R13, R12
+	LEAQ (R9)(R12*4), R9
+	MOVQ c_Down+152(FP), R12
+	LEAQ (R8)(R12*4), R8
+	DECQ R11
+	JNE  line338
+	JMP  done318
+
+other337:
+done318:
+	JMP done290
+
+other317:
+done290:
+	VPTEST Y0, Y0
+	SETNE  nan+192(FP)
+	VZEROUPPER
+	RET
+
+// func DrawBytes32(dst []uint8, src []uint8, offset []int32, next []int32, weight [][1040]float32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Stream bool})
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·DrawBytes32(SB), NOSPLIT, $8-192
+	CMPQ c_Taps+120(FP), $0x02
+	JNE  other344
+	CMPQ c_Channels+128(FP), $0x01
+	JNE  other346
+	MOVQ offset_base+48(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ c_SourceDown+160(FP), DX
+	LEAQ (CX)(DX*1), DX
+	MOVQ weight_base+96(FP), BX
+	MOVQ dst_base+0(FP), SI
+	MOVQ next_base+72(FP), DI
+	MOVQ c_SourceAhead+176(FP), R8
+	LEAQ (DX)(R8*1), R8
+	MOVQ c_Height+136(FP), R9
+
+line347:
+	MOVQ R9, R10
+	ANDQ $0x03, R10
+	LEAQ (DI)(R10*4), DI
+	XORL R10, R10
+	MOVQ c_Width+144(FP), R11
+	SUBQ $0x08, R11
+
+cover348:
+	MOVL         (DI)(R10*4), R12
+	PREFETCHT1   (R8)(R12*1)
+	MOVL         16(DI)(R10*4), R12
+	PREFETCHT1   (R8)(R12*1)
+	VMOVUPS      (BX)(R10*4), Y0
+	VADDPS       constant54<>+0(SB), Y0, Y0
+	VMOVUPS      4160(BX)(R10*4), Y1
+	VADDPS       constant54<>+0(SB), Y1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPBLENDW     $0xaa, Y1, Y0, Y0
+	MOVL         (AX)(R10*4), R12
+	VBROADCASTSS (CX)(R12*1), Y1
+	VBROADCASTSS -2(DX)(R12*1), Y2
+	MOVL         4(AX)(R10*4), R12
+	VBROADCASTSS (CX)(R12*1), Y3
+	VPBLENDD     $0x02, Y3, Y1, Y1
+	VBROADCASTSS -2(DX)(R12*1), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVL         8(AX)(R10*4), R12
+	VBROADCASTSS (CX)(R12*1), Y3
+	VPBLENDD     $0x04, Y3, Y1, Y1
+	VBROADCASTSS -2(DX)(R12*1), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVL         12(AX)(R10*4), R12
+	VBROADCASTSS (CX)(R12*1), Y3
+	VPBLENDD     $0x08, Y3, Y1, Y1
+	VBROADCASTSS -2(DX)(R12*1), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	MOVL         16(AX)(R10*4), R12
+	VBROADCASTSS (CX)(R12*1), Y3
+	VPBLENDD     $0x10, Y3, Y1, Y1
+	VBROADCASTSS -2(DX)(R12*1), Y3
+	VPBLENDD     $0x10, Y3, Y2, Y2
+	MOVL         20(AX)(R10*4), R12
+	VBROADCASTSS (CX)(R12*1), Y3
+	VPBLENDD     $0x20, Y3, Y1, Y1
+	VBROADCASTSS -2(DX)(R12*1), Y3
+	VPBLENDD     $0x20, Y3, Y2, Y2
+	MOVL         24(AX)(R10*4), R12
+	VBROADCASTSS (CX)(R12*1), Y3
+	VPBLENDD     $0x40, Y3, Y1, Y1
+	VBROADCASTSS -2(DX)(R12*1), Y3
+	VPBLENDD     $0x40, Y3, Y2, Y2
+	MOVL         28(AX)(R10*4), R12
+	VBROADCASTSS (CX)(R12*1), Y3
+	VPBLENDD     $0x80, Y3, Y1, Y1
+	VBROADCASTSS -2(DX)(R12*1), Y3
+	VPBLENDD     $0x80, Y3, Y2, Y2
+	VMOVUPS      8320(BX)(R10*4), Y3
+	VMULPS       constant55<>+0(SB), Y3, Y3
+	VPSHUFB      constant56<>+0(SB), Y1, Y1
+	VPMADDWD     Y0, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y3, Y1, Y1
+	VMOVUPS      12480(BX)(R10*4), Y3
+	VMULPS       constant55<>+0(SB), Y3, Y3
+	VPSHUFB      constant57<>+0(SB), Y2, Y2
+	VPMADDWD     Y0, Y2, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD231PS  Y3, Y0, Y1
+	LEAQ         (SI)(R10*1), R12
+	MOVQ         c_Ahead+168(FP), R13
+	PREFETCHT1   (R12)(R13*1)
+	VMAXPS       constant0<>+0(SB), Y1, Y0
+	VMINPS       constant41<>+0(SB), Y0, Y0
+	VCVTPS2DQ    Y0, Y0
+	VPSHUFB      constant42<>+0(SB), Y0, Y0
+	VMOVUPS      constant28<>+0(SB), Y1
+	VPERMPS      Y0, Y1, Y0
+	VMOVQ        X0, (SI)(R10*1)
+	CMPQ         R10, R11
+	JEQ          covered349
+	ADDQ         $0x08, R10
+	CMPQ         R10, R11
+	CMOVQGT      R11, R10
+	JMP          cover348
+
+covered349:
+	MOVQ c_Width+144(FP), R10
+	MOVQ R9, R11
+	LEAQ (AX)(R10*4), AX
+	LEAQ (BX)(R10*4), BX
+	ANDQ $0x03, R11
+	SUBQ R11, R10
+	LEAQ (DI)(R10*4), DI
+	MOVQ c_Down+152(FP), R10
+	LEAQ (SI)(R10*1), SI
+	DECQ R9
+	JNE  line347
+	JMP  done345
+
+other346:
+	CMPQ c_Channels+128(FP), $0x02
+	JNE  other350
+	MOVQ offset_base+48(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ c_SourceDown+160(FP), DX
+	LEAQ (CX)(DX*1), DX
+	MOVQ weight_base+96(FP), BX
+	MOVQ dst_base+0(FP), SI
+	MOVQ next_base+72(FP), DI
+	MOVQ c_SourceAhead+176(FP), R8
+	LEAQ (DX)(R8*1), R8
+	MOVQ c_Height+136(FP), R9
+
+line351:
+	MOVQ R9, R10
+	ANDQ $0x03, R10
+	LEAQ (DI)(R10*4), DI
+	XORL R10, R10
+	MOVQ c_Width+144(FP), R11
+	SUBQ $0x08, R11
+
+cover352:
+	MOVL         (DI)(R10*4), R12
+	PREFETCHT1   (R8)(R12*1)
+	MOVL         16(DI)(R10*4), R12
+	PREFETCHT1   (R8)(R12*1)
+	IMUL3Q       $0x02, R10, R12
+	LEAQ         (SI)(R12*1), R12
+	VMOVUPS      (BX)(R10*4), Y0
+	VADDPS       constant54<>+0(SB), Y0, Y0
+	VMOVUPS      4160(BX)(R10*4), Y1
+	VADDPS       constant54<>+0(SB), Y1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPBLENDW     $0xaa, Y1, Y0, Y0
+	VMOVUPS      8320(BX)(R10*4), Y1
+	VMULPS       constant55<>+0(SB), Y1, Y1
+	VMOVUPS      12480(BX)(R10*4), Y2
+	VMULPS       constant55<>+0(SB), Y2, Y2
+	MOVL         (AX)(R10*4), R13
+	MOVL         16(AX)(R10*4), R14
+	VPERMILPS    $0x00, Y0, Y3
+	VBROADCASTSD (CX)(R13*1), Y4
+	VBROADCASTSD (CX)(R14*1), Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VPSHUFB      constant58<>+0(SB), Y4, Y4
+	VPMADDWD     Y3, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VPERMILPS    $0x00, Y1, Y5
+	VMULPS       Y5, Y4, Y4
+	VBROADCASTSD -4(DX)(R13*1), Y5
+	VBROADCASTSD -4(DX)(R14*1), Y6
+	VPBLENDD     $0xf0, Y6, Y5, Y5
+	VPSHUFB      constant59<>+0(SB), Y5, Y5
+	VPMADDWD     Y3, Y5, Y3
+	VCVTDQ2PS    Y3, Y3
+	VPERMILPS    $0x00, Y2, Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VCVTPS2DQ    Y4, Y3
+	MOVL         4(AX)(R10*4), R13
+	MOVL         20(AX)(R10*4), R14
+	VPERMILPS    $0x55, Y0, Y4
+	VBROADCASTSD (CX)(R13*1), Y5
+	VBROADCASTSD (CX)(R14*1), Y6
+	VPBLENDD     $0xf0, Y6, Y5, Y5
+	VPSHUFB      constant58<>+0(SB), Y5, Y5
+	VPMADDWD     Y4, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VPERMILPS    $0x55, Y1, Y6
+	VMULPS       Y6, Y5, Y5
+	VBROADCASTSD -4(DX)(R13*1), Y6
+	VBROADCASTSD -4(DX)(R14*1), Y7
+	VPBLENDD     $0xf0, Y7, Y6, Y6
+	VPSHUFB      constant59<>+0(SB), Y6, Y6
+	VPMADDWD     Y4, Y6, Y4
+	VCVTDQ2PS    Y4, Y4
+	VPERMILPS    $0x55, Y2, Y6
+	VFMADD231PS  Y6, Y4, Y5
+	VCVTPS2DQ    Y5, Y4
+	VPACKSSDW    Y4, Y3, Y3
+	MOVL         8(AX)(R10*4), R13
+	MOVL         24(AX)(R10*4), R14
+	VPERMILPS    $0xaa, Y0, Y4
+	VBROADCASTSD (CX)(R13*1), Y5
+	VBROADCASTSD (CX)(R14*1), Y6
+	VPBLENDD     $0xf0, Y6, Y5, Y5
+	VPSHUFB      constant58<>+0(SB), Y5, Y5
+	VPMADDWD     Y4, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VPERMILPS    $0xaa, Y1, Y6
+	VMULPS       Y6, Y5, Y5
+	VBROADCASTSD -4(DX)(R13*1), Y6
+	VBROADCASTSD -4(DX)(R14*1), Y7
+	VPBLENDD     $0xf0, Y7, Y6, Y6
+	VPSHUFB      constant59<>+0(SB), Y6, Y6
+	VPMADDWD     Y4, Y6, Y4
+	VCVTDQ2PS    Y4, Y4
+	VPERMILPS    $0xaa, Y2, Y6
+	VFMADD231PS  Y6, Y4, Y5
+	VCVTPS2DQ    Y5, Y4
+	MOVL         12(AX)(R10*4), R13
+	MOVL         28(AX)(R10*4), R14
+	VPERMILPS    $0xff, Y0, Y0
+	VBROADCASTSD (CX)(R13*1), Y5
+	VBROADCASTSD (CX)(R14*1), Y6
+	VPBLENDD     $0xf0, Y6, Y5, Y5
+	VPSHUFB      constant58<>+0(SB), Y5, Y5
+	VPMADDWD     Y0, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VPERMILPS    $0xff, Y1, Y1
+	VMULPS       Y1, Y5, Y1
+	VBROADCASTSD -4(DX)(R13*1), Y5
+	VBROADCASTSD -4(DX)(R14*1), Y6
+	VPBLENDD     $0xf0, Y6, Y5, Y5
+	VPSHUFB      constant59<>+0(SB), Y5, Y5
+	VPMADDWD     Y0, Y5, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPERMILPS    $0xff, Y2, Y2
+	VFMADD231PS  Y2, Y0, Y1
+	VCVTPS2DQ    Y1, Y0
+	VPACKSSDW    Y0, Y4, Y0
+	VPACKUSWB    Y0, Y3, Y0
+	LEAQ         (R12), R13
+	MOVQ         c_Ahead+168(FP), R14
+	PREFETCHT1   (R13)(R14*1)
+	VPSHUFB      constant43<>+0(SB), Y0, Y0
+	VMOVUPS      constant44<>+0(SB), Y1
+	VPERMPS      Y0, Y1, Y0
+	VMOVUPS      X0, (R12)
+	CMPQ         R10, R11
+	JEQ          covered353
+	ADDQ         $0x08, R10
+	CMPQ         R10, R11
+	CMOVQGT      R11, R10
+	JMP          cover352
+
+covered353:
+	MOVQ c_Width+144(FP), R10
+	MOVQ R9, R11
+	LEAQ (AX)(R10*4), AX
+	LEAQ (BX)(R10*4), BX
+	ANDQ $0x03, R11
+	SUBQ R11, R10
+	LEAQ (DI)(R10*4), DI
+	MOVQ c_Down+152(FP), R10
+	LEAQ (SI)(R10*1), SI
+	DECQ R9
+	JNE  line351
+	JMP  done345
+
+other350:
+	CMPQ c_Channels+128(FP), $0x03
+	JNE  other354
+	MOVQ offset_base+48(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ c_SourceDown+160(FP), DX
+	LEAQ (CX)(DX*1), DX
+	MOVQ weight_base+96(FP), BX
+	MOVQ dst_base+0(FP), SI
+	MOVQ next_base+72(FP), DI
+	MOVQ c_SourceAhead+176(FP), R8
+	LEAQ (DX)(R8*1), R8
+	MOVQ c_Height+136(FP), R9
+
+line355:
+	MOVQ R9, R10
+	ANDQ $0x03, R10
+	LEAQ (DI)(R10*4), DI
+	XORL R10, R10
+	MOVQ c_Width+144(FP), R11
+	SUBQ $0x08, R11
+
+cover356:
+	MOVL         (DI)(R10*4), R12
+	PREFETCHT1   (R8)(R12*1)
+	MOVL         16(DI)(R10*4), R12
+	PREFETCHT1   (R8)(R12*1)
+	IMUL3Q       $0x03, R10, R12
+	LEAQ         (SI)(R12*1), R12
+	VMOVUPS      (BX)(R10*4), Y0
+	VADDPS       constant54<>+0(SB), Y0, Y0
+	VMOVUPS      4160(BX)(R10*4), Y1
+	VADDPS       constant54<>+0(SB), Y1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPBLENDW     $0xaa, Y1, Y0, Y0
+	VMOVUPS      8320(BX)(R10*4), Y1
+	VMULPS       constant55<>+0(SB), Y1, Y1
+	VMOVUPS      12480(BX)(R10*4), Y2
+	VMULPS       constant55<>+0(SB), Y2, Y2
+	MOVL         (AX)(R10*4), R13
+	MOVL         16(AX)(R10*4), R14
+	VPERMILPS    $0x00, Y0, Y3
+	VBROADCASTSD (CX)(R13*1), Y4
+	VBROADCASTSD (CX)(R14*1), Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VPSHUFB      constant60<>+0(SB), Y4, Y4
+	VPMADDWD     Y3, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VPERMILPS    $0x00, Y1, Y5
+	VMULPS       Y5, Y4, Y4
+	VBROADCASTSD -2(DX)(R13*1), Y5
+	VBROADCASTSD -2(DX)(R14*1), Y6
+	VPBLENDD     $0xf0, Y6, Y5, Y5
+	VPSHUFB      constant61<>+0(SB), Y5, Y5
+	VPMADDWD     Y3, Y5, Y3
+	VCVTDQ2PS    Y3, Y3
+	VPERMILPS    $0x00, Y2, Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VCVTPS2DQ    Y4, Y3
+	MOVL         4(AX)(R10*4), R13
+	MOVL         20(AX)(R10*4), R14
+	VPERMILPS    $0x55, Y0, Y4
+	VBROADCASTSD (CX)(R13*1), Y5
+	VBROADCASTSD (CX)(R14*1), Y6
+	VPBLENDD     $0xf0, Y6, Y5, Y5
+	VPSHUFB      constant60<>+0(SB), Y5, Y5
+	VPMADDWD     Y4, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VPERMILPS    $0x55, Y1, Y6
+	VMULPS       Y6, Y5, Y5
+	VBROADCASTSD -2(DX)(R13*1), Y6
+	VBROADCASTSD -2(DX)(R14*1), Y7
+	VPBLENDD     $0xf0, Y7, Y6, Y6
+	VPSHUFB      constant61<>+0(SB), Y6, Y6
+	VPMADDWD     Y4, Y6, Y4
+	VCVTDQ2PS    Y4, Y4
+	VPERMILPS    $0x55, Y2, Y6
+	VFMADD231PS  Y6, Y4, Y5
+	VCVTPS2DQ    Y5, Y4
+	VPACKSSDW    Y4, Y3, Y3
+	MOVL         8(AX)(R10*4), R13
+	MOVL         24(AX)(R10*4), R14
+	VPERMILPS    $0xaa, Y0, Y4
+	VBROADCASTSD (CX)(R13*1), Y5
+	VBROADCASTSD (CX)(R14*1), Y6
+	VPBLENDD     $0xf0, Y6, Y5, Y5
+	VPSHUFB      constant60<>+0(SB), Y5, Y5
+	VPMADDWD     Y4, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VPERMILPS    $0xaa, Y1, Y6
+	VMULPS       Y6, Y5, Y5
+	VBROADCASTSD -2(DX)(R13*1), Y6
+	VBROADCASTSD -2(DX)(R14*1), Y7
+	VPBLENDD     $0xf0, Y7, Y6, Y6
+	VPSHUFB      constant61<>+0(SB), Y6, Y6
+	VPMADDWD     Y4, Y6, Y4
+	VCVTDQ2PS    Y4, Y4
+	VPERMILPS    $0xaa, Y2, Y6
+	VFMADD231PS  Y6, Y4, Y5
+	VCVTPS2DQ    Y5, Y4
+	MOVL         12(AX)(R10*4), R13
+	MOVL         28(AX)(R10*4), R14
+	VPERMILPS    $0xff, Y0, Y0
+	VBROADCASTSD (CX)(R13*1), Y5
+	VBROADCASTSD (CX)(R14*1), Y6
+	VPBLENDD     $0xf0, Y6, Y5, Y5
+	VPSHUFB      constant60<>+0(SB), Y5, Y5
+	VPMADDWD     Y0, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VPERMILPS    $0xff, Y1, Y1
+	VMULPS       Y1, Y5, Y1
+	VBROADCASTSD -2(DX)(R13*1), Y5
+	VBROADCASTSD -2(DX)(R14*1), Y6
+	VPBLENDD     $0xf0, Y6, Y5, Y5
+	VPSHUFB      constant61<>+0(SB), Y5, Y5
+	VPMADDWD     Y0, Y5, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPERMILPS    $0xff, Y2, Y2
+	VFMADD231PS  Y2, Y0, Y1
+	VCVTPS2DQ    Y1, Y0
+	VPACKSSDW    Y0, Y4, Y0
+	VPACKUSWB    Y0, Y3, Y0
+	LEAQ         (R12), R13
+	MOVQ         c_Ahead+168(FP), R14
+	PREFETCHT1   (R13)(R14*1)
+	VPSHUFB      constant45<>+0(SB), Y0, Y0
+	VMOVUPS      constant46<>+0(SB), Y1
+	VPERMPS      Y0, Y1, Y0
+	VMOVUPS      X0, (R12)
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVQ        X0, 16(R12)
+	CMPQ         R10, R11
+	JEQ          covered357
+	ADDQ         $0x08, R10
+	CMPQ         R10, R11
+	CMOVQGT      R11, R10
+	JMP          cover356
+
+covered357:
+	MOVQ c_Width+144(FP), R10
+	MOVQ R9, R11
+	LEAQ (AX)(R10*4), AX
+	LEAQ (BX)(R10*4), BX
+	ANDQ $0x03, R11
+	SUBQ R11, R10
+	LEAQ (DI)(R10*4), DI
+	MOVQ c_Down+152(FP), R10
+	LEAQ (SI)(R10*1), SI
+	DECQ R9
+	JNE  line355
+	JMP  done345
+
+other354:
+	CMPQ c_Channels+128(FP), $0x04
+	JNE  other358
+	MOVQ offset_base+48(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ c_SourceDown+160(FP), DX
+	LEAQ (CX)(DX*1), DX
+	MOVQ weight_base+96(FP), BX
+	MOVQ dst_base+0(FP), SI
+	MOVQ next_base+72(FP), DI
+	MOVQ c_SourceAhead+176(FP), R8
+	LEAQ (DX)(R8*1), R8
+	MOVQ c_Height+136(FP), R9
+
+line359:
+	MOVQ R9, R10
+	ANDQ $0x03, R10
+	LEAQ (DI)(R10*4), DI
+	XORL R10, R10
+	MOVQ c_Width+144(FP), R11
+	SUBQ $0x08, R11
+
+cover360:
+	MOVL         (DI)(R10*4), R12
+	PREFETCHT1   (R8)(R12*1)
+	MOVL         16(DI)(R10*4), R12
+	PREFETCHT1   (R8)(R12*1)
+	IMUL3Q       $0x04, R10, R12
+	LEAQ         (SI)(R12*1), R12
+	VMOVUPS      (BX)(R10*4), Y0
+	VADDPS       constant54<>+0(SB), Y0, Y0
+	VMOVUPS      4160(BX)(R10*4), Y1
+	VADDPS       constant54<>+0(SB), Y1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPBLENDW     $0xaa, Y1, Y0, Y0
+	VMOVUPS      8320(BX)(R10*4), Y1
+	VMULPS       constant55<>+0(SB), Y1, Y1
+	VMOVUPS      12480(BX)(R10*4), Y2
+	VMULPS       constant55<>+0(SB), Y2, Y2
+	MOVL         (AX)(R10*4), R13
+	MOVL         16(AX)(R10*4), R14
+	VPERMILPS    $0x00, Y0, Y3
+	VBROADCASTSD (CX)(R13*1), Y4
+	VBROADCASTSD (CX)(R14*1), Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VPSHUFB      constant62<>+0(SB), Y4, Y4
+	VPMADDWD     Y3, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VPERMILPS    $0x00, Y1, Y5
+	VMULPS       Y5, Y4, Y4
+	VBROADCASTSD (DX)(R13*1), Y5
+	VBROADCASTSD (DX)(R14*1), Y6
+	VPBLENDD     $0xf0, Y6, Y5, Y5
+	VPSHUFB      constant62<>+0(SB), Y5, Y5
+	VPMADDWD     Y3, Y5, Y3
+	VCVTDQ2PS    Y3, Y3
+	VPERMILPS    $0x00, Y2, Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VCVTPS2DQ    Y4, Y3
+	MOVL         4(AX)(R10*4), R13
+	MOVL         20(AX)(R10*4), R14
+	VPERMILPS    $0x55, Y0, Y4
+	VBROADCASTSD (CX)(R13*1), Y5
+	VBROADCASTSD (CX)(R14*1), Y6
+	VPBLENDD     $0xf0, Y6, Y5, Y5
+	VPSHUFB      constant62<>+0(SB), Y5, Y5
+	VPMADDWD     Y4, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VPERMILPS    $0x55, Y1, Y6
+	VMULPS       Y6, Y5, Y5
+	VBROADCASTSD (DX)(R13*1), Y6
+	VBROADCASTSD (DX)(R14*1), Y7
+	VPBLENDD     $0xf0, Y7, Y6, Y6
+	VPSHUFB      constant62<>+0(SB), Y6, Y6
+	VPMADDWD     Y4, Y6, Y4
+	VCVTDQ2PS    Y4, Y4
+	VPERMILPS    $0x55, Y2, Y6
+	VFMADD231PS  Y6, Y4, Y5
+	VCVTPS2DQ    Y5, Y4
+	VPACKSSDW    Y4, Y3, Y3
+	MOVL         8(AX)(R10*4), R13
+	MOVL         24(AX)(R10*4), R14
+	VPERMILPS    $0xaa, Y0, Y4
+	VBROADCASTSD (CX)(R13*1), Y5
+	VBROADCASTSD (CX)(R14*1), Y6
+	VPBLENDD     $0xf0, Y6, Y5, Y5
+	VPSHUFB      constant62<>+0(SB), Y5, Y5
+	VPMADDWD     Y4, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VPERMILPS    $0xaa, Y1, Y6
+	VMULPS       Y6, Y5, Y5
+	VBROADCASTSD (DX)(R13*1), Y6
+	VBROADCASTSD (DX)(R14*1), Y7
+	VPBLENDD     $0xf0, Y7, Y6, Y6
+	VPSHUFB      constant62<>+0(SB), Y6, Y6
+	VPMADDWD     Y4, Y6, Y4
+	VCVTDQ2PS    Y4, Y4
+	VPERMILPS    $0xaa, Y2, Y6
+	VFMADD231PS  Y6, Y4, Y5
+	VCVTPS2DQ    Y5, Y4
+	MOVL         12(AX)(R10*4), R13
+	MOVL         28(AX)(R10*4), R14
+	VPERMILPS    $0xff, Y0, Y0
+	VBROADCASTSD (CX)(R13*1), Y5
+	VBROADCASTSD (CX)(R14*1), Y6
+	VPBLENDD     $0xf0, Y6, Y5, Y5
+	VPSHUFB      constant62<>+0(SB), Y5, Y5
+	VPMADDWD     Y0, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VPERMILPS    $0xff, Y1, Y1
+	VMULPS       Y1, Y5, Y1
+	VBROADCASTSD (DX)(R13*1), Y5
+	VBROADCASTSD (DX)(R14*1), Y6
+	VPBLENDD     $0xf0, Y6, Y5, Y5
+	VPSHUFB      constant62<>+0(SB), Y5, Y5
+	VPMADDWD     Y0, Y5, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPERMILPS    $0xff, Y2, Y2
+	VFMADD231PS  Y2, Y0, Y1
+	VCVTPS2DQ    Y1, Y0
+	VPACKSSDW    Y0, Y4, Y0
+	VPACKUSWB    Y0, Y3, Y0
+	CMPB         c_Stream+184(FP), $0x00
+	JEQ          otherwise362
+	VMOVNTPS     Y0, (R12)
+	JMP          done363
+
+otherwise362:
+	LEAQ       (R12), R13
+	MOVQ       c_Ahead+168(FP), R14
+	PREFETCHT1 (R13)(R14*1)
+	VMOVUPS    Y0, (R12)
+
+done363:
+	CMPQ    R10, R11
+	JEQ     covered361
+	ADDQ    $0x08, R10
+	CMPQ    R10, R11
+	CMOVQGT R11, R10
+	JMP     cover360
+
+covered361:
+	MOVQ c_Width+144(FP), R10
+	MOVQ R9, R11
+	LEAQ (AX)(R10*4), AX
+	LEAQ (BX)(R10*4), BX
+	ANDQ $0x03, R11
+	SUBQ R11, R10
+	LEAQ (DI)(R10*4), DI
+	MOVQ c_Down+152(FP), R10
+	LEAQ (SI)(R10*1), SI
+	DECQ R9
+	JNE  line359
+	JMP  done345
+
+other358:
+done345:
+	JMP done343
+
+other344:
+	CMPQ c_Taps+120(FP), $0x04
+	JNE  other364
+	CMPQ c_Channels+128(FP), $0x01
+	JNE  other366
+	MOVQ offset_base+48(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ c_SourceDown+160(FP), DX
+	LEAQ (CX)(DX*1), DX
+	MOVQ c_SourceDown+160(FP), BX
+	LEAQ (DX)(BX*1), BX
+	MOVQ c_SourceDown+160(FP), SI
+	LEAQ (BX)(SI*1), SI
+	MOVQ weight_base+96(FP), DI
+	MOVQ dst_base+0(FP), R8
+	MOVQ next_base+72(FP), R9
+	MOVQ c_SourceAhead+176(FP), R10
+	LEAQ (SI)(R10*1), R10
+	MOVQ c_Height+136(FP), R11
+
+line367:
+	MOVQ R11, R12
+	ANDQ $0x03, R12
+	LEAQ (R9)(R12*4), R9
+	XORL R12, R12
+	MOVQ c_Width+144(FP), R13
+	SUBQ $0x08, R13
+
+cover368:
+	MOVL         (R9)(R12*4), R14
+	PREFETCHT1   (R10)(R14*1)
+	MOVL         16(R9)(R12*4), R14
+	PREFETCHT1   (R10)(R14*1)
+	VMOVUPS      (DI)(R12*4), Y0
+	VADDPS       constant54<>+0(SB), Y0, Y0
+	VMOVUPS      4160(DI)(R12*4), Y1
+	VADDPS       constant54<>+0(SB), Y1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPBLENDW     $0xaa, Y1, Y0, Y0
+	VMOVUPS      8320(DI)(R12*4), Y1
+	VADDPS       constant54<>+0(SB), Y1, Y1
+	VMOVUPS      12480(DI)(R12*4), Y2
+	VADDPS       constant54<>+0(SB), Y2, Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPBLENDW     $0xaa, Y2, Y1, Y1
+	MOVL         (AX)(R12*4), R14
+	VBROADCASTSS (CX)(R14*1), Y2
+	VBROADCASTSS (DX)(R14*1), Y3
+	VBROADCASTSS (BX)(R14*1), Y4
+	VBROADCASTSS (SI)(R14*1), Y5
+	MOVL         4(AX)(R12*4), R14
+	VBROADCASTSS (CX)(R14*1), Y6
+	VPBLENDD     $0x02, Y6, Y2, Y2
+	VBROADCASTSS (DX)(R14*1), Y6
+	VPBLENDD     $0x02, Y6, Y3, Y3
+	VBROADCASTSS (BX)(R14*1), Y6
+	VPBLENDD     $0x02, Y6, Y4, Y4
+	VBROADCASTSS (SI)(R14*1), Y6
+	VPBLENDD     $0x02, Y6, Y5, Y5
+	MOVL         8(AX)(R12*4), R14
+	VBROADCASTSS (CX)(R14*1), Y6
+	VPBLENDD     $0x04, Y6, Y2, Y2
+	VBROADCASTSS (DX)(R14*1), Y6
+	VPBLENDD     $0x04, Y6, Y3, Y3
+	VBROADCASTSS (BX)(R14*1), Y6
+	VPBLENDD     $0x04, Y6, Y4, Y4
+	VBROADCASTSS (SI)(R14*1), Y6
+	VPBLENDD     $0x04, Y6, Y5, Y5
+	MOVL         12(AX)(R12*4), R14
+	VBROADCASTSS (CX)(R14*1), Y6
+	VPBLENDD     $0x08, Y6, Y2, Y2
+	VBROADCASTSS (DX)(R14*1), Y6
+	VPBLENDD     $0x08, Y6, Y3, Y3
+	VBROADCASTSS (BX)(R14*1), Y6
+	VPBLENDD     $0x08, Y6, Y4, Y4
+	VBROADCASTSS (SI)(R14*1), Y6
+	VPBLENDD     $0x08, Y6, Y5, Y5
+	MOVL         16(AX)(R12*4), R14
+	VBROADCASTSS (CX)(R14*1), Y6
+	VPBLENDD     $0x10, Y6, Y2, Y2
+	VBROADCASTSS (DX)(R14*1), Y6
+	VPBLENDD     $0x10, Y6, Y3, Y3
+	VBROADCASTSS (BX)(R14*1), Y6
+	VPBLENDD     $0x10, Y6, Y4, Y4
+	VBROADCASTSS (SI)(R14*1), Y6
+	VPBLENDD     $0x10, Y6, Y5, Y5
+	MOVL         20(AX)(R12*4), R14
+	VBROADCASTSS (CX)(R14*1), Y6
+	VPBLENDD     $0x20, Y6, Y2, Y2
+	VBROADCASTSS (DX)(R14*1), Y6
+	VPBLENDD     $0x20, Y6, Y3, Y3
+	VBROADCASTSS (BX)(R14*1), Y6
+	VPBLENDD     $0x20, Y6, Y4, Y4
+	VBROADCASTSS (SI)(R14*1), Y6
+	VPBLENDD     $0x20, Y6, Y5, Y5
+	MOVL         24(AX)(R12*4), R14
+	VBROADCASTSS (CX)(R14*1), Y6
+	VPBLENDD     $0x40, Y6, Y2, Y2
+	VBROADCASTSS (DX)(R14*1), Y6
+	VPBLENDD     $0x40, Y6, Y3, Y3
+	VBROADCASTSS (BX)(R14*1), Y6
+	VPBLENDD     $0x40, Y6, Y4, Y4
+	VBROADCASTSS (SI)(R14*1), Y6
+	VPBLENDD     $0x40, Y6, Y5, Y5
+	MOVL         28(AX)(R12*4), R14
+	VBROADCASTSS (CX)(R14*1), Y6
+	VPBLENDD     $0x80, Y6, Y2, Y2
+	VBROADCASTSS (DX)(R14*1), Y6
+	VPBLENDD     $0x80, Y6, Y3, Y3
+	VBROADCASTSS (BX)(R14*1), Y6
+	VPBLENDD     $0x80, Y6, Y4, Y4
+	VBROADCASTSS (SI)(R14*1), Y6
+	VPBLENDD     $0x80, Y6, Y5, Y5
+	VMOVUPS      16640(DI)(R12*4), Y6
+	VMULPS       constant55<>+0(SB), Y6, Y6
+	VPSHUFB      constant56<>+0(SB), Y2, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPSHUFB      constant57<>+0(SB), Y2, Y2
+	VPMADDWD     Y1, Y2, Y2
+	VPADDD       Y2, Y7, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y6, Y2, Y2
+	VMOVUPS      20800(DI)(R12*4), Y6
+	VMULPS       constant55<>+0(SB), Y6, Y6
+	VPSHUFB      constant56<>+0(SB), Y3, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPSHUFB      constant57<>+0(SB), Y3, Y3
+	VPMADDWD     Y1, Y3, Y3
+	VPADDD       Y3, Y7, Y3
+	VCVTDQ2PS    Y3, Y3
+	VFMADD231PS  Y6, Y3, Y2
+	VMOVUPS      24960(DI)(R12*4), Y3
+	VMULPS       constant55<>+0(SB), Y3, Y3
+	VPSHUFB      constant56<>+0(SB), Y4, Y6
+	VPMADDWD     Y0, Y6, Y6
+	VPSHUFB      constant57<>+0(SB), Y4, Y4
+	VPMADDWD     Y1, Y4, Y4
+	VPADDD       Y4, Y6, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y3, Y4, Y2
+	VMOVUPS      29120(DI)(R12*4), Y3
+	VMULPS       constant55<>+0(SB), Y3, Y3
+	VPSHUFB      constant56<>+0(SB), Y5, Y4
+	VPMADDWD     Y0, Y4, Y0
+	VPSHUFB      constant57<>+0(SB), Y5, Y4
+	VPMADDWD     Y1, Y4, Y1
+	VPADDD       Y1, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD231PS  Y3, Y0, Y2
+	LEAQ         (R8)(R12*1), R14
+	MOVQ         c_Ahead+168(FP), R15
+	PREFETCHT1   (R14)(R15*1)
+	VMAXPS       constant0<>+0(SB), Y2, Y0
+	VMINPS       constant41<>+0(SB), Y0, Y0
+	VCVTPS2DQ    Y0, Y0
+	VPSHUFB      constant42<>+0(SB), Y0, Y0
+	VMOVUPS      constant28<>+0(SB), Y1
+	VPERMPS      Y0, Y1, Y0
+	VMOVQ        X0, (R8)(R12*1)
+	CMPQ         R12, R13
+	JEQ          covered369
+	ADDQ         $0x08, R12
+	CMPQ         R12, R13
+	CMOVQGT      R13, R12
+	JMP          cover368
+
+covered369:
+	MOVQ c_Width+144(FP), R12
+	MOVQ R11, R13
+	LEAQ (AX)(R12*4), AX
+	LEAQ (DI)(R12*4), DI
+	ANDQ $0x03, R13
+	SUBQ R13, R12
+	LEAQ (R9)(R12*4), R9
+	MOVQ c_Down+152(FP), R12
+	LEAQ (R8)(R12*1), R8
+	DECQ R11
+	JNE  line367
+	JMP  done365
+
+other366:
+	CMPQ c_Channels+128(FP), $0x02
+	JNE  other370
+	MOVQ offset_base+48(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ c_SourceDown+160(FP), DX
+	LEAQ (CX)(DX*1), DX
+	MOVQ c_SourceDown+160(FP), BX
+	LEAQ (DX)(BX*1), BX
+	MOVQ c_SourceDown+160(FP), SI
+	LEAQ (BX)(SI*1), SI
+	MOVQ weight_base+96(FP), DI
+	MOVQ dst_base+0(FP), R8
+	MOVQ next_base+72(FP), R9
+	MOVQ c_SourceAhead+176(FP), R10
+	LEAQ (SI)(R10*1), R10
+	MOVQ c_Height+136(FP), R11
+
+line371:
+	MOVQ R11, R12
+	ANDQ $0x03, R12
+	LEAQ (R9)(R12*4), R9
+	XORL R12, R12
+	MOVQ c_Width+144(FP), R13
+	SUBQ $0x08, R13
+
+cover372:
+	MOVL        (R9)(R12*4), R14
+	PREFETCHT1  (R10)(R14*1)
+	MOVL        16(R9)(R12*4), R14
+	PREFETCHT1  (R10)(R14*1)
+	IMUL3Q      $0x02, R12, R14
+	LEAQ        (R8)(R14*1), R14
+	VMOVUPS     (DI)(R12*4), Y0
+	VADDPS      constant54<>+0(SB), Y0, Y0
+	VMOVUPS     4160(DI)(R12*4), Y1
+	VADDPS      constant54<>+0(SB), Y1, Y1
+	VPSLLD      $0x10, Y1, Y1
+	VPBLENDW    $0xaa, Y1, Y0, Y0
+	VMOVUPS     8320(DI)(R12*4), Y1
+	VADDPS      constant54<>+0(SB), Y1, Y1
+	VMOVUPS     12480(DI)(R12*4), Y2
+	VADDPS      constant54<>+0(SB), Y2, Y2
+	VPSLLD      $0x10, Y2, Y2
+	VPBLENDW    $0xaa, Y2, Y1, Y1
+	VMOVUPS     16640(DI)(R12*4), Y2
+	VMULPS      constant55<>+0(SB), Y2, Y2
+	VMOVUPS     20800(DI)(R12*4), Y3
+	VMULPS      constant55<>+0(SB), Y3, Y3
+	VMOVUPS     24960(DI)(R12*4), Y4
+	VMULPS      constant55<>+0(SB), Y4, Y4
+	VMOVUPS     29120(DI)(R12*4), Y5
+	VMULPS      constant55<>+0(SB), Y5, Y5
+	MOVL        (AX)(R12*4), R15
+	MOVL        16(AX)(R12*4), BP
+	VPERMILPS   $0x00, Y0, Y6
+	VPERMILPS   $0x00, Y1, Y7
+	VMOVUPS     (CX)(R15*1), X8
+	VINSERTF128 $0x01, (CX)(BP*1), Y8, Y8
+	VPSHUFB     constant58<>+0(SB), Y8, Y9
+	VPMADDWD    Y6, Y9, Y9
+	VPSHUFB     constant59<>+0(SB), Y8, Y8
+	VPMADDWD    Y7, Y8, Y8
+	VPADDD      Y8, Y9, Y8
+	VCVTDQ2PS   Y8, Y8
+	VPERMILPS   $0x00, Y2, Y9
+	VMULPS      Y9, Y8, Y8
+	VMOVUPS     (DX)(R15*1), X9
+	VINSERTF128 $0x01, (DX)(BP*1), Y9, Y9
+	VPSHUFB     constant58<>+0(SB), Y9, Y10
+	VPMADDWD    Y6, Y10, Y10
+	VPSHUFB     constant59<>+0(SB), Y9, Y9
+	VPMADDWD    Y7, Y9, Y9
+	VPADDD      Y9, Y10, Y9
+	VCVTDQ2PS   Y9, Y9
+	VPERMILPS   $0x00, Y3, Y10
+	VFMADD231PS Y10, Y9, Y8
+	VMOVUPS     (BX)(R15*1), X9
+	VINSERTF128 $0x01, (BX)(BP*1), Y9, Y9
+	VPSHUFB     constant58<>+0(SB), Y9, Y10
+	VPMADDWD    Y6, Y10, Y10
+	VPSHUFB     constant59<>+0(SB), Y9, Y9
+	VPMADDWD    Y7, Y9, Y9
+	VPADDD      Y9, Y10, Y9
+	VCVTDQ2PS   Y9, Y9
+	VPERMILPS   $0x00, Y4, Y10
+	VFMADD231PS Y10, Y9, Y8
+	VMOVUPS     -8(SI)(R15*1), X9
+	VINSERTF128 $0x01, -8(SI)(BP*1), Y9, Y9
+	VPSHUFB     constant63<>+0(SB), Y9, Y10
+	VPMADDWD    Y6, Y10, Y6
+	VPSHUFB     constant64<>+0(SB), Y9, Y9
+	VPMADDWD    Y7, Y9, Y7
+	VPADDD      Y7, Y6, Y6
+	VCVTDQ2PS   Y6, Y6
+	VPERMILPS   $0x00, Y5, Y7
+	VFMADD231PS Y7, Y6, Y8
+	VCVTPS2DQ   Y8, Y6
+	MOVL        4(AX)(R12*4), R15
+	MOVL        20(AX)(R12*4), BP
+	VPERMILPS   $0x55, Y0, Y7
+	VPERMILPS   $0x55, Y1, Y8
+	VMOVUPS     (CX)(R15*1), X9
+	VINSERTF128 $0x01, (CX)(BP*1), Y9, Y9
+	VPSHUFB     constant58<>+0(SB), Y9, Y10
+	VPMADDWD    Y7, Y10, Y10
+	VPSHUFB     constant59<>+0(SB), Y9, Y9
+	VPMADDWD    Y8, Y9, Y9
+	VPADDD      Y9, Y10, Y9
+	VCVTDQ2PS   Y9, Y9
+	VPERMILPS   $0x55, Y2, Y10
+	VMULPS      Y10, Y9, Y9
+	VMOVUPS     (DX)(R15*1), X10
+	VINSERTF128 $0x01, (DX)(BP*1), Y10, Y10
+	VPSHUFB     constant58<>+0(SB), Y10, Y11
+	VPMADDWD    Y7, Y11, Y11
+	VPSHUFB     constant59<>+0(SB), Y10, Y10
+	VPMADDWD    Y8, Y10, Y10
+	VPADDD      Y10, Y11, Y10
+	VCVTDQ2PS   Y10, Y10
+	VPERMILPS   $0x55, Y3, Y11
+	VFMADD231PS Y11, Y10, Y9
+	VMOVUPS     (BX)(R15*1), X10
+	VINSERTF128 $0x01, (BX)(BP*1), Y10, Y10
+	VPSHUFB     constant58<>+0(SB), Y10, Y11
+	VPMADDWD    Y7, Y11, Y11
+	VPSHUFB     constant59<>+0(SB), Y10, Y10
+	VPMADDWD    Y8, Y10, Y10
+	VPADDD      Y10, Y11, Y10
+	VCVTDQ2PS   Y10, Y10
+	VPERMILPS   $0x55, Y4, Y11
+	VFMADD231PS Y11, Y10, Y9
+	VMOVUPS     -8(SI)(R15*1), X10
+	VINSERTF128 $0x01, -8(SI)(BP*1), Y10, Y10
+	VPSHUFB     constant63<>+0(SB), Y10, Y11
+	VPMADDWD    Y7, Y11, Y7
+	VPSHUFB     constant64<>+0(SB), Y10, Y10
+	VPMADDWD    Y8, Y10, Y8
+	VPADDD      Y8, Y7, Y7
+	VCVTDQ2PS   Y7, Y7
+	VPERMILPS   $0x55, Y5, Y8
+	VFMADD231PS Y8, Y7, Y9
+	VCVTPS2DQ   Y9, Y7
+	VPACKSSDW   Y7, Y6, Y6
+	MOVL        8(AX)(R12*4), R15
+	MOVL        24(AX)(R12*4), BP
+	VPERMILPS   $0xaa, Y0, Y7
+	VPERMILPS   $0xaa, Y1, Y8
+	VMOVUPS     (CX)(R15*1), X9
+	VINSERTF128 $0x01, (CX)(BP*1), Y9, Y9
+	VPSHUFB     constant58<>+0(SB), Y9, Y10
+	VPMADDWD    Y7, Y10, Y10
+	VPSHUFB     constant59<>+0(SB), Y9, Y9
+	VPMADDWD    Y8, Y9, Y9
+	VPADDD      Y9, Y10, Y9
+	VCVTDQ2PS   Y9, Y9
+	VPERMILPS   $0xaa, Y2, Y10
+	VMULPS      Y10, Y9, Y9
+	VMOVUPS     (DX)(R15*1), X10
+	VINSERTF128 $0x01, (DX)(BP*1), Y10, Y10
+	VPSHUFB     constant58<>+0(SB), Y10, Y11
+	VPMADDWD    Y7, Y11, Y11
+	VPSHUFB     constant59<>+0(SB), Y10, Y10
+	VPMADDWD    Y8, Y10, Y10
+	VPADDD      Y10, Y11, Y10
+	VCVTDQ2PS   Y10, Y10
+	VPERMILPS   $0xaa, Y3, Y11
+	VFMADD231PS Y11, Y10, Y9
+	VMOVUPS     (BX)(R15*1), X10
+	VINSERTF128 $0x01, (BX)(BP*1), Y10, Y10
+	VPSHUFB     constant58<>+0(SB), Y10, Y11
+	VPMADDWD    Y7, Y11, Y11
+	VPSHUFB     constant59<>+0(SB), Y10, Y10
+	VPMADDWD    Y8, Y10, Y10
+	VPADDD      Y10, Y11, Y10
+	VCVTDQ2PS   Y10, Y10
+	VPERMILPS   $0xaa, Y4, Y11
+	VFMADD231PS Y11, Y10, Y9
+	VMOVUPS     -8(SI)(R15*1), X10
+	VINSERTF128 $0x01, -8(SI)(BP*1), Y10, Y10
+	VPSHUFB     constant63<>+0(SB), Y10, Y11
+	VPMADDWD    Y7, Y11, Y7
+	VPSHUFB     constant64<>+0(SB), Y10, Y10
+	VPMADDWD    Y8, Y10, Y8
+	VPADDD      Y8, Y7, Y7
+	VCVTDQ2PS   Y7, Y7
+	VPERMILPS   $0xaa, Y5, Y8
+	VFMADD231PS Y8, Y7, Y9
+	VCVTPS2DQ   Y9, Y7
+	MOVL        12(AX)(R12*4), R15
+	MOVL        28(AX)(R12*4), BP
+	VPERMILPS   $0xff, Y0, Y0
+	VPERMILPS   $0xff, Y1, Y1
+	VMOVUPS     (CX)(R15*1), X8
+	VINSERTF128 $0x01, (CX)(BP*1), Y8, Y8
+	VPSHUFB     constant58<>+0(SB), Y8, Y9
+	VPMADDWD    Y0, Y9, Y9
+	VPSHUFB     constant59<>+0(SB), Y8, Y8
+	VPMADDWD    Y1, Y8, Y8
+	VPADDD      Y8, Y9, Y8
+	VCVTDQ2PS   Y8, Y8
+	VPERMILPS   $0xff, Y2, Y2
+	VMULPS      Y2, Y8, Y2
+	VMOVUPS     (DX)(R15*1), X8
+	VINSERTF128 $0x01, (DX)(BP*1), Y8, Y8
+	VPSHUFB     constant58<>+0(SB), Y8, Y9
+	VPMADDWD    Y0, Y9, Y9
+	VPSHUFB     constant59<>+0(SB), Y8, Y8
+	VPMADDWD    Y1, Y8, Y8
+	VPADDD      Y8, Y9, Y8
+	VCVTDQ2PS   Y8, Y8
+	VPERMILPS   $0xff, Y3, Y3
+	VFMADD231PS Y3, Y8, Y2
+	VMOVUPS     (BX)(R15*1), X3
+	VINSERTF128 $0x01, (BX)(BP*1), Y3, Y3
+	VPSHUFB     constant58<>+0(SB), Y3, Y8
+	VPMADDWD    Y0, Y8, Y8
+	VPSHUFB     constant59<>+0(SB), Y3, Y3
+	VPMADDWD    Y1, Y3, Y3
+	VPADDD      Y3, Y8, Y3
+	VCVTDQ2PS   Y3, Y3
+	VPERMILPS   $0xff, Y4, Y4
+	VFMADD231PS Y4, Y3, Y2
+	VMOVUPS     -8(SI)(R15*1), X3
+	VINSERTF128 $0x01, -8(SI)(BP*1), Y3, Y3
+	VPSHUFB     constant63<>+0(SB), Y3, Y4
+	VPMADDWD    Y0, Y4, Y0
+	VPSHUFB     constant64<>+0(SB), Y3, Y3
+	VPMADDWD    Y1, Y3, Y1
+	VPADDD      Y1, Y0, Y0
+	VCVTDQ2PS   Y0, Y0
+	VPERMILPS   $0xff, Y5, Y1
+	VFMADD231PS Y1, Y0, Y2
+	VCVTPS2DQ   Y2, Y0
+	VPACKSSDW   Y0, Y7, Y0
+	VPACKUSWB   Y0, Y6, Y0
+	LEAQ        (R14), R15
+	MOVQ        c_Ahead+168(FP), BP
+	PREFETCHT1  (R15)(BP*1)
+	VPSHUFB     constant43<>+0(SB), Y0, Y0
+	VMOVUPS     constant44<>+0(SB), Y1
+	VPERMPS     Y0, Y1, Y0
+	VMOVUPS     X0, (R14)
+	CMPQ        R12, R13
+	JEQ         covered373
+	ADDQ        $0x08, R12
+	CMPQ        R12, R13
+	CMOVQGT     R13, R12
+	JMP         cover372
+
+covered373:
+	MOVQ c_Width+144(FP), R12
+	MOVQ R11, R13
+	LEAQ (AX)(R12*4), AX
+	LEAQ (DI)(R12*4), DI
+	ANDQ $0x03, R13
+	SUBQ R13, R12
+	LEAQ (R9)(R12*4), R9
+	MOVQ c_Down+152(FP), R12
+	LEAQ (R8)(R12*1), R8
+	DECQ R11
+	JNE  line371
+	JMP  done365
+
+other370:
+	CMPQ c_Channels+128(FP), $0x03
+	JNE  other374
+	MOVQ offset_base+48(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ c_SourceDown+160(FP), DX
+	LEAQ (CX)(DX*1), DX
+	MOVQ c_SourceDown+160(FP), BX
+	LEAQ (DX)(BX*1), BX
+	MOVQ c_SourceDown+160(FP), SI
+	LEAQ (BX)(SI*1), SI
+	MOVQ weight_base+96(FP), DI
+	MOVQ dst_base+0(FP), R8
+	MOVQ next_base+72(FP), R9
+	MOVQ c_SourceAhead+176(FP), R10
+	LEAQ (SI)(R10*1), R10
+	MOVQ c_Height+136(FP), R11
+
+line375:
+	MOVQ R11, R12
+	ANDQ $0x03, R12
+	LEAQ (R9)(R12*4), R9
+	XORL R12, R12
+	MOVQ c_Width+144(FP), R13
+	SUBQ $0x08, R13
+
+cover376:
+	MOVL         (R9)(R12*4), R14
+	PREFETCHT1   (R10)(R14*1)
+	MOVL         16(R9)(R12*4), R14
+	PREFETCHT1   (R10)(R14*1)
+	IMUL3Q       $0x03, R12, R14
+	LEAQ         (R8)(R14*1), R14
+	VMOVUPS      (DI)(R12*4), Y0
+	VADDPS       constant54<>+0(SB), Y0, Y0
+	VMOVUPS      4160(DI)(R12*4), Y1
+	VADDPS       constant54<>+0(SB), Y1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPBLENDW     $0xaa, Y1, Y0, Y0
+	VMOVUPS      8320(DI)(R12*4), Y1
+	VADDPS       constant54<>+0(SB), Y1, Y1
+	VMOVUPS      12480(DI)(R12*4), Y2
+	VADDPS       constant54<>+0(SB), Y2, Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPBLENDW     $0xaa, Y2, Y1, Y1
+	VMOVUPS      16640(DI)(R12*4), Y2
+	VMULPS       constant55<>+0(SB), Y2, Y2
+	VMOVUPS      20800(DI)(R12*4), Y3
+	VMULPS       constant55<>+0(SB), Y3, Y3
+	VMOVUPS      24960(DI)(R12*4), Y4
+	VMULPS       constant55<>+0(SB), Y4, Y4
+	VMOVUPS      29120(DI)(R12*4), Y5
+	VMULPS       constant55<>+0(SB), Y5, Y5
+	MOVL         (AX)(R12*4), R15
+	MOVL         16(AX)(R12*4), BP
+	VPERMILPS    $0x00, Y0, Y6
+	VPERMILPS    $0x00, Y1, Y7
+	VMOVUPS      (CX)(R15*1), X8
+	VINSERTF128  $0x01, (CX)(BP*1), Y8, Y8
+	VPSHUFB      constant60<>+0(SB), Y8, Y9
+	VPMADDWD     Y6, Y9, Y9
+	VPSHUFB      constant65<>+0(SB), Y8, Y8
+	VPMADDWD     Y7, Y8, Y8
+	VPADDD       Y8, Y9, Y8
+	VCVTDQ2PS    Y8, Y8
+	VPERMILPS    $0x00, Y2, Y9
+	VMULPS       Y9, Y8, Y8
+	VMOVUPS      (DX)(R15*1), X9
+	VINSERTF128  $0x01, (DX)(BP*1), Y9, Y9
+	VPSHUFB      constant60<>+0(SB), Y9, Y10
+	VPMADDWD     Y6, Y10, Y10
+	VPSHUFB      constant65<>+0(SB), Y9, Y9
+	VPMADDWD     Y7, Y9, Y9
+	VPADDD       Y9, Y10, Y9
+	VCVTDQ2PS    Y9, Y9
+	VPERMILPS    $0x00, Y3, Y10
+	VFMADD231PS  Y10, Y9, Y8
+	VMOVUPS      (BX)(R15*1), X9
+	VINSERTF128  $0x01, (BX)(BP*1), Y9, Y9
+	VPSHUFB      constant60<>+0(SB), Y9, Y10
+	VPMADDWD     Y6, Y10, Y10
+	VPSHUFB      constant65<>+0(SB), Y9, Y9
+	VPMADDWD     Y7, Y9, Y9
+	VPADDD       Y9, Y10, Y9
+	VCVTDQ2PS    Y9, Y9
+	VPERMILPS    $0x00, Y4, Y10
+	VFMADD231PS  Y10, Y9, Y8
+	VMOVUPS      -4(SI)(R15*1), X9
+	VINSERTF128  $0x01, -4(SI)(BP*1), Y9, Y9
+	VPSHUFB      constant66<>+0(SB), Y9, Y10
+	VPMADDWD     Y6, Y10, Y6
+	VPSHUFB      constant67<>+0(SB), Y9, Y9
+	VPMADDWD     Y7, Y9, Y7
+	VPADDD       Y7, Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VPERMILPS    $0x00, Y5, Y7
+	VFMADD231PS  Y7, Y6, Y8
+	VCVTPS2DQ    Y8, Y6
+	MOVL         4(AX)(R12*4), R15
+	MOVL         20(AX)(R12*4), BP
+	VPERMILPS    $0x55, Y0, Y7
+	VPERMILPS    $0x55, Y1, Y8
+	VMOVUPS      (CX)(R15*1), X9
+	VINSERTF128  $0x01, (CX)(BP*1), Y9, Y9
+	VPSHUFB      constant60<>+0(SB), Y9, Y10
+	VPMADDWD     Y7, Y10, Y10
+	VPSHUFB      constant65<>+0(SB), Y9, Y9
+	VPMADDWD     Y8, Y9, Y9
+	VPADDD       Y9, Y10, Y9
+	VCVTDQ2PS    Y9, Y9
+	VPERMILPS    $0x55, Y2, Y10
+	VMULPS       Y10, Y9, Y9
+	VMOVUPS      (DX)(R15*1), X10
+	VINSERTF128  $0x01, (DX)(BP*1), Y10, Y10
+	VPSHUFB      constant60<>+0(SB), Y10, Y11
+	VPMADDWD     Y7, Y11, Y11
+	VPSHUFB      constant65<>+0(SB), Y10, Y10
+	VPMADDWD     Y8, Y10, Y10
+	VPADDD       Y10, Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VPERMILPS    $0x55, Y3, Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VMOVUPS      (BX)(R15*1), X10
+	VINSERTF128  $0x01, (BX)(BP*1), Y10, Y10
+	VPSHUFB      constant60<>+0(SB), Y10, Y11
+	VPMADDWD     Y7, Y11, Y11
+	VPSHUFB      constant65<>+0(SB), Y10, Y10
+	VPMADDWD     Y8, Y10, Y10
+	VPADDD       Y10, Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VPERMILPS    $0x55, Y4, Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VMOVUPS      -4(SI)(R15*1), X10
+	VINSERTF128  $0x01, -4(SI)(BP*1), Y10, Y10
+	VPSHUFB      constant66<>+0(SB), Y10, Y11
+	VPMADDWD     Y7, Y11, Y7
+	VPSHUFB      constant67<>+0(SB), Y10, Y10
+	VPMADDWD     Y8, Y10, Y8
+	VPADDD       Y8, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VPERMILPS    $0x55, Y5, Y8
+	VFMADD231PS  Y8, Y7, Y9
+	VCVTPS2DQ    Y9, Y7
+	VPACKSSDW    Y7, Y6, Y6
+	MOVL         8(AX)(R12*4), R15
+	MOVL         24(AX)(R12*4), BP
+	VPERMILPS    $0xaa, Y0, Y7
+	VPERMILPS    $0xaa, Y1, Y8
+	VMOVUPS      (CX)(R15*1), X9
+	VINSERTF128  $0x01, (CX)(BP*1), Y9, Y9
+	VPSHUFB      constant60<>+0(SB), Y9, Y10
+	VPMADDWD     Y7, Y10, Y10
+	VPSHUFB      constant65<>+0(SB), Y9, Y9
+	VPMADDWD     Y8, Y9, Y9
+	VPADDD       Y9, Y10, Y9
+	VCVTDQ2PS    Y9, Y9
+	VPERMILPS    $0xaa, Y2, Y10
+	VMULPS       Y10, Y9, Y9
+	VMOVUPS      (DX)(R15*1), X10
+	VINSERTF128  $0x01, (DX)(BP*1), Y10, Y10
+	VPSHUFB      constant60<>+0(SB), Y10, Y11
+	VPMADDWD     Y7, Y11, Y11
+	VPSHUFB      constant65<>+0(SB), Y10, Y10
+	VPMADDWD     Y8, Y10, Y10
+	VPADDD       Y10, Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VPERMILPS    $0xaa, Y3, Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VMOVUPS      (BX)(R15*1), X10
+	VINSERTF128  $0x01, (BX)(BP*1), Y10, Y10
+	VPSHUFB      constant60<>+0(SB), Y10, Y11
+	VPMADDWD     Y7, Y11, Y11
+	VPSHUFB      constant65<>+0(SB), Y10, Y10
+	VPMADDWD     Y8, Y10, Y10
+	VPADDD       Y10, Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VPERMILPS    $0xaa, Y4, Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VMOVUPS      -4(SI)(R15*1), X10
+	VINSERTF128  $0x01, -4(SI)(BP*1), Y10, Y10
+	VPSHUFB      constant66<>+0(SB), Y10, Y11
+	VPMADDWD     Y7, Y11, Y7
+	VPSHUFB      constant67<>+0(SB), Y10, Y10
+	VPMADDWD     Y8, Y10, Y8
+	VPADDD       Y8, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VPERMILPS    $0xaa, Y5, Y8
+	VFMADD231PS  Y8, Y7, Y9
+	VCVTPS2DQ    Y9, Y7
+	MOVL         12(AX)(R12*4), R15
+	MOVL         28(AX)(R12*4), BP
+	VPERMILPS    $0xff, Y0, Y0
+	VPERMILPS    $0xff, Y1, Y1
+	VMOVUPS      (CX)(R15*1), X8
+	VINSERTF128  $0x01, (CX)(BP*1), Y8, Y8
+	VPSHUFB      constant60<>+0(SB), Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPSHUFB      constant65<>+0(SB), Y8, Y8
+	VPMADDWD     Y1, Y8, Y8
+	VPADDD       Y8, Y9, Y8
+	VCVTDQ2PS    Y8, Y8
+	VPERMILPS    $0xff, Y2, Y2
+	VMULPS       Y2, Y8, Y2
+	VMOVUPS      (DX)(R15*1), X8
+	VINSERTF128  $0x01, (DX)(BP*1), Y8, Y8
+	VPSHUFB      constant60<>+0(SB), Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPSHUFB      constant65<>+0(SB), Y8, Y8
+	VPMADDWD     Y1, Y8, Y8
+	VPADDD       Y8, Y9, Y8
+	VCVTDQ2PS    Y8, Y8
+	VPERMILPS    $0xff, Y3, Y3
+	VFMADD231PS  Y3, Y8, Y2
+	VMOVUPS      (BX)(R15*1), X3
+	VINSERTF128  $0x01, (BX)(BP*1), Y3, Y3
+	VPSHUFB      constant60<>+0(SB), Y3, Y8
+	VPMADDWD     Y0, Y8, Y8
+	VPSHUFB      constant65<>+0(SB), Y3, Y3
+	VPMADDWD     Y1, Y3, Y3
+	VPADDD       Y3, Y8, Y3
+	VCVTDQ2PS    Y3, Y3
+	VPERMILPS    $0xff, Y4, Y4
+	VFMADD231PS  Y4, Y3, Y2
+	VMOVUPS      -4(SI)(R15*1), X3
+	VINSERTF128  $0x01, -4(SI)(BP*1), Y3, Y3
+	VPSHUFB      constant66<>+0(SB), Y3, Y4
+	VPMADDWD     Y0, Y4, Y0
+	VPSHUFB      constant67<>+0(SB), Y3, Y3
+	VPMADDWD     Y1, Y3, Y1
+	VPADDD       Y1, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPERMILPS    $0xff, Y5, Y1
+	VFMADD231PS  Y1, Y0, Y2
+	VCVTPS2DQ    Y2, Y0
+	VPACKSSDW    Y0, Y7, Y0
+	VPACKUSWB    Y0, Y6, Y0
+	LEAQ         (R14), R15
+	MOVQ         c_Ahead+168(FP), BP
+	PREFETCHT1   (R15)(BP*1)
+	VPSHUFB      constant45<>+0(SB), Y0, Y0
+	VMOVUPS      constant46<>+0(SB), Y1
+	VPERMPS      Y0, Y1, Y0
+	VMOVUPS      X0, (R14)
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVQ        X0, 16(R14)
+	CMPQ         R12, R13
+	JEQ          covered377
+	ADDQ         $0x08, R12
+	CMPQ         R12, R13
+	CMOVQGT      R13, R12
+	JMP          cover376
+
+covered377:
+	MOVQ c_Width+144(FP), R12
+	MOVQ R11, R13
+	LEAQ (AX)(R12*4), AX
+	LEAQ (DI)(R12*4), DI
+	ANDQ $0x03, R13
+	SUBQ R13, R12
+	LEAQ (R9)(R12*4), R9
+	MOVQ c_Down+152(FP), R12
+	LEAQ (R8)(R12*1), R8
+	DECQ R11
+	JNE  line375
+	JMP  done365
+
+other374:
+	CMPQ c_Channels+128(FP), $0x04
+	JNE  other378
+	MOVQ offset_base+48(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ c_SourceDown+160(FP), DX
+	LEAQ (CX)(DX*1), DX
+	MOVQ c_SourceDown+160(FP), BX
+	LEAQ (DX)(BX*1), BX
+	MOVQ c_SourceDown+160(FP), SI
+	LEAQ (BX)(SI*1), SI
+	MOVQ weight_base+96(FP), DI
+	MOVQ dst_base+0(FP), R8
+	MOVQ next_base+72(FP), R9
+	MOVQ c_SourceAhead+176(FP), R10
+	LEAQ (SI)(R10*1), R10
+	MOVQ c_Height+136(FP), R11
+
+line379:
+	MOVQ R11, R12
+	ANDQ $0x03, R12
+	LEAQ (R9)(R12*4), R9
+	XORL R12, R12
+	MOVQ c_Width+144(FP), R13
+	SUBQ $0x08, R13
+
+cover380:
+	MOVL        (R9)(R12*4), R14
+	PREFETCHT1  (R10)(R14*1)
+	MOVL        16(R9)(R12*4), R14
+	PREFETCHT1  (R10)(R14*1)
+	IMUL3Q      $0x04, R12, R14
+	LEAQ        (R8)(R14*1), R14
+	VMOVUPS     (DI)(R12*4), Y0
+	VADDPS      constant54<>+0(SB), Y0, Y0
+	VMOVUPS     4160(DI)(R12*4), Y1
+	VADDPS      constant54<>+0(SB), Y1, Y1
+	VPSLLD      $0x10, Y1, Y1
+	VPBLENDW    $0xaa, Y1, Y0, Y0
+	VMOVUPS     8320(DI)(R12*4), Y1
+	VADDPS      constant54<>+0(SB), Y1, Y1
+	VMOVUPS     12480(DI)(R12*4), Y2
+	VADDPS      constant54<>+0(SB), Y2, Y2
+	VPSLLD      $0x10, Y2, Y2
+	VPBLENDW    $0xaa, Y2, Y1, Y1
+	VMOVUPS     16640(DI)(R12*4), Y2
+	VMULPS      constant55<>+0(SB), Y2, Y2
+	VMOVUPS     20800(DI)(R12*4), Y3
+	VMULPS      constant55<>+0(SB), Y3, Y3
+	VMOVUPS     24960(DI)(R12*4), Y4
+	VMULPS      constant55<>+0(SB), Y4, Y4
+	VMOVUPS     29120(DI)(R12*4), Y5
+	VMULPS      constant55<>+0(SB), Y5, Y5
+	MOVL        (AX)(R12*4), R15
+	MOVL        16(AX)(R12*4), BP
+	VPERMILPS   $0x00, Y0, Y6
+	VPERMILPS   $0x00, Y1, Y7
+	VMOVUPS     (CX)(R15*1), X8
+	VINSERTF128 $0x01, (CX)(BP*1), Y8, Y8
+	VPSHUFB     constant62<>+0(SB), Y8, Y9
+	VPMADDWD    Y6, Y9, Y9
+	VPSHUFB     constant68<>+0(SB), Y8, Y8
+	VPMADDWD    Y7, Y8, Y8
+	VPADDD      Y8, Y9, Y8
+	VCVTDQ2PS   Y8, Y8
+	VPERMILPS   $0x00, Y2, Y9
+	VMULPS      Y9, Y8, Y8
+	VMOVUPS     (DX)(R15*1), X9
+	VINSERTF128 $0x01, (DX)(BP*1), Y9, Y9
+	VPSHUFB     constant62<>+0(SB), Y9, Y10
+	VPMADDWD    Y6, Y10, Y10
+	VPSHUFB     constant68<>+0(SB), Y9, Y9
+	VPMADDWD    Y7, Y9, Y9
+	VPADDD      Y9, Y10, Y9
+	VCVTDQ2PS   Y9, Y9
+	VPERMILPS   $0x00, Y3, Y10
+	VFMADD231PS Y10, Y9, Y8
+	VMOVUPS     (BX)(R15*1), X9
+	VINSERTF128 $0x01, (BX)(BP*1), Y9, Y9
+	VPSHUFB     constant62<>+0(SB), Y9, Y10
+	VPMADDWD    Y6, Y10, Y10
+	VPSHUFB     constant68<>+0(SB), Y9, Y9
+	VPMADDWD    Y7, Y9, Y9
+	VPADDD      Y9, Y10, Y9
+	VCVTDQ2PS   Y9, Y9
+	VPERMILPS   $0x00, Y4, Y10
+	VFMADD231PS Y10, Y9, Y8
+	VMOVUPS     (SI)(R15*1), X9
+	VINSERTF128 $0x01, (SI)(BP*1), Y9, Y9
+	VPSHUFB     constant62<>+0(SB), Y9, Y10
+	VPMADDWD    Y6, Y10, Y6
+	VPSHUFB     constant68<>+0(SB), Y9, Y9
+	VPMADDWD    Y7, Y9, Y7
+	VPADDD      Y7, Y6, Y6
+	VCVTDQ2PS   Y6, Y6
+	VPERMILPS   $0x00, Y5, Y7
+	VFMADD231PS Y7, Y6, Y8
+	VCVTPS2DQ   Y8, Y6
+	MOVL        4(AX)(R12*4), R15
+	MOVL        20(AX)(R12*4), BP
+	VPERMILPS   $0x55, Y0, Y7
+	VPERMILPS   $0x55, Y1, Y8
+	VMOVUPS     (CX)(R15*1), X9
+	VINSERTF128 $0x01, (CX)(BP*1), Y9, Y9
+	VPSHUFB     constant62<>+0(SB), Y9, Y10
+	VPMADDWD    Y7, Y10, Y10
+	VPSHUFB     constant68<>+0(SB), Y9, Y9
+	VPMADDWD    Y8, Y9, Y9
+	VPADDD      Y9, Y10, Y9
+	VCVTDQ2PS   Y9, Y9
+	VPERMILPS   $0x55, Y2, Y10
+	VMULPS      Y10, Y9, Y9
+	VMOVUPS     (DX)(R15*1), X10
+	VINSERTF128 $0x01, (DX)(BP*1), Y10, Y10
+	VPSHUFB     constant62<>+0(SB), Y10, Y11
+	VPMADDWD    Y7, Y11, Y11
+	VPSHUFB     constant68<>+0(SB), Y10, Y10
+	VPMADDWD    Y8, Y10, Y10
+	VPADDD      Y10, Y11, Y10
+	VCVTDQ2PS   Y10, Y10
+	VPERMILPS   $0x55, Y3, Y11
+	VFMADD231PS Y11, Y10, Y9
+	VMOVUPS     (BX)(R15*1), X10
+	VINSERTF128 $0x01, (BX)(BP*1), Y10, Y10
+	VPSHUFB     constant62<>+0(SB), Y10, Y11
+	VPMADDWD    Y7, Y11, Y11
+	VPSHUFB     constant68<>+0(SB), Y10, Y10
+	VPMADDWD    Y8, Y10, Y10
+	VPADDD      Y10, Y11, Y10
+	VCVTDQ2PS   Y10, Y10
+	VPERMILPS   $0x55, Y4, Y11
+	VFMADD231PS Y11, Y10, Y9
+	VMOVUPS     (SI)(R15*1), X10
+	VINSERTF128 $0x01, (SI)(BP*1), Y10, Y10
+	VPSHUFB     constant62<>+0(SB), Y10, Y11
+	VPMADDWD    Y7, Y11, Y7
+	VPSHUFB     constant68<>+0(SB), Y10, Y10
+	VPMADDWD    Y8, Y10, Y8
+	VPADDD      Y8, Y7, Y7
+	VCVTDQ2PS   Y7, Y7
+	VPERMILPS   $0x55, Y5, Y8
+	VFMADD231PS Y8, Y7, Y9
+	VCVTPS2DQ   Y9, Y7
+	VPACKSSDW   Y7, Y6, Y6
+	MOVL        8(AX)(R12*4), R15
+	MOVL        24(AX)(R12*4), BP
+	VPERMILPS   $0xaa, Y0, Y7
+	VPERMILPS   $0xaa, Y1, Y8
+	VMOVUPS     (CX)(R15*1), X9
+	VINSERTF128 $0x01, (CX)(BP*1), Y9, Y9
+	VPSHUFB     constant62<>+0(SB), Y9, Y10
+	VPMADDWD    Y7, Y10, Y10
+	VPSHUFB     constant68<>+0(SB), Y9, Y9
+	VPMADDWD    Y8, Y9, Y9
+	VPADDD      Y9, Y10, Y9
+	VCVTDQ2PS   Y9, Y9
+	VPERMILPS   $0xaa, Y2, Y10
+	VMULPS      Y10, Y9, Y9
+	VMOVUPS     (DX)(R15*1), X10
+	VINSERTF128 $0x01, (DX)(BP*1), Y10, Y10
+	VPSHUFB     constant62<>+0(SB), Y10, Y11
+	VPMADDWD    Y7, Y11, Y11
+	VPSHUFB     constant68<>+0(SB), Y10, Y10
+	VPMADDWD    Y8, Y10, Y10
+	VPADDD      Y10, Y11, Y10
+	VCVTDQ2PS   Y10, Y10
+	VPERMILPS   $0xaa, Y3, Y11
+	VFMADD231PS Y11, Y10, Y9
+	VMOVUPS     (BX)(R15*1), X10
+	VINSERTF128 $0x01, (BX)(BP*1), Y10, Y10
+	VPSHUFB     constant62<>+0(SB), Y10, Y11
+	VPMADDWD    Y7, Y11, Y11
+	VPSHUFB     constant68<>+0(SB), Y10, Y10
+	VPMADDWD    Y8, Y10, Y10
+	VPADDD      Y10, Y11, Y10
+	VCVTDQ2PS   Y10, Y10
+	VPERMILPS   $0xaa, Y4, Y11
+	VFMADD231PS Y11, Y10, Y9
+	VMOVUPS     (SI)(R15*1), X10
+	VINSERTF128 $0x01, (SI)(BP*1), Y10, Y10
+	VPSHUFB     constant62<>+0(SB), Y10, Y11
+	VPMADDWD    Y7, Y11, Y7
+	VPSHUFB     constant68<>+0(SB), Y10, Y10
+	VPMADDWD    Y8, Y10, Y8
+	VPADDD      Y8, Y7, Y7
+	VCVTDQ2PS   Y7, Y7
+	VPERMILPS   $0xaa, Y5, Y8
+	VFMADD231PS Y8, Y7, Y9
+	VCVTPS2DQ   Y9, Y7
+	MOVL        12(AX)(R12*4), R15
+	MOVL        28(AX)(R12*4), BP
+	VPERMILPS   $0xff, Y0, Y0
+	VPERMILPS   $0xff, Y1, Y1
+	VMOVUPS     (CX)(R15*1), X8
+	VINSERTF128 $0x01, (CX)(BP*1), Y8, Y8
+	VPSHUFB     constant62<>+0(SB), Y8, Y9
+	VPMADDWD    Y0, Y9, Y9
+	VPSHUFB     constant68<>+0(SB), Y8, Y8
+	VPMADDWD    Y1, Y8, Y8
+	VPADDD      Y8, Y9, Y8
+	VCVTDQ2PS   Y8, Y8
+	VPERMILPS   $0xff, Y2, Y2
+	VMULPS      Y2, Y8, Y2
+	VMOVUPS     (DX)(R15*1), X8
+	VINSERTF128 $0x01, (DX)(BP*1), Y8, Y8
+	VPSHUFB     constant62<>+0(SB), Y8, Y9
+	VPMADDWD    Y0, Y9, Y9
+	VPSHUFB     constant68<>+0(SB), Y8, Y8
+	VPMADDWD    Y1, Y8, Y8
+	VPADDD      Y8, Y9, Y8
+	VCVTDQ2PS   Y8, Y8
+	VPERMILPS   $0xff, Y3, Y3
+	VFMADD231PS Y3, Y8, Y2
+	VMOVUPS     (BX)(R15*1), X3
+	VINSERTF128 $0x01, (BX)(BP*1), Y3, Y3
+	VPSHUFB     constant62<>+0(SB), Y3, Y8
+	VPMADDWD    Y0, Y8, Y8
+	VPSHUFB     constant68<>+0(SB), Y3, Y3
+	VPMADDWD    Y1, Y3, Y3
+	VPADDD      Y3, Y8, Y3
+	VCVTDQ2PS   Y3, Y3
+	VPERMILPS   $0xff, Y4, Y4
+	VFMADD231PS Y4, Y3, Y2
+	VMOVUPS     (SI)(R15*1), X3
+	VINSERTF128 $0x01, (SI)(BP*1), Y3, Y3
+	VPSHUFB     constant62<>+0(SB), Y3, Y4
+	VPMADDWD    Y0, Y4, Y0
+	VPSHUFB     constant68<>+0(SB), Y3, Y3
+	VPMADDWD    Y1, Y3, Y1
+	VPADDD      Y1, Y0, Y0
+	VCVTDQ2PS   Y0, Y0
+	VPERMILPS   $0xff, Y5, Y1
+	VFMADD231PS Y1, Y0, Y2
+	VCVTPS2DQ   Y2, Y0
+	VPACKSSDW   Y0, Y7, Y0
+	VPACKUSWB   Y0, Y6, Y0
+	CMPB        c_Stream+184(FP), $0x00
+	JEQ         otherwise382
+	VMOVNTPS    Y0, (R14)
+	JMP         done383
+
+otherwise382:
+	LEAQ       (R14), R15
+	MOVQ       c_Ahead+168(FP), BP
+	PREFETCHT1 (R15)(BP*1)
+	VMOVUPS    Y0, (R14)
+
+done383:
+	CMPQ    R12, R13
+	JEQ     covered381
+	ADDQ    $0x08, R12
+	CMPQ    R12, R13
+	CMOVQGT R13, R12
+	JMP     cover380
+
+covered381:
+	MOVQ c_Width+144(FP), R12
+	MOVQ R11, R13
+	LEAQ (AX)(R12*4), AX
+	LEAQ (DI)(R12*4), DI
+	ANDQ $0x03, R13
+	SUBQ R13, R12
+	LEAQ (R9)(R12*4), R9
+	MOVQ c_Down+152(FP), R12
+	LEAQ (R8)(R12*1), R8
+	DECQ R11
+	JNE  line379
+	JMP  done365
+
+other378:
+done365:
+	JMP done343
+
+other364:
+done343:
+	VZEROUPPER
+	RET
+
+DATA constant54<>+0(SB)/8, $0x4440000044400000
+DATA constant54<>+8(SB)/8, $0x4440000044400000
+DATA constant54<>+16(SB)/8, $0x4440000044400000
+DATA constant54<>+24(SB)/8, $0x4440000044400000
+GLOBL constant54<>(SB), RODATA|NOPTR, $32
+
+DATA constant55<>+0(SB)/8, $0x3880000038800000
+DATA constant55<>+8(SB)/8, $0x3880000038800000
+DATA constant55<>+16(SB)/8, $0x3880000038800000
+DATA constant55<>+24(SB)/8, $0x3880000038800000
+GLOBL constant55<>(SB), RODATA|NOPTR, $32
+
+DATA constant56<>+0(SB)/8, $0x8005800480018000
+DATA constant56<>+8(SB)/8, $0x800d800c80098008
+DATA constant56<>+16(SB)/8, $0x8005800480018000
+DATA constant56<>+24(SB)/8, $0x800d800c80098008
+GLOBL constant56<>(SB), RODATA|NOPTR, $32
+
+DATA constant57<>+0(SB)/8, $0x8007800680038002
+DATA constant57<>+8(SB)/8, $0x800f800e800b800a
+DATA constant57<>+16(SB)/8, $0x8007800680038002
+DATA constant57<>+24(SB)/8, $0x800f800e800b800a
+GLOBL constant57<>(SB), RODATA|NOPTR, $32
+
+DATA constant58<>+0(SB)/8, $0x8003800180028000
+DATA constant58<>+8(SB)/8, $0x8003800180038001
+DATA constant58<>+16(SB)/8, $0x8003800180028000
+DATA constant58<>+24(SB)/8, $0x8003800180038001
+GLOBL constant58<>(SB), RODATA|NOPTR, $32
+
+DATA constant59<>+0(SB)/8, $0x8007800580068004
+DATA constant59<>+8(SB)/8, $0x8007800580078005
+DATA constant59<>+16(SB)/8, $0x8007800580068004
+DATA constant59<>+24(SB)/8, $0x8007800580078005
+GLOBL constant59<>(SB), RODATA|NOPTR, $32
+
+DATA constant60<>+0(SB)/8, $0x8004800180038000
+DATA constant60<>+8(SB)/8, $0x8005800280058002
+DATA constant60<>+16(SB)/8, $0x8004800180038000
+DATA constant60<>+24(SB)/8, $0x8005800280058002
+GLOBL constant60<>(SB), RODATA|NOPTR, $32
+
+DATA constant61<>+0(SB)/8, $0x8006800380058002
+DATA constant61<>+8(SB)/8, $0x8007800480078004
+DATA constant61<>+16(SB)/8, $0x8006800380058002
+DATA constant61<>+24(SB)/8, $0x8007800480078004
+GLOBL constant61<>(SB), RODATA|NOPTR, $32
+
+DATA constant62<>+0(SB)/8, $0x8005800180048000
+DATA constant62<>+8(SB)/8, $0x8007800380068002
+DATA constant62<>+16(SB)/8, $0x8005800180048000
+DATA constant62<>+24(SB)/8, $0x8007800380068002
+GLOBL constant62<>(SB), RODATA|NOPTR, $32
+
+DATA constant63<>+0(SB)/8, $0x800b8009800a8008
+DATA constant63<>+8(SB)/8, $0x800b8009800b8009
+DATA constant63<>+16(SB)/8, $0x800b8009800a8008
+DATA constant63<>+24(SB)/8, $0x800b8009800b8009
+GLOBL constant63<>(SB), RODATA|NOPTR, $32
+
+DATA constant64<>+0(SB)/8, $0x800f800d800e800c
+DATA constant64<>+8(SB)/8, $0x800f800d800f800d
+DATA constant64<>+16(SB)/8, $0x800f800d800e800c
+DATA constant64<>+24(SB)/8, $0x800f800d800f800d
+GLOBL constant64<>(SB), RODATA|NOPTR, $32
+
+DATA constant65<>+0(SB)/8, $0x800a800780098006
+DATA constant65<>+8(SB)/8, $0x800b8008800b8008
+DATA constant65<>+16(SB)/8, $0x800a800780098006
+DATA constant65<>+24(SB)/8, $0x800b8008800b8008
+GLOBL constant65<>(SB), RODATA|NOPTR, $32
+
+DATA constant66<>+0(SB)/8, $0x8008800580078004
+DATA constant66<>+8(SB)/8, $0x8009800680098006
+DATA constant66<>+16(SB)/8, $0x8008800580078004
+DATA constant66<>+24(SB)/8, $0x8009800680098006
+GLOBL constant66<>(SB), RODATA|NOPTR, $32
+
+DATA constant67<>+0(SB)/8, $0x800e800b800d800a
+DATA constant67<>+8(SB)/8, $0x800f800c800f800c
+DATA constant67<>+16(SB)/8, $0x800e800b800d800a
+DATA constant67<>+24(SB)/8, $0x800f800c800f800c
+GLOBL constant67<>(SB), RODATA|NOPTR, $32
+
+DATA constant68<>+0(SB)/8, $0x800d8009800c8008
+DATA constant68<>+8(SB)/8, $0x800f800b800e800a
+DATA constant68<>+16(SB)/8, $0x800d8009800c8008
+DATA constant68<>+24(SB)/8, $0x800f800b800e800a
+GLOBL constant68<>(SB), RODATA|NOPTR, $32
+
 // func Ramp64(dst []float64, height int, width int, origin float64, dx float64, dy float64)
 // Requires: AVX, FMA3
 TEXT ·Ramp64(SB), NOSPLIT, $0-64
@@ -3410,16 +10526,16 @@ TEXT ·Ramp64(SB), NOSPLIT, $0-64
 	VBROADCASTSD dy+56(FP), Y2
 	XORL         DX, DX
 	VMOVUPS      constant0<>+0(SB), Y3
-	VMOVUPS      constant47<>+0(SB), Y4
+	VMOVUPS      constant69<>+0(SB), Y4
 	MOVQ         height+24(FP), BX
 
-loop130:
+loop384:
 	VMOVUPS     Y0, Y5
 	VFMADD231PD Y2, Y3, Y5
 	XORL        SI, SI
-	VMOVUPS     constant48<>+0(SB), Y6
+	VMOVUPS     constant70<>+0(SB), Y6
 
-loop131:
+loop385:
 	VMOVUPS     Y5, Y7
 	VFMADD231PD Y1, Y6, Y7
 	VMOVUPS     Y7, (AX)(SI*8)
@@ -3427,33 +10543,33 @@ loop131:
 	VMOVUPS     Y6, Y6
 	ADDQ        $0x04, SI
 	CMPQ        SI, CX
-	JLT         loop131
+	JLT         loop385
 	LEAQ        (AX)(CX*8), AX
-	VADDPD      constant49<>+0(SB), Y3, Y3
+	VADDPD      constant71<>+0(SB), Y3, Y3
 	VMOVUPS     Y3, Y3
 	ADDQ        $0x01, DX
 	CMPQ        DX, BX
-	JLT         loop130
+	JLT         loop384
 	VZEROUPPER
 	RET
 
-DATA constant47<>+0(SB)/8, $0x4010000000000000
-DATA constant47<>+8(SB)/8, $0x4010000000000000
-DATA constant47<>+16(SB)/8, $0x4010000000000000
-DATA constant47<>+24(SB)/8, $0x4010000000000000
-GLOBL constant47<>(SB), RODATA|NOPTR, $32
+DATA constant69<>+0(SB)/8, $0x4010000000000000
+DATA constant69<>+8(SB)/8, $0x4010000000000000
+DATA constant69<>+16(SB)/8, $0x4010000000000000
+DATA constant69<>+24(SB)/8, $0x4010000000000000
+GLOBL constant69<>(SB), RODATA|NOPTR, $32
 
-DATA constant48<>+0(SB)/8, $0x0000000000000000
-DATA constant48<>+8(SB)/8, $0x3ff0000000000000
-DATA constant48<>+16(SB)/8, $0x4000000000000000
-DATA constant48<>+24(SB)/8, $0x4008000000000000
-GLOBL constant48<>(SB), RODATA|NOPTR, $32
+DATA constant70<>+0(SB)/8, $0x0000000000000000
+DATA constant70<>+8(SB)/8, $0x3ff0000000000000
+DATA constant70<>+16(SB)/8, $0x4000000000000000
+DATA constant70<>+24(SB)/8, $0x4008000000000000
+GLOBL constant70<>(SB), RODATA|NOPTR, $32
 
-DATA constant49<>+0(SB)/8, $0x3ff0000000000000
-DATA constant49<>+8(SB)/8, $0x3ff0000000000000
-DATA constant49<>+16(SB)/8, $0x3ff0000000000000
-DATA constant49<>+24(SB)/8, $0x3ff0000000000000
-GLOBL constant49<>(SB), RODATA|NOPTR, $32
+DATA constant71<>+0(SB)/8, $0x3ff0000000000000
+DATA constant71<>+8(SB)/8, $0x3ff0000000000000
+DATA constant71<>+16(SB)/8, $0x3ff0000000000000
+DATA constant71<>+24(SB)/8, $0x3ff0000000000000
+GLOBL constant71<>(SB), RODATA|NOPTR, $32
 
 // func Scale64(x []float64, before float64, factor float64, after float64)
 // Requires: AVX, FMA3
@@ -3465,14 +10581,14 @@ TEXT ·Scale64(SB), NOSPLIT, $0-48
 	XORL         CX, CX
 	MOVQ         x_len+8(FP), DX
 
-loop132:
+loop386:
 	VMOVUPS     Y2, Y3
 	VADDPD      (AX)(CX*8), Y0, Y4
 	VFMADD231PD Y1, Y4, Y3
 	VMOVUPS     Y3, (AX)(CX*8)
 	ADDQ        $0x04, CX
 	CMPQ        CX, DX
-	JLT         loop132
+	JLT         loop386
 	VZEROUPPER
 	RET
 
@@ -3484,13 +10600,13 @@ TEXT ·Add64(SB), NOSPLIT, $0-48
 	XORL DX, DX
 	MOVQ dst_len+8(FP), BX
 
-loop133:
+loop387:
 	VMOVUPS (AX)(DX*8), Y0
 	VADDPD  (CX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop133
+	JLT     loop387
 	VZEROUPPER
 	RET
 
@@ -3502,13 +10618,13 @@ TEXT ·Divide64(SB), NOSPLIT, $0-48
 	XORL DX, DX
 	MOVQ dst_len+8(FP), BX
 
-loop134:
+loop388:
 	VMOVUPS (AX)(DX*8), Y0
 	VDIVPD  (CX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop134
+	JLT     loop388
 	VZEROUPPER
 	RET
 
@@ -3521,7 +10637,7 @@ TEXT ·Multiply64(SB), NOSPLIT, $0-72
 	XORL BX, BX
 	MOVQ dst_len+8(FP), SI
 
-loop135:
+loop389:
 	VMOVUPS (CX)(BX*8), Y0
 	VMULPD  (DX)(BX*8), Y0, Y1
 	VCMPPD  $0x04, constant0<>+0(SB), Y0, Y0
@@ -3529,7 +10645,7 @@ loop135:
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     loop135
+	JLT     loop389
 	VZEROUPPER
 	RET
 
@@ -3542,7 +10658,7 @@ TEXT ·AddProduct64(SB), NOSPLIT, $0-72
 	XORL BX, BX
 	MOVQ dst_len+8(FP), SI
 
-loop136:
+loop390:
 	VMOVUPS (CX)(BX*8), Y0
 	VMULPD  (DX)(BX*8), Y0, Y1
 	VCMPPD  $0x04, constant0<>+0(SB), Y0, Y0
@@ -3551,7 +10667,7 @@ loop136:
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     loop136
+	JLT     loop390
 	VZEROUPPER
 	RET
 
@@ -3566,7 +10682,7 @@ TEXT ·Bounds64(SB), NOSPLIT, $0-40
 	XORL    CX, CX
 	MOVQ    x_len+8(FP), DX
 
-loop137:
+loop391:
 	VMOVUPS    (AX)(CX*8), Y3
 	VMINPD     Y3, Y0, Y0
 	VMAXPD     Y3, Y1, Y1
@@ -3574,7 +10690,7 @@ loop137:
 	VORPS      Y3, Y2, Y2
 	ADDQ       $0x04, CX
 	CMPQ       CX, DX
-	JLT        loop137
+	JLT        loop391
 	VORPS      Y2, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y3
 	VMINPD     Y3, Y0, Y3
@@ -3610,7 +10726,7 @@ TEXT ·Moments64(SB), NOSPLIT, $0-96
 	XORL    BX, BX
 	MOVQ    x_len+8(FP), SI
 
-loop138:
+loop392:
 	VMOVUPS     (AX)(BX*8), Y3
 	VADDPD      Y3, Y0, Y0
 	VMOVUPS     Y0, Y0
@@ -3618,7 +10734,7 @@ loop138:
 	VFMADD231PD (DX)(BX*8), Y3, Y2
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLT         loop138
+	JLT         loop392
 	VPERM2F128  $0x01, Y0, Y0, Y3
 	VADDPD      Y3, Y0, Y0
 	VPERMILPS   $0x4e, Y0, Y3
@@ -3647,7 +10763,7 @@ TEXT ·Clamp64(SB), NOSPLIT, $0-56
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop139:
+loop393:
 	VMOVUPS (AX)(DX*8), Y2
 	VMAXPD  Y1, Y2, Y3
 	VMINPD  Y0, Y3, Y3
@@ -3655,11 +10771,11 @@ loop139:
 	VCMPPD  $0x1e, Y1, Y2, Y3
 	VCMPPD  $0x11, Y0, Y2, Y2
 	VANDPS  Y2, Y3, Y2
-	VANDPS  constant49<>+0(SB), Y2, Y2
+	VANDPS  constant71<>+0(SB), Y2, Y2
 	VMOVUPS Y2, (CX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop139
+	JLT     loop393
 	VZEROUPPER
 	RET
 
@@ -3669,7 +10785,7 @@ TEXT ·Reflect64(SB), NOSPLIT, $0-72
 	VBROADCASTSD mirror+56(FP), Y0
 	VBROADCASTSD period+64(FP), Y1
 	VADDPD       Y0, Y0, Y2
-	VMOVUPS      constant49<>+0(SB), Y3
+	VMOVUPS      constant71<>+0(SB), Y3
 	VDIVPD       Y1, Y3, Y3
 	MOVQ         x_base+0(FP), AX
 	MOVQ         slope_base+24(FP), CX
@@ -3678,7 +10794,7 @@ TEXT ·Reflect64(SB), NOSPLIT, $0-72
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop140:
+loop394:
 	VMOVUPS      (AX)(DX*8), Y6
 	VSUBPD       Y0, Y6, Y7
 	VMULPD       Y3, Y7, Y7
@@ -3687,8 +10803,8 @@ loop140:
 	VCMPPD       $0x11, Y0, Y6, Y7
 	VSUBPD       Y6, Y2, Y8
 	VBLENDVPS    Y7, Y8, Y6, Y6
-	VANDPS       constant50<>+0(SB), Y7, Y7
-	VORPS        constant49<>+0(SB), Y7, Y7
+	VANDPS       constant72<>+0(SB), Y7, Y7
+	VORPS        constant71<>+0(SB), Y7, Y7
 	VMAXPD       Y5, Y6, Y8
 	VMINPD       Y4, Y8, Y8
 	VMOVUPS      Y8, (AX)(DX*8)
@@ -3699,15 +10815,15 @@ loop140:
 	VMOVUPS      Y6, (CX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          loop140
+	JLT          loop394
 	VZEROUPPER
 	RET
 
-DATA constant50<>+0(SB)/8, $0x8000000000000000
-DATA constant50<>+8(SB)/8, $0x8000000000000000
-DATA constant50<>+16(SB)/8, $0x8000000000000000
-DATA constant50<>+24(SB)/8, $0x8000000000000000
-GLOBL constant50<>(SB), RODATA|NOPTR, $32
+DATA constant72<>+0(SB)/8, $0x8000000000000000
+DATA constant72<>+8(SB)/8, $0x8000000000000000
+DATA constant72<>+16(SB)/8, $0x8000000000000000
+DATA constant72<>+24(SB)/8, $0x8000000000000000
+GLOBL constant72<>(SB), RODATA|NOPTR, $32
 
 // func Wrap64(x []float64, period float64)
 // Requires: AVX, FMA3
@@ -3717,7 +10833,7 @@ TEXT ·Wrap64(SB), NOSPLIT, $0-32
 	XORL         CX, CX
 	MOVQ         x_len+8(FP), DX
 
-loop141:
+loop395:
 	VMOVUPS      (AX)(CX*8), Y1
 	VDIVPD       Y0, Y1, Y2
 	VROUNDPD     $0x09, Y2, Y2
@@ -3725,7 +10841,7 @@ loop141:
 	VMOVUPS      Y1, (AX)(CX*8)
 	ADDQ         $0x04, CX
 	CMPQ         CX, DX
-	JLT          loop141
+	JLT          loop395
 	VZEROUPPER
 	RET
 
@@ -3739,17 +10855,17 @@ TEXT ·WeighNearest64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop142:
+loop396:
 	VMOVUPS  (AX)(SI*8), Y0
 	VROUNDPD $0x08, Y0, Y0
-	VMOVUPS  constant49<>+0(SB), Y1
+	VMOVUPS  constant71<>+0(SB), Y1
 	VMOVUPS  constant0<>+0(SB), Y2
 	VMOVUPS  Y0, (CX)(SI*8)
 	VMOVUPS  Y1, (DX)(SI*8)
 	VMOVUPS  Y2, (BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      loop142
+	JLT      loop396
 	VZEROUPPER
 	RET
 
@@ -3763,13 +10879,13 @@ TEXT ·WeighLinear64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop143:
+loop397:
 	VMOVUPS  (AX)(SI*8), Y0
 	VROUNDPD $0x09, Y0, Y1
-	VMOVUPS  constant49<>+0(SB), Y2
+	VMOVUPS  constant71<>+0(SB), Y2
 	VSUBPD   Y1, Y0, Y0
 	VSUBPD   Y0, Y2, Y3
-	VMOVUPS  constant51<>+0(SB), Y4
+	VMOVUPS  constant73<>+0(SB), Y4
 	VMOVUPS  Y1, (CX)(SI*8)
 	VMOVUPS  Y3, (DX)(SI*8)
 	VMOVUPS  Y4, (BX)(SI*8)
@@ -3779,15 +10895,15 @@ loop143:
 	VMOVUPS  Y2, 8320(BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      loop143
+	JLT      loop397
 	VZEROUPPER
 	RET
 
-DATA constant51<>+0(SB)/8, $0xbff0000000000000
-DATA constant51<>+8(SB)/8, $0xbff0000000000000
-DATA constant51<>+16(SB)/8, $0xbff0000000000000
-DATA constant51<>+24(SB)/8, $0xbff0000000000000
-GLOBL constant51<>(SB), RODATA|NOPTR, $32
+DATA constant73<>+0(SB)/8, $0xbff0000000000000
+DATA constant73<>+8(SB)/8, $0xbff0000000000000
+DATA constant73<>+16(SB)/8, $0xbff0000000000000
+DATA constant73<>+24(SB)/8, $0xbff0000000000000
+GLOBL constant73<>(SB), RODATA|NOPTR, $32
 
 // func WeighCubic64(x []float64, pixel [][1040]float64, weight [][1040]float64, slope [][1040]float64)
 // Requires: AVX, FMA3
@@ -3799,121 +10915,121 @@ TEXT ·WeighCubic64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop144:
+loop398:
 	VMOVUPS     (AX)(SI*8), Y0
 	VROUNDPD    $0x09, Y0, Y1
 	VSUBPD      Y1, Y0, Y0
-	VMOVUPS     constant49<>+0(SB), Y2
+	VMOVUPS     constant71<>+0(SB), Y2
 	VSUBPD      Y0, Y2, Y2
-	VADDPD      constant51<>+0(SB), Y1, Y3
-	VMULPD      constant52<>+0(SB), Y0, Y4
+	VADDPD      constant73<>+0(SB), Y1, Y3
+	VMULPD      constant74<>+0(SB), Y0, Y4
 	VMULPD      Y2, Y2, Y5
 	VMULPD      Y5, Y4, Y4
-	VMOVUPS     constant52<>+0(SB), Y5
-	VFMADD231PD constant53<>+0(SB), Y0, Y5
+	VMOVUPS     constant74<>+0(SB), Y5
+	VFMADD231PD constant75<>+0(SB), Y0, Y5
 	VMULPD      Y5, Y2, Y5
 	VMOVUPS     Y3, (CX)(SI*8)
 	VMOVUPS     Y4, (DX)(SI*8)
 	VMOVUPS     Y5, (BX)(SI*8)
 	VADDPD      constant0<>+0(SB), Y1, Y3
-	VMOVUPS     constant49<>+0(SB), Y4
-	VMOVUPS     constant54<>+0(SB), Y5
-	VFMADD231PD constant55<>+0(SB), Y0, Y5
+	VMOVUPS     constant71<>+0(SB), Y4
+	VMOVUPS     constant76<>+0(SB), Y5
+	VFMADD231PD constant77<>+0(SB), Y0, Y5
 	VMULPD      Y0, Y0, Y6
 	VFMADD231PD Y6, Y5, Y4
-	VMOVUPS     constant56<>+0(SB), Y5
-	VFMADD231PD constant57<>+0(SB), Y0, Y5
+	VMOVUPS     constant78<>+0(SB), Y5
+	VFMADD231PD constant79<>+0(SB), Y0, Y5
 	VMULPD      Y5, Y0, Y5
 	VMOVUPS     Y3, 8320(CX)(SI*8)
 	VMOVUPS     Y4, 8320(DX)(SI*8)
 	VMOVUPS     Y5, 8320(BX)(SI*8)
-	VADDPD      constant58<>+0(SB), Y1, Y3
-	VMULPD      constant52<>+0(SB), Y2, Y4
+	VADDPD      constant80<>+0(SB), Y1, Y3
+	VMULPD      constant74<>+0(SB), Y2, Y4
 	VMULPD      Y0, Y0, Y5
 	VMULPD      Y5, Y4, Y4
-	VMOVUPS     constant59<>+0(SB), Y5
-	VFMADD231PD constant54<>+0(SB), Y2, Y5
+	VMOVUPS     constant81<>+0(SB), Y5
+	VFMADD231PD constant76<>+0(SB), Y2, Y5
 	VMULPD      Y5, Y0, Y0
 	VMOVUPS     Y3, 24960(CX)(SI*8)
 	VMOVUPS     Y4, 24960(DX)(SI*8)
 	VMOVUPS     Y0, 24960(BX)(SI*8)
-	VADDPD      constant49<>+0(SB), Y1, Y0
-	VMOVUPS     constant49<>+0(SB), Y1
-	VMOVUPS     constant54<>+0(SB), Y3
-	VFMADD231PD constant55<>+0(SB), Y2, Y3
+	VADDPD      constant71<>+0(SB), Y1, Y0
+	VMOVUPS     constant71<>+0(SB), Y1
+	VMOVUPS     constant76<>+0(SB), Y3
+	VFMADD231PD constant77<>+0(SB), Y2, Y3
 	VMULPD      Y2, Y2, Y4
 	VFMADD231PD Y4, Y3, Y1
-	VMOVUPS     constant60<>+0(SB), Y3
-	VFMADD231PD constant61<>+0(SB), Y2, Y3
+	VMOVUPS     constant82<>+0(SB), Y3
+	VFMADD231PD constant83<>+0(SB), Y2, Y3
 	VMULPD      Y3, Y2, Y2
 	VMOVUPS     Y0, 16640(CX)(SI*8)
 	VMOVUPS     Y1, 16640(DX)(SI*8)
 	VMOVUPS     Y2, 16640(BX)(SI*8)
 	ADDQ        $0x04, SI
 	CMPQ        SI, DI
-	JLT         loop144
+	JLT         loop398
 	VZEROUPPER
 	RET
 
-DATA constant52<>+0(SB)/8, $0xbfe8000000000000
-DATA constant52<>+8(SB)/8, $0xbfe8000000000000
-DATA constant52<>+16(SB)/8, $0xbfe8000000000000
-DATA constant52<>+24(SB)/8, $0xbfe8000000000000
-GLOBL constant52<>(SB), RODATA|NOPTR, $32
+DATA constant74<>+0(SB)/8, $0xbfe8000000000000
+DATA constant74<>+8(SB)/8, $0xbfe8000000000000
+DATA constant74<>+16(SB)/8, $0xbfe8000000000000
+DATA constant74<>+24(SB)/8, $0xbfe8000000000000
+GLOBL constant74<>(SB), RODATA|NOPTR, $32
 
-DATA constant53<>+0(SB)/8, $0x4002000000000000
-DATA constant53<>+8(SB)/8, $0x4002000000000000
-DATA constant53<>+16(SB)/8, $0x4002000000000000
-DATA constant53<>+24(SB)/8, $0x4002000000000000
-GLOBL constant53<>(SB), RODATA|NOPTR, $32
+DATA constant75<>+0(SB)/8, $0x4002000000000000
+DATA constant75<>+8(SB)/8, $0x4002000000000000
+DATA constant75<>+16(SB)/8, $0x4002000000000000
+DATA constant75<>+24(SB)/8, $0x4002000000000000
+GLOBL constant75<>(SB), RODATA|NOPTR, $32
 
-DATA constant54<>+0(SB)/8, $0xc002000000000000
-DATA constant54<>+8(SB)/8, $0xc002000000000000
-DATA constant54<>+16(SB)/8, $0xc002000000000000
-DATA constant54<>+24(SB)/8, $0xc002000000000000
-GLOBL constant54<>(SB), RODATA|NOPTR, $32
+DATA constant76<>+0(SB)/8, $0xc002000000000000
+DATA constant76<>+8(SB)/8, $0xc002000000000000
+DATA constant76<>+16(SB)/8, $0xc002000000000000
+DATA constant76<>+24(SB)/8, $0xc002000000000000
+GLOBL constant76<>(SB), RODATA|NOPTR, $32
 
-DATA constant55<>+0(SB)/8, $0x3ff4000000000000
-DATA constant55<>+8(SB)/8, $0x3ff4000000000000
-DATA constant55<>+16(SB)/8, $0x3ff4000000000000
-DATA constant55<>+24(SB)/8, $0x3ff4000000000000
-GLOBL constant55<>(SB), RODATA|NOPTR, $32
+DATA constant77<>+0(SB)/8, $0x3ff4000000000000
+DATA constant77<>+8(SB)/8, $0x3ff4000000000000
+DATA constant77<>+16(SB)/8, $0x3ff4000000000000
+DATA constant77<>+24(SB)/8, $0x3ff4000000000000
+GLOBL constant77<>(SB), RODATA|NOPTR, $32
 
-DATA constant56<>+0(SB)/8, $0xc012000000000000
-DATA constant56<>+8(SB)/8, $0xc012000000000000
-DATA constant56<>+16(SB)/8, $0xc012000000000000
-DATA constant56<>+24(SB)/8, $0xc012000000000000
-GLOBL constant56<>(SB), RODATA|NOPTR, $32
+DATA constant78<>+0(SB)/8, $0xc012000000000000
+DATA constant78<>+8(SB)/8, $0xc012000000000000
+DATA constant78<>+16(SB)/8, $0xc012000000000000
+DATA constant78<>+24(SB)/8, $0xc012000000000000
+GLOBL constant78<>(SB), RODATA|NOPTR, $32
 
-DATA constant57<>+0(SB)/8, $0x400e000000000000
-DATA constant57<>+8(SB)/8, $0x400e000000000000
-DATA constant57<>+16(SB)/8, $0x400e000000000000
-DATA constant57<>+24(SB)/8, $0x400e000000000000
-GLOBL constant57<>(SB), RODATA|NOPTR, $32
+DATA constant79<>+0(SB)/8, $0x400e000000000000
+DATA constant79<>+8(SB)/8, $0x400e000000000000
+DATA constant79<>+16(SB)/8, $0x400e000000000000
+DATA constant79<>+24(SB)/8, $0x400e000000000000
+GLOBL constant79<>(SB), RODATA|NOPTR, $32
 
-DATA constant58<>+0(SB)/8, $0x4000000000000000
-DATA constant58<>+8(SB)/8, $0x4000000000000000
-DATA constant58<>+16(SB)/8, $0x4000000000000000
-DATA constant58<>+24(SB)/8, $0x4000000000000000
-GLOBL constant58<>(SB), RODATA|NOPTR, $32
+DATA constant80<>+0(SB)/8, $0x4000000000000000
+DATA constant80<>+8(SB)/8, $0x4000000000000000
+DATA constant80<>+16(SB)/8, $0x4000000000000000
+DATA constant80<>+24(SB)/8, $0x4000000000000000
+GLOBL constant80<>(SB), RODATA|NOPTR, $32
 
-DATA constant59<>+0(SB)/8, $0x3fe8000000000000
-DATA constant59<>+8(SB)/8, $0x3fe8000000000000
-DATA constant59<>+16(SB)/8, $0x3fe8000000000000
-DATA constant59<>+24(SB)/8, $0x3fe8000000000000
-GLOBL constant59<>(SB), RODATA|NOPTR, $32
+DATA constant81<>+0(SB)/8, $0x3fe8000000000000
+DATA constant81<>+8(SB)/8, $0x3fe8000000000000
+DATA constant81<>+16(SB)/8, $0x3fe8000000000000
+DATA constant81<>+24(SB)/8, $0x3fe8000000000000
+GLOBL constant81<>(SB), RODATA|NOPTR, $32
 
-DATA constant60<>+0(SB)/8, $0x4012000000000000
-DATA constant60<>+8(SB)/8, $0x4012000000000000
-DATA constant60<>+16(SB)/8, $0x4012000000000000
-DATA constant60<>+24(SB)/8, $0x4012000000000000
-GLOBL constant60<>(SB), RODATA|NOPTR, $32
+DATA constant82<>+0(SB)/8, $0x4012000000000000
+DATA constant82<>+8(SB)/8, $0x4012000000000000
+DATA constant82<>+16(SB)/8, $0x4012000000000000
+DATA constant82<>+24(SB)/8, $0x4012000000000000
+GLOBL constant82<>(SB), RODATA|NOPTR, $32
 
-DATA constant61<>+0(SB)/8, $0xc00e000000000000
-DATA constant61<>+8(SB)/8, $0xc00e000000000000
-DATA constant61<>+16(SB)/8, $0xc00e000000000000
-DATA constant61<>+24(SB)/8, $0xc00e000000000000
-GLOBL constant61<>(SB), RODATA|NOPTR, $32
+DATA constant83<>+0(SB)/8, $0xc00e000000000000
+DATA constant83<>+8(SB)/8, $0xc00e000000000000
+DATA constant83<>+16(SB)/8, $0xc00e000000000000
+DATA constant83<>+24(SB)/8, $0xc00e000000000000
+GLOBL constant83<>(SB), RODATA|NOPTR, $32
 
 // func Admit64(offset []int, pixel []float64, weight []float64, slope []float64, first float64, last float64, stride int)
 // Requires: AVX, AVX2
@@ -3929,7 +11045,7 @@ TEXT ·Admit64(SB), NOSPLIT, $0-120
 	XORL         SI, SI
 	MOVQ         offset_len+8(FP), DI
 
-loop145:
+loop399:
 	VMOVUPS    (CX)(SI*8), Y4
 	VCMPPD     $0x1d, Y0, Y4, Y5
 	VCMPPD     $0x12, Y1, Y4, Y6
@@ -3948,7 +11064,7 @@ loop145:
 	VMOVUPS    Y4, (AX)(SI*8)
 	ADDQ       $0x04, SI
 	CMPQ       SI, DI
-	JLT        loop145
+	JLT        loop399
 	VZEROUPPER
 	RET
 
@@ -3964,7 +11080,7 @@ TEXT ·Gather64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop146:
+loop400:
 	MOVQ         (DX)(DI*8), R9
 	PREFETCHT1   (SI)(R9*8)
 	MOVQ         (DX)(DI*8), R9
@@ -3986,7 +11102,7 @@ loop146:
 	VMOVUPS      Y2, (AX)(DI*8)
 	ADDQ         $0x04, DI
 	CMPQ         DI, R8
-	JLT          loop146
+	JLT          loop400
 	VZEROUPPER
 	RET
 
@@ -4002,7 +11118,7 @@ TEXT ·GatherBytes64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop147:
+loop401:
 	MOVQ        (DX)(DI*8), R9
 	PREFETCHT1  (SI)(R9*1)
 	VMOVUPS     constant0<>+0(SB), Y0
@@ -4024,7 +11140,7 @@ loop147:
 	VMOVUPS     Y2, (AX)(DI*8)
 	ADDQ        $0x04, DI
 	CMPQ        DI, R8
-	JLT         loop147
+	JLT         loop401
 	VZEROUPPER
 	RET
 
@@ -4040,51 +11156,51 @@ TEXT ·Scatter64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ g_len+8(FP), R8
 
-loop148:
+loop402:
 	MOVQ       (DX)(DI*8), R9
 	PREFETCHT1 (SI)(R9*8)
 	VMOVUPS    constant0<>+0(SB), Y0
 	VCMPPD     $0x04, (BX)(DI*8), Y0, Y0
 	VMOVMSKPD  Y0, R9
 	TESTL      $0x00000001, R9
-	JEQ        unused149
+	JEQ        unused403
 	MOVQ       (DX)(DI*8), R10
 	VMOVSD     (BX)(DI*8), X0
 	VMULSD     (AX)(DI*8), X0, X0
 	VADDSD     (CX)(R10*8), X0, X0
 	VMOVSD     X0, (CX)(R10*8)
 
-unused149:
+unused403:
 	TESTL  $0x00000002, R9
-	JEQ    unused150
+	JEQ    unused404
 	MOVQ   8(DX)(DI*8), R10
 	VMOVSD 8(BX)(DI*8), X0
 	VMULSD 8(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused150:
+unused404:
 	TESTL  $0x00000004, R9
-	JEQ    unused151
+	JEQ    unused405
 	MOVQ   16(DX)(DI*8), R10
 	VMOVSD 16(BX)(DI*8), X0
 	VMULSD 16(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused151:
+unused405:
 	TESTL  $0x00000008, R9
-	JEQ    unused152
+	JEQ    unused406
 	MOVQ   24(DX)(DI*8), R9
 	VMOVSD 24(BX)(DI*8), X0
 	VMULSD 24(AX)(DI*8), X0, X0
 	VADDSD (CX)(R9*8), X0, X0
 	VMOVSD X0, (CX)(R9*8)
 
-unused152:
+unused406:
 	ADDQ $0x04, DI
 	CMPQ DI, R8
-	JLT  loop148
+	JLT  loop402
 	VZEROUPPER
 	RET
 
@@ -4095,25 +11211,25 @@ TEXT ·RoundHalfUp64(SB), NOSPLIT, $0-24
 	XORL CX, CX
 	MOVQ x_len+8(FP), DX
 
-loop153:
+loop407:
 	VMOVUPS  (AX)(CX*8), Y0
 	VROUNDPD $0x09, Y0, Y1
 	VSUBPD   Y1, Y0, Y0
-	VCMPPD   $0x1d, constant62<>+0(SB), Y0, Y0
-	VANDPS   constant49<>+0(SB), Y0, Y0
+	VCMPPD   $0x1d, constant84<>+0(SB), Y0, Y0
+	VANDPS   constant71<>+0(SB), Y0, Y0
 	VADDPD   Y0, Y1, Y0
 	VMOVUPS  Y0, (AX)(CX*8)
 	ADDQ     $0x04, CX
 	CMPQ     CX, DX
-	JLT      loop153
+	JLT      loop407
 	VZEROUPPER
 	RET
 
-DATA constant62<>+0(SB)/8, $0x3fe0000000000000
-DATA constant62<>+8(SB)/8, $0x3fe0000000000000
-DATA constant62<>+16(SB)/8, $0x3fe0000000000000
-DATA constant62<>+24(SB)/8, $0x3fe0000000000000
-GLOBL constant62<>(SB), RODATA|NOPTR, $32
+DATA constant84<>+0(SB)/8, $0x3fe0000000000000
+DATA constant84<>+8(SB)/8, $0x3fe0000000000000
+DATA constant84<>+16(SB)/8, $0x3fe0000000000000
+DATA constant84<>+24(SB)/8, $0x3fe0000000000000
+GLOBL constant84<>(SB), RODATA|NOPTR, $32
 
 // func LocatePoints64(x []float64, offset []int32, weight []float64, first float64, last float64, stride int)
 // Requires: AVX, AVX2
@@ -4127,7 +11243,7 @@ TEXT ·LocatePoints64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         x_len+8(FP), SI
 
-loop154:
+loop408:
 	VROUNDPD   $0x08, (AX)(BX*8), Y3
 	VMAXPD     Y0, Y3, Y4
 	VMINPD     Y1, Y4, Y4
@@ -4140,7 +11256,7 @@ loop154:
 	VMOVUPS    Y3, (DX)(BX*8)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop154
+	JLT        loop408
 	VZEROUPPER
 	RET
 
@@ -4156,7 +11272,7 @@ TEXT ·Pick64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop155:
+loop409:
 	MOVL         (DX)(DI*4), R9
 	PREFETCHT1   (SI)(R9*8)
 	MOVL         (DX)(DI*4), R9
@@ -4176,7 +11292,7 @@ loop155:
 	VMOVUPS      Y0, (AX)(DI*8)
 	ADDQ         $0x04, DI
 	CMPQ         DI, R8
-	JLT          loop155
+	JLT          loop409
 	VZEROUPPER
 	RET
 
@@ -4192,7 +11308,7 @@ TEXT ·PickBytes64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop156:
+loop410:
 	MOVL       (DX)(DI*4), R9
 	PREFETCHT1 (SI)(R9*1)
 	VMOVUPS    constant0<>+0(SB), Y0
@@ -4212,7 +11328,7 @@ loop156:
 	VMOVUPS    Y0, (AX)(DI*8)
 	ADDQ       $0x04, DI
 	CMPQ       DI, R8
-	JLT        loop156
+	JLT        loop410
 	VZEROUPPER
 	RET
 
@@ -4228,51 +11344,51 @@ TEXT ·ScatterPoints64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ g_len+8(FP), R8
 
-loop157:
+loop411:
 	MOVL       (DX)(DI*4), R9
 	PREFETCHT1 (SI)(R9*8)
 	VMOVUPS    constant0<>+0(SB), Y0
 	VCMPPD     $0x04, (BX)(DI*8), Y0, Y0
 	VMOVMSKPD  Y0, R9
 	TESTL      $0x00000001, R9
-	JEQ        unused158
+	JEQ        unused412
 	MOVL       (DX)(DI*4), R10
 	VMOVSD     (BX)(DI*8), X0
 	VMULSD     (AX)(DI*8), X0, X0
 	VADDSD     (CX)(R10*8), X0, X0
 	VMOVSD     X0, (CX)(R10*8)
 
-unused158:
+unused412:
 	TESTL  $0x00000002, R9
-	JEQ    unused159
+	JEQ    unused413
 	MOVL   4(DX)(DI*4), R10
 	VMOVSD 8(BX)(DI*8), X0
 	VMULSD 8(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused159:
+unused413:
 	TESTL  $0x00000004, R9
-	JEQ    unused160
+	JEQ    unused414
 	MOVL   8(DX)(DI*4), R10
 	VMOVSD 16(BX)(DI*8), X0
 	VMULSD 16(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused160:
+unused414:
 	TESTL  $0x00000008, R9
-	JEQ    unused161
+	JEQ    unused415
 	MOVL   12(DX)(DI*4), R9
 	VMOVSD 24(BX)(DI*8), X0
 	VMULSD 24(AX)(DI*8), X0, X0
 	VADDSD (CX)(R9*8), X0, X0
 	VMOVSD X0, (CX)(R9*8)
 
-unused161:
+unused415:
 	ADDQ $0x04, DI
 	CMPQ DI, R8
-	JLT  loop157
+	JLT  loop411
 	VZEROUPPER
 	RET
 
@@ -4283,9 +11399,9 @@ TEXT ·LocateCells64(SB), NOSPLIT, $0-96
 	MOVQ         offset_base+24(FP), CX
 	MOVQ         weight_base+48(FP), DX
 	VMOVUPS      constant0<>+0(SB), Y0
-	VMOVUPS      constant49<>+0(SB), Y1
-	VMOVUPS      constant58<>+0(SB), Y2
-	VMOVUPS      constant50<>+0(SB), Y3
+	VMOVUPS      constant71<>+0(SB), Y1
+	VMOVUPS      constant80<>+0(SB), Y2
+	VMOVUPS      constant72<>+0(SB), Y3
 	VBROADCASTSD first+72(FP), Y4
 	VBROADCASTSD last+80(FP), Y5
 	VSUBPD       Y1, Y5, Y5
@@ -4293,7 +11409,7 @@ TEXT ·LocateCells64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         x_len+8(FP), SI
 
-loop162:
+loop416:
 	VMOVUPS    (AX)(BX*8), Y7
 	VROUNDPD   $0x09, Y7, Y8
 	VMAXPD     Y4, Y8, Y8
@@ -4313,7 +11429,7 @@ loop162:
 	VMOVUPS    X7, (CX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop162
+	JLT        loop416
 	VZEROUPPER
 	RET
 
@@ -4324,7 +11440,7 @@ TEXT ·PairTaps64(SB), NOSPLIT, $0-120
 	MOVQ         pixel_base+24(FP), CX
 	MOVQ         in_base+48(FP), DX
 	MOVQ         out_base+72(FP), BX
-	VMOVUPS      constant49<>+0(SB), Y0
+	VMOVUPS      constant71<>+0(SB), Y0
 	VBROADCASTSD first+96(FP), Y1
 	VBROADCASTSD last+104(FP), Y2
 	VSUBPD       Y0, Y2, Y2
@@ -4332,7 +11448,7 @@ TEXT ·PairTaps64(SB), NOSPLIT, $0-120
 	XORL         SI, SI
 	MOVQ         offset_len+8(FP), DI
 
-loop163:
+loop417:
 	VMOVUPS    (CX)(SI*8), Y4
 	VMOVUPS    8320(CX)(SI*8), Y5
 	VMINPD     Y5, Y4, Y6
@@ -4357,7 +11473,7 @@ loop163:
 	VMOVUPS    Y4, 8320(BX)(SI*8)
 	ADDQ       $0x04, SI
 	CMPQ       SI, DI
-	JLT        loop163
+	JLT        loop417
 	VZEROUPPER
 	RET
 
@@ -4367,20 +11483,20 @@ TEXT ·CellSlopes64(SB), NOSPLIT, $0-56
 	MOVQ         x_base+0(FP), AX
 	MOVQ         slope_base+24(FP), CX
 	VMOVUPS      constant0<>+0(SB), Y0
-	VMOVUPS      constant49<>+0(SB), Y1
+	VMOVUPS      constant71<>+0(SB), Y1
 	VBROADCASTSD last+48(FP), Y2
 	VSUBPD       Y1, Y2, Y2
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop164:
+loop418:
 	VROUNDPD $0x09, (AX)(DX*8), Y3
 	VMAXPD   Y0, Y3, Y4
 	VMINPD   Y2, Y4, Y4
 	VSUBPD   Y4, Y3, Y3
 	VCMPPD   $0x00, Y0, Y3, Y4
 	VANDPS   Y1, Y4, Y4
-	VCMPPD   $0x00, constant51<>+0(SB), Y3, Y5
+	VCMPPD   $0x00, constant73<>+0(SB), Y3, Y5
 	VANDPS   Y1, Y5, Y5
 	VSUBPD   Y4, Y5, Y5
 	VMOVUPS  Y5, (CX)(DX*8)
@@ -4390,7 +11506,7 @@ loop164:
 	VMOVUPS  Y3, 8320(CX)(DX*8)
 	ADDQ     $0x04, DX
 	CMPQ     DX, BX
-	JLT      loop164
+	JLT      loop418
 	VZEROUPPER
 	RET
 
@@ -4415,7 +11531,7 @@ TEXT ·BlendInterleaved64(SB), NOSPLIT, $0-129
 	CMPQ    R12, line+120(FP)
 	CMOVQLT line+120(FP), R12
 
-column165:
+column419:
 	MOVL        (DI)(R10*4), R13
 	PREFETCHT1  (R9)(R13*8)
 	VMOVUPS     (R8)(R10*8), Y1
@@ -4480,11 +11596,11 @@ column165:
 	VORPS       Y1, Y0, Y0
 	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         column165
+	JLT         column419
 	SUBQ        R11, R10
 	ADDQ        $0x04, R10
 	CMPQ        R10, R12
-	JLT         column165
+	JLT         column419
 	VPTEST      Y0, Y0
 	SETNE       nan+128(FP)
 	VZEROUPPER
@@ -4516,14 +11632,14 @@ TEXT ·BlendBytes64(SB), NOSPLIT, $0-128
 	LEAQ         (CX)(DI*1), DI
 	MOVQ         dst_len+32(FP), R8
 	CMPQ         R8, $0x01
-	JNE          other167
+	JNE          other421
 	XORL         R8, R8
 	MOVQ         offset_len+8(FP), R9
 	MOVQ         $0x00000004, R10
 	CMPQ         R10, line+120(FP)
 	CMOVQLT      line+120(FP), R10
 
-column168:
+column422:
 	MOVL         (DX)(R8*4), R11
 	PREFETCHT1   (DI)(R11*1)
 	MOVL         (DX)(R8*4), R11
@@ -4570,23 +11686,23 @@ column168:
 	VMOVUPS      Y3, (BX)(R8*8)
 	ADDQ         R10, R8
 	CMPQ         R8, R9
-	JLT          column168
+	JLT          column422
 	SUBQ         R9, R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R10
-	JLT          column168
-	JMP          done166
+	JLT          column422
+	JMP          done420
 
-other167:
+other421:
 	CMPQ    R8, $0x02
-	JNE     other169
+	JNE     other423
 	XORL    R8, R8
 	MOVQ    offset_len+8(FP), R9
 	MOVQ    $0x00000004, R10
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column170:
+column424:
 	MOVL         (DX)(R8*4), R11
 	PREFETCHT1   (DI)(R11*1)
 	MOVL         (DX)(R8*4), R11
@@ -4649,23 +11765,23 @@ column170:
 	VMOVUPS      Y3, 8320(BX)(R8*8)
 	ADDQ         R10, R8
 	CMPQ         R8, R9
-	JLT          column170
+	JLT          column424
 	SUBQ         R9, R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R10
-	JLT          column170
-	JMP          done166
+	JLT          column424
+	JMP          done420
 
-other169:
+other423:
 	CMPQ    R8, $0x03
-	JNE     other171
+	JNE     other425
 	XORL    R8, R8
 	MOVQ    offset_len+8(FP), R9
 	MOVQ    $0x00000004, R10
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column172:
+column426:
 	MOVL         (DX)(R8*4), R11
 	PREFETCHT1   (DI)(R11*1)
 	MOVL         (DX)(R8*4), R11
@@ -4744,23 +11860,23 @@ column172:
 	VMOVUPS      Y3, 16640(BX)(R8*8)
 	ADDQ         R10, R8
 	CMPQ         R8, R9
-	JLT          column172
+	JLT          column426
 	SUBQ         R9, R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R10
-	JLT          column172
-	JMP          done166
+	JLT          column426
+	JMP          done420
 
-other171:
+other425:
 	CMPQ    R8, $0x04
-	JNE     other173
+	JNE     other427
 	XORL    R8, R8
 	MOVQ    offset_len+8(FP), R9
 	MOVQ    $0x00000004, R10
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column174:
+column428:
 	MOVL         (DX)(R8*4), R11
 	PREFETCHT1   (DI)(R11*1)
 	MOVL         (DX)(R8*4), R11
@@ -4855,15 +11971,15 @@ column174:
 	VMOVUPS      Y3, 24960(BX)(R8*8)
 	ADDQ         R10, R8
 	CMPQ         R8, R9
-	JLT          column174
+	JLT          column428
 	SUBQ         R9, R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R10
-	JLT          column174
-	JMP          done166
+	JLT          column428
+	JMP          done420
 
-other173:
-done166:
+other427:
+done420:
 	VZEROUPPER
 	RET
 
@@ -4873,13 +11989,13 @@ TEXT ·LocateInnerSquares64(SB), NOSPLIT, $0-96
 	MOVQ         offset_base+0(FP), AX
 	MOVQ         position_base+24(FP), CX
 	MOVQ         weight_base+48(FP), DX
-	VMOVUPS      constant49<>+0(SB), Y0
+	VMOVUPS      constant71<>+0(SB), Y0
 	VPBROADCASTD right+72(FP), Y1
 	VPBROADCASTD down+80(FP), Y2
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop175:
+loop429:
 	VMOVUPS    (CX)(BX*8), Y3
 	VROUNDPD   $0x09, Y3, Y4
 	VSUBPD     Y4, Y3, Y3
@@ -4900,7 +12016,7 @@ loop175:
 	VMOVUPS    X3, (AX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop175
+	JLT        loop429
 	VZEROUPPER
 	RET
 
@@ -4922,7 +12038,7 @@ TEXT ·BlendSquares64(SB), NOSPLIT, $0-129
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column176:
+column430:
 	MOVL        (BX)(R8*4), R11
 	PREFETCHT1  (DI)(R11*8)
 	VMOVUPS     (SI)(R8*8), Y1
@@ -4958,11 +12074,11 @@ column176:
 	VORPS       Y1, Y0, Y0
 	ADDQ        R10, R8
 	CMPQ        R8, R9
-	JLT         column176
+	JLT         column430
 	SUBQ        R9, R8
 	ADDQ        $0x04, R8
 	CMPQ        R8, R10
-	JLT         column176
+	JLT         column430
 	VPTEST      Y0, Y0
 	SETNE       nan+128(FP)
 	VZEROUPPER
@@ -4987,7 +12103,7 @@ TEXT ·SlopeSquares64(SB), NOSPLIT, $0-176
 	CMPQ    R12, line+168(FP)
 	CMOVQLT line+168(FP), R12
 
-column177:
+column431:
 	MOVL        (BX)(R10*4), R13
 	PREFETCHT1  (R9)(R13*8)
 	VMOVUPS     (SI)(R10*8), Y0
@@ -5037,11 +12153,11 @@ column177:
 	VMOVUPS     Y2, 8320(R8)(R10*8)
 	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         column177
+	JLT         column431
 	SUBQ        R11, R10
 	ADDQ        $0x04, R10
 	CMPQ        R10, R12
-	JLT         column177
+	JLT         column431
 	VZEROUPPER
 	RET
 
@@ -5060,7 +12176,7 @@ TEXT ·ScatterSquares64(SB), NOSPLIT, $0-120
 	MOVQ $0x00000000, R9
 	MOVQ SI, R10
 
-loop178:
+loop432:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	PREFETCHT1   (R8)(R11*8)
@@ -5073,11 +12189,11 @@ loop178:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop178
+	JLT          loop432
 	MOVQ         $0x00000001, R9
 	MOVQ         SI, R10
 
-loop179:
+loop433:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	VMOVUPD      (CX)(R11*8), X1
@@ -5089,11 +12205,11 @@ loop179:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop179
+	JLT          loop433
 	MOVQ         $0x00000002, R9
 	MOVQ         SI, R10
 
-loop180:
+loop434:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	VMOVUPD      (CX)(R11*8), X1
@@ -5105,11 +12221,11 @@ loop180:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop180
+	JLT          loop434
 	MOVQ         $0x00000003, R9
 	MOVQ         SI, R10
 
-loop181:
+loop435:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	VMOVUPD      (CX)(R11*8), X1
@@ -5121,11 +12237,11 @@ loop181:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop181
+	JLT          loop435
 	MOVQ         $0x00000004, R9
 	MOVQ         SI, R10
 
-loop182:
+loop436:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	PREFETCHT1   (R8)(R11*8)
@@ -5138,11 +12254,11 @@ loop182:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop182
+	JLT          loop436
 	MOVQ         $0x00000005, R8
 	MOVQ         SI, R9
 
-loop183:
+loop437:
 	MOVL         (BX)(R8*4), R10
 	VBROADCASTSD (AX)(R8*8), Y0
 	VMOVUPD      (CX)(R10*8), X1
@@ -5154,11 +12270,11 @@ loop183:
 	ADDQ         $0x00000100, R9
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop183
+	JLT          loop437
 	MOVQ         $0x00000006, R8
 	MOVQ         SI, R9
 
-loop184:
+loop438:
 	MOVL         (BX)(R8*4), R10
 	VBROADCASTSD (AX)(R8*8), Y0
 	VMOVUPD      (CX)(R10*8), X1
@@ -5170,10 +12286,10 @@ loop184:
 	ADDQ         $0x00000100, R9
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop184
+	JLT          loop438
 	MOVQ         $0x00000007, R8
 
-loop185:
+loop439:
 	MOVL         (BX)(R8*4), R9
 	VBROADCASTSD (AX)(R8*8), Y0
 	VMOVUPD      (CX)(R9*8), X1
@@ -5185,7 +12301,7 @@ loop185:
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop185
+	JLT          loop439
 	VZEROUPPER
 	RET
 
@@ -5195,14 +12311,14 @@ TEXT ·LocateInnerCubes64(SB), NOSPLIT, $0-96
 	MOVQ         offset_base+0(FP), AX
 	MOVQ         position_base+24(FP), CX
 	MOVQ         weight_base+48(FP), DX
-	VMOVUPS      constant49<>+0(SB), Y0
+	VMOVUPS      constant71<>+0(SB), Y0
 	VPBROADCASTD right+72(FP), Y1
 	VPBROADCASTD down+80(FP), Y2
 	VPBROADCASTD back+88(FP), Y3
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop186:
+loop440:
 	VMOVUPS    (CX)(BX*8), Y4
 	VROUNDPD   $0x09, Y4, Y5
 	VSUBPD     Y5, Y4, Y4
@@ -5232,7 +12348,7 @@ loop186:
 	VMOVUPS    X4, (AX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop186
+	JLT        loop440
 	VZEROUPPER
 	RET
 
@@ -5257,7 +12373,7 @@ TEXT ·BlendCubes64(SB), NOSPLIT, $0-129
 	CMPQ    R12, line+120(FP)
 	CMOVQLT line+120(FP), R12
 
-column187:
+column441:
 	MOVL        (DI)(R10*4), R13
 	PREFETCHT1  (R9)(R13*8)
 	VMOVUPS     (R8)(R10*8), Y1
@@ -5321,11 +12437,11 @@ column187:
 	VORPS       Y1, Y0, Y0
 	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         column187
+	JLT         column441
 	SUBQ        R11, R10
 	ADDQ        $0x04, R10
 	CMPQ        R10, R12
-	JLT         column187
+	JLT         column441
 	VPTEST      Y0, Y0
 	SETNE       nan+128(FP)
 	VZEROUPPER
@@ -5353,7 +12469,7 @@ TEXT ·SlopeCubes64(SB), NOSPLIT, $0-176
 	CMPQ    R14, line+168(FP)
 	CMOVQLT line+168(FP), R14
 
-column188:
+column442:
 	MOVL        (DI)(R12*4), R15
 	PREFETCHT1  (R11)(R15*8)
 	VMOVUPS     (R8)(R12*8), Y0
@@ -5448,11 +12564,11 @@ column188:
 	VMOVUPS     Y0, 16640(R10)(R12*8)
 	ADDQ        R14, R12
 	CMPQ        R12, R13
-	JLT         column188
+	JLT         column442
 	SUBQ        R13, R12
 	ADDQ        $0x04, R12
 	CMPQ        R12, R14
-	JLT         column188
+	JLT         column442
 	VZEROUPPER
 	RET
 
@@ -5474,7 +12590,7 @@ TEXT ·ScatterCubes64(SB), NOSPLIT, $0-120
 	MOVQ $0x00000000, R11
 	MOVQ R8, R12
 
-loop189:
+loop443:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	PREFETCHT1   (R10)(R13*8)
@@ -5493,11 +12609,11 @@ loop189:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop189
+	JLT          loop443
 	MOVQ         $0x00000001, R11
 	MOVQ         R8, R12
 
-loop190:
+loop444:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	VMOVUPD      (CX)(R13*8), X1
@@ -5515,11 +12631,11 @@ loop190:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop190
+	JLT          loop444
 	MOVQ         $0x00000002, R11
 	MOVQ         R8, R12
 
-loop191:
+loop445:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	VMOVUPD      (CX)(R13*8), X1
@@ -5537,11 +12653,11 @@ loop191:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop191
+	JLT          loop445
 	MOVQ         $0x00000003, R11
 	MOVQ         R8, R12
 
-loop192:
+loop446:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	VMOVUPD      (CX)(R13*8), X1
@@ -5559,11 +12675,11 @@ loop192:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop192
+	JLT          loop446
 	MOVQ         $0x00000004, R11
 	MOVQ         R8, R12
 
-loop193:
+loop447:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	PREFETCHT1   (R10)(R13*8)
@@ -5582,11 +12698,11 @@ loop193:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop193
+	JLT          loop447
 	MOVQ         $0x00000005, R10
 	MOVQ         R8, R11
 
-loop194:
+loop448:
 	MOVL         (DI)(R10*4), R12
 	VBROADCASTSD (AX)(R10*8), Y0
 	VMOVUPD      (CX)(R12*8), X1
@@ -5604,11 +12720,11 @@ loop194:
 	ADDQ         $0x00000100, R11
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop194
+	JLT          loop448
 	MOVQ         $0x00000006, R10
 	MOVQ         R8, R11
 
-loop195:
+loop449:
 	MOVL         (DI)(R10*4), R12
 	VBROADCASTSD (AX)(R10*8), Y0
 	VMOVUPD      (CX)(R12*8), X1
@@ -5626,10 +12742,10 @@ loop195:
 	ADDQ         $0x00000100, R11
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop195
+	JLT          loop449
 	MOVQ         $0x00000007, R10
 
-loop196:
+loop450:
 	MOVL         (DI)(R10*4), R11
 	VBROADCASTSD (AX)(R10*8), Y0
 	VMOVUPD      (CX)(R11*8), X1
@@ -5647,7 +12763,7 @@ loop196:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop196
+	JLT          loop450
 	VZEROUPPER
 	RET
 
@@ -5663,45 +12779,45 @@ TEXT ·Load64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*8), DI
 	MOVQ dst_len+8(FP), R8
 	CMPQ R8, $0x01
-	JNE  other198
+	JNE  other452
 	XORL R8, R8
 
-loop199:
+loop453:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover200:
+cover454:
 	PREFETCHT1 (DI)(R9*8)
 	VMOVUPS    (CX)(R9*8), Y0
 	VMOVUPS    Y0, (AX)(R9*8)
 	CMPQ       R9, R10
-	JEQ        covered201
+	JEQ        covered455
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover200
+	JMP        cover454
 
-covered201:
+covered455:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop199
-	JMP  done197
+	JLT  loop453
+	JMP  done451
 
-other198:
+other452:
 	CMPQ R8, $0x02
-	JNE  other202
+	JNE  other456
 	XORL R8, R8
 
-loop203:
+loop457:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover204:
+cover458:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	VMOVUPS    constant44<>+0(SB), Y0
@@ -5709,56 +12825,56 @@ cover204:
 	VPERMPS    32(CX)(R11*8), Y0, Y0
 	VPBLENDD   $0xf0, Y0, Y1, Y0
 	VMOVUPS    Y0, (AX)(R9*8)
-	VMOVUPS    constant63<>+0(SB), Y0
+	VMOVUPS    constant85<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y0
 	VPBLENDD   $0xf0, Y0, Y1, Y0
 	VMOVUPS    Y0, 8320(AX)(R9*8)
 	CMPQ       R9, R10
-	JEQ        covered205
+	JEQ        covered459
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover204
+	JMP        cover458
 
-covered205:
+covered459:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop203
-	JMP  done197
+	JLT  loop457
+	JMP  done451
 
-other202:
+other456:
 	CMPQ R8, $0x03
-	JNE  other206
+	JNE  other460
 	XORL R8, R8
 
-loop207:
+loop461:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover208:
+cover462:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
-	VMOVUPS    constant64<>+0(SB), Y0
+	VMOVUPS    constant86<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y2
 	VPBLENDD   $0x30, Y2, Y1, Y1
 	VPERMPS    64(CX)(R11*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, (AX)(R9*8)
-	VMOVUPS    constant65<>+0(SB), Y0
+	VMOVUPS    constant87<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y2
 	VPBLENDD   $0x3c, Y2, Y1, Y1
 	VPERMPS    64(CX)(R11*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 8320(AX)(R9*8)
-	VMOVUPS    constant66<>+0(SB), Y0
+	VMOVUPS    constant88<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
@@ -5766,36 +12882,36 @@ cover208:
 	VPBLENDD   $0xf0, Y0, Y1, Y0
 	VMOVUPS    Y0, 16640(AX)(R9*8)
 	CMPQ       R9, R10
-	JEQ        covered209
+	JEQ        covered463
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover208
+	JMP        cover462
 
-covered209:
+covered463:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop207
-	JMP  done197
+	JLT  loop461
+	JMP  done451
 
-other206:
+other460:
 	CMPQ R8, $0x04
-	JNE  other210
+	JNE  other464
 	XORL R8, R8
 
-loop211:
+loop465:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover212:
+cover466:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
-	VMOVUPS    constant67<>+0(SB), Y0
+	VMOVUPS    constant89<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
@@ -5804,7 +12920,7 @@ cover212:
 	VPERMPS    96(CX)(R11*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, (AX)(R9*8)
-	VMOVUPS    constant68<>+0(SB), Y0
+	VMOVUPS    constant90<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
@@ -5813,7 +12929,7 @@ cover212:
 	VPERMPS    96(CX)(R11*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 8320(AX)(R9*8)
-	VMOVUPS    constant69<>+0(SB), Y0
+	VMOVUPS    constant91<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
@@ -5822,7 +12938,7 @@ cover212:
 	VPERMPS    96(CX)(R11*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 16640(AX)(R9*8)
-	VMOVUPS    constant70<>+0(SB), Y0
+	VMOVUPS    constant92<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
@@ -5832,73 +12948,73 @@ cover212:
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 24960(AX)(R9*8)
 	CMPQ       R9, R10
-	JEQ        covered213
+	JEQ        covered467
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover212
+	JMP        cover466
 
-covered213:
+covered467:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop211
-	JMP  done197
+	JLT  loop465
+	JMP  done451
 
-other210:
-done197:
+other464:
+done451:
 	VZEROUPPER
 	RET
 
-DATA constant63<>+0(SB)/8, $0x0000000300000002
-DATA constant63<>+8(SB)/8, $0x0000000700000006
-DATA constant63<>+16(SB)/8, $0x0000000300000002
-DATA constant63<>+24(SB)/8, $0x0000000700000006
-GLOBL constant63<>(SB), RODATA|NOPTR, $32
+DATA constant85<>+0(SB)/8, $0x0000000300000002
+DATA constant85<>+8(SB)/8, $0x0000000700000006
+DATA constant85<>+16(SB)/8, $0x0000000300000002
+DATA constant85<>+24(SB)/8, $0x0000000700000006
+GLOBL constant85<>(SB), RODATA|NOPTR, $32
 
-DATA constant64<>+0(SB)/8, $0x0000000100000000
-DATA constant64<>+8(SB)/8, $0x0000000700000006
-DATA constant64<>+16(SB)/8, $0x0000000500000004
-DATA constant64<>+24(SB)/8, $0x0000000300000002
-GLOBL constant64<>(SB), RODATA|NOPTR, $32
+DATA constant86<>+0(SB)/8, $0x0000000100000000
+DATA constant86<>+8(SB)/8, $0x0000000700000006
+DATA constant86<>+16(SB)/8, $0x0000000500000004
+DATA constant86<>+24(SB)/8, $0x0000000300000002
+GLOBL constant86<>(SB), RODATA|NOPTR, $32
 
-DATA constant65<>+0(SB)/8, $0x0000000300000002
-DATA constant65<>+8(SB)/8, $0x0000000100000000
-DATA constant65<>+16(SB)/8, $0x0000000700000006
-DATA constant65<>+24(SB)/8, $0x0000000500000004
-GLOBL constant65<>(SB), RODATA|NOPTR, $32
+DATA constant87<>+0(SB)/8, $0x0000000300000002
+DATA constant87<>+8(SB)/8, $0x0000000100000000
+DATA constant87<>+16(SB)/8, $0x0000000700000006
+DATA constant87<>+24(SB)/8, $0x0000000500000004
+GLOBL constant87<>(SB), RODATA|NOPTR, $32
 
-DATA constant66<>+0(SB)/8, $0x0000000500000004
-DATA constant66<>+8(SB)/8, $0x0000000300000002
-DATA constant66<>+16(SB)/8, $0x0000000100000000
-DATA constant66<>+24(SB)/8, $0x0000000700000006
-GLOBL constant66<>(SB), RODATA|NOPTR, $32
+DATA constant88<>+0(SB)/8, $0x0000000500000004
+DATA constant88<>+8(SB)/8, $0x0000000300000002
+DATA constant88<>+16(SB)/8, $0x0000000100000000
+DATA constant88<>+24(SB)/8, $0x0000000700000006
+GLOBL constant88<>(SB), RODATA|NOPTR, $32
 
-DATA constant67<>+0(SB)/8, $0x0000000100000000
-DATA constant67<>+8(SB)/8, $0x0000000100000000
-DATA constant67<>+16(SB)/8, $0x0000000100000000
-DATA constant67<>+24(SB)/8, $0x0000000100000000
-GLOBL constant67<>(SB), RODATA|NOPTR, $32
+DATA constant89<>+0(SB)/8, $0x0000000100000000
+DATA constant89<>+8(SB)/8, $0x0000000100000000
+DATA constant89<>+16(SB)/8, $0x0000000100000000
+DATA constant89<>+24(SB)/8, $0x0000000100000000
+GLOBL constant89<>(SB), RODATA|NOPTR, $32
 
-DATA constant68<>+0(SB)/8, $0x0000000300000002
-DATA constant68<>+8(SB)/8, $0x0000000300000002
-DATA constant68<>+16(SB)/8, $0x0000000300000002
-DATA constant68<>+24(SB)/8, $0x0000000300000002
-GLOBL constant68<>(SB), RODATA|NOPTR, $32
+DATA constant90<>+0(SB)/8, $0x0000000300000002
+DATA constant90<>+8(SB)/8, $0x0000000300000002
+DATA constant90<>+16(SB)/8, $0x0000000300000002
+DATA constant90<>+24(SB)/8, $0x0000000300000002
+GLOBL constant90<>(SB), RODATA|NOPTR, $32
 
-DATA constant69<>+0(SB)/8, $0x0000000500000004
-DATA constant69<>+8(SB)/8, $0x0000000500000004
-DATA constant69<>+16(SB)/8, $0x0000000500000004
-DATA constant69<>+24(SB)/8, $0x0000000500000004
-GLOBL constant69<>(SB), RODATA|NOPTR, $32
+DATA constant91<>+0(SB)/8, $0x0000000500000004
+DATA constant91<>+8(SB)/8, $0x0000000500000004
+DATA constant91<>+16(SB)/8, $0x0000000500000004
+DATA constant91<>+24(SB)/8, $0x0000000500000004
+GLOBL constant91<>(SB), RODATA|NOPTR, $32
 
-DATA constant70<>+0(SB)/8, $0x0000000700000006
-DATA constant70<>+8(SB)/8, $0x0000000700000006
-DATA constant70<>+16(SB)/8, $0x0000000700000006
-DATA constant70<>+24(SB)/8, $0x0000000700000006
-GLOBL constant70<>(SB), RODATA|NOPTR, $32
+DATA constant92<>+0(SB)/8, $0x0000000700000006
+DATA constant92<>+8(SB)/8, $0x0000000700000006
+DATA constant92<>+16(SB)/8, $0x0000000700000006
+DATA constant92<>+24(SB)/8, $0x0000000700000006
+GLOBL constant92<>(SB), RODATA|NOPTR, $32
 
 // func Store64(dst []float64, src [][1040]float64, height int, width int, down int, ahead int)
 // Requires: AVX, AVX2, CMOV, MMX+
@@ -5912,102 +13028,102 @@ TEXT ·Store64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*8), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other215
+	JNE  other469
 	XORL R8, R8
 
-loop216:
+loop470:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover217:
+cover471:
 	PREFETCHT1 (DI)(R9*8)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMOVUPS    Y0, (CX)(R9*8)
 	CMPQ       R9, R10
-	JEQ        covered218
+	JEQ        covered472
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover217
+	JMP        cover471
 
-covered218:
+covered472:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop216
-	JMP  done214
+	JLT  loop470
+	JMP  done468
 
-other215:
+other469:
 	CMPQ R8, $0x02
-	JNE  other219
+	JNE  other473
 	XORL R8, R8
 
-loop220:
+loop474:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover221:
+cover475:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*8)
-	VMOVUPS    constant71<>+0(SB), Y0
+	VMOVUPS    constant93<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y0
 	VPBLENDD   $0xcc, Y0, Y1, Y0
 	VMOVUPS    Y0, (CX)(R11*8)
-	VMOVUPS    constant72<>+0(SB), Y0
+	VMOVUPS    constant94<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y0
 	VPBLENDD   $0xcc, Y0, Y1, Y0
 	VMOVUPS    Y0, 32(CX)(R11*8)
 	CMPQ       R9, R10
-	JEQ        covered222
+	JEQ        covered476
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover221
+	JMP        cover475
 
-covered222:
+covered476:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop220
-	JMP  done214
+	JLT  loop474
+	JMP  done468
 
-other219:
+other473:
 	CMPQ R8, $0x03
-	JNE  other223
+	JNE  other477
 	XORL R8, R8
 
-loop224:
+loop478:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover225:
+cover479:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
-	VMOVUPS    constant73<>+0(SB), Y0
+	VMOVUPS    constant95<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
 	VPERMPS    16640(AX)(R9*8), Y0, Y0
 	VPBLENDD   $0x30, Y0, Y1, Y0
 	VMOVUPS    Y0, (CX)(R11*8)
-	VMOVUPS    constant74<>+0(SB), Y0
+	VMOVUPS    constant96<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y2
 	VPBLENDD   $0xc3, Y2, Y1, Y1
 	VPERMPS    16640(AX)(R9*8), Y0, Y0
 	VPBLENDD   $0x0c, Y0, Y1, Y0
 	VMOVUPS    Y0, 32(CX)(R11*8)
-	VMOVUPS    constant75<>+0(SB), Y0
+	VMOVUPS    constant97<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y2
 	VPBLENDD   $0x30, Y2, Y1, Y1
@@ -6015,36 +13131,36 @@ cover225:
 	VPBLENDD   $0xc3, Y0, Y1, Y0
 	VMOVUPS    Y0, 64(CX)(R11*8)
 	CMPQ       R9, R10
-	JEQ        covered226
+	JEQ        covered480
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover225
+	JMP        cover479
 
-covered226:
+covered480:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop224
-	JMP  done214
+	JLT  loop478
+	JMP  done468
 
-other223:
+other477:
 	CMPQ R8, $0x04
-	JNE  other227
+	JNE  other481
 	XORL R8, R8
 
-loop228:
+loop482:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover229:
+cover483:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
-	VMOVUPS    constant67<>+0(SB), Y0
+	VMOVUPS    constant89<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
@@ -6053,7 +13169,7 @@ cover229:
 	VPERMPS    24960(AX)(R9*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, (CX)(R11*8)
-	VMOVUPS    constant68<>+0(SB), Y0
+	VMOVUPS    constant90<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
@@ -6062,7 +13178,7 @@ cover229:
 	VPERMPS    24960(AX)(R9*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 32(CX)(R11*8)
-	VMOVUPS    constant69<>+0(SB), Y0
+	VMOVUPS    constant91<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
@@ -6071,7 +13187,7 @@ cover229:
 	VPERMPS    24960(AX)(R9*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 64(CX)(R11*8)
-	VMOVUPS    constant70<>+0(SB), Y0
+	VMOVUPS    constant92<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
@@ -6081,55 +13197,55 @@ cover229:
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 96(CX)(R11*8)
 	CMPQ       R9, R10
-	JEQ        covered230
+	JEQ        covered484
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover229
+	JMP        cover483
 
-covered230:
+covered484:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*8), CX
 	LEAQ (DI)(SI*8), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop228
-	JMP  done214
+	JLT  loop482
+	JMP  done468
 
-other227:
-done214:
+other481:
+done468:
 	VZEROUPPER
 	RET
 
-DATA constant71<>+0(SB)/8, $0x0000000100000000
-DATA constant71<>+8(SB)/8, $0x0000000100000000
-DATA constant71<>+16(SB)/8, $0x0000000300000002
-DATA constant71<>+24(SB)/8, $0x0000000300000002
-GLOBL constant71<>(SB), RODATA|NOPTR, $32
+DATA constant93<>+0(SB)/8, $0x0000000100000000
+DATA constant93<>+8(SB)/8, $0x0000000100000000
+DATA constant93<>+16(SB)/8, $0x0000000300000002
+DATA constant93<>+24(SB)/8, $0x0000000300000002
+GLOBL constant93<>(SB), RODATA|NOPTR, $32
 
-DATA constant72<>+0(SB)/8, $0x0000000500000004
-DATA constant72<>+8(SB)/8, $0x0000000500000004
-DATA constant72<>+16(SB)/8, $0x0000000700000006
-DATA constant72<>+24(SB)/8, $0x0000000700000006
-GLOBL constant72<>(SB), RODATA|NOPTR, $32
+DATA constant94<>+0(SB)/8, $0x0000000500000004
+DATA constant94<>+8(SB)/8, $0x0000000500000004
+DATA constant94<>+16(SB)/8, $0x0000000700000006
+DATA constant94<>+24(SB)/8, $0x0000000700000006
+GLOBL constant94<>(SB), RODATA|NOPTR, $32
 
-DATA constant73<>+0(SB)/8, $0x0000000100000000
-DATA constant73<>+8(SB)/8, $0x0000000100000000
-DATA constant73<>+16(SB)/8, $0x0000000100000000
-DATA constant73<>+24(SB)/8, $0x0000000300000002
-GLOBL constant73<>(SB), RODATA|NOPTR, $32
+DATA constant95<>+0(SB)/8, $0x0000000100000000
+DATA constant95<>+8(SB)/8, $0x0000000100000000
+DATA constant95<>+16(SB)/8, $0x0000000100000000
+DATA constant95<>+24(SB)/8, $0x0000000300000002
+GLOBL constant95<>(SB), RODATA|NOPTR, $32
 
-DATA constant74<>+0(SB)/8, $0x0000000300000002
-DATA constant74<>+8(SB)/8, $0x0000000300000002
-DATA constant74<>+16(SB)/8, $0x0000000500000004
-DATA constant74<>+24(SB)/8, $0x0000000500000004
-GLOBL constant74<>(SB), RODATA|NOPTR, $32
+DATA constant96<>+0(SB)/8, $0x0000000300000002
+DATA constant96<>+8(SB)/8, $0x0000000300000002
+DATA constant96<>+16(SB)/8, $0x0000000500000004
+DATA constant96<>+24(SB)/8, $0x0000000500000004
+GLOBL constant96<>(SB), RODATA|NOPTR, $32
 
-DATA constant75<>+0(SB)/8, $0x0000000500000004
-DATA constant75<>+8(SB)/8, $0x0000000700000006
-DATA constant75<>+16(SB)/8, $0x0000000700000006
-DATA constant75<>+24(SB)/8, $0x0000000700000006
-GLOBL constant75<>(SB), RODATA|NOPTR, $32
+DATA constant97<>+0(SB)/8, $0x0000000500000004
+DATA constant97<>+8(SB)/8, $0x0000000700000006
+DATA constant97<>+16(SB)/8, $0x0000000700000006
+DATA constant97<>+24(SB)/8, $0x0000000700000006
+GLOBL constant97<>(SB), RODATA|NOPTR, $32
 
 // func Stream64(dst []float64, src []float64, height int, width int, down int)
 // Requires: AVX
@@ -6141,20 +13257,20 @@ TEXT ·Stream64(SB), NOSPLIT, $0-72
 	XORL SI, SI
 	MOVQ height+48(FP), DI
 
-loop231:
+loop485:
 	XORL R8, R8
 
-loop232:
+loop486:
 	VMOVUPS  (CX)(R8*8), Y0
 	VMOVNTPS Y0, (AX)(R8*8)
 	ADDQ     $0x04, R8
 	CMPQ     R8, DX
-	JLT      loop232
+	JLT      loop486
 	LEAQ     (CX)(DX*8), CX
 	LEAQ     (AX)(BX*8), AX
 	ADDQ     $0x01, SI
 	CMPQ     SI, DI
-	JLT      loop231
+	JLT      loop485
 	VZEROUPPER
 	RET
 
@@ -6170,60 +13286,60 @@ TEXT ·StoreBytes64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*1), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other234
+	JNE  other488
 	XORL R8, R8
 
-loop235:
+loop489:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover236:
+cover490:
 	PREFETCHT1 (DI)(R9*1)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant76<>+0(SB), Y0, Y0
+	VMINPD     constant98<>+0(SB), Y0, Y0
 	VCVTPD2DQY Y0, X0
 	VPSHUFB    constant42<>+0(SB), Y0, Y0
 	VMOVUPS    constant28<>+0(SB), Y1
 	VPERMPS    Y0, Y1, Y0
 	VMOVD      X0, (CX)(R9*1)
 	CMPQ       R9, R10
-	JEQ        covered237
+	JEQ        covered491
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover236
+	JMP        cover490
 
-covered237:
+covered491:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop235
-	JMP  done233
+	JLT  loop489
+	JMP  done487
 
-other234:
+other488:
 	CMPQ R8, $0x02
-	JNE  other238
+	JNE  other492
 	XORL R8, R8
 
-loop239:
+loop493:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover240:
+cover494:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant76<>+0(SB), Y0, Y0
+	VMINPD     constant98<>+0(SB), Y0, Y0
 	VCVTPD2DQY Y0, X0
 	VMOVUPS    8320(AX)(R9*8), Y1
 	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant76<>+0(SB), Y1, Y1
+	VMINPD     constant98<>+0(SB), Y1, Y1
 	VCVTPD2DQY Y1, X1
 	VPSLLD     $0x08, Y1, Y1
 	VORPS      Y1, Y0, Y0
@@ -6232,47 +13348,47 @@ cover240:
 	VPERMPS    Y0, Y1, Y0
 	VMOVQ      X0, (CX)(R11*1)
 	CMPQ       R9, R10
-	JEQ        covered241
+	JEQ        covered495
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover240
+	JMP        cover494
 
-covered241:
+covered495:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop239
-	JMP  done233
+	JLT  loop493
+	JMP  done487
 
-other238:
+other492:
 	CMPQ R8, $0x03
-	JNE  other242
+	JNE  other496
 	XORL R8, R8
 
-loop243:
+loop497:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover244:
+cover498:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant76<>+0(SB), Y0, Y0
+	VMINPD     constant98<>+0(SB), Y0, Y0
 	VCVTPD2DQY Y0, X0
 	VMOVUPS    8320(AX)(R9*8), Y1
 	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant76<>+0(SB), Y1, Y1
+	VMINPD     constant98<>+0(SB), Y1, Y1
 	VCVTPD2DQY Y1, X1
 	VPSLLD     $0x08, Y1, Y1
 	VORPS      Y1, Y0, Y0
 	VMOVUPS    16640(AX)(R9*8), Y1
 	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant76<>+0(SB), Y1, Y1
+	VMINPD     constant98<>+0(SB), Y1, Y1
 	VCVTPD2DQY Y1, X1
 	VPSLLD     $0x10, Y1, Y1
 	VORPS      Y1, Y0, Y0
@@ -6282,80 +13398,80 @@ cover244:
 	VMOVQ      X0, (CX)(R11*1)
 	VPEXTRD    $0x02, X0, 8(CX)(R11*1)
 	CMPQ       R9, R10
-	JEQ        covered245
+	JEQ        covered499
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover244
+	JMP        cover498
 
-covered245:
+covered499:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop243
-	JMP  done233
+	JLT  loop497
+	JMP  done487
 
-other242:
+other496:
 	CMPQ R8, $0x04
-	JNE  other246
+	JNE  other500
 	XORL R8, R8
 
-loop247:
+loop501:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover248:
+cover502:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant76<>+0(SB), Y0, Y0
+	VMINPD     constant98<>+0(SB), Y0, Y0
 	VCVTPD2DQY Y0, X0
 	VMOVUPS    8320(AX)(R9*8), Y1
 	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant76<>+0(SB), Y1, Y1
+	VMINPD     constant98<>+0(SB), Y1, Y1
 	VCVTPD2DQY Y1, X1
 	VPSLLD     $0x08, Y1, Y1
 	VORPS      Y1, Y0, Y0
 	VMOVUPS    16640(AX)(R9*8), Y1
 	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant76<>+0(SB), Y1, Y1
+	VMINPD     constant98<>+0(SB), Y1, Y1
 	VCVTPD2DQY Y1, X1
 	VPSLLD     $0x10, Y1, Y1
 	VORPS      Y1, Y0, Y0
 	VMOVUPS    24960(AX)(R9*8), Y1
 	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant76<>+0(SB), Y1, Y1
+	VMINPD     constant98<>+0(SB), Y1, Y1
 	VCVTPD2DQY Y1, X1
 	VPSLLD     $0x18, Y1, Y1
 	VORPS      Y1, Y0, Y0
 	VMOVUPS    X0, (CX)(R11*1)
 	CMPQ       R9, R10
-	JEQ        covered249
+	JEQ        covered503
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	JMP        cover248
+	JMP        cover502
 
-covered249:
+covered503:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(SI*1), CX
 	LEAQ (DI)(SI*1), DI
 	ADDQ $0x01, R8
 	CMPQ R8, DX
-	JLT  loop247
-	JMP  done233
+	JLT  loop501
+	JMP  done487
 
-other246:
-done233:
+other500:
+done487:
 	VZEROUPPER
 	RET
 
-DATA constant76<>+0(SB)/8, $0x406fe00000000000
-DATA constant76<>+8(SB)/8, $0x406fe00000000000
-DATA constant76<>+16(SB)/8, $0x406fe00000000000
-DATA constant76<>+24(SB)/8, $0x406fe00000000000
-GLOBL constant76<>(SB), RODATA|NOPTR, $32
+DATA constant98<>+0(SB)/8, $0x406fe00000000000
+DATA constant98<>+8(SB)/8, $0x406fe00000000000
+DATA constant98<>+16(SB)/8, $0x406fe00000000000
+DATA constant98<>+24(SB)/8, $0x406fe00000000000
+GLOBL constant98<>(SB), RODATA|NOPTR, $32

@@ -17,5 +17,19 @@ func base(name string) reg.Register { return build.Load(build.Param(name).Base()
 // length loads the length of a slice argument.
 func length(name string) reg.Register { return build.Load(build.Param(name).Len(), build.GP64()) }
 
-// argument returns the address of a scalar argument.
-func argument(name string) operand.Mem { return twin.Must(build.Param(name).Resolve()).Addr }
+// argument returns the address of a scalar argument, or of one that a path of
+// fields' names and arrays' indices finds in an argument.
+func argument(name string, path ...any) operand.Mem {
+	part := build.Param(name)
+	for _, step := range path {
+		if index, ok := step.(int); ok {
+			part = part.Index(index)
+		} else {
+			part = part.Field(step.(string))
+		}
+	}
+	return twin.Must(part.Resolve()).Addr
+}
+
+// result returns the address of a result.
+func result(index int) operand.Mem { return twin.Must(build.ReturnIndex(index).Resolve()).Addr }

@@ -85,8 +85,17 @@ func forChannels(rows string, body func(channels int)) { forEachValue(length(row
 
 // forEachValue emits body for each value, from 1 to most, that n may have.
 func forEachValue(n operand.Op, most int, body func(value int)) {
+	var values []int
+	for value := range most {
+		values = append(values, value+1)
+	}
+	forEachOf(n, values, body)
+}
+
+// forEachOf emits body for each of the values that n may have.
+func forEachOf(n operand.Op, values []int, body func(value int)) {
 	done := label("done")
-	for value := 1; value <= most; value++ {
+	for _, value := range values {
 		other := label("other")
 		build.CMPQ(n, operand.U8(value))
 		build.JNE(other)
@@ -94,6 +103,18 @@ func forEachValue(n operand.Op, most int, body func(value int)) {
 		build.JMP(done)
 		mark(other)
 	}
+	mark(done)
+}
+
+// either emits yes for when a bool in memory is true, and no for when it is false.
+func either(flag operand.Mem, yes, no func()) {
+	other, done := label("otherwise"), label("done")
+	build.CMPB(flag, operand.U8(0))
+	build.JEQ(other)
+	yes()
+	build.JMP(done)
+	mark(other)
+	no()
 	mark(done)
 }
 

@@ -35,12 +35,13 @@ func taps(v vector) {
 
 func (v vector) roundHalfUp() {
 	x := v.array("x")
-	v.each("x", func(i reg.Register) {
-		value := load(x.at(i))
-		below := v.floor(value)
-		up := v.compare(v.sub(value, below), atLeast, v.constant(0.5))
-		store(x.at(i), v.add(below, and(up, v.constant(1))))
-	})
+	v.each("x", func(i reg.Register) { store(x.at(i), v.roundedHalfUp(load(x.at(i)))) })
+}
+
+func (v vector) roundedHalfUp(x ymm) ymm {
+	below := v.floor(x)
+	up := v.compare(v.sub(x, below), atLeast, v.constant(0.5))
+	return v.add(below, and(up, v.constant(1)))
 }
 
 func (v vector) locatePoints() {

@@ -107,11 +107,16 @@ func (v vector) storeBytes(rows []op, pixels operand.Mem) {
 			packed = or(packed, apply(build.VPSLLD, operand.U8(8*c), level))
 		}
 	}
+	storePacked(pixels, packed, channels, v.lanes())
+}
+
+// storePacked stores the first channels of some pixels of bytes, each of which has 32 bits of packed.
+func storePacked(pixels operand.Mem, packed ymm, channels, count int) {
 	if channels < 4 { // close the gaps within each half, then the one between them
 		packed = apply(build.VPSHUFB, table(1, func(i int) uint64 { return uint64(i%16/channels*4+i%16%channels) % 16 }), packed)
 		packed = apply(build.VPERMPS, packed, load(table(4, func(i int) uint64 { return uint64(i/channels*4+i%channels) % 8 })))
 	}
-	storeFirst(pixels, packed, channels*v.lanes())
+	storeFirst(pixels, packed, channels*count)
 }
 
 // storeFirst stores the first n bytes of x, a multiple of 4.

@@ -155,6 +155,13 @@ func (v vector) floats(x ymm) ymm {
 	return apply(build.VCVTDQ2PD, x.AsX())
 }
 
+// onStack frees a register by moving it to the routine's frame.
+func onStack(x ymm) operand.Mem {
+	m := build.AllocLocal(32)
+	store(m, x)
+	return m
+}
+
 // narrow returns the part of a register that holds one int32 a lane.
 func (v vector) narrow(x ymm) reg.Register { return choose(v, x.AsY(), x.AsX()) }
 

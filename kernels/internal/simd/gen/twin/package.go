@@ -9,6 +9,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"log"
 	"os"
 	"path"
@@ -36,6 +37,7 @@ type Package struct {
 	aliases   *strings.Replacer
 	functions map[string]function
 	constants map[string]string
+	structs   map[string]string // the aliases of struct types, by how a signature names them
 }
 
 type function struct{ signature, source string }
@@ -60,7 +62,7 @@ func Must[T any](value T, err error) T {
 }
 
 func read(dir, assembly, flag string, aliases ...string) *Package {
-	p := &Package{path.Base(dir), dir, assembly, flag, strings.NewReplacer(aliases...), map[string]function{}, map[string]string{}}
+	p := &Package{path.Base(dir), dir, assembly, flag, strings.NewReplacer(aliases...), map[string]function{}, map[string]string{}, map[string]string{}}
 	for _, name := range Must(filepath.Glob(filepath.Join(root, dir, "*.go"))) {
 		if strings.HasSuffix(name, "_test.go") {
 			continue
@@ -75,6 +77,10 @@ func read(dir, assembly, flag string, aliases ...string) *Package {
 					p.functions[n.Name.Name] = function{"func" + text(n.Type.Params.Pos(), n.Type.End()), text(n.Pos(), n.End())}
 				}
 				return false
+			case *ast.TypeSpec:
+				if fields, ok := n.Type.(*ast.StructType); ok && n.Assign.IsValid() {
+					p.addStruct(n, fields)
+				}
 			case *ast.ValueSpec:
 				if len(n.Values) == 1 {
 					p.constants[n.Names[0].Name] = text(n.Values[0].Pos(), n.Values[0].End())
@@ -84,6 +90,26 @@ func read(dir, assembly, flag string, aliases ...string) *Package {
 		})
 	}
 	return p
+}
+
+func (p *Package) addStruct(alias *ast.TypeSpec, fields *ast.StructType) {
+	name := alias.Name.Name
+	if alias.TypeParams != nil {
+		name += "[T]"
+	}
+	p.structs[name] = types.ExprString(fields)
+}
+
+var typeName = regexp.MustCompile(`\b[A-Z]\w+(\[T\])?`)
+
+// spellStructs replaces each alias of a struct type by that type.
+func (p *Package) spellStructs(text string) string {
+	return typeName.ReplaceAllStringFunc(text, func(name string) string {
+		if fields, ok := p.structs[name]; ok {
+			return p.spellStructs(fields)
+		}
+		return name
+	})
 }
 
 // Int returns a constant that the package gives as a plain number.
@@ -119,7 +145,7 @@ func (p *Package) Routine(loop string, bits int) Routine {
 	if typeParameter.MatchString(f.signature) {
 		r.Name, r.Bits = r.field+strconv.Itoa(bits), bits
 	}
-	r.Signature = typeParameter.ReplaceAllString(p.aliases.Replace(f.signature), "float"+strconv.Itoa(bits))
+	r.Signature = typeParameter.ReplaceAllString(p.aliases.Replace(p.spellStructs(f.signature)), "float"+strconv.Itoa(bits))
 	r.Signature = namedLength.ReplaceAllStringFunc(r.Signature, func(length string) string {
 		return "[" + strconv.Itoa(p.Int(strings.Trim(length, "[]"))) + "]"
 	})

@@ -1,0 +1,175 @@
+package sampler
+
+import (
+	"bytes"
+
+	"github.com/gorgonia-spatial/spatial/internal/parallel"
+	"github.com/gorgonia-spatial/spatial/kernels/internal/loop"
+)
+
+// The fused path takes a span through two loops: one from the guide to blocks
+// (blocks.go), and one from blocks to the destination. One loop for both is slower,
+// as each load would wait for the long sum that finds its address. It would also
+// find the blocks again for each plane.
+//
+// A span is located before the one ahead of it is drawn, so that drawing knows
+// exactly what to prefetch. Whatever blocks cannot serve goes to the general path:
+// single positions that are strays, and whole spans that are odd.
+
+// A fused is one call on the fused path.
+type fused[E Element, T Float] struct {
+	*sampler[E, T]
+	dst    *array[E, T]
+	source loop.Source[T]
+	atOnce int // channels: 1 if they are planar, and otherwise all
+	fills  []E // of each channel, for the nearest modes
+}
+
+// planesAtOnce is how many channels go through all their spans before the next
+// ones begin, so that what neighbouring spans share is still in the cache.
+const planesAtOnce = 8
+
+// fusedChannels returns how many channels the fused loops take at once, or 0 if they cannot serve.
+func fusedChannels[D, S Element, T Float](dst *array[D, T], s *sampler[S, T]) int {
+	src := s.src
+	_, sameType := any(dst).(*array[S, T])
+	switch right := src.pixel[0]; {
+	case !sameType || !src.loops.Fuses() || !s.hasBlocks() || src.pixel[1] < s.Mode.taps()*right:
+		return 0
+	case right == 1 && dst.pixel[0] == 1:
+		return 1
+	case right == s.Channels && right <= loop.Group && dst.pixel[0] == right && src.channel == 1 && dst.channel == 1:
+		return right
+	}
+	return 0
+}
+
+// A piecework is some channels of a span, and how far it has been located.
+type piecework[T Float] struct {
+	at         span
+	first, end int // channels
+	source     int // item
+	window     window
+	blocks     *blockRows[T] // nil if the general path must do it
+}
+
+// forwardFused is the fused path.
+func (s *sampler[S, T]) forwardFused(dst *array[S, T]) {
+	f := &fused[S, T]{sampler: s, dst: dst, source: blockSource[T](&s.Call, s.src.pixel), atOnce: fusedChannels(dst, s)}
+	if s.Mode.picks() {
+		f.fills = make([]S, s.Channels)
+		for c := range f.fills {
+			f.fills[c] = loop.Convert[S](T(s.fill(c)))
+		}
+	}
+	share(s.threads, s.tiles.spans()*ceilDiv(s.Channels, planesAtOnce), func(w *worker[T], q *parallel.Queue) {
+		if w.blocks == nil {
+			w.blocks = new([2]blockRows[T])
+		}
+		var pieces [2]piecework[T]
+		count := 0
+		for job := range q.Jobs {
+			now, next := &pieces[(count+1)%2], &pieces[count%2]
+			f.locate(w, next, &w.blocks[count%2], job)
+			if count++; count > 1 {
+				f.finish(w, now, next)
+			}
+		}
+		if count > 0 {
+			last := &pieces[(count+1)%2]
+			f.finish(w, last, last)
+		}
+	})
+}
+
+// locate makes p the piece of a job, and finds its blocks if it can have any.
+func (f *fused[E, T]) locate(w *worker[T], p *piecework[T], b *blockRows[T], job int) {
+	spans, shares := f.tiles.perItem, ceilDiv(f.Channels, planesAtOnce)
+	p.at, p.first = f.tiles.span(job/spans/shares*spans+job%spans), job/spans%shares*planesAtOnce
+	p.end, p.source = min(p.first+planesAtOnce, f.Channels), f.sources.of(p.at.item)
+	p.window, p.blocks = f.dst.window(&p.at, 0), nil
+	if p.source != noSource && p.window.isFlat() && atOnce(&p.window.Layout, f.atOnce) == f.atOnce && f.guide.Subsamples(w, p.at.item).isOne() {
+		f.locateBlocks(w, b, p.at, &f.source)
+		p.blocks = b
+	}
+}
+
+// finish writes a piece, and prefetches for the next.
+func (f *fused[E, T]) finish(w *worker[T], p, next *piecework[T]) {
+	switch b := p.blocks; {
+	case b != nil && !b.strays && !b.reaches:
+		f.fillSpan(w, p)
+	case b == nil || b.strays && 2*bytes.Count(b.stray[:], []byte{1}) > p.at.shape.count() || !f.draw(w, p, next):
+		f.spanByRows(w, f.dst, p.at, p.first, p.end)
+	case b.strays:
+		f.drawStrays(w, p)
+	}
+}
+
+// fillSpan writes a piece that lies wholly outside the source.
+func (f *fused[E, T]) fillSpan(w *worker[T], p *piecework[T]) {
+	for channel, values := range groups(p.first, p.end, &w.values) {
+		for c := range values {
+			w.constant(values[c][:p.at.shape.padded()], T(f.fill(channel+c)))
+		}
+		f.dst.store(values, p.at, channel)
+	}
+}
+
+// draw gives up on meeting NaN, which a pixel of weight 0 must not pass on.
+func (f *fused[E, T]) draw(w *worker[T], p, next *piecework[T]) (ok bool) {
+	b, src, dst := p.blocks, f.src, f.dst
+	c := loop.Canvas{
+		Taps: f.source.Taps, Channels: f.atOnce, Height: p.window.Height, Width: p.window.Width,
+		Down: p.window.Down, SourceDown: src.pixel[1], Ahead: dst.channel, SourceAhead: src.channel,
+	}
+	soon := b.offset[:]
+	for channel := p.first; channel < p.end; channel += f.atOnce {
+		from, to := src.start(p.source, channel), p.window.start+channel*dst.channel
+		if channel+f.atOnce == p.end {
+			c.Ahead, c.SourceAhead = next.window.start+next.first*dst.channel-to, 0
+			if next.blocks != nil && next.blocks.reaches {
+				soon, c.SourceAhead = next.blocks.offset[:], src.start(next.source, next.first)-from
+			}
+		}
+		c.Stream = dst.large && !b.strays && dst.wholeLines(to, &p.window.Layout)
+		switch {
+		case c.Taps == 1 && src.bytes != nil:
+			w.CopyBytes(dst.bytes[to:], src.bytes[from:], any(f.fills).([]uint8)[channel:], b.offset[:], soon, c)
+		case c.Taps == 1:
+			w.CopyFloats(dst.floats[to:], src.floats[from:], any(f.fills).([]T)[channel:], b.offset[:], soon, c)
+		case src.bytes != nil:
+			w.DrawBytes(dst.bytes[to:], src.bytes[from:], b.offset[:], soon, b.weight[:], c)
+		default:
+			if nan := w.DrawFloats(dst.floats[to:], src.floats[from:], b.offset[:], soon, b.weight[:], c); nan {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// drawStrays gathers the strays' positions into a short lattice for the general
+// path, and stores its results one by one.
+func (f *fused[E, T]) drawStrays(w *worker[T], p *piecework[T]) {
+	w.lattice.setCentres(p.at)
+	f.writePositions(w)
+	places, stray := w.strayPlaces[:0], p.blocks.stray[:]
+	for i := 0; ; i++ {
+		skipped := bytes.IndexByte(stray[i:], 1)
+		if skipped < 0 {
+			break
+		}
+		i += skipped
+		w.position[0][len(places)], w.position[1][len(places)] = w.position[0][i], w.position[1][i]
+		places = append(places, p.window.start+i/p.window.Width*p.window.Down+i%p.window.Width*p.window.Right)
+	}
+	w.strayPlaces = places
+	w.padPositions(&box{len(places), 1, 1, 1})
+	for channel, values := range groups(p.first, p.end, &w.values) {
+		f.blend(w, values, p.source, channel)
+		for c := range values {
+			loop.StoreAt(f.dst.data[(channel+c)*f.dst.channel:], places, values[c][:])
+		}
+	}
+}

@@ -1,0 +1,378 @@
+package avx2
+
+import (
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+	"github.com/mmcloughlin/avo/x86"
+
+	"github.com/gorgonia-spatial/spatial/kernels/internal/simd/gen/twin"
+)
+
+// draw emits the second half of the fused path. Each routine is the one walk over
+// a canvas, round a way to make a vector of pixels.
+func draw(v vector) {
+	if v != single {
+		return
+	}
+	v.routine("copyFloats", func() { v.eachCanvas(v.size, []int{1}, (*canvas).copyPixels) })
+	v.routine("copyBytes", func() { v.eachCanvas(1, []int{1}, (*canvas).copyPixels) })
+	v.routine("drawFloats", func() {
+		nan := zero()
+		v.eachCanvas(v.size, []int{2, 4}, func(c *canvas) { c.drawFloats(nan) })
+		build.VPTEST(nan, nan)
+		build.SETNE(result(0))
+	})
+	v.routine("drawBytes", func() { v.eachCanvas(1, []int{2, 4}, (*canvas).drawBytes) })
+}
+
+// A canvas emits the code for one size of block and one kind of pixel.
+type canvas struct {
+	vector
+	taps, channels int
+	element        int     // its size in bytes
+	lines          []array // the source, from the start of each line of a block
+	offset, weight array
+	fill           reg.Register
+
+	// These are the vector at hand.
+	i  reg.Register
+	to operand.Mem
+}
+
+func canvasField(name string) operand.Mem { return argument("c", name) }
+
+// eachCanvas emits a walk round body for each size of block and number of channels.
+func (v vector) eachCanvas(element int, sizes []int, body func(*canvas)) {
+	forEachOf(canvasField("Taps"), sizes, func(taps int) {
+		forEachValue(canvasField("Channels"), 4, func(channels int) {
+			c := &canvas{vector: v, taps: taps, channels: channels, element: element, offset: arrayOf("offset", 4), lines: []array{arrayOf("src", element)}}
+			for range taps - 1 {
+				c.lines = append(c.lines, c.lines[len(c.lines)-1].moved(copied(canvasField("SourceDown"))))
+			}
+			if taps == 1 {
+				c.fill = base("fill")
+			} else {
+				c.weight = v.array("weight")
+			}
+			c.walk(body)
+		})
+	})
+}
+
+func (c *canvas) walk(body func(*canvas)) {
+	dst, next, ahead := arrayOf("dst", c.element), arrayOf("next", 4), c.lines[c.taps-1].moved(copied(canvasField("SourceAhead")))
+	// Some pixels of each cache line are prefetched, and other ones in each line of the canvas.
+	pixelBytes, every := c.channels*c.element, 4
+	if pixelBytes > 8 {
+		every = 2
+	}
+	line := copied(canvasField("Height"))
+	top := label("line")
+	mark(top)
+	turn := copied(line)
+	build.ANDQ(operand.U8(every-1), turn)
+	next.advance(turn)
+	cover(canvasField("Width"), c.lanes(), func(i reg.Register) {
+		for k := 0; k < c.lanes(); k += every {
+			build.PREFETCHT1(ahead.at(offsetOf(next, i, k)))
+		}
+		c.i, c.to = i, dst.at(i)
+		if c.channels > 1 {
+			first := build.GP64()
+			build.IMUL3Q(operand.U8(c.channels), i, first)
+			c.to = operand.Mem{Base: dst.moved(first).base}
+		}
+		body(c)
+	})
+	width, turn := copied(canvasField("Width")), copied(line)
+	c.offset.advance(width)
+	if c.taps > 1 {
+		c.weight.advance(width)
+	}
+	build.ANDQ(operand.U8(every-1), turn)
+	build.SUBQ(turn, width)
+	next.advance(width)
+	dst.advance(copied(canvasField("Down")))
+	build.DECQ(line)
+	build.JNE(top)
+}
+
+// prefetchCanvas fetches what the vector's twin in the next canvas will overwrite.
+func (c *canvas) prefetchCanvas() {
+	here := array{build.GP64(), c.element}
+	build.LEAQ(c.to, here.base)
+	ahead := here.at(copied(canvasField("Ahead")))
+	for at := 0; at < c.lanes()*c.channels*c.element; at += 64 {
+		build.PREFETCHT1(ahead.Offset(at))
+	}
+}
+
+// put stores whole vectors of the destination.
+func (c *canvas) put(vectors ...ymm) {
+	each := func(move func(...op)) {
+		for k, x := range vectors {
+			move(x, c.to.Offset(32*k))
+		}
+	}
+	either(canvasField("Stream"), func() { each(func(o ...op) { build.VMOVNTPS(o[0], o[1]) }) }, func() { c.prefetchCanvas(); each(build.VMOVUPS) })
+}
+
+func (c *canvas) copyPixels() {
+	c.prefetchCanvas()
+	size := c.channels * c.element
+	for k := range c.lanes() {
+		o, from := build.GP64(), build.GP64()
+		build.MOVLQSX(c.offset.at(c.i).Offset(4*k), o)
+		build.LEAQ(c.lines[0].at(o), from)
+		build.TESTQ(o, o)
+		build.CMOVQLT(c.fill, from)
+		moveBytes(c.to.Offset(k*size), operand.Mem{Base: from}, size)
+	}
+}
+
+// moveBytes copies n bytes, and touches no others.
+func moveBytes(to, from operand.Mem, n int) {
+	r, moved := build.GP64(), 0
+	switch {
+	case n == 0:
+		return
+	case n >= 16:
+		store(to, low(x86.VMOVUPS, from).AsX())
+		moved = 16
+	case n >= 8:
+		build.MOVQ(from, r)
+		build.MOVQ(r, to)
+		moved = 8
+	case n >= 4:
+		build.MOVL(from, r.As32())
+		build.MOVL(r.As32(), to)
+		moved = 4
+	case n >= 2:
+		build.MOVWLZX(from, r.As32())
+		build.MOVW(r.As16(), to)
+		moved = 2
+	default:
+		build.MOVBLZX(from, r.As32())
+		build.MOVB(r.As8(), to)
+		moved = 1
+	}
+	moveBytes(to.Offset(moved), from.Offset(moved), n-moved)
+}
+
+// halves loads 16 bytes into each half of a register.
+func halves(lower, upper operand.Mem) ymm {
+	r := low(x86.VMOVUPS, lower)
+	build.VINSERTF128(operand.U8(1), upper, r, r)
+	return r
+}
+
+// A duo is the pixels k and k+4 of a vector, which are worked on in the two halves of a register.
+type duo struct {
+	k            int
+	lower, upper reg.Register // their offsets
+}
+
+func (c *canvas) duo(k int) duo {
+	return duo{k, offsetOf(c.offset, c.i, k), offsetOf(c.offset, c.i, k+4)}
+}
+
+// spread fills each half with its pixel's value, out of one for each pixel of the vector.
+func (d duo) spread(values op) ymm { return apply(build.VPERMILPS, operand.U8(d.k*0b01_01_01_01), values) }
+
+// read loads 8 or 16 bytes for each pixel, some bytes into a line of its block.
+func (d duo) read(line array, at, bytes int) ymm {
+	lower, upper := line.at(d.lower).Offset(at), line.at(d.upper).Offset(at)
+	if bytes == 8 {
+		return blend(double.broadcast(lower), double.broadcast(upper), 0xf0)
+	}
+	return halves(lower, upper)
+}
+
+// early returns by how many bytes a load must begin too soon, so as to end with
+// the block. Only the last line needs that: the others have a line after them.
+func (c *canvas) early(line, at, bytes int) int {
+	if line < c.taps-1 {
+		return 0
+	}
+	return max(0, at+bytes-c.taps*c.channels*c.element)
+}
+
+// weighed returns the sum of the taps' weights times their values.
+func (c *canvas) weighed(term func(k int) (weight op, value ymm)) (sum ymm) {
+	for k := range c.taps {
+		if weight, value := term(k); k == 0 {
+			sum = c.mul(value, weight)
+		} else {
+			c.addProduct(sum, value, weight)
+		}
+	}
+	return sum
+}
+
+func (c *canvas) weightRow(axis, k int) operand.Mem { return c.weight.row(axis*c.taps+k, c.i) }
+
+func (c *canvas) drawFloats(nan ymm) {
+	var pixels []ymm
+	switch {
+	case c.channels > 1:
+		pixels = c.interleavedFloats()
+	case c.taps == 2:
+		pixels = c.newInterpolation(2, c.offset, c.i, c.weight).cell(c.lines)
+	default:
+		pixels = []ymm{c.cubicPlane()}
+	}
+	for k := 0; k < len(pixels); k += 2 {
+		build.VORPS(c.compare(pixels[k], unordered, pixels[min(k+1, len(pixels)-1)]), nan, nan)
+	}
+	c.put(pixels...)
+}
+
+// cubicPlane loads whole lines of a block, and so sums down its columns first.
+func (c *canvas) cubicPlane() ymm {
+	var sums [4]ymm
+	for k := range sums {
+		d := c.duo(k)
+		sums[k] = c.weighed(func(y int) (op, ymm) { return d.spread(c.weightRow(1, y)), d.read(c.lines[y], 0, 16) })
+	}
+	front, back := c.unzip([2]ymm(sums[:2])), c.unzip([2]ymm(sums[2:]))
+	even, odd := c.unzip([2]ymm{front[0], back[0]}), c.unzip([2]ymm{front[1], back[1]})
+	columns := []ymm{even[0], odd[0], even[1], odd[1]}
+	return c.weighed(func(x int) (op, ymm) { return c.weightRow(0, x), columns[x] })
+}
+
+// interleavedFloats works on all the channels of a pixel at once.
+func (c *canvas) interleavedFloats() []ymm {
+	var duos [4]ymm
+	for k := range duos {
+		d := c.duo(k)
+		var across []ymm
+		for x := range c.taps {
+			across = append(across, d.spread(c.weightRow(0, x)))
+		}
+		duos[k] = c.weighed(func(y int) (op, ymm) {
+			return d.spread(c.weightRow(1, y)), c.weighed(func(x int) (op, ymm) {
+				at := x * c.channels * c.element
+				early := c.early(y, at, 16)
+				pixel := d.read(c.lines[y], at-early, 16)
+				if early > 0 {
+					build.VPSRLDQ(operand.U8(early), pixel, pixel)
+				}
+				return across[x], pixel
+			})
+		})
+	}
+	// Close the gaps within each half, and then put the lower halves first.
+	closed, out := make([]ymm, c.channels), make([]ymm, c.channels)
+	for k := range closed {
+		closed[k] = withinHalves(duos[:], func(lane int) (input, from int) { return (4*k + lane) / c.channels, (4*k + lane) % c.channels })
+	}
+	for k := range out {
+		a, b := 2*k, 2*k+1
+		out[k] = build.YMM()
+		build.VPERM2F128(operand.U8(a/c.channels|(2+b/c.channels)<<4), closed[b%c.channels], closed[a%c.channels], out[k])
+	}
+	return out
+}
+
+// withinHalves is shuffled for 32-bit lanes that stay in their half, alike in both.
+func withinHalves(inputs []ymm, source func(lane int) (input, from int)) (out ymm) {
+	const unmoved = 0b11_10_01_00
+	for k, x := range inputs {
+		order, taken := uint8(unmoved), uint8(0)
+		for lane := range 4 {
+			if input, from := source(lane); input == k {
+				order, taken = order&^(3<<(2*lane))|uint8(from)<<(2*lane), taken|0x11<<lane
+			}
+		}
+		if order != unmoved {
+			x = apply(build.VPERMILPS, operand.U8(order), x)
+		}
+		switch {
+		case taken == 0:
+		case out == nil:
+			out = x
+		default:
+			out = blend(out, x, taken)
+		}
+	}
+	return out
+}
+
+func (c *canvas) drawBytes() {
+	bits := twin.Loop.Int("WeightBits")
+	// Added to this, a weight is rounded to that many places, and its lower 16 bits are the integer.
+	magic := c.constant(1.5 * float64(int(1)<<(23-bits)))
+	var across, down []ymm // pairs of integers; and floats that undo their scale
+	for x := 0; x < c.taps; x += 2 {
+		pair, right := c.add(load(c.weightRow(0, x)), magic), c.add(load(c.weightRow(0, x+1)), magic)
+		build.VPBLENDW(operand.U8(0b10101010), apply(build.VPSLLD, operand.U8(16), right), pair, pair)
+		across = append(across, pair)
+	}
+	scaled := func(y int) ymm { return c.mul(load(c.weightRow(1, y)), c.constant(1/float64(int(1)<<bits))) }
+	if c.channels == 1 {
+		lines := c.greyLines()
+		level := c.weighed(func(y int) (op, ymm) {
+			return scaled(y), c.lineSums(lines[y], across, func(lane, x int) int { return 4*lane + x + c.early(y, 0, 4) })
+		})
+		c.prefetchCanvas()
+		storePacked(c.to, c.integers(c.within(level, c.constant(0), c.constant(255))), 1, c.lanes())
+		return
+	}
+	for y := range c.taps {
+		down = append(down, scaled(y))
+	}
+	levels := func(k int) ymm {
+		d, bytes := c.duo(k), 4*c.taps
+		var spread []ymm
+		for _, pair := range across {
+			spread = append(spread, d.spread(pair))
+		}
+		return c.integers(c.weighed(func(y int) (op, ymm) {
+			early := c.early(y, 0, bytes)
+			sums := c.lineSums(d.read(c.lines[y], -early, bytes), spread, func(lane, x int) int { return early + x*c.channels + min(lane, c.channels-1) })
+			return d.spread(down[y]), sums
+		}))
+	}
+	words := func(k int) ymm { a := levels(k); return apply(build.VPACKSSDW, levels(k+1), a) }
+	front := words(0)
+	packed := apply(build.VPACKUSWB, words(2), front)
+	if c.channels == 4 {
+		c.put(packed)
+		return
+	}
+	c.prefetchCanvas()
+	storePacked(c.to, packed, c.channels, c.lanes())
+}
+
+// greyLines loads 4 bytes from each line of each block.
+func (c *canvas) greyLines() []ymm {
+	lines := make([]ymm, c.taps)
+	for k := range c.lanes() {
+		o := offsetOf(c.offset, c.i, k)
+		for y, line := range c.lines {
+			if bytes := c.broadcast(line.at(o).Offset(-c.early(y, 0, 4))); k == 0 {
+				lines[y] = bytes
+			} else {
+				lines[y] = blend(lines[y], bytes, 1<<k)
+			}
+		}
+	}
+	return lines
+}
+
+// lineSums weighs bytes by pairs of integers, and returns the sums as floats. place
+// says where in its half a lane finds its tap x.
+func (c *canvas) lineSums(bytes ymm, pairs []ymm, place func(lane, x int) int) ymm {
+	var sum ymm
+	for k, pair := range pairs {
+		const clearedByte = 0x80
+		words := apply(build.VPSHUFB, table(2, func(i int) uint64 { return clearedByte<<8 | uint64(place(i/2%4, 2*k+i%2)) }), bytes)
+		if term := apply(build.VPMADDWD, pair, words); k == 0 {
+			sum = term
+		} else {
+			sum = apply(build.VPADDD, term, sum)
+		}
+	}
+	return c.floats(sum)
+}
