@@ -29,3 +29,18 @@ func checkDisplace[T kernels.Float](t *testing.T, c recorded, upstream npy.Array
 	near(t, "dSrc", c.dSrc, dSrc.Data, tolerance, 0)
 	near(t, "dFlow", c.dGuide, dFlow.Data, tolerance, 0)
 }
+
+func TestSmoothnessPenaltyEqualsPyTorch(t *testing.T) {
+	arrays, err := npy.LoadArchive("testdata/fields.npz")
+	require.NoError(t, err)
+	for _, name := range []string{"image", "volume"} {
+		for _, reference := range []bool{false, true} {
+			field, dField := view[float64](arrays[name+"Flow"]), blank[float64](arrays[name+"Flow"])
+			penalty, err := pick(reference, ref.SmoothnessPenalty[float64], kernels.SmoothnessPenalty[float64])(field)
+			require.NoError(t, err)
+			near(t, name, arrays[name+"Penalty"], []float64{penalty}, 1e-13, 0)
+			require.NoError(t, pick(reference, ref.SmoothnessPenaltyGrad[float64], kernels.SmoothnessPenaltyGrad[float64])(dField, 1, field))
+			near(t, name, arrays[name+"Penalty:dField"], dField.Data, 1e-14, 0)
+		}
+	}
+}

@@ -1,4 +1,4 @@
-"""Record PyTorch's warps by a flow for fields_test.go. Run it with "make golden".
+"""Record PyTorch's warps by a flow and its smoothness penalty for fields_test.go. Run it with "make golden".
 
 The archive holds the inputs, named by one word, and the cases, named as in record.py.
 """
@@ -35,6 +35,9 @@ def main() -> None:
         src = torch.tensor(arrays[name], requires_grad=True)
         flow = torch.tensor(arrays[f"{name}Flow"], requires_grad=True)
         upstream = torch.tensor(arrays[f"{name}Upstream"])
+        penalty = torch.stack([flow.diff(dim=a).square().mean() for a in range(2, flow.ndim)]).sum()
+        arrays[f"{name}Penalty"] = penalty.detach().numpy()
+        arrays[f"{name}Penalty:dField"] = torch.autograd.grad(penalty, flow)[0].numpy()
         modes = ["bilinear", "nearest"] + ["bicubic"] * (name == "image")
         paddings = ("zeros", "border", "reflection")
         for mode, padding, align in itertools.product(modes, paddings, (False, True)):

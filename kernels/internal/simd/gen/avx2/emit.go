@@ -25,6 +25,7 @@ func Write(p *twin.Package) {
 		twin.Loop:   {arithmetic, padding, taps, cells, transfer, blocks, draw},
 		twin.NMS:    {nmsSort, nmsTree, nmsSolids},
 		twin.RoI:    {roi},
+		twin.Smooth: {smooth},
 		twin.Resize: {resize},
 		twin.Linalg: {linalg},
 		twin.NN:     {nnProducts, nnRows, nnTerms},

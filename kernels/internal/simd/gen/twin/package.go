@@ -48,6 +48,7 @@ var (
 	NMS  = read("kernels/internal/nms", "kernels/internal/simd", "", "]item", "]uint64", "Format[T]", "[3]T", "node[T]", "[5][fanOut]T",
 		"solid[T]", "[solidFields]T", "block[T]", "[solidFields][fanOut]T")
 	RoI    = read("kernels/internal/roi", "kernels/internal/simd", "")
+	Smooth = read("kernels/internal/smooth", "kernels/internal/simd", "")
 	Resize = read("imageview/internal/resize", "imageview/internal/resize", "")
 	Linalg = read("internal/linalg", "internal/linalg", "") // it may not import from kernels/internal
 	NN     = read("ops/nn/internal/cpu", "ops/nn/internal/cpu", "")
