@@ -9,6 +9,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/testkit/cases"
 	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/kernels/internal/loop"
+	"github.com/gorgonia-spatial/spatial/kernels/internal/separable"
 	"github.com/gorgonia-spatial/spatial/kernels/ref"
 )
 
@@ -30,6 +31,7 @@ func onEachPath(t *testing.T, test func(t *testing.T)) {
 		t.Run("assembly", test)
 	}
 	defer loop.UsePortable()()
+	defer separable.UsePortable()()
 	t.Run("portable", test)
 }
 

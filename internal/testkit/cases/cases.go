@@ -73,7 +73,12 @@ func (f Gradients[T]) run(c *call, dSrc, dGuide, dDst, src, guide kernels.View[T
 // Check compares the forward call that a seed draws with the reference's.
 func (f Samplers[D, S, T]) Check(t testing.TB, seed uint64) {
 	t.Helper()
-	c := draw(t, seed)
+	f.check(draw(t, seed))
+}
+
+func (f Samplers[D, S, T]) check(c *call) {
+	t := c.t
+	t.Helper()
 	values := c.noise(c.srcShape(), amplitude[D, S]())
 	if c.exact && !is[uint8, S]() && c.IntN(3) == 0 {
 		c.sprinkle(values, math.NaN())

@@ -25,7 +25,7 @@ type call struct {
 	batch, srcBatch, guideBatch int
 	in, out                     []int // x first
 	magnification               float64
-	projective                  bool
+	projective, unturned        bool
 	exact                       bool // positions are eighths of a pixel, so every type hits the same ties
 }
 
@@ -148,6 +148,9 @@ func (c *call) guide() kernels.View[float64] {
 	case check.Flow:
 		return c.flow(spread)
 	case check.Theta:
+		if c.unturned {
+			return c.unturnedThetas(spread)
+		}
 		return c.thetas(spread)
 	}
 	v := zeros(c.guideBatch, 4)

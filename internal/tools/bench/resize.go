@@ -62,6 +62,9 @@ func resizeProblem[E kernels.Element](r resizing, white float64) *problem {
 		answers: func() []npy.Array { return []npy.Array{stored(dst)} },
 	}
 	p.tolerance = 1.5 / 255
+	if r.sampling.Antialias && 2*r.out[2] > height {
+		p.tolerance = 3.5 / 255 // INTER_AREA's mean of so few squares is off centre, by a twelfth of a pixel
+	}
 	return p
 }
 

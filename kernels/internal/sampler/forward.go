@@ -15,22 +15,22 @@ func (s *sampler[S, T]) forwardByRows(dst rows[T]) {
 
 // spanByRows samples a span, in the channels from first up to end.
 func (s *sampler[S, T]) spanByRows(w *worker[T], dst rows[T], at span, first, end int) {
-		source, samples := s.sources.of(at.item), s.guide.Subsamples(w, at.item)
-		if samples.isOne() {
-			w.lattice.setCentres(at)
-			s.Locate(w)
+	source, samples := s.sources.of(at.item), s.guide.Subsamples(w, at.item)
+	if samples.isOne() {
+		w.lattice.setCentres(at)
+		s.Locate(w)
+	}
+	for channel, values := range groups(first, end, &w.values) {
+		switch {
+		case source == noSource:
+			clear(values)
+		case samples.isOne():
+			s.blend(w, values, source, channel)
+		default:
+			s.average(w, values, at, samples, source, channel)
 		}
-		for channel, values := range groups(first, end, &w.values) {
-			switch {
-			case source == noSource:
-				clear(values)
-			case samples.isOne():
-				s.blend(w, values, source, channel)
-			default:
-				s.average(w, values, at, samples, source, channel)
-			}
-			dst.store(values, at, channel)
-		}
+		dst.store(values, at, channel)
+	}
 }
 
 // average blends a group of channels at every sample of a span, and takes each

@@ -40,14 +40,18 @@ type itemMap struct {
 func (g *mapGuide[T]) mapOf(w *worker[T], item int) *itemMap {
 	m := &w.itemMap
 	if m.item != item {
-		m.item, m.rank, m.projective, m.subsamples = item, g.Rank, g.Projective, oneSample
-		g.read(&m.pixelMap, item)
-		m.assess(&g.Call)
-		if g.averages() {
-			m.subsamples = m.antialias(&g.Call)
-		}
+		g.readMap(m, item)
 	}
 	return m
+}
+
+func (g *mapGuide[T]) readMap(m *itemMap, item int) {
+	m.item, m.rank, m.projective, m.subsamples = item, g.Rank, g.Projective, oneSample
+	g.read(&m.pixelMap, item)
+	m.assess(&g.Call)
+	if g.averages() {
+		m.subsamples = m.antialias(&g.Call)
+	}
 }
 
 func (g *mapGuide[T]) Subsamples(w *worker[T], item int) *subsamples {

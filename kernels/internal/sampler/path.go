@@ -8,12 +8,17 @@ const (
 	generalPath path = iota
 	// fusedPath serves images of float32 or uint8 whose destination is like their source: fused.go.
 	fusedPath
+	// separablePath serves maps that only scale, shift and flip: separable.go.
+	separablePath
 )
 
 // choosePath decides which path a call takes. It looks at the types, the layouts,
 // the options and the guide, and never at the number of threads.
 func choosePath[D, S Element, T Float](dst *array[D, T], s *sampler[S, T]) path {
-	if fusedChannels(dst, s) > 0 {
+	switch {
+	case isSeparable(dst, s):
+		return separablePath
+	case fusedChannels(dst, s) > 0:
 		return fusedPath
 	}
 	return generalPath
@@ -26,6 +31,8 @@ func forward[D, S Element, T Float](dst *array[D, T], s *sampler[S, T]) {
 		s.forwardByRows(dst)
 	case fusedPath:
 		s.forwardFused(any(dst).(*array[S, T]))
+	case separablePath:
+		forwardSeparably(dst, s)
 	default:
 		panic(unknown(p))
 	}

@@ -24,6 +24,7 @@ type worker[T Float] struct {
 	ramps   *ramper[T]
 	wide    *wideRows
 	blocks  *[2]blockRows[T] // nil until the fused path needs them
+	resizer *resizer[T]      // nil until the separable path needs it
 
 	strayPlaces []int // in the destination
 }

@@ -20,7 +20,9 @@ func blocks(v vector) {
 
 func (v vector) walkRamps(f *blockFinder) {
 	ramp := func(axis, k int) ymm { return v.broadcast(argument("ramp", axis, k)) }
-	columns := func(from int) operand.Mem { return table(v.size, func(i int) uint64 { return v.bits(float64(from + i)) }) }
+	columns := func(from int) operand.Mem {
+		return table(v.size, func(i int) uint64 { return v.bits(float64(from + i)) })
+	}
 	// The last vector of a line ends with it, as in cover.
 	last := onStack(v.add(v.floats(apply(build.VPBROADCASTD, argument("width"))), columns(-v.lanes())))
 	row, across := onStack(zero()), [2]ymm{ramp(0, 1), ramp(1, 1)}

@@ -178,7 +178,9 @@ func (c *canvas) duo(k int) duo {
 }
 
 // spread fills each half with its pixel's value, out of one for each pixel of the vector.
-func (d duo) spread(values op) ymm { return apply(build.VPERMILPS, operand.U8(d.k*0b01_01_01_01), values) }
+func (d duo) spread(values op) ymm {
+	return apply(build.VPERMILPS, operand.U8(d.k*0b01_01_01_01), values)
+}
 
 // read loads 8 or 16 bytes for each pixel, some bytes into a line of its block.
 func (d duo) read(line array, at, bytes int) ymm {

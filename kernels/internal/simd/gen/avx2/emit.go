@@ -29,6 +29,8 @@ func Write(p *twin.Package) {
 		twin.Resize: {resize},
 		twin.Linalg: {linalg},
 		twin.NN:     {nnProducts, nnRows, nnTerms},
+
+		twin.Separable: {separable},
 	}
 	build.ConstraintExpr("!purego")
 	for _, v := range []vector{single, double} {

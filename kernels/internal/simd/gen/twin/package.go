@@ -52,6 +52,9 @@ var (
 	Resize = read("imageview/internal/resize", "imageview/internal/resize", "")
 	Linalg = read("internal/linalg", "internal/linalg", "") // it may not import from kernels/internal
 	NN     = read("ops/nn/internal/cpu", "ops/nn/internal/cpu", "")
+
+	Separable = read("kernels/internal/separable", "kernels/internal/simd", "HasAssembly", "]group", "]struct{Start [lanes]uint32; Terms int}",
+		"]term", "]struct{Shuffle [vectorBytes]uint8; Weight [lanes]uint32; Window [2]uint32}")
 )
 
 // Must stops the generator at an error.

@@ -1,0 +1,233 @@
+package sampler
+
+import (
+	"math"
+
+	"github.com/gorgonia-spatial/spatial/kernels/internal/loop"
+	"github.com/gorgonia-spatial/spatial/kernels/internal/separable"
+)
+
+// The separable path serves maps that only scale, shift and flip. It asks the locator
+// for the taps of one row and one column, so positions, paddings and antialiasing are
+// the general path's own, and leaves the pixels to package separable.
+
+// ignoreCosts has the separable path take every call that it can do.
+var ignoreCosts bool
+
+// PreferSeparable has even small calls take the separable path, until restore is called.
+// It is for tests, and must not race with a kernel.
+func PreferSeparable() (restore func()) {
+	ignoreCosts = true
+	return func() { ignoreCosts = false }
+}
+
+// isSeparable reports whether the separable path can do a call, and is the quicker.
+func isSeparable[D, S Element, T Float](dst *array[D, T], s *sampler[S, T]) bool {
+	maps, ok := s.guide.(*mapGuide[T])
+	if !ok || isDouble[D]() || isDouble[S]() || s.sources.items != nil || s.tiles.spans() == 0 {
+		return false
+	}
+	g := geometryOf(dst, s)
+	if low, high := s.fillRange(s.Channels); !(max(-low, high) <= math.MaxFloat32) || !g.Supported() {
+		return false
+	}
+	var gain float64
+	var last matrix
+	m := new(itemMap)
+	for item := range s.Batch {
+		maps.readMap(m, item)
+		if !m.keepsAxes() || !m.subsamples.fitTable(&s.Call, g.LineChannels()) {
+			return false
+		}
+		saving, table := s.separableCosts(&g, volume(m.subsamples.count))
+		switch gain += saving; {
+		case item == 0:
+			gain -= table / 4 // it is often left from the last call
+		case m.folded != last:
+			gain -= table
+		}
+		if last = m.folded; !s.averages() && gain+saving*float64(s.Batch-1-item) <= 0 {
+			return false // without reading the rest of a long batch
+		}
+	}
+	return gain > 0
+}
+
+// separableCosts returns what the separable path saves on an item with so many samples
+// a pixel, and what a new table costs. The unit is a bilinear sample on the general
+// path, and the figures are from BenchmarkResize.
+func (c *Call) separableCosts(g *separable.Geometry, samples float64) (saving, table float64) {
+	if ignoreCosts {
+		return 1, 0
+	}
+	const forALine, forATable, forAnEntry = 32, 3000, 50
+	general, own := samples*max(1, float64(c.Mode.taps()*c.Mode.taps())/4), 0.4
+	if !separable.HasAssembly {
+		own = 1.5 * math.Sqrt(general)
+	}
+	width, height, depth := float64(c.Out[0])*float64(g.LineChannels()), float64(c.Out[1]), float64(c.Out[2])
+	return (width*(general-own) - forALine) * height * depth * float64(g.Planes()), forATable + forAnEntry*(width+height+depth)*math.Sqrt(samples)
+}
+
+// keepsAxes reports whether each axis of the source moves with that of the output
+// alone, and the folded form holds everywhere.
+func (m *pixelMap) keepsAxes() bool {
+	for r := range m.given {
+		for c, entry := range m.given[r][:3] {
+			if r != c && entry != 0 {
+				return false
+			}
+		}
+	}
+	return !m.irregular && point(m.least[:3]) == point{}
+}
+
+// fitTable reports whether the taps are few enough for package separable. That
+// bounds a worker's memory too.
+func (s *subsamples) fitTable(c *Call, channels int) bool {
+	const mostInAll = 1 << 19
+	var each point
+	for axis, copies := range (point{float64(channels), 1, 1}) {
+		in, out, samples, taps := float64(c.In[axis]), float64(c.Out[axis]), float64(s.count[axis]), float64(c.Mode.taps())
+		each[axis] = min(samples+taps, in)
+		all := out * samples * taps
+		if c.Padding.isFlat() { // the source is passed once
+			all = min(all, in+out*(taps+1))
+		}
+		if all*copies > mostInAll {
+			return false
+		}
+	}
+	return max(each[0], each[1]*each[2]) <= separable.MostTaps
+}
+
+// fillRange returns the least and the greatest Fill that can show, or NaN.
+func (s *Options) fillRange(channels int) (low, high float64) {
+	for c := 0; c < channels && s.Padding.traits().fills; c++ {
+		low, high = min(low, s.fill(c)), max(high, s.fill(c))
+	}
+	return low, high
+}
+
+func geometryOf[D, S Element, T Float](dst *array[D, T], s *sampler[S, T]) separable.Geometry {
+	low, high := s.fillRange(s.Channels)
+	return separable.Geometry{
+		Dst:      separable.Layout{Bytes: dst.bytesEach == 1, Channel: dst.channel, Pixel: dst.pixel},
+		Src:      separable.Layout{Bytes: s.src.bytesEach == 1, Channel: s.src.channel, Pixel: s.src.pixel},
+		Channels: s.Channels, In: s.In, Out: s.Out, Picks: s.Mode.picks(), WildFill: low < 0 || high > 255,
+	}
+}
+
+// itemData returns an item's elements under their type.
+func (a *array[E, T]) itemData(item int) (d separable.Data) {
+	switch data := any(&a.data).(type) {
+	case *[]uint8:
+		d.Bytes = (*data)[item*a.item:]
+	case *[]float32:
+		d.Floats = (*data)[item*a.item:]
+	}
+	return d
+}
+
+// A resizer is a worker's memory for this path.
+type resizer[T Float] struct {
+	separable.Resizer
+	fitted  fitting[T]
+	fills   []float64
+	pending [][]separable.Tap // of each pixel of a span
+}
+
+// A fitting is all that filters and tables depend on. They last while it stays the
+// same, as it does through a batch of one map or the frames of a video.
+type fitting[T Float] struct {
+	geometry     separable.Geometry
+	pixelMap     pixelMap
+	subsamples   subsamples
+	loops        *loop.Set[T]
+	mode         Mode
+	padding      Padding
+	alignCorners bool
+}
+
+// forwardSeparably is the separable path.
+func forwardSeparably[D, S Element, T Float](dst *array[D, T], s *sampler[S, T]) {
+	const jobsEach, fewestRows, mostRows = 4, 16, 256 // the top of a band repeats some work of the one above
+	g, maps := geometryOf(dst, s), s.guide.(*mapGuide[T])
+	planes := g.Planes()
+	layers := s.Batch * planes * s.Out[2]
+	rows := min(max(ceilDiv(s.Out[1], ceilDiv(jobsEach*s.threads, layers)), fewestRows/min(fewestRows, max(s.In[1]/s.Out[1], 1))), mostRows)
+	bands := ceilDiv(s.Out[1], rows)
+	work(s.threads, layers*bands, func(w *worker[T], job int) {
+		y, layer := job%bands*rows, job/bands
+		z, plane, item := layer%s.Out[2], layer/s.Out[2]%planes, layer/s.Out[2]/planes
+		if w.resizer == nil {
+			w.resizer = new(resizer[T])
+		}
+		r, m := w.resizer, maps.mapOf(w, item)
+		if wanted := (fitting[T]{g, m.pixelMap, m.subsamples, w.Set, s.Mode, s.Padding, s.AlignCorners}); r.fitted != wanted {
+			for axis := range r.Filters {
+				s.findFilter(w, &r.Filters[axis], item, axis)
+			}
+			r.Fit(&wanted.geometry)
+			r.fitted = wanted
+		}
+		r.fills = r.fills[:0]
+		for c := range g.LineChannels() {
+			r.fills = append(r.fills, s.fill(plane+c))
+		}
+		r.Draw(dst.itemData(item), s.src.itemData(s.sources.of(item)), plane, separable.Band{Y: y, End: min(y+rows, s.Out[1]), Z: z}, r.fills)
+	})
+}
+
+// findFilter locates the samples along one axis of the output.
+func (s *sampler[S, T]) findFilter(w *worker[T], f *separable.Filter, item, axis int) {
+	f.Reset()
+	if axis >= s.Rank {
+		f.Append([]separable.Tap{{Weight: 1}})
+		return
+	}
+	samples, at := oneSample, span{item: item, shape: box{1, 1, 1, 1}}
+	all := s.guide.Subsamples(w, item)
+	samples.count[axis], samples.low[axis], samples.high[axis] = all.count[axis], all.low[axis], all.high[axis]
+	length := spanWidth
+	if s.Mode.picks() {
+		// A tie must fall as in the backward pass, so positions are rounded as in its spans.
+		length, at.shape[0] = s.tiles.whole[axis], min(s.tiles.whole[0], loop.Lanes)
+	}
+	r := w.resizer
+	for len(r.pending) < length {
+		r.pending = append(r.pending, nil)
+	}
+	for ; at.corner[axis] < s.Out[axis]; at.corner[axis] += length {
+		at.shape[axis] = min(length, s.Out[axis]-at.corner[axis])
+		samples.eachLattice(&w.lattice, at, func() {
+			s.Locate(w)
+			w.collectTaps(axis)
+		})
+		for i, taps := range r.pending[:at.shape[axis]] {
+			f.Append(taps)
+			r.pending[i] = taps[:0]
+		}
+	}
+}
+
+// collectTaps adds the located samples' taps along an axis to those of their pixels.
+func (w *worker[T]) collectTaps(axis int) {
+	w.weighTaps()
+	l, pending, last := &w.lattice, w.resizer.pending, T(w.size[axis]-1)
+	n, share, taps := l.shape[axis], l.share(), w.Mode.taps()
+	step := l.shape.count() / n
+	for i := range n {
+		own := i
+		if l.pooled {
+			own = l.pixel
+		}
+		for k := range taps {
+			tap := separable.Tap{Pixel: separable.Outside, Weight: float32(share * float64(w.taps.weight[axis][k][i*step]))}
+			if pixel := w.taps.pixel[axis][k][i*step]; 0 <= pixel && pixel <= last {
+				tap.Pixel = int32(pixel)
+			}
+			pending[own] = append(pending[own], tap)
+		}
+	}
+}

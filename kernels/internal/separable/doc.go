@@ -1,0 +1,24 @@
+// Package separable resamples pictures one axis at a time. That serves every map
+// that only scales, shifts and flips: an output pixel's taps are then those of its
+// column times those of its row, and the caller finds each once, as a [Filter].
+//
+// # Words
+//
+// A line is one row of a picture: of one channel if the source and the output are
+// both planar, and otherwise of all. A plane is the lines of the same channels. A
+// band is some neighbouring rows of the output.
+//
+// # The two passes
+//
+//	for each row of a band                               resizer.go
+//	    for each line of the source that it needs        schedule.go
+//	        resample the line across, unless the ring    table.go
+//	        still has it
+//	    mix those lines down into the row
+//
+// The pass across knows nothing of channels, strides, flips or paddings. It is a
+// sparse matrix times a line, cut into terms that a byte shuffle can gather.
+//
+// A route says in which type the ring holds lines: see route.go. No result depends
+// on the bands, so they may be cut to suit any number of threads.
+package separable

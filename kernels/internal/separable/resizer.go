@@ -1,0 +1,158 @@
+package separable
+
+import (
+	"math"
+	"slices"
+)
+
+// A Resizer is one goroutine's filters and memory. Set Filters, call Fit, and Draw any bands.
+type Resizer struct {
+	Filters [3]Filter // along x, y and z
+	Geometry
+
+	route    route
+	table    table
+	schedule schedule
+	ring     ringShape
+	fills    []float64 // that the table, the ring and the bars hold
+	hasFill  bool      // some tap is outside
+
+	picks  []uint8 // the ring, by the route
+	fixed  []int16
+	floats []float32
+	bytes  output[uint8]
+	reals  output[float32]
+}
+
+// An output holds what goes to the destination from elsewhere than a loop down.
+type output[D any] struct {
+	bars  []D          // a line of the fill
+	short [fixedStep]D // a run that is too short for a loop
+}
+
+// Fit prepares for a Geometry that is supported, and for the filters as they now are.
+func (r *Resizer) Fit(g *Geometry) {
+	down := r.Filters[1].longest * r.Filters[2].longest
+	r.Geometry, r.route = *g, chooseRoute(g, max(r.Filters[0].longest, down))
+	r.table.fit(g, &r.Filters[0], r.route)
+	runs, _ := g.runs()
+	r.ring, r.schedule.band, r.fills = newRingShape(down, runs*r.table.run), Band{}, r.fills[:0]
+	r.hasFill = false
+	for axis := range r.Filters {
+		r.hasFill = r.hasFill || slices.ContainsFunc(r.Filters[axis].taps, func(t Tap) bool { return t.Pixel == Outside })
+	}
+	switch r.route {
+	case byPicks:
+		r.picks = resized(r.picks, r.ring.size())
+	case byFixed:
+		r.fixed = resized(r.fixed, r.ring.size())
+	case byFloats:
+		r.floats = resized(r.floats, r.ring.size())
+	}
+}
+
+// Draw writes a band of a plane. fills has a value for each of its channels,
+// which is finite as a float32.
+func (r *Resizer) Draw(dst, src Data, plane int, b Band, fills []float64) {
+	if r.schedule.band != b {
+		r.plan(b)
+	}
+	if len(r.fills) == 0 || r.hasFill && !slices.Equal(r.fills, fills) {
+		r.setFill(fills)
+	}
+	to, from := plane*r.Dst.Channel+b.Y*r.Dst.Pixel[1]+b.Z*r.Dst.Pixel[2], plane*r.Src.Channel
+	switch l := single; {
+	case r.route == byPicks:
+		draw(r, dst.Bytes[to:], src.Bytes[from:], r.picks, &r.bytes, l.PickAcross, copyDown, 0)
+	case r.route == byFixed:
+		draw(r, dst.Bytes[to:], src.Bytes[from:], r.fixed, &r.bytes, l.FixedAcross, l.FixedDown, fixedStep)
+	case r.Src.Bytes && r.Dst.Bytes:
+		draw(r, dst.Bytes[to:], src.Bytes[from:], r.floats, &r.bytes, l.BytesAcross, l.BytesDown, floatStep)
+	case r.Src.Bytes:
+		draw(r, dst.Floats[to:], src.Bytes[from:], r.floats, &r.reals, l.BytesAcross, l.FloatsDown, floatStep)
+	case r.Dst.Bytes:
+		draw(r, dst.Bytes[to:], src.Floats[from:], r.floats, &r.bytes, l.FloatsAcross, l.BytesDown, floatStep)
+	default:
+		draw(r, dst.Floats[to:], src.Floats[from:], r.floats, &r.reals, l.FloatsAcross, l.FloatsDown, floatStep)
+	}
+}
+
+func copyDown(dst, ring []uint8, lines []int, _ []uint32) { copy(dst, ring[lines[0]:]) }
+
+// draw follows the schedule. step is the least that down takes.
+func draw[D, S, R any](r *Resizer, dst []D, src []S, ring []R, out *output[D],
+	across func([]R, []S, *[batch]int, *[batch]int, []group, []term, int), down func([]D, []R, []int, []uint32), step int,
+) {
+	s, t := &r.schedule, &r.table
+	runs, channels := r.runs()
+	width, left, right := r.Out[0]*channels, t.first*channels, t.end*channels
+	row, done, slot := 0, 0, 0
+	for _, m := range s.mixes {
+		for ; done < m.needs && t.length > 0; done += batch {
+			lines, ahead := s.lines[done:], s.lines[min(done+batch, len(s.lines)-batch):]
+			across(ring[slot*r.ring.pitch:], src, (*[batch]int)(lines), (*[batch]int)(ahead), t.groups, t.terms, r.ring.pitch)
+			if slot += batch; slot == r.ring.slots {
+				slot = 0
+			}
+		}
+		places, weights := s.places[m.first:m.end], s.weights[m.first:m.end]
+		if m.partial {
+			single.FloatsDown(r.floats[r.ring.sum():][:r.ring.pitch-floatStep], r.floats, places, weights)
+			continue
+		}
+		for run := range runs {
+			line := dst[row+run*r.Dst.Channel:][:width]
+			switch {
+			case len(places) == 0 || t.length == 0:
+				copy(line, out.bars[run*width:])
+				continue
+			case t.length < step:
+				down(out.short[:step], ring[run*t.run:], places, weights)
+				copy(line[left:right], out.short[:])
+			default:
+				down(line[left:right], ring[run*t.run:], places, weights)
+			}
+			if t.length < width {
+				copy(line[:left], out.bars[run*width:])
+				copy(line[right:], out.bars[run*width:])
+			}
+		}
+		row += r.Dst.Pixel[1]
+	}
+}
+
+func (r *Resizer) setFill(fills []float64) {
+	r.fills = append(r.fills[:0], fills...)
+	r.table.setFill(&r.Geometry, &r.Filters[0], r.route, fills)
+	if !r.hasFill {
+		return
+	}
+	runs, channels := r.runs()
+	width, toFloat := r.Out[0]*channels, func(fill float64) float32 { return float32(fill) }
+	if r.Dst.Bytes {
+		r.bytes.bars = resized(r.bytes.bars, runs*width)
+		paint(r.bytes.bars, width, channels, fills, toByte)
+	} else {
+		r.reals.bars = resized(r.reals.bars, runs*width)
+		paint(r.reals.bars, width, channels, fills, toFloat)
+	}
+	switch r.route {
+	case byPicks: // which never mixes the fill in
+	case byFixed:
+		paint(r.fixed[r.ring.fill():], r.table.run, channels, fills, func(fill float64) int16 {
+			return int16(math.Round((fill - midGrey) * (1 << lineBits)))
+		})
+	case byFloats:
+		paint(r.floats[r.ring.fill():], r.table.run, channels, fills, toFloat)
+	}
+}
+
+// paint writes the fill to a line whose runs have that length and so many channels each.
+func paint[E any](line []E, length, channels int, fills []float64, convert func(float64) E) {
+	for c, fill := range fills {
+		run, value := line[c/channels*length:][:length], convert(fill)
+		for i := c % channels; i < length; i += channels {
+			run[i] = value
+		}
+	}
+}

@@ -1,0 +1,99 @@
+package separable
+
+// A schedule says in which order the source's lines go across for a band, and which
+// of them each row of the band mixes. Line number n goes to slot n%slots of the ring,
+// so a line that comes again soon enough is used again.
+type schedule struct {
+	band  Band
+	lines []int // their offsets in the source, in whole batches
+	mixes []mix
+
+	// For the taps of all mixes: where the ring has the line, and its weight.
+	places  []int
+	weights []uint32
+}
+
+// A mix is one call of a loop down. A row with too many taps for one takes several.
+type mix struct {
+	first, end int  // of its taps; a row that is all fill has none
+	needs      int  // so many lines must have gone across
+	partial    bool // it goes to the ring's sum, which the next mix takes as a tap
+}
+
+// A Band is the rows from Y up to End, in slice Z of the output.
+type Band struct{ Y, End, Z int }
+
+// A ringShape says where the ring has its lines. After the slots come a line of the fill, and a sum.
+type ringShape struct {
+	slots, pitch int
+	memory       int // how many of the last lines may be used again
+}
+
+// newRingShape leaves room for the lines that a mix may use again, for those that
+// it adds, and for the rest of their batch.
+func newRingShape(taps, length int) ringShape {
+	memory := min(taps, mostMixed)
+	// A loop down may read a step past a line. The excess also keeps lines out of each other's cache sets.
+	return ringShape{roundUp(2*memory+batch-1, batch), roundUp(length, fixedStep) + fixedStep, memory}
+}
+
+func (r *ringShape) fill() int { return r.slots * r.pitch }
+func (r *ringShape) sum() int  { return (r.slots + 1) * r.pitch }
+func (r *ringShape) size() int { return (r.slots + 2) * r.pitch }
+
+func (r *Resizer) plan(b Band) {
+	s := &r.schedule
+	s.band, s.lines, s.mixes, s.places, s.weights = b, s.lines[:0], s.mixes[:0], s.places[:0], s.weights[:0]
+	for y := b.Y; y < b.End; y++ {
+		r.planRow(r.Filters[1].of(y), r.Filters[2].of(b.Z))
+	}
+	for len(s.lines)%batch != 0 {
+		s.lines = append(s.lines, s.lines[len(s.lines)-1])
+	}
+}
+
+func (r *Resizer) planRow(down, back []Tap) {
+	s := &r.schedule
+	var rounding rounder
+	first, oldest, inside := len(s.places), max(len(s.lines)-r.ring.memory, 0), false
+	add := func(place int, weight float32) {
+		bits := r.route.weight(&rounding, weight)
+		if r.route == byFixed {
+			bits |= bits << 16
+		}
+		s.places, s.weights = append(s.places, place), append(s.weights, bits)
+	}
+	var outside float32
+	for _, y := range down {
+		for _, z := range back {
+			weight := y.Weight * z.Weight
+			if y.Pixel == Outside || z.Pixel == Outside {
+				outside += weight
+				continue
+			}
+			if len(s.places)-first == mostMixed {
+				s.mixes = append(s.mixes, mix{first, len(s.places), len(s.lines), true})
+				first, oldest = len(s.places), max(len(s.lines)-r.ring.memory, 0)
+				add(r.ring.sum(), 1)
+			}
+			number := s.numberOf(int(y.Pixel)*r.Src.Pixel[1]+int(z.Pixel)*r.Src.Pixel[2], oldest)
+			add(int(uint32(number)%uint32(r.ring.slots))*r.ring.pitch, weight)
+			inside = true
+		}
+	}
+	if inside && outside != 0 {
+		add(r.ring.fill(), outside)
+	}
+	s.mixes = append(s.mixes, mix{first, len(s.places), len(s.lines), false})
+}
+
+// numberOf finds a line among those from oldest on, or adds it.
+func (s *schedule) numberOf(line, oldest int) int {
+	for number := len(s.lines) - 1; number >= oldest; number-- {
+		if s.lines[number] == line {
+			return number
+		}
+	}
+	s.lines = append(s.lines, line)
+	return len(s.lines) - 1
+}

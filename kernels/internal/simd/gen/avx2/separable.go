@@ -1,0 +1,188 @@
+package avx2
+
+import (
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/gorgonia-spatial/spatial/kernels/internal/simd/gen/twin"
+)
+
+// The loops of package separable. Those across share one frame and those down another.
+// Each gives its frame the arithmetic on one vector, and the way to store.
+func separable(v vector) {
+	number := twin.Separable.Int
+	words := func(n int) operand.Mem { return table(2, func(int) uint64 { return uint64(uint16(n)) }) }
+	storeEach := func(to []operand.Mem, sums []ymm) {
+		for i, sum := range sums {
+			store(to[i], sum)
+		}
+	}
+	addFloats := func(sum, x, weight ymm) { v.addProduct(sum, weight, x) }
+
+	v.routine("pickAcross", acrossLoop{
+		srcSize: 1, dstSize: 1, lanes: 32, store: storeEach,
+		add: func(sum, x, _ ymm) { build.VPOR(x, sum, sum) },
+	}.emit)
+	v.routine("fixedAcross", acrossLoop{
+		srcSize: 1, dstSize: 2, lanes: 8, weighs: true,
+		add: func(sum, x, weight ymm) { build.VPADDD(apply(build.VPMADDWD, weight, x), sum, sum) },
+		store: func(to []operand.Mem, sums []ymm) {
+			shifted := func(x ymm) ymm { return apply(build.VPSRAD, operand.U8(number("weightBits")-number("lineBits")), x) }
+			for i := 0; i < len(sums); i += 2 {
+				pair := packedInOrder(build.VPACKSSDW, shifted(sums[i]), shifted(sums[i+1]))
+				build.VMOVDQU(pair.AsX(), to[i])
+				build.VEXTRACTI128(operand.U8(1), pair, to[i+1])
+			}
+		},
+	}.emit)
+	v.routine("bytesAcross", acrossLoop{
+		srcSize: 1, dstSize: 4, lanes: 8, weighs: true, store: storeEach,
+		add: func(sum, x, weight ymm) { addFloats(sum, v.floats(x), weight) },
+	}.emit)
+	v.routine("floatsAcross", acrossLoop{srcSize: 4, dstSize: 4, lanes: 8, weighs: true, add: addFloats, store: storeEach}.emit)
+
+	v.routine("fixedDown", func() {
+		bits := operand.U8(number("sumBits"))
+		one, grey := load(words(1)), load(words(0x0101*number("midGrey")))
+		downLoop{
+			ringSize: 2, dstSize: 1, start: words(1<<(bits-1) - 1),
+			add: func(sum, weight ymm, x op) { build.VPADDW(apply(build.VPMULHRSW, x, weight), sum, sum) },
+			store: func(to operand.Mem, sums []ymm) {
+				level := func(sum ymm) ymm {
+					return apply(build.VPSRAW, bits, apply(build.VPADDW, and(apply(build.VPSRAW, bits, sum), one), sum))
+				}
+				for i := 0; i < len(sums); i += 2 {
+					store(to.Offset(16*i), xor(packedInOrder(build.VPACKSSWB, level(sums[i]), level(sums[i+1])), grey))
+				}
+			},
+		}.emit()
+	})
+	floats := downLoop{ringSize: 4, add: func(sum, weight ymm, x op) { v.addProduct(sum, weight, x) }}
+	v.routine("bytesDown", func() {
+		white, order := load(v.constant(255)), load(table(4, func(i int) uint64 { return uint64(i%2*4 + i/2) }))
+		floats.dstSize, floats.start = 1, v.constant(0)
+		floats.store = func(to operand.Mem, sums []ymm) {
+			// NaN passes through min, and becomes the least integer, which saturates to 0.
+			level := func(i int) ymm { return v.integers(v.min(white, sums[i])) }
+			bytes := apply(build.VPACKUSWB, apply(build.VPACKSSDW, level(3), level(2)), apply(build.VPACKSSDW, level(1), level(0)))
+			store(to, apply(build.VPERMD, bytes, order))
+		}
+		floats.emit()
+	})
+	v.routine("floatsDown", func() {
+		floats.dstSize, floats.start = 4, v.constant(0)
+		floats.store = func(to operand.Mem, sums []ymm) {
+			for i, sum := range sums {
+				store(to.Offset(32*i), sum)
+			}
+		}
+		floats.emit()
+	})
+}
+
+func inBothHalves(from operand.Mem) ymm {
+	r := build.YMM()
+	build.VBROADCASTI128(from, r)
+	return r
+}
+
+// packedInOrder narrows the values of a and then those of b.
+func packedInOrder(pack func(...op), a, b ymm) ymm {
+	r := build.YMM()
+	build.VPERMQ(operand.U8(0b11_01_10_00), apply(pack, b, a), r)
+	return r
+}
+
+// An acrossLoop resamples a batch of lines by a table of groups and terms.
+type acrossLoop struct {
+	srcSize, dstSize, lanes int
+	weighs                  bool
+	add                     func(sum, shuffled, weight ymm)
+	store                   func(to []operand.Mem, sums []ymm)
+}
+
+func (l acrossLoop) emit() {
+	// The offsets of the fields, and the sizes, of the types group and term.
+	const termsAt, groupSize, weightAt, windowAt, termSize = 32, 40, 32, 64, 72
+	src, list, ahead := arrayOf("src", l.srcSize), integer("lines"), integer("ahead")
+	var lines []array
+	var prefetched []operand.Mem
+	for i := range twin.Separable.Int("batch") {
+		lines = append(lines, src.moved(copied(operand.Mem{Base: list, Disp: 8 * i})))
+		prefetched = append(prefetched, build.AllocLocal(8))
+		build.MOVQ(src.moved(copied(operand.Mem{Base: ahead, Disp: 8 * i})).base, prefetched[i])
+	}
+	dst, pitch := arrayOf("dst", l.dstSize), integer("pitch")
+	group, term, groupsLeft := operand.Mem{Base: base("groups")}, operand.Mem{Base: base("terms")}, length("groups")
+	nextGroup, nextTerm, summed := label("group"), label("term"), label("summed")
+
+	mark(nextGroup)
+	var sums []ymm
+	for range lines {
+		if l.weighs {
+			sums = append(sums, load(group))
+		} else {
+			sums = append(sums, zero())
+		}
+	}
+	termsLeft := copied(group.Offset(termsAt))
+	build.TESTQ(termsLeft, termsLeft)
+	build.JEQ(summed)
+
+	mark(nextTerm)
+	left, right, shuffle := build.GP64(), build.GP64(), load(term)
+	build.MOVL(term.Offset(windowAt), left.As32())
+	build.MOVL(term.Offset(windowAt+4), right.As32())
+	var weight ymm
+	if l.weighs {
+		weight = load(term.Offset(weightAt))
+	}
+	for i, line := range lines {
+		windows := blend(inBothHalves(line.at(left)), inBothHalves(line.at(right)), 0xf0)
+		l.add(sums[i], apply(build.VPSHUFB, shuffle, windows), weight)
+	}
+	build.ADDQ(operand.U8(termSize), term.Base)
+	build.DECQ(termsLeft)
+	build.JNE(nextTerm)
+	for _, line := range prefetched {
+		build.PREFETCHT0(array{copied(line), l.srcSize}.at(left))
+	}
+
+	mark(summed)
+	further := dst.moved(pitch)
+	further.advance(pitch)
+	l.store([]operand.Mem{{Base: dst.base}, dst.at(pitch), {Base: further.base}, further.at(pitch)}, sums)
+	build.ADDQ(operand.U8(l.lanes*l.dstSize), dst.base)
+	build.ADDQ(operand.U8(groupSize), group.Base)
+	build.DECQ(groupsLeft)
+	build.JNE(nextGroup)
+}
+
+// A downLoop sums weighted lines of the ring, four vectors at a time.
+type downLoop struct {
+	ringSize, dstSize int
+	start             operand.Mem
+	add               func(sum, weight ymm, x op)
+	store             func(to operand.Mem, sums []ymm)
+}
+
+func (l downLoop) emit() {
+	const vectors = 4
+	dst, ring, lines, weights := arrayOf("dst", l.dstSize), arrayOf("ring", l.ringSize), arrayOf("lines", 8), arrayOf("weights", 4)
+	taps, start := length("lines"), load(l.start)
+	cover(length("dst"), vectors*32/l.ringSize, func(x reg.Register) {
+		var sums []ymm
+		for range vectors {
+			sums = append(sums, load(start))
+		}
+		column, tap := ring.moved(x), zeroed()
+		count(tap, taps, 1, func() {
+			from, weight := column.at(copied(lines.at(tap))), apply(build.VPBROADCASTD, weights.at(tap))
+			for i, sum := range sums {
+				l.add(sum, weight, from.Offset(32*i))
+			}
+		})
+		l.store(dst.at(x), sums)
+	})
+}
