@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gorgonia-spatial/spatial/internal/testkit/cases"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/twins"
 	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/kernels/internal/loop"
 	"github.com/gorgonia-spatial/spatial/kernels/internal/separable"
@@ -29,6 +30,8 @@ func grids[T kernels.Float]() cases.Grids[T] {
 func onEachPath(t *testing.T, test func(t *testing.T)) {
 	if loop.HasAssembly {
 		t.Run("assembly", test)
+	} else {
+		twins.Missing(t)
 	}
 	defer loop.UsePortable()()
 	defer separable.UsePortable()()

@@ -7,6 +7,8 @@ import (
 	"math"
 	"os"
 	"reflect"
+	"runtime"
+	"slices"
 	"testing"
 )
 
@@ -48,12 +50,22 @@ func Check(t *testing.T, portable, inUse any, table Table) {
 			}
 		})
 	}
-	switch {
-	case checked > 0:
-	case os.Getenv(needVariable) != "":
+	if checked > 0 {
+		return
+	}
+	if runtime.GOARCH != "arm64" || slices.Contains(withNEON, loops.Type().String()) {
+		Missing(t)
+	}
+	t.Skip("this CPU and build use no assembly here")
+}
+
+// withNEON lists the structs of loops that have twins on arm64.
+var withNEON = []string{"loop.Set[float32]", "nms.loops[float32]", "linalg.set[float32]", "cpu.set[float32]"}
+
+// Missing is called by a test that finds no twins in use. It fails if they are needed.
+func Missing(t *testing.T) {
+	if os.Getenv(needVariable) != "" {
 		t.Fatalf("%s is set, but this CPU and build use no assembly", needVariable)
-	default:
-		t.Skip("this CPU and build use no assembly")
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"log"
 
 	"github.com/gorgonia-spatial/spatial/kernels/internal/simd/gen/avx2"
+	"github.com/gorgonia-spatial/spatial/kernels/internal/simd/gen/neon"
 	"github.com/gorgonia-spatial/spatial/kernels/internal/simd/gen/twin"
 )
 
@@ -17,4 +18,5 @@ func main() {
 		log.Fatal("usage: gen loop|nms|linalg|nn|roi|resize|separable|smooth")
 	}
 	avx2.Write(p)
+	neon.Write(p)
 }

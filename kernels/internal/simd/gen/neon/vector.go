@@ -1,0 +1,256 @@
+package neon
+
+import (
+	"fmt"
+	"math"
+	"slices"
+)
+
+const (
+	size    = 4 // bytes in a lane
+	quad    = 4 // lanes in a register
+	vector  = 8 // lanes that the loops' lengths are multiples of
+	ofQuad  = quad * size
+	ofWhole = vector * size
+)
+
+// A vec is the lanes of some registers. An operation is emitted once for each, and
+// an operand of one register serves them all.
+type vec []*register
+
+func newVec(registers int) vec {
+	v := make(vec, registers)
+	for i := range v {
+		v[i] = &register{isVector: true}
+	}
+	return v
+}
+
+func (v vec) at(i int) *register { return v[i%len(v)] }
+
+// part returns one register of v.
+func (v vec) part(i int) vec { return v[i : i+1] }
+
+// consecutive returns v, or else a copy, in registers whose numbers follow each other.
+func consecutive(v vec) vec {
+	if len(v) == 1 || slices.Equal(v[0].tuple, v) {
+		return v
+	}
+	v = slices.Clone(v)
+	for i, r := range v {
+		if r.tuple != nil {
+			v[i] = clone(vec{r})[0]
+		}
+		v[i].tuple = v
+	}
+	return v
+}
+
+// An operation is an instruction whose registers are a destination and then its sources.
+type operation struct {
+	word uint32
+	text string
+}
+
+func twoSources(name string, word uint32, lanes string) operation {
+	return operation{word, fmt.Sprintf("%s v<d>.%s, v<n>.%[2]s, v<m>.%[2]s", name, lanes)}
+}
+
+func oneSource(name string, word uint32) operation {
+	return operation{word, name + " v<d>.4s, v<n>.4s"}
+}
+
+func withZero(name string, word uint32) operation {
+	return operation{word, name + " v<d>.4s, v<n>.4s, #0"}
+}
+
+// into emits the operation with a given destination, and returns that.
+func (o operation) into(dst vec, sources ...vec) vec {
+	for i, r := range dst {
+		registers := []*register{r}
+		for _, s := range sources {
+			registers = append(registers, s.at(i))
+		}
+		encode(o.word, o.text, registers...)
+	}
+	return dst
+}
+
+// of emits the operation with a new destination.
+func (o operation) of(sources ...vec) vec {
+	return o.into(newVec(len(slices.MaxFunc(sources, func(a, b vec) int { return len(a) - len(b) }))), sources...)
+}
+
+// Floats. fmin and fmax pass NaN on, as Go's do, and fminnm passes on the other operand.
+// fmla and fmls add and subtract a product, unrounded, in their destination.
+var (
+	fadd   = twoSources("fadd", 0x4e20d400, "4s")
+	fsub   = twoSources("fsub", 0x4ea0d400, "4s")
+	fmul   = twoSources("fmul", 0x6e20dc00, "4s")
+	fdiv   = twoSources("fdiv", 0x6e20fc00, "4s")
+	fmin   = twoSources("fmin", 0x4ea0f400, "4s")
+	fmax   = twoSources("fmax", 0x4e20f400, "4s")
+	fminnm = twoSources("fminnm", 0x4ea0c400, "4s")
+	fmla   = twoSources("fmla", 0x4e20cc00, "4s")
+	fmls   = twoSources("fmls", 0x4ea0cc00, "4s")
+	faddp  = twoSources("faddp", 0x6e20d400, "4s") // of neighbours, in one source and then the other
+	fabs   = oneSource("fabs", 0x4ea0f800)
+	fsqrt  = oneSource("fsqrt", 0x6ea1f800)
+	floor  = oneSource("frintm", 0x4e219800)
+	round  = oneSource("frintn", 0x4e218800)
+
+	leastLane    = operation{0x6eb0f800, "fminv s<d>, v<n>.4s"}
+	greatestLane = operation{0x6e30f800, "fmaxv s<d>, v<n>.4s"}
+
+	addDoubles      = twoSources("fadd", 0x4e60d400, "2d")
+	addDoublePairs  = twoSources("faddp", 0x6e60d400, "2d")
+	lowerAsDoubles  = operation{0x0e617800, "fcvtl v<d>.2d, v<n>.2s"}
+	higherAsDoubles = operation{0x4e617800, "fcvtl2 v<d>.2d, v<n>.4s"}
+)
+
+// Comparisons give lanes of all ones or all zeros. NaN fails them.
+var (
+	equal            = twoSources("fcmeq", 0x4e20e400, "4s")
+	atLeast          = twoSources("fcmge", 0x6e20e400, "4s")
+	greater          = twoSources("fcmgt", 0x6ea0e400, "4s")
+	greaterMagnitude = twoSources("facgt", 0x6ea0ec00, "4s")
+	isZero           = withZero("fcmeq", 0x4ea0d800)
+	isPositive       = withZero("fcmgt", 0x4ea0c800)
+	isNegative       = withZero("fcmlt", 0x4ea0e800)
+	isAtMostZero     = withZero("fcmle", 0x6ea0d800)
+	hasNoSignBit     = withZero("cmge", 0x6ea08800)
+)
+
+// Bits and integers.
+var (
+	and    = twoSources("and", 0x4e201c00, "16b")
+	andNot = twoSources("bic", 0x4e601c00, "16b")
+	or     = twoSources("orr", 0x4ea01c00, "16b")
+	orNot  = twoSources("orn", 0x4ee01c00, "16b")
+	xor    = twoSources("eor", 0x6e201c00, "16b")
+	choose = twoSources("bsl", 0x6e601c00, "16b") // turns a mask into the first source where set, else the second
+	insert = twoSources("bit", 0x6ea01c00, "16b") // the first source, where the second is set
+
+	addBytes      = twoSources("add", 0x4e208400, "16b")
+	addInts       = twoSources("add", 0x4ea08400, "4s")
+	addLongs      = twoSources("add", 0x4ee08400, "2d")
+	mulInts       = twoSources("mul", 0x4ea09c00, "4s")
+	addIntProduct = twoSources("mla", 0x4ea09400, "4s")
+	sumOfHalves   = operation{0x4e71b800, "addv h<d>, v<n>.8h"}
+
+	addLowerProducts  = operation{0x2ea08000, "umlal v<d>.2d, v<n>.2s, v<m>.2s"}
+	addHigherProducts = operation{0x6ea08000, "umlal2 v<d>.2d, v<n>.4s, v<m>.4s"}
+)
+
+// Conversions. Those to integers saturate, and make 0 of NaN.
+var (
+	truncate        = oneSource("fcvtzs", 0x4ea1b800)
+	roundToUnsigned = oneSource("fcvtnu", 0x6e21a800)
+	toFloats        = oneSource("scvtf", 0x4e21d800)
+
+	narrowToLower  = operation{0x2e614800, "uqxtn v<d>.4h, v<n>.4s"}
+	narrowToHigher = operation{0x6e614800, "uqxtn2 v<d>.8h, v<n>.4s"}
+	narrowToBytes  = operation{0x2e214800, "uqxtn v<d>.8b, v<n>.8h"}
+)
+
+// Shuffles.
+var (
+	evens      = twoSources("uzp1", 0x4e801800, "4s")
+	odds       = twoSources("uzp2", 0x4e805800, "4s")
+	evenHalves = twoSources("uzp1", 0x4e401800, "8h")
+	zipLower   = twoSources("zip1", 0x4e803800, "4s")
+	zipHigher  = twoSources("zip2", 0x4e807800, "4s")
+	// lookUp takes bytes of two consecutive registers by their numbers, or 0 for a number over 31.
+	lookUp = operation{0x4e002000, "tbl v<d>.16b, {v<n>.16b, v<_>.16b}, v<m>.16b"}
+)
+
+// fmulByLane and fmlaByLane take one lane of their second source for all.
+func fmulByLane(lane int) operation { return byLane("fmul", 0x4f809000, lane) }
+func fmlaByLane(lane int) operation { return byLane("fmla", 0x4f801000, lane) }
+
+func byLane(name string, word uint32, lane int) operation {
+	return operation{word | uint32(lane&1<<21|lane>>1<<11), fmt.Sprintf("%s v<d>.4s, v<n>.4s, v<m>.s[%d]", name, lane)}
+}
+
+func clone(v vec) vec {
+	to := newVec(len(v))
+	for i, r := range v {
+		encode(0, "VMOV V<_>.B16, V<_>.B16", r, to[i])
+	}
+	return to
+}
+
+// repeated returns so many copies of a register, to be changed in place.
+func repeated(v vec, registers int) vec { return clone(slices.Repeat(v, registers)) }
+
+func zeros(registers int) vec {
+	return operation{0x6f00e400, "movi v<d>.2d, #0x0"}.into(newVec(registers))
+}
+
+// spread copies the low 32 bits of r to every lane.
+func spread(r gp) vec { return operation{0x4e040c00, "dup v<d>.4s, w<n>"}.of(vec{r}) }
+
+// spreadByte copies the low 8 bits of r to every byte.
+func spreadByte(r gp) vec { return operation{0x4e010c00, "dup v<d>.16b, w<n>"}.of(vec{r}) }
+
+func constant(x float64) vec { return spread(immediate(int64(math.Float32bits(float32(x))))) }
+
+// table returns a constant with the given bits in each lane.
+func table(lanes int, bits func(lane int) uint32) vec {
+	v := newVec(lanes / quad)
+	for i := 0; i < lanes; i += 2 {
+		half, pair := i/2%2, immediate(int64(bits(i))|int64(bits(i+1))<<32)
+		encode(0x4e081c00|uint32(half)<<20, fmt.Sprintf("mov v<d>.d[%d], x<n>", half), v[i/quad], pair)
+	}
+	return v
+}
+
+// halfOf returns the lower or the higher 64 bits of a register.
+func halfOf(v vec, half int) gp {
+	r := newGP()
+	encode(0x4e083c00|uint32(half)<<20, fmt.Sprintf("mov x<d>, v<n>.d[%d]", half), r, v[0])
+	return r
+}
+
+// folded combines the registers of v into one.
+func folded(v vec, combine operation) vec {
+	for len(v) > 1 {
+		v = combine.of(v[:len(v)/2], v[len(v)/2:])
+	}
+	return v
+}
+
+// laneSums returns a register whose lane k is the sum of the lanes of v's register k. v has 1 or 4.
+func laneSums(v vec) vec {
+	if len(v) == 1 {
+		pairs := faddp.of(v, v)
+		return faddp.of(pairs, pairs)
+	}
+	return faddp.of(faddp.of(v.part(0), v.part(1)), faddp.of(v.part(2), v.part(3)))
+}
+
+// transposed turns 4×4 lanes, by two rounds of interleaving.
+func transposed(v vec) vec {
+	for range 2 {
+		lower, higher := zipLower.of(v[:2], v[2:]), zipHigher.of(v[:2], v[2:])
+		v = vec{lower[0], higher[0], lower[1], higher[1]}
+	}
+	return v
+}
+
+// zipped returns the lanes of a and b in turn.
+func zipped(a, b vec) (v vec) {
+	lower, higher := zipLower.of(a, b), zipHigher.of(a, b)
+	for i := range lower {
+		v = append(v, lower[i], higher[i])
+	}
+	return v
+}
+
+// bytesOf narrows 8 unsigned lanes to 8 bytes, and saturates.
+func bytesOf(v vec) vec {
+	return narrowToBytes.of(narrowToHigher.into(narrowToLower.of(v.part(0)), v.part(1)))
+}
+
+// within clamps x.
+func within(x, low, high vec) vec { return fmin.of(fmax.of(x, low), high) }
