@@ -171,15 +171,32 @@ func testResizeOnThreads[E kernels.Element](t *testing.T) {
 	}
 }
 
+// So large a result is written past the cache, and these rows begin anywhere in a cache line.
+func TestResizeToALargeOutputKeepsItsBits(t *testing.T) {
+	defer sampler.PreferSeparable()()
+	t.Run("uint8", func(t *testing.T) { testLargeResize[uint8](t, 8) })
+	t.Run("float32", func(t *testing.T) { testLargeResize[float32](t, 2) })
+}
+
+func testLargeResize[E kernels.Element](t *testing.T, batch int) {
+	src := randomView[E](rand.New(rand.NewPCG(5, 6)), 1, 1, 90, 70)
+	small, large := blank[E](1, 1, 1050, 1001), blank[E](batch, 1, 1050, 1001)
+	theta := kernels.ViewOf(slices.Repeat(scaling(1.05, 0.9).Data, batch), batch, 2, 3)
+	require.NoError(t, kernels.Warp(small, src, scaling(1.05, 0.9), kernels.Sampling{Fill: 9}))
+	require.NoError(t, kernels.Warp(large, src, theta, kernels.Sampling{Fill: 9}))
+	require.True(t, slices.Equal(slices.Repeat(small.Data, batch), large.Data))
+}
+
 // BenchmarkResize times each resize beside the same with the least turn, which is not separable.
 func BenchmarkResize(b *testing.B) {
+	defer sampler.PreferSeparable()()
 	b.Run("uint8", benchmarkResize[uint8])
 	b.Run("float32", benchmarkResize[float32])
 }
 
 func benchmarkResize[E kernels.Element](b *testing.B) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for _, size := range [][4]int{{1, 3, 1000, 224}, {1, 3, 300, 500}, {64, 3, 100, 64}, {256, 3, 32, 32}, {256, 1, 60, 48}, {8, 64, 14, 28}} {
+	for _, size := range [][4]int{{1, 3, 1000, 224}, {1, 3, 300, 500}, {16, 3, 300, 224}, {16, 1, 160, 128}, {64, 3, 100, 64}, {256, 3, 32, 32}, {8, 64, 32, 64}} {
 		src, dst := randomView[E](rng, size[0], size[1], size[2], size[2]), blank[E](size[0], size[1], size[3], size[3])
 		for _, s := range []kernels.Sampling{{Mode: kernels.Nearest}, {}, {Mode: kernels.Bicubic}, {Antialias: true}} {
 			for _, turn := range []float32{0, 1e-20} {

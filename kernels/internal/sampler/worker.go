@@ -9,8 +9,8 @@ import (
 	"github.com/gorgonia-spatial/spatial/kernels/internal/loop"
 )
 
-// A worker is one goroutine's scratch memory, which has a fixed size. Rows come
-// first, so that they begin on cache lines.
+// A worker is one goroutine's scratch memory, of a fixed size but for its resizer. Rows
+// come first, so that they begin on cache lines.
 type worker[T Float] struct {
 	values        [loop.Group]loop.Row[T]    // results, or their gradients
 	partial       [loop.Group]loop.Row[T]    // terms on their way into a sum

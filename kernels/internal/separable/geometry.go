@@ -21,6 +21,7 @@ type Geometry struct {
 	Channels int
 	In, Out  [3]int // along x, y and z
 	Picks    bool   // every pixel has one tap
+	Stream   bool   // the output is too large for the cache; the caller must fence after drawing
 	WildFill bool   // the fill is not between 0 and 255
 }
 
@@ -44,6 +45,25 @@ func (g *Geometry) Planes() int {
 
 // LineChannels returns the number of channels in a line.
 func (g *Geometry) LineChannels() int { return g.Channels / g.Planes() }
+
+// Cost returns the rough nanoseconds that an element of the output takes, given the source's
+// pixels for each of the output's along x, the taps along x, and the new lines for each row.
+func (g *Geometry) Cost(scale, taps, lines float64) float64 {
+	bytes := g.Src.Bytes && g.Dst.Bytes
+	switch {
+	case !HasAssembly && bytes && g.Picks:
+		return 2
+	case !HasAssembly:
+		return 5 + 2.2*taps*lines
+	case bytes:
+		taps = math.Ceil(taps / 2)
+	}
+	// Where the pixels of a half lie far apart, each needs its own terms.
+	_, channels := g.runs()
+	pixels := math.Ceil(lanes / 2 / float64(channels))
+	windows := min(max(pixels*scale*float64(g.Src.Pixel[0]*g.Src.elementSize())/windowBytes, 1), pixels)
+	return 0.2 + 0.05*taps*windows*lines
+}
 
 // lineExtent returns the distance from the first element of a source's line to the end of its last.
 func (g *Geometry) lineExtent() int {

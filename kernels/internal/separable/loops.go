@@ -25,7 +25,7 @@ const (
 	floatStep = 32
 )
 
-// A group is a vector of a resampled line: Start plus the next so many Terms.
+// A group is a vector of a resampled line: Start plus the next so many Terms, at least 1.
 type group = struct {
 	Start [lanes]uint32
 	Terms int
@@ -44,16 +44,19 @@ type term = struct {
 // replaced by a twin in assembly, as package simd describes.
 //
 // A loop across resamples the lines at src[lines[i]:] into dst[i*pitch:]. Its twin
-// prefetches those at ahead. A loop down sums weights[i] times ring[lines[i]:].
+// prefetches those at ahead, which has a batch or none.
+//
+// A loop down sums weights[i] times ring[lines[i]:]. With stream, dst is whole cache lines
+// and whole steps, and the twin writes them past the cache.
 type loops struct {
-	PickAcross   func(dst, src []uint8, lines, ahead *[batch]int, groups []group, terms []term, pitch int)
-	FixedAcross  func(dst []int16, src []uint8, lines, ahead *[batch]int, groups []group, terms []term, pitch int)
-	BytesAcross  func(dst []float32, src []uint8, lines, ahead *[batch]int, groups []group, terms []term, pitch int)
-	FloatsAcross func(dst, src []float32, lines, ahead *[batch]int, groups []group, terms []term, pitch int)
+	PickAcross   func(dst, src []uint8, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int)
+	FixedAcross  func(dst []int16, src []uint8, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int)
+	BytesAcross  func(dst []float32, src []uint8, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int)
+	FloatsAcross func(dst, src []float32, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int)
 
-	FixedDown  func(dst []uint8, ring []int16, lines []int, weights []uint32)
-	BytesDown  func(dst []uint8, ring []float32, lines []int, weights []uint32)
-	FloatsDown func(dst, ring []float32, lines []int, weights []uint32)
+	FixedDown  func(dst []uint8, ring []int16, lines []int, weights []uint32, stream bool)
+	BytesDown  func(dst []uint8, ring []float32, lines []int, weights []uint32, stream bool)
+	FloatsDown func(dst, ring []float32, lines []int, weights []uint32, stream bool)
 }
 
 // single holds the loops in use.
@@ -74,8 +77,8 @@ func UsePortable() (restore func()) {
 	return func() { single = old }
 }
 
-// pickAcross has a byte in each of 32 lanes, which one term at most gives.
-func pickAcross(dst, src []uint8, lines, ahead *[batch]int, groups []group, terms []term, pitch int) {
+// pickAcross has a byte in each of 32 lanes, which one term at most gives. Start is 0.
+func pickAcross(dst, src []uint8, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int) {
 	for g := range groups {
 		own := terms[:groups[g].Terms]
 		for lane := range vectorBytes {
@@ -94,7 +97,7 @@ func pickAcross(dst, src []uint8, lines, ahead *[batch]int, groups []group, term
 }
 
 // fixedAcross takes two taps a lane from each term, with a weight of 16 bits each.
-func fixedAcross(dst []int16, src []uint8, lines, ahead *[batch]int, groups []group, terms []term, pitch int) {
+func fixedAcross(dst []int16, src []uint8, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int) {
 	for g := range groups {
 		own := terms[:groups[g].Terms]
 		for lane, start := range &groups[g].Start {
@@ -116,12 +119,12 @@ func fixedAcross(dst []int16, src []uint8, lines, ahead *[batch]int, groups []gr
 }
 
 // bytesAcross is weighAcross of bytes.
-func bytesAcross(dst []float32, src []uint8, lines, ahead *[batch]int, groups []group, terms []term, pitch int) {
+func bytesAcross(dst []float32, src []uint8, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int) {
 	weighAcross(dst, src, lines, groups, terms, pitch, 0)
 }
 
 // floatsAcross is weighAcross of floats.
-func floatsAcross(dst, src []float32, lines, ahead *[batch]int, groups []group, terms []term, pitch int) {
+func floatsAcross(dst, src []float32, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int) {
 	weighAcross(dst, src, lines, groups, terms, pitch, 2)
 }
 
@@ -147,7 +150,7 @@ func weighAcross[S uint8 | float32](dst []float32, src []S, lines *[batch]int, g
 }
 
 // fixedDown has each weight twice in its 32 bits. It rounds halves to even.
-func fixedDown(dst []uint8, ring []int16, lines []int, weights []uint32) {
+func fixedDown(dst []uint8, ring []int16, lines []int, weights []uint32, stream bool) {
 	for x := range dst {
 		sum := int32(1<<(sumBits-1) - 1)
 		for i, line := range lines {
@@ -158,7 +161,7 @@ func fixedDown(dst []uint8, ring []int16, lines []int, weights []uint32) {
 }
 
 // bytesDown rounds to nearest and saturates. NaN gives 0.
-func bytesDown(dst []uint8, ring []float32, lines []int, weights []uint32) {
+func bytesDown(dst []uint8, ring []float32, lines []int, weights []uint32, stream bool) {
 	for x := range dst {
 		var sum float32
 		for i, line := range lines {
@@ -169,7 +172,7 @@ func bytesDown(dst []uint8, ring []float32, lines []int, weights []uint32) {
 }
 
 // floatsDown may write one of its lines, if that is whole steps long.
-func floatsDown(dst, ring []float32, lines []int, weights []uint32) {
+func floatsDown(dst, ring []float32, lines []int, weights []uint32, stream bool) {
 	for x := range dst {
 		var sum float32
 		for i, line := range lines {

@@ -3,6 +3,7 @@ package separable
 import (
 	"math"
 	"slices"
+	"unsafe"
 )
 
 // A Resizer is one goroutine's filters and memory. Set Filters, call Fit, and Draw any bands.
@@ -10,12 +11,13 @@ type Resizer struct {
 	Filters [3]Filter // along x, y and z
 	Geometry
 
-	route    route
-	table    table
-	schedule schedule
-	ring     ringShape
-	fills    []float64 // that the table, the ring and the bars hold
-	hasFill  bool      // some tap is outside
+	route      route
+	table      table
+	schedule   schedule
+	ring       ringShape
+	fills      []float64 // that the table, the ring and the bars hold
+	prefetches bool      // lines go across too quickly for the processor to fetch them unaided
+	hasFill    bool      // some tap is outside
 
 	picks  []uint8 // the ring, by the route
 	fixed  []int16
@@ -37,7 +39,7 @@ func (r *Resizer) Fit(g *Geometry) {
 	r.table.fit(g, &r.Filters[0], r.route)
 	runs, _ := g.runs()
 	r.ring, r.schedule.band, r.fills = newRingShape(down, runs*r.table.run), Band{}, r.fills[:0]
-	r.hasFill = false
+	r.hasFill, r.prefetches = false, g.lineExtent()*g.Src.elementSize() > windowBytes*len(r.table.groups)
 	for axis := range r.Filters {
 		r.hasFill = r.hasFill || slices.ContainsFunc(r.Filters[axis].taps, func(t Tap) bool { return t.Pixel == Outside })
 	}
@@ -77,11 +79,38 @@ func (r *Resizer) Draw(dst, src Data, plane int, b Band, fills []float64) {
 	}
 }
 
-func copyDown(dst, ring []uint8, lines []int, _ []uint32) { copy(dst, ring[lines[0]:]) }
+type downLoop[D, R any] func(dst []D, ring []R, lines []int, weights []uint32, stream bool)
+
+// stream writes the whole cache lines of dst past the cache, and its ends as usual.
+func (down downLoop[D, R]) stream(dst []D, ring []R, lines []int, weights []uint32) {
+	const (
+		cacheLine = 64
+		unit      = 64 // elements that are whole cache lines and whole steps, in any type
+	)
+	address, size := uintptr(unsafe.Pointer(&dst[0])), unsafe.Sizeof(dst[0])
+	if len(dst) < 8*unit || address%size != 0 {
+		down(dst, ring, lines, weights, false)
+		return
+	}
+	// An end is empty or at least a unit, since a cache line must not be written both ways.
+	first := int(-address % cacheLine / size)
+	if first > 0 {
+		first += unit
+		down(dst[:first], ring, lines, weights, false)
+	}
+	end := len(dst) - (len(dst)-first)%unit
+	if end < len(dst) {
+		end -= unit
+		down(dst[end:], ring[end:], lines, weights, false)
+	}
+	down(dst[first:end], ring[first:], lines, weights, true)
+}
+
+func copyDown(dst, ring []uint8, lines []int, _ []uint32, _ bool) { copy(dst, ring[lines[0]:]) }
 
 // draw follows the schedule. step is the least that down takes.
 func draw[D, S, R any](r *Resizer, dst []D, src []S, ring []R, out *output[D],
-	across func([]R, []S, *[batch]int, *[batch]int, []group, []term, int), down func([]D, []R, []int, []uint32), step int,
+	across func([]R, []S, *[batch]int, []int, []group, []term, int), down downLoop[D, R], step int,
 ) {
 	s, t := &r.schedule, &r.table
 	runs, channels := r.runs()
@@ -89,15 +118,18 @@ func draw[D, S, R any](r *Resizer, dst []D, src []S, ring []R, out *output[D],
 	row, done, slot := 0, 0, 0
 	for _, m := range s.mixes {
 		for ; done < m.needs && t.length > 0; done += batch {
-			lines, ahead := s.lines[done:], s.lines[min(done+batch, len(s.lines)-batch):]
-			across(ring[slot*r.ring.pitch:], src, (*[batch]int)(lines), (*[batch]int)(ahead), t.groups, t.terms, r.ring.pitch)
+			var ahead []int
+			if r.prefetches && done+batch < len(s.lines) {
+				ahead = s.lines[done+batch:][:batch]
+			}
+			across(ring[slot*r.ring.pitch:], src, (*[batch]int)(s.lines[done:]), ahead, t.groups, t.terms, r.ring.pitch)
 			if slot += batch; slot == r.ring.slots {
 				slot = 0
 			}
 		}
 		places, weights := s.places[m.first:m.end], s.weights[m.first:m.end]
 		if m.partial {
-			single.FloatsDown(r.floats[r.ring.sum():][:r.ring.pitch-floatStep], r.floats, places, weights)
+			single.FloatsDown(r.floats[r.ring.sum():][:r.ring.pitch-floatStep], r.floats, places, weights, false)
 			continue
 		}
 		for run := range runs {
@@ -107,10 +139,12 @@ func draw[D, S, R any](r *Resizer, dst []D, src []S, ring []R, out *output[D],
 				copy(line, out.bars[run*width:])
 				continue
 			case t.length < step:
-				down(out.short[:step], ring[run*t.run:], places, weights)
+				down(out.short[:step], ring[run*t.run:], places, weights, false)
 				copy(line[left:right], out.short[:])
+			case r.Stream && r.route != byPicks:
+				down.stream(line[left:right], ring[run*t.run:], places, weights)
 			default:
-				down(line[left:right], ring[run*t.run:], places, weights)
+				down(line[left:right], ring[run*t.run:], places, weights, false)
 			}
 			if t.length < width {
 				copy(line[:left], out.bars[run*width:])

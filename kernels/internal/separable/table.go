@@ -58,6 +58,9 @@ func (t *table) fit(g *Geometry, f *Filter, r route) {
 			first := len(t.terms)
 			c.cut(first, 0, cursors[:half])
 			c.cut(first, 1, cursors[half:2*half])
+			if len(t.terms) == first {
+				t.terms = append(t.terms, emptyTerm)
+			}
 			t.groups[number].Terms = len(t.terms) - first
 			number++
 		}
@@ -134,9 +137,6 @@ func (c *cutter) put(t *term, lane, tap int, place uint8, weight uint32) {
 
 // setFill starts each sum with its share of its channel's fill.
 func (t *table) setFill(g *Geometry, f *Filter, r route, fills []float64) {
-	if r == byPicks {
-		return
-	}
 	var plain [lanes]uint32
 	for lane := range plain {
 		plain[lane] = r.start(0, 0)

@@ -50,7 +50,7 @@ func acrossEntry[R, S any](r route, pixels func(*twins.Source, int) []S) twins.E
 		}
 		pitch := t.run + s.IntN(3)
 		return []any{
-			twins.Zeros[R](s, (batch-1)*pitch+t.run), pixels(s, height*g.lineExtent()), &lines, &[batch]int{-1 << 20, 1 << 20},
+			twins.Zeros[R](s, (batch-1)*pitch+t.run), pixels(s, height*g.lineExtent()), &lines, []int{-1 << 20, 1 << 20, 0, 0}[:batch*s.IntN(2)],
 			twins.Slice(s, len(t.groups), func(i int) group { return t.groups[i] }),
 			twins.Slice(s, len(t.terms), func(i int) term { return t.terms[i] }), pitch,
 		}
@@ -60,9 +60,13 @@ func acrossEntry[R, S any](r route, pixels func(*twins.Source, int) []S) twins.E
 func downEntry[D, R any](step int, ring func(*twins.Source, int) []R, weight func(*twins.Source) uint32) twins.Entry {
 	return twins.Entry{Args: func(s *twins.Source) []any {
 		const places = 50
-		n, taps := step+s.IntN(2*step), 1+s.IntN(5)
+		n, taps, stream := step+s.IntN(2*step), 1+s.IntN(5), s.IntN(3) == 0
+		if stream { // a slice that touches a page is then aligned
+			n = roundUp(n, fixedStep)
+		}
 		return []any{
 			twins.Zeros[D](s, n), ring(s, places-1+n), twins.Offsets[int](s, taps, places), twins.Slice(s, taps, func(int) uint32 { return weight(s) }),
+			stream,
 		}
 	}}
 }

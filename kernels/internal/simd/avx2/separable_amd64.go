@@ -6,7 +6,7 @@ package avx2
 
 // PickAcross equals this function of package separable:
 //
-//	func pickAcross(dst, src []uint8, lines, ahead *[batch]int, groups []group, terms []term, pitch int) {
+//	func pickAcross(dst, src []uint8, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int) {
 //		for g := range groups {
 //			own := terms[:groups[g].Terms]
 //			for lane := range vectorBytes {
@@ -25,7 +25,7 @@ package avx2
 //	}
 //
 //go:noescape
-func PickAcross(dst []uint8, src []uint8, lines *[4]int, ahead *[4]int, groups []struct {
+func PickAcross(dst []uint8, src []uint8, lines *[4]int, ahead []int, groups []struct {
 	Start [8]uint32
 	Terms int
 }, terms []struct {
@@ -36,7 +36,7 @@ func PickAcross(dst []uint8, src []uint8, lines *[4]int, ahead *[4]int, groups [
 
 // FixedAcross equals this function of package separable:
 //
-//	func fixedAcross(dst []int16, src []uint8, lines, ahead *[batch]int, groups []group, terms []term, pitch int) {
+//	func fixedAcross(dst []int16, src []uint8, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int) {
 //		for g := range groups {
 //			own := terms[:groups[g].Terms]
 //			for lane, start := range &groups[g].Start {
@@ -58,7 +58,7 @@ func PickAcross(dst []uint8, src []uint8, lines *[4]int, ahead *[4]int, groups [
 //	}
 //
 //go:noescape
-func FixedAcross(dst []int16, src []uint8, lines *[4]int, ahead *[4]int, groups []struct {
+func FixedAcross(dst []int16, src []uint8, lines *[4]int, ahead []int, groups []struct {
 	Start [8]uint32
 	Terms int
 }, terms []struct {
@@ -69,12 +69,12 @@ func FixedAcross(dst []int16, src []uint8, lines *[4]int, ahead *[4]int, groups 
 
 // BytesAcross equals this function of package separable:
 //
-//	func bytesAcross(dst []float32, src []uint8, lines, ahead *[batch]int, groups []group, terms []term, pitch int) {
+//	func bytesAcross(dst []float32, src []uint8, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int) {
 //		weighAcross(dst, src, lines, groups, terms, pitch, 0)
 //	}
 //
 //go:noescape
-func BytesAcross(dst []float32, src []uint8, lines *[4]int, ahead *[4]int, groups []struct {
+func BytesAcross(dst []float32, src []uint8, lines *[4]int, ahead []int, groups []struct {
 	Start [8]uint32
 	Terms int
 }, terms []struct {
@@ -85,12 +85,12 @@ func BytesAcross(dst []float32, src []uint8, lines *[4]int, ahead *[4]int, group
 
 // FloatsAcross equals this function of package separable:
 //
-//	func floatsAcross(dst, src []float32, lines, ahead *[batch]int, groups []group, terms []term, pitch int) {
+//	func floatsAcross(dst, src []float32, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int) {
 //		weighAcross(dst, src, lines, groups, terms, pitch, 2)
 //	}
 //
 //go:noescape
-func FloatsAcross(dst []float32, src []float32, lines *[4]int, ahead *[4]int, groups []struct {
+func FloatsAcross(dst []float32, src []float32, lines *[4]int, ahead []int, groups []struct {
 	Start [8]uint32
 	Terms int
 }, terms []struct {
@@ -101,7 +101,7 @@ func FloatsAcross(dst []float32, src []float32, lines *[4]int, ahead *[4]int, gr
 
 // FixedDown equals this function of package separable:
 //
-//	func fixedDown(dst []uint8, ring []int16, lines []int, weights []uint32) {
+//	func fixedDown(dst []uint8, ring []int16, lines []int, weights []uint32, stream bool) {
 //		for x := range dst {
 //			sum := int32(1<<(sumBits-1) - 1)
 //			for i, line := range lines {
@@ -112,11 +112,11 @@ func FloatsAcross(dst []float32, src []float32, lines *[4]int, ahead *[4]int, gr
 //	}
 //
 //go:noescape
-func FixedDown(dst []uint8, ring []int16, lines []int, weights []uint32)
+func FixedDown(dst []uint8, ring []int16, lines []int, weights []uint32, stream bool)
 
 // BytesDown equals this function of package separable:
 //
-//	func bytesDown(dst []uint8, ring []float32, lines []int, weights []uint32) {
+//	func bytesDown(dst []uint8, ring []float32, lines []int, weights []uint32, stream bool) {
 //		for x := range dst {
 //			var sum float32
 //			for i, line := range lines {
@@ -127,11 +127,11 @@ func FixedDown(dst []uint8, ring []int16, lines []int, weights []uint32)
 //	}
 //
 //go:noescape
-func BytesDown(dst []uint8, ring []float32, lines []int, weights []uint32)
+func BytesDown(dst []uint8, ring []float32, lines []int, weights []uint32, stream bool)
 
 // FloatsDown equals this function of package separable:
 //
-//	func floatsDown(dst, ring []float32, lines []int, weights []uint32) {
+//	func floatsDown(dst, ring []float32, lines []int, weights []uint32, stream bool) {
 //		for x := range dst {
 //			var sum float32
 //			for i, line := range lines {
@@ -142,4 +142,4 @@ func BytesDown(dst []uint8, ring []float32, lines []int, weights []uint32)
 //	}
 //
 //go:noescape
-func FloatsDown(dst []float32, ring []float32, lines []int, weights []uint32)
+func FloatsDown(dst []float32, ring []float32, lines []int, weights []uint32, stream bool)

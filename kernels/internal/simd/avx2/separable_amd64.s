@@ -4,411 +4,862 @@
 
 #include "textflag.h"
 
-// func PickAcross(dst []uint8, src []uint8, lines *[4]int, ahead *[4]int, groups []struct{Start [8]uint32; Terms int}, terms []struct{Shuffle [32]uint8; Weight [8]uint32; Window [2]uint32}, pitch int)
+// func PickAcross(dst []uint8, src []uint8, lines *[4]int, ahead []int, groups []struct{Start [8]uint32; Terms int}, terms []struct{Shuffle [32]uint8; Weight [8]uint32; Window [2]uint32}, pitch int)
 // Requires: AVX, AVX2, MMX+
-TEXT ·PickAcross(SB), NOSPLIT, $32-120
+TEXT ·PickAcross(SB), NOSPLIT, $32-136
+	CMPB ahead_len+64(FP), $0x00
+	JEQ  otherwise1
 	MOVQ src_base+24(FP), AX
 	MOVQ lines+48(FP), CX
-	MOVQ ahead+56(FP), DX
-	MOVQ (CX), BX
-	LEAQ (AX)(BX*1), BX
-	MOVQ (DX), SI
-	LEAQ (AX)(SI*1), SI
-	MOVQ SI, (SP)
-	MOVQ 8(CX), SI
-	LEAQ (AX)(SI*1), SI
-	MOVQ 8(DX), DI
-	LEAQ (AX)(DI*1), DI
-	MOVQ DI, 8(SP)
-	MOVQ 16(CX), DI
-	LEAQ (AX)(DI*1), DI
-	MOVQ 16(DX), R8
-	LEAQ (AX)(R8*1), R8
-	MOVQ R8, 16(SP)
-	MOVQ 24(CX), CX
+	MOVQ (CX), CX
 	LEAQ (AX)(CX*1), CX
-	MOVQ 24(DX), DX
-	LEAQ (AX)(DX*1), AX
+	MOVQ ahead_base+56(FP), DX
+	MOVQ (DX), DX
+	LEAQ (AX)(DX*1), DX
+	MOVQ DX, (SP)
+	MOVQ lines+48(FP), DX
+	MOVQ 8(DX), DX
+	LEAQ (AX)(DX*1), DX
+	MOVQ ahead_base+56(FP), BX
+	MOVQ 8(BX), BX
+	LEAQ (AX)(BX*1), BX
+	MOVQ BX, 8(SP)
+	MOVQ lines+48(FP), BX
+	MOVQ 16(BX), BX
+	LEAQ (AX)(BX*1), BX
+	MOVQ ahead_base+56(FP), SI
+	MOVQ 16(SI), SI
+	LEAQ (AX)(SI*1), SI
+	MOVQ SI, 16(SP)
+	MOVQ lines+48(FP), SI
+	MOVQ 24(SI), SI
+	LEAQ (AX)(SI*1), SI
+	MOVQ ahead_base+56(FP), DI
+	MOVQ 24(DI), DI
+	LEAQ (AX)(DI*1), AX
 	MOVQ AX, 24(SP)
 	MOVQ dst_base+0(FP), AX
-	MOVQ pitch+112(FP), DX
-	MOVQ groups_base+64(FP), R8
-	MOVQ terms_base+88(FP), R9
-	MOVQ groups_len+72(FP), R10
+	MOVQ pitch+128(FP), DI
+	MOVQ groups_base+80(FP), R8
+	MOVQ terms_base+104(FP), R9
+	MOVQ groups_len+88(FP), R10
 
-group1:
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	MOVQ    32(R8), R11
-	TESTQ   R11, R11
-	JEQ     summed3
+group3:
+	MOVL        64(R9), R11
+	MOVL        68(R9), R12
+	VMOVUPS     (R9), Y0
+	VMOVUPS     (CX)(R11*1), X1
+	VINSERTI128 $0x01, (CX)(R12*1), Y1, Y1
+	VPSHUFB     Y0, Y1, Y1
+	VMOVUPS     (DX)(R11*1), X2
+	VINSERTI128 $0x01, (DX)(R12*1), Y2, Y2
+	VPSHUFB     Y0, Y2, Y2
+	VMOVUPS     (BX)(R11*1), X3
+	VINSERTI128 $0x01, (BX)(R12*1), Y3, Y3
+	VPSHUFB     Y0, Y3, Y3
+	VMOVUPS     (SI)(R11*1), X4
+	VINSERTI128 $0x01, (SI)(R12*1), Y4, Y4
+	VPSHUFB     Y0, Y4, Y0
+	ADDQ        $0x48, R9
+	MOVQ        32(R8), R13
+	DECQ        R13
+	JEQ         summed5
 
-term2:
-	VMOVUPS        (R9), Y4
-	MOVL           64(R9), R12
-	MOVL           68(R9), R13
-	VBROADCASTI128 (BX)(R12*1), Y5
-	VBROADCASTI128 (BX)(R13*1), Y6
-	VPBLENDD       $0xf0, Y6, Y5, Y5
-	VPSHUFB        Y4, Y5, Y5
-	VPOR           Y5, Y0, Y0
-	VBROADCASTI128 (SI)(R12*1), Y5
-	VBROADCASTI128 (SI)(R13*1), Y6
-	VPBLENDD       $0xf0, Y6, Y5, Y5
-	VPSHUFB        Y4, Y5, Y5
-	VPOR           Y5, Y1, Y1
-	VBROADCASTI128 (DI)(R12*1), Y5
-	VBROADCASTI128 (DI)(R13*1), Y6
-	VPBLENDD       $0xf0, Y6, Y5, Y5
-	VPSHUFB        Y4, Y5, Y5
-	VPOR           Y5, Y2, Y2
-	VBROADCASTI128 (CX)(R12*1), Y5
-	VBROADCASTI128 (CX)(R13*1), Y6
-	VPBLENDD       $0xf0, Y6, Y5, Y5
-	VPSHUFB        Y4, Y5, Y4
-	VPOR           Y4, Y3, Y3
-	ADDQ           $0x48, R9
-	DECQ           R11
-	JNE            term2
-	MOVQ           (SP), R11
-	PREFETCHT0     (R11)(R12*1)
-	MOVQ           8(SP), R11
-	PREFETCHT0     (R11)(R12*1)
-	MOVQ           16(SP), R11
-	PREFETCHT0     (R11)(R12*1)
-	MOVQ           24(SP), R11
-	PREFETCHT0     (R11)(R12*1)
+term4:
+	MOVL        64(R9), R11
+	MOVL        68(R9), R12
+	VMOVUPS     (R9), Y4
+	VMOVUPS     (CX)(R11*1), X5
+	VINSERTI128 $0x01, (CX)(R12*1), Y5, Y5
+	VPSHUFB     Y4, Y5, Y5
+	VPOR        Y5, Y1, Y1
+	VMOVUPS     (DX)(R11*1), X5
+	VINSERTI128 $0x01, (DX)(R12*1), Y5, Y5
+	VPSHUFB     Y4, Y5, Y5
+	VPOR        Y5, Y2, Y2
+	VMOVUPS     (BX)(R11*1), X5
+	VINSERTI128 $0x01, (BX)(R12*1), Y5, Y5
+	VPSHUFB     Y4, Y5, Y5
+	VPOR        Y5, Y3, Y3
+	VMOVUPS     (SI)(R11*1), X5
+	VINSERTI128 $0x01, (SI)(R12*1), Y5, Y5
+	VPSHUFB     Y4, Y5, Y4
+	VPOR        Y4, Y0, Y0
+	ADDQ        $0x48, R9
+	DECQ        R13
+	JNE         term4
 
-summed3:
-	LEAQ    (AX)(DX*1), R11
-	LEAQ    (R11)(DX*1), R11
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, (AX)(DX*1)
-	VMOVUPS Y2, (R11)
-	VMOVUPS Y3, (R11)(DX*1)
-	ADDQ    $0x20, AX
+summed5:
+	MOVQ       (SP), R12
+	PREFETCHT0 (R12)(R11*1)
+	MOVQ       8(SP), R12
+	PREFETCHT0 (R12)(R11*1)
+	MOVQ       16(SP), R12
+	PREFETCHT0 (R12)(R11*1)
+	MOVQ       24(SP), R12
+	PREFETCHT0 (R12)(R11*1)
+	LEAQ       (AX)(DI*1), R11
+	LEAQ       (R11)(DI*1), R11
+	VMOVUPS    Y1, (AX)
+	VMOVUPS    Y2, (AX)(DI*1)
+	VMOVUPS    Y3, (R11)
+	VMOVUPS    Y0, (R11)(DI*1)
+	ADDQ       $0x20, AX
+	ADDQ       $0x28, R8
+	DECQ       R10
+	JNE        group3
+	JMP        done2
+
+otherwise1:
+	MOVQ src_base+24(FP), AX
+	MOVQ lines+48(FP), CX
+	MOVQ (CX), CX
+	LEAQ (AX)(CX*1), CX
+	MOVQ lines+48(FP), DX
+	MOVQ 8(DX), DX
+	LEAQ (AX)(DX*1), DX
+	MOVQ lines+48(FP), BX
+	MOVQ 16(BX), BX
+	LEAQ (AX)(BX*1), BX
+	MOVQ lines+48(FP), SI
+	MOVQ 24(SI), SI
+	LEAQ (AX)(SI*1), AX
+	MOVQ dst_base+0(FP), SI
+	MOVQ pitch+128(FP), DI
+	MOVQ groups_base+80(FP), R8
+	MOVQ terms_base+104(FP), R9
+	MOVQ groups_len+88(FP), R10
+
+group6:
+	MOVL        64(R9), R11
+	MOVL        68(R9), R12
+	VMOVUPS     (R9), Y0
+	VMOVUPS     (CX)(R11*1), X1
+	VINSERTI128 $0x01, (CX)(R12*1), Y1, Y1
+	VPSHUFB     Y0, Y1, Y1
+	VMOVUPS     (DX)(R11*1), X2
+	VINSERTI128 $0x01, (DX)(R12*1), Y2, Y2
+	VPSHUFB     Y0, Y2, Y2
+	VMOVUPS     (BX)(R11*1), X3
+	VINSERTI128 $0x01, (BX)(R12*1), Y3, Y3
+	VPSHUFB     Y0, Y3, Y3
+	VMOVUPS     (AX)(R11*1), X4
+	VINSERTI128 $0x01, (AX)(R12*1), Y4, Y4
+	VPSHUFB     Y0, Y4, Y0
+	ADDQ        $0x48, R9
+	MOVQ        32(R8), R13
+	DECQ        R13
+	JEQ         summed8
+
+term7:
+	MOVL        64(R9), R11
+	MOVL        68(R9), R12
+	VMOVUPS     (R9), Y4
+	VMOVUPS     (CX)(R11*1), X5
+	VINSERTI128 $0x01, (CX)(R12*1), Y5, Y5
+	VPSHUFB     Y4, Y5, Y5
+	VPOR        Y5, Y1, Y1
+	VMOVUPS     (DX)(R11*1), X5
+	VINSERTI128 $0x01, (DX)(R12*1), Y5, Y5
+	VPSHUFB     Y4, Y5, Y5
+	VPOR        Y5, Y2, Y2
+	VMOVUPS     (BX)(R11*1), X5
+	VINSERTI128 $0x01, (BX)(R12*1), Y5, Y5
+	VPSHUFB     Y4, Y5, Y5
+	VPOR        Y5, Y3, Y3
+	VMOVUPS     (AX)(R11*1), X5
+	VINSERTI128 $0x01, (AX)(R12*1), Y5, Y5
+	VPSHUFB     Y4, Y5, Y4
+	VPOR        Y4, Y0, Y0
+	ADDQ        $0x48, R9
+	DECQ        R13
+	JNE         term7
+
+summed8:
+	LEAQ    (SI)(DI*1), R11
+	LEAQ    (R11)(DI*1), R11
+	VMOVUPS Y1, (SI)
+	VMOVUPS Y2, (SI)(DI*1)
+	VMOVUPS Y3, (R11)
+	VMOVUPS Y0, (R11)(DI*1)
+	ADDQ    $0x20, SI
 	ADDQ    $0x28, R8
 	DECQ    R10
-	JNE     group1
+	JNE     group6
+
+done2:
 	VZEROUPPER
 	RET
 
-DATA constant0<>+0(SB)/8, $0x0000000000000000
-DATA constant0<>+8(SB)/8, $0x0000000000000000
-DATA constant0<>+16(SB)/8, $0x0000000000000000
-DATA constant0<>+24(SB)/8, $0x0000000000000000
-GLOBL constant0<>(SB), RODATA|NOPTR, $32
-
-// func FixedAcross(dst []int16, src []uint8, lines *[4]int, ahead *[4]int, groups []struct{Start [8]uint32; Terms int}, terms []struct{Shuffle [32]uint8; Weight [8]uint32; Window [2]uint32}, pitch int)
+// func FixedAcross(dst []int16, src []uint8, lines *[4]int, ahead []int, groups []struct{Start [8]uint32; Terms int}, terms []struct{Shuffle [32]uint8; Weight [8]uint32; Window [2]uint32}, pitch int)
 // Requires: AVX, AVX2, MMX+
-TEXT ·FixedAcross(SB), NOSPLIT, $32-120
+TEXT ·FixedAcross(SB), NOSPLIT, $32-136
+	CMPB ahead_len+64(FP), $0x00
+	JEQ  otherwise9
 	MOVQ src_base+24(FP), AX
 	MOVQ lines+48(FP), CX
-	MOVQ ahead+56(FP), DX
-	MOVQ (CX), BX
-	LEAQ (AX)(BX*1), BX
-	MOVQ (DX), SI
-	LEAQ (AX)(SI*1), SI
-	MOVQ SI, (SP)
-	MOVQ 8(CX), SI
-	LEAQ (AX)(SI*1), SI
-	MOVQ 8(DX), DI
-	LEAQ (AX)(DI*1), DI
-	MOVQ DI, 8(SP)
-	MOVQ 16(CX), DI
-	LEAQ (AX)(DI*1), DI
-	MOVQ 16(DX), R8
-	LEAQ (AX)(R8*1), R8
-	MOVQ R8, 16(SP)
-	MOVQ 24(CX), CX
+	MOVQ (CX), CX
 	LEAQ (AX)(CX*1), CX
-	MOVQ 24(DX), DX
-	LEAQ (AX)(DX*1), AX
+	MOVQ ahead_base+56(FP), DX
+	MOVQ (DX), DX
+	LEAQ (AX)(DX*1), DX
+	MOVQ DX, (SP)
+	MOVQ lines+48(FP), DX
+	MOVQ 8(DX), DX
+	LEAQ (AX)(DX*1), DX
+	MOVQ ahead_base+56(FP), BX
+	MOVQ 8(BX), BX
+	LEAQ (AX)(BX*1), BX
+	MOVQ BX, 8(SP)
+	MOVQ lines+48(FP), BX
+	MOVQ 16(BX), BX
+	LEAQ (AX)(BX*1), BX
+	MOVQ ahead_base+56(FP), SI
+	MOVQ 16(SI), SI
+	LEAQ (AX)(SI*1), SI
+	MOVQ SI, 16(SP)
+	MOVQ lines+48(FP), SI
+	MOVQ 24(SI), SI
+	LEAQ (AX)(SI*1), SI
+	MOVQ ahead_base+56(FP), DI
+	MOVQ 24(DI), DI
+	LEAQ (AX)(DI*1), AX
 	MOVQ AX, 24(SP)
 	MOVQ dst_base+0(FP), AX
-	MOVQ pitch+112(FP), DX
-	MOVQ groups_base+64(FP), R8
-	MOVQ terms_base+88(FP), R9
-	MOVQ groups_len+72(FP), R10
+	MOVQ pitch+128(FP), DI
+	MOVQ groups_base+80(FP), R8
+	MOVQ terms_base+104(FP), R9
+	MOVQ groups_len+88(FP), R10
 
-group4:
-	VMOVUPS (R8), Y0
-	VMOVUPS (R8), Y1
-	VMOVUPS (R8), Y2
-	VMOVUPS (R8), Y3
-	MOVQ    32(R8), R11
-	TESTQ   R11, R11
-	JEQ     summed6
+group11:
+	VMOVUPS     (R8), Y0
+	MOVL        64(R9), R11
+	MOVL        68(R9), R12
+	VMOVUPS     32(R9), Y1
+	VMOVUPS     (R9), Y2
+	VMOVUPS     (CX)(R11*1), X3
+	VINSERTI128 $0x01, (CX)(R12*1), Y3, Y3
+	VPSHUFB     Y2, Y3, Y3
+	VPMADDWD    Y1, Y3, Y3
+	VPADDD      Y0, Y3, Y3
+	VMOVUPS     (DX)(R11*1), X4
+	VINSERTI128 $0x01, (DX)(R12*1), Y4, Y4
+	VPSHUFB     Y2, Y4, Y4
+	VPMADDWD    Y1, Y4, Y4
+	VPADDD      Y0, Y4, Y4
+	VMOVUPS     (BX)(R11*1), X5
+	VINSERTI128 $0x01, (BX)(R12*1), Y5, Y5
+	VPSHUFB     Y2, Y5, Y5
+	VPMADDWD    Y1, Y5, Y5
+	VPADDD      Y0, Y5, Y5
+	VMOVUPS     (SI)(R11*1), X6
+	VINSERTI128 $0x01, (SI)(R12*1), Y6, Y6
+	VPSHUFB     Y2, Y6, Y2
+	VPMADDWD    Y1, Y2, Y1
+	VPADDD      Y0, Y1, Y0
+	ADDQ        $0x48, R9
+	MOVQ        32(R8), R13
+	DECQ        R13
+	JEQ         summed13
 
-term5:
-	VMOVUPS        (R9), Y4
-	MOVL           64(R9), R12
-	MOVL           68(R9), R13
-	VMOVUPS        32(R9), Y5
-	VBROADCASTI128 (BX)(R12*1), Y6
-	VBROADCASTI128 (BX)(R13*1), Y7
-	VPBLENDD       $0xf0, Y7, Y6, Y6
-	VPSHUFB        Y4, Y6, Y6
-	VPMADDWD       Y5, Y6, Y6
-	VPADDD         Y6, Y0, Y0
-	VBROADCASTI128 (SI)(R12*1), Y6
-	VBROADCASTI128 (SI)(R13*1), Y7
-	VPBLENDD       $0xf0, Y7, Y6, Y6
-	VPSHUFB        Y4, Y6, Y6
-	VPMADDWD       Y5, Y6, Y6
-	VPADDD         Y6, Y1, Y1
-	VBROADCASTI128 (DI)(R12*1), Y6
-	VBROADCASTI128 (DI)(R13*1), Y7
-	VPBLENDD       $0xf0, Y7, Y6, Y6
-	VPSHUFB        Y4, Y6, Y6
-	VPMADDWD       Y5, Y6, Y6
-	VPADDD         Y6, Y2, Y2
-	VBROADCASTI128 (CX)(R12*1), Y6
-	VBROADCASTI128 (CX)(R13*1), Y7
-	VPBLENDD       $0xf0, Y7, Y6, Y6
-	VPSHUFB        Y4, Y6, Y4
-	VPMADDWD       Y5, Y4, Y4
-	VPADDD         Y4, Y3, Y3
-	ADDQ           $0x48, R9
-	DECQ           R11
-	JNE            term5
-	MOVQ           (SP), R11
-	PREFETCHT0     (R11)(R12*1)
-	MOVQ           8(SP), R11
-	PREFETCHT0     (R11)(R12*1)
-	MOVQ           16(SP), R11
-	PREFETCHT0     (R11)(R12*1)
-	MOVQ           24(SP), R11
-	PREFETCHT0     (R11)(R12*1)
+term12:
+	MOVL        64(R9), R11
+	MOVL        68(R9), R12
+	VMOVUPS     32(R9), Y1
+	VMOVUPS     (R9), Y2
+	VMOVUPS     (CX)(R11*1), X6
+	VINSERTI128 $0x01, (CX)(R12*1), Y6, Y6
+	VPSHUFB     Y2, Y6, Y6
+	VPMADDWD    Y1, Y6, Y6
+	VPADDD      Y6, Y3, Y3
+	VMOVUPS     (DX)(R11*1), X6
+	VINSERTI128 $0x01, (DX)(R12*1), Y6, Y6
+	VPSHUFB     Y2, Y6, Y6
+	VPMADDWD    Y1, Y6, Y6
+	VPADDD      Y6, Y4, Y4
+	VMOVUPS     (BX)(R11*1), X6
+	VINSERTI128 $0x01, (BX)(R12*1), Y6, Y6
+	VPSHUFB     Y2, Y6, Y6
+	VPMADDWD    Y1, Y6, Y6
+	VPADDD      Y6, Y5, Y5
+	VMOVUPS     (SI)(R11*1), X6
+	VINSERTI128 $0x01, (SI)(R12*1), Y6, Y6
+	VPSHUFB     Y2, Y6, Y2
+	VPMADDWD    Y1, Y2, Y1
+	VPADDD      Y1, Y0, Y0
+	ADDQ        $0x48, R9
+	DECQ        R13
+	JNE         term12
 
-summed6:
-	LEAQ         (AX)(DX*2), R11
-	LEAQ         (R11)(DX*2), R11
-	VPSRAD       $0x07, Y0, Y0
-	VPSRAD       $0x07, Y1, Y1
-	VPACKSSDW    Y1, Y0, Y0
-	VPERMQ       $0xd8, Y0, Y0
-	VMOVDQU      X0, (AX)
-	VEXTRACTI128 $0x01, Y0, (AX)(DX*2)
-	VPSRAD       $0x07, Y2, Y0
+summed13:
+	MOVQ         (SP), R12
+	PREFETCHT0   (R12)(R11*1)
+	MOVQ         8(SP), R12
+	PREFETCHT0   (R12)(R11*1)
+	MOVQ         16(SP), R12
+	PREFETCHT0   (R12)(R11*1)
+	MOVQ         24(SP), R12
+	PREFETCHT0   (R12)(R11*1)
+	LEAQ         (AX)(DI*2), R11
+	LEAQ         (R11)(DI*2), R11
 	VPSRAD       $0x07, Y3, Y1
-	VPACKSSDW    Y1, Y0, Y0
+	VPSRAD       $0x07, Y4, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VMOVDQU      X1, (AX)
+	VEXTRACTI128 $0x01, Y1, (AX)(DI*2)
+	VPSRAD       $0x07, Y5, Y1
+	VPSRAD       $0x07, Y0, Y0
+	VPACKSSDW    Y0, Y1, Y0
 	VPERMQ       $0xd8, Y0, Y0
 	VMOVDQU      X0, (R11)
-	VEXTRACTI128 $0x01, Y0, (R11)(DX*2)
+	VEXTRACTI128 $0x01, Y0, (R11)(DI*2)
 	ADDQ         $0x10, AX
 	ADDQ         $0x28, R8
 	DECQ         R10
-	JNE          group4
-	VZEROUPPER
-	RET
+	JNE          group11
+	JMP          done10
 
-// func BytesAcross(dst []float32, src []uint8, lines *[4]int, ahead *[4]int, groups []struct{Start [8]uint32; Terms int}, terms []struct{Shuffle [32]uint8; Weight [8]uint32; Window [2]uint32}, pitch int)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·BytesAcross(SB), NOSPLIT, $32-120
+otherwise9:
 	MOVQ src_base+24(FP), AX
 	MOVQ lines+48(FP), CX
-	MOVQ ahead+56(FP), DX
-	MOVQ (CX), BX
-	LEAQ (AX)(BX*1), BX
-	MOVQ (DX), SI
-	LEAQ (AX)(SI*1), SI
-	MOVQ SI, (SP)
-	MOVQ 8(CX), SI
-	LEAQ (AX)(SI*1), SI
-	MOVQ 8(DX), DI
-	LEAQ (AX)(DI*1), DI
-	MOVQ DI, 8(SP)
-	MOVQ 16(CX), DI
-	LEAQ (AX)(DI*1), DI
-	MOVQ 16(DX), R8
-	LEAQ (AX)(R8*1), R8
-	MOVQ R8, 16(SP)
-	MOVQ 24(CX), CX
+	MOVQ (CX), CX
 	LEAQ (AX)(CX*1), CX
-	MOVQ 24(DX), DX
-	LEAQ (AX)(DX*1), AX
-	MOVQ AX, 24(SP)
-	MOVQ dst_base+0(FP), AX
-	MOVQ pitch+112(FP), DX
-	MOVQ groups_base+64(FP), R8
-	MOVQ terms_base+88(FP), R9
-	MOVQ groups_len+72(FP), R10
+	MOVQ lines+48(FP), DX
+	MOVQ 8(DX), DX
+	LEAQ (AX)(DX*1), DX
+	MOVQ lines+48(FP), BX
+	MOVQ 16(BX), BX
+	LEAQ (AX)(BX*1), BX
+	MOVQ lines+48(FP), SI
+	MOVQ 24(SI), SI
+	LEAQ (AX)(SI*1), AX
+	MOVQ dst_base+0(FP), SI
+	MOVQ pitch+128(FP), DI
+	MOVQ groups_base+80(FP), R8
+	MOVQ terms_base+104(FP), R9
+	MOVQ groups_len+88(FP), R10
 
-group7:
-	VMOVUPS (R8), Y0
-	VMOVUPS (R8), Y1
-	VMOVUPS (R8), Y2
-	VMOVUPS (R8), Y3
-	MOVQ    32(R8), R11
-	TESTQ   R11, R11
-	JEQ     summed9
+group14:
+	VMOVUPS     (R8), Y0
+	MOVL        64(R9), R11
+	MOVL        68(R9), R12
+	VMOVUPS     32(R9), Y1
+	VMOVUPS     (R9), Y2
+	VMOVUPS     (CX)(R11*1), X3
+	VINSERTI128 $0x01, (CX)(R12*1), Y3, Y3
+	VPSHUFB     Y2, Y3, Y3
+	VPMADDWD    Y1, Y3, Y3
+	VPADDD      Y0, Y3, Y3
+	VMOVUPS     (DX)(R11*1), X4
+	VINSERTI128 $0x01, (DX)(R12*1), Y4, Y4
+	VPSHUFB     Y2, Y4, Y4
+	VPMADDWD    Y1, Y4, Y4
+	VPADDD      Y0, Y4, Y4
+	VMOVUPS     (BX)(R11*1), X5
+	VINSERTI128 $0x01, (BX)(R12*1), Y5, Y5
+	VPSHUFB     Y2, Y5, Y5
+	VPMADDWD    Y1, Y5, Y5
+	VPADDD      Y0, Y5, Y5
+	VMOVUPS     (AX)(R11*1), X6
+	VINSERTI128 $0x01, (AX)(R12*1), Y6, Y6
+	VPSHUFB     Y2, Y6, Y2
+	VPMADDWD    Y1, Y2, Y1
+	VPADDD      Y0, Y1, Y0
+	ADDQ        $0x48, R9
+	MOVQ        32(R8), R13
+	DECQ        R13
+	JEQ         summed16
 
-term8:
-	VMOVUPS        (R9), Y4
-	MOVL           64(R9), R12
-	MOVL           68(R9), R13
-	VMOVUPS        32(R9), Y5
-	VBROADCASTI128 (BX)(R12*1), Y6
-	VBROADCASTI128 (BX)(R13*1), Y7
-	VPBLENDD       $0xf0, Y7, Y6, Y6
-	VPSHUFB        Y4, Y6, Y6
-	VCVTDQ2PS      Y6, Y6
-	VFMADD231PS    Y6, Y5, Y0
-	VBROADCASTI128 (SI)(R12*1), Y6
-	VBROADCASTI128 (SI)(R13*1), Y7
-	VPBLENDD       $0xf0, Y7, Y6, Y6
-	VPSHUFB        Y4, Y6, Y6
-	VCVTDQ2PS      Y6, Y6
-	VFMADD231PS    Y6, Y5, Y1
-	VBROADCASTI128 (DI)(R12*1), Y6
-	VBROADCASTI128 (DI)(R13*1), Y7
-	VPBLENDD       $0xf0, Y7, Y6, Y6
-	VPSHUFB        Y4, Y6, Y6
-	VCVTDQ2PS      Y6, Y6
-	VFMADD231PS    Y6, Y5, Y2
-	VBROADCASTI128 (CX)(R12*1), Y6
-	VBROADCASTI128 (CX)(R13*1), Y7
-	VPBLENDD       $0xf0, Y7, Y6, Y6
-	VPSHUFB        Y4, Y6, Y4
-	VCVTDQ2PS      Y4, Y4
-	VFMADD231PS    Y4, Y5, Y3
-	ADDQ           $0x48, R9
-	DECQ           R11
-	JNE            term8
-	MOVQ           (SP), R11
-	PREFETCHT0     (R11)(R12*1)
-	MOVQ           8(SP), R11
-	PREFETCHT0     (R11)(R12*1)
-	MOVQ           16(SP), R11
-	PREFETCHT0     (R11)(R12*1)
-	MOVQ           24(SP), R11
-	PREFETCHT0     (R11)(R12*1)
+term15:
+	MOVL        64(R9), R11
+	MOVL        68(R9), R12
+	VMOVUPS     32(R9), Y1
+	VMOVUPS     (R9), Y2
+	VMOVUPS     (CX)(R11*1), X6
+	VINSERTI128 $0x01, (CX)(R12*1), Y6, Y6
+	VPSHUFB     Y2, Y6, Y6
+	VPMADDWD    Y1, Y6, Y6
+	VPADDD      Y6, Y3, Y3
+	VMOVUPS     (DX)(R11*1), X6
+	VINSERTI128 $0x01, (DX)(R12*1), Y6, Y6
+	VPSHUFB     Y2, Y6, Y6
+	VPMADDWD    Y1, Y6, Y6
+	VPADDD      Y6, Y4, Y4
+	VMOVUPS     (BX)(R11*1), X6
+	VINSERTI128 $0x01, (BX)(R12*1), Y6, Y6
+	VPSHUFB     Y2, Y6, Y6
+	VPMADDWD    Y1, Y6, Y6
+	VPADDD      Y6, Y5, Y5
+	VMOVUPS     (AX)(R11*1), X6
+	VINSERTI128 $0x01, (AX)(R12*1), Y6, Y6
+	VPSHUFB     Y2, Y6, Y2
+	VPMADDWD    Y1, Y2, Y1
+	VPADDD      Y1, Y0, Y0
+	ADDQ        $0x48, R9
+	DECQ        R13
+	JNE         term15
 
-summed9:
-	LEAQ    (AX)(DX*4), R11
-	LEAQ    (R11)(DX*4), R11
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, (AX)(DX*4)
-	VMOVUPS Y2, (R11)
-	VMOVUPS Y3, (R11)(DX*4)
-	ADDQ    $0x20, AX
-	ADDQ    $0x28, R8
-	DECQ    R10
-	JNE     group7
+summed16:
+	LEAQ         (SI)(DI*2), R11
+	LEAQ         (R11)(DI*2), R11
+	VPSRAD       $0x07, Y3, Y1
+	VPSRAD       $0x07, Y4, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VMOVDQU      X1, (SI)
+	VEXTRACTI128 $0x01, Y1, (SI)(DI*2)
+	VPSRAD       $0x07, Y5, Y1
+	VPSRAD       $0x07, Y0, Y0
+	VPACKSSDW    Y0, Y1, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VMOVDQU      X0, (R11)
+	VEXTRACTI128 $0x01, Y0, (R11)(DI*2)
+	ADDQ         $0x10, SI
+	ADDQ         $0x28, R8
+	DECQ         R10
+	JNE          group14
+
+done10:
 	VZEROUPPER
 	RET
 
-// func FloatsAcross(dst []float32, src []float32, lines *[4]int, ahead *[4]int, groups []struct{Start [8]uint32; Terms int}, terms []struct{Shuffle [32]uint8; Weight [8]uint32; Window [2]uint32}, pitch int)
+// func BytesAcross(dst []float32, src []uint8, lines *[4]int, ahead []int, groups []struct{Start [8]uint32; Terms int}, terms []struct{Shuffle [32]uint8; Weight [8]uint32; Window [2]uint32}, pitch int)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·FloatsAcross(SB), NOSPLIT, $32-120
+TEXT ·BytesAcross(SB), NOSPLIT, $32-136
+	CMPB ahead_len+64(FP), $0x00
+	JEQ  otherwise17
 	MOVQ src_base+24(FP), AX
 	MOVQ lines+48(FP), CX
-	MOVQ ahead+56(FP), DX
-	MOVQ (CX), BX
-	LEAQ (AX)(BX*4), BX
-	MOVQ (DX), SI
-	LEAQ (AX)(SI*4), SI
-	MOVQ SI, (SP)
-	MOVQ 8(CX), SI
-	LEAQ (AX)(SI*4), SI
-	MOVQ 8(DX), DI
-	LEAQ (AX)(DI*4), DI
-	MOVQ DI, 8(SP)
-	MOVQ 16(CX), DI
-	LEAQ (AX)(DI*4), DI
-	MOVQ 16(DX), R8
-	LEAQ (AX)(R8*4), R8
-	MOVQ R8, 16(SP)
-	MOVQ 24(CX), CX
-	LEAQ (AX)(CX*4), CX
-	MOVQ 24(DX), DX
-	LEAQ (AX)(DX*4), AX
+	MOVQ (CX), CX
+	LEAQ (AX)(CX*1), CX
+	MOVQ ahead_base+56(FP), DX
+	MOVQ (DX), DX
+	LEAQ (AX)(DX*1), DX
+	MOVQ DX, (SP)
+	MOVQ lines+48(FP), DX
+	MOVQ 8(DX), DX
+	LEAQ (AX)(DX*1), DX
+	MOVQ ahead_base+56(FP), BX
+	MOVQ 8(BX), BX
+	LEAQ (AX)(BX*1), BX
+	MOVQ BX, 8(SP)
+	MOVQ lines+48(FP), BX
+	MOVQ 16(BX), BX
+	LEAQ (AX)(BX*1), BX
+	MOVQ ahead_base+56(FP), SI
+	MOVQ 16(SI), SI
+	LEAQ (AX)(SI*1), SI
+	MOVQ SI, 16(SP)
+	MOVQ lines+48(FP), SI
+	MOVQ 24(SI), SI
+	LEAQ (AX)(SI*1), SI
+	MOVQ ahead_base+56(FP), DI
+	MOVQ 24(DI), DI
+	LEAQ (AX)(DI*1), AX
 	MOVQ AX, 24(SP)
 	MOVQ dst_base+0(FP), AX
-	MOVQ pitch+112(FP), DX
-	MOVQ groups_base+64(FP), R8
-	MOVQ terms_base+88(FP), R9
-	MOVQ groups_len+72(FP), R10
+	MOVQ pitch+128(FP), DI
+	MOVQ groups_base+80(FP), R8
+	MOVQ terms_base+104(FP), R9
+	MOVQ groups_len+88(FP), R10
 
-group10:
-	VMOVUPS (R8), Y0
-	VMOVUPS (R8), Y1
-	VMOVUPS (R8), Y2
-	VMOVUPS (R8), Y3
-	MOVQ    32(R8), R11
-	TESTQ   R11, R11
-	JEQ     summed12
+group19:
+	VMOVUPS     (R8), Y0
+	MOVL        64(R9), R11
+	MOVL        68(R9), R12
+	VMOVUPS     32(R9), Y1
+	VMOVUPS     (R9), Y2
+	VMOVUPS     (CX)(R11*1), X3
+	VINSERTI128 $0x01, (CX)(R12*1), Y3, Y3
+	VPSHUFB     Y2, Y3, Y3
+	VCVTDQ2PS   Y3, Y3
+	VFMADD213PS Y0, Y1, Y3
+	VMOVUPS     (DX)(R11*1), X4
+	VINSERTI128 $0x01, (DX)(R12*1), Y4, Y4
+	VPSHUFB     Y2, Y4, Y4
+	VCVTDQ2PS   Y4, Y4
+	VFMADD213PS Y0, Y1, Y4
+	VMOVUPS     (BX)(R11*1), X5
+	VINSERTI128 $0x01, (BX)(R12*1), Y5, Y5
+	VPSHUFB     Y2, Y5, Y5
+	VCVTDQ2PS   Y5, Y5
+	VFMADD213PS Y0, Y1, Y5
+	VMOVUPS     (SI)(R11*1), X6
+	VINSERTI128 $0x01, (SI)(R12*1), Y6, Y6
+	VPSHUFB     Y2, Y6, Y2
+	VCVTDQ2PS   Y2, Y2
+	VFMADD213PS Y0, Y1, Y2
+	ADDQ        $0x48, R9
+	MOVQ        32(R8), R13
+	DECQ        R13
+	JEQ         summed21
 
-term11:
-	VMOVUPS        (R9), Y4
-	MOVL           64(R9), R12
-	MOVL           68(R9), R13
-	VMOVUPS        32(R9), Y5
-	VBROADCASTI128 (BX)(R12*4), Y6
-	VBROADCASTI128 (BX)(R13*4), Y7
-	VPBLENDD       $0xf0, Y7, Y6, Y6
-	VPSHUFB        Y4, Y6, Y6
-	VFMADD231PS    Y6, Y5, Y0
-	VBROADCASTI128 (SI)(R12*4), Y6
-	VBROADCASTI128 (SI)(R13*4), Y7
-	VPBLENDD       $0xf0, Y7, Y6, Y6
-	VPSHUFB        Y4, Y6, Y6
-	VFMADD231PS    Y6, Y5, Y1
-	VBROADCASTI128 (DI)(R12*4), Y6
-	VBROADCASTI128 (DI)(R13*4), Y7
-	VPBLENDD       $0xf0, Y7, Y6, Y6
-	VPSHUFB        Y4, Y6, Y6
-	VFMADD231PS    Y6, Y5, Y2
-	VBROADCASTI128 (CX)(R12*4), Y6
-	VBROADCASTI128 (CX)(R13*4), Y7
-	VPBLENDD       $0xf0, Y7, Y6, Y6
-	VPSHUFB        Y4, Y6, Y4
-	VFMADD231PS    Y4, Y5, Y3
-	ADDQ           $0x48, R9
-	DECQ           R11
-	JNE            term11
-	MOVQ           (SP), R11
-	PREFETCHT0     (R11)(R12*4)
-	MOVQ           8(SP), R11
-	PREFETCHT0     (R11)(R12*4)
-	MOVQ           16(SP), R11
-	PREFETCHT0     (R11)(R12*4)
-	MOVQ           24(SP), R11
-	PREFETCHT0     (R11)(R12*4)
+term20:
+	MOVL        64(R9), R11
+	MOVL        68(R9), R12
+	VMOVUPS     32(R9), Y0
+	VMOVUPS     (R9), Y1
+	VMOVUPS     (CX)(R11*1), X6
+	VINSERTI128 $0x01, (CX)(R12*1), Y6, Y6
+	VPSHUFB     Y1, Y6, Y6
+	VCVTDQ2PS   Y6, Y6
+	VFMADD231PS Y6, Y0, Y3
+	VMOVUPS     (DX)(R11*1), X6
+	VINSERTI128 $0x01, (DX)(R12*1), Y6, Y6
+	VPSHUFB     Y1, Y6, Y6
+	VCVTDQ2PS   Y6, Y6
+	VFMADD231PS Y6, Y0, Y4
+	VMOVUPS     (BX)(R11*1), X6
+	VINSERTI128 $0x01, (BX)(R12*1), Y6, Y6
+	VPSHUFB     Y1, Y6, Y6
+	VCVTDQ2PS   Y6, Y6
+	VFMADD231PS Y6, Y0, Y5
+	VMOVUPS     (SI)(R11*1), X6
+	VINSERTI128 $0x01, (SI)(R12*1), Y6, Y6
+	VPSHUFB     Y1, Y6, Y1
+	VCVTDQ2PS   Y1, Y1
+	VFMADD231PS Y1, Y0, Y2
+	ADDQ        $0x48, R9
+	DECQ        R13
+	JNE         term20
 
-summed12:
-	LEAQ    (AX)(DX*4), R11
-	LEAQ    (R11)(DX*4), R11
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, (AX)(DX*4)
-	VMOVUPS Y2, (R11)
-	VMOVUPS Y3, (R11)(DX*4)
-	ADDQ    $0x20, AX
+summed21:
+	MOVQ       (SP), R12
+	PREFETCHT0 (R12)(R11*1)
+	MOVQ       8(SP), R12
+	PREFETCHT0 (R12)(R11*1)
+	MOVQ       16(SP), R12
+	PREFETCHT0 (R12)(R11*1)
+	MOVQ       24(SP), R12
+	PREFETCHT0 (R12)(R11*1)
+	LEAQ       (AX)(DI*4), R11
+	LEAQ       (R11)(DI*4), R11
+	VMOVUPS    Y3, (AX)
+	VMOVUPS    Y4, (AX)(DI*4)
+	VMOVUPS    Y5, (R11)
+	VMOVUPS    Y2, (R11)(DI*4)
+	ADDQ       $0x20, AX
+	ADDQ       $0x28, R8
+	DECQ       R10
+	JNE        group19
+	JMP        done18
+
+otherwise17:
+	MOVQ src_base+24(FP), AX
+	MOVQ lines+48(FP), CX
+	MOVQ (CX), CX
+	LEAQ (AX)(CX*1), CX
+	MOVQ lines+48(FP), DX
+	MOVQ 8(DX), DX
+	LEAQ (AX)(DX*1), DX
+	MOVQ lines+48(FP), BX
+	MOVQ 16(BX), BX
+	LEAQ (AX)(BX*1), BX
+	MOVQ lines+48(FP), SI
+	MOVQ 24(SI), SI
+	LEAQ (AX)(SI*1), AX
+	MOVQ dst_base+0(FP), SI
+	MOVQ pitch+128(FP), DI
+	MOVQ groups_base+80(FP), R8
+	MOVQ terms_base+104(FP), R9
+	MOVQ groups_len+88(FP), R10
+
+group22:
+	VMOVUPS     (R8), Y0
+	MOVL        64(R9), R11
+	MOVL        68(R9), R12
+	VMOVUPS     32(R9), Y1
+	VMOVUPS     (R9), Y2
+	VMOVUPS     (CX)(R11*1), X3
+	VINSERTI128 $0x01, (CX)(R12*1), Y3, Y3
+	VPSHUFB     Y2, Y3, Y3
+	VCVTDQ2PS   Y3, Y3
+	VFMADD213PS Y0, Y1, Y3
+	VMOVUPS     (DX)(R11*1), X4
+	VINSERTI128 $0x01, (DX)(R12*1), Y4, Y4
+	VPSHUFB     Y2, Y4, Y4
+	VCVTDQ2PS   Y4, Y4
+	VFMADD213PS Y0, Y1, Y4
+	VMOVUPS     (BX)(R11*1), X5
+	VINSERTI128 $0x01, (BX)(R12*1), Y5, Y5
+	VPSHUFB     Y2, Y5, Y5
+	VCVTDQ2PS   Y5, Y5
+	VFMADD213PS Y0, Y1, Y5
+	VMOVUPS     (AX)(R11*1), X6
+	VINSERTI128 $0x01, (AX)(R12*1), Y6, Y6
+	VPSHUFB     Y2, Y6, Y2
+	VCVTDQ2PS   Y2, Y2
+	VFMADD213PS Y0, Y1, Y2
+	ADDQ        $0x48, R9
+	MOVQ        32(R8), R13
+	DECQ        R13
+	JEQ         summed24
+
+term23:
+	MOVL        64(R9), R11
+	MOVL        68(R9), R12
+	VMOVUPS     32(R9), Y0
+	VMOVUPS     (R9), Y1
+	VMOVUPS     (CX)(R11*1), X6
+	VINSERTI128 $0x01, (CX)(R12*1), Y6, Y6
+	VPSHUFB     Y1, Y6, Y6
+	VCVTDQ2PS   Y6, Y6
+	VFMADD231PS Y6, Y0, Y3
+	VMOVUPS     (DX)(R11*1), X6
+	VINSERTI128 $0x01, (DX)(R12*1), Y6, Y6
+	VPSHUFB     Y1, Y6, Y6
+	VCVTDQ2PS   Y6, Y6
+	VFMADD231PS Y6, Y0, Y4
+	VMOVUPS     (BX)(R11*1), X6
+	VINSERTI128 $0x01, (BX)(R12*1), Y6, Y6
+	VPSHUFB     Y1, Y6, Y6
+	VCVTDQ2PS   Y6, Y6
+	VFMADD231PS Y6, Y0, Y5
+	VMOVUPS     (AX)(R11*1), X6
+	VINSERTI128 $0x01, (AX)(R12*1), Y6, Y6
+	VPSHUFB     Y1, Y6, Y1
+	VCVTDQ2PS   Y1, Y1
+	VFMADD231PS Y1, Y0, Y2
+	ADDQ        $0x48, R9
+	DECQ        R13
+	JNE         term23
+
+summed24:
+	LEAQ    (SI)(DI*4), R11
+	LEAQ    (R11)(DI*4), R11
+	VMOVUPS Y3, (SI)
+	VMOVUPS Y4, (SI)(DI*4)
+	VMOVUPS Y5, (R11)
+	VMOVUPS Y2, (R11)(DI*4)
+	ADDQ    $0x20, SI
 	ADDQ    $0x28, R8
 	DECQ    R10
-	JNE     group10
+	JNE     group22
+
+done18:
 	VZEROUPPER
 	RET
 
-// func FixedDown(dst []uint8, ring []int16, lines []int, weights []uint32)
+// func FloatsAcross(dst []float32, src []float32, lines *[4]int, ahead []int, groups []struct{Start [8]uint32; Terms int}, terms []struct{Shuffle [32]uint8; Weight [8]uint32; Window [2]uint32}, pitch int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·FloatsAcross(SB), NOSPLIT, $32-136
+	CMPB ahead_len+64(FP), $0x00
+	JEQ  otherwise25
+	MOVQ src_base+24(FP), AX
+	MOVQ lines+48(FP), CX
+	MOVQ (CX), CX
+	LEAQ (AX)(CX*4), CX
+	MOVQ ahead_base+56(FP), DX
+	MOVQ (DX), DX
+	LEAQ (AX)(DX*4), DX
+	MOVQ DX, (SP)
+	MOVQ lines+48(FP), DX
+	MOVQ 8(DX), DX
+	LEAQ (AX)(DX*4), DX
+	MOVQ ahead_base+56(FP), BX
+	MOVQ 8(BX), BX
+	LEAQ (AX)(BX*4), BX
+	MOVQ BX, 8(SP)
+	MOVQ lines+48(FP), BX
+	MOVQ 16(BX), BX
+	LEAQ (AX)(BX*4), BX
+	MOVQ ahead_base+56(FP), SI
+	MOVQ 16(SI), SI
+	LEAQ (AX)(SI*4), SI
+	MOVQ SI, 16(SP)
+	MOVQ lines+48(FP), SI
+	MOVQ 24(SI), SI
+	LEAQ (AX)(SI*4), SI
+	MOVQ ahead_base+56(FP), DI
+	MOVQ 24(DI), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ AX, 24(SP)
+	MOVQ dst_base+0(FP), AX
+	MOVQ pitch+128(FP), DI
+	MOVQ groups_base+80(FP), R8
+	MOVQ terms_base+104(FP), R9
+	MOVQ groups_len+88(FP), R10
+
+group27:
+	VMOVUPS     (R8), Y0
+	MOVL        64(R9), R11
+	MOVL        68(R9), R12
+	VMOVUPS     32(R9), Y1
+	VMOVUPS     (R9), Y2
+	VMOVUPS     (CX)(R11*4), X3
+	VINSERTI128 $0x01, (CX)(R12*4), Y3, Y3
+	VPSHUFB     Y2, Y3, Y3
+	VFMADD213PS Y0, Y1, Y3
+	VMOVUPS     (DX)(R11*4), X4
+	VINSERTI128 $0x01, (DX)(R12*4), Y4, Y4
+	VPSHUFB     Y2, Y4, Y4
+	VFMADD213PS Y0, Y1, Y4
+	VMOVUPS     (BX)(R11*4), X5
+	VINSERTI128 $0x01, (BX)(R12*4), Y5, Y5
+	VPSHUFB     Y2, Y5, Y5
+	VFMADD213PS Y0, Y1, Y5
+	VMOVUPS     (SI)(R11*4), X6
+	VINSERTI128 $0x01, (SI)(R12*4), Y6, Y6
+	VPSHUFB     Y2, Y6, Y2
+	VFMADD213PS Y0, Y1, Y2
+	ADDQ        $0x48, R9
+	MOVQ        32(R8), R13
+	DECQ        R13
+	JEQ         summed29
+
+term28:
+	MOVL        64(R9), R11
+	MOVL        68(R9), R12
+	VMOVUPS     32(R9), Y0
+	VMOVUPS     (R9), Y1
+	VMOVUPS     (CX)(R11*4), X6
+	VINSERTI128 $0x01, (CX)(R12*4), Y6, Y6
+	VPSHUFB     Y1, Y6, Y6
+	VFMADD231PS Y6, Y0, Y3
+	VMOVUPS     (DX)(R11*4), X6
+	VINSERTI128 $0x01, (DX)(R12*4), Y6, Y6
+	VPSHUFB     Y1, Y6, Y6
+	VFMADD231PS Y6, Y0, Y4
+	VMOVUPS     (BX)(R11*4), X6
+	VINSERTI128 $0x01, (BX)(R12*4), Y6, Y6
+	VPSHUFB     Y1, Y6, Y6
+	VFMADD231PS Y6, Y0, Y5
+	VMOVUPS     (SI)(R11*4), X6
+	VINSERTI128 $0x01, (SI)(R12*4), Y6, Y6
+	VPSHUFB     Y1, Y6, Y1
+	VFMADD231PS Y1, Y0, Y2
+	ADDQ        $0x48, R9
+	DECQ        R13
+	JNE         term28
+
+summed29:
+	MOVQ       (SP), R12
+	PREFETCHT0 (R12)(R11*4)
+	MOVQ       8(SP), R12
+	PREFETCHT0 (R12)(R11*4)
+	MOVQ       16(SP), R12
+	PREFETCHT0 (R12)(R11*4)
+	MOVQ       24(SP), R12
+	PREFETCHT0 (R12)(R11*4)
+	LEAQ       (AX)(DI*4), R11
+	LEAQ       (R11)(DI*4), R11
+	VMOVUPS    Y3, (AX)
+	VMOVUPS    Y4, (AX)(DI*4)
+	VMOVUPS    Y5, (R11)
+	VMOVUPS    Y2, (R11)(DI*4)
+	ADDQ       $0x20, AX
+	ADDQ       $0x28, R8
+	DECQ       R10
+	JNE        group27
+	JMP        done26
+
+otherwise25:
+	MOVQ src_base+24(FP), AX
+	MOVQ lines+48(FP), CX
+	MOVQ (CX), CX
+	LEAQ (AX)(CX*4), CX
+	MOVQ lines+48(FP), DX
+	MOVQ 8(DX), DX
+	LEAQ (AX)(DX*4), DX
+	MOVQ lines+48(FP), BX
+	MOVQ 16(BX), BX
+	LEAQ (AX)(BX*4), BX
+	MOVQ lines+48(FP), SI
+	MOVQ 24(SI), SI
+	LEAQ (AX)(SI*4), AX
+	MOVQ dst_base+0(FP), SI
+	MOVQ pitch+128(FP), DI
+	MOVQ groups_base+80(FP), R8
+	MOVQ terms_base+104(FP), R9
+	MOVQ groups_len+88(FP), R10
+
+group30:
+	VMOVUPS     (R8), Y0
+	MOVL        64(R9), R11
+	MOVL        68(R9), R12
+	VMOVUPS     32(R9), Y1
+	VMOVUPS     (R9), Y2
+	VMOVUPS     (CX)(R11*4), X3
+	VINSERTI128 $0x01, (CX)(R12*4), Y3, Y3
+	VPSHUFB     Y2, Y3, Y3
+	VFMADD213PS Y0, Y1, Y3
+	VMOVUPS     (DX)(R11*4), X4
+	VINSERTI128 $0x01, (DX)(R12*4), Y4, Y4
+	VPSHUFB     Y2, Y4, Y4
+	VFMADD213PS Y0, Y1, Y4
+	VMOVUPS     (BX)(R11*4), X5
+	VINSERTI128 $0x01, (BX)(R12*4), Y5, Y5
+	VPSHUFB     Y2, Y5, Y5
+	VFMADD213PS Y0, Y1, Y5
+	VMOVUPS     (AX)(R11*4), X6
+	VINSERTI128 $0x01, (AX)(R12*4), Y6, Y6
+	VPSHUFB     Y2, Y6, Y2
+	VFMADD213PS Y0, Y1, Y2
+	ADDQ        $0x48, R9
+	MOVQ        32(R8), R13
+	DECQ        R13
+	JEQ         summed32
+
+term31:
+	MOVL        64(R9), R11
+	MOVL        68(R9), R12
+	VMOVUPS     32(R9), Y0
+	VMOVUPS     (R9), Y1
+	VMOVUPS     (CX)(R11*4), X6
+	VINSERTI128 $0x01, (CX)(R12*4), Y6, Y6
+	VPSHUFB     Y1, Y6, Y6
+	VFMADD231PS Y6, Y0, Y3
+	VMOVUPS     (DX)(R11*4), X6
+	VINSERTI128 $0x01, (DX)(R12*4), Y6, Y6
+	VPSHUFB     Y1, Y6, Y6
+	VFMADD231PS Y6, Y0, Y4
+	VMOVUPS     (BX)(R11*4), X6
+	VINSERTI128 $0x01, (BX)(R12*4), Y6, Y6
+	VPSHUFB     Y1, Y6, Y6
+	VFMADD231PS Y6, Y0, Y5
+	VMOVUPS     (AX)(R11*4), X6
+	VINSERTI128 $0x01, (AX)(R12*4), Y6, Y6
+	VPSHUFB     Y1, Y6, Y1
+	VFMADD231PS Y1, Y0, Y2
+	ADDQ        $0x48, R9
+	DECQ        R13
+	JNE         term31
+
+summed32:
+	LEAQ    (SI)(DI*4), R11
+	LEAQ    (R11)(DI*4), R11
+	VMOVUPS Y3, (SI)
+	VMOVUPS Y4, (SI)(DI*4)
+	VMOVUPS Y5, (R11)
+	VMOVUPS Y2, (R11)(DI*4)
+	ADDQ    $0x20, SI
+	ADDQ    $0x28, R8
+	DECQ    R10
+	JNE     group30
+
+done26:
+	VZEROUPPER
+	RET
+
+// func FixedDown(dst []uint8, ring []int16, lines []int, weights []uint32, stream bool)
 // Requires: AVX, AVX2, CMOV
-TEXT ·FixedDown(SB), NOSPLIT, $0-96
-	VMOVUPS constant1<>+0(SB), Y0
-	VMOVUPS constant2<>+0(SB), Y1
+TEXT ·FixedDown(SB), NOSPLIT, $0-97
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant1<>+0(SB), Y1
+	CMPB    stream+96(FP), $0x00
+	JEQ     otherwise33
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    ring_base+24(FP), CX
 	MOVQ    lines_base+48(FP), DX
 	MOVQ    weights_base+72(FP), BX
 	MOVQ    lines_len+56(FP), SI
-	VMOVUPS constant3<>+0(SB), Y2
+	VMOVUPS constant2<>+0(SB), Y2
 	MOVQ    dst_len+8(FP), DI
 	XORL    R8, R8
 	SUBQ    $0x40, DI
 
-cover13:
+cover35:
 	VMOVUPS Y2, Y3
 	VMOVUPS Y2, Y4
 	VMOVUPS Y2, Y5
@@ -416,7 +867,7 @@ cover13:
 	LEAQ    (CX)(R8*2), R9
 	XORL    R10, R10
 
-loop15:
+loop37:
 	MOVQ         (DX)(R10*8), R11
 	VPBROADCASTD (BX)(R10*4), Y7
 	VPMULHRSW    (R9)(R11*2), Y7, Y8
@@ -429,7 +880,7 @@ loop15:
 	VPADDW       Y7, Y6, Y6
 	ADDQ         $0x01, R10
 	CMPQ         R10, SI
-	JLT          loop15
+	JLT          loop37
 	VPSRAW       $0x06, Y3, Y7
 	VANDPS       Y0, Y7, Y7
 	VPADDW       Y7, Y3, Y3
@@ -441,64 +892,134 @@ loop15:
 	VPACKSSWB    Y4, Y3, Y3
 	VPERMQ       $0xd8, Y3, Y3
 	VXORPS       Y1, Y3, Y3
-	VMOVUPS      Y3, (AX)(R8*1)
-	VPSRAW       $0x06, Y5, Y3
-	VANDPS       Y0, Y3, Y3
-	VPADDW       Y3, Y5, Y3
-	VPSRAW       $0x06, Y3, Y3
-	VPSRAW       $0x06, Y6, Y4
+	VPSRAW       $0x06, Y5, Y4
 	VANDPS       Y0, Y4, Y4
-	VPADDW       Y4, Y6, Y4
+	VPADDW       Y4, Y5, Y4
 	VPSRAW       $0x06, Y4, Y4
-	VPACKSSWB    Y4, Y3, Y3
-	VPERMQ       $0xd8, Y3, Y3
-	VXORPS       Y1, Y3, Y3
-	VMOVUPS      Y3, 32(AX)(R8*1)
+	VPSRAW       $0x06, Y6, Y5
+	VANDPS       Y0, Y5, Y5
+	VPADDW       Y5, Y6, Y5
+	VPSRAW       $0x06, Y5, Y5
+	VPACKSSWB    Y5, Y4, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VXORPS       Y1, Y4, Y4
+	VMOVNTPS     Y3, (AX)(R8*1)
+	VMOVNTPS     Y4, 32(AX)(R8*1)
 	CMPQ         R8, DI
-	JEQ          covered14
+	JEQ          covered36
 	ADDQ         $0x40, R8
 	CMPQ         R8, DI
 	CMOVQGT      DI, R8
-	JMP          cover13
+	JMP          cover35
 
-covered14:
-	VZEROUPPER
-	RET
+covered36:
+	JMP done34
 
-DATA constant1<>+0(SB)/8, $0x0001000100010001
-DATA constant1<>+8(SB)/8, $0x0001000100010001
-DATA constant1<>+16(SB)/8, $0x0001000100010001
-DATA constant1<>+24(SB)/8, $0x0001000100010001
-GLOBL constant1<>(SB), RODATA|NOPTR, $32
-
-DATA constant2<>+0(SB)/8, $0x8080808080808080
-DATA constant2<>+8(SB)/8, $0x8080808080808080
-DATA constant2<>+16(SB)/8, $0x8080808080808080
-DATA constant2<>+24(SB)/8, $0x8080808080808080
-GLOBL constant2<>(SB), RODATA|NOPTR, $32
-
-DATA constant3<>+0(SB)/8, $0x001f001f001f001f
-DATA constant3<>+8(SB)/8, $0x001f001f001f001f
-DATA constant3<>+16(SB)/8, $0x001f001f001f001f
-DATA constant3<>+24(SB)/8, $0x001f001f001f001f
-GLOBL constant3<>(SB), RODATA|NOPTR, $32
-
-// func BytesDown(dst []uint8, ring []float32, lines []int, weights []uint32)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·BytesDown(SB), NOSPLIT, $0-96
-	VMOVUPS constant4<>+0(SB), Y0
-	VMOVUPS constant5<>+0(SB), Y1
+otherwise33:
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    ring_base+24(FP), CX
 	MOVQ    lines_base+48(FP), DX
 	MOVQ    weights_base+72(FP), BX
 	MOVQ    lines_len+56(FP), SI
-	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant2<>+0(SB), Y2
+	MOVQ    dst_len+8(FP), DI
+	XORL    R8, R8
+	SUBQ    $0x40, DI
+
+cover38:
+	VMOVUPS Y2, Y3
+	VMOVUPS Y2, Y4
+	VMOVUPS Y2, Y5
+	VMOVUPS Y2, Y6
+	LEAQ    (CX)(R8*2), R9
+	XORL    R10, R10
+
+loop40:
+	MOVQ         (DX)(R10*8), R11
+	VPBROADCASTD (BX)(R10*4), Y7
+	VPMULHRSW    (R9)(R11*2), Y7, Y8
+	VPADDW       Y8, Y3, Y3
+	VPMULHRSW    32(R9)(R11*2), Y7, Y8
+	VPADDW       Y8, Y4, Y4
+	VPMULHRSW    64(R9)(R11*2), Y7, Y8
+	VPADDW       Y8, Y5, Y5
+	VPMULHRSW    96(R9)(R11*2), Y7, Y7
+	VPADDW       Y7, Y6, Y6
+	ADDQ         $0x01, R10
+	CMPQ         R10, SI
+	JLT          loop40
+	VPSRAW       $0x06, Y3, Y7
+	VANDPS       Y0, Y7, Y7
+	VPADDW       Y7, Y3, Y3
+	VPSRAW       $0x06, Y3, Y3
+	VPSRAW       $0x06, Y4, Y7
+	VANDPS       Y0, Y7, Y7
+	VPADDW       Y7, Y4, Y4
+	VPSRAW       $0x06, Y4, Y4
+	VPACKSSWB    Y4, Y3, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VXORPS       Y1, Y3, Y3
+	VPSRAW       $0x06, Y5, Y4
+	VANDPS       Y0, Y4, Y4
+	VPADDW       Y4, Y5, Y4
+	VPSRAW       $0x06, Y4, Y4
+	VPSRAW       $0x06, Y6, Y5
+	VANDPS       Y0, Y5, Y5
+	VPADDW       Y5, Y6, Y5
+	VPSRAW       $0x06, Y5, Y5
+	VPACKSSWB    Y5, Y4, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VXORPS       Y1, Y4, Y4
+	VMOVUPS      Y3, (AX)(R8*1)
+	VMOVUPS      Y4, 32(AX)(R8*1)
+	CMPQ         R8, DI
+	JEQ          covered39
+	ADDQ         $0x40, R8
+	CMPQ         R8, DI
+	CMOVQGT      DI, R8
+	JMP          cover38
+
+covered39:
+done34:
+	VZEROUPPER
+	RET
+
+DATA constant0<>+0(SB)/8, $0x0001000100010001
+DATA constant0<>+8(SB)/8, $0x0001000100010001
+DATA constant0<>+16(SB)/8, $0x0001000100010001
+DATA constant0<>+24(SB)/8, $0x0001000100010001
+GLOBL constant0<>(SB), RODATA|NOPTR, $32
+
+DATA constant1<>+0(SB)/8, $0x8080808080808080
+DATA constant1<>+8(SB)/8, $0x8080808080808080
+DATA constant1<>+16(SB)/8, $0x8080808080808080
+DATA constant1<>+24(SB)/8, $0x8080808080808080
+GLOBL constant1<>(SB), RODATA|NOPTR, $32
+
+DATA constant2<>+0(SB)/8, $0x001f001f001f001f
+DATA constant2<>+8(SB)/8, $0x001f001f001f001f
+DATA constant2<>+16(SB)/8, $0x001f001f001f001f
+DATA constant2<>+24(SB)/8, $0x001f001f001f001f
+GLOBL constant2<>(SB), RODATA|NOPTR, $32
+
+// func BytesDown(dst []uint8, ring []float32, lines []int, weights []uint32, stream bool)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·BytesDown(SB), NOSPLIT, $0-97
+	VMOVUPS constant3<>+0(SB), Y0
+	VMOVUPS constant4<>+0(SB), Y1
+	CMPB    stream+96(FP), $0x00
+	JEQ     otherwise41
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    ring_base+24(FP), CX
+	MOVQ    lines_base+48(FP), DX
+	MOVQ    weights_base+72(FP), BX
+	MOVQ    lines_len+56(FP), SI
+	VMOVUPS constant5<>+0(SB), Y2
 	MOVQ    dst_len+8(FP), DI
 	XORL    R8, R8
 	SUBQ    $0x20, DI
 
-cover16:
+cover43:
 	VMOVUPS Y2, Y3
 	VMOVUPS Y2, Y4
 	VMOVUPS Y2, Y5
@@ -506,7 +1027,7 @@ cover16:
 	LEAQ    (CX)(R8*4), R9
 	XORL    R10, R10
 
-loop18:
+loop45:
 	MOVQ         (DX)(R10*8), R11
 	VPBROADCASTD (BX)(R10*4), Y7
 	VFMADD231PS  (R9)(R11*4), Y7, Y3
@@ -515,7 +1036,59 @@ loop18:
 	VFMADD231PS  96(R9)(R11*4), Y7, Y6
 	ADDQ         $0x01, R10
 	CMPQ         R10, SI
-	JLT          loop18
+	JLT          loop45
+	VMINPS       Y6, Y0, Y6
+	VCVTPS2DQ    Y6, Y6
+	VMINPS       Y5, Y0, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPACKSSDW    Y6, Y5, Y5
+	VMINPS       Y4, Y0, Y4
+	VCVTPS2DQ    Y4, Y4
+	VMINPS       Y3, Y0, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPACKSSDW    Y4, Y3, Y3
+	VPACKUSWB    Y5, Y3, Y3
+	VPERMD       Y3, Y1, Y3
+	VMOVNTPS     Y3, (AX)(R8*1)
+	CMPQ         R8, DI
+	JEQ          covered44
+	ADDQ         $0x20, R8
+	CMPQ         R8, DI
+	CMOVQGT      DI, R8
+	JMP          cover43
+
+covered44:
+	JMP done42
+
+otherwise41:
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    ring_base+24(FP), CX
+	MOVQ    lines_base+48(FP), DX
+	MOVQ    weights_base+72(FP), BX
+	MOVQ    lines_len+56(FP), SI
+	VMOVUPS constant5<>+0(SB), Y2
+	MOVQ    dst_len+8(FP), DI
+	XORL    R8, R8
+	SUBQ    $0x20, DI
+
+cover46:
+	VMOVUPS Y2, Y3
+	VMOVUPS Y2, Y4
+	VMOVUPS Y2, Y5
+	VMOVUPS Y2, Y6
+	LEAQ    (CX)(R8*4), R9
+	XORL    R10, R10
+
+loop48:
+	MOVQ         (DX)(R10*8), R11
+	VPBROADCASTD (BX)(R10*4), Y7
+	VFMADD231PS  (R9)(R11*4), Y7, Y3
+	VFMADD231PS  32(R9)(R11*4), Y7, Y4
+	VFMADD231PS  64(R9)(R11*4), Y7, Y5
+	VFMADD231PS  96(R9)(R11*4), Y7, Y6
+	ADDQ         $0x01, R10
+	CMPQ         R10, SI
+	JLT          loop48
 	VMINPS       Y6, Y0, Y6
 	VCVTPS2DQ    Y6, Y6
 	VMINPS       Y5, Y0, Y5
@@ -530,42 +1103,51 @@ loop18:
 	VPERMD       Y3, Y1, Y3
 	VMOVUPS      Y3, (AX)(R8*1)
 	CMPQ         R8, DI
-	JEQ          covered17
+	JEQ          covered47
 	ADDQ         $0x20, R8
 	CMPQ         R8, DI
 	CMOVQGT      DI, R8
-	JMP          cover16
+	JMP          cover46
 
-covered17:
+covered47:
+done42:
 	VZEROUPPER
 	RET
 
-DATA constant4<>+0(SB)/8, $0x437f0000437f0000
-DATA constant4<>+8(SB)/8, $0x437f0000437f0000
-DATA constant4<>+16(SB)/8, $0x437f0000437f0000
-DATA constant4<>+24(SB)/8, $0x437f0000437f0000
+DATA constant3<>+0(SB)/8, $0x437f0000437f0000
+DATA constant3<>+8(SB)/8, $0x437f0000437f0000
+DATA constant3<>+16(SB)/8, $0x437f0000437f0000
+DATA constant3<>+24(SB)/8, $0x437f0000437f0000
+GLOBL constant3<>(SB), RODATA|NOPTR, $32
+
+DATA constant4<>+0(SB)/8, $0x0000000400000000
+DATA constant4<>+8(SB)/8, $0x0000000500000001
+DATA constant4<>+16(SB)/8, $0x0000000600000002
+DATA constant4<>+24(SB)/8, $0x0000000700000003
 GLOBL constant4<>(SB), RODATA|NOPTR, $32
 
-DATA constant5<>+0(SB)/8, $0x0000000400000000
-DATA constant5<>+8(SB)/8, $0x0000000500000001
-DATA constant5<>+16(SB)/8, $0x0000000600000002
-DATA constant5<>+24(SB)/8, $0x0000000700000003
+DATA constant5<>+0(SB)/8, $0x0000000000000000
+DATA constant5<>+8(SB)/8, $0x0000000000000000
+DATA constant5<>+16(SB)/8, $0x0000000000000000
+DATA constant5<>+24(SB)/8, $0x0000000000000000
 GLOBL constant5<>(SB), RODATA|NOPTR, $32
 
-// func FloatsDown(dst []float32, ring []float32, lines []int, weights []uint32)
+// func FloatsDown(dst []float32, ring []float32, lines []int, weights []uint32, stream bool)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·FloatsDown(SB), NOSPLIT, $0-96
+TEXT ·FloatsDown(SB), NOSPLIT, $0-97
+	CMPB    stream+96(FP), $0x00
+	JEQ     otherwise49
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    ring_base+24(FP), CX
 	MOVQ    lines_base+48(FP), DX
 	MOVQ    weights_base+72(FP), BX
 	MOVQ    lines_len+56(FP), SI
-	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant5<>+0(SB), Y0
 	MOVQ    dst_len+8(FP), DI
 	XORL    R8, R8
 	SUBQ    $0x20, DI
 
-cover19:
+cover51:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -573,7 +1155,7 @@ cover19:
 	LEAQ    (CX)(R8*4), R9
 	XORL    R10, R10
 
-loop21:
+loop53:
 	MOVQ         (DX)(R10*8), R11
 	VPBROADCASTD (BX)(R10*4), Y5
 	VFMADD231PS  (R9)(R11*4), Y5, Y1
@@ -582,18 +1164,62 @@ loop21:
 	VFMADD231PS  96(R9)(R11*4), Y5, Y4
 	ADDQ         $0x01, R10
 	CMPQ         R10, SI
-	JLT          loop21
+	JLT          loop53
+	VMOVNTPS     Y1, (AX)(R8*4)
+	VMOVNTPS     Y2, 32(AX)(R8*4)
+	VMOVNTPS     Y3, 64(AX)(R8*4)
+	VMOVNTPS     Y4, 96(AX)(R8*4)
+	CMPQ         R8, DI
+	JEQ          covered52
+	ADDQ         $0x20, R8
+	CMPQ         R8, DI
+	CMOVQGT      DI, R8
+	JMP          cover51
+
+covered52:
+	JMP done50
+
+otherwise49:
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    ring_base+24(FP), CX
+	MOVQ    lines_base+48(FP), DX
+	MOVQ    weights_base+72(FP), BX
+	MOVQ    lines_len+56(FP), SI
+	VMOVUPS constant5<>+0(SB), Y0
+	MOVQ    dst_len+8(FP), DI
+	XORL    R8, R8
+	SUBQ    $0x20, DI
+
+cover54:
+	VMOVUPS Y0, Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y0, Y3
+	VMOVUPS Y0, Y4
+	LEAQ    (CX)(R8*4), R9
+	XORL    R10, R10
+
+loop56:
+	MOVQ         (DX)(R10*8), R11
+	VPBROADCASTD (BX)(R10*4), Y5
+	VFMADD231PS  (R9)(R11*4), Y5, Y1
+	VFMADD231PS  32(R9)(R11*4), Y5, Y2
+	VFMADD231PS  64(R9)(R11*4), Y5, Y3
+	VFMADD231PS  96(R9)(R11*4), Y5, Y4
+	ADDQ         $0x01, R10
+	CMPQ         R10, SI
+	JLT          loop56
 	VMOVUPS      Y1, (AX)(R8*4)
 	VMOVUPS      Y2, 32(AX)(R8*4)
 	VMOVUPS      Y3, 64(AX)(R8*4)
 	VMOVUPS      Y4, 96(AX)(R8*4)
 	CMPQ         R8, DI
-	JEQ          covered20
+	JEQ          covered55
 	ADDQ         $0x20, R8
 	CMPQ         R8, DI
 	CMOVQGT      DI, R8
-	JMP          cover19
+	JMP          cover54
 
-covered20:
+covered55:
+done50:
 	VZEROUPPER
 	RET

@@ -4,12 +4,13 @@ import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+	"github.com/mmcloughlin/avo/x86"
 
 	"github.com/gorgonia-spatial/spatial/kernels/internal/simd/gen/twin"
 )
 
 // The loops of package separable. Those across share one frame and those down another.
-// Each gives its frame the arithmetic on one vector, and the way to store.
+// Each gives its frame the arithmetic on one vector, and the way to narrow the sums.
 func separable(v vector) {
 	number := twin.Separable.Int
 	words := func(n int) operand.Mem { return table(2, func(int) uint64 { return uint64(uint16(n)) }) }
@@ -18,15 +19,18 @@ func separable(v vector) {
 			store(to[i], sum)
 		}
 	}
+	firstFloats := func(start, x, weight ymm) ymm { build.VFMADD213PS(start, weight, x); return x }
 	addFloats := func(sum, x, weight ymm) { v.addProduct(sum, weight, x) }
 
 	v.routine("pickAcross", acrossLoop{
 		srcSize: 1, dstSize: 1, lanes: 32, store: storeEach,
-		add: func(sum, x, _ ymm) { build.VPOR(x, sum, sum) },
+		first: func(_, x, _ ymm) ymm { return x },
+		add:   func(sum, x, _ ymm) { build.VPOR(x, sum, sum) },
 	}.emit)
 	v.routine("fixedAcross", acrossLoop{
 		srcSize: 1, dstSize: 2, lanes: 8, weighs: true,
-		add: func(sum, x, weight ymm) { build.VPADDD(apply(build.VPMADDWD, weight, x), sum, sum) },
+		first: func(start, x, weight ymm) ymm { return apply(build.VPADDD, start, apply(build.VPMADDWD, weight, x)) },
+		add:   func(sum, x, weight ymm) { build.VPADDD(apply(build.VPMADDWD, weight, x), sum, sum) },
 		store: func(to []operand.Mem, sums []ymm) {
 			shifted := func(x ymm) ymm { return apply(build.VPSRAD, operand.U8(number("weightBits")-number("lineBits")), x) }
 			for i := 0; i < len(sums); i += 2 {
@@ -38,9 +42,10 @@ func separable(v vector) {
 	}.emit)
 	v.routine("bytesAcross", acrossLoop{
 		srcSize: 1, dstSize: 4, lanes: 8, weighs: true, store: storeEach,
-		add: func(sum, x, weight ymm) { addFloats(sum, v.floats(x), weight) },
+		first: func(start, x, weight ymm) ymm { return firstFloats(start, v.floats(x), weight) },
+		add:   func(sum, x, weight ymm) { addFloats(sum, v.floats(x), weight) },
 	}.emit)
-	v.routine("floatsAcross", acrossLoop{srcSize: 4, dstSize: 4, lanes: 8, weighs: true, add: addFloats, store: storeEach}.emit)
+	v.routine("floatsAcross", acrossLoop{srcSize: 4, dstSize: 4, lanes: 8, weighs: true, first: firstFloats, add: addFloats, store: storeEach}.emit)
 
 	v.routine("fixedDown", func() {
 		bits := operand.U8(number("sumBits"))
@@ -48,13 +53,14 @@ func separable(v vector) {
 		downLoop{
 			ringSize: 2, dstSize: 1, start: words(1<<(bits-1) - 1),
 			add: func(sum, weight ymm, x op) { build.VPADDW(apply(build.VPMULHRSW, x, weight), sum, sum) },
-			store: func(to operand.Mem, sums []ymm) {
+			finish: func(sums []ymm) (bytes []ymm) {
 				level := func(sum ymm) ymm {
 					return apply(build.VPSRAW, bits, apply(build.VPADDW, and(apply(build.VPSRAW, bits, sum), one), sum))
 				}
 				for i := 0; i < len(sums); i += 2 {
-					store(to.Offset(16*i), xor(packedInOrder(build.VPACKSSWB, level(sums[i]), level(sums[i+1])), grey))
+					bytes = append(bytes, xor(packedInOrder(build.VPACKSSWB, level(sums[i]), level(sums[i+1])), grey))
 				}
+				return bytes
 			},
 		}.emit()
 	})
@@ -62,29 +68,19 @@ func separable(v vector) {
 	v.routine("bytesDown", func() {
 		white, order := load(v.constant(255)), load(table(4, func(i int) uint64 { return uint64(i%2*4 + i/2) }))
 		floats.dstSize, floats.start = 1, v.constant(0)
-		floats.store = func(to operand.Mem, sums []ymm) {
+		floats.finish = func(sums []ymm) []ymm {
 			// NaN passes through min, and becomes the least integer, which saturates to 0.
 			level := func(i int) ymm { return v.integers(v.min(white, sums[i])) }
 			bytes := apply(build.VPACKUSWB, apply(build.VPACKSSDW, level(3), level(2)), apply(build.VPACKSSDW, level(1), level(0)))
-			store(to, apply(build.VPERMD, bytes, order))
+			return []ymm{apply(build.VPERMD, bytes, order)}
 		}
 		floats.emit()
 	})
 	v.routine("floatsDown", func() {
 		floats.dstSize, floats.start = 4, v.constant(0)
-		floats.store = func(to operand.Mem, sums []ymm) {
-			for i, sum := range sums {
-				store(to.Offset(32*i), sum)
-			}
-		}
+		floats.finish = func(sums []ymm) []ymm { return sums }
 		floats.emit()
 	})
-}
-
-func inBothHalves(from operand.Mem) ymm {
-	r := build.YMM()
-	build.VBROADCASTI128(from, r)
-	return r
 }
 
 // packedInOrder narrows the values of a and then those of b.
@@ -98,58 +94,67 @@ func packedInOrder(pack func(...op), a, b ymm) ymm {
 type acrossLoop struct {
 	srcSize, dstSize, lanes int
 	weighs                  bool
+	first                   func(start, shuffled, weight ymm) ymm
 	add                     func(sum, shuffled, weight ymm)
 	store                   func(to []operand.Mem, sums []ymm)
 }
 
 func (l acrossLoop) emit() {
+	either(lengthOf("ahead"), func() { l.walk(true) }, func() { l.walk(false) })
+}
+
+func (l acrossLoop) walk(prefetches bool) {
 	// The offsets of the fields, and the sizes, of the types group and term.
 	const termsAt, groupSize, weightAt, windowAt, termSize = 32, 40, 32, 64, 72
-	src, list, ahead := arrayOf("src", l.srcSize), integer("lines"), integer("ahead")
+	src := arrayOf("src", l.srcSize)
 	var lines []array
-	var prefetched []operand.Mem
+	var ahead []operand.Mem
 	for i := range twin.Separable.Int("batch") {
-		lines = append(lines, src.moved(copied(operand.Mem{Base: list, Disp: 8 * i})))
-		prefetched = append(prefetched, build.AllocLocal(8))
-		build.MOVQ(src.moved(copied(operand.Mem{Base: ahead, Disp: 8 * i})).base, prefetched[i])
+		lines = append(lines, src.moved(copied(operand.Mem{Base: integer("lines"), Disp: 8 * i})))
+		if prefetches {
+			ahead = append(ahead, build.AllocLocal(8))
+			build.MOVQ(src.moved(copied(operand.Mem{Base: base("ahead"), Disp: 8 * i})).base, ahead[i])
+		}
 	}
 	dst, pitch := arrayOf("dst", l.dstSize), integer("pitch")
 	group, term, groupsLeft := operand.Mem{Base: base("groups")}, operand.Mem{Base: base("terms")}, length("groups")
+	left, right, sums := build.GP64(), build.GP64(), make([]ymm, len(lines))
+	eachLine := func(do func(i int, shuffled, weight ymm)) {
+		build.MOVL(term.Offset(windowAt), left.As32())
+		build.MOVL(term.Offset(windowAt+4), right.As32())
+		var weight ymm
+		if l.weighs {
+			weight = load(term.Offset(weightAt))
+		}
+		shuffle := load(term)
+		for i, line := range lines {
+			windows := low(x86.VMOVUPS, line.at(left))
+			build.VINSERTI128(operand.U8(1), line.at(right), windows, windows)
+			do(i, apply(build.VPSHUFB, shuffle, windows), weight)
+		}
+		build.ADDQ(operand.U8(termSize), term.Base)
+	}
 	nextGroup, nextTerm, summed := label("group"), label("term"), label("summed")
 
 	mark(nextGroup)
-	var sums []ymm
-	for range lines {
-		if l.weighs {
-			sums = append(sums, load(group))
-		} else {
-			sums = append(sums, zero())
-		}
+	var start ymm
+	if l.weighs {
+		start = load(group)
 	}
+	eachLine(func(i int, shuffled, weight ymm) { sums[i] = l.first(start, shuffled, weight) })
 	termsLeft := copied(group.Offset(termsAt))
-	build.TESTQ(termsLeft, termsLeft)
+	build.DECQ(termsLeft)
 	build.JEQ(summed)
 
 	mark(nextTerm)
-	left, right, shuffle := build.GP64(), build.GP64(), load(term)
-	build.MOVL(term.Offset(windowAt), left.As32())
-	build.MOVL(term.Offset(windowAt+4), right.As32())
-	var weight ymm
-	if l.weighs {
-		weight = load(term.Offset(weightAt))
-	}
-	for i, line := range lines {
-		windows := blend(inBothHalves(line.at(left)), inBothHalves(line.at(right)), 0xf0)
-		l.add(sums[i], apply(build.VPSHUFB, shuffle, windows), weight)
-	}
-	build.ADDQ(operand.U8(termSize), term.Base)
+	eachLine(func(i int, shuffled, weight ymm) { l.add(sums[i], shuffled, weight) })
 	build.DECQ(termsLeft)
 	build.JNE(nextTerm)
-	for _, line := range prefetched {
-		build.PREFETCHT0(array{copied(line), l.srcSize}.at(left))
-	}
 
 	mark(summed)
+	for _, line := range ahead {
+		build.PREFETCHT0(array{copied(line), l.srcSize}.at(left))
+	}
 	further := dst.moved(pitch)
 	further.advance(pitch)
 	l.store([]operand.Mem{{Base: dst.base}, dst.at(pitch), {Base: further.base}, further.at(pitch)}, sums)
@@ -164,10 +169,14 @@ type downLoop struct {
 	ringSize, dstSize int
 	start             operand.Mem
 	add               func(sum, weight ymm, x op)
-	store             func(to operand.Mem, sums []ymm)
+	finish            func(sums []ymm) []ymm // gives the vectors to store
 }
 
 func (l downLoop) emit() {
+	either(argument("stream"), func() { l.walk(build.VMOVNTPS) }, func() { l.walk(func(value, to op) { store(to, value) }) })
+}
+
+func (l downLoop) walk(put func(value, to op)) {
 	const vectors = 4
 	dst, ring, lines, weights := arrayOf("dst", l.dstSize), arrayOf("ring", l.ringSize), arrayOf("lines", 8), arrayOf("weights", 4)
 	taps, start := length("lines"), load(l.start)
@@ -183,6 +192,8 @@ func (l downLoop) emit() {
 				l.add(sum, weight, from.Offset(32*i))
 			}
 		})
-		l.store(dst.at(x), sums)
+		for i, value := range l.finish(sums) {
+			put(value, dst.at(x).Offset(32*i))
+		}
 	})
 }
