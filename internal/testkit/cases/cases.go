@@ -104,7 +104,12 @@ func (f Samplers[D, S, T]) check(c *call) {
 // Check compares the backward call that a seed draws with the reference's.
 func (f Gradients[T]) Check(t testing.TB, seed uint64) {
 	t.Helper()
-	c := draw(t, seed)
+	f.check(draw(t, seed))
+}
+
+func (f Gradients[T]) check(c *call) {
+	t := c.t
+	t.Helper()
 	src, guide := input[T](c, c.noise(c.srcShape(), 1)), input[T](c, c.guide())
 	g := c.noise(c.dstShape(), 1)
 	for _, index := range c.onJumps(dense(guide)) {

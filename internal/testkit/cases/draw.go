@@ -26,6 +26,7 @@ type call struct {
 	in, out                     []int // x first
 	magnification               float64
 	projective, unturned        bool
+	pictures, interleaved       bool // the layouts are the usual ones, and which
 	exact                       bool // positions are eighths of a pixel, so every type hits the same ties
 }
 
@@ -181,6 +182,9 @@ func (c *call) grid(spread float64) kernels.View[float64] {
 		if c.inPixels() {
 			v.Data[i] = c.pixel(i%c.rank, spread)
 		}
+	}
+	if c.pictures && c.IntN(4) > 0 {
+		c.smoothen(v, spread)
 	}
 	if c.IntN(4) == 0 {
 		wild := []float64{math.NaN(), math.Inf(1), math.Inf(-1)}

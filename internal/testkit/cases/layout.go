@@ -53,6 +53,9 @@ func dense[E kernels.Element](v kernels.View[E]) kernels.View[float64] {
 // strides returns a layout: row-major, interleaved or any order of axes, with or
 // without gaps, and perhaps with an axis that repeats.
 func (c *call) strides(shape []int, mayRepeat bool) []int {
+	if c.pictures && len(shape) == 4 {
+		return c.pictureStrides(shape)
+	}
 	order := make([]int, len(shape)) // slowest axis first
 	for axis := range order {
 		order[axis] = axis

@@ -65,6 +65,13 @@ func init() {
 	single.CopyBytes = avx2.CopyBytes
 	single.DrawFloats = avx2.DrawFloats32
 	single.DrawBytes = avx2.DrawBytes32
+	single.DrawCubicBytes = avx2.DrawCubicBytes32
+	single.Bundle = avx2.Bundle32
+	single.Unbundle = avx2.Unbundle32
+	single.Drain = avx2.Drain32
+	single.BlendBundles = avx2.BlendBundles32
+	single.ScatterBundles = avx2.ScatterBundles32
+	single.DotBundles = avx2.DotBundles32
 
 	double.AddOffsets = avx2.AddOffsets
 	double.Fence = avx2.Fence

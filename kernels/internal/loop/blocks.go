@@ -38,8 +38,9 @@ type Axis[T Float] = struct {
 }
 
 // locateRamps finds the blocks of an affine map. Each ramp is an origin, a step to
-// the right and a step down.
-func locateRamps[T Float](offset []int32, weight []Row[T], stray []uint8, s Source[T], ramp [2][3]T, height, width int) (strays, reaches bool) {
+// the right and a step down. inner promises that no block needs moving, which a twin
+// then does not test.
+func locateRamps[T Float](offset []int32, weight []Row[T], stray []uint8, s Source[T], ramp [2][3]T, height, width int, inner bool) (strays, reaches bool) {
 	return locateBlocks(offset[:height*width], weight, stray, &s, func(i, axis int) T {
 		return ramp[axis][0] + T(i/width)*ramp[axis][2] + T(i%width)*ramp[axis][1]
 	})

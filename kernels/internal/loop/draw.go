@@ -62,9 +62,26 @@ func drawFloats[T Float](dst, src []T, offset, next []int32, weight []Row[T], c 
 	return nan
 }
 
-// drawBytes is drawFloats for bytes. Each line of a block is summed in integers,
-// which moves a result by less than 0.05 before it is rounded.
+// drawBytes is drawFloats for blocks of 2×2 bytes, whose weights along an axis are
+// not negative and sum to at most 1. It sums in integers, which moves a result by
+// less than 0.05 before it is rounded.
 func drawBytes[T Float](dst, src []uint8, offset, next []int32, weight []Row[T], c Canvas) {
+	const unit = 1 << WeightBits
+	for i, o := range offset[:c.Height*c.Width] {
+		for channel := range c.Channels {
+			var sum int32
+			for k := range 4 {
+				share := round(float64(weight[k%2][i]) * float64(weight[2+k/2][i]) * unit)
+				sum += int32(share) * int32(src[int(o)+k/2*c.SourceDown+k%2*c.Channels+channel])
+			}
+			pixelOf(dst, &c, i)[channel] = toByte(T(sum) / unit)
+		}
+	}
+}
+
+// drawCubicBytes is drawFloats for blocks of 4×4 bytes. It sums each line in integers,
+// with no more error than drawBytes.
+func drawCubicBytes[T Float](dst, src []uint8, offset, next []int32, weight []Row[T], c Canvas) {
 	const unit = 1 << WeightBits
 	for i, o := range offset[:c.Height*c.Width] {
 		for channel := range c.Channels {

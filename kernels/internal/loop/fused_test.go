@@ -54,7 +54,11 @@ func blockArguments[T Float]() arguments[T] {
 			// Only eighths give the same positions with and without fused multiply-add.
 			eighths := func(low, high float64) T { return floor(8*twins.Float[T](d.Source, low, high)) / 8 }
 			ramp := func() [3]T { return [3]T{eighths(-4, size+4), eighths(-1, 1), eighths(-2, 2)} }
-			return d.blocks(height*width, s, [2][3]T{ramp(), ramp()}, height, width)
+			ramps, inner := [2][3]T{ramp(), ramp()}, size > 8 && d.IntN(3) == 0
+			for axis := 0; inner && axis < 2; axis++ {
+				ramps[axis] = [3]T{eighths(12, 16), eighths(-0.25, 0.25), eighths(-1, 1)}
+			}
+			return d.blocks(height*width, s, ramps, height, width, inner)
 		},
 		"LocateGrid": func(d draw[T]) []any {
 			s, size := d.source()
@@ -93,17 +97,40 @@ func drawArguments[T Float]() arguments[T] {
 		}
 		return []any{values(dst), values(src), values(c.Channels), offset, next, c}
 	}
-	drawing := func(d draw[T], values func(n int) any) []any {
-		c, dst, src, offset, next := d.canvas(2 + 2*d.IntN(2))
+	drawing := func(d draw[T], taps int, low, high float64, values func(n int) any) []any {
+		c, dst, src, offset, next := d.canvas(taps)
 		d.n = len(offset)
-		return []any{values(dst), values(src), offset, next, d.rows(2*c.Taps, -0.25, 1), c}
+		weight := d.rows(2*taps, low, high)
+		for i := 0; low == 0 && i < d.n; i++ { // an axis's weights sum to 1
+			weight[0][i], weight[2][i] = 1-weight[1][i], 1-weight[3][i]
+		}
+		return []any{values(dst), values(src), offset, next, weight, c}
 	}
 	floats := func(d draw[T]) func(int) any { return func(n int) any { return d.spoiled(n) } }
 	bytes := func(d draw[T]) func(int) any { return func(n int) any { return d.bytes(n) } }
 	return arguments[T]{
-		"CopyFloats": func(d draw[T]) []any { return copying(d, floats(d)) },
-		"CopyBytes":  func(d draw[T]) []any { return copying(d, bytes(d)) },
-		"DrawFloats": func(d draw[T]) []any { return drawing(d, floats(d)) },
-		"DrawBytes":  func(d draw[T]) []any { return drawing(d, bytes(d)) },
+		"CopyFloats":     func(d draw[T]) []any { return copying(d, floats(d)) },
+		"CopyBytes":      func(d draw[T]) []any { return copying(d, bytes(d)) },
+		"DrawFloats":     func(d draw[T]) []any { return drawing(d, 2+2*d.IntN(2), -1, 1, floats(d)) },
+		"DrawBytes":      func(d draw[T]) []any { return drawing(d, 2, 0, 1, bytes(d)) },
+		"DrawCubicBytes": func(d draw[T]) []any { return drawing(d, 4, -0.25, 1, bytes(d)) },
 	}
+}
+
+func bundleArguments[T Float]() arguments[T] {
+	moving := func(d draw[T]) []any {
+		at := Planes{Height: 1 + d.IntN(3), Width: Lanes + d.IntN(12), Ahead: d.ahead}
+		at.Down = at.Width + d.IntN(3)
+		at.Channel = at.Height*at.Down + d.IntN(3)
+		return []any{d.spoiled(at.Height * at.Width * Bundle), d.spoiled((Bundle-1)*at.Channel + (at.Height-1)*at.Down + at.Width), at}
+	}
+	cells := func(d draw[T]) []any {
+		d.n = 2 + d.IntN(20)
+		origin, down, offset := d.IntN(1<<20), Bundle*(2+d.IntN(3)), d.offsets(6)
+		for i := range offset {
+			offset[i] = int32(origin) + Bundle*offset[i]
+		}
+		return []any{offset, d.values(d.n * Bundle), d.spoiled(7*Bundle + down), d.values(4 * d.n), origin, down}
+	}
+	return arguments[T]{"Bundle": moving, "Unbundle": moving, "Drain": moving, "BlendBundles": cells, "ScatterBundles": cells, "DotBundles": cells}
 }

@@ -82,13 +82,20 @@ type Set[T Float] struct {
 	Stream     func(dst, src []T, height, width, down int)
 	Fence      func()
 
-	LocateRamps func(offset []int32, weight []Row[T], stray []uint8, s Source[T], ramp [2][3]T, height, width int) (strays, reaches bool)
+	LocateRamps func(offset []int32, weight []Row[T], stray []uint8, s Source[T], ramp [2][3]T, height, width int, inner bool) (strays, reaches bool)
 	LocateGrid  func(offset []int32, weight []Row[T], stray []uint8, s Source[T], grid []T, scale [2][3]T, height, width, down, ahead int) (strays, reaches bool)
 	LocateRows  func(offset []int32, weight []Row[T], stray []uint8, s Source[T], position []Row[T], width int) (strays, reaches bool)
 	CopyFloats  func(dst, src, fill []T, offset, next []int32, c Canvas)
 	CopyBytes   func(dst, src, fill []uint8, offset, next []int32, c Canvas)
 	DrawFloats  func(dst, src []T, offset, next []int32, weight []Row[T], c Canvas) (nan bool)
-	DrawBytes   func(dst, src []uint8, offset, next []int32, weight []Row[T], c Canvas)
+
+	DrawBytes, DrawCubicBytes func(dst, src []uint8, offset, next []int32, weight []Row[T], c Canvas)
+
+	Bundle, Unbundle, Drain func(box, planes []T, at Planes)
+
+	BlendBundles   func(offset []int32, dst, box, shares []T, origin, down int) (nan bool)
+	ScatterBundles func(offset []int32, g, box, shares []T, origin, down int)
+	DotBundles     func(offset []int32, g, box, dots []T, origin, down int)
 }
 
 // Portable returns the loops in Go.
@@ -107,7 +114,9 @@ func Portable[T Float]() *Set[T] {
 		ScatterSquares: scatterSquares[T], ScatterCubes: scatterCubes[T],
 		Load: load[T], Stream: stream[T], Fence: fence, Store: store[T], StoreBytes: storeBytes[T],
 		LocateRamps: locateRamps[T], LocateGrid: locateGrid[T], LocateRows: locateRows[T],
-		CopyFloats: copyFloats[T], CopyBytes: copyBytes, DrawFloats: drawFloats[T], DrawBytes: drawBytes[T],
+		CopyFloats: copyFloats[T], CopyBytes: copyBytes, DrawFloats: drawFloats[T], DrawBytes: drawBytes[T], DrawCubicBytes: drawCubicBytes[T],
+		Bundle: bundle[T], Drain: drain[T], Unbundle: unbundle[T],
+		BlendBundles: blendBundles[T], ScatterBundles: scatterBundles[T], DotBundles: dotBundles[T],
 	}
 }
 
@@ -120,8 +129,8 @@ var HasAssembly bool
 // withTwins is the Set that the generated tables write to.
 var withTwins = single
 
-// Fuses reports whether s has twins for the loops of the fused path, as only float32
-// with AVX2 does. Those in Go define them, and are not written for speed.
+// Fuses reports whether s has twins for the loops on blocks and on bundles, as only
+// float32 with AVX2 does. Those in Go define them, and are not written for speed.
 func (s *Set[T]) Fuses() bool {
 	return runtime.GOARCH == "amd64" && HasAssembly && any(s) == any(withTwins)
 }

@@ -14,7 +14,7 @@ func TestTwinsEqualTheirLoops(t *testing.T) {
 
 func testTwins[T Float](t *testing.T) {
 	table := twins.Table{}
-	for _, part := range []arguments[T]{arithmeticArguments[T](), tapArguments[T](), cellArguments[T](), transferArguments[T](), blockArguments[T](), drawArguments[T]()} {
+	for _, part := range []arguments[T]{arithmeticArguments[T](), tapArguments[T](), cellArguments[T](), transferArguments[T](), blockArguments[T](), drawArguments[T](), bundleArguments[T]()} {
 		for name, args := range part {
 			table[name] = twins.Entry{Args: func(s *twins.Source) []any { return args(newDraw[T](s)) }}
 		}

@@ -176,7 +176,7 @@ func (a *array[E, T]) storeRectangles(src []loop.Row[T], w *window) {
 
 // zero clears a region of an item, in the channels from channels[0] up to channels[1].
 func (a *array[E, T]) zero(item int, channels [2]int, r *region) {
-	at := span{item, r.first, box{r.last[0] - r.first[0] + 1, r.last[1] - r.first[1] + 1, r.last[2] - r.first[2] + 1, 1}}
+	at := span{item, r.first, r.shape()}
 	for c := channels[0]; c < channels[1]; c++ {
 		w := a.window(&at, c)
 		for _, start := range w.rectangles {

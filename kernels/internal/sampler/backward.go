@@ -32,7 +32,7 @@ func (s *gradient[S, T]) EachSpan(items int, visit func(*worker[T])) {
 	}
 	tiles := s.tiles
 	if items != s.Batch {
-		tiles = newTiling(s.Out, items, false)
+		tiles = tilesOf[T](&s.Call, items, false)
 	}
 	work(s.threads, tiles.spans(), func(w *worker[T], number int) {
 		w.lattice.setCentres(tiles.span(number))

@@ -22,6 +22,7 @@ const (
 // A cut is the number of pieces along each axis of the source's gradient.
 type cut struct {
 	items, shares, bands int
+	together             int       // channels that are never parted
 	extents              *[]extent // of each span, if there are several bands
 }
 
@@ -50,9 +51,12 @@ func (s *sampler[S, T]) cutUp(dSrc *layout) cut {
 		return n
 	}
 	const locating = 2 // costs as much as adding to this many channels
-	c, channels, rows := cut{items: s.sources.count, shares: 1, bands: 1}, float64(s.Channels), s.In[s.Rank-1]
+	c, channels, rows := cut{items: s.sources.count, shares: 1, bands: 1, together: loop.Group}, float64(s.Channels), s.In[s.Rank-1]
+	if s.bundles {
+		c.together = loop.Bundle
+	}
 	if dSrc.channel > dSrc.pixel[0] { // or the threads would share cache lines
-		c.shares = fewest(c.items, min(s.Channels/loop.Group, 1+int((mostWork-1)*(channels+locating)/locating)))
+		c.shares = fewest(c.items, min(s.Channels/c.together, 1+int((mostWork-1)*(channels+locating)/locating)))
 	}
 	// A band is at least a cell high.
 	if bands := fewest(c.pieces(), rows/2); bands > 1 && s.tiles.spans() > 0 {
@@ -110,7 +114,7 @@ func (c *cut) piece(k int, whole region, channels, axis int) piece {
 	edge := func(k, parts, n int) int { return int(int64(k) * int64(n) / int64(parts)) }
 	p, band := piece{item: k / c.bands / c.shares, share: k / c.bands % c.shares, band: whole}, k%c.bands
 	for end := range p.channels {
-		p.channels[end] = min(channels, edge(p.share+end, c.shares, ceilDiv(channels, loop.Group))*loop.Group)
+		p.channels[end] = min(channels, edge(p.share+end, c.shares, ceilDiv(channels, c.together))*c.together)
 	}
 	rows := whole.last[axis] + 1
 	p.band.first[axis], p.band.last[axis] = edge(band, c.bands, rows), edge(band+1, c.bands, rows)-1

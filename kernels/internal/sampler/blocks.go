@@ -56,16 +56,16 @@ func blockSource[T Float](c *Call, stride [3]int) (source loop.Source[T]) {
 }
 
 // locateBlocks finds the blocks of a span.
-func (s *sampler[S, T]) locateBlocks(w *worker[T], b *blockRows[T], at span, source *loop.Source[T]) {
+func (f *fused[E, T]) locateBlocks(w *worker[T], b *blockRows[T], at span) {
 	if b.strays {
 		clear(b.stray[:])
 	}
 	w.lattice.setCentres(at)
-	if g, is := s.guide.(blockGuide[T]); is && g.LocateBlocks(w, b, source) {
+	if f.direct != nil && f.direct.LocateBlocks(w, b, &f.source) {
 		return
 	}
-	s.writePositions(w)
-	b.strays, b.reaches = w.LocateRows(b.offset[:], b.weight[:], b.stray[:], *source, w.position[:], at.shape.count())
+	f.writePositions(w)
+	b.strays, b.reaches = w.LocateRows(b.offset[:], b.weight[:], b.stray[:], f.source, w.position[:], at.shape.count())
 }
 
 func (g *mapGuide[T]) LocateBlocks(w *worker[T], b *blockRows[T], source *loop.Source[T]) bool {
@@ -75,19 +75,23 @@ func (g *mapGuide[T]) LocateBlocks(w *worker[T], b *blockRows[T], source *loop.S
 		return false
 	}
 	var ramps [2][3]T
+	inner, reach := true, float64(source.Taps/2)+0.5
 	for axis := range ramps {
 		p := m.planeOver(l, axis)
 		g.dropTurns(&p, &plane{origin: 1}, axis)
-		if !p.fitsSingle(l.shape, 1) {
-			return false
-		}
-		if centre, radius := p.spread(l.shape); g.Padding.traits().fills && (centre+radius < -margin || centre-radius > float64(g.In[axis]+margin)) {
+		centre, radius := p.spread(&l.shape)
+		low, high, last := centre-radius, centre+radius, float64(g.In[axis]-1)
+		switch {
+		case g.Padding.traits().fills && (high < -margin || low > last+margin):
 			b.strays, b.reaches = false, false
 			return true
+		case !fitsSingle(math.Abs(centre) + radius):
+			return false
 		}
+		inner = inner && reach < low && high < last-reach
 		ramps[axis] = [3]T{T(p.origin), T(p.slope[0]), T(p.slope[1])}
 	}
-	b.strays, b.reaches = w.LocateRamps(b.offset[:], b.weight[:], b.stray[:], *source, ramps, l.shape[1], l.shape[0])
+	b.strays, b.reaches = w.LocateRamps(b.offset[:], b.weight[:], b.stray[:], *source, ramps, l.shape[1], l.shape[0], inner)
 	return true
 }
 

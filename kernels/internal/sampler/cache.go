@@ -14,6 +14,8 @@ import (
 // a rotation spends half its time waiting for memory. Nothing in this file
 // changes a result.
 
+const cacheLine = 64 // bytes
+
 // ahead returns the distance from the source pixels that a channel reads now to
 // those wanted soon: the next channel's if there are many, or else its own in a
 // coming span, supposing that the positions keep drifting as they do.
@@ -25,7 +27,11 @@ func (l *locator[T]) ahead(src *layout, channel int) (distance int) {
 		distance = -channel * src.channel
 	}
 	// A span of a volume reads several slices, so look beyond those.
-	spans := [...]T{2: 1, 3: 5}[l.rank]
+	return distance + l.drifted(src, [...]T{2: 1, 3: 5}[l.rank])
+}
+
+// drifted returns how far the positions will move in some spans.
+func (l *locator[T]) drifted(src *layout, spans T) (distance int) {
 	for axis := range l.rank {
 		distance += int(spans*l.drift[axis]) * src.pixel[axis]
 	}
@@ -37,7 +43,7 @@ func (l *locator[T]) ahead(src *layout, channel int) (distance int) {
 // happens in volumes, and where a steep line crosses rows whose pitch is a power
 // of two, since those share a few sets of the cache.
 func (l *locator[T]) line(src *layout) int {
-	const cacheLine, sets, ways = 64, 64, 5 // of the 8, leaving some to the scratch rows
+	const sets, ways = 64, 5 // of the 8, leaving some to the scratch rows
 	if l.width%loop.Lanes != 0 {
 		return 0
 	}
@@ -78,8 +84,12 @@ func streamable[T Float](data []T, l loop.Layout) bool {
 	return l.Width%loop.Lanes == 0 && l.Down%loop.Lanes == 0 && uintptr(unsafe.Pointer(&data[0]))%32 == 0
 }
 
-// wholeLines reports whether a rectangle that begins at start is made of whole cache lines.
-func (a *array[E, T]) wholeLines(start int, l *loop.Layout) bool {
-	const cacheLine = 64
-	return l.Width%loop.Lanes == 0 && (uintptr(unsafe.Pointer(&a.data[start]))|uintptr((l.Width*l.Right|l.Down)*a.bytesEach))%cacheLine == 0
+// wholeLines reports whether the lines of a rectangle, which begins with data and has
+// these lengths and strides, are whole cache lines.
+func wholeLines[E Element](data []E, distances ...int) bool {
+	misfit := uintptr(unsafe.Pointer(&data[0]))
+	for _, n := range distances {
+		misfit |= uintptr(n) * unsafe.Sizeof(data[0])
+	}
+	return misfit%cacheLine == 0
 }

@@ -21,12 +21,12 @@ type fused[E Element, T Float] struct {
 	*sampler[E, T]
 	dst    *array[E, T]
 	source loop.Source[T]
-	atOnce int // channels: 1 if they are planar, and otherwise all
-	fills  []E // of each channel, for the nearest modes
+	direct blockGuide[T] // the guide, if it is one
+	atOnce int           // channels: 1 if they are planar, and otherwise all
+	fills  []E           // of each channel, for the nearest modes
 }
 
-// planesAtOnce is how many channels go through all their spans before the next
-// ones begin, so that what neighbouring spans share is still in the cache.
+// planesAtOnce is how many channels share the blocks of a span.
 const planesAtOnce = 8
 
 // fusedChannels returns how many channels the fused loops take at once, or 0 if they cannot serve.
@@ -56,13 +56,17 @@ type piecework[T Float] struct {
 // forwardFused is the fused path.
 func (s *sampler[S, T]) forwardFused(dst *array[S, T]) {
 	f := &fused[S, T]{sampler: s, dst: dst, source: blockSource[T](&s.Call, s.src.pixel), atOnce: fusedChannels(dst, s)}
+	f.direct, _ = s.guide.(blockGuide[T])
+	if dst.floats != nil {
+		s.tiles.setWidth(floatsWidth)
+	}
 	if s.Mode.picks() {
 		f.fills = make([]S, s.Channels)
 		for c := range f.fills {
 			f.fills[c] = loop.Convert[S](T(s.fill(c)))
 		}
 	}
-	share(s.threads, s.tiles.spans()*ceilDiv(s.Channels, planesAtOnce), func(w *worker[T], q *parallel.Queue) {
+	share(s.threads, s.tiles.jobs(s.Channels, planesAtOnce), func(w *worker[T], q *parallel.Queue) {
 		if w.blocks == nil {
 			w.blocks = new([2]blockRows[T])
 		}
@@ -84,12 +88,11 @@ func (s *sampler[S, T]) forwardFused(dst *array[S, T]) {
 
 // locate makes p the piece of a job, and finds its blocks if it can have any.
 func (f *fused[E, T]) locate(w *worker[T], p *piecework[T], b *blockRows[T], job int) {
-	spans, shares := f.tiles.perItem, ceilDiv(f.Channels, planesAtOnce)
-	p.at, p.first = f.tiles.span(job/spans/shares*spans+job%spans), job/spans%shares*planesAtOnce
-	p.end, p.source = min(p.first+planesAtOnce, f.Channels), f.sources.of(p.at.item)
+	p.at, p.first, p.end = f.tiles.job(job, f.Channels, planesAtOnce)
+	p.source = f.sources.of(p.at.item)
 	p.window, p.blocks = f.dst.window(&p.at, 0), nil
 	if p.source != noSource && p.window.isFlat() && atOnce(&p.window.Layout, f.atOnce) == f.atOnce && f.guide.Subsamples(w, p.at.item).isOne() {
-		f.locateBlocks(w, b, p.at, &f.source)
+		f.locateBlocks(w, b, p.at)
 		p.blocks = b
 	}
 }
@@ -132,12 +135,14 @@ func (f *fused[E, T]) draw(w *worker[T], p, next *piecework[T]) (ok bool) {
 				soon, c.SourceAhead = next.blocks.offset[:], src.start(next.source, next.first)-from
 			}
 		}
-		c.Stream = dst.large && !b.strays && dst.wholeLines(to, &p.window.Layout)
+		c.Stream = dst.large && !b.strays && c.Width%loop.Lanes == 0 && wholeLines(dst.data[to:], c.Width*c.Channels, c.Down)
 		switch {
 		case c.Taps == 1 && src.bytes != nil:
 			w.CopyBytes(dst.bytes[to:], src.bytes[from:], any(f.fills).([]uint8)[channel:], b.offset[:], soon, c)
 		case c.Taps == 1:
 			w.CopyFloats(dst.floats[to:], src.floats[from:], any(f.fills).([]T)[channel:], b.offset[:], soon, c)
+		case c.Taps == 4 && src.bytes != nil:
+			w.DrawCubicBytes(dst.bytes[to:], src.bytes[from:], b.offset[:], soon, b.weight[:], c)
 		case src.bytes != nil:
 			w.DrawBytes(dst.bytes[to:], src.bytes[from:], b.offset[:], soon, b.weight[:], c)
 		default:

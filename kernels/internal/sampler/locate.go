@@ -17,6 +17,10 @@ func wholeRegion(size, stride [3]int) region {
 	return region{last: [3]int{size[0] - 1, size[1] - 1, size[2] - 1}, stride: stride}
 }
 
+func (r *region) shape() box {
+	return box{r.last[0] - r.first[0] + 1, r.last[1] - r.first[1] + 1, r.last[2] - r.first[2] + 1, 1}
+}
+
 // small reports whether 32 bits address r.
 func (r *region) small() bool {
 	return r.last[0]*r.stride[0]+r.last[1]*r.stride[1]+r.last[2]*r.stride[2] < math.MaxInt32

@@ -76,7 +76,7 @@ func (g *mapGuide[T]) WritePositions(w *worker[T]) {
 		p := m.planeOver(l, axis)
 		if isSingle[T]() {
 			g.dropTurns(&p, &divisor, axis)
-			if !p.fitsSingle(l.shape, steepness) {
+			if _, most := p.magnitudes(l.shape); !fitsSingle(most * steepness) {
 				w.wide.write(&p, &divisor, g.Projective, l.shape)
 				w.narrow(axis)
 				continue
@@ -91,20 +91,19 @@ func (g *mapGuide[T]) WritePositions(w *worker[T]) {
 
 // dropTurns brings the numerators of an axis's positions into the first turn of the source.
 func (g *mapGuide[T]) dropTurns(p, divisor *plane, axis int) {
-	p.subtract(wholeTurns(p.origin/divisor.origin, g.turn(g.In[axis])), divisor)
+	if turn := g.turn(g.In[axis]); turn > 0 {
+		p.subtract(wholeTurns(p.origin/divisor.origin, turn), divisor)
+	}
 }
 
-// fitsSingle reports whether float32 can place p's values, once a divisor has magnified
-// their errors. Far out or near a horizon, it would misplace what comes back into view.
-func (p *plane) fitsSingle(shape box, magnification float64) bool {
-	_, most := p.magnitudes(shape)
-	return most*magnification < 2*check.SingleLength
-}
+// fitsSingle reports whether float32 can place positions of some size. Far out or near
+// a horizon, it would misplace what comes back into view.
+func fitsSingle(size float64) bool { return size < 2*check.SingleLength }
 
 // wholeTurns returns the part of x that a source which repeats after turn does
-// not notice. It is 0 if the source does not repeat, or x is too far to split.
+// not notice. It is 0 if x is too far to split.
 func wholeTurns(x, turn float64) float64 {
-	if turn == 0 || !isNear(x, x) {
+	if !isNear(x, x) {
 		return 0
 	}
 	return turn * math.Trunc(x/turn)

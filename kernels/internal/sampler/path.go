@@ -10,6 +10,8 @@ const (
 	fusedPath
 	// separablePath serves maps that only scale, shift and flip: separable.go.
 	separablePath
+	// bundledPath serves bilinear images of many float32 planes: bundles.go.
+	bundledPath
 )
 
 // choosePath decides which path a call takes. It looks at the types, the layouts,
@@ -18,6 +20,8 @@ func choosePath[D, S Element, T Float](dst *array[D, T], s *sampler[S, T]) path 
 	switch {
 	case isSeparable(dst, s):
 		return separablePath
+	case s.bundles && s.src.takesBoxes(&s.Call) && dst.floats != nil && dst.pixel[0] == 1:
+		return bundledPath
 	case fusedChannels(dst, s) > 0:
 		return fusedPath
 	}
@@ -33,6 +37,8 @@ func forward[D, S Element, T Float](dst *array[D, T], s *sampler[S, T]) {
 		s.forwardFused(any(dst).(*array[S, T]))
 	case separablePath:
 		forwardSeparably(dst, s)
+	case bundledPath:
+		s.forwardByBundles(any(dst).(*array[T, T]))
 	default:
 		panic(unknown(p))
 	}

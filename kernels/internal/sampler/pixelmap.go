@@ -178,14 +178,14 @@ func (p *plane) subtract(factor float64, other *plane) {
 
 // magnitudes bounds the size of p's values.
 func (p *plane) magnitudes(shape box) (least, most float64) {
-	centre, radius := p.spread(shape)
+	centre, radius := p.spread(&shape)
 	return max(math.Abs(centre)-radius, 0), math.Abs(centre) + radius
 }
 
 // spread returns the middle of p's values, and how far they lie from it.
-func (p *plane) spread(shape box) (centre, radius float64) {
+func (p *plane) spread(shape *box) (centre, radius float64) {
 	centre = p.origin
-	for axis, slope := range p.slope {
+	for axis, slope := range &p.slope {
 		half := slope * float64(shape[axis]-1) / 2
 		centre, radius = centre+half, radius+math.Abs(half)
 	}

@@ -12,7 +12,7 @@ var waves = sync.Pool{New: func() any { return new(wave) }}
 // one for the whole batch. Spans run in parallel, each adding to a zeroed d, and
 // are summed in their order.
 func (g *mapGuide[T]) reduce(each func(d *matrix, w *worker[T], at span)) {
-	items, threads, tiles := g.gradients(), g.threads(), newTiling(g.Out, g.Batch, false)
+	items, threads, tiles := g.gradients(), g.threads(), tilesOf[T](&g.Call, g.Batch, false)
 	spans := tiles.spans()
 	if spans == 0 || items == 0 {
 		for item := range items {

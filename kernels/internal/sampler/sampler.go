@@ -12,6 +12,7 @@ type sampler[S Element, T Float] struct {
 	tiles   tiling
 	threads int
 	cells   cellKind
+	bundles bool // the shapes and the mode suit them
 }
 
 // A cellKind says which loops can read the source by cells.
@@ -43,10 +44,20 @@ func (s *sampler[S, T]) cellKind() cellKind {
 
 func newSampler[S Element, T Float](src View[S], g Guide, c Call) *sampler[S, T] {
 	s := &sampler[S, T]{Call: c, src: imageOf[T](src), sources: sources{src.Shape[0], g.items}, guide: openGuide[T](g, c), threads: c.threads()}
-	s.tiles = newTiling(c.Out, c.Batch, g.joinsItems && s.sources.count == 1 && g.items == nil)
+	s.bundles = hasBundles[T](&c)
+	s.tiles = tilesOf[T](&c, c.Batch, g.joinsItems && s.sources.count == 1 && g.items == nil)
 	s.region = wholeRegion(c.In, s.src.pixel)
 	s.cells = s.cellKind()
 	return s
+}
+
+// tilesOf returns the tiling of a call's output, with so many items.
+func tilesOf[T Float](c *Call, items int, joinItems bool) tiling {
+	t := newTiling(c.Out, items, joinItems)
+	if hasBundles[T](c) {
+		t.setWidth(bundleWidth)
+	}
+	return t
 }
 
 // Locate finds and pads the positions of w.lattice.

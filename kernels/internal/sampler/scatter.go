@@ -24,7 +24,6 @@ func (s *gradient[S, T]) scatter(visit func(*worker[T])) {
 			s.guide.Subsamples(w, at.item).eachLattice(&w.lattice, at, func() {
 				s.Locate(w)
 				if w.reaches(&p.band) {
-					w.setRegion(&p.band)
 					s.add(w, &p, cells && w.cellCount() > 0)
 				}
 			})
@@ -37,7 +36,19 @@ func (s *gradient[S, T]) scatter(visit func(*worker[T])) {
 
 // add adds the gradients of the located samples to a piece.
 func (s *gradient[S, T]) add(w *worker[T], p *piece, cells bool) {
-	for channel, g := range groups(p.channels[0], p.channels[1], &w.values) {
+	first := p.channels[0]
+	for bundles := s.suitsBundles(w) && s.dSrc.takesBoxes(&s.Call); bundles && first+loop.Bundle <= p.channels[1]; first += loop.Bundle {
+		if !s.addBundle(w, p, first) {
+			s.addGroups(w, p, first, first+loop.Bundle, cells)
+		}
+	}
+	s.addGroups(w, p, first, p.channels[1], cells)
+}
+
+// addGroups is add for the channels from first up to end, without bundles.
+func (s *gradient[S, T]) addGroups(w *worker[T], p *piece, first, end int, cells bool) {
+	for channel, g := range groups(first, end, &w.values) {
+		w.setRegion(&p.band)
 		s.loadIncoming(w, g, w.lattice.at.item, channel)
 		for c := range g {
 			w.setAtNaNPositions(g[c][:], 0)

@@ -37,7 +37,7 @@ func (s *gradient[S, T]) slopeCells(w *worker[T], item, source int) (ok bool) {
 	if fills {
 		clear(dShare)
 	}
-	for channel, g := range groups(0, s.Channels, &w.values) {
+	for channel, g := range groups(s.slopeBundles(w, item, source), s.Channels, &w.values) {
 		s.loadIncoming(w, g, item, channel)
 		for k := range w.cellCount() {
 			w.findCellSlopes(k)

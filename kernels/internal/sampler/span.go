@@ -43,25 +43,44 @@ type tiling struct {
 	whole   box // of a span that no edge cuts
 	count   box // of spans
 	perItem int
+	stack   int // spans in a stack
+
+	joinItems bool
 }
 
+// The widths of a span, unless the output is too low to fill one with that. Long lines
+// suit the destination, and square spans the source.
 const (
-	spanWidth = 128 // unless the output is too low to fill a span with that
-	stackSize = 24
+	spanWidth   = 128
+	floatsWidth = 64 // on the fused path
+	bundleWidth = 32
 )
 
-func newTiling(size [3]int, batch int, joinItems bool) tiling {
-	if min(size[0], size[1], size[2]) == 0 {
-		return tiling{}
+// stackSize is the number of spans in a stack, at spanWidth.
+const stackSize = 24
+
+func newTiling(size [3]int, batch int, joinItems bool) (t tiling) {
+	if min(size[0], size[1], size[2]) > 0 {
+		t.size, t.joinItems = box{size[0], size[1], size[2], batch}, joinItems
+		t.setWidth(spanWidth)
 	}
-	t := tiling{size: box{size[0], size[1], size[2], batch}, whole: box{size[0], 1, 1, 1}}
-	if widest := max(spanWidth, loop.Span/size[1]/loop.Lanes*loop.Lanes); size[0] > widest {
+	return t
+}
+
+// setWidth cuts the output again.
+func (t *tiling) setWidth(width int) {
+	size := &t.size
+	if size[0] == 0 {
+		return
+	}
+	t.whole = box{size[0], 1, 1, 1}
+	if widest := max(width, loop.Span/size[1]/loop.Lanes*loop.Lanes); size[0] > widest {
 		t.whole[0] = ceilDiv(size[0], ceilDiv(size[0], widest)*loop.Lanes) * loop.Lanes
 	}
 	t.whole[1] = min(size[1], loop.Span/t.whole[0])
 	if t.whole[0] == size[0] && t.whole[1] == size[1] {
 		t.whole[2] = min(size[2], loop.Span/t.whole.count())
-		if joinItems && t.whole[2] == size[2] {
+		if t.joinItems && t.whole[2] == size[2] {
 			t.whole[itemAxis] = loop.Span / t.whole.count()
 		}
 	}
@@ -69,7 +88,7 @@ func newTiling(size [3]int, batch int, joinItems bool) tiling {
 		t.count[axis] = ceilDiv(n, t.whole[axis])
 	}
 	t.perItem = t.count[0] * t.count[1] * t.count[2]
-	return t
+	t.stack = max(1, stackSize*width/spanWidth)
 }
 
 func (t *tiling) spans() int { return t.perItem * t.count[itemAxis] }
@@ -79,9 +98,9 @@ func (t *tiling) span(number int) (s span) {
 	var k box
 	k[itemAxis], number = number/t.perItem, number%t.perItem
 	if t.count[2] == 1 {
-		k[0], k[1] = unstack(number, t.count[0], t.count[1])
+		k[0], k[1] = t.unstack(number, t.count[0], t.count[1])
 	} else {
-		number, k[2] = unstack(number, t.count[0]*t.count[1], t.count[2])
+		number, k[2] = t.unstack(number, t.count[0]*t.count[1], t.count[2])
 		k[0], k[1] = number%t.count[0], number/t.count[0]
 	}
 	for axis, n := range &t.whole {
@@ -92,12 +111,27 @@ func (t *tiling) span(number int) (s span) {
 	return s
 }
 
-// unstack walks a table by stacks: up to stackSize layers of a column, then the
+// jobs returns the number of jobs that each take a span in up to atOnce of the channels.
+func (t *tiling) jobs(channels, atOnce int) int { return t.spans() * ceilDiv(channels, atOnce) }
+
+// job returns the span of one of those, and its channels from first up to end. Those go
+// through all an item's spans before the next begin, so that what neighbouring spans
+// share is still in the cache.
+func (t *tiling) job(job, channels, atOnce int) (at span, first, end int) {
+	if channels <= atOnce {
+		return t.span(job), 0, channels
+	}
+	turn, shares := job/t.perItem, ceilDiv(channels, atOnce)
+	first = turn % shares * atOnce
+	return t.span(turn/shares*t.perItem + job%t.perItem), first, min(first+atOnce, channels)
+}
+
+// unstack walks a table by stacks: some layers of a column, then the
 // same layers of the next column.
-func unstack(number, columns, layers int) (column, layer int) {
-	first := number / columns / stackSize * stackSize
+func (t *tiling) unstack(number, columns, layers int) (column, layer int) {
+	first := number / columns / t.stack * t.stack
 	number -= first * columns
-	size := min(stackSize, layers-first)
+	size := min(t.stack, layers-first)
 	return number / size, first + number%size
 }
 

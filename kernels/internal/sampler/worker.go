@@ -25,6 +25,7 @@ type worker[T Float] struct {
 	wide    *wideRows
 	blocks  *[2]blockRows[T] // nil until the fused path needs them
 	resizer *resizer[T]      // nil until the separable path needs it
+	bundles *bundleRows[T]   // likewise
 
 	strayPlaces []int // in the destination
 }
@@ -74,9 +75,14 @@ func (w *worker[T]) addRows(dst, rows []loop.Row[T]) {
 
 func (w *worker[T]) finite(rows []loop.Row[T]) bool {
 	for r := range rows {
-		if low, high := w.Bounds(rows[r][:w.n]); !(float64(high)-float64(low) <= math.MaxFloat64) {
+		if !w.isFinite(rows[r][:w.n]) {
 			return false
 		}
 	}
 	return true
+}
+
+func (w *worker[T]) isFinite(x []T) bool {
+	low, high := w.Bounds(x)
+	return float64(high)-float64(low) <= math.MaxFloat64
 }

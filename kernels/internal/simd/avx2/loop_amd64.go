@@ -571,7 +571,7 @@ func StoreBytes32(dst []uint8, src [][1040]float32, height int, width int, down 
 
 // LocateRamps32 equals this function of package loop:
 //
-//	func locateRamps[T Float](offset []int32, weight []Row[T], stray []uint8, s Source[T], ramp [2][3]T, height, width int) (strays, reaches bool) {
+//	func locateRamps[T Float](offset []int32, weight []Row[T], stray []uint8, s Source[T], ramp [2][3]T, height, width int, inner bool) (strays, reaches bool) {
 //		return locateBlocks(offset[:height*width], weight, stray, &s, func(i, axis int) T {
 //			return ramp[axis][0] + T(i/width)*ramp[axis][2] + T(i%width)*ramp[axis][1]
 //		})
@@ -593,7 +593,7 @@ func LocateRamps32(offset []int32, weight [][1040]float32, stray []uint8, s stru
 		Low    float32
 		High   float32
 	}
-}, ramp [2][3]float32, height int, width int) (strays bool, reaches bool)
+}, ramp [2][3]float32, height int, width int, inner bool) (strays bool, reaches bool)
 
 // LocateGrid32 equals this function of package loop:
 //
@@ -721,15 +721,12 @@ func DrawFloats32(dst []float32, src []float32, offset []int32, next []int32, we
 //		const unit = 1 << WeightBits
 //		for i, o := range offset[:c.Height*c.Width] {
 //			for channel := range c.Channels {
-//				var sum T
-//				for y := range c.Taps {
-//					var line int32
-//					for x := range c.Taps {
-//						line += int32(round(weight[x][i]*unit)) * int32(src[int(o)+y*c.SourceDown+x*c.Channels+channel])
-//					}
-//					sum += weight[c.Taps+y][i] / unit * T(line)
+//				var sum int32
+//				for k := range 4 {
+//					share := round(float64(weight[k%2][i]) * float64(weight[2+k/2][i]) * unit)
+//					sum += int32(share) * int32(src[int(o)+k/2*c.SourceDown+k%2*c.Channels+channel])
 //				}
-//				pixelOf(dst, &c, i)[channel] = toByte(sum)
+//				pixelOf(dst, &c, i)[channel] = toByte(T(sum) / unit)
 //			}
 //		}
 //	}
@@ -746,6 +743,138 @@ func DrawBytes32(dst []uint8, src []uint8, offset []int32, next []int32, weight 
 	SourceAhead int
 	Stream      bool
 })
+
+// DrawCubicBytes32 equals this function of package loop:
+//
+//	func drawCubicBytes[T Float](dst, src []uint8, offset, next []int32, weight []Row[T], c Canvas) {
+//		const unit = 1 << WeightBits
+//		for i, o := range offset[:c.Height*c.Width] {
+//			for channel := range c.Channels {
+//				var sum T
+//				for y := range c.Taps {
+//					var line int32
+//					for x := range c.Taps {
+//						line += int32(round(weight[x][i]*unit)) * int32(src[int(o)+y*c.SourceDown+x*c.Channels+channel])
+//					}
+//					sum += weight[c.Taps+y][i] / unit * T(line)
+//				}
+//				pixelOf(dst, &c, i)[channel] = toByte(sum)
+//			}
+//		}
+//	}
+//
+//go:noescape
+func DrawCubicBytes32(dst []uint8, src []uint8, offset []int32, next []int32, weight [][1040]float32, c struct {
+	Taps        int
+	Channels    int
+	Height      int
+	Width       int
+	Down        int
+	SourceDown  int
+	Ahead       int
+	SourceAhead int
+	Stream      bool
+})
+
+// Bundle32 equals this function of package loop:
+//
+//	func bundle[T Float](box, planes []T, at Planes) {
+//		for i := range at.Height * at.Width * Bundle {
+//			box[i] = planes[placeOf(&at, i)]
+//		}
+//	}
+//
+//go:noescape
+func Bundle32(box []float32, planes []float32, at struct {
+	Height  int
+	Width   int
+	Down    int
+	Channel int
+	Ahead   int
+})
+
+// Unbundle32 equals this function of package loop:
+//
+//	func unbundle[T Float](box, planes []T, at Planes) {
+//		for i := range at.Height * at.Width * Bundle {
+//			planes[placeOf(&at, i)] = box[i]
+//		}
+//	}
+//
+//go:noescape
+func Unbundle32(box []float32, planes []float32, at struct {
+	Height  int
+	Width   int
+	Down    int
+	Channel int
+	Ahead   int
+})
+
+// Drain32 equals this function of package loop:
+//
+//	func drain[T Float](box, planes []T, at Planes) {
+//		for i := range at.Height * at.Width * Bundle {
+//			planes[placeOf(&at, i)] += box[i]
+//			box[i] = 0
+//		}
+//	}
+//
+//go:noescape
+func Drain32(box []float32, planes []float32, at struct {
+	Height  int
+	Width   int
+	Down    int
+	Channel int
+	Ahead   int
+})
+
+// BlendBundles32 equals this function of package loop:
+//
+//	func blendBundles[T Float](offset []int32, dst, box, shares []T, origin, down int) (nan bool) {
+//		for i, o := range offset {
+//			for c := range Bundle {
+//				var sum T
+//				for k := range 4 {
+//					sum += shares[4*i+k] * cornerOf(box, int(o)-origin, k, down)[c]
+//				}
+//				dst[i*Bundle+c], nan = sum, nan || isNaN(sum)
+//			}
+//		}
+//		return nan
+//	}
+//
+//go:noescape
+func BlendBundles32(offset []int32, dst []float32, box []float32, shares []float32, origin int, down int) (nan bool)
+
+// ScatterBundles32 equals this function of package loop:
+//
+//	func scatterBundles[T Float](offset []int32, g, box, shares []T, origin, down int) {
+//		for i, o := range offset {
+//			for k := range 4 {
+//				for c, gradient := range g[i*Bundle:][:Bundle] {
+//					cornerOf(box, int(o)-origin, k, down)[c] += shares[4*i+k] * gradient
+//				}
+//			}
+//		}
+//	}
+//
+//go:noescape
+func ScatterBundles32(offset []int32, g []float32, box []float32, shares []float32, origin int, down int)
+
+// DotBundles32 equals this function of package loop:
+//
+//	func dotBundles[T Float](offset []int32, g, box, dots []T, origin, down int) {
+//		for i, o := range offset {
+//			for k := range 4 {
+//				for c, gradient := range g[i*Bundle:][:Bundle] {
+//					dots[4*i+k] += gradient * cornerOf(box, int(o)-origin, k, down)[c]
+//				}
+//			}
+//		}
+//	}
+//
+//go:noescape
+func DotBundles32(offset []int32, g []float32, box []float32, dots []float32, origin int, down int)
 
 // Ramp64 equals this function of package loop:
 //

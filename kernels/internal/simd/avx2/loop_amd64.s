@@ -2624,7 +2624,7 @@ loop76:
 	RET
 
 // func Load32(dst [][1040]float32, src []float32, height int, width int, down int, ahead int)
-// Requires: AVX, AVX2, CMOV, MMX+
+// Requires: AVX, AVX2, MMX+
 TEXT ·Load32(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -2647,33 +2647,31 @@ cover80:
 	PREFETCHT1 (DI)(R9*4)
 	VMOVUPS    (CX)(R9*4), Y0
 	VMOVUPS    Y0, (AX)(R9*4)
-	CMPQ       R9, R10
-	JEQ        covered81
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover80
-
-covered81:
-	LEAQ (AX)(BX*4), AX
-	LEAQ (CX)(SI*4), CX
-	LEAQ (DI)(SI*4), DI
-	ADDQ $0x01, R8
-	CMPQ R8, DX
-	JLT  loop79
-	JMP  done77
+	JLE        cover80
+	CMPQ       R9, BX
+	MOVQ       R10, R9
+	JLT        cover80
+	LEAQ       (AX)(BX*4), AX
+	LEAQ       (CX)(SI*4), CX
+	LEAQ       (DI)(SI*4), DI
+	ADDQ       $0x01, R8
+	CMPQ       R8, DX
+	JLT        loop79
+	JMP        done77
 
 other78:
 	CMPQ R8, $0x02
-	JNE  other82
+	JNE  other81
 	XORL R8, R8
 
-loop83:
+loop82:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover84:
+cover83:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	VMOVUPS    constant23<>+0(SB), Y0
@@ -2686,33 +2684,31 @@ cover84:
 	VPERMPS    32(CX)(R11*4), Y0, Y0
 	VPBLENDD   $0xf0, Y0, Y1, Y0
 	VMOVUPS    Y0, 4160(AX)(R9*4)
-	CMPQ       R9, R10
-	JEQ        covered85
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover84
+	JLE        cover83
+	CMPQ       R9, BX
+	MOVQ       R10, R9
+	JLT        cover83
+	LEAQ       (AX)(BX*4), AX
+	LEAQ       (CX)(SI*4), CX
+	LEAQ       (DI)(SI*4), DI
+	ADDQ       $0x01, R8
+	CMPQ       R8, DX
+	JLT        loop82
+	JMP        done77
 
-covered85:
-	LEAQ (AX)(BX*4), AX
-	LEAQ (CX)(SI*4), CX
-	LEAQ (DI)(SI*4), DI
-	ADDQ $0x01, R8
-	CMPQ R8, DX
-	JLT  loop83
-	JMP  done77
-
-other82:
+other81:
 	CMPQ R8, $0x03
-	JNE  other86
+	JNE  other84
 	XORL R8, R8
 
-loop87:
+loop85:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover88:
+cover86:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	PREFETCHT1 64(DI)(R11*4)
@@ -2737,33 +2733,31 @@ cover88:
 	VPERMPS    64(CX)(R11*4), Y0, Y0
 	VPBLENDD   $0xe0, Y0, Y1, Y0
 	VMOVUPS    Y0, 8320(AX)(R9*4)
-	CMPQ       R9, R10
-	JEQ        covered89
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover88
+	JLE        cover86
+	CMPQ       R9, BX
+	MOVQ       R10, R9
+	JLT        cover86
+	LEAQ       (AX)(BX*4), AX
+	LEAQ       (CX)(SI*4), CX
+	LEAQ       (DI)(SI*4), DI
+	ADDQ       $0x01, R8
+	CMPQ       R8, DX
+	JLT        loop85
+	JMP        done77
 
-covered89:
-	LEAQ (AX)(BX*4), AX
-	LEAQ (CX)(SI*4), CX
-	LEAQ (DI)(SI*4), DI
-	ADDQ $0x01, R8
-	CMPQ R8, DX
-	JLT  loop87
-	JMP  done77
-
-other86:
+other84:
 	CMPQ R8, $0x04
-	JNE  other90
+	JNE  other87
 	XORL R8, R8
 
-loop91:
+loop88:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover92:
+cover89:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	PREFETCHT1 64(DI)(R11*4)
@@ -2803,23 +2797,21 @@ cover92:
 	VPERMPS    96(CX)(R11*4), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 12480(AX)(R9*4)
-	CMPQ       R9, R10
-	JEQ        covered93
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover92
+	JLE        cover89
+	CMPQ       R9, BX
+	MOVQ       R10, R9
+	JLT        cover89
+	LEAQ       (AX)(BX*4), AX
+	LEAQ       (CX)(SI*4), CX
+	LEAQ       (DI)(SI*4), DI
+	ADDQ       $0x01, R8
+	CMPQ       R8, DX
+	JLT        loop88
+	JMP        done77
 
-covered93:
-	LEAQ (AX)(BX*4), AX
-	LEAQ (CX)(SI*4), CX
-	LEAQ (DI)(SI*4), DI
-	ADDQ $0x01, R8
-	CMPQ R8, DX
-	JLT  loop91
-	JMP  done77
-
-other90:
+other87:
 done77:
 	VZEROUPPER
 	RET
@@ -2879,7 +2871,7 @@ DATA constant31<>+24(SB)/8, $0x0000000700000003
 GLOBL constant31<>(SB), RODATA|NOPTR, $32
 
 // func Store32(dst []float32, src [][1040]float32, height int, width int, down int, ahead int)
-// Requires: AVX, AVX2, CMOV, MMX+
+// Requires: AVX, AVX2, MMX+
 TEXT ·Store32(SB), NOSPLIT, $0-80
 	MOVQ src_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
@@ -2890,45 +2882,43 @@ TEXT ·Store32(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*4), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other95
+	JNE  other91
 	XORL R8, R8
 
-loop96:
+loop92:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover97:
+cover93:
 	PREFETCHT1 (DI)(R9*4)
 	VMOVUPS    (AX)(R9*4), Y0
 	VMOVUPS    Y0, (CX)(R9*4)
-	CMPQ       R9, R10
-	JEQ        covered98
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover97
+	JLE        cover93
+	CMPQ       R9, BX
+	MOVQ       R10, R9
+	JLT        cover93
+	LEAQ       (AX)(BX*4), AX
+	LEAQ       (CX)(SI*4), CX
+	LEAQ       (DI)(SI*4), DI
+	ADDQ       $0x01, R8
+	CMPQ       R8, DX
+	JLT        loop92
+	JMP        done90
 
-covered98:
-	LEAQ (AX)(BX*4), AX
-	LEAQ (CX)(SI*4), CX
-	LEAQ (DI)(SI*4), DI
-	ADDQ $0x01, R8
-	CMPQ R8, DX
-	JLT  loop96
-	JMP  done94
-
-other95:
+other91:
 	CMPQ R8, $0x02
-	JNE  other99
+	JNE  other94
 	XORL R8, R8
 
-loop100:
+loop95:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover101:
+cover96:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	VMOVUPS    constant32<>+0(SB), Y0
@@ -2941,33 +2931,31 @@ cover101:
 	VPERMPS    4160(AX)(R9*4), Y0, Y0
 	VPBLENDD   $0xaa, Y0, Y1, Y0
 	VMOVUPS    Y0, 32(CX)(R11*4)
-	CMPQ       R9, R10
-	JEQ        covered102
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover101
+	JLE        cover96
+	CMPQ       R9, BX
+	MOVQ       R10, R9
+	JLT        cover96
+	LEAQ       (AX)(BX*4), AX
+	LEAQ       (CX)(SI*4), CX
+	LEAQ       (DI)(SI*4), DI
+	ADDQ       $0x01, R8
+	CMPQ       R8, DX
+	JLT        loop95
+	JMP        done90
 
-covered102:
-	LEAQ (AX)(BX*4), AX
-	LEAQ (CX)(SI*4), CX
-	LEAQ (DI)(SI*4), DI
-	ADDQ $0x01, R8
-	CMPQ R8, DX
-	JLT  loop100
-	JMP  done94
-
-other99:
+other94:
 	CMPQ R8, $0x03
-	JNE  other103
+	JNE  other97
 	XORL R8, R8
 
-loop104:
+loop98:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover105:
+cover99:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	PREFETCHT1 64(DI)(R11*4)
@@ -2992,33 +2980,31 @@ cover105:
 	VPERMPS    8320(AX)(R9*4), Y0, Y0
 	VPBLENDD   $0x92, Y0, Y1, Y0
 	VMOVUPS    Y0, 64(CX)(R11*4)
-	CMPQ       R9, R10
-	JEQ        covered106
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover105
+	JLE        cover99
+	CMPQ       R9, BX
+	MOVQ       R10, R9
+	JLT        cover99
+	LEAQ       (AX)(BX*4), AX
+	LEAQ       (CX)(SI*4), CX
+	LEAQ       (DI)(SI*4), DI
+	ADDQ       $0x01, R8
+	CMPQ       R8, DX
+	JLT        loop98
+	JMP        done90
 
-covered106:
-	LEAQ (AX)(BX*4), AX
-	LEAQ (CX)(SI*4), CX
-	LEAQ (DI)(SI*4), DI
-	ADDQ $0x01, R8
-	CMPQ R8, DX
-	JLT  loop104
-	JMP  done94
-
-other103:
+other97:
 	CMPQ R8, $0x04
-	JNE  other107
+	JNE  other100
 	XORL R8, R8
 
-loop108:
+loop101:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover109:
+cover102:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	PREFETCHT1 64(DI)(R11*4)
@@ -3058,24 +3044,22 @@ cover109:
 	VPERMPS    12480(AX)(R9*4), Y0, Y0
 	VPBLENDD   $0x88, Y0, Y1, Y0
 	VMOVUPS    Y0, 96(CX)(R11*4)
-	CMPQ       R9, R10
-	JEQ        covered110
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover109
+	JLE        cover102
+	CMPQ       R9, BX
+	MOVQ       R10, R9
+	JLT        cover102
+	LEAQ       (AX)(BX*4), AX
+	LEAQ       (CX)(SI*4), CX
+	LEAQ       (DI)(SI*4), DI
+	ADDQ       $0x01, R8
+	CMPQ       R8, DX
+	JLT        loop101
+	JMP        done90
 
-covered110:
-	LEAQ (AX)(BX*4), AX
-	LEAQ (CX)(SI*4), CX
-	LEAQ (DI)(SI*4), DI
-	ADDQ $0x01, R8
-	CMPQ R8, DX
-	JLT  loop108
-	JMP  done94
-
-other107:
-done94:
+other100:
+done90:
 	VZEROUPPER
 	RET
 
@@ -3143,20 +3127,20 @@ TEXT ·Stream32(SB), NOSPLIT, $0-72
 	XORL SI, SI
 	MOVQ height+48(FP), DI
 
-loop111:
+loop103:
 	XORL R8, R8
 
-loop112:
+loop104:
 	VMOVUPS  (CX)(R8*4), Y0
 	VMOVNTPS Y0, (AX)(R8*4)
 	ADDQ     $0x08, R8
 	CMPQ     R8, DX
-	JLT      loop112
+	JLT      loop104
 	LEAQ     (CX)(DX*4), CX
 	LEAQ     (AX)(BX*4), AX
 	ADDQ     $0x01, SI
 	CMPQ     SI, DI
-	JLT      loop111
+	JLT      loop103
 	VZEROUPPER
 	RET
 
@@ -3168,7 +3152,7 @@ TEXT ·Fence(SB), NOSPLIT, $0
 	RET
 
 // func StoreBytes32(dst []uint8, src [][1040]float32, height int, width int, down int, ahead int)
-// Requires: AVX, AVX2, CMOV, MMX+
+// Requires: AVX, AVX2, MMX+
 TEXT ·StoreBytes32(SB), NOSPLIT, $0-80
 	MOVQ src_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
@@ -3179,94 +3163,90 @@ TEXT ·StoreBytes32(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*1), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other114
+	JNE  other106
 	XORL R8, R8
 
-loop115:
+loop107:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover116:
-	PREFETCHT1 (DI)(R9*1)
-	VMOVUPS    (AX)(R9*4), Y0
-	VMAXPS     constant0<>+0(SB), Y0, Y0
-	VMINPS     constant41<>+0(SB), Y0, Y0
-	VCVTPS2DQ  Y0, Y0
-	VPSHUFB    constant42<>+0(SB), Y0, Y0
-	VMOVUPS    constant28<>+0(SB), Y1
-	VPERMPS    Y0, Y1, Y0
-	VMOVQ      X0, (CX)(R9*1)
-	CMPQ       R9, R10
-	JEQ        covered117
-	ADDQ       $0x08, R9
-	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover116
+cover108:
+	PREFETCHT1   (DI)(R9*1)
+	VMOVUPS      (AX)(R9*4), Y0
+	VMAXPS       constant0<>+0(SB), Y0, Y0
+	VMINPS       constant41<>+0(SB), Y0, Y0
+	VCVTPS2DQ    Y0, Y0
+	VPSHUFB      constant42<>+0(SB), Y0, Y0
+	VMOVD        X0, (CX)(R9*1)
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVD        X0, 4(CX)(R9*1)
+	ADDQ         $0x08, R9
+	CMPQ         R9, R10
+	JLE          cover108
+	CMPQ         R9, BX
+	MOVQ         R10, R9
+	JLT          cover108
+	LEAQ         (AX)(BX*4), AX
+	LEAQ         (CX)(SI*1), CX
+	LEAQ         (DI)(SI*1), DI
+	ADDQ         $0x01, R8
+	CMPQ         R8, DX
+	JLT          loop107
+	JMP          done105
 
-covered117:
-	LEAQ (AX)(BX*4), AX
-	LEAQ (CX)(SI*1), CX
-	LEAQ (DI)(SI*1), DI
-	ADDQ $0x01, R8
-	CMPQ R8, DX
-	JLT  loop115
-	JMP  done113
-
-other114:
+other106:
 	CMPQ R8, $0x02
-	JNE  other118
+	JNE  other109
 	XORL R8, R8
 
-loop119:
+loop110:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover120:
-	IMUL3Q     $0x02, R9, R11
-	PREFETCHT1 (DI)(R11*1)
-	VMOVUPS    (AX)(R9*4), Y0
-	VMAXPS     constant0<>+0(SB), Y0, Y0
-	VMINPS     constant41<>+0(SB), Y0, Y0
-	VCVTPS2DQ  Y0, Y0
-	VMOVUPS    4160(AX)(R9*4), Y1
-	VMAXPS     constant0<>+0(SB), Y1, Y1
-	VMINPS     constant41<>+0(SB), Y1, Y1
-	VCVTPS2DQ  Y1, Y1
-	VPSLLD     $0x08, Y1, Y1
-	VORPS      Y1, Y0, Y0
-	VPSHUFB    constant43<>+0(SB), Y0, Y0
-	VMOVUPS    constant44<>+0(SB), Y1
-	VPERMPS    Y0, Y1, Y0
-	VMOVUPS    X0, (CX)(R11*1)
-	CMPQ       R9, R10
-	JEQ        covered121
-	ADDQ       $0x08, R9
-	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover120
+cover111:
+	IMUL3Q       $0x02, R9, R11
+	PREFETCHT1   (DI)(R11*1)
+	VMOVUPS      (AX)(R9*4), Y0
+	VMAXPS       constant0<>+0(SB), Y0, Y0
+	VMINPS       constant41<>+0(SB), Y0, Y0
+	VCVTPS2DQ    Y0, Y0
+	VMOVUPS      4160(AX)(R9*4), Y1
+	VMAXPS       constant0<>+0(SB), Y1, Y1
+	VMINPS       constant41<>+0(SB), Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPSLLD       $0x08, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VPSHUFB      constant43<>+0(SB), Y0, Y0
+	VMOVQ        X0, (CX)(R11*1)
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVQ        X0, 8(CX)(R11*1)
+	ADDQ         $0x08, R9
+	CMPQ         R9, R10
+	JLE          cover111
+	CMPQ         R9, BX
+	MOVQ         R10, R9
+	JLT          cover111
+	LEAQ         (AX)(BX*4), AX
+	LEAQ         (CX)(SI*1), CX
+	LEAQ         (DI)(SI*1), DI
+	ADDQ         $0x01, R8
+	CMPQ         R8, DX
+	JLT          loop110
+	JMP          done105
 
-covered121:
-	LEAQ (AX)(BX*4), AX
-	LEAQ (CX)(SI*1), CX
-	LEAQ (DI)(SI*1), DI
-	ADDQ $0x01, R8
-	CMPQ R8, DX
-	JLT  loop119
-	JMP  done113
-
-other118:
+other109:
 	CMPQ R8, $0x03
-	JNE  other122
+	JNE  other112
 	XORL R8, R8
 
-loop123:
+loop113:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover124:
+cover114:
 	IMUL3Q       $0x03, R9, R11
 	PREFETCHT1   (DI)(R11*1)
 	VMOVUPS      (AX)(R9*4), Y0
@@ -3285,39 +3265,37 @@ cover124:
 	VCVTPS2DQ    Y1, Y1
 	VPSLLD       $0x10, Y1, Y1
 	VORPS        Y1, Y0, Y0
-	VPSHUFB      constant45<>+0(SB), Y0, Y0
-	VMOVUPS      constant46<>+0(SB), Y1
-	VPERMPS      Y0, Y1, Y0
-	VMOVUPS      X0, (CX)(R11*1)
+	VPSHUFB      constant44<>+0(SB), Y0, Y0
+	VMOVQ        X0, (CX)(R11*1)
+	VPEXTRD      $0x02, X0, 8(CX)(R11*1)
 	VEXTRACTF128 $0x01, Y0, X0
-	VMOVQ        X0, 16(CX)(R11*1)
-	CMPQ         R9, R10
-	JEQ          covered125
+	VMOVQ        X0, 12(CX)(R11*1)
+	VPEXTRD      $0x02, X0, 20(CX)(R11*1)
 	ADDQ         $0x08, R9
 	CMPQ         R9, R10
-	CMOVQGT      R10, R9
-	JMP          cover124
+	JLE          cover114
+	CMPQ         R9, BX
+	MOVQ         R10, R9
+	JLT          cover114
+	LEAQ         (AX)(BX*4), AX
+	LEAQ         (CX)(SI*1), CX
+	LEAQ         (DI)(SI*1), DI
+	ADDQ         $0x01, R8
+	CMPQ         R8, DX
+	JLT          loop113
+	JMP          done105
 
-covered125:
-	LEAQ (AX)(BX*4), AX
-	LEAQ (CX)(SI*1), CX
-	LEAQ (DI)(SI*1), DI
-	ADDQ $0x01, R8
-	CMPQ R8, DX
-	JLT  loop123
-	JMP  done113
-
-other122:
+other112:
 	CMPQ R8, $0x04
-	JNE  other126
+	JNE  other115
 	XORL R8, R8
 
-loop127:
+loop116:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover128:
+cover117:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*4), Y0
@@ -3343,24 +3321,22 @@ cover128:
 	VPSLLD     $0x18, Y1, Y1
 	VORPS      Y1, Y0, Y0
 	VMOVUPS    Y0, (CX)(R11*1)
-	CMPQ       R9, R10
-	JEQ        covered129
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover128
+	JLE        cover117
+	CMPQ       R9, BX
+	MOVQ       R10, R9
+	JLT        cover117
+	LEAQ       (AX)(BX*4), AX
+	LEAQ       (CX)(SI*1), CX
+	LEAQ       (DI)(SI*1), DI
+	ADDQ       $0x01, R8
+	CMPQ       R8, DX
+	JLT        loop116
+	JMP        done105
 
-covered129:
-	LEAQ (AX)(BX*4), AX
-	LEAQ (CX)(SI*1), CX
-	LEAQ (DI)(SI*1), DI
-	ADDQ $0x01, R8
-	CMPQ R8, DX
-	JLT  loop127
-	JMP  done113
-
-other126:
-done113:
+other115:
+done105:
 	VZEROUPPER
 	RET
 
@@ -3382,38 +3358,32 @@ DATA constant43<>+16(SB)/8, $0x0d0c090805040100
 DATA constant43<>+24(SB)/8, $0x0d0c090805040100
 GLOBL constant43<>(SB), RODATA|NOPTR, $32
 
-DATA constant44<>+0(SB)/8, $0x0000000100000000
-DATA constant44<>+8(SB)/8, $0x0000000500000004
-DATA constant44<>+16(SB)/8, $0x0000000100000000
-DATA constant44<>+24(SB)/8, $0x0000000500000004
+DATA constant44<>+0(SB)/8, $0x0908060504020100
+DATA constant44<>+8(SB)/8, $0x040201000e0d0c0a
+DATA constant44<>+16(SB)/8, $0x0908060504020100
+DATA constant44<>+24(SB)/8, $0x040201000e0d0c0a
 GLOBL constant44<>(SB), RODATA|NOPTR, $32
 
-DATA constant45<>+0(SB)/8, $0x0908060504020100
-DATA constant45<>+8(SB)/8, $0x040201000e0d0c0a
-DATA constant45<>+16(SB)/8, $0x0908060504020100
-DATA constant45<>+24(SB)/8, $0x040201000e0d0c0a
-GLOBL constant45<>(SB), RODATA|NOPTR, $32
-
-DATA constant46<>+0(SB)/8, $0x0000000100000000
-DATA constant46<>+8(SB)/8, $0x0000000400000002
-DATA constant46<>+16(SB)/8, $0x0000000600000005
-DATA constant46<>+24(SB)/8, $0x0000000100000000
-GLOBL constant46<>(SB), RODATA|NOPTR, $32
-
-// func LocateRamps32(offset []int32, weight [][1040]float32, stray []uint8, s struct{Taps int; HalfUp bool; Wraps bool; Reflects bool; Axes [2]struct{Stride int32; Last float32; Mirror float32; Period float32; Least float32; Most float32; Low float32; High float32}}, ramp [2][3]float32, height int, width int) (strays bool, reaches bool)
-// Requires: AVX, AVX2, BMI2, CMOV, FMA3
-TEXT ·LocateRamps32(SB), NOSPLIT, $320-194
+// func LocateRamps32(offset []int32, weight [][1040]float32, stray []uint8, s struct{Taps int; HalfUp bool; Wraps bool; Reflects bool; Axes [2]struct{Stride int32; Last float32; Mirror float32; Period float32; Least float32; Most float32; Low float32; High float32}}, ramp [2][3]float32, height int, width int, inner bool) (strays bool, reaches bool)
+// Requires: AVX, AVX2, BMI2, FMA3
+TEXT ·LocateRamps32(SB), NOSPLIT, $128-202
+	VPBROADCASTD width+184(FP), Y0
+	VCVTDQ2PS    Y0, Y0
+	VADDPS       constant45<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, (SP)
+	VMOVUPS      constant0<>+0(SB), Y0
+	VMOVUPS      Y0, 32(SP)
 	MOVQ         offset_base+0(FP), AX
 	MOVQ         weight_base+24(FP), CX
 	MOVQ         stray_base+48(FP), DX
 	XORL         BX, BX
 	XORL         SI, SI
 	VBROADCASTSS s_Axes_0_Stride+84(FP), Y0
-	VMOVUPS      Y0, (SP)
+	VMOVUPS      Y0, 64(SP)
 	VBROADCASTSS s_Axes_1_Stride+116(FP), Y0
-	VMOVUPS      Y0, 32(SP)
+	VMOVUPS      Y0, 96(SP)
 	CMPQ         s_Taps+72(FP), $0x01
-	JNE          other131
+	JNE          other119
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
 	VSUBPS       constant0<>+0(SB), Y0, Y0
 	VCVTPS2DQ    Y0, Y0
@@ -3421,23 +3391,79 @@ TEXT ·LocateRamps32(SB), NOSPLIT, $320-194
 	VSUBPS       constant0<>+0(SB), Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	CMPB         s_HalfUp+80(FP), $0x00
-	JEQ          otherwise132
-	VPBROADCASTD width+184(FP), Y2
-	VCVTDQ2PS    Y2, Y2
-	VADDPS       constant47<>+0(SB), Y2, Y2
-	VMOVUPS      Y2, 64(SP)
-	VMOVUPS      constant0<>+0(SB), Y2
-	VMOVUPS      Y2, 96(SP)
+	JEQ          otherwise120
+	CMPB         inner+192(FP), $0x00
+	JEQ          otherwise122
+	VBROADCASTSS ramp_0_1+156(FP), Y0
+	VBROADCASTSS ramp_1_1+168(FP), Y1
+	MOVQ         width+184(FP), DI
+	XORL         R8, R8
+
+loop124:
+	VMOVUPS      constant2<>+0(SB), Y2
+	VMOVUPS      32(SP), Y3
+	VADDPS       constant3<>+0(SB), Y3, Y4
+	VMOVUPS      Y4, 32(SP)
+	VBROADCASTSS ramp_0_0+152(FP), Y4
+	VBROADCASTSS ramp_0_2+160(FP), Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VBROADCASTSS ramp_1_0+164(FP), Y5
+	VBROADCASTSS ramp_1_2+172(FP), Y6
+	VFMADD231PS  Y6, Y3, Y5
+	XORL         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x08, R10
+
+cover125:
+	VMINPS      (SP), Y2, Y3
+	VADDPS      constant1<>+0(SB), Y2, Y2
+	VMOVUPS     Y2, Y2
+	VMOVUPS     Y4, Y6
+	VFMADD231PS Y0, Y3, Y6
+	VMOVUPS     Y5, Y7
+	VFMADD231PS Y1, Y3, Y7
+	VROUNDPS    $0x09, Y6, Y3
+	VSUBPS      Y3, Y6, Y6
+	VCMPPS      $0x1d, constant16<>+0(SB), Y6, Y6
+	VANDPS      constant3<>+0(SB), Y6, Y6
+	VADDPS      Y6, Y3, Y3
+	VCVTPS2DQ   Y3, Y3
+	VROUNDPS    $0x09, Y7, Y6
+	VSUBPS      Y6, Y7, Y7
+	VCMPPS      $0x1d, constant16<>+0(SB), Y7, Y7
+	VANDPS      constant3<>+0(SB), Y7, Y7
+	VADDPS      Y7, Y6, Y6
+	VCVTPS2DQ   Y6, Y6
+	VPMULLD     64(SP), Y3, Y3
+	VPMULLD     96(SP), Y6, Y6
+	VPADDD      Y3, Y6, Y3
+	VMOVUPS     Y3, (AX)(R9*4)
+	MOVL        $0x00000001, SI
+	ADDQ        $0x08, R9
+	CMPQ        R9, R10
+	JLE         cover125
+	CMPQ        R9, DI
+	MOVQ        R10, R9
+	JLT         cover125
+	LEAQ        (AX)(DI*4), AX
+	LEAQ        (CX)(DI*4), CX
+	LEAQ        (DX)(DI*1), DX
+	ADDQ        $0x01, R8
+	CMPQ        R8, height+176(FP)
+	JLT         loop124
+	JMP         done123
+
+otherwise122:
 	VBROADCASTSS ramp_0_1+156(FP), Y2
 	VBROADCASTSS ramp_1_1+168(FP), Y3
 	MOVQ         width+184(FP), DI
 	XORL         R8, R8
 
-loop134:
+loop126:
 	VMOVUPS      constant2<>+0(SB), Y4
-	VMOVUPS      96(SP), Y5
+	VMOVUPS      32(SP), Y5
 	VADDPS       constant3<>+0(SB), Y5, Y6
-	VMOVUPS      Y6, 96(SP)
+	VMOVUPS      Y6, 32(SP)
 	VBROADCASTSS ramp_0_0+152(FP), Y6
 	VBROADCASTSS ramp_0_2+160(FP), Y7
 	VFMADD231PS  Y7, Y5, Y6
@@ -3448,8 +3474,8 @@ loop134:
 	MOVQ         DI, R10
 	SUBQ         $0x08, R10
 
-cover135:
-	VMINPS      64(SP), Y4, Y5
+cover127:
+	VMINPS      (SP), Y4, Y5
 	VADDPS      constant1<>+0(SB), Y4, Y4
 	VMOVUPS     Y4, Y4
 	VMOVUPS     Y6, Y8
@@ -3462,31 +3488,31 @@ cover135:
 	VANDPS      constant3<>+0(SB), Y8, Y8
 	VADDPS      Y8, Y5, Y5
 	VCVTPS2DQ   Y5, Y8
-	VPSUBD      Y8, Y0, Y10
-	VORPS       Y8, Y10, Y10
-	VROUNDPS    $0x09, Y9, Y11
-	VSUBPS      Y11, Y9, Y9
+	VROUNDPS    $0x09, Y9, Y10
+	VSUBPS      Y10, Y9, Y9
 	VCMPPS      $0x1d, constant16<>+0(SB), Y9, Y9
 	VANDPS      constant3<>+0(SB), Y9, Y9
-	VADDPS      Y9, Y11, Y9
-	VCVTPS2DQ   Y9, Y11
-	VPSUBD      Y11, Y1, Y12
-	VORPS       Y11, Y12, Y12
-	VORPS       Y12, Y10, Y10
-	VTESTPS     Y10, Y10
-	JNE         nearEdge137
-	VPMULLD     (SP), Y8, Y5
-	VPMULLD     32(SP), Y11, Y8
+	VADDPS      Y9, Y10, Y9
+	VCVTPS2DQ   Y9, Y10
+	VPSUBD      Y8, Y0, Y11
+	VORPS       Y8, Y11, Y11
+	VPSUBD      Y10, Y1, Y12
+	VORPS       Y10, Y12, Y12
+	VORPS       Y12, Y11, Y11
+	VTESTPS     Y11, Y11
+	JNE         nearEdge128
+	VPMULLD     64(SP), Y8, Y5
+	VPMULLD     96(SP), Y10, Y8
 	VPADDD      Y5, Y8, Y5
 	VMOVUPS     Y5, (AX)(R9*4)
 	MOVL        $0x00000001, SI
-	JMP         found138
+	JMP         found129
 
-nearEdge137:
+nearEdge128:
 	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise139
-	VANDPS       constant48<>+0(SB), Y5, Y8
-	VCMPPS       $0x1d, constant49<>+0(SB), Y8, Y8
+	JEQ          otherwise130
+	VANDPS       constant46<>+0(SB), Y5, Y8
+	VCMPPS       $0x1d, constant47<>+0(SB), Y8, Y8
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
 	VROUNDPS     $0x08, Y5, Y5
 	VDIVPS       Y10, Y5, Y11
@@ -3494,8 +3520,8 @@ nearEdge137:
 	VFNMADD231PS Y11, Y10, Y5
 	VORPS        Y8, Y5, Y5
 	VMOVUPS      Y5, Y5
-	VANDPS       constant48<>+0(SB), Y9, Y8
-	VCMPPS       $0x1d, constant49<>+0(SB), Y8, Y8
+	VANDPS       constant46<>+0(SB), Y9, Y8
+	VCMPPS       $0x1d, constant47<>+0(SB), Y8, Y8
 	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
 	VROUNDPS     $0x08, Y9, Y9
 	VDIVPS       Y10, Y9, Y11
@@ -3503,13 +3529,13 @@ nearEdge137:
 	VFNMADD231PS Y11, Y10, Y9
 	VORPS        Y8, Y9, Y8
 	VMOVUPS      Y8, Y9
-	JMP          done140
+	JMP          done131
 
-otherwise139:
+otherwise130:
 	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise141
-	VANDPS       constant48<>+0(SB), Y5, Y8
-	VCMPPS       $0x1d, constant49<>+0(SB), Y8, Y8
+	JEQ          otherwise132
+	VANDPS       constant46<>+0(SB), Y5, Y8
+	VCMPPS       $0x1d, constant47<>+0(SB), Y8, Y8
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
 	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y11
 	VSUBPS       Y11, Y5, Y12
@@ -3521,8 +3547,8 @@ otherwise139:
 	VMAXPS       Y10, Y5, Y5
 	VORPS        Y8, Y5, Y5
 	VMOVUPS      Y5, Y5
-	VANDPS       constant48<>+0(SB), Y9, Y8
-	VCMPPS       $0x1d, constant49<>+0(SB), Y8, Y8
+	VANDPS       constant46<>+0(SB), Y9, Y8
+	VCMPPS       $0x1d, constant47<>+0(SB), Y8, Y8
 	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
 	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y11
 	VSUBPS       Y11, Y9, Y12
@@ -3534,11 +3560,11 @@ otherwise139:
 	VMAXPS       Y10, Y9, Y9
 	VORPS        Y8, Y9, Y8
 	VMOVUPS      Y8, Y9
-	JMP          done142
+	JMP          done133
 
-otherwise141:
-done142:
-done140:
+otherwise132:
+done133:
+done131:
 	MOVQ         $0x000000ff, R11
 	MOVQ         $0x000000ff, R12
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y8
@@ -3553,72 +3579,118 @@ done140:
 	VMAXPS       Y8, Y5, Y5
 	VMINPS       Y10, Y5, Y5
 	VCVTPS2DQ    Y5, Y5
-	VPSUBD       Y5, Y0, Y8
-	VORPS        Y5, Y8, Y8
-	VBROADCASTSS s_Axes_1_Least+132(FP), Y10
-	VCMPPS       $0x1d, Y10, Y9, Y10
-	VBROADCASTSS s_Axes_1_Most+136(FP), Y11
-	VCMPPS       $0x12, Y11, Y9, Y11
-	VANDPS       Y11, Y10, Y10
-	VMOVMSKPS    Y10, R13
-	ANDL         R13, R11
-	VBROADCASTSS s_Axes_1_Low+140(FP), Y10
-	VBROADCASTSS s_Axes_1_High+144(FP), Y11
-	VMAXPS       Y10, Y9, Y9
-	VMINPS       Y11, Y9, Y9
-	VCVTPS2DQ    Y9, Y9
-	VPSUBD       Y9, Y1, Y10
-	VORPS        Y9, Y10, Y10
-	VORPS        Y10, Y8, Y8
-	VPMULLD      (SP), Y5, Y5
-	VPMULLD      32(SP), Y9, Y9
-	VPADDD       Y5, Y9, Y5
-	VPSRAD       $0x1f, Y8, Y9
-	VORPS        Y9, Y5, Y5
-	VXORPS       constant4<>+0(SB), Y8, Y8
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y8
+	VCMPPS       $0x1d, Y8, Y9, Y8
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y10
+	VCMPPS       $0x12, Y10, Y9, Y10
+	VANDPS       Y10, Y8, Y8
 	VMOVMSKPS    Y8, R13
+	ANDL         R13, R11
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y8
+	VBROADCASTSS s_Axes_1_High+144(FP), Y10
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y10, Y8, Y8
+	VCVTPS2DQ    Y8, Y8
+	VPMULLD      64(SP), Y5, Y9
+	VPMULLD      96(SP), Y8, Y10
+	VPADDD       Y9, Y10, Y9
+	VPSUBD       Y5, Y0, Y10
+	VORPS        Y5, Y10, Y5
+	VPSUBD       Y8, Y1, Y10
+	VORPS        Y8, Y10, Y8
+	VORPS        Y8, Y5, Y5
+	VPSRAD       $0x1f, Y5, Y8
+	VORPS        Y8, Y9, Y8
+	VXORPS       constant4<>+0(SB), Y5, Y5
+	VMOVMSKPS    Y5, R13
 	ANDL         R13, R12
-	VMOVUPS      Y5, (AX)(R9*4)
+	VMOVUPS      Y8, (AX)(R9*4)
 	ORQ          R12, SI
 	XORQ         $0x000000ff, R11
 	ORQ          R11, BX
-	PDEPQ        constant50<>+0(SB), R11, R11
+	PDEPQ        constant48<>+0(SB), R11, R11
 	MOVQ         R11, (DX)(R9*1)
 
-found138:
-	CMPQ    R9, R10
-	JEQ     covered136
-	ADDQ    $0x08, R9
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	JMP     cover135
-
-covered136:
+found129:
+	ADDQ $0x08, R9
+	CMPQ R9, R10
+	JLE  cover127
+	CMPQ R9, DI
+	MOVQ R10, R9
+	JLT  cover127
 	LEAQ (AX)(DI*4), AX
 	LEAQ (CX)(DI*4), CX
 	LEAQ (DX)(DI*1), DX
 	ADDQ $0x01, R8
 	CMPQ R8, height+176(FP)
-	JLT  loop134
-	JMP  done133
+	JLT  loop126
 
-otherwise132:
-	VPBROADCASTD width+184(FP), Y2
-	VCVTDQ2PS    Y2, Y2
-	VADDPS       constant47<>+0(SB), Y2, Y2
-	VMOVUPS      Y2, 128(SP)
-	VMOVUPS      constant0<>+0(SB), Y2
-	VMOVUPS      Y2, 160(SP)
+done123:
+	JMP done121
+
+otherwise120:
+	CMPB         inner+192(FP), $0x00
+	JEQ          otherwise134
+	VBROADCASTSS ramp_0_1+156(FP), Y0
+	VBROADCASTSS ramp_1_1+168(FP), Y1
+	MOVQ         width+184(FP), DI
+	XORL         R8, R8
+
+loop136:
+	VMOVUPS      constant2<>+0(SB), Y2
+	VMOVUPS      32(SP), Y3
+	VADDPS       constant3<>+0(SB), Y3, Y4
+	VMOVUPS      Y4, 32(SP)
+	VBROADCASTSS ramp_0_0+152(FP), Y4
+	VBROADCASTSS ramp_0_2+160(FP), Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VBROADCASTSS ramp_1_0+164(FP), Y5
+	VBROADCASTSS ramp_1_2+172(FP), Y6
+	VFMADD231PS  Y6, Y3, Y5
+	XORL         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x08, R10
+
+cover137:
+	VMINPS      (SP), Y2, Y3
+	VADDPS      constant1<>+0(SB), Y2, Y2
+	VMOVUPS     Y2, Y2
+	VMOVUPS     Y4, Y6
+	VFMADD231PS Y0, Y3, Y6
+	VMOVUPS     Y5, Y7
+	VFMADD231PS Y1, Y3, Y7
+	VCVTPS2DQ   Y6, Y3
+	VCVTPS2DQ   Y7, Y6
+	VPMULLD     64(SP), Y3, Y3
+	VPMULLD     96(SP), Y6, Y6
+	VPADDD      Y3, Y6, Y3
+	VMOVUPS     Y3, (AX)(R9*4)
+	MOVL        $0x00000001, SI
+	ADDQ        $0x08, R9
+	CMPQ        R9, R10
+	JLE         cover137
+	CMPQ        R9, DI
+	MOVQ        R10, R9
+	JLT         cover137
+	LEAQ        (AX)(DI*4), AX
+	LEAQ        (CX)(DI*4), CX
+	LEAQ        (DX)(DI*1), DX
+	ADDQ        $0x01, R8
+	CMPQ        R8, height+176(FP)
+	JLT         loop136
+	JMP         done135
+
+otherwise134:
 	VBROADCASTSS ramp_0_1+156(FP), Y2
 	VBROADCASTSS ramp_1_1+168(FP), Y3
 	MOVQ         width+184(FP), DI
 	XORL         R8, R8
 
-loop143:
+loop138:
 	VMOVUPS      constant2<>+0(SB), Y4
-	VMOVUPS      160(SP), Y5
+	VMOVUPS      32(SP), Y5
 	VADDPS       constant3<>+0(SB), Y5, Y6
-	VMOVUPS      Y6, 160(SP)
+	VMOVUPS      Y6, 32(SP)
 	VBROADCASTSS ramp_0_0+152(FP), Y6
 	VBROADCASTSS ramp_0_2+160(FP), Y7
 	VFMADD231PS  Y7, Y5, Y6
@@ -3629,8 +3701,8 @@ loop143:
 	MOVQ         DI, R10
 	SUBQ         $0x08, R10
 
-cover144:
-	VMINPS      128(SP), Y4, Y5
+cover139:
+	VMINPS      (SP), Y4, Y5
 	VADDPS      constant1<>+0(SB), Y4, Y4
 	VMOVUPS     Y4, Y4
 	VMOVUPS     Y6, Y8
@@ -3638,26 +3710,26 @@ cover144:
 	VMOVUPS     Y7, Y9
 	VFMADD231PS Y3, Y5, Y9
 	VCVTPS2DQ   Y8, Y5
-	VPSUBD      Y5, Y0, Y10
-	VORPS       Y5, Y10, Y10
-	VCVTPS2DQ   Y9, Y11
-	VPSUBD      Y11, Y1, Y12
-	VORPS       Y11, Y12, Y12
-	VORPS       Y12, Y10, Y10
-	VTESTPS     Y10, Y10
-	JNE         nearEdge146
-	VPMULLD     (SP), Y5, Y5
-	VPMULLD     32(SP), Y11, Y8
+	VCVTPS2DQ   Y9, Y10
+	VPSUBD      Y5, Y0, Y11
+	VORPS       Y5, Y11, Y11
+	VPSUBD      Y10, Y1, Y12
+	VORPS       Y10, Y12, Y12
+	VORPS       Y12, Y11, Y11
+	VTESTPS     Y11, Y11
+	JNE         nearEdge140
+	VPMULLD     64(SP), Y5, Y5
+	VPMULLD     96(SP), Y10, Y8
 	VPADDD      Y5, Y8, Y5
 	VMOVUPS     Y5, (AX)(R9*4)
 	MOVL        $0x00000001, SI
-	JMP         found147
+	JMP         found141
 
-nearEdge146:
+nearEdge140:
 	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise148
-	VANDPS       constant48<>+0(SB), Y8, Y5
-	VCMPPS       $0x1d, constant49<>+0(SB), Y5, Y5
+	JEQ          otherwise142
+	VANDPS       constant46<>+0(SB), Y8, Y5
+	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
 	VROUNDPS     $0x08, Y8, Y8
 	VDIVPS       Y10, Y8, Y11
@@ -3665,8 +3737,8 @@ nearEdge146:
 	VFNMADD231PS Y11, Y10, Y8
 	VORPS        Y5, Y8, Y5
 	VMOVUPS      Y5, Y8
-	VANDPS       constant48<>+0(SB), Y9, Y5
-	VCMPPS       $0x1d, constant49<>+0(SB), Y5, Y5
+	VANDPS       constant46<>+0(SB), Y9, Y5
+	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
 	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
 	VROUNDPS     $0x08, Y9, Y9
 	VDIVPS       Y10, Y9, Y11
@@ -3674,13 +3746,13 @@ nearEdge146:
 	VFNMADD231PS Y11, Y10, Y9
 	VORPS        Y5, Y9, Y5
 	VMOVUPS      Y5, Y9
-	JMP          done149
+	JMP          done143
 
-otherwise148:
+otherwise142:
 	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise150
-	VANDPS       constant48<>+0(SB), Y8, Y5
-	VCMPPS       $0x1d, constant49<>+0(SB), Y5, Y5
+	JEQ          otherwise144
+	VANDPS       constant46<>+0(SB), Y8, Y5
+	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
 	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y11
 	VSUBPS       Y11, Y8, Y12
@@ -3692,8 +3764,8 @@ otherwise148:
 	VMAXPS       Y10, Y8, Y8
 	VORPS        Y5, Y8, Y5
 	VMOVUPS      Y5, Y8
-	VANDPS       constant48<>+0(SB), Y9, Y5
-	VCMPPS       $0x1d, constant49<>+0(SB), Y5, Y5
+	VANDPS       constant46<>+0(SB), Y9, Y5
+	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
 	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
 	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y11
 	VSUBPS       Y11, Y9, Y12
@@ -3705,11 +3777,11 @@ otherwise148:
 	VMAXPS       Y10, Y9, Y9
 	VORPS        Y5, Y9, Y5
 	VMOVUPS      Y5, Y9
-	JMP          done151
+	JMP          done145
 
-otherwise150:
-done151:
-done149:
+otherwise144:
+done145:
+done143:
 	MOVQ         $0x000000ff, R11
 	MOVQ         $0x000000ff, R12
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y5
@@ -3724,82 +3796,139 @@ done149:
 	VMAXPS       Y5, Y8, Y5
 	VMINPS       Y10, Y5, Y5
 	VCVTPS2DQ    Y5, Y5
-	VPSUBD       Y5, Y0, Y8
-	VORPS        Y5, Y8, Y8
-	VBROADCASTSS s_Axes_1_Least+132(FP), Y10
-	VCMPPS       $0x1d, Y10, Y9, Y10
-	VBROADCASTSS s_Axes_1_Most+136(FP), Y11
-	VCMPPS       $0x12, Y11, Y9, Y11
-	VANDPS       Y11, Y10, Y10
-	VMOVMSKPS    Y10, R13
-	ANDL         R13, R11
-	VBROADCASTSS s_Axes_1_Low+140(FP), Y10
-	VBROADCASTSS s_Axes_1_High+144(FP), Y11
-	VMAXPS       Y10, Y9, Y9
-	VMINPS       Y11, Y9, Y9
-	VCVTPS2DQ    Y9, Y9
-	VPSUBD       Y9, Y1, Y10
-	VORPS        Y9, Y10, Y10
-	VORPS        Y10, Y8, Y8
-	VPMULLD      (SP), Y5, Y5
-	VPMULLD      32(SP), Y9, Y9
-	VPADDD       Y5, Y9, Y5
-	VPSRAD       $0x1f, Y8, Y9
-	VORPS        Y9, Y5, Y5
-	VXORPS       constant4<>+0(SB), Y8, Y8
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y8
+	VCMPPS       $0x1d, Y8, Y9, Y8
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y10
+	VCMPPS       $0x12, Y10, Y9, Y10
+	VANDPS       Y10, Y8, Y8
 	VMOVMSKPS    Y8, R13
+	ANDL         R13, R11
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y8
+	VBROADCASTSS s_Axes_1_High+144(FP), Y10
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y10, Y8, Y8
+	VCVTPS2DQ    Y8, Y8
+	VPMULLD      64(SP), Y5, Y9
+	VPMULLD      96(SP), Y8, Y10
+	VPADDD       Y9, Y10, Y9
+	VPSUBD       Y5, Y0, Y10
+	VORPS        Y5, Y10, Y5
+	VPSUBD       Y8, Y1, Y10
+	VORPS        Y8, Y10, Y8
+	VORPS        Y8, Y5, Y5
+	VPSRAD       $0x1f, Y5, Y8
+	VORPS        Y8, Y9, Y8
+	VXORPS       constant4<>+0(SB), Y5, Y5
+	VMOVMSKPS    Y5, R13
 	ANDL         R13, R12
-	VMOVUPS      Y5, (AX)(R9*4)
+	VMOVUPS      Y8, (AX)(R9*4)
 	ORQ          R12, SI
 	XORQ         $0x000000ff, R11
 	ORQ          R11, BX
-	PDEPQ        constant50<>+0(SB), R11, R11
+	PDEPQ        constant48<>+0(SB), R11, R11
 	MOVQ         R11, (DX)(R9*1)
 
-found147:
-	CMPQ    R9, R10
-	JEQ     covered145
-	ADDQ    $0x08, R9
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	JMP     cover144
-
-covered145:
+found141:
+	ADDQ $0x08, R9
+	CMPQ R9, R10
+	JLE  cover139
+	CMPQ R9, DI
+	MOVQ R10, R9
+	JLT  cover139
 	LEAQ (AX)(DI*4), AX
 	LEAQ (CX)(DI*4), CX
 	LEAQ (DX)(DI*1), DX
 	ADDQ $0x01, R8
 	CMPQ R8, height+176(FP)
-	JLT  loop143
+	JLT  loop138
 
-done133:
-	JMP done130
+done135:
+done121:
+	JMP done118
 
-other131:
+other119:
 	CMPQ         s_Taps+72(FP), $0x02
-	JNE          other152
+	JNE          other146
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
 	VSUBPS       constant3<>+0(SB), Y0, Y0
 	VCVTPS2DQ    Y0, Y0
 	VBROADCASTSS s_Axes_1_Last+120(FP), Y1
 	VSUBPS       constant3<>+0(SB), Y1, Y1
 	VCVTPS2DQ    Y1, Y1
-	VPBROADCASTD width+184(FP), Y2
-	VCVTDQ2PS    Y2, Y2
-	VADDPS       constant47<>+0(SB), Y2, Y2
-	VMOVUPS      Y2, 192(SP)
-	VMOVUPS      constant0<>+0(SB), Y2
-	VMOVUPS      Y2, 224(SP)
+	CMPB         inner+192(FP), $0x00
+	JEQ          otherwise147
+	VBROADCASTSS ramp_0_1+156(FP), Y0
+	VBROADCASTSS ramp_1_1+168(FP), Y1
+	MOVQ         width+184(FP), DI
+	XORL         R8, R8
+
+loop149:
+	VMOVUPS      constant2<>+0(SB), Y2
+	VMOVUPS      32(SP), Y3
+	VADDPS       constant3<>+0(SB), Y3, Y4
+	VMOVUPS      Y4, 32(SP)
+	VBROADCASTSS ramp_0_0+152(FP), Y4
+	VBROADCASTSS ramp_0_2+160(FP), Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VBROADCASTSS ramp_1_0+164(FP), Y5
+	VBROADCASTSS ramp_1_2+172(FP), Y6
+	VFMADD231PS  Y6, Y3, Y5
+	XORL         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x08, R10
+
+cover150:
+	VMINPS      (SP), Y2, Y3
+	VADDPS      constant1<>+0(SB), Y2, Y2
+	VMOVUPS     Y2, Y2
+	VMOVUPS     Y4, Y6
+	VFMADD231PS Y0, Y3, Y6
+	VMOVUPS     Y5, Y7
+	VFMADD231PS Y1, Y3, Y7
+	VROUNDPS    $0x09, Y6, Y3
+	VCVTPS2DQ   Y3, Y8
+	VROUNDPS    $0x09, Y7, Y9
+	VCVTPS2DQ   Y9, Y10
+	VPMULLD     64(SP), Y8, Y8
+	VPMULLD     96(SP), Y10, Y10
+	VPADDD      Y8, Y10, Y8
+	VMOVUPS     Y8, (AX)(R9*4)
+	VSUBPS      Y3, Y6, Y3
+	VMOVUPS     constant3<>+0(SB), Y6
+	VSUBPS      Y3, Y6, Y6
+	VMOVUPS     Y6, (CX)(R9*4)
+	VMOVUPS     Y3, 4160(CX)(R9*4)
+	VSUBPS      Y9, Y7, Y3
+	VMOVUPS     constant3<>+0(SB), Y6
+	VSUBPS      Y3, Y6, Y6
+	VMOVUPS     Y6, 8320(CX)(R9*4)
+	VMOVUPS     Y3, 12480(CX)(R9*4)
+	MOVL        $0x00000001, SI
+	ADDQ        $0x08, R9
+	CMPQ        R9, R10
+	JLE         cover150
+	CMPQ        R9, DI
+	MOVQ        R10, R9
+	JLT         cover150
+	LEAQ        (AX)(DI*4), AX
+	LEAQ        (CX)(DI*4), CX
+	LEAQ        (DX)(DI*1), DX
+	ADDQ        $0x01, R8
+	CMPQ        R8, height+176(FP)
+	JLT         loop149
+	JMP         done148
+
+otherwise147:
 	VBROADCASTSS ramp_0_1+156(FP), Y2
 	VBROADCASTSS ramp_1_1+168(FP), Y3
 	MOVQ         width+184(FP), DI
 	XORL         R8, R8
 
-loop153:
+loop151:
 	VMOVUPS      constant2<>+0(SB), Y4
-	VMOVUPS      224(SP), Y5
+	VMOVUPS      32(SP), Y5
 	VADDPS       constant3<>+0(SB), Y5, Y6
-	VMOVUPS      Y6, 224(SP)
+	VMOVUPS      Y6, 32(SP)
 	VBROADCASTSS ramp_0_0+152(FP), Y6
 	VBROADCASTSS ramp_0_2+160(FP), Y7
 	VFMADD231PS  Y7, Y5, Y6
@@ -3810,8 +3939,8 @@ loop153:
 	MOVQ         DI, R10
 	SUBQ         $0x08, R10
 
-cover154:
-	VMINPS      192(SP), Y4, Y5
+cover152:
+	VMINPS      (SP), Y4, Y5
 	VADDPS      constant1<>+0(SB), Y4, Y4
 	VMOVUPS     Y4, Y4
 	VMOVUPS     Y6, Y8
@@ -3820,58 +3949,58 @@ cover154:
 	VFMADD231PS Y3, Y5, Y9
 	VROUNDPS    $0x09, Y8, Y5
 	VCVTPS2DQ   Y5, Y10
-	VPSUBD      Y10, Y0, Y11
-	VORPS       Y10, Y11, Y11
-	VROUNDPS    $0x09, Y9, Y12
-	VCVTPS2DQ   Y12, Y13
-	VPSUBD      Y13, Y1, Y14
-	VORPS       Y13, Y14, Y14
-	VORPS       Y14, Y11, Y11
-	VTESTPS     Y11, Y11
-	JNE         nearEdge156
-	VPMULLD     (SP), Y10, Y10
-	VPMULLD     32(SP), Y13, Y11
-	VPADDD      Y10, Y11, Y10
+	VROUNDPS    $0x09, Y9, Y11
+	VCVTPS2DQ   Y11, Y12
+	VPSUBD      Y10, Y0, Y13
+	VORPS       Y10, Y13, Y13
+	VPSUBD      Y12, Y1, Y14
+	VORPS       Y12, Y14, Y14
+	VORPS       Y14, Y13, Y13
+	VTESTPS     Y13, Y13
+	JNE         nearEdge153
+	VPMULLD     64(SP), Y10, Y10
+	VPMULLD     96(SP), Y12, Y12
+	VPADDD      Y10, Y12, Y10
 	VMOVUPS     Y10, (AX)(R9*4)
 	VSUBPS      Y5, Y8, Y5
 	VMOVUPS     constant3<>+0(SB), Y8
 	VSUBPS      Y5, Y8, Y8
 	VMOVUPS     Y8, (CX)(R9*4)
 	VMOVUPS     Y5, 4160(CX)(R9*4)
-	VSUBPS      Y12, Y9, Y5
+	VSUBPS      Y11, Y9, Y5
 	VMOVUPS     constant3<>+0(SB), Y8
 	VSUBPS      Y5, Y8, Y8
 	VMOVUPS     Y8, 8320(CX)(R9*4)
 	VMOVUPS     Y5, 12480(CX)(R9*4)
 	MOVL        $0x00000001, SI
-	JMP         found157
+	JMP         found154
 
-nearEdge156:
+nearEdge153:
 	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise158
-	VANDPS       constant48<>+0(SB), Y8, Y5
-	VCMPPS       $0x1d, constant49<>+0(SB), Y5, Y5
+	JEQ          otherwise155
+	VANDPS       constant46<>+0(SB), Y8, Y5
+	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
 	VDIVPS       Y10, Y8, Y11
 	VROUNDPS     $0x09, Y11, Y11
 	VFNMADD231PS Y11, Y10, Y8
 	VORPS        Y5, Y8, Y5
 	VMOVUPS      Y5, Y8
-	VANDPS       constant48<>+0(SB), Y9, Y5
-	VCMPPS       $0x1d, constant49<>+0(SB), Y5, Y5
+	VANDPS       constant46<>+0(SB), Y9, Y5
+	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
 	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
 	VDIVPS       Y10, Y9, Y11
 	VROUNDPS     $0x09, Y11, Y11
 	VFNMADD231PS Y11, Y10, Y9
 	VORPS        Y5, Y9, Y5
 	VMOVUPS      Y5, Y9
-	JMP          done159
+	JMP          done156
 
-otherwise158:
+otherwise155:
 	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise160
-	VANDPS       constant48<>+0(SB), Y8, Y5
-	VCMPPS       $0x1d, constant49<>+0(SB), Y5, Y5
+	JEQ          otherwise157
+	VANDPS       constant46<>+0(SB), Y8, Y5
+	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
 	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y11
 	VSUBPS       Y11, Y8, Y12
@@ -3883,8 +4012,8 @@ otherwise158:
 	VMAXPS       Y10, Y8, Y8
 	VORPS        Y5, Y8, Y5
 	VMOVUPS      Y5, Y8
-	VANDPS       constant48<>+0(SB), Y9, Y5
-	VCMPPS       $0x1d, constant49<>+0(SB), Y5, Y5
+	VANDPS       constant46<>+0(SB), Y9, Y5
+	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
 	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
 	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y11
 	VSUBPS       Y11, Y9, Y12
@@ -3896,11 +4025,11 @@ otherwise158:
 	VMAXPS       Y10, Y9, Y9
 	VORPS        Y5, Y9, Y5
 	VMOVUPS      Y5, Y9
-	JMP          done161
+	JMP          done158
 
-otherwise160:
-done161:
-done159:
+otherwise157:
+done158:
+done156:
 	MOVQ         $0x000000ff, R11
 	MOVQ         $0x000000ff, R12
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y5
@@ -3926,13 +4055,13 @@ done159:
 	VMAXPS       constant0<>+0(SB), Y8, Y8
 	VMINPS       Y10, Y8, Y8
 	VSUBPS       Y8, Y5, Y5
-	VANDPS       constant48<>+0(SB), Y5, Y10
+	VANDPS       constant46<>+0(SB), Y5, Y10
 	VMINPS       constant3<>+0(SB), Y10, Y10
 	VMOVUPS      constant3<>+0(SB), Y11
 	VSUBPS       Y10, Y11, Y10
 	VMOVUPS      Y10, (CX)(R9*4)
 	VSUBPS       constant3<>+0(SB), Y5, Y5
-	VANDPS       constant48<>+0(SB), Y5, Y5
+	VANDPS       constant46<>+0(SB), Y5, Y5
 	VMINPS       constant3<>+0(SB), Y5, Y5
 	VMOVUPS      constant3<>+0(SB), Y10
 	VSUBPS       Y5, Y10, Y5
@@ -3961,70 +4090,162 @@ done159:
 	VMAXPS       constant0<>+0(SB), Y9, Y9
 	VMINPS       Y10, Y9, Y9
 	VSUBPS       Y9, Y8, Y8
-	VANDPS       constant48<>+0(SB), Y8, Y10
+	VANDPS       constant46<>+0(SB), Y8, Y10
 	VMINPS       constant3<>+0(SB), Y10, Y10
 	VMOVUPS      constant3<>+0(SB), Y11
 	VSUBPS       Y10, Y11, Y10
 	VMOVUPS      Y10, 8320(CX)(R9*4)
 	VSUBPS       constant3<>+0(SB), Y8, Y8
-	VANDPS       constant48<>+0(SB), Y8, Y8
+	VANDPS       constant46<>+0(SB), Y8, Y8
 	VMINPS       constant3<>+0(SB), Y8, Y8
 	VMOVUPS      constant3<>+0(SB), Y10
 	VSUBPS       Y8, Y10, Y8
 	VMOVUPS      Y8, 12480(CX)(R9*4)
 	VCVTPS2DQ    Y9, Y8
-	VPMULLD      (SP), Y5, Y5
-	VPMULLD      32(SP), Y8, Y8
+	VPMULLD      64(SP), Y5, Y5
+	VPMULLD      96(SP), Y8, Y8
 	VPADDD       Y5, Y8, Y5
 	VMOVUPS      Y5, (AX)(R9*4)
 	ORQ          R12, SI
 	XORQ         $0x000000ff, R11
 	ORQ          R11, BX
-	PDEPQ        constant50<>+0(SB), R11, R11
+	PDEPQ        constant48<>+0(SB), R11, R11
 	MOVQ         R11, (DX)(R9*1)
 
-found157:
-	CMPQ    R9, R10
-	JEQ     covered155
-	ADDQ    $0x08, R9
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	JMP     cover154
-
-covered155:
+found154:
+	ADDQ $0x08, R9
+	CMPQ R9, R10
+	JLE  cover152
+	CMPQ R9, DI
+	MOVQ R10, R9
+	JLT  cover152
 	LEAQ (AX)(DI*4), AX
 	LEAQ (CX)(DI*4), CX
 	LEAQ (DX)(DI*1), DX
 	ADDQ $0x01, R8
 	CMPQ R8, height+176(FP)
-	JLT  loop153
-	JMP  done130
+	JLT  loop151
 
-other152:
+done148:
+	JMP done118
+
+other146:
 	CMPQ         s_Taps+72(FP), $0x04
-	JNE          other162
+	JNE          other159
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
-	VSUBPS       constant51<>+0(SB), Y0, Y0
+	VSUBPS       constant49<>+0(SB), Y0, Y0
 	VCVTPS2DQ    Y0, Y0
 	VBROADCASTSS s_Axes_1_Last+120(FP), Y1
-	VSUBPS       constant51<>+0(SB), Y1, Y1
+	VSUBPS       constant49<>+0(SB), Y1, Y1
 	VCVTPS2DQ    Y1, Y1
-	VPBROADCASTD width+184(FP), Y2
-	VCVTDQ2PS    Y2, Y2
-	VADDPS       constant47<>+0(SB), Y2, Y2
-	VMOVUPS      Y2, 256(SP)
-	VMOVUPS      constant0<>+0(SB), Y2
-	VMOVUPS      Y2, 288(SP)
+	CMPB         inner+192(FP), $0x00
+	JEQ          otherwise160
+	VBROADCASTSS ramp_0_1+156(FP), Y0
+	VBROADCASTSS ramp_1_1+168(FP), Y1
+	MOVQ         width+184(FP), DI
+	XORL         R8, R8
+
+loop162:
+	VMOVUPS      constant2<>+0(SB), Y2
+	VMOVUPS      32(SP), Y3
+	VADDPS       constant3<>+0(SB), Y3, Y4
+	VMOVUPS      Y4, 32(SP)
+	VBROADCASTSS ramp_0_0+152(FP), Y4
+	VBROADCASTSS ramp_0_2+160(FP), Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VBROADCASTSS ramp_1_0+164(FP), Y5
+	VBROADCASTSS ramp_1_2+172(FP), Y6
+	VFMADD231PS  Y6, Y3, Y5
+	XORL         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x08, R10
+
+cover163:
+	VMINPS      (SP), Y2, Y3
+	VADDPS      constant1<>+0(SB), Y2, Y2
+	VMOVUPS     Y2, Y2
+	VMOVUPS     Y4, Y6
+	VFMADD231PS Y0, Y3, Y6
+	VMOVUPS     Y5, Y7
+	VFMADD231PS Y1, Y3, Y7
+	VROUNDPS    $0x09, Y6, Y3
+	VCVTPS2DQ   Y3, Y8
+	VPADDD      constant50<>+0(SB), Y8, Y8
+	VROUNDPS    $0x09, Y7, Y9
+	VCVTPS2DQ   Y9, Y10
+	VPADDD      constant50<>+0(SB), Y10, Y10
+	VPMULLD     64(SP), Y8, Y8
+	VPMULLD     96(SP), Y10, Y10
+	VPADDD      Y8, Y10, Y8
+	VMOVUPS     Y8, (AX)(R9*4)
+	VSUBPS      Y3, Y6, Y3
+	VMOVUPS     constant3<>+0(SB), Y6
+	VSUBPS      Y3, Y6, Y6
+	VMULPS      Y6, Y3, Y8
+	VMULPS      constant6<>+0(SB), Y8, Y8
+	VMULPS      Y6, Y8, Y10
+	VMOVUPS     Y10, (CX)(R9*4)
+	VMULPS      Y3, Y8, Y8
+	VMOVUPS     Y8, 12480(CX)(R9*4)
+	VMOVUPS     constant3<>+0(SB), Y8
+	VMOVUPS     constant8<>+0(SB), Y10
+	VFMADD231PS constant9<>+0(SB), Y3, Y10
+	VMULPS      Y3, Y3, Y3
+	VFMADD231PS Y3, Y10, Y8
+	VMOVUPS     Y8, 4160(CX)(R9*4)
+	VMOVUPS     constant3<>+0(SB), Y3
+	VMOVUPS     constant8<>+0(SB), Y8
+	VFMADD231PS constant9<>+0(SB), Y6, Y8
+	VMULPS      Y6, Y6, Y6
+	VFMADD231PS Y6, Y8, Y3
+	VMOVUPS     Y3, 8320(CX)(R9*4)
+	VSUBPS      Y9, Y7, Y3
+	VMOVUPS     constant3<>+0(SB), Y6
+	VSUBPS      Y3, Y6, Y6
+	VMULPS      Y6, Y3, Y7
+	VMULPS      constant6<>+0(SB), Y7, Y7
+	VMULPS      Y6, Y7, Y8
+	VMOVUPS     Y8, 16640(CX)(R9*4)
+	VMULPS      Y3, Y7, Y7
+	VMOVUPS     Y7, 29120(CX)(R9*4)
+	VMOVUPS     constant3<>+0(SB), Y7
+	VMOVUPS     constant8<>+0(SB), Y8
+	VFMADD231PS constant9<>+0(SB), Y3, Y8
+	VMULPS      Y3, Y3, Y3
+	VFMADD231PS Y3, Y8, Y7
+	VMOVUPS     Y7, 20800(CX)(R9*4)
+	VMOVUPS     constant3<>+0(SB), Y3
+	VMOVUPS     constant8<>+0(SB), Y7
+	VFMADD231PS constant9<>+0(SB), Y6, Y7
+	VMULPS      Y6, Y6, Y6
+	VFMADD231PS Y6, Y7, Y3
+	VMOVUPS     Y3, 24960(CX)(R9*4)
+	MOVL        $0x00000001, SI
+	ADDQ        $0x08, R9
+	CMPQ        R9, R10
+	JLE         cover163
+	CMPQ        R9, DI
+	MOVQ        R10, R9
+	JLT         cover163
+	LEAQ        (AX)(DI*4), AX
+	LEAQ        (CX)(DI*4), CX
+	LEAQ        (DX)(DI*1), DX
+	ADDQ        $0x01, R8
+	CMPQ        R8, height+176(FP)
+	JLT         loop162
+	JMP         done161
+
+otherwise160:
 	VBROADCASTSS ramp_0_1+156(FP), Y2
 	VBROADCASTSS ramp_1_1+168(FP), Y3
 	MOVQ         width+184(FP), DI
 	XORL         R8, R8
 
-loop163:
+loop164:
 	VMOVUPS      constant2<>+0(SB), Y4
-	VMOVUPS      288(SP), Y5
+	VMOVUPS      32(SP), Y5
 	VADDPS       constant3<>+0(SB), Y5, Y6
-	VMOVUPS      Y6, 288(SP)
+	VMOVUPS      Y6, 32(SP)
 	VBROADCASTSS ramp_0_0+152(FP), Y6
 	VBROADCASTSS ramp_0_2+160(FP), Y7
 	VFMADD231PS  Y7, Y5, Y6
@@ -4035,8 +4256,8 @@ loop163:
 	MOVQ         DI, R10
 	SUBQ         $0x08, R10
 
-cover164:
-	VMINPS      256(SP), Y4, Y5
+cover165:
+	VMINPS      (SP), Y4, Y5
 	VADDPS      constant1<>+0(SB), Y4, Y4
 	VMOVUPS     Y4, Y4
 	VMOVUPS     Y6, Y8
@@ -4045,35 +4266,35 @@ cover164:
 	VFMADD231PS Y3, Y5, Y9
 	VROUNDPS    $0x09, Y8, Y5
 	VCVTPS2DQ   Y5, Y10
-	VPADDD      constant52<>+0(SB), Y10, Y10
-	VPSUBD      Y10, Y0, Y11
-	VORPS       Y10, Y11, Y11
-	VROUNDPS    $0x09, Y9, Y12
-	VCVTPS2DQ   Y12, Y13
-	VPADDD      constant52<>+0(SB), Y13, Y13
-	VPSUBD      Y13, Y1, Y14
-	VORPS       Y13, Y14, Y14
-	VORPS       Y14, Y11, Y11
-	VTESTPS     Y11, Y11
+	VPADDD      constant50<>+0(SB), Y10, Y10
+	VROUNDPS    $0x09, Y9, Y11
+	VCVTPS2DQ   Y11, Y12
+	VPADDD      constant50<>+0(SB), Y12, Y12
+	VPSUBD      Y10, Y0, Y13
+	VORPS       Y10, Y13, Y13
+	VPSUBD      Y12, Y1, Y14
+	VORPS       Y12, Y14, Y14
+	VORPS       Y14, Y13, Y13
+	VTESTPS     Y13, Y13
 	JNE         nearEdge166
-	VPMULLD     (SP), Y10, Y10
-	VPMULLD     32(SP), Y13, Y11
-	VPADDD      Y10, Y11, Y10
+	VPMULLD     64(SP), Y10, Y10
+	VPMULLD     96(SP), Y12, Y12
+	VPADDD      Y10, Y12, Y10
 	VMOVUPS     Y10, (AX)(R9*4)
 	VSUBPS      Y5, Y8, Y5
 	VMOVUPS     constant3<>+0(SB), Y8
 	VSUBPS      Y5, Y8, Y8
 	VMULPS      Y8, Y5, Y10
 	VMULPS      constant6<>+0(SB), Y10, Y10
-	VMULPS      Y8, Y10, Y11
-	VMOVUPS     Y11, (CX)(R9*4)
+	VMULPS      Y8, Y10, Y12
+	VMOVUPS     Y12, (CX)(R9*4)
 	VMULPS      Y5, Y10, Y10
 	VMOVUPS     Y10, 12480(CX)(R9*4)
 	VMOVUPS     constant3<>+0(SB), Y10
-	VMOVUPS     constant8<>+0(SB), Y11
-	VFMADD231PS constant9<>+0(SB), Y5, Y11
+	VMOVUPS     constant8<>+0(SB), Y12
+	VFMADD231PS constant9<>+0(SB), Y5, Y12
 	VMULPS      Y5, Y5, Y5
-	VFMADD231PS Y5, Y11, Y10
+	VFMADD231PS Y5, Y12, Y10
 	VMOVUPS     Y10, 4160(CX)(R9*4)
 	VMOVUPS     constant3<>+0(SB), Y5
 	VMOVUPS     constant8<>+0(SB), Y10
@@ -4081,7 +4302,7 @@ cover164:
 	VMULPS      Y8, Y8, Y8
 	VFMADD231PS Y8, Y10, Y5
 	VMOVUPS     Y5, 8320(CX)(R9*4)
-	VSUBPS      Y12, Y9, Y5
+	VSUBPS      Y11, Y9, Y5
 	VMOVUPS     constant3<>+0(SB), Y8
 	VSUBPS      Y5, Y8, Y8
 	VMULPS      Y8, Y5, Y9
@@ -4108,16 +4329,16 @@ cover164:
 nearEdge166:
 	CMPB         s_Wraps+81(FP), $0x00
 	JEQ          otherwise168
-	VANDPS       constant48<>+0(SB), Y8, Y5
-	VCMPPS       $0x1d, constant49<>+0(SB), Y5, Y5
+	VANDPS       constant46<>+0(SB), Y8, Y5
+	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
 	VDIVPS       Y10, Y8, Y11
 	VROUNDPS     $0x09, Y11, Y11
 	VFNMADD231PS Y11, Y10, Y8
 	VORPS        Y5, Y8, Y5
 	VMOVUPS      Y5, Y8
-	VANDPS       constant48<>+0(SB), Y9, Y5
-	VCMPPS       $0x1d, constant49<>+0(SB), Y5, Y5
+	VANDPS       constant46<>+0(SB), Y9, Y5
+	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
 	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
 	VDIVPS       Y10, Y9, Y11
 	VROUNDPS     $0x09, Y11, Y11
@@ -4129,8 +4350,8 @@ nearEdge166:
 otherwise168:
 	CMPB         s_Reflects+82(FP), $0x00
 	JEQ          otherwise170
-	VANDPS       constant48<>+0(SB), Y8, Y5
-	VCMPPS       $0x1d, constant49<>+0(SB), Y5, Y5
+	VANDPS       constant46<>+0(SB), Y8, Y5
+	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
 	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y11
 	VSUBPS       Y11, Y8, Y12
@@ -4142,8 +4363,8 @@ otherwise168:
 	VMAXPS       Y10, Y8, Y8
 	VORPS        Y5, Y8, Y5
 	VMOVUPS      Y5, Y8
-	VANDPS       constant48<>+0(SB), Y9, Y5
-	VCMPPS       $0x1d, constant49<>+0(SB), Y5, Y5
+	VANDPS       constant46<>+0(SB), Y9, Y5
+	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
 	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
 	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y11
 	VSUBPS       Y11, Y9, Y12
@@ -4174,7 +4395,7 @@ done169:
 	VMAXPS       Y5, Y8, Y5
 	VMINPS       Y10, Y5, Y5
 	VROUNDPS     $0x09, Y5, Y8
-	VCMPPS       $0x1e, constant53<>+0(SB), Y5, Y10
+	VCMPPS       $0x1e, constant51<>+0(SB), Y5, Y10
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y11
 	VADDPS       constant12<>+0(SB), Y11, Y11
 	VCMPPS       $0x11, Y11, Y5, Y11
@@ -4186,7 +4407,7 @@ done169:
 	VMAXPS       constant0<>+0(SB), Y8, Y8
 	VMINPS       Y10, Y8, Y8
 	VSUBPS       Y8, Y5, Y5
-	VANDPS       constant48<>+0(SB), Y5, Y10
+	VANDPS       constant46<>+0(SB), Y5, Y10
 	VMINPS       constant12<>+0(SB), Y10, Y10
 	VSUBPS       constant12<>+0(SB), Y10, Y11
 	VMULPS       Y11, Y11, Y11
@@ -4202,7 +4423,7 @@ done169:
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      Y10, (CX)(R9*4)
 	VSUBPS       constant3<>+0(SB), Y5, Y10
-	VANDPS       constant48<>+0(SB), Y10, Y10
+	VANDPS       constant46<>+0(SB), Y10, Y10
 	VMINPS       constant12<>+0(SB), Y10, Y10
 	VSUBPS       constant12<>+0(SB), Y10, Y11
 	VMULPS       Y11, Y11, Y11
@@ -4218,7 +4439,7 @@ done169:
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      Y10, 4160(CX)(R9*4)
 	VSUBPS       constant12<>+0(SB), Y5, Y10
-	VANDPS       constant48<>+0(SB), Y10, Y10
+	VANDPS       constant46<>+0(SB), Y10, Y10
 	VMINPS       constant12<>+0(SB), Y10, Y10
 	VSUBPS       constant12<>+0(SB), Y10, Y11
 	VMULPS       Y11, Y11, Y11
@@ -4233,8 +4454,8 @@ done169:
 	VCMPPS       $0x11, constant3<>+0(SB), Y10, Y10
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      Y10, 8320(CX)(R9*4)
-	VSUBPS       constant51<>+0(SB), Y5, Y5
-	VANDPS       constant48<>+0(SB), Y5, Y5
+	VSUBPS       constant49<>+0(SB), Y5, Y5
+	VANDPS       constant46<>+0(SB), Y5, Y5
 	VMINPS       constant12<>+0(SB), Y5, Y5
 	VSUBPS       constant12<>+0(SB), Y5, Y10
 	VMULPS       Y10, Y10, Y10
@@ -4262,7 +4483,7 @@ done169:
 	VMAXPS       Y8, Y9, Y8
 	VMINPS       Y10, Y8, Y8
 	VROUNDPS     $0x09, Y8, Y9
-	VCMPPS       $0x1e, constant53<>+0(SB), Y8, Y10
+	VCMPPS       $0x1e, constant51<>+0(SB), Y8, Y10
 	VBROADCASTSS s_Axes_1_Last+120(FP), Y11
 	VADDPS       constant12<>+0(SB), Y11, Y11
 	VCMPPS       $0x11, Y11, Y8, Y11
@@ -4274,7 +4495,7 @@ done169:
 	VMAXPS       constant0<>+0(SB), Y9, Y9
 	VMINPS       Y10, Y9, Y9
 	VSUBPS       Y9, Y8, Y8
-	VANDPS       constant48<>+0(SB), Y8, Y10
+	VANDPS       constant46<>+0(SB), Y8, Y10
 	VMINPS       constant12<>+0(SB), Y10, Y10
 	VSUBPS       constant12<>+0(SB), Y10, Y11
 	VMULPS       Y11, Y11, Y11
@@ -4290,7 +4511,7 @@ done169:
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      Y10, 16640(CX)(R9*4)
 	VSUBPS       constant3<>+0(SB), Y8, Y10
-	VANDPS       constant48<>+0(SB), Y10, Y10
+	VANDPS       constant46<>+0(SB), Y10, Y10
 	VMINPS       constant12<>+0(SB), Y10, Y10
 	VSUBPS       constant12<>+0(SB), Y10, Y11
 	VMULPS       Y11, Y11, Y11
@@ -4306,7 +4527,7 @@ done169:
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      Y10, 20800(CX)(R9*4)
 	VSUBPS       constant12<>+0(SB), Y8, Y10
-	VANDPS       constant48<>+0(SB), Y10, Y10
+	VANDPS       constant46<>+0(SB), Y10, Y10
 	VMINPS       constant12<>+0(SB), Y10, Y10
 	VSUBPS       constant12<>+0(SB), Y10, Y11
 	VMULPS       Y11, Y11, Y11
@@ -4321,8 +4542,8 @@ done169:
 	VCMPPS       $0x11, constant3<>+0(SB), Y10, Y10
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      Y10, 24960(CX)(R9*4)
-	VSUBPS       constant51<>+0(SB), Y8, Y8
-	VANDPS       constant48<>+0(SB), Y8, Y8
+	VSUBPS       constant49<>+0(SB), Y8, Y8
+	VANDPS       constant46<>+0(SB), Y8, Y8
 	VMINPS       constant12<>+0(SB), Y8, Y8
 	VSUBPS       constant12<>+0(SB), Y8, Y10
 	VMULPS       Y10, Y10, Y10
@@ -4338,86 +4559,86 @@ done169:
 	VBLENDVPS    Y8, Y11, Y10, Y8
 	VMOVUPS      Y8, 29120(CX)(R9*4)
 	VCVTPS2DQ    Y9, Y8
-	VPMULLD      (SP), Y5, Y5
-	VPMULLD      32(SP), Y8, Y8
+	VPMULLD      64(SP), Y5, Y5
+	VPMULLD      96(SP), Y8, Y8
 	VPADDD       Y5, Y8, Y5
 	VMOVUPS      Y5, (AX)(R9*4)
 	ORQ          R12, SI
 	XORQ         $0x000000ff, R11
 	ORQ          R11, BX
-	PDEPQ        constant50<>+0(SB), R11, R11
+	PDEPQ        constant48<>+0(SB), R11, R11
 	MOVQ         R11, (DX)(R9*1)
 
 found167:
-	CMPQ    R9, R10
-	JEQ     covered165
-	ADDQ    $0x08, R9
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	JMP     cover164
-
-covered165:
+	ADDQ $0x08, R9
+	CMPQ R9, R10
+	JLE  cover165
+	CMPQ R9, DI
+	MOVQ R10, R9
+	JLT  cover165
 	LEAQ (AX)(DI*4), AX
 	LEAQ (CX)(DI*4), CX
 	LEAQ (DX)(DI*1), DX
 	ADDQ $0x01, R8
 	CMPQ R8, height+176(FP)
-	JLT  loop163
-	JMP  done130
+	JLT  loop164
 
-other162:
-done130:
+done161:
+	JMP done118
+
+other159:
+done118:
 	TESTQ BX, BX
-	SETNE strays+192(FP)
+	SETNE strays+200(FP)
 	TESTQ SI, SI
-	SETNE reaches+193(FP)
+	SETNE reaches+201(FP)
 	VZEROUPPER
 	RET
 
-DATA constant47<>+0(SB)/8, $0xc0e00000c1000000
-DATA constant47<>+8(SB)/8, $0xc0a00000c0c00000
-DATA constant47<>+16(SB)/8, $0xc0400000c0800000
-DATA constant47<>+24(SB)/8, $0xbf800000c0000000
+DATA constant45<>+0(SB)/8, $0xc0e00000c1000000
+DATA constant45<>+8(SB)/8, $0xc0a00000c0c00000
+DATA constant45<>+16(SB)/8, $0xc0400000c0800000
+DATA constant45<>+24(SB)/8, $0xbf800000c0000000
+GLOBL constant45<>(SB), RODATA|NOPTR, $32
+
+DATA constant46<>+0(SB)/8, $0x7fffffff7fffffff
+DATA constant46<>+8(SB)/8, $0x7fffffff7fffffff
+DATA constant46<>+16(SB)/8, $0x7fffffff7fffffff
+DATA constant46<>+24(SB)/8, $0x7fffffff7fffffff
+GLOBL constant46<>(SB), RODATA|NOPTR, $32
+
+DATA constant47<>+0(SB)/8, $0x4980000049800000
+DATA constant47<>+8(SB)/8, $0x4980000049800000
+DATA constant47<>+16(SB)/8, $0x4980000049800000
+DATA constant47<>+24(SB)/8, $0x4980000049800000
 GLOBL constant47<>(SB), RODATA|NOPTR, $32
 
-DATA constant48<>+0(SB)/8, $0x7fffffff7fffffff
-DATA constant48<>+8(SB)/8, $0x7fffffff7fffffff
-DATA constant48<>+16(SB)/8, $0x7fffffff7fffffff
-DATA constant48<>+24(SB)/8, $0x7fffffff7fffffff
+DATA constant48<>+0(SB)/8, $0x0101010101010101
+DATA constant48<>+8(SB)/8, $0x0101010101010101
+DATA constant48<>+16(SB)/8, $0x0101010101010101
+DATA constant48<>+24(SB)/8, $0x0101010101010101
 GLOBL constant48<>(SB), RODATA|NOPTR, $32
 
-DATA constant49<>+0(SB)/8, $0x4980000049800000
-DATA constant49<>+8(SB)/8, $0x4980000049800000
-DATA constant49<>+16(SB)/8, $0x4980000049800000
-DATA constant49<>+24(SB)/8, $0x4980000049800000
+DATA constant49<>+0(SB)/8, $0x4040000040400000
+DATA constant49<>+8(SB)/8, $0x4040000040400000
+DATA constant49<>+16(SB)/8, $0x4040000040400000
+DATA constant49<>+24(SB)/8, $0x4040000040400000
 GLOBL constant49<>(SB), RODATA|NOPTR, $32
 
-DATA constant50<>+0(SB)/8, $0x0101010101010101
-DATA constant50<>+8(SB)/8, $0x0101010101010101
-DATA constant50<>+16(SB)/8, $0x0101010101010101
-DATA constant50<>+24(SB)/8, $0x0101010101010101
+DATA constant50<>+0(SB)/8, $0xffffffffffffffff
+DATA constant50<>+8(SB)/8, $0xffffffffffffffff
+DATA constant50<>+16(SB)/8, $0xffffffffffffffff
+DATA constant50<>+24(SB)/8, $0xffffffffffffffff
 GLOBL constant50<>(SB), RODATA|NOPTR, $32
 
-DATA constant51<>+0(SB)/8, $0x4040000040400000
-DATA constant51<>+8(SB)/8, $0x4040000040400000
-DATA constant51<>+16(SB)/8, $0x4040000040400000
-DATA constant51<>+24(SB)/8, $0x4040000040400000
+DATA constant51<>+0(SB)/8, $0xc0000000c0000000
+DATA constant51<>+8(SB)/8, $0xc0000000c0000000
+DATA constant51<>+16(SB)/8, $0xc0000000c0000000
+DATA constant51<>+24(SB)/8, $0xc0000000c0000000
 GLOBL constant51<>(SB), RODATA|NOPTR, $32
 
-DATA constant52<>+0(SB)/8, $0xffffffffffffffff
-DATA constant52<>+8(SB)/8, $0xffffffffffffffff
-DATA constant52<>+16(SB)/8, $0xffffffffffffffff
-DATA constant52<>+24(SB)/8, $0xffffffffffffffff
-GLOBL constant52<>(SB), RODATA|NOPTR, $32
-
-DATA constant53<>+0(SB)/8, $0xc0000000c0000000
-DATA constant53<>+8(SB)/8, $0xc0000000c0000000
-DATA constant53<>+16(SB)/8, $0xc0000000c0000000
-DATA constant53<>+24(SB)/8, $0xc0000000c0000000
-GLOBL constant53<>(SB), RODATA|NOPTR, $32
-
 // func LocateGrid32(offset []int32, weight [][1040]float32, stray []uint8, s struct{Taps int; HalfUp bool; Wraps bool; Reflects bool; Axes [2]struct{Stride int32; Last float32; Mirror float32; Period float32; Least float32; Most float32; Low float32; High float32}}, grid []float32, scale [2][3]float32, height int, width int, down int, ahead int) (strays bool, reaches bool)
-// Requires: AVX, AVX2, BMI2, CMOV, FMA3, MMX+
+// Requires: AVX, AVX2, BMI2, FMA3, MMX+
 TEXT ·LocateGrid32(SB), NOSPLIT, $64-234
 	MOVQ         offset_base+0(FP), AX
 	MOVQ         weight_base+24(FP), CX
@@ -4479,31 +4700,31 @@ cover177:
 	VANDPS      constant3<>+0(SB), Y7, Y7
 	VADDPS      Y7, Y6, Y6
 	VCVTPS2DQ   Y6, Y7
-	VPSUBD      Y7, Y0, Y8
-	VORPS       Y7, Y8, Y8
-	VROUNDPS    $0x09, Y5, Y9
-	VSUBPS      Y9, Y5, Y5
+	VROUNDPS    $0x09, Y5, Y8
+	VSUBPS      Y8, Y5, Y5
 	VCMPPS      $0x1d, constant16<>+0(SB), Y5, Y5
 	VANDPS      constant3<>+0(SB), Y5, Y5
-	VADDPS      Y5, Y9, Y5
-	VCVTPS2DQ   Y5, Y9
-	VPSUBD      Y9, Y1, Y10
-	VORPS       Y9, Y10, Y10
-	VORPS       Y10, Y8, Y8
-	VTESTPS     Y8, Y8
-	JNE         nearEdge179
+	VADDPS      Y5, Y8, Y5
+	VCVTPS2DQ   Y5, Y8
+	VPSUBD      Y7, Y0, Y9
+	VORPS       Y7, Y9, Y9
+	VPSUBD      Y8, Y1, Y10
+	VORPS       Y8, Y10, Y10
+	VORPS       Y10, Y9, Y9
+	VTESTPS     Y9, Y9
+	JNE         nearEdge178
 	VPMULLD     (SP), Y7, Y5
-	VPMULLD     32(SP), Y9, Y6
+	VPMULLD     32(SP), Y8, Y6
 	VPADDD      Y5, Y6, Y5
 	VMOVUPS     Y5, (AX)(R12*4)
 	MOVL        $0x00000001, SI
-	JMP         found180
+	JMP         found179
 
-nearEdge179:
+nearEdge178:
 	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise181
-	VANDPS       constant48<>+0(SB), Y6, Y7
-	VCMPPS       $0x1d, constant49<>+0(SB), Y7, Y7
+	JEQ          otherwise180
+	VANDPS       constant46<>+0(SB), Y6, Y7
+	VCMPPS       $0x1d, constant47<>+0(SB), Y7, Y7
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
 	VROUNDPS     $0x08, Y6, Y6
 	VDIVPS       Y8, Y6, Y9
@@ -4511,8 +4732,8 @@ nearEdge179:
 	VFNMADD231PS Y9, Y8, Y6
 	VORPS        Y7, Y6, Y6
 	VMOVUPS      Y6, Y6
-	VANDPS       constant48<>+0(SB), Y5, Y7
-	VCMPPS       $0x1d, constant49<>+0(SB), Y7, Y7
+	VANDPS       constant46<>+0(SB), Y5, Y7
+	VCMPPS       $0x1d, constant47<>+0(SB), Y7, Y7
 	VBROADCASTSS s_Axes_1_Period+128(FP), Y8
 	VROUNDPS     $0x08, Y5, Y5
 	VDIVPS       Y8, Y5, Y9
@@ -4520,13 +4741,13 @@ nearEdge179:
 	VFNMADD231PS Y9, Y8, Y5
 	VORPS        Y7, Y5, Y5
 	VMOVUPS      Y5, Y5
-	JMP          done182
+	JMP          done181
 
-otherwise181:
+otherwise180:
 	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise183
-	VANDPS       constant48<>+0(SB), Y6, Y7
-	VCMPPS       $0x1d, constant49<>+0(SB), Y7, Y7
+	JEQ          otherwise182
+	VANDPS       constant46<>+0(SB), Y6, Y7
+	VCMPPS       $0x1d, constant47<>+0(SB), Y7, Y7
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
 	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y9
 	VSUBPS       Y9, Y6, Y10
@@ -4538,8 +4759,8 @@ otherwise181:
 	VMAXPS       Y8, Y6, Y6
 	VORPS        Y7, Y6, Y6
 	VMOVUPS      Y6, Y6
-	VANDPS       constant48<>+0(SB), Y5, Y7
-	VCMPPS       $0x1d, constant49<>+0(SB), Y7, Y7
+	VANDPS       constant46<>+0(SB), Y5, Y7
+	VCMPPS       $0x1d, constant47<>+0(SB), Y7, Y7
 	VBROADCASTSS s_Axes_1_Period+128(FP), Y8
 	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y9
 	VSUBPS       Y9, Y5, Y10
@@ -4551,11 +4772,11 @@ otherwise181:
 	VMAXPS       Y8, Y5, Y5
 	VORPS        Y7, Y5, Y5
 	VMOVUPS      Y5, Y5
-	JMP          done184
+	JMP          done183
 
-otherwise183:
-done184:
-done182:
+otherwise182:
+done183:
+done181:
 	MOVQ         $0x000000ff, R14
 	MOVQ         $0x000000ff, R15
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y7
@@ -4570,47 +4791,45 @@ done182:
 	VMAXPS       Y7, Y6, Y6
 	VMINPS       Y8, Y6, Y6
 	VCVTPS2DQ    Y6, Y6
-	VPSUBD       Y6, Y0, Y7
-	VORPS        Y6, Y7, Y7
-	VBROADCASTSS s_Axes_1_Least+132(FP), Y8
-	VCMPPS       $0x1d, Y8, Y5, Y8
-	VBROADCASTSS s_Axes_1_Most+136(FP), Y9
-	VCMPPS       $0x12, Y9, Y5, Y9
-	VANDPS       Y9, Y8, Y8
-	VMOVMSKPS    Y8, BP
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y7
+	VCMPPS       $0x1d, Y7, Y5, Y7
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y8
+	VCMPPS       $0x12, Y8, Y5, Y8
+	VANDPS       Y8, Y7, Y7
+	VMOVMSKPS    Y7, BP
 	ANDL         BP, R14
-	VBROADCASTSS s_Axes_1_Low+140(FP), Y8
-	VBROADCASTSS s_Axes_1_High+144(FP), Y9
-	VMAXPS       Y8, Y5, Y5
-	VMINPS       Y9, Y5, Y5
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y7
+	VBROADCASTSS s_Axes_1_High+144(FP), Y8
+	VMAXPS       Y7, Y5, Y5
+	VMINPS       Y8, Y5, Y5
 	VCVTPS2DQ    Y5, Y5
+	VPMULLD      (SP), Y6, Y7
+	VPMULLD      32(SP), Y5, Y8
+	VPADDD       Y7, Y8, Y7
+	VPSUBD       Y6, Y0, Y8
+	VORPS        Y6, Y8, Y6
 	VPSUBD       Y5, Y1, Y8
-	VORPS        Y5, Y8, Y8
-	VORPS        Y8, Y7, Y7
-	VPMULLD      (SP), Y6, Y6
-	VPMULLD      32(SP), Y5, Y5
-	VPADDD       Y6, Y5, Y5
-	VPSRAD       $0x1f, Y7, Y6
-	VORPS        Y6, Y5, Y5
-	VXORPS       constant4<>+0(SB), Y7, Y6
-	VMOVMSKPS    Y6, BP
+	VORPS        Y5, Y8, Y5
+	VORPS        Y5, Y6, Y5
+	VPSRAD       $0x1f, Y5, Y6
+	VORPS        Y6, Y7, Y6
+	VXORPS       constant4<>+0(SB), Y5, Y5
+	VMOVMSKPS    Y5, BP
 	ANDL         BP, R15
-	VMOVUPS      Y5, (AX)(R12*4)
+	VMOVUPS      Y6, (AX)(R12*4)
 	ORQ          R15, SI
 	XORQ         $0x000000ff, R14
 	ORQ          R14, BX
-	PDEPQ        constant50<>+0(SB), R14, R14
+	PDEPQ        constant48<>+0(SB), R14, R14
 	MOVQ         R14, (DX)(R12*1)
 
-found180:
-	CMPQ    R12, R13
-	JEQ     covered178
-	ADDQ    $0x08, R12
-	CMPQ    R12, R13
-	CMOVQGT R13, R12
-	JMP     cover177
-
-covered178:
+found179:
+	ADDQ $0x08, R12
+	CMPQ R12, R13
+	JLE  cover177
+	CMPQ R12, R10
+	MOVQ R13, R12
+	JLT  cover177
 	LEAQ (DI)(R8*4), DI
 	LEAQ (R9)(R8*4), R9
 	LEAQ (AX)(R10*4), AX
@@ -4638,12 +4857,12 @@ otherwise174:
 	MOVQ         width+208(FP), R10
 	XORL         R11, R11
 
-loop185:
+loop184:
 	XORL R12, R12
 	MOVQ R10, R13
 	SUBQ $0x08, R13
 
-cover186:
+cover185:
 	PREFETCHT1  (R9)(R12*8)
 	VMOVUPS     Y4, Y5
 	VMOVUPS     (DI)(R12*8), X6
@@ -4658,26 +4877,26 @@ cover186:
 	VSHUFPS     $0x88, Y6, Y5, Y7
 	VSHUFPS     $0xdd, Y6, Y5, Y5
 	VCVTPS2DQ   Y7, Y6
-	VPSUBD      Y6, Y0, Y8
-	VORPS       Y6, Y8, Y8
-	VCVTPS2DQ   Y5, Y9
-	VPSUBD      Y9, Y1, Y10
-	VORPS       Y9, Y10, Y10
-	VORPS       Y10, Y8, Y8
-	VTESTPS     Y8, Y8
-	JNE         nearEdge188
+	VCVTPS2DQ   Y5, Y8
+	VPSUBD      Y6, Y0, Y9
+	VORPS       Y6, Y9, Y9
+	VPSUBD      Y8, Y1, Y10
+	VORPS       Y8, Y10, Y10
+	VORPS       Y10, Y9, Y9
+	VTESTPS     Y9, Y9
+	JNE         nearEdge186
 	VPMULLD     (SP), Y6, Y5
-	VPMULLD     32(SP), Y9, Y6
+	VPMULLD     32(SP), Y8, Y6
 	VPADDD      Y5, Y6, Y5
 	VMOVUPS     Y5, (AX)(R12*4)
 	MOVL        $0x00000001, SI
-	JMP         found189
+	JMP         found187
 
-nearEdge188:
+nearEdge186:
 	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise190
-	VANDPS       constant48<>+0(SB), Y7, Y6
-	VCMPPS       $0x1d, constant49<>+0(SB), Y6, Y6
+	JEQ          otherwise188
+	VANDPS       constant46<>+0(SB), Y7, Y6
+	VCMPPS       $0x1d, constant47<>+0(SB), Y6, Y6
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
 	VROUNDPS     $0x08, Y7, Y7
 	VDIVPS       Y8, Y7, Y9
@@ -4685,8 +4904,8 @@ nearEdge188:
 	VFNMADD231PS Y9, Y8, Y7
 	VORPS        Y6, Y7, Y6
 	VMOVUPS      Y6, Y7
-	VANDPS       constant48<>+0(SB), Y5, Y6
-	VCMPPS       $0x1d, constant49<>+0(SB), Y6, Y6
+	VANDPS       constant46<>+0(SB), Y5, Y6
+	VCMPPS       $0x1d, constant47<>+0(SB), Y6, Y6
 	VBROADCASTSS s_Axes_1_Period+128(FP), Y8
 	VROUNDPS     $0x08, Y5, Y5
 	VDIVPS       Y8, Y5, Y9
@@ -4694,13 +4913,13 @@ nearEdge188:
 	VFNMADD231PS Y9, Y8, Y5
 	VORPS        Y6, Y5, Y5
 	VMOVUPS      Y5, Y5
-	JMP          done191
+	JMP          done189
 
-otherwise190:
+otherwise188:
 	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise192
-	VANDPS       constant48<>+0(SB), Y7, Y6
-	VCMPPS       $0x1d, constant49<>+0(SB), Y6, Y6
+	JEQ          otherwise190
+	VANDPS       constant46<>+0(SB), Y7, Y6
+	VCMPPS       $0x1d, constant47<>+0(SB), Y6, Y6
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
 	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y9
 	VSUBPS       Y9, Y7, Y10
@@ -4712,8 +4931,8 @@ otherwise190:
 	VMAXPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
 	VMOVUPS      Y6, Y7
-	VANDPS       constant48<>+0(SB), Y5, Y6
-	VCMPPS       $0x1d, constant49<>+0(SB), Y6, Y6
+	VANDPS       constant46<>+0(SB), Y5, Y6
+	VCMPPS       $0x1d, constant47<>+0(SB), Y6, Y6
 	VBROADCASTSS s_Axes_1_Period+128(FP), Y8
 	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y9
 	VSUBPS       Y9, Y5, Y10
@@ -4725,11 +4944,11 @@ otherwise190:
 	VMAXPS       Y8, Y5, Y5
 	VORPS        Y6, Y5, Y5
 	VMOVUPS      Y5, Y5
-	JMP          done193
+	JMP          done191
 
-otherwise192:
-done193:
+otherwise190:
 done191:
+done189:
 	MOVQ         $0x000000ff, R14
 	MOVQ         $0x000000ff, R15
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y6
@@ -4744,47 +4963,45 @@ done191:
 	VMAXPS       Y6, Y7, Y6
 	VMINPS       Y8, Y6, Y6
 	VCVTPS2DQ    Y6, Y6
-	VPSUBD       Y6, Y0, Y7
-	VORPS        Y6, Y7, Y7
-	VBROADCASTSS s_Axes_1_Least+132(FP), Y8
-	VCMPPS       $0x1d, Y8, Y5, Y8
-	VBROADCASTSS s_Axes_1_Most+136(FP), Y9
-	VCMPPS       $0x12, Y9, Y5, Y9
-	VANDPS       Y9, Y8, Y8
-	VMOVMSKPS    Y8, BP
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y7
+	VCMPPS       $0x1d, Y7, Y5, Y7
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y8
+	VCMPPS       $0x12, Y8, Y5, Y8
+	VANDPS       Y8, Y7, Y7
+	VMOVMSKPS    Y7, BP
 	ANDL         BP, R14
-	VBROADCASTSS s_Axes_1_Low+140(FP), Y8
-	VBROADCASTSS s_Axes_1_High+144(FP), Y9
-	VMAXPS       Y8, Y5, Y5
-	VMINPS       Y9, Y5, Y5
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y7
+	VBROADCASTSS s_Axes_1_High+144(FP), Y8
+	VMAXPS       Y7, Y5, Y5
+	VMINPS       Y8, Y5, Y5
 	VCVTPS2DQ    Y5, Y5
+	VPMULLD      (SP), Y6, Y7
+	VPMULLD      32(SP), Y5, Y8
+	VPADDD       Y7, Y8, Y7
+	VPSUBD       Y6, Y0, Y8
+	VORPS        Y6, Y8, Y6
 	VPSUBD       Y5, Y1, Y8
-	VORPS        Y5, Y8, Y8
-	VORPS        Y8, Y7, Y7
-	VPMULLD      (SP), Y6, Y6
-	VPMULLD      32(SP), Y5, Y5
-	VPADDD       Y6, Y5, Y5
-	VPSRAD       $0x1f, Y7, Y6
-	VORPS        Y6, Y5, Y5
-	VXORPS       constant4<>+0(SB), Y7, Y6
-	VMOVMSKPS    Y6, BP
+	VORPS        Y5, Y8, Y5
+	VORPS        Y5, Y6, Y5
+	VPSRAD       $0x1f, Y5, Y6
+	VORPS        Y6, Y7, Y6
+	VXORPS       constant4<>+0(SB), Y5, Y5
+	VMOVMSKPS    Y5, BP
 	ANDL         BP, R15
-	VMOVUPS      Y5, (AX)(R12*4)
+	VMOVUPS      Y6, (AX)(R12*4)
 	ORQ          R15, SI
 	XORQ         $0x000000ff, R14
 	ORQ          R14, BX
-	PDEPQ        constant50<>+0(SB), R14, R14
+	PDEPQ        constant48<>+0(SB), R14, R14
 	MOVQ         R14, (DX)(R12*1)
 
-found189:
-	CMPQ    R12, R13
-	JEQ     covered187
-	ADDQ    $0x08, R12
-	CMPQ    R12, R13
-	CMOVQGT R13, R12
-	JMP     cover186
-
-covered187:
+found187:
+	ADDQ $0x08, R12
+	CMPQ R12, R13
+	JLE  cover185
+	CMPQ R12, R10
+	MOVQ R13, R12
+	JLT  cover185
 	LEAQ (DI)(R8*4), DI
 	LEAQ (R9)(R8*4), R9
 	LEAQ (AX)(R10*4), AX
@@ -4792,14 +5009,14 @@ covered187:
 	LEAQ (DX)(R10*1), DX
 	ADDQ $0x01, R11
 	CMPQ R11, height+200(FP)
-	JLT  loop185
+	JLT  loop184
 
 done175:
 	JMP done172
 
 other173:
 	CMPQ         s_Taps+72(FP), $0x02
-	JNE          other194
+	JNE          other192
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
 	VSUBPS       constant3<>+0(SB), Y0, Y0
 	VCVTPS2DQ    Y0, Y0
@@ -4822,12 +5039,12 @@ other173:
 	MOVQ         width+208(FP), R10
 	XORL         R11, R11
 
-loop195:
+loop193:
 	XORL R12, R12
 	MOVQ R10, R13
 	SUBQ $0x08, R13
 
-cover196:
+cover194:
 	PREFETCHT1  (R9)(R12*8)
 	VMOVUPS     Y4, Y5
 	VMOVUPS     (DI)(R12*8), X6
@@ -4843,58 +5060,58 @@ cover196:
 	VSHUFPS     $0xdd, Y6, Y5, Y5
 	VROUNDPS    $0x09, Y7, Y6
 	VCVTPS2DQ   Y6, Y8
-	VPSUBD      Y8, Y0, Y9
-	VORPS       Y8, Y9, Y9
-	VROUNDPS    $0x09, Y5, Y10
-	VCVTPS2DQ   Y10, Y11
-	VPSUBD      Y11, Y1, Y12
-	VORPS       Y11, Y12, Y12
-	VORPS       Y12, Y9, Y9
-	VTESTPS     Y9, Y9
-	JNE         nearEdge198
+	VROUNDPS    $0x09, Y5, Y9
+	VCVTPS2DQ   Y9, Y10
+	VPSUBD      Y8, Y0, Y11
+	VORPS       Y8, Y11, Y11
+	VPSUBD      Y10, Y1, Y12
+	VORPS       Y10, Y12, Y12
+	VORPS       Y12, Y11, Y11
+	VTESTPS     Y11, Y11
+	JNE         nearEdge195
 	VPMULLD     (SP), Y8, Y8
-	VPMULLD     32(SP), Y11, Y9
-	VPADDD      Y8, Y9, Y8
+	VPMULLD     32(SP), Y10, Y10
+	VPADDD      Y8, Y10, Y8
 	VMOVUPS     Y8, (AX)(R12*4)
 	VSUBPS      Y6, Y7, Y6
 	VMOVUPS     constant3<>+0(SB), Y7
 	VSUBPS      Y6, Y7, Y7
 	VMOVUPS     Y7, (CX)(R12*4)
 	VMOVUPS     Y6, 4160(CX)(R12*4)
-	VSUBPS      Y10, Y5, Y5
+	VSUBPS      Y9, Y5, Y5
 	VMOVUPS     constant3<>+0(SB), Y6
 	VSUBPS      Y5, Y6, Y6
 	VMOVUPS     Y6, 8320(CX)(R12*4)
 	VMOVUPS     Y5, 12480(CX)(R12*4)
 	MOVL        $0x00000001, SI
-	JMP         found199
+	JMP         found196
 
-nearEdge198:
+nearEdge195:
 	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise200
-	VANDPS       constant48<>+0(SB), Y7, Y6
-	VCMPPS       $0x1d, constant49<>+0(SB), Y6, Y6
+	JEQ          otherwise197
+	VANDPS       constant46<>+0(SB), Y7, Y6
+	VCMPPS       $0x1d, constant47<>+0(SB), Y6, Y6
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
 	VDIVPS       Y8, Y7, Y9
 	VROUNDPS     $0x09, Y9, Y9
 	VFNMADD231PS Y9, Y8, Y7
 	VORPS        Y6, Y7, Y6
 	VMOVUPS      Y6, Y7
-	VANDPS       constant48<>+0(SB), Y5, Y6
-	VCMPPS       $0x1d, constant49<>+0(SB), Y6, Y6
+	VANDPS       constant46<>+0(SB), Y5, Y6
+	VCMPPS       $0x1d, constant47<>+0(SB), Y6, Y6
 	VBROADCASTSS s_Axes_1_Period+128(FP), Y8
 	VDIVPS       Y8, Y5, Y9
 	VROUNDPS     $0x09, Y9, Y9
 	VFNMADD231PS Y9, Y8, Y5
 	VORPS        Y6, Y5, Y5
 	VMOVUPS      Y5, Y5
-	JMP          done201
+	JMP          done198
 
-otherwise200:
+otherwise197:
 	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise202
-	VANDPS       constant48<>+0(SB), Y7, Y6
-	VCMPPS       $0x1d, constant49<>+0(SB), Y6, Y6
+	JEQ          otherwise199
+	VANDPS       constant46<>+0(SB), Y7, Y6
+	VCMPPS       $0x1d, constant47<>+0(SB), Y6, Y6
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
 	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y9
 	VSUBPS       Y9, Y7, Y10
@@ -4906,8 +5123,8 @@ otherwise200:
 	VMAXPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
 	VMOVUPS      Y6, Y7
-	VANDPS       constant48<>+0(SB), Y5, Y6
-	VCMPPS       $0x1d, constant49<>+0(SB), Y6, Y6
+	VANDPS       constant46<>+0(SB), Y5, Y6
+	VCMPPS       $0x1d, constant47<>+0(SB), Y6, Y6
 	VBROADCASTSS s_Axes_1_Period+128(FP), Y8
 	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y9
 	VSUBPS       Y9, Y5, Y10
@@ -4919,11 +5136,11 @@ otherwise200:
 	VMAXPS       Y8, Y5, Y5
 	VORPS        Y6, Y5, Y5
 	VMOVUPS      Y5, Y5
-	JMP          done203
+	JMP          done200
 
-otherwise202:
-done203:
-done201:
+otherwise199:
+done200:
+done198:
 	MOVQ         $0x000000ff, R14
 	MOVQ         $0x000000ff, R15
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y6
@@ -4949,13 +5166,13 @@ done201:
 	VMAXPS       constant0<>+0(SB), Y7, Y7
 	VMINPS       Y8, Y7, Y7
 	VSUBPS       Y7, Y6, Y6
-	VANDPS       constant48<>+0(SB), Y6, Y8
+	VANDPS       constant46<>+0(SB), Y6, Y8
 	VMINPS       constant3<>+0(SB), Y8, Y8
 	VMOVUPS      constant3<>+0(SB), Y9
 	VSUBPS       Y8, Y9, Y8
 	VMOVUPS      Y8, (CX)(R12*4)
 	VSUBPS       constant3<>+0(SB), Y6, Y6
-	VANDPS       constant48<>+0(SB), Y6, Y6
+	VANDPS       constant46<>+0(SB), Y6, Y6
 	VMINPS       constant3<>+0(SB), Y6, Y6
 	VMOVUPS      constant3<>+0(SB), Y8
 	VSUBPS       Y6, Y8, Y6
@@ -4984,13 +5201,13 @@ done201:
 	VMAXPS       constant0<>+0(SB), Y7, Y7
 	VMINPS       Y8, Y7, Y7
 	VSUBPS       Y7, Y5, Y5
-	VANDPS       constant48<>+0(SB), Y5, Y8
+	VANDPS       constant46<>+0(SB), Y5, Y8
 	VMINPS       constant3<>+0(SB), Y8, Y8
 	VMOVUPS      constant3<>+0(SB), Y9
 	VSUBPS       Y8, Y9, Y8
 	VMOVUPS      Y8, 8320(CX)(R12*4)
 	VSUBPS       constant3<>+0(SB), Y5, Y5
-	VANDPS       constant48<>+0(SB), Y5, Y5
+	VANDPS       constant46<>+0(SB), Y5, Y5
 	VMINPS       constant3<>+0(SB), Y5, Y5
 	VMOVUPS      constant3<>+0(SB), Y8
 	VSUBPS       Y5, Y8, Y5
@@ -5003,18 +5220,16 @@ done201:
 	ORQ          R15, SI
 	XORQ         $0x000000ff, R14
 	ORQ          R14, BX
-	PDEPQ        constant50<>+0(SB), R14, R14
+	PDEPQ        constant48<>+0(SB), R14, R14
 	MOVQ         R14, (DX)(R12*1)
 
-found199:
-	CMPQ    R12, R13
-	JEQ     covered197
-	ADDQ    $0x08, R12
-	CMPQ    R12, R13
-	CMOVQGT R13, R12
-	JMP     cover196
-
-covered197:
+found196:
+	ADDQ $0x08, R12
+	CMPQ R12, R13
+	JLE  cover194
+	CMPQ R12, R10
+	MOVQ R13, R12
+	JLT  cover194
 	LEAQ (DI)(R8*4), DI
 	LEAQ (R9)(R8*4), R9
 	LEAQ (AX)(R10*4), AX
@@ -5022,17 +5237,17 @@ covered197:
 	LEAQ (DX)(R10*1), DX
 	ADDQ $0x01, R11
 	CMPQ R11, height+200(FP)
-	JLT  loop195
+	JLT  loop193
 	JMP  done172
 
-other194:
+other192:
 	CMPQ         s_Taps+72(FP), $0x04
-	JNE          other204
+	JNE          other201
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
-	VSUBPS       constant51<>+0(SB), Y0, Y0
+	VSUBPS       constant49<>+0(SB), Y0, Y0
 	VCVTPS2DQ    Y0, Y0
 	VBROADCASTSS s_Axes_1_Last+120(FP), Y1
-	VSUBPS       constant51<>+0(SB), Y1, Y1
+	VSUBPS       constant49<>+0(SB), Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	MOVQ         grid_base+152(FP), DI
 	MOVQ         down+216(FP), R8
@@ -5050,12 +5265,12 @@ other194:
 	MOVQ         width+208(FP), R10
 	XORL         R11, R11
 
-loop205:
+loop202:
 	XORL R12, R12
 	MOVQ R10, R13
 	SUBQ $0x08, R13
 
-cover206:
+cover203:
 	PREFETCHT1  (R9)(R12*8)
 	VMOVUPS     Y4, Y5
 	VMOVUPS     (DI)(R12*8), X6
@@ -5071,35 +5286,35 @@ cover206:
 	VSHUFPS     $0xdd, Y6, Y5, Y5
 	VROUNDPS    $0x09, Y7, Y6
 	VCVTPS2DQ   Y6, Y8
-	VPADDD      constant52<>+0(SB), Y8, Y8
-	VPSUBD      Y8, Y0, Y9
-	VORPS       Y8, Y9, Y9
-	VROUNDPS    $0x09, Y5, Y10
-	VCVTPS2DQ   Y10, Y11
-	VPADDD      constant52<>+0(SB), Y11, Y11
-	VPSUBD      Y11, Y1, Y12
-	VORPS       Y11, Y12, Y12
-	VORPS       Y12, Y9, Y9
-	VTESTPS     Y9, Y9
-	JNE         nearEdge208
+	VPADDD      constant50<>+0(SB), Y8, Y8
+	VROUNDPS    $0x09, Y5, Y9
+	VCVTPS2DQ   Y9, Y10
+	VPADDD      constant50<>+0(SB), Y10, Y10
+	VPSUBD      Y8, Y0, Y11
+	VORPS       Y8, Y11, Y11
+	VPSUBD      Y10, Y1, Y12
+	VORPS       Y10, Y12, Y12
+	VORPS       Y12, Y11, Y11
+	VTESTPS     Y11, Y11
+	JNE         nearEdge204
 	VPMULLD     (SP), Y8, Y8
-	VPMULLD     32(SP), Y11, Y9
-	VPADDD      Y8, Y9, Y8
+	VPMULLD     32(SP), Y10, Y10
+	VPADDD      Y8, Y10, Y8
 	VMOVUPS     Y8, (AX)(R12*4)
 	VSUBPS      Y6, Y7, Y6
 	VMOVUPS     constant3<>+0(SB), Y7
 	VSUBPS      Y6, Y7, Y7
 	VMULPS      Y7, Y6, Y8
 	VMULPS      constant6<>+0(SB), Y8, Y8
-	VMULPS      Y7, Y8, Y9
-	VMOVUPS     Y9, (CX)(R12*4)
+	VMULPS      Y7, Y8, Y10
+	VMOVUPS     Y10, (CX)(R12*4)
 	VMULPS      Y6, Y8, Y8
 	VMOVUPS     Y8, 12480(CX)(R12*4)
 	VMOVUPS     constant3<>+0(SB), Y8
-	VMOVUPS     constant8<>+0(SB), Y9
-	VFMADD231PS constant9<>+0(SB), Y6, Y9
+	VMOVUPS     constant8<>+0(SB), Y10
+	VFMADD231PS constant9<>+0(SB), Y6, Y10
 	VMULPS      Y6, Y6, Y6
-	VFMADD231PS Y6, Y9, Y8
+	VFMADD231PS Y6, Y10, Y8
 	VMOVUPS     Y8, 4160(CX)(R12*4)
 	VMOVUPS     constant3<>+0(SB), Y6
 	VMOVUPS     constant8<>+0(SB), Y8
@@ -5107,7 +5322,7 @@ cover206:
 	VMULPS      Y7, Y7, Y7
 	VFMADD231PS Y7, Y8, Y6
 	VMOVUPS     Y6, 8320(CX)(R12*4)
-	VSUBPS      Y10, Y5, Y5
+	VSUBPS      Y9, Y5, Y5
 	VMOVUPS     constant3<>+0(SB), Y6
 	VSUBPS      Y5, Y6, Y6
 	VMULPS      Y6, Y5, Y7
@@ -5129,34 +5344,34 @@ cover206:
 	VFMADD231PS Y6, Y7, Y5
 	VMOVUPS     Y5, 24960(CX)(R12*4)
 	MOVL        $0x00000001, SI
-	JMP         found209
+	JMP         found205
 
-nearEdge208:
+nearEdge204:
 	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise210
-	VANDPS       constant48<>+0(SB), Y7, Y6
-	VCMPPS       $0x1d, constant49<>+0(SB), Y6, Y6
+	JEQ          otherwise206
+	VANDPS       constant46<>+0(SB), Y7, Y6
+	VCMPPS       $0x1d, constant47<>+0(SB), Y6, Y6
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
 	VDIVPS       Y8, Y7, Y9
 	VROUNDPS     $0x09, Y9, Y9
 	VFNMADD231PS Y9, Y8, Y7
 	VORPS        Y6, Y7, Y6
 	VMOVUPS      Y6, Y7
-	VANDPS       constant48<>+0(SB), Y5, Y6
-	VCMPPS       $0x1d, constant49<>+0(SB), Y6, Y6
+	VANDPS       constant46<>+0(SB), Y5, Y6
+	VCMPPS       $0x1d, constant47<>+0(SB), Y6, Y6
 	VBROADCASTSS s_Axes_1_Period+128(FP), Y8
 	VDIVPS       Y8, Y5, Y9
 	VROUNDPS     $0x09, Y9, Y9
 	VFNMADD231PS Y9, Y8, Y5
 	VORPS        Y6, Y5, Y5
 	VMOVUPS      Y5, Y5
-	JMP          done211
+	JMP          done207
 
-otherwise210:
+otherwise206:
 	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise212
-	VANDPS       constant48<>+0(SB), Y7, Y6
-	VCMPPS       $0x1d, constant49<>+0(SB), Y6, Y6
+	JEQ          otherwise208
+	VANDPS       constant46<>+0(SB), Y7, Y6
+	VCMPPS       $0x1d, constant47<>+0(SB), Y6, Y6
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
 	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y9
 	VSUBPS       Y9, Y7, Y10
@@ -5168,8 +5383,8 @@ otherwise210:
 	VMAXPS       Y8, Y7, Y7
 	VORPS        Y6, Y7, Y6
 	VMOVUPS      Y6, Y7
-	VANDPS       constant48<>+0(SB), Y5, Y6
-	VCMPPS       $0x1d, constant49<>+0(SB), Y6, Y6
+	VANDPS       constant46<>+0(SB), Y5, Y6
+	VCMPPS       $0x1d, constant47<>+0(SB), Y6, Y6
 	VBROADCASTSS s_Axes_1_Period+128(FP), Y8
 	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y9
 	VSUBPS       Y9, Y5, Y10
@@ -5181,11 +5396,11 @@ otherwise210:
 	VMAXPS       Y8, Y5, Y5
 	VORPS        Y6, Y5, Y5
 	VMOVUPS      Y5, Y5
-	JMP          done213
+	JMP          done209
 
-otherwise212:
-done213:
-done211:
+otherwise208:
+done209:
+done207:
 	MOVQ         $0x000000ff, R14
 	MOVQ         $0x000000ff, R15
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y6
@@ -5200,7 +5415,7 @@ done211:
 	VMAXPS       Y6, Y7, Y6
 	VMINPS       Y8, Y6, Y6
 	VROUNDPS     $0x09, Y6, Y7
-	VCMPPS       $0x1e, constant53<>+0(SB), Y6, Y8
+	VCMPPS       $0x1e, constant51<>+0(SB), Y6, Y8
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y9
 	VADDPS       constant12<>+0(SB), Y9, Y9
 	VCMPPS       $0x11, Y9, Y6, Y9
@@ -5212,7 +5427,7 @@ done211:
 	VMAXPS       constant0<>+0(SB), Y7, Y7
 	VMINPS       Y8, Y7, Y7
 	VSUBPS       Y7, Y6, Y6
-	VANDPS       constant48<>+0(SB), Y6, Y8
+	VANDPS       constant46<>+0(SB), Y6, Y8
 	VMINPS       constant12<>+0(SB), Y8, Y8
 	VSUBPS       constant12<>+0(SB), Y8, Y9
 	VMULPS       Y9, Y9, Y9
@@ -5228,7 +5443,7 @@ done211:
 	VBLENDVPS    Y8, Y10, Y9, Y8
 	VMOVUPS      Y8, (CX)(R12*4)
 	VSUBPS       constant3<>+0(SB), Y6, Y8
-	VANDPS       constant48<>+0(SB), Y8, Y8
+	VANDPS       constant46<>+0(SB), Y8, Y8
 	VMINPS       constant12<>+0(SB), Y8, Y8
 	VSUBPS       constant12<>+0(SB), Y8, Y9
 	VMULPS       Y9, Y9, Y9
@@ -5244,7 +5459,7 @@ done211:
 	VBLENDVPS    Y8, Y10, Y9, Y8
 	VMOVUPS      Y8, 4160(CX)(R12*4)
 	VSUBPS       constant12<>+0(SB), Y6, Y8
-	VANDPS       constant48<>+0(SB), Y8, Y8
+	VANDPS       constant46<>+0(SB), Y8, Y8
 	VMINPS       constant12<>+0(SB), Y8, Y8
 	VSUBPS       constant12<>+0(SB), Y8, Y9
 	VMULPS       Y9, Y9, Y9
@@ -5259,8 +5474,8 @@ done211:
 	VCMPPS       $0x11, constant3<>+0(SB), Y8, Y8
 	VBLENDVPS    Y8, Y10, Y9, Y8
 	VMOVUPS      Y8, 8320(CX)(R12*4)
-	VSUBPS       constant51<>+0(SB), Y6, Y6
-	VANDPS       constant48<>+0(SB), Y6, Y6
+	VSUBPS       constant49<>+0(SB), Y6, Y6
+	VANDPS       constant46<>+0(SB), Y6, Y6
 	VMINPS       constant12<>+0(SB), Y6, Y6
 	VSUBPS       constant12<>+0(SB), Y6, Y8
 	VMULPS       Y8, Y8, Y8
@@ -5288,7 +5503,7 @@ done211:
 	VMAXPS       Y7, Y5, Y5
 	VMINPS       Y8, Y5, Y5
 	VROUNDPS     $0x09, Y5, Y7
-	VCMPPS       $0x1e, constant53<>+0(SB), Y5, Y8
+	VCMPPS       $0x1e, constant51<>+0(SB), Y5, Y8
 	VBROADCASTSS s_Axes_1_Last+120(FP), Y9
 	VADDPS       constant12<>+0(SB), Y9, Y9
 	VCMPPS       $0x11, Y9, Y5, Y9
@@ -5300,7 +5515,7 @@ done211:
 	VMAXPS       constant0<>+0(SB), Y7, Y7
 	VMINPS       Y8, Y7, Y7
 	VSUBPS       Y7, Y5, Y5
-	VANDPS       constant48<>+0(SB), Y5, Y8
+	VANDPS       constant46<>+0(SB), Y5, Y8
 	VMINPS       constant12<>+0(SB), Y8, Y8
 	VSUBPS       constant12<>+0(SB), Y8, Y9
 	VMULPS       Y9, Y9, Y9
@@ -5316,7 +5531,7 @@ done211:
 	VBLENDVPS    Y8, Y10, Y9, Y8
 	VMOVUPS      Y8, 16640(CX)(R12*4)
 	VSUBPS       constant3<>+0(SB), Y5, Y8
-	VANDPS       constant48<>+0(SB), Y8, Y8
+	VANDPS       constant46<>+0(SB), Y8, Y8
 	VMINPS       constant12<>+0(SB), Y8, Y8
 	VSUBPS       constant12<>+0(SB), Y8, Y9
 	VMULPS       Y9, Y9, Y9
@@ -5332,7 +5547,7 @@ done211:
 	VBLENDVPS    Y8, Y10, Y9, Y8
 	VMOVUPS      Y8, 20800(CX)(R12*4)
 	VSUBPS       constant12<>+0(SB), Y5, Y8
-	VANDPS       constant48<>+0(SB), Y8, Y8
+	VANDPS       constant46<>+0(SB), Y8, Y8
 	VMINPS       constant12<>+0(SB), Y8, Y8
 	VSUBPS       constant12<>+0(SB), Y8, Y9
 	VMULPS       Y9, Y9, Y9
@@ -5347,8 +5562,8 @@ done211:
 	VCMPPS       $0x11, constant3<>+0(SB), Y8, Y8
 	VBLENDVPS    Y8, Y10, Y9, Y8
 	VMOVUPS      Y8, 24960(CX)(R12*4)
-	VSUBPS       constant51<>+0(SB), Y5, Y5
-	VANDPS       constant48<>+0(SB), Y5, Y5
+	VSUBPS       constant49<>+0(SB), Y5, Y5
+	VANDPS       constant46<>+0(SB), Y5, Y5
 	VMINPS       constant12<>+0(SB), Y5, Y5
 	VSUBPS       constant12<>+0(SB), Y5, Y8
 	VMULPS       Y8, Y8, Y8
@@ -5371,18 +5586,16 @@ done211:
 	ORQ          R15, SI
 	XORQ         $0x000000ff, R14
 	ORQ          R14, BX
-	PDEPQ        constant50<>+0(SB), R14, R14
+	PDEPQ        constant48<>+0(SB), R14, R14
 	MOVQ         R14, (DX)(R12*1)
 
-found209:
-	CMPQ    R12, R13
-	JEQ     covered207
-	ADDQ    $0x08, R12
-	CMPQ    R12, R13
-	CMOVQGT R13, R12
-	JMP     cover206
-
-covered207:
+found205:
+	ADDQ $0x08, R12
+	CMPQ R12, R13
+	JLE  cover203
+	CMPQ R12, R10
+	MOVQ R13, R12
+	JLT  cover203
 	LEAQ (DI)(R8*4), DI
 	LEAQ (R9)(R8*4), R9
 	LEAQ (AX)(R10*4), AX
@@ -5390,10 +5603,10 @@ covered207:
 	LEAQ (DX)(R10*1), DX
 	ADDQ $0x01, R11
 	CMPQ R11, height+200(FP)
-	JLT  loop205
+	JLT  loop202
 	JMP  done172
 
-other204:
+other201:
 done172:
 	TESTQ BX, BX
 	SETNE strays+232(FP)
@@ -5403,7 +5616,7 @@ done172:
 	RET
 
 // func LocateRows32(offset []int32, weight [][1040]float32, stray []uint8, s struct{Taps int; HalfUp bool; Wraps bool; Reflects bool; Axes [2]struct{Stride int32; Last float32; Mirror float32; Period float32; Least float32; Most float32; Low float32; High float32}}, position [][1040]float32, width int) (strays bool, reaches bool)
-// Requires: AVX, AVX2, BMI2, CMOV, FMA3
+// Requires: AVX, AVX2, BMI2, FMA3
 TEXT ·LocateRows32(SB), NOSPLIT, $64-186
 	MOVQ         offset_base+0(FP), AX
 	MOVQ         weight_base+24(FP), CX
@@ -5415,7 +5628,7 @@ TEXT ·LocateRows32(SB), NOSPLIT, $64-186
 	VBROADCASTSS s_Axes_1_Stride+116(FP), Y0
 	VMOVUPS      Y0, 32(SP)
 	CMPQ         s_Taps+72(FP), $0x01
-	JNE          other215
+	JNE          other211
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
 	VSUBPS       constant0<>+0(SB), Y0, Y0
 	VCVTPS2DQ    Y0, Y0
@@ -5423,13 +5636,14 @@ TEXT ·LocateRows32(SB), NOSPLIT, $64-186
 	VSUBPS       constant0<>+0(SB), Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	CMPB         s_HalfUp+80(FP), $0x00
-	JEQ          otherwise216
+	JEQ          otherwise212
 	MOVQ         position_base+152(FP), CX
 	MOVQ         width+176(FP), DI
 	XORL         R8, R8
-	SUBQ         $0x08, DI
+	MOVQ         DI, R9
+	SUBQ         $0x08, R9
 
-cover218:
+cover214:
 	VMOVUPS   (CX)(R8*4), Y2
 	VMOVUPS   4160(CX)(R8*4), Y3
 	VROUNDPS  $0x09, Y2, Y4
@@ -5438,351 +5652,54 @@ cover218:
 	VANDPS    constant3<>+0(SB), Y2, Y2
 	VADDPS    Y2, Y4, Y2
 	VCVTPS2DQ Y2, Y4
-	VPSUBD    Y4, Y0, Y5
-	VORPS     Y4, Y5, Y5
-	VROUNDPS  $0x09, Y3, Y6
-	VSUBPS    Y6, Y3, Y3
+	VROUNDPS  $0x09, Y3, Y5
+	VSUBPS    Y5, Y3, Y3
 	VCMPPS    $0x1d, constant16<>+0(SB), Y3, Y3
 	VANDPS    constant3<>+0(SB), Y3, Y3
-	VADDPS    Y3, Y6, Y3
-	VCVTPS2DQ Y3, Y6
-	VPSUBD    Y6, Y1, Y7
-	VORPS     Y6, Y7, Y7
-	VORPS     Y7, Y5, Y5
-	VTESTPS   Y5, Y5
-	JNE       nearEdge220
-	VPMULLD   (SP), Y4, Y2
-	VPMULLD   32(SP), Y6, Y3
-	VPADDD    Y2, Y3, Y2
-	VMOVUPS   Y2, (AX)(R8*4)
-	MOVL      $0x00000001, SI
-	JMP       found221
-
-nearEdge220:
-	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise222
-	VANDPS       constant48<>+0(SB), Y2, Y4
-	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
-	VROUNDPS     $0x08, Y2, Y2
-	VDIVPS       Y5, Y2, Y6
-	VROUNDPS     $0x09, Y6, Y6
-	VFNMADD231PS Y6, Y5, Y2
-	VORPS        Y4, Y2, Y2
-	VMOVUPS      Y2, Y2
-	VANDPS       constant48<>+0(SB), Y3, Y4
-	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
-	VROUNDPS     $0x08, Y3, Y3
-	VDIVPS       Y5, Y3, Y6
-	VROUNDPS     $0x09, Y6, Y6
-	VFNMADD231PS Y6, Y5, Y3
-	VORPS        Y4, Y3, Y3
-	VMOVUPS      Y3, Y3
-	JMP          done223
-
-otherwise222:
-	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise224
-	VANDPS       constant48<>+0(SB), Y2, Y4
-	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
-	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y6
-	VSUBPS       Y6, Y2, Y7
-	VDIVPS       Y5, Y7, Y7
-	VROUNDPS     $0x08, Y7, Y7
-	VFNMADD231PS Y7, Y5, Y2
-	VADDPS       Y6, Y6, Y5
-	VSUBPS       Y2, Y5, Y5
-	VMAXPS       Y5, Y2, Y2
-	VORPS        Y4, Y2, Y2
-	VMOVUPS      Y2, Y2
-	VANDPS       constant48<>+0(SB), Y3, Y4
-	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
-	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y6
-	VSUBPS       Y6, Y3, Y7
-	VDIVPS       Y5, Y7, Y7
-	VROUNDPS     $0x08, Y7, Y7
-	VFNMADD231PS Y7, Y5, Y3
-	VADDPS       Y6, Y6, Y5
-	VSUBPS       Y3, Y5, Y5
-	VMAXPS       Y5, Y3, Y3
-	VORPS        Y4, Y3, Y3
-	VMOVUPS      Y3, Y3
-	JMP          done225
-
-otherwise224:
-done225:
-done223:
-	MOVQ         $0x000000ff, R9
-	MOVQ         $0x000000ff, R10
-	VBROADCASTSS s_Axes_0_Least+100(FP), Y4
-	VCMPPS       $0x1d, Y4, Y2, Y4
-	VBROADCASTSS s_Axes_0_Most+104(FP), Y5
-	VCMPPS       $0x12, Y5, Y2, Y5
-	VANDPS       Y5, Y4, Y4
-	VMOVMSKPS    Y4, R11
-	ANDL         R11, R9
-	VBROADCASTSS s_Axes_0_Low+108(FP), Y4
-	VBROADCASTSS s_Axes_0_High+112(FP), Y5
-	VMAXPS       Y4, Y2, Y2
-	VMINPS       Y5, Y2, Y2
-	VCVTPS2DQ    Y2, Y2
-	VPSUBD       Y2, Y0, Y4
-	VORPS        Y2, Y4, Y4
-	VBROADCASTSS s_Axes_1_Least+132(FP), Y5
-	VCMPPS       $0x1d, Y5, Y3, Y5
-	VBROADCASTSS s_Axes_1_Most+136(FP), Y6
-	VCMPPS       $0x12, Y6, Y3, Y6
-	VANDPS       Y6, Y5, Y5
-	VMOVMSKPS    Y5, R11
-	ANDL         R11, R9
-	VBROADCASTSS s_Axes_1_Low+140(FP), Y5
-	VBROADCASTSS s_Axes_1_High+144(FP), Y6
-	VMAXPS       Y5, Y3, Y3
-	VMINPS       Y6, Y3, Y3
-	VCVTPS2DQ    Y3, Y3
-	VPSUBD       Y3, Y1, Y5
-	VORPS        Y3, Y5, Y5
-	VORPS        Y5, Y4, Y4
-	VPMULLD      (SP), Y2, Y2
-	VPMULLD      32(SP), Y3, Y3
-	VPADDD       Y2, Y3, Y2
-	VPSRAD       $0x1f, Y4, Y3
-	VORPS        Y3, Y2, Y2
-	VXORPS       constant4<>+0(SB), Y4, Y3
-	VMOVMSKPS    Y3, R11
-	ANDL         R11, R10
-	VMOVUPS      Y2, (AX)(R8*4)
-	ORQ          R10, SI
-	XORQ         $0x000000ff, R9
-	ORQ          R9, BX
-	PDEPQ        constant50<>+0(SB), R9, R9
-	MOVQ         R9, (DX)(R8*1)
-
-found221:
-	CMPQ    R8, DI
-	JEQ     covered219
-	ADDQ    $0x08, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	JMP     cover218
-
-covered219:
-	JMP done217
-
-otherwise216:
-	MOVQ position_base+152(FP), CX
-	MOVQ width+176(FP), DI
-	XORL R8, R8
-	SUBQ $0x08, DI
-
-cover226:
-	VMOVUPS   (CX)(R8*4), Y2
-	VMOVUPS   4160(CX)(R8*4), Y3
-	VCVTPS2DQ Y2, Y4
-	VPSUBD    Y4, Y0, Y5
-	VORPS     Y4, Y5, Y5
-	VCVTPS2DQ Y3, Y6
-	VPSUBD    Y6, Y1, Y7
-	VORPS     Y6, Y7, Y7
-	VORPS     Y7, Y5, Y5
-	VTESTPS   Y5, Y5
-	JNE       nearEdge228
-	VPMULLD   (SP), Y4, Y2
-	VPMULLD   32(SP), Y6, Y3
-	VPADDD    Y2, Y3, Y2
-	VMOVUPS   Y2, (AX)(R8*4)
-	MOVL      $0x00000001, SI
-	JMP       found229
-
-nearEdge228:
-	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise230
-	VANDPS       constant48<>+0(SB), Y2, Y4
-	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
-	VROUNDPS     $0x08, Y2, Y2
-	VDIVPS       Y5, Y2, Y6
-	VROUNDPS     $0x09, Y6, Y6
-	VFNMADD231PS Y6, Y5, Y2
-	VORPS        Y4, Y2, Y2
-	VMOVUPS      Y2, Y2
-	VANDPS       constant48<>+0(SB), Y3, Y4
-	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
-	VROUNDPS     $0x08, Y3, Y3
-	VDIVPS       Y5, Y3, Y6
-	VROUNDPS     $0x09, Y6, Y6
-	VFNMADD231PS Y6, Y5, Y3
-	VORPS        Y4, Y3, Y3
-	VMOVUPS      Y3, Y3
-	JMP          done231
-
-otherwise230:
-	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise232
-	VANDPS       constant48<>+0(SB), Y2, Y4
-	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
-	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y6
-	VSUBPS       Y6, Y2, Y7
-	VDIVPS       Y5, Y7, Y7
-	VROUNDPS     $0x08, Y7, Y7
-	VFNMADD231PS Y7, Y5, Y2
-	VADDPS       Y6, Y6, Y5
-	VSUBPS       Y2, Y5, Y5
-	VMAXPS       Y5, Y2, Y2
-	VORPS        Y4, Y2, Y2
-	VMOVUPS      Y2, Y2
-	VANDPS       constant48<>+0(SB), Y3, Y4
-	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
-	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y6
-	VSUBPS       Y6, Y3, Y7
-	VDIVPS       Y5, Y7, Y7
-	VROUNDPS     $0x08, Y7, Y7
-	VFNMADD231PS Y7, Y5, Y3
-	VADDPS       Y6, Y6, Y5
-	VSUBPS       Y3, Y5, Y5
-	VMAXPS       Y5, Y3, Y3
-	VORPS        Y4, Y3, Y3
-	VMOVUPS      Y3, Y3
-	JMP          done233
-
-otherwise232:
-done233:
-done231:
-	MOVQ         $0x000000ff, R9
-	MOVQ         $0x000000ff, R10
-	VBROADCASTSS s_Axes_0_Least+100(FP), Y4
-	VCMPPS       $0x1d, Y4, Y2, Y4
-	VBROADCASTSS s_Axes_0_Most+104(FP), Y5
-	VCMPPS       $0x12, Y5, Y2, Y5
-	VANDPS       Y5, Y4, Y4
-	VMOVMSKPS    Y4, R11
-	ANDL         R11, R9
-	VBROADCASTSS s_Axes_0_Low+108(FP), Y4
-	VBROADCASTSS s_Axes_0_High+112(FP), Y5
-	VMAXPS       Y4, Y2, Y2
-	VMINPS       Y5, Y2, Y2
-	VCVTPS2DQ    Y2, Y2
-	VPSUBD       Y2, Y0, Y4
-	VORPS        Y2, Y4, Y4
-	VBROADCASTSS s_Axes_1_Least+132(FP), Y5
-	VCMPPS       $0x1d, Y5, Y3, Y5
-	VBROADCASTSS s_Axes_1_Most+136(FP), Y6
-	VCMPPS       $0x12, Y6, Y3, Y6
-	VANDPS       Y6, Y5, Y5
-	VMOVMSKPS    Y5, R11
-	ANDL         R11, R9
-	VBROADCASTSS s_Axes_1_Low+140(FP), Y5
-	VBROADCASTSS s_Axes_1_High+144(FP), Y6
-	VMAXPS       Y5, Y3, Y3
-	VMINPS       Y6, Y3, Y3
-	VCVTPS2DQ    Y3, Y3
-	VPSUBD       Y3, Y1, Y5
-	VORPS        Y3, Y5, Y5
-	VORPS        Y5, Y4, Y4
-	VPMULLD      (SP), Y2, Y2
-	VPMULLD      32(SP), Y3, Y3
-	VPADDD       Y2, Y3, Y2
-	VPSRAD       $0x1f, Y4, Y3
-	VORPS        Y3, Y2, Y2
-	VXORPS       constant4<>+0(SB), Y4, Y3
-	VMOVMSKPS    Y3, R11
-	ANDL         R11, R10
-	VMOVUPS      Y2, (AX)(R8*4)
-	ORQ          R10, SI
-	XORQ         $0x000000ff, R9
-	ORQ          R9, BX
-	PDEPQ        constant50<>+0(SB), R9, R9
-	MOVQ         R9, (DX)(R8*1)
-
-found229:
-	CMPQ    R8, DI
-	JEQ     covered227
-	ADDQ    $0x08, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	JMP     cover226
-
-covered227:
-done217:
-	JMP done214
-
-other215:
-	CMPQ         s_Taps+72(FP), $0x02
-	JNE          other234
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
-	VSUBPS       constant3<>+0(SB), Y0, Y0
-	VCVTPS2DQ    Y0, Y0
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y1
-	VSUBPS       constant3<>+0(SB), Y1, Y1
-	VCVTPS2DQ    Y1, Y1
-	MOVQ         position_base+152(FP), DI
-	MOVQ         width+176(FP), R8
-	XORL         R9, R9
-	SUBQ         $0x08, R8
-
-cover235:
-	VMOVUPS   (DI)(R9*4), Y2
-	VMOVUPS   4160(DI)(R9*4), Y3
-	VROUNDPS  $0x09, Y2, Y4
-	VCVTPS2DQ Y4, Y5
-	VPSUBD    Y5, Y0, Y6
-	VORPS     Y5, Y6, Y6
-	VROUNDPS  $0x09, Y3, Y7
-	VCVTPS2DQ Y7, Y8
-	VPSUBD    Y8, Y1, Y9
-	VORPS     Y8, Y9, Y9
-	VORPS     Y9, Y6, Y6
+	VADDPS    Y3, Y5, Y3
+	VCVTPS2DQ Y3, Y5
+	VPSUBD    Y4, Y0, Y6
+	VORPS     Y4, Y6, Y6
+	VPSUBD    Y5, Y1, Y7
+	VORPS     Y5, Y7, Y7
+	VORPS     Y7, Y6, Y6
 	VTESTPS   Y6, Y6
-	JNE       nearEdge237
-	VPMULLD   (SP), Y5, Y5
-	VPMULLD   32(SP), Y8, Y6
-	VPADDD    Y5, Y6, Y5
-	VMOVUPS   Y5, (AX)(R9*4)
-	VSUBPS    Y4, Y2, Y2
-	VMOVUPS   constant3<>+0(SB), Y4
-	VSUBPS    Y2, Y4, Y4
-	VMOVUPS   Y4, (CX)(R9*4)
-	VMOVUPS   Y2, 4160(CX)(R9*4)
-	VSUBPS    Y7, Y3, Y2
-	VMOVUPS   constant3<>+0(SB), Y3
-	VSUBPS    Y2, Y3, Y3
-	VMOVUPS   Y3, 8320(CX)(R9*4)
-	VMOVUPS   Y2, 12480(CX)(R9*4)
+	JNE       nearEdge215
+	VPMULLD   (SP), Y4, Y2
+	VPMULLD   32(SP), Y5, Y3
+	VPADDD    Y2, Y3, Y2
+	VMOVUPS   Y2, (AX)(R8*4)
 	MOVL      $0x00000001, SI
-	JMP       found238
+	JMP       found216
 
-nearEdge237:
+nearEdge215:
 	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise239
-	VANDPS       constant48<>+0(SB), Y2, Y4
-	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
+	JEQ          otherwise217
+	VANDPS       constant46<>+0(SB), Y2, Y4
+	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
+	VROUNDPS     $0x08, Y2, Y2
 	VDIVPS       Y5, Y2, Y6
 	VROUNDPS     $0x09, Y6, Y6
 	VFNMADD231PS Y6, Y5, Y2
 	VORPS        Y4, Y2, Y2
 	VMOVUPS      Y2, Y2
-	VANDPS       constant48<>+0(SB), Y3, Y4
-	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
+	VANDPS       constant46<>+0(SB), Y3, Y4
+	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
 	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
+	VROUNDPS     $0x08, Y3, Y3
 	VDIVPS       Y5, Y3, Y6
 	VROUNDPS     $0x09, Y6, Y6
 	VFNMADD231PS Y6, Y5, Y3
 	VORPS        Y4, Y3, Y3
 	VMOVUPS      Y3, Y3
-	JMP          done240
+	JMP          done218
 
-otherwise239:
+otherwise217:
 	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise241
-	VANDPS       constant48<>+0(SB), Y2, Y4
-	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
+	JEQ          otherwise219
+	VANDPS       constant46<>+0(SB), Y2, Y4
+	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
 	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y6
 	VSUBPS       Y6, Y2, Y7
@@ -5794,8 +5711,8 @@ otherwise239:
 	VMAXPS       Y5, Y2, Y2
 	VORPS        Y4, Y2, Y2
 	VMOVUPS      Y2, Y2
-	VANDPS       constant48<>+0(SB), Y3, Y4
-	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
+	VANDPS       constant46<>+0(SB), Y3, Y4
+	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
 	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
 	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y6
 	VSUBPS       Y6, Y3, Y7
@@ -5807,11 +5724,11 @@ otherwise239:
 	VMAXPS       Y5, Y3, Y3
 	VORPS        Y4, Y3, Y3
 	VMOVUPS      Y3, Y3
-	JMP          done242
+	JMP          done220
 
-otherwise241:
-done242:
-done240:
+otherwise219:
+done220:
+done218:
 	MOVQ         $0x000000ff, R10
 	MOVQ         $0x000000ff, R11
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y4
@@ -5825,30 +5742,7 @@ done240:
 	VBROADCASTSS s_Axes_0_High+112(FP), Y5
 	VMAXPS       Y4, Y2, Y2
 	VMINPS       Y5, Y2, Y2
-	VROUNDPS     $0x09, Y2, Y4
-	VCMPPS       $0x1e, constant5<>+0(SB), Y2, Y5
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y6
-	VADDPS       constant3<>+0(SB), Y6, Y6
-	VCMPPS       $0x11, Y6, Y2, Y6
-	VANDPS       Y6, Y5, Y5
-	VMOVMSKPS    Y5, R12
-	ANDL         R12, R11
-	VCVTDQ2PS    Y0, Y5
-	VMAXPS       constant0<>+0(SB), Y4, Y4
-	VMINPS       Y5, Y4, Y4
-	VSUBPS       Y4, Y2, Y2
-	VANDPS       constant48<>+0(SB), Y2, Y5
-	VMINPS       constant3<>+0(SB), Y5, Y5
-	VMOVUPS      constant3<>+0(SB), Y6
-	VSUBPS       Y5, Y6, Y5
-	VMOVUPS      Y5, (CX)(R9*4)
-	VSUBPS       constant3<>+0(SB), Y2, Y2
-	VANDPS       constant48<>+0(SB), Y2, Y2
-	VMINPS       constant3<>+0(SB), Y2, Y2
-	VMOVUPS      constant3<>+0(SB), Y5
-	VSUBPS       Y2, Y5, Y2
-	VMOVUPS      Y2, 4160(CX)(R9*4)
-	VCVTPS2DQ    Y4, Y2
+	VCVTPS2DQ    Y2, Y2
 	VBROADCASTSS s_Axes_1_Least+132(FP), Y4
 	VCMPPS       $0x1d, Y4, Y3, Y4
 	VBROADCASTSS s_Axes_1_Most+136(FP), Y5
@@ -5860,25 +5754,344 @@ done240:
 	VBROADCASTSS s_Axes_1_High+144(FP), Y5
 	VMAXPS       Y4, Y3, Y3
 	VMINPS       Y5, Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPMULLD      (SP), Y2, Y4
+	VPMULLD      32(SP), Y3, Y5
+	VPADDD       Y4, Y5, Y4
+	VPSUBD       Y2, Y0, Y5
+	VORPS        Y2, Y5, Y2
+	VPSUBD       Y3, Y1, Y5
+	VORPS        Y3, Y5, Y3
+	VORPS        Y3, Y2, Y2
+	VPSRAD       $0x1f, Y2, Y3
+	VORPS        Y3, Y4, Y3
+	VXORPS       constant4<>+0(SB), Y2, Y2
+	VMOVMSKPS    Y2, R12
+	ANDL         R12, R11
+	VMOVUPS      Y3, (AX)(R8*4)
+	ORQ          R11, SI
+	XORQ         $0x000000ff, R10
+	ORQ          R10, BX
+	PDEPQ        constant48<>+0(SB), R10, R10
+	MOVQ         R10, (DX)(R8*1)
+
+found216:
+	ADDQ $0x08, R8
+	CMPQ R8, R9
+	JLE  cover214
+	CMPQ R8, DI
+	MOVQ R9, R8
+	JLT  cover214
+	JMP  done213
+
+otherwise212:
+	MOVQ position_base+152(FP), CX
+	MOVQ width+176(FP), DI
+	XORL R8, R8
+	MOVQ DI, R9
+	SUBQ $0x08, R9
+
+cover221:
+	VMOVUPS   (CX)(R8*4), Y2
+	VMOVUPS   4160(CX)(R8*4), Y3
+	VCVTPS2DQ Y2, Y4
+	VCVTPS2DQ Y3, Y5
+	VPSUBD    Y4, Y0, Y6
+	VORPS     Y4, Y6, Y6
+	VPSUBD    Y5, Y1, Y7
+	VORPS     Y5, Y7, Y7
+	VORPS     Y7, Y6, Y6
+	VTESTPS   Y6, Y6
+	JNE       nearEdge222
+	VPMULLD   (SP), Y4, Y2
+	VPMULLD   32(SP), Y5, Y3
+	VPADDD    Y2, Y3, Y2
+	VMOVUPS   Y2, (AX)(R8*4)
+	MOVL      $0x00000001, SI
+	JMP       found223
+
+nearEdge222:
+	CMPB         s_Wraps+81(FP), $0x00
+	JEQ          otherwise224
+	VANDPS       constant46<>+0(SB), Y2, Y4
+	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
+	VROUNDPS     $0x08, Y2, Y2
+	VDIVPS       Y5, Y2, Y6
+	VROUNDPS     $0x09, Y6, Y6
+	VFNMADD231PS Y6, Y5, Y2
+	VORPS        Y4, Y2, Y2
+	VMOVUPS      Y2, Y2
+	VANDPS       constant46<>+0(SB), Y3, Y4
+	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
+	VROUNDPS     $0x08, Y3, Y3
+	VDIVPS       Y5, Y3, Y6
+	VROUNDPS     $0x09, Y6, Y6
+	VFNMADD231PS Y6, Y5, Y3
+	VORPS        Y4, Y3, Y3
+	VMOVUPS      Y3, Y3
+	JMP          done225
+
+otherwise224:
+	CMPB         s_Reflects+82(FP), $0x00
+	JEQ          otherwise226
+	VANDPS       constant46<>+0(SB), Y2, Y4
+	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y6
+	VSUBPS       Y6, Y2, Y7
+	VDIVPS       Y5, Y7, Y7
+	VROUNDPS     $0x08, Y7, Y7
+	VFNMADD231PS Y7, Y5, Y2
+	VADDPS       Y6, Y6, Y5
+	VSUBPS       Y2, Y5, Y5
+	VMAXPS       Y5, Y2, Y2
+	VORPS        Y4, Y2, Y2
+	VMOVUPS      Y2, Y2
+	VANDPS       constant46<>+0(SB), Y3, Y4
+	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y6
+	VSUBPS       Y6, Y3, Y7
+	VDIVPS       Y5, Y7, Y7
+	VROUNDPS     $0x08, Y7, Y7
+	VFNMADD231PS Y7, Y5, Y3
+	VADDPS       Y6, Y6, Y5
+	VSUBPS       Y3, Y5, Y5
+	VMAXPS       Y5, Y3, Y3
+	VORPS        Y4, Y3, Y3
+	VMOVUPS      Y3, Y3
+	JMP          done227
+
+otherwise226:
+done227:
+done225:
+	MOVQ         $0x000000ff, R10
+	MOVQ         $0x000000ff, R11
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y4
+	VCMPPS       $0x1d, Y4, Y2, Y4
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y5
+	VCMPPS       $0x12, Y5, Y2, Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVMSKPS    Y4, R12
+	ANDL         R12, R10
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y4
+	VBROADCASTSS s_Axes_0_High+112(FP), Y5
+	VMAXPS       Y4, Y2, Y2
+	VMINPS       Y5, Y2, Y2
+	VCVTPS2DQ    Y2, Y2
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y4
+	VCMPPS       $0x1d, Y4, Y3, Y4
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y5
+	VCMPPS       $0x12, Y5, Y3, Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVMSKPS    Y4, R12
+	ANDL         R12, R10
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y4
+	VBROADCASTSS s_Axes_1_High+144(FP), Y5
+	VMAXPS       Y4, Y3, Y3
+	VMINPS       Y5, Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPMULLD      (SP), Y2, Y4
+	VPMULLD      32(SP), Y3, Y5
+	VPADDD       Y4, Y5, Y4
+	VPSUBD       Y2, Y0, Y5
+	VORPS        Y2, Y5, Y2
+	VPSUBD       Y3, Y1, Y5
+	VORPS        Y3, Y5, Y3
+	VORPS        Y3, Y2, Y2
+	VPSRAD       $0x1f, Y2, Y3
+	VORPS        Y3, Y4, Y3
+	VXORPS       constant4<>+0(SB), Y2, Y2
+	VMOVMSKPS    Y2, R12
+	ANDL         R12, R11
+	VMOVUPS      Y3, (AX)(R8*4)
+	ORQ          R11, SI
+	XORQ         $0x000000ff, R10
+	ORQ          R10, BX
+	PDEPQ        constant48<>+0(SB), R10, R10
+	MOVQ         R10, (DX)(R8*1)
+
+found223:
+	ADDQ $0x08, R8
+	CMPQ R8, R9
+	JLE  cover221
+	CMPQ R8, DI
+	MOVQ R9, R8
+	JLT  cover221
+
+done213:
+	JMP done210
+
+other211:
+	CMPQ         s_Taps+72(FP), $0x02
+	JNE          other228
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
+	VSUBPS       constant3<>+0(SB), Y0, Y0
+	VCVTPS2DQ    Y0, Y0
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y1
+	VSUBPS       constant3<>+0(SB), Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	MOVQ         position_base+152(FP), DI
+	MOVQ         width+176(FP), R8
+	XORL         R9, R9
+	MOVQ         R8, R10
+	SUBQ         $0x08, R10
+
+cover229:
+	VMOVUPS   (DI)(R9*4), Y2
+	VMOVUPS   4160(DI)(R9*4), Y3
+	VROUNDPS  $0x09, Y2, Y4
+	VCVTPS2DQ Y4, Y5
+	VROUNDPS  $0x09, Y3, Y6
+	VCVTPS2DQ Y6, Y7
+	VPSUBD    Y5, Y0, Y8
+	VORPS     Y5, Y8, Y8
+	VPSUBD    Y7, Y1, Y9
+	VORPS     Y7, Y9, Y9
+	VORPS     Y9, Y8, Y8
+	VTESTPS   Y8, Y8
+	JNE       nearEdge230
+	VPMULLD   (SP), Y5, Y5
+	VPMULLD   32(SP), Y7, Y7
+	VPADDD    Y5, Y7, Y5
+	VMOVUPS   Y5, (AX)(R9*4)
+	VSUBPS    Y4, Y2, Y2
+	VMOVUPS   constant3<>+0(SB), Y4
+	VSUBPS    Y2, Y4, Y4
+	VMOVUPS   Y4, (CX)(R9*4)
+	VMOVUPS   Y2, 4160(CX)(R9*4)
+	VSUBPS    Y6, Y3, Y2
+	VMOVUPS   constant3<>+0(SB), Y3
+	VSUBPS    Y2, Y3, Y3
+	VMOVUPS   Y3, 8320(CX)(R9*4)
+	VMOVUPS   Y2, 12480(CX)(R9*4)
+	MOVL      $0x00000001, SI
+	JMP       found231
+
+nearEdge230:
+	CMPB         s_Wraps+81(FP), $0x00
+	JEQ          otherwise232
+	VANDPS       constant46<>+0(SB), Y2, Y4
+	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
+	VDIVPS       Y5, Y2, Y6
+	VROUNDPS     $0x09, Y6, Y6
+	VFNMADD231PS Y6, Y5, Y2
+	VORPS        Y4, Y2, Y2
+	VMOVUPS      Y2, Y2
+	VANDPS       constant46<>+0(SB), Y3, Y4
+	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
+	VDIVPS       Y5, Y3, Y6
+	VROUNDPS     $0x09, Y6, Y6
+	VFNMADD231PS Y6, Y5, Y3
+	VORPS        Y4, Y3, Y3
+	VMOVUPS      Y3, Y3
+	JMP          done233
+
+otherwise232:
+	CMPB         s_Reflects+82(FP), $0x00
+	JEQ          otherwise234
+	VANDPS       constant46<>+0(SB), Y2, Y4
+	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y6
+	VSUBPS       Y6, Y2, Y7
+	VDIVPS       Y5, Y7, Y7
+	VROUNDPS     $0x08, Y7, Y7
+	VFNMADD231PS Y7, Y5, Y2
+	VADDPS       Y6, Y6, Y5
+	VSUBPS       Y2, Y5, Y5
+	VMAXPS       Y5, Y2, Y2
+	VORPS        Y4, Y2, Y2
+	VMOVUPS      Y2, Y2
+	VANDPS       constant46<>+0(SB), Y3, Y4
+	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y6
+	VSUBPS       Y6, Y3, Y7
+	VDIVPS       Y5, Y7, Y7
+	VROUNDPS     $0x08, Y7, Y7
+	VFNMADD231PS Y7, Y5, Y3
+	VADDPS       Y6, Y6, Y5
+	VSUBPS       Y3, Y5, Y5
+	VMAXPS       Y5, Y3, Y3
+	VORPS        Y4, Y3, Y3
+	VMOVUPS      Y3, Y3
+	JMP          done235
+
+otherwise234:
+done235:
+done233:
+	MOVQ         $0x000000ff, R11
+	MOVQ         $0x000000ff, R12
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y4
+	VCMPPS       $0x1d, Y4, Y2, Y4
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y5
+	VCMPPS       $0x12, Y5, Y2, Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVMSKPS    Y4, R13
+	ANDL         R13, R11
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y4
+	VBROADCASTSS s_Axes_0_High+112(FP), Y5
+	VMAXPS       Y4, Y2, Y2
+	VMINPS       Y5, Y2, Y2
+	VROUNDPS     $0x09, Y2, Y4
+	VCMPPS       $0x1e, constant5<>+0(SB), Y2, Y5
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y6
+	VADDPS       constant3<>+0(SB), Y6, Y6
+	VCMPPS       $0x11, Y6, Y2, Y6
+	VANDPS       Y6, Y5, Y5
+	VMOVMSKPS    Y5, R13
+	ANDL         R13, R12
+	VCVTDQ2PS    Y0, Y5
+	VMAXPS       constant0<>+0(SB), Y4, Y4
+	VMINPS       Y5, Y4, Y4
+	VSUBPS       Y4, Y2, Y2
+	VANDPS       constant46<>+0(SB), Y2, Y5
+	VMINPS       constant3<>+0(SB), Y5, Y5
+	VMOVUPS      constant3<>+0(SB), Y6
+	VSUBPS       Y5, Y6, Y5
+	VMOVUPS      Y5, (CX)(R9*4)
+	VSUBPS       constant3<>+0(SB), Y2, Y2
+	VANDPS       constant46<>+0(SB), Y2, Y2
+	VMINPS       constant3<>+0(SB), Y2, Y2
+	VMOVUPS      constant3<>+0(SB), Y5
+	VSUBPS       Y2, Y5, Y2
+	VMOVUPS      Y2, 4160(CX)(R9*4)
+	VCVTPS2DQ    Y4, Y2
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y4
+	VCMPPS       $0x1d, Y4, Y3, Y4
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y5
+	VCMPPS       $0x12, Y5, Y3, Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVMSKPS    Y4, R13
+	ANDL         R13, R11
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y4
+	VBROADCASTSS s_Axes_1_High+144(FP), Y5
+	VMAXPS       Y4, Y3, Y3
+	VMINPS       Y5, Y3, Y3
 	VROUNDPS     $0x09, Y3, Y4
 	VCMPPS       $0x1e, constant5<>+0(SB), Y3, Y5
 	VBROADCASTSS s_Axes_1_Last+120(FP), Y6
 	VADDPS       constant3<>+0(SB), Y6, Y6
 	VCMPPS       $0x11, Y6, Y3, Y6
 	VANDPS       Y6, Y5, Y5
-	VMOVMSKPS    Y5, R12
-	ANDL         R12, R11
+	VMOVMSKPS    Y5, R13
+	ANDL         R13, R12
 	VCVTDQ2PS    Y1, Y5
 	VMAXPS       constant0<>+0(SB), Y4, Y4
 	VMINPS       Y5, Y4, Y4
 	VSUBPS       Y4, Y3, Y3
-	VANDPS       constant48<>+0(SB), Y3, Y5
+	VANDPS       constant46<>+0(SB), Y3, Y5
 	VMINPS       constant3<>+0(SB), Y5, Y5
 	VMOVUPS      constant3<>+0(SB), Y6
 	VSUBPS       Y5, Y6, Y5
 	VMOVUPS      Y5, 8320(CX)(R9*4)
 	VSUBPS       constant3<>+0(SB), Y3, Y3
-	VANDPS       constant48<>+0(SB), Y3, Y3
+	VANDPS       constant46<>+0(SB), Y3, Y3
 	VMINPS       constant3<>+0(SB), Y3, Y3
 	VMOVUPS      constant3<>+0(SB), Y5
 	VSUBPS       Y3, Y5, Y3
@@ -5888,71 +6101,70 @@ done240:
 	VPMULLD      32(SP), Y3, Y3
 	VPADDD       Y2, Y3, Y2
 	VMOVUPS      Y2, (AX)(R9*4)
-	ORQ          R11, SI
-	XORQ         $0x000000ff, R10
-	ORQ          R10, BX
-	PDEPQ        constant50<>+0(SB), R10, R10
-	MOVQ         R10, (DX)(R9*1)
+	ORQ          R12, SI
+	XORQ         $0x000000ff, R11
+	ORQ          R11, BX
+	PDEPQ        constant48<>+0(SB), R11, R11
+	MOVQ         R11, (DX)(R9*1)
 
-found238:
-	CMPQ    R9, R8
-	JEQ     covered236
-	ADDQ    $0x08, R9
-	CMPQ    R9, R8
-	CMOVQGT R8, R9
-	JMP     cover235
+found231:
+	ADDQ $0x08, R9
+	CMPQ R9, R10
+	JLE  cover229
+	CMPQ R9, R8
+	MOVQ R10, R9
+	JLT  cover229
+	JMP  done210
 
-covered236:
-	JMP done214
-
-other234:
+other228:
 	CMPQ         s_Taps+72(FP), $0x04
-	JNE          other243
+	JNE          other236
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
-	VSUBPS       constant51<>+0(SB), Y0, Y0
+	VSUBPS       constant49<>+0(SB), Y0, Y0
 	VCVTPS2DQ    Y0, Y0
 	VBROADCASTSS s_Axes_1_Last+120(FP), Y1
-	VSUBPS       constant51<>+0(SB), Y1, Y1
+	VSUBPS       constant49<>+0(SB), Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	MOVQ         position_base+152(FP), DI
 	MOVQ         width+176(FP), R8
 	XORL         R9, R9
-	SUBQ         $0x08, R8
+	MOVQ         R8, R10
+	SUBQ         $0x08, R10
 
-cover244:
+cover237:
 	VMOVUPS     (DI)(R9*4), Y2
 	VMOVUPS     4160(DI)(R9*4), Y3
 	VROUNDPS    $0x09, Y2, Y4
 	VCVTPS2DQ   Y4, Y5
-	VPADDD      constant52<>+0(SB), Y5, Y5
-	VPSUBD      Y5, Y0, Y6
-	VORPS       Y5, Y6, Y6
-	VROUNDPS    $0x09, Y3, Y7
-	VCVTPS2DQ   Y7, Y8
-	VPADDD      constant52<>+0(SB), Y8, Y8
-	VPSUBD      Y8, Y1, Y9
-	VORPS       Y8, Y9, Y9
-	VORPS       Y9, Y6, Y6
-	VTESTPS     Y6, Y6
-	JNE         nearEdge246
+	VPADDD      constant50<>+0(SB), Y5, Y5
+	VROUNDPS    $0x09, Y3, Y6
+	VCVTPS2DQ   Y6, Y7
+	VPADDD      constant50<>+0(SB), Y7, Y7
+	VPSUBD      Y5, Y0, Y8
+	VORPS       Y5, Y8, Y8
+	VPSUBD      Y7, Y1, Y9
+	VORPS       Y7, Y9, Y9
+	VORPS       Y9, Y8, Y8
+	VTESTPS     Y8, Y8
+	JNE         nearEdge238
 	VPMULLD     (SP), Y5, Y5
-	VPMULLD     32(SP), Y8, Y6
-	VPADDD      Y5, Y6, Y5
+	VPMULLD     32(SP), Y7, Y7
+	VPADDD      Y5, Y7, Y5
 	VMOVUPS     Y5, (AX)(R9*4)
 	VSUBPS      Y4, Y2, Y2
 	VMOVUPS     constant3<>+0(SB), Y4
 	VSUBPS      Y2, Y4, Y4
 	VMULPS      Y4, Y2, Y5
 	VMULPS      constant6<>+0(SB), Y5, Y5
-	VMULPS      Y4, Y5, Y6
-	VMOVUPS     Y6, (CX)(R9*4)
+	VMULPS      Y4, Y5, Y7
+	VMOVUPS     Y7, (CX)(R9*4)
 	VMULPS      Y2, Y5, Y5
 	VMOVUPS     Y5, 12480(CX)(R9*4)
 	VMOVUPS     constant3<>+0(SB), Y5
-	VMOVUPS     constant8<>+0(SB), Y6
-	VFMADD231PS constant9<>+0(SB), Y2, Y6
+	VMOVUPS     constant8<>+0(SB), Y7
+	VFMADD231PS constant9<>+0(SB), Y2, Y7
 	VMULPS      Y2, Y2, Y2
-	VFMADD231PS Y2, Y6, Y5
+	VFMADD231PS Y2, Y7, Y5
 	VMOVUPS     Y5, 4160(CX)(R9*4)
 	VMOVUPS     constant3<>+0(SB), Y2
 	VMOVUPS     constant8<>+0(SB), Y5
@@ -5960,7 +6172,7 @@ cover244:
 	VMULPS      Y4, Y4, Y4
 	VFMADD231PS Y4, Y5, Y2
 	VMOVUPS     Y2, 8320(CX)(R9*4)
-	VSUBPS      Y7, Y3, Y2
+	VSUBPS      Y6, Y3, Y2
 	VMOVUPS     constant3<>+0(SB), Y3
 	VSUBPS      Y2, Y3, Y3
 	VMULPS      Y3, Y2, Y4
@@ -5982,34 +6194,34 @@ cover244:
 	VFMADD231PS Y3, Y4, Y2
 	VMOVUPS     Y2, 24960(CX)(R9*4)
 	MOVL        $0x00000001, SI
-	JMP         found247
+	JMP         found239
 
-nearEdge246:
+nearEdge238:
 	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise248
-	VANDPS       constant48<>+0(SB), Y2, Y4
-	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
+	JEQ          otherwise240
+	VANDPS       constant46<>+0(SB), Y2, Y4
+	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
 	VDIVPS       Y5, Y2, Y6
 	VROUNDPS     $0x09, Y6, Y6
 	VFNMADD231PS Y6, Y5, Y2
 	VORPS        Y4, Y2, Y2
 	VMOVUPS      Y2, Y2
-	VANDPS       constant48<>+0(SB), Y3, Y4
-	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
+	VANDPS       constant46<>+0(SB), Y3, Y4
+	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
 	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
 	VDIVPS       Y5, Y3, Y6
 	VROUNDPS     $0x09, Y6, Y6
 	VFNMADD231PS Y6, Y5, Y3
 	VORPS        Y4, Y3, Y3
 	VMOVUPS      Y3, Y3
-	JMP          done249
+	JMP          done241
 
-otherwise248:
+otherwise240:
 	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise250
-	VANDPS       constant48<>+0(SB), Y2, Y4
-	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
+	JEQ          otherwise242
+	VANDPS       constant46<>+0(SB), Y2, Y4
+	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
 	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y6
 	VSUBPS       Y6, Y2, Y7
@@ -6021,8 +6233,8 @@ otherwise248:
 	VMAXPS       Y5, Y2, Y2
 	VORPS        Y4, Y2, Y2
 	VMOVUPS      Y2, Y2
-	VANDPS       constant48<>+0(SB), Y3, Y4
-	VCMPPS       $0x1d, constant49<>+0(SB), Y4, Y4
+	VANDPS       constant46<>+0(SB), Y3, Y4
+	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
 	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
 	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y6
 	VSUBPS       Y6, Y3, Y7
@@ -6034,38 +6246,38 @@ otherwise248:
 	VMAXPS       Y5, Y3, Y3
 	VORPS        Y4, Y3, Y3
 	VMOVUPS      Y3, Y3
-	JMP          done251
+	JMP          done243
 
-otherwise250:
-done251:
-done249:
-	MOVQ         $0x000000ff, R10
+otherwise242:
+done243:
+done241:
 	MOVQ         $0x000000ff, R11
+	MOVQ         $0x000000ff, R12
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y4
 	VCMPPS       $0x1d, Y4, Y2, Y4
 	VBROADCASTSS s_Axes_0_Most+104(FP), Y5
 	VCMPPS       $0x12, Y5, Y2, Y5
 	VANDPS       Y5, Y4, Y4
-	VMOVMSKPS    Y4, R12
-	ANDL         R12, R10
+	VMOVMSKPS    Y4, R13
+	ANDL         R13, R11
 	VBROADCASTSS s_Axes_0_Low+108(FP), Y4
 	VBROADCASTSS s_Axes_0_High+112(FP), Y5
 	VMAXPS       Y4, Y2, Y2
 	VMINPS       Y5, Y2, Y2
 	VROUNDPS     $0x09, Y2, Y4
-	VCMPPS       $0x1e, constant53<>+0(SB), Y2, Y5
+	VCMPPS       $0x1e, constant51<>+0(SB), Y2, Y5
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y6
 	VADDPS       constant12<>+0(SB), Y6, Y6
 	VCMPPS       $0x11, Y6, Y2, Y6
 	VANDPS       Y6, Y5, Y5
-	VMOVMSKPS    Y5, R12
-	ANDL         R12, R11
+	VMOVMSKPS    Y5, R13
+	ANDL         R13, R12
 	VSUBPS       constant3<>+0(SB), Y4, Y4
 	VCVTDQ2PS    Y0, Y5
 	VMAXPS       constant0<>+0(SB), Y4, Y4
 	VMINPS       Y5, Y4, Y4
 	VSUBPS       Y4, Y2, Y2
-	VANDPS       constant48<>+0(SB), Y2, Y5
+	VANDPS       constant46<>+0(SB), Y2, Y5
 	VMINPS       constant12<>+0(SB), Y5, Y5
 	VSUBPS       constant12<>+0(SB), Y5, Y6
 	VMULPS       Y6, Y6, Y6
@@ -6081,7 +6293,7 @@ done249:
 	VBLENDVPS    Y5, Y7, Y6, Y5
 	VMOVUPS      Y5, (CX)(R9*4)
 	VSUBPS       constant3<>+0(SB), Y2, Y5
-	VANDPS       constant48<>+0(SB), Y5, Y5
+	VANDPS       constant46<>+0(SB), Y5, Y5
 	VMINPS       constant12<>+0(SB), Y5, Y5
 	VSUBPS       constant12<>+0(SB), Y5, Y6
 	VMULPS       Y6, Y6, Y6
@@ -6097,7 +6309,7 @@ done249:
 	VBLENDVPS    Y5, Y7, Y6, Y5
 	VMOVUPS      Y5, 4160(CX)(R9*4)
 	VSUBPS       constant12<>+0(SB), Y2, Y5
-	VANDPS       constant48<>+0(SB), Y5, Y5
+	VANDPS       constant46<>+0(SB), Y5, Y5
 	VMINPS       constant12<>+0(SB), Y5, Y5
 	VSUBPS       constant12<>+0(SB), Y5, Y6
 	VMULPS       Y6, Y6, Y6
@@ -6112,8 +6324,8 @@ done249:
 	VCMPPS       $0x11, constant3<>+0(SB), Y5, Y5
 	VBLENDVPS    Y5, Y7, Y6, Y5
 	VMOVUPS      Y5, 8320(CX)(R9*4)
-	VSUBPS       constant51<>+0(SB), Y2, Y2
-	VANDPS       constant48<>+0(SB), Y2, Y2
+	VSUBPS       constant49<>+0(SB), Y2, Y2
+	VANDPS       constant46<>+0(SB), Y2, Y2
 	VMINPS       constant12<>+0(SB), Y2, Y2
 	VSUBPS       constant12<>+0(SB), Y2, Y5
 	VMULPS       Y5, Y5, Y5
@@ -6134,26 +6346,26 @@ done249:
 	VBROADCASTSS s_Axes_1_Most+136(FP), Y5
 	VCMPPS       $0x12, Y5, Y3, Y5
 	VANDPS       Y5, Y4, Y4
-	VMOVMSKPS    Y4, R12
-	ANDL         R12, R10
+	VMOVMSKPS    Y4, R13
+	ANDL         R13, R11
 	VBROADCASTSS s_Axes_1_Low+140(FP), Y4
 	VBROADCASTSS s_Axes_1_High+144(FP), Y5
 	VMAXPS       Y4, Y3, Y3
 	VMINPS       Y5, Y3, Y3
 	VROUNDPS     $0x09, Y3, Y4
-	VCMPPS       $0x1e, constant53<>+0(SB), Y3, Y5
+	VCMPPS       $0x1e, constant51<>+0(SB), Y3, Y5
 	VBROADCASTSS s_Axes_1_Last+120(FP), Y6
 	VADDPS       constant12<>+0(SB), Y6, Y6
 	VCMPPS       $0x11, Y6, Y3, Y6
 	VANDPS       Y6, Y5, Y5
-	VMOVMSKPS    Y5, R12
-	ANDL         R12, R11
+	VMOVMSKPS    Y5, R13
+	ANDL         R13, R12
 	VSUBPS       constant3<>+0(SB), Y4, Y4
 	VCVTDQ2PS    Y1, Y5
 	VMAXPS       constant0<>+0(SB), Y4, Y4
 	VMINPS       Y5, Y4, Y4
 	VSUBPS       Y4, Y3, Y3
-	VANDPS       constant48<>+0(SB), Y3, Y5
+	VANDPS       constant46<>+0(SB), Y3, Y5
 	VMINPS       constant12<>+0(SB), Y5, Y5
 	VSUBPS       constant12<>+0(SB), Y5, Y6
 	VMULPS       Y6, Y6, Y6
@@ -6169,7 +6381,7 @@ done249:
 	VBLENDVPS    Y5, Y7, Y6, Y5
 	VMOVUPS      Y5, 16640(CX)(R9*4)
 	VSUBPS       constant3<>+0(SB), Y3, Y5
-	VANDPS       constant48<>+0(SB), Y5, Y5
+	VANDPS       constant46<>+0(SB), Y5, Y5
 	VMINPS       constant12<>+0(SB), Y5, Y5
 	VSUBPS       constant12<>+0(SB), Y5, Y6
 	VMULPS       Y6, Y6, Y6
@@ -6185,7 +6397,7 @@ done249:
 	VBLENDVPS    Y5, Y7, Y6, Y5
 	VMOVUPS      Y5, 20800(CX)(R9*4)
 	VSUBPS       constant12<>+0(SB), Y3, Y5
-	VANDPS       constant48<>+0(SB), Y5, Y5
+	VANDPS       constant46<>+0(SB), Y5, Y5
 	VMINPS       constant12<>+0(SB), Y5, Y5
 	VSUBPS       constant12<>+0(SB), Y5, Y6
 	VMULPS       Y6, Y6, Y6
@@ -6200,8 +6412,8 @@ done249:
 	VCMPPS       $0x11, constant3<>+0(SB), Y5, Y5
 	VBLENDVPS    Y5, Y7, Y6, Y5
 	VMOVUPS      Y5, 24960(CX)(R9*4)
-	VSUBPS       constant51<>+0(SB), Y3, Y3
-	VANDPS       constant48<>+0(SB), Y3, Y3
+	VSUBPS       constant49<>+0(SB), Y3, Y3
+	VANDPS       constant46<>+0(SB), Y3, Y3
 	VMINPS       constant12<>+0(SB), Y3, Y3
 	VSUBPS       constant12<>+0(SB), Y3, Y5
 	VMULPS       Y5, Y5, Y5
@@ -6221,25 +6433,23 @@ done249:
 	VPMULLD      32(SP), Y3, Y3
 	VPADDD       Y2, Y3, Y2
 	VMOVUPS      Y2, (AX)(R9*4)
-	ORQ          R11, SI
-	XORQ         $0x000000ff, R10
-	ORQ          R10, BX
-	PDEPQ        constant50<>+0(SB), R10, R10
-	MOVQ         R10, (DX)(R9*1)
+	ORQ          R12, SI
+	XORQ         $0x000000ff, R11
+	ORQ          R11, BX
+	PDEPQ        constant48<>+0(SB), R11, R11
+	MOVQ         R11, (DX)(R9*1)
 
-found247:
-	CMPQ    R9, R8
-	JEQ     covered245
-	ADDQ    $0x08, R9
-	CMPQ    R9, R8
-	CMOVQGT R8, R9
-	JMP     cover244
+found239:
+	ADDQ $0x08, R9
+	CMPQ R9, R10
+	JLE  cover237
+	CMPQ R9, R8
+	MOVQ R10, R9
+	JLT  cover237
+	JMP  done210
 
-covered245:
-	JMP done214
-
-other243:
-done214:
+other236:
+done210:
 	TESTQ BX, BX
 	SETNE strays+184(FP)
 	TESTQ SI, SI
@@ -6251,9 +6461,9 @@ done214:
 // Requires: AVX, CMOV, MMX+
 TEXT ·CopyFloats32(SB), NOSPLIT, $0-192
 	CMPQ c_Taps+120(FP), $0x01
-	JNE  other253
+	JNE  other245
 	CMPQ c_Channels+128(FP), $0x01
-	JNE  other255
+	JNE  other247
 	MOVQ offset_base+72(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ fill_base+48(FP), DX
@@ -6263,7 +6473,7 @@ TEXT ·CopyFloats32(SB), NOSPLIT, $0-192
 	LEAQ (CX)(DI*4), DI
 	MOVQ c_Height+136(FP), R8
 
-line256:
+line248:
 	MOVQ R8, R9
 	ANDQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
@@ -6271,14 +6481,14 @@ line256:
 	MOVQ c_Width+144(FP), R10
 	SUBQ $0x08, R10
 
-cover257:
+cover249:
 	MOVL       (SI)(R9*4), R11
 	PREFETCHT1 (DI)(R11*4)
 	MOVL       16(SI)(R9*4), R11
 	PREFETCHT1 (DI)(R11*4)
-	LEAQ       (BX)(R9*4), R11
-	MOVQ       c_Ahead+168(FP), R12
-	PREFETCHT1 (R11)(R12*4)
+	IMUL3Q     $0x04, c_Ahead+168(FP), R11
+	ADDQ       BX, R11
+	PREFETCHT1 (R11)(R9*4)
 	MOVLQSX    (AX)(R9*4), R11
 	LEAQ       (CX)(R11*4), R12
 	TESTQ      R11, R11
@@ -6327,29 +6537,27 @@ cover257:
 	CMOVQLT    DX, R12
 	MOVL       (R12), R11
 	MOVL       R11, 28(BX)(R9*4)
-	CMPQ       R9, R10
-	JEQ        covered258
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover257
+	JLE        cover249
+	CMPQ       R9, c_Width+144(FP)
+	MOVQ       R10, R9
+	JLT        cover249
+	MOVQ       c_Width+144(FP), R9
+	MOVQ       R8, R10
+	LEAQ       (AX)(R9*4), AX
+	ANDQ       $0x03, R10
+	SUBQ       R10, R9
+	LEAQ       (SI)(R9*4), SI
+	MOVQ       c_Down+152(FP), R9
+	LEAQ       (BX)(R9*4), BX
+	DECQ       R8
+	JNE        line248
+	JMP        done246
 
-covered258:
-	MOVQ c_Width+144(FP), R9
-	MOVQ R8, R10
-	LEAQ (AX)(R9*4), AX
-	ANDQ $0x03, R10
-	SUBQ R10, R9
-	LEAQ (SI)(R9*4), SI
-	MOVQ c_Down+152(FP), R9
-	LEAQ (BX)(R9*4), BX
-	DECQ R8
-	JNE  line256
-	JMP  done254
-
-other255:
+other247:
 	CMPQ c_Channels+128(FP), $0x02
-	JNE  other259
+	JNE  other250
 	MOVQ offset_base+72(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ fill_base+48(FP), DX
@@ -6359,7 +6567,7 @@ other255:
 	LEAQ (CX)(DI*4), DI
 	MOVQ c_Height+136(FP), R8
 
-line260:
+line251:
 	MOVQ R8, R9
 	ANDQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
@@ -6367,87 +6575,84 @@ line260:
 	MOVQ c_Width+144(FP), R10
 	SUBQ $0x08, R10
 
-cover261:
+cover252:
 	MOVL       (SI)(R9*4), R11
 	PREFETCHT1 (DI)(R11*4)
 	MOVL       16(SI)(R9*4), R11
 	PREFETCHT1 (DI)(R11*4)
 	IMUL3Q     $0x02, R9, R11
-	LEAQ       (BX)(R11*4), R11
-	LEAQ       (R11), R12
-	MOVQ       c_Ahead+168(FP), R13
-	PREFETCHT1 (R12)(R13*4)
+	IMUL3Q     $0x04, c_Ahead+168(FP), R12
+	ADDQ       BX, R12
+	PREFETCHT1 (R12)(R11*4)
 	MOVLQSX    (AX)(R9*4), R12
 	LEAQ       (CX)(R12*4), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVQ       (R13), R12
-	MOVQ       R12, (R11)
+	MOVQ       R12, (BX)(R11*4)
 	MOVLQSX    4(AX)(R9*4), R12
 	LEAQ       (CX)(R12*4), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVQ       (R13), R12
-	MOVQ       R12, 8(R11)
+	MOVQ       R12, 8(BX)(R11*4)
 	MOVLQSX    8(AX)(R9*4), R12
 	LEAQ       (CX)(R12*4), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVQ       (R13), R12
-	MOVQ       R12, 16(R11)
+	MOVQ       R12, 16(BX)(R11*4)
 	MOVLQSX    12(AX)(R9*4), R12
 	LEAQ       (CX)(R12*4), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVQ       (R13), R12
-	MOVQ       R12, 24(R11)
+	MOVQ       R12, 24(BX)(R11*4)
 	MOVLQSX    16(AX)(R9*4), R12
 	LEAQ       (CX)(R12*4), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVQ       (R13), R12
-	MOVQ       R12, 32(R11)
+	MOVQ       R12, 32(BX)(R11*4)
 	MOVLQSX    20(AX)(R9*4), R12
 	LEAQ       (CX)(R12*4), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVQ       (R13), R12
-	MOVQ       R12, 40(R11)
+	MOVQ       R12, 40(BX)(R11*4)
 	MOVLQSX    24(AX)(R9*4), R12
 	LEAQ       (CX)(R12*4), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVQ       (R13), R12
-	MOVQ       R12, 48(R11)
+	MOVQ       R12, 48(BX)(R11*4)
 	MOVLQSX    28(AX)(R9*4), R12
 	LEAQ       (CX)(R12*4), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVQ       (R13), R12
-	MOVQ       R12, 56(R11)
-	CMPQ       R9, R10
-	JEQ        covered262
+	MOVQ       R12, 56(BX)(R11*4)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover261
+	JLE        cover252
+	CMPQ       R9, c_Width+144(FP)
+	MOVQ       R10, R9
+	JLT        cover252
+	MOVQ       c_Width+144(FP), R9
+	MOVQ       R8, R10
+	LEAQ       (AX)(R9*4), AX
+	ANDQ       $0x03, R10
+	SUBQ       R10, R9
+	LEAQ       (SI)(R9*4), SI
+	MOVQ       c_Down+152(FP), R9
+	LEAQ       (BX)(R9*4), BX
+	DECQ       R8
+	JNE        line251
+	JMP        done246
 
-covered262:
-	MOVQ c_Width+144(FP), R9
-	MOVQ R8, R10
-	LEAQ (AX)(R9*4), AX
-	ANDQ $0x03, R10
-	SUBQ R10, R9
-	LEAQ (SI)(R9*4), SI
-	MOVQ c_Down+152(FP), R9
-	LEAQ (BX)(R9*4), BX
-	DECQ R8
-	JNE  line260
-	JMP  done254
-
-other259:
+other250:
 	CMPQ c_Channels+128(FP), $0x03
-	JNE  other263
+	JNE  other253
 	MOVQ offset_base+72(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ fill_base+48(FP), DX
@@ -6457,7 +6662,7 @@ other259:
 	LEAQ (CX)(DI*4), DI
 	MOVQ c_Height+136(FP), R8
 
-line264:
+line254:
 	MOVQ R8, R9
 	ANDQ $0x01, R9
 	LEAQ (SI)(R9*4), SI
@@ -6465,7 +6670,7 @@ line264:
 	MOVQ c_Width+144(FP), R10
 	SUBQ $0x08, R10
 
-cover265:
+cover255:
 	MOVL       (SI)(R9*4), R11
 	PREFETCHT1 (DI)(R11*4)
 	MOVL       8(SI)(R9*4), R11
@@ -6475,98 +6680,95 @@ cover265:
 	MOVL       24(SI)(R9*4), R11
 	PREFETCHT1 (DI)(R11*4)
 	IMUL3Q     $0x03, R9, R11
-	LEAQ       (BX)(R11*4), R11
-	LEAQ       (R11), R12
-	MOVQ       c_Ahead+168(FP), R13
-	PREFETCHT1 (R12)(R13*4)
-	PREFETCHT1 64(R12)(R13*4)
+	IMUL3Q     $0x04, c_Ahead+168(FP), R12
+	ADDQ       BX, R12
+	PREFETCHT1 (R12)(R11*4)
+	PREFETCHT1 64(R12)(R11*4)
 	MOVLQSX    (AX)(R9*4), R12
 	LEAQ       (CX)(R12*4), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVQ       (R13), R12
-	MOVQ       R12, (R11)
+	MOVQ       R12, (BX)(R11*4)
 	MOVL       8(R13), R12
-	MOVL       R12, 8(R11)
+	MOVL       R12, 8(BX)(R11*4)
 	MOVLQSX    4(AX)(R9*4), R12
 	LEAQ       (CX)(R12*4), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVQ       (R13), R12
-	MOVQ       R12, 12(R11)
+	MOVQ       R12, 12(BX)(R11*4)
 	MOVL       8(R13), R12
-	MOVL       R12, 20(R11)
+	MOVL       R12, 20(BX)(R11*4)
 	MOVLQSX    8(AX)(R9*4), R12
 	LEAQ       (CX)(R12*4), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVQ       (R13), R12
-	MOVQ       R12, 24(R11)
+	MOVQ       R12, 24(BX)(R11*4)
 	MOVL       8(R13), R12
-	MOVL       R12, 32(R11)
+	MOVL       R12, 32(BX)(R11*4)
 	MOVLQSX    12(AX)(R9*4), R12
 	LEAQ       (CX)(R12*4), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVQ       (R13), R12
-	MOVQ       R12, 36(R11)
+	MOVQ       R12, 36(BX)(R11*4)
 	MOVL       8(R13), R12
-	MOVL       R12, 44(R11)
+	MOVL       R12, 44(BX)(R11*4)
 	MOVLQSX    16(AX)(R9*4), R12
 	LEAQ       (CX)(R12*4), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVQ       (R13), R12
-	MOVQ       R12, 48(R11)
+	MOVQ       R12, 48(BX)(R11*4)
 	MOVL       8(R13), R12
-	MOVL       R12, 56(R11)
+	MOVL       R12, 56(BX)(R11*4)
 	MOVLQSX    20(AX)(R9*4), R12
 	LEAQ       (CX)(R12*4), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVQ       (R13), R12
-	MOVQ       R12, 60(R11)
+	MOVQ       R12, 60(BX)(R11*4)
 	MOVL       8(R13), R12
-	MOVL       R12, 68(R11)
+	MOVL       R12, 68(BX)(R11*4)
 	MOVLQSX    24(AX)(R9*4), R12
 	LEAQ       (CX)(R12*4), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVQ       (R13), R12
-	MOVQ       R12, 72(R11)
+	MOVQ       R12, 72(BX)(R11*4)
 	MOVL       8(R13), R12
-	MOVL       R12, 80(R11)
+	MOVL       R12, 80(BX)(R11*4)
 	MOVLQSX    28(AX)(R9*4), R12
 	LEAQ       (CX)(R12*4), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVQ       (R13), R12
-	MOVQ       R12, 84(R11)
+	MOVQ       R12, 84(BX)(R11*4)
 	MOVL       8(R13), R12
-	MOVL       R12, 92(R11)
-	CMPQ       R9, R10
-	JEQ        covered266
+	MOVL       R12, 92(BX)(R11*4)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover265
+	JLE        cover255
+	CMPQ       R9, c_Width+144(FP)
+	MOVQ       R10, R9
+	JLT        cover255
+	MOVQ       c_Width+144(FP), R9
+	MOVQ       R8, R10
+	LEAQ       (AX)(R9*4), AX
+	ANDQ       $0x01, R10
+	SUBQ       R10, R9
+	LEAQ       (SI)(R9*4), SI
+	MOVQ       c_Down+152(FP), R9
+	LEAQ       (BX)(R9*4), BX
+	DECQ       R8
+	JNE        line254
+	JMP        done246
 
-covered266:
-	MOVQ c_Width+144(FP), R9
-	MOVQ R8, R10
-	LEAQ (AX)(R9*4), AX
-	ANDQ $0x01, R10
-	SUBQ R10, R9
-	LEAQ (SI)(R9*4), SI
-	MOVQ c_Down+152(FP), R9
-	LEAQ (BX)(R9*4), BX
-	DECQ R8
-	JNE  line264
-	JMP  done254
-
-other263:
+other253:
 	CMPQ c_Channels+128(FP), $0x04
-	JNE  other267
+	JNE  other256
 	MOVQ offset_base+72(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ fill_base+48(FP), DX
@@ -6576,7 +6778,7 @@ other263:
 	LEAQ (CX)(DI*4), DI
 	MOVQ c_Height+136(FP), R8
 
-line268:
+line257:
 	MOVQ R8, R9
 	ANDQ $0x01, R9
 	LEAQ (SI)(R9*4), SI
@@ -6584,7 +6786,7 @@ line268:
 	MOVQ c_Width+144(FP), R10
 	SUBQ $0x08, R10
 
-cover269:
+cover258:
 	MOVL       (SI)(R9*4), R11
 	PREFETCHT1 (DI)(R11*4)
 	MOVL       8(SI)(R9*4), R11
@@ -6594,85 +6796,82 @@ cover269:
 	MOVL       24(SI)(R9*4), R11
 	PREFETCHT1 (DI)(R11*4)
 	IMUL3Q     $0x04, R9, R11
-	LEAQ       (BX)(R11*4), R11
-	LEAQ       (R11), R12
-	MOVQ       c_Ahead+168(FP), R13
-	PREFETCHT1 (R12)(R13*4)
-	PREFETCHT1 64(R12)(R13*4)
+	IMUL3Q     $0x04, c_Ahead+168(FP), R12
+	ADDQ       BX, R12
+	PREFETCHT1 (R12)(R11*4)
+	PREFETCHT1 64(R12)(R11*4)
 	MOVLQSX    (AX)(R9*4), R12
 	LEAQ       (CX)(R12*4), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	VMOVUPS    (R13), X0
-	VMOVUPS    X0, (R11)
+	VMOVUPS    X0, (BX)(R11*4)
 	MOVLQSX    4(AX)(R9*4), R12
 	LEAQ       (CX)(R12*4), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	VMOVUPS    (R13), X0
-	VMOVUPS    X0, 16(R11)
+	VMOVUPS    X0, 16(BX)(R11*4)
 	MOVLQSX    8(AX)(R9*4), R12
 	LEAQ       (CX)(R12*4), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	VMOVUPS    (R13), X0
-	VMOVUPS    X0, 32(R11)
+	VMOVUPS    X0, 32(BX)(R11*4)
 	MOVLQSX    12(AX)(R9*4), R12
 	LEAQ       (CX)(R12*4), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	VMOVUPS    (R13), X0
-	VMOVUPS    X0, 48(R11)
+	VMOVUPS    X0, 48(BX)(R11*4)
 	MOVLQSX    16(AX)(R9*4), R12
 	LEAQ       (CX)(R12*4), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	VMOVUPS    (R13), X0
-	VMOVUPS    X0, 64(R11)
+	VMOVUPS    X0, 64(BX)(R11*4)
 	MOVLQSX    20(AX)(R9*4), R12
 	LEAQ       (CX)(R12*4), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	VMOVUPS    (R13), X0
-	VMOVUPS    X0, 80(R11)
+	VMOVUPS    X0, 80(BX)(R11*4)
 	MOVLQSX    24(AX)(R9*4), R12
 	LEAQ       (CX)(R12*4), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	VMOVUPS    (R13), X0
-	VMOVUPS    X0, 96(R11)
+	VMOVUPS    X0, 96(BX)(R11*4)
 	MOVLQSX    28(AX)(R9*4), R12
 	LEAQ       (CX)(R12*4), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	VMOVUPS    (R13), X0
-	VMOVUPS    X0, 112(R11)
-	CMPQ       R9, R10
-	JEQ        covered270
+	VMOVUPS    X0, 112(BX)(R11*4)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover269
+	JLE        cover258
+	CMPQ       R9, c_Width+144(FP)
+	MOVQ       R10, R9
+	JLT        cover258
+	MOVQ       c_Width+144(FP), R9
+	MOVQ       R8, R10
+	LEAQ       (AX)(R9*4), AX
+	ANDQ       $0x01, R10
+	SUBQ       R10, R9
+	LEAQ       (SI)(R9*4), SI
+	MOVQ       c_Down+152(FP), R9
+	LEAQ       (BX)(R9*4), BX
+	DECQ       R8
+	JNE        line257
+	JMP        done246
 
-covered270:
-	MOVQ c_Width+144(FP), R9
-	MOVQ R8, R10
-	LEAQ (AX)(R9*4), AX
-	ANDQ $0x01, R10
-	SUBQ R10, R9
-	LEAQ (SI)(R9*4), SI
-	MOVQ c_Down+152(FP), R9
-	LEAQ (BX)(R9*4), BX
-	DECQ R8
-	JNE  line268
-	JMP  done254
+other256:
+done246:
+	JMP done244
 
-other267:
-done254:
-	JMP done252
-
-other253:
-done252:
+other245:
+done244:
 	VZEROUPPER
 	RET
 
@@ -6680,9 +6879,9 @@ done252:
 // Requires: AVX, CMOV, MMX+
 TEXT ·CopyBytes(SB), NOSPLIT, $0-192
 	CMPQ c_Taps+120(FP), $0x01
-	JNE  other272
+	JNE  other260
 	CMPQ c_Channels+128(FP), $0x01
-	JNE  other274
+	JNE  other262
 	MOVQ offset_base+72(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ fill_base+48(FP), DX
@@ -6692,7 +6891,7 @@ TEXT ·CopyBytes(SB), NOSPLIT, $0-192
 	LEAQ (CX)(DI*1), DI
 	MOVQ c_Height+136(FP), R8
 
-line275:
+line263:
 	MOVQ R8, R9
 	ANDQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
@@ -6700,14 +6899,14 @@ line275:
 	MOVQ c_Width+144(FP), R10
 	SUBQ $0x08, R10
 
-cover276:
+cover264:
 	MOVL       (SI)(R9*4), R11
 	PREFETCHT1 (DI)(R11*1)
 	MOVL       16(SI)(R9*4), R11
 	PREFETCHT1 (DI)(R11*1)
-	LEAQ       (BX)(R9*1), R11
-	MOVQ       c_Ahead+168(FP), R12
-	PREFETCHT1 (R11)(R12*1)
+	IMUL3Q     $0x01, c_Ahead+168(FP), R11
+	ADDQ       BX, R11
+	PREFETCHT1 (R11)(R9*1)
 	MOVLQSX    (AX)(R9*4), R11
 	LEAQ       (CX)(R11*1), R12
 	TESTQ      R11, R11
@@ -6756,29 +6955,27 @@ cover276:
 	CMOVQLT    DX, R12
 	MOVBLZX    (R12), R11
 	MOVB       R11, 7(BX)(R9*1)
-	CMPQ       R9, R10
-	JEQ        covered277
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover276
+	JLE        cover264
+	CMPQ       R9, c_Width+144(FP)
+	MOVQ       R10, R9
+	JLT        cover264
+	MOVQ       c_Width+144(FP), R9
+	MOVQ       R8, R10
+	LEAQ       (AX)(R9*4), AX
+	ANDQ       $0x03, R10
+	SUBQ       R10, R9
+	LEAQ       (SI)(R9*4), SI
+	MOVQ       c_Down+152(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	DECQ       R8
+	JNE        line263
+	JMP        done261
 
-covered277:
-	MOVQ c_Width+144(FP), R9
-	MOVQ R8, R10
-	LEAQ (AX)(R9*4), AX
-	ANDQ $0x03, R10
-	SUBQ R10, R9
-	LEAQ (SI)(R9*4), SI
-	MOVQ c_Down+152(FP), R9
-	LEAQ (BX)(R9*1), BX
-	DECQ R8
-	JNE  line275
-	JMP  done273
-
-other274:
+other262:
 	CMPQ c_Channels+128(FP), $0x02
-	JNE  other278
+	JNE  other265
 	MOVQ offset_base+72(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ fill_base+48(FP), DX
@@ -6788,7 +6985,7 @@ other274:
 	LEAQ (CX)(DI*1), DI
 	MOVQ c_Height+136(FP), R8
 
-line279:
+line266:
 	MOVQ R8, R9
 	ANDQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
@@ -6796,87 +6993,84 @@ line279:
 	MOVQ c_Width+144(FP), R10
 	SUBQ $0x08, R10
 
-cover280:
+cover267:
 	MOVL       (SI)(R9*4), R11
 	PREFETCHT1 (DI)(R11*1)
 	MOVL       16(SI)(R9*4), R11
 	PREFETCHT1 (DI)(R11*1)
 	IMUL3Q     $0x02, R9, R11
-	LEAQ       (BX)(R11*1), R11
-	LEAQ       (R11), R12
-	MOVQ       c_Ahead+168(FP), R13
-	PREFETCHT1 (R12)(R13*1)
+	IMUL3Q     $0x01, c_Ahead+168(FP), R12
+	ADDQ       BX, R12
+	PREFETCHT1 (R12)(R11*1)
 	MOVLQSX    (AX)(R9*4), R12
 	LEAQ       (CX)(R12*1), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVWLZX    (R13), R12
-	MOVW       R12, (R11)
+	MOVW       R12, (BX)(R11*1)
 	MOVLQSX    4(AX)(R9*4), R12
 	LEAQ       (CX)(R12*1), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVWLZX    (R13), R12
-	MOVW       R12, 2(R11)
+	MOVW       R12, 2(BX)(R11*1)
 	MOVLQSX    8(AX)(R9*4), R12
 	LEAQ       (CX)(R12*1), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVWLZX    (R13), R12
-	MOVW       R12, 4(R11)
+	MOVW       R12, 4(BX)(R11*1)
 	MOVLQSX    12(AX)(R9*4), R12
 	LEAQ       (CX)(R12*1), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVWLZX    (R13), R12
-	MOVW       R12, 6(R11)
+	MOVW       R12, 6(BX)(R11*1)
 	MOVLQSX    16(AX)(R9*4), R12
 	LEAQ       (CX)(R12*1), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVWLZX    (R13), R12
-	MOVW       R12, 8(R11)
+	MOVW       R12, 8(BX)(R11*1)
 	MOVLQSX    20(AX)(R9*4), R12
 	LEAQ       (CX)(R12*1), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVWLZX    (R13), R12
-	MOVW       R12, 10(R11)
+	MOVW       R12, 10(BX)(R11*1)
 	MOVLQSX    24(AX)(R9*4), R12
 	LEAQ       (CX)(R12*1), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVWLZX    (R13), R12
-	MOVW       R12, 12(R11)
+	MOVW       R12, 12(BX)(R11*1)
 	MOVLQSX    28(AX)(R9*4), R12
 	LEAQ       (CX)(R12*1), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVWLZX    (R13), R12
-	MOVW       R12, 14(R11)
-	CMPQ       R9, R10
-	JEQ        covered281
+	MOVW       R12, 14(BX)(R11*1)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover280
+	JLE        cover267
+	CMPQ       R9, c_Width+144(FP)
+	MOVQ       R10, R9
+	JLT        cover267
+	MOVQ       c_Width+144(FP), R9
+	MOVQ       R8, R10
+	LEAQ       (AX)(R9*4), AX
+	ANDQ       $0x03, R10
+	SUBQ       R10, R9
+	LEAQ       (SI)(R9*4), SI
+	MOVQ       c_Down+152(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	DECQ       R8
+	JNE        line266
+	JMP        done261
 
-covered281:
-	MOVQ c_Width+144(FP), R9
-	MOVQ R8, R10
-	LEAQ (AX)(R9*4), AX
-	ANDQ $0x03, R10
-	SUBQ R10, R9
-	LEAQ (SI)(R9*4), SI
-	MOVQ c_Down+152(FP), R9
-	LEAQ (BX)(R9*1), BX
-	DECQ R8
-	JNE  line279
-	JMP  done273
-
-other278:
+other265:
 	CMPQ c_Channels+128(FP), $0x03
-	JNE  other282
+	JNE  other268
 	MOVQ offset_base+72(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ fill_base+48(FP), DX
@@ -6886,7 +7080,7 @@ other278:
 	LEAQ (CX)(DI*1), DI
 	MOVQ c_Height+136(FP), R8
 
-line283:
+line269:
 	MOVQ R8, R9
 	ANDQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
@@ -6894,103 +7088,100 @@ line283:
 	MOVQ c_Width+144(FP), R10
 	SUBQ $0x08, R10
 
-cover284:
+cover270:
 	MOVL       (SI)(R9*4), R11
 	PREFETCHT1 (DI)(R11*1)
 	MOVL       16(SI)(R9*4), R11
 	PREFETCHT1 (DI)(R11*1)
 	IMUL3Q     $0x03, R9, R11
-	LEAQ       (BX)(R11*1), R11
-	LEAQ       (R11), R12
-	MOVQ       c_Ahead+168(FP), R13
-	PREFETCHT1 (R12)(R13*1)
+	IMUL3Q     $0x01, c_Ahead+168(FP), R12
+	ADDQ       BX, R12
+	PREFETCHT1 (R12)(R11*1)
 	MOVLQSX    (AX)(R9*4), R12
 	LEAQ       (CX)(R12*1), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVWLZX    (R13), R12
-	MOVW       R12, (R11)
+	MOVW       R12, (BX)(R11*1)
 	MOVBLZX    2(R13), R12
-	MOVB       R12, 2(R11)
+	MOVB       R12, 2(BX)(R11*1)
 	MOVLQSX    4(AX)(R9*4), R12
 	LEAQ       (CX)(R12*1), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVWLZX    (R13), R12
-	MOVW       R12, 3(R11)
+	MOVW       R12, 3(BX)(R11*1)
 	MOVBLZX    2(R13), R12
-	MOVB       R12, 5(R11)
+	MOVB       R12, 5(BX)(R11*1)
 	MOVLQSX    8(AX)(R9*4), R12
 	LEAQ       (CX)(R12*1), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVWLZX    (R13), R12
-	MOVW       R12, 6(R11)
+	MOVW       R12, 6(BX)(R11*1)
 	MOVBLZX    2(R13), R12
-	MOVB       R12, 8(R11)
+	MOVB       R12, 8(BX)(R11*1)
 	MOVLQSX    12(AX)(R9*4), R12
 	LEAQ       (CX)(R12*1), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVWLZX    (R13), R12
-	MOVW       R12, 9(R11)
+	MOVW       R12, 9(BX)(R11*1)
 	MOVBLZX    2(R13), R12
-	MOVB       R12, 11(R11)
+	MOVB       R12, 11(BX)(R11*1)
 	MOVLQSX    16(AX)(R9*4), R12
 	LEAQ       (CX)(R12*1), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVWLZX    (R13), R12
-	MOVW       R12, 12(R11)
+	MOVW       R12, 12(BX)(R11*1)
 	MOVBLZX    2(R13), R12
-	MOVB       R12, 14(R11)
+	MOVB       R12, 14(BX)(R11*1)
 	MOVLQSX    20(AX)(R9*4), R12
 	LEAQ       (CX)(R12*1), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVWLZX    (R13), R12
-	MOVW       R12, 15(R11)
+	MOVW       R12, 15(BX)(R11*1)
 	MOVBLZX    2(R13), R12
-	MOVB       R12, 17(R11)
+	MOVB       R12, 17(BX)(R11*1)
 	MOVLQSX    24(AX)(R9*4), R12
 	LEAQ       (CX)(R12*1), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVWLZX    (R13), R12
-	MOVW       R12, 18(R11)
+	MOVW       R12, 18(BX)(R11*1)
 	MOVBLZX    2(R13), R12
-	MOVB       R12, 20(R11)
+	MOVB       R12, 20(BX)(R11*1)
 	MOVLQSX    28(AX)(R9*4), R12
 	LEAQ       (CX)(R12*1), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVWLZX    (R13), R12
-	MOVW       R12, 21(R11)
+	MOVW       R12, 21(BX)(R11*1)
 	MOVBLZX    2(R13), R12
-	MOVB       R12, 23(R11)
-	CMPQ       R9, R10
-	JEQ        covered285
+	MOVB       R12, 23(BX)(R11*1)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover284
+	JLE        cover270
+	CMPQ       R9, c_Width+144(FP)
+	MOVQ       R10, R9
+	JLT        cover270
+	MOVQ       c_Width+144(FP), R9
+	MOVQ       R8, R10
+	LEAQ       (AX)(R9*4), AX
+	ANDQ       $0x03, R10
+	SUBQ       R10, R9
+	LEAQ       (SI)(R9*4), SI
+	MOVQ       c_Down+152(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	DECQ       R8
+	JNE        line269
+	JMP        done261
 
-covered285:
-	MOVQ c_Width+144(FP), R9
-	MOVQ R8, R10
-	LEAQ (AX)(R9*4), AX
-	ANDQ $0x03, R10
-	SUBQ R10, R9
-	LEAQ (SI)(R9*4), SI
-	MOVQ c_Down+152(FP), R9
-	LEAQ (BX)(R9*1), BX
-	DECQ R8
-	JNE  line283
-	JMP  done273
-
-other282:
+other268:
 	CMPQ c_Channels+128(FP), $0x04
-	JNE  other286
+	JNE  other271
 	MOVQ offset_base+72(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ fill_base+48(FP), DX
@@ -7000,7 +7191,7 @@ other282:
 	LEAQ (CX)(DI*1), DI
 	MOVQ c_Height+136(FP), R8
 
-line287:
+line272:
 	MOVQ R8, R9
 	ANDQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
@@ -7008,101 +7199,98 @@ line287:
 	MOVQ c_Width+144(FP), R10
 	SUBQ $0x08, R10
 
-cover288:
+cover273:
 	MOVL       (SI)(R9*4), R11
 	PREFETCHT1 (DI)(R11*1)
 	MOVL       16(SI)(R9*4), R11
 	PREFETCHT1 (DI)(R11*1)
 	IMUL3Q     $0x04, R9, R11
-	LEAQ       (BX)(R11*1), R11
-	LEAQ       (R11), R12
-	MOVQ       c_Ahead+168(FP), R13
-	PREFETCHT1 (R12)(R13*1)
+	IMUL3Q     $0x01, c_Ahead+168(FP), R12
+	ADDQ       BX, R12
+	PREFETCHT1 (R12)(R11*1)
 	MOVLQSX    (AX)(R9*4), R12
 	LEAQ       (CX)(R12*1), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVL       (R13), R12
-	MOVL       R12, (R11)
+	MOVL       R12, (BX)(R11*1)
 	MOVLQSX    4(AX)(R9*4), R12
 	LEAQ       (CX)(R12*1), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVL       (R13), R12
-	MOVL       R12, 4(R11)
+	MOVL       R12, 4(BX)(R11*1)
 	MOVLQSX    8(AX)(R9*4), R12
 	LEAQ       (CX)(R12*1), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVL       (R13), R12
-	MOVL       R12, 8(R11)
+	MOVL       R12, 8(BX)(R11*1)
 	MOVLQSX    12(AX)(R9*4), R12
 	LEAQ       (CX)(R12*1), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVL       (R13), R12
-	MOVL       R12, 12(R11)
+	MOVL       R12, 12(BX)(R11*1)
 	MOVLQSX    16(AX)(R9*4), R12
 	LEAQ       (CX)(R12*1), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVL       (R13), R12
-	MOVL       R12, 16(R11)
+	MOVL       R12, 16(BX)(R11*1)
 	MOVLQSX    20(AX)(R9*4), R12
 	LEAQ       (CX)(R12*1), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVL       (R13), R12
-	MOVL       R12, 20(R11)
+	MOVL       R12, 20(BX)(R11*1)
 	MOVLQSX    24(AX)(R9*4), R12
 	LEAQ       (CX)(R12*1), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVL       (R13), R12
-	MOVL       R12, 24(R11)
+	MOVL       R12, 24(BX)(R11*1)
 	MOVLQSX    28(AX)(R9*4), R12
 	LEAQ       (CX)(R12*1), R13
 	TESTQ      R12, R12
 	CMOVQLT    DX, R13
 	MOVL       (R13), R12
-	MOVL       R12, 28(R11)
-	CMPQ       R9, R10
-	JEQ        covered289
+	MOVL       R12, 28(BX)(R11*1)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover288
+	JLE        cover273
+	CMPQ       R9, c_Width+144(FP)
+	MOVQ       R10, R9
+	JLT        cover273
+	MOVQ       c_Width+144(FP), R9
+	MOVQ       R8, R10
+	LEAQ       (AX)(R9*4), AX
+	ANDQ       $0x03, R10
+	SUBQ       R10, R9
+	LEAQ       (SI)(R9*4), SI
+	MOVQ       c_Down+152(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	DECQ       R8
+	JNE        line272
+	JMP        done261
 
-covered289:
-	MOVQ c_Width+144(FP), R9
-	MOVQ R8, R10
-	LEAQ (AX)(R9*4), AX
-	ANDQ $0x03, R10
-	SUBQ R10, R9
-	LEAQ (SI)(R9*4), SI
-	MOVQ c_Down+152(FP), R9
-	LEAQ (BX)(R9*1), BX
-	DECQ R8
-	JNE  line287
-	JMP  done273
+other271:
+done261:
+	JMP done259
 
-other286:
-done273:
-	JMP done271
-
-other272:
-done271:
+other260:
+done259:
 	VZEROUPPER
 	RET
 
 // func DrawFloats32(dst []float32, src []float32, offset []int32, next []int32, weight [][1040]float32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Stream bool}) (nan bool)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·DrawFloats32(SB), NOSPLIT, $8-193
 	VMOVUPS constant0<>+0(SB), Y0
 	CMPQ    c_Taps+120(FP), $0x02
-	JNE     other291
+	JNE     other275
 	CMPQ    c_Channels+128(FP), $0x01
-	JNE     other293
+	JNE     other277
 	MOVQ    offset_base+48(FP), AX
 	MOVQ    src_base+24(FP), CX
 	MOVQ    c_SourceDown+160(FP), DX
@@ -7114,7 +7302,7 @@ TEXT ·DrawFloats32(SB), NOSPLIT, $8-193
 	LEAQ    (DX)(R8*4), R8
 	MOVQ    c_Height+136(FP), R9
 
-line294:
+line278:
 	MOVQ R9, R10
 	ANDQ $0x03, R10
 	LEAQ (DI)(R10*4), DI
@@ -7122,7 +7310,7 @@ line294:
 	MOVQ c_Width+144(FP), R11
 	SUBQ $0x08, R11
 
-cover295:
+cover279:
 	MOVL        (DI)(R10*4), R12
 	PREFETCHT1  (R8)(R12*4)
 	MOVL        16(DI)(R10*4), R12
@@ -7170,25 +7358,23 @@ cover295:
 	VCMPPS      $0x03, Y2, Y2, Y1
 	VORPS       Y1, Y0, Y0
 	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise297
+	JEQ         otherwise280
 	VMOVNTPS    Y2, (SI)(R10*4)
-	JMP         done298
+	JMP         done281
 
-otherwise297:
-	LEAQ       (SI)(R10*4), R12
-	MOVQ       c_Ahead+168(FP), R13
-	PREFETCHT1 (R12)(R13*4)
+otherwise280:
+	IMUL3Q     $0x04, c_Ahead+168(FP), R12
+	ADDQ       SI, R12
+	PREFETCHT1 (R12)(R10*4)
 	VMOVUPS    Y2, (SI)(R10*4)
 
-done298:
-	CMPQ    R10, R11
-	JEQ     covered296
-	ADDQ    $0x08, R10
-	CMPQ    R10, R11
-	CMOVQGT R11, R10
-	JMP     cover295
-
-covered296:
+done281:
+	ADDQ $0x08, R10
+	CMPQ R10, R11
+	JLE  cover279
+	CMPQ R10, c_Width+144(FP)
+	MOVQ R11, R10
+	JLT  cover279
 	MOVQ c_Width+144(FP), R10
 	MOVQ R9, R11
 	LEAQ (AX)(R10*4), AX
@@ -7199,12 +7385,12 @@ covered296:
 	MOVQ c_Down+152(FP), R10
 	LEAQ (SI)(R10*4), SI
 	DECQ R9
-	JNE  line294
-	JMP  done292
+	JNE  line278
+	JMP  done276
 
-other293:
+other277:
 	CMPQ c_Channels+128(FP), $0x02
-	JNE  other299
+	JNE  other282
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -7216,7 +7402,7 @@ other293:
 	LEAQ (DX)(R8*4), R8
 	MOVQ c_Height+136(FP), R9
 
-line300:
+line283:
 	MOVQ R9, R10
 	ANDQ $0x03, R10
 	LEAQ (DI)(R10*4), DI
@@ -7224,13 +7410,12 @@ line300:
 	MOVQ c_Width+144(FP), R11
 	SUBQ $0x08, R11
 
-cover301:
+cover284:
 	MOVL        (DI)(R10*4), R12
 	PREFETCHT1  (R8)(R12*4)
 	MOVL        16(DI)(R10*4), R12
 	PREFETCHT1  (R8)(R12*4)
 	IMUL3Q      $0x02, R10, R12
-	LEAQ        (SI)(R12*4), R12
 	MOVL        (AX)(R10*4), R13
 	MOVL        16(AX)(R10*4), R14
 	VPERMILPS   $0x00, (BX)(R10*4), Y1
@@ -7324,27 +7509,25 @@ cover301:
 	VCMPPS      $0x03, Y1, Y3, Y2
 	VORPS       Y2, Y0, Y0
 	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise303
-	VMOVNTPS    Y3, (R12)
-	VMOVNTPS    Y1, 32(R12)
-	JMP         done304
+	JEQ         otherwise285
+	VMOVNTPS    Y3, (SI)(R12*4)
+	VMOVNTPS    Y1, 32(SI)(R12*4)
+	JMP         done286
 
-otherwise303:
-	LEAQ       (R12), R13
-	MOVQ       c_Ahead+168(FP), R14
-	PREFETCHT1 (R13)(R14*4)
-	VMOVUPS    Y3, (R12)
-	VMOVUPS    Y1, 32(R12)
+otherwise285:
+	IMUL3Q     $0x04, c_Ahead+168(FP), R13
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R12*4)
+	VMOVUPS    Y3, (SI)(R12*4)
+	VMOVUPS    Y1, 32(SI)(R12*4)
 
-done304:
-	CMPQ    R10, R11
-	JEQ     covered302
-	ADDQ    $0x08, R10
-	CMPQ    R10, R11
-	CMOVQGT R11, R10
-	JMP     cover301
-
-covered302:
+done286:
+	ADDQ $0x08, R10
+	CMPQ R10, R11
+	JLE  cover284
+	CMPQ R10, c_Width+144(FP)
+	MOVQ R11, R10
+	JLT  cover284
 	MOVQ c_Width+144(FP), R10
 	MOVQ R9, R11
 	LEAQ (AX)(R10*4), AX
@@ -7355,12 +7538,12 @@ covered302:
 	MOVQ c_Down+152(FP), R10
 	LEAQ (SI)(R10*4), SI
 	DECQ R9
-	JNE  line300
-	JMP  done292
+	JNE  line283
+	JMP  done276
 
-other299:
+other282:
 	CMPQ c_Channels+128(FP), $0x03
-	JNE  other305
+	JNE  other287
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -7372,7 +7555,7 @@ other299:
 	LEAQ (DX)(R8*4), R8
 	MOVQ c_Height+136(FP), R9
 
-line306:
+line288:
 	MOVQ R9, R10
 	ANDQ $0x01, R10
 	LEAQ (DI)(R10*4), DI
@@ -7380,7 +7563,7 @@ line306:
 	MOVQ c_Width+144(FP), R11
 	SUBQ $0x08, R11
 
-cover307:
+cover289:
 	MOVL        (DI)(R10*4), R12
 	PREFETCHT1  (R8)(R12*4)
 	MOVL        8(DI)(R10*4), R12
@@ -7390,7 +7573,6 @@ cover307:
 	MOVL        24(DI)(R10*4), R12
 	PREFETCHT1  (R8)(R12*4)
 	IMUL3Q      $0x03, R10, R12
-	LEAQ        (SI)(R12*4), R12
 	MOVL        (AX)(R10*4), R13
 	MOVL        16(AX)(R10*4), R14
 	VPERMILPS   $0x00, (BX)(R10*4), Y1
@@ -7491,30 +7673,28 @@ cover307:
 	VCMPPS      $0x03, Y2, Y2, Y3
 	VORPS       Y3, Y0, Y0
 	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise309
-	VMOVNTPS    Y4, (R12)
-	VMOVNTPS    Y1, 32(R12)
-	VMOVNTPS    Y2, 64(R12)
-	JMP         done310
+	JEQ         otherwise290
+	VMOVNTPS    Y4, (SI)(R12*4)
+	VMOVNTPS    Y1, 32(SI)(R12*4)
+	VMOVNTPS    Y2, 64(SI)(R12*4)
+	JMP         done291
 
-otherwise309:
-	LEAQ       (R12), R13
-	MOVQ       c_Ahead+168(FP), R14
-	PREFETCHT1 (R13)(R14*4)
-	PREFETCHT1 64(R13)(R14*4)
-	VMOVUPS    Y4, (R12)
-	VMOVUPS    Y1, 32(R12)
-	VMOVUPS    Y2, 64(R12)
+otherwise290:
+	IMUL3Q     $0x04, c_Ahead+168(FP), R13
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R12*4)
+	PREFETCHT1 64(R13)(R12*4)
+	VMOVUPS    Y4, (SI)(R12*4)
+	VMOVUPS    Y1, 32(SI)(R12*4)
+	VMOVUPS    Y2, 64(SI)(R12*4)
 
-done310:
-	CMPQ    R10, R11
-	JEQ     covered308
-	ADDQ    $0x08, R10
-	CMPQ    R10, R11
-	CMOVQGT R11, R10
-	JMP     cover307
-
-covered308:
+done291:
+	ADDQ $0x08, R10
+	CMPQ R10, R11
+	JLE  cover289
+	CMPQ R10, c_Width+144(FP)
+	MOVQ R11, R10
+	JLT  cover289
 	MOVQ c_Width+144(FP), R10
 	MOVQ R9, R11
 	LEAQ (AX)(R10*4), AX
@@ -7525,12 +7705,12 @@ covered308:
 	MOVQ c_Down+152(FP), R10
 	LEAQ (SI)(R10*4), SI
 	DECQ R9
-	JNE  line306
-	JMP  done292
+	JNE  line288
+	JMP  done276
 
-other305:
+other287:
 	CMPQ c_Channels+128(FP), $0x04
-	JNE  other311
+	JNE  other292
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -7542,7 +7722,7 @@ other305:
 	LEAQ (DX)(R8*4), R8
 	MOVQ c_Height+136(FP), R9
 
-line312:
+line293:
 	MOVQ R9, R10
 	ANDQ $0x01, R10
 	LEAQ (DI)(R10*4), DI
@@ -7550,7 +7730,7 @@ line312:
 	MOVQ c_Width+144(FP), R11
 	SUBQ $0x08, R11
 
-cover313:
+cover294:
 	MOVL        (DI)(R10*4), R12
 	PREFETCHT1  (R8)(R12*4)
 	MOVL        8(DI)(R10*4), R12
@@ -7560,7 +7740,6 @@ cover313:
 	MOVL        24(DI)(R10*4), R12
 	PREFETCHT1  (R8)(R12*4)
 	IMUL3Q      $0x04, R10, R12
-	LEAQ        (SI)(R12*4), R12
 	MOVL        (AX)(R10*4), R13
 	MOVL        16(AX)(R10*4), R14
 	VPERMILPS   $0x00, (BX)(R10*4), Y1
@@ -7650,32 +7829,30 @@ cover313:
 	VCMPPS      $0x03, Y4, Y3, Y5
 	VORPS       Y5, Y0, Y0
 	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise315
-	VMOVNTPS    Y1, (R12)
-	VMOVNTPS    Y2, 32(R12)
-	VMOVNTPS    Y3, 64(R12)
-	VMOVNTPS    Y4, 96(R12)
-	JMP         done316
+	JEQ         otherwise295
+	VMOVNTPS    Y1, (SI)(R12*4)
+	VMOVNTPS    Y2, 32(SI)(R12*4)
+	VMOVNTPS    Y3, 64(SI)(R12*4)
+	VMOVNTPS    Y4, 96(SI)(R12*4)
+	JMP         done296
 
-otherwise315:
-	LEAQ       (R12), R13
-	MOVQ       c_Ahead+168(FP), R14
-	PREFETCHT1 (R13)(R14*4)
-	PREFETCHT1 64(R13)(R14*4)
-	VMOVUPS    Y1, (R12)
-	VMOVUPS    Y2, 32(R12)
-	VMOVUPS    Y3, 64(R12)
-	VMOVUPS    Y4, 96(R12)
+otherwise295:
+	IMUL3Q     $0x04, c_Ahead+168(FP), R13
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R12*4)
+	PREFETCHT1 64(R13)(R12*4)
+	VMOVUPS    Y1, (SI)(R12*4)
+	VMOVUPS    Y2, 32(SI)(R12*4)
+	VMOVUPS    Y3, 64(SI)(R12*4)
+	VMOVUPS    Y4, 96(SI)(R12*4)
 
-done316:
-	CMPQ    R10, R11
-	JEQ     covered314
-	ADDQ    $0x08, R10
-	CMPQ    R10, R11
-	CMOVQGT R11, R10
-	JMP     cover313
-
-covered314:
+done296:
+	ADDQ $0x08, R10
+	CMPQ R10, R11
+	JLE  cover294
+	CMPQ R10, c_Width+144(FP)
+	MOVQ R11, R10
+	JLT  cover294
 	MOVQ c_Width+144(FP), R10
 	MOVQ R9, R11
 	LEAQ (AX)(R10*4), AX
@@ -7686,18 +7863,18 @@ covered314:
 	MOVQ c_Down+152(FP), R10
 	LEAQ (SI)(R10*4), SI
 	DECQ R9
-	JNE  line312
-	JMP  done292
+	JNE  line293
+	JMP  done276
 
-other311:
-done292:
-	JMP done290
+other292:
+done276:
+	JMP done274
 
-other291:
+other275:
 	CMPQ c_Taps+120(FP), $0x04
-	JNE  other317
+	JNE  other297
 	CMPQ c_Channels+128(FP), $0x01
-	JNE  other319
+	JNE  other299
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -7713,7 +7890,7 @@ other291:
 	LEAQ (SI)(R10*4), R10
 	MOVQ c_Height+136(FP), R11
 
-line320:
+line300:
 	MOVQ R11, R12
 	ANDQ $0x03, R12
 	LEAQ (R9)(R12*4), R9
@@ -7721,7 +7898,7 @@ line320:
 	MOVQ c_Width+144(FP), R13
 	SUBQ $0x08, R13
 
-cover321:
+cover301:
 	MOVL        (R9)(R12*4), R14
 	PREFETCHT1  (R10)(R14*4)
 	MOVL        16(R9)(R12*4), R14
@@ -7813,25 +7990,23 @@ cover321:
 	VCMPPS      $0x03, Y3, Y3, Y1
 	VORPS       Y1, Y0, Y0
 	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise323
+	JEQ         otherwise302
 	VMOVNTPS    Y3, (R8)(R12*4)
-	JMP         done324
+	JMP         done303
 
-otherwise323:
-	LEAQ       (R8)(R12*4), R14
-	MOVQ       c_Ahead+168(FP), R15
-	PREFETCHT1 (R14)(R15*4)
+otherwise302:
+	IMUL3Q     $0x04, c_Ahead+168(FP), R14
+	ADDQ       R8, R14
+	PREFETCHT1 (R14)(R12*4)
 	VMOVUPS    Y3, (R8)(R12*4)
 
-done324:
-	CMPQ    R12, R13
-	JEQ     covered322
-	ADDQ    $0x08, R12
-	CMPQ    R12, R13
-	CMOVQGT R13, R12
-	JMP     cover321
-
-covered322:
+done303:
+	ADDQ $0x08, R12
+	CMPQ R12, R13
+	JLE  cover301
+	CMPQ R12, c_Width+144(FP)
+	MOVQ R13, R12
+	JLT  cover301
 	MOVQ c_Width+144(FP), R12
 	MOVQ R11, R13
 	LEAQ (AX)(R12*4), AX
@@ -7842,12 +8017,12 @@ covered322:
 	MOVQ c_Down+152(FP), R12
 	LEAQ (R8)(R12*4), R8
 	DECQ R11
-	JNE  line320
-	JMP  done318
+	JNE  line300
+	JMP  done298
 
-other319:
+other299:
 	CMPQ c_Channels+128(FP), $0x02
-	JNE  other325
+	JNE  other304
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -7863,7 +8038,7 @@ other319:
 	LEAQ (SI)(R10*4), R10
 	MOVQ c_Height+136(FP), R11
 
-line326:
+line305:
 	MOVQ R11, R12
 	ANDQ $0x03, R12
 	LEAQ (R9)(R12*4), R9
@@ -7871,13 +8046,12 @@ line326:
 	MOVQ c_Width+144(FP), R13
 	SUBQ $0x08, R13
 
-cover327:
+cover306:
 	MOVL        (R9)(R12*4), R14
 	PREFETCHT1  (R10)(R14*4)
 	MOVL        16(R9)(R12*4), R14
 	PREFETCHT1  (R10)(R14*4)
 	IMUL3Q      $0x02, R12, R14
-	LEAQ        (R8)(R14*4), R14
 	MOVL        (AX)(R12*4), R15
 	MOVL        16(AX)(R12*4), BP
 	VPERMILPS   $0x00, (DI)(R12*4), Y1
@@ -8139,27 +8313,25 @@ cover327:
 	VCMPPS      $0x03, Y1, Y3, Y2
 	VORPS       Y2, Y0, Y0
 	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise329
-	VMOVNTPS    Y3, (R14)
-	VMOVNTPS    Y1, 32(R14)
-	JMP         done330
+	JEQ         otherwise307
+	VMOVNTPS    Y3, (R8)(R14*4)
+	VMOVNTPS    Y1, 32(R8)(R14*4)
+	JMP         done308
 
-otherwise329:
-	LEAQ       (R14), R15
-	MOVQ       c_Ahead+168(FP), BP
-	PREFETCHT1 (R15)(BP*4)
-	VMOVUPS    Y3, (R14)
-	VMOVUPS    Y1, 32(R14)
+otherwise307:
+	IMUL3Q     $0x04, c_Ahead+168(FP), R15
+	ADDQ       R8, R15
+	PREFETCHT1 (R15)(R14*4)
+	VMOVUPS    Y3, (R8)(R14*4)
+	VMOVUPS    Y1, 32(R8)(R14*4)
 
-done330:
-	CMPQ    R12, R13
-	JEQ     covered328
-	ADDQ    $0x08, R12
-	CMPQ    R12, R13
-	CMOVQGT R13, R12
-	JMP     cover327
-
-covered328:
+done308:
+	ADDQ $0x08, R12
+	CMPQ R12, R13
+	JLE  cover306
+	CMPQ R12, c_Width+144(FP)
+	MOVQ R13, R12
+	JLT  cover306
 	MOVQ c_Width+144(FP), R12
 	MOVQ R11, R13
 	LEAQ (AX)(R12*4), AX
@@ -8170,12 +8342,12 @@ covered328:
 	MOVQ c_Down+152(FP), R12
 	LEAQ (R8)(R12*4), R8
 	DECQ R11
-	JNE  line326
-	JMP  done318
+	JNE  line305
+	JMP  done298
 
-other325:
+other304:
 	CMPQ c_Channels+128(FP), $0x03
-	JNE  other331
+	JNE  other309
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -8191,7 +8363,7 @@ other325:
 	LEAQ (SI)(R10*4), R10
 	MOVQ c_Height+136(FP), R11
 
-line332:
+line310:
 	MOVQ R11, R12
 	ANDQ $0x01, R12
 	LEAQ (R9)(R12*4), R9
@@ -8199,7 +8371,7 @@ line332:
 	MOVQ c_Width+144(FP), R13
 	SUBQ $0x08, R13
 
-cover333:
+cover311:
 	MOVL        (R9)(R12*4), R14
 	PREFETCHT1  (R10)(R14*4)
 	MOVL        8(R9)(R12*4), R14
@@ -8209,7 +8381,6 @@ cover333:
 	MOVL        24(R9)(R12*4), R14
 	PREFETCHT1  (R10)(R14*4)
 	IMUL3Q      $0x03, R12, R14
-	LEAQ        (R8)(R14*4), R14
 	MOVL        (AX)(R12*4), R15
 	MOVL        16(AX)(R12*4), BP
 	VPERMILPS   $0x00, (DI)(R12*4), Y1
@@ -8478,30 +8649,28 @@ cover333:
 	VCMPPS      $0x03, Y2, Y2, Y3
 	VORPS       Y3, Y0, Y0
 	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise335
-	VMOVNTPS    Y4, (R14)
-	VMOVNTPS    Y1, 32(R14)
-	VMOVNTPS    Y2, 64(R14)
-	JMP         done336
+	JEQ         otherwise312
+	VMOVNTPS    Y4, (R8)(R14*4)
+	VMOVNTPS    Y1, 32(R8)(R14*4)
+	VMOVNTPS    Y2, 64(R8)(R14*4)
+	JMP         done313
 
-otherwise335:
-	LEAQ       (R14), R15
-	MOVQ       c_Ahead+168(FP), BP
-	PREFETCHT1 (R15)(BP*4)
-	PREFETCHT1 64(R15)(BP*4)
-	VMOVUPS    Y4, (R14)
-	VMOVUPS    Y1, 32(R14)
-	VMOVUPS    Y2, 64(R14)
+otherwise312:
+	IMUL3Q     $0x04, c_Ahead+168(FP), R15
+	ADDQ       R8, R15
+	PREFETCHT1 (R15)(R14*4)
+	PREFETCHT1 64(R15)(R14*4)
+	VMOVUPS    Y4, (R8)(R14*4)
+	VMOVUPS    Y1, 32(R8)(R14*4)
+	VMOVUPS    Y2, 64(R8)(R14*4)
 
-done336:
-	CMPQ    R12, R13
-	JEQ     covered334
-	ADDQ    $0x08, R12
-	CMPQ    R12, R13
-	CMOVQGT R13, R12
-	JMP     cover333
-
-covered334:
+done313:
+	ADDQ $0x08, R12
+	CMPQ R12, R13
+	JLE  cover311
+	CMPQ R12, c_Width+144(FP)
+	MOVQ R13, R12
+	JLT  cover311
 	MOVQ c_Width+144(FP), R12
 	MOVQ R11, R13
 	LEAQ (AX)(R12*4), AX
@@ -8512,12 +8681,12 @@ covered334:
 	MOVQ c_Down+152(FP), R12
 	LEAQ (R8)(R12*4), R8
 	DECQ R11
-	JNE  line332
-	JMP  done318
+	JNE  line310
+	JMP  done298
 
-other331:
+other309:
 	CMPQ c_Channels+128(FP), $0x04
-	JNE  other337
+	JNE  other314
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -8533,7 +8702,7 @@ other331:
 	LEAQ (SI)(R10*4), R10
 	MOVQ c_Height+136(FP), R11
 
-line338:
+line315:
 	MOVQ R11, R12
 	ANDQ $0x01, R12
 	LEAQ (R9)(R12*4), R9
@@ -8541,7 +8710,7 @@ line338:
 	MOVQ c_Width+144(FP), R13
 	SUBQ $0x08, R13
 
-cover339:
+cover316:
 	MOVL        (R9)(R12*4), R14
 	PREFETCHT1  (R10)(R14*4)
 	MOVL        8(R9)(R12*4), R14
@@ -8551,7 +8720,6 @@ cover339:
 	MOVL        24(R9)(R12*4), R14
 	PREFETCHT1  (R10)(R14*4)
 	IMUL3Q      $0x04, R12, R14
-	LEAQ        (R8)(R14*4), R14
 	MOVL        (AX)(R12*4), R15
 	MOVL        16(AX)(R12*4), BP
 	VPERMILPS   $0x00, (DI)(R12*4), Y1
@@ -8809,32 +8977,30 @@ cover339:
 	VCMPPS      $0x03, Y4, Y3, Y5
 	VORPS       Y5, Y0, Y0
 	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise341
-	VMOVNTPS    Y1, (R14)
-	VMOVNTPS    Y2, 32(R14)
-	VMOVNTPS    Y3, 64(R14)
-	VMOVNTPS    Y4, 96(R14)
-	JMP         done342
+	JEQ         otherwise317
+	VMOVNTPS    Y1, (R8)(R14*4)
+	VMOVNTPS    Y2, 32(R8)(R14*4)
+	VMOVNTPS    Y3, 64(R8)(R14*4)
+	VMOVNTPS    Y4, 96(R8)(R14*4)
+	JMP         done318
 
-otherwise341:
-	LEAQ       (R14), R15
-	MOVQ       c_Ahead+168(FP), BP
-	PREFETCHT1 (R15)(BP*4)
-	PREFETCHT1 64(R15)(BP*4)
-	VMOVUPS    Y1, (R14)
-	VMOVUPS    Y2, 32(R14)
-	VMOVUPS    Y3, 64(R14)
-	VMOVUPS    Y4, 96(R14)
+otherwise317:
+	IMUL3Q     $0x04, c_Ahead+168(FP), R15
+	ADDQ       R8, R15
+	PREFETCHT1 (R15)(R14*4)
+	PREFETCHT1 64(R15)(R14*4)
+	VMOVUPS    Y1, (R8)(R14*4)
+	VMOVUPS    Y2, 32(R8)(R14*4)
+	VMOVUPS    Y3, 64(R8)(R14*4)
+	VMOVUPS    Y4, 96(R8)(R14*4)
 
-done342:
-	CMPQ    R12, R13
-	JEQ     covered340
-	ADDQ    $0x08, R12
-	CMPQ    R12, R13
-	CMOVQGT R13, R12
-	JMP     cover339
-
-covered340:
+done318:
+	ADDQ $0x08, R12
+	CMPQ R12, R13
+	JLE  cover316
+	CMPQ R12, c_Width+144(FP)
+	MOVQ R13, R12
+	JLT  cover316
 	MOVQ c_Width+144(FP), R12
 	MOVQ R11, R13
 	LEAQ (AX)(R12*4), AX
@@ -8845,27 +9011,27 @@ covered340:
 	MOVQ c_Down+152(FP), R12
 	LEAQ (R8)(R12*4), R8
 	DECQ R11
-	JNE  line338
-	JMP  done318
+	JNE  line315
+	JMP  done298
 
-other337:
-done318:
-	JMP done290
+other314:
+done298:
+	JMP done274
 
-other317:
-done290:
+other297:
+done274:
 	VPTEST Y0, Y0
 	SETNE  nan+192(FP)
 	VZEROUPPER
 	RET
 
 // func DrawBytes32(dst []uint8, src []uint8, offset []int32, next []int32, weight [][1040]float32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Stream bool})
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·DrawBytes32(SB), NOSPLIT, $8-192
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·DrawBytes32(SB), NOSPLIT, $0-192
 	CMPQ c_Taps+120(FP), $0x02
-	JNE  other344
+	JNE  other320
 	CMPQ c_Channels+128(FP), $0x01
-	JNE  other346
+	JNE  other322
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -8877,7 +9043,7 @@ TEXT ·DrawBytes32(SB), NOSPLIT, $8-192
 	LEAQ (DX)(R8*1), R8
 	MOVQ c_Height+136(FP), R9
 
-line347:
+line323:
 	MOVQ R9, R10
 	ANDQ $0x03, R10
 	LEAQ (DI)(R10*4), DI
@@ -8885,101 +9051,88 @@ line347:
 	MOVQ c_Width+144(FP), R11
 	SUBQ $0x08, R11
 
-cover348:
+cover324:
 	MOVL         (DI)(R10*4), R12
 	PREFETCHT1   (R8)(R12*1)
 	MOVL         16(DI)(R10*4), R12
 	PREFETCHT1   (R8)(R12*1)
 	VMOVUPS      (BX)(R10*4), Y0
-	VADDPS       constant54<>+0(SB), Y0, Y0
 	VMOVUPS      4160(BX)(R10*4), Y1
-	VADDPS       constant54<>+0(SB), Y1, Y1
-	VPSLLD       $0x10, Y1, Y1
-	VPBLENDW     $0xaa, Y1, Y0, Y0
+	VMOVUPS      constant52<>+0(SB), Y2
+	VFMADD231PS  8320(BX)(R10*4), Y0, Y2
+	VMOVUPS      constant52<>+0(SB), Y3
+	VFMADD231PS  8320(BX)(R10*4), Y1, Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPBLENDW     $0xaa, Y3, Y2, Y2
+	VMOVUPS      constant52<>+0(SB), Y3
+	VFMADD231PS  12480(BX)(R10*4), Y0, Y3
+	VMOVUPS      constant52<>+0(SB), Y0
+	VFMADD231PS  12480(BX)(R10*4), Y1, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0xaa, Y0, Y3, Y3
 	MOVL         (AX)(R10*4), R12
-	VBROADCASTSS (CX)(R12*1), Y1
-	VBROADCASTSS -2(DX)(R12*1), Y2
+	VMOVSS       (CX)(R12*1), X0
+	VPINSRW      $0x01, (DX)(R12*1), X0, X0
 	MOVL         4(AX)(R10*4), R12
-	VBROADCASTSS (CX)(R12*1), Y3
-	VPBLENDD     $0x02, Y3, Y1, Y1
-	VBROADCASTSS -2(DX)(R12*1), Y3
-	VPBLENDD     $0x02, Y3, Y2, Y2
+	VPINSRW      $0x02, (CX)(R12*1), X0, X0
+	VPINSRW      $0x03, (DX)(R12*1), X0, X0
 	MOVL         8(AX)(R10*4), R12
-	VBROADCASTSS (CX)(R12*1), Y3
-	VPBLENDD     $0x04, Y3, Y1, Y1
-	VBROADCASTSS -2(DX)(R12*1), Y3
-	VPBLENDD     $0x04, Y3, Y2, Y2
+	VPINSRW      $0x04, (CX)(R12*1), X0, X0
+	VPINSRW      $0x05, (DX)(R12*1), X0, X0
 	MOVL         12(AX)(R10*4), R12
-	VBROADCASTSS (CX)(R12*1), Y3
-	VPBLENDD     $0x08, Y3, Y1, Y1
-	VBROADCASTSS -2(DX)(R12*1), Y3
-	VPBLENDD     $0x08, Y3, Y2, Y2
+	VPINSRW      $0x06, (CX)(R12*1), X0, X0
+	VPINSRW      $0x07, (DX)(R12*1), X0, X0
 	MOVL         16(AX)(R10*4), R12
-	VBROADCASTSS (CX)(R12*1), Y3
-	VPBLENDD     $0x10, Y3, Y1, Y1
-	VBROADCASTSS -2(DX)(R12*1), Y3
-	VPBLENDD     $0x10, Y3, Y2, Y2
+	VMOVSS       (CX)(R12*1), X1
+	VPINSRW      $0x01, (DX)(R12*1), X1, X1
 	MOVL         20(AX)(R10*4), R12
-	VBROADCASTSS (CX)(R12*1), Y3
-	VPBLENDD     $0x20, Y3, Y1, Y1
-	VBROADCASTSS -2(DX)(R12*1), Y3
-	VPBLENDD     $0x20, Y3, Y2, Y2
+	VPINSRW      $0x02, (CX)(R12*1), X1, X1
+	VPINSRW      $0x03, (DX)(R12*1), X1, X1
 	MOVL         24(AX)(R10*4), R12
-	VBROADCASTSS (CX)(R12*1), Y3
-	VPBLENDD     $0x40, Y3, Y1, Y1
-	VBROADCASTSS -2(DX)(R12*1), Y3
-	VPBLENDD     $0x40, Y3, Y2, Y2
+	VPINSRW      $0x04, (CX)(R12*1), X1, X1
+	VPINSRW      $0x05, (DX)(R12*1), X1, X1
 	MOVL         28(AX)(R10*4), R12
-	VBROADCASTSS (CX)(R12*1), Y3
-	VPBLENDD     $0x80, Y3, Y1, Y1
-	VBROADCASTSS -2(DX)(R12*1), Y3
-	VPBLENDD     $0x80, Y3, Y2, Y2
-	VMOVUPS      8320(BX)(R10*4), Y3
-	VMULPS       constant55<>+0(SB), Y3, Y3
-	VPSHUFB      constant56<>+0(SB), Y1, Y1
-	VPMADDWD     Y0, Y1, Y1
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y3, Y1, Y1
-	VMOVUPS      12480(BX)(R10*4), Y3
-	VMULPS       constant55<>+0(SB), Y3, Y3
-	VPSHUFB      constant57<>+0(SB), Y2, Y2
-	VPMADDWD     Y0, Y2, Y0
-	VCVTDQ2PS    Y0, Y0
-	VFMADD231PS  Y3, Y0, Y1
-	LEAQ         (SI)(R10*1), R12
-	MOVQ         c_Ahead+168(FP), R13
-	PREFETCHT1   (R12)(R13*1)
-	VMAXPS       constant0<>+0(SB), Y1, Y0
-	VMINPS       constant41<>+0(SB), Y0, Y0
+	VPINSRW      $0x06, (CX)(R12*1), X1, X1
+	VPINSRW      $0x07, (DX)(R12*1), X1, X1
+	VINSERTI128  $0x01, X1, Y0, Y0
+	VPSHUFB      constant54<>+0(SB), Y0, Y1
+	VPMADDWD     Y2, Y1, Y1
+	VPADDD       constant53<>+0(SB), Y1, Y1
+	VPSHUFB      constant55<>+0(SB), Y0, Y0
+	VPMADDWD     Y3, Y0, Y0
+	VPADDD       Y0, Y1, Y0
 	VCVTPS2DQ    Y0, Y0
-	VPSHUFB      constant42<>+0(SB), Y0, Y0
-	VMOVUPS      constant28<>+0(SB), Y1
-	VPERMPS      Y0, Y1, Y0
-	VMOVQ        X0, (SI)(R10*1)
-	CMPQ         R10, R11
-	JEQ          covered349
+	VPACKSSDW    Y0, Y0, Y0
+	VPSUBW       constant56<>+0(SB), Y0, Y0
+	IMUL3Q       $0x01, c_Ahead+168(FP), R12
+	ADDQ         SI, R12
+	PREFETCHT1   (R12)(R10*1)
+	VPACKUSWB    Y0, Y0, Y0
+	VMOVD        X0, (SI)(R10*1)
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVD        X0, 4(SI)(R10*1)
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	CMOVQGT      R11, R10
-	JMP          cover348
+	JLE          cover324
+	CMPQ         R10, c_Width+144(FP)
+	MOVQ         R11, R10
+	JLT          cover324
+	MOVQ         c_Width+144(FP), R10
+	MOVQ         R9, R11
+	LEAQ         (AX)(R10*4), AX
+	LEAQ         (BX)(R10*4), BX
+	ANDQ         $0x03, R11
+	SUBQ         R11, R10
+	LEAQ         (DI)(R10*4), DI
+	MOVQ         c_Down+152(FP), R10
+	LEAQ         (SI)(R10*1), SI
+	DECQ         R9
+	JNE          line323
+	JMP          done321
 
-covered349:
-	MOVQ c_Width+144(FP), R10
-	MOVQ R9, R11
-	LEAQ (AX)(R10*4), AX
-	LEAQ (BX)(R10*4), BX
-	ANDQ $0x03, R11
-	SUBQ R11, R10
-	LEAQ (DI)(R10*4), DI
-	MOVQ c_Down+152(FP), R10
-	LEAQ (SI)(R10*1), SI
-	DECQ R9
-	JNE  line347
-	JMP  done345
-
-other346:
+other322:
 	CMPQ c_Channels+128(FP), $0x02
-	JNE  other350
+	JNE  other325
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -8991,7 +9144,7 @@ other346:
 	LEAQ (DX)(R8*1), R8
 	MOVQ c_Height+136(FP), R9
 
-line351:
+line326:
 	MOVQ R9, R10
 	ANDQ $0x03, R10
 	LEAQ (DI)(R10*4), DI
@@ -8999,137 +9152,128 @@ line351:
 	MOVQ c_Width+144(FP), R11
 	SUBQ $0x08, R11
 
-cover352:
+cover327:
 	MOVL         (DI)(R10*4), R12
 	PREFETCHT1   (R8)(R12*1)
 	MOVL         16(DI)(R10*4), R12
 	PREFETCHT1   (R8)(R12*1)
 	IMUL3Q       $0x02, R10, R12
-	LEAQ         (SI)(R12*1), R12
 	VMOVUPS      (BX)(R10*4), Y0
-	VADDPS       constant54<>+0(SB), Y0, Y0
 	VMOVUPS      4160(BX)(R10*4), Y1
-	VADDPS       constant54<>+0(SB), Y1, Y1
-	VPSLLD       $0x10, Y1, Y1
-	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VMOVUPS      8320(BX)(R10*4), Y1
-	VMULPS       constant55<>+0(SB), Y1, Y1
-	VMOVUPS      12480(BX)(R10*4), Y2
-	VMULPS       constant55<>+0(SB), Y2, Y2
+	VMOVUPS      constant52<>+0(SB), Y2
+	VFMADD231PS  8320(BX)(R10*4), Y0, Y2
+	VMOVUPS      constant52<>+0(SB), Y3
+	VFMADD231PS  8320(BX)(R10*4), Y1, Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPBLENDW     $0xaa, Y3, Y2, Y2
+	VMOVUPS      constant52<>+0(SB), Y3
+	VFMADD231PS  12480(BX)(R10*4), Y0, Y3
+	VMOVUPS      constant52<>+0(SB), Y0
+	VFMADD231PS  12480(BX)(R10*4), Y1, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0xaa, Y0, Y3, Y3
 	MOVL         (AX)(R10*4), R13
 	MOVL         16(AX)(R10*4), R14
-	VPERMILPS    $0x00, Y0, Y3
+	VPERMILPS    $0x00, Y2, Y0
+	VBROADCASTSD (CX)(R13*1), Y1
+	VBROADCASTSD (CX)(R14*1), Y4
+	VPBLENDD     $0xf0, Y4, Y1, Y1
+	VPSHUFB      constant57<>+0(SB), Y1, Y1
+	VPMADDWD     Y0, Y1, Y0
+	VPADDD       constant53<>+0(SB), Y0, Y0
+	VPERMILPS    $0x00, Y3, Y1
+	VBROADCASTSD -4(DX)(R13*1), Y4
+	VBROADCASTSD -4(DX)(R14*1), Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VPSHUFB      constant58<>+0(SB), Y4, Y4
+	VPMADDWD     Y1, Y4, Y1
+	VPADDD       Y1, Y0, Y0
+	VCVTPS2DQ    Y0, Y0
+	MOVL         4(AX)(R10*4), R13
+	MOVL         20(AX)(R10*4), R14
+	VPERMILPS    $0x55, Y2, Y1
 	VBROADCASTSD (CX)(R13*1), Y4
 	VBROADCASTSD (CX)(R14*1), Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
-	VPSHUFB      constant58<>+0(SB), Y4, Y4
-	VPMADDWD     Y3, Y4, Y4
-	VCVTDQ2PS    Y4, Y4
-	VPERMILPS    $0x00, Y1, Y5
-	VMULPS       Y5, Y4, Y4
+	VPSHUFB      constant57<>+0(SB), Y4, Y4
+	VPMADDWD     Y1, Y4, Y1
+	VPADDD       constant53<>+0(SB), Y1, Y1
+	VPERMILPS    $0x55, Y3, Y4
 	VBROADCASTSD -4(DX)(R13*1), Y5
 	VBROADCASTSD -4(DX)(R14*1), Y6
 	VPBLENDD     $0xf0, Y6, Y5, Y5
-	VPSHUFB      constant59<>+0(SB), Y5, Y5
-	VPMADDWD     Y3, Y5, Y3
-	VCVTDQ2PS    Y3, Y3
-	VPERMILPS    $0x00, Y2, Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VCVTPS2DQ    Y4, Y3
-	MOVL         4(AX)(R10*4), R13
-	MOVL         20(AX)(R10*4), R14
-	VPERMILPS    $0x55, Y0, Y4
-	VBROADCASTSD (CX)(R13*1), Y5
-	VBROADCASTSD (CX)(R14*1), Y6
-	VPBLENDD     $0xf0, Y6, Y5, Y5
 	VPSHUFB      constant58<>+0(SB), Y5, Y5
-	VPMADDWD     Y4, Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	VPERMILPS    $0x55, Y1, Y6
-	VMULPS       Y6, Y5, Y5
-	VBROADCASTSD -4(DX)(R13*1), Y6
-	VBROADCASTSD -4(DX)(R14*1), Y7
-	VPBLENDD     $0xf0, Y7, Y6, Y6
-	VPSHUFB      constant59<>+0(SB), Y6, Y6
-	VPMADDWD     Y4, Y6, Y4
-	VCVTDQ2PS    Y4, Y4
-	VPERMILPS    $0x55, Y2, Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VCVTPS2DQ    Y5, Y4
-	VPACKSSDW    Y4, Y3, Y3
+	VPMADDWD     Y4, Y5, Y4
+	VPADDD       Y4, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPACKSSDW    Y1, Y0, Y0
+	VPSUBW       constant56<>+0(SB), Y0, Y0
 	MOVL         8(AX)(R10*4), R13
 	MOVL         24(AX)(R10*4), R14
-	VPERMILPS    $0xaa, Y0, Y4
-	VBROADCASTSD (CX)(R13*1), Y5
-	VBROADCASTSD (CX)(R14*1), Y6
-	VPBLENDD     $0xf0, Y6, Y5, Y5
-	VPSHUFB      constant58<>+0(SB), Y5, Y5
-	VPMADDWD     Y4, Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	VPERMILPS    $0xaa, Y1, Y6
-	VMULPS       Y6, Y5, Y5
-	VBROADCASTSD -4(DX)(R13*1), Y6
-	VBROADCASTSD -4(DX)(R14*1), Y7
-	VPBLENDD     $0xf0, Y7, Y6, Y6
-	VPSHUFB      constant59<>+0(SB), Y6, Y6
-	VPMADDWD     Y4, Y6, Y4
-	VCVTDQ2PS    Y4, Y4
-	VPERMILPS    $0xaa, Y2, Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VCVTPS2DQ    Y5, Y4
-	MOVL         12(AX)(R10*4), R13
-	MOVL         28(AX)(R10*4), R14
-	VPERMILPS    $0xff, Y0, Y0
-	VBROADCASTSD (CX)(R13*1), Y5
-	VBROADCASTSD (CX)(R14*1), Y6
-	VPBLENDD     $0xf0, Y6, Y5, Y5
-	VPSHUFB      constant58<>+0(SB), Y5, Y5
-	VPMADDWD     Y0, Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	VPERMILPS    $0xff, Y1, Y1
-	VMULPS       Y1, Y5, Y1
+	VPERMILPS    $0xaa, Y2, Y1
+	VBROADCASTSD (CX)(R13*1), Y4
+	VBROADCASTSD (CX)(R14*1), Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VPSHUFB      constant57<>+0(SB), Y4, Y4
+	VPMADDWD     Y1, Y4, Y1
+	VPADDD       constant53<>+0(SB), Y1, Y1
+	VPERMILPS    $0xaa, Y3, Y4
 	VBROADCASTSD -4(DX)(R13*1), Y5
 	VBROADCASTSD -4(DX)(R14*1), Y6
 	VPBLENDD     $0xf0, Y6, Y5, Y5
-	VPSHUFB      constant59<>+0(SB), Y5, Y5
-	VPMADDWD     Y0, Y5, Y0
-	VCVTDQ2PS    Y0, Y0
+	VPSHUFB      constant58<>+0(SB), Y5, Y5
+	VPMADDWD     Y4, Y5, Y4
+	VPADDD       Y4, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	MOVL         12(AX)(R10*4), R13
+	MOVL         28(AX)(R10*4), R14
 	VPERMILPS    $0xff, Y2, Y2
-	VFMADD231PS  Y2, Y0, Y1
-	VCVTPS2DQ    Y1, Y0
-	VPACKSSDW    Y0, Y4, Y0
-	VPACKUSWB    Y0, Y3, Y0
-	LEAQ         (R12), R13
-	MOVQ         c_Ahead+168(FP), R14
-	PREFETCHT1   (R13)(R14*1)
+	VBROADCASTSD (CX)(R13*1), Y4
+	VBROADCASTSD (CX)(R14*1), Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VPSHUFB      constant57<>+0(SB), Y4, Y4
+	VPMADDWD     Y2, Y4, Y2
+	VPADDD       constant53<>+0(SB), Y2, Y2
+	VPERMILPS    $0xff, Y3, Y3
+	VBROADCASTSD -4(DX)(R13*1), Y4
+	VBROADCASTSD -4(DX)(R14*1), Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VPSHUFB      constant58<>+0(SB), Y4, Y4
+	VPMADDWD     Y3, Y4, Y3
+	VPADDD       Y3, Y2, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPSUBW       constant56<>+0(SB), Y1, Y1
+	VPACKUSWB    Y1, Y0, Y0
+	IMUL3Q       $0x01, c_Ahead+168(FP), R13
+	ADDQ         SI, R13
+	PREFETCHT1   (R13)(R12*1)
 	VPSHUFB      constant43<>+0(SB), Y0, Y0
-	VMOVUPS      constant44<>+0(SB), Y1
-	VPERMPS      Y0, Y1, Y0
-	VMOVUPS      X0, (R12)
-	CMPQ         R10, R11
-	JEQ          covered353
+	VMOVQ        X0, (SI)(R12*1)
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVQ        X0, 8(SI)(R12*1)
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	CMOVQGT      R11, R10
-	JMP          cover352
+	JLE          cover327
+	CMPQ         R10, c_Width+144(FP)
+	MOVQ         R11, R10
+	JLT          cover327
+	MOVQ         c_Width+144(FP), R10
+	MOVQ         R9, R11
+	LEAQ         (AX)(R10*4), AX
+	LEAQ         (BX)(R10*4), BX
+	ANDQ         $0x03, R11
+	SUBQ         R11, R10
+	LEAQ         (DI)(R10*4), DI
+	MOVQ         c_Down+152(FP), R10
+	LEAQ         (SI)(R10*1), SI
+	DECQ         R9
+	JNE          line326
+	JMP          done321
 
-covered353:
-	MOVQ c_Width+144(FP), R10
-	MOVQ R9, R11
-	LEAQ (AX)(R10*4), AX
-	LEAQ (BX)(R10*4), BX
-	ANDQ $0x03, R11
-	SUBQ R11, R10
-	LEAQ (DI)(R10*4), DI
-	MOVQ c_Down+152(FP), R10
-	LEAQ (SI)(R10*1), SI
-	DECQ R9
-	JNE  line351
-	JMP  done345
-
-other350:
+other325:
 	CMPQ c_Channels+128(FP), $0x03
-	JNE  other354
+	JNE  other328
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -9141,7 +9285,7 @@ other350:
 	LEAQ (DX)(R8*1), R8
 	MOVQ c_Height+136(FP), R9
 
-line355:
+line329:
 	MOVQ R9, R10
 	ANDQ $0x03, R10
 	LEAQ (DI)(R10*4), DI
@@ -9149,139 +9293,130 @@ line355:
 	MOVQ c_Width+144(FP), R11
 	SUBQ $0x08, R11
 
-cover356:
+cover330:
 	MOVL         (DI)(R10*4), R12
 	PREFETCHT1   (R8)(R12*1)
 	MOVL         16(DI)(R10*4), R12
 	PREFETCHT1   (R8)(R12*1)
 	IMUL3Q       $0x03, R10, R12
-	LEAQ         (SI)(R12*1), R12
 	VMOVUPS      (BX)(R10*4), Y0
-	VADDPS       constant54<>+0(SB), Y0, Y0
 	VMOVUPS      4160(BX)(R10*4), Y1
-	VADDPS       constant54<>+0(SB), Y1, Y1
-	VPSLLD       $0x10, Y1, Y1
-	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VMOVUPS      8320(BX)(R10*4), Y1
-	VMULPS       constant55<>+0(SB), Y1, Y1
-	VMOVUPS      12480(BX)(R10*4), Y2
-	VMULPS       constant55<>+0(SB), Y2, Y2
+	VMOVUPS      constant52<>+0(SB), Y2
+	VFMADD231PS  8320(BX)(R10*4), Y0, Y2
+	VMOVUPS      constant52<>+0(SB), Y3
+	VFMADD231PS  8320(BX)(R10*4), Y1, Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPBLENDW     $0xaa, Y3, Y2, Y2
+	VMOVUPS      constant52<>+0(SB), Y3
+	VFMADD231PS  12480(BX)(R10*4), Y0, Y3
+	VMOVUPS      constant52<>+0(SB), Y0
+	VFMADD231PS  12480(BX)(R10*4), Y1, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0xaa, Y0, Y3, Y3
 	MOVL         (AX)(R10*4), R13
 	MOVL         16(AX)(R10*4), R14
-	VPERMILPS    $0x00, Y0, Y3
+	VPERMILPS    $0x00, Y2, Y0
+	VBROADCASTSD (CX)(R13*1), Y1
+	VBROADCASTSD (CX)(R14*1), Y4
+	VPBLENDD     $0xf0, Y4, Y1, Y1
+	VPSHUFB      constant59<>+0(SB), Y1, Y1
+	VPMADDWD     Y0, Y1, Y0
+	VPADDD       constant53<>+0(SB), Y0, Y0
+	VPERMILPS    $0x00, Y3, Y1
+	VBROADCASTSD -2(DX)(R13*1), Y4
+	VBROADCASTSD -2(DX)(R14*1), Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VPSHUFB      constant60<>+0(SB), Y4, Y4
+	VPMADDWD     Y1, Y4, Y1
+	VPADDD       Y1, Y0, Y0
+	VCVTPS2DQ    Y0, Y0
+	MOVL         4(AX)(R10*4), R13
+	MOVL         20(AX)(R10*4), R14
+	VPERMILPS    $0x55, Y2, Y1
 	VBROADCASTSD (CX)(R13*1), Y4
 	VBROADCASTSD (CX)(R14*1), Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
-	VPSHUFB      constant60<>+0(SB), Y4, Y4
-	VPMADDWD     Y3, Y4, Y4
-	VCVTDQ2PS    Y4, Y4
-	VPERMILPS    $0x00, Y1, Y5
-	VMULPS       Y5, Y4, Y4
+	VPSHUFB      constant59<>+0(SB), Y4, Y4
+	VPMADDWD     Y1, Y4, Y1
+	VPADDD       constant53<>+0(SB), Y1, Y1
+	VPERMILPS    $0x55, Y3, Y4
 	VBROADCASTSD -2(DX)(R13*1), Y5
 	VBROADCASTSD -2(DX)(R14*1), Y6
 	VPBLENDD     $0xf0, Y6, Y5, Y5
-	VPSHUFB      constant61<>+0(SB), Y5, Y5
-	VPMADDWD     Y3, Y5, Y3
-	VCVTDQ2PS    Y3, Y3
-	VPERMILPS    $0x00, Y2, Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VCVTPS2DQ    Y4, Y3
-	MOVL         4(AX)(R10*4), R13
-	MOVL         20(AX)(R10*4), R14
-	VPERMILPS    $0x55, Y0, Y4
-	VBROADCASTSD (CX)(R13*1), Y5
-	VBROADCASTSD (CX)(R14*1), Y6
-	VPBLENDD     $0xf0, Y6, Y5, Y5
 	VPSHUFB      constant60<>+0(SB), Y5, Y5
-	VPMADDWD     Y4, Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	VPERMILPS    $0x55, Y1, Y6
-	VMULPS       Y6, Y5, Y5
-	VBROADCASTSD -2(DX)(R13*1), Y6
-	VBROADCASTSD -2(DX)(R14*1), Y7
-	VPBLENDD     $0xf0, Y7, Y6, Y6
-	VPSHUFB      constant61<>+0(SB), Y6, Y6
-	VPMADDWD     Y4, Y6, Y4
-	VCVTDQ2PS    Y4, Y4
-	VPERMILPS    $0x55, Y2, Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VCVTPS2DQ    Y5, Y4
-	VPACKSSDW    Y4, Y3, Y3
+	VPMADDWD     Y4, Y5, Y4
+	VPADDD       Y4, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPACKSSDW    Y1, Y0, Y0
+	VPSUBW       constant56<>+0(SB), Y0, Y0
 	MOVL         8(AX)(R10*4), R13
 	MOVL         24(AX)(R10*4), R14
-	VPERMILPS    $0xaa, Y0, Y4
-	VBROADCASTSD (CX)(R13*1), Y5
-	VBROADCASTSD (CX)(R14*1), Y6
-	VPBLENDD     $0xf0, Y6, Y5, Y5
-	VPSHUFB      constant60<>+0(SB), Y5, Y5
-	VPMADDWD     Y4, Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	VPERMILPS    $0xaa, Y1, Y6
-	VMULPS       Y6, Y5, Y5
-	VBROADCASTSD -2(DX)(R13*1), Y6
-	VBROADCASTSD -2(DX)(R14*1), Y7
-	VPBLENDD     $0xf0, Y7, Y6, Y6
-	VPSHUFB      constant61<>+0(SB), Y6, Y6
-	VPMADDWD     Y4, Y6, Y4
-	VCVTDQ2PS    Y4, Y4
-	VPERMILPS    $0xaa, Y2, Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VCVTPS2DQ    Y5, Y4
-	MOVL         12(AX)(R10*4), R13
-	MOVL         28(AX)(R10*4), R14
-	VPERMILPS    $0xff, Y0, Y0
-	VBROADCASTSD (CX)(R13*1), Y5
-	VBROADCASTSD (CX)(R14*1), Y6
-	VPBLENDD     $0xf0, Y6, Y5, Y5
-	VPSHUFB      constant60<>+0(SB), Y5, Y5
-	VPMADDWD     Y0, Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	VPERMILPS    $0xff, Y1, Y1
-	VMULPS       Y1, Y5, Y1
+	VPERMILPS    $0xaa, Y2, Y1
+	VBROADCASTSD (CX)(R13*1), Y4
+	VBROADCASTSD (CX)(R14*1), Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VPSHUFB      constant59<>+0(SB), Y4, Y4
+	VPMADDWD     Y1, Y4, Y1
+	VPADDD       constant53<>+0(SB), Y1, Y1
+	VPERMILPS    $0xaa, Y3, Y4
 	VBROADCASTSD -2(DX)(R13*1), Y5
 	VBROADCASTSD -2(DX)(R14*1), Y6
 	VPBLENDD     $0xf0, Y6, Y5, Y5
-	VPSHUFB      constant61<>+0(SB), Y5, Y5
-	VPMADDWD     Y0, Y5, Y0
-	VCVTDQ2PS    Y0, Y0
+	VPSHUFB      constant60<>+0(SB), Y5, Y5
+	VPMADDWD     Y4, Y5, Y4
+	VPADDD       Y4, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	MOVL         12(AX)(R10*4), R13
+	MOVL         28(AX)(R10*4), R14
 	VPERMILPS    $0xff, Y2, Y2
-	VFMADD231PS  Y2, Y0, Y1
-	VCVTPS2DQ    Y1, Y0
-	VPACKSSDW    Y0, Y4, Y0
-	VPACKUSWB    Y0, Y3, Y0
-	LEAQ         (R12), R13
-	MOVQ         c_Ahead+168(FP), R14
-	PREFETCHT1   (R13)(R14*1)
-	VPSHUFB      constant45<>+0(SB), Y0, Y0
-	VMOVUPS      constant46<>+0(SB), Y1
-	VPERMPS      Y0, Y1, Y0
-	VMOVUPS      X0, (R12)
+	VBROADCASTSD (CX)(R13*1), Y4
+	VBROADCASTSD (CX)(R14*1), Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VPSHUFB      constant59<>+0(SB), Y4, Y4
+	VPMADDWD     Y2, Y4, Y2
+	VPADDD       constant53<>+0(SB), Y2, Y2
+	VPERMILPS    $0xff, Y3, Y3
+	VBROADCASTSD -2(DX)(R13*1), Y4
+	VBROADCASTSD -2(DX)(R14*1), Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VPSHUFB      constant60<>+0(SB), Y4, Y4
+	VPMADDWD     Y3, Y4, Y3
+	VPADDD       Y3, Y2, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPSUBW       constant56<>+0(SB), Y1, Y1
+	VPACKUSWB    Y1, Y0, Y0
+	IMUL3Q       $0x01, c_Ahead+168(FP), R13
+	ADDQ         SI, R13
+	PREFETCHT1   (R13)(R12*1)
+	VPSHUFB      constant44<>+0(SB), Y0, Y0
+	VMOVQ        X0, (SI)(R12*1)
+	VPEXTRD      $0x02, X0, 8(SI)(R12*1)
 	VEXTRACTF128 $0x01, Y0, X0
-	VMOVQ        X0, 16(R12)
-	CMPQ         R10, R11
-	JEQ          covered357
+	VMOVQ        X0, 12(SI)(R12*1)
+	VPEXTRD      $0x02, X0, 20(SI)(R12*1)
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	CMOVQGT      R11, R10
-	JMP          cover356
+	JLE          cover330
+	CMPQ         R10, c_Width+144(FP)
+	MOVQ         R11, R10
+	JLT          cover330
+	MOVQ         c_Width+144(FP), R10
+	MOVQ         R9, R11
+	LEAQ         (AX)(R10*4), AX
+	LEAQ         (BX)(R10*4), BX
+	ANDQ         $0x03, R11
+	SUBQ         R11, R10
+	LEAQ         (DI)(R10*4), DI
+	MOVQ         c_Down+152(FP), R10
+	LEAQ         (SI)(R10*1), SI
+	DECQ         R9
+	JNE          line329
+	JMP          done321
 
-covered357:
-	MOVQ c_Width+144(FP), R10
-	MOVQ R9, R11
-	LEAQ (AX)(R10*4), AX
-	LEAQ (BX)(R10*4), BX
-	ANDQ $0x03, R11
-	SUBQ R11, R10
-	LEAQ (DI)(R10*4), DI
-	MOVQ c_Down+152(FP), R10
-	LEAQ (SI)(R10*1), SI
-	DECQ R9
-	JNE  line355
-	JMP  done345
-
-other354:
+other328:
 	CMPQ c_Channels+128(FP), $0x04
-	JNE  other358
+	JNE  other331
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -9293,7 +9428,7 @@ other354:
 	LEAQ (DX)(R8*1), R8
 	MOVQ c_Height+136(FP), R9
 
-line359:
+line332:
 	MOVQ R9, R10
 	ANDQ $0x03, R10
 	LEAQ (DI)(R10*4), DI
@@ -9301,126 +9436,117 @@ line359:
 	MOVQ c_Width+144(FP), R11
 	SUBQ $0x08, R11
 
-cover360:
+cover333:
 	MOVL         (DI)(R10*4), R12
 	PREFETCHT1   (R8)(R12*1)
 	MOVL         16(DI)(R10*4), R12
 	PREFETCHT1   (R8)(R12*1)
 	IMUL3Q       $0x04, R10, R12
-	LEAQ         (SI)(R12*1), R12
 	VMOVUPS      (BX)(R10*4), Y0
-	VADDPS       constant54<>+0(SB), Y0, Y0
 	VMOVUPS      4160(BX)(R10*4), Y1
-	VADDPS       constant54<>+0(SB), Y1, Y1
-	VPSLLD       $0x10, Y1, Y1
-	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VMOVUPS      8320(BX)(R10*4), Y1
-	VMULPS       constant55<>+0(SB), Y1, Y1
-	VMOVUPS      12480(BX)(R10*4), Y2
-	VMULPS       constant55<>+0(SB), Y2, Y2
+	VMOVUPS      constant52<>+0(SB), Y2
+	VFMADD231PS  8320(BX)(R10*4), Y0, Y2
+	VMOVUPS      constant52<>+0(SB), Y3
+	VFMADD231PS  8320(BX)(R10*4), Y1, Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPBLENDW     $0xaa, Y3, Y2, Y2
+	VMOVUPS      constant52<>+0(SB), Y3
+	VFMADD231PS  12480(BX)(R10*4), Y0, Y3
+	VMOVUPS      constant52<>+0(SB), Y0
+	VFMADD231PS  12480(BX)(R10*4), Y1, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0xaa, Y0, Y3, Y3
 	MOVL         (AX)(R10*4), R13
 	MOVL         16(AX)(R10*4), R14
-	VPERMILPS    $0x00, Y0, Y3
+	VPERMILPS    $0x00, Y2, Y0
+	VBROADCASTSD (CX)(R13*1), Y1
+	VBROADCASTSD (CX)(R14*1), Y4
+	VPBLENDD     $0xf0, Y4, Y1, Y1
+	VPSHUFB      constant61<>+0(SB), Y1, Y1
+	VPMADDWD     Y0, Y1, Y0
+	VPADDD       constant53<>+0(SB), Y0, Y0
+	VPERMILPS    $0x00, Y3, Y1
+	VBROADCASTSD (DX)(R13*1), Y4
+	VBROADCASTSD (DX)(R14*1), Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VPSHUFB      constant61<>+0(SB), Y4, Y4
+	VPMADDWD     Y1, Y4, Y1
+	VPADDD       Y1, Y0, Y0
+	VCVTPS2DQ    Y0, Y0
+	MOVL         4(AX)(R10*4), R13
+	MOVL         20(AX)(R10*4), R14
+	VPERMILPS    $0x55, Y2, Y1
 	VBROADCASTSD (CX)(R13*1), Y4
 	VBROADCASTSD (CX)(R14*1), Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
-	VPSHUFB      constant62<>+0(SB), Y4, Y4
-	VPMADDWD     Y3, Y4, Y4
-	VCVTDQ2PS    Y4, Y4
-	VPERMILPS    $0x00, Y1, Y5
-	VMULPS       Y5, Y4, Y4
+	VPSHUFB      constant61<>+0(SB), Y4, Y4
+	VPMADDWD     Y1, Y4, Y1
+	VPADDD       constant53<>+0(SB), Y1, Y1
+	VPERMILPS    $0x55, Y3, Y4
 	VBROADCASTSD (DX)(R13*1), Y5
 	VBROADCASTSD (DX)(R14*1), Y6
 	VPBLENDD     $0xf0, Y6, Y5, Y5
-	VPSHUFB      constant62<>+0(SB), Y5, Y5
-	VPMADDWD     Y3, Y5, Y3
-	VCVTDQ2PS    Y3, Y3
-	VPERMILPS    $0x00, Y2, Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VCVTPS2DQ    Y4, Y3
-	MOVL         4(AX)(R10*4), R13
-	MOVL         20(AX)(R10*4), R14
-	VPERMILPS    $0x55, Y0, Y4
-	VBROADCASTSD (CX)(R13*1), Y5
-	VBROADCASTSD (CX)(R14*1), Y6
-	VPBLENDD     $0xf0, Y6, Y5, Y5
-	VPSHUFB      constant62<>+0(SB), Y5, Y5
-	VPMADDWD     Y4, Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	VPERMILPS    $0x55, Y1, Y6
-	VMULPS       Y6, Y5, Y5
-	VBROADCASTSD (DX)(R13*1), Y6
-	VBROADCASTSD (DX)(R14*1), Y7
-	VPBLENDD     $0xf0, Y7, Y6, Y6
-	VPSHUFB      constant62<>+0(SB), Y6, Y6
-	VPMADDWD     Y4, Y6, Y4
-	VCVTDQ2PS    Y4, Y4
-	VPERMILPS    $0x55, Y2, Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VCVTPS2DQ    Y5, Y4
-	VPACKSSDW    Y4, Y3, Y3
+	VPSHUFB      constant61<>+0(SB), Y5, Y5
+	VPMADDWD     Y4, Y5, Y4
+	VPADDD       Y4, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPACKSSDW    Y1, Y0, Y0
+	VPSUBW       constant56<>+0(SB), Y0, Y0
 	MOVL         8(AX)(R10*4), R13
 	MOVL         24(AX)(R10*4), R14
-	VPERMILPS    $0xaa, Y0, Y4
-	VBROADCASTSD (CX)(R13*1), Y5
-	VBROADCASTSD (CX)(R14*1), Y6
-	VPBLENDD     $0xf0, Y6, Y5, Y5
-	VPSHUFB      constant62<>+0(SB), Y5, Y5
-	VPMADDWD     Y4, Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	VPERMILPS    $0xaa, Y1, Y6
-	VMULPS       Y6, Y5, Y5
-	VBROADCASTSD (DX)(R13*1), Y6
-	VBROADCASTSD (DX)(R14*1), Y7
-	VPBLENDD     $0xf0, Y7, Y6, Y6
-	VPSHUFB      constant62<>+0(SB), Y6, Y6
-	VPMADDWD     Y4, Y6, Y4
-	VCVTDQ2PS    Y4, Y4
-	VPERMILPS    $0xaa, Y2, Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VCVTPS2DQ    Y5, Y4
-	MOVL         12(AX)(R10*4), R13
-	MOVL         28(AX)(R10*4), R14
-	VPERMILPS    $0xff, Y0, Y0
-	VBROADCASTSD (CX)(R13*1), Y5
-	VBROADCASTSD (CX)(R14*1), Y6
-	VPBLENDD     $0xf0, Y6, Y5, Y5
-	VPSHUFB      constant62<>+0(SB), Y5, Y5
-	VPMADDWD     Y0, Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	VPERMILPS    $0xff, Y1, Y1
-	VMULPS       Y1, Y5, Y1
+	VPERMILPS    $0xaa, Y2, Y1
+	VBROADCASTSD (CX)(R13*1), Y4
+	VBROADCASTSD (CX)(R14*1), Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VPSHUFB      constant61<>+0(SB), Y4, Y4
+	VPMADDWD     Y1, Y4, Y1
+	VPADDD       constant53<>+0(SB), Y1, Y1
+	VPERMILPS    $0xaa, Y3, Y4
 	VBROADCASTSD (DX)(R13*1), Y5
 	VBROADCASTSD (DX)(R14*1), Y6
 	VPBLENDD     $0xf0, Y6, Y5, Y5
-	VPSHUFB      constant62<>+0(SB), Y5, Y5
-	VPMADDWD     Y0, Y5, Y0
-	VCVTDQ2PS    Y0, Y0
+	VPSHUFB      constant61<>+0(SB), Y5, Y5
+	VPMADDWD     Y4, Y5, Y4
+	VPADDD       Y4, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	MOVL         12(AX)(R10*4), R13
+	MOVL         28(AX)(R10*4), R14
 	VPERMILPS    $0xff, Y2, Y2
-	VFMADD231PS  Y2, Y0, Y1
-	VCVTPS2DQ    Y1, Y0
-	VPACKSSDW    Y0, Y4, Y0
-	VPACKUSWB    Y0, Y3, Y0
+	VBROADCASTSD (CX)(R13*1), Y4
+	VBROADCASTSD (CX)(R14*1), Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VPSHUFB      constant61<>+0(SB), Y4, Y4
+	VPMADDWD     Y2, Y4, Y2
+	VPADDD       constant53<>+0(SB), Y2, Y2
+	VPERMILPS    $0xff, Y3, Y3
+	VBROADCASTSD (DX)(R13*1), Y4
+	VBROADCASTSD (DX)(R14*1), Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VPSHUFB      constant61<>+0(SB), Y4, Y4
+	VPMADDWD     Y3, Y4, Y3
+	VPADDD       Y3, Y2, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPSUBW       constant56<>+0(SB), Y1, Y1
+	VPACKUSWB    Y1, Y0, Y0
 	CMPB         c_Stream+184(FP), $0x00
-	JEQ          otherwise362
-	VMOVNTPS     Y0, (R12)
-	JMP          done363
+	JEQ          otherwise334
+	VMOVNTPS     Y0, (SI)(R12*1)
+	JMP          done335
 
-otherwise362:
-	LEAQ       (R12), R13
-	MOVQ       c_Ahead+168(FP), R14
-	PREFETCHT1 (R13)(R14*1)
-	VMOVUPS    Y0, (R12)
+otherwise334:
+	IMUL3Q     $0x01, c_Ahead+168(FP), R13
+	ADDQ       SI, R13
+	PREFETCHT1 (R13)(R12*1)
+	VMOVUPS    Y0, (SI)(R12*1)
 
-done363:
-	CMPQ    R10, R11
-	JEQ     covered361
-	ADDQ    $0x08, R10
-	CMPQ    R10, R11
-	CMOVQGT R11, R10
-	JMP     cover360
-
-covered361:
+done335:
+	ADDQ $0x08, R10
+	CMPQ R10, R11
+	JLE  cover333
+	CMPQ R10, c_Width+144(FP)
+	MOVQ R11, R10
+	JLT  cover333
 	MOVQ c_Width+144(FP), R10
 	MOVQ R9, R11
 	LEAQ (AX)(R10*4), AX
@@ -9431,18 +9557,85 @@ covered361:
 	MOVQ c_Down+152(FP), R10
 	LEAQ (SI)(R10*1), SI
 	DECQ R9
-	JNE  line359
-	JMP  done345
+	JNE  line332
+	JMP  done321
 
-other358:
-done345:
-	JMP done343
+other331:
+done321:
+	JMP done319
 
-other344:
+other320:
+done319:
+	VZEROUPPER
+	RET
+
+DATA constant52<>+0(SB)/8, $0x4440000044400000
+DATA constant52<>+8(SB)/8, $0x4440000044400000
+DATA constant52<>+16(SB)/8, $0x4440000044400000
+DATA constant52<>+24(SB)/8, $0x4440000044400000
+GLOBL constant52<>(SB), RODATA|NOPTR, $32
+
+DATA constant53<>+0(SB)/8, $0x4400000044000000
+DATA constant53<>+8(SB)/8, $0x4400000044000000
+DATA constant53<>+16(SB)/8, $0x4400000044000000
+DATA constant53<>+24(SB)/8, $0x4400000044000000
+GLOBL constant53<>(SB), RODATA|NOPTR, $32
+
+DATA constant54<>+0(SB)/8, $0x8005800480018000
+DATA constant54<>+8(SB)/8, $0x800d800c80098008
+DATA constant54<>+16(SB)/8, $0x8005800480018000
+DATA constant54<>+24(SB)/8, $0x800d800c80098008
+GLOBL constant54<>(SB), RODATA|NOPTR, $32
+
+DATA constant55<>+0(SB)/8, $0x8007800680038002
+DATA constant55<>+8(SB)/8, $0x800f800e800b800a
+DATA constant55<>+16(SB)/8, $0x8007800680038002
+DATA constant55<>+24(SB)/8, $0x800f800e800b800a
+GLOBL constant55<>(SB), RODATA|NOPTR, $32
+
+DATA constant56<>+0(SB)/8, $0x0200020002000200
+DATA constant56<>+8(SB)/8, $0x0200020002000200
+DATA constant56<>+16(SB)/8, $0x0200020002000200
+DATA constant56<>+24(SB)/8, $0x0200020002000200
+GLOBL constant56<>(SB), RODATA|NOPTR, $32
+
+DATA constant57<>+0(SB)/8, $0x8003800180028000
+DATA constant57<>+8(SB)/8, $0x8003800180038001
+DATA constant57<>+16(SB)/8, $0x8003800180028000
+DATA constant57<>+24(SB)/8, $0x8003800180038001
+GLOBL constant57<>(SB), RODATA|NOPTR, $32
+
+DATA constant58<>+0(SB)/8, $0x8007800580068004
+DATA constant58<>+8(SB)/8, $0x8007800580078005
+DATA constant58<>+16(SB)/8, $0x8007800580068004
+DATA constant58<>+24(SB)/8, $0x8007800580078005
+GLOBL constant58<>(SB), RODATA|NOPTR, $32
+
+DATA constant59<>+0(SB)/8, $0x8004800180038000
+DATA constant59<>+8(SB)/8, $0x8005800280058002
+DATA constant59<>+16(SB)/8, $0x8004800180038000
+DATA constant59<>+24(SB)/8, $0x8005800280058002
+GLOBL constant59<>(SB), RODATA|NOPTR, $32
+
+DATA constant60<>+0(SB)/8, $0x8006800380058002
+DATA constant60<>+8(SB)/8, $0x8007800480078004
+DATA constant60<>+16(SB)/8, $0x8006800380058002
+DATA constant60<>+24(SB)/8, $0x8007800480078004
+GLOBL constant60<>(SB), RODATA|NOPTR, $32
+
+DATA constant61<>+0(SB)/8, $0x8005800180048000
+DATA constant61<>+8(SB)/8, $0x8007800380068002
+DATA constant61<>+16(SB)/8, $0x8005800180048000
+DATA constant61<>+24(SB)/8, $0x8007800380068002
+GLOBL constant61<>(SB), RODATA|NOPTR, $32
+
+// func DrawCubicBytes32(dst []uint8, src []uint8, offset []int32, next []int32, weight [][1040]float32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Stream bool})
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·DrawCubicBytes32(SB), NOSPLIT, $8-192
 	CMPQ c_Taps+120(FP), $0x04
-	JNE  other364
+	JNE  other337
 	CMPQ c_Channels+128(FP), $0x01
-	JNE  other366
+	JNE  other339
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -9458,7 +9651,7 @@ other344:
 	LEAQ (SI)(R10*1), R10
 	MOVQ c_Height+136(FP), R11
 
-line367:
+line340:
 	MOVQ R11, R12
 	ANDQ $0x03, R12
 	LEAQ (R9)(R12*4), R9
@@ -9466,691 +9659,395 @@ line367:
 	MOVQ c_Width+144(FP), R13
 	SUBQ $0x08, R13
 
-cover368:
+cover341:
 	MOVL         (R9)(R12*4), R14
 	PREFETCHT1   (R10)(R14*1)
 	MOVL         16(R9)(R12*4), R14
 	PREFETCHT1   (R10)(R14*1)
 	VMOVUPS      (DI)(R12*4), Y0
-	VADDPS       constant54<>+0(SB), Y0, Y0
+	VADDPS       constant52<>+0(SB), Y0, Y0
 	VMOVUPS      4160(DI)(R12*4), Y1
-	VADDPS       constant54<>+0(SB), Y1, Y1
+	VADDPS       constant52<>+0(SB), Y1, Y1
 	VPSLLD       $0x10, Y1, Y1
 	VPBLENDW     $0xaa, Y1, Y0, Y0
 	VMOVUPS      8320(DI)(R12*4), Y1
-	VADDPS       constant54<>+0(SB), Y1, Y1
+	VADDPS       constant52<>+0(SB), Y1, Y1
 	VMOVUPS      12480(DI)(R12*4), Y2
-	VADDPS       constant54<>+0(SB), Y2, Y2
-	VPSLLD       $0x10, Y2, Y2
-	VPBLENDW     $0xaa, Y2, Y1, Y1
-	MOVL         (AX)(R12*4), R14
-	VBROADCASTSS (CX)(R14*1), Y2
-	VBROADCASTSS (DX)(R14*1), Y3
-	VBROADCASTSS (BX)(R14*1), Y4
-	VBROADCASTSS (SI)(R14*1), Y5
-	MOVL         4(AX)(R12*4), R14
-	VBROADCASTSS (CX)(R14*1), Y6
-	VPBLENDD     $0x02, Y6, Y2, Y2
-	VBROADCASTSS (DX)(R14*1), Y6
-	VPBLENDD     $0x02, Y6, Y3, Y3
-	VBROADCASTSS (BX)(R14*1), Y6
-	VPBLENDD     $0x02, Y6, Y4, Y4
-	VBROADCASTSS (SI)(R14*1), Y6
-	VPBLENDD     $0x02, Y6, Y5, Y5
-	MOVL         8(AX)(R12*4), R14
-	VBROADCASTSS (CX)(R14*1), Y6
-	VPBLENDD     $0x04, Y6, Y2, Y2
-	VBROADCASTSS (DX)(R14*1), Y6
-	VPBLENDD     $0x04, Y6, Y3, Y3
-	VBROADCASTSS (BX)(R14*1), Y6
-	VPBLENDD     $0x04, Y6, Y4, Y4
-	VBROADCASTSS (SI)(R14*1), Y6
-	VPBLENDD     $0x04, Y6, Y5, Y5
-	MOVL         12(AX)(R12*4), R14
-	VBROADCASTSS (CX)(R14*1), Y6
-	VPBLENDD     $0x08, Y6, Y2, Y2
-	VBROADCASTSS (DX)(R14*1), Y6
-	VPBLENDD     $0x08, Y6, Y3, Y3
-	VBROADCASTSS (BX)(R14*1), Y6
-	VPBLENDD     $0x08, Y6, Y4, Y4
-	VBROADCASTSS (SI)(R14*1), Y6
-	VPBLENDD     $0x08, Y6, Y5, Y5
-	MOVL         16(AX)(R12*4), R14
-	VBROADCASTSS (CX)(R14*1), Y6
-	VPBLENDD     $0x10, Y6, Y2, Y2
-	VBROADCASTSS (DX)(R14*1), Y6
-	VPBLENDD     $0x10, Y6, Y3, Y3
-	VBROADCASTSS (BX)(R14*1), Y6
-	VPBLENDD     $0x10, Y6, Y4, Y4
-	VBROADCASTSS (SI)(R14*1), Y6
-	VPBLENDD     $0x10, Y6, Y5, Y5
-	MOVL         20(AX)(R12*4), R14
-	VBROADCASTSS (CX)(R14*1), Y6
-	VPBLENDD     $0x20, Y6, Y2, Y2
-	VBROADCASTSS (DX)(R14*1), Y6
-	VPBLENDD     $0x20, Y6, Y3, Y3
-	VBROADCASTSS (BX)(R14*1), Y6
-	VPBLENDD     $0x20, Y6, Y4, Y4
-	VBROADCASTSS (SI)(R14*1), Y6
-	VPBLENDD     $0x20, Y6, Y5, Y5
-	MOVL         24(AX)(R12*4), R14
-	VBROADCASTSS (CX)(R14*1), Y6
-	VPBLENDD     $0x40, Y6, Y2, Y2
-	VBROADCASTSS (DX)(R14*1), Y6
-	VPBLENDD     $0x40, Y6, Y3, Y3
-	VBROADCASTSS (BX)(R14*1), Y6
-	VPBLENDD     $0x40, Y6, Y4, Y4
-	VBROADCASTSS (SI)(R14*1), Y6
-	VPBLENDD     $0x40, Y6, Y5, Y5
-	MOVL         28(AX)(R12*4), R14
-	VBROADCASTSS (CX)(R14*1), Y6
-	VPBLENDD     $0x80, Y6, Y2, Y2
-	VBROADCASTSS (DX)(R14*1), Y6
-	VPBLENDD     $0x80, Y6, Y3, Y3
-	VBROADCASTSS (BX)(R14*1), Y6
-	VPBLENDD     $0x80, Y6, Y4, Y4
-	VBROADCASTSS (SI)(R14*1), Y6
-	VPBLENDD     $0x80, Y6, Y5, Y5
-	VMOVUPS      16640(DI)(R12*4), Y6
-	VMULPS       constant55<>+0(SB), Y6, Y6
-	VPSHUFB      constant56<>+0(SB), Y2, Y7
-	VPMADDWD     Y0, Y7, Y7
-	VPSHUFB      constant57<>+0(SB), Y2, Y2
-	VPMADDWD     Y1, Y2, Y2
-	VPADDD       Y2, Y7, Y2
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       Y6, Y2, Y2
-	VMOVUPS      20800(DI)(R12*4), Y6
-	VMULPS       constant55<>+0(SB), Y6, Y6
-	VPSHUFB      constant56<>+0(SB), Y3, Y7
-	VPMADDWD     Y0, Y7, Y7
-	VPSHUFB      constant57<>+0(SB), Y3, Y3
-	VPMADDWD     Y1, Y3, Y3
-	VPADDD       Y3, Y7, Y3
-	VCVTDQ2PS    Y3, Y3
-	VFMADD231PS  Y6, Y3, Y2
-	VMOVUPS      24960(DI)(R12*4), Y3
-	VMULPS       constant55<>+0(SB), Y3, Y3
-	VPSHUFB      constant56<>+0(SB), Y4, Y6
-	VPMADDWD     Y0, Y6, Y6
-	VPSHUFB      constant57<>+0(SB), Y4, Y4
-	VPMADDWD     Y1, Y4, Y4
-	VPADDD       Y4, Y6, Y4
-	VCVTDQ2PS    Y4, Y4
-	VFMADD231PS  Y3, Y4, Y2
-	VMOVUPS      29120(DI)(R12*4), Y3
-	VMULPS       constant55<>+0(SB), Y3, Y3
-	VPSHUFB      constant56<>+0(SB), Y5, Y4
-	VPMADDWD     Y0, Y4, Y0
-	VPSHUFB      constant57<>+0(SB), Y5, Y4
-	VPMADDWD     Y1, Y4, Y1
-	VPADDD       Y1, Y0, Y0
-	VCVTDQ2PS    Y0, Y0
-	VFMADD231PS  Y3, Y0, Y2
-	LEAQ         (R8)(R12*1), R14
-	MOVQ         c_Ahead+168(FP), R15
-	PREFETCHT1   (R14)(R15*1)
-	VMAXPS       constant0<>+0(SB), Y2, Y0
-	VMINPS       constant41<>+0(SB), Y0, Y0
-	VCVTPS2DQ    Y0, Y0
-	VPSHUFB      constant42<>+0(SB), Y0, Y0
-	VMOVUPS      constant28<>+0(SB), Y1
-	VPERMPS      Y0, Y1, Y0
-	VMOVQ        X0, (R8)(R12*1)
-	CMPQ         R12, R13
-	JEQ          covered369
-	ADDQ         $0x08, R12
-	CMPQ         R12, R13
-	CMOVQGT      R13, R12
-	JMP          cover368
-
-covered369:
-	MOVQ c_Width+144(FP), R12
-	MOVQ R11, R13
-	LEAQ (AX)(R12*4), AX
-	LEAQ (DI)(R12*4), DI
-	ANDQ $0x03, R13
-	SUBQ R13, R12
-	LEAQ (R9)(R12*4), R9
-	MOVQ c_Down+152(FP), R12
-	LEAQ (R8)(R12*1), R8
-	DECQ R11
-	JNE  line367
-	JMP  done365
-
-other366:
-	CMPQ c_Channels+128(FP), $0x02
-	JNE  other370
-	MOVQ offset_base+48(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ c_SourceDown+160(FP), DX
-	LEAQ (CX)(DX*1), DX
-	MOVQ c_SourceDown+160(FP), BX
-	LEAQ (DX)(BX*1), BX
-	MOVQ c_SourceDown+160(FP), SI
-	LEAQ (BX)(SI*1), SI
-	MOVQ weight_base+96(FP), DI
-	MOVQ dst_base+0(FP), R8
-	MOVQ next_base+72(FP), R9
-	MOVQ c_SourceAhead+176(FP), R10
-	LEAQ (SI)(R10*1), R10
-	MOVQ c_Height+136(FP), R11
-
-line371:
-	MOVQ R11, R12
-	ANDQ $0x03, R12
-	LEAQ (R9)(R12*4), R9
-	XORL R12, R12
-	MOVQ c_Width+144(FP), R13
-	SUBQ $0x08, R13
-
-cover372:
-	MOVL        (R9)(R12*4), R14
-	PREFETCHT1  (R10)(R14*1)
-	MOVL        16(R9)(R12*4), R14
-	PREFETCHT1  (R10)(R14*1)
-	IMUL3Q      $0x02, R12, R14
-	LEAQ        (R8)(R14*1), R14
-	VMOVUPS     (DI)(R12*4), Y0
-	VADDPS      constant54<>+0(SB), Y0, Y0
-	VMOVUPS     4160(DI)(R12*4), Y1
-	VADDPS      constant54<>+0(SB), Y1, Y1
-	VPSLLD      $0x10, Y1, Y1
-	VPBLENDW    $0xaa, Y1, Y0, Y0
-	VMOVUPS     8320(DI)(R12*4), Y1
-	VADDPS      constant54<>+0(SB), Y1, Y1
-	VMOVUPS     12480(DI)(R12*4), Y2
-	VADDPS      constant54<>+0(SB), Y2, Y2
-	VPSLLD      $0x10, Y2, Y2
-	VPBLENDW    $0xaa, Y2, Y1, Y1
-	VMOVUPS     16640(DI)(R12*4), Y2
-	VMULPS      constant55<>+0(SB), Y2, Y2
-	VMOVUPS     20800(DI)(R12*4), Y3
-	VMULPS      constant55<>+0(SB), Y3, Y3
-	VMOVUPS     24960(DI)(R12*4), Y4
-	VMULPS      constant55<>+0(SB), Y4, Y4
-	VMOVUPS     29120(DI)(R12*4), Y5
-	VMULPS      constant55<>+0(SB), Y5, Y5
-	MOVL        (AX)(R12*4), R15
-	MOVL        16(AX)(R12*4), BP
-	VPERMILPS   $0x00, Y0, Y6
-	VPERMILPS   $0x00, Y1, Y7
-	VMOVUPS     (CX)(R15*1), X8
-	VINSERTF128 $0x01, (CX)(BP*1), Y8, Y8
-	VPSHUFB     constant58<>+0(SB), Y8, Y9
-	VPMADDWD    Y6, Y9, Y9
-	VPSHUFB     constant59<>+0(SB), Y8, Y8
-	VPMADDWD    Y7, Y8, Y8
-	VPADDD      Y8, Y9, Y8
-	VCVTDQ2PS   Y8, Y8
-	VPERMILPS   $0x00, Y2, Y9
-	VMULPS      Y9, Y8, Y8
-	VMOVUPS     (DX)(R15*1), X9
-	VINSERTF128 $0x01, (DX)(BP*1), Y9, Y9
-	VPSHUFB     constant58<>+0(SB), Y9, Y10
-	VPMADDWD    Y6, Y10, Y10
-	VPSHUFB     constant59<>+0(SB), Y9, Y9
-	VPMADDWD    Y7, Y9, Y9
-	VPADDD      Y9, Y10, Y9
-	VCVTDQ2PS   Y9, Y9
-	VPERMILPS   $0x00, Y3, Y10
-	VFMADD231PS Y10, Y9, Y8
-	VMOVUPS     (BX)(R15*1), X9
-	VINSERTF128 $0x01, (BX)(BP*1), Y9, Y9
-	VPSHUFB     constant58<>+0(SB), Y9, Y10
-	VPMADDWD    Y6, Y10, Y10
-	VPSHUFB     constant59<>+0(SB), Y9, Y9
-	VPMADDWD    Y7, Y9, Y9
-	VPADDD      Y9, Y10, Y9
-	VCVTDQ2PS   Y9, Y9
-	VPERMILPS   $0x00, Y4, Y10
-	VFMADD231PS Y10, Y9, Y8
-	VMOVUPS     -8(SI)(R15*1), X9
-	VINSERTF128 $0x01, -8(SI)(BP*1), Y9, Y9
-	VPSHUFB     constant63<>+0(SB), Y9, Y10
-	VPMADDWD    Y6, Y10, Y6
-	VPSHUFB     constant64<>+0(SB), Y9, Y9
-	VPMADDWD    Y7, Y9, Y7
-	VPADDD      Y7, Y6, Y6
-	VCVTDQ2PS   Y6, Y6
-	VPERMILPS   $0x00, Y5, Y7
-	VFMADD231PS Y7, Y6, Y8
-	VCVTPS2DQ   Y8, Y6
-	MOVL        4(AX)(R12*4), R15
-	MOVL        20(AX)(R12*4), BP
-	VPERMILPS   $0x55, Y0, Y7
-	VPERMILPS   $0x55, Y1, Y8
-	VMOVUPS     (CX)(R15*1), X9
-	VINSERTF128 $0x01, (CX)(BP*1), Y9, Y9
-	VPSHUFB     constant58<>+0(SB), Y9, Y10
-	VPMADDWD    Y7, Y10, Y10
-	VPSHUFB     constant59<>+0(SB), Y9, Y9
-	VPMADDWD    Y8, Y9, Y9
-	VPADDD      Y9, Y10, Y9
-	VCVTDQ2PS   Y9, Y9
-	VPERMILPS   $0x55, Y2, Y10
-	VMULPS      Y10, Y9, Y9
-	VMOVUPS     (DX)(R15*1), X10
-	VINSERTF128 $0x01, (DX)(BP*1), Y10, Y10
-	VPSHUFB     constant58<>+0(SB), Y10, Y11
-	VPMADDWD    Y7, Y11, Y11
-	VPSHUFB     constant59<>+0(SB), Y10, Y10
-	VPMADDWD    Y8, Y10, Y10
-	VPADDD      Y10, Y11, Y10
-	VCVTDQ2PS   Y10, Y10
-	VPERMILPS   $0x55, Y3, Y11
-	VFMADD231PS Y11, Y10, Y9
-	VMOVUPS     (BX)(R15*1), X10
-	VINSERTF128 $0x01, (BX)(BP*1), Y10, Y10
-	VPSHUFB     constant58<>+0(SB), Y10, Y11
-	VPMADDWD    Y7, Y11, Y11
-	VPSHUFB     constant59<>+0(SB), Y10, Y10
-	VPMADDWD    Y8, Y10, Y10
-	VPADDD      Y10, Y11, Y10
-	VCVTDQ2PS   Y10, Y10
-	VPERMILPS   $0x55, Y4, Y11
-	VFMADD231PS Y11, Y10, Y9
-	VMOVUPS     -8(SI)(R15*1), X10
-	VINSERTF128 $0x01, -8(SI)(BP*1), Y10, Y10
-	VPSHUFB     constant63<>+0(SB), Y10, Y11
-	VPMADDWD    Y7, Y11, Y7
-	VPSHUFB     constant64<>+0(SB), Y10, Y10
-	VPMADDWD    Y8, Y10, Y8
-	VPADDD      Y8, Y7, Y7
-	VCVTDQ2PS   Y7, Y7
-	VPERMILPS   $0x55, Y5, Y8
-	VFMADD231PS Y8, Y7, Y9
-	VCVTPS2DQ   Y9, Y7
-	VPACKSSDW   Y7, Y6, Y6
-	MOVL        8(AX)(R12*4), R15
-	MOVL        24(AX)(R12*4), BP
-	VPERMILPS   $0xaa, Y0, Y7
-	VPERMILPS   $0xaa, Y1, Y8
-	VMOVUPS     (CX)(R15*1), X9
-	VINSERTF128 $0x01, (CX)(BP*1), Y9, Y9
-	VPSHUFB     constant58<>+0(SB), Y9, Y10
-	VPMADDWD    Y7, Y10, Y10
-	VPSHUFB     constant59<>+0(SB), Y9, Y9
-	VPMADDWD    Y8, Y9, Y9
-	VPADDD      Y9, Y10, Y9
-	VCVTDQ2PS   Y9, Y9
-	VPERMILPS   $0xaa, Y2, Y10
-	VMULPS      Y10, Y9, Y9
-	VMOVUPS     (DX)(R15*1), X10
-	VINSERTF128 $0x01, (DX)(BP*1), Y10, Y10
-	VPSHUFB     constant58<>+0(SB), Y10, Y11
-	VPMADDWD    Y7, Y11, Y11
-	VPSHUFB     constant59<>+0(SB), Y10, Y10
-	VPMADDWD    Y8, Y10, Y10
-	VPADDD      Y10, Y11, Y10
-	VCVTDQ2PS   Y10, Y10
-	VPERMILPS   $0xaa, Y3, Y11
-	VFMADD231PS Y11, Y10, Y9
-	VMOVUPS     (BX)(R15*1), X10
-	VINSERTF128 $0x01, (BX)(BP*1), Y10, Y10
-	VPSHUFB     constant58<>+0(SB), Y10, Y11
-	VPMADDWD    Y7, Y11, Y11
-	VPSHUFB     constant59<>+0(SB), Y10, Y10
-	VPMADDWD    Y8, Y10, Y10
-	VPADDD      Y10, Y11, Y10
-	VCVTDQ2PS   Y10, Y10
-	VPERMILPS   $0xaa, Y4, Y11
-	VFMADD231PS Y11, Y10, Y9
-	VMOVUPS     -8(SI)(R15*1), X10
-	VINSERTF128 $0x01, -8(SI)(BP*1), Y10, Y10
-	VPSHUFB     constant63<>+0(SB), Y10, Y11
-	VPMADDWD    Y7, Y11, Y7
-	VPSHUFB     constant64<>+0(SB), Y10, Y10
-	VPMADDWD    Y8, Y10, Y8
-	VPADDD      Y8, Y7, Y7
-	VCVTDQ2PS   Y7, Y7
-	VPERMILPS   $0xaa, Y5, Y8
-	VFMADD231PS Y8, Y7, Y9
-	VCVTPS2DQ   Y9, Y7
-	MOVL        12(AX)(R12*4), R15
-	MOVL        28(AX)(R12*4), BP
-	VPERMILPS   $0xff, Y0, Y0
-	VPERMILPS   $0xff, Y1, Y1
-	VMOVUPS     (CX)(R15*1), X8
-	VINSERTF128 $0x01, (CX)(BP*1), Y8, Y8
-	VPSHUFB     constant58<>+0(SB), Y8, Y9
-	VPMADDWD    Y0, Y9, Y9
-	VPSHUFB     constant59<>+0(SB), Y8, Y8
-	VPMADDWD    Y1, Y8, Y8
-	VPADDD      Y8, Y9, Y8
-	VCVTDQ2PS   Y8, Y8
-	VPERMILPS   $0xff, Y2, Y2
-	VMULPS      Y2, Y8, Y2
-	VMOVUPS     (DX)(R15*1), X8
-	VINSERTF128 $0x01, (DX)(BP*1), Y8, Y8
-	VPSHUFB     constant58<>+0(SB), Y8, Y9
-	VPMADDWD    Y0, Y9, Y9
-	VPSHUFB     constant59<>+0(SB), Y8, Y8
-	VPMADDWD    Y1, Y8, Y8
-	VPADDD      Y8, Y9, Y8
-	VCVTDQ2PS   Y8, Y8
-	VPERMILPS   $0xff, Y3, Y3
-	VFMADD231PS Y3, Y8, Y2
-	VMOVUPS     (BX)(R15*1), X3
-	VINSERTF128 $0x01, (BX)(BP*1), Y3, Y3
-	VPSHUFB     constant58<>+0(SB), Y3, Y8
-	VPMADDWD    Y0, Y8, Y8
-	VPSHUFB     constant59<>+0(SB), Y3, Y3
-	VPMADDWD    Y1, Y3, Y3
-	VPADDD      Y3, Y8, Y3
-	VCVTDQ2PS   Y3, Y3
-	VPERMILPS   $0xff, Y4, Y4
-	VFMADD231PS Y4, Y3, Y2
-	VMOVUPS     -8(SI)(R15*1), X3
-	VINSERTF128 $0x01, -8(SI)(BP*1), Y3, Y3
-	VPSHUFB     constant63<>+0(SB), Y3, Y4
-	VPMADDWD    Y0, Y4, Y0
-	VPSHUFB     constant64<>+0(SB), Y3, Y3
-	VPMADDWD    Y1, Y3, Y1
-	VPADDD      Y1, Y0, Y0
-	VCVTDQ2PS   Y0, Y0
-	VPERMILPS   $0xff, Y5, Y1
-	VFMADD231PS Y1, Y0, Y2
-	VCVTPS2DQ   Y2, Y0
-	VPACKSSDW   Y0, Y7, Y0
-	VPACKUSWB   Y0, Y6, Y0
-	LEAQ        (R14), R15
-	MOVQ        c_Ahead+168(FP), BP
-	PREFETCHT1  (R15)(BP*1)
-	VPSHUFB     constant43<>+0(SB), Y0, Y0
-	VMOVUPS     constant44<>+0(SB), Y1
-	VPERMPS     Y0, Y1, Y0
-	VMOVUPS     X0, (R14)
-	CMPQ        R12, R13
-	JEQ         covered373
-	ADDQ        $0x08, R12
-	CMPQ        R12, R13
-	CMOVQGT     R13, R12
-	JMP         cover372
-
-covered373:
-	MOVQ c_Width+144(FP), R12
-	MOVQ R11, R13
-	LEAQ (AX)(R12*4), AX
-	LEAQ (DI)(R12*4), DI
-	ANDQ $0x03, R13
-	SUBQ R13, R12
-	LEAQ (R9)(R12*4), R9
-	MOVQ c_Down+152(FP), R12
-	LEAQ (R8)(R12*1), R8
-	DECQ R11
-	JNE  line371
-	JMP  done365
-
-other370:
-	CMPQ c_Channels+128(FP), $0x03
-	JNE  other374
-	MOVQ offset_base+48(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ c_SourceDown+160(FP), DX
-	LEAQ (CX)(DX*1), DX
-	MOVQ c_SourceDown+160(FP), BX
-	LEAQ (DX)(BX*1), BX
-	MOVQ c_SourceDown+160(FP), SI
-	LEAQ (BX)(SI*1), SI
-	MOVQ weight_base+96(FP), DI
-	MOVQ dst_base+0(FP), R8
-	MOVQ next_base+72(FP), R9
-	MOVQ c_SourceAhead+176(FP), R10
-	LEAQ (SI)(R10*1), R10
-	MOVQ c_Height+136(FP), R11
-
-line375:
-	MOVQ R11, R12
-	ANDQ $0x03, R12
-	LEAQ (R9)(R12*4), R9
-	XORL R12, R12
-	MOVQ c_Width+144(FP), R13
-	SUBQ $0x08, R13
-
-cover376:
-	MOVL         (R9)(R12*4), R14
-	PREFETCHT1   (R10)(R14*1)
-	MOVL         16(R9)(R12*4), R14
-	PREFETCHT1   (R10)(R14*1)
-	IMUL3Q       $0x03, R12, R14
-	LEAQ         (R8)(R14*1), R14
-	VMOVUPS      (DI)(R12*4), Y0
-	VADDPS       constant54<>+0(SB), Y0, Y0
-	VMOVUPS      4160(DI)(R12*4), Y1
-	VADDPS       constant54<>+0(SB), Y1, Y1
-	VPSLLD       $0x10, Y1, Y1
-	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VMOVUPS      8320(DI)(R12*4), Y1
-	VADDPS       constant54<>+0(SB), Y1, Y1
-	VMOVUPS      12480(DI)(R12*4), Y2
-	VADDPS       constant54<>+0(SB), Y2, Y2
+	VADDPS       constant52<>+0(SB), Y2, Y2
 	VPSLLD       $0x10, Y2, Y2
 	VPBLENDW     $0xaa, Y2, Y1, Y1
 	VMOVUPS      16640(DI)(R12*4), Y2
-	VMULPS       constant55<>+0(SB), Y2, Y2
+	VMULPS       constant62<>+0(SB), Y2, Y2
 	VMOVUPS      20800(DI)(R12*4), Y3
-	VMULPS       constant55<>+0(SB), Y3, Y3
+	VMULPS       constant62<>+0(SB), Y3, Y3
 	VMOVUPS      24960(DI)(R12*4), Y4
-	VMULPS       constant55<>+0(SB), Y4, Y4
+	VMULPS       constant62<>+0(SB), Y4, Y4
 	VMOVUPS      29120(DI)(R12*4), Y5
-	VMULPS       constant55<>+0(SB), Y5, Y5
+	VMULPS       constant62<>+0(SB), Y5, Y5
+	MOVL         (AX)(R12*4), R14
+	VMOVSS       (CX)(R14*1), X6
+	VMOVSS       (DX)(R14*1), X7
+	VMOVSS       (BX)(R14*1), X8
+	VMOVSS       (SI)(R14*1), X9
+	MOVL         4(AX)(R12*4), R14
+	VPINSRD      $0x01, (CX)(R14*1), X6, X6
+	VPINSRD      $0x01, (DX)(R14*1), X7, X7
+	VPINSRD      $0x01, (BX)(R14*1), X8, X8
+	VPINSRD      $0x01, (SI)(R14*1), X9, X9
+	MOVL         8(AX)(R12*4), R14
+	VPINSRD      $0x02, (CX)(R14*1), X6, X6
+	VPINSRD      $0x02, (DX)(R14*1), X7, X7
+	VPINSRD      $0x02, (BX)(R14*1), X8, X8
+	VPINSRD      $0x02, (SI)(R14*1), X9, X9
+	MOVL         12(AX)(R12*4), R14
+	VPINSRD      $0x03, (CX)(R14*1), X6, X6
+	VPINSRD      $0x03, (DX)(R14*1), X7, X7
+	VPINSRD      $0x03, (BX)(R14*1), X8, X8
+	VPINSRD      $0x03, (SI)(R14*1), X9, X9
+	MOVL         16(AX)(R12*4), R14
+	VMOVSS       (CX)(R14*1), X10
+	VMOVSS       (DX)(R14*1), X11
+	VMOVSS       (BX)(R14*1), X12
+	VMOVSS       (SI)(R14*1), X13
+	MOVL         20(AX)(R12*4), R14
+	VPINSRD      $0x01, (CX)(R14*1), X10, X10
+	VPINSRD      $0x01, (DX)(R14*1), X11, X11
+	VPINSRD      $0x01, (BX)(R14*1), X12, X12
+	VPINSRD      $0x01, (SI)(R14*1), X13, X13
+	MOVL         24(AX)(R12*4), R14
+	VPINSRD      $0x02, (CX)(R14*1), X10, X10
+	VPINSRD      $0x02, (DX)(R14*1), X11, X11
+	VPINSRD      $0x02, (BX)(R14*1), X12, X12
+	VPINSRD      $0x02, (SI)(R14*1), X13, X13
+	MOVL         28(AX)(R12*4), R14
+	VPINSRD      $0x03, (CX)(R14*1), X10, X10
+	VPINSRD      $0x03, (DX)(R14*1), X11, X11
+	VPINSRD      $0x03, (BX)(R14*1), X12, X12
+	VPINSRD      $0x03, (SI)(R14*1), X13, X13
+	VINSERTI128  $0x01, X10, Y6, Y6
+	VINSERTI128  $0x01, X11, Y7, Y7
+	VINSERTI128  $0x01, X12, Y8, Y8
+	VINSERTI128  $0x01, X13, Y9, Y9
+	VPSHUFB      constant54<>+0(SB), Y6, Y10
+	VPMADDWD     Y0, Y10, Y10
+	VPSHUFB      constant55<>+0(SB), Y6, Y6
+	VPMADDWD     Y1, Y6, Y6
+	VPADDD       Y6, Y10, Y6
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y2, Y6, Y2
+	VPSHUFB      constant54<>+0(SB), Y7, Y6
+	VPMADDWD     Y0, Y6, Y6
+	VPSHUFB      constant55<>+0(SB), Y7, Y7
+	VPMADDWD     Y1, Y7, Y7
+	VPADDD       Y7, Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VFMADD231PS  Y3, Y6, Y2
+	VPSHUFB      constant54<>+0(SB), Y8, Y3
+	VPMADDWD     Y0, Y3, Y3
+	VPSHUFB      constant55<>+0(SB), Y8, Y6
+	VPMADDWD     Y1, Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VFMADD231PS  Y4, Y3, Y2
+	VPSHUFB      constant54<>+0(SB), Y9, Y3
+	VPMADDWD     Y0, Y3, Y0
+	VPSHUFB      constant55<>+0(SB), Y9, Y3
+	VPMADDWD     Y1, Y3, Y1
+	VPADDD       Y1, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD231PS  Y5, Y0, Y2
+	VCVTPS2DQ    Y2, Y0
+	VPACKSSDW    Y0, Y0, Y0
+	IMUL3Q       $0x01, c_Ahead+168(FP), R14
+	ADDQ         R8, R14
+	PREFETCHT1   (R14)(R12*1)
+	VPACKUSWB    Y0, Y0, Y0
+	VMOVD        X0, (R8)(R12*1)
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVD        X0, 4(R8)(R12*1)
+	ADDQ         $0x08, R12
+	CMPQ         R12, R13
+	JLE          cover341
+	CMPQ         R12, c_Width+144(FP)
+	MOVQ         R13, R12
+	JLT          cover341
+	MOVQ         c_Width+144(FP), R12
+	MOVQ         R11, R13
+	LEAQ         (AX)(R12*4), AX
+	LEAQ         (DI)(R12*4), DI
+	ANDQ         $0x03, R13
+	SUBQ         R13, R12
+	LEAQ         (R9)(R12*4), R9
+	MOVQ         c_Down+152(FP), R12
+	LEAQ         (R8)(R12*1), R8
+	DECQ         R11
+	JNE          line340
+	JMP          done338
+
+other339:
+	CMPQ c_Channels+128(FP), $0x02
+	JNE  other342
+	MOVQ offset_base+48(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ c_SourceDown+160(FP), DX
+	LEAQ (CX)(DX*1), DX
+	MOVQ c_SourceDown+160(FP), BX
+	LEAQ (DX)(BX*1), BX
+	MOVQ c_SourceDown+160(FP), SI
+	LEAQ (BX)(SI*1), SI
+	MOVQ weight_base+96(FP), DI
+	MOVQ dst_base+0(FP), R8
+	MOVQ next_base+72(FP), R9
+	MOVQ c_SourceAhead+176(FP), R10
+	LEAQ (SI)(R10*1), R10
+	MOVQ c_Height+136(FP), R11
+
+line343:
+	MOVQ R11, R12
+	ANDQ $0x03, R12
+	LEAQ (R9)(R12*4), R9
+	XORL R12, R12
+	MOVQ c_Width+144(FP), R13
+	SUBQ $0x08, R13
+
+cover344:
+	MOVL         (R9)(R12*4), R14
+	PREFETCHT1   (R10)(R14*1)
+	MOVL         16(R9)(R12*4), R14
+	PREFETCHT1   (R10)(R14*1)
+	IMUL3Q       $0x02, R12, R14
+	VMOVUPS      (DI)(R12*4), Y0
+	VADDPS       constant52<>+0(SB), Y0, Y0
+	VMOVUPS      4160(DI)(R12*4), Y1
+	VADDPS       constant52<>+0(SB), Y1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPBLENDW     $0xaa, Y1, Y0, Y0
+	VMOVUPS      8320(DI)(R12*4), Y1
+	VADDPS       constant52<>+0(SB), Y1, Y1
+	VMOVUPS      12480(DI)(R12*4), Y2
+	VADDPS       constant52<>+0(SB), Y2, Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPBLENDW     $0xaa, Y2, Y1, Y1
+	VMOVUPS      16640(DI)(R12*4), Y2
+	VMULPS       constant62<>+0(SB), Y2, Y2
+	VMOVUPS      20800(DI)(R12*4), Y3
+	VMULPS       constant62<>+0(SB), Y3, Y3
+	VMOVUPS      24960(DI)(R12*4), Y4
+	VMULPS       constant62<>+0(SB), Y4, Y4
+	VMOVUPS      29120(DI)(R12*4), Y5
+	VMULPS       constant62<>+0(SB), Y5, Y5
 	MOVL         (AX)(R12*4), R15
 	MOVL         16(AX)(R12*4), BP
 	VPERMILPS    $0x00, Y0, Y6
 	VPERMILPS    $0x00, Y1, Y7
-	VMOVUPS      (CX)(R15*1), X8
-	VINSERTF128  $0x01, (CX)(BP*1), Y8, Y8
-	VPSHUFB      constant60<>+0(SB), Y8, Y9
-	VPMADDWD     Y6, Y9, Y9
-	VPSHUFB      constant65<>+0(SB), Y8, Y8
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y9, Y8
-	VCVTDQ2PS    Y8, Y8
-	VPERMILPS    $0x00, Y2, Y9
-	VMULPS       Y9, Y8, Y8
-	VMOVUPS      (DX)(R15*1), X9
-	VINSERTF128  $0x01, (DX)(BP*1), Y9, Y9
-	VPSHUFB      constant60<>+0(SB), Y9, Y10
+	VPERMILPS    $0x00, Y2, Y8
+	VMOVUPS      (CX)(R15*1), X9
+	VINSERTF128  $0x01, (CX)(BP*1), Y9, Y9
+	VPSHUFB      constant57<>+0(SB), Y9, Y10
 	VPMADDWD     Y6, Y10, Y10
-	VPSHUFB      constant65<>+0(SB), Y9, Y9
+	VPSHUFB      constant58<>+0(SB), Y9, Y9
 	VPMADDWD     Y7, Y9, Y9
 	VPADDD       Y9, Y10, Y9
 	VCVTDQ2PS    Y9, Y9
-	VPERMILPS    $0x00, Y3, Y10
-	VFMADD231PS  Y10, Y9, Y8
-	VMOVUPS      (BX)(R15*1), X9
-	VINSERTF128  $0x01, (BX)(BP*1), Y9, Y9
-	VPSHUFB      constant60<>+0(SB), Y9, Y10
-	VPMADDWD     Y6, Y10, Y10
-	VPSHUFB      constant65<>+0(SB), Y9, Y9
-	VPMADDWD     Y7, Y9, Y9
-	VPADDD       Y9, Y10, Y9
-	VCVTDQ2PS    Y9, Y9
-	VPERMILPS    $0x00, Y4, Y10
-	VFMADD231PS  Y10, Y9, Y8
-	VMOVUPS      -4(SI)(R15*1), X9
-	VINSERTF128  $0x01, -4(SI)(BP*1), Y9, Y9
-	VPSHUFB      constant66<>+0(SB), Y9, Y10
-	VPMADDWD     Y6, Y10, Y6
-	VPSHUFB      constant67<>+0(SB), Y9, Y9
-	VPMADDWD     Y7, Y9, Y7
+	VMULPS       Y8, Y9, Y8
+	VPERMILPS    $0x00, Y3, Y9
+	VMOVUPS      (DX)(R15*1), X10
+	VINSERTF128  $0x01, (DX)(BP*1), Y10, Y10
+	VPSHUFB      constant57<>+0(SB), Y10, Y11
+	VPMADDWD     Y6, Y11, Y11
+	VPSHUFB      constant58<>+0(SB), Y10, Y10
+	VPMADDWD     Y7, Y10, Y10
+	VPADDD       Y10, Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y9, Y10, Y8
+	VPERMILPS    $0x00, Y4, Y9
+	VMOVUPS      (BX)(R15*1), X10
+	VINSERTF128  $0x01, (BX)(BP*1), Y10, Y10
+	VPSHUFB      constant57<>+0(SB), Y10, Y11
+	VPMADDWD     Y6, Y11, Y11
+	VPSHUFB      constant58<>+0(SB), Y10, Y10
+	VPMADDWD     Y7, Y10, Y10
+	VPADDD       Y10, Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y9, Y10, Y8
+	VPERMILPS    $0x00, Y5, Y9
+	VMOVUPS      -8(SI)(R15*1), X10
+	VINSERTF128  $0x01, -8(SI)(BP*1), Y10, Y10
+	VPSHUFB      constant63<>+0(SB), Y10, Y11
+	VPMADDWD     Y6, Y11, Y6
+	VPSHUFB      constant64<>+0(SB), Y10, Y10
+	VPMADDWD     Y7, Y10, Y7
 	VPADDD       Y7, Y6, Y6
 	VCVTDQ2PS    Y6, Y6
-	VPERMILPS    $0x00, Y5, Y7
-	VFMADD231PS  Y7, Y6, Y8
+	VFMADD231PS  Y9, Y6, Y8
 	VCVTPS2DQ    Y8, Y6
 	MOVL         4(AX)(R12*4), R15
 	MOVL         20(AX)(R12*4), BP
 	VPERMILPS    $0x55, Y0, Y7
 	VPERMILPS    $0x55, Y1, Y8
-	VMOVUPS      (CX)(R15*1), X9
-	VINSERTF128  $0x01, (CX)(BP*1), Y9, Y9
-	VPSHUFB      constant60<>+0(SB), Y9, Y10
-	VPMADDWD     Y7, Y10, Y10
-	VPSHUFB      constant65<>+0(SB), Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y10, Y9
-	VCVTDQ2PS    Y9, Y9
-	VPERMILPS    $0x55, Y2, Y10
-	VMULPS       Y10, Y9, Y9
-	VMOVUPS      (DX)(R15*1), X10
-	VINSERTF128  $0x01, (DX)(BP*1), Y10, Y10
-	VPSHUFB      constant60<>+0(SB), Y10, Y11
+	VPERMILPS    $0x55, Y2, Y9
+	VMOVUPS      (CX)(R15*1), X10
+	VINSERTF128  $0x01, (CX)(BP*1), Y10, Y10
+	VPSHUFB      constant57<>+0(SB), Y10, Y11
 	VPMADDWD     Y7, Y11, Y11
-	VPSHUFB      constant65<>+0(SB), Y10, Y10
+	VPSHUFB      constant58<>+0(SB), Y10, Y10
 	VPMADDWD     Y8, Y10, Y10
 	VPADDD       Y10, Y11, Y10
 	VCVTDQ2PS    Y10, Y10
-	VPERMILPS    $0x55, Y3, Y11
-	VFMADD231PS  Y11, Y10, Y9
-	VMOVUPS      (BX)(R15*1), X10
-	VINSERTF128  $0x01, (BX)(BP*1), Y10, Y10
-	VPSHUFB      constant60<>+0(SB), Y10, Y11
-	VPMADDWD     Y7, Y11, Y11
-	VPSHUFB      constant65<>+0(SB), Y10, Y10
-	VPMADDWD     Y8, Y10, Y10
-	VPADDD       Y10, Y11, Y10
-	VCVTDQ2PS    Y10, Y10
-	VPERMILPS    $0x55, Y4, Y11
-	VFMADD231PS  Y11, Y10, Y9
-	VMOVUPS      -4(SI)(R15*1), X10
-	VINSERTF128  $0x01, -4(SI)(BP*1), Y10, Y10
-	VPSHUFB      constant66<>+0(SB), Y10, Y11
-	VPMADDWD     Y7, Y11, Y7
-	VPSHUFB      constant67<>+0(SB), Y10, Y10
-	VPMADDWD     Y8, Y10, Y8
+	VMULPS       Y9, Y10, Y9
+	VPERMILPS    $0x55, Y3, Y10
+	VMOVUPS      (DX)(R15*1), X11
+	VINSERTF128  $0x01, (DX)(BP*1), Y11, Y11
+	VPSHUFB      constant57<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y12
+	VPSHUFB      constant58<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y11
+	VPADDD       Y11, Y12, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y10, Y11, Y9
+	VPERMILPS    $0x55, Y4, Y10
+	VMOVUPS      (BX)(R15*1), X11
+	VINSERTF128  $0x01, (BX)(BP*1), Y11, Y11
+	VPSHUFB      constant57<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y12
+	VPSHUFB      constant58<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y11
+	VPADDD       Y11, Y12, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y10, Y11, Y9
+	VPERMILPS    $0x55, Y5, Y10
+	VMOVUPS      -8(SI)(R15*1), X11
+	VINSERTF128  $0x01, -8(SI)(BP*1), Y11, Y11
+	VPSHUFB      constant63<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y7
+	VPSHUFB      constant64<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y8
 	VPADDD       Y8, Y7, Y7
 	VCVTDQ2PS    Y7, Y7
-	VPERMILPS    $0x55, Y5, Y8
-	VFMADD231PS  Y8, Y7, Y9
+	VFMADD231PS  Y10, Y7, Y9
 	VCVTPS2DQ    Y9, Y7
 	VPACKSSDW    Y7, Y6, Y6
 	MOVL         8(AX)(R12*4), R15
 	MOVL         24(AX)(R12*4), BP
 	VPERMILPS    $0xaa, Y0, Y7
 	VPERMILPS    $0xaa, Y1, Y8
-	VMOVUPS      (CX)(R15*1), X9
-	VINSERTF128  $0x01, (CX)(BP*1), Y9, Y9
-	VPSHUFB      constant60<>+0(SB), Y9, Y10
-	VPMADDWD     Y7, Y10, Y10
-	VPSHUFB      constant65<>+0(SB), Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y10, Y9
-	VCVTDQ2PS    Y9, Y9
-	VPERMILPS    $0xaa, Y2, Y10
-	VMULPS       Y10, Y9, Y9
-	VMOVUPS      (DX)(R15*1), X10
-	VINSERTF128  $0x01, (DX)(BP*1), Y10, Y10
-	VPSHUFB      constant60<>+0(SB), Y10, Y11
+	VPERMILPS    $0xaa, Y2, Y9
+	VMOVUPS      (CX)(R15*1), X10
+	VINSERTF128  $0x01, (CX)(BP*1), Y10, Y10
+	VPSHUFB      constant57<>+0(SB), Y10, Y11
 	VPMADDWD     Y7, Y11, Y11
-	VPSHUFB      constant65<>+0(SB), Y10, Y10
+	VPSHUFB      constant58<>+0(SB), Y10, Y10
 	VPMADDWD     Y8, Y10, Y10
 	VPADDD       Y10, Y11, Y10
 	VCVTDQ2PS    Y10, Y10
-	VPERMILPS    $0xaa, Y3, Y11
-	VFMADD231PS  Y11, Y10, Y9
-	VMOVUPS      (BX)(R15*1), X10
-	VINSERTF128  $0x01, (BX)(BP*1), Y10, Y10
-	VPSHUFB      constant60<>+0(SB), Y10, Y11
-	VPMADDWD     Y7, Y11, Y11
-	VPSHUFB      constant65<>+0(SB), Y10, Y10
-	VPMADDWD     Y8, Y10, Y10
-	VPADDD       Y10, Y11, Y10
-	VCVTDQ2PS    Y10, Y10
-	VPERMILPS    $0xaa, Y4, Y11
-	VFMADD231PS  Y11, Y10, Y9
-	VMOVUPS      -4(SI)(R15*1), X10
-	VINSERTF128  $0x01, -4(SI)(BP*1), Y10, Y10
-	VPSHUFB      constant66<>+0(SB), Y10, Y11
-	VPMADDWD     Y7, Y11, Y7
-	VPSHUFB      constant67<>+0(SB), Y10, Y10
-	VPMADDWD     Y8, Y10, Y8
+	VMULPS       Y9, Y10, Y9
+	VPERMILPS    $0xaa, Y3, Y10
+	VMOVUPS      (DX)(R15*1), X11
+	VINSERTF128  $0x01, (DX)(BP*1), Y11, Y11
+	VPSHUFB      constant57<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y12
+	VPSHUFB      constant58<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y11
+	VPADDD       Y11, Y12, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y10, Y11, Y9
+	VPERMILPS    $0xaa, Y4, Y10
+	VMOVUPS      (BX)(R15*1), X11
+	VINSERTF128  $0x01, (BX)(BP*1), Y11, Y11
+	VPSHUFB      constant57<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y12
+	VPSHUFB      constant58<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y11
+	VPADDD       Y11, Y12, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y10, Y11, Y9
+	VPERMILPS    $0xaa, Y5, Y10
+	VMOVUPS      -8(SI)(R15*1), X11
+	VINSERTF128  $0x01, -8(SI)(BP*1), Y11, Y11
+	VPSHUFB      constant63<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y7
+	VPSHUFB      constant64<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y8
 	VPADDD       Y8, Y7, Y7
 	VCVTDQ2PS    Y7, Y7
-	VPERMILPS    $0xaa, Y5, Y8
-	VFMADD231PS  Y8, Y7, Y9
+	VFMADD231PS  Y10, Y7, Y9
 	VCVTPS2DQ    Y9, Y7
 	MOVL         12(AX)(R12*4), R15
 	MOVL         28(AX)(R12*4), BP
 	VPERMILPS    $0xff, Y0, Y0
 	VPERMILPS    $0xff, Y1, Y1
+	VPERMILPS    $0xff, Y2, Y2
 	VMOVUPS      (CX)(R15*1), X8
 	VINSERTF128  $0x01, (CX)(BP*1), Y8, Y8
-	VPSHUFB      constant60<>+0(SB), Y8, Y9
+	VPSHUFB      constant57<>+0(SB), Y8, Y9
 	VPMADDWD     Y0, Y9, Y9
-	VPSHUFB      constant65<>+0(SB), Y8, Y8
+	VPSHUFB      constant58<>+0(SB), Y8, Y8
 	VPMADDWD     Y1, Y8, Y8
 	VPADDD       Y8, Y9, Y8
 	VCVTDQ2PS    Y8, Y8
-	VPERMILPS    $0xff, Y2, Y2
 	VMULPS       Y2, Y8, Y2
+	VPERMILPS    $0xff, Y3, Y3
 	VMOVUPS      (DX)(R15*1), X8
 	VINSERTF128  $0x01, (DX)(BP*1), Y8, Y8
-	VPSHUFB      constant60<>+0(SB), Y8, Y9
+	VPSHUFB      constant57<>+0(SB), Y8, Y9
 	VPMADDWD     Y0, Y9, Y9
-	VPSHUFB      constant65<>+0(SB), Y8, Y8
+	VPSHUFB      constant58<>+0(SB), Y8, Y8
 	VPMADDWD     Y1, Y8, Y8
 	VPADDD       Y8, Y9, Y8
 	VCVTDQ2PS    Y8, Y8
-	VPERMILPS    $0xff, Y3, Y3
 	VFMADD231PS  Y3, Y8, Y2
-	VMOVUPS      (BX)(R15*1), X3
-	VINSERTF128  $0x01, (BX)(BP*1), Y3, Y3
-	VPSHUFB      constant60<>+0(SB), Y3, Y8
+	VPERMILPS    $0xff, Y4, Y3
+	VMOVUPS      (BX)(R15*1), X4
+	VINSERTF128  $0x01, (BX)(BP*1), Y4, Y4
+	VPSHUFB      constant57<>+0(SB), Y4, Y8
 	VPMADDWD     Y0, Y8, Y8
-	VPSHUFB      constant65<>+0(SB), Y3, Y3
-	VPMADDWD     Y1, Y3, Y3
-	VPADDD       Y3, Y8, Y3
-	VCVTDQ2PS    Y3, Y3
-	VPERMILPS    $0xff, Y4, Y4
-	VFMADD231PS  Y4, Y3, Y2
-	VMOVUPS      -4(SI)(R15*1), X3
-	VINSERTF128  $0x01, -4(SI)(BP*1), Y3, Y3
-	VPSHUFB      constant66<>+0(SB), Y3, Y4
-	VPMADDWD     Y0, Y4, Y0
-	VPSHUFB      constant67<>+0(SB), Y3, Y3
-	VPMADDWD     Y1, Y3, Y1
+	VPSHUFB      constant58<>+0(SB), Y4, Y4
+	VPMADDWD     Y1, Y4, Y4
+	VPADDD       Y4, Y8, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y3, Y4, Y2
+	VPERMILPS    $0xff, Y5, Y3
+	VMOVUPS      -8(SI)(R15*1), X4
+	VINSERTF128  $0x01, -8(SI)(BP*1), Y4, Y4
+	VPSHUFB      constant63<>+0(SB), Y4, Y5
+	VPMADDWD     Y0, Y5, Y0
+	VPSHUFB      constant64<>+0(SB), Y4, Y4
+	VPMADDWD     Y1, Y4, Y1
 	VPADDD       Y1, Y0, Y0
 	VCVTDQ2PS    Y0, Y0
-	VPERMILPS    $0xff, Y5, Y1
-	VFMADD231PS  Y1, Y0, Y2
+	VFMADD231PS  Y3, Y0, Y2
 	VCVTPS2DQ    Y2, Y0
 	VPACKSSDW    Y0, Y7, Y0
 	VPACKUSWB    Y0, Y6, Y0
-	LEAQ         (R14), R15
-	MOVQ         c_Ahead+168(FP), BP
-	PREFETCHT1   (R15)(BP*1)
-	VPSHUFB      constant45<>+0(SB), Y0, Y0
-	VMOVUPS      constant46<>+0(SB), Y1
-	VPERMPS      Y0, Y1, Y0
-	VMOVUPS      X0, (R14)
+	IMUL3Q       $0x01, c_Ahead+168(FP), R15
+	ADDQ         R8, R15
+	PREFETCHT1   (R15)(R14*1)
+	VPSHUFB      constant43<>+0(SB), Y0, Y0
+	VMOVQ        X0, (R8)(R14*1)
 	VEXTRACTF128 $0x01, Y0, X0
-	VMOVQ        X0, 16(R14)
-	CMPQ         R12, R13
-	JEQ          covered377
+	VMOVQ        X0, 8(R8)(R14*1)
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	CMOVQGT      R13, R12
-	JMP          cover376
+	JLE          cover344
+	CMPQ         R12, c_Width+144(FP)
+	MOVQ         R13, R12
+	JLT          cover344
+	MOVQ         c_Width+144(FP), R12
+	MOVQ         R11, R13
+	LEAQ         (AX)(R12*4), AX
+	LEAQ         (DI)(R12*4), DI
+	ANDQ         $0x03, R13
+	SUBQ         R13, R12
+	LEAQ         (R9)(R12*4), R9
+	MOVQ         c_Down+152(FP), R12
+	LEAQ         (R8)(R12*1), R8
+	DECQ         R11
+	JNE          line343
+	JMP          done338
 
-covered377:
-	MOVQ c_Width+144(FP), R12
-	MOVQ R11, R13
-	LEAQ (AX)(R12*4), AX
-	LEAQ (DI)(R12*4), DI
-	ANDQ $0x03, R13
-	SUBQ R13, R12
-	LEAQ (R9)(R12*4), R9
-	MOVQ c_Down+152(FP), R12
-	LEAQ (R8)(R12*1), R8
-	DECQ R11
-	JNE  line375
-	JMP  done365
-
-other374:
-	CMPQ c_Channels+128(FP), $0x04
-	JNE  other378
+other342:
+	CMPQ c_Channels+128(FP), $0x03
+	JNE  other345
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -10166,7 +10063,7 @@ other374:
 	LEAQ (SI)(R10*1), R10
 	MOVQ c_Height+136(FP), R11
 
-line379:
+line346:
 	MOVQ R11, R12
 	ANDQ $0x03, R12
 	LEAQ (R9)(R12*4), R9
@@ -10174,236 +10071,496 @@ line379:
 	MOVQ c_Width+144(FP), R13
 	SUBQ $0x08, R13
 
-cover380:
+cover347:
+	MOVL         (R9)(R12*4), R14
+	PREFETCHT1   (R10)(R14*1)
+	MOVL         16(R9)(R12*4), R14
+	PREFETCHT1   (R10)(R14*1)
+	IMUL3Q       $0x03, R12, R14
+	VMOVUPS      (DI)(R12*4), Y0
+	VADDPS       constant52<>+0(SB), Y0, Y0
+	VMOVUPS      4160(DI)(R12*4), Y1
+	VADDPS       constant52<>+0(SB), Y1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPBLENDW     $0xaa, Y1, Y0, Y0
+	VMOVUPS      8320(DI)(R12*4), Y1
+	VADDPS       constant52<>+0(SB), Y1, Y1
+	VMOVUPS      12480(DI)(R12*4), Y2
+	VADDPS       constant52<>+0(SB), Y2, Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPBLENDW     $0xaa, Y2, Y1, Y1
+	VMOVUPS      16640(DI)(R12*4), Y2
+	VMULPS       constant62<>+0(SB), Y2, Y2
+	VMOVUPS      20800(DI)(R12*4), Y3
+	VMULPS       constant62<>+0(SB), Y3, Y3
+	VMOVUPS      24960(DI)(R12*4), Y4
+	VMULPS       constant62<>+0(SB), Y4, Y4
+	VMOVUPS      29120(DI)(R12*4), Y5
+	VMULPS       constant62<>+0(SB), Y5, Y5
+	MOVL         (AX)(R12*4), R15
+	MOVL         16(AX)(R12*4), BP
+	VPERMILPS    $0x00, Y0, Y6
+	VPERMILPS    $0x00, Y1, Y7
+	VPERMILPS    $0x00, Y2, Y8
+	VMOVUPS      (CX)(R15*1), X9
+	VINSERTF128  $0x01, (CX)(BP*1), Y9, Y9
+	VPSHUFB      constant59<>+0(SB), Y9, Y10
+	VPMADDWD     Y6, Y10, Y10
+	VPSHUFB      constant65<>+0(SB), Y9, Y9
+	VPMADDWD     Y7, Y9, Y9
+	VPADDD       Y9, Y10, Y9
+	VCVTDQ2PS    Y9, Y9
+	VMULPS       Y8, Y9, Y8
+	VPERMILPS    $0x00, Y3, Y9
+	VMOVUPS      (DX)(R15*1), X10
+	VINSERTF128  $0x01, (DX)(BP*1), Y10, Y10
+	VPSHUFB      constant59<>+0(SB), Y10, Y11
+	VPMADDWD     Y6, Y11, Y11
+	VPSHUFB      constant65<>+0(SB), Y10, Y10
+	VPMADDWD     Y7, Y10, Y10
+	VPADDD       Y10, Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y9, Y10, Y8
+	VPERMILPS    $0x00, Y4, Y9
+	VMOVUPS      (BX)(R15*1), X10
+	VINSERTF128  $0x01, (BX)(BP*1), Y10, Y10
+	VPSHUFB      constant59<>+0(SB), Y10, Y11
+	VPMADDWD     Y6, Y11, Y11
+	VPSHUFB      constant65<>+0(SB), Y10, Y10
+	VPMADDWD     Y7, Y10, Y10
+	VPADDD       Y10, Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y9, Y10, Y8
+	VPERMILPS    $0x00, Y5, Y9
+	VMOVUPS      -4(SI)(R15*1), X10
+	VINSERTF128  $0x01, -4(SI)(BP*1), Y10, Y10
+	VPSHUFB      constant66<>+0(SB), Y10, Y11
+	VPMADDWD     Y6, Y11, Y6
+	VPSHUFB      constant67<>+0(SB), Y10, Y10
+	VPMADDWD     Y7, Y10, Y7
+	VPADDD       Y7, Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VFMADD231PS  Y9, Y6, Y8
+	VCVTPS2DQ    Y8, Y6
+	MOVL         4(AX)(R12*4), R15
+	MOVL         20(AX)(R12*4), BP
+	VPERMILPS    $0x55, Y0, Y7
+	VPERMILPS    $0x55, Y1, Y8
+	VPERMILPS    $0x55, Y2, Y9
+	VMOVUPS      (CX)(R15*1), X10
+	VINSERTF128  $0x01, (CX)(BP*1), Y10, Y10
+	VPSHUFB      constant59<>+0(SB), Y10, Y11
+	VPMADDWD     Y7, Y11, Y11
+	VPSHUFB      constant65<>+0(SB), Y10, Y10
+	VPMADDWD     Y8, Y10, Y10
+	VPADDD       Y10, Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VMULPS       Y9, Y10, Y9
+	VPERMILPS    $0x55, Y3, Y10
+	VMOVUPS      (DX)(R15*1), X11
+	VINSERTF128  $0x01, (DX)(BP*1), Y11, Y11
+	VPSHUFB      constant59<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y12
+	VPSHUFB      constant65<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y11
+	VPADDD       Y11, Y12, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y10, Y11, Y9
+	VPERMILPS    $0x55, Y4, Y10
+	VMOVUPS      (BX)(R15*1), X11
+	VINSERTF128  $0x01, (BX)(BP*1), Y11, Y11
+	VPSHUFB      constant59<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y12
+	VPSHUFB      constant65<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y11
+	VPADDD       Y11, Y12, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y10, Y11, Y9
+	VPERMILPS    $0x55, Y5, Y10
+	VMOVUPS      -4(SI)(R15*1), X11
+	VINSERTF128  $0x01, -4(SI)(BP*1), Y11, Y11
+	VPSHUFB      constant66<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y7
+	VPSHUFB      constant67<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y8
+	VPADDD       Y8, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VFMADD231PS  Y10, Y7, Y9
+	VCVTPS2DQ    Y9, Y7
+	VPACKSSDW    Y7, Y6, Y6
+	MOVL         8(AX)(R12*4), R15
+	MOVL         24(AX)(R12*4), BP
+	VPERMILPS    $0xaa, Y0, Y7
+	VPERMILPS    $0xaa, Y1, Y8
+	VPERMILPS    $0xaa, Y2, Y9
+	VMOVUPS      (CX)(R15*1), X10
+	VINSERTF128  $0x01, (CX)(BP*1), Y10, Y10
+	VPSHUFB      constant59<>+0(SB), Y10, Y11
+	VPMADDWD     Y7, Y11, Y11
+	VPSHUFB      constant65<>+0(SB), Y10, Y10
+	VPMADDWD     Y8, Y10, Y10
+	VPADDD       Y10, Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VMULPS       Y9, Y10, Y9
+	VPERMILPS    $0xaa, Y3, Y10
+	VMOVUPS      (DX)(R15*1), X11
+	VINSERTF128  $0x01, (DX)(BP*1), Y11, Y11
+	VPSHUFB      constant59<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y12
+	VPSHUFB      constant65<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y11
+	VPADDD       Y11, Y12, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y10, Y11, Y9
+	VPERMILPS    $0xaa, Y4, Y10
+	VMOVUPS      (BX)(R15*1), X11
+	VINSERTF128  $0x01, (BX)(BP*1), Y11, Y11
+	VPSHUFB      constant59<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y12
+	VPSHUFB      constant65<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y11
+	VPADDD       Y11, Y12, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y10, Y11, Y9
+	VPERMILPS    $0xaa, Y5, Y10
+	VMOVUPS      -4(SI)(R15*1), X11
+	VINSERTF128  $0x01, -4(SI)(BP*1), Y11, Y11
+	VPSHUFB      constant66<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y7
+	VPSHUFB      constant67<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y8
+	VPADDD       Y8, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VFMADD231PS  Y10, Y7, Y9
+	VCVTPS2DQ    Y9, Y7
+	MOVL         12(AX)(R12*4), R15
+	MOVL         28(AX)(R12*4), BP
+	VPERMILPS    $0xff, Y0, Y0
+	VPERMILPS    $0xff, Y1, Y1
+	VPERMILPS    $0xff, Y2, Y2
+	VMOVUPS      (CX)(R15*1), X8
+	VINSERTF128  $0x01, (CX)(BP*1), Y8, Y8
+	VPSHUFB      constant59<>+0(SB), Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPSHUFB      constant65<>+0(SB), Y8, Y8
+	VPMADDWD     Y1, Y8, Y8
+	VPADDD       Y8, Y9, Y8
+	VCVTDQ2PS    Y8, Y8
+	VMULPS       Y2, Y8, Y2
+	VPERMILPS    $0xff, Y3, Y3
+	VMOVUPS      (DX)(R15*1), X8
+	VINSERTF128  $0x01, (DX)(BP*1), Y8, Y8
+	VPSHUFB      constant59<>+0(SB), Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPSHUFB      constant65<>+0(SB), Y8, Y8
+	VPMADDWD     Y1, Y8, Y8
+	VPADDD       Y8, Y9, Y8
+	VCVTDQ2PS    Y8, Y8
+	VFMADD231PS  Y3, Y8, Y2
+	VPERMILPS    $0xff, Y4, Y3
+	VMOVUPS      (BX)(R15*1), X4
+	VINSERTF128  $0x01, (BX)(BP*1), Y4, Y4
+	VPSHUFB      constant59<>+0(SB), Y4, Y8
+	VPMADDWD     Y0, Y8, Y8
+	VPSHUFB      constant65<>+0(SB), Y4, Y4
+	VPMADDWD     Y1, Y4, Y4
+	VPADDD       Y4, Y8, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y3, Y4, Y2
+	VPERMILPS    $0xff, Y5, Y3
+	VMOVUPS      -4(SI)(R15*1), X4
+	VINSERTF128  $0x01, -4(SI)(BP*1), Y4, Y4
+	VPSHUFB      constant66<>+0(SB), Y4, Y5
+	VPMADDWD     Y0, Y5, Y0
+	VPSHUFB      constant67<>+0(SB), Y4, Y4
+	VPMADDWD     Y1, Y4, Y1
+	VPADDD       Y1, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD231PS  Y3, Y0, Y2
+	VCVTPS2DQ    Y2, Y0
+	VPACKSSDW    Y0, Y7, Y0
+	VPACKUSWB    Y0, Y6, Y0
+	IMUL3Q       $0x01, c_Ahead+168(FP), R15
+	ADDQ         R8, R15
+	PREFETCHT1   (R15)(R14*1)
+	VPSHUFB      constant44<>+0(SB), Y0, Y0
+	VMOVQ        X0, (R8)(R14*1)
+	VPEXTRD      $0x02, X0, 8(R8)(R14*1)
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVQ        X0, 12(R8)(R14*1)
+	VPEXTRD      $0x02, X0, 20(R8)(R14*1)
+	ADDQ         $0x08, R12
+	CMPQ         R12, R13
+	JLE          cover347
+	CMPQ         R12, c_Width+144(FP)
+	MOVQ         R13, R12
+	JLT          cover347
+	MOVQ         c_Width+144(FP), R12
+	MOVQ         R11, R13
+	LEAQ         (AX)(R12*4), AX
+	LEAQ         (DI)(R12*4), DI
+	ANDQ         $0x03, R13
+	SUBQ         R13, R12
+	LEAQ         (R9)(R12*4), R9
+	MOVQ         c_Down+152(FP), R12
+	LEAQ         (R8)(R12*1), R8
+	DECQ         R11
+	JNE          line346
+	JMP          done338
+
+other345:
+	CMPQ c_Channels+128(FP), $0x04
+	JNE  other348
+	MOVQ offset_base+48(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ c_SourceDown+160(FP), DX
+	LEAQ (CX)(DX*1), DX
+	MOVQ c_SourceDown+160(FP), BX
+	LEAQ (DX)(BX*1), BX
+	MOVQ c_SourceDown+160(FP), SI
+	LEAQ (BX)(SI*1), SI
+	MOVQ weight_base+96(FP), DI
+	MOVQ dst_base+0(FP), R8
+	MOVQ next_base+72(FP), R9
+	MOVQ c_SourceAhead+176(FP), R10
+	LEAQ (SI)(R10*1), R10
+	MOVQ c_Height+136(FP), R11
+
+line349:
+	MOVQ R11, R12
+	ANDQ $0x03, R12
+	LEAQ (R9)(R12*4), R9
+	XORL R12, R12
+	MOVQ c_Width+144(FP), R13
+	SUBQ $0x08, R13
+
+cover350:
 	MOVL        (R9)(R12*4), R14
 	PREFETCHT1  (R10)(R14*1)
 	MOVL        16(R9)(R12*4), R14
 	PREFETCHT1  (R10)(R14*1)
 	IMUL3Q      $0x04, R12, R14
-	LEAQ        (R8)(R14*1), R14
 	VMOVUPS     (DI)(R12*4), Y0
-	VADDPS      constant54<>+0(SB), Y0, Y0
+	VADDPS      constant52<>+0(SB), Y0, Y0
 	VMOVUPS     4160(DI)(R12*4), Y1
-	VADDPS      constant54<>+0(SB), Y1, Y1
+	VADDPS      constant52<>+0(SB), Y1, Y1
 	VPSLLD      $0x10, Y1, Y1
 	VPBLENDW    $0xaa, Y1, Y0, Y0
 	VMOVUPS     8320(DI)(R12*4), Y1
-	VADDPS      constant54<>+0(SB), Y1, Y1
+	VADDPS      constant52<>+0(SB), Y1, Y1
 	VMOVUPS     12480(DI)(R12*4), Y2
-	VADDPS      constant54<>+0(SB), Y2, Y2
+	VADDPS      constant52<>+0(SB), Y2, Y2
 	VPSLLD      $0x10, Y2, Y2
 	VPBLENDW    $0xaa, Y2, Y1, Y1
 	VMOVUPS     16640(DI)(R12*4), Y2
-	VMULPS      constant55<>+0(SB), Y2, Y2
+	VMULPS      constant62<>+0(SB), Y2, Y2
 	VMOVUPS     20800(DI)(R12*4), Y3
-	VMULPS      constant55<>+0(SB), Y3, Y3
+	VMULPS      constant62<>+0(SB), Y3, Y3
 	VMOVUPS     24960(DI)(R12*4), Y4
-	VMULPS      constant55<>+0(SB), Y4, Y4
+	VMULPS      constant62<>+0(SB), Y4, Y4
 	VMOVUPS     29120(DI)(R12*4), Y5
-	VMULPS      constant55<>+0(SB), Y5, Y5
+	VMULPS      constant62<>+0(SB), Y5, Y5
 	MOVL        (AX)(R12*4), R15
 	MOVL        16(AX)(R12*4), BP
 	VPERMILPS   $0x00, Y0, Y6
 	VPERMILPS   $0x00, Y1, Y7
-	VMOVUPS     (CX)(R15*1), X8
-	VINSERTF128 $0x01, (CX)(BP*1), Y8, Y8
-	VPSHUFB     constant62<>+0(SB), Y8, Y9
-	VPMADDWD    Y6, Y9, Y9
-	VPSHUFB     constant68<>+0(SB), Y8, Y8
-	VPMADDWD    Y7, Y8, Y8
-	VPADDD      Y8, Y9, Y8
-	VCVTDQ2PS   Y8, Y8
-	VPERMILPS   $0x00, Y2, Y9
-	VMULPS      Y9, Y8, Y8
-	VMOVUPS     (DX)(R15*1), X9
-	VINSERTF128 $0x01, (DX)(BP*1), Y9, Y9
-	VPSHUFB     constant62<>+0(SB), Y9, Y10
+	VPERMILPS   $0x00, Y2, Y8
+	VMOVUPS     (CX)(R15*1), X9
+	VINSERTF128 $0x01, (CX)(BP*1), Y9, Y9
+	VPSHUFB     constant61<>+0(SB), Y9, Y10
 	VPMADDWD    Y6, Y10, Y10
 	VPSHUFB     constant68<>+0(SB), Y9, Y9
 	VPMADDWD    Y7, Y9, Y9
 	VPADDD      Y9, Y10, Y9
 	VCVTDQ2PS   Y9, Y9
-	VPERMILPS   $0x00, Y3, Y10
-	VFMADD231PS Y10, Y9, Y8
-	VMOVUPS     (BX)(R15*1), X9
-	VINSERTF128 $0x01, (BX)(BP*1), Y9, Y9
-	VPSHUFB     constant62<>+0(SB), Y9, Y10
-	VPMADDWD    Y6, Y10, Y10
-	VPSHUFB     constant68<>+0(SB), Y9, Y9
-	VPMADDWD    Y7, Y9, Y9
-	VPADDD      Y9, Y10, Y9
-	VCVTDQ2PS   Y9, Y9
-	VPERMILPS   $0x00, Y4, Y10
-	VFMADD231PS Y10, Y9, Y8
-	VMOVUPS     (SI)(R15*1), X9
-	VINSERTF128 $0x01, (SI)(BP*1), Y9, Y9
-	VPSHUFB     constant62<>+0(SB), Y9, Y10
-	VPMADDWD    Y6, Y10, Y6
-	VPSHUFB     constant68<>+0(SB), Y9, Y9
-	VPMADDWD    Y7, Y9, Y7
+	VMULPS      Y8, Y9, Y8
+	VPERMILPS   $0x00, Y3, Y9
+	VMOVUPS     (DX)(R15*1), X10
+	VINSERTF128 $0x01, (DX)(BP*1), Y10, Y10
+	VPSHUFB     constant61<>+0(SB), Y10, Y11
+	VPMADDWD    Y6, Y11, Y11
+	VPSHUFB     constant68<>+0(SB), Y10, Y10
+	VPMADDWD    Y7, Y10, Y10
+	VPADDD      Y10, Y11, Y10
+	VCVTDQ2PS   Y10, Y10
+	VFMADD231PS Y9, Y10, Y8
+	VPERMILPS   $0x00, Y4, Y9
+	VMOVUPS     (BX)(R15*1), X10
+	VINSERTF128 $0x01, (BX)(BP*1), Y10, Y10
+	VPSHUFB     constant61<>+0(SB), Y10, Y11
+	VPMADDWD    Y6, Y11, Y11
+	VPSHUFB     constant68<>+0(SB), Y10, Y10
+	VPMADDWD    Y7, Y10, Y10
+	VPADDD      Y10, Y11, Y10
+	VCVTDQ2PS   Y10, Y10
+	VFMADD231PS Y9, Y10, Y8
+	VPERMILPS   $0x00, Y5, Y9
+	VMOVUPS     (SI)(R15*1), X10
+	VINSERTF128 $0x01, (SI)(BP*1), Y10, Y10
+	VPSHUFB     constant61<>+0(SB), Y10, Y11
+	VPMADDWD    Y6, Y11, Y6
+	VPSHUFB     constant68<>+0(SB), Y10, Y10
+	VPMADDWD    Y7, Y10, Y7
 	VPADDD      Y7, Y6, Y6
 	VCVTDQ2PS   Y6, Y6
-	VPERMILPS   $0x00, Y5, Y7
-	VFMADD231PS Y7, Y6, Y8
+	VFMADD231PS Y9, Y6, Y8
 	VCVTPS2DQ   Y8, Y6
 	MOVL        4(AX)(R12*4), R15
 	MOVL        20(AX)(R12*4), BP
 	VPERMILPS   $0x55, Y0, Y7
 	VPERMILPS   $0x55, Y1, Y8
-	VMOVUPS     (CX)(R15*1), X9
-	VINSERTF128 $0x01, (CX)(BP*1), Y9, Y9
-	VPSHUFB     constant62<>+0(SB), Y9, Y10
-	VPMADDWD    Y7, Y10, Y10
-	VPSHUFB     constant68<>+0(SB), Y9, Y9
-	VPMADDWD    Y8, Y9, Y9
-	VPADDD      Y9, Y10, Y9
-	VCVTDQ2PS   Y9, Y9
-	VPERMILPS   $0x55, Y2, Y10
-	VMULPS      Y10, Y9, Y9
-	VMOVUPS     (DX)(R15*1), X10
-	VINSERTF128 $0x01, (DX)(BP*1), Y10, Y10
-	VPSHUFB     constant62<>+0(SB), Y10, Y11
+	VPERMILPS   $0x55, Y2, Y9
+	VMOVUPS     (CX)(R15*1), X10
+	VINSERTF128 $0x01, (CX)(BP*1), Y10, Y10
+	VPSHUFB     constant61<>+0(SB), Y10, Y11
 	VPMADDWD    Y7, Y11, Y11
 	VPSHUFB     constant68<>+0(SB), Y10, Y10
 	VPMADDWD    Y8, Y10, Y10
 	VPADDD      Y10, Y11, Y10
 	VCVTDQ2PS   Y10, Y10
-	VPERMILPS   $0x55, Y3, Y11
-	VFMADD231PS Y11, Y10, Y9
-	VMOVUPS     (BX)(R15*1), X10
-	VINSERTF128 $0x01, (BX)(BP*1), Y10, Y10
-	VPSHUFB     constant62<>+0(SB), Y10, Y11
-	VPMADDWD    Y7, Y11, Y11
-	VPSHUFB     constant68<>+0(SB), Y10, Y10
-	VPMADDWD    Y8, Y10, Y10
-	VPADDD      Y10, Y11, Y10
-	VCVTDQ2PS   Y10, Y10
-	VPERMILPS   $0x55, Y4, Y11
-	VFMADD231PS Y11, Y10, Y9
-	VMOVUPS     (SI)(R15*1), X10
-	VINSERTF128 $0x01, (SI)(BP*1), Y10, Y10
-	VPSHUFB     constant62<>+0(SB), Y10, Y11
-	VPMADDWD    Y7, Y11, Y7
-	VPSHUFB     constant68<>+0(SB), Y10, Y10
-	VPMADDWD    Y8, Y10, Y8
+	VMULPS      Y9, Y10, Y9
+	VPERMILPS   $0x55, Y3, Y10
+	VMOVUPS     (DX)(R15*1), X11
+	VINSERTF128 $0x01, (DX)(BP*1), Y11, Y11
+	VPSHUFB     constant61<>+0(SB), Y11, Y12
+	VPMADDWD    Y7, Y12, Y12
+	VPSHUFB     constant68<>+0(SB), Y11, Y11
+	VPMADDWD    Y8, Y11, Y11
+	VPADDD      Y11, Y12, Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y9
+	VPERMILPS   $0x55, Y4, Y10
+	VMOVUPS     (BX)(R15*1), X11
+	VINSERTF128 $0x01, (BX)(BP*1), Y11, Y11
+	VPSHUFB     constant61<>+0(SB), Y11, Y12
+	VPMADDWD    Y7, Y12, Y12
+	VPSHUFB     constant68<>+0(SB), Y11, Y11
+	VPMADDWD    Y8, Y11, Y11
+	VPADDD      Y11, Y12, Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y9
+	VPERMILPS   $0x55, Y5, Y10
+	VMOVUPS     (SI)(R15*1), X11
+	VINSERTF128 $0x01, (SI)(BP*1), Y11, Y11
+	VPSHUFB     constant61<>+0(SB), Y11, Y12
+	VPMADDWD    Y7, Y12, Y7
+	VPSHUFB     constant68<>+0(SB), Y11, Y11
+	VPMADDWD    Y8, Y11, Y8
 	VPADDD      Y8, Y7, Y7
 	VCVTDQ2PS   Y7, Y7
-	VPERMILPS   $0x55, Y5, Y8
-	VFMADD231PS Y8, Y7, Y9
+	VFMADD231PS Y10, Y7, Y9
 	VCVTPS2DQ   Y9, Y7
 	VPACKSSDW   Y7, Y6, Y6
 	MOVL        8(AX)(R12*4), R15
 	MOVL        24(AX)(R12*4), BP
 	VPERMILPS   $0xaa, Y0, Y7
 	VPERMILPS   $0xaa, Y1, Y8
-	VMOVUPS     (CX)(R15*1), X9
-	VINSERTF128 $0x01, (CX)(BP*1), Y9, Y9
-	VPSHUFB     constant62<>+0(SB), Y9, Y10
-	VPMADDWD    Y7, Y10, Y10
-	VPSHUFB     constant68<>+0(SB), Y9, Y9
-	VPMADDWD    Y8, Y9, Y9
-	VPADDD      Y9, Y10, Y9
-	VCVTDQ2PS   Y9, Y9
-	VPERMILPS   $0xaa, Y2, Y10
-	VMULPS      Y10, Y9, Y9
-	VMOVUPS     (DX)(R15*1), X10
-	VINSERTF128 $0x01, (DX)(BP*1), Y10, Y10
-	VPSHUFB     constant62<>+0(SB), Y10, Y11
+	VPERMILPS   $0xaa, Y2, Y9
+	VMOVUPS     (CX)(R15*1), X10
+	VINSERTF128 $0x01, (CX)(BP*1), Y10, Y10
+	VPSHUFB     constant61<>+0(SB), Y10, Y11
 	VPMADDWD    Y7, Y11, Y11
 	VPSHUFB     constant68<>+0(SB), Y10, Y10
 	VPMADDWD    Y8, Y10, Y10
 	VPADDD      Y10, Y11, Y10
 	VCVTDQ2PS   Y10, Y10
-	VPERMILPS   $0xaa, Y3, Y11
-	VFMADD231PS Y11, Y10, Y9
-	VMOVUPS     (BX)(R15*1), X10
-	VINSERTF128 $0x01, (BX)(BP*1), Y10, Y10
-	VPSHUFB     constant62<>+0(SB), Y10, Y11
-	VPMADDWD    Y7, Y11, Y11
-	VPSHUFB     constant68<>+0(SB), Y10, Y10
-	VPMADDWD    Y8, Y10, Y10
-	VPADDD      Y10, Y11, Y10
-	VCVTDQ2PS   Y10, Y10
-	VPERMILPS   $0xaa, Y4, Y11
-	VFMADD231PS Y11, Y10, Y9
-	VMOVUPS     (SI)(R15*1), X10
-	VINSERTF128 $0x01, (SI)(BP*1), Y10, Y10
-	VPSHUFB     constant62<>+0(SB), Y10, Y11
-	VPMADDWD    Y7, Y11, Y7
-	VPSHUFB     constant68<>+0(SB), Y10, Y10
-	VPMADDWD    Y8, Y10, Y8
+	VMULPS      Y9, Y10, Y9
+	VPERMILPS   $0xaa, Y3, Y10
+	VMOVUPS     (DX)(R15*1), X11
+	VINSERTF128 $0x01, (DX)(BP*1), Y11, Y11
+	VPSHUFB     constant61<>+0(SB), Y11, Y12
+	VPMADDWD    Y7, Y12, Y12
+	VPSHUFB     constant68<>+0(SB), Y11, Y11
+	VPMADDWD    Y8, Y11, Y11
+	VPADDD      Y11, Y12, Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y9
+	VPERMILPS   $0xaa, Y4, Y10
+	VMOVUPS     (BX)(R15*1), X11
+	VINSERTF128 $0x01, (BX)(BP*1), Y11, Y11
+	VPSHUFB     constant61<>+0(SB), Y11, Y12
+	VPMADDWD    Y7, Y12, Y12
+	VPSHUFB     constant68<>+0(SB), Y11, Y11
+	VPMADDWD    Y8, Y11, Y11
+	VPADDD      Y11, Y12, Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y9
+	VPERMILPS   $0xaa, Y5, Y10
+	VMOVUPS     (SI)(R15*1), X11
+	VINSERTF128 $0x01, (SI)(BP*1), Y11, Y11
+	VPSHUFB     constant61<>+0(SB), Y11, Y12
+	VPMADDWD    Y7, Y12, Y7
+	VPSHUFB     constant68<>+0(SB), Y11, Y11
+	VPMADDWD    Y8, Y11, Y8
 	VPADDD      Y8, Y7, Y7
 	VCVTDQ2PS   Y7, Y7
-	VPERMILPS   $0xaa, Y5, Y8
-	VFMADD231PS Y8, Y7, Y9
+	VFMADD231PS Y10, Y7, Y9
 	VCVTPS2DQ   Y9, Y7
 	MOVL        12(AX)(R12*4), R15
 	MOVL        28(AX)(R12*4), BP
 	VPERMILPS   $0xff, Y0, Y0
 	VPERMILPS   $0xff, Y1, Y1
+	VPERMILPS   $0xff, Y2, Y2
 	VMOVUPS     (CX)(R15*1), X8
 	VINSERTF128 $0x01, (CX)(BP*1), Y8, Y8
-	VPSHUFB     constant62<>+0(SB), Y8, Y9
+	VPSHUFB     constant61<>+0(SB), Y8, Y9
 	VPMADDWD    Y0, Y9, Y9
 	VPSHUFB     constant68<>+0(SB), Y8, Y8
 	VPMADDWD    Y1, Y8, Y8
 	VPADDD      Y8, Y9, Y8
 	VCVTDQ2PS   Y8, Y8
-	VPERMILPS   $0xff, Y2, Y2
 	VMULPS      Y2, Y8, Y2
+	VPERMILPS   $0xff, Y3, Y3
 	VMOVUPS     (DX)(R15*1), X8
 	VINSERTF128 $0x01, (DX)(BP*1), Y8, Y8
-	VPSHUFB     constant62<>+0(SB), Y8, Y9
+	VPSHUFB     constant61<>+0(SB), Y8, Y9
 	VPMADDWD    Y0, Y9, Y9
 	VPSHUFB     constant68<>+0(SB), Y8, Y8
 	VPMADDWD    Y1, Y8, Y8
 	VPADDD      Y8, Y9, Y8
 	VCVTDQ2PS   Y8, Y8
-	VPERMILPS   $0xff, Y3, Y3
 	VFMADD231PS Y3, Y8, Y2
-	VMOVUPS     (BX)(R15*1), X3
-	VINSERTF128 $0x01, (BX)(BP*1), Y3, Y3
-	VPSHUFB     constant62<>+0(SB), Y3, Y8
+	VPERMILPS   $0xff, Y4, Y3
+	VMOVUPS     (BX)(R15*1), X4
+	VINSERTF128 $0x01, (BX)(BP*1), Y4, Y4
+	VPSHUFB     constant61<>+0(SB), Y4, Y8
 	VPMADDWD    Y0, Y8, Y8
-	VPSHUFB     constant68<>+0(SB), Y3, Y3
-	VPMADDWD    Y1, Y3, Y3
-	VPADDD      Y3, Y8, Y3
-	VCVTDQ2PS   Y3, Y3
-	VPERMILPS   $0xff, Y4, Y4
-	VFMADD231PS Y4, Y3, Y2
-	VMOVUPS     (SI)(R15*1), X3
-	VINSERTF128 $0x01, (SI)(BP*1), Y3, Y3
-	VPSHUFB     constant62<>+0(SB), Y3, Y4
-	VPMADDWD    Y0, Y4, Y0
-	VPSHUFB     constant68<>+0(SB), Y3, Y3
-	VPMADDWD    Y1, Y3, Y1
+	VPSHUFB     constant68<>+0(SB), Y4, Y4
+	VPMADDWD    Y1, Y4, Y4
+	VPADDD      Y4, Y8, Y4
+	VCVTDQ2PS   Y4, Y4
+	VFMADD231PS Y3, Y4, Y2
+	VPERMILPS   $0xff, Y5, Y3
+	VMOVUPS     (SI)(R15*1), X4
+	VINSERTF128 $0x01, (SI)(BP*1), Y4, Y4
+	VPSHUFB     constant61<>+0(SB), Y4, Y5
+	VPMADDWD    Y0, Y5, Y0
+	VPSHUFB     constant68<>+0(SB), Y4, Y4
+	VPMADDWD    Y1, Y4, Y1
 	VPADDD      Y1, Y0, Y0
 	VCVTDQ2PS   Y0, Y0
-	VPERMILPS   $0xff, Y5, Y1
-	VFMADD231PS Y1, Y0, Y2
+	VFMADD231PS Y3, Y0, Y2
 	VCVTPS2DQ   Y2, Y0
 	VPACKSSDW   Y0, Y7, Y0
 	VPACKUSWB   Y0, Y6, Y0
 	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise382
-	VMOVNTPS    Y0, (R14)
-	JMP         done383
+	JEQ         otherwise351
+	VMOVNTPS    Y0, (R8)(R14*1)
+	JMP         done352
 
-otherwise382:
-	LEAQ       (R14), R15
-	MOVQ       c_Ahead+168(FP), BP
-	PREFETCHT1 (R15)(BP*1)
-	VMOVUPS    Y0, (R14)
+otherwise351:
+	IMUL3Q     $0x01, c_Ahead+168(FP), R15
+	ADDQ       R8, R15
+	PREFETCHT1 (R15)(R14*1)
+	VMOVUPS    Y0, (R8)(R14*1)
 
-done383:
-	CMPQ    R12, R13
-	JEQ     covered381
-	ADDQ    $0x08, R12
-	CMPQ    R12, R13
-	CMOVQGT R13, R12
-	JMP     cover380
-
-covered381:
+done352:
+	ADDQ $0x08, R12
+	CMPQ R12, R13
+	JLE  cover350
+	CMPQ R12, c_Width+144(FP)
+	MOVQ R13, R12
+	JLT  cover350
 	MOVQ c_Width+144(FP), R12
 	MOVQ R11, R13
 	LEAQ (AX)(R12*4), AX
@@ -10414,70 +10571,22 @@ covered381:
 	MOVQ c_Down+152(FP), R12
 	LEAQ (R8)(R12*1), R8
 	DECQ R11
-	JNE  line379
-	JMP  done365
+	JNE  line349
+	JMP  done338
 
-other378:
-done365:
-	JMP done343
+other348:
+done338:
+	JMP done336
 
-other364:
-done343:
+other337:
+done336:
 	VZEROUPPER
 	RET
 
-DATA constant54<>+0(SB)/8, $0x4440000044400000
-DATA constant54<>+8(SB)/8, $0x4440000044400000
-DATA constant54<>+16(SB)/8, $0x4440000044400000
-DATA constant54<>+24(SB)/8, $0x4440000044400000
-GLOBL constant54<>(SB), RODATA|NOPTR, $32
-
-DATA constant55<>+0(SB)/8, $0x3880000038800000
-DATA constant55<>+8(SB)/8, $0x3880000038800000
-DATA constant55<>+16(SB)/8, $0x3880000038800000
-DATA constant55<>+24(SB)/8, $0x3880000038800000
-GLOBL constant55<>(SB), RODATA|NOPTR, $32
-
-DATA constant56<>+0(SB)/8, $0x8005800480018000
-DATA constant56<>+8(SB)/8, $0x800d800c80098008
-DATA constant56<>+16(SB)/8, $0x8005800480018000
-DATA constant56<>+24(SB)/8, $0x800d800c80098008
-GLOBL constant56<>(SB), RODATA|NOPTR, $32
-
-DATA constant57<>+0(SB)/8, $0x8007800680038002
-DATA constant57<>+8(SB)/8, $0x800f800e800b800a
-DATA constant57<>+16(SB)/8, $0x8007800680038002
-DATA constant57<>+24(SB)/8, $0x800f800e800b800a
-GLOBL constant57<>(SB), RODATA|NOPTR, $32
-
-DATA constant58<>+0(SB)/8, $0x8003800180028000
-DATA constant58<>+8(SB)/8, $0x8003800180038001
-DATA constant58<>+16(SB)/8, $0x8003800180028000
-DATA constant58<>+24(SB)/8, $0x8003800180038001
-GLOBL constant58<>(SB), RODATA|NOPTR, $32
-
-DATA constant59<>+0(SB)/8, $0x8007800580068004
-DATA constant59<>+8(SB)/8, $0x8007800580078005
-DATA constant59<>+16(SB)/8, $0x8007800580068004
-DATA constant59<>+24(SB)/8, $0x8007800580078005
-GLOBL constant59<>(SB), RODATA|NOPTR, $32
-
-DATA constant60<>+0(SB)/8, $0x8004800180038000
-DATA constant60<>+8(SB)/8, $0x8005800280058002
-DATA constant60<>+16(SB)/8, $0x8004800180038000
-DATA constant60<>+24(SB)/8, $0x8005800280058002
-GLOBL constant60<>(SB), RODATA|NOPTR, $32
-
-DATA constant61<>+0(SB)/8, $0x8006800380058002
-DATA constant61<>+8(SB)/8, $0x8007800480078004
-DATA constant61<>+16(SB)/8, $0x8006800380058002
-DATA constant61<>+24(SB)/8, $0x8007800480078004
-GLOBL constant61<>(SB), RODATA|NOPTR, $32
-
-DATA constant62<>+0(SB)/8, $0x8005800180048000
-DATA constant62<>+8(SB)/8, $0x8007800380068002
-DATA constant62<>+16(SB)/8, $0x8005800180048000
-DATA constant62<>+24(SB)/8, $0x8007800380068002
+DATA constant62<>+0(SB)/8, $0x3880000038800000
+DATA constant62<>+8(SB)/8, $0x3880000038800000
+DATA constant62<>+16(SB)/8, $0x3880000038800000
+DATA constant62<>+24(SB)/8, $0x3880000038800000
 GLOBL constant62<>(SB), RODATA|NOPTR, $32
 
 DATA constant63<>+0(SB)/8, $0x800b8009800a8008
@@ -10516,6 +10625,404 @@ DATA constant68<>+16(SB)/8, $0x800d8009800c8008
 DATA constant68<>+24(SB)/8, $0x800f800b800e800a
 GLOBL constant68<>(SB), RODATA|NOPTR, $32
 
+// func Bundle32(box []float32, planes []float32, at struct{Height int; Width int; Down int; Channel int; Ahead int})
+// Requires: AVX, MMX+
+TEXT ·Bundle32(SB), NOSPLIT, $0-88
+	MOVQ   box_base+0(FP), AX
+	MOVQ   planes_base+24(FP), CX
+	IMUL3Q $0x04, at_Channel+72(FP), DX
+	IMUL3Q $0x03, DX, BX
+	MOVQ   at_Width+56(FP), SI
+	MOVQ   at_Down+64(FP), DI
+	MOVQ   at_Ahead+80(FP), R8
+	XORL   R9, R9
+
+loop353:
+	XORL R10, R10
+	MOVQ SI, R11
+	SUBQ $0x08, R11
+
+cover354:
+	LEAQ        (CX)(R10*4), R12
+	LEAQ        (R12)(R8*4), R13
+	LEAQ        (R13)(DX*4), R14
+	PREFETCHT1  (R13)
+	PREFETCHT1  (R13)(DX*1)
+	PREFETCHT1  (R13)(DX*2)
+	PREFETCHT1  (R13)(BX*1)
+	PREFETCHT1  (R14)
+	PREFETCHT1  (R14)(DX*1)
+	PREFETCHT1  (R14)(DX*2)
+	PREFETCHT1  (R14)(BX*1)
+	LEAQ        (R12)(DX*4), R13
+	IMUL3Q      $0x08, R10, R14
+	LEAQ        (AX)(R14*4), R14
+	VMOVUPS     (R12), X0
+	VINSERTF128 $0x01, (R13), Y0, Y0
+	VMOVUPS     (R12)(DX*1), X1
+	VINSERTF128 $0x01, (R13)(DX*1), Y1, Y1
+	VMOVUPS     (R12)(DX*2), X2
+	VINSERTF128 $0x01, (R13)(DX*2), Y2, Y2
+	VMOVUPS     (R12)(BX*1), X3
+	VINSERTF128 $0x01, (R13)(BX*1), Y3, Y3
+	VSHUFPS     $0x88, Y1, Y0, Y4
+	VSHUFPS     $0xdd, Y1, Y0, Y0
+	VSHUFPS     $0x88, Y3, Y2, Y1
+	VSHUFPS     $0xdd, Y3, Y2, Y2
+	VSHUFPS     $0x88, Y1, Y4, Y3
+	VSHUFPS     $0xdd, Y1, Y4, Y1
+	VSHUFPS     $0x88, Y2, Y0, Y4
+	VSHUFPS     $0xdd, Y2, Y0, Y0
+	VMOVUPS     Y3, (R14)
+	VMOVUPS     Y4, 32(R14)
+	VMOVUPS     Y1, 64(R14)
+	VMOVUPS     Y0, 96(R14)
+	VMOVUPS     16(R12), X0
+	VINSERTF128 $0x01, 16(R13), Y0, Y0
+	VMOVUPS     16(R12)(DX*1), X1
+	VINSERTF128 $0x01, 16(R13)(DX*1), Y1, Y1
+	VMOVUPS     16(R12)(DX*2), X2
+	VINSERTF128 $0x01, 16(R13)(DX*2), Y2, Y2
+	VMOVUPS     16(R12)(BX*1), X3
+	VINSERTF128 $0x01, 16(R13)(BX*1), Y3, Y3
+	VSHUFPS     $0x88, Y1, Y0, Y4
+	VSHUFPS     $0xdd, Y1, Y0, Y0
+	VSHUFPS     $0x88, Y3, Y2, Y1
+	VSHUFPS     $0xdd, Y3, Y2, Y2
+	VSHUFPS     $0x88, Y1, Y4, Y3
+	VSHUFPS     $0xdd, Y1, Y4, Y1
+	VSHUFPS     $0x88, Y2, Y0, Y4
+	VSHUFPS     $0xdd, Y2, Y0, Y0
+	VMOVUPS     Y3, 128(R14)
+	VMOVUPS     Y4, 160(R14)
+	VMOVUPS     Y1, 192(R14)
+	VMOVUPS     Y0, 224(R14)
+	ADDQ        $0x08, R10
+	CMPQ        R10, R11
+	JLE         cover354
+	CMPQ        R10, SI
+	MOVQ        R11, R10
+	JLT         cover354
+	IMUL3Q      $0x08, SI, R10
+	LEAQ        (AX)(R10*4), AX
+	LEAQ        (CX)(DI*4), CX
+	ADDQ        $0x01, R9
+	CMPQ        R9, at_Height+48(FP)
+	JLT         loop353
+	VZEROUPPER
+	RET
+
+// func Unbundle32(box []float32, planes []float32, at struct{Height int; Width int; Down int; Channel int; Ahead int})
+// Requires: AVX, MMX+
+TEXT ·Unbundle32(SB), NOSPLIT, $0-88
+	MOVQ   box_base+0(FP), AX
+	MOVQ   planes_base+24(FP), CX
+	IMUL3Q $0x04, at_Channel+72(FP), DX
+	IMUL3Q $0x03, DX, BX
+	MOVQ   at_Width+56(FP), SI
+	MOVQ   at_Down+64(FP), DI
+	MOVQ   at_Ahead+80(FP), R8
+	XORL   R9, R9
+
+loop355:
+	XORL R10, R10
+	MOVQ SI, R11
+	SUBQ $0x08, R11
+
+cover356:
+	LEAQ        (CX)(R10*4), R12
+	LEAQ        (R12)(R8*4), R13
+	LEAQ        (R13)(DX*4), R14
+	PREFETCHT1  (R13)
+	PREFETCHT1  (R13)(DX*1)
+	PREFETCHT1  (R13)(DX*2)
+	PREFETCHT1  (R13)(BX*1)
+	PREFETCHT1  (R14)
+	PREFETCHT1  (R14)(DX*1)
+	PREFETCHT1  (R14)(DX*2)
+	PREFETCHT1  (R14)(BX*1)
+	LEAQ        (R12)(DX*4), R13
+	IMUL3Q      $0x08, R10, R14
+	LEAQ        (AX)(R14*4), R14
+	VMOVUPS     (R14), X0
+	VINSERTF128 $0x01, 128(R14), Y0, Y0
+	VMOVUPS     32(R14), X1
+	VINSERTF128 $0x01, 160(R14), Y1, Y1
+	VMOVUPS     64(R14), X2
+	VINSERTF128 $0x01, 192(R14), Y2, Y2
+	VMOVUPS     96(R14), X3
+	VINSERTF128 $0x01, 224(R14), Y3, Y3
+	VSHUFPS     $0x88, Y1, Y0, Y4
+	VSHUFPS     $0xdd, Y1, Y0, Y0
+	VSHUFPS     $0x88, Y3, Y2, Y1
+	VSHUFPS     $0xdd, Y3, Y2, Y2
+	VSHUFPS     $0x88, Y1, Y4, Y3
+	VSHUFPS     $0xdd, Y1, Y4, Y1
+	VSHUFPS     $0x88, Y2, Y0, Y4
+	VSHUFPS     $0xdd, Y2, Y0, Y0
+	VMOVUPS     Y3, (R12)
+	VMOVUPS     Y4, (R12)(DX*1)
+	VMOVUPS     Y1, (R12)(DX*2)
+	VMOVUPS     Y0, (R12)(BX*1)
+	VMOVUPS     16(R14), X0
+	VINSERTF128 $0x01, 144(R14), Y0, Y0
+	VMOVUPS     48(R14), X1
+	VINSERTF128 $0x01, 176(R14), Y1, Y1
+	VMOVUPS     80(R14), X2
+	VINSERTF128 $0x01, 208(R14), Y2, Y2
+	VMOVUPS     112(R14), X3
+	VINSERTF128 $0x01, 240(R14), Y3, Y3
+	VSHUFPS     $0x88, Y1, Y0, Y4
+	VSHUFPS     $0xdd, Y1, Y0, Y0
+	VSHUFPS     $0x88, Y3, Y2, Y1
+	VSHUFPS     $0xdd, Y3, Y2, Y2
+	VSHUFPS     $0x88, Y1, Y4, Y3
+	VSHUFPS     $0xdd, Y1, Y4, Y1
+	VSHUFPS     $0x88, Y2, Y0, Y4
+	VSHUFPS     $0xdd, Y2, Y0, Y0
+	VMOVUPS     Y3, (R13)
+	VMOVUPS     Y4, (R13)(DX*1)
+	VMOVUPS     Y1, (R13)(DX*2)
+	VMOVUPS     Y0, (R13)(BX*1)
+	ADDQ        $0x08, R10
+	CMPQ        R10, R11
+	JLE         cover356
+	CMPQ        R10, SI
+	MOVQ        R11, R10
+	JLT         cover356
+	IMUL3Q      $0x08, SI, R10
+	LEAQ        (AX)(R10*4), AX
+	LEAQ        (CX)(DI*4), CX
+	ADDQ        $0x01, R9
+	CMPQ        R9, at_Height+48(FP)
+	JLT         loop355
+	VZEROUPPER
+	RET
+
+// func Drain32(box []float32, planes []float32, at struct{Height int; Width int; Down int; Channel int; Ahead int})
+// Requires: AVX, MMX+
+TEXT ·Drain32(SB), NOSPLIT, $0-88
+	VMOVUPS constant0<>+0(SB), Y0
+	MOVQ    box_base+0(FP), AX
+	MOVQ    planes_base+24(FP), CX
+	IMUL3Q  $0x04, at_Channel+72(FP), DX
+	IMUL3Q  $0x03, DX, BX
+	MOVQ    at_Width+56(FP), SI
+	MOVQ    at_Down+64(FP), DI
+	MOVQ    at_Ahead+80(FP), R8
+	XORL    R9, R9
+
+loop357:
+	XORL R10, R10
+	MOVQ SI, R11
+	SUBQ $0x08, R11
+
+cover358:
+	LEAQ        (CX)(R10*4), R12
+	LEAQ        (R12)(R8*4), R13
+	LEAQ        (R13)(DX*4), R14
+	PREFETCHT1  (R13)
+	PREFETCHT1  (R13)(DX*1)
+	PREFETCHT1  (R13)(DX*2)
+	PREFETCHT1  (R13)(BX*1)
+	PREFETCHT1  (R14)
+	PREFETCHT1  (R14)(DX*1)
+	PREFETCHT1  (R14)(DX*2)
+	PREFETCHT1  (R14)(BX*1)
+	LEAQ        (R12)(DX*4), R13
+	IMUL3Q      $0x08, R10, R14
+	LEAQ        (AX)(R14*4), R14
+	VMOVUPS     (R14), X1
+	VINSERTF128 $0x01, 128(R14), Y1, Y1
+	VMOVUPS     32(R14), X2
+	VINSERTF128 $0x01, 160(R14), Y2, Y2
+	VMOVUPS     64(R14), X3
+	VINSERTF128 $0x01, 192(R14), Y3, Y3
+	VMOVUPS     96(R14), X4
+	VINSERTF128 $0x01, 224(R14), Y4, Y4
+	VSHUFPS     $0x88, Y2, Y1, Y5
+	VSHUFPS     $0xdd, Y2, Y1, Y1
+	VSHUFPS     $0x88, Y4, Y3, Y2
+	VSHUFPS     $0xdd, Y4, Y3, Y3
+	VSHUFPS     $0x88, Y2, Y5, Y4
+	VSHUFPS     $0xdd, Y2, Y5, Y2
+	VSHUFPS     $0x88, Y3, Y1, Y5
+	VSHUFPS     $0xdd, Y3, Y1, Y1
+	VADDPS      (R12), Y4, Y3
+	VMOVUPS     Y3, (R12)
+	VADDPS      (R12)(DX*1), Y5, Y3
+	VMOVUPS     Y3, (R12)(DX*1)
+	VADDPS      (R12)(DX*2), Y2, Y2
+	VMOVUPS     Y2, (R12)(DX*2)
+	VADDPS      (R12)(BX*1), Y1, Y1
+	VMOVUPS     Y1, (R12)(BX*1)
+	VMOVUPS     16(R14), X1
+	VINSERTF128 $0x01, 144(R14), Y1, Y1
+	VMOVUPS     48(R14), X2
+	VINSERTF128 $0x01, 176(R14), Y2, Y2
+	VMOVUPS     80(R14), X3
+	VINSERTF128 $0x01, 208(R14), Y3, Y3
+	VMOVUPS     112(R14), X4
+	VINSERTF128 $0x01, 240(R14), Y4, Y4
+	VSHUFPS     $0x88, Y2, Y1, Y5
+	VSHUFPS     $0xdd, Y2, Y1, Y1
+	VSHUFPS     $0x88, Y4, Y3, Y2
+	VSHUFPS     $0xdd, Y4, Y3, Y3
+	VSHUFPS     $0x88, Y2, Y5, Y4
+	VSHUFPS     $0xdd, Y2, Y5, Y2
+	VSHUFPS     $0x88, Y3, Y1, Y5
+	VSHUFPS     $0xdd, Y3, Y1, Y1
+	VADDPS      (R13), Y4, Y3
+	VMOVUPS     Y3, (R13)
+	VADDPS      (R13)(DX*1), Y5, Y3
+	VMOVUPS     Y3, (R13)(DX*1)
+	VADDPS      (R13)(DX*2), Y2, Y2
+	VMOVUPS     Y2, (R13)(DX*2)
+	VADDPS      (R13)(BX*1), Y1, Y1
+	VMOVUPS     Y1, (R13)(BX*1)
+	VMOVUPS     Y0, (R14)
+	VMOVUPS     Y0, 32(R14)
+	VMOVUPS     Y0, 64(R14)
+	VMOVUPS     Y0, 96(R14)
+	VMOVUPS     Y0, 128(R14)
+	VMOVUPS     Y0, 160(R14)
+	VMOVUPS     Y0, 192(R14)
+	VMOVUPS     Y0, 224(R14)
+	ADDQ        $0x08, R10
+	CMPQ        R10, R11
+	JLE         cover358
+	CMPQ        R10, SI
+	MOVQ        R11, R10
+	JLT         cover358
+	IMUL3Q      $0x08, SI, R10
+	LEAQ        (AX)(R10*4), AX
+	LEAQ        (CX)(DI*4), CX
+	ADDQ        $0x01, R9
+	CMPQ        R9, at_Height+48(FP)
+	JLT         loop357
+	VZEROUPPER
+	RET
+
+// func BlendBundles32(offset []int32, dst []float32, box []float32, shares []float32, origin int, down int) (nan bool)
+// Requires: AVX, FMA3
+TEXT ·BlendBundles32(SB), NOSPLIT, $0-113
+	VMOVUPS constant0<>+0(SB), Y0
+	MOVQ    offset_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    shares_base+72(FP), DX
+	MOVQ    origin+96(FP), BX
+	NEGQ    BX
+	MOVQ    box_base+48(FP), SI
+	LEAQ    (SI)(BX*4), BX
+	MOVQ    down+104(FP), SI
+	LEAQ    (BX)(SI*4), SI
+	XORL    DI, DI
+	MOVQ    offset_len+8(FP), R8
+
+loop359:
+	MOVL         (AX)(DI*4), R9
+	VBROADCASTSS (DX), Y1
+	VMULPS       (BX)(R9*4), Y1, Y1
+	VBROADCASTSS 4(DX), Y2
+	VFMADD231PS  32(BX)(R9*4), Y2, Y1
+	VBROADCASTSS 8(DX), Y2
+	VFMADD231PS  (SI)(R9*4), Y2, Y1
+	VBROADCASTSS 12(DX), Y2
+	VFMADD231PS  32(SI)(R9*4), Y2, Y1
+	VMOVUPS      Y1, (CX)
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	ADDQ         $0x20, CX
+	ADDQ         $0x10, DX
+	ADDQ         $0x01, DI
+	CMPQ         DI, R8
+	JLT          loop359
+	VPTEST       Y0, Y0
+	SETNE        nan+112(FP)
+	VZEROUPPER
+	RET
+
+// func ScatterBundles32(offset []int32, g []float32, box []float32, shares []float32, origin int, down int)
+// Requires: AVX, FMA3
+TEXT ·ScatterBundles32(SB), NOSPLIT, $0-112
+	MOVQ offset_base+0(FP), AX
+	MOVQ g_base+24(FP), CX
+	MOVQ shares_base+72(FP), DX
+	MOVQ origin+96(FP), BX
+	NEGQ BX
+	MOVQ box_base+48(FP), SI
+	LEAQ (SI)(BX*4), BX
+	MOVQ down+104(FP), SI
+	LEAQ (BX)(SI*4), SI
+	XORL DI, DI
+	MOVQ offset_len+8(FP), R8
+
+loop360:
+	MOVL         (AX)(DI*4), R9
+	VMOVUPS      (CX), Y0
+	VBROADCASTSS (DX), Y1
+	VFMADD213PS  (BX)(R9*4), Y0, Y1
+	VMOVUPS      Y1, (BX)(R9*4)
+	VBROADCASTSS 4(DX), Y1
+	VFMADD213PS  32(BX)(R9*4), Y0, Y1
+	VMOVUPS      Y1, 32(BX)(R9*4)
+	VBROADCASTSS 8(DX), Y1
+	VFMADD213PS  (SI)(R9*4), Y0, Y1
+	VMOVUPS      Y1, (SI)(R9*4)
+	VBROADCASTSS 12(DX), Y1
+	VFMADD213PS  32(SI)(R9*4), Y0, Y1
+	VMOVUPS      Y1, 32(SI)(R9*4)
+	ADDQ         $0x20, CX
+	ADDQ         $0x10, DX
+	ADDQ         $0x01, DI
+	CMPQ         DI, R8
+	JLT          loop360
+	VZEROUPPER
+	RET
+
+// func DotBundles32(offset []int32, g []float32, box []float32, dots []float32, origin int, down int)
+// Requires: AVX
+TEXT ·DotBundles32(SB), NOSPLIT, $0-112
+	MOVQ offset_base+0(FP), AX
+	MOVQ g_base+24(FP), CX
+	MOVQ dots_base+72(FP), DX
+	MOVQ origin+96(FP), BX
+	NEGQ BX
+	MOVQ box_base+48(FP), SI
+	LEAQ (SI)(BX*4), BX
+	MOVQ down+104(FP), SI
+	LEAQ (BX)(SI*4), SI
+	XORL DI, DI
+	MOVQ offset_len+8(FP), R8
+
+loop361:
+	MOVL         (AX)(DI*4), R9
+	VMOVUPS      (CX), Y0
+	VMULPS       (BX)(R9*4), Y0, Y1
+	VMULPS       32(BX)(R9*4), Y0, Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VADDPS       Y1, Y3, Y1
+	VMULPS       (SI)(R9*4), Y0, Y2
+	VMULPS       32(SI)(R9*4), Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y3
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VADDPS       Y0, Y3, Y0
+	VSHUFPS      $0x88, Y0, Y1, Y2
+	VSHUFPS      $0xdd, Y0, Y1, Y0
+	VADDPS       Y0, Y2, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X0, X1, X1
+	VADDPS       (DX), X1, X1
+	VMOVUPS      X1, (DX)
+	ADDQ         $0x20, CX
+	ADDQ         $0x10, DX
+	ADDQ         $0x01, DI
+	CMPQ         DI, R8
+	JLT          loop361
+	VZEROUPPER
+	RET
+
 // func Ramp64(dst []float64, height int, width int, origin float64, dx float64, dy float64)
 // Requires: AVX, FMA3
 TEXT ·Ramp64(SB), NOSPLIT, $0-64
@@ -10529,13 +11036,13 @@ TEXT ·Ramp64(SB), NOSPLIT, $0-64
 	VMOVUPS      constant69<>+0(SB), Y4
 	MOVQ         height+24(FP), BX
 
-loop384:
+loop362:
 	VMOVUPS     Y0, Y5
 	VFMADD231PD Y2, Y3, Y5
 	XORL        SI, SI
 	VMOVUPS     constant70<>+0(SB), Y6
 
-loop385:
+loop363:
 	VMOVUPS     Y5, Y7
 	VFMADD231PD Y1, Y6, Y7
 	VMOVUPS     Y7, (AX)(SI*8)
@@ -10543,13 +11050,13 @@ loop385:
 	VMOVUPS     Y6, Y6
 	ADDQ        $0x04, SI
 	CMPQ        SI, CX
-	JLT         loop385
+	JLT         loop363
 	LEAQ        (AX)(CX*8), AX
 	VADDPD      constant71<>+0(SB), Y3, Y3
 	VMOVUPS     Y3, Y3
 	ADDQ        $0x01, DX
 	CMPQ        DX, BX
-	JLT         loop384
+	JLT         loop362
 	VZEROUPPER
 	RET
 
@@ -10581,14 +11088,14 @@ TEXT ·Scale64(SB), NOSPLIT, $0-48
 	XORL         CX, CX
 	MOVQ         x_len+8(FP), DX
 
-loop386:
+loop364:
 	VMOVUPS     Y2, Y3
 	VADDPD      (AX)(CX*8), Y0, Y4
 	VFMADD231PD Y1, Y4, Y3
 	VMOVUPS     Y3, (AX)(CX*8)
 	ADDQ        $0x04, CX
 	CMPQ        CX, DX
-	JLT         loop386
+	JLT         loop364
 	VZEROUPPER
 	RET
 
@@ -10600,13 +11107,13 @@ TEXT ·Add64(SB), NOSPLIT, $0-48
 	XORL DX, DX
 	MOVQ dst_len+8(FP), BX
 
-loop387:
+loop365:
 	VMOVUPS (AX)(DX*8), Y0
 	VADDPD  (CX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop387
+	JLT     loop365
 	VZEROUPPER
 	RET
 
@@ -10618,13 +11125,13 @@ TEXT ·Divide64(SB), NOSPLIT, $0-48
 	XORL DX, DX
 	MOVQ dst_len+8(FP), BX
 
-loop388:
+loop366:
 	VMOVUPS (AX)(DX*8), Y0
 	VDIVPD  (CX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop388
+	JLT     loop366
 	VZEROUPPER
 	RET
 
@@ -10637,7 +11144,7 @@ TEXT ·Multiply64(SB), NOSPLIT, $0-72
 	XORL BX, BX
 	MOVQ dst_len+8(FP), SI
 
-loop389:
+loop367:
 	VMOVUPS (CX)(BX*8), Y0
 	VMULPD  (DX)(BX*8), Y0, Y1
 	VCMPPD  $0x04, constant0<>+0(SB), Y0, Y0
@@ -10645,7 +11152,7 @@ loop389:
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     loop389
+	JLT     loop367
 	VZEROUPPER
 	RET
 
@@ -10658,7 +11165,7 @@ TEXT ·AddProduct64(SB), NOSPLIT, $0-72
 	XORL BX, BX
 	MOVQ dst_len+8(FP), SI
 
-loop390:
+loop368:
 	VMOVUPS (CX)(BX*8), Y0
 	VMULPD  (DX)(BX*8), Y0, Y1
 	VCMPPD  $0x04, constant0<>+0(SB), Y0, Y0
@@ -10667,7 +11174,7 @@ loop390:
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     loop390
+	JLT     loop368
 	VZEROUPPER
 	RET
 
@@ -10682,7 +11189,7 @@ TEXT ·Bounds64(SB), NOSPLIT, $0-40
 	XORL    CX, CX
 	MOVQ    x_len+8(FP), DX
 
-loop391:
+loop369:
 	VMOVUPS    (AX)(CX*8), Y3
 	VMINPD     Y3, Y0, Y0
 	VMAXPD     Y3, Y1, Y1
@@ -10690,7 +11197,7 @@ loop391:
 	VORPS      Y3, Y2, Y2
 	ADDQ       $0x04, CX
 	CMPQ       CX, DX
-	JLT        loop391
+	JLT        loop369
 	VORPS      Y2, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y3
 	VMINPD     Y3, Y0, Y3
@@ -10726,7 +11233,7 @@ TEXT ·Moments64(SB), NOSPLIT, $0-96
 	XORL    BX, BX
 	MOVQ    x_len+8(FP), SI
 
-loop392:
+loop370:
 	VMOVUPS     (AX)(BX*8), Y3
 	VADDPD      Y3, Y0, Y0
 	VMOVUPS     Y0, Y0
@@ -10734,7 +11241,7 @@ loop392:
 	VFMADD231PD (DX)(BX*8), Y3, Y2
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLT         loop392
+	JLT         loop370
 	VPERM2F128  $0x01, Y0, Y0, Y3
 	VADDPD      Y3, Y0, Y0
 	VPERMILPS   $0x4e, Y0, Y3
@@ -10763,7 +11270,7 @@ TEXT ·Clamp64(SB), NOSPLIT, $0-56
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop393:
+loop371:
 	VMOVUPS (AX)(DX*8), Y2
 	VMAXPD  Y1, Y2, Y3
 	VMINPD  Y0, Y3, Y3
@@ -10775,7 +11282,7 @@ loop393:
 	VMOVUPS Y2, (CX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop393
+	JLT     loop371
 	VZEROUPPER
 	RET
 
@@ -10794,7 +11301,7 @@ TEXT ·Reflect64(SB), NOSPLIT, $0-72
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop394:
+loop372:
 	VMOVUPS      (AX)(DX*8), Y6
 	VSUBPD       Y0, Y6, Y7
 	VMULPD       Y3, Y7, Y7
@@ -10815,7 +11322,7 @@ loop394:
 	VMOVUPS      Y6, (CX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          loop394
+	JLT          loop372
 	VZEROUPPER
 	RET
 
@@ -10833,7 +11340,7 @@ TEXT ·Wrap64(SB), NOSPLIT, $0-32
 	XORL         CX, CX
 	MOVQ         x_len+8(FP), DX
 
-loop395:
+loop373:
 	VMOVUPS      (AX)(CX*8), Y1
 	VDIVPD       Y0, Y1, Y2
 	VROUNDPD     $0x09, Y2, Y2
@@ -10841,7 +11348,7 @@ loop395:
 	VMOVUPS      Y1, (AX)(CX*8)
 	ADDQ         $0x04, CX
 	CMPQ         CX, DX
-	JLT          loop395
+	JLT          loop373
 	VZEROUPPER
 	RET
 
@@ -10855,7 +11362,7 @@ TEXT ·WeighNearest64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop396:
+loop374:
 	VMOVUPS  (AX)(SI*8), Y0
 	VROUNDPD $0x08, Y0, Y0
 	VMOVUPS  constant71<>+0(SB), Y1
@@ -10865,7 +11372,7 @@ loop396:
 	VMOVUPS  Y2, (BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      loop396
+	JLT      loop374
 	VZEROUPPER
 	RET
 
@@ -10879,7 +11386,7 @@ TEXT ·WeighLinear64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop397:
+loop375:
 	VMOVUPS  (AX)(SI*8), Y0
 	VROUNDPD $0x09, Y0, Y1
 	VMOVUPS  constant71<>+0(SB), Y2
@@ -10895,7 +11402,7 @@ loop397:
 	VMOVUPS  Y2, 8320(BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      loop397
+	JLT      loop375
 	VZEROUPPER
 	RET
 
@@ -10915,7 +11422,7 @@ TEXT ·WeighCubic64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop398:
+loop376:
 	VMOVUPS     (AX)(SI*8), Y0
 	VROUNDPD    $0x09, Y0, Y1
 	VSUBPD      Y1, Y0, Y0
@@ -10967,7 +11474,7 @@ loop398:
 	VMOVUPS     Y2, 16640(BX)(SI*8)
 	ADDQ        $0x04, SI
 	CMPQ        SI, DI
-	JLT         loop398
+	JLT         loop376
 	VZEROUPPER
 	RET
 
@@ -11045,7 +11552,7 @@ TEXT ·Admit64(SB), NOSPLIT, $0-120
 	XORL         SI, SI
 	MOVQ         offset_len+8(FP), DI
 
-loop399:
+loop377:
 	VMOVUPS    (CX)(SI*8), Y4
 	VCMPPD     $0x1d, Y0, Y4, Y5
 	VCMPPD     $0x12, Y1, Y4, Y6
@@ -11064,7 +11571,7 @@ loop399:
 	VMOVUPS    Y4, (AX)(SI*8)
 	ADDQ       $0x04, SI
 	CMPQ       SI, DI
-	JLT        loop399
+	JLT        loop377
 	VZEROUPPER
 	RET
 
@@ -11080,7 +11587,7 @@ TEXT ·Gather64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop400:
+loop378:
 	MOVQ         (DX)(DI*8), R9
 	PREFETCHT1   (SI)(R9*8)
 	MOVQ         (DX)(DI*8), R9
@@ -11102,7 +11609,7 @@ loop400:
 	VMOVUPS      Y2, (AX)(DI*8)
 	ADDQ         $0x04, DI
 	CMPQ         DI, R8
-	JLT          loop400
+	JLT          loop378
 	VZEROUPPER
 	RET
 
@@ -11118,7 +11625,7 @@ TEXT ·GatherBytes64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop401:
+loop379:
 	MOVQ        (DX)(DI*8), R9
 	PREFETCHT1  (SI)(R9*1)
 	VMOVUPS     constant0<>+0(SB), Y0
@@ -11140,7 +11647,7 @@ loop401:
 	VMOVUPS     Y2, (AX)(DI*8)
 	ADDQ        $0x04, DI
 	CMPQ        DI, R8
-	JLT         loop401
+	JLT         loop379
 	VZEROUPPER
 	RET
 
@@ -11156,51 +11663,51 @@ TEXT ·Scatter64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ g_len+8(FP), R8
 
-loop402:
+loop380:
 	MOVQ       (DX)(DI*8), R9
 	PREFETCHT1 (SI)(R9*8)
 	VMOVUPS    constant0<>+0(SB), Y0
 	VCMPPD     $0x04, (BX)(DI*8), Y0, Y0
 	VMOVMSKPD  Y0, R9
 	TESTL      $0x00000001, R9
-	JEQ        unused403
+	JEQ        unused381
 	MOVQ       (DX)(DI*8), R10
 	VMOVSD     (BX)(DI*8), X0
 	VMULSD     (AX)(DI*8), X0, X0
 	VADDSD     (CX)(R10*8), X0, X0
 	VMOVSD     X0, (CX)(R10*8)
 
-unused403:
+unused381:
 	TESTL  $0x00000002, R9
-	JEQ    unused404
+	JEQ    unused382
 	MOVQ   8(DX)(DI*8), R10
 	VMOVSD 8(BX)(DI*8), X0
 	VMULSD 8(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused404:
+unused382:
 	TESTL  $0x00000004, R9
-	JEQ    unused405
+	JEQ    unused383
 	MOVQ   16(DX)(DI*8), R10
 	VMOVSD 16(BX)(DI*8), X0
 	VMULSD 16(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused405:
+unused383:
 	TESTL  $0x00000008, R9
-	JEQ    unused406
+	JEQ    unused384
 	MOVQ   24(DX)(DI*8), R9
 	VMOVSD 24(BX)(DI*8), X0
 	VMULSD 24(AX)(DI*8), X0, X0
 	VADDSD (CX)(R9*8), X0, X0
 	VMOVSD X0, (CX)(R9*8)
 
-unused406:
+unused384:
 	ADDQ $0x04, DI
 	CMPQ DI, R8
-	JLT  loop402
+	JLT  loop380
 	VZEROUPPER
 	RET
 
@@ -11211,7 +11718,7 @@ TEXT ·RoundHalfUp64(SB), NOSPLIT, $0-24
 	XORL CX, CX
 	MOVQ x_len+8(FP), DX
 
-loop407:
+loop385:
 	VMOVUPS  (AX)(CX*8), Y0
 	VROUNDPD $0x09, Y0, Y1
 	VSUBPD   Y1, Y0, Y0
@@ -11221,7 +11728,7 @@ loop407:
 	VMOVUPS  Y0, (AX)(CX*8)
 	ADDQ     $0x04, CX
 	CMPQ     CX, DX
-	JLT      loop407
+	JLT      loop385
 	VZEROUPPER
 	RET
 
@@ -11243,7 +11750,7 @@ TEXT ·LocatePoints64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         x_len+8(FP), SI
 
-loop408:
+loop386:
 	VROUNDPD   $0x08, (AX)(BX*8), Y3
 	VMAXPD     Y0, Y3, Y4
 	VMINPD     Y1, Y4, Y4
@@ -11256,7 +11763,7 @@ loop408:
 	VMOVUPS    Y3, (DX)(BX*8)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop408
+	JLT        loop386
 	VZEROUPPER
 	RET
 
@@ -11272,7 +11779,7 @@ TEXT ·Pick64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop409:
+loop387:
 	MOVL         (DX)(DI*4), R9
 	PREFETCHT1   (SI)(R9*8)
 	MOVL         (DX)(DI*4), R9
@@ -11292,7 +11799,7 @@ loop409:
 	VMOVUPS      Y0, (AX)(DI*8)
 	ADDQ         $0x04, DI
 	CMPQ         DI, R8
-	JLT          loop409
+	JLT          loop387
 	VZEROUPPER
 	RET
 
@@ -11308,7 +11815,7 @@ TEXT ·PickBytes64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop410:
+loop388:
 	MOVL       (DX)(DI*4), R9
 	PREFETCHT1 (SI)(R9*1)
 	VMOVUPS    constant0<>+0(SB), Y0
@@ -11328,7 +11835,7 @@ loop410:
 	VMOVUPS    Y0, (AX)(DI*8)
 	ADDQ       $0x04, DI
 	CMPQ       DI, R8
-	JLT        loop410
+	JLT        loop388
 	VZEROUPPER
 	RET
 
@@ -11344,51 +11851,51 @@ TEXT ·ScatterPoints64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ g_len+8(FP), R8
 
-loop411:
+loop389:
 	MOVL       (DX)(DI*4), R9
 	PREFETCHT1 (SI)(R9*8)
 	VMOVUPS    constant0<>+0(SB), Y0
 	VCMPPD     $0x04, (BX)(DI*8), Y0, Y0
 	VMOVMSKPD  Y0, R9
 	TESTL      $0x00000001, R9
-	JEQ        unused412
+	JEQ        unused390
 	MOVL       (DX)(DI*4), R10
 	VMOVSD     (BX)(DI*8), X0
 	VMULSD     (AX)(DI*8), X0, X0
 	VADDSD     (CX)(R10*8), X0, X0
 	VMOVSD     X0, (CX)(R10*8)
 
-unused412:
+unused390:
 	TESTL  $0x00000002, R9
-	JEQ    unused413
+	JEQ    unused391
 	MOVL   4(DX)(DI*4), R10
 	VMOVSD 8(BX)(DI*8), X0
 	VMULSD 8(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused413:
+unused391:
 	TESTL  $0x00000004, R9
-	JEQ    unused414
+	JEQ    unused392
 	MOVL   8(DX)(DI*4), R10
 	VMOVSD 16(BX)(DI*8), X0
 	VMULSD 16(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused414:
+unused392:
 	TESTL  $0x00000008, R9
-	JEQ    unused415
+	JEQ    unused393
 	MOVL   12(DX)(DI*4), R9
 	VMOVSD 24(BX)(DI*8), X0
 	VMULSD 24(AX)(DI*8), X0, X0
 	VADDSD (CX)(R9*8), X0, X0
 	VMOVSD X0, (CX)(R9*8)
 
-unused415:
+unused393:
 	ADDQ $0x04, DI
 	CMPQ DI, R8
-	JLT  loop411
+	JLT  loop389
 	VZEROUPPER
 	RET
 
@@ -11409,7 +11916,7 @@ TEXT ·LocateCells64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         x_len+8(FP), SI
 
-loop416:
+loop394:
 	VMOVUPS    (AX)(BX*8), Y7
 	VROUNDPD   $0x09, Y7, Y8
 	VMAXPD     Y4, Y8, Y8
@@ -11429,7 +11936,7 @@ loop416:
 	VMOVUPS    X7, (CX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop416
+	JLT        loop394
 	VZEROUPPER
 	RET
 
@@ -11448,7 +11955,7 @@ TEXT ·PairTaps64(SB), NOSPLIT, $0-120
 	XORL         SI, SI
 	MOVQ         offset_len+8(FP), DI
 
-loop417:
+loop395:
 	VMOVUPS    (CX)(SI*8), Y4
 	VMOVUPS    8320(CX)(SI*8), Y5
 	VMINPD     Y5, Y4, Y6
@@ -11473,7 +11980,7 @@ loop417:
 	VMOVUPS    Y4, 8320(BX)(SI*8)
 	ADDQ       $0x04, SI
 	CMPQ       SI, DI
-	JLT        loop417
+	JLT        loop395
 	VZEROUPPER
 	RET
 
@@ -11489,7 +11996,7 @@ TEXT ·CellSlopes64(SB), NOSPLIT, $0-56
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop418:
+loop396:
 	VROUNDPD $0x09, (AX)(DX*8), Y3
 	VMAXPD   Y0, Y3, Y4
 	VMINPD   Y2, Y4, Y4
@@ -11506,7 +12013,7 @@ loop418:
 	VMOVUPS  Y3, 8320(CX)(DX*8)
 	ADDQ     $0x04, DX
 	CMPQ     DX, BX
-	JLT      loop418
+	JLT      loop396
 	VZEROUPPER
 	RET
 
@@ -11531,7 +12038,7 @@ TEXT ·BlendInterleaved64(SB), NOSPLIT, $0-129
 	CMPQ    R12, line+120(FP)
 	CMOVQLT line+120(FP), R12
 
-column419:
+column397:
 	MOVL        (DI)(R10*4), R13
 	PREFETCHT1  (R9)(R13*8)
 	VMOVUPS     (R8)(R10*8), Y1
@@ -11596,11 +12103,11 @@ column419:
 	VORPS       Y1, Y0, Y0
 	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         column419
+	JLT         column397
 	SUBQ        R11, R10
 	ADDQ        $0x04, R10
 	CMPQ        R10, R12
-	JLT         column419
+	JLT         column397
 	VPTEST      Y0, Y0
 	SETNE       nan+128(FP)
 	VZEROUPPER
@@ -11632,14 +12139,14 @@ TEXT ·BlendBytes64(SB), NOSPLIT, $0-128
 	LEAQ         (CX)(DI*1), DI
 	MOVQ         dst_len+32(FP), R8
 	CMPQ         R8, $0x01
-	JNE          other421
+	JNE          other399
 	XORL         R8, R8
 	MOVQ         offset_len+8(FP), R9
 	MOVQ         $0x00000004, R10
 	CMPQ         R10, line+120(FP)
 	CMOVQLT      line+120(FP), R10
 
-column422:
+column400:
 	MOVL         (DX)(R8*4), R11
 	PREFETCHT1   (DI)(R11*1)
 	MOVL         (DX)(R8*4), R11
@@ -11686,23 +12193,23 @@ column422:
 	VMOVUPS      Y3, (BX)(R8*8)
 	ADDQ         R10, R8
 	CMPQ         R8, R9
-	JLT          column422
+	JLT          column400
 	SUBQ         R9, R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R10
-	JLT          column422
-	JMP          done420
+	JLT          column400
+	JMP          done398
 
-other421:
+other399:
 	CMPQ    R8, $0x02
-	JNE     other423
+	JNE     other401
 	XORL    R8, R8
 	MOVQ    offset_len+8(FP), R9
 	MOVQ    $0x00000004, R10
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column424:
+column402:
 	MOVL         (DX)(R8*4), R11
 	PREFETCHT1   (DI)(R11*1)
 	MOVL         (DX)(R8*4), R11
@@ -11765,23 +12272,23 @@ column424:
 	VMOVUPS      Y3, 8320(BX)(R8*8)
 	ADDQ         R10, R8
 	CMPQ         R8, R9
-	JLT          column424
+	JLT          column402
 	SUBQ         R9, R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R10
-	JLT          column424
-	JMP          done420
+	JLT          column402
+	JMP          done398
 
-other423:
+other401:
 	CMPQ    R8, $0x03
-	JNE     other425
+	JNE     other403
 	XORL    R8, R8
 	MOVQ    offset_len+8(FP), R9
 	MOVQ    $0x00000004, R10
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column426:
+column404:
 	MOVL         (DX)(R8*4), R11
 	PREFETCHT1   (DI)(R11*1)
 	MOVL         (DX)(R8*4), R11
@@ -11860,23 +12367,23 @@ column426:
 	VMOVUPS      Y3, 16640(BX)(R8*8)
 	ADDQ         R10, R8
 	CMPQ         R8, R9
-	JLT          column426
+	JLT          column404
 	SUBQ         R9, R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R10
-	JLT          column426
-	JMP          done420
+	JLT          column404
+	JMP          done398
 
-other425:
+other403:
 	CMPQ    R8, $0x04
-	JNE     other427
+	JNE     other405
 	XORL    R8, R8
 	MOVQ    offset_len+8(FP), R9
 	MOVQ    $0x00000004, R10
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column428:
+column406:
 	MOVL         (DX)(R8*4), R11
 	PREFETCHT1   (DI)(R11*1)
 	MOVL         (DX)(R8*4), R11
@@ -11971,15 +12478,15 @@ column428:
 	VMOVUPS      Y3, 24960(BX)(R8*8)
 	ADDQ         R10, R8
 	CMPQ         R8, R9
-	JLT          column428
+	JLT          column406
 	SUBQ         R9, R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R10
-	JLT          column428
-	JMP          done420
+	JLT          column406
+	JMP          done398
 
-other427:
-done420:
+other405:
+done398:
 	VZEROUPPER
 	RET
 
@@ -11995,7 +12502,7 @@ TEXT ·LocateInnerSquares64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop429:
+loop407:
 	VMOVUPS    (CX)(BX*8), Y3
 	VROUNDPD   $0x09, Y3, Y4
 	VSUBPD     Y4, Y3, Y3
@@ -12016,7 +12523,7 @@ loop429:
 	VMOVUPS    X3, (AX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop429
+	JLT        loop407
 	VZEROUPPER
 	RET
 
@@ -12038,7 +12545,7 @@ TEXT ·BlendSquares64(SB), NOSPLIT, $0-129
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column430:
+column408:
 	MOVL        (BX)(R8*4), R11
 	PREFETCHT1  (DI)(R11*8)
 	VMOVUPS     (SI)(R8*8), Y1
@@ -12074,11 +12581,11 @@ column430:
 	VORPS       Y1, Y0, Y0
 	ADDQ        R10, R8
 	CMPQ        R8, R9
-	JLT         column430
+	JLT         column408
 	SUBQ        R9, R8
 	ADDQ        $0x04, R8
 	CMPQ        R8, R10
-	JLT         column430
+	JLT         column408
 	VPTEST      Y0, Y0
 	SETNE       nan+128(FP)
 	VZEROUPPER
@@ -12103,7 +12610,7 @@ TEXT ·SlopeSquares64(SB), NOSPLIT, $0-176
 	CMPQ    R12, line+168(FP)
 	CMOVQLT line+168(FP), R12
 
-column431:
+column409:
 	MOVL        (BX)(R10*4), R13
 	PREFETCHT1  (R9)(R13*8)
 	VMOVUPS     (SI)(R10*8), Y0
@@ -12153,11 +12660,11 @@ column431:
 	VMOVUPS     Y2, 8320(R8)(R10*8)
 	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         column431
+	JLT         column409
 	SUBQ        R11, R10
 	ADDQ        $0x04, R10
 	CMPQ        R10, R12
-	JLT         column431
+	JLT         column409
 	VZEROUPPER
 	RET
 
@@ -12176,7 +12683,7 @@ TEXT ·ScatterSquares64(SB), NOSPLIT, $0-120
 	MOVQ $0x00000000, R9
 	MOVQ SI, R10
 
-loop432:
+loop410:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	PREFETCHT1   (R8)(R11*8)
@@ -12189,11 +12696,11 @@ loop432:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop432
+	JLT          loop410
 	MOVQ         $0x00000001, R9
 	MOVQ         SI, R10
 
-loop433:
+loop411:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	VMOVUPD      (CX)(R11*8), X1
@@ -12205,11 +12712,11 @@ loop433:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop433
+	JLT          loop411
 	MOVQ         $0x00000002, R9
 	MOVQ         SI, R10
 
-loop434:
+loop412:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	VMOVUPD      (CX)(R11*8), X1
@@ -12221,11 +12728,11 @@ loop434:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop434
+	JLT          loop412
 	MOVQ         $0x00000003, R9
 	MOVQ         SI, R10
 
-loop435:
+loop413:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	VMOVUPD      (CX)(R11*8), X1
@@ -12237,11 +12744,11 @@ loop435:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop435
+	JLT          loop413
 	MOVQ         $0x00000004, R9
 	MOVQ         SI, R10
 
-loop436:
+loop414:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (AX)(R9*8), Y0
 	PREFETCHT1   (R8)(R11*8)
@@ -12254,11 +12761,11 @@ loop436:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x08, R9
 	CMPQ         R9, DI
-	JLT          loop436
+	JLT          loop414
 	MOVQ         $0x00000005, R8
 	MOVQ         SI, R9
 
-loop437:
+loop415:
 	MOVL         (BX)(R8*4), R10
 	VBROADCASTSD (AX)(R8*8), Y0
 	VMOVUPD      (CX)(R10*8), X1
@@ -12270,11 +12777,11 @@ loop437:
 	ADDQ         $0x00000100, R9
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop437
+	JLT          loop415
 	MOVQ         $0x00000006, R8
 	MOVQ         SI, R9
 
-loop438:
+loop416:
 	MOVL         (BX)(R8*4), R10
 	VBROADCASTSD (AX)(R8*8), Y0
 	VMOVUPD      (CX)(R10*8), X1
@@ -12286,10 +12793,10 @@ loop438:
 	ADDQ         $0x00000100, R9
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop438
+	JLT          loop416
 	MOVQ         $0x00000007, R8
 
-loop439:
+loop417:
 	MOVL         (BX)(R8*4), R9
 	VBROADCASTSD (AX)(R8*8), Y0
 	VMOVUPD      (CX)(R9*8), X1
@@ -12301,7 +12808,7 @@ loop439:
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x08, R8
 	CMPQ         R8, DI
-	JLT          loop439
+	JLT          loop417
 	VZEROUPPER
 	RET
 
@@ -12318,7 +12825,7 @@ TEXT ·LocateInnerCubes64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop440:
+loop418:
 	VMOVUPS    (CX)(BX*8), Y4
 	VROUNDPD   $0x09, Y4, Y5
 	VSUBPD     Y5, Y4, Y4
@@ -12348,7 +12855,7 @@ loop440:
 	VMOVUPS    X4, (AX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop440
+	JLT        loop418
 	VZEROUPPER
 	RET
 
@@ -12373,7 +12880,7 @@ TEXT ·BlendCubes64(SB), NOSPLIT, $0-129
 	CMPQ    R12, line+120(FP)
 	CMOVQLT line+120(FP), R12
 
-column441:
+column419:
 	MOVL        (DI)(R10*4), R13
 	PREFETCHT1  (R9)(R13*8)
 	VMOVUPS     (R8)(R10*8), Y1
@@ -12437,11 +12944,11 @@ column441:
 	VORPS       Y1, Y0, Y0
 	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         column441
+	JLT         column419
 	SUBQ        R11, R10
 	ADDQ        $0x04, R10
 	CMPQ        R10, R12
-	JLT         column441
+	JLT         column419
 	VPTEST      Y0, Y0
 	SETNE       nan+128(FP)
 	VZEROUPPER
@@ -12469,7 +12976,7 @@ TEXT ·SlopeCubes64(SB), NOSPLIT, $0-176
 	CMPQ    R14, line+168(FP)
 	CMOVQLT line+168(FP), R14
 
-column442:
+column420:
 	MOVL        (DI)(R12*4), R15
 	PREFETCHT1  (R11)(R15*8)
 	VMOVUPS     (R8)(R12*8), Y0
@@ -12564,11 +13071,11 @@ column442:
 	VMOVUPS     Y0, 16640(R10)(R12*8)
 	ADDQ        R14, R12
 	CMPQ        R12, R13
-	JLT         column442
+	JLT         column420
 	SUBQ        R13, R12
 	ADDQ        $0x04, R12
 	CMPQ        R12, R14
-	JLT         column442
+	JLT         column420
 	VZEROUPPER
 	RET
 
@@ -12590,7 +13097,7 @@ TEXT ·ScatterCubes64(SB), NOSPLIT, $0-120
 	MOVQ $0x00000000, R11
 	MOVQ R8, R12
 
-loop443:
+loop421:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	PREFETCHT1   (R10)(R13*8)
@@ -12609,11 +13116,11 @@ loop443:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop443
+	JLT          loop421
 	MOVQ         $0x00000001, R11
 	MOVQ         R8, R12
 
-loop444:
+loop422:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	VMOVUPD      (CX)(R13*8), X1
@@ -12631,11 +13138,11 @@ loop444:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop444
+	JLT          loop422
 	MOVQ         $0x00000002, R11
 	MOVQ         R8, R12
 
-loop445:
+loop423:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	VMOVUPD      (CX)(R13*8), X1
@@ -12653,11 +13160,11 @@ loop445:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop445
+	JLT          loop423
 	MOVQ         $0x00000003, R11
 	MOVQ         R8, R12
 
-loop446:
+loop424:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	VMOVUPD      (CX)(R13*8), X1
@@ -12675,11 +13182,11 @@ loop446:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop446
+	JLT          loop424
 	MOVQ         $0x00000004, R11
 	MOVQ         R8, R12
 
-loop447:
+loop425:
 	MOVL         (DI)(R11*4), R13
 	VBROADCASTSD (AX)(R11*8), Y0
 	PREFETCHT1   (R10)(R13*8)
@@ -12698,11 +13205,11 @@ loop447:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x08, R11
 	CMPQ         R11, R9
-	JLT          loop447
+	JLT          loop425
 	MOVQ         $0x00000005, R10
 	MOVQ         R8, R11
 
-loop448:
+loop426:
 	MOVL         (DI)(R10*4), R12
 	VBROADCASTSD (AX)(R10*8), Y0
 	VMOVUPD      (CX)(R12*8), X1
@@ -12720,11 +13227,11 @@ loop448:
 	ADDQ         $0x00000100, R11
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop448
+	JLT          loop426
 	MOVQ         $0x00000006, R10
 	MOVQ         R8, R11
 
-loop449:
+loop427:
 	MOVL         (DI)(R10*4), R12
 	VBROADCASTSD (AX)(R10*8), Y0
 	VMOVUPD      (CX)(R12*8), X1
@@ -12742,10 +13249,10 @@ loop449:
 	ADDQ         $0x00000100, R11
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop449
+	JLT          loop427
 	MOVQ         $0x00000007, R10
 
-loop450:
+loop428:
 	MOVL         (DI)(R10*4), R11
 	VBROADCASTSD (AX)(R10*8), Y0
 	VMOVUPD      (CX)(R11*8), X1
@@ -12763,12 +13270,12 @@ loop450:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x08, R10
 	CMPQ         R10, R9
-	JLT          loop450
+	JLT          loop428
 	VZEROUPPER
 	RET
 
 // func Load64(dst [][1040]float64, src []float64, height int, width int, down int, ahead int)
-// Requires: AVX, AVX2, CMOV, MMX+
+// Requires: AVX, AVX2, MMX+
 TEXT ·Load64(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -12779,147 +13286,132 @@ TEXT ·Load64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*8), DI
 	MOVQ dst_len+8(FP), R8
 	CMPQ R8, $0x01
-	JNE  other452
+	JNE  other430
 	XORL R8, R8
 
-loop453:
+loop431:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover454:
+cover432:
 	PREFETCHT1 (DI)(R9*8)
 	VMOVUPS    (CX)(R9*8), Y0
 	VMOVUPS    Y0, (AX)(R9*8)
-	CMPQ       R9, R10
-	JEQ        covered455
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover454
+	JLE        cover432
+	CMPQ       R9, BX
+	MOVQ       R10, R9
+	JLT        cover432
+	LEAQ       (AX)(BX*8), AX
+	LEAQ       (CX)(SI*8), CX
+	LEAQ       (DI)(SI*8), DI
+	ADDQ       $0x01, R8
+	CMPQ       R8, DX
+	JLT        loop431
+	JMP        done429
 
-covered455:
-	LEAQ (AX)(BX*8), AX
-	LEAQ (CX)(SI*8), CX
-	LEAQ (DI)(SI*8), DI
-	ADDQ $0x01, R8
-	CMPQ R8, DX
-	JLT  loop453
-	JMP  done451
-
-other452:
+other430:
 	CMPQ R8, $0x02
-	JNE  other456
+	JNE  other433
 	XORL R8, R8
 
-loop457:
+loop434:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover458:
+cover435:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*8)
-	VMOVUPS    constant44<>+0(SB), Y0
-	VPERMPS    (CX)(R11*8), Y0, Y1
-	VPERMPS    32(CX)(R11*8), Y0, Y0
-	VPBLENDD   $0xf0, Y0, Y1, Y0
-	VMOVUPS    Y0, (AX)(R9*8)
 	VMOVUPS    constant85<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y0
 	VPBLENDD   $0xf0, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)(R9*8)
+	VMOVUPS    constant86<>+0(SB), Y0
+	VPERMPS    (CX)(R11*8), Y0, Y1
+	VPERMPS    32(CX)(R11*8), Y0, Y0
+	VPBLENDD   $0xf0, Y0, Y1, Y0
 	VMOVUPS    Y0, 8320(AX)(R9*8)
-	CMPQ       R9, R10
-	JEQ        covered459
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover458
+	JLE        cover435
+	CMPQ       R9, BX
+	MOVQ       R10, R9
+	JLT        cover435
+	LEAQ       (AX)(BX*8), AX
+	LEAQ       (CX)(SI*8), CX
+	LEAQ       (DI)(SI*8), DI
+	ADDQ       $0x01, R8
+	CMPQ       R8, DX
+	JLT        loop434
+	JMP        done429
 
-covered459:
-	LEAQ (AX)(BX*8), AX
-	LEAQ (CX)(SI*8), CX
-	LEAQ (DI)(SI*8), DI
-	ADDQ $0x01, R8
-	CMPQ R8, DX
-	JLT  loop457
-	JMP  done451
-
-other456:
+other433:
 	CMPQ R8, $0x03
-	JNE  other460
+	JNE  other436
 	XORL R8, R8
 
-loop461:
+loop437:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover462:
+cover438:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
-	VMOVUPS    constant86<>+0(SB), Y0
+	VMOVUPS    constant87<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y2
 	VPBLENDD   $0x30, Y2, Y1, Y1
 	VPERMPS    64(CX)(R11*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, (AX)(R9*8)
-	VMOVUPS    constant87<>+0(SB), Y0
+	VMOVUPS    constant88<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y2
 	VPBLENDD   $0x3c, Y2, Y1, Y1
 	VPERMPS    64(CX)(R11*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 8320(AX)(R9*8)
-	VMOVUPS    constant88<>+0(SB), Y0
+	VMOVUPS    constant89<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
 	VPERMPS    64(CX)(R11*8), Y0, Y0
 	VPBLENDD   $0xf0, Y0, Y1, Y0
 	VMOVUPS    Y0, 16640(AX)(R9*8)
-	CMPQ       R9, R10
-	JEQ        covered463
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover462
+	JLE        cover438
+	CMPQ       R9, BX
+	MOVQ       R10, R9
+	JLT        cover438
+	LEAQ       (AX)(BX*8), AX
+	LEAQ       (CX)(SI*8), CX
+	LEAQ       (DI)(SI*8), DI
+	ADDQ       $0x01, R8
+	CMPQ       R8, DX
+	JLT        loop437
+	JMP        done429
 
-covered463:
-	LEAQ (AX)(BX*8), AX
-	LEAQ (CX)(SI*8), CX
-	LEAQ (DI)(SI*8), DI
-	ADDQ $0x01, R8
-	CMPQ R8, DX
-	JLT  loop461
-	JMP  done451
-
-other460:
+other436:
 	CMPQ R8, $0x04
-	JNE  other464
+	JNE  other439
 	XORL R8, R8
 
-loop465:
+loop440:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover466:
+cover441:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
-	VMOVUPS    constant89<>+0(SB), Y0
-	VPERMPS    (CX)(R11*8), Y0, Y1
-	VPERMPS    32(CX)(R11*8), Y0, Y2
-	VPBLENDD   $0x0c, Y2, Y1, Y1
-	VPERMPS    64(CX)(R11*8), Y0, Y2
-	VPBLENDD   $0x30, Y2, Y1, Y1
-	VPERMPS    96(CX)(R11*8), Y0, Y0
-	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, (AX)(R9*8)
 	VMOVUPS    constant90<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y2
@@ -12928,7 +13420,7 @@ cover466:
 	VPBLENDD   $0x30, Y2, Y1, Y1
 	VPERMPS    96(CX)(R11*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 8320(AX)(R9*8)
+	VMOVUPS    Y0, (AX)(R9*8)
 	VMOVUPS    constant91<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y2
@@ -12937,7 +13429,7 @@ cover466:
 	VPBLENDD   $0x30, Y2, Y1, Y1
 	VPERMPS    96(CX)(R11*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 16640(AX)(R9*8)
+	VMOVUPS    Y0, 8320(AX)(R9*8)
 	VMOVUPS    constant92<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y2
@@ -12946,78 +13438,91 @@ cover466:
 	VPBLENDD   $0x30, Y2, Y1, Y1
 	VPERMPS    96(CX)(R11*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 16640(AX)(R9*8)
+	VMOVUPS    constant93<>+0(SB), Y0
+	VPERMPS    (CX)(R11*8), Y0, Y1
+	VPERMPS    32(CX)(R11*8), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R11*8), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    96(CX)(R11*8), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 24960(AX)(R9*8)
-	CMPQ       R9, R10
-	JEQ        covered467
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover466
+	JLE        cover441
+	CMPQ       R9, BX
+	MOVQ       R10, R9
+	JLT        cover441
+	LEAQ       (AX)(BX*8), AX
+	LEAQ       (CX)(SI*8), CX
+	LEAQ       (DI)(SI*8), DI
+	ADDQ       $0x01, R8
+	CMPQ       R8, DX
+	JLT        loop440
+	JMP        done429
 
-covered467:
-	LEAQ (AX)(BX*8), AX
-	LEAQ (CX)(SI*8), CX
-	LEAQ (DI)(SI*8), DI
-	ADDQ $0x01, R8
-	CMPQ R8, DX
-	JLT  loop465
-	JMP  done451
-
-other464:
-done451:
+other439:
+done429:
 	VZEROUPPER
 	RET
 
-DATA constant85<>+0(SB)/8, $0x0000000300000002
-DATA constant85<>+8(SB)/8, $0x0000000700000006
-DATA constant85<>+16(SB)/8, $0x0000000300000002
-DATA constant85<>+24(SB)/8, $0x0000000700000006
+DATA constant85<>+0(SB)/8, $0x0000000100000000
+DATA constant85<>+8(SB)/8, $0x0000000500000004
+DATA constant85<>+16(SB)/8, $0x0000000100000000
+DATA constant85<>+24(SB)/8, $0x0000000500000004
 GLOBL constant85<>(SB), RODATA|NOPTR, $32
 
-DATA constant86<>+0(SB)/8, $0x0000000100000000
+DATA constant86<>+0(SB)/8, $0x0000000300000002
 DATA constant86<>+8(SB)/8, $0x0000000700000006
-DATA constant86<>+16(SB)/8, $0x0000000500000004
-DATA constant86<>+24(SB)/8, $0x0000000300000002
+DATA constant86<>+16(SB)/8, $0x0000000300000002
+DATA constant86<>+24(SB)/8, $0x0000000700000006
 GLOBL constant86<>(SB), RODATA|NOPTR, $32
 
-DATA constant87<>+0(SB)/8, $0x0000000300000002
-DATA constant87<>+8(SB)/8, $0x0000000100000000
-DATA constant87<>+16(SB)/8, $0x0000000700000006
-DATA constant87<>+24(SB)/8, $0x0000000500000004
+DATA constant87<>+0(SB)/8, $0x0000000100000000
+DATA constant87<>+8(SB)/8, $0x0000000700000006
+DATA constant87<>+16(SB)/8, $0x0000000500000004
+DATA constant87<>+24(SB)/8, $0x0000000300000002
 GLOBL constant87<>(SB), RODATA|NOPTR, $32
 
-DATA constant88<>+0(SB)/8, $0x0000000500000004
-DATA constant88<>+8(SB)/8, $0x0000000300000002
-DATA constant88<>+16(SB)/8, $0x0000000100000000
-DATA constant88<>+24(SB)/8, $0x0000000700000006
+DATA constant88<>+0(SB)/8, $0x0000000300000002
+DATA constant88<>+8(SB)/8, $0x0000000100000000
+DATA constant88<>+16(SB)/8, $0x0000000700000006
+DATA constant88<>+24(SB)/8, $0x0000000500000004
 GLOBL constant88<>(SB), RODATA|NOPTR, $32
 
-DATA constant89<>+0(SB)/8, $0x0000000100000000
-DATA constant89<>+8(SB)/8, $0x0000000100000000
+DATA constant89<>+0(SB)/8, $0x0000000500000004
+DATA constant89<>+8(SB)/8, $0x0000000300000002
 DATA constant89<>+16(SB)/8, $0x0000000100000000
-DATA constant89<>+24(SB)/8, $0x0000000100000000
+DATA constant89<>+24(SB)/8, $0x0000000700000006
 GLOBL constant89<>(SB), RODATA|NOPTR, $32
 
-DATA constant90<>+0(SB)/8, $0x0000000300000002
-DATA constant90<>+8(SB)/8, $0x0000000300000002
-DATA constant90<>+16(SB)/8, $0x0000000300000002
-DATA constant90<>+24(SB)/8, $0x0000000300000002
+DATA constant90<>+0(SB)/8, $0x0000000100000000
+DATA constant90<>+8(SB)/8, $0x0000000100000000
+DATA constant90<>+16(SB)/8, $0x0000000100000000
+DATA constant90<>+24(SB)/8, $0x0000000100000000
 GLOBL constant90<>(SB), RODATA|NOPTR, $32
 
-DATA constant91<>+0(SB)/8, $0x0000000500000004
-DATA constant91<>+8(SB)/8, $0x0000000500000004
-DATA constant91<>+16(SB)/8, $0x0000000500000004
-DATA constant91<>+24(SB)/8, $0x0000000500000004
+DATA constant91<>+0(SB)/8, $0x0000000300000002
+DATA constant91<>+8(SB)/8, $0x0000000300000002
+DATA constant91<>+16(SB)/8, $0x0000000300000002
+DATA constant91<>+24(SB)/8, $0x0000000300000002
 GLOBL constant91<>(SB), RODATA|NOPTR, $32
 
-DATA constant92<>+0(SB)/8, $0x0000000700000006
-DATA constant92<>+8(SB)/8, $0x0000000700000006
-DATA constant92<>+16(SB)/8, $0x0000000700000006
-DATA constant92<>+24(SB)/8, $0x0000000700000006
+DATA constant92<>+0(SB)/8, $0x0000000500000004
+DATA constant92<>+8(SB)/8, $0x0000000500000004
+DATA constant92<>+16(SB)/8, $0x0000000500000004
+DATA constant92<>+24(SB)/8, $0x0000000500000004
 GLOBL constant92<>(SB), RODATA|NOPTR, $32
 
+DATA constant93<>+0(SB)/8, $0x0000000700000006
+DATA constant93<>+8(SB)/8, $0x0000000700000006
+DATA constant93<>+16(SB)/8, $0x0000000700000006
+DATA constant93<>+24(SB)/8, $0x0000000700000006
+GLOBL constant93<>(SB), RODATA|NOPTR, $32
+
 // func Store64(dst []float64, src [][1040]float64, height int, width int, down int, ahead int)
-// Requires: AVX, AVX2, CMOV, MMX+
+// Requires: AVX, AVX2, MMX+
 TEXT ·Store64(SB), NOSPLIT, $0-80
 	MOVQ src_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
@@ -13028,147 +13533,132 @@ TEXT ·Store64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*8), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other469
+	JNE  other443
 	XORL R8, R8
 
-loop470:
+loop444:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover471:
+cover445:
 	PREFETCHT1 (DI)(R9*8)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMOVUPS    Y0, (CX)(R9*8)
-	CMPQ       R9, R10
-	JEQ        covered472
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover471
+	JLE        cover445
+	CMPQ       R9, BX
+	MOVQ       R10, R9
+	JLT        cover445
+	LEAQ       (AX)(BX*8), AX
+	LEAQ       (CX)(SI*8), CX
+	LEAQ       (DI)(SI*8), DI
+	ADDQ       $0x01, R8
+	CMPQ       R8, DX
+	JLT        loop444
+	JMP        done442
 
-covered472:
-	LEAQ (AX)(BX*8), AX
-	LEAQ (CX)(SI*8), CX
-	LEAQ (DI)(SI*8), DI
-	ADDQ $0x01, R8
-	CMPQ R8, DX
-	JLT  loop470
-	JMP  done468
-
-other469:
+other443:
 	CMPQ R8, $0x02
-	JNE  other473
+	JNE  other446
 	XORL R8, R8
 
-loop474:
+loop447:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover475:
+cover448:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*8)
-	VMOVUPS    constant93<>+0(SB), Y0
-	VPERMPS    (AX)(R9*8), Y0, Y1
-	VPERMPS    8320(AX)(R9*8), Y0, Y0
-	VPBLENDD   $0xcc, Y0, Y1, Y0
-	VMOVUPS    Y0, (CX)(R11*8)
 	VMOVUPS    constant94<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y0
 	VPBLENDD   $0xcc, Y0, Y1, Y0
+	VMOVUPS    Y0, (CX)(R11*8)
+	VMOVUPS    constant95<>+0(SB), Y0
+	VPERMPS    (AX)(R9*8), Y0, Y1
+	VPERMPS    8320(AX)(R9*8), Y0, Y0
+	VPBLENDD   $0xcc, Y0, Y1, Y0
 	VMOVUPS    Y0, 32(CX)(R11*8)
-	CMPQ       R9, R10
-	JEQ        covered476
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover475
+	JLE        cover448
+	CMPQ       R9, BX
+	MOVQ       R10, R9
+	JLT        cover448
+	LEAQ       (AX)(BX*8), AX
+	LEAQ       (CX)(SI*8), CX
+	LEAQ       (DI)(SI*8), DI
+	ADDQ       $0x01, R8
+	CMPQ       R8, DX
+	JLT        loop447
+	JMP        done442
 
-covered476:
-	LEAQ (AX)(BX*8), AX
-	LEAQ (CX)(SI*8), CX
-	LEAQ (DI)(SI*8), DI
-	ADDQ $0x01, R8
-	CMPQ R8, DX
-	JLT  loop474
-	JMP  done468
-
-other473:
+other446:
 	CMPQ R8, $0x03
-	JNE  other477
+	JNE  other449
 	XORL R8, R8
 
-loop478:
+loop450:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover479:
+cover451:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
-	VMOVUPS    constant95<>+0(SB), Y0
+	VMOVUPS    constant96<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
 	VPERMPS    16640(AX)(R9*8), Y0, Y0
 	VPBLENDD   $0x30, Y0, Y1, Y0
 	VMOVUPS    Y0, (CX)(R11*8)
-	VMOVUPS    constant96<>+0(SB), Y0
+	VMOVUPS    constant97<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y2
 	VPBLENDD   $0xc3, Y2, Y1, Y1
 	VPERMPS    16640(AX)(R9*8), Y0, Y0
 	VPBLENDD   $0x0c, Y0, Y1, Y0
 	VMOVUPS    Y0, 32(CX)(R11*8)
-	VMOVUPS    constant97<>+0(SB), Y0
+	VMOVUPS    constant98<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y2
 	VPBLENDD   $0x30, Y2, Y1, Y1
 	VPERMPS    16640(AX)(R9*8), Y0, Y0
 	VPBLENDD   $0xc3, Y0, Y1, Y0
 	VMOVUPS    Y0, 64(CX)(R11*8)
-	CMPQ       R9, R10
-	JEQ        covered480
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover479
+	JLE        cover451
+	CMPQ       R9, BX
+	MOVQ       R10, R9
+	JLT        cover451
+	LEAQ       (AX)(BX*8), AX
+	LEAQ       (CX)(SI*8), CX
+	LEAQ       (DI)(SI*8), DI
+	ADDQ       $0x01, R8
+	CMPQ       R8, DX
+	JLT        loop450
+	JMP        done442
 
-covered480:
-	LEAQ (AX)(BX*8), AX
-	LEAQ (CX)(SI*8), CX
-	LEAQ (DI)(SI*8), DI
-	ADDQ $0x01, R8
-	CMPQ R8, DX
-	JLT  loop478
-	JMP  done468
-
-other477:
+other449:
 	CMPQ R8, $0x04
-	JNE  other481
+	JNE  other452
 	XORL R8, R8
 
-loop482:
+loop453:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover483:
+cover454:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
-	VMOVUPS    constant89<>+0(SB), Y0
-	VPERMPS    (AX)(R9*8), Y0, Y1
-	VPERMPS    8320(AX)(R9*8), Y0, Y2
-	VPBLENDD   $0x0c, Y2, Y1, Y1
-	VPERMPS    16640(AX)(R9*8), Y0, Y2
-	VPBLENDD   $0x30, Y2, Y1, Y1
-	VPERMPS    24960(AX)(R9*8), Y0, Y0
-	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, (CX)(R11*8)
 	VMOVUPS    constant90<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y2
@@ -13177,7 +13667,7 @@ cover483:
 	VPBLENDD   $0x30, Y2, Y1, Y1
 	VPERMPS    24960(AX)(R9*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 32(CX)(R11*8)
+	VMOVUPS    Y0, (CX)(R11*8)
 	VMOVUPS    constant91<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y2
@@ -13186,7 +13676,7 @@ cover483:
 	VPBLENDD   $0x30, Y2, Y1, Y1
 	VPERMPS    24960(AX)(R9*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 64(CX)(R11*8)
+	VMOVUPS    Y0, 32(CX)(R11*8)
 	VMOVUPS    constant92<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y2
@@ -13195,57 +13685,64 @@ cover483:
 	VPBLENDD   $0x30, Y2, Y1, Y1
 	VPERMPS    24960(AX)(R9*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 64(CX)(R11*8)
+	VMOVUPS    constant93<>+0(SB), Y0
+	VPERMPS    (AX)(R9*8), Y0, Y1
+	VPERMPS    8320(AX)(R9*8), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    16640(AX)(R9*8), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    24960(AX)(R9*8), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 96(CX)(R11*8)
-	CMPQ       R9, R10
-	JEQ        covered484
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover483
+	JLE        cover454
+	CMPQ       R9, BX
+	MOVQ       R10, R9
+	JLT        cover454
+	LEAQ       (AX)(BX*8), AX
+	LEAQ       (CX)(SI*8), CX
+	LEAQ       (DI)(SI*8), DI
+	ADDQ       $0x01, R8
+	CMPQ       R8, DX
+	JLT        loop453
+	JMP        done442
 
-covered484:
-	LEAQ (AX)(BX*8), AX
-	LEAQ (CX)(SI*8), CX
-	LEAQ (DI)(SI*8), DI
-	ADDQ $0x01, R8
-	CMPQ R8, DX
-	JLT  loop482
-	JMP  done468
-
-other481:
-done468:
+other452:
+done442:
 	VZEROUPPER
 	RET
 
-DATA constant93<>+0(SB)/8, $0x0000000100000000
-DATA constant93<>+8(SB)/8, $0x0000000100000000
-DATA constant93<>+16(SB)/8, $0x0000000300000002
-DATA constant93<>+24(SB)/8, $0x0000000300000002
-GLOBL constant93<>(SB), RODATA|NOPTR, $32
-
-DATA constant94<>+0(SB)/8, $0x0000000500000004
-DATA constant94<>+8(SB)/8, $0x0000000500000004
-DATA constant94<>+16(SB)/8, $0x0000000700000006
-DATA constant94<>+24(SB)/8, $0x0000000700000006
+DATA constant94<>+0(SB)/8, $0x0000000100000000
+DATA constant94<>+8(SB)/8, $0x0000000100000000
+DATA constant94<>+16(SB)/8, $0x0000000300000002
+DATA constant94<>+24(SB)/8, $0x0000000300000002
 GLOBL constant94<>(SB), RODATA|NOPTR, $32
 
-DATA constant95<>+0(SB)/8, $0x0000000100000000
-DATA constant95<>+8(SB)/8, $0x0000000100000000
-DATA constant95<>+16(SB)/8, $0x0000000100000000
-DATA constant95<>+24(SB)/8, $0x0000000300000002
+DATA constant95<>+0(SB)/8, $0x0000000500000004
+DATA constant95<>+8(SB)/8, $0x0000000500000004
+DATA constant95<>+16(SB)/8, $0x0000000700000006
+DATA constant95<>+24(SB)/8, $0x0000000700000006
 GLOBL constant95<>(SB), RODATA|NOPTR, $32
 
-DATA constant96<>+0(SB)/8, $0x0000000300000002
-DATA constant96<>+8(SB)/8, $0x0000000300000002
-DATA constant96<>+16(SB)/8, $0x0000000500000004
-DATA constant96<>+24(SB)/8, $0x0000000500000004
+DATA constant96<>+0(SB)/8, $0x0000000100000000
+DATA constant96<>+8(SB)/8, $0x0000000100000000
+DATA constant96<>+16(SB)/8, $0x0000000100000000
+DATA constant96<>+24(SB)/8, $0x0000000300000002
 GLOBL constant96<>(SB), RODATA|NOPTR, $32
 
-DATA constant97<>+0(SB)/8, $0x0000000500000004
-DATA constant97<>+8(SB)/8, $0x0000000700000006
-DATA constant97<>+16(SB)/8, $0x0000000700000006
-DATA constant97<>+24(SB)/8, $0x0000000700000006
+DATA constant97<>+0(SB)/8, $0x0000000300000002
+DATA constant97<>+8(SB)/8, $0x0000000300000002
+DATA constant97<>+16(SB)/8, $0x0000000500000004
+DATA constant97<>+24(SB)/8, $0x0000000500000004
 GLOBL constant97<>(SB), RODATA|NOPTR, $32
+
+DATA constant98<>+0(SB)/8, $0x0000000500000004
+DATA constant98<>+8(SB)/8, $0x0000000700000006
+DATA constant98<>+16(SB)/8, $0x0000000700000006
+DATA constant98<>+24(SB)/8, $0x0000000700000006
+GLOBL constant98<>(SB), RODATA|NOPTR, $32
 
 // func Stream64(dst []float64, src []float64, height int, width int, down int)
 // Requires: AVX
@@ -13257,25 +13754,25 @@ TEXT ·Stream64(SB), NOSPLIT, $0-72
 	XORL SI, SI
 	MOVQ height+48(FP), DI
 
-loop485:
+loop455:
 	XORL R8, R8
 
-loop486:
+loop456:
 	VMOVUPS  (CX)(R8*8), Y0
 	VMOVNTPS Y0, (AX)(R8*8)
 	ADDQ     $0x04, R8
 	CMPQ     R8, DX
-	JLT      loop486
+	JLT      loop456
 	LEAQ     (CX)(DX*8), CX
 	LEAQ     (AX)(BX*8), AX
 	ADDQ     $0x01, SI
 	CMPQ     SI, DI
-	JLT      loop485
+	JLT      loop455
 	VZEROUPPER
 	RET
 
 // func StoreBytes64(dst []uint8, src [][1040]float64, height int, width int, down int, ahead int)
-// Requires: AVX, AVX2, CMOV, MMX+
+// Requires: AVX, AVX2, MMX+
 TEXT ·StoreBytes64(SB), NOSPLIT, $0-80
 	MOVQ src_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
@@ -13286,192 +13783,178 @@ TEXT ·StoreBytes64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*1), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other488
+	JNE  other458
 	XORL R8, R8
 
-loop489:
+loop459:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover490:
+cover460:
 	PREFETCHT1 (DI)(R9*1)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant98<>+0(SB), Y0, Y0
+	VMINPD     constant99<>+0(SB), Y0, Y0
 	VCVTPD2DQY Y0, X0
 	VPSHUFB    constant42<>+0(SB), Y0, Y0
-	VMOVUPS    constant28<>+0(SB), Y1
-	VPERMPS    Y0, Y1, Y0
 	VMOVD      X0, (CX)(R9*1)
-	CMPQ       R9, R10
-	JEQ        covered491
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover490
+	JLE        cover460
+	CMPQ       R9, BX
+	MOVQ       R10, R9
+	JLT        cover460
+	LEAQ       (AX)(BX*8), AX
+	LEAQ       (CX)(SI*1), CX
+	LEAQ       (DI)(SI*1), DI
+	ADDQ       $0x01, R8
+	CMPQ       R8, DX
+	JLT        loop459
+	JMP        done457
 
-covered491:
-	LEAQ (AX)(BX*8), AX
-	LEAQ (CX)(SI*1), CX
-	LEAQ (DI)(SI*1), DI
-	ADDQ $0x01, R8
-	CMPQ R8, DX
-	JLT  loop489
-	JMP  done487
-
-other488:
+other458:
 	CMPQ R8, $0x02
-	JNE  other492
+	JNE  other461
 	XORL R8, R8
 
-loop493:
+loop462:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover494:
+cover463:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant98<>+0(SB), Y0, Y0
+	VMINPD     constant99<>+0(SB), Y0, Y0
 	VCVTPD2DQY Y0, X0
 	VMOVUPS    8320(AX)(R9*8), Y1
 	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant98<>+0(SB), Y1, Y1
+	VMINPD     constant99<>+0(SB), Y1, Y1
 	VCVTPD2DQY Y1, X1
 	VPSLLD     $0x08, Y1, Y1
 	VORPS      Y1, Y0, Y0
 	VPSHUFB    constant43<>+0(SB), Y0, Y0
-	VMOVUPS    constant44<>+0(SB), Y1
-	VPERMPS    Y0, Y1, Y0
 	VMOVQ      X0, (CX)(R11*1)
-	CMPQ       R9, R10
-	JEQ        covered495
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover494
+	JLE        cover463
+	CMPQ       R9, BX
+	MOVQ       R10, R9
+	JLT        cover463
+	LEAQ       (AX)(BX*8), AX
+	LEAQ       (CX)(SI*1), CX
+	LEAQ       (DI)(SI*1), DI
+	ADDQ       $0x01, R8
+	CMPQ       R8, DX
+	JLT        loop462
+	JMP        done457
 
-covered495:
-	LEAQ (AX)(BX*8), AX
-	LEAQ (CX)(SI*1), CX
-	LEAQ (DI)(SI*1), DI
-	ADDQ $0x01, R8
-	CMPQ R8, DX
-	JLT  loop493
-	JMP  done487
-
-other492:
+other461:
 	CMPQ R8, $0x03
-	JNE  other496
+	JNE  other464
 	XORL R8, R8
 
-loop497:
+loop465:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover498:
+cover466:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant98<>+0(SB), Y0, Y0
+	VMINPD     constant99<>+0(SB), Y0, Y0
 	VCVTPD2DQY Y0, X0
 	VMOVUPS    8320(AX)(R9*8), Y1
 	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant98<>+0(SB), Y1, Y1
+	VMINPD     constant99<>+0(SB), Y1, Y1
 	VCVTPD2DQY Y1, X1
 	VPSLLD     $0x08, Y1, Y1
 	VORPS      Y1, Y0, Y0
 	VMOVUPS    16640(AX)(R9*8), Y1
 	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant98<>+0(SB), Y1, Y1
+	VMINPD     constant99<>+0(SB), Y1, Y1
 	VCVTPD2DQY Y1, X1
 	VPSLLD     $0x10, Y1, Y1
 	VORPS      Y1, Y0, Y0
-	VPSHUFB    constant45<>+0(SB), Y0, Y0
-	VMOVUPS    constant46<>+0(SB), Y1
-	VPERMPS    Y0, Y1, Y0
+	VPSHUFB    constant44<>+0(SB), Y0, Y0
 	VMOVQ      X0, (CX)(R11*1)
 	VPEXTRD    $0x02, X0, 8(CX)(R11*1)
-	CMPQ       R9, R10
-	JEQ        covered499
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover498
+	JLE        cover466
+	CMPQ       R9, BX
+	MOVQ       R10, R9
+	JLT        cover466
+	LEAQ       (AX)(BX*8), AX
+	LEAQ       (CX)(SI*1), CX
+	LEAQ       (DI)(SI*1), DI
+	ADDQ       $0x01, R8
+	CMPQ       R8, DX
+	JLT        loop465
+	JMP        done457
 
-covered499:
-	LEAQ (AX)(BX*8), AX
-	LEAQ (CX)(SI*1), CX
-	LEAQ (DI)(SI*1), DI
-	ADDQ $0x01, R8
-	CMPQ R8, DX
-	JLT  loop497
-	JMP  done487
-
-other496:
+other464:
 	CMPQ R8, $0x04
-	JNE  other500
+	JNE  other467
 	XORL R8, R8
 
-loop501:
+loop468:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover502:
+cover469:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant98<>+0(SB), Y0, Y0
+	VMINPD     constant99<>+0(SB), Y0, Y0
 	VCVTPD2DQY Y0, X0
 	VMOVUPS    8320(AX)(R9*8), Y1
 	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant98<>+0(SB), Y1, Y1
+	VMINPD     constant99<>+0(SB), Y1, Y1
 	VCVTPD2DQY Y1, X1
 	VPSLLD     $0x08, Y1, Y1
 	VORPS      Y1, Y0, Y0
 	VMOVUPS    16640(AX)(R9*8), Y1
 	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant98<>+0(SB), Y1, Y1
+	VMINPD     constant99<>+0(SB), Y1, Y1
 	VCVTPD2DQY Y1, X1
 	VPSLLD     $0x10, Y1, Y1
 	VORPS      Y1, Y0, Y0
 	VMOVUPS    24960(AX)(R9*8), Y1
 	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant98<>+0(SB), Y1, Y1
+	VMINPD     constant99<>+0(SB), Y1, Y1
 	VCVTPD2DQY Y1, X1
 	VPSLLD     $0x18, Y1, Y1
 	VORPS      Y1, Y0, Y0
 	VMOVUPS    X0, (CX)(R11*1)
-	CMPQ       R9, R10
-	JEQ        covered503
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	JMP        cover502
+	JLE        cover469
+	CMPQ       R9, BX
+	MOVQ       R10, R9
+	JLT        cover469
+	LEAQ       (AX)(BX*8), AX
+	LEAQ       (CX)(SI*1), CX
+	LEAQ       (DI)(SI*1), DI
+	ADDQ       $0x01, R8
+	CMPQ       R8, DX
+	JLT        loop468
+	JMP        done457
 
-covered503:
-	LEAQ (AX)(BX*8), AX
-	LEAQ (CX)(SI*1), CX
-	LEAQ (DI)(SI*1), DI
-	ADDQ $0x01, R8
-	CMPQ R8, DX
-	JLT  loop501
-	JMP  done487
-
-other500:
-done487:
+other467:
+done457:
 	VZEROUPPER
 	RET
 
-DATA constant98<>+0(SB)/8, $0x406fe00000000000
-DATA constant98<>+8(SB)/8, $0x406fe00000000000
-DATA constant98<>+16(SB)/8, $0x406fe00000000000
-DATA constant98<>+24(SB)/8, $0x406fe00000000000
-GLOBL constant98<>(SB), RODATA|NOPTR, $32
+DATA constant99<>+0(SB)/8, $0x406fe00000000000
+DATA constant99<>+8(SB)/8, $0x406fe00000000000
+DATA constant99<>+16(SB)/8, $0x406fe00000000000
+DATA constant99<>+24(SB)/8, $0x406fe00000000000
+GLOBL constant99<>(SB), RODATA|NOPTR, $32

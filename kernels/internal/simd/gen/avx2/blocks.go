@@ -12,22 +12,31 @@ import (
 // makes positions, round the one blockFinder.
 func blocks(v vector) {
 	if v == single {
-		v.routine("locateRamps", v.locateBlocks(v.walkRamps))
-		v.routine("locateGrid", v.locateBlocks(v.walkGrid))
-		v.routine("locateRows", v.locateBlocks(v.walkRows))
+		v.routine("locateRamps", v.locateRamps)
+		v.routine("locateGrid", func() { v.locateBlocks(v.walkGrid) })
+		v.routine("locateRows", func() { v.locateBlocks(v.walkRows) })
 	}
 }
 
-func (v vector) walkRamps(f *blockFinder) {
-	ramp := func(axis, k int) ymm { return v.broadcast(argument("ramp", axis, k)) }
-	columns := func(from int) operand.Mem {
-		return table(v.size, func(i int) uint64 { return v.bits(float64(from + i)) })
-	}
+func (v vector) locateRamps() {
 	// The last vector of a line ends with it, as in cover.
-	last := onStack(v.add(v.floats(apply(build.VPBROADCASTD, argument("width"))), columns(-v.lanes())))
-	row, across := onStack(zero()), [2]ymm{ramp(0, 1), ramp(1, 1)}
+	last := onStack(v.add(v.floats(apply(build.VPBROADCASTD, argument("width"))), v.columns(-v.lanes())))
+	row := onStack(zero())
+	v.locateBlocks(func(f *blockFinder) {
+		either(argument("inner"), func() { f.inner = true; v.walkRamps(f, row, last) }, func() { f.inner = false; v.walkRamps(f, row, last) })
+	})
+}
+
+// columns returns the numbers from one on.
+func (v vector) columns(from int) operand.Mem {
+	return table(v.size, func(i int) uint64 { return v.bits(float64(from + i)) })
+}
+
+func (v vector) walkRamps(f *blockFinder, row, last operand.Mem) {
+	ramp := func(axis, k int) ymm { return v.broadcast(argument("ramp", axis, k)) }
+	across := [2]ymm{ramp(0, 1), ramp(1, 1)}
 	f.eachLine(func(width reg.Register) {
-		x, y := load(columns(0)), load(row)
+		x, y := load(v.columns(0)), load(row)
 		store(row, v.add(y, v.constant(1)))
 		start := [2]ymm{v.addProduct(ramp(0, 0), y, ramp(0, 2)), v.addProduct(ramp(1, 0), y, ramp(1, 2))}
 		cover(width, v.lanes(), func(i reg.Register) {
@@ -73,6 +82,7 @@ type blockFinder struct {
 	vector
 	taps                  int
 	halfUp                bool
+	inner                 bool // every tap is known to lie in the source
 	offset, weight, stray array
 	strays, reaches       reg.GPVirtual // not 0 if so
 	stride                [2]op
@@ -80,27 +90,25 @@ type blockFinder struct {
 }
 
 // locateBlocks emits a walk for each size of block, and each way of rounding.
-func (v vector) locateBlocks(walk func(*blockFinder)) func() {
-	return func() {
-		f := blockFinder{vector: v, offset: arrayOf("offset", 4), weight: v.array("weight"), stray: arrayOf("stray", 1), strays: zeroed(), reaches: zeroed()}
+func (v vector) locateBlocks(walk func(*blockFinder)) {
+	f := blockFinder{vector: v, offset: arrayOf("offset", 4), weight: v.array("weight"), stray: arrayOf("stray", 1), strays: zeroed(), reaches: zeroed()}
+	for axis := range f.stride {
+		f.stride[axis] = onStack(f.field(axis, "Stride"))
+	}
+	forEachOf(argument("s", "Taps"), []int{1, 2, 4}, func(taps int) {
+		f.taps, f.halfUp = taps, false
 		for axis := range f.stride {
-			f.stride[axis] = onStack(f.field(axis, "Stride"))
+			f.lastFirst[axis] = v.integers(v.sub(f.field(axis, "Last"), v.constant(float64(taps-1))))
 		}
-		forEachOf(argument("s", "Taps"), []int{1, 2, 4}, func(taps int) {
-			f.taps, f.halfUp = taps, false
-			for axis := range f.stride {
-				f.lastFirst[axis] = v.integers(v.sub(f.field(axis, "Last"), v.constant(float64(taps-1))))
-			}
-			if taps > 1 {
-				walk(&f)
-				return
-			}
-			either(argument("s", "HalfUp"), func() { f.halfUp = true; walk(&f) }, func() { f.halfUp = false; walk(&f) })
-		})
-		for k, flag := range []reg.Register{f.strays, f.reaches} {
-			build.TESTQ(flag, flag)
-			build.SETNE(result(k))
+		if taps > 1 {
+			walk(&f)
+			return
 		}
+		either(argument("s", "HalfUp"), func() { f.halfUp = true; walk(&f) }, func() { f.halfUp = false; walk(&f) })
+	})
+	for k, flag := range []reg.Register{f.strays, f.reaches} {
+		build.TESTQ(flag, flag)
+		build.SETNE(result(k))
 	}
 }
 
@@ -121,9 +129,7 @@ func (f *blockFinder) eachLine(body func(width reg.Register)) {
 // find stores the blocks of a vector of positions. If all their taps lie in the
 // source, as they mostly do, nothing needs padding.
 func (f *blockFinder) find(i reg.Register, position [2]ymm) {
-	nearEdge, done := label("nearEdge"), label("found")
 	var whole, first [2]ymm
-	var beyond ymm
 	for axis, x := range position {
 		switch {
 		case f.halfUp:
@@ -137,24 +143,33 @@ func (f *blockFinder) find(i reg.Register, position [2]ymm) {
 				first[axis] = apply(build.VPADDD, table(4, func(int) uint64 { return 1<<32 - 1 }), first[axis])
 			}
 		}
-		// The sign is set if either is negative. NaN and huge numbers become the least integer.
-		if out := or(apply(build.VPSUBD, first[axis], f.lastFirst[axis]), first[axis]); axis == 0 {
-			beyond = out
-		} else {
-			beyond = or(beyond, out)
-		}
 	}
+	findInner := func() {
+		store(f.offset.at(i), f.offsets(first))
+		for axis := 0; axis < 2 && f.taps > 1; axis++ {
+			f.innerWeights(f.sub(position[axis], whole[axis]), func(k int, w ymm) { store(f.weight.row(axis*f.taps+k, i), w) })
+		}
+		build.MOVL(operand.U32(1), f.reaches.As32())
+	}
+	if f.inner {
+		findInner()
+		return
+	}
+	nearEdge, done, beyond := label("nearEdge"), label("found"), f.beyond(first)
 	build.VTESTPS(beyond, beyond)
 	build.JNE(nearEdge)
-	store(f.offset.at(i), f.offsets(first))
-	for axis := 0; axis < 2 && f.taps > 1; axis++ {
-		f.innerWeights(f.sub(position[axis], whole[axis]), func(k int, w ymm) { store(f.weight.row(axis*f.taps+k, i), w) })
-	}
-	build.MOVL(operand.U32(1), f.reaches.As32())
+	findInner()
 	build.JMP(done)
 	mark(nearEdge)
 	f.findNearEdge(i, position)
 	mark(done)
+}
+
+// beyond sets the sign of each block that would not lie in the source, given its
+// first pixel. NaN and huge numbers have become the least integer.
+func (f *blockFinder) beyond(first [2]ymm) ymm {
+	along := func(axis int) ymm { return or(apply(build.VPSUBD, first[axis], f.lastFirst[axis]), first[axis]) }
+	return or(along(0), along(1))
 }
 
 func (f *blockFinder) offsets(first [2]ymm) ymm {
@@ -208,17 +223,11 @@ func (f *blockFinder) findNearEdge(i reg.Register, position [2]ymm) {
 		build.ANDL(lanes, bits.As32())
 	}
 	var first [2]ymm
-	var outside ymm
 	for axis, x := range position {
 		keep(served, and(f.compare(x, atLeast, f.field(axis, "Least")), f.compare(x, atMost, f.field(axis, "Most"))))
 		x = f.within(x, f.field(axis, "Low"), f.field(axis, "High"))
 		if f.taps == 1 {
 			first[axis] = f.integers(x)
-			if out := or(apply(build.VPSUBD, first[axis], f.lastFirst[axis]), first[axis]); axis == 0 {
-				outside = out
-			} else {
-				outside = or(outside, out)
-			}
 			continue
 		}
 		reach, whole := float64(f.taps/2), f.floor(x)
@@ -236,6 +245,7 @@ func (f *blockFinder) findNearEdge(i reg.Register, position [2]ymm) {
 	}
 	offsets := f.offsets(first)
 	if f.taps == 1 {
+		outside := f.beyond(first)
 		offsets = or(offsets, apply(build.VPSRAD, operand.U8(31), outside)) // all ones is Outside
 		keep(inside, xor(outside, f.signs()))
 	}

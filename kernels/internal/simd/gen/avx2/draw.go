@@ -5,8 +5,6 @@ import (
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 	"github.com/mmcloughlin/avo/x86"
-
-	"github.com/gorgonia-spatial/spatial/kernels/internal/simd/gen/twin"
 )
 
 // draw emits the second half of the fused path. Each routine is the one walk over
@@ -23,7 +21,8 @@ func draw(v vector) {
 		build.VPTEST(nan, nan)
 		build.SETNE(result(0))
 	})
-	v.routine("drawBytes", func() { v.eachCanvas(1, []int{2, 4}, (*canvas).drawBytes) })
+	v.routine("drawBytes", func() { v.eachCanvas(1, []int{2}, (*canvas).drawBytes) })
+	v.routine("drawCubicBytes", func() { v.eachCanvas(1, []int{4}, (*canvas).drawCubicBytes) })
 }
 
 // A canvas emits the code for one size of block and one kind of pixel.
@@ -81,7 +80,7 @@ func (c *canvas) walk(body func(*canvas)) {
 		if c.channels > 1 {
 			first := build.GP64()
 			build.IMUL3Q(operand.U8(c.channels), i, first)
-			c.to = operand.Mem{Base: dst.moved(first).base}
+			c.to = dst.at(first)
 		}
 		body(c)
 	})
@@ -100,9 +99,10 @@ func (c *canvas) walk(body func(*canvas)) {
 
 // prefetchCanvas fetches what the vector's twin in the next canvas will overwrite.
 func (c *canvas) prefetchCanvas() {
-	here := array{build.GP64(), c.element}
-	build.LEAQ(c.to, here.base)
-	ahead := here.at(copied(canvasField("Ahead")))
+	ahead := c.to
+	ahead.Base = build.GP64()
+	build.IMUL3Q(operand.U8(c.element), canvasField("Ahead"), ahead.Base)
+	build.ADDQ(c.to.Base, ahead.Base)
 	for at := 0; at < c.lanes()*c.channels*c.element; at += 64 {
 		build.PREFETCHT1(ahead.Offset(at))
 	}
@@ -237,9 +237,7 @@ func (c *canvas) cubicPlane() ymm {
 		d := c.duo(k)
 		sums[k] = c.weighed(func(y int) (op, ymm) { return d.spread(c.weightRow(1, y)), d.read(c.lines[y], 0, 16) })
 	}
-	front, back := c.unzip([2]ymm(sums[:2])), c.unzip([2]ymm(sums[2:]))
-	even, odd := c.unzip([2]ymm{front[0], back[0]}), c.unzip([2]ymm{front[1], back[1]})
-	columns := []ymm{even[0], odd[0], even[1], odd[1]}
+	columns := c.transposed(sums)
 	return c.weighed(func(x int) (op, ymm) { return c.weightRow(0, x), columns[x] })
 }
 
@@ -299,82 +297,4 @@ func withinHalves(inputs []ymm, source func(lane int) (input, from int)) (out ym
 		}
 	}
 	return out
-}
-
-func (c *canvas) drawBytes() {
-	bits := twin.Loop.Int("WeightBits")
-	// Added to this, a weight is rounded to that many places, and its lower 16 bits are the integer.
-	magic := c.constant(1.5 * float64(int(1)<<(23-bits)))
-	var across, down []ymm // pairs of integers; and floats that undo their scale
-	for x := 0; x < c.taps; x += 2 {
-		pair, right := c.add(load(c.weightRow(0, x)), magic), c.add(load(c.weightRow(0, x+1)), magic)
-		build.VPBLENDW(operand.U8(0b10101010), apply(build.VPSLLD, operand.U8(16), right), pair, pair)
-		across = append(across, pair)
-	}
-	scaled := func(y int) ymm { return c.mul(load(c.weightRow(1, y)), c.constant(1/float64(int(1)<<bits))) }
-	if c.channels == 1 {
-		lines := c.greyLines()
-		level := c.weighed(func(y int) (op, ymm) {
-			return scaled(y), c.lineSums(lines[y], across, func(lane, x int) int { return 4*lane + x + c.early(y, 0, 4) })
-		})
-		c.prefetchCanvas()
-		storePacked(c.to, c.integers(c.within(level, c.constant(0), c.constant(255))), 1, c.lanes())
-		return
-	}
-	for y := range c.taps {
-		down = append(down, scaled(y))
-	}
-	levels := func(k int) ymm {
-		d, bytes := c.duo(k), 4*c.taps
-		var spread []ymm
-		for _, pair := range across {
-			spread = append(spread, d.spread(pair))
-		}
-		return c.integers(c.weighed(func(y int) (op, ymm) {
-			early := c.early(y, 0, bytes)
-			sums := c.lineSums(d.read(c.lines[y], -early, bytes), spread, func(lane, x int) int { return early + x*c.channels + min(lane, c.channels-1) })
-			return d.spread(down[y]), sums
-		}))
-	}
-	words := func(k int) ymm { a := levels(k); return apply(build.VPACKSSDW, levels(k+1), a) }
-	front := words(0)
-	packed := apply(build.VPACKUSWB, words(2), front)
-	if c.channels == 4 {
-		c.put(packed)
-		return
-	}
-	c.prefetchCanvas()
-	storePacked(c.to, packed, c.channels, c.lanes())
-}
-
-// greyLines loads 4 bytes from each line of each block.
-func (c *canvas) greyLines() []ymm {
-	lines := make([]ymm, c.taps)
-	for k := range c.lanes() {
-		o := offsetOf(c.offset, c.i, k)
-		for y, line := range c.lines {
-			if bytes := c.broadcast(line.at(o).Offset(-c.early(y, 0, 4))); k == 0 {
-				lines[y] = bytes
-			} else {
-				lines[y] = blend(lines[y], bytes, 1<<k)
-			}
-		}
-	}
-	return lines
-}
-
-// lineSums weighs bytes by pairs of integers, and returns the sums as floats. place
-// says where in its half a lane finds its tap x.
-func (c *canvas) lineSums(bytes ymm, pairs []ymm, place func(lane, x int) int) ymm {
-	var sum ymm
-	for k, pair := range pairs {
-		const clearedByte = 0x80
-		words := apply(build.VPSHUFB, table(2, func(i int) uint64 { return clearedByte<<8 | uint64(place(i/2%4, 2*k+i%2)) }), bytes)
-		if term := apply(build.VPMADDWD, pair, words); k == 0 {
-			sum = term
-		} else {
-			sum = apply(build.VPADDD, term, sum)
-		}
-	}
-	return c.floats(sum)
 }

@@ -22,7 +22,7 @@ var (
 func Write(p *twin.Package) {
 	target = p
 	emitters := map[*twin.Package][]func(vector){
-		twin.Loop:   {arithmetic, padding, taps, cells, transfer, blocks, draw},
+		twin.Loop:   {arithmetic, padding, taps, cells, transfer, blocks, draw, bundles},
 		twin.NMS:    {nmsSort, nmsTree, nmsSolids},
 		twin.RoI:    {roi},
 		twin.Smooth: {smooth},

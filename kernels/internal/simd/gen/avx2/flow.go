@@ -67,17 +67,16 @@ func (v vector) eachByColumn(slice string, body func(i reg.Register)) {
 // cover runs body for vectors that cover width values, of which there are at
 // least step. The last vector may overlap the one before.
 func cover(width operand.Op, step int, body func(i reg.Register)) {
-	i, last, top, done := zeroed(), copied(width), label("cover"), label("covered")
+	i, last, top := zeroed(), copied(width), label("cover")
 	build.SUBQ(operand.U8(step), last)
 	mark(top)
 	body(i)
-	build.CMPQ(i, last)
-	build.JEQ(done)
 	build.ADDQ(operand.U8(step), i)
 	build.CMPQ(i, last)
-	build.CMOVQGT(last, i)
-	build.JMP(top)
-	mark(done)
+	build.JLE(top)
+	build.CMPQ(i, width)
+	build.MOVQ(last, i)
+	build.JLT(top)
 }
 
 // forChannels emits body for each length, 1 to 4, that a slice of rows may have.

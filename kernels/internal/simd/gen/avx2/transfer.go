@@ -112,23 +112,29 @@ func (v vector) storeBytes(rows []op, pixels operand.Mem) {
 
 // storePacked stores the first channels of some pixels of bytes, each of which has 32 bits of packed.
 func storePacked(pixels operand.Mem, packed ymm, channels, count int) {
-	if channels < 4 { // close the gaps within each half, then the one between them
-		packed = apply(build.VPSHUFB, table(1, func(i int) uint64 { return uint64(i%16/channels*4+i%16%channels) % 16 }), packed)
-		packed = apply(build.VPERMPS, packed, load(table(4, func(i int) uint64 { return uint64(i/channels*4+i%channels) % 8 })))
+	if channels == 4 {
+		storeFirst(pixels, packed, 4*count)
+		return
 	}
-	storeFirst(pixels, packed, channels*count)
+	packed = apply(build.VPSHUFB, table(1, func(i int) uint64 { return uint64(i%16/channels*4+i%16%channels) % 16 }), packed)
+	storeHalves(pixels, packed, 4*channels, count/4)
 }
 
-// storeFirst stores the first n bytes of x, a multiple of 4.
+// storeHalves stores the first n bytes of one or both halves of x, with no gap.
+func storeHalves(to operand.Mem, x ymm, n, halves int) {
+	storeFirst(to, x, n)
+	if halves == 2 {
+		storeFirst(to.Offset(n), upperHalf(x), n)
+	}
+}
+
+// storeFirst stores the first n bytes of x, which are all of it, or a multiple of 4 up to 16.
 func storeFirst(to operand.Mem, x ymm, n int) {
 	switch {
 	case n == 32:
 		store(to, x)
-	case n >= 16:
+	case n == 16:
 		store(to, x.AsX())
-		if n > 16 {
-			storeFirst(to.Offset(16), upperHalf(x), n-16)
-		}
 	case n >= 8:
 		build.VMOVQ(x.AsX(), to)
 		if n > 8 {
