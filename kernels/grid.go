@@ -21,6 +21,19 @@ func AffineGrid[T Float](grid, theta View[T], s Sampling) error {
 	return nil
 }
 
+// WarpPositions writes where [Warp] reads a source whose lengths are (H, W) or (D, H, W), in its
+// pixels and rounded as Warp rounds them. The shapes are those of [AffineGrid]. Under Reflection
+// and Wrap, a position may be moved by whole periods, and under any padding one that is far out
+// may be brought nearer. Either way [GridSample] with Pixels reads the same there.
+func WarpPositions[T Float](positions, theta View[T], source []int, s Sampling) error {
+	sizes, err := check.WarpPositions(positions.array("positions"), theta.array("theta"), source)
+	if err := check.Named("WarpPositions", err, s.Validate()); err != nil {
+		return err
+	}
+	sampler.WarpPositions(positions.inner(), theta.inner(), s.call(sizes))
+	return nil
+}
+
 // AffineGridGrad writes the gradient of [AffineGrid] for a theta of (N,2,3) or
 // (N,3,4), given that of the grid. A homography needs [ProjectiveGridGrad].
 func AffineGridGrad[T Float](dTheta, dGrid View[T], s Sampling) error {

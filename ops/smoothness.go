@@ -6,6 +6,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/check"
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/op"
+	"github.com/gorgonia-spatial/spatial/internal/op/array"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
@@ -61,4 +62,12 @@ func runSmoothnessGrad[T kernels.Float](dField, field, dPenalty op.Tensor) error
 
 func (k smoothnessGrad) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
 	return q.SmoothnessPenaltyGrad(out.Rows(1), in[1].Ptr, in[0].Ptr, k.sizes)
+}
+
+// Derive implements [op.Deriver]. The penalty is quadratic, so its gradient is a symmetric map of the field.
+func (k smoothnessGrad) Derive(t *op.Term, i int, d *op.Term) *op.Term {
+	if i == 0 {
+		return op.Call(t.Name, k, t.Form, d, t.In[1])
+	}
+	return array.Sum.Of(array.Mul.Of(d, op.Call(t.Name, k, t.Form, t.In[0], op.Number(1, d))))
 }

@@ -51,6 +51,19 @@ func AffineGrid(grid, theta Array) (Sizes, error) {
 	return gridSizes(grid, theta)
 }
 
+// WarpPositions checks the arguments of WarpPositions.
+func WarpPositions(positions, theta Array, source []int) (Sizes, error) {
+	sizes, err := AffineGrid(positions, theta)
+	if err != nil {
+		return sizes, err
+	}
+	if len(source) != sizes.Rank || slices.Min(source) < 1 {
+		return sizes, Shape("source", source...).wrongShape("(%s), each at least 1", axisNames[sizes.Rank])
+	}
+	sizes.In = xyz(source)
+	return sizes, nil
+}
+
 // AffineGridGrad checks the arguments of AffineGridGrad, which has no theta.
 func AffineGridGrad(dTheta, dGrid Array) (Sizes, error) {
 	if err := Memory([]Array{dTheta}, dGrid); err != nil || dTheta.Absent() {

@@ -22,9 +22,23 @@ type (
 		Chain(first, between Kernel) Kernel
 	}
 
+	// A Joiner gives one of the outputs of a kernel that makes several more cheaply together.
+	Joiner interface {
+		// Joint returns that kernel, which is comparable and takes absent outputs, and which of them this one gives.
+		Joint() (all MultiKernel, output, outputs int)
+	}
+
 	// A Packer runs faster on the CPU once it has rearranged its second input, the weights.
 	Packer interface {
 		// Packed returns the kernel that holds those weights, and ignores the ones that it is given.
 		Packed(weights Tensor) Kernel
 	}
 )
+
+// Alone returns the outputs of k's joint kernel, of which all are absent but its own.
+func Alone(k Joiner, out Tensor) []Tensor {
+	_, output, outputs := k.Joint()
+	all := make([]Tensor, outputs)
+	all[output] = out
+	return all
+}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
 	"github.com/gorgonia-spatial/spatial/internal/device"
+	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/internal/op/sampling"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
@@ -35,7 +36,7 @@ func fuse(steps []*step, results []value) []*step {
 			r.skipGrid(s, gone)
 		}
 	}
-	joinGradients(steps, gone)
+	join(steps, gone)
 	return slices.DeleteFunc(steps, func(s *step) bool { return gone[s] })
 }
 
@@ -102,27 +103,59 @@ func (r readers) skipGrid(maker *step, gone map[*step]bool) {
 	}
 }
 
-// joinGradients makes one step of a sampler's two gradients.
-func joinGradients(steps []*step, gone map[*step]bool) {
-	type key struct {
-		kernel sampling.Gradients
-		in     [3]*buffer
-	}
-	waiting := map[key]*step{}
+// join makes one step of those that give outputs of one kernel on the same inputs, such as a sampler's gradients.
+func join(steps []*step, gone map[*step]bool) {
+	groups := map[*buffer][]*step{} // the first steps of each, by their last input
 	for _, s := range steps {
-		k, ok := s.kernel.(sampling.Gradient)
+		k, ok := s.kernel.(op.Joiner)
 		if !ok {
 			continue
 		}
-		at := key{k.Both, [3]*buffer{s.in[source].buffer, s.in[guide].buffer, s.in[incoming].buffer}}
-		other := waiting[at]
-		if other == nil || givesGuidesGradient(other) == givesGuidesGradient(s) ||
-			!slices.EqualFunc(s.in, other.in, func(a, b value) bool { return a.Equal(b.Form) }) {
-			waiting[at] = s
+		all, output, _ := k.Joint()
+		last := s.in[len(s.in)-1].buffer
+		i := slices.IndexFunc(groups[last], func(first *step) bool {
+			joint := first.joint()
+			return joint.kernel == all && !slices.Contains(joint.outputs, output) &&
+				slices.EqualFunc(s.in, first.in, func(a, b value) bool { return a.buffer == b.buffer && a.Equal(b.Form) })
+		})
+		if i < 0 {
+			groups[last] = append(groups[last], s)
 			continue
 		}
-		other.kernel, other.out = k.Both, slices.Insert(other.out, k.Input, s.out[0])
-		s.out[0].maker, gone[s] = other, true
-		delete(waiting, at)
+		first := groups[last][i]
+		joint := first.joint()
+		joint.outputs = append(joint.outputs, output)
+		first.kernel, first.out = joint, append(first.out, s.out[0])
+		s.out[0].maker, gone[s] = first, true
 	}
+}
+
+// joined is the kernel of a step that gives some outputs of a kernel that has count.
+type joined struct {
+	kernel  op.MultiKernel
+	outputs []int
+	count   int
+}
+
+// joint returns a step of an op.Joiner as a joined one.
+func (s *step) joint() joined {
+	if k, ok := s.kernel.(op.Joiner); ok {
+		all, output, count := k.Joint()
+		return joined{all, []int{output}, count}
+	}
+	return s.kernel.(joined)
+}
+
+func (k joined) spread(out []op.Tensor) []op.Tensor {
+	all := make([]op.Tensor, k.count)
+	for i, output := range k.outputs {
+		all[output] = out[i]
+	}
+	return all
+}
+
+func (k joined) RunAll(out, in []op.Tensor) error { return k.kernel.RunAll(k.spread(out), in) }
+
+func (k joined) LaunchAll(q device.Queue, out, in []op.Tensor) error {
+	return k.kernel.LaunchAll(q, k.spread(out), in)
 }

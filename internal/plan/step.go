@@ -58,7 +58,11 @@ func (s *step) isSnapshot() bool {
 }
 
 func (s *step) readsAnyStrides(v value) bool {
-	_, ok := s.kernel.(op.StrideUser)
+	kernel := s.kernel
+	if k, ok := kernel.(joined); ok {
+		kernel = k.kernel
+	}
+	_, ok := kernel.(op.StrideUser)
 	return ok && s.views == nil && v.input != nil && v.Equal(v.input.form)
 }
 

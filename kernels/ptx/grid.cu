@@ -4,13 +4,15 @@
 template <class F, int Rank>
 INLINE void affine_grid(const Array& grid, const Frame& frame) {
   using Index = typename F::Index;
+  const bool in_source = frame.s.source[0] > 0;  // for WarpPositions
   for_each_item(frame.out, [&](i64 n) {
     const ByMap<F, Rank> theta(frame, n);
     for_each_pixel<Rank, Index>(frame.out, [&](const Index(&pixel)[Rank], bool live) {
       if (!live) return;
       auto point = theta.sample(pixel, 0);
 #pragma unroll
-      for (int a = 0; a < Rank; a++) F::store(grid, grid.element(n, a, pixel), point.to[a]);
+      for (int a = 0; a < Rank; a++)
+        F::store(grid, grid.element(n, a, pixel), in_source ? point.landing[a] : point.to[a]);
     });
   });
 }

@@ -15,6 +15,7 @@ const outside = -1
 type axisTap struct {
 	index         int
 	weight, slope float64 // slope is d weight / d position
+	curvature     float64 // d slope / d position
 }
 
 // axisTaps returns the taps of position x, in pixels, on an axis of n pixels.
@@ -42,9 +43,9 @@ func axisTaps(x float64, n int, s kernels.Sampling) []axisTap {
 	left := math.Floor(x)
 	switch s.Mode {
 	case kernels.Nearest, kernels.NearestHalfUp:
-		return []axisTap{{at(math.RoundToEven(x)), 1, 0}}
+		return []axisTap{{at(math.RoundToEven(x)), 1, 0, 0}}
 	case kernels.Bilinear:
-		return []axisTap{{at(left), left + 1 - x, -slope}, {at(left + 1), x - left, slope}}
+		return []axisTap{{at(left), left + 1 - x, -slope, 0}, {at(left + 1), x - left, slope, 0}}
 	case kernels.Bicubic:
 		taps := make([]axisTap, 4)
 		if period(n, s) == 0 && (x < -1 || x >= float64(n)) && at(left) != outside {
@@ -53,7 +54,7 @@ func axisTaps(x float64, n int, s kernels.Sampling) []axisTap {
 		for k := range taps {
 			pixel := left + float64(k-1)
 			weight, kernelSlope := cubic(x - pixel)
-			taps[k] = axisTap{at(pixel), weight, slope * kernelSlope}
+			taps[k] = axisTap{at(pixel), weight, slope * kernelSlope, slope * cubicCurvature(x-pixel, k == 1 || k == 2)}
 		}
 		return taps
 	}
@@ -152,6 +153,15 @@ func cubic(distance float64) (weight, slope float64) {
 		return (a+2)*d*d*d - (a+3)*d*d + 1, sign * (3*(a+2)*d*d - 2*(a+3)*d)
 	}
 	return a * (d*d*d - 5*d*d + 8*d - 4), sign * a * (3*d*d - 10*d + 8)
+}
+
+// cubicCurvature returns the kernel's second derivative. That jumps at a distance of 1, so the caller says which piece.
+func cubicCurvature(distance float64, inner bool) float64 {
+	const a = -0.75
+	if inner {
+		return 6*(a+2)*math.Abs(distance) - 2*(a+3)
+	}
+	return a * (6*math.Abs(distance) - 10)
 }
 
 // A tap is one pixel's share in a position.

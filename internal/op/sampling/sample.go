@@ -108,16 +108,15 @@ type Gradient struct {
 	Input int
 }
 
-func (k Gradient) alone(out op.Tensor) []op.Tensor {
-	both := make([]op.Tensor, 2)
-	both[k.Input] = out
-	return both
-}
+// Joint implements [op.Joiner].
+func (k Gradient) Joint() (all op.MultiKernel, output, outputs int) { return k.Both, k.Input, 2 }
 
 // Run implements [op.Kernel].
-func (k Gradient) Run(out op.Tensor, in []op.Tensor) error { return k.Both.RunAll(k.alone(out), in) }
+func (k Gradient) Run(out op.Tensor, in []op.Tensor) error {
+	return k.Both.RunAll(op.Alone(k, out), in)
+}
 
 // Launch implements [op.DeviceKernel].
 func (k Gradient) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	return k.Both.LaunchAll(q, k.alone(out), in)
+	return k.Both.LaunchAll(q, op.Alone(k, out), in)
 }

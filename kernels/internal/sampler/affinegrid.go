@@ -3,8 +3,23 @@ package sampler
 // AffineGrid writes the grid that theta gives.
 func AffineGrid[T Float](grid, theta View[T], c Call) {
 	// In float64, so that a float32 grid ends on -1 and 1 exactly.
-	guide, out, tiles := gridMaker[float64](theta, View[T]{}, c), gridOf[float64](grid), newTiling(c.Out, c.Batch, false)
-	work(guide.threads(), tiles.spans(), func(w *worker[float64], job int) {
+	writeGrid(grid, gridMaker[float64](theta, View[T]{}, c))
+}
+
+// WarpPositions writes the positions that theta's gradient is taken at.
+func WarpPositions[T Float](grid, theta View[T], c Call) {
+	c.Antialias = false
+	if thetas := newThetas(theta, View[T]{}, c, c.frames(c.In)); c.NeedsDouble() {
+		writeGrid(grid, &mapGuide[float64]{thetas, c})
+	} else {
+		writeGrid(grid, &mapGuide[T]{thetas, c})
+	}
+}
+
+func writeGrid[G, T Float](grid View[G], guide *mapGuide[T]) {
+	c := guide.Call
+	out, tiles := gridOf[T](grid), newTiling(c.Out, c.Batch, false)
+	work(guide.threads(), tiles.spans(), func(w *worker[T], job int) {
 		w.lattice.setCentres(tiles.span(job))
 		guide.WritePositions(w)
 		out.store(w.position[:c.Rank], w.lattice.at, 0)

@@ -21,5 +21,6 @@ package simd
 //go:generate go run -C gen . nn
 //go:generate go run -C gen . roi
 //go:generate go run -C gen . resize
+//go:generate go run -C gen . second
 //go:generate go run -C gen . separable
 //go:generate go run -C gen . smooth

@@ -27,6 +27,7 @@ func Write(p *twin.Package) {
 		twin.RoI:    {roi},
 		twin.Smooth: {smooth},
 		twin.Resize: {resize},
+		twin.Second: {second},
 		twin.Linalg: {linalg},
 		twin.NN:     {nnProducts, nnRows, nnTerms},
 

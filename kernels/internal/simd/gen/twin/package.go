@@ -50,6 +50,7 @@ var (
 	RoI    = read("kernels/internal/roi", "kernels/internal/simd", "")
 	Smooth = read("kernels/internal/smooth", "kernels/internal/simd", "")
 	Resize = read("imageview/internal/resize", "imageview/internal/resize", "")
+	Second = read("internal/second", "internal/second", "")
 	Linalg = read("internal/linalg", "internal/linalg", "") // it may not import from kernels/internal
 	NN     = read("ops/nn/internal/cpu", "ops/nn/internal/cpu", "")
 
