@@ -18,7 +18,7 @@ const (
 	// Bicubic weighs 4 pixels along each axis by Keys' kernel with A = -0.75,
 	// and pads each of them by itself.
 	Bicubic
-	// NearestHalfUp takes one pixel, rounding halves up, as OpenCV and Pillow do.
+	// NearestHalfUp takes one pixel, rounding halves up, as Pillow and OpenCV 4 do.
 	// Unlike Nearest it keeps every pixel under a shift of half a pixel, so it
 	// suits label maps. It rounds before it pads.
 	NearestHalfUp

@@ -127,7 +127,7 @@ def record_pytorch() -> dict[str, Array]:
 
 
 def opencv_inputs() -> dict[str, Array]:
-    """OpenCV rounds positions to 1/32 pixel. These guides give positions that need no
+    """OpenCV 4 rounds positions to 1/32 pixel. These guides give positions that need no
     rounding, or whose rounding matters little on the smooth picture."""
     rng = np.random.default_rng(2)
     y, x = np.mgrid[:12, :14]
