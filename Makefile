@@ -9,7 +9,7 @@ LINT   := "$(CACHE)/lint/bin"
 QUICKLY := -gcflags='all=-N -l -dwarf=false'
 
 .PHONY: test test-purego test-race test-arm64 test-32bit test-install cross lint generate check-generated
-.PHONY: check-api check-api-cuda check-examples bench-peers golden peers opencv linters help
+.PHONY: check-api check-api-cuda check-examples bench-peers performance golden peers opencv linters help
 
 test: ## run every test; needs only Go
 	go test ./...
@@ -74,6 +74,9 @@ check-examples: ## build and vet a copy of examples/ in another module
 bench-peers: peers opencv ## time us beside PyTorch, OpenCV, torchvision and ONNX Runtime; ARGS=-h lists the options
 	go run ./internal/tools/bench -python $(PYTHON) -opencv $(OPENCV) $(ARGS)
 	go run -tags purego ./internal/tools/bench -python $(PYTHON) -opencv $(OPENCV) $(ARGS)
+
+performance: ## measure all of docs/performance.md again, and rewrite its tables and its chart
+	$(MAKE) bench-peers ARGS="-page docs/performance.md -rounds 7 $(ARGS)"
 
 golden: peers ## record the peers' answers again, for the tests
 	$(PYTHON) internal/testkit/golden/record.py internal/testkit/golden/testdata

@@ -22,7 +22,7 @@ func drawChart(path string, results []result) error {
 	var lengths plotter.Values
 	var figures plotter.XYLabels
 	for _, res := range slices.Backward(results) {
-		factor, _, _ := ratio(res.theirs, res.ours)
+		factor := res.factor()
 		length := math.Log10(factor)
 		figures.XYs = append(figures.XYs, plotter.XY{X: max(length, 0), Y: float64(len(names))})
 		figures.Labels = append(figures.Labels, fmt.Sprintf("  %s× %s  ", rounded(factor), res.peer))

@@ -32,6 +32,7 @@ type options struct {
 	python, opencv, faces, out, profile string
 	rounds                              int
 	list, short, onGPU                  bool
+	page                                page
 	pattern                             *regexp.Regexp
 }
 
@@ -41,6 +42,7 @@ func main() {
 	flag.StringVar(&o.opencv, "opencv", "python3", "the `interpreter` that has OpenCV 5")
 	flag.StringVar(&o.faces, "faces", "", "a detector's raw output for one more NMS row: a .npy `file` (N,5) of x1, y1, x2, y2, score")
 	flag.StringVar(&o.out, "out", "out/bench", "the `folder` for the tables and the chart")
+	flag.StringVar((*string)(&o.page), "page", "", "rewrite, in this Markdown `file`, each table whose rows all ran; the chart goes to img beside it")
 	flag.StringVar(&o.profile, "cpuprofile", "", "write a CPU profile of our side to this `file`, leaving out the graph and the copy")
 	flag.IntVar(&o.rounds, "rounds", 5, "turns for each contender")
 	flag.BoolVar(&o.list, "list", false, "print the rows' names and stop")
@@ -77,6 +79,9 @@ func run(ctx context.Context, o options) (err error) {
 	if len(tables)+len(checks) == 0 {
 		fmt.Printf("No row of the %s kernels matches %q; -list prints the names.\n", build, o.pattern)
 		return nil
+	}
+	if _, err := os.Stat(string(o.page)); o.page != "" && err != nil {
+		return fmt.Errorf("-page: %w", err)
 	}
 	if o.profile != "" {
 		file, createErr := os.Create(o.profile)
@@ -118,11 +123,14 @@ func runOnCPU(r *report, tables []table, checks []check, peers *peers, o options
 			return err
 		}
 	}
-	if err := runChecks(peers.ctx, r, checks, o.rounds); err != nil {
+	if err := runChecks(peers.ctx, r, checks, o.rounds, o.page); err != nil {
 		return err
 	}
 	r.finish(peers.versions(), o.rounds)
-	return nil
+	if o.pattern.String() != "" || build == "portable" { // which start only some of the peers
+		return nil
+	}
+	return o.page.set("Setting", setting(peers.versions(), o.rounds))
 }
 
 // runTable goes on past a row that fails, so that one run shows every wrong answer.
@@ -144,6 +152,11 @@ func runTable(r *report, t table, peers *peers, o options) error {
 		}
 	}
 	r.endTable(t)
+	if len(results) == len(t.rows) && !t.partial {
+		if err := o.page.setTable(t, results); err != nil {
+			return err
+		}
+	}
 	if t.chart == "" || len(results) == 0 {
 		return nil
 	}
@@ -165,6 +178,7 @@ func selectRows(o options) (tables []table, checks []check) {
 				t.rows = append(t.rows, w)
 			}
 		}
+		t.partial = len(t.rows) < len(all)
 		if len(t.rows) > 0 {
 			tables = append(tables, t)
 		}

@@ -67,6 +67,8 @@ func ratio(slow, fast times) (best, low, high float64) {
 	return slow.best() / fast.best(), slices.Min(each), slices.Max(each)
 }
 
+func (r result) factor() float64 { return r.theirs.best() / r.ours.best() }
+
 // A contender takes one turn and records its time.
 type contender struct {
 	turn func(length time.Duration) (float64, error)

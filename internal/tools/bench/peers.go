@@ -60,6 +60,10 @@ func (ps *peers) get(name string) (*peer, error) {
 	}
 	cmd := exec.CommandContext(ps.ctx, python, "-c", script, name, strconv.Itoa(runtime.GOMAXPROCS(0)), ps.device)
 	cmd.Dir, cmd.Stderr, cmd.SysProcAttr = ps.dir, os.Stderr, ownGroup()
+	if name == opencv {
+		// Resumed on one core, its OpenMP threads would spin for each other through whole time slices.
+		cmd.Env = append([]string{"OMP_PROC_BIND=true"}, os.Environ()...)
+	}
 	in, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {

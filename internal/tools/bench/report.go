@@ -14,9 +14,12 @@ import (
 	"strings"
 )
 
+const checksTitle = "Scale"
+
 // A report prints Markdown as the results come.
 type report struct {
 	w        io.Writer
+	plain    bool      // without the targets
 	ratios   []float64 // of the table in hand
 	misses   []string
 	failures error
@@ -31,34 +34,51 @@ func (r *report) heading(title, note string, columns ...string) {
 	if note != "" {
 		r.printf("%s\n\n", note)
 	}
-	r.row(columns...)
-	r.row(slices.Repeat([]string{"---"}, len(columns))...)
+	r.columns(columns...)
 }
 
-func (r *report) startTable(t table) {
-	columns := []string{"Workload", "Peer", "Peer's time", "Ours", "Ratio (spread)", "Required"}
+func (r *report) columns(names ...string) {
+	r.row(names...)
+	r.row(slices.Repeat([]string{"---"}, len(names))...)
+}
+
+func (r *report) columnsOf(t table) []string {
+	columns := []string{"Workload", "Peer", "Peer's time", "Ours", "Ratio (spread)"}
+	if !r.plain {
+		columns = append(columns, "Required")
+	}
+	if !r.plain && !t.isSweep() {
+		columns = append(columns, "Goal")
+	}
 	if t.detailed {
-		columns = append(columns, "Goal", "GB/s", "Plain copy", "Through a graph")
+		columns = append(columns, "GB/s", "Plain copy", "Through a graph")
 	}
 	if t.differences {
 		columns = append(columns, "Largest difference, of 255")
 	}
-	r.heading(t.title, t.note, columns...)
+	return columns
+}
+
+func (r *report) startTable(t table) {
+	r.heading(t.title, t.note, r.columnsOf(t)...)
 	r.ratios = nil
 }
 
 func (r *report) addResult(t table, res result) {
-	factor, _, _ := ratio(res.theirs, res.ours)
-	cells := []string{
-		cmp.Or(res.title, res.name), res.peer, res.theirs.String(), res.ours.String(), ratioText(res.theirs, res.ours),
-		r.verdict(res.name, fmt.Sprintf("%v×", res.required), factor >= res.required),
+	factor := res.factor()
+	cells := []string{cmp.Or(res.title, res.name), res.peer, res.theirs.String(), res.ours.String(), ratioText(res.theirs, res.ours)}
+	if !r.plain {
+		cells = append(cells, r.verdict(res.name, fmt.Sprintf("%v×", res.required), factor >= res.required))
 	}
-	if t.detailed {
+	if !r.plain && !t.isSweep() {
 		goal := fmt.Sprintf("%v×", res.goal)
 		if factor >= res.goal {
 			goal += " reached"
 		}
-		cells = append(cells, goal, rounded(float64(res.bytes)/res.ours.best()/1e9), res.copy.String(), res.graph.String())
+		cells = append(cells, goal)
+	}
+	if t.detailed {
+		cells = append(cells, rounded(float64(res.bytes)/res.ours.best()/1e9), res.copy.String(), res.graph.String())
 	}
 	if t.differences {
 		cells = append(cells, fmt.Sprintf("%.1f", 255*res.difference))
@@ -69,14 +89,20 @@ func (r *report) addResult(t table, res result) {
 
 func (r *report) endTable(t table) {
 	r.printf("\n")
-	if n := len(r.ratios); n > 1 && !t.detailed {
-		slices.Sort(r.ratios)
-		r.printf("Of these %d ratios the least is %s×, the median %s× and the greatest %s×.\n\n",
-			n, rounded(r.ratios[0]), rounded(r.ratios[n/2]), rounded(r.ratios[n-1]))
+	if t.isSweep() {
+		r.summary(r.ratios)
 	}
 }
 
-func (r *report) startChecks() { r.heading("Scale", "", "Check", "Found", "Wanted") }
+func (r *report) summary(ratios []float64) {
+	if n := len(ratios); n > 1 {
+		slices.Sort(ratios)
+		r.printf("Of these %d ratios the least is %s×, the median %s× and the greatest %s×.\n\n",
+			n, rounded(ratios[0]), rounded(ratios[n/2]), rounded(ratios[n-1]))
+	}
+}
+
+func (r *report) startChecks() { r.heading(checksTitle, "", "Check", "Found", "Wanted") }
 
 func (r *report) addCheck(c check, found string, ok bool) {
 	r.row(c.title, found, r.verdict(c.name, c.wanted, ok))
@@ -97,14 +123,20 @@ func (r *report) verdict(name, wanted string, ok bool) string {
 
 func (r *report) finish(versions []string, rounds int) {
 	r.printf("\nRequirements missed: %s.\n\n", cmp.Or(strings.Join(r.misses, ", "), "none"))
-	r.printf("Best of %d rounds, %s kernels, on %d cores of %s; %s.\n\n",
+	r.printf("%s\n\n", setting(versions, rounds))
+}
+
+// setting says on what the figures were measured.
+func setting(versions []string, rounds int) string {
+	return fmt.Sprintf("Best of %d rounds, %s kernels, on %d cores of %s, with %s.",
 		rounds, build, runtime.GOMAXPROCS(0), processor(), strings.Join(append(versions, runtime.Version()), ", "))
 }
 
 func processor() string {
 	info, _ := os.ReadFile("/proc/cpuinfo") // only Linux has it
-	if name := regexp.MustCompile(`model name\s*: (.*)`).FindSubmatch(info); name != nil {
-		return string(name[1])
+	// A virtual machine's name for its processor may not tell the generation.
+	if m := regexp.MustCompile(`cpu family\s*: (.*)\nmodel\s*: (.*)\nmodel name\s*: (.*)`).FindSubmatch(info); m != nil {
+		return fmt.Sprintf("%s (family %s, model %s)", m[3], m[1], m[2])
 	}
 	return runtime.GOARCH
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -56,7 +57,10 @@ func allChecks() []check {
 	return checks
 }
 
-func runChecks(ctx context.Context, r *report, checks []check, rounds int) error {
+func runChecks(ctx context.Context, r *report, checks []check, rounds int, p page) error {
+	var text strings.Builder
+	plain, measured := report{w: &text}, 0
+	plain.columns("Check", "Found")
 	if len(checks) > 0 {
 		r.startChecks()
 	}
@@ -68,9 +72,14 @@ func runChecks(ctx context.Context, r *report, checks []check, rounds int) error
 			r.addFailure(c.name, err)
 		} else {
 			r.addCheck(c, found, ok)
+			plain.row(c.title, found)
+			measured++
 		}
 	}
-	return nil
+	if measured == 0 || measured < len(allChecks()) {
+		return nil
+	}
+	return p.set(checksTitle, text.String())
 }
 
 func (c check) run(rounds int) (found string, ok bool, err error) {

@@ -17,7 +17,11 @@ type table struct {
 	detailed    bool          // with bandwidth, the copy floor and the graph
 	differences bool          // with the largest difference from the peer
 	chart       string        // the file to draw, if any
+	partial     bool          // some rows are left out
 }
+
+// isSweep reports whether the table has many rows, which have names but no titles.
+func (t *table) isSweep() bool { return len(t.rows) == 0 || t.rows[0].title == "" }
 
 var (
 	samplerPeers = []string{pytorch}
@@ -45,7 +49,12 @@ func allTables(faces string) []table {
 	const long, short = 100 * time.Millisecond, 10 * time.Millisecond
 	if build == "portable" {
 		return []table{{title: "The portable kernels", turn: long, rows: []workload{
-			{"portable/warp", "Warp 16×3×1024×1024", samplerPeers, 1, 0, batchWarp},
+			{"portable/warp", "Warp 16×3×1024×1024", samplerPeers, 1, 3, batchWarp},
+			{"portable/sample-features", "GridSample 8×64×128×128", samplerPeers, 1, 2, features},
+			{"portable/grad-features", "Both gradients, 8×64×128×128", samplerPeers, 1, 2, features.with(backward)},
+			{"portable/nms-6000", "NMS, 6,000 boxes", nmsPeers, 1, 10, clustered(6000)},
+			{"portable/resize-416", "8 uint8 RGB frames of 1920×1080 resized to 416×416", openCVPeers, 0, 1, resized(8, 3, 416, 416)},
+			{"portable/resize-area", "8 such frames averaged down to 416×416", openCVPeers, 0, 1, resized(8, 3, 416, 416).averaged()},
 		}}}
 	}
 	first := table{title: "Main workloads", rows: mainRows(), turn: long, detailed: true, chart: "speed.png"}
@@ -54,7 +63,7 @@ func allTables(faces string) []table {
 	} else {
 		first.rows = append(first.rows, workload{"main/nms-faces", "NMS, a face detector's raw output", nmsPeers, 107, 200, suppression{file: faces, iou: 0.5}})
 	}
-	second := table{title: "Frames of 1920×1080", rows: frameRows(), turn: long, differences: true}
+	second := table{title: "Frames of 1920×1080", rows: frameRows(), turn: long}
 	return []table{first, second, regionTable(), detectionTable(), modelTable(), {
 		title: "Samplers, option by option", rows: samplerSweep(), turn: short,
 		note: "Unless its name says otherwise a row is float32, Bilinear, Zeros, 4×3×256×256 (a volume 2×2×40×40×40), within ±30°. " +
