@@ -393,7 +393,7 @@ loop21:
 	RET
 
 // func PackColumns32(panel []float32, b []float32, depth int, stride int)
-// Requires: AVX, CMOV
+// Requires: AVX
 TEXT ·PackColumns32(SB), NOSPLIT, $0-64
 	MOVQ panel_base+0(FP), AX
 	MOVQ b_base+24(FP), CX
@@ -401,24 +401,25 @@ TEXT ·PackColumns32(SB), NOSPLIT, $0-64
 	SHLQ $0x02, DX
 	MOVQ depth+48(FP), BX
 	XORL SI, SI
-	SUBQ $0x04, BX
+	MOVQ BX, DI
+	SUBQ $0x04, DI
 
 cover22:
-	LEAQ        (CX)(SI*4), DI
-	LEAQ        (DI)(DX*2), R8
-	ADDQ        DX, R8
+	LEAQ        (CX)(SI*4), R8
 	LEAQ        (R8)(DX*2), R9
 	ADDQ        DX, R9
-	IMUL3Q      $0x00000040, SI, R10
-	ADDQ        AX, R10
-	VMOVUPS     (DI), X0
-	VINSERTF128 $0x01, (R8)(DX*1), Y0, Y0
-	VMOVUPS     (DI)(DX*1), X1
-	VINSERTF128 $0x01, (R8)(DX*2), Y1, Y1
-	VMOVUPS     (DI)(DX*2), X2
-	VINSERTF128 $0x01, (R9), Y2, Y2
-	VMOVUPS     (R8), X3
-	VINSERTF128 $0x01, (R9)(DX*1), Y3, Y3
+	LEAQ        (R9)(DX*2), R10
+	ADDQ        DX, R10
+	IMUL3Q      $0x00000040, SI, R11
+	ADDQ        AX, R11
+	VMOVUPS     (R8), X0
+	VINSERTF128 $0x01, (R9)(DX*1), Y0, Y0
+	VMOVUPS     (R8)(DX*1), X1
+	VINSERTF128 $0x01, (R9)(DX*2), Y1, Y1
+	VMOVUPS     (R8)(DX*2), X2
+	VINSERTF128 $0x01, (R10), Y2, Y2
+	VMOVUPS     (R9), X3
+	VINSERTF128 $0x01, (R10)(DX*1), Y3, Y3
 	VUNPCKLPS   Y1, Y0, Y4
 	VUNPCKLPS   Y3, Y2, Y5
 	VUNPCKHPS   Y1, Y0, Y0
@@ -427,18 +428,16 @@ cover22:
 	VUNPCKHPD   Y5, Y4, Y3
 	VUNPCKLPD   Y1, Y0, Y4
 	VUNPCKHPD   Y1, Y0, Y0
-	VMOVUPS     Y2, (R10)
-	VMOVUPS     Y3, 64(R10)
-	VMOVUPS     Y4, 128(R10)
-	VMOVUPS     Y0, 192(R10)
-	CMPQ        SI, BX
-	JEQ         covered23
+	VMOVUPS     Y2, (R11)
+	VMOVUPS     Y3, 64(R11)
+	VMOVUPS     Y4, 128(R11)
+	VMOVUPS     Y0, 192(R11)
 	ADDQ        $0x04, SI
+	CMPQ        SI, DI
+	JLE         cover22
 	CMPQ        SI, BX
-	CMOVQGT     BX, SI
-	JMP         cover22
-
-covered23:
+	MOVQ        DI, SI
+	JLT         cover22
 	VZEROUPPER
 	RET
 
@@ -454,9 +453,9 @@ TEXT ·AddRows32(SB), NOSPLIT, $0-80
 	MOVQ SI, R8
 	SUBQ $0x04, R8
 	CMPQ DI, R8
-	JGT  stepped25
+	JGT  stepped24
 
-steps24:
+steps23:
 	VBROADCASTSS (CX)(DI*4), Y0
 	MOVQ         DX, R9
 	LEAQ         (DX)(BX*4), DX
@@ -472,7 +471,7 @@ steps24:
 	XORL         R13, R13
 	MOVQ         sums_len+8(FP), R14
 
-loop26:
+loop25:
 	VMOVUPS     (AX)(R13*4), Y4
 	VFMADD231PS (R9)(R13*4), Y0, Y4
 	VFMADD231PS (R10)(R13*4), Y1, Y4
@@ -481,35 +480,35 @@ loop26:
 	VMOVUPS     Y4, (AX)(R13*4)
 	ADDQ        $0x08, R13
 	CMPQ        R13, R14
-	JLT         loop26
+	JLT         loop25
 	ADDQ        $0x04, DI
 	CMPQ        DI, R8
-	JLE         steps24
+	JLE         steps23
 
-stepped25:
+stepped24:
 	SUBQ $0x01, SI
 	CMPQ DI, SI
-	JGT  stepped28
+	JGT  stepped27
 
-steps27:
+steps26:
 	VBROADCASTSS (CX)(DI*4), Y0
 	MOVQ         DX, R8
 	LEAQ         (DX)(BX*4), DX
 	XORL         R9, R9
 	MOVQ         sums_len+8(FP), R10
 
-loop29:
+loop28:
 	VMOVUPS     (AX)(R9*4), Y1
 	VFMADD231PS (R8)(R9*4), Y0, Y1
 	VMOVUPS     Y1, (AX)(R9*4)
 	ADDQ        $0x08, R9
 	CMPQ        R9, R10
-	JLT         loop29
+	JLT         loop28
 	ADDQ        $0x01, DI
 	CMPQ        DI, SI
-	JLE         steps27
+	JLE         steps26
 
-stepped28:
+stepped27:
 	VZEROUPPER
 	RET
 
@@ -523,7 +522,7 @@ TEXT ·AddDots32(SB), NOSPLIT, $0-80
 	XORL SI, SI
 	MOVQ sums_len+8(FP), DI
 
-loop30:
+loop29:
 	VMOVUPS constant0<>+0(SB), Y0
 	VMOVUPS constant0<>+0(SB), Y1
 	VMOVUPS constant0<>+0(SB), Y2
@@ -533,9 +532,9 @@ loop30:
 	MOVQ    R8, R10
 	SUBQ    $0x20, R10
 	CMPQ    R9, R10
-	JGT     stepped32
+	JGT     stepped31
 
-steps31:
+steps30:
 	VMOVUPS     (CX)(R9*4), Y4
 	VFMADD231PS (DX)(R9*4), Y4, Y0
 	VMOVUPS     32(CX)(R9*4), Y4
@@ -546,21 +545,21 @@ steps31:
 	VFMADD231PS 96(DX)(R9*4), Y4, Y3
 	ADDQ        $0x20, R9
 	CMPQ        R9, R10
-	JLE         steps31
+	JLE         steps30
 
-stepped32:
+stepped31:
 	SUBQ $0x08, R8
 	CMPQ R9, R8
-	JGT  stepped34
+	JGT  stepped33
 
-steps33:
+steps32:
 	VMOVUPS     (CX)(R9*4), Y4
 	VFMADD231PS (DX)(R9*4), Y4, Y0
 	ADDQ        $0x08, R9
 	CMPQ        R9, R8
-	JLE         steps33
+	JLE         steps32
 
-stepped34:
+stepped33:
 	VADDPS       Y1, Y0, Y0
 	VADDPS       Y3, Y2, Y1
 	VADDPS       Y1, Y0, Y0
@@ -576,7 +575,7 @@ stepped34:
 	LEAQ         (DX)(BX*4), DX
 	ADDQ         $0x01, SI
 	CMPQ         SI, DI
-	JLT          loop30
+	JLT          loop29
 	VZEROUPPER
 	RET
 
@@ -596,7 +595,7 @@ TEXT ·Adam32(SB), NOSPLIT, $0-112
 	XORL         SI, SI
 	MOVQ         w_len+8(FP), DI
 
-loop35:
+loop34:
 	VMOVUPS (BX)(SI*4), Y6
 	VMOVUPS (CX)(SI*4), Y7
 	VANDNPS Y6, Y5, Y8
@@ -627,7 +626,7 @@ loop35:
 	VMOVUPS Y6, (AX)(SI*4)
 	ADDQ    $0x08, SI
 	CMPQ    SI, DI
-	JLT     loop35
+	JLT     loop34
 	VZEROUPPER
 	RET
 
@@ -666,7 +665,7 @@ TEXT ·Tile64(SB), NOSPLIT, $0-105
 	SHLQ    $0x03, DX
 	MOVQ    rows+72(FP), BX
 	CMPQ    BX, $0x01
-	JNE     other37
+	JNE     other36
 	MOVQ    a_base+24(FP), AX
 	MOVQ    panel_base+48(FP), DX
 	XORL    BX, BX
@@ -674,7 +673,7 @@ TEXT ·Tile64(SB), NOSPLIT, $0-105
 	VMOVUPS constant0<>+0(SB), Y1
 	MOVQ    panel_len+56(FP), SI
 
-loop38:
+loop37:
 	VMOVUPS      (DX)(BX*8), Y2
 	VMOVUPS      32(DX)(BX*8), Y3
 	VBROADCASTSD (AX), Y4
@@ -683,14 +682,14 @@ loop38:
 	ADDQ         CX, AX
 	ADDQ         $0x10, BX
 	CMPQ         BX, SI
-	JLT          loop38
+	JLT          loop37
 	MOVQ         c_base+0(FP), AX
 	CMPB         add+104(FP), $0x00
-	JEQ          store39
+	JEQ          store38
 	VADDPD       (AX), Y0, Y0
 	VADDPD       32(AX), Y1, Y1
 
-store39:
+store38:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	MOVQ    a_base+24(FP), AX
@@ -700,7 +699,7 @@ store39:
 	VMOVUPS constant0<>+0(SB), Y1
 	MOVQ    panel_len+56(FP), SI
 
-loop40:
+loop39:
 	VMOVUPS      64(DX)(BX*8), Y2
 	VMOVUPS      96(DX)(BX*8), Y3
 	VBROADCASTSD (AX), Y4
@@ -709,21 +708,21 @@ loop40:
 	ADDQ         CX, AX
 	ADDQ         $0x10, BX
 	CMPQ         BX, SI
-	JLT          loop40
+	JLT          loop39
 	MOVQ         c_base+0(FP), AX
 	CMPB         add+104(FP), $0x00
-	JEQ          store41
+	JEQ          store40
 	VADDPD       64(AX), Y0, Y0
 	VADDPD       96(AX), Y1, Y1
 
-store41:
+store40:
 	VMOVUPS Y0, 64(AX)
 	VMOVUPS Y1, 96(AX)
-	JMP     done36
+	JMP     done35
 
-other37:
+other36:
 	CMPQ    BX, $0x02
-	JNE     other42
+	JNE     other41
 	MOVQ    a_base+24(FP), BX
 	MOVQ    panel_base+48(FP), SI
 	XORL    DI, DI
@@ -733,7 +732,7 @@ other37:
 	VMOVUPS constant0<>+0(SB), Y3
 	MOVQ    panel_len+56(FP), R8
 
-loop43:
+loop42:
 	VMOVUPS      (SI)(DI*8), Y4
 	VMOVUPS      32(SI)(DI*8), Y5
 	VBROADCASTSD (BX), Y6
@@ -745,16 +744,16 @@ loop43:
 	ADDQ         CX, BX
 	ADDQ         $0x10, DI
 	CMPQ         DI, R8
-	JLT          loop43
+	JLT          loop42
 	MOVQ         c_base+0(FP), BX
 	CMPB         add+104(FP), $0x00
-	JEQ          store44
+	JEQ          store43
 	VADDPD       (BX), Y0, Y0
 	VADDPD       32(BX), Y1, Y1
 	VADDPD       (BX)(DX*1), Y2, Y2
 	VADDPD       32(BX)(DX*1), Y3, Y3
 
-store44:
+store43:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, (BX)(DX*1)
@@ -768,7 +767,7 @@ store44:
 	VMOVUPS constant0<>+0(SB), Y3
 	MOVQ    panel_len+56(FP), R8
 
-loop45:
+loop44:
 	VMOVUPS      64(SI)(DI*8), Y4
 	VMOVUPS      96(SI)(DI*8), Y5
 	VBROADCASTSD (BX), Y6
@@ -780,25 +779,25 @@ loop45:
 	ADDQ         CX, BX
 	ADDQ         $0x10, DI
 	CMPQ         DI, R8
-	JLT          loop45
+	JLT          loop44
 	MOVQ         c_base+0(FP), AX
 	CMPB         add+104(FP), $0x00
-	JEQ          store46
+	JEQ          store45
 	VADDPD       64(AX), Y0, Y0
 	VADDPD       96(AX), Y1, Y1
 	VADDPD       64(AX)(DX*1), Y2, Y2
 	VADDPD       96(AX)(DX*1), Y3, Y3
 
-store46:
+store45:
 	VMOVUPS Y0, 64(AX)
 	VMOVUPS Y1, 96(AX)
 	VMOVUPS Y2, 64(AX)(DX*1)
 	VMOVUPS Y3, 96(AX)(DX*1)
-	JMP     done36
+	JMP     done35
 
-other42:
+other41:
 	CMPQ    BX, $0x03
-	JNE     other47
+	JNE     other46
 	MOVQ    a_base+24(FP), BX
 	MOVQ    panel_base+48(FP), SI
 	XORL    DI, DI
@@ -810,7 +809,7 @@ other42:
 	VMOVUPS constant0<>+0(SB), Y5
 	MOVQ    panel_len+56(FP), R8
 
-loop48:
+loop47:
 	VMOVUPS      (SI)(DI*8), Y6
 	VMOVUPS      32(SI)(DI*8), Y7
 	VBROADCASTSD (BX), Y8
@@ -825,10 +824,10 @@ loop48:
 	ADDQ         CX, BX
 	ADDQ         $0x10, DI
 	CMPQ         DI, R8
-	JLT          loop48
+	JLT          loop47
 	MOVQ         c_base+0(FP), BX
 	CMPB         add+104(FP), $0x00
-	JEQ          store49
+	JEQ          store48
 	VADDPD       (BX), Y0, Y0
 	VADDPD       32(BX), Y1, Y1
 	VADDPD       (BX)(DX*1), Y2, Y2
@@ -836,7 +835,7 @@ loop48:
 	VADDPD       (BX)(DX*2), Y4, Y4
 	VADDPD       32(BX)(DX*2), Y5, Y5
 
-store49:
+store48:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, (BX)(DX*1)
@@ -854,7 +853,7 @@ store49:
 	VMOVUPS constant0<>+0(SB), Y5
 	MOVQ    panel_len+56(FP), R8
 
-loop50:
+loop49:
 	VMOVUPS      64(SI)(DI*8), Y6
 	VMOVUPS      96(SI)(DI*8), Y7
 	VBROADCASTSD (BX), Y8
@@ -869,10 +868,10 @@ loop50:
 	ADDQ         CX, BX
 	ADDQ         $0x10, DI
 	CMPQ         DI, R8
-	JLT          loop50
+	JLT          loop49
 	MOVQ         c_base+0(FP), AX
 	CMPB         add+104(FP), $0x00
-	JEQ          store51
+	JEQ          store50
 	VADDPD       64(AX), Y0, Y0
 	VADDPD       96(AX), Y1, Y1
 	VADDPD       64(AX)(DX*1), Y2, Y2
@@ -880,18 +879,18 @@ loop50:
 	VADDPD       64(AX)(DX*2), Y4, Y4
 	VADDPD       96(AX)(DX*2), Y5, Y5
 
-store51:
+store50:
 	VMOVUPS Y0, 64(AX)
 	VMOVUPS Y1, 96(AX)
 	VMOVUPS Y2, 64(AX)(DX*1)
 	VMOVUPS Y3, 96(AX)(DX*1)
 	VMOVUPS Y4, 64(AX)(DX*2)
 	VMOVUPS Y5, 96(AX)(DX*2)
-	JMP     done36
+	JMP     done35
 
-other47:
+other46:
 	CMPQ    BX, $0x04
-	JNE     other52
+	JNE     other51
 	MOVQ    a_base+24(FP), BX
 	LEAQ    (BX)(AX*2), SI
 	ADDQ    AX, SI
@@ -907,7 +906,7 @@ other47:
 	VMOVUPS constant0<>+0(SB), Y7
 	MOVQ    panel_len+56(FP), R9
 
-loop53:
+loop52:
 	VMOVUPS      (DI)(R8*8), Y8
 	VMOVUPS      32(DI)(R8*8), Y9
 	VBROADCASTSD (BX), Y10
@@ -926,12 +925,12 @@ loop53:
 	ADDQ         CX, SI
 	ADDQ         $0x10, R8
 	CMPQ         R8, R9
-	JLT          loop53
+	JLT          loop52
 	MOVQ         c_base+0(FP), BX
 	LEAQ         (BX)(DX*2), SI
 	ADDQ         DX, SI
 	CMPB         add+104(FP), $0x00
-	JEQ          store54
+	JEQ          store53
 	VADDPD       (BX), Y0, Y0
 	VADDPD       32(BX), Y1, Y1
 	VADDPD       (BX)(DX*1), Y2, Y2
@@ -941,7 +940,7 @@ loop53:
 	VADDPD       (SI), Y6, Y6
 	VADDPD       32(SI), Y7, Y7
 
-store54:
+store53:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, (BX)(DX*1)
@@ -965,7 +964,7 @@ store54:
 	VMOVUPS constant0<>+0(SB), Y7
 	MOVQ    panel_len+56(FP), R9
 
-loop55:
+loop54:
 	VMOVUPS      64(DI)(R8*8), Y8
 	VMOVUPS      96(DI)(R8*8), Y9
 	VBROADCASTSD (BX), Y10
@@ -984,12 +983,12 @@ loop55:
 	ADDQ         CX, SI
 	ADDQ         $0x10, R8
 	CMPQ         R8, R9
-	JLT          loop55
+	JLT          loop54
 	MOVQ         c_base+0(FP), AX
 	LEAQ         (AX)(DX*2), CX
 	ADDQ         DX, CX
 	CMPB         add+104(FP), $0x00
-	JEQ          store56
+	JEQ          store55
 	VADDPD       64(AX), Y0, Y0
 	VADDPD       96(AX), Y1, Y1
 	VADDPD       64(AX)(DX*1), Y2, Y2
@@ -999,7 +998,7 @@ loop55:
 	VADDPD       64(CX), Y6, Y6
 	VADDPD       96(CX), Y7, Y7
 
-store56:
+store55:
 	VMOVUPS Y0, 64(AX)
 	VMOVUPS Y1, 96(AX)
 	VMOVUPS Y2, 64(AX)(DX*1)
@@ -1008,11 +1007,11 @@ store56:
 	VMOVUPS Y5, 96(AX)(DX*2)
 	VMOVUPS Y6, 64(CX)
 	VMOVUPS Y7, 96(CX)
-	JMP     done36
+	JMP     done35
 
-other52:
+other51:
 	CMPQ    BX, $0x05
-	JNE     other57
+	JNE     other56
 	MOVQ    a_base+24(FP), BX
 	LEAQ    (BX)(AX*2), SI
 	ADDQ    AX, SI
@@ -1030,7 +1029,7 @@ other52:
 	VMOVUPS constant0<>+0(SB), Y9
 	MOVQ    panel_len+56(FP), R9
 
-loop58:
+loop57:
 	VMOVUPS      (DI)(R8*8), Y10
 	VMOVUPS      32(DI)(R8*8), Y11
 	VBROADCASTSD (BX), Y12
@@ -1052,12 +1051,12 @@ loop58:
 	ADDQ         CX, SI
 	ADDQ         $0x10, R8
 	CMPQ         R8, R9
-	JLT          loop58
+	JLT          loop57
 	MOVQ         c_base+0(FP), BX
 	LEAQ         (BX)(DX*2), SI
 	ADDQ         DX, SI
 	CMPB         add+104(FP), $0x00
-	JEQ          store59
+	JEQ          store58
 	VADDPD       (BX), Y0, Y0
 	VADDPD       32(BX), Y1, Y1
 	VADDPD       (BX)(DX*1), Y2, Y2
@@ -1069,7 +1068,7 @@ loop58:
 	VADDPD       (SI)(DX*1), Y8, Y8
 	VADDPD       32(SI)(DX*1), Y9, Y9
 
-store59:
+store58:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, (BX)(DX*1)
@@ -1097,7 +1096,7 @@ store59:
 	VMOVUPS constant0<>+0(SB), Y9
 	MOVQ    panel_len+56(FP), R9
 
-loop60:
+loop59:
 	VMOVUPS      64(DI)(R8*8), Y10
 	VMOVUPS      96(DI)(R8*8), Y11
 	VBROADCASTSD (BX), Y12
@@ -1119,12 +1118,12 @@ loop60:
 	ADDQ         CX, SI
 	ADDQ         $0x10, R8
 	CMPQ         R8, R9
-	JLT          loop60
+	JLT          loop59
 	MOVQ         c_base+0(FP), AX
 	LEAQ         (AX)(DX*2), CX
 	ADDQ         DX, CX
 	CMPB         add+104(FP), $0x00
-	JEQ          store61
+	JEQ          store60
 	VADDPD       64(AX), Y0, Y0
 	VADDPD       96(AX), Y1, Y1
 	VADDPD       64(AX)(DX*1), Y2, Y2
@@ -1136,7 +1135,7 @@ loop60:
 	VADDPD       64(CX)(DX*1), Y8, Y8
 	VADDPD       96(CX)(DX*1), Y9, Y9
 
-store61:
+store60:
 	VMOVUPS Y0, 64(AX)
 	VMOVUPS Y1, 96(AX)
 	VMOVUPS Y2, 64(AX)(DX*1)
@@ -1147,11 +1146,11 @@ store61:
 	VMOVUPS Y7, 96(CX)
 	VMOVUPS Y8, 64(CX)(DX*1)
 	VMOVUPS Y9, 96(CX)(DX*1)
-	JMP     done36
+	JMP     done35
 
-other57:
+other56:
 	CMPQ    BX, $0x06
-	JNE     other62
+	JNE     other61
 	MOVQ    a_base+24(FP), BX
 	LEAQ    (BX)(AX*2), SI
 	ADDQ    AX, SI
@@ -1171,7 +1170,7 @@ other57:
 	VMOVUPS constant0<>+0(SB), Y11
 	MOVQ    panel_len+56(FP), R9
 
-loop63:
+loop62:
 	VMOVUPS      (DI)(R8*8), Y12
 	VMOVUPS      32(DI)(R8*8), Y13
 	VBROADCASTSD (BX), Y14
@@ -1196,12 +1195,12 @@ loop63:
 	ADDQ         CX, SI
 	ADDQ         $0x10, R8
 	CMPQ         R8, R9
-	JLT          loop63
+	JLT          loop62
 	MOVQ         c_base+0(FP), BX
 	LEAQ         (BX)(DX*2), SI
 	ADDQ         DX, SI
 	CMPB         add+104(FP), $0x00
-	JEQ          store64
+	JEQ          store63
 	VADDPD       (BX), Y0, Y0
 	VADDPD       32(BX), Y1, Y1
 	VADDPD       (BX)(DX*1), Y2, Y2
@@ -1215,7 +1214,7 @@ loop63:
 	VADDPD       (SI)(DX*2), Y10, Y10
 	VADDPD       32(SI)(DX*2), Y11, Y11
 
-store64:
+store63:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, (BX)(DX*1)
@@ -1247,7 +1246,7 @@ store64:
 	VMOVUPS constant0<>+0(SB), Y11
 	MOVQ    panel_len+56(FP), R9
 
-loop65:
+loop64:
 	VMOVUPS      64(DI)(R8*8), Y12
 	VMOVUPS      96(DI)(R8*8), Y13
 	VBROADCASTSD (BX), Y14
@@ -1272,12 +1271,12 @@ loop65:
 	ADDQ         CX, SI
 	ADDQ         $0x10, R8
 	CMPQ         R8, R9
-	JLT          loop65
+	JLT          loop64
 	MOVQ         c_base+0(FP), AX
 	LEAQ         (AX)(DX*2), CX
 	ADDQ         DX, CX
 	CMPB         add+104(FP), $0x00
-	JEQ          store66
+	JEQ          store65
 	VADDPD       64(AX), Y0, Y0
 	VADDPD       96(AX), Y1, Y1
 	VADDPD       64(AX)(DX*1), Y2, Y2
@@ -1291,7 +1290,7 @@ loop65:
 	VADDPD       64(CX)(DX*2), Y10, Y10
 	VADDPD       96(CX)(DX*2), Y11, Y11
 
-store66:
+store65:
 	VMOVUPS Y0, 64(AX)
 	VMOVUPS Y1, 96(AX)
 	VMOVUPS Y2, 64(AX)(DX*1)
@@ -1304,10 +1303,10 @@ store66:
 	VMOVUPS Y9, 96(CX)(DX*1)
 	VMOVUPS Y10, 64(CX)(DX*2)
 	VMOVUPS Y11, 96(CX)(DX*2)
-	JMP     done36
+	JMP     done35
 
-other62:
-done36:
+other61:
+done35:
 	VZEROUPPER
 	RET
 
@@ -1322,11 +1321,11 @@ TEXT ·PackRows64(SB), NOSPLIT, $0-72
 	IMUL3Q $0x00000080, DX, DI
 	XORL   R8, R8
 
-loop67:
+loop66:
 	XORL R9, R9
 	MOVQ AX, R10
 
-loop68:
+loop67:
 	VMOVUPS (CX)(R9*8), Y0
 	VMOVUPS Y0, (R10)
 	VMOVUPS 32(CX)(R9*8), Y0
@@ -1338,17 +1337,17 @@ loop68:
 	ADDQ    DI, R10
 	ADDQ    $0x10, R9
 	CMPQ    R9, BX
-	JLT     loop68
+	JLT     loop67
 	LEAQ    (CX)(SI*8), CX
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x01, R8
 	CMPQ    R8, DX
-	JLT     loop67
+	JLT     loop66
 	VZEROUPPER
 	RET
 
 // func PackColumns64(panel []float64, b []float64, depth int, stride int)
-// Requires: AVX, CMOV
+// Requires: AVX
 TEXT ·PackColumns64(SB), NOSPLIT, $0-64
 	MOVQ panel_base+0(FP), AX
 	MOVQ b_base+24(FP), CX
@@ -1356,40 +1355,39 @@ TEXT ·PackColumns64(SB), NOSPLIT, $0-64
 	SHLQ $0x03, DX
 	MOVQ depth+48(FP), BX
 	XORL SI, SI
-	SUBQ $0x02, BX
+	MOVQ BX, DI
+	SUBQ $0x02, DI
 
-cover69:
-	LEAQ        (CX)(SI*8), DI
-	LEAQ        (DI)(DX*2), R8
-	ADDQ        DX, R8
+cover68:
+	LEAQ        (CX)(SI*8), R8
 	LEAQ        (R8)(DX*2), R9
 	ADDQ        DX, R9
-	IMUL3Q      $0x00000080, SI, R10
-	ADDQ        AX, R10
-	VMOVUPS     (DI), X0
-	VINSERTF128 $0x01, (DI)(DX*2), Y0, Y0
-	VMOVUPS     (DI)(DX*1), X1
-	VINSERTF128 $0x01, (R8), Y1, Y1
+	LEAQ        (R9)(DX*2), R10
+	ADDQ        DX, R10
+	IMUL3Q      $0x00000080, SI, R11
+	ADDQ        AX, R11
+	VMOVUPS     (R8), X0
+	VINSERTF128 $0x01, (R8)(DX*2), Y0, Y0
+	VMOVUPS     (R8)(DX*1), X1
+	VINSERTF128 $0x01, (R9), Y1, Y1
 	VUNPCKLPD   Y1, Y0, Y2
 	VUNPCKHPD   Y1, Y0, Y0
-	VMOVUPS     Y2, (R10)
-	VMOVUPS     Y0, 128(R10)
-	VMOVUPS     (R8)(DX*1), X0
-	VINSERTF128 $0x01, (R9), Y0, Y0
-	VMOVUPS     (R8)(DX*2), X1
-	VINSERTF128 $0x01, (R9)(DX*1), Y1, Y1
+	VMOVUPS     Y2, (R11)
+	VMOVUPS     Y0, 128(R11)
+	VMOVUPS     (R9)(DX*1), X0
+	VINSERTF128 $0x01, (R10), Y0, Y0
+	VMOVUPS     (R9)(DX*2), X1
+	VINSERTF128 $0x01, (R10)(DX*1), Y1, Y1
 	VUNPCKLPD   Y1, Y0, Y2
 	VUNPCKHPD   Y1, Y0, Y0
-	VMOVUPS     Y2, 32(R10)
-	VMOVUPS     Y0, 160(R10)
-	CMPQ        SI, BX
-	JEQ         covered70
+	VMOVUPS     Y2, 32(R11)
+	VMOVUPS     Y0, 160(R11)
 	ADDQ        $0x02, SI
+	CMPQ        SI, DI
+	JLE         cover68
 	CMPQ        SI, BX
-	CMOVQGT     BX, SI
-	JMP         cover69
-
-covered70:
+	MOVQ        DI, SI
+	JLT         cover68
 	VZEROUPPER
 	RET
 
@@ -1405,9 +1403,9 @@ TEXT ·AddRows64(SB), NOSPLIT, $0-80
 	MOVQ SI, R8
 	SUBQ $0x04, R8
 	CMPQ DI, R8
-	JGT  stepped72
+	JGT  stepped70
 
-steps71:
+steps69:
 	VBROADCASTSD (CX)(DI*8), Y0
 	MOVQ         DX, R9
 	LEAQ         (DX)(BX*8), DX
@@ -1423,7 +1421,7 @@ steps71:
 	XORL         R13, R13
 	MOVQ         sums_len+8(FP), R14
 
-loop73:
+loop71:
 	VMOVUPS     (AX)(R13*8), Y4
 	VFMADD231PD (R9)(R13*8), Y0, Y4
 	VFMADD231PD (R10)(R13*8), Y1, Y4
@@ -1432,35 +1430,35 @@ loop73:
 	VMOVUPS     Y4, (AX)(R13*8)
 	ADDQ        $0x04, R13
 	CMPQ        R13, R14
-	JLT         loop73
+	JLT         loop71
 	ADDQ        $0x04, DI
 	CMPQ        DI, R8
-	JLE         steps71
+	JLE         steps69
 
-stepped72:
+stepped70:
 	SUBQ $0x01, SI
 	CMPQ DI, SI
-	JGT  stepped75
+	JGT  stepped73
 
-steps74:
+steps72:
 	VBROADCASTSD (CX)(DI*8), Y0
 	MOVQ         DX, R8
 	LEAQ         (DX)(BX*8), DX
 	XORL         R9, R9
 	MOVQ         sums_len+8(FP), R10
 
-loop76:
+loop74:
 	VMOVUPS     (AX)(R9*8), Y1
 	VFMADD231PD (R8)(R9*8), Y0, Y1
 	VMOVUPS     Y1, (AX)(R9*8)
 	ADDQ        $0x04, R9
 	CMPQ        R9, R10
-	JLT         loop76
+	JLT         loop74
 	ADDQ        $0x01, DI
 	CMPQ        DI, SI
-	JLE         steps74
+	JLE         steps72
 
-stepped75:
+stepped73:
 	VZEROUPPER
 	RET
 
@@ -1474,7 +1472,7 @@ TEXT ·AddDots64(SB), NOSPLIT, $0-80
 	XORL SI, SI
 	MOVQ sums_len+8(FP), DI
 
-loop77:
+loop75:
 	VMOVUPS constant0<>+0(SB), Y0
 	VMOVUPS constant0<>+0(SB), Y1
 	VMOVUPS constant0<>+0(SB), Y2
@@ -1484,9 +1482,9 @@ loop77:
 	MOVQ    R8, R10
 	SUBQ    $0x10, R10
 	CMPQ    R9, R10
-	JGT     stepped79
+	JGT     stepped77
 
-steps78:
+steps76:
 	VMOVUPS     (CX)(R9*8), Y4
 	VFMADD231PD (DX)(R9*8), Y4, Y0
 	VMOVUPS     32(CX)(R9*8), Y4
@@ -1497,21 +1495,21 @@ steps78:
 	VFMADD231PD 96(DX)(R9*8), Y4, Y3
 	ADDQ        $0x10, R9
 	CMPQ        R9, R10
-	JLE         steps78
+	JLE         steps76
 
-stepped79:
+stepped77:
 	SUBQ $0x04, R8
 	CMPQ R9, R8
-	JGT  stepped81
+	JGT  stepped79
 
-steps80:
+steps78:
 	VMOVUPS     (CX)(R9*8), Y4
 	VFMADD231PD (DX)(R9*8), Y4, Y0
 	ADDQ        $0x04, R9
 	CMPQ        R9, R8
-	JLE         steps80
+	JLE         steps78
 
-stepped81:
+stepped79:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y1
 	VADDPD       Y1, Y0, Y0
@@ -1525,7 +1523,7 @@ stepped81:
 	LEAQ         (DX)(BX*8), DX
 	ADDQ         $0x01, SI
 	CMPQ         SI, DI
-	JLT          loop77
+	JLT          loop75
 	VZEROUPPER
 	RET
 
@@ -1545,7 +1543,7 @@ TEXT ·Adam64(SB), NOSPLIT, $0-128
 	XORL         SI, SI
 	MOVQ         w_len+8(FP), DI
 
-loop82:
+loop80:
 	VMOVUPS (BX)(SI*8), Y6
 	VMOVUPS (CX)(SI*8), Y7
 	VANDNPS Y6, Y5, Y8
@@ -1576,7 +1574,7 @@ loop82:
 	VMOVUPS Y6, (AX)(SI*8)
 	ADDQ    $0x04, SI
 	CMPQ    SI, DI
-	JLT     loop82
+	JLT     loop80
 	VZEROUPPER
 	RET
 

@@ -649,20 +649,19 @@ TEXT ·PackColumns32(SB), NOSPLIT, $0-64
 	MOVD $64, R4
 	MOVD stride+56(FP), R5
 	LSL $2, R5, R6
-	MOVD $4, R5
-	SUB $4, R2, R7
+	SUB $4, R2, R5
 cover1:
 	MOVD R0, R2
-	MOVD R1, R8
+	MOVD R1, R7
+	ADD R6, R7, R8
 	ADD R6, R8, R9
 	ADD R6, R9, R10
-	ADD R6, R10, R11
-	SUB $4, R3, R12
+	SUB $4, R3, R11
 cover2:
-	WORD $0x3cc10500 // ldr q0, [x8], #16
-	WORD $0x3cc10521 // ldr q1, [x9], #16
-	WORD $0x3cc10542 // ldr q2, [x10], #16
-	WORD $0x3cc10563 // ldr q3, [x11], #16
+	WORD $0x3cc104e0 // ldr q0, [x7], #16
+	WORD $0x3cc10501 // ldr q1, [x8], #16
+	WORD $0x3cc10522 // ldr q2, [x9], #16
+	WORD $0x3cc10543 // ldr q3, [x10], #16
 	WORD $0x4e823804 // zip1 v4.4s, v0.4s, v2.4s
 	WORD $0x4e833825 // zip1 v5.4s, v1.4s, v3.4s
 	WORD $0x4e827806 // zip2 v6.4s, v0.4s, v2.4s
@@ -675,28 +674,30 @@ cover2:
 	WORD $0x4c847843 // st1 {v3.4s}, [x2], x4
 	WORD $0x4c847842 // st1 {v2.4s}, [x2], x4
 	WORD $0x4c847844 // st1 {v4.4s}, [x2], x4
-	SUBS $4, R12
+	SUBS $4, R11
 	BGE cover2
-	CMN $4, R12
+	CMN $4, R11
 	BEQ skip3
-	MADD R12, R2, R4, R2
-	MADD R12, R8, R5, R8
-	MADD R12, R9, R5, R9
-	MADD R12, R10, R5, R10
-	MADD R12, R11, R5, R11
-	MOVD ZR, R12
+	LSL $2, R11, R12
+	ADD R12, R7
+	ADD R12, R8
+	ADD R12, R9
+	ADD R12, R10
+	MADD R11, R2, R4, R2
+	MOVD ZR, R11
 	B cover2
 skip3:
 	ADD $16, R0
 	LSL $2, R6, R2
 	ADD R2, R1
-	SUBS $4, R7
+	SUBS $4, R5
 	BGE cover1
-	CMN $4, R7
+	CMN $4, R5
 	BEQ skip4
-	MADD R7, R0, R5, R0
-	MADD R7, R1, R6, R1
-	MOVD ZR, R7
+	LSL $2, R5, R2
+	ADD R2, R0
+	MADD R5, R1, R6, R1
+	MOVD ZR, R5
 	B cover1
 skip4:
 	RET
@@ -755,8 +756,7 @@ loop6:
 	WORD $0xac810881 // stp q1, q2, [x4], #32
 	SUBS $8, R6
 	BGT loop6
-	LSL $0, R3, R4
-	ADD R4, R1
+	ADD R3, R1
 	SUBS $1, R2
 	BGE steps5
 skip4:
@@ -839,8 +839,7 @@ loop6:
 	WORD $0xbd400000 // ldr s0, [x0]
 	WORD $0x4e20d422 // fadd v2.4s, v1.4s, v0.4s
 	WORD $0xbc004402 // str s2, [x0], #4
-	LSL $0, R3, R4
-	ADD R4, R1
+	ADD R3, R1
 	SUBS $1, R2
 	BGE steps5
 skip4:

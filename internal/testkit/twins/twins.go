@@ -59,8 +59,19 @@ func Check(t *testing.T, portable, inUse any, table Table) {
 	t.Skip("this CPU and build use no assembly here")
 }
 
+// Lacking takes what Check does, and names the loops that have no twin.
+func Lacking(portable, inUse any) (names []string) {
+	loops, twins := reflect.ValueOf(portable).Elem(), reflect.ValueOf(inUse).Elem()
+	for i := range loops.NumField() {
+		if loops.Field(i).Pointer() == twins.Field(i).Pointer() {
+			names = append(names, loops.Type().Field(i).Name)
+		}
+	}
+	return names
+}
+
 // withNEON lists the structs of loops that have twins on arm64.
-var withNEON = []string{"loop.Set[float32]", "nms.loops[float32]", "linalg.set[float32]", "cpu.set[float32]"}
+var withNEON = []string{"loop.Set[float32]", "separable.loops", "nms.loops[float32]", "linalg.set[float32]", "cpu.set[float32]"}
 
 // Missing is called by a test that finds no twins in use. It fails if they are needed.
 func Missing(t *testing.T) {

@@ -11,8 +11,6 @@
 // the twin takes the positions as lines that long, and goes down their columns.
 package loop
 
-import "runtime"
-
 const (
 	// Lanes is the number of values to which rows are padded.
 	Lanes = 8
@@ -130,9 +128,9 @@ var HasAssembly bool
 var withTwins = single
 
 // Fuses reports whether s has twins for the loops on blocks and on bundles, as only
-// float32 with AVX2 does. Those in Go define them, and are not written for speed.
+// float32 does. Those in Go define them, and are not written for speed.
 func (s *Set[T]) Fuses() bool {
-	return runtime.GOARCH == "amd64" && HasAssembly && any(s) == any(withTwins)
+	return HasAssembly && any(s) == any(withTwins)
 }
 
 // Best returns the fastest loops that this CPU runs.

@@ -49,6 +49,21 @@ func init() {
 	single.Load = neon.Load32
 	single.Store = neon.Store32
 	single.StoreBytes = neon.StoreBytes32
+	single.LocateRamps = neon.LocateRamps32
+	single.LocateGrid = neon.LocateGrid32
+	single.LocateRows = neon.LocateRows32
+	single.CopyFloats = neon.CopyFloats32
+	single.CopyBytes = neon.CopyBytes
+	single.DrawFloats = neon.DrawFloats32
+	single.DrawBytes = neon.DrawBytes32
+	single.DrawCubicBytes = neon.DrawCubicBytes32
+	single.Bundle = neon.Bundle32
+	single.Unbundle = neon.Unbundle32
+	single.Drain = neon.Drain32
+	single.BlendBundles = neon.BlendBundles32
+	single.ScatterBundles = neon.ScatterBundles32
+	single.DotBundles = neon.DotBundles32
 
 	double.AddOffsets = neon.AddOffsets
+	double.CopyBytes = neon.CopyBytes
 }

@@ -4,12 +4,23 @@ import (
 	"maps"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
 	"github.com/gorgonia-spatial/spatial/internal/testkit/twins"
 )
 
 func TestTwinsEqualTheirLoops(t *testing.T) {
 	t.Run("float32", testTwins[float32])
 	t.Run("float64", testTwins[float64])
+}
+
+// Fuses vouches for loops that are slow in Go, so an instruction set that lacks one must say so there.
+func TestTwinsCoverFloat32(t *testing.T) {
+	if !HasAssembly {
+		t.Skip("this CPU and build use no assembly")
+	}
+	// Only some CPUs can bypass the cache.
+	assert.Subset(t, []string{"Stream", "Fence"}, twins.Lacking(Portable[float32](), Best[float32]()))
 }
 
 func testTwins[T Float](t *testing.T) {

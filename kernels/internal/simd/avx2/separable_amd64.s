@@ -843,7 +843,7 @@ done26:
 	RET
 
 // func FixedDown(dst []uint8, ring []int16, lines []int, weights []uint32, stream bool)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2
 TEXT ·FixedDown(SB), NOSPLIT, $0-97
 	VMOVUPS constant0<>+0(SB), Y0
 	VMOVUPS constant1<>+0(SB), Y1
@@ -857,30 +857,31 @@ TEXT ·FixedDown(SB), NOSPLIT, $0-97
 	VMOVUPS constant2<>+0(SB), Y2
 	MOVQ    dst_len+8(FP), DI
 	XORL    R8, R8
-	SUBQ    $0x40, DI
+	MOVQ    DI, R9
+	SUBQ    $0x40, R9
 
 cover35:
 	VMOVUPS Y2, Y3
 	VMOVUPS Y2, Y4
 	VMOVUPS Y2, Y5
 	VMOVUPS Y2, Y6
-	LEAQ    (CX)(R8*2), R9
-	XORL    R10, R10
+	LEAQ    (CX)(R8*2), R10
+	XORL    R11, R11
 
-loop37:
-	MOVQ         (DX)(R10*8), R11
-	VPBROADCASTD (BX)(R10*4), Y7
-	VPMULHRSW    (R9)(R11*2), Y7, Y8
+loop36:
+	MOVQ         (DX)(R11*8), R12
+	VPBROADCASTD (BX)(R11*4), Y7
+	VPMULHRSW    (R10)(R12*2), Y7, Y8
 	VPADDW       Y8, Y3, Y3
-	VPMULHRSW    32(R9)(R11*2), Y7, Y8
+	VPMULHRSW    32(R10)(R12*2), Y7, Y8
 	VPADDW       Y8, Y4, Y4
-	VPMULHRSW    64(R9)(R11*2), Y7, Y8
+	VPMULHRSW    64(R10)(R12*2), Y7, Y8
 	VPADDW       Y8, Y5, Y5
-	VPMULHRSW    96(R9)(R11*2), Y7, Y7
+	VPMULHRSW    96(R10)(R12*2), Y7, Y7
 	VPADDW       Y7, Y6, Y6
-	ADDQ         $0x01, R10
-	CMPQ         R10, SI
-	JLT          loop37
+	ADDQ         $0x01, R11
+	CMPQ         R11, SI
+	JLT          loop36
 	VPSRAW       $0x06, Y3, Y7
 	VANDPS       Y0, Y7, Y7
 	VPADDW       Y7, Y3, Y3
@@ -905,15 +906,13 @@ loop37:
 	VXORPS       Y1, Y4, Y4
 	VMOVNTPS     Y3, (AX)(R8*1)
 	VMOVNTPS     Y4, 32(AX)(R8*1)
-	CMPQ         R8, DI
-	JEQ          covered36
 	ADDQ         $0x40, R8
+	CMPQ         R8, R9
+	JLE          cover35
 	CMPQ         R8, DI
-	CMOVQGT      DI, R8
-	JMP          cover35
-
-covered36:
-	JMP done34
+	MOVQ         R9, R8
+	JLT          cover35
+	JMP          done34
 
 otherwise33:
 	MOVQ    dst_base+0(FP), AX
@@ -924,30 +923,31 @@ otherwise33:
 	VMOVUPS constant2<>+0(SB), Y2
 	MOVQ    dst_len+8(FP), DI
 	XORL    R8, R8
-	SUBQ    $0x40, DI
+	MOVQ    DI, R9
+	SUBQ    $0x40, R9
 
-cover38:
+cover37:
 	VMOVUPS Y2, Y3
 	VMOVUPS Y2, Y4
 	VMOVUPS Y2, Y5
 	VMOVUPS Y2, Y6
-	LEAQ    (CX)(R8*2), R9
-	XORL    R10, R10
+	LEAQ    (CX)(R8*2), R10
+	XORL    R11, R11
 
-loop40:
-	MOVQ         (DX)(R10*8), R11
-	VPBROADCASTD (BX)(R10*4), Y7
-	VPMULHRSW    (R9)(R11*2), Y7, Y8
+loop38:
+	MOVQ         (DX)(R11*8), R12
+	VPBROADCASTD (BX)(R11*4), Y7
+	VPMULHRSW    (R10)(R12*2), Y7, Y8
 	VPADDW       Y8, Y3, Y3
-	VPMULHRSW    32(R9)(R11*2), Y7, Y8
+	VPMULHRSW    32(R10)(R12*2), Y7, Y8
 	VPADDW       Y8, Y4, Y4
-	VPMULHRSW    64(R9)(R11*2), Y7, Y8
+	VPMULHRSW    64(R10)(R12*2), Y7, Y8
 	VPADDW       Y8, Y5, Y5
-	VPMULHRSW    96(R9)(R11*2), Y7, Y7
+	VPMULHRSW    96(R10)(R12*2), Y7, Y7
 	VPADDW       Y7, Y6, Y6
-	ADDQ         $0x01, R10
-	CMPQ         R10, SI
-	JLT          loop40
+	ADDQ         $0x01, R11
+	CMPQ         R11, SI
+	JLT          loop38
 	VPSRAW       $0x06, Y3, Y7
 	VANDPS       Y0, Y7, Y7
 	VPADDW       Y7, Y3, Y3
@@ -972,14 +972,13 @@ loop40:
 	VXORPS       Y1, Y4, Y4
 	VMOVUPS      Y3, (AX)(R8*1)
 	VMOVUPS      Y4, 32(AX)(R8*1)
-	CMPQ         R8, DI
-	JEQ          covered39
 	ADDQ         $0x40, R8
+	CMPQ         R8, R9
+	JLE          cover37
 	CMPQ         R8, DI
-	CMOVQGT      DI, R8
-	JMP          cover38
+	MOVQ         R9, R8
+	JLT          cover37
 
-covered39:
 done34:
 	VZEROUPPER
 	RET
@@ -1003,12 +1002,12 @@ DATA constant2<>+24(SB)/8, $0x001f001f001f001f
 GLOBL constant2<>(SB), RODATA|NOPTR, $32
 
 // func BytesDown(dst []uint8, ring []float32, lines []int, weights []uint32, stream bool)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, FMA3
 TEXT ·BytesDown(SB), NOSPLIT, $0-97
 	VMOVUPS constant3<>+0(SB), Y0
 	VMOVUPS constant4<>+0(SB), Y1
 	CMPB    stream+96(FP), $0x00
-	JEQ     otherwise41
+	JEQ     otherwise39
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    ring_base+24(FP), CX
 	MOVQ    lines_base+48(FP), DX
@@ -1017,26 +1016,27 @@ TEXT ·BytesDown(SB), NOSPLIT, $0-97
 	VMOVUPS constant5<>+0(SB), Y2
 	MOVQ    dst_len+8(FP), DI
 	XORL    R8, R8
-	SUBQ    $0x20, DI
+	MOVQ    DI, R9
+	SUBQ    $0x20, R9
 
-cover43:
+cover41:
 	VMOVUPS Y2, Y3
 	VMOVUPS Y2, Y4
 	VMOVUPS Y2, Y5
 	VMOVUPS Y2, Y6
-	LEAQ    (CX)(R8*4), R9
-	XORL    R10, R10
+	LEAQ    (CX)(R8*4), R10
+	XORL    R11, R11
 
-loop45:
-	MOVQ         (DX)(R10*8), R11
-	VPBROADCASTD (BX)(R10*4), Y7
-	VFMADD231PS  (R9)(R11*4), Y7, Y3
-	VFMADD231PS  32(R9)(R11*4), Y7, Y4
-	VFMADD231PS  64(R9)(R11*4), Y7, Y5
-	VFMADD231PS  96(R9)(R11*4), Y7, Y6
-	ADDQ         $0x01, R10
-	CMPQ         R10, SI
-	JLT          loop45
+loop42:
+	MOVQ         (DX)(R11*8), R12
+	VPBROADCASTD (BX)(R11*4), Y7
+	VFMADD231PS  (R10)(R12*4), Y7, Y3
+	VFMADD231PS  32(R10)(R12*4), Y7, Y4
+	VFMADD231PS  64(R10)(R12*4), Y7, Y5
+	VFMADD231PS  96(R10)(R12*4), Y7, Y6
+	ADDQ         $0x01, R11
+	CMPQ         R11, SI
+	JLT          loop42
 	VMINPS       Y6, Y0, Y6
 	VCVTPS2DQ    Y6, Y6
 	VMINPS       Y5, Y0, Y5
@@ -1050,17 +1050,15 @@ loop45:
 	VPACKUSWB    Y5, Y3, Y3
 	VPERMD       Y3, Y1, Y3
 	VMOVNTPS     Y3, (AX)(R8*1)
-	CMPQ         R8, DI
-	JEQ          covered44
 	ADDQ         $0x20, R8
+	CMPQ         R8, R9
+	JLE          cover41
 	CMPQ         R8, DI
-	CMOVQGT      DI, R8
-	JMP          cover43
+	MOVQ         R9, R8
+	JLT          cover41
+	JMP          done40
 
-covered44:
-	JMP done42
-
-otherwise41:
+otherwise39:
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    ring_base+24(FP), CX
 	MOVQ    lines_base+48(FP), DX
@@ -1069,26 +1067,27 @@ otherwise41:
 	VMOVUPS constant5<>+0(SB), Y2
 	MOVQ    dst_len+8(FP), DI
 	XORL    R8, R8
-	SUBQ    $0x20, DI
+	MOVQ    DI, R9
+	SUBQ    $0x20, R9
 
-cover46:
+cover43:
 	VMOVUPS Y2, Y3
 	VMOVUPS Y2, Y4
 	VMOVUPS Y2, Y5
 	VMOVUPS Y2, Y6
-	LEAQ    (CX)(R8*4), R9
-	XORL    R10, R10
+	LEAQ    (CX)(R8*4), R10
+	XORL    R11, R11
 
-loop48:
-	MOVQ         (DX)(R10*8), R11
-	VPBROADCASTD (BX)(R10*4), Y7
-	VFMADD231PS  (R9)(R11*4), Y7, Y3
-	VFMADD231PS  32(R9)(R11*4), Y7, Y4
-	VFMADD231PS  64(R9)(R11*4), Y7, Y5
-	VFMADD231PS  96(R9)(R11*4), Y7, Y6
-	ADDQ         $0x01, R10
-	CMPQ         R10, SI
-	JLT          loop48
+loop44:
+	MOVQ         (DX)(R11*8), R12
+	VPBROADCASTD (BX)(R11*4), Y7
+	VFMADD231PS  (R10)(R12*4), Y7, Y3
+	VFMADD231PS  32(R10)(R12*4), Y7, Y4
+	VFMADD231PS  64(R10)(R12*4), Y7, Y5
+	VFMADD231PS  96(R10)(R12*4), Y7, Y6
+	ADDQ         $0x01, R11
+	CMPQ         R11, SI
+	JLT          loop44
 	VMINPS       Y6, Y0, Y6
 	VCVTPS2DQ    Y6, Y6
 	VMINPS       Y5, Y0, Y5
@@ -1102,15 +1101,14 @@ loop48:
 	VPACKUSWB    Y5, Y3, Y3
 	VPERMD       Y3, Y1, Y3
 	VMOVUPS      Y3, (AX)(R8*1)
-	CMPQ         R8, DI
-	JEQ          covered47
 	ADDQ         $0x20, R8
+	CMPQ         R8, R9
+	JLE          cover43
 	CMPQ         R8, DI
-	CMOVQGT      DI, R8
-	JMP          cover46
+	MOVQ         R9, R8
+	JLT          cover43
 
-covered47:
-done42:
+done40:
 	VZEROUPPER
 	RET
 
@@ -1133,10 +1131,10 @@ DATA constant5<>+24(SB)/8, $0x0000000000000000
 GLOBL constant5<>(SB), RODATA|NOPTR, $32
 
 // func FloatsDown(dst []float32, ring []float32, lines []int, weights []uint32, stream bool)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, FMA3
 TEXT ·FloatsDown(SB), NOSPLIT, $0-97
 	CMPB    stream+96(FP), $0x00
-	JEQ     otherwise49
+	JEQ     otherwise45
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    ring_base+24(FP), CX
 	MOVQ    lines_base+48(FP), DX
@@ -1145,41 +1143,40 @@ TEXT ·FloatsDown(SB), NOSPLIT, $0-97
 	VMOVUPS constant5<>+0(SB), Y0
 	MOVQ    dst_len+8(FP), DI
 	XORL    R8, R8
-	SUBQ    $0x20, DI
+	MOVQ    DI, R9
+	SUBQ    $0x20, R9
 
-cover51:
+cover47:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
 	VMOVUPS Y0, Y4
-	LEAQ    (CX)(R8*4), R9
-	XORL    R10, R10
+	LEAQ    (CX)(R8*4), R10
+	XORL    R11, R11
 
-loop53:
-	MOVQ         (DX)(R10*8), R11
-	VPBROADCASTD (BX)(R10*4), Y5
-	VFMADD231PS  (R9)(R11*4), Y5, Y1
-	VFMADD231PS  32(R9)(R11*4), Y5, Y2
-	VFMADD231PS  64(R9)(R11*4), Y5, Y3
-	VFMADD231PS  96(R9)(R11*4), Y5, Y4
-	ADDQ         $0x01, R10
-	CMPQ         R10, SI
-	JLT          loop53
+loop48:
+	MOVQ         (DX)(R11*8), R12
+	VPBROADCASTD (BX)(R11*4), Y5
+	VFMADD231PS  (R10)(R12*4), Y5, Y1
+	VFMADD231PS  32(R10)(R12*4), Y5, Y2
+	VFMADD231PS  64(R10)(R12*4), Y5, Y3
+	VFMADD231PS  96(R10)(R12*4), Y5, Y4
+	ADDQ         $0x01, R11
+	CMPQ         R11, SI
+	JLT          loop48
 	VMOVNTPS     Y1, (AX)(R8*4)
 	VMOVNTPS     Y2, 32(AX)(R8*4)
 	VMOVNTPS     Y3, 64(AX)(R8*4)
 	VMOVNTPS     Y4, 96(AX)(R8*4)
-	CMPQ         R8, DI
-	JEQ          covered52
 	ADDQ         $0x20, R8
+	CMPQ         R8, R9
+	JLE          cover47
 	CMPQ         R8, DI
-	CMOVQGT      DI, R8
-	JMP          cover51
+	MOVQ         R9, R8
+	JLT          cover47
+	JMP          done46
 
-covered52:
-	JMP done50
-
-otherwise49:
+otherwise45:
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    ring_base+24(FP), CX
 	MOVQ    lines_base+48(FP), DX
@@ -1188,38 +1185,38 @@ otherwise49:
 	VMOVUPS constant5<>+0(SB), Y0
 	MOVQ    dst_len+8(FP), DI
 	XORL    R8, R8
-	SUBQ    $0x20, DI
+	MOVQ    DI, R9
+	SUBQ    $0x20, R9
 
-cover54:
+cover49:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
 	VMOVUPS Y0, Y4
-	LEAQ    (CX)(R8*4), R9
-	XORL    R10, R10
+	LEAQ    (CX)(R8*4), R10
+	XORL    R11, R11
 
-loop56:
-	MOVQ         (DX)(R10*8), R11
-	VPBROADCASTD (BX)(R10*4), Y5
-	VFMADD231PS  (R9)(R11*4), Y5, Y1
-	VFMADD231PS  32(R9)(R11*4), Y5, Y2
-	VFMADD231PS  64(R9)(R11*4), Y5, Y3
-	VFMADD231PS  96(R9)(R11*4), Y5, Y4
-	ADDQ         $0x01, R10
-	CMPQ         R10, SI
-	JLT          loop56
+loop50:
+	MOVQ         (DX)(R11*8), R12
+	VPBROADCASTD (BX)(R11*4), Y5
+	VFMADD231PS  (R10)(R12*4), Y5, Y1
+	VFMADD231PS  32(R10)(R12*4), Y5, Y2
+	VFMADD231PS  64(R10)(R12*4), Y5, Y3
+	VFMADD231PS  96(R10)(R12*4), Y5, Y4
+	ADDQ         $0x01, R11
+	CMPQ         R11, SI
+	JLT          loop50
 	VMOVUPS      Y1, (AX)(R8*4)
 	VMOVUPS      Y2, 32(AX)(R8*4)
 	VMOVUPS      Y3, 64(AX)(R8*4)
 	VMOVUPS      Y4, 96(AX)(R8*4)
-	CMPQ         R8, DI
-	JEQ          covered55
 	ADDQ         $0x20, R8
+	CMPQ         R8, R9
+	JLE          cover49
 	CMPQ         R8, DI
-	CMOVQGT      DI, R8
-	JMP          cover54
+	MOVQ         R9, R8
+	JLT          cover49
 
-covered55:
-done50:
+done46:
 	VZEROUPPER
 	RET

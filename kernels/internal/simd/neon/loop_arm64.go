@@ -550,3 +550,277 @@ func Store32(dst []float32, src [][1040]float32, height, width, down, ahead int)
 //
 //go:noescape
 func StoreBytes32(dst []uint8, src [][1040]float32, height, width, down, ahead int)
+
+// LocateRamps32 equals this function of package loop:
+//
+//	func locateRamps[T Float](offset []int32, weight []Row[T], stray []uint8, s Source[T], ramp [2][3]T, height, width int, inner bool) (strays, reaches bool) {
+//		return locateBlocks(offset[:height*width], weight, stray, &s, func(i, axis int) T {
+//			return ramp[axis][0] + T(i/width)*ramp[axis][2] + T(i%width)*ramp[axis][1]
+//		})
+//	}
+//
+//go:noescape
+func LocateRamps32(offset []int32, weight [][1040]float32, stray []uint8, s struct {
+	Taps            int
+	HalfUp          bool
+	Wraps, Reflects bool
+	Axes            [2]struct {
+		Stride         int32
+		Last           float32
+		Mirror, Period float32
+		Least, Most    float32
+		Low, High      float32
+	}
+}, ramp [2][3]float32, height, width int, inner bool) (strays, reaches bool)
+
+// LocateGrid32 equals this function of package loop:
+//
+//	func locateGrid[T Float](offset []int32, weight []Row[T], stray []uint8, s Source[T], grid []T, scale [2][3]T, height, width, down, ahead int) (strays, reaches bool) {
+//		return locateBlocks(offset[:height*width], weight, stray, &s, func(i, axis int) T {
+//			return (grid[i/width*down+i%width*2+axis]+scale[axis][0])*scale[axis][1] + scale[axis][2]
+//		})
+//	}
+//
+//go:noescape
+func LocateGrid32(offset []int32, weight [][1040]float32, stray []uint8, s struct {
+	Taps            int
+	HalfUp          bool
+	Wraps, Reflects bool
+	Axes            [2]struct {
+		Stride         int32
+		Last           float32
+		Mirror, Period float32
+		Least, Most    float32
+		Low, High      float32
+	}
+}, grid []float32, scale [2][3]float32, height, width, down, ahead int) (strays, reaches bool)
+
+// LocateRows32 equals this function of package loop:
+//
+//	func locateRows[T Float](offset []int32, weight []Row[T], stray []uint8, s Source[T], position []Row[T], width int) (strays, reaches bool) {
+//		return locateBlocks(offset[:width], weight, stray, &s, func(i, axis int) T { return position[axis][i] })
+//	}
+//
+//go:noescape
+func LocateRows32(offset []int32, weight [][1040]float32, stray []uint8, s struct {
+	Taps            int
+	HalfUp          bool
+	Wraps, Reflects bool
+	Axes            [2]struct {
+		Stride         int32
+		Last           float32
+		Mirror, Period float32
+		Least, Most    float32
+		Low, High      float32
+	}
+}, position [][1040]float32, width int) (strays, reaches bool)
+
+// CopyFloats32 equals this function of package loop:
+//
+//	func copyFloats[T Float](dst, src, fill []T, offset, next []int32, c Canvas) {
+//		copyPixels(dst, src, fill, offset, &c)
+//	}
+//
+//go:noescape
+func CopyFloats32(dst, src, fill []float32, offset, next []int32, c struct {
+	Taps, Channels     int
+	Height, Width      int
+	Down               int
+	SourceDown         int
+	Ahead, SourceAhead int
+	Stream             bool
+})
+
+// CopyBytes equals this function of package loop:
+//
+//	func copyBytes(dst, src, fill []uint8, offset, next []int32, c Canvas) {
+//		copyPixels(dst, src, fill, offset, &c)
+//	}
+//
+//go:noescape
+func CopyBytes(dst, src, fill []uint8, offset, next []int32, c struct {
+	Taps, Channels     int
+	Height, Width      int
+	Down               int
+	SourceDown         int
+	Ahead, SourceAhead int
+	Stream             bool
+})
+
+// DrawFloats32 equals this function of package loop:
+//
+//	func drawFloats[T Float](dst, src []T, offset, next []int32, weight []Row[T], c Canvas) (nan bool) {
+//		for i, o := range offset[:c.Height*c.Width] {
+//			for channel := range c.Channels {
+//				var sum T
+//				for y := range c.Taps {
+//					var line T
+//					for x := range c.Taps {
+//						line += weight[x][i] * src[int(o)+y*c.SourceDown+x*c.Channels+channel]
+//					}
+//					sum += weight[c.Taps+y][i] * line
+//				}
+//				pixelOf(dst, &c, i)[channel], nan = sum, nan || isNaN(sum)
+//			}
+//		}
+//		return nan
+//	}
+//
+//go:noescape
+func DrawFloats32(dst, src []float32, offset, next []int32, weight [][1040]float32, c struct {
+	Taps, Channels     int
+	Height, Width      int
+	Down               int
+	SourceDown         int
+	Ahead, SourceAhead int
+	Stream             bool
+}) (nan bool)
+
+// DrawBytes32 equals this function of package loop:
+//
+//	func drawBytes[T Float](dst, src []uint8, offset, next []int32, weight []Row[T], c Canvas) {
+//		const unit = 1 << WeightBits
+//		for i, o := range offset[:c.Height*c.Width] {
+//			for channel := range c.Channels {
+//				var sum int32
+//				for k := range 4 {
+//					share := round(float64(weight[k%2][i]) * float64(weight[2+k/2][i]) * unit)
+//					sum += int32(share) * int32(src[int(o)+k/2*c.SourceDown+k%2*c.Channels+channel])
+//				}
+//				pixelOf(dst, &c, i)[channel] = toByte(T(sum) / unit)
+//			}
+//		}
+//	}
+//
+//go:noescape
+func DrawBytes32(dst, src []uint8, offset, next []int32, weight [][1040]float32, c struct {
+	Taps, Channels     int
+	Height, Width      int
+	Down               int
+	SourceDown         int
+	Ahead, SourceAhead int
+	Stream             bool
+})
+
+// DrawCubicBytes32 equals this function of package loop:
+//
+//	func drawCubicBytes[T Float](dst, src []uint8, offset, next []int32, weight []Row[T], c Canvas) {
+//		const unit = 1 << WeightBits
+//		for i, o := range offset[:c.Height*c.Width] {
+//			for channel := range c.Channels {
+//				var sum T
+//				for y := range c.Taps {
+//					var line int32
+//					for x := range c.Taps {
+//						line += int32(round(weight[x][i]*unit)) * int32(src[int(o)+y*c.SourceDown+x*c.Channels+channel])
+//					}
+//					sum += weight[c.Taps+y][i] / unit * T(line)
+//				}
+//				pixelOf(dst, &c, i)[channel] = toByte(sum)
+//			}
+//		}
+//	}
+//
+//go:noescape
+func DrawCubicBytes32(dst, src []uint8, offset, next []int32, weight [][1040]float32, c struct {
+	Taps, Channels     int
+	Height, Width      int
+	Down               int
+	SourceDown         int
+	Ahead, SourceAhead int
+	Stream             bool
+})
+
+// Bundle32 equals this function of package loop:
+//
+//	func bundle[T Float](box, planes []T, at Planes) {
+//		for i := range at.Height * at.Width * Bundle {
+//			box[i] = planes[placeOf(&at, i)]
+//		}
+//	}
+//
+//go:noescape
+func Bundle32(box, planes []float32, at struct {
+	Height, Width int
+	Down, Channel int
+	Ahead         int
+})
+
+// Unbundle32 equals this function of package loop:
+//
+//	func unbundle[T Float](box, planes []T, at Planes) {
+//		for i := range at.Height * at.Width * Bundle {
+//			planes[placeOf(&at, i)] = box[i]
+//		}
+//	}
+//
+//go:noescape
+func Unbundle32(box, planes []float32, at struct {
+	Height, Width int
+	Down, Channel int
+	Ahead         int
+})
+
+// Drain32 equals this function of package loop:
+//
+//	func drain[T Float](box, planes []T, at Planes) {
+//		for i := range at.Height * at.Width * Bundle {
+//			planes[placeOf(&at, i)] += box[i]
+//			box[i] = 0
+//		}
+//	}
+//
+//go:noescape
+func Drain32(box, planes []float32, at struct {
+	Height, Width int
+	Down, Channel int
+	Ahead         int
+})
+
+// BlendBundles32 equals this function of package loop:
+//
+//	func blendBundles[T Float](offset []int32, dst, box, shares []T, origin, down int) (nan bool) {
+//		for i, o := range offset {
+//			for c := range Bundle {
+//				var sum T
+//				for k := range 4 {
+//					sum += shares[4*i+k] * cornerOf(box, int(o)-origin, k, down)[c]
+//				}
+//				dst[i*Bundle+c], nan = sum, nan || isNaN(sum)
+//			}
+//		}
+//		return nan
+//	}
+//
+//go:noescape
+func BlendBundles32(offset []int32, dst, box, shares []float32, origin, down int) (nan bool)
+
+// ScatterBundles32 equals this function of package loop:
+//
+//	func scatterBundles[T Float](offset []int32, g, box, shares []T, origin, down int) {
+//		for i, o := range offset {
+//			for k := range 4 {
+//				for c, gradient := range g[i*Bundle:][:Bundle] {
+//					cornerOf(box, int(o)-origin, k, down)[c] += shares[4*i+k] * gradient
+//				}
+//			}
+//		}
+//	}
+//
+//go:noescape
+func ScatterBundles32(offset []int32, g, box, shares []float32, origin, down int)
+
+// DotBundles32 equals this function of package loop:
+//
+//	func dotBundles[T Float](offset []int32, g, box, dots []T, origin, down int) {
+//		for i, o := range offset {
+//			for k := range 4 {
+//				for c, gradient := range g[i*Bundle:][:Bundle] {
+//					dots[4*i+k] += gradient * cornerOf(box, int(o)-origin, k, down)[c]
+//				}
+//			}
+//		}
+//	}
+//
+//go:noescape
+func DotBundles32(offset []int32, g, box, dots []float32, origin, down int)

@@ -666,8 +666,7 @@ TEXT ·GatherBytes32(SB), NOSPLIT, $0-104
 	MOVD offset_base+48(FP), R2
 	MOVD weight_base+72(FP), R3
 	MOVD ahead+96(FP), R4
-	LSL $0, R4, R5
-	MOVD dst_len+8(FP), R4
+	MOVD dst_len+8(FP), R5
 loop1:
 	LDP.P 16(R2), (R6, R7)
 	ADD R6<<0, R1, R8
@@ -675,7 +674,7 @@ loop1:
 	LDP.P 16(R2), (R7, R9)
 	ADD R7<<0, R1, R10
 	ADD R9<<0, R1, R7
-	WORD $0xf8a56900 // prfm pldl1keep, [x8, x5]
+	WORD $0xf8a46900 // prfm pldl1keep, [x8, x4]
 	WORD $0x3d400100 // ldr b0, [x8]
 	WORD $0x0d4010c0 // ld1 {v0.b}[4], [x6]
 	WORD $0x4d400140 // ld1 {v0.b}[8], [x10]
@@ -686,7 +685,7 @@ loop1:
 	LDP.P 16(R2), (R7, R9)
 	ADD R7<<0, R1, R10
 	ADD R9<<0, R1, R7
-	WORD $0xf8a56900 // prfm pldl1keep, [x8, x5]
+	WORD $0xf8a46900 // prfm pldl1keep, [x8, x4]
 	WORD $0x3d400101 // ldr b1, [x8]
 	WORD $0x0d4010c1 // ld1 {v1.b}[4], [x6]
 	WORD $0x4d400141 // ld1 {v1.b}[8], [x10]
@@ -698,7 +697,7 @@ loop1:
 	WORD $0x4e22cc24 // fmla v4.4s, v1.4s, v2.4s
 	WORD $0x4e20cc65 // fmla v5.4s, v3.4s, v0.4s
 	WORD $0xac811404 // stp q4, q5, [x0], #32
-	SUBS $8, R4
+	SUBS $8, R5
 	BGT loop1
 	RET
 
@@ -793,14 +792,14 @@ loop1:
 	WORD $0x4e219844 // frintm v4.4s, v2.4s
 	WORD $0x4e219865 // frintm v5.4s, v3.4s
 	WORD $0x4ea4d446 // fsub v6.4s, v2.4s, v4.4s
-	WORD $0x4ea5d462 // fsub v2.4s, v3.4s, v5.4s
-	WORD $0x6e20e4c3 // fcmge v3.4s, v6.4s, v0.4s
-	WORD $0x6e20e446 // fcmge v6.4s, v2.4s, v0.4s
-	WORD $0x4e211c62 // and v2.16b, v3.16b, v1.16b
-	WORD $0x4e211cc3 // and v3.16b, v6.16b, v1.16b
-	WORD $0x4e22d486 // fadd v6.4s, v4.4s, v2.4s
-	WORD $0x4e23d4a2 // fadd v2.4s, v5.4s, v3.4s
-	WORD $0xac810806 // stp q6, q2, [x0], #32
+	WORD $0x4ea5d467 // fsub v7.4s, v3.4s, v5.4s
+	WORD $0x6e20e4c8 // fcmge v8.4s, v6.4s, v0.4s
+	WORD $0x6e20e4e6 // fcmge v6.4s, v7.4s, v0.4s
+	WORD $0x4e211d07 // and v7.16b, v8.16b, v1.16b
+	WORD $0x4e211cc8 // and v8.16b, v6.16b, v1.16b
+	WORD $0x4e27d482 // fadd v2.4s, v4.4s, v7.4s
+	WORD $0x4e28d4a3 // fadd v3.4s, v5.4s, v8.4s
+	WORD $0xac810c02 // stp q2, q3, [x0], #32
 	SUBS $8, R1
 	BGT loop1
 	RET
@@ -889,8 +888,7 @@ TEXT ·PickBytes32(SB), NOSPLIT, $0-104
 	MOVD offset_base+48(FP), R2
 	MOVD weight_base+72(FP), R3
 	MOVD ahead+96(FP), R4
-	LSL $0, R4, R5
-	MOVD dst_len+8(FP), R4
+	MOVD dst_len+8(FP), R5
 loop1:
 	LDPSW.P 8(R2), (R6, R7)
 	ADD R6<<0, R1, R8
@@ -898,7 +896,7 @@ loop1:
 	LDPSW.P 8(R2), (R7, R9)
 	ADD R7<<0, R1, R10
 	ADD R9<<0, R1, R7
-	WORD $0xf8a56900 // prfm pldl1keep, [x8, x5]
+	WORD $0xf8a46900 // prfm pldl1keep, [x8, x4]
 	WORD $0x3d400100 // ldr b0, [x8]
 	WORD $0x0d4010c0 // ld1 {v0.b}[4], [x6]
 	WORD $0x4d400140 // ld1 {v0.b}[8], [x10]
@@ -909,7 +907,7 @@ loop1:
 	LDPSW.P 8(R2), (R7, R9)
 	ADD R7<<0, R1, R10
 	ADD R9<<0, R1, R7
-	WORD $0xf8a56900 // prfm pldl1keep, [x8, x5]
+	WORD $0xf8a46900 // prfm pldl1keep, [x8, x4]
 	WORD $0x3d400101 // ldr b1, [x8]
 	WORD $0x0d4010c1 // ld1 {v1.b}[4], [x6]
 	WORD $0x4d400141 // ld1 {v1.b}[8], [x10]
@@ -920,7 +918,7 @@ loop1:
 	WORD $0x6e22dc24 // fmul v4.4s, v1.4s, v2.4s
 	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
 	WORD $0xac810404 // stp q4, q1, [x0], #32
-	SUBS $8, R4
+	SUBS $8, R5
 	BGT loop1
 	RET
 
@@ -1039,13 +1037,13 @@ loop1:
 	WORD $0x4eabd427 // fsub v7.4s, v1.4s, v11.4s
 	WORD $0x4e20f58b // fmax v11.4s, v12.4s, v0.4s
 	WORD $0x4e20f4ec // fmax v12.4s, v7.4s, v0.4s
-	WORD $0xac81306b // stp q11, q12, [x3], #32
 	WORD $0x4ea8d447 // fsub v7.4s, v2.4s, v8.4s
-	WORD $0x4ea6d44b // fsub v11.4s, v2.4s, v6.4s
-	WORD $0x4ea7f50c // fmin v12.4s, v8.4s, v7.4s
-	WORD $0x4eabf4c7 // fmin v7.4s, v6.4s, v11.4s
-	WORD $0x4e20f586 // fmax v6.4s, v12.4s, v0.4s
+	WORD $0x4ea6d44d // fsub v13.4s, v2.4s, v6.4s
+	WORD $0x4ea7f50e // fmin v14.4s, v8.4s, v7.4s
+	WORD $0x4eadf4c7 // fmin v7.4s, v6.4s, v13.4s
+	WORD $0x4e20f5c6 // fmax v6.4s, v14.4s, v0.4s
 	WORD $0x4e20f4e8 // fmax v8.4s, v7.4s, v0.4s
+	WORD $0xac81306b // stp q11, q12, [x3], #32
 	WORD $0xac812026 // stp q6, q8, [x1], #32
 	WORD $0xad401c46 // ldp q6, q7, [x2]
 	WORD $0x4ea1b928 // fcvtzs v8.4s, v9.4s
@@ -1322,13 +1320,12 @@ TEXT ·BlendBytes32(SB), NOSPLIT, $0-128
 	MOVD src_base+48(FP), R2
 	MOVD offset_base+0(FP), R5
 	MOVD ahead+112(FP), R6
-	LSL $0, R6, R7
-	MOVD $-9187202465831813120, R6
-	WORD $0x4e081cc0 // mov v0.d[0], x6
-	MOVD $-9187202397112336368, R6
-	WORD $0x4e181cc0 // mov v0.d[1], x6
-	MOVD $0, R6
-	WORD $0x4e010cc1 // dup v1.16b, w6
+	MOVD $-9187202465831813120, R7
+	WORD $0x4e081ce0 // mov v0.d[0], x7
+	MOVD $-9187202397112336368, R7
+	WORD $0x4e181ce0 // mov v0.d[1], x7
+	MOVD $0, R7
+	WORD $0x4e010ce1 // dup v1.16b, w7
 	WORD $0x4e218404 // add v4.16b, v0.16b, v1.16b
 	WORD $0x4e010c21 // dup v1.16b, w1
 	WORD $0x4e218485 // add v5.16b, v4.16b, v1.16b
@@ -1336,8 +1333,8 @@ TEXT ·BlendBytes32(SB), NOSPLIT, $0-128
 	WORD $0x4e218486 // add v6.16b, v4.16b, v1.16b
 	WORD $0x4e010c21 // dup v1.16b, w1
 	WORD $0x4e2184c7 // add v7.16b, v6.16b, v1.16b
-	MOVD $1, R6
-	WORD $0x4e010cc1 // dup v1.16b, w6
+	MOVD $1, R7
+	WORD $0x4e010ce1 // dup v1.16b, w7
 	WORD $0x4e218408 // add v8.16b, v0.16b, v1.16b
 	WORD $0x4e010c21 // dup v1.16b, w1
 	WORD $0x4e218509 // add v9.16b, v8.16b, v1.16b
@@ -1345,8 +1342,8 @@ TEXT ·BlendBytes32(SB), NOSPLIT, $0-128
 	WORD $0x4e21850a // add v10.16b, v8.16b, v1.16b
 	WORD $0x4e010c21 // dup v1.16b, w1
 	WORD $0x4e21854b // add v11.16b, v10.16b, v1.16b
-	MOVD $2, R6
-	WORD $0x4e010cc1 // dup v1.16b, w6
+	MOVD $2, R7
+	WORD $0x4e010ce1 // dup v1.16b, w7
 	WORD $0x4e21840c // add v12.16b, v0.16b, v1.16b
 	WORD $0x4e010c21 // dup v1.16b, w1
 	WORD $0x4e21858d // add v13.16b, v12.16b, v1.16b
@@ -1354,8 +1351,8 @@ TEXT ·BlendBytes32(SB), NOSPLIT, $0-128
 	WORD $0x4e21858e // add v14.16b, v12.16b, v1.16b
 	WORD $0x4e010c21 // dup v1.16b, w1
 	WORD $0x4e2185cf // add v15.16b, v14.16b, v1.16b
-	MOVD $3, R6
-	WORD $0x4e010cc1 // dup v1.16b, w6
+	MOVD $3, R7
+	WORD $0x4e010ce1 // dup v1.16b, w7
 	WORD $0x4e218410 // add v16.16b, v0.16b, v1.16b
 	WORD $0x4e010c20 // dup v0.16b, w1
 	WORD $0x4e208611 // add v17.16b, v16.16b, v0.16b
@@ -1365,7 +1362,7 @@ TEXT ·BlendBytes32(SB), NOSPLIT, $0-128
 	WORD $0x4e208653 // add v19.16b, v18.16b, v0.16b
 	MOVD dst_base+24(FP), R1
 	MOVD weight_base+72(FP), R3
-	MOVD $0, R6
+	MOVD $0, R7
 	MOVD offset_len+8(FP), R8
 	LSL $2, R8, R9
 	MOVD line+120(FP), R8
@@ -1374,16 +1371,16 @@ TEXT ·BlendBytes32(SB), NOSPLIT, $0-128
 	MOVD $32, R10
 skip3:
 column4:
-	ADD R6, R5, R8
-	ADD R6, R1, R11
-	ADD R6, R3, R12
+	ADD R7, R5, R8
+	ADD R7, R1, R11
+	ADD R7, R3, R12
 	LDPSW.P 8(R8), (R13, R14)
 	ADD R13<<0, R2, R15
 	ADD R14<<0, R2, R13
 	LDPSW.P 8(R8), (R14, R16)
 	ADD R14<<0, R2, R17
 	ADD R16<<0, R2, R14
-	WORD $0xf8a769e0 // prfm pldl1keep, [x15, x7]
+	WORD $0xf8a669e0 // prfm pldl1keep, [x15, x6]
 	WORD $0x0cc479e0 // ld1 {v0.2s}, [x15], x4
 	WORD $0x4dc485a0 // ld1 {v0.d}[1], [x13], x4
 	WORD $0x0cc47a21 // ld1 {v1.2s}, [x17], x4
@@ -1462,7 +1459,7 @@ column4:
 	LDPSW.P 8(R8), (R14, R16)
 	ADD R14<<0, R2, R8
 	ADD R16<<0, R2, R14
-	WORD $0xf8a769e0 // prfm pldl1keep, [x15, x7]
+	WORD $0xf8a669e0 // prfm pldl1keep, [x15, x6]
 	WORD $0x0cc479e0 // ld1 {v0.2s}, [x15], x4
 	WORD $0x4dc485a0 // ld1 {v0.d}[1], [x13], x4
 	WORD $0x0cc47901 // ld1 {v1.2s}, [x8], x4
@@ -1535,12 +1532,12 @@ column4:
 	WORD $0x6e21dec2 // fmul v2.4s, v22.4s, v1.4s
 	WORD $0x4e20cee2 // fmla v2.4s, v23.4s, v0.4s
 	WORD $0x3d8c3562 // str q2, [x11, #12496]
-	ADD R10, R6
-	CMP R9, R6
+	ADD R10, R7
+	CMP R9, R7
 	BLT column4
-	SUB R9, R6
-	ADD $32, R6
-	CMP R10, R6
+	SUB R9, R7
+	ADD $32, R7
+	CMP R10, R7
 	BLT column4
 	B done1
 skip2:
@@ -1554,13 +1551,12 @@ skip2:
 	MOVD src_base+48(FP), R2
 	MOVD offset_base+0(FP), R5
 	MOVD ahead+112(FP), R6
-	LSL $0, R6, R7
-	MOVD $-9187202465831813120, R6
-	WORD $0x4e081cc0 // mov v0.d[0], x6
-	MOVD $-9187202397112336368, R6
-	WORD $0x4e181cc0 // mov v0.d[1], x6
-	MOVD $0, R6
-	WORD $0x4e010cc1 // dup v1.16b, w6
+	MOVD $-9187202465831813120, R7
+	WORD $0x4e081ce0 // mov v0.d[0], x7
+	MOVD $-9187202397112336368, R7
+	WORD $0x4e181ce0 // mov v0.d[1], x7
+	MOVD $0, R7
+	WORD $0x4e010ce1 // dup v1.16b, w7
 	WORD $0x4e218404 // add v4.16b, v0.16b, v1.16b
 	WORD $0x4e010c21 // dup v1.16b, w1
 	WORD $0x4e218485 // add v5.16b, v4.16b, v1.16b
@@ -1568,8 +1564,8 @@ skip2:
 	WORD $0x4e218486 // add v6.16b, v4.16b, v1.16b
 	WORD $0x4e010c21 // dup v1.16b, w1
 	WORD $0x4e2184c7 // add v7.16b, v6.16b, v1.16b
-	MOVD $1, R6
-	WORD $0x4e010cc1 // dup v1.16b, w6
+	MOVD $1, R7
+	WORD $0x4e010ce1 // dup v1.16b, w7
 	WORD $0x4e218408 // add v8.16b, v0.16b, v1.16b
 	WORD $0x4e010c21 // dup v1.16b, w1
 	WORD $0x4e218509 // add v9.16b, v8.16b, v1.16b
@@ -1577,8 +1573,8 @@ skip2:
 	WORD $0x4e21850a // add v10.16b, v8.16b, v1.16b
 	WORD $0x4e010c21 // dup v1.16b, w1
 	WORD $0x4e21854b // add v11.16b, v10.16b, v1.16b
-	MOVD $2, R6
-	WORD $0x4e010cc1 // dup v1.16b, w6
+	MOVD $2, R7
+	WORD $0x4e010ce1 // dup v1.16b, w7
 	WORD $0x4e21840c // add v12.16b, v0.16b, v1.16b
 	WORD $0x4e010c20 // dup v0.16b, w1
 	WORD $0x4e20858d // add v13.16b, v12.16b, v0.16b
@@ -1588,7 +1584,7 @@ skip2:
 	WORD $0x4e2085cf // add v15.16b, v14.16b, v0.16b
 	MOVD dst_base+24(FP), R1
 	MOVD weight_base+72(FP), R3
-	MOVD $0, R6
+	MOVD $0, R7
 	MOVD offset_len+8(FP), R8
 	LSL $2, R8, R9
 	MOVD line+120(FP), R8
@@ -1597,16 +1593,16 @@ skip2:
 	MOVD $32, R10
 skip6:
 column7:
-	ADD R6, R5, R8
-	ADD R6, R1, R11
-	ADD R6, R3, R12
+	ADD R7, R5, R8
+	ADD R7, R1, R11
+	ADD R7, R3, R12
 	LDPSW.P 8(R8), (R13, R14)
 	ADD R13<<0, R2, R15
 	ADD R14<<0, R2, R13
 	LDPSW.P 8(R8), (R14, R16)
 	ADD R14<<0, R2, R17
 	ADD R16<<0, R2, R14
-	WORD $0xf8a769e0 // prfm pldl1keep, [x15, x7]
+	WORD $0xf8a669e0 // prfm pldl1keep, [x15, x6]
 	WORD $0x0cc479e0 // ld1 {v0.2s}, [x15], x4
 	WORD $0x4dc485a0 // ld1 {v0.d}[1], [x13], x4
 	WORD $0x0cc47a21 // ld1 {v1.2s}, [x17], x4
@@ -1670,7 +1666,7 @@ column7:
 	LDPSW.P 8(R8), (R14, R16)
 	ADD R14<<0, R2, R8
 	ADD R16<<0, R2, R14
-	WORD $0xf8a769e0 // prfm pldl1keep, [x15, x7]
+	WORD $0xf8a669e0 // prfm pldl1keep, [x15, x6]
 	WORD $0x0cc479e0 // ld1 {v0.2s}, [x15], x4
 	WORD $0x4dc485a0 // ld1 {v0.d}[1], [x13], x4
 	WORD $0x0cc47901 // ld1 {v1.2s}, [x8], x4
@@ -1728,12 +1724,12 @@ column7:
 	WORD $0x6e21de42 // fmul v2.4s, v18.4s, v1.4s
 	WORD $0x4e20ce62 // fmla v2.4s, v19.4s, v0.4s
 	WORD $0x3d882562 // str q2, [x11, #8336]
-	ADD R10, R6
-	CMP R9, R6
+	ADD R10, R7
+	CMP R9, R7
 	BLT column7
-	SUB R9, R6
-	ADD $32, R6
-	CMP R10, R6
+	SUB R9, R7
+	ADD $32, R7
+	CMP R10, R7
 	BLT column7
 	B done1
 skip5:
@@ -1747,13 +1743,12 @@ skip5:
 	MOVD src_base+48(FP), R1
 	MOVD offset_base+0(FP), R4
 	MOVD ahead+112(FP), R5
-	LSL $0, R5, R6
-	MOVD $-9187202465831813120, R5
-	WORD $0x4e081ca0 // mov v0.d[0], x5
-	MOVD $-9187202397112336368, R5
-	WORD $0x4e181ca0 // mov v0.d[1], x5
-	MOVD $0, R5
-	WORD $0x4e010ca1 // dup v1.16b, w5
+	MOVD $-9187202465831813120, R6
+	WORD $0x4e081cc0 // mov v0.d[0], x6
+	MOVD $-9187202397112336368, R6
+	WORD $0x4e181cc0 // mov v0.d[1], x6
+	MOVD $0, R6
+	WORD $0x4e010cc1 // dup v1.16b, w6
 	WORD $0x4e218404 // add v4.16b, v0.16b, v1.16b
 	WORD $0x4e010c01 // dup v1.16b, w0
 	WORD $0x4e218485 // add v5.16b, v4.16b, v1.16b
@@ -1761,8 +1756,8 @@ skip5:
 	WORD $0x4e218486 // add v6.16b, v4.16b, v1.16b
 	WORD $0x4e010c01 // dup v1.16b, w0
 	WORD $0x4e2184c7 // add v7.16b, v6.16b, v1.16b
-	MOVD $1, R5
-	WORD $0x4e010ca1 // dup v1.16b, w5
+	MOVD $1, R6
+	WORD $0x4e010cc1 // dup v1.16b, w6
 	WORD $0x4e218408 // add v8.16b, v0.16b, v1.16b
 	WORD $0x4e010c00 // dup v0.16b, w0
 	WORD $0x4e208509 // add v9.16b, v8.16b, v0.16b
@@ -1772,7 +1767,7 @@ skip5:
 	WORD $0x4e20854b // add v11.16b, v10.16b, v0.16b
 	MOVD dst_base+24(FP), R0
 	MOVD weight_base+72(FP), R2
-	MOVD $0, R5
+	MOVD $0, R6
 	MOVD offset_len+8(FP), R7
 	LSL $2, R7, R8
 	MOVD line+120(FP), R7
@@ -1781,16 +1776,16 @@ skip5:
 	MOVD $32, R9
 skip9:
 column10:
-	ADD R5, R4, R7
-	ADD R5, R0, R10
-	ADD R5, R2, R11
+	ADD R6, R4, R7
+	ADD R6, R0, R10
+	ADD R6, R2, R11
 	LDPSW.P 8(R7), (R12, R13)
 	ADD R12<<0, R1, R14
 	ADD R13<<0, R1, R12
 	LDPSW.P 8(R7), (R13, R15)
 	ADD R13<<0, R1, R16
 	ADD R15<<0, R1, R13
-	WORD $0xf8a669c0 // prfm pldl1keep, [x14, x6]
+	WORD $0xf8a569c0 // prfm pldl1keep, [x14, x5]
 	WORD $0x0cc379c0 // ld1 {v0.2s}, [x14], x3
 	WORD $0x4dc38580 // ld1 {v0.d}[1], [x12], x3
 	WORD $0x0cc37a01 // ld1 {v1.2s}, [x16], x3
@@ -1839,7 +1834,7 @@ column10:
 	LDPSW.P 8(R7), (R13, R15)
 	ADD R13<<0, R1, R7
 	ADD R15<<0, R1, R13
-	WORD $0xf8a669c0 // prfm pldl1keep, [x14, x6]
+	WORD $0xf8a569c0 // prfm pldl1keep, [x14, x5]
 	WORD $0x0cc379c0 // ld1 {v0.2s}, [x14], x3
 	WORD $0x4dc38580 // ld1 {v0.d}[1], [x12], x3
 	WORD $0x0cc378e1 // ld1 {v1.2s}, [x7], x3
@@ -1882,12 +1877,12 @@ column10:
 	WORD $0x6e21ddc2 // fmul v2.4s, v14.4s, v1.4s
 	WORD $0x4e20cde2 // fmla v2.4s, v15.4s, v0.4s
 	WORD $0x3d841542 // str q2, [x10, #4176]
-	ADD R9, R5
-	CMP R8, R5
+	ADD R9, R6
+	CMP R8, R6
 	BLT column10
-	SUB R8, R5
-	ADD $32, R5
-	CMP R9, R5
+	SUB R8, R6
+	ADD $32, R6
+	CMP R9, R6
 	BLT column10
 	B done1
 skip8:
@@ -1899,13 +1894,12 @@ skip8:
 	MOVD src_base+48(FP), R1
 	MOVD offset_base+0(FP), R4
 	MOVD ahead+112(FP), R5
-	LSL $0, R5, R6
-	MOVD $-9187202465831813120, R5
-	WORD $0x4e081ca0 // mov v0.d[0], x5
-	MOVD $-9187202397112336368, R5
-	WORD $0x4e181ca0 // mov v0.d[1], x5
-	MOVD $0, R5
-	WORD $0x4e010ca1 // dup v1.16b, w5
+	MOVD $-9187202465831813120, R6
+	WORD $0x4e081cc0 // mov v0.d[0], x6
+	MOVD $-9187202397112336368, R6
+	WORD $0x4e181cc0 // mov v0.d[1], x6
+	MOVD $0, R6
+	WORD $0x4e010cc1 // dup v1.16b, w6
 	WORD $0x4e218404 // add v4.16b, v0.16b, v1.16b
 	WORD $0x4e010c00 // dup v0.16b, w0
 	WORD $0x4e208485 // add v5.16b, v4.16b, v0.16b
@@ -1915,7 +1909,7 @@ skip8:
 	WORD $0x4e2084c7 // add v7.16b, v6.16b, v0.16b
 	MOVD dst_base+24(FP), R0
 	MOVD weight_base+72(FP), R2
-	MOVD $0, R5
+	MOVD $0, R6
 	MOVD offset_len+8(FP), R7
 	LSL $2, R7, R8
 	MOVD line+120(FP), R7
@@ -1924,16 +1918,16 @@ skip8:
 	MOVD $32, R9
 skip11:
 column12:
-	ADD R5, R4, R7
-	ADD R5, R0, R10
-	ADD R5, R2, R11
+	ADD R6, R4, R7
+	ADD R6, R0, R10
+	ADD R6, R2, R11
 	LDPSW.P 8(R7), (R12, R13)
 	ADD R12<<0, R1, R14
 	ADD R13<<0, R1, R12
 	LDPSW.P 8(R7), (R13, R15)
 	ADD R13<<0, R1, R16
 	ADD R15<<0, R1, R13
-	WORD $0xf8a669c0 // prfm pldl1keep, [x14, x6]
+	WORD $0xf8a569c0 // prfm pldl1keep, [x14, x5]
 	WORD $0x0cc379c0 // ld1 {v0.2s}, [x14], x3
 	WORD $0x4dc38580 // ld1 {v0.d}[1], [x12], x3
 	WORD $0x0cc37a01 // ld1 {v1.2s}, [x16], x3
@@ -1967,7 +1961,7 @@ column12:
 	LDPSW.P 8(R7), (R13, R15)
 	ADD R13<<0, R1, R7
 	ADD R15<<0, R1, R13
-	WORD $0xf8a669c0 // prfm pldl1keep, [x14, x6]
+	WORD $0xf8a569c0 // prfm pldl1keep, [x14, x5]
 	WORD $0x0cc379c0 // ld1 {v0.2s}, [x14], x3
 	WORD $0x4dc38580 // ld1 {v0.d}[1], [x12], x3
 	WORD $0x0cc378e1 // ld1 {v1.2s}, [x7], x3
@@ -1995,12 +1989,12 @@ column12:
 	WORD $0x6e21dd42 // fmul v2.4s, v10.4s, v1.4s
 	WORD $0x4e20cd62 // fmla v2.4s, v11.4s, v0.4s
 	WORD $0x3d800542 // str q2, [x10, #16]
-	ADD R9, R5
-	CMP R8, R5
+	ADD R9, R6
+	CMP R8, R6
 	BLT column12
-	SUB R8, R5
-	ADD $32, R5
-	CMP R9, R5
+	SUB R8, R6
+	ADD $32, R6
+	CMP R9, R6
 	BLT column12
 done1:
 	RET
@@ -2916,11 +2910,9 @@ TEXT ·Load32(SB), NOSPLIT, $0-80
 	LSL $2, R3, R9
 	SUB R9, R7, R10
 	LSL $2, R10, R7
-	MOVD $16, R9
-	MOVD $4, R10
-	MOVD height+48(FP), R11
+	MOVD height+48(FP), R9
 loop3:
-	SUB $8, R3, R12
+	SUB $8, R3, R10
 cover4:
 	WORD $0xf8a86820 // prfm pldl1keep, [x1, x8]
 	WORD $0x4cdf0820 // ld4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x1], #64
@@ -2929,20 +2921,22 @@ cover4:
 	WORD $0xac811441 // stp q1, q5, [x2], #32
 	WORD $0xac8118a2 // stp q2, q6, [x5], #32
 	WORD $0xac811cc3 // stp q3, q7, [x6], #32
-	SUBS $8, R12
+	SUBS $8, R10
 	BGE cover4
-	CMN $8, R12
+	CMN $8, R10
 	BEQ skip5
-	MADD R12, R1, R9, R1
-	MADD R12, R4, R10, R4
-	MADD R12, R2, R10, R2
-	MADD R12, R5, R10, R5
-	MADD R12, R6, R10, R6
-	MOVD ZR, R12
+	LSL $4, R10, R11
+	ADD R11, R1
+	LSL $2, R10, R11
+	ADD R11, R4
+	ADD R11, R2
+	ADD R11, R5
+	ADD R11, R6
+	MOVD ZR, R10
 	B cover4
 skip5:
 	ADD R7, R1
-	SUBS $1, R11
+	SUBS $1, R9
 	BGT loop3
 	B done1
 skip2:
@@ -2962,11 +2956,9 @@ skip2:
 	MUL R8, R3, R9
 	SUB R9, R6, R8
 	LSL $2, R8, R6
-	MOVD $12, R8
-	MOVD $4, R9
-	MOVD height+48(FP), R10
+	MOVD height+48(FP), R8
 loop7:
-	SUB $8, R3, R11
+	SUB $8, R3, R9
 cover8:
 	WORD $0xf8a76820 // prfm pldl1keep, [x1, x7]
 	WORD $0x4cdf4820 // ld3 {v0.4s, v1.4s, v2.4s}, [x1], #48
@@ -2974,19 +2966,22 @@ cover8:
 	WORD $0xac810c80 // stp q0, q3, [x4], #32
 	WORD $0xac811041 // stp q1, q4, [x2], #32
 	WORD $0xac8114a2 // stp q2, q5, [x5], #32
-	SUBS $8, R11
+	SUBS $8, R9
 	BGE cover8
-	CMN $8, R11
+	CMN $8, R9
 	BEQ skip9
-	MADD R11, R1, R8, R1
-	MADD R11, R4, R9, R4
-	MADD R11, R2, R9, R2
-	MADD R11, R5, R9, R5
-	MOVD ZR, R11
+	MOVD $12, R10
+	MUL R10, R9, R11
+	ADD R11, R1
+	LSL $2, R9, R10
+	ADD R10, R4
+	ADD R10, R2
+	ADD R10, R5
+	MOVD ZR, R9
 	B cover8
 skip9:
 	ADD R6, R1
-	SUBS $1, R10
+	SUBS $1, R8
 	BGT loop7
 	B done1
 skip6:
@@ -3004,29 +2999,29 @@ skip6:
 	LSL $1, R2, R6
 	SUB R6, R4, R7
 	LSL $2, R7, R4
-	MOVD $8, R6
-	MOVD $4, R7
-	MOVD height+48(FP), R8
+	MOVD height+48(FP), R6
 loop11:
-	SUB $8, R2, R9
+	SUB $8, R2, R7
 cover12:
 	WORD $0xf8a56800 // prfm pldl1keep, [x0, x5]
 	WORD $0x4cdf8800 // ld2 {v0.4s, v1.4s}, [x0], #32
 	WORD $0x4cdf8802 // ld2 {v2.4s, v3.4s}, [x0], #32
 	WORD $0xac810860 // stp q0, q2, [x3], #32
 	WORD $0xac810c21 // stp q1, q3, [x1], #32
-	SUBS $8, R9
+	SUBS $8, R7
 	BGE cover12
-	CMN $8, R9
+	CMN $8, R7
 	BEQ skip13
-	MADD R9, R0, R6, R0
-	MADD R9, R3, R7, R3
-	MADD R9, R1, R7, R1
-	MOVD ZR, R9
+	LSL $3, R7, R8
+	ADD R8, R0
+	LSL $2, R7, R8
+	ADD R8, R3
+	ADD R8, R1
+	MOVD ZR, R7
 	B cover12
 skip13:
 	ADD R4, R0
-	SUBS $1, R8
+	SUBS $1, R6
 	BGT loop11
 	B done1
 skip10:
@@ -3038,29 +3033,28 @@ skip10:
 	MOVD ahead+72(FP), R3
 	LSL $2, R3, R4
 	MOVD down+64(FP), R3
-	LSL $0, R1, R5
-	SUB R5, R3, R6
-	LSL $2, R6, R3
-	MOVD $4, R5
-	MOVD $4, R6
-	MOVD height+48(FP), R7
+	SUB R1, R3, R5
+	LSL $2, R5, R3
+	MOVD height+48(FP), R5
 loop14:
-	SUB $8, R1, R8
+	SUB $8, R1, R6
 cover15:
 	WORD $0xf8a46800 // prfm pldl1keep, [x0, x4]
 	WORD $0xacc10400 // ldp q0, q1, [x0], #32
 	WORD $0xac810440 // stp q0, q1, [x2], #32
-	SUBS $8, R8
+	SUBS $8, R6
 	BGE cover15
-	CMN $8, R8
+	CMN $8, R6
 	BEQ skip16
-	MADD R8, R0, R5, R0
-	MADD R8, R2, R6, R2
-	MOVD ZR, R8
+	LSL $2, R6, R7
+	ADD R7, R0
+	LSL $2, R6, R7
+	ADD R7, R2
+	MOVD ZR, R6
 	B cover15
 skip16:
 	ADD R3, R0
-	SUBS $1, R7
+	SUBS $1, R5
 	BGT loop14
 done1:
 	RET
@@ -3083,11 +3077,9 @@ TEXT ·Store32(SB), NOSPLIT, $0-80
 	LSL $2, R3, R9
 	SUB R9, R7, R10
 	LSL $2, R10, R7
-	MOVD $16, R9
-	MOVD $4, R10
-	MOVD height+48(FP), R11
+	MOVD height+48(FP), R9
 loop3:
-	SUB $8, R3, R12
+	SUB $8, R3, R10
 cover4:
 	WORD $0xf8a86820 // prfm pldl1keep, [x1, x8]
 	WORD $0xacc11080 // ldp q0, q4, [x4], #32
@@ -3096,20 +3088,22 @@ cover4:
 	WORD $0xacc11cc3 // ldp q3, q7, [x6], #32
 	WORD $0x4c9f0820 // st4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x1], #64
 	WORD $0x4c9f0824 // st4 {v4.4s, v5.4s, v6.4s, v7.4s}, [x1], #64
-	SUBS $8, R12
+	SUBS $8, R10
 	BGE cover4
-	CMN $8, R12
+	CMN $8, R10
 	BEQ skip5
-	MADD R12, R1, R9, R1
-	MADD R12, R4, R10, R4
-	MADD R12, R2, R10, R2
-	MADD R12, R5, R10, R5
-	MADD R12, R6, R10, R6
-	MOVD ZR, R12
+	LSL $4, R10, R11
+	ADD R11, R1
+	LSL $2, R10, R11
+	ADD R11, R4
+	ADD R11, R2
+	ADD R11, R5
+	ADD R11, R6
+	MOVD ZR, R10
 	B cover4
 skip5:
 	ADD R7, R1
-	SUBS $1, R11
+	SUBS $1, R9
 	BGT loop3
 	B done1
 skip2:
@@ -3129,11 +3123,9 @@ skip2:
 	MUL R8, R3, R9
 	SUB R9, R6, R8
 	LSL $2, R8, R6
-	MOVD $12, R8
-	MOVD $4, R9
-	MOVD height+48(FP), R10
+	MOVD height+48(FP), R8
 loop7:
-	SUB $8, R3, R11
+	SUB $8, R3, R9
 cover8:
 	WORD $0xf8a76820 // prfm pldl1keep, [x1, x7]
 	WORD $0xacc10c80 // ldp q0, q3, [x4], #32
@@ -3141,19 +3133,22 @@ cover8:
 	WORD $0xacc114a2 // ldp q2, q5, [x5], #32
 	WORD $0x4c9f4820 // st3 {v0.4s, v1.4s, v2.4s}, [x1], #48
 	WORD $0x4c9f4823 // st3 {v3.4s, v4.4s, v5.4s}, [x1], #48
-	SUBS $8, R11
+	SUBS $8, R9
 	BGE cover8
-	CMN $8, R11
+	CMN $8, R9
 	BEQ skip9
-	MADD R11, R1, R8, R1
-	MADD R11, R4, R9, R4
-	MADD R11, R2, R9, R2
-	MADD R11, R5, R9, R5
-	MOVD ZR, R11
+	MOVD $12, R10
+	MUL R10, R9, R11
+	ADD R11, R1
+	LSL $2, R9, R10
+	ADD R10, R4
+	ADD R10, R2
+	ADD R10, R5
+	MOVD ZR, R9
 	B cover8
 skip9:
 	ADD R6, R1
-	SUBS $1, R10
+	SUBS $1, R8
 	BGT loop7
 	B done1
 skip6:
@@ -3171,29 +3166,29 @@ skip6:
 	LSL $1, R2, R6
 	SUB R6, R4, R7
 	LSL $2, R7, R4
-	MOVD $8, R6
-	MOVD $4, R7
-	MOVD height+48(FP), R8
+	MOVD height+48(FP), R6
 loop11:
-	SUB $8, R2, R9
+	SUB $8, R2, R7
 cover12:
 	WORD $0xf8a56800 // prfm pldl1keep, [x0, x5]
 	WORD $0xacc10860 // ldp q0, q2, [x3], #32
 	WORD $0xacc10c21 // ldp q1, q3, [x1], #32
 	WORD $0x4c9f8800 // st2 {v0.4s, v1.4s}, [x0], #32
 	WORD $0x4c9f8802 // st2 {v2.4s, v3.4s}, [x0], #32
-	SUBS $8, R9
+	SUBS $8, R7
 	BGE cover12
-	CMN $8, R9
+	CMN $8, R7
 	BEQ skip13
-	MADD R9, R0, R6, R0
-	MADD R9, R3, R7, R3
-	MADD R9, R1, R7, R1
-	MOVD ZR, R9
+	LSL $3, R7, R8
+	ADD R8, R0
+	LSL $2, R7, R8
+	ADD R8, R3
+	ADD R8, R1
+	MOVD ZR, R7
 	B cover12
 skip13:
 	ADD R4, R0
-	SUBS $1, R8
+	SUBS $1, R6
 	BGT loop11
 	B done1
 skip10:
@@ -3205,29 +3200,28 @@ skip10:
 	MOVD ahead+72(FP), R3
 	LSL $2, R3, R4
 	MOVD down+64(FP), R3
-	LSL $0, R1, R5
-	SUB R5, R3, R6
-	LSL $2, R6, R3
-	MOVD $4, R5
-	MOVD $4, R6
-	MOVD height+48(FP), R7
+	SUB R1, R3, R5
+	LSL $2, R5, R3
+	MOVD height+48(FP), R5
 loop14:
-	SUB $8, R1, R8
+	SUB $8, R1, R6
 cover15:
 	WORD $0xf8a46800 // prfm pldl1keep, [x0, x4]
 	WORD $0xacc10440 // ldp q0, q1, [x2], #32
 	WORD $0xac810400 // stp q0, q1, [x0], #32
-	SUBS $8, R8
+	SUBS $8, R6
 	BGE cover15
-	CMN $8, R8
+	CMN $8, R6
 	BEQ skip16
-	MADD R8, R0, R5, R0
-	MADD R8, R2, R6, R2
-	MOVD ZR, R8
+	LSL $2, R6, R7
+	ADD R7, R0
+	LSL $2, R6, R7
+	ADD R7, R2
+	MOVD ZR, R6
 	B cover15
 skip16:
 	ADD R3, R0
-	SUBS $1, R7
+	SUBS $1, R5
 	BGT loop14
 done1:
 	RET
@@ -3245,57 +3239,55 @@ TEXT ·StoreBytes32(SB), NOSPLIT, $0-80
 	ADD R3, R5, R6
 	MOVD width+56(FP), R3
 	MOVD ahead+72(FP), R7
-	LSL $0, R7, R8
-	MOVD down+64(FP), R7
+	MOVD down+64(FP), R8
 	LSL $2, R3, R9
-	SUB R9, R7, R10
-	LSL $0, R10, R7
-	MOVD $4, R9
-	MOVD $4, R10
-	MOVD height+48(FP), R11
+	SUB R9, R8, R10
+	MOVD height+48(FP), R8
 loop3:
-	SUB $8, R3, R12
+	SUB $8, R3, R9
 cover4:
-	WORD $0xf8a86820 // prfm pldl1keep, [x1, x8]
+	WORD $0xf8a76820 // prfm pldl1keep, [x1, x7]
 	WORD $0xacc10480 // ldp q0, q1, [x4], #32
-	WORD $0x6e21a802 // fcvtnu v2.4s, v0.4s
+	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
+	WORD $0xacc114a4 // ldp q4, q5, [x5], #32
+	WORD $0xacc11cc6 // ldp q6, q7, [x6], #32
+	WORD $0x6e21a808 // fcvtnu v8.4s, v0.4s
 	WORD $0x6e21a820 // fcvtnu v0.4s, v1.4s
-	WORD $0x2e614841 // uqxtn v1.4h, v2.4s
+	WORD $0x2e614901 // uqxtn v1.4h, v8.4s
 	WORD $0x6e614801 // uqxtn2 v1.8h, v0.4s
 	WORD $0x2e214820 // uqxtn v0.8b, v1.8h
-	WORD $0xacc10841 // ldp q1, q2, [x2], #32
-	WORD $0x6e21a823 // fcvtnu v3.4s, v1.4s
 	WORD $0x6e21a841 // fcvtnu v1.4s, v2.4s
-	WORD $0x2e614862 // uqxtn v2.4h, v3.4s
-	WORD $0x6e614822 // uqxtn2 v2.8h, v1.4s
-	WORD $0x2e214841 // uqxtn v1.8b, v2.8h
-	WORD $0xacc10ca2 // ldp q2, q3, [x5], #32
-	WORD $0x6e21a844 // fcvtnu v4.4s, v2.4s
 	WORD $0x6e21a862 // fcvtnu v2.4s, v3.4s
-	WORD $0x2e614883 // uqxtn v3.4h, v4.4s
+	WORD $0x2e614823 // uqxtn v3.4h, v1.4s
 	WORD $0x6e614843 // uqxtn2 v3.8h, v2.4s
-	WORD $0x2e214862 // uqxtn v2.8b, v3.8h
-	WORD $0xacc110c3 // ldp q3, q4, [x6], #32
-	WORD $0x6e21a865 // fcvtnu v5.4s, v3.4s
-	WORD $0x6e21a883 // fcvtnu v3.4s, v4.4s
-	WORD $0x2e6148a4 // uqxtn v4.4h, v5.4s
+	WORD $0x2e214861 // uqxtn v1.8b, v3.8h
+	WORD $0x6e21a882 // fcvtnu v2.4s, v4.4s
+	WORD $0x6e21a8a3 // fcvtnu v3.4s, v5.4s
+	WORD $0x2e614844 // uqxtn v4.4h, v2.4s
 	WORD $0x6e614864 // uqxtn2 v4.8h, v3.4s
-	WORD $0x2e214883 // uqxtn v3.8b, v4.8h
+	WORD $0x2e214882 // uqxtn v2.8b, v4.8h
+	WORD $0x6e21a8c3 // fcvtnu v3.4s, v6.4s
+	WORD $0x6e21a8e4 // fcvtnu v4.4s, v7.4s
+	WORD $0x2e614865 // uqxtn v5.4h, v3.4s
+	WORD $0x6e614885 // uqxtn2 v5.8h, v4.4s
+	WORD $0x2e2148a3 // uqxtn v3.8b, v5.8h
 	WORD $0x0c9f0020 // st4 {v0.8b, v1.8b, v2.8b, v3.8b}, [x1], #32
-	SUBS $8, R12
+	SUBS $8, R9
 	BGE cover4
-	CMN $8, R12
+	CMN $8, R9
 	BEQ skip5
-	MADD R12, R1, R9, R1
-	MADD R12, R4, R10, R4
-	MADD R12, R2, R10, R2
-	MADD R12, R5, R10, R5
-	MADD R12, R6, R10, R6
-	MOVD ZR, R12
+	LSL $2, R9, R11
+	ADD R11, R1
+	LSL $2, R9, R11
+	ADD R11, R4
+	ADD R11, R2
+	ADD R11, R5
+	ADD R11, R6
+	MOVD ZR, R9
 	B cover4
 skip5:
-	ADD R7, R1
-	SUBS $1, R11
+	ADD R10, R1
+	SUBS $1, R8
 	BGT loop3
 	B done1
 skip2:
@@ -3309,51 +3301,50 @@ skip2:
 	ADD R3, R2, R5
 	MOVD width+56(FP), R3
 	MOVD ahead+72(FP), R6
-	LSL $0, R6, R7
-	MOVD down+64(FP), R6
+	MOVD down+64(FP), R7
 	MOVD $3, R8
 	MUL R8, R3, R9
-	SUB R9, R6, R8
-	LSL $0, R8, R6
-	MOVD $3, R8
-	MOVD $4, R9
-	MOVD height+48(FP), R10
+	SUB R9, R7, R8
+	MOVD height+48(FP), R7
 loop7:
-	SUB $8, R3, R11
+	SUB $8, R3, R9
 cover8:
-	WORD $0xf8a76820 // prfm pldl1keep, [x1, x7]
+	WORD $0xf8a66820 // prfm pldl1keep, [x1, x6]
 	WORD $0xacc10480 // ldp q0, q1, [x4], #32
-	WORD $0x6e21a802 // fcvtnu v2.4s, v0.4s
+	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
+	WORD $0xacc114a4 // ldp q4, q5, [x5], #32
+	WORD $0x6e21a806 // fcvtnu v6.4s, v0.4s
 	WORD $0x6e21a820 // fcvtnu v0.4s, v1.4s
-	WORD $0x2e614841 // uqxtn v1.4h, v2.4s
+	WORD $0x2e6148c1 // uqxtn v1.4h, v6.4s
 	WORD $0x6e614801 // uqxtn2 v1.8h, v0.4s
 	WORD $0x2e214820 // uqxtn v0.8b, v1.8h
-	WORD $0xacc10841 // ldp q1, q2, [x2], #32
-	WORD $0x6e21a823 // fcvtnu v3.4s, v1.4s
 	WORD $0x6e21a841 // fcvtnu v1.4s, v2.4s
-	WORD $0x2e614862 // uqxtn v2.4h, v3.4s
-	WORD $0x6e614822 // uqxtn2 v2.8h, v1.4s
-	WORD $0x2e214841 // uqxtn v1.8b, v2.8h
-	WORD $0xacc10ca2 // ldp q2, q3, [x5], #32
-	WORD $0x6e21a844 // fcvtnu v4.4s, v2.4s
 	WORD $0x6e21a862 // fcvtnu v2.4s, v3.4s
-	WORD $0x2e614883 // uqxtn v3.4h, v4.4s
+	WORD $0x2e614823 // uqxtn v3.4h, v1.4s
 	WORD $0x6e614843 // uqxtn2 v3.8h, v2.4s
-	WORD $0x2e214862 // uqxtn v2.8b, v3.8h
+	WORD $0x2e214861 // uqxtn v1.8b, v3.8h
+	WORD $0x6e21a882 // fcvtnu v2.4s, v4.4s
+	WORD $0x6e21a8a3 // fcvtnu v3.4s, v5.4s
+	WORD $0x2e614844 // uqxtn v4.4h, v2.4s
+	WORD $0x6e614864 // uqxtn2 v4.8h, v3.4s
+	WORD $0x2e214882 // uqxtn v2.8b, v4.8h
 	WORD $0x0c9f4020 // st3 {v0.8b, v1.8b, v2.8b}, [x1], #24
-	SUBS $8, R11
+	SUBS $8, R9
 	BGE cover8
-	CMN $8, R11
+	CMN $8, R9
 	BEQ skip9
-	MADD R11, R1, R8, R1
-	MADD R11, R4, R9, R4
-	MADD R11, R2, R9, R2
-	MADD R11, R5, R9, R5
-	MOVD ZR, R11
+	MOVD $3, R10
+	MUL R10, R9, R11
+	ADD R11, R1
+	LSL $2, R9, R10
+	ADD R10, R4
+	ADD R10, R2
+	ADD R10, R5
+	MOVD ZR, R9
 	B cover8
 skip9:
-	ADD R6, R1
-	SUBS $1, R10
+	ADD R8, R1
+	SUBS $1, R7
 	BGT loop7
 	B done1
 skip6:
@@ -3366,43 +3357,41 @@ skip6:
 	ADD R2, R3, R1
 	MOVD width+56(FP), R2
 	MOVD ahead+72(FP), R4
-	LSL $0, R4, R5
-	MOVD down+64(FP), R4
+	MOVD down+64(FP), R5
 	LSL $1, R2, R6
-	SUB R6, R4, R7
-	LSL $0, R7, R4
-	MOVD $2, R6
-	MOVD $4, R7
-	MOVD height+48(FP), R8
+	SUB R6, R5, R7
+	MOVD height+48(FP), R5
 loop11:
-	SUB $8, R2, R9
+	SUB $8, R2, R6
 cover12:
-	WORD $0xf8a56800 // prfm pldl1keep, [x0, x5]
+	WORD $0xf8a46800 // prfm pldl1keep, [x0, x4]
 	WORD $0xacc10460 // ldp q0, q1, [x3], #32
-	WORD $0x6e21a802 // fcvtnu v2.4s, v0.4s
+	WORD $0xacc10c22 // ldp q2, q3, [x1], #32
+	WORD $0x6e21a804 // fcvtnu v4.4s, v0.4s
 	WORD $0x6e21a820 // fcvtnu v0.4s, v1.4s
-	WORD $0x2e614841 // uqxtn v1.4h, v2.4s
+	WORD $0x2e614881 // uqxtn v1.4h, v4.4s
 	WORD $0x6e614801 // uqxtn2 v1.8h, v0.4s
 	WORD $0x2e214820 // uqxtn v0.8b, v1.8h
-	WORD $0xacc10821 // ldp q1, q2, [x1], #32
-	WORD $0x6e21a823 // fcvtnu v3.4s, v1.4s
 	WORD $0x6e21a841 // fcvtnu v1.4s, v2.4s
-	WORD $0x2e614862 // uqxtn v2.4h, v3.4s
-	WORD $0x6e614822 // uqxtn2 v2.8h, v1.4s
-	WORD $0x2e214841 // uqxtn v1.8b, v2.8h
+	WORD $0x6e21a862 // fcvtnu v2.4s, v3.4s
+	WORD $0x2e614823 // uqxtn v3.4h, v1.4s
+	WORD $0x6e614843 // uqxtn2 v3.8h, v2.4s
+	WORD $0x2e214861 // uqxtn v1.8b, v3.8h
 	WORD $0x0c9f8000 // st2 {v0.8b, v1.8b}, [x0], #16
-	SUBS $8, R9
+	SUBS $8, R6
 	BGE cover12
-	CMN $8, R9
+	CMN $8, R6
 	BEQ skip13
-	MADD R9, R0, R6, R0
-	MADD R9, R3, R7, R3
-	MADD R9, R1, R7, R1
-	MOVD ZR, R9
+	LSL $1, R6, R8
+	ADD R8, R0
+	LSL $2, R6, R8
+	ADD R8, R3
+	ADD R8, R1
+	MOVD ZR, R6
 	B cover12
 skip13:
-	ADD R4, R0
-	SUBS $1, R8
+	ADD R7, R0
+	SUBS $1, R5
 	BGT loop11
 	B done1
 skip10:
@@ -3412,18 +3401,13 @@ skip10:
 	MOVD R1, R2
 	MOVD width+56(FP), R1
 	MOVD ahead+72(FP), R3
-	LSL $0, R3, R4
-	MOVD down+64(FP), R3
-	LSL $0, R1, R5
-	SUB R5, R3, R6
-	LSL $0, R6, R3
-	MOVD $1, R5
-	MOVD $4, R6
-	MOVD height+48(FP), R7
+	MOVD down+64(FP), R4
+	SUB R1, R4, R5
+	MOVD height+48(FP), R4
 loop14:
-	SUB $8, R1, R8
+	SUB $8, R1, R6
 cover15:
-	WORD $0xf8a46800 // prfm pldl1keep, [x0, x4]
+	WORD $0xf8a36800 // prfm pldl1keep, [x0, x3]
 	WORD $0xacc10440 // ldp q0, q1, [x2], #32
 	WORD $0x6e21a802 // fcvtnu v2.4s, v0.4s
 	WORD $0x6e21a820 // fcvtnu v0.4s, v1.4s
@@ -3431,17 +3415,9219 @@ cover15:
 	WORD $0x6e614801 // uqxtn2 v1.8h, v0.4s
 	WORD $0x2e214820 // uqxtn v0.8b, v1.8h
 	WORD $0x0c9f7000 // st1 {v0.8b}, [x0], #8
+	SUBS $8, R6
+	BGE cover15
+	CMN $8, R6
+	BEQ skip16
+	ADD R6, R0
+	LSL $2, R6, R7
+	ADD R7, R2
+	MOVD ZR, R6
+	B cover15
+skip16:
+	ADD R5, R0
+	SUBS $1, R4
+	BGT loop14
+done1:
+	RET
+
+TEXT ·LocateRamps32(SB), NOSPLIT, $0-202
+	MOVD $0, R0
+	MOVD $0, R1
+	MOVD s_Taps+72(FP), R2
+	CMP $2, R2
+	BNE skip2
+	MOVD offset_base+0(FP), R3
+	MOVD stray_base+48(FP), R4
+	MOVD $1065353216, R5
+	WORD $0x4e040ca0 // dup v0.4s, w5
+	MOVD weight_base+24(FP), R5
+	MOVD $4160, R6
+	MOVD R5, R7
+	ADD R6, R7, R5
+	ADD R6, R5, R8
+	ADD R6, R8, R9
+	MOVWU s_Axes_0_Last+88(FP), R6
+	WORD $0x4e040cc1 // dup v1.4s, w6
+	MOVD $1233125376, R6
+	WORD $0x4e040cc2 // dup v2.4s, w6
+	WORD $0x4ea2f423 // fmin v3.4s, v1.4s, v2.4s
+	MOVD $1056964608, R6
+	WORD $0x4e040cc1 // dup v1.4s, w6
+	WORD $0x6e21dc62 // fmul v2.4s, v3.4s, v1.4s
+	MOVD $0, R6
+	WORD $0x4e040cc1 // dup v1.4s, w6
+	WORD $0x4ea1d443 // fsub v3.4s, v2.4s, v1.4s
+	MOVW s_Axes_0_Stride+84(FP), R6
+	WORD $0x4e040cc1 // dup v1.4s, w6
+	MOVWU s_Axes_1_Last+120(FP), R6
+	WORD $0x4e040cc4 // dup v4.4s, w6
+	MOVD $1233125376, R6
+	WORD $0x4e040cc5 // dup v5.4s, w6
+	WORD $0x4ea5f486 // fmin v6.4s, v4.4s, v5.4s
+	MOVD $1056964608, R6
+	WORD $0x4e040cc4 // dup v4.4s, w6
+	WORD $0x6e24dcc5 // fmul v5.4s, v6.4s, v4.4s
+	MOVD $0, R6
+	WORD $0x4e040cc4 // dup v4.4s, w6
+	WORD $0x4ea4d4a6 // fsub v6.4s, v5.4s, v4.4s
+	MOVW s_Axes_1_Stride+116(FP), R6
+	WORD $0x4e040cc4 // dup v4.4s, w6
+	MOVBU inner+192(FP), R6
+	MOVD $1090519040, R10
+	WORD $0x4e040d47 // dup v7.4s, w10
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	MOVWU ramp_0_1+156(FP), R10
+	WORD $0x4e040d49 // dup v9.4s, w10
+	MOVWU ramp_1_1+168(FP), R10
+	WORD $0x4e040d4a // dup v10.4s, w10
+	MOVD height+176(FP), R10
+loop3:
+	MOVD $4575657221408423936, R11
+	WORD $0x4e081d6b // mov v11.d[0], x11
+	MOVD $4629700418010611712, R11
+	WORD $0x4e181d6b // mov v11.d[1], x11
+	MOVD $4656722015783223296, R11
+	WORD $0x4e081d6c // mov v12.d[0], x11
+	MOVD $4674736414296899584, R11
+	WORD $0x4e181d6c // mov v12.d[1], x11
+	MOVWU ramp_0_0+152(FP), R11
+	WORD $0x4e040d6d // dup v13.4s, w11
+	MOVWU ramp_0_2+160(FP), R11
+	WORD $0x4e040d6e // dup v14.4s, w11
+	WORD $0x4e2ecd0d // fmla v13.4s, v8.4s, v14.4s
+	MOVWU ramp_1_0+164(FP), R11
+	WORD $0x4e040d6e // dup v14.4s, w11
+	MOVWU ramp_1_2+172(FP), R11
+	WORD $0x4e040d6f // dup v15.4s, w11
+	WORD $0x4e2fcd0e // fmla v14.4s, v8.4s, v15.4s
+	MOVBU s_HalfUp+80(FP), R11
+	MOVD width+184(FP), R11
+	SUB $8, R11, R12
+cover4:
+	VMOV V13.B16, V15.B16
+	VMOV V13.B16, V16.B16
+	WORD $0x4e29cd6f // fmla v15.4s, v11.4s, v9.4s
+	WORD $0x4e29cd90 // fmla v16.4s, v12.4s, v9.4s
+	VMOV V14.B16, V17.B16
+	VMOV V14.B16, V18.B16
+	WORD $0x4e2acd71 // fmla v17.4s, v11.4s, v10.4s
+	WORD $0x4e2acd92 // fmla v18.4s, v12.4s, v10.4s
+	WORD $0x4e27d56b // fadd v11.4s, v11.4s, v7.4s
+	WORD $0x4e27d58c // fadd v12.4s, v12.4s, v7.4s
+	CBNZ R6, short5
+	WORD $0x6ea2d5f3 // fabd v19.4s, v15.4s, v2.4s
+	WORD $0x6ea2d614 // fabd v20.4s, v16.4s, v2.4s
+	WORD $0x6eb3e475 // fcmgt v21.4s, v3.4s, v19.4s
+	WORD $0x6eb4e473 // fcmgt v19.4s, v3.4s, v20.4s
+	WORD $0x6ea5d634 // fabd v20.4s, v17.4s, v5.4s
+	WORD $0x6ea5d656 // fabd v22.4s, v18.4s, v5.4s
+	WORD $0x6eb4e4d7 // fcmgt v23.4s, v6.4s, v20.4s
+	WORD $0x6eb6e4d4 // fcmgt v20.4s, v6.4s, v22.4s
+	WORD $0x4e371eb6 // and v22.16b, v21.16b, v23.16b
+	WORD $0x4e341e75 // and v21.16b, v19.16b, v20.16b
+	WORD $0x4e351ed3 // and v19.16b, v22.16b, v21.16b
+	WORD $0x6eb1aa74 // uminv s20, v19.4s
+	WORD $0x4e083e8b // mov x11, v20.d[0]
+	CBNZ R11, short5
+	WORD $0x6f07e7f3 // movi v19.2d, #0xffffffffffffffff
+	WORD $0x6f07e7f4 // movi v20.2d, #0xffffffffffffffff
+	WORD $0x6f07e7f5 // movi v21.2d, #0xffffffffffffffff
+	WORD $0x6f07e7f6 // movi v22.2d, #0xffffffffffffffff
+	MOVBU s_Wraps+81(FP), R11
+	CBZ R11, skip7
+	MOVD $1233125376, R11
+	WORD $0x4e040d77 // dup v23.4s, w11
+	WORD $0x6eafeef8 // facgt v24.4s, v23.4s, v15.4s
+	WORD $0x6eb0eef9 // facgt v25.4s, v23.4s, v16.4s
+	MOVWU s_Axes_0_Period+96(FP), R11
+	WORD $0x4e040d77 // dup v23.4s, w11
+	WORD $0x6e37fdfa // fdiv v26.4s, v15.4s, v23.4s
+	WORD $0x6e37fe1b // fdiv v27.4s, v16.4s, v23.4s
+	WORD $0x4e219b5c // frintm v28.4s, v26.4s
+	WORD $0x4e219b7a // frintm v26.4s, v27.4s
+	WORD $0x4ebcceef // fmls v15.4s, v23.4s, v28.4s
+	WORD $0x4ebacef0 // fmls v16.4s, v23.4s, v26.4s
+	WORD $0x4ef81def // orn v15.16b, v15.16b, v24.16b
+	WORD $0x4ef91e10 // orn v16.16b, v16.16b, v25.16b
+skip7:
+	MOVBU s_Reflects+82(FP), R11
+	CBZ R11, skip8
+	MOVD $1233125376, R11
+	WORD $0x4e040d77 // dup v23.4s, w11
+	WORD $0x6eafeef8 // facgt v24.4s, v23.4s, v15.4s
+	WORD $0x6eb0eef9 // facgt v25.4s, v23.4s, v16.4s
+	MOVWU s_Axes_0_Period+96(FP), R11
+	WORD $0x4e040d77 // dup v23.4s, w11
+	MOVWU s_Axes_0_Mirror+92(FP), R11
+	WORD $0x4e040d7a // dup v26.4s, w11
+	WORD $0x4ebad5fb // fsub v27.4s, v15.4s, v26.4s
+	WORD $0x4ebad61c // fsub v28.4s, v16.4s, v26.4s
+	WORD $0x6e37ff7d // fdiv v29.4s, v27.4s, v23.4s
+	WORD $0x6e37ff9b // fdiv v27.4s, v28.4s, v23.4s
+	WORD $0x4e218bbc // frintn v28.4s, v29.4s
+	WORD $0x4e218b7d // frintn v29.4s, v27.4s
+	WORD $0x4ebcceef // fmls v15.4s, v23.4s, v28.4s
+	WORD $0x4ebdcef0 // fmls v16.4s, v23.4s, v29.4s
+	WORD $0x4e3ad757 // fadd v23.4s, v26.4s, v26.4s
+	WORD $0x4eafd6fa // fsub v26.4s, v23.4s, v15.4s
+	WORD $0x4eb0d6fb // fsub v27.4s, v23.4s, v16.4s
+	WORD $0x4e3af5ef // fmax v15.4s, v15.4s, v26.4s
+	WORD $0x4e3bf610 // fmax v16.4s, v16.4s, v27.4s
+	WORD $0x4ef81def // orn v15.16b, v15.16b, v24.16b
+	WORD $0x4ef91e10 // orn v16.16b, v16.16b, v25.16b
+skip8:
+	MOVWU s_Axes_0_Least+100(FP), R11
+	WORD $0x4e040d77 // dup v23.4s, w11
+	WORD $0x6e37e5f8 // fcmge v24.4s, v15.4s, v23.4s
+	WORD $0x6e37e619 // fcmge v25.4s, v16.4s, v23.4s
+	WORD $0x4e381e73 // and v19.16b, v19.16b, v24.16b
+	WORD $0x4e391e94 // and v20.16b, v20.16b, v25.16b
+	MOVWU s_Axes_0_Most+104(FP), R11
+	WORD $0x4e040d77 // dup v23.4s, w11
+	WORD $0x6e2fe6f8 // fcmge v24.4s, v23.4s, v15.4s
+	WORD $0x6e30e6f9 // fcmge v25.4s, v23.4s, v16.4s
+	WORD $0x4e381e73 // and v19.16b, v19.16b, v24.16b
+	WORD $0x4e391e94 // and v20.16b, v20.16b, v25.16b
+	MOVWU s_Axes_0_Low+108(FP), R11
+	WORD $0x4e040d77 // dup v23.4s, w11
+	WORD $0x4e37c5f8 // fmaxnm v24.4s, v15.4s, v23.4s
+	WORD $0x4e37c619 // fmaxnm v25.4s, v16.4s, v23.4s
+	MOVWU s_Axes_0_High+112(FP), R11
+	WORD $0x4e040d77 // dup v23.4s, w11
+	WORD $0x4eb7c70f // fminnm v15.4s, v24.4s, v23.4s
+	WORD $0x4eb7c730 // fminnm v16.4s, v25.4s, v23.4s
+	MOVWU s_Axes_0_Last+88(FP), R11
+	WORD $0x4e040d77 // dup v23.4s, w11
+	MOVD $3212836864, R11
+	WORD $0x4e040d78 // dup v24.4s, w11
+	WORD $0x6eb8e5f9 // fcmgt v25.4s, v15.4s, v24.4s
+	WORD $0x6eb8e61a // fcmgt v26.4s, v16.4s, v24.4s
+	WORD $0x4e391eb5 // and v21.16b, v21.16b, v25.16b
+	WORD $0x4e3a1ed6 // and v22.16b, v22.16b, v26.16b
+	MOVD $1065353216, R11
+	WORD $0x4e040d78 // dup v24.4s, w11
+	WORD $0x4e38d6f9 // fadd v25.4s, v23.4s, v24.4s
+	WORD $0x6eafe738 // fcmgt v24.4s, v25.4s, v15.4s
+	WORD $0x6eb0e73a // fcmgt v26.4s, v25.4s, v16.4s
+	WORD $0x4e381eb5 // and v21.16b, v21.16b, v24.16b
+	WORD $0x4e3a1ed6 // and v22.16b, v22.16b, v26.16b
+	MOVD $1065353216, R11
+	WORD $0x4e040d78 // dup v24.4s, w11
+	WORD $0x4eb8d6f9 // fsub v25.4s, v23.4s, v24.4s
+	WORD $0x4e2199f7 // frintm v23.4s, v15.4s
+	WORD $0x4e219a18 // frintm v24.4s, v16.4s
+	WORD $0x6f00e41a // movi v26.2d, #0x0
+	WORD $0x4e3af6fb // fmax v27.4s, v23.4s, v26.4s
+	WORD $0x4e3af717 // fmax v23.4s, v24.4s, v26.4s
+	WORD $0x4eb9f778 // fmin v24.4s, v27.4s, v25.4s
+	WORD $0x4eb9f6fa // fmin v26.4s, v23.4s, v25.4s
+	WORD $0x4e21ab17 // fcvtns v23.4s, v24.4s
+	WORD $0x4e21ab59 // fcvtns v25.4s, v26.4s
+	WORD $0x4ea19efb // mul v27.4s, v23.4s, v1.4s
+	WORD $0x4ea19f37 // mul v23.4s, v25.4s, v1.4s
+	WORD $0x4eb8d5ef // fsub v15.4s, v15.4s, v24.4s
+	WORD $0x4ebad610 // fsub v16.4s, v16.4s, v26.4s
+	MOVBU s_Wraps+81(FP), R11
+	CBZ R11, skip9
+	MOVD $1233125376, R11
+	WORD $0x4e040d78 // dup v24.4s, w11
+	WORD $0x6eb1ef19 // facgt v25.4s, v24.4s, v17.4s
+	WORD $0x6eb2ef1a // facgt v26.4s, v24.4s, v18.4s
+	MOVWU s_Axes_1_Period+128(FP), R11
+	WORD $0x4e040d78 // dup v24.4s, w11
+	WORD $0x6e38fe3c // fdiv v28.4s, v17.4s, v24.4s
+	WORD $0x6e38fe5d // fdiv v29.4s, v18.4s, v24.4s
+	WORD $0x4e219b9e // frintm v30.4s, v28.4s
+	WORD $0x4e219bbc // frintm v28.4s, v29.4s
+	WORD $0x4ebecf11 // fmls v17.4s, v24.4s, v30.4s
+	WORD $0x4ebccf12 // fmls v18.4s, v24.4s, v28.4s
+	WORD $0x4ef91e31 // orn v17.16b, v17.16b, v25.16b
+	WORD $0x4efa1e52 // orn v18.16b, v18.16b, v26.16b
+skip9:
+	MOVBU s_Reflects+82(FP), R11
+	CBZ R11, skip10
+	MOVD $1233125376, R11
+	WORD $0x4e040d78 // dup v24.4s, w11
+	WORD $0x6eb1ef19 // facgt v25.4s, v24.4s, v17.4s
+	WORD $0x6eb2ef1a // facgt v26.4s, v24.4s, v18.4s
+	MOVWU s_Axes_1_Period+128(FP), R11
+	WORD $0x4e040d78 // dup v24.4s, w11
+	MOVWU s_Axes_1_Mirror+124(FP), R11
+	WORD $0x4e040d7c // dup v28.4s, w11
+	WORD $0x4ebcd63d // fsub v29.4s, v17.4s, v28.4s
+	WORD $0x4ebcd65e // fsub v30.4s, v18.4s, v28.4s
+	WORD $0x6e38ffbf // fdiv v31.4s, v29.4s, v24.4s
+	WORD $0x6e38ffdd // fdiv v29.4s, v30.4s, v24.4s
+	WORD $0x4e218bfe // frintn v30.4s, v31.4s
+	WORD $0x4e218bbf // frintn v31.4s, v29.4s
+	WORD $0x4ebecf11 // fmls v17.4s, v24.4s, v30.4s
+	WORD $0x4ebfcf12 // fmls v18.4s, v24.4s, v31.4s
+	WORD $0x4e3cd798 // fadd v24.4s, v28.4s, v28.4s
+	WORD $0x4eb1d71c // fsub v28.4s, v24.4s, v17.4s
+	WORD $0x4eb2d71d // fsub v29.4s, v24.4s, v18.4s
+	WORD $0x4e3cf631 // fmax v17.4s, v17.4s, v28.4s
+	WORD $0x4e3df652 // fmax v18.4s, v18.4s, v29.4s
+	WORD $0x4ef91e31 // orn v17.16b, v17.16b, v25.16b
+	WORD $0x4efa1e52 // orn v18.16b, v18.16b, v26.16b
+skip10:
+	MOVWU s_Axes_1_Least+132(FP), R11
+	WORD $0x4e040d78 // dup v24.4s, w11
+	WORD $0x6e38e639 // fcmge v25.4s, v17.4s, v24.4s
+	WORD $0x6e38e65a // fcmge v26.4s, v18.4s, v24.4s
+	WORD $0x4e391e73 // and v19.16b, v19.16b, v25.16b
+	WORD $0x4e3a1e94 // and v20.16b, v20.16b, v26.16b
+	MOVWU s_Axes_1_Most+136(FP), R11
+	WORD $0x4e040d78 // dup v24.4s, w11
+	WORD $0x6e31e719 // fcmge v25.4s, v24.4s, v17.4s
+	WORD $0x6e32e71a // fcmge v26.4s, v24.4s, v18.4s
+	WORD $0x4e391e73 // and v19.16b, v19.16b, v25.16b
+	WORD $0x4e3a1e94 // and v20.16b, v20.16b, v26.16b
+	MOVWU s_Axes_1_Low+140(FP), R11
+	WORD $0x4e040d78 // dup v24.4s, w11
+	WORD $0x4e38c639 // fmaxnm v25.4s, v17.4s, v24.4s
+	WORD $0x4e38c65a // fmaxnm v26.4s, v18.4s, v24.4s
+	MOVWU s_Axes_1_High+144(FP), R11
+	WORD $0x4e040d78 // dup v24.4s, w11
+	WORD $0x4eb8c731 // fminnm v17.4s, v25.4s, v24.4s
+	WORD $0x4eb8c752 // fminnm v18.4s, v26.4s, v24.4s
+	MOVWU s_Axes_1_Last+120(FP), R11
+	WORD $0x4e040d78 // dup v24.4s, w11
+	MOVD $3212836864, R11
+	WORD $0x4e040d79 // dup v25.4s, w11
+	WORD $0x6eb9e63a // fcmgt v26.4s, v17.4s, v25.4s
+	WORD $0x6eb9e65c // fcmgt v28.4s, v18.4s, v25.4s
+	WORD $0x4e3a1eb5 // and v21.16b, v21.16b, v26.16b
+	WORD $0x4e3c1ed6 // and v22.16b, v22.16b, v28.16b
+	MOVD $1065353216, R11
+	WORD $0x4e040d79 // dup v25.4s, w11
+	WORD $0x4e39d71a // fadd v26.4s, v24.4s, v25.4s
+	WORD $0x6eb1e759 // fcmgt v25.4s, v26.4s, v17.4s
+	WORD $0x6eb2e75c // fcmgt v28.4s, v26.4s, v18.4s
+	WORD $0x4e391eb5 // and v21.16b, v21.16b, v25.16b
+	WORD $0x4e3c1ed6 // and v22.16b, v22.16b, v28.16b
+	MOVD $1065353216, R11
+	WORD $0x4e040d79 // dup v25.4s, w11
+	WORD $0x4eb9d71a // fsub v26.4s, v24.4s, v25.4s
+	WORD $0x4e219a38 // frintm v24.4s, v17.4s
+	WORD $0x4e219a59 // frintm v25.4s, v18.4s
+	WORD $0x6f00e41c // movi v28.2d, #0x0
+	WORD $0x4e3cf71d // fmax v29.4s, v24.4s, v28.4s
+	WORD $0x4e3cf738 // fmax v24.4s, v25.4s, v28.4s
+	WORD $0x4ebaf7b9 // fmin v25.4s, v29.4s, v26.4s
+	WORD $0x4ebaf71c // fmin v28.4s, v24.4s, v26.4s
+	WORD $0x4e21ab38 // fcvtns v24.4s, v25.4s
+	WORD $0x4e21ab9a // fcvtns v26.4s, v28.4s
+	WORD $0x4ea4971b // mla v27.4s, v24.4s, v4.4s
+	WORD $0x4ea49757 // mla v23.4s, v26.4s, v4.4s
+	WORD $0x4eb9d631 // fsub v17.4s, v17.4s, v25.4s
+	WORD $0x4ebcd652 // fsub v18.4s, v18.4s, v28.4s
+	WORD $0xac815c7b // stp q27, q23, [x3], #32
+	WORD $0x2e614a77 // uqxtn v23.4h, v19.4s
+	WORD $0x6e614a97 // uqxtn2 v23.8h, v20.4s
+	WORD $0x2e214af3 // uqxtn v19.8b, v23.8h
+	WORD $0x4e083e6b // mov x11, v19.d[0]
+	MOVD $72340172838076673, R13
+	BIC R11, R13, R14
+	MOVD R14, (R4)
+	ORR R14, R0
+	WORD $0x2e614ab3 // uqxtn v19.4h, v21.4s
+	WORD $0x6e614ad3 // uqxtn2 v19.8h, v22.4s
+	WORD $0x2e214a74 // uqxtn v20.8b, v19.8h
+	WORD $0x4e083e8b // mov x11, v20.d[0]
+	ORR R11, R1
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	MOVD $1073741824, R11
+	WORD $0x4e040d74 // dup v20.4s, w11
+	WORD $0x4ea0f9f5 // fabs v21.4s, v15.4s
+	WORD $0x4ea0fa16 // fabs v22.4s, v16.4s
+	WORD $0x4eb5d417 // fsub v23.4s, v0.4s, v21.4s
+	WORD $0x4eb6d415 // fsub v21.4s, v0.4s, v22.4s
+	WORD $0x4e33f6f6 // fmax v22.4s, v23.4s, v19.4s
+	WORD $0x4e33f6b7 // fmax v23.4s, v21.4s, v19.4s
+	WORD $0x4eafd695 // fsub v21.4s, v20.4s, v15.4s
+	WORD $0x4eb0d698 // fsub v24.4s, v20.4s, v16.4s
+	WORD $0x4eb5f5f4 // fmin v20.4s, v15.4s, v21.4s
+	WORD $0x4eb8f615 // fmin v21.4s, v16.4s, v24.4s
+	WORD $0x4e33f698 // fmax v24.4s, v20.4s, v19.4s
+	WORD $0x4e33f6b4 // fmax v20.4s, v21.4s, v19.4s
+	WORD $0xac815cf6 // stp q22, q23, [x7], #32
+	WORD $0xac8150b8 // stp q24, q20, [x5], #32
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	MOVD $1073741824, R11
+	WORD $0x4e040d74 // dup v20.4s, w11
+	WORD $0x4ea0fa35 // fabs v21.4s, v17.4s
+	WORD $0x4ea0fa56 // fabs v22.4s, v18.4s
+	WORD $0x4eb5d417 // fsub v23.4s, v0.4s, v21.4s
+	WORD $0x4eb6d415 // fsub v21.4s, v0.4s, v22.4s
+	WORD $0x4e33f6f6 // fmax v22.4s, v23.4s, v19.4s
+	WORD $0x4e33f6b7 // fmax v23.4s, v21.4s, v19.4s
+	WORD $0x4eb1d695 // fsub v21.4s, v20.4s, v17.4s
+	WORD $0x4eb2d698 // fsub v24.4s, v20.4s, v18.4s
+	WORD $0x4eb5f634 // fmin v20.4s, v17.4s, v21.4s
+	WORD $0x4eb8f655 // fmin v21.4s, v18.4s, v24.4s
+	WORD $0x4e33f698 // fmax v24.4s, v20.4s, v19.4s
+	WORD $0x4e33f6b4 // fmax v20.4s, v21.4s, v19.4s
+	WORD $0xac815d16 // stp q22, q23, [x8], #32
+	WORD $0xac815138 // stp q24, q20, [x9], #32
+	B done6
+short5:
+	WORD $0x4e2199f3 // frintm v19.4s, v15.4s
+	WORD $0x4e219a14 // frintm v20.4s, v16.4s
+	WORD $0x4e21aa75 // fcvtns v21.4s, v19.4s
+	WORD $0x4e21aa96 // fcvtns v22.4s, v20.4s
+	WORD $0x4ea19eb7 // mul v23.4s, v21.4s, v1.4s
+	WORD $0x4ea19ed5 // mul v21.4s, v22.4s, v1.4s
+	WORD $0x4eb3d5ef // fsub v15.4s, v15.4s, v19.4s
+	WORD $0x4eb4d610 // fsub v16.4s, v16.4s, v20.4s
+	WORD $0x4e219a33 // frintm v19.4s, v17.4s
+	WORD $0x4e219a54 // frintm v20.4s, v18.4s
+	WORD $0x4e21aa76 // fcvtns v22.4s, v19.4s
+	WORD $0x4e21aa98 // fcvtns v24.4s, v20.4s
+	WORD $0x4ea496d7 // mla v23.4s, v22.4s, v4.4s
+	WORD $0x4ea49715 // mla v21.4s, v24.4s, v4.4s
+	WORD $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
+	WORD $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
+	WORD $0xac815477 // stp q23, q21, [x3], #32
+	MOVD $1, R1
+	WORD $0x4eafd413 // fsub v19.4s, v0.4s, v15.4s
+	WORD $0x4eb0d414 // fsub v20.4s, v0.4s, v16.4s
+	WORD $0xac8150f3 // stp q19, q20, [x7], #32
+	WORD $0xac8140af // stp q15, q16, [x5], #32
+	WORD $0x4eb1d40f // fsub v15.4s, v0.4s, v17.4s
+	WORD $0x4eb2d410 // fsub v16.4s, v0.4s, v18.4s
+	WORD $0xac81410f // stp q15, q16, [x8], #32
+	WORD $0xac814931 // stp q17, q18, [x9], #32
+done6:
+	ADD $8, R4
+	SUBS $8, R12
+	BGE cover4
+	CMN $8, R12
+	BEQ skip11
+	WORD $0x4e040d8f // dup v15.4s, w12
+	WORD $0x4e21d9f0 // scvtf v16.4s, v15.4s
+	WORD $0x4e30d56b // fadd v11.4s, v11.4s, v16.4s
+	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
+	LSL $2, R12, R11
+	ADD R11, R7
+	ADD R11, R5
+	ADD R11, R8
+	ADD R11, R9
+	ADD R11, R3
+	ADD R12, R4
+	MOVD ZR, R12
+	B cover4
+skip11:
+	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
+	SUBS $1, R10
+	BGT loop3
+	B done1
+skip2:
+	CMP $1, R2
+	BNE skip12
+	MOVD offset_base+0(FP), R2
+	MOVD stray_base+48(FP), R3
+	MOVD $1065353216, R4
+	WORD $0x4e040c80 // dup v0.4s, w4
+	MOVWU s_Axes_0_Last+88(FP), R4
+	WORD $0x4e040c81 // dup v1.4s, w4
+	MOVD $1233125376, R4
+	WORD $0x4e040c82 // dup v2.4s, w4
+	WORD $0x4ea2f423 // fmin v3.4s, v1.4s, v2.4s
+	MOVD $1056964608, R4
+	WORD $0x4e040c81 // dup v1.4s, w4
+	WORD $0x6e21dc62 // fmul v2.4s, v3.4s, v1.4s
+	MOVD $0, R4
+	WORD $0x4e040c81 // dup v1.4s, w4
+	WORD $0x4ea1d443 // fsub v3.4s, v2.4s, v1.4s
+	MOVW s_Axes_0_Stride+84(FP), R4
+	WORD $0x4e040c81 // dup v1.4s, w4
+	MOVWU s_Axes_1_Last+120(FP), R4
+	WORD $0x4e040c84 // dup v4.4s, w4
+	MOVD $1233125376, R4
+	WORD $0x4e040c85 // dup v5.4s, w4
+	WORD $0x4ea5f486 // fmin v6.4s, v4.4s, v5.4s
+	MOVD $1056964608, R4
+	WORD $0x4e040c84 // dup v4.4s, w4
+	WORD $0x6e24dcc5 // fmul v5.4s, v6.4s, v4.4s
+	MOVD $0, R4
+	WORD $0x4e040c84 // dup v4.4s, w4
+	WORD $0x4ea4d4a6 // fsub v6.4s, v5.4s, v4.4s
+	MOVW s_Axes_1_Stride+116(FP), R4
+	WORD $0x4e040c84 // dup v4.4s, w4
+	MOVBU inner+192(FP), R4
+	MOVD $1090519040, R5
+	WORD $0x4e040ca7 // dup v7.4s, w5
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	MOVWU ramp_0_1+156(FP), R5
+	WORD $0x4e040ca9 // dup v9.4s, w5
+	MOVWU ramp_1_1+168(FP), R5
+	WORD $0x4e040caa // dup v10.4s, w5
+	MOVD height+176(FP), R5
+loop13:
+	MOVD $4575657221408423936, R6
+	WORD $0x4e081ccb // mov v11.d[0], x6
+	MOVD $4629700418010611712, R6
+	WORD $0x4e181ccb // mov v11.d[1], x6
+	MOVD $4656722015783223296, R6
+	WORD $0x4e081ccc // mov v12.d[0], x6
+	MOVD $4674736414296899584, R6
+	WORD $0x4e181ccc // mov v12.d[1], x6
+	MOVWU ramp_0_0+152(FP), R6
+	WORD $0x4e040ccd // dup v13.4s, w6
+	MOVWU ramp_0_2+160(FP), R6
+	WORD $0x4e040cce // dup v14.4s, w6
+	WORD $0x4e2ecd0d // fmla v13.4s, v8.4s, v14.4s
+	MOVWU ramp_1_0+164(FP), R6
+	WORD $0x4e040cce // dup v14.4s, w6
+	MOVWU ramp_1_2+172(FP), R6
+	WORD $0x4e040ccf // dup v15.4s, w6
+	WORD $0x4e2fcd0e // fmla v14.4s, v8.4s, v15.4s
+	MOVBU s_HalfUp+80(FP), R6
+	MOVD width+184(FP), R7
+	SUB $8, R7, R8
+cover14:
+	VMOV V13.B16, V15.B16
+	VMOV V13.B16, V16.B16
+	WORD $0x4e29cd6f // fmla v15.4s, v11.4s, v9.4s
+	WORD $0x4e29cd90 // fmla v16.4s, v12.4s, v9.4s
+	VMOV V14.B16, V17.B16
+	VMOV V14.B16, V18.B16
+	WORD $0x4e2acd71 // fmla v17.4s, v11.4s, v10.4s
+	WORD $0x4e2acd92 // fmla v18.4s, v12.4s, v10.4s
+	WORD $0x4e27d56b // fadd v11.4s, v11.4s, v7.4s
+	WORD $0x4e27d58c // fadd v12.4s, v12.4s, v7.4s
+	CBZ R6, skip15
+	MOVD $1056964608, R7
+	WORD $0x4e040cf3 // dup v19.4s, w7
+	WORD $0x4e2199f4 // frintm v20.4s, v15.4s
+	WORD $0x4e219a15 // frintm v21.4s, v16.4s
+	WORD $0x4eb4d5f6 // fsub v22.4s, v15.4s, v20.4s
+	WORD $0x4eb5d617 // fsub v23.4s, v16.4s, v21.4s
+	WORD $0x6e33e6d8 // fcmge v24.4s, v22.4s, v19.4s
+	WORD $0x6e33e6f6 // fcmge v22.4s, v23.4s, v19.4s
+	WORD $0x4e201f17 // and v23.16b, v24.16b, v0.16b
+	WORD $0x4e201ed8 // and v24.16b, v22.16b, v0.16b
+	WORD $0x4e37d68f // fadd v15.4s, v20.4s, v23.4s
+	WORD $0x4e38d6b0 // fadd v16.4s, v21.4s, v24.4s
+	WORD $0x4e219a34 // frintm v20.4s, v17.4s
+	WORD $0x4e219a55 // frintm v21.4s, v18.4s
+	WORD $0x4eb4d636 // fsub v22.4s, v17.4s, v20.4s
+	WORD $0x4eb5d657 // fsub v23.4s, v18.4s, v21.4s
+	WORD $0x6e33e6d8 // fcmge v24.4s, v22.4s, v19.4s
+	WORD $0x6e33e6f6 // fcmge v22.4s, v23.4s, v19.4s
+	WORD $0x4e201f13 // and v19.16b, v24.16b, v0.16b
+	WORD $0x4e201ed7 // and v23.16b, v22.16b, v0.16b
+	WORD $0x4e33d691 // fadd v17.4s, v20.4s, v19.4s
+	WORD $0x4e37d6b2 // fadd v18.4s, v21.4s, v23.4s
+skip15:
+	CBNZ R4, short16
+	WORD $0x6ea2d5f3 // fabd v19.4s, v15.4s, v2.4s
+	WORD $0x6ea2d614 // fabd v20.4s, v16.4s, v2.4s
+	WORD $0x6eb3e475 // fcmgt v21.4s, v3.4s, v19.4s
+	WORD $0x6eb4e473 // fcmgt v19.4s, v3.4s, v20.4s
+	WORD $0x6ea5d634 // fabd v20.4s, v17.4s, v5.4s
+	WORD $0x6ea5d656 // fabd v22.4s, v18.4s, v5.4s
+	WORD $0x6eb4e4d7 // fcmgt v23.4s, v6.4s, v20.4s
+	WORD $0x6eb6e4d4 // fcmgt v20.4s, v6.4s, v22.4s
+	WORD $0x4e371eb6 // and v22.16b, v21.16b, v23.16b
+	WORD $0x4e341e75 // and v21.16b, v19.16b, v20.16b
+	WORD $0x4e351ed3 // and v19.16b, v22.16b, v21.16b
+	WORD $0x6eb1aa74 // uminv s20, v19.4s
+	WORD $0x4e083e87 // mov x7, v20.d[0]
+	CBNZ R7, short16
+	WORD $0x6f07e7f3 // movi v19.2d, #0xffffffffffffffff
+	WORD $0x6f07e7f4 // movi v20.2d, #0xffffffffffffffff
+	WORD $0x6f07e7f5 // movi v21.2d, #0xffffffffffffffff
+	WORD $0x6f07e7f6 // movi v22.2d, #0xffffffffffffffff
+	MOVBU s_Wraps+81(FP), R7
+	CBZ R7, skip18
+	MOVD $1233125376, R7
+	WORD $0x4e040cf7 // dup v23.4s, w7
+	WORD $0x6eafeef8 // facgt v24.4s, v23.4s, v15.4s
+	WORD $0x6eb0eef9 // facgt v25.4s, v23.4s, v16.4s
+	MOVWU s_Axes_0_Period+96(FP), R7
+	WORD $0x4e040cf7 // dup v23.4s, w7
+	WORD $0x4e2189ef // frintn v15.4s, v15.4s
+	WORD $0x4e218a10 // frintn v16.4s, v16.4s
+	WORD $0x6e37fdfa // fdiv v26.4s, v15.4s, v23.4s
+	WORD $0x6e37fe1b // fdiv v27.4s, v16.4s, v23.4s
+	WORD $0x4e219b5c // frintm v28.4s, v26.4s
+	WORD $0x4e219b7a // frintm v26.4s, v27.4s
+	WORD $0x4ebcceef // fmls v15.4s, v23.4s, v28.4s
+	WORD $0x4ebacef0 // fmls v16.4s, v23.4s, v26.4s
+	WORD $0x4ef81def // orn v15.16b, v15.16b, v24.16b
+	WORD $0x4ef91e10 // orn v16.16b, v16.16b, v25.16b
+skip18:
+	MOVBU s_Reflects+82(FP), R7
+	CBZ R7, skip19
+	MOVD $1233125376, R7
+	WORD $0x4e040cf7 // dup v23.4s, w7
+	WORD $0x6eafeef8 // facgt v24.4s, v23.4s, v15.4s
+	WORD $0x6eb0eef9 // facgt v25.4s, v23.4s, v16.4s
+	MOVWU s_Axes_0_Period+96(FP), R7
+	WORD $0x4e040cf7 // dup v23.4s, w7
+	MOVWU s_Axes_0_Mirror+92(FP), R7
+	WORD $0x4e040cfa // dup v26.4s, w7
+	WORD $0x4ebad5fb // fsub v27.4s, v15.4s, v26.4s
+	WORD $0x4ebad61c // fsub v28.4s, v16.4s, v26.4s
+	WORD $0x6e37ff7d // fdiv v29.4s, v27.4s, v23.4s
+	WORD $0x6e37ff9b // fdiv v27.4s, v28.4s, v23.4s
+	WORD $0x4e218bbc // frintn v28.4s, v29.4s
+	WORD $0x4e218b7d // frintn v29.4s, v27.4s
+	WORD $0x4ebcceef // fmls v15.4s, v23.4s, v28.4s
+	WORD $0x4ebdcef0 // fmls v16.4s, v23.4s, v29.4s
+	WORD $0x4e3ad757 // fadd v23.4s, v26.4s, v26.4s
+	WORD $0x4eafd6fa // fsub v26.4s, v23.4s, v15.4s
+	WORD $0x4eb0d6fb // fsub v27.4s, v23.4s, v16.4s
+	WORD $0x4e3af5ef // fmax v15.4s, v15.4s, v26.4s
+	WORD $0x4e3bf610 // fmax v16.4s, v16.4s, v27.4s
+	WORD $0x4ef81def // orn v15.16b, v15.16b, v24.16b
+	WORD $0x4ef91e10 // orn v16.16b, v16.16b, v25.16b
+skip19:
+	MOVWU s_Axes_0_Least+100(FP), R7
+	WORD $0x4e040cf7 // dup v23.4s, w7
+	WORD $0x6e37e5f8 // fcmge v24.4s, v15.4s, v23.4s
+	WORD $0x6e37e619 // fcmge v25.4s, v16.4s, v23.4s
+	WORD $0x4e381e73 // and v19.16b, v19.16b, v24.16b
+	WORD $0x4e391e94 // and v20.16b, v20.16b, v25.16b
+	MOVWU s_Axes_0_Most+104(FP), R7
+	WORD $0x4e040cf7 // dup v23.4s, w7
+	WORD $0x6e2fe6f8 // fcmge v24.4s, v23.4s, v15.4s
+	WORD $0x6e30e6f9 // fcmge v25.4s, v23.4s, v16.4s
+	WORD $0x4e381e73 // and v19.16b, v19.16b, v24.16b
+	WORD $0x4e391e94 // and v20.16b, v20.16b, v25.16b
+	MOVWU s_Axes_0_Low+108(FP), R7
+	WORD $0x4e040cf7 // dup v23.4s, w7
+	WORD $0x4e37c5f8 // fmaxnm v24.4s, v15.4s, v23.4s
+	WORD $0x4e37c619 // fmaxnm v25.4s, v16.4s, v23.4s
+	MOVWU s_Axes_0_High+112(FP), R7
+	WORD $0x4e040cf7 // dup v23.4s, w7
+	WORD $0x4eb7c70f // fminnm v15.4s, v24.4s, v23.4s
+	WORD $0x4eb7c730 // fminnm v16.4s, v25.4s, v23.4s
+	MOVWU s_Axes_0_Last+88(FP), R7
+	WORD $0x4e040cf7 // dup v23.4s, w7
+	WORD $0x4e2189ef // frintn v15.4s, v15.4s
+	WORD $0x4e218a10 // frintn v16.4s, v16.4s
+	WORD $0x6e2fe6f8 // fcmge v24.4s, v23.4s, v15.4s
+	WORD $0x6e30e6f9 // fcmge v25.4s, v23.4s, v16.4s
+	WORD $0x4ea0e9f7 // fcmlt v23.4s, v15.4s, #0
+	WORD $0x4ea0ea1a // fcmlt v26.4s, v16.4s, #0
+	WORD $0x4e771f1b // bic v27.16b, v24.16b, v23.16b
+	WORD $0x4e7a1f37 // bic v23.16b, v25.16b, v26.16b
+	WORD $0x4e3b1eb5 // and v21.16b, v21.16b, v27.16b
+	WORD $0x4e371ed6 // and v22.16b, v22.16b, v23.16b
+	WORD $0x4e21a9f7 // fcvtns v23.4s, v15.4s
+	WORD $0x4e21aa18 // fcvtns v24.4s, v16.4s
+	WORD $0x4ea19ef9 // mul v25.4s, v23.4s, v1.4s
+	WORD $0x4ea19f17 // mul v23.4s, v24.4s, v1.4s
+	MOVBU s_Wraps+81(FP), R7
+	CBZ R7, skip20
+	MOVD $1233125376, R7
+	WORD $0x4e040cf8 // dup v24.4s, w7
+	WORD $0x6eb1ef1a // facgt v26.4s, v24.4s, v17.4s
+	WORD $0x6eb2ef1b // facgt v27.4s, v24.4s, v18.4s
+	MOVWU s_Axes_1_Period+128(FP), R7
+	WORD $0x4e040cf8 // dup v24.4s, w7
+	WORD $0x4e218a31 // frintn v17.4s, v17.4s
+	WORD $0x4e218a52 // frintn v18.4s, v18.4s
+	WORD $0x6e38fe3c // fdiv v28.4s, v17.4s, v24.4s
+	WORD $0x6e38fe5d // fdiv v29.4s, v18.4s, v24.4s
+	WORD $0x4e219b9e // frintm v30.4s, v28.4s
+	WORD $0x4e219bbc // frintm v28.4s, v29.4s
+	WORD $0x4ebecf11 // fmls v17.4s, v24.4s, v30.4s
+	WORD $0x4ebccf12 // fmls v18.4s, v24.4s, v28.4s
+	WORD $0x4efa1e31 // orn v17.16b, v17.16b, v26.16b
+	WORD $0x4efb1e52 // orn v18.16b, v18.16b, v27.16b
+skip20:
+	MOVBU s_Reflects+82(FP), R7
+	CBZ R7, skip21
+	MOVD $1233125376, R7
+	WORD $0x4e040cf8 // dup v24.4s, w7
+	WORD $0x6eb1ef1a // facgt v26.4s, v24.4s, v17.4s
+	WORD $0x6eb2ef1b // facgt v27.4s, v24.4s, v18.4s
+	MOVWU s_Axes_1_Period+128(FP), R7
+	WORD $0x4e040cf8 // dup v24.4s, w7
+	MOVWU s_Axes_1_Mirror+124(FP), R7
+	WORD $0x4e040cfc // dup v28.4s, w7
+	WORD $0x4ebcd63d // fsub v29.4s, v17.4s, v28.4s
+	WORD $0x4ebcd65e // fsub v30.4s, v18.4s, v28.4s
+	WORD $0x6e38ffbf // fdiv v31.4s, v29.4s, v24.4s
+	WORD $0x6e38ffdd // fdiv v29.4s, v30.4s, v24.4s
+	WORD $0x4e218bfe // frintn v30.4s, v31.4s
+	WORD $0x4e218bbf // frintn v31.4s, v29.4s
+	WORD $0x4ebecf11 // fmls v17.4s, v24.4s, v30.4s
+	WORD $0x4ebfcf12 // fmls v18.4s, v24.4s, v31.4s
+	WORD $0x4e3cd798 // fadd v24.4s, v28.4s, v28.4s
+	WORD $0x4eb1d71c // fsub v28.4s, v24.4s, v17.4s
+	WORD $0x4eb2d71d // fsub v29.4s, v24.4s, v18.4s
+	WORD $0x4e3cf631 // fmax v17.4s, v17.4s, v28.4s
+	WORD $0x4e3df652 // fmax v18.4s, v18.4s, v29.4s
+	WORD $0x4efa1e31 // orn v17.16b, v17.16b, v26.16b
+	WORD $0x4efb1e52 // orn v18.16b, v18.16b, v27.16b
+skip21:
+	MOVWU s_Axes_1_Least+132(FP), R7
+	WORD $0x4e040cf8 // dup v24.4s, w7
+	WORD $0x6e38e63a // fcmge v26.4s, v17.4s, v24.4s
+	WORD $0x6e38e65b // fcmge v27.4s, v18.4s, v24.4s
+	WORD $0x4e3a1e73 // and v19.16b, v19.16b, v26.16b
+	WORD $0x4e3b1e94 // and v20.16b, v20.16b, v27.16b
+	MOVWU s_Axes_1_Most+136(FP), R7
+	WORD $0x4e040cf8 // dup v24.4s, w7
+	WORD $0x6e31e71a // fcmge v26.4s, v24.4s, v17.4s
+	WORD $0x6e32e71b // fcmge v27.4s, v24.4s, v18.4s
+	WORD $0x4e3a1e73 // and v19.16b, v19.16b, v26.16b
+	WORD $0x4e3b1e94 // and v20.16b, v20.16b, v27.16b
+	MOVWU s_Axes_1_Low+140(FP), R7
+	WORD $0x4e040cf8 // dup v24.4s, w7
+	WORD $0x4e38c63a // fmaxnm v26.4s, v17.4s, v24.4s
+	WORD $0x4e38c65b // fmaxnm v27.4s, v18.4s, v24.4s
+	MOVWU s_Axes_1_High+144(FP), R7
+	WORD $0x4e040cf8 // dup v24.4s, w7
+	WORD $0x4eb8c751 // fminnm v17.4s, v26.4s, v24.4s
+	WORD $0x4eb8c772 // fminnm v18.4s, v27.4s, v24.4s
+	MOVWU s_Axes_1_Last+120(FP), R7
+	WORD $0x4e040cf8 // dup v24.4s, w7
+	WORD $0x4e218a31 // frintn v17.4s, v17.4s
+	WORD $0x4e218a52 // frintn v18.4s, v18.4s
+	WORD $0x6e31e71a // fcmge v26.4s, v24.4s, v17.4s
+	WORD $0x6e32e71b // fcmge v27.4s, v24.4s, v18.4s
+	WORD $0x4ea0ea38 // fcmlt v24.4s, v17.4s, #0
+	WORD $0x4ea0ea5c // fcmlt v28.4s, v18.4s, #0
+	WORD $0x4e781f5d // bic v29.16b, v26.16b, v24.16b
+	WORD $0x4e7c1f78 // bic v24.16b, v27.16b, v28.16b
+	WORD $0x4e3d1eb5 // and v21.16b, v21.16b, v29.16b
+	WORD $0x4e381ed6 // and v22.16b, v22.16b, v24.16b
+	WORD $0x4e21aa38 // fcvtns v24.4s, v17.4s
+	WORD $0x4e21aa5a // fcvtns v26.4s, v18.4s
+	WORD $0x4ea49719 // mla v25.4s, v24.4s, v4.4s
+	WORD $0x4ea49757 // mla v23.4s, v26.4s, v4.4s
+	WORD $0x4ef51f38 // orn v24.16b, v25.16b, v21.16b
+	WORD $0x4ef61ef9 // orn v25.16b, v23.16b, v22.16b
+	WORD $0xac816458 // stp q24, q25, [x2], #32
+	WORD $0x2e614a77 // uqxtn v23.4h, v19.4s
+	WORD $0x6e614a97 // uqxtn2 v23.8h, v20.4s
+	WORD $0x2e214af3 // uqxtn v19.8b, v23.8h
+	WORD $0x4e083e67 // mov x7, v19.d[0]
+	MOVD $72340172838076673, R9
+	BIC R7, R9, R10
+	MOVD R10, (R3)
+	ORR R10, R0
+	WORD $0x2e614ab3 // uqxtn v19.4h, v21.4s
+	WORD $0x6e614ad3 // uqxtn2 v19.8h, v22.4s
+	WORD $0x2e214a74 // uqxtn v20.8b, v19.8h
+	WORD $0x4e083e87 // mov x7, v20.d[0]
+	ORR R7, R1
+	B done17
+short16:
+	WORD $0x4e21a9f3 // fcvtns v19.4s, v15.4s
+	WORD $0x4e21aa0f // fcvtns v15.4s, v16.4s
+	WORD $0x4ea19e70 // mul v16.4s, v19.4s, v1.4s
+	WORD $0x4ea19df3 // mul v19.4s, v15.4s, v1.4s
+	WORD $0x4e21aa2f // fcvtns v15.4s, v17.4s
+	WORD $0x4e21aa51 // fcvtns v17.4s, v18.4s
+	WORD $0x4ea495f0 // mla v16.4s, v15.4s, v4.4s
+	WORD $0x4ea49633 // mla v19.4s, v17.4s, v4.4s
+	WORD $0xac814c50 // stp q16, q19, [x2], #32
+	MOVD $1, R1
+done17:
+	ADD $8, R3
+	SUBS $8, R8
+	BGE cover14
+	CMN $8, R8
+	BEQ skip22
+	WORD $0x4e040d0f // dup v15.4s, w8
+	WORD $0x4e21d9f0 // scvtf v16.4s, v15.4s
+	WORD $0x4e30d56b // fadd v11.4s, v11.4s, v16.4s
+	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
+	LSL $2, R8, R7
+	ADD R7, R2
+	ADD R8, R3
+	MOVD ZR, R8
+	B cover14
+skip22:
+	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
+	SUBS $1, R5
+	BGT loop13
+	B done1
+skip12:
+	MOVD offset_base+0(FP), R2
+	MOVD stray_base+48(FP), R3
+	MOVD $1065353216, R4
+	WORD $0x4e040c80 // dup v0.4s, w4
+	MOVD weight_base+24(FP), R4
+	MOVD $4160, R5
+	MOVD R4, R6
+	ADD R5, R6, R4
+	ADD R5, R4, R7
+	ADD R5, R7, R8
+	ADD R5, R8, R9
+	ADD R5, R9, R10
+	ADD R5, R10, R11
+	ADD R5, R11, R12
+	MOVWU s_Axes_0_Last+88(FP), R5
+	WORD $0x4e040ca1 // dup v1.4s, w5
+	MOVD $1233125376, R5
+	WORD $0x4e040ca2 // dup v2.4s, w5
+	WORD $0x4ea2f423 // fmin v3.4s, v1.4s, v2.4s
+	MOVD $1056964608, R5
+	WORD $0x4e040ca1 // dup v1.4s, w5
+	WORD $0x6e21dc62 // fmul v2.4s, v3.4s, v1.4s
+	MOVD $1065353216, R5
+	WORD $0x4e040ca1 // dup v1.4s, w5
+	WORD $0x4ea1d443 // fsub v3.4s, v2.4s, v1.4s
+	MOVW s_Axes_0_Stride+84(FP), R5
+	WORD $0x4e040ca1 // dup v1.4s, w5
+	MOVWU s_Axes_1_Last+120(FP), R5
+	WORD $0x4e040ca4 // dup v4.4s, w5
+	MOVD $1233125376, R5
+	WORD $0x4e040ca5 // dup v5.4s, w5
+	WORD $0x4ea5f486 // fmin v6.4s, v4.4s, v5.4s
+	MOVD $1056964608, R5
+	WORD $0x4e040ca4 // dup v4.4s, w5
+	WORD $0x6e24dcc5 // fmul v5.4s, v6.4s, v4.4s
+	MOVD $1065353216, R5
+	WORD $0x4e040ca4 // dup v4.4s, w5
+	WORD $0x4ea4d4a6 // fsub v6.4s, v5.4s, v4.4s
+	MOVW s_Axes_1_Stride+116(FP), R5
+	WORD $0x4e040ca4 // dup v4.4s, w5
+	MOVBU inner+192(FP), R5
+	MOVD $1090519040, R13
+	WORD $0x4e040da7 // dup v7.4s, w13
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	MOVWU ramp_0_1+156(FP), R13
+	WORD $0x4e040da9 // dup v9.4s, w13
+	MOVWU ramp_1_1+168(FP), R13
+	WORD $0x4e040daa // dup v10.4s, w13
+	MOVD height+176(FP), R13
+loop23:
+	MOVD $4575657221408423936, R14
+	WORD $0x4e081dcb // mov v11.d[0], x14
+	MOVD $4629700418010611712, R14
+	WORD $0x4e181dcb // mov v11.d[1], x14
+	MOVD $4656722015783223296, R14
+	WORD $0x4e081dcc // mov v12.d[0], x14
+	MOVD $4674736414296899584, R14
+	WORD $0x4e181dcc // mov v12.d[1], x14
+	MOVWU ramp_0_0+152(FP), R14
+	WORD $0x4e040dcd // dup v13.4s, w14
+	MOVWU ramp_0_2+160(FP), R14
+	WORD $0x4e040dce // dup v14.4s, w14
+	WORD $0x4e2ecd0d // fmla v13.4s, v8.4s, v14.4s
+	MOVWU ramp_1_0+164(FP), R14
+	WORD $0x4e040dce // dup v14.4s, w14
+	MOVWU ramp_1_2+172(FP), R14
+	WORD $0x4e040dcf // dup v15.4s, w14
+	WORD $0x4e2fcd0e // fmla v14.4s, v8.4s, v15.4s
+	MOVBU s_HalfUp+80(FP), R14
+	MOVD width+184(FP), R14
+	SUB $8, R14, R15
+cover24:
+	VMOV V13.B16, V15.B16
+	VMOV V13.B16, V16.B16
+	WORD $0x4e29cd6f // fmla v15.4s, v11.4s, v9.4s
+	WORD $0x4e29cd90 // fmla v16.4s, v12.4s, v9.4s
+	VMOV V14.B16, V17.B16
+	VMOV V14.B16, V18.B16
+	WORD $0x4e2acd71 // fmla v17.4s, v11.4s, v10.4s
+	WORD $0x4e2acd92 // fmla v18.4s, v12.4s, v10.4s
+	WORD $0x4e27d56b // fadd v11.4s, v11.4s, v7.4s
+	WORD $0x4e27d58c // fadd v12.4s, v12.4s, v7.4s
+	CBNZ R5, short25
+	WORD $0x6ea2d5f3 // fabd v19.4s, v15.4s, v2.4s
+	WORD $0x6ea2d614 // fabd v20.4s, v16.4s, v2.4s
+	WORD $0x6eb3e475 // fcmgt v21.4s, v3.4s, v19.4s
+	WORD $0x6eb4e473 // fcmgt v19.4s, v3.4s, v20.4s
+	WORD $0x6ea5d634 // fabd v20.4s, v17.4s, v5.4s
+	WORD $0x6ea5d656 // fabd v22.4s, v18.4s, v5.4s
+	WORD $0x6eb4e4d7 // fcmgt v23.4s, v6.4s, v20.4s
+	WORD $0x6eb6e4d4 // fcmgt v20.4s, v6.4s, v22.4s
+	WORD $0x4e371eb6 // and v22.16b, v21.16b, v23.16b
+	WORD $0x4e341e75 // and v21.16b, v19.16b, v20.16b
+	WORD $0x4e351ed3 // and v19.16b, v22.16b, v21.16b
+	WORD $0x6eb1aa74 // uminv s20, v19.4s
+	WORD $0x4e083e8e // mov x14, v20.d[0]
+	CBNZ R14, short25
+	WORD $0x6f07e7f3 // movi v19.2d, #0xffffffffffffffff
+	WORD $0x6f07e7f4 // movi v20.2d, #0xffffffffffffffff
+	WORD $0x6f07e7f5 // movi v21.2d, #0xffffffffffffffff
+	WORD $0x6f07e7f6 // movi v22.2d, #0xffffffffffffffff
+	MOVBU s_Wraps+81(FP), R14
+	CBZ R14, skip27
+	MOVD $1233125376, R14
+	WORD $0x4e040dd7 // dup v23.4s, w14
+	WORD $0x6eafeef8 // facgt v24.4s, v23.4s, v15.4s
+	WORD $0x6eb0eef9 // facgt v25.4s, v23.4s, v16.4s
+	MOVWU s_Axes_0_Period+96(FP), R14
+	WORD $0x4e040dd7 // dup v23.4s, w14
+	WORD $0x6e37fdfa // fdiv v26.4s, v15.4s, v23.4s
+	WORD $0x6e37fe1b // fdiv v27.4s, v16.4s, v23.4s
+	WORD $0x4e219b5c // frintm v28.4s, v26.4s
+	WORD $0x4e219b7a // frintm v26.4s, v27.4s
+	WORD $0x4ebcceef // fmls v15.4s, v23.4s, v28.4s
+	WORD $0x4ebacef0 // fmls v16.4s, v23.4s, v26.4s
+	WORD $0x4ef81def // orn v15.16b, v15.16b, v24.16b
+	WORD $0x4ef91e10 // orn v16.16b, v16.16b, v25.16b
+skip27:
+	MOVBU s_Reflects+82(FP), R14
+	CBZ R14, skip28
+	MOVD $1233125376, R14
+	WORD $0x4e040dd7 // dup v23.4s, w14
+	WORD $0x6eafeef8 // facgt v24.4s, v23.4s, v15.4s
+	WORD $0x6eb0eef9 // facgt v25.4s, v23.4s, v16.4s
+	MOVWU s_Axes_0_Period+96(FP), R14
+	WORD $0x4e040dd7 // dup v23.4s, w14
+	MOVWU s_Axes_0_Mirror+92(FP), R14
+	WORD $0x4e040dda // dup v26.4s, w14
+	WORD $0x4ebad5fb // fsub v27.4s, v15.4s, v26.4s
+	WORD $0x4ebad61c // fsub v28.4s, v16.4s, v26.4s
+	WORD $0x6e37ff7d // fdiv v29.4s, v27.4s, v23.4s
+	WORD $0x6e37ff9b // fdiv v27.4s, v28.4s, v23.4s
+	WORD $0x4e218bbc // frintn v28.4s, v29.4s
+	WORD $0x4e218b7d // frintn v29.4s, v27.4s
+	WORD $0x4ebcceef // fmls v15.4s, v23.4s, v28.4s
+	WORD $0x4ebdcef0 // fmls v16.4s, v23.4s, v29.4s
+	WORD $0x4e3ad757 // fadd v23.4s, v26.4s, v26.4s
+	WORD $0x4eafd6fa // fsub v26.4s, v23.4s, v15.4s
+	WORD $0x4eb0d6fb // fsub v27.4s, v23.4s, v16.4s
+	WORD $0x4e3af5ef // fmax v15.4s, v15.4s, v26.4s
+	WORD $0x4e3bf610 // fmax v16.4s, v16.4s, v27.4s
+	WORD $0x4ef81def // orn v15.16b, v15.16b, v24.16b
+	WORD $0x4ef91e10 // orn v16.16b, v16.16b, v25.16b
+skip28:
+	MOVWU s_Axes_0_Least+100(FP), R14
+	WORD $0x4e040dd7 // dup v23.4s, w14
+	WORD $0x6e37e5f8 // fcmge v24.4s, v15.4s, v23.4s
+	WORD $0x6e37e619 // fcmge v25.4s, v16.4s, v23.4s
+	WORD $0x4e381e73 // and v19.16b, v19.16b, v24.16b
+	WORD $0x4e391e94 // and v20.16b, v20.16b, v25.16b
+	MOVWU s_Axes_0_Most+104(FP), R14
+	WORD $0x4e040dd7 // dup v23.4s, w14
+	WORD $0x6e2fe6f8 // fcmge v24.4s, v23.4s, v15.4s
+	WORD $0x6e30e6f9 // fcmge v25.4s, v23.4s, v16.4s
+	WORD $0x4e381e73 // and v19.16b, v19.16b, v24.16b
+	WORD $0x4e391e94 // and v20.16b, v20.16b, v25.16b
+	MOVWU s_Axes_0_Low+108(FP), R14
+	WORD $0x4e040dd7 // dup v23.4s, w14
+	WORD $0x4e37c5f8 // fmaxnm v24.4s, v15.4s, v23.4s
+	WORD $0x4e37c619 // fmaxnm v25.4s, v16.4s, v23.4s
+	MOVWU s_Axes_0_High+112(FP), R14
+	WORD $0x4e040dd7 // dup v23.4s, w14
+	WORD $0x4eb7c70f // fminnm v15.4s, v24.4s, v23.4s
+	WORD $0x4eb7c730 // fminnm v16.4s, v25.4s, v23.4s
+	MOVWU s_Axes_0_Last+88(FP), R14
+	WORD $0x4e040dd7 // dup v23.4s, w14
+	MOVD $3221225472, R14
+	WORD $0x4e040dd8 // dup v24.4s, w14
+	WORD $0x6eb8e5f9 // fcmgt v25.4s, v15.4s, v24.4s
+	WORD $0x6eb8e61a // fcmgt v26.4s, v16.4s, v24.4s
+	WORD $0x4e391eb5 // and v21.16b, v21.16b, v25.16b
+	WORD $0x4e3a1ed6 // and v22.16b, v22.16b, v26.16b
+	MOVD $1073741824, R14
+	WORD $0x4e040dd8 // dup v24.4s, w14
+	WORD $0x4e38d6f9 // fadd v25.4s, v23.4s, v24.4s
+	WORD $0x6eafe738 // fcmgt v24.4s, v25.4s, v15.4s
+	WORD $0x6eb0e73a // fcmgt v26.4s, v25.4s, v16.4s
+	WORD $0x4e381eb5 // and v21.16b, v21.16b, v24.16b
+	WORD $0x4e3a1ed6 // and v22.16b, v22.16b, v26.16b
+	MOVD $1077936128, R14
+	WORD $0x4e040dd8 // dup v24.4s, w14
+	WORD $0x4eb8d6f9 // fsub v25.4s, v23.4s, v24.4s
+	WORD $0x4e2199f7 // frintm v23.4s, v15.4s
+	WORD $0x4e219a18 // frintm v24.4s, v16.4s
+	WORD $0x4ea0d6fa // fsub v26.4s, v23.4s, v0.4s
+	WORD $0x4ea0d717 // fsub v23.4s, v24.4s, v0.4s
+	WORD $0x6f00e418 // movi v24.2d, #0x0
+	WORD $0x4e38f75b // fmax v27.4s, v26.4s, v24.4s
+	WORD $0x4e38f6fa // fmax v26.4s, v23.4s, v24.4s
+	WORD $0x4eb9f777 // fmin v23.4s, v27.4s, v25.4s
+	WORD $0x4eb9f758 // fmin v24.4s, v26.4s, v25.4s
+	WORD $0x4e21aaf9 // fcvtns v25.4s, v23.4s
+	WORD $0x4e21ab1a // fcvtns v26.4s, v24.4s
+	WORD $0x4ea19f3b // mul v27.4s, v25.4s, v1.4s
+	WORD $0x4ea19f59 // mul v25.4s, v26.4s, v1.4s
+	WORD $0x4eb7d5ef // fsub v15.4s, v15.4s, v23.4s
+	WORD $0x4eb8d610 // fsub v16.4s, v16.4s, v24.4s
+	MOVBU s_Wraps+81(FP), R14
+	CBZ R14, skip29
+	MOVD $1233125376, R14
+	WORD $0x4e040dd7 // dup v23.4s, w14
+	WORD $0x6eb1eef8 // facgt v24.4s, v23.4s, v17.4s
+	WORD $0x6eb2eefa // facgt v26.4s, v23.4s, v18.4s
+	MOVWU s_Axes_1_Period+128(FP), R14
+	WORD $0x4e040dd7 // dup v23.4s, w14
+	WORD $0x6e37fe3c // fdiv v28.4s, v17.4s, v23.4s
+	WORD $0x6e37fe5d // fdiv v29.4s, v18.4s, v23.4s
+	WORD $0x4e219b9e // frintm v30.4s, v28.4s
+	WORD $0x4e219bbc // frintm v28.4s, v29.4s
+	WORD $0x4ebecef1 // fmls v17.4s, v23.4s, v30.4s
+	WORD $0x4ebccef2 // fmls v18.4s, v23.4s, v28.4s
+	WORD $0x4ef81e31 // orn v17.16b, v17.16b, v24.16b
+	WORD $0x4efa1e52 // orn v18.16b, v18.16b, v26.16b
+skip29:
+	MOVBU s_Reflects+82(FP), R14
+	CBZ R14, skip30
+	MOVD $1233125376, R14
+	WORD $0x4e040dd7 // dup v23.4s, w14
+	WORD $0x6eb1eef8 // facgt v24.4s, v23.4s, v17.4s
+	WORD $0x6eb2eefa // facgt v26.4s, v23.4s, v18.4s
+	MOVWU s_Axes_1_Period+128(FP), R14
+	WORD $0x4e040dd7 // dup v23.4s, w14
+	MOVWU s_Axes_1_Mirror+124(FP), R14
+	WORD $0x4e040ddc // dup v28.4s, w14
+	WORD $0x4ebcd63d // fsub v29.4s, v17.4s, v28.4s
+	WORD $0x4ebcd65e // fsub v30.4s, v18.4s, v28.4s
+	WORD $0x6e37ffbf // fdiv v31.4s, v29.4s, v23.4s
+	WORD $0x6e37ffdd // fdiv v29.4s, v30.4s, v23.4s
+	WORD $0x4e218bfe // frintn v30.4s, v31.4s
+	WORD $0x4e218bbf // frintn v31.4s, v29.4s
+	WORD $0x4ebecef1 // fmls v17.4s, v23.4s, v30.4s
+	WORD $0x4ebfcef2 // fmls v18.4s, v23.4s, v31.4s
+	WORD $0x4e3cd797 // fadd v23.4s, v28.4s, v28.4s
+	WORD $0x4eb1d6fc // fsub v28.4s, v23.4s, v17.4s
+	WORD $0x4eb2d6fd // fsub v29.4s, v23.4s, v18.4s
+	WORD $0x4e3cf631 // fmax v17.4s, v17.4s, v28.4s
+	WORD $0x4e3df652 // fmax v18.4s, v18.4s, v29.4s
+	WORD $0x4ef81e31 // orn v17.16b, v17.16b, v24.16b
+	WORD $0x4efa1e52 // orn v18.16b, v18.16b, v26.16b
+skip30:
+	MOVWU s_Axes_1_Least+132(FP), R14
+	WORD $0x4e040dd7 // dup v23.4s, w14
+	WORD $0x6e37e638 // fcmge v24.4s, v17.4s, v23.4s
+	WORD $0x6e37e65a // fcmge v26.4s, v18.4s, v23.4s
+	WORD $0x4e381e73 // and v19.16b, v19.16b, v24.16b
+	WORD $0x4e3a1e94 // and v20.16b, v20.16b, v26.16b
+	MOVWU s_Axes_1_Most+136(FP), R14
+	WORD $0x4e040dd7 // dup v23.4s, w14
+	WORD $0x6e31e6f8 // fcmge v24.4s, v23.4s, v17.4s
+	WORD $0x6e32e6fa // fcmge v26.4s, v23.4s, v18.4s
+	WORD $0x4e381e73 // and v19.16b, v19.16b, v24.16b
+	WORD $0x4e3a1e94 // and v20.16b, v20.16b, v26.16b
+	MOVWU s_Axes_1_Low+140(FP), R14
+	WORD $0x4e040dd7 // dup v23.4s, w14
+	WORD $0x4e37c638 // fmaxnm v24.4s, v17.4s, v23.4s
+	WORD $0x4e37c65a // fmaxnm v26.4s, v18.4s, v23.4s
+	MOVWU s_Axes_1_High+144(FP), R14
+	WORD $0x4e040dd7 // dup v23.4s, w14
+	WORD $0x4eb7c711 // fminnm v17.4s, v24.4s, v23.4s
+	WORD $0x4eb7c752 // fminnm v18.4s, v26.4s, v23.4s
+	MOVWU s_Axes_1_Last+120(FP), R14
+	WORD $0x4e040dd7 // dup v23.4s, w14
+	MOVD $3221225472, R14
+	WORD $0x4e040dd8 // dup v24.4s, w14
+	WORD $0x6eb8e63a // fcmgt v26.4s, v17.4s, v24.4s
+	WORD $0x6eb8e65c // fcmgt v28.4s, v18.4s, v24.4s
+	WORD $0x4e3a1eb5 // and v21.16b, v21.16b, v26.16b
+	WORD $0x4e3c1ed6 // and v22.16b, v22.16b, v28.16b
+	MOVD $1073741824, R14
+	WORD $0x4e040dd8 // dup v24.4s, w14
+	WORD $0x4e38d6fa // fadd v26.4s, v23.4s, v24.4s
+	WORD $0x6eb1e758 // fcmgt v24.4s, v26.4s, v17.4s
+	WORD $0x6eb2e75c // fcmgt v28.4s, v26.4s, v18.4s
+	WORD $0x4e381eb5 // and v21.16b, v21.16b, v24.16b
+	WORD $0x4e3c1ed6 // and v22.16b, v22.16b, v28.16b
+	MOVD $1077936128, R14
+	WORD $0x4e040dd8 // dup v24.4s, w14
+	WORD $0x4eb8d6fa // fsub v26.4s, v23.4s, v24.4s
+	WORD $0x4e219a37 // frintm v23.4s, v17.4s
+	WORD $0x4e219a58 // frintm v24.4s, v18.4s
+	WORD $0x4ea0d6fc // fsub v28.4s, v23.4s, v0.4s
+	WORD $0x4ea0d717 // fsub v23.4s, v24.4s, v0.4s
+	WORD $0x6f00e418 // movi v24.2d, #0x0
+	WORD $0x4e38f79d // fmax v29.4s, v28.4s, v24.4s
+	WORD $0x4e38f6fc // fmax v28.4s, v23.4s, v24.4s
+	WORD $0x4ebaf7b7 // fmin v23.4s, v29.4s, v26.4s
+	WORD $0x4ebaf798 // fmin v24.4s, v28.4s, v26.4s
+	WORD $0x4e21aafa // fcvtns v26.4s, v23.4s
+	WORD $0x4e21ab1c // fcvtns v28.4s, v24.4s
+	WORD $0x4ea4975b // mla v27.4s, v26.4s, v4.4s
+	WORD $0x4ea49799 // mla v25.4s, v28.4s, v4.4s
+	WORD $0x4eb7d631 // fsub v17.4s, v17.4s, v23.4s
+	WORD $0x4eb8d652 // fsub v18.4s, v18.4s, v24.4s
+	WORD $0xac81645b // stp q27, q25, [x2], #32
+	WORD $0x2e614a77 // uqxtn v23.4h, v19.4s
+	WORD $0x6e614a97 // uqxtn2 v23.8h, v20.4s
+	WORD $0x2e214af3 // uqxtn v19.8b, v23.8h
+	WORD $0x4e083e6e // mov x14, v19.d[0]
+	MOVD $72340172838076673, R16
+	BIC R14, R16, R17
+	MOVD R17, (R3)
+	ORR R17, R0
+	WORD $0x2e614ab3 // uqxtn v19.4h, v21.4s
+	WORD $0x6e614ad3 // uqxtn2 v19.8h, v22.4s
+	WORD $0x2e214a74 // uqxtn v20.8b, v19.8h
+	WORD $0x4e083e8e // mov x14, v20.d[0]
+	ORR R14, R1
+	MOVD $3208642560, R14
+	WORD $0x4e040dd3 // dup v19.4s, w14
+	MOVD $1073741824, R14
+	WORD $0x4e040dd4 // dup v20.4s, w14
+	MOVD $1067450368, R14
+	WORD $0x4e040dd5 // dup v21.4s, w14
+	MOVD $3222274048, R14
+	WORD $0x4e040dd6 // dup v22.4s, w14
+	MOVD $0, R14
+	WORD $0x4e040dd7 // dup v23.4s, w14
+	WORD $0x6eb7d5f8 // fabd v24.4s, v15.4s, v23.4s
+	WORD $0x4eb4f718 // fmin v24.4s, v24.4s, v20.4s
+	WORD $0x4eb4d719 // fsub v25.4s, v24.4s, v20.4s
+	WORD $0x4ea0d71a // fsub v26.4s, v24.4s, v0.4s
+	WORD $0x6e3ade7b // fmul v27.4s, v19.4s, v26.4s
+	WORD $0x6e39df7a // fmul v26.4s, v27.4s, v25.4s
+	WORD $0x6e39df5b // fmul v27.4s, v26.4s, v25.4s
+	VMOV V0.B16, V25.B16
+	VMOV V22.B16, V26.B16
+	WORD $0x4e38ceba // fmla v26.4s, v21.4s, v24.4s
+	WORD $0x6e38df5c // fmul v28.4s, v26.4s, v24.4s
+	WORD $0x4e38cf99 // fmla v25.4s, v28.4s, v24.4s
+	WORD $0x6eb8e41a // fcmgt v26.4s, v0.4s, v24.4s
+	WORD $0x6eba1f3b // bit v27.16b, v25.16b, v26.16b
+	WORD $0x6eb7d618 // fabd v24.4s, v16.4s, v23.4s
+	WORD $0x4eb4f718 // fmin v24.4s, v24.4s, v20.4s
+	WORD $0x4eb4d719 // fsub v25.4s, v24.4s, v20.4s
+	WORD $0x4ea0d71a // fsub v26.4s, v24.4s, v0.4s
+	WORD $0x6e3ade7c // fmul v28.4s, v19.4s, v26.4s
+	WORD $0x6e39df9a // fmul v26.4s, v28.4s, v25.4s
+	WORD $0x6e39df5c // fmul v28.4s, v26.4s, v25.4s
+	VMOV V0.B16, V25.B16
+	VMOV V22.B16, V26.B16
+	WORD $0x4e38ceba // fmla v26.4s, v21.4s, v24.4s
+	WORD $0x6e38df5d // fmul v29.4s, v26.4s, v24.4s
+	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
+	WORD $0x6eb8e41a // fcmgt v26.4s, v0.4s, v24.4s
+	WORD $0x6eba1f3c // bit v28.16b, v25.16b, v26.16b
+	WORD $0xac8170db // stp q27, q28, [x6], #32
+	WORD $0x6eb7d638 // fabd v24.4s, v17.4s, v23.4s
+	WORD $0x4eb4f718 // fmin v24.4s, v24.4s, v20.4s
+	WORD $0x4eb4d719 // fsub v25.4s, v24.4s, v20.4s
+	WORD $0x4ea0d71a // fsub v26.4s, v24.4s, v0.4s
+	WORD $0x6e3ade7b // fmul v27.4s, v19.4s, v26.4s
+	WORD $0x6e39df7a // fmul v26.4s, v27.4s, v25.4s
+	WORD $0x6e39df5b // fmul v27.4s, v26.4s, v25.4s
+	VMOV V0.B16, V25.B16
+	VMOV V22.B16, V26.B16
+	WORD $0x4e38ceba // fmla v26.4s, v21.4s, v24.4s
+	WORD $0x6e38df5c // fmul v28.4s, v26.4s, v24.4s
+	WORD $0x4e38cf99 // fmla v25.4s, v28.4s, v24.4s
+	WORD $0x6eb8e41a // fcmgt v26.4s, v0.4s, v24.4s
+	WORD $0x6eba1f3b // bit v27.16b, v25.16b, v26.16b
+	WORD $0x6eb7d658 // fabd v24.4s, v18.4s, v23.4s
+	WORD $0x4eb4f718 // fmin v24.4s, v24.4s, v20.4s
+	WORD $0x4eb4d717 // fsub v23.4s, v24.4s, v20.4s
+	WORD $0x4ea0d719 // fsub v25.4s, v24.4s, v0.4s
+	WORD $0x6e39de7a // fmul v26.4s, v19.4s, v25.4s
+	WORD $0x6e37df59 // fmul v25.4s, v26.4s, v23.4s
+	WORD $0x6e37df3a // fmul v26.4s, v25.4s, v23.4s
+	VMOV V0.B16, V23.B16
+	VMOV V22.B16, V25.B16
+	WORD $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
+	WORD $0x6e38df3c // fmul v28.4s, v25.4s, v24.4s
+	WORD $0x4e38cf97 // fmla v23.4s, v28.4s, v24.4s
+	WORD $0x6eb8e419 // fcmgt v25.4s, v0.4s, v24.4s
+	WORD $0x6eb91efa // bit v26.16b, v23.16b, v25.16b
+	WORD $0xac81693b // stp q27, q26, [x9], #32
+	MOVD $1065353216, R14
+	WORD $0x4e040dd7 // dup v23.4s, w14
+	WORD $0x6eb7d5f8 // fabd v24.4s, v15.4s, v23.4s
+	WORD $0x4eb4f718 // fmin v24.4s, v24.4s, v20.4s
+	WORD $0x4eb4d719 // fsub v25.4s, v24.4s, v20.4s
+	WORD $0x4ea0d71a // fsub v26.4s, v24.4s, v0.4s
+	WORD $0x6e3ade7b // fmul v27.4s, v19.4s, v26.4s
+	WORD $0x6e39df7a // fmul v26.4s, v27.4s, v25.4s
+	WORD $0x6e39df5b // fmul v27.4s, v26.4s, v25.4s
+	VMOV V0.B16, V25.B16
+	VMOV V22.B16, V26.B16
+	WORD $0x4e38ceba // fmla v26.4s, v21.4s, v24.4s
+	WORD $0x6e38df5c // fmul v28.4s, v26.4s, v24.4s
+	WORD $0x4e38cf99 // fmla v25.4s, v28.4s, v24.4s
+	WORD $0x6eb8e41a // fcmgt v26.4s, v0.4s, v24.4s
+	WORD $0x6eba1f3b // bit v27.16b, v25.16b, v26.16b
+	WORD $0x6eb7d618 // fabd v24.4s, v16.4s, v23.4s
+	WORD $0x4eb4f718 // fmin v24.4s, v24.4s, v20.4s
+	WORD $0x4eb4d719 // fsub v25.4s, v24.4s, v20.4s
+	WORD $0x4ea0d71a // fsub v26.4s, v24.4s, v0.4s
+	WORD $0x6e3ade7c // fmul v28.4s, v19.4s, v26.4s
+	WORD $0x6e39df9a // fmul v26.4s, v28.4s, v25.4s
+	WORD $0x6e39df5c // fmul v28.4s, v26.4s, v25.4s
+	VMOV V0.B16, V25.B16
+	VMOV V22.B16, V26.B16
+	WORD $0x4e38ceba // fmla v26.4s, v21.4s, v24.4s
+	WORD $0x6e38df5d // fmul v29.4s, v26.4s, v24.4s
+	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
+	WORD $0x6eb8e41a // fcmgt v26.4s, v0.4s, v24.4s
+	WORD $0x6eba1f3c // bit v28.16b, v25.16b, v26.16b
+	WORD $0xac81709b // stp q27, q28, [x4], #32
+	WORD $0x6eb7d638 // fabd v24.4s, v17.4s, v23.4s
+	WORD $0x4eb4f718 // fmin v24.4s, v24.4s, v20.4s
+	WORD $0x4eb4d719 // fsub v25.4s, v24.4s, v20.4s
+	WORD $0x4ea0d71a // fsub v26.4s, v24.4s, v0.4s
+	WORD $0x6e3ade7b // fmul v27.4s, v19.4s, v26.4s
+	WORD $0x6e39df7a // fmul v26.4s, v27.4s, v25.4s
+	WORD $0x6e39df5b // fmul v27.4s, v26.4s, v25.4s
+	VMOV V0.B16, V25.B16
+	VMOV V22.B16, V26.B16
+	WORD $0x4e38ceba // fmla v26.4s, v21.4s, v24.4s
+	WORD $0x6e38df5c // fmul v28.4s, v26.4s, v24.4s
+	WORD $0x4e38cf99 // fmla v25.4s, v28.4s, v24.4s
+	WORD $0x6eb8e41a // fcmgt v26.4s, v0.4s, v24.4s
+	WORD $0x6eba1f3b // bit v27.16b, v25.16b, v26.16b
+	WORD $0x6eb7d658 // fabd v24.4s, v18.4s, v23.4s
+	WORD $0x4eb4f718 // fmin v24.4s, v24.4s, v20.4s
+	WORD $0x4eb4d717 // fsub v23.4s, v24.4s, v20.4s
+	WORD $0x4ea0d719 // fsub v25.4s, v24.4s, v0.4s
+	WORD $0x6e39de7a // fmul v26.4s, v19.4s, v25.4s
+	WORD $0x6e37df59 // fmul v25.4s, v26.4s, v23.4s
+	WORD $0x6e37df3a // fmul v26.4s, v25.4s, v23.4s
+	VMOV V0.B16, V23.B16
+	VMOV V22.B16, V25.B16
+	WORD $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
+	WORD $0x6e38df3c // fmul v28.4s, v25.4s, v24.4s
+	WORD $0x4e38cf97 // fmla v23.4s, v28.4s, v24.4s
+	WORD $0x6eb8e419 // fcmgt v25.4s, v0.4s, v24.4s
+	WORD $0x6eb91efa // bit v26.16b, v23.16b, v25.16b
+	WORD $0xac81695b // stp q27, q26, [x10], #32
+	MOVD $1073741824, R14
+	WORD $0x4e040dd7 // dup v23.4s, w14
+	WORD $0x6eb7d5f8 // fabd v24.4s, v15.4s, v23.4s
+	WORD $0x4eb4f718 // fmin v24.4s, v24.4s, v20.4s
+	WORD $0x4eb4d719 // fsub v25.4s, v24.4s, v20.4s
+	WORD $0x4ea0d71a // fsub v26.4s, v24.4s, v0.4s
+	WORD $0x6e3ade7b // fmul v27.4s, v19.4s, v26.4s
+	WORD $0x6e39df7a // fmul v26.4s, v27.4s, v25.4s
+	WORD $0x6e39df5b // fmul v27.4s, v26.4s, v25.4s
+	VMOV V0.B16, V25.B16
+	VMOV V22.B16, V26.B16
+	WORD $0x4e38ceba // fmla v26.4s, v21.4s, v24.4s
+	WORD $0x6e38df5c // fmul v28.4s, v26.4s, v24.4s
+	WORD $0x4e38cf99 // fmla v25.4s, v28.4s, v24.4s
+	WORD $0x6eb8e41a // fcmgt v26.4s, v0.4s, v24.4s
+	WORD $0x6eba1f3b // bit v27.16b, v25.16b, v26.16b
+	WORD $0x6eb7d618 // fabd v24.4s, v16.4s, v23.4s
+	WORD $0x4eb4f718 // fmin v24.4s, v24.4s, v20.4s
+	WORD $0x4eb4d719 // fsub v25.4s, v24.4s, v20.4s
+	WORD $0x4ea0d71a // fsub v26.4s, v24.4s, v0.4s
+	WORD $0x6e3ade7c // fmul v28.4s, v19.4s, v26.4s
+	WORD $0x6e39df9a // fmul v26.4s, v28.4s, v25.4s
+	WORD $0x6e39df5c // fmul v28.4s, v26.4s, v25.4s
+	VMOV V0.B16, V25.B16
+	VMOV V22.B16, V26.B16
+	WORD $0x4e38ceba // fmla v26.4s, v21.4s, v24.4s
+	WORD $0x6e38df5d // fmul v29.4s, v26.4s, v24.4s
+	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
+	WORD $0x6eb8e41a // fcmgt v26.4s, v0.4s, v24.4s
+	WORD $0x6eba1f3c // bit v28.16b, v25.16b, v26.16b
+	WORD $0xac8170fb // stp q27, q28, [x7], #32
+	WORD $0x6eb7d638 // fabd v24.4s, v17.4s, v23.4s
+	WORD $0x4eb4f718 // fmin v24.4s, v24.4s, v20.4s
+	WORD $0x4eb4d719 // fsub v25.4s, v24.4s, v20.4s
+	WORD $0x4ea0d71a // fsub v26.4s, v24.4s, v0.4s
+	WORD $0x6e3ade7b // fmul v27.4s, v19.4s, v26.4s
+	WORD $0x6e39df7a // fmul v26.4s, v27.4s, v25.4s
+	WORD $0x6e39df5b // fmul v27.4s, v26.4s, v25.4s
+	VMOV V0.B16, V25.B16
+	VMOV V22.B16, V26.B16
+	WORD $0x4e38ceba // fmla v26.4s, v21.4s, v24.4s
+	WORD $0x6e38df5c // fmul v28.4s, v26.4s, v24.4s
+	WORD $0x4e38cf99 // fmla v25.4s, v28.4s, v24.4s
+	WORD $0x6eb8e41a // fcmgt v26.4s, v0.4s, v24.4s
+	WORD $0x6eba1f3b // bit v27.16b, v25.16b, v26.16b
+	WORD $0x6eb7d658 // fabd v24.4s, v18.4s, v23.4s
+	WORD $0x4eb4f718 // fmin v24.4s, v24.4s, v20.4s
+	WORD $0x4eb4d717 // fsub v23.4s, v24.4s, v20.4s
+	WORD $0x4ea0d719 // fsub v25.4s, v24.4s, v0.4s
+	WORD $0x6e39de7a // fmul v26.4s, v19.4s, v25.4s
+	WORD $0x6e37df59 // fmul v25.4s, v26.4s, v23.4s
+	WORD $0x6e37df3a // fmul v26.4s, v25.4s, v23.4s
+	VMOV V0.B16, V23.B16
+	VMOV V22.B16, V25.B16
+	WORD $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
+	WORD $0x6e38df3c // fmul v28.4s, v25.4s, v24.4s
+	WORD $0x4e38cf97 // fmla v23.4s, v28.4s, v24.4s
+	WORD $0x6eb8e419 // fcmgt v25.4s, v0.4s, v24.4s
+	WORD $0x6eb91efa // bit v26.16b, v23.16b, v25.16b
+	WORD $0xac81697b // stp q27, q26, [x11], #32
+	MOVD $1077936128, R14
+	WORD $0x4e040dd7 // dup v23.4s, w14
+	WORD $0x6eb7d5f8 // fabd v24.4s, v15.4s, v23.4s
+	WORD $0x4eb4f718 // fmin v24.4s, v24.4s, v20.4s
+	WORD $0x4eb4d719 // fsub v25.4s, v24.4s, v20.4s
+	WORD $0x4ea0d71a // fsub v26.4s, v24.4s, v0.4s
+	WORD $0x6e3ade7b // fmul v27.4s, v19.4s, v26.4s
+	WORD $0x6e39df7a // fmul v26.4s, v27.4s, v25.4s
+	WORD $0x6e39df5b // fmul v27.4s, v26.4s, v25.4s
+	VMOV V0.B16, V25.B16
+	VMOV V22.B16, V26.B16
+	WORD $0x4e38ceba // fmla v26.4s, v21.4s, v24.4s
+	WORD $0x6e38df5c // fmul v28.4s, v26.4s, v24.4s
+	WORD $0x4e38cf99 // fmla v25.4s, v28.4s, v24.4s
+	WORD $0x6eb8e41a // fcmgt v26.4s, v0.4s, v24.4s
+	WORD $0x6eba1f3b // bit v27.16b, v25.16b, v26.16b
+	WORD $0x6eb7d618 // fabd v24.4s, v16.4s, v23.4s
+	WORD $0x4eb4f718 // fmin v24.4s, v24.4s, v20.4s
+	WORD $0x4eb4d719 // fsub v25.4s, v24.4s, v20.4s
+	WORD $0x4ea0d71a // fsub v26.4s, v24.4s, v0.4s
+	WORD $0x6e3ade7c // fmul v28.4s, v19.4s, v26.4s
+	WORD $0x6e39df9a // fmul v26.4s, v28.4s, v25.4s
+	WORD $0x6e39df5c // fmul v28.4s, v26.4s, v25.4s
+	VMOV V0.B16, V25.B16
+	VMOV V22.B16, V26.B16
+	WORD $0x4e38ceba // fmla v26.4s, v21.4s, v24.4s
+	WORD $0x6e38df5d // fmul v29.4s, v26.4s, v24.4s
+	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
+	WORD $0x6eb8e41a // fcmgt v26.4s, v0.4s, v24.4s
+	WORD $0x6eba1f3c // bit v28.16b, v25.16b, v26.16b
+	WORD $0xac81711b // stp q27, q28, [x8], #32
+	WORD $0x6eb7d638 // fabd v24.4s, v17.4s, v23.4s
+	WORD $0x4eb4f718 // fmin v24.4s, v24.4s, v20.4s
+	WORD $0x4eb4d719 // fsub v25.4s, v24.4s, v20.4s
+	WORD $0x4ea0d71a // fsub v26.4s, v24.4s, v0.4s
+	WORD $0x6e3ade7b // fmul v27.4s, v19.4s, v26.4s
+	WORD $0x6e39df7a // fmul v26.4s, v27.4s, v25.4s
+	WORD $0x6e39df5b // fmul v27.4s, v26.4s, v25.4s
+	VMOV V0.B16, V25.B16
+	VMOV V22.B16, V26.B16
+	WORD $0x4e38ceba // fmla v26.4s, v21.4s, v24.4s
+	WORD $0x6e38df5c // fmul v28.4s, v26.4s, v24.4s
+	WORD $0x4e38cf99 // fmla v25.4s, v28.4s, v24.4s
+	WORD $0x6eb8e41a // fcmgt v26.4s, v0.4s, v24.4s
+	WORD $0x6eba1f3b // bit v27.16b, v25.16b, v26.16b
+	WORD $0x6eb7d658 // fabd v24.4s, v18.4s, v23.4s
+	WORD $0x4eb4f718 // fmin v24.4s, v24.4s, v20.4s
+	WORD $0x4eb4d717 // fsub v23.4s, v24.4s, v20.4s
+	WORD $0x4ea0d714 // fsub v20.4s, v24.4s, v0.4s
+	WORD $0x6e34de79 // fmul v25.4s, v19.4s, v20.4s
+	WORD $0x6e37df33 // fmul v19.4s, v25.4s, v23.4s
+	WORD $0x6e37de74 // fmul v20.4s, v19.4s, v23.4s
+	VMOV V0.B16, V19.B16
+	VMOV V22.B16, V23.B16
+	WORD $0x4e38ceb7 // fmla v23.4s, v21.4s, v24.4s
+	WORD $0x6e38def5 // fmul v21.4s, v23.4s, v24.4s
+	WORD $0x4e38ceb3 // fmla v19.4s, v21.4s, v24.4s
+	WORD $0x6eb8e415 // fcmgt v21.4s, v0.4s, v24.4s
+	WORD $0x6eb51e74 // bit v20.16b, v19.16b, v21.16b
+	WORD $0xac81519b // stp q27, q20, [x12], #32
+	B done26
+short25:
+	WORD $0x4e2199f3 // frintm v19.4s, v15.4s
+	WORD $0x4e219a14 // frintm v20.4s, v16.4s
+	WORD $0x4ea0d675 // fsub v21.4s, v19.4s, v0.4s
+	WORD $0x4ea0d693 // fsub v19.4s, v20.4s, v0.4s
+	WORD $0x4e21aab4 // fcvtns v20.4s, v21.4s
+	WORD $0x4e21aa76 // fcvtns v22.4s, v19.4s
+	WORD $0x4ea19e97 // mul v23.4s, v20.4s, v1.4s
+	WORD $0x4ea19ed4 // mul v20.4s, v22.4s, v1.4s
+	WORD $0x4eb5d5ef // fsub v15.4s, v15.4s, v21.4s
+	WORD $0x4eb3d610 // fsub v16.4s, v16.4s, v19.4s
+	WORD $0x4e219a33 // frintm v19.4s, v17.4s
+	WORD $0x4e219a55 // frintm v21.4s, v18.4s
+	WORD $0x4ea0d676 // fsub v22.4s, v19.4s, v0.4s
+	WORD $0x4ea0d6b3 // fsub v19.4s, v21.4s, v0.4s
+	WORD $0x4e21aad5 // fcvtns v21.4s, v22.4s
+	WORD $0x4e21aa78 // fcvtns v24.4s, v19.4s
+	WORD $0x4ea496b7 // mla v23.4s, v21.4s, v4.4s
+	WORD $0x4ea49714 // mla v20.4s, v24.4s, v4.4s
+	WORD $0x4eb6d631 // fsub v17.4s, v17.4s, v22.4s
+	WORD $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
+	WORD $0xac815057 // stp q23, q20, [x2], #32
+	MOVD $1, R1
+	MOVD $3208642560, R14
+	WORD $0x4e040dd3 // dup v19.4s, w14
+	MOVD $1073741824, R14
+	WORD $0x4e040dd4 // dup v20.4s, w14
+	MOVD $1067450368, R14
+	WORD $0x4e040dd5 // dup v21.4s, w14
+	MOVD $3222274048, R14
+	WORD $0x4e040dd6 // dup v22.4s, w14
+	MOVD $0, R14
+	WORD $0x4e040dd7 // dup v23.4s, w14
+	WORD $0x6eb7d5f8 // fabd v24.4s, v15.4s, v23.4s
+	WORD $0x4eb4d719 // fsub v25.4s, v24.4s, v20.4s
+	WORD $0x4ea0d71a // fsub v26.4s, v24.4s, v0.4s
+	WORD $0x6e3ade78 // fmul v24.4s, v19.4s, v26.4s
+	WORD $0x6e39df1a // fmul v26.4s, v24.4s, v25.4s
+	WORD $0x6e39df58 // fmul v24.4s, v26.4s, v25.4s
+	WORD $0x6eb7d619 // fabd v25.4s, v16.4s, v23.4s
+	WORD $0x4eb4d73a // fsub v26.4s, v25.4s, v20.4s
+	WORD $0x4ea0d73b // fsub v27.4s, v25.4s, v0.4s
+	WORD $0x6e3bde79 // fmul v25.4s, v19.4s, v27.4s
+	WORD $0x6e3adf3b // fmul v27.4s, v25.4s, v26.4s
+	WORD $0x6e3adf79 // fmul v25.4s, v27.4s, v26.4s
+	WORD $0xac8164d8 // stp q24, q25, [x6], #32
+	WORD $0x6eb7d638 // fabd v24.4s, v17.4s, v23.4s
+	WORD $0x4eb4d719 // fsub v25.4s, v24.4s, v20.4s
+	WORD $0x4ea0d71a // fsub v26.4s, v24.4s, v0.4s
+	WORD $0x6e3ade78 // fmul v24.4s, v19.4s, v26.4s
+	WORD $0x6e39df1a // fmul v26.4s, v24.4s, v25.4s
+	WORD $0x6e39df58 // fmul v24.4s, v26.4s, v25.4s
+	WORD $0x6eb7d659 // fabd v25.4s, v18.4s, v23.4s
+	WORD $0x4eb4d737 // fsub v23.4s, v25.4s, v20.4s
+	WORD $0x4ea0d73a // fsub v26.4s, v25.4s, v0.4s
+	WORD $0x6e3ade79 // fmul v25.4s, v19.4s, v26.4s
+	WORD $0x6e37df3a // fmul v26.4s, v25.4s, v23.4s
+	WORD $0x6e37df59 // fmul v25.4s, v26.4s, v23.4s
+	WORD $0xac816538 // stp q24, q25, [x9], #32
+	MOVD $1065353216, R14
+	WORD $0x4e040dd7 // dup v23.4s, w14
+	WORD $0x6eb7d5f8 // fabd v24.4s, v15.4s, v23.4s
+	VMOV V0.B16, V25.B16
+	VMOV V22.B16, V26.B16
+	WORD $0x4e38ceba // fmla v26.4s, v21.4s, v24.4s
+	WORD $0x6e38df5b // fmul v27.4s, v26.4s, v24.4s
+	WORD $0x4e38cf79 // fmla v25.4s, v27.4s, v24.4s
+	WORD $0x6eb7d618 // fabd v24.4s, v16.4s, v23.4s
+	VMOV V0.B16, V26.B16
+	VMOV V22.B16, V27.B16
+	WORD $0x4e38cebb // fmla v27.4s, v21.4s, v24.4s
+	WORD $0x6e38df7c // fmul v28.4s, v27.4s, v24.4s
+	WORD $0x4e38cf9a // fmla v26.4s, v28.4s, v24.4s
+	WORD $0xac816899 // stp q25, q26, [x4], #32
+	WORD $0x6eb7d638 // fabd v24.4s, v17.4s, v23.4s
+	VMOV V0.B16, V25.B16
+	VMOV V22.B16, V26.B16
+	WORD $0x4e38ceba // fmla v26.4s, v21.4s, v24.4s
+	WORD $0x6e38df5b // fmul v27.4s, v26.4s, v24.4s
+	WORD $0x4e38cf79 // fmla v25.4s, v27.4s, v24.4s
+	WORD $0x6eb7d658 // fabd v24.4s, v18.4s, v23.4s
+	VMOV V0.B16, V23.B16
+	VMOV V22.B16, V26.B16
+	WORD $0x4e38ceba // fmla v26.4s, v21.4s, v24.4s
+	WORD $0x6e38df5b // fmul v27.4s, v26.4s, v24.4s
+	WORD $0x4e38cf77 // fmla v23.4s, v27.4s, v24.4s
+	WORD $0xac815d59 // stp q25, q23, [x10], #32
+	MOVD $1073741824, R14
+	WORD $0x4e040dd7 // dup v23.4s, w14
+	WORD $0x6eb7d5f8 // fabd v24.4s, v15.4s, v23.4s
+	VMOV V0.B16, V25.B16
+	VMOV V22.B16, V26.B16
+	WORD $0x4e38ceba // fmla v26.4s, v21.4s, v24.4s
+	WORD $0x6e38df5b // fmul v27.4s, v26.4s, v24.4s
+	WORD $0x4e38cf79 // fmla v25.4s, v27.4s, v24.4s
+	WORD $0x6eb7d618 // fabd v24.4s, v16.4s, v23.4s
+	VMOV V0.B16, V26.B16
+	VMOV V22.B16, V27.B16
+	WORD $0x4e38cebb // fmla v27.4s, v21.4s, v24.4s
+	WORD $0x6e38df7c // fmul v28.4s, v27.4s, v24.4s
+	WORD $0x4e38cf9a // fmla v26.4s, v28.4s, v24.4s
+	WORD $0xac8168f9 // stp q25, q26, [x7], #32
+	WORD $0x6eb7d638 // fabd v24.4s, v17.4s, v23.4s
+	VMOV V0.B16, V25.B16
+	VMOV V22.B16, V26.B16
+	WORD $0x4e38ceba // fmla v26.4s, v21.4s, v24.4s
+	WORD $0x6e38df5b // fmul v27.4s, v26.4s, v24.4s
+	WORD $0x4e38cf79 // fmla v25.4s, v27.4s, v24.4s
+	WORD $0x6eb7d658 // fabd v24.4s, v18.4s, v23.4s
+	VMOV V0.B16, V23.B16
+	VMOV V22.B16, V26.B16
+	WORD $0x4e38ceba // fmla v26.4s, v21.4s, v24.4s
+	WORD $0x6e38df55 // fmul v21.4s, v26.4s, v24.4s
+	WORD $0x4e38ceb7 // fmla v23.4s, v21.4s, v24.4s
+	WORD $0xac815d79 // stp q25, q23, [x11], #32
+	MOVD $1077936128, R14
+	WORD $0x4e040dd5 // dup v21.4s, w14
+	WORD $0x6eb5d5f6 // fabd v22.4s, v15.4s, v21.4s
+	WORD $0x4eb4d6cf // fsub v15.4s, v22.4s, v20.4s
+	WORD $0x4ea0d6d7 // fsub v23.4s, v22.4s, v0.4s
+	WORD $0x6e37de76 // fmul v22.4s, v19.4s, v23.4s
+	WORD $0x6e2fded7 // fmul v23.4s, v22.4s, v15.4s
+	WORD $0x6e2fdef6 // fmul v22.4s, v23.4s, v15.4s
+	WORD $0x6eb5d60f // fabd v15.4s, v16.4s, v21.4s
+	WORD $0x4eb4d5f0 // fsub v16.4s, v15.4s, v20.4s
+	WORD $0x4ea0d5f7 // fsub v23.4s, v15.4s, v0.4s
+	WORD $0x6e37de6f // fmul v15.4s, v19.4s, v23.4s
+	WORD $0x6e30ddf7 // fmul v23.4s, v15.4s, v16.4s
+	WORD $0x6e30deef // fmul v15.4s, v23.4s, v16.4s
+	WORD $0xac813d16 // stp q22, q15, [x8], #32
+	WORD $0x6eb5d62f // fabd v15.4s, v17.4s, v21.4s
+	WORD $0x4eb4d5f0 // fsub v16.4s, v15.4s, v20.4s
+	WORD $0x4ea0d5f1 // fsub v17.4s, v15.4s, v0.4s
+	WORD $0x6e31de6f // fmul v15.4s, v19.4s, v17.4s
+	WORD $0x6e30ddf1 // fmul v17.4s, v15.4s, v16.4s
+	WORD $0x6e30de2f // fmul v15.4s, v17.4s, v16.4s
+	WORD $0x6eb5d650 // fabd v16.4s, v18.4s, v21.4s
+	WORD $0x4eb4d611 // fsub v17.4s, v16.4s, v20.4s
+	WORD $0x4ea0d612 // fsub v18.4s, v16.4s, v0.4s
+	WORD $0x6e32de70 // fmul v16.4s, v19.4s, v18.4s
+	WORD $0x6e31de12 // fmul v18.4s, v16.4s, v17.4s
+	WORD $0x6e31de50 // fmul v16.4s, v18.4s, v17.4s
+	WORD $0xac81418f // stp q15, q16, [x12], #32
+done26:
+	ADD $8, R3
+	SUBS $8, R15
+	BGE cover24
+	CMN $8, R15
+	BEQ skip31
+	WORD $0x4e040def // dup v15.4s, w15
+	WORD $0x4e21d9f0 // scvtf v16.4s, v15.4s
+	WORD $0x4e30d56b // fadd v11.4s, v11.4s, v16.4s
+	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
+	LSL $2, R15, R14
+	ADD R14, R6
+	ADD R14, R4
+	ADD R14, R7
+	ADD R14, R8
+	ADD R14, R9
+	ADD R14, R10
+	ADD R14, R11
+	ADD R14, R12
+	ADD R14, R2
+	ADD R15, R3
+	MOVD ZR, R15
+	B cover24
+skip31:
+	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
+	SUBS $1, R13
+	BGT loop23
+done1:
+	CMP $0, R0
+	CSET NE, R0
+	MOVB R0, strays+200(FP)
+	CMP $0, R1
+	CSET NE, R0
+	MOVB R0, reaches+201(FP)
+	RET
+
+TEXT ·LocateGrid32(SB), NOSPLIT, $0-234
+	MOVD $0, R0
+	MOVD $0, R1
+	MOVD s_Taps+72(FP), R2
+	CMP $2, R2
+	BNE skip2
+	MOVD offset_base+0(FP), R3
+	MOVD stray_base+48(FP), R4
+	MOVD $1065353216, R5
+	WORD $0x4e040ca4 // dup v4.4s, w5
+	MOVD weight_base+24(FP), R5
+	MOVD $4160, R6
+	MOVD R5, R7
+	ADD R6, R7, R5
+	ADD R6, R5, R8
+	ADD R6, R8, R9
+	MOVWU s_Axes_0_Last+88(FP), R6
+	WORD $0x4e040cc0 // dup v0.4s, w6
+	MOVD $1233125376, R6
+	WORD $0x4e040cc1 // dup v1.4s, w6
+	WORD $0x4ea1f402 // fmin v2.4s, v0.4s, v1.4s
+	MOVD $1056964608, R6
+	WORD $0x4e040cc0 // dup v0.4s, w6
+	WORD $0x6e20dc45 // fmul v5.4s, v2.4s, v0.4s
+	MOVD $0, R6
+	WORD $0x4e040cc0 // dup v0.4s, w6
+	WORD $0x4ea0d4a6 // fsub v6.4s, v5.4s, v0.4s
+	MOVW s_Axes_0_Stride+84(FP), R6
+	WORD $0x4e040cc7 // dup v7.4s, w6
+	MOVWU s_Axes_1_Last+120(FP), R6
+	WORD $0x4e040cc0 // dup v0.4s, w6
+	MOVD $1233125376, R6
+	WORD $0x4e040cc1 // dup v1.4s, w6
+	WORD $0x4ea1f402 // fmin v2.4s, v0.4s, v1.4s
+	MOVD $1056964608, R6
+	WORD $0x4e040cc0 // dup v0.4s, w6
+	WORD $0x6e20dc48 // fmul v8.4s, v2.4s, v0.4s
+	MOVD $0, R6
+	WORD $0x4e040cc0 // dup v0.4s, w6
+	WORD $0x4ea0d509 // fsub v9.4s, v8.4s, v0.4s
+	MOVW s_Axes_1_Stride+116(FP), R6
+	WORD $0x4e040cca // dup v10.4s, w6
+	MOVD grid_base+152(FP), R6
+	MOVD ahead+224(FP), R10
+	LSL $2, R10, R11
+	MOVD down+216(FP), R10
+	LSL $2, R10, R12
+	MOVD width+208(FP), R10
+	LSL $3, R10, R13
+	SUB R13, R12, R10
+	MOVWU scale_0_0+176(FP), R12
+	WORD $0x4e040d8b // dup v11.4s, w12
+	MOVWU scale_0_1+180(FP), R12
+	WORD $0x4e040d8c // dup v12.4s, w12
+	MOVWU scale_0_2+184(FP), R12
+	WORD $0x4e040d8d // dup v13.4s, w12
+	MOVWU scale_1_0+188(FP), R12
+	WORD $0x4e040d8e // dup v14.4s, w12
+	MOVWU scale_1_1+192(FP), R12
+	WORD $0x4e040d8f // dup v15.4s, w12
+	MOVWU scale_1_2+196(FP), R12
+	WORD $0x4e040d90 // dup v16.4s, w12
+	MOVD height+200(FP), R12
+loop3:
+	MOVBU s_HalfUp+80(FP), R13
+	MOVD width+208(FP), R13
+	SUB $8, R13, R14
+cover4:
+	WORD $0xf8ab68c0 // prfm pldl1keep, [x6, x11]
+	WORD $0x4cdf88c0 // ld2 {v0.4s, v1.4s}, [x6], #32
+	WORD $0x4cdf88c2 // ld2 {v2.4s, v3.4s}, [x6], #32
+	VMOV V13.B16, V17.B16
+	VMOV V13.B16, V18.B16
+	WORD $0x4e2bd413 // fadd v19.4s, v0.4s, v11.4s
+	WORD $0x4e2bd440 // fadd v0.4s, v2.4s, v11.4s
+	WORD $0x4e2cce71 // fmla v17.4s, v19.4s, v12.4s
+	WORD $0x4e2ccc12 // fmla v18.4s, v0.4s, v12.4s
+	VMOV V16.B16, V0.B16
+	VMOV V16.B16, V2.B16
+	WORD $0x4e2ed433 // fadd v19.4s, v1.4s, v14.4s
+	WORD $0x4e2ed461 // fadd v1.4s, v3.4s, v14.4s
+	WORD $0x4e2fce60 // fmla v0.4s, v19.4s, v15.4s
+	WORD $0x4e2fcc22 // fmla v2.4s, v1.4s, v15.4s
+	WORD $0x6ea5d621 // fabd v1.4s, v17.4s, v5.4s
+	WORD $0x6ea5d643 // fabd v3.4s, v18.4s, v5.4s
+	WORD $0x6ea1e4d3 // fcmgt v19.4s, v6.4s, v1.4s
+	WORD $0x6ea3e4c1 // fcmgt v1.4s, v6.4s, v3.4s
+	WORD $0x6ea8d403 // fabd v3.4s, v0.4s, v8.4s
+	WORD $0x6ea8d454 // fabd v20.4s, v2.4s, v8.4s
+	WORD $0x6ea3e535 // fcmgt v21.4s, v9.4s, v3.4s
+	WORD $0x6eb4e523 // fcmgt v3.4s, v9.4s, v20.4s
+	WORD $0x4e351e74 // and v20.16b, v19.16b, v21.16b
+	WORD $0x4e231c33 // and v19.16b, v1.16b, v3.16b
+	WORD $0x4e331e81 // and v1.16b, v20.16b, v19.16b
+	WORD $0x6eb1a823 // uminv s3, v1.4s
+	WORD $0x4e083c6d // mov x13, v3.d[0]
+	CBNZ R13, short5
+	WORD $0x6f07e7e1 // movi v1.2d, #0xffffffffffffffff
+	WORD $0x6f07e7e3 // movi v3.2d, #0xffffffffffffffff
+	WORD $0x6f07e7f3 // movi v19.2d, #0xffffffffffffffff
+	WORD $0x6f07e7f4 // movi v20.2d, #0xffffffffffffffff
+	MOVBU s_Wraps+81(FP), R13
+	CBZ R13, skip7
+	MOVD $1233125376, R13
+	WORD $0x4e040db5 // dup v21.4s, w13
+	WORD $0x6eb1eeb6 // facgt v22.4s, v21.4s, v17.4s
+	WORD $0x6eb2eeb7 // facgt v23.4s, v21.4s, v18.4s
+	MOVWU s_Axes_0_Period+96(FP), R13
+	WORD $0x4e040db5 // dup v21.4s, w13
+	WORD $0x6e35fe38 // fdiv v24.4s, v17.4s, v21.4s
+	WORD $0x6e35fe59 // fdiv v25.4s, v18.4s, v21.4s
+	WORD $0x4e219b1a // frintm v26.4s, v24.4s
+	WORD $0x4e219b38 // frintm v24.4s, v25.4s
+	WORD $0x4ebaceb1 // fmls v17.4s, v21.4s, v26.4s
+	WORD $0x4eb8ceb2 // fmls v18.4s, v21.4s, v24.4s
+	WORD $0x4ef61e31 // orn v17.16b, v17.16b, v22.16b
+	WORD $0x4ef71e52 // orn v18.16b, v18.16b, v23.16b
+skip7:
+	MOVBU s_Reflects+82(FP), R13
+	CBZ R13, skip8
+	MOVD $1233125376, R13
+	WORD $0x4e040db5 // dup v21.4s, w13
+	WORD $0x6eb1eeb6 // facgt v22.4s, v21.4s, v17.4s
+	WORD $0x6eb2eeb7 // facgt v23.4s, v21.4s, v18.4s
+	MOVWU s_Axes_0_Period+96(FP), R13
+	WORD $0x4e040db5 // dup v21.4s, w13
+	MOVWU s_Axes_0_Mirror+92(FP), R13
+	WORD $0x4e040db8 // dup v24.4s, w13
+	WORD $0x4eb8d639 // fsub v25.4s, v17.4s, v24.4s
+	WORD $0x4eb8d65a // fsub v26.4s, v18.4s, v24.4s
+	WORD $0x6e35ff3b // fdiv v27.4s, v25.4s, v21.4s
+	WORD $0x6e35ff59 // fdiv v25.4s, v26.4s, v21.4s
+	WORD $0x4e218b7a // frintn v26.4s, v27.4s
+	WORD $0x4e218b3b // frintn v27.4s, v25.4s
+	WORD $0x4ebaceb1 // fmls v17.4s, v21.4s, v26.4s
+	WORD $0x4ebbceb2 // fmls v18.4s, v21.4s, v27.4s
+	WORD $0x4e38d715 // fadd v21.4s, v24.4s, v24.4s
+	WORD $0x4eb1d6b8 // fsub v24.4s, v21.4s, v17.4s
+	WORD $0x4eb2d6b9 // fsub v25.4s, v21.4s, v18.4s
+	WORD $0x4e38f631 // fmax v17.4s, v17.4s, v24.4s
+	WORD $0x4e39f652 // fmax v18.4s, v18.4s, v25.4s
+	WORD $0x4ef61e31 // orn v17.16b, v17.16b, v22.16b
+	WORD $0x4ef71e52 // orn v18.16b, v18.16b, v23.16b
+skip8:
+	MOVWU s_Axes_0_Least+100(FP), R13
+	WORD $0x4e040db5 // dup v21.4s, w13
+	WORD $0x6e35e636 // fcmge v22.4s, v17.4s, v21.4s
+	WORD $0x6e35e657 // fcmge v23.4s, v18.4s, v21.4s
+	WORD $0x4e361c21 // and v1.16b, v1.16b, v22.16b
+	WORD $0x4e371c63 // and v3.16b, v3.16b, v23.16b
+	MOVWU s_Axes_0_Most+104(FP), R13
+	WORD $0x4e040db5 // dup v21.4s, w13
+	WORD $0x6e31e6b6 // fcmge v22.4s, v21.4s, v17.4s
+	WORD $0x6e32e6b7 // fcmge v23.4s, v21.4s, v18.4s
+	WORD $0x4e361c21 // and v1.16b, v1.16b, v22.16b
+	WORD $0x4e371c63 // and v3.16b, v3.16b, v23.16b
+	MOVWU s_Axes_0_Low+108(FP), R13
+	WORD $0x4e040db5 // dup v21.4s, w13
+	WORD $0x4e35c636 // fmaxnm v22.4s, v17.4s, v21.4s
+	WORD $0x4e35c657 // fmaxnm v23.4s, v18.4s, v21.4s
+	MOVWU s_Axes_0_High+112(FP), R13
+	WORD $0x4e040db5 // dup v21.4s, w13
+	WORD $0x4eb5c6d1 // fminnm v17.4s, v22.4s, v21.4s
+	WORD $0x4eb5c6f2 // fminnm v18.4s, v23.4s, v21.4s
+	MOVWU s_Axes_0_Last+88(FP), R13
+	WORD $0x4e040db5 // dup v21.4s, w13
+	MOVD $3212836864, R13
+	WORD $0x4e040db6 // dup v22.4s, w13
+	WORD $0x6eb6e637 // fcmgt v23.4s, v17.4s, v22.4s
+	WORD $0x6eb6e658 // fcmgt v24.4s, v18.4s, v22.4s
+	WORD $0x4e371e73 // and v19.16b, v19.16b, v23.16b
+	WORD $0x4e381e94 // and v20.16b, v20.16b, v24.16b
+	MOVD $1065353216, R13
+	WORD $0x4e040db6 // dup v22.4s, w13
+	WORD $0x4e36d6b7 // fadd v23.4s, v21.4s, v22.4s
+	WORD $0x6eb1e6f6 // fcmgt v22.4s, v23.4s, v17.4s
+	WORD $0x6eb2e6f8 // fcmgt v24.4s, v23.4s, v18.4s
+	WORD $0x4e361e73 // and v19.16b, v19.16b, v22.16b
+	WORD $0x4e381e94 // and v20.16b, v20.16b, v24.16b
+	MOVD $1065353216, R13
+	WORD $0x4e040db6 // dup v22.4s, w13
+	WORD $0x4eb6d6b7 // fsub v23.4s, v21.4s, v22.4s
+	WORD $0x4e219a35 // frintm v21.4s, v17.4s
+	WORD $0x4e219a56 // frintm v22.4s, v18.4s
+	WORD $0x6f00e418 // movi v24.2d, #0x0
+	WORD $0x4e38f6b9 // fmax v25.4s, v21.4s, v24.4s
+	WORD $0x4e38f6d5 // fmax v21.4s, v22.4s, v24.4s
+	WORD $0x4eb7f736 // fmin v22.4s, v25.4s, v23.4s
+	WORD $0x4eb7f6b8 // fmin v24.4s, v21.4s, v23.4s
+	WORD $0x4e21aad5 // fcvtns v21.4s, v22.4s
+	WORD $0x4e21ab17 // fcvtns v23.4s, v24.4s
+	WORD $0x4ea79eb9 // mul v25.4s, v21.4s, v7.4s
+	WORD $0x4ea79ef5 // mul v21.4s, v23.4s, v7.4s
+	WORD $0x4eb6d631 // fsub v17.4s, v17.4s, v22.4s
+	WORD $0x4eb8d652 // fsub v18.4s, v18.4s, v24.4s
+	MOVBU s_Wraps+81(FP), R13
+	CBZ R13, skip9
+	MOVD $1233125376, R13
+	WORD $0x4e040db6 // dup v22.4s, w13
+	WORD $0x6ea0eed7 // facgt v23.4s, v22.4s, v0.4s
+	WORD $0x6ea2eed8 // facgt v24.4s, v22.4s, v2.4s
+	MOVWU s_Axes_1_Period+128(FP), R13
+	WORD $0x4e040db6 // dup v22.4s, w13
+	WORD $0x6e36fc1a // fdiv v26.4s, v0.4s, v22.4s
+	WORD $0x6e36fc5b // fdiv v27.4s, v2.4s, v22.4s
+	WORD $0x4e219b5c // frintm v28.4s, v26.4s
+	WORD $0x4e219b7a // frintm v26.4s, v27.4s
+	WORD $0x4ebccec0 // fmls v0.4s, v22.4s, v28.4s
+	WORD $0x4ebacec2 // fmls v2.4s, v22.4s, v26.4s
+	WORD $0x4ef71c00 // orn v0.16b, v0.16b, v23.16b
+	WORD $0x4ef81c42 // orn v2.16b, v2.16b, v24.16b
+skip9:
+	MOVBU s_Reflects+82(FP), R13
+	CBZ R13, skip10
+	MOVD $1233125376, R13
+	WORD $0x4e040db6 // dup v22.4s, w13
+	WORD $0x6ea0eed7 // facgt v23.4s, v22.4s, v0.4s
+	WORD $0x6ea2eed8 // facgt v24.4s, v22.4s, v2.4s
+	MOVWU s_Axes_1_Period+128(FP), R13
+	WORD $0x4e040db6 // dup v22.4s, w13
+	MOVWU s_Axes_1_Mirror+124(FP), R13
+	WORD $0x4e040dba // dup v26.4s, w13
+	WORD $0x4ebad41b // fsub v27.4s, v0.4s, v26.4s
+	WORD $0x4ebad45c // fsub v28.4s, v2.4s, v26.4s
+	WORD $0x6e36ff7d // fdiv v29.4s, v27.4s, v22.4s
+	WORD $0x6e36ff9b // fdiv v27.4s, v28.4s, v22.4s
+	WORD $0x4e218bbc // frintn v28.4s, v29.4s
+	WORD $0x4e218b7d // frintn v29.4s, v27.4s
+	WORD $0x4ebccec0 // fmls v0.4s, v22.4s, v28.4s
+	WORD $0x4ebdcec2 // fmls v2.4s, v22.4s, v29.4s
+	WORD $0x4e3ad756 // fadd v22.4s, v26.4s, v26.4s
+	WORD $0x4ea0d6da // fsub v26.4s, v22.4s, v0.4s
+	WORD $0x4ea2d6db // fsub v27.4s, v22.4s, v2.4s
+	WORD $0x4e3af400 // fmax v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bf442 // fmax v2.4s, v2.4s, v27.4s
+	WORD $0x4ef71c00 // orn v0.16b, v0.16b, v23.16b
+	WORD $0x4ef81c42 // orn v2.16b, v2.16b, v24.16b
+skip10:
+	MOVWU s_Axes_1_Least+132(FP), R13
+	WORD $0x4e040db6 // dup v22.4s, w13
+	WORD $0x6e36e417 // fcmge v23.4s, v0.4s, v22.4s
+	WORD $0x6e36e458 // fcmge v24.4s, v2.4s, v22.4s
+	WORD $0x4e371c21 // and v1.16b, v1.16b, v23.16b
+	WORD $0x4e381c63 // and v3.16b, v3.16b, v24.16b
+	MOVWU s_Axes_1_Most+136(FP), R13
+	WORD $0x4e040db6 // dup v22.4s, w13
+	WORD $0x6e20e6d7 // fcmge v23.4s, v22.4s, v0.4s
+	WORD $0x6e22e6d8 // fcmge v24.4s, v22.4s, v2.4s
+	WORD $0x4e371c21 // and v1.16b, v1.16b, v23.16b
+	WORD $0x4e381c63 // and v3.16b, v3.16b, v24.16b
+	MOVWU s_Axes_1_Low+140(FP), R13
+	WORD $0x4e040db6 // dup v22.4s, w13
+	WORD $0x4e36c417 // fmaxnm v23.4s, v0.4s, v22.4s
+	WORD $0x4e36c458 // fmaxnm v24.4s, v2.4s, v22.4s
+	MOVWU s_Axes_1_High+144(FP), R13
+	WORD $0x4e040db6 // dup v22.4s, w13
+	WORD $0x4eb6c6e0 // fminnm v0.4s, v23.4s, v22.4s
+	WORD $0x4eb6c702 // fminnm v2.4s, v24.4s, v22.4s
+	MOVWU s_Axes_1_Last+120(FP), R13
+	WORD $0x4e040db6 // dup v22.4s, w13
+	MOVD $3212836864, R13
+	WORD $0x4e040db7 // dup v23.4s, w13
+	WORD $0x6eb7e418 // fcmgt v24.4s, v0.4s, v23.4s
+	WORD $0x6eb7e45a // fcmgt v26.4s, v2.4s, v23.4s
+	WORD $0x4e381e73 // and v19.16b, v19.16b, v24.16b
+	WORD $0x4e3a1e94 // and v20.16b, v20.16b, v26.16b
+	MOVD $1065353216, R13
+	WORD $0x4e040db7 // dup v23.4s, w13
+	WORD $0x4e37d6d8 // fadd v24.4s, v22.4s, v23.4s
+	WORD $0x6ea0e717 // fcmgt v23.4s, v24.4s, v0.4s
+	WORD $0x6ea2e71a // fcmgt v26.4s, v24.4s, v2.4s
+	WORD $0x4e371e73 // and v19.16b, v19.16b, v23.16b
+	WORD $0x4e3a1e94 // and v20.16b, v20.16b, v26.16b
+	MOVD $1065353216, R13
+	WORD $0x4e040db7 // dup v23.4s, w13
+	WORD $0x4eb7d6d8 // fsub v24.4s, v22.4s, v23.4s
+	WORD $0x4e219816 // frintm v22.4s, v0.4s
+	WORD $0x4e219857 // frintm v23.4s, v2.4s
+	WORD $0x6f00e41a // movi v26.2d, #0x0
+	WORD $0x4e3af6db // fmax v27.4s, v22.4s, v26.4s
+	WORD $0x4e3af6f6 // fmax v22.4s, v23.4s, v26.4s
+	WORD $0x4eb8f777 // fmin v23.4s, v27.4s, v24.4s
+	WORD $0x4eb8f6da // fmin v26.4s, v22.4s, v24.4s
+	WORD $0x4e21aaf6 // fcvtns v22.4s, v23.4s
+	WORD $0x4e21ab58 // fcvtns v24.4s, v26.4s
+	WORD $0x4eaa96d9 // mla v25.4s, v22.4s, v10.4s
+	WORD $0x4eaa9715 // mla v21.4s, v24.4s, v10.4s
+	WORD $0x4eb7d400 // fsub v0.4s, v0.4s, v23.4s
+	WORD $0x4ebad442 // fsub v2.4s, v2.4s, v26.4s
+	WORD $0xac815479 // stp q25, q21, [x3], #32
+	WORD $0x2e614835 // uqxtn v21.4h, v1.4s
+	WORD $0x6e614875 // uqxtn2 v21.8h, v3.4s
+	WORD $0x2e214aa1 // uqxtn v1.8b, v21.8h
+	WORD $0x4e083c2d // mov x13, v1.d[0]
+	MOVD $72340172838076673, R15
+	BIC R13, R15, R16
+	MOVD R16, (R4)
+	ORR R16, R0
+	WORD $0x2e614a61 // uqxtn v1.4h, v19.4s
+	WORD $0x6e614a81 // uqxtn2 v1.8h, v20.4s
+	WORD $0x2e214823 // uqxtn v3.8b, v1.8h
+	WORD $0x4e083c6d // mov x13, v3.d[0]
+	ORR R13, R1
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	MOVD $1073741824, R13
+	WORD $0x4e040da3 // dup v3.4s, w13
+	WORD $0x4ea0fa33 // fabs v19.4s, v17.4s
+	WORD $0x4ea0fa54 // fabs v20.4s, v18.4s
+	WORD $0x4eb3d495 // fsub v21.4s, v4.4s, v19.4s
+	WORD $0x4eb4d493 // fsub v19.4s, v4.4s, v20.4s
+	WORD $0x4e21f6b4 // fmax v20.4s, v21.4s, v1.4s
+	WORD $0x4e21f675 // fmax v21.4s, v19.4s, v1.4s
+	WORD $0x4eb1d473 // fsub v19.4s, v3.4s, v17.4s
+	WORD $0x4eb2d476 // fsub v22.4s, v3.4s, v18.4s
+	WORD $0x4eb3f623 // fmin v3.4s, v17.4s, v19.4s
+	WORD $0x4eb6f653 // fmin v19.4s, v18.4s, v22.4s
+	WORD $0x4e21f476 // fmax v22.4s, v3.4s, v1.4s
+	WORD $0x4e21f663 // fmax v3.4s, v19.4s, v1.4s
+	WORD $0xac8154f4 // stp q20, q21, [x7], #32
+	WORD $0xac810cb6 // stp q22, q3, [x5], #32
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	MOVD $1073741824, R13
+	WORD $0x4e040da3 // dup v3.4s, w13
+	WORD $0x4ea0f813 // fabs v19.4s, v0.4s
+	WORD $0x4ea0f854 // fabs v20.4s, v2.4s
+	WORD $0x4eb3d495 // fsub v21.4s, v4.4s, v19.4s
+	WORD $0x4eb4d493 // fsub v19.4s, v4.4s, v20.4s
+	WORD $0x4e21f6b4 // fmax v20.4s, v21.4s, v1.4s
+	WORD $0x4e21f675 // fmax v21.4s, v19.4s, v1.4s
+	WORD $0x4ea0d473 // fsub v19.4s, v3.4s, v0.4s
+	WORD $0x4ea2d476 // fsub v22.4s, v3.4s, v2.4s
+	WORD $0x4eb3f403 // fmin v3.4s, v0.4s, v19.4s
+	WORD $0x4eb6f453 // fmin v19.4s, v2.4s, v22.4s
+	WORD $0x4e21f476 // fmax v22.4s, v3.4s, v1.4s
+	WORD $0x4e21f663 // fmax v3.4s, v19.4s, v1.4s
+	WORD $0xac815514 // stp q20, q21, [x8], #32
+	WORD $0xac810d36 // stp q22, q3, [x9], #32
+	B done6
+short5:
+	WORD $0x4e219a21 // frintm v1.4s, v17.4s
+	WORD $0x4e219a43 // frintm v3.4s, v18.4s
+	WORD $0x4e21a833 // fcvtns v19.4s, v1.4s
+	WORD $0x4e21a874 // fcvtns v20.4s, v3.4s
+	WORD $0x4ea79e75 // mul v21.4s, v19.4s, v7.4s
+	WORD $0x4ea79e93 // mul v19.4s, v20.4s, v7.4s
+	WORD $0x4ea1d631 // fsub v17.4s, v17.4s, v1.4s
+	WORD $0x4ea3d652 // fsub v18.4s, v18.4s, v3.4s
+	WORD $0x4e219801 // frintm v1.4s, v0.4s
+	WORD $0x4e219843 // frintm v3.4s, v2.4s
+	WORD $0x4e21a834 // fcvtns v20.4s, v1.4s
+	WORD $0x4e21a876 // fcvtns v22.4s, v3.4s
+	WORD $0x4eaa9695 // mla v21.4s, v20.4s, v10.4s
+	WORD $0x4eaa96d3 // mla v19.4s, v22.4s, v10.4s
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	WORD $0x4ea3d442 // fsub v2.4s, v2.4s, v3.4s
+	WORD $0xac814c75 // stp q21, q19, [x3], #32
+	MOVD $1, R1
+	WORD $0x4eb1d481 // fsub v1.4s, v4.4s, v17.4s
+	WORD $0x4eb2d483 // fsub v3.4s, v4.4s, v18.4s
+	WORD $0xac810ce1 // stp q1, q3, [x7], #32
+	WORD $0xac8148b1 // stp q17, q18, [x5], #32
+	WORD $0x4ea0d481 // fsub v1.4s, v4.4s, v0.4s
+	WORD $0x4ea2d483 // fsub v3.4s, v4.4s, v2.4s
+	WORD $0xac810d01 // stp q1, q3, [x8], #32
+	WORD $0xac810920 // stp q0, q2, [x9], #32
+done6:
+	ADD $8, R4
+	SUBS $8, R14
+	BGE cover4
+	CMN $8, R14
+	BEQ skip11
+	LSL $3, R14, R13
+	ADD R13, R6
+	LSL $2, R14, R13
+	ADD R13, R7
+	ADD R13, R5
+	ADD R13, R8
+	ADD R13, R9
+	ADD R13, R3
+	ADD R14, R4
+	MOVD ZR, R14
+	B cover4
+skip11:
+	ADD R10, R6
+	SUBS $1, R12
+	BGT loop3
+	B done1
+skip2:
+	CMP $1, R2
+	BNE skip12
+	MOVD offset_base+0(FP), R2
+	MOVD stray_base+48(FP), R3
+	MOVD $1065353216, R4
+	WORD $0x4e040c84 // dup v4.4s, w4
+	MOVWU s_Axes_0_Last+88(FP), R4
+	WORD $0x4e040c80 // dup v0.4s, w4
+	MOVD $1233125376, R4
+	WORD $0x4e040c81 // dup v1.4s, w4
+	WORD $0x4ea1f402 // fmin v2.4s, v0.4s, v1.4s
+	MOVD $1056964608, R4
+	WORD $0x4e040c80 // dup v0.4s, w4
+	WORD $0x6e20dc45 // fmul v5.4s, v2.4s, v0.4s
+	MOVD $0, R4
+	WORD $0x4e040c80 // dup v0.4s, w4
+	WORD $0x4ea0d4a6 // fsub v6.4s, v5.4s, v0.4s
+	MOVW s_Axes_0_Stride+84(FP), R4
+	WORD $0x4e040c87 // dup v7.4s, w4
+	MOVWU s_Axes_1_Last+120(FP), R4
+	WORD $0x4e040c80 // dup v0.4s, w4
+	MOVD $1233125376, R4
+	WORD $0x4e040c81 // dup v1.4s, w4
+	WORD $0x4ea1f402 // fmin v2.4s, v0.4s, v1.4s
+	MOVD $1056964608, R4
+	WORD $0x4e040c80 // dup v0.4s, w4
+	WORD $0x6e20dc48 // fmul v8.4s, v2.4s, v0.4s
+	MOVD $0, R4
+	WORD $0x4e040c80 // dup v0.4s, w4
+	WORD $0x4ea0d509 // fsub v9.4s, v8.4s, v0.4s
+	MOVW s_Axes_1_Stride+116(FP), R4
+	WORD $0x4e040c8a // dup v10.4s, w4
+	MOVD grid_base+152(FP), R4
+	MOVD ahead+224(FP), R5
+	LSL $2, R5, R6
+	MOVD down+216(FP), R5
+	LSL $2, R5, R7
+	MOVD width+208(FP), R5
+	LSL $3, R5, R8
+	SUB R8, R7, R5
+	MOVWU scale_0_0+176(FP), R7
+	WORD $0x4e040ceb // dup v11.4s, w7
+	MOVWU scale_0_1+180(FP), R7
+	WORD $0x4e040cec // dup v12.4s, w7
+	MOVWU scale_0_2+184(FP), R7
+	WORD $0x4e040ced // dup v13.4s, w7
+	MOVWU scale_1_0+188(FP), R7
+	WORD $0x4e040cee // dup v14.4s, w7
+	MOVWU scale_1_1+192(FP), R7
+	WORD $0x4e040cef // dup v15.4s, w7
+	MOVWU scale_1_2+196(FP), R7
+	WORD $0x4e040cf0 // dup v16.4s, w7
+	MOVD height+200(FP), R7
+loop13:
+	MOVBU s_HalfUp+80(FP), R8
+	MOVD width+208(FP), R9
+	SUB $8, R9, R10
+cover14:
+	WORD $0xf8a66880 // prfm pldl1keep, [x4, x6]
+	WORD $0x4cdf8880 // ld2 {v0.4s, v1.4s}, [x4], #32
+	WORD $0x4cdf8882 // ld2 {v2.4s, v3.4s}, [x4], #32
+	VMOV V13.B16, V17.B16
+	VMOV V13.B16, V18.B16
+	WORD $0x4e2bd413 // fadd v19.4s, v0.4s, v11.4s
+	WORD $0x4e2bd440 // fadd v0.4s, v2.4s, v11.4s
+	WORD $0x4e2cce71 // fmla v17.4s, v19.4s, v12.4s
+	WORD $0x4e2ccc12 // fmla v18.4s, v0.4s, v12.4s
+	VMOV V16.B16, V0.B16
+	VMOV V16.B16, V2.B16
+	WORD $0x4e2ed433 // fadd v19.4s, v1.4s, v14.4s
+	WORD $0x4e2ed461 // fadd v1.4s, v3.4s, v14.4s
+	WORD $0x4e2fce60 // fmla v0.4s, v19.4s, v15.4s
+	WORD $0x4e2fcc22 // fmla v2.4s, v1.4s, v15.4s
+	CBZ R8, skip15
+	MOVD $1056964608, R9
+	WORD $0x4e040d21 // dup v1.4s, w9
+	WORD $0x4e219a23 // frintm v3.4s, v17.4s
+	WORD $0x4e219a53 // frintm v19.4s, v18.4s
+	WORD $0x4ea3d634 // fsub v20.4s, v17.4s, v3.4s
+	WORD $0x4eb3d655 // fsub v21.4s, v18.4s, v19.4s
+	WORD $0x6e21e696 // fcmge v22.4s, v20.4s, v1.4s
+	WORD $0x6e21e6b4 // fcmge v20.4s, v21.4s, v1.4s
+	WORD $0x4e241ed5 // and v21.16b, v22.16b, v4.16b
+	WORD $0x4e241e96 // and v22.16b, v20.16b, v4.16b
+	WORD $0x4e35d471 // fadd v17.4s, v3.4s, v21.4s
+	WORD $0x4e36d672 // fadd v18.4s, v19.4s, v22.4s
+	WORD $0x4e219803 // frintm v3.4s, v0.4s
+	WORD $0x4e219853 // frintm v19.4s, v2.4s
+	WORD $0x4ea3d414 // fsub v20.4s, v0.4s, v3.4s
+	WORD $0x4eb3d455 // fsub v21.4s, v2.4s, v19.4s
+	WORD $0x6e21e696 // fcmge v22.4s, v20.4s, v1.4s
+	WORD $0x6e21e6b4 // fcmge v20.4s, v21.4s, v1.4s
+	WORD $0x4e241ec1 // and v1.16b, v22.16b, v4.16b
+	WORD $0x4e241e95 // and v21.16b, v20.16b, v4.16b
+	WORD $0x4e21d460 // fadd v0.4s, v3.4s, v1.4s
+	WORD $0x4e35d662 // fadd v2.4s, v19.4s, v21.4s
+skip15:
+	WORD $0x6ea5d621 // fabd v1.4s, v17.4s, v5.4s
+	WORD $0x6ea5d643 // fabd v3.4s, v18.4s, v5.4s
+	WORD $0x6ea1e4d3 // fcmgt v19.4s, v6.4s, v1.4s
+	WORD $0x6ea3e4c1 // fcmgt v1.4s, v6.4s, v3.4s
+	WORD $0x6ea8d403 // fabd v3.4s, v0.4s, v8.4s
+	WORD $0x6ea8d454 // fabd v20.4s, v2.4s, v8.4s
+	WORD $0x6ea3e535 // fcmgt v21.4s, v9.4s, v3.4s
+	WORD $0x6eb4e523 // fcmgt v3.4s, v9.4s, v20.4s
+	WORD $0x4e351e74 // and v20.16b, v19.16b, v21.16b
+	WORD $0x4e231c33 // and v19.16b, v1.16b, v3.16b
+	WORD $0x4e331e81 // and v1.16b, v20.16b, v19.16b
+	WORD $0x6eb1a823 // uminv s3, v1.4s
+	WORD $0x4e083c69 // mov x9, v3.d[0]
+	CBNZ R9, short16
+	WORD $0x6f07e7e1 // movi v1.2d, #0xffffffffffffffff
+	WORD $0x6f07e7e3 // movi v3.2d, #0xffffffffffffffff
+	WORD $0x6f07e7f3 // movi v19.2d, #0xffffffffffffffff
+	WORD $0x6f07e7f4 // movi v20.2d, #0xffffffffffffffff
+	MOVBU s_Wraps+81(FP), R9
+	CBZ R9, skip18
+	MOVD $1233125376, R9
+	WORD $0x4e040d35 // dup v21.4s, w9
+	WORD $0x6eb1eeb6 // facgt v22.4s, v21.4s, v17.4s
+	WORD $0x6eb2eeb7 // facgt v23.4s, v21.4s, v18.4s
+	MOVWU s_Axes_0_Period+96(FP), R9
+	WORD $0x4e040d35 // dup v21.4s, w9
+	WORD $0x4e218a31 // frintn v17.4s, v17.4s
+	WORD $0x4e218a52 // frintn v18.4s, v18.4s
+	WORD $0x6e35fe38 // fdiv v24.4s, v17.4s, v21.4s
+	WORD $0x6e35fe59 // fdiv v25.4s, v18.4s, v21.4s
+	WORD $0x4e219b1a // frintm v26.4s, v24.4s
+	WORD $0x4e219b38 // frintm v24.4s, v25.4s
+	WORD $0x4ebaceb1 // fmls v17.4s, v21.4s, v26.4s
+	WORD $0x4eb8ceb2 // fmls v18.4s, v21.4s, v24.4s
+	WORD $0x4ef61e31 // orn v17.16b, v17.16b, v22.16b
+	WORD $0x4ef71e52 // orn v18.16b, v18.16b, v23.16b
+skip18:
+	MOVBU s_Reflects+82(FP), R9
+	CBZ R9, skip19
+	MOVD $1233125376, R9
+	WORD $0x4e040d35 // dup v21.4s, w9
+	WORD $0x6eb1eeb6 // facgt v22.4s, v21.4s, v17.4s
+	WORD $0x6eb2eeb7 // facgt v23.4s, v21.4s, v18.4s
+	MOVWU s_Axes_0_Period+96(FP), R9
+	WORD $0x4e040d35 // dup v21.4s, w9
+	MOVWU s_Axes_0_Mirror+92(FP), R9
+	WORD $0x4e040d38 // dup v24.4s, w9
+	WORD $0x4eb8d639 // fsub v25.4s, v17.4s, v24.4s
+	WORD $0x4eb8d65a // fsub v26.4s, v18.4s, v24.4s
+	WORD $0x6e35ff3b // fdiv v27.4s, v25.4s, v21.4s
+	WORD $0x6e35ff59 // fdiv v25.4s, v26.4s, v21.4s
+	WORD $0x4e218b7a // frintn v26.4s, v27.4s
+	WORD $0x4e218b3b // frintn v27.4s, v25.4s
+	WORD $0x4ebaceb1 // fmls v17.4s, v21.4s, v26.4s
+	WORD $0x4ebbceb2 // fmls v18.4s, v21.4s, v27.4s
+	WORD $0x4e38d715 // fadd v21.4s, v24.4s, v24.4s
+	WORD $0x4eb1d6b8 // fsub v24.4s, v21.4s, v17.4s
+	WORD $0x4eb2d6b9 // fsub v25.4s, v21.4s, v18.4s
+	WORD $0x4e38f631 // fmax v17.4s, v17.4s, v24.4s
+	WORD $0x4e39f652 // fmax v18.4s, v18.4s, v25.4s
+	WORD $0x4ef61e31 // orn v17.16b, v17.16b, v22.16b
+	WORD $0x4ef71e52 // orn v18.16b, v18.16b, v23.16b
+skip19:
+	MOVWU s_Axes_0_Least+100(FP), R9
+	WORD $0x4e040d35 // dup v21.4s, w9
+	WORD $0x6e35e636 // fcmge v22.4s, v17.4s, v21.4s
+	WORD $0x6e35e657 // fcmge v23.4s, v18.4s, v21.4s
+	WORD $0x4e361c21 // and v1.16b, v1.16b, v22.16b
+	WORD $0x4e371c63 // and v3.16b, v3.16b, v23.16b
+	MOVWU s_Axes_0_Most+104(FP), R9
+	WORD $0x4e040d35 // dup v21.4s, w9
+	WORD $0x6e31e6b6 // fcmge v22.4s, v21.4s, v17.4s
+	WORD $0x6e32e6b7 // fcmge v23.4s, v21.4s, v18.4s
+	WORD $0x4e361c21 // and v1.16b, v1.16b, v22.16b
+	WORD $0x4e371c63 // and v3.16b, v3.16b, v23.16b
+	MOVWU s_Axes_0_Low+108(FP), R9
+	WORD $0x4e040d35 // dup v21.4s, w9
+	WORD $0x4e35c636 // fmaxnm v22.4s, v17.4s, v21.4s
+	WORD $0x4e35c657 // fmaxnm v23.4s, v18.4s, v21.4s
+	MOVWU s_Axes_0_High+112(FP), R9
+	WORD $0x4e040d35 // dup v21.4s, w9
+	WORD $0x4eb5c6d1 // fminnm v17.4s, v22.4s, v21.4s
+	WORD $0x4eb5c6f2 // fminnm v18.4s, v23.4s, v21.4s
+	MOVWU s_Axes_0_Last+88(FP), R9
+	WORD $0x4e040d35 // dup v21.4s, w9
+	WORD $0x4e218a31 // frintn v17.4s, v17.4s
+	WORD $0x4e218a52 // frintn v18.4s, v18.4s
+	WORD $0x6e31e6b6 // fcmge v22.4s, v21.4s, v17.4s
+	WORD $0x6e32e6b7 // fcmge v23.4s, v21.4s, v18.4s
+	WORD $0x4ea0ea35 // fcmlt v21.4s, v17.4s, #0
+	WORD $0x4ea0ea58 // fcmlt v24.4s, v18.4s, #0
+	WORD $0x4e751ed9 // bic v25.16b, v22.16b, v21.16b
+	WORD $0x4e781ef5 // bic v21.16b, v23.16b, v24.16b
+	WORD $0x4e391e73 // and v19.16b, v19.16b, v25.16b
+	WORD $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	WORD $0x4e21aa35 // fcvtns v21.4s, v17.4s
+	WORD $0x4e21aa56 // fcvtns v22.4s, v18.4s
+	WORD $0x4ea79eb7 // mul v23.4s, v21.4s, v7.4s
+	WORD $0x4ea79ed5 // mul v21.4s, v22.4s, v7.4s
+	MOVBU s_Wraps+81(FP), R9
+	CBZ R9, skip20
+	MOVD $1233125376, R9
+	WORD $0x4e040d36 // dup v22.4s, w9
+	WORD $0x6ea0eed8 // facgt v24.4s, v22.4s, v0.4s
+	WORD $0x6ea2eed9 // facgt v25.4s, v22.4s, v2.4s
+	MOVWU s_Axes_1_Period+128(FP), R9
+	WORD $0x4e040d36 // dup v22.4s, w9
+	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	WORD $0x4e218842 // frintn v2.4s, v2.4s
+	WORD $0x6e36fc1a // fdiv v26.4s, v0.4s, v22.4s
+	WORD $0x6e36fc5b // fdiv v27.4s, v2.4s, v22.4s
+	WORD $0x4e219b5c // frintm v28.4s, v26.4s
+	WORD $0x4e219b7a // frintm v26.4s, v27.4s
+	WORD $0x4ebccec0 // fmls v0.4s, v22.4s, v28.4s
+	WORD $0x4ebacec2 // fmls v2.4s, v22.4s, v26.4s
+	WORD $0x4ef81c00 // orn v0.16b, v0.16b, v24.16b
+	WORD $0x4ef91c42 // orn v2.16b, v2.16b, v25.16b
+skip20:
+	MOVBU s_Reflects+82(FP), R9
+	CBZ R9, skip21
+	MOVD $1233125376, R9
+	WORD $0x4e040d36 // dup v22.4s, w9
+	WORD $0x6ea0eed8 // facgt v24.4s, v22.4s, v0.4s
+	WORD $0x6ea2eed9 // facgt v25.4s, v22.4s, v2.4s
+	MOVWU s_Axes_1_Period+128(FP), R9
+	WORD $0x4e040d36 // dup v22.4s, w9
+	MOVWU s_Axes_1_Mirror+124(FP), R9
+	WORD $0x4e040d3a // dup v26.4s, w9
+	WORD $0x4ebad41b // fsub v27.4s, v0.4s, v26.4s
+	WORD $0x4ebad45c // fsub v28.4s, v2.4s, v26.4s
+	WORD $0x6e36ff7d // fdiv v29.4s, v27.4s, v22.4s
+	WORD $0x6e36ff9b // fdiv v27.4s, v28.4s, v22.4s
+	WORD $0x4e218bbc // frintn v28.4s, v29.4s
+	WORD $0x4e218b7d // frintn v29.4s, v27.4s
+	WORD $0x4ebccec0 // fmls v0.4s, v22.4s, v28.4s
+	WORD $0x4ebdcec2 // fmls v2.4s, v22.4s, v29.4s
+	WORD $0x4e3ad756 // fadd v22.4s, v26.4s, v26.4s
+	WORD $0x4ea0d6da // fsub v26.4s, v22.4s, v0.4s
+	WORD $0x4ea2d6db // fsub v27.4s, v22.4s, v2.4s
+	WORD $0x4e3af400 // fmax v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bf442 // fmax v2.4s, v2.4s, v27.4s
+	WORD $0x4ef81c00 // orn v0.16b, v0.16b, v24.16b
+	WORD $0x4ef91c42 // orn v2.16b, v2.16b, v25.16b
+skip21:
+	MOVWU s_Axes_1_Least+132(FP), R9
+	WORD $0x4e040d36 // dup v22.4s, w9
+	WORD $0x6e36e418 // fcmge v24.4s, v0.4s, v22.4s
+	WORD $0x6e36e459 // fcmge v25.4s, v2.4s, v22.4s
+	WORD $0x4e381c21 // and v1.16b, v1.16b, v24.16b
+	WORD $0x4e391c63 // and v3.16b, v3.16b, v25.16b
+	MOVWU s_Axes_1_Most+136(FP), R9
+	WORD $0x4e040d36 // dup v22.4s, w9
+	WORD $0x6e20e6d8 // fcmge v24.4s, v22.4s, v0.4s
+	WORD $0x6e22e6d9 // fcmge v25.4s, v22.4s, v2.4s
+	WORD $0x4e381c21 // and v1.16b, v1.16b, v24.16b
+	WORD $0x4e391c63 // and v3.16b, v3.16b, v25.16b
+	MOVWU s_Axes_1_Low+140(FP), R9
+	WORD $0x4e040d36 // dup v22.4s, w9
+	WORD $0x4e36c418 // fmaxnm v24.4s, v0.4s, v22.4s
+	WORD $0x4e36c459 // fmaxnm v25.4s, v2.4s, v22.4s
+	MOVWU s_Axes_1_High+144(FP), R9
+	WORD $0x4e040d36 // dup v22.4s, w9
+	WORD $0x4eb6c700 // fminnm v0.4s, v24.4s, v22.4s
+	WORD $0x4eb6c722 // fminnm v2.4s, v25.4s, v22.4s
+	MOVWU s_Axes_1_Last+120(FP), R9
+	WORD $0x4e040d36 // dup v22.4s, w9
+	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	WORD $0x4e218842 // frintn v2.4s, v2.4s
+	WORD $0x6e20e6d8 // fcmge v24.4s, v22.4s, v0.4s
+	WORD $0x6e22e6d9 // fcmge v25.4s, v22.4s, v2.4s
+	WORD $0x4ea0e816 // fcmlt v22.4s, v0.4s, #0
+	WORD $0x4ea0e85a // fcmlt v26.4s, v2.4s, #0
+	WORD $0x4e761f1b // bic v27.16b, v24.16b, v22.16b
+	WORD $0x4e7a1f36 // bic v22.16b, v25.16b, v26.16b
+	WORD $0x4e3b1e73 // and v19.16b, v19.16b, v27.16b
+	WORD $0x4e361e94 // and v20.16b, v20.16b, v22.16b
+	WORD $0x4e21a816 // fcvtns v22.4s, v0.4s
+	WORD $0x4e21a858 // fcvtns v24.4s, v2.4s
+	WORD $0x4eaa96d7 // mla v23.4s, v22.4s, v10.4s
+	WORD $0x4eaa9715 // mla v21.4s, v24.4s, v10.4s
+	WORD $0x4ef31ef6 // orn v22.16b, v23.16b, v19.16b
+	WORD $0x4ef41eb7 // orn v23.16b, v21.16b, v20.16b
+	WORD $0xac815c56 // stp q22, q23, [x2], #32
+	WORD $0x2e614835 // uqxtn v21.4h, v1.4s
+	WORD $0x6e614875 // uqxtn2 v21.8h, v3.4s
+	WORD $0x2e214aa1 // uqxtn v1.8b, v21.8h
+	WORD $0x4e083c29 // mov x9, v1.d[0]
+	MOVD $72340172838076673, R11
+	BIC R9, R11, R12
+	MOVD R12, (R3)
+	ORR R12, R0
+	WORD $0x2e614a61 // uqxtn v1.4h, v19.4s
+	WORD $0x6e614a81 // uqxtn2 v1.8h, v20.4s
+	WORD $0x2e214823 // uqxtn v3.8b, v1.8h
+	WORD $0x4e083c69 // mov x9, v3.d[0]
+	ORR R9, R1
+	B done17
+short16:
+	WORD $0x4e21aa21 // fcvtns v1.4s, v17.4s
+	WORD $0x4e21aa43 // fcvtns v3.4s, v18.4s
+	WORD $0x4ea79c31 // mul v17.4s, v1.4s, v7.4s
+	WORD $0x4ea79c61 // mul v1.4s, v3.4s, v7.4s
+	WORD $0x4e21a803 // fcvtns v3.4s, v0.4s
+	WORD $0x4e21a840 // fcvtns v0.4s, v2.4s
+	WORD $0x4eaa9471 // mla v17.4s, v3.4s, v10.4s
+	WORD $0x4eaa9401 // mla v1.4s, v0.4s, v10.4s
+	WORD $0xac810451 // stp q17, q1, [x2], #32
+	MOVD $1, R1
+done17:
+	ADD $8, R3
+	SUBS $8, R10
+	BGE cover14
+	CMN $8, R10
+	BEQ skip22
+	LSL $3, R10, R9
+	ADD R9, R4
+	LSL $2, R10, R9
+	ADD R9, R2
+	ADD R10, R3
+	MOVD ZR, R10
+	B cover14
+skip22:
+	ADD R5, R4
+	SUBS $1, R7
+	BGT loop13
+	B done1
+skip12:
+	MOVD offset_base+0(FP), R2
+	MOVD stray_base+48(FP), R3
+	MOVD $1065353216, R4
+	WORD $0x4e040c84 // dup v4.4s, w4
+	MOVD weight_base+24(FP), R4
+	MOVD $4160, R5
+	MOVD R4, R6
+	ADD R5, R6, R4
+	ADD R5, R4, R7
+	ADD R5, R7, R8
+	ADD R5, R8, R9
+	ADD R5, R9, R10
+	ADD R5, R10, R11
+	ADD R5, R11, R12
+	MOVWU s_Axes_0_Last+88(FP), R5
+	WORD $0x4e040ca0 // dup v0.4s, w5
+	MOVD $1233125376, R5
+	WORD $0x4e040ca1 // dup v1.4s, w5
+	WORD $0x4ea1f402 // fmin v2.4s, v0.4s, v1.4s
+	MOVD $1056964608, R5
+	WORD $0x4e040ca0 // dup v0.4s, w5
+	WORD $0x6e20dc45 // fmul v5.4s, v2.4s, v0.4s
+	MOVD $1065353216, R5
+	WORD $0x4e040ca0 // dup v0.4s, w5
+	WORD $0x4ea0d4a6 // fsub v6.4s, v5.4s, v0.4s
+	MOVW s_Axes_0_Stride+84(FP), R5
+	WORD $0x4e040ca7 // dup v7.4s, w5
+	MOVWU s_Axes_1_Last+120(FP), R5
+	WORD $0x4e040ca0 // dup v0.4s, w5
+	MOVD $1233125376, R5
+	WORD $0x4e040ca1 // dup v1.4s, w5
+	WORD $0x4ea1f402 // fmin v2.4s, v0.4s, v1.4s
+	MOVD $1056964608, R5
+	WORD $0x4e040ca0 // dup v0.4s, w5
+	WORD $0x6e20dc48 // fmul v8.4s, v2.4s, v0.4s
+	MOVD $1065353216, R5
+	WORD $0x4e040ca0 // dup v0.4s, w5
+	WORD $0x4ea0d509 // fsub v9.4s, v8.4s, v0.4s
+	MOVW s_Axes_1_Stride+116(FP), R5
+	WORD $0x4e040caa // dup v10.4s, w5
+	MOVD grid_base+152(FP), R5
+	MOVD ahead+224(FP), R13
+	LSL $2, R13, R14
+	MOVD down+216(FP), R13
+	LSL $2, R13, R15
+	MOVD width+208(FP), R13
+	LSL $3, R13, R16
+	SUB R16, R15, R13
+	MOVWU scale_0_0+176(FP), R15
+	WORD $0x4e040deb // dup v11.4s, w15
+	MOVWU scale_0_1+180(FP), R15
+	WORD $0x4e040dec // dup v12.4s, w15
+	MOVWU scale_0_2+184(FP), R15
+	WORD $0x4e040ded // dup v13.4s, w15
+	MOVWU scale_1_0+188(FP), R15
+	WORD $0x4e040dee // dup v14.4s, w15
+	MOVWU scale_1_1+192(FP), R15
+	WORD $0x4e040def // dup v15.4s, w15
+	MOVWU scale_1_2+196(FP), R15
+	WORD $0x4e040df0 // dup v16.4s, w15
+	MOVD height+200(FP), R15
+loop23:
+	MOVBU s_HalfUp+80(FP), R16
+	MOVD width+208(FP), R16
+	SUB $8, R16, R17
+cover24:
+	WORD $0xf8ae68a0 // prfm pldl1keep, [x5, x14]
+	WORD $0x4cdf88a0 // ld2 {v0.4s, v1.4s}, [x5], #32
+	WORD $0x4cdf88a2 // ld2 {v2.4s, v3.4s}, [x5], #32
+	VMOV V13.B16, V17.B16
+	VMOV V13.B16, V18.B16
+	WORD $0x4e2bd413 // fadd v19.4s, v0.4s, v11.4s
+	WORD $0x4e2bd440 // fadd v0.4s, v2.4s, v11.4s
+	WORD $0x4e2cce71 // fmla v17.4s, v19.4s, v12.4s
+	WORD $0x4e2ccc12 // fmla v18.4s, v0.4s, v12.4s
+	VMOV V16.B16, V0.B16
+	VMOV V16.B16, V2.B16
+	WORD $0x4e2ed433 // fadd v19.4s, v1.4s, v14.4s
+	WORD $0x4e2ed461 // fadd v1.4s, v3.4s, v14.4s
+	WORD $0x4e2fce60 // fmla v0.4s, v19.4s, v15.4s
+	WORD $0x4e2fcc22 // fmla v2.4s, v1.4s, v15.4s
+	WORD $0x6ea5d621 // fabd v1.4s, v17.4s, v5.4s
+	WORD $0x6ea5d643 // fabd v3.4s, v18.4s, v5.4s
+	WORD $0x6ea1e4d3 // fcmgt v19.4s, v6.4s, v1.4s
+	WORD $0x6ea3e4c1 // fcmgt v1.4s, v6.4s, v3.4s
+	WORD $0x6ea8d403 // fabd v3.4s, v0.4s, v8.4s
+	WORD $0x6ea8d454 // fabd v20.4s, v2.4s, v8.4s
+	WORD $0x6ea3e535 // fcmgt v21.4s, v9.4s, v3.4s
+	WORD $0x6eb4e523 // fcmgt v3.4s, v9.4s, v20.4s
+	WORD $0x4e351e74 // and v20.16b, v19.16b, v21.16b
+	WORD $0x4e231c33 // and v19.16b, v1.16b, v3.16b
+	WORD $0x4e331e81 // and v1.16b, v20.16b, v19.16b
+	WORD $0x6eb1a823 // uminv s3, v1.4s
+	WORD $0x4e083c70 // mov x16, v3.d[0]
+	CBNZ R16, short25
+	WORD $0x6f07e7e1 // movi v1.2d, #0xffffffffffffffff
+	WORD $0x6f07e7e3 // movi v3.2d, #0xffffffffffffffff
+	WORD $0x6f07e7f3 // movi v19.2d, #0xffffffffffffffff
+	WORD $0x6f07e7f4 // movi v20.2d, #0xffffffffffffffff
+	MOVBU s_Wraps+81(FP), R16
+	CBZ R16, skip27
+	MOVD $1233125376, R16
+	WORD $0x4e040e15 // dup v21.4s, w16
+	WORD $0x6eb1eeb6 // facgt v22.4s, v21.4s, v17.4s
+	WORD $0x6eb2eeb7 // facgt v23.4s, v21.4s, v18.4s
+	MOVWU s_Axes_0_Period+96(FP), R16
+	WORD $0x4e040e15 // dup v21.4s, w16
+	WORD $0x6e35fe38 // fdiv v24.4s, v17.4s, v21.4s
+	WORD $0x6e35fe59 // fdiv v25.4s, v18.4s, v21.4s
+	WORD $0x4e219b1a // frintm v26.4s, v24.4s
+	WORD $0x4e219b38 // frintm v24.4s, v25.4s
+	WORD $0x4ebaceb1 // fmls v17.4s, v21.4s, v26.4s
+	WORD $0x4eb8ceb2 // fmls v18.4s, v21.4s, v24.4s
+	WORD $0x4ef61e31 // orn v17.16b, v17.16b, v22.16b
+	WORD $0x4ef71e52 // orn v18.16b, v18.16b, v23.16b
+skip27:
+	MOVBU s_Reflects+82(FP), R16
+	CBZ R16, skip28
+	MOVD $1233125376, R16
+	WORD $0x4e040e15 // dup v21.4s, w16
+	WORD $0x6eb1eeb6 // facgt v22.4s, v21.4s, v17.4s
+	WORD $0x6eb2eeb7 // facgt v23.4s, v21.4s, v18.4s
+	MOVWU s_Axes_0_Period+96(FP), R16
+	WORD $0x4e040e15 // dup v21.4s, w16
+	MOVWU s_Axes_0_Mirror+92(FP), R16
+	WORD $0x4e040e18 // dup v24.4s, w16
+	WORD $0x4eb8d639 // fsub v25.4s, v17.4s, v24.4s
+	WORD $0x4eb8d65a // fsub v26.4s, v18.4s, v24.4s
+	WORD $0x6e35ff3b // fdiv v27.4s, v25.4s, v21.4s
+	WORD $0x6e35ff59 // fdiv v25.4s, v26.4s, v21.4s
+	WORD $0x4e218b7a // frintn v26.4s, v27.4s
+	WORD $0x4e218b3b // frintn v27.4s, v25.4s
+	WORD $0x4ebaceb1 // fmls v17.4s, v21.4s, v26.4s
+	WORD $0x4ebbceb2 // fmls v18.4s, v21.4s, v27.4s
+	WORD $0x4e38d715 // fadd v21.4s, v24.4s, v24.4s
+	WORD $0x4eb1d6b8 // fsub v24.4s, v21.4s, v17.4s
+	WORD $0x4eb2d6b9 // fsub v25.4s, v21.4s, v18.4s
+	WORD $0x4e38f631 // fmax v17.4s, v17.4s, v24.4s
+	WORD $0x4e39f652 // fmax v18.4s, v18.4s, v25.4s
+	WORD $0x4ef61e31 // orn v17.16b, v17.16b, v22.16b
+	WORD $0x4ef71e52 // orn v18.16b, v18.16b, v23.16b
+skip28:
+	MOVWU s_Axes_0_Least+100(FP), R16
+	WORD $0x4e040e15 // dup v21.4s, w16
+	WORD $0x6e35e636 // fcmge v22.4s, v17.4s, v21.4s
+	WORD $0x6e35e657 // fcmge v23.4s, v18.4s, v21.4s
+	WORD $0x4e361c21 // and v1.16b, v1.16b, v22.16b
+	WORD $0x4e371c63 // and v3.16b, v3.16b, v23.16b
+	MOVWU s_Axes_0_Most+104(FP), R16
+	WORD $0x4e040e15 // dup v21.4s, w16
+	WORD $0x6e31e6b6 // fcmge v22.4s, v21.4s, v17.4s
+	WORD $0x6e32e6b7 // fcmge v23.4s, v21.4s, v18.4s
+	WORD $0x4e361c21 // and v1.16b, v1.16b, v22.16b
+	WORD $0x4e371c63 // and v3.16b, v3.16b, v23.16b
+	MOVWU s_Axes_0_Low+108(FP), R16
+	WORD $0x4e040e15 // dup v21.4s, w16
+	WORD $0x4e35c636 // fmaxnm v22.4s, v17.4s, v21.4s
+	WORD $0x4e35c657 // fmaxnm v23.4s, v18.4s, v21.4s
+	MOVWU s_Axes_0_High+112(FP), R16
+	WORD $0x4e040e15 // dup v21.4s, w16
+	WORD $0x4eb5c6d1 // fminnm v17.4s, v22.4s, v21.4s
+	WORD $0x4eb5c6f2 // fminnm v18.4s, v23.4s, v21.4s
+	MOVWU s_Axes_0_Last+88(FP), R16
+	WORD $0x4e040e15 // dup v21.4s, w16
+	MOVD $3221225472, R16
+	WORD $0x4e040e16 // dup v22.4s, w16
+	WORD $0x6eb6e637 // fcmgt v23.4s, v17.4s, v22.4s
+	WORD $0x6eb6e658 // fcmgt v24.4s, v18.4s, v22.4s
+	WORD $0x4e371e73 // and v19.16b, v19.16b, v23.16b
+	WORD $0x4e381e94 // and v20.16b, v20.16b, v24.16b
+	MOVD $1073741824, R16
+	WORD $0x4e040e16 // dup v22.4s, w16
+	WORD $0x4e36d6b7 // fadd v23.4s, v21.4s, v22.4s
+	WORD $0x6eb1e6f6 // fcmgt v22.4s, v23.4s, v17.4s
+	WORD $0x6eb2e6f8 // fcmgt v24.4s, v23.4s, v18.4s
+	WORD $0x4e361e73 // and v19.16b, v19.16b, v22.16b
+	WORD $0x4e381e94 // and v20.16b, v20.16b, v24.16b
+	MOVD $1077936128, R16
+	WORD $0x4e040e16 // dup v22.4s, w16
+	WORD $0x4eb6d6b7 // fsub v23.4s, v21.4s, v22.4s
+	WORD $0x4e219a35 // frintm v21.4s, v17.4s
+	WORD $0x4e219a56 // frintm v22.4s, v18.4s
+	WORD $0x4ea4d6b8 // fsub v24.4s, v21.4s, v4.4s
+	WORD $0x4ea4d6d5 // fsub v21.4s, v22.4s, v4.4s
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x4e36f719 // fmax v25.4s, v24.4s, v22.4s
+	WORD $0x4e36f6b8 // fmax v24.4s, v21.4s, v22.4s
+	WORD $0x4eb7f735 // fmin v21.4s, v25.4s, v23.4s
+	WORD $0x4eb7f716 // fmin v22.4s, v24.4s, v23.4s
+	WORD $0x4e21aab7 // fcvtns v23.4s, v21.4s
+	WORD $0x4e21aad8 // fcvtns v24.4s, v22.4s
+	WORD $0x4ea79ef9 // mul v25.4s, v23.4s, v7.4s
+	WORD $0x4ea79f17 // mul v23.4s, v24.4s, v7.4s
+	WORD $0x4eb5d631 // fsub v17.4s, v17.4s, v21.4s
+	WORD $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
+	MOVBU s_Wraps+81(FP), R16
+	CBZ R16, skip29
+	MOVD $1233125376, R16
+	WORD $0x4e040e15 // dup v21.4s, w16
+	WORD $0x6ea0eeb6 // facgt v22.4s, v21.4s, v0.4s
+	WORD $0x6ea2eeb8 // facgt v24.4s, v21.4s, v2.4s
+	MOVWU s_Axes_1_Period+128(FP), R16
+	WORD $0x4e040e15 // dup v21.4s, w16
+	WORD $0x6e35fc1a // fdiv v26.4s, v0.4s, v21.4s
+	WORD $0x6e35fc5b // fdiv v27.4s, v2.4s, v21.4s
+	WORD $0x4e219b5c // frintm v28.4s, v26.4s
+	WORD $0x4e219b7a // frintm v26.4s, v27.4s
+	WORD $0x4ebccea0 // fmls v0.4s, v21.4s, v28.4s
+	WORD $0x4ebacea2 // fmls v2.4s, v21.4s, v26.4s
+	WORD $0x4ef61c00 // orn v0.16b, v0.16b, v22.16b
+	WORD $0x4ef81c42 // orn v2.16b, v2.16b, v24.16b
+skip29:
+	MOVBU s_Reflects+82(FP), R16
+	CBZ R16, skip30
+	MOVD $1233125376, R16
+	WORD $0x4e040e15 // dup v21.4s, w16
+	WORD $0x6ea0eeb6 // facgt v22.4s, v21.4s, v0.4s
+	WORD $0x6ea2eeb8 // facgt v24.4s, v21.4s, v2.4s
+	MOVWU s_Axes_1_Period+128(FP), R16
+	WORD $0x4e040e15 // dup v21.4s, w16
+	MOVWU s_Axes_1_Mirror+124(FP), R16
+	WORD $0x4e040e1a // dup v26.4s, w16
+	WORD $0x4ebad41b // fsub v27.4s, v0.4s, v26.4s
+	WORD $0x4ebad45c // fsub v28.4s, v2.4s, v26.4s
+	WORD $0x6e35ff7d // fdiv v29.4s, v27.4s, v21.4s
+	WORD $0x6e35ff9b // fdiv v27.4s, v28.4s, v21.4s
+	WORD $0x4e218bbc // frintn v28.4s, v29.4s
+	WORD $0x4e218b7d // frintn v29.4s, v27.4s
+	WORD $0x4ebccea0 // fmls v0.4s, v21.4s, v28.4s
+	WORD $0x4ebdcea2 // fmls v2.4s, v21.4s, v29.4s
+	WORD $0x4e3ad755 // fadd v21.4s, v26.4s, v26.4s
+	WORD $0x4ea0d6ba // fsub v26.4s, v21.4s, v0.4s
+	WORD $0x4ea2d6bb // fsub v27.4s, v21.4s, v2.4s
+	WORD $0x4e3af400 // fmax v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bf442 // fmax v2.4s, v2.4s, v27.4s
+	WORD $0x4ef61c00 // orn v0.16b, v0.16b, v22.16b
+	WORD $0x4ef81c42 // orn v2.16b, v2.16b, v24.16b
+skip30:
+	MOVWU s_Axes_1_Least+132(FP), R16
+	WORD $0x4e040e15 // dup v21.4s, w16
+	WORD $0x6e35e416 // fcmge v22.4s, v0.4s, v21.4s
+	WORD $0x6e35e458 // fcmge v24.4s, v2.4s, v21.4s
+	WORD $0x4e361c21 // and v1.16b, v1.16b, v22.16b
+	WORD $0x4e381c63 // and v3.16b, v3.16b, v24.16b
+	MOVWU s_Axes_1_Most+136(FP), R16
+	WORD $0x4e040e15 // dup v21.4s, w16
+	WORD $0x6e20e6b6 // fcmge v22.4s, v21.4s, v0.4s
+	WORD $0x6e22e6b8 // fcmge v24.4s, v21.4s, v2.4s
+	WORD $0x4e361c21 // and v1.16b, v1.16b, v22.16b
+	WORD $0x4e381c63 // and v3.16b, v3.16b, v24.16b
+	MOVWU s_Axes_1_Low+140(FP), R16
+	WORD $0x4e040e15 // dup v21.4s, w16
+	WORD $0x4e35c416 // fmaxnm v22.4s, v0.4s, v21.4s
+	WORD $0x4e35c458 // fmaxnm v24.4s, v2.4s, v21.4s
+	MOVWU s_Axes_1_High+144(FP), R16
+	WORD $0x4e040e15 // dup v21.4s, w16
+	WORD $0x4eb5c6c0 // fminnm v0.4s, v22.4s, v21.4s
+	WORD $0x4eb5c702 // fminnm v2.4s, v24.4s, v21.4s
+	MOVWU s_Axes_1_Last+120(FP), R16
+	WORD $0x4e040e15 // dup v21.4s, w16
+	MOVD $3221225472, R16
+	WORD $0x4e040e16 // dup v22.4s, w16
+	WORD $0x6eb6e418 // fcmgt v24.4s, v0.4s, v22.4s
+	WORD $0x6eb6e45a // fcmgt v26.4s, v2.4s, v22.4s
+	WORD $0x4e381e73 // and v19.16b, v19.16b, v24.16b
+	WORD $0x4e3a1e94 // and v20.16b, v20.16b, v26.16b
+	MOVD $1073741824, R16
+	WORD $0x4e040e16 // dup v22.4s, w16
+	WORD $0x4e36d6b8 // fadd v24.4s, v21.4s, v22.4s
+	WORD $0x6ea0e716 // fcmgt v22.4s, v24.4s, v0.4s
+	WORD $0x6ea2e71a // fcmgt v26.4s, v24.4s, v2.4s
+	WORD $0x4e361e73 // and v19.16b, v19.16b, v22.16b
+	WORD $0x4e3a1e94 // and v20.16b, v20.16b, v26.16b
+	MOVD $1077936128, R16
+	WORD $0x4e040e16 // dup v22.4s, w16
+	WORD $0x4eb6d6b8 // fsub v24.4s, v21.4s, v22.4s
+	WORD $0x4e219815 // frintm v21.4s, v0.4s
+	WORD $0x4e219856 // frintm v22.4s, v2.4s
+	WORD $0x4ea4d6ba // fsub v26.4s, v21.4s, v4.4s
+	WORD $0x4ea4d6d5 // fsub v21.4s, v22.4s, v4.4s
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x4e36f75b // fmax v27.4s, v26.4s, v22.4s
+	WORD $0x4e36f6ba // fmax v26.4s, v21.4s, v22.4s
+	WORD $0x4eb8f775 // fmin v21.4s, v27.4s, v24.4s
+	WORD $0x4eb8f756 // fmin v22.4s, v26.4s, v24.4s
+	WORD $0x4e21aab8 // fcvtns v24.4s, v21.4s
+	WORD $0x4e21aada // fcvtns v26.4s, v22.4s
+	WORD $0x4eaa9719 // mla v25.4s, v24.4s, v10.4s
+	WORD $0x4eaa9757 // mla v23.4s, v26.4s, v10.4s
+	WORD $0x4eb5d400 // fsub v0.4s, v0.4s, v21.4s
+	WORD $0x4eb6d442 // fsub v2.4s, v2.4s, v22.4s
+	WORD $0xac815c59 // stp q25, q23, [x2], #32
+	WORD $0x2e614835 // uqxtn v21.4h, v1.4s
+	WORD $0x6e614875 // uqxtn2 v21.8h, v3.4s
+	WORD $0x2e214aa1 // uqxtn v1.8b, v21.8h
+	WORD $0x4e083c30 // mov x16, v1.d[0]
+	MOVD $72340172838076673, R19
+	BIC R16, R19, R20
+	MOVD R20, (R3)
+	ORR R20, R0
+	WORD $0x2e614a61 // uqxtn v1.4h, v19.4s
+	WORD $0x6e614a81 // uqxtn2 v1.8h, v20.4s
+	WORD $0x2e214823 // uqxtn v3.8b, v1.8h
+	WORD $0x4e083c70 // mov x16, v3.d[0]
+	ORR R16, R1
+	MOVD $3208642560, R16
+	WORD $0x4e040e01 // dup v1.4s, w16
+	MOVD $1073741824, R16
+	WORD $0x4e040e03 // dup v3.4s, w16
+	MOVD $1067450368, R16
+	WORD $0x4e040e13 // dup v19.4s, w16
+	MOVD $3222274048, R16
+	WORD $0x4e040e14 // dup v20.4s, w16
+	MOVD $0, R16
+	WORD $0x4e040e15 // dup v21.4s, w16
+	WORD $0x6eb5d636 // fabd v22.4s, v17.4s, v21.4s
+	WORD $0x4ea3f6d6 // fmin v22.4s, v22.4s, v3.4s
+	WORD $0x4ea3d6d7 // fsub v23.4s, v22.4s, v3.4s
+	WORD $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
+	WORD $0x6e38dc39 // fmul v25.4s, v1.4s, v24.4s
+	WORD $0x6e37df38 // fmul v24.4s, v25.4s, v23.4s
+	WORD $0x6e37df19 // fmul v25.4s, v24.4s, v23.4s
+	VMOV V4.B16, V23.B16
+	VMOV V20.B16, V24.B16
+	WORD $0x4e36ce78 // fmla v24.4s, v19.4s, v22.4s
+	WORD $0x6e36df1a // fmul v26.4s, v24.4s, v22.4s
+	WORD $0x4e36cf57 // fmla v23.4s, v26.4s, v22.4s
+	WORD $0x6eb6e498 // fcmgt v24.4s, v4.4s, v22.4s
+	WORD $0x6eb81ef9 // bit v25.16b, v23.16b, v24.16b
+	WORD $0x6eb5d656 // fabd v22.4s, v18.4s, v21.4s
+	WORD $0x4ea3f6d6 // fmin v22.4s, v22.4s, v3.4s
+	WORD $0x4ea3d6d7 // fsub v23.4s, v22.4s, v3.4s
+	WORD $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
+	WORD $0x6e38dc3a // fmul v26.4s, v1.4s, v24.4s
+	WORD $0x6e37df58 // fmul v24.4s, v26.4s, v23.4s
+	WORD $0x6e37df1a // fmul v26.4s, v24.4s, v23.4s
+	VMOV V4.B16, V23.B16
+	VMOV V20.B16, V24.B16
+	WORD $0x4e36ce78 // fmla v24.4s, v19.4s, v22.4s
+	WORD $0x6e36df1b // fmul v27.4s, v24.4s, v22.4s
+	WORD $0x4e36cf77 // fmla v23.4s, v27.4s, v22.4s
+	WORD $0x6eb6e498 // fcmgt v24.4s, v4.4s, v22.4s
+	WORD $0x6eb81efa // bit v26.16b, v23.16b, v24.16b
+	WORD $0xac8168d9 // stp q25, q26, [x6], #32
+	WORD $0x6eb5d416 // fabd v22.4s, v0.4s, v21.4s
+	WORD $0x4ea3f6d6 // fmin v22.4s, v22.4s, v3.4s
+	WORD $0x4ea3d6d7 // fsub v23.4s, v22.4s, v3.4s
+	WORD $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
+	WORD $0x6e38dc39 // fmul v25.4s, v1.4s, v24.4s
+	WORD $0x6e37df38 // fmul v24.4s, v25.4s, v23.4s
+	WORD $0x6e37df19 // fmul v25.4s, v24.4s, v23.4s
+	VMOV V4.B16, V23.B16
+	VMOV V20.B16, V24.B16
+	WORD $0x4e36ce78 // fmla v24.4s, v19.4s, v22.4s
+	WORD $0x6e36df1a // fmul v26.4s, v24.4s, v22.4s
+	WORD $0x4e36cf57 // fmla v23.4s, v26.4s, v22.4s
+	WORD $0x6eb6e498 // fcmgt v24.4s, v4.4s, v22.4s
+	WORD $0x6eb81ef9 // bit v25.16b, v23.16b, v24.16b
+	WORD $0x6eb5d456 // fabd v22.4s, v2.4s, v21.4s
+	WORD $0x4ea3f6d6 // fmin v22.4s, v22.4s, v3.4s
+	WORD $0x4ea3d6d5 // fsub v21.4s, v22.4s, v3.4s
+	WORD $0x4ea4d6d7 // fsub v23.4s, v22.4s, v4.4s
+	WORD $0x6e37dc38 // fmul v24.4s, v1.4s, v23.4s
+	WORD $0x6e35df17 // fmul v23.4s, v24.4s, v21.4s
+	WORD $0x6e35def8 // fmul v24.4s, v23.4s, v21.4s
+	VMOV V4.B16, V21.B16
+	VMOV V20.B16, V23.B16
+	WORD $0x4e36ce77 // fmla v23.4s, v19.4s, v22.4s
+	WORD $0x6e36defa // fmul v26.4s, v23.4s, v22.4s
+	WORD $0x4e36cf55 // fmla v21.4s, v26.4s, v22.4s
+	WORD $0x6eb6e497 // fcmgt v23.4s, v4.4s, v22.4s
+	WORD $0x6eb71eb8 // bit v24.16b, v21.16b, v23.16b
+	WORD $0xac816139 // stp q25, q24, [x9], #32
+	MOVD $1065353216, R16
+	WORD $0x4e040e15 // dup v21.4s, w16
+	WORD $0x6eb5d636 // fabd v22.4s, v17.4s, v21.4s
+	WORD $0x4ea3f6d6 // fmin v22.4s, v22.4s, v3.4s
+	WORD $0x4ea3d6d7 // fsub v23.4s, v22.4s, v3.4s
+	WORD $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
+	WORD $0x6e38dc39 // fmul v25.4s, v1.4s, v24.4s
+	WORD $0x6e37df38 // fmul v24.4s, v25.4s, v23.4s
+	WORD $0x6e37df19 // fmul v25.4s, v24.4s, v23.4s
+	VMOV V4.B16, V23.B16
+	VMOV V20.B16, V24.B16
+	WORD $0x4e36ce78 // fmla v24.4s, v19.4s, v22.4s
+	WORD $0x6e36df1a // fmul v26.4s, v24.4s, v22.4s
+	WORD $0x4e36cf57 // fmla v23.4s, v26.4s, v22.4s
+	WORD $0x6eb6e498 // fcmgt v24.4s, v4.4s, v22.4s
+	WORD $0x6eb81ef9 // bit v25.16b, v23.16b, v24.16b
+	WORD $0x6eb5d656 // fabd v22.4s, v18.4s, v21.4s
+	WORD $0x4ea3f6d6 // fmin v22.4s, v22.4s, v3.4s
+	WORD $0x4ea3d6d7 // fsub v23.4s, v22.4s, v3.4s
+	WORD $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
+	WORD $0x6e38dc3a // fmul v26.4s, v1.4s, v24.4s
+	WORD $0x6e37df58 // fmul v24.4s, v26.4s, v23.4s
+	WORD $0x6e37df1a // fmul v26.4s, v24.4s, v23.4s
+	VMOV V4.B16, V23.B16
+	VMOV V20.B16, V24.B16
+	WORD $0x4e36ce78 // fmla v24.4s, v19.4s, v22.4s
+	WORD $0x6e36df1b // fmul v27.4s, v24.4s, v22.4s
+	WORD $0x4e36cf77 // fmla v23.4s, v27.4s, v22.4s
+	WORD $0x6eb6e498 // fcmgt v24.4s, v4.4s, v22.4s
+	WORD $0x6eb81efa // bit v26.16b, v23.16b, v24.16b
+	WORD $0xac816899 // stp q25, q26, [x4], #32
+	WORD $0x6eb5d416 // fabd v22.4s, v0.4s, v21.4s
+	WORD $0x4ea3f6d6 // fmin v22.4s, v22.4s, v3.4s
+	WORD $0x4ea3d6d7 // fsub v23.4s, v22.4s, v3.4s
+	WORD $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
+	WORD $0x6e38dc39 // fmul v25.4s, v1.4s, v24.4s
+	WORD $0x6e37df38 // fmul v24.4s, v25.4s, v23.4s
+	WORD $0x6e37df19 // fmul v25.4s, v24.4s, v23.4s
+	VMOV V4.B16, V23.B16
+	VMOV V20.B16, V24.B16
+	WORD $0x4e36ce78 // fmla v24.4s, v19.4s, v22.4s
+	WORD $0x6e36df1a // fmul v26.4s, v24.4s, v22.4s
+	WORD $0x4e36cf57 // fmla v23.4s, v26.4s, v22.4s
+	WORD $0x6eb6e498 // fcmgt v24.4s, v4.4s, v22.4s
+	WORD $0x6eb81ef9 // bit v25.16b, v23.16b, v24.16b
+	WORD $0x6eb5d456 // fabd v22.4s, v2.4s, v21.4s
+	WORD $0x4ea3f6d6 // fmin v22.4s, v22.4s, v3.4s
+	WORD $0x4ea3d6d5 // fsub v21.4s, v22.4s, v3.4s
+	WORD $0x4ea4d6d7 // fsub v23.4s, v22.4s, v4.4s
+	WORD $0x6e37dc38 // fmul v24.4s, v1.4s, v23.4s
+	WORD $0x6e35df17 // fmul v23.4s, v24.4s, v21.4s
+	WORD $0x6e35def8 // fmul v24.4s, v23.4s, v21.4s
+	VMOV V4.B16, V21.B16
+	VMOV V20.B16, V23.B16
+	WORD $0x4e36ce77 // fmla v23.4s, v19.4s, v22.4s
+	WORD $0x6e36defa // fmul v26.4s, v23.4s, v22.4s
+	WORD $0x4e36cf55 // fmla v21.4s, v26.4s, v22.4s
+	WORD $0x6eb6e497 // fcmgt v23.4s, v4.4s, v22.4s
+	WORD $0x6eb71eb8 // bit v24.16b, v21.16b, v23.16b
+	WORD $0xac816159 // stp q25, q24, [x10], #32
+	MOVD $1073741824, R16
+	WORD $0x4e040e15 // dup v21.4s, w16
+	WORD $0x6eb5d636 // fabd v22.4s, v17.4s, v21.4s
+	WORD $0x4ea3f6d6 // fmin v22.4s, v22.4s, v3.4s
+	WORD $0x4ea3d6d7 // fsub v23.4s, v22.4s, v3.4s
+	WORD $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
+	WORD $0x6e38dc39 // fmul v25.4s, v1.4s, v24.4s
+	WORD $0x6e37df38 // fmul v24.4s, v25.4s, v23.4s
+	WORD $0x6e37df19 // fmul v25.4s, v24.4s, v23.4s
+	VMOV V4.B16, V23.B16
+	VMOV V20.B16, V24.B16
+	WORD $0x4e36ce78 // fmla v24.4s, v19.4s, v22.4s
+	WORD $0x6e36df1a // fmul v26.4s, v24.4s, v22.4s
+	WORD $0x4e36cf57 // fmla v23.4s, v26.4s, v22.4s
+	WORD $0x6eb6e498 // fcmgt v24.4s, v4.4s, v22.4s
+	WORD $0x6eb81ef9 // bit v25.16b, v23.16b, v24.16b
+	WORD $0x6eb5d656 // fabd v22.4s, v18.4s, v21.4s
+	WORD $0x4ea3f6d6 // fmin v22.4s, v22.4s, v3.4s
+	WORD $0x4ea3d6d7 // fsub v23.4s, v22.4s, v3.4s
+	WORD $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
+	WORD $0x6e38dc3a // fmul v26.4s, v1.4s, v24.4s
+	WORD $0x6e37df58 // fmul v24.4s, v26.4s, v23.4s
+	WORD $0x6e37df1a // fmul v26.4s, v24.4s, v23.4s
+	VMOV V4.B16, V23.B16
+	VMOV V20.B16, V24.B16
+	WORD $0x4e36ce78 // fmla v24.4s, v19.4s, v22.4s
+	WORD $0x6e36df1b // fmul v27.4s, v24.4s, v22.4s
+	WORD $0x4e36cf77 // fmla v23.4s, v27.4s, v22.4s
+	WORD $0x6eb6e498 // fcmgt v24.4s, v4.4s, v22.4s
+	WORD $0x6eb81efa // bit v26.16b, v23.16b, v24.16b
+	WORD $0xac8168f9 // stp q25, q26, [x7], #32
+	WORD $0x6eb5d416 // fabd v22.4s, v0.4s, v21.4s
+	WORD $0x4ea3f6d6 // fmin v22.4s, v22.4s, v3.4s
+	WORD $0x4ea3d6d7 // fsub v23.4s, v22.4s, v3.4s
+	WORD $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
+	WORD $0x6e38dc39 // fmul v25.4s, v1.4s, v24.4s
+	WORD $0x6e37df38 // fmul v24.4s, v25.4s, v23.4s
+	WORD $0x6e37df19 // fmul v25.4s, v24.4s, v23.4s
+	VMOV V4.B16, V23.B16
+	VMOV V20.B16, V24.B16
+	WORD $0x4e36ce78 // fmla v24.4s, v19.4s, v22.4s
+	WORD $0x6e36df1a // fmul v26.4s, v24.4s, v22.4s
+	WORD $0x4e36cf57 // fmla v23.4s, v26.4s, v22.4s
+	WORD $0x6eb6e498 // fcmgt v24.4s, v4.4s, v22.4s
+	WORD $0x6eb81ef9 // bit v25.16b, v23.16b, v24.16b
+	WORD $0x6eb5d456 // fabd v22.4s, v2.4s, v21.4s
+	WORD $0x4ea3f6d6 // fmin v22.4s, v22.4s, v3.4s
+	WORD $0x4ea3d6d5 // fsub v21.4s, v22.4s, v3.4s
+	WORD $0x4ea4d6d7 // fsub v23.4s, v22.4s, v4.4s
+	WORD $0x6e37dc38 // fmul v24.4s, v1.4s, v23.4s
+	WORD $0x6e35df17 // fmul v23.4s, v24.4s, v21.4s
+	WORD $0x6e35def8 // fmul v24.4s, v23.4s, v21.4s
+	VMOV V4.B16, V21.B16
+	VMOV V20.B16, V23.B16
+	WORD $0x4e36ce77 // fmla v23.4s, v19.4s, v22.4s
+	WORD $0x6e36defa // fmul v26.4s, v23.4s, v22.4s
+	WORD $0x4e36cf55 // fmla v21.4s, v26.4s, v22.4s
+	WORD $0x6eb6e497 // fcmgt v23.4s, v4.4s, v22.4s
+	WORD $0x6eb71eb8 // bit v24.16b, v21.16b, v23.16b
+	WORD $0xac816179 // stp q25, q24, [x11], #32
+	MOVD $1077936128, R16
+	WORD $0x4e040e15 // dup v21.4s, w16
+	WORD $0x6eb5d636 // fabd v22.4s, v17.4s, v21.4s
+	WORD $0x4ea3f6d6 // fmin v22.4s, v22.4s, v3.4s
+	WORD $0x4ea3d6d7 // fsub v23.4s, v22.4s, v3.4s
+	WORD $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
+	WORD $0x6e38dc39 // fmul v25.4s, v1.4s, v24.4s
+	WORD $0x6e37df38 // fmul v24.4s, v25.4s, v23.4s
+	WORD $0x6e37df19 // fmul v25.4s, v24.4s, v23.4s
+	VMOV V4.B16, V23.B16
+	VMOV V20.B16, V24.B16
+	WORD $0x4e36ce78 // fmla v24.4s, v19.4s, v22.4s
+	WORD $0x6e36df1a // fmul v26.4s, v24.4s, v22.4s
+	WORD $0x4e36cf57 // fmla v23.4s, v26.4s, v22.4s
+	WORD $0x6eb6e498 // fcmgt v24.4s, v4.4s, v22.4s
+	WORD $0x6eb81ef9 // bit v25.16b, v23.16b, v24.16b
+	WORD $0x6eb5d656 // fabd v22.4s, v18.4s, v21.4s
+	WORD $0x4ea3f6d6 // fmin v22.4s, v22.4s, v3.4s
+	WORD $0x4ea3d6d7 // fsub v23.4s, v22.4s, v3.4s
+	WORD $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
+	WORD $0x6e38dc3a // fmul v26.4s, v1.4s, v24.4s
+	WORD $0x6e37df58 // fmul v24.4s, v26.4s, v23.4s
+	WORD $0x6e37df1a // fmul v26.4s, v24.4s, v23.4s
+	VMOV V4.B16, V23.B16
+	VMOV V20.B16, V24.B16
+	WORD $0x4e36ce78 // fmla v24.4s, v19.4s, v22.4s
+	WORD $0x6e36df1b // fmul v27.4s, v24.4s, v22.4s
+	WORD $0x4e36cf77 // fmla v23.4s, v27.4s, v22.4s
+	WORD $0x6eb6e498 // fcmgt v24.4s, v4.4s, v22.4s
+	WORD $0x6eb81efa // bit v26.16b, v23.16b, v24.16b
+	WORD $0xac816919 // stp q25, q26, [x8], #32
+	WORD $0x6eb5d416 // fabd v22.4s, v0.4s, v21.4s
+	WORD $0x4ea3f6d6 // fmin v22.4s, v22.4s, v3.4s
+	WORD $0x4ea3d6d7 // fsub v23.4s, v22.4s, v3.4s
+	WORD $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
+	WORD $0x6e38dc39 // fmul v25.4s, v1.4s, v24.4s
+	WORD $0x6e37df38 // fmul v24.4s, v25.4s, v23.4s
+	WORD $0x6e37df19 // fmul v25.4s, v24.4s, v23.4s
+	VMOV V4.B16, V23.B16
+	VMOV V20.B16, V24.B16
+	WORD $0x4e36ce78 // fmla v24.4s, v19.4s, v22.4s
+	WORD $0x6e36df1a // fmul v26.4s, v24.4s, v22.4s
+	WORD $0x4e36cf57 // fmla v23.4s, v26.4s, v22.4s
+	WORD $0x6eb6e498 // fcmgt v24.4s, v4.4s, v22.4s
+	WORD $0x6eb81ef9 // bit v25.16b, v23.16b, v24.16b
+	WORD $0x6eb5d456 // fabd v22.4s, v2.4s, v21.4s
+	WORD $0x4ea3f6d6 // fmin v22.4s, v22.4s, v3.4s
+	WORD $0x4ea3d6d5 // fsub v21.4s, v22.4s, v3.4s
+	WORD $0x4ea4d6c3 // fsub v3.4s, v22.4s, v4.4s
+	WORD $0x6e23dc37 // fmul v23.4s, v1.4s, v3.4s
+	WORD $0x6e35dee1 // fmul v1.4s, v23.4s, v21.4s
+	WORD $0x6e35dc23 // fmul v3.4s, v1.4s, v21.4s
+	VMOV V4.B16, V1.B16
+	VMOV V20.B16, V21.B16
+	WORD $0x4e36ce75 // fmla v21.4s, v19.4s, v22.4s
+	WORD $0x6e36deb3 // fmul v19.4s, v21.4s, v22.4s
+	WORD $0x4e36ce61 // fmla v1.4s, v19.4s, v22.4s
+	WORD $0x6eb6e493 // fcmgt v19.4s, v4.4s, v22.4s
+	WORD $0x6eb31c23 // bit v3.16b, v1.16b, v19.16b
+	WORD $0xac810d99 // stp q25, q3, [x12], #32
+	B done26
+short25:
+	WORD $0x4e219a21 // frintm v1.4s, v17.4s
+	WORD $0x4e219a43 // frintm v3.4s, v18.4s
+	WORD $0x4ea4d433 // fsub v19.4s, v1.4s, v4.4s
+	WORD $0x4ea4d461 // fsub v1.4s, v3.4s, v4.4s
+	WORD $0x4e21aa63 // fcvtns v3.4s, v19.4s
+	WORD $0x4e21a834 // fcvtns v20.4s, v1.4s
+	WORD $0x4ea79c75 // mul v21.4s, v3.4s, v7.4s
+	WORD $0x4ea79e83 // mul v3.4s, v20.4s, v7.4s
+	WORD $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
+	WORD $0x4ea1d652 // fsub v18.4s, v18.4s, v1.4s
+	WORD $0x4e219801 // frintm v1.4s, v0.4s
+	WORD $0x4e219853 // frintm v19.4s, v2.4s
+	WORD $0x4ea4d434 // fsub v20.4s, v1.4s, v4.4s
+	WORD $0x4ea4d661 // fsub v1.4s, v19.4s, v4.4s
+	WORD $0x4e21aa93 // fcvtns v19.4s, v20.4s
+	WORD $0x4e21a836 // fcvtns v22.4s, v1.4s
+	WORD $0x4eaa9675 // mla v21.4s, v19.4s, v10.4s
+	WORD $0x4eaa96c3 // mla v3.4s, v22.4s, v10.4s
+	WORD $0x4eb4d400 // fsub v0.4s, v0.4s, v20.4s
+	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
+	WORD $0xac810c55 // stp q21, q3, [x2], #32
+	MOVD $1, R1
+	MOVD $3208642560, R16
+	WORD $0x4e040e01 // dup v1.4s, w16
+	MOVD $1073741824, R16
+	WORD $0x4e040e03 // dup v3.4s, w16
+	MOVD $1067450368, R16
+	WORD $0x4e040e13 // dup v19.4s, w16
+	MOVD $3222274048, R16
+	WORD $0x4e040e14 // dup v20.4s, w16
+	MOVD $0, R16
+	WORD $0x4e040e15 // dup v21.4s, w16
+	WORD $0x6eb5d636 // fabd v22.4s, v17.4s, v21.4s
+	WORD $0x4ea3d6d7 // fsub v23.4s, v22.4s, v3.4s
+	WORD $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
+	WORD $0x6e38dc36 // fmul v22.4s, v1.4s, v24.4s
+	WORD $0x6e37ded8 // fmul v24.4s, v22.4s, v23.4s
+	WORD $0x6e37df16 // fmul v22.4s, v24.4s, v23.4s
+	WORD $0x6eb5d657 // fabd v23.4s, v18.4s, v21.4s
+	WORD $0x4ea3d6f8 // fsub v24.4s, v23.4s, v3.4s
+	WORD $0x4ea4d6f9 // fsub v25.4s, v23.4s, v4.4s
+	WORD $0x6e39dc37 // fmul v23.4s, v1.4s, v25.4s
+	WORD $0x6e38def9 // fmul v25.4s, v23.4s, v24.4s
+	WORD $0x6e38df37 // fmul v23.4s, v25.4s, v24.4s
+	WORD $0xac815cd6 // stp q22, q23, [x6], #32
+	WORD $0x6eb5d416 // fabd v22.4s, v0.4s, v21.4s
+	WORD $0x4ea3d6d7 // fsub v23.4s, v22.4s, v3.4s
+	WORD $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
+	WORD $0x6e38dc36 // fmul v22.4s, v1.4s, v24.4s
+	WORD $0x6e37ded8 // fmul v24.4s, v22.4s, v23.4s
+	WORD $0x6e37df16 // fmul v22.4s, v24.4s, v23.4s
+	WORD $0x6eb5d457 // fabd v23.4s, v2.4s, v21.4s
+	WORD $0x4ea3d6f5 // fsub v21.4s, v23.4s, v3.4s
+	WORD $0x4ea4d6f8 // fsub v24.4s, v23.4s, v4.4s
+	WORD $0x6e38dc37 // fmul v23.4s, v1.4s, v24.4s
+	WORD $0x6e35def8 // fmul v24.4s, v23.4s, v21.4s
+	WORD $0x6e35df17 // fmul v23.4s, v24.4s, v21.4s
+	WORD $0xac815d36 // stp q22, q23, [x9], #32
+	MOVD $1065353216, R16
+	WORD $0x4e040e15 // dup v21.4s, w16
+	WORD $0x6eb5d636 // fabd v22.4s, v17.4s, v21.4s
+	VMOV V4.B16, V23.B16
+	VMOV V20.B16, V24.B16
+	WORD $0x4e36ce78 // fmla v24.4s, v19.4s, v22.4s
+	WORD $0x6e36df19 // fmul v25.4s, v24.4s, v22.4s
+	WORD $0x4e36cf37 // fmla v23.4s, v25.4s, v22.4s
+	WORD $0x6eb5d656 // fabd v22.4s, v18.4s, v21.4s
+	VMOV V4.B16, V24.B16
+	VMOV V20.B16, V25.B16
+	WORD $0x4e36ce79 // fmla v25.4s, v19.4s, v22.4s
+	WORD $0x6e36df3a // fmul v26.4s, v25.4s, v22.4s
+	WORD $0x4e36cf58 // fmla v24.4s, v26.4s, v22.4s
+	WORD $0xac816097 // stp q23, q24, [x4], #32
+	WORD $0x6eb5d416 // fabd v22.4s, v0.4s, v21.4s
+	VMOV V4.B16, V23.B16
+	VMOV V20.B16, V24.B16
+	WORD $0x4e36ce78 // fmla v24.4s, v19.4s, v22.4s
+	WORD $0x6e36df19 // fmul v25.4s, v24.4s, v22.4s
+	WORD $0x4e36cf37 // fmla v23.4s, v25.4s, v22.4s
+	WORD $0x6eb5d456 // fabd v22.4s, v2.4s, v21.4s
+	VMOV V4.B16, V21.B16
+	VMOV V20.B16, V24.B16
+	WORD $0x4e36ce78 // fmla v24.4s, v19.4s, v22.4s
+	WORD $0x6e36df19 // fmul v25.4s, v24.4s, v22.4s
+	WORD $0x4e36cf35 // fmla v21.4s, v25.4s, v22.4s
+	WORD $0xac815557 // stp q23, q21, [x10], #32
+	MOVD $1073741824, R16
+	WORD $0x4e040e15 // dup v21.4s, w16
+	WORD $0x6eb5d636 // fabd v22.4s, v17.4s, v21.4s
+	VMOV V4.B16, V23.B16
+	VMOV V20.B16, V24.B16
+	WORD $0x4e36ce78 // fmla v24.4s, v19.4s, v22.4s
+	WORD $0x6e36df19 // fmul v25.4s, v24.4s, v22.4s
+	WORD $0x4e36cf37 // fmla v23.4s, v25.4s, v22.4s
+	WORD $0x6eb5d656 // fabd v22.4s, v18.4s, v21.4s
+	VMOV V4.B16, V24.B16
+	VMOV V20.B16, V25.B16
+	WORD $0x4e36ce79 // fmla v25.4s, v19.4s, v22.4s
+	WORD $0x6e36df3a // fmul v26.4s, v25.4s, v22.4s
+	WORD $0x4e36cf58 // fmla v24.4s, v26.4s, v22.4s
+	WORD $0xac8160f7 // stp q23, q24, [x7], #32
+	WORD $0x6eb5d416 // fabd v22.4s, v0.4s, v21.4s
+	VMOV V4.B16, V23.B16
+	VMOV V20.B16, V24.B16
+	WORD $0x4e36ce78 // fmla v24.4s, v19.4s, v22.4s
+	WORD $0x6e36df19 // fmul v25.4s, v24.4s, v22.4s
+	WORD $0x4e36cf37 // fmla v23.4s, v25.4s, v22.4s
+	WORD $0x6eb5d456 // fabd v22.4s, v2.4s, v21.4s
+	VMOV V4.B16, V21.B16
+	VMOV V20.B16, V24.B16
+	WORD $0x4e36ce78 // fmla v24.4s, v19.4s, v22.4s
+	WORD $0x6e36df13 // fmul v19.4s, v24.4s, v22.4s
+	WORD $0x4e36ce75 // fmla v21.4s, v19.4s, v22.4s
+	WORD $0xac815577 // stp q23, q21, [x11], #32
+	MOVD $1077936128, R16
+	WORD $0x4e040e13 // dup v19.4s, w16
+	WORD $0x6eb3d634 // fabd v20.4s, v17.4s, v19.4s
+	WORD $0x4ea3d691 // fsub v17.4s, v20.4s, v3.4s
+	WORD $0x4ea4d695 // fsub v21.4s, v20.4s, v4.4s
+	WORD $0x6e35dc34 // fmul v20.4s, v1.4s, v21.4s
+	WORD $0x6e31de95 // fmul v21.4s, v20.4s, v17.4s
+	WORD $0x6e31deb4 // fmul v20.4s, v21.4s, v17.4s
+	WORD $0x6eb3d651 // fabd v17.4s, v18.4s, v19.4s
+	WORD $0x4ea3d632 // fsub v18.4s, v17.4s, v3.4s
+	WORD $0x4ea4d635 // fsub v21.4s, v17.4s, v4.4s
+	WORD $0x6e35dc31 // fmul v17.4s, v1.4s, v21.4s
+	WORD $0x6e32de35 // fmul v21.4s, v17.4s, v18.4s
+	WORD $0x6e32deb1 // fmul v17.4s, v21.4s, v18.4s
+	WORD $0xac814514 // stp q20, q17, [x8], #32
+	WORD $0x6eb3d411 // fabd v17.4s, v0.4s, v19.4s
+	WORD $0x4ea3d620 // fsub v0.4s, v17.4s, v3.4s
+	WORD $0x4ea4d632 // fsub v18.4s, v17.4s, v4.4s
+	WORD $0x6e32dc31 // fmul v17.4s, v1.4s, v18.4s
+	WORD $0x6e20de32 // fmul v18.4s, v17.4s, v0.4s
+	WORD $0x6e20de51 // fmul v17.4s, v18.4s, v0.4s
+	WORD $0x6eb3d440 // fabd v0.4s, v2.4s, v19.4s
+	WORD $0x4ea3d402 // fsub v2.4s, v0.4s, v3.4s
+	WORD $0x4ea4d403 // fsub v3.4s, v0.4s, v4.4s
+	WORD $0x6e23dc20 // fmul v0.4s, v1.4s, v3.4s
+	WORD $0x6e22dc01 // fmul v1.4s, v0.4s, v2.4s
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	WORD $0xac810191 // stp q17, q0, [x12], #32
+done26:
+	ADD $8, R3
+	SUBS $8, R17
+	BGE cover24
+	CMN $8, R17
+	BEQ skip31
+	LSL $3, R17, R16
+	ADD R16, R5
+	LSL $2, R17, R16
+	ADD R16, R6
+	ADD R16, R4
+	ADD R16, R7
+	ADD R16, R8
+	ADD R16, R9
+	ADD R16, R10
+	ADD R16, R11
+	ADD R16, R12
+	ADD R16, R2
+	ADD R17, R3
+	MOVD ZR, R17
+	B cover24
+skip31:
+	ADD R13, R5
+	SUBS $1, R15
+	BGT loop23
+done1:
+	CMP $0, R0
+	CSET NE, R0
+	MOVB R0, strays+232(FP)
+	CMP $0, R1
+	CSET NE, R0
+	MOVB R0, reaches+233(FP)
+	RET
+
+TEXT ·LocateRows32(SB), NOSPLIT, $0-186
+	MOVD $0, R0
+	MOVD $0, R1
+	MOVD s_Taps+72(FP), R2
+	CMP $2, R2
+	BNE skip2
+	MOVD offset_base+0(FP), R3
+	MOVD stray_base+48(FP), R4
+	MOVD $1065353216, R5
+	WORD $0x4e040ca0 // dup v0.4s, w5
+	MOVD weight_base+24(FP), R5
+	MOVD $4160, R6
+	MOVD R5, R7
+	ADD R6, R7, R5
+	ADD R6, R5, R8
+	ADD R6, R8, R9
+	MOVWU s_Axes_0_Last+88(FP), R6
+	WORD $0x4e040cc1 // dup v1.4s, w6
+	MOVD $1233125376, R6
+	WORD $0x4e040cc2 // dup v2.4s, w6
+	WORD $0x4ea2f423 // fmin v3.4s, v1.4s, v2.4s
+	MOVD $1056964608, R6
+	WORD $0x4e040cc1 // dup v1.4s, w6
+	WORD $0x6e21dc62 // fmul v2.4s, v3.4s, v1.4s
+	MOVD $0, R6
+	WORD $0x4e040cc1 // dup v1.4s, w6
+	WORD $0x4ea1d443 // fsub v3.4s, v2.4s, v1.4s
+	MOVW s_Axes_0_Stride+84(FP), R6
+	WORD $0x4e040cc1 // dup v1.4s, w6
+	MOVWU s_Axes_1_Last+120(FP), R6
+	WORD $0x4e040cc4 // dup v4.4s, w6
+	MOVD $1233125376, R6
+	WORD $0x4e040cc5 // dup v5.4s, w6
+	WORD $0x4ea5f486 // fmin v6.4s, v4.4s, v5.4s
+	MOVD $1056964608, R6
+	WORD $0x4e040cc4 // dup v4.4s, w6
+	WORD $0x6e24dcc5 // fmul v5.4s, v6.4s, v4.4s
+	MOVD $0, R6
+	WORD $0x4e040cc4 // dup v4.4s, w6
+	WORD $0x4ea4d4a6 // fsub v6.4s, v5.4s, v4.4s
+	MOVW s_Axes_1_Stride+116(FP), R6
+	WORD $0x4e040cc4 // dup v4.4s, w6
+	MOVD position_base+152(FP), R6
+	MOVD $4160, R10
+	MOVD R6, R11
+	ADD R10, R11, R6
+	MOVBU s_HalfUp+80(FP), R10
+	MOVD width+176(FP), R10
+	SUB $8, R10, R12
+cover3:
+	WORD $0xacc12167 // ldp q7, q8, [x11], #32
+	WORD $0xacc128c9 // ldp q9, q10, [x6], #32
+	WORD $0x6ea2d4eb // fabd v11.4s, v7.4s, v2.4s
+	WORD $0x6ea2d50c // fabd v12.4s, v8.4s, v2.4s
+	WORD $0x6eabe46d // fcmgt v13.4s, v3.4s, v11.4s
+	WORD $0x6eace46b // fcmgt v11.4s, v3.4s, v12.4s
+	WORD $0x6ea5d52c // fabd v12.4s, v9.4s, v5.4s
+	WORD $0x6ea5d54e // fabd v14.4s, v10.4s, v5.4s
+	WORD $0x6eace4cf // fcmgt v15.4s, v6.4s, v12.4s
+	WORD $0x6eaee4cc // fcmgt v12.4s, v6.4s, v14.4s
+	WORD $0x4e2f1dae // and v14.16b, v13.16b, v15.16b
+	WORD $0x4e2c1d6d // and v13.16b, v11.16b, v12.16b
+	WORD $0x4e2d1dcb // and v11.16b, v14.16b, v13.16b
+	WORD $0x6eb1a96c // uminv s12, v11.4s
+	WORD $0x4e083d8a // mov x10, v12.d[0]
+	CBNZ R10, short4
+	WORD $0x6f07e7eb // movi v11.2d, #0xffffffffffffffff
+	WORD $0x6f07e7ec // movi v12.2d, #0xffffffffffffffff
+	WORD $0x6f07e7ed // movi v13.2d, #0xffffffffffffffff
+	WORD $0x6f07e7ee // movi v14.2d, #0xffffffffffffffff
+	MOVBU s_Wraps+81(FP), R10
+	CBZ R10, skip6
+	MOVD $1233125376, R10
+	WORD $0x4e040d4f // dup v15.4s, w10
+	WORD $0x6ea7edf0 // facgt v16.4s, v15.4s, v7.4s
+	WORD $0x6ea8edf1 // facgt v17.4s, v15.4s, v8.4s
+	MOVWU s_Axes_0_Period+96(FP), R10
+	WORD $0x4e040d4f // dup v15.4s, w10
+	WORD $0x6e2ffcf2 // fdiv v18.4s, v7.4s, v15.4s
+	WORD $0x6e2ffd13 // fdiv v19.4s, v8.4s, v15.4s
+	WORD $0x4e219a54 // frintm v20.4s, v18.4s
+	WORD $0x4e219a72 // frintm v18.4s, v19.4s
+	WORD $0x4eb4cde7 // fmls v7.4s, v15.4s, v20.4s
+	WORD $0x4eb2cde8 // fmls v8.4s, v15.4s, v18.4s
+	WORD $0x4ef01ce7 // orn v7.16b, v7.16b, v16.16b
+	WORD $0x4ef11d08 // orn v8.16b, v8.16b, v17.16b
+skip6:
+	MOVBU s_Reflects+82(FP), R10
+	CBZ R10, skip7
+	MOVD $1233125376, R10
+	WORD $0x4e040d4f // dup v15.4s, w10
+	WORD $0x6ea7edf0 // facgt v16.4s, v15.4s, v7.4s
+	WORD $0x6ea8edf1 // facgt v17.4s, v15.4s, v8.4s
+	MOVWU s_Axes_0_Period+96(FP), R10
+	WORD $0x4e040d4f // dup v15.4s, w10
+	MOVWU s_Axes_0_Mirror+92(FP), R10
+	WORD $0x4e040d52 // dup v18.4s, w10
+	WORD $0x4eb2d4f3 // fsub v19.4s, v7.4s, v18.4s
+	WORD $0x4eb2d514 // fsub v20.4s, v8.4s, v18.4s
+	WORD $0x6e2ffe75 // fdiv v21.4s, v19.4s, v15.4s
+	WORD $0x6e2ffe93 // fdiv v19.4s, v20.4s, v15.4s
+	WORD $0x4e218ab4 // frintn v20.4s, v21.4s
+	WORD $0x4e218a75 // frintn v21.4s, v19.4s
+	WORD $0x4eb4cde7 // fmls v7.4s, v15.4s, v20.4s
+	WORD $0x4eb5cde8 // fmls v8.4s, v15.4s, v21.4s
+	WORD $0x4e32d64f // fadd v15.4s, v18.4s, v18.4s
+	WORD $0x4ea7d5f2 // fsub v18.4s, v15.4s, v7.4s
+	WORD $0x4ea8d5f3 // fsub v19.4s, v15.4s, v8.4s
+	WORD $0x4e32f4e7 // fmax v7.4s, v7.4s, v18.4s
+	WORD $0x4e33f508 // fmax v8.4s, v8.4s, v19.4s
+	WORD $0x4ef01ce7 // orn v7.16b, v7.16b, v16.16b
+	WORD $0x4ef11d08 // orn v8.16b, v8.16b, v17.16b
+skip7:
+	MOVWU s_Axes_0_Least+100(FP), R10
+	WORD $0x4e040d4f // dup v15.4s, w10
+	WORD $0x6e2fe4f0 // fcmge v16.4s, v7.4s, v15.4s
+	WORD $0x6e2fe511 // fcmge v17.4s, v8.4s, v15.4s
+	WORD $0x4e301d6b // and v11.16b, v11.16b, v16.16b
+	WORD $0x4e311d8c // and v12.16b, v12.16b, v17.16b
+	MOVWU s_Axes_0_Most+104(FP), R10
+	WORD $0x4e040d4f // dup v15.4s, w10
+	WORD $0x6e27e5f0 // fcmge v16.4s, v15.4s, v7.4s
+	WORD $0x6e28e5f1 // fcmge v17.4s, v15.4s, v8.4s
+	WORD $0x4e301d6b // and v11.16b, v11.16b, v16.16b
+	WORD $0x4e311d8c // and v12.16b, v12.16b, v17.16b
+	MOVWU s_Axes_0_Low+108(FP), R10
+	WORD $0x4e040d4f // dup v15.4s, w10
+	WORD $0x4e2fc4f0 // fmaxnm v16.4s, v7.4s, v15.4s
+	WORD $0x4e2fc511 // fmaxnm v17.4s, v8.4s, v15.4s
+	MOVWU s_Axes_0_High+112(FP), R10
+	WORD $0x4e040d4f // dup v15.4s, w10
+	WORD $0x4eafc607 // fminnm v7.4s, v16.4s, v15.4s
+	WORD $0x4eafc628 // fminnm v8.4s, v17.4s, v15.4s
+	MOVWU s_Axes_0_Last+88(FP), R10
+	WORD $0x4e040d4f // dup v15.4s, w10
+	MOVD $3212836864, R10
+	WORD $0x4e040d50 // dup v16.4s, w10
+	WORD $0x6eb0e4f1 // fcmgt v17.4s, v7.4s, v16.4s
+	WORD $0x6eb0e512 // fcmgt v18.4s, v8.4s, v16.4s
+	WORD $0x4e311dad // and v13.16b, v13.16b, v17.16b
+	WORD $0x4e321dce // and v14.16b, v14.16b, v18.16b
+	MOVD $1065353216, R10
+	WORD $0x4e040d50 // dup v16.4s, w10
+	WORD $0x4e30d5f1 // fadd v17.4s, v15.4s, v16.4s
+	WORD $0x6ea7e630 // fcmgt v16.4s, v17.4s, v7.4s
+	WORD $0x6ea8e632 // fcmgt v18.4s, v17.4s, v8.4s
+	WORD $0x4e301dad // and v13.16b, v13.16b, v16.16b
+	WORD $0x4e321dce // and v14.16b, v14.16b, v18.16b
+	MOVD $1065353216, R10
+	WORD $0x4e040d50 // dup v16.4s, w10
+	WORD $0x4eb0d5f1 // fsub v17.4s, v15.4s, v16.4s
+	WORD $0x4e2198ef // frintm v15.4s, v7.4s
+	WORD $0x4e219910 // frintm v16.4s, v8.4s
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x4e32f5f3 // fmax v19.4s, v15.4s, v18.4s
+	WORD $0x4e32f60f // fmax v15.4s, v16.4s, v18.4s
+	WORD $0x4eb1f670 // fmin v16.4s, v19.4s, v17.4s
+	WORD $0x4eb1f5f2 // fmin v18.4s, v15.4s, v17.4s
+	WORD $0x4e21aa0f // fcvtns v15.4s, v16.4s
+	WORD $0x4e21aa51 // fcvtns v17.4s, v18.4s
+	WORD $0x4ea19df3 // mul v19.4s, v15.4s, v1.4s
+	WORD $0x4ea19e2f // mul v15.4s, v17.4s, v1.4s
+	WORD $0x4eb0d4e7 // fsub v7.4s, v7.4s, v16.4s
+	WORD $0x4eb2d508 // fsub v8.4s, v8.4s, v18.4s
+	MOVBU s_Wraps+81(FP), R10
+	CBZ R10, skip8
+	MOVD $1233125376, R10
+	WORD $0x4e040d50 // dup v16.4s, w10
+	WORD $0x6ea9ee11 // facgt v17.4s, v16.4s, v9.4s
+	WORD $0x6eaaee12 // facgt v18.4s, v16.4s, v10.4s
+	MOVWU s_Axes_1_Period+128(FP), R10
+	WORD $0x4e040d50 // dup v16.4s, w10
+	WORD $0x6e30fd34 // fdiv v20.4s, v9.4s, v16.4s
+	WORD $0x6e30fd55 // fdiv v21.4s, v10.4s, v16.4s
+	WORD $0x4e219a96 // frintm v22.4s, v20.4s
+	WORD $0x4e219ab4 // frintm v20.4s, v21.4s
+	WORD $0x4eb6ce09 // fmls v9.4s, v16.4s, v22.4s
+	WORD $0x4eb4ce0a // fmls v10.4s, v16.4s, v20.4s
+	WORD $0x4ef11d29 // orn v9.16b, v9.16b, v17.16b
+	WORD $0x4ef21d4a // orn v10.16b, v10.16b, v18.16b
+skip8:
+	MOVBU s_Reflects+82(FP), R10
+	CBZ R10, skip9
+	MOVD $1233125376, R10
+	WORD $0x4e040d50 // dup v16.4s, w10
+	WORD $0x6ea9ee11 // facgt v17.4s, v16.4s, v9.4s
+	WORD $0x6eaaee12 // facgt v18.4s, v16.4s, v10.4s
+	MOVWU s_Axes_1_Period+128(FP), R10
+	WORD $0x4e040d50 // dup v16.4s, w10
+	MOVWU s_Axes_1_Mirror+124(FP), R10
+	WORD $0x4e040d54 // dup v20.4s, w10
+	WORD $0x4eb4d535 // fsub v21.4s, v9.4s, v20.4s
+	WORD $0x4eb4d556 // fsub v22.4s, v10.4s, v20.4s
+	WORD $0x6e30feb7 // fdiv v23.4s, v21.4s, v16.4s
+	WORD $0x6e30fed5 // fdiv v21.4s, v22.4s, v16.4s
+	WORD $0x4e218af6 // frintn v22.4s, v23.4s
+	WORD $0x4e218ab7 // frintn v23.4s, v21.4s
+	WORD $0x4eb6ce09 // fmls v9.4s, v16.4s, v22.4s
+	WORD $0x4eb7ce0a // fmls v10.4s, v16.4s, v23.4s
+	WORD $0x4e34d690 // fadd v16.4s, v20.4s, v20.4s
+	WORD $0x4ea9d614 // fsub v20.4s, v16.4s, v9.4s
+	WORD $0x4eaad615 // fsub v21.4s, v16.4s, v10.4s
+	WORD $0x4e34f529 // fmax v9.4s, v9.4s, v20.4s
+	WORD $0x4e35f54a // fmax v10.4s, v10.4s, v21.4s
+	WORD $0x4ef11d29 // orn v9.16b, v9.16b, v17.16b
+	WORD $0x4ef21d4a // orn v10.16b, v10.16b, v18.16b
+skip9:
+	MOVWU s_Axes_1_Least+132(FP), R10
+	WORD $0x4e040d50 // dup v16.4s, w10
+	WORD $0x6e30e531 // fcmge v17.4s, v9.4s, v16.4s
+	WORD $0x6e30e552 // fcmge v18.4s, v10.4s, v16.4s
+	WORD $0x4e311d6b // and v11.16b, v11.16b, v17.16b
+	WORD $0x4e321d8c // and v12.16b, v12.16b, v18.16b
+	MOVWU s_Axes_1_Most+136(FP), R10
+	WORD $0x4e040d50 // dup v16.4s, w10
+	WORD $0x6e29e611 // fcmge v17.4s, v16.4s, v9.4s
+	WORD $0x6e2ae612 // fcmge v18.4s, v16.4s, v10.4s
+	WORD $0x4e311d6b // and v11.16b, v11.16b, v17.16b
+	WORD $0x4e321d8c // and v12.16b, v12.16b, v18.16b
+	MOVWU s_Axes_1_Low+140(FP), R10
+	WORD $0x4e040d50 // dup v16.4s, w10
+	WORD $0x4e30c531 // fmaxnm v17.4s, v9.4s, v16.4s
+	WORD $0x4e30c552 // fmaxnm v18.4s, v10.4s, v16.4s
+	MOVWU s_Axes_1_High+144(FP), R10
+	WORD $0x4e040d50 // dup v16.4s, w10
+	WORD $0x4eb0c629 // fminnm v9.4s, v17.4s, v16.4s
+	WORD $0x4eb0c64a // fminnm v10.4s, v18.4s, v16.4s
+	MOVWU s_Axes_1_Last+120(FP), R10
+	WORD $0x4e040d50 // dup v16.4s, w10
+	MOVD $3212836864, R10
+	WORD $0x4e040d51 // dup v17.4s, w10
+	WORD $0x6eb1e532 // fcmgt v18.4s, v9.4s, v17.4s
+	WORD $0x6eb1e554 // fcmgt v20.4s, v10.4s, v17.4s
+	WORD $0x4e321dad // and v13.16b, v13.16b, v18.16b
+	WORD $0x4e341dce // and v14.16b, v14.16b, v20.16b
+	MOVD $1065353216, R10
+	WORD $0x4e040d51 // dup v17.4s, w10
+	WORD $0x4e31d612 // fadd v18.4s, v16.4s, v17.4s
+	WORD $0x6ea9e651 // fcmgt v17.4s, v18.4s, v9.4s
+	WORD $0x6eaae654 // fcmgt v20.4s, v18.4s, v10.4s
+	WORD $0x4e311dad // and v13.16b, v13.16b, v17.16b
+	WORD $0x4e341dce // and v14.16b, v14.16b, v20.16b
+	MOVD $1065353216, R10
+	WORD $0x4e040d51 // dup v17.4s, w10
+	WORD $0x4eb1d612 // fsub v18.4s, v16.4s, v17.4s
+	WORD $0x4e219930 // frintm v16.4s, v9.4s
+	WORD $0x4e219951 // frintm v17.4s, v10.4s
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x4e34f615 // fmax v21.4s, v16.4s, v20.4s
+	WORD $0x4e34f630 // fmax v16.4s, v17.4s, v20.4s
+	WORD $0x4eb2f6b1 // fmin v17.4s, v21.4s, v18.4s
+	WORD $0x4eb2f614 // fmin v20.4s, v16.4s, v18.4s
+	WORD $0x4e21aa30 // fcvtns v16.4s, v17.4s
+	WORD $0x4e21aa92 // fcvtns v18.4s, v20.4s
+	WORD $0x4ea49613 // mla v19.4s, v16.4s, v4.4s
+	WORD $0x4ea4964f // mla v15.4s, v18.4s, v4.4s
+	WORD $0x4eb1d529 // fsub v9.4s, v9.4s, v17.4s
+	WORD $0x4eb4d54a // fsub v10.4s, v10.4s, v20.4s
+	WORD $0xac813c73 // stp q19, q15, [x3], #32
+	WORD $0x2e61496f // uqxtn v15.4h, v11.4s
+	WORD $0x6e61498f // uqxtn2 v15.8h, v12.4s
+	WORD $0x2e2149eb // uqxtn v11.8b, v15.8h
+	WORD $0x4e083d6a // mov x10, v11.d[0]
+	MOVD $72340172838076673, R13
+	BIC R10, R13, R14
+	MOVD R14, (R4)
+	ORR R14, R0
+	WORD $0x2e6149ab // uqxtn v11.4h, v13.4s
+	WORD $0x6e6149cb // uqxtn2 v11.8h, v14.4s
+	WORD $0x2e21496c // uqxtn v12.8b, v11.8h
+	WORD $0x4e083d8a // mov x10, v12.d[0]
+	ORR R10, R1
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	MOVD $1073741824, R10
+	WORD $0x4e040d4c // dup v12.4s, w10
+	WORD $0x4ea0f8ed // fabs v13.4s, v7.4s
+	WORD $0x4ea0f90e // fabs v14.4s, v8.4s
+	WORD $0x4eadd40f // fsub v15.4s, v0.4s, v13.4s
+	WORD $0x4eaed40d // fsub v13.4s, v0.4s, v14.4s
+	WORD $0x4e2bf5ee // fmax v14.4s, v15.4s, v11.4s
+	WORD $0x4e2bf5af // fmax v15.4s, v13.4s, v11.4s
+	WORD $0x4ea7d58d // fsub v13.4s, v12.4s, v7.4s
+	WORD $0x4ea8d590 // fsub v16.4s, v12.4s, v8.4s
+	WORD $0x4eadf4ec // fmin v12.4s, v7.4s, v13.4s
+	WORD $0x4eb0f50d // fmin v13.4s, v8.4s, v16.4s
+	WORD $0x4e2bf590 // fmax v16.4s, v12.4s, v11.4s
+	WORD $0x4e2bf5ac // fmax v12.4s, v13.4s, v11.4s
+	WORD $0xac813cee // stp q14, q15, [x7], #32
+	WORD $0xac8130b0 // stp q16, q12, [x5], #32
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	MOVD $1073741824, R10
+	WORD $0x4e040d4c // dup v12.4s, w10
+	WORD $0x4ea0f92d // fabs v13.4s, v9.4s
+	WORD $0x4ea0f94e // fabs v14.4s, v10.4s
+	WORD $0x4eadd40f // fsub v15.4s, v0.4s, v13.4s
+	WORD $0x4eaed40d // fsub v13.4s, v0.4s, v14.4s
+	WORD $0x4e2bf5ee // fmax v14.4s, v15.4s, v11.4s
+	WORD $0x4e2bf5af // fmax v15.4s, v13.4s, v11.4s
+	WORD $0x4ea9d58d // fsub v13.4s, v12.4s, v9.4s
+	WORD $0x4eaad590 // fsub v16.4s, v12.4s, v10.4s
+	WORD $0x4eadf52c // fmin v12.4s, v9.4s, v13.4s
+	WORD $0x4eb0f54d // fmin v13.4s, v10.4s, v16.4s
+	WORD $0x4e2bf590 // fmax v16.4s, v12.4s, v11.4s
+	WORD $0x4e2bf5ac // fmax v12.4s, v13.4s, v11.4s
+	WORD $0xac813d0e // stp q14, q15, [x8], #32
+	WORD $0xac813130 // stp q16, q12, [x9], #32
+	B done5
+short4:
+	WORD $0x4e2198eb // frintm v11.4s, v7.4s
+	WORD $0x4e21990c // frintm v12.4s, v8.4s
+	WORD $0x4e21a96d // fcvtns v13.4s, v11.4s
+	WORD $0x4e21a98e // fcvtns v14.4s, v12.4s
+	WORD $0x4ea19daf // mul v15.4s, v13.4s, v1.4s
+	WORD $0x4ea19dcd // mul v13.4s, v14.4s, v1.4s
+	WORD $0x4eabd4e7 // fsub v7.4s, v7.4s, v11.4s
+	WORD $0x4eacd508 // fsub v8.4s, v8.4s, v12.4s
+	WORD $0x4e21992b // frintm v11.4s, v9.4s
+	WORD $0x4e21994c // frintm v12.4s, v10.4s
+	WORD $0x4e21a96e // fcvtns v14.4s, v11.4s
+	WORD $0x4e21a990 // fcvtns v16.4s, v12.4s
+	WORD $0x4ea495cf // mla v15.4s, v14.4s, v4.4s
+	WORD $0x4ea4960d // mla v13.4s, v16.4s, v4.4s
+	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
+	WORD $0x4eacd54a // fsub v10.4s, v10.4s, v12.4s
+	WORD $0xac81346f // stp q15, q13, [x3], #32
+	MOVD $1, R1
+	WORD $0x4ea7d40b // fsub v11.4s, v0.4s, v7.4s
+	WORD $0x4ea8d40c // fsub v12.4s, v0.4s, v8.4s
+	WORD $0xac8130eb // stp q11, q12, [x7], #32
+	WORD $0xac8120a7 // stp q7, q8, [x5], #32
+	WORD $0x4ea9d407 // fsub v7.4s, v0.4s, v9.4s
+	WORD $0x4eaad408 // fsub v8.4s, v0.4s, v10.4s
+	WORD $0xac812107 // stp q7, q8, [x8], #32
+	WORD $0xac812929 // stp q9, q10, [x9], #32
+done5:
+	ADD $8, R4
+	SUBS $8, R12
+	BGE cover3
+	CMN $8, R12
+	BEQ skip10
+	LSL $2, R12, R10
+	ADD R10, R11
+	ADD R10, R6
+	LSL $2, R12, R10
+	ADD R10, R7
+	ADD R10, R5
+	ADD R10, R8
+	ADD R10, R9
+	ADD R10, R3
+	ADD R12, R4
+	MOVD ZR, R12
+	B cover3
+skip10:
+	B done1
+skip2:
+	CMP $1, R2
+	BNE skip11
+	MOVD offset_base+0(FP), R2
+	MOVD stray_base+48(FP), R3
+	MOVD $1065353216, R4
+	WORD $0x4e040c80 // dup v0.4s, w4
+	MOVWU s_Axes_0_Last+88(FP), R4
+	WORD $0x4e040c81 // dup v1.4s, w4
+	MOVD $1233125376, R4
+	WORD $0x4e040c82 // dup v2.4s, w4
+	WORD $0x4ea2f423 // fmin v3.4s, v1.4s, v2.4s
+	MOVD $1056964608, R4
+	WORD $0x4e040c81 // dup v1.4s, w4
+	WORD $0x6e21dc62 // fmul v2.4s, v3.4s, v1.4s
+	MOVD $0, R4
+	WORD $0x4e040c81 // dup v1.4s, w4
+	WORD $0x4ea1d443 // fsub v3.4s, v2.4s, v1.4s
+	MOVW s_Axes_0_Stride+84(FP), R4
+	WORD $0x4e040c81 // dup v1.4s, w4
+	MOVWU s_Axes_1_Last+120(FP), R4
+	WORD $0x4e040c84 // dup v4.4s, w4
+	MOVD $1233125376, R4
+	WORD $0x4e040c85 // dup v5.4s, w4
+	WORD $0x4ea5f486 // fmin v6.4s, v4.4s, v5.4s
+	MOVD $1056964608, R4
+	WORD $0x4e040c84 // dup v4.4s, w4
+	WORD $0x6e24dcc5 // fmul v5.4s, v6.4s, v4.4s
+	MOVD $0, R4
+	WORD $0x4e040c84 // dup v4.4s, w4
+	WORD $0x4ea4d4a6 // fsub v6.4s, v5.4s, v4.4s
+	MOVW s_Axes_1_Stride+116(FP), R4
+	WORD $0x4e040c84 // dup v4.4s, w4
+	MOVD position_base+152(FP), R4
+	MOVD $4160, R5
+	MOVD R4, R6
+	ADD R5, R6, R4
+	MOVBU s_HalfUp+80(FP), R5
+	MOVD width+176(FP), R7
+	SUB $8, R7, R8
+cover12:
+	WORD $0xacc120c7 // ldp q7, q8, [x6], #32
+	WORD $0xacc12889 // ldp q9, q10, [x4], #32
+	CBZ R5, skip13
+	MOVD $1056964608, R7
+	WORD $0x4e040ceb // dup v11.4s, w7
+	WORD $0x4e2198ec // frintm v12.4s, v7.4s
+	WORD $0x4e21990d // frintm v13.4s, v8.4s
+	WORD $0x4eacd4ee // fsub v14.4s, v7.4s, v12.4s
+	WORD $0x4eadd50f // fsub v15.4s, v8.4s, v13.4s
+	WORD $0x6e2be5d0 // fcmge v16.4s, v14.4s, v11.4s
+	WORD $0x6e2be5ee // fcmge v14.4s, v15.4s, v11.4s
+	WORD $0x4e201e0f // and v15.16b, v16.16b, v0.16b
+	WORD $0x4e201dd0 // and v16.16b, v14.16b, v0.16b
+	WORD $0x4e2fd587 // fadd v7.4s, v12.4s, v15.4s
+	WORD $0x4e30d5a8 // fadd v8.4s, v13.4s, v16.4s
+	WORD $0x4e21992c // frintm v12.4s, v9.4s
+	WORD $0x4e21994d // frintm v13.4s, v10.4s
+	WORD $0x4eacd52e // fsub v14.4s, v9.4s, v12.4s
+	WORD $0x4eadd54f // fsub v15.4s, v10.4s, v13.4s
+	WORD $0x6e2be5d0 // fcmge v16.4s, v14.4s, v11.4s
+	WORD $0x6e2be5ee // fcmge v14.4s, v15.4s, v11.4s
+	WORD $0x4e201e0b // and v11.16b, v16.16b, v0.16b
+	WORD $0x4e201dcf // and v15.16b, v14.16b, v0.16b
+	WORD $0x4e2bd589 // fadd v9.4s, v12.4s, v11.4s
+	WORD $0x4e2fd5aa // fadd v10.4s, v13.4s, v15.4s
+skip13:
+	WORD $0x6ea2d4eb // fabd v11.4s, v7.4s, v2.4s
+	WORD $0x6ea2d50c // fabd v12.4s, v8.4s, v2.4s
+	WORD $0x6eabe46d // fcmgt v13.4s, v3.4s, v11.4s
+	WORD $0x6eace46b // fcmgt v11.4s, v3.4s, v12.4s
+	WORD $0x6ea5d52c // fabd v12.4s, v9.4s, v5.4s
+	WORD $0x6ea5d54e // fabd v14.4s, v10.4s, v5.4s
+	WORD $0x6eace4cf // fcmgt v15.4s, v6.4s, v12.4s
+	WORD $0x6eaee4cc // fcmgt v12.4s, v6.4s, v14.4s
+	WORD $0x4e2f1dae // and v14.16b, v13.16b, v15.16b
+	WORD $0x4e2c1d6d // and v13.16b, v11.16b, v12.16b
+	WORD $0x4e2d1dcb // and v11.16b, v14.16b, v13.16b
+	WORD $0x6eb1a96c // uminv s12, v11.4s
+	WORD $0x4e083d87 // mov x7, v12.d[0]
+	CBNZ R7, short14
+	WORD $0x6f07e7eb // movi v11.2d, #0xffffffffffffffff
+	WORD $0x6f07e7ec // movi v12.2d, #0xffffffffffffffff
+	WORD $0x6f07e7ed // movi v13.2d, #0xffffffffffffffff
+	WORD $0x6f07e7ee // movi v14.2d, #0xffffffffffffffff
+	MOVBU s_Wraps+81(FP), R7
+	CBZ R7, skip16
+	MOVD $1233125376, R7
+	WORD $0x4e040cef // dup v15.4s, w7
+	WORD $0x6ea7edf0 // facgt v16.4s, v15.4s, v7.4s
+	WORD $0x6ea8edf1 // facgt v17.4s, v15.4s, v8.4s
+	MOVWU s_Axes_0_Period+96(FP), R7
+	WORD $0x4e040cef // dup v15.4s, w7
+	WORD $0x4e2188e7 // frintn v7.4s, v7.4s
+	WORD $0x4e218908 // frintn v8.4s, v8.4s
+	WORD $0x6e2ffcf2 // fdiv v18.4s, v7.4s, v15.4s
+	WORD $0x6e2ffd13 // fdiv v19.4s, v8.4s, v15.4s
+	WORD $0x4e219a54 // frintm v20.4s, v18.4s
+	WORD $0x4e219a72 // frintm v18.4s, v19.4s
+	WORD $0x4eb4cde7 // fmls v7.4s, v15.4s, v20.4s
+	WORD $0x4eb2cde8 // fmls v8.4s, v15.4s, v18.4s
+	WORD $0x4ef01ce7 // orn v7.16b, v7.16b, v16.16b
+	WORD $0x4ef11d08 // orn v8.16b, v8.16b, v17.16b
+skip16:
+	MOVBU s_Reflects+82(FP), R7
+	CBZ R7, skip17
+	MOVD $1233125376, R7
+	WORD $0x4e040cef // dup v15.4s, w7
+	WORD $0x6ea7edf0 // facgt v16.4s, v15.4s, v7.4s
+	WORD $0x6ea8edf1 // facgt v17.4s, v15.4s, v8.4s
+	MOVWU s_Axes_0_Period+96(FP), R7
+	WORD $0x4e040cef // dup v15.4s, w7
+	MOVWU s_Axes_0_Mirror+92(FP), R7
+	WORD $0x4e040cf2 // dup v18.4s, w7
+	WORD $0x4eb2d4f3 // fsub v19.4s, v7.4s, v18.4s
+	WORD $0x4eb2d514 // fsub v20.4s, v8.4s, v18.4s
+	WORD $0x6e2ffe75 // fdiv v21.4s, v19.4s, v15.4s
+	WORD $0x6e2ffe93 // fdiv v19.4s, v20.4s, v15.4s
+	WORD $0x4e218ab4 // frintn v20.4s, v21.4s
+	WORD $0x4e218a75 // frintn v21.4s, v19.4s
+	WORD $0x4eb4cde7 // fmls v7.4s, v15.4s, v20.4s
+	WORD $0x4eb5cde8 // fmls v8.4s, v15.4s, v21.4s
+	WORD $0x4e32d64f // fadd v15.4s, v18.4s, v18.4s
+	WORD $0x4ea7d5f2 // fsub v18.4s, v15.4s, v7.4s
+	WORD $0x4ea8d5f3 // fsub v19.4s, v15.4s, v8.4s
+	WORD $0x4e32f4e7 // fmax v7.4s, v7.4s, v18.4s
+	WORD $0x4e33f508 // fmax v8.4s, v8.4s, v19.4s
+	WORD $0x4ef01ce7 // orn v7.16b, v7.16b, v16.16b
+	WORD $0x4ef11d08 // orn v8.16b, v8.16b, v17.16b
+skip17:
+	MOVWU s_Axes_0_Least+100(FP), R7
+	WORD $0x4e040cef // dup v15.4s, w7
+	WORD $0x6e2fe4f0 // fcmge v16.4s, v7.4s, v15.4s
+	WORD $0x6e2fe511 // fcmge v17.4s, v8.4s, v15.4s
+	WORD $0x4e301d6b // and v11.16b, v11.16b, v16.16b
+	WORD $0x4e311d8c // and v12.16b, v12.16b, v17.16b
+	MOVWU s_Axes_0_Most+104(FP), R7
+	WORD $0x4e040cef // dup v15.4s, w7
+	WORD $0x6e27e5f0 // fcmge v16.4s, v15.4s, v7.4s
+	WORD $0x6e28e5f1 // fcmge v17.4s, v15.4s, v8.4s
+	WORD $0x4e301d6b // and v11.16b, v11.16b, v16.16b
+	WORD $0x4e311d8c // and v12.16b, v12.16b, v17.16b
+	MOVWU s_Axes_0_Low+108(FP), R7
+	WORD $0x4e040cef // dup v15.4s, w7
+	WORD $0x4e2fc4f0 // fmaxnm v16.4s, v7.4s, v15.4s
+	WORD $0x4e2fc511 // fmaxnm v17.4s, v8.4s, v15.4s
+	MOVWU s_Axes_0_High+112(FP), R7
+	WORD $0x4e040cef // dup v15.4s, w7
+	WORD $0x4eafc607 // fminnm v7.4s, v16.4s, v15.4s
+	WORD $0x4eafc628 // fminnm v8.4s, v17.4s, v15.4s
+	MOVWU s_Axes_0_Last+88(FP), R7
+	WORD $0x4e040cef // dup v15.4s, w7
+	WORD $0x4e2188e7 // frintn v7.4s, v7.4s
+	WORD $0x4e218908 // frintn v8.4s, v8.4s
+	WORD $0x6e27e5f0 // fcmge v16.4s, v15.4s, v7.4s
+	WORD $0x6e28e5f1 // fcmge v17.4s, v15.4s, v8.4s
+	WORD $0x4ea0e8ef // fcmlt v15.4s, v7.4s, #0
+	WORD $0x4ea0e912 // fcmlt v18.4s, v8.4s, #0
+	WORD $0x4e6f1e13 // bic v19.16b, v16.16b, v15.16b
+	WORD $0x4e721e2f // bic v15.16b, v17.16b, v18.16b
+	WORD $0x4e331dad // and v13.16b, v13.16b, v19.16b
+	WORD $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
+	WORD $0x4e21a8ef // fcvtns v15.4s, v7.4s
+	WORD $0x4e21a910 // fcvtns v16.4s, v8.4s
+	WORD $0x4ea19df1 // mul v17.4s, v15.4s, v1.4s
+	WORD $0x4ea19e0f // mul v15.4s, v16.4s, v1.4s
+	MOVBU s_Wraps+81(FP), R7
+	CBZ R7, skip18
+	MOVD $1233125376, R7
+	WORD $0x4e040cf0 // dup v16.4s, w7
+	WORD $0x6ea9ee12 // facgt v18.4s, v16.4s, v9.4s
+	WORD $0x6eaaee13 // facgt v19.4s, v16.4s, v10.4s
+	MOVWU s_Axes_1_Period+128(FP), R7
+	WORD $0x4e040cf0 // dup v16.4s, w7
+	WORD $0x4e218929 // frintn v9.4s, v9.4s
+	WORD $0x4e21894a // frintn v10.4s, v10.4s
+	WORD $0x6e30fd34 // fdiv v20.4s, v9.4s, v16.4s
+	WORD $0x6e30fd55 // fdiv v21.4s, v10.4s, v16.4s
+	WORD $0x4e219a96 // frintm v22.4s, v20.4s
+	WORD $0x4e219ab4 // frintm v20.4s, v21.4s
+	WORD $0x4eb6ce09 // fmls v9.4s, v16.4s, v22.4s
+	WORD $0x4eb4ce0a // fmls v10.4s, v16.4s, v20.4s
+	WORD $0x4ef21d29 // orn v9.16b, v9.16b, v18.16b
+	WORD $0x4ef31d4a // orn v10.16b, v10.16b, v19.16b
+skip18:
+	MOVBU s_Reflects+82(FP), R7
+	CBZ R7, skip19
+	MOVD $1233125376, R7
+	WORD $0x4e040cf0 // dup v16.4s, w7
+	WORD $0x6ea9ee12 // facgt v18.4s, v16.4s, v9.4s
+	WORD $0x6eaaee13 // facgt v19.4s, v16.4s, v10.4s
+	MOVWU s_Axes_1_Period+128(FP), R7
+	WORD $0x4e040cf0 // dup v16.4s, w7
+	MOVWU s_Axes_1_Mirror+124(FP), R7
+	WORD $0x4e040cf4 // dup v20.4s, w7
+	WORD $0x4eb4d535 // fsub v21.4s, v9.4s, v20.4s
+	WORD $0x4eb4d556 // fsub v22.4s, v10.4s, v20.4s
+	WORD $0x6e30feb7 // fdiv v23.4s, v21.4s, v16.4s
+	WORD $0x6e30fed5 // fdiv v21.4s, v22.4s, v16.4s
+	WORD $0x4e218af6 // frintn v22.4s, v23.4s
+	WORD $0x4e218ab7 // frintn v23.4s, v21.4s
+	WORD $0x4eb6ce09 // fmls v9.4s, v16.4s, v22.4s
+	WORD $0x4eb7ce0a // fmls v10.4s, v16.4s, v23.4s
+	WORD $0x4e34d690 // fadd v16.4s, v20.4s, v20.4s
+	WORD $0x4ea9d614 // fsub v20.4s, v16.4s, v9.4s
+	WORD $0x4eaad615 // fsub v21.4s, v16.4s, v10.4s
+	WORD $0x4e34f529 // fmax v9.4s, v9.4s, v20.4s
+	WORD $0x4e35f54a // fmax v10.4s, v10.4s, v21.4s
+	WORD $0x4ef21d29 // orn v9.16b, v9.16b, v18.16b
+	WORD $0x4ef31d4a // orn v10.16b, v10.16b, v19.16b
+skip19:
+	MOVWU s_Axes_1_Least+132(FP), R7
+	WORD $0x4e040cf0 // dup v16.4s, w7
+	WORD $0x6e30e532 // fcmge v18.4s, v9.4s, v16.4s
+	WORD $0x6e30e553 // fcmge v19.4s, v10.4s, v16.4s
+	WORD $0x4e321d6b // and v11.16b, v11.16b, v18.16b
+	WORD $0x4e331d8c // and v12.16b, v12.16b, v19.16b
+	MOVWU s_Axes_1_Most+136(FP), R7
+	WORD $0x4e040cf0 // dup v16.4s, w7
+	WORD $0x6e29e612 // fcmge v18.4s, v16.4s, v9.4s
+	WORD $0x6e2ae613 // fcmge v19.4s, v16.4s, v10.4s
+	WORD $0x4e321d6b // and v11.16b, v11.16b, v18.16b
+	WORD $0x4e331d8c // and v12.16b, v12.16b, v19.16b
+	MOVWU s_Axes_1_Low+140(FP), R7
+	WORD $0x4e040cf0 // dup v16.4s, w7
+	WORD $0x4e30c532 // fmaxnm v18.4s, v9.4s, v16.4s
+	WORD $0x4e30c553 // fmaxnm v19.4s, v10.4s, v16.4s
+	MOVWU s_Axes_1_High+144(FP), R7
+	WORD $0x4e040cf0 // dup v16.4s, w7
+	WORD $0x4eb0c649 // fminnm v9.4s, v18.4s, v16.4s
+	WORD $0x4eb0c66a // fminnm v10.4s, v19.4s, v16.4s
+	MOVWU s_Axes_1_Last+120(FP), R7
+	WORD $0x4e040cf0 // dup v16.4s, w7
+	WORD $0x4e218929 // frintn v9.4s, v9.4s
+	WORD $0x4e21894a // frintn v10.4s, v10.4s
+	WORD $0x6e29e612 // fcmge v18.4s, v16.4s, v9.4s
+	WORD $0x6e2ae613 // fcmge v19.4s, v16.4s, v10.4s
+	WORD $0x4ea0e930 // fcmlt v16.4s, v9.4s, #0
+	WORD $0x4ea0e954 // fcmlt v20.4s, v10.4s, #0
+	WORD $0x4e701e55 // bic v21.16b, v18.16b, v16.16b
+	WORD $0x4e741e70 // bic v16.16b, v19.16b, v20.16b
+	WORD $0x4e351dad // and v13.16b, v13.16b, v21.16b
+	WORD $0x4e301dce // and v14.16b, v14.16b, v16.16b
+	WORD $0x4e21a930 // fcvtns v16.4s, v9.4s
+	WORD $0x4e21a952 // fcvtns v18.4s, v10.4s
+	WORD $0x4ea49611 // mla v17.4s, v16.4s, v4.4s
+	WORD $0x4ea4964f // mla v15.4s, v18.4s, v4.4s
+	WORD $0x4eed1e30 // orn v16.16b, v17.16b, v13.16b
+	WORD $0x4eee1df1 // orn v17.16b, v15.16b, v14.16b
+	WORD $0xac814450 // stp q16, q17, [x2], #32
+	WORD $0x2e61496f // uqxtn v15.4h, v11.4s
+	WORD $0x6e61498f // uqxtn2 v15.8h, v12.4s
+	WORD $0x2e2149eb // uqxtn v11.8b, v15.8h
+	WORD $0x4e083d67 // mov x7, v11.d[0]
+	MOVD $72340172838076673, R9
+	BIC R7, R9, R10
+	MOVD R10, (R3)
+	ORR R10, R0
+	WORD $0x2e6149ab // uqxtn v11.4h, v13.4s
+	WORD $0x6e6149cb // uqxtn2 v11.8h, v14.4s
+	WORD $0x2e21496c // uqxtn v12.8b, v11.8h
+	WORD $0x4e083d87 // mov x7, v12.d[0]
+	ORR R7, R1
+	B done15
+short14:
+	WORD $0x4e21a8eb // fcvtns v11.4s, v7.4s
+	WORD $0x4e21a907 // fcvtns v7.4s, v8.4s
+	WORD $0x4ea19d68 // mul v8.4s, v11.4s, v1.4s
+	WORD $0x4ea19ceb // mul v11.4s, v7.4s, v1.4s
+	WORD $0x4e21a927 // fcvtns v7.4s, v9.4s
+	WORD $0x4e21a949 // fcvtns v9.4s, v10.4s
+	WORD $0x4ea494e8 // mla v8.4s, v7.4s, v4.4s
+	WORD $0x4ea4952b // mla v11.4s, v9.4s, v4.4s
+	WORD $0xac812c48 // stp q8, q11, [x2], #32
+	MOVD $1, R1
+done15:
+	ADD $8, R3
+	SUBS $8, R8
+	BGE cover12
+	CMN $8, R8
+	BEQ skip20
+	LSL $2, R8, R7
+	ADD R7, R6
+	ADD R7, R4
+	LSL $2, R8, R7
+	ADD R7, R2
+	ADD R8, R3
+	MOVD ZR, R8
+	B cover12
+skip20:
+	B done1
+skip11:
+	MOVD offset_base+0(FP), R2
+	MOVD stray_base+48(FP), R3
+	MOVD $1065353216, R4
+	WORD $0x4e040c80 // dup v0.4s, w4
+	MOVD weight_base+24(FP), R4
+	MOVD $4160, R5
+	MOVD R4, R6
+	ADD R5, R6, R4
+	ADD R5, R4, R7
+	ADD R5, R7, R8
+	ADD R5, R8, R9
+	ADD R5, R9, R10
+	ADD R5, R10, R11
+	ADD R5, R11, R12
+	MOVWU s_Axes_0_Last+88(FP), R5
+	WORD $0x4e040ca1 // dup v1.4s, w5
+	MOVD $1233125376, R5
+	WORD $0x4e040ca2 // dup v2.4s, w5
+	WORD $0x4ea2f423 // fmin v3.4s, v1.4s, v2.4s
+	MOVD $1056964608, R5
+	WORD $0x4e040ca1 // dup v1.4s, w5
+	WORD $0x6e21dc62 // fmul v2.4s, v3.4s, v1.4s
+	MOVD $1065353216, R5
+	WORD $0x4e040ca1 // dup v1.4s, w5
+	WORD $0x4ea1d443 // fsub v3.4s, v2.4s, v1.4s
+	MOVW s_Axes_0_Stride+84(FP), R5
+	WORD $0x4e040ca1 // dup v1.4s, w5
+	MOVWU s_Axes_1_Last+120(FP), R5
+	WORD $0x4e040ca4 // dup v4.4s, w5
+	MOVD $1233125376, R5
+	WORD $0x4e040ca5 // dup v5.4s, w5
+	WORD $0x4ea5f486 // fmin v6.4s, v4.4s, v5.4s
+	MOVD $1056964608, R5
+	WORD $0x4e040ca4 // dup v4.4s, w5
+	WORD $0x6e24dcc5 // fmul v5.4s, v6.4s, v4.4s
+	MOVD $1065353216, R5
+	WORD $0x4e040ca4 // dup v4.4s, w5
+	WORD $0x4ea4d4a6 // fsub v6.4s, v5.4s, v4.4s
+	MOVW s_Axes_1_Stride+116(FP), R5
+	WORD $0x4e040ca4 // dup v4.4s, w5
+	MOVD position_base+152(FP), R5
+	MOVD $4160, R13
+	MOVD R5, R14
+	ADD R13, R14, R5
+	MOVBU s_HalfUp+80(FP), R13
+	MOVD width+176(FP), R13
+	SUB $8, R13, R15
+cover21:
+	WORD $0xacc121c7 // ldp q7, q8, [x14], #32
+	WORD $0xacc128a9 // ldp q9, q10, [x5], #32
+	WORD $0x6ea2d4eb // fabd v11.4s, v7.4s, v2.4s
+	WORD $0x6ea2d50c // fabd v12.4s, v8.4s, v2.4s
+	WORD $0x6eabe46d // fcmgt v13.4s, v3.4s, v11.4s
+	WORD $0x6eace46b // fcmgt v11.4s, v3.4s, v12.4s
+	WORD $0x6ea5d52c // fabd v12.4s, v9.4s, v5.4s
+	WORD $0x6ea5d54e // fabd v14.4s, v10.4s, v5.4s
+	WORD $0x6eace4cf // fcmgt v15.4s, v6.4s, v12.4s
+	WORD $0x6eaee4cc // fcmgt v12.4s, v6.4s, v14.4s
+	WORD $0x4e2f1dae // and v14.16b, v13.16b, v15.16b
+	WORD $0x4e2c1d6d // and v13.16b, v11.16b, v12.16b
+	WORD $0x4e2d1dcb // and v11.16b, v14.16b, v13.16b
+	WORD $0x6eb1a96c // uminv s12, v11.4s
+	WORD $0x4e083d8d // mov x13, v12.d[0]
+	CBNZ R13, short22
+	WORD $0x6f07e7eb // movi v11.2d, #0xffffffffffffffff
+	WORD $0x6f07e7ec // movi v12.2d, #0xffffffffffffffff
+	WORD $0x6f07e7ed // movi v13.2d, #0xffffffffffffffff
+	WORD $0x6f07e7ee // movi v14.2d, #0xffffffffffffffff
+	MOVBU s_Wraps+81(FP), R13
+	CBZ R13, skip24
+	MOVD $1233125376, R13
+	WORD $0x4e040daf // dup v15.4s, w13
+	WORD $0x6ea7edf0 // facgt v16.4s, v15.4s, v7.4s
+	WORD $0x6ea8edf1 // facgt v17.4s, v15.4s, v8.4s
+	MOVWU s_Axes_0_Period+96(FP), R13
+	WORD $0x4e040daf // dup v15.4s, w13
+	WORD $0x6e2ffcf2 // fdiv v18.4s, v7.4s, v15.4s
+	WORD $0x6e2ffd13 // fdiv v19.4s, v8.4s, v15.4s
+	WORD $0x4e219a54 // frintm v20.4s, v18.4s
+	WORD $0x4e219a72 // frintm v18.4s, v19.4s
+	WORD $0x4eb4cde7 // fmls v7.4s, v15.4s, v20.4s
+	WORD $0x4eb2cde8 // fmls v8.4s, v15.4s, v18.4s
+	WORD $0x4ef01ce7 // orn v7.16b, v7.16b, v16.16b
+	WORD $0x4ef11d08 // orn v8.16b, v8.16b, v17.16b
+skip24:
+	MOVBU s_Reflects+82(FP), R13
+	CBZ R13, skip25
+	MOVD $1233125376, R13
+	WORD $0x4e040daf // dup v15.4s, w13
+	WORD $0x6ea7edf0 // facgt v16.4s, v15.4s, v7.4s
+	WORD $0x6ea8edf1 // facgt v17.4s, v15.4s, v8.4s
+	MOVWU s_Axes_0_Period+96(FP), R13
+	WORD $0x4e040daf // dup v15.4s, w13
+	MOVWU s_Axes_0_Mirror+92(FP), R13
+	WORD $0x4e040db2 // dup v18.4s, w13
+	WORD $0x4eb2d4f3 // fsub v19.4s, v7.4s, v18.4s
+	WORD $0x4eb2d514 // fsub v20.4s, v8.4s, v18.4s
+	WORD $0x6e2ffe75 // fdiv v21.4s, v19.4s, v15.4s
+	WORD $0x6e2ffe93 // fdiv v19.4s, v20.4s, v15.4s
+	WORD $0x4e218ab4 // frintn v20.4s, v21.4s
+	WORD $0x4e218a75 // frintn v21.4s, v19.4s
+	WORD $0x4eb4cde7 // fmls v7.4s, v15.4s, v20.4s
+	WORD $0x4eb5cde8 // fmls v8.4s, v15.4s, v21.4s
+	WORD $0x4e32d64f // fadd v15.4s, v18.4s, v18.4s
+	WORD $0x4ea7d5f2 // fsub v18.4s, v15.4s, v7.4s
+	WORD $0x4ea8d5f3 // fsub v19.4s, v15.4s, v8.4s
+	WORD $0x4e32f4e7 // fmax v7.4s, v7.4s, v18.4s
+	WORD $0x4e33f508 // fmax v8.4s, v8.4s, v19.4s
+	WORD $0x4ef01ce7 // orn v7.16b, v7.16b, v16.16b
+	WORD $0x4ef11d08 // orn v8.16b, v8.16b, v17.16b
+skip25:
+	MOVWU s_Axes_0_Least+100(FP), R13
+	WORD $0x4e040daf // dup v15.4s, w13
+	WORD $0x6e2fe4f0 // fcmge v16.4s, v7.4s, v15.4s
+	WORD $0x6e2fe511 // fcmge v17.4s, v8.4s, v15.4s
+	WORD $0x4e301d6b // and v11.16b, v11.16b, v16.16b
+	WORD $0x4e311d8c // and v12.16b, v12.16b, v17.16b
+	MOVWU s_Axes_0_Most+104(FP), R13
+	WORD $0x4e040daf // dup v15.4s, w13
+	WORD $0x6e27e5f0 // fcmge v16.4s, v15.4s, v7.4s
+	WORD $0x6e28e5f1 // fcmge v17.4s, v15.4s, v8.4s
+	WORD $0x4e301d6b // and v11.16b, v11.16b, v16.16b
+	WORD $0x4e311d8c // and v12.16b, v12.16b, v17.16b
+	MOVWU s_Axes_0_Low+108(FP), R13
+	WORD $0x4e040daf // dup v15.4s, w13
+	WORD $0x4e2fc4f0 // fmaxnm v16.4s, v7.4s, v15.4s
+	WORD $0x4e2fc511 // fmaxnm v17.4s, v8.4s, v15.4s
+	MOVWU s_Axes_0_High+112(FP), R13
+	WORD $0x4e040daf // dup v15.4s, w13
+	WORD $0x4eafc607 // fminnm v7.4s, v16.4s, v15.4s
+	WORD $0x4eafc628 // fminnm v8.4s, v17.4s, v15.4s
+	MOVWU s_Axes_0_Last+88(FP), R13
+	WORD $0x4e040daf // dup v15.4s, w13
+	MOVD $3221225472, R13
+	WORD $0x4e040db0 // dup v16.4s, w13
+	WORD $0x6eb0e4f1 // fcmgt v17.4s, v7.4s, v16.4s
+	WORD $0x6eb0e512 // fcmgt v18.4s, v8.4s, v16.4s
+	WORD $0x4e311dad // and v13.16b, v13.16b, v17.16b
+	WORD $0x4e321dce // and v14.16b, v14.16b, v18.16b
+	MOVD $1073741824, R13
+	WORD $0x4e040db0 // dup v16.4s, w13
+	WORD $0x4e30d5f1 // fadd v17.4s, v15.4s, v16.4s
+	WORD $0x6ea7e630 // fcmgt v16.4s, v17.4s, v7.4s
+	WORD $0x6ea8e632 // fcmgt v18.4s, v17.4s, v8.4s
+	WORD $0x4e301dad // and v13.16b, v13.16b, v16.16b
+	WORD $0x4e321dce // and v14.16b, v14.16b, v18.16b
+	MOVD $1077936128, R13
+	WORD $0x4e040db0 // dup v16.4s, w13
+	WORD $0x4eb0d5f1 // fsub v17.4s, v15.4s, v16.4s
+	WORD $0x4e2198ef // frintm v15.4s, v7.4s
+	WORD $0x4e219910 // frintm v16.4s, v8.4s
+	WORD $0x4ea0d5f2 // fsub v18.4s, v15.4s, v0.4s
+	WORD $0x4ea0d60f // fsub v15.4s, v16.4s, v0.4s
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x4e30f653 // fmax v19.4s, v18.4s, v16.4s
+	WORD $0x4e30f5f2 // fmax v18.4s, v15.4s, v16.4s
+	WORD $0x4eb1f66f // fmin v15.4s, v19.4s, v17.4s
+	WORD $0x4eb1f650 // fmin v16.4s, v18.4s, v17.4s
+	WORD $0x4e21a9f1 // fcvtns v17.4s, v15.4s
+	WORD $0x4e21aa12 // fcvtns v18.4s, v16.4s
+	WORD $0x4ea19e33 // mul v19.4s, v17.4s, v1.4s
+	WORD $0x4ea19e51 // mul v17.4s, v18.4s, v1.4s
+	WORD $0x4eafd4e7 // fsub v7.4s, v7.4s, v15.4s
+	WORD $0x4eb0d508 // fsub v8.4s, v8.4s, v16.4s
+	MOVBU s_Wraps+81(FP), R13
+	CBZ R13, skip26
+	MOVD $1233125376, R13
+	WORD $0x4e040daf // dup v15.4s, w13
+	WORD $0x6ea9edf0 // facgt v16.4s, v15.4s, v9.4s
+	WORD $0x6eaaedf2 // facgt v18.4s, v15.4s, v10.4s
+	MOVWU s_Axes_1_Period+128(FP), R13
+	WORD $0x4e040daf // dup v15.4s, w13
+	WORD $0x6e2ffd34 // fdiv v20.4s, v9.4s, v15.4s
+	WORD $0x6e2ffd55 // fdiv v21.4s, v10.4s, v15.4s
+	WORD $0x4e219a96 // frintm v22.4s, v20.4s
+	WORD $0x4e219ab4 // frintm v20.4s, v21.4s
+	WORD $0x4eb6cde9 // fmls v9.4s, v15.4s, v22.4s
+	WORD $0x4eb4cdea // fmls v10.4s, v15.4s, v20.4s
+	WORD $0x4ef01d29 // orn v9.16b, v9.16b, v16.16b
+	WORD $0x4ef21d4a // orn v10.16b, v10.16b, v18.16b
+skip26:
+	MOVBU s_Reflects+82(FP), R13
+	CBZ R13, skip27
+	MOVD $1233125376, R13
+	WORD $0x4e040daf // dup v15.4s, w13
+	WORD $0x6ea9edf0 // facgt v16.4s, v15.4s, v9.4s
+	WORD $0x6eaaedf2 // facgt v18.4s, v15.4s, v10.4s
+	MOVWU s_Axes_1_Period+128(FP), R13
+	WORD $0x4e040daf // dup v15.4s, w13
+	MOVWU s_Axes_1_Mirror+124(FP), R13
+	WORD $0x4e040db4 // dup v20.4s, w13
+	WORD $0x4eb4d535 // fsub v21.4s, v9.4s, v20.4s
+	WORD $0x4eb4d556 // fsub v22.4s, v10.4s, v20.4s
+	WORD $0x6e2ffeb7 // fdiv v23.4s, v21.4s, v15.4s
+	WORD $0x6e2ffed5 // fdiv v21.4s, v22.4s, v15.4s
+	WORD $0x4e218af6 // frintn v22.4s, v23.4s
+	WORD $0x4e218ab7 // frintn v23.4s, v21.4s
+	WORD $0x4eb6cde9 // fmls v9.4s, v15.4s, v22.4s
+	WORD $0x4eb7cdea // fmls v10.4s, v15.4s, v23.4s
+	WORD $0x4e34d68f // fadd v15.4s, v20.4s, v20.4s
+	WORD $0x4ea9d5f4 // fsub v20.4s, v15.4s, v9.4s
+	WORD $0x4eaad5f5 // fsub v21.4s, v15.4s, v10.4s
+	WORD $0x4e34f529 // fmax v9.4s, v9.4s, v20.4s
+	WORD $0x4e35f54a // fmax v10.4s, v10.4s, v21.4s
+	WORD $0x4ef01d29 // orn v9.16b, v9.16b, v16.16b
+	WORD $0x4ef21d4a // orn v10.16b, v10.16b, v18.16b
+skip27:
+	MOVWU s_Axes_1_Least+132(FP), R13
+	WORD $0x4e040daf // dup v15.4s, w13
+	WORD $0x6e2fe530 // fcmge v16.4s, v9.4s, v15.4s
+	WORD $0x6e2fe552 // fcmge v18.4s, v10.4s, v15.4s
+	WORD $0x4e301d6b // and v11.16b, v11.16b, v16.16b
+	WORD $0x4e321d8c // and v12.16b, v12.16b, v18.16b
+	MOVWU s_Axes_1_Most+136(FP), R13
+	WORD $0x4e040daf // dup v15.4s, w13
+	WORD $0x6e29e5f0 // fcmge v16.4s, v15.4s, v9.4s
+	WORD $0x6e2ae5f2 // fcmge v18.4s, v15.4s, v10.4s
+	WORD $0x4e301d6b // and v11.16b, v11.16b, v16.16b
+	WORD $0x4e321d8c // and v12.16b, v12.16b, v18.16b
+	MOVWU s_Axes_1_Low+140(FP), R13
+	WORD $0x4e040daf // dup v15.4s, w13
+	WORD $0x4e2fc530 // fmaxnm v16.4s, v9.4s, v15.4s
+	WORD $0x4e2fc552 // fmaxnm v18.4s, v10.4s, v15.4s
+	MOVWU s_Axes_1_High+144(FP), R13
+	WORD $0x4e040daf // dup v15.4s, w13
+	WORD $0x4eafc609 // fminnm v9.4s, v16.4s, v15.4s
+	WORD $0x4eafc64a // fminnm v10.4s, v18.4s, v15.4s
+	MOVWU s_Axes_1_Last+120(FP), R13
+	WORD $0x4e040daf // dup v15.4s, w13
+	MOVD $3221225472, R13
+	WORD $0x4e040db0 // dup v16.4s, w13
+	WORD $0x6eb0e532 // fcmgt v18.4s, v9.4s, v16.4s
+	WORD $0x6eb0e554 // fcmgt v20.4s, v10.4s, v16.4s
+	WORD $0x4e321dad // and v13.16b, v13.16b, v18.16b
+	WORD $0x4e341dce // and v14.16b, v14.16b, v20.16b
+	MOVD $1073741824, R13
+	WORD $0x4e040db0 // dup v16.4s, w13
+	WORD $0x4e30d5f2 // fadd v18.4s, v15.4s, v16.4s
+	WORD $0x6ea9e650 // fcmgt v16.4s, v18.4s, v9.4s
+	WORD $0x6eaae654 // fcmgt v20.4s, v18.4s, v10.4s
+	WORD $0x4e301dad // and v13.16b, v13.16b, v16.16b
+	WORD $0x4e341dce // and v14.16b, v14.16b, v20.16b
+	MOVD $1077936128, R13
+	WORD $0x4e040db0 // dup v16.4s, w13
+	WORD $0x4eb0d5f2 // fsub v18.4s, v15.4s, v16.4s
+	WORD $0x4e21992f // frintm v15.4s, v9.4s
+	WORD $0x4e219950 // frintm v16.4s, v10.4s
+	WORD $0x4ea0d5f4 // fsub v20.4s, v15.4s, v0.4s
+	WORD $0x4ea0d60f // fsub v15.4s, v16.4s, v0.4s
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x4e30f695 // fmax v21.4s, v20.4s, v16.4s
+	WORD $0x4e30f5f4 // fmax v20.4s, v15.4s, v16.4s
+	WORD $0x4eb2f6af // fmin v15.4s, v21.4s, v18.4s
+	WORD $0x4eb2f690 // fmin v16.4s, v20.4s, v18.4s
+	WORD $0x4e21a9f2 // fcvtns v18.4s, v15.4s
+	WORD $0x4e21aa14 // fcvtns v20.4s, v16.4s
+	WORD $0x4ea49653 // mla v19.4s, v18.4s, v4.4s
+	WORD $0x4ea49691 // mla v17.4s, v20.4s, v4.4s
+	WORD $0x4eafd529 // fsub v9.4s, v9.4s, v15.4s
+	WORD $0x4eb0d54a // fsub v10.4s, v10.4s, v16.4s
+	WORD $0xac814453 // stp q19, q17, [x2], #32
+	WORD $0x2e61496f // uqxtn v15.4h, v11.4s
+	WORD $0x6e61498f // uqxtn2 v15.8h, v12.4s
+	WORD $0x2e2149eb // uqxtn v11.8b, v15.8h
+	WORD $0x4e083d6d // mov x13, v11.d[0]
+	MOVD $72340172838076673, R16
+	BIC R13, R16, R17
+	MOVD R17, (R3)
+	ORR R17, R0
+	WORD $0x2e6149ab // uqxtn v11.4h, v13.4s
+	WORD $0x6e6149cb // uqxtn2 v11.8h, v14.4s
+	WORD $0x2e21496c // uqxtn v12.8b, v11.8h
+	WORD $0x4e083d8d // mov x13, v12.d[0]
+	ORR R13, R1
+	MOVD $3208642560, R13
+	WORD $0x4e040dab // dup v11.4s, w13
+	MOVD $1073741824, R13
+	WORD $0x4e040dac // dup v12.4s, w13
+	MOVD $1067450368, R13
+	WORD $0x4e040dad // dup v13.4s, w13
+	MOVD $3222274048, R13
+	WORD $0x4e040dae // dup v14.4s, w13
+	MOVD $0, R13
+	WORD $0x4e040daf // dup v15.4s, w13
+	WORD $0x6eafd4f0 // fabd v16.4s, v7.4s, v15.4s
+	WORD $0x4eacf610 // fmin v16.4s, v16.4s, v12.4s
+	WORD $0x4eacd611 // fsub v17.4s, v16.4s, v12.4s
+	WORD $0x4ea0d612 // fsub v18.4s, v16.4s, v0.4s
+	WORD $0x6e32dd73 // fmul v19.4s, v11.4s, v18.4s
+	WORD $0x6e31de72 // fmul v18.4s, v19.4s, v17.4s
+	WORD $0x6e31de53 // fmul v19.4s, v18.4s, v17.4s
+	VMOV V0.B16, V17.B16
+	VMOV V14.B16, V18.B16
+	WORD $0x4e30cdb2 // fmla v18.4s, v13.4s, v16.4s
+	WORD $0x6e30de54 // fmul v20.4s, v18.4s, v16.4s
+	WORD $0x4e30ce91 // fmla v17.4s, v20.4s, v16.4s
+	WORD $0x6eb0e412 // fcmgt v18.4s, v0.4s, v16.4s
+	WORD $0x6eb21e33 // bit v19.16b, v17.16b, v18.16b
+	WORD $0x6eafd510 // fabd v16.4s, v8.4s, v15.4s
+	WORD $0x4eacf610 // fmin v16.4s, v16.4s, v12.4s
+	WORD $0x4eacd611 // fsub v17.4s, v16.4s, v12.4s
+	WORD $0x4ea0d612 // fsub v18.4s, v16.4s, v0.4s
+	WORD $0x6e32dd74 // fmul v20.4s, v11.4s, v18.4s
+	WORD $0x6e31de92 // fmul v18.4s, v20.4s, v17.4s
+	WORD $0x6e31de54 // fmul v20.4s, v18.4s, v17.4s
+	VMOV V0.B16, V17.B16
+	VMOV V14.B16, V18.B16
+	WORD $0x4e30cdb2 // fmla v18.4s, v13.4s, v16.4s
+	WORD $0x6e30de55 // fmul v21.4s, v18.4s, v16.4s
+	WORD $0x4e30ceb1 // fmla v17.4s, v21.4s, v16.4s
+	WORD $0x6eb0e412 // fcmgt v18.4s, v0.4s, v16.4s
+	WORD $0x6eb21e34 // bit v20.16b, v17.16b, v18.16b
+	WORD $0xac8150d3 // stp q19, q20, [x6], #32
+	WORD $0x6eafd530 // fabd v16.4s, v9.4s, v15.4s
+	WORD $0x4eacf610 // fmin v16.4s, v16.4s, v12.4s
+	WORD $0x4eacd611 // fsub v17.4s, v16.4s, v12.4s
+	WORD $0x4ea0d612 // fsub v18.4s, v16.4s, v0.4s
+	WORD $0x6e32dd73 // fmul v19.4s, v11.4s, v18.4s
+	WORD $0x6e31de72 // fmul v18.4s, v19.4s, v17.4s
+	WORD $0x6e31de53 // fmul v19.4s, v18.4s, v17.4s
+	VMOV V0.B16, V17.B16
+	VMOV V14.B16, V18.B16
+	WORD $0x4e30cdb2 // fmla v18.4s, v13.4s, v16.4s
+	WORD $0x6e30de54 // fmul v20.4s, v18.4s, v16.4s
+	WORD $0x4e30ce91 // fmla v17.4s, v20.4s, v16.4s
+	WORD $0x6eb0e412 // fcmgt v18.4s, v0.4s, v16.4s
+	WORD $0x6eb21e33 // bit v19.16b, v17.16b, v18.16b
+	WORD $0x6eafd550 // fabd v16.4s, v10.4s, v15.4s
+	WORD $0x4eacf610 // fmin v16.4s, v16.4s, v12.4s
+	WORD $0x4eacd60f // fsub v15.4s, v16.4s, v12.4s
+	WORD $0x4ea0d611 // fsub v17.4s, v16.4s, v0.4s
+	WORD $0x6e31dd72 // fmul v18.4s, v11.4s, v17.4s
+	WORD $0x6e2fde51 // fmul v17.4s, v18.4s, v15.4s
+	WORD $0x6e2fde32 // fmul v18.4s, v17.4s, v15.4s
+	VMOV V0.B16, V15.B16
+	VMOV V14.B16, V17.B16
+	WORD $0x4e30cdb1 // fmla v17.4s, v13.4s, v16.4s
+	WORD $0x6e30de34 // fmul v20.4s, v17.4s, v16.4s
+	WORD $0x4e30ce8f // fmla v15.4s, v20.4s, v16.4s
+	WORD $0x6eb0e411 // fcmgt v17.4s, v0.4s, v16.4s
+	WORD $0x6eb11df2 // bit v18.16b, v15.16b, v17.16b
+	WORD $0xac814933 // stp q19, q18, [x9], #32
+	MOVD $1065353216, R13
+	WORD $0x4e040daf // dup v15.4s, w13
+	WORD $0x6eafd4f0 // fabd v16.4s, v7.4s, v15.4s
+	WORD $0x4eacf610 // fmin v16.4s, v16.4s, v12.4s
+	WORD $0x4eacd611 // fsub v17.4s, v16.4s, v12.4s
+	WORD $0x4ea0d612 // fsub v18.4s, v16.4s, v0.4s
+	WORD $0x6e32dd73 // fmul v19.4s, v11.4s, v18.4s
+	WORD $0x6e31de72 // fmul v18.4s, v19.4s, v17.4s
+	WORD $0x6e31de53 // fmul v19.4s, v18.4s, v17.4s
+	VMOV V0.B16, V17.B16
+	VMOV V14.B16, V18.B16
+	WORD $0x4e30cdb2 // fmla v18.4s, v13.4s, v16.4s
+	WORD $0x6e30de54 // fmul v20.4s, v18.4s, v16.4s
+	WORD $0x4e30ce91 // fmla v17.4s, v20.4s, v16.4s
+	WORD $0x6eb0e412 // fcmgt v18.4s, v0.4s, v16.4s
+	WORD $0x6eb21e33 // bit v19.16b, v17.16b, v18.16b
+	WORD $0x6eafd510 // fabd v16.4s, v8.4s, v15.4s
+	WORD $0x4eacf610 // fmin v16.4s, v16.4s, v12.4s
+	WORD $0x4eacd611 // fsub v17.4s, v16.4s, v12.4s
+	WORD $0x4ea0d612 // fsub v18.4s, v16.4s, v0.4s
+	WORD $0x6e32dd74 // fmul v20.4s, v11.4s, v18.4s
+	WORD $0x6e31de92 // fmul v18.4s, v20.4s, v17.4s
+	WORD $0x6e31de54 // fmul v20.4s, v18.4s, v17.4s
+	VMOV V0.B16, V17.B16
+	VMOV V14.B16, V18.B16
+	WORD $0x4e30cdb2 // fmla v18.4s, v13.4s, v16.4s
+	WORD $0x6e30de55 // fmul v21.4s, v18.4s, v16.4s
+	WORD $0x4e30ceb1 // fmla v17.4s, v21.4s, v16.4s
+	WORD $0x6eb0e412 // fcmgt v18.4s, v0.4s, v16.4s
+	WORD $0x6eb21e34 // bit v20.16b, v17.16b, v18.16b
+	WORD $0xac815093 // stp q19, q20, [x4], #32
+	WORD $0x6eafd530 // fabd v16.4s, v9.4s, v15.4s
+	WORD $0x4eacf610 // fmin v16.4s, v16.4s, v12.4s
+	WORD $0x4eacd611 // fsub v17.4s, v16.4s, v12.4s
+	WORD $0x4ea0d612 // fsub v18.4s, v16.4s, v0.4s
+	WORD $0x6e32dd73 // fmul v19.4s, v11.4s, v18.4s
+	WORD $0x6e31de72 // fmul v18.4s, v19.4s, v17.4s
+	WORD $0x6e31de53 // fmul v19.4s, v18.4s, v17.4s
+	VMOV V0.B16, V17.B16
+	VMOV V14.B16, V18.B16
+	WORD $0x4e30cdb2 // fmla v18.4s, v13.4s, v16.4s
+	WORD $0x6e30de54 // fmul v20.4s, v18.4s, v16.4s
+	WORD $0x4e30ce91 // fmla v17.4s, v20.4s, v16.4s
+	WORD $0x6eb0e412 // fcmgt v18.4s, v0.4s, v16.4s
+	WORD $0x6eb21e33 // bit v19.16b, v17.16b, v18.16b
+	WORD $0x6eafd550 // fabd v16.4s, v10.4s, v15.4s
+	WORD $0x4eacf610 // fmin v16.4s, v16.4s, v12.4s
+	WORD $0x4eacd60f // fsub v15.4s, v16.4s, v12.4s
+	WORD $0x4ea0d611 // fsub v17.4s, v16.4s, v0.4s
+	WORD $0x6e31dd72 // fmul v18.4s, v11.4s, v17.4s
+	WORD $0x6e2fde51 // fmul v17.4s, v18.4s, v15.4s
+	WORD $0x6e2fde32 // fmul v18.4s, v17.4s, v15.4s
+	VMOV V0.B16, V15.B16
+	VMOV V14.B16, V17.B16
+	WORD $0x4e30cdb1 // fmla v17.4s, v13.4s, v16.4s
+	WORD $0x6e30de34 // fmul v20.4s, v17.4s, v16.4s
+	WORD $0x4e30ce8f // fmla v15.4s, v20.4s, v16.4s
+	WORD $0x6eb0e411 // fcmgt v17.4s, v0.4s, v16.4s
+	WORD $0x6eb11df2 // bit v18.16b, v15.16b, v17.16b
+	WORD $0xac814953 // stp q19, q18, [x10], #32
+	MOVD $1073741824, R13
+	WORD $0x4e040daf // dup v15.4s, w13
+	WORD $0x6eafd4f0 // fabd v16.4s, v7.4s, v15.4s
+	WORD $0x4eacf610 // fmin v16.4s, v16.4s, v12.4s
+	WORD $0x4eacd611 // fsub v17.4s, v16.4s, v12.4s
+	WORD $0x4ea0d612 // fsub v18.4s, v16.4s, v0.4s
+	WORD $0x6e32dd73 // fmul v19.4s, v11.4s, v18.4s
+	WORD $0x6e31de72 // fmul v18.4s, v19.4s, v17.4s
+	WORD $0x6e31de53 // fmul v19.4s, v18.4s, v17.4s
+	VMOV V0.B16, V17.B16
+	VMOV V14.B16, V18.B16
+	WORD $0x4e30cdb2 // fmla v18.4s, v13.4s, v16.4s
+	WORD $0x6e30de54 // fmul v20.4s, v18.4s, v16.4s
+	WORD $0x4e30ce91 // fmla v17.4s, v20.4s, v16.4s
+	WORD $0x6eb0e412 // fcmgt v18.4s, v0.4s, v16.4s
+	WORD $0x6eb21e33 // bit v19.16b, v17.16b, v18.16b
+	WORD $0x6eafd510 // fabd v16.4s, v8.4s, v15.4s
+	WORD $0x4eacf610 // fmin v16.4s, v16.4s, v12.4s
+	WORD $0x4eacd611 // fsub v17.4s, v16.4s, v12.4s
+	WORD $0x4ea0d612 // fsub v18.4s, v16.4s, v0.4s
+	WORD $0x6e32dd74 // fmul v20.4s, v11.4s, v18.4s
+	WORD $0x6e31de92 // fmul v18.4s, v20.4s, v17.4s
+	WORD $0x6e31de54 // fmul v20.4s, v18.4s, v17.4s
+	VMOV V0.B16, V17.B16
+	VMOV V14.B16, V18.B16
+	WORD $0x4e30cdb2 // fmla v18.4s, v13.4s, v16.4s
+	WORD $0x6e30de55 // fmul v21.4s, v18.4s, v16.4s
+	WORD $0x4e30ceb1 // fmla v17.4s, v21.4s, v16.4s
+	WORD $0x6eb0e412 // fcmgt v18.4s, v0.4s, v16.4s
+	WORD $0x6eb21e34 // bit v20.16b, v17.16b, v18.16b
+	WORD $0xac8150f3 // stp q19, q20, [x7], #32
+	WORD $0x6eafd530 // fabd v16.4s, v9.4s, v15.4s
+	WORD $0x4eacf610 // fmin v16.4s, v16.4s, v12.4s
+	WORD $0x4eacd611 // fsub v17.4s, v16.4s, v12.4s
+	WORD $0x4ea0d612 // fsub v18.4s, v16.4s, v0.4s
+	WORD $0x6e32dd73 // fmul v19.4s, v11.4s, v18.4s
+	WORD $0x6e31de72 // fmul v18.4s, v19.4s, v17.4s
+	WORD $0x6e31de53 // fmul v19.4s, v18.4s, v17.4s
+	VMOV V0.B16, V17.B16
+	VMOV V14.B16, V18.B16
+	WORD $0x4e30cdb2 // fmla v18.4s, v13.4s, v16.4s
+	WORD $0x6e30de54 // fmul v20.4s, v18.4s, v16.4s
+	WORD $0x4e30ce91 // fmla v17.4s, v20.4s, v16.4s
+	WORD $0x6eb0e412 // fcmgt v18.4s, v0.4s, v16.4s
+	WORD $0x6eb21e33 // bit v19.16b, v17.16b, v18.16b
+	WORD $0x6eafd550 // fabd v16.4s, v10.4s, v15.4s
+	WORD $0x4eacf610 // fmin v16.4s, v16.4s, v12.4s
+	WORD $0x4eacd60f // fsub v15.4s, v16.4s, v12.4s
+	WORD $0x4ea0d611 // fsub v17.4s, v16.4s, v0.4s
+	WORD $0x6e31dd72 // fmul v18.4s, v11.4s, v17.4s
+	WORD $0x6e2fde51 // fmul v17.4s, v18.4s, v15.4s
+	WORD $0x6e2fde32 // fmul v18.4s, v17.4s, v15.4s
+	VMOV V0.B16, V15.B16
+	VMOV V14.B16, V17.B16
+	WORD $0x4e30cdb1 // fmla v17.4s, v13.4s, v16.4s
+	WORD $0x6e30de34 // fmul v20.4s, v17.4s, v16.4s
+	WORD $0x4e30ce8f // fmla v15.4s, v20.4s, v16.4s
+	WORD $0x6eb0e411 // fcmgt v17.4s, v0.4s, v16.4s
+	WORD $0x6eb11df2 // bit v18.16b, v15.16b, v17.16b
+	WORD $0xac814973 // stp q19, q18, [x11], #32
+	MOVD $1077936128, R13
+	WORD $0x4e040daf // dup v15.4s, w13
+	WORD $0x6eafd4f0 // fabd v16.4s, v7.4s, v15.4s
+	WORD $0x4eacf610 // fmin v16.4s, v16.4s, v12.4s
+	WORD $0x4eacd611 // fsub v17.4s, v16.4s, v12.4s
+	WORD $0x4ea0d612 // fsub v18.4s, v16.4s, v0.4s
+	WORD $0x6e32dd73 // fmul v19.4s, v11.4s, v18.4s
+	WORD $0x6e31de72 // fmul v18.4s, v19.4s, v17.4s
+	WORD $0x6e31de53 // fmul v19.4s, v18.4s, v17.4s
+	VMOV V0.B16, V17.B16
+	VMOV V14.B16, V18.B16
+	WORD $0x4e30cdb2 // fmla v18.4s, v13.4s, v16.4s
+	WORD $0x6e30de54 // fmul v20.4s, v18.4s, v16.4s
+	WORD $0x4e30ce91 // fmla v17.4s, v20.4s, v16.4s
+	WORD $0x6eb0e412 // fcmgt v18.4s, v0.4s, v16.4s
+	WORD $0x6eb21e33 // bit v19.16b, v17.16b, v18.16b
+	WORD $0x6eafd510 // fabd v16.4s, v8.4s, v15.4s
+	WORD $0x4eacf610 // fmin v16.4s, v16.4s, v12.4s
+	WORD $0x4eacd611 // fsub v17.4s, v16.4s, v12.4s
+	WORD $0x4ea0d612 // fsub v18.4s, v16.4s, v0.4s
+	WORD $0x6e32dd74 // fmul v20.4s, v11.4s, v18.4s
+	WORD $0x6e31de92 // fmul v18.4s, v20.4s, v17.4s
+	WORD $0x6e31de54 // fmul v20.4s, v18.4s, v17.4s
+	VMOV V0.B16, V17.B16
+	VMOV V14.B16, V18.B16
+	WORD $0x4e30cdb2 // fmla v18.4s, v13.4s, v16.4s
+	WORD $0x6e30de55 // fmul v21.4s, v18.4s, v16.4s
+	WORD $0x4e30ceb1 // fmla v17.4s, v21.4s, v16.4s
+	WORD $0x6eb0e412 // fcmgt v18.4s, v0.4s, v16.4s
+	WORD $0x6eb21e34 // bit v20.16b, v17.16b, v18.16b
+	WORD $0xac815113 // stp q19, q20, [x8], #32
+	WORD $0x6eafd530 // fabd v16.4s, v9.4s, v15.4s
+	WORD $0x4eacf610 // fmin v16.4s, v16.4s, v12.4s
+	WORD $0x4eacd611 // fsub v17.4s, v16.4s, v12.4s
+	WORD $0x4ea0d612 // fsub v18.4s, v16.4s, v0.4s
+	WORD $0x6e32dd73 // fmul v19.4s, v11.4s, v18.4s
+	WORD $0x6e31de72 // fmul v18.4s, v19.4s, v17.4s
+	WORD $0x6e31de53 // fmul v19.4s, v18.4s, v17.4s
+	VMOV V0.B16, V17.B16
+	VMOV V14.B16, V18.B16
+	WORD $0x4e30cdb2 // fmla v18.4s, v13.4s, v16.4s
+	WORD $0x6e30de54 // fmul v20.4s, v18.4s, v16.4s
+	WORD $0x4e30ce91 // fmla v17.4s, v20.4s, v16.4s
+	WORD $0x6eb0e412 // fcmgt v18.4s, v0.4s, v16.4s
+	WORD $0x6eb21e33 // bit v19.16b, v17.16b, v18.16b
+	WORD $0x6eafd550 // fabd v16.4s, v10.4s, v15.4s
+	WORD $0x4eacf610 // fmin v16.4s, v16.4s, v12.4s
+	WORD $0x4eacd60f // fsub v15.4s, v16.4s, v12.4s
+	WORD $0x4ea0d60c // fsub v12.4s, v16.4s, v0.4s
+	WORD $0x6e2cdd71 // fmul v17.4s, v11.4s, v12.4s
+	WORD $0x6e2fde2b // fmul v11.4s, v17.4s, v15.4s
+	WORD $0x6e2fdd6c // fmul v12.4s, v11.4s, v15.4s
+	VMOV V0.B16, V11.B16
+	VMOV V14.B16, V15.B16
+	WORD $0x4e30cdaf // fmla v15.4s, v13.4s, v16.4s
+	WORD $0x6e30dded // fmul v13.4s, v15.4s, v16.4s
+	WORD $0x4e30cdab // fmla v11.4s, v13.4s, v16.4s
+	WORD $0x6eb0e40d // fcmgt v13.4s, v0.4s, v16.4s
+	WORD $0x6ead1d6c // bit v12.16b, v11.16b, v13.16b
+	WORD $0xac813193 // stp q19, q12, [x12], #32
+	B done23
+short22:
+	WORD $0x4e2198eb // frintm v11.4s, v7.4s
+	WORD $0x4e21990c // frintm v12.4s, v8.4s
+	WORD $0x4ea0d56d // fsub v13.4s, v11.4s, v0.4s
+	WORD $0x4ea0d58b // fsub v11.4s, v12.4s, v0.4s
+	WORD $0x4e21a9ac // fcvtns v12.4s, v13.4s
+	WORD $0x4e21a96e // fcvtns v14.4s, v11.4s
+	WORD $0x4ea19d8f // mul v15.4s, v12.4s, v1.4s
+	WORD $0x4ea19dcc // mul v12.4s, v14.4s, v1.4s
+	WORD $0x4eadd4e7 // fsub v7.4s, v7.4s, v13.4s
+	WORD $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	WORD $0x4e21992b // frintm v11.4s, v9.4s
+	WORD $0x4e21994d // frintm v13.4s, v10.4s
+	WORD $0x4ea0d56e // fsub v14.4s, v11.4s, v0.4s
+	WORD $0x4ea0d5ab // fsub v11.4s, v13.4s, v0.4s
+	WORD $0x4e21a9cd // fcvtns v13.4s, v14.4s
+	WORD $0x4e21a970 // fcvtns v16.4s, v11.4s
+	WORD $0x4ea495af // mla v15.4s, v13.4s, v4.4s
+	WORD $0x4ea4960c // mla v12.4s, v16.4s, v4.4s
+	WORD $0x4eaed529 // fsub v9.4s, v9.4s, v14.4s
+	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	WORD $0xac81304f // stp q15, q12, [x2], #32
+	MOVD $1, R1
+	MOVD $3208642560, R13
+	WORD $0x4e040dab // dup v11.4s, w13
+	MOVD $1073741824, R13
+	WORD $0x4e040dac // dup v12.4s, w13
+	MOVD $1067450368, R13
+	WORD $0x4e040dad // dup v13.4s, w13
+	MOVD $3222274048, R13
+	WORD $0x4e040dae // dup v14.4s, w13
+	MOVD $0, R13
+	WORD $0x4e040daf // dup v15.4s, w13
+	WORD $0x6eafd4f0 // fabd v16.4s, v7.4s, v15.4s
+	WORD $0x4eacd611 // fsub v17.4s, v16.4s, v12.4s
+	WORD $0x4ea0d612 // fsub v18.4s, v16.4s, v0.4s
+	WORD $0x6e32dd70 // fmul v16.4s, v11.4s, v18.4s
+	WORD $0x6e31de12 // fmul v18.4s, v16.4s, v17.4s
+	WORD $0x6e31de50 // fmul v16.4s, v18.4s, v17.4s
+	WORD $0x6eafd511 // fabd v17.4s, v8.4s, v15.4s
+	WORD $0x4eacd632 // fsub v18.4s, v17.4s, v12.4s
+	WORD $0x4ea0d633 // fsub v19.4s, v17.4s, v0.4s
+	WORD $0x6e33dd71 // fmul v17.4s, v11.4s, v19.4s
+	WORD $0x6e32de33 // fmul v19.4s, v17.4s, v18.4s
+	WORD $0x6e32de71 // fmul v17.4s, v19.4s, v18.4s
+	WORD $0xac8144d0 // stp q16, q17, [x6], #32
+	WORD $0x6eafd530 // fabd v16.4s, v9.4s, v15.4s
+	WORD $0x4eacd611 // fsub v17.4s, v16.4s, v12.4s
+	WORD $0x4ea0d612 // fsub v18.4s, v16.4s, v0.4s
+	WORD $0x6e32dd70 // fmul v16.4s, v11.4s, v18.4s
+	WORD $0x6e31de12 // fmul v18.4s, v16.4s, v17.4s
+	WORD $0x6e31de50 // fmul v16.4s, v18.4s, v17.4s
+	WORD $0x6eafd551 // fabd v17.4s, v10.4s, v15.4s
+	WORD $0x4eacd62f // fsub v15.4s, v17.4s, v12.4s
+	WORD $0x4ea0d632 // fsub v18.4s, v17.4s, v0.4s
+	WORD $0x6e32dd71 // fmul v17.4s, v11.4s, v18.4s
+	WORD $0x6e2fde32 // fmul v18.4s, v17.4s, v15.4s
+	WORD $0x6e2fde51 // fmul v17.4s, v18.4s, v15.4s
+	WORD $0xac814530 // stp q16, q17, [x9], #32
+	MOVD $1065353216, R13
+	WORD $0x4e040daf // dup v15.4s, w13
+	WORD $0x6eafd4f0 // fabd v16.4s, v7.4s, v15.4s
+	VMOV V0.B16, V17.B16
+	VMOV V14.B16, V18.B16
+	WORD $0x4e30cdb2 // fmla v18.4s, v13.4s, v16.4s
+	WORD $0x6e30de53 // fmul v19.4s, v18.4s, v16.4s
+	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
+	WORD $0x6eafd510 // fabd v16.4s, v8.4s, v15.4s
+	VMOV V0.B16, V18.B16
+	VMOV V14.B16, V19.B16
+	WORD $0x4e30cdb3 // fmla v19.4s, v13.4s, v16.4s
+	WORD $0x6e30de74 // fmul v20.4s, v19.4s, v16.4s
+	WORD $0x4e30ce92 // fmla v18.4s, v20.4s, v16.4s
+	WORD $0xac814891 // stp q17, q18, [x4], #32
+	WORD $0x6eafd530 // fabd v16.4s, v9.4s, v15.4s
+	VMOV V0.B16, V17.B16
+	VMOV V14.B16, V18.B16
+	WORD $0x4e30cdb2 // fmla v18.4s, v13.4s, v16.4s
+	WORD $0x6e30de53 // fmul v19.4s, v18.4s, v16.4s
+	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
+	WORD $0x6eafd550 // fabd v16.4s, v10.4s, v15.4s
+	VMOV V0.B16, V15.B16
+	VMOV V14.B16, V18.B16
+	WORD $0x4e30cdb2 // fmla v18.4s, v13.4s, v16.4s
+	WORD $0x6e30de53 // fmul v19.4s, v18.4s, v16.4s
+	WORD $0x4e30ce6f // fmla v15.4s, v19.4s, v16.4s
+	WORD $0xac813d51 // stp q17, q15, [x10], #32
+	MOVD $1073741824, R13
+	WORD $0x4e040daf // dup v15.4s, w13
+	WORD $0x6eafd4f0 // fabd v16.4s, v7.4s, v15.4s
+	VMOV V0.B16, V17.B16
+	VMOV V14.B16, V18.B16
+	WORD $0x4e30cdb2 // fmla v18.4s, v13.4s, v16.4s
+	WORD $0x6e30de53 // fmul v19.4s, v18.4s, v16.4s
+	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
+	WORD $0x6eafd510 // fabd v16.4s, v8.4s, v15.4s
+	VMOV V0.B16, V18.B16
+	VMOV V14.B16, V19.B16
+	WORD $0x4e30cdb3 // fmla v19.4s, v13.4s, v16.4s
+	WORD $0x6e30de74 // fmul v20.4s, v19.4s, v16.4s
+	WORD $0x4e30ce92 // fmla v18.4s, v20.4s, v16.4s
+	WORD $0xac8148f1 // stp q17, q18, [x7], #32
+	WORD $0x6eafd530 // fabd v16.4s, v9.4s, v15.4s
+	VMOV V0.B16, V17.B16
+	VMOV V14.B16, V18.B16
+	WORD $0x4e30cdb2 // fmla v18.4s, v13.4s, v16.4s
+	WORD $0x6e30de53 // fmul v19.4s, v18.4s, v16.4s
+	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
+	WORD $0x6eafd550 // fabd v16.4s, v10.4s, v15.4s
+	VMOV V0.B16, V15.B16
+	VMOV V14.B16, V18.B16
+	WORD $0x4e30cdb2 // fmla v18.4s, v13.4s, v16.4s
+	WORD $0x6e30de4d // fmul v13.4s, v18.4s, v16.4s
+	WORD $0x4e30cdaf // fmla v15.4s, v13.4s, v16.4s
+	WORD $0xac813d71 // stp q17, q15, [x11], #32
+	MOVD $1077936128, R13
+	WORD $0x4e040dad // dup v13.4s, w13
+	WORD $0x6eadd4ee // fabd v14.4s, v7.4s, v13.4s
+	WORD $0x4eacd5c7 // fsub v7.4s, v14.4s, v12.4s
+	WORD $0x4ea0d5cf // fsub v15.4s, v14.4s, v0.4s
+	WORD $0x6e2fdd6e // fmul v14.4s, v11.4s, v15.4s
+	WORD $0x6e27ddcf // fmul v15.4s, v14.4s, v7.4s
+	WORD $0x6e27ddee // fmul v14.4s, v15.4s, v7.4s
+	WORD $0x6eadd507 // fabd v7.4s, v8.4s, v13.4s
+	WORD $0x4eacd4e8 // fsub v8.4s, v7.4s, v12.4s
+	WORD $0x4ea0d4ef // fsub v15.4s, v7.4s, v0.4s
+	WORD $0x6e2fdd67 // fmul v7.4s, v11.4s, v15.4s
+	WORD $0x6e28dcef // fmul v15.4s, v7.4s, v8.4s
+	WORD $0x6e28dde7 // fmul v7.4s, v15.4s, v8.4s
+	WORD $0xac811d0e // stp q14, q7, [x8], #32
+	WORD $0x6eadd527 // fabd v7.4s, v9.4s, v13.4s
+	WORD $0x4eacd4e8 // fsub v8.4s, v7.4s, v12.4s
+	WORD $0x4ea0d4e9 // fsub v9.4s, v7.4s, v0.4s
+	WORD $0x6e29dd67 // fmul v7.4s, v11.4s, v9.4s
+	WORD $0x6e28dce9 // fmul v9.4s, v7.4s, v8.4s
+	WORD $0x6e28dd27 // fmul v7.4s, v9.4s, v8.4s
+	WORD $0x6eadd548 // fabd v8.4s, v10.4s, v13.4s
+	WORD $0x4eacd509 // fsub v9.4s, v8.4s, v12.4s
+	WORD $0x4ea0d50a // fsub v10.4s, v8.4s, v0.4s
+	WORD $0x6e2add68 // fmul v8.4s, v11.4s, v10.4s
+	WORD $0x6e29dd0a // fmul v10.4s, v8.4s, v9.4s
+	WORD $0x6e29dd48 // fmul v8.4s, v10.4s, v9.4s
+	WORD $0xac812187 // stp q7, q8, [x12], #32
+done23:
+	ADD $8, R3
+	SUBS $8, R15
+	BGE cover21
+	CMN $8, R15
+	BEQ skip28
+	LSL $2, R15, R13
+	ADD R13, R14
+	ADD R13, R5
+	LSL $2, R15, R13
+	ADD R13, R6
+	ADD R13, R4
+	ADD R13, R7
+	ADD R13, R8
+	ADD R13, R9
+	ADD R13, R10
+	ADD R13, R11
+	ADD R13, R12
+	ADD R13, R2
+	ADD R15, R3
+	MOVD ZR, R15
+	B cover21
+skip28:
+done1:
+	CMP $0, R0
+	CSET NE, R0
+	MOVB R0, strays+184(FP)
+	CMP $0, R1
+	CSET NE, R0
+	MOVB R0, reaches+185(FP)
+	RET
+
+TEXT ·CopyFloats32(SB), NOSPLIT, $0-192
+	MOVD c_Channels+128(FP), R0
+	CMP $4, R0
+	BNE skip2
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD offset_base+72(FP), R3
+	MOVD next_base+96(FP), R4
+	MOVD c_SourceAhead+176(FP), R5
+	ADD R5<<2, R2, R6
+	MOVD fill_base+48(FP), R5
+	MOVD c_Width+144(FP), R7
+	MOVD c_Down+152(FP), R8
+	LSL $2, R8, R9
+	LSL $4, R7, R8
+	SUB R8, R9, R10
+	MOVD c_Height+136(FP), R8
+loop3:
+	SUB $8, R7, R9
+cover4:
+	MOVW.P 16(R4), R11
+	LSL $2, R11, R12
+	WORD $0xf8ac68c0 // prfm pldl1keep, [x6, x12]
+	MOVW.P 16(R4), R11
+	LSL $2, R11, R12
+	WORD $0xf8ac68c0 // prfm pldl1keep, [x6, x12]
+	LDPSW.P 8(R3), (R11, R12)
+	CMP $0, R11
+	ADD R11<<2, R2, R13
+	CSEL LT, R5, R13, R11
+	WORD $0x3dc00160 // ldr q0, [x11]
+	WORD $0x3c810420 // str q0, [x1], #16
+	CMP $0, R12
+	ADD R12<<2, R2, R11
+	CSEL LT, R5, R11, R12
+	WORD $0x3dc00180 // ldr q0, [x12]
+	WORD $0x3c810420 // str q0, [x1], #16
+	LDPSW.P 8(R3), (R11, R12)
+	CMP $0, R11
+	ADD R11<<2, R2, R13
+	CSEL LT, R5, R13, R11
+	WORD $0x3dc00160 // ldr q0, [x11]
+	WORD $0x3c810420 // str q0, [x1], #16
+	CMP $0, R12
+	ADD R12<<2, R2, R11
+	CSEL LT, R5, R11, R12
+	WORD $0x3dc00180 // ldr q0, [x12]
+	WORD $0x3c810420 // str q0, [x1], #16
+	LDPSW.P 8(R3), (R11, R12)
+	CMP $0, R11
+	ADD R11<<2, R2, R13
+	CSEL LT, R5, R13, R11
+	WORD $0x3dc00160 // ldr q0, [x11]
+	WORD $0x3c810420 // str q0, [x1], #16
+	CMP $0, R12
+	ADD R12<<2, R2, R11
+	CSEL LT, R5, R11, R12
+	WORD $0x3dc00180 // ldr q0, [x12]
+	WORD $0x3c810420 // str q0, [x1], #16
+	LDPSW.P 8(R3), (R11, R12)
+	CMP $0, R11
+	ADD R11<<2, R2, R13
+	CSEL LT, R5, R13, R11
+	WORD $0x3dc00160 // ldr q0, [x11]
+	WORD $0x3c810420 // str q0, [x1], #16
+	CMP $0, R12
+	ADD R12<<2, R2, R11
+	CSEL LT, R5, R11, R12
+	WORD $0x3dc00180 // ldr q0, [x12]
+	WORD $0x3c810420 // str q0, [x1], #16
+	SUBS $8, R9
+	BGE cover4
+	CMN $8, R9
+	BEQ skip5
+	LSL $4, R9, R11
+	ADD R11, R1
+	LSL $2, R9, R11
+	ADD R11, R3
+	ADD R11, R4
+	MOVD ZR, R9
+	B cover4
+skip5:
+	ADD R10, R1
+	SUBS $1, R8
+	BGT loop3
+	B done1
+skip2:
+	CMP $3, R0
+	BNE skip6
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD offset_base+72(FP), R3
+	MOVD next_base+96(FP), R4
+	MOVD c_SourceAhead+176(FP), R5
+	ADD R5<<2, R2, R6
+	MOVD fill_base+48(FP), R5
+	MOVD c_Width+144(FP), R7
+	MOVD c_Down+152(FP), R8
+	LSL $2, R8, R9
+	MOVD $12, R8
+	MUL R8, R7, R10
+	SUB R10, R9, R8
+	MOVD c_Height+136(FP), R9
+loop7:
+	SUB $8, R7, R10
+cover8:
+	MOVW.P 16(R4), R11
+	LSL $2, R11, R12
+	WORD $0xf8ac68c0 // prfm pldl1keep, [x6, x12]
+	MOVW.P 16(R4), R11
+	LSL $2, R11, R12
+	WORD $0xf8ac68c0 // prfm pldl1keep, [x6, x12]
+	LDPSW.P 8(R3), (R11, R12)
+	CMP $0, R11
+	ADD R11<<2, R2, R13
+	CSEL LT, R5, R13, R11
+	WORD $0xfd400160 // ldr d0, [x11]
+	WORD $0xfc008420 // str d0, [x1], #8
+	WORD $0xbd400960 // ldr s0, [x11, #8]
+	WORD $0xbc004420 // str s0, [x1], #4
+	CMP $0, R12
+	ADD R12<<2, R2, R11
+	CSEL LT, R5, R11, R12
+	WORD $0xfd400180 // ldr d0, [x12]
+	WORD $0xfc008420 // str d0, [x1], #8
+	WORD $0xbd400980 // ldr s0, [x12, #8]
+	WORD $0xbc004420 // str s0, [x1], #4
+	LDPSW.P 8(R3), (R11, R12)
+	CMP $0, R11
+	ADD R11<<2, R2, R13
+	CSEL LT, R5, R13, R11
+	WORD $0xfd400160 // ldr d0, [x11]
+	WORD $0xfc008420 // str d0, [x1], #8
+	WORD $0xbd400960 // ldr s0, [x11, #8]
+	WORD $0xbc004420 // str s0, [x1], #4
+	CMP $0, R12
+	ADD R12<<2, R2, R11
+	CSEL LT, R5, R11, R12
+	WORD $0xfd400180 // ldr d0, [x12]
+	WORD $0xfc008420 // str d0, [x1], #8
+	WORD $0xbd400980 // ldr s0, [x12, #8]
+	WORD $0xbc004420 // str s0, [x1], #4
+	LDPSW.P 8(R3), (R11, R12)
+	CMP $0, R11
+	ADD R11<<2, R2, R13
+	CSEL LT, R5, R13, R11
+	WORD $0xfd400160 // ldr d0, [x11]
+	WORD $0xfc008420 // str d0, [x1], #8
+	WORD $0xbd400960 // ldr s0, [x11, #8]
+	WORD $0xbc004420 // str s0, [x1], #4
+	CMP $0, R12
+	ADD R12<<2, R2, R11
+	CSEL LT, R5, R11, R12
+	WORD $0xfd400180 // ldr d0, [x12]
+	WORD $0xfc008420 // str d0, [x1], #8
+	WORD $0xbd400980 // ldr s0, [x12, #8]
+	WORD $0xbc004420 // str s0, [x1], #4
+	LDPSW.P 8(R3), (R11, R12)
+	CMP $0, R11
+	ADD R11<<2, R2, R13
+	CSEL LT, R5, R13, R11
+	WORD $0xfd400160 // ldr d0, [x11]
+	WORD $0xfc008420 // str d0, [x1], #8
+	WORD $0xbd400960 // ldr s0, [x11, #8]
+	WORD $0xbc004420 // str s0, [x1], #4
+	CMP $0, R12
+	ADD R12<<2, R2, R11
+	CSEL LT, R5, R11, R12
+	WORD $0xfd400180 // ldr d0, [x12]
+	WORD $0xfc008420 // str d0, [x1], #8
+	WORD $0xbd400980 // ldr s0, [x12, #8]
+	WORD $0xbc004420 // str s0, [x1], #4
+	SUBS $8, R10
+	BGE cover8
+	CMN $8, R10
+	BEQ skip9
+	MOVD $12, R11
+	MUL R11, R10, R12
+	ADD R12, R1
+	LSL $2, R10, R11
+	ADD R11, R3
+	ADD R11, R4
+	MOVD ZR, R10
+	B cover8
+skip9:
+	ADD R8, R1
+	SUBS $1, R9
+	BGT loop7
+	B done1
+skip6:
+	CMP $2, R0
+	BNE skip10
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD offset_base+72(FP), R2
+	MOVD next_base+96(FP), R3
+	MOVD c_SourceAhead+176(FP), R4
+	ADD R4<<2, R1, R5
+	MOVD fill_base+48(FP), R4
+	MOVD c_Width+144(FP), R6
+	MOVD c_Down+152(FP), R7
+	LSL $2, R7, R8
+	LSL $3, R6, R7
+	SUB R7, R8, R9
+	MOVD c_Height+136(FP), R7
+loop11:
+	SUB $8, R6, R8
+cover12:
+	MOVW.P 16(R3), R10
+	LSL $2, R10, R11
+	WORD $0xf8ab68a0 // prfm pldl1keep, [x5, x11]
+	MOVW.P 16(R3), R10
+	LSL $2, R10, R11
+	WORD $0xf8ab68a0 // prfm pldl1keep, [x5, x11]
+	LDPSW.P 8(R2), (R10, R11)
+	CMP $0, R10
+	ADD R10<<2, R1, R12
+	CSEL LT, R4, R12, R10
+	WORD $0xfd400140 // ldr d0, [x10]
+	WORD $0xfc008400 // str d0, [x0], #8
+	CMP $0, R11
+	ADD R11<<2, R1, R10
+	CSEL LT, R4, R10, R11
+	WORD $0xfd400160 // ldr d0, [x11]
+	WORD $0xfc008400 // str d0, [x0], #8
+	LDPSW.P 8(R2), (R10, R11)
+	CMP $0, R10
+	ADD R10<<2, R1, R12
+	CSEL LT, R4, R12, R10
+	WORD $0xfd400140 // ldr d0, [x10]
+	WORD $0xfc008400 // str d0, [x0], #8
+	CMP $0, R11
+	ADD R11<<2, R1, R10
+	CSEL LT, R4, R10, R11
+	WORD $0xfd400160 // ldr d0, [x11]
+	WORD $0xfc008400 // str d0, [x0], #8
+	LDPSW.P 8(R2), (R10, R11)
+	CMP $0, R10
+	ADD R10<<2, R1, R12
+	CSEL LT, R4, R12, R10
+	WORD $0xfd400140 // ldr d0, [x10]
+	WORD $0xfc008400 // str d0, [x0], #8
+	CMP $0, R11
+	ADD R11<<2, R1, R10
+	CSEL LT, R4, R10, R11
+	WORD $0xfd400160 // ldr d0, [x11]
+	WORD $0xfc008400 // str d0, [x0], #8
+	LDPSW.P 8(R2), (R10, R11)
+	CMP $0, R10
+	ADD R10<<2, R1, R12
+	CSEL LT, R4, R12, R10
+	WORD $0xfd400140 // ldr d0, [x10]
+	WORD $0xfc008400 // str d0, [x0], #8
+	CMP $0, R11
+	ADD R11<<2, R1, R10
+	CSEL LT, R4, R10, R11
+	WORD $0xfd400160 // ldr d0, [x11]
+	WORD $0xfc008400 // str d0, [x0], #8
+	SUBS $8, R8
+	BGE cover12
+	CMN $8, R8
+	BEQ skip13
+	LSL $3, R8, R10
+	ADD R10, R0
+	LSL $2, R8, R10
+	ADD R10, R2
+	ADD R10, R3
+	MOVD ZR, R8
+	B cover12
+skip13:
+	ADD R9, R0
+	SUBS $1, R7
+	BGT loop11
+	B done1
+skip10:
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD offset_base+72(FP), R2
+	MOVD next_base+96(FP), R3
+	MOVD c_SourceAhead+176(FP), R4
+	ADD R4<<2, R1, R5
+	MOVD fill_base+48(FP), R4
+	MOVD c_Width+144(FP), R6
+	MOVD c_Down+152(FP), R7
+	LSL $2, R7, R8
+	LSL $2, R6, R7
+	SUB R7, R8, R9
+	MOVD c_Height+136(FP), R7
+loop14:
+	SUB $8, R6, R8
+cover15:
+	MOVW.P 16(R3), R10
+	LSL $2, R10, R11
+	WORD $0xf8ab68a0 // prfm pldl1keep, [x5, x11]
+	MOVW.P 16(R3), R10
+	LSL $2, R10, R11
+	WORD $0xf8ab68a0 // prfm pldl1keep, [x5, x11]
+	LDPSW.P 8(R2), (R10, R11)
+	CMP $0, R10
+	ADD R10<<2, R1, R12
+	CSEL LT, R4, R12, R10
+	WORD $0xbd400140 // ldr s0, [x10]
+	WORD $0xbc004400 // str s0, [x0], #4
+	CMP $0, R11
+	ADD R11<<2, R1, R10
+	CSEL LT, R4, R10, R11
+	WORD $0xbd400160 // ldr s0, [x11]
+	WORD $0xbc004400 // str s0, [x0], #4
+	LDPSW.P 8(R2), (R10, R11)
+	CMP $0, R10
+	ADD R10<<2, R1, R12
+	CSEL LT, R4, R12, R10
+	WORD $0xbd400140 // ldr s0, [x10]
+	WORD $0xbc004400 // str s0, [x0], #4
+	CMP $0, R11
+	ADD R11<<2, R1, R10
+	CSEL LT, R4, R10, R11
+	WORD $0xbd400160 // ldr s0, [x11]
+	WORD $0xbc004400 // str s0, [x0], #4
+	LDPSW.P 8(R2), (R10, R11)
+	CMP $0, R10
+	ADD R10<<2, R1, R12
+	CSEL LT, R4, R12, R10
+	WORD $0xbd400140 // ldr s0, [x10]
+	WORD $0xbc004400 // str s0, [x0], #4
+	CMP $0, R11
+	ADD R11<<2, R1, R10
+	CSEL LT, R4, R10, R11
+	WORD $0xbd400160 // ldr s0, [x11]
+	WORD $0xbc004400 // str s0, [x0], #4
+	LDPSW.P 8(R2), (R10, R11)
+	CMP $0, R10
+	ADD R10<<2, R1, R12
+	CSEL LT, R4, R12, R10
+	WORD $0xbd400140 // ldr s0, [x10]
+	WORD $0xbc004400 // str s0, [x0], #4
+	CMP $0, R11
+	ADD R11<<2, R1, R10
+	CSEL LT, R4, R10, R11
+	WORD $0xbd400160 // ldr s0, [x11]
+	WORD $0xbc004400 // str s0, [x0], #4
 	SUBS $8, R8
 	BGE cover15
 	CMN $8, R8
 	BEQ skip16
-	MADD R8, R0, R5, R0
-	MADD R8, R2, R6, R2
+	LSL $2, R8, R10
+	ADD R10, R0
+	LSL $2, R8, R10
+	ADD R10, R2
+	ADD R10, R3
 	MOVD ZR, R8
 	B cover15
 skip16:
-	ADD R3, R0
+	ADD R9, R0
 	SUBS $1, R7
 	BGT loop14
 done1:
+	RET
+
+TEXT ·CopyBytes(SB), NOSPLIT, $0-192
+	MOVD c_Channels+128(FP), R0
+	CMP $4, R0
+	BNE skip2
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD offset_base+72(FP), R3
+	MOVD next_base+96(FP), R4
+	MOVD c_SourceAhead+176(FP), R5
+	ADD R5<<0, R2, R6
+	MOVD fill_base+48(FP), R5
+	MOVD c_Width+144(FP), R7
+	MOVD c_Down+152(FP), R8
+	LSL $2, R7, R9
+	SUB R9, R8, R10
+	MOVD c_Height+136(FP), R8
+loop3:
+	SUB $8, R7, R9
+cover4:
+	MOVW.P 32(R4), R11
+	WORD $0xf8ab68c0 // prfm pldl1keep, [x6, x11]
+	LDPSW.P 8(R3), (R11, R12)
+	CMP $0, R11
+	ADD R11<<0, R2, R13
+	CSEL LT, R5, R13, R11
+	WORD $0xbd400160 // ldr s0, [x11]
+	WORD $0xbc004420 // str s0, [x1], #4
+	CMP $0, R12
+	ADD R12<<0, R2, R11
+	CSEL LT, R5, R11, R12
+	WORD $0xbd400180 // ldr s0, [x12]
+	WORD $0xbc004420 // str s0, [x1], #4
+	LDPSW.P 8(R3), (R11, R12)
+	CMP $0, R11
+	ADD R11<<0, R2, R13
+	CSEL LT, R5, R13, R11
+	WORD $0xbd400160 // ldr s0, [x11]
+	WORD $0xbc004420 // str s0, [x1], #4
+	CMP $0, R12
+	ADD R12<<0, R2, R11
+	CSEL LT, R5, R11, R12
+	WORD $0xbd400180 // ldr s0, [x12]
+	WORD $0xbc004420 // str s0, [x1], #4
+	LDPSW.P 8(R3), (R11, R12)
+	CMP $0, R11
+	ADD R11<<0, R2, R13
+	CSEL LT, R5, R13, R11
+	WORD $0xbd400160 // ldr s0, [x11]
+	WORD $0xbc004420 // str s0, [x1], #4
+	CMP $0, R12
+	ADD R12<<0, R2, R11
+	CSEL LT, R5, R11, R12
+	WORD $0xbd400180 // ldr s0, [x12]
+	WORD $0xbc004420 // str s0, [x1], #4
+	LDPSW.P 8(R3), (R11, R12)
+	CMP $0, R11
+	ADD R11<<0, R2, R13
+	CSEL LT, R5, R13, R11
+	WORD $0xbd400160 // ldr s0, [x11]
+	WORD $0xbc004420 // str s0, [x1], #4
+	CMP $0, R12
+	ADD R12<<0, R2, R11
+	CSEL LT, R5, R11, R12
+	WORD $0xbd400180 // ldr s0, [x12]
+	WORD $0xbc004420 // str s0, [x1], #4
+	SUBS $8, R9
+	BGE cover4
+	CMN $8, R9
+	BEQ skip5
+	LSL $2, R9, R11
+	ADD R11, R1
+	LSL $2, R9, R11
+	ADD R11, R3
+	ADD R11, R4
+	MOVD ZR, R9
+	B cover4
+skip5:
+	ADD R10, R1
+	SUBS $1, R8
+	BGT loop3
+	B done1
+skip2:
+	CMP $3, R0
+	BNE skip6
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD offset_base+72(FP), R3
+	MOVD next_base+96(FP), R4
+	MOVD c_SourceAhead+176(FP), R5
+	ADD R5<<0, R2, R6
+	MOVD fill_base+48(FP), R5
+	MOVD c_Width+144(FP), R7
+	MOVD c_Down+152(FP), R8
+	MOVD $3, R9
+	MUL R9, R7, R10
+	SUB R10, R8, R9
+	MOVD c_Height+136(FP), R8
+loop7:
+	SUB $8, R7, R10
+cover8:
+	MOVW.P 32(R4), R11
+	WORD $0xf8ab68c0 // prfm pldl1keep, [x6, x11]
+	LDPSW.P 8(R3), (R11, R12)
+	CMP $0, R11
+	ADD R11<<0, R2, R13
+	CSEL LT, R5, R13, R11
+	WORD $0x7d400160 // ldr h0, [x11]
+	WORD $0x7c002420 // str h0, [x1], #2
+	WORD $0x3d400960 // ldr b0, [x11, #2]
+	WORD $0x3c001420 // str b0, [x1], #1
+	CMP $0, R12
+	ADD R12<<0, R2, R11
+	CSEL LT, R5, R11, R12
+	WORD $0x7d400180 // ldr h0, [x12]
+	WORD $0x7c002420 // str h0, [x1], #2
+	WORD $0x3d400980 // ldr b0, [x12, #2]
+	WORD $0x3c001420 // str b0, [x1], #1
+	LDPSW.P 8(R3), (R11, R12)
+	CMP $0, R11
+	ADD R11<<0, R2, R13
+	CSEL LT, R5, R13, R11
+	WORD $0x7d400160 // ldr h0, [x11]
+	WORD $0x7c002420 // str h0, [x1], #2
+	WORD $0x3d400960 // ldr b0, [x11, #2]
+	WORD $0x3c001420 // str b0, [x1], #1
+	CMP $0, R12
+	ADD R12<<0, R2, R11
+	CSEL LT, R5, R11, R12
+	WORD $0x7d400180 // ldr h0, [x12]
+	WORD $0x7c002420 // str h0, [x1], #2
+	WORD $0x3d400980 // ldr b0, [x12, #2]
+	WORD $0x3c001420 // str b0, [x1], #1
+	LDPSW.P 8(R3), (R11, R12)
+	CMP $0, R11
+	ADD R11<<0, R2, R13
+	CSEL LT, R5, R13, R11
+	WORD $0x7d400160 // ldr h0, [x11]
+	WORD $0x7c002420 // str h0, [x1], #2
+	WORD $0x3d400960 // ldr b0, [x11, #2]
+	WORD $0x3c001420 // str b0, [x1], #1
+	CMP $0, R12
+	ADD R12<<0, R2, R11
+	CSEL LT, R5, R11, R12
+	WORD $0x7d400180 // ldr h0, [x12]
+	WORD $0x7c002420 // str h0, [x1], #2
+	WORD $0x3d400980 // ldr b0, [x12, #2]
+	WORD $0x3c001420 // str b0, [x1], #1
+	LDPSW.P 8(R3), (R11, R12)
+	CMP $0, R11
+	ADD R11<<0, R2, R13
+	CSEL LT, R5, R13, R11
+	WORD $0x7d400160 // ldr h0, [x11]
+	WORD $0x7c002420 // str h0, [x1], #2
+	WORD $0x3d400960 // ldr b0, [x11, #2]
+	WORD $0x3c001420 // str b0, [x1], #1
+	CMP $0, R12
+	ADD R12<<0, R2, R11
+	CSEL LT, R5, R11, R12
+	WORD $0x7d400180 // ldr h0, [x12]
+	WORD $0x7c002420 // str h0, [x1], #2
+	WORD $0x3d400980 // ldr b0, [x12, #2]
+	WORD $0x3c001420 // str b0, [x1], #1
+	SUBS $8, R10
+	BGE cover8
+	CMN $8, R10
+	BEQ skip9
+	MOVD $3, R11
+	MUL R11, R10, R12
+	ADD R12, R1
+	LSL $2, R10, R11
+	ADD R11, R3
+	ADD R11, R4
+	MOVD ZR, R10
+	B cover8
+skip9:
+	ADD R9, R1
+	SUBS $1, R8
+	BGT loop7
+	B done1
+skip6:
+	CMP $2, R0
+	BNE skip10
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD offset_base+72(FP), R2
+	MOVD next_base+96(FP), R3
+	MOVD c_SourceAhead+176(FP), R4
+	ADD R4<<0, R1, R5
+	MOVD fill_base+48(FP), R4
+	MOVD c_Width+144(FP), R6
+	MOVD c_Down+152(FP), R7
+	LSL $1, R6, R8
+	SUB R8, R7, R9
+	MOVD c_Height+136(FP), R7
+loop11:
+	SUB $8, R6, R8
+cover12:
+	MOVW.P 32(R3), R10
+	WORD $0xf8aa68a0 // prfm pldl1keep, [x5, x10]
+	LDPSW.P 8(R2), (R10, R11)
+	CMP $0, R10
+	ADD R10<<0, R1, R12
+	CSEL LT, R4, R12, R10
+	WORD $0x7d400140 // ldr h0, [x10]
+	WORD $0x7c002400 // str h0, [x0], #2
+	CMP $0, R11
+	ADD R11<<0, R1, R10
+	CSEL LT, R4, R10, R11
+	WORD $0x7d400160 // ldr h0, [x11]
+	WORD $0x7c002400 // str h0, [x0], #2
+	LDPSW.P 8(R2), (R10, R11)
+	CMP $0, R10
+	ADD R10<<0, R1, R12
+	CSEL LT, R4, R12, R10
+	WORD $0x7d400140 // ldr h0, [x10]
+	WORD $0x7c002400 // str h0, [x0], #2
+	CMP $0, R11
+	ADD R11<<0, R1, R10
+	CSEL LT, R4, R10, R11
+	WORD $0x7d400160 // ldr h0, [x11]
+	WORD $0x7c002400 // str h0, [x0], #2
+	LDPSW.P 8(R2), (R10, R11)
+	CMP $0, R10
+	ADD R10<<0, R1, R12
+	CSEL LT, R4, R12, R10
+	WORD $0x7d400140 // ldr h0, [x10]
+	WORD $0x7c002400 // str h0, [x0], #2
+	CMP $0, R11
+	ADD R11<<0, R1, R10
+	CSEL LT, R4, R10, R11
+	WORD $0x7d400160 // ldr h0, [x11]
+	WORD $0x7c002400 // str h0, [x0], #2
+	LDPSW.P 8(R2), (R10, R11)
+	CMP $0, R10
+	ADD R10<<0, R1, R12
+	CSEL LT, R4, R12, R10
+	WORD $0x7d400140 // ldr h0, [x10]
+	WORD $0x7c002400 // str h0, [x0], #2
+	CMP $0, R11
+	ADD R11<<0, R1, R10
+	CSEL LT, R4, R10, R11
+	WORD $0x7d400160 // ldr h0, [x11]
+	WORD $0x7c002400 // str h0, [x0], #2
+	SUBS $8, R8
+	BGE cover12
+	CMN $8, R8
+	BEQ skip13
+	LSL $1, R8, R10
+	ADD R10, R0
+	LSL $2, R8, R10
+	ADD R10, R2
+	ADD R10, R3
+	MOVD ZR, R8
+	B cover12
+skip13:
+	ADD R9, R0
+	SUBS $1, R7
+	BGT loop11
+	B done1
+skip10:
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD offset_base+72(FP), R2
+	MOVD next_base+96(FP), R3
+	MOVD c_SourceAhead+176(FP), R4
+	ADD R4<<0, R1, R5
+	MOVD fill_base+48(FP), R4
+	MOVD c_Width+144(FP), R6
+	MOVD c_Down+152(FP), R7
+	SUB R6, R7, R8
+	MOVD c_Height+136(FP), R7
+loop14:
+	SUB $8, R6, R9
+cover15:
+	MOVW.P 32(R3), R10
+	WORD $0xf8aa68a0 // prfm pldl1keep, [x5, x10]
+	LDPSW.P 8(R2), (R10, R11)
+	CMP $0, R10
+	ADD R10<<0, R1, R12
+	CSEL LT, R4, R12, R10
+	WORD $0x3d400140 // ldr b0, [x10]
+	WORD $0x3c001400 // str b0, [x0], #1
+	CMP $0, R11
+	ADD R11<<0, R1, R10
+	CSEL LT, R4, R10, R11
+	WORD $0x3d400160 // ldr b0, [x11]
+	WORD $0x3c001400 // str b0, [x0], #1
+	LDPSW.P 8(R2), (R10, R11)
+	CMP $0, R10
+	ADD R10<<0, R1, R12
+	CSEL LT, R4, R12, R10
+	WORD $0x3d400140 // ldr b0, [x10]
+	WORD $0x3c001400 // str b0, [x0], #1
+	CMP $0, R11
+	ADD R11<<0, R1, R10
+	CSEL LT, R4, R10, R11
+	WORD $0x3d400160 // ldr b0, [x11]
+	WORD $0x3c001400 // str b0, [x0], #1
+	LDPSW.P 8(R2), (R10, R11)
+	CMP $0, R10
+	ADD R10<<0, R1, R12
+	CSEL LT, R4, R12, R10
+	WORD $0x3d400140 // ldr b0, [x10]
+	WORD $0x3c001400 // str b0, [x0], #1
+	CMP $0, R11
+	ADD R11<<0, R1, R10
+	CSEL LT, R4, R10, R11
+	WORD $0x3d400160 // ldr b0, [x11]
+	WORD $0x3c001400 // str b0, [x0], #1
+	LDPSW.P 8(R2), (R10, R11)
+	CMP $0, R10
+	ADD R10<<0, R1, R12
+	CSEL LT, R4, R12, R10
+	WORD $0x3d400140 // ldr b0, [x10]
+	WORD $0x3c001400 // str b0, [x0], #1
+	CMP $0, R11
+	ADD R11<<0, R1, R10
+	CSEL LT, R4, R10, R11
+	WORD $0x3d400160 // ldr b0, [x11]
+	WORD $0x3c001400 // str b0, [x0], #1
+	SUBS $8, R9
+	BGE cover15
+	CMN $8, R9
+	BEQ skip16
+	ADD R9, R0
+	LSL $2, R9, R10
+	ADD R10, R2
+	ADD R10, R3
+	MOVD ZR, R9
+	B cover15
+skip16:
+	ADD R8, R0
+	SUBS $1, R7
+	BGT loop14
+done1:
+	RET
+
+TEXT ·DrawFloats32(SB), NOSPLIT, $0-193
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	MOVD c_Taps+120(FP), R0
+	CMP $2, R0
+	BNE skip2
+	MOVD c_Channels+128(FP), R0
+	CMP $4, R0
+	BNE skip4
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD offset_base+48(FP), R3
+	MOVD next_base+72(FP), R4
+	MOVD c_SourceAhead+176(FP), R5
+	ADD R5<<2, R2, R6
+	MOVD weight_base+96(FP), R5
+	MOVD c_SourceDown+160(FP), R7
+	LSL $2, R7, R8
+	MOVD c_Width+144(FP), R7
+	MOVD c_Down+152(FP), R9
+	LSL $2, R9, R10
+	LSL $4, R7, R9
+	SUB R9, R10, R11
+	MOVD c_Height+136(FP), R9
+loop5:
+	SUB $8, R7, R10
+cover6:
+	MOVW.P 16(R4), R12
+	LSL $2, R12, R13
+	WORD $0xf8ad68c0 // prfm pldl1keep, [x6, x13]
+	MOVW.P 16(R4), R12
+	LSL $2, R12, R13
+	WORD $0xf8ad68c0 // prfm pldl1keep, [x6, x13]
+	LDPSW.P 8(R3), (R12, R13)
+	ADD R12<<2, R2, R14
+	ADD R13<<2, R2, R12
+	LDPSW.P 8(R3), (R13, R15)
+	ADD R13<<2, R2, R16
+	ADD R15<<2, R2, R13
+	WORD $0x3dc820a2 // ldr q2, [x5, #8320]
+	WORD $0x4cc8a9c0 // ld1 {v0.4s, v1.4s}, [x14], x8
+	WORD $0x4f829003 // fmul v3.4s, v0.4s, v2.s[0]
+	WORD $0x4f829026 // fmul v6.4s, v1.4s, v2.s[0]
+	WORD $0x4cc8a980 // ld1 {v0.4s, v1.4s}, [x12], x8
+	WORD $0x4fa29007 // fmul v7.4s, v0.4s, v2.s[1]
+	WORD $0x4fa29028 // fmul v8.4s, v1.4s, v2.s[1]
+	WORD $0x4cc8aa00 // ld1 {v0.4s, v1.4s}, [x16], x8
+	WORD $0x4f829809 // fmul v9.4s, v0.4s, v2.s[2]
+	WORD $0x4f82982a // fmul v10.4s, v1.4s, v2.s[2]
+	WORD $0x4cc8a9a0 // ld1 {v0.4s, v1.4s}, [x13], x8
+	WORD $0x4fa2980b // fmul v11.4s, v0.4s, v2.s[3]
+	WORD $0x4fa2982c // fmul v12.4s, v1.4s, v2.s[3]
+	WORD $0x3dcc30a2 // ldr q2, [x5, #12480]
+	WORD $0x4cc8a9c0 // ld1 {v0.4s, v1.4s}, [x14], x8
+	WORD $0x4f821003 // fmla v3.4s, v0.4s, v2.s[0]
+	WORD $0x4f821026 // fmla v6.4s, v1.4s, v2.s[0]
+	WORD $0x4cc8a980 // ld1 {v0.4s, v1.4s}, [x12], x8
+	WORD $0x4fa21007 // fmla v7.4s, v0.4s, v2.s[1]
+	WORD $0x4fa21028 // fmla v8.4s, v1.4s, v2.s[1]
+	WORD $0x4cc8aa00 // ld1 {v0.4s, v1.4s}, [x16], x8
+	WORD $0x4f821809 // fmla v9.4s, v0.4s, v2.s[2]
+	WORD $0x4f82182a // fmla v10.4s, v1.4s, v2.s[2]
+	WORD $0x4cc8a9a0 // ld1 {v0.4s, v1.4s}, [x13], x8
+	WORD $0x4fa2180b // fmla v11.4s, v0.4s, v2.s[3]
+	WORD $0x4fa2182c // fmla v12.4s, v1.4s, v2.s[3]
+	WORD $0x4e893860 // zip1 v0.4s, v3.4s, v9.4s
+	WORD $0x4e8b38e1 // zip1 v1.4s, v7.4s, v11.4s
+	WORD $0x4e897862 // zip2 v2.4s, v3.4s, v9.4s
+	WORD $0x4e8b78e3 // zip2 v3.4s, v7.4s, v11.4s
+	WORD $0x4e813807 // zip1 v7.4s, v0.4s, v1.4s
+	WORD $0x4e833849 // zip1 v9.4s, v2.4s, v3.4s
+	WORD $0x4e81780b // zip2 v11.4s, v0.4s, v1.4s
+	WORD $0x4e83784d // zip2 v13.4s, v2.4s, v3.4s
+	WORD $0x3dc000ae // ldr q14, [x5]
+	WORD $0x6e27ddc0 // fmul v0.4s, v14.4s, v7.4s
+	WORD $0x6e2bddc1 // fmul v1.4s, v14.4s, v11.4s
+	WORD $0x6e29ddc2 // fmul v2.4s, v14.4s, v9.4s
+	WORD $0x6e2dddc3 // fmul v3.4s, v14.4s, v13.4s
+	WORD $0x4e8a38c7 // zip1 v7.4s, v6.4s, v10.4s
+	WORD $0x4e8c3909 // zip1 v9.4s, v8.4s, v12.4s
+	WORD $0x4e8a78cb // zip2 v11.4s, v6.4s, v10.4s
+	WORD $0x4e8c7906 // zip2 v6.4s, v8.4s, v12.4s
+	WORD $0x4e8938e8 // zip1 v8.4s, v7.4s, v9.4s
+	WORD $0x4e86396a // zip1 v10.4s, v11.4s, v6.4s
+	WORD $0x4e8978ec // zip2 v12.4s, v7.4s, v9.4s
+	WORD $0x4e867967 // zip2 v7.4s, v11.4s, v6.4s
+	WORD $0x3dc410a6 // ldr q6, [x5, #4160]
+	WORD $0x4e28ccc0 // fmla v0.4s, v6.4s, v8.4s
+	WORD $0x4e2cccc1 // fmla v1.4s, v6.4s, v12.4s
+	WORD $0x4e2accc2 // fmla v2.4s, v6.4s, v10.4s
+	WORD $0x4e27ccc3 // fmla v3.4s, v6.4s, v7.4s
+	WORD $0x4e20f484 // fmax v4.4s, v4.4s, v0.4s
+	WORD $0x4e21f484 // fmax v4.4s, v4.4s, v1.4s
+	WORD $0x4e22f484 // fmax v4.4s, v4.4s, v2.4s
+	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
+	WORD $0x4c9f0820 // st4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x1], #64
+	LDPSW.P 8(R3), (R12, R13)
+	ADD R12<<2, R2, R14
+	ADD R13<<2, R2, R12
+	LDPSW.P 8(R3), (R13, R15)
+	ADD R13<<2, R2, R16
+	ADD R15<<2, R2, R13
+	WORD $0x3dc824a2 // ldr q2, [x5, #8336]
+	WORD $0x4cc8a9c0 // ld1 {v0.4s, v1.4s}, [x14], x8
+	WORD $0x4f829003 // fmul v3.4s, v0.4s, v2.s[0]
+	WORD $0x4f829026 // fmul v6.4s, v1.4s, v2.s[0]
+	WORD $0x4cc8a980 // ld1 {v0.4s, v1.4s}, [x12], x8
+	WORD $0x4fa29007 // fmul v7.4s, v0.4s, v2.s[1]
+	WORD $0x4fa29028 // fmul v8.4s, v1.4s, v2.s[1]
+	WORD $0x4cc8aa00 // ld1 {v0.4s, v1.4s}, [x16], x8
+	WORD $0x4f829809 // fmul v9.4s, v0.4s, v2.s[2]
+	WORD $0x4f82982a // fmul v10.4s, v1.4s, v2.s[2]
+	WORD $0x4cc8a9a0 // ld1 {v0.4s, v1.4s}, [x13], x8
+	WORD $0x4fa2980b // fmul v11.4s, v0.4s, v2.s[3]
+	WORD $0x4fa2982c // fmul v12.4s, v1.4s, v2.s[3]
+	WORD $0x3dcc34a2 // ldr q2, [x5, #12496]
+	WORD $0x4cc8a9c0 // ld1 {v0.4s, v1.4s}, [x14], x8
+	WORD $0x4f821003 // fmla v3.4s, v0.4s, v2.s[0]
+	WORD $0x4f821026 // fmla v6.4s, v1.4s, v2.s[0]
+	WORD $0x4cc8a980 // ld1 {v0.4s, v1.4s}, [x12], x8
+	WORD $0x4fa21007 // fmla v7.4s, v0.4s, v2.s[1]
+	WORD $0x4fa21028 // fmla v8.4s, v1.4s, v2.s[1]
+	WORD $0x4cc8aa00 // ld1 {v0.4s, v1.4s}, [x16], x8
+	WORD $0x4f821809 // fmla v9.4s, v0.4s, v2.s[2]
+	WORD $0x4f82182a // fmla v10.4s, v1.4s, v2.s[2]
+	WORD $0x4cc8a9a0 // ld1 {v0.4s, v1.4s}, [x13], x8
+	WORD $0x4fa2180b // fmla v11.4s, v0.4s, v2.s[3]
+	WORD $0x4fa2182c // fmla v12.4s, v1.4s, v2.s[3]
+	WORD $0x4e893860 // zip1 v0.4s, v3.4s, v9.4s
+	WORD $0x4e8b38e1 // zip1 v1.4s, v7.4s, v11.4s
+	WORD $0x4e897862 // zip2 v2.4s, v3.4s, v9.4s
+	WORD $0x4e8b78e3 // zip2 v3.4s, v7.4s, v11.4s
+	WORD $0x4e813807 // zip1 v7.4s, v0.4s, v1.4s
+	WORD $0x4e833849 // zip1 v9.4s, v2.4s, v3.4s
+	WORD $0x4e81780b // zip2 v11.4s, v0.4s, v1.4s
+	WORD $0x4e83784d // zip2 v13.4s, v2.4s, v3.4s
+	WORD $0x3dc004ae // ldr q14, [x5, #16]
+	WORD $0x6e27ddc0 // fmul v0.4s, v14.4s, v7.4s
+	WORD $0x6e2bddc1 // fmul v1.4s, v14.4s, v11.4s
+	WORD $0x6e29ddc2 // fmul v2.4s, v14.4s, v9.4s
+	WORD $0x6e2dddc3 // fmul v3.4s, v14.4s, v13.4s
+	WORD $0x4e8a38c7 // zip1 v7.4s, v6.4s, v10.4s
+	WORD $0x4e8c3909 // zip1 v9.4s, v8.4s, v12.4s
+	WORD $0x4e8a78cb // zip2 v11.4s, v6.4s, v10.4s
+	WORD $0x4e8c7906 // zip2 v6.4s, v8.4s, v12.4s
+	WORD $0x4e8938e8 // zip1 v8.4s, v7.4s, v9.4s
+	WORD $0x4e86396a // zip1 v10.4s, v11.4s, v6.4s
+	WORD $0x4e8978ec // zip2 v12.4s, v7.4s, v9.4s
+	WORD $0x4e867967 // zip2 v7.4s, v11.4s, v6.4s
+	WORD $0x3dc414a6 // ldr q6, [x5, #4176]
+	WORD $0x4e28ccc0 // fmla v0.4s, v6.4s, v8.4s
+	WORD $0x4e2cccc1 // fmla v1.4s, v6.4s, v12.4s
+	WORD $0x4e2accc2 // fmla v2.4s, v6.4s, v10.4s
+	WORD $0x4e27ccc3 // fmla v3.4s, v6.4s, v7.4s
+	WORD $0x4e20f4a5 // fmax v5.4s, v5.4s, v0.4s
+	WORD $0x4e21f4a5 // fmax v5.4s, v5.4s, v1.4s
+	WORD $0x4e22f4a5 // fmax v5.4s, v5.4s, v2.4s
+	WORD $0x4e23f4a5 // fmax v5.4s, v5.4s, v3.4s
+	WORD $0x4c9f0820 // st4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x1], #64
+	ADD $32, R5
+	SUBS $8, R10
+	BGE cover6
+	CMN $8, R10
+	BEQ skip7
+	LSL $4, R10, R12
+	ADD R12, R1
+	LSL $2, R10, R12
+	ADD R12, R3
+	ADD R12, R4
+	ADD R12, R5
+	MOVD ZR, R10
+	B cover6
+skip7:
+	ADD R11, R1
+	SUBS $1, R9
+	BGT loop5
+	B done3
+skip4:
+	CMP $3, R0
+	BNE skip8
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD offset_base+48(FP), R3
+	MOVD next_base+72(FP), R4
+	MOVD c_SourceAhead+176(FP), R5
+	ADD R5<<2, R2, R6
+	MOVD weight_base+96(FP), R5
+	MOVD c_SourceDown+160(FP), R7
+	LSL $2, R7, R8
+	MOVD c_Width+144(FP), R7
+	MOVD c_Down+152(FP), R9
+	LSL $2, R9, R10
+	MOVD $12, R9
+	MUL R9, R7, R11
+	SUB R11, R10, R9
+	MOVD c_Height+136(FP), R10
+loop9:
+	SUB $8, R7, R11
+cover10:
+	MOVW.P 16(R4), R12
+	LSL $2, R12, R13
+	WORD $0xf8ad68c0 // prfm pldl1keep, [x6, x13]
+	MOVW.P 16(R4), R12
+	LSL $2, R12, R13
+	WORD $0xf8ad68c0 // prfm pldl1keep, [x6, x13]
+	LDPSW.P 8(R3), (R12, R13)
+	ADD R12<<2, R2, R14
+	ADD R13<<2, R2, R12
+	LDPSW.P 8(R3), (R13, R15)
+	ADD R13<<2, R2, R16
+	ADD R15<<2, R2, R13
+	WORD $0x3dc820a0 // ldr q0, [x5, #8320]
+	WORD $0xfd4009c1 // ldr d1, [x14, #16]
+	WORD $0x4cc879c2 // ld1 {v2.4s}, [x14], x8
+	WORD $0x4f809043 // fmul v3.4s, v2.4s, v0.s[0]
+	WORD $0x4f809026 // fmul v6.4s, v1.4s, v0.s[0]
+	WORD $0xfd400981 // ldr d1, [x12, #16]
+	WORD $0x4cc87982 // ld1 {v2.4s}, [x12], x8
+	WORD $0x4fa09047 // fmul v7.4s, v2.4s, v0.s[1]
+	WORD $0x4fa09028 // fmul v8.4s, v1.4s, v0.s[1]
+	WORD $0xfd400a01 // ldr d1, [x16, #16]
+	WORD $0x4cc87a02 // ld1 {v2.4s}, [x16], x8
+	WORD $0x4f809849 // fmul v9.4s, v2.4s, v0.s[2]
+	WORD $0x4f80982a // fmul v10.4s, v1.4s, v0.s[2]
+	WORD $0xfd4009a1 // ldr d1, [x13, #16]
+	WORD $0x4cc879a2 // ld1 {v2.4s}, [x13], x8
+	WORD $0x4fa0984b // fmul v11.4s, v2.4s, v0.s[3]
+	WORD $0x4fa0982c // fmul v12.4s, v1.4s, v0.s[3]
+	WORD $0x3dcc30a0 // ldr q0, [x5, #12480]
+	WORD $0xfd4009c1 // ldr d1, [x14, #16]
+	WORD $0x4cc879c2 // ld1 {v2.4s}, [x14], x8
+	WORD $0x4f801043 // fmla v3.4s, v2.4s, v0.s[0]
+	WORD $0x4f801026 // fmla v6.4s, v1.4s, v0.s[0]
+	WORD $0xfd400981 // ldr d1, [x12, #16]
+	WORD $0x4cc87982 // ld1 {v2.4s}, [x12], x8
+	WORD $0x4fa01047 // fmla v7.4s, v2.4s, v0.s[1]
+	WORD $0x4fa01028 // fmla v8.4s, v1.4s, v0.s[1]
+	WORD $0xfd400a01 // ldr d1, [x16, #16]
+	WORD $0x4cc87a02 // ld1 {v2.4s}, [x16], x8
+	WORD $0x4f801849 // fmla v9.4s, v2.4s, v0.s[2]
+	WORD $0x4f80182a // fmla v10.4s, v1.4s, v0.s[2]
+	WORD $0xfd4009a1 // ldr d1, [x13, #16]
+	WORD $0x4cc879a2 // ld1 {v2.4s}, [x13], x8
+	WORD $0x4fa0184b // fmla v11.4s, v2.4s, v0.s[3]
+	WORD $0x4fa0182c // fmla v12.4s, v1.4s, v0.s[3]
+	WORD $0x4e893860 // zip1 v0.4s, v3.4s, v9.4s
+	WORD $0x4e8b38e1 // zip1 v1.4s, v7.4s, v11.4s
+	WORD $0x4e897862 // zip2 v2.4s, v3.4s, v9.4s
+	WORD $0x4e8b78e3 // zip2 v3.4s, v7.4s, v11.4s
+	WORD $0x4e813807 // zip1 v7.4s, v0.4s, v1.4s
+	WORD $0x4e833849 // zip1 v9.4s, v2.4s, v3.4s
+	WORD $0x4e81780b // zip2 v11.4s, v0.4s, v1.4s
+	WORD $0x4e83784d // zip2 v13.4s, v2.4s, v3.4s
+	WORD $0x3dc000a3 // ldr q3, [x5]
+	WORD $0x6e27dc60 // fmul v0.4s, v3.4s, v7.4s
+	WORD $0x6e2bdc61 // fmul v1.4s, v3.4s, v11.4s
+	WORD $0x6e29dc62 // fmul v2.4s, v3.4s, v9.4s
+	WORD $0x3dc410a3 // ldr q3, [x5, #4160]
+	WORD $0x4e2dcc60 // fmla v0.4s, v3.4s, v13.4s
+	WORD $0x4e8a38c7 // zip1 v7.4s, v6.4s, v10.4s
+	WORD $0x4e8c3906 // zip1 v6.4s, v8.4s, v12.4s
+	WORD $0x4e8638e8 // zip1 v8.4s, v7.4s, v6.4s
+	WORD $0x4e8678e9 // zip2 v9.4s, v7.4s, v6.4s
+	WORD $0x4e28cc61 // fmla v1.4s, v3.4s, v8.4s
+	WORD $0x4e29cc62 // fmla v2.4s, v3.4s, v9.4s
+	WORD $0x4e20f484 // fmax v4.4s, v4.4s, v0.4s
+	WORD $0x4e21f484 // fmax v4.4s, v4.4s, v1.4s
+	WORD $0x4e22f484 // fmax v4.4s, v4.4s, v2.4s
+	WORD $0x4c9f4820 // st3 {v0.4s, v1.4s, v2.4s}, [x1], #48
+	LDPSW.P 8(R3), (R12, R13)
+	ADD R12<<2, R2, R14
+	ADD R13<<2, R2, R12
+	LDPSW.P 8(R3), (R13, R15)
+	ADD R13<<2, R2, R16
+	ADD R15<<2, R2, R13
+	WORD $0x3dc824a0 // ldr q0, [x5, #8336]
+	WORD $0xfd4009c1 // ldr d1, [x14, #16]
+	WORD $0x4cc879c2 // ld1 {v2.4s}, [x14], x8
+	WORD $0x4f809043 // fmul v3.4s, v2.4s, v0.s[0]
+	WORD $0x4f809026 // fmul v6.4s, v1.4s, v0.s[0]
+	WORD $0xfd400981 // ldr d1, [x12, #16]
+	WORD $0x4cc87982 // ld1 {v2.4s}, [x12], x8
+	WORD $0x4fa09047 // fmul v7.4s, v2.4s, v0.s[1]
+	WORD $0x4fa09028 // fmul v8.4s, v1.4s, v0.s[1]
+	WORD $0xfd400a01 // ldr d1, [x16, #16]
+	WORD $0x4cc87a02 // ld1 {v2.4s}, [x16], x8
+	WORD $0x4f809849 // fmul v9.4s, v2.4s, v0.s[2]
+	WORD $0x4f80982a // fmul v10.4s, v1.4s, v0.s[2]
+	WORD $0xfd4009a1 // ldr d1, [x13, #16]
+	WORD $0x4cc879a2 // ld1 {v2.4s}, [x13], x8
+	WORD $0x4fa0984b // fmul v11.4s, v2.4s, v0.s[3]
+	WORD $0x4fa0982c // fmul v12.4s, v1.4s, v0.s[3]
+	WORD $0x3dcc34a0 // ldr q0, [x5, #12496]
+	WORD $0xfd4009c1 // ldr d1, [x14, #16]
+	WORD $0x4cc879c2 // ld1 {v2.4s}, [x14], x8
+	WORD $0x4f801043 // fmla v3.4s, v2.4s, v0.s[0]
+	WORD $0x4f801026 // fmla v6.4s, v1.4s, v0.s[0]
+	WORD $0xfd400981 // ldr d1, [x12, #16]
+	WORD $0x4cc87982 // ld1 {v2.4s}, [x12], x8
+	WORD $0x4fa01047 // fmla v7.4s, v2.4s, v0.s[1]
+	WORD $0x4fa01028 // fmla v8.4s, v1.4s, v0.s[1]
+	WORD $0xfd400a01 // ldr d1, [x16, #16]
+	WORD $0x4cc87a02 // ld1 {v2.4s}, [x16], x8
+	WORD $0x4f801849 // fmla v9.4s, v2.4s, v0.s[2]
+	WORD $0x4f80182a // fmla v10.4s, v1.4s, v0.s[2]
+	WORD $0xfd4009a1 // ldr d1, [x13, #16]
+	WORD $0x4cc879a2 // ld1 {v2.4s}, [x13], x8
+	WORD $0x4fa0184b // fmla v11.4s, v2.4s, v0.s[3]
+	WORD $0x4fa0182c // fmla v12.4s, v1.4s, v0.s[3]
+	WORD $0x4e893860 // zip1 v0.4s, v3.4s, v9.4s
+	WORD $0x4e8b38e1 // zip1 v1.4s, v7.4s, v11.4s
+	WORD $0x4e897862 // zip2 v2.4s, v3.4s, v9.4s
+	WORD $0x4e8b78e3 // zip2 v3.4s, v7.4s, v11.4s
+	WORD $0x4e813807 // zip1 v7.4s, v0.4s, v1.4s
+	WORD $0x4e833849 // zip1 v9.4s, v2.4s, v3.4s
+	WORD $0x4e81780b // zip2 v11.4s, v0.4s, v1.4s
+	WORD $0x4e83784d // zip2 v13.4s, v2.4s, v3.4s
+	WORD $0x3dc004a3 // ldr q3, [x5, #16]
+	WORD $0x6e27dc60 // fmul v0.4s, v3.4s, v7.4s
+	WORD $0x6e2bdc61 // fmul v1.4s, v3.4s, v11.4s
+	WORD $0x6e29dc62 // fmul v2.4s, v3.4s, v9.4s
+	WORD $0x3dc414a3 // ldr q3, [x5, #4176]
+	WORD $0x4e2dcc60 // fmla v0.4s, v3.4s, v13.4s
+	WORD $0x4e8a38c7 // zip1 v7.4s, v6.4s, v10.4s
+	WORD $0x4e8c3906 // zip1 v6.4s, v8.4s, v12.4s
+	WORD $0x4e8638e8 // zip1 v8.4s, v7.4s, v6.4s
+	WORD $0x4e8678e9 // zip2 v9.4s, v7.4s, v6.4s
+	WORD $0x4e28cc61 // fmla v1.4s, v3.4s, v8.4s
+	WORD $0x4e29cc62 // fmla v2.4s, v3.4s, v9.4s
+	WORD $0x4e20f4a5 // fmax v5.4s, v5.4s, v0.4s
+	WORD $0x4e21f4a5 // fmax v5.4s, v5.4s, v1.4s
+	WORD $0x4e22f4a5 // fmax v5.4s, v5.4s, v2.4s
+	WORD $0x4c9f4820 // st3 {v0.4s, v1.4s, v2.4s}, [x1], #48
+	ADD $32, R5
+	SUBS $8, R11
+	BGE cover10
+	CMN $8, R11
+	BEQ skip11
+	MOVD $12, R12
+	MUL R12, R11, R13
+	ADD R13, R1
+	LSL $2, R11, R12
+	ADD R12, R3
+	ADD R12, R4
+	ADD R12, R5
+	MOVD ZR, R11
+	B cover10
+skip11:
+	ADD R9, R1
+	SUBS $1, R10
+	BGT loop9
+	B done3
+skip8:
+	CMP $2, R0
+	BNE skip12
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD offset_base+48(FP), R2
+	MOVD next_base+72(FP), R3
+	MOVD c_SourceAhead+176(FP), R4
+	ADD R4<<2, R1, R5
+	MOVD weight_base+96(FP), R4
+	MOVD c_SourceDown+160(FP), R6
+	LSL $2, R6, R7
+	MOVD c_Width+144(FP), R6
+	MOVD c_Down+152(FP), R8
+	LSL $2, R8, R9
+	LSL $3, R6, R8
+	SUB R8, R9, R10
+	MOVD c_Height+136(FP), R8
+loop13:
+	SUB $8, R6, R9
+cover14:
+	MOVW.P 16(R3), R11
+	LSL $2, R11, R12
+	WORD $0xf8ac68a0 // prfm pldl1keep, [x5, x12]
+	MOVW.P 16(R3), R11
+	LSL $2, R11, R12
+	WORD $0xf8ac68a0 // prfm pldl1keep, [x5, x12]
+	LDPSW.P 8(R2), (R11, R12)
+	ADD R11<<2, R1, R13
+	ADD R12<<2, R1, R11
+	LDPSW.P 8(R2), (R12, R14)
+	ADD R12<<2, R1, R15
+	ADD R14<<2, R1, R12
+	WORD $0x3dc82080 // ldr q0, [x4, #8320]
+	WORD $0x4cc779a1 // ld1 {v1.4s}, [x13], x7
+	WORD $0x4f809022 // fmul v2.4s, v1.4s, v0.s[0]
+	WORD $0x4cc77961 // ld1 {v1.4s}, [x11], x7
+	WORD $0x4fa09023 // fmul v3.4s, v1.4s, v0.s[1]
+	WORD $0x4cc779e1 // ld1 {v1.4s}, [x15], x7
+	WORD $0x4f809826 // fmul v6.4s, v1.4s, v0.s[2]
+	WORD $0x4cc77981 // ld1 {v1.4s}, [x12], x7
+	WORD $0x4fa09827 // fmul v7.4s, v1.4s, v0.s[3]
+	WORD $0x3dcc3080 // ldr q0, [x4, #12480]
+	WORD $0x4cc779a1 // ld1 {v1.4s}, [x13], x7
+	WORD $0x4f801022 // fmla v2.4s, v1.4s, v0.s[0]
+	WORD $0x4cc77961 // ld1 {v1.4s}, [x11], x7
+	WORD $0x4fa01023 // fmla v3.4s, v1.4s, v0.s[1]
+	WORD $0x4cc779e1 // ld1 {v1.4s}, [x15], x7
+	WORD $0x4f801826 // fmla v6.4s, v1.4s, v0.s[2]
+	WORD $0x4cc77981 // ld1 {v1.4s}, [x12], x7
+	WORD $0x4fa01827 // fmla v7.4s, v1.4s, v0.s[3]
+	WORD $0x4e863840 // zip1 v0.4s, v2.4s, v6.4s
+	WORD $0x4e873861 // zip1 v1.4s, v3.4s, v7.4s
+	WORD $0x4e867848 // zip2 v8.4s, v2.4s, v6.4s
+	WORD $0x4e877862 // zip2 v2.4s, v3.4s, v7.4s
+	WORD $0x4e813803 // zip1 v3.4s, v0.4s, v1.4s
+	WORD $0x4e823906 // zip1 v6.4s, v8.4s, v2.4s
+	WORD $0x4e817807 // zip2 v7.4s, v0.4s, v1.4s
+	WORD $0x4e827909 // zip2 v9.4s, v8.4s, v2.4s
+	WORD $0x3dc00082 // ldr q2, [x4]
+	WORD $0x6e23dc40 // fmul v0.4s, v2.4s, v3.4s
+	WORD $0x6e27dc41 // fmul v1.4s, v2.4s, v7.4s
+	WORD $0x3dc41082 // ldr q2, [x4, #4160]
+	WORD $0x4e26cc40 // fmla v0.4s, v2.4s, v6.4s
+	WORD $0x4e29cc41 // fmla v1.4s, v2.4s, v9.4s
+	WORD $0x4e20f484 // fmax v4.4s, v4.4s, v0.4s
+	WORD $0x4e21f484 // fmax v4.4s, v4.4s, v1.4s
+	WORD $0x4c9f8800 // st2 {v0.4s, v1.4s}, [x0], #32
+	LDPSW.P 8(R2), (R11, R12)
+	ADD R11<<2, R1, R13
+	ADD R12<<2, R1, R11
+	LDPSW.P 8(R2), (R12, R14)
+	ADD R12<<2, R1, R15
+	ADD R14<<2, R1, R12
+	WORD $0x3dc82480 // ldr q0, [x4, #8336]
+	WORD $0x4cc779a1 // ld1 {v1.4s}, [x13], x7
+	WORD $0x4f809022 // fmul v2.4s, v1.4s, v0.s[0]
+	WORD $0x4cc77961 // ld1 {v1.4s}, [x11], x7
+	WORD $0x4fa09023 // fmul v3.4s, v1.4s, v0.s[1]
+	WORD $0x4cc779e1 // ld1 {v1.4s}, [x15], x7
+	WORD $0x4f809826 // fmul v6.4s, v1.4s, v0.s[2]
+	WORD $0x4cc77981 // ld1 {v1.4s}, [x12], x7
+	WORD $0x4fa09827 // fmul v7.4s, v1.4s, v0.s[3]
+	WORD $0x3dcc3480 // ldr q0, [x4, #12496]
+	WORD $0x4cc779a1 // ld1 {v1.4s}, [x13], x7
+	WORD $0x4f801022 // fmla v2.4s, v1.4s, v0.s[0]
+	WORD $0x4cc77961 // ld1 {v1.4s}, [x11], x7
+	WORD $0x4fa01023 // fmla v3.4s, v1.4s, v0.s[1]
+	WORD $0x4cc779e1 // ld1 {v1.4s}, [x15], x7
+	WORD $0x4f801826 // fmla v6.4s, v1.4s, v0.s[2]
+	WORD $0x4cc77981 // ld1 {v1.4s}, [x12], x7
+	WORD $0x4fa01827 // fmla v7.4s, v1.4s, v0.s[3]
+	WORD $0x4e863840 // zip1 v0.4s, v2.4s, v6.4s
+	WORD $0x4e873861 // zip1 v1.4s, v3.4s, v7.4s
+	WORD $0x4e867848 // zip2 v8.4s, v2.4s, v6.4s
+	WORD $0x4e877862 // zip2 v2.4s, v3.4s, v7.4s
+	WORD $0x4e813803 // zip1 v3.4s, v0.4s, v1.4s
+	WORD $0x4e823906 // zip1 v6.4s, v8.4s, v2.4s
+	WORD $0x4e817807 // zip2 v7.4s, v0.4s, v1.4s
+	WORD $0x4e827909 // zip2 v9.4s, v8.4s, v2.4s
+	WORD $0x3dc00482 // ldr q2, [x4, #16]
+	WORD $0x6e23dc40 // fmul v0.4s, v2.4s, v3.4s
+	WORD $0x6e27dc41 // fmul v1.4s, v2.4s, v7.4s
+	WORD $0x3dc41482 // ldr q2, [x4, #4176]
+	WORD $0x4e26cc40 // fmla v0.4s, v2.4s, v6.4s
+	WORD $0x4e29cc41 // fmla v1.4s, v2.4s, v9.4s
+	WORD $0x4e20f4a5 // fmax v5.4s, v5.4s, v0.4s
+	WORD $0x4e21f4a5 // fmax v5.4s, v5.4s, v1.4s
+	WORD $0x4c9f8800 // st2 {v0.4s, v1.4s}, [x0], #32
+	ADD $32, R4
+	SUBS $8, R9
+	BGE cover14
+	CMN $8, R9
+	BEQ skip15
+	LSL $3, R9, R11
+	ADD R11, R0
+	LSL $2, R9, R11
+	ADD R11, R2
+	ADD R11, R3
+	ADD R11, R4
+	MOVD ZR, R9
+	B cover14
+skip15:
+	ADD R10, R0
+	SUBS $1, R8
+	BGT loop13
+	B done3
+skip12:
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD offset_base+48(FP), R2
+	MOVD next_base+72(FP), R3
+	MOVD c_SourceAhead+176(FP), R4
+	ADD R4<<2, R1, R5
+	MOVD weight_base+96(FP), R4
+	MOVD c_SourceDown+160(FP), R6
+	LSL $2, R6, R7
+	MOVD $4160, R6
+	MOVD c_Width+144(FP), R8
+	MOVD c_Down+152(FP), R9
+	LSL $2, R9, R10
+	LSL $2, R8, R9
+	SUB R9, R10, R11
+	MOVD c_Height+136(FP), R9
+loop16:
+	SUB $8, R8, R10
+cover17:
+	MOVW.P 16(R3), R12
+	LSL $2, R12, R13
+	WORD $0xf8ad68a0 // prfm pldl1keep, [x5, x13]
+	MOVW.P 16(R3), R12
+	LSL $2, R12, R13
+	WORD $0xf8ad68a0 // prfm pldl1keep, [x5, x13]
+	MOVD R4, R12
+	WORD $0x4cc6a980 // ld1 {v0.4s, v1.4s}, [x12], x6
+	WORD $0x4cc6a982 // ld1 {v2.4s, v3.4s}, [x12], x6
+	LDPSW.P 8(R2), (R13, R14)
+	ADD R13<<2, R1, R15
+	ADD R14<<2, R1, R13
+	LDPSW.P 8(R2), (R14, R16)
+	ADD R14<<2, R1, R17
+	ADD R16<<2, R1, R14
+	LDPSW.P 8(R2), (R16, R19)
+	ADD R16<<2, R1, R20
+	ADD R19<<2, R1, R16
+	LDPSW.P 8(R2), (R19, R21)
+	ADD R19<<2, R1, R22
+	ADD R21<<2, R1, R19
+	WORD $0x0cc779e6 // ld1 {v6.2s}, [x15], x7
+	WORD $0x4dc785a6 // ld1 {v6.d}[1], [x13], x7
+	WORD $0x0cc77a27 // ld1 {v7.2s}, [x17], x7
+	WORD $0x4dc785c7 // ld1 {v7.d}[1], [x14], x7
+	WORD $0x4e8718c8 // uzp1 v8.4s, v6.4s, v7.4s
+	WORD $0x4e8758c9 // uzp2 v9.4s, v6.4s, v7.4s
+	WORD $0x0cc77a86 // ld1 {v6.2s}, [x20], x7
+	WORD $0x4dc78606 // ld1 {v6.d}[1], [x16], x7
+	WORD $0x0cc77ac7 // ld1 {v7.2s}, [x22], x7
+	WORD $0x4dc78667 // ld1 {v7.d}[1], [x19], x7
+	WORD $0x4e8718ca // uzp1 v10.4s, v6.4s, v7.4s
+	WORD $0x4e8758cb // uzp2 v11.4s, v6.4s, v7.4s
+	WORD $0x6e28dc06 // fmul v6.4s, v0.4s, v8.4s
+	WORD $0x6e2adc27 // fmul v7.4s, v1.4s, v10.4s
+	WORD $0x4e29cc46 // fmla v6.4s, v2.4s, v9.4s
+	WORD $0x4e2bcc67 // fmla v7.4s, v3.4s, v11.4s
+	WORD $0xfd4001e8 // ldr d8, [x15]
+	WORD $0x4d4085a8 // ld1 {v8.d}[1], [x13]
+	WORD $0xfd400229 // ldr d9, [x17]
+	WORD $0x4d4085c9 // ld1 {v9.d}[1], [x14]
+	WORD $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
+	WORD $0x4e89590b // uzp2 v11.4s, v8.4s, v9.4s
+	WORD $0xfd400288 // ldr d8, [x20]
+	WORD $0x4d408608 // ld1 {v8.d}[1], [x16]
+	WORD $0xfd4002c9 // ldr d9, [x22]
+	WORD $0x4d408669 // ld1 {v9.d}[1], [x19]
+	WORD $0x4e89190c // uzp1 v12.4s, v8.4s, v9.4s
+	WORD $0x4e89590d // uzp2 v13.4s, v8.4s, v9.4s
+	WORD $0x6e2adc08 // fmul v8.4s, v0.4s, v10.4s
+	WORD $0x6e2cdc29 // fmul v9.4s, v1.4s, v12.4s
+	WORD $0x4e2bcc48 // fmla v8.4s, v2.4s, v11.4s
+	WORD $0x4e2dcc69 // fmla v9.4s, v3.4s, v13.4s
+	WORD $0x4cc6a980 // ld1 {v0.4s, v1.4s}, [x12], x6
+	WORD $0x4cc6a982 // ld1 {v2.4s, v3.4s}, [x12], x6
+	WORD $0x6e26dc0a // fmul v10.4s, v0.4s, v6.4s
+	WORD $0x6e27dc20 // fmul v0.4s, v1.4s, v7.4s
+	WORD $0x4e28cc4a // fmla v10.4s, v2.4s, v8.4s
+	WORD $0x4e29cc60 // fmla v0.4s, v3.4s, v9.4s
+	WORD $0xac81000a // stp q10, q0, [x0], #32
+	WORD $0x4e2af484 // fmax v4.4s, v4.4s, v10.4s
+	WORD $0x4e20f4a5 // fmax v5.4s, v5.4s, v0.4s
+	ADD $32, R4
+	SUBS $8, R10
+	BGE cover17
+	CMN $8, R10
+	BEQ skip18
+	LSL $2, R10, R12
+	ADD R12, R0
+	LSL $2, R10, R12
+	ADD R12, R2
+	ADD R12, R3
+	ADD R12, R4
+	MOVD ZR, R10
+	B cover17
+skip18:
+	ADD R11, R0
+	SUBS $1, R9
+	BGT loop16
+done3:
+	B done1
+skip2:
+	MOVD c_Channels+128(FP), R0
+	CMP $4, R0
+	BNE skip20
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD offset_base+48(FP), R3
+	MOVD next_base+72(FP), R4
+	MOVD c_SourceAhead+176(FP), R5
+	ADD R5<<2, R2, R6
+	MOVD weight_base+96(FP), R5
+	MOVD c_SourceDown+160(FP), R7
+	LSL $2, R7, R8
+	MOVD c_Width+144(FP), R7
+	MOVD c_Down+152(FP), R9
+	LSL $2, R9, R10
+	LSL $4, R7, R9
+	SUB R9, R10, R11
+	MOVD c_Height+136(FP), R9
+loop21:
+	SUB $8, R7, R10
+cover22:
+	MOVW.P 16(R4), R12
+	LSL $2, R12, R13
+	WORD $0xf8ad68c0 // prfm pldl1keep, [x6, x13]
+	MOVW.P 16(R4), R12
+	LSL $2, R12, R13
+	WORD $0xf8ad68c0 // prfm pldl1keep, [x6, x13]
+	LDPSW.P 8(R3), (R12, R13)
+	ADD R12<<2, R2, R14
+	ADD R13<<2, R2, R12
+	LDPSW.P 8(R3), (R13, R15)
+	ADD R13<<2, R2, R16
+	ADD R15<<2, R2, R13
+	WORD $0x3dd040a6 // ldr q6, [x5, #16640]
+	WORD $0x4cc829c0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x14], x8
+	WORD $0x4f869007 // fmul v7.4s, v0.4s, v6.s[0]
+	WORD $0x4f869028 // fmul v8.4s, v1.4s, v6.s[0]
+	WORD $0x4f869049 // fmul v9.4s, v2.4s, v6.s[0]
+	WORD $0x4f86906a // fmul v10.4s, v3.4s, v6.s[0]
+	WORD $0x4cc82980 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x12], x8
+	WORD $0x4fa6900b // fmul v11.4s, v0.4s, v6.s[1]
+	WORD $0x4fa6902c // fmul v12.4s, v1.4s, v6.s[1]
+	WORD $0x4fa6904d // fmul v13.4s, v2.4s, v6.s[1]
+	WORD $0x4fa6906e // fmul v14.4s, v3.4s, v6.s[1]
+	WORD $0x4cc82a00 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x16], x8
+	WORD $0x4f86980f // fmul v15.4s, v0.4s, v6.s[2]
+	WORD $0x4f869830 // fmul v16.4s, v1.4s, v6.s[2]
+	WORD $0x4f869851 // fmul v17.4s, v2.4s, v6.s[2]
+	WORD $0x4f869872 // fmul v18.4s, v3.4s, v6.s[2]
+	WORD $0x4cc829a0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x13], x8
+	WORD $0x4fa69813 // fmul v19.4s, v0.4s, v6.s[3]
+	WORD $0x4fa69834 // fmul v20.4s, v1.4s, v6.s[3]
+	WORD $0x4fa69855 // fmul v21.4s, v2.4s, v6.s[3]
+	WORD $0x4fa69876 // fmul v22.4s, v3.4s, v6.s[3]
+	WORD $0x3dd450a6 // ldr q6, [x5, #20800]
+	WORD $0x4cc829c0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x14], x8
+	WORD $0x4f861007 // fmla v7.4s, v0.4s, v6.s[0]
+	WORD $0x4f861028 // fmla v8.4s, v1.4s, v6.s[0]
+	WORD $0x4f861049 // fmla v9.4s, v2.4s, v6.s[0]
+	WORD $0x4f86106a // fmla v10.4s, v3.4s, v6.s[0]
+	WORD $0x4cc82980 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x12], x8
+	WORD $0x4fa6100b // fmla v11.4s, v0.4s, v6.s[1]
+	WORD $0x4fa6102c // fmla v12.4s, v1.4s, v6.s[1]
+	WORD $0x4fa6104d // fmla v13.4s, v2.4s, v6.s[1]
+	WORD $0x4fa6106e // fmla v14.4s, v3.4s, v6.s[1]
+	WORD $0x4cc82a00 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x16], x8
+	WORD $0x4f86180f // fmla v15.4s, v0.4s, v6.s[2]
+	WORD $0x4f861830 // fmla v16.4s, v1.4s, v6.s[2]
+	WORD $0x4f861851 // fmla v17.4s, v2.4s, v6.s[2]
+	WORD $0x4f861872 // fmla v18.4s, v3.4s, v6.s[2]
+	WORD $0x4cc829a0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x13], x8
+	WORD $0x4fa61813 // fmla v19.4s, v0.4s, v6.s[3]
+	WORD $0x4fa61834 // fmla v20.4s, v1.4s, v6.s[3]
+	WORD $0x4fa61855 // fmla v21.4s, v2.4s, v6.s[3]
+	WORD $0x4fa61876 // fmla v22.4s, v3.4s, v6.s[3]
+	WORD $0x3dd860a6 // ldr q6, [x5, #24960]
+	WORD $0x4cc829c0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x14], x8
+	WORD $0x4f861007 // fmla v7.4s, v0.4s, v6.s[0]
+	WORD $0x4f861028 // fmla v8.4s, v1.4s, v6.s[0]
+	WORD $0x4f861049 // fmla v9.4s, v2.4s, v6.s[0]
+	WORD $0x4f86106a // fmla v10.4s, v3.4s, v6.s[0]
+	WORD $0x4cc82980 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x12], x8
+	WORD $0x4fa6100b // fmla v11.4s, v0.4s, v6.s[1]
+	WORD $0x4fa6102c // fmla v12.4s, v1.4s, v6.s[1]
+	WORD $0x4fa6104d // fmla v13.4s, v2.4s, v6.s[1]
+	WORD $0x4fa6106e // fmla v14.4s, v3.4s, v6.s[1]
+	WORD $0x4cc82a00 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x16], x8
+	WORD $0x4f86180f // fmla v15.4s, v0.4s, v6.s[2]
+	WORD $0x4f861830 // fmla v16.4s, v1.4s, v6.s[2]
+	WORD $0x4f861851 // fmla v17.4s, v2.4s, v6.s[2]
+	WORD $0x4f861872 // fmla v18.4s, v3.4s, v6.s[2]
+	WORD $0x4cc829a0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x13], x8
+	WORD $0x4fa61813 // fmla v19.4s, v0.4s, v6.s[3]
+	WORD $0x4fa61834 // fmla v20.4s, v1.4s, v6.s[3]
+	WORD $0x4fa61855 // fmla v21.4s, v2.4s, v6.s[3]
+	WORD $0x4fa61876 // fmla v22.4s, v3.4s, v6.s[3]
+	WORD $0x3ddc70a6 // ldr q6, [x5, #29120]
+	WORD $0x4cc829c0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x14], x8
+	WORD $0x4f861007 // fmla v7.4s, v0.4s, v6.s[0]
+	WORD $0x4f861028 // fmla v8.4s, v1.4s, v6.s[0]
+	WORD $0x4f861049 // fmla v9.4s, v2.4s, v6.s[0]
+	WORD $0x4f86106a // fmla v10.4s, v3.4s, v6.s[0]
+	WORD $0x4cc82980 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x12], x8
+	WORD $0x4fa6100b // fmla v11.4s, v0.4s, v6.s[1]
+	WORD $0x4fa6102c // fmla v12.4s, v1.4s, v6.s[1]
+	WORD $0x4fa6104d // fmla v13.4s, v2.4s, v6.s[1]
+	WORD $0x4fa6106e // fmla v14.4s, v3.4s, v6.s[1]
+	WORD $0x4cc82a00 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x16], x8
+	WORD $0x4f86180f // fmla v15.4s, v0.4s, v6.s[2]
+	WORD $0x4f861830 // fmla v16.4s, v1.4s, v6.s[2]
+	WORD $0x4f861851 // fmla v17.4s, v2.4s, v6.s[2]
+	WORD $0x4f861872 // fmla v18.4s, v3.4s, v6.s[2]
+	WORD $0x4cc829a0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x13], x8
+	WORD $0x4fa61813 // fmla v19.4s, v0.4s, v6.s[3]
+	WORD $0x4fa61834 // fmla v20.4s, v1.4s, v6.s[3]
+	WORD $0x4fa61855 // fmla v21.4s, v2.4s, v6.s[3]
+	WORD $0x4fa61876 // fmla v22.4s, v3.4s, v6.s[3]
+	WORD $0x4e8f38e0 // zip1 v0.4s, v7.4s, v15.4s
+	WORD $0x4e933961 // zip1 v1.4s, v11.4s, v19.4s
+	WORD $0x4e8f78e2 // zip2 v2.4s, v7.4s, v15.4s
+	WORD $0x4e937963 // zip2 v3.4s, v11.4s, v19.4s
+	WORD $0x4e813806 // zip1 v6.4s, v0.4s, v1.4s
+	WORD $0x4e833847 // zip1 v7.4s, v2.4s, v3.4s
+	WORD $0x4e81780b // zip2 v11.4s, v0.4s, v1.4s
+	WORD $0x4e83784f // zip2 v15.4s, v2.4s, v3.4s
+	WORD $0x3dc000b3 // ldr q19, [x5]
+	WORD $0x6e26de60 // fmul v0.4s, v19.4s, v6.4s
+	WORD $0x6e2bde61 // fmul v1.4s, v19.4s, v11.4s
+	WORD $0x6e27de62 // fmul v2.4s, v19.4s, v7.4s
+	WORD $0x6e2fde63 // fmul v3.4s, v19.4s, v15.4s
+	WORD $0x4e903906 // zip1 v6.4s, v8.4s, v16.4s
+	WORD $0x4e943987 // zip1 v7.4s, v12.4s, v20.4s
+	WORD $0x4e90790b // zip2 v11.4s, v8.4s, v16.4s
+	WORD $0x4e947988 // zip2 v8.4s, v12.4s, v20.4s
+	WORD $0x4e8738cc // zip1 v12.4s, v6.4s, v7.4s
+	WORD $0x4e88396f // zip1 v15.4s, v11.4s, v8.4s
+	WORD $0x4e8778d0 // zip2 v16.4s, v6.4s, v7.4s
+	WORD $0x4e887966 // zip2 v6.4s, v11.4s, v8.4s
+	WORD $0x3dc410a7 // ldr q7, [x5, #4160]
+	WORD $0x4e2ccce0 // fmla v0.4s, v7.4s, v12.4s
+	WORD $0x4e30cce1 // fmla v1.4s, v7.4s, v16.4s
+	WORD $0x4e2fcce2 // fmla v2.4s, v7.4s, v15.4s
+	WORD $0x4e26cce3 // fmla v3.4s, v7.4s, v6.4s
+	WORD $0x4e913926 // zip1 v6.4s, v9.4s, v17.4s
+	WORD $0x4e9539a7 // zip1 v7.4s, v13.4s, v21.4s
+	WORD $0x4e917928 // zip2 v8.4s, v9.4s, v17.4s
+	WORD $0x4e9579a9 // zip2 v9.4s, v13.4s, v21.4s
+	WORD $0x4e8738cb // zip1 v11.4s, v6.4s, v7.4s
+	WORD $0x4e89390c // zip1 v12.4s, v8.4s, v9.4s
+	WORD $0x4e8778cd // zip2 v13.4s, v6.4s, v7.4s
+	WORD $0x4e897906 // zip2 v6.4s, v8.4s, v9.4s
+	WORD $0x3dc820a7 // ldr q7, [x5, #8320]
+	WORD $0x4e2bcce0 // fmla v0.4s, v7.4s, v11.4s
+	WORD $0x4e2dcce1 // fmla v1.4s, v7.4s, v13.4s
+	WORD $0x4e2ccce2 // fmla v2.4s, v7.4s, v12.4s
+	WORD $0x4e26cce3 // fmla v3.4s, v7.4s, v6.4s
+	WORD $0x4e923946 // zip1 v6.4s, v10.4s, v18.4s
+	WORD $0x4e9639c7 // zip1 v7.4s, v14.4s, v22.4s
+	WORD $0x4e927948 // zip2 v8.4s, v10.4s, v18.4s
+	WORD $0x4e9679c9 // zip2 v9.4s, v14.4s, v22.4s
+	WORD $0x4e8738ca // zip1 v10.4s, v6.4s, v7.4s
+	WORD $0x4e89390b // zip1 v11.4s, v8.4s, v9.4s
+	WORD $0x4e8778cc // zip2 v12.4s, v6.4s, v7.4s
+	WORD $0x4e897906 // zip2 v6.4s, v8.4s, v9.4s
+	WORD $0x3dcc30a7 // ldr q7, [x5, #12480]
+	WORD $0x4e2acce0 // fmla v0.4s, v7.4s, v10.4s
+	WORD $0x4e2ccce1 // fmla v1.4s, v7.4s, v12.4s
+	WORD $0x4e2bcce2 // fmla v2.4s, v7.4s, v11.4s
+	WORD $0x4e26cce3 // fmla v3.4s, v7.4s, v6.4s
+	WORD $0x4e20f484 // fmax v4.4s, v4.4s, v0.4s
+	WORD $0x4e21f484 // fmax v4.4s, v4.4s, v1.4s
+	WORD $0x4e22f484 // fmax v4.4s, v4.4s, v2.4s
+	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
+	WORD $0x4c9f0820 // st4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x1], #64
+	LDPSW.P 8(R3), (R12, R13)
+	ADD R12<<2, R2, R14
+	ADD R13<<2, R2, R12
+	LDPSW.P 8(R3), (R13, R15)
+	ADD R13<<2, R2, R16
+	ADD R15<<2, R2, R13
+	WORD $0x3dd044a6 // ldr q6, [x5, #16656]
+	WORD $0x4cc829c0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x14], x8
+	WORD $0x4f869007 // fmul v7.4s, v0.4s, v6.s[0]
+	WORD $0x4f869028 // fmul v8.4s, v1.4s, v6.s[0]
+	WORD $0x4f869049 // fmul v9.4s, v2.4s, v6.s[0]
+	WORD $0x4f86906a // fmul v10.4s, v3.4s, v6.s[0]
+	WORD $0x4cc82980 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x12], x8
+	WORD $0x4fa6900b // fmul v11.4s, v0.4s, v6.s[1]
+	WORD $0x4fa6902c // fmul v12.4s, v1.4s, v6.s[1]
+	WORD $0x4fa6904d // fmul v13.4s, v2.4s, v6.s[1]
+	WORD $0x4fa6906e // fmul v14.4s, v3.4s, v6.s[1]
+	WORD $0x4cc82a00 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x16], x8
+	WORD $0x4f86980f // fmul v15.4s, v0.4s, v6.s[2]
+	WORD $0x4f869830 // fmul v16.4s, v1.4s, v6.s[2]
+	WORD $0x4f869851 // fmul v17.4s, v2.4s, v6.s[2]
+	WORD $0x4f869872 // fmul v18.4s, v3.4s, v6.s[2]
+	WORD $0x4cc829a0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x13], x8
+	WORD $0x4fa69813 // fmul v19.4s, v0.4s, v6.s[3]
+	WORD $0x4fa69834 // fmul v20.4s, v1.4s, v6.s[3]
+	WORD $0x4fa69855 // fmul v21.4s, v2.4s, v6.s[3]
+	WORD $0x4fa69876 // fmul v22.4s, v3.4s, v6.s[3]
+	WORD $0x3dd454a6 // ldr q6, [x5, #20816]
+	WORD $0x4cc829c0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x14], x8
+	WORD $0x4f861007 // fmla v7.4s, v0.4s, v6.s[0]
+	WORD $0x4f861028 // fmla v8.4s, v1.4s, v6.s[0]
+	WORD $0x4f861049 // fmla v9.4s, v2.4s, v6.s[0]
+	WORD $0x4f86106a // fmla v10.4s, v3.4s, v6.s[0]
+	WORD $0x4cc82980 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x12], x8
+	WORD $0x4fa6100b // fmla v11.4s, v0.4s, v6.s[1]
+	WORD $0x4fa6102c // fmla v12.4s, v1.4s, v6.s[1]
+	WORD $0x4fa6104d // fmla v13.4s, v2.4s, v6.s[1]
+	WORD $0x4fa6106e // fmla v14.4s, v3.4s, v6.s[1]
+	WORD $0x4cc82a00 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x16], x8
+	WORD $0x4f86180f // fmla v15.4s, v0.4s, v6.s[2]
+	WORD $0x4f861830 // fmla v16.4s, v1.4s, v6.s[2]
+	WORD $0x4f861851 // fmla v17.4s, v2.4s, v6.s[2]
+	WORD $0x4f861872 // fmla v18.4s, v3.4s, v6.s[2]
+	WORD $0x4cc829a0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x13], x8
+	WORD $0x4fa61813 // fmla v19.4s, v0.4s, v6.s[3]
+	WORD $0x4fa61834 // fmla v20.4s, v1.4s, v6.s[3]
+	WORD $0x4fa61855 // fmla v21.4s, v2.4s, v6.s[3]
+	WORD $0x4fa61876 // fmla v22.4s, v3.4s, v6.s[3]
+	WORD $0x3dd864a6 // ldr q6, [x5, #24976]
+	WORD $0x4cc829c0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x14], x8
+	WORD $0x4f861007 // fmla v7.4s, v0.4s, v6.s[0]
+	WORD $0x4f861028 // fmla v8.4s, v1.4s, v6.s[0]
+	WORD $0x4f861049 // fmla v9.4s, v2.4s, v6.s[0]
+	WORD $0x4f86106a // fmla v10.4s, v3.4s, v6.s[0]
+	WORD $0x4cc82980 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x12], x8
+	WORD $0x4fa6100b // fmla v11.4s, v0.4s, v6.s[1]
+	WORD $0x4fa6102c // fmla v12.4s, v1.4s, v6.s[1]
+	WORD $0x4fa6104d // fmla v13.4s, v2.4s, v6.s[1]
+	WORD $0x4fa6106e // fmla v14.4s, v3.4s, v6.s[1]
+	WORD $0x4cc82a00 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x16], x8
+	WORD $0x4f86180f // fmla v15.4s, v0.4s, v6.s[2]
+	WORD $0x4f861830 // fmla v16.4s, v1.4s, v6.s[2]
+	WORD $0x4f861851 // fmla v17.4s, v2.4s, v6.s[2]
+	WORD $0x4f861872 // fmla v18.4s, v3.4s, v6.s[2]
+	WORD $0x4cc829a0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x13], x8
+	WORD $0x4fa61813 // fmla v19.4s, v0.4s, v6.s[3]
+	WORD $0x4fa61834 // fmla v20.4s, v1.4s, v6.s[3]
+	WORD $0x4fa61855 // fmla v21.4s, v2.4s, v6.s[3]
+	WORD $0x4fa61876 // fmla v22.4s, v3.4s, v6.s[3]
+	WORD $0x3ddc74a6 // ldr q6, [x5, #29136]
+	WORD $0x4cc829c0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x14], x8
+	WORD $0x4f861007 // fmla v7.4s, v0.4s, v6.s[0]
+	WORD $0x4f861028 // fmla v8.4s, v1.4s, v6.s[0]
+	WORD $0x4f861049 // fmla v9.4s, v2.4s, v6.s[0]
+	WORD $0x4f86106a // fmla v10.4s, v3.4s, v6.s[0]
+	WORD $0x4cc82980 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x12], x8
+	WORD $0x4fa6100b // fmla v11.4s, v0.4s, v6.s[1]
+	WORD $0x4fa6102c // fmla v12.4s, v1.4s, v6.s[1]
+	WORD $0x4fa6104d // fmla v13.4s, v2.4s, v6.s[1]
+	WORD $0x4fa6106e // fmla v14.4s, v3.4s, v6.s[1]
+	WORD $0x4cc82a00 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x16], x8
+	WORD $0x4f86180f // fmla v15.4s, v0.4s, v6.s[2]
+	WORD $0x4f861830 // fmla v16.4s, v1.4s, v6.s[2]
+	WORD $0x4f861851 // fmla v17.4s, v2.4s, v6.s[2]
+	WORD $0x4f861872 // fmla v18.4s, v3.4s, v6.s[2]
+	WORD $0x4cc829a0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x13], x8
+	WORD $0x4fa61813 // fmla v19.4s, v0.4s, v6.s[3]
+	WORD $0x4fa61834 // fmla v20.4s, v1.4s, v6.s[3]
+	WORD $0x4fa61855 // fmla v21.4s, v2.4s, v6.s[3]
+	WORD $0x4fa61876 // fmla v22.4s, v3.4s, v6.s[3]
+	WORD $0x4e8f38e0 // zip1 v0.4s, v7.4s, v15.4s
+	WORD $0x4e933961 // zip1 v1.4s, v11.4s, v19.4s
+	WORD $0x4e8f78e2 // zip2 v2.4s, v7.4s, v15.4s
+	WORD $0x4e937963 // zip2 v3.4s, v11.4s, v19.4s
+	WORD $0x4e813806 // zip1 v6.4s, v0.4s, v1.4s
+	WORD $0x4e833847 // zip1 v7.4s, v2.4s, v3.4s
+	WORD $0x4e81780b // zip2 v11.4s, v0.4s, v1.4s
+	WORD $0x4e83784f // zip2 v15.4s, v2.4s, v3.4s
+	WORD $0x3dc004b3 // ldr q19, [x5, #16]
+	WORD $0x6e26de60 // fmul v0.4s, v19.4s, v6.4s
+	WORD $0x6e2bde61 // fmul v1.4s, v19.4s, v11.4s
+	WORD $0x6e27de62 // fmul v2.4s, v19.4s, v7.4s
+	WORD $0x6e2fde63 // fmul v3.4s, v19.4s, v15.4s
+	WORD $0x4e903906 // zip1 v6.4s, v8.4s, v16.4s
+	WORD $0x4e943987 // zip1 v7.4s, v12.4s, v20.4s
+	WORD $0x4e90790b // zip2 v11.4s, v8.4s, v16.4s
+	WORD $0x4e947988 // zip2 v8.4s, v12.4s, v20.4s
+	WORD $0x4e8738cc // zip1 v12.4s, v6.4s, v7.4s
+	WORD $0x4e88396f // zip1 v15.4s, v11.4s, v8.4s
+	WORD $0x4e8778d0 // zip2 v16.4s, v6.4s, v7.4s
+	WORD $0x4e887966 // zip2 v6.4s, v11.4s, v8.4s
+	WORD $0x3dc414a7 // ldr q7, [x5, #4176]
+	WORD $0x4e2ccce0 // fmla v0.4s, v7.4s, v12.4s
+	WORD $0x4e30cce1 // fmla v1.4s, v7.4s, v16.4s
+	WORD $0x4e2fcce2 // fmla v2.4s, v7.4s, v15.4s
+	WORD $0x4e26cce3 // fmla v3.4s, v7.4s, v6.4s
+	WORD $0x4e913926 // zip1 v6.4s, v9.4s, v17.4s
+	WORD $0x4e9539a7 // zip1 v7.4s, v13.4s, v21.4s
+	WORD $0x4e917928 // zip2 v8.4s, v9.4s, v17.4s
+	WORD $0x4e9579a9 // zip2 v9.4s, v13.4s, v21.4s
+	WORD $0x4e8738cb // zip1 v11.4s, v6.4s, v7.4s
+	WORD $0x4e89390c // zip1 v12.4s, v8.4s, v9.4s
+	WORD $0x4e8778cd // zip2 v13.4s, v6.4s, v7.4s
+	WORD $0x4e897906 // zip2 v6.4s, v8.4s, v9.4s
+	WORD $0x3dc824a7 // ldr q7, [x5, #8336]
+	WORD $0x4e2bcce0 // fmla v0.4s, v7.4s, v11.4s
+	WORD $0x4e2dcce1 // fmla v1.4s, v7.4s, v13.4s
+	WORD $0x4e2ccce2 // fmla v2.4s, v7.4s, v12.4s
+	WORD $0x4e26cce3 // fmla v3.4s, v7.4s, v6.4s
+	WORD $0x4e923946 // zip1 v6.4s, v10.4s, v18.4s
+	WORD $0x4e9639c7 // zip1 v7.4s, v14.4s, v22.4s
+	WORD $0x4e927948 // zip2 v8.4s, v10.4s, v18.4s
+	WORD $0x4e9679c9 // zip2 v9.4s, v14.4s, v22.4s
+	WORD $0x4e8738ca // zip1 v10.4s, v6.4s, v7.4s
+	WORD $0x4e89390b // zip1 v11.4s, v8.4s, v9.4s
+	WORD $0x4e8778cc // zip2 v12.4s, v6.4s, v7.4s
+	WORD $0x4e897906 // zip2 v6.4s, v8.4s, v9.4s
+	WORD $0x3dcc34a7 // ldr q7, [x5, #12496]
+	WORD $0x4e2acce0 // fmla v0.4s, v7.4s, v10.4s
+	WORD $0x4e2ccce1 // fmla v1.4s, v7.4s, v12.4s
+	WORD $0x4e2bcce2 // fmla v2.4s, v7.4s, v11.4s
+	WORD $0x4e26cce3 // fmla v3.4s, v7.4s, v6.4s
+	WORD $0x4e20f4a5 // fmax v5.4s, v5.4s, v0.4s
+	WORD $0x4e21f4a5 // fmax v5.4s, v5.4s, v1.4s
+	WORD $0x4e22f4a5 // fmax v5.4s, v5.4s, v2.4s
+	WORD $0x4e23f4a5 // fmax v5.4s, v5.4s, v3.4s
+	WORD $0x4c9f0820 // st4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x1], #64
+	ADD $32, R5
+	SUBS $8, R10
+	BGE cover22
+	CMN $8, R10
+	BEQ skip23
+	LSL $4, R10, R12
+	ADD R12, R1
+	LSL $2, R10, R12
+	ADD R12, R3
+	ADD R12, R4
+	ADD R12, R5
+	MOVD ZR, R10
+	B cover22
+skip23:
+	ADD R11, R1
+	SUBS $1, R9
+	BGT loop21
+	B done19
+skip20:
+	CMP $3, R0
+	BNE skip24
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD offset_base+48(FP), R3
+	MOVD next_base+72(FP), R4
+	MOVD c_SourceAhead+176(FP), R5
+	ADD R5<<2, R2, R6
+	MOVD weight_base+96(FP), R5
+	MOVD c_SourceDown+160(FP), R7
+	LSL $2, R7, R8
+	MOVD c_Width+144(FP), R7
+	MOVD c_Down+152(FP), R9
+	LSL $2, R9, R10
+	MOVD $12, R9
+	MUL R9, R7, R11
+	SUB R11, R10, R9
+	MOVD c_Height+136(FP), R10
+loop25:
+	SUB $8, R7, R11
+cover26:
+	MOVW.P 16(R4), R12
+	LSL $2, R12, R13
+	WORD $0xf8ad68c0 // prfm pldl1keep, [x6, x13]
+	MOVW.P 16(R4), R12
+	LSL $2, R12, R13
+	WORD $0xf8ad68c0 // prfm pldl1keep, [x6, x13]
+	LDPSW.P 8(R3), (R12, R13)
+	ADD R12<<2, R2, R14
+	ADD R13<<2, R2, R12
+	LDPSW.P 8(R3), (R13, R15)
+	ADD R13<<2, R2, R16
+	ADD R15<<2, R2, R13
+	WORD $0x3dd040a3 // ldr q3, [x5, #16640]
+	WORD $0x4cc869c0 // ld1 {v0.4s, v1.4s, v2.4s}, [x14], x8
+	WORD $0x4f839006 // fmul v6.4s, v0.4s, v3.s[0]
+	WORD $0x4f839027 // fmul v7.4s, v1.4s, v3.s[0]
+	WORD $0x4f839048 // fmul v8.4s, v2.4s, v3.s[0]
+	WORD $0x4cc86980 // ld1 {v0.4s, v1.4s, v2.4s}, [x12], x8
+	WORD $0x4fa39009 // fmul v9.4s, v0.4s, v3.s[1]
+	WORD $0x4fa3902a // fmul v10.4s, v1.4s, v3.s[1]
+	WORD $0x4fa3904b // fmul v11.4s, v2.4s, v3.s[1]
+	WORD $0x4cc86a00 // ld1 {v0.4s, v1.4s, v2.4s}, [x16], x8
+	WORD $0x4f83980c // fmul v12.4s, v0.4s, v3.s[2]
+	WORD $0x4f83982d // fmul v13.4s, v1.4s, v3.s[2]
+	WORD $0x4f83984e // fmul v14.4s, v2.4s, v3.s[2]
+	WORD $0x4cc869a0 // ld1 {v0.4s, v1.4s, v2.4s}, [x13], x8
+	WORD $0x4fa3980f // fmul v15.4s, v0.4s, v3.s[3]
+	WORD $0x4fa39830 // fmul v16.4s, v1.4s, v3.s[3]
+	WORD $0x4fa39851 // fmul v17.4s, v2.4s, v3.s[3]
+	WORD $0x3dd450a3 // ldr q3, [x5, #20800]
+	WORD $0x4cc869c0 // ld1 {v0.4s, v1.4s, v2.4s}, [x14], x8
+	WORD $0x4f831006 // fmla v6.4s, v0.4s, v3.s[0]
+	WORD $0x4f831027 // fmla v7.4s, v1.4s, v3.s[0]
+	WORD $0x4f831048 // fmla v8.4s, v2.4s, v3.s[0]
+	WORD $0x4cc86980 // ld1 {v0.4s, v1.4s, v2.4s}, [x12], x8
+	WORD $0x4fa31009 // fmla v9.4s, v0.4s, v3.s[1]
+	WORD $0x4fa3102a // fmla v10.4s, v1.4s, v3.s[1]
+	WORD $0x4fa3104b // fmla v11.4s, v2.4s, v3.s[1]
+	WORD $0x4cc86a00 // ld1 {v0.4s, v1.4s, v2.4s}, [x16], x8
+	WORD $0x4f83180c // fmla v12.4s, v0.4s, v3.s[2]
+	WORD $0x4f83182d // fmla v13.4s, v1.4s, v3.s[2]
+	WORD $0x4f83184e // fmla v14.4s, v2.4s, v3.s[2]
+	WORD $0x4cc869a0 // ld1 {v0.4s, v1.4s, v2.4s}, [x13], x8
+	WORD $0x4fa3180f // fmla v15.4s, v0.4s, v3.s[3]
+	WORD $0x4fa31830 // fmla v16.4s, v1.4s, v3.s[3]
+	WORD $0x4fa31851 // fmla v17.4s, v2.4s, v3.s[3]
+	WORD $0x3dd860a3 // ldr q3, [x5, #24960]
+	WORD $0x4cc869c0 // ld1 {v0.4s, v1.4s, v2.4s}, [x14], x8
+	WORD $0x4f831006 // fmla v6.4s, v0.4s, v3.s[0]
+	WORD $0x4f831027 // fmla v7.4s, v1.4s, v3.s[0]
+	WORD $0x4f831048 // fmla v8.4s, v2.4s, v3.s[0]
+	WORD $0x4cc86980 // ld1 {v0.4s, v1.4s, v2.4s}, [x12], x8
+	WORD $0x4fa31009 // fmla v9.4s, v0.4s, v3.s[1]
+	WORD $0x4fa3102a // fmla v10.4s, v1.4s, v3.s[1]
+	WORD $0x4fa3104b // fmla v11.4s, v2.4s, v3.s[1]
+	WORD $0x4cc86a00 // ld1 {v0.4s, v1.4s, v2.4s}, [x16], x8
+	WORD $0x4f83180c // fmla v12.4s, v0.4s, v3.s[2]
+	WORD $0x4f83182d // fmla v13.4s, v1.4s, v3.s[2]
+	WORD $0x4f83184e // fmla v14.4s, v2.4s, v3.s[2]
+	WORD $0x4cc869a0 // ld1 {v0.4s, v1.4s, v2.4s}, [x13], x8
+	WORD $0x4fa3180f // fmla v15.4s, v0.4s, v3.s[3]
+	WORD $0x4fa31830 // fmla v16.4s, v1.4s, v3.s[3]
+	WORD $0x4fa31851 // fmla v17.4s, v2.4s, v3.s[3]
+	WORD $0x3ddc70a3 // ldr q3, [x5, #29120]
+	WORD $0x4cc869c0 // ld1 {v0.4s, v1.4s, v2.4s}, [x14], x8
+	WORD $0x4f831006 // fmla v6.4s, v0.4s, v3.s[0]
+	WORD $0x4f831027 // fmla v7.4s, v1.4s, v3.s[0]
+	WORD $0x4f831048 // fmla v8.4s, v2.4s, v3.s[0]
+	WORD $0x4cc86980 // ld1 {v0.4s, v1.4s, v2.4s}, [x12], x8
+	WORD $0x4fa31009 // fmla v9.4s, v0.4s, v3.s[1]
+	WORD $0x4fa3102a // fmla v10.4s, v1.4s, v3.s[1]
+	WORD $0x4fa3104b // fmla v11.4s, v2.4s, v3.s[1]
+	WORD $0x4cc86a00 // ld1 {v0.4s, v1.4s, v2.4s}, [x16], x8
+	WORD $0x4f83180c // fmla v12.4s, v0.4s, v3.s[2]
+	WORD $0x4f83182d // fmla v13.4s, v1.4s, v3.s[2]
+	WORD $0x4f83184e // fmla v14.4s, v2.4s, v3.s[2]
+	WORD $0x4cc869a0 // ld1 {v0.4s, v1.4s, v2.4s}, [x13], x8
+	WORD $0x4fa3180f // fmla v15.4s, v0.4s, v3.s[3]
+	WORD $0x4fa31830 // fmla v16.4s, v1.4s, v3.s[3]
+	WORD $0x4fa31851 // fmla v17.4s, v2.4s, v3.s[3]
+	WORD $0x4e8c38c0 // zip1 v0.4s, v6.4s, v12.4s
+	WORD $0x4e8f3921 // zip1 v1.4s, v9.4s, v15.4s
+	WORD $0x4e8c78c2 // zip2 v2.4s, v6.4s, v12.4s
+	WORD $0x4e8f7923 // zip2 v3.4s, v9.4s, v15.4s
+	WORD $0x4e813806 // zip1 v6.4s, v0.4s, v1.4s
+	WORD $0x4e833849 // zip1 v9.4s, v2.4s, v3.4s
+	WORD $0x4e81780c // zip2 v12.4s, v0.4s, v1.4s
+	WORD $0x4e83784f // zip2 v15.4s, v2.4s, v3.4s
+	WORD $0x3dc000a3 // ldr q3, [x5]
+	WORD $0x6e26dc60 // fmul v0.4s, v3.4s, v6.4s
+	WORD $0x6e2cdc61 // fmul v1.4s, v3.4s, v12.4s
+	WORD $0x6e29dc62 // fmul v2.4s, v3.4s, v9.4s
+	WORD $0x3dc410a3 // ldr q3, [x5, #4160]
+	WORD $0x4e2fcc60 // fmla v0.4s, v3.4s, v15.4s
+	WORD $0x4e8d38e6 // zip1 v6.4s, v7.4s, v13.4s
+	WORD $0x4e903949 // zip1 v9.4s, v10.4s, v16.4s
+	WORD $0x4e8d78ec // zip2 v12.4s, v7.4s, v13.4s
+	WORD $0x4e907947 // zip2 v7.4s, v10.4s, v16.4s
+	WORD $0x4e8938ca // zip1 v10.4s, v6.4s, v9.4s
+	WORD $0x4e87398d // zip1 v13.4s, v12.4s, v7.4s
+	WORD $0x4e8978cf // zip2 v15.4s, v6.4s, v9.4s
+	WORD $0x4e877986 // zip2 v6.4s, v12.4s, v7.4s
+	WORD $0x4e2acc61 // fmla v1.4s, v3.4s, v10.4s
+	WORD $0x4e2fcc62 // fmla v2.4s, v3.4s, v15.4s
+	WORD $0x3dc820a3 // ldr q3, [x5, #8320]
+	WORD $0x4e2dcc60 // fmla v0.4s, v3.4s, v13.4s
+	WORD $0x4e26cc61 // fmla v1.4s, v3.4s, v6.4s
+	WORD $0x4e8e3906 // zip1 v6.4s, v8.4s, v14.4s
+	WORD $0x4e913967 // zip1 v7.4s, v11.4s, v17.4s
+	WORD $0x4e8e7909 // zip2 v9.4s, v8.4s, v14.4s
+	WORD $0x4e917968 // zip2 v8.4s, v11.4s, v17.4s
+	WORD $0x4e8738ca // zip1 v10.4s, v6.4s, v7.4s
+	WORD $0x4e88392b // zip1 v11.4s, v9.4s, v8.4s
+	WORD $0x4e8778cc // zip2 v12.4s, v6.4s, v7.4s
+	WORD $0x4e887926 // zip2 v6.4s, v9.4s, v8.4s
+	WORD $0x4e2acc62 // fmla v2.4s, v3.4s, v10.4s
+	WORD $0x3dcc30a3 // ldr q3, [x5, #12480]
+	WORD $0x4e2ccc60 // fmla v0.4s, v3.4s, v12.4s
+	WORD $0x4e2bcc61 // fmla v1.4s, v3.4s, v11.4s
+	WORD $0x4e26cc62 // fmla v2.4s, v3.4s, v6.4s
+	WORD $0x4e20f484 // fmax v4.4s, v4.4s, v0.4s
+	WORD $0x4e21f484 // fmax v4.4s, v4.4s, v1.4s
+	WORD $0x4e22f484 // fmax v4.4s, v4.4s, v2.4s
+	WORD $0x4c9f4820 // st3 {v0.4s, v1.4s, v2.4s}, [x1], #48
+	LDPSW.P 8(R3), (R12, R13)
+	ADD R12<<2, R2, R14
+	ADD R13<<2, R2, R12
+	LDPSW.P 8(R3), (R13, R15)
+	ADD R13<<2, R2, R16
+	ADD R15<<2, R2, R13
+	WORD $0x3dd044a3 // ldr q3, [x5, #16656]
+	WORD $0x4cc869c0 // ld1 {v0.4s, v1.4s, v2.4s}, [x14], x8
+	WORD $0x4f839006 // fmul v6.4s, v0.4s, v3.s[0]
+	WORD $0x4f839027 // fmul v7.4s, v1.4s, v3.s[0]
+	WORD $0x4f839048 // fmul v8.4s, v2.4s, v3.s[0]
+	WORD $0x4cc86980 // ld1 {v0.4s, v1.4s, v2.4s}, [x12], x8
+	WORD $0x4fa39009 // fmul v9.4s, v0.4s, v3.s[1]
+	WORD $0x4fa3902a // fmul v10.4s, v1.4s, v3.s[1]
+	WORD $0x4fa3904b // fmul v11.4s, v2.4s, v3.s[1]
+	WORD $0x4cc86a00 // ld1 {v0.4s, v1.4s, v2.4s}, [x16], x8
+	WORD $0x4f83980c // fmul v12.4s, v0.4s, v3.s[2]
+	WORD $0x4f83982d // fmul v13.4s, v1.4s, v3.s[2]
+	WORD $0x4f83984e // fmul v14.4s, v2.4s, v3.s[2]
+	WORD $0x4cc869a0 // ld1 {v0.4s, v1.4s, v2.4s}, [x13], x8
+	WORD $0x4fa3980f // fmul v15.4s, v0.4s, v3.s[3]
+	WORD $0x4fa39830 // fmul v16.4s, v1.4s, v3.s[3]
+	WORD $0x4fa39851 // fmul v17.4s, v2.4s, v3.s[3]
+	WORD $0x3dd454a3 // ldr q3, [x5, #20816]
+	WORD $0x4cc869c0 // ld1 {v0.4s, v1.4s, v2.4s}, [x14], x8
+	WORD $0x4f831006 // fmla v6.4s, v0.4s, v3.s[0]
+	WORD $0x4f831027 // fmla v7.4s, v1.4s, v3.s[0]
+	WORD $0x4f831048 // fmla v8.4s, v2.4s, v3.s[0]
+	WORD $0x4cc86980 // ld1 {v0.4s, v1.4s, v2.4s}, [x12], x8
+	WORD $0x4fa31009 // fmla v9.4s, v0.4s, v3.s[1]
+	WORD $0x4fa3102a // fmla v10.4s, v1.4s, v3.s[1]
+	WORD $0x4fa3104b // fmla v11.4s, v2.4s, v3.s[1]
+	WORD $0x4cc86a00 // ld1 {v0.4s, v1.4s, v2.4s}, [x16], x8
+	WORD $0x4f83180c // fmla v12.4s, v0.4s, v3.s[2]
+	WORD $0x4f83182d // fmla v13.4s, v1.4s, v3.s[2]
+	WORD $0x4f83184e // fmla v14.4s, v2.4s, v3.s[2]
+	WORD $0x4cc869a0 // ld1 {v0.4s, v1.4s, v2.4s}, [x13], x8
+	WORD $0x4fa3180f // fmla v15.4s, v0.4s, v3.s[3]
+	WORD $0x4fa31830 // fmla v16.4s, v1.4s, v3.s[3]
+	WORD $0x4fa31851 // fmla v17.4s, v2.4s, v3.s[3]
+	WORD $0x3dd864a3 // ldr q3, [x5, #24976]
+	WORD $0x4cc869c0 // ld1 {v0.4s, v1.4s, v2.4s}, [x14], x8
+	WORD $0x4f831006 // fmla v6.4s, v0.4s, v3.s[0]
+	WORD $0x4f831027 // fmla v7.4s, v1.4s, v3.s[0]
+	WORD $0x4f831048 // fmla v8.4s, v2.4s, v3.s[0]
+	WORD $0x4cc86980 // ld1 {v0.4s, v1.4s, v2.4s}, [x12], x8
+	WORD $0x4fa31009 // fmla v9.4s, v0.4s, v3.s[1]
+	WORD $0x4fa3102a // fmla v10.4s, v1.4s, v3.s[1]
+	WORD $0x4fa3104b // fmla v11.4s, v2.4s, v3.s[1]
+	WORD $0x4cc86a00 // ld1 {v0.4s, v1.4s, v2.4s}, [x16], x8
+	WORD $0x4f83180c // fmla v12.4s, v0.4s, v3.s[2]
+	WORD $0x4f83182d // fmla v13.4s, v1.4s, v3.s[2]
+	WORD $0x4f83184e // fmla v14.4s, v2.4s, v3.s[2]
+	WORD $0x4cc869a0 // ld1 {v0.4s, v1.4s, v2.4s}, [x13], x8
+	WORD $0x4fa3180f // fmla v15.4s, v0.4s, v3.s[3]
+	WORD $0x4fa31830 // fmla v16.4s, v1.4s, v3.s[3]
+	WORD $0x4fa31851 // fmla v17.4s, v2.4s, v3.s[3]
+	WORD $0x3ddc74a3 // ldr q3, [x5, #29136]
+	WORD $0x4cc869c0 // ld1 {v0.4s, v1.4s, v2.4s}, [x14], x8
+	WORD $0x4f831006 // fmla v6.4s, v0.4s, v3.s[0]
+	WORD $0x4f831027 // fmla v7.4s, v1.4s, v3.s[0]
+	WORD $0x4f831048 // fmla v8.4s, v2.4s, v3.s[0]
+	WORD $0x4cc86980 // ld1 {v0.4s, v1.4s, v2.4s}, [x12], x8
+	WORD $0x4fa31009 // fmla v9.4s, v0.4s, v3.s[1]
+	WORD $0x4fa3102a // fmla v10.4s, v1.4s, v3.s[1]
+	WORD $0x4fa3104b // fmla v11.4s, v2.4s, v3.s[1]
+	WORD $0x4cc86a00 // ld1 {v0.4s, v1.4s, v2.4s}, [x16], x8
+	WORD $0x4f83180c // fmla v12.4s, v0.4s, v3.s[2]
+	WORD $0x4f83182d // fmla v13.4s, v1.4s, v3.s[2]
+	WORD $0x4f83184e // fmla v14.4s, v2.4s, v3.s[2]
+	WORD $0x4cc869a0 // ld1 {v0.4s, v1.4s, v2.4s}, [x13], x8
+	WORD $0x4fa3180f // fmla v15.4s, v0.4s, v3.s[3]
+	WORD $0x4fa31830 // fmla v16.4s, v1.4s, v3.s[3]
+	WORD $0x4fa31851 // fmla v17.4s, v2.4s, v3.s[3]
+	WORD $0x4e8c38c0 // zip1 v0.4s, v6.4s, v12.4s
+	WORD $0x4e8f3921 // zip1 v1.4s, v9.4s, v15.4s
+	WORD $0x4e8c78c2 // zip2 v2.4s, v6.4s, v12.4s
+	WORD $0x4e8f7923 // zip2 v3.4s, v9.4s, v15.4s
+	WORD $0x4e813806 // zip1 v6.4s, v0.4s, v1.4s
+	WORD $0x4e833849 // zip1 v9.4s, v2.4s, v3.4s
+	WORD $0x4e81780c // zip2 v12.4s, v0.4s, v1.4s
+	WORD $0x4e83784f // zip2 v15.4s, v2.4s, v3.4s
+	WORD $0x3dc004a3 // ldr q3, [x5, #16]
+	WORD $0x6e26dc60 // fmul v0.4s, v3.4s, v6.4s
+	WORD $0x6e2cdc61 // fmul v1.4s, v3.4s, v12.4s
+	WORD $0x6e29dc62 // fmul v2.4s, v3.4s, v9.4s
+	WORD $0x3dc414a3 // ldr q3, [x5, #4176]
+	WORD $0x4e2fcc60 // fmla v0.4s, v3.4s, v15.4s
+	WORD $0x4e8d38e6 // zip1 v6.4s, v7.4s, v13.4s
+	WORD $0x4e903949 // zip1 v9.4s, v10.4s, v16.4s
+	WORD $0x4e8d78ec // zip2 v12.4s, v7.4s, v13.4s
+	WORD $0x4e907947 // zip2 v7.4s, v10.4s, v16.4s
+	WORD $0x4e8938ca // zip1 v10.4s, v6.4s, v9.4s
+	WORD $0x4e87398d // zip1 v13.4s, v12.4s, v7.4s
+	WORD $0x4e8978cf // zip2 v15.4s, v6.4s, v9.4s
+	WORD $0x4e877986 // zip2 v6.4s, v12.4s, v7.4s
+	WORD $0x4e2acc61 // fmla v1.4s, v3.4s, v10.4s
+	WORD $0x4e2fcc62 // fmla v2.4s, v3.4s, v15.4s
+	WORD $0x3dc824a3 // ldr q3, [x5, #8336]
+	WORD $0x4e2dcc60 // fmla v0.4s, v3.4s, v13.4s
+	WORD $0x4e26cc61 // fmla v1.4s, v3.4s, v6.4s
+	WORD $0x4e8e3906 // zip1 v6.4s, v8.4s, v14.4s
+	WORD $0x4e913967 // zip1 v7.4s, v11.4s, v17.4s
+	WORD $0x4e8e7909 // zip2 v9.4s, v8.4s, v14.4s
+	WORD $0x4e917968 // zip2 v8.4s, v11.4s, v17.4s
+	WORD $0x4e8738ca // zip1 v10.4s, v6.4s, v7.4s
+	WORD $0x4e88392b // zip1 v11.4s, v9.4s, v8.4s
+	WORD $0x4e8778cc // zip2 v12.4s, v6.4s, v7.4s
+	WORD $0x4e887926 // zip2 v6.4s, v9.4s, v8.4s
+	WORD $0x4e2acc62 // fmla v2.4s, v3.4s, v10.4s
+	WORD $0x3dcc34a3 // ldr q3, [x5, #12496]
+	WORD $0x4e2ccc60 // fmla v0.4s, v3.4s, v12.4s
+	WORD $0x4e2bcc61 // fmla v1.4s, v3.4s, v11.4s
+	WORD $0x4e26cc62 // fmla v2.4s, v3.4s, v6.4s
+	WORD $0x4e20f4a5 // fmax v5.4s, v5.4s, v0.4s
+	WORD $0x4e21f4a5 // fmax v5.4s, v5.4s, v1.4s
+	WORD $0x4e22f4a5 // fmax v5.4s, v5.4s, v2.4s
+	WORD $0x4c9f4820 // st3 {v0.4s, v1.4s, v2.4s}, [x1], #48
+	ADD $32, R5
+	SUBS $8, R11
+	BGE cover26
+	CMN $8, R11
+	BEQ skip27
+	MOVD $12, R12
+	MUL R12, R11, R13
+	ADD R13, R1
+	LSL $2, R11, R12
+	ADD R12, R3
+	ADD R12, R4
+	ADD R12, R5
+	MOVD ZR, R11
+	B cover26
+skip27:
+	ADD R9, R1
+	SUBS $1, R10
+	BGT loop25
+	B done19
+skip24:
+	CMP $2, R0
+	BNE skip28
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD offset_base+48(FP), R2
+	MOVD next_base+72(FP), R3
+	MOVD c_SourceAhead+176(FP), R4
+	ADD R4<<2, R1, R5
+	MOVD weight_base+96(FP), R4
+	MOVD c_SourceDown+160(FP), R6
+	LSL $2, R6, R7
+	MOVD c_Width+144(FP), R6
+	MOVD c_Down+152(FP), R8
+	LSL $2, R8, R9
+	LSL $3, R6, R8
+	SUB R8, R9, R10
+	MOVD c_Height+136(FP), R8
+loop29:
+	SUB $8, R6, R9
+cover30:
+	MOVW.P 16(R3), R11
+	LSL $2, R11, R12
+	WORD $0xf8ac68a0 // prfm pldl1keep, [x5, x12]
+	MOVW.P 16(R3), R11
+	LSL $2, R11, R12
+	WORD $0xf8ac68a0 // prfm pldl1keep, [x5, x12]
+	LDPSW.P 8(R2), (R11, R12)
+	ADD R11<<2, R1, R13
+	ADD R12<<2, R1, R11
+	LDPSW.P 8(R2), (R12, R14)
+	ADD R12<<2, R1, R15
+	ADD R14<<2, R1, R12
+	WORD $0x3dd04082 // ldr q2, [x4, #16640]
+	WORD $0x4cc7a9a0 // ld1 {v0.4s, v1.4s}, [x13], x7
+	WORD $0x4f829003 // fmul v3.4s, v0.4s, v2.s[0]
+	WORD $0x4f829026 // fmul v6.4s, v1.4s, v2.s[0]
+	WORD $0x4cc7a960 // ld1 {v0.4s, v1.4s}, [x11], x7
+	WORD $0x4fa29007 // fmul v7.4s, v0.4s, v2.s[1]
+	WORD $0x4fa29028 // fmul v8.4s, v1.4s, v2.s[1]
+	WORD $0x4cc7a9e0 // ld1 {v0.4s, v1.4s}, [x15], x7
+	WORD $0x4f829809 // fmul v9.4s, v0.4s, v2.s[2]
+	WORD $0x4f82982a // fmul v10.4s, v1.4s, v2.s[2]
+	WORD $0x4cc7a980 // ld1 {v0.4s, v1.4s}, [x12], x7
+	WORD $0x4fa2980b // fmul v11.4s, v0.4s, v2.s[3]
+	WORD $0x4fa2982c // fmul v12.4s, v1.4s, v2.s[3]
+	WORD $0x3dd45082 // ldr q2, [x4, #20800]
+	WORD $0x4cc7a9a0 // ld1 {v0.4s, v1.4s}, [x13], x7
+	WORD $0x4f821003 // fmla v3.4s, v0.4s, v2.s[0]
+	WORD $0x4f821026 // fmla v6.4s, v1.4s, v2.s[0]
+	WORD $0x4cc7a960 // ld1 {v0.4s, v1.4s}, [x11], x7
+	WORD $0x4fa21007 // fmla v7.4s, v0.4s, v2.s[1]
+	WORD $0x4fa21028 // fmla v8.4s, v1.4s, v2.s[1]
+	WORD $0x4cc7a9e0 // ld1 {v0.4s, v1.4s}, [x15], x7
+	WORD $0x4f821809 // fmla v9.4s, v0.4s, v2.s[2]
+	WORD $0x4f82182a // fmla v10.4s, v1.4s, v2.s[2]
+	WORD $0x4cc7a980 // ld1 {v0.4s, v1.4s}, [x12], x7
+	WORD $0x4fa2180b // fmla v11.4s, v0.4s, v2.s[3]
+	WORD $0x4fa2182c // fmla v12.4s, v1.4s, v2.s[3]
+	WORD $0x3dd86082 // ldr q2, [x4, #24960]
+	WORD $0x4cc7a9a0 // ld1 {v0.4s, v1.4s}, [x13], x7
+	WORD $0x4f821003 // fmla v3.4s, v0.4s, v2.s[0]
+	WORD $0x4f821026 // fmla v6.4s, v1.4s, v2.s[0]
+	WORD $0x4cc7a960 // ld1 {v0.4s, v1.4s}, [x11], x7
+	WORD $0x4fa21007 // fmla v7.4s, v0.4s, v2.s[1]
+	WORD $0x4fa21028 // fmla v8.4s, v1.4s, v2.s[1]
+	WORD $0x4cc7a9e0 // ld1 {v0.4s, v1.4s}, [x15], x7
+	WORD $0x4f821809 // fmla v9.4s, v0.4s, v2.s[2]
+	WORD $0x4f82182a // fmla v10.4s, v1.4s, v2.s[2]
+	WORD $0x4cc7a980 // ld1 {v0.4s, v1.4s}, [x12], x7
+	WORD $0x4fa2180b // fmla v11.4s, v0.4s, v2.s[3]
+	WORD $0x4fa2182c // fmla v12.4s, v1.4s, v2.s[3]
+	WORD $0x3ddc7082 // ldr q2, [x4, #29120]
+	WORD $0x4cc7a9a0 // ld1 {v0.4s, v1.4s}, [x13], x7
+	WORD $0x4f821003 // fmla v3.4s, v0.4s, v2.s[0]
+	WORD $0x4f821026 // fmla v6.4s, v1.4s, v2.s[0]
+	WORD $0x4cc7a960 // ld1 {v0.4s, v1.4s}, [x11], x7
+	WORD $0x4fa21007 // fmla v7.4s, v0.4s, v2.s[1]
+	WORD $0x4fa21028 // fmla v8.4s, v1.4s, v2.s[1]
+	WORD $0x4cc7a9e0 // ld1 {v0.4s, v1.4s}, [x15], x7
+	WORD $0x4f821809 // fmla v9.4s, v0.4s, v2.s[2]
+	WORD $0x4f82182a // fmla v10.4s, v1.4s, v2.s[2]
+	WORD $0x4cc7a980 // ld1 {v0.4s, v1.4s}, [x12], x7
+	WORD $0x4fa2180b // fmla v11.4s, v0.4s, v2.s[3]
+	WORD $0x4fa2182c // fmla v12.4s, v1.4s, v2.s[3]
+	WORD $0x4e893860 // zip1 v0.4s, v3.4s, v9.4s
+	WORD $0x4e8b38e1 // zip1 v1.4s, v7.4s, v11.4s
+	WORD $0x4e897862 // zip2 v2.4s, v3.4s, v9.4s
+	WORD $0x4e8b78e3 // zip2 v3.4s, v7.4s, v11.4s
+	WORD $0x4e813807 // zip1 v7.4s, v0.4s, v1.4s
+	WORD $0x4e833849 // zip1 v9.4s, v2.4s, v3.4s
+	WORD $0x4e81780b // zip2 v11.4s, v0.4s, v1.4s
+	WORD $0x4e83784d // zip2 v13.4s, v2.4s, v3.4s
+	WORD $0x3dc00082 // ldr q2, [x4]
+	WORD $0x6e27dc40 // fmul v0.4s, v2.4s, v7.4s
+	WORD $0x6e2bdc41 // fmul v1.4s, v2.4s, v11.4s
+	WORD $0x3dc41082 // ldr q2, [x4, #4160]
+	WORD $0x4e29cc40 // fmla v0.4s, v2.4s, v9.4s
+	WORD $0x4e2dcc41 // fmla v1.4s, v2.4s, v13.4s
+	WORD $0x4e8a38c2 // zip1 v2.4s, v6.4s, v10.4s
+	WORD $0x4e8c3903 // zip1 v3.4s, v8.4s, v12.4s
+	WORD $0x4e8a78c7 // zip2 v7.4s, v6.4s, v10.4s
+	WORD $0x4e8c7906 // zip2 v6.4s, v8.4s, v12.4s
+	WORD $0x4e833848 // zip1 v8.4s, v2.4s, v3.4s
+	WORD $0x4e8638e9 // zip1 v9.4s, v7.4s, v6.4s
+	WORD $0x4e83784a // zip2 v10.4s, v2.4s, v3.4s
+	WORD $0x4e8678e2 // zip2 v2.4s, v7.4s, v6.4s
+	WORD $0x3dc82083 // ldr q3, [x4, #8320]
+	WORD $0x4e28cc60 // fmla v0.4s, v3.4s, v8.4s
+	WORD $0x4e2acc61 // fmla v1.4s, v3.4s, v10.4s
+	WORD $0x3dcc3083 // ldr q3, [x4, #12480]
+	WORD $0x4e29cc60 // fmla v0.4s, v3.4s, v9.4s
+	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
+	WORD $0x4e20f484 // fmax v4.4s, v4.4s, v0.4s
+	WORD $0x4e21f484 // fmax v4.4s, v4.4s, v1.4s
+	WORD $0x4c9f8800 // st2 {v0.4s, v1.4s}, [x0], #32
+	LDPSW.P 8(R2), (R11, R12)
+	ADD R11<<2, R1, R13
+	ADD R12<<2, R1, R11
+	LDPSW.P 8(R2), (R12, R14)
+	ADD R12<<2, R1, R15
+	ADD R14<<2, R1, R12
+	WORD $0x3dd04482 // ldr q2, [x4, #16656]
+	WORD $0x4cc7a9a0 // ld1 {v0.4s, v1.4s}, [x13], x7
+	WORD $0x4f829003 // fmul v3.4s, v0.4s, v2.s[0]
+	WORD $0x4f829026 // fmul v6.4s, v1.4s, v2.s[0]
+	WORD $0x4cc7a960 // ld1 {v0.4s, v1.4s}, [x11], x7
+	WORD $0x4fa29007 // fmul v7.4s, v0.4s, v2.s[1]
+	WORD $0x4fa29028 // fmul v8.4s, v1.4s, v2.s[1]
+	WORD $0x4cc7a9e0 // ld1 {v0.4s, v1.4s}, [x15], x7
+	WORD $0x4f829809 // fmul v9.4s, v0.4s, v2.s[2]
+	WORD $0x4f82982a // fmul v10.4s, v1.4s, v2.s[2]
+	WORD $0x4cc7a980 // ld1 {v0.4s, v1.4s}, [x12], x7
+	WORD $0x4fa2980b // fmul v11.4s, v0.4s, v2.s[3]
+	WORD $0x4fa2982c // fmul v12.4s, v1.4s, v2.s[3]
+	WORD $0x3dd45482 // ldr q2, [x4, #20816]
+	WORD $0x4cc7a9a0 // ld1 {v0.4s, v1.4s}, [x13], x7
+	WORD $0x4f821003 // fmla v3.4s, v0.4s, v2.s[0]
+	WORD $0x4f821026 // fmla v6.4s, v1.4s, v2.s[0]
+	WORD $0x4cc7a960 // ld1 {v0.4s, v1.4s}, [x11], x7
+	WORD $0x4fa21007 // fmla v7.4s, v0.4s, v2.s[1]
+	WORD $0x4fa21028 // fmla v8.4s, v1.4s, v2.s[1]
+	WORD $0x4cc7a9e0 // ld1 {v0.4s, v1.4s}, [x15], x7
+	WORD $0x4f821809 // fmla v9.4s, v0.4s, v2.s[2]
+	WORD $0x4f82182a // fmla v10.4s, v1.4s, v2.s[2]
+	WORD $0x4cc7a980 // ld1 {v0.4s, v1.4s}, [x12], x7
+	WORD $0x4fa2180b // fmla v11.4s, v0.4s, v2.s[3]
+	WORD $0x4fa2182c // fmla v12.4s, v1.4s, v2.s[3]
+	WORD $0x3dd86482 // ldr q2, [x4, #24976]
+	WORD $0x4cc7a9a0 // ld1 {v0.4s, v1.4s}, [x13], x7
+	WORD $0x4f821003 // fmla v3.4s, v0.4s, v2.s[0]
+	WORD $0x4f821026 // fmla v6.4s, v1.4s, v2.s[0]
+	WORD $0x4cc7a960 // ld1 {v0.4s, v1.4s}, [x11], x7
+	WORD $0x4fa21007 // fmla v7.4s, v0.4s, v2.s[1]
+	WORD $0x4fa21028 // fmla v8.4s, v1.4s, v2.s[1]
+	WORD $0x4cc7a9e0 // ld1 {v0.4s, v1.4s}, [x15], x7
+	WORD $0x4f821809 // fmla v9.4s, v0.4s, v2.s[2]
+	WORD $0x4f82182a // fmla v10.4s, v1.4s, v2.s[2]
+	WORD $0x4cc7a980 // ld1 {v0.4s, v1.4s}, [x12], x7
+	WORD $0x4fa2180b // fmla v11.4s, v0.4s, v2.s[3]
+	WORD $0x4fa2182c // fmla v12.4s, v1.4s, v2.s[3]
+	WORD $0x3ddc7482 // ldr q2, [x4, #29136]
+	WORD $0x4cc7a9a0 // ld1 {v0.4s, v1.4s}, [x13], x7
+	WORD $0x4f821003 // fmla v3.4s, v0.4s, v2.s[0]
+	WORD $0x4f821026 // fmla v6.4s, v1.4s, v2.s[0]
+	WORD $0x4cc7a960 // ld1 {v0.4s, v1.4s}, [x11], x7
+	WORD $0x4fa21007 // fmla v7.4s, v0.4s, v2.s[1]
+	WORD $0x4fa21028 // fmla v8.4s, v1.4s, v2.s[1]
+	WORD $0x4cc7a9e0 // ld1 {v0.4s, v1.4s}, [x15], x7
+	WORD $0x4f821809 // fmla v9.4s, v0.4s, v2.s[2]
+	WORD $0x4f82182a // fmla v10.4s, v1.4s, v2.s[2]
+	WORD $0x4cc7a980 // ld1 {v0.4s, v1.4s}, [x12], x7
+	WORD $0x4fa2180b // fmla v11.4s, v0.4s, v2.s[3]
+	WORD $0x4fa2182c // fmla v12.4s, v1.4s, v2.s[3]
+	WORD $0x4e893860 // zip1 v0.4s, v3.4s, v9.4s
+	WORD $0x4e8b38e1 // zip1 v1.4s, v7.4s, v11.4s
+	WORD $0x4e897862 // zip2 v2.4s, v3.4s, v9.4s
+	WORD $0x4e8b78e3 // zip2 v3.4s, v7.4s, v11.4s
+	WORD $0x4e813807 // zip1 v7.4s, v0.4s, v1.4s
+	WORD $0x4e833849 // zip1 v9.4s, v2.4s, v3.4s
+	WORD $0x4e81780b // zip2 v11.4s, v0.4s, v1.4s
+	WORD $0x4e83784d // zip2 v13.4s, v2.4s, v3.4s
+	WORD $0x3dc00482 // ldr q2, [x4, #16]
+	WORD $0x6e27dc40 // fmul v0.4s, v2.4s, v7.4s
+	WORD $0x6e2bdc41 // fmul v1.4s, v2.4s, v11.4s
+	WORD $0x3dc41482 // ldr q2, [x4, #4176]
+	WORD $0x4e29cc40 // fmla v0.4s, v2.4s, v9.4s
+	WORD $0x4e2dcc41 // fmla v1.4s, v2.4s, v13.4s
+	WORD $0x4e8a38c2 // zip1 v2.4s, v6.4s, v10.4s
+	WORD $0x4e8c3903 // zip1 v3.4s, v8.4s, v12.4s
+	WORD $0x4e8a78c7 // zip2 v7.4s, v6.4s, v10.4s
+	WORD $0x4e8c7906 // zip2 v6.4s, v8.4s, v12.4s
+	WORD $0x4e833848 // zip1 v8.4s, v2.4s, v3.4s
+	WORD $0x4e8638e9 // zip1 v9.4s, v7.4s, v6.4s
+	WORD $0x4e83784a // zip2 v10.4s, v2.4s, v3.4s
+	WORD $0x4e8678e2 // zip2 v2.4s, v7.4s, v6.4s
+	WORD $0x3dc82483 // ldr q3, [x4, #8336]
+	WORD $0x4e28cc60 // fmla v0.4s, v3.4s, v8.4s
+	WORD $0x4e2acc61 // fmla v1.4s, v3.4s, v10.4s
+	WORD $0x3dcc3483 // ldr q3, [x4, #12496]
+	WORD $0x4e29cc60 // fmla v0.4s, v3.4s, v9.4s
+	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
+	WORD $0x4e20f4a5 // fmax v5.4s, v5.4s, v0.4s
+	WORD $0x4e21f4a5 // fmax v5.4s, v5.4s, v1.4s
+	WORD $0x4c9f8800 // st2 {v0.4s, v1.4s}, [x0], #32
+	ADD $32, R4
+	SUBS $8, R9
+	BGE cover30
+	CMN $8, R9
+	BEQ skip31
+	LSL $3, R9, R11
+	ADD R11, R0
+	LSL $2, R9, R11
+	ADD R11, R2
+	ADD R11, R3
+	ADD R11, R4
+	MOVD ZR, R9
+	B cover30
+skip31:
+	ADD R10, R0
+	SUBS $1, R8
+	BGT loop29
+	B done19
+skip28:
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD offset_base+48(FP), R2
+	MOVD next_base+72(FP), R3
+	MOVD c_SourceAhead+176(FP), R4
+	ADD R4<<2, R1, R5
+	MOVD weight_base+96(FP), R4
+	MOVD c_SourceDown+160(FP), R6
+	LSL $2, R6, R7
+	MOVD c_Width+144(FP), R6
+	MOVD c_Down+152(FP), R8
+	LSL $2, R8, R9
+	LSL $2, R6, R8
+	SUB R8, R9, R10
+	MOVD c_Height+136(FP), R8
+loop32:
+	SUB $8, R6, R9
+cover33:
+	MOVW.P 16(R3), R11
+	LSL $2, R11, R12
+	WORD $0xf8ac68a0 // prfm pldl1keep, [x5, x12]
+	MOVW.P 16(R3), R11
+	LSL $2, R11, R12
+	WORD $0xf8ac68a0 // prfm pldl1keep, [x5, x12]
+	LDPSW.P 8(R2), (R11, R12)
+	ADD R11<<2, R1, R13
+	ADD R12<<2, R1, R11
+	LDPSW.P 8(R2), (R12, R14)
+	ADD R12<<2, R1, R15
+	ADD R14<<2, R1, R12
+	WORD $0x3dd04080 // ldr q0, [x4, #16640]
+	WORD $0x4cc779a1 // ld1 {v1.4s}, [x13], x7
+	WORD $0x4f809022 // fmul v2.4s, v1.4s, v0.s[0]
+	WORD $0x4cc77961 // ld1 {v1.4s}, [x11], x7
+	WORD $0x4fa09023 // fmul v3.4s, v1.4s, v0.s[1]
+	WORD $0x4cc779e1 // ld1 {v1.4s}, [x15], x7
+	WORD $0x4f809826 // fmul v6.4s, v1.4s, v0.s[2]
+	WORD $0x4cc77981 // ld1 {v1.4s}, [x12], x7
+	WORD $0x4fa09827 // fmul v7.4s, v1.4s, v0.s[3]
+	WORD $0x3dd45080 // ldr q0, [x4, #20800]
+	WORD $0x4cc779a1 // ld1 {v1.4s}, [x13], x7
+	WORD $0x4f801022 // fmla v2.4s, v1.4s, v0.s[0]
+	WORD $0x4cc77961 // ld1 {v1.4s}, [x11], x7
+	WORD $0x4fa01023 // fmla v3.4s, v1.4s, v0.s[1]
+	WORD $0x4cc779e1 // ld1 {v1.4s}, [x15], x7
+	WORD $0x4f801826 // fmla v6.4s, v1.4s, v0.s[2]
+	WORD $0x4cc77981 // ld1 {v1.4s}, [x12], x7
+	WORD $0x4fa01827 // fmla v7.4s, v1.4s, v0.s[3]
+	WORD $0x3dd86080 // ldr q0, [x4, #24960]
+	WORD $0x4cc779a1 // ld1 {v1.4s}, [x13], x7
+	WORD $0x4f801022 // fmla v2.4s, v1.4s, v0.s[0]
+	WORD $0x4cc77961 // ld1 {v1.4s}, [x11], x7
+	WORD $0x4fa01023 // fmla v3.4s, v1.4s, v0.s[1]
+	WORD $0x4cc779e1 // ld1 {v1.4s}, [x15], x7
+	WORD $0x4f801826 // fmla v6.4s, v1.4s, v0.s[2]
+	WORD $0x4cc77981 // ld1 {v1.4s}, [x12], x7
+	WORD $0x4fa01827 // fmla v7.4s, v1.4s, v0.s[3]
+	WORD $0x3ddc7080 // ldr q0, [x4, #29120]
+	WORD $0x4cc779a1 // ld1 {v1.4s}, [x13], x7
+	WORD $0x4f801022 // fmla v2.4s, v1.4s, v0.s[0]
+	WORD $0x4cc77961 // ld1 {v1.4s}, [x11], x7
+	WORD $0x4fa01023 // fmla v3.4s, v1.4s, v0.s[1]
+	WORD $0x4cc779e1 // ld1 {v1.4s}, [x15], x7
+	WORD $0x4f801826 // fmla v6.4s, v1.4s, v0.s[2]
+	WORD $0x4cc77981 // ld1 {v1.4s}, [x12], x7
+	WORD $0x4fa01827 // fmla v7.4s, v1.4s, v0.s[3]
+	WORD $0x4e863840 // zip1 v0.4s, v2.4s, v6.4s
+	WORD $0x4e873861 // zip1 v1.4s, v3.4s, v7.4s
+	WORD $0x4e867848 // zip2 v8.4s, v2.4s, v6.4s
+	WORD $0x4e877862 // zip2 v2.4s, v3.4s, v7.4s
+	WORD $0x4e813803 // zip1 v3.4s, v0.4s, v1.4s
+	WORD $0x4e823906 // zip1 v6.4s, v8.4s, v2.4s
+	WORD $0x4e817807 // zip2 v7.4s, v0.4s, v1.4s
+	WORD $0x4e827900 // zip2 v0.4s, v8.4s, v2.4s
+	WORD $0x3dc00081 // ldr q1, [x4]
+	WORD $0x6e23dc22 // fmul v2.4s, v1.4s, v3.4s
+	WORD $0x3dc41081 // ldr q1, [x4, #4160]
+	WORD $0x4e27cc22 // fmla v2.4s, v1.4s, v7.4s
+	WORD $0x3dc82081 // ldr q1, [x4, #8320]
+	WORD $0x4e26cc22 // fmla v2.4s, v1.4s, v6.4s
+	WORD $0x3dcc3081 // ldr q1, [x4, #12480]
+	WORD $0x4e20cc22 // fmla v2.4s, v1.4s, v0.4s
+	WORD $0x4e22f484 // fmax v4.4s, v4.4s, v2.4s
+	WORD $0x3c810402 // str q2, [x0], #16
+	LDPSW.P 8(R2), (R11, R12)
+	ADD R11<<2, R1, R13
+	ADD R12<<2, R1, R11
+	LDPSW.P 8(R2), (R12, R14)
+	ADD R12<<2, R1, R15
+	ADD R14<<2, R1, R12
+	WORD $0x3dd04480 // ldr q0, [x4, #16656]
+	WORD $0x4cc779a1 // ld1 {v1.4s}, [x13], x7
+	WORD $0x4f809022 // fmul v2.4s, v1.4s, v0.s[0]
+	WORD $0x4cc77961 // ld1 {v1.4s}, [x11], x7
+	WORD $0x4fa09023 // fmul v3.4s, v1.4s, v0.s[1]
+	WORD $0x4cc779e1 // ld1 {v1.4s}, [x15], x7
+	WORD $0x4f809826 // fmul v6.4s, v1.4s, v0.s[2]
+	WORD $0x4cc77981 // ld1 {v1.4s}, [x12], x7
+	WORD $0x4fa09827 // fmul v7.4s, v1.4s, v0.s[3]
+	WORD $0x3dd45480 // ldr q0, [x4, #20816]
+	WORD $0x4cc779a1 // ld1 {v1.4s}, [x13], x7
+	WORD $0x4f801022 // fmla v2.4s, v1.4s, v0.s[0]
+	WORD $0x4cc77961 // ld1 {v1.4s}, [x11], x7
+	WORD $0x4fa01023 // fmla v3.4s, v1.4s, v0.s[1]
+	WORD $0x4cc779e1 // ld1 {v1.4s}, [x15], x7
+	WORD $0x4f801826 // fmla v6.4s, v1.4s, v0.s[2]
+	WORD $0x4cc77981 // ld1 {v1.4s}, [x12], x7
+	WORD $0x4fa01827 // fmla v7.4s, v1.4s, v0.s[3]
+	WORD $0x3dd86480 // ldr q0, [x4, #24976]
+	WORD $0x4cc779a1 // ld1 {v1.4s}, [x13], x7
+	WORD $0x4f801022 // fmla v2.4s, v1.4s, v0.s[0]
+	WORD $0x4cc77961 // ld1 {v1.4s}, [x11], x7
+	WORD $0x4fa01023 // fmla v3.4s, v1.4s, v0.s[1]
+	WORD $0x4cc779e1 // ld1 {v1.4s}, [x15], x7
+	WORD $0x4f801826 // fmla v6.4s, v1.4s, v0.s[2]
+	WORD $0x4cc77981 // ld1 {v1.4s}, [x12], x7
+	WORD $0x4fa01827 // fmla v7.4s, v1.4s, v0.s[3]
+	WORD $0x3ddc7480 // ldr q0, [x4, #29136]
+	WORD $0x4cc779a1 // ld1 {v1.4s}, [x13], x7
+	WORD $0x4f801022 // fmla v2.4s, v1.4s, v0.s[0]
+	WORD $0x4cc77961 // ld1 {v1.4s}, [x11], x7
+	WORD $0x4fa01023 // fmla v3.4s, v1.4s, v0.s[1]
+	WORD $0x4cc779e1 // ld1 {v1.4s}, [x15], x7
+	WORD $0x4f801826 // fmla v6.4s, v1.4s, v0.s[2]
+	WORD $0x4cc77981 // ld1 {v1.4s}, [x12], x7
+	WORD $0x4fa01827 // fmla v7.4s, v1.4s, v0.s[3]
+	WORD $0x4e863840 // zip1 v0.4s, v2.4s, v6.4s
+	WORD $0x4e873861 // zip1 v1.4s, v3.4s, v7.4s
+	WORD $0x4e867848 // zip2 v8.4s, v2.4s, v6.4s
+	WORD $0x4e877862 // zip2 v2.4s, v3.4s, v7.4s
+	WORD $0x4e813803 // zip1 v3.4s, v0.4s, v1.4s
+	WORD $0x4e823906 // zip1 v6.4s, v8.4s, v2.4s
+	WORD $0x4e817807 // zip2 v7.4s, v0.4s, v1.4s
+	WORD $0x4e827900 // zip2 v0.4s, v8.4s, v2.4s
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x6e23dc22 // fmul v2.4s, v1.4s, v3.4s
+	WORD $0x3dc41481 // ldr q1, [x4, #4176]
+	WORD $0x4e27cc22 // fmla v2.4s, v1.4s, v7.4s
+	WORD $0x3dc82481 // ldr q1, [x4, #8336]
+	WORD $0x4e26cc22 // fmla v2.4s, v1.4s, v6.4s
+	WORD $0x3dcc3481 // ldr q1, [x4, #12496]
+	WORD $0x4e20cc22 // fmla v2.4s, v1.4s, v0.4s
+	WORD $0x4e22f4a5 // fmax v5.4s, v5.4s, v2.4s
+	WORD $0x3c810402 // str q2, [x0], #16
+	ADD $32, R4
+	SUBS $8, R9
+	BGE cover33
+	CMN $8, R9
+	BEQ skip34
+	LSL $2, R9, R11
+	ADD R11, R0
+	LSL $2, R9, R11
+	ADD R11, R2
+	ADD R11, R3
+	ADD R11, R4
+	MOVD ZR, R9
+	B cover33
+skip34:
+	ADD R10, R0
+	SUBS $1, R8
+	BGT loop32
+done19:
+done1:
+	WORD $0x4e25f480 // fmax v0.4s, v4.4s, v5.4s
+	WORD $0x6e30f801 // fmaxv s1, v0.4s
+	FCMPS F1, F1
+	CSET VS, R0
+	MOVB R0, nan+192(FP)
+	RET
+
+TEXT ·DrawBytes32(SB), NOSPLIT, $0-192
+	MOVD c_Channels+128(FP), R0
+	CMP $4, R0
+	BNE skip2
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD offset_base+48(FP), R3
+	MOVD next_base+72(FP), R4
+	MOVD c_SourceAhead+176(FP), R5
+	ADD R5<<0, R2, R6
+	MOVD weight_base+96(FP), R5
+	MOVD c_SourceDown+160(FP), R7
+	MOVD $-9216475829057847296, R8
+	WORD $0x4e081d04 // mov v4.d[0], x8
+	MOVD $-9215349911970873340, R8
+	WORD $0x4e181d04 // mov v4.d[1], x8
+	MOVD $-9216194349786103807, R8
+	WORD $0x4e081d05 // mov v5.d[0], x8
+	MOVD $-9215068432699129851, R8
+	WORD $0x4e181d05 // mov v5.d[1], x8
+	MOVD $-9215912870514360318, R8
+	WORD $0x4e081d06 // mov v6.d[0], x8
+	MOVD $-9214786953427386362, R8
+	WORD $0x4e181d06 // mov v6.d[1], x8
+	MOVD $-9215631391242616829, R8
+	WORD $0x4e081d07 // mov v7.d[0], x8
+	MOVD $-9214505474155642873, R8
+	WORD $0x4e181d07 // mov v7.d[1], x8
+	MOVD $1140850688, R8
+	WORD $0x4e040d08 // dup v8.4s, w8
+	MOVD c_Width+144(FP), R8
+	MOVD c_Down+152(FP), R9
+	LSL $2, R8, R10
+	SUB R10, R9, R11
+	MOVD c_Height+136(FP), R9
+loop3:
+	SUB $8, R8, R10
+cover4:
+	MOVW.P 32(R4), R12
+	WORD $0xf8ac68c0 // prfm pldl1keep, [x6, x12]
+	LDPSW.P 8(R3), (R12, R13)
+	ADD R12<<0, R2, R14
+	ADD R13<<0, R2, R12
+	LDPSW.P 8(R3), (R13, R15)
+	ADD R13<<0, R2, R16
+	ADD R15<<0, R2, R13
+	WORD $0x3dc000a2 // ldr q2, [x5]
+	WORD $0x3dc410a3 // ldr q3, [x5, #4160]
+	VMOV V8.B16, V0.B16
+	VMOV V8.B16, V1.B16
+	WORD $0x3dc820a9 // ldr q9, [x5, #8320]
+	WORD $0x4e29cc40 // fmla v0.4s, v2.4s, v9.4s
+	WORD $0x4e29cc61 // fmla v1.4s, v3.4s, v9.4s
+	WORD $0x4e411809 // uzp1 v9.8h, v0.8h, v1.8h
+	WORD $0x0cc779c0 // ld1 {v0.2s}, [x14], x7
+	WORD $0x4dc78580 // ld1 {v0.d}[1], [x12], x7
+	WORD $0x0cc77a01 // ld1 {v1.2s}, [x16], x7
+	WORD $0x4dc785a1 // ld1 {v1.d}[1], [x13], x7
+	WORD $0x4e04200a // tbl v10.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e69c14b // smull v11.4s, v10.4h, v9.4h
+	WORD $0x4e69814b // smlal2 v11.4s, v10.8h, v9.8h
+	WORD $0x4e05200a // tbl v10.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e69c14c // smull v12.4s, v10.4h, v9.4h
+	WORD $0x4e69814c // smlal2 v12.4s, v10.8h, v9.8h
+	WORD $0x4e06200a // tbl v10.16b, {v0.16b, v1.16b}, v6.16b
+	WORD $0x0e69c14d // smull v13.4s, v10.4h, v9.4h
+	WORD $0x4e69814d // smlal2 v13.4s, v10.8h, v9.8h
+	WORD $0x4e07200a // tbl v10.16b, {v0.16b, v1.16b}, v7.16b
+	WORD $0x0e69c14e // smull v14.4s, v10.4h, v9.4h
+	WORD $0x4e69814e // smlal2 v14.4s, v10.8h, v9.8h
+	VMOV V8.B16, V0.B16
+	VMOV V8.B16, V1.B16
+	WORD $0x3dcc30a9 // ldr q9, [x5, #12480]
+	WORD $0x4e29cc40 // fmla v0.4s, v2.4s, v9.4s
+	WORD $0x4e29cc61 // fmla v1.4s, v3.4s, v9.4s
+	WORD $0x4e411802 // uzp1 v2.8h, v0.8h, v1.8h
+	WORD $0xfd4001c0 // ldr d0, [x14]
+	WORD $0x4d408580 // ld1 {v0.d}[1], [x12]
+	WORD $0xfd400201 // ldr d1, [x16]
+	WORD $0x4d4085a1 // ld1 {v1.d}[1], [x13]
+	WORD $0x4e042003 // tbl v3.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e62806b // smlal v11.4s, v3.4h, v2.4h
+	WORD $0x4e62806b // smlal2 v11.4s, v3.8h, v2.8h
+	WORD $0x4e052003 // tbl v3.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e62806c // smlal v12.4s, v3.4h, v2.4h
+	WORD $0x4e62806c // smlal2 v12.4s, v3.8h, v2.8h
+	WORD $0x4e062003 // tbl v3.16b, {v0.16b, v1.16b}, v6.16b
+	WORD $0x0e62806d // smlal v13.4s, v3.4h, v2.4h
+	WORD $0x4e62806d // smlal2 v13.4s, v3.8h, v2.8h
+	WORD $0x4e072003 // tbl v3.16b, {v0.16b, v1.16b}, v7.16b
+	WORD $0x0e62806e // smlal v14.4s, v3.4h, v2.4h
+	WORD $0x4e62806e // smlal2 v14.4s, v3.8h, v2.8h
+	WORD $0x4f32e562 // scvtf v2.4s, v11.4s, #14
+	WORD $0x4f32e583 // scvtf v3.4s, v12.4s, #14
+	WORD $0x4f32e5a9 // scvtf v9.4s, v13.4s, #14
+	WORD $0x4f32e5ca // scvtf v10.4s, v14.4s, #14
+	LDPSW.P 8(R3), (R12, R13)
+	ADD R12<<0, R2, R14
+	ADD R13<<0, R2, R12
+	LDPSW.P 8(R3), (R13, R15)
+	ADD R13<<0, R2, R16
+	ADD R15<<0, R2, R13
+	WORD $0x3dc004ab // ldr q11, [x5, #16]
+	WORD $0x3dc414ac // ldr q12, [x5, #4176]
+	VMOV V8.B16, V0.B16
+	VMOV V8.B16, V1.B16
+	WORD $0x3dc824ad // ldr q13, [x5, #8336]
+	WORD $0x4e2dcd60 // fmla v0.4s, v11.4s, v13.4s
+	WORD $0x4e2dcd81 // fmla v1.4s, v12.4s, v13.4s
+	WORD $0x4e41180d // uzp1 v13.8h, v0.8h, v1.8h
+	WORD $0x0cc779c0 // ld1 {v0.2s}, [x14], x7
+	WORD $0x4dc78580 // ld1 {v0.d}[1], [x12], x7
+	WORD $0x0cc77a01 // ld1 {v1.2s}, [x16], x7
+	WORD $0x4dc785a1 // ld1 {v1.d}[1], [x13], x7
+	WORD $0x4e04200e // tbl v14.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e6dc1cf // smull v15.4s, v14.4h, v13.4h
+	WORD $0x4e6d81cf // smlal2 v15.4s, v14.8h, v13.8h
+	WORD $0x4e05200e // tbl v14.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e6dc1d0 // smull v16.4s, v14.4h, v13.4h
+	WORD $0x4e6d81d0 // smlal2 v16.4s, v14.8h, v13.8h
+	WORD $0x4e06200e // tbl v14.16b, {v0.16b, v1.16b}, v6.16b
+	WORD $0x0e6dc1d1 // smull v17.4s, v14.4h, v13.4h
+	WORD $0x4e6d81d1 // smlal2 v17.4s, v14.8h, v13.8h
+	WORD $0x4e07200e // tbl v14.16b, {v0.16b, v1.16b}, v7.16b
+	WORD $0x0e6dc1d2 // smull v18.4s, v14.4h, v13.4h
+	WORD $0x4e6d81d2 // smlal2 v18.4s, v14.8h, v13.8h
+	VMOV V8.B16, V0.B16
+	VMOV V8.B16, V1.B16
+	WORD $0x3dcc34ad // ldr q13, [x5, #12496]
+	WORD $0x4e2dcd60 // fmla v0.4s, v11.4s, v13.4s
+	WORD $0x4e2dcd81 // fmla v1.4s, v12.4s, v13.4s
+	WORD $0x4e41180b // uzp1 v11.8h, v0.8h, v1.8h
+	WORD $0xfd4001c0 // ldr d0, [x14]
+	WORD $0x4d408580 // ld1 {v0.d}[1], [x12]
+	WORD $0xfd400201 // ldr d1, [x16]
+	WORD $0x4d4085a1 // ld1 {v1.d}[1], [x13]
+	WORD $0x4e04200c // tbl v12.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e6b818f // smlal v15.4s, v12.4h, v11.4h
+	WORD $0x4e6b818f // smlal2 v15.4s, v12.8h, v11.8h
+	WORD $0x4e05200c // tbl v12.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e6b8190 // smlal v16.4s, v12.4h, v11.4h
+	WORD $0x4e6b8190 // smlal2 v16.4s, v12.8h, v11.8h
+	WORD $0x4e06200c // tbl v12.16b, {v0.16b, v1.16b}, v6.16b
+	WORD $0x0e6b8191 // smlal v17.4s, v12.4h, v11.4h
+	WORD $0x4e6b8191 // smlal2 v17.4s, v12.8h, v11.8h
+	WORD $0x4e07200c // tbl v12.16b, {v0.16b, v1.16b}, v7.16b
+	WORD $0x0e6b8192 // smlal v18.4s, v12.4h, v11.4h
+	WORD $0x4e6b8192 // smlal2 v18.4s, v12.8h, v11.8h
+	WORD $0x4f32e5e0 // scvtf v0.4s, v15.4s, #14
+	WORD $0x4f32e601 // scvtf v1.4s, v16.4s, #14
+	WORD $0x4f32e62b // scvtf v11.4s, v17.4s, #14
+	WORD $0x4f32e64c // scvtf v12.4s, v18.4s, #14
+	WORD $0x6e21a84d // fcvtnu v13.4s, v2.4s
+	WORD $0x6e21a802 // fcvtnu v2.4s, v0.4s
+	WORD $0x2e6149ae // uqxtn v14.4h, v13.4s
+	WORD $0x6e61484e // uqxtn2 v14.8h, v2.4s
+	WORD $0x2e2149c0 // uqxtn v0.8b, v14.8h
+	WORD $0x6e21a862 // fcvtnu v2.4s, v3.4s
+	WORD $0x6e21a823 // fcvtnu v3.4s, v1.4s
+	WORD $0x2e61484d // uqxtn v13.4h, v2.4s
+	WORD $0x6e61486d // uqxtn2 v13.8h, v3.4s
+	WORD $0x2e2149a1 // uqxtn v1.8b, v13.8h
+	WORD $0x6e21a922 // fcvtnu v2.4s, v9.4s
+	WORD $0x6e21a963 // fcvtnu v3.4s, v11.4s
+	WORD $0x2e614849 // uqxtn v9.4h, v2.4s
+	WORD $0x6e614869 // uqxtn2 v9.8h, v3.4s
+	WORD $0x2e214922 // uqxtn v2.8b, v9.8h
+	WORD $0x6e21a943 // fcvtnu v3.4s, v10.4s
+	WORD $0x6e21a989 // fcvtnu v9.4s, v12.4s
+	WORD $0x2e61486a // uqxtn v10.4h, v3.4s
+	WORD $0x6e61492a // uqxtn2 v10.8h, v9.4s
+	WORD $0x2e214943 // uqxtn v3.8b, v10.8h
+	WORD $0x0c9f0020 // st4 {v0.8b, v1.8b, v2.8b, v3.8b}, [x1], #32
+	ADD $32, R5
+	SUBS $8, R10
+	BGE cover4
+	CMN $8, R10
+	BEQ skip5
+	LSL $2, R10, R12
+	ADD R12, R1
+	LSL $2, R10, R12
+	ADD R12, R3
+	ADD R12, R4
+	ADD R12, R5
+	MOVD ZR, R10
+	B cover4
+skip5:
+	ADD R11, R1
+	SUBS $1, R9
+	BGT loop3
+	B done1
+skip2:
+	CMP $3, R0
+	BNE skip6
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD offset_base+48(FP), R3
+	MOVD next_base+72(FP), R4
+	MOVD c_SourceAhead+176(FP), R5
+	ADD R5<<0, R2, R6
+	MOVD weight_base+96(FP), R5
+	MOVD c_SourceDown+160(FP), R7
+	MOVD $-9216475829057847296, R8
+	WORD $0x4e081d03 // mov v3.d[0], x8
+	MOVD $-9215631391242616829, R8
+	WORD $0x4e181d03 // mov v3.d[1], x8
+	MOVD $-9216194349786103807, R8
+	WORD $0x4e081d04 // mov v4.d[0], x8
+	MOVD $-9215349911970873340, R8
+	WORD $0x4e181d04 // mov v4.d[1], x8
+	MOVD $-9215912870514360318, R8
+	WORD $0x4e081d05 // mov v5.d[0], x8
+	MOVD $-9215068432699129851, R8
+	WORD $0x4e181d05 // mov v5.d[1], x8
+	MOVD $-9215912870514360318, R8
+	WORD $0x4e081d06 // mov v6.d[0], x8
+	MOVD $-9215068432699129851, R8
+	WORD $0x4e181d06 // mov v6.d[1], x8
+	MOVD $-9215631391242616829, R8
+	WORD $0x4e081d07 // mov v7.d[0], x8
+	MOVD $-9214786953427386362, R8
+	WORD $0x4e181d07 // mov v7.d[1], x8
+	MOVD $-9215349911970873340, R8
+	WORD $0x4e081d08 // mov v8.d[0], x8
+	MOVD $-9214505474155642873, R8
+	WORD $0x4e181d08 // mov v8.d[1], x8
+	SUB $2, R7, R8
+	MOVD $1140850688, R7
+	WORD $0x4e040ce9 // dup v9.4s, w7
+	MOVD c_Width+144(FP), R7
+	MOVD c_Down+152(FP), R9
+	MOVD $3, R10
+	MUL R10, R7, R11
+	SUB R11, R9, R10
+	MOVD c_Height+136(FP), R9
+loop7:
+	SUB $8, R7, R11
+cover8:
+	MOVW.P 32(R4), R12
+	WORD $0xf8ac68c0 // prfm pldl1keep, [x6, x12]
+	LDPSW.P 8(R3), (R12, R13)
+	ADD R12<<0, R2, R14
+	ADD R13<<0, R2, R12
+	LDPSW.P 8(R3), (R13, R15)
+	ADD R13<<0, R2, R16
+	ADD R15<<0, R2, R13
+	WORD $0x3dc000a2 // ldr q2, [x5]
+	WORD $0x3dc410aa // ldr q10, [x5, #4160]
+	VMOV V9.B16, V0.B16
+	VMOV V9.B16, V1.B16
+	WORD $0x3dc820ab // ldr q11, [x5, #8320]
+	WORD $0x4e2bcc40 // fmla v0.4s, v2.4s, v11.4s
+	WORD $0x4e2bcd41 // fmla v1.4s, v10.4s, v11.4s
+	WORD $0x4e41180b // uzp1 v11.8h, v0.8h, v1.8h
+	WORD $0x0cc879c0 // ld1 {v0.2s}, [x14], x8
+	WORD $0x4dc88580 // ld1 {v0.d}[1], [x12], x8
+	WORD $0x0cc87a01 // ld1 {v1.2s}, [x16], x8
+	WORD $0x4dc885a1 // ld1 {v1.d}[1], [x13], x8
+	WORD $0x4e03200c // tbl v12.16b, {v0.16b, v1.16b}, v3.16b
+	WORD $0x0e6bc18d // smull v13.4s, v12.4h, v11.4h
+	WORD $0x4e6b818d // smlal2 v13.4s, v12.8h, v11.8h
+	WORD $0x4e04200c // tbl v12.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e6bc18e // smull v14.4s, v12.4h, v11.4h
+	WORD $0x4e6b818e // smlal2 v14.4s, v12.8h, v11.8h
+	WORD $0x4e05200c // tbl v12.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e6bc18f // smull v15.4s, v12.4h, v11.4h
+	WORD $0x4e6b818f // smlal2 v15.4s, v12.8h, v11.8h
+	VMOV V9.B16, V0.B16
+	VMOV V9.B16, V1.B16
+	WORD $0x3dcc30ab // ldr q11, [x5, #12480]
+	WORD $0x4e2bcc40 // fmla v0.4s, v2.4s, v11.4s
+	WORD $0x4e2bcd41 // fmla v1.4s, v10.4s, v11.4s
+	WORD $0x4e411802 // uzp1 v2.8h, v0.8h, v1.8h
+	WORD $0xfd4001c0 // ldr d0, [x14]
+	WORD $0x4d408580 // ld1 {v0.d}[1], [x12]
+	WORD $0xfd400201 // ldr d1, [x16]
+	WORD $0x4d4085a1 // ld1 {v1.d}[1], [x13]
+	WORD $0x4e06200a // tbl v10.16b, {v0.16b, v1.16b}, v6.16b
+	WORD $0x0e62814d // smlal v13.4s, v10.4h, v2.4h
+	WORD $0x4e62814d // smlal2 v13.4s, v10.8h, v2.8h
+	WORD $0x4e07200a // tbl v10.16b, {v0.16b, v1.16b}, v7.16b
+	WORD $0x0e62814e // smlal v14.4s, v10.4h, v2.4h
+	WORD $0x4e62814e // smlal2 v14.4s, v10.8h, v2.8h
+	WORD $0x4e08200a // tbl v10.16b, {v0.16b, v1.16b}, v8.16b
+	WORD $0x0e62814f // smlal v15.4s, v10.4h, v2.4h
+	WORD $0x4e62814f // smlal2 v15.4s, v10.8h, v2.8h
+	WORD $0x4f32e5a2 // scvtf v2.4s, v13.4s, #14
+	WORD $0x4f32e5ca // scvtf v10.4s, v14.4s, #14
+	WORD $0x4f32e5eb // scvtf v11.4s, v15.4s, #14
+	LDPSW.P 8(R3), (R12, R13)
+	ADD R12<<0, R2, R14
+	ADD R13<<0, R2, R12
+	LDPSW.P 8(R3), (R13, R15)
+	ADD R13<<0, R2, R16
+	ADD R15<<0, R2, R13
+	WORD $0x3dc004ac // ldr q12, [x5, #16]
+	WORD $0x3dc414ad // ldr q13, [x5, #4176]
+	VMOV V9.B16, V0.B16
+	VMOV V9.B16, V1.B16
+	WORD $0x3dc824ae // ldr q14, [x5, #8336]
+	WORD $0x4e2ecd80 // fmla v0.4s, v12.4s, v14.4s
+	WORD $0x4e2ecda1 // fmla v1.4s, v13.4s, v14.4s
+	WORD $0x4e41180e // uzp1 v14.8h, v0.8h, v1.8h
+	WORD $0x0cc879c0 // ld1 {v0.2s}, [x14], x8
+	WORD $0x4dc88580 // ld1 {v0.d}[1], [x12], x8
+	WORD $0x0cc87a01 // ld1 {v1.2s}, [x16], x8
+	WORD $0x4dc885a1 // ld1 {v1.d}[1], [x13], x8
+	WORD $0x4e03200f // tbl v15.16b, {v0.16b, v1.16b}, v3.16b
+	WORD $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
+	WORD $0x4e6e81f0 // smlal2 v16.4s, v15.8h, v14.8h
+	WORD $0x4e04200f // tbl v15.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e6ec1f1 // smull v17.4s, v15.4h, v14.4h
+	WORD $0x4e6e81f1 // smlal2 v17.4s, v15.8h, v14.8h
+	WORD $0x4e05200f // tbl v15.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e6ec1f2 // smull v18.4s, v15.4h, v14.4h
+	WORD $0x4e6e81f2 // smlal2 v18.4s, v15.8h, v14.8h
+	VMOV V9.B16, V0.B16
+	VMOV V9.B16, V1.B16
+	WORD $0x3dcc34ae // ldr q14, [x5, #12496]
+	WORD $0x4e2ecd80 // fmla v0.4s, v12.4s, v14.4s
+	WORD $0x4e2ecda1 // fmla v1.4s, v13.4s, v14.4s
+	WORD $0x4e41180c // uzp1 v12.8h, v0.8h, v1.8h
+	WORD $0xfd4001c0 // ldr d0, [x14]
+	WORD $0x4d408580 // ld1 {v0.d}[1], [x12]
+	WORD $0xfd400201 // ldr d1, [x16]
+	WORD $0x4d4085a1 // ld1 {v1.d}[1], [x13]
+	WORD $0x4e06200d // tbl v13.16b, {v0.16b, v1.16b}, v6.16b
+	WORD $0x0e6c81b0 // smlal v16.4s, v13.4h, v12.4h
+	WORD $0x4e6c81b0 // smlal2 v16.4s, v13.8h, v12.8h
+	WORD $0x4e07200d // tbl v13.16b, {v0.16b, v1.16b}, v7.16b
+	WORD $0x0e6c81b1 // smlal v17.4s, v13.4h, v12.4h
+	WORD $0x4e6c81b1 // smlal2 v17.4s, v13.8h, v12.8h
+	WORD $0x4e08200d // tbl v13.16b, {v0.16b, v1.16b}, v8.16b
+	WORD $0x0e6c81b2 // smlal v18.4s, v13.4h, v12.4h
+	WORD $0x4e6c81b2 // smlal2 v18.4s, v13.8h, v12.8h
+	WORD $0x4f32e600 // scvtf v0.4s, v16.4s, #14
+	WORD $0x4f32e621 // scvtf v1.4s, v17.4s, #14
+	WORD $0x4f32e64c // scvtf v12.4s, v18.4s, #14
+	WORD $0x6e21a84d // fcvtnu v13.4s, v2.4s
+	WORD $0x6e21a802 // fcvtnu v2.4s, v0.4s
+	WORD $0x2e6149ae // uqxtn v14.4h, v13.4s
+	WORD $0x6e61484e // uqxtn2 v14.8h, v2.4s
+	WORD $0x2e2149c0 // uqxtn v0.8b, v14.8h
+	WORD $0x6e21a942 // fcvtnu v2.4s, v10.4s
+	WORD $0x6e21a82a // fcvtnu v10.4s, v1.4s
+	WORD $0x2e61484d // uqxtn v13.4h, v2.4s
+	WORD $0x6e61494d // uqxtn2 v13.8h, v10.4s
+	WORD $0x2e2149a1 // uqxtn v1.8b, v13.8h
+	WORD $0x6e21a962 // fcvtnu v2.4s, v11.4s
+	WORD $0x6e21a98a // fcvtnu v10.4s, v12.4s
+	WORD $0x2e61484b // uqxtn v11.4h, v2.4s
+	WORD $0x6e61494b // uqxtn2 v11.8h, v10.4s
+	WORD $0x2e214962 // uqxtn v2.8b, v11.8h
+	WORD $0x0c9f4020 // st3 {v0.8b, v1.8b, v2.8b}, [x1], #24
+	ADD $32, R5
+	SUBS $8, R11
+	BGE cover8
+	CMN $8, R11
+	BEQ skip9
+	MOVD $3, R12
+	MUL R12, R11, R13
+	ADD R13, R1
+	LSL $2, R11, R12
+	ADD R12, R3
+	ADD R12, R4
+	ADD R12, R5
+	MOVD ZR, R11
+	B cover8
+skip9:
+	ADD R10, R1
+	SUBS $1, R9
+	BGT loop7
+	B done1
+skip6:
+	CMP $2, R0
+	BNE skip10
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD offset_base+48(FP), R2
+	MOVD next_base+72(FP), R3
+	MOVD c_SourceAhead+176(FP), R4
+	ADD R4<<0, R1, R5
+	MOVD weight_base+96(FP), R4
+	MOVD c_SourceDown+160(FP), R6
+	MOVD $-9219853563138375680, R7
+	WORD $0x4e081ce2 // mov v2.d[0], x7
+	MOVD $-9219290604594888702, R7
+	WORD $0x4e181ce2 // mov v2.d[1], x7
+	MOVD $-9219572083866632191, R7
+	WORD $0x4e081ce3 // mov v3.d[0], x7
+	MOVD $-9219009125323145213, R7
+	WORD $0x4e181ce3 // mov v3.d[1], x7
+	MOVD $1140850688, R7
+	WORD $0x4e040ce4 // dup v4.4s, w7
+	MOVD c_Width+144(FP), R7
+	MOVD c_Down+152(FP), R8
+	LSL $1, R7, R9
+	SUB R9, R8, R10
+	MOVD c_Height+136(FP), R8
+loop11:
+	SUB $8, R7, R9
+cover12:
+	MOVW.P 32(R3), R11
+	WORD $0xf8ab68a0 // prfm pldl1keep, [x5, x11]
+	LDPSW.P 8(R2), (R11, R12)
+	ADD R11<<0, R1, R13
+	ADD R12<<0, R1, R11
+	LDPSW.P 8(R2), (R12, R14)
+	ADD R12<<0, R1, R15
+	ADD R14<<0, R1, R12
+	WORD $0x3dc00080 // ldr q0, [x4]
+	WORD $0x3dc41081 // ldr q1, [x4, #4160]
+	VMOV V4.B16, V5.B16
+	VMOV V4.B16, V6.B16
+	WORD $0x3dc82087 // ldr q7, [x4, #8320]
+	WORD $0x4e27cc05 // fmla v5.4s, v0.4s, v7.4s
+	WORD $0x4e27cc26 // fmla v6.4s, v1.4s, v7.4s
+	WORD $0x4e4618a7 // uzp1 v7.8h, v5.8h, v6.8h
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x0dc681a5 // ld1 {v5.s}[0], [x13], x6
+	WORD $0x0dc69165 // ld1 {v5.s}[1], [x11], x6
+	WORD $0x4dc681e5 // ld1 {v5.s}[2], [x15], x6
+	WORD $0x4dc69185 // ld1 {v5.s}[3], [x12], x6
+	WORD $0x4e0200a6 // tbl v6.16b, {v5.16b}, v2.16b
+	WORD $0x0e67c0c8 // smull v8.4s, v6.4h, v7.4h
+	WORD $0x4e6780c8 // smlal2 v8.4s, v6.8h, v7.8h
+	WORD $0x4e0300a6 // tbl v6.16b, {v5.16b}, v3.16b
+	WORD $0x0e67c0c5 // smull v5.4s, v6.4h, v7.4h
+	WORD $0x4e6780c5 // smlal2 v5.4s, v6.8h, v7.8h
+	VMOV V4.B16, V6.B16
+	VMOV V4.B16, V7.B16
+	WORD $0x3dcc3089 // ldr q9, [x4, #12480]
+	WORD $0x4e29cc06 // fmla v6.4s, v0.4s, v9.4s
+	WORD $0x4e29cc27 // fmla v7.4s, v1.4s, v9.4s
+	WORD $0x4e4718c0 // uzp1 v0.8h, v6.8h, v7.8h
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x0d4081a1 // ld1 {v1.s}[0], [x13]
+	WORD $0x0d409161 // ld1 {v1.s}[1], [x11]
+	WORD $0x4d4081e1 // ld1 {v1.s}[2], [x15]
+	WORD $0x4d409181 // ld1 {v1.s}[3], [x12]
+	WORD $0x4e020026 // tbl v6.16b, {v1.16b}, v2.16b
+	WORD $0x0e6080c8 // smlal v8.4s, v6.4h, v0.4h
+	WORD $0x4e6080c8 // smlal2 v8.4s, v6.8h, v0.8h
+	WORD $0x4e030026 // tbl v6.16b, {v1.16b}, v3.16b
+	WORD $0x0e6080c5 // smlal v5.4s, v6.4h, v0.4h
+	WORD $0x4e6080c5 // smlal2 v5.4s, v6.8h, v0.8h
+	WORD $0x4f32e500 // scvtf v0.4s, v8.4s, #14
+	WORD $0x4f32e4a1 // scvtf v1.4s, v5.4s, #14
+	LDPSW.P 8(R2), (R11, R12)
+	ADD R11<<0, R1, R13
+	ADD R12<<0, R1, R11
+	LDPSW.P 8(R2), (R12, R14)
+	ADD R12<<0, R1, R15
+	ADD R14<<0, R1, R12
+	WORD $0x3dc00485 // ldr q5, [x4, #16]
+	WORD $0x3dc41486 // ldr q6, [x4, #4176]
+	VMOV V4.B16, V7.B16
+	VMOV V4.B16, V8.B16
+	WORD $0x3dc82489 // ldr q9, [x4, #8336]
+	WORD $0x4e29cca7 // fmla v7.4s, v5.4s, v9.4s
+	WORD $0x4e29ccc8 // fmla v8.4s, v6.4s, v9.4s
+	WORD $0x4e4818e9 // uzp1 v9.8h, v7.8h, v8.8h
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x0dc681a7 // ld1 {v7.s}[0], [x13], x6
+	WORD $0x0dc69167 // ld1 {v7.s}[1], [x11], x6
+	WORD $0x4dc681e7 // ld1 {v7.s}[2], [x15], x6
+	WORD $0x4dc69187 // ld1 {v7.s}[3], [x12], x6
+	WORD $0x4e0200e8 // tbl v8.16b, {v7.16b}, v2.16b
+	WORD $0x0e69c10a // smull v10.4s, v8.4h, v9.4h
+	WORD $0x4e69810a // smlal2 v10.4s, v8.8h, v9.8h
+	WORD $0x4e0300e8 // tbl v8.16b, {v7.16b}, v3.16b
+	WORD $0x0e69c107 // smull v7.4s, v8.4h, v9.4h
+	WORD $0x4e698107 // smlal2 v7.4s, v8.8h, v9.8h
+	VMOV V4.B16, V8.B16
+	VMOV V4.B16, V9.B16
+	WORD $0x3dcc348b // ldr q11, [x4, #12496]
+	WORD $0x4e2bcca8 // fmla v8.4s, v5.4s, v11.4s
+	WORD $0x4e2bccc9 // fmla v9.4s, v6.4s, v11.4s
+	WORD $0x4e491905 // uzp1 v5.8h, v8.8h, v9.8h
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x0d4081a6 // ld1 {v6.s}[0], [x13]
+	WORD $0x0d409166 // ld1 {v6.s}[1], [x11]
+	WORD $0x4d4081e6 // ld1 {v6.s}[2], [x15]
+	WORD $0x4d409186 // ld1 {v6.s}[3], [x12]
+	WORD $0x4e0200c8 // tbl v8.16b, {v6.16b}, v2.16b
+	WORD $0x0e65810a // smlal v10.4s, v8.4h, v5.4h
+	WORD $0x4e65810a // smlal2 v10.4s, v8.8h, v5.8h
+	WORD $0x4e0300c8 // tbl v8.16b, {v6.16b}, v3.16b
+	WORD $0x0e658107 // smlal v7.4s, v8.4h, v5.4h
+	WORD $0x4e658107 // smlal2 v7.4s, v8.8h, v5.8h
+	WORD $0x4f32e545 // scvtf v5.4s, v10.4s, #14
+	WORD $0x4f32e4e6 // scvtf v6.4s, v7.4s, #14
+	WORD $0x6e21a807 // fcvtnu v7.4s, v0.4s
+	WORD $0x6e21a8a0 // fcvtnu v0.4s, v5.4s
+	WORD $0x2e6148e5 // uqxtn v5.4h, v7.4s
+	WORD $0x6e614805 // uqxtn2 v5.8h, v0.4s
+	WORD $0x2e2148a0 // uqxtn v0.8b, v5.8h
+	WORD $0x6e21a825 // fcvtnu v5.4s, v1.4s
+	WORD $0x6e21a8c1 // fcvtnu v1.4s, v6.4s
+	WORD $0x2e6148a6 // uqxtn v6.4h, v5.4s
+	WORD $0x6e614826 // uqxtn2 v6.8h, v1.4s
+	WORD $0x2e2148c1 // uqxtn v1.8b, v6.8h
+	WORD $0x0c9f8000 // st2 {v0.8b, v1.8b}, [x0], #16
+	ADD $32, R4
+	SUBS $8, R9
+	BGE cover12
+	CMN $8, R9
+	BEQ skip13
+	LSL $1, R9, R11
+	ADD R11, R0
+	LSL $2, R9, R11
+	ADD R11, R2
+	ADD R11, R3
+	ADD R11, R4
+	MOVD ZR, R9
+	B cover12
+skip13:
+	ADD R10, R0
+	SUBS $1, R8
+	BGT loop11
+	B done1
+skip10:
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD offset_base+48(FP), R2
+	MOVD next_base+72(FP), R3
+	MOVD c_SourceAhead+176(FP), R4
+	ADD R4<<0, R1, R5
+	MOVD weight_base+96(FP), R4
+	MOVD c_SourceDown+160(FP), R6
+	MOVD $-9221542430178639872, R7
+	WORD $0x4e081ce0 // mov v0.d[0], x7
+	MOVD $-9221260950906896383, R7
+	WORD $0x4e181ce0 // mov v0.d[1], x7
+	MOVD $1140850688, R7
+	WORD $0x4e040ce1 // dup v1.4s, w7
+	MOVD c_Width+144(FP), R7
+	MOVD c_Down+152(FP), R8
+	SUB R7, R8, R9
+	MOVD c_Height+136(FP), R8
+loop14:
+	SUB $8, R7, R10
+cover15:
+	MOVW.P 32(R3), R11
+	WORD $0xf8ab68a0 // prfm pldl1keep, [x5, x11]
+	LDPSW.P 8(R2), (R11, R12)
+	ADD R11<<0, R1, R13
+	ADD R12<<0, R1, R11
+	LDPSW.P 8(R2), (R12, R14)
+	ADD R12<<0, R1, R15
+	ADD R14<<0, R1, R12
+	WORD $0x3dc00082 // ldr q2, [x4]
+	WORD $0x3dc41083 // ldr q3, [x4, #4160]
+	VMOV V1.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	WORD $0x3dc82086 // ldr q6, [x4, #8320]
+	WORD $0x4e26cc44 // fmla v4.4s, v2.4s, v6.4s
+	WORD $0x4e26cc65 // fmla v5.4s, v3.4s, v6.4s
+	WORD $0x4e451886 // uzp1 v6.8h, v4.8h, v5.8h
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x0dc641a4 // ld1 {v4.h}[0], [x13], x6
+	WORD $0x0dc64964 // ld1 {v4.h}[1], [x11], x6
+	WORD $0x0dc651e4 // ld1 {v4.h}[2], [x15], x6
+	WORD $0x0dc65984 // ld1 {v4.h}[3], [x12], x6
+	WORD $0x4e000085 // tbl v5.16b, {v4.16b}, v0.16b
+	WORD $0x0e66c0a4 // smull v4.4s, v5.4h, v6.4h
+	WORD $0x4e6680a4 // smlal2 v4.4s, v5.8h, v6.8h
+	VMOV V1.B16, V5.B16
+	VMOV V1.B16, V6.B16
+	WORD $0x3dcc3087 // ldr q7, [x4, #12480]
+	WORD $0x4e27cc45 // fmla v5.4s, v2.4s, v7.4s
+	WORD $0x4e27cc66 // fmla v6.4s, v3.4s, v7.4s
+	WORD $0x4e4618a2 // uzp1 v2.8h, v5.8h, v6.8h
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x0d4041a3 // ld1 {v3.h}[0], [x13]
+	WORD $0x0d404963 // ld1 {v3.h}[1], [x11]
+	WORD $0x0d4051e3 // ld1 {v3.h}[2], [x15]
+	WORD $0x0d405983 // ld1 {v3.h}[3], [x12]
+	WORD $0x4e000065 // tbl v5.16b, {v3.16b}, v0.16b
+	WORD $0x0e6280a4 // smlal v4.4s, v5.4h, v2.4h
+	WORD $0x4e6280a4 // smlal2 v4.4s, v5.8h, v2.8h
+	WORD $0x4f32e482 // scvtf v2.4s, v4.4s, #14
+	LDPSW.P 8(R2), (R11, R12)
+	ADD R11<<0, R1, R13
+	ADD R12<<0, R1, R11
+	LDPSW.P 8(R2), (R12, R14)
+	ADD R12<<0, R1, R15
+	ADD R14<<0, R1, R12
+	WORD $0x3dc00483 // ldr q3, [x4, #16]
+	WORD $0x3dc41484 // ldr q4, [x4, #4176]
+	VMOV V1.B16, V5.B16
+	VMOV V1.B16, V6.B16
+	WORD $0x3dc82487 // ldr q7, [x4, #8336]
+	WORD $0x4e27cc65 // fmla v5.4s, v3.4s, v7.4s
+	WORD $0x4e27cc86 // fmla v6.4s, v4.4s, v7.4s
+	WORD $0x4e4618a7 // uzp1 v7.8h, v5.8h, v6.8h
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x0dc641a5 // ld1 {v5.h}[0], [x13], x6
+	WORD $0x0dc64965 // ld1 {v5.h}[1], [x11], x6
+	WORD $0x0dc651e5 // ld1 {v5.h}[2], [x15], x6
+	WORD $0x0dc65985 // ld1 {v5.h}[3], [x12], x6
+	WORD $0x4e0000a6 // tbl v6.16b, {v5.16b}, v0.16b
+	WORD $0x0e67c0c5 // smull v5.4s, v6.4h, v7.4h
+	WORD $0x4e6780c5 // smlal2 v5.4s, v6.8h, v7.8h
+	VMOV V1.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	WORD $0x3dcc3488 // ldr q8, [x4, #12496]
+	WORD $0x4e28cc66 // fmla v6.4s, v3.4s, v8.4s
+	WORD $0x4e28cc87 // fmla v7.4s, v4.4s, v8.4s
+	WORD $0x4e4718c3 // uzp1 v3.8h, v6.8h, v7.8h
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x0d4041a4 // ld1 {v4.h}[0], [x13]
+	WORD $0x0d404964 // ld1 {v4.h}[1], [x11]
+	WORD $0x0d4051e4 // ld1 {v4.h}[2], [x15]
+	WORD $0x0d405984 // ld1 {v4.h}[3], [x12]
+	WORD $0x4e000086 // tbl v6.16b, {v4.16b}, v0.16b
+	WORD $0x0e6380c5 // smlal v5.4s, v6.4h, v3.4h
+	WORD $0x4e6380c5 // smlal2 v5.4s, v6.8h, v3.8h
+	WORD $0x4f32e4a3 // scvtf v3.4s, v5.4s, #14
+	WORD $0x6e21a844 // fcvtnu v4.4s, v2.4s
+	WORD $0x6e21a862 // fcvtnu v2.4s, v3.4s
+	WORD $0x2e614883 // uqxtn v3.4h, v4.4s
+	WORD $0x6e614843 // uqxtn2 v3.8h, v2.4s
+	WORD $0x2e214862 // uqxtn v2.8b, v3.8h
+	WORD $0x0c9f7002 // st1 {v2.8b}, [x0], #8
+	ADD $32, R4
+	SUBS $8, R10
+	BGE cover15
+	CMN $8, R10
+	BEQ skip16
+	ADD R10, R0
+	LSL $2, R10, R11
+	ADD R11, R2
+	ADD R11, R3
+	ADD R11, R4
+	MOVD ZR, R10
+	B cover15
+skip16:
+	ADD R9, R0
+	SUBS $1, R8
+	BGT loop14
+done1:
+	RET
+
+TEXT ·DrawCubicBytes32(SB), NOSPLIT, $0-192
+	MOVD c_Channels+128(FP), R0
+	CMP $4, R0
+	BNE skip2
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD offset_base+48(FP), R3
+	MOVD next_base+72(FP), R4
+	MOVD c_SourceAhead+176(FP), R5
+	ADD R5<<0, R2, R6
+	MOVD weight_base+96(FP), R5
+	MOVD c_SourceDown+160(FP), R7
+	MOVD $8, R8
+	SUB R8, R7, R9
+	MOVD $-9216475829057847296, R7
+	WORD $0x4e081ce4 // mov v4.d[0], x7
+	MOVD $-9215349911970873340, R7
+	WORD $0x4e181ce4 // mov v4.d[1], x7
+	MOVD $-9216194349786103807, R7
+	WORD $0x4e081ce5 // mov v5.d[0], x7
+	MOVD $-9215068432699129851, R7
+	WORD $0x4e181ce5 // mov v5.d[1], x7
+	MOVD $-9215912870514360318, R7
+	WORD $0x4e081ce6 // mov v6.d[0], x7
+	MOVD $-9214786953427386362, R7
+	WORD $0x4e181ce6 // mov v6.d[1], x7
+	MOVD $-9215631391242616829, R7
+	WORD $0x4e081ce7 // mov v7.d[0], x7
+	MOVD $-9214505474155642873, R7
+	WORD $0x4e181ce7 // mov v7.d[1], x7
+	MOVD $1182793728, R7
+	WORD $0x4e040ce8 // dup v8.4s, w7
+	MOVD c_Width+144(FP), R7
+	MOVD c_Down+152(FP), R10
+	LSL $2, R7, R11
+	SUB R11, R10, R12
+	MOVD c_Height+136(FP), R10
+loop3:
+	SUB $8, R7, R11
+cover4:
+	MOVW.P 32(R4), R13
+	WORD $0xf8ad68c0 // prfm pldl1keep, [x6, x13]
+	LDPSW.P 8(R3), (R13, R14)
+	ADD R13<<0, R2, R15
+	ADD R14<<0, R2, R13
+	LDPSW.P 8(R3), (R14, R16)
+	ADD R14<<0, R2, R17
+	ADD R16<<0, R2, R14
+	WORD $0x3dc000a0 // ldr q0, [x5]
+	WORD $0x3dc410a1 // ldr q1, [x5, #4160]
+	WORD $0x6e28dc02 // fmul v2.4s, v0.4s, v8.4s
+	WORD $0x6e28dc20 // fmul v0.4s, v1.4s, v8.4s
+	WORD $0x4e21a841 // fcvtns v1.4s, v2.4s
+	WORD $0x4e21a802 // fcvtns v2.4s, v0.4s
+	WORD $0x4e421823 // uzp1 v3.8h, v1.8h, v2.8h
+	WORD $0x3dc820a0 // ldr q0, [x5, #8320]
+	WORD $0x3dcc30a1 // ldr q1, [x5, #12480]
+	WORD $0x6e28dc02 // fmul v2.4s, v0.4s, v8.4s
+	WORD $0x6e28dc20 // fmul v0.4s, v1.4s, v8.4s
+	WORD $0x4e21a841 // fcvtns v1.4s, v2.4s
+	WORD $0x4e21a802 // fcvtns v2.4s, v0.4s
+	WORD $0x4e421829 // uzp1 v9.8h, v1.8h, v2.8h
+	WORD $0x0cc879e0 // ld1 {v0.2s}, [x15], x8
+	WORD $0x4dc885a0 // ld1 {v0.d}[1], [x13], x8
+	WORD $0x0cc87a21 // ld1 {v1.2s}, [x17], x8
+	WORD $0x4dc885c1 // ld1 {v1.d}[1], [x14], x8
+	WORD $0x4e042002 // tbl v2.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e63c04a // smull v10.4s, v2.4h, v3.4h
+	WORD $0x4e63804a // smlal2 v10.4s, v2.8h, v3.8h
+	WORD $0x4e052002 // tbl v2.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e63c04b // smull v11.4s, v2.4h, v3.4h
+	WORD $0x4e63804b // smlal2 v11.4s, v2.8h, v3.8h
+	WORD $0x4e062002 // tbl v2.16b, {v0.16b, v1.16b}, v6.16b
+	WORD $0x0e63c04c // smull v12.4s, v2.4h, v3.4h
+	WORD $0x4e63804c // smlal2 v12.4s, v2.8h, v3.8h
+	WORD $0x4e072002 // tbl v2.16b, {v0.16b, v1.16b}, v7.16b
+	WORD $0x0e63c04d // smull v13.4s, v2.4h, v3.4h
+	WORD $0x4e63804d // smlal2 v13.4s, v2.8h, v3.8h
+	WORD $0x0cc979e0 // ld1 {v0.2s}, [x15], x9
+	WORD $0x4dc985a0 // ld1 {v0.d}[1], [x13], x9
+	WORD $0x0cc97a21 // ld1 {v1.2s}, [x17], x9
+	WORD $0x4dc985c1 // ld1 {v1.d}[1], [x14], x9
+	WORD $0x4e042002 // tbl v2.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e69804a // smlal v10.4s, v2.4h, v9.4h
+	WORD $0x4e69804a // smlal2 v10.4s, v2.8h, v9.8h
+	WORD $0x4e052002 // tbl v2.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e69804b // smlal v11.4s, v2.4h, v9.4h
+	WORD $0x4e69804b // smlal2 v11.4s, v2.8h, v9.8h
+	WORD $0x4e062002 // tbl v2.16b, {v0.16b, v1.16b}, v6.16b
+	WORD $0x0e69804c // smlal v12.4s, v2.4h, v9.4h
+	WORD $0x4e69804c // smlal2 v12.4s, v2.8h, v9.8h
+	WORD $0x4e072002 // tbl v2.16b, {v0.16b, v1.16b}, v7.16b
+	WORD $0x0e69804d // smlal v13.4s, v2.4h, v9.4h
+	WORD $0x4e69804d // smlal2 v13.4s, v2.8h, v9.8h
+	WORD $0x3dd040a0 // ldr q0, [x5, #16640]
+	WORD $0x4f32e541 // scvtf v1.4s, v10.4s, #14
+	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+	WORD $0x4f32e561 // scvtf v1.4s, v11.4s, #14
+	WORD $0x6e21dc0a // fmul v10.4s, v0.4s, v1.4s
+	WORD $0x4f32e581 // scvtf v1.4s, v12.4s, #14
+	WORD $0x6e21dc0b // fmul v11.4s, v0.4s, v1.4s
+	WORD $0x4f32e5a1 // scvtf v1.4s, v13.4s, #14
+	WORD $0x6e21dc0c // fmul v12.4s, v0.4s, v1.4s
+	WORD $0x0cc879e0 // ld1 {v0.2s}, [x15], x8
+	WORD $0x4dc885a0 // ld1 {v0.d}[1], [x13], x8
+	WORD $0x0cc87a21 // ld1 {v1.2s}, [x17], x8
+	WORD $0x4dc885c1 // ld1 {v1.d}[1], [x14], x8
+	WORD $0x4e04200d // tbl v13.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e63c1ae // smull v14.4s, v13.4h, v3.4h
+	WORD $0x4e6381ae // smlal2 v14.4s, v13.8h, v3.8h
+	WORD $0x4e05200d // tbl v13.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e63c1af // smull v15.4s, v13.4h, v3.4h
+	WORD $0x4e6381af // smlal2 v15.4s, v13.8h, v3.8h
+	WORD $0x4e06200d // tbl v13.16b, {v0.16b, v1.16b}, v6.16b
+	WORD $0x0e63c1b0 // smull v16.4s, v13.4h, v3.4h
+	WORD $0x4e6381b0 // smlal2 v16.4s, v13.8h, v3.8h
+	WORD $0x4e07200d // tbl v13.16b, {v0.16b, v1.16b}, v7.16b
+	WORD $0x0e63c1b1 // smull v17.4s, v13.4h, v3.4h
+	WORD $0x4e6381b1 // smlal2 v17.4s, v13.8h, v3.8h
+	WORD $0x0cc979e0 // ld1 {v0.2s}, [x15], x9
+	WORD $0x4dc985a0 // ld1 {v0.d}[1], [x13], x9
+	WORD $0x0cc97a21 // ld1 {v1.2s}, [x17], x9
+	WORD $0x4dc985c1 // ld1 {v1.d}[1], [x14], x9
+	WORD $0x4e04200d // tbl v13.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e6981ae // smlal v14.4s, v13.4h, v9.4h
+	WORD $0x4e6981ae // smlal2 v14.4s, v13.8h, v9.8h
+	WORD $0x4e05200d // tbl v13.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e6981af // smlal v15.4s, v13.4h, v9.4h
+	WORD $0x4e6981af // smlal2 v15.4s, v13.8h, v9.8h
+	WORD $0x4e06200d // tbl v13.16b, {v0.16b, v1.16b}, v6.16b
+	WORD $0x0e6981b0 // smlal v16.4s, v13.4h, v9.4h
+	WORD $0x4e6981b0 // smlal2 v16.4s, v13.8h, v9.8h
+	WORD $0x4e07200d // tbl v13.16b, {v0.16b, v1.16b}, v7.16b
+	WORD $0x0e6981b1 // smlal v17.4s, v13.4h, v9.4h
+	WORD $0x4e6981b1 // smlal2 v17.4s, v13.8h, v9.8h
+	WORD $0x3dd450a0 // ldr q0, [x5, #20800]
+	WORD $0x4f32e5c1 // scvtf v1.4s, v14.4s, #14
+	WORD $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
+	WORD $0x4f32e5e1 // scvtf v1.4s, v15.4s, #14
+	WORD $0x4e21cc0a // fmla v10.4s, v0.4s, v1.4s
+	WORD $0x4f32e601 // scvtf v1.4s, v16.4s, #14
+	WORD $0x4e21cc0b // fmla v11.4s, v0.4s, v1.4s
+	WORD $0x4f32e621 // scvtf v1.4s, v17.4s, #14
+	WORD $0x4e21cc0c // fmla v12.4s, v0.4s, v1.4s
+	WORD $0x0cc879e0 // ld1 {v0.2s}, [x15], x8
+	WORD $0x4dc885a0 // ld1 {v0.d}[1], [x13], x8
+	WORD $0x0cc87a21 // ld1 {v1.2s}, [x17], x8
+	WORD $0x4dc885c1 // ld1 {v1.d}[1], [x14], x8
+	WORD $0x4e04200d // tbl v13.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e63c1ae // smull v14.4s, v13.4h, v3.4h
+	WORD $0x4e6381ae // smlal2 v14.4s, v13.8h, v3.8h
+	WORD $0x4e05200d // tbl v13.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e63c1af // smull v15.4s, v13.4h, v3.4h
+	WORD $0x4e6381af // smlal2 v15.4s, v13.8h, v3.8h
+	WORD $0x4e06200d // tbl v13.16b, {v0.16b, v1.16b}, v6.16b
+	WORD $0x0e63c1b0 // smull v16.4s, v13.4h, v3.4h
+	WORD $0x4e6381b0 // smlal2 v16.4s, v13.8h, v3.8h
+	WORD $0x4e07200d // tbl v13.16b, {v0.16b, v1.16b}, v7.16b
+	WORD $0x0e63c1b1 // smull v17.4s, v13.4h, v3.4h
+	WORD $0x4e6381b1 // smlal2 v17.4s, v13.8h, v3.8h
+	WORD $0x0cc979e0 // ld1 {v0.2s}, [x15], x9
+	WORD $0x4dc985a0 // ld1 {v0.d}[1], [x13], x9
+	WORD $0x0cc97a21 // ld1 {v1.2s}, [x17], x9
+	WORD $0x4dc985c1 // ld1 {v1.d}[1], [x14], x9
+	WORD $0x4e04200d // tbl v13.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e6981ae // smlal v14.4s, v13.4h, v9.4h
+	WORD $0x4e6981ae // smlal2 v14.4s, v13.8h, v9.8h
+	WORD $0x4e05200d // tbl v13.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e6981af // smlal v15.4s, v13.4h, v9.4h
+	WORD $0x4e6981af // smlal2 v15.4s, v13.8h, v9.8h
+	WORD $0x4e06200d // tbl v13.16b, {v0.16b, v1.16b}, v6.16b
+	WORD $0x0e6981b0 // smlal v16.4s, v13.4h, v9.4h
+	WORD $0x4e6981b0 // smlal2 v16.4s, v13.8h, v9.8h
+	WORD $0x4e07200d // tbl v13.16b, {v0.16b, v1.16b}, v7.16b
+	WORD $0x0e6981b1 // smlal v17.4s, v13.4h, v9.4h
+	WORD $0x4e6981b1 // smlal2 v17.4s, v13.8h, v9.8h
+	WORD $0x3dd860a0 // ldr q0, [x5, #24960]
+	WORD $0x4f32e5c1 // scvtf v1.4s, v14.4s, #14
+	WORD $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
+	WORD $0x4f32e5e1 // scvtf v1.4s, v15.4s, #14
+	WORD $0x4e21cc0a // fmla v10.4s, v0.4s, v1.4s
+	WORD $0x4f32e601 // scvtf v1.4s, v16.4s, #14
+	WORD $0x4e21cc0b // fmla v11.4s, v0.4s, v1.4s
+	WORD $0x4f32e621 // scvtf v1.4s, v17.4s, #14
+	WORD $0x4e21cc0c // fmla v12.4s, v0.4s, v1.4s
+	WORD $0x0cc879e0 // ld1 {v0.2s}, [x15], x8
+	WORD $0x4dc885a0 // ld1 {v0.d}[1], [x13], x8
+	WORD $0x0cc87a21 // ld1 {v1.2s}, [x17], x8
+	WORD $0x4dc885c1 // ld1 {v1.d}[1], [x14], x8
+	WORD $0x4e04200d // tbl v13.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e63c1ae // smull v14.4s, v13.4h, v3.4h
+	WORD $0x4e6381ae // smlal2 v14.4s, v13.8h, v3.8h
+	WORD $0x4e05200d // tbl v13.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e63c1af // smull v15.4s, v13.4h, v3.4h
+	WORD $0x4e6381af // smlal2 v15.4s, v13.8h, v3.8h
+	WORD $0x4e06200d // tbl v13.16b, {v0.16b, v1.16b}, v6.16b
+	WORD $0x0e63c1b0 // smull v16.4s, v13.4h, v3.4h
+	WORD $0x4e6381b0 // smlal2 v16.4s, v13.8h, v3.8h
+	WORD $0x4e07200d // tbl v13.16b, {v0.16b, v1.16b}, v7.16b
+	WORD $0x0e63c1b1 // smull v17.4s, v13.4h, v3.4h
+	WORD $0x4e6381b1 // smlal2 v17.4s, v13.8h, v3.8h
+	WORD $0xfd4001e0 // ldr d0, [x15]
+	WORD $0x4d4085a0 // ld1 {v0.d}[1], [x13]
+	WORD $0xfd400221 // ldr d1, [x17]
+	WORD $0x4d4085c1 // ld1 {v1.d}[1], [x14]
+	WORD $0x4e042003 // tbl v3.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e69806e // smlal v14.4s, v3.4h, v9.4h
+	WORD $0x4e69806e // smlal2 v14.4s, v3.8h, v9.8h
+	WORD $0x4e052003 // tbl v3.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e69806f // smlal v15.4s, v3.4h, v9.4h
+	WORD $0x4e69806f // smlal2 v15.4s, v3.8h, v9.8h
+	WORD $0x4e062003 // tbl v3.16b, {v0.16b, v1.16b}, v6.16b
+	WORD $0x0e698070 // smlal v16.4s, v3.4h, v9.4h
+	WORD $0x4e698070 // smlal2 v16.4s, v3.8h, v9.8h
+	WORD $0x4e072003 // tbl v3.16b, {v0.16b, v1.16b}, v7.16b
+	WORD $0x0e698071 // smlal v17.4s, v3.4h, v9.4h
+	WORD $0x4e698071 // smlal2 v17.4s, v3.8h, v9.8h
+	WORD $0x3ddc70a0 // ldr q0, [x5, #29120]
+	WORD $0x4f32e5c1 // scvtf v1.4s, v14.4s, #14
+	WORD $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
+	WORD $0x4f32e5e1 // scvtf v1.4s, v15.4s, #14
+	WORD $0x4e21cc0a // fmla v10.4s, v0.4s, v1.4s
+	WORD $0x4f32e601 // scvtf v1.4s, v16.4s, #14
+	WORD $0x4e21cc0b // fmla v11.4s, v0.4s, v1.4s
+	WORD $0x4f32e621 // scvtf v1.4s, v17.4s, #14
+	WORD $0x4e21cc0c // fmla v12.4s, v0.4s, v1.4s
+	LDPSW.P 8(R3), (R13, R14)
+	ADD R13<<0, R2, R15
+	ADD R14<<0, R2, R13
+	LDPSW.P 8(R3), (R14, R16)
+	ADD R14<<0, R2, R17
+	ADD R16<<0, R2, R14
+	WORD $0x3dc004a0 // ldr q0, [x5, #16]
+	WORD $0x3dc414a1 // ldr q1, [x5, #4176]
+	WORD $0x6e28dc03 // fmul v3.4s, v0.4s, v8.4s
+	WORD $0x6e28dc20 // fmul v0.4s, v1.4s, v8.4s
+	WORD $0x4e21a861 // fcvtns v1.4s, v3.4s
+	WORD $0x4e21a803 // fcvtns v3.4s, v0.4s
+	WORD $0x4e431829 // uzp1 v9.8h, v1.8h, v3.8h
+	WORD $0x3dc824a0 // ldr q0, [x5, #8336]
+	WORD $0x3dcc34a1 // ldr q1, [x5, #12496]
+	WORD $0x6e28dc03 // fmul v3.4s, v0.4s, v8.4s
+	WORD $0x6e28dc20 // fmul v0.4s, v1.4s, v8.4s
+	WORD $0x4e21a861 // fcvtns v1.4s, v3.4s
+	WORD $0x4e21a803 // fcvtns v3.4s, v0.4s
+	WORD $0x4e43182d // uzp1 v13.8h, v1.8h, v3.8h
+	WORD $0x0cc879e0 // ld1 {v0.2s}, [x15], x8
+	WORD $0x4dc885a0 // ld1 {v0.d}[1], [x13], x8
+	WORD $0x0cc87a21 // ld1 {v1.2s}, [x17], x8
+	WORD $0x4dc885c1 // ld1 {v1.d}[1], [x14], x8
+	WORD $0x4e042003 // tbl v3.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e69c06e // smull v14.4s, v3.4h, v9.4h
+	WORD $0x4e69806e // smlal2 v14.4s, v3.8h, v9.8h
+	WORD $0x4e052003 // tbl v3.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e69c06f // smull v15.4s, v3.4h, v9.4h
+	WORD $0x4e69806f // smlal2 v15.4s, v3.8h, v9.8h
+	WORD $0x4e062003 // tbl v3.16b, {v0.16b, v1.16b}, v6.16b
+	WORD $0x0e69c070 // smull v16.4s, v3.4h, v9.4h
+	WORD $0x4e698070 // smlal2 v16.4s, v3.8h, v9.8h
+	WORD $0x4e072003 // tbl v3.16b, {v0.16b, v1.16b}, v7.16b
+	WORD $0x0e69c071 // smull v17.4s, v3.4h, v9.4h
+	WORD $0x4e698071 // smlal2 v17.4s, v3.8h, v9.8h
+	WORD $0x0cc979e0 // ld1 {v0.2s}, [x15], x9
+	WORD $0x4dc985a0 // ld1 {v0.d}[1], [x13], x9
+	WORD $0x0cc97a21 // ld1 {v1.2s}, [x17], x9
+	WORD $0x4dc985c1 // ld1 {v1.d}[1], [x14], x9
+	WORD $0x4e042003 // tbl v3.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e6d806e // smlal v14.4s, v3.4h, v13.4h
+	WORD $0x4e6d806e // smlal2 v14.4s, v3.8h, v13.8h
+	WORD $0x4e052003 // tbl v3.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e6d806f // smlal v15.4s, v3.4h, v13.4h
+	WORD $0x4e6d806f // smlal2 v15.4s, v3.8h, v13.8h
+	WORD $0x4e062003 // tbl v3.16b, {v0.16b, v1.16b}, v6.16b
+	WORD $0x0e6d8070 // smlal v16.4s, v3.4h, v13.4h
+	WORD $0x4e6d8070 // smlal2 v16.4s, v3.8h, v13.8h
+	WORD $0x4e072003 // tbl v3.16b, {v0.16b, v1.16b}, v7.16b
+	WORD $0x0e6d8071 // smlal v17.4s, v3.4h, v13.4h
+	WORD $0x4e6d8071 // smlal2 v17.4s, v3.8h, v13.8h
+	WORD $0x3dd044a0 // ldr q0, [x5, #16656]
+	WORD $0x4f32e5c1 // scvtf v1.4s, v14.4s, #14
+	WORD $0x6e21dc03 // fmul v3.4s, v0.4s, v1.4s
+	WORD $0x4f32e5e1 // scvtf v1.4s, v15.4s, #14
+	WORD $0x6e21dc0e // fmul v14.4s, v0.4s, v1.4s
+	WORD $0x4f32e601 // scvtf v1.4s, v16.4s, #14
+	WORD $0x6e21dc0f // fmul v15.4s, v0.4s, v1.4s
+	WORD $0x4f32e621 // scvtf v1.4s, v17.4s, #14
+	WORD $0x6e21dc10 // fmul v16.4s, v0.4s, v1.4s
+	WORD $0x0cc879e0 // ld1 {v0.2s}, [x15], x8
+	WORD $0x4dc885a0 // ld1 {v0.d}[1], [x13], x8
+	WORD $0x0cc87a21 // ld1 {v1.2s}, [x17], x8
+	WORD $0x4dc885c1 // ld1 {v1.d}[1], [x14], x8
+	WORD $0x4e042011 // tbl v17.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e69c232 // smull v18.4s, v17.4h, v9.4h
+	WORD $0x4e698232 // smlal2 v18.4s, v17.8h, v9.8h
+	WORD $0x4e052011 // tbl v17.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e69c233 // smull v19.4s, v17.4h, v9.4h
+	WORD $0x4e698233 // smlal2 v19.4s, v17.8h, v9.8h
+	WORD $0x4e062011 // tbl v17.16b, {v0.16b, v1.16b}, v6.16b
+	WORD $0x0e69c234 // smull v20.4s, v17.4h, v9.4h
+	WORD $0x4e698234 // smlal2 v20.4s, v17.8h, v9.8h
+	WORD $0x4e072011 // tbl v17.16b, {v0.16b, v1.16b}, v7.16b
+	WORD $0x0e69c235 // smull v21.4s, v17.4h, v9.4h
+	WORD $0x4e698235 // smlal2 v21.4s, v17.8h, v9.8h
+	WORD $0x0cc979e0 // ld1 {v0.2s}, [x15], x9
+	WORD $0x4dc985a0 // ld1 {v0.d}[1], [x13], x9
+	WORD $0x0cc97a21 // ld1 {v1.2s}, [x17], x9
+	WORD $0x4dc985c1 // ld1 {v1.d}[1], [x14], x9
+	WORD $0x4e042011 // tbl v17.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e6d8232 // smlal v18.4s, v17.4h, v13.4h
+	WORD $0x4e6d8232 // smlal2 v18.4s, v17.8h, v13.8h
+	WORD $0x4e052011 // tbl v17.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e6d8233 // smlal v19.4s, v17.4h, v13.4h
+	WORD $0x4e6d8233 // smlal2 v19.4s, v17.8h, v13.8h
+	WORD $0x4e062011 // tbl v17.16b, {v0.16b, v1.16b}, v6.16b
+	WORD $0x0e6d8234 // smlal v20.4s, v17.4h, v13.4h
+	WORD $0x4e6d8234 // smlal2 v20.4s, v17.8h, v13.8h
+	WORD $0x4e072011 // tbl v17.16b, {v0.16b, v1.16b}, v7.16b
+	WORD $0x0e6d8235 // smlal v21.4s, v17.4h, v13.4h
+	WORD $0x4e6d8235 // smlal2 v21.4s, v17.8h, v13.8h
+	WORD $0x3dd454a0 // ldr q0, [x5, #20816]
+	WORD $0x4f32e641 // scvtf v1.4s, v18.4s, #14
+	WORD $0x4e21cc03 // fmla v3.4s, v0.4s, v1.4s
+	WORD $0x4f32e661 // scvtf v1.4s, v19.4s, #14
+	WORD $0x4e21cc0e // fmla v14.4s, v0.4s, v1.4s
+	WORD $0x4f32e681 // scvtf v1.4s, v20.4s, #14
+	WORD $0x4e21cc0f // fmla v15.4s, v0.4s, v1.4s
+	WORD $0x4f32e6a1 // scvtf v1.4s, v21.4s, #14
+	WORD $0x4e21cc10 // fmla v16.4s, v0.4s, v1.4s
+	WORD $0x0cc879e0 // ld1 {v0.2s}, [x15], x8
+	WORD $0x4dc885a0 // ld1 {v0.d}[1], [x13], x8
+	WORD $0x0cc87a21 // ld1 {v1.2s}, [x17], x8
+	WORD $0x4dc885c1 // ld1 {v1.d}[1], [x14], x8
+	WORD $0x4e042011 // tbl v17.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e69c232 // smull v18.4s, v17.4h, v9.4h
+	WORD $0x4e698232 // smlal2 v18.4s, v17.8h, v9.8h
+	WORD $0x4e052011 // tbl v17.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e69c233 // smull v19.4s, v17.4h, v9.4h
+	WORD $0x4e698233 // smlal2 v19.4s, v17.8h, v9.8h
+	WORD $0x4e062011 // tbl v17.16b, {v0.16b, v1.16b}, v6.16b
+	WORD $0x0e69c234 // smull v20.4s, v17.4h, v9.4h
+	WORD $0x4e698234 // smlal2 v20.4s, v17.8h, v9.8h
+	WORD $0x4e072011 // tbl v17.16b, {v0.16b, v1.16b}, v7.16b
+	WORD $0x0e69c235 // smull v21.4s, v17.4h, v9.4h
+	WORD $0x4e698235 // smlal2 v21.4s, v17.8h, v9.8h
+	WORD $0x0cc979e0 // ld1 {v0.2s}, [x15], x9
+	WORD $0x4dc985a0 // ld1 {v0.d}[1], [x13], x9
+	WORD $0x0cc97a21 // ld1 {v1.2s}, [x17], x9
+	WORD $0x4dc985c1 // ld1 {v1.d}[1], [x14], x9
+	WORD $0x4e042011 // tbl v17.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e6d8232 // smlal v18.4s, v17.4h, v13.4h
+	WORD $0x4e6d8232 // smlal2 v18.4s, v17.8h, v13.8h
+	WORD $0x4e052011 // tbl v17.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e6d8233 // smlal v19.4s, v17.4h, v13.4h
+	WORD $0x4e6d8233 // smlal2 v19.4s, v17.8h, v13.8h
+	WORD $0x4e062011 // tbl v17.16b, {v0.16b, v1.16b}, v6.16b
+	WORD $0x0e6d8234 // smlal v20.4s, v17.4h, v13.4h
+	WORD $0x4e6d8234 // smlal2 v20.4s, v17.8h, v13.8h
+	WORD $0x4e072011 // tbl v17.16b, {v0.16b, v1.16b}, v7.16b
+	WORD $0x0e6d8235 // smlal v21.4s, v17.4h, v13.4h
+	WORD $0x4e6d8235 // smlal2 v21.4s, v17.8h, v13.8h
+	WORD $0x3dd864a0 // ldr q0, [x5, #24976]
+	WORD $0x4f32e641 // scvtf v1.4s, v18.4s, #14
+	WORD $0x4e21cc03 // fmla v3.4s, v0.4s, v1.4s
+	WORD $0x4f32e661 // scvtf v1.4s, v19.4s, #14
+	WORD $0x4e21cc0e // fmla v14.4s, v0.4s, v1.4s
+	WORD $0x4f32e681 // scvtf v1.4s, v20.4s, #14
+	WORD $0x4e21cc0f // fmla v15.4s, v0.4s, v1.4s
+	WORD $0x4f32e6a1 // scvtf v1.4s, v21.4s, #14
+	WORD $0x4e21cc10 // fmla v16.4s, v0.4s, v1.4s
+	WORD $0x0cc879e0 // ld1 {v0.2s}, [x15], x8
+	WORD $0x4dc885a0 // ld1 {v0.d}[1], [x13], x8
+	WORD $0x0cc87a21 // ld1 {v1.2s}, [x17], x8
+	WORD $0x4dc885c1 // ld1 {v1.d}[1], [x14], x8
+	WORD $0x4e042011 // tbl v17.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e69c232 // smull v18.4s, v17.4h, v9.4h
+	WORD $0x4e698232 // smlal2 v18.4s, v17.8h, v9.8h
+	WORD $0x4e052011 // tbl v17.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e69c233 // smull v19.4s, v17.4h, v9.4h
+	WORD $0x4e698233 // smlal2 v19.4s, v17.8h, v9.8h
+	WORD $0x4e062011 // tbl v17.16b, {v0.16b, v1.16b}, v6.16b
+	WORD $0x0e69c234 // smull v20.4s, v17.4h, v9.4h
+	WORD $0x4e698234 // smlal2 v20.4s, v17.8h, v9.8h
+	WORD $0x4e072011 // tbl v17.16b, {v0.16b, v1.16b}, v7.16b
+	WORD $0x0e69c235 // smull v21.4s, v17.4h, v9.4h
+	WORD $0x4e698235 // smlal2 v21.4s, v17.8h, v9.8h
+	WORD $0xfd4001e0 // ldr d0, [x15]
+	WORD $0x4d4085a0 // ld1 {v0.d}[1], [x13]
+	WORD $0xfd400221 // ldr d1, [x17]
+	WORD $0x4d4085c1 // ld1 {v1.d}[1], [x14]
+	WORD $0x4e042009 // tbl v9.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e6d8132 // smlal v18.4s, v9.4h, v13.4h
+	WORD $0x4e6d8132 // smlal2 v18.4s, v9.8h, v13.8h
+	WORD $0x4e052009 // tbl v9.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e6d8133 // smlal v19.4s, v9.4h, v13.4h
+	WORD $0x4e6d8133 // smlal2 v19.4s, v9.8h, v13.8h
+	WORD $0x4e062009 // tbl v9.16b, {v0.16b, v1.16b}, v6.16b
+	WORD $0x0e6d8134 // smlal v20.4s, v9.4h, v13.4h
+	WORD $0x4e6d8134 // smlal2 v20.4s, v9.8h, v13.8h
+	WORD $0x4e072009 // tbl v9.16b, {v0.16b, v1.16b}, v7.16b
+	WORD $0x0e6d8135 // smlal v21.4s, v9.4h, v13.4h
+	WORD $0x4e6d8135 // smlal2 v21.4s, v9.8h, v13.8h
+	WORD $0x3ddc74a0 // ldr q0, [x5, #29136]
+	WORD $0x4f32e641 // scvtf v1.4s, v18.4s, #14
+	WORD $0x4e21cc03 // fmla v3.4s, v0.4s, v1.4s
+	WORD $0x4f32e661 // scvtf v1.4s, v19.4s, #14
+	WORD $0x4e21cc0e // fmla v14.4s, v0.4s, v1.4s
+	WORD $0x4f32e681 // scvtf v1.4s, v20.4s, #14
+	WORD $0x4e21cc0f // fmla v15.4s, v0.4s, v1.4s
+	WORD $0x4f32e6a1 // scvtf v1.4s, v21.4s, #14
+	WORD $0x4e21cc10 // fmla v16.4s, v0.4s, v1.4s
+	WORD $0x6e21a840 // fcvtnu v0.4s, v2.4s
+	WORD $0x6e21a861 // fcvtnu v1.4s, v3.4s
+	WORD $0x2e614802 // uqxtn v2.4h, v0.4s
+	WORD $0x6e614822 // uqxtn2 v2.8h, v1.4s
+	WORD $0x2e214840 // uqxtn v0.8b, v2.8h
+	WORD $0x6e21a941 // fcvtnu v1.4s, v10.4s
+	WORD $0x6e21a9c2 // fcvtnu v2.4s, v14.4s
+	WORD $0x2e614823 // uqxtn v3.4h, v1.4s
+	WORD $0x6e614843 // uqxtn2 v3.8h, v2.4s
+	WORD $0x2e214861 // uqxtn v1.8b, v3.8h
+	WORD $0x6e21a962 // fcvtnu v2.4s, v11.4s
+	WORD $0x6e21a9e3 // fcvtnu v3.4s, v15.4s
+	WORD $0x2e614849 // uqxtn v9.4h, v2.4s
+	WORD $0x6e614869 // uqxtn2 v9.8h, v3.4s
+	WORD $0x2e214922 // uqxtn v2.8b, v9.8h
+	WORD $0x6e21a983 // fcvtnu v3.4s, v12.4s
+	WORD $0x6e21aa09 // fcvtnu v9.4s, v16.4s
+	WORD $0x2e61486a // uqxtn v10.4h, v3.4s
+	WORD $0x6e61492a // uqxtn2 v10.8h, v9.4s
+	WORD $0x2e214943 // uqxtn v3.8b, v10.8h
+	WORD $0x0c9f0020 // st4 {v0.8b, v1.8b, v2.8b, v3.8b}, [x1], #32
+	ADD $32, R5
+	SUBS $8, R11
+	BGE cover4
+	CMN $8, R11
+	BEQ skip5
+	LSL $2, R11, R13
+	ADD R13, R1
+	LSL $2, R11, R13
+	ADD R13, R3
+	ADD R13, R4
+	ADD R13, R5
+	MOVD ZR, R11
+	B cover4
+skip5:
+	ADD R12, R1
+	SUBS $1, R10
+	BGT loop3
+	B done1
+skip2:
+	CMP $3, R0
+	BNE skip6
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD offset_base+48(FP), R3
+	MOVD next_base+72(FP), R4
+	MOVD c_SourceAhead+176(FP), R5
+	ADD R5<<0, R2, R6
+	MOVD weight_base+96(FP), R5
+	MOVD c_SourceDown+160(FP), R7
+	MOVD $6, R8
+	SUB R8, R7, R9
+	MOVD $-9216475829057847296, R7
+	WORD $0x4e081ce3 // mov v3.d[0], x7
+	MOVD $-9215631391242616829, R7
+	WORD $0x4e181ce3 // mov v3.d[1], x7
+	MOVD $-9216194349786103807, R7
+	WORD $0x4e081ce4 // mov v4.d[0], x7
+	MOVD $-9215349911970873340, R7
+	WORD $0x4e181ce4 // mov v4.d[1], x7
+	MOVD $-9215912870514360318, R7
+	WORD $0x4e081ce5 // mov v5.d[0], x7
+	MOVD $-9215068432699129851, R7
+	WORD $0x4e181ce5 // mov v5.d[1], x7
+	MOVD $-9215912870514360318, R7
+	WORD $0x4e081ce6 // mov v6.d[0], x7
+	MOVD $-9215068432699129851, R7
+	WORD $0x4e181ce6 // mov v6.d[1], x7
+	MOVD $-9215631391242616829, R7
+	WORD $0x4e081ce7 // mov v7.d[0], x7
+	MOVD $-9214786953427386362, R7
+	WORD $0x4e181ce7 // mov v7.d[1], x7
+	MOVD $-9215349911970873340, R7
+	WORD $0x4e081ce8 // mov v8.d[0], x7
+	MOVD $-9214505474155642873, R7
+	WORD $0x4e181ce8 // mov v8.d[1], x7
+	SUB $2, R8, R7
+	MOVD $1182793728, R10
+	WORD $0x4e040d49 // dup v9.4s, w10
+	MOVD c_Width+144(FP), R10
+	MOVD c_Down+152(FP), R11
+	MOVD $3, R12
+	MUL R12, R10, R13
+	SUB R13, R11, R12
+	MOVD c_Height+136(FP), R11
+loop7:
+	SUB $8, R10, R13
+cover8:
+	MOVW.P 32(R4), R14
+	WORD $0xf8ae68c0 // prfm pldl1keep, [x6, x14]
+	LDPSW.P 8(R3), (R14, R15)
+	ADD R14<<0, R2, R16
+	ADD R15<<0, R2, R14
+	LDPSW.P 8(R3), (R15, R17)
+	ADD R15<<0, R2, R19
+	ADD R17<<0, R2, R15
+	WORD $0x3dc000a0 // ldr q0, [x5]
+	WORD $0x3dc410a1 // ldr q1, [x5, #4160]
+	WORD $0x6e29dc02 // fmul v2.4s, v0.4s, v9.4s
+	WORD $0x6e29dc20 // fmul v0.4s, v1.4s, v9.4s
+	WORD $0x4e21a841 // fcvtns v1.4s, v2.4s
+	WORD $0x4e21a802 // fcvtns v2.4s, v0.4s
+	WORD $0x4e42182a // uzp1 v10.8h, v1.8h, v2.8h
+	WORD $0x3dc820a0 // ldr q0, [x5, #8320]
+	WORD $0x3dcc30a1 // ldr q1, [x5, #12480]
+	WORD $0x6e29dc02 // fmul v2.4s, v0.4s, v9.4s
+	WORD $0x6e29dc20 // fmul v0.4s, v1.4s, v9.4s
+	WORD $0x4e21a841 // fcvtns v1.4s, v2.4s
+	WORD $0x4e21a802 // fcvtns v2.4s, v0.4s
+	WORD $0x4e42182b // uzp1 v11.8h, v1.8h, v2.8h
+	WORD $0x0cc87a00 // ld1 {v0.2s}, [x16], x8
+	WORD $0x4dc885c0 // ld1 {v0.d}[1], [x14], x8
+	WORD $0x0cc87a61 // ld1 {v1.2s}, [x19], x8
+	WORD $0x4dc885e1 // ld1 {v1.d}[1], [x15], x8
+	WORD $0x4e032002 // tbl v2.16b, {v0.16b, v1.16b}, v3.16b
+	WORD $0x0e6ac04c // smull v12.4s, v2.4h, v10.4h
+	WORD $0x4e6a804c // smlal2 v12.4s, v2.8h, v10.8h
+	WORD $0x4e042002 // tbl v2.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e6ac04d // smull v13.4s, v2.4h, v10.4h
+	WORD $0x4e6a804d // smlal2 v13.4s, v2.8h, v10.8h
+	WORD $0x4e052002 // tbl v2.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e6ac04e // smull v14.4s, v2.4h, v10.4h
+	WORD $0x4e6a804e // smlal2 v14.4s, v2.8h, v10.8h
+	WORD $0x0cc97a00 // ld1 {v0.2s}, [x16], x9
+	WORD $0x4dc985c0 // ld1 {v0.d}[1], [x14], x9
+	WORD $0x0cc97a61 // ld1 {v1.2s}, [x19], x9
+	WORD $0x4dc985e1 // ld1 {v1.d}[1], [x15], x9
+	WORD $0x4e032002 // tbl v2.16b, {v0.16b, v1.16b}, v3.16b
+	WORD $0x0e6b804c // smlal v12.4s, v2.4h, v11.4h
+	WORD $0x4e6b804c // smlal2 v12.4s, v2.8h, v11.8h
+	WORD $0x4e042002 // tbl v2.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e6b804d // smlal v13.4s, v2.4h, v11.4h
+	WORD $0x4e6b804d // smlal2 v13.4s, v2.8h, v11.8h
+	WORD $0x4e052002 // tbl v2.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e6b804e // smlal v14.4s, v2.4h, v11.4h
+	WORD $0x4e6b804e // smlal2 v14.4s, v2.8h, v11.8h
+	WORD $0x3dd040a0 // ldr q0, [x5, #16640]
+	WORD $0x4f32e581 // scvtf v1.4s, v12.4s, #14
+	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+	WORD $0x4f32e5a1 // scvtf v1.4s, v13.4s, #14
+	WORD $0x6e21dc0c // fmul v12.4s, v0.4s, v1.4s
+	WORD $0x4f32e5c1 // scvtf v1.4s, v14.4s, #14
+	WORD $0x6e21dc0d // fmul v13.4s, v0.4s, v1.4s
+	WORD $0x0cc87a00 // ld1 {v0.2s}, [x16], x8
+	WORD $0x4dc885c0 // ld1 {v0.d}[1], [x14], x8
+	WORD $0x0cc87a61 // ld1 {v1.2s}, [x19], x8
+	WORD $0x4dc885e1 // ld1 {v1.d}[1], [x15], x8
+	WORD $0x4e03200e // tbl v14.16b, {v0.16b, v1.16b}, v3.16b
+	WORD $0x0e6ac1cf // smull v15.4s, v14.4h, v10.4h
+	WORD $0x4e6a81cf // smlal2 v15.4s, v14.8h, v10.8h
+	WORD $0x4e04200e // tbl v14.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e6ac1d0 // smull v16.4s, v14.4h, v10.4h
+	WORD $0x4e6a81d0 // smlal2 v16.4s, v14.8h, v10.8h
+	WORD $0x4e05200e // tbl v14.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e6ac1d1 // smull v17.4s, v14.4h, v10.4h
+	WORD $0x4e6a81d1 // smlal2 v17.4s, v14.8h, v10.8h
+	WORD $0x0cc97a00 // ld1 {v0.2s}, [x16], x9
+	WORD $0x4dc985c0 // ld1 {v0.d}[1], [x14], x9
+	WORD $0x0cc97a61 // ld1 {v1.2s}, [x19], x9
+	WORD $0x4dc985e1 // ld1 {v1.d}[1], [x15], x9
+	WORD $0x4e03200e // tbl v14.16b, {v0.16b, v1.16b}, v3.16b
+	WORD $0x0e6b81cf // smlal v15.4s, v14.4h, v11.4h
+	WORD $0x4e6b81cf // smlal2 v15.4s, v14.8h, v11.8h
+	WORD $0x4e04200e // tbl v14.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e6b81d0 // smlal v16.4s, v14.4h, v11.4h
+	WORD $0x4e6b81d0 // smlal2 v16.4s, v14.8h, v11.8h
+	WORD $0x4e05200e // tbl v14.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e6b81d1 // smlal v17.4s, v14.4h, v11.4h
+	WORD $0x4e6b81d1 // smlal2 v17.4s, v14.8h, v11.8h
+	WORD $0x3dd450a0 // ldr q0, [x5, #20800]
+	WORD $0x4f32e5e1 // scvtf v1.4s, v15.4s, #14
+	WORD $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
+	WORD $0x4f32e601 // scvtf v1.4s, v16.4s, #14
+	WORD $0x4e21cc0c // fmla v12.4s, v0.4s, v1.4s
+	WORD $0x4f32e621 // scvtf v1.4s, v17.4s, #14
+	WORD $0x4e21cc0d // fmla v13.4s, v0.4s, v1.4s
+	WORD $0x0cc87a00 // ld1 {v0.2s}, [x16], x8
+	WORD $0x4dc885c0 // ld1 {v0.d}[1], [x14], x8
+	WORD $0x0cc87a61 // ld1 {v1.2s}, [x19], x8
+	WORD $0x4dc885e1 // ld1 {v1.d}[1], [x15], x8
+	WORD $0x4e03200e // tbl v14.16b, {v0.16b, v1.16b}, v3.16b
+	WORD $0x0e6ac1cf // smull v15.4s, v14.4h, v10.4h
+	WORD $0x4e6a81cf // smlal2 v15.4s, v14.8h, v10.8h
+	WORD $0x4e04200e // tbl v14.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e6ac1d0 // smull v16.4s, v14.4h, v10.4h
+	WORD $0x4e6a81d0 // smlal2 v16.4s, v14.8h, v10.8h
+	WORD $0x4e05200e // tbl v14.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e6ac1d1 // smull v17.4s, v14.4h, v10.4h
+	WORD $0x4e6a81d1 // smlal2 v17.4s, v14.8h, v10.8h
+	WORD $0x0cc97a00 // ld1 {v0.2s}, [x16], x9
+	WORD $0x4dc985c0 // ld1 {v0.d}[1], [x14], x9
+	WORD $0x0cc97a61 // ld1 {v1.2s}, [x19], x9
+	WORD $0x4dc985e1 // ld1 {v1.d}[1], [x15], x9
+	WORD $0x4e03200e // tbl v14.16b, {v0.16b, v1.16b}, v3.16b
+	WORD $0x0e6b81cf // smlal v15.4s, v14.4h, v11.4h
+	WORD $0x4e6b81cf // smlal2 v15.4s, v14.8h, v11.8h
+	WORD $0x4e04200e // tbl v14.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e6b81d0 // smlal v16.4s, v14.4h, v11.4h
+	WORD $0x4e6b81d0 // smlal2 v16.4s, v14.8h, v11.8h
+	WORD $0x4e05200e // tbl v14.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e6b81d1 // smlal v17.4s, v14.4h, v11.4h
+	WORD $0x4e6b81d1 // smlal2 v17.4s, v14.8h, v11.8h
+	WORD $0x3dd860a0 // ldr q0, [x5, #24960]
+	WORD $0x4f32e5e1 // scvtf v1.4s, v15.4s, #14
+	WORD $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
+	WORD $0x4f32e601 // scvtf v1.4s, v16.4s, #14
+	WORD $0x4e21cc0c // fmla v12.4s, v0.4s, v1.4s
+	WORD $0x4f32e621 // scvtf v1.4s, v17.4s, #14
+	WORD $0x4e21cc0d // fmla v13.4s, v0.4s, v1.4s
+	WORD $0x0cc77a00 // ld1 {v0.2s}, [x16], x7
+	WORD $0x4dc785c0 // ld1 {v0.d}[1], [x14], x7
+	WORD $0x0cc77a61 // ld1 {v1.2s}, [x19], x7
+	WORD $0x4dc785e1 // ld1 {v1.d}[1], [x15], x7
+	WORD $0x4e03200e // tbl v14.16b, {v0.16b, v1.16b}, v3.16b
+	WORD $0x0e6ac1cf // smull v15.4s, v14.4h, v10.4h
+	WORD $0x4e6a81cf // smlal2 v15.4s, v14.8h, v10.8h
+	WORD $0x4e04200e // tbl v14.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e6ac1d0 // smull v16.4s, v14.4h, v10.4h
+	WORD $0x4e6a81d0 // smlal2 v16.4s, v14.8h, v10.8h
+	WORD $0x4e05200e // tbl v14.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e6ac1d1 // smull v17.4s, v14.4h, v10.4h
+	WORD $0x4e6a81d1 // smlal2 v17.4s, v14.8h, v10.8h
+	WORD $0xfd400200 // ldr d0, [x16]
+	WORD $0x4d4085c0 // ld1 {v0.d}[1], [x14]
+	WORD $0xfd400261 // ldr d1, [x19]
+	WORD $0x4d4085e1 // ld1 {v1.d}[1], [x15]
+	WORD $0x4e06200a // tbl v10.16b, {v0.16b, v1.16b}, v6.16b
+	WORD $0x0e6b814f // smlal v15.4s, v10.4h, v11.4h
+	WORD $0x4e6b814f // smlal2 v15.4s, v10.8h, v11.8h
+	WORD $0x4e07200a // tbl v10.16b, {v0.16b, v1.16b}, v7.16b
+	WORD $0x0e6b8150 // smlal v16.4s, v10.4h, v11.4h
+	WORD $0x4e6b8150 // smlal2 v16.4s, v10.8h, v11.8h
+	WORD $0x4e08200a // tbl v10.16b, {v0.16b, v1.16b}, v8.16b
+	WORD $0x0e6b8151 // smlal v17.4s, v10.4h, v11.4h
+	WORD $0x4e6b8151 // smlal2 v17.4s, v10.8h, v11.8h
+	WORD $0x3ddc70a0 // ldr q0, [x5, #29120]
+	WORD $0x4f32e5e1 // scvtf v1.4s, v15.4s, #14
+	WORD $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
+	WORD $0x4f32e601 // scvtf v1.4s, v16.4s, #14
+	WORD $0x4e21cc0c // fmla v12.4s, v0.4s, v1.4s
+	WORD $0x4f32e621 // scvtf v1.4s, v17.4s, #14
+	WORD $0x4e21cc0d // fmla v13.4s, v0.4s, v1.4s
+	LDPSW.P 8(R3), (R14, R15)
+	ADD R14<<0, R2, R16
+	ADD R15<<0, R2, R14
+	LDPSW.P 8(R3), (R15, R17)
+	ADD R15<<0, R2, R19
+	ADD R17<<0, R2, R15
+	WORD $0x3dc004a0 // ldr q0, [x5, #16]
+	WORD $0x3dc414a1 // ldr q1, [x5, #4176]
+	WORD $0x6e29dc0a // fmul v10.4s, v0.4s, v9.4s
+	WORD $0x6e29dc20 // fmul v0.4s, v1.4s, v9.4s
+	WORD $0x4e21a941 // fcvtns v1.4s, v10.4s
+	WORD $0x4e21a80a // fcvtns v10.4s, v0.4s
+	WORD $0x4e4a182b // uzp1 v11.8h, v1.8h, v10.8h
+	WORD $0x3dc824a0 // ldr q0, [x5, #8336]
+	WORD $0x3dcc34a1 // ldr q1, [x5, #12496]
+	WORD $0x6e29dc0a // fmul v10.4s, v0.4s, v9.4s
+	WORD $0x6e29dc20 // fmul v0.4s, v1.4s, v9.4s
+	WORD $0x4e21a941 // fcvtns v1.4s, v10.4s
+	WORD $0x4e21a80a // fcvtns v10.4s, v0.4s
+	WORD $0x4e4a182e // uzp1 v14.8h, v1.8h, v10.8h
+	WORD $0x0cc87a00 // ld1 {v0.2s}, [x16], x8
+	WORD $0x4dc885c0 // ld1 {v0.d}[1], [x14], x8
+	WORD $0x0cc87a61 // ld1 {v1.2s}, [x19], x8
+	WORD $0x4dc885e1 // ld1 {v1.d}[1], [x15], x8
+	WORD $0x4e03200a // tbl v10.16b, {v0.16b, v1.16b}, v3.16b
+	WORD $0x0e6bc14f // smull v15.4s, v10.4h, v11.4h
+	WORD $0x4e6b814f // smlal2 v15.4s, v10.8h, v11.8h
+	WORD $0x4e04200a // tbl v10.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e6bc150 // smull v16.4s, v10.4h, v11.4h
+	WORD $0x4e6b8150 // smlal2 v16.4s, v10.8h, v11.8h
+	WORD $0x4e05200a // tbl v10.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e6bc151 // smull v17.4s, v10.4h, v11.4h
+	WORD $0x4e6b8151 // smlal2 v17.4s, v10.8h, v11.8h
+	WORD $0x0cc97a00 // ld1 {v0.2s}, [x16], x9
+	WORD $0x4dc985c0 // ld1 {v0.d}[1], [x14], x9
+	WORD $0x0cc97a61 // ld1 {v1.2s}, [x19], x9
+	WORD $0x4dc985e1 // ld1 {v1.d}[1], [x15], x9
+	WORD $0x4e03200a // tbl v10.16b, {v0.16b, v1.16b}, v3.16b
+	WORD $0x0e6e814f // smlal v15.4s, v10.4h, v14.4h
+	WORD $0x4e6e814f // smlal2 v15.4s, v10.8h, v14.8h
+	WORD $0x4e04200a // tbl v10.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e6e8150 // smlal v16.4s, v10.4h, v14.4h
+	WORD $0x4e6e8150 // smlal2 v16.4s, v10.8h, v14.8h
+	WORD $0x4e05200a // tbl v10.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e6e8151 // smlal v17.4s, v10.4h, v14.4h
+	WORD $0x4e6e8151 // smlal2 v17.4s, v10.8h, v14.8h
+	WORD $0x3dd044a0 // ldr q0, [x5, #16656]
+	WORD $0x4f32e5e1 // scvtf v1.4s, v15.4s, #14
+	WORD $0x6e21dc0a // fmul v10.4s, v0.4s, v1.4s
+	WORD $0x4f32e601 // scvtf v1.4s, v16.4s, #14
+	WORD $0x6e21dc0f // fmul v15.4s, v0.4s, v1.4s
+	WORD $0x4f32e621 // scvtf v1.4s, v17.4s, #14
+	WORD $0x6e21dc10 // fmul v16.4s, v0.4s, v1.4s
+	WORD $0x0cc87a00 // ld1 {v0.2s}, [x16], x8
+	WORD $0x4dc885c0 // ld1 {v0.d}[1], [x14], x8
+	WORD $0x0cc87a61 // ld1 {v1.2s}, [x19], x8
+	WORD $0x4dc885e1 // ld1 {v1.d}[1], [x15], x8
+	WORD $0x4e032011 // tbl v17.16b, {v0.16b, v1.16b}, v3.16b
+	WORD $0x0e6bc232 // smull v18.4s, v17.4h, v11.4h
+	WORD $0x4e6b8232 // smlal2 v18.4s, v17.8h, v11.8h
+	WORD $0x4e042011 // tbl v17.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e6bc233 // smull v19.4s, v17.4h, v11.4h
+	WORD $0x4e6b8233 // smlal2 v19.4s, v17.8h, v11.8h
+	WORD $0x4e052011 // tbl v17.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e6bc234 // smull v20.4s, v17.4h, v11.4h
+	WORD $0x4e6b8234 // smlal2 v20.4s, v17.8h, v11.8h
+	WORD $0x0cc97a00 // ld1 {v0.2s}, [x16], x9
+	WORD $0x4dc985c0 // ld1 {v0.d}[1], [x14], x9
+	WORD $0x0cc97a61 // ld1 {v1.2s}, [x19], x9
+	WORD $0x4dc985e1 // ld1 {v1.d}[1], [x15], x9
+	WORD $0x4e032011 // tbl v17.16b, {v0.16b, v1.16b}, v3.16b
+	WORD $0x0e6e8232 // smlal v18.4s, v17.4h, v14.4h
+	WORD $0x4e6e8232 // smlal2 v18.4s, v17.8h, v14.8h
+	WORD $0x4e042011 // tbl v17.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e6e8233 // smlal v19.4s, v17.4h, v14.4h
+	WORD $0x4e6e8233 // smlal2 v19.4s, v17.8h, v14.8h
+	WORD $0x4e052011 // tbl v17.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e6e8234 // smlal v20.4s, v17.4h, v14.4h
+	WORD $0x4e6e8234 // smlal2 v20.4s, v17.8h, v14.8h
+	WORD $0x3dd454a0 // ldr q0, [x5, #20816]
+	WORD $0x4f32e641 // scvtf v1.4s, v18.4s, #14
+	WORD $0x4e21cc0a // fmla v10.4s, v0.4s, v1.4s
+	WORD $0x4f32e661 // scvtf v1.4s, v19.4s, #14
+	WORD $0x4e21cc0f // fmla v15.4s, v0.4s, v1.4s
+	WORD $0x4f32e681 // scvtf v1.4s, v20.4s, #14
+	WORD $0x4e21cc10 // fmla v16.4s, v0.4s, v1.4s
+	WORD $0x0cc87a00 // ld1 {v0.2s}, [x16], x8
+	WORD $0x4dc885c0 // ld1 {v0.d}[1], [x14], x8
+	WORD $0x0cc87a61 // ld1 {v1.2s}, [x19], x8
+	WORD $0x4dc885e1 // ld1 {v1.d}[1], [x15], x8
+	WORD $0x4e032011 // tbl v17.16b, {v0.16b, v1.16b}, v3.16b
+	WORD $0x0e6bc232 // smull v18.4s, v17.4h, v11.4h
+	WORD $0x4e6b8232 // smlal2 v18.4s, v17.8h, v11.8h
+	WORD $0x4e042011 // tbl v17.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e6bc233 // smull v19.4s, v17.4h, v11.4h
+	WORD $0x4e6b8233 // smlal2 v19.4s, v17.8h, v11.8h
+	WORD $0x4e052011 // tbl v17.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e6bc234 // smull v20.4s, v17.4h, v11.4h
+	WORD $0x4e6b8234 // smlal2 v20.4s, v17.8h, v11.8h
+	WORD $0x0cc97a00 // ld1 {v0.2s}, [x16], x9
+	WORD $0x4dc985c0 // ld1 {v0.d}[1], [x14], x9
+	WORD $0x0cc97a61 // ld1 {v1.2s}, [x19], x9
+	WORD $0x4dc985e1 // ld1 {v1.d}[1], [x15], x9
+	WORD $0x4e032011 // tbl v17.16b, {v0.16b, v1.16b}, v3.16b
+	WORD $0x0e6e8232 // smlal v18.4s, v17.4h, v14.4h
+	WORD $0x4e6e8232 // smlal2 v18.4s, v17.8h, v14.8h
+	WORD $0x4e042011 // tbl v17.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e6e8233 // smlal v19.4s, v17.4h, v14.4h
+	WORD $0x4e6e8233 // smlal2 v19.4s, v17.8h, v14.8h
+	WORD $0x4e052011 // tbl v17.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e6e8234 // smlal v20.4s, v17.4h, v14.4h
+	WORD $0x4e6e8234 // smlal2 v20.4s, v17.8h, v14.8h
+	WORD $0x3dd864a0 // ldr q0, [x5, #24976]
+	WORD $0x4f32e641 // scvtf v1.4s, v18.4s, #14
+	WORD $0x4e21cc0a // fmla v10.4s, v0.4s, v1.4s
+	WORD $0x4f32e661 // scvtf v1.4s, v19.4s, #14
+	WORD $0x4e21cc0f // fmla v15.4s, v0.4s, v1.4s
+	WORD $0x4f32e681 // scvtf v1.4s, v20.4s, #14
+	WORD $0x4e21cc10 // fmla v16.4s, v0.4s, v1.4s
+	WORD $0x0cc77a00 // ld1 {v0.2s}, [x16], x7
+	WORD $0x4dc785c0 // ld1 {v0.d}[1], [x14], x7
+	WORD $0x0cc77a61 // ld1 {v1.2s}, [x19], x7
+	WORD $0x4dc785e1 // ld1 {v1.d}[1], [x15], x7
+	WORD $0x4e032011 // tbl v17.16b, {v0.16b, v1.16b}, v3.16b
+	WORD $0x0e6bc232 // smull v18.4s, v17.4h, v11.4h
+	WORD $0x4e6b8232 // smlal2 v18.4s, v17.8h, v11.8h
+	WORD $0x4e042011 // tbl v17.16b, {v0.16b, v1.16b}, v4.16b
+	WORD $0x0e6bc233 // smull v19.4s, v17.4h, v11.4h
+	WORD $0x4e6b8233 // smlal2 v19.4s, v17.8h, v11.8h
+	WORD $0x4e052011 // tbl v17.16b, {v0.16b, v1.16b}, v5.16b
+	WORD $0x0e6bc234 // smull v20.4s, v17.4h, v11.4h
+	WORD $0x4e6b8234 // smlal2 v20.4s, v17.8h, v11.8h
+	WORD $0xfd400200 // ldr d0, [x16]
+	WORD $0x4d4085c0 // ld1 {v0.d}[1], [x14]
+	WORD $0xfd400261 // ldr d1, [x19]
+	WORD $0x4d4085e1 // ld1 {v1.d}[1], [x15]
+	WORD $0x4e06200b // tbl v11.16b, {v0.16b, v1.16b}, v6.16b
+	WORD $0x0e6e8172 // smlal v18.4s, v11.4h, v14.4h
+	WORD $0x4e6e8172 // smlal2 v18.4s, v11.8h, v14.8h
+	WORD $0x4e07200b // tbl v11.16b, {v0.16b, v1.16b}, v7.16b
+	WORD $0x0e6e8173 // smlal v19.4s, v11.4h, v14.4h
+	WORD $0x4e6e8173 // smlal2 v19.4s, v11.8h, v14.8h
+	WORD $0x4e08200b // tbl v11.16b, {v0.16b, v1.16b}, v8.16b
+	WORD $0x0e6e8174 // smlal v20.4s, v11.4h, v14.4h
+	WORD $0x4e6e8174 // smlal2 v20.4s, v11.8h, v14.8h
+	WORD $0x3ddc74a0 // ldr q0, [x5, #29136]
+	WORD $0x4f32e641 // scvtf v1.4s, v18.4s, #14
+	WORD $0x4e21cc0a // fmla v10.4s, v0.4s, v1.4s
+	WORD $0x4f32e661 // scvtf v1.4s, v19.4s, #14
+	WORD $0x4e21cc0f // fmla v15.4s, v0.4s, v1.4s
+	WORD $0x4f32e681 // scvtf v1.4s, v20.4s, #14
+	WORD $0x4e21cc10 // fmla v16.4s, v0.4s, v1.4s
+	WORD $0x6e21a840 // fcvtnu v0.4s, v2.4s
+	WORD $0x6e21a941 // fcvtnu v1.4s, v10.4s
+	WORD $0x2e614802 // uqxtn v2.4h, v0.4s
+	WORD $0x6e614822 // uqxtn2 v2.8h, v1.4s
+	WORD $0x2e214840 // uqxtn v0.8b, v2.8h
+	WORD $0x6e21a981 // fcvtnu v1.4s, v12.4s
+	WORD $0x6e21a9e2 // fcvtnu v2.4s, v15.4s
+	WORD $0x2e61482a // uqxtn v10.4h, v1.4s
+	WORD $0x6e61484a // uqxtn2 v10.8h, v2.4s
+	WORD $0x2e214941 // uqxtn v1.8b, v10.8h
+	WORD $0x6e21a9a2 // fcvtnu v2.4s, v13.4s
+	WORD $0x6e21aa0a // fcvtnu v10.4s, v16.4s
+	WORD $0x2e61484b // uqxtn v11.4h, v2.4s
+	WORD $0x6e61494b // uqxtn2 v11.8h, v10.4s
+	WORD $0x2e214962 // uqxtn v2.8b, v11.8h
+	WORD $0x0c9f4020 // st3 {v0.8b, v1.8b, v2.8b}, [x1], #24
+	ADD $32, R5
+	SUBS $8, R13
+	BGE cover8
+	CMN $8, R13
+	BEQ skip9
+	MOVD $3, R14
+	MUL R14, R13, R15
+	ADD R15, R1
+	LSL $2, R13, R14
+	ADD R14, R3
+	ADD R14, R4
+	ADD R14, R5
+	MOVD ZR, R13
+	B cover8
+skip9:
+	ADD R12, R1
+	SUBS $1, R11
+	BGT loop7
+	B done1
+skip6:
+	CMP $2, R0
+	BNE skip10
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD offset_base+48(FP), R2
+	MOVD next_base+72(FP), R3
+	MOVD c_SourceAhead+176(FP), R4
+	ADD R4<<0, R1, R5
+	MOVD weight_base+96(FP), R4
+	MOVD c_SourceDown+160(FP), R6
+	MOVD $4, R7
+	SUB R7, R6, R8
+	MOVD $-9219853563138375680, R6
+	WORD $0x4e081cc2 // mov v2.d[0], x6
+	MOVD $-9219290604594888702, R6
+	WORD $0x4e181cc2 // mov v2.d[1], x6
+	MOVD $-9219572083866632191, R6
+	WORD $0x4e081cc3 // mov v3.d[0], x6
+	MOVD $-9219009125323145213, R6
+	WORD $0x4e181cc3 // mov v3.d[1], x6
+	MOVD $1182793728, R6
+	WORD $0x4e040cc4 // dup v4.4s, w6
+	MOVD c_Width+144(FP), R6
+	MOVD c_Down+152(FP), R9
+	LSL $1, R6, R10
+	SUB R10, R9, R11
+	MOVD c_Height+136(FP), R9
+loop11:
+	SUB $8, R6, R10
+cover12:
+	MOVW.P 32(R3), R12
+	WORD $0xf8ac68a0 // prfm pldl1keep, [x5, x12]
+	LDPSW.P 8(R2), (R12, R13)
+	ADD R12<<0, R1, R14
+	ADD R13<<0, R1, R12
+	LDPSW.P 8(R2), (R13, R15)
+	ADD R13<<0, R1, R16
+	ADD R15<<0, R1, R13
+	WORD $0x3dc00080 // ldr q0, [x4]
+	WORD $0x3dc41081 // ldr q1, [x4, #4160]
+	WORD $0x6e24dc05 // fmul v5.4s, v0.4s, v4.4s
+	WORD $0x6e24dc20 // fmul v0.4s, v1.4s, v4.4s
+	WORD $0x4e21a8a1 // fcvtns v1.4s, v5.4s
+	WORD $0x4e21a805 // fcvtns v5.4s, v0.4s
+	WORD $0x4e451820 // uzp1 v0.8h, v1.8h, v5.8h
+	WORD $0x3dc82081 // ldr q1, [x4, #8320]
+	WORD $0x3dcc3085 // ldr q5, [x4, #12480]
+	WORD $0x6e24dc26 // fmul v6.4s, v1.4s, v4.4s
+	WORD $0x6e24dca1 // fmul v1.4s, v5.4s, v4.4s
+	WORD $0x4e21a8c5 // fcvtns v5.4s, v6.4s
+	WORD $0x4e21a826 // fcvtns v6.4s, v1.4s
+	WORD $0x4e4618a1 // uzp1 v1.8h, v5.8h, v6.8h
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x0dc781c5 // ld1 {v5.s}[0], [x14], x7
+	WORD $0x0dc79185 // ld1 {v5.s}[1], [x12], x7
+	WORD $0x4dc78205 // ld1 {v5.s}[2], [x16], x7
+	WORD $0x4dc791a5 // ld1 {v5.s}[3], [x13], x7
+	WORD $0x4e0200a6 // tbl v6.16b, {v5.16b}, v2.16b
+	WORD $0x0e60c0c7 // smull v7.4s, v6.4h, v0.4h
+	WORD $0x4e6080c7 // smlal2 v7.4s, v6.8h, v0.8h
+	WORD $0x4e0300a6 // tbl v6.16b, {v5.16b}, v3.16b
+	WORD $0x0e60c0c5 // smull v5.4s, v6.4h, v0.4h
+	WORD $0x4e6080c5 // smlal2 v5.4s, v6.8h, v0.8h
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x0dc881c6 // ld1 {v6.s}[0], [x14], x8
+	WORD $0x0dc89186 // ld1 {v6.s}[1], [x12], x8
+	WORD $0x4dc88206 // ld1 {v6.s}[2], [x16], x8
+	WORD $0x4dc891a6 // ld1 {v6.s}[3], [x13], x8
+	WORD $0x4e0200c8 // tbl v8.16b, {v6.16b}, v2.16b
+	WORD $0x0e618107 // smlal v7.4s, v8.4h, v1.4h
+	WORD $0x4e618107 // smlal2 v7.4s, v8.8h, v1.8h
+	WORD $0x4e0300c8 // tbl v8.16b, {v6.16b}, v3.16b
+	WORD $0x0e618105 // smlal v5.4s, v8.4h, v1.4h
+	WORD $0x4e618105 // smlal2 v5.4s, v8.8h, v1.8h
+	WORD $0x3dd04086 // ldr q6, [x4, #16640]
+	WORD $0x4f32e4e8 // scvtf v8.4s, v7.4s, #14
+	WORD $0x6e28dcc7 // fmul v7.4s, v6.4s, v8.4s
+	WORD $0x4f32e4a8 // scvtf v8.4s, v5.4s, #14
+	WORD $0x6e28dcc5 // fmul v5.4s, v6.4s, v8.4s
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x0dc781c6 // ld1 {v6.s}[0], [x14], x7
+	WORD $0x0dc79186 // ld1 {v6.s}[1], [x12], x7
+	WORD $0x4dc78206 // ld1 {v6.s}[2], [x16], x7
+	WORD $0x4dc791a6 // ld1 {v6.s}[3], [x13], x7
+	WORD $0x4e0200c8 // tbl v8.16b, {v6.16b}, v2.16b
+	WORD $0x0e60c109 // smull v9.4s, v8.4h, v0.4h
+	WORD $0x4e608109 // smlal2 v9.4s, v8.8h, v0.8h
+	WORD $0x4e0300c8 // tbl v8.16b, {v6.16b}, v3.16b
+	WORD $0x0e60c106 // smull v6.4s, v8.4h, v0.4h
+	WORD $0x4e608106 // smlal2 v6.4s, v8.8h, v0.8h
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x0dc881c8 // ld1 {v8.s}[0], [x14], x8
+	WORD $0x0dc89188 // ld1 {v8.s}[1], [x12], x8
+	WORD $0x4dc88208 // ld1 {v8.s}[2], [x16], x8
+	WORD $0x4dc891a8 // ld1 {v8.s}[3], [x13], x8
+	WORD $0x4e02010a // tbl v10.16b, {v8.16b}, v2.16b
+	WORD $0x0e618149 // smlal v9.4s, v10.4h, v1.4h
+	WORD $0x4e618149 // smlal2 v9.4s, v10.8h, v1.8h
+	WORD $0x4e03010a // tbl v10.16b, {v8.16b}, v3.16b
+	WORD $0x0e618146 // smlal v6.4s, v10.4h, v1.4h
+	WORD $0x4e618146 // smlal2 v6.4s, v10.8h, v1.8h
+	WORD $0x3dd45088 // ldr q8, [x4, #20800]
+	WORD $0x4f32e52a // scvtf v10.4s, v9.4s, #14
+	WORD $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
+	WORD $0x4f32e4c9 // scvtf v9.4s, v6.4s, #14
+	WORD $0x4e29cd05 // fmla v5.4s, v8.4s, v9.4s
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x0dc781c6 // ld1 {v6.s}[0], [x14], x7
+	WORD $0x0dc79186 // ld1 {v6.s}[1], [x12], x7
+	WORD $0x4dc78206 // ld1 {v6.s}[2], [x16], x7
+	WORD $0x4dc791a6 // ld1 {v6.s}[3], [x13], x7
+	WORD $0x4e0200c8 // tbl v8.16b, {v6.16b}, v2.16b
+	WORD $0x0e60c109 // smull v9.4s, v8.4h, v0.4h
+	WORD $0x4e608109 // smlal2 v9.4s, v8.8h, v0.8h
+	WORD $0x4e0300c8 // tbl v8.16b, {v6.16b}, v3.16b
+	WORD $0x0e60c106 // smull v6.4s, v8.4h, v0.4h
+	WORD $0x4e608106 // smlal2 v6.4s, v8.8h, v0.8h
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x0dc881c8 // ld1 {v8.s}[0], [x14], x8
+	WORD $0x0dc89188 // ld1 {v8.s}[1], [x12], x8
+	WORD $0x4dc88208 // ld1 {v8.s}[2], [x16], x8
+	WORD $0x4dc891a8 // ld1 {v8.s}[3], [x13], x8
+	WORD $0x4e02010a // tbl v10.16b, {v8.16b}, v2.16b
+	WORD $0x0e618149 // smlal v9.4s, v10.4h, v1.4h
+	WORD $0x4e618149 // smlal2 v9.4s, v10.8h, v1.8h
+	WORD $0x4e03010a // tbl v10.16b, {v8.16b}, v3.16b
+	WORD $0x0e618146 // smlal v6.4s, v10.4h, v1.4h
+	WORD $0x4e618146 // smlal2 v6.4s, v10.8h, v1.8h
+	WORD $0x3dd86088 // ldr q8, [x4, #24960]
+	WORD $0x4f32e52a // scvtf v10.4s, v9.4s, #14
+	WORD $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
+	WORD $0x4f32e4c9 // scvtf v9.4s, v6.4s, #14
+	WORD $0x4e29cd05 // fmla v5.4s, v8.4s, v9.4s
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x0dc781c6 // ld1 {v6.s}[0], [x14], x7
+	WORD $0x0dc79186 // ld1 {v6.s}[1], [x12], x7
+	WORD $0x4dc78206 // ld1 {v6.s}[2], [x16], x7
+	WORD $0x4dc791a6 // ld1 {v6.s}[3], [x13], x7
+	WORD $0x4e0200c8 // tbl v8.16b, {v6.16b}, v2.16b
+	WORD $0x0e60c109 // smull v9.4s, v8.4h, v0.4h
+	WORD $0x4e608109 // smlal2 v9.4s, v8.8h, v0.8h
+	WORD $0x4e0300c8 // tbl v8.16b, {v6.16b}, v3.16b
+	WORD $0x0e60c106 // smull v6.4s, v8.4h, v0.4h
+	WORD $0x4e608106 // smlal2 v6.4s, v8.8h, v0.8h
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x0d4081c0 // ld1 {v0.s}[0], [x14]
+	WORD $0x0d409180 // ld1 {v0.s}[1], [x12]
+	WORD $0x4d408200 // ld1 {v0.s}[2], [x16]
+	WORD $0x4d4091a0 // ld1 {v0.s}[3], [x13]
+	WORD $0x4e020008 // tbl v8.16b, {v0.16b}, v2.16b
+	WORD $0x0e618109 // smlal v9.4s, v8.4h, v1.4h
+	WORD $0x4e618109 // smlal2 v9.4s, v8.8h, v1.8h
+	WORD $0x4e030008 // tbl v8.16b, {v0.16b}, v3.16b
+	WORD $0x0e618106 // smlal v6.4s, v8.4h, v1.4h
+	WORD $0x4e618106 // smlal2 v6.4s, v8.8h, v1.8h
+	WORD $0x3ddc7080 // ldr q0, [x4, #29120]
+	WORD $0x4f32e521 // scvtf v1.4s, v9.4s, #14
+	WORD $0x4e21cc07 // fmla v7.4s, v0.4s, v1.4s
+	WORD $0x4f32e4c1 // scvtf v1.4s, v6.4s, #14
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	LDPSW.P 8(R2), (R12, R13)
+	ADD R12<<0, R1, R14
+	ADD R13<<0, R1, R12
+	LDPSW.P 8(R2), (R13, R15)
+	ADD R13<<0, R1, R16
+	ADD R15<<0, R1, R13
+	WORD $0x3dc00480 // ldr q0, [x4, #16]
+	WORD $0x3dc41481 // ldr q1, [x4, #4176]
+	WORD $0x6e24dc06 // fmul v6.4s, v0.4s, v4.4s
+	WORD $0x6e24dc20 // fmul v0.4s, v1.4s, v4.4s
+	WORD $0x4e21a8c1 // fcvtns v1.4s, v6.4s
+	WORD $0x4e21a806 // fcvtns v6.4s, v0.4s
+	WORD $0x4e461820 // uzp1 v0.8h, v1.8h, v6.8h
+	WORD $0x3dc82481 // ldr q1, [x4, #8336]
+	WORD $0x3dcc3486 // ldr q6, [x4, #12496]
+	WORD $0x6e24dc28 // fmul v8.4s, v1.4s, v4.4s
+	WORD $0x6e24dcc1 // fmul v1.4s, v6.4s, v4.4s
+	WORD $0x4e21a906 // fcvtns v6.4s, v8.4s
+	WORD $0x4e21a828 // fcvtns v8.4s, v1.4s
+	WORD $0x4e4818c1 // uzp1 v1.8h, v6.8h, v8.8h
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x0dc781c6 // ld1 {v6.s}[0], [x14], x7
+	WORD $0x0dc79186 // ld1 {v6.s}[1], [x12], x7
+	WORD $0x4dc78206 // ld1 {v6.s}[2], [x16], x7
+	WORD $0x4dc791a6 // ld1 {v6.s}[3], [x13], x7
+	WORD $0x4e0200c8 // tbl v8.16b, {v6.16b}, v2.16b
+	WORD $0x0e60c109 // smull v9.4s, v8.4h, v0.4h
+	WORD $0x4e608109 // smlal2 v9.4s, v8.8h, v0.8h
+	WORD $0x4e0300c8 // tbl v8.16b, {v6.16b}, v3.16b
+	WORD $0x0e60c106 // smull v6.4s, v8.4h, v0.4h
+	WORD $0x4e608106 // smlal2 v6.4s, v8.8h, v0.8h
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x0dc881c8 // ld1 {v8.s}[0], [x14], x8
+	WORD $0x0dc89188 // ld1 {v8.s}[1], [x12], x8
+	WORD $0x4dc88208 // ld1 {v8.s}[2], [x16], x8
+	WORD $0x4dc891a8 // ld1 {v8.s}[3], [x13], x8
+	WORD $0x4e02010a // tbl v10.16b, {v8.16b}, v2.16b
+	WORD $0x0e618149 // smlal v9.4s, v10.4h, v1.4h
+	WORD $0x4e618149 // smlal2 v9.4s, v10.8h, v1.8h
+	WORD $0x4e03010a // tbl v10.16b, {v8.16b}, v3.16b
+	WORD $0x0e618146 // smlal v6.4s, v10.4h, v1.4h
+	WORD $0x4e618146 // smlal2 v6.4s, v10.8h, v1.8h
+	WORD $0x3dd04488 // ldr q8, [x4, #16656]
+	WORD $0x4f32e52a // scvtf v10.4s, v9.4s, #14
+	WORD $0x6e2add09 // fmul v9.4s, v8.4s, v10.4s
+	WORD $0x4f32e4ca // scvtf v10.4s, v6.4s, #14
+	WORD $0x6e2add06 // fmul v6.4s, v8.4s, v10.4s
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x0dc781c8 // ld1 {v8.s}[0], [x14], x7
+	WORD $0x0dc79188 // ld1 {v8.s}[1], [x12], x7
+	WORD $0x4dc78208 // ld1 {v8.s}[2], [x16], x7
+	WORD $0x4dc791a8 // ld1 {v8.s}[3], [x13], x7
+	WORD $0x4e02010a // tbl v10.16b, {v8.16b}, v2.16b
+	WORD $0x0e60c14b // smull v11.4s, v10.4h, v0.4h
+	WORD $0x4e60814b // smlal2 v11.4s, v10.8h, v0.8h
+	WORD $0x4e03010a // tbl v10.16b, {v8.16b}, v3.16b
+	WORD $0x0e60c148 // smull v8.4s, v10.4h, v0.4h
+	WORD $0x4e608148 // smlal2 v8.4s, v10.8h, v0.8h
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x0dc881ca // ld1 {v10.s}[0], [x14], x8
+	WORD $0x0dc8918a // ld1 {v10.s}[1], [x12], x8
+	WORD $0x4dc8820a // ld1 {v10.s}[2], [x16], x8
+	WORD $0x4dc891aa // ld1 {v10.s}[3], [x13], x8
+	WORD $0x4e02014c // tbl v12.16b, {v10.16b}, v2.16b
+	WORD $0x0e61818b // smlal v11.4s, v12.4h, v1.4h
+	WORD $0x4e61818b // smlal2 v11.4s, v12.8h, v1.8h
+	WORD $0x4e03014c // tbl v12.16b, {v10.16b}, v3.16b
+	WORD $0x0e618188 // smlal v8.4s, v12.4h, v1.4h
+	WORD $0x4e618188 // smlal2 v8.4s, v12.8h, v1.8h
+	WORD $0x3dd4548a // ldr q10, [x4, #20816]
+	WORD $0x4f32e56c // scvtf v12.4s, v11.4s, #14
+	WORD $0x4e2ccd49 // fmla v9.4s, v10.4s, v12.4s
+	WORD $0x4f32e50b // scvtf v11.4s, v8.4s, #14
+	WORD $0x4e2bcd46 // fmla v6.4s, v10.4s, v11.4s
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x0dc781c8 // ld1 {v8.s}[0], [x14], x7
+	WORD $0x0dc79188 // ld1 {v8.s}[1], [x12], x7
+	WORD $0x4dc78208 // ld1 {v8.s}[2], [x16], x7
+	WORD $0x4dc791a8 // ld1 {v8.s}[3], [x13], x7
+	WORD $0x4e02010a // tbl v10.16b, {v8.16b}, v2.16b
+	WORD $0x0e60c14b // smull v11.4s, v10.4h, v0.4h
+	WORD $0x4e60814b // smlal2 v11.4s, v10.8h, v0.8h
+	WORD $0x4e03010a // tbl v10.16b, {v8.16b}, v3.16b
+	WORD $0x0e60c148 // smull v8.4s, v10.4h, v0.4h
+	WORD $0x4e608148 // smlal2 v8.4s, v10.8h, v0.8h
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x0dc881ca // ld1 {v10.s}[0], [x14], x8
+	WORD $0x0dc8918a // ld1 {v10.s}[1], [x12], x8
+	WORD $0x4dc8820a // ld1 {v10.s}[2], [x16], x8
+	WORD $0x4dc891aa // ld1 {v10.s}[3], [x13], x8
+	WORD $0x4e02014c // tbl v12.16b, {v10.16b}, v2.16b
+	WORD $0x0e61818b // smlal v11.4s, v12.4h, v1.4h
+	WORD $0x4e61818b // smlal2 v11.4s, v12.8h, v1.8h
+	WORD $0x4e03014c // tbl v12.16b, {v10.16b}, v3.16b
+	WORD $0x0e618188 // smlal v8.4s, v12.4h, v1.4h
+	WORD $0x4e618188 // smlal2 v8.4s, v12.8h, v1.8h
+	WORD $0x3dd8648a // ldr q10, [x4, #24976]
+	WORD $0x4f32e56c // scvtf v12.4s, v11.4s, #14
+	WORD $0x4e2ccd49 // fmla v9.4s, v10.4s, v12.4s
+	WORD $0x4f32e50b // scvtf v11.4s, v8.4s, #14
+	WORD $0x4e2bcd46 // fmla v6.4s, v10.4s, v11.4s
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x0dc781c8 // ld1 {v8.s}[0], [x14], x7
+	WORD $0x0dc79188 // ld1 {v8.s}[1], [x12], x7
+	WORD $0x4dc78208 // ld1 {v8.s}[2], [x16], x7
+	WORD $0x4dc791a8 // ld1 {v8.s}[3], [x13], x7
+	WORD $0x4e02010a // tbl v10.16b, {v8.16b}, v2.16b
+	WORD $0x0e60c14b // smull v11.4s, v10.4h, v0.4h
+	WORD $0x4e60814b // smlal2 v11.4s, v10.8h, v0.8h
+	WORD $0x4e03010a // tbl v10.16b, {v8.16b}, v3.16b
+	WORD $0x0e60c148 // smull v8.4s, v10.4h, v0.4h
+	WORD $0x4e608148 // smlal2 v8.4s, v10.8h, v0.8h
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x0d4081c0 // ld1 {v0.s}[0], [x14]
+	WORD $0x0d409180 // ld1 {v0.s}[1], [x12]
+	WORD $0x4d408200 // ld1 {v0.s}[2], [x16]
+	WORD $0x4d4091a0 // ld1 {v0.s}[3], [x13]
+	WORD $0x4e02000a // tbl v10.16b, {v0.16b}, v2.16b
+	WORD $0x0e61814b // smlal v11.4s, v10.4h, v1.4h
+	WORD $0x4e61814b // smlal2 v11.4s, v10.8h, v1.8h
+	WORD $0x4e03000a // tbl v10.16b, {v0.16b}, v3.16b
+	WORD $0x0e618148 // smlal v8.4s, v10.4h, v1.4h
+	WORD $0x4e618148 // smlal2 v8.4s, v10.8h, v1.8h
+	WORD $0x3ddc7480 // ldr q0, [x4, #29136]
+	WORD $0x4f32e561 // scvtf v1.4s, v11.4s, #14
+	WORD $0x4e21cc09 // fmla v9.4s, v0.4s, v1.4s
+	WORD $0x4f32e501 // scvtf v1.4s, v8.4s, #14
+	WORD $0x4e21cc06 // fmla v6.4s, v0.4s, v1.4s
+	WORD $0x6e21a8e0 // fcvtnu v0.4s, v7.4s
+	WORD $0x6e21a921 // fcvtnu v1.4s, v9.4s
+	WORD $0x2e614807 // uqxtn v7.4h, v0.4s
+	WORD $0x6e614827 // uqxtn2 v7.8h, v1.4s
+	WORD $0x2e2148e0 // uqxtn v0.8b, v7.8h
+	WORD $0x6e21a8a1 // fcvtnu v1.4s, v5.4s
+	WORD $0x6e21a8c5 // fcvtnu v5.4s, v6.4s
+	WORD $0x2e614826 // uqxtn v6.4h, v1.4s
+	WORD $0x6e6148a6 // uqxtn2 v6.8h, v5.4s
+	WORD $0x2e2148c1 // uqxtn v1.8b, v6.8h
+	WORD $0x0c9f8000 // st2 {v0.8b, v1.8b}, [x0], #16
+	ADD $32, R4
+	SUBS $8, R10
+	BGE cover12
+	CMN $8, R10
+	BEQ skip13
+	LSL $1, R10, R12
+	ADD R12, R0
+	LSL $2, R10, R12
+	ADD R12, R2
+	ADD R12, R3
+	ADD R12, R4
+	MOVD ZR, R10
+	B cover12
+skip13:
+	ADD R11, R0
+	SUBS $1, R9
+	BGT loop11
+	B done1
+skip10:
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD offset_base+48(FP), R2
+	MOVD next_base+72(FP), R3
+	MOVD c_SourceAhead+176(FP), R4
+	ADD R4<<0, R1, R5
+	MOVD weight_base+96(FP), R4
+	MOVD c_SourceDown+160(FP), R6
+	MOVD $2, R7
+	SUB R7, R6, R8
+	MOVD $-9221542430178639872, R6
+	WORD $0x4e081cc0 // mov v0.d[0], x6
+	MOVD $-9221260950906896383, R6
+	WORD $0x4e181cc0 // mov v0.d[1], x6
+	MOVD $1182793728, R6
+	WORD $0x4e040cc1 // dup v1.4s, w6
+	MOVD c_Width+144(FP), R6
+	MOVD c_Down+152(FP), R9
+	SUB R6, R9, R10
+	MOVD c_Height+136(FP), R9
+loop14:
+	SUB $8, R6, R11
+cover15:
+	MOVW.P 32(R3), R12
+	WORD $0xf8ac68a0 // prfm pldl1keep, [x5, x12]
+	LDPSW.P 8(R2), (R12, R13)
+	ADD R12<<0, R1, R14
+	ADD R13<<0, R1, R12
+	LDPSW.P 8(R2), (R13, R15)
+	ADD R13<<0, R1, R16
+	ADD R15<<0, R1, R13
+	WORD $0x3dc00082 // ldr q2, [x4]
+	WORD $0x3dc41083 // ldr q3, [x4, #4160]
+	WORD $0x6e21dc44 // fmul v4.4s, v2.4s, v1.4s
+	WORD $0x6e21dc62 // fmul v2.4s, v3.4s, v1.4s
+	WORD $0x4e21a883 // fcvtns v3.4s, v4.4s
+	WORD $0x4e21a844 // fcvtns v4.4s, v2.4s
+	WORD $0x4e441862 // uzp1 v2.8h, v3.8h, v4.8h
+	WORD $0x3dc82083 // ldr q3, [x4, #8320]
+	WORD $0x3dcc3084 // ldr q4, [x4, #12480]
+	WORD $0x6e21dc65 // fmul v5.4s, v3.4s, v1.4s
+	WORD $0x6e21dc83 // fmul v3.4s, v4.4s, v1.4s
+	WORD $0x4e21a8a4 // fcvtns v4.4s, v5.4s
+	WORD $0x4e21a865 // fcvtns v5.4s, v3.4s
+	WORD $0x4e451883 // uzp1 v3.8h, v4.8h, v5.8h
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x0dc741c4 // ld1 {v4.h}[0], [x14], x7
+	WORD $0x0dc74984 // ld1 {v4.h}[1], [x12], x7
+	WORD $0x0dc75204 // ld1 {v4.h}[2], [x16], x7
+	WORD $0x0dc759a4 // ld1 {v4.h}[3], [x13], x7
+	WORD $0x4e000085 // tbl v5.16b, {v4.16b}, v0.16b
+	WORD $0x0e62c0a4 // smull v4.4s, v5.4h, v2.4h
+	WORD $0x4e6280a4 // smlal2 v4.4s, v5.8h, v2.8h
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x0dc841c5 // ld1 {v5.h}[0], [x14], x8
+	WORD $0x0dc84985 // ld1 {v5.h}[1], [x12], x8
+	WORD $0x0dc85205 // ld1 {v5.h}[2], [x16], x8
+	WORD $0x0dc859a5 // ld1 {v5.h}[3], [x13], x8
+	WORD $0x4e0000a6 // tbl v6.16b, {v5.16b}, v0.16b
+	WORD $0x0e6380c4 // smlal v4.4s, v6.4h, v3.4h
+	WORD $0x4e6380c4 // smlal2 v4.4s, v6.8h, v3.8h
+	WORD $0x3dd04085 // ldr q5, [x4, #16640]
+	WORD $0x4f32e486 // scvtf v6.4s, v4.4s, #14
+	WORD $0x6e26dca4 // fmul v4.4s, v5.4s, v6.4s
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x0dc741c5 // ld1 {v5.h}[0], [x14], x7
+	WORD $0x0dc74985 // ld1 {v5.h}[1], [x12], x7
+	WORD $0x0dc75205 // ld1 {v5.h}[2], [x16], x7
+	WORD $0x0dc759a5 // ld1 {v5.h}[3], [x13], x7
+	WORD $0x4e0000a6 // tbl v6.16b, {v5.16b}, v0.16b
+	WORD $0x0e62c0c5 // smull v5.4s, v6.4h, v2.4h
+	WORD $0x4e6280c5 // smlal2 v5.4s, v6.8h, v2.8h
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x0dc841c6 // ld1 {v6.h}[0], [x14], x8
+	WORD $0x0dc84986 // ld1 {v6.h}[1], [x12], x8
+	WORD $0x0dc85206 // ld1 {v6.h}[2], [x16], x8
+	WORD $0x0dc859a6 // ld1 {v6.h}[3], [x13], x8
+	WORD $0x4e0000c7 // tbl v7.16b, {v6.16b}, v0.16b
+	WORD $0x0e6380e5 // smlal v5.4s, v7.4h, v3.4h
+	WORD $0x4e6380e5 // smlal2 v5.4s, v7.8h, v3.8h
+	WORD $0x3dd45086 // ldr q6, [x4, #20800]
+	WORD $0x4f32e4a7 // scvtf v7.4s, v5.4s, #14
+	WORD $0x4e27ccc4 // fmla v4.4s, v6.4s, v7.4s
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x0dc741c5 // ld1 {v5.h}[0], [x14], x7
+	WORD $0x0dc74985 // ld1 {v5.h}[1], [x12], x7
+	WORD $0x0dc75205 // ld1 {v5.h}[2], [x16], x7
+	WORD $0x0dc759a5 // ld1 {v5.h}[3], [x13], x7
+	WORD $0x4e0000a6 // tbl v6.16b, {v5.16b}, v0.16b
+	WORD $0x0e62c0c5 // smull v5.4s, v6.4h, v2.4h
+	WORD $0x4e6280c5 // smlal2 v5.4s, v6.8h, v2.8h
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x0dc841c6 // ld1 {v6.h}[0], [x14], x8
+	WORD $0x0dc84986 // ld1 {v6.h}[1], [x12], x8
+	WORD $0x0dc85206 // ld1 {v6.h}[2], [x16], x8
+	WORD $0x0dc859a6 // ld1 {v6.h}[3], [x13], x8
+	WORD $0x4e0000c7 // tbl v7.16b, {v6.16b}, v0.16b
+	WORD $0x0e6380e5 // smlal v5.4s, v7.4h, v3.4h
+	WORD $0x4e6380e5 // smlal2 v5.4s, v7.8h, v3.8h
+	WORD $0x3dd86086 // ldr q6, [x4, #24960]
+	WORD $0x4f32e4a7 // scvtf v7.4s, v5.4s, #14
+	WORD $0x4e27ccc4 // fmla v4.4s, v6.4s, v7.4s
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x0dc741c5 // ld1 {v5.h}[0], [x14], x7
+	WORD $0x0dc74985 // ld1 {v5.h}[1], [x12], x7
+	WORD $0x0dc75205 // ld1 {v5.h}[2], [x16], x7
+	WORD $0x0dc759a5 // ld1 {v5.h}[3], [x13], x7
+	WORD $0x4e0000a6 // tbl v6.16b, {v5.16b}, v0.16b
+	WORD $0x0e62c0c5 // smull v5.4s, v6.4h, v2.4h
+	WORD $0x4e6280c5 // smlal2 v5.4s, v6.8h, v2.8h
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x0d4041c2 // ld1 {v2.h}[0], [x14]
+	WORD $0x0d404982 // ld1 {v2.h}[1], [x12]
+	WORD $0x0d405202 // ld1 {v2.h}[2], [x16]
+	WORD $0x0d4059a2 // ld1 {v2.h}[3], [x13]
+	WORD $0x4e000046 // tbl v6.16b, {v2.16b}, v0.16b
+	WORD $0x0e6380c5 // smlal v5.4s, v6.4h, v3.4h
+	WORD $0x4e6380c5 // smlal2 v5.4s, v6.8h, v3.8h
+	WORD $0x3ddc7082 // ldr q2, [x4, #29120]
+	WORD $0x4f32e4a3 // scvtf v3.4s, v5.4s, #14
+	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	LDPSW.P 8(R2), (R12, R13)
+	ADD R12<<0, R1, R14
+	ADD R13<<0, R1, R12
+	LDPSW.P 8(R2), (R13, R15)
+	ADD R13<<0, R1, R16
+	ADD R15<<0, R1, R13
+	WORD $0x3dc00482 // ldr q2, [x4, #16]
+	WORD $0x3dc41483 // ldr q3, [x4, #4176]
+	WORD $0x6e21dc45 // fmul v5.4s, v2.4s, v1.4s
+	WORD $0x6e21dc62 // fmul v2.4s, v3.4s, v1.4s
+	WORD $0x4e21a8a3 // fcvtns v3.4s, v5.4s
+	WORD $0x4e21a845 // fcvtns v5.4s, v2.4s
+	WORD $0x4e451862 // uzp1 v2.8h, v3.8h, v5.8h
+	WORD $0x3dc82483 // ldr q3, [x4, #8336]
+	WORD $0x3dcc3485 // ldr q5, [x4, #12496]
+	WORD $0x6e21dc66 // fmul v6.4s, v3.4s, v1.4s
+	WORD $0x6e21dca3 // fmul v3.4s, v5.4s, v1.4s
+	WORD $0x4e21a8c5 // fcvtns v5.4s, v6.4s
+	WORD $0x4e21a866 // fcvtns v6.4s, v3.4s
+	WORD $0x4e4618a3 // uzp1 v3.8h, v5.8h, v6.8h
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x0dc741c5 // ld1 {v5.h}[0], [x14], x7
+	WORD $0x0dc74985 // ld1 {v5.h}[1], [x12], x7
+	WORD $0x0dc75205 // ld1 {v5.h}[2], [x16], x7
+	WORD $0x0dc759a5 // ld1 {v5.h}[3], [x13], x7
+	WORD $0x4e0000a6 // tbl v6.16b, {v5.16b}, v0.16b
+	WORD $0x0e62c0c5 // smull v5.4s, v6.4h, v2.4h
+	WORD $0x4e6280c5 // smlal2 v5.4s, v6.8h, v2.8h
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x0dc841c6 // ld1 {v6.h}[0], [x14], x8
+	WORD $0x0dc84986 // ld1 {v6.h}[1], [x12], x8
+	WORD $0x0dc85206 // ld1 {v6.h}[2], [x16], x8
+	WORD $0x0dc859a6 // ld1 {v6.h}[3], [x13], x8
+	WORD $0x4e0000c7 // tbl v7.16b, {v6.16b}, v0.16b
+	WORD $0x0e6380e5 // smlal v5.4s, v7.4h, v3.4h
+	WORD $0x4e6380e5 // smlal2 v5.4s, v7.8h, v3.8h
+	WORD $0x3dd04486 // ldr q6, [x4, #16656]
+	WORD $0x4f32e4a7 // scvtf v7.4s, v5.4s, #14
+	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x0dc741c6 // ld1 {v6.h}[0], [x14], x7
+	WORD $0x0dc74986 // ld1 {v6.h}[1], [x12], x7
+	WORD $0x0dc75206 // ld1 {v6.h}[2], [x16], x7
+	WORD $0x0dc759a6 // ld1 {v6.h}[3], [x13], x7
+	WORD $0x4e0000c7 // tbl v7.16b, {v6.16b}, v0.16b
+	WORD $0x0e62c0e6 // smull v6.4s, v7.4h, v2.4h
+	WORD $0x4e6280e6 // smlal2 v6.4s, v7.8h, v2.8h
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x0dc841c7 // ld1 {v7.h}[0], [x14], x8
+	WORD $0x0dc84987 // ld1 {v7.h}[1], [x12], x8
+	WORD $0x0dc85207 // ld1 {v7.h}[2], [x16], x8
+	WORD $0x0dc859a7 // ld1 {v7.h}[3], [x13], x8
+	WORD $0x4e0000e8 // tbl v8.16b, {v7.16b}, v0.16b
+	WORD $0x0e638106 // smlal v6.4s, v8.4h, v3.4h
+	WORD $0x4e638106 // smlal2 v6.4s, v8.8h, v3.8h
+	WORD $0x3dd45487 // ldr q7, [x4, #20816]
+	WORD $0x4f32e4c8 // scvtf v8.4s, v6.4s, #14
+	WORD $0x4e28cce5 // fmla v5.4s, v7.4s, v8.4s
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x0dc741c6 // ld1 {v6.h}[0], [x14], x7
+	WORD $0x0dc74986 // ld1 {v6.h}[1], [x12], x7
+	WORD $0x0dc75206 // ld1 {v6.h}[2], [x16], x7
+	WORD $0x0dc759a6 // ld1 {v6.h}[3], [x13], x7
+	WORD $0x4e0000c7 // tbl v7.16b, {v6.16b}, v0.16b
+	WORD $0x0e62c0e6 // smull v6.4s, v7.4h, v2.4h
+	WORD $0x4e6280e6 // smlal2 v6.4s, v7.8h, v2.8h
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x0dc841c7 // ld1 {v7.h}[0], [x14], x8
+	WORD $0x0dc84987 // ld1 {v7.h}[1], [x12], x8
+	WORD $0x0dc85207 // ld1 {v7.h}[2], [x16], x8
+	WORD $0x0dc859a7 // ld1 {v7.h}[3], [x13], x8
+	WORD $0x4e0000e8 // tbl v8.16b, {v7.16b}, v0.16b
+	WORD $0x0e638106 // smlal v6.4s, v8.4h, v3.4h
+	WORD $0x4e638106 // smlal2 v6.4s, v8.8h, v3.8h
+	WORD $0x3dd86487 // ldr q7, [x4, #24976]
+	WORD $0x4f32e4c8 // scvtf v8.4s, v6.4s, #14
+	WORD $0x4e28cce5 // fmla v5.4s, v7.4s, v8.4s
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x0dc741c6 // ld1 {v6.h}[0], [x14], x7
+	WORD $0x0dc74986 // ld1 {v6.h}[1], [x12], x7
+	WORD $0x0dc75206 // ld1 {v6.h}[2], [x16], x7
+	WORD $0x0dc759a6 // ld1 {v6.h}[3], [x13], x7
+	WORD $0x4e0000c7 // tbl v7.16b, {v6.16b}, v0.16b
+	WORD $0x0e62c0e6 // smull v6.4s, v7.4h, v2.4h
+	WORD $0x4e6280e6 // smlal2 v6.4s, v7.8h, v2.8h
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x0d4041c2 // ld1 {v2.h}[0], [x14]
+	WORD $0x0d404982 // ld1 {v2.h}[1], [x12]
+	WORD $0x0d405202 // ld1 {v2.h}[2], [x16]
+	WORD $0x0d4059a2 // ld1 {v2.h}[3], [x13]
+	WORD $0x4e000047 // tbl v7.16b, {v2.16b}, v0.16b
+	WORD $0x0e6380e6 // smlal v6.4s, v7.4h, v3.4h
+	WORD $0x4e6380e6 // smlal2 v6.4s, v7.8h, v3.8h
+	WORD $0x3ddc7482 // ldr q2, [x4, #29136]
+	WORD $0x4f32e4c3 // scvtf v3.4s, v6.4s, #14
+	WORD $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
+	WORD $0x6e21a882 // fcvtnu v2.4s, v4.4s
+	WORD $0x6e21a8a3 // fcvtnu v3.4s, v5.4s
+	WORD $0x2e614844 // uqxtn v4.4h, v2.4s
+	WORD $0x6e614864 // uqxtn2 v4.8h, v3.4s
+	WORD $0x2e214882 // uqxtn v2.8b, v4.8h
+	WORD $0x0c9f7002 // st1 {v2.8b}, [x0], #8
+	ADD $32, R4
+	SUBS $8, R11
+	BGE cover15
+	CMN $8, R11
+	BEQ skip16
+	ADD R11, R0
+	LSL $2, R11, R12
+	ADD R12, R2
+	ADD R12, R3
+	ADD R12, R4
+	MOVD ZR, R11
+	B cover15
+skip16:
+	ADD R10, R0
+	SUBS $1, R9
+	BGT loop14
+done1:
+	RET
+
+TEXT ·Bundle32(SB), NOSPLIT, $0-88
+	MOVD box_base+0(FP), R0
+	MOVD planes_base+24(FP), R1
+	MOVD at_Channel+72(FP), R2
+	LSL $2, R2, R3
+	MOVD R1, R2
+	ADD R3, R2, R1
+	ADD R3, R1, R4
+	ADD R3, R4, R5
+	ADD R3, R5, R6
+	ADD R3, R6, R7
+	ADD R3, R7, R8
+	ADD R3, R8, R9
+	MOVD at_Ahead+80(FP), R3
+	LSL $2, R3, R10
+	MOVD at_Down+64(FP), R3
+	LSL $2, R3, R11
+	MOVD at_Width+56(FP), R3
+	LSL $2, R3, R12
+	SUB R12, R11, R3
+	MOVD at_Height+48(FP), R11
+loop1:
+	MOVD at_Width+56(FP), R12
+	SUB $8, R12, R13
+cover2:
+	WORD $0xf8aa6840 // prfm pldl1keep, [x2, x10]
+	WORD $0xf8aa6820 // prfm pldl1keep, [x1, x10]
+	WORD $0xf8aa6880 // prfm pldl1keep, [x4, x10]
+	WORD $0xf8aa68a0 // prfm pldl1keep, [x5, x10]
+	WORD $0xf8aa68c0 // prfm pldl1keep, [x6, x10]
+	WORD $0xf8aa68e0 // prfm pldl1keep, [x7, x10]
+	WORD $0xf8aa6900 // prfm pldl1keep, [x8, x10]
+	WORD $0xf8aa6920 // prfm pldl1keep, [x9, x10]
+	WORD $0xacc10440 // ldp q0, q1, [x2], #32
+	WORD $0xacc10c22 // ldp q2, q3, [x1], #32
+	WORD $0xacc11484 // ldp q4, q5, [x4], #32
+	WORD $0xacc11ca6 // ldp q6, q7, [x5], #32
+	WORD $0xacc124c8 // ldp q8, q9, [x6], #32
+	WORD $0xacc12cea // ldp q10, q11, [x7], #32
+	WORD $0xacc1350c // ldp q12, q13, [x8], #32
+	WORD $0xacc13d2e // ldp q14, q15, [x9], #32
+	WORD $0x4e843810 // zip1 v16.4s, v0.4s, v4.4s
+	WORD $0x4e863851 // zip1 v17.4s, v2.4s, v6.4s
+	WORD $0x4e847812 // zip2 v18.4s, v0.4s, v4.4s
+	WORD $0x4e867840 // zip2 v0.4s, v2.4s, v6.4s
+	WORD $0x4e913a02 // zip1 v2.4s, v16.4s, v17.4s
+	WORD $0x4e803a44 // zip1 v4.4s, v18.4s, v0.4s
+	WORD $0x4e917a06 // zip2 v6.4s, v16.4s, v17.4s
+	WORD $0x4e807a50 // zip2 v16.4s, v18.4s, v0.4s
+	WORD $0x4e853820 // zip1 v0.4s, v1.4s, v5.4s
+	WORD $0x4e873871 // zip1 v17.4s, v3.4s, v7.4s
+	WORD $0x4e857832 // zip2 v18.4s, v1.4s, v5.4s
+	WORD $0x4e877861 // zip2 v1.4s, v3.4s, v7.4s
+	WORD $0x4e913803 // zip1 v3.4s, v0.4s, v17.4s
+	WORD $0x4e813a45 // zip1 v5.4s, v18.4s, v1.4s
+	WORD $0x4e917807 // zip2 v7.4s, v0.4s, v17.4s
+	WORD $0x4e817a40 // zip2 v0.4s, v18.4s, v1.4s
+	WORD $0x4e8c3901 // zip1 v1.4s, v8.4s, v12.4s
+	WORD $0x4e8e3951 // zip1 v17.4s, v10.4s, v14.4s
+	WORD $0x4e8c7912 // zip2 v18.4s, v8.4s, v12.4s
+	WORD $0x4e8e7948 // zip2 v8.4s, v10.4s, v14.4s
+	WORD $0x4e91382a // zip1 v10.4s, v1.4s, v17.4s
+	WORD $0x4e883a4c // zip1 v12.4s, v18.4s, v8.4s
+	WORD $0x4e91782e // zip2 v14.4s, v1.4s, v17.4s
+	WORD $0x4e887a41 // zip2 v1.4s, v18.4s, v8.4s
+	WORD $0x4e8d3928 // zip1 v8.4s, v9.4s, v13.4s
+	WORD $0x4e8f3971 // zip1 v17.4s, v11.4s, v15.4s
+	WORD $0x4e8d7932 // zip2 v18.4s, v9.4s, v13.4s
+	WORD $0x4e8f7969 // zip2 v9.4s, v11.4s, v15.4s
+	WORD $0x4e91390b // zip1 v11.4s, v8.4s, v17.4s
+	WORD $0x4e893a4d // zip1 v13.4s, v18.4s, v9.4s
+	WORD $0x4e91790f // zip2 v15.4s, v8.4s, v17.4s
+	WORD $0x4e897a48 // zip2 v8.4s, v18.4s, v9.4s
+	WORD $0xac812802 // stp q2, q10, [x0], #32
+	WORD $0xac813806 // stp q6, q14, [x0], #32
+	WORD $0xac813004 // stp q4, q12, [x0], #32
+	WORD $0xac810410 // stp q16, q1, [x0], #32
+	WORD $0xac812c03 // stp q3, q11, [x0], #32
+	WORD $0xac813c07 // stp q7, q15, [x0], #32
+	WORD $0xac813405 // stp q5, q13, [x0], #32
+	WORD $0xac812000 // stp q0, q8, [x0], #32
+	SUBS $8, R13
+	BGE cover2
+	CMN $8, R13
+	BEQ skip3
+	LSL $5, R13, R12
+	ADD R12, R0
+	LSL $2, R13, R12
+	ADD R12, R2
+	ADD R12, R1
+	ADD R12, R4
+	ADD R12, R5
+	ADD R12, R6
+	ADD R12, R7
+	ADD R12, R8
+	ADD R12, R9
+	MOVD ZR, R13
+	B cover2
+skip3:
+	ADD R3, R2
+	ADD R3, R1
+	ADD R3, R4
+	ADD R3, R5
+	ADD R3, R6
+	ADD R3, R7
+	ADD R3, R8
+	ADD R3, R9
+	SUBS $1, R11
+	BGT loop1
+	RET
+
+TEXT ·Unbundle32(SB), NOSPLIT, $0-88
+	MOVD box_base+0(FP), R0
+	MOVD planes_base+24(FP), R1
+	MOVD at_Channel+72(FP), R2
+	LSL $2, R2, R3
+	MOVD R1, R2
+	ADD R3, R2, R1
+	ADD R3, R1, R4
+	ADD R3, R4, R5
+	ADD R3, R5, R6
+	ADD R3, R6, R7
+	ADD R3, R7, R8
+	ADD R3, R8, R9
+	MOVD at_Ahead+80(FP), R3
+	LSL $2, R3, R10
+	MOVD at_Down+64(FP), R3
+	LSL $2, R3, R11
+	MOVD at_Width+56(FP), R3
+	LSL $2, R3, R12
+	SUB R12, R11, R3
+	MOVD at_Height+48(FP), R11
+loop1:
+	MOVD at_Width+56(FP), R12
+	SUB $8, R12, R13
+cover2:
+	WORD $0xf8aa6840 // prfm pldl1keep, [x2, x10]
+	WORD $0xf8aa6820 // prfm pldl1keep, [x1, x10]
+	WORD $0xf8aa6880 // prfm pldl1keep, [x4, x10]
+	WORD $0xf8aa68a0 // prfm pldl1keep, [x5, x10]
+	WORD $0xf8aa68c0 // prfm pldl1keep, [x6, x10]
+	WORD $0xf8aa68e0 // prfm pldl1keep, [x7, x10]
+	WORD $0xf8aa6900 // prfm pldl1keep, [x8, x10]
+	WORD $0xf8aa6920 // prfm pldl1keep, [x9, x10]
+	WORD $0xacc10400 // ldp q0, q1, [x0], #32
+	WORD $0xacc10c02 // ldp q2, q3, [x0], #32
+	WORD $0xacc11404 // ldp q4, q5, [x0], #32
+	WORD $0xacc11c06 // ldp q6, q7, [x0], #32
+	WORD $0xacc12408 // ldp q8, q9, [x0], #32
+	WORD $0xacc12c0a // ldp q10, q11, [x0], #32
+	WORD $0xacc1340c // ldp q12, q13, [x0], #32
+	WORD $0xacc13c0e // ldp q14, q15, [x0], #32
+	WORD $0x4e843810 // zip1 v16.4s, v0.4s, v4.4s
+	WORD $0x4e863851 // zip1 v17.4s, v2.4s, v6.4s
+	WORD $0x4e847812 // zip2 v18.4s, v0.4s, v4.4s
+	WORD $0x4e867840 // zip2 v0.4s, v2.4s, v6.4s
+	WORD $0x4e913a02 // zip1 v2.4s, v16.4s, v17.4s
+	WORD $0x4e803a44 // zip1 v4.4s, v18.4s, v0.4s
+	WORD $0x4e917a06 // zip2 v6.4s, v16.4s, v17.4s
+	WORD $0x4e807a50 // zip2 v16.4s, v18.4s, v0.4s
+	WORD $0x4e853820 // zip1 v0.4s, v1.4s, v5.4s
+	WORD $0x4e873871 // zip1 v17.4s, v3.4s, v7.4s
+	WORD $0x4e857832 // zip2 v18.4s, v1.4s, v5.4s
+	WORD $0x4e877861 // zip2 v1.4s, v3.4s, v7.4s
+	WORD $0x4e913803 // zip1 v3.4s, v0.4s, v17.4s
+	WORD $0x4e813a45 // zip1 v5.4s, v18.4s, v1.4s
+	WORD $0x4e917807 // zip2 v7.4s, v0.4s, v17.4s
+	WORD $0x4e817a40 // zip2 v0.4s, v18.4s, v1.4s
+	WORD $0x4e8c3901 // zip1 v1.4s, v8.4s, v12.4s
+	WORD $0x4e8e3951 // zip1 v17.4s, v10.4s, v14.4s
+	WORD $0x4e8c7912 // zip2 v18.4s, v8.4s, v12.4s
+	WORD $0x4e8e7948 // zip2 v8.4s, v10.4s, v14.4s
+	WORD $0x4e91382a // zip1 v10.4s, v1.4s, v17.4s
+	WORD $0x4e883a4c // zip1 v12.4s, v18.4s, v8.4s
+	WORD $0x4e91782e // zip2 v14.4s, v1.4s, v17.4s
+	WORD $0x4e887a41 // zip2 v1.4s, v18.4s, v8.4s
+	WORD $0x4e8d3928 // zip1 v8.4s, v9.4s, v13.4s
+	WORD $0x4e8f3971 // zip1 v17.4s, v11.4s, v15.4s
+	WORD $0x4e8d7932 // zip2 v18.4s, v9.4s, v13.4s
+	WORD $0x4e8f7969 // zip2 v9.4s, v11.4s, v15.4s
+	WORD $0x4e91390b // zip1 v11.4s, v8.4s, v17.4s
+	WORD $0x4e893a4d // zip1 v13.4s, v18.4s, v9.4s
+	WORD $0x4e91790f // zip2 v15.4s, v8.4s, v17.4s
+	WORD $0x4e897a48 // zip2 v8.4s, v18.4s, v9.4s
+	WORD $0xac812842 // stp q2, q10, [x2], #32
+	WORD $0xac813826 // stp q6, q14, [x1], #32
+	WORD $0xac813084 // stp q4, q12, [x4], #32
+	WORD $0xac8104b0 // stp q16, q1, [x5], #32
+	WORD $0xac812cc3 // stp q3, q11, [x6], #32
+	WORD $0xac813ce7 // stp q7, q15, [x7], #32
+	WORD $0xac813505 // stp q5, q13, [x8], #32
+	WORD $0xac812120 // stp q0, q8, [x9], #32
+	SUBS $8, R13
+	BGE cover2
+	CMN $8, R13
+	BEQ skip3
+	LSL $5, R13, R12
+	ADD R12, R0
+	LSL $2, R13, R12
+	ADD R12, R2
+	ADD R12, R1
+	ADD R12, R4
+	ADD R12, R5
+	ADD R12, R6
+	ADD R12, R7
+	ADD R12, R8
+	ADD R12, R9
+	MOVD ZR, R13
+	B cover2
+skip3:
+	ADD R3, R2
+	ADD R3, R1
+	ADD R3, R4
+	ADD R3, R5
+	ADD R3, R6
+	ADD R3, R7
+	ADD R3, R8
+	ADD R3, R9
+	SUBS $1, R11
+	BGT loop1
+	RET
+
+TEXT ·Drain32(SB), NOSPLIT, $0-88
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	MOVD box_base+0(FP), R0
+	MOVD planes_base+24(FP), R1
+	MOVD at_Channel+72(FP), R2
+	LSL $2, R2, R3
+	MOVD R1, R2
+	ADD R3, R2, R1
+	ADD R3, R1, R4
+	ADD R3, R4, R5
+	ADD R3, R5, R6
+	ADD R3, R6, R7
+	ADD R3, R7, R8
+	ADD R3, R8, R9
+	MOVD at_Ahead+80(FP), R3
+	LSL $2, R3, R10
+	MOVD at_Down+64(FP), R3
+	LSL $2, R3, R11
+	MOVD at_Width+56(FP), R3
+	LSL $2, R3, R12
+	SUB R12, R11, R3
+	MOVD at_Height+48(FP), R11
+loop1:
+	MOVD at_Width+56(FP), R12
+	SUB $8, R12, R13
+cover2:
+	WORD $0xf8aa6840 // prfm pldl1keep, [x2, x10]
+	WORD $0xf8aa6820 // prfm pldl1keep, [x1, x10]
+	WORD $0xf8aa6880 // prfm pldl1keep, [x4, x10]
+	WORD $0xf8aa68a0 // prfm pldl1keep, [x5, x10]
+	WORD $0xf8aa68c0 // prfm pldl1keep, [x6, x10]
+	WORD $0xf8aa68e0 // prfm pldl1keep, [x7, x10]
+	WORD $0xf8aa6900 // prfm pldl1keep, [x8, x10]
+	WORD $0xf8aa6920 // prfm pldl1keep, [x9, x10]
+	WORD $0xad400801 // ldp q1, q2, [x0]
+	WORD $0xac810000 // stp q0, q0, [x0], #32
+	WORD $0xad401003 // ldp q3, q4, [x0]
+	WORD $0xac810000 // stp q0, q0, [x0], #32
+	WORD $0xad401805 // ldp q5, q6, [x0]
+	WORD $0xac810000 // stp q0, q0, [x0], #32
+	WORD $0xad402007 // ldp q7, q8, [x0]
+	WORD $0xac810000 // stp q0, q0, [x0], #32
+	WORD $0xad402809 // ldp q9, q10, [x0]
+	WORD $0xac810000 // stp q0, q0, [x0], #32
+	WORD $0xad40300b // ldp q11, q12, [x0]
+	WORD $0xac810000 // stp q0, q0, [x0], #32
+	WORD $0xad40380d // ldp q13, q14, [x0]
+	WORD $0xac810000 // stp q0, q0, [x0], #32
+	WORD $0xad40400f // ldp q15, q16, [x0]
+	WORD $0xac810000 // stp q0, q0, [x0], #32
+	WORD $0x4e853831 // zip1 v17.4s, v1.4s, v5.4s
+	WORD $0x4e873872 // zip1 v18.4s, v3.4s, v7.4s
+	WORD $0x4e857833 // zip2 v19.4s, v1.4s, v5.4s
+	WORD $0x4e877861 // zip2 v1.4s, v3.4s, v7.4s
+	WORD $0x4e923a23 // zip1 v3.4s, v17.4s, v18.4s
+	WORD $0x4e813a65 // zip1 v5.4s, v19.4s, v1.4s
+	WORD $0x4e927a27 // zip2 v7.4s, v17.4s, v18.4s
+	WORD $0x4e817a71 // zip2 v17.4s, v19.4s, v1.4s
+	WORD $0x4e863841 // zip1 v1.4s, v2.4s, v6.4s
+	WORD $0x4e883892 // zip1 v18.4s, v4.4s, v8.4s
+	WORD $0x4e867853 // zip2 v19.4s, v2.4s, v6.4s
+	WORD $0x4e887882 // zip2 v2.4s, v4.4s, v8.4s
+	WORD $0x4e923824 // zip1 v4.4s, v1.4s, v18.4s
+	WORD $0x4e823a66 // zip1 v6.4s, v19.4s, v2.4s
+	WORD $0x4e927828 // zip2 v8.4s, v1.4s, v18.4s
+	WORD $0x4e827a61 // zip2 v1.4s, v19.4s, v2.4s
+	WORD $0x4e8d3922 // zip1 v2.4s, v9.4s, v13.4s
+	WORD $0x4e8f3972 // zip1 v18.4s, v11.4s, v15.4s
+	WORD $0x4e8d7933 // zip2 v19.4s, v9.4s, v13.4s
+	WORD $0x4e8f7969 // zip2 v9.4s, v11.4s, v15.4s
+	WORD $0x4e92384b // zip1 v11.4s, v2.4s, v18.4s
+	WORD $0x4e893a6d // zip1 v13.4s, v19.4s, v9.4s
+	WORD $0x4e92784f // zip2 v15.4s, v2.4s, v18.4s
+	WORD $0x4e897a62 // zip2 v2.4s, v19.4s, v9.4s
+	WORD $0x4e8e3949 // zip1 v9.4s, v10.4s, v14.4s
+	WORD $0x4e903992 // zip1 v18.4s, v12.4s, v16.4s
+	WORD $0x4e8e7953 // zip2 v19.4s, v10.4s, v14.4s
+	WORD $0x4e90798a // zip2 v10.4s, v12.4s, v16.4s
+	WORD $0x4e92392c // zip1 v12.4s, v9.4s, v18.4s
+	WORD $0x4e8a3a6e // zip1 v14.4s, v19.4s, v10.4s
+	WORD $0x4e927930 // zip2 v16.4s, v9.4s, v18.4s
+	WORD $0x4e8a7a69 // zip2 v9.4s, v19.4s, v10.4s
+	WORD $0xad40484a // ldp q10, q18, [x2]
+	WORD $0x4e23d553 // fadd v19.4s, v10.4s, v3.4s
+	WORD $0x4e2bd643 // fadd v3.4s, v18.4s, v11.4s
+	WORD $0xac810c53 // stp q19, q3, [x2], #32
+	WORD $0xad402823 // ldp q3, q10, [x1]
+	WORD $0x4e27d46b // fadd v11.4s, v3.4s, v7.4s
+	WORD $0x4e2fd543 // fadd v3.4s, v10.4s, v15.4s
+	WORD $0xac810c2b // stp q11, q3, [x1], #32
+	WORD $0xad401c83 // ldp q3, q7, [x4]
+	WORD $0x4e25d46a // fadd v10.4s, v3.4s, v5.4s
+	WORD $0x4e2dd4e3 // fadd v3.4s, v7.4s, v13.4s
+	WORD $0xac810c8a // stp q10, q3, [x4], #32
+	WORD $0xad4014a3 // ldp q3, q5, [x5]
+	WORD $0x4e31d467 // fadd v7.4s, v3.4s, v17.4s
+	WORD $0x4e22d4a3 // fadd v3.4s, v5.4s, v2.4s
+	WORD $0xac810ca7 // stp q7, q3, [x5], #32
+	WORD $0xad400cc2 // ldp q2, q3, [x6]
+	WORD $0x4e24d445 // fadd v5.4s, v2.4s, v4.4s
+	WORD $0x4e2cd462 // fadd v2.4s, v3.4s, v12.4s
+	WORD $0xac8108c5 // stp q5, q2, [x6], #32
+	WORD $0xad400ce2 // ldp q2, q3, [x7]
+	WORD $0x4e28d444 // fadd v4.4s, v2.4s, v8.4s
+	WORD $0x4e30d462 // fadd v2.4s, v3.4s, v16.4s
+	WORD $0xac8108e4 // stp q4, q2, [x7], #32
+	WORD $0xad400d02 // ldp q2, q3, [x8]
+	WORD $0x4e26d444 // fadd v4.4s, v2.4s, v6.4s
+	WORD $0x4e2ed462 // fadd v2.4s, v3.4s, v14.4s
+	WORD $0xac810904 // stp q4, q2, [x8], #32
+	WORD $0xad400d22 // ldp q2, q3, [x9]
+	WORD $0x4e21d444 // fadd v4.4s, v2.4s, v1.4s
+	WORD $0x4e29d461 // fadd v1.4s, v3.4s, v9.4s
+	WORD $0xac810524 // stp q4, q1, [x9], #32
+	SUBS $8, R13
+	BGE cover2
+	CMN $8, R13
+	BEQ skip3
+	LSL $5, R13, R12
+	ADD R12, R0
+	LSL $2, R13, R12
+	ADD R12, R2
+	ADD R12, R1
+	ADD R12, R4
+	ADD R12, R5
+	ADD R12, R6
+	ADD R12, R7
+	ADD R12, R8
+	ADD R12, R9
+	MOVD ZR, R13
+	B cover2
+skip3:
+	ADD R3, R2
+	ADD R3, R1
+	ADD R3, R4
+	ADD R3, R5
+	ADD R3, R6
+	ADD R3, R7
+	ADD R3, R8
+	ADD R3, R9
+	SUBS $1, R11
+	BGT loop1
+	RET
+
+TEXT ·BlendBundles32(SB), NOSPLIT, $0-113
+	MOVD dst_base+24(FP), R0
+	MOVD shares_base+72(FP), R1
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	MOVD offset_base+0(FP), R2
+	MOVD box_base+48(FP), R3
+	MOVD origin+96(FP), R4
+	LSL $2, R4, R5
+	SUB R5, R3, R4
+	MOVD down+104(FP), R3
+	LSL $2, R3, R5
+	MOVD offset_len+8(FP), R3
+	SUBS $2, R3
+	BLT skip1
+steps2:
+	MOVW.P 4(R2), R6
+	ADD R6<<2, R4, R7
+	ADD R5, R7, R6
+	WORD $0x4c4028e0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x7]
+	WORD $0x4c4028c4 // ld1 {v4.4s, v5.4s, v6.4s, v7.4s}, [x6]
+	WORD $0x3cc1042a // ldr q10, [x1], #16
+	WORD $0x4f8a900b // fmul v11.4s, v0.4s, v10.s[0]
+	WORD $0x4f8a9020 // fmul v0.4s, v1.4s, v10.s[0]
+	WORD $0x4faa104b // fmla v11.4s, v2.4s, v10.s[1]
+	WORD $0x4faa1060 // fmla v0.4s, v3.4s, v10.s[1]
+	WORD $0x4f8a188b // fmla v11.4s, v4.4s, v10.s[2]
+	WORD $0x4f8a18a0 // fmla v0.4s, v5.4s, v10.s[2]
+	WORD $0x4faa18cb // fmla v11.4s, v6.4s, v10.s[3]
+	WORD $0x4faa18e0 // fmla v0.4s, v7.4s, v10.s[3]
+	WORD $0xac81000b // stp q11, q0, [x0], #32
+	WORD $0x4e2bf508 // fmax v8.4s, v8.4s, v11.4s
+	WORD $0x4e20f529 // fmax v9.4s, v9.4s, v0.4s
+	MOVW.P 4(R2), R6
+	ADD R6<<2, R4, R7
+	ADD R5, R7, R6
+	WORD $0x4c4028e0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x7]
+	WORD $0x4c4028c4 // ld1 {v4.4s, v5.4s, v6.4s, v7.4s}, [x6]
+	WORD $0x3cc1042a // ldr q10, [x1], #16
+	WORD $0x4f8a900b // fmul v11.4s, v0.4s, v10.s[0]
+	WORD $0x4f8a9020 // fmul v0.4s, v1.4s, v10.s[0]
+	WORD $0x4faa104b // fmla v11.4s, v2.4s, v10.s[1]
+	WORD $0x4faa1060 // fmla v0.4s, v3.4s, v10.s[1]
+	WORD $0x4f8a188b // fmla v11.4s, v4.4s, v10.s[2]
+	WORD $0x4f8a18a0 // fmla v0.4s, v5.4s, v10.s[2]
+	WORD $0x4faa18cb // fmla v11.4s, v6.4s, v10.s[3]
+	WORD $0x4faa18e0 // fmla v0.4s, v7.4s, v10.s[3]
+	WORD $0xac81000b // stp q11, q0, [x0], #32
+	WORD $0x4e2bf508 // fmax v8.4s, v8.4s, v11.4s
+	WORD $0x4e20f529 // fmax v9.4s, v9.4s, v0.4s
+	SUBS $2, R3
+	BGE steps2
+skip1:
+	ADD $2, R3
+	SUBS $1, R3
+	BLT skip3
+steps4:
+	MOVW.P 4(R2), R6
+	ADD R6<<2, R4, R7
+	ADD R5, R7, R6
+	WORD $0x4c4028e0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x7]
+	WORD $0x4c4028c4 // ld1 {v4.4s, v5.4s, v6.4s, v7.4s}, [x6]
+	WORD $0x3cc1042a // ldr q10, [x1], #16
+	WORD $0x4f8a900b // fmul v11.4s, v0.4s, v10.s[0]
+	WORD $0x4f8a9020 // fmul v0.4s, v1.4s, v10.s[0]
+	WORD $0x4faa104b // fmla v11.4s, v2.4s, v10.s[1]
+	WORD $0x4faa1060 // fmla v0.4s, v3.4s, v10.s[1]
+	WORD $0x4f8a188b // fmla v11.4s, v4.4s, v10.s[2]
+	WORD $0x4f8a18a0 // fmla v0.4s, v5.4s, v10.s[2]
+	WORD $0x4faa18cb // fmla v11.4s, v6.4s, v10.s[3]
+	WORD $0x4faa18e0 // fmla v0.4s, v7.4s, v10.s[3]
+	WORD $0xac81000b // stp q11, q0, [x0], #32
+	WORD $0x4e2bf508 // fmax v8.4s, v8.4s, v11.4s
+	WORD $0x4e20f529 // fmax v9.4s, v9.4s, v0.4s
+	SUBS $1, R3
+	BGE steps4
+skip3:
+	ADD $1, R3
+	WORD $0x4e29f500 // fmax v0.4s, v8.4s, v9.4s
+	WORD $0x6e30f801 // fmaxv s1, v0.4s
+	FCMPS F1, F1
+	CSET VS, R0
+	MOVB R0, nan+112(FP)
+	RET
+
+TEXT ·ScatterBundles32(SB), NOSPLIT, $0-112
+	MOVD g_base+24(FP), R0
+	MOVD shares_base+72(FP), R1
+	MOVD offset_base+0(FP), R2
+	MOVD box_base+48(FP), R3
+	MOVD origin+96(FP), R4
+	LSL $2, R4, R5
+	SUB R5, R3, R4
+	MOVD down+104(FP), R3
+	LSL $2, R3, R5
+	MOVD offset_len+8(FP), R3
+	SUBS $2, R3
+	BLT skip1
+steps2:
+	MOVW.P 4(R2), R6
+	ADD R6<<2, R4, R7
+	ADD R5, R7, R6
+	WORD $0x4c4028e0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x7]
+	WORD $0x4c4028c4 // ld1 {v4.4s, v5.4s, v6.4s, v7.4s}, [x6]
+	WORD $0x3cc10428 // ldr q8, [x1], #16
+	WORD $0xacc12809 // ldp q9, q10, [x0], #32
+	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
+	WORD $0x4f881141 // fmla v1.4s, v10.4s, v8.s[0]
+	WORD $0xad0004e0 // stp q0, q1, [x7]
+	WORD $0x4fa81122 // fmla v2.4s, v9.4s, v8.s[1]
+	WORD $0x4fa81143 // fmla v3.4s, v10.4s, v8.s[1]
+	WORD $0xad010ce2 // stp q2, q3, [x7, #32]
+	WORD $0x4f881924 // fmla v4.4s, v9.4s, v8.s[2]
+	WORD $0x4f881945 // fmla v5.4s, v10.4s, v8.s[2]
+	WORD $0xad0014c4 // stp q4, q5, [x6]
+	WORD $0x4fa81926 // fmla v6.4s, v9.4s, v8.s[3]
+	WORD $0x4fa81947 // fmla v7.4s, v10.4s, v8.s[3]
+	WORD $0xad011cc6 // stp q6, q7, [x6, #32]
+	MOVW.P 4(R2), R6
+	ADD R6<<2, R4, R7
+	ADD R5, R7, R6
+	WORD $0x4c4028e0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x7]
+	WORD $0x4c4028c4 // ld1 {v4.4s, v5.4s, v6.4s, v7.4s}, [x6]
+	WORD $0x3cc10428 // ldr q8, [x1], #16
+	WORD $0xacc12809 // ldp q9, q10, [x0], #32
+	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
+	WORD $0x4f881141 // fmla v1.4s, v10.4s, v8.s[0]
+	WORD $0xad0004e0 // stp q0, q1, [x7]
+	WORD $0x4fa81122 // fmla v2.4s, v9.4s, v8.s[1]
+	WORD $0x4fa81143 // fmla v3.4s, v10.4s, v8.s[1]
+	WORD $0xad010ce2 // stp q2, q3, [x7, #32]
+	WORD $0x4f881924 // fmla v4.4s, v9.4s, v8.s[2]
+	WORD $0x4f881945 // fmla v5.4s, v10.4s, v8.s[2]
+	WORD $0xad0014c4 // stp q4, q5, [x6]
+	WORD $0x4fa81926 // fmla v6.4s, v9.4s, v8.s[3]
+	WORD $0x4fa81947 // fmla v7.4s, v10.4s, v8.s[3]
+	WORD $0xad011cc6 // stp q6, q7, [x6, #32]
+	SUBS $2, R3
+	BGE steps2
+skip1:
+	ADD $2, R3
+	SUBS $1, R3
+	BLT skip3
+steps4:
+	MOVW.P 4(R2), R6
+	ADD R6<<2, R4, R7
+	ADD R5, R7, R6
+	WORD $0x4c4028e0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x7]
+	WORD $0x4c4028c4 // ld1 {v4.4s, v5.4s, v6.4s, v7.4s}, [x6]
+	WORD $0x3cc10428 // ldr q8, [x1], #16
+	WORD $0xacc12809 // ldp q9, q10, [x0], #32
+	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
+	WORD $0x4f881141 // fmla v1.4s, v10.4s, v8.s[0]
+	WORD $0xad0004e0 // stp q0, q1, [x7]
+	WORD $0x4fa81122 // fmla v2.4s, v9.4s, v8.s[1]
+	WORD $0x4fa81143 // fmla v3.4s, v10.4s, v8.s[1]
+	WORD $0xad010ce2 // stp q2, q3, [x7, #32]
+	WORD $0x4f881924 // fmla v4.4s, v9.4s, v8.s[2]
+	WORD $0x4f881945 // fmla v5.4s, v10.4s, v8.s[2]
+	WORD $0xad0014c4 // stp q4, q5, [x6]
+	WORD $0x4fa81926 // fmla v6.4s, v9.4s, v8.s[3]
+	WORD $0x4fa81947 // fmla v7.4s, v10.4s, v8.s[3]
+	WORD $0xad011cc6 // stp q6, q7, [x6, #32]
+	SUBS $1, R3
+	BGE steps4
+skip3:
+	ADD $1, R3
+	RET
+
+TEXT ·DotBundles32(SB), NOSPLIT, $0-112
+	MOVD g_base+24(FP), R0
+	MOVD dots_base+72(FP), R1
+	MOVD offset_base+0(FP), R2
+	MOVD box_base+48(FP), R3
+	MOVD origin+96(FP), R4
+	LSL $2, R4, R5
+	SUB R5, R3, R4
+	MOVD down+104(FP), R3
+	LSL $2, R3, R5
+	MOVD offset_len+8(FP), R3
+	SUBS $2, R3
+	BLT skip1
+steps2:
+	MOVW.P 4(R2), R6
+	ADD R6<<2, R4, R7
+	ADD R5, R7, R6
+	WORD $0x4c4028e0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x7]
+	WORD $0x4c4028c4 // ld1 {v4.4s, v5.4s, v6.4s, v7.4s}, [x6]
+	WORD $0xacc12408 // ldp q8, q9, [x0], #32
+	WORD $0x6e28dc0a // fmul v10.4s, v0.4s, v8.4s
+	WORD $0x4e29cc2a // fmla v10.4s, v1.4s, v9.4s
+	WORD $0x6e28dc40 // fmul v0.4s, v2.4s, v8.4s
+	WORD $0x4e29cc60 // fmla v0.4s, v3.4s, v9.4s
+	WORD $0x6e28dc81 // fmul v1.4s, v4.4s, v8.4s
+	WORD $0x4e29cca1 // fmla v1.4s, v5.4s, v9.4s
+	WORD $0x6e28dcc2 // fmul v2.4s, v6.4s, v8.4s
+	WORD $0x4e29cce2 // fmla v2.4s, v7.4s, v9.4s
+	WORD $0x6e20d543 // faddp v3.4s, v10.4s, v0.4s
+	WORD $0x6e22d420 // faddp v0.4s, v1.4s, v2.4s
+	WORD $0x6e20d461 // faddp v1.4s, v3.4s, v0.4s
+	WORD $0x3dc00020 // ldr q0, [x1]
+	WORD $0x4e20d422 // fadd v2.4s, v1.4s, v0.4s
+	WORD $0x3c810422 // str q2, [x1], #16
+	MOVW.P 4(R2), R6
+	ADD R6<<2, R4, R7
+	ADD R5, R7, R6
+	WORD $0x4c4028e0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x7]
+	WORD $0x4c4028c4 // ld1 {v4.4s, v5.4s, v6.4s, v7.4s}, [x6]
+	WORD $0xacc12408 // ldp q8, q9, [x0], #32
+	WORD $0x6e28dc0a // fmul v10.4s, v0.4s, v8.4s
+	WORD $0x4e29cc2a // fmla v10.4s, v1.4s, v9.4s
+	WORD $0x6e28dc40 // fmul v0.4s, v2.4s, v8.4s
+	WORD $0x4e29cc60 // fmla v0.4s, v3.4s, v9.4s
+	WORD $0x6e28dc81 // fmul v1.4s, v4.4s, v8.4s
+	WORD $0x4e29cca1 // fmla v1.4s, v5.4s, v9.4s
+	WORD $0x6e28dcc2 // fmul v2.4s, v6.4s, v8.4s
+	WORD $0x4e29cce2 // fmla v2.4s, v7.4s, v9.4s
+	WORD $0x6e20d543 // faddp v3.4s, v10.4s, v0.4s
+	WORD $0x6e22d420 // faddp v0.4s, v1.4s, v2.4s
+	WORD $0x6e20d461 // faddp v1.4s, v3.4s, v0.4s
+	WORD $0x3dc00020 // ldr q0, [x1]
+	WORD $0x4e20d422 // fadd v2.4s, v1.4s, v0.4s
+	WORD $0x3c810422 // str q2, [x1], #16
+	SUBS $2, R3
+	BGE steps2
+skip1:
+	ADD $2, R3
+	SUBS $1, R3
+	BLT skip3
+steps4:
+	MOVW.P 4(R2), R6
+	ADD R6<<2, R4, R7
+	ADD R5, R7, R6
+	WORD $0x4c4028e0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x7]
+	WORD $0x4c4028c4 // ld1 {v4.4s, v5.4s, v6.4s, v7.4s}, [x6]
+	WORD $0xacc12408 // ldp q8, q9, [x0], #32
+	WORD $0x6e28dc0a // fmul v10.4s, v0.4s, v8.4s
+	WORD $0x4e29cc2a // fmla v10.4s, v1.4s, v9.4s
+	WORD $0x6e28dc40 // fmul v0.4s, v2.4s, v8.4s
+	WORD $0x4e29cc60 // fmla v0.4s, v3.4s, v9.4s
+	WORD $0x6e28dc81 // fmul v1.4s, v4.4s, v8.4s
+	WORD $0x4e29cca1 // fmla v1.4s, v5.4s, v9.4s
+	WORD $0x6e28dcc2 // fmul v2.4s, v6.4s, v8.4s
+	WORD $0x4e29cce2 // fmla v2.4s, v7.4s, v9.4s
+	WORD $0x6e20d543 // faddp v3.4s, v10.4s, v0.4s
+	WORD $0x6e22d420 // faddp v0.4s, v1.4s, v2.4s
+	WORD $0x6e20d461 // faddp v1.4s, v3.4s, v0.4s
+	WORD $0x3dc00020 // ldr q0, [x1]
+	WORD $0x4e20d422 // fadd v2.4s, v1.4s, v0.4s
+	WORD $0x3c810422 // str q2, [x1], #16
+	SUBS $1, R3
+	BGE steps4
+skip3:
+	ADD $1, R3
 	RET

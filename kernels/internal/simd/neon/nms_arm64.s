@@ -1272,35 +1272,35 @@ TEXT ·RowMaxima32(SB), NOSPLIT, $0-64
 	MOVD width+56(FP), R2
 	MOVD $4286578688, R4
 	WORD $0x4e040c80 // dup v0.4s, w4
-	MOVD $4, R4
-	MOVD maxima_len+8(FP), R5
-	SUBS $1, R5
+	MOVD maxima_len+8(FP), R4
+	SUBS $1, R4
 	BLT skip1
 steps2:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
-	MOVD R1, R6
-	SUB $8, R2, R7
+	MOVD R1, R5
+	SUB $8, R2, R6
 cover3:
-	WORD $0xacc110c3 // ldp q3, q4, [x6], #32
+	WORD $0xacc110a3 // ldp q3, q4, [x5], #32
 	WORD $0x6ea1e465 // fcmgt v5.4s, v3.4s, v1.4s
 	WORD $0x6ea2e486 // fcmgt v6.4s, v4.4s, v2.4s
 	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
 	WORD $0x6ea61c82 // bit v2.16b, v4.16b, v6.16b
-	SUBS $8, R7
+	SUBS $8, R6
 	BGE cover3
-	CMN $8, R7
+	CMN $8, R6
 	BEQ skip4
-	MADD R7, R6, R4, R6
-	MOVD ZR, R7
+	LSL $2, R6, R7
+	ADD R7, R5
+	MOVD ZR, R6
 	B cover3
 skip4:
 	WORD $0x4e22f423 // fmax v3.4s, v1.4s, v2.4s
 	WORD $0x6e30f861 // fmaxv s1, v3.4s
 	WORD $0xbc004401 // str s1, [x0], #4
 	ADD R3, R1
-	SUBS $1, R5
+	SUBS $1, R4
 	BGE steps2
 skip1:
-	ADD $1, R5
+	ADD $1, R4
 	RET

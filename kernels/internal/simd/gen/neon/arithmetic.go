@@ -1,10 +1,6 @@
 package neon
 
-import (
-	"math"
-
-	"github.com/gorgonia-spatial/spatial/kernels/internal/simd/gen/twin"
-)
+import "github.com/gorgonia-spatial/spatial/kernels/internal/simd/gen/twin"
 
 // ofRow is the bytes in a row of package loop.
 var ofRow = twin.Loop.Int("Pitch") * size
@@ -56,10 +52,9 @@ func arithmetic() {
 
 func ramp() {
 	line, width, origin, dx, dy := base("dst"), integer("width"), float("origin"), float("dx"), float("dy")
-	counting := table(vector, func(lane int) uint32 { return math.Float32bits(float32(lane)) })
-	y, one, step := zeros(1), constant(1), constant(vector)
+	columns, y, one, step := counting(), zeros(1), constant(1), constant(vector)
 	countDown(integer("height"), 1, func() {
-		dst, start, x := copied(line), fmla.into(clone(origin), y, dy), clone(counting)
+		dst, start, x := copied(line), fmla.into(clone(origin), y, dy), clone(columns)
 		countDown(copied(width), vector, func() {
 			put(dst, fmla.into(repeated(start, 2), x, dx))
 			fadd.into(x, x, step)
@@ -115,8 +110,7 @@ func padding() {
 		x, mirror, period, one, minusOne := base("x"), float("mirror"), float("period"), constant(1), constant(-1)
 		clamp, twice := clamper(x), fadd.of(mirror, mirror)
 		each("x", func() {
-			v := peek(x)
-			fmls.into(v, period, round.of(fdiv.of(fsub.of(v, mirror), period)))
+			v := centred(peek(x), mirror, period)
 			below := greater.of(mirror, v)
 			insert.into(v, fsub.of(twice, v), below)
 			clamp(v, choose.into(below, minusOne, one))
@@ -124,9 +118,14 @@ func padding() {
 	})
 	routine("wrap", func() {
 		x, period := base("x"), float("period")
-		each("x", func() {
-			v := peek(x)
-			put(x, fmls.into(v, period, floor.of(fdiv.of(v, period))))
-		})
+		each("x", func() { put(x, wrap(peek(x), period)) })
 	})
+}
+
+// wrap moves x, in place, by whole periods to between 0 and one of them.
+func wrap(x, period vec) vec { return fmls.into(x, period, floor.of(fdiv.of(x, period))) }
+
+// centred moves x, in place, by whole periods to within half of one from the mirror.
+func centred(x, mirror, period vec) vec {
+	return fmls.into(x, period, round.of(fdiv.of(fsub.of(x, mirror), period)))
 }

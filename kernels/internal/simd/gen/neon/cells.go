@@ -27,11 +27,16 @@ func locateCells() {
 	each("x", func() {
 		position := take(x)
 		left := within(floor.of(position), first, lastLeft)
-		t := fsub.of(position, left)
-		put(weight[0], fmax.of(fsub.of(one, fabs.of(t)), zero))
-		put(weight[1], fmax.of(fmin.of(t, fsub.of(two, t)), zero))
+		for k, w := range tents(fsub.of(position, left), zero, one, two) {
+			put(weight[k], w)
+		}
 		addSteps(left)
 	})
+}
+
+// tents returns the bilinear weights of two pixels, for a position at any distance t from the first.
+func tents(t, zero, one, two vec) factors {
+	return factors{fmax.of(fsub.of(one, fabs.of(t)), zero), fmax.of(fmin.of(t, fsub.of(two, t)), zero)}
 }
 
 func pairTaps() {
@@ -123,8 +128,8 @@ func (r cellReader) start(offset gp) []gp {
 	return cells
 }
 
-// read returns 8 bytes of each of 4 cells, in two registers, and takes a step.
-func (cellReader) read(cells []gp, step gp) vec {
+// readEights returns 8 bytes of each of 4 cells, in two registers, and takes a step.
+func readEights(cells []gp, step gp) vec {
 	var v vec
 	for pair := range slices.Chunk(cells, 2) {
 		both := load(stepping(pair[0], step), 2)
@@ -134,14 +139,18 @@ func (cellReader) read(cells []gp, step gp) vec {
 	return v
 }
 
-// pairs yields, for each step, the first and the second floats there of a vector of cells.
+// pairs is readPairs for the vector of cells at distance i.
 func (r cellReader) pairs(i gp, yield func(first, second vec)) {
 	offset := plus(r.offset, i)
-	quads := [][]gp{r.start(offset), r.start(offset)}
-	for _, step := range r.steps {
+	readPairs([][]gp{r.start(offset), r.start(offset)}, r.steps, yield)
+}
+
+// readPairs yields the first and the second float at each of the cells, before each step that it takes.
+func readPairs(quads [][]gp, steps []gp, yield func(first, second vec)) {
+	for _, step := range steps {
 		var first, second vec
 		for _, cells := range quads {
-			v := r.read(cells, step)
+			v := readEights(cells, step)
 			first, second = append(first, evens.of(v[:1], v[1:])...), append(second, odds.of(v[:1], v[1:])...)
 		}
 		yield(first, second)
@@ -176,7 +185,12 @@ func blendLoop(over string, blend func(i gp, nextWeights func() factors) []vec) 
 			fmax.into(greatest, greatest, v)
 		}
 	})
-	all := greatestLane.of(folded(greatest, fmax))[0]
+	reportNaN(greatest)
+}
+
+// reportNaN sets the result to whether any lane is NaN.
+func reportNaN(v vec) {
+	all := greatestLane.of(folded(v, fmax))[0]
 	scalar("FCMPS %v, %v", all, all)
 	scalar("MOVB %v, %v", computed("CSET VS"), result(0))
 }
@@ -197,8 +211,7 @@ func blendInterleaved() {
 	right := distance("right")
 	reader := newCellReader(size, right, minus(distance("down"), right), right)
 	blendLoop("offset", func(i gp, nextWeights func() factors) []vec {
-		var corners []vec
-		var second []vec
+		var corners, second []vec
 		reader.pairs(i, func(a, b vec) { corners, second = append(corners, a), append(second, b) })
 		for corners = append(corners, second...); len(corners) > 2; {
 			corners = nextWeights().mixPairs(corners)
@@ -226,12 +239,12 @@ func blendBytes(channels int) {
 		offset, to, row := plus(reader.offset, i), plus(dst, i), plus(weight, i)
 		for half := range 2 {
 			cells := reader.start(offset)
-			lines := [2]vec{consecutive(reader.read(cells, reader.steps[0])), consecutive(reader.read(cells, nil))}
+			lines := [2]vec{readEights(cells, reader.steps[0]), readEights(cells, nil)}
 			w := func(k int) vec { return load(at(row, k*ofRow+half*ofQuad), quad) }
 			x, y := factors{w(0), w(1)}, factors{w(2), w(3)}
 			for c, place := range places {
 				line := func(k int) vec {
-					pixel := func(side int) vec { return toFloats.of(lookUp.of(lines[k][:1], lines[k][1:], place[k][side])) }
+					pixel := func(side int) vec { return toFloats.of(lookUp(lines[k], place[k][side])) }
 					return x.mix(pixel(0), pixel(1))
 				}
 				store(at(to, c*ofRow+half*ofQuad), y.mix(line(0), line(1)))

@@ -39,10 +39,11 @@ var (
 // Write writes the twins of a package, if it has any, their declarations and their table.
 func Write(p *twin.Package) {
 	emitters := map[*twin.Package][]func(){
-		twin.Loop:   {arithmetic, padding, taps, points, cells, transfer},
-		twin.NMS:    {nmsSort, nmsTree, nmsSolids},
-		twin.Linalg: {linalg},
-		twin.NN:     {nnProducts, nnRows, nnTerms},
+		twin.Loop:      {arithmetic, padding, taps, points, cells, transfer, blocks, drawing, bundles},
+		twin.Separable: {separable},
+		twin.NMS:       {nmsSort, nmsTree, nmsSolids},
+		twin.Linalg:    {linalg},
+		twin.NN:        {nnProducts, nnRows, nnTerms},
 	}[p]
 	if emitters == nil {
 		return

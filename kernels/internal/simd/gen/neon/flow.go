@@ -11,7 +11,18 @@ import (
 
 func place(c gotypes.Component) string { return twin.Must(c.Resolve()).Addr.Asm() }
 
-func argument(name string) string { return place(signature.Params().Lookup(name)) }
+// argument names a scalar argument, or one that a path of fields' names and arrays' indices finds in an argument.
+func argument(name string, path ...any) string {
+	part := signature.Params().Lookup(name)
+	for _, step := range path {
+		if index, ok := step.(int); ok {
+			part = part.Index(index)
+		} else {
+			part = part.Field(step.(string))
+		}
+	}
+	return place(part)
+}
 
 func result(i int) string { return place(signature.Results().At(i)) }
 
@@ -23,7 +34,10 @@ func computed(format string, operands ...any) gp {
 }
 
 // integer loads an int or a pointer argument.
-func integer(name string) gp { return computed("MOVD %v", argument(name)) }
+func integer(name string, path ...any) gp { return computed("MOVD %v", argument(name, path...)) }
+
+// flag loads a bool argument.
+func flag(name string, path ...any) gp { return computed("MOVBU %v", argument(name, path...)) }
 
 // base loads the address of a slice argument.
 func base(name string) gp { return computed("MOVD %v", place(signature.Params().Lookup(name).Base())) }
@@ -32,7 +46,9 @@ func base(name string) gp { return computed("MOVD %v", place(signature.Params().
 func length(name string) gp { return computed("MOVD %v", place(signature.Params().Lookup(name).Len())) }
 
 // float loads a float argument into every lane.
-func float(name string) vec { return spread(computed("MOVWU %v", argument(name))) }
+func float(name string, path ...any) vec {
+	return spread(computed("MOVWU %v", argument(name, path...)))
+}
 
 // distance loads an argument that counts floats, as bytes.
 func distance(name string) gp { return times(integer(name), size) }
@@ -47,7 +63,11 @@ func advanceBy(p gp, bytes int)       { scalar("ADD $%v, %v", bytes, p) }
 
 func log2(n int) int { return bits.TrailingZeros(uint(n)) }
 
+// times returns r itself if the factor is 1.
 func times(r gp, factor int) gp {
+	if factor == 1 {
+		return r
+	}
 	if factor == 1<<log2(factor) {
 		return computed("LSL $%v, %v", log2(factor), r)
 	}
@@ -134,20 +154,44 @@ func inSteps(n gp, steps []int, body func(step int)) {
 
 // forEachValue emits body for each value, from 1 to most, that n may have.
 func forEachValue(n gp, most int, body func(value int)) {
+	values := make([]int, most)
+	for i := range values {
+		values[i] = most - i
+	}
+	forEachOf(n, values, body)
+}
+
+// forEachOf emits body for each of the values that n may have.
+func forEachOf(n gp, values []int, body func(value int)) {
 	done := newLabel("done")
-	for value := most; value > 1; value-- {
+	for _, value := range values[:len(values)-1] {
 		scalar("CMP $%v, %v", value, n)
 		unless(func() { body(value); done.branch("B") }, "BNE")
 	}
-	body(1)
+	body(values[len(values)-1])
 	done.mark()
 }
 
-// A walk is a pointer that a loop moves by so many bytes for each of its elements.
-type walk struct{ pointer, stride gp }
+// A walk moves one of a loop's pointers or counters by so many of its elements.
+type walk func(elements gp)
+
+// walking is the walk of a pointer whose elements are a stride apart.
+func walking(pointer, stride gp) walk {
+	return func(elements gp) { scalar("MADD %v, %v, %v, %v", elements, pointer, stride, pointer) }
+}
+
+// walks is walking for pointers whose elements have so many bytes.
+func walks(bytes int, pointers ...gp) walk {
+	return func(elements gp) {
+		distance := times(elements, bytes)
+		for _, p := range pointers {
+			advance(p, distance)
+		}
+	}
+}
 
 // cover runs body for steps that cover n elements, of which there is at least a step. The
-// last step may overlap the one before. body moves each of the pointers by a step.
+// last step may overlap the one before. body moves by a step all that walks move.
 func cover(n gp, step int, walks []walk, body func()) {
 	left := computed("SUB $%v, %v", step, n)
 	top := newLabel("cover").mark()
@@ -156,8 +200,8 @@ func cover(n gp, step int, walks []walk, body func()) {
 	top.branch("BGE")
 	scalar("CMN $%v, %v", step, left)
 	unless(func() {
-		for _, w := range walks {
-			scalar("MADD %v, %v, %v, %v", left, w.pointer, w.stride, w.pointer)
+		for _, back := range walks {
+			back(left)
 		}
 		scalar("MOVD ZR, %v", left)
 		top.branch("B")

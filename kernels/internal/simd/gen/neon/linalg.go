@@ -70,19 +70,14 @@ func storeOrAdd(body func(finish func(p gp, sums vec))) {
 		}
 	}
 	add := func(a address, sums vec) { store(a, fadd.of(sums, load(a, vector))) }
-	either(inPairs(store), inPairs(add), "CBZ %v,", computed("MOVBU %v", argument("add")))
+	either(inPairs(store), inPairs(add), "CBZ %v,", flag("add"))
 }
 
 // transpose copies a rectangle of at least 4×4 values, turned. It uses up both pointers.
 func transpose(dst, src, rows, width, dstRow, srcRow gp) {
-	ofLane := immediate(size)
-	cover(rows, quad, []walk{{dst, ofLane}, {src, srcRow}}, func() {
+	cover(rows, quad, []walk{walks(size, dst), walking(src, srcRow)}, func() {
 		to, lines := copied(dst), spaced(src, srcRow, quad)
-		walks := []walk{{to, dstRow}}
-		for _, line := range lines {
-			walks = append(walks, walk{line, ofLane})
-		}
-		cover(width, quad, walks, func() {
+		cover(width, quad, []walk{walks(size, lines...), walking(to, dstRow)}, func() {
 			var square vec
 			for _, line := range lines {
 				square = append(square, load(next(line), quad)...)

@@ -129,11 +129,11 @@ func (d direction) list(a address, v vec, ways int, lanes string) {
 	d.listed(0x0c000000|opcode<<12|shape, fmt.Sprint(ways), v, lanes, "", a, len(v)*8<<(shape>>30))
 }
 
-// lane moves one element, of 1, 4 or 8 bytes, of each of one or two registers.
+// lane moves one element, of 1 to 8 bytes, of each of one or two registers.
 func (d direction) lane(a address, v vec, bytes, lane int) {
 	place := uint32(lane * bytes)
-	word := 0x0d000000 | place>>3<<30 | place&7<<10 | uint32(len(v)-1)<<21 | map[int]uint32{1: 0, 4: 0x8000, 8: 0x8400}[bytes]
-	d.listed(word, fmt.Sprint(len(v)), v, map[int]string{1: "b", 4: "s", 8: "d"}[bytes], fmt.Sprintf("[%d]", lane), a, len(v)*bytes)
+	word := 0x0d000000 | place>>3<<30 | place&7<<10 | uint32(len(v)-1)<<21 | map[int]uint32{1: 0, 2: 0x4000, 4: 0x8000, 8: 0x8400}[bytes]
+	d.listed(word, fmt.Sprint(len(v)), v, map[int]string{1: "b", 2: "h", 4: "s", 8: "d"}[bytes], fmt.Sprintf("[%d]", lane), a, len(v)*bytes)
 }
 
 // loadSpread reads one value into every lane.

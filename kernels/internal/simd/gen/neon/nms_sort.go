@@ -21,13 +21,13 @@ func eachDigit(itemsName, countersName string, update func(item, counter gp) gp)
 	items, counters, shift, mask := base(itemsName), base(countersName), integer("shift"), computed("SUB $1, %v", length(countersName))
 	inSteps(length(itemsName), []int{8, 1}, func(step int) {
 		for range (step + 1) / 2 {
-			pair := []gp{newGP(), newGP()}[:min(step, 2)]
+			var some []gp
 			if step == 1 {
-				scalar("MOVD.P 8(%v), %v", items, pair[0])
+				some = []gp{nextInt(items)}
 			} else {
-				scalar("LDP.P 16(%v), (%v, %v)", items, pair[0], pair[1])
+				some = longOffsets.nextPair(items)
 			}
-			for _, item := range pair {
+			for _, item := range some {
 				digit := computed("AND %v, %v", mask, computed("LSR %v, %v", shift, item))
 				scalar("MOVW %v, (%v)(%v<<2)", update(item, computed("MOVWU (%v)(%v<<2)", counters, digit)), counters, digit)
 			}

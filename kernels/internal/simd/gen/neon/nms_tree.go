@@ -220,10 +220,10 @@ func nmsSolids() {
 	})
 	routine("rowMaxima", func() {
 		maxima, row, pitch, width := base("maxima"), base("values"), distance("pitch"), integer("width")
-		lowest, ofLane := constant(math.Inf(-1)), immediate(size)
+		lowest := constant(math.Inf(-1))
 		eachElement("maxima", func() {
 			most, values := repeated(lowest, 2), copied(row)
-			cover(width, vector, []walk{{values, ofLane}}, func() { raise(most, take(values)) })
+			cover(width, vector, []walk{walks(size, values)}, func() { raise(most, take(values)) })
 			storeFirst(next(maxima), greatestLane.of(folded(most, fmax)), 1)
 			advance(row, pitch)
 		})

@@ -37,11 +37,7 @@ func taps() {
 func points() {
 	routine("roundHalfUp", func() {
 		x, half, one := base("x"), constant(0.5), constant(1)
-		each("x", func() {
-			v := peek(x)
-			below := floor.of(v)
-			put(x, fadd.of(below, and.of(atLeast.of(fsub.of(v, below), half), one)))
-		})
+		each("x", func() { put(x, roundHalfUp(peek(x), half, one)) })
 	})
 	routine("locatePoints", func() {
 		x, weight, first, last, addSteps := base("x"), base("weight"), float("first"), float("last"), stepAdder()
@@ -55,6 +51,12 @@ func points() {
 	routine("pick", func() { readPixels(shortOffsets, size, func(_ gp, w, x vec) vec { return hidden(fmul.of(w, x), w) }) })
 	routine("pickBytes", func() { readPixels(shortOffsets, 1, func(_ gp, w, x vec) vec { return fmul.of(w, x) }) })
 	routine("scatterPoints", func() { addToPixels(shortOffsets) })
+}
+
+// roundHalfUp works in place.
+func roundHalfUp(x, half, one vec) vec {
+	below := floor.of(x)
+	return fadd.into(x, below, and.of(atLeast.of(fsub.of(x, below), half), one))
 }
 
 // stepAdder returns what adds a vector of pixels, times the argument stride, to the next 32-bit offsets.
@@ -77,8 +79,15 @@ func weigh(n int, find func(x vec, yield func(tap))) {
 	})
 }
 
+const cubicA = -0.75
+
+// nearCubic is the bicubic weight of a tap at a distance d of at most 1, given the factors of d's powers.
+func nearCubic(d, one, cube, square vec) vec {
+	return fmla.into(repeated(one, len(d)), fmul.of(fmla.into(repeated(square, len(d)), cube, d), d), d)
+}
+
 func weighCubic() {
-	const a = -0.75
+	const a = cubicA
 	one, three, outer := constant(1), constant(3), constant(a)
 	cubic, square, dCubic, dSquare := constant(a+2), constant(-(a + 3)), constant(3*(a+2)), constant(-2*(a+3))
 	zero := zeros(1)
@@ -88,8 +97,7 @@ func weighCubic() {
 		g := fsub.of(one, f)
 		// The last two taps mirror the first two, so their slopes change sign.
 		near := func(f vec) (weight, slope vec) {
-			return fmla.into(repeated(one, 2), fmul.of(fmla.into(repeated(square, 2), cubic, f), f), f),
-				fmul.of(fmla.into(repeated(dSquare, 2), dCubic, f), f)
+			return nearCubic(f, one, cubic, square), fmul.of(fmla.into(repeated(dSquare, 2), dCubic, f), f)
 		}
 		far := func(f, g vec) (weight, slope vec) {
 			return fmul.of(fmul.of(fmul.of(outer, f), g), g), fmul.of(fmul.of(outer, g), fmls.into(repeated(one, 2), three, f))
@@ -132,12 +140,19 @@ type offsetKind struct {
 
 var shortOffsets, longOffsets = offsetKind{"LDPSW", 8}, offsetKind{"LDP", 16}
 
+// nextPair reads two offsets, and moves their pointer.
+func (k offsetKind) nextPair(offset gp) []gp {
+	a, b := newGP(), newGP()
+	scalar(k.loadPair+".P %v(%v), (%v, %v)", k.bytes, offset, a, b)
+	return []gp{a, b}
+}
+
 // pixels returns the addresses in src of the next 4 offsets, and moves their pointer.
 func (k offsetKind) pixels(src, offset gp, bytesEach int) (pointers []gp) {
 	for range quad / 2 {
-		a, b := newGP(), newGP()
-		scalar(k.loadPair+".P %v(%v), (%v, %v)", k.bytes, offset, a, b)
-		pointers = append(pointers, element(src, a, bytesEach), element(src, b, bytesEach))
+		for _, o := range k.nextPair(offset) {
+			pointers = append(pointers, element(src, o, bytesEach))
+		}
 	}
 	return pointers
 }

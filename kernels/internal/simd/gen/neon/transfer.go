@@ -12,22 +12,31 @@ func transfer() {
 	})
 	routine("store", func() {
 		eachOfRectangle("dst", "src", size, func(pixels gp, rows []gp) {
-			var channels []vec
-			for _, row := range rows {
-				channels = append(channels, take(row))
-			}
-			storing.interleaved(pixels, channels, vector)
+			storing.interleaved(pixels, takeEach(rows), vector)
 		})
 	})
 	routine("storeBytes", func() {
 		eachOfRectangle("dst", "src", 1, func(pixels gp, rows []gp) {
-			var channels vec
-			for _, row := range rows {
-				channels = append(channels, bytesOf(roundToUnsigned.of(take(row)))...)
-			}
-			storing.list(next(pixels), channels, len(rows), "8b")
+			putBytes(pixels, takeEach(rows))
 		})
 	})
+}
+
+// takeEach reads the next vector of each row.
+func takeEach(rows []gp) (vectors []vec) {
+	for _, row := range rows {
+		vectors = append(vectors, take(row))
+	}
+	return vectors
+}
+
+// putBytes stores a vector of each channel as interleaved bytes, and moves the pointer past them.
+func putBytes(pixels gp, channels []vec) {
+	var bytes vec
+	for _, v := range channels {
+		bytes = append(bytes, bytesOf(roundToUnsigned.of(v))...)
+	}
+	storing.list(next(pixels), bytes, len(bytes), "8b")
 }
 
 // eachOfRectangle runs move for vectors of pixels that cover a rectangle of an array. It
@@ -36,12 +45,8 @@ func eachOfRectangle(array, rowsName string, bytesEach int, move func(pixels gp,
 	forEachValue(length(rowsName), twin.Loop.Int("Group"), func(channels int) {
 		pixels, channelRows, width, ahead := base(array), rows(rowsName, channels), integer("width"), times(integer("ahead"), bytesEach)
 		gap := times(minus(integer("down"), times(width, channels)), bytesEach)
-		walks, ofLane := []walk{{pixels, immediate(channels * bytesEach)}}, immediate(size)
-		for _, row := range channelRows {
-			walks = append(walks, walk{row, ofLane})
-		}
 		countDown(integer("height"), 1, func() {
-			cover(width, vector, walks, func() {
+			cover(width, vector, []walk{walks(channels*bytesEach, pixels), walks(size, channelRows...)}, func() {
 				prefetch(pixels, ahead)
 				move(pixels, channelRows)
 			})

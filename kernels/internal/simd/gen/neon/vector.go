@@ -81,7 +81,7 @@ func (o operation) of(sources ...vec) vec {
 	return o.into(newVec(len(slices.MaxFunc(sources, func(a, b vec) int { return len(a) - len(b) }))), sources...)
 }
 
-// Floats. fmin and fmax pass NaN on, as Go's do, and fminnm passes on the other operand.
+// Floats. fmin and fmax pass NaN on, as Go's do, and fminnm and fmaxnm pass on the other operand.
 // fmla and fmls add and subtract a product, unrounded, in their destination.
 var (
 	fadd   = twoSources("fadd", 0x4e20d400, "4s")
@@ -91,9 +91,11 @@ var (
 	fmin   = twoSources("fmin", 0x4ea0f400, "4s")
 	fmax   = twoSources("fmax", 0x4e20f400, "4s")
 	fminnm = twoSources("fminnm", 0x4ea0c400, "4s")
+	fmaxnm = twoSources("fmaxnm", 0x4e20c400, "4s")
 	fmla   = twoSources("fmla", 0x4e20cc00, "4s")
 	fmls   = twoSources("fmls", 0x4ea0cc00, "4s")
 	faddp  = twoSources("faddp", 0x6e20d400, "4s") // of neighbours, in one source and then the other
+	fabd   = twoSources("fabd", 0x6ea0d400, "4s")  // the size of the difference
 	fabs   = oneSource("fabs", 0x4ea0f800)
 	fsqrt  = oneSource("fsqrt", 0x6ea1f800)
 	floor  = oneSource("frintm", 0x4e219800)
@@ -138,13 +140,49 @@ var (
 	addIntProduct = twoSources("mla", 0x4ea09400, "4s")
 	sumOfHalves   = operation{0x4e71b800, "addv h<d>, v<n>.8h"}
 
+	leastUnsigned = operation{0x6eb1a800, "uminv s<d>, v<n>.4s"}
+
 	addLowerProducts  = operation{0x2ea08000, "umlal v<d>.2d, v<n>.2s, v<m>.2s"}
 	addHigherProducts = operation{0x6ea08000, "umlal2 v<d>.2d, v<n>.4s, v<m>.4s"}
 )
 
+// Signed integers of 16 bits, two to a lane. Their wide products take 32.
+var (
+	addHalves      = twoSources("add", 0x4e608400, "8h")
+	subHalves      = twoSources("sub", 0x6e608400, "8h")
+	halvesShareBit = twoSources("cmtst", 0x4e608c00, "8h")
+	mulFractions   = twoSources("sqrdmulh", 0x6e60b400, "8h") // (a*b + 1<<14) >> 15
+
+	wideOfLower     = operation{0x0e60c000, "smull v<d>.4s, v<n>.4h, v<m>.4h"}
+	addWideOfLower  = operation{0x0e608000, "smlal v<d>.4s, v<n>.4h, v<m>.4h"}
+	addWideOfHigher = operation{0x4e608000, "smlal2 v<d>.4s, v<n>.8h, v<m>.8h"}
+)
+
+// shiftedToHalves shifts two registers of lanes to the right, and keeps 16 bits of each.
+func shiftedToHalves(v vec, shift int) vec {
+	return shiftedAndNarrowed(v, "shrn", 0x0f008400|uint32(32-shift)<<16, [3]string{"4h", "8h", "4s"}, shift)
+}
+
+// shiftedToBytes shifts two registers of halves to the right, and saturates each to a signed byte.
+func shiftedToBytes(v vec, shift int) vec {
+	return shiftedAndNarrowed(v, "sqshrn", 0x0f009400|uint32(16-shift)<<16, [3]string{"8b", "16b", "8h"}, shift)
+}
+
+func shiftedAndNarrowed(v vec, name string, word uint32, lanes [3]string, shift int) vec {
+	const text = "%s v<d>.%s, v<n>.%s, #%d"
+	lower := operation{word, fmt.Sprintf(text, name, lanes[0], lanes[2], shift)}.of(v.part(0))
+	return operation{word | 1<<30, fmt.Sprintf(text, name+"2", lanes[1], lanes[2], shift)}.into(lower, v.part(1))
+}
+
+// fromFixedPoint converts integers that have so many bits after the point.
+func fromFixedPoint(bits int) operation {
+	return operation{0x4f00e400 | uint32(64-bits)<<16, fmt.Sprintf("scvtf v<d>.4s, v<n>.4s, #%d", bits)}
+}
+
 // Conversions. Those to integers saturate, and make 0 of NaN.
 var (
 	truncate        = oneSource("fcvtzs", 0x4ea1b800)
+	roundToInt      = oneSource("fcvtns", 0x4e21a800)
 	roundToUnsigned = oneSource("fcvtnu", 0x6e21a800)
 	toFloats        = oneSource("scvtf", 0x4e21d800)
 
@@ -160,9 +198,16 @@ var (
 	evenHalves = twoSources("uzp1", 0x4e401800, "8h")
 	zipLower   = twoSources("zip1", 0x4e803800, "4s")
 	zipHigher  = twoSources("zip2", 0x4e807800, "4s")
-	// lookUp takes bytes of two consecutive registers by their numbers, or 0 for a number over 31.
-	lookUp = operation{0x4e002000, "tbl v<d>.16b, {v<n>.16b, v<_>.16b}, v<m>.16b"}
 )
+
+// lookUp takes bytes of one register, or of two consecutive ones, by their numbers. Any other number gives 0.
+func lookUp(bytes, numbers vec) vec {
+	if len(bytes) == 1 {
+		return operation{0x4e000000, "tbl v<d>.16b, {v<n>.16b}, v<m>.16b"}.of(bytes, numbers)
+	}
+	bytes = consecutive(bytes)
+	return operation{0x4e002000, "tbl v<d>.16b, {v<n>.16b, v<_>.16b}, v<m>.16b"}.of(bytes[:1], bytes[1:], numbers)
+}
 
 // fmulByLane and fmlaByLane take one lane of their second source for all.
 func fmulByLane(lane int) operation { return byLane("fmul", 0x4f809000, lane) }
@@ -187,6 +232,10 @@ func zeros(registers int) vec {
 	return operation{0x6f00e400, "movi v<d>.2d, #0x0"}.into(newVec(registers))
 }
 
+func allOnes(registers int) vec {
+	return operation{0x6f07e7e0, "movi v<d>.2d, #0xffffffffffffffff"}.into(newVec(registers))
+}
+
 // spread copies the low 32 bits of r to every lane.
 func spread(r gp) vec { return operation{0x4e040c00, "dup v<d>.4s, w<n>"}.of(vec{r}) }
 
@@ -203,6 +252,11 @@ func table(lanes int, bits func(lane int) uint32) vec {
 		encode(0x4e081c00|uint32(half)<<20, fmt.Sprintf("mov v<d>.d[%d], x<n>", half), v[i/quad], pair)
 	}
 	return v
+}
+
+// counting returns the numbers of a vector's lanes, as floats.
+func counting() vec {
+	return table(vector, func(lane int) uint32 { return math.Float32bits(float32(lane)) })
 }
 
 // halfOf returns the lower or the higher 64 bits of a register.

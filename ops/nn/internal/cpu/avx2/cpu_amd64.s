@@ -2531,7 +2531,7 @@ done137:
 	RET
 
 // func HalveGrad32(dX []float32, x []float32, dY []float32, rows int, width int, xRow int, slope float32)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2
 TEXT ·HalveGrad32(SB), NOSPLIT, $0-100
 	MOVQ         dX_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -2599,35 +2599,33 @@ cover153:
 	VUNPCKHPS Y3, Y6, Y3
 	VMOVUPS   Y2, (R12)(R10*4)
 	VMOVUPS   Y3, 32(R12)(R10*4)
-	CMPQ      R10, R11
-	JEQ       covered154
 	ADDQ      $0x08, R10
 	CMPQ      R10, R11
-	CMOVQGT   R11, R10
-	JMP       cover153
-
-covered154:
-	LEAQ (R8)(BX*4), AX
-	LEAQ (R9)(BX*4), CX
-	LEAQ (DX)(SI*4), DX
-	ADDQ $0x01, DI
-	CMPQ DI, rows+72(FP)
-	JLT  loop152
-	JMP  done150
+	JLE       cover153
+	CMPQ      R10, SI
+	MOVQ      R11, R10
+	JLT       cover153
+	LEAQ      (R8)(BX*4), AX
+	LEAQ      (R9)(BX*4), CX
+	LEAQ      (DX)(SI*4), DX
+	ADDQ      $0x01, DI
+	CMPQ      DI, rows+72(FP)
+	JLT       loop152
+	JMP       done150
 
 narrower151:
 	CMPQ SI, $0x04
-	JLT  narrower155
+	JLT  narrower154
 	XORL DI, DI
 
-loop156:
+loop155:
 	LEAQ (AX)(BX*4), R8
 	LEAQ (CX)(BX*4), R9
 	XORL R10, R10
 	MOVQ SI, R11
 	SUBQ $0x04, R11
 
-cover157:
+cover156:
 	LEAQ      (CX)(R10*4), R12
 	VMOVUPS   (R12)(R10*4), X2
 	VMOVUPS   16(R12)(R10*4), X3
@@ -2674,35 +2672,33 @@ cover157:
 	VUNPCKHPS Y3, Y6, Y3
 	VMOVUPS   X2, (R12)(R10*4)
 	VMOVUPS   X3, 16(R12)(R10*4)
-	CMPQ      R10, R11
-	JEQ       covered158
 	ADDQ      $0x04, R10
 	CMPQ      R10, R11
-	CMOVQGT   R11, R10
-	JMP       cover157
+	JLE       cover156
+	CMPQ      R10, SI
+	MOVQ      R11, R10
+	JLT       cover156
+	LEAQ      (R8)(BX*4), AX
+	LEAQ      (R9)(BX*4), CX
+	LEAQ      (DX)(SI*4), DX
+	ADDQ      $0x01, DI
+	CMPQ      DI, rows+72(FP)
+	JLT       loop155
+	JMP       done150
 
-covered158:
-	LEAQ (R8)(BX*4), AX
-	LEAQ (R9)(BX*4), CX
-	LEAQ (DX)(SI*4), DX
-	ADDQ $0x01, DI
-	CMPQ DI, rows+72(FP)
-	JLT  loop156
-	JMP  done150
-
-narrower155:
+narrower154:
 	CMPQ SI, $0x01
-	JLT  narrower159
+	JLT  narrower157
 	XORL DI, DI
 
-loop160:
+loop158:
 	LEAQ (AX)(BX*4), R8
 	LEAQ (CX)(BX*4), R9
 	XORL R10, R10
 	MOVQ SI, R11
 	SUBQ $0x01, R11
 
-cover161:
+cover159:
 	LEAQ      (CX)(R10*4), R12
 	VMOVSS    (R12)(R10*4), X2
 	VMOVSS    4(R12)(R10*4), X3
@@ -2741,29 +2737,27 @@ cover161:
 	LEAQ      (R8)(R10*4), R12
 	VMOVSS    X4, (R12)(R10*4)
 	VMOVSS    X5, 4(R12)(R10*4)
-	CMPQ      R10, R11
-	JEQ       covered162
 	ADDQ      $0x01, R10
 	CMPQ      R10, R11
-	CMOVQGT   R11, R10
-	JMP       cover161
+	JLE       cover159
+	CMPQ      R10, SI
+	MOVQ      R11, R10
+	JLT       cover159
+	LEAQ      (R8)(BX*4), AX
+	LEAQ      (R9)(BX*4), CX
+	LEAQ      (DX)(SI*4), DX
+	ADDQ      $0x01, DI
+	CMPQ      DI, rows+72(FP)
+	JLT       loop158
+	JMP       done150
 
-covered162:
-	LEAQ (R8)(BX*4), AX
-	LEAQ (R9)(BX*4), CX
-	LEAQ (DX)(SI*4), DX
-	ADDQ $0x01, DI
-	CMPQ DI, rows+72(FP)
-	JLT  loop160
-	JMP  done150
-
-narrower159:
+narrower157:
 done150:
 	VZEROUPPER
 	RET
 
 // func Transpose32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
-// Requires: AVX, CMOV
+// Requires: AVX
 TEXT ·Transpose32(SB), NOSPLIT, $0-80
 	MOVQ dstRow+64(FP), AX
 	SHLQ $0x02, AX
@@ -2773,12 +2767,12 @@ TEXT ·Transpose32(SB), NOSPLIT, $0-80
 	MOVQ rows+48(FP), BX
 	SUBQ $0x08, BX
 
-cover163:
+cover160:
 	XORL SI, SI
 	MOVQ width+56(FP), DI
 	SUBQ $0x04, DI
 
-cover165:
+cover161:
 	MOVQ        DX, R8
 	IMULQ       CX, R8
 	MOVQ        src_base+24(FP), R9
@@ -2815,22 +2809,18 @@ cover165:
 	VMOVUPS     Y3, (R8)(AX*1)
 	VMOVUPS     Y4, (R8)(AX*2)
 	VMOVUPS     Y0, (R9)
-	CMPQ        SI, DI
-	JEQ         covered166
 	ADDQ        $0x04, SI
 	CMPQ        SI, DI
-	CMOVQGT     DI, SI
-	JMP         cover165
-
-covered166:
-	CMPQ    DX, BX
-	JEQ     covered164
-	ADDQ    $0x08, DX
-	CMPQ    DX, BX
-	CMOVQGT BX, DX
-	JMP     cover163
-
-covered164:
+	JLE         cover161
+	CMPQ        SI, width+56(FP)
+	MOVQ        DI, SI
+	JLT         cover161
+	ADDQ        $0x08, DX
+	CMPQ        DX, BX
+	JLE         cover160
+	CMPQ        DX, rows+48(FP)
+	MOVQ        BX, DX
+	JLT         cover160
 	VZEROUPPER
 	RET
 
@@ -2854,7 +2844,7 @@ TEXT ·Multiply32(SB), NOSPLIT, $16-88
 	LEAQ (R8)(AX*4), AX
 	MOVQ AX, 8(SP)
 
-tiles167:
+tiles162:
 	MOVQ    $0x00000006, AX
 	CMPQ    DI, $0x08
 	MOVQ    $0x00000004, DX
@@ -2863,7 +2853,7 @@ tiles167:
 	CMOVQLE DI, AX
 	SUBQ    AX, DI
 	CMPQ    AX, $0x01
-	JNE     other169
+	JNE     other164
 	IMUL3Q  $0x01, SI, AX
 	ADDQ    BX, AX
 	MOVQ    BX, DX
@@ -2875,7 +2865,7 @@ tiles167:
 	MOVQ    b_len+56(FP), R11
 	LEAQ    (R9)(R11*4), R9
 
-step170:
+step165:
 	VBROADCASTSS (DX), Y2
 	VMOVUPS      (BX), Y3
 	VFMADD231PS  Y2, Y3, Y0
@@ -2888,18 +2878,18 @@ step170:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, BX
 	CMPQ         BX, R9
-	JNE          step170
+	JNE          step165
 	VMOVUPS      Y0, (CX)
 	VMOVUPS      Y1, 32(CX)
 	CMPQ         R8, 8(SP)
 	CMOVQHI      8(SP), R8
 	MOVQ         AX, BX
 	ADDQ         $0x00000040, CX
-	JMP          done168
+	JMP          done163
 
-other169:
+other164:
 	CMPQ    AX, $0x02
-	JNE     other171
+	JNE     other166
 	IMUL3Q  $0x02, SI, AX
 	ADDQ    BX, AX
 	MOVQ    BX, DX
@@ -2913,7 +2903,7 @@ other169:
 	MOVQ    b_len+56(FP), R11
 	LEAQ    (R9)(R11*4), R9
 
-step172:
+step167:
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	VBROADCASTSS (DX), Y6
@@ -2929,7 +2919,7 @@ step172:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, BX
 	CMPQ         BX, R9
-	JNE          step172
+	JNE          step167
 	VMOVUPS      Y0, (CX)
 	VMOVUPS      Y1, 32(CX)
 	VMOVUPS      Y2, 64(CX)
@@ -2938,11 +2928,11 @@ step172:
 	CMOVQHI      8(SP), R8
 	MOVQ         AX, BX
 	ADDQ         $0x00000080, CX
-	JMP          done168
+	JMP          done163
 
-other171:
+other166:
 	CMPQ    AX, $0x03
-	JNE     other173
+	JNE     other168
 	IMUL3Q  $0x03, SI, AX
 	ADDQ    BX, AX
 	MOVQ    BX, DX
@@ -2958,7 +2948,7 @@ other171:
 	MOVQ    b_len+56(FP), R11
 	LEAQ    (R9)(R11*4), R9
 
-step174:
+step169:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VBROADCASTSS (DX), Y8
@@ -2977,7 +2967,7 @@ step174:
 	ADDQ         $0x04, DX
 	ADDQ         $0x00000040, BX
 	CMPQ         BX, R9
-	JNE          step174
+	JNE          step169
 	VMOVUPS      Y0, (CX)
 	VMOVUPS      Y1, 32(CX)
 	VMOVUPS      Y2, 64(CX)
@@ -2988,11 +2978,11 @@ step174:
 	CMOVQHI      8(SP), R8
 	MOVQ         AX, BX
 	ADDQ         $0x000000c0, CX
-	JMP          done168
+	JMP          done163
 
-other173:
+other168:
 	CMPQ    AX, $0x04
-	JNE     other175
+	JNE     other170
 	IMUL3Q  $0x04, SI, AX
 	ADDQ    BX, AX
 	MOVQ    BX, DX
@@ -3012,7 +3002,7 @@ other173:
 	MOVQ    b_len+56(FP), R12
 	LEAQ    (R10)(R12*4), R10
 
-step176:
+step171:
 	VMOVUPS      (R9), Y8
 	VMOVUPS      32(R9), Y9
 	VBROADCASTSS (DX), Y10
@@ -3035,7 +3025,7 @@ step176:
 	ADDQ         $0x04, BX
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JNE          step176
+	JNE          step171
 	VMOVUPS      Y0, (CX)
 	VMOVUPS      Y1, 32(CX)
 	VMOVUPS      Y2, 64(CX)
@@ -3048,11 +3038,11 @@ step176:
 	CMOVQHI      8(SP), R8
 	MOVQ         AX, BX
 	ADDQ         $0x00000100, CX
-	JMP          done168
+	JMP          done163
 
-other175:
+other170:
 	CMPQ    AX, $0x05
-	JNE     other177
+	JNE     other172
 	IMUL3Q  $0x05, SI, AX
 	ADDQ    BX, AX
 	MOVQ    BX, DX
@@ -3074,7 +3064,7 @@ other175:
 	MOVQ    b_len+56(FP), R12
 	LEAQ    (R10)(R12*4), R10
 
-step178:
+step173:
 	VMOVUPS      (R9), Y10
 	VMOVUPS      32(R9), Y11
 	VBROADCASTSS (DX), Y12
@@ -3100,7 +3090,7 @@ step178:
 	ADDQ         $0x04, BX
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JNE          step178
+	JNE          step173
 	VMOVUPS      Y0, (CX)
 	VMOVUPS      Y1, 32(CX)
 	VMOVUPS      Y2, 64(CX)
@@ -3115,11 +3105,11 @@ step178:
 	CMOVQHI      8(SP), R8
 	MOVQ         AX, BX
 	ADDQ         $0x00000140, CX
-	JMP          done168
+	JMP          done163
 
-other177:
+other172:
 	CMPQ    AX, $0x06
-	JNE     other179
+	JNE     other174
 	IMUL3Q  $0x06, SI, AX
 	ADDQ    BX, AX
 	MOVQ    BX, DX
@@ -3143,7 +3133,7 @@ other177:
 	MOVQ    b_len+56(FP), R12
 	LEAQ    (R10)(R12*4), R10
 
-step180:
+step175:
 	VMOVUPS      (R9), Y12
 	VMOVUPS      32(R9), Y13
 	VBROADCASTSS (DX), Y14
@@ -3172,7 +3162,7 @@ step180:
 	ADDQ         $0x04, BX
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
-	JNE          step180
+	JNE          step175
 	VMOVUPS      Y0, (CX)
 	VMOVUPS      Y1, 32(CX)
 	VMOVUPS      Y2, 64(CX)
@@ -3189,12 +3179,12 @@ step180:
 	CMOVQHI      8(SP), R8
 	MOVQ         AX, BX
 	ADDQ         $0x00000180, CX
-	JMP          done168
+	JMP          done163
 
-other179:
-done168:
+other174:
+done163:
 	TESTQ DI, DI
-	JNE   tiles167
+	JNE   tiles162
 	VZEROUPPER
 	RET
 
@@ -3217,7 +3207,7 @@ TEXT ·InputTerms32(SB), NOSPLIT, $0-88
 	SHLQ $0x02, R9
 	XORL R10, R10
 
-loop181:
+loop176:
 	VMOVUPS     (BX), Y0
 	VMOVUPS     (BX)(SI*1), Y1
 	VMOVUPS     (BX)(SI*2), Y2
@@ -3296,7 +3286,7 @@ loop181:
 	ADDQ        R9, DI
 	ADDQ        $0x01, R10
 	CMPQ        R10, panels+48(FP)
-	JLT         loop181
+	JLT         loop176
 	VZEROUPPER
 	RET
 
@@ -3365,7 +3355,7 @@ TEXT ·FilterTerms32(SB), NOSPLIT, $0-88
 	SHLQ $0x02, R8
 	XORL R9, R9
 
-loop182:
+loop177:
 	VMOVUPS     (BX), Y0
 	VMOVUPS     (BX)(SI*1), Y1
 	VMOVUPS     (BX)(SI*2), Y2
@@ -3423,7 +3413,7 @@ loop182:
 	ADDQ        R8, BX
 	ADDQ        $0x01, R9
 	CMPQ        R9, panels+48(FP)
-	JLT         loop182
+	JLT         loop177
 	VZEROUPPER
 	RET
 
@@ -3476,7 +3466,7 @@ TEXT ·FromTerms32(SB), NOSPLIT, $0-88
 	SHLQ $0x02, R9
 	XORL R10, R10
 
-loop183:
+loop178:
 	VMOVUPS     (BX), Y0
 	VMOVUPS     (BX)(SI*1), Y1
 	VMOVUPS     (BX)(SI*2), Y2
@@ -3531,7 +3521,7 @@ loop183:
 	ADDQ        R9, DI
 	ADDQ        $0x01, R10
 	CMPQ        R10, panels+48(FP)
-	JLT         loop183
+	JLT         loop178
 	VZEROUPPER
 	RET
 
@@ -3590,7 +3580,7 @@ TEXT ·Spin32(SB), NOSPLIT, $0-20
 	XORL         AX, AX
 	MOVQ         steps+0(FP), CX
 
-loop184:
+loop179:
 	VFMADD231PS Y0, Y0, Y1
 	VFMADD231PS Y0, Y0, Y2
 	VFMADD231PS Y0, Y0, Y3
@@ -3605,7 +3595,7 @@ loop184:
 	VFMADD231PS Y0, Y0, Y12
 	ADDQ        $0x01, AX
 	CMPQ        AX, CX
-	JLT         loop184
+	JLT         loop179
 	VMOVSS      X1, ret+16(FP)
 	VZEROUPPER
 	RET
@@ -3617,15 +3607,15 @@ TEXT ·Tile64(SB), NOSPLIT, $8-185
 	SHLQ $0x03, AX
 	MOVQ AX, (SP)
 	CMPQ rowAt_len+80(FP), $0x01
-	JNE  other186
+	JNE  other181
 	MOVQ bAt_len+128(FP), AX
 	XORL CX, CX
 	MOVQ AX, DX
 	SUBQ $0x06, DX
 	CMPQ CX, DX
-	JGT  stepped188
+	JGT  stepped183
 
-steps187:
+steps182:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    bAt_base+120(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -3654,7 +3644,7 @@ steps187:
 	MOVQ    taps_len+152(FP), R14
 	LEAQ    (R13)(R14*8), R13
 
-sweep189:
+sweep184:
 	MOVQ         (R12), R14
 	VBROADCASTSD (SI), Y6
 	VMOVUPS      (DI)(R14*8), Y7
@@ -3672,7 +3662,7 @@ sweep189:
 	ADDQ         (SP), SI
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JNE          sweep189
+	JNE          sweep184
 	MOVQ         c_base+0(FP), BX
 	MOVQ         cAt_base+96(FP), SI
 	MOVQ         (SI)(CX*8), DI
@@ -3689,7 +3679,7 @@ sweep189:
 	LEAQ         (BX)(SI*8), BX
 	MOVQ         rowAt_base+72(FP), SI
 	CMPB         add+184(FP), $0x00
-	JEQ          plain190
+	JEQ          plain185
 	MOVQ         (SI), SI
 	VADDPD       (DI)(SI*8), Y0, Y0
 	VMOVUPS      Y0, (DI)(SI*8)
@@ -3703,9 +3693,9 @@ sweep189:
 	VMOVUPS      Y0, (R11)(SI*8)
 	VADDPD       (BX)(SI*8), Y5, Y0
 	VMOVUPS      Y0, (BX)(SI*8)
-	JMP          stored191
+	JMP          stored186
 
-plain190:
+plain185:
 	MOVQ    (SI), SI
 	VMOVUPS Y0, (DI)(SI*8)
 	VMOVUPS Y1, (R8)(SI*8)
@@ -3714,7 +3704,7 @@ plain190:
 	VMOVUPS Y4, (R11)(SI*8)
 	VMOVUPS Y5, (BX)(SI*8)
 
-stored191:
+stored186:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    bAt_base+120(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -3743,7 +3733,7 @@ stored191:
 	MOVQ    taps_len+152(FP), R14
 	LEAQ    (R13)(R14*8), R13
 
-sweep192:
+sweep187:
 	MOVQ         (R12), R14
 	VBROADCASTSD (SI), Y6
 	VMOVUPS      32(DI)(R14*8), Y7
@@ -3761,7 +3751,7 @@ sweep192:
 	ADDQ         (SP), SI
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JNE          sweep192
+	JNE          sweep187
 	MOVQ         c_base+0(FP), BX
 	MOVQ         cAt_base+96(FP), SI
 	MOVQ         (SI)(CX*8), DI
@@ -3778,7 +3768,7 @@ sweep192:
 	LEAQ         (BX)(SI*8), BX
 	MOVQ         rowAt_base+72(FP), SI
 	CMPB         add+184(FP), $0x00
-	JEQ          plain193
+	JEQ          plain188
 	MOVQ         (SI), SI
 	VADDPD       32(DI)(SI*8), Y0, Y0
 	VMOVUPS      Y0, 32(DI)(SI*8)
@@ -3792,9 +3782,9 @@ sweep192:
 	VMOVUPS      Y0, 32(R11)(SI*8)
 	VADDPD       32(BX)(SI*8), Y5, Y0
 	VMOVUPS      Y0, 32(BX)(SI*8)
-	JMP          stored194
+	JMP          stored189
 
-plain193:
+plain188:
 	MOVQ    (SI), SI
 	VMOVUPS Y0, 32(DI)(SI*8)
 	VMOVUPS Y1, 32(R8)(SI*8)
@@ -3803,17 +3793,17 @@ plain193:
 	VMOVUPS Y4, 32(R11)(SI*8)
 	VMOVUPS Y5, 32(BX)(SI*8)
 
-stored194:
+stored189:
 	ADDQ $0x06, CX
 	CMPQ CX, DX
-	JLE  steps187
+	JLE  steps182
 
-stepped188:
+stepped183:
 	SUBQ $0x01, AX
 	CMPQ CX, AX
-	JGT  stepped196
+	JGT  stepped191
 
-steps195:
+steps190:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    bAt_base+120(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -3827,7 +3817,7 @@ steps195:
 	MOVQ    taps_len+152(FP), R8
 	LEAQ    (DI)(R8*8), DI
 
-sweep197:
+sweep192:
 	MOVQ         (SI), R8
 	VMOVUPS      (DX)(R8*8), Y1
 	VBROADCASTSD (BX), Y2
@@ -3835,24 +3825,24 @@ sweep197:
 	ADDQ         (SP), BX
 	ADDQ         $0x08, SI
 	CMPQ         SI, DI
-	JNE          sweep197
+	JNE          sweep192
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(CX*8), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         rowAt_base+72(FP), BX
 	CMPB         add+184(FP), $0x00
-	JEQ          plain198
+	JEQ          plain193
 	MOVQ         (BX), BX
 	VADDPD       (DX)(BX*8), Y0, Y0
 	VMOVUPS      Y0, (DX)(BX*8)
-	JMP          stored199
+	JMP          stored194
 
-plain198:
+plain193:
 	MOVQ    (BX), BX
 	VMOVUPS Y0, (DX)(BX*8)
 
-stored199:
+stored194:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    bAt_base+120(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -3866,7 +3856,7 @@ stored199:
 	MOVQ    taps_len+152(FP), R8
 	LEAQ    (DI)(R8*8), DI
 
-sweep200:
+sweep195:
 	MOVQ         (SI), R8
 	VMOVUPS      32(DX)(R8*8), Y1
 	VBROADCASTSD (BX), Y2
@@ -3874,42 +3864,42 @@ sweep200:
 	ADDQ         (SP), BX
 	ADDQ         $0x08, SI
 	CMPQ         SI, DI
-	JNE          sweep200
+	JNE          sweep195
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(CX*8), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         rowAt_base+72(FP), BX
 	CMPB         add+184(FP), $0x00
-	JEQ          plain201
+	JEQ          plain196
 	MOVQ         (BX), BX
 	VADDPD       32(DX)(BX*8), Y0, Y0
 	VMOVUPS      Y0, 32(DX)(BX*8)
-	JMP          stored202
+	JMP          stored197
 
-plain201:
+plain196:
 	MOVQ    (BX), BX
 	VMOVUPS Y0, 32(DX)(BX*8)
 
-stored202:
+stored197:
 	ADDQ $0x01, CX
 	CMPQ CX, AX
-	JLE  steps195
+	JLE  steps190
 
-stepped196:
-	JMP done185
+stepped191:
+	JMP done180
 
-other186:
+other181:
 	CMPQ rowAt_len+80(FP), $0x02
-	JNE  other203
+	JNE  other198
 	MOVQ bAt_len+128(FP), AX
 	XORL CX, CX
 	MOVQ AX, DX
 	SUBQ $0x06, DX
 	CMPQ CX, DX
-	JGT  stepped205
+	JGT  stepped200
 
-steps204:
+steps199:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    bAt_base+120(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -3944,7 +3934,7 @@ steps204:
 	MOVQ    taps_len+152(FP), R15
 	LEAQ    (R14)(R15*8), R14
 
-sweep206:
+sweep201:
 	MOVQ         (R13), R15
 	VBROADCASTSD (SI), Y12
 	VBROADCASTSD (SI)(R12*1), Y13
@@ -3969,7 +3959,7 @@ sweep206:
 	ADDQ         (SP), SI
 	ADDQ         $0x08, R13
 	CMPQ         R13, R14
-	JNE          sweep206
+	JNE          sweep201
 	MOVQ         c_base+0(FP), BX
 	MOVQ         cAt_base+96(FP), SI
 	MOVQ         (SI)(CX*8), DI
@@ -3986,7 +3976,7 @@ sweep206:
 	LEAQ         (BX)(SI*8), BX
 	MOVQ         rowAt_base+72(FP), SI
 	CMPB         add+184(FP), $0x00
-	JEQ          plain207
+	JEQ          plain202
 	MOVQ         (SI), R12
 	VADDPD       (DI)(R12*8), Y0, Y0
 	VMOVUPS      Y0, (DI)(R12*8)
@@ -4013,9 +4003,9 @@ sweep206:
 	VMOVUPS      Y0, (R11)(SI*8)
 	VADDPD       (BX)(SI*8), Y11, Y0
 	VMOVUPS      Y0, (BX)(SI*8)
-	JMP          stored208
+	JMP          stored203
 
-plain207:
+plain202:
 	MOVQ    (SI), R12
 	VMOVUPS Y0, (DI)(R12*8)
 	VMOVUPS Y1, (R8)(R12*8)
@@ -4031,7 +4021,7 @@ plain207:
 	VMOVUPS Y10, (R11)(SI*8)
 	VMOVUPS Y11, (BX)(SI*8)
 
-stored208:
+stored203:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    bAt_base+120(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -4066,7 +4056,7 @@ stored208:
 	MOVQ    taps_len+152(FP), R15
 	LEAQ    (R14)(R15*8), R14
 
-sweep209:
+sweep204:
 	MOVQ         (R13), R15
 	VBROADCASTSD (SI), Y12
 	VBROADCASTSD (SI)(R12*1), Y13
@@ -4091,7 +4081,7 @@ sweep209:
 	ADDQ         (SP), SI
 	ADDQ         $0x08, R13
 	CMPQ         R13, R14
-	JNE          sweep209
+	JNE          sweep204
 	MOVQ         c_base+0(FP), BX
 	MOVQ         cAt_base+96(FP), SI
 	MOVQ         (SI)(CX*8), DI
@@ -4108,7 +4098,7 @@ sweep209:
 	LEAQ         (BX)(SI*8), BX
 	MOVQ         rowAt_base+72(FP), SI
 	CMPB         add+184(FP), $0x00
-	JEQ          plain210
+	JEQ          plain205
 	MOVQ         (SI), R12
 	VADDPD       32(DI)(R12*8), Y0, Y0
 	VMOVUPS      Y0, 32(DI)(R12*8)
@@ -4135,9 +4125,9 @@ sweep209:
 	VMOVUPS      Y0, 32(R11)(SI*8)
 	VADDPD       32(BX)(SI*8), Y11, Y0
 	VMOVUPS      Y0, 32(BX)(SI*8)
-	JMP          stored211
+	JMP          stored206
 
-plain210:
+plain205:
 	MOVQ    (SI), R12
 	VMOVUPS Y0, 32(DI)(R12*8)
 	VMOVUPS Y1, 32(R8)(R12*8)
@@ -4153,17 +4143,17 @@ plain210:
 	VMOVUPS Y10, 32(R11)(SI*8)
 	VMOVUPS Y11, 32(BX)(SI*8)
 
-stored211:
+stored206:
 	ADDQ $0x06, CX
 	CMPQ CX, DX
-	JLE  steps204
+	JLE  steps199
 
-stepped205:
+stepped200:
 	SUBQ $0x01, AX
 	CMPQ CX, AX
-	JGT  stepped213
+	JGT  stepped208
 
-steps212:
+steps207:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    bAt_base+120(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -4178,7 +4168,7 @@ steps212:
 	MOVQ    taps_len+152(FP), R9
 	LEAQ    (R8)(R9*8), R8
 
-sweep214:
+sweep209:
 	MOVQ         (DI), R9
 	VMOVUPS      (DX)(R9*8), Y2
 	VBROADCASTSD (BX), Y3
@@ -4188,29 +4178,29 @@ sweep214:
 	ADDQ         (SP), BX
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JNE          sweep214
+	JNE          sweep209
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(CX*8), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         rowAt_base+72(FP), BX
 	CMPB         add+184(FP), $0x00
-	JEQ          plain215
+	JEQ          plain210
 	MOVQ         (BX), SI
 	VADDPD       (DX)(SI*8), Y0, Y0
 	VMOVUPS      Y0, (DX)(SI*8)
 	MOVQ         8(BX), BX
 	VADDPD       (DX)(BX*8), Y1, Y0
 	VMOVUPS      Y0, (DX)(BX*8)
-	JMP          stored216
+	JMP          stored211
 
-plain215:
+plain210:
 	MOVQ    (BX), SI
 	VMOVUPS Y0, (DX)(SI*8)
 	MOVQ    8(BX), BX
 	VMOVUPS Y1, (DX)(BX*8)
 
-stored216:
+stored211:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    bAt_base+120(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -4225,7 +4215,7 @@ stored216:
 	MOVQ    taps_len+152(FP), R9
 	LEAQ    (R8)(R9*8), R8
 
-sweep217:
+sweep212:
 	MOVQ         (DI), R9
 	VMOVUPS      32(DX)(R9*8), Y2
 	VBROADCASTSD (BX), Y3
@@ -4235,47 +4225,47 @@ sweep217:
 	ADDQ         (SP), BX
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JNE          sweep217
+	JNE          sweep212
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(CX*8), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         rowAt_base+72(FP), BX
 	CMPB         add+184(FP), $0x00
-	JEQ          plain218
+	JEQ          plain213
 	MOVQ         (BX), SI
 	VADDPD       32(DX)(SI*8), Y0, Y0
 	VMOVUPS      Y0, 32(DX)(SI*8)
 	MOVQ         8(BX), BX
 	VADDPD       32(DX)(BX*8), Y1, Y0
 	VMOVUPS      Y0, 32(DX)(BX*8)
-	JMP          stored219
+	JMP          stored214
 
-plain218:
+plain213:
 	MOVQ    (BX), SI
 	VMOVUPS Y0, 32(DX)(SI*8)
 	MOVQ    8(BX), BX
 	VMOVUPS Y1, 32(DX)(BX*8)
 
-stored219:
+stored214:
 	ADDQ $0x01, CX
 	CMPQ CX, AX
-	JLE  steps212
+	JLE  steps207
 
-stepped213:
-	JMP done185
+stepped208:
+	JMP done180
 
-other203:
+other198:
 	CMPQ rowAt_len+80(FP), $0x03
-	JNE  other220
+	JNE  other215
 	MOVQ bAt_len+128(FP), AX
 	XORL CX, CX
 	MOVQ AX, DX
 	SUBQ $0x04, DX
 	CMPQ CX, DX
-	JGT  stepped222
+	JGT  stepped217
 
-steps221:
+steps216:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    bAt_base+120(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -4306,7 +4296,7 @@ steps221:
 	MOVQ    taps_len+152(FP), R13
 	LEAQ    (R12)(R13*8), R12
 
-sweep223:
+sweep218:
 	MOVQ         (R11), R13
 	VBROADCASTSD (SI), Y12
 	VBROADCASTSD (SI)(R10*1), Y13
@@ -4330,7 +4320,7 @@ sweep223:
 	ADDQ         (SP), SI
 	ADDQ         $0x08, R11
 	CMPQ         R11, R12
-	JNE          sweep223
+	JNE          sweep218
 	MOVQ         c_base+0(FP), BX
 	MOVQ         cAt_base+96(FP), SI
 	MOVQ         (SI)(CX*8), DI
@@ -4343,7 +4333,7 @@ sweep223:
 	LEAQ         (BX)(SI*8), BX
 	MOVQ         rowAt_base+72(FP), SI
 	CMPB         add+184(FP), $0x00
-	JEQ          plain224
+	JEQ          plain219
 	MOVQ         (SI), R10
 	VADDPD       (DI)(R10*8), Y0, Y0
 	VMOVUPS      Y0, (DI)(R10*8)
@@ -4371,9 +4361,9 @@ sweep223:
 	VMOVUPS      Y0, (R9)(SI*8)
 	VADDPD       (BX)(SI*8), Y11, Y0
 	VMOVUPS      Y0, (BX)(SI*8)
-	JMP          stored225
+	JMP          stored220
 
-plain224:
+plain219:
 	MOVQ    (SI), R10
 	VMOVUPS Y0, (DI)(R10*8)
 	VMOVUPS Y1, (R8)(R10*8)
@@ -4390,7 +4380,7 @@ plain224:
 	VMOVUPS Y10, (R9)(SI*8)
 	VMOVUPS Y11, (BX)(SI*8)
 
-stored225:
+stored220:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    bAt_base+120(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -4421,7 +4411,7 @@ stored225:
 	MOVQ    taps_len+152(FP), R13
 	LEAQ    (R12)(R13*8), R12
 
-sweep226:
+sweep221:
 	MOVQ         (R11), R13
 	VBROADCASTSD (SI), Y12
 	VBROADCASTSD (SI)(R10*1), Y13
@@ -4445,7 +4435,7 @@ sweep226:
 	ADDQ         (SP), SI
 	ADDQ         $0x08, R11
 	CMPQ         R11, R12
-	JNE          sweep226
+	JNE          sweep221
 	MOVQ         c_base+0(FP), BX
 	MOVQ         cAt_base+96(FP), SI
 	MOVQ         (SI)(CX*8), DI
@@ -4458,7 +4448,7 @@ sweep226:
 	LEAQ         (BX)(SI*8), BX
 	MOVQ         rowAt_base+72(FP), SI
 	CMPB         add+184(FP), $0x00
-	JEQ          plain227
+	JEQ          plain222
 	MOVQ         (SI), R10
 	VADDPD       32(DI)(R10*8), Y0, Y0
 	VMOVUPS      Y0, 32(DI)(R10*8)
@@ -4486,9 +4476,9 @@ sweep226:
 	VMOVUPS      Y0, 32(R9)(SI*8)
 	VADDPD       32(BX)(SI*8), Y11, Y0
 	VMOVUPS      Y0, 32(BX)(SI*8)
-	JMP          stored228
+	JMP          stored223
 
-plain227:
+plain222:
 	MOVQ    (SI), R10
 	VMOVUPS Y0, 32(DI)(R10*8)
 	VMOVUPS Y1, 32(R8)(R10*8)
@@ -4505,17 +4495,17 @@ plain227:
 	VMOVUPS Y10, 32(R9)(SI*8)
 	VMOVUPS Y11, 32(BX)(SI*8)
 
-stored228:
+stored223:
 	ADDQ $0x04, CX
 	CMPQ CX, DX
-	JLE  steps221
+	JLE  steps216
 
-stepped222:
+stepped217:
 	SUBQ $0x01, AX
 	CMPQ CX, AX
-	JGT  stepped230
+	JGT  stepped225
 
-steps229:
+steps224:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    bAt_base+120(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -4531,7 +4521,7 @@ steps229:
 	MOVQ    taps_len+152(FP), R9
 	LEAQ    (R8)(R9*8), R8
 
-sweep231:
+sweep226:
 	MOVQ         (DI), R9
 	VMOVUPS      (DX)(R9*8), Y3
 	VBROADCASTSD (BX), Y4
@@ -4543,14 +4533,14 @@ sweep231:
 	ADDQ         (SP), BX
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JNE          sweep231
+	JNE          sweep226
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(CX*8), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         rowAt_base+72(FP), BX
 	CMPB         add+184(FP), $0x00
-	JEQ          plain232
+	JEQ          plain227
 	MOVQ         (BX), SI
 	VADDPD       (DX)(SI*8), Y0, Y0
 	VMOVUPS      Y0, (DX)(SI*8)
@@ -4560,9 +4550,9 @@ sweep231:
 	MOVQ         16(BX), BX
 	VADDPD       (DX)(BX*8), Y2, Y0
 	VMOVUPS      Y0, (DX)(BX*8)
-	JMP          stored233
+	JMP          stored228
 
-plain232:
+plain227:
 	MOVQ    (BX), SI
 	VMOVUPS Y0, (DX)(SI*8)
 	MOVQ    8(BX), SI
@@ -4570,7 +4560,7 @@ plain232:
 	MOVQ    16(BX), BX
 	VMOVUPS Y2, (DX)(BX*8)
 
-stored233:
+stored228:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    bAt_base+120(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -4586,7 +4576,7 @@ stored233:
 	MOVQ    taps_len+152(FP), R9
 	LEAQ    (R8)(R9*8), R8
 
-sweep234:
+sweep229:
 	MOVQ         (DI), R9
 	VMOVUPS      32(DX)(R9*8), Y3
 	VBROADCASTSD (BX), Y4
@@ -4598,14 +4588,14 @@ sweep234:
 	ADDQ         (SP), BX
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JNE          sweep234
+	JNE          sweep229
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(CX*8), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         rowAt_base+72(FP), BX
 	CMPB         add+184(FP), $0x00
-	JEQ          plain235
+	JEQ          plain230
 	MOVQ         (BX), SI
 	VADDPD       32(DX)(SI*8), Y0, Y0
 	VMOVUPS      Y0, 32(DX)(SI*8)
@@ -4615,9 +4605,9 @@ sweep234:
 	MOVQ         16(BX), BX
 	VADDPD       32(DX)(BX*8), Y2, Y0
 	VMOVUPS      Y0, 32(DX)(BX*8)
-	JMP          stored236
+	JMP          stored231
 
-plain235:
+plain230:
 	MOVQ    (BX), SI
 	VMOVUPS Y0, 32(DX)(SI*8)
 	MOVQ    8(BX), SI
@@ -4625,25 +4615,25 @@ plain235:
 	MOVQ    16(BX), BX
 	VMOVUPS Y2, 32(DX)(BX*8)
 
-stored236:
+stored231:
 	ADDQ $0x01, CX
 	CMPQ CX, AX
-	JLE  steps229
+	JLE  steps224
 
-stepped230:
-	JMP done185
+stepped225:
+	JMP done180
 
-other220:
+other215:
 	CMPQ rowAt_len+80(FP), $0x04
-	JNE  other237
+	JNE  other232
 	MOVQ bAt_len+128(FP), AX
 	XORL CX, CX
 	MOVQ AX, DX
 	SUBQ $0x03, DX
 	CMPQ CX, DX
-	JGT  stepped239
+	JGT  stepped234
 
-steps238:
+steps233:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    bAt_base+120(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -4674,7 +4664,7 @@ steps238:
 	MOVQ    taps_len+152(FP), R13
 	LEAQ    (R12)(R13*8), R12
 
-sweep240:
+sweep235:
 	MOVQ         (R11), R13
 	VMOVUPS      (DI)(R13*8), Y12
 	VMOVUPS      (R8)(R13*8), Y13
@@ -4699,7 +4689,7 @@ sweep240:
 	ADDQ         (SP), R10
 	ADDQ         $0x08, R11
 	CMPQ         R11, R12
-	JNE          sweep240
+	JNE          sweep235
 	MOVQ         c_base+0(FP), BX
 	MOVQ         cAt_base+96(FP), SI
 	MOVQ         (SI)(CX*8), DI
@@ -4710,7 +4700,7 @@ sweep240:
 	LEAQ         (BX)(SI*8), BX
 	MOVQ         rowAt_base+72(FP), SI
 	CMPB         add+184(FP), $0x00
-	JEQ          plain241
+	JEQ          plain236
 	MOVQ         (SI), R9
 	VADDPD       (DI)(R9*8), Y0, Y0
 	VMOVUPS      Y0, (DI)(R9*8)
@@ -4739,9 +4729,9 @@ sweep240:
 	VMOVUPS      Y0, (R8)(SI*8)
 	VADDPD       (BX)(SI*8), Y11, Y0
 	VMOVUPS      Y0, (BX)(SI*8)
-	JMP          stored242
+	JMP          stored237
 
-plain241:
+plain236:
 	MOVQ    (SI), R9
 	VMOVUPS Y0, (DI)(R9*8)
 	VMOVUPS Y1, (R8)(R9*8)
@@ -4759,7 +4749,7 @@ plain241:
 	VMOVUPS Y10, (R8)(SI*8)
 	VMOVUPS Y11, (BX)(SI*8)
 
-stored242:
+stored237:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    bAt_base+120(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -4790,7 +4780,7 @@ stored242:
 	MOVQ    taps_len+152(FP), R13
 	LEAQ    (R12)(R13*8), R12
 
-sweep243:
+sweep238:
 	MOVQ         (R11), R13
 	VMOVUPS      32(DI)(R13*8), Y12
 	VMOVUPS      32(R8)(R13*8), Y13
@@ -4815,7 +4805,7 @@ sweep243:
 	ADDQ         (SP), R10
 	ADDQ         $0x08, R11
 	CMPQ         R11, R12
-	JNE          sweep243
+	JNE          sweep238
 	MOVQ         c_base+0(FP), BX
 	MOVQ         cAt_base+96(FP), SI
 	MOVQ         (SI)(CX*8), DI
@@ -4826,7 +4816,7 @@ sweep243:
 	LEAQ         (BX)(SI*8), BX
 	MOVQ         rowAt_base+72(FP), SI
 	CMPB         add+184(FP), $0x00
-	JEQ          plain244
+	JEQ          plain239
 	MOVQ         (SI), R9
 	VADDPD       32(DI)(R9*8), Y0, Y0
 	VMOVUPS      Y0, 32(DI)(R9*8)
@@ -4855,9 +4845,9 @@ sweep243:
 	VMOVUPS      Y0, 32(R8)(SI*8)
 	VADDPD       32(BX)(SI*8), Y11, Y0
 	VMOVUPS      Y0, 32(BX)(SI*8)
-	JMP          stored245
+	JMP          stored240
 
-plain244:
+plain239:
 	MOVQ    (SI), R9
 	VMOVUPS Y0, 32(DI)(R9*8)
 	VMOVUPS Y1, 32(R8)(R9*8)
@@ -4875,17 +4865,17 @@ plain244:
 	VMOVUPS Y10, 32(R8)(SI*8)
 	VMOVUPS Y11, 32(BX)(SI*8)
 
-stored245:
+stored240:
 	ADDQ $0x03, CX
 	CMPQ CX, DX
-	JLE  steps238
+	JLE  steps233
 
-stepped239:
+stepped234:
 	SUBQ $0x01, AX
 	CMPQ CX, AX
-	JGT  stepped247
+	JGT  stepped242
 
-steps246:
+steps241:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    bAt_base+120(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -4904,7 +4894,7 @@ steps246:
 	MOVQ    taps_len+152(FP), R10
 	LEAQ    (R9)(R10*8), R9
 
-sweep248:
+sweep243:
 	MOVQ         (R8), R10
 	VMOVUPS      (DX)(R10*8), Y4
 	VBROADCASTSD (BX), Y5
@@ -4919,14 +4909,14 @@ sweep248:
 	ADDQ         (SP), DI
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JNE          sweep248
+	JNE          sweep243
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(CX*8), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         rowAt_base+72(FP), BX
 	CMPB         add+184(FP), $0x00
-	JEQ          plain249
+	JEQ          plain244
 	MOVQ         (BX), SI
 	VADDPD       (DX)(SI*8), Y0, Y0
 	VMOVUPS      Y0, (DX)(SI*8)
@@ -4939,9 +4929,9 @@ sweep248:
 	MOVQ         24(BX), BX
 	VADDPD       (DX)(BX*8), Y3, Y0
 	VMOVUPS      Y0, (DX)(BX*8)
-	JMP          stored250
+	JMP          stored245
 
-plain249:
+plain244:
 	MOVQ    (BX), SI
 	VMOVUPS Y0, (DX)(SI*8)
 	MOVQ    8(BX), SI
@@ -4951,7 +4941,7 @@ plain249:
 	MOVQ    24(BX), BX
 	VMOVUPS Y3, (DX)(BX*8)
 
-stored250:
+stored245:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    bAt_base+120(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -4970,7 +4960,7 @@ stored250:
 	MOVQ    taps_len+152(FP), R10
 	LEAQ    (R9)(R10*8), R9
 
-sweep251:
+sweep246:
 	MOVQ         (R8), R10
 	VMOVUPS      32(DX)(R10*8), Y4
 	VBROADCASTSD (BX), Y5
@@ -4985,14 +4975,14 @@ sweep251:
 	ADDQ         (SP), DI
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JNE          sweep251
+	JNE          sweep246
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(CX*8), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         rowAt_base+72(FP), BX
 	CMPB         add+184(FP), $0x00
-	JEQ          plain252
+	JEQ          plain247
 	MOVQ         (BX), SI
 	VADDPD       32(DX)(SI*8), Y0, Y0
 	VMOVUPS      Y0, 32(DX)(SI*8)
@@ -5005,9 +4995,9 @@ sweep251:
 	MOVQ         24(BX), BX
 	VADDPD       32(DX)(BX*8), Y3, Y0
 	VMOVUPS      Y0, 32(DX)(BX*8)
-	JMP          stored253
+	JMP          stored248
 
-plain252:
+plain247:
 	MOVQ    (BX), SI
 	VMOVUPS Y0, 32(DX)(SI*8)
 	MOVQ    8(BX), SI
@@ -5017,16 +5007,16 @@ plain252:
 	MOVQ    24(BX), BX
 	VMOVUPS Y3, 32(DX)(BX*8)
 
-stored253:
+stored248:
 	ADDQ $0x01, CX
 	CMPQ CX, AX
-	JLE  steps246
+	JLE  steps241
 
-stepped247:
-	JMP done185
+stepped242:
+	JMP done180
 
-other237:
-done185:
+other232:
+done180:
 	VZEROUPPER
 	RET
 
@@ -5034,15 +5024,15 @@ done185:
 // Requires: AVX, FMA3
 TEXT ·Dots64(SB), NOSPLIT, $0-144
 	CMPQ rows+120(FP), $0x01
-	JNE  other255
+	JNE  other250
 	MOVQ taps_len+80(FP), AX
 	XORL CX, CX
 	MOVQ AX, DX
 	SUBQ $0x06, DX
 	CMPQ CX, DX
-	JGT  stepped257
+	JGT  stepped252
 
-steps256:
+steps251:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    taps_base+72(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -5071,7 +5061,7 @@ steps256:
 	MOVQ    bAt_len+104(FP), R14
 	LEAQ    (R13)(R14*8), R13
 
-sweep258:
+sweep253:
 	MOVQ         (R12), R14
 	VMOVUPS      (SI), Y6
 	VMOVUPS      (DI)(R14*8), Y7
@@ -5089,7 +5079,7 @@ sweep258:
 	ADDQ         $0x40, SI
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JNE          sweep258
+	JNE          sweep253
 	MOVQ         sums_base+0(FP), BX
 	LEAQ         (BX)(CX*8), BX
 	MOVQ         sumsRow+128(FP), SI
@@ -5164,7 +5154,7 @@ sweep258:
 	MOVQ         bAt_len+104(FP), R14
 	LEAQ         (R13)(R14*8), R13
 
-sweep259:
+sweep254:
 	MOVQ         (R12), R14
 	VMOVUPS      32(SI), Y6
 	VMOVUPS      32(DI)(R14*8), Y7
@@ -5182,7 +5172,7 @@ sweep259:
 	ADDQ         $0x40, SI
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JNE          sweep259
+	JNE          sweep254
 	MOVQ         sums_base+0(FP), BX
 	LEAQ         (BX)(CX*8), BX
 	MOVQ         sumsRow+128(FP), SI
@@ -5231,14 +5221,14 @@ sweep259:
 	VMOVSD       X0, 40(BX)
 	ADDQ         $0x06, CX
 	CMPQ         CX, DX
-	JLE          steps256
+	JLE          steps251
 
-stepped257:
+stepped252:
 	SUBQ $0x01, AX
 	CMPQ CX, AX
-	JGT  stepped261
+	JGT  stepped256
 
-steps260:
+steps255:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    taps_base+72(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -5252,7 +5242,7 @@ steps260:
 	MOVQ    bAt_len+104(FP), R8
 	LEAQ    (DI)(R8*8), DI
 
-sweep262:
+sweep257:
 	MOVQ         (SI), R8
 	VMOVUPS      (DX)(R8*8), Y1
 	VMOVUPS      (BX), Y2
@@ -5260,7 +5250,7 @@ sweep262:
 	ADDQ         $0x40, BX
 	ADDQ         $0x08, SI
 	CMPQ         SI, DI
-	JNE          sweep262
+	JNE          sweep257
 	MOVQ         sums_base+0(FP), DX
 	LEAQ         (DX)(CX*8), DX
 	MOVQ         sumsRow+128(FP), BX
@@ -5285,7 +5275,7 @@ sweep262:
 	MOVQ         bAt_len+104(FP), R8
 	LEAQ         (DI)(R8*8), DI
 
-sweep263:
+sweep258:
 	MOVQ         (SI), R8
 	VMOVUPS      32(DX)(R8*8), Y1
 	VMOVUPS      32(BX), Y2
@@ -5293,7 +5283,7 @@ sweep263:
 	ADDQ         $0x40, BX
 	ADDQ         $0x08, SI
 	CMPQ         SI, DI
-	JNE          sweep263
+	JNE          sweep258
 	MOVQ         sums_base+0(FP), DX
 	LEAQ         (DX)(CX*8), DX
 	MOVQ         sumsRow+128(FP), BX
@@ -5307,22 +5297,22 @@ sweep263:
 	VMOVSD       X0, (DX)
 	ADDQ         $0x01, CX
 	CMPQ         CX, AX
-	JLE          steps260
+	JLE          steps255
 
-stepped261:
-	JMP done254
+stepped256:
+	JMP done249
 
-other255:
+other250:
 	CMPQ rows+120(FP), $0x02
-	JNE  other264
+	JNE  other259
 	MOVQ taps_len+80(FP), AX
 	XORL CX, CX
 	MOVQ AX, DX
 	SUBQ $0x06, DX
 	CMPQ CX, DX
-	JGT  stepped266
+	JGT  stepped261
 
-steps265:
+steps260:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    taps_base+72(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -5357,7 +5347,7 @@ steps265:
 	MOVQ    bAt_len+104(FP), R15
 	LEAQ    (R14)(R15*8), R14
 
-sweep267:
+sweep262:
 	MOVQ         (R13), R15
 	VMOVUPS      (SI), Y12
 	VMOVUPS      (SI)(R12*1), Y13
@@ -5382,7 +5372,7 @@ sweep267:
 	ADDQ         $0x40, SI
 	ADDQ         $0x08, R13
 	CMPQ         R13, R14
-	JNE          sweep267
+	JNE          sweep262
 	MOVQ         sums_base+0(FP), BX
 	LEAQ         (BX)(CX*8), BX
 	MOVQ         sumsRow+128(FP), SI
@@ -5505,7 +5495,7 @@ sweep267:
 	MOVQ         bAt_len+104(FP), R15
 	LEAQ         (R14)(R15*8), R14
 
-sweep268:
+sweep263:
 	MOVQ         (R13), R15
 	VMOVUPS      32(SI), Y12
 	VMOVUPS      32(SI)(R12*1), Y13
@@ -5530,7 +5520,7 @@ sweep268:
 	ADDQ         $0x40, SI
 	ADDQ         $0x08, R13
 	CMPQ         R13, R14
-	JNE          sweep268
+	JNE          sweep263
 	MOVQ         sums_base+0(FP), BX
 	LEAQ         (BX)(CX*8), BX
 	MOVQ         sumsRow+128(FP), SI
@@ -5621,14 +5611,14 @@ sweep268:
 	VMOVSD       X0, 40(BX)(SI*1)
 	ADDQ         $0x06, CX
 	CMPQ         CX, DX
-	JLE          steps265
+	JLE          steps260
 
-stepped266:
+stepped261:
 	SUBQ $0x01, AX
 	CMPQ CX, AX
-	JGT  stepped270
+	JGT  stepped265
 
-steps269:
+steps264:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    taps_base+72(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -5643,7 +5633,7 @@ steps269:
 	MOVQ    bAt_len+104(FP), R9
 	LEAQ    (R8)(R9*8), R8
 
-sweep271:
+sweep266:
 	MOVQ         (DI), R9
 	VMOVUPS      (DX)(R9*8), Y2
 	VMOVUPS      (BX), Y3
@@ -5653,7 +5643,7 @@ sweep271:
 	ADDQ         $0x40, BX
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JNE          sweep271
+	JNE          sweep266
 	MOVQ         sums_base+0(FP), DX
 	LEAQ         (DX)(CX*8), DX
 	MOVQ         sumsRow+128(FP), BX
@@ -5686,7 +5676,7 @@ sweep271:
 	MOVQ         bAt_len+104(FP), R9
 	LEAQ         (R8)(R9*8), R8
 
-sweep272:
+sweep267:
 	MOVQ         (DI), R9
 	VMOVUPS      32(DX)(R9*8), Y2
 	VMOVUPS      32(BX), Y3
@@ -5696,7 +5686,7 @@ sweep272:
 	ADDQ         $0x40, BX
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JNE          sweep272
+	JNE          sweep267
 	MOVQ         sums_base+0(FP), DX
 	LEAQ         (DX)(CX*8), DX
 	MOVQ         sumsRow+128(FP), BX
@@ -5717,22 +5707,22 @@ sweep272:
 	VMOVSD       X0, (DX)(BX*1)
 	ADDQ         $0x01, CX
 	CMPQ         CX, AX
-	JLE          steps269
+	JLE          steps264
 
-stepped270:
-	JMP done254
+stepped265:
+	JMP done249
 
-other264:
+other259:
 	CMPQ rows+120(FP), $0x03
-	JNE  other273
+	JNE  other268
 	MOVQ taps_len+80(FP), AX
 	XORL CX, CX
 	MOVQ AX, DX
 	SUBQ $0x04, DX
 	CMPQ CX, DX
-	JGT  stepped275
+	JGT  stepped270
 
-steps274:
+steps269:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    taps_base+72(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -5763,7 +5753,7 @@ steps274:
 	MOVQ    bAt_len+104(FP), R13
 	LEAQ    (R12)(R13*8), R12
 
-sweep276:
+sweep271:
 	MOVQ         (R11), R13
 	VMOVUPS      (SI), Y12
 	VMOVUPS      (SI)(R10*1), Y13
@@ -5787,7 +5777,7 @@ sweep276:
 	ADDQ         $0x40, SI
 	ADDQ         $0x08, R11
 	CMPQ         R11, R12
-	JNE          sweep276
+	JNE          sweep271
 	MOVQ         sums_base+0(FP), BX
 	LEAQ         (BX)(CX*8), BX
 	MOVQ         sumsRow+128(FP), SI
@@ -5906,7 +5896,7 @@ sweep276:
 	MOVQ         bAt_len+104(FP), R13
 	LEAQ         (R12)(R13*8), R12
 
-sweep277:
+sweep272:
 	MOVQ         (R11), R13
 	VMOVUPS      32(SI), Y12
 	VMOVUPS      32(SI)(R10*1), Y13
@@ -5930,7 +5920,7 @@ sweep277:
 	ADDQ         $0x40, SI
 	ADDQ         $0x08, R11
 	CMPQ         R11, R12
-	JNE          sweep277
+	JNE          sweep272
 	MOVQ         sums_base+0(FP), BX
 	LEAQ         (BX)(CX*8), BX
 	MOVQ         sumsRow+128(FP), SI
@@ -6021,14 +6011,14 @@ sweep277:
 	VMOVSD       X0, 24(BX)(SI*2)
 	ADDQ         $0x04, CX
 	CMPQ         CX, DX
-	JLE          steps274
+	JLE          steps269
 
-stepped275:
+stepped270:
 	SUBQ $0x01, AX
 	CMPQ CX, AX
-	JGT  stepped279
+	JGT  stepped274
 
-steps278:
+steps273:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    taps_base+72(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -6044,7 +6034,7 @@ steps278:
 	MOVQ    bAt_len+104(FP), R9
 	LEAQ    (R8)(R9*8), R8
 
-sweep280:
+sweep275:
 	MOVQ         (DI), R9
 	VMOVUPS      (DX)(R9*8), Y3
 	VMOVUPS      (BX), Y4
@@ -6056,7 +6046,7 @@ sweep280:
 	ADDQ         $0x40, BX
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JNE          sweep280
+	JNE          sweep275
 	MOVQ         sums_base+0(FP), DX
 	LEAQ         (DX)(CX*8), DX
 	MOVQ         sumsRow+128(FP), BX
@@ -6097,7 +6087,7 @@ sweep280:
 	MOVQ         bAt_len+104(FP), R9
 	LEAQ         (R8)(R9*8), R8
 
-sweep281:
+sweep276:
 	MOVQ         (DI), R9
 	VMOVUPS      32(DX)(R9*8), Y3
 	VMOVUPS      32(BX), Y4
@@ -6109,7 +6099,7 @@ sweep281:
 	ADDQ         $0x40, BX
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JNE          sweep281
+	JNE          sweep276
 	MOVQ         sums_base+0(FP), DX
 	LEAQ         (DX)(CX*8), DX
 	MOVQ         sumsRow+128(FP), BX
@@ -6137,22 +6127,22 @@ sweep281:
 	VMOVSD       X0, (DX)(BX*2)
 	ADDQ         $0x01, CX
 	CMPQ         CX, AX
-	JLE          steps278
+	JLE          steps273
 
-stepped279:
-	JMP done254
+stepped274:
+	JMP done249
 
-other273:
+other268:
 	CMPQ rows+120(FP), $0x04
-	JNE  other282
+	JNE  other277
 	MOVQ taps_len+80(FP), AX
 	XORL CX, CX
 	MOVQ AX, DX
 	SUBQ $0x03, DX
 	CMPQ CX, DX
-	JGT  stepped284
+	JGT  stepped279
 
-steps283:
+steps278:
 	MOVQ    b_base+48(FP), BX
 	MOVQ    taps_base+72(FP), SI
 	MOVQ    (SI)(CX*8), DI
@@ -6183,7 +6173,7 @@ steps283:
 	MOVQ    bAt_len+104(FP), R13
 	LEAQ    (R12)(R13*8), R12
 
-sweep285:
+sweep280:
 	MOVQ         (R11), R13
 	VMOVUPS      (DI)(R13*8), Y12
 	VMOVUPS      (R8)(R13*8), Y13
@@ -6208,7 +6198,7 @@ sweep285:
 	ADDQ         $0x40, R10
 	ADDQ         $0x08, R11
 	CMPQ         R11, R12
-	JNE          sweep285
+	JNE          sweep280
 	MOVQ         sums_base+0(FP), BX
 	LEAQ         (BX)(CX*8), BX
 	MOVQ         sumsRow+128(FP), SI
@@ -6329,7 +6319,7 @@ sweep285:
 	MOVQ         bAt_len+104(FP), R13
 	LEAQ         (R12)(R13*8), R12
 
-sweep286:
+sweep281:
 	MOVQ         (R11), R13
 	VMOVUPS      32(DI)(R13*8), Y12
 	VMOVUPS      32(R8)(R13*8), Y13
@@ -6354,7 +6344,7 @@ sweep286:
 	ADDQ         $0x40, R10
 	ADDQ         $0x08, R11
 	CMPQ         R11, R12
-	JNE          sweep286
+	JNE          sweep281
 	MOVQ         sums_base+0(FP), BX
 	LEAQ         (BX)(CX*8), BX
 	MOVQ         sumsRow+128(FP), SI
@@ -6447,14 +6437,14 @@ sweep286:
 	VMOVSD       X0, 16(DI)
 	ADDQ         $0x03, CX
 	CMPQ         CX, DX
-	JLE          steps283
+	JLE          steps278
 
-stepped284:
+stepped279:
 	SUBQ $0x01, AX
 	CMPQ CX, AX
-	JGT  stepped288
+	JGT  stepped283
 
-steps287:
+steps282:
 	MOVQ    b_base+48(FP), DX
 	MOVQ    taps_base+72(FP), BX
 	MOVQ    (BX)(CX*8), BX
@@ -6473,7 +6463,7 @@ steps287:
 	MOVQ    bAt_len+104(FP), R10
 	LEAQ    (R9)(R10*8), R9
 
-sweep289:
+sweep284:
 	MOVQ         (R8), R10
 	VMOVUPS      (DX)(R10*8), Y4
 	VMOVUPS      (BX), Y5
@@ -6488,7 +6478,7 @@ sweep289:
 	ADDQ         $0x40, DI
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JNE          sweep289
+	JNE          sweep284
 	MOVQ         sums_base+0(FP), DX
 	LEAQ         (DX)(CX*8), DX
 	MOVQ         sumsRow+128(FP), BX
@@ -6541,7 +6531,7 @@ sweep289:
 	MOVQ         bAt_len+104(FP), R10
 	LEAQ         (R9)(R10*8), R9
 
-sweep290:
+sweep285:
 	MOVQ         (R8), R10
 	VMOVUPS      32(DX)(R10*8), Y4
 	VMOVUPS      32(BX), Y5
@@ -6556,7 +6546,7 @@ sweep290:
 	ADDQ         $0x40, DI
 	ADDQ         $0x08, R8
 	CMPQ         R8, R9
-	JNE          sweep290
+	JNE          sweep285
 	MOVQ         sums_base+0(FP), DX
 	LEAQ         (DX)(CX*8), DX
 	MOVQ         sumsRow+128(FP), BX
@@ -6593,13 +6583,13 @@ sweep290:
 	VMOVSD       X0, (SI)
 	ADDQ         $0x01, CX
 	CMPQ         CX, AX
-	JLE          steps287
+	JLE          steps282
 
-stepped288:
-	JMP done254
+stepped283:
+	JMP done249
 
-other282:
-done254:
+other277:
+done249:
 	VZEROUPPER
 	RET
 
@@ -6610,7 +6600,7 @@ TEXT ·Maxima64(SB), NOSPLIT, $0-96
 	MOVQ taps_base+72(FP), CX
 	XORL DX, DX
 
-loop291:
+loop286:
 	MOVQ    b_base+24(FP), BX
 	MOVQ    bAt_base+48(FP), SI
 	MOVQ    (SI)(DX*8), SI
@@ -6619,7 +6609,7 @@ loop291:
 	MOVQ    (CX)(SI*8), DI
 	VMOVUPS (BX)(DI*8), Y0
 
-loop292:
+loop287:
 	MOVQ    (CX)(SI*8), DI
 	VMOVUPS (BX)(DI*8), Y1
 	VMAXPD  Y1, Y0, Y2
@@ -6628,13 +6618,13 @@ loop292:
 	VMOVUPS Y0, Y0
 	ADDQ    $0x01, SI
 	CMPQ    SI, taps_len+80(FP)
-	JLT     loop292
+	JLT     loop287
 	VMOVUPS Y0, (AX)
 	XORL    SI, SI
 	MOVQ    (CX)(SI*8), DI
 	VMOVUPS 32(BX)(DI*8), Y0
 
-loop293:
+loop288:
 	MOVQ    (CX)(SI*8), DI
 	VMOVUPS 32(BX)(DI*8), Y1
 	VMAXPD  Y1, Y0, Y2
@@ -6643,12 +6633,12 @@ loop293:
 	VMOVUPS Y0, Y0
 	ADDQ    $0x01, SI
 	CMPQ    SI, taps_len+80(FP)
-	JLT     loop293
+	JLT     loop288
 	VMOVUPS Y0, 32(AX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x01, DX
 	CMPQ    DX, bAt_len+56(FP)
-	JLT     loop291
+	JLT     loop286
 	VZEROUPPER
 	RET
 
@@ -6661,90 +6651,90 @@ TEXT ·CopyRows64(SB), NOSPLIT, $0-80
 	MOVQ srcRow+72(FP), BX
 	MOVQ width+56(FP), SI
 	CMPQ SI, $0x04
-	JLT  narrower295
+	JLT  narrower290
 	SUBQ $0x04, SI
 	XORL DI, DI
 
-loop296:
+loop291:
 	XORL    R8, R8
 	VMOVUPS (CX)(SI*8), Y0
 	TESTQ   SI, SI
-	JEQ     row297
+	JEQ     row292
 
-loop298:
+loop293:
 	VMOVUPS (CX)(R8*8), Y1
 	VMOVUPS Y1, (AX)(R8*8)
 	ADDQ    $0x04, R8
 	CMPQ    R8, SI
-	JLT     loop298
+	JLT     loop293
 
-row297:
+row292:
 	VMOVUPS Y0, (AX)(SI*8)
 	LEAQ    (AX)(DX*8), AX
 	LEAQ    (CX)(BX*8), CX
 	ADDQ    $0x01, DI
 	CMPQ    DI, rows+48(FP)
-	JLT     loop296
-	JMP     done294
+	JLT     loop291
+	JMP     done289
 
-narrower295:
+narrower290:
 	CMPQ SI, $0x02
-	JLT  narrower299
+	JLT  narrower294
 	SUBQ $0x02, SI
 	XORL DI, DI
 
-loop300:
+loop295:
 	XORL    R8, R8
 	VMOVUPS (CX)(SI*8), X0
 	TESTQ   SI, SI
-	JEQ     row301
+	JEQ     row296
 
-loop302:
+loop297:
 	VMOVUPS (CX)(R8*8), X1
 	VMOVUPS X1, (AX)(R8*8)
 	ADDQ    $0x02, R8
 	CMPQ    R8, SI
-	JLT     loop302
+	JLT     loop297
 
-row301:
+row296:
 	VMOVUPS X0, (AX)(SI*8)
 	LEAQ    (AX)(DX*8), AX
 	LEAQ    (CX)(BX*8), CX
 	ADDQ    $0x01, DI
 	CMPQ    DI, rows+48(FP)
-	JLT     loop300
-	JMP     done294
+	JLT     loop295
+	JMP     done289
 
-narrower299:
+narrower294:
 	CMPQ SI, $0x01
-	JLT  narrower303
+	JLT  narrower298
 	SUBQ $0x01, SI
 	XORL DI, DI
 
-loop304:
+loop299:
 	XORL   R8, R8
 	VMOVSD (CX)(SI*8), X0
 	TESTQ  SI, SI
-	JEQ    row305
+	JEQ    row300
 
-loop306:
+loop301:
 	VMOVSD (CX)(R8*8), X1
 	VMOVSD X1, (AX)(R8*8)
 	ADDQ   $0x01, R8
 	CMPQ   R8, SI
-	JLT    loop306
+	JLT    loop301
 
-row305:
+row300:
 	VMOVSD X0, (AX)(SI*8)
 	LEAQ   (AX)(DX*8), AX
 	LEAQ   (CX)(BX*8), CX
 	ADDQ   $0x01, DI
 	CMPQ   DI, rows+48(FP)
-	JLT    loop304
-	JMP    done294
+	JLT    loop299
+	JMP    done289
 
-narrower303:
-done294:
+narrower298:
+done289:
 	VZEROUPPER
 	RET
 
@@ -6759,14 +6749,14 @@ TEXT ·CopyEvens64(SB), NOSPLIT, $0-80
 	DECQ SI
 	XORL DI, DI
 
-loop307:
+loop302:
 	XORL R8, R8
 	MOVQ SI, R9
 	SUBQ $0x04, R9
 	CMPQ R8, R9
-	JGT  pieces309
+	JGT  pieces304
 
-piece308:
+piece303:
 	LEAQ      (CX)(R8*8), R10
 	VMOVUPS   (R10)(R8*8), Y0
 	VMOVUPS   32(R10)(R8*8), Y1
@@ -6776,15 +6766,15 @@ piece308:
 	VMOVUPS   Y0, (AX)(R8*8)
 	ADDQ      $0x04, R8
 	CMPQ      R8, R9
-	JLE       piece308
+	JLE       piece303
 
-pieces309:
+pieces304:
 	MOVQ SI, R9
 	SUBQ $0x02, R9
 	CMPQ R8, R9
-	JGT  pieces311
+	JGT  pieces306
 
-piece310:
+piece305:
 	LEAQ      (CX)(R8*8), R10
 	VMOVUPS   (R10)(R8*8), X0
 	VMOVUPS   16(R10)(R8*8), X1
@@ -6793,24 +6783,24 @@ piece310:
 	VMOVUPS   X2, (AX)(R8*8)
 	ADDQ      $0x02, R8
 	CMPQ      R8, R9
-	JLE       piece310
+	JLE       piece305
 
-pieces311:
+pieces306:
 	MOVQ SI, R9
 	SUBQ $0x01, R9
 	CMPQ R8, R9
-	JGT  pieces313
+	JGT  pieces308
 
-piece312:
+piece307:
 	LEAQ   (CX)(R8*8), R10
 	VMOVSD (R10)(R8*8), X0
 	VMOVSD 8(R10)(R8*8), X1
 	VMOVSD X0, (AX)(R8*8)
 	ADDQ   $0x01, R8
 	CMPQ   R8, R9
-	JLE    piece312
+	JLE    piece307
 
-pieces313:
+pieces308:
 	LEAQ   (CX)(SI*8), R8
 	VMOVSD (R8)(SI*8), X0
 	VMOVSD X0, (AX)(SI*8)
@@ -6818,7 +6808,7 @@ pieces313:
 	LEAQ   (CX)(BX*8), CX
 	ADDQ   $0x01, DI
 	CMPQ   DI, rows+48(FP)
-	JLT    loop307
+	JLT    loop302
 	VZEROUPPER
 	RET
 
@@ -6831,102 +6821,102 @@ TEXT ·AddRows64(SB), NOSPLIT, $0-80
 	MOVQ srcRow+72(FP), BX
 	MOVQ width+56(FP), SI
 	CMPQ SI, $0x04
-	JLT  narrower315
+	JLT  narrower310
 	SUBQ $0x04, SI
 	XORL DI, DI
 
-loop316:
+loop311:
 	XORL    R8, R8
 	VMOVUPS (AX)(SI*8), Y0
 	VMOVUPS (CX)(SI*8), Y1
 	VADDPD  Y1, Y0, Y0
 	TESTQ   SI, SI
-	JEQ     row317
+	JEQ     row312
 
-loop318:
+loop313:
 	VMOVUPS (AX)(R8*8), Y1
 	VMOVUPS (CX)(R8*8), Y2
 	VADDPD  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R8*8)
 	ADDQ    $0x04, R8
 	CMPQ    R8, SI
-	JLT     loop318
+	JLT     loop313
 
-row317:
+row312:
 	VMOVUPS Y0, (AX)(SI*8)
 	LEAQ    (AX)(DX*8), AX
 	LEAQ    (CX)(BX*8), CX
 	ADDQ    $0x01, DI
 	CMPQ    DI, rows+48(FP)
-	JLT     loop316
-	JMP     done314
+	JLT     loop311
+	JMP     done309
 
-narrower315:
+narrower310:
 	CMPQ SI, $0x02
-	JLT  narrower319
+	JLT  narrower314
 	SUBQ $0x02, SI
 	XORL DI, DI
 
-loop320:
+loop315:
 	XORL    R8, R8
 	VMOVUPS (AX)(SI*8), X0
 	VMOVUPS (CX)(SI*8), X1
 	VADDPD  Y1, Y0, Y0
 	TESTQ   SI, SI
-	JEQ     row321
+	JEQ     row316
 
-loop322:
+loop317:
 	VMOVUPS (AX)(R8*8), X1
 	VMOVUPS (CX)(R8*8), X2
 	VADDPD  Y2, Y1, Y1
 	VMOVUPS X1, (AX)(R8*8)
 	ADDQ    $0x02, R8
 	CMPQ    R8, SI
-	JLT     loop322
+	JLT     loop317
 
-row321:
+row316:
 	VMOVUPS X0, (AX)(SI*8)
 	LEAQ    (AX)(DX*8), AX
 	LEAQ    (CX)(BX*8), CX
 	ADDQ    $0x01, DI
 	CMPQ    DI, rows+48(FP)
-	JLT     loop320
-	JMP     done314
+	JLT     loop315
+	JMP     done309
 
-narrower319:
+narrower314:
 	CMPQ SI, $0x01
-	JLT  narrower323
+	JLT  narrower318
 	SUBQ $0x01, SI
 	XORL DI, DI
 
-loop324:
+loop319:
 	XORL   R8, R8
 	VMOVSD (AX)(SI*8), X0
 	VMOVSD (CX)(SI*8), X1
 	VADDPD Y1, Y0, Y0
 	TESTQ  SI, SI
-	JEQ    row325
+	JEQ    row320
 
-loop326:
+loop321:
 	VMOVSD (AX)(R8*8), X1
 	VMOVSD (CX)(R8*8), X2
 	VADDPD Y2, Y1, Y1
 	VMOVSD X1, (AX)(R8*8)
 	ADDQ   $0x01, R8
 	CMPQ   R8, SI
-	JLT    loop326
+	JLT    loop321
 
-row325:
+row320:
 	VMOVSD X0, (AX)(SI*8)
 	LEAQ   (AX)(DX*8), AX
 	LEAQ   (CX)(BX*8), CX
 	ADDQ   $0x01, DI
 	CMPQ   DI, rows+48(FP)
-	JLT    loop324
-	JMP    done314
+	JLT    loop319
+	JMP    done309
 
-narrower323:
-done314:
+narrower318:
+done309:
 	VZEROUPPER
 	RET
 
@@ -6943,11 +6933,11 @@ TEXT ·ActivateRows64(SB), NOSPLIT, $0-96
 	MOVQ         srcRow+72(FP), BX
 	MOVQ         width+56(FP), SI
 	CMPQ         SI, $0x04
-	JLT          narrower328
+	JLT          narrower323
 	SUBQ         $0x04, SI
 	XORL         DI, DI
 
-loop329:
+loop324:
 	XORL      R8, R8
 	VMOVUPS   (CX)(SI*8), Y4
 	VADDPD    Y0, Y4, Y4
@@ -6956,9 +6946,9 @@ loop329:
 	VANDPS    Y2, Y6, Y6
 	VBLENDVPS Y5, Y6, Y4, Y4
 	TESTQ     SI, SI
-	JEQ       row330
+	JEQ       row325
 
-loop331:
+loop326:
 	VMOVUPS   (CX)(R8*8), Y5
 	VADDPD    Y0, Y5, Y5
 	VCMPPD    $0x11, Y3, Y5, Y6
@@ -6968,24 +6958,24 @@ loop331:
 	VMOVUPS   Y5, (AX)(R8*8)
 	ADDQ      $0x04, R8
 	CMPQ      R8, SI
-	JLT       loop331
+	JLT       loop326
 
-row330:
+row325:
 	VMOVUPS Y4, (AX)(SI*8)
 	LEAQ    (AX)(DX*8), AX
 	LEAQ    (CX)(BX*8), CX
 	ADDQ    $0x01, DI
 	CMPQ    DI, rows+48(FP)
-	JLT     loop329
-	JMP     done327
+	JLT     loop324
+	JMP     done322
 
-narrower328:
+narrower323:
 	CMPQ SI, $0x02
-	JLT  narrower332
+	JLT  narrower327
 	SUBQ $0x02, SI
 	XORL DI, DI
 
-loop333:
+loop328:
 	XORL      R8, R8
 	VMOVUPS   (CX)(SI*8), X4
 	VADDPD    Y0, Y4, Y4
@@ -6994,9 +6984,9 @@ loop333:
 	VANDPS    Y2, Y6, Y6
 	VBLENDVPS Y5, Y6, Y4, Y4
 	TESTQ     SI, SI
-	JEQ       row334
+	JEQ       row329
 
-loop335:
+loop330:
 	VMOVUPS   (CX)(R8*8), X5
 	VADDPD    Y0, Y5, Y5
 	VCMPPD    $0x11, Y3, Y5, Y6
@@ -7006,24 +6996,24 @@ loop335:
 	VMOVUPS   X5, (AX)(R8*8)
 	ADDQ      $0x02, R8
 	CMPQ      R8, SI
-	JLT       loop335
+	JLT       loop330
 
-row334:
+row329:
 	VMOVUPS X4, (AX)(SI*8)
 	LEAQ    (AX)(DX*8), AX
 	LEAQ    (CX)(BX*8), CX
 	ADDQ    $0x01, DI
 	CMPQ    DI, rows+48(FP)
-	JLT     loop333
-	JMP     done327
+	JLT     loop328
+	JMP     done322
 
-narrower332:
+narrower327:
 	CMPQ SI, $0x01
-	JLT  narrower336
+	JLT  narrower331
 	SUBQ $0x01, SI
 	XORL DI, DI
 
-loop337:
+loop332:
 	XORL      R8, R8
 	VMOVSD    (CX)(SI*8), X4
 	VADDPD    Y0, Y4, Y4
@@ -7032,9 +7022,9 @@ loop337:
 	VANDPS    Y2, Y6, Y6
 	VBLENDVPS Y5, Y6, Y4, Y4
 	TESTQ     SI, SI
-	JEQ       row338
+	JEQ       row333
 
-loop339:
+loop334:
 	VMOVSD    (CX)(R8*8), X5
 	VADDPD    Y0, Y5, Y5
 	VCMPPD    $0x11, Y3, Y5, Y6
@@ -7044,19 +7034,19 @@ loop339:
 	VMOVSD    X5, (AX)(R8*8)
 	ADDQ      $0x01, R8
 	CMPQ      R8, SI
-	JLT       loop339
+	JLT       loop334
 
-row338:
+row333:
 	VMOVSD X4, (AX)(SI*8)
 	LEAQ   (AX)(DX*8), AX
 	LEAQ   (CX)(BX*8), CX
 	ADDQ   $0x01, DI
 	CMPQ   DI, rows+48(FP)
-	JLT    loop337
-	JMP    done327
+	JLT    loop332
+	JMP    done322
 
-narrower336:
-done327:
+narrower331:
+done322:
 	VZEROUPPER
 	RET
 
@@ -7073,9 +7063,9 @@ TEXT ·Gate64(SB), NOSPLIT, $0-80
 	MOVQ         BX, DI
 	SUBQ         $0x04, DI
 	CMPQ         SI, DI
-	JGT          pieces341
+	JGT          pieces336
 
-piece340:
+piece335:
 	VMOVUPS   (CX)(SI*8), Y2
 	VMOVUPS   (DX)(SI*8), Y3
 	VCMPPD    $0x1e, constant0<>+0(SB), Y2, Y4
@@ -7088,15 +7078,15 @@ piece340:
 	VMOVUPS   Y2, (AX)(SI*8)
 	ADDQ      $0x04, SI
 	CMPQ      SI, DI
-	JLE       piece340
+	JLE       piece335
 
-pieces341:
+pieces336:
 	MOVQ BX, DI
 	SUBQ $0x02, DI
 	CMPQ SI, DI
-	JGT  pieces343
+	JGT  pieces338
 
-piece342:
+piece337:
 	VMOVUPS   (CX)(SI*8), X2
 	VMOVUPS   (DX)(SI*8), X3
 	VCMPPD    $0x1e, constant0<>+0(SB), Y2, Y4
@@ -7109,14 +7099,14 @@ piece342:
 	VMOVUPS   X2, (AX)(SI*8)
 	ADDQ      $0x02, SI
 	CMPQ      SI, DI
-	JLE       piece342
+	JLE       piece337
 
-pieces343:
+pieces338:
 	SUBQ $0x01, BX
 	CMPQ SI, BX
-	JGT  pieces345
+	JGT  pieces340
 
-piece344:
+piece339:
 	VMOVSD    (CX)(SI*8), X2
 	VMOVSD    (DX)(SI*8), X3
 	VCMPPD    $0x1e, constant0<>+0(SB), Y2, Y4
@@ -7129,9 +7119,9 @@ piece344:
 	VMOVSD    X2, (AX)(SI*8)
 	ADDQ      $0x01, SI
 	CMPQ      SI, BX
-	JLE       piece344
+	JLE       piece339
 
-pieces345:
+pieces340:
 	VZEROUPPER
 	RET
 
@@ -7145,57 +7135,57 @@ TEXT ·Total64(SB), NOSPLIT, $0-32
 	VMOVUPS constant0<>+0(SB), Y2
 	VMOVUPS constant0<>+0(SB), Y3
 
-long346:
+long341:
 	CMPQ   CX, $0x10
-	JLT    short347
+	JLT    short342
 	VADDPD (AX), Y0, Y0
 	VADDPD 32(AX), Y1, Y1
 	VADDPD 64(AX), Y2, Y2
 	VADDPD 96(AX), Y3, Y3
 	ADDQ   $0x00000080, AX
 	SUBQ   $0x10, CX
-	JMP    long346
+	JMP    long341
 
-short347:
+short342:
 	XORL DX, DX
 	MOVQ CX, BX
 	SUBQ $0x04, BX
 	CMPQ DX, BX
-	JGT  pieces349
+	JGT  pieces344
 
-piece348:
+piece343:
 	VMOVUPS (AX)(DX*8), Y4
 	VADDPD  Y4, Y0, Y0
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLE     piece348
+	JLE     piece343
 
-pieces349:
+pieces344:
 	MOVQ CX, BX
 	SUBQ $0x02, BX
 	CMPQ DX, BX
-	JGT  pieces351
+	JGT  pieces346
 
-piece350:
+piece345:
 	VMOVUPS (AX)(DX*8), X4
 	VADDPD  Y4, Y0, Y0
 	ADDQ    $0x02, DX
 	CMPQ    DX, BX
-	JLE     piece350
+	JLE     piece345
 
-pieces351:
+pieces346:
 	SUBQ $0x01, CX
 	CMPQ DX, CX
-	JGT  pieces353
+	JGT  pieces348
 
-piece352:
+piece347:
 	VMOVSD (AX)(DX*8), X4
 	VADDPD Y4, Y0, Y0
 	ADDQ   $0x01, DX
 	CMPQ   DX, CX
-	JLE    piece352
+	JLE    piece347
 
-pieces353:
+pieces348:
 	VADDPD     Y1, Y0, Y0
 	VADDPD     Y3, Y2, Y1
 	VADDPD     Y1, Y0, Y0
@@ -7217,11 +7207,11 @@ TEXT ·Halve64(SB), NOSPLIT, $0-80
 	MOVQ srcRow+72(FP), SI
 	MOVQ width+56(FP), DI
 	CMPQ DI, $0x04
-	JLT  narrower355
+	JLT  narrower350
 	SUBQ $0x04, DI
 	XORL R8, R8
 
-loop356:
+loop351:
 	XORL      R9, R9
 	LEAQ      (DX)(DI*8), R10
 	VMOVUPS   (R10)(DI*8), Y0
@@ -7245,9 +7235,9 @@ loop356:
 	VORPS     Y0, Y2, Y0
 	VPERMPD   $0xd8, Y0, Y0
 	TESTQ     DI, DI
-	JEQ       row357
+	JEQ       row352
 
-loop358:
+loop353:
 	LEAQ      (DX)(R9*8), R10
 	VMOVUPS   (R10)(R9*8), Y1
 	VMOVUPS   32(R10)(R9*8), Y2
@@ -7272,25 +7262,25 @@ loop358:
 	VMOVUPS   Y1, (CX)(R9*8)
 	ADDQ      $0x04, R9
 	CMPQ      R9, DI
-	JLT       loop358
+	JLT       loop353
 
-row357:
+row352:
 	VMOVUPS Y0, (CX)(DI*8)
 	LEAQ    (CX)(BX*8), CX
 	LEAQ    (DX)(SI*8), DX
 	LEAQ    (DX)(SI*8), DX
 	ADDQ    $0x01, R8
 	CMPQ    R8, rows+48(FP)
-	JLT     loop356
-	JMP     done354
+	JLT     loop351
+	JMP     done349
 
-narrower355:
+narrower350:
 	CMPQ DI, $0x02
-	JLT  narrower359
+	JLT  narrower354
 	SUBQ $0x02, DI
 	XORL R8, R8
 
-loop360:
+loop355:
 	XORL      R9, R9
 	LEAQ      (DX)(DI*8), R10
 	VMOVUPS   (R10)(DI*8), X0
@@ -7313,9 +7303,9 @@ loop360:
 	VCMPPD    $0x03, Y1, Y0, Y0
 	VORPS     Y0, Y2, Y0
 	TESTQ     DI, DI
-	JEQ       row361
+	JEQ       row356
 
-loop362:
+loop357:
 	LEAQ      (DX)(R9*8), R10
 	VMOVUPS   (R10)(R9*8), X1
 	VMOVUPS   16(R10)(R9*8), X2
@@ -7339,25 +7329,25 @@ loop362:
 	VMOVUPS   X1, (CX)(R9*8)
 	ADDQ      $0x02, R9
 	CMPQ      R9, DI
-	JLT       loop362
+	JLT       loop357
 
-row361:
+row356:
 	VMOVUPS X0, (CX)(DI*8)
 	LEAQ    (CX)(BX*8), CX
 	LEAQ    (DX)(SI*8), DX
 	LEAQ    (DX)(SI*8), DX
 	ADDQ    $0x01, R8
 	CMPQ    R8, rows+48(FP)
-	JLT     loop360
-	JMP     done354
+	JLT     loop355
+	JMP     done349
 
-narrower359:
+narrower354:
 	CMPQ DI, $0x01
-	JLT  narrower363
+	JLT  narrower358
 	SUBQ $0x01, DI
 	XORL R8, R8
 
-loop364:
+loop359:
 	XORL   R9, R9
 	LEAQ   (DX)(DI*8), R10
 	VMOVSD (R10)(DI*8), X0
@@ -7376,9 +7366,9 @@ loop364:
 	VCMPPD $0x03, Y1, Y0, Y0
 	VORPS  Y0, Y2, Y0
 	TESTQ  DI, DI
-	JEQ    row365
+	JEQ    row360
 
-loop366:
+loop361:
 	LEAQ   (DX)(R9*8), R10
 	VMOVSD (R10)(R9*8), X1
 	VMOVSD 8(R10)(R9*8), X2
@@ -7398,25 +7388,25 @@ loop366:
 	VMOVSD X1, (CX)(R9*8)
 	ADDQ   $0x01, R9
 	CMPQ   R9, DI
-	JLT    loop366
+	JLT    loop361
 
-row365:
+row360:
 	VMOVSD X0, (CX)(DI*8)
 	LEAQ   (CX)(BX*8), CX
 	LEAQ   (DX)(SI*8), DX
 	LEAQ   (DX)(SI*8), DX
 	ADDQ   $0x01, R8
 	CMPQ   R8, rows+48(FP)
-	JLT    loop364
-	JMP    done354
+	JLT    loop359
+	JMP    done349
 
-narrower363:
-done354:
+narrower358:
+done349:
 	VZEROUPPER
 	RET
 
 // func HalveGrad64(dX []float64, x []float64, dY []float64, rows int, width int, xRow int, slope float64)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2
 TEXT ·HalveGrad64(SB), NOSPLIT, $0-104
 	MOVQ         dX_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -7426,17 +7416,17 @@ TEXT ·HalveGrad64(SB), NOSPLIT, $0-104
 	VBROADCASTSD slope+96(FP), Y0
 	VCMPPD       $0x04, constant0<>+0(SB), Y0, Y1
 	CMPQ         SI, $0x04
-	JLT          narrower368
+	JLT          narrower363
 	XORL         DI, DI
 
-loop369:
+loop364:
 	LEAQ (AX)(BX*8), R8
 	LEAQ (CX)(BX*8), R9
 	XORL R10, R10
 	MOVQ SI, R11
 	SUBQ $0x04, R11
 
-cover370:
+cover365:
 	LEAQ      (CX)(R10*8), R12
 	VMOVUPS   (R12)(R10*8), Y2
 	VMOVUPS   32(R12)(R10*8), Y3
@@ -7484,35 +7474,33 @@ cover370:
 	VUNPCKHPD Y3, Y6, Y3
 	VMOVUPS   Y2, (R12)(R10*8)
 	VMOVUPS   Y3, 32(R12)(R10*8)
-	CMPQ      R10, R11
-	JEQ       covered371
 	ADDQ      $0x04, R10
 	CMPQ      R10, R11
-	CMOVQGT   R11, R10
-	JMP       cover370
+	JLE       cover365
+	CMPQ      R10, SI
+	MOVQ      R11, R10
+	JLT       cover365
+	LEAQ      (R8)(BX*8), AX
+	LEAQ      (R9)(BX*8), CX
+	LEAQ      (DX)(SI*8), DX
+	ADDQ      $0x01, DI
+	CMPQ      DI, rows+72(FP)
+	JLT       loop364
+	JMP       done362
 
-covered371:
-	LEAQ (R8)(BX*8), AX
-	LEAQ (R9)(BX*8), CX
-	LEAQ (DX)(SI*8), DX
-	ADDQ $0x01, DI
-	CMPQ DI, rows+72(FP)
-	JLT  loop369
-	JMP  done367
-
-narrower368:
+narrower363:
 	CMPQ SI, $0x02
-	JLT  narrower372
+	JLT  narrower366
 	XORL DI, DI
 
-loop373:
+loop367:
 	LEAQ (AX)(BX*8), R8
 	LEAQ (CX)(BX*8), R9
 	XORL R10, R10
 	MOVQ SI, R11
 	SUBQ $0x02, R11
 
-cover374:
+cover368:
 	LEAQ      (CX)(R10*8), R12
 	VMOVUPS   (R12)(R10*8), X2
 	VMOVUPS   16(R12)(R10*8), X3
@@ -7559,35 +7547,33 @@ cover374:
 	VUNPCKHPD Y3, Y6, Y3
 	VMOVUPS   X2, (R12)(R10*8)
 	VMOVUPS   X3, 16(R12)(R10*8)
-	CMPQ      R10, R11
-	JEQ       covered375
 	ADDQ      $0x02, R10
 	CMPQ      R10, R11
-	CMOVQGT   R11, R10
-	JMP       cover374
+	JLE       cover368
+	CMPQ      R10, SI
+	MOVQ      R11, R10
+	JLT       cover368
+	LEAQ      (R8)(BX*8), AX
+	LEAQ      (R9)(BX*8), CX
+	LEAQ      (DX)(SI*8), DX
+	ADDQ      $0x01, DI
+	CMPQ      DI, rows+72(FP)
+	JLT       loop367
+	JMP       done362
 
-covered375:
-	LEAQ (R8)(BX*8), AX
-	LEAQ (R9)(BX*8), CX
-	LEAQ (DX)(SI*8), DX
-	ADDQ $0x01, DI
-	CMPQ DI, rows+72(FP)
-	JLT  loop373
-	JMP  done367
-
-narrower372:
+narrower366:
 	CMPQ SI, $0x01
-	JLT  narrower376
+	JLT  narrower369
 	XORL DI, DI
 
-loop377:
+loop370:
 	LEAQ (AX)(BX*8), R8
 	LEAQ (CX)(BX*8), R9
 	XORL R10, R10
 	MOVQ SI, R11
 	SUBQ $0x01, R11
 
-cover378:
+cover371:
 	LEAQ      (CX)(R10*8), R12
 	VMOVSD    (R12)(R10*8), X2
 	VMOVSD    8(R12)(R10*8), X3
@@ -7626,29 +7612,27 @@ cover378:
 	LEAQ      (R8)(R10*8), R12
 	VMOVSD    X4, (R12)(R10*8)
 	VMOVSD    X5, 8(R12)(R10*8)
-	CMPQ      R10, R11
-	JEQ       covered379
 	ADDQ      $0x01, R10
 	CMPQ      R10, R11
-	CMOVQGT   R11, R10
-	JMP       cover378
+	JLE       cover371
+	CMPQ      R10, SI
+	MOVQ      R11, R10
+	JLT       cover371
+	LEAQ      (R8)(BX*8), AX
+	LEAQ      (R9)(BX*8), CX
+	LEAQ      (DX)(SI*8), DX
+	ADDQ      $0x01, DI
+	CMPQ      DI, rows+72(FP)
+	JLT       loop370
+	JMP       done362
 
-covered379:
-	LEAQ (R8)(BX*8), AX
-	LEAQ (R9)(BX*8), CX
-	LEAQ (DX)(SI*8), DX
-	ADDQ $0x01, DI
-	CMPQ DI, rows+72(FP)
-	JLT  loop377
-	JMP  done367
-
-narrower376:
-done367:
+narrower369:
+done362:
 	VZEROUPPER
 	RET
 
 // func Transpose64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)
-// Requires: AVX, CMOV
+// Requires: AVX
 TEXT ·Transpose64(SB), NOSPLIT, $0-80
 	MOVQ dstRow+64(FP), AX
 	SHLQ $0x03, AX
@@ -7658,12 +7642,12 @@ TEXT ·Transpose64(SB), NOSPLIT, $0-80
 	MOVQ rows+48(FP), BX
 	SUBQ $0x04, BX
 
-cover380:
+cover372:
 	XORL SI, SI
 	MOVQ width+56(FP), DI
 	SUBQ $0x02, DI
 
-cover382:
+cover373:
 	MOVQ        DX, R8
 	IMULQ       CX, R8
 	MOVQ        src_base+24(FP), R9
@@ -7684,22 +7668,18 @@ cover382:
 	LEAQ        (R8)(DX*8), R8
 	VMOVUPS     Y2, (R8)
 	VMOVUPS     Y0, (R8)(AX*1)
-	CMPQ        SI, DI
-	JEQ         covered383
 	ADDQ        $0x02, SI
 	CMPQ        SI, DI
-	CMOVQGT     DI, SI
-	JMP         cover382
-
-covered383:
-	CMPQ    DX, BX
-	JEQ     covered381
-	ADDQ    $0x04, DX
-	CMPQ    DX, BX
-	CMOVQGT BX, DX
-	JMP     cover380
-
-covered381:
+	JLE         cover373
+	CMPQ        SI, width+56(FP)
+	MOVQ        DI, SI
+	JLT         cover373
+	ADDQ        $0x04, DX
+	CMPQ        DX, BX
+	JLE         cover372
+	CMPQ        DX, rows+48(FP)
+	MOVQ        BX, DX
+	JLT         cover372
 	VZEROUPPER
 	RET
 
@@ -7723,7 +7703,7 @@ TEXT ·Multiply64(SB), NOSPLIT, $16-88
 	LEAQ (R8)(AX*8), AX
 	MOVQ AX, 8(SP)
 
-tiles384:
+tiles374:
 	MOVQ    $0x00000006, AX
 	CMPQ    DI, $0x08
 	MOVQ    $0x00000004, DX
@@ -7732,7 +7712,7 @@ tiles384:
 	CMOVQLE DI, AX
 	SUBQ    AX, DI
 	CMPQ    AX, $0x01
-	JNE     other386
+	JNE     other376
 	IMUL3Q  $0x01, SI, AX
 	ADDQ    BX, AX
 	MOVQ    BX, DX
@@ -7744,7 +7724,7 @@ tiles384:
 	MOVQ    b_len+56(FP), R12
 	LEAQ    (R10)(R12*8), R10
 
-step387:
+step377:
 	VBROADCASTSD (DX), Y2
 	VMOVUPS      (R9), Y3
 	VFMADD231PD  Y2, Y3, Y0
@@ -7757,7 +7737,7 @@ step387:
 	ADDQ         $0x08, DX
 	ADDQ         $0x00000080, R9
 	CMPQ         R9, R10
-	JNE          step387
+	JNE          step377
 	VMOVUPS      Y0, (CX)
 	VMOVUPS      Y1, 32(CX)
 	MOVQ         BX, DX
@@ -7769,7 +7749,7 @@ step387:
 	MOVQ         b_len+56(FP), R11
 	LEAQ         (R9)(R11*8), R9
 
-step388:
+step378:
 	VBROADCASTSD (DX), Y2
 	VMOVUPS      64(BX), Y3
 	VFMADD231PD  Y2, Y3, Y0
@@ -7782,18 +7762,18 @@ step388:
 	ADDQ         $0x08, DX
 	ADDQ         $0x00000080, BX
 	CMPQ         BX, R9
-	JNE          step388
+	JNE          step378
 	VMOVUPS      Y0, 64(CX)
 	VMOVUPS      Y1, 96(CX)
 	CMPQ         R8, 8(SP)
 	CMOVQHI      8(SP), R8
 	MOVQ         AX, BX
 	ADDQ         $0x00000080, CX
-	JMP          done385
+	JMP          done375
 
-other386:
+other376:
 	CMPQ    AX, $0x02
-	JNE     other389
+	JNE     other379
 	IMUL3Q  $0x02, SI, AX
 	ADDQ    BX, AX
 	MOVQ    BX, DX
@@ -7807,7 +7787,7 @@ other386:
 	MOVQ    b_len+56(FP), R12
 	LEAQ    (R10)(R12*8), R10
 
-step390:
+step380:
 	VMOVUPS      (R9), Y4
 	VMOVUPS      32(R9), Y5
 	VBROADCASTSD (DX), Y6
@@ -7823,7 +7803,7 @@ step390:
 	ADDQ         $0x08, DX
 	ADDQ         $0x00000080, R9
 	CMPQ         R9, R10
-	JNE          step390
+	JNE          step380
 	VMOVUPS      Y0, (CX)
 	VMOVUPS      Y1, 32(CX)
 	VMOVUPS      Y2, 128(CX)
@@ -7839,7 +7819,7 @@ step390:
 	MOVQ         b_len+56(FP), R11
 	LEAQ         (R9)(R11*8), R9
 
-step391:
+step381:
 	VMOVUPS      64(BX), Y4
 	VMOVUPS      96(BX), Y5
 	VBROADCASTSD (DX), Y6
@@ -7855,7 +7835,7 @@ step391:
 	ADDQ         $0x08, DX
 	ADDQ         $0x00000080, BX
 	CMPQ         BX, R9
-	JNE          step391
+	JNE          step381
 	VMOVUPS      Y0, 64(CX)
 	VMOVUPS      Y1, 96(CX)
 	VMOVUPS      Y2, 192(CX)
@@ -7864,11 +7844,11 @@ step391:
 	CMOVQHI      8(SP), R8
 	MOVQ         AX, BX
 	ADDQ         $0x00000100, CX
-	JMP          done385
+	JMP          done375
 
-other389:
+other379:
 	CMPQ    AX, $0x03
-	JNE     other392
+	JNE     other382
 	IMUL3Q  $0x03, SI, AX
 	ADDQ    BX, AX
 	MOVQ    BX, DX
@@ -7884,7 +7864,7 @@ other389:
 	MOVQ    b_len+56(FP), R12
 	LEAQ    (R10)(R12*8), R10
 
-step393:
+step383:
 	VMOVUPS      (R9), Y6
 	VMOVUPS      32(R9), Y7
 	VBROADCASTSD (DX), Y8
@@ -7903,7 +7883,7 @@ step393:
 	ADDQ         $0x08, DX
 	ADDQ         $0x00000080, R9
 	CMPQ         R9, R10
-	JNE          step393
+	JNE          step383
 	VMOVUPS      Y0, (CX)
 	VMOVUPS      Y1, 32(CX)
 	VMOVUPS      Y2, 128(CX)
@@ -7923,7 +7903,7 @@ step393:
 	MOVQ         b_len+56(FP), R11
 	LEAQ         (R9)(R11*8), R9
 
-step394:
+step384:
 	VMOVUPS      64(BX), Y6
 	VMOVUPS      96(BX), Y7
 	VBROADCASTSD (DX), Y8
@@ -7942,7 +7922,7 @@ step394:
 	ADDQ         $0x08, DX
 	ADDQ         $0x00000080, BX
 	CMPQ         BX, R9
-	JNE          step394
+	JNE          step384
 	VMOVUPS      Y0, 64(CX)
 	VMOVUPS      Y1, 96(CX)
 	VMOVUPS      Y2, 192(CX)
@@ -7953,11 +7933,11 @@ step394:
 	CMOVQHI      8(SP), R8
 	MOVQ         AX, BX
 	ADDQ         $0x00000180, CX
-	JMP          done385
+	JMP          done375
 
-other392:
+other382:
 	CMPQ    AX, $0x04
-	JNE     other395
+	JNE     other385
 	IMUL3Q  $0x04, SI, AX
 	ADDQ    BX, AX
 	MOVQ    BX, DX
@@ -7977,7 +7957,7 @@ other392:
 	MOVQ    b_len+56(FP), R13
 	LEAQ    (R11)(R13*8), R11
 
-step396:
+step386:
 	VMOVUPS      (R10), Y8
 	VMOVUPS      32(R10), Y9
 	VBROADCASTSD (DX), Y10
@@ -8000,7 +7980,7 @@ step396:
 	ADDQ         $0x08, R9
 	ADDQ         $0x00000080, R10
 	CMPQ         R10, R11
-	JNE          step396
+	JNE          step386
 	VMOVUPS      Y0, (CX)
 	VMOVUPS      Y1, 32(CX)
 	VMOVUPS      Y2, 128(CX)
@@ -8026,7 +8006,7 @@ step396:
 	MOVQ         b_len+56(FP), R12
 	LEAQ         (R10)(R12*8), R10
 
-step397:
+step387:
 	VMOVUPS      64(R9), Y8
 	VMOVUPS      96(R9), Y9
 	VBROADCASTSD (DX), Y10
@@ -8049,7 +8029,7 @@ step397:
 	ADDQ         $0x08, BX
 	ADDQ         $0x00000080, R9
 	CMPQ         R9, R10
-	JNE          step397
+	JNE          step387
 	VMOVUPS      Y0, 64(CX)
 	VMOVUPS      Y1, 96(CX)
 	VMOVUPS      Y2, 192(CX)
@@ -8062,11 +8042,11 @@ step397:
 	CMOVQHI      8(SP), R8
 	MOVQ         AX, BX
 	ADDQ         $0x00000200, CX
-	JMP          done385
+	JMP          done375
 
-other395:
+other385:
 	CMPQ    AX, $0x05
-	JNE     other398
+	JNE     other388
 	IMUL3Q  $0x05, SI, AX
 	ADDQ    BX, AX
 	MOVQ    BX, DX
@@ -8088,7 +8068,7 @@ other395:
 	MOVQ    b_len+56(FP), R13
 	LEAQ    (R11)(R13*8), R11
 
-step399:
+step389:
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
 	VBROADCASTSD (DX), Y12
@@ -8114,7 +8094,7 @@ step399:
 	ADDQ         $0x08, R9
 	ADDQ         $0x00000080, R10
 	CMPQ         R10, R11
-	JNE          step399
+	JNE          step389
 	VMOVUPS      Y0, (CX)
 	VMOVUPS      Y1, 32(CX)
 	VMOVUPS      Y2, 128(CX)
@@ -8144,7 +8124,7 @@ step399:
 	MOVQ         b_len+56(FP), R12
 	LEAQ         (R10)(R12*8), R10
 
-step400:
+step390:
 	VMOVUPS      64(R9), Y10
 	VMOVUPS      96(R9), Y11
 	VBROADCASTSD (DX), Y12
@@ -8170,7 +8150,7 @@ step400:
 	ADDQ         $0x08, BX
 	ADDQ         $0x00000080, R9
 	CMPQ         R9, R10
-	JNE          step400
+	JNE          step390
 	VMOVUPS      Y0, 64(CX)
 	VMOVUPS      Y1, 96(CX)
 	VMOVUPS      Y2, 192(CX)
@@ -8185,11 +8165,11 @@ step400:
 	CMOVQHI      8(SP), R8
 	MOVQ         AX, BX
 	ADDQ         $0x00000280, CX
-	JMP          done385
+	JMP          done375
 
-other398:
+other388:
 	CMPQ    AX, $0x06
-	JNE     other401
+	JNE     other391
 	IMUL3Q  $0x06, SI, AX
 	ADDQ    BX, AX
 	MOVQ    BX, DX
@@ -8213,7 +8193,7 @@ other398:
 	MOVQ    b_len+56(FP), R13
 	LEAQ    (R11)(R13*8), R11
 
-step402:
+step392:
 	VMOVUPS      (R10), Y12
 	VMOVUPS      32(R10), Y13
 	VBROADCASTSD (DX), Y14
@@ -8242,7 +8222,7 @@ step402:
 	ADDQ         $0x08, R9
 	ADDQ         $0x00000080, R10
 	CMPQ         R10, R11
-	JNE          step402
+	JNE          step392
 	VMOVUPS      Y0, (CX)
 	VMOVUPS      Y1, 32(CX)
 	VMOVUPS      Y2, 128(CX)
@@ -8276,7 +8256,7 @@ step402:
 	MOVQ         b_len+56(FP), R12
 	LEAQ         (R10)(R12*8), R10
 
-step403:
+step393:
 	VMOVUPS      64(R9), Y12
 	VMOVUPS      96(R9), Y13
 	VBROADCASTSD (DX), Y14
@@ -8305,7 +8285,7 @@ step403:
 	ADDQ         $0x08, BX
 	ADDQ         $0x00000080, R9
 	CMPQ         R9, R10
-	JNE          step403
+	JNE          step393
 	VMOVUPS      Y0, 64(CX)
 	VMOVUPS      Y1, 96(CX)
 	VMOVUPS      Y2, 192(CX)
@@ -8322,12 +8302,12 @@ step403:
 	CMOVQHI      8(SP), R8
 	MOVQ         AX, BX
 	ADDQ         $0x00000300, CX
-	JMP          done385
+	JMP          done375
 
-other401:
-done385:
+other391:
+done375:
 	TESTQ DI, DI
-	JNE   tiles384
+	JNE   tiles374
 	VZEROUPPER
 	RET
 
@@ -8350,7 +8330,7 @@ TEXT ·InputTerms64(SB), NOSPLIT, $0-88
 	SHLQ $0x03, R9
 	XORL R10, R10
 
-loop404:
+loop394:
 	VMOVUPS     (BX), Y0
 	VMOVUPS     (BX)(SI*1), Y1
 	VMOVUPS     (BX)(SI*2), Y2
@@ -8501,7 +8481,7 @@ loop404:
 	ADDQ        R9, DI
 	ADDQ        $0x01, R10
 	CMPQ        R10, panels+48(FP)
-	JLT         loop404
+	JLT         loop394
 	VZEROUPPER
 	RET
 
@@ -8570,7 +8550,7 @@ TEXT ·FilterTerms64(SB), NOSPLIT, $0-88
 	SHLQ $0x03, R8
 	XORL R9, R9
 
-loop405:
+loop395:
 	VMOVUPS     (BX), Y0
 	VMOVUPS     (BX)(SI*1), Y1
 	VMOVUPS     (BX)(SI*2), Y2
@@ -8680,7 +8660,7 @@ loop405:
 	ADDQ        R8, BX
 	ADDQ        $0x01, R9
 	CMPQ        R9, panels+48(FP)
-	JLT         loop405
+	JLT         loop395
 	VZEROUPPER
 	RET
 
@@ -8733,7 +8713,7 @@ TEXT ·FromTerms64(SB), NOSPLIT, $0-88
 	SHLQ $0x03, R9
 	XORL R10, R10
 
-loop406:
+loop396:
 	VMOVUPS     (BX), Y0
 	VMOVUPS     (BX)(SI*1), Y1
 	VMOVUPS     (BX)(SI*2), Y2
@@ -8836,7 +8816,7 @@ loop406:
 	ADDQ        R9, DI
 	ADDQ        $0x01, R10
 	CMPQ        R10, panels+48(FP)
-	JLT         loop406
+	JLT         loop396
 	VZEROUPPER
 	RET
 
@@ -8895,7 +8875,7 @@ TEXT ·Spin64(SB), NOSPLIT, $0-24
 	XORL         AX, AX
 	MOVQ         steps+0(FP), CX
 
-loop407:
+loop397:
 	VFMADD231PD Y0, Y0, Y1
 	VFMADD231PD Y0, Y0, Y2
 	VFMADD231PD Y0, Y0, Y3
@@ -8910,7 +8890,7 @@ loop407:
 	VFMADD231PD Y0, Y0, Y12
 	ADDQ        $0x01, AX
 	CMPQ        AX, CX
-	JLT         loop407
+	JLT         loop397
 	VMOVUPS     constant0<>+0(SB), Y1
 	VMOVUPS     Y1, Y1
 	VMOVUPS     constant0<>+0(SB), Y2
@@ -8938,7 +8918,7 @@ loop407:
 	XORL        AX, AX
 	MOVQ        steps+0(FP), CX
 
-loop408:
+loop398:
 	VFMADD231PD Y0, Y0, Y1
 	VFMADD231PD Y0, Y0, Y2
 	VFMADD231PD Y0, Y0, Y3
@@ -8953,7 +8933,7 @@ loop408:
 	VFMADD231PD Y0, Y0, Y12
 	ADDQ        $0x01, AX
 	CMPQ        AX, CX
-	JLT         loop408
+	JLT         loop398
 	VMOVSD      X1, ret+16(FP)
 	VZEROUPPER
 	RET

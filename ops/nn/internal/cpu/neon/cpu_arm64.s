@@ -1977,8 +1977,7 @@ loop12:
 	BGT loop12
 	WORD $0xac811404 // stp q4, q5, [x0], #32
 	WORD $0xac811c06 // stp q6, q7, [x0], #32
-	LSL $0, R3, R5
-	ADD R5, R1
+	ADD R3, R1
 	SUBS $1, R4
 	BGE steps11
 skip10:
@@ -2712,20 +2711,19 @@ TEXT ·Transpose32(SB), NOSPLIT, $0-80
 	LSL $2, R4, R5
 	MOVD srcRow+72(FP), R4
 	LSL $2, R4, R6
-	MOVD $4, R4
-	SUB $4, R2, R7
+	SUB $4, R2, R4
 cover1:
 	MOVD R0, R2
-	MOVD R1, R8
+	MOVD R1, R7
+	ADD R6, R7, R8
 	ADD R6, R8, R9
 	ADD R6, R9, R10
-	ADD R6, R10, R11
-	SUB $4, R3, R12
+	SUB $4, R3, R11
 cover2:
-	WORD $0x3cc10500 // ldr q0, [x8], #16
-	WORD $0x3cc10521 // ldr q1, [x9], #16
-	WORD $0x3cc10542 // ldr q2, [x10], #16
-	WORD $0x3cc10563 // ldr q3, [x11], #16
+	WORD $0x3cc104e0 // ldr q0, [x7], #16
+	WORD $0x3cc10501 // ldr q1, [x8], #16
+	WORD $0x3cc10522 // ldr q2, [x9], #16
+	WORD $0x3cc10543 // ldr q3, [x10], #16
 	WORD $0x4e823804 // zip1 v4.4s, v0.4s, v2.4s
 	WORD $0x4e833825 // zip1 v5.4s, v1.4s, v3.4s
 	WORD $0x4e827806 // zip2 v6.4s, v0.4s, v2.4s
@@ -2738,28 +2736,30 @@ cover2:
 	WORD $0x4c857843 // st1 {v3.4s}, [x2], x5
 	WORD $0x4c857842 // st1 {v2.4s}, [x2], x5
 	WORD $0x4c857844 // st1 {v4.4s}, [x2], x5
-	SUBS $4, R12
+	SUBS $4, R11
 	BGE cover2
-	CMN $4, R12
+	CMN $4, R11
 	BEQ skip3
-	MADD R12, R2, R5, R2
-	MADD R12, R8, R4, R8
-	MADD R12, R9, R4, R9
-	MADD R12, R10, R4, R10
-	MADD R12, R11, R4, R11
-	MOVD ZR, R12
+	LSL $2, R11, R12
+	ADD R12, R7
+	ADD R12, R8
+	ADD R12, R9
+	ADD R12, R10
+	MADD R11, R2, R5, R2
+	MOVD ZR, R11
 	B cover2
 skip3:
 	ADD $16, R0
 	LSL $2, R6, R2
 	ADD R2, R1
-	SUBS $4, R7
+	SUBS $4, R4
 	BGE cover1
-	CMN $4, R7
+	CMN $4, R4
 	BEQ skip4
-	MADD R7, R0, R4, R0
-	MADD R7, R1, R6, R1
-	MOVD ZR, R7
+	LSL $2, R4, R2
+	ADD R2, R0
+	MADD R4, R1, R6, R1
+	MOVD ZR, R4
 	B cover1
 skip4:
 	RET
