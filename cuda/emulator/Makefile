@@ -10,7 +10,7 @@ KERNEL_FLAGS := -fsanitize=thread --param tsan-instrument-func-entry-exit=0 -fvi
 	-march=native -ffp-contract=fast -fno-math-errno -fno-strict-aliasing -fno-plt -Wno-unknown-pragmas
 
 # The matrix product's sums stay in registers, unchecked, only if its loop is unrolled as nvcc would.
-$(OUT)/kernels-convolve.so $(OUT)/kernels-product.so: UNROLL = s/^\#pragma unroll$$/\#pragma GCC unroll 16/
+$(OUT)/kernels-product.so: UNROLL = s/^\#pragma unroll$$/\#pragma GCC unroll 16/
 
 # Each source is a library of its own, so that a test can put a broken one in front.
 SOURCES := $(wildcard $(KERNELS)/*.cu) selftest.cu

@@ -45,12 +45,15 @@ void check_shared(uintptr_t offset, size_t size, Access access) {
   }
 }
 
-// only_read says that several threads have read a word since the last barrier. None can have
-// written it without a fault, so one more read needs no check.
-bool only_read(size_t word) {
-  if (word >= shared_words.size()) return false;
-  const Touch& last = shared_words[word].last[load];
-  return last.phase == running.phase && last.thread == several;
+// only_read says that several threads have read each of some words since the last barrier. None
+// can have written them without a fault, so one more read needs no check.
+[[gnu::always_inline]] inline bool only_read(size_t word, size_t count) {
+  if (word + count > shared_words.size()) return false;
+  for (size_t i = word; i < word + count; i++) {
+    const Touch& last = shared_words[i].last[load];
+    if (last.phase != running.phase || last.thread != several) return false;
+  }
+  return true;
 }
 
 [[noreturn]] void refuse(uintptr_t address, size_t size, Access access) {
@@ -72,7 +75,7 @@ bool only_read(size_t word) {
   const Kernel& kernel = *running.kernel;
   if (kernel.shared.holds(address, size)) {
     uintptr_t offset = address - (kernel.shared.start & ~uintptr_t(3));
-    if (access != load || size != 4 || !only_read(offset / 4)) check_shared(offset, size, access);
+    if (access != load || size % 4 != 0 || !only_read(offset / 4, size / 4)) check_shared(offset, size, access);
   } else if (allocation_near(address).holds(address, size)) {
     // Others may come between a load and a store, so that a missing atomic loses updates.
     if (access == store && random() % 8 == 0) yield();

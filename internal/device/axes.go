@@ -10,9 +10,11 @@ const MostAxes = 4
 type axes []Axis
 
 func (a axes) parameters() []any {
-	words := []any{1, 1, 1, 1, 0, 0, 0, 0}
-	for i, axis := range a {
-		words[i], words[MostAxes+i] = axis.Length, axis.Stride
+	all := [MostAxes]Axis{{1, 0}, {1, 0}, {1, 0}, {1, 0}}
+	copy(all[:], a)
+	var words []any
+	for _, axis := range all {
+		words = append(words, Divisor(axis.Length), axis.Stride)
 	}
 	return words
 }
@@ -45,10 +47,4 @@ func (q Queue) Copy(e Elem, dst Ptr, to []Axis, src Ptr, from []Axis) error {
 // Zero clears count elements that lie together.
 func (q Queue) Zero(e Elem, dst Ptr, count int) error {
 	return q.Copy(e, dst, []Axis{{count, 1}}, 0, []Axis{{count, 0}})
-}
-
-// Tiles returns how many blocks multiply.cuh needs for a product of that size.
-func Tiles(rows, columns int) int {
-	const side = 64
-	return Blocks(rows, side) * Blocks(columns, side)
 }

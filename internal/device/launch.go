@@ -43,7 +43,9 @@ func (q Queue) Each(kernel string, count int, args ...any) error {
 		perThread  = 4
 		mostBlocks = 1 << 16 // beyond which the kernel loops
 	)
-	return q.Run(kernel, min(Blocks(count, perThread*Threads), mostBlocks), 1, args...)
+	// A thread takes several elements only when every multiprocessor has a block.
+	blocks := max(Blocks(count, perThread*Threads), min(Blocks(count, Threads), largeDevice))
+	return q.Run(kernel, min(blocks, mostBlocks), 1, args...)
 }
 
 // Over launches a kernel that visits the pixels of e, which is its first argument.
@@ -85,6 +87,8 @@ func appendWords(words []uint64, args ...any) []uint64 {
 		switch arg := arg.(type) {
 		case int:
 			words = append(words, uint64(arg))
+		case uint64:
+			words = append(words, arg)
 		case bool:
 			words = append(words, 0)
 			if arg {

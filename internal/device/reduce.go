@@ -45,23 +45,29 @@ func (r Reduction) ScratchBytes() int {
 // maxima, for Ties.
 func (q Queue) Fold(f Fold, r Reduction, out, x Array, tops Ptr, divisor float64, scratch Ptr) error {
 	across, blocks, parts := r.grid()
-	launch := func(r Reduction, out, x Array, across, blocks, parts int, divisor float64) error {
-		return q.Run(out.Elem.Kernel(x.Elem.Kernel("fold")), blocks, parts,
-			int(f), out.Ptr, x.Ptr, tops, axes(r.Kept), axes(r.Folded), across, divisor)
-	}
 	if parts == 1 {
-		return launch(r, out, x, across, blocks, 1, divisor)
+		return q.fold(f, r, out, x, tops, divisor, across, blocks, 1)
 	}
 	partial, results := Array{Ptr: scratch, Elem: Float64}, Count(r.Kept)
-	if err := launch(r, partial, x, across, blocks, parts, 1); err != nil {
+	if err := q.fold(f, r, partial, x, tops, 1, across, blocks, parts); err != nil {
 		return err
 	}
 	if f == Ties {
 		f = Sum
 	}
-	r = Reduction{[]Axis{{results, 1}}, []Axis{{parts, results}}}
-	across, blocks, _ = r.grid()
-	return launch(r, out, partial, across, blocks, 1, divisor)
+	return q.foldParts(f, out, partial, results, parts, divisor)
+}
+
+// foldParts reduces the rows of partial, each of which has a part of every result.
+func (q Queue) foldParts(f Fold, out, partial Array, results, parts int, divisor float64) error {
+	r := Reduction{[]Axis{{results, 1}}, []Axis{{parts, results}}}
+	across, blocks, _ := r.grid()
+	return q.fold(f, r, out, partial, 0, divisor, across, blocks, 1)
+}
+
+func (q Queue) fold(f Fold, r Reduction, out, x Array, tops Ptr, divisor float64, across, blocks, parts int) error {
+	return q.Run(out.Elem.Kernel(x.Elem.Kernel("fold")), blocks, parts,
+		int(f), out.Ptr, x.Ptr, tops, axes(r.Kept), axes(r.Folded), across, divisor)
 }
 
 // Spread gives each element of x the gradient of its result over divisor. With tops and

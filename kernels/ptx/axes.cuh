@@ -1,31 +1,36 @@
 // Walking an array of any rank by one index.
 #pragma once
 
-#include "common.cuh"
+#include "divisor.cuh"
 
 // Axes are up to four axes of an array, the fastest first. Unused ones have length 1.
 struct Axes {
   static constexpr int most = 4;
-  i64 length[most], stride[most];
+  struct {
+    Divisor by;
+    i64 stride;
+  } axis[most];
 
-  INLINE i64 count() const { return length[0] * length[1] * length[2] * length[3]; }
+  INLINE i64 count() const { return axis[0].by.length * axis[1].by.length * axis[2].by.length * axis[3].by.length; }
 
   // offset gives the place of element i, dividing only while an axis is left.
   INLINE i64 offset(i64 i) const {
     i64 at = 0;
 #pragma unroll
-    for (int axis = 0; axis < most; axis++) {
-      if (axis == most - 1 || i < length[axis]) return at + i * stride[axis];
-      i64 rest = i / length[axis];
-      at += (i - rest * length[axis]) * stride[axis];
-      i = rest;
+    for (int a = 0; a < most; a++) {
+      if (a == most - 1 || i < axis[a].by.length) return at + i * axis[a].stride;
+      at += axis[a].by.take(i) * axis[a].stride;
     }
     return at;
   }
 };
 
-#define AXES(a) i64 a##_n0, i64 a##_n1, i64 a##_n2, i64 a##_n3, i64 a##_s0, i64 a##_s1, i64 a##_s2, i64 a##_s3
-#define AXES_OF(a)                                                       \
-  Axes {                                                                 \
-    {a##_n0, a##_n1, a##_n2, a##_n3}, { a##_s0, a##_s1, a##_s2, a##_s3 } \
+#define AXIS(a) DIVISOR(a), i64 a##_stride
+#define AXIS_OF(a) {DIVISOR_OF(a), a##_stride}
+#define AXES(a) AXIS(a##_0), AXIS(a##_1), AXIS(a##_2), AXIS(a##_3)
+#define AXES_OF(a)                                                   \
+  Axes {                                                             \
+    {                                                                \
+      AXIS_OF(a##_0), AXIS_OF(a##_1), AXIS_OF(a##_2), AXIS_OF(a##_3) \
+    }                                                                \
   }

@@ -2,9 +2,26 @@
 #include "activate.cuh"
 #include "window.cuh"
 
+// A Geometry is a window that moves over planes, as in ops/nn/internal/window.
+struct Geometry {
+  i64 planes;
+  Lengths in, out, stride;
+  Triple size, pad;
+
+  // corner is where the window of an output position starts in the input.
+  INLINE Triple corner(Triple position) const { return position * stride - pad; }
+};
+
+#define GEOMETRY i64 planes, LENGTHS(in), LENGTHS(out), LENGTHS(stride), TRIPLE(size), TRIPLE(pad)
+#define GEOMETRY_OF \
+  Geometry { planes, LENGTHS_OF(in), LENGTHS_OF(out), LENGTHS_OF(stride), TRIPLE_OF(size), TRIPLE_OF(pad) }
+
 template <class T>
-INLINE void activate(i64 count, i64 channels, i64 pixels, T slope, T* y, const T* x, const T* bias) {
-  for_each_index(count, [&](i64 i) { y[i] = activated(x[i], bias, bias ? i / pixels % channels : 0, slope); });
+INLINE void activate(i64 count, Divisor channels, Divisor pixels, T slope, T* y, const T* x, const T* bias) {
+  for_each_index(count, [&](i64 i) {
+    i64 plane = bias ? pixels.quotient(i) : 0;
+    y[i] = activated(x[i], bias, channels.take(plane), slope);
+  });
 }
 
 // gated is an activation's gradient. As in PyTorch, a NaN counts as positive in a ReLU, and as
@@ -19,20 +36,10 @@ INLINE void activate_grad(i64 count, T slope, T* d_x, const T* x, const T* d_y) 
   for_each_index(count, [&](i64 i) { d_x[i] = gated(x[i], d_y[i], slope); });
 }
 
-// A block sums the terms of one channel.
-template <class T>
-INLINE void bias_grad(i64 terms, i64 pixels, T* d_bias, const T* d_y) {
-  T total[1] = {};
-  for (i64 k = threadIdx.x; k < terms; k += block_threads)
-    total[0] += d_y[(k / pixels * gridDim.x + blockIdx.x) * pixels + k % pixels];
-  block_sums(total);
-  if (threadIdx.x == 0) d_bias[blockIdx.x] = total[0];
-}
-
 // for_each_element visits planes of the given lengths.
 template <class F>
-INLINE void for_each_element(const Geometry& g, Triple lengths, F visit) {
-  for_each_index(i64(g.items) * g.inputs * lengths.count(), [&](i64 i) {
+INLINE void for_each_element(const Geometry& g, const Lengths& lengths, F visit) {
+  for_each_index(g.planes * lengths.count(), [&](i64 i) {
     i64 plane = i;
     const Triple p = lengths.split(plane);
     visit(i, plane, p);
@@ -80,9 +87,10 @@ INLINE void pool_winners(const Geometry g, int* winners, const T* x) {
 template <class T>
 INLINE void max_pool_grad(const Geometry g, T* d_x, const T* x, const T* d_y, const int* winners, T slope) {
   for_each_element(g, g.in, [&](i64 i, i64 plane, Triple pixel) {
-    const Triple reach = pixel + g.pad + g.stride;
+    const Triple reach = pixel + g.pad + g.stride, past = reach - g.size;
+    const Triple first = Triple{max(past.z, 0), max(past.y, 0), max(past.x, 0)} / g.stride;
     T sum = 0;
-    for_each_in(g.out, (reach - g.size) / g.stride, reach / g.stride, [&](Triple position) {
+    for_each_in(g.out, first, reach / g.stride, [&](Triple position) {
       const i64 window = plane * g.out.count() + g.out.index(position);
       if (winners[window] == g.in.index(pixel)) sum += d_y[window];
     });
@@ -94,7 +102,7 @@ INLINE void max_pool_grad(const Geometry g, T* d_x, const T* x, const T* d_y, co
 template <class T>
 INLINE void upsample(const Geometry g, T* y, const T* x) {
   for_each_element(g, g.in,
-                   [&](i64 i, i64 plane, Triple p) { y[i] = x[plane * g.out.count() + g.out.index(p / g.size)]; });
+                   [&](i64 i, i64 plane, Triple p) { y[i] = x[plane * g.out.count() + g.out.index(p / g.stride)]; });
 }
 
 template <class T>
@@ -107,20 +115,19 @@ INLINE void upsample_grad(const Geometry g, T* d_x, const T* d_y) {
   });
 }
 
-#define LAYERS(T, F)                                                                                               \
-  KERNEL(activate_##F, i64 count, i64 channels, i64 pixels, double slope, T* y, const T* x, const T* bias) {       \
-    activate(count, channels, pixels, T(slope), y, x, bias);                                                       \
-  }                                                                                                                \
-  KERNEL(activate_grad_##F, i64 count, double slope, T* d_x, const T* x, const T* d_y) {                           \
-    activate_grad(count, T(slope), d_x, x, d_y);                                                                   \
-  }                                                                                                                \
-  KERNEL(bias_grad_##F, i64 terms, i64 pixels, T* d_bias, const T* d_y) { bias_grad(terms, pixels, d_bias, d_y); } \
-  KERNEL(max_pool_##F, GEOMETRY, T* y, const T* x, double slope) { max_pool(GEOMETRY_OF, y, x, T(slope)); }        \
-  KERNEL(pool_winners_##F, GEOMETRY, int* winners, const T* x) { pool_winners(GEOMETRY_OF, winners, x); }          \
-  KERNEL(max_pool_grad_##F, GEOMETRY, T* d_x, const T* x, const T* d_y, const int* winners, double slope) {        \
-    max_pool_grad(GEOMETRY_OF, d_x, x, d_y, winners, T(slope));                                                    \
-  }                                                                                                                \
-  KERNEL(upsample_##F, GEOMETRY, T* y, const T* x) { upsample(GEOMETRY_OF, y, x); }                                \
+#define LAYERS(T, F)                                                                                                   \
+  KERNEL(activate_##F, i64 count, DIVISOR(channels), DIVISOR(pixels), double slope, T* y, const T* x, const T* bias) { \
+    activate(count, DIVISOR_OF(channels), DIVISOR_OF(pixels), T(slope), y, x, bias);                                   \
+  }                                                                                                                    \
+  KERNEL(activate_grad_##F, i64 count, double slope, T* d_x, const T* x, const T* d_y) {                               \
+    activate_grad(count, T(slope), d_x, x, d_y);                                                                       \
+  }                                                                                                                    \
+  KERNEL(max_pool_##F, GEOMETRY, T* y, const T* x, double slope) { max_pool(GEOMETRY_OF, y, x, T(slope)); }            \
+  KERNEL(pool_winners_##F, GEOMETRY, int* winners, const T* x) { pool_winners(GEOMETRY_OF, winners, x); }              \
+  KERNEL(max_pool_grad_##F, GEOMETRY, T* d_x, const T* x, const T* d_y, const int* winners, double slope) {            \
+    max_pool_grad(GEOMETRY_OF, d_x, x, d_y, winners, T(slope));                                                        \
+  }                                                                                                                    \
+  KERNEL(upsample_##F, GEOMETRY, T* y, const T* x) { upsample(GEOMETRY_OF, y, x); }                                    \
   KERNEL(upsample_grad_##F, GEOMETRY, T* d_x, const T* d_y) { upsample_grad(GEOMETRY_OF, d_x, d_y); }
 LAYERS(float, f32)
 LAYERS(double, f64)

@@ -24,7 +24,7 @@ template <class Out, class T>
 INLINE void fold_axes(Fold fold, Out* out, const T* x, const T* tops, const Axes& kept, const Axes& folded, int across,
                       double divisor) {
   __shared__ double partial[block_threads];
-  const int along = block_threads / across, gap = kept.stride[0] == 1 ? across : 1;
+  const int along = block_threads / across, gap = kept.axis[0].stride == 1 ? across : 1;
   const int own = gap == 1 ? threadIdx.x / along : threadIdx.x % across, turn = threadIdx.x / gap % along;
   const i64 results = kept.count(), terms = folded.count();
   for (i64 first = i64(blockIdx.x) * across; first < results; first += i64(gridDim.x) * across) {
@@ -32,9 +32,18 @@ INLINE void fold_axes(Fold fold, Out* out, const T* x, const T* tops, const Axes
     double total = fold == Fold::max ? -INFINITY : 0;
     if (result < results) {
       const T *from = x + kept.offset(result), top = fold == Fold::ties ? tops[result] : 0;
-      for (i64 k = i64(blockIdx.y) * along + turn; k < terms; k += i64(gridDim.y) * along) {
-        const T value = from[folded.offset(k)];
-        total = combine(fold, total, fold == Fold::ties ? is_tie(value, top) : value);
+      constexpr int together = 4;  // loads in flight
+      const i64 step = i64(gridDim.y) * along;
+#pragma unroll 1
+      for (i64 k = i64(blockIdx.y) * along + turn; k < terms; k += together * step) {
+        T values[together];
+#pragma unroll
+        for (int i = 0; i < together; i++) values[i] = k + i * step < terms ? from[folded.offset(k + i * step)] : 0;
+#pragma unroll
+        for (int i = 0; i < together; i++) {
+          if (k + i * step < terms)
+            total = combine(fold, total, fold == Fold::ties ? is_tie(values[i], top) : values[i]);
+        }
       }
     }
     for (int half = along / 2; half > 0; half /= 2) {

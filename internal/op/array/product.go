@@ -16,16 +16,11 @@ type Product struct {
 
 // matrix returns item n of a batch of matrices.
 func matrix[T kernels.Float](batch []T, n, rows, columns int, transposed bool) linalg.Matrix[T] {
-	m := linalg.Matrix[T]{Data: batch[n*rows*columns:][:rows*columns], Rows: rows, Columns: columns}
-	m.RowStride, m.ColumnStride = strides(rows, columns, transposed)
-	return m
-}
-
-func strides(rows, columns int, transposed bool) (row, column int) {
+	m := linalg.Matrix[T]{Data: batch[n*rows*columns:][:rows*columns], Rows: rows, Columns: columns, RowStride: columns, ColumnStride: 1}
 	if transposed {
-		return 1, rows
+		m.RowStride, m.ColumnStride = 1, rows
 	}
-	return columns, 1
+	return m
 }
 
 // Run implements [op.Kernel].
@@ -48,13 +43,15 @@ func Multiply[T kernels.Float](k Product, c, a, b []T) {
 
 // Launch implements [op.DeviceKernel].
 func (k Product) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	const mostItems = 1<<16 - 1 // along a grid's y; the kernel loops over more
-	factor := func(t op.Tensor, rows, columns int, transposed bool) device.Array {
-		a := device.Array{Ptr: t.Ptr, Elem: t.Elem(), N: rows * columns}
-		a.Step[1], a.Step[0] = strides(rows, columns, transposed)
-		return a
+	return q.Multiply(k.OnDevice(out, in))
+}
+
+// OnDevice describes the product of tensors in device memory.
+func (k Product) OnDevice(out op.Tensor, in []op.Tensor) device.Product {
+	return device.Product{
+		Elem: out.Elem(), Rows: k.Rows, Items: device.Plain(k.Batch), Columns: device.Plain(k.Columns), Terms: device.Plain(k.Inner), Slope: 1,
+		Left:  device.MatricesAt(in[0].Ptr, k.Rows, k.Inner, k.TransposeA),
+		Right: device.MatricesAt(in[1].Ptr, k.Inner, k.Columns, k.TransposeB),
+		Out:   device.MatricesAt(out.Ptr, k.Rows, k.Columns, false),
 	}
-	return q.Run(out.Elem().Kernel("product"), device.Tiles(k.Rows, k.Columns), min(k.Batch, mostItems),
-		k.Batch, k.Rows, k.Columns, k.Inner, out.Ptr,
-		factor(in[0], k.Rows, k.Inner, k.TransposeA), factor(in[1], k.Inner, k.Columns, k.TransposeB))
 }

@@ -89,16 +89,17 @@ func transformer(m *model) (*G.Node, error) {
 
 // products keeps the launches of convolutions and matrix products.
 func (j *job) products() *job {
-	j.Launches = slices.DeleteFunc(j.Launches, func(l device.Launch) bool {
-		return !strings.HasPrefix(l.Kernel, "convolve") && !strings.HasPrefix(l.Kernel, "product")
-	})
+	j.Launches = slices.DeleteFunc(j.Launches, func(l device.Launch) bool { return !strings.HasPrefix(l.Kernel, "product") })
 	return j
 }
+
+// sides reads them from the parameters PRODUCT of product.cuh.
+func sides(l device.Launch) string { return dimensions([]int{int(l.Args[0]), int(l.Args[1]), int(l.Args[8])}) }
 
 func (r *report) layers() {
 	const half = 50
 	r.table("Convolution and the matrix product, with their gradients",
-		"Row", "Workload", "Kernel", "Registers", "Spills", "Blocks", "Multiply-adds in the loop, %", "Longest warp", "Thousands of instructions")
+		"Row", "Workload", "Rows×columns×terms", "Kernel", "Registers", "Spills", "Blocks", "Multiply-adds in the loop, %", "Longest warp", "Thousands of instructions")
 	for _, w := range []struct {
 		name, title string
 		loss        func(*model) (*G.Node, error)
@@ -114,7 +115,7 @@ func (r *report) layers() {
 			if loop.All > 0 || w.least > 0 {
 				share = r.atLeast(100*float64(loop.MultiplyAdds)/float64(loop.All), w.least)
 			}
-			return []any{w.title, s.Kernel, s.registers, r.spills(s), blocks(s.Launch), share, s.busiest.Longest, int(s.issued / 1000)}
+			return []any{w.title, sides(s.Launch), s.Kernel, s.registers, r.spills(s), blocks(s.Launch), share, s.busiest.Longest, int(s.issued / 1000)}
 		})
 	}
 	r.table("A step of the convolutional transformer, 64×1×28×28", "Row", "Launches", "Blocks")

@@ -47,11 +47,9 @@ func activate[T kernels.Float](slope float64, y, x, bias op.Tensor, pixels int) 
 
 // Launch runs on a device.
 func (k Activate) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	return launchActivate(q, k.Slope, out, in[0], biasOf(in, 1), pixelsOf(in[0]))
-}
-
-func launchActivate(q device.Queue, slope float64, y, x, bias op.Tensor, pixels int) error {
-	return q.Each(y.Elem().Kernel("activate"), y.Size(), y.Size(), bias.Size(), pixels, slope, y.Ptr, x.Ptr, bias.Ptr)
+	bias := biasOf(in, 1)
+	return q.Each(out.Elem().Kernel("activate"), out.Size(),
+		out.Size(), device.Divisor(bias.Size()), device.Divisor(pixelsOf(in[0])), k.Slope, out.Ptr, in[0].Ptr, bias.Ptr)
 }
 
 // Backward returns the kernel of a gradient.
@@ -84,11 +82,15 @@ func (k activateGrad) Launch(q device.Queue, out op.Tensor, in []op.Tensor) erro
 // biasGrad sums its last input for each channel: the second axis, or else the last.
 type biasGrad struct{ channelsLast bool }
 
-func (k biasGrad) source(in []op.Tensor) (dY op.Tensor, pixels int) {
-	if dY = in[len(in)-1]; k.channelsLast {
-		return dY, 1
+// terms lays out the terms of each channel's sum.
+func (k biasGrad) terms(dY op.Form) (r device.Reduction, pixels int) {
+	channels, pixels := dY.Shape[len(dY.Shape)-1], 1
+	if !k.channelsLast {
+		channels, pixels = dY.Shape[1], dY.Size()/dY.Shape[0]/dY.Shape[1]
 	}
-	return dY, pixelsOf(dY)
+	r.Kept = []device.Axis{{Length: channels, Stride: pixels}}
+	r.Folded = []device.Axis{{Length: pixels, Stride: 1}, {Length: dY.Size() / channels / pixels, Stride: channels * pixels}}
+	return r, pixels
 }
 
 func (k biasGrad) Run(out op.Tensor, in []op.Tensor) error {
@@ -97,11 +99,18 @@ func (k biasGrad) Run(out op.Tensor, in []op.Tensor) error {
 }
 
 func sumChannels[T kernels.Float](k biasGrad, dBias op.Tensor, in []op.Tensor) {
-	dY, pixels := k.source(in)
+	dY := in[len(in)-1]
+	_, pixels := k.terms(dY.Form)
 	cpu.BiasGrad(op.Flat[T](dBias), op.Flat[T](dY), pixels)
 }
 
+func (k biasGrad) ScratchBytes(in []op.Form) (int, error) {
+	r, _ := k.terms(in[len(in)-1])
+	return r.ScratchBytes(), nil
+}
+
 func (k biasGrad) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	dY, pixels := k.source(in)
-	return q.Run(out.Elem().Kernel("bias_grad"), out.Size(), 1, dY.Size()/out.Size(), pixels, out.Ptr, dY.Ptr)
+	dY, scratch := in[len(in)-2], in[len(in)-1]
+	r, _ := k.terms(dY.Form)
+	return q.Fold(device.Sum, r, device.Array{Ptr: out.Ptr, Elem: out.Elem()}, device.Array{Ptr: dY.Ptr, Elem: dY.Elem()}, 0, 1, scratch.Ptr)
 }

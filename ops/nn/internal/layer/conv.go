@@ -1,9 +1,6 @@
 package layer
 
 import (
-	"fmt"
-	"math"
-
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -51,18 +48,16 @@ func pack[T kernels.Float](k Conv, weights op.Tensor) op.Kernel {
 
 // Launch runs on a device.
 func (k Conv) Launch(q device.Queue, y op.Tensor, in []op.Tensor) error {
-	return launchWindow(q, y, "convolve", k.Geometry, device.Tiles(k.Outputs, y.Size()/k.Outputs), 1,
-		in[0].Ptr, in[1].Ptr, biasOf(in, 2).Ptr, k.Slope)
+	p := forwardProduct(y.Elem(), k.Geometry, y.Ptr, in[0].Ptr, in[1].Ptr)
+	p.Bias, p.Slope = biasOf(in, 2).Ptr, k.Slope
+	return launchProduct(q, k.Geometry, p)
 }
 
-// launchWindow runs a kernel whose first parameters are GEOMETRY of window.cuh and its output.
-func launchWindow(q device.Queue, out op.Tensor, kernel string, g window.Geometry, x, y int, args ...any) error {
-	const most = math.MaxInt32 / 2 // which leaves room for padding
-	if g.Items*max(window.Count(g.In), window.Count(g.Out)) > most || window.Count(g.Size) > most/max(g.Inputs, g.Outputs) {
-		return fmt.Errorf("%w: %d items of %v become %v by a window of %v, want under 2³⁰ pixels and taps on a device",
-			kernels.ErrSize, g.Items, g.In, g.Out, g.Size)
+func launchProduct(q device.Queue, g window.Geometry, p device.Product) error {
+	if err := fitsDevice(g); err != nil {
+		return err
 	}
-	return q.Run(out.Elem().Kernel(kernel), x, y, g.Items, g.Inputs, g.Outputs, g.In, g.Out, g.Size, g.Stride, g.Pad, out.Ptr, args)
+	return q.Multiply(p)
 }
 
 // Backward returns the kernel of a gradient.
@@ -86,7 +81,7 @@ func inputGrad[T kernels.Float](g window.Geometry, dX, w, dY op.Tensor) {
 }
 
 func (k convInputGrad) Launch(q device.Queue, dX op.Tensor, in []op.Tensor) error {
-	return launchWindow(q, dX, "convolve_input_grad", k.Geometry, device.Tiles(k.Inputs, dX.Size()/k.Inputs), 1, in[1].Ptr, in[len(in)-1].Ptr)
+	return launchProduct(q, k.Geometry, inputGradProduct(dX.Elem(), k.Geometry, dX.Ptr, in[1].Ptr, in[len(in)-1].Ptr))
 }
 
 func (k convWeightGrad) Run(out op.Tensor, in []op.Tensor) error {
@@ -98,28 +93,13 @@ func weightGrad[T kernels.Float](g window.Geometry, dW, x, dY op.Tensor) {
 	cpu.ConvWeightGrad(g, op.Flat[T](dW), op.Flat[T](x), op.Flat[T](dY))
 }
 
-// parts is how many blocks share the pixels of one tile of the gradient. A small filter has
-// too few tiles to fill a device.
-func (k convWeightGrad) parts() int {
-	const enoughBlocks, leastPixels = 512, 128
-	return max(1, min(enoughBlocks/device.Tiles(k.Outputs, k.Taps()), k.Items*window.Count(k.Out)/leastPixels))
-}
-
 func (k convWeightGrad) ScratchBytes(in []op.Form) (int, error) {
-	if k.parts() == 1 {
-		return 0, nil
-	}
-	return k.parts() * in[1].Bytes(), nil
+	return weightGradProduct(in[0].Elem(), k.Geometry, 0, 0, 0).ScratchBytes(), nil
 }
 
 func (k convWeightGrad) Launch(q device.Queue, dW op.Tensor, in []op.Tensor) error {
-	dY, sums := in[len(in)-2], dW
-	if k.parts() > 1 {
-		sums.Ptr = in[len(in)-1].Ptr
-	}
-	err := launchWindow(q, sums, "convolve_weight_grad", k.Geometry, device.Tiles(k.Outputs, k.Taps()), k.parts(), in[0].Ptr, dY.Ptr)
-	if err != nil || k.parts() == 1 {
+	if err := fitsDevice(k.Geometry); err != nil {
 		return err
 	}
-	return q.Run(dW.Elem().Kernel("add_parts"), device.Blocks(dW.Size(), device.Threads), 1, dW.Size(), k.parts(), dW.Ptr, sums.Ptr)
+	return q.MultiplyInParts(weightGradProduct(dW.Elem(), k.Geometry, dW.Ptr, in[0].Ptr, in[len(in)-2].Ptr), in[len(in)-1].Ptr)
 }

@@ -33,10 +33,9 @@ func (k Linear) Run(out op.Tensor, in []op.Tensor) error {
 
 // Launch runs on a device.
 func (k Linear) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	if err := k.product(in).Launch(q, out, in); err != nil || k.isProduct(in) {
-		return err
-	}
-	return launchActivate(q, k.Slope, out, out, biasOf(in, 2), 1)
+	p := k.product(in).OnDevice(out, in)
+	p.Bias, p.BiasByColumn, p.Slope = biasOf(in, 2).Ptr, true, k.Slope
+	return q.Multiply(p)
 }
 
 // Backward returns the kernel of a gradient.

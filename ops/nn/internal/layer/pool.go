@@ -8,10 +8,13 @@ import (
 	"github.com/gorgonia-spatial/spatial/ops/nn/internal/window"
 )
 
-// launchPool runs a kernel that visits the elements of out.
+// launchPool runs a kernel that visits the elements of out. Its first parameters are GEOMETRY of layers.cu, and out.
 func launchPool(q device.Queue, out op.Tensor, kernel string, g window.Geometry, args ...any) error {
-	const perBlock = 4 * device.Threads
-	return launchWindow(q, out, kernel, g, device.Blocks(out.Size(), perBlock), 1, args...)
+	if err := fitsDevice(g); err != nil {
+		return err
+	}
+	return q.Each(out.Elem().Kernel(kernel), out.Size(),
+		g.Items*g.Inputs, device.Lengths(g.In), device.Lengths(g.Out), device.Lengths(g.Stride), g.Size, g.Pad, out.Ptr, args)
 }
 
 // MaxPool takes x. Slope is that of an activation of the result.
