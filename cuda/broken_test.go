@@ -17,8 +17,8 @@ import (
 func TestTheEmulatorCatchesABrokenKernel(t *testing.T) {
 	for _, c := range []struct{ name, source, sound, broken, test, want string }{
 		{
-			"a removed __syncthreads", "nms", "__syncthreads();  // before the next pass", "//",
-			"TestNMSOnEverySpread", `nms_sort_f32, .*: race in shared memory`,
+			"a removed __syncthreads", "nms", "__syncthreads();  // before the next tile", "//",
+			"TestNMSOnEverySpread", `nms_reduce_f32, .*: race in shared memory`,
 		},
 		{
 			"an off-by-one read", "arrays", "row < rows ? src", "row <= rows ? src",

@@ -38,7 +38,7 @@ func TestSamplersTakeOneLaunch(t *testing.T) {
 // An upload would wait for the work before it, so there is none.
 func TestNMSNeitherCopiesNorWaits(t *testing.T) {
 	d := cudatest.Open(t)
-	for n, launches := range map[int]int{1000: 7, 6000: 13, 30_000: 33, 400_000: 307} {
+	for n, launches := range map[int]int{1000: 3, 4096: 3, 6000: 13, 30_000: 33, 400_000: 307} {
 		in := cuda.Candidates[float32]{Boxes: cudatest.Fresh[float32](d, 1, n, 4), Scores: cudatest.Fresh[float32](d, 1, n)}
 		scratch := scratchFor[float32](t, d, 1, n)
 		out := cuda.Detections[float32]{Indices: cudatest.Fresh[int](d, 1, n), Boxes: cudatest.Fresh[float32](d, 1, n, 4)}

@@ -29,7 +29,6 @@ const (
 	partRectangles
 	partLabels
 	partRivals
-	partDropped
 	partWinners
 	partMask
 	partCount
@@ -68,7 +67,7 @@ func planNMS(scores Arg, bestClass bool) (nmsPlan, error) {
 	}
 	for part, bytes := range [...]int{
 		partCounts: scratchUnit, partEntries: p.room * 2 * size, partSpare: p.room * 2 * size, partRectangles: p.room * 4 * size,
-		partLabels: p.room * 8, partRivals: p.room * 4, partDropped: p.room / 8, partWinners: p.room * 4, partMask: p.band * p.band / 8,
+		partLabels: p.room * 8, partRivals: p.room * 4, partWinners: p.room * 4, partMask: p.band * p.band / 8,
 	} {
 		p.offsets[part] = p.bytes
 		p.bytes += p.batch * bytes
@@ -76,54 +75,95 @@ func planNMS(scores Arg, bestClass bool) (nmsPlan, error) {
 	return p, nil
 }
 
+// An nmsRun launches the steps of one call, and keeps the first error.
+type nmsRun struct {
+	NMSCall
+	nmsPlan
+	queue                Queue
+	most, quota          int // boxes to keep: in an image, and of a class
+	parts, input, output []any
+	err                  error
+}
+
 // run launches every step that the most candidates could need.
 func (c NMSCall) run(q Queue, p nmsPlan) error {
-	rows := c.Out.Indices.Shape[1]
-	most := min(rows, p.room, cmp.Or(c.Options.MaxOutput, rows))
-	quota := min(c.Options.MaxPerClass, p.room)
-	parts := make([]any, partCount)
-	for part, offset := range p.offsets {
-		parts[part] = c.Scratch.Ptr + Ptr(offset)
+	rows, places := c.Out.Indices.Shape[1], [3]int{0, p.classes, 1}
+	r := nmsRun{NMSCall: c, nmsPlan: p, queue: q, most: min(rows, p.room, cmp.Or(c.Options.MaxOutput, rows)), quota: min(c.Options.MaxPerClass, p.room)}
+	for _, offset := range p.offsets {
+		r.parts = append(r.parts, c.Scratch.Ptr+Ptr(offset))
 	}
-	input := []any{rowsOf(c.Boxes).Array, rowsOf(c.Scores).Array, rowsOf(c.Classes).Array,
-		min(p.boxes, p.boxes*p.classes), max(p.classes, 1), int(c.Options.Format)}
-	var output []any
+	r.input = []any{rowsOf(c.Boxes).Array, rowsOf(c.Scores).Array, rowsOf(c.Classes).Array,
+		min(p.boxes, p.boxes*p.classes), Divisor(max(p.classes, 1)), int(c.Options.Format)}
 	for _, result := range c.Out.all() {
-		output = append(output, rowsOf(result).Array)
+		r.output = append(r.output, rowsOf(result).Array)
 	}
-
-	err := q.clear(layout{Array{Ptr: c.Scratch.Ptr, Elem: Float32, Step: [3]int{1, 2}}, Matrices(1, p.batch, 2)}) // the counts
-	step := func(name string, x, y int, args ...any) {
-		if err == nil {
-			err = q.Run(c.Scores.Elem.Kernel("nms_"+name), x*p.batch, y, p.batch, p.room, p.band, most, parts, args)
-		}
-	}
-	step("filter", p.room/tile, 1, input, c.minScore(), c.Options.BestClass)
-	if c.Decay != nil {
-		step("arrange", p.room/tile, 1, input)
-		step(forShape("soft", c.Options.Format), 1, 1, input, c.Decay.Sigma, c.Decay.IoU, c.minScore(), quota)
-	} else {
-		step("sort", Blocks(p.room, runLength), 1)
-		for length := runLength; length < p.room; length *= 2 {
-			step("merge", p.room/tile, 1, length)
-			parts[partEntries], parts[partSpare] = parts[partSpare], parts[partEntries]
-		}
-		step("arrange", p.room/tile, 1, input)
-		for start := 0; start < p.room && most > 0; start += p.band {
-			tiles := min(p.band, p.room-start) / tile
-			if start > 0 {
-				step(forShape("prune", c.Options.Format), tiles, min(Blocks(min(start, most), tile), pruneBlocks), input, start, c.IoU, quota)
-			}
-			step(forShape("mask", c.Options.Format), tiles, tiles, input, start, c.IoU)
-			step("reduce", 1, 1, start, quota)
-		}
-	}
-	places := [3]int{0, p.classes, 1}
 	if c.Packed {
 		places = [3]int{c.Boxes.Shape[2] * p.boxes, 1, p.boxes}
 	}
-	step("gather", max(Blocks(rows, tile), 1), 1, input, output, rows, places)
-	return err
+	r.output = append(r.output, rows, places)
+
+	oneBand := p.room == p.band
+	if oneBand {
+		r.rank()
+	} else {
+		r.sort()
+	}
+	if c.Decay != nil {
+		r.step(forShape("soft", c.Options.Format), 1, 1, r.input, c.Decay.Sigma, c.Decay.IoU, c.minScore(), r.quota)
+	} else {
+		for start := 0; start < p.room; start += p.band {
+			r.suppress(start, oneBand)
+		}
+	}
+	if c.Decay != nil || !oneBand {
+		r.step("gather", max(Blocks(rows, tile), 1), 1, r.input, r.output)
+	}
+	return r.err
+}
+
+// step launches x by y blocks for each image.
+func (r *nmsRun) step(name string, x, y int, args ...any) {
+	if r.err == nil {
+		r.err = r.queue.Run(r.Scores.Elem.Kernel("nms_"+name), x*r.batch, y, r.batch, r.room, r.band, r.most, r.parts, args)
+	}
+}
+
+// rank orders an image of one band. Each block reads all its scores, so there are more of them
+// only while the device has room.
+func (r *nmsRun) rank() {
+	share := 32 // candidates for a block
+	for share < tile && r.batch*(r.room/share) > largeDevice {
+		share *= 2
+	}
+	r.step("rank", r.room/share, 1, r.input, r.minScore(), r.Options.BestClass, share)
+}
+
+// sort orders any image. Soft NMS needs its candidates only listed.
+func (r *nmsRun) sort() {
+	r.err = r.queue.Zero(Int64, r.Scratch.Ptr, r.batch) // the counts
+	r.step("filter", r.room/tile, 1, r.input, r.minScore(), r.Options.BestClass)
+	if r.Decay == nil {
+		r.step("sort", Blocks(r.room, runLength), 1)
+		for length := runLength; length < r.room; length *= 2 {
+			r.step("merge", r.room/tile, 1, length)
+			r.parts[partEntries], r.parts[partSpare] = r.parts[partSpare], r.parts[partEntries]
+		}
+	}
+	r.step("arrange", r.room/tile, 1, r.input)
+}
+
+// suppress takes the band that begins at start.
+func (r *nmsRun) suppress(start int, gathers bool) {
+	length, side := min(r.band, r.room-start), tile/2
+	if start > 0 {
+		r.step(forShape("prune", r.Options.Format), length/tile, max(1, min(Blocks(min(start, r.most), 32), pruneBlocks)), r.input, start, r.IoU, r.quota)
+	}
+	if squares := length / side; r.batch*squares*(squares+1)/2 < largeDevice { // smaller ones fill the device
+		side /= 2
+	}
+	squares := length / side
+	r.step(forShape("mask", r.Options.Format), squares+1, squares/2, r.input, start, squares, side, r.IoU)
+	r.step("reduce", 1, 1, r.input, start, r.quota, r.output, gathers)
 }
 
 // forShape returns the name of a kernel's instance for boxes of a format, less its type.

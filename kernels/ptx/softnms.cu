@@ -1,12 +1,9 @@
-// Soft NMS, which comes between the launches arrange and gather of nms.cu.
+// Soft NMS, which comes between the launches arrange, or rank, and gather of nms.cu.
 //
 // Each box that is taken changes which is next, so one block takes an image from start
 // to end. A thread keeps to its own candidates: in one pass it lowers their scores and
 // finds the best that is left.
 #include "nms.cuh"
-
-// gone marks, in Work::rivals, a candidate that was taken or dropped.
-constexpr u32 gone = ~0u;
 
 // A Choice is a candidate and its place, or has the place gone.
 template <class T>
@@ -51,7 +48,9 @@ template <class Shape, class T>
 INLINE void take_in_turn(const Work<T>& w, const Input& in, const Decay<T>& decay) {
   const u32 count = w.count;
   Choice<T> best = {0, 0, gone};
-  for (u32 i = threadIdx.x; i < count; i += tile) best.consider({w.entries[i].score, w.entries[i].id, i});
+  for (u32 i = threadIdx.x; i < count; i += tile) {
+    if (w.rivals[i] != gone) best.consider({w.entries[i].score, w.entries[i].id, i});
+  }
   u32 kept = 0;
   for (; kept < w.most; kept++) {
     const Choice<T> taken = best_of_block(best);
@@ -61,16 +60,18 @@ INLINE void take_in_turn(const Work<T>& w, const Input& in, const Decay<T>& deca
     const i64 label = w.labels[taken.place];
     best.place = gone;
     for (u32 i = threadIdx.x; i < count; i += tile) {
-      u32& rivals = w.rivals[i];
+      // All of a candidate is loaded at once, and stored only if it changes.
+      const u32 rivals = w.rivals[i];
+      Entry<T> entry = w.entries[i];
+      const bool is_rival = w.labels[i] == label;
       if (rivals == gone) continue;
-      Entry<T>& entry = w.entries[i];
-      if (w.labels[i] == label) {
-        bool stays = i != taken.place && ++rivals != decay.quota;
-        if (stays) entry.score = product(entry.score, decay.weight(shape.iou(shape_of<Shape>(w, in, i, entry.id))));
-        if (!stays || !passes(entry.score, decay.min_score)) {
-          rivals = gone;
-          continue;
-        }
+      if (is_rival) {
+        bool stays = i != taken.place && rivals + 1 != decay.quota;
+        const T weight = stays ? decay.weight(shape.iou(shape_of<Shape>(w, in, i, entry.id))) : 1;
+        if (weight != 1) w.entries[i].score = entry.score = product(entry.score, weight);
+        stays = stays && passes(entry.score, decay.min_score);
+        if (!stays || decay.quota > 0) w.rivals[i] = stays ? rivals + 1 : gone;
+        if (!stays) continue;
       }
       best.consider({entry.score, entry.id, i});
     }

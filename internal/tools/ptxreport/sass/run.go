@@ -19,7 +19,7 @@ type Tally struct{ All, MultiplyAdds int }
 // Counts is what one block issued.
 type Counts struct {
 	Tally
-	// Loop is the part between the first and the last time at the barrier that is passed most
+	// Loop is the part between the second and the last time at the barrier that is passed most
 	// often. In a tiled product that is the loop over the tiles, with the loads that fill them.
 	Loop     Tally
 	Longest  int // the most instructions of any one warp
@@ -114,12 +114,12 @@ func (t *Tally) add(in *instruction) {
 }
 
 func loopOf(passes map[int][]Tally, instructions int) Tally {
-	most := []Tally{{}}
+	most := make([]Tally, 2)
 	for barrier := range instructions {
 		if len(passes[barrier]) > len(most) {
 			most = passes[barrier]
 		}
 	}
-	first, last := most[0], most[len(most)-1]
+	first, last := most[1], most[len(most)-1]
 	return Tally{last.All - first.All, last.MultiplyAdds - first.MultiplyAdds}
 }

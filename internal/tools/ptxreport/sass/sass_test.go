@@ -43,7 +43,7 @@ func TestRunCountsTheLoopBetweenItsBarriers(t *testing.T) {
 		VIADD R1, R1, 0x1; ISETP.NE.AND P0, PT, R1, 0x4, PT; @P0 BRA `+"`(.L_1); F2I.TRUNC.NTZ R5, R5")
 	require.NoError(t, err)
 	assert.EqualValues(t, 15, got[63])
-	assert.Equal(t, Tally{All: 2 * 3 * 6, MultiplyAdds: 2 * 3 * 2}, c.Loop)
+	assert.Equal(t, Tally{All: 2 * 2 * 6, MultiplyAdds: 2 * 2 * 2}, c.Loop)
 	assert.Equal(t, 4, c.Barriers)
 }
 
