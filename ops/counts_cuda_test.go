@@ -51,10 +51,10 @@ func TestPatchesTakeOneLaunch(t *testing.T) {
 	assert.Equal(t, emulator.Counts{Uploads: 2, Launches: 1, Waits: 1}, countRun(t, b.Graph))
 }
 
-// The suppression takes 7 launches, and unpacking and gathering its results 6.
+// The suppression takes 3 launches, and unpacking and gathering its results 6.
 func TestNMSWaitsOnlyAtItsEnd(t *testing.T) {
 	b := graphtest.New(G.Float32, 1)
 	_, err := ops.NMS(b.Input("boxes", 0, 9, 2, 300, 4), b.Input("scores", 0, 1, 2, 300, 3), 0.5, ops.Suppression{MaxOutput: 20})
 	require.NoError(t, err)
-	assert.Equal(t, emulator.Counts{Uploads: 2, Launches: 13, Waits: 1}, countRun(t, b.Graph))
+	assert.Equal(t, emulator.Counts{Uploads: 2, Launches: 9, Waits: 1}, countRun(t, b.Graph))
 }

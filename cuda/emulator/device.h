@@ -118,7 +118,13 @@ inline unsigned atomicMax(unsigned* address, unsigned value) {
 
 inline long long __double_as_longlong(double x) { return emulator::bits_as<long long>(x); }
 
+template <class T>
+T __ldg(const T* address) {
+  return *address;
+}
+
 inline int __popc(unsigned x) { return __builtin_popcount(x); }
+inline unsigned __umulhi(unsigned a, unsigned b) { return uint64_t(a) * b >> 32; }
 inline int __ffs(unsigned x) { return __builtin_ffs(x); }
 
 inline float __fadd_rn(float a, float b) { return emulator::rounded(a) + emulator::rounded(b); }

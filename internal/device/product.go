@@ -101,11 +101,11 @@ func (w Walk) run(c Counter) int {
 }
 
 // Multiply runs a product in one launch.
-func (q Queue) Multiply(p Product) error { return q.multiply(p, p.plan(1), 0) }
+func (q Queue) Multiply(p Product) error { return q.multiply(p, p.plan(false), 0) }
 
 // ScratchBytes is the memory that [Queue.MultiplyInParts] needs.
 func (p Product) ScratchBytes() int {
-	if parts := p.plan(mostParts).parts; parts > 1 {
+	if parts := p.plan(true).parts; parts > 1 {
 		return parts * p.results() * p.Elem.Size()
 	}
 	return 0
@@ -117,7 +117,7 @@ func (p Product) results() int { return p.Items.count() * p.Rows * p.Columns.cou
 // terms, several blocks share them, and a second launch adds up their sums. Out has no gaps,
 // and there is no bias or slope.
 func (q Queue) MultiplyInParts(p Product, scratch Ptr) error {
-	plan, out, results := p.plan(mostParts), Array{Ptr: p.Out.Ptr, Elem: p.Elem}, p.results()
+	plan, out, results := p.plan(true), Array{Ptr: p.Out.Ptr, Elem: p.Elem}, p.results()
 	if plan.parts == 1 {
 		return q.multiply(p, plan, 0)
 	}
@@ -130,17 +130,16 @@ func (q Queue) MultiplyInParts(p Product, scratch Ptr) error {
 
 func (q Queue) multiply(p Product, plan productPlan, partStride int) error {
 	const most = math.MaxInt32 - 2*Threads
-	tiles := float64(plan.down) * float64(plan.across) * float64(p.Items.count())
-	if max(p.Rows, p.Columns.count(), p.Terms.count()) > most || tiles > most {
+	if max(p.Rows, p.Columns.count(), p.Terms.count()) > most || plan.tiles > most {
 		return fmt.Errorf("%w: %d products of %d×%d by %[3]d×%d, want each side, and the number of tiles, under 2³¹ on a device",
 			kernels.ErrSize, p.Items.count(), p.Rows, p.Terms.count(), p.Columns.count())
 	}
-	if tiles == 0 {
+	if plan.tiles == 0 {
 		return nil
 	}
 	padded := p.Left.overruns(p.Items, Plain(p.Rows), p.Terms) || p.Right.overruns(p.Items, p.Terms, p.Columns)
 	alongTerms := p.Right.Down.run(p.Terms) > p.Right.Across.run(p.Columns)
-	return q.Run(p.Elem.Kernel("product_"+plan.name), int(tiles), plan.parts,
+	return q.Run(p.Elem.Kernel("product_"+plan.name), int(plan.tiles), plan.parts,
 		p.Rows, p.Columns.parameters(), p.Terms.parameters(), p.Items.parameters(), p.Left.parameters(), p.Right.parameters(), p.Out.parameters(),
 		padded, alongTerms, p.Bias, p.BiasByColumn, p.Slope, partStride, Divisor(plan.down), Divisor(plan.across), plan.partTerms)
 }

@@ -1,57 +1,68 @@
 package device
 
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
 // A tiling is the shape of one of product.cu's kernels.
 type tiling struct {
 	name                 string
 	rows, columns, depth int
 	// About how many instructions a warp issues for each step of depth terms, and besides.
-	step, rest  int
+	step, rest  float64
 	float32Only bool
 }
 
 var tilings = []tiling{
-	{"large", 128, 128, 8, 680, 1700, true},
-	{"square", 64, 64, 16, 400, 650, false},
-	{"flat", 16, 64, 32, 290, 450, false},
+	{"large", 128, 128, 8, 740, 1900, true},
+	{"square", 64, 64, 16, 430, 700, false},
+	{"flat", 16, 64, 32, 300, 650, false},
 }
 
 // A productPlan cuts a product into down by across tiles for each item, and its terms into parts.
 type productPlan struct {
 	tiling
 	down, across     int
+	tiles            float64 // of all items
 	parts, partTerms int
 }
 
-const (
-	// Plans suit a large device, but do not ask which there is: the order of a sum
-	// follows from the shapes alone.
-	largeDevice = 132 // multiprocessors
-	mostParts   = 2 * largeDevice
-)
+// largeDevice is the multiprocessors for which plans are made. They do not ask the real device,
+// so the order of a sum follows from the shapes alone.
+const largeDevice = 132
 
-// plan takes the tiling, with up to so many parts, that gives a multiprocessor the least to do.
-func (p Product) plan(most int) (best productPlan) {
-	const secondLaunch = 1500 // in the same units
-	var least float64
+// cut gives a product that tiling, with as many parts as make no more than so many blocks, or one.
+func (p Product) cut(t tiling, blocks int) productPlan {
+	plan := productPlan{tiling: t, down: Blocks(p.Rows, t.rows), across: Blocks(p.Columns.count(), t.columns)}
+	plan.tiles = float64(plan.down) * float64(plan.across) * float64(p.Items.count())
+	steps := max(1, Blocks(p.Terms.count(), t.depth))
+	partSteps := Blocks(steps, max(1, int(float64(blocks)/max(1, plan.tiles))))
+	plan.parts, plan.partTerms = Blocks(steps, partSteps), partSteps*t.depth
+	return plan
+}
+
+// cost estimates the instructions of each warp on the busiest multiprocessor.
+func (plan productPlan) cost() float64 {
+	const (
+		alone        = 1.5 // a block that has no other beside it waits for memory part of the time
+		secondLaunch = 1500
+	)
+	turns := max(alone, math.Ceil(plan.tiles*float64(plan.parts)/largeDevice))
+	return turns*(float64(plan.partTerms/plan.depth)*plan.step+plan.rest) + float64(min(plan.parts-1, 1))*secondLaunch
+}
+
+// plan takes the tiling and the parts that cost least.
+func (p Product) plan(inParts bool) productPlan {
+	var plans []productPlan
 	for _, t := range tilings {
 		if t.float32Only && p.Elem != Float32 {
 			continue
 		}
-		plan := productPlan{tiling: t, down: Blocks(p.Rows, t.rows), across: Blocks(p.Columns.count(), t.columns)}
-		tiles, steps := max(1, plan.down*plan.across*p.Items.count()), max(1, Blocks(p.Terms.count(), t.depth))
-		for _, parts := range []int{1, max(1, min(most, mostParts/tiles))} {
-			partSteps := Blocks(steps, parts)
-			plan.parts, plan.partTerms = Blocks(steps, partSteps), partSteps*t.depth
-			// A block that is alone on its multiprocessor waits for memory part of the time.
-			turns := max(1.5, float64(Blocks(tiles*plan.parts, largeDevice)))
-			cost := turns * (float64(partSteps)*float64(t.step) + float64(t.rest))
-			if plan.parts > 1 {
-				cost += secondLaunch
-			}
-			if best.parts == 0 || cost < least {
-				best, least = plan, cost
-			}
+		if plans = append(plans, p.cut(t, 1)); inParts {
+			plans = append(plans, p.cut(t, 2*largeDevice))
 		}
 	}
-	return best
+	return slices.MinFunc(plans, func(a, b productPlan) int { return cmp.Compare(a.cost(), b.cost()) })
 }

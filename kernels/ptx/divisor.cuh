@@ -4,16 +4,13 @@
 
 #include "common.cuh"
 
-// A Divisor is Divisor in package internal/device.
+// internal/device/divisor.go makes a Divisor.
 struct Divisor {
   i64 length;
-  u64 inverse;  // 2^63 / length + 1
+  u64 inverse;  // a factor in the low word, and a shift in the high
 
   // quotient takes a number from 0 on.
-  INLINE int quotient(int n) const {
-    const u32 twice = 2 * u32(n);
-    return (u64(twice) * u32(inverse >> 32) + (u64(twice) * u32(inverse) >> 32)) >> 32;
-  }
+  INLINE int quotient(int n) const { return __umulhi(2 * u32(n), u32(inverse)) >> u32(inverse >> 32); }
   INLINE i64 quotient(i64 n) const { return n >> 31 == 0 ? quotient(int(n)) : n / length; }
 
   // take returns the remainder, and leaves the quotient in n.

@@ -23,9 +23,12 @@ struct Table {
     Triple right;
     int unused;
   } positions[Count];
-  i64 offsets[Count];  // in bytes
+  i64 bytes[Count];  // a term's and a column's add up to an address
 
-  INLINE void put(int i, const Spot& s, int size) { positions[i] = {s.position, 0}, offsets[i] = s.offset * size; }
+  template <class T>
+  INLINE void put(int i, const Spot& s, const T* base) {
+    positions[i] = {s.position, 0}, bytes[i] = reinterpret_cast<i64>(base) + s.offset * i64(sizeof(T));
+  }
 };
 
 // No position of a column brings this z within a volume.
@@ -72,7 +75,7 @@ struct Tile {
     if (threadIdx.x >= Columns) return;
     const int column = first + threadIdx.x;
     const Digits digits(p.columns, min(column, p.columns.count - 1));
-    shared.columns.put(threadIdx.x, p.right.start(item) + p.right.moved(p.right.across, digits), sizeof(T));
+    shared.columns.put(threadIdx.x, p.right.start(item) + p.right.moved(p.right.across, digits), p.right.data);
     const Spot out = p.out.start(item) + p.out.moved(p.out.across, digits);
     shared.out_offsets[threadIdx.x] =
         column < p.columns.count && p.out.lengths.holds(out.position) ? out.offset : absent;
@@ -85,7 +88,7 @@ struct Tile {
     Spot right = p.right.moved(p.right.down, digits);
     const bool exists = start + int(threadIdx.x) < end && p.left.lengths.holds(left.position);
     if (!exists) right.position.z = nowhere;
-    shared.terms.put(threadIdx.x, right, sizeof(T));
+    shared.terms.put(threadIdx.x, right, static_cast<const T*>(nullptr));
     shared.left_offsets[threadIdx.x] = exists ? left.offset : absent;
   }
 
@@ -95,24 +98,25 @@ struct Tile {
     const int row = top + threadIdx.x / Depth * lefts, rows = offset == absent ? 0 : p.rows - row;
     const T* from = p.left.data + row * p.left.down.stride + offset;
 #pragma unroll
-    for (int i = 0; i < lefts; i++, from += p.left.down.stride) next_left.of[i] = i < rows ? *from : 0;
+    for (int i = 0; i < lefts; i++, from += p.left.down.stride) next_left.of[i] = i < rows ? __ldg(from) : 0;
   }
 
   // A thread loads some terms of one column, or the other way round, so that a warp reads neighbours.
   template <class One, class Some>
   INLINE void load_right(const One& ones, int one, const Some& some, int start, bool checked) {
-    const char* from = reinterpret_cast<const char*>(p.right.data) + ones.offsets[one];
-    auto element = [&](int i) { return *reinterpret_cast<const T*>(from + some.offsets[start + i]); };
+    const T* from[rights];
+#pragma unroll
+    for (int i = 0; i < rights; i++) from[i] = reinterpret_cast<const T*>(ones.bytes[one] + some.bytes[start + i]);
     if (checked) {
       const auto own = ones.positions[one];
 #pragma unroll
       for (int i = 0; i < rights; i++) {
         const auto other = some.positions[start + i];
-        next_right.of[i] = p.right.lengths.holds(own.right + other.right) ? element(i) : 0;
+        next_right.of[i] = p.right.lengths.holds(own.right + other.right) ? __ldg(from[i]) : 0;
       }
     } else {
 #pragma unroll
-      for (int i = 0; i < rights; i++) next_right.of[i] = element(i);
+      for (int i = 0; i < rights; i++) next_right.of[i] = __ldg(from[i]);
     }
   }
 

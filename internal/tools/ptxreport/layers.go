@@ -94,7 +94,9 @@ func (j *job) products() *job {
 }
 
 // sides reads them from the parameters PRODUCT of product.cuh.
-func sides(l device.Launch) string { return dimensions([]int{int(l.Args[0]), int(l.Args[1]), int(l.Args[8])}) }
+func sides(l device.Launch) string {
+	return dimensions([]int{int(l.Args[0]), int(l.Args[1]), int(l.Args[8])})
+}
 
 func (r *report) layers() {
 	const half = 50

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
@@ -77,6 +78,25 @@ func TestNMSMachineCodeKeepsTheCPUsBoxes(t *testing.T) {
 		got[i] = int(int32(read(0, 2*i)))
 	}
 	assert.Equal(t, slices.Concat(want, slices.Repeat([]int{-1}, n-len(want))), got)
+}
+
+func TestProductMachineCodeIsExact(t *testing.T) {
+	const rows, columns, terms = 19, 70, 300
+	whole := func(i int) float32 { return float32(i%7 - 3) }
+	j := &job{}
+	j.err = j.queue().Multiply(device.Product{
+		Elem: device.Float32, Rows: rows, Items: device.Plain(1), Columns: device.Plain(columns), Terms: device.Plain(terms), Slope: 1,
+		Out:  device.MatricesAt(j.reserve(nil), rows, columns, false),
+		Left: device.MatricesAt(j.reserve(whole), rows, terms, false), Right: device.MatricesAt(j.reserve(whole), terms, columns, true),
+	})
+	got := words(t, j)
+	for i := range rows * columns {
+		var want float32
+		for k := range terms {
+			want += whole(i/columns*terms+k) * whole(i%columns*terms+k)
+		}
+		require.Equal(t, want, math.Float32frombits(got(0, i)), i)
+	}
 }
 
 func TestReportMeetsTheRequiredFigures(t *testing.T) {
