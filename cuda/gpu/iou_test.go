@@ -29,6 +29,19 @@ func TestIoUEqualsTheCPUs(t *testing.T) {
 	assert.ErrorIs(t, gpu.IoULossGrad(q, a.dev, dB.dev, loss.dev, a.dev, b.dev, kernels.GIoU, kernels.XYXY), kernels.ErrOverlap)
 }
 
+func TestIoUOfABatchOfLongListsEqualsTheCPUs(t *testing.T) {
+	const batch, rows, columns = 2, 70, 131
+	for format, numbers := range map[kernels.BoxFormat]int{kernels.XYXY: 4, kernels.CXCYWHA: 5, kernels.XYZXYZ: 6} {
+		a, b, matrix := random(t, 0, 9, batch, rows, numbers), random(t, 0, 9, batch, columns, numbers), random(t, 2, 3, batch, rows, columns)
+		require.NoError(t, gpu.IoU(gputest.Open(t).Queue(), matrix.dev, a.dev, b.dev, format))
+		for n := range batch {
+			item := func(v array[float32]) []float32 { return v.host.Data[n*v.dev.Len/batch:][:v.dev.Len/batch] }
+			require.NoError(t, kernels.IoU(kernels.ViewOf(item(matrix), rows, columns), item(a), item(b), format))
+		}
+		assert.Equal(t, matrix.host.Data, download(t, matrix.dev), format)
+	}
+}
+
 func TestSoftNMSOfAPackedOutputEqualsTheCPUs(t *testing.T) {
 	const n, rows = 50, 8
 	q, output := gputest.Open(t).Queue(), random(t, 1, 9, 1, 5+3, n)

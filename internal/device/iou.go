@@ -11,12 +11,19 @@ import (
 func (q Queue) IoU(dst, a, b Arg, f kernels.BoxFormat) error {
 	dst, a, b = dst.named("dst"), a.named("a"), b.named("b")
 	err := cmp.Or(check.IoUMatrix(dst.Array, a.Array, b.Array, f), addressable(dst, a, b))
-	if err == nil {
-		axes := "nyx"[3-len(dst.Shape):]
-		out := layoutOf(dst, axes)
-		err = q.Over(dst.Elem.Kernel(forShape("iou_matrix", f)), out.Extent, out.Array, layoutOf(a, axes).Array, layoutOf(b, axes).Array, int(f))
+	if err != nil {
+		return check.Named("IoU", err)
 	}
-	return check.Named("IoU", err)
+	const side = 64 // of a block's square
+	axes := "nyx"[3-len(dst.Shape):]
+	out := layoutOf(dst, axes)
+	if out.Empty() {
+		return nil
+	}
+	rows, columns := out.Length[1], out.Length[0]
+	down, across := Blocks(rows, side), Blocks(columns, side)
+	return check.Named("IoU", q.Run(dst.Elem.Kernel(forShape("iou_matrix", f)), out.Batch*down*across, 1,
+		rows, columns, Divisor(down), Divisor(across), out.Array, layoutOf(a, axes).Array, layoutOf(b, axes).Array, int(f)))
 }
 
 // IoULoss fills dst (N) with the losses of the pairs in a and b, which are (N,4).

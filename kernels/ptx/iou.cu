@@ -1,17 +1,34 @@
 // The matrix of IoUs, and the IoU losses.
 #include "boxes.cuh"
+#include "divisor.cuh"
 
-// dst is (B,N,M), for a (B,N,numbers) and b (B,M,numbers).
+// dst is (B,N,M), for a (B,N,numbers) and b (B,M,numbers). A block takes a square of it, and
+// reads each of that square's boxes once, since a rotated one costs more than most of its IoUs.
 template <class Shape, class T>
-INLINE void matrix(const Extent& extent, const Array& dst, const Array& a, const Array& b, BoxFormat format) {
-  for_each_cell(extent, [&](i64 n, i64 y, i64 x) {
-    dst.at<T>(n, y, x) = Shape::read(a, n, y, format).iou(Shape::read(b, n, x, format));
-  });
+INLINE void matrix(i64 rows, i64 columns, Divisor down, Divisor across, const Array& dst, const Array& a,
+                   const Array& b, BoxFormat format) {
+  constexpr int side = 64;  // internal/device/iou.go has it too
+  __shared__ Shape shapes[2 * side];
+  int n = blockIdx.x;
+  const i64 first = i64(across.take(n)) * side, top = i64(down.take(n)) * side;
+  const int t = threadIdx.x, x = t % side;
+  const bool of_row = t < side;
+  const i64 box = (of_row ? top : first) + x;
+  if (t < 2 * side && box < (of_row ? rows : columns))
+    shapes[t] = Shape::read(of_row ? Array(a) : Array(b), n, box, format);
+  __syncthreads();
+  if (first + x >= columns) return;
+  const Shape own = shapes[side + x];
+#pragma unroll 1
+  for (int y = t / side; y < side && top + y < rows; y += block_threads / side)
+    dst.at<T>(n, top + y, first + x) = shapes[y].iou(own);
 }
 
-#define MATRIX(Shape, T, F)                                                                  \
-  KERNEL(iou_matrix_##F, EXTENT, ARRAY(dst), ARRAY(a), ARRAY(b), i64 format) {               \
-    matrix<Shape, T>(EXTENT_OF, ARRAY_OF(dst), ARRAY_OF(a), ARRAY_OF(b), BoxFormat(format)); \
+#define MATRIX(Shape, T, F)                                                                                        \
+  KERNEL(iou_matrix_##F, i64 rows, i64 columns, DIVISOR(down), DIVISOR(across), ARRAY(dst), ARRAY(a), ARRAY(b),    \
+         i64 format) {                                                                                             \
+    matrix<Shape, T>(rows, columns, DIVISOR_OF(down), DIVISOR_OF(across), ARRAY_OF(dst), ARRAY_OF(a), ARRAY_OF(b), \
+                     BoxFormat(format));                                                                           \
   }
 EACH_SHAPE(MATRIX)
 
