@@ -81,7 +81,7 @@ bench-peers: peers opencv ## time us beside PyTorch, OpenCV, torchvision and ONN
 	go run -tags purego ./internal/tools/bench -python $(PYTHON) -opencv $(OPENCV) $(ARGS)
 
 performance: ## measure all of docs/performance.md again, and rewrite its tables and its chart
-	$(MAKE) bench-peers ARGS="-page docs/performance.md -rounds 7 $(ARGS)"
+	$(MAKE) bench-peers ARGS="-page docs/performance.md $(ARGS)"
 
 golden: peers ## record the peers' answers again, for the tests
 	$(PYTHON) internal/testkit/golden/record.py internal/testkit/golden/testdata

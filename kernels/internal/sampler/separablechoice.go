@@ -63,6 +63,9 @@ func (c *Call) separableCosts(g *separable.Geometry, m *itemMap) (saving, table 
 	samples := volume(m.subsamples.count)
 	// Any other path takes each sample by itself, with twice the taps for each further axis.
 	other := samples * max(1, float64(c.Mode.taps())/2) * float64(c.Rank-1)
+	if samples == 1 { // and then waits for memory where they lie far apart
+		other *= 1 + min(max(scale[0]-1, 0), 8)/8
+	}
 	if !loop.HasAssembly {
 		other *= 3 * max(2, float64(c.Mode.taps()))
 	}
