@@ -104,7 +104,7 @@ func TestNMSAndGatherRefuseBadInput(t *testing.T) {
 func TestDriverErrorsAreReturned(t *testing.T) {
 	d := cudatest.Open(t)
 	dst, src, theta := cudatest.Fresh[float32](d, 1, 1, 2, 2), cudatest.Fresh[float32](d, 1, 1, 2, 2), cudatest.Fresh[float32](d, 1, 2, 3)
-	assert.ErrorContains(t, cuda.Warp(cuda.Queue{}, dst, src, theta, sampling{}), "Warp: launching warp_linear2_f32: ")
+	assert.ErrorContains(t, cuda.Warp(cuda.Queue{}, dst, src, theta, sampling{}), "Warp: launching warp_fast2_few_pairs: ")
 
 	require.NoError(t, d.Stream.Synchronize())
 	require.NoError(t, cu.SetCurrentContext(cu.CUContext{}))

@@ -118,9 +118,26 @@ inline unsigned atomicMax(unsigned* address, unsigned value) {
 
 inline long long __double_as_longlong(double x) { return emulator::bits_as<long long>(x); }
 
+inline int __float_as_int(float x) { return emulator::bits_as<int>(x); }
+inline float __int_as_float(int x) { return emulator::bits_as<float>(x); }
+
 template <class T>
 T __ldg(const T* address) {
   return *address;
+}
+
+inline unsigned __funnelshift_rc(unsigned low, unsigned high, unsigned shift) {
+  return (uint64_t(high) << 32 | low) >> (shift < 32 ? shift : 32);
+}
+
+inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
+  return __funnelshift_rc(low, high, shift % 32);
+}
+
+inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
+  unsigned word = 0;
+  for (int i = 0; i < 4; i++) word |= ((uint64_t(high) << 32 | low) >> 8 * (selector >> 4 * i & 7) & 255) << 8 * i;
+  return word;
 }
 
 inline int __popc(unsigned x) { return __builtin_popcount(x); }

@@ -29,6 +29,7 @@ func mirrored[T kernels.Element](t *testing.T, result kernels.View[T], call func
 
 type (
 	sampling = kernels.Sampling
+	floats   = kernels.View[float32]
 
 	gradOnDevice[T kernels.Float] func(q gpu.Queue, dSrc, dGuide, dDst, src, guide gpu.View[T], s sampling) error
 )
@@ -41,6 +42,24 @@ func (f gradOnDevice[T]) onHost(t *testing.T) func(dSrc, dGuide, dDst, src, guid
 				return f(q, dSrc, dGuide, mirror(t, dDst), mirror(t, src), mirror(t, guide), s)
 			})
 		})
+	}
+}
+
+// samplersOnDevice are the forward passes, with the signatures of those on slices.
+func samplersOnDevice[D, S kernels.Element](t *testing.T) cases.Samplers[D, S, float32] {
+	type onDevice = func(gpu.Queue, gpu.View[D], gpu.View[S], gpu.View[float32], sampling) error
+	onHost := func(f onDevice) func(kernels.View[D], kernels.View[S], floats, sampling) error {
+		return func(dst kernels.View[D], src kernels.View[S], guide floats, s sampling) error {
+			return mirrored(t, dst, func(q gpu.Queue, dst gpu.View[D]) error { return f(q, dst, mirror(t, src), mirror(t, guide), s) })
+		}
+	}
+	return cases.Samplers[D, S, float32]{
+		GridSample: onHost(gpu.GridSample), Warp: onHost(gpu.Warp), Displace: onHost(gpu.Displace),
+		Patches: func(dst kernels.View[D], src kernels.View[S], keypoints floats, magnification float64, s sampling) error {
+			return onHost(func(q gpu.Queue, dst gpu.View[D], src gpu.View[S], keypoints gpu.View[float32], s sampling) error {
+				return gpu.Patches(q, dst, src, keypoints, magnification, s)
+			})(dst, src, keypoints, s)
+		},
 	}
 }
 

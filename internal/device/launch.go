@@ -8,8 +8,11 @@ import (
 
 // This file is the Go side of the parameter macros in common.cuh.
 
-// Threads is the size of every block.
+// Threads is the size of a block, and the most that one has.
 const Threads = 256
+
+// A large GPU holds about this many blocks at a time.
+const residentBlocks = 1024
 
 // An Array is device memory with strides, in elements, for the batch, the channel
 // and x, y, z. The zero value is a null pointer.
@@ -34,7 +37,7 @@ func Blocks(n, size int) int { return (n + size - 1) / size }
 
 // Run launches x by y blocks, each a row of threads.
 func (q Queue) Run(kernel string, x, y int, args ...any) error {
-	return q.launch(kernel, [3]int{x, y, 1}, Threads, args)
+	return q.launch(kernel, [3]int{x, y, 1}, [3]int{Threads, 1, 1}, args)
 }
 
 // Each launches a kernel that visits count elements by for_each_index.
@@ -58,23 +61,30 @@ func (q Queue) Over(kernel string, e Extent, args ...any) error {
 		rowsPerThread = 4    // to spread the cost of a block's matrix and of its sums
 		mostBlocks    = 4096 // along y and z, where the kernels loop: enough to fill any device
 	)
-	// A warp lies along x, and a block is as square as the extent lets it be, so
-	// that a rotated block reads few cache lines.
-	rows := e.Length[1] * e.Length[2]
-	width := min(powerOfTwo(e.Length[0]), max(32, Threads/powerOfTwo(min(rows, Threads))))
+	block, rows := blockOver(e, Threads), e.Length[1]*e.Length[2]
 	grid := [3]int{
-		Blocks(e.Length[0], width),
-		min(Blocks(rows, rowsPerThread*Threads/width), mostBlocks),
+		Blocks(e.Length[0], block[0]),
+		min(Blocks(rows, rowsPerThread*block[1]), mostBlocks),
 		min(e.Batch, mostBlocks),
 	}
-	return q.launch(kernel, grid, width, []any{e.Batch, e.Channels, e.Length, args})
+	if float64(grid[0])*float64(grid[1]*grid[2]) < residentBlocks { // filling the device comes first
+		grid[1] = Blocks(rows, block[1])
+	}
+	return q.launch(kernel, grid, block, []any{e.Batch, e.Channels, e.Length, args})
+}
+
+// blockOver shapes a block. A warp lies along x, and a block is as square as the extent
+// lets it be, so that a rotated block reads few cache lines.
+func blockOver(e Extent, threads int) [3]int {
+	width := min(powerOfTwo(e.Length[0]), max(32, threads/powerOfTwo(min(e.Length[1]*e.Length[2], threads))))
+	return [3]int{width, threads / width, 1}
 }
 
 // powerOfTwo rounds n up to one.
 func powerOfTwo(n int) int { return 1 << bits.Len(uint(n-1)) }
 
-func (q Queue) launch(kernel string, grid [3]int, width int, args []any) error {
-	l := Launch{kernel, grid, [3]int{width, Threads / width, 1}, appendWords(make([]uint64, 0, 64), args...)}
+func (q Queue) launch(kernel string, grid, block [3]int, args []any) error {
+	l := Launch{kernel, grid, block, appendWords(make([]uint64, 0, 64), args...)}
 	if err := q.Launch(l); err != nil {
 		return fmt.Errorf("launching %s: %w", kernel, err)
 	}

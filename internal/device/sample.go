@@ -38,7 +38,9 @@ func Displace(s kernels.Sampling) Sampler {
 // it needs no type parameters.
 type call struct {
 	Sampler
-	guide Arg
+	guide     Arg
+	backward  bool
+	sourceLen int // the elements that may be read, from the source's first on
 
 	// The first channel of the next launch, and its values of Fill.
 	channel int
@@ -111,19 +113,17 @@ func (q Queue) Sample(s Sampler, dst, src, guide Arg) error {
 	if err := c.validate(cmp.Or(err, c.fillsFit(sizes)), dst, src); err != nil || sizes.Channels == 0 {
 		return err
 	}
+	c.sourceLen = src.Len
 	family := c.family(sizes, dst.Elem, src.Elem)
-	if family == "f32" && c.averages() { // too little faster to have kernels of its own
-		family = "mix"
-	}
 	return check.Named(c.Op, c.byChannels(sizes, func(c call, sizes check.Sizes) error {
-		return c.launch(q, c.samplingKernel("", sizes, family), sizes, c.channelsOf(imageOf(dst)), c.channelsOf(imageOf(src)))
+		return c.sample(q, family, sizes, c.channelsOf(imageOf(dst)), c.channelsOf(imageOf(src)))
 	}))
 }
 
 // SampleGrad runs a sampler's backward pass, for the gradients that are not absent.
 func (q Queue) SampleGrad(s Sampler, dSrc, dGuide, dDst, src, guide Arg) error {
 	s.Op += "Grad"
-	c := call{Sampler: s, guide: guide.named(s.Guide.String())}
+	c := call{Sampler: s, guide: guide.named(s.Guide.String()), backward: true}
 	dSrc, dGuide, dDst, src = dSrc.named("dSrc"), dGuide.named(s.Guide.GradName()), dDst.named("dDst"), src.named("src")
 	sizes, err := check.SampleGrad(c.Guide, dSrc.Array, dGuide.Array, dDst.Array, src.Array, c.guide.Array)
 	if err := c.validate(cmp.Or(err, c.fillsFit(sizes)), dSrc, dGuide, dDst, src); err != nil || dSrc.Absent() && dGuide.Absent() {
@@ -136,7 +136,7 @@ func (q Queue) SampleGrad(s Sampler, dSrc, dGuide, dDst, src, guide Arg) error {
 	}
 	backward := func(dSrc, dGuide layout) error {
 		return c.byChannels(sizes, func(c call, sizes check.Sizes) error {
-			return c.launch(q, c.samplingKernel("_grad", sizes, family), sizes, c.channelsOf(dSrc), dGuide, c.channelsOf(imageOf(dDst)), c.channelsOf(imageOf(src)))
+			return c.sample(q, family, sizes, c.channelsOf(dSrc), dGuide, c.channelsOf(imageOf(dDst)), c.channelsOf(imageOf(src)))
 		})
 	}
 	return check.Named(c.Op, c.sumGradients(q, sizes, backward, imageOf(dSrc), c.guideOf(dGuide)))
@@ -173,7 +173,17 @@ func (c call) family(sizes check.Sizes, images ...Elem) string {
 
 func pixels(size [3]int) float64 { return float64(size[0]) * float64(size[1]) * float64(size[2]) }
 
-func (c call) samplingKernel(pass string, sizes check.Sizes, family string) string {
+func (c call) inPixels() bool { return c.Options.Pixels || guides[c.kind()].magnifies }
+
+// pass is the part of a kernel's name that follows its op.
+func (c call) pass() string {
+	if c.backward {
+		return "_grad"
+	}
+	return ""
+}
+
+func (c call) generalKernel(rank int, family string) string {
 	name, taps := guides[c.kind()].kernels, "linear"
 	if c.averages() {
 		name = "antialias"
@@ -181,26 +191,49 @@ func (c call) samplingKernel(pass string, sizes check.Sizes, family string) stri
 	if c.Options.Mode == kernels.Bicubic {
 		taps = "cubic"
 	}
-	return fmt.Sprintf("%s%s_%s%d_%s", name, pass, taps, sizes.Rank, family)
+	if family == "f32" && !c.backward && (c.averages() || taps == "linear") { // too rare, or too little faster, to have kernels of its own
+		family = "mix"
+	}
+	return fmt.Sprintf("%s%s_%s%d_%s", name, c.pass(), taps, rank, family)
+}
+
+// sample launches a sampler's fast kernel if it has one, and else the general one.
+func (c call) sample(q Queue, family string, sizes check.Sizes, arrays ...layout) error {
+	extent, arrays := c.withGuide(sizes, arrays)
+	args := c.arguments(sizes, arrays)
+	if kernel := c.fastKernel(family, extent, sizes.Rank, arrays); kernel != "" {
+		sumsChannels := c.backward && guides[c.kind()].perPixel && arrays[1].Ptr != 0
+		return launchFast(q, kernel, c.tile(extent, sumsChannels), args, c.floats(sizes))
+	}
+	return q.Over(c.generalKernel(sizes.Rank, family), extent, args...)
 }
 
 // launch runs a kernel that takes EXTENT, the arrays, the guide and SAMPLING. The last
 // of a sampler's arrays is its source.
 func (c call) launch(q Queue, kernel string, sizes check.Sizes, arrays ...layout) error {
+	extent, arrays := c.withGuide(sizes, arrays)
+	return q.Over(kernel, extent, c.arguments(sizes, arrays)...)
+}
+
+// withGuide returns what a launch covers, and its arrays followed by the guide.
+func (c call) withGuide(sizes check.Sizes, arrays []layout) (Extent, []layout) {
 	extent := Extent{Batch: sizes.Batch, Channels: sizes.Channels, Length: sizes.Out}
 	oneSource := arrays[len(arrays)-1].Batch == 1
 	arrays = append(arrays, c.guideOf(c.guide))
 	if !c.numbersPixels() && oneSource {
 		joinItems(&extent, sizes.Rank, arrays)
 	}
-	var args []any
+	return extent, arrays
+}
+
+// arguments are the arrays and SAMPLING.
+func (c call) arguments(sizes check.Sizes, arrays []layout) (args []any) {
 	for _, a := range arrays {
 		args = append(args, a.Array)
 	}
 	s, patchScale := c.Options, float64(sizes.Out[0])/cmp.Or(c.Magnification, 1)
-	args = append(args, c.kind(), sizes.Projective, slices.Index(modes, s.Mode), slices.Index(paddings, s.Padding), s.AlignCorners,
-		s.Pixels || guides[c.kind()].magnifies, c.fillArgs(), patchScale, sizes.In)
-	return q.Over(kernel, extent, args...)
+	return append(args, c.kind(), sizes.Projective, slices.Index(modes, s.Mode), slices.Index(paddings, s.Padding), s.AlignCorners,
+		c.inPixels(), c.fillArgs(), patchScale, sizes.In)
 }
 
 // joinItems lays a batch of small items along an axis of length 1, since a block
@@ -213,6 +246,7 @@ func joinItems(e *Extent, rank int, arrays []layout) {
 	for i := range arrays {
 		if a := &arrays[i]; a.Batch == e.Batch {
 			a.Step[axis], a.N = a.N, 0
+			a.Length[axis], a.Batch = a.Batch, 1
 		}
 	}
 	e.Length[axis], e.Batch = e.Batch, 1

@@ -51,7 +51,7 @@ for arch in sm_60 sm_75 sm_80 sm_90; do
 	fi >"$work/all.log"
 	# The functions that a kernel calls are listed after it, and count as its own.
 	awk -v arch=$arch '
-		/Compiling entry/ { split($0, quoted, "\047"); kernel = quoted[2]; watched = kernel ~ /^(nms_.*|.*_linear[23]_f32)$/ }
+		/Compiling entry/ { split($0, quoted, "\047"); kernel = quoted[2]; watched = kernel ~ /^(nms_.*|.*_linear[23]_f32|.*_fast[23]_.*)$/ }
 		watched && /spill/ && !/ 0 bytes spill stores, 0 bytes spill loads/ { print arch, kernel, "spills:" $0; failed = 1 }
 		watched && /Used/ { seen++; if (kernel ~ /f32$/) print arch, kernel, $5, "registers" }
 		END { exit failed || !seen }' "$work/all.log"

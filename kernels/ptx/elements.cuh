@@ -4,6 +4,11 @@
 
 #include "sums.cuh"
 
+template <class T>
+INLINE u8 to_byte(T value) {
+  return u8(rint(fmin(fmax(value, T(0)), T(255))));  // fmax drops a NaN
+}
+
 template <class R, class I, bool Bytes>
 struct Family {
   using Real = R;
@@ -18,7 +23,7 @@ struct Family {
 
   static INLINE void store(const Array& a, i64 offset, Real value) {
     if (Bytes && a.type == Element::uint8) {
-      a.at<u8>(offset) = u8(rint(fmin(fmax(value, Real(0)), Real(255))));  // fmax drops a NaN
+      a.at<u8>(offset) = to_byte(value);
     } else if (doubles && a.type == Element::float64) {
       a.at<double>(offset) = value;
     } else {
@@ -27,12 +32,10 @@ struct Family {
   }
 
   static INLINE void add(const Array& a, i64 offset, Real value) {
-    if (holds_sums(a)) {
-      add_to_sum(a.data, int(a.type), offset, value);
-    } else if (doubles && a.type == Element::float64) {
-      atomicAdd(&a.at<double>(offset), double(value));
+    if (doubles && (a.type == Element::float64 || a.type == Element::measured64 || a.type == Element::added64)) {
+      add_to(a, offset, double(value));
     } else {
-      atomicAdd(&a.at<float>(offset), float(value));
+      add_to(a, offset, float(value));
     }
   }
 };

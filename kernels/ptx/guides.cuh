@@ -12,6 +12,8 @@
 
 #include "plan.cuh"
 
+constexpr float far_flow = 0x1p14f;
+
 // far_displaced adds a flow so great that float would lose the pixel, which shows if the source repeats.
 __device__ __noinline__ inline double far_displaced(double flow, double pixel, Axis<double, i64> axis) {
   return axis.position(flow + pixel, {1, 0});
@@ -43,7 +45,7 @@ struct ByGrid {
     if (frame.s.guide != Guide::flow) return p;
 #pragma unroll
     for (int a = 0; a < Rank; a++) {
-      const bool far = sizeof(T) == 4 && fabs(p.to[a]) >= 0x1p14f;
+      const bool far = sizeof(T) == 4 && fabs(p.to[a]) >= far_flow;
       p.to[a] = far ? T(far_displaced(p.to[a], pixel[a], frame.source_axis(a))) : p.to[a] + pixel[a];
     }
     return p;

@@ -17,15 +17,15 @@ struct Point {
 
 template <class T, int Rank>
 struct Map {
-  T matrix[3][Rank + 1];  // an image's last row is used only by a homography
-  T folded[3][Rank + 1];  // the same from pixels to pixels, on which halves stay halves
-  Units<T> units[Rank];   // of the output
+  T matrix[3][Rank + 1];              // an image's last row is used only by a homography
+  alignas(16) T folded[3][Rank + 1];  // the same from pixels to pixels, on which halves stay halves
+  Units<T> units[Rank];               // of the output
   bool divides;
   T least_divisor;       // of the folded matrix at which T is accurate enough; may be infinite
   T size, sine, cosine;  // of a keypoint
 
   // project multiplies by m, and returns what it has divided by.
-  INLINE T project(T (&to)[Rank], const T (&m)[3][Rank + 1], const T* from) const {
+  INLINE T project(T (&to)[Rank], const T (&m)[3][Rank + 1], const T* from, bool projective) const {
     auto row = [&](int r) {
       T sum = m[r][Rank];
 #pragma unroll
@@ -34,19 +34,21 @@ struct Map {
     };
 #pragma unroll
     for (int a = 0; a < Rank; a++) to[a] = row(a);
-    if (Rank == 3 || !divides) return 1;
+    if (Rank == 3 || !projective) return 1;
     const T divisor = row(2);
     to[0] /= divisor, to[1] /= divisor;
     return divisor;
   }
 
   // apply maps a position, and reports whether the result can be trusted.
-  INLINE bool apply(Point<T, Rank>& p, const T (&position)[Rank]) const {
+  INLINE bool apply(Point<T, Rank>& p, const T (&position)[Rank]) const { return apply(p, position, divides); }
+
+  INLINE bool apply(Point<T, Rank>& p, const T (&position)[Rank], bool projective) const {
 #pragma unroll
     for (int a = 0; a < Rank; a++) p.from[a] = units[a].from_pixels(position[a]);
     p.from[Rank] = p.weight = 1;
-    p.divisor = project(p.to, matrix, p.from);
-    return fabs(project(p.landing, folded, position)) > least_divisor;
+    p.divisor = project(p.to, matrix, p.from, projective);
+    return fabs(project(p.landing, folded, position, projective)) > least_divisor;
   }
 };
 

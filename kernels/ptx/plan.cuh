@@ -21,82 +21,101 @@ struct Plan {
   ExactMap<Rank> exact;
 };
 
+template <class T, int Rank>
+INLINE Plan<T, Rank>& shared_plan() {
+  __shared__ Plan<T, Rank> plan;
+  return plan;
+}
+
+// An Entry is a lane's place in the matrix that its warp makes. Lanes past the matrix work on zeros.
+struct Entry {
+  int row = lane_id() / 4, column = lane_id() % 4;
+
+  INLINE double from_column(int c, double value) const { return __shfl_sync(whole_warp, value, 4 * row + c); }
+  INLINE double from_row(int r, double value) const { return __shfl_sync(whole_warp, value, 4 * r + column); }
+};
+
+INLINE Units<double> output_units(const Frame& f, int axis) {
+  const double length = f.out.length[axis];
+  if (f.s.guide == Guide::keypoints) return {f.s.patch_scale, (length - 1) / 2};
+  if (f.s.pixels) return {1, 0};
+  return {(f.s.align_corners && length > 1 ? length - 1 : length) / 2, (length - 1) / 2};
+}
+
+// read_entry returns a lane's entry of theta, or of the matrix of a keypoint.
+template <class T, int Rank>
+INLINE double read_entry(Plan<T, Rank>& plan, i64 n, Entry e) {
+  const Frame& f = plan.frame;
+  auto read = [&](int y, int x) {
+    return f64::load(f.guide, n * f.guide.n + y * f.guide.step[1] + x * f.guide.step[0]);
+  };
+  if (Rank == 3 || f.s.guide != Guide::keypoints) {
+    return f.guide.data && e.row < Rank + f.s.projective && e.column <= Rank ? read(e.row, e.column) : 0;
+  }
+  const double centre = read(0, e.row % 2), size = read(0, 2);
+  double sine, cosine;
+  sincospi(read(0, 3) / 180, &sine, &cosine);
+  if (lane_id() == 0) plan.map.size = size, plan.map.sine = sine, plan.map.cosine = cosine;
+  if (e.row > 1) return 0;
+  return e.column >= 2 ? centre : size * (e.row == e.column ? cosine : e.row == 0 ? -sine : sine);
+}
+
 // fold takes the units of both the output and the source into the matrix, and finds
 // where that can be trusted, as kernels/internal/sampler/pixelmap.go does.
 template <class T, int Rank>
-INLINE void fold(Plan<T, Rank>& plan) {
-  const auto& f = plan.frame;
-  const auto& exact = plan.exact;
-  auto& map = plan.map;
-  double unit = 1, divisor = 1, travel = 0, reach = 0;
-#pragma unroll 1
-  for (int r = exact.divides ? 2 : Rank - 1; r >= 0; r--) {
-    const Units<double> in = r < Rank ? exact.source[r] : Units<double>{1, 0};
-    auto entry = [&](int c) {
-      return exact.matrix[r][c] * in.scale + in.centre * (exact.divides ? exact.matrix[2][c] : c == Rank);
-    };
-    double shift = entry(Rank), steps[Rank], length = 0;
+INLINE void fold(Plan<T, Rank>& plan, Entry e, double entry, Units<double> in, Units<double> out) {
+  const Frame& f = plan.frame;
+  const bool divides = Rank == 2 && f.s.projective;
+  double step = entry * in.scale + in.centre * (divides ? e.from_row(2, entry) : e.column == Rank);
+  if (e.column < Rank && step != 0) step /= out.scale;
+  double shift = e.from_column(Rank, step), length = 0;
 #pragma unroll
-    for (int c = 0; c < Rank; c++) {
-      steps[c] = entry(c) / exact.units[c].scale;
-      shift -= exact.units[c].centre * steps[c], length += fabs(steps[c]) * f.out.length[c];
-    }
-    if (r == Rank) {  // a homography may come at any scale, and a power of two changes no digit
-      int exponent;
-      divisor = frexp(length + fabs(shift), &exponent), unit = ldexp(1.0, -exponent);
-    } else {
-      const double period = f.source_axis(r).period();
-      if (period > 0 && !exact.divides && fabs(shift) < 0x1p40) shift -= period * trunc(shift / period);
-      travel += length * unit, reach += (length + fabs(shift)) * unit;
-    }
-#pragma unroll
-    for (int c = 0; c <= Rank; c++) map.folded[r][c] = (c < Rank ? steps[c] : shift) * unit;
+  for (int c = 0; c < Rank; c++) {
+    const double along = e.from_column(c, step);
+    shift -= e.from_column(c, out.centre) * along, length += fabs(along) * f.out.length[c];
   }
+  double unit = 1, divisor = 1;
+  if (divides) {  // a homography may come at any scale, and a power of two changes no digit
+    int exponent;
+    divisor = frexp(e.from_row(2, length + fabs(shift)), &exponent), unit = ldexp(1.0, -exponent);
+  } else if (const double period = f.source_axis(min(e.row, Rank - 1)).period(); period > 0) {
+    if (fabs(shift) >= period && fabs(shift) < 0x1p40) shift -= period * trunc(shift / period);
+  }
+  if (e.row < 3 && e.column <= Rank) plan.map.folded[e.row][e.column] = (e.column < Rank ? step : shift) * unit;
+  double travel = 0, reach = 0;
+#pragma unroll
+  for (int r = 0; r < Rank; r++)
+    travel += e.from_row(r, length * unit), reach += e.from_row(r, (length + fabs(shift)) * unit);
+  if (lane_id() != 0) return;
   const double least = sizeof(T) == 8 ? divisor * 0x1p-20 : fmax(divisor / 64, sqrt(reach / Rank * divisor) / 256);
-  map.least_divisor = travel <= 0x1p34 * divisor && reach <= DBL_MAX && divisor <= 1 ? least : INFINITY;
+  plan.map.least_divisor = travel <= 0x1p34 * divisor && reach <= DBL_MAX && divisor <= 1 ? least : INFINITY;
+  plan.map.divides = plan.exact.divides = divides;
 }
 
-// read_map is the work of one thread.
+// read_map is the work of one warp, with a lane for each entry.
 template <class T, int Rank>
-__device__ __noinline__ void read_map(Plan<T, Rank>* plan, i64 n) {
-  const Frame& f = plan->frame;
-  auto& map = plan->map;
-  auto& exact = plan->exact;
-  auto entry = [&](int y, int x) {
-    return f64::load(f.guide, n * f.guide.n + y * f.guide.step[1] + x * f.guide.step[0]);
-  };
-  auto set = [&](int y, int x, double value) { map.matrix[y][x] = exact.matrix[y][x] = value; };
-  const bool keypoint = Rank == 2 && f.s.guide == Guide::keypoints;
-  map.divides = exact.divides = f.s.projective;
-#pragma unroll
-  for (int a = 0; a < Rank; a++) {
-    double length = f.out.length[a], span = f.s.align_corners && length > 1 ? length - 1 : length;
-    Units<double> units = {keypoint ? f.s.patch_scale : span / 2, (length - 1) / 2};
-    if (f.s.pixels && !keypoint) units = {1, 0};
-    exact.units[a] = units, map.units[a] = {T(units.scale), T(units.centre)};
-    exact.source[a] = source_units<double>(f.s, a);
+__device__ __noinline__ void read_map(i64 n) {
+  Plan<T, Rank>& plan = shared_plan<T, Rank>();
+  const Entry e;
+  const double entry = read_entry(plan, n, e);
+  const Units<double> in = e.row < Rank ? source_units<double>(plan.frame.s, e.row) : Units<double>{1, 0};
+  const Units<double> out = output_units(plan.frame, min(e.column, Rank - 1));
+  if (e.row < 3 && e.column <= Rank) plan.map.matrix[e.row][e.column] = plan.exact.matrix[e.row][e.column] = entry;
+  if (e.row < Rank && e.column == e.row) {
+    plan.exact.source[e.row] = in, plan.exact.units[e.row] = out;
+    plan.map.units[e.row] = {T(out.scale), T(out.centre)};
   }
-#pragma unroll 1
-  for (int i = 0; i < 3 * (Rank + 1); i++) {
-    int y = i / (Rank + 1), x = i % (Rank + 1);
-    set(y, x, f.guide.data && !keypoint && (y < Rank || f.s.projective) ? entry(y, x) : 0);
-  }
-  if (keypoint) {
-    double size = entry(0, 2), sine, cosine;
-    sincospi(entry(0, 3) / 180, &sine, &cosine);
-    map.size = size, map.sine = sine, map.cosine = cosine;
-    set(0, 0, size * cosine), set(0, 1, -size * sine), set(0, 2, entry(0, 0));
-    set(1, 0, size * sine), set(1, 1, size * cosine), set(1, 2, entry(0, 1));
-  }
-  fold(*plan);
+  fold(plan, e, entry, in, out);
 }
 
 // block_plan makes the Plan of item n once, for all threads of the block.
 template <class T, int Rank>
 INLINE Plan<T, Rank>& block_plan(const Frame& f, i64 n) {
-  __shared__ Plan<T, Rank> plan;
+  Plan<T, Rank>& plan = shared_plan<T, Rank>();
   if (n != blockIdx.z) __syncthreads();  // the last item's may still be in use
-  if (thread_id() == 0) plan.frame = f, read_map(&plan, n);
+  if (thread_id() == 0) plan.frame = f;
+  __syncthreads();
+  if (thread_id() < warp_threads) read_map<T, Rank>(n);
   __syncthreads();
   return plan;
 }

@@ -9,6 +9,7 @@
 struct Run {
   bool leads;
   int after;    // lanes of the run that follow this one
+  int count;    // of the runs in the warp
   int longest;  // a power of two that no run of the warp exceeds
 
   template <class Index, int Rank, int Width>
@@ -19,18 +20,21 @@ struct Run {
       leads |= __shfl_up_sync(whole_warp, own, 1) != own;
     }
     u32 leaders = __ballot_sync(whole_warp, leads), later = leaders >> lane_id() >> 1;
+    count = __popc(leaders);
     after = later ? __ffs(later) - 1 : warp_threads - 1 - lane_id();
     for (longest = 1; leaders != whole_warp; longest *= 2) leaders |= leaders << longest;
   }
 
-  template <class T>
-  INLINE T sum(T term) const {
+  template <class T, int Count>
+  INLINE void sum(T (&terms)[Count]) const {
 #pragma unroll 1
     for (int gap = 1; gap < longest; gap *= 2) {
-      T other = __shfl_down_sync(whole_warp, term, gap);
-      if (gap <= after) term += other;
+#pragma unroll
+      for (int i = 0; i < Count; i++) {
+        const T other = __shfl_down_sync(whole_warp, terms[i], gap);
+        if (gap <= after) terms[i] += other;
+      }
     }
-    return term;
   }
 };
 
@@ -43,8 +47,9 @@ INLINE void scatter(const Array& d_src, i64 n, int channels, const Taps& taps, I
   for (int c = 0; c < channels; c++) {
     const auto g = taps.is_nan ? 0 : incoming(c);
     taps.each([&](const auto& tap) {
-      const auto term = run.sum(times(tap.weight, g));
-      if (run.leads && tap.inside && term != 0) F::add(d_src, d_src.element(n, c, tap.pixel), term);
+      typename F::Real term[] = {times(tap.weight, g)};
+      run.sum(term);
+      if (run.leads && tap.inside && term[0] != 0) F::add(d_src, d_src.element(n, c, tap.pixel), term[0]);
     });
   }
 }

@@ -10,16 +10,19 @@
 // A Sum stands for an element of type T. It holds 2^32 terms.
 template <class T>
 struct Sum {
-  static constexpr int part_bits = 31;
+  static constexpr bool wide = sizeof(T) == 8;
+  static constexpr int part_bits = 31, fraction_bits = wide ? 52 : 23, bias = wide ? 1023 : 127;
   static constexpr u32 plus_infinity = 1, minus_infinity = 2, no_number = plus_infinity | minus_infinity;
 
-  u32 exponent;              // of the largest finite term, as a double has it
+  u32 exponent;              // of the largest finite term, with its bias
   u32 infinities;            // that have come
   u64 parts[sizeof(T) / 4];  // signed sums of the terms' first part_bits below that exponent, and of their next
 
-  static INLINE u32 exponent_of(double term) { return max(u32(__double_as_longlong(term) >> 52) & 0x7ff, 1u); }
+  static INLINE u32 bits_of(float term) { return __float_as_int(fabsf(term)); }
+  static INLINE u64 bits_of(double term) { return __double_as_longlong(fabs(term)); }
+  static INLINE u32 exponent_of(T term) { return max(u32(bits_of(term) >> fraction_bits), 1u); }
 
-  INLINE void measure(double term) {
+  INLINE void measure(T term) {
     if (isfinite(term)) {
       atomicMax(&exponent, exponent_of(term));
     } else {
@@ -27,49 +30,45 @@ struct Sum {
     }
   }
 
-  INLINE void add(double term) {
+  INLINE void add(T term) {
     if (!isfinite(term)) return;
-    const u32 own = exponent_of(term);
-    const u64 digits = (__double_as_longlong(term) & ~0ull >> 1) - (u64(own - 1) << 52);  // with the leading 1
-    const u64 size = digits << (2 * part_bits - 53) >> min(exponent - own, 63u);
-    auto add_part = [&](int i, u64 part) {
-      if (part) atomicAdd(&parts[i], term < 0 ? -part : part);
-    };
-    if constexpr (sizeof(T) == 4) {
-      add_part(0, (size + (1 << (part_bits - 1))) >> part_bits);
-    } else {
+    using Bits = decltype(bits_of(term));
+    constexpr int kept_bits = wide ? 2 * part_bits : part_bits + 1;  // one more, to round by
+    const u32 own = exponent_of(term), below = exponent - own;
+    if (below >= kept_bits) return;
+    const Bits digits = bits_of(term) - (Bits(own - 1) << fraction_bits);  // with the leading 1
+    const Bits size = digits << (kept_bits - 1 - fraction_bits) >> below;
+    auto add_part = [&](int i, u64 part) { atomicAdd(&parts[i], term < 0 ? -part : part); };
+    if constexpr (wide) {
       add_part(0, size >> part_bits);
       add_part(1, size & ((1u << part_bits) - 1));
+    } else {
+      add_part(0, (size + 1) / 2);
     }
   }
 
   INLINE T value() const {
     if (infinities) return infinities == plus_infinity ? INFINITY : infinities == minus_infinity ? -INFINITY : NAN;
     double total = i64(parts[0]);
-    if constexpr (sizeof(T) == 8) total += double(i64(parts[1])) / (1u << part_bits);
-    return ldexp(total, int(exponent) - 1023 - (part_bits - 1));
+    if constexpr (wide) total += double(i64(parts[1])) / (1u << part_bits);
+    return ldexp(total, int(exponent) - bias - (part_bits - 1));
   }
 };
 
 INLINE bool holds_sums(const Array& a) { return int(a.type) >= int(Element::measured32); }
 
 // add_to_sum is not inlined, to keep its code out of the kernels.
-__device__ __noinline__ inline void add_to_sum(void* sums, int type, i64 offset, double term) {
-  auto* narrow = static_cast<Sum<float>*>(sums) + offset;
-  auto* wide = static_cast<Sum<double>*>(sums) + offset;
+template <class T>
+__device__ __noinline__ void add_to_sum(Sum<T>* sum, bool measures, T term) {
 #ifdef __CUDA_ARCH__
-  __builtin_assume(__isGlobal(narrow) && __isGlobal(wide));
+  __builtin_assume(__isGlobal(sum));
 #endif
-  if (term == 0) return;
-  if (type == int(Element::measured32)) narrow->measure(term);
-  if (type == int(Element::added32)) narrow->add(term);
-  if (type == int(Element::measured64)) wide->measure(term);
-  if (type == int(Element::added64)) wide->add(term);
+  if (term != 0) measures ? sum->measure(term) : sum->add(term);
 }
 
 // add_to adds a term to an element, of type T or Sum<T>, that other threads add to as well.
 template <class T>
 INLINE void add_to(const Array& a, i64 offset, T term) {
-  if (holds_sums(a)) return add_to_sum(a.data, int(a.type), offset, term);
+  if (holds_sums(a)) return add_to_sum(&a.at<Sum<T>>(offset), int(a.type) < int(Element::added32), term);
   atomicAdd(&a.at<T>(offset), term);
 }

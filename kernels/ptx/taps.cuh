@@ -74,6 +74,14 @@ INLINE double far_to_pixels(double x, Units<double> units) {
   return isfinite(x) ? fmin(fmax(__dadd_rn(__dmul_rn(x, units.scale), units.centre), -DBL_MAX), DBL_MAX) : x;
 }
 
+// whole_turns_off brings a finite x within a whole number of 0, by multiples of that and
+// without rounding. It takes far fewer registers than fmod, whose sign it may not have.
+INLINE double whole_turns_off(double x, double period) {
+#pragma unroll 1
+  while (fabs(x) >= period) x = fma(-trunc(x / period), period, x);
+  return x;
+}
+
 // No tap of a position further than this from the source lies in it.
 constexpr int margin = 4;
 
@@ -117,7 +125,7 @@ struct Axis {
     if (fabs(x) < period()) return x;
     if (!isfinite(coordinate)) return T(NAN);
     // float has too few digits for this.
-    return fmod(far_to_pixels(coordinate, {units.scale, units.centre}), double(period()));
+    return whole_turns_off(far_to_pixels(coordinate, {units.scale, units.centre}), period());
   }
 
   // fold moves x into the source under Border and Reflection, and returns its slope.

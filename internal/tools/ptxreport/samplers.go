@@ -18,6 +18,7 @@ type sampling struct {
 	patches     int
 	frames      bool // interleaved uint8, rather than planar float32
 	backward    bool
+	repeats     bool // as under SetDeterministic
 
 	// The most that is allowed, where it is not 0.
 	instructions, registers int
@@ -33,6 +34,11 @@ var samplings = []sampling{
 	{name: "grad-features", title: "Both gradients", guide: check.Grid, shape: []int{8, 64, 128, 128}, backward: true},
 	{name: "grad-photo", title: "Both gradients", guide: check.Grid, shape: []int{1, 3, 720, 1280}, backward: true},
 	{name: "grad-volumes", title: "Both gradients", guide: check.Grid, shape: []int{2, 4, 96, 96, 96}, backward: true},
+	{name: "displace", title: "Displace", guide: check.Flow, shape: []int{2, 1, 96, 96, 96}},
+	{name: "grad-displace", title: "Its gradients", guide: check.Flow, shape: []int{2, 1, 96, 96, 96}, backward: true},
+	{name: "grad-warp", title: "Warp's gradients", guide: check.Theta, shape: []int{16, 3, 512, 512}, backward: true},
+	{name: "repeat-warp", title: "Those, deterministic", guide: check.Theta, shape: []int{16, 3, 512, 512}, backward: true, repeats: true},
+	{name: "repeat-features", title: "GridSample's, deterministic", guide: check.Grid, shape: []int{8, 64, 128, 128}, backward: true, repeats: true},
 }
 
 // A line is a sampling whose cost is wanted as a + bC, for C channels. It has so many pixels
@@ -73,6 +79,8 @@ func (s sampling) guideValues() ([]int, func(int) float32) {
 		return []int{s.shape[0], 2, 3}, func(i int) float32 { return []float32{0.61, -0.23, 0.013, 0.23, 0.61, -0.017}[i%6] }
 	case check.Keypoints:
 		return []int{s.patches, 4}, func(i int) float32 { return []float32{500.3, 400.6, 41, 0}[i%4] }
+	case check.Flow:
+		return slices.Concat(s.shape[:1], []int{len(s.shape) - 2}, s.shape[2:]), noise
 	default: // neighbours read different pixels, as they do unless the source is enlarged
 		rank := len(s.shape) - 2
 		return slices.Concat(s.shape[:1], s.shape[2:], []int{rank}), func(i int) float32 { return float32(i*5%37)/29 - 0.6183 }
@@ -94,11 +102,16 @@ func (s sampling) job() *job {
 	src, guide, dst := image(s.shape), array[float32](j, values, shape...), image(s.result())
 	sampler := map[check.Guide]device.Sampler{
 		check.Grid: device.GridSample(kernels.Sampling{}), check.Theta: device.Warp(kernels.Sampling{}), check.Keypoints: device.Patches(1, kernels.Sampling{}),
+		check.Flow: device.Displace(kernels.Sampling{}),
 	}[s.guide]
+	q := j.queue()
+	if s.repeats {
+		q.Lend = func(_ int, use func(device.Ptr) error) error { return use(j.reserve(nil)) }
+	}
 	if s.backward {
-		j.err = j.queue().SampleGrad(sampler, image(s.shape), array[float32](j, noise, shape...), dst, src, guide)
+		j.err = q.SampleGrad(sampler, image(s.shape), array[float32](j, noise, shape...), dst, src, guide)
 	} else {
-		j.err = j.queue().Sample(sampler, dst, src, guide)
+		j.err = q.Sample(sampler, dst, src, guide)
 	}
 	return j
 }
@@ -135,7 +148,7 @@ func (r *report) samplers() {
 			if err != nil {
 				return nil, err
 			}
-			launches := r.atMost(float64(c.launches), choose(s.backward, 1, 0))
+			launches := r.atMost(float64(c.launches), choose(s.backward && !s.repeats, 1, 0))
 			if c.clears > 0 {
 				launches += fmt.Sprintf(", after %d to clear", c.clears)
 			}
