@@ -47,10 +47,11 @@ type regions struct {
 	boxes, items Arg
 }
 
-// blocksPerBox is enough for each thread to have one bin, up to a limit beyond which they loop.
+// blocksPerBox is enough to fill a device, which holds few of these blocks. Beyond that a thread takes several bins, which
+// share the cost of placing their box.
 func (r regions) blocksPerBox() int {
-	const threadChannels, most = 4, 4096
-	return min(Blocks(r.Out[0]*r.Out[1]*r.Out[2]*Blocks(r.Channels, threadChannels), Threads), most)
+	const threadChannels = 8
+	return min(Blocks(r.Out[0]*r.Out[1]*r.Out[2]*Blocks(r.Channels, threadChannels), Threads), Blocks(residentBlocks/2, max(r.Boxes, 1)))
 }
 
 // launch runs a kernel that takes the arrays, the boxes, the items and POOLING.

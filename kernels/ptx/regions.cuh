@@ -173,20 +173,26 @@ struct Cell {
     }
   }
 
-  // each gives visit the offset and the weight of each pixel, or that weight's slope along an axis, unless 0.
+  // each gives visit the offset of each pixel in the source, its weight, and that weight's slope along each axis.
+  // The loop stays a loop, as its body is long.
   template <class F>
-  INLINE void each(const Array& source, int slope_axis, F visit) const {
-#pragma unroll
+  INLINE void each(const Array& source, F visit) const {
+#pragma unroll 1
     for (int corner = 0; corner < 1 << Rank; corner++) {
       i64 at = offset;
-      T weight = 1;
+      T weight = 1, slope[Rank];
+      bool inside = true;
 #pragma unroll
       for (int a = 0; a < Rank; a++) {
         const bool second = corner >> a & 1;
-        if (second) at += source.step[a];
-        weight *= a == slope_axis ? (second ? T(sloped[a]) : -T(sloped[a])) : second ? next[a] : 1 - next[a];
+        const T along = second ? next[a] : 1 - next[a];
+        if (second) at += source.step[a], inside &= sloped[a];
+        slope[a] = !sloped[a] ? 0 : second ? weight : -weight;
+#pragma unroll
+        for (int b = 0; b < a; b++) slope[b] *= along;
+        weight *= along;
       }
-      if (weight != 0) visit(at, weight);
+      if (inside) visit(at, weight, slope);
     }
   }
 };

@@ -1,14 +1,14 @@
 // RoIAlign and its gradients. A block has one box at a time, and a thread one bin of a few
 // channels, which share the finding of the samples.
+#include "elements.cuh"
+#include "lean.cuh"
 #include "regions.cuh"
-#include "sums.cuh"
 
-constexpr int thread_channels = 4, no_slope = -1;
+constexpr int thread_channels = 8;
 
-// box_offset finds a number of box k, in (K,·) or (N,K,·).
-INLINE i64 box_offset(const Array& boxes, const Pooling& p, i64 k, int number) {
-  const i64 row = p.per_item ? k / p.per_item * boxes.n + k % p.per_item * boxes.step[1] : k * boxes.n;
-  return row + number * boxes.step[0];
+// box_offset finds box k of an item, in (K,·) or (N,K,·).
+INLINE i64 box_offset(const Array& boxes, const Pooling& p, i64 k, i64 item) {
+  return p.per_item ? item * boxes.n + (k - item * p.per_item) * boxes.step[1] : k * boxes.n;
 }
 
 // for_each_box gives visit the block's boxes, each with its item and its region. An item
@@ -21,7 +21,7 @@ INLINE void for_each_box(const Array& boxes, const Array& items, const Pooling& 
     bool single = sizeof(T) == 4;
 #pragma unroll
     for (int i = 0; i < K::numbers; i++) {
-      number[i] = boxes.at<T>(box_offset(boxes, p, k, i));
+      number[i] = boxes.at<T>(box_offset(boxes, p, k, item) + i * boxes.step[0]);
       if (i < 2 * K::rank) single &= fabs(number[i] * p.scale) <= 1 << 14;
     }
     auto with = [&](auto region) {
@@ -63,25 +63,43 @@ INLINE void for_channels(int count, F visit) {
   }
 }
 
+// load_channels loads the first count of a thread's channels, and makes the others 0.
+template <class T>
+INLINE void load_channels(T (&values)[thread_channels], const T* from, i64 step, int count) {
+#pragma unroll
+  for (int c = 0; c < thread_channels; c++, from = ahead(from, step)) values[c] = c < count ? __ldg(from) : 0;
+}
+
+// shares_of gives the gradient of each sample of a bin, which is 0 past the last channel.
+template <class T, int Rank>
+INLINE void shares_of(T (&g)[thread_channels], const Array& d_dst, i64 k, const i64 (&bin)[Rank], i64 first, int count,
+                      T share) {
+  load_channels(g, &d_dst.at<T>(d_dst.element(k, first, bin)), d_dst.c, count);
+  for_channels(thread_channels, [&](int c) { g[c] *= share; });
+}
+
 template <class T, class K>
 INLINE void roi_align(const Array& dst, const Array& src, const Array& boxes, const Array& items, const Pooling& p) {
   for_each_box<T, K>(boxes, items, p, [&](i64 k, i64 item, const auto& region) {
     for_each_bin<K>(p, [&](const i64(&bin)[K::rank], i64 first, int channels) {
       T sum[thread_channels] = {};
       if (region.reads) {
-        const i64 plane = item * src.n + first * src.c;
+        const T* plane = ahead(&src.at<T>(0), item * src.n + first * src.c);
         region.each_line(bin, p, [&](auto each_sample) {
           T line[thread_channels] = {};  // a sum of sums keeps its digits in a huge bin
           each_sample([&](const auto& position, const auto&) {
-            Cell<T, K::rank>(position, p, src).each(src, no_slope, [&](i64 at, T weight) {
-              for_channels(channels, [&](int c) { line[c] += weight * src.at<T>(plane + c * src.c + at); });
+            Cell<T, K::rank>(position, p, src).each(src, [&](i64 at, T weight, const auto&) {
+              if (weight == 0) return;
+              T values[thread_channels];
+              load_channels(values, plane + at, src.c, channels);
+              for_channels(thread_channels, [&](int c) { line[c] += weight * values[c]; });
             });
           });
-          for_channels(channels, [&](int c) { sum[c] += line[c] * T(region.share); });
+          for_channels(thread_channels, [&](int c) { sum[c] += line[c] * T(region.share); });
         });
       }
-      for_channels(channels,
-                   [&](int c) { dst.at<T>(dst.element(k, first + c, bin)) = region.is_nan ? T(NAN) : sum[c]; });
+      T* to = &dst.at<T>(dst.element(k, first, bin));
+      for_channels(channels, [&](int c) { *to = region.is_nan ? T(NAN) : sum[c], to = ahead(to, dst.c); });
     });
   });
 }
@@ -93,13 +111,19 @@ INLINE void source_grad(const Array& d_src, const Array& d_dst, const Array& box
   for_each_box<T, K>(boxes, items, p, [&](i64 k, i64 item, const auto& region) {
     if (!region.reads) return;
     for_each_bin<K>(p, [&](const i64(&bin)[K::rank], i64 first, int channels) {
-      T g[thread_channels] = {};
-      for_channels(channels, [&](int c) { g[c] = d_dst.at<T>(d_dst.element(k, first + c, bin)) * T(region.share); });
+      T g[thread_channels];
+      shares_of(g, d_dst, k, bin, first, channels, T(region.share));
       const i64 plane = item * d_src.n + first * d_src.c;
       region.each_line(bin, p, [&](auto each_sample) {
         each_sample([&](const auto& position, const auto&) {
-          Cell<T, K::rank>(position, p, d_src).each(d_src, no_slope, [&](i64 at, T weight) {
-            for_channels(channels, [&](int c) { add_to(d_src, plane + c * d_src.c + at, weight * g[c]); });
+          Cell<T, K::rank>(position, p, d_src).each(d_src, [&](i64 at, T weight, const auto&) {
+            if (weight == 0) return;
+            if (at += plane; holds_sums(d_src)) {
+              for_channels(channels, [&](int c) { add_to(d_src, at, weight * g[c]), at += d_src.c; });
+            } else {
+              T* to = &d_src.at<T>(at);
+              for_channels(channels, [&](int c) { atomicAdd(to, weight * g[c]), to = ahead(to, d_src.c); });
+            }
           });
         });
       });
@@ -115,20 +139,20 @@ INLINE void box_grad(const Array& d_boxes, const Array& d_dst, const Array& src,
     T sum[K::numbers] = {};
     for_each_bin<K>(p, [&](const i64(&bin)[K::rank], i64 first, int channels) {
       if (!region.reads) return;
-      T g[thread_channels] = {};
-      for_channels(channels, [&](int c) { g[c] = d_dst.at<T>(d_dst.element(k, first + c, bin)) * T(region.share); });
-      const i64 plane = item * src.n + first * src.c;
+      T g[thread_channels];
+      shares_of(g, d_dst, k, bin, first, channels, T(region.share));
+      const T* plane = ahead(&src.at<T>(0), item * src.n + first * src.c);
       region.each_line(bin, p, [&](auto each_sample) {
         T line[K::numbers] = {};
         each_sample([&](const auto& position, const auto& sample) {
-          const Cell<T, K::rank> cell(position, p, src);
           T d[K::rank] = {};  // the gradient of the position
+          Cell<T, K::rank>(position, p, src).each(src, [&](i64 at, T, const T(&slope)[K::rank]) {
+            T values[thread_channels], dot = 0;
+            load_channels(values, plane + at, src.c, channels);
+            for_channels(thread_channels, [&](int c) { dot += g[c] * values[c]; });
 #pragma unroll
-          for (int a = 0; a < K::rank; a++) {
-            cell.each(src, a, [&](i64 at, T slope) {
-              for_channels(channels, [&](int c) { d[a] += slope * g[c] * src.at<T>(plane + c * src.c + at); });
-            });
-          }
+            for (int a = 0; a < K::rank; a++) d[a] += times(slope[a], dot);
+          });
 #pragma unroll
           for (int a = 0; a < K::rank; a++) {
             const T t = region.side[a].fraction(bin[a], p.out[a], sample[a]), sin = region.sin, cos = region.cos;
@@ -149,7 +173,7 @@ INLINE void box_grad(const Array& d_boxes, const Array& d_dst, const Array& src,
 #pragma unroll
     for (int i = 0; i < K::numbers; i++) {
       const T gradient = region.is_nan ? T(NAN) : T(sum[i] * (i < 2 * K::rank ? p.scale : degree));
-      if (thread_id() == 0) d_boxes.at<T>(box_offset(d_boxes, p, k, i)) = gradient;
+      if (thread_id() == 0) d_boxes.at<T>(box_offset(d_boxes, p, k, item) + i * d_boxes.step[0]) = gradient;
     }
   });
 }

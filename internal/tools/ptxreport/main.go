@@ -40,6 +40,7 @@ func run(out io.Writer, pattern string) error {
 	defer func() { _ = os.RemoveAll(folder) }()
 	r := newReport(out, &assembler{folder, map[string]*kernel{}}, selected)
 	r.samplers()
+	r.regions()
 	r.suppression()
 	r.layers()
 	return r.finish()
