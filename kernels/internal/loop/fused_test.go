@@ -36,9 +36,9 @@ func (d draw[T]) blocks(n int, s Source[T], rest ...any) []any {
 	return append([]any{twins.Zeros[int32](d.Source, n), twins.Zeros[Row[T]](d.Source, 2*s.Taps), twins.Zeros[uint8](d.Source, n), s}, rest...)
 }
 
-// scattered returns positions that lie inside a source, round it, or outside it, and a few odd ones.
+// scattered returns positions that lie inside a source (half the time), round it, or outside it, and a few odd ones.
 func (d draw[T]) scattered(n int, size float64) []T {
-	limits := [][2]float64{{1, size - 4}, {-5, size + 5}, {-3 * size, 3 * size}, {size + 2, size + 5}}[d.IntN(4)]
+	limits := [][2]float64{{1, size - 4}, {-5, size + 5}, {-3 * size, 3 * size}, {size + 2, size + 5}}[max(0, d.IntN(6)-2)]
 	x := twins.Floats[T](d.Source, n, limits[0], limits[1])
 	if d.IntN(2) == 0 {
 		twins.Spoil(d.Source, x)[d.IntN(n)] = -FarOut
@@ -69,8 +69,9 @@ func blockArguments[T Float]() arguments[T] {
 		"LocateRows": func(d draw[T]) []any {
 			s, size := d.source()
 			width, position := d.n-d.IntN(min(Lanes, d.n-Lanes+1)), twins.Zeros[Row[T]](d.Source, 2)
+			both := d.scattered(2*width, size) // alike, or few calls would lie inside along both axes
 			for axis := range position {
-				copy(position[axis][:], d.scattered(width, size))
+				copy(position[axis][:], both[axis*width:][:width])
 			}
 			return d.blocks(width, s, position, width)
 		},
