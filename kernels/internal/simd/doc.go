@@ -10,7 +10,7 @@
 // To add a twin:
 //
 //  1. Write the loop, and give it a field in its package's struct.
-//  2. Emit the twin from gen/avx2, by a call of routine with the loop's name.
+//  2. Emit the twin from gen/avx2 or gen/neon, by a call of routine with the loop's name.
 //  3. Run "make generate".
 //  4. Give it an entry in the package's twins_test.go, which fails until then.
 package simd
