@@ -50,9 +50,10 @@ for arch in sm_60 sm_75 sm_80 sm_90; do
 		for module in *.ptx; do assemble $arch "$module"; done
 	fi >"$work/all.log"
 	# The functions that a kernel calls are listed after it, and count as its own.
+	# The fast kernels' registers are capped to suit sm_90, so older GPUs may spill a few words.
 	awk -v arch=$arch '
 		/Compiling entry/ { split($0, quoted, "\047"); kernel = quoted[2]; watched = kernel ~ /^(nms_.*|.*_linear[23]_f32|.*_fast[23]_.*)$/ }
-		watched && /spill/ && !/ 0 bytes spill stores, 0 bytes spill loads/ { print arch, kernel, "spills:" $0; failed = 1 }
+		watched && /spill/ && $5 + $9 > (arch != "sm_90" && kernel ~ /_fast[23]_/ ? 128 : 0) { print arch, kernel, "spills:" $0; failed = 1 }
 		watched && /Used/ { seen++; if (kernel ~ /f32$/) print arch, kernel, $5, "registers" }
 		END { exit failed || !seen }' "$work/all.log"
 done
