@@ -1,3 +1,5 @@
+//go:build !cuda
+
 package grad_test
 
 import (
@@ -249,7 +251,8 @@ func TestCheckerFindsAWrongSecondDerivative(t *testing.T) {
 	}
 	// The gradient has the right value, but its own is lost in a constant.
 	f := ops.Custom[float64]{Name: "Cube", Forward: func(out kernels.View[float64], in []kernels.View[float64]) error {
-		out.Data[0] = math.Pow(in[0].Data[0], 3) / 3
+		x := in[0].Data[0]
+		out.Data[0] = x * x * x / 3
 		return nil
 	}, Gradient: func(_ int, in G.Nodes, _, dOut *G.Node) (*G.Node, error) {
 		return G.Mul(dOut, G.Must(ops.Custom[float64]{Name: "Square", Forward: square}.Apply(nil, in...)))

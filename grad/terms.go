@@ -87,8 +87,11 @@ type symbolic struct {
 	err  error
 }
 
-// HoldsConstant believes DiffWRT, except of a gradient: many claim none just to get past G.Grad.
-func (k *symbolic) HoldsConstant(i int) bool { return !k.passes(i) && !inspect.IsGradient(k.node) }
+// HoldsConstant believes DiffWRT, except of gradients and of Gorgonia's ops such as At, which
+// claim to have no derivative where they only lack one.
+func (k *symbolic) HoldsConstant(i int) bool {
+	return !k.passes(i) && !inspect.IsGradient(k.node) && inspect.OpOf(k.node).Kind == ""
+}
 
 func (k *symbolic) passes(i int) bool {
 	passes := k.op.DiffWRT(len(inspect.Inputs(k.node)))

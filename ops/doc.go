@@ -3,8 +3,8 @@
 // [IoULoss]. [Custom] makes an op of your own.
 //
 // They run on the machine of package machine, and on Gorgonia's own. Gradients that
-// nobody asks for cost nothing, except on a LispMachine. A gradient of a gradient is
-// an error. Bound tensors may be sliced, transposed or
+// nobody asks for cost nothing, except on a LispMachine. For a gradient of a gradient, use
+// grad.Of. Bound tensors may be sliced, transposed or
 // column-major, and are not copied. Results are row-major.
 //
 // Wrong shapes, types and options are reported when the graph is built. A node

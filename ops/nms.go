@@ -113,7 +113,7 @@ func (k nmsKernel) add(name string, s Suppression, inputs ...*G.Node) (Detection
 		d.Scores, err = op.Apply("Gather", gather{}, keptScores, scores, out[placesOut])
 	}
 	if err == nil && k.Soft {
-		d.Scores, err = op.Apply("Decay", decay{}, keptScores, d.Scores, out[decayedOut])
+		d.Scores, err = op.Apply("SoftNMSDecay", decay{}, keptScores, d.Scores, out[decayedOut])
 	}
 	if err == nil {
 		err = d.markUsed()

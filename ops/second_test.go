@@ -1,3 +1,5 @@
+//go:build !cuda
+
 package ops_test
 
 import (
@@ -334,4 +336,39 @@ func TestCustomHasTheDerivativesOfItsGradient(t *testing.T) {
 	_, err = grad.Of(dot(x, gradientsOf(t, sumOfSquares(G.Must(exp.Apply(x.Shape(), x))), x)[0]), x)
 	assert.ErrorIs(t, err, grad.ErrNoDerivative)
 	assert.ErrorContains(t, err, "MyExp")
+}
+
+func TestOfNamesAnOpThatHoldsItsInputConstant(t *testing.T) {
+	b := graphtest.New(G.Float64, 1)
+	boxes, scores := b.Values("boxes", []float64{0, 0, 2, 2, 1, 1, 3, 3}, 1, 2, 4), b.Values("scores", []float64{0.9, 0.8}, 1, 2)
+	soft, err := ops.SoftNMS(boxes, scores, nil, ops.Decay{Sigma: 0.5}, ops.Suppression{})
+	require.NoError(t, err)
+	for name, y := range map[string]*G.Node{"NMS": soft.Scores, "IoU": G.Must(ops.IoU(boxes, boxes, 0))} {
+		_, err := grad.Of(sumOfSquares(y), boxes)
+		assert.ErrorContains(t, err, name)
+		assert.ErrorContains(t, err, "has no gradient")
+	}
+	hard, err := ops.NMS(boxes, scores, 0.5, ops.Suppression{})
+	require.NoError(t, err)
+	grad.Checker{Order: 3, Samples: 3, Machine: true}.Check(t, hard.Boxes, boxes)
+}
+
+func TestSecondDerivativesRepeatOnADeterministicDevice(t *testing.T) {
+	d := gputest.Open(t)
+	b := graphtest.New(G.Float32, 1)
+	x, grid := b.Input("x", 0, 1, 1, 2, 3, 3), b.Input("grid", -1, 1, 3, 20, 40, 2)
+	second := gradientsOf(t, sumOfSquares(gradientsOf(t, sumOfSquares(G.Must(ops.GridSample(x, grid, ops.Sampling{}))), grid)[0]), x, grid)
+	m := graphtest.Machine(t, b.Graph, d)
+	run := func() []float64 {
+		require.NoError(t, m.RunAll())
+		return append(graphtest.Elements(t, second[0].Value()), graphtest.Elements(t, second[1].Value())...)
+	}
+	usual := run()
+	d.SetDeterministic(true)
+	defer d.SetDeterministic(false)
+	want := run()
+	graphtest.Close(t, usual, want, 1e-5)
+	for range 3 {
+		require.Equal(t, want, run())
+	}
 }

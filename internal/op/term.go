@@ -64,7 +64,7 @@ func (t *Term) As(f Form) *Term {
 	case t.Equal(f):
 		return t
 	case t.Dtype != f.Dtype || t.Size() != f.Size():
-		return t.Refuse(f, fmt.Errorf("Gorgonia gives a node of %v where %v is wanted", t.Form, f))
+		return t.Refuse(f, fmt.Errorf("a node is %v, want %v", t.Form, f))
 	}
 	return Call("Reshape", Copy{}, f, t)
 }

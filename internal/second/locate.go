@@ -37,9 +37,8 @@ var polynomials = [...][4][4]float64{
 func (w *worker[T]) place(item, a int) {
 	r, x, source := &w.along[a], w.position[:w.n], &w.axes[a]
 	first, step := w.coordinates(item, a)
-	for i := range w.count {
-		x[i], r.direction[i] = w.Guide[first+i*step], w.Direction[first+i*step]
-	}
+	pick(x[:w.count], w.Guide[first:], step)
+	pick(r.direction[:w.count], w.Direction[first:], step)
 	for i := w.count; i < w.n; i++ {
 		x[i], r.direction[i] = x[0], 0
 	}
@@ -70,6 +69,17 @@ func (w *worker[T]) place(item, a int) {
 }
 
 var noOffsets row[int32]
+
+// pick fills dst with values that lie step apart.
+func pick[T float](dst, src []T, step int) {
+	if step == 1 {
+		copy(dst, src)
+		return
+	}
+	for i := range dst {
+		dst[i] = src[i*step]
+	}
+}
 
 func isSingle[T float]() bool {
 	_, single := any(T(0)).(float32)

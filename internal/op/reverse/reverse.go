@@ -62,7 +62,7 @@ func paths(root *op.Term, wrt, ends []*op.Term) (order []*op.Term, leads map[*op
 			return known
 		}
 		found := slices.Contains(wrt, t)
-		if _, constant := t.Kernel.(op.Constant); t.IsFloat() && !constant && !slices.Contains(ends, t) {
+		if variesWithInputs(t) && !slices.Contains(ends, t) {
 			for _, in := range t.In {
 				found = visit(in) || found
 			}
@@ -75,6 +75,17 @@ func paths(root *op.Term, wrt, ends []*op.Term) (order []*op.Term, leads map[*op
 	}
 	visit(root)
 	return order, leads
+}
+
+// variesWithInputs reports whether a small change of t's inputs can change it.
+func variesWithInputs(t *op.Term) bool {
+	switch t.Kernel.(type) {
+	case op.Constant:
+		return false
+	case op.Bundle: // whose bytes may be floats
+		return true
+	}
+	return t.IsFloat()
 }
 
 func add(sum, term *op.Term) *op.Term {

@@ -1,0 +1,38 @@
+package docs_test
+
+import (
+	"fmt"
+	"log"
+
+	G "gorgonia.org/gorgonia"
+
+	"github.com/gorgonia-spatial/spatial/grad"
+	"github.com/gorgonia-spatial/spatial/models"
+	"github.com/gorgonia-spatial/spatial/models/train"
+	"github.com/gorgonia-spatial/spatial/ops"
+)
+
+func Example_gradientPenalty() {
+	x := G.NewMatrix(G.NewGraph(), G.Float64, G.WithName("x"), G.WithShape(4, 3), G.WithInit(G.RangedFrom(1)))
+	critic, err := models.NewMLP(x, models.MLPConfig{Name: "critic", Hidden: []int{8}, Outputs: 1})
+	if err != nil {
+		log.Fatal(err)
+	}
+	slopes, err := grad.Of(G.Must(ops.Sum(critic.Output)), x)
+	if err != nil {
+		log.Fatal(err)
+	}
+	lengths := G.Must(G.Sqrt(G.Must(ops.Sum(G.Must(G.Square(slopes[0])), 1))))
+	penalty := G.Must(ops.Mean(G.Must(G.Square(G.Must(G.Sub(lengths, G.NewConstant(1.0)))))))
+
+	trainer, err := train.New(penalty, nil, train.Group{Weights: critic.Weights, Rate: 0.02})
+	if err != nil {
+		log.Fatal(err)
+	}
+	var loss float64
+	for step := 0; step < 200 && err == nil; step++ {
+		loss, err = trainer.Step(train.Cosine(step, 200))
+	}
+	fmt.Printf("%.3f %v %v\n", loss, err, trainer.Close())
+	// Output: 0.000 <nil> <nil>
+}
