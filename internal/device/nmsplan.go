@@ -37,7 +37,7 @@ const (
 // An nmsPlan is what follows from the shape of the scores.
 type nmsPlan struct {
 	batch, boxes, classes int
-	room                  int // an image's candidates, rounded up to whole tiles
+	candidates, room      int // of an image; the second in whole tiles
 	band                  int
 	offsets               [partCount]int
 	bytes                 int
@@ -56,11 +56,11 @@ func planNMS(scores Arg, bestClass bool) (nmsPlan, error) {
 		return nmsPlan{}, err
 	}
 	size := scores.Elem.Size()
-	candidates := p.boxes * p.classes
+	p.candidates = p.boxes * p.classes
 	if bestClass {
-		candidates = min(candidates, p.boxes)
+		p.candidates = min(p.candidates, p.boxes)
 	}
-	p.room = max(Blocks(candidates, tile), 1) * tile
+	p.room = max(Blocks(p.candidates, tile), 1) * tile
 	p.band = min(p.room, longestBand)
 	if int64(p.batch) > mostRoom/int64(p.room) {
 		return nmsPlan{}, fmt.Errorf("%w: %s is %v, want at most %d candidates in all", kernels.ErrSize, scores.Name, scores.Shape, int64(mostRoom))
@@ -132,10 +132,10 @@ func (r *nmsRun) step(name string, x, y int, args ...any) {
 // only while the device has room.
 func (r *nmsRun) rank() {
 	share := 32 // candidates for a block
-	for share < tile && r.batch*(r.room/share) > largeDevice {
+	for share < tile && r.batch*Blocks(r.candidates, share) > largeDevice {
 		share *= 2
 	}
-	r.step("rank", r.room/share, 1, r.input, r.minScore(), r.Options.BestClass, share)
+	r.step("rank", max(Blocks(r.candidates, share), 1), 1, r.input, r.minScore(), r.Options.BestClass, share)
 }
 
 // sort orders any image. Soft NMS needs its candidates only listed.
@@ -154,14 +154,14 @@ func (r *nmsRun) sort() {
 
 // suppress takes the band that begins at start.
 func (r *nmsRun) suppress(start int, gathers bool) {
-	length, side := min(r.band, r.room-start), tile/2
+	length, side := max(min(r.band, r.candidates-start), 1), tile/2
 	if start > 0 {
-		r.step(forShape("prune", r.Options.Format), length/tile, max(1, min(Blocks(min(start, r.most), 32), pruneBlocks)), r.input, start, r.IoU, r.quota)
+		r.step(forShape("prune", r.Options.Format), Blocks(length, tile), max(1, min(Blocks(min(start, r.most), 32), pruneBlocks)), r.input, start, r.IoU, r.quota)
 	}
-	if squares := length / side; r.batch*squares*(squares+1)/2 < largeDevice { // smaller ones fill the device
+	if squares := Blocks(length, side); r.batch*squares*(squares+1)/2 < largeDevice { // smaller ones fill the device
 		side /= 2
 	}
-	squares := length / side
+	squares := 2 * Blocks(length, 2*side) // along an edge of the triangle, whose rows go in pairs
 	r.step(forShape("mask", r.Options.Format), squares+1, squares/2, r.input, start, squares, side, r.IoU)
 	r.step("reduce", 1, 1, r.input, start, r.quota, r.output, gathers)
 }

@@ -32,7 +32,7 @@ struct Table {
 };
 
 // No position of a column brings this z within a volume.
-constexpr int nowhere = -(1 << 30);
+constexpr int nowhere = -(3 << 29);
 // In place of an offset in the left factor or in the result.
 constexpr i64 absent = -1;
 

@@ -108,7 +108,7 @@ func (r *report) layers() {
 		least       float64
 	}{
 		{"conv-images", "128@3×3 on 16×128×52×52", convolution([]int{16, 128, 52, 52}, []int{128, 128, 3, 3}), half},
-		{"conv-volumes", "64@3×3×3 on 2×64×32×32×32", convolution([]int{2, 64, 32, 32, 32}, []int{64, 64, 3, 3, 3}), half},
+		{"conv-volumes", "64@3×3×3 on 1×64×16×32×32", convolution([]int{1, 64, 16, 32, 32}, []int{64, 64, 3, 3, 3}), half},
 		{"product", "1024×1024 by 1024×1024", matrixProduct, half},
 		{"step-layers", "The transformer's", transformer, 0},
 	} {
