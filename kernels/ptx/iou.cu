@@ -8,7 +8,10 @@ template <class Shape, class T>
 INLINE void matrix(i64 rows, i64 columns, Divisor down, Divisor across, const Array& dst, const Array& a,
                    const Array& b, BoxFormat format) {
   constexpr int side = 64;  // internal/device/iou.go has it too
-  __shared__ Shape shapes[2 * side];
+  __shared__ struct {
+    Shape of[2 * side];
+  } square;  // g++ would guard the first use of a bare array
+  Shape* shapes = square.of;
   int n = blockIdx.x;
   const i64 first = i64(across.take(n)) * side, top = i64(down.take(n)) * side;
   const int t = threadIdx.x, x = t % side;
