@@ -20,7 +20,8 @@ import (
 type job func() ([]uint32, error)
 
 func like(v kernels.View[float32]) kernels.View[float32] {
-	return kernels.ViewOf(make([]float32, len(v.Data)), v.Shape...)
+	v.Data = make([]float32, len(v.Data))
+	return v
 }
 
 func bitsOf(views ...kernels.View[float32]) (bits []uint32) {
@@ -79,6 +80,13 @@ func threadedJobs(t *testing.T) map[string]job {
 		randomView[float32](rng, 1500, 1, 9, 9), randomView[float32](rng, 1500, 1, 8, 8), rotations(rng, 1, 2), kernels.Sampling{})
 	jobs["many channels"] = bothPasses(kernels.GridSample, kernels.GridSampleGrad,
 		randomView[float32](rng, 1, 18, 120, 128), randomView[float32](rng, 1, 18, 120, 128), noisyGrid(t, rng, []int{1, 18, 120, 128}), kernels.Sampling{})
+	for _, channels := range []int{3, 10} {
+		image := func() kernels.View[float32] { return interleaved(randomView[float32](rng, 1, channels, 400, 64)) }
+		dDst, src, theta := image(), image(), kernels.ViewOf([]float32{1, 0.1, 0, -0.01, 1, 0}, 1, 2, 3)
+		jobs[fmt.Sprint("interleaved ", channels)] = bothPasses(kernels.Warp, kernels.WarpGrad, dDst, src, theta, kernels.Sampling{})
+	}
+	jobs["bundles in bands"] = bothPasses(kernels.Warp, kernels.WarpGrad,
+		randomView[float32](rng, 1, 9, 400, 64), randomView[float32](rng, 1, 9, 400, 64), kernels.ViewOf([]float32{1, 0.1, 0, -0.01, 1, 0}, 1, 2, 3), kernels.Sampling{})
 	jobs["a point an item"] = bothPasses(kernels.GridSample, kernels.GridSampleGrad,
 		randomView[float32](rng, 90000, 2, 1, 1), randomView[float32](rng, 1, 2, 300, 300), kernels.ViewOf(noisyGrid(t, rng, []int{1, 2, 300, 300}).Data, 90000, 1, 1, 2), kernels.Sampling{})
 	for _, padding := range cases.Paddings() {

@@ -24,8 +24,8 @@ func (f Gradients[T]) CheckPictures(t testing.TB, seed uint64) {
 func drawPictures(t testing.TB, seed uint64) *call {
 	c := draw(t, seed)
 	c.rank, c.Antialias, c.pictures = 2, false, true
-	c.channels = pick(c, 1, 2, 3, 3, 4, 8, 11, 17)
-	c.interleaved = c.IntN(2) == 0 && (c.channels <= 4 || c.IntN(2) == 0)
+	c.channels = pick(c, 1, 2, 3, 3, 4, 6, 8, 11, 17)
+	c.interleaved = c.IntN(2) == 0
 	c.in = []int{pick(c, 4+c.IntN(4), 8+c.IntN(50), 8+c.IntN(50)), pick(c, 2+c.IntN(4), 6+c.IntN(40), 6+c.IntN(40))}
 	c.out = pick(c, []int{7, 7}, []int{8 + c.IntN(24), 1 + c.IntN(20)}, []int{8 + c.IntN(24), 1 + c.IntN(20)}, []int{33 + c.IntN(8), 35}, []int{141, 9})
 	if c.channels > 4 {

@@ -44,6 +44,7 @@ func init() {
 	single.PairTaps = avx2.PairTaps32
 	single.CellSlopes = avx2.CellSlopes32
 	single.BlendInterleaved = avx2.BlendInterleaved32
+	single.SlopeInterleaved = avx2.SlopeInterleaved32
 	single.BlendBytes = avx2.BlendBytes32
 	single.LocateInnerSquares = avx2.LocateInnerSquares32
 	single.BlendSquares = avx2.BlendSquares32
@@ -103,6 +104,7 @@ func init() {
 	double.PairTaps = avx2.PairTaps64
 	double.CellSlopes = avx2.CellSlopes64
 	double.BlendInterleaved = avx2.BlendInterleaved64
+	double.SlopeInterleaved = avx2.SlopeInterleaved64
 	double.BlendBytes = avx2.BlendBytes64
 	double.LocateInnerSquares = avx2.LocateInnerSquares64
 	double.BlendSquares = avx2.BlendSquares64

@@ -1,5 +1,7 @@
 package loop
 
+import "math"
+
 // The first half of the fused path: loops that go from what a guide holds to
 // blocks, in one pass. A block is the 1×1, 2×2 or 4×4 pixels that a position of an
 // image reads, moved so that it lies wholly in the source. A pixel of it that is no
@@ -13,7 +15,7 @@ package loop
 // at least Lanes.
 
 // Outside is the offset of a position that reads Fill.
-const Outside = -1
+const Outside = math.MinInt32
 
 // FarOut is the size of a position from which on it is a stray, if the source repeats.
 const FarOut = 1048576

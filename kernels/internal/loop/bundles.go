@@ -1,5 +1,7 @@
 package loop
 
+import "iter"
+
 // The loops for images of many channels. A bundle is [Bundle] channels of one pixel,
 // side by side, so that one load fetches a tap for them all. A box is a rectangle of
 // bundles with no gaps. Its cells are found by their offsets less origin, and shares
@@ -8,38 +10,48 @@ package loop
 // Bundle is the number of channels in a bundle.
 const Bundle = 8
 
-// Planes is a rectangle in each of Bundle planes. Its width is at least Lanes.
-type Planes = struct {
-	Height, Width int
-	Down, Channel int // strides
-	Ahead         int
+// A Rectangle is where an array holds the pixels of a box. Either Channel is 1, and
+// there may be fewer channels than a bundle has; or Right is 1, and Width at least Lanes.
+type Rectangle = struct {
+	Height, Width, Channels int
+	Right, Down, Channel    int // strides
+	Ahead                   int
 }
 
-// bundle copies planes to a box.
-func bundle[T Float](box, planes []T, at Planes) {
-	for i := range at.Height * at.Width * Bundle {
-		box[i] = planes[placeOf(&at, i)]
+// bundle copies an array's pixels to a box, with zeros for the channels that they lack.
+func bundle[T Float](box, pixels []T, at Rectangle) {
+	clear(box[:at.Height*at.Width*Bundle])
+	for i, place := range placesOf(at) {
+		box[i] = pixels[place]
 	}
 }
 
-// unbundle copies a box to planes.
-func unbundle[T Float](box, planes []T, at Planes) {
-	for i := range at.Height * at.Width * Bundle {
-		planes[placeOf(&at, i)] = box[i]
+// unbundle copies a box to an array.
+func unbundle[T Float](box, pixels []T, at Rectangle) {
+	for i, place := range placesOf(at) {
+		pixels[place] = box[i]
 	}
 }
 
-// drain adds a box to planes, and leaves it all zeros.
-func drain[T Float](box, planes []T, at Planes) {
-	for i := range at.Height * at.Width * Bundle {
-		planes[placeOf(&at, i)] += box[i]
-		box[i] = 0
+// drain adds a box to an array, and leaves it all zeros.
+func drain[T Float](box, pixels []T, at Rectangle) {
+	for i, place := range placesOf(at) {
+		pixels[place] += box[i]
 	}
+	clear(box[:at.Height*at.Width*Bundle])
 }
 
-// placeOf returns where planes hold value i of their box.
-func placeOf(at *Planes, i int) int {
-	return i%Bundle*at.Channel + i/Bundle/at.Width*at.Down + i/Bundle%at.Width
+// placesOf yields where the box and the array hold each value.
+func placesOf(at Rectangle) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		for i := range at.Height * at.Width {
+			for c := range at.Channels {
+				if !yield(i*Bundle+c, i/at.Width*at.Down+i%at.Width*at.Right+c*at.Channel) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // cornerOf returns the bundle at corner k of a cell.

@@ -143,6 +143,17 @@ func slopeSquares[T Float](g, src []T, offset []int32, weight, slope, d []Row[T]
 	}
 }
 
+// slopeInterleaved is slopeSquares for two adjacent channels.
+func slopeInterleaved[T Float](offset []int32, g []Row[T], src []T, weight, slope, d []Row[T], right, down, ahead int) {
+	w, s, gradient := (*[4]Row[T])(weight), (*[4]Row[T])(slope), (*[2]Row[T])(g)
+	for i, o := range offset {
+		corner := func(at int) T { return gradient[0][i]*src[int(o)+at] + gradient[1][i]*src[int(o)+at+1] }
+		p := [4]T{corner(0), corner(right), corner(down), corner(down + right)}
+		d[0][i] += w[2][i]*(s[0][i]*p[0]+s[1][i]*p[1]) + w[3][i]*(s[0][i]*p[2]+s[1][i]*p[3])
+		d[1][i] += s[2][i]*(w[0][i]*p[0]+w[1][i]*p[1]) + s[3][i]*(w[0][i]*p[2]+w[1][i]*p[3])
+	}
+}
+
 // slopeCubes is slopeSquares for a volume.
 func slopeCubes[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead, line int) {
 	w, s := (*[6]Row[T])(weight), (*[6]Row[T])(slope)

@@ -120,10 +120,16 @@ func drawArguments[T Float]() arguments[T] {
 
 func bundleArguments[T Float]() arguments[T] {
 	moving := func(d draw[T]) []any {
-		at := Planes{Height: 1 + d.IntN(3), Width: Lanes + d.IntN(12), Ahead: d.ahead}
+		at := Rectangle{Height: 1 + d.IntN(3), Width: Lanes + d.IntN(12), Channels: Bundle, Right: 1, Ahead: d.ahead}
 		at.Down = at.Width + d.IntN(3)
 		at.Channel = at.Height*at.Down + d.IntN(3)
-		return []any{d.spoiled(at.Height * at.Width * Bundle), d.spoiled((Bundle-1)*at.Channel + (at.Height-1)*at.Down + at.Width), at}
+		if d.IntN(3) > 0 {
+			at.Width, at.Channels, at.Channel = 1+d.IntN(9), 1+d.IntN(Bundle), 1
+			at.Right = at.Channels + d.IntN(3)
+			at.Down = at.Width*at.Right + d.IntN(3)
+		}
+		size := 1 + (at.Channels-1)*at.Channel + (at.Height-1)*at.Down + (at.Width-1)*at.Right
+		return []any{d.spoiled(at.Height * at.Width * Bundle), d.spoiled(size), at}
 	}
 	cells := func(d draw[T]) []any {
 		d.n = 2 + d.IntN(20)

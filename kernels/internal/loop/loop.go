@@ -72,6 +72,7 @@ type Set[T Float] struct {
 	ScatterSquares, ScatterCubes         func(g, dst []T, offset []int32, shares []T, down, back, ahead int)
 
 	BlendInterleaved func(offset []int32, dst []Row[T], src []T, weight []Row[T], right, down, ahead, line int) (nan bool)
+	SlopeInterleaved func(offset []int32, g []Row[T], src []T, weight, slope, d []Row[T], right, down, ahead int)
 	BlendBytes       func(offset []int32, dst []Row[T], src []uint8, weight []Row[T], right, down, ahead, line int)
 
 	Load       func(dst []Row[T], src []T, height, width, down, ahead int)
@@ -89,7 +90,7 @@ type Set[T Float] struct {
 
 	DrawBytes, DrawCubicBytes func(dst, src []uint8, offset, next []int32, weight []Row[T], c Canvas)
 
-	Bundle, Unbundle, Drain func(box, planes []T, at Planes)
+	Bundle, Unbundle, Drain func(box, pixels []T, at Rectangle)
 
 	BlendBundles   func(offset []int32, dst, box, shares []T, origin, down int) (nan bool)
 	ScatterBundles func(offset []int32, g, box, shares []T, origin, down int)
@@ -108,7 +109,7 @@ func Portable[T Float]() *Set[T] {
 		LocateCells: locateCells[T], CellSlopes: cellSlopes[T], PairTaps: pairTaps[T],
 		LocateInnerSquares: locateInnerSquares[T], LocateInnerCubes: locateInnerCubes[T],
 		BlendSquares: blendSquares[T], BlendCubes: blendCubes[T], BlendInterleaved: blendInterleaved[T], BlendBytes: blendBytes[T],
-		SlopeSquares: slopeSquares[T], SlopeCubes: slopeCubes[T],
+		SlopeSquares: slopeSquares[T], SlopeCubes: slopeCubes[T], SlopeInterleaved: slopeInterleaved[T],
 		ScatterSquares: scatterSquares[T], ScatterCubes: scatterCubes[T],
 		Load: load[T], Stream: stream[T], Fence: fence, Store: store[T], StoreBytes: storeBytes[T],
 		LocateRamps: locateRamps[T], LocateGrid: locateGrid[T], LocateRows: locateRows[T],

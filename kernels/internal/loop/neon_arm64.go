@@ -37,6 +37,7 @@ func init() {
 	single.PairTaps = neon.PairTaps32
 	single.CellSlopes = neon.CellSlopes32
 	single.BlendInterleaved = neon.BlendInterleaved32
+	single.SlopeInterleaved = neon.SlopeInterleaved32
 	single.BlendBytes = neon.BlendBytes32
 	single.LocateInnerSquares = neon.LocateInnerSquares32
 	single.BlendSquares = neon.BlendSquares32

@@ -183,6 +183,13 @@ func cellArguments[T Float]() arguments[T] {
 			src := d.spoiled(cellStarts + cellDown + right + 1)
 			return []any{d.offsets(cellStarts), d.rows(2, 0, 1), src, d.rows(4, 0, 1), right, cellDown, d.ahead, d.line()}
 		},
+		"SlopeInterleaved": func(d draw[T]) []any {
+			right := 2 + d.IntN(4)
+			return []any{
+				d.offsets(cellStarts), d.rows(2, -1, 1), d.values(cellStarts + cellDown + right + 1), d.rows(4, 0, 1), d.rows(4, -1, 1), d.rows(2, -1, 1),
+				right, cellDown, d.ahead,
+			}
+		},
 		"BlendBytes": func(d draw[T]) []any {
 			right := 1 + d.IntN(Group)
 			channels, down := 1+d.IntN(right), 8+d.IntN(3)

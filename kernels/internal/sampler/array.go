@@ -179,6 +179,9 @@ func (a *array[E, T]) zero(item int, channels [2]int, r *region) {
 	at := span{item, r.first, r.shape()}
 	for c := channels[0]; c < channels[1]; c++ {
 		w := a.window(&at, c)
+		if n := channels[1] - c; w.Channel == 1 && w.Right == n { // all at once
+			w.Width, w.Right, c = w.Width*n, 1, channels[1]
+		}
 		for _, start := range w.rectangles {
 			for y := range w.Height {
 				line := a.data[start+y*w.Down:]

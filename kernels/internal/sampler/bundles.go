@@ -6,8 +6,8 @@ import (
 	"github.com/gorgonia-spatial/spatial/kernels/internal/loop"
 )
 
-// With many channels, loading each tap of each plane by itself costs more than
-// regrouping the planes. So the box of the source that a lattice reaches is copied to
+// With many planes, or with interleaved channels, loading each tap of each channel by
+// itself costs more than regrouping them. So the box of the source that a lattice reaches is copied to
 // bundles, as package loop defines them, and a cell then takes 4 loads for 8 channels.
 // The source's gradient is summed in such a box, and drained into its planes.
 //
@@ -38,32 +38,40 @@ func (w *worker[T]) bundleRows() *bundleRows[T] {
 	return w.bundles
 }
 
-// hasBundles reports whether a call's shapes and mode suit bundles.
+// hasBundles reports whether a call's shapes and mode allow bundles.
 func hasBundles[T Float](c *Call) bool {
-	return c.Rank == 2 && c.Mode == Bilinear && c.Channels >= loop.Bundle && c.In[0] >= loop.Lanes/2 && c.In[1] >= 2 && loop.Best[T]().Fuses()
+	return c.Rank == 2 && c.Mode == Bilinear && c.In[0] >= loop.Lanes/2 && c.In[1] >= 2 && loop.Best[T]().Fuses()
 }
 
-// takesBoxes reports whether any box of an array of a call's source's shape can be bundled.
-func (a *array[E, T]) takesBoxes(c *Call) bool {
-	return a.floats != nil && a.pixel[0] == 1 && (c.In[0] >= loop.Lanes || a.pixel[1] == c.In[0])
+// bundlesOf reports whether a's layout lets the first of so many channels be bundled.
+// Planes make only whole bundles.
+func (a *array[E, T]) bundlesOf(channels int) bool {
+	return a.floats != nil && channels > 0 && (a.channel == 1 || a.pixel[0] == 1 && channels >= loop.Bundle)
 }
 
-// planes returns a span's rectangle in a bundle of an array's planes, and where it begins.
-func (a *array[E, T]) planes(at *span, channel, ahead int) (planes []T, p loop.Planes, ok bool) {
-	w := a.window(at, channel)
-	if a.floats == nil || !w.isFlat() || atOnce(&w.Layout, 1) == 0 {
-		return nil, p, false
+// boxesOf is bundlesOf for any box of a source of some width.
+func (a *array[E, T]) boxesOf(channels, width int) bool {
+	return a.bundlesOf(channels) && (a.channel == 1 || width >= loop.Lanes || a.pixel[1] == width)
+}
+
+// A sweep is the channels that a span goes through, from first up to end, and the one that it is at.
+type sweep struct{ first, channel, end int }
+
+func (s *sweep) left() int { return s.end - s.channel }
+
+func (s *sweep) step() { s.channel = min(s.channel+loop.Bundle, s.end) }
+
+// rectangle returns a span's pixels in a sweep's bundle, if they can be bundled. moved
+// leads from those to the next span's.
+func (a *array[E, T]) rectangle(at *span, s *sweep, moved int) (pixels []T, r loop.Rectangle, ok bool) {
+	w := a.window(at, s.channel)
+	if !a.bundlesOf(s.left()) || !w.isFlat() || w.Channel != 1 && atOnce(&w.Layout, 1) == 0 {
+		return nil, r, false
 	}
-	return a.floats[w.start:], loop.Planes{Height: w.Height, Width: w.Width, Down: w.Down, Channel: w.Channel, Ahead: ahead}, true
-}
-
-// afterBundle returns the distance from the bundle of a channel to the next, where they
-// run from first up to end. After the last comes the first again, but moved.
-func (l *layout) afterBundle(channel, first, end, moved int) int {
-	if channel+2*loop.Bundle <= end {
-		return loop.Bundle * l.channel
-	}
-	return (first-channel)*l.channel + moved
+	return a.floats[w.start:], loop.Rectangle{
+		Height: w.Height, Width: w.Width, Channels: min(s.left(), loop.Bundle),
+		Right: w.Right, Down: w.Down, Channel: w.Channel, Ahead: a.afterBundle(s, moved),
+	}, true
 }
 
 // box returns the part of r that holds every cell of the located samples, with the
@@ -80,7 +88,7 @@ func (l *locator[T]) box(r *region) (b region) {
 
 // suitsBundles reports whether the located lattice does. That must not depend on bands.
 func (s *sampler[S, T]) suitsBundles(w *worker[T]) bool {
-	if !s.bundles || w.cellCount() == 0 || len(w.nanPositions) > 0 || volume(w.lattice.count) > 1 || w.lattice.pooled {
+	if !s.bundles || w.crossesSeams() || len(w.nanPositions) > 0 || volume(w.lattice.count) > 1 || w.lattice.pooled {
 		return false
 	}
 	b := w.box(&s.region)
@@ -91,11 +99,10 @@ func (s *sampler[S, T]) suitsBundles(w *worker[T]) bool {
 // origin returns the offset of a region's first pixel.
 func (r *region) origin() int { return r.first[0]*r.stride[0] + r.first[1]*r.stride[1] }
 
-// boxIn returns the worker's region in a bundle of an array's planes. Bundles run from first up to end.
-func (a *array[E, T]) boxIn(w *worker[T], item, channel, first, end int) ([]T, loop.Planes) {
-	at := span{item, w.region.first, w.region.shape()}
-	planes, p, _ := a.planes(&at, channel, a.afterBundle(channel, first, end, w.drifted(&a.layout, 1)))
-	return planes, p
+// boxIn returns the worker's region in an array that has boxesOf the sweep's channels.
+func (a *array[E, T]) boxIn(w *worker[T], item int, s *sweep) ([]T, loop.Rectangle) {
+	pixels, r, _ := a.rectangle(&span{item, w.region.first, w.region.shape()}, s, w.drifted(&a.layout, 1))
+	return pixels, r
 }
 
 // forwardByBundles is the path for many channels.
@@ -103,56 +110,57 @@ func (s *sampler[S, T]) forwardByBundles(dst *array[T, T]) {
 	const channelsAtOnce = 2 * loop.Bundle // which repay locating them
 	work(s.threads, s.tiles.jobs(s.Channels, channelsAtOnce), func(w *worker[T], job int) {
 		at, first, end := s.tiles.job(job, s.Channels, channelsAtOnce)
-		if first = s.blendBundles(w, dst, at, first, end); first < end {
-			s.spanByRows(w, dst, at, first, end)
+		channels := sweep{first, first, end}
+		s.blendBundles(w, dst, at, &channels)
+		if channels.left() > 0 {
+			s.spanByRows(w, dst, at, channels.channel, end)
 		}
 	})
 }
 
-// blendBundles samples a span from the first channel on, and returns the first that it leaves.
-func (s *sampler[S, T]) blendBundles(w *worker[T], dst *array[T, T], at span, first, end int) (channel int) {
+// blendBundles samples a span in as much of a sweep as it can.
+func (s *sampler[S, T]) blendBundles(w *worker[T], dst *array[T, T], at span, channels *sweep) {
 	source := s.sources.of(at.item)
-	if source == noSource || end-first < loop.Bundle || !s.guide.Subsamples(w, at.item).isOne() {
-		return first
+	if source == noSource || !s.guide.Subsamples(w, at.item).isOne() {
+		return
 	}
 	w.lattice.setCentres(at)
 	s.Locate(w)
 	if !s.suitsBundles(w) || w.needsFill() {
-		return first
+		return
 	}
 	rows, box := w.bundleRows(), w.box(&s.region)
 	w.setRegion(&box)
-	w.findCellShares(0)
-	for channel = first; channel+loop.Bundle <= end; channel += loop.Bundle {
-		to, place, ok := dst.planes(&at, channel, dst.afterBundle(channel, first, end, at.shape[1]*dst.pixel[1]))
+	for ; s.src.boxesOf(channels.left(), s.In[0]); channels.step() {
+		to, place, ok := dst.rectangle(&at, channels, at.shape[1]*dst.pixel[1])
 		if !ok {
-			break
+			return
 		}
-		from, p := s.src.boxIn(w, source, channel, first, end)
-		w.Bundle(rows.source[:], from, p)
+		w.findCellShares(0)
+		from, r := s.src.boxIn(w, source, channels)
+		w.Bundle(rows.source[:], from, r)
 		if nan := w.BlendBundles(w.cells.offset[:at.shape.count()], rows.samples[:], rows.source[:], w.cells.shares[:], box.origin(), box.stride[1]); nan {
-			break
+			return
 		}
 		w.Unbundle(rows.samples[:], to, place)
 	}
-	return channel
 }
 
-// bundleIncoming is loadIncoming for a bundle. Bundles run from first up to end.
-func (s *gradient[S, T]) bundleIncoming(w *worker[T], item, channel, first, end int) (g []T, ok bool) {
+// bundleIncoming is loadIncoming for a sweep's bundle.
+func (s *gradient[S, T]) bundleIncoming(w *worker[T], item int, channels *sweep) (g []T, ok bool) {
 	dDst, at := s.dDst.(*array[T, T]), w.lattice.at
 	at.item = item
-	from, p, ok := dDst.planes(&at, channel, dDst.afterBundle(channel, first, end, at.shape[1]*dDst.pixel[1]))
+	from, r, ok := dDst.rectangle(&at, channels, at.shape[1]*dDst.pixel[1])
 	if ok {
 		g = w.bundleRows().samples[:at.shape.count()*loop.Bundle]
-		w.Bundle(g, from, p)
+		w.Bundle(g, from, r)
 	}
 	return g, ok
 }
 
-// addBundle adds the gradients of a bundle's channels to a piece, or reports that it cannot.
-func (s *gradient[S, T]) addBundle(w *worker[T], p *piece, channel int) (ok bool) {
-	g, ok := s.bundleIncoming(w, w.lattice.at.item, channel, p.channels[0], p.channels[1])
+// addBundle adds the gradients of a sweep's bundle to a piece, or reports that it cannot.
+func (s *gradient[S, T]) addBundle(w *worker[T], p *piece, channels *sweep) (ok bool) {
+	g, ok := s.bundleIncoming(w, w.lattice.at.item, channels)
 	if !ok || !w.isFinite(g) {
 		return false
 	}
@@ -160,33 +168,33 @@ func (s *gradient[S, T]) addBundle(w *worker[T], p *piece, channel int) (ok bool
 	w.setRegion(&box)
 	w.findCellShares(0)
 	w.ScatterBundles(w.cells.offset[:len(g)/loop.Bundle], g, sums, w.cells.shares[:], box.origin(), box.stride[1])
-	to, place := s.dSrc.boxIn(w, p.item, channel, p.channels[0], p.channels[1])
+	to, place := s.dSrc.boxIn(w, p.item, channels)
 	w.Drain(sums, to, place)
 	return true
 }
 
-// slopeBundles adds whole bundles to w.d, and returns the first channel that it leaves.
-// It weighs each corner's channels by their gradients, which leaves one channel to slope.
+// slopeBundles adds bundles to w.d, and returns the first channel that it leaves. It
+// weighs each corner's channels by their gradients, which leaves one channel to slope.
 func (s *gradient[S, T]) slopeBundles(w *worker[T], item, source int) (channel int) {
-	if !s.suitsBundles(w) || !s.src.takesBoxes(&s.Call) || w.needsFill() {
+	if s.Channels < loop.Bundle || !s.src.boxesOf(s.Channels, s.In[0]) || !s.suitsBundles(w) || w.needsFill() {
 		return 0
 	}
-	rows, box := w.bundleRows(), w.box(&s.region)
+	rows, box, channels := w.bundleRows(), w.box(&s.region), sweep{end: s.Channels}
 	w.setRegion(&box)
 	defer w.setRegion(&s.region)
 	w.findCellSlopes(0)
 	clear(rows.dots[:4*w.n])
-	for ; channel+loop.Bundle <= s.Channels; channel += loop.Bundle {
-		g, ok := s.bundleIncoming(w, item, channel, 0, s.Channels)
+	for ; s.src.boxesOf(channels.left(), s.In[0]); channels.step() {
+		g, ok := s.bundleIncoming(w, item, &channels)
 		if !ok {
-			return 0
+			break
 		}
-		from, p := s.src.boxIn(w, source, channel, 0, s.Channels)
-		w.Bundle(rows.source[:], from, p)
+		from, r := s.src.boxIn(w, source, &channels)
+		w.Bundle(rows.source[:], from, r)
 		w.DotBundles(w.cells.offset[:len(g)/loop.Bundle], g, rows.source[:], rows.dots[:], box.origin(), box.stride[1])
 	}
 	ones := w.spare[0][:w.n]
 	w.constant(ones, 1)
 	w.SlopeSquares(ones, rows.dots[:], rows.dotCell[:], w.cells.weight[:], w.cells.slope[:], w.d[:], 2, 0, 0, 0)
-	return channel
+	return channels.channel
 }

@@ -16,6 +16,27 @@ import (
 
 const cacheLine = 64 // bytes
 
+// A drift is how far the positions move from one span of a stack to the next.
+type drift[T Float] struct {
+	step    [3]T
+	next    [3]int // the corner of the span that would follow the last
+	follows bool   // the last span did follow the one before
+}
+
+// moveTo notes the span that is being located. Spans are stacked along an axis.
+func (d *drift[T]) moveTo(at *span, axis int) {
+	d.follows, d.next = d.next == at.corner, at.corner
+	d.next[axis] += at.shape[axis]
+}
+
+// note takes the last step into the mean, which evens out a grid's noise. The
+// jump from one stack to the next says nothing of the steps to come.
+func (d *drift[T]) note(axis int, step T) {
+	if d.follows {
+		d.step[axis] += (step - d.step[axis]) / 4
+	}
+}
+
 // ahead returns the distance from the source pixels that a channel reads now to
 // those wanted soon: the next channel's if there are many, or else its own in a
 // coming span, supposing that the positions keep drifting as they do.
@@ -33,7 +54,7 @@ func (l *locator[T]) ahead(src *layout, channel int) (distance int) {
 // drifted returns how far the positions will move in some spans.
 func (l *locator[T]) drifted(src *layout, spans T) (distance int) {
 	for axis := range l.rank {
-		distance += int(spans*l.drift[axis]) * src.pixel[axis]
+		distance += int(spans*l.drift.step[axis]) * src.pixel[axis]
 	}
 	return distance
 }
@@ -67,6 +88,19 @@ func (l *layout) next(at *span, channel int) int {
 		return loop.Group * l.channel
 	}
 	return cmp.Or(at.shape[2]*l.pixel[2], at.shape[1]*l.pixel[1]) - channel*l.channel
+}
+
+// afterBundle returns the distance from a sweep's bundle to the next one in other cache
+// lines. After the last comes the first again, but moved.
+func (l *layout) afterBundle(s *sweep, moved int) int {
+	step := loop.Bundle
+	if l.channel == 1 {
+		step = cacheLine / l.bytesEach
+	}
+	if step < s.left() {
+		return step * l.channel
+	}
+	return (s.first-s.channel)*l.channel + moved
 }
 
 // outgrowsCache reports whether a result is better written straight to memory,

@@ -10,10 +10,10 @@ type cellRows[T Float] struct {
 }
 
 // cellCount returns how many cells hold a position's taps: two along each axis if
-// bicubic, and otherwise one. It is 0 if taps wrap round an edge.
+// bicubic, and otherwise one. It is 0 if too many taps wrap round an edge.
 func (l *locator[T]) cellCount() int {
 	switch {
-	case l.Padding.traits().seams && l.padsTaps() && l.nearEdge != [3]bool{}:
+	case l.crossesSeams() && (l.Mode == Bicubic || !l.listSeams()):
 		return 0
 	case l.Mode == Bicubic:
 		return 1 << l.rank

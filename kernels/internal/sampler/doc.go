@@ -10,7 +10,13 @@
 // pixel is the mean of very many, some of one pixel's. A row holds one number for
 // each sample of a lattice, and stays in the cache.
 //
-// # The driver loop
+// # Paths
+//
+// choosePath, in path.go, decides how a forward call is done. The general path serves
+// every call. The fused path (fused.go, blocks.go) and the bundled one (bundles.go)
+// hand it whatever they cannot do, and the separable one is in separable.go.
+//
+// # The general path
 //
 //	for each span, on any thread                        span.go
 //	    for each group of up to loop.Group channels
@@ -30,12 +36,13 @@
 //
 // A guide is all that tells one sampler from another. It writes any numbers at
 // all as positions, says how often a pixel is sampled and which source item an
-// output item reads, and writes its own gradient. The rest never asks its kind.
+// output item reads, and writes its own gradient. It may also offer a short cut to
+// blocks (blocks.go). The rest never asks its kind.
 // grid.go and flow.go are guides. theta.go and keypoints.go give matrices to the one in
 // matrices.go.
 //
-// The tiling depends on the shapes alone, never on threads or strides. Every sum
-// follows its order, which is why results keep their bits.
+// The tiling depends on the shapes, the types and the mode, never on threads. Every
+// sum follows its order, which is why results keep their bits.
 //
 // The locator leaves every position finite and small, lists those that count as
 // NaN, and gives offsets that are safe to read. A tap outside its region has
@@ -43,7 +50,8 @@
 //
 // Taps serve every mode, padding and layout. Cells are about twice as fast, but
 // may read a pixel that is no tap, so a lattice whose cells give NaN is done
-// again with taps. Both treat the outside as 0, and Fill is added afterwards.
+// again with taps. Both treat the outside as 0, and Fill is added afterwards, as
+// are the taps that a cell lacks where the source wraps round (seams.go).
 //
 // An array moves spans between rows and memory of any type and strides.
 //

@@ -111,6 +111,7 @@ func (s *sampler[S, T]) blendCells(w *worker[T], dst []loop.Row[T], source, chan
 		}
 		into = w.term[:len(dst)]
 	}
+	s.blendSeams(w, dst, source, channel)
 	return w.cellCount() > 0
 }
 

@@ -57,8 +57,8 @@ type piecework[T Float] struct {
 func (s *sampler[S, T]) forwardFused(dst *array[S, T]) {
 	f := &fused[S, T]{sampler: s, dst: dst, source: blockSource[T](&s.Call, s.src.pixel), atOnce: fusedChannels(dst, s)}
 	f.direct, _ = s.guide.(blockGuide[T])
-	if dst.floats != nil {
-		s.tiles.setWidth(floatsWidth)
+	if dst.bytes != nil {
+		s.tiles.cut(wideSpans)
 	}
 	if s.Mode.picks() {
 		f.fills = make([]S, s.Channels)

@@ -43,6 +43,7 @@ type locator[T Float] struct {
 	spare    [4]loop.Row[T] // for use within one method
 	cells    cellRows[T]
 	taps     tapRows[T]
+	seams    seams[T]
 
 	*loop.Set[T]
 	Options
@@ -51,7 +52,7 @@ type locator[T Float] struct {
 	n            int    // positions, padded to whole vectors
 	width        int    // of the lattice
 	low, high    [3]T   // bounds of the padded positions
-	drift        [3]T   // how far the positions have moved since the last span
+	drift        drift[T]
 	hasPadSlope  [3]bool
 	nearEdge     [3]bool // some tap may lie beyond an edge
 	nanPositions []int   // positions that are NaN, or count as NaN
@@ -66,6 +67,7 @@ type upToDate struct{ cells, cellSlopes, shares, tapWeights, tapOffsets bool }
 // padPositions pads the positions that a guide has just written for a box.
 func (l *locator[T]) padPositions(shape *box) {
 	l.n, l.width, l.nanPositions, l.upToDate = shape.padded(), shape[0], l.nanPositions[:0], upToDate{}
+	l.seams = seams[T]{taps: l.seams.taps[:0]}
 	inset := T(l.Mode.reach() - 1)
 	for axis, n := range l.size[:l.rank] {
 		x := l.position[axis][:l.n]
@@ -86,7 +88,7 @@ func (l *locator[T]) padPositions(shape *box) {
 			l.hasPadSlope[axis] = l.padAxis(x, l.padSlope[axis][:l.n], n)
 			low, high = l.Bounds(x)
 		}
-		l.drift[axis] = (low + high - l.low[axis] - l.high[axis]) / 2
+		l.drift.note(axis, (low+high-l.low[axis]-l.high[axis])/2)
 		l.low[axis], l.high[axis] = low, high
 		l.nearEdge[axis] = low < inset || high >= T(n-1)-inset
 	}

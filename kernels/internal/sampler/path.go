@@ -1,5 +1,7 @@
 package sampler
 
+import "github.com/gorgonia-spatial/spatial/kernels/internal/loop"
+
 // A path is one way to do a forward call. All give the same results, up to rounding.
 type path int
 
@@ -10,7 +12,7 @@ const (
 	fusedPath
 	// separablePath serves maps that only scale, shift and flip: separable.go.
 	separablePath
-	// bundledPath serves bilinear images of many float32 planes: bundles.go.
+	// bundledPath serves bilinear images of many float32 channels: bundles.go.
 	bundledPath
 )
 
@@ -20,7 +22,7 @@ func choosePath[D, S Element, T Float](dst *array[D, T], s *sampler[S, T]) path 
 	switch {
 	case isSeparable(dst, s):
 		return separablePath
-	case s.bundles && s.src.takesBoxes(&s.Call) && dst.floats != nil && dst.pixel[0] == 1:
+	case s.bundles && s.Channels > loop.Group && s.src.boxesOf(s.Channels, s.In[0]) && dst.bundlesOf(s.Channels):
 		return bundledPath
 	case fusedChannels(dst, s) > 0:
 		return fusedPath

@@ -12,7 +12,7 @@ type sampler[S Element, T Float] struct {
 	tiles   tiling
 	threads int
 	cells   cellKind
-	bundles bool // the shapes and the mode suit them
+	bundles bool // the shapes and the mode allow them
 }
 
 // A cellKind says which loops can read the source by cells.
@@ -22,8 +22,8 @@ const (
 	noCells cellKind = iota
 	points           // for the nearest modes
 	planarCells
-	interleavedCells // forward only
-	byteCells        // forward only
+	interleavedCells
+	byteCells // forward only
 )
 
 func (s *sampler[S, T]) cellKind() cellKind {
@@ -54,8 +54,11 @@ func newSampler[S Element, T Float](src View[S], g Guide, c Call) *sampler[S, T]
 // tilesOf returns the tiling of a call's output, with so many items.
 func tilesOf[T Float](c *Call, items int, joinItems bool) tiling {
 	t := newTiling(c.Out, items, joinItems)
-	if hasBundles[T](c) {
-		t.setWidth(bundleWidth)
+	switch {
+	case hasBundles[T](c) && c.Channels >= loop.Bundle:
+		t.cut(squareSpans)
+	case c.Rank == 2 && loop.Best[T]().Fuses():
+		t.cut(floatSpans)
 	}
 	return t
 }
@@ -63,6 +66,7 @@ func tilesOf[T Float](c *Call, items int, joinItems bool) tiling {
 // Locate finds and pads the positions of w.lattice.
 func (s *sampler[S, T]) Locate(w *worker[T]) {
 	s.writePositions(w)
+	w.drift.moveTo(&w.lattice.at, s.Rank-1)
 	w.padPositions(&w.lattice.shape)
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/kernels/internal/loop"
 )
 
 func viewOf(data []float32, shape ...int) View[float32] {
@@ -88,5 +89,32 @@ func TestNearbyIsAnExactRemainder(t *testing.T) {
 		near := nearby(x, 0, turn)
 		require.Less(t, math.Abs(near), turn)
 		require.Contains(t, []float64{-turn, 0, turn}, near-math.Mod(x, turn), "%v over %v", x, turn)
+	}
+}
+
+func TestPathSuitsTheCall(t *testing.T) {
+	if !loop.Best[float32]().Fuses() {
+		t.Skip("this CPU and build have no loops for the fused and bundled paths")
+	}
+	turn := Thetas(viewOf([]float32{0, 1, 0, -1, 0, 0}, 1, 2, 3), View[float32]{})
+	for _, c := range []struct {
+		channels int
+		mode     Mode
+		src, dst bool // is interleaved
+		want     path
+	}{
+		{3, Bilinear, false, false, fusedPath}, {3, Bicubic, true, true, fusedPath}, {16, Nearest, false, false, fusedPath},
+		{8, Bilinear, false, false, bundledPath}, {5, Bilinear, true, true, bundledPath}, {16, Bilinear, true, false, bundledPath},
+		{3, Bilinear, true, false, generalPath}, {5, Bicubic, true, true, generalPath},
+	} {
+		image := func(interleaved bool) View[float32] {
+			v := viewOf(make([]float32, c.channels*32*32), 1, c.channels, 32, 32)
+			if interleaved {
+				v.Strides = []int{0, 1, 32 * c.channels, c.channels}
+			}
+			return v
+		}
+		call := Call{check.Sizes{Rank: 2, Batch: 1, Channels: c.channels, In: [3]int{32, 32, 1}, Out: [3]int{32, 32, 1}}, Options{Mode: c.mode}}
+		require.Equal(t, c.want, choosePath(imageOf[float32](image(c.dst)), newSampler[float32, float32](image(c.src), turn, call)), "%+v", c)
 	}
 }

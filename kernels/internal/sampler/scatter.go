@@ -36,13 +36,13 @@ func (s *gradient[S, T]) scatter(visit func(*worker[T])) {
 
 // add adds the gradients of the located samples to a piece.
 func (s *gradient[S, T]) add(w *worker[T], p *piece, cells bool) {
-	first := p.channels[0]
-	for bundles := s.suitsBundles(w) && s.dSrc.takesBoxes(&s.Call); bundles && first+loop.Bundle <= p.channels[1]; first += loop.Bundle {
-		if !s.addBundle(w, p, first) {
-			s.addGroups(w, p, first, first+loop.Bundle, cells)
+	channels := sweep{p.channels[0], p.channels[0], p.channels[1]}
+	for ; s.dSrc.boxesOf(channels.left(), s.In[0]) && s.suitsBundles(w); channels.step() {
+		if !s.addBundle(w, p, &channels) {
+			s.addGroups(w, p, channels.channel, min(channels.channel+loop.Bundle, channels.end), cells)
 		}
 	}
-	s.addGroups(w, p, first, p.channels[1], cells)
+	s.addGroups(w, p, channels.channel, channels.end, cells)
 }
 
 // addGroups is add for the channels from first up to end, without bundles.
@@ -84,6 +84,7 @@ func (s *gradient[S, T]) addCells(w *worker[T], g []loop.Row[T], item, channel i
 			add(g[c][:w.n], plane, w.cells.offset[:], w.cells.shares[:], stride[1], stride[2], ahead)
 		}
 	}
+	s.addSeams(w, g, item, channel)
 }
 
 func (s *gradient[S, T]) addTaps(w *worker[T], g []loop.Row[T], item, channel int) {

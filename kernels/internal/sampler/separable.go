@@ -97,7 +97,7 @@ func (s *sampler[S, T]) findFilter(w *worker[T], f *separable.Filter, item, axis
 	samples, at := oneSample, span{item: item, shape: box{1, 1, 1, 1}}
 	all := s.guide.Subsamples(w, item)
 	samples.count[axis], samples.low[axis], samples.high[axis] = all.count[axis], all.low[axis], all.high[axis]
-	length := spanWidth
+	length := wideSpans.width
 	if s.Mode.picks() {
 		// A tie must fall as in the backward pass, so positions are rounded as in its spans.
 		length, at.shape[0] = s.tiles.whole[axis], min(s.tiles.whole[0], loop.Lanes)

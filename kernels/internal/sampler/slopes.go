@@ -26,26 +26,21 @@ func (s *gradient[S, T]) Slopes(w *worker[T], item int) {
 
 // slopeCells gives up on meeting anything that is not finite.
 func (s *gradient[S, T]) slopeCells(w *worker[T], item, source int) (ok bool) {
-	if s.cells != planarCells || w.cellCount() == 0 {
+	first := s.slopeBundles(w, item, source)
+	if first < s.Channels && (s.cells != planarCells && s.cells != interleavedCells || w.cellCount() == 0) {
 		return false
-	}
-	slope, cells, stride, line := w.SlopeSquares, &w.cells, s.src.pixel, w.line(&s.src.layout)
-	if s.Rank == 3 {
-		slope = w.SlopeCubes
 	}
 	fills, dShare := w.needsFill(), w.d[3][:w.n]
 	if fills {
 		clear(dShare)
 	}
-	for channel, g := range groups(s.slopeBundles(w, item, source), s.Channels, &w.values) {
+	for channel, g := range groups(first, s.Channels, &w.values) {
 		s.loadIncoming(w, g, item, channel)
 		for k := range w.cellCount() {
 			w.findCellSlopes(k)
-			for c := range g {
-				src, ahead := s.src.floats[s.src.start(source, channel+c):], w.ahead(&s.src.layout, channel+c)
-				slope(g[c][:w.n], src, cells.offset[:], cells.weight[:], cells.slope[:], w.d[:], stride[1], stride[2], ahead, line)
-			}
+			s.slopeCell(w, g, source, channel)
 		}
+		s.slopeSeams(w, g, source, channel)
 		for c := 0; fills && c < len(g); c++ {
 			w.AddProduct(dShare, w.fillRow(channel+c), g[c][:])
 		}
@@ -60,6 +55,28 @@ func (s *gradient[S, T]) slopeCells(w *worker[T], item, source int) (ok bool) {
 		w.applyPadSlope(w.d[axis][:w.n], axis)
 	}
 	return true
+}
+
+// slopeCell adds to w.d one cell's part in a group of channels.
+func (s *gradient[S, T]) slopeCell(w *worker[T], g []loop.Row[T], source, channel int) {
+	slope, cells, stride, line := w.SlopeSquares, &w.cells, s.src.pixel, w.line(&s.src.layout)
+	if s.Rank == 3 {
+		slope = w.SlopeCubes
+	}
+	for c := 0; c < len(g); c++ {
+		start, ahead := s.src.start(source, channel+c), w.ahead(&s.src.layout, channel+c)
+		if s.cells == planarCells {
+			slope(g[c][:w.n], s.src.floats[start:], cells.offset[:], cells.weight[:], cells.slope[:], w.d[:], stride[1], stride[2], ahead, line)
+			continue
+		}
+		pair := g[c:]
+		if c++; c == len(g) { // an odd channel pairs up with the one before, whose gradient is left out
+			clear(w.term[0][:w.n])
+			copy(w.term[1][:w.n], pair[0][:])
+			pair, start = w.term[:], start-1
+		}
+		w.SlopeInterleaved(cells.offset[:w.n], pair, s.src.floats[start:], cells.weight[:], cells.slope[:], w.d[:], stride[0], stride[1], ahead)
+	}
 }
 
 // slopeTaps adds each group of channels to w.d. If flat, all slopes are 0.

@@ -48,33 +48,33 @@ type tiling struct {
 	joinItems bool
 }
 
-// The widths of a span, unless the output is too low to fill one with that. Long lines
-// suit the destination, and square spans the source.
-const (
-	spanWidth   = 128
-	floatsWidth = 64 // on the fused path
-	bundleWidth = 32
-)
+// A spanForm is the width of a span, unless the output is too low to fill one with
+// that, and the number of spans in a stack.
+type spanForm struct{ width, stack int }
 
-// stackSize is the number of spans in a stack, at spanWidth.
-const stackSize = 24
+// Long lines suit the destination, and square spans the source.
+var (
+	wideSpans   = spanForm{128, 24}
+	floatSpans  = spanForm{64, 8} // for images of float32, where loops are fast enough to wait for the source
+	squareSpans = spanForm{32, 4} // for bundles
+)
 
 func newTiling(size [3]int, batch int, joinItems bool) (t tiling) {
 	if min(size[0], size[1], size[2]) > 0 {
 		t.size, t.joinItems = box{size[0], size[1], size[2], batch}, joinItems
-		t.setWidth(spanWidth)
+		t.cut(wideSpans)
 	}
 	return t
 }
 
-// setWidth cuts the output again.
-func (t *tiling) setWidth(width int) {
+// cut cuts the output into spans of a form.
+func (t *tiling) cut(form spanForm) {
 	size := &t.size
 	if size[0] == 0 {
 		return
 	}
 	t.whole = box{size[0], 1, 1, 1}
-	if widest := max(width, loop.Span/size[1]/loop.Lanes*loop.Lanes); size[0] > widest {
+	if widest := max(form.width, loop.Span/size[1]/loop.Lanes*loop.Lanes); size[0] > widest {
 		t.whole[0] = ceilDiv(size[0], ceilDiv(size[0], widest)*loop.Lanes) * loop.Lanes
 	}
 	t.whole[1] = min(size[1], loop.Span/t.whole[0])
@@ -88,7 +88,7 @@ func (t *tiling) setWidth(width int) {
 		t.count[axis] = ceilDiv(n, t.whole[axis])
 	}
 	t.perItem = t.count[0] * t.count[1] * t.count[2]
-	t.stack = max(1, stackSize*width/spanWidth)
+	t.stack = form.stack
 }
 
 func (t *tiling) spans() int { return t.perItem * t.count[itemAxis] }

@@ -375,6 +375,21 @@ func CellSlopes32(x []float32, slope [][1040]float32, last float32)
 //go:noescape
 func BlendInterleaved32(offset []int32, dst [][1040]float32, src []float32, weight [][1040]float32, right int, down int, ahead int, line int) (nan bool)
 
+// SlopeInterleaved32 equals this function of package loop:
+//
+//	func slopeInterleaved[T Float](offset []int32, g []Row[T], src []T, weight, slope, d []Row[T], right, down, ahead int) {
+//		w, s, gradient := (*[4]Row[T])(weight), (*[4]Row[T])(slope), (*[2]Row[T])(g)
+//		for i, o := range offset {
+//			corner := func(at int) T { return gradient[0][i]*src[int(o)+at] + gradient[1][i]*src[int(o)+at+1] }
+//			p := [4]T{corner(0), corner(right), corner(down), corner(down + right)}
+//			d[0][i] += w[2][i]*(s[0][i]*p[0]+s[1][i]*p[1]) + w[3][i]*(s[0][i]*p[2]+s[1][i]*p[3])
+//			d[1][i] += s[2][i]*(w[0][i]*p[0]+w[1][i]*p[1]) + s[3][i]*(w[0][i]*p[2]+w[1][i]*p[3])
+//		}
+//	}
+//
+//go:noescape
+func SlopeInterleaved32(offset []int32, g [][1040]float32, src []float32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, right int, down int, ahead int)
+
 // BlendBytes32 equals this function of package loop:
 //
 //	func blendBytes[T Float](offset []int32, dst []Row[T], src []uint8, weight []Row[T], right, down, ahead, line int) {
@@ -778,54 +793,61 @@ func DrawCubicBytes32(dst []uint8, src []uint8, offset []int32, next []int32, we
 
 // Bundle32 equals this function of package loop:
 //
-//	func bundle[T Float](box, planes []T, at Planes) {
-//		for i := range at.Height * at.Width * Bundle {
-//			box[i] = planes[placeOf(&at, i)]
+//	func bundle[T Float](box, pixels []T, at Rectangle) {
+//		clear(box[:at.Height*at.Width*Bundle])
+//		for i, place := range placesOf(at) {
+//			box[i] = pixels[place]
 //		}
 //	}
 //
 //go:noescape
-func Bundle32(box []float32, planes []float32, at struct {
-	Height  int
-	Width   int
-	Down    int
-	Channel int
-	Ahead   int
+func Bundle32(box []float32, pixels []float32, at struct {
+	Height   int
+	Width    int
+	Channels int
+	Right    int
+	Down     int
+	Channel  int
+	Ahead    int
 })
 
 // Unbundle32 equals this function of package loop:
 //
-//	func unbundle[T Float](box, planes []T, at Planes) {
-//		for i := range at.Height * at.Width * Bundle {
-//			planes[placeOf(&at, i)] = box[i]
+//	func unbundle[T Float](box, pixels []T, at Rectangle) {
+//		for i, place := range placesOf(at) {
+//			pixels[place] = box[i]
 //		}
 //	}
 //
 //go:noescape
-func Unbundle32(box []float32, planes []float32, at struct {
-	Height  int
-	Width   int
-	Down    int
-	Channel int
-	Ahead   int
+func Unbundle32(box []float32, pixels []float32, at struct {
+	Height   int
+	Width    int
+	Channels int
+	Right    int
+	Down     int
+	Channel  int
+	Ahead    int
 })
 
 // Drain32 equals this function of package loop:
 //
-//	func drain[T Float](box, planes []T, at Planes) {
-//		for i := range at.Height * at.Width * Bundle {
-//			planes[placeOf(&at, i)] += box[i]
-//			box[i] = 0
+//	func drain[T Float](box, pixels []T, at Rectangle) {
+//		for i, place := range placesOf(at) {
+//			pixels[place] += box[i]
 //		}
+//		clear(box[:at.Height*at.Width*Bundle])
 //	}
 //
 //go:noescape
-func Drain32(box []float32, planes []float32, at struct {
-	Height  int
-	Width   int
-	Down    int
-	Channel int
-	Ahead   int
+func Drain32(box []float32, pixels []float32, at struct {
+	Height   int
+	Width    int
+	Channels int
+	Right    int
+	Down     int
+	Channel  int
+	Ahead    int
 })
 
 // BlendBundles32 equals this function of package loop:
@@ -1235,6 +1257,21 @@ func CellSlopes64(x []float64, slope [][1040]float64, last float64)
 //
 //go:noescape
 func BlendInterleaved64(offset []int32, dst [][1040]float64, src []float64, weight [][1040]float64, right int, down int, ahead int, line int) (nan bool)
+
+// SlopeInterleaved64 equals this function of package loop:
+//
+//	func slopeInterleaved[T Float](offset []int32, g []Row[T], src []T, weight, slope, d []Row[T], right, down, ahead int) {
+//		w, s, gradient := (*[4]Row[T])(weight), (*[4]Row[T])(slope), (*[2]Row[T])(g)
+//		for i, o := range offset {
+//			corner := func(at int) T { return gradient[0][i]*src[int(o)+at] + gradient[1][i]*src[int(o)+at+1] }
+//			p := [4]T{corner(0), corner(right), corner(down), corner(down + right)}
+//			d[0][i] += w[2][i]*(s[0][i]*p[0]+s[1][i]*p[1]) + w[3][i]*(s[0][i]*p[2]+s[1][i]*p[3])
+//			d[1][i] += s[2][i]*(w[0][i]*p[0]+w[1][i]*p[1]) + s[3][i]*(w[0][i]*p[2]+w[1][i]*p[3])
+//		}
+//	}
+//
+//go:noescape
+func SlopeInterleaved64(offset []int32, g [][1040]float64, src []float64, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, right int, down int, ahead int)
 
 // BlendBytes64 equals this function of package loop:
 //

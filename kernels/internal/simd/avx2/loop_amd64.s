@@ -1290,6 +1290,130 @@ column45:
 	VZEROUPPER
 	RET
 
+// func SlopeInterleaved32(offset []int32, g [][1040]float32, src []float32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, right int, down int, ahead int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·SlopeInterleaved32(SB), NOSPLIT, $0-168
+	MOVQ src_base+48(FP), AX
+	MOVQ down+152(FP), CX
+	LEAQ (AX)(CX*4), CX
+	MOVQ right+144(FP), DX
+	LEAQ (AX)(DX*4), BX
+	LEAQ (CX)(DX*4), DX
+	MOVQ g_base+24(FP), SI
+	MOVQ offset_base+0(FP), DI
+	MOVQ weight_base+72(FP), R8
+	MOVQ slope_base+96(FP), R9
+	MOVQ d_base+120(FP), R10
+	MOVQ ahead+160(FP), R11
+	LEAQ (CX)(R11*4), R11
+	XORL R12, R12
+	MOVQ offset_len+8(FP), R13
+
+loop46:
+	MOVL        (DI)(R12*4), R14
+	PREFETCHT1  (R11)(R14*4)
+	MOVL        16(DI)(R12*4), R14
+	PREFETCHT1  (R11)(R14*4)
+	VMOVUPS     (R8)(R12*4), Y0
+	VMOVUPS     4160(R8)(R12*4), Y1
+	VMOVUPS     (R9)(R12*4), Y2
+	VMOVUPS     4160(R9)(R12*4), Y3
+	MOVL        (DI)(R12*4), R14
+	VMOVSD      (AX)(R14*4), X4
+	VMOVSD      (BX)(R14*4), X5
+	MOVL        4(DI)(R12*4), R14
+	VMOVHPS     (AX)(R14*4), X4, X4
+	VMOVHPS     (BX)(R14*4), X5, X5
+	MOVL        16(DI)(R12*4), R14
+	VMOVSD      (AX)(R14*4), X6
+	VMOVSD      (BX)(R14*4), X7
+	MOVL        20(DI)(R12*4), R14
+	VMOVHPS     (AX)(R14*4), X6, X6
+	VMOVHPS     (BX)(R14*4), X7, X7
+	VINSERTF128 $0x01, X6, Y4, Y4
+	VINSERTF128 $0x01, X7, Y5, Y5
+	MOVL        8(DI)(R12*4), R14
+	VMOVSD      (AX)(R14*4), X6
+	VMOVSD      (BX)(R14*4), X7
+	MOVL        12(DI)(R12*4), R14
+	VMOVHPS     (AX)(R14*4), X6, X6
+	VMOVHPS     (BX)(R14*4), X7, X7
+	MOVL        24(DI)(R12*4), R14
+	VMOVSD      (AX)(R14*4), X8
+	VMOVSD      (BX)(R14*4), X9
+	MOVL        28(DI)(R12*4), R14
+	VMOVHPS     (AX)(R14*4), X8, X8
+	VMOVHPS     (BX)(R14*4), X9, X9
+	VINSERTF128 $0x01, X8, Y6, Y6
+	VINSERTF128 $0x01, X9, Y7, Y7
+	VSHUFPS     $0x88, Y6, Y4, Y8
+	VSHUFPS     $0xdd, Y6, Y4, Y4
+	VMULPS      (SI)(R12*4), Y8, Y6
+	VFMADD231PS 4160(SI)(R12*4), Y4, Y6
+	VSHUFPS     $0x88, Y7, Y5, Y4
+	VSHUFPS     $0xdd, Y7, Y5, Y5
+	VMULPS      (SI)(R12*4), Y4, Y4
+	VFMADD231PS 4160(SI)(R12*4), Y5, Y4
+	VMULPS      Y0, Y6, Y5
+	VFMADD231PS Y1, Y4, Y5
+	VMULPS      Y2, Y6, Y6
+	VFMADD231PS Y3, Y4, Y6
+	MOVL        (DI)(R12*4), R14
+	VMOVSD      (CX)(R14*4), X4
+	VMOVSD      (DX)(R14*4), X7
+	MOVL        4(DI)(R12*4), R14
+	VMOVHPS     (CX)(R14*4), X4, X4
+	VMOVHPS     (DX)(R14*4), X7, X7
+	MOVL        16(DI)(R12*4), R14
+	VMOVSD      (CX)(R14*4), X8
+	VMOVSD      (DX)(R14*4), X9
+	MOVL        20(DI)(R12*4), R14
+	VMOVHPS     (CX)(R14*4), X8, X8
+	VMOVHPS     (DX)(R14*4), X9, X9
+	VINSERTF128 $0x01, X8, Y4, Y4
+	VINSERTF128 $0x01, X9, Y7, Y7
+	MOVL        8(DI)(R12*4), R14
+	VMOVSD      (CX)(R14*4), X8
+	VMOVSD      (DX)(R14*4), X9
+	MOVL        12(DI)(R12*4), R14
+	VMOVHPS     (CX)(R14*4), X8, X8
+	VMOVHPS     (DX)(R14*4), X9, X9
+	MOVL        24(DI)(R12*4), R14
+	VMOVSD      (CX)(R14*4), X10
+	VMOVSD      (DX)(R14*4), X11
+	MOVL        28(DI)(R12*4), R14
+	VMOVHPS     (CX)(R14*4), X10, X10
+	VMOVHPS     (DX)(R14*4), X11, X11
+	VINSERTF128 $0x01, X10, Y8, Y8
+	VINSERTF128 $0x01, X11, Y9, Y9
+	VSHUFPS     $0x88, Y8, Y4, Y10
+	VSHUFPS     $0xdd, Y8, Y4, Y4
+	VMULPS      (SI)(R12*4), Y10, Y8
+	VFMADD231PS 4160(SI)(R12*4), Y4, Y8
+	VSHUFPS     $0x88, Y9, Y7, Y4
+	VSHUFPS     $0xdd, Y9, Y7, Y7
+	VMULPS      (SI)(R12*4), Y4, Y4
+	VFMADD231PS 4160(SI)(R12*4), Y7, Y4
+	VMULPS      Y0, Y8, Y0
+	VFMADD231PS Y1, Y4, Y0
+	VMULPS      Y2, Y8, Y1
+	VFMADD231PS Y3, Y4, Y1
+	VMULPS      8320(R8)(R12*4), Y5, Y2
+	VFMADD231PS 12480(R8)(R12*4), Y0, Y2
+	VMULPS      8320(R8)(R12*4), Y6, Y2
+	VFMADD231PS 12480(R8)(R12*4), Y1, Y2
+	VMULPS      8320(R9)(R12*4), Y5, Y1
+	VFMADD231PS 12480(R9)(R12*4), Y0, Y1
+	VADDPS      (R10)(R12*4), Y2, Y0
+	VMOVUPS     Y0, (R10)(R12*4)
+	VADDPS      4160(R10)(R12*4), Y1, Y0
+	VMOVUPS     Y0, 4160(R10)(R12*4)
+	ADDQ        $0x08, R12
+	CMPQ        R12, R13
+	JLT         loop46
+	VZEROUPPER
+	RET
+
 // func BlendBytes32(offset []int32, dst [][1040]float32, src []uint8, weight [][1040]float32, right int, down int, ahead int, line int)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·BlendBytes32(SB), NOSPLIT, $0-128
@@ -1316,14 +1440,14 @@ TEXT ·BlendBytes32(SB), NOSPLIT, $0-128
 	LEAQ         (CX)(DI*1), DI
 	MOVQ         dst_len+32(FP), R8
 	CMPQ         R8, $0x01
-	JNE          other47
+	JNE          other48
 	XORL         R8, R8
 	MOVQ         offset_len+8(FP), R9
 	MOVQ         $0x00000008, R10
 	CMPQ         R10, line+120(FP)
 	CMOVQLT      line+120(FP), R10
 
-column48:
+column49:
 	MOVL        (DX)(R8*4), R11
 	PREFETCHT1  (DI)(R11*1)
 	MOVL        16(DX)(R8*4), R11
@@ -1384,23 +1508,23 @@ column48:
 	VMOVUPS     Y3, (BX)(R8*4)
 	ADDQ        R10, R8
 	CMPQ        R8, R9
-	JLT         column48
+	JLT         column49
 	SUBQ        R9, R8
 	ADDQ        $0x08, R8
 	CMPQ        R8, R10
-	JLT         column48
-	JMP         done46
+	JLT         column49
+	JMP         done47
 
-other47:
+other48:
 	CMPQ    R8, $0x02
-	JNE     other49
+	JNE     other50
 	XORL    R8, R8
 	MOVQ    offset_len+8(FP), R9
 	MOVQ    $0x00000008, R10
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column50:
+column51:
 	MOVL        (DX)(R8*4), R11
 	PREFETCHT1  (DI)(R11*1)
 	MOVL        16(DX)(R8*4), R11
@@ -1477,23 +1601,23 @@ column50:
 	VMOVUPS     Y3, 4160(BX)(R8*4)
 	ADDQ        R10, R8
 	CMPQ        R8, R9
-	JLT         column50
+	JLT         column51
 	SUBQ        R9, R8
 	ADDQ        $0x08, R8
 	CMPQ        R8, R10
-	JLT         column50
-	JMP         done46
+	JLT         column51
+	JMP         done47
 
-other49:
+other50:
 	CMPQ    R8, $0x03
-	JNE     other51
+	JNE     other52
 	XORL    R8, R8
 	MOVQ    offset_len+8(FP), R9
 	MOVQ    $0x00000008, R10
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column52:
+column53:
 	MOVL        (DX)(R8*4), R11
 	PREFETCHT1  (DI)(R11*1)
 	MOVL        16(DX)(R8*4), R11
@@ -1586,23 +1710,23 @@ column52:
 	VMOVUPS     Y3, 8320(BX)(R8*4)
 	ADDQ        R10, R8
 	CMPQ        R8, R9
-	JLT         column52
+	JLT         column53
 	SUBQ        R9, R8
 	ADDQ        $0x08, R8
 	CMPQ        R8, R10
-	JLT         column52
-	JMP         done46
+	JLT         column53
+	JMP         done47
 
-other51:
+other52:
 	CMPQ    R8, $0x04
-	JNE     other53
+	JNE     other54
 	XORL    R8, R8
 	MOVQ    offset_len+8(FP), R9
 	MOVQ    $0x00000008, R10
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column54:
+column55:
 	MOVL        (DX)(R8*4), R11
 	PREFETCHT1  (DI)(R11*1)
 	MOVL        16(DX)(R8*4), R11
@@ -1711,15 +1835,15 @@ column54:
 	VMOVUPS     Y3, 12480(BX)(R8*4)
 	ADDQ        R10, R8
 	CMPQ        R8, R9
-	JLT         column54
+	JLT         column55
 	SUBQ        R9, R8
 	ADDQ        $0x08, R8
 	CMPQ        R8, R10
-	JLT         column54
-	JMP         done46
+	JLT         column55
+	JMP         done47
 
-other53:
-done46:
+other54:
+done47:
 	VZEROUPPER
 	RET
 
@@ -1771,7 +1895,7 @@ TEXT ·LocateInnerSquares32(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop55:
+loop56:
 	VMOVUPS   (CX)(BX*4), Y3
 	VROUNDPS  $0x09, Y3, Y4
 	VSUBPS    Y4, Y3, Y3
@@ -1792,7 +1916,7 @@ loop55:
 	VMOVUPS   Y3, (AX)(BX*4)
 	ADDQ      $0x08, BX
 	CMPQ      BX, SI
-	JLT       loop55
+	JLT       loop56
 	VZEROUPPER
 	RET
 
@@ -1814,7 +1938,7 @@ TEXT ·BlendSquares32(SB), NOSPLIT, $0-129
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column56:
+column57:
 	MOVL        (BX)(R8*4), R11
 	PREFETCHT1  (DI)(R11*4)
 	MOVL        16(BX)(R8*4), R11
@@ -1864,11 +1988,11 @@ column56:
 	VORPS       Y1, Y0, Y0
 	ADDQ        R10, R8
 	CMPQ        R8, R9
-	JLT         column56
+	JLT         column57
 	SUBQ        R9, R8
 	ADDQ        $0x08, R8
 	CMPQ        R8, R10
-	JLT         column56
+	JLT         column57
 	VPTEST      Y0, Y0
 	SETNE       nan+128(FP)
 	VZEROUPPER
@@ -1893,7 +2017,7 @@ TEXT ·SlopeSquares32(SB), NOSPLIT, $0-176
 	CMPQ    R12, line+168(FP)
 	CMOVQLT line+168(FP), R12
 
-column57:
+column58:
 	MOVL        (BX)(R10*4), R13
 	PREFETCHT1  (R9)(R13*4)
 	MOVL        16(BX)(R10*4), R13
@@ -1957,16 +2081,16 @@ column57:
 	VMOVUPS     Y2, 4160(R8)(R10*4)
 	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         column57
+	JLT         column58
 	SUBQ        R11, R10
 	ADDQ        $0x08, R10
 	CMPQ        R10, R12
-	JLT         column57
+	JLT         column58
 	VZEROUPPER
 	RET
 
 // func ScatterSquares32(g []float32, dst []float32, offset []int32, shares []float32, down int, back int, ahead int)
-// Requires: AVX, MMX+
+// Requires: AVX, FMA3, MMX+
 TEXT ·ScatterSquares32(SB), NOSPLIT, $0-120
 	MOVQ g_base+0(FP), AX
 	MOVQ dst_base+24(FP), CX
@@ -1977,135 +2101,179 @@ TEXT ·ScatterSquares32(SB), NOSPLIT, $0-120
 	MOVQ g_len+8(FP), DI
 	MOVQ ahead+112(FP), R8
 	LEAQ (DX)(R8*4), R8
-	MOVQ $0x00000000, R9
-	MOVQ SI, R10
+	XORL R9, R9
 
-loop58:
-	MOVL         (BX)(R9*4), R11
-	VBROADCASTSS (AX)(R9*4), Y0
-	PREFETCHT1   (R8)(R11*4)
-	VMULPS       (R10), X0, X1
-	VMOVSD       (CX)(R11*4), X0
-	VMOVHPS      (DX)(R11*4), X0, X0
-	VADDPS       X1, X0, X0
-	VMOVLPS      X0, (CX)(R11*4)
-	VMOVHPS      X0, (DX)(R11*4)
-	ADDQ         $0x00000080, R10
-	ADDQ         $0x08, R9
-	CMPQ         R9, DI
-	JLT          loop58
-	MOVQ         $0x00000001, R9
-	MOVQ         SI, R10
-
-loop59:
-	MOVL         (BX)(R9*4), R11
-	VBROADCASTSS (AX)(R9*4), Y0
-	VMULPS       16(R10), X0, X1
-	VMOVSD       (CX)(R11*4), X0
-	VMOVHPS      (DX)(R11*4), X0, X0
-	VADDPS       X1, X0, X0
-	VMOVLPS      X0, (CX)(R11*4)
-	VMOVHPS      X0, (DX)(R11*4)
-	ADDQ         $0x00000080, R10
-	ADDQ         $0x08, R9
-	CMPQ         R9, DI
-	JLT          loop59
-	MOVQ         $0x00000002, R9
-	MOVQ         SI, R10
-
-loop60:
-	MOVL         (BX)(R9*4), R11
-	VBROADCASTSS (AX)(R9*4), Y0
-	VMULPS       32(R10), X0, X1
-	VMOVSD       (CX)(R11*4), X0
-	VMOVHPS      (DX)(R11*4), X0, X0
-	VADDPS       X1, X0, X0
-	VMOVLPS      X0, (CX)(R11*4)
-	VMOVHPS      X0, (DX)(R11*4)
-	ADDQ         $0x00000080, R10
-	ADDQ         $0x08, R9
-	CMPQ         R9, DI
-	JLT          loop60
-	MOVQ         $0x00000003, R9
-	MOVQ         SI, R10
-
-loop61:
-	MOVL         (BX)(R9*4), R11
-	VBROADCASTSS (AX)(R9*4), Y0
-	VMULPS       48(R10), X0, X1
-	VMOVSD       (CX)(R11*4), X0
-	VMOVHPS      (DX)(R11*4), X0, X0
-	VADDPS       X1, X0, X0
-	VMOVLPS      X0, (CX)(R11*4)
-	VMOVHPS      X0, (DX)(R11*4)
-	ADDQ         $0x00000080, R10
-	ADDQ         $0x08, R9
-	CMPQ         R9, DI
-	JLT          loop61
-	MOVQ         $0x00000004, R9
-	MOVQ         SI, R10
+chunk59:
+	LEAQ 128(R9), R10
+	CMPQ R10, DI
+	JGT  rest60
+	SUBQ $0x78, R10
 
 loop62:
-	MOVL         (BX)(R9*4), R11
+	IMUL3Q       $0x10, R9, R11
+	ADDQ         SI, R11
+	MOVQ         R9, R12
+	ANDQ         $0x07, R12
+	IMUL3Q       $0x0f, R12, R12
+	ADDQ         R9, R12
+	MOVL         (BX)(R12*4), R13
+	PREFETCHT1   (R8)(R13*4)
+	MOVL         16(BX)(R12*4), R13
+	PREFETCHT1   (R8)(R13*4)
+	MOVL         32(BX)(R12*4), R13
+	PREFETCHT1   (R8)(R13*4)
+	MOVL         48(BX)(R12*4), R12
+	PREFETCHT1   (R8)(R12*4)
+	MOVL         (BX)(R9*4), R12
 	VBROADCASTSS (AX)(R9*4), Y0
-	PREFETCHT1   (R8)(R11*4)
-	VMULPS       64(R10), X0, X1
-	VMOVSD       (CX)(R11*4), X0
-	VMOVHPS      (DX)(R11*4), X0, X0
-	VADDPS       X1, X0, X0
-	VMOVLPS      X0, (CX)(R11*4)
-	VMOVHPS      X0, (DX)(R11*4)
-	ADDQ         $0x00000080, R10
-	ADDQ         $0x08, R9
-	CMPQ         R9, DI
+	VMOVSD       (CX)(R12*4), X1
+	VMOVHPS      (DX)(R12*4), X1, X1
+	VFMADD231PS  (R11), X0, X1
+	VMOVLPS      X1, (CX)(R12*4)
+	VMOVHPS      X1, (DX)(R12*4)
+	MOVL         32(BX)(R9*4), R12
+	VBROADCASTSS 32(AX)(R9*4), Y0
+	VMOVSD       (CX)(R12*4), X1
+	VMOVHPS      (DX)(R12*4), X1, X1
+	VFMADD231PS  128(R11), X0, X1
+	VMOVLPS      X1, (CX)(R12*4)
+	VMOVHPS      X1, (DX)(R12*4)
+	MOVL         64(BX)(R9*4), R12
+	VBROADCASTSS 64(AX)(R9*4), Y0
+	VMOVSD       (CX)(R12*4), X1
+	VMOVHPS      (DX)(R12*4), X1, X1
+	VFMADD231PS  256(R11), X0, X1
+	VMOVLPS      X1, (CX)(R12*4)
+	VMOVHPS      X1, (DX)(R12*4)
+	MOVL         96(BX)(R9*4), R12
+	VBROADCASTSS 96(AX)(R9*4), Y0
+	VMOVSD       (CX)(R12*4), X1
+	VMOVHPS      (DX)(R12*4), X1, X1
+	VFMADD231PS  384(R11), X0, X1
+	VMOVLPS      X1, (CX)(R12*4)
+	VMOVHPS      X1, (DX)(R12*4)
+	MOVL         128(BX)(R9*4), R12
+	VBROADCASTSS 128(AX)(R9*4), Y0
+	VMOVSD       (CX)(R12*4), X1
+	VMOVHPS      (DX)(R12*4), X1, X1
+	VFMADD231PS  512(R11), X0, X1
+	VMOVLPS      X1, (CX)(R12*4)
+	VMOVHPS      X1, (DX)(R12*4)
+	MOVL         160(BX)(R9*4), R12
+	VBROADCASTSS 160(AX)(R9*4), Y0
+	VMOVSD       (CX)(R12*4), X1
+	VMOVHPS      (DX)(R12*4), X1, X1
+	VFMADD231PS  640(R11), X0, X1
+	VMOVLPS      X1, (CX)(R12*4)
+	VMOVHPS      X1, (DX)(R12*4)
+	MOVL         192(BX)(R9*4), R12
+	VBROADCASTSS 192(AX)(R9*4), Y0
+	VMOVSD       (CX)(R12*4), X1
+	VMOVHPS      (DX)(R12*4), X1, X1
+	VFMADD231PS  768(R11), X0, X1
+	VMOVLPS      X1, (CX)(R12*4)
+	VMOVHPS      X1, (DX)(R12*4)
+	MOVL         224(BX)(R9*4), R12
+	VBROADCASTSS 224(AX)(R9*4), Y0
+	VMOVSD       (CX)(R12*4), X1
+	VMOVHPS      (DX)(R12*4), X1, X1
+	VFMADD231PS  896(R11), X0, X1
+	VMOVLPS      X1, (CX)(R12*4)
+	VMOVHPS      X1, (DX)(R12*4)
+	MOVL         256(BX)(R9*4), R12
+	VBROADCASTSS 256(AX)(R9*4), Y0
+	VMOVSD       (CX)(R12*4), X1
+	VMOVHPS      (DX)(R12*4), X1, X1
+	VFMADD231PS  1024(R11), X0, X1
+	VMOVLPS      X1, (CX)(R12*4)
+	VMOVHPS      X1, (DX)(R12*4)
+	MOVL         288(BX)(R9*4), R12
+	VBROADCASTSS 288(AX)(R9*4), Y0
+	VMOVSD       (CX)(R12*4), X1
+	VMOVHPS      (DX)(R12*4), X1, X1
+	VFMADD231PS  1152(R11), X0, X1
+	VMOVLPS      X1, (CX)(R12*4)
+	VMOVHPS      X1, (DX)(R12*4)
+	MOVL         320(BX)(R9*4), R12
+	VBROADCASTSS 320(AX)(R9*4), Y0
+	VMOVSD       (CX)(R12*4), X1
+	VMOVHPS      (DX)(R12*4), X1, X1
+	VFMADD231PS  1280(R11), X0, X1
+	VMOVLPS      X1, (CX)(R12*4)
+	VMOVHPS      X1, (DX)(R12*4)
+	MOVL         352(BX)(R9*4), R12
+	VBROADCASTSS 352(AX)(R9*4), Y0
+	VMOVSD       (CX)(R12*4), X1
+	VMOVHPS      (DX)(R12*4), X1, X1
+	VFMADD231PS  1408(R11), X0, X1
+	VMOVLPS      X1, (CX)(R12*4)
+	VMOVHPS      X1, (DX)(R12*4)
+	MOVL         384(BX)(R9*4), R12
+	VBROADCASTSS 384(AX)(R9*4), Y0
+	VMOVSD       (CX)(R12*4), X1
+	VMOVHPS      (DX)(R12*4), X1, X1
+	VFMADD231PS  1536(R11), X0, X1
+	VMOVLPS      X1, (CX)(R12*4)
+	VMOVHPS      X1, (DX)(R12*4)
+	MOVL         416(BX)(R9*4), R12
+	VBROADCASTSS 416(AX)(R9*4), Y0
+	VMOVSD       (CX)(R12*4), X1
+	VMOVHPS      (DX)(R12*4), X1, X1
+	VFMADD231PS  1664(R11), X0, X1
+	VMOVLPS      X1, (CX)(R12*4)
+	VMOVHPS      X1, (DX)(R12*4)
+	MOVL         448(BX)(R9*4), R12
+	VBROADCASTSS 448(AX)(R9*4), Y0
+	VMOVSD       (CX)(R12*4), X1
+	VMOVHPS      (DX)(R12*4), X1, X1
+	VFMADD231PS  1792(R11), X0, X1
+	VMOVLPS      X1, (CX)(R12*4)
+	VMOVHPS      X1, (DX)(R12*4)
+	MOVL         480(BX)(R9*4), R12
+	VBROADCASTSS 480(AX)(R9*4), Y0
+	VMOVSD       (CX)(R12*4), X1
+	VMOVHPS      (DX)(R12*4), X1, X1
+	VFMADD231PS  1920(R11), X0, X1
+	VMOVLPS      X1, (CX)(R12*4)
+	VMOVHPS      X1, (DX)(R12*4)
+	ADDQ         $0x01, R9
+	CMPQ         R9, R10
 	JLT          loop62
-	MOVQ         $0x00000005, R8
-	MOVQ         SI, R9
+	ADDQ         $0x78, R9
+	JMP          chunk59
+
+rest60:
+	CMPQ R9, DI
+	JEQ  done61
+	LEAQ 8(R9), R10
 
 loop63:
-	MOVL         (BX)(R8*4), R10
-	VBROADCASTSS (AX)(R8*4), Y0
-	VMULPS       80(R9), X0, X1
-	VMOVSD       (CX)(R10*4), X0
-	VMOVHPS      (DX)(R10*4), X0, X0
-	VADDPS       X1, X0, X0
-	VMOVLPS      X0, (CX)(R10*4)
-	VMOVHPS      X0, (DX)(R10*4)
-	ADDQ         $0x00000080, R9
-	ADDQ         $0x08, R8
-	CMPQ         R8, DI
-	JLT          loop63
-	MOVQ         $0x00000006, R8
-	MOVQ         SI, R9
+	MOVQ R9, R11
 
 loop64:
-	MOVL         (BX)(R8*4), R10
-	VBROADCASTSS (AX)(R8*4), Y0
-	VMULPS       96(R9), X0, X1
-	VMOVSD       (CX)(R10*4), X0
-	VMOVHPS      (DX)(R10*4), X0, X0
-	VADDPS       X1, X0, X0
-	VMOVLPS      X0, (CX)(R10*4)
-	VMOVHPS      X0, (DX)(R10*4)
-	ADDQ         $0x00000080, R9
-	ADDQ         $0x08, R8
-	CMPQ         R8, DI
+	IMUL3Q       $0x10, R11, R12
+	ADDQ         SI, R12
+	MOVQ         R11, R13
+	ANDQ         $0x07, R13
+	IMUL3Q       $0x00, R13, R13
+	ADDQ         R11, R13
+	MOVL         (BX)(R13*4), R13
+	PREFETCHT1   (R8)(R13*4)
+	MOVL         (BX)(R11*4), R13
+	VBROADCASTSS (AX)(R11*4), Y0
+	VMOVSD       (CX)(R13*4), X1
+	VMOVHPS      (DX)(R13*4), X1, X1
+	VFMADD231PS  (R12), X0, X1
+	VMOVLPS      X1, (CX)(R13*4)
+	VMOVHPS      X1, (DX)(R13*4)
+	ADDQ         $0x08, R11
+	CMPQ         R11, DI
 	JLT          loop64
-	MOVQ         $0x00000007, R8
+	ADDQ         $0x01, R9
+	CMPQ         R9, R10
+	JLT          loop63
 
-loop65:
-	MOVL         (BX)(R8*4), R9
-	VBROADCASTSS (AX)(R8*4), Y0
-	VMULPS       112(SI), X0, X1
-	VMOVSD       (CX)(R9*4), X0
-	VMOVHPS      (DX)(R9*4), X0, X0
-	VADDPS       X1, X0, X0
-	VMOVLPS      X0, (CX)(R9*4)
-	VMOVHPS      X0, (DX)(R9*4)
-	ADDQ         $0x00000080, SI
-	ADDQ         $0x08, R8
-	CMPQ         R8, DI
-	JLT          loop65
+done61:
 	VZEROUPPER
 	RET
 
@@ -2122,7 +2290,7 @@ TEXT ·LocateInnerCubes32(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop66:
+loop65:
 	VMOVUPS   (CX)(BX*4), Y4
 	VROUNDPS  $0x09, Y4, Y5
 	VSUBPS    Y5, Y4, Y4
@@ -2152,7 +2320,7 @@ loop66:
 	VMOVUPS   Y4, (AX)(BX*4)
 	ADDQ      $0x08, BX
 	CMPQ      BX, SI
-	JLT       loop66
+	JLT       loop65
 	VZEROUPPER
 	RET
 
@@ -2177,7 +2345,7 @@ TEXT ·BlendCubes32(SB), NOSPLIT, $0-129
 	CMPQ    R12, line+120(FP)
 	CMOVQLT line+120(FP), R12
 
-column67:
+column66:
 	MOVL        (DI)(R10*4), R13
 	PREFETCHT1  (R9)(R13*4)
 	MOVL        16(DI)(R10*4), R13
@@ -2267,11 +2435,11 @@ column67:
 	VORPS       Y1, Y0, Y0
 	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         column67
+	JLT         column66
 	SUBQ        R11, R10
 	ADDQ        $0x08, R10
 	CMPQ        R10, R12
-	JLT         column67
+	JLT         column66
 	VPTEST      Y0, Y0
 	SETNE       nan+128(FP)
 	VZEROUPPER
@@ -2299,7 +2467,7 @@ TEXT ·SlopeCubes32(SB), NOSPLIT, $0-176
 	CMPQ    R14, line+168(FP)
 	CMOVQLT line+168(FP), R14
 
-column68:
+column67:
 	MOVL        (DI)(R12*4), R15
 	PREFETCHT1  (R11)(R15*4)
 	MOVL        16(DI)(R12*4), R15
@@ -2420,16 +2588,16 @@ column68:
 	VMOVUPS     Y0, 8320(R10)(R12*4)
 	ADDQ        R14, R12
 	CMPQ        R12, R13
-	JLT         column68
+	JLT         column67
 	SUBQ        R13, R12
 	ADDQ        $0x08, R12
 	CMPQ        R12, R14
-	JLT         column68
+	JLT         column67
 	VZEROUPPER
 	RET
 
 // func ScatterCubes32(g []float32, dst []float32, offset []int32, shares []float32, down int, back int, ahead int)
-// Requires: AVX, MMX+
+// Requires: AVX, FMA3, MMX+
 TEXT ·ScatterCubes32(SB), NOSPLIT, $0-120
 	MOVQ g_base+0(FP), AX
 	MOVQ dst_base+24(FP), CX
@@ -2443,183 +2611,264 @@ TEXT ·ScatterCubes32(SB), NOSPLIT, $0-120
 	MOVQ g_len+8(FP), R9
 	MOVQ ahead+112(FP), R10
 	LEAQ (BX)(R10*4), R10
-	MOVQ $0x00000000, R11
-	MOVQ R8, R12
+	XORL R11, R11
 
-loop69:
-	MOVL         (DI)(R11*4), R13
-	VBROADCASTSS (AX)(R11*4), Y0
-	PREFETCHT1   (R10)(R13*4)
-	VMULPS       (R12), X0, X2
-	VMOVSD       (CX)(R13*4), X1
-	VMOVHPS      (DX)(R13*4), X1, X1
-	VADDPS       X2, X1, X1
-	VMOVLPS      X1, (CX)(R13*4)
-	VMOVHPS      X1, (DX)(R13*4)
-	VMULPS       16640(R12), X0, X1
-	VMOVSD       (SI)(R13*4), X0
-	VMOVHPS      (BX)(R13*4), X0, X0
-	VADDPS       X1, X0, X0
-	VMOVLPS      X0, (SI)(R13*4)
-	VMOVHPS      X0, (BX)(R13*4)
-	ADDQ         $0x00000080, R12
-	ADDQ         $0x08, R11
-	CMPQ         R11, R9
-	JLT          loop69
-	MOVQ         $0x00000001, R11
-	MOVQ         R8, R12
-
-loop70:
-	MOVL         (DI)(R11*4), R13
-	VBROADCASTSS (AX)(R11*4), Y0
-	VMULPS       16(R12), X0, X2
-	VMOVSD       (CX)(R13*4), X1
-	VMOVHPS      (DX)(R13*4), X1, X1
-	VADDPS       X2, X1, X1
-	VMOVLPS      X1, (CX)(R13*4)
-	VMOVHPS      X1, (DX)(R13*4)
-	VMULPS       16656(R12), X0, X1
-	VMOVSD       (SI)(R13*4), X0
-	VMOVHPS      (BX)(R13*4), X0, X0
-	VADDPS       X1, X0, X0
-	VMOVLPS      X0, (SI)(R13*4)
-	VMOVHPS      X0, (BX)(R13*4)
-	ADDQ         $0x00000080, R12
-	ADDQ         $0x08, R11
-	CMPQ         R11, R9
-	JLT          loop70
-	MOVQ         $0x00000002, R11
-	MOVQ         R8, R12
+chunk68:
+	LEAQ 128(R11), R12
+	CMPQ R12, R9
+	JGT  rest69
+	SUBQ $0x78, R12
 
 loop71:
-	MOVL         (DI)(R11*4), R13
+	IMUL3Q       $0x10, R11, R13
+	ADDQ         R8, R13
+	MOVQ         R11, R14
+	ANDQ         $0x07, R14
+	IMUL3Q       $0x0f, R14, R14
+	ADDQ         R11, R14
+	MOVL         (DI)(R14*4), R15
+	PREFETCHT1   (R10)(R15*4)
+	MOVL         16(DI)(R14*4), R15
+	PREFETCHT1   (R10)(R15*4)
+	MOVL         32(DI)(R14*4), R15
+	PREFETCHT1   (R10)(R15*4)
+	MOVL         48(DI)(R14*4), R14
+	PREFETCHT1   (R10)(R14*4)
+	MOVL         (DI)(R11*4), R14
 	VBROADCASTSS (AX)(R11*4), Y0
-	VMULPS       32(R12), X0, X2
-	VMOVSD       (CX)(R13*4), X1
-	VMOVHPS      (DX)(R13*4), X1, X1
-	VADDPS       X2, X1, X1
-	VMOVLPS      X1, (CX)(R13*4)
-	VMOVHPS      X1, (DX)(R13*4)
-	VMULPS       16672(R12), X0, X1
-	VMOVSD       (SI)(R13*4), X0
-	VMOVHPS      (BX)(R13*4), X0, X0
-	VADDPS       X1, X0, X0
-	VMOVLPS      X0, (SI)(R13*4)
-	VMOVHPS      X0, (BX)(R13*4)
-	ADDQ         $0x00000080, R12
-	ADDQ         $0x08, R11
-	CMPQ         R11, R9
+	VMOVSD       (CX)(R14*4), X1
+	VMOVHPS      (DX)(R14*4), X1, X1
+	VFMADD231PS  (R13), X0, X1
+	VMOVLPS      X1, (CX)(R14*4)
+	VMOVHPS      X1, (DX)(R14*4)
+	VMOVSD       (SI)(R14*4), X1
+	VMOVHPS      (BX)(R14*4), X1, X1
+	VFMADD231PS  16640(R13), X0, X1
+	VMOVLPS      X1, (SI)(R14*4)
+	VMOVHPS      X1, (BX)(R14*4)
+	MOVL         32(DI)(R11*4), R14
+	VBROADCASTSS 32(AX)(R11*4), Y0
+	VMOVSD       (CX)(R14*4), X1
+	VMOVHPS      (DX)(R14*4), X1, X1
+	VFMADD231PS  128(R13), X0, X1
+	VMOVLPS      X1, (CX)(R14*4)
+	VMOVHPS      X1, (DX)(R14*4)
+	VMOVSD       (SI)(R14*4), X1
+	VMOVHPS      (BX)(R14*4), X1, X1
+	VFMADD231PS  16768(R13), X0, X1
+	VMOVLPS      X1, (SI)(R14*4)
+	VMOVHPS      X1, (BX)(R14*4)
+	MOVL         64(DI)(R11*4), R14
+	VBROADCASTSS 64(AX)(R11*4), Y0
+	VMOVSD       (CX)(R14*4), X1
+	VMOVHPS      (DX)(R14*4), X1, X1
+	VFMADD231PS  256(R13), X0, X1
+	VMOVLPS      X1, (CX)(R14*4)
+	VMOVHPS      X1, (DX)(R14*4)
+	VMOVSD       (SI)(R14*4), X1
+	VMOVHPS      (BX)(R14*4), X1, X1
+	VFMADD231PS  16896(R13), X0, X1
+	VMOVLPS      X1, (SI)(R14*4)
+	VMOVHPS      X1, (BX)(R14*4)
+	MOVL         96(DI)(R11*4), R14
+	VBROADCASTSS 96(AX)(R11*4), Y0
+	VMOVSD       (CX)(R14*4), X1
+	VMOVHPS      (DX)(R14*4), X1, X1
+	VFMADD231PS  384(R13), X0, X1
+	VMOVLPS      X1, (CX)(R14*4)
+	VMOVHPS      X1, (DX)(R14*4)
+	VMOVSD       (SI)(R14*4), X1
+	VMOVHPS      (BX)(R14*4), X1, X1
+	VFMADD231PS  17024(R13), X0, X1
+	VMOVLPS      X1, (SI)(R14*4)
+	VMOVHPS      X1, (BX)(R14*4)
+	MOVL         128(DI)(R11*4), R14
+	VBROADCASTSS 128(AX)(R11*4), Y0
+	VMOVSD       (CX)(R14*4), X1
+	VMOVHPS      (DX)(R14*4), X1, X1
+	VFMADD231PS  512(R13), X0, X1
+	VMOVLPS      X1, (CX)(R14*4)
+	VMOVHPS      X1, (DX)(R14*4)
+	VMOVSD       (SI)(R14*4), X1
+	VMOVHPS      (BX)(R14*4), X1, X1
+	VFMADD231PS  17152(R13), X0, X1
+	VMOVLPS      X1, (SI)(R14*4)
+	VMOVHPS      X1, (BX)(R14*4)
+	MOVL         160(DI)(R11*4), R14
+	VBROADCASTSS 160(AX)(R11*4), Y0
+	VMOVSD       (CX)(R14*4), X1
+	VMOVHPS      (DX)(R14*4), X1, X1
+	VFMADD231PS  640(R13), X0, X1
+	VMOVLPS      X1, (CX)(R14*4)
+	VMOVHPS      X1, (DX)(R14*4)
+	VMOVSD       (SI)(R14*4), X1
+	VMOVHPS      (BX)(R14*4), X1, X1
+	VFMADD231PS  17280(R13), X0, X1
+	VMOVLPS      X1, (SI)(R14*4)
+	VMOVHPS      X1, (BX)(R14*4)
+	MOVL         192(DI)(R11*4), R14
+	VBROADCASTSS 192(AX)(R11*4), Y0
+	VMOVSD       (CX)(R14*4), X1
+	VMOVHPS      (DX)(R14*4), X1, X1
+	VFMADD231PS  768(R13), X0, X1
+	VMOVLPS      X1, (CX)(R14*4)
+	VMOVHPS      X1, (DX)(R14*4)
+	VMOVSD       (SI)(R14*4), X1
+	VMOVHPS      (BX)(R14*4), X1, X1
+	VFMADD231PS  17408(R13), X0, X1
+	VMOVLPS      X1, (SI)(R14*4)
+	VMOVHPS      X1, (BX)(R14*4)
+	MOVL         224(DI)(R11*4), R14
+	VBROADCASTSS 224(AX)(R11*4), Y0
+	VMOVSD       (CX)(R14*4), X1
+	VMOVHPS      (DX)(R14*4), X1, X1
+	VFMADD231PS  896(R13), X0, X1
+	VMOVLPS      X1, (CX)(R14*4)
+	VMOVHPS      X1, (DX)(R14*4)
+	VMOVSD       (SI)(R14*4), X1
+	VMOVHPS      (BX)(R14*4), X1, X1
+	VFMADD231PS  17536(R13), X0, X1
+	VMOVLPS      X1, (SI)(R14*4)
+	VMOVHPS      X1, (BX)(R14*4)
+	MOVL         256(DI)(R11*4), R14
+	VBROADCASTSS 256(AX)(R11*4), Y0
+	VMOVSD       (CX)(R14*4), X1
+	VMOVHPS      (DX)(R14*4), X1, X1
+	VFMADD231PS  1024(R13), X0, X1
+	VMOVLPS      X1, (CX)(R14*4)
+	VMOVHPS      X1, (DX)(R14*4)
+	VMOVSD       (SI)(R14*4), X1
+	VMOVHPS      (BX)(R14*4), X1, X1
+	VFMADD231PS  17664(R13), X0, X1
+	VMOVLPS      X1, (SI)(R14*4)
+	VMOVHPS      X1, (BX)(R14*4)
+	MOVL         288(DI)(R11*4), R14
+	VBROADCASTSS 288(AX)(R11*4), Y0
+	VMOVSD       (CX)(R14*4), X1
+	VMOVHPS      (DX)(R14*4), X1, X1
+	VFMADD231PS  1152(R13), X0, X1
+	VMOVLPS      X1, (CX)(R14*4)
+	VMOVHPS      X1, (DX)(R14*4)
+	VMOVSD       (SI)(R14*4), X1
+	VMOVHPS      (BX)(R14*4), X1, X1
+	VFMADD231PS  17792(R13), X0, X1
+	VMOVLPS      X1, (SI)(R14*4)
+	VMOVHPS      X1, (BX)(R14*4)
+	MOVL         320(DI)(R11*4), R14
+	VBROADCASTSS 320(AX)(R11*4), Y0
+	VMOVSD       (CX)(R14*4), X1
+	VMOVHPS      (DX)(R14*4), X1, X1
+	VFMADD231PS  1280(R13), X0, X1
+	VMOVLPS      X1, (CX)(R14*4)
+	VMOVHPS      X1, (DX)(R14*4)
+	VMOVSD       (SI)(R14*4), X1
+	VMOVHPS      (BX)(R14*4), X1, X1
+	VFMADD231PS  17920(R13), X0, X1
+	VMOVLPS      X1, (SI)(R14*4)
+	VMOVHPS      X1, (BX)(R14*4)
+	MOVL         352(DI)(R11*4), R14
+	VBROADCASTSS 352(AX)(R11*4), Y0
+	VMOVSD       (CX)(R14*4), X1
+	VMOVHPS      (DX)(R14*4), X1, X1
+	VFMADD231PS  1408(R13), X0, X1
+	VMOVLPS      X1, (CX)(R14*4)
+	VMOVHPS      X1, (DX)(R14*4)
+	VMOVSD       (SI)(R14*4), X1
+	VMOVHPS      (BX)(R14*4), X1, X1
+	VFMADD231PS  18048(R13), X0, X1
+	VMOVLPS      X1, (SI)(R14*4)
+	VMOVHPS      X1, (BX)(R14*4)
+	MOVL         384(DI)(R11*4), R14
+	VBROADCASTSS 384(AX)(R11*4), Y0
+	VMOVSD       (CX)(R14*4), X1
+	VMOVHPS      (DX)(R14*4), X1, X1
+	VFMADD231PS  1536(R13), X0, X1
+	VMOVLPS      X1, (CX)(R14*4)
+	VMOVHPS      X1, (DX)(R14*4)
+	VMOVSD       (SI)(R14*4), X1
+	VMOVHPS      (BX)(R14*4), X1, X1
+	VFMADD231PS  18176(R13), X0, X1
+	VMOVLPS      X1, (SI)(R14*4)
+	VMOVHPS      X1, (BX)(R14*4)
+	MOVL         416(DI)(R11*4), R14
+	VBROADCASTSS 416(AX)(R11*4), Y0
+	VMOVSD       (CX)(R14*4), X1
+	VMOVHPS      (DX)(R14*4), X1, X1
+	VFMADD231PS  1664(R13), X0, X1
+	VMOVLPS      X1, (CX)(R14*4)
+	VMOVHPS      X1, (DX)(R14*4)
+	VMOVSD       (SI)(R14*4), X1
+	VMOVHPS      (BX)(R14*4), X1, X1
+	VFMADD231PS  18304(R13), X0, X1
+	VMOVLPS      X1, (SI)(R14*4)
+	VMOVHPS      X1, (BX)(R14*4)
+	MOVL         448(DI)(R11*4), R14
+	VBROADCASTSS 448(AX)(R11*4), Y0
+	VMOVSD       (CX)(R14*4), X1
+	VMOVHPS      (DX)(R14*4), X1, X1
+	VFMADD231PS  1792(R13), X0, X1
+	VMOVLPS      X1, (CX)(R14*4)
+	VMOVHPS      X1, (DX)(R14*4)
+	VMOVSD       (SI)(R14*4), X1
+	VMOVHPS      (BX)(R14*4), X1, X1
+	VFMADD231PS  18432(R13), X0, X1
+	VMOVLPS      X1, (SI)(R14*4)
+	VMOVHPS      X1, (BX)(R14*4)
+	MOVL         480(DI)(R11*4), R14
+	VBROADCASTSS 480(AX)(R11*4), Y0
+	VMOVSD       (CX)(R14*4), X1
+	VMOVHPS      (DX)(R14*4), X1, X1
+	VFMADD231PS  1920(R13), X0, X1
+	VMOVLPS      X1, (CX)(R14*4)
+	VMOVHPS      X1, (DX)(R14*4)
+	VMOVSD       (SI)(R14*4), X1
+	VMOVHPS      (BX)(R14*4), X1, X1
+	VFMADD231PS  18560(R13), X0, X1
+	VMOVLPS      X1, (SI)(R14*4)
+	VMOVHPS      X1, (BX)(R14*4)
+	ADDQ         $0x01, R11
+	CMPQ         R11, R12
 	JLT          loop71
-	MOVQ         $0x00000003, R11
-	MOVQ         R8, R12
+	ADDQ         $0x78, R11
+	JMP          chunk68
+
+rest69:
+	CMPQ R11, R9
+	JEQ  done70
+	LEAQ 8(R11), R12
 
 loop72:
-	MOVL         (DI)(R11*4), R13
-	VBROADCASTSS (AX)(R11*4), Y0
-	VMULPS       48(R12), X0, X2
-	VMOVSD       (CX)(R13*4), X1
-	VMOVHPS      (DX)(R13*4), X1, X1
-	VADDPS       X2, X1, X1
-	VMOVLPS      X1, (CX)(R13*4)
-	VMOVHPS      X1, (DX)(R13*4)
-	VMULPS       16688(R12), X0, X1
-	VMOVSD       (SI)(R13*4), X0
-	VMOVHPS      (BX)(R13*4), X0, X0
-	VADDPS       X1, X0, X0
-	VMOVLPS      X0, (SI)(R13*4)
-	VMOVHPS      X0, (BX)(R13*4)
-	ADDQ         $0x00000080, R12
-	ADDQ         $0x08, R11
-	CMPQ         R11, R9
-	JLT          loop72
-	MOVQ         $0x00000004, R11
-	MOVQ         R8, R12
+	MOVQ R11, R13
 
 loop73:
-	MOVL         (DI)(R11*4), R13
-	VBROADCASTSS (AX)(R11*4), Y0
-	PREFETCHT1   (R10)(R13*4)
-	VMULPS       64(R12), X0, X2
-	VMOVSD       (CX)(R13*4), X1
-	VMOVHPS      (DX)(R13*4), X1, X1
-	VADDPS       X2, X1, X1
-	VMOVLPS      X1, (CX)(R13*4)
-	VMOVHPS      X1, (DX)(R13*4)
-	VMULPS       16704(R12), X0, X1
-	VMOVSD       (SI)(R13*4), X0
-	VMOVHPS      (BX)(R13*4), X0, X0
-	VADDPS       X1, X0, X0
-	VMOVLPS      X0, (SI)(R13*4)
-	VMOVHPS      X0, (BX)(R13*4)
-	ADDQ         $0x00000080, R12
-	ADDQ         $0x08, R11
-	CMPQ         R11, R9
+	IMUL3Q       $0x10, R13, R14
+	ADDQ         R8, R14
+	MOVQ         R13, R15
+	ANDQ         $0x07, R15
+	IMUL3Q       $0x00, R15, R15
+	ADDQ         R13, R15
+	MOVL         (DI)(R15*4), R15
+	PREFETCHT1   (R10)(R15*4)
+	MOVL         (DI)(R13*4), R15
+	VBROADCASTSS (AX)(R13*4), Y0
+	VMOVSD       (CX)(R15*4), X1
+	VMOVHPS      (DX)(R15*4), X1, X1
+	VFMADD231PS  (R14), X0, X1
+	VMOVLPS      X1, (CX)(R15*4)
+	VMOVHPS      X1, (DX)(R15*4)
+	VMOVSD       (SI)(R15*4), X1
+	VMOVHPS      (BX)(R15*4), X1, X1
+	VFMADD231PS  16640(R14), X0, X1
+	VMOVLPS      X1, (SI)(R15*4)
+	VMOVHPS      X1, (BX)(R15*4)
+	ADDQ         $0x08, R13
+	CMPQ         R13, R9
 	JLT          loop73
-	MOVQ         $0x00000005, R10
-	MOVQ         R8, R11
+	ADDQ         $0x01, R11
+	CMPQ         R11, R12
+	JLT          loop72
 
-loop74:
-	MOVL         (DI)(R10*4), R12
-	VBROADCASTSS (AX)(R10*4), Y0
-	VMULPS       80(R11), X0, X2
-	VMOVSD       (CX)(R12*4), X1
-	VMOVHPS      (DX)(R12*4), X1, X1
-	VADDPS       X2, X1, X1
-	VMOVLPS      X1, (CX)(R12*4)
-	VMOVHPS      X1, (DX)(R12*4)
-	VMULPS       16720(R11), X0, X1
-	VMOVSD       (SI)(R12*4), X0
-	VMOVHPS      (BX)(R12*4), X0, X0
-	VADDPS       X1, X0, X0
-	VMOVLPS      X0, (SI)(R12*4)
-	VMOVHPS      X0, (BX)(R12*4)
-	ADDQ         $0x00000080, R11
-	ADDQ         $0x08, R10
-	CMPQ         R10, R9
-	JLT          loop74
-	MOVQ         $0x00000006, R10
-	MOVQ         R8, R11
-
-loop75:
-	MOVL         (DI)(R10*4), R12
-	VBROADCASTSS (AX)(R10*4), Y0
-	VMULPS       96(R11), X0, X2
-	VMOVSD       (CX)(R12*4), X1
-	VMOVHPS      (DX)(R12*4), X1, X1
-	VADDPS       X2, X1, X1
-	VMOVLPS      X1, (CX)(R12*4)
-	VMOVHPS      X1, (DX)(R12*4)
-	VMULPS       16736(R11), X0, X1
-	VMOVSD       (SI)(R12*4), X0
-	VMOVHPS      (BX)(R12*4), X0, X0
-	VADDPS       X1, X0, X0
-	VMOVLPS      X0, (SI)(R12*4)
-	VMOVHPS      X0, (BX)(R12*4)
-	ADDQ         $0x00000080, R11
-	ADDQ         $0x08, R10
-	CMPQ         R10, R9
-	JLT          loop75
-	MOVQ         $0x00000007, R10
-
-loop76:
-	MOVL         (DI)(R10*4), R11
-	VBROADCASTSS (AX)(R10*4), Y0
-	VMULPS       112(R8), X0, X2
-	VMOVSD       (CX)(R11*4), X1
-	VMOVHPS      (DX)(R11*4), X1, X1
-	VADDPS       X2, X1, X1
-	VMOVLPS      X1, (CX)(R11*4)
-	VMOVHPS      X1, (DX)(R11*4)
-	VMULPS       16752(R8), X0, X1
-	VMOVSD       (SI)(R11*4), X0
-	VMOVHPS      (BX)(R11*4), X0, X0
-	VADDPS       X1, X0, X0
-	VMOVLPS      X0, (SI)(R11*4)
-	VMOVHPS      X0, (BX)(R11*4)
-	ADDQ         $0x00000080, R8
-	ADDQ         $0x08, R10
-	CMPQ         R10, R9
-	JLT          loop76
+done70:
 	VZEROUPPER
 	RET
 
@@ -2635,6 +2884,34 @@ TEXT ·Load32(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*4), DI
 	MOVQ dst_len+8(FP), R8
 	CMPQ R8, $0x01
+	JNE  other75
+	XORL R8, R8
+
+loop76:
+	XORL R9, R9
+	MOVQ BX, R10
+	SUBQ $0x08, R10
+
+cover77:
+	PREFETCHT1 (DI)(R9*4)
+	VMOVUPS    (CX)(R9*4), Y0
+	VMOVUPS    Y0, (AX)(R9*4)
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	JLE        cover77
+	CMPQ       R9, BX
+	MOVQ       R10, R9
+	JLT        cover77
+	LEAQ       (AX)(BX*4), AX
+	LEAQ       (CX)(SI*4), CX
+	LEAQ       (DI)(SI*4), DI
+	ADDQ       $0x01, R8
+	CMPQ       R8, DX
+	JLT        loop76
+	JMP        done74
+
+other75:
+	CMPQ R8, $0x02
 	JNE  other78
 	XORL R8, R8
 
@@ -2644,34 +2921,6 @@ loop79:
 	SUBQ $0x08, R10
 
 cover80:
-	PREFETCHT1 (DI)(R9*4)
-	VMOVUPS    (CX)(R9*4), Y0
-	VMOVUPS    Y0, (AX)(R9*4)
-	ADDQ       $0x08, R9
-	CMPQ       R9, R10
-	JLE        cover80
-	CMPQ       R9, BX
-	MOVQ       R10, R9
-	JLT        cover80
-	LEAQ       (AX)(BX*4), AX
-	LEAQ       (CX)(SI*4), CX
-	LEAQ       (DI)(SI*4), DI
-	ADDQ       $0x01, R8
-	CMPQ       R8, DX
-	JLT        loop79
-	JMP        done77
-
-other78:
-	CMPQ R8, $0x02
-	JNE  other81
-	XORL R8, R8
-
-loop82:
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x08, R10
-
-cover83:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	VMOVUPS    constant23<>+0(SB), Y0
@@ -2686,29 +2935,29 @@ cover83:
 	VMOVUPS    Y0, 4160(AX)(R9*4)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        cover83
+	JLE        cover80
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover83
+	JLT        cover80
 	LEAQ       (AX)(BX*4), AX
 	LEAQ       (CX)(SI*4), CX
 	LEAQ       (DI)(SI*4), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop82
-	JMP        done77
+	JLT        loop79
+	JMP        done74
 
-other81:
+other78:
 	CMPQ R8, $0x03
-	JNE  other84
+	JNE  other81
 	XORL R8, R8
 
-loop85:
+loop82:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover86:
+cover83:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	PREFETCHT1 64(DI)(R11*4)
@@ -2735,29 +2984,29 @@ cover86:
 	VMOVUPS    Y0, 8320(AX)(R9*4)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        cover86
+	JLE        cover83
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover86
+	JLT        cover83
 	LEAQ       (AX)(BX*4), AX
 	LEAQ       (CX)(SI*4), CX
 	LEAQ       (DI)(SI*4), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop85
-	JMP        done77
+	JLT        loop82
+	JMP        done74
 
-other84:
+other81:
 	CMPQ R8, $0x04
-	JNE  other87
+	JNE  other84
 	XORL R8, R8
 
-loop88:
+loop85:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover89:
+cover86:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	PREFETCHT1 64(DI)(R11*4)
@@ -2799,20 +3048,20 @@ cover89:
 	VMOVUPS    Y0, 12480(AX)(R9*4)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        cover89
+	JLE        cover86
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover89
+	JLT        cover86
 	LEAQ       (AX)(BX*4), AX
 	LEAQ       (CX)(SI*4), CX
 	LEAQ       (DI)(SI*4), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop88
-	JMP        done77
+	JLT        loop85
+	JMP        done74
 
-other87:
-done77:
+other84:
+done74:
 	VZEROUPPER
 	RET
 
@@ -2882,6 +3131,34 @@ TEXT ·Store32(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*4), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
+	JNE  other88
+	XORL R8, R8
+
+loop89:
+	XORL R9, R9
+	MOVQ BX, R10
+	SUBQ $0x08, R10
+
+cover90:
+	PREFETCHT1 (DI)(R9*4)
+	VMOVUPS    (AX)(R9*4), Y0
+	VMOVUPS    Y0, (CX)(R9*4)
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	JLE        cover90
+	CMPQ       R9, BX
+	MOVQ       R10, R9
+	JLT        cover90
+	LEAQ       (AX)(BX*4), AX
+	LEAQ       (CX)(SI*4), CX
+	LEAQ       (DI)(SI*4), DI
+	ADDQ       $0x01, R8
+	CMPQ       R8, DX
+	JLT        loop89
+	JMP        done87
+
+other88:
+	CMPQ R8, $0x02
 	JNE  other91
 	XORL R8, R8
 
@@ -2891,34 +3168,6 @@ loop92:
 	SUBQ $0x08, R10
 
 cover93:
-	PREFETCHT1 (DI)(R9*4)
-	VMOVUPS    (AX)(R9*4), Y0
-	VMOVUPS    Y0, (CX)(R9*4)
-	ADDQ       $0x08, R9
-	CMPQ       R9, R10
-	JLE        cover93
-	CMPQ       R9, BX
-	MOVQ       R10, R9
-	JLT        cover93
-	LEAQ       (AX)(BX*4), AX
-	LEAQ       (CX)(SI*4), CX
-	LEAQ       (DI)(SI*4), DI
-	ADDQ       $0x01, R8
-	CMPQ       R8, DX
-	JLT        loop92
-	JMP        done90
-
-other91:
-	CMPQ R8, $0x02
-	JNE  other94
-	XORL R8, R8
-
-loop95:
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x08, R10
-
-cover96:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	VMOVUPS    constant32<>+0(SB), Y0
@@ -2933,29 +3182,29 @@ cover96:
 	VMOVUPS    Y0, 32(CX)(R11*4)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        cover96
+	JLE        cover93
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover96
+	JLT        cover93
 	LEAQ       (AX)(BX*4), AX
 	LEAQ       (CX)(SI*4), CX
 	LEAQ       (DI)(SI*4), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop95
-	JMP        done90
+	JLT        loop92
+	JMP        done87
 
-other94:
+other91:
 	CMPQ R8, $0x03
-	JNE  other97
+	JNE  other94
 	XORL R8, R8
 
-loop98:
+loop95:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover99:
+cover96:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	PREFETCHT1 64(DI)(R11*4)
@@ -2982,29 +3231,29 @@ cover99:
 	VMOVUPS    Y0, 64(CX)(R11*4)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        cover99
+	JLE        cover96
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover99
+	JLT        cover96
 	LEAQ       (AX)(BX*4), AX
 	LEAQ       (CX)(SI*4), CX
 	LEAQ       (DI)(SI*4), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop98
-	JMP        done90
+	JLT        loop95
+	JMP        done87
 
-other97:
+other94:
 	CMPQ R8, $0x04
-	JNE  other100
+	JNE  other97
 	XORL R8, R8
 
-loop101:
+loop98:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover102:
+cover99:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*4)
 	PREFETCHT1 64(DI)(R11*4)
@@ -3046,20 +3295,20 @@ cover102:
 	VMOVUPS    Y0, 96(CX)(R11*4)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        cover102
+	JLE        cover99
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover102
+	JLT        cover99
 	LEAQ       (AX)(BX*4), AX
 	LEAQ       (CX)(SI*4), CX
 	LEAQ       (DI)(SI*4), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop101
-	JMP        done90
+	JLT        loop98
+	JMP        done87
 
-other100:
-done90:
+other97:
+done87:
 	VZEROUPPER
 	RET
 
@@ -3127,20 +3376,20 @@ TEXT ·Stream32(SB), NOSPLIT, $0-72
 	XORL SI, SI
 	MOVQ height+48(FP), DI
 
-loop103:
+loop100:
 	XORL R8, R8
 
-loop104:
+loop101:
 	VMOVUPS  (CX)(R8*4), Y0
 	VMOVNTPS Y0, (AX)(R8*4)
 	ADDQ     $0x08, R8
 	CMPQ     R8, DX
-	JLT      loop104
+	JLT      loop101
 	LEAQ     (CX)(DX*4), CX
 	LEAQ     (AX)(BX*4), AX
 	ADDQ     $0x01, SI
 	CMPQ     SI, DI
-	JLT      loop103
+	JLT      loop100
 	VZEROUPPER
 	RET
 
@@ -3163,15 +3412,15 @@ TEXT ·StoreBytes32(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*1), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other106
+	JNE  other103
 	XORL R8, R8
 
-loop107:
+loop104:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover108:
+cover105:
 	PREFETCHT1   (DI)(R9*1)
 	VMOVUPS      (AX)(R9*4), Y0
 	VMAXPS       constant0<>+0(SB), Y0, Y0
@@ -3183,29 +3432,29 @@ cover108:
 	VMOVD        X0, 4(CX)(R9*1)
 	ADDQ         $0x08, R9
 	CMPQ         R9, R10
-	JLE          cover108
+	JLE          cover105
 	CMPQ         R9, BX
 	MOVQ         R10, R9
-	JLT          cover108
+	JLT          cover105
 	LEAQ         (AX)(BX*4), AX
 	LEAQ         (CX)(SI*1), CX
 	LEAQ         (DI)(SI*1), DI
 	ADDQ         $0x01, R8
 	CMPQ         R8, DX
-	JLT          loop107
-	JMP          done105
+	JLT          loop104
+	JMP          done102
 
-other106:
+other103:
 	CMPQ R8, $0x02
-	JNE  other109
+	JNE  other106
 	XORL R8, R8
 
-loop110:
+loop107:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover111:
+cover108:
 	IMUL3Q       $0x02, R9, R11
 	PREFETCHT1   (DI)(R11*1)
 	VMOVUPS      (AX)(R9*4), Y0
@@ -3224,29 +3473,29 @@ cover111:
 	VMOVQ        X0, 8(CX)(R11*1)
 	ADDQ         $0x08, R9
 	CMPQ         R9, R10
-	JLE          cover111
+	JLE          cover108
 	CMPQ         R9, BX
 	MOVQ         R10, R9
-	JLT          cover111
+	JLT          cover108
 	LEAQ         (AX)(BX*4), AX
 	LEAQ         (CX)(SI*1), CX
 	LEAQ         (DI)(SI*1), DI
 	ADDQ         $0x01, R8
 	CMPQ         R8, DX
-	JLT          loop110
-	JMP          done105
+	JLT          loop107
+	JMP          done102
 
-other109:
+other106:
 	CMPQ R8, $0x03
-	JNE  other112
+	JNE  other109
 	XORL R8, R8
 
-loop113:
+loop110:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover114:
+cover111:
 	IMUL3Q       $0x03, R9, R11
 	PREFETCHT1   (DI)(R11*1)
 	VMOVUPS      (AX)(R9*4), Y0
@@ -3273,29 +3522,29 @@ cover114:
 	VPEXTRD      $0x02, X0, 20(CX)(R11*1)
 	ADDQ         $0x08, R9
 	CMPQ         R9, R10
-	JLE          cover114
+	JLE          cover111
 	CMPQ         R9, BX
 	MOVQ         R10, R9
-	JLT          cover114
+	JLT          cover111
 	LEAQ         (AX)(BX*4), AX
 	LEAQ         (CX)(SI*1), CX
 	LEAQ         (DI)(SI*1), DI
 	ADDQ         $0x01, R8
 	CMPQ         R8, DX
-	JLT          loop113
-	JMP          done105
+	JLT          loop110
+	JMP          done102
 
-other112:
+other109:
 	CMPQ R8, $0x04
-	JNE  other115
+	JNE  other112
 	XORL R8, R8
 
-loop116:
+loop113:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x08, R10
 
-cover117:
+cover114:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*4), Y0
@@ -3323,20 +3572,20 @@ cover117:
 	VMOVUPS    Y0, (CX)(R11*1)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        cover117
+	JLE        cover114
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover117
+	JLT        cover114
 	LEAQ       (AX)(BX*4), AX
 	LEAQ       (CX)(SI*1), CX
 	LEAQ       (DI)(SI*1), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop116
-	JMP        done105
+	JLT        loop113
+	JMP        done102
 
-other115:
-done105:
+other112:
+done102:
 	VZEROUPPER
 	RET
 
@@ -3383,7 +3632,7 @@ TEXT ·LocateRamps32(SB), NOSPLIT, $128-202
 	VBROADCASTSS s_Axes_1_Stride+116(FP), Y0
 	VMOVUPS      Y0, 96(SP)
 	CMPQ         s_Taps+72(FP), $0x01
-	JNE          other119
+	JNE          other116
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
 	VSUBPS       constant0<>+0(SB), Y0, Y0
 	VCVTPS2DQ    Y0, Y0
@@ -3391,15 +3640,15 @@ TEXT ·LocateRamps32(SB), NOSPLIT, $128-202
 	VSUBPS       constant0<>+0(SB), Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	CMPB         s_HalfUp+80(FP), $0x00
-	JEQ          otherwise120
+	JEQ          otherwise117
 	CMPB         inner+192(FP), $0x00
-	JEQ          otherwise122
+	JEQ          otherwise119
 	VBROADCASTSS ramp_0_1+156(FP), Y0
 	VBROADCASTSS ramp_1_1+168(FP), Y1
 	MOVQ         width+184(FP), DI
 	XORL         R8, R8
 
-loop124:
+loop121:
 	VMOVUPS      constant2<>+0(SB), Y2
 	VMOVUPS      32(SP), Y3
 	VADDPS       constant3<>+0(SB), Y3, Y4
@@ -3414,7 +3663,7 @@ loop124:
 	MOVQ         DI, R10
 	SUBQ         $0x08, R10
 
-cover125:
+cover122:
 	VMINPS      (SP), Y2, Y3
 	VADDPS      constant1<>+0(SB), Y2, Y2
 	VMOVUPS     Y2, Y2
@@ -3441,25 +3690,25 @@ cover125:
 	MOVL        $0x00000001, SI
 	ADDQ        $0x08, R9
 	CMPQ        R9, R10
-	JLE         cover125
+	JLE         cover122
 	CMPQ        R9, DI
 	MOVQ        R10, R9
-	JLT         cover125
+	JLT         cover122
 	LEAQ        (AX)(DI*4), AX
 	LEAQ        (CX)(DI*4), CX
 	LEAQ        (DX)(DI*1), DX
 	ADDQ        $0x01, R8
 	CMPQ        R8, height+176(FP)
-	JLT         loop124
-	JMP         done123
+	JLT         loop121
+	JMP         done120
 
-otherwise122:
+otherwise119:
 	VBROADCASTSS ramp_0_1+156(FP), Y2
 	VBROADCASTSS ramp_1_1+168(FP), Y3
 	MOVQ         width+184(FP), DI
 	XORL         R8, R8
 
-loop126:
+loop123:
 	VMOVUPS      constant2<>+0(SB), Y4
 	VMOVUPS      32(SP), Y5
 	VADDPS       constant3<>+0(SB), Y5, Y6
@@ -3474,7 +3723,7 @@ loop126:
 	MOVQ         DI, R10
 	SUBQ         $0x08, R10
 
-cover127:
+cover124:
 	VMINPS      (SP), Y4, Y5
 	VADDPS      constant1<>+0(SB), Y4, Y4
 	VMOVUPS     Y4, Y4
@@ -3500,17 +3749,17 @@ cover127:
 	VORPS       Y10, Y12, Y12
 	VORPS       Y12, Y11, Y11
 	VTESTPS     Y11, Y11
-	JNE         nearEdge128
+	JNE         nearEdge125
 	VPMULLD     64(SP), Y8, Y5
 	VPMULLD     96(SP), Y10, Y8
 	VPADDD      Y5, Y8, Y5
 	VMOVUPS     Y5, (AX)(R9*4)
 	MOVL        $0x00000001, SI
-	JMP         found129
+	JMP         found126
 
-nearEdge128:
+nearEdge125:
 	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise130
+	JEQ          otherwise127
 	VANDPS       constant46<>+0(SB), Y5, Y8
 	VCMPPS       $0x1d, constant47<>+0(SB), Y8, Y8
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
@@ -3529,11 +3778,11 @@ nearEdge128:
 	VFNMADD231PS Y11, Y10, Y9
 	VORPS        Y8, Y9, Y8
 	VMOVUPS      Y8, Y9
-	JMP          done131
+	JMP          done128
 
-otherwise130:
+otherwise127:
 	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise132
+	JEQ          otherwise129
 	VANDPS       constant46<>+0(SB), Y5, Y8
 	VCMPPS       $0x1d, constant47<>+0(SB), Y8, Y8
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
@@ -3560,11 +3809,11 @@ otherwise130:
 	VMAXPS       Y10, Y9, Y9
 	VORPS        Y8, Y9, Y8
 	VMOVUPS      Y8, Y9
-	JMP          done133
+	JMP          done130
 
-otherwise132:
-done133:
-done131:
+otherwise129:
+done130:
+done128:
 	MOVQ         $0x000000ff, R11
 	MOVQ         $0x000000ff, R12
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y8
@@ -3599,8 +3848,7 @@ done131:
 	VPSUBD       Y8, Y1, Y10
 	VORPS        Y8, Y10, Y8
 	VORPS        Y8, Y5, Y5
-	VPSRAD       $0x1f, Y5, Y8
-	VORPS        Y8, Y9, Y8
+	VBLENDVPS    Y5, constant4<>+0(SB), Y9, Y8
 	VXORPS       constant4<>+0(SB), Y5, Y5
 	VMOVMSKPS    Y5, R13
 	ANDL         R13, R12
@@ -3611,32 +3859,32 @@ done131:
 	PDEPQ        constant48<>+0(SB), R11, R11
 	MOVQ         R11, (DX)(R9*1)
 
-found129:
+found126:
 	ADDQ $0x08, R9
 	CMPQ R9, R10
-	JLE  cover127
+	JLE  cover124
 	CMPQ R9, DI
 	MOVQ R10, R9
-	JLT  cover127
+	JLT  cover124
 	LEAQ (AX)(DI*4), AX
 	LEAQ (CX)(DI*4), CX
 	LEAQ (DX)(DI*1), DX
 	ADDQ $0x01, R8
 	CMPQ R8, height+176(FP)
-	JLT  loop126
+	JLT  loop123
 
-done123:
-	JMP done121
+done120:
+	JMP done118
 
-otherwise120:
+otherwise117:
 	CMPB         inner+192(FP), $0x00
-	JEQ          otherwise134
+	JEQ          otherwise131
 	VBROADCASTSS ramp_0_1+156(FP), Y0
 	VBROADCASTSS ramp_1_1+168(FP), Y1
 	MOVQ         width+184(FP), DI
 	XORL         R8, R8
 
-loop136:
+loop133:
 	VMOVUPS      constant2<>+0(SB), Y2
 	VMOVUPS      32(SP), Y3
 	VADDPS       constant3<>+0(SB), Y3, Y4
@@ -3651,7 +3899,7 @@ loop136:
 	MOVQ         DI, R10
 	SUBQ         $0x08, R10
 
-cover137:
+cover134:
 	VMINPS      (SP), Y2, Y3
 	VADDPS      constant1<>+0(SB), Y2, Y2
 	VMOVUPS     Y2, Y2
@@ -3668,25 +3916,25 @@ cover137:
 	MOVL        $0x00000001, SI
 	ADDQ        $0x08, R9
 	CMPQ        R9, R10
-	JLE         cover137
+	JLE         cover134
 	CMPQ        R9, DI
 	MOVQ        R10, R9
-	JLT         cover137
+	JLT         cover134
 	LEAQ        (AX)(DI*4), AX
 	LEAQ        (CX)(DI*4), CX
 	LEAQ        (DX)(DI*1), DX
 	ADDQ        $0x01, R8
 	CMPQ        R8, height+176(FP)
-	JLT         loop136
-	JMP         done135
+	JLT         loop133
+	JMP         done132
 
-otherwise134:
+otherwise131:
 	VBROADCASTSS ramp_0_1+156(FP), Y2
 	VBROADCASTSS ramp_1_1+168(FP), Y3
 	MOVQ         width+184(FP), DI
 	XORL         R8, R8
 
-loop138:
+loop135:
 	VMOVUPS      constant2<>+0(SB), Y4
 	VMOVUPS      32(SP), Y5
 	VADDPS       constant3<>+0(SB), Y5, Y6
@@ -3701,7 +3949,7 @@ loop138:
 	MOVQ         DI, R10
 	SUBQ         $0x08, R10
 
-cover139:
+cover136:
 	VMINPS      (SP), Y4, Y5
 	VADDPS      constant1<>+0(SB), Y4, Y4
 	VMOVUPS     Y4, Y4
@@ -3717,17 +3965,17 @@ cover139:
 	VORPS       Y10, Y12, Y12
 	VORPS       Y12, Y11, Y11
 	VTESTPS     Y11, Y11
-	JNE         nearEdge140
+	JNE         nearEdge137
 	VPMULLD     64(SP), Y5, Y5
 	VPMULLD     96(SP), Y10, Y8
 	VPADDD      Y5, Y8, Y5
 	VMOVUPS     Y5, (AX)(R9*4)
 	MOVL        $0x00000001, SI
-	JMP         found141
+	JMP         found138
 
-nearEdge140:
+nearEdge137:
 	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise142
+	JEQ          otherwise139
 	VANDPS       constant46<>+0(SB), Y8, Y5
 	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
@@ -3746,11 +3994,11 @@ nearEdge140:
 	VFNMADD231PS Y11, Y10, Y9
 	VORPS        Y5, Y9, Y5
 	VMOVUPS      Y5, Y9
-	JMP          done143
+	JMP          done140
 
-otherwise142:
+otherwise139:
 	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise144
+	JEQ          otherwise141
 	VANDPS       constant46<>+0(SB), Y8, Y5
 	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
@@ -3777,11 +4025,11 @@ otherwise142:
 	VMAXPS       Y10, Y9, Y9
 	VORPS        Y5, Y9, Y5
 	VMOVUPS      Y5, Y9
-	JMP          done145
+	JMP          done142
 
-otherwise144:
-done145:
-done143:
+otherwise141:
+done142:
+done140:
 	MOVQ         $0x000000ff, R11
 	MOVQ         $0x000000ff, R12
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y5
@@ -3816,8 +4064,7 @@ done143:
 	VPSUBD       Y8, Y1, Y10
 	VORPS        Y8, Y10, Y8
 	VORPS        Y8, Y5, Y5
-	VPSRAD       $0x1f, Y5, Y8
-	VORPS        Y8, Y9, Y8
+	VBLENDVPS    Y5, constant4<>+0(SB), Y9, Y8
 	VXORPS       constant4<>+0(SB), Y5, Y5
 	VMOVMSKPS    Y5, R13
 	ANDL         R13, R12
@@ -3828,27 +4075,27 @@ done143:
 	PDEPQ        constant48<>+0(SB), R11, R11
 	MOVQ         R11, (DX)(R9*1)
 
-found141:
+found138:
 	ADDQ $0x08, R9
 	CMPQ R9, R10
-	JLE  cover139
+	JLE  cover136
 	CMPQ R9, DI
 	MOVQ R10, R9
-	JLT  cover139
+	JLT  cover136
 	LEAQ (AX)(DI*4), AX
 	LEAQ (CX)(DI*4), CX
 	LEAQ (DX)(DI*1), DX
 	ADDQ $0x01, R8
 	CMPQ R8, height+176(FP)
-	JLT  loop138
+	JLT  loop135
 
-done135:
-done121:
-	JMP done118
+done132:
+done118:
+	JMP done115
 
-other119:
+other116:
 	CMPQ         s_Taps+72(FP), $0x02
-	JNE          other146
+	JNE          other143
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
 	VSUBPS       constant3<>+0(SB), Y0, Y0
 	VCVTPS2DQ    Y0, Y0
@@ -3856,13 +4103,13 @@ other119:
 	VSUBPS       constant3<>+0(SB), Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	CMPB         inner+192(FP), $0x00
-	JEQ          otherwise147
+	JEQ          otherwise144
 	VBROADCASTSS ramp_0_1+156(FP), Y0
 	VBROADCASTSS ramp_1_1+168(FP), Y1
 	MOVQ         width+184(FP), DI
 	XORL         R8, R8
 
-loop149:
+loop146:
 	VMOVUPS      constant2<>+0(SB), Y2
 	VMOVUPS      32(SP), Y3
 	VADDPS       constant3<>+0(SB), Y3, Y4
@@ -3877,7 +4124,7 @@ loop149:
 	MOVQ         DI, R10
 	SUBQ         $0x08, R10
 
-cover150:
+cover147:
 	VMINPS      (SP), Y2, Y3
 	VADDPS      constant1<>+0(SB), Y2, Y2
 	VMOVUPS     Y2, Y2
@@ -3906,25 +4153,25 @@ cover150:
 	MOVL        $0x00000001, SI
 	ADDQ        $0x08, R9
 	CMPQ        R9, R10
-	JLE         cover150
+	JLE         cover147
 	CMPQ        R9, DI
 	MOVQ        R10, R9
-	JLT         cover150
+	JLT         cover147
 	LEAQ        (AX)(DI*4), AX
 	LEAQ        (CX)(DI*4), CX
 	LEAQ        (DX)(DI*1), DX
 	ADDQ        $0x01, R8
 	CMPQ        R8, height+176(FP)
-	JLT         loop149
-	JMP         done148
+	JLT         loop146
+	JMP         done145
 
-otherwise147:
+otherwise144:
 	VBROADCASTSS ramp_0_1+156(FP), Y2
 	VBROADCASTSS ramp_1_1+168(FP), Y3
 	MOVQ         width+184(FP), DI
 	XORL         R8, R8
 
-loop151:
+loop148:
 	VMOVUPS      constant2<>+0(SB), Y4
 	VMOVUPS      32(SP), Y5
 	VADDPS       constant3<>+0(SB), Y5, Y6
@@ -3939,7 +4186,7 @@ loop151:
 	MOVQ         DI, R10
 	SUBQ         $0x08, R10
 
-cover152:
+cover149:
 	VMINPS      (SP), Y4, Y5
 	VADDPS      constant1<>+0(SB), Y4, Y4
 	VMOVUPS     Y4, Y4
@@ -3957,7 +4204,7 @@ cover152:
 	VORPS       Y12, Y14, Y14
 	VORPS       Y14, Y13, Y13
 	VTESTPS     Y13, Y13
-	JNE         nearEdge153
+	JNE         nearEdge150
 	VPMULLD     64(SP), Y10, Y10
 	VPMULLD     96(SP), Y12, Y12
 	VPADDD      Y10, Y12, Y10
@@ -3973,11 +4220,11 @@ cover152:
 	VMOVUPS     Y8, 8320(CX)(R9*4)
 	VMOVUPS     Y5, 12480(CX)(R9*4)
 	MOVL        $0x00000001, SI
-	JMP         found154
+	JMP         found151
 
-nearEdge153:
+nearEdge150:
 	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise155
+	JEQ          otherwise152
 	VANDPS       constant46<>+0(SB), Y8, Y5
 	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
@@ -3994,11 +4241,11 @@ nearEdge153:
 	VFNMADD231PS Y11, Y10, Y9
 	VORPS        Y5, Y9, Y5
 	VMOVUPS      Y5, Y9
-	JMP          done156
+	JMP          done153
 
-otherwise155:
+otherwise152:
 	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise157
+	JEQ          otherwise154
 	VANDPS       constant46<>+0(SB), Y8, Y5
 	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
@@ -4025,11 +4272,11 @@ otherwise155:
 	VMAXPS       Y10, Y9, Y9
 	VORPS        Y5, Y9, Y5
 	VMOVUPS      Y5, Y9
-	JMP          done158
+	JMP          done155
 
-otherwise157:
-done158:
-done156:
+otherwise154:
+done155:
+done153:
 	MOVQ         $0x000000ff, R11
 	MOVQ         $0x000000ff, R12
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y5
@@ -4112,26 +4359,26 @@ done156:
 	PDEPQ        constant48<>+0(SB), R11, R11
 	MOVQ         R11, (DX)(R9*1)
 
-found154:
+found151:
 	ADDQ $0x08, R9
 	CMPQ R9, R10
-	JLE  cover152
+	JLE  cover149
 	CMPQ R9, DI
 	MOVQ R10, R9
-	JLT  cover152
+	JLT  cover149
 	LEAQ (AX)(DI*4), AX
 	LEAQ (CX)(DI*4), CX
 	LEAQ (DX)(DI*1), DX
 	ADDQ $0x01, R8
 	CMPQ R8, height+176(FP)
-	JLT  loop151
+	JLT  loop148
 
-done148:
-	JMP done118
+done145:
+	JMP done115
 
-other146:
+other143:
 	CMPQ         s_Taps+72(FP), $0x04
-	JNE          other159
+	JNE          other156
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
 	VSUBPS       constant49<>+0(SB), Y0, Y0
 	VCVTPS2DQ    Y0, Y0
@@ -4139,13 +4386,13 @@ other146:
 	VSUBPS       constant49<>+0(SB), Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	CMPB         inner+192(FP), $0x00
-	JEQ          otherwise160
+	JEQ          otherwise157
 	VBROADCASTSS ramp_0_1+156(FP), Y0
 	VBROADCASTSS ramp_1_1+168(FP), Y1
 	MOVQ         width+184(FP), DI
 	XORL         R8, R8
 
-loop162:
+loop159:
 	VMOVUPS      constant2<>+0(SB), Y2
 	VMOVUPS      32(SP), Y3
 	VADDPS       constant3<>+0(SB), Y3, Y4
@@ -4160,7 +4407,7 @@ loop162:
 	MOVQ         DI, R10
 	SUBQ         $0x08, R10
 
-cover163:
+cover160:
 	VMINPS      (SP), Y2, Y3
 	VADDPS      constant1<>+0(SB), Y2, Y2
 	VMOVUPS     Y2, Y2
@@ -4223,25 +4470,25 @@ cover163:
 	MOVL        $0x00000001, SI
 	ADDQ        $0x08, R9
 	CMPQ        R9, R10
-	JLE         cover163
+	JLE         cover160
 	CMPQ        R9, DI
 	MOVQ        R10, R9
-	JLT         cover163
+	JLT         cover160
 	LEAQ        (AX)(DI*4), AX
 	LEAQ        (CX)(DI*4), CX
 	LEAQ        (DX)(DI*1), DX
 	ADDQ        $0x01, R8
 	CMPQ        R8, height+176(FP)
-	JLT         loop162
-	JMP         done161
+	JLT         loop159
+	JMP         done158
 
-otherwise160:
+otherwise157:
 	VBROADCASTSS ramp_0_1+156(FP), Y2
 	VBROADCASTSS ramp_1_1+168(FP), Y3
 	MOVQ         width+184(FP), DI
 	XORL         R8, R8
 
-loop164:
+loop161:
 	VMOVUPS      constant2<>+0(SB), Y4
 	VMOVUPS      32(SP), Y5
 	VADDPS       constant3<>+0(SB), Y5, Y6
@@ -4256,7 +4503,7 @@ loop164:
 	MOVQ         DI, R10
 	SUBQ         $0x08, R10
 
-cover165:
+cover162:
 	VMINPS      (SP), Y4, Y5
 	VADDPS      constant1<>+0(SB), Y4, Y4
 	VMOVUPS     Y4, Y4
@@ -4276,7 +4523,7 @@ cover165:
 	VORPS       Y12, Y14, Y14
 	VORPS       Y14, Y13, Y13
 	VTESTPS     Y13, Y13
-	JNE         nearEdge166
+	JNE         nearEdge163
 	VPMULLD     64(SP), Y10, Y10
 	VPMULLD     96(SP), Y12, Y12
 	VPADDD      Y10, Y12, Y10
@@ -4324,11 +4571,11 @@ cover165:
 	VFMADD231PS Y8, Y9, Y5
 	VMOVUPS     Y5, 24960(CX)(R9*4)
 	MOVL        $0x00000001, SI
-	JMP         found167
+	JMP         found164
 
-nearEdge166:
+nearEdge163:
 	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise168
+	JEQ          otherwise165
 	VANDPS       constant46<>+0(SB), Y8, Y5
 	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
@@ -4345,11 +4592,11 @@ nearEdge166:
 	VFNMADD231PS Y11, Y10, Y9
 	VORPS        Y5, Y9, Y5
 	VMOVUPS      Y5, Y9
-	JMP          done169
+	JMP          done166
 
-otherwise168:
+otherwise165:
 	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise170
+	JEQ          otherwise167
 	VANDPS       constant46<>+0(SB), Y8, Y5
 	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
@@ -4376,11 +4623,11 @@ otherwise168:
 	VMAXPS       Y10, Y9, Y9
 	VORPS        Y5, Y9, Y5
 	VMOVUPS      Y5, Y9
-	JMP          done171
+	JMP          done168
 
-otherwise170:
-done171:
-done169:
+otherwise167:
+done168:
+done166:
 	MOVQ         $0x000000ff, R11
 	MOVQ         $0x000000ff, R12
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y5
@@ -4569,25 +4816,25 @@ done169:
 	PDEPQ        constant48<>+0(SB), R11, R11
 	MOVQ         R11, (DX)(R9*1)
 
-found167:
+found164:
 	ADDQ $0x08, R9
 	CMPQ R9, R10
-	JLE  cover165
+	JLE  cover162
 	CMPQ R9, DI
 	MOVQ R10, R9
-	JLT  cover165
+	JLT  cover162
 	LEAQ (AX)(DI*4), AX
 	LEAQ (CX)(DI*4), CX
 	LEAQ (DX)(DI*1), DX
 	ADDQ $0x01, R8
 	CMPQ R8, height+176(FP)
-	JLT  loop164
+	JLT  loop161
 
-done161:
-	JMP done118
+done158:
+	JMP done115
 
-other159:
-done118:
+other156:
+done115:
 	TESTQ BX, BX
 	SETNE strays+200(FP)
 	TESTQ SI, SI
@@ -4650,7 +4897,7 @@ TEXT ·LocateGrid32(SB), NOSPLIT, $64-234
 	VBROADCASTSS s_Axes_1_Stride+116(FP), Y0
 	VMOVUPS      Y0, 32(SP)
 	CMPQ         s_Taps+72(FP), $0x01
-	JNE          other173
+	JNE          other170
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
 	VSUBPS       constant0<>+0(SB), Y0, Y0
 	VCVTPS2DQ    Y0, Y0
@@ -4658,7 +4905,7 @@ TEXT ·LocateGrid32(SB), NOSPLIT, $64-234
 	VSUBPS       constant0<>+0(SB), Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	CMPB         s_HalfUp+80(FP), $0x00
-	JEQ          otherwise174
+	JEQ          otherwise171
 	MOVQ         grid_base+152(FP), DI
 	MOVQ         down+216(FP), R8
 	MOVQ         ahead+224(FP), R9
@@ -4675,12 +4922,12 @@ TEXT ·LocateGrid32(SB), NOSPLIT, $64-234
 	MOVQ         width+208(FP), R10
 	XORL         R11, R11
 
-loop176:
+loop173:
 	XORL R12, R12
 	MOVQ R10, R13
 	SUBQ $0x08, R13
 
-cover177:
+cover174:
 	PREFETCHT1  (R9)(R12*8)
 	VMOVUPS     Y4, Y5
 	VMOVUPS     (DI)(R12*8), X6
@@ -4712,17 +4959,17 @@ cover177:
 	VORPS       Y8, Y10, Y10
 	VORPS       Y10, Y9, Y9
 	VTESTPS     Y9, Y9
-	JNE         nearEdge178
+	JNE         nearEdge175
 	VPMULLD     (SP), Y7, Y5
 	VPMULLD     32(SP), Y8, Y6
 	VPADDD      Y5, Y6, Y5
 	VMOVUPS     Y5, (AX)(R12*4)
 	MOVL        $0x00000001, SI
-	JMP         found179
+	JMP         found176
 
-nearEdge178:
+nearEdge175:
 	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise180
+	JEQ          otherwise177
 	VANDPS       constant46<>+0(SB), Y6, Y7
 	VCMPPS       $0x1d, constant47<>+0(SB), Y7, Y7
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
@@ -4741,11 +4988,11 @@ nearEdge178:
 	VFNMADD231PS Y9, Y8, Y5
 	VORPS        Y7, Y5, Y5
 	VMOVUPS      Y5, Y5
-	JMP          done181
+	JMP          done178
 
-otherwise180:
+otherwise177:
 	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise182
+	JEQ          otherwise179
 	VANDPS       constant46<>+0(SB), Y6, Y7
 	VCMPPS       $0x1d, constant47<>+0(SB), Y7, Y7
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
@@ -4772,11 +5019,11 @@ otherwise180:
 	VMAXPS       Y8, Y5, Y5
 	VORPS        Y7, Y5, Y5
 	VMOVUPS      Y5, Y5
-	JMP          done183
+	JMP          done180
 
-otherwise182:
-done183:
-done181:
+otherwise179:
+done180:
+done178:
 	MOVQ         $0x000000ff, R14
 	MOVQ         $0x000000ff, R15
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y7
@@ -4811,8 +5058,7 @@ done181:
 	VPSUBD       Y5, Y1, Y8
 	VORPS        Y5, Y8, Y5
 	VORPS        Y5, Y6, Y5
-	VPSRAD       $0x1f, Y5, Y6
-	VORPS        Y6, Y7, Y6
+	VBLENDVPS    Y5, constant4<>+0(SB), Y7, Y6
 	VXORPS       constant4<>+0(SB), Y5, Y5
 	VMOVMSKPS    Y5, BP
 	ANDL         BP, R15
@@ -4823,13 +5069,13 @@ done181:
 	PDEPQ        constant48<>+0(SB), R14, R14
 	MOVQ         R14, (DX)(R12*1)
 
-found179:
+found176:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  cover177
+	JLE  cover174
 	CMPQ R12, R10
 	MOVQ R13, R12
-	JLT  cover177
+	JLT  cover174
 	LEAQ (DI)(R8*4), DI
 	LEAQ (R9)(R8*4), R9
 	LEAQ (AX)(R10*4), AX
@@ -4837,10 +5083,10 @@ found179:
 	LEAQ (DX)(R10*1), DX
 	ADDQ $0x01, R11
 	CMPQ R11, height+200(FP)
-	JLT  loop176
-	JMP  done175
+	JLT  loop173
+	JMP  done172
 
-otherwise174:
+otherwise171:
 	MOVQ         grid_base+152(FP), DI
 	MOVQ         down+216(FP), R8
 	MOVQ         ahead+224(FP), R9
@@ -4857,12 +5103,12 @@ otherwise174:
 	MOVQ         width+208(FP), R10
 	XORL         R11, R11
 
-loop184:
+loop181:
 	XORL R12, R12
 	MOVQ R10, R13
 	SUBQ $0x08, R13
 
-cover185:
+cover182:
 	PREFETCHT1  (R9)(R12*8)
 	VMOVUPS     Y4, Y5
 	VMOVUPS     (DI)(R12*8), X6
@@ -4884,17 +5130,17 @@ cover185:
 	VORPS       Y8, Y10, Y10
 	VORPS       Y10, Y9, Y9
 	VTESTPS     Y9, Y9
-	JNE         nearEdge186
+	JNE         nearEdge183
 	VPMULLD     (SP), Y6, Y5
 	VPMULLD     32(SP), Y8, Y6
 	VPADDD      Y5, Y6, Y5
 	VMOVUPS     Y5, (AX)(R12*4)
 	MOVL        $0x00000001, SI
-	JMP         found187
+	JMP         found184
 
-nearEdge186:
+nearEdge183:
 	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise188
+	JEQ          otherwise185
 	VANDPS       constant46<>+0(SB), Y7, Y6
 	VCMPPS       $0x1d, constant47<>+0(SB), Y6, Y6
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
@@ -4913,11 +5159,11 @@ nearEdge186:
 	VFNMADD231PS Y9, Y8, Y5
 	VORPS        Y6, Y5, Y5
 	VMOVUPS      Y5, Y5
-	JMP          done189
+	JMP          done186
 
-otherwise188:
+otherwise185:
 	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise190
+	JEQ          otherwise187
 	VANDPS       constant46<>+0(SB), Y7, Y6
 	VCMPPS       $0x1d, constant47<>+0(SB), Y6, Y6
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
@@ -4944,11 +5190,11 @@ otherwise188:
 	VMAXPS       Y8, Y5, Y5
 	VORPS        Y6, Y5, Y5
 	VMOVUPS      Y5, Y5
-	JMP          done191
+	JMP          done188
 
-otherwise190:
-done191:
-done189:
+otherwise187:
+done188:
+done186:
 	MOVQ         $0x000000ff, R14
 	MOVQ         $0x000000ff, R15
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y6
@@ -4983,8 +5229,7 @@ done189:
 	VPSUBD       Y5, Y1, Y8
 	VORPS        Y5, Y8, Y5
 	VORPS        Y5, Y6, Y5
-	VPSRAD       $0x1f, Y5, Y6
-	VORPS        Y6, Y7, Y6
+	VBLENDVPS    Y5, constant4<>+0(SB), Y7, Y6
 	VXORPS       constant4<>+0(SB), Y5, Y5
 	VMOVMSKPS    Y5, BP
 	ANDL         BP, R15
@@ -4995,13 +5240,13 @@ done189:
 	PDEPQ        constant48<>+0(SB), R14, R14
 	MOVQ         R14, (DX)(R12*1)
 
-found187:
+found184:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  cover185
+	JLE  cover182
 	CMPQ R12, R10
 	MOVQ R13, R12
-	JLT  cover185
+	JLT  cover182
 	LEAQ (DI)(R8*4), DI
 	LEAQ (R9)(R8*4), R9
 	LEAQ (AX)(R10*4), AX
@@ -5009,14 +5254,14 @@ found187:
 	LEAQ (DX)(R10*1), DX
 	ADDQ $0x01, R11
 	CMPQ R11, height+200(FP)
-	JLT  loop184
+	JLT  loop181
 
-done175:
-	JMP done172
+done172:
+	JMP done169
 
-other173:
+other170:
 	CMPQ         s_Taps+72(FP), $0x02
-	JNE          other192
+	JNE          other189
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
 	VSUBPS       constant3<>+0(SB), Y0, Y0
 	VCVTPS2DQ    Y0, Y0
@@ -5039,12 +5284,12 @@ other173:
 	MOVQ         width+208(FP), R10
 	XORL         R11, R11
 
-loop193:
+loop190:
 	XORL R12, R12
 	MOVQ R10, R13
 	SUBQ $0x08, R13
 
-cover194:
+cover191:
 	PREFETCHT1  (R9)(R12*8)
 	VMOVUPS     Y4, Y5
 	VMOVUPS     (DI)(R12*8), X6
@@ -5068,7 +5313,7 @@ cover194:
 	VORPS       Y10, Y12, Y12
 	VORPS       Y12, Y11, Y11
 	VTESTPS     Y11, Y11
-	JNE         nearEdge195
+	JNE         nearEdge192
 	VPMULLD     (SP), Y8, Y8
 	VPMULLD     32(SP), Y10, Y10
 	VPADDD      Y8, Y10, Y8
@@ -5084,11 +5329,11 @@ cover194:
 	VMOVUPS     Y6, 8320(CX)(R12*4)
 	VMOVUPS     Y5, 12480(CX)(R12*4)
 	MOVL        $0x00000001, SI
-	JMP         found196
+	JMP         found193
 
-nearEdge195:
+nearEdge192:
 	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise197
+	JEQ          otherwise194
 	VANDPS       constant46<>+0(SB), Y7, Y6
 	VCMPPS       $0x1d, constant47<>+0(SB), Y6, Y6
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
@@ -5105,11 +5350,11 @@ nearEdge195:
 	VFNMADD231PS Y9, Y8, Y5
 	VORPS        Y6, Y5, Y5
 	VMOVUPS      Y5, Y5
-	JMP          done198
+	JMP          done195
 
-otherwise197:
+otherwise194:
 	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise199
+	JEQ          otherwise196
 	VANDPS       constant46<>+0(SB), Y7, Y6
 	VCMPPS       $0x1d, constant47<>+0(SB), Y6, Y6
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
@@ -5136,11 +5381,11 @@ otherwise197:
 	VMAXPS       Y8, Y5, Y5
 	VORPS        Y6, Y5, Y5
 	VMOVUPS      Y5, Y5
-	JMP          done200
+	JMP          done197
 
-otherwise199:
-done200:
-done198:
+otherwise196:
+done197:
+done195:
 	MOVQ         $0x000000ff, R14
 	MOVQ         $0x000000ff, R15
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y6
@@ -5223,13 +5468,13 @@ done198:
 	PDEPQ        constant48<>+0(SB), R14, R14
 	MOVQ         R14, (DX)(R12*1)
 
-found196:
+found193:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  cover194
+	JLE  cover191
 	CMPQ R12, R10
 	MOVQ R13, R12
-	JLT  cover194
+	JLT  cover191
 	LEAQ (DI)(R8*4), DI
 	LEAQ (R9)(R8*4), R9
 	LEAQ (AX)(R10*4), AX
@@ -5237,12 +5482,12 @@ found196:
 	LEAQ (DX)(R10*1), DX
 	ADDQ $0x01, R11
 	CMPQ R11, height+200(FP)
-	JLT  loop193
-	JMP  done172
+	JLT  loop190
+	JMP  done169
 
-other192:
+other189:
 	CMPQ         s_Taps+72(FP), $0x04
-	JNE          other201
+	JNE          other198
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
 	VSUBPS       constant49<>+0(SB), Y0, Y0
 	VCVTPS2DQ    Y0, Y0
@@ -5265,12 +5510,12 @@ other192:
 	MOVQ         width+208(FP), R10
 	XORL         R11, R11
 
-loop202:
+loop199:
 	XORL R12, R12
 	MOVQ R10, R13
 	SUBQ $0x08, R13
 
-cover203:
+cover200:
 	PREFETCHT1  (R9)(R12*8)
 	VMOVUPS     Y4, Y5
 	VMOVUPS     (DI)(R12*8), X6
@@ -5296,7 +5541,7 @@ cover203:
 	VORPS       Y10, Y12, Y12
 	VORPS       Y12, Y11, Y11
 	VTESTPS     Y11, Y11
-	JNE         nearEdge204
+	JNE         nearEdge201
 	VPMULLD     (SP), Y8, Y8
 	VPMULLD     32(SP), Y10, Y10
 	VPADDD      Y8, Y10, Y8
@@ -5344,11 +5589,11 @@ cover203:
 	VFMADD231PS Y6, Y7, Y5
 	VMOVUPS     Y5, 24960(CX)(R12*4)
 	MOVL        $0x00000001, SI
-	JMP         found205
+	JMP         found202
 
-nearEdge204:
+nearEdge201:
 	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise206
+	JEQ          otherwise203
 	VANDPS       constant46<>+0(SB), Y7, Y6
 	VCMPPS       $0x1d, constant47<>+0(SB), Y6, Y6
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
@@ -5365,11 +5610,11 @@ nearEdge204:
 	VFNMADD231PS Y9, Y8, Y5
 	VORPS        Y6, Y5, Y5
 	VMOVUPS      Y5, Y5
-	JMP          done207
+	JMP          done204
 
-otherwise206:
+otherwise203:
 	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise208
+	JEQ          otherwise205
 	VANDPS       constant46<>+0(SB), Y7, Y6
 	VCMPPS       $0x1d, constant47<>+0(SB), Y6, Y6
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
@@ -5396,11 +5641,11 @@ otherwise206:
 	VMAXPS       Y8, Y5, Y5
 	VORPS        Y6, Y5, Y5
 	VMOVUPS      Y5, Y5
-	JMP          done209
+	JMP          done206
 
-otherwise208:
-done209:
-done207:
+otherwise205:
+done206:
+done204:
 	MOVQ         $0x000000ff, R14
 	MOVQ         $0x000000ff, R15
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y6
@@ -5589,13 +5834,13 @@ done207:
 	PDEPQ        constant48<>+0(SB), R14, R14
 	MOVQ         R14, (DX)(R12*1)
 
-found205:
+found202:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  cover203
+	JLE  cover200
 	CMPQ R12, R10
 	MOVQ R13, R12
-	JLT  cover203
+	JLT  cover200
 	LEAQ (DI)(R8*4), DI
 	LEAQ (R9)(R8*4), R9
 	LEAQ (AX)(R10*4), AX
@@ -5603,11 +5848,11 @@ found205:
 	LEAQ (DX)(R10*1), DX
 	ADDQ $0x01, R11
 	CMPQ R11, height+200(FP)
-	JLT  loop202
-	JMP  done172
+	JLT  loop199
+	JMP  done169
 
-other201:
-done172:
+other198:
+done169:
 	TESTQ BX, BX
 	SETNE strays+232(FP)
 	TESTQ SI, SI
@@ -5628,7 +5873,7 @@ TEXT ·LocateRows32(SB), NOSPLIT, $64-186
 	VBROADCASTSS s_Axes_1_Stride+116(FP), Y0
 	VMOVUPS      Y0, 32(SP)
 	CMPQ         s_Taps+72(FP), $0x01
-	JNE          other211
+	JNE          other208
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
 	VSUBPS       constant0<>+0(SB), Y0, Y0
 	VCVTPS2DQ    Y0, Y0
@@ -5636,14 +5881,14 @@ TEXT ·LocateRows32(SB), NOSPLIT, $64-186
 	VSUBPS       constant0<>+0(SB), Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	CMPB         s_HalfUp+80(FP), $0x00
-	JEQ          otherwise212
+	JEQ          otherwise209
 	MOVQ         position_base+152(FP), CX
 	MOVQ         width+176(FP), DI
 	XORL         R8, R8
 	MOVQ         DI, R9
 	SUBQ         $0x08, R9
 
-cover214:
+cover211:
 	VMOVUPS   (CX)(R8*4), Y2
 	VMOVUPS   4160(CX)(R8*4), Y3
 	VROUNDPS  $0x09, Y2, Y4
@@ -5664,17 +5909,17 @@ cover214:
 	VORPS     Y5, Y7, Y7
 	VORPS     Y7, Y6, Y6
 	VTESTPS   Y6, Y6
-	JNE       nearEdge215
+	JNE       nearEdge212
 	VPMULLD   (SP), Y4, Y2
 	VPMULLD   32(SP), Y5, Y3
 	VPADDD    Y2, Y3, Y2
 	VMOVUPS   Y2, (AX)(R8*4)
 	MOVL      $0x00000001, SI
-	JMP       found216
+	JMP       found213
 
-nearEdge215:
+nearEdge212:
 	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise217
+	JEQ          otherwise214
 	VANDPS       constant46<>+0(SB), Y2, Y4
 	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
@@ -5693,11 +5938,11 @@ nearEdge215:
 	VFNMADD231PS Y6, Y5, Y3
 	VORPS        Y4, Y3, Y3
 	VMOVUPS      Y3, Y3
-	JMP          done218
+	JMP          done215
 
-otherwise217:
+otherwise214:
 	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise219
+	JEQ          otherwise216
 	VANDPS       constant46<>+0(SB), Y2, Y4
 	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
@@ -5724,11 +5969,11 @@ otherwise217:
 	VMAXPS       Y5, Y3, Y3
 	VORPS        Y4, Y3, Y3
 	VMOVUPS      Y3, Y3
-	JMP          done220
+	JMP          done217
 
-otherwise219:
-done220:
-done218:
+otherwise216:
+done217:
+done215:
 	MOVQ         $0x000000ff, R10
 	MOVQ         $0x000000ff, R11
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y4
@@ -5763,8 +6008,7 @@ done218:
 	VPSUBD       Y3, Y1, Y5
 	VORPS        Y3, Y5, Y3
 	VORPS        Y3, Y2, Y2
-	VPSRAD       $0x1f, Y2, Y3
-	VORPS        Y3, Y4, Y3
+	VBLENDVPS    Y2, constant4<>+0(SB), Y4, Y3
 	VXORPS       constant4<>+0(SB), Y2, Y2
 	VMOVMSKPS    Y2, R12
 	ANDL         R12, R11
@@ -5775,23 +6019,23 @@ done218:
 	PDEPQ        constant48<>+0(SB), R10, R10
 	MOVQ         R10, (DX)(R8*1)
 
-found216:
+found213:
 	ADDQ $0x08, R8
 	CMPQ R8, R9
-	JLE  cover214
+	JLE  cover211
 	CMPQ R8, DI
 	MOVQ R9, R8
-	JLT  cover214
-	JMP  done213
+	JLT  cover211
+	JMP  done210
 
-otherwise212:
+otherwise209:
 	MOVQ position_base+152(FP), CX
 	MOVQ width+176(FP), DI
 	XORL R8, R8
 	MOVQ DI, R9
 	SUBQ $0x08, R9
 
-cover221:
+cover218:
 	VMOVUPS   (CX)(R8*4), Y2
 	VMOVUPS   4160(CX)(R8*4), Y3
 	VCVTPS2DQ Y2, Y4
@@ -5802,17 +6046,17 @@ cover221:
 	VORPS     Y5, Y7, Y7
 	VORPS     Y7, Y6, Y6
 	VTESTPS   Y6, Y6
-	JNE       nearEdge222
+	JNE       nearEdge219
 	VPMULLD   (SP), Y4, Y2
 	VPMULLD   32(SP), Y5, Y3
 	VPADDD    Y2, Y3, Y2
 	VMOVUPS   Y2, (AX)(R8*4)
 	MOVL      $0x00000001, SI
-	JMP       found223
+	JMP       found220
 
-nearEdge222:
+nearEdge219:
 	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise224
+	JEQ          otherwise221
 	VANDPS       constant46<>+0(SB), Y2, Y4
 	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
@@ -5831,11 +6075,11 @@ nearEdge222:
 	VFNMADD231PS Y6, Y5, Y3
 	VORPS        Y4, Y3, Y3
 	VMOVUPS      Y3, Y3
-	JMP          done225
+	JMP          done222
 
-otherwise224:
+otherwise221:
 	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise226
+	JEQ          otherwise223
 	VANDPS       constant46<>+0(SB), Y2, Y4
 	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
@@ -5862,11 +6106,11 @@ otherwise224:
 	VMAXPS       Y5, Y3, Y3
 	VORPS        Y4, Y3, Y3
 	VMOVUPS      Y3, Y3
-	JMP          done227
+	JMP          done224
 
-otherwise226:
-done227:
-done225:
+otherwise223:
+done224:
+done222:
 	MOVQ         $0x000000ff, R10
 	MOVQ         $0x000000ff, R11
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y4
@@ -5901,8 +6145,7 @@ done225:
 	VPSUBD       Y3, Y1, Y5
 	VORPS        Y3, Y5, Y3
 	VORPS        Y3, Y2, Y2
-	VPSRAD       $0x1f, Y2, Y3
-	VORPS        Y3, Y4, Y3
+	VBLENDVPS    Y2, constant4<>+0(SB), Y4, Y3
 	VXORPS       constant4<>+0(SB), Y2, Y2
 	VMOVMSKPS    Y2, R12
 	ANDL         R12, R11
@@ -5913,20 +6156,20 @@ done225:
 	PDEPQ        constant48<>+0(SB), R10, R10
 	MOVQ         R10, (DX)(R8*1)
 
-found223:
+found220:
 	ADDQ $0x08, R8
 	CMPQ R8, R9
-	JLE  cover221
+	JLE  cover218
 	CMPQ R8, DI
 	MOVQ R9, R8
-	JLT  cover221
+	JLT  cover218
 
-done213:
-	JMP done210
+done210:
+	JMP done207
 
-other211:
+other208:
 	CMPQ         s_Taps+72(FP), $0x02
-	JNE          other228
+	JNE          other225
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
 	VSUBPS       constant3<>+0(SB), Y0, Y0
 	VCVTPS2DQ    Y0, Y0
@@ -5939,7 +6182,7 @@ other211:
 	MOVQ         R8, R10
 	SUBQ         $0x08, R10
 
-cover229:
+cover226:
 	VMOVUPS   (DI)(R9*4), Y2
 	VMOVUPS   4160(DI)(R9*4), Y3
 	VROUNDPS  $0x09, Y2, Y4
@@ -5952,7 +6195,7 @@ cover229:
 	VORPS     Y7, Y9, Y9
 	VORPS     Y9, Y8, Y8
 	VTESTPS   Y8, Y8
-	JNE       nearEdge230
+	JNE       nearEdge227
 	VPMULLD   (SP), Y5, Y5
 	VPMULLD   32(SP), Y7, Y7
 	VPADDD    Y5, Y7, Y5
@@ -5968,11 +6211,11 @@ cover229:
 	VMOVUPS   Y3, 8320(CX)(R9*4)
 	VMOVUPS   Y2, 12480(CX)(R9*4)
 	MOVL      $0x00000001, SI
-	JMP       found231
+	JMP       found228
 
-nearEdge230:
+nearEdge227:
 	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise232
+	JEQ          otherwise229
 	VANDPS       constant46<>+0(SB), Y2, Y4
 	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
@@ -5989,11 +6232,11 @@ nearEdge230:
 	VFNMADD231PS Y6, Y5, Y3
 	VORPS        Y4, Y3, Y3
 	VMOVUPS      Y3, Y3
-	JMP          done233
+	JMP          done230
 
-otherwise232:
+otherwise229:
 	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise234
+	JEQ          otherwise231
 	VANDPS       constant46<>+0(SB), Y2, Y4
 	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
@@ -6020,11 +6263,11 @@ otherwise232:
 	VMAXPS       Y5, Y3, Y3
 	VORPS        Y4, Y3, Y3
 	VMOVUPS      Y3, Y3
-	JMP          done235
+	JMP          done232
 
-otherwise234:
-done235:
-done233:
+otherwise231:
+done232:
+done230:
 	MOVQ         $0x000000ff, R11
 	MOVQ         $0x000000ff, R12
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y4
@@ -6107,18 +6350,18 @@ done233:
 	PDEPQ        constant48<>+0(SB), R11, R11
 	MOVQ         R11, (DX)(R9*1)
 
-found231:
+found228:
 	ADDQ $0x08, R9
 	CMPQ R9, R10
-	JLE  cover229
+	JLE  cover226
 	CMPQ R9, R8
 	MOVQ R10, R9
-	JLT  cover229
-	JMP  done210
+	JLT  cover226
+	JMP  done207
 
-other228:
+other225:
 	CMPQ         s_Taps+72(FP), $0x04
-	JNE          other236
+	JNE          other233
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
 	VSUBPS       constant49<>+0(SB), Y0, Y0
 	VCVTPS2DQ    Y0, Y0
@@ -6131,7 +6374,7 @@ other228:
 	MOVQ         R8, R10
 	SUBQ         $0x08, R10
 
-cover237:
+cover234:
 	VMOVUPS     (DI)(R9*4), Y2
 	VMOVUPS     4160(DI)(R9*4), Y3
 	VROUNDPS    $0x09, Y2, Y4
@@ -6146,7 +6389,7 @@ cover237:
 	VORPS       Y7, Y9, Y9
 	VORPS       Y9, Y8, Y8
 	VTESTPS     Y8, Y8
-	JNE         nearEdge238
+	JNE         nearEdge235
 	VPMULLD     (SP), Y5, Y5
 	VPMULLD     32(SP), Y7, Y7
 	VPADDD      Y5, Y7, Y5
@@ -6194,11 +6437,11 @@ cover237:
 	VFMADD231PS Y3, Y4, Y2
 	VMOVUPS     Y2, 24960(CX)(R9*4)
 	MOVL        $0x00000001, SI
-	JMP         found239
+	JMP         found236
 
-nearEdge238:
+nearEdge235:
 	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise240
+	JEQ          otherwise237
 	VANDPS       constant46<>+0(SB), Y2, Y4
 	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
@@ -6215,11 +6458,11 @@ nearEdge238:
 	VFNMADD231PS Y6, Y5, Y3
 	VORPS        Y4, Y3, Y3
 	VMOVUPS      Y3, Y3
-	JMP          done241
+	JMP          done238
 
-otherwise240:
+otherwise237:
 	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise242
+	JEQ          otherwise239
 	VANDPS       constant46<>+0(SB), Y2, Y4
 	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
@@ -6246,11 +6489,11 @@ otherwise240:
 	VMAXPS       Y5, Y3, Y3
 	VORPS        Y4, Y3, Y3
 	VMOVUPS      Y3, Y3
-	JMP          done243
+	JMP          done240
 
-otherwise242:
-done243:
-done241:
+otherwise239:
+done240:
+done238:
 	MOVQ         $0x000000ff, R11
 	MOVQ         $0x000000ff, R12
 	VBROADCASTSS s_Axes_0_Least+100(FP), Y4
@@ -6439,17 +6682,17 @@ done241:
 	PDEPQ        constant48<>+0(SB), R11, R11
 	MOVQ         R11, (DX)(R9*1)
 
-found239:
+found236:
 	ADDQ $0x08, R9
 	CMPQ R9, R10
-	JLE  cover237
+	JLE  cover234
 	CMPQ R9, R8
 	MOVQ R10, R9
-	JLT  cover237
-	JMP  done210
+	JLT  cover234
+	JMP  done207
 
-other236:
-done210:
+other233:
+done207:
 	TESTQ BX, BX
 	SETNE strays+184(FP)
 	TESTQ SI, SI
@@ -6458,116 +6701,99 @@ done210:
 	RET
 
 // func CopyFloats32(dst []float32, src []float32, fill []float32, offset []int32, next []int32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Stream bool})
-// Requires: AVX, CMOV, MMX+
+// Requires: AVX, AVX2, BMI, CMOV, MMX+
 TEXT ·CopyFloats32(SB), NOSPLIT, $0-192
 	CMPQ c_Taps+120(FP), $0x01
-	JNE  other245
+	JNE  other242
 	CMPQ c_Channels+128(FP), $0x01
-	JNE  other247
+	JNE  other244
 	MOVQ offset_base+72(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ fill_base+48(FP), DX
-	MOVQ dst_base+0(FP), BX
-	MOVQ next_base+96(FP), SI
-	MOVQ c_SourceAhead+176(FP), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ c_Height+136(FP), R8
+	MOVQ $-2147483648, BX
+	MOVQ dst_base+0(FP), SI
+	MOVQ next_base+96(FP), DI
+	MOVQ c_SourceAhead+176(FP), R8
+	LEAQ (CX)(R8*4), R8
+	MOVQ c_Height+136(FP), R9
 
-line248:
-	MOVQ R8, R9
-	ANDQ $0x03, R9
-	LEAQ (SI)(R9*4), SI
-	XORL R9, R9
+line245:
+	MOVQ R9, R10
+	ANDQ $0x03, R10
+	LEAQ (DI)(R10*4), DI
+	XORL R10, R10
+	MOVQ c_Width+144(FP), R11
+	SUBQ $0x08, R11
+
+cover246:
+	MOVL         (DI)(R10*4), R12
+	PREFETCHT1   (R8)(R12*4)
+	MOVL         16(DI)(R10*4), R12
+	PREFETCHT1   (R8)(R12*4)
+	VMOVUPS      (AX)(R10*4), Y0
+	VBROADCASTSS (DX), Y1
+	ANDNL        (AX)(R10*4), BX, R12
+	VMOVSS       (CX)(R12*4), X2
+	ANDNL        4(AX)(R10*4), BX, R12
+	VPINSRD      $0x01, (CX)(R12*4), X2, X2
+	ANDNL        8(AX)(R10*4), BX, R12
+	VPINSRD      $0x02, (CX)(R12*4), X2, X2
+	ANDNL        12(AX)(R10*4), BX, R12
+	VPINSRD      $0x03, (CX)(R12*4), X2, X2
+	ANDNL        16(AX)(R10*4), BX, R12
+	VMOVSS       (CX)(R12*4), X3
+	ANDNL        20(AX)(R10*4), BX, R12
+	VPINSRD      $0x01, (CX)(R12*4), X3, X3
+	ANDNL        24(AX)(R10*4), BX, R12
+	VPINSRD      $0x02, (CX)(R12*4), X3, X3
+	ANDNL        28(AX)(R10*4), BX, R12
+	VPINSRD      $0x03, (CX)(R12*4), X3, X3
+	VINSERTI128  $0x01, X3, Y2, Y2
+	VBLENDVPS    Y0, Y1, Y2, Y0
+	CMPB         c_Stream+184(FP), $0x00
+	JEQ          otherwise247
+	VMOVNTPS     Y0, (SI)(R10*4)
+	JMP          done248
+
+otherwise247:
+	MOVQ       c_Ahead+168(FP), R12
+	LEAQ       (SI)(R12*4), R12
+	PREFETCHT1 (R12)(R10*4)
+	VMOVUPS    Y0, (SI)(R10*4)
+
+done248:
+	ADDQ $0x08, R10
+	CMPQ R10, R11
+	JLE  cover246
+	CMPQ R10, c_Width+144(FP)
+	MOVQ R11, R10
+	JLT  cover246
 	MOVQ c_Width+144(FP), R10
-	SUBQ $0x08, R10
+	MOVQ R9, R11
+	LEAQ (AX)(R10*4), AX
+	ANDQ $0x03, R11
+	SUBQ R11, R10
+	LEAQ (DI)(R10*4), DI
+	MOVQ c_Down+152(FP), R10
+	LEAQ (SI)(R10*4), SI
+	DECQ R9
+	JNE  line245
+	JMP  done243
 
-cover249:
-	MOVL       (SI)(R9*4), R11
-	PREFETCHT1 (DI)(R11*4)
-	MOVL       16(SI)(R9*4), R11
-	PREFETCHT1 (DI)(R11*4)
-	IMUL3Q     $0x04, c_Ahead+168(FP), R11
-	ADDQ       BX, R11
-	PREFETCHT1 (R11)(R9*4)
-	MOVLQSX    (AX)(R9*4), R11
-	LEAQ       (CX)(R11*4), R12
-	TESTQ      R11, R11
-	CMOVQLT    DX, R12
-	MOVL       (R12), R11
-	MOVL       R11, (BX)(R9*4)
-	MOVLQSX    4(AX)(R9*4), R11
-	LEAQ       (CX)(R11*4), R12
-	TESTQ      R11, R11
-	CMOVQLT    DX, R12
-	MOVL       (R12), R11
-	MOVL       R11, 4(BX)(R9*4)
-	MOVLQSX    8(AX)(R9*4), R11
-	LEAQ       (CX)(R11*4), R12
-	TESTQ      R11, R11
-	CMOVQLT    DX, R12
-	MOVL       (R12), R11
-	MOVL       R11, 8(BX)(R9*4)
-	MOVLQSX    12(AX)(R9*4), R11
-	LEAQ       (CX)(R11*4), R12
-	TESTQ      R11, R11
-	CMOVQLT    DX, R12
-	MOVL       (R12), R11
-	MOVL       R11, 12(BX)(R9*4)
-	MOVLQSX    16(AX)(R9*4), R11
-	LEAQ       (CX)(R11*4), R12
-	TESTQ      R11, R11
-	CMOVQLT    DX, R12
-	MOVL       (R12), R11
-	MOVL       R11, 16(BX)(R9*4)
-	MOVLQSX    20(AX)(R9*4), R11
-	LEAQ       (CX)(R11*4), R12
-	TESTQ      R11, R11
-	CMOVQLT    DX, R12
-	MOVL       (R12), R11
-	MOVL       R11, 20(BX)(R9*4)
-	MOVLQSX    24(AX)(R9*4), R11
-	LEAQ       (CX)(R11*4), R12
-	TESTQ      R11, R11
-	CMOVQLT    DX, R12
-	MOVL       (R12), R11
-	MOVL       R11, 24(BX)(R9*4)
-	MOVLQSX    28(AX)(R9*4), R11
-	LEAQ       (CX)(R11*4), R12
-	TESTQ      R11, R11
-	CMOVQLT    DX, R12
-	MOVL       (R12), R11
-	MOVL       R11, 28(BX)(R9*4)
-	ADDQ       $0x08, R9
-	CMPQ       R9, R10
-	JLE        cover249
-	CMPQ       R9, c_Width+144(FP)
-	MOVQ       R10, R9
-	JLT        cover249
-	MOVQ       c_Width+144(FP), R9
-	MOVQ       R8, R10
-	LEAQ       (AX)(R9*4), AX
-	ANDQ       $0x03, R10
-	SUBQ       R10, R9
-	LEAQ       (SI)(R9*4), SI
-	MOVQ       c_Down+152(FP), R9
-	LEAQ       (BX)(R9*4), BX
-	DECQ       R8
-	JNE        line248
-	JMP        done246
-
-other247:
+other244:
 	CMPQ c_Channels+128(FP), $0x02
-	JNE  other250
+	JNE  other249
 	MOVQ offset_base+72(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ fill_base+48(FP), DX
+	MOVQ $-2147483648, BX
 	MOVQ dst_base+0(FP), BX
 	MOVQ next_base+96(FP), SI
 	MOVQ c_SourceAhead+176(FP), DI
 	LEAQ (CX)(DI*4), DI
 	MOVQ c_Height+136(FP), R8
 
-line251:
+line250:
 	MOVQ R8, R9
 	ANDQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
@@ -6575,14 +6801,14 @@ line251:
 	MOVQ c_Width+144(FP), R10
 	SUBQ $0x08, R10
 
-cover252:
+cover251:
 	MOVL       (SI)(R9*4), R11
 	PREFETCHT1 (DI)(R11*4)
 	MOVL       16(SI)(R9*4), R11
 	PREFETCHT1 (DI)(R11*4)
 	IMUL3Q     $0x02, R9, R11
-	IMUL3Q     $0x04, c_Ahead+168(FP), R12
-	ADDQ       BX, R12
+	MOVQ       c_Ahead+168(FP), R12
+	LEAQ       (BX)(R12*4), R12
 	PREFETCHT1 (R12)(R11*4)
 	MOVLQSX    (AX)(R9*4), R12
 	LEAQ       (CX)(R12*4), R13
@@ -6634,10 +6860,10 @@ cover252:
 	MOVQ       R12, 56(BX)(R11*4)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        cover252
+	JLE        cover251
 	CMPQ       R9, c_Width+144(FP)
 	MOVQ       R10, R9
-	JLT        cover252
+	JLT        cover251
 	MOVQ       c_Width+144(FP), R9
 	MOVQ       R8, R10
 	LEAQ       (AX)(R9*4), AX
@@ -6647,22 +6873,23 @@ cover252:
 	MOVQ       c_Down+152(FP), R9
 	LEAQ       (BX)(R9*4), BX
 	DECQ       R8
-	JNE        line251
-	JMP        done246
+	JNE        line250
+	JMP        done243
 
-other250:
+other249:
 	CMPQ c_Channels+128(FP), $0x03
-	JNE  other253
+	JNE  other252
 	MOVQ offset_base+72(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ fill_base+48(FP), DX
+	MOVQ $-2147483648, BX
 	MOVQ dst_base+0(FP), BX
 	MOVQ next_base+96(FP), SI
 	MOVQ c_SourceAhead+176(FP), DI
 	LEAQ (CX)(DI*4), DI
 	MOVQ c_Height+136(FP), R8
 
-line254:
+line253:
 	MOVQ R8, R9
 	ANDQ $0x01, R9
 	LEAQ (SI)(R9*4), SI
@@ -6670,7 +6897,7 @@ line254:
 	MOVQ c_Width+144(FP), R10
 	SUBQ $0x08, R10
 
-cover255:
+cover254:
 	MOVL       (SI)(R9*4), R11
 	PREFETCHT1 (DI)(R11*4)
 	MOVL       8(SI)(R9*4), R11
@@ -6680,8 +6907,8 @@ cover255:
 	MOVL       24(SI)(R9*4), R11
 	PREFETCHT1 (DI)(R11*4)
 	IMUL3Q     $0x03, R9, R11
-	IMUL3Q     $0x04, c_Ahead+168(FP), R12
-	ADDQ       BX, R12
+	MOVQ       c_Ahead+168(FP), R12
+	LEAQ       (BX)(R12*4), R12
 	PREFETCHT1 (R12)(R11*4)
 	PREFETCHT1 64(R12)(R11*4)
 	MOVLQSX    (AX)(R9*4), R12
@@ -6750,10 +6977,10 @@ cover255:
 	MOVL       R12, 92(BX)(R11*4)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        cover255
+	JLE        cover254
 	CMPQ       R9, c_Width+144(FP)
 	MOVQ       R10, R9
-	JLT        cover255
+	JLT        cover254
 	MOVQ       c_Width+144(FP), R9
 	MOVQ       R8, R10
 	LEAQ       (AX)(R9*4), AX
@@ -6763,22 +6990,23 @@ cover255:
 	MOVQ       c_Down+152(FP), R9
 	LEAQ       (BX)(R9*4), BX
 	DECQ       R8
-	JNE        line254
-	JMP        done246
+	JNE        line253
+	JMP        done243
 
-other253:
+other252:
 	CMPQ c_Channels+128(FP), $0x04
-	JNE  other256
+	JNE  other255
 	MOVQ offset_base+72(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ fill_base+48(FP), DX
+	MOVQ $-2147483648, BX
 	MOVQ dst_base+0(FP), BX
 	MOVQ next_base+96(FP), SI
 	MOVQ c_SourceAhead+176(FP), DI
 	LEAQ (CX)(DI*4), DI
 	MOVQ c_Height+136(FP), R8
 
-line257:
+line256:
 	MOVQ R8, R9
 	ANDQ $0x01, R9
 	LEAQ (SI)(R9*4), SI
@@ -6786,7 +7014,7 @@ line257:
 	MOVQ c_Width+144(FP), R10
 	SUBQ $0x08, R10
 
-cover258:
+cover257:
 	MOVL       (SI)(R9*4), R11
 	PREFETCHT1 (DI)(R11*4)
 	MOVL       8(SI)(R9*4), R11
@@ -6796,8 +7024,8 @@ cover258:
 	MOVL       24(SI)(R9*4), R11
 	PREFETCHT1 (DI)(R11*4)
 	IMUL3Q     $0x04, R9, R11
-	IMUL3Q     $0x04, c_Ahead+168(FP), R12
-	ADDQ       BX, R12
+	MOVQ       c_Ahead+168(FP), R12
+	LEAQ       (BX)(R12*4), R12
 	PREFETCHT1 (R12)(R11*4)
 	PREFETCHT1 64(R12)(R11*4)
 	MOVLQSX    (AX)(R9*4), R12
@@ -6850,10 +7078,10 @@ cover258:
 	VMOVUPS    X0, 112(BX)(R11*4)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        cover258
+	JLE        cover257
 	CMPQ       R9, c_Width+144(FP)
 	MOVQ       R10, R9
-	JLT        cover258
+	JLT        cover257
 	MOVQ       c_Width+144(FP), R9
 	MOVQ       R8, R10
 	LEAQ       (AX)(R9*4), AX
@@ -6863,129 +7091,106 @@ cover258:
 	MOVQ       c_Down+152(FP), R9
 	LEAQ       (BX)(R9*4), BX
 	DECQ       R8
-	JNE        line257
-	JMP        done246
+	JNE        line256
+	JMP        done243
 
-other256:
-done246:
-	JMP done244
+other255:
+done243:
+	JMP done241
 
-other245:
-done244:
+other242:
+done241:
 	VZEROUPPER
 	RET
 
 // func CopyBytes(dst []uint8, src []uint8, fill []uint8, offset []int32, next []int32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Stream bool})
-// Requires: AVX, CMOV, MMX+
+// Requires: AVX, AVX2, BMI, CMOV, MMX+
 TEXT ·CopyBytes(SB), NOSPLIT, $0-192
 	CMPQ c_Taps+120(FP), $0x01
-	JNE  other260
+	JNE  other259
 	CMPQ c_Channels+128(FP), $0x01
-	JNE  other262
+	JNE  other261
 	MOVQ offset_base+72(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ fill_base+48(FP), DX
-	MOVQ dst_base+0(FP), BX
-	MOVQ next_base+96(FP), SI
-	MOVQ c_SourceAhead+176(FP), DI
-	LEAQ (CX)(DI*1), DI
-	MOVQ c_Height+136(FP), R8
+	MOVQ $-2147483648, BX
+	MOVQ dst_base+0(FP), SI
+	MOVQ next_base+96(FP), DI
+	MOVQ c_SourceAhead+176(FP), R8
+	LEAQ (CX)(R8*1), R8
+	MOVQ c_Height+136(FP), R9
 
-line263:
-	MOVQ R8, R9
-	ANDQ $0x03, R9
-	LEAQ (SI)(R9*4), SI
-	XORL R9, R9
-	MOVQ c_Width+144(FP), R10
-	SUBQ $0x08, R10
+line262:
+	MOVQ R9, R10
+	ANDQ $0x03, R10
+	LEAQ (DI)(R10*4), DI
+	XORL R10, R10
+	MOVQ c_Width+144(FP), R11
+	SUBQ $0x08, R11
 
-cover264:
-	MOVL       (SI)(R9*4), R11
-	PREFETCHT1 (DI)(R11*1)
-	MOVL       16(SI)(R9*4), R11
-	PREFETCHT1 (DI)(R11*1)
-	IMUL3Q     $0x01, c_Ahead+168(FP), R11
-	ADDQ       BX, R11
-	PREFETCHT1 (R11)(R9*1)
-	MOVLQSX    (AX)(R9*4), R11
-	LEAQ       (CX)(R11*1), R12
-	TESTQ      R11, R11
-	CMOVQLT    DX, R12
-	MOVBLZX    (R12), R11
-	MOVB       R11, (BX)(R9*1)
-	MOVLQSX    4(AX)(R9*4), R11
-	LEAQ       (CX)(R11*1), R12
-	TESTQ      R11, R11
-	CMOVQLT    DX, R12
-	MOVBLZX    (R12), R11
-	MOVB       R11, 1(BX)(R9*1)
-	MOVLQSX    8(AX)(R9*4), R11
-	LEAQ       (CX)(R11*1), R12
-	TESTQ      R11, R11
-	CMOVQLT    DX, R12
-	MOVBLZX    (R12), R11
-	MOVB       R11, 2(BX)(R9*1)
-	MOVLQSX    12(AX)(R9*4), R11
-	LEAQ       (CX)(R11*1), R12
-	TESTQ      R11, R11
-	CMOVQLT    DX, R12
-	MOVBLZX    (R12), R11
-	MOVB       R11, 3(BX)(R9*1)
-	MOVLQSX    16(AX)(R9*4), R11
-	LEAQ       (CX)(R11*1), R12
-	TESTQ      R11, R11
-	CMOVQLT    DX, R12
-	MOVBLZX    (R12), R11
-	MOVB       R11, 4(BX)(R9*1)
-	MOVLQSX    20(AX)(R9*4), R11
-	LEAQ       (CX)(R11*1), R12
-	TESTQ      R11, R11
-	CMOVQLT    DX, R12
-	MOVBLZX    (R12), R11
-	MOVB       R11, 5(BX)(R9*1)
-	MOVLQSX    24(AX)(R9*4), R11
-	LEAQ       (CX)(R11*1), R12
-	TESTQ      R11, R11
-	CMOVQLT    DX, R12
-	MOVBLZX    (R12), R11
-	MOVB       R11, 6(BX)(R9*1)
-	MOVLQSX    28(AX)(R9*4), R11
-	LEAQ       (CX)(R11*1), R12
-	TESTQ      R11, R11
-	CMOVQLT    DX, R12
-	MOVBLZX    (R12), R11
-	MOVB       R11, 7(BX)(R9*1)
-	ADDQ       $0x08, R9
-	CMPQ       R9, R10
-	JLE        cover264
-	CMPQ       R9, c_Width+144(FP)
-	MOVQ       R10, R9
-	JLT        cover264
-	MOVQ       c_Width+144(FP), R9
-	MOVQ       R8, R10
-	LEAQ       (AX)(R9*4), AX
-	ANDQ       $0x03, R10
-	SUBQ       R10, R9
-	LEAQ       (SI)(R9*4), SI
-	MOVQ       c_Down+152(FP), R9
-	LEAQ       (BX)(R9*1), BX
-	DECQ       R8
-	JNE        line263
-	JMP        done261
+cover263:
+	MOVL         (DI)(R10*4), R12
+	PREFETCHT1   (R8)(R12*1)
+	MOVL         16(DI)(R10*4), R12
+	PREFETCHT1   (R8)(R12*1)
+	MOVQ         c_Ahead+168(FP), R12
+	LEAQ         (SI)(R12*1), R12
+	PREFETCHT1   (R12)(R10*1)
+	VPBROADCASTB (DX), X0
+	VMOVUPS      X0, X1
+	ANDNL        (AX)(R10*4), BX, R12
+	VPINSRB      $0x00, (CX)(R12*1), X1, X1
+	ANDNL        4(AX)(R10*4), BX, R12
+	VPINSRB      $0x01, (CX)(R12*1), X1, X1
+	ANDNL        8(AX)(R10*4), BX, R12
+	VPINSRB      $0x02, (CX)(R12*1), X1, X1
+	ANDNL        12(AX)(R10*4), BX, R12
+	VPINSRB      $0x03, (CX)(R12*1), X1, X1
+	ANDNL        16(AX)(R10*4), BX, R12
+	VPINSRB      $0x04, (CX)(R12*1), X1, X1
+	ANDNL        20(AX)(R10*4), BX, R12
+	VPINSRB      $0x05, (CX)(R12*1), X1, X1
+	ANDNL        24(AX)(R10*4), BX, R12
+	VPINSRB      $0x06, (CX)(R12*1), X1, X1
+	ANDNL        28(AX)(R10*4), BX, R12
+	VPINSRB      $0x07, (CX)(R12*1), X1, X1
+	VMOVUPS      (AX)(R10*4), X2
+	VPACKSSDW    16(AX)(R10*4), X2, X2
+	VPACKSSWB    X2, X2, X2
+	VPBLENDVB    X2, X0, X1, X1
+	VMOVQ        X1, (SI)(R10*1)
+	ADDQ         $0x08, R10
+	CMPQ         R10, R11
+	JLE          cover263
+	CMPQ         R10, c_Width+144(FP)
+	MOVQ         R11, R10
+	JLT          cover263
+	MOVQ         c_Width+144(FP), R10
+	MOVQ         R9, R11
+	LEAQ         (AX)(R10*4), AX
+	ANDQ         $0x03, R11
+	SUBQ         R11, R10
+	LEAQ         (DI)(R10*4), DI
+	MOVQ         c_Down+152(FP), R10
+	LEAQ         (SI)(R10*1), SI
+	DECQ         R9
+	JNE          line262
+	JMP          done260
 
-other262:
+other261:
 	CMPQ c_Channels+128(FP), $0x02
-	JNE  other265
+	JNE  other264
 	MOVQ offset_base+72(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ fill_base+48(FP), DX
+	MOVQ $-2147483648, BX
 	MOVQ dst_base+0(FP), BX
 	MOVQ next_base+96(FP), SI
 	MOVQ c_SourceAhead+176(FP), DI
 	LEAQ (CX)(DI*1), DI
 	MOVQ c_Height+136(FP), R8
 
-line266:
+line265:
 	MOVQ R8, R9
 	ANDQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
@@ -6993,14 +7198,14 @@ line266:
 	MOVQ c_Width+144(FP), R10
 	SUBQ $0x08, R10
 
-cover267:
+cover266:
 	MOVL       (SI)(R9*4), R11
 	PREFETCHT1 (DI)(R11*1)
 	MOVL       16(SI)(R9*4), R11
 	PREFETCHT1 (DI)(R11*1)
 	IMUL3Q     $0x02, R9, R11
-	IMUL3Q     $0x01, c_Ahead+168(FP), R12
-	ADDQ       BX, R12
+	MOVQ       c_Ahead+168(FP), R12
+	LEAQ       (BX)(R12*1), R12
 	PREFETCHT1 (R12)(R11*1)
 	MOVLQSX    (AX)(R9*4), R12
 	LEAQ       (CX)(R12*1), R13
@@ -7052,10 +7257,10 @@ cover267:
 	MOVW       R12, 14(BX)(R11*1)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        cover267
+	JLE        cover266
 	CMPQ       R9, c_Width+144(FP)
 	MOVQ       R10, R9
-	JLT        cover267
+	JLT        cover266
 	MOVQ       c_Width+144(FP), R9
 	MOVQ       R8, R10
 	LEAQ       (AX)(R9*4), AX
@@ -7065,22 +7270,23 @@ cover267:
 	MOVQ       c_Down+152(FP), R9
 	LEAQ       (BX)(R9*1), BX
 	DECQ       R8
-	JNE        line266
-	JMP        done261
+	JNE        line265
+	JMP        done260
 
-other265:
+other264:
 	CMPQ c_Channels+128(FP), $0x03
-	JNE  other268
+	JNE  other267
 	MOVQ offset_base+72(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ fill_base+48(FP), DX
+	MOVQ $-2147483648, BX
 	MOVQ dst_base+0(FP), BX
 	MOVQ next_base+96(FP), SI
 	MOVQ c_SourceAhead+176(FP), DI
 	LEAQ (CX)(DI*1), DI
 	MOVQ c_Height+136(FP), R8
 
-line269:
+line268:
 	MOVQ R8, R9
 	ANDQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
@@ -7088,14 +7294,14 @@ line269:
 	MOVQ c_Width+144(FP), R10
 	SUBQ $0x08, R10
 
-cover270:
+cover269:
 	MOVL       (SI)(R9*4), R11
 	PREFETCHT1 (DI)(R11*1)
 	MOVL       16(SI)(R9*4), R11
 	PREFETCHT1 (DI)(R11*1)
 	IMUL3Q     $0x03, R9, R11
-	IMUL3Q     $0x01, c_Ahead+168(FP), R12
-	ADDQ       BX, R12
+	MOVQ       c_Ahead+168(FP), R12
+	LEAQ       (BX)(R12*1), R12
 	PREFETCHT1 (R12)(R11*1)
 	MOVLQSX    (AX)(R9*4), R12
 	LEAQ       (CX)(R12*1), R13
@@ -7163,10 +7369,10 @@ cover270:
 	MOVB       R12, 23(BX)(R11*1)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        cover270
+	JLE        cover269
 	CMPQ       R9, c_Width+144(FP)
 	MOVQ       R10, R9
-	JLT        cover270
+	JLT        cover269
 	MOVQ       c_Width+144(FP), R9
 	MOVQ       R8, R10
 	LEAQ       (AX)(R9*4), AX
@@ -7176,110 +7382,92 @@ cover270:
 	MOVQ       c_Down+152(FP), R9
 	LEAQ       (BX)(R9*1), BX
 	DECQ       R8
-	JNE        line269
-	JMP        done261
+	JNE        line268
+	JMP        done260
 
-other268:
+other267:
 	CMPQ c_Channels+128(FP), $0x04
-	JNE  other271
+	JNE  other270
 	MOVQ offset_base+72(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ fill_base+48(FP), DX
-	MOVQ dst_base+0(FP), BX
-	MOVQ next_base+96(FP), SI
-	MOVQ c_SourceAhead+176(FP), DI
-	LEAQ (CX)(DI*1), DI
-	MOVQ c_Height+136(FP), R8
+	MOVQ $-2147483648, BX
+	MOVQ dst_base+0(FP), SI
+	MOVQ next_base+96(FP), DI
+	MOVQ c_SourceAhead+176(FP), R8
+	LEAQ (CX)(R8*1), R8
+	MOVQ c_Height+136(FP), R9
 
-line272:
-	MOVQ R8, R9
-	ANDQ $0x03, R9
-	LEAQ (SI)(R9*4), SI
-	XORL R9, R9
+line271:
+	MOVQ R9, R10
+	ANDQ $0x03, R10
+	LEAQ (DI)(R10*4), DI
+	XORL R10, R10
+	MOVQ c_Width+144(FP), R11
+	SUBQ $0x08, R11
+
+cover272:
+	MOVL         (DI)(R10*4), R12
+	PREFETCHT1   (R8)(R12*1)
+	MOVL         16(DI)(R10*4), R12
+	PREFETCHT1   (R8)(R12*1)
+	IMUL3Q       $0x04, R10, R12
+	VMOVUPS      (AX)(R10*4), Y0
+	VBROADCASTSS (DX), Y1
+	ANDNL        (AX)(R10*4), BX, R13
+	VMOVSS       (CX)(R13*1), X2
+	ANDNL        4(AX)(R10*4), BX, R13
+	VPINSRD      $0x01, (CX)(R13*1), X2, X2
+	ANDNL        8(AX)(R10*4), BX, R13
+	VPINSRD      $0x02, (CX)(R13*1), X2, X2
+	ANDNL        12(AX)(R10*4), BX, R13
+	VPINSRD      $0x03, (CX)(R13*1), X2, X2
+	ANDNL        16(AX)(R10*4), BX, R13
+	VMOVSS       (CX)(R13*1), X3
+	ANDNL        20(AX)(R10*4), BX, R13
+	VPINSRD      $0x01, (CX)(R13*1), X3, X3
+	ANDNL        24(AX)(R10*4), BX, R13
+	VPINSRD      $0x02, (CX)(R13*1), X3, X3
+	ANDNL        28(AX)(R10*4), BX, R13
+	VPINSRD      $0x03, (CX)(R13*1), X3, X3
+	VINSERTI128  $0x01, X3, Y2, Y2
+	VBLENDVPS    Y0, Y1, Y2, Y0
+	CMPB         c_Stream+184(FP), $0x00
+	JEQ          otherwise273
+	VMOVNTPS     Y0, (SI)(R12*1)
+	JMP          done274
+
+otherwise273:
+	MOVQ       c_Ahead+168(FP), R13
+	LEAQ       (SI)(R13*1), R13
+	PREFETCHT1 (R13)(R12*1)
+	VMOVUPS    Y0, (SI)(R12*1)
+
+done274:
+	ADDQ $0x08, R10
+	CMPQ R10, R11
+	JLE  cover272
+	CMPQ R10, c_Width+144(FP)
+	MOVQ R11, R10
+	JLT  cover272
 	MOVQ c_Width+144(FP), R10
-	SUBQ $0x08, R10
+	MOVQ R9, R11
+	LEAQ (AX)(R10*4), AX
+	ANDQ $0x03, R11
+	SUBQ R11, R10
+	LEAQ (DI)(R10*4), DI
+	MOVQ c_Down+152(FP), R10
+	LEAQ (SI)(R10*1), SI
+	DECQ R9
+	JNE  line271
+	JMP  done260
 
-cover273:
-	MOVL       (SI)(R9*4), R11
-	PREFETCHT1 (DI)(R11*1)
-	MOVL       16(SI)(R9*4), R11
-	PREFETCHT1 (DI)(R11*1)
-	IMUL3Q     $0x04, R9, R11
-	IMUL3Q     $0x01, c_Ahead+168(FP), R12
-	ADDQ       BX, R12
-	PREFETCHT1 (R12)(R11*1)
-	MOVLQSX    (AX)(R9*4), R12
-	LEAQ       (CX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVL       (R13), R12
-	MOVL       R12, (BX)(R11*1)
-	MOVLQSX    4(AX)(R9*4), R12
-	LEAQ       (CX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVL       (R13), R12
-	MOVL       R12, 4(BX)(R11*1)
-	MOVLQSX    8(AX)(R9*4), R12
-	LEAQ       (CX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVL       (R13), R12
-	MOVL       R12, 8(BX)(R11*1)
-	MOVLQSX    12(AX)(R9*4), R12
-	LEAQ       (CX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVL       (R13), R12
-	MOVL       R12, 12(BX)(R11*1)
-	MOVLQSX    16(AX)(R9*4), R12
-	LEAQ       (CX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVL       (R13), R12
-	MOVL       R12, 16(BX)(R11*1)
-	MOVLQSX    20(AX)(R9*4), R12
-	LEAQ       (CX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVL       (R13), R12
-	MOVL       R12, 20(BX)(R11*1)
-	MOVLQSX    24(AX)(R9*4), R12
-	LEAQ       (CX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVL       (R13), R12
-	MOVL       R12, 24(BX)(R11*1)
-	MOVLQSX    28(AX)(R9*4), R12
-	LEAQ       (CX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVL       (R13), R12
-	MOVL       R12, 28(BX)(R11*1)
-	ADDQ       $0x08, R9
-	CMPQ       R9, R10
-	JLE        cover273
-	CMPQ       R9, c_Width+144(FP)
-	MOVQ       R10, R9
-	JLT        cover273
-	MOVQ       c_Width+144(FP), R9
-	MOVQ       R8, R10
-	LEAQ       (AX)(R9*4), AX
-	ANDQ       $0x03, R10
-	SUBQ       R10, R9
-	LEAQ       (SI)(R9*4), SI
-	MOVQ       c_Down+152(FP), R9
-	LEAQ       (BX)(R9*1), BX
-	DECQ       R8
-	JNE        line272
-	JMP        done261
+other270:
+done260:
+	JMP done258
 
-other271:
-done261:
-	JMP done259
-
-other260:
-done259:
+other259:
+done258:
 	VZEROUPPER
 	RET
 
@@ -7288,9 +7476,9 @@ done259:
 TEXT ·DrawFloats32(SB), NOSPLIT, $8-193
 	VMOVUPS constant0<>+0(SB), Y0
 	CMPQ    c_Taps+120(FP), $0x02
-	JNE     other275
+	JNE     other276
 	CMPQ    c_Channels+128(FP), $0x01
-	JNE     other277
+	JNE     other278
 	MOVQ    offset_base+48(FP), AX
 	MOVQ    src_base+24(FP), CX
 	MOVQ    c_SourceDown+160(FP), DX
@@ -7302,7 +7490,7 @@ TEXT ·DrawFloats32(SB), NOSPLIT, $8-193
 	LEAQ    (DX)(R8*4), R8
 	MOVQ    c_Height+136(FP), R9
 
-line278:
+line279:
 	MOVQ R9, R10
 	ANDQ $0x03, R10
 	LEAQ (DI)(R10*4), DI
@@ -7310,7 +7498,7 @@ line278:
 	MOVQ c_Width+144(FP), R11
 	SUBQ $0x08, R11
 
-cover279:
+cover280:
 	MOVL        (DI)(R10*4), R12
 	PREFETCHT1  (R8)(R12*4)
 	MOVL        16(DI)(R10*4), R12
@@ -7358,23 +7546,23 @@ cover279:
 	VCMPPS      $0x03, Y2, Y2, Y1
 	VORPS       Y1, Y0, Y0
 	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise280
+	JEQ         otherwise281
 	VMOVNTPS    Y2, (SI)(R10*4)
-	JMP         done281
+	JMP         done282
 
-otherwise280:
-	IMUL3Q     $0x04, c_Ahead+168(FP), R12
-	ADDQ       SI, R12
+otherwise281:
+	MOVQ       c_Ahead+168(FP), R12
+	LEAQ       (SI)(R12*4), R12
 	PREFETCHT1 (R12)(R10*4)
 	VMOVUPS    Y2, (SI)(R10*4)
 
-done281:
+done282:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  cover279
+	JLE  cover280
 	CMPQ R10, c_Width+144(FP)
 	MOVQ R11, R10
-	JLT  cover279
+	JLT  cover280
 	MOVQ c_Width+144(FP), R10
 	MOVQ R9, R11
 	LEAQ (AX)(R10*4), AX
@@ -7385,12 +7573,12 @@ done281:
 	MOVQ c_Down+152(FP), R10
 	LEAQ (SI)(R10*4), SI
 	DECQ R9
-	JNE  line278
-	JMP  done276
+	JNE  line279
+	JMP  done277
 
-other277:
+other278:
 	CMPQ c_Channels+128(FP), $0x02
-	JNE  other282
+	JNE  other283
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -7402,7 +7590,7 @@ other277:
 	LEAQ (DX)(R8*4), R8
 	MOVQ c_Height+136(FP), R9
 
-line283:
+line284:
 	MOVQ R9, R10
 	ANDQ $0x03, R10
 	LEAQ (DI)(R10*4), DI
@@ -7410,7 +7598,7 @@ line283:
 	MOVQ c_Width+144(FP), R11
 	SUBQ $0x08, R11
 
-cover284:
+cover285:
 	MOVL        (DI)(R10*4), R12
 	PREFETCHT1  (R8)(R12*4)
 	MOVL        16(DI)(R10*4), R12
@@ -7509,25 +7697,25 @@ cover284:
 	VCMPPS      $0x03, Y1, Y3, Y2
 	VORPS       Y2, Y0, Y0
 	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise285
+	JEQ         otherwise286
 	VMOVNTPS    Y3, (SI)(R12*4)
 	VMOVNTPS    Y1, 32(SI)(R12*4)
-	JMP         done286
+	JMP         done287
 
-otherwise285:
-	IMUL3Q     $0x04, c_Ahead+168(FP), R13
-	ADDQ       SI, R13
+otherwise286:
+	MOVQ       c_Ahead+168(FP), R13
+	LEAQ       (SI)(R13*4), R13
 	PREFETCHT1 (R13)(R12*4)
 	VMOVUPS    Y3, (SI)(R12*4)
 	VMOVUPS    Y1, 32(SI)(R12*4)
 
-done286:
+done287:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  cover284
+	JLE  cover285
 	CMPQ R10, c_Width+144(FP)
 	MOVQ R11, R10
-	JLT  cover284
+	JLT  cover285
 	MOVQ c_Width+144(FP), R10
 	MOVQ R9, R11
 	LEAQ (AX)(R10*4), AX
@@ -7538,12 +7726,12 @@ done286:
 	MOVQ c_Down+152(FP), R10
 	LEAQ (SI)(R10*4), SI
 	DECQ R9
-	JNE  line283
-	JMP  done276
+	JNE  line284
+	JMP  done277
 
-other282:
+other283:
 	CMPQ c_Channels+128(FP), $0x03
-	JNE  other287
+	JNE  other288
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -7555,7 +7743,7 @@ other282:
 	LEAQ (DX)(R8*4), R8
 	MOVQ c_Height+136(FP), R9
 
-line288:
+line289:
 	MOVQ R9, R10
 	ANDQ $0x01, R10
 	LEAQ (DI)(R10*4), DI
@@ -7563,7 +7751,7 @@ line288:
 	MOVQ c_Width+144(FP), R11
 	SUBQ $0x08, R11
 
-cover289:
+cover290:
 	MOVL        (DI)(R10*4), R12
 	PREFETCHT1  (R8)(R12*4)
 	MOVL        8(DI)(R10*4), R12
@@ -7673,28 +7861,28 @@ cover289:
 	VCMPPS      $0x03, Y2, Y2, Y3
 	VORPS       Y3, Y0, Y0
 	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise290
+	JEQ         otherwise291
 	VMOVNTPS    Y4, (SI)(R12*4)
 	VMOVNTPS    Y1, 32(SI)(R12*4)
 	VMOVNTPS    Y2, 64(SI)(R12*4)
-	JMP         done291
+	JMP         done292
 
-otherwise290:
-	IMUL3Q     $0x04, c_Ahead+168(FP), R13
-	ADDQ       SI, R13
+otherwise291:
+	MOVQ       c_Ahead+168(FP), R13
+	LEAQ       (SI)(R13*4), R13
 	PREFETCHT1 (R13)(R12*4)
 	PREFETCHT1 64(R13)(R12*4)
 	VMOVUPS    Y4, (SI)(R12*4)
 	VMOVUPS    Y1, 32(SI)(R12*4)
 	VMOVUPS    Y2, 64(SI)(R12*4)
 
-done291:
+done292:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  cover289
+	JLE  cover290
 	CMPQ R10, c_Width+144(FP)
 	MOVQ R11, R10
-	JLT  cover289
+	JLT  cover290
 	MOVQ c_Width+144(FP), R10
 	MOVQ R9, R11
 	LEAQ (AX)(R10*4), AX
@@ -7705,12 +7893,12 @@ done291:
 	MOVQ c_Down+152(FP), R10
 	LEAQ (SI)(R10*4), SI
 	DECQ R9
-	JNE  line288
-	JMP  done276
+	JNE  line289
+	JMP  done277
 
-other287:
+other288:
 	CMPQ c_Channels+128(FP), $0x04
-	JNE  other292
+	JNE  other293
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -7722,7 +7910,7 @@ other287:
 	LEAQ (DX)(R8*4), R8
 	MOVQ c_Height+136(FP), R9
 
-line293:
+line294:
 	MOVQ R9, R10
 	ANDQ $0x01, R10
 	LEAQ (DI)(R10*4), DI
@@ -7730,7 +7918,7 @@ line293:
 	MOVQ c_Width+144(FP), R11
 	SUBQ $0x08, R11
 
-cover294:
+cover295:
 	MOVL        (DI)(R10*4), R12
 	PREFETCHT1  (R8)(R12*4)
 	MOVL        8(DI)(R10*4), R12
@@ -7829,16 +8017,16 @@ cover294:
 	VCMPPS      $0x03, Y4, Y3, Y5
 	VORPS       Y5, Y0, Y0
 	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise295
+	JEQ         otherwise296
 	VMOVNTPS    Y1, (SI)(R12*4)
 	VMOVNTPS    Y2, 32(SI)(R12*4)
 	VMOVNTPS    Y3, 64(SI)(R12*4)
 	VMOVNTPS    Y4, 96(SI)(R12*4)
-	JMP         done296
+	JMP         done297
 
-otherwise295:
-	IMUL3Q     $0x04, c_Ahead+168(FP), R13
-	ADDQ       SI, R13
+otherwise296:
+	MOVQ       c_Ahead+168(FP), R13
+	LEAQ       (SI)(R13*4), R13
 	PREFETCHT1 (R13)(R12*4)
 	PREFETCHT1 64(R13)(R12*4)
 	VMOVUPS    Y1, (SI)(R12*4)
@@ -7846,13 +8034,13 @@ otherwise295:
 	VMOVUPS    Y3, 64(SI)(R12*4)
 	VMOVUPS    Y4, 96(SI)(R12*4)
 
-done296:
+done297:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  cover294
+	JLE  cover295
 	CMPQ R10, c_Width+144(FP)
 	MOVQ R11, R10
-	JLT  cover294
+	JLT  cover295
 	MOVQ c_Width+144(FP), R10
 	MOVQ R9, R11
 	LEAQ (AX)(R10*4), AX
@@ -7863,18 +8051,18 @@ done296:
 	MOVQ c_Down+152(FP), R10
 	LEAQ (SI)(R10*4), SI
 	DECQ R9
-	JNE  line293
-	JMP  done276
+	JNE  line294
+	JMP  done277
 
-other292:
-done276:
-	JMP done274
+other293:
+done277:
+	JMP done275
 
-other275:
+other276:
 	CMPQ c_Taps+120(FP), $0x04
-	JNE  other297
+	JNE  other298
 	CMPQ c_Channels+128(FP), $0x01
-	JNE  other299
+	JNE  other300
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -7890,7 +8078,7 @@ other275:
 	LEAQ (SI)(R10*4), R10
 	MOVQ c_Height+136(FP), R11
 
-line300:
+line301:
 	MOVQ R11, R12
 	ANDQ $0x03, R12
 	LEAQ (R9)(R12*4), R9
@@ -7898,7 +8086,7 @@ line300:
 	MOVQ c_Width+144(FP), R13
 	SUBQ $0x08, R13
 
-cover301:
+cover302:
 	MOVL        (R9)(R12*4), R14
 	PREFETCHT1  (R10)(R14*4)
 	MOVL        16(R9)(R12*4), R14
@@ -7990,23 +8178,23 @@ cover301:
 	VCMPPS      $0x03, Y3, Y3, Y1
 	VORPS       Y1, Y0, Y0
 	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise302
+	JEQ         otherwise303
 	VMOVNTPS    Y3, (R8)(R12*4)
-	JMP         done303
+	JMP         done304
 
-otherwise302:
-	IMUL3Q     $0x04, c_Ahead+168(FP), R14
-	ADDQ       R8, R14
+otherwise303:
+	MOVQ       c_Ahead+168(FP), R14
+	LEAQ       (R8)(R14*4), R14
 	PREFETCHT1 (R14)(R12*4)
 	VMOVUPS    Y3, (R8)(R12*4)
 
-done303:
+done304:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  cover301
+	JLE  cover302
 	CMPQ R12, c_Width+144(FP)
 	MOVQ R13, R12
-	JLT  cover301
+	JLT  cover302
 	MOVQ c_Width+144(FP), R12
 	MOVQ R11, R13
 	LEAQ (AX)(R12*4), AX
@@ -8017,12 +8205,12 @@ done303:
 	MOVQ c_Down+152(FP), R12
 	LEAQ (R8)(R12*4), R8
 	DECQ R11
-	JNE  line300
-	JMP  done298
+	JNE  line301
+	JMP  done299
 
-other299:
+other300:
 	CMPQ c_Channels+128(FP), $0x02
-	JNE  other304
+	JNE  other305
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -8038,7 +8226,7 @@ other299:
 	LEAQ (SI)(R10*4), R10
 	MOVQ c_Height+136(FP), R11
 
-line305:
+line306:
 	MOVQ R11, R12
 	ANDQ $0x03, R12
 	LEAQ (R9)(R12*4), R9
@@ -8046,7 +8234,7 @@ line305:
 	MOVQ c_Width+144(FP), R13
 	SUBQ $0x08, R13
 
-cover306:
+cover307:
 	MOVL        (R9)(R12*4), R14
 	PREFETCHT1  (R10)(R14*4)
 	MOVL        16(R9)(R12*4), R14
@@ -8313,25 +8501,25 @@ cover306:
 	VCMPPS      $0x03, Y1, Y3, Y2
 	VORPS       Y2, Y0, Y0
 	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise307
+	JEQ         otherwise308
 	VMOVNTPS    Y3, (R8)(R14*4)
 	VMOVNTPS    Y1, 32(R8)(R14*4)
-	JMP         done308
+	JMP         done309
 
-otherwise307:
-	IMUL3Q     $0x04, c_Ahead+168(FP), R15
-	ADDQ       R8, R15
+otherwise308:
+	MOVQ       c_Ahead+168(FP), R15
+	LEAQ       (R8)(R15*4), R15
 	PREFETCHT1 (R15)(R14*4)
 	VMOVUPS    Y3, (R8)(R14*4)
 	VMOVUPS    Y1, 32(R8)(R14*4)
 
-done308:
+done309:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  cover306
+	JLE  cover307
 	CMPQ R12, c_Width+144(FP)
 	MOVQ R13, R12
-	JLT  cover306
+	JLT  cover307
 	MOVQ c_Width+144(FP), R12
 	MOVQ R11, R13
 	LEAQ (AX)(R12*4), AX
@@ -8342,12 +8530,12 @@ done308:
 	MOVQ c_Down+152(FP), R12
 	LEAQ (R8)(R12*4), R8
 	DECQ R11
-	JNE  line305
-	JMP  done298
+	JNE  line306
+	JMP  done299
 
-other304:
+other305:
 	CMPQ c_Channels+128(FP), $0x03
-	JNE  other309
+	JNE  other310
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -8363,7 +8551,7 @@ other304:
 	LEAQ (SI)(R10*4), R10
 	MOVQ c_Height+136(FP), R11
 
-line310:
+line311:
 	MOVQ R11, R12
 	ANDQ $0x01, R12
 	LEAQ (R9)(R12*4), R9
@@ -8371,7 +8559,7 @@ line310:
 	MOVQ c_Width+144(FP), R13
 	SUBQ $0x08, R13
 
-cover311:
+cover312:
 	MOVL        (R9)(R12*4), R14
 	PREFETCHT1  (R10)(R14*4)
 	MOVL        8(R9)(R12*4), R14
@@ -8649,28 +8837,28 @@ cover311:
 	VCMPPS      $0x03, Y2, Y2, Y3
 	VORPS       Y3, Y0, Y0
 	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise312
+	JEQ         otherwise313
 	VMOVNTPS    Y4, (R8)(R14*4)
 	VMOVNTPS    Y1, 32(R8)(R14*4)
 	VMOVNTPS    Y2, 64(R8)(R14*4)
-	JMP         done313
+	JMP         done314
 
-otherwise312:
-	IMUL3Q     $0x04, c_Ahead+168(FP), R15
-	ADDQ       R8, R15
+otherwise313:
+	MOVQ       c_Ahead+168(FP), R15
+	LEAQ       (R8)(R15*4), R15
 	PREFETCHT1 (R15)(R14*4)
 	PREFETCHT1 64(R15)(R14*4)
 	VMOVUPS    Y4, (R8)(R14*4)
 	VMOVUPS    Y1, 32(R8)(R14*4)
 	VMOVUPS    Y2, 64(R8)(R14*4)
 
-done313:
+done314:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  cover311
+	JLE  cover312
 	CMPQ R12, c_Width+144(FP)
 	MOVQ R13, R12
-	JLT  cover311
+	JLT  cover312
 	MOVQ c_Width+144(FP), R12
 	MOVQ R11, R13
 	LEAQ (AX)(R12*4), AX
@@ -8681,12 +8869,12 @@ done313:
 	MOVQ c_Down+152(FP), R12
 	LEAQ (R8)(R12*4), R8
 	DECQ R11
-	JNE  line310
-	JMP  done298
+	JNE  line311
+	JMP  done299
 
-other309:
+other310:
 	CMPQ c_Channels+128(FP), $0x04
-	JNE  other314
+	JNE  other315
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -8702,7 +8890,7 @@ other309:
 	LEAQ (SI)(R10*4), R10
 	MOVQ c_Height+136(FP), R11
 
-line315:
+line316:
 	MOVQ R11, R12
 	ANDQ $0x01, R12
 	LEAQ (R9)(R12*4), R9
@@ -8710,7 +8898,7 @@ line315:
 	MOVQ c_Width+144(FP), R13
 	SUBQ $0x08, R13
 
-cover316:
+cover317:
 	MOVL        (R9)(R12*4), R14
 	PREFETCHT1  (R10)(R14*4)
 	MOVL        8(R9)(R12*4), R14
@@ -8977,16 +9165,16 @@ cover316:
 	VCMPPS      $0x03, Y4, Y3, Y5
 	VORPS       Y5, Y0, Y0
 	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise317
+	JEQ         otherwise318
 	VMOVNTPS    Y1, (R8)(R14*4)
 	VMOVNTPS    Y2, 32(R8)(R14*4)
 	VMOVNTPS    Y3, 64(R8)(R14*4)
 	VMOVNTPS    Y4, 96(R8)(R14*4)
-	JMP         done318
+	JMP         done319
 
-otherwise317:
-	IMUL3Q     $0x04, c_Ahead+168(FP), R15
-	ADDQ       R8, R15
+otherwise318:
+	MOVQ       c_Ahead+168(FP), R15
+	LEAQ       (R8)(R15*4), R15
 	PREFETCHT1 (R15)(R14*4)
 	PREFETCHT1 64(R15)(R14*4)
 	VMOVUPS    Y1, (R8)(R14*4)
@@ -8994,13 +9182,13 @@ otherwise317:
 	VMOVUPS    Y3, 64(R8)(R14*4)
 	VMOVUPS    Y4, 96(R8)(R14*4)
 
-done318:
+done319:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  cover316
+	JLE  cover317
 	CMPQ R12, c_Width+144(FP)
 	MOVQ R13, R12
-	JLT  cover316
+	JLT  cover317
 	MOVQ c_Width+144(FP), R12
 	MOVQ R11, R13
 	LEAQ (AX)(R12*4), AX
@@ -9011,15 +9199,15 @@ done318:
 	MOVQ c_Down+152(FP), R12
 	LEAQ (R8)(R12*4), R8
 	DECQ R11
-	JNE  line315
-	JMP  done298
+	JNE  line316
+	JMP  done299
 
-other314:
-done298:
-	JMP done274
+other315:
+done299:
+	JMP done275
 
-other297:
-done274:
+other298:
+done275:
 	VPTEST Y0, Y0
 	SETNE  nan+192(FP)
 	VZEROUPPER
@@ -9029,9 +9217,9 @@ done274:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·DrawBytes32(SB), NOSPLIT, $0-192
 	CMPQ c_Taps+120(FP), $0x02
-	JNE  other320
+	JNE  other321
 	CMPQ c_Channels+128(FP), $0x01
-	JNE  other322
+	JNE  other323
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -9043,7 +9231,7 @@ TEXT ·DrawBytes32(SB), NOSPLIT, $0-192
 	LEAQ (DX)(R8*1), R8
 	MOVQ c_Height+136(FP), R9
 
-line323:
+line324:
 	MOVQ R9, R10
 	ANDQ $0x03, R10
 	LEAQ (DI)(R10*4), DI
@@ -9051,7 +9239,7 @@ line323:
 	MOVQ c_Width+144(FP), R11
 	SUBQ $0x08, R11
 
-cover324:
+cover325:
 	MOVL         (DI)(R10*4), R12
 	PREFETCHT1   (R8)(R12*1)
 	MOVL         16(DI)(R10*4), R12
@@ -9104,8 +9292,8 @@ cover324:
 	VCVTPS2DQ    Y0, Y0
 	VPACKSSDW    Y0, Y0, Y0
 	VPSUBW       constant56<>+0(SB), Y0, Y0
-	IMUL3Q       $0x01, c_Ahead+168(FP), R12
-	ADDQ         SI, R12
+	MOVQ         c_Ahead+168(FP), R12
+	LEAQ         (SI)(R12*1), R12
 	PREFETCHT1   (R12)(R10*1)
 	VPACKUSWB    Y0, Y0, Y0
 	VMOVD        X0, (SI)(R10*1)
@@ -9113,10 +9301,10 @@ cover324:
 	VMOVD        X0, 4(SI)(R10*1)
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLE          cover324
+	JLE          cover325
 	CMPQ         R10, c_Width+144(FP)
 	MOVQ         R11, R10
-	JLT          cover324
+	JLT          cover325
 	MOVQ         c_Width+144(FP), R10
 	MOVQ         R9, R11
 	LEAQ         (AX)(R10*4), AX
@@ -9127,12 +9315,12 @@ cover324:
 	MOVQ         c_Down+152(FP), R10
 	LEAQ         (SI)(R10*1), SI
 	DECQ         R9
-	JNE          line323
-	JMP          done321
+	JNE          line324
+	JMP          done322
 
-other322:
+other323:
 	CMPQ c_Channels+128(FP), $0x02
-	JNE  other325
+	JNE  other326
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -9144,7 +9332,7 @@ other322:
 	LEAQ (DX)(R8*1), R8
 	MOVQ c_Height+136(FP), R9
 
-line326:
+line327:
 	MOVQ R9, R10
 	ANDQ $0x03, R10
 	LEAQ (DI)(R10*4), DI
@@ -9152,7 +9340,7 @@ line326:
 	MOVQ c_Width+144(FP), R11
 	SUBQ $0x08, R11
 
-cover327:
+cover328:
 	MOVL         (DI)(R10*4), R12
 	PREFETCHT1   (R8)(R12*1)
 	MOVL         16(DI)(R10*4), R12
@@ -9245,8 +9433,8 @@ cover327:
 	VPACKSSDW    Y2, Y1, Y1
 	VPSUBW       constant56<>+0(SB), Y1, Y1
 	VPACKUSWB    Y1, Y0, Y0
-	IMUL3Q       $0x01, c_Ahead+168(FP), R13
-	ADDQ         SI, R13
+	MOVQ         c_Ahead+168(FP), R13
+	LEAQ         (SI)(R13*1), R13
 	PREFETCHT1   (R13)(R12*1)
 	VPSHUFB      constant43<>+0(SB), Y0, Y0
 	VMOVQ        X0, (SI)(R12*1)
@@ -9254,10 +9442,10 @@ cover327:
 	VMOVQ        X0, 8(SI)(R12*1)
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLE          cover327
+	JLE          cover328
 	CMPQ         R10, c_Width+144(FP)
 	MOVQ         R11, R10
-	JLT          cover327
+	JLT          cover328
 	MOVQ         c_Width+144(FP), R10
 	MOVQ         R9, R11
 	LEAQ         (AX)(R10*4), AX
@@ -9268,12 +9456,12 @@ cover327:
 	MOVQ         c_Down+152(FP), R10
 	LEAQ         (SI)(R10*1), SI
 	DECQ         R9
-	JNE          line326
-	JMP          done321
+	JNE          line327
+	JMP          done322
 
-other325:
+other326:
 	CMPQ c_Channels+128(FP), $0x03
-	JNE  other328
+	JNE  other329
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -9285,7 +9473,7 @@ other325:
 	LEAQ (DX)(R8*1), R8
 	MOVQ c_Height+136(FP), R9
 
-line329:
+line330:
 	MOVQ R9, R10
 	ANDQ $0x03, R10
 	LEAQ (DI)(R10*4), DI
@@ -9293,7 +9481,7 @@ line329:
 	MOVQ c_Width+144(FP), R11
 	SUBQ $0x08, R11
 
-cover330:
+cover331:
 	MOVL         (DI)(R10*4), R12
 	PREFETCHT1   (R8)(R12*1)
 	MOVL         16(DI)(R10*4), R12
@@ -9386,8 +9574,8 @@ cover330:
 	VPACKSSDW    Y2, Y1, Y1
 	VPSUBW       constant56<>+0(SB), Y1, Y1
 	VPACKUSWB    Y1, Y0, Y0
-	IMUL3Q       $0x01, c_Ahead+168(FP), R13
-	ADDQ         SI, R13
+	MOVQ         c_Ahead+168(FP), R13
+	LEAQ         (SI)(R13*1), R13
 	PREFETCHT1   (R13)(R12*1)
 	VPSHUFB      constant44<>+0(SB), Y0, Y0
 	VMOVQ        X0, (SI)(R12*1)
@@ -9397,10 +9585,10 @@ cover330:
 	VPEXTRD      $0x02, X0, 20(SI)(R12*1)
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLE          cover330
+	JLE          cover331
 	CMPQ         R10, c_Width+144(FP)
 	MOVQ         R11, R10
-	JLT          cover330
+	JLT          cover331
 	MOVQ         c_Width+144(FP), R10
 	MOVQ         R9, R11
 	LEAQ         (AX)(R10*4), AX
@@ -9411,12 +9599,12 @@ cover330:
 	MOVQ         c_Down+152(FP), R10
 	LEAQ         (SI)(R10*1), SI
 	DECQ         R9
-	JNE          line329
-	JMP          done321
+	JNE          line330
+	JMP          done322
 
-other328:
+other329:
 	CMPQ c_Channels+128(FP), $0x04
-	JNE  other331
+	JNE  other332
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -9428,7 +9616,7 @@ other328:
 	LEAQ (DX)(R8*1), R8
 	MOVQ c_Height+136(FP), R9
 
-line332:
+line333:
 	MOVQ R9, R10
 	ANDQ $0x03, R10
 	LEAQ (DI)(R10*4), DI
@@ -9436,7 +9624,7 @@ line332:
 	MOVQ c_Width+144(FP), R11
 	SUBQ $0x08, R11
 
-cover333:
+cover334:
 	MOVL         (DI)(R10*4), R12
 	PREFETCHT1   (R8)(R12*1)
 	MOVL         16(DI)(R10*4), R12
@@ -9530,23 +9718,23 @@ cover333:
 	VPSUBW       constant56<>+0(SB), Y1, Y1
 	VPACKUSWB    Y1, Y0, Y0
 	CMPB         c_Stream+184(FP), $0x00
-	JEQ          otherwise334
+	JEQ          otherwise335
 	VMOVNTPS     Y0, (SI)(R12*1)
-	JMP          done335
+	JMP          done336
 
-otherwise334:
-	IMUL3Q     $0x01, c_Ahead+168(FP), R13
-	ADDQ       SI, R13
+otherwise335:
+	MOVQ       c_Ahead+168(FP), R13
+	LEAQ       (SI)(R13*1), R13
 	PREFETCHT1 (R13)(R12*1)
 	VMOVUPS    Y0, (SI)(R12*1)
 
-done335:
+done336:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  cover333
+	JLE  cover334
 	CMPQ R10, c_Width+144(FP)
 	MOVQ R11, R10
-	JLT  cover333
+	JLT  cover334
 	MOVQ c_Width+144(FP), R10
 	MOVQ R9, R11
 	LEAQ (AX)(R10*4), AX
@@ -9557,15 +9745,15 @@ done335:
 	MOVQ c_Down+152(FP), R10
 	LEAQ (SI)(R10*1), SI
 	DECQ R9
-	JNE  line332
-	JMP  done321
+	JNE  line333
+	JMP  done322
 
-other331:
-done321:
-	JMP done319
+other332:
+done322:
+	JMP done320
 
-other320:
-done319:
+other321:
+done320:
 	VZEROUPPER
 	RET
 
@@ -9633,9 +9821,9 @@ GLOBL constant61<>(SB), RODATA|NOPTR, $32
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·DrawCubicBytes32(SB), NOSPLIT, $8-192
 	CMPQ c_Taps+120(FP), $0x04
-	JNE  other337
+	JNE  other338
 	CMPQ c_Channels+128(FP), $0x01
-	JNE  other339
+	JNE  other340
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -9651,7 +9839,7 @@ TEXT ·DrawCubicBytes32(SB), NOSPLIT, $8-192
 	LEAQ (SI)(R10*1), R10
 	MOVQ c_Height+136(FP), R11
 
-line340:
+line341:
 	MOVQ R11, R12
 	ANDQ $0x03, R12
 	LEAQ (R9)(R12*4), R9
@@ -9659,7 +9847,7 @@ line340:
 	MOVQ c_Width+144(FP), R13
 	SUBQ $0x08, R13
 
-cover341:
+cover342:
 	MOVL         (R9)(R12*4), R14
 	PREFETCHT1   (R10)(R14*1)
 	MOVL         16(R9)(R12*4), R14
@@ -9758,8 +9946,8 @@ cover341:
 	VFMADD231PS  Y5, Y0, Y2
 	VCVTPS2DQ    Y2, Y0
 	VPACKSSDW    Y0, Y0, Y0
-	IMUL3Q       $0x01, c_Ahead+168(FP), R14
-	ADDQ         R8, R14
+	MOVQ         c_Ahead+168(FP), R14
+	LEAQ         (R8)(R14*1), R14
 	PREFETCHT1   (R14)(R12*1)
 	VPACKUSWB    Y0, Y0, Y0
 	VMOVD        X0, (R8)(R12*1)
@@ -9767,10 +9955,10 @@ cover341:
 	VMOVD        X0, 4(R8)(R12*1)
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JLE          cover341
+	JLE          cover342
 	CMPQ         R12, c_Width+144(FP)
 	MOVQ         R13, R12
-	JLT          cover341
+	JLT          cover342
 	MOVQ         c_Width+144(FP), R12
 	MOVQ         R11, R13
 	LEAQ         (AX)(R12*4), AX
@@ -9781,12 +9969,12 @@ cover341:
 	MOVQ         c_Down+152(FP), R12
 	LEAQ         (R8)(R12*1), R8
 	DECQ         R11
-	JNE          line340
-	JMP          done338
+	JNE          line341
+	JMP          done339
 
-other339:
+other340:
 	CMPQ c_Channels+128(FP), $0x02
-	JNE  other342
+	JNE  other343
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -9802,7 +9990,7 @@ other339:
 	LEAQ (SI)(R10*1), R10
 	MOVQ c_Height+136(FP), R11
 
-line343:
+line344:
 	MOVQ R11, R12
 	ANDQ $0x03, R12
 	LEAQ (R9)(R12*4), R9
@@ -9810,7 +9998,7 @@ line343:
 	MOVQ c_Width+144(FP), R13
 	SUBQ $0x08, R13
 
-cover344:
+cover345:
 	MOVL         (R9)(R12*4), R14
 	PREFETCHT1   (R10)(R14*1)
 	MOVL         16(R9)(R12*4), R14
@@ -10019,8 +10207,8 @@ cover344:
 	VCVTPS2DQ    Y2, Y0
 	VPACKSSDW    Y0, Y7, Y0
 	VPACKUSWB    Y0, Y6, Y0
-	IMUL3Q       $0x01, c_Ahead+168(FP), R15
-	ADDQ         R8, R15
+	MOVQ         c_Ahead+168(FP), R15
+	LEAQ         (R8)(R15*1), R15
 	PREFETCHT1   (R15)(R14*1)
 	VPSHUFB      constant43<>+0(SB), Y0, Y0
 	VMOVQ        X0, (R8)(R14*1)
@@ -10028,10 +10216,10 @@ cover344:
 	VMOVQ        X0, 8(R8)(R14*1)
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JLE          cover344
+	JLE          cover345
 	CMPQ         R12, c_Width+144(FP)
 	MOVQ         R13, R12
-	JLT          cover344
+	JLT          cover345
 	MOVQ         c_Width+144(FP), R12
 	MOVQ         R11, R13
 	LEAQ         (AX)(R12*4), AX
@@ -10042,12 +10230,12 @@ cover344:
 	MOVQ         c_Down+152(FP), R12
 	LEAQ         (R8)(R12*1), R8
 	DECQ         R11
-	JNE          line343
-	JMP          done338
+	JNE          line344
+	JMP          done339
 
-other342:
+other343:
 	CMPQ c_Channels+128(FP), $0x03
-	JNE  other345
+	JNE  other346
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -10063,7 +10251,7 @@ other342:
 	LEAQ (SI)(R10*1), R10
 	MOVQ c_Height+136(FP), R11
 
-line346:
+line347:
 	MOVQ R11, R12
 	ANDQ $0x03, R12
 	LEAQ (R9)(R12*4), R9
@@ -10071,7 +10259,7 @@ line346:
 	MOVQ c_Width+144(FP), R13
 	SUBQ $0x08, R13
 
-cover347:
+cover348:
 	MOVL         (R9)(R12*4), R14
 	PREFETCHT1   (R10)(R14*1)
 	MOVL         16(R9)(R12*4), R14
@@ -10280,8 +10468,8 @@ cover347:
 	VCVTPS2DQ    Y2, Y0
 	VPACKSSDW    Y0, Y7, Y0
 	VPACKUSWB    Y0, Y6, Y0
-	IMUL3Q       $0x01, c_Ahead+168(FP), R15
-	ADDQ         R8, R15
+	MOVQ         c_Ahead+168(FP), R15
+	LEAQ         (R8)(R15*1), R15
 	PREFETCHT1   (R15)(R14*1)
 	VPSHUFB      constant44<>+0(SB), Y0, Y0
 	VMOVQ        X0, (R8)(R14*1)
@@ -10291,10 +10479,10 @@ cover347:
 	VPEXTRD      $0x02, X0, 20(R8)(R14*1)
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JLE          cover347
+	JLE          cover348
 	CMPQ         R12, c_Width+144(FP)
 	MOVQ         R13, R12
-	JLT          cover347
+	JLT          cover348
 	MOVQ         c_Width+144(FP), R12
 	MOVQ         R11, R13
 	LEAQ         (AX)(R12*4), AX
@@ -10305,12 +10493,12 @@ cover347:
 	MOVQ         c_Down+152(FP), R12
 	LEAQ         (R8)(R12*1), R8
 	DECQ         R11
-	JNE          line346
-	JMP          done338
+	JNE          line347
+	JMP          done339
 
-other345:
+other346:
 	CMPQ c_Channels+128(FP), $0x04
-	JNE  other348
+	JNE  other349
 	MOVQ offset_base+48(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ c_SourceDown+160(FP), DX
@@ -10326,7 +10514,7 @@ other345:
 	LEAQ (SI)(R10*1), R10
 	MOVQ c_Height+136(FP), R11
 
-line349:
+line350:
 	MOVQ R11, R12
 	ANDQ $0x03, R12
 	LEAQ (R9)(R12*4), R9
@@ -10334,7 +10522,7 @@ line349:
 	MOVQ c_Width+144(FP), R13
 	SUBQ $0x08, R13
 
-cover350:
+cover351:
 	MOVL        (R9)(R12*4), R14
 	PREFETCHT1  (R10)(R14*1)
 	MOVL        16(R9)(R12*4), R14
@@ -10544,23 +10732,23 @@ cover350:
 	VPACKSSDW   Y0, Y7, Y0
 	VPACKUSWB   Y0, Y6, Y0
 	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise351
+	JEQ         otherwise352
 	VMOVNTPS    Y0, (R8)(R14*1)
-	JMP         done352
+	JMP         done353
 
-otherwise351:
-	IMUL3Q     $0x01, c_Ahead+168(FP), R15
-	ADDQ       R8, R15
+otherwise352:
+	MOVQ       c_Ahead+168(FP), R15
+	LEAQ       (R8)(R15*1), R15
 	PREFETCHT1 (R15)(R14*1)
 	VMOVUPS    Y0, (R8)(R14*1)
 
-done352:
+done353:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  cover350
+	JLE  cover351
 	CMPQ R12, c_Width+144(FP)
 	MOVQ R13, R12
-	JLT  cover350
+	JLT  cover351
 	MOVQ c_Width+144(FP), R12
 	MOVQ R11, R13
 	LEAQ (AX)(R12*4), AX
@@ -10571,15 +10759,15 @@ done352:
 	MOVQ c_Down+152(FP), R12
 	LEAQ (R8)(R12*1), R8
 	DECQ R11
-	JNE  line349
-	JMP  done338
+	JNE  line350
+	JMP  done339
 
-other348:
-done338:
-	JMP done336
+other349:
+done339:
+	JMP done337
 
-other337:
-done336:
+other338:
+done337:
 	VZEROUPPER
 	RET
 
@@ -10625,24 +10813,57 @@ DATA constant68<>+16(SB)/8, $0x800d8009800c8008
 DATA constant68<>+24(SB)/8, $0x800f800b800e800a
 GLOBL constant68<>(SB), RODATA|NOPTR, $32
 
-// func Bundle32(box []float32, planes []float32, at struct{Height int; Width int; Down int; Channel int; Ahead int})
-// Requires: AVX, MMX+
-TEXT ·Bundle32(SB), NOSPLIT, $0-88
+// func Bundle32(box []float32, pixels []float32, at struct{Height int; Width int; Channels int; Right int; Down int; Channel int; Ahead int})
+// Requires: AVX, AVX2, MMX+
+TEXT ·Bundle32(SB), NOSPLIT, $0-104
+	CMPQ         at_Channel+88(FP), $0x01
+	JNE          planar354
+	VPBROADCASTD at_Channels+64(FP), Y0
+	VPCMPGTD     constant69<>+0(SB), Y0, Y0
+	MOVQ         box_base+0(FP), AX
+	MOVQ         pixels_base+24(FP), CX
+	MOVQ         at_Width+56(FP), DX
+	MOVQ         at_Right+72(FP), BX
+	MOVQ         at_Down+80(FP), SI
+	MOVQ         at_Ahead+96(FP), DI
+	XORL         R8, R8
+
+loop356:
+	MOVQ CX, R9
+	XORL R10, R10
+
+loop357:
+	PREFETCHT1 (R9)(DI*4)
+	VMASKMOVPS (R9), Y0, Y1
+	VMOVUPS    Y1, (AX)
+	LEAQ       (R9)(BX*4), R9
+	ADDQ       $0x20, AX
+	ADDQ       $0x01, R10
+	CMPQ       R10, DX
+	JLT        loop357
+	LEAQ       (CX)(SI*4), CX
+	ADDQ       $0x01, R8
+	CMPQ       R8, at_Height+48(FP)
+	JLT        loop356
+	JMP        done355
+
+planar354:
 	MOVQ   box_base+0(FP), AX
-	MOVQ   planes_base+24(FP), CX
-	IMUL3Q $0x04, at_Channel+72(FP), DX
+	MOVQ   pixels_base+24(FP), CX
+	MOVQ   at_Channel+88(FP), DX
+	IMUL3Q $0x04, DX, DX
 	IMUL3Q $0x03, DX, BX
 	MOVQ   at_Width+56(FP), SI
-	MOVQ   at_Down+64(FP), DI
-	MOVQ   at_Ahead+80(FP), R8
+	MOVQ   at_Down+80(FP), DI
+	MOVQ   at_Ahead+96(FP), R8
 	XORL   R9, R9
 
-loop353:
+loop358:
 	XORL R10, R10
 	MOVQ SI, R11
 	SUBQ $0x08, R11
 
-cover354:
+cover359:
 	LEAQ        (CX)(R10*4), R12
 	LEAQ        (R12)(R8*4), R13
 	LEAQ        (R13)(DX*4), R14
@@ -10699,37 +10920,304 @@ cover354:
 	VMOVUPS     Y0, 224(R14)
 	ADDQ        $0x08, R10
 	CMPQ        R10, R11
-	JLE         cover354
+	JLE         cover359
 	CMPQ        R10, SI
 	MOVQ        R11, R10
-	JLT         cover354
+	JLT         cover359
 	IMUL3Q      $0x08, SI, R10
 	LEAQ        (AX)(R10*4), AX
 	LEAQ        (CX)(DI*4), CX
 	ADDQ        $0x01, R9
 	CMPQ        R9, at_Height+48(FP)
-	JLT         loop353
+	JLT         loop358
+
+done355:
 	VZEROUPPER
 	RET
 
-// func Unbundle32(box []float32, planes []float32, at struct{Height int; Width int; Down int; Channel int; Ahead int})
-// Requires: AVX, MMX+
-TEXT ·Unbundle32(SB), NOSPLIT, $0-88
-	MOVQ   box_base+0(FP), AX
-	MOVQ   planes_base+24(FP), CX
-	IMUL3Q $0x04, at_Channel+72(FP), DX
-	IMUL3Q $0x03, DX, BX
-	MOVQ   at_Width+56(FP), SI
-	MOVQ   at_Down+64(FP), DI
-	MOVQ   at_Ahead+80(FP), R8
-	XORL   R9, R9
+DATA constant69<>+0(SB)/8, $0x0000000100000000
+DATA constant69<>+8(SB)/8, $0x0000000300000002
+DATA constant69<>+16(SB)/8, $0x0000000500000004
+DATA constant69<>+24(SB)/8, $0x0000000700000006
+GLOBL constant69<>(SB), RODATA|NOPTR, $32
 
-loop355:
+// func Unbundle32(box []float32, pixels []float32, at struct{Height int; Width int; Channels int; Right int; Down int; Channel int; Ahead int})
+// Requires: AVX, MMX+
+TEXT ·Unbundle32(SB), NOSPLIT, $0-104
+	CMPQ    at_Channel+88(FP), $0x01
+	JNE     planar360
+	VMOVUPS constant0<>+0(SB), Y0
+	CMPQ    at_Channels+64(FP), $0x01
+	JNE     other363
+	MOVQ    box_base+0(FP), AX
+	MOVQ    pixels_base+24(FP), CX
+	MOVQ    at_Width+56(FP), DX
+	MOVQ    at_Right+72(FP), BX
+	MOVQ    at_Down+80(FP), SI
+	MOVQ    at_Ahead+96(FP), DI
+	XORL    R8, R8
+
+loop364:
+	MOVQ CX, R9
+	XORL R10, R10
+
+loop365:
+	PREFETCHT1 (R9)(DI*4)
+	VMOVSS     (AX), X0
+	VMOVD      X0, (R9)
+	LEAQ       (R9)(BX*4), R9
+	ADDQ       $0x20, AX
+	ADDQ       $0x01, R10
+	CMPQ       R10, DX
+	JLT        loop365
+	LEAQ       (CX)(SI*4), CX
+	ADDQ       $0x01, R8
+	CMPQ       R8, at_Height+48(FP)
+	JLT        loop364
+	JMP        done362
+
+other363:
+	CMPQ at_Channels+64(FP), $0x02
+	JNE  other366
+	MOVQ box_base+0(FP), AX
+	MOVQ pixels_base+24(FP), CX
+	MOVQ at_Width+56(FP), DX
+	MOVQ at_Right+72(FP), BX
+	MOVQ at_Down+80(FP), SI
+	MOVQ at_Ahead+96(FP), DI
+	XORL R8, R8
+
+loop367:
+	MOVQ CX, R9
+	XORL R10, R10
+
+loop368:
+	PREFETCHT1 (R9)(DI*4)
+	VMOVSD     (AX), X0
+	VMOVQ      X0, (R9)
+	LEAQ       (R9)(BX*4), R9
+	ADDQ       $0x20, AX
+	ADDQ       $0x01, R10
+	CMPQ       R10, DX
+	JLT        loop368
+	LEAQ       (CX)(SI*4), CX
+	ADDQ       $0x01, R8
+	CMPQ       R8, at_Height+48(FP)
+	JLT        loop367
+	JMP        done362
+
+other366:
+	CMPQ at_Channels+64(FP), $0x03
+	JNE  other369
+	MOVQ box_base+0(FP), AX
+	MOVQ pixels_base+24(FP), CX
+	MOVQ at_Width+56(FP), DX
+	MOVQ at_Right+72(FP), BX
+	MOVQ at_Down+80(FP), SI
+	MOVQ at_Ahead+96(FP), DI
+	XORL R8, R8
+
+loop370:
+	MOVQ CX, R9
+	XORL R10, R10
+
+loop371:
+	PREFETCHT1 (R9)(DI*4)
+	VMOVSD     (AX), X0
+	VMOVQ      X0, (R9)
+	VMOVSS     8(AX), X0
+	VMOVD      X0, 8(R9)
+	LEAQ       (R9)(BX*4), R9
+	ADDQ       $0x20, AX
+	ADDQ       $0x01, R10
+	CMPQ       R10, DX
+	JLT        loop371
+	LEAQ       (CX)(SI*4), CX
+	ADDQ       $0x01, R8
+	CMPQ       R8, at_Height+48(FP)
+	JLT        loop370
+	JMP        done362
+
+other369:
+	CMPQ at_Channels+64(FP), $0x04
+	JNE  other372
+	MOVQ box_base+0(FP), AX
+	MOVQ pixels_base+24(FP), CX
+	MOVQ at_Width+56(FP), DX
+	MOVQ at_Right+72(FP), BX
+	MOVQ at_Down+80(FP), SI
+	MOVQ at_Ahead+96(FP), DI
+	XORL R8, R8
+
+loop373:
+	MOVQ CX, R9
+	XORL R10, R10
+
+loop374:
+	PREFETCHT1 (R9)(DI*4)
+	VMOVUPS    (AX), X0
+	VMOVUPS    X0, (R9)
+	LEAQ       (R9)(BX*4), R9
+	ADDQ       $0x20, AX
+	ADDQ       $0x01, R10
+	CMPQ       R10, DX
+	JLT        loop374
+	LEAQ       (CX)(SI*4), CX
+	ADDQ       $0x01, R8
+	CMPQ       R8, at_Height+48(FP)
+	JLT        loop373
+	JMP        done362
+
+other372:
+	CMPQ at_Channels+64(FP), $0x05
+	JNE  other375
+	MOVQ box_base+0(FP), AX
+	MOVQ pixels_base+24(FP), CX
+	MOVQ at_Width+56(FP), DX
+	MOVQ at_Right+72(FP), BX
+	MOVQ at_Down+80(FP), SI
+	MOVQ at_Ahead+96(FP), DI
+	XORL R8, R8
+
+loop376:
+	MOVQ CX, R9
+	XORL R10, R10
+
+loop377:
+	PREFETCHT1 (R9)(DI*4)
+	VMOVUPS    (AX), X0
+	VMOVUPS    X0, (R9)
+	VMOVSS     16(AX), X0
+	VMOVD      X0, 16(R9)
+	LEAQ       (R9)(BX*4), R9
+	ADDQ       $0x20, AX
+	ADDQ       $0x01, R10
+	CMPQ       R10, DX
+	JLT        loop377
+	LEAQ       (CX)(SI*4), CX
+	ADDQ       $0x01, R8
+	CMPQ       R8, at_Height+48(FP)
+	JLT        loop376
+	JMP        done362
+
+other375:
+	CMPQ at_Channels+64(FP), $0x06
+	JNE  other378
+	MOVQ box_base+0(FP), AX
+	MOVQ pixels_base+24(FP), CX
+	MOVQ at_Width+56(FP), DX
+	MOVQ at_Right+72(FP), BX
+	MOVQ at_Down+80(FP), SI
+	MOVQ at_Ahead+96(FP), DI
+	XORL R8, R8
+
+loop379:
+	MOVQ CX, R9
+	XORL R10, R10
+
+loop380:
+	PREFETCHT1 (R9)(DI*4)
+	VMOVUPS    (AX), X0
+	VMOVUPS    X0, (R9)
+	VMOVSD     16(AX), X0
+	VMOVQ      X0, 16(R9)
+	LEAQ       (R9)(BX*4), R9
+	ADDQ       $0x20, AX
+	ADDQ       $0x01, R10
+	CMPQ       R10, DX
+	JLT        loop380
+	LEAQ       (CX)(SI*4), CX
+	ADDQ       $0x01, R8
+	CMPQ       R8, at_Height+48(FP)
+	JLT        loop379
+	JMP        done362
+
+other378:
+	CMPQ at_Channels+64(FP), $0x07
+	JNE  other381
+	MOVQ box_base+0(FP), AX
+	MOVQ pixels_base+24(FP), CX
+	MOVQ at_Width+56(FP), DX
+	MOVQ at_Right+72(FP), BX
+	MOVQ at_Down+80(FP), SI
+	MOVQ at_Ahead+96(FP), DI
+	XORL R8, R8
+
+loop382:
+	MOVQ CX, R9
+	XORL R10, R10
+
+loop383:
+	PREFETCHT1 (R9)(DI*4)
+	VMOVUPS    (AX), X0
+	VMOVUPS    X0, (R9)
+	VMOVSD     16(AX), X0
+	VMOVQ      X0, 16(R9)
+	VMOVSS     24(AX), X0
+	VMOVD      X0, 24(R9)
+	LEAQ       (R9)(BX*4), R9
+	ADDQ       $0x20, AX
+	ADDQ       $0x01, R10
+	CMPQ       R10, DX
+	JLT        loop383
+	LEAQ       (CX)(SI*4), CX
+	ADDQ       $0x01, R8
+	CMPQ       R8, at_Height+48(FP)
+	JLT        loop382
+	JMP        done362
+
+other381:
+	CMPQ at_Channels+64(FP), $0x08
+	JNE  other384
+	MOVQ box_base+0(FP), AX
+	MOVQ pixels_base+24(FP), CX
+	MOVQ at_Width+56(FP), DX
+	MOVQ at_Right+72(FP), BX
+	MOVQ at_Down+80(FP), SI
+	MOVQ at_Ahead+96(FP), DI
+	XORL R8, R8
+
+loop385:
+	MOVQ CX, R9
+	XORL R10, R10
+
+loop386:
+	PREFETCHT1 (R9)(DI*4)
+	VMOVUPS    (AX), Y0
+	VMOVUPS    Y0, (R9)
+	LEAQ       (R9)(BX*4), R9
+	ADDQ       $0x20, AX
+	ADDQ       $0x01, R10
+	CMPQ       R10, DX
+	JLT        loop386
+	LEAQ       (CX)(SI*4), CX
+	ADDQ       $0x01, R8
+	CMPQ       R8, at_Height+48(FP)
+	JLT        loop385
+	JMP        done362
+
+other384:
+done362:
+	JMP done361
+
+planar360:
+	VMOVUPS constant0<>+0(SB), Y0
+	MOVQ    box_base+0(FP), AX
+	MOVQ    pixels_base+24(FP), CX
+	MOVQ    at_Channel+88(FP), DX
+	IMUL3Q  $0x04, DX, DX
+	IMUL3Q  $0x03, DX, BX
+	MOVQ    at_Width+56(FP), SI
+	MOVQ    at_Down+80(FP), DI
+	MOVQ    at_Ahead+96(FP), R8
+	XORL    R9, R9
+
+loop387:
 	XORL R10, R10
 	MOVQ SI, R11
 	SUBQ $0x08, R11
 
-cover356:
+cover388:
 	LEAQ        (CX)(R10*4), R12
 	LEAQ        (R12)(R8*4), R13
 	LEAQ        (R13)(DX*4), R14
@@ -10786,38 +11274,332 @@ cover356:
 	VMOVUPS     Y0, (R13)(BX*1)
 	ADDQ        $0x08, R10
 	CMPQ        R10, R11
-	JLE         cover356
+	JLE         cover388
 	CMPQ        R10, SI
 	MOVQ        R11, R10
-	JLT         cover356
+	JLT         cover388
 	IMUL3Q      $0x08, SI, R10
 	LEAQ        (AX)(R10*4), AX
 	LEAQ        (CX)(DI*4), CX
 	ADDQ        $0x01, R9
 	CMPQ        R9, at_Height+48(FP)
-	JLT         loop355
+	JLT         loop387
+
+done361:
 	VZEROUPPER
 	RET
 
-// func Drain32(box []float32, planes []float32, at struct{Height int; Width int; Down int; Channel int; Ahead int})
+// func Drain32(box []float32, pixels []float32, at struct{Height int; Width int; Channels int; Right int; Down int; Channel int; Ahead int})
 // Requires: AVX, MMX+
-TEXT ·Drain32(SB), NOSPLIT, $0-88
+TEXT ·Drain32(SB), NOSPLIT, $0-104
+	CMPQ    at_Channel+88(FP), $0x01
+	JNE     planar389
+	VMOVUPS constant0<>+0(SB), Y0
+	CMPQ    at_Channels+64(FP), $0x01
+	JNE     other392
+	MOVQ    box_base+0(FP), AX
+	MOVQ    pixels_base+24(FP), CX
+	MOVQ    at_Width+56(FP), DX
+	MOVQ    at_Right+72(FP), BX
+	MOVQ    at_Down+80(FP), SI
+	MOVQ    at_Ahead+96(FP), DI
+	XORL    R8, R8
+
+loop393:
+	MOVQ CX, R9
+	XORL R10, R10
+
+loop394:
+	PREFETCHT1 (R9)(DI*4)
+	VMOVSS     (AX), X1
+	VMOVSS     (R9), X2
+	VADDPS     Y2, Y1, Y1
+	VMOVD      X1, (R9)
+	VMOVUPS    Y0, (AX)
+	LEAQ       (R9)(BX*4), R9
+	ADDQ       $0x20, AX
+	ADDQ       $0x01, R10
+	CMPQ       R10, DX
+	JLT        loop394
+	LEAQ       (CX)(SI*4), CX
+	ADDQ       $0x01, R8
+	CMPQ       R8, at_Height+48(FP)
+	JLT        loop393
+	JMP        done391
+
+other392:
+	CMPQ at_Channels+64(FP), $0x02
+	JNE  other395
+	MOVQ box_base+0(FP), AX
+	MOVQ pixels_base+24(FP), CX
+	MOVQ at_Width+56(FP), DX
+	MOVQ at_Right+72(FP), BX
+	MOVQ at_Down+80(FP), SI
+	MOVQ at_Ahead+96(FP), DI
+	XORL R8, R8
+
+loop396:
+	MOVQ CX, R9
+	XORL R10, R10
+
+loop397:
+	PREFETCHT1 (R9)(DI*4)
+	VMOVSD     (AX), X1
+	VMOVSD     (R9), X2
+	VADDPS     Y2, Y1, Y1
+	VMOVQ      X1, (R9)
+	VMOVUPS    Y0, (AX)
+	LEAQ       (R9)(BX*4), R9
+	ADDQ       $0x20, AX
+	ADDQ       $0x01, R10
+	CMPQ       R10, DX
+	JLT        loop397
+	LEAQ       (CX)(SI*4), CX
+	ADDQ       $0x01, R8
+	CMPQ       R8, at_Height+48(FP)
+	JLT        loop396
+	JMP        done391
+
+other395:
+	CMPQ at_Channels+64(FP), $0x03
+	JNE  other398
+	MOVQ box_base+0(FP), AX
+	MOVQ pixels_base+24(FP), CX
+	MOVQ at_Width+56(FP), DX
+	MOVQ at_Right+72(FP), BX
+	MOVQ at_Down+80(FP), SI
+	MOVQ at_Ahead+96(FP), DI
+	XORL R8, R8
+
+loop399:
+	MOVQ CX, R9
+	XORL R10, R10
+
+loop400:
+	PREFETCHT1 (R9)(DI*4)
+	VMOVSD     (AX), X1
+	VMOVSD     (R9), X2
+	VADDPS     Y2, Y1, Y1
+	VMOVQ      X1, (R9)
+	VMOVSS     8(AX), X1
+	VMOVSS     8(R9), X2
+	VADDPS     Y2, Y1, Y1
+	VMOVD      X1, 8(R9)
+	VMOVUPS    Y0, (AX)
+	LEAQ       (R9)(BX*4), R9
+	ADDQ       $0x20, AX
+	ADDQ       $0x01, R10
+	CMPQ       R10, DX
+	JLT        loop400
+	LEAQ       (CX)(SI*4), CX
+	ADDQ       $0x01, R8
+	CMPQ       R8, at_Height+48(FP)
+	JLT        loop399
+	JMP        done391
+
+other398:
+	CMPQ at_Channels+64(FP), $0x04
+	JNE  other401
+	MOVQ box_base+0(FP), AX
+	MOVQ pixels_base+24(FP), CX
+	MOVQ at_Width+56(FP), DX
+	MOVQ at_Right+72(FP), BX
+	MOVQ at_Down+80(FP), SI
+	MOVQ at_Ahead+96(FP), DI
+	XORL R8, R8
+
+loop402:
+	MOVQ CX, R9
+	XORL R10, R10
+
+loop403:
+	PREFETCHT1 (R9)(DI*4)
+	VMOVUPS    (AX), X1
+	VMOVUPS    (R9), X2
+	VADDPS     Y2, Y1, Y1
+	VMOVUPS    X1, (R9)
+	VMOVUPS    Y0, (AX)
+	LEAQ       (R9)(BX*4), R9
+	ADDQ       $0x20, AX
+	ADDQ       $0x01, R10
+	CMPQ       R10, DX
+	JLT        loop403
+	LEAQ       (CX)(SI*4), CX
+	ADDQ       $0x01, R8
+	CMPQ       R8, at_Height+48(FP)
+	JLT        loop402
+	JMP        done391
+
+other401:
+	CMPQ at_Channels+64(FP), $0x05
+	JNE  other404
+	MOVQ box_base+0(FP), AX
+	MOVQ pixels_base+24(FP), CX
+	MOVQ at_Width+56(FP), DX
+	MOVQ at_Right+72(FP), BX
+	MOVQ at_Down+80(FP), SI
+	MOVQ at_Ahead+96(FP), DI
+	XORL R8, R8
+
+loop405:
+	MOVQ CX, R9
+	XORL R10, R10
+
+loop406:
+	PREFETCHT1 (R9)(DI*4)
+	VMOVUPS    (AX), X1
+	VMOVUPS    (R9), X2
+	VADDPS     Y2, Y1, Y1
+	VMOVUPS    X1, (R9)
+	VMOVSS     16(AX), X1
+	VMOVSS     16(R9), X2
+	VADDPS     Y2, Y1, Y1
+	VMOVD      X1, 16(R9)
+	VMOVUPS    Y0, (AX)
+	LEAQ       (R9)(BX*4), R9
+	ADDQ       $0x20, AX
+	ADDQ       $0x01, R10
+	CMPQ       R10, DX
+	JLT        loop406
+	LEAQ       (CX)(SI*4), CX
+	ADDQ       $0x01, R8
+	CMPQ       R8, at_Height+48(FP)
+	JLT        loop405
+	JMP        done391
+
+other404:
+	CMPQ at_Channels+64(FP), $0x06
+	JNE  other407
+	MOVQ box_base+0(FP), AX
+	MOVQ pixels_base+24(FP), CX
+	MOVQ at_Width+56(FP), DX
+	MOVQ at_Right+72(FP), BX
+	MOVQ at_Down+80(FP), SI
+	MOVQ at_Ahead+96(FP), DI
+	XORL R8, R8
+
+loop408:
+	MOVQ CX, R9
+	XORL R10, R10
+
+loop409:
+	PREFETCHT1 (R9)(DI*4)
+	VMOVUPS    (AX), X1
+	VMOVUPS    (R9), X2
+	VADDPS     Y2, Y1, Y1
+	VMOVUPS    X1, (R9)
+	VMOVSD     16(AX), X1
+	VMOVSD     16(R9), X2
+	VADDPS     Y2, Y1, Y1
+	VMOVQ      X1, 16(R9)
+	VMOVUPS    Y0, (AX)
+	LEAQ       (R9)(BX*4), R9
+	ADDQ       $0x20, AX
+	ADDQ       $0x01, R10
+	CMPQ       R10, DX
+	JLT        loop409
+	LEAQ       (CX)(SI*4), CX
+	ADDQ       $0x01, R8
+	CMPQ       R8, at_Height+48(FP)
+	JLT        loop408
+	JMP        done391
+
+other407:
+	CMPQ at_Channels+64(FP), $0x07
+	JNE  other410
+	MOVQ box_base+0(FP), AX
+	MOVQ pixels_base+24(FP), CX
+	MOVQ at_Width+56(FP), DX
+	MOVQ at_Right+72(FP), BX
+	MOVQ at_Down+80(FP), SI
+	MOVQ at_Ahead+96(FP), DI
+	XORL R8, R8
+
+loop411:
+	MOVQ CX, R9
+	XORL R10, R10
+
+loop412:
+	PREFETCHT1 (R9)(DI*4)
+	VMOVUPS    (AX), X1
+	VMOVUPS    (R9), X2
+	VADDPS     Y2, Y1, Y1
+	VMOVUPS    X1, (R9)
+	VMOVSD     16(AX), X1
+	VMOVSD     16(R9), X2
+	VADDPS     Y2, Y1, Y1
+	VMOVQ      X1, 16(R9)
+	VMOVSS     24(AX), X1
+	VMOVSS     24(R9), X2
+	VADDPS     Y2, Y1, Y1
+	VMOVD      X1, 24(R9)
+	VMOVUPS    Y0, (AX)
+	LEAQ       (R9)(BX*4), R9
+	ADDQ       $0x20, AX
+	ADDQ       $0x01, R10
+	CMPQ       R10, DX
+	JLT        loop412
+	LEAQ       (CX)(SI*4), CX
+	ADDQ       $0x01, R8
+	CMPQ       R8, at_Height+48(FP)
+	JLT        loop411
+	JMP        done391
+
+other410:
+	CMPQ at_Channels+64(FP), $0x08
+	JNE  other413
+	MOVQ box_base+0(FP), AX
+	MOVQ pixels_base+24(FP), CX
+	MOVQ at_Width+56(FP), DX
+	MOVQ at_Right+72(FP), BX
+	MOVQ at_Down+80(FP), SI
+	MOVQ at_Ahead+96(FP), DI
+	XORL R8, R8
+
+loop414:
+	MOVQ CX, R9
+	XORL R10, R10
+
+loop415:
+	PREFETCHT1 (R9)(DI*4)
+	VMOVUPS    (AX), Y1
+	VMOVUPS    (R9), Y2
+	VADDPS     Y2, Y1, Y1
+	VMOVUPS    Y1, (R9)
+	VMOVUPS    Y0, (AX)
+	LEAQ       (R9)(BX*4), R9
+	ADDQ       $0x20, AX
+	ADDQ       $0x01, R10
+	CMPQ       R10, DX
+	JLT        loop415
+	LEAQ       (CX)(SI*4), CX
+	ADDQ       $0x01, R8
+	CMPQ       R8, at_Height+48(FP)
+	JLT        loop414
+	JMP        done391
+
+other413:
+done391:
+	JMP done390
+
+planar389:
 	VMOVUPS constant0<>+0(SB), Y0
 	MOVQ    box_base+0(FP), AX
-	MOVQ    planes_base+24(FP), CX
-	IMUL3Q  $0x04, at_Channel+72(FP), DX
+	MOVQ    pixels_base+24(FP), CX
+	MOVQ    at_Channel+88(FP), DX
+	IMUL3Q  $0x04, DX, DX
 	IMUL3Q  $0x03, DX, BX
 	MOVQ    at_Width+56(FP), SI
-	MOVQ    at_Down+64(FP), DI
-	MOVQ    at_Ahead+80(FP), R8
+	MOVQ    at_Down+80(FP), DI
+	MOVQ    at_Ahead+96(FP), R8
 	XORL    R9, R9
 
-loop357:
+loop416:
 	XORL R10, R10
 	MOVQ SI, R11
 	SUBQ $0x08, R11
 
-cover358:
+cover417:
 	LEAQ        (CX)(R10*4), R12
 	LEAQ        (R12)(R8*4), R13
 	LEAQ        (R13)(DX*4), R14
@@ -10890,16 +11672,18 @@ cover358:
 	VMOVUPS     Y0, 224(R14)
 	ADDQ        $0x08, R10
 	CMPQ        R10, R11
-	JLE         cover358
+	JLE         cover417
 	CMPQ        R10, SI
 	MOVQ        R11, R10
-	JLT         cover358
+	JLT         cover417
 	IMUL3Q      $0x08, SI, R10
 	LEAQ        (AX)(R10*4), AX
 	LEAQ        (CX)(DI*4), CX
 	ADDQ        $0x01, R9
 	CMPQ        R9, at_Height+48(FP)
-	JLT         loop357
+	JLT         loop416
+
+done390:
 	VZEROUPPER
 	RET
 
@@ -10919,7 +11703,7 @@ TEXT ·BlendBundles32(SB), NOSPLIT, $0-113
 	XORL    DI, DI
 	MOVQ    offset_len+8(FP), R8
 
-loop359:
+loop418:
 	MOVL         (AX)(DI*4), R9
 	VBROADCASTSS (DX), Y1
 	VMULPS       (BX)(R9*4), Y1, Y1
@@ -10936,7 +11720,7 @@ loop359:
 	ADDQ         $0x10, DX
 	ADDQ         $0x01, DI
 	CMPQ         DI, R8
-	JLT          loop359
+	JLT          loop418
 	VPTEST       Y0, Y0
 	SETNE        nan+112(FP)
 	VZEROUPPER
@@ -10957,7 +11741,7 @@ TEXT ·ScatterBundles32(SB), NOSPLIT, $0-112
 	XORL DI, DI
 	MOVQ offset_len+8(FP), R8
 
-loop360:
+loop419:
 	MOVL         (AX)(DI*4), R9
 	VMOVUPS      (CX), Y0
 	VBROADCASTSS (DX), Y1
@@ -10976,7 +11760,7 @@ loop360:
 	ADDQ         $0x10, DX
 	ADDQ         $0x01, DI
 	CMPQ         DI, R8
-	JLT          loop360
+	JLT          loop419
 	VZEROUPPER
 	RET
 
@@ -10995,7 +11779,7 @@ TEXT ·DotBundles32(SB), NOSPLIT, $0-112
 	XORL DI, DI
 	MOVQ offset_len+8(FP), R8
 
-loop361:
+loop420:
 	MOVL         (AX)(DI*4), R9
 	VMOVUPS      (CX), Y0
 	VMULPS       (BX)(R9*4), Y0, Y1
@@ -11019,7 +11803,7 @@ loop361:
 	ADDQ         $0x10, DX
 	ADDQ         $0x01, DI
 	CMPQ         DI, R8
-	JLT          loop361
+	JLT          loop420
 	VZEROUPPER
 	RET
 
@@ -11033,16 +11817,16 @@ TEXT ·Ramp64(SB), NOSPLIT, $0-64
 	VBROADCASTSD dy+56(FP), Y2
 	XORL         DX, DX
 	VMOVUPS      constant0<>+0(SB), Y3
-	VMOVUPS      constant69<>+0(SB), Y4
+	VMOVUPS      constant70<>+0(SB), Y4
 	MOVQ         height+24(FP), BX
 
-loop362:
+loop421:
 	VMOVUPS     Y0, Y5
 	VFMADD231PD Y2, Y3, Y5
 	XORL        SI, SI
-	VMOVUPS     constant70<>+0(SB), Y6
+	VMOVUPS     constant71<>+0(SB), Y6
 
-loop363:
+loop422:
 	VMOVUPS     Y5, Y7
 	VFMADD231PD Y1, Y6, Y7
 	VMOVUPS     Y7, (AX)(SI*8)
@@ -11050,33 +11834,33 @@ loop363:
 	VMOVUPS     Y6, Y6
 	ADDQ        $0x04, SI
 	CMPQ        SI, CX
-	JLT         loop363
+	JLT         loop422
 	LEAQ        (AX)(CX*8), AX
-	VADDPD      constant71<>+0(SB), Y3, Y3
+	VADDPD      constant72<>+0(SB), Y3, Y3
 	VMOVUPS     Y3, Y3
 	ADDQ        $0x01, DX
 	CMPQ        DX, BX
-	JLT         loop362
+	JLT         loop421
 	VZEROUPPER
 	RET
 
-DATA constant69<>+0(SB)/8, $0x4010000000000000
-DATA constant69<>+8(SB)/8, $0x4010000000000000
-DATA constant69<>+16(SB)/8, $0x4010000000000000
-DATA constant69<>+24(SB)/8, $0x4010000000000000
-GLOBL constant69<>(SB), RODATA|NOPTR, $32
-
-DATA constant70<>+0(SB)/8, $0x0000000000000000
-DATA constant70<>+8(SB)/8, $0x3ff0000000000000
-DATA constant70<>+16(SB)/8, $0x4000000000000000
-DATA constant70<>+24(SB)/8, $0x4008000000000000
+DATA constant70<>+0(SB)/8, $0x4010000000000000
+DATA constant70<>+8(SB)/8, $0x4010000000000000
+DATA constant70<>+16(SB)/8, $0x4010000000000000
+DATA constant70<>+24(SB)/8, $0x4010000000000000
 GLOBL constant70<>(SB), RODATA|NOPTR, $32
 
-DATA constant71<>+0(SB)/8, $0x3ff0000000000000
+DATA constant71<>+0(SB)/8, $0x0000000000000000
 DATA constant71<>+8(SB)/8, $0x3ff0000000000000
-DATA constant71<>+16(SB)/8, $0x3ff0000000000000
-DATA constant71<>+24(SB)/8, $0x3ff0000000000000
+DATA constant71<>+16(SB)/8, $0x4000000000000000
+DATA constant71<>+24(SB)/8, $0x4008000000000000
 GLOBL constant71<>(SB), RODATA|NOPTR, $32
+
+DATA constant72<>+0(SB)/8, $0x3ff0000000000000
+DATA constant72<>+8(SB)/8, $0x3ff0000000000000
+DATA constant72<>+16(SB)/8, $0x3ff0000000000000
+DATA constant72<>+24(SB)/8, $0x3ff0000000000000
+GLOBL constant72<>(SB), RODATA|NOPTR, $32
 
 // func Scale64(x []float64, before float64, factor float64, after float64)
 // Requires: AVX, FMA3
@@ -11088,14 +11872,14 @@ TEXT ·Scale64(SB), NOSPLIT, $0-48
 	XORL         CX, CX
 	MOVQ         x_len+8(FP), DX
 
-loop364:
+loop423:
 	VMOVUPS     Y2, Y3
 	VADDPD      (AX)(CX*8), Y0, Y4
 	VFMADD231PD Y1, Y4, Y3
 	VMOVUPS     Y3, (AX)(CX*8)
 	ADDQ        $0x04, CX
 	CMPQ        CX, DX
-	JLT         loop364
+	JLT         loop423
 	VZEROUPPER
 	RET
 
@@ -11107,13 +11891,13 @@ TEXT ·Add64(SB), NOSPLIT, $0-48
 	XORL DX, DX
 	MOVQ dst_len+8(FP), BX
 
-loop365:
+loop424:
 	VMOVUPS (AX)(DX*8), Y0
 	VADDPD  (CX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop365
+	JLT     loop424
 	VZEROUPPER
 	RET
 
@@ -11125,13 +11909,13 @@ TEXT ·Divide64(SB), NOSPLIT, $0-48
 	XORL DX, DX
 	MOVQ dst_len+8(FP), BX
 
-loop366:
+loop425:
 	VMOVUPS (AX)(DX*8), Y0
 	VDIVPD  (CX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop366
+	JLT     loop425
 	VZEROUPPER
 	RET
 
@@ -11144,7 +11928,7 @@ TEXT ·Multiply64(SB), NOSPLIT, $0-72
 	XORL BX, BX
 	MOVQ dst_len+8(FP), SI
 
-loop367:
+loop426:
 	VMOVUPS (CX)(BX*8), Y0
 	VMULPD  (DX)(BX*8), Y0, Y1
 	VCMPPD  $0x04, constant0<>+0(SB), Y0, Y0
@@ -11152,7 +11936,7 @@ loop367:
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     loop367
+	JLT     loop426
 	VZEROUPPER
 	RET
 
@@ -11165,7 +11949,7 @@ TEXT ·AddProduct64(SB), NOSPLIT, $0-72
 	XORL BX, BX
 	MOVQ dst_len+8(FP), SI
 
-loop368:
+loop427:
 	VMOVUPS (CX)(BX*8), Y0
 	VMULPD  (DX)(BX*8), Y0, Y1
 	VCMPPD  $0x04, constant0<>+0(SB), Y0, Y0
@@ -11174,7 +11958,7 @@ loop368:
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     loop368
+	JLT     loop427
 	VZEROUPPER
 	RET
 
@@ -11189,7 +11973,7 @@ TEXT ·Bounds64(SB), NOSPLIT, $0-40
 	XORL    CX, CX
 	MOVQ    x_len+8(FP), DX
 
-loop369:
+loop428:
 	VMOVUPS    (AX)(CX*8), Y3
 	VMINPD     Y3, Y0, Y0
 	VMAXPD     Y3, Y1, Y1
@@ -11197,7 +11981,7 @@ loop369:
 	VORPS      Y3, Y2, Y2
 	ADDQ       $0x04, CX
 	CMPQ       CX, DX
-	JLT        loop369
+	JLT        loop428
 	VORPS      Y2, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y3
 	VMINPD     Y3, Y0, Y3
@@ -11233,7 +12017,7 @@ TEXT ·Moments64(SB), NOSPLIT, $0-96
 	XORL    BX, BX
 	MOVQ    x_len+8(FP), SI
 
-loop370:
+loop429:
 	VMOVUPS     (AX)(BX*8), Y3
 	VADDPD      Y3, Y0, Y0
 	VMOVUPS     Y0, Y0
@@ -11241,7 +12025,7 @@ loop370:
 	VFMADD231PD (DX)(BX*8), Y3, Y2
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLT         loop370
+	JLT         loop429
 	VPERM2F128  $0x01, Y0, Y0, Y3
 	VADDPD      Y3, Y0, Y0
 	VPERMILPS   $0x4e, Y0, Y3
@@ -11270,7 +12054,7 @@ TEXT ·Clamp64(SB), NOSPLIT, $0-56
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop371:
+loop430:
 	VMOVUPS (AX)(DX*8), Y2
 	VMAXPD  Y1, Y2, Y3
 	VMINPD  Y0, Y3, Y3
@@ -11278,11 +12062,11 @@ loop371:
 	VCMPPD  $0x1e, Y1, Y2, Y3
 	VCMPPD  $0x11, Y0, Y2, Y2
 	VANDPS  Y2, Y3, Y2
-	VANDPS  constant71<>+0(SB), Y2, Y2
+	VANDPS  constant72<>+0(SB), Y2, Y2
 	VMOVUPS Y2, (CX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop371
+	JLT     loop430
 	VZEROUPPER
 	RET
 
@@ -11292,7 +12076,7 @@ TEXT ·Reflect64(SB), NOSPLIT, $0-72
 	VBROADCASTSD mirror+56(FP), Y0
 	VBROADCASTSD period+64(FP), Y1
 	VADDPD       Y0, Y0, Y2
-	VMOVUPS      constant71<>+0(SB), Y3
+	VMOVUPS      constant72<>+0(SB), Y3
 	VDIVPD       Y1, Y3, Y3
 	MOVQ         x_base+0(FP), AX
 	MOVQ         slope_base+24(FP), CX
@@ -11301,7 +12085,7 @@ TEXT ·Reflect64(SB), NOSPLIT, $0-72
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop372:
+loop431:
 	VMOVUPS      (AX)(DX*8), Y6
 	VSUBPD       Y0, Y6, Y7
 	VMULPD       Y3, Y7, Y7
@@ -11310,8 +12094,8 @@ loop372:
 	VCMPPD       $0x11, Y0, Y6, Y7
 	VSUBPD       Y6, Y2, Y8
 	VBLENDVPS    Y7, Y8, Y6, Y6
-	VANDPS       constant72<>+0(SB), Y7, Y7
-	VORPS        constant71<>+0(SB), Y7, Y7
+	VANDPS       constant73<>+0(SB), Y7, Y7
+	VORPS        constant72<>+0(SB), Y7, Y7
 	VMAXPD       Y5, Y6, Y8
 	VMINPD       Y4, Y8, Y8
 	VMOVUPS      Y8, (AX)(DX*8)
@@ -11322,15 +12106,15 @@ loop372:
 	VMOVUPS      Y6, (CX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          loop372
+	JLT          loop431
 	VZEROUPPER
 	RET
 
-DATA constant72<>+0(SB)/8, $0x8000000000000000
-DATA constant72<>+8(SB)/8, $0x8000000000000000
-DATA constant72<>+16(SB)/8, $0x8000000000000000
-DATA constant72<>+24(SB)/8, $0x8000000000000000
-GLOBL constant72<>(SB), RODATA|NOPTR, $32
+DATA constant73<>+0(SB)/8, $0x8000000000000000
+DATA constant73<>+8(SB)/8, $0x8000000000000000
+DATA constant73<>+16(SB)/8, $0x8000000000000000
+DATA constant73<>+24(SB)/8, $0x8000000000000000
+GLOBL constant73<>(SB), RODATA|NOPTR, $32
 
 // func Wrap64(x []float64, period float64)
 // Requires: AVX, FMA3
@@ -11340,7 +12124,7 @@ TEXT ·Wrap64(SB), NOSPLIT, $0-32
 	XORL         CX, CX
 	MOVQ         x_len+8(FP), DX
 
-loop373:
+loop432:
 	VMOVUPS      (AX)(CX*8), Y1
 	VDIVPD       Y0, Y1, Y2
 	VROUNDPD     $0x09, Y2, Y2
@@ -11348,7 +12132,7 @@ loop373:
 	VMOVUPS      Y1, (AX)(CX*8)
 	ADDQ         $0x04, CX
 	CMPQ         CX, DX
-	JLT          loop373
+	JLT          loop432
 	VZEROUPPER
 	RET
 
@@ -11362,17 +12146,17 @@ TEXT ·WeighNearest64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop374:
+loop433:
 	VMOVUPS  (AX)(SI*8), Y0
 	VROUNDPD $0x08, Y0, Y0
-	VMOVUPS  constant71<>+0(SB), Y1
+	VMOVUPS  constant72<>+0(SB), Y1
 	VMOVUPS  constant0<>+0(SB), Y2
 	VMOVUPS  Y0, (CX)(SI*8)
 	VMOVUPS  Y1, (DX)(SI*8)
 	VMOVUPS  Y2, (BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      loop374
+	JLT      loop433
 	VZEROUPPER
 	RET
 
@@ -11386,13 +12170,13 @@ TEXT ·WeighLinear64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop375:
+loop434:
 	VMOVUPS  (AX)(SI*8), Y0
 	VROUNDPD $0x09, Y0, Y1
-	VMOVUPS  constant71<>+0(SB), Y2
+	VMOVUPS  constant72<>+0(SB), Y2
 	VSUBPD   Y1, Y0, Y0
 	VSUBPD   Y0, Y2, Y3
-	VMOVUPS  constant73<>+0(SB), Y4
+	VMOVUPS  constant74<>+0(SB), Y4
 	VMOVUPS  Y1, (CX)(SI*8)
 	VMOVUPS  Y3, (DX)(SI*8)
 	VMOVUPS  Y4, (BX)(SI*8)
@@ -11402,15 +12186,15 @@ loop375:
 	VMOVUPS  Y2, 8320(BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      loop375
+	JLT      loop434
 	VZEROUPPER
 	RET
 
-DATA constant73<>+0(SB)/8, $0xbff0000000000000
-DATA constant73<>+8(SB)/8, $0xbff0000000000000
-DATA constant73<>+16(SB)/8, $0xbff0000000000000
-DATA constant73<>+24(SB)/8, $0xbff0000000000000
-GLOBL constant73<>(SB), RODATA|NOPTR, $32
+DATA constant74<>+0(SB)/8, $0xbff0000000000000
+DATA constant74<>+8(SB)/8, $0xbff0000000000000
+DATA constant74<>+16(SB)/8, $0xbff0000000000000
+DATA constant74<>+24(SB)/8, $0xbff0000000000000
+GLOBL constant74<>(SB), RODATA|NOPTR, $32
 
 // func WeighCubic64(x []float64, pixel [][1040]float64, weight [][1040]float64, slope [][1040]float64)
 // Requires: AVX, FMA3
@@ -11422,121 +12206,121 @@ TEXT ·WeighCubic64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop376:
+loop435:
 	VMOVUPS     (AX)(SI*8), Y0
 	VROUNDPD    $0x09, Y0, Y1
 	VSUBPD      Y1, Y0, Y0
-	VMOVUPS     constant71<>+0(SB), Y2
+	VMOVUPS     constant72<>+0(SB), Y2
 	VSUBPD      Y0, Y2, Y2
-	VADDPD      constant73<>+0(SB), Y1, Y3
-	VMULPD      constant74<>+0(SB), Y0, Y4
+	VADDPD      constant74<>+0(SB), Y1, Y3
+	VMULPD      constant75<>+0(SB), Y0, Y4
 	VMULPD      Y2, Y2, Y5
 	VMULPD      Y5, Y4, Y4
-	VMOVUPS     constant74<>+0(SB), Y5
-	VFMADD231PD constant75<>+0(SB), Y0, Y5
+	VMOVUPS     constant75<>+0(SB), Y5
+	VFMADD231PD constant76<>+0(SB), Y0, Y5
 	VMULPD      Y5, Y2, Y5
 	VMOVUPS     Y3, (CX)(SI*8)
 	VMOVUPS     Y4, (DX)(SI*8)
 	VMOVUPS     Y5, (BX)(SI*8)
 	VADDPD      constant0<>+0(SB), Y1, Y3
-	VMOVUPS     constant71<>+0(SB), Y4
-	VMOVUPS     constant76<>+0(SB), Y5
-	VFMADD231PD constant77<>+0(SB), Y0, Y5
+	VMOVUPS     constant72<>+0(SB), Y4
+	VMOVUPS     constant77<>+0(SB), Y5
+	VFMADD231PD constant78<>+0(SB), Y0, Y5
 	VMULPD      Y0, Y0, Y6
 	VFMADD231PD Y6, Y5, Y4
-	VMOVUPS     constant78<>+0(SB), Y5
-	VFMADD231PD constant79<>+0(SB), Y0, Y5
+	VMOVUPS     constant79<>+0(SB), Y5
+	VFMADD231PD constant80<>+0(SB), Y0, Y5
 	VMULPD      Y5, Y0, Y5
 	VMOVUPS     Y3, 8320(CX)(SI*8)
 	VMOVUPS     Y4, 8320(DX)(SI*8)
 	VMOVUPS     Y5, 8320(BX)(SI*8)
-	VADDPD      constant80<>+0(SB), Y1, Y3
-	VMULPD      constant74<>+0(SB), Y2, Y4
+	VADDPD      constant81<>+0(SB), Y1, Y3
+	VMULPD      constant75<>+0(SB), Y2, Y4
 	VMULPD      Y0, Y0, Y5
 	VMULPD      Y5, Y4, Y4
-	VMOVUPS     constant81<>+0(SB), Y5
-	VFMADD231PD constant76<>+0(SB), Y2, Y5
+	VMOVUPS     constant82<>+0(SB), Y5
+	VFMADD231PD constant77<>+0(SB), Y2, Y5
 	VMULPD      Y5, Y0, Y0
 	VMOVUPS     Y3, 24960(CX)(SI*8)
 	VMOVUPS     Y4, 24960(DX)(SI*8)
 	VMOVUPS     Y0, 24960(BX)(SI*8)
-	VADDPD      constant71<>+0(SB), Y1, Y0
-	VMOVUPS     constant71<>+0(SB), Y1
-	VMOVUPS     constant76<>+0(SB), Y3
-	VFMADD231PD constant77<>+0(SB), Y2, Y3
+	VADDPD      constant72<>+0(SB), Y1, Y0
+	VMOVUPS     constant72<>+0(SB), Y1
+	VMOVUPS     constant77<>+0(SB), Y3
+	VFMADD231PD constant78<>+0(SB), Y2, Y3
 	VMULPD      Y2, Y2, Y4
 	VFMADD231PD Y4, Y3, Y1
-	VMOVUPS     constant82<>+0(SB), Y3
-	VFMADD231PD constant83<>+0(SB), Y2, Y3
+	VMOVUPS     constant83<>+0(SB), Y3
+	VFMADD231PD constant84<>+0(SB), Y2, Y3
 	VMULPD      Y3, Y2, Y2
 	VMOVUPS     Y0, 16640(CX)(SI*8)
 	VMOVUPS     Y1, 16640(DX)(SI*8)
 	VMOVUPS     Y2, 16640(BX)(SI*8)
 	ADDQ        $0x04, SI
 	CMPQ        SI, DI
-	JLT         loop376
+	JLT         loop435
 	VZEROUPPER
 	RET
 
-DATA constant74<>+0(SB)/8, $0xbfe8000000000000
-DATA constant74<>+8(SB)/8, $0xbfe8000000000000
-DATA constant74<>+16(SB)/8, $0xbfe8000000000000
-DATA constant74<>+24(SB)/8, $0xbfe8000000000000
-GLOBL constant74<>(SB), RODATA|NOPTR, $32
-
-DATA constant75<>+0(SB)/8, $0x4002000000000000
-DATA constant75<>+8(SB)/8, $0x4002000000000000
-DATA constant75<>+16(SB)/8, $0x4002000000000000
-DATA constant75<>+24(SB)/8, $0x4002000000000000
+DATA constant75<>+0(SB)/8, $0xbfe8000000000000
+DATA constant75<>+8(SB)/8, $0xbfe8000000000000
+DATA constant75<>+16(SB)/8, $0xbfe8000000000000
+DATA constant75<>+24(SB)/8, $0xbfe8000000000000
 GLOBL constant75<>(SB), RODATA|NOPTR, $32
 
-DATA constant76<>+0(SB)/8, $0xc002000000000000
-DATA constant76<>+8(SB)/8, $0xc002000000000000
-DATA constant76<>+16(SB)/8, $0xc002000000000000
-DATA constant76<>+24(SB)/8, $0xc002000000000000
+DATA constant76<>+0(SB)/8, $0x4002000000000000
+DATA constant76<>+8(SB)/8, $0x4002000000000000
+DATA constant76<>+16(SB)/8, $0x4002000000000000
+DATA constant76<>+24(SB)/8, $0x4002000000000000
 GLOBL constant76<>(SB), RODATA|NOPTR, $32
 
-DATA constant77<>+0(SB)/8, $0x3ff4000000000000
-DATA constant77<>+8(SB)/8, $0x3ff4000000000000
-DATA constant77<>+16(SB)/8, $0x3ff4000000000000
-DATA constant77<>+24(SB)/8, $0x3ff4000000000000
+DATA constant77<>+0(SB)/8, $0xc002000000000000
+DATA constant77<>+8(SB)/8, $0xc002000000000000
+DATA constant77<>+16(SB)/8, $0xc002000000000000
+DATA constant77<>+24(SB)/8, $0xc002000000000000
 GLOBL constant77<>(SB), RODATA|NOPTR, $32
 
-DATA constant78<>+0(SB)/8, $0xc012000000000000
-DATA constant78<>+8(SB)/8, $0xc012000000000000
-DATA constant78<>+16(SB)/8, $0xc012000000000000
-DATA constant78<>+24(SB)/8, $0xc012000000000000
+DATA constant78<>+0(SB)/8, $0x3ff4000000000000
+DATA constant78<>+8(SB)/8, $0x3ff4000000000000
+DATA constant78<>+16(SB)/8, $0x3ff4000000000000
+DATA constant78<>+24(SB)/8, $0x3ff4000000000000
 GLOBL constant78<>(SB), RODATA|NOPTR, $32
 
-DATA constant79<>+0(SB)/8, $0x400e000000000000
-DATA constant79<>+8(SB)/8, $0x400e000000000000
-DATA constant79<>+16(SB)/8, $0x400e000000000000
-DATA constant79<>+24(SB)/8, $0x400e000000000000
+DATA constant79<>+0(SB)/8, $0xc012000000000000
+DATA constant79<>+8(SB)/8, $0xc012000000000000
+DATA constant79<>+16(SB)/8, $0xc012000000000000
+DATA constant79<>+24(SB)/8, $0xc012000000000000
 GLOBL constant79<>(SB), RODATA|NOPTR, $32
 
-DATA constant80<>+0(SB)/8, $0x4000000000000000
-DATA constant80<>+8(SB)/8, $0x4000000000000000
-DATA constant80<>+16(SB)/8, $0x4000000000000000
-DATA constant80<>+24(SB)/8, $0x4000000000000000
+DATA constant80<>+0(SB)/8, $0x400e000000000000
+DATA constant80<>+8(SB)/8, $0x400e000000000000
+DATA constant80<>+16(SB)/8, $0x400e000000000000
+DATA constant80<>+24(SB)/8, $0x400e000000000000
 GLOBL constant80<>(SB), RODATA|NOPTR, $32
 
-DATA constant81<>+0(SB)/8, $0x3fe8000000000000
-DATA constant81<>+8(SB)/8, $0x3fe8000000000000
-DATA constant81<>+16(SB)/8, $0x3fe8000000000000
-DATA constant81<>+24(SB)/8, $0x3fe8000000000000
+DATA constant81<>+0(SB)/8, $0x4000000000000000
+DATA constant81<>+8(SB)/8, $0x4000000000000000
+DATA constant81<>+16(SB)/8, $0x4000000000000000
+DATA constant81<>+24(SB)/8, $0x4000000000000000
 GLOBL constant81<>(SB), RODATA|NOPTR, $32
 
-DATA constant82<>+0(SB)/8, $0x4012000000000000
-DATA constant82<>+8(SB)/8, $0x4012000000000000
-DATA constant82<>+16(SB)/8, $0x4012000000000000
-DATA constant82<>+24(SB)/8, $0x4012000000000000
+DATA constant82<>+0(SB)/8, $0x3fe8000000000000
+DATA constant82<>+8(SB)/8, $0x3fe8000000000000
+DATA constant82<>+16(SB)/8, $0x3fe8000000000000
+DATA constant82<>+24(SB)/8, $0x3fe8000000000000
 GLOBL constant82<>(SB), RODATA|NOPTR, $32
 
-DATA constant83<>+0(SB)/8, $0xc00e000000000000
-DATA constant83<>+8(SB)/8, $0xc00e000000000000
-DATA constant83<>+16(SB)/8, $0xc00e000000000000
-DATA constant83<>+24(SB)/8, $0xc00e000000000000
+DATA constant83<>+0(SB)/8, $0x4012000000000000
+DATA constant83<>+8(SB)/8, $0x4012000000000000
+DATA constant83<>+16(SB)/8, $0x4012000000000000
+DATA constant83<>+24(SB)/8, $0x4012000000000000
 GLOBL constant83<>(SB), RODATA|NOPTR, $32
+
+DATA constant84<>+0(SB)/8, $0xc00e000000000000
+DATA constant84<>+8(SB)/8, $0xc00e000000000000
+DATA constant84<>+16(SB)/8, $0xc00e000000000000
+DATA constant84<>+24(SB)/8, $0xc00e000000000000
+GLOBL constant84<>(SB), RODATA|NOPTR, $32
 
 // func Admit64(offset []int, pixel []float64, weight []float64, slope []float64, first float64, last float64, stride int)
 // Requires: AVX, AVX2
@@ -11552,7 +12336,7 @@ TEXT ·Admit64(SB), NOSPLIT, $0-120
 	XORL         SI, SI
 	MOVQ         offset_len+8(FP), DI
 
-loop377:
+loop436:
 	VMOVUPS    (CX)(SI*8), Y4
 	VCMPPD     $0x1d, Y0, Y4, Y5
 	VCMPPD     $0x12, Y1, Y4, Y6
@@ -11571,7 +12355,7 @@ loop377:
 	VMOVUPS    Y4, (AX)(SI*8)
 	ADDQ       $0x04, SI
 	CMPQ       SI, DI
-	JLT        loop377
+	JLT        loop436
 	VZEROUPPER
 	RET
 
@@ -11587,7 +12371,7 @@ TEXT ·Gather64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop378:
+loop437:
 	MOVQ         (DX)(DI*8), R9
 	PREFETCHT1   (SI)(R9*8)
 	MOVQ         (DX)(DI*8), R9
@@ -11609,7 +12393,7 @@ loop378:
 	VMOVUPS      Y2, (AX)(DI*8)
 	ADDQ         $0x04, DI
 	CMPQ         DI, R8
-	JLT          loop378
+	JLT          loop437
 	VZEROUPPER
 	RET
 
@@ -11625,7 +12409,7 @@ TEXT ·GatherBytes64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop379:
+loop438:
 	MOVQ        (DX)(DI*8), R9
 	PREFETCHT1  (SI)(R9*1)
 	VMOVUPS     constant0<>+0(SB), Y0
@@ -11647,7 +12431,7 @@ loop379:
 	VMOVUPS     Y2, (AX)(DI*8)
 	ADDQ        $0x04, DI
 	CMPQ        DI, R8
-	JLT         loop379
+	JLT         loop438
 	VZEROUPPER
 	RET
 
@@ -11663,51 +12447,51 @@ TEXT ·Scatter64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ g_len+8(FP), R8
 
-loop380:
+loop439:
 	MOVQ       (DX)(DI*8), R9
 	PREFETCHT1 (SI)(R9*8)
 	VMOVUPS    constant0<>+0(SB), Y0
 	VCMPPD     $0x04, (BX)(DI*8), Y0, Y0
 	VMOVMSKPD  Y0, R9
 	TESTL      $0x00000001, R9
-	JEQ        unused381
+	JEQ        unused440
 	MOVQ       (DX)(DI*8), R10
 	VMOVSD     (BX)(DI*8), X0
 	VMULSD     (AX)(DI*8), X0, X0
 	VADDSD     (CX)(R10*8), X0, X0
 	VMOVSD     X0, (CX)(R10*8)
 
-unused381:
+unused440:
 	TESTL  $0x00000002, R9
-	JEQ    unused382
+	JEQ    unused441
 	MOVQ   8(DX)(DI*8), R10
 	VMOVSD 8(BX)(DI*8), X0
 	VMULSD 8(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused382:
+unused441:
 	TESTL  $0x00000004, R9
-	JEQ    unused383
+	JEQ    unused442
 	MOVQ   16(DX)(DI*8), R10
 	VMOVSD 16(BX)(DI*8), X0
 	VMULSD 16(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused383:
+unused442:
 	TESTL  $0x00000008, R9
-	JEQ    unused384
+	JEQ    unused443
 	MOVQ   24(DX)(DI*8), R9
 	VMOVSD 24(BX)(DI*8), X0
 	VMULSD 24(AX)(DI*8), X0, X0
 	VADDSD (CX)(R9*8), X0, X0
 	VMOVSD X0, (CX)(R9*8)
 
-unused384:
+unused443:
 	ADDQ $0x04, DI
 	CMPQ DI, R8
-	JLT  loop380
+	JLT  loop439
 	VZEROUPPER
 	RET
 
@@ -11718,25 +12502,25 @@ TEXT ·RoundHalfUp64(SB), NOSPLIT, $0-24
 	XORL CX, CX
 	MOVQ x_len+8(FP), DX
 
-loop385:
+loop444:
 	VMOVUPS  (AX)(CX*8), Y0
 	VROUNDPD $0x09, Y0, Y1
 	VSUBPD   Y1, Y0, Y0
-	VCMPPD   $0x1d, constant84<>+0(SB), Y0, Y0
-	VANDPS   constant71<>+0(SB), Y0, Y0
+	VCMPPD   $0x1d, constant85<>+0(SB), Y0, Y0
+	VANDPS   constant72<>+0(SB), Y0, Y0
 	VADDPD   Y0, Y1, Y0
 	VMOVUPS  Y0, (AX)(CX*8)
 	ADDQ     $0x04, CX
 	CMPQ     CX, DX
-	JLT      loop385
+	JLT      loop444
 	VZEROUPPER
 	RET
 
-DATA constant84<>+0(SB)/8, $0x3fe0000000000000
-DATA constant84<>+8(SB)/8, $0x3fe0000000000000
-DATA constant84<>+16(SB)/8, $0x3fe0000000000000
-DATA constant84<>+24(SB)/8, $0x3fe0000000000000
-GLOBL constant84<>(SB), RODATA|NOPTR, $32
+DATA constant85<>+0(SB)/8, $0x3fe0000000000000
+DATA constant85<>+8(SB)/8, $0x3fe0000000000000
+DATA constant85<>+16(SB)/8, $0x3fe0000000000000
+DATA constant85<>+24(SB)/8, $0x3fe0000000000000
+GLOBL constant85<>(SB), RODATA|NOPTR, $32
 
 // func LocatePoints64(x []float64, offset []int32, weight []float64, first float64, last float64, stride int)
 // Requires: AVX, AVX2
@@ -11750,7 +12534,7 @@ TEXT ·LocatePoints64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         x_len+8(FP), SI
 
-loop386:
+loop445:
 	VROUNDPD   $0x08, (AX)(BX*8), Y3
 	VMAXPD     Y0, Y3, Y4
 	VMINPD     Y1, Y4, Y4
@@ -11763,7 +12547,7 @@ loop386:
 	VMOVUPS    Y3, (DX)(BX*8)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop386
+	JLT        loop445
 	VZEROUPPER
 	RET
 
@@ -11779,7 +12563,7 @@ TEXT ·Pick64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop387:
+loop446:
 	MOVL         (DX)(DI*4), R9
 	PREFETCHT1   (SI)(R9*8)
 	MOVL         (DX)(DI*4), R9
@@ -11799,7 +12583,7 @@ loop387:
 	VMOVUPS      Y0, (AX)(DI*8)
 	ADDQ         $0x04, DI
 	CMPQ         DI, R8
-	JLT          loop387
+	JLT          loop446
 	VZEROUPPER
 	RET
 
@@ -11815,7 +12599,7 @@ TEXT ·PickBytes64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop388:
+loop447:
 	MOVL       (DX)(DI*4), R9
 	PREFETCHT1 (SI)(R9*1)
 	VMOVUPS    constant0<>+0(SB), Y0
@@ -11835,7 +12619,7 @@ loop388:
 	VMOVUPS    Y0, (AX)(DI*8)
 	ADDQ       $0x04, DI
 	CMPQ       DI, R8
-	JLT        loop388
+	JLT        loop447
 	VZEROUPPER
 	RET
 
@@ -11851,51 +12635,51 @@ TEXT ·ScatterPoints64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ g_len+8(FP), R8
 
-loop389:
+loop448:
 	MOVL       (DX)(DI*4), R9
 	PREFETCHT1 (SI)(R9*8)
 	VMOVUPS    constant0<>+0(SB), Y0
 	VCMPPD     $0x04, (BX)(DI*8), Y0, Y0
 	VMOVMSKPD  Y0, R9
 	TESTL      $0x00000001, R9
-	JEQ        unused390
+	JEQ        unused449
 	MOVL       (DX)(DI*4), R10
 	VMOVSD     (BX)(DI*8), X0
 	VMULSD     (AX)(DI*8), X0, X0
 	VADDSD     (CX)(R10*8), X0, X0
 	VMOVSD     X0, (CX)(R10*8)
 
-unused390:
+unused449:
 	TESTL  $0x00000002, R9
-	JEQ    unused391
+	JEQ    unused450
 	MOVL   4(DX)(DI*4), R10
 	VMOVSD 8(BX)(DI*8), X0
 	VMULSD 8(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused391:
+unused450:
 	TESTL  $0x00000004, R9
-	JEQ    unused392
+	JEQ    unused451
 	MOVL   8(DX)(DI*4), R10
 	VMOVSD 16(BX)(DI*8), X0
 	VMULSD 16(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused392:
+unused451:
 	TESTL  $0x00000008, R9
-	JEQ    unused393
+	JEQ    unused452
 	MOVL   12(DX)(DI*4), R9
 	VMOVSD 24(BX)(DI*8), X0
 	VMULSD 24(AX)(DI*8), X0, X0
 	VADDSD (CX)(R9*8), X0, X0
 	VMOVSD X0, (CX)(R9*8)
 
-unused393:
+unused452:
 	ADDQ $0x04, DI
 	CMPQ DI, R8
-	JLT  loop389
+	JLT  loop448
 	VZEROUPPER
 	RET
 
@@ -11906,9 +12690,9 @@ TEXT ·LocateCells64(SB), NOSPLIT, $0-96
 	MOVQ         offset_base+24(FP), CX
 	MOVQ         weight_base+48(FP), DX
 	VMOVUPS      constant0<>+0(SB), Y0
-	VMOVUPS      constant71<>+0(SB), Y1
-	VMOVUPS      constant80<>+0(SB), Y2
-	VMOVUPS      constant72<>+0(SB), Y3
+	VMOVUPS      constant72<>+0(SB), Y1
+	VMOVUPS      constant81<>+0(SB), Y2
+	VMOVUPS      constant73<>+0(SB), Y3
 	VBROADCASTSD first+72(FP), Y4
 	VBROADCASTSD last+80(FP), Y5
 	VSUBPD       Y1, Y5, Y5
@@ -11916,7 +12700,7 @@ TEXT ·LocateCells64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         x_len+8(FP), SI
 
-loop394:
+loop453:
 	VMOVUPS    (AX)(BX*8), Y7
 	VROUNDPD   $0x09, Y7, Y8
 	VMAXPD     Y4, Y8, Y8
@@ -11936,7 +12720,7 @@ loop394:
 	VMOVUPS    X7, (CX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop394
+	JLT        loop453
 	VZEROUPPER
 	RET
 
@@ -11947,7 +12731,7 @@ TEXT ·PairTaps64(SB), NOSPLIT, $0-120
 	MOVQ         pixel_base+24(FP), CX
 	MOVQ         in_base+48(FP), DX
 	MOVQ         out_base+72(FP), BX
-	VMOVUPS      constant71<>+0(SB), Y0
+	VMOVUPS      constant72<>+0(SB), Y0
 	VBROADCASTSD first+96(FP), Y1
 	VBROADCASTSD last+104(FP), Y2
 	VSUBPD       Y0, Y2, Y2
@@ -11955,7 +12739,7 @@ TEXT ·PairTaps64(SB), NOSPLIT, $0-120
 	XORL         SI, SI
 	MOVQ         offset_len+8(FP), DI
 
-loop395:
+loop454:
 	VMOVUPS    (CX)(SI*8), Y4
 	VMOVUPS    8320(CX)(SI*8), Y5
 	VMINPD     Y5, Y4, Y6
@@ -11980,7 +12764,7 @@ loop395:
 	VMOVUPS    Y4, 8320(BX)(SI*8)
 	ADDQ       $0x04, SI
 	CMPQ       SI, DI
-	JLT        loop395
+	JLT        loop454
 	VZEROUPPER
 	RET
 
@@ -11990,20 +12774,20 @@ TEXT ·CellSlopes64(SB), NOSPLIT, $0-56
 	MOVQ         x_base+0(FP), AX
 	MOVQ         slope_base+24(FP), CX
 	VMOVUPS      constant0<>+0(SB), Y0
-	VMOVUPS      constant71<>+0(SB), Y1
+	VMOVUPS      constant72<>+0(SB), Y1
 	VBROADCASTSD last+48(FP), Y2
 	VSUBPD       Y1, Y2, Y2
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop396:
+loop455:
 	VROUNDPD $0x09, (AX)(DX*8), Y3
 	VMAXPD   Y0, Y3, Y4
 	VMINPD   Y2, Y4, Y4
 	VSUBPD   Y4, Y3, Y3
 	VCMPPD   $0x00, Y0, Y3, Y4
 	VANDPS   Y1, Y4, Y4
-	VCMPPD   $0x00, constant73<>+0(SB), Y3, Y5
+	VCMPPD   $0x00, constant74<>+0(SB), Y3, Y5
 	VANDPS   Y1, Y5, Y5
 	VSUBPD   Y4, Y5, Y5
 	VMOVUPS  Y5, (CX)(DX*8)
@@ -12013,7 +12797,7 @@ loop396:
 	VMOVUPS  Y3, 8320(CX)(DX*8)
 	ADDQ     $0x04, DX
 	CMPQ     DX, BX
-	JLT      loop396
+	JLT      loop455
 	VZEROUPPER
 	RET
 
@@ -12038,7 +12822,7 @@ TEXT ·BlendInterleaved64(SB), NOSPLIT, $0-129
 	CMPQ    R12, line+120(FP)
 	CMOVQLT line+120(FP), R12
 
-column397:
+column456:
 	MOVL        (DI)(R10*4), R13
 	PREFETCHT1  (R9)(R13*8)
 	VMOVUPS     (R8)(R10*8), Y1
@@ -12103,13 +12887,111 @@ column397:
 	VORPS       Y1, Y0, Y0
 	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         column397
+	JLT         column456
 	SUBQ        R11, R10
 	ADDQ        $0x04, R10
 	CMPQ        R10, R12
-	JLT         column397
+	JLT         column456
 	VPTEST      Y0, Y0
 	SETNE       nan+128(FP)
+	VZEROUPPER
+	RET
+
+// func SlopeInterleaved64(offset []int32, g [][1040]float64, src []float64, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, right int, down int, ahead int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·SlopeInterleaved64(SB), NOSPLIT, $0-168
+	MOVQ src_base+48(FP), AX
+	MOVQ down+152(FP), CX
+	LEAQ (AX)(CX*8), CX
+	MOVQ right+144(FP), DX
+	LEAQ (AX)(DX*8), BX
+	LEAQ (CX)(DX*8), DX
+	MOVQ g_base+24(FP), SI
+	MOVQ offset_base+0(FP), DI
+	MOVQ weight_base+72(FP), R8
+	MOVQ slope_base+96(FP), R9
+	MOVQ d_base+120(FP), R10
+	MOVQ ahead+160(FP), R11
+	LEAQ (CX)(R11*8), R11
+	XORL R12, R12
+	MOVQ offset_len+8(FP), R13
+
+loop457:
+	MOVL        (DI)(R12*4), R14
+	PREFETCHT1  (R11)(R14*8)
+	VMOVUPS     (R8)(R12*8), Y0
+	VMOVUPS     8320(R8)(R12*8), Y1
+	VMOVUPS     (R9)(R12*8), Y2
+	VMOVUPS     8320(R9)(R12*8), Y3
+	MOVL        (DI)(R12*4), R14
+	VMOVUPD     (AX)(R14*8), X4
+	VMOVUPD     (BX)(R14*8), X5
+	MOVL        8(DI)(R12*4), R14
+	VMOVUPD     (AX)(R14*8), X6
+	VMOVUPD     (BX)(R14*8), X7
+	VINSERTF128 $0x01, X6, Y4, Y4
+	VINSERTF128 $0x01, X7, Y5, Y5
+	MOVL        4(DI)(R12*4), R14
+	VMOVUPD     (AX)(R14*8), X6
+	VMOVUPD     (BX)(R14*8), X7
+	MOVL        12(DI)(R12*4), R14
+	VMOVUPD     (AX)(R14*8), X8
+	VMOVUPD     (BX)(R14*8), X9
+	VINSERTF128 $0x01, X8, Y6, Y6
+	VINSERTF128 $0x01, X9, Y7, Y7
+	VUNPCKLPD   Y6, Y4, Y8
+	VUNPCKHPD   Y6, Y4, Y4
+	VMULPD      (SI)(R12*8), Y8, Y6
+	VFMADD231PD 8320(SI)(R12*8), Y4, Y6
+	VUNPCKLPD   Y7, Y5, Y4
+	VUNPCKHPD   Y7, Y5, Y5
+	VMULPD      (SI)(R12*8), Y4, Y4
+	VFMADD231PD 8320(SI)(R12*8), Y5, Y4
+	VMULPD      Y0, Y6, Y5
+	VFMADD231PD Y1, Y4, Y5
+	VMULPD      Y2, Y6, Y6
+	VFMADD231PD Y3, Y4, Y6
+	MOVL        (DI)(R12*4), R14
+	VMOVUPD     (CX)(R14*8), X4
+	VMOVUPD     (DX)(R14*8), X7
+	MOVL        8(DI)(R12*4), R14
+	VMOVUPD     (CX)(R14*8), X8
+	VMOVUPD     (DX)(R14*8), X9
+	VINSERTF128 $0x01, X8, Y4, Y4
+	VINSERTF128 $0x01, X9, Y7, Y7
+	MOVL        4(DI)(R12*4), R14
+	VMOVUPD     (CX)(R14*8), X8
+	VMOVUPD     (DX)(R14*8), X9
+	MOVL        12(DI)(R12*4), R14
+	VMOVUPD     (CX)(R14*8), X10
+	VMOVUPD     (DX)(R14*8), X11
+	VINSERTF128 $0x01, X10, Y8, Y8
+	VINSERTF128 $0x01, X11, Y9, Y9
+	VUNPCKLPD   Y8, Y4, Y10
+	VUNPCKHPD   Y8, Y4, Y4
+	VMULPD      (SI)(R12*8), Y10, Y8
+	VFMADD231PD 8320(SI)(R12*8), Y4, Y8
+	VUNPCKLPD   Y9, Y7, Y4
+	VUNPCKHPD   Y9, Y7, Y7
+	VMULPD      (SI)(R12*8), Y4, Y4
+	VFMADD231PD 8320(SI)(R12*8), Y7, Y4
+	VMULPD      Y0, Y8, Y0
+	VFMADD231PD Y1, Y4, Y0
+	VMULPD      Y2, Y8, Y1
+	VFMADD231PD Y3, Y4, Y1
+	VMULPD      16640(R8)(R12*8), Y5, Y2
+	VFMADD231PD 24960(R8)(R12*8), Y0, Y2
+	VMULPD      16640(R8)(R12*8), Y6, Y2
+	VFMADD231PD 24960(R8)(R12*8), Y1, Y2
+	VMULPD      16640(R9)(R12*8), Y5, Y1
+	VFMADD231PD 24960(R9)(R12*8), Y0, Y1
+	VADDPD      (R10)(R12*8), Y2, Y0
+	VMOVUPS     Y0, (R10)(R12*8)
+	VADDPD      8320(R10)(R12*8), Y1, Y0
+	VMOVUPS     Y0, 8320(R10)(R12*8)
+	ADDQ        $0x04, R12
+	CMPQ        R12, R13
+	JLT         loop457
 	VZEROUPPER
 	RET
 
@@ -12139,14 +13021,14 @@ TEXT ·BlendBytes64(SB), NOSPLIT, $0-128
 	LEAQ         (CX)(DI*1), DI
 	MOVQ         dst_len+32(FP), R8
 	CMPQ         R8, $0x01
-	JNE          other399
+	JNE          other459
 	XORL         R8, R8
 	MOVQ         offset_len+8(FP), R9
 	MOVQ         $0x00000004, R10
 	CMPQ         R10, line+120(FP)
 	CMOVQLT      line+120(FP), R10
 
-column400:
+column460:
 	MOVL         (DX)(R8*4), R11
 	PREFETCHT1   (DI)(R11*1)
 	MOVL         (DX)(R8*4), R11
@@ -12193,23 +13075,23 @@ column400:
 	VMOVUPS      Y3, (BX)(R8*8)
 	ADDQ         R10, R8
 	CMPQ         R8, R9
-	JLT          column400
+	JLT          column460
 	SUBQ         R9, R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R10
-	JLT          column400
-	JMP          done398
+	JLT          column460
+	JMP          done458
 
-other399:
+other459:
 	CMPQ    R8, $0x02
-	JNE     other401
+	JNE     other461
 	XORL    R8, R8
 	MOVQ    offset_len+8(FP), R9
 	MOVQ    $0x00000004, R10
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column402:
+column462:
 	MOVL         (DX)(R8*4), R11
 	PREFETCHT1   (DI)(R11*1)
 	MOVL         (DX)(R8*4), R11
@@ -12272,23 +13154,23 @@ column402:
 	VMOVUPS      Y3, 8320(BX)(R8*8)
 	ADDQ         R10, R8
 	CMPQ         R8, R9
-	JLT          column402
+	JLT          column462
 	SUBQ         R9, R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R10
-	JLT          column402
-	JMP          done398
+	JLT          column462
+	JMP          done458
 
-other401:
+other461:
 	CMPQ    R8, $0x03
-	JNE     other403
+	JNE     other463
 	XORL    R8, R8
 	MOVQ    offset_len+8(FP), R9
 	MOVQ    $0x00000004, R10
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column404:
+column464:
 	MOVL         (DX)(R8*4), R11
 	PREFETCHT1   (DI)(R11*1)
 	MOVL         (DX)(R8*4), R11
@@ -12367,23 +13249,23 @@ column404:
 	VMOVUPS      Y3, 16640(BX)(R8*8)
 	ADDQ         R10, R8
 	CMPQ         R8, R9
-	JLT          column404
+	JLT          column464
 	SUBQ         R9, R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R10
-	JLT          column404
-	JMP          done398
+	JLT          column464
+	JMP          done458
 
-other403:
+other463:
 	CMPQ    R8, $0x04
-	JNE     other405
+	JNE     other465
 	XORL    R8, R8
 	MOVQ    offset_len+8(FP), R9
 	MOVQ    $0x00000004, R10
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column406:
+column466:
 	MOVL         (DX)(R8*4), R11
 	PREFETCHT1   (DI)(R11*1)
 	MOVL         (DX)(R8*4), R11
@@ -12478,15 +13360,15 @@ column406:
 	VMOVUPS      Y3, 24960(BX)(R8*8)
 	ADDQ         R10, R8
 	CMPQ         R8, R9
-	JLT          column406
+	JLT          column466
 	SUBQ         R9, R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R10
-	JLT          column406
-	JMP          done398
+	JLT          column466
+	JMP          done458
 
-other405:
-done398:
+other465:
+done458:
 	VZEROUPPER
 	RET
 
@@ -12496,13 +13378,13 @@ TEXT ·LocateInnerSquares64(SB), NOSPLIT, $0-96
 	MOVQ         offset_base+0(FP), AX
 	MOVQ         position_base+24(FP), CX
 	MOVQ         weight_base+48(FP), DX
-	VMOVUPS      constant71<>+0(SB), Y0
+	VMOVUPS      constant72<>+0(SB), Y0
 	VPBROADCASTD right+72(FP), Y1
 	VPBROADCASTD down+80(FP), Y2
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop407:
+loop467:
 	VMOVUPS    (CX)(BX*8), Y3
 	VROUNDPD   $0x09, Y3, Y4
 	VSUBPD     Y4, Y3, Y3
@@ -12523,7 +13405,7 @@ loop407:
 	VMOVUPS    X3, (AX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop407
+	JLT        loop467
 	VZEROUPPER
 	RET
 
@@ -12545,7 +13427,7 @@ TEXT ·BlendSquares64(SB), NOSPLIT, $0-129
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column408:
+column468:
 	MOVL        (BX)(R8*4), R11
 	PREFETCHT1  (DI)(R11*8)
 	VMOVUPS     (SI)(R8*8), Y1
@@ -12581,11 +13463,11 @@ column408:
 	VORPS       Y1, Y0, Y0
 	ADDQ        R10, R8
 	CMPQ        R8, R9
-	JLT         column408
+	JLT         column468
 	SUBQ        R9, R8
 	ADDQ        $0x04, R8
 	CMPQ        R8, R10
-	JLT         column408
+	JLT         column468
 	VPTEST      Y0, Y0
 	SETNE       nan+128(FP)
 	VZEROUPPER
@@ -12610,7 +13492,7 @@ TEXT ·SlopeSquares64(SB), NOSPLIT, $0-176
 	CMPQ    R12, line+168(FP)
 	CMOVQLT line+168(FP), R12
 
-column409:
+column469:
 	MOVL        (BX)(R10*4), R13
 	PREFETCHT1  (R9)(R13*8)
 	VMOVUPS     (SI)(R10*8), Y0
@@ -12660,11 +13542,11 @@ column409:
 	VMOVUPS     Y2, 8320(R8)(R10*8)
 	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         column409
+	JLT         column469
 	SUBQ        R11, R10
 	ADDQ        $0x04, R10
 	CMPQ        R10, R12
-	JLT         column409
+	JLT         column469
 	VZEROUPPER
 	RET
 
@@ -12680,135 +13562,196 @@ TEXT ·ScatterSquares64(SB), NOSPLIT, $0-120
 	MOVQ g_len+8(FP), DI
 	MOVQ ahead+112(FP), R8
 	LEAQ (DX)(R8*8), R8
-	MOVQ $0x00000000, R9
-	MOVQ SI, R10
+	XORL R9, R9
 
-loop410:
-	MOVL         (BX)(R9*4), R11
+chunk470:
+	LEAQ 128(R9), R10
+	CMPQ R10, DI
+	JGT  rest471
+	SUBQ $0x78, R10
+
+loop473:
+	IMUL3Q       $0x20, R9, R11
+	ADDQ         SI, R11
+	MOVQ         R9, R12
+	ANDQ         $0x07, R12
+	IMUL3Q       $0x0f, R12, R12
+	ADDQ         R9, R12
+	MOVL         (BX)(R12*4), R13
+	PREFETCHT1   (R8)(R13*8)
+	MOVL         16(BX)(R12*4), R13
+	PREFETCHT1   (R8)(R13*8)
+	MOVL         32(BX)(R12*4), R13
+	PREFETCHT1   (R8)(R13*8)
+	MOVL         48(BX)(R12*4), R12
+	PREFETCHT1   (R8)(R12*8)
+	MOVL         (BX)(R9*4), R12
 	VBROADCASTSD (AX)(R9*8), Y0
-	PREFETCHT1   (R8)(R11*8)
-	VMOVUPD      (CX)(R11*8), X1
-	VINSERTF128  $0x01, (DX)(R11*8), Y1, Y1
-	VMULPD       (R10), Y0, Y0
+	VMOVUPD      (CX)(R12*8), X1
+	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
+	VMULPD       (R11), Y0, Y0
 	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (CX)(R11*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R11*8)
-	ADDQ         $0x00000100, R10
-	ADDQ         $0x08, R9
-	CMPQ         R9, DI
-	JLT          loop410
-	MOVQ         $0x00000001, R9
-	MOVQ         SI, R10
+	VMOVUPD      X1, (CX)(R12*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
+	MOVL         32(BX)(R9*4), R12
+	VBROADCASTSD 64(AX)(R9*8), Y0
+	VMOVUPD      (CX)(R12*8), X1
+	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
+	VMULPD       256(R11), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (CX)(R12*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
+	MOVL         64(BX)(R9*4), R12
+	VBROADCASTSD 128(AX)(R9*8), Y0
+	VMOVUPD      (CX)(R12*8), X1
+	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
+	VMULPD       512(R11), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (CX)(R12*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
+	MOVL         96(BX)(R9*4), R12
+	VBROADCASTSD 192(AX)(R9*8), Y0
+	VMOVUPD      (CX)(R12*8), X1
+	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
+	VMULPD       768(R11), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (CX)(R12*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
+	MOVL         128(BX)(R9*4), R12
+	VBROADCASTSD 256(AX)(R9*8), Y0
+	VMOVUPD      (CX)(R12*8), X1
+	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
+	VMULPD       1024(R11), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (CX)(R12*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
+	MOVL         160(BX)(R9*4), R12
+	VBROADCASTSD 320(AX)(R9*8), Y0
+	VMOVUPD      (CX)(R12*8), X1
+	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
+	VMULPD       1280(R11), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (CX)(R12*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
+	MOVL         192(BX)(R9*4), R12
+	VBROADCASTSD 384(AX)(R9*8), Y0
+	VMOVUPD      (CX)(R12*8), X1
+	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
+	VMULPD       1536(R11), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (CX)(R12*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
+	MOVL         224(BX)(R9*4), R12
+	VBROADCASTSD 448(AX)(R9*8), Y0
+	VMOVUPD      (CX)(R12*8), X1
+	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
+	VMULPD       1792(R11), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (CX)(R12*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
+	MOVL         256(BX)(R9*4), R12
+	VBROADCASTSD 512(AX)(R9*8), Y0
+	VMOVUPD      (CX)(R12*8), X1
+	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
+	VMULPD       2048(R11), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (CX)(R12*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
+	MOVL         288(BX)(R9*4), R12
+	VBROADCASTSD 576(AX)(R9*8), Y0
+	VMOVUPD      (CX)(R12*8), X1
+	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
+	VMULPD       2304(R11), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (CX)(R12*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
+	MOVL         320(BX)(R9*4), R12
+	VBROADCASTSD 640(AX)(R9*8), Y0
+	VMOVUPD      (CX)(R12*8), X1
+	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
+	VMULPD       2560(R11), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (CX)(R12*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
+	MOVL         352(BX)(R9*4), R12
+	VBROADCASTSD 704(AX)(R9*8), Y0
+	VMOVUPD      (CX)(R12*8), X1
+	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
+	VMULPD       2816(R11), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (CX)(R12*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
+	MOVL         384(BX)(R9*4), R12
+	VBROADCASTSD 768(AX)(R9*8), Y0
+	VMOVUPD      (CX)(R12*8), X1
+	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
+	VMULPD       3072(R11), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (CX)(R12*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
+	MOVL         416(BX)(R9*4), R12
+	VBROADCASTSD 832(AX)(R9*8), Y0
+	VMOVUPD      (CX)(R12*8), X1
+	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
+	VMULPD       3328(R11), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (CX)(R12*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
+	MOVL         448(BX)(R9*4), R12
+	VBROADCASTSD 896(AX)(R9*8), Y0
+	VMOVUPD      (CX)(R12*8), X1
+	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
+	VMULPD       3584(R11), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (CX)(R12*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
+	MOVL         480(BX)(R9*4), R12
+	VBROADCASTSD 960(AX)(R9*8), Y0
+	VMOVUPD      (CX)(R12*8), X1
+	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
+	VMULPD       3840(R11), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (CX)(R12*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
+	ADDQ         $0x01, R9
+	CMPQ         R9, R10
+	JLT          loop473
+	ADDQ         $0x78, R9
+	JMP          chunk470
 
-loop411:
-	MOVL         (BX)(R9*4), R11
-	VBROADCASTSD (AX)(R9*8), Y0
-	VMOVUPD      (CX)(R11*8), X1
-	VINSERTF128  $0x01, (DX)(R11*8), Y1, Y1
-	VMULPD       32(R10), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (CX)(R11*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R11*8)
-	ADDQ         $0x00000100, R10
-	ADDQ         $0x08, R9
-	CMPQ         R9, DI
-	JLT          loop411
-	MOVQ         $0x00000002, R9
-	MOVQ         SI, R10
+rest471:
+	CMPQ R9, DI
+	JEQ  done472
+	LEAQ 8(R9), R10
 
-loop412:
-	MOVL         (BX)(R9*4), R11
-	VBROADCASTSD (AX)(R9*8), Y0
-	VMOVUPD      (CX)(R11*8), X1
-	VINSERTF128  $0x01, (DX)(R11*8), Y1, Y1
-	VMULPD       64(R10), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (CX)(R11*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R11*8)
-	ADDQ         $0x00000100, R10
-	ADDQ         $0x08, R9
-	CMPQ         R9, DI
-	JLT          loop412
-	MOVQ         $0x00000003, R9
-	MOVQ         SI, R10
+loop474:
+	MOVQ R9, R11
 
-loop413:
-	MOVL         (BX)(R9*4), R11
-	VBROADCASTSD (AX)(R9*8), Y0
-	VMOVUPD      (CX)(R11*8), X1
-	VINSERTF128  $0x01, (DX)(R11*8), Y1, Y1
-	VMULPD       96(R10), Y0, Y0
+loop475:
+	IMUL3Q       $0x20, R11, R12
+	ADDQ         SI, R12
+	MOVQ         R11, R13
+	ANDQ         $0x07, R13
+	IMUL3Q       $0x00, R13, R13
+	ADDQ         R11, R13
+	MOVL         (BX)(R13*4), R13
+	PREFETCHT1   (R8)(R13*8)
+	MOVL         (BX)(R11*4), R13
+	VBROADCASTSD (AX)(R11*8), Y0
+	VMOVUPD      (CX)(R13*8), X1
+	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
+	VMULPD       (R12), Y0, Y0
 	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (CX)(R11*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R11*8)
-	ADDQ         $0x00000100, R10
-	ADDQ         $0x08, R9
-	CMPQ         R9, DI
-	JLT          loop413
-	MOVQ         $0x00000004, R9
-	MOVQ         SI, R10
+	VMOVUPD      X1, (CX)(R13*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R13*8)
+	ADDQ         $0x08, R11
+	CMPQ         R11, DI
+	JLT          loop475
+	ADDQ         $0x01, R9
+	CMPQ         R9, R10
+	JLT          loop474
 
-loop414:
-	MOVL         (BX)(R9*4), R11
-	VBROADCASTSD (AX)(R9*8), Y0
-	PREFETCHT1   (R8)(R11*8)
-	VMOVUPD      (CX)(R11*8), X1
-	VINSERTF128  $0x01, (DX)(R11*8), Y1, Y1
-	VMULPD       128(R10), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (CX)(R11*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R11*8)
-	ADDQ         $0x00000100, R10
-	ADDQ         $0x08, R9
-	CMPQ         R9, DI
-	JLT          loop414
-	MOVQ         $0x00000005, R8
-	MOVQ         SI, R9
-
-loop415:
-	MOVL         (BX)(R8*4), R10
-	VBROADCASTSD (AX)(R8*8), Y0
-	VMOVUPD      (CX)(R10*8), X1
-	VINSERTF128  $0x01, (DX)(R10*8), Y1, Y1
-	VMULPD       160(R9), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (CX)(R10*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R10*8)
-	ADDQ         $0x00000100, R9
-	ADDQ         $0x08, R8
-	CMPQ         R8, DI
-	JLT          loop415
-	MOVQ         $0x00000006, R8
-	MOVQ         SI, R9
-
-loop416:
-	MOVL         (BX)(R8*4), R10
-	VBROADCASTSD (AX)(R8*8), Y0
-	VMOVUPD      (CX)(R10*8), X1
-	VINSERTF128  $0x01, (DX)(R10*8), Y1, Y1
-	VMULPD       192(R9), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (CX)(R10*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R10*8)
-	ADDQ         $0x00000100, R9
-	ADDQ         $0x08, R8
-	CMPQ         R8, DI
-	JLT          loop416
-	MOVQ         $0x00000007, R8
-
-loop417:
-	MOVL         (BX)(R8*4), R9
-	VBROADCASTSD (AX)(R8*8), Y0
-	VMOVUPD      (CX)(R9*8), X1
-	VINSERTF128  $0x01, (DX)(R9*8), Y1, Y1
-	VMULPD       224(SI), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (CX)(R9*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R9*8)
-	ADDQ         $0x00000100, SI
-	ADDQ         $0x08, R8
-	CMPQ         R8, DI
-	JLT          loop417
+done472:
 	VZEROUPPER
 	RET
 
@@ -12818,14 +13761,14 @@ TEXT ·LocateInnerCubes64(SB), NOSPLIT, $0-96
 	MOVQ         offset_base+0(FP), AX
 	MOVQ         position_base+24(FP), CX
 	MOVQ         weight_base+48(FP), DX
-	VMOVUPS      constant71<>+0(SB), Y0
+	VMOVUPS      constant72<>+0(SB), Y0
 	VPBROADCASTD right+72(FP), Y1
 	VPBROADCASTD down+80(FP), Y2
 	VPBROADCASTD back+88(FP), Y3
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop418:
+loop476:
 	VMOVUPS    (CX)(BX*8), Y4
 	VROUNDPD   $0x09, Y4, Y5
 	VSUBPD     Y5, Y4, Y4
@@ -12855,7 +13798,7 @@ loop418:
 	VMOVUPS    X4, (AX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop418
+	JLT        loop476
 	VZEROUPPER
 	RET
 
@@ -12880,7 +13823,7 @@ TEXT ·BlendCubes64(SB), NOSPLIT, $0-129
 	CMPQ    R12, line+120(FP)
 	CMOVQLT line+120(FP), R12
 
-column419:
+column477:
 	MOVL        (DI)(R10*4), R13
 	PREFETCHT1  (R9)(R13*8)
 	VMOVUPS     (R8)(R10*8), Y1
@@ -12944,11 +13887,11 @@ column419:
 	VORPS       Y1, Y0, Y0
 	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         column419
+	JLT         column477
 	SUBQ        R11, R10
 	ADDQ        $0x04, R10
 	CMPQ        R10, R12
-	JLT         column419
+	JLT         column477
 	VPTEST      Y0, Y0
 	SETNE       nan+128(FP)
 	VZEROUPPER
@@ -12976,7 +13919,7 @@ TEXT ·SlopeCubes64(SB), NOSPLIT, $0-176
 	CMPQ    R14, line+168(FP)
 	CMOVQLT line+168(FP), R14
 
-column420:
+column478:
 	MOVL        (DI)(R12*4), R15
 	PREFETCHT1  (R11)(R15*8)
 	VMOVUPS     (R8)(R12*8), Y0
@@ -13071,11 +14014,11 @@ column420:
 	VMOVUPS     Y0, 16640(R10)(R12*8)
 	ADDQ        R14, R12
 	CMPQ        R12, R13
-	JLT         column420
+	JLT         column478
 	SUBQ        R13, R12
 	ADDQ        $0x04, R12
 	CMPQ        R12, R14
-	JLT         column420
+	JLT         column478
 	VZEROUPPER
 	RET
 
@@ -13094,183 +14037,298 @@ TEXT ·ScatterCubes64(SB), NOSPLIT, $0-120
 	MOVQ g_len+8(FP), R9
 	MOVQ ahead+112(FP), R10
 	LEAQ (BX)(R10*8), R10
-	MOVQ $0x00000000, R11
-	MOVQ R8, R12
+	XORL R11, R11
 
-loop421:
-	MOVL         (DI)(R11*4), R13
+chunk479:
+	LEAQ 128(R11), R12
+	CMPQ R12, R9
+	JGT  rest480
+	SUBQ $0x78, R12
+
+loop482:
+	IMUL3Q       $0x20, R11, R13
+	ADDQ         R8, R13
+	MOVQ         R11, R14
+	ANDQ         $0x07, R14
+	IMUL3Q       $0x0f, R14, R14
+	ADDQ         R11, R14
+	MOVL         (DI)(R14*4), R15
+	PREFETCHT1   (R10)(R15*8)
+	MOVL         16(DI)(R14*4), R15
+	PREFETCHT1   (R10)(R15*8)
+	MOVL         32(DI)(R14*4), R15
+	PREFETCHT1   (R10)(R15*8)
+	MOVL         48(DI)(R14*4), R14
+	PREFETCHT1   (R10)(R14*8)
+	MOVL         (DI)(R11*4), R14
 	VBROADCASTSD (AX)(R11*8), Y0
-	PREFETCHT1   (R10)(R13*8)
-	VMOVUPD      (CX)(R13*8), X1
-	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
-	VMULPD       (R12), Y0, Y2
+	VMOVUPD      (CX)(R14*8), X1
+	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
+	VMULPD       (R13), Y0, Y2
 	VADDPD       Y2, Y1, Y1
-	VMOVUPD      X1, (CX)(R13*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R13*8)
-	VMOVUPD      (SI)(R13*8), X1
-	VINSERTF128  $0x01, (BX)(R13*8), Y1, Y1
-	VMULPD       33280(R12), Y0, Y0
+	VMOVUPD      X1, (CX)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
+	VMOVUPD      (SI)(R14*8), X1
+	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
+	VMULPD       33280(R13), Y0, Y0
 	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (SI)(R13*8)
-	VEXTRACTF128 $0x01, Y1, (BX)(R13*8)
-	ADDQ         $0x00000100, R12
-	ADDQ         $0x08, R11
-	CMPQ         R11, R9
-	JLT          loop421
-	MOVQ         $0x00000001, R11
-	MOVQ         R8, R12
+	VMOVUPD      X1, (SI)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
+	MOVL         32(DI)(R11*4), R14
+	VBROADCASTSD 64(AX)(R11*8), Y0
+	VMOVUPD      (CX)(R14*8), X1
+	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
+	VMULPD       256(R13), Y0, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      X1, (CX)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
+	VMOVUPD      (SI)(R14*8), X1
+	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
+	VMULPD       33536(R13), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (SI)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
+	MOVL         64(DI)(R11*4), R14
+	VBROADCASTSD 128(AX)(R11*8), Y0
+	VMOVUPD      (CX)(R14*8), X1
+	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
+	VMULPD       512(R13), Y0, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      X1, (CX)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
+	VMOVUPD      (SI)(R14*8), X1
+	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
+	VMULPD       33792(R13), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (SI)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
+	MOVL         96(DI)(R11*4), R14
+	VBROADCASTSD 192(AX)(R11*8), Y0
+	VMOVUPD      (CX)(R14*8), X1
+	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
+	VMULPD       768(R13), Y0, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      X1, (CX)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
+	VMOVUPD      (SI)(R14*8), X1
+	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
+	VMULPD       34048(R13), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (SI)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
+	MOVL         128(DI)(R11*4), R14
+	VBROADCASTSD 256(AX)(R11*8), Y0
+	VMOVUPD      (CX)(R14*8), X1
+	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
+	VMULPD       1024(R13), Y0, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      X1, (CX)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
+	VMOVUPD      (SI)(R14*8), X1
+	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
+	VMULPD       34304(R13), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (SI)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
+	MOVL         160(DI)(R11*4), R14
+	VBROADCASTSD 320(AX)(R11*8), Y0
+	VMOVUPD      (CX)(R14*8), X1
+	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
+	VMULPD       1280(R13), Y0, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      X1, (CX)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
+	VMOVUPD      (SI)(R14*8), X1
+	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
+	VMULPD       34560(R13), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (SI)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
+	MOVL         192(DI)(R11*4), R14
+	VBROADCASTSD 384(AX)(R11*8), Y0
+	VMOVUPD      (CX)(R14*8), X1
+	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
+	VMULPD       1536(R13), Y0, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      X1, (CX)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
+	VMOVUPD      (SI)(R14*8), X1
+	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
+	VMULPD       34816(R13), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (SI)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
+	MOVL         224(DI)(R11*4), R14
+	VBROADCASTSD 448(AX)(R11*8), Y0
+	VMOVUPD      (CX)(R14*8), X1
+	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
+	VMULPD       1792(R13), Y0, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      X1, (CX)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
+	VMOVUPD      (SI)(R14*8), X1
+	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
+	VMULPD       35072(R13), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (SI)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
+	MOVL         256(DI)(R11*4), R14
+	VBROADCASTSD 512(AX)(R11*8), Y0
+	VMOVUPD      (CX)(R14*8), X1
+	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
+	VMULPD       2048(R13), Y0, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      X1, (CX)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
+	VMOVUPD      (SI)(R14*8), X1
+	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
+	VMULPD       35328(R13), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (SI)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
+	MOVL         288(DI)(R11*4), R14
+	VBROADCASTSD 576(AX)(R11*8), Y0
+	VMOVUPD      (CX)(R14*8), X1
+	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
+	VMULPD       2304(R13), Y0, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      X1, (CX)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
+	VMOVUPD      (SI)(R14*8), X1
+	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
+	VMULPD       35584(R13), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (SI)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
+	MOVL         320(DI)(R11*4), R14
+	VBROADCASTSD 640(AX)(R11*8), Y0
+	VMOVUPD      (CX)(R14*8), X1
+	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
+	VMULPD       2560(R13), Y0, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      X1, (CX)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
+	VMOVUPD      (SI)(R14*8), X1
+	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
+	VMULPD       35840(R13), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (SI)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
+	MOVL         352(DI)(R11*4), R14
+	VBROADCASTSD 704(AX)(R11*8), Y0
+	VMOVUPD      (CX)(R14*8), X1
+	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
+	VMULPD       2816(R13), Y0, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      X1, (CX)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
+	VMOVUPD      (SI)(R14*8), X1
+	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
+	VMULPD       36096(R13), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (SI)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
+	MOVL         384(DI)(R11*4), R14
+	VBROADCASTSD 768(AX)(R11*8), Y0
+	VMOVUPD      (CX)(R14*8), X1
+	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
+	VMULPD       3072(R13), Y0, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      X1, (CX)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
+	VMOVUPD      (SI)(R14*8), X1
+	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
+	VMULPD       36352(R13), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (SI)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
+	MOVL         416(DI)(R11*4), R14
+	VBROADCASTSD 832(AX)(R11*8), Y0
+	VMOVUPD      (CX)(R14*8), X1
+	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
+	VMULPD       3328(R13), Y0, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      X1, (CX)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
+	VMOVUPD      (SI)(R14*8), X1
+	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
+	VMULPD       36608(R13), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (SI)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
+	MOVL         448(DI)(R11*4), R14
+	VBROADCASTSD 896(AX)(R11*8), Y0
+	VMOVUPD      (CX)(R14*8), X1
+	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
+	VMULPD       3584(R13), Y0, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      X1, (CX)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
+	VMOVUPD      (SI)(R14*8), X1
+	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
+	VMULPD       36864(R13), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (SI)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
+	MOVL         480(DI)(R11*4), R14
+	VBROADCASTSD 960(AX)(R11*8), Y0
+	VMOVUPD      (CX)(R14*8), X1
+	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
+	VMULPD       3840(R13), Y0, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      X1, (CX)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
+	VMOVUPD      (SI)(R14*8), X1
+	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
+	VMULPD       37120(R13), Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      X1, (SI)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
+	ADDQ         $0x01, R11
+	CMPQ         R11, R12
+	JLT          loop482
+	ADDQ         $0x78, R11
+	JMP          chunk479
 
-loop422:
-	MOVL         (DI)(R11*4), R13
-	VBROADCASTSD (AX)(R11*8), Y0
-	VMOVUPD      (CX)(R13*8), X1
-	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
-	VMULPD       32(R12), Y0, Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      X1, (CX)(R13*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R13*8)
-	VMOVUPD      (SI)(R13*8), X1
-	VINSERTF128  $0x01, (BX)(R13*8), Y1, Y1
-	VMULPD       33312(R12), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (SI)(R13*8)
-	VEXTRACTF128 $0x01, Y1, (BX)(R13*8)
-	ADDQ         $0x00000100, R12
-	ADDQ         $0x08, R11
-	CMPQ         R11, R9
-	JLT          loop422
-	MOVQ         $0x00000002, R11
-	MOVQ         R8, R12
+rest480:
+	CMPQ R11, R9
+	JEQ  done481
+	LEAQ 8(R11), R12
 
-loop423:
-	MOVL         (DI)(R11*4), R13
-	VBROADCASTSD (AX)(R11*8), Y0
-	VMOVUPD      (CX)(R13*8), X1
-	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
-	VMULPD       64(R12), Y0, Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      X1, (CX)(R13*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R13*8)
-	VMOVUPD      (SI)(R13*8), X1
-	VINSERTF128  $0x01, (BX)(R13*8), Y1, Y1
-	VMULPD       33344(R12), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (SI)(R13*8)
-	VEXTRACTF128 $0x01, Y1, (BX)(R13*8)
-	ADDQ         $0x00000100, R12
-	ADDQ         $0x08, R11
-	CMPQ         R11, R9
-	JLT          loop423
-	MOVQ         $0x00000003, R11
-	MOVQ         R8, R12
+loop483:
+	MOVQ R11, R13
 
-loop424:
-	MOVL         (DI)(R11*4), R13
-	VBROADCASTSD (AX)(R11*8), Y0
-	VMOVUPD      (CX)(R13*8), X1
-	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
-	VMULPD       96(R12), Y0, Y2
+loop484:
+	IMUL3Q       $0x20, R13, R14
+	ADDQ         R8, R14
+	MOVQ         R13, R15
+	ANDQ         $0x07, R15
+	IMUL3Q       $0x00, R15, R15
+	ADDQ         R13, R15
+	MOVL         (DI)(R15*4), R15
+	PREFETCHT1   (R10)(R15*8)
+	MOVL         (DI)(R13*4), R15
+	VBROADCASTSD (AX)(R13*8), Y0
+	VMOVUPD      (CX)(R15*8), X1
+	VINSERTF128  $0x01, (DX)(R15*8), Y1, Y1
+	VMULPD       (R14), Y0, Y2
 	VADDPD       Y2, Y1, Y1
-	VMOVUPD      X1, (CX)(R13*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R13*8)
-	VMOVUPD      (SI)(R13*8), X1
-	VINSERTF128  $0x01, (BX)(R13*8), Y1, Y1
-	VMULPD       33376(R12), Y0, Y0
+	VMOVUPD      X1, (CX)(R15*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R15*8)
+	VMOVUPD      (SI)(R15*8), X1
+	VINSERTF128  $0x01, (BX)(R15*8), Y1, Y1
+	VMULPD       33280(R14), Y0, Y0
 	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (SI)(R13*8)
-	VEXTRACTF128 $0x01, Y1, (BX)(R13*8)
-	ADDQ         $0x00000100, R12
-	ADDQ         $0x08, R11
-	CMPQ         R11, R9
-	JLT          loop424
-	MOVQ         $0x00000004, R11
-	MOVQ         R8, R12
+	VMOVUPD      X1, (SI)(R15*8)
+	VEXTRACTF128 $0x01, Y1, (BX)(R15*8)
+	ADDQ         $0x08, R13
+	CMPQ         R13, R9
+	JLT          loop484
+	ADDQ         $0x01, R11
+	CMPQ         R11, R12
+	JLT          loop483
 
-loop425:
-	MOVL         (DI)(R11*4), R13
-	VBROADCASTSD (AX)(R11*8), Y0
-	PREFETCHT1   (R10)(R13*8)
-	VMOVUPD      (CX)(R13*8), X1
-	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
-	VMULPD       128(R12), Y0, Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      X1, (CX)(R13*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R13*8)
-	VMOVUPD      (SI)(R13*8), X1
-	VINSERTF128  $0x01, (BX)(R13*8), Y1, Y1
-	VMULPD       33408(R12), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (SI)(R13*8)
-	VEXTRACTF128 $0x01, Y1, (BX)(R13*8)
-	ADDQ         $0x00000100, R12
-	ADDQ         $0x08, R11
-	CMPQ         R11, R9
-	JLT          loop425
-	MOVQ         $0x00000005, R10
-	MOVQ         R8, R11
-
-loop426:
-	MOVL         (DI)(R10*4), R12
-	VBROADCASTSD (AX)(R10*8), Y0
-	VMOVUPD      (CX)(R12*8), X1
-	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
-	VMULPD       160(R11), Y0, Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      X1, (CX)(R12*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
-	VMOVUPD      (SI)(R12*8), X1
-	VINSERTF128  $0x01, (BX)(R12*8), Y1, Y1
-	VMULPD       33440(R11), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (SI)(R12*8)
-	VEXTRACTF128 $0x01, Y1, (BX)(R12*8)
-	ADDQ         $0x00000100, R11
-	ADDQ         $0x08, R10
-	CMPQ         R10, R9
-	JLT          loop426
-	MOVQ         $0x00000006, R10
-	MOVQ         R8, R11
-
-loop427:
-	MOVL         (DI)(R10*4), R12
-	VBROADCASTSD (AX)(R10*8), Y0
-	VMOVUPD      (CX)(R12*8), X1
-	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
-	VMULPD       192(R11), Y0, Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      X1, (CX)(R12*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
-	VMOVUPD      (SI)(R12*8), X1
-	VINSERTF128  $0x01, (BX)(R12*8), Y1, Y1
-	VMULPD       33472(R11), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (SI)(R12*8)
-	VEXTRACTF128 $0x01, Y1, (BX)(R12*8)
-	ADDQ         $0x00000100, R11
-	ADDQ         $0x08, R10
-	CMPQ         R10, R9
-	JLT          loop427
-	MOVQ         $0x00000007, R10
-
-loop428:
-	MOVL         (DI)(R10*4), R11
-	VBROADCASTSD (AX)(R10*8), Y0
-	VMOVUPD      (CX)(R11*8), X1
-	VINSERTF128  $0x01, (DX)(R11*8), Y1, Y1
-	VMULPD       224(R8), Y0, Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      X1, (CX)(R11*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R11*8)
-	VMOVUPD      (SI)(R11*8), X1
-	VINSERTF128  $0x01, (BX)(R11*8), Y1, Y1
-	VMULPD       33504(R8), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (SI)(R11*8)
-	VEXTRACTF128 $0x01, Y1, (BX)(R11*8)
-	ADDQ         $0x00000100, R8
-	ADDQ         $0x08, R10
-	CMPQ         R10, R9
-	JLT          loop428
+done481:
 	VZEROUPPER
 	RET
 
@@ -13286,98 +14344,98 @@ TEXT ·Load64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*8), DI
 	MOVQ dst_len+8(FP), R8
 	CMPQ R8, $0x01
-	JNE  other430
+	JNE  other486
 	XORL R8, R8
 
-loop431:
+loop487:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover432:
+cover488:
 	PREFETCHT1 (DI)(R9*8)
 	VMOVUPS    (CX)(R9*8), Y0
 	VMOVUPS    Y0, (AX)(R9*8)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover432
+	JLE        cover488
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover432
+	JLT        cover488
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*8), CX
 	LEAQ       (DI)(SI*8), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop431
-	JMP        done429
+	JLT        loop487
+	JMP        done485
 
-other430:
+other486:
 	CMPQ R8, $0x02
-	JNE  other433
+	JNE  other489
 	XORL R8, R8
 
-loop434:
+loop490:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover435:
+cover491:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*8)
-	VMOVUPS    constant85<>+0(SB), Y0
+	VMOVUPS    constant86<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y0
 	VPBLENDD   $0xf0, Y0, Y1, Y0
 	VMOVUPS    Y0, (AX)(R9*8)
-	VMOVUPS    constant86<>+0(SB), Y0
+	VMOVUPS    constant87<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y0
 	VPBLENDD   $0xf0, Y0, Y1, Y0
 	VMOVUPS    Y0, 8320(AX)(R9*8)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover435
+	JLE        cover491
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover435
+	JLT        cover491
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*8), CX
 	LEAQ       (DI)(SI*8), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop434
-	JMP        done429
+	JLT        loop490
+	JMP        done485
 
-other433:
+other489:
 	CMPQ R8, $0x03
-	JNE  other436
+	JNE  other492
 	XORL R8, R8
 
-loop437:
+loop493:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover438:
+cover494:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
-	VMOVUPS    constant87<>+0(SB), Y0
+	VMOVUPS    constant88<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y2
 	VPBLENDD   $0x30, Y2, Y1, Y1
 	VPERMPS    64(CX)(R11*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, (AX)(R9*8)
-	VMOVUPS    constant88<>+0(SB), Y0
+	VMOVUPS    constant89<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y2
 	VPBLENDD   $0x3c, Y2, Y1, Y1
 	VPERMPS    64(CX)(R11*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
 	VMOVUPS    Y0, 8320(AX)(R9*8)
-	VMOVUPS    constant89<>+0(SB), Y0
+	VMOVUPS    constant90<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
@@ -13386,41 +14444,32 @@ cover438:
 	VMOVUPS    Y0, 16640(AX)(R9*8)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover438
+	JLE        cover494
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover438
+	JLT        cover494
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*8), CX
 	LEAQ       (DI)(SI*8), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop437
-	JMP        done429
+	JLT        loop493
+	JMP        done485
 
-other436:
+other492:
 	CMPQ R8, $0x04
-	JNE  other439
+	JNE  other495
 	XORL R8, R8
 
-loop440:
+loop496:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover441:
+cover497:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
-	VMOVUPS    constant90<>+0(SB), Y0
-	VPERMPS    (CX)(R11*8), Y0, Y1
-	VPERMPS    32(CX)(R11*8), Y0, Y2
-	VPBLENDD   $0x0c, Y2, Y1, Y1
-	VPERMPS    64(CX)(R11*8), Y0, Y2
-	VPBLENDD   $0x30, Y2, Y1, Y1
-	VPERMPS    96(CX)(R11*8), Y0, Y0
-	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, (AX)(R9*8)
 	VMOVUPS    constant91<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y2
@@ -13429,7 +14478,7 @@ cover441:
 	VPBLENDD   $0x30, Y2, Y1, Y1
 	VPERMPS    96(CX)(R11*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 8320(AX)(R9*8)
+	VMOVUPS    Y0, (AX)(R9*8)
 	VMOVUPS    constant92<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y2
@@ -13438,8 +14487,17 @@ cover441:
 	VPBLENDD   $0x30, Y2, Y1, Y1
 	VPERMPS    96(CX)(R11*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 16640(AX)(R9*8)
+	VMOVUPS    Y0, 8320(AX)(R9*8)
 	VMOVUPS    constant93<>+0(SB), Y0
+	VPERMPS    (CX)(R11*8), Y0, Y1
+	VPERMPS    32(CX)(R11*8), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R11*8), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    96(CX)(R11*8), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 16640(AX)(R9*8)
+	VMOVUPS    constant94<>+0(SB), Y0
 	VPERMPS    (CX)(R11*8), Y0, Y1
 	VPERMPS    32(CX)(R11*8), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
@@ -13450,76 +14508,76 @@ cover441:
 	VMOVUPS    Y0, 24960(AX)(R9*8)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover441
+	JLE        cover497
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover441
+	JLT        cover497
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*8), CX
 	LEAQ       (DI)(SI*8), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop440
-	JMP        done429
+	JLT        loop496
+	JMP        done485
 
-other439:
-done429:
+other495:
+done485:
 	VZEROUPPER
 	RET
 
-DATA constant85<>+0(SB)/8, $0x0000000100000000
-DATA constant85<>+8(SB)/8, $0x0000000500000004
-DATA constant85<>+16(SB)/8, $0x0000000100000000
-DATA constant85<>+24(SB)/8, $0x0000000500000004
-GLOBL constant85<>(SB), RODATA|NOPTR, $32
-
-DATA constant86<>+0(SB)/8, $0x0000000300000002
-DATA constant86<>+8(SB)/8, $0x0000000700000006
-DATA constant86<>+16(SB)/8, $0x0000000300000002
-DATA constant86<>+24(SB)/8, $0x0000000700000006
+DATA constant86<>+0(SB)/8, $0x0000000100000000
+DATA constant86<>+8(SB)/8, $0x0000000500000004
+DATA constant86<>+16(SB)/8, $0x0000000100000000
+DATA constant86<>+24(SB)/8, $0x0000000500000004
 GLOBL constant86<>(SB), RODATA|NOPTR, $32
 
-DATA constant87<>+0(SB)/8, $0x0000000100000000
+DATA constant87<>+0(SB)/8, $0x0000000300000002
 DATA constant87<>+8(SB)/8, $0x0000000700000006
-DATA constant87<>+16(SB)/8, $0x0000000500000004
-DATA constant87<>+24(SB)/8, $0x0000000300000002
+DATA constant87<>+16(SB)/8, $0x0000000300000002
+DATA constant87<>+24(SB)/8, $0x0000000700000006
 GLOBL constant87<>(SB), RODATA|NOPTR, $32
 
-DATA constant88<>+0(SB)/8, $0x0000000300000002
-DATA constant88<>+8(SB)/8, $0x0000000100000000
-DATA constant88<>+16(SB)/8, $0x0000000700000006
-DATA constant88<>+24(SB)/8, $0x0000000500000004
+DATA constant88<>+0(SB)/8, $0x0000000100000000
+DATA constant88<>+8(SB)/8, $0x0000000700000006
+DATA constant88<>+16(SB)/8, $0x0000000500000004
+DATA constant88<>+24(SB)/8, $0x0000000300000002
 GLOBL constant88<>(SB), RODATA|NOPTR, $32
 
-DATA constant89<>+0(SB)/8, $0x0000000500000004
-DATA constant89<>+8(SB)/8, $0x0000000300000002
-DATA constant89<>+16(SB)/8, $0x0000000100000000
-DATA constant89<>+24(SB)/8, $0x0000000700000006
+DATA constant89<>+0(SB)/8, $0x0000000300000002
+DATA constant89<>+8(SB)/8, $0x0000000100000000
+DATA constant89<>+16(SB)/8, $0x0000000700000006
+DATA constant89<>+24(SB)/8, $0x0000000500000004
 GLOBL constant89<>(SB), RODATA|NOPTR, $32
 
-DATA constant90<>+0(SB)/8, $0x0000000100000000
-DATA constant90<>+8(SB)/8, $0x0000000100000000
+DATA constant90<>+0(SB)/8, $0x0000000500000004
+DATA constant90<>+8(SB)/8, $0x0000000300000002
 DATA constant90<>+16(SB)/8, $0x0000000100000000
-DATA constant90<>+24(SB)/8, $0x0000000100000000
+DATA constant90<>+24(SB)/8, $0x0000000700000006
 GLOBL constant90<>(SB), RODATA|NOPTR, $32
 
-DATA constant91<>+0(SB)/8, $0x0000000300000002
-DATA constant91<>+8(SB)/8, $0x0000000300000002
-DATA constant91<>+16(SB)/8, $0x0000000300000002
-DATA constant91<>+24(SB)/8, $0x0000000300000002
+DATA constant91<>+0(SB)/8, $0x0000000100000000
+DATA constant91<>+8(SB)/8, $0x0000000100000000
+DATA constant91<>+16(SB)/8, $0x0000000100000000
+DATA constant91<>+24(SB)/8, $0x0000000100000000
 GLOBL constant91<>(SB), RODATA|NOPTR, $32
 
-DATA constant92<>+0(SB)/8, $0x0000000500000004
-DATA constant92<>+8(SB)/8, $0x0000000500000004
-DATA constant92<>+16(SB)/8, $0x0000000500000004
-DATA constant92<>+24(SB)/8, $0x0000000500000004
+DATA constant92<>+0(SB)/8, $0x0000000300000002
+DATA constant92<>+8(SB)/8, $0x0000000300000002
+DATA constant92<>+16(SB)/8, $0x0000000300000002
+DATA constant92<>+24(SB)/8, $0x0000000300000002
 GLOBL constant92<>(SB), RODATA|NOPTR, $32
 
-DATA constant93<>+0(SB)/8, $0x0000000700000006
-DATA constant93<>+8(SB)/8, $0x0000000700000006
-DATA constant93<>+16(SB)/8, $0x0000000700000006
-DATA constant93<>+24(SB)/8, $0x0000000700000006
+DATA constant93<>+0(SB)/8, $0x0000000500000004
+DATA constant93<>+8(SB)/8, $0x0000000500000004
+DATA constant93<>+16(SB)/8, $0x0000000500000004
+DATA constant93<>+24(SB)/8, $0x0000000500000004
 GLOBL constant93<>(SB), RODATA|NOPTR, $32
+
+DATA constant94<>+0(SB)/8, $0x0000000700000006
+DATA constant94<>+8(SB)/8, $0x0000000700000006
+DATA constant94<>+16(SB)/8, $0x0000000700000006
+DATA constant94<>+24(SB)/8, $0x0000000700000006
+GLOBL constant94<>(SB), RODATA|NOPTR, $32
 
 // func Store64(dst []float64, src [][1040]float64, height int, width int, down int, ahead int)
 // Requires: AVX, AVX2, MMX+
@@ -13533,98 +14591,98 @@ TEXT ·Store64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*8), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other443
+	JNE  other499
 	XORL R8, R8
 
-loop444:
+loop500:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover445:
+cover501:
 	PREFETCHT1 (DI)(R9*8)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMOVUPS    Y0, (CX)(R9*8)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover445
+	JLE        cover501
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover445
+	JLT        cover501
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*8), CX
 	LEAQ       (DI)(SI*8), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop444
-	JMP        done442
+	JLT        loop500
+	JMP        done498
 
-other443:
+other499:
 	CMPQ R8, $0x02
-	JNE  other446
+	JNE  other502
 	XORL R8, R8
 
-loop447:
+loop503:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover448:
+cover504:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*8)
-	VMOVUPS    constant94<>+0(SB), Y0
+	VMOVUPS    constant95<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y0
 	VPBLENDD   $0xcc, Y0, Y1, Y0
 	VMOVUPS    Y0, (CX)(R11*8)
-	VMOVUPS    constant95<>+0(SB), Y0
+	VMOVUPS    constant96<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y0
 	VPBLENDD   $0xcc, Y0, Y1, Y0
 	VMOVUPS    Y0, 32(CX)(R11*8)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover448
+	JLE        cover504
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover448
+	JLT        cover504
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*8), CX
 	LEAQ       (DI)(SI*8), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop447
-	JMP        done442
+	JLT        loop503
+	JMP        done498
 
-other446:
+other502:
 	CMPQ R8, $0x03
-	JNE  other449
+	JNE  other505
 	XORL R8, R8
 
-loop450:
+loop506:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover451:
+cover507:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
-	VMOVUPS    constant96<>+0(SB), Y0
+	VMOVUPS    constant97<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
 	VPERMPS    16640(AX)(R9*8), Y0, Y0
 	VPBLENDD   $0x30, Y0, Y1, Y0
 	VMOVUPS    Y0, (CX)(R11*8)
-	VMOVUPS    constant97<>+0(SB), Y0
+	VMOVUPS    constant98<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y2
 	VPBLENDD   $0xc3, Y2, Y1, Y1
 	VPERMPS    16640(AX)(R9*8), Y0, Y0
 	VPBLENDD   $0x0c, Y0, Y1, Y0
 	VMOVUPS    Y0, 32(CX)(R11*8)
-	VMOVUPS    constant98<>+0(SB), Y0
+	VMOVUPS    constant99<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y2
 	VPBLENDD   $0x30, Y2, Y1, Y1
@@ -13633,41 +14691,32 @@ cover451:
 	VMOVUPS    Y0, 64(CX)(R11*8)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover451
+	JLE        cover507
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover451
+	JLT        cover507
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*8), CX
 	LEAQ       (DI)(SI*8), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop450
-	JMP        done442
+	JLT        loop506
+	JMP        done498
 
-other449:
+other505:
 	CMPQ R8, $0x04
-	JNE  other452
+	JNE  other508
 	XORL R8, R8
 
-loop453:
+loop509:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover454:
+cover510:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
-	VMOVUPS    constant90<>+0(SB), Y0
-	VPERMPS    (AX)(R9*8), Y0, Y1
-	VPERMPS    8320(AX)(R9*8), Y0, Y2
-	VPBLENDD   $0x0c, Y2, Y1, Y1
-	VPERMPS    16640(AX)(R9*8), Y0, Y2
-	VPBLENDD   $0x30, Y2, Y1, Y1
-	VPERMPS    24960(AX)(R9*8), Y0, Y0
-	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, (CX)(R11*8)
 	VMOVUPS    constant91<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y2
@@ -13676,7 +14725,7 @@ cover454:
 	VPBLENDD   $0x30, Y2, Y1, Y1
 	VPERMPS    24960(AX)(R9*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 32(CX)(R11*8)
+	VMOVUPS    Y0, (CX)(R11*8)
 	VMOVUPS    constant92<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y2
@@ -13685,8 +14734,17 @@ cover454:
 	VPBLENDD   $0x30, Y2, Y1, Y1
 	VPERMPS    24960(AX)(R9*8), Y0, Y0
 	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 64(CX)(R11*8)
+	VMOVUPS    Y0, 32(CX)(R11*8)
 	VMOVUPS    constant93<>+0(SB), Y0
+	VPERMPS    (AX)(R9*8), Y0, Y1
+	VPERMPS    8320(AX)(R9*8), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    16640(AX)(R9*8), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    24960(AX)(R9*8), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 64(CX)(R11*8)
+	VMOVUPS    constant94<>+0(SB), Y0
 	VPERMPS    (AX)(R9*8), Y0, Y1
 	VPERMPS    8320(AX)(R9*8), Y0, Y2
 	VPBLENDD   $0x0c, Y2, Y1, Y1
@@ -13697,52 +14755,52 @@ cover454:
 	VMOVUPS    Y0, 96(CX)(R11*8)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover454
+	JLE        cover510
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover454
+	JLT        cover510
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*8), CX
 	LEAQ       (DI)(SI*8), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop453
-	JMP        done442
+	JLT        loop509
+	JMP        done498
 
-other452:
-done442:
+other508:
+done498:
 	VZEROUPPER
 	RET
 
-DATA constant94<>+0(SB)/8, $0x0000000100000000
-DATA constant94<>+8(SB)/8, $0x0000000100000000
-DATA constant94<>+16(SB)/8, $0x0000000300000002
-DATA constant94<>+24(SB)/8, $0x0000000300000002
-GLOBL constant94<>(SB), RODATA|NOPTR, $32
-
-DATA constant95<>+0(SB)/8, $0x0000000500000004
-DATA constant95<>+8(SB)/8, $0x0000000500000004
-DATA constant95<>+16(SB)/8, $0x0000000700000006
-DATA constant95<>+24(SB)/8, $0x0000000700000006
+DATA constant95<>+0(SB)/8, $0x0000000100000000
+DATA constant95<>+8(SB)/8, $0x0000000100000000
+DATA constant95<>+16(SB)/8, $0x0000000300000002
+DATA constant95<>+24(SB)/8, $0x0000000300000002
 GLOBL constant95<>(SB), RODATA|NOPTR, $32
 
-DATA constant96<>+0(SB)/8, $0x0000000100000000
-DATA constant96<>+8(SB)/8, $0x0000000100000000
-DATA constant96<>+16(SB)/8, $0x0000000100000000
-DATA constant96<>+24(SB)/8, $0x0000000300000002
+DATA constant96<>+0(SB)/8, $0x0000000500000004
+DATA constant96<>+8(SB)/8, $0x0000000500000004
+DATA constant96<>+16(SB)/8, $0x0000000700000006
+DATA constant96<>+24(SB)/8, $0x0000000700000006
 GLOBL constant96<>(SB), RODATA|NOPTR, $32
 
-DATA constant97<>+0(SB)/8, $0x0000000300000002
-DATA constant97<>+8(SB)/8, $0x0000000300000002
-DATA constant97<>+16(SB)/8, $0x0000000500000004
-DATA constant97<>+24(SB)/8, $0x0000000500000004
+DATA constant97<>+0(SB)/8, $0x0000000100000000
+DATA constant97<>+8(SB)/8, $0x0000000100000000
+DATA constant97<>+16(SB)/8, $0x0000000100000000
+DATA constant97<>+24(SB)/8, $0x0000000300000002
 GLOBL constant97<>(SB), RODATA|NOPTR, $32
 
-DATA constant98<>+0(SB)/8, $0x0000000500000004
-DATA constant98<>+8(SB)/8, $0x0000000700000006
-DATA constant98<>+16(SB)/8, $0x0000000700000006
-DATA constant98<>+24(SB)/8, $0x0000000700000006
+DATA constant98<>+0(SB)/8, $0x0000000300000002
+DATA constant98<>+8(SB)/8, $0x0000000300000002
+DATA constant98<>+16(SB)/8, $0x0000000500000004
+DATA constant98<>+24(SB)/8, $0x0000000500000004
 GLOBL constant98<>(SB), RODATA|NOPTR, $32
+
+DATA constant99<>+0(SB)/8, $0x0000000500000004
+DATA constant99<>+8(SB)/8, $0x0000000700000006
+DATA constant99<>+16(SB)/8, $0x0000000700000006
+DATA constant99<>+24(SB)/8, $0x0000000700000006
+GLOBL constant99<>(SB), RODATA|NOPTR, $32
 
 // func Stream64(dst []float64, src []float64, height int, width int, down int)
 // Requires: AVX
@@ -13754,20 +14812,20 @@ TEXT ·Stream64(SB), NOSPLIT, $0-72
 	XORL SI, SI
 	MOVQ height+48(FP), DI
 
-loop455:
+loop511:
 	XORL R8, R8
 
-loop456:
+loop512:
 	VMOVUPS  (CX)(R8*8), Y0
 	VMOVNTPS Y0, (AX)(R8*8)
 	ADDQ     $0x04, R8
 	CMPQ     R8, DX
-	JLT      loop456
+	JLT      loop512
 	LEAQ     (CX)(DX*8), CX
 	LEAQ     (AX)(BX*8), AX
 	ADDQ     $0x01, SI
 	CMPQ     SI, DI
-	JLT      loop455
+	JLT      loop511
 	VZEROUPPER
 	RET
 
@@ -13783,56 +14841,56 @@ TEXT ·StoreBytes64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*1), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other458
+	JNE  other514
 	XORL R8, R8
 
-loop459:
+loop515:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover460:
+cover516:
 	PREFETCHT1 (DI)(R9*1)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant99<>+0(SB), Y0, Y0
+	VMINPD     constant100<>+0(SB), Y0, Y0
 	VCVTPD2DQY Y0, X0
 	VPSHUFB    constant42<>+0(SB), Y0, Y0
 	VMOVD      X0, (CX)(R9*1)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover460
+	JLE        cover516
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover460
+	JLT        cover516
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*1), CX
 	LEAQ       (DI)(SI*1), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop459
-	JMP        done457
+	JLT        loop515
+	JMP        done513
 
-other458:
+other514:
 	CMPQ R8, $0x02
-	JNE  other461
+	JNE  other517
 	XORL R8, R8
 
-loop462:
+loop518:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover463:
+cover519:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant99<>+0(SB), Y0, Y0
+	VMINPD     constant100<>+0(SB), Y0, Y0
 	VCVTPD2DQY Y0, X0
 	VMOVUPS    8320(AX)(R9*8), Y1
 	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant99<>+0(SB), Y1, Y1
+	VMINPD     constant100<>+0(SB), Y1, Y1
 	VCVTPD2DQY Y1, X1
 	VPSLLD     $0x08, Y1, Y1
 	VORPS      Y1, Y0, Y0
@@ -13840,44 +14898,44 @@ cover463:
 	VMOVQ      X0, (CX)(R11*1)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover463
+	JLE        cover519
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover463
+	JLT        cover519
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*1), CX
 	LEAQ       (DI)(SI*1), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop462
-	JMP        done457
+	JLT        loop518
+	JMP        done513
 
-other461:
+other517:
 	CMPQ R8, $0x03
-	JNE  other464
+	JNE  other520
 	XORL R8, R8
 
-loop465:
+loop521:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover466:
+cover522:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant99<>+0(SB), Y0, Y0
+	VMINPD     constant100<>+0(SB), Y0, Y0
 	VCVTPD2DQY Y0, X0
 	VMOVUPS    8320(AX)(R9*8), Y1
 	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant99<>+0(SB), Y1, Y1
+	VMINPD     constant100<>+0(SB), Y1, Y1
 	VCVTPD2DQY Y1, X1
 	VPSLLD     $0x08, Y1, Y1
 	VORPS      Y1, Y0, Y0
 	VMOVUPS    16640(AX)(R9*8), Y1
 	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant99<>+0(SB), Y1, Y1
+	VMINPD     constant100<>+0(SB), Y1, Y1
 	VCVTPD2DQY Y1, X1
 	VPSLLD     $0x10, Y1, Y1
 	VORPS      Y1, Y0, Y0
@@ -13886,75 +14944,75 @@ cover466:
 	VPEXTRD    $0x02, X0, 8(CX)(R11*1)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover466
+	JLE        cover522
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover466
+	JLT        cover522
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*1), CX
 	LEAQ       (DI)(SI*1), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop465
-	JMP        done457
+	JLT        loop521
+	JMP        done513
 
-other464:
+other520:
 	CMPQ R8, $0x04
-	JNE  other467
+	JNE  other523
 	XORL R8, R8
 
-loop468:
+loop524:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover469:
+cover525:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant99<>+0(SB), Y0, Y0
+	VMINPD     constant100<>+0(SB), Y0, Y0
 	VCVTPD2DQY Y0, X0
 	VMOVUPS    8320(AX)(R9*8), Y1
 	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant99<>+0(SB), Y1, Y1
+	VMINPD     constant100<>+0(SB), Y1, Y1
 	VCVTPD2DQY Y1, X1
 	VPSLLD     $0x08, Y1, Y1
 	VORPS      Y1, Y0, Y0
 	VMOVUPS    16640(AX)(R9*8), Y1
 	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant99<>+0(SB), Y1, Y1
+	VMINPD     constant100<>+0(SB), Y1, Y1
 	VCVTPD2DQY Y1, X1
 	VPSLLD     $0x10, Y1, Y1
 	VORPS      Y1, Y0, Y0
 	VMOVUPS    24960(AX)(R9*8), Y1
 	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant99<>+0(SB), Y1, Y1
+	VMINPD     constant100<>+0(SB), Y1, Y1
 	VCVTPD2DQY Y1, X1
 	VPSLLD     $0x18, Y1, Y1
 	VORPS      Y1, Y0, Y0
 	VMOVUPS    X0, (CX)(R11*1)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover469
+	JLE        cover525
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover469
+	JLT        cover525
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*1), CX
 	LEAQ       (DI)(SI*1), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop468
-	JMP        done457
+	JLT        loop524
+	JMP        done513
 
-other467:
-done457:
+other523:
+done513:
 	VZEROUPPER
 	RET
 
-DATA constant99<>+0(SB)/8, $0x406fe00000000000
-DATA constant99<>+8(SB)/8, $0x406fe00000000000
-DATA constant99<>+16(SB)/8, $0x406fe00000000000
-DATA constant99<>+24(SB)/8, $0x406fe00000000000
-GLOBL constant99<>(SB), RODATA|NOPTR, $32
+DATA constant100<>+0(SB)/8, $0x406fe00000000000
+DATA constant100<>+8(SB)/8, $0x406fe00000000000
+DATA constant100<>+16(SB)/8, $0x406fe00000000000
+DATA constant100<>+24(SB)/8, $0x406fe00000000000
+GLOBL constant100<>(SB), RODATA|NOPTR, $32

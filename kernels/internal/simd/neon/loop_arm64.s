@@ -1308,6 +1308,154 @@ column2:
 	MOVB R0, nan+128(FP)
 	RET
 
+TEXT ·SlopeInterleaved32(SB), NOSPLIT, $0-168
+	MOVD right+144(FP), R0
+	LSL $2, R0, R1
+	MOVD down+152(FP), R0
+	LSL $2, R0, R2
+	SUB R1, R2, R0
+	MOVD src_base+48(FP), R2
+	MOVD offset_base+0(FP), R3
+	MOVD ahead+160(FP), R4
+	LSL $2, R4, R5
+	MOVD g_base+24(FP), R4
+	MOVD weight_base+72(FP), R6
+	MOVD slope_base+96(FP), R7
+	MOVD d_base+120(FP), R8
+	MOVD $4160, R9
+	MOVD $0, R10
+	MOVD offset_len+8(FP), R11
+loop1:
+	ADD R10, R4, R12
+	WORD $0x4cc9a980 // ld1 {v0.4s, v1.4s}, [x12], x9
+	WORD $0x4cc9a982 // ld1 {v2.4s, v3.4s}, [x12], x9
+	ADD R10, R3, R12
+	LDPSW.P 8(R12), (R13, R14)
+	ADD R13<<2, R2, R15
+	ADD R14<<2, R2, R13
+	LDPSW.P 8(R12), (R14, R16)
+	ADD R14<<2, R2, R17
+	ADD R16<<2, R2, R14
+	WORD $0xf8a569e0 // prfm pldl1keep, [x15, x5]
+	LDPSW.P 8(R12), (R16, R19)
+	ADD R16<<2, R2, R20
+	ADD R19<<2, R2, R16
+	LDPSW.P 8(R12), (R19, R21)
+	ADD R19<<2, R2, R12
+	ADD R21<<2, R2, R19
+	WORD $0xf8a56a80 // prfm pldl1keep, [x20, x5]
+	WORD $0x0cc179e4 // ld1 {v4.2s}, [x15], x1
+	WORD $0x4dc185a4 // ld1 {v4.d}[1], [x13], x1
+	WORD $0x0cc17a25 // ld1 {v5.2s}, [x17], x1
+	WORD $0x4dc185c5 // ld1 {v5.d}[1], [x14], x1
+	WORD $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD $0x4e855887 // uzp2 v7.4s, v4.4s, v5.4s
+	WORD $0x0cc17a84 // ld1 {v4.2s}, [x20], x1
+	WORD $0x4dc18604 // ld1 {v4.d}[1], [x16], x1
+	WORD $0x0cc17985 // ld1 {v5.2s}, [x12], x1
+	WORD $0x4dc18665 // ld1 {v5.d}[1], [x19], x1
+	WORD $0x4e851888 // uzp1 v8.4s, v4.4s, v5.4s
+	WORD $0x4e855889 // uzp2 v9.4s, v4.4s, v5.4s
+	WORD $0x6e26dc04 // fmul v4.4s, v0.4s, v6.4s
+	WORD $0x6e28dc25 // fmul v5.4s, v1.4s, v8.4s
+	WORD $0x4e27cc44 // fmla v4.4s, v2.4s, v7.4s
+	WORD $0x4e29cc65 // fmla v5.4s, v3.4s, v9.4s
+	WORD $0x0cc079e6 // ld1 {v6.2s}, [x15], x0
+	WORD $0x4dc085a6 // ld1 {v6.d}[1], [x13], x0
+	WORD $0x0cc07a27 // ld1 {v7.2s}, [x17], x0
+	WORD $0x4dc085c7 // ld1 {v7.d}[1], [x14], x0
+	WORD $0x4e8718c8 // uzp1 v8.4s, v6.4s, v7.4s
+	WORD $0x4e8758c9 // uzp2 v9.4s, v6.4s, v7.4s
+	WORD $0x0cc07a86 // ld1 {v6.2s}, [x20], x0
+	WORD $0x4dc08606 // ld1 {v6.d}[1], [x16], x0
+	WORD $0x0cc07987 // ld1 {v7.2s}, [x12], x0
+	WORD $0x4dc08667 // ld1 {v7.d}[1], [x19], x0
+	WORD $0x4e8718ca // uzp1 v10.4s, v6.4s, v7.4s
+	WORD $0x4e8758cb // uzp2 v11.4s, v6.4s, v7.4s
+	WORD $0x6e28dc06 // fmul v6.4s, v0.4s, v8.4s
+	WORD $0x6e2adc27 // fmul v7.4s, v1.4s, v10.4s
+	WORD $0x4e29cc46 // fmla v6.4s, v2.4s, v9.4s
+	WORD $0x4e2bcc67 // fmla v7.4s, v3.4s, v11.4s
+	WORD $0x0cc179e8 // ld1 {v8.2s}, [x15], x1
+	WORD $0x4dc185a8 // ld1 {v8.d}[1], [x13], x1
+	WORD $0x0cc17a29 // ld1 {v9.2s}, [x17], x1
+	WORD $0x4dc185c9 // ld1 {v9.d}[1], [x14], x1
+	WORD $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
+	WORD $0x4e89590b // uzp2 v11.4s, v8.4s, v9.4s
+	WORD $0x0cc17a88 // ld1 {v8.2s}, [x20], x1
+	WORD $0x4dc18608 // ld1 {v8.d}[1], [x16], x1
+	WORD $0x0cc17989 // ld1 {v9.2s}, [x12], x1
+	WORD $0x4dc18669 // ld1 {v9.d}[1], [x19], x1
+	WORD $0x4e89190c // uzp1 v12.4s, v8.4s, v9.4s
+	WORD $0x4e89590d // uzp2 v13.4s, v8.4s, v9.4s
+	WORD $0x6e2adc08 // fmul v8.4s, v0.4s, v10.4s
+	WORD $0x6e2cdc29 // fmul v9.4s, v1.4s, v12.4s
+	WORD $0x4e2bcc48 // fmla v8.4s, v2.4s, v11.4s
+	WORD $0x4e2dcc69 // fmla v9.4s, v3.4s, v13.4s
+	WORD $0xfd4001ea // ldr d10, [x15]
+	WORD $0x4d4085aa // ld1 {v10.d}[1], [x13]
+	WORD $0xfd40022b // ldr d11, [x17]
+	WORD $0x4d4085cb // ld1 {v11.d}[1], [x14]
+	WORD $0x4e8b194c // uzp1 v12.4s, v10.4s, v11.4s
+	WORD $0x4e8b594d // uzp2 v13.4s, v10.4s, v11.4s
+	WORD $0xfd40028a // ldr d10, [x20]
+	WORD $0x4d40860a // ld1 {v10.d}[1], [x16]
+	WORD $0xfd40018b // ldr d11, [x12]
+	WORD $0x4d40866b // ld1 {v11.d}[1], [x19]
+	WORD $0x4e8b194e // uzp1 v14.4s, v10.4s, v11.4s
+	WORD $0x4e8b594f // uzp2 v15.4s, v10.4s, v11.4s
+	WORD $0x6e2cdc0a // fmul v10.4s, v0.4s, v12.4s
+	WORD $0x6e2edc2b // fmul v11.4s, v1.4s, v14.4s
+	WORD $0x4e2dcc4a // fmla v10.4s, v2.4s, v13.4s
+	WORD $0x4e2fcc6b // fmla v11.4s, v3.4s, v15.4s
+	ADD R10, R6, R12
+	ADD R10, R7, R13
+	ADD R10, R8, R14
+	WORD $0x4cc9a9a0 // ld1 {v0.4s, v1.4s}, [x13], x9
+	WORD $0x4cc9a9a2 // ld1 {v2.4s, v3.4s}, [x13], x9
+	WORD $0x6e24dc0c // fmul v12.4s, v0.4s, v4.4s
+	WORD $0x6e25dc2d // fmul v13.4s, v1.4s, v5.4s
+	WORD $0x4e26cc4c // fmla v12.4s, v2.4s, v6.4s
+	WORD $0x4e27cc6d // fmla v13.4s, v3.4s, v7.4s
+	WORD $0x6e28dc0e // fmul v14.4s, v0.4s, v8.4s
+	WORD $0x6e29dc2f // fmul v15.4s, v1.4s, v9.4s
+	WORD $0x4e2acc4e // fmla v14.4s, v2.4s, v10.4s
+	WORD $0x4e2bcc6f // fmla v15.4s, v3.4s, v11.4s
+	WORD $0x4cc9a980 // ld1 {v0.4s, v1.4s}, [x12], x9
+	WORD $0x4cc9a982 // ld1 {v2.4s, v3.4s}, [x12], x9
+	WORD $0x6e24dc10 // fmul v16.4s, v0.4s, v4.4s
+	WORD $0x6e25dc24 // fmul v4.4s, v1.4s, v5.4s
+	WORD $0x4e26cc50 // fmla v16.4s, v2.4s, v6.4s
+	WORD $0x4e27cc64 // fmla v4.4s, v3.4s, v7.4s
+	WORD $0x6e28dc05 // fmul v5.4s, v0.4s, v8.4s
+	WORD $0x6e29dc26 // fmul v6.4s, v1.4s, v9.4s
+	WORD $0x4e2acc45 // fmla v5.4s, v2.4s, v10.4s
+	WORD $0x4e2bcc66 // fmla v6.4s, v3.4s, v11.4s
+	WORD $0x4cc9a980 // ld1 {v0.4s, v1.4s}, [x12], x9
+	WORD $0x4cc9a982 // ld1 {v2.4s, v3.4s}, [x12], x9
+	WORD $0x6e2cdc07 // fmul v7.4s, v0.4s, v12.4s
+	WORD $0x6e2ddc28 // fmul v8.4s, v1.4s, v13.4s
+	WORD $0x4e2ecc47 // fmla v7.4s, v2.4s, v14.4s
+	WORD $0x4e2fcc68 // fmla v8.4s, v3.4s, v15.4s
+	WORD $0x4cc9a9a0 // ld1 {v0.4s, v1.4s}, [x13], x9
+	WORD $0x4cc9a9a2 // ld1 {v2.4s, v3.4s}, [x13], x9
+	WORD $0x6e30dc09 // fmul v9.4s, v0.4s, v16.4s
+	WORD $0x6e24dc2a // fmul v10.4s, v1.4s, v4.4s
+	WORD $0x4e25cc49 // fmla v9.4s, v2.4s, v5.4s
+	WORD $0x4e26cc6a // fmla v10.4s, v3.4s, v6.4s
+	WORD $0xad4009c1 // ldp q1, q2, [x14]
+	WORD $0x4e27d420 // fadd v0.4s, v1.4s, v7.4s
+	WORD $0x4e28d441 // fadd v1.4s, v2.4s, v8.4s
+	WORD $0x4c89a9c0 // st1 {v0.4s, v1.4s}, [x14], x9
+	WORD $0xad4009c1 // ldp q1, q2, [x14]
+	WORD $0x4e29d420 // fadd v0.4s, v1.4s, v9.4s
+	WORD $0x4e2ad441 // fadd v1.4s, v2.4s, v10.4s
+	WORD $0x4c89a9c0 // st1 {v0.4s, v1.4s}, [x14], x9
+	ADD $32, R10
+	SUBS $8, R11
+	BGT loop1
+	RET
+
 TEXT ·BlendBytes32(SB), NOSPLIT, $0-128
 	MOVD dst_len+32(FP), R0
 	CMP $4, R0
@@ -4102,9 +4250,13 @@ skip21:
 	WORD $0x4e21aa5a // fcvtns v26.4s, v18.4s
 	WORD $0x4ea49719 // mla v25.4s, v24.4s, v4.4s
 	WORD $0x4ea49757 // mla v23.4s, v26.4s, v4.4s
-	WORD $0x4ef51f38 // orn v24.16b, v25.16b, v21.16b
-	WORD $0x4ef61ef9 // orn v25.16b, v23.16b, v22.16b
-	WORD $0xac816458 // stp q24, q25, [x2], #32
+	VMOV V21.B16, V24.B16
+	VMOV V22.B16, V26.B16
+	MOVD $2147483648, R7
+	WORD $0x4e040cfb // dup v27.4s, w7
+	WORD $0x6e7b1f38 // bsl v24.16b, v25.16b, v27.16b
+	WORD $0x6e7b1efa // bsl v26.16b, v23.16b, v27.16b
+	WORD $0xac816858 // stp q24, q26, [x2], #32
 	WORD $0x2e614a77 // uqxtn v23.4h, v19.4s
 	WORD $0x6e614a97 // uqxtn2 v23.8h, v20.4s
 	WORD $0x2e214af3 // uqxtn v19.8b, v23.8h
@@ -5551,9 +5703,13 @@ skip21:
 	WORD $0x4e21a858 // fcvtns v24.4s, v2.4s
 	WORD $0x4eaa96d7 // mla v23.4s, v22.4s, v10.4s
 	WORD $0x4eaa9715 // mla v21.4s, v24.4s, v10.4s
-	WORD $0x4ef31ef6 // orn v22.16b, v23.16b, v19.16b
-	WORD $0x4ef41eb7 // orn v23.16b, v21.16b, v20.16b
-	WORD $0xac815c56 // stp q22, q23, [x2], #32
+	VMOV V19.B16, V22.B16
+	VMOV V20.B16, V24.B16
+	MOVD $2147483648, R9
+	WORD $0x4e040d39 // dup v25.4s, w9
+	WORD $0x6e791ef6 // bsl v22.16b, v23.16b, v25.16b
+	WORD $0x6e791eb8 // bsl v24.16b, v21.16b, v25.16b
+	WORD $0xac816056 // stp q22, q24, [x2], #32
 	WORD $0x2e614835 // uqxtn v21.4h, v1.4s
 	WORD $0x6e614875 // uqxtn2 v21.8h, v3.4s
 	WORD $0x2e214aa1 // uqxtn v1.8b, v21.8h
@@ -6930,9 +7086,13 @@ skip19:
 	WORD $0x4e21a952 // fcvtns v18.4s, v10.4s
 	WORD $0x4ea49611 // mla v17.4s, v16.4s, v4.4s
 	WORD $0x4ea4964f // mla v15.4s, v18.4s, v4.4s
-	WORD $0x4eed1e30 // orn v16.16b, v17.16b, v13.16b
-	WORD $0x4eee1df1 // orn v17.16b, v15.16b, v14.16b
-	WORD $0xac814450 // stp q16, q17, [x2], #32
+	VMOV V13.B16, V16.B16
+	VMOV V14.B16, V18.B16
+	MOVD $2147483648, R7
+	WORD $0x4e040cf3 // dup v19.4s, w7
+	WORD $0x6e731e30 // bsl v16.16b, v17.16b, v19.16b
+	WORD $0x6e731df2 // bsl v18.16b, v15.16b, v19.16b
+	WORD $0xac814850 // stp q16, q18, [x2], #32
 	WORD $0x2e61496f // uqxtn v15.4h, v11.4s
 	WORD $0x6e61498f // uqxtn2 v15.8h, v12.4s
 	WORD $0x2e2149eb // uqxtn v11.8b, v15.8h
@@ -12010,10 +12170,249 @@ skip16:
 done1:
 	RET
 
-TEXT ·Bundle32(SB), NOSPLIT, $0-88
+TEXT ·Bundle32(SB), NOSPLIT, $0-104
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	MOVD at_Channel+88(FP), R0
+	CMP $1, R0
+	BNE skip2
+	MOVD at_Channels+64(FP), R0
+	CMP $8, R0
+	BNE skip4
+	MOVD box_base+0(FP), R1
+	MOVD pixels_base+24(FP), R2
+	MOVD at_Right+72(FP), R3
+	LSL $2, R3, R4
+	MOVD at_Down+80(FP), R3
+	LSL $2, R3, R5
+	MOVD at_Ahead+96(FP), R3
+	LSL $2, R3, R6
+	MOVD at_Height+48(FP), R3
+loop5:
+	MOVD R2, R7
+	MOVD at_Width+56(FP), R8
+loop6:
+	WORD $0xf8a668e0 // prfm pldl1keep, [x7, x6]
+	WORD $0xad000420 // stp q0, q1, [x1]
+	WORD $0xad400ce2 // ldp q2, q3, [x7]
+	WORD $0xad000c22 // stp q2, q3, [x1]
+	ADD $32, R1
+	ADD R4, R7
+	SUBS $1, R8
+	BGT loop6
+	ADD R5, R2
+	SUBS $1, R3
+	BGT loop5
+	B done3
+skip4:
+	CMP $7, R0
+	BNE skip7
+	MOVD box_base+0(FP), R1
+	MOVD pixels_base+24(FP), R2
+	MOVD at_Right+72(FP), R3
+	LSL $2, R3, R4
+	MOVD at_Down+80(FP), R3
+	LSL $2, R3, R5
+	MOVD at_Ahead+96(FP), R3
+	LSL $2, R3, R6
+	MOVD at_Height+48(FP), R3
+loop8:
+	MOVD R2, R7
+	MOVD at_Width+56(FP), R8
+loop9:
+	WORD $0xf8a668e0 // prfm pldl1keep, [x7, x6]
+	WORD $0xad000420 // stp q0, q1, [x1]
+	WORD $0x3dc000e2 // ldr q2, [x7]
+	WORD $0x3d800022 // str q2, [x1]
+	WORD $0xfd4008e2 // ldr d2, [x7, #16]
+	WORD $0xfd000822 // str d2, [x1, #16]
+	WORD $0xbd4018e2 // ldr s2, [x7, #24]
+	WORD $0xbd001822 // str s2, [x1, #24]
+	ADD $32, R1
+	ADD R4, R7
+	SUBS $1, R8
+	BGT loop9
+	ADD R5, R2
+	SUBS $1, R3
+	BGT loop8
+	B done3
+skip7:
+	CMP $6, R0
+	BNE skip10
+	MOVD box_base+0(FP), R1
+	MOVD pixels_base+24(FP), R2
+	MOVD at_Right+72(FP), R3
+	LSL $2, R3, R4
+	MOVD at_Down+80(FP), R3
+	LSL $2, R3, R5
+	MOVD at_Ahead+96(FP), R3
+	LSL $2, R3, R6
+	MOVD at_Height+48(FP), R3
+loop11:
+	MOVD R2, R7
+	MOVD at_Width+56(FP), R8
+loop12:
+	WORD $0xf8a668e0 // prfm pldl1keep, [x7, x6]
+	WORD $0xad000420 // stp q0, q1, [x1]
+	WORD $0x3dc000e2 // ldr q2, [x7]
+	WORD $0x3d800022 // str q2, [x1]
+	WORD $0xfd4008e2 // ldr d2, [x7, #16]
+	WORD $0xfd000822 // str d2, [x1, #16]
+	ADD $32, R1
+	ADD R4, R7
+	SUBS $1, R8
+	BGT loop12
+	ADD R5, R2
+	SUBS $1, R3
+	BGT loop11
+	B done3
+skip10:
+	CMP $5, R0
+	BNE skip13
+	MOVD box_base+0(FP), R1
+	MOVD pixels_base+24(FP), R2
+	MOVD at_Right+72(FP), R3
+	LSL $2, R3, R4
+	MOVD at_Down+80(FP), R3
+	LSL $2, R3, R5
+	MOVD at_Ahead+96(FP), R3
+	LSL $2, R3, R6
+	MOVD at_Height+48(FP), R3
+loop14:
+	MOVD R2, R7
+	MOVD at_Width+56(FP), R8
+loop15:
+	WORD $0xf8a668e0 // prfm pldl1keep, [x7, x6]
+	WORD $0xad000420 // stp q0, q1, [x1]
+	WORD $0x3dc000e2 // ldr q2, [x7]
+	WORD $0x3d800022 // str q2, [x1]
+	WORD $0xbd4010e2 // ldr s2, [x7, #16]
+	WORD $0xbd001022 // str s2, [x1, #16]
+	ADD $32, R1
+	ADD R4, R7
+	SUBS $1, R8
+	BGT loop15
+	ADD R5, R2
+	SUBS $1, R3
+	BGT loop14
+	B done3
+skip13:
+	CMP $4, R0
+	BNE skip16
+	MOVD box_base+0(FP), R1
+	MOVD pixels_base+24(FP), R2
+	MOVD at_Right+72(FP), R3
+	LSL $2, R3, R4
+	MOVD at_Down+80(FP), R3
+	LSL $2, R3, R5
+	MOVD at_Ahead+96(FP), R3
+	LSL $2, R3, R6
+	MOVD at_Height+48(FP), R3
+loop17:
+	MOVD R2, R7
+	MOVD at_Width+56(FP), R8
+loop18:
+	WORD $0xf8a668e0 // prfm pldl1keep, [x7, x6]
+	WORD $0xad000420 // stp q0, q1, [x1]
+	WORD $0x3dc000e2 // ldr q2, [x7]
+	WORD $0x3d800022 // str q2, [x1]
+	ADD $32, R1
+	ADD R4, R7
+	SUBS $1, R8
+	BGT loop18
+	ADD R5, R2
+	SUBS $1, R3
+	BGT loop17
+	B done3
+skip16:
+	CMP $3, R0
+	BNE skip19
+	MOVD box_base+0(FP), R1
+	MOVD pixels_base+24(FP), R2
+	MOVD at_Right+72(FP), R3
+	LSL $2, R3, R4
+	MOVD at_Down+80(FP), R3
+	LSL $2, R3, R5
+	MOVD at_Ahead+96(FP), R3
+	LSL $2, R3, R6
+	MOVD at_Height+48(FP), R3
+loop20:
+	MOVD R2, R7
+	MOVD at_Width+56(FP), R8
+loop21:
+	WORD $0xf8a668e0 // prfm pldl1keep, [x7, x6]
+	WORD $0xad000420 // stp q0, q1, [x1]
+	WORD $0xfd4000e2 // ldr d2, [x7]
+	WORD $0xfd000022 // str d2, [x1]
+	WORD $0xbd4008e2 // ldr s2, [x7, #8]
+	WORD $0xbd000822 // str s2, [x1, #8]
+	ADD $32, R1
+	ADD R4, R7
+	SUBS $1, R8
+	BGT loop21
+	ADD R5, R2
+	SUBS $1, R3
+	BGT loop20
+	B done3
+skip19:
+	CMP $2, R0
+	BNE skip22
 	MOVD box_base+0(FP), R0
-	MOVD planes_base+24(FP), R1
-	MOVD at_Channel+72(FP), R2
+	MOVD pixels_base+24(FP), R1
+	MOVD at_Right+72(FP), R2
+	LSL $2, R2, R3
+	MOVD at_Down+80(FP), R2
+	LSL $2, R2, R4
+	MOVD at_Ahead+96(FP), R2
+	LSL $2, R2, R5
+	MOVD at_Height+48(FP), R2
+loop23:
+	MOVD R1, R6
+	MOVD at_Width+56(FP), R7
+loop24:
+	WORD $0xf8a568c0 // prfm pldl1keep, [x6, x5]
+	WORD $0xad000400 // stp q0, q1, [x0]
+	WORD $0xfd4000c2 // ldr d2, [x6]
+	WORD $0xfd000002 // str d2, [x0]
+	ADD $32, R0
+	ADD R3, R6
+	SUBS $1, R7
+	BGT loop24
+	ADD R4, R1
+	SUBS $1, R2
+	BGT loop23
+	B done3
+skip22:
+	MOVD box_base+0(FP), R0
+	MOVD pixels_base+24(FP), R1
+	MOVD at_Right+72(FP), R2
+	LSL $2, R2, R3
+	MOVD at_Down+80(FP), R2
+	LSL $2, R2, R4
+	MOVD at_Ahead+96(FP), R2
+	LSL $2, R2, R5
+	MOVD at_Height+48(FP), R2
+loop25:
+	MOVD R1, R6
+	MOVD at_Width+56(FP), R7
+loop26:
+	WORD $0xf8a568c0 // prfm pldl1keep, [x6, x5]
+	WORD $0xad000400 // stp q0, q1, [x0]
+	WORD $0xbd4000c2 // ldr s2, [x6]
+	WORD $0xbd000002 // str s2, [x0]
+	ADD $32, R0
+	ADD R3, R6
+	SUBS $1, R7
+	BGT loop26
+	ADD R4, R1
+	SUBS $1, R2
+	BGT loop25
+done3:
+	B done1
+skip2:
+	MOVD box_base+0(FP), R0
+	MOVD pixels_base+24(FP), R1
+	MOVD at_Channel+88(FP), R2
 	LSL $2, R2, R3
 	MOVD R1, R2
 	ADD R3, R2, R1
@@ -12023,18 +12422,18 @@ TEXT ·Bundle32(SB), NOSPLIT, $0-88
 	ADD R3, R6, R7
 	ADD R3, R7, R8
 	ADD R3, R8, R9
-	MOVD at_Ahead+80(FP), R3
+	MOVD at_Ahead+96(FP), R3
 	LSL $2, R3, R10
-	MOVD at_Down+64(FP), R3
+	MOVD at_Down+80(FP), R3
 	LSL $2, R3, R11
 	MOVD at_Width+56(FP), R3
 	LSL $2, R3, R12
 	SUB R12, R11, R3
 	MOVD at_Height+48(FP), R11
-loop1:
+loop27:
 	MOVD at_Width+56(FP), R12
 	SUB $8, R12, R13
-cover2:
+cover28:
 	WORD $0xf8aa6840 // prfm pldl1keep, [x2, x10]
 	WORD $0xf8aa6820 // prfm pldl1keep, [x1, x10]
 	WORD $0xf8aa6880 // prfm pldl1keep, [x4, x10]
@@ -12092,9 +12491,9 @@ cover2:
 	WORD $0xac813405 // stp q5, q13, [x0], #32
 	WORD $0xac812000 // stp q0, q8, [x0], #32
 	SUBS $8, R13
-	BGE cover2
+	BGE cover28
 	CMN $8, R13
-	BEQ skip3
+	BEQ skip29
 	LSL $5, R13, R12
 	ADD R12, R0
 	LSL $2, R13, R12
@@ -12107,8 +12506,8 @@ cover2:
 	ADD R12, R8
 	ADD R12, R9
 	MOVD ZR, R13
-	B cover2
-skip3:
+	B cover28
+skip29:
 	ADD R3, R2
 	ADD R3, R1
 	ADD R3, R4
@@ -12118,13 +12517,243 @@ skip3:
 	ADD R3, R8
 	ADD R3, R9
 	SUBS $1, R11
-	BGT loop1
+	BGT loop27
+done1:
 	RET
 
-TEXT ·Unbundle32(SB), NOSPLIT, $0-88
+TEXT ·Unbundle32(SB), NOSPLIT, $0-104
+	MOVD at_Channel+88(FP), R0
+	CMP $1, R0
+	BNE skip2
+	MOVD at_Channels+64(FP), R0
+	CMP $8, R0
+	BNE skip4
+	MOVD box_base+0(FP), R1
+	MOVD pixels_base+24(FP), R2
+	MOVD at_Right+72(FP), R3
+	LSL $2, R3, R4
+	MOVD at_Down+80(FP), R3
+	LSL $2, R3, R5
+	MOVD at_Ahead+96(FP), R3
+	LSL $2, R3, R6
+	MOVD at_Height+48(FP), R3
+loop5:
+	MOVD R2, R7
+	MOVD at_Width+56(FP), R8
+loop6:
+	WORD $0xf8a668e0 // prfm pldl1keep, [x7, x6]
+	WORD $0xad400420 // ldp q0, q1, [x1]
+	WORD $0xad0004e0 // stp q0, q1, [x7]
+	ADD $32, R1
+	ADD R4, R7
+	SUBS $1, R8
+	BGT loop6
+	ADD R5, R2
+	SUBS $1, R3
+	BGT loop5
+	B done3
+skip4:
+	CMP $7, R0
+	BNE skip7
+	MOVD box_base+0(FP), R1
+	MOVD pixels_base+24(FP), R2
+	MOVD at_Right+72(FP), R3
+	LSL $2, R3, R4
+	MOVD at_Down+80(FP), R3
+	LSL $2, R3, R5
+	MOVD at_Ahead+96(FP), R3
+	LSL $2, R3, R6
+	MOVD at_Height+48(FP), R3
+loop8:
+	MOVD R2, R7
+	MOVD at_Width+56(FP), R8
+loop9:
+	WORD $0xf8a668e0 // prfm pldl1keep, [x7, x6]
+	WORD $0x3dc00020 // ldr q0, [x1]
+	WORD $0x3d8000e0 // str q0, [x7]
+	WORD $0xfd400820 // ldr d0, [x1, #16]
+	WORD $0xfd0008e0 // str d0, [x7, #16]
+	WORD $0xbd401820 // ldr s0, [x1, #24]
+	WORD $0xbd0018e0 // str s0, [x7, #24]
+	ADD $32, R1
+	ADD R4, R7
+	SUBS $1, R8
+	BGT loop9
+	ADD R5, R2
+	SUBS $1, R3
+	BGT loop8
+	B done3
+skip7:
+	CMP $6, R0
+	BNE skip10
+	MOVD box_base+0(FP), R1
+	MOVD pixels_base+24(FP), R2
+	MOVD at_Right+72(FP), R3
+	LSL $2, R3, R4
+	MOVD at_Down+80(FP), R3
+	LSL $2, R3, R5
+	MOVD at_Ahead+96(FP), R3
+	LSL $2, R3, R6
+	MOVD at_Height+48(FP), R3
+loop11:
+	MOVD R2, R7
+	MOVD at_Width+56(FP), R8
+loop12:
+	WORD $0xf8a668e0 // prfm pldl1keep, [x7, x6]
+	WORD $0x3dc00020 // ldr q0, [x1]
+	WORD $0x3d8000e0 // str q0, [x7]
+	WORD $0xfd400820 // ldr d0, [x1, #16]
+	WORD $0xfd0008e0 // str d0, [x7, #16]
+	ADD $32, R1
+	ADD R4, R7
+	SUBS $1, R8
+	BGT loop12
+	ADD R5, R2
+	SUBS $1, R3
+	BGT loop11
+	B done3
+skip10:
+	CMP $5, R0
+	BNE skip13
+	MOVD box_base+0(FP), R1
+	MOVD pixels_base+24(FP), R2
+	MOVD at_Right+72(FP), R3
+	LSL $2, R3, R4
+	MOVD at_Down+80(FP), R3
+	LSL $2, R3, R5
+	MOVD at_Ahead+96(FP), R3
+	LSL $2, R3, R6
+	MOVD at_Height+48(FP), R3
+loop14:
+	MOVD R2, R7
+	MOVD at_Width+56(FP), R8
+loop15:
+	WORD $0xf8a668e0 // prfm pldl1keep, [x7, x6]
+	WORD $0x3dc00020 // ldr q0, [x1]
+	WORD $0x3d8000e0 // str q0, [x7]
+	WORD $0xbd401020 // ldr s0, [x1, #16]
+	WORD $0xbd0010e0 // str s0, [x7, #16]
+	ADD $32, R1
+	ADD R4, R7
+	SUBS $1, R8
+	BGT loop15
+	ADD R5, R2
+	SUBS $1, R3
+	BGT loop14
+	B done3
+skip13:
+	CMP $4, R0
+	BNE skip16
+	MOVD box_base+0(FP), R1
+	MOVD pixels_base+24(FP), R2
+	MOVD at_Right+72(FP), R3
+	LSL $2, R3, R4
+	MOVD at_Down+80(FP), R3
+	LSL $2, R3, R5
+	MOVD at_Ahead+96(FP), R3
+	LSL $2, R3, R6
+	MOVD at_Height+48(FP), R3
+loop17:
+	MOVD R2, R7
+	MOVD at_Width+56(FP), R8
+loop18:
+	WORD $0xf8a668e0 // prfm pldl1keep, [x7, x6]
+	WORD $0x3dc00020 // ldr q0, [x1]
+	WORD $0x3d8000e0 // str q0, [x7]
+	ADD $32, R1
+	ADD R4, R7
+	SUBS $1, R8
+	BGT loop18
+	ADD R5, R2
+	SUBS $1, R3
+	BGT loop17
+	B done3
+skip16:
+	CMP $3, R0
+	BNE skip19
+	MOVD box_base+0(FP), R1
+	MOVD pixels_base+24(FP), R2
+	MOVD at_Right+72(FP), R3
+	LSL $2, R3, R4
+	MOVD at_Down+80(FP), R3
+	LSL $2, R3, R5
+	MOVD at_Ahead+96(FP), R3
+	LSL $2, R3, R6
+	MOVD at_Height+48(FP), R3
+loop20:
+	MOVD R2, R7
+	MOVD at_Width+56(FP), R8
+loop21:
+	WORD $0xf8a668e0 // prfm pldl1keep, [x7, x6]
+	WORD $0xfd400020 // ldr d0, [x1]
+	WORD $0xfd0000e0 // str d0, [x7]
+	WORD $0xbd400820 // ldr s0, [x1, #8]
+	WORD $0xbd0008e0 // str s0, [x7, #8]
+	ADD $32, R1
+	ADD R4, R7
+	SUBS $1, R8
+	BGT loop21
+	ADD R5, R2
+	SUBS $1, R3
+	BGT loop20
+	B done3
+skip19:
+	CMP $2, R0
+	BNE skip22
 	MOVD box_base+0(FP), R0
-	MOVD planes_base+24(FP), R1
-	MOVD at_Channel+72(FP), R2
+	MOVD pixels_base+24(FP), R1
+	MOVD at_Right+72(FP), R2
+	LSL $2, R2, R3
+	MOVD at_Down+80(FP), R2
+	LSL $2, R2, R4
+	MOVD at_Ahead+96(FP), R2
+	LSL $2, R2, R5
+	MOVD at_Height+48(FP), R2
+loop23:
+	MOVD R1, R6
+	MOVD at_Width+56(FP), R7
+loop24:
+	WORD $0xf8a568c0 // prfm pldl1keep, [x6, x5]
+	WORD $0xfd400000 // ldr d0, [x0]
+	WORD $0xfd0000c0 // str d0, [x6]
+	ADD $32, R0
+	ADD R3, R6
+	SUBS $1, R7
+	BGT loop24
+	ADD R4, R1
+	SUBS $1, R2
+	BGT loop23
+	B done3
+skip22:
+	MOVD box_base+0(FP), R0
+	MOVD pixels_base+24(FP), R1
+	MOVD at_Right+72(FP), R2
+	LSL $2, R2, R3
+	MOVD at_Down+80(FP), R2
+	LSL $2, R2, R4
+	MOVD at_Ahead+96(FP), R2
+	LSL $2, R2, R5
+	MOVD at_Height+48(FP), R2
+loop25:
+	MOVD R1, R6
+	MOVD at_Width+56(FP), R7
+loop26:
+	WORD $0xf8a568c0 // prfm pldl1keep, [x6, x5]
+	WORD $0xbd400000 // ldr s0, [x0]
+	WORD $0xbd0000c0 // str s0, [x6]
+	ADD $32, R0
+	ADD R3, R6
+	SUBS $1, R7
+	BGT loop26
+	ADD R4, R1
+	SUBS $1, R2
+	BGT loop25
+done3:
+	B done1
+skip2:
+	MOVD box_base+0(FP), R0
+	MOVD pixels_base+24(FP), R1
+	MOVD at_Channel+88(FP), R2
 	LSL $2, R2, R3
 	MOVD R1, R2
 	ADD R3, R2, R1
@@ -12134,18 +12763,18 @@ TEXT ·Unbundle32(SB), NOSPLIT, $0-88
 	ADD R3, R6, R7
 	ADD R3, R7, R8
 	ADD R3, R8, R9
-	MOVD at_Ahead+80(FP), R3
+	MOVD at_Ahead+96(FP), R3
 	LSL $2, R3, R10
-	MOVD at_Down+64(FP), R3
+	MOVD at_Down+80(FP), R3
 	LSL $2, R3, R11
 	MOVD at_Width+56(FP), R3
 	LSL $2, R3, R12
 	SUB R12, R11, R3
 	MOVD at_Height+48(FP), R11
-loop1:
+loop27:
 	MOVD at_Width+56(FP), R12
 	SUB $8, R12, R13
-cover2:
+cover28:
 	WORD $0xf8aa6840 // prfm pldl1keep, [x2, x10]
 	WORD $0xf8aa6820 // prfm pldl1keep, [x1, x10]
 	WORD $0xf8aa6880 // prfm pldl1keep, [x4, x10]
@@ -12203,9 +12832,9 @@ cover2:
 	WORD $0xac813505 // stp q5, q13, [x8], #32
 	WORD $0xac812120 // stp q0, q8, [x9], #32
 	SUBS $8, R13
-	BGE cover2
+	BGE cover28
 	CMN $8, R13
-	BEQ skip3
+	BEQ skip29
 	LSL $5, R13, R12
 	ADD R12, R0
 	LSL $2, R13, R12
@@ -12218,8 +12847,8 @@ cover2:
 	ADD R12, R8
 	ADD R12, R9
 	MOVD ZR, R13
-	B cover2
-skip3:
+	B cover28
+skip29:
 	ADD R3, R2
 	ADD R3, R1
 	ADD R3, R4
@@ -12229,14 +12858,279 @@ skip3:
 	ADD R3, R8
 	ADD R3, R9
 	SUBS $1, R11
-	BGT loop1
+	BGT loop27
+done1:
 	RET
 
-TEXT ·Drain32(SB), NOSPLIT, $0-88
+TEXT ·Drain32(SB), NOSPLIT, $0-104
 	WORD $0x6f00e400 // movi v0.2d, #0x0
+	MOVD at_Channel+88(FP), R0
+	CMP $1, R0
+	BNE skip2
+	MOVD at_Channels+64(FP), R0
+	CMP $8, R0
+	BNE skip4
+	MOVD box_base+0(FP), R1
+	MOVD pixels_base+24(FP), R2
+	MOVD at_Right+72(FP), R3
+	LSL $2, R3, R4
+	MOVD at_Down+80(FP), R3
+	LSL $2, R3, R5
+	MOVD at_Ahead+96(FP), R3
+	LSL $2, R3, R6
+	MOVD at_Height+48(FP), R3
+loop5:
+	MOVD R2, R7
+	MOVD at_Width+56(FP), R8
+loop6:
+	WORD $0xf8a668e0 // prfm pldl1keep, [x7, x6]
+	WORD $0xad4008e1 // ldp q1, q2, [x7]
+	WORD $0xad401023 // ldp q3, q4, [x1]
+	WORD $0x4e23d425 // fadd v5.4s, v1.4s, v3.4s
+	WORD $0x4e24d441 // fadd v1.4s, v2.4s, v4.4s
+	WORD $0xad0004e5 // stp q5, q1, [x7]
+	WORD $0xad000020 // stp q0, q0, [x1]
+	ADD $32, R1
+	ADD R4, R7
+	SUBS $1, R8
+	BGT loop6
+	ADD R5, R2
+	SUBS $1, R3
+	BGT loop5
+	B done3
+skip4:
+	CMP $7, R0
+	BNE skip7
+	MOVD box_base+0(FP), R1
+	MOVD pixels_base+24(FP), R2
+	MOVD at_Right+72(FP), R3
+	LSL $2, R3, R4
+	MOVD at_Down+80(FP), R3
+	LSL $2, R3, R5
+	MOVD at_Ahead+96(FP), R3
+	LSL $2, R3, R6
+	MOVD at_Height+48(FP), R3
+loop8:
+	MOVD R2, R7
+	MOVD at_Width+56(FP), R8
+loop9:
+	WORD $0xf8a668e0 // prfm pldl1keep, [x7, x6]
+	WORD $0x3dc000e1 // ldr q1, [x7]
+	WORD $0x3dc00022 // ldr q2, [x1]
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0x3d8000e3 // str q3, [x7]
+	WORD $0xfd4008e1 // ldr d1, [x7, #16]
+	WORD $0xfd400822 // ldr d2, [x1, #16]
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0xfd0008e3 // str d3, [x7, #16]
+	WORD $0xbd4018e1 // ldr s1, [x7, #24]
+	WORD $0xbd401822 // ldr s2, [x1, #24]
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0xbd0018e3 // str s3, [x7, #24]
+	WORD $0xad000020 // stp q0, q0, [x1]
+	ADD $32, R1
+	ADD R4, R7
+	SUBS $1, R8
+	BGT loop9
+	ADD R5, R2
+	SUBS $1, R3
+	BGT loop8
+	B done3
+skip7:
+	CMP $6, R0
+	BNE skip10
+	MOVD box_base+0(FP), R1
+	MOVD pixels_base+24(FP), R2
+	MOVD at_Right+72(FP), R3
+	LSL $2, R3, R4
+	MOVD at_Down+80(FP), R3
+	LSL $2, R3, R5
+	MOVD at_Ahead+96(FP), R3
+	LSL $2, R3, R6
+	MOVD at_Height+48(FP), R3
+loop11:
+	MOVD R2, R7
+	MOVD at_Width+56(FP), R8
+loop12:
+	WORD $0xf8a668e0 // prfm pldl1keep, [x7, x6]
+	WORD $0x3dc000e1 // ldr q1, [x7]
+	WORD $0x3dc00022 // ldr q2, [x1]
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0x3d8000e3 // str q3, [x7]
+	WORD $0xfd4008e1 // ldr d1, [x7, #16]
+	WORD $0xfd400822 // ldr d2, [x1, #16]
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0xfd0008e3 // str d3, [x7, #16]
+	WORD $0xad000020 // stp q0, q0, [x1]
+	ADD $32, R1
+	ADD R4, R7
+	SUBS $1, R8
+	BGT loop12
+	ADD R5, R2
+	SUBS $1, R3
+	BGT loop11
+	B done3
+skip10:
+	CMP $5, R0
+	BNE skip13
+	MOVD box_base+0(FP), R1
+	MOVD pixels_base+24(FP), R2
+	MOVD at_Right+72(FP), R3
+	LSL $2, R3, R4
+	MOVD at_Down+80(FP), R3
+	LSL $2, R3, R5
+	MOVD at_Ahead+96(FP), R3
+	LSL $2, R3, R6
+	MOVD at_Height+48(FP), R3
+loop14:
+	MOVD R2, R7
+	MOVD at_Width+56(FP), R8
+loop15:
+	WORD $0xf8a668e0 // prfm pldl1keep, [x7, x6]
+	WORD $0x3dc000e1 // ldr q1, [x7]
+	WORD $0x3dc00022 // ldr q2, [x1]
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0x3d8000e3 // str q3, [x7]
+	WORD $0xbd4010e1 // ldr s1, [x7, #16]
+	WORD $0xbd401022 // ldr s2, [x1, #16]
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0xbd0010e3 // str s3, [x7, #16]
+	WORD $0xad000020 // stp q0, q0, [x1]
+	ADD $32, R1
+	ADD R4, R7
+	SUBS $1, R8
+	BGT loop15
+	ADD R5, R2
+	SUBS $1, R3
+	BGT loop14
+	B done3
+skip13:
+	CMP $4, R0
+	BNE skip16
+	MOVD box_base+0(FP), R1
+	MOVD pixels_base+24(FP), R2
+	MOVD at_Right+72(FP), R3
+	LSL $2, R3, R4
+	MOVD at_Down+80(FP), R3
+	LSL $2, R3, R5
+	MOVD at_Ahead+96(FP), R3
+	LSL $2, R3, R6
+	MOVD at_Height+48(FP), R3
+loop17:
+	MOVD R2, R7
+	MOVD at_Width+56(FP), R8
+loop18:
+	WORD $0xf8a668e0 // prfm pldl1keep, [x7, x6]
+	WORD $0x3dc000e1 // ldr q1, [x7]
+	WORD $0x3dc00022 // ldr q2, [x1]
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0x3d8000e3 // str q3, [x7]
+	WORD $0xad000020 // stp q0, q0, [x1]
+	ADD $32, R1
+	ADD R4, R7
+	SUBS $1, R8
+	BGT loop18
+	ADD R5, R2
+	SUBS $1, R3
+	BGT loop17
+	B done3
+skip16:
+	CMP $3, R0
+	BNE skip19
+	MOVD box_base+0(FP), R1
+	MOVD pixels_base+24(FP), R2
+	MOVD at_Right+72(FP), R3
+	LSL $2, R3, R4
+	MOVD at_Down+80(FP), R3
+	LSL $2, R3, R5
+	MOVD at_Ahead+96(FP), R3
+	LSL $2, R3, R6
+	MOVD at_Height+48(FP), R3
+loop20:
+	MOVD R2, R7
+	MOVD at_Width+56(FP), R8
+loop21:
+	WORD $0xf8a668e0 // prfm pldl1keep, [x7, x6]
+	WORD $0xfd4000e1 // ldr d1, [x7]
+	WORD $0xfd400022 // ldr d2, [x1]
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0xfd0000e3 // str d3, [x7]
+	WORD $0xbd4008e1 // ldr s1, [x7, #8]
+	WORD $0xbd400822 // ldr s2, [x1, #8]
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0xbd0008e3 // str s3, [x7, #8]
+	WORD $0xad000020 // stp q0, q0, [x1]
+	ADD $32, R1
+	ADD R4, R7
+	SUBS $1, R8
+	BGT loop21
+	ADD R5, R2
+	SUBS $1, R3
+	BGT loop20
+	B done3
+skip19:
+	CMP $2, R0
+	BNE skip22
 	MOVD box_base+0(FP), R0
-	MOVD planes_base+24(FP), R1
-	MOVD at_Channel+72(FP), R2
+	MOVD pixels_base+24(FP), R1
+	MOVD at_Right+72(FP), R2
+	LSL $2, R2, R3
+	MOVD at_Down+80(FP), R2
+	LSL $2, R2, R4
+	MOVD at_Ahead+96(FP), R2
+	LSL $2, R2, R5
+	MOVD at_Height+48(FP), R2
+loop23:
+	MOVD R1, R6
+	MOVD at_Width+56(FP), R7
+loop24:
+	WORD $0xf8a568c0 // prfm pldl1keep, [x6, x5]
+	WORD $0xfd4000c1 // ldr d1, [x6]
+	WORD $0xfd400002 // ldr d2, [x0]
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0xfd0000c3 // str d3, [x6]
+	WORD $0xad000000 // stp q0, q0, [x0]
+	ADD $32, R0
+	ADD R3, R6
+	SUBS $1, R7
+	BGT loop24
+	ADD R4, R1
+	SUBS $1, R2
+	BGT loop23
+	B done3
+skip22:
+	MOVD box_base+0(FP), R0
+	MOVD pixels_base+24(FP), R1
+	MOVD at_Right+72(FP), R2
+	LSL $2, R2, R3
+	MOVD at_Down+80(FP), R2
+	LSL $2, R2, R4
+	MOVD at_Ahead+96(FP), R2
+	LSL $2, R2, R5
+	MOVD at_Height+48(FP), R2
+loop25:
+	MOVD R1, R6
+	MOVD at_Width+56(FP), R7
+loop26:
+	WORD $0xf8a568c0 // prfm pldl1keep, [x6, x5]
+	WORD $0xbd4000c1 // ldr s1, [x6]
+	WORD $0xbd400002 // ldr s2, [x0]
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0xbd0000c3 // str s3, [x6]
+	WORD $0xad000000 // stp q0, q0, [x0]
+	ADD $32, R0
+	ADD R3, R6
+	SUBS $1, R7
+	BGT loop26
+	ADD R4, R1
+	SUBS $1, R2
+	BGT loop25
+done3:
+	B done1
+skip2:
+	MOVD box_base+0(FP), R0
+	MOVD pixels_base+24(FP), R1
+	MOVD at_Channel+88(FP), R2
 	LSL $2, R2, R3
 	MOVD R1, R2
 	ADD R3, R2, R1
@@ -12246,18 +13140,18 @@ TEXT ·Drain32(SB), NOSPLIT, $0-88
 	ADD R3, R6, R7
 	ADD R3, R7, R8
 	ADD R3, R8, R9
-	MOVD at_Ahead+80(FP), R3
+	MOVD at_Ahead+96(FP), R3
 	LSL $2, R3, R10
-	MOVD at_Down+64(FP), R3
+	MOVD at_Down+80(FP), R3
 	LSL $2, R3, R11
 	MOVD at_Width+56(FP), R3
 	LSL $2, R3, R12
 	SUB R12, R11, R3
 	MOVD at_Height+48(FP), R11
-loop1:
+loop27:
 	MOVD at_Width+56(FP), R12
 	SUB $8, R12, R13
-cover2:
+cover28:
 	WORD $0xf8aa6840 // prfm pldl1keep, [x2, x10]
 	WORD $0xf8aa6820 // prfm pldl1keep, [x1, x10]
 	WORD $0xf8aa6880 // prfm pldl1keep, [x4, x10]
@@ -12347,9 +13241,9 @@ cover2:
 	WORD $0x4e29d461 // fadd v1.4s, v3.4s, v9.4s
 	WORD $0xac810524 // stp q4, q1, [x9], #32
 	SUBS $8, R13
-	BGE cover2
+	BGE cover28
 	CMN $8, R13
-	BEQ skip3
+	BEQ skip29
 	LSL $5, R13, R12
 	ADD R12, R0
 	LSL $2, R13, R12
@@ -12362,8 +13256,8 @@ cover2:
 	ADD R12, R8
 	ADD R12, R9
 	MOVD ZR, R13
-	B cover2
-skip3:
+	B cover28
+skip29:
 	ADD R3, R2
 	ADD R3, R1
 	ADD R3, R4
@@ -12373,7 +13267,8 @@ skip3:
 	ADD R3, R8
 	ADD R3, R9
 	SUBS $1, R11
-	BGT loop1
+	BGT loop27
+done1:
 	RET
 
 TEXT ·BlendBundles32(SB), NOSPLIT, $0-113

@@ -246,7 +246,7 @@ func (f *blockFinder) findNearEdge(i reg.Register, position [2]ymm) {
 	offsets := f.offsets(first)
 	if f.taps == 1 {
 		outside := f.beyond(first)
-		offsets = or(offsets, apply(build.VPSRAD, operand.U8(31), outside)) // all ones is Outside
+		offsets = choice(outside, f.signs(), offsets) // the sign alone is Outside
 		keep(inside, xor(outside, f.signs()))
 	}
 	store(f.offset.at(i), offsets)

@@ -4,6 +4,7 @@ import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+	"github.com/mmcloughlin/avo/x86"
 )
 
 // bundles emits the loops for many channels. A bundle of float32 is one vector.
@@ -11,13 +12,9 @@ func bundles(v vector) {
 	if v != single {
 		return
 	}
-	v.routine("bundle", v.bundle)
-	v.routine("unbundle", func() { v.unbundle(func(to operand.Mem, x ymm) { store(to, x) }, nil) })
-	v.routine("drain", func() {
-		// A vector that overlaps the one before so adds only zeros again.
-		none := zero()
-		v.unbundle(func(to operand.Mem, x ymm) { store(to, v.add(x, to)) }, func(bundle operand.Mem) { store(bundle, none) })
-	})
+	v.routine("bundle", func() { byLayout(v.bundlePixels, v.bundlePlanes) })
+	v.routine("unbundle", func() { byLayout(func() { v.unbundlePixels(overwrite) }, func() { v.unbundlePlanes(overwrite) }) })
+	v.routine("drain", func() { byLayout(func() { v.unbundlePixels(accumulate) }, func() { v.unbundlePlanes(accumulate) }) })
 	v.routine("blendBundles", func() {
 		nan := zero()
 		v.eachBundleCell("dst", "shares", func(dst, shares operand.Mem, corners []operand.Mem) {
@@ -71,8 +68,8 @@ func (v vector) eachBundleCell(bundles, fours string, body func(bundle, four ope
 // eachOfPlanes walks planes and their box together. body gets a vector's place in
 // a plane, and its first bundle.
 func (v vector) eachOfPlanes(body func(plane func(c int) operand.Mem, bundles operand.Mem)) {
-	box, planes, channel, thrice := v.array("box"), v.array("planes"), build.GP64(), build.GP64()
-	build.IMUL3Q(operand.U8(v.size), argument("at", "Channel"), channel)
+	box, planes, channel, thrice := v.array("box"), v.array("pixels"), build.GP64(), build.GP64()
+	build.IMUL3Q(operand.U8(v.size), copied(argument("at", "Channel")), channel)
 	build.IMUL3Q(operand.U8(3), channel, thrice)
 	width, down, ahead := copied(argument("at", "Width")), copied(argument("at", "Down")), copied(argument("at", "Ahead"))
 	from := func(first array) func(c int) operand.Mem {
@@ -108,7 +105,7 @@ func (v vector) transposed(rows [4]ymm) [4]ymm {
 	return [4]ymm{even[0], odd[0], even[1], odd[1]}
 }
 
-func (v vector) bundle() {
+func (v vector) bundlePlanes() {
 	v.eachOfPlanes(func(plane func(c int) operand.Mem, bundles operand.Mem) {
 		for half := range 2 {
 			var rows [4]ymm
@@ -122,8 +119,9 @@ func (v vector) bundle() {
 	})
 }
 
-// unbundle puts vectors of the planes, and then passes their bundles to done, if that is not nil.
-func (v vector) unbundle(put func(to operand.Mem, x ymm), done func(bundle operand.Mem)) {
+// unbundlePlanes clears the box if it adds. A vector that overlaps the one before so adds only zeros again.
+func (v vector) unbundlePlanes(adds bool) {
+	none := zero()
 	v.eachOfPlanes(func(plane func(c int) operand.Mem, bundles operand.Mem) {
 		for half := range 2 {
 			var pixels [4]ymm
@@ -131,11 +129,87 @@ func (v vector) unbundle(put func(to operand.Mem, x ymm), done func(bundle opera
 				pixels[x] = halves(bundles.Offset(32*x+16*half), bundles.Offset(32*(x+4)+16*half))
 			}
 			for c, row := range v.transposed(pixels) {
-				put(plane(4*half+c), row)
+				if adds {
+					row = v.add(row, plane(4*half+c))
+				}
+				store(plane(4*half+c), row)
 			}
 		}
-		for x := 0; done != nil && x < v.lanes(); x++ {
-			done(bundles.Offset(32 * x))
+		for x := 0; adds && x < v.lanes(); x++ {
+			store(bundles.Offset(32*x), none)
 		}
 	})
+}
+
+// byLayout emits the code for a Rectangle's two layouts.
+func byLayout(interleaved, planar func()) {
+	other, done := label("planar"), label("done")
+	build.CMPQ(argument("at", "Channel"), operand.U8(1))
+	build.JNE(other)
+	interleaved()
+	build.JMP(done)
+	mark(other)
+	planar()
+	mark(done)
+}
+
+// eachOfPixels walks interleaved pixels and their box together.
+func (v vector) eachOfPixels(body func(pixel, bundle operand.Mem)) {
+	box, line := base("box"), v.array("pixels")
+	width, right, down, ahead := copied(argument("at", "Width")), copied(argument("at", "Right")), copied(argument("at", "Down")), copied(argument("at", "Ahead"))
+	count(zeroed(), argument("at", "Height"), 1, func() {
+		pixel := array{copied(line.base), v.size}
+		count(zeroed(), width, 1, func() {
+			build.PREFETCHT1(pixel.at(ahead))
+			body(operand.Mem{Base: pixel.base}, operand.Mem{Base: box})
+			pixel.advance(right)
+			build.ADDQ(operand.U8(32), box)
+		})
+		line.advance(down)
+	})
+}
+
+func (v vector) bundlePixels() {
+	present := apply(build.VPCMPGTD, table(4, func(i int) uint64 { return uint64(i) }), apply(build.VPBROADCASTD, argument("at", "Channels")))
+	v.eachOfPixels(func(pixel, bundle operand.Mem) {
+		values := build.YMM()
+		build.VMASKMOVPS(pixel, present, values)
+		store(bundle, values)
+	})
+}
+
+// unbundlePixels stores a pixel in parts, as masked stores are slow on AMD.
+func (v vector) unbundlePixels(adds bool) {
+	none := zero()
+	forEachValue(argument("at", "Channels"), v.lanes(), func(channels int) {
+		v.eachOfPixels(func(pixel, bundle operand.Mem) {
+			for at, bytes := 0, 32; at < channels*v.size; bytes /= 2 {
+				if at+bytes > channels*v.size {
+					continue
+				}
+				part := loadFirst(bundle.Offset(at), bytes)
+				if adds {
+					part = v.add(part, loadFirst(pixel.Offset(at), bytes))
+				}
+				storeFirst(pixel.Offset(at), part, bytes)
+				at += bytes
+			}
+			if adds {
+				store(bundle, none)
+			}
+		})
+	})
+}
+
+// loadFirst loads 4, 8, 16 or 32 bytes, and clears the rest of a register.
+func loadFirst(from operand.Mem, n int) ymm {
+	switch n {
+	case 4:
+		return low(x86.VMOVSS, from)
+	case 8:
+		return low(x86.VMOVSD, from)
+	case 16:
+		return low(x86.VMOVUPS, from)
+	}
+	return load(from)
 }

@@ -14,6 +14,7 @@ func cells(v vector) {
 	v.routine("pairTaps", v.pairTaps)
 	v.routine("cellSlopes", v.cellSlopes)
 	v.routine("blendInterleaved", v.blendInterleaved)
+	v.routine("slopeInterleaved", v.slopeInterleaved)
 	v.routine("blendBytes", v.blendBytes)
 	for i, shape := range []string{"Squares", "Cubes"} {
 		rank := 2 + i
@@ -114,17 +115,38 @@ func (v vector) blendCells(rank int) {
 	v.blendLoop(rank, "dst", src, func(n interpolation) jet { return n.cell(src) })
 }
 
-// blendInterleaved loads pairs of channels where blendCells loads pairs of pixels.
-func (v vector) blendInterleaved() {
+// interleavedCorners returns the left and the right pixel of each line of a square.
+func (v vector) interleavedCorners() (left []array, corners [][]array) {
 	left, right := lines(v.array("src"), 2), integer("right")
-	corners := [][]array{{left[0], left[0].moved(right)}, {left[1], left[1].moved(right)}}
+	return left, [][]array{{left[0], left[0].moved(right)}, {left[1], left[1].moved(right)}}
+}
+
+// interleavedCell loads pairs of channels where cell loads pairs of pixels.
+func (n interpolation) interleavedCell(corners [][]array, pixel func(channels []ymm) jet) jet {
+	var across []jet
+	for _, line := range corners {
+		p := n.pairs(line, n.offset, n.i)
+		across = append(across, n.along(0, pixel(n.unzip(p[0])), pixel(n.unzip(p[1]))))
+	}
+	return n.along(1, across[0], across[1])
+}
+
+func (v vector) blendInterleaved() {
+	left, corners := v.interleavedCorners()
 	v.blendLoop(2, "offset", left, func(n interpolation) jet {
-		var across []jet
-		for _, line := range corners {
-			p := v.pairs(line, n.offset, n.i)
-			across = append(across, n.along(0, v.unzip(p[0]), v.unzip(p[1])))
+		return n.interleavedCell(corners, func(channels []ymm) jet { return channels })
+	})
+}
+
+func (v vector) slopeInterleaved() {
+	left, corners := v.interleavedCorners()
+	g, offset, weight, slope, d, ahead := v.array("g"), arrayOf("offset", 4), v.array("weight"), v.array("slope"), v.array("d"), aheadOf(left)
+	v.each("offset", func(i reg.Register) {
+		v.prefetch(ahead, offset, i)
+		weighed := func(channels []ymm) jet { return jet{v.mix(g.row(0, i), channels[0], g.row(1, i), channels[1])} }
+		for axis, s := range v.newInterpolation(2, offset, i, weight, slope).interleavedCell(corners, weighed)[1:] {
+			store(d.row(axis, i), v.add(s, d.row(axis, i)))
 		}
-		return n.along(1, across[0], across[1])
 	})
 }
 
@@ -195,23 +217,52 @@ func halfPairs(lines []array, offset array, i reg.Register) [][2]ymm {
 	return loaded
 }
 
+// scatterCells goes in strides as its loop does, but through one chunk of positions
+// after another, whose cells stay in the cache.
 func (v vector) scatterCells(rank int) {
 	lanes := twin.Loop.Int("Lanes")
 	g, dst, offset, shares := v.array("g"), lines(v.array("dst"), rank), arrayOf("offset", 4), v.array("shares")
-	n, ahead := length("g"), aheadOf(dst)
-	for start := range lanes {
-		i, share := copied(operand.U32(start)), copied(shares.base)
-		count(i, n, lanes, func() {
-			o, gradient := offsetOf(offset, i, 0), v.broadcast(g.at(i))
-			if start%4 == 0 {
-				build.PREFETCHT1(ahead.at(o))
-			}
+	n, ahead, i := length("g"), aheadOf(dst), zeroed()
+	// add adds the positions from i on, so many strides of them.
+	add := func(i reg.Register, strides int) {
+		share := build.GP64()
+		build.IMUL3Q(operand.U8(4*v.size), i, share)
+		build.ADDQ(shares.base, share)
+		// Over a chunk's passes, this prefetches at every fourth position.
+		soon := copied(i)
+		build.ANDQ(operand.U8(lanes-1), soon)
+		build.IMUL3Q(operand.U8(strides-1), soon, soon)
+		build.ADDQ(i, soon)
+		for k := 0; k < strides; k += 4 {
+			build.PREFETCHT1(ahead.at(offsetOf(offset, soon, k)))
+		}
+		for k := 0; k < strides*lanes; k += lanes {
+			o, gradient := offsetOf(offset, i, k), v.broadcast(g.at(i).Offset(k*v.size))
 			for z := range rank - 1 {
-				v.addSquare(dst[2*z].at(o), dst[2*z+1].at(o), gradient, operand.Mem{Base: share, Disp: 4 * v.size * (start + z*pitch)})
+				v.addSquare(dst[2*z].at(o), dst[2*z+1].at(o), gradient, operand.Mem{Base: share, Disp: 4 * v.size * (k + z*pitch)})
 			}
-			build.ADDQ(operand.U32(4*v.size*lanes), share)
-		})
+		}
 	}
+	const strides = 16
+	chunk, rest, done := label("chunk"), label("rest"), label("done")
+	mark(chunk)
+	end := build.GP64()
+	build.LEAQ(operand.Mem{Base: i, Disp: strides * lanes}, end)
+	build.CMPQ(end, n)
+	build.JGT(rest)
+	build.SUBQ(operand.U8((strides-1)*lanes), end)
+	count(i, end, 1, func() { add(i, strides) })
+	build.ADDQ(operand.U8((strides-1)*lanes), i)
+	build.JMP(chunk)
+	mark(rest)
+	build.CMPQ(i, n)
+	build.JEQ(done)
+	build.LEAQ(operand.Mem{Base: i, Disp: lanes}, end)
+	count(i, end, 1, func() {
+		j := copied(i)
+		count(j, n, lanes, func() { add(j, 1) })
+	})
+	mark(done)
 }
 
 // addSquare adds gradient*shares to the pairs at upper and lower.
@@ -224,11 +275,10 @@ func (v vector) addSquare(upper, lower operand.Mem, gradient ymm, shares operand
 		build.VEXTRACTF128(operand.U8(1), square, lower)
 		return
 	}
-	x, terms := build.XMM(), build.XMM()
-	build.VMULPS(shares, gradient.AsX(), terms)
+	x := build.XMM()
 	build.VMOVSD(upper, x)
 	build.VMOVHPS(lower, x, x)
-	build.VADDPS(terms, x, x)
+	build.VFMADD231PS(shares, gradient.AsX(), x)
 	build.VMOVLPS(x, upper)
 	build.VMOVHPS(x, lower)
 }

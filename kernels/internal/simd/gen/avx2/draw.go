@@ -1,6 +1,8 @@
 package avx2
 
 import (
+	"math"
+
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -33,6 +35,7 @@ type canvas struct {
 	lines          []array // the source, from the start of each line of a block
 	offset, weight array
 	fill           reg.Register
+	sign           reg.GPVirtual // of an offset
 
 	// These are the vector at hand.
 	i  reg.Register
@@ -50,7 +53,7 @@ func (v vector) eachCanvas(element int, sizes []int, body func(*canvas)) {
 				c.lines = append(c.lines, c.lines[len(c.lines)-1].moved(copied(canvasField("SourceDown"))))
 			}
 			if taps == 1 {
-				c.fill = base("fill")
+				c.fill, c.sign = base("fill"), copied(operand.I32(math.MinInt32))
 			} else {
 				c.weight = v.array("weight")
 			}
@@ -100,9 +103,7 @@ func (c *canvas) walk(body func(*canvas)) {
 // prefetchCanvas fetches what the vector's twin in the next canvas will overwrite.
 func (c *canvas) prefetchCanvas() {
 	ahead := c.to
-	ahead.Base = build.GP64()
-	build.IMUL3Q(operand.U8(c.element), canvasField("Ahead"), ahead.Base)
-	build.ADDQ(c.to.Base, ahead.Base)
+	ahead.Base = array{c.to.Base, c.element}.moved(copied(canvasField("Ahead"))).base
 	for at := 0; at < c.lanes()*c.channels*c.element; at += 64 {
 		build.PREFETCHT1(ahead.Offset(at))
 	}
@@ -119,8 +120,16 @@ func (c *canvas) put(vectors ...ymm) {
 }
 
 func (c *canvas) copyPixels() {
-	c.prefetchCanvas()
 	size := c.channels * c.element
+	if size == 4 {
+		c.put(choice(load(c.offset.at(c.i)), c.broadcast(operand.Mem{Base: c.fill}), c.collectWords()))
+		return
+	}
+	c.prefetchCanvas()
+	if size == 1 {
+		c.copyGrey()
+		return
+	}
 	for k := range c.lanes() {
 		o, from := build.GP64(), build.GP64()
 		build.MOVLQSX(c.offset.at(c.i).Offset(4*k), o)
@@ -129,6 +138,41 @@ func (c *canvas) copyPixels() {
 		build.CMOVQLT(c.fill, from)
 		moveBytes(c.to.Offset(k*size), operand.Mem{Base: from}, size)
 	}
+}
+
+// pointOf addresses pixel k of the vector, or the source's first if that one is Outside.
+func (c *canvas) pointOf(k int) operand.Mem {
+	o := build.GP64()
+	build.ANDNL(c.offset.at(c.i).Offset(4*k), c.sign.As32(), o.As32())
+	return c.lines[0].at(o)
+}
+
+// collectWords loads pixels of 4 bytes.
+func (c *canvas) collectWords() ymm {
+	half := func(first int) ymm {
+		x := low(x86.VMOVSS, c.pointOf(first))
+		for k := 1; k < 4; k++ {
+			build.VPINSRD(operand.U8(k), c.pointOf(first+k), x.AsX(), x.AsX())
+		}
+		return x
+	}
+	pixels := half(0)
+	build.VINSERTI128(operand.U8(1), half(4).AsX(), pixels, pixels)
+	return pixels
+}
+
+func (c *canvas) copyGrey() {
+	fill, pixels, outside := build.XMM(), build.XMM(), build.XMM()
+	build.VPBROADCASTB(operand.Mem{Base: c.fill}, fill)
+	build.VMOVUPS(fill, pixels)
+	for k := range c.lanes() {
+		build.VPINSRB(operand.U8(k), c.pointOf(k), pixels, pixels)
+	}
+	build.VMOVUPS(c.offset.at(c.i), outside)
+	build.VPACKSSDW(c.offset.at(c.i).Offset(16), outside, outside)
+	build.VPACKSSWB(outside, outside, outside)
+	build.VPBLENDVB(outside, fill, pixels, pixels)
+	build.VMOVQ(pixels, c.to)
 }
 
 // moveBytes copies n bytes, and touches no others.

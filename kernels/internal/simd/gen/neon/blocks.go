@@ -175,7 +175,7 @@ func (l *locator) anywhere(position [2]vec) {
 		fsub.into(x, x, first)
 	}
 	if l.taps == 1 {
-		offset = orNot.of(offset, inside) // all ones are Outside
+		offset = choose.into(clone(inside), offset, spread(immediate(int64(1)<<31))) // the sign alone is Outside
 	}
 	put(l.offset, offset)
 	strays := computed("BIC %v, %v", halfOf(bytesOf(served), 0), immediate(int64(0x0101010101010101)))

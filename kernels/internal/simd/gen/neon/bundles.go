@@ -6,14 +6,24 @@ import "slices"
 
 func bundles() {
 	routine("bundle", func() {
-		eachOfPlanes(func(box gp, planes []gp) {
+		zero := zeros(2)
+		byLayout(func(box, pixel gp, parts []part) {
+			store(at(box, 0), zero)
+			for _, p := range parts {
+				p.store(box, p.load(pixel))
+			}
+		}, func(box gp, planes []gp) {
 			for _, v := range turned(takeEach(planes)) {
 				put(box, v)
 			}
 		})
 	})
 	routine("unbundle", func() {
-		eachOfPlanes(func(box gp, planes []gp) {
+		byLayout(func(box, pixel gp, parts []part) {
+			for _, p := range parts {
+				p.store(pixel, p.load(box))
+			}
+		}, func(box gp, planes []gp) {
 			for c, v := range turned(takeEach(slices.Repeat([]gp{box}, vector))) {
 				put(planes[c], v)
 			}
@@ -21,7 +31,12 @@ func bundles() {
 	})
 	routine("drain", func() {
 		zero := zeros(1)
-		eachOfPlanes(func(box gp, planes []gp) { // where two steps overlap, the second adds zeros
+		byLayout(func(box, pixel gp, parts []part) {
+			for _, p := range parts {
+				p.store(pixel, fadd.of(p.load(pixel), p.load(box)))
+			}
+			store(at(box, 0), vec{zero[0], zero[0]})
+		}, func(box gp, planes []gp) { // where two steps overlap, the second adds zeros
 			var pixels []vec
 			for range vector {
 				pixels = append(pixels, peek(box))
@@ -81,10 +96,47 @@ func turned(lines []vec) []vec {
 	return columns
 }
 
+// A part is as many of a pixel's channels as one load takes.
+type part struct{ first, lanes int }
+
+func (p part) load(from gp) vec   { return load(at(from, p.first*size), p.lanes) }
+func (p part) store(to gp, v vec) { storeFirst(at(to, p.first*size), v, p.lanes) }
+
+// byLayout moves a Rectangle pixel by pixel if it is interleaved, and otherwise by eachOfPlanes.
+func byLayout(interleaved func(box, pixel gp, parts []part), planar func(box gp, planes []gp)) {
+	scalar("CMP $1, %v", integer("at", "Channel"))
+	either(func() { eachOfPlanes(planar) }, func() {
+		forEachValue(integer("at", "Channels"), vector, func(channels int) {
+			var parts []part
+			for lanes := vector; lanes > 0; lanes /= 2 {
+				if channels&lanes != 0 {
+					parts = append(parts, part{channels &^ (2*lanes - 1), lanes})
+				}
+			}
+			eachOfPixels(func(box, pixel gp) { interleaved(box, pixel, parts) })
+		})
+	}, "BNE")
+}
+
+func eachOfPixels(move func(box, pixel gp)) {
+	field := func(name string) gp { return times(integer("at", name), size) }
+	box, line, right, down, ahead := base("box"), base("pixels"), field("Right"), field("Down"), field("Ahead")
+	countDown(integer("at", "Height"), 1, func() {
+		pixel := copied(line)
+		countDown(integer("at", "Width"), 1, func() {
+			prefetch(pixel, ahead)
+			move(box, pixel)
+			advanceBy(box, ofWhole)
+			advance(pixel, right)
+		})
+		advance(line, down)
+	})
+}
+
 // eachOfPlanes runs move for vectors of pixels that cover a box. It moves all the pointers.
 func eachOfPlanes(move func(box gp, planes []gp)) {
 	field := func(name string) gp { return times(integer("at", name), size) }
-	box, planes, ahead := base("box"), spaced(base("planes"), field("Channel"), vector), field("Ahead")
+	box, planes, ahead := base("box"), spaced(base("pixels"), field("Channel"), vector), field("Ahead")
 	gap := minus(field("Down"), field("Width"))
 	countDown(integer("at", "Height"), 1, func() {
 		cover(integer("at", "Width"), vector, []walk{walks(ofWhole, box), walks(size, planes...)}, func() {

@@ -11,6 +11,7 @@ func cells() {
 	routine("pairTaps", pairTaps)
 	routine("cellSlopes", cellSlopes)
 	routine("blendInterleaved", blendInterleaved)
+	routine("slopeInterleaved", slopeInterleaved)
 	routine("blendBytes", func() { forEachValue(length("dst"), twin.Loop.Int("Group"), blendBytes) })
 	for i, shape := range []string{"Squares", "Cubes"} {
 		rank := 2 + i
@@ -207,9 +208,29 @@ func blendCells(rank int) {
 	})
 }
 
-func blendInterleaved() {
+// interleavedCells steps through the corners of a square.
+func interleavedCells() cellReader {
 	right := distance("right")
-	reader := newCellReader(size, right, minus(distance("down"), right), right)
+	return newCellReader(size, right, minus(distance("down"), right), right)
+}
+
+func slopeInterleaved() {
+	reader, g, weight, slope, d, pitch, i := interleavedCells(), base("g"), base("weight"), base("slope"), base("d"), immediate(ofRow), immediate(0)
+	each("offset", func() {
+		var corners []vec
+		gradients := nextFactors(plus(g, i), pitch, vector)
+		reader.pairs(i, func(a, b vec) { corners = append(corners, gradients.mix(a, b)) })
+		weights, slopes, sums := plus(weight, i), plus(slope, i), plus(d, i)
+		across, along := nextFactors(slopes, pitch, vector).mixPairs(corners), nextFactors(weights, pitch, vector).mixPairs(corners)
+		for _, v := range []vec{nextFactors(weights, pitch, vector).mixPairs(across)[0], nextFactors(slopes, pitch, vector).mixPairs(along)[0]} {
+			store(stepping(sums, pitch), fadd.of(peek(sums), v))
+		}
+		advanceBy(i, ofWhole)
+	})
+}
+
+func blendInterleaved() {
+	reader := interleavedCells()
 	blendLoop("offset", func(i gp, nextWeights func() factors) []vec {
 		var corners, second []vec
 		reader.pairs(i, func(a, b vec) { corners, second = append(corners, a), append(second, b) })
