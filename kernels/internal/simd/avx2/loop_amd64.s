@@ -7492,7 +7492,7 @@ TEXT ·DrawFloats32(SB), NOSPLIT, $8-193
 
 line279:
 	MOVQ R9, R10
-	ANDQ $0x03, R10
+	ANDQ $0x01, R10
 	LEAQ (DI)(R10*4), DI
 	XORL R10, R10
 	MOVQ c_Width+144(FP), R11
@@ -7501,7 +7501,11 @@ line279:
 cover280:
 	MOVL        (DI)(R10*4), R12
 	PREFETCHT1  (R8)(R12*4)
+	MOVL        8(DI)(R10*4), R12
+	PREFETCHT1  (R8)(R12*4)
 	MOVL        16(DI)(R10*4), R12
+	PREFETCHT1  (R8)(R12*4)
+	MOVL        24(DI)(R10*4), R12
 	PREFETCHT1  (R8)(R12*4)
 	VMOVUPS     (BX)(R10*4), Y1
 	VMOVUPS     4160(BX)(R10*4), Y2
@@ -7567,7 +7571,7 @@ done282:
 	MOVQ R9, R11
 	LEAQ (AX)(R10*4), AX
 	LEAQ (BX)(R10*4), BX
-	ANDQ $0x03, R11
+	ANDQ $0x01, R11
 	SUBQ R11, R10
 	LEAQ (DI)(R10*4), DI
 	MOVQ c_Down+152(FP), R10
@@ -7592,7 +7596,7 @@ other278:
 
 line284:
 	MOVQ R9, R10
-	ANDQ $0x03, R10
+	ANDQ $0x01, R10
 	LEAQ (DI)(R10*4), DI
 	XORL R10, R10
 	MOVQ c_Width+144(FP), R11
@@ -7601,7 +7605,11 @@ line284:
 cover285:
 	MOVL        (DI)(R10*4), R12
 	PREFETCHT1  (R8)(R12*4)
+	MOVL        8(DI)(R10*4), R12
+	PREFETCHT1  (R8)(R12*4)
 	MOVL        16(DI)(R10*4), R12
+	PREFETCHT1  (R8)(R12*4)
+	MOVL        24(DI)(R10*4), R12
 	PREFETCHT1  (R8)(R12*4)
 	IMUL3Q      $0x02, R10, R12
 	MOVL        (AX)(R10*4), R13
@@ -7720,7 +7728,7 @@ done287:
 	MOVQ R9, R11
 	LEAQ (AX)(R10*4), AX
 	LEAQ (BX)(R10*4), BX
-	ANDQ $0x03, R11
+	ANDQ $0x01, R11
 	SUBQ R11, R10
 	LEAQ (DI)(R10*4), DI
 	MOVQ c_Down+152(FP), R10
@@ -8080,7 +8088,7 @@ other276:
 
 line301:
 	MOVQ R11, R12
-	ANDQ $0x03, R12
+	ANDQ $0x01, R12
 	LEAQ (R9)(R12*4), R9
 	XORL R12, R12
 	MOVQ c_Width+144(FP), R13
@@ -8089,7 +8097,11 @@ line301:
 cover302:
 	MOVL        (R9)(R12*4), R14
 	PREFETCHT1  (R10)(R14*4)
+	MOVL        8(R9)(R12*4), R14
+	PREFETCHT1  (R10)(R14*4)
 	MOVL        16(R9)(R12*4), R14
+	PREFETCHT1  (R10)(R14*4)
+	MOVL        24(R9)(R12*4), R14
 	PREFETCHT1  (R10)(R14*4)
 	MOVL        (AX)(R12*4), R14
 	MOVL        16(AX)(R12*4), R15
@@ -8199,7 +8211,7 @@ done304:
 	MOVQ R11, R13
 	LEAQ (AX)(R12*4), AX
 	LEAQ (DI)(R12*4), DI
-	ANDQ $0x03, R13
+	ANDQ $0x01, R13
 	SUBQ R13, R12
 	LEAQ (R9)(R12*4), R9
 	MOVQ c_Down+152(FP), R12
@@ -8228,7 +8240,7 @@ other300:
 
 line306:
 	MOVQ R11, R12
-	ANDQ $0x03, R12
+	ANDQ $0x01, R12
 	LEAQ (R9)(R12*4), R9
 	XORL R12, R12
 	MOVQ c_Width+144(FP), R13
@@ -8237,7 +8249,11 @@ line306:
 cover307:
 	MOVL        (R9)(R12*4), R14
 	PREFETCHT1  (R10)(R14*4)
+	MOVL        8(R9)(R12*4), R14
+	PREFETCHT1  (R10)(R14*4)
 	MOVL        16(R9)(R12*4), R14
+	PREFETCHT1  (R10)(R14*4)
+	MOVL        24(R9)(R12*4), R14
 	PREFETCHT1  (R10)(R14*4)
 	IMUL3Q      $0x02, R12, R14
 	MOVL        (AX)(R12*4), R15
@@ -8524,7 +8540,7 @@ done309:
 	MOVQ R11, R13
 	LEAQ (AX)(R12*4), AX
 	LEAQ (DI)(R12*4), DI
-	ANDQ $0x03, R13
+	ANDQ $0x01, R13
 	SUBQ R13, R12
 	LEAQ (R9)(R12*4), R9
 	MOVQ c_Down+152(FP), R12
@@ -9475,7 +9491,7 @@ other326:
 
 line330:
 	MOVQ R9, R10
-	ANDQ $0x03, R10
+	ANDQ $0x01, R10
 	LEAQ (DI)(R10*4), DI
 	XORL R10, R10
 	MOVQ c_Width+144(FP), R11
@@ -9484,7 +9500,11 @@ line330:
 cover331:
 	MOVL         (DI)(R10*4), R12
 	PREFETCHT1   (R8)(R12*1)
+	MOVL         8(DI)(R10*4), R12
+	PREFETCHT1   (R8)(R12*1)
 	MOVL         16(DI)(R10*4), R12
+	PREFETCHT1   (R8)(R12*1)
+	MOVL         24(DI)(R10*4), R12
 	PREFETCHT1   (R8)(R12*1)
 	IMUL3Q       $0x03, R10, R12
 	VMOVUPS      (BX)(R10*4), Y0
@@ -9593,7 +9613,7 @@ cover331:
 	MOVQ         R9, R11
 	LEAQ         (AX)(R10*4), AX
 	LEAQ         (BX)(R10*4), BX
-	ANDQ         $0x03, R11
+	ANDQ         $0x01, R11
 	SUBQ         R11, R10
 	LEAQ         (DI)(R10*4), DI
 	MOVQ         c_Down+152(FP), R10
@@ -9618,7 +9638,7 @@ other329:
 
 line333:
 	MOVQ R9, R10
-	ANDQ $0x03, R10
+	ANDQ $0x01, R10
 	LEAQ (DI)(R10*4), DI
 	XORL R10, R10
 	MOVQ c_Width+144(FP), R11
@@ -9627,7 +9647,11 @@ line333:
 cover334:
 	MOVL         (DI)(R10*4), R12
 	PREFETCHT1   (R8)(R12*1)
+	MOVL         8(DI)(R10*4), R12
+	PREFETCHT1   (R8)(R12*1)
 	MOVL         16(DI)(R10*4), R12
+	PREFETCHT1   (R8)(R12*1)
+	MOVL         24(DI)(R10*4), R12
 	PREFETCHT1   (R8)(R12*1)
 	IMUL3Q       $0x04, R10, R12
 	VMOVUPS      (BX)(R10*4), Y0
@@ -9739,7 +9763,7 @@ done336:
 	MOVQ R9, R11
 	LEAQ (AX)(R10*4), AX
 	LEAQ (BX)(R10*4), BX
-	ANDQ $0x03, R11
+	ANDQ $0x01, R11
 	SUBQ R11, R10
 	LEAQ (DI)(R10*4), DI
 	MOVQ c_Down+152(FP), R10
@@ -10253,7 +10277,7 @@ other343:
 
 line347:
 	MOVQ R11, R12
-	ANDQ $0x03, R12
+	ANDQ $0x01, R12
 	LEAQ (R9)(R12*4), R9
 	XORL R12, R12
 	MOVQ c_Width+144(FP), R13
@@ -10262,7 +10286,11 @@ line347:
 cover348:
 	MOVL         (R9)(R12*4), R14
 	PREFETCHT1   (R10)(R14*1)
+	MOVL         8(R9)(R12*4), R14
+	PREFETCHT1   (R10)(R14*1)
 	MOVL         16(R9)(R12*4), R14
+	PREFETCHT1   (R10)(R14*1)
+	MOVL         24(R9)(R12*4), R14
 	PREFETCHT1   (R10)(R14*1)
 	IMUL3Q       $0x03, R12, R14
 	VMOVUPS      (DI)(R12*4), Y0
@@ -10487,7 +10515,7 @@ cover348:
 	MOVQ         R11, R13
 	LEAQ         (AX)(R12*4), AX
 	LEAQ         (DI)(R12*4), DI
-	ANDQ         $0x03, R13
+	ANDQ         $0x01, R13
 	SUBQ         R13, R12
 	LEAQ         (R9)(R12*4), R9
 	MOVQ         c_Down+152(FP), R12
@@ -10516,7 +10544,7 @@ other346:
 
 line350:
 	MOVQ R11, R12
-	ANDQ $0x03, R12
+	ANDQ $0x01, R12
 	LEAQ (R9)(R12*4), R9
 	XORL R12, R12
 	MOVQ c_Width+144(FP), R13
@@ -10525,7 +10553,11 @@ line350:
 cover351:
 	MOVL        (R9)(R12*4), R14
 	PREFETCHT1  (R10)(R14*1)
+	MOVL        8(R9)(R12*4), R14
+	PREFETCHT1  (R10)(R14*1)
 	MOVL        16(R9)(R12*4), R14
+	PREFETCHT1  (R10)(R14*1)
+	MOVL        24(R9)(R12*4), R14
 	PREFETCHT1  (R10)(R14*1)
 	IMUL3Q      $0x04, R12, R14
 	VMOVUPS     (DI)(R12*4), Y0
@@ -10753,7 +10785,7 @@ done353:
 	MOVQ R11, R13
 	LEAQ (AX)(R12*4), AX
 	LEAQ (DI)(R12*4), DI
-	ANDQ $0x03, R13
+	ANDQ $0x01, R13
 	SUBQ R13, R12
 	LEAQ (R9)(R12*4), R9
 	MOVQ c_Down+152(FP), R12

@@ -7,7 +7,7 @@
 // func PickAcross(dst []uint8, src []uint8, lines *[4]int, ahead []int, groups []struct{Start [8]uint32; Terms int}, terms []struct{Shuffle [32]uint8; Weight [8]uint32; Window [2]uint32}, pitch int)
 // Requires: AVX, AVX2, MMX+
 TEXT ·PickAcross(SB), NOSPLIT, $32-136
-	CMPB ahead_len+64(FP), $0x00
+	CMPQ ahead_len+64(FP), $0x00
 	JEQ  otherwise1
 	MOVQ src_base+24(FP), AX
 	MOVQ lines+48(FP), CX
@@ -194,7 +194,7 @@ done2:
 // func FixedAcross(dst []int16, src []uint8, lines *[4]int, ahead []int, groups []struct{Start [8]uint32; Terms int}, terms []struct{Shuffle [32]uint8; Weight [8]uint32; Window [2]uint32}, pitch int)
 // Requires: AVX, AVX2, MMX+
 TEXT ·FixedAcross(SB), NOSPLIT, $32-136
-	CMPB ahead_len+64(FP), $0x00
+	CMPQ ahead_len+64(FP), $0x00
 	JEQ  otherwise9
 	MOVQ src_base+24(FP), AX
 	MOVQ lines+48(FP), CX
@@ -427,7 +427,7 @@ done10:
 // func BytesAcross(dst []float32, src []uint8, lines *[4]int, ahead []int, groups []struct{Start [8]uint32; Terms int}, terms []struct{Shuffle [32]uint8; Weight [8]uint32; Window [2]uint32}, pitch int)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·BytesAcross(SB), NOSPLIT, $32-136
-	CMPB ahead_len+64(FP), $0x00
+	CMPQ ahead_len+64(FP), $0x00
 	JEQ  otherwise17
 	MOVQ src_base+24(FP), AX
 	MOVQ lines+48(FP), CX
@@ -644,7 +644,7 @@ done18:
 // func FloatsAcross(dst []float32, src []float32, lines *[4]int, ahead []int, groups []struct{Start [8]uint32; Terms int}, terms []struct{Shuffle [32]uint8; Weight [8]uint32; Window [2]uint32}, pitch int)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·FloatsAcross(SB), NOSPLIT, $32-136
-	CMPB ahead_len+64(FP), $0x00
+	CMPQ ahead_len+64(FP), $0x00
 	JEQ  otherwise25
 	MOVQ src_base+24(FP), AX
 	MOVQ lines+48(FP), CX

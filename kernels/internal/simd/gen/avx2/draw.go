@@ -66,7 +66,7 @@ func (c *canvas) walk(body func(*canvas)) {
 	dst, next, ahead := arrayOf("dst", c.element), arrayOf("next", 4), c.lines[c.taps-1].moved(copied(canvasField("SourceAhead")))
 	// Some pixels of each cache line are prefetched, and other ones in each line of the canvas.
 	pixelBytes, every := c.channels*c.element, 4
-	if pixelBytes > 8 {
+	if pixelBytes > 8 || pixelBytes > 2 && c.taps > 1 {
 		every = 2
 	}
 	line := copied(canvasField("Height"))

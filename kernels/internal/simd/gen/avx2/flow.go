@@ -106,9 +106,12 @@ func forEachOf(n operand.Op, values []int, body func(value int)) {
 }
 
 // either emits yes for when a bool in memory is true, and no for when it is false.
-func either(flag operand.Mem, yes, no func()) {
+func either(flag operand.Mem, yes, no func()) { eitherBy(build.CMPB, flag, yes, no) }
+
+// eitherBy is either for a value of any size that is not 0, given the comparison of that size.
+func eitherBy(compare func(a, b operand.Op), flag operand.Mem, yes, no func()) {
 	other, done := label("otherwise"), label("done")
-	build.CMPB(flag, operand.U8(0))
+	compare(flag, operand.U8(0))
 	build.JEQ(other)
 	yes()
 	build.JMP(done)

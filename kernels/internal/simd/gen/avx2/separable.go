@@ -100,7 +100,7 @@ type acrossLoop struct {
 }
 
 func (l acrossLoop) emit() {
-	either(lengthOf("ahead"), func() { l.walk(true) }, func() { l.walk(false) })
+	eitherBy(build.CMPQ, lengthOf("ahead"), func() { l.walk(true) }, func() { l.walk(false) })
 }
 
 func (l acrossLoop) walk(prefetches bool) {
