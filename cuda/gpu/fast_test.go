@@ -13,6 +13,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/check"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/cases"
 	"github.com/gorgonia-spatial/spatial/kernels"
+	"github.com/gorgonia-spatial/spatial/kernels/ref"
 )
 
 // The seeded cases seldom have the channels, layouts and sizes at which the fast kernels branch.
@@ -183,4 +184,48 @@ func TestFastSamplersCoverLargeLaunches(t *testing.T) {
 			checkBackward(t, c, image[float32](c, c.in, 16))
 		}
 	}
+}
+
+// The matrix's terms cancel on the diagonal, where float32 would lose the quarter.
+func TestFastWarpLeavesAHugeMatrixToFloat64(t *testing.T) {
+	const side, huge = 9, 1 << 22
+	dst, src := noise[float32](0, 1, 1, 1, side, side), kernels.ViewOf([]float32{0, 4, 8}, 1, 1, 1, 3)
+	theta := kernels.ViewOf([]float32{huge, -huge, 0.25, 0, 0, 0}, 1, 2, 3)
+	require.NoError(t, samplersOnDevice[float32, float32](t).Warp(dst, src, theta, sampling{Pixels: true}))
+	for i := range side {
+		require.Equal(t, float32(1), dst.Data[i*side+i], i)
+	}
+}
+
+// Each lane of a full warp reads its own pixel, so that none sums its terms with another's.
+func TestFastGradientsShowWhatIsNotFiniteOnlyWhereItBelongs(t *testing.T) {
+	const width = 32
+	src, flow, dDst := noise[float32](0, 1, 1, 1, 2, width), noise[float32](0, 0, 1, 2, 1, width), noise[float32](1, 2, 1, 1, 1, width)
+	dDst.Data[5], flow.Data[9] = float32(math.Inf(1)), float32(math.NaN())
+	dSrc, dFlow := noise[float32](0, 1, src.Shape...), noise[float32](0, 1, flow.Shape...)
+	require.NoError(t, gradientsOnDevice[float32](t).Displace(dSrc, dFlow, dDst, src, flow, sampling{}))
+	dDst.Data[9] = 0
+	require.Equal(t, append(dDst.Data, make([]float32, width)...), dSrc.Data)
+	require.True(t, math.IsNaN(float64(dFlow.Data[9])) && math.IsNaN(float64(dFlow.Data[width+9])), "no position has no slope")
+}
+
+// A homography may come at any scale, and a far position keeps its place in a source that repeats.
+func TestFastSamplersKeepTheirDigitsAtGreatScales(t *testing.T) {
+	f, src := samplersOnDevice[float32, float32](t), kernels.ViewOf([]float32{1, 2, 4, 8, 16, 32, 64}, 1, 1, 1, 7)
+	got, want := noise[float32](0, 1, 1, 1, 1, 40), noise[float32](0, 1, 1, 1, 1, 40)
+	for _, scale := range []float32{0x1p-140, 0x1p125} {
+		theta := kernels.ViewOf([]float32{scale, 0, 0, 0, scale, 0, 0, 0, 3 * scale}, 1, 3, 3)
+		require.NoError(t, f.Warp(got, src, theta, sampling{}))
+		require.NoError(t, ref.Warp(want, src, theta, sampling{}))
+		require.InDeltaSlice(t, want.Data, got.Data, 1e-4, scale)
+	}
+	grid, s := noise[float32](-1e30, 1e30, 1, 1, 40, 2), sampling{Pixels: true, Padding: kernels.Wrap}
+	require.NoError(t, f.GridSample(got, src, grid, s))
+	require.NoError(t, ref.GridSample(want, src, grid, s))
+	require.Equal(t, want.Data, got.Data)
+
+	theta := kernels.ViewOf([]float32{0.3, 0, 60000.25, 0, 0, 0}, 1, 2, 3)
+	require.NoError(t, f.Warp(got, src, theta, s))
+	require.NoError(t, ref.Warp(want, src, theta, s))
+	require.InDeltaSlice(t, want.Data, got.Data, 1e-3)
 }

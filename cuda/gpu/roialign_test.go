@@ -1,6 +1,7 @@
 package gpu_test
 
 import (
+	"math"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -50,4 +51,17 @@ func TestRoIAlignGivesZerosForAnItemOutsideTheBatch(t *testing.T) {
 	require.NoError(t, gpu.RoIAlign(q, dst.dev, src.dev, boxes.dev, items.dev, kernels.Pooling{Samples: 1}))
 	assert.Equal(t, []float32{0, 0}, download(t, dst.dev))
 	require.ErrorIs(t, gpu.RoIAlign(q, dst.dev, src.dev, boxes.dev, gpu.View[int]{}, kernels.Pooling{}), kernels.ErrShape)
+}
+
+// The one sample lies on a pixel's centre along x, and before the first centre along y.
+func TestRoIAlignReadsNothingThatHasNoWeight(t *testing.T) {
+	inf, regions, p := float32(math.Inf(1)), regionsOnDevice[float32](t), kernels.Pooling{Samples: 1}
+	src, box := kernels.ViewOf([]float32{1, 2, inf, 3, 4, 5}, 1, 1, 2, 3), kernels.ViewOf([]float32{1, 0, 2, 0.5}, 1, 1, 4)
+	dst, dSrc, dBox := noise[float32](0, 1, 1, 1, 1, 1), noise[float32](0, 1, src.Shape...), noise[float32](0, 1, box.Shape...)
+	require.NoError(t, regions.Forward(dst, src, box, nil, p))
+	assert.Equal(t, []float32{2}, dst.Data)
+	require.NoError(t, regions.Backward(dSrc, floats{}, kernels.ViewOf([]float32{inf}, dst.Shape...), src, box, nil, p))
+	assert.Equal(t, []float32{0, inf, 0, 0, 0, 0}, dSrc.Data)
+	require.NoError(t, regions.Backward(floats{}, dBox, dst, src, box, nil, p))
+	assert.Equal(t, []float32{inf, 0, inf, 0}, dBox.Data)
 }
