@@ -70,6 +70,16 @@ func TestNMSIgnoresBadBoxesAndOldScratchMemory(t *testing.T) {
 	}
 }
 
+// The first band keeps a number of boxes that the blocks of the second cannot share out evenly.
+func TestNMSRemembersTheLastBoxOfABand(t *testing.T) {
+	const n, distinct = 4097, 1025
+	var set boxes.Set[float32]
+	for i := range n {
+		set.Boxes, set.Scores, set.Classes = append(set.Boxes, 0, 0, 1, 1), append(set.Scores, 1), append(set.Classes, min(i, distinct-1))
+	}
+	suppress(t, set, n, nil, kernels.Suppression{}, 0)
+}
+
 func TestNMSWithNoRowsCountsNone(t *testing.T) {
 	suppress(t, chain(3), 0, nil, kernels.Suppression{}, 0xff)
 }
