@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/gorgonia-spatial/spatial/examples/internal/axes"
 	"github.com/gorgonia-spatial/spatial/imageview/npy"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
@@ -17,7 +18,7 @@ func (j job) warpArray(input, result, preview string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	order, err := axesOf(a.Shape, j.axes)
+	order, err := axes.Of(a.Shape, j.axes)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", input, err)
 	}
@@ -34,7 +35,7 @@ func (j job) warpArray(input, result, preview string) (string, error) {
 	return fmt.Sprintf("%s %v as %s", out.Type(), out.Shape, order), savePreview(preview, before, after)
 }
 
-func (j job) warpElements(a npy.Array, order axes) (out npy.Array, before, after []panel, err error) {
+func (j job) warpElements(a npy.Array, order axes.Order) (out npy.Array, before, after []panel, err error) {
 	switch a.Data.(type) {
 	case []uint8:
 		return warpAs(j, a, order, warpDirectly[uint8])
@@ -60,18 +61,18 @@ func (j job) warpElements(a npy.Array, order axes) (out npy.Array, before, after
 
 type warpFunc[E npy.Number] func(j job, dst, src kernels.View[E], theta kernels.View[float64]) error
 
-func warpAs[E npy.Number](j job, a npy.Array, order axes, warp warpFunc[E]) (out npy.Array, before, after []panel, err error) {
-	src := viewOf(npy.Values[E](a), a.Shape, order)
+func warpAs[E npy.Number](j job, a npy.Array, order axes.Order, warp warpFunc[E]) (out npy.Array, before, after []panel, err error) {
+	src := axes.View(npy.Values[E](a), a.Shape, order)
 	shape, theta, err := plan(j.move, src.Shape, npy.MaxBytes/8)
 	if err != nil {
 		return out, nil, nil, err
 	}
 	stored, elements := make([]int, len(order)), 1
 	for i, letter := range order {
-		stored[i] = shape[strings.IndexRune(order.standard(), letter)]
+		stored[i] = shape[strings.IndexRune(order.Standard(), letter)]
 		elements *= stored[i]
 	}
-	dst := viewOf(make([]E, elements), stored, order)
+	dst := axes.View(make([]E, elements), stored, order)
 	if err := warp(j, dst, src, theta); err != nil {
 		return out, nil, nil, err
 	}

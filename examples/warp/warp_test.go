@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gorgonia-spatial/spatial/examples/internal/axes"
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
 	"github.com/gorgonia-spatial/spatial/imageview/npy"
 )
@@ -47,19 +48,19 @@ func TestArraysKeepTheirTypeAndAxes(t *testing.T) {
 }
 
 func TestAxesAreInferredOnlyWherePlain(t *testing.T) {
-	for want, shape := range map[axes][]int{
+	for want, shape := range map[axes.Order][]int{
 		"HW": {3, 3}, "HWC": {9, 9, 3}, "CHW": {1, 9, 9}, "DHW": {24, 96, 128}, "NCHW": {8, 3, 9, 9}, "NCDHW": {1, 2, 9, 9, 9},
 	} {
-		got, err := axesOf(shape, "")
+		got, err := axes.Of(shape, "")
 		assert.NoError(t, err)
 		assert.Equal(t, want, got)
 	}
 	for _, shape := range [][]int{{3, 9, 9}, {8, 9, 9, 3}, {2, 9, 9, 9}} {
-		_, err := axesOf(shape, "")
+		_, err := axes.Of(shape, "")
 		assert.ErrorContains(t, err, "ambiguous")
 	}
 	for _, given := range []string{"HW", "HHW", "XHW", "NCH"} {
-		_, err := axesOf([]int{2, 2, 2}, given)
+		_, err := axes.Of([]int{2, 2, 2}, given)
 		assert.ErrorContains(t, err, "different letters")
 	}
 }
@@ -67,7 +68,7 @@ func TestAxesAreInferredOnlyWherePlain(t *testing.T) {
 func TestPreviewShowsAVolumesMiddleSlices(t *testing.T) {
 	data := make([]uint8, 3*5*7)
 	data[len(data)/2] = 1
-	panels := panelsOf(viewOf(data, []int{3, 5, 7}, "DHW"), 0, 1, [3]float64{1, 1, 2})
+	panels := panelsOf(axes.View(data, []int{3, 5, 7}, "DHW"), 0, 1, [3]float64{1, 1, 2})
 	for i, size := range []image.Point{{7, 5}, {7, 3}, {5, 3}} {
 		require.Equal(t, size, panels[i].img.Bounds().Size())
 		assert.Equal(t, color.RGBA{255, 255, 255, 255}, panels[i].img.At(size.X/2, size.Y/2))

@@ -1,4 +1,5 @@
-package main
+// Package axes tells which axis of a stored array is which.
+package axes
 
 import (
 	"fmt"
@@ -9,22 +10,22 @@ import (
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
-// axes names an array's axes in order, as in "HWC".
-type axes string
+// An Order names an array's axes in order, as in "HWC".
+type Order string
 
 var sortedAxes = regexp.MustCompile(`^C?D?HN?W$`)
 
-// standard returns the order in which the kernels take the axes.
-func (a axes) standard() string {
+// Standard returns the order in which the kernels take the axes.
+func (a Order) Standard() string {
 	if strings.Contains(string(a), "D") {
 		return "NCDHW"
 	}
 	return "NCHW"
 }
 
-// viewOf puts the axes in the standard order by strides alone, without moving data.
-func viewOf[E any](data []E, shape []int, order axes) kernels.View[E] {
-	standard := order.standard()
+// View puts the axes in the standard order by strides alone, without moving data.
+func View[E any](data []E, shape []int, order Order) kernels.View[E] {
+	standard := order.Standard()
 	v := kernels.View[E]{Data: data, Shape: slices.Repeat([]int{1}, len(standard)), Strides: make([]int, len(standard))}
 	stride := 1
 	for i, n := range slices.Backward(shape) {
@@ -35,8 +36,8 @@ func viewOf[E any](data []E, shape []int, order axes) kernels.View[E] {
 	return v
 }
 
-// axesOf checks the axes that were given, or else infers them where the shape leaves no doubt.
-func axesOf(shape []int, given string) (axes, error) {
+// Of checks the axes that were given, or else infers them where the shape leaves no doubt.
+func Of(shape []int, given string) (Order, error) {
 	rank := len(shape)
 	if rank < 2 || rank > 5 || slices.Contains(shape, 0) {
 		return "", fmt.Errorf("shape is %v, want 2 to 5 axes and none empty", shape)
@@ -46,7 +47,7 @@ func axesOf(shape []int, given string) (axes, error) {
 		if sorted := slices.Sorted(slices.Values([]byte(order))); len(order) != rank || !sortedAxes.Match(sorted) {
 			return "", fmt.Errorf("-axes is %q, want %d different letters of NCDHW, with H and W, for shape %v", given, rank, shape)
 		}
-		return axes(order), nil
+		return Order(order), nil
 	}
 	const mostChannels = 4
 	channelsLast := shape[rank-1] <= mostChannels
