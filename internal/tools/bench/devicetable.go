@@ -54,6 +54,11 @@ func deviceRows(o options) []deviceRow {
 		add("nms-faces", "NMS, a face detector's raw output", torchvision, 0, suppression{file: o.faces, iou: 0.5})
 	}
 	add("step", fmt.Sprintf("A step of the convolutional transformer, batch %d", step.batch), pytorch, 1, step)
+	registration := registrationRow(o.volume)
+	if o.short {
+		registration.maker, registration.title = registrationStep{shape: []int{6, 12, 16}}, "A step of dense registration, 6×12×16"
+	}
+	add("registration", registration.title, pytorch, 0, registration.maker)
 	return slices.DeleteFunc(rows, func(r deviceRow) bool { return !o.pattern.MatchString(r.name) })
 }
 

@@ -24,10 +24,11 @@ var modelScript []byte
 // modelFile is the name under which peer.py looks for modelScript.
 const modelFile = "models.py"
 
-func modelTable() table {
+func modelTable(volume string) table {
 	return table{title: "Whole models", turn: 400 * time.Millisecond, rows: []workload{
 		{"model/transformer", "A training step of the convolutional transformer, 64×1×28×28", []string{pytorch}, 1.5, 4, transformerStep{64}},
 		{"model/yolo", "YOLOv3-tiny on one 416×416 JPEG, decoding included", []string{opencv4}, 0.8, 1.5, detector{}},
+		registrationRow(volume),
 	}}
 }
 
@@ -41,19 +42,23 @@ func (s transformerStep) problem() (*problem, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &problem{
-		task: task{Op: "transformer_step"}, inputs: onCPU.inputs, files: map[string][]byte{modelFile: modelScript}, tolerance: 1e-4,
-		run: onCPU.step, answers: onCPU.answers, onDevice: s.onDevice,
-	}, nil
+	return onCPU.problem("transformer_step", modelScript, s.start), nil
 }
 
-func (s transformerStep) onDevice(w *workbench) deviceCall {
-	l, err := s.start(w.device)
-	if w.err = err; err != nil {
-		return deviceCall{}
+// problem times the learner's steps beside those of a function of a script. start makes a like learner on a device.
+func (l *learner) problem(function string, script []byte, start func(*gpu.Device) (*learner, error)) *problem {
+	return &problem{
+		task: task{Op: function}, inputs: l.inputs, files: map[string][]byte{modelFile: script}, tolerance: 1e-4,
+		run: l.step, answers: l.answers,
+		onDevice: func(w *workbench) deviceCall {
+			l, err := start(w.device)
+			if w.err = err; err != nil {
+				return deviceCall{}
+			}
+			w.cleanups = append(w.cleanups, l.Close)
+			return deviceCall{run: l.step, waits: true, answers: func() ([]npy.Array, error) { return l.answers(), nil }}
+		},
 	}
-	w.cleanups = append(w.cleanups, l.Close)
-	return deviceCall{run: l.step, waits: true, answers: func() ([]npy.Array, error) { return l.answers(), nil }}
 }
 
 // A learner is a trainer that has taken its first steps.
@@ -64,14 +69,19 @@ type learner struct {
 }
 
 func (s transformerStep) start(d *gpu.Device) (*learner, error) {
-	const rate, decay, checkedSteps = 3e-3, 0.01, 3
+	const rate, decay = 3e-3, 0.01
 	m := &digitModel{graph: G.NewGraph(), rng: rand.New(rand.NewPCG(1, 0)), inputs: map[string]npy.Array{}}
 	loss, err := m.loss(s.batch)
 	if err != nil {
 		return nil, err
 	}
-	l := &learner{inputs: m.inputs, losses: make([]float64, checkedSteps)}
-	l.Trainer, err = train.New(loss, d, train.Group{Weights: m.weights, Rate: rate, Decay: decay})
+	return newLearner(loss, d, m.inputs, train.Group{Weights: m.weights, Rate: rate, Decay: decay})
+}
+
+func newLearner(loss *G.Node, d *gpu.Device, inputs map[string]npy.Array, group train.Group) (l *learner, err error) {
+	const checkedSteps = 3
+	l = &learner{inputs: inputs, losses: make([]float64, checkedSteps)}
+	l.Trainer, err = train.New(loss, d, group)
 	for i := 0; i < checkedSteps && err == nil; i++ {
 		l.losses[i], err = l.Step(1)
 	}
