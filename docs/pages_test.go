@@ -24,7 +24,7 @@ func matches(t *testing.T, file, pattern string) []string {
 // TestSnippetsAreTheExamples holds each Go block of a page to the Example in the same
 // place in the test file of that name.
 func TestSnippetsAreTheExamples(t *testing.T) {
-	for _, page := range []string{"coordinates", "detection", "gorgonia", "gradients", "images", "layers", "machine", "migrating", "regions", "splines", "training"} {
+	for _, page := range []string{"coordinates", "detection", "gorgonia", "gradients", "images", "layers", "machine", "migrating", "regions", "registration", "splines", "training"} {
 		bodies := matches(t, page+"_test.go", `(?s)func Example\w*\(\) \{(\n.*?\n)\}`)
 		for i, body := range bodies {
 			bodies[i] = strings.ReplaceAll(body, "\n\t", "\n")

@@ -2,7 +2,7 @@
 // overlapping boxes, on plain slices. It needs neither Gorgonia nor cgo.
 //
 // A source is (N,C,H,W) or (N,C,D,H,W), in any layout that a [View] can
-// describe. A batch of 1, in the source or in the grid, theta or keypoints,
+// describe. A batch of 1, in the source or in the grid, flow, theta or keypoints,
 // serves every item of the other without a copy, and its gradient is the sum.
 //
 // Destinations come first and are overwritten. Passing a zero View for a
