@@ -1,4 +1,4 @@
-"""Record PyTorch's warps by a flow and its smoothness penalty for fields_test.go. Run it with "make golden".
+"""Record PyTorch's warps and penalties of flows for fields_test.go. Run it with "make golden".
 
 The archive holds the inputs, named by one word, and the cases, named as in record.py.
 """
