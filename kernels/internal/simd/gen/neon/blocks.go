@@ -193,8 +193,8 @@ func (l *locator) weigh(distances [2]vec, inner bool) {
 		return
 	}
 	for axis := 0; axis < 2 && l.taps == 2; axis++ {
-		t, w := distances[axis], factors{}
-		if inner {
+		var w factors
+		if t := distances[axis]; inner {
 			w = factors{fsub.of(l.one, t), t}
 		} else {
 			w = tents(t, zeros(1), l.one, constant(2))
