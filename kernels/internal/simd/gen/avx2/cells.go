@@ -155,7 +155,7 @@ func (v vector) slopeCells(rank int) {
 	weight, slope, d := v.array("weight"), v.array("slope"), v.array("d")
 	ahead := aheadOf(src)
 	v.eachByColumn("g", func(i reg.Register) {
-		v.prefetch(ahead, offset, i)
+		v.prefetchEvery(2, ahead, offset, i) // the gradients leave less of the cache to the source
 		slopes := v.newInterpolation(rank, offset, i, weight, slope).cell(src)[1:]
 		gradient := load(g.at(i))
 		for axis, s := range slopes {
@@ -228,12 +228,12 @@ func (v vector) scatterCells(rank int) {
 		share := build.GP64()
 		build.IMUL3Q(operand.U8(4*v.size), i, share)
 		build.ADDQ(shares.base, share)
-		// Over a chunk's passes, this prefetches at every fourth position.
+		// Over a chunk's passes, this prefetches at every other position.
 		soon := copied(i)
 		build.ANDQ(operand.U8(lanes-1), soon)
 		build.IMUL3Q(operand.U8(strides-1), soon, soon)
 		build.ADDQ(i, soon)
-		for k := 0; k < strides; k += 4 {
+		for k := 0; k < strides; k += 2 {
 			build.PREFETCHT1(ahead.at(offsetOf(offset, soon, k)))
 		}
 		for k := 0; k < strides*lanes; k += lanes {

@@ -62,8 +62,10 @@ func (v vector) pairs(lines []array, offset array, i reg.Register) [][2]ymm {
 func aheadOf(lines []array) array { return lines[len(lines)-1].moved(integer("ahead")) }
 
 // prefetch fetches at every fourth offset, which finds nearly every cache line.
-func (v vector) prefetch(ahead, offset array, i reg.Register) {
-	for k := 0; k < v.lanes(); k += 4 {
+func (v vector) prefetch(ahead, offset array, i reg.Register) { v.prefetchEvery(4, ahead, offset, i) }
+
+func (v vector) prefetchEvery(step int, ahead, offset array, i reg.Register) {
+	for k := 0; k < v.lanes(); k += step {
 		build.PREFETCHT1(ahead.at(offsetOf(offset, i, k)))
 	}
 }
