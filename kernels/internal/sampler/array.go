@@ -179,7 +179,8 @@ func (a *array[E, T]) zero(item int, channels [2]int, r *region) {
 	at := span{item, r.first, r.shape()}
 	for c := channels[0]; c < channels[1]; c++ {
 		w := a.window(&at, c)
-		if n := channels[1] - c; w.Channel == 1 && w.Right == n { // all at once
+		n := channels[1] - c
+		if w.Channel == 1 && w.Right == n || w.Right == 1 && w.Channel == w.Width { // the channels leave no gaps
 			w.Width, w.Right, c = w.Width*n, 1, channels[1]
 		}
 		for _, start := range w.rectangles {
