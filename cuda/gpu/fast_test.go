@@ -98,10 +98,12 @@ func checkForward[D, S kernels.Element](t *testing.T, c scene, src kernels.View[
 	t.Helper()
 	f, guide, got, want := samplersOnDevice[D, S](t), c.guide(), image[D](c, c.out, 99), image[D](c, c.out, 99)
 	onDevice, onHost := f.GridSample, kernels.GridSample[D, S, float32]
-	if c.kind == check.Theta {
+	switch c.kind {
+	case check.Theta:
 		onDevice, onHost = f.Warp, kernels.Warp
-	} else if c.kind == check.Flow {
+	case check.Flow:
 		onDevice, onHost = f.Displace, kernels.Displace
+	default:
 	}
 	require.NoError(t, onDevice(got, src, guide, c.s))
 	require.NoError(t, onHost(want, src, guide, c.s))
@@ -112,10 +114,12 @@ func checkBackward(t *testing.T, c scene, src floats) {
 	t.Helper()
 	f, guide, dDst := gradientsOnDevice[float32](t), c.guide(), image[float32](c, c.out, 3)
 	onDevice, onHost := f.GridSample, kernels.GridSampleGrad[float32]
-	if c.kind == check.Theta {
+	switch c.kind {
+	case check.Theta:
 		onDevice, onHost = f.Warp, kernels.WarpGrad
-	} else if c.kind == check.Flow {
+	case check.Flow:
 		onDevice, onHost = f.Displace, kernels.DisplaceGrad
+	default:
 	}
 	var dSrc, dGuide [2]floats
 	for i := range 2 {
