@@ -54,3 +54,21 @@ func testOrderOfReading[S kernels.Element, T kernels.Float](t *testing.T) {
 		}
 	}
 }
+
+func TestWarpKeepsItsBytesInAnyOrderOfReading(t *testing.T) {
+	src := randomView[uint8](rand.New(rand.NewPCG(4, 4)), 1, 2, 60, 40)
+	steep := kernels.ViewOf([]float32{0.1, -0.9, 33.3, 0.9, 0.2, -2.1}, 1, 2, 3)
+	for _, interleave := range []bool{false, true} {
+		for _, mode := range []kernels.Mode{kernels.Bilinear, kernels.Bicubic} {
+			result := func(pitch int) []uint8 {
+				dst := kernels.ViewOf(make([]uint8, 2*37*48), 1, 2, 37, 48)
+				if interleave {
+					dst = interleaved(dst)
+				}
+				require.NoError(t, kernels.Warp(dst, withPitch(src, pitch, interleave), steep, kernels.Sampling{Mode: mode, Pixels: true}))
+				return dst.Data
+			}
+			require.Equal(t, result(4097), result(4096))
+		}
+	}
+}

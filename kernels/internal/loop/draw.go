@@ -15,6 +15,9 @@ type Canvas = struct {
 	SourceDown     int // at least Taps*Channels
 	// Ahead leads from the canvas to the next, and SourceAhead is added to next.
 	Ahead, SourceAhead int
+	// Strip is the width, or a multiple of Lanes that divides it. A twin may go down one
+	// strip of the canvas after another.
+	Strip int
 	// Stream allows a twin to bypass the cache, as stream's does. Each line must
 	// then be whole vectors of pixels, aligned to 32 bytes, and fence must follow.
 	Stream bool

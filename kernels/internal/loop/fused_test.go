@@ -86,6 +86,9 @@ func (d draw[T]) canvas(taps int) (c Canvas, dst, src int, offset, next []int32)
 		c.Width = 4 * Lanes
 		c.Down = c.Width * (c.Channels + d.IntN(2))
 	}
+	if c.Strip = c.Width; c.Width%Lanes == 0 && d.IntN(2) == 0 {
+		c.Strip = Lanes
+	}
 	d.n = c.Height * c.Width
 	return c, (c.Height-1)*c.Down + c.Width*c.Channels, cellStarts - 1 + (taps-1)*c.SourceDown + taps*c.Channels, d.offsets(cellStarts), d.offsets(1 << 30)
 }

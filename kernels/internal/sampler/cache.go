@@ -14,7 +14,8 @@ import (
 // a rotation spends half its time waiting for memory. Nothing in this file
 // changes a result.
 
-const cacheLine = 64 // bytes
+// The first cache of most CPUs: the bytes in a line, its sets, and the lines in a set.
+const cacheLine, sets, ways = 64, 64, 8
 
 // A drift is how far the positions move from one span of a stack to the next.
 type drift[T Float] struct {
@@ -64,18 +65,36 @@ func (l *locator[T]) drifted(src *layout, spans T) (distance int) {
 // happens in volumes, and where a steep line crosses rows whose pitch is a power
 // of two, since those share a few sets of the cache.
 func (l *locator[T]) line(src *layout) int {
-	const sets, ways = 64, 5 // of the 8, leaving some to the scratch rows
 	if l.width%loop.Lanes != 0 {
 		return 0
 	}
 	travel := func(axis int) float64 { return math.Abs(float64(l.position[axis][l.width-1] - l.position[axis][0])) }
-	columns := max(1, travel(0)*float64(src.pixel[0]*src.bytesEach)/cacheLine)
-	const wayBytes = sets * cacheLine
-	setsReached := wayBytes / max(alignment(src.pixel[1]*src.bytesEach, wayBytes), cacheLine)
-	if l.rank == 3 || travel(1) > columns*float64(setsReached*ways) {
+	const forScratch = 3 // of the ways, which the rows take
+	if l.rank == 3 || src.evicts(travel(0), travel(1), ways-forScratch) {
 		return l.width
 	}
 	return 0
+}
+
+// evicts reports whether a line that travels so far across and down meets more cache
+// lines than their sets hold, in so many ways.
+func (l *layout) evicts(across, down float64, ways int) bool {
+	const wayBytes = sets * cacheLine
+	columns := max(1, across*float64(l.pixel[0]*l.bytesEach)/cacheLine)
+	setsReached := wayBytes / max(alignment(l.pixel[1]*l.bytesEach, wayBytes), cacheLine)
+	return down > columns*float64(setsReached*ways)
+}
+
+// byColumns is line for blocks, of which it looks at the middle line.
+func (b *blockRows[T]) byColumns(src *layout, shape *box) bool {
+	const leastHarmful = 512 // alignment of the pitch, in bytes
+	if shape[0]%loop.Lanes != 0 || src.pixel[1]*src.bytesEach%leastHarmful != 0 {
+		return false
+	}
+	line := b.offset[shape[1]/2*shape[0]:][:shape[0]]
+	travel, pitch := float64(line[len(line)-1])-float64(line[0]), float64(src.pixel[1])
+	down := math.Round(travel / pitch)
+	return src.evicts(math.Abs(travel-down*pitch)/float64(src.pixel[0]), math.Abs(down), ways)
 }
 
 // alignment returns the greatest power of two that divides n, up to most.

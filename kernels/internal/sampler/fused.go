@@ -126,7 +126,10 @@ func (f *fused[E, T]) draw(w *worker[T], p, next *piecework[T]) (ok bool) {
 		Taps: f.source.Taps, Channels: f.atOnce, Height: p.window.Height, Width: p.window.Width,
 		Down: p.window.Down, SourceDown: src.pixel[1], Ahead: dst.channel, SourceAhead: src.channel,
 	}
-	soon := b.offset[:]
+	soon, steep := b.offset[:], c.Taps > 1 && b.byColumns(&src.layout, &p.at.shape)
+	if c.Strip = c.Width; steep && src.bytes != nil && c.Width == p.at.shape[0] {
+		c.Strip = loop.Lanes
+	}
 	for channel := p.first; channel < p.end; channel += f.atOnce {
 		from, to := src.start(p.source, channel), p.window.start+channel*dst.channel
 		if channel+f.atOnce == p.end {
@@ -135,7 +138,7 @@ func (f *fused[E, T]) draw(w *worker[T], p, next *piecework[T]) (ok bool) {
 				soon, c.SourceAhead = next.blocks.offset[:], src.start(next.source, next.first)-from
 			}
 		}
-		c.Stream = dst.large && !b.strays && c.Width%loop.Lanes == 0 && wholeLines(dst.data[to:], c.Width*c.Channels, c.Down)
+		c.Stream = dst.large && !b.strays && c.Strip == c.Width && c.Width%loop.Lanes == 0 && wholeLines(dst.data[to:], c.Width*c.Channels, c.Down)
 		switch {
 		case c.Taps == 1 && src.bytes != nil:
 			w.CopyBytes(dst.bytes[to:], src.bytes[from:], any(f.fills).([]uint8)[channel:], b.offset[:], soon, c)
@@ -145,6 +148,13 @@ func (f *fused[E, T]) draw(w *worker[T], p, next *piecework[T]) (ok bool) {
 			w.DrawCubicBytes(dst.bytes[to:], src.bytes[from:], b.offset[:], soon, b.weight[:], c)
 		case src.bytes != nil:
 			w.DrawBytes(dst.bytes[to:], src.bytes[from:], b.offset[:], soon, b.weight[:], c)
+		case steep && c.Taps == 2 && c.Channels == 1:
+			// Columns would write half a cache line at a time, so they go through a row.
+			n, ahead := p.at.shape.count(), c.SourceAhead+int(soon[0])-int(b.offset[0])
+			if nan := w.BlendSquares(w.values[0][:n], src.floats[from:], b.offset[:], b.weight[:], c.SourceDown, 0, ahead, p.at.shape[0]); nan {
+				return false
+			}
+			dst.store(w.values[:1], p.at, channel)
 		default:
 			if nan := w.DrawFloats(dst.floats[to:], src.floats[from:], b.offset[:], soon, b.weight[:], c); nan {
 				return false

@@ -676,6 +676,7 @@ func CopyFloats32(dst []float32, src []float32, fill []float32, offset []int32, 
 	SourceDown  int
 	Ahead       int
 	SourceAhead int
+	Strip       int
 	Stream      bool
 })
 
@@ -695,6 +696,7 @@ func CopyBytes(dst []uint8, src []uint8, fill []uint8, offset []int32, next []in
 	SourceDown  int
 	Ahead       int
 	SourceAhead int
+	Strip       int
 	Stream      bool
 })
 
@@ -727,6 +729,7 @@ func DrawFloats32(dst []float32, src []float32, offset []int32, next []int32, we
 	SourceDown  int
 	Ahead       int
 	SourceAhead int
+	Strip       int
 	Stream      bool
 }) (nan bool)
 
@@ -756,6 +759,7 @@ func DrawBytes32(dst []uint8, src []uint8, offset []int32, next []int32, weight 
 	SourceDown  int
 	Ahead       int
 	SourceAhead int
+	Strip       int
 	Stream      bool
 })
 
@@ -788,6 +792,7 @@ func DrawCubicBytes32(dst []uint8, src []uint8, offset []int32, next []int32, we
 	SourceDown  int
 	Ahead       int
 	SourceAhead int
+	Strip       int
 	Stream      bool
 })
 

@@ -6724,401 +6724,450 @@ done207:
 	VZEROUPPER
 	RET
 
-// func CopyFloats32(dst []float32, src []float32, fill []float32, offset []int32, next []int32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Stream bool})
+// func CopyFloats32(dst []float32, src []float32, fill []float32, offset []int32, next []int32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Strip int; Stream bool})
 // Requires: AVX, AVX2, BMI, CMOV, MMX+
-TEXT ·CopyFloats32(SB), NOSPLIT, $0-192
+TEXT ·CopyFloats32(SB), NOSPLIT, $8-200
+	MOVQ $0x00000000, (SP)
 	CMPQ c_Taps+120(FP), $0x01
 	JNE  other242
 	CMPQ c_Channels+128(FP), $0x01
 	JNE  other244
-	MOVQ offset_base+72(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ fill_base+48(FP), DX
-	MOVQ $-2147483648, BX
-	MOVQ dst_base+0(FP), SI
-	MOVQ next_base+96(FP), DI
-	MOVQ c_SourceAhead+176(FP), R8
-	LEAQ (CX)(R8*4), R8
-	MOVQ c_Height+136(FP), R9
+	MOVQ src_base+24(FP), AX
+	MOVQ fill_base+48(FP), CX
+	MOVQ $-2147483648, DX
 
-line245:
-	MOVQ R9, R10
+strip245:
+	MOVQ   dst_base+0(FP), BX
+	MOVQ   next_base+96(FP), SI
+	MOVQ   c_SourceAhead+176(FP), DI
+	LEAQ   (AX)(DI*4), DI
+	MOVQ   (SP), R8
+	MOVQ   offset_base+72(FP), R9
+	LEAQ   (R9)(R8*4), R9
+	LEAQ   (SI)(R8*4), SI
+	IMUL3Q $0x01, R8, R8
+	LEAQ   (BX)(R8*4), BX
+	MOVQ   c_Height+136(FP), R8
+
+line246:
+	MOVQ R8, R10
 	ANDQ $0x03, R10
-	LEAQ (DI)(R10*4), DI
+	LEAQ (SI)(R10*4), SI
 	XORL R10, R10
-	MOVQ c_Width+144(FP), R11
+	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-cover246:
-	MOVL         (DI)(R10*4), R12
-	PREFETCHT1   (R8)(R12*4)
-	MOVL         16(DI)(R10*4), R12
-	PREFETCHT1   (R8)(R12*4)
-	VMOVUPS      (AX)(R10*4), Y0
-	VBROADCASTSS (DX), Y1
-	ANDNL        (AX)(R10*4), BX, R12
-	VMOVSS       (CX)(R12*4), X2
-	ANDNL        4(AX)(R10*4), BX, R12
-	VPINSRD      $0x01, (CX)(R12*4), X2, X2
-	ANDNL        8(AX)(R10*4), BX, R12
-	VPINSRD      $0x02, (CX)(R12*4), X2, X2
-	ANDNL        12(AX)(R10*4), BX, R12
-	VPINSRD      $0x03, (CX)(R12*4), X2, X2
-	ANDNL        16(AX)(R10*4), BX, R12
-	VMOVSS       (CX)(R12*4), X3
-	ANDNL        20(AX)(R10*4), BX, R12
-	VPINSRD      $0x01, (CX)(R12*4), X3, X3
-	ANDNL        24(AX)(R10*4), BX, R12
-	VPINSRD      $0x02, (CX)(R12*4), X3, X3
-	ANDNL        28(AX)(R10*4), BX, R12
-	VPINSRD      $0x03, (CX)(R12*4), X3, X3
+cover247:
+	MOVL         (SI)(R10*4), R12
+	PREFETCHT1   (DI)(R12*4)
+	MOVL         16(SI)(R10*4), R12
+	PREFETCHT1   (DI)(R12*4)
+	VMOVUPS      (R9)(R10*4), Y0
+	VBROADCASTSS (CX), Y1
+	ANDNL        (R9)(R10*4), DX, R12
+	VMOVSS       (AX)(R12*4), X2
+	ANDNL        4(R9)(R10*4), DX, R12
+	VPINSRD      $0x01, (AX)(R12*4), X2, X2
+	ANDNL        8(R9)(R10*4), DX, R12
+	VPINSRD      $0x02, (AX)(R12*4), X2, X2
+	ANDNL        12(R9)(R10*4), DX, R12
+	VPINSRD      $0x03, (AX)(R12*4), X2, X2
+	ANDNL        16(R9)(R10*4), DX, R12
+	VMOVSS       (AX)(R12*4), X3
+	ANDNL        20(R9)(R10*4), DX, R12
+	VPINSRD      $0x01, (AX)(R12*4), X3, X3
+	ANDNL        24(R9)(R10*4), DX, R12
+	VPINSRD      $0x02, (AX)(R12*4), X3, X3
+	ANDNL        28(R9)(R10*4), DX, R12
+	VPINSRD      $0x03, (AX)(R12*4), X3, X3
 	VINSERTI128  $0x01, X3, Y2, Y2
 	VBLENDVPS    Y0, Y1, Y2, Y0
-	CMPB         c_Stream+184(FP), $0x00
-	JEQ          otherwise247
-	VMOVNTPS     Y0, (SI)(R10*4)
-	JMP          done248
+	CMPB         c_Stream+192(FP), $0x00
+	JEQ          otherwise248
+	VMOVNTPS     Y0, (BX)(R10*4)
+	JMP          done249
 
-otherwise247:
+otherwise248:
 	MOVQ       c_Ahead+168(FP), R12
-	LEAQ       (SI)(R12*4), R12
+	LEAQ       (BX)(R12*4), R12
 	PREFETCHT1 (R12)(R10*4)
-	VMOVUPS    Y0, (SI)(R10*4)
+	VMOVUPS    Y0, (BX)(R10*4)
 
-done248:
+done249:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  cover246
-	CMPQ R10, c_Width+144(FP)
+	JLE  cover247
+	CMPQ R10, c_Strip+184(FP)
 	MOVQ R11, R10
-	JLT  cover246
+	JLT  cover247
 	MOVQ c_Width+144(FP), R10
-	MOVQ R9, R11
-	LEAQ (AX)(R10*4), AX
+	MOVQ R8, R11
+	LEAQ (R9)(R10*4), R9
 	ANDQ $0x03, R11
 	SUBQ R11, R10
-	LEAQ (DI)(R10*4), DI
-	MOVQ c_Down+152(FP), R10
 	LEAQ (SI)(R10*4), SI
-	DECQ R9
-	JNE  line245
+	MOVQ c_Down+152(FP), R10
+	LEAQ (BX)(R10*4), BX
+	DECQ R8
+	JNE  line246
+	MOVQ (SP), BX
+	ADDQ c_Strip+184(FP), BX
+	MOVQ BX, (SP)
+	CMPQ BX, c_Width+144(FP)
+	JLT  strip245
 	JMP  done243
 
 other244:
 	CMPQ c_Channels+128(FP), $0x02
-	JNE  other249
-	MOVQ offset_base+72(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ fill_base+48(FP), DX
-	MOVQ $-2147483648, BX
-	MOVQ dst_base+0(FP), BX
-	MOVQ next_base+96(FP), SI
-	MOVQ c_SourceAhead+176(FP), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ c_Height+136(FP), R8
+	JNE  other250
+	MOVQ src_base+24(FP), AX
+	MOVQ fill_base+48(FP), CX
+	MOVQ $-2147483648, DX
 
-line250:
-	MOVQ R8, R9
+strip251:
+	MOVQ   dst_base+0(FP), DX
+	MOVQ   next_base+96(FP), BX
+	MOVQ   c_SourceAhead+176(FP), SI
+	LEAQ   (AX)(SI*4), SI
+	MOVQ   (SP), DI
+	MOVQ   offset_base+72(FP), R8
+	LEAQ   (R8)(DI*4), R8
+	LEAQ   (BX)(DI*4), BX
+	IMUL3Q $0x02, DI, DI
+	LEAQ   (DX)(DI*4), DX
+	MOVQ   c_Height+136(FP), DI
+
+line252:
+	MOVQ DI, R9
 	ANDQ $0x03, R9
-	LEAQ (SI)(R9*4), SI
+	LEAQ (BX)(R9*4), BX
 	XORL R9, R9
-	MOVQ c_Width+144(FP), R10
+	MOVQ c_Strip+184(FP), R10
 	SUBQ $0x08, R10
 
-cover251:
-	MOVL       (SI)(R9*4), R11
-	PREFETCHT1 (DI)(R11*4)
-	MOVL       16(SI)(R9*4), R11
-	PREFETCHT1 (DI)(R11*4)
+cover253:
+	MOVL       (BX)(R9*4), R11
+	PREFETCHT1 (SI)(R11*4)
+	MOVL       16(BX)(R9*4), R11
+	PREFETCHT1 (SI)(R11*4)
 	IMUL3Q     $0x02, R9, R11
 	MOVQ       c_Ahead+168(FP), R12
-	LEAQ       (BX)(R12*4), R12
+	LEAQ       (DX)(R12*4), R12
 	PREFETCHT1 (R12)(R11*4)
-	MOVLQSX    (AX)(R9*4), R12
-	LEAQ       (CX)(R12*4), R13
+	MOVLQSX    (R8)(R9*4), R12
+	LEAQ       (AX)(R12*4), R13
 	TESTQ      R12, R12
-	CMOVQLT    DX, R13
+	CMOVQLT    CX, R13
 	MOVQ       (R13), R12
-	MOVQ       R12, (BX)(R11*4)
-	MOVLQSX    4(AX)(R9*4), R12
-	LEAQ       (CX)(R12*4), R13
+	MOVQ       R12, (DX)(R11*4)
+	MOVLQSX    4(R8)(R9*4), R12
+	LEAQ       (AX)(R12*4), R13
 	TESTQ      R12, R12
-	CMOVQLT    DX, R13
+	CMOVQLT    CX, R13
 	MOVQ       (R13), R12
-	MOVQ       R12, 8(BX)(R11*4)
-	MOVLQSX    8(AX)(R9*4), R12
-	LEAQ       (CX)(R12*4), R13
+	MOVQ       R12, 8(DX)(R11*4)
+	MOVLQSX    8(R8)(R9*4), R12
+	LEAQ       (AX)(R12*4), R13
 	TESTQ      R12, R12
-	CMOVQLT    DX, R13
+	CMOVQLT    CX, R13
 	MOVQ       (R13), R12
-	MOVQ       R12, 16(BX)(R11*4)
-	MOVLQSX    12(AX)(R9*4), R12
-	LEAQ       (CX)(R12*4), R13
+	MOVQ       R12, 16(DX)(R11*4)
+	MOVLQSX    12(R8)(R9*4), R12
+	LEAQ       (AX)(R12*4), R13
 	TESTQ      R12, R12
-	CMOVQLT    DX, R13
+	CMOVQLT    CX, R13
 	MOVQ       (R13), R12
-	MOVQ       R12, 24(BX)(R11*4)
-	MOVLQSX    16(AX)(R9*4), R12
-	LEAQ       (CX)(R12*4), R13
+	MOVQ       R12, 24(DX)(R11*4)
+	MOVLQSX    16(R8)(R9*4), R12
+	LEAQ       (AX)(R12*4), R13
 	TESTQ      R12, R12
-	CMOVQLT    DX, R13
+	CMOVQLT    CX, R13
 	MOVQ       (R13), R12
-	MOVQ       R12, 32(BX)(R11*4)
-	MOVLQSX    20(AX)(R9*4), R12
-	LEAQ       (CX)(R12*4), R13
+	MOVQ       R12, 32(DX)(R11*4)
+	MOVLQSX    20(R8)(R9*4), R12
+	LEAQ       (AX)(R12*4), R13
 	TESTQ      R12, R12
-	CMOVQLT    DX, R13
+	CMOVQLT    CX, R13
 	MOVQ       (R13), R12
-	MOVQ       R12, 40(BX)(R11*4)
-	MOVLQSX    24(AX)(R9*4), R12
-	LEAQ       (CX)(R12*4), R13
+	MOVQ       R12, 40(DX)(R11*4)
+	MOVLQSX    24(R8)(R9*4), R12
+	LEAQ       (AX)(R12*4), R13
 	TESTQ      R12, R12
-	CMOVQLT    DX, R13
+	CMOVQLT    CX, R13
 	MOVQ       (R13), R12
-	MOVQ       R12, 48(BX)(R11*4)
-	MOVLQSX    28(AX)(R9*4), R12
-	LEAQ       (CX)(R12*4), R13
+	MOVQ       R12, 48(DX)(R11*4)
+	MOVLQSX    28(R8)(R9*4), R12
+	LEAQ       (AX)(R12*4), R13
 	TESTQ      R12, R12
-	CMOVQLT    DX, R13
+	CMOVQLT    CX, R13
 	MOVQ       (R13), R12
-	MOVQ       R12, 56(BX)(R11*4)
+	MOVQ       R12, 56(DX)(R11*4)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        cover251
-	CMPQ       R9, c_Width+144(FP)
+	JLE        cover253
+	CMPQ       R9, c_Strip+184(FP)
 	MOVQ       R10, R9
-	JLT        cover251
+	JLT        cover253
 	MOVQ       c_Width+144(FP), R9
-	MOVQ       R8, R10
-	LEAQ       (AX)(R9*4), AX
+	MOVQ       DI, R10
+	LEAQ       (R8)(R9*4), R8
 	ANDQ       $0x03, R10
 	SUBQ       R10, R9
-	LEAQ       (SI)(R9*4), SI
-	MOVQ       c_Down+152(FP), R9
 	LEAQ       (BX)(R9*4), BX
-	DECQ       R8
-	JNE        line250
+	MOVQ       c_Down+152(FP), R9
+	LEAQ       (DX)(R9*4), DX
+	DECQ       DI
+	JNE        line252
+	MOVQ       (SP), DX
+	ADDQ       c_Strip+184(FP), DX
+	MOVQ       DX, (SP)
+	CMPQ       DX, c_Width+144(FP)
+	JLT        strip251
 	JMP        done243
 
-other249:
+other250:
 	CMPQ c_Channels+128(FP), $0x03
-	JNE  other252
-	MOVQ offset_base+72(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ fill_base+48(FP), DX
-	MOVQ $-2147483648, BX
-	MOVQ dst_base+0(FP), BX
-	MOVQ next_base+96(FP), SI
-	MOVQ c_SourceAhead+176(FP), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ c_Height+136(FP), R8
+	JNE  other254
+	MOVQ src_base+24(FP), AX
+	MOVQ fill_base+48(FP), CX
+	MOVQ $-2147483648, DX
 
-line253:
-	MOVQ R8, R9
-	ANDQ $0x01, R9
-	LEAQ (SI)(R9*4), SI
-	XORL R9, R9
-	MOVQ c_Width+144(FP), R10
-	SUBQ $0x08, R10
-
-cover254:
-	MOVL       (SI)(R9*4), R11
-	PREFETCHT1 (DI)(R11*4)
-	MOVL       8(SI)(R9*4), R11
-	PREFETCHT1 (DI)(R11*4)
-	MOVL       16(SI)(R9*4), R11
-	PREFETCHT1 (DI)(R11*4)
-	MOVL       24(SI)(R9*4), R11
-	PREFETCHT1 (DI)(R11*4)
-	IMUL3Q     $0x03, R9, R11
-	MOVQ       c_Ahead+168(FP), R12
-	LEAQ       (BX)(R12*4), R12
-	PREFETCHT1 (R12)(R11*4)
-	PREFETCHT1 64(R12)(R11*4)
-	MOVLQSX    (AX)(R9*4), R12
-	LEAQ       (CX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVQ       (R13), R12
-	MOVQ       R12, (BX)(R11*4)
-	MOVL       8(R13), R12
-	MOVL       R12, 8(BX)(R11*4)
-	MOVLQSX    4(AX)(R9*4), R12
-	LEAQ       (CX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVQ       (R13), R12
-	MOVQ       R12, 12(BX)(R11*4)
-	MOVL       8(R13), R12
-	MOVL       R12, 20(BX)(R11*4)
-	MOVLQSX    8(AX)(R9*4), R12
-	LEAQ       (CX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVQ       (R13), R12
-	MOVQ       R12, 24(BX)(R11*4)
-	MOVL       8(R13), R12
-	MOVL       R12, 32(BX)(R11*4)
-	MOVLQSX    12(AX)(R9*4), R12
-	LEAQ       (CX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVQ       (R13), R12
-	MOVQ       R12, 36(BX)(R11*4)
-	MOVL       8(R13), R12
-	MOVL       R12, 44(BX)(R11*4)
-	MOVLQSX    16(AX)(R9*4), R12
-	LEAQ       (CX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVQ       (R13), R12
-	MOVQ       R12, 48(BX)(R11*4)
-	MOVL       8(R13), R12
-	MOVL       R12, 56(BX)(R11*4)
-	MOVLQSX    20(AX)(R9*4), R12
-	LEAQ       (CX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVQ       (R13), R12
-	MOVQ       R12, 60(BX)(R11*4)
-	MOVL       8(R13), R12
-	MOVL       R12, 68(BX)(R11*4)
-	MOVLQSX    24(AX)(R9*4), R12
-	LEAQ       (CX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVQ       (R13), R12
-	MOVQ       R12, 72(BX)(R11*4)
-	MOVL       8(R13), R12
-	MOVL       R12, 80(BX)(R11*4)
-	MOVLQSX    28(AX)(R9*4), R12
-	LEAQ       (CX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVQ       (R13), R12
-	MOVQ       R12, 84(BX)(R11*4)
-	MOVL       8(R13), R12
-	MOVL       R12, 92(BX)(R11*4)
-	ADDQ       $0x08, R9
-	CMPQ       R9, R10
-	JLE        cover254
-	CMPQ       R9, c_Width+144(FP)
-	MOVQ       R10, R9
-	JLT        cover254
-	MOVQ       c_Width+144(FP), R9
-	MOVQ       R8, R10
-	LEAQ       (AX)(R9*4), AX
-	ANDQ       $0x01, R10
-	SUBQ       R10, R9
-	LEAQ       (SI)(R9*4), SI
-	MOVQ       c_Down+152(FP), R9
-	LEAQ       (BX)(R9*4), BX
-	DECQ       R8
-	JNE        line253
-	JMP        done243
-
-other252:
-	CMPQ c_Channels+128(FP), $0x04
-	JNE  other255
-	MOVQ offset_base+72(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ fill_base+48(FP), DX
-	MOVQ $-2147483648, BX
-	MOVQ dst_base+0(FP), BX
-	MOVQ next_base+96(FP), SI
-	MOVQ c_SourceAhead+176(FP), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ c_Height+136(FP), R8
+strip255:
+	MOVQ   dst_base+0(FP), DX
+	MOVQ   next_base+96(FP), BX
+	MOVQ   c_SourceAhead+176(FP), SI
+	LEAQ   (AX)(SI*4), SI
+	MOVQ   (SP), DI
+	MOVQ   offset_base+72(FP), R8
+	LEAQ   (R8)(DI*4), R8
+	LEAQ   (BX)(DI*4), BX
+	IMUL3Q $0x03, DI, DI
+	LEAQ   (DX)(DI*4), DX
+	MOVQ   c_Height+136(FP), DI
 
 line256:
-	MOVQ R8, R9
+	MOVQ DI, R9
 	ANDQ $0x01, R9
-	LEAQ (SI)(R9*4), SI
+	LEAQ (BX)(R9*4), BX
 	XORL R9, R9
-	MOVQ c_Width+144(FP), R10
+	MOVQ c_Strip+184(FP), R10
 	SUBQ $0x08, R10
 
 cover257:
-	MOVL       (SI)(R9*4), R11
-	PREFETCHT1 (DI)(R11*4)
-	MOVL       8(SI)(R9*4), R11
-	PREFETCHT1 (DI)(R11*4)
-	MOVL       16(SI)(R9*4), R11
-	PREFETCHT1 (DI)(R11*4)
-	MOVL       24(SI)(R9*4), R11
-	PREFETCHT1 (DI)(R11*4)
-	IMUL3Q     $0x04, R9, R11
+	MOVL       (BX)(R9*4), R11
+	PREFETCHT1 (SI)(R11*4)
+	MOVL       8(BX)(R9*4), R11
+	PREFETCHT1 (SI)(R11*4)
+	MOVL       16(BX)(R9*4), R11
+	PREFETCHT1 (SI)(R11*4)
+	MOVL       24(BX)(R9*4), R11
+	PREFETCHT1 (SI)(R11*4)
+	IMUL3Q     $0x03, R9, R11
 	MOVQ       c_Ahead+168(FP), R12
-	LEAQ       (BX)(R12*4), R12
+	LEAQ       (DX)(R12*4), R12
 	PREFETCHT1 (R12)(R11*4)
 	PREFETCHT1 64(R12)(R11*4)
-	MOVLQSX    (AX)(R9*4), R12
-	LEAQ       (CX)(R12*4), R13
+	MOVLQSX    (R8)(R9*4), R12
+	LEAQ       (AX)(R12*4), R13
 	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	VMOVUPS    (R13), X0
-	VMOVUPS    X0, (BX)(R11*4)
-	MOVLQSX    4(AX)(R9*4), R12
-	LEAQ       (CX)(R12*4), R13
+	CMOVQLT    CX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, (DX)(R11*4)
+	MOVL       8(R13), R12
+	MOVL       R12, 8(DX)(R11*4)
+	MOVLQSX    4(R8)(R9*4), R12
+	LEAQ       (AX)(R12*4), R13
 	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	VMOVUPS    (R13), X0
-	VMOVUPS    X0, 16(BX)(R11*4)
-	MOVLQSX    8(AX)(R9*4), R12
-	LEAQ       (CX)(R12*4), R13
+	CMOVQLT    CX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 12(DX)(R11*4)
+	MOVL       8(R13), R12
+	MOVL       R12, 20(DX)(R11*4)
+	MOVLQSX    8(R8)(R9*4), R12
+	LEAQ       (AX)(R12*4), R13
 	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	VMOVUPS    (R13), X0
-	VMOVUPS    X0, 32(BX)(R11*4)
-	MOVLQSX    12(AX)(R9*4), R12
-	LEAQ       (CX)(R12*4), R13
+	CMOVQLT    CX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 24(DX)(R11*4)
+	MOVL       8(R13), R12
+	MOVL       R12, 32(DX)(R11*4)
+	MOVLQSX    12(R8)(R9*4), R12
+	LEAQ       (AX)(R12*4), R13
 	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	VMOVUPS    (R13), X0
-	VMOVUPS    X0, 48(BX)(R11*4)
-	MOVLQSX    16(AX)(R9*4), R12
-	LEAQ       (CX)(R12*4), R13
+	CMOVQLT    CX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 36(DX)(R11*4)
+	MOVL       8(R13), R12
+	MOVL       R12, 44(DX)(R11*4)
+	MOVLQSX    16(R8)(R9*4), R12
+	LEAQ       (AX)(R12*4), R13
 	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	VMOVUPS    (R13), X0
-	VMOVUPS    X0, 64(BX)(R11*4)
-	MOVLQSX    20(AX)(R9*4), R12
-	LEAQ       (CX)(R12*4), R13
+	CMOVQLT    CX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 48(DX)(R11*4)
+	MOVL       8(R13), R12
+	MOVL       R12, 56(DX)(R11*4)
+	MOVLQSX    20(R8)(R9*4), R12
+	LEAQ       (AX)(R12*4), R13
 	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	VMOVUPS    (R13), X0
-	VMOVUPS    X0, 80(BX)(R11*4)
-	MOVLQSX    24(AX)(R9*4), R12
-	LEAQ       (CX)(R12*4), R13
+	CMOVQLT    CX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 60(DX)(R11*4)
+	MOVL       8(R13), R12
+	MOVL       R12, 68(DX)(R11*4)
+	MOVLQSX    24(R8)(R9*4), R12
+	LEAQ       (AX)(R12*4), R13
 	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	VMOVUPS    (R13), X0
-	VMOVUPS    X0, 96(BX)(R11*4)
-	MOVLQSX    28(AX)(R9*4), R12
-	LEAQ       (CX)(R12*4), R13
+	CMOVQLT    CX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 72(DX)(R11*4)
+	MOVL       8(R13), R12
+	MOVL       R12, 80(DX)(R11*4)
+	MOVLQSX    28(R8)(R9*4), R12
+	LEAQ       (AX)(R12*4), R13
 	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	VMOVUPS    (R13), X0
-	VMOVUPS    X0, 112(BX)(R11*4)
+	CMOVQLT    CX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 84(DX)(R11*4)
+	MOVL       8(R13), R12
+	MOVL       R12, 92(DX)(R11*4)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
 	JLE        cover257
-	CMPQ       R9, c_Width+144(FP)
+	CMPQ       R9, c_Strip+184(FP)
 	MOVQ       R10, R9
 	JLT        cover257
 	MOVQ       c_Width+144(FP), R9
-	MOVQ       R8, R10
-	LEAQ       (AX)(R9*4), AX
+	MOVQ       DI, R10
+	LEAQ       (R8)(R9*4), R8
 	ANDQ       $0x01, R10
 	SUBQ       R10, R9
-	LEAQ       (SI)(R9*4), SI
-	MOVQ       c_Down+152(FP), R9
 	LEAQ       (BX)(R9*4), BX
-	DECQ       R8
+	MOVQ       c_Down+152(FP), R9
+	LEAQ       (DX)(R9*4), DX
+	DECQ       DI
 	JNE        line256
+	MOVQ       (SP), DX
+	ADDQ       c_Strip+184(FP), DX
+	MOVQ       DX, (SP)
+	CMPQ       DX, c_Width+144(FP)
+	JLT        strip255
 	JMP        done243
 
-other255:
+other254:
+	CMPQ c_Channels+128(FP), $0x04
+	JNE  other258
+	MOVQ src_base+24(FP), AX
+	MOVQ fill_base+48(FP), CX
+	MOVQ $-2147483648, DX
+
+strip259:
+	MOVQ   dst_base+0(FP), DX
+	MOVQ   next_base+96(FP), BX
+	MOVQ   c_SourceAhead+176(FP), SI
+	LEAQ   (AX)(SI*4), SI
+	MOVQ   (SP), DI
+	MOVQ   offset_base+72(FP), R8
+	LEAQ   (R8)(DI*4), R8
+	LEAQ   (BX)(DI*4), BX
+	IMUL3Q $0x04, DI, DI
+	LEAQ   (DX)(DI*4), DX
+	MOVQ   c_Height+136(FP), DI
+
+line260:
+	MOVQ DI, R9
+	ANDQ $0x01, R9
+	LEAQ (BX)(R9*4), BX
+	XORL R9, R9
+	MOVQ c_Strip+184(FP), R10
+	SUBQ $0x08, R10
+
+cover261:
+	MOVL       (BX)(R9*4), R11
+	PREFETCHT1 (SI)(R11*4)
+	MOVL       8(BX)(R9*4), R11
+	PREFETCHT1 (SI)(R11*4)
+	MOVL       16(BX)(R9*4), R11
+	PREFETCHT1 (SI)(R11*4)
+	MOVL       24(BX)(R9*4), R11
+	PREFETCHT1 (SI)(R11*4)
+	IMUL3Q     $0x04, R9, R11
+	MOVQ       c_Ahead+168(FP), R12
+	LEAQ       (DX)(R12*4), R12
+	PREFETCHT1 (R12)(R11*4)
+	PREFETCHT1 64(R12)(R11*4)
+	MOVLQSX    (R8)(R9*4), R12
+	LEAQ       (AX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    CX, R13
+	VMOVUPS    (R13), X0
+	VMOVUPS    X0, (DX)(R11*4)
+	MOVLQSX    4(R8)(R9*4), R12
+	LEAQ       (AX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    CX, R13
+	VMOVUPS    (R13), X0
+	VMOVUPS    X0, 16(DX)(R11*4)
+	MOVLQSX    8(R8)(R9*4), R12
+	LEAQ       (AX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    CX, R13
+	VMOVUPS    (R13), X0
+	VMOVUPS    X0, 32(DX)(R11*4)
+	MOVLQSX    12(R8)(R9*4), R12
+	LEAQ       (AX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    CX, R13
+	VMOVUPS    (R13), X0
+	VMOVUPS    X0, 48(DX)(R11*4)
+	MOVLQSX    16(R8)(R9*4), R12
+	LEAQ       (AX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    CX, R13
+	VMOVUPS    (R13), X0
+	VMOVUPS    X0, 64(DX)(R11*4)
+	MOVLQSX    20(R8)(R9*4), R12
+	LEAQ       (AX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    CX, R13
+	VMOVUPS    (R13), X0
+	VMOVUPS    X0, 80(DX)(R11*4)
+	MOVLQSX    24(R8)(R9*4), R12
+	LEAQ       (AX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    CX, R13
+	VMOVUPS    (R13), X0
+	VMOVUPS    X0, 96(DX)(R11*4)
+	MOVLQSX    28(R8)(R9*4), R12
+	LEAQ       (AX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    CX, R13
+	VMOVUPS    (R13), X0
+	VMOVUPS    X0, 112(DX)(R11*4)
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	JLE        cover261
+	CMPQ       R9, c_Strip+184(FP)
+	MOVQ       R10, R9
+	JLT        cover261
+	MOVQ       c_Width+144(FP), R9
+	MOVQ       DI, R10
+	LEAQ       (R8)(R9*4), R8
+	ANDQ       $0x01, R10
+	SUBQ       R10, R9
+	LEAQ       (BX)(R9*4), BX
+	MOVQ       c_Down+152(FP), R9
+	LEAQ       (DX)(R9*4), DX
+	DECQ       DI
+	JNE        line260
+	MOVQ       (SP), DX
+	ADDQ       c_Strip+184(FP), DX
+	MOVQ       DX, (SP)
+	CMPQ       DX, c_Width+144(FP)
+	JLT        strip259
+	JMP        done243
+
+other258:
 done243:
 	JMP done241
 
@@ -7127,438 +7176,496 @@ done241:
 	VZEROUPPER
 	RET
 
-// func CopyBytes(dst []uint8, src []uint8, fill []uint8, offset []int32, next []int32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Stream bool})
+// func CopyBytes(dst []uint8, src []uint8, fill []uint8, offset []int32, next []int32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Strip int; Stream bool})
 // Requires: AVX, AVX2, BMI, CMOV, MMX+
-TEXT ·CopyBytes(SB), NOSPLIT, $0-192
+TEXT ·CopyBytes(SB), NOSPLIT, $8-200
+	MOVQ $0x00000000, (SP)
 	CMPQ c_Taps+120(FP), $0x01
-	JNE  other259
+	JNE  other263
 	CMPQ c_Channels+128(FP), $0x01
-	JNE  other261
-	MOVQ offset_base+72(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ fill_base+48(FP), DX
-	MOVQ $-2147483648, BX
-	MOVQ dst_base+0(FP), SI
-	MOVQ next_base+96(FP), DI
-	MOVQ c_SourceAhead+176(FP), R8
-	LEAQ (CX)(R8*1), R8
-	MOVQ c_Height+136(FP), R9
+	JNE  other265
+	MOVQ src_base+24(FP), AX
+	MOVQ fill_base+48(FP), CX
+	MOVQ $-2147483648, DX
 
-line262:
-	MOVQ R9, R10
+strip266:
+	MOVQ   dst_base+0(FP), BX
+	MOVQ   next_base+96(FP), SI
+	MOVQ   c_SourceAhead+176(FP), DI
+	LEAQ   (AX)(DI*1), DI
+	MOVQ   (SP), R8
+	MOVQ   offset_base+72(FP), R9
+	LEAQ   (R9)(R8*4), R9
+	LEAQ   (SI)(R8*4), SI
+	IMUL3Q $0x01, R8, R8
+	LEAQ   (BX)(R8*1), BX
+	MOVQ   c_Height+136(FP), R8
+
+line267:
+	MOVQ R8, R10
 	ANDQ $0x03, R10
-	LEAQ (DI)(R10*4), DI
+	LEAQ (SI)(R10*4), SI
 	XORL R10, R10
-	MOVQ c_Width+144(FP), R11
+	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-cover263:
-	MOVL         (DI)(R10*4), R12
-	PREFETCHT1   (R8)(R12*1)
-	MOVL         16(DI)(R10*4), R12
-	PREFETCHT1   (R8)(R12*1)
+cover268:
+	MOVL         (SI)(R10*4), R12
+	PREFETCHT1   (DI)(R12*1)
+	MOVL         16(SI)(R10*4), R12
+	PREFETCHT1   (DI)(R12*1)
 	MOVQ         c_Ahead+168(FP), R12
-	LEAQ         (SI)(R12*1), R12
+	LEAQ         (BX)(R12*1), R12
 	PREFETCHT1   (R12)(R10*1)
-	VPBROADCASTB (DX), X0
+	VPBROADCASTB (CX), X0
 	VMOVUPS      X0, X1
-	ANDNL        (AX)(R10*4), BX, R12
-	VPINSRB      $0x00, (CX)(R12*1), X1, X1
-	ANDNL        4(AX)(R10*4), BX, R12
-	VPINSRB      $0x01, (CX)(R12*1), X1, X1
-	ANDNL        8(AX)(R10*4), BX, R12
-	VPINSRB      $0x02, (CX)(R12*1), X1, X1
-	ANDNL        12(AX)(R10*4), BX, R12
-	VPINSRB      $0x03, (CX)(R12*1), X1, X1
-	ANDNL        16(AX)(R10*4), BX, R12
-	VPINSRB      $0x04, (CX)(R12*1), X1, X1
-	ANDNL        20(AX)(R10*4), BX, R12
-	VPINSRB      $0x05, (CX)(R12*1), X1, X1
-	ANDNL        24(AX)(R10*4), BX, R12
-	VPINSRB      $0x06, (CX)(R12*1), X1, X1
-	ANDNL        28(AX)(R10*4), BX, R12
-	VPINSRB      $0x07, (CX)(R12*1), X1, X1
-	VMOVUPS      (AX)(R10*4), X2
-	VPACKSSDW    16(AX)(R10*4), X2, X2
+	ANDNL        (R9)(R10*4), DX, R12
+	VPINSRB      $0x00, (AX)(R12*1), X1, X1
+	ANDNL        4(R9)(R10*4), DX, R12
+	VPINSRB      $0x01, (AX)(R12*1), X1, X1
+	ANDNL        8(R9)(R10*4), DX, R12
+	VPINSRB      $0x02, (AX)(R12*1), X1, X1
+	ANDNL        12(R9)(R10*4), DX, R12
+	VPINSRB      $0x03, (AX)(R12*1), X1, X1
+	ANDNL        16(R9)(R10*4), DX, R12
+	VPINSRB      $0x04, (AX)(R12*1), X1, X1
+	ANDNL        20(R9)(R10*4), DX, R12
+	VPINSRB      $0x05, (AX)(R12*1), X1, X1
+	ANDNL        24(R9)(R10*4), DX, R12
+	VPINSRB      $0x06, (AX)(R12*1), X1, X1
+	ANDNL        28(R9)(R10*4), DX, R12
+	VPINSRB      $0x07, (AX)(R12*1), X1, X1
+	VMOVUPS      (R9)(R10*4), X2
+	VPACKSSDW    16(R9)(R10*4), X2, X2
 	VPACKSSWB    X2, X2, X2
 	VPBLENDVB    X2, X0, X1, X1
-	VMOVQ        X1, (SI)(R10*1)
+	VMOVQ        X1, (BX)(R10*1)
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLE          cover263
-	CMPQ         R10, c_Width+144(FP)
+	JLE          cover268
+	CMPQ         R10, c_Strip+184(FP)
 	MOVQ         R11, R10
-	JLT          cover263
+	JLT          cover268
 	MOVQ         c_Width+144(FP), R10
-	MOVQ         R9, R11
-	LEAQ         (AX)(R10*4), AX
+	MOVQ         R8, R11
+	LEAQ         (R9)(R10*4), R9
 	ANDQ         $0x03, R11
 	SUBQ         R11, R10
-	LEAQ         (DI)(R10*4), DI
+	LEAQ         (SI)(R10*4), SI
 	MOVQ         c_Down+152(FP), R10
-	LEAQ         (SI)(R10*1), SI
-	DECQ         R9
-	JNE          line262
-	JMP          done260
+	LEAQ         (BX)(R10*1), BX
+	DECQ         R8
+	JNE          line267
+	MOVQ         (SP), BX
+	ADDQ         c_Strip+184(FP), BX
+	MOVQ         BX, (SP)
+	CMPQ         BX, c_Width+144(FP)
+	JLT          strip266
+	JMP          done264
 
-other261:
+other265:
 	CMPQ c_Channels+128(FP), $0x02
-	JNE  other264
-	MOVQ offset_base+72(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ fill_base+48(FP), DX
-	MOVQ $-2147483648, BX
-	MOVQ dst_base+0(FP), BX
-	MOVQ next_base+96(FP), SI
-	MOVQ c_SourceAhead+176(FP), DI
-	LEAQ (CX)(DI*1), DI
-	MOVQ c_Height+136(FP), R8
+	JNE  other269
+	MOVQ src_base+24(FP), AX
+	MOVQ fill_base+48(FP), CX
+	MOVQ $-2147483648, DX
 
-line265:
-	MOVQ R8, R9
-	ANDQ $0x03, R9
-	LEAQ (SI)(R9*4), SI
-	XORL R9, R9
-	MOVQ c_Width+144(FP), R10
-	SUBQ $0x08, R10
-
-cover266:
-	MOVL       (SI)(R9*4), R11
-	PREFETCHT1 (DI)(R11*1)
-	MOVL       16(SI)(R9*4), R11
-	PREFETCHT1 (DI)(R11*1)
-	IMUL3Q     $0x02, R9, R11
-	MOVQ       c_Ahead+168(FP), R12
-	LEAQ       (BX)(R12*1), R12
-	PREFETCHT1 (R12)(R11*1)
-	MOVLQSX    (AX)(R9*4), R12
-	LEAQ       (CX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, (BX)(R11*1)
-	MOVLQSX    4(AX)(R9*4), R12
-	LEAQ       (CX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 2(BX)(R11*1)
-	MOVLQSX    8(AX)(R9*4), R12
-	LEAQ       (CX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 4(BX)(R11*1)
-	MOVLQSX    12(AX)(R9*4), R12
-	LEAQ       (CX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 6(BX)(R11*1)
-	MOVLQSX    16(AX)(R9*4), R12
-	LEAQ       (CX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 8(BX)(R11*1)
-	MOVLQSX    20(AX)(R9*4), R12
-	LEAQ       (CX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 10(BX)(R11*1)
-	MOVLQSX    24(AX)(R9*4), R12
-	LEAQ       (CX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 12(BX)(R11*1)
-	MOVLQSX    28(AX)(R9*4), R12
-	LEAQ       (CX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 14(BX)(R11*1)
-	ADDQ       $0x08, R9
-	CMPQ       R9, R10
-	JLE        cover266
-	CMPQ       R9, c_Width+144(FP)
-	MOVQ       R10, R9
-	JLT        cover266
-	MOVQ       c_Width+144(FP), R9
-	MOVQ       R8, R10
-	LEAQ       (AX)(R9*4), AX
-	ANDQ       $0x03, R10
-	SUBQ       R10, R9
-	LEAQ       (SI)(R9*4), SI
-	MOVQ       c_Down+152(FP), R9
-	LEAQ       (BX)(R9*1), BX
-	DECQ       R8
-	JNE        line265
-	JMP        done260
-
-other264:
-	CMPQ c_Channels+128(FP), $0x03
-	JNE  other267
-	MOVQ offset_base+72(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ fill_base+48(FP), DX
-	MOVQ $-2147483648, BX
-	MOVQ dst_base+0(FP), BX
-	MOVQ next_base+96(FP), SI
-	MOVQ c_SourceAhead+176(FP), DI
-	LEAQ (CX)(DI*1), DI
-	MOVQ c_Height+136(FP), R8
-
-line268:
-	MOVQ R8, R9
-	ANDQ $0x03, R9
-	LEAQ (SI)(R9*4), SI
-	XORL R9, R9
-	MOVQ c_Width+144(FP), R10
-	SUBQ $0x08, R10
-
-cover269:
-	MOVL       (SI)(R9*4), R11
-	PREFETCHT1 (DI)(R11*1)
-	MOVL       16(SI)(R9*4), R11
-	PREFETCHT1 (DI)(R11*1)
-	IMUL3Q     $0x03, R9, R11
-	MOVQ       c_Ahead+168(FP), R12
-	LEAQ       (BX)(R12*1), R12
-	PREFETCHT1 (R12)(R11*1)
-	MOVLQSX    (AX)(R9*4), R12
-	LEAQ       (CX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, (BX)(R11*1)
-	MOVBLZX    2(R13), R12
-	MOVB       R12, 2(BX)(R11*1)
-	MOVLQSX    4(AX)(R9*4), R12
-	LEAQ       (CX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 3(BX)(R11*1)
-	MOVBLZX    2(R13), R12
-	MOVB       R12, 5(BX)(R11*1)
-	MOVLQSX    8(AX)(R9*4), R12
-	LEAQ       (CX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 6(BX)(R11*1)
-	MOVBLZX    2(R13), R12
-	MOVB       R12, 8(BX)(R11*1)
-	MOVLQSX    12(AX)(R9*4), R12
-	LEAQ       (CX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 9(BX)(R11*1)
-	MOVBLZX    2(R13), R12
-	MOVB       R12, 11(BX)(R11*1)
-	MOVLQSX    16(AX)(R9*4), R12
-	LEAQ       (CX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 12(BX)(R11*1)
-	MOVBLZX    2(R13), R12
-	MOVB       R12, 14(BX)(R11*1)
-	MOVLQSX    20(AX)(R9*4), R12
-	LEAQ       (CX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 15(BX)(R11*1)
-	MOVBLZX    2(R13), R12
-	MOVB       R12, 17(BX)(R11*1)
-	MOVLQSX    24(AX)(R9*4), R12
-	LEAQ       (CX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 18(BX)(R11*1)
-	MOVBLZX    2(R13), R12
-	MOVB       R12, 20(BX)(R11*1)
-	MOVLQSX    28(AX)(R9*4), R12
-	LEAQ       (CX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    DX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 21(BX)(R11*1)
-	MOVBLZX    2(R13), R12
-	MOVB       R12, 23(BX)(R11*1)
-	ADDQ       $0x08, R9
-	CMPQ       R9, R10
-	JLE        cover269
-	CMPQ       R9, c_Width+144(FP)
-	MOVQ       R10, R9
-	JLT        cover269
-	MOVQ       c_Width+144(FP), R9
-	MOVQ       R8, R10
-	LEAQ       (AX)(R9*4), AX
-	ANDQ       $0x03, R10
-	SUBQ       R10, R9
-	LEAQ       (SI)(R9*4), SI
-	MOVQ       c_Down+152(FP), R9
-	LEAQ       (BX)(R9*1), BX
-	DECQ       R8
-	JNE        line268
-	JMP        done260
-
-other267:
-	CMPQ c_Channels+128(FP), $0x04
-	JNE  other270
-	MOVQ offset_base+72(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ fill_base+48(FP), DX
-	MOVQ $-2147483648, BX
-	MOVQ dst_base+0(FP), SI
-	MOVQ next_base+96(FP), DI
-	MOVQ c_SourceAhead+176(FP), R8
-	LEAQ (CX)(R8*1), R8
-	MOVQ c_Height+136(FP), R9
+strip270:
+	MOVQ   dst_base+0(FP), DX
+	MOVQ   next_base+96(FP), BX
+	MOVQ   c_SourceAhead+176(FP), SI
+	LEAQ   (AX)(SI*1), SI
+	MOVQ   (SP), DI
+	MOVQ   offset_base+72(FP), R8
+	LEAQ   (R8)(DI*4), R8
+	LEAQ   (BX)(DI*4), BX
+	IMUL3Q $0x02, DI, DI
+	LEAQ   (DX)(DI*1), DX
+	MOVQ   c_Height+136(FP), DI
 
 line271:
-	MOVQ R9, R10
-	ANDQ $0x03, R10
-	LEAQ (DI)(R10*4), DI
-	XORL R10, R10
-	MOVQ c_Width+144(FP), R11
-	SUBQ $0x08, R11
+	MOVQ DI, R9
+	ANDQ $0x03, R9
+	LEAQ (BX)(R9*4), BX
+	XORL R9, R9
+	MOVQ c_Strip+184(FP), R10
+	SUBQ $0x08, R10
 
 cover272:
-	MOVL         (DI)(R10*4), R12
-	PREFETCHT1   (R8)(R12*1)
-	MOVL         16(DI)(R10*4), R12
-	PREFETCHT1   (R8)(R12*1)
-	IMUL3Q       $0x04, R10, R12
-	VMOVUPS      (AX)(R10*4), Y0
-	VBROADCASTSS (DX), Y1
-	ANDNL        (AX)(R10*4), BX, R13
-	VMOVSS       (CX)(R13*1), X2
-	ANDNL        4(AX)(R10*4), BX, R13
-	VPINSRD      $0x01, (CX)(R13*1), X2, X2
-	ANDNL        8(AX)(R10*4), BX, R13
-	VPINSRD      $0x02, (CX)(R13*1), X2, X2
-	ANDNL        12(AX)(R10*4), BX, R13
-	VPINSRD      $0x03, (CX)(R13*1), X2, X2
-	ANDNL        16(AX)(R10*4), BX, R13
-	VMOVSS       (CX)(R13*1), X3
-	ANDNL        20(AX)(R10*4), BX, R13
-	VPINSRD      $0x01, (CX)(R13*1), X3, X3
-	ANDNL        24(AX)(R10*4), BX, R13
-	VPINSRD      $0x02, (CX)(R13*1), X3, X3
-	ANDNL        28(AX)(R10*4), BX, R13
-	VPINSRD      $0x03, (CX)(R13*1), X3, X3
-	VINSERTI128  $0x01, X3, Y2, Y2
-	VBLENDVPS    Y0, Y1, Y2, Y0
-	CMPB         c_Stream+184(FP), $0x00
-	JEQ          otherwise273
-	VMOVNTPS     Y0, (SI)(R12*1)
-	JMP          done274
+	MOVL       (BX)(R9*4), R11
+	PREFETCHT1 (SI)(R11*1)
+	MOVL       16(BX)(R9*4), R11
+	PREFETCHT1 (SI)(R11*1)
+	IMUL3Q     $0x02, R9, R11
+	MOVQ       c_Ahead+168(FP), R12
+	LEAQ       (DX)(R12*1), R12
+	PREFETCHT1 (R12)(R11*1)
+	MOVLQSX    (R8)(R9*4), R12
+	LEAQ       (AX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    CX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, (DX)(R11*1)
+	MOVLQSX    4(R8)(R9*4), R12
+	LEAQ       (AX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    CX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 2(DX)(R11*1)
+	MOVLQSX    8(R8)(R9*4), R12
+	LEAQ       (AX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    CX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 4(DX)(R11*1)
+	MOVLQSX    12(R8)(R9*4), R12
+	LEAQ       (AX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    CX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 6(DX)(R11*1)
+	MOVLQSX    16(R8)(R9*4), R12
+	LEAQ       (AX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    CX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 8(DX)(R11*1)
+	MOVLQSX    20(R8)(R9*4), R12
+	LEAQ       (AX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    CX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 10(DX)(R11*1)
+	MOVLQSX    24(R8)(R9*4), R12
+	LEAQ       (AX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    CX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 12(DX)(R11*1)
+	MOVLQSX    28(R8)(R9*4), R12
+	LEAQ       (AX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    CX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 14(DX)(R11*1)
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	JLE        cover272
+	CMPQ       R9, c_Strip+184(FP)
+	MOVQ       R10, R9
+	JLT        cover272
+	MOVQ       c_Width+144(FP), R9
+	MOVQ       DI, R10
+	LEAQ       (R8)(R9*4), R8
+	ANDQ       $0x03, R10
+	SUBQ       R10, R9
+	LEAQ       (BX)(R9*4), BX
+	MOVQ       c_Down+152(FP), R9
+	LEAQ       (DX)(R9*1), DX
+	DECQ       DI
+	JNE        line271
+	MOVQ       (SP), DX
+	ADDQ       c_Strip+184(FP), DX
+	MOVQ       DX, (SP)
+	CMPQ       DX, c_Width+144(FP)
+	JLT        strip270
+	JMP        done264
 
-otherwise273:
-	MOVQ       c_Ahead+168(FP), R13
-	LEAQ       (SI)(R13*1), R13
-	PREFETCHT1 (R13)(R12*1)
-	VMOVUPS    Y0, (SI)(R12*1)
+other269:
+	CMPQ c_Channels+128(FP), $0x03
+	JNE  other273
+	MOVQ src_base+24(FP), AX
+	MOVQ fill_base+48(FP), CX
+	MOVQ $-2147483648, DX
 
-done274:
-	ADDQ $0x08, R10
-	CMPQ R10, R11
-	JLE  cover272
-	CMPQ R10, c_Width+144(FP)
-	MOVQ R11, R10
-	JLT  cover272
-	MOVQ c_Width+144(FP), R10
-	MOVQ R9, R11
-	LEAQ (AX)(R10*4), AX
-	ANDQ $0x03, R11
-	SUBQ R11, R10
-	LEAQ (DI)(R10*4), DI
-	MOVQ c_Down+152(FP), R10
-	LEAQ (SI)(R10*1), SI
-	DECQ R9
-	JNE  line271
-	JMP  done260
+strip274:
+	MOVQ   dst_base+0(FP), DX
+	MOVQ   next_base+96(FP), BX
+	MOVQ   c_SourceAhead+176(FP), SI
+	LEAQ   (AX)(SI*1), SI
+	MOVQ   (SP), DI
+	MOVQ   offset_base+72(FP), R8
+	LEAQ   (R8)(DI*4), R8
+	LEAQ   (BX)(DI*4), BX
+	IMUL3Q $0x03, DI, DI
+	LEAQ   (DX)(DI*1), DX
+	MOVQ   c_Height+136(FP), DI
 
-other270:
-done260:
-	JMP done258
+line275:
+	MOVQ DI, R9
+	ANDQ $0x03, R9
+	LEAQ (BX)(R9*4), BX
+	XORL R9, R9
+	MOVQ c_Strip+184(FP), R10
+	SUBQ $0x08, R10
 
-other259:
-done258:
-	VZEROUPPER
-	RET
+cover276:
+	MOVL       (BX)(R9*4), R11
+	PREFETCHT1 (SI)(R11*1)
+	MOVL       16(BX)(R9*4), R11
+	PREFETCHT1 (SI)(R11*1)
+	IMUL3Q     $0x03, R9, R11
+	MOVQ       c_Ahead+168(FP), R12
+	LEAQ       (DX)(R12*1), R12
+	PREFETCHT1 (R12)(R11*1)
+	MOVLQSX    (R8)(R9*4), R12
+	LEAQ       (AX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    CX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, (DX)(R11*1)
+	MOVBLZX    2(R13), R12
+	MOVB       R12, 2(DX)(R11*1)
+	MOVLQSX    4(R8)(R9*4), R12
+	LEAQ       (AX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    CX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 3(DX)(R11*1)
+	MOVBLZX    2(R13), R12
+	MOVB       R12, 5(DX)(R11*1)
+	MOVLQSX    8(R8)(R9*4), R12
+	LEAQ       (AX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    CX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 6(DX)(R11*1)
+	MOVBLZX    2(R13), R12
+	MOVB       R12, 8(DX)(R11*1)
+	MOVLQSX    12(R8)(R9*4), R12
+	LEAQ       (AX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    CX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 9(DX)(R11*1)
+	MOVBLZX    2(R13), R12
+	MOVB       R12, 11(DX)(R11*1)
+	MOVLQSX    16(R8)(R9*4), R12
+	LEAQ       (AX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    CX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 12(DX)(R11*1)
+	MOVBLZX    2(R13), R12
+	MOVB       R12, 14(DX)(R11*1)
+	MOVLQSX    20(R8)(R9*4), R12
+	LEAQ       (AX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    CX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 15(DX)(R11*1)
+	MOVBLZX    2(R13), R12
+	MOVB       R12, 17(DX)(R11*1)
+	MOVLQSX    24(R8)(R9*4), R12
+	LEAQ       (AX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    CX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 18(DX)(R11*1)
+	MOVBLZX    2(R13), R12
+	MOVB       R12, 20(DX)(R11*1)
+	MOVLQSX    28(R8)(R9*4), R12
+	LEAQ       (AX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    CX, R13
+	MOVWLZX    (R13), R12
+	MOVW       R12, 21(DX)(R11*1)
+	MOVBLZX    2(R13), R12
+	MOVB       R12, 23(DX)(R11*1)
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	JLE        cover276
+	CMPQ       R9, c_Strip+184(FP)
+	MOVQ       R10, R9
+	JLT        cover276
+	MOVQ       c_Width+144(FP), R9
+	MOVQ       DI, R10
+	LEAQ       (R8)(R9*4), R8
+	ANDQ       $0x03, R10
+	SUBQ       R10, R9
+	LEAQ       (BX)(R9*4), BX
+	MOVQ       c_Down+152(FP), R9
+	LEAQ       (DX)(R9*1), DX
+	DECQ       DI
+	JNE        line275
+	MOVQ       (SP), DX
+	ADDQ       c_Strip+184(FP), DX
+	MOVQ       DX, (SP)
+	CMPQ       DX, c_Width+144(FP)
+	JLT        strip274
+	JMP        done264
 
-// func DrawFloats32(dst []float32, src []float32, offset []int32, next []int32, weight [][1040]float32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Stream bool}) (nan bool)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·DrawFloats32(SB), NOSPLIT, $8-193
-	VMOVUPS constant0<>+0(SB), Y0
-	CMPQ    c_Taps+120(FP), $0x02
-	JNE     other276
-	CMPQ    c_Channels+128(FP), $0x01
-	JNE     other278
-	MOVQ    offset_base+48(FP), AX
-	MOVQ    src_base+24(FP), CX
-	MOVQ    c_SourceDown+160(FP), DX
-	LEAQ    (CX)(DX*4), DX
-	MOVQ    weight_base+96(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    next_base+72(FP), DI
-	MOVQ    c_SourceAhead+176(FP), R8
-	LEAQ    (DX)(R8*4), R8
-	MOVQ    c_Height+136(FP), R9
+other273:
+	CMPQ c_Channels+128(FP), $0x04
+	JNE  other277
+	MOVQ src_base+24(FP), AX
+	MOVQ fill_base+48(FP), CX
+	MOVQ $-2147483648, DX
+
+strip278:
+	MOVQ   dst_base+0(FP), BX
+	MOVQ   next_base+96(FP), SI
+	MOVQ   c_SourceAhead+176(FP), DI
+	LEAQ   (AX)(DI*1), DI
+	MOVQ   (SP), R8
+	MOVQ   offset_base+72(FP), R9
+	LEAQ   (R9)(R8*4), R9
+	LEAQ   (SI)(R8*4), SI
+	IMUL3Q $0x04, R8, R8
+	LEAQ   (BX)(R8*1), BX
+	MOVQ   c_Height+136(FP), R8
 
 line279:
-	MOVQ R9, R10
-	ANDQ $0x01, R10
-	LEAQ (DI)(R10*4), DI
+	MOVQ R8, R10
+	ANDQ $0x03, R10
+	LEAQ (SI)(R10*4), SI
 	XORL R10, R10
-	MOVQ c_Width+144(FP), R11
+	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
 cover280:
-	MOVL        (DI)(R10*4), R12
-	PREFETCHT1  (R8)(R12*4)
-	MOVL        8(DI)(R10*4), R12
-	PREFETCHT1  (R8)(R12*4)
-	MOVL        16(DI)(R10*4), R12
-	PREFETCHT1  (R8)(R12*4)
-	MOVL        24(DI)(R10*4), R12
-	PREFETCHT1  (R8)(R12*4)
-	VMOVUPS     (BX)(R10*4), Y1
-	VMOVUPS     4160(BX)(R10*4), Y2
-	MOVL        (AX)(R10*4), R12
-	VMOVSD      (CX)(R12*4), X3
-	VMOVSD      (DX)(R12*4), X4
-	MOVL        4(AX)(R10*4), R12
-	VMOVHPS     (CX)(R12*4), X3, X3
-	VMOVHPS     (DX)(R12*4), X4, X4
-	MOVL        16(AX)(R10*4), R12
-	VMOVSD      (CX)(R12*4), X5
-	VMOVSD      (DX)(R12*4), X6
-	MOVL        20(AX)(R10*4), R12
-	VMOVHPS     (CX)(R12*4), X5, X5
-	VMOVHPS     (DX)(R12*4), X6, X6
+	MOVL         (SI)(R10*4), R12
+	PREFETCHT1   (DI)(R12*1)
+	MOVL         16(SI)(R10*4), R12
+	PREFETCHT1   (DI)(R12*1)
+	IMUL3Q       $0x04, R10, R12
+	VMOVUPS      (R9)(R10*4), Y0
+	VBROADCASTSS (CX), Y1
+	ANDNL        (R9)(R10*4), DX, R13
+	VMOVSS       (AX)(R13*1), X2
+	ANDNL        4(R9)(R10*4), DX, R13
+	VPINSRD      $0x01, (AX)(R13*1), X2, X2
+	ANDNL        8(R9)(R10*4), DX, R13
+	VPINSRD      $0x02, (AX)(R13*1), X2, X2
+	ANDNL        12(R9)(R10*4), DX, R13
+	VPINSRD      $0x03, (AX)(R13*1), X2, X2
+	ANDNL        16(R9)(R10*4), DX, R13
+	VMOVSS       (AX)(R13*1), X3
+	ANDNL        20(R9)(R10*4), DX, R13
+	VPINSRD      $0x01, (AX)(R13*1), X3, X3
+	ANDNL        24(R9)(R10*4), DX, R13
+	VPINSRD      $0x02, (AX)(R13*1), X3, X3
+	ANDNL        28(R9)(R10*4), DX, R13
+	VPINSRD      $0x03, (AX)(R13*1), X3, X3
+	VINSERTI128  $0x01, X3, Y2, Y2
+	VBLENDVPS    Y0, Y1, Y2, Y0
+	CMPB         c_Stream+192(FP), $0x00
+	JEQ          otherwise281
+	VMOVNTPS     Y0, (BX)(R12*1)
+	JMP          done282
+
+otherwise281:
+	MOVQ       c_Ahead+168(FP), R13
+	LEAQ       (BX)(R13*1), R13
+	PREFETCHT1 (R13)(R12*1)
+	VMOVUPS    Y0, (BX)(R12*1)
+
+done282:
+	ADDQ $0x08, R10
+	CMPQ R10, R11
+	JLE  cover280
+	CMPQ R10, c_Strip+184(FP)
+	MOVQ R11, R10
+	JLT  cover280
+	MOVQ c_Width+144(FP), R10
+	MOVQ R8, R11
+	LEAQ (R9)(R10*4), R9
+	ANDQ $0x03, R11
+	SUBQ R11, R10
+	LEAQ (SI)(R10*4), SI
+	MOVQ c_Down+152(FP), R10
+	LEAQ (BX)(R10*1), BX
+	DECQ R8
+	JNE  line279
+	MOVQ (SP), BX
+	ADDQ c_Strip+184(FP), BX
+	MOVQ BX, (SP)
+	CMPQ BX, c_Width+144(FP)
+	JLT  strip278
+	JMP  done264
+
+other277:
+done264:
+	JMP done262
+
+other263:
+done262:
+	VZEROUPPER
+	RET
+
+// func DrawFloats32(dst []float32, src []float32, offset []int32, next []int32, weight [][1040]float32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Strip int; Stream bool}) (nan bool)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·DrawFloats32(SB), NOSPLIT, $8-201
+	VMOVUPS constant0<>+0(SB), Y0
+	MOVQ    $0x00000000, (SP)
+	CMPQ    c_Taps+120(FP), $0x02
+	JNE     other284
+	CMPQ    c_Channels+128(FP), $0x01
+	JNE     other286
+	MOVQ    src_base+24(FP), AX
+	MOVQ    c_SourceDown+160(FP), CX
+	LEAQ    (AX)(CX*4), CX
+
+strip287:
+	MOVQ   dst_base+0(FP), DX
+	MOVQ   next_base+72(FP), BX
+	MOVQ   c_SourceAhead+176(FP), SI
+	LEAQ   (CX)(SI*4), SI
+	MOVQ   (SP), DI
+	MOVQ   offset_base+48(FP), R8
+	LEAQ   (R8)(DI*4), R8
+	MOVQ   weight_base+96(FP), R9
+	LEAQ   (R9)(DI*4), R9
+	LEAQ   (BX)(DI*4), BX
+	IMUL3Q $0x01, DI, DI
+	LEAQ   (DX)(DI*4), DX
+	MOVQ   c_Height+136(FP), DI
+
+line288:
+	MOVQ DI, R10
+	ANDQ $0x01, R10
+	LEAQ (BX)(R10*4), BX
+	XORL R10, R10
+	MOVQ c_Strip+184(FP), R11
+	SUBQ $0x08, R11
+
+cover289:
+	MOVL        (BX)(R10*4), R12
+	PREFETCHT1  (SI)(R12*4)
+	MOVL        8(BX)(R10*4), R12
+	PREFETCHT1  (SI)(R12*4)
+	MOVL        16(BX)(R10*4), R12
+	PREFETCHT1  (SI)(R12*4)
+	MOVL        24(BX)(R10*4), R12
+	PREFETCHT1  (SI)(R12*4)
+	VMOVUPS     (R9)(R10*4), Y1
+	VMOVUPS     4160(R9)(R10*4), Y2
+	MOVL        (R8)(R10*4), R12
+	VMOVSD      (AX)(R12*4), X3
+	VMOVSD      (CX)(R12*4), X4
+	MOVL        4(R8)(R10*4), R12
+	VMOVHPS     (AX)(R12*4), X3, X3
+	VMOVHPS     (CX)(R12*4), X4, X4
+	MOVL        16(R8)(R10*4), R12
+	VMOVSD      (AX)(R12*4), X5
+	VMOVSD      (CX)(R12*4), X6
+	MOVL        20(R8)(R10*4), R12
+	VMOVHPS     (AX)(R12*4), X5, X5
+	VMOVHPS     (CX)(R12*4), X6, X6
 	VINSERTF128 $0x01, X5, Y3, Y3
 	VINSERTF128 $0x01, X6, Y4, Y4
-	MOVL        8(AX)(R10*4), R12
-	VMOVSD      (CX)(R12*4), X5
-	VMOVSD      (DX)(R12*4), X6
-	MOVL        12(AX)(R10*4), R12
-	VMOVHPS     (CX)(R12*4), X5, X5
-	VMOVHPS     (DX)(R12*4), X6, X6
-	MOVL        24(AX)(R10*4), R12
-	VMOVSD      (CX)(R12*4), X7
-	VMOVSD      (DX)(R12*4), X8
-	MOVL        28(AX)(R10*4), R12
-	VMOVHPS     (CX)(R12*4), X7, X7
-	VMOVHPS     (DX)(R12*4), X8, X8
+	MOVL        8(R8)(R10*4), R12
+	VMOVSD      (AX)(R12*4), X5
+	VMOVSD      (CX)(R12*4), X6
+	MOVL        12(R8)(R10*4), R12
+	VMOVHPS     (AX)(R12*4), X5, X5
+	VMOVHPS     (CX)(R12*4), X6, X6
+	MOVL        24(R8)(R10*4), R12
+	VMOVSD      (AX)(R12*4), X7
+	VMOVSD      (CX)(R12*4), X8
+	MOVL        28(R8)(R10*4), R12
+	VMOVHPS     (AX)(R12*4), X7, X7
+	VMOVHPS     (CX)(R12*4), X8, X8
 	VINSERTF128 $0x01, X7, Y5, Y5
 	VINSERTF128 $0x01, X8, Y6, Y6
 	VSHUFPS     $0x88, Y5, Y3, Y7
@@ -7569,154 +7676,167 @@ cover280:
 	VSHUFPS     $0xdd, Y6, Y4, Y4
 	VMULPS      Y1, Y3, Y1
 	VFMADD231PS Y2, Y4, Y1
-	VMULPS      8320(BX)(R10*4), Y5, Y2
-	VFMADD231PS 12480(BX)(R10*4), Y1, Y2
+	VMULPS      8320(R9)(R10*4), Y5, Y2
+	VFMADD231PS 12480(R9)(R10*4), Y1, Y2
 	VCMPPS      $0x03, Y2, Y2, Y1
 	VORPS       Y1, Y0, Y0
-	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise281
-	VMOVNTPS    Y2, (SI)(R10*4)
-	JMP         done282
+	CMPB        c_Stream+192(FP), $0x00
+	JEQ         otherwise290
+	VMOVNTPS    Y2, (DX)(R10*4)
+	JMP         done291
 
-otherwise281:
+otherwise290:
 	MOVQ       c_Ahead+168(FP), R12
-	LEAQ       (SI)(R12*4), R12
+	LEAQ       (DX)(R12*4), R12
 	PREFETCHT1 (R12)(R10*4)
-	VMOVUPS    Y2, (SI)(R10*4)
+	VMOVUPS    Y2, (DX)(R10*4)
 
-done282:
+done291:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  cover280
-	CMPQ R10, c_Width+144(FP)
+	JLE  cover289
+	CMPQ R10, c_Strip+184(FP)
 	MOVQ R11, R10
-	JLT  cover280
+	JLT  cover289
 	MOVQ c_Width+144(FP), R10
-	MOVQ R9, R11
-	LEAQ (AX)(R10*4), AX
-	LEAQ (BX)(R10*4), BX
+	MOVQ DI, R11
+	LEAQ (R8)(R10*4), R8
+	LEAQ (R9)(R10*4), R9
 	ANDQ $0x01, R11
 	SUBQ R11, R10
-	LEAQ (DI)(R10*4), DI
+	LEAQ (BX)(R10*4), BX
 	MOVQ c_Down+152(FP), R10
-	LEAQ (SI)(R10*4), SI
-	DECQ R9
-	JNE  line279
-	JMP  done277
+	LEAQ (DX)(R10*4), DX
+	DECQ DI
+	JNE  line288
+	MOVQ (SP), DX
+	ADDQ c_Strip+184(FP), DX
+	MOVQ DX, (SP)
+	CMPQ DX, c_Width+144(FP)
+	JLT  strip287
+	JMP  done285
 
-other278:
+other286:
 	CMPQ c_Channels+128(FP), $0x02
-	JNE  other283
-	MOVQ offset_base+48(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ c_SourceDown+160(FP), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ weight_base+96(FP), BX
-	MOVQ dst_base+0(FP), SI
-	MOVQ next_base+72(FP), DI
-	MOVQ c_SourceAhead+176(FP), R8
-	LEAQ (DX)(R8*4), R8
-	MOVQ c_Height+136(FP), R9
+	JNE  other292
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*4), CX
 
-line284:
-	MOVQ R9, R10
+strip293:
+	MOVQ   dst_base+0(FP), DX
+	MOVQ   next_base+72(FP), BX
+	MOVQ   c_SourceAhead+176(FP), SI
+	LEAQ   (CX)(SI*4), SI
+	MOVQ   (SP), DI
+	MOVQ   offset_base+48(FP), R8
+	LEAQ   (R8)(DI*4), R8
+	MOVQ   weight_base+96(FP), R9
+	LEAQ   (R9)(DI*4), R9
+	LEAQ   (BX)(DI*4), BX
+	IMUL3Q $0x02, DI, DI
+	LEAQ   (DX)(DI*4), DX
+	MOVQ   c_Height+136(FP), DI
+
+line294:
+	MOVQ DI, R10
 	ANDQ $0x01, R10
-	LEAQ (DI)(R10*4), DI
+	LEAQ (BX)(R10*4), BX
 	XORL R10, R10
-	MOVQ c_Width+144(FP), R11
+	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-cover285:
-	MOVL        (DI)(R10*4), R12
-	PREFETCHT1  (R8)(R12*4)
-	MOVL        8(DI)(R10*4), R12
-	PREFETCHT1  (R8)(R12*4)
-	MOVL        16(DI)(R10*4), R12
-	PREFETCHT1  (R8)(R12*4)
-	MOVL        24(DI)(R10*4), R12
-	PREFETCHT1  (R8)(R12*4)
+cover295:
+	MOVL        (BX)(R10*4), R12
+	PREFETCHT1  (SI)(R12*4)
+	MOVL        8(BX)(R10*4), R12
+	PREFETCHT1  (SI)(R12*4)
+	MOVL        16(BX)(R10*4), R12
+	PREFETCHT1  (SI)(R12*4)
+	MOVL        24(BX)(R10*4), R12
+	PREFETCHT1  (SI)(R12*4)
 	IMUL3Q      $0x02, R10, R12
-	MOVL        (AX)(R10*4), R13
-	MOVL        16(AX)(R10*4), R14
-	VPERMILPS   $0x00, (BX)(R10*4), Y1
-	VPERMILPS   $0x00, 4160(BX)(R10*4), Y2
-	VPERMILPS   $0x00, 8320(BX)(R10*4), Y3
-	VMOVUPS     (CX)(R13*4), X4
-	VINSERTF128 $0x01, (CX)(R14*4), Y4, Y4
+	MOVL        (R8)(R10*4), R13
+	MOVL        16(R8)(R10*4), R14
+	VPERMILPS   $0x00, (R9)(R10*4), Y1
+	VPERMILPS   $0x00, 4160(R9)(R10*4), Y2
+	VPERMILPS   $0x00, 8320(R9)(R10*4), Y3
+	VMOVUPS     (AX)(R13*4), X4
+	VINSERTF128 $0x01, (AX)(R14*4), Y4, Y4
 	VMULPS      Y1, Y4, Y4
-	VMOVUPS     8(CX)(R13*4), X5
-	VINSERTF128 $0x01, 8(CX)(R14*4), Y5, Y5
+	VMOVUPS     8(AX)(R13*4), X5
+	VINSERTF128 $0x01, 8(AX)(R14*4), Y5, Y5
 	VFMADD231PS Y2, Y5, Y4
 	VMULPS      Y3, Y4, Y3
-	VPERMILPS   $0x00, 12480(BX)(R10*4), Y4
-	VMOVUPS     (DX)(R13*4), X5
-	VINSERTF128 $0x01, (DX)(R14*4), Y5, Y5
+	VPERMILPS   $0x00, 12480(R9)(R10*4), Y4
+	VMOVUPS     (CX)(R13*4), X5
+	VINSERTF128 $0x01, (CX)(R14*4), Y5, Y5
 	VMULPS      Y1, Y5, Y1
-	VMOVUPS     (DX)(R13*4), X5
-	VINSERTF128 $0x01, (DX)(R14*4), Y5, Y5
+	VMOVUPS     (CX)(R13*4), X5
+	VINSERTF128 $0x01, (CX)(R14*4), Y5, Y5
 	VPSRLDQ     $0x08, Y5, Y5
 	VFMADD231PS Y2, Y5, Y1
 	VFMADD231PS Y4, Y1, Y3
-	MOVL        4(AX)(R10*4), R13
-	MOVL        20(AX)(R10*4), R14
-	VPERMILPS   $0x55, (BX)(R10*4), Y1
-	VPERMILPS   $0x55, 4160(BX)(R10*4), Y2
-	VPERMILPS   $0x55, 8320(BX)(R10*4), Y4
-	VMOVUPS     (CX)(R13*4), X5
-	VINSERTF128 $0x01, (CX)(R14*4), Y5, Y5
+	MOVL        4(R8)(R10*4), R13
+	MOVL        20(R8)(R10*4), R14
+	VPERMILPS   $0x55, (R9)(R10*4), Y1
+	VPERMILPS   $0x55, 4160(R9)(R10*4), Y2
+	VPERMILPS   $0x55, 8320(R9)(R10*4), Y4
+	VMOVUPS     (AX)(R13*4), X5
+	VINSERTF128 $0x01, (AX)(R14*4), Y5, Y5
 	VMULPS      Y1, Y5, Y5
-	VMOVUPS     8(CX)(R13*4), X6
-	VINSERTF128 $0x01, 8(CX)(R14*4), Y6, Y6
+	VMOVUPS     8(AX)(R13*4), X6
+	VINSERTF128 $0x01, 8(AX)(R14*4), Y6, Y6
 	VFMADD231PS Y2, Y6, Y5
 	VMULPS      Y4, Y5, Y4
-	VPERMILPS   $0x55, 12480(BX)(R10*4), Y5
-	VMOVUPS     (DX)(R13*4), X6
-	VINSERTF128 $0x01, (DX)(R14*4), Y6, Y6
+	VPERMILPS   $0x55, 12480(R9)(R10*4), Y5
+	VMOVUPS     (CX)(R13*4), X6
+	VINSERTF128 $0x01, (CX)(R14*4), Y6, Y6
 	VMULPS      Y1, Y6, Y1
-	VMOVUPS     (DX)(R13*4), X6
-	VINSERTF128 $0x01, (DX)(R14*4), Y6, Y6
+	VMOVUPS     (CX)(R13*4), X6
+	VINSERTF128 $0x01, (CX)(R14*4), Y6, Y6
 	VPSRLDQ     $0x08, Y6, Y6
 	VFMADD231PS Y2, Y6, Y1
 	VFMADD231PS Y5, Y1, Y4
-	MOVL        8(AX)(R10*4), R13
-	MOVL        24(AX)(R10*4), R14
-	VPERMILPS   $0xaa, (BX)(R10*4), Y1
-	VPERMILPS   $0xaa, 4160(BX)(R10*4), Y2
-	VPERMILPS   $0xaa, 8320(BX)(R10*4), Y5
-	VMOVUPS     (CX)(R13*4), X6
-	VINSERTF128 $0x01, (CX)(R14*4), Y6, Y6
+	MOVL        8(R8)(R10*4), R13
+	MOVL        24(R8)(R10*4), R14
+	VPERMILPS   $0xaa, (R9)(R10*4), Y1
+	VPERMILPS   $0xaa, 4160(R9)(R10*4), Y2
+	VPERMILPS   $0xaa, 8320(R9)(R10*4), Y5
+	VMOVUPS     (AX)(R13*4), X6
+	VINSERTF128 $0x01, (AX)(R14*4), Y6, Y6
 	VMULPS      Y1, Y6, Y6
-	VMOVUPS     8(CX)(R13*4), X7
-	VINSERTF128 $0x01, 8(CX)(R14*4), Y7, Y7
+	VMOVUPS     8(AX)(R13*4), X7
+	VINSERTF128 $0x01, 8(AX)(R14*4), Y7, Y7
 	VFMADD231PS Y2, Y7, Y6
 	VMULPS      Y5, Y6, Y5
-	VPERMILPS   $0xaa, 12480(BX)(R10*4), Y6
-	VMOVUPS     (DX)(R13*4), X7
-	VINSERTF128 $0x01, (DX)(R14*4), Y7, Y7
+	VPERMILPS   $0xaa, 12480(R9)(R10*4), Y6
+	VMOVUPS     (CX)(R13*4), X7
+	VINSERTF128 $0x01, (CX)(R14*4), Y7, Y7
 	VMULPS      Y1, Y7, Y1
-	VMOVUPS     (DX)(R13*4), X7
-	VINSERTF128 $0x01, (DX)(R14*4), Y7, Y7
+	VMOVUPS     (CX)(R13*4), X7
+	VINSERTF128 $0x01, (CX)(R14*4), Y7, Y7
 	VPSRLDQ     $0x08, Y7, Y7
 	VFMADD231PS Y2, Y7, Y1
 	VFMADD231PS Y6, Y1, Y5
-	MOVL        12(AX)(R10*4), R13
-	MOVL        28(AX)(R10*4), R14
-	VPERMILPS   $0xff, (BX)(R10*4), Y1
-	VPERMILPS   $0xff, 4160(BX)(R10*4), Y2
-	VPERMILPS   $0xff, 8320(BX)(R10*4), Y6
-	VMOVUPS     (CX)(R13*4), X7
-	VINSERTF128 $0x01, (CX)(R14*4), Y7, Y7
+	MOVL        12(R8)(R10*4), R13
+	MOVL        28(R8)(R10*4), R14
+	VPERMILPS   $0xff, (R9)(R10*4), Y1
+	VPERMILPS   $0xff, 4160(R9)(R10*4), Y2
+	VPERMILPS   $0xff, 8320(R9)(R10*4), Y6
+	VMOVUPS     (AX)(R13*4), X7
+	VINSERTF128 $0x01, (AX)(R14*4), Y7, Y7
 	VMULPS      Y1, Y7, Y7
-	VMOVUPS     8(CX)(R13*4), X8
-	VINSERTF128 $0x01, 8(CX)(R14*4), Y8, Y8
+	VMOVUPS     8(AX)(R13*4), X8
+	VINSERTF128 $0x01, 8(AX)(R14*4), Y8, Y8
 	VFMADD231PS Y2, Y8, Y7
 	VMULPS      Y6, Y7, Y6
-	VPERMILPS   $0xff, 12480(BX)(R10*4), Y7
-	VMOVUPS     (DX)(R13*4), X8
-	VINSERTF128 $0x01, (DX)(R14*4), Y8, Y8
+	VPERMILPS   $0xff, 12480(R9)(R10*4), Y7
+	VMOVUPS     (CX)(R13*4), X8
+	VINSERTF128 $0x01, (CX)(R14*4), Y8, Y8
 	VMULPS      Y1, Y8, Y1
-	VMOVUPS     (DX)(R13*4), X8
-	VINSERTF128 $0x01, (DX)(R14*4), Y8, Y8
+	VMOVUPS     (CX)(R13*4), X8
+	VINSERTF128 $0x01, (CX)(R14*4), Y8, Y8
 	VPSRLDQ     $0x08, Y8, Y8
 	VFMADD231PS Y2, Y8, Y1
 	VFMADD231PS Y7, Y1, Y6
@@ -7728,152 +7848,165 @@ cover285:
 	VPERM2F128  $0x31, Y2, Y1, Y1
 	VCMPPS      $0x03, Y1, Y3, Y2
 	VORPS       Y2, Y0, Y0
-	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise286
-	VMOVNTPS    Y3, (SI)(R12*4)
-	VMOVNTPS    Y1, 32(SI)(R12*4)
-	JMP         done287
+	CMPB        c_Stream+192(FP), $0x00
+	JEQ         otherwise296
+	VMOVNTPS    Y3, (DX)(R12*4)
+	VMOVNTPS    Y1, 32(DX)(R12*4)
+	JMP         done297
 
-otherwise286:
+otherwise296:
 	MOVQ       c_Ahead+168(FP), R13
-	LEAQ       (SI)(R13*4), R13
+	LEAQ       (DX)(R13*4), R13
 	PREFETCHT1 (R13)(R12*4)
-	VMOVUPS    Y3, (SI)(R12*4)
-	VMOVUPS    Y1, 32(SI)(R12*4)
+	VMOVUPS    Y3, (DX)(R12*4)
+	VMOVUPS    Y1, 32(DX)(R12*4)
 
-done287:
+done297:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  cover285
-	CMPQ R10, c_Width+144(FP)
+	JLE  cover295
+	CMPQ R10, c_Strip+184(FP)
 	MOVQ R11, R10
-	JLT  cover285
+	JLT  cover295
 	MOVQ c_Width+144(FP), R10
-	MOVQ R9, R11
-	LEAQ (AX)(R10*4), AX
-	LEAQ (BX)(R10*4), BX
+	MOVQ DI, R11
+	LEAQ (R8)(R10*4), R8
+	LEAQ (R9)(R10*4), R9
 	ANDQ $0x01, R11
 	SUBQ R11, R10
-	LEAQ (DI)(R10*4), DI
+	LEAQ (BX)(R10*4), BX
 	MOVQ c_Down+152(FP), R10
-	LEAQ (SI)(R10*4), SI
-	DECQ R9
-	JNE  line284
-	JMP  done277
+	LEAQ (DX)(R10*4), DX
+	DECQ DI
+	JNE  line294
+	MOVQ (SP), DX
+	ADDQ c_Strip+184(FP), DX
+	MOVQ DX, (SP)
+	CMPQ DX, c_Width+144(FP)
+	JLT  strip293
+	JMP  done285
 
-other283:
+other292:
 	CMPQ c_Channels+128(FP), $0x03
-	JNE  other288
-	MOVQ offset_base+48(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ c_SourceDown+160(FP), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ weight_base+96(FP), BX
-	MOVQ dst_base+0(FP), SI
-	MOVQ next_base+72(FP), DI
-	MOVQ c_SourceAhead+176(FP), R8
-	LEAQ (DX)(R8*4), R8
-	MOVQ c_Height+136(FP), R9
+	JNE  other298
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*4), CX
 
-line289:
-	MOVQ R9, R10
+strip299:
+	MOVQ   dst_base+0(FP), DX
+	MOVQ   next_base+72(FP), BX
+	MOVQ   c_SourceAhead+176(FP), SI
+	LEAQ   (CX)(SI*4), SI
+	MOVQ   (SP), DI
+	MOVQ   offset_base+48(FP), R8
+	LEAQ   (R8)(DI*4), R8
+	MOVQ   weight_base+96(FP), R9
+	LEAQ   (R9)(DI*4), R9
+	LEAQ   (BX)(DI*4), BX
+	IMUL3Q $0x03, DI, DI
+	LEAQ   (DX)(DI*4), DX
+	MOVQ   c_Height+136(FP), DI
+
+line300:
+	MOVQ DI, R10
 	ANDQ $0x01, R10
-	LEAQ (DI)(R10*4), DI
+	LEAQ (BX)(R10*4), BX
 	XORL R10, R10
-	MOVQ c_Width+144(FP), R11
+	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-cover290:
-	MOVL        (DI)(R10*4), R12
-	PREFETCHT1  (R8)(R12*4)
-	MOVL        8(DI)(R10*4), R12
-	PREFETCHT1  (R8)(R12*4)
-	MOVL        16(DI)(R10*4), R12
-	PREFETCHT1  (R8)(R12*4)
-	MOVL        24(DI)(R10*4), R12
-	PREFETCHT1  (R8)(R12*4)
+cover301:
+	MOVL        (BX)(R10*4), R12
+	PREFETCHT1  (SI)(R12*4)
+	MOVL        8(BX)(R10*4), R12
+	PREFETCHT1  (SI)(R12*4)
+	MOVL        16(BX)(R10*4), R12
+	PREFETCHT1  (SI)(R12*4)
+	MOVL        24(BX)(R10*4), R12
+	PREFETCHT1  (SI)(R12*4)
 	IMUL3Q      $0x03, R10, R12
-	MOVL        (AX)(R10*4), R13
-	MOVL        16(AX)(R10*4), R14
-	VPERMILPS   $0x00, (BX)(R10*4), Y1
-	VPERMILPS   $0x00, 4160(BX)(R10*4), Y2
-	VPERMILPS   $0x00, 8320(BX)(R10*4), Y3
-	VMOVUPS     (CX)(R13*4), X4
-	VINSERTF128 $0x01, (CX)(R14*4), Y4, Y4
+	MOVL        (R8)(R10*4), R13
+	MOVL        16(R8)(R10*4), R14
+	VPERMILPS   $0x00, (R9)(R10*4), Y1
+	VPERMILPS   $0x00, 4160(R9)(R10*4), Y2
+	VPERMILPS   $0x00, 8320(R9)(R10*4), Y3
+	VMOVUPS     (AX)(R13*4), X4
+	VINSERTF128 $0x01, (AX)(R14*4), Y4, Y4
 	VMULPS      Y1, Y4, Y4
-	VMOVUPS     12(CX)(R13*4), X5
-	VINSERTF128 $0x01, 12(CX)(R14*4), Y5, Y5
+	VMOVUPS     12(AX)(R13*4), X5
+	VINSERTF128 $0x01, 12(AX)(R14*4), Y5, Y5
 	VFMADD231PS Y2, Y5, Y4
 	VMULPS      Y3, Y4, Y3
-	VPERMILPS   $0x00, 12480(BX)(R10*4), Y4
-	VMOVUPS     (DX)(R13*4), X5
-	VINSERTF128 $0x01, (DX)(R14*4), Y5, Y5
+	VPERMILPS   $0x00, 12480(R9)(R10*4), Y4
+	VMOVUPS     (CX)(R13*4), X5
+	VINSERTF128 $0x01, (CX)(R14*4), Y5, Y5
 	VMULPS      Y1, Y5, Y1
-	VMOVUPS     8(DX)(R13*4), X5
-	VINSERTF128 $0x01, 8(DX)(R14*4), Y5, Y5
+	VMOVUPS     8(CX)(R13*4), X5
+	VINSERTF128 $0x01, 8(CX)(R14*4), Y5, Y5
 	VPSRLDQ     $0x04, Y5, Y5
 	VFMADD231PS Y2, Y5, Y1
 	VFMADD231PS Y4, Y1, Y3
-	MOVL        4(AX)(R10*4), R13
-	MOVL        20(AX)(R10*4), R14
-	VPERMILPS   $0x55, (BX)(R10*4), Y1
-	VPERMILPS   $0x55, 4160(BX)(R10*4), Y2
-	VPERMILPS   $0x55, 8320(BX)(R10*4), Y4
-	VMOVUPS     (CX)(R13*4), X5
-	VINSERTF128 $0x01, (CX)(R14*4), Y5, Y5
+	MOVL        4(R8)(R10*4), R13
+	MOVL        20(R8)(R10*4), R14
+	VPERMILPS   $0x55, (R9)(R10*4), Y1
+	VPERMILPS   $0x55, 4160(R9)(R10*4), Y2
+	VPERMILPS   $0x55, 8320(R9)(R10*4), Y4
+	VMOVUPS     (AX)(R13*4), X5
+	VINSERTF128 $0x01, (AX)(R14*4), Y5, Y5
 	VMULPS      Y1, Y5, Y5
-	VMOVUPS     12(CX)(R13*4), X6
-	VINSERTF128 $0x01, 12(CX)(R14*4), Y6, Y6
+	VMOVUPS     12(AX)(R13*4), X6
+	VINSERTF128 $0x01, 12(AX)(R14*4), Y6, Y6
 	VFMADD231PS Y2, Y6, Y5
 	VMULPS      Y4, Y5, Y4
-	VPERMILPS   $0x55, 12480(BX)(R10*4), Y5
-	VMOVUPS     (DX)(R13*4), X6
-	VINSERTF128 $0x01, (DX)(R14*4), Y6, Y6
+	VPERMILPS   $0x55, 12480(R9)(R10*4), Y5
+	VMOVUPS     (CX)(R13*4), X6
+	VINSERTF128 $0x01, (CX)(R14*4), Y6, Y6
 	VMULPS      Y1, Y6, Y1
-	VMOVUPS     8(DX)(R13*4), X6
-	VINSERTF128 $0x01, 8(DX)(R14*4), Y6, Y6
+	VMOVUPS     8(CX)(R13*4), X6
+	VINSERTF128 $0x01, 8(CX)(R14*4), Y6, Y6
 	VPSRLDQ     $0x04, Y6, Y6
 	VFMADD231PS Y2, Y6, Y1
 	VFMADD231PS Y5, Y1, Y4
-	MOVL        8(AX)(R10*4), R13
-	MOVL        24(AX)(R10*4), R14
-	VPERMILPS   $0xaa, (BX)(R10*4), Y1
-	VPERMILPS   $0xaa, 4160(BX)(R10*4), Y2
-	VPERMILPS   $0xaa, 8320(BX)(R10*4), Y5
-	VMOVUPS     (CX)(R13*4), X6
-	VINSERTF128 $0x01, (CX)(R14*4), Y6, Y6
+	MOVL        8(R8)(R10*4), R13
+	MOVL        24(R8)(R10*4), R14
+	VPERMILPS   $0xaa, (R9)(R10*4), Y1
+	VPERMILPS   $0xaa, 4160(R9)(R10*4), Y2
+	VPERMILPS   $0xaa, 8320(R9)(R10*4), Y5
+	VMOVUPS     (AX)(R13*4), X6
+	VINSERTF128 $0x01, (AX)(R14*4), Y6, Y6
 	VMULPS      Y1, Y6, Y6
-	VMOVUPS     12(CX)(R13*4), X7
-	VINSERTF128 $0x01, 12(CX)(R14*4), Y7, Y7
+	VMOVUPS     12(AX)(R13*4), X7
+	VINSERTF128 $0x01, 12(AX)(R14*4), Y7, Y7
 	VFMADD231PS Y2, Y7, Y6
 	VMULPS      Y5, Y6, Y5
-	VPERMILPS   $0xaa, 12480(BX)(R10*4), Y6
-	VMOVUPS     (DX)(R13*4), X7
-	VINSERTF128 $0x01, (DX)(R14*4), Y7, Y7
+	VPERMILPS   $0xaa, 12480(R9)(R10*4), Y6
+	VMOVUPS     (CX)(R13*4), X7
+	VINSERTF128 $0x01, (CX)(R14*4), Y7, Y7
 	VMULPS      Y1, Y7, Y1
-	VMOVUPS     8(DX)(R13*4), X7
-	VINSERTF128 $0x01, 8(DX)(R14*4), Y7, Y7
+	VMOVUPS     8(CX)(R13*4), X7
+	VINSERTF128 $0x01, 8(CX)(R14*4), Y7, Y7
 	VPSRLDQ     $0x04, Y7, Y7
 	VFMADD231PS Y2, Y7, Y1
 	VFMADD231PS Y6, Y1, Y5
-	MOVL        12(AX)(R10*4), R13
-	MOVL        28(AX)(R10*4), R14
-	VPERMILPS   $0xff, (BX)(R10*4), Y1
-	VPERMILPS   $0xff, 4160(BX)(R10*4), Y2
-	VPERMILPS   $0xff, 8320(BX)(R10*4), Y6
-	VMOVUPS     (CX)(R13*4), X7
-	VINSERTF128 $0x01, (CX)(R14*4), Y7, Y7
+	MOVL        12(R8)(R10*4), R13
+	MOVL        28(R8)(R10*4), R14
+	VPERMILPS   $0xff, (R9)(R10*4), Y1
+	VPERMILPS   $0xff, 4160(R9)(R10*4), Y2
+	VPERMILPS   $0xff, 8320(R9)(R10*4), Y6
+	VMOVUPS     (AX)(R13*4), X7
+	VINSERTF128 $0x01, (AX)(R14*4), Y7, Y7
 	VMULPS      Y1, Y7, Y7
-	VMOVUPS     12(CX)(R13*4), X8
-	VINSERTF128 $0x01, 12(CX)(R14*4), Y8, Y8
+	VMOVUPS     12(AX)(R13*4), X8
+	VINSERTF128 $0x01, 12(AX)(R14*4), Y8, Y8
 	VFMADD231PS Y2, Y8, Y7
 	VMULPS      Y6, Y7, Y6
-	VPERMILPS   $0xff, 12480(BX)(R10*4), Y7
-	VMOVUPS     (DX)(R13*4), X8
-	VINSERTF128 $0x01, (DX)(R14*4), Y8, Y8
+	VPERMILPS   $0xff, 12480(R9)(R10*4), Y7
+	VMOVUPS     (CX)(R13*4), X8
+	VINSERTF128 $0x01, (CX)(R14*4), Y8, Y8
 	VMULPS      Y1, Y8, Y1
-	VMOVUPS     8(DX)(R13*4), X8
-	VINSERTF128 $0x01, 8(DX)(R14*4), Y8, Y8
+	VMOVUPS     8(CX)(R13*4), X8
+	VINSERTF128 $0x01, 8(CX)(R14*4), Y8, Y8
 	VPSRLDQ     $0x04, Y8, Y8
 	VFMADD231PS Y2, Y8, Y1
 	VFMADD231PS Y7, Y1, Y6
@@ -7892,152 +8025,165 @@ cover290:
 	VORPS       Y3, Y0, Y0
 	VCMPPS      $0x03, Y2, Y2, Y3
 	VORPS       Y3, Y0, Y0
-	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise291
-	VMOVNTPS    Y4, (SI)(R12*4)
-	VMOVNTPS    Y1, 32(SI)(R12*4)
-	VMOVNTPS    Y2, 64(SI)(R12*4)
-	JMP         done292
+	CMPB        c_Stream+192(FP), $0x00
+	JEQ         otherwise302
+	VMOVNTPS    Y4, (DX)(R12*4)
+	VMOVNTPS    Y1, 32(DX)(R12*4)
+	VMOVNTPS    Y2, 64(DX)(R12*4)
+	JMP         done303
 
-otherwise291:
+otherwise302:
 	MOVQ       c_Ahead+168(FP), R13
-	LEAQ       (SI)(R13*4), R13
+	LEAQ       (DX)(R13*4), R13
 	PREFETCHT1 (R13)(R12*4)
 	PREFETCHT1 64(R13)(R12*4)
-	VMOVUPS    Y4, (SI)(R12*4)
-	VMOVUPS    Y1, 32(SI)(R12*4)
-	VMOVUPS    Y2, 64(SI)(R12*4)
+	VMOVUPS    Y4, (DX)(R12*4)
+	VMOVUPS    Y1, 32(DX)(R12*4)
+	VMOVUPS    Y2, 64(DX)(R12*4)
 
-done292:
+done303:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  cover290
-	CMPQ R10, c_Width+144(FP)
+	JLE  cover301
+	CMPQ R10, c_Strip+184(FP)
 	MOVQ R11, R10
-	JLT  cover290
+	JLT  cover301
 	MOVQ c_Width+144(FP), R10
-	MOVQ R9, R11
-	LEAQ (AX)(R10*4), AX
-	LEAQ (BX)(R10*4), BX
+	MOVQ DI, R11
+	LEAQ (R8)(R10*4), R8
+	LEAQ (R9)(R10*4), R9
 	ANDQ $0x01, R11
 	SUBQ R11, R10
-	LEAQ (DI)(R10*4), DI
+	LEAQ (BX)(R10*4), BX
 	MOVQ c_Down+152(FP), R10
-	LEAQ (SI)(R10*4), SI
-	DECQ R9
-	JNE  line289
-	JMP  done277
+	LEAQ (DX)(R10*4), DX
+	DECQ DI
+	JNE  line300
+	MOVQ (SP), DX
+	ADDQ c_Strip+184(FP), DX
+	MOVQ DX, (SP)
+	CMPQ DX, c_Width+144(FP)
+	JLT  strip299
+	JMP  done285
 
-other288:
+other298:
 	CMPQ c_Channels+128(FP), $0x04
-	JNE  other293
-	MOVQ offset_base+48(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ c_SourceDown+160(FP), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ weight_base+96(FP), BX
-	MOVQ dst_base+0(FP), SI
-	MOVQ next_base+72(FP), DI
-	MOVQ c_SourceAhead+176(FP), R8
-	LEAQ (DX)(R8*4), R8
-	MOVQ c_Height+136(FP), R9
+	JNE  other304
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*4), CX
 
-line294:
-	MOVQ R9, R10
+strip305:
+	MOVQ   dst_base+0(FP), DX
+	MOVQ   next_base+72(FP), BX
+	MOVQ   c_SourceAhead+176(FP), SI
+	LEAQ   (CX)(SI*4), SI
+	MOVQ   (SP), DI
+	MOVQ   offset_base+48(FP), R8
+	LEAQ   (R8)(DI*4), R8
+	MOVQ   weight_base+96(FP), R9
+	LEAQ   (R9)(DI*4), R9
+	LEAQ   (BX)(DI*4), BX
+	IMUL3Q $0x04, DI, DI
+	LEAQ   (DX)(DI*4), DX
+	MOVQ   c_Height+136(FP), DI
+
+line306:
+	MOVQ DI, R10
 	ANDQ $0x01, R10
-	LEAQ (DI)(R10*4), DI
+	LEAQ (BX)(R10*4), BX
 	XORL R10, R10
-	MOVQ c_Width+144(FP), R11
+	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-cover295:
-	MOVL        (DI)(R10*4), R12
-	PREFETCHT1  (R8)(R12*4)
-	MOVL        8(DI)(R10*4), R12
-	PREFETCHT1  (R8)(R12*4)
-	MOVL        16(DI)(R10*4), R12
-	PREFETCHT1  (R8)(R12*4)
-	MOVL        24(DI)(R10*4), R12
-	PREFETCHT1  (R8)(R12*4)
+cover307:
+	MOVL        (BX)(R10*4), R12
+	PREFETCHT1  (SI)(R12*4)
+	MOVL        8(BX)(R10*4), R12
+	PREFETCHT1  (SI)(R12*4)
+	MOVL        16(BX)(R10*4), R12
+	PREFETCHT1  (SI)(R12*4)
+	MOVL        24(BX)(R10*4), R12
+	PREFETCHT1  (SI)(R12*4)
 	IMUL3Q      $0x04, R10, R12
-	MOVL        (AX)(R10*4), R13
-	MOVL        16(AX)(R10*4), R14
-	VPERMILPS   $0x00, (BX)(R10*4), Y1
-	VPERMILPS   $0x00, 4160(BX)(R10*4), Y2
-	VPERMILPS   $0x00, 8320(BX)(R10*4), Y3
-	VMOVUPS     (CX)(R13*4), X4
-	VINSERTF128 $0x01, (CX)(R14*4), Y4, Y4
+	MOVL        (R8)(R10*4), R13
+	MOVL        16(R8)(R10*4), R14
+	VPERMILPS   $0x00, (R9)(R10*4), Y1
+	VPERMILPS   $0x00, 4160(R9)(R10*4), Y2
+	VPERMILPS   $0x00, 8320(R9)(R10*4), Y3
+	VMOVUPS     (AX)(R13*4), X4
+	VINSERTF128 $0x01, (AX)(R14*4), Y4, Y4
 	VMULPS      Y1, Y4, Y4
-	VMOVUPS     16(CX)(R13*4), X5
-	VINSERTF128 $0x01, 16(CX)(R14*4), Y5, Y5
+	VMOVUPS     16(AX)(R13*4), X5
+	VINSERTF128 $0x01, 16(AX)(R14*4), Y5, Y5
 	VFMADD231PS Y2, Y5, Y4
 	VMULPS      Y3, Y4, Y3
-	VPERMILPS   $0x00, 12480(BX)(R10*4), Y4
-	VMOVUPS     (DX)(R13*4), X5
-	VINSERTF128 $0x01, (DX)(R14*4), Y5, Y5
-	VMULPS      Y1, Y5, Y1
-	VMOVUPS     16(DX)(R13*4), X5
-	VINSERTF128 $0x01, 16(DX)(R14*4), Y5, Y5
-	VFMADD231PS Y2, Y5, Y1
-	VFMADD231PS Y4, Y1, Y3
-	MOVL        4(AX)(R10*4), R13
-	MOVL        20(AX)(R10*4), R14
-	VPERMILPS   $0x55, (BX)(R10*4), Y1
-	VPERMILPS   $0x55, 4160(BX)(R10*4), Y2
-	VPERMILPS   $0x55, 8320(BX)(R10*4), Y4
+	VPERMILPS   $0x00, 12480(R9)(R10*4), Y4
 	VMOVUPS     (CX)(R13*4), X5
 	VINSERTF128 $0x01, (CX)(R14*4), Y5, Y5
+	VMULPS      Y1, Y5, Y1
+	VMOVUPS     16(CX)(R13*4), X5
+	VINSERTF128 $0x01, 16(CX)(R14*4), Y5, Y5
+	VFMADD231PS Y2, Y5, Y1
+	VFMADD231PS Y4, Y1, Y3
+	MOVL        4(R8)(R10*4), R13
+	MOVL        20(R8)(R10*4), R14
+	VPERMILPS   $0x55, (R9)(R10*4), Y1
+	VPERMILPS   $0x55, 4160(R9)(R10*4), Y2
+	VPERMILPS   $0x55, 8320(R9)(R10*4), Y4
+	VMOVUPS     (AX)(R13*4), X5
+	VINSERTF128 $0x01, (AX)(R14*4), Y5, Y5
 	VMULPS      Y1, Y5, Y5
-	VMOVUPS     16(CX)(R13*4), X6
-	VINSERTF128 $0x01, 16(CX)(R14*4), Y6, Y6
+	VMOVUPS     16(AX)(R13*4), X6
+	VINSERTF128 $0x01, 16(AX)(R14*4), Y6, Y6
 	VFMADD231PS Y2, Y6, Y5
 	VMULPS      Y4, Y5, Y4
-	VPERMILPS   $0x55, 12480(BX)(R10*4), Y5
-	VMOVUPS     (DX)(R13*4), X6
-	VINSERTF128 $0x01, (DX)(R14*4), Y6, Y6
-	VMULPS      Y1, Y6, Y1
-	VMOVUPS     16(DX)(R13*4), X6
-	VINSERTF128 $0x01, 16(DX)(R14*4), Y6, Y6
-	VFMADD231PS Y2, Y6, Y1
-	VFMADD231PS Y5, Y1, Y4
-	MOVL        8(AX)(R10*4), R13
-	MOVL        24(AX)(R10*4), R14
-	VPERMILPS   $0xaa, (BX)(R10*4), Y1
-	VPERMILPS   $0xaa, 4160(BX)(R10*4), Y2
-	VPERMILPS   $0xaa, 8320(BX)(R10*4), Y5
+	VPERMILPS   $0x55, 12480(R9)(R10*4), Y5
 	VMOVUPS     (CX)(R13*4), X6
 	VINSERTF128 $0x01, (CX)(R14*4), Y6, Y6
+	VMULPS      Y1, Y6, Y1
+	VMOVUPS     16(CX)(R13*4), X6
+	VINSERTF128 $0x01, 16(CX)(R14*4), Y6, Y6
+	VFMADD231PS Y2, Y6, Y1
+	VFMADD231PS Y5, Y1, Y4
+	MOVL        8(R8)(R10*4), R13
+	MOVL        24(R8)(R10*4), R14
+	VPERMILPS   $0xaa, (R9)(R10*4), Y1
+	VPERMILPS   $0xaa, 4160(R9)(R10*4), Y2
+	VPERMILPS   $0xaa, 8320(R9)(R10*4), Y5
+	VMOVUPS     (AX)(R13*4), X6
+	VINSERTF128 $0x01, (AX)(R14*4), Y6, Y6
 	VMULPS      Y1, Y6, Y6
-	VMOVUPS     16(CX)(R13*4), X7
-	VINSERTF128 $0x01, 16(CX)(R14*4), Y7, Y7
+	VMOVUPS     16(AX)(R13*4), X7
+	VINSERTF128 $0x01, 16(AX)(R14*4), Y7, Y7
 	VFMADD231PS Y2, Y7, Y6
 	VMULPS      Y5, Y6, Y5
-	VPERMILPS   $0xaa, 12480(BX)(R10*4), Y6
-	VMOVUPS     (DX)(R13*4), X7
-	VINSERTF128 $0x01, (DX)(R14*4), Y7, Y7
-	VMULPS      Y1, Y7, Y1
-	VMOVUPS     16(DX)(R13*4), X7
-	VINSERTF128 $0x01, 16(DX)(R14*4), Y7, Y7
-	VFMADD231PS Y2, Y7, Y1
-	VFMADD231PS Y6, Y1, Y5
-	MOVL        12(AX)(R10*4), R13
-	MOVL        28(AX)(R10*4), R14
-	VPERMILPS   $0xff, (BX)(R10*4), Y1
-	VPERMILPS   $0xff, 4160(BX)(R10*4), Y2
-	VPERMILPS   $0xff, 8320(BX)(R10*4), Y6
+	VPERMILPS   $0xaa, 12480(R9)(R10*4), Y6
 	VMOVUPS     (CX)(R13*4), X7
 	VINSERTF128 $0x01, (CX)(R14*4), Y7, Y7
+	VMULPS      Y1, Y7, Y1
+	VMOVUPS     16(CX)(R13*4), X7
+	VINSERTF128 $0x01, 16(CX)(R14*4), Y7, Y7
+	VFMADD231PS Y2, Y7, Y1
+	VFMADD231PS Y6, Y1, Y5
+	MOVL        12(R8)(R10*4), R13
+	MOVL        28(R8)(R10*4), R14
+	VPERMILPS   $0xff, (R9)(R10*4), Y1
+	VPERMILPS   $0xff, 4160(R9)(R10*4), Y2
+	VPERMILPS   $0xff, 8320(R9)(R10*4), Y6
+	VMOVUPS     (AX)(R13*4), X7
+	VINSERTF128 $0x01, (AX)(R14*4), Y7, Y7
 	VMULPS      Y1, Y7, Y7
-	VMOVUPS     16(CX)(R13*4), X8
-	VINSERTF128 $0x01, 16(CX)(R14*4), Y8, Y8
+	VMOVUPS     16(AX)(R13*4), X8
+	VINSERTF128 $0x01, 16(AX)(R14*4), Y8, Y8
 	VFMADD231PS Y2, Y8, Y7
 	VMULPS      Y6, Y7, Y6
-	VPERMILPS   $0xff, 12480(BX)(R10*4), Y7
-	VMOVUPS     (DX)(R13*4), X8
-	VINSERTF128 $0x01, (DX)(R14*4), Y8, Y8
+	VPERMILPS   $0xff, 12480(R9)(R10*4), Y7
+	VMOVUPS     (CX)(R13*4), X8
+	VINSERTF128 $0x01, (CX)(R14*4), Y8, Y8
 	VMULPS      Y1, Y8, Y1
-	VMOVUPS     16(DX)(R13*4), X8
-	VINSERTF128 $0x01, 16(DX)(R14*4), Y8, Y8
+	VMOVUPS     16(CX)(R13*4), X8
+	VINSERTF128 $0x01, 16(CX)(R14*4), Y8, Y8
 	VFMADD231PS Y2, Y8, Y1
 	VFMADD231PS Y7, Y1, Y6
 	VPERM2F128  $0x20, Y4, Y3, Y1
@@ -8048,156 +8194,169 @@ cover295:
 	VORPS       Y5, Y0, Y0
 	VCMPPS      $0x03, Y4, Y3, Y5
 	VORPS       Y5, Y0, Y0
-	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise296
-	VMOVNTPS    Y1, (SI)(R12*4)
-	VMOVNTPS    Y2, 32(SI)(R12*4)
-	VMOVNTPS    Y3, 64(SI)(R12*4)
-	VMOVNTPS    Y4, 96(SI)(R12*4)
-	JMP         done297
+	CMPB        c_Stream+192(FP), $0x00
+	JEQ         otherwise308
+	VMOVNTPS    Y1, (DX)(R12*4)
+	VMOVNTPS    Y2, 32(DX)(R12*4)
+	VMOVNTPS    Y3, 64(DX)(R12*4)
+	VMOVNTPS    Y4, 96(DX)(R12*4)
+	JMP         done309
 
-otherwise296:
+otherwise308:
 	MOVQ       c_Ahead+168(FP), R13
-	LEAQ       (SI)(R13*4), R13
+	LEAQ       (DX)(R13*4), R13
 	PREFETCHT1 (R13)(R12*4)
 	PREFETCHT1 64(R13)(R12*4)
-	VMOVUPS    Y1, (SI)(R12*4)
-	VMOVUPS    Y2, 32(SI)(R12*4)
-	VMOVUPS    Y3, 64(SI)(R12*4)
-	VMOVUPS    Y4, 96(SI)(R12*4)
+	VMOVUPS    Y1, (DX)(R12*4)
+	VMOVUPS    Y2, 32(DX)(R12*4)
+	VMOVUPS    Y3, 64(DX)(R12*4)
+	VMOVUPS    Y4, 96(DX)(R12*4)
 
-done297:
+done309:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  cover295
-	CMPQ R10, c_Width+144(FP)
+	JLE  cover307
+	CMPQ R10, c_Strip+184(FP)
 	MOVQ R11, R10
-	JLT  cover295
+	JLT  cover307
 	MOVQ c_Width+144(FP), R10
-	MOVQ R9, R11
-	LEAQ (AX)(R10*4), AX
-	LEAQ (BX)(R10*4), BX
+	MOVQ DI, R11
+	LEAQ (R8)(R10*4), R8
+	LEAQ (R9)(R10*4), R9
 	ANDQ $0x01, R11
 	SUBQ R11, R10
-	LEAQ (DI)(R10*4), DI
+	LEAQ (BX)(R10*4), BX
 	MOVQ c_Down+152(FP), R10
-	LEAQ (SI)(R10*4), SI
-	DECQ R9
-	JNE  line294
-	JMP  done277
+	LEAQ (DX)(R10*4), DX
+	DECQ DI
+	JNE  line306
+	MOVQ (SP), DX
+	ADDQ c_Strip+184(FP), DX
+	MOVQ DX, (SP)
+	CMPQ DX, c_Width+144(FP)
+	JLT  strip305
+	JMP  done285
 
-other293:
-done277:
-	JMP done275
+other304:
+done285:
+	JMP done283
 
-other276:
+other284:
 	CMPQ c_Taps+120(FP), $0x04
-	JNE  other298
+	JNE  other310
 	CMPQ c_Channels+128(FP), $0x01
-	JNE  other300
-	MOVQ offset_base+48(FP), AX
-	MOVQ src_base+24(FP), CX
+	JNE  other312
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*4), CX
 	MOVQ c_SourceDown+160(FP), DX
 	LEAQ (CX)(DX*4), DX
 	MOVQ c_SourceDown+160(FP), BX
 	LEAQ (DX)(BX*4), BX
-	MOVQ c_SourceDown+160(FP), SI
-	LEAQ (BX)(SI*4), SI
-	MOVQ weight_base+96(FP), DI
-	MOVQ dst_base+0(FP), R8
-	MOVQ next_base+72(FP), R9
-	MOVQ c_SourceAhead+176(FP), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ c_Height+136(FP), R11
 
-line301:
-	MOVQ R11, R12
+strip313:
+	MOVQ   dst_base+0(FP), SI
+	MOVQ   next_base+72(FP), DI
+	MOVQ   c_SourceAhead+176(FP), R8
+	LEAQ   (BX)(R8*4), R8
+	MOVQ   (SP), R9
+	MOVQ   offset_base+48(FP), R10
+	LEAQ   (R10)(R9*4), R10
+	MOVQ   weight_base+96(FP), R11
+	LEAQ   (R11)(R9*4), R11
+	LEAQ   (DI)(R9*4), DI
+	IMUL3Q $0x01, R9, R9
+	LEAQ   (SI)(R9*4), SI
+	MOVQ   c_Height+136(FP), R9
+
+line314:
+	MOVQ R9, R12
 	ANDQ $0x01, R12
-	LEAQ (R9)(R12*4), R9
+	LEAQ (DI)(R12*4), DI
 	XORL R12, R12
-	MOVQ c_Width+144(FP), R13
+	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-cover302:
-	MOVL        (R9)(R12*4), R14
-	PREFETCHT1  (R10)(R14*4)
-	MOVL        8(R9)(R12*4), R14
-	PREFETCHT1  (R10)(R14*4)
-	MOVL        16(R9)(R12*4), R14
-	PREFETCHT1  (R10)(R14*4)
-	MOVL        24(R9)(R12*4), R14
-	PREFETCHT1  (R10)(R14*4)
-	MOVL        (AX)(R12*4), R14
-	MOVL        16(AX)(R12*4), R15
-	VPERMILPS   $0x00, 16640(DI)(R12*4), Y1
-	VMOVUPS     (CX)(R14*4), X2
-	VINSERTF128 $0x01, (CX)(R15*4), Y2, Y2
+cover315:
+	MOVL        (DI)(R12*4), R14
+	PREFETCHT1  (R8)(R14*4)
+	MOVL        8(DI)(R12*4), R14
+	PREFETCHT1  (R8)(R14*4)
+	MOVL        16(DI)(R12*4), R14
+	PREFETCHT1  (R8)(R14*4)
+	MOVL        24(DI)(R12*4), R14
+	PREFETCHT1  (R8)(R14*4)
+	MOVL        (R10)(R12*4), R14
+	MOVL        16(R10)(R12*4), R15
+	VPERMILPS   $0x00, 16640(R11)(R12*4), Y1
+	VMOVUPS     (AX)(R14*4), X2
+	VINSERTF128 $0x01, (AX)(R15*4), Y2, Y2
 	VMULPS      Y1, Y2, Y1
-	VPERMILPS   $0x00, 20800(DI)(R12*4), Y2
+	VPERMILPS   $0x00, 20800(R11)(R12*4), Y2
+	VMOVUPS     (CX)(R14*4), X3
+	VINSERTF128 $0x01, (CX)(R15*4), Y3, Y3
+	VFMADD231PS Y2, Y3, Y1
+	VPERMILPS   $0x00, 24960(R11)(R12*4), Y2
 	VMOVUPS     (DX)(R14*4), X3
 	VINSERTF128 $0x01, (DX)(R15*4), Y3, Y3
 	VFMADD231PS Y2, Y3, Y1
-	VPERMILPS   $0x00, 24960(DI)(R12*4), Y2
+	VPERMILPS   $0x00, 29120(R11)(R12*4), Y2
 	VMOVUPS     (BX)(R14*4), X3
 	VINSERTF128 $0x01, (BX)(R15*4), Y3, Y3
 	VFMADD231PS Y2, Y3, Y1
-	VPERMILPS   $0x00, 29120(DI)(R12*4), Y2
-	VMOVUPS     (SI)(R14*4), X3
-	VINSERTF128 $0x01, (SI)(R15*4), Y3, Y3
-	VFMADD231PS Y2, Y3, Y1
-	MOVL        4(AX)(R12*4), R14
-	MOVL        20(AX)(R12*4), R15
-	VPERMILPS   $0x55, 16640(DI)(R12*4), Y2
-	VMOVUPS     (CX)(R14*4), X3
-	VINSERTF128 $0x01, (CX)(R15*4), Y3, Y3
+	MOVL        4(R10)(R12*4), R14
+	MOVL        20(R10)(R12*4), R15
+	VPERMILPS   $0x55, 16640(R11)(R12*4), Y2
+	VMOVUPS     (AX)(R14*4), X3
+	VINSERTF128 $0x01, (AX)(R15*4), Y3, Y3
 	VMULPS      Y2, Y3, Y2
-	VPERMILPS   $0x55, 20800(DI)(R12*4), Y3
+	VPERMILPS   $0x55, 20800(R11)(R12*4), Y3
+	VMOVUPS     (CX)(R14*4), X4
+	VINSERTF128 $0x01, (CX)(R15*4), Y4, Y4
+	VFMADD231PS Y3, Y4, Y2
+	VPERMILPS   $0x55, 24960(R11)(R12*4), Y3
 	VMOVUPS     (DX)(R14*4), X4
 	VINSERTF128 $0x01, (DX)(R15*4), Y4, Y4
 	VFMADD231PS Y3, Y4, Y2
-	VPERMILPS   $0x55, 24960(DI)(R12*4), Y3
+	VPERMILPS   $0x55, 29120(R11)(R12*4), Y3
 	VMOVUPS     (BX)(R14*4), X4
 	VINSERTF128 $0x01, (BX)(R15*4), Y4, Y4
 	VFMADD231PS Y3, Y4, Y2
-	VPERMILPS   $0x55, 29120(DI)(R12*4), Y3
-	VMOVUPS     (SI)(R14*4), X4
-	VINSERTF128 $0x01, (SI)(R15*4), Y4, Y4
-	VFMADD231PS Y3, Y4, Y2
-	MOVL        8(AX)(R12*4), R14
-	MOVL        24(AX)(R12*4), R15
-	VPERMILPS   $0xaa, 16640(DI)(R12*4), Y3
-	VMOVUPS     (CX)(R14*4), X4
-	VINSERTF128 $0x01, (CX)(R15*4), Y4, Y4
+	MOVL        8(R10)(R12*4), R14
+	MOVL        24(R10)(R12*4), R15
+	VPERMILPS   $0xaa, 16640(R11)(R12*4), Y3
+	VMOVUPS     (AX)(R14*4), X4
+	VINSERTF128 $0x01, (AX)(R15*4), Y4, Y4
 	VMULPS      Y3, Y4, Y3
-	VPERMILPS   $0xaa, 20800(DI)(R12*4), Y4
+	VPERMILPS   $0xaa, 20800(R11)(R12*4), Y4
+	VMOVUPS     (CX)(R14*4), X5
+	VINSERTF128 $0x01, (CX)(R15*4), Y5, Y5
+	VFMADD231PS Y4, Y5, Y3
+	VPERMILPS   $0xaa, 24960(R11)(R12*4), Y4
 	VMOVUPS     (DX)(R14*4), X5
 	VINSERTF128 $0x01, (DX)(R15*4), Y5, Y5
 	VFMADD231PS Y4, Y5, Y3
-	VPERMILPS   $0xaa, 24960(DI)(R12*4), Y4
+	VPERMILPS   $0xaa, 29120(R11)(R12*4), Y4
 	VMOVUPS     (BX)(R14*4), X5
 	VINSERTF128 $0x01, (BX)(R15*4), Y5, Y5
 	VFMADD231PS Y4, Y5, Y3
-	VPERMILPS   $0xaa, 29120(DI)(R12*4), Y4
-	VMOVUPS     (SI)(R14*4), X5
-	VINSERTF128 $0x01, (SI)(R15*4), Y5, Y5
-	VFMADD231PS Y4, Y5, Y3
-	MOVL        12(AX)(R12*4), R14
-	MOVL        28(AX)(R12*4), R15
-	VPERMILPS   $0xff, 16640(DI)(R12*4), Y4
-	VMOVUPS     (CX)(R14*4), X5
-	VINSERTF128 $0x01, (CX)(R15*4), Y5, Y5
+	MOVL        12(R10)(R12*4), R14
+	MOVL        28(R10)(R12*4), R15
+	VPERMILPS   $0xff, 16640(R11)(R12*4), Y4
+	VMOVUPS     (AX)(R14*4), X5
+	VINSERTF128 $0x01, (AX)(R15*4), Y5, Y5
 	VMULPS      Y4, Y5, Y4
-	VPERMILPS   $0xff, 20800(DI)(R12*4), Y5
+	VPERMILPS   $0xff, 20800(R11)(R12*4), Y5
+	VMOVUPS     (CX)(R14*4), X6
+	VINSERTF128 $0x01, (CX)(R15*4), Y6, Y6
+	VFMADD231PS Y5, Y6, Y4
+	VPERMILPS   $0xff, 24960(R11)(R12*4), Y5
 	VMOVUPS     (DX)(R14*4), X6
 	VINSERTF128 $0x01, (DX)(R15*4), Y6, Y6
 	VFMADD231PS Y5, Y6, Y4
-	VPERMILPS   $0xff, 24960(DI)(R12*4), Y5
+	VPERMILPS   $0xff, 29120(R11)(R12*4), Y5
 	VMOVUPS     (BX)(R14*4), X6
 	VINSERTF128 $0x01, (BX)(R15*4), Y6, Y6
-	VFMADD231PS Y5, Y6, Y4
-	VPERMILPS   $0xff, 29120(DI)(R12*4), Y5
-	VMOVUPS     (SI)(R14*4), X6
-	VINSERTF128 $0x01, (SI)(R15*4), Y6, Y6
 	VFMADD231PS Y5, Y6, Y4
 	VSHUFPS     $0x88, Y2, Y1, Y5
 	VSHUFPS     $0xdd, Y2, Y1, Y1
@@ -8207,100 +8366,127 @@ cover302:
 	VSHUFPS     $0xdd, Y2, Y5, Y2
 	VSHUFPS     $0x88, Y3, Y1, Y5
 	VSHUFPS     $0xdd, Y3, Y1, Y1
-	VMULPS      (DI)(R12*4), Y4, Y3
-	VFMADD231PS 4160(DI)(R12*4), Y5, Y3
-	VFMADD231PS 8320(DI)(R12*4), Y2, Y3
-	VFMADD231PS 12480(DI)(R12*4), Y1, Y3
+	VMULPS      (R11)(R12*4), Y4, Y3
+	VFMADD231PS 4160(R11)(R12*4), Y5, Y3
+	VFMADD231PS 8320(R11)(R12*4), Y2, Y3
+	VFMADD231PS 12480(R11)(R12*4), Y1, Y3
 	VCMPPS      $0x03, Y3, Y3, Y1
 	VORPS       Y1, Y0, Y0
-	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise303
-	VMOVNTPS    Y3, (R8)(R12*4)
-	JMP         done304
+	CMPB        c_Stream+192(FP), $0x00
+	JEQ         otherwise316
+	VMOVNTPS    Y3, (SI)(R12*4)
+	JMP         done317
 
-otherwise303:
+otherwise316:
 	MOVQ       c_Ahead+168(FP), R14
-	LEAQ       (R8)(R14*4), R14
+	LEAQ       (SI)(R14*4), R14
 	PREFETCHT1 (R14)(R12*4)
-	VMOVUPS    Y3, (R8)(R12*4)
+	VMOVUPS    Y3, (SI)(R12*4)
 
-done304:
+done317:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  cover302
-	CMPQ R12, c_Width+144(FP)
+	JLE  cover315
+	CMPQ R12, c_Strip+184(FP)
 	MOVQ R13, R12
-	JLT  cover302
+	JLT  cover315
 	MOVQ c_Width+144(FP), R12
-	MOVQ R11, R13
-	LEAQ (AX)(R12*4), AX
-	LEAQ (DI)(R12*4), DI
+	MOVQ R9, R13
+	LEAQ (R10)(R12*4), R10
+	LEAQ (R11)(R12*4), R11
 	ANDQ $0x01, R13
 	SUBQ R13, R12
-	LEAQ (R9)(R12*4), R9
+	LEAQ (DI)(R12*4), DI
 	MOVQ c_Down+152(FP), R12
-	LEAQ (R8)(R12*4), R8
-	DECQ R11
-	JNE  line301
-	JMP  done299
+	LEAQ (SI)(R12*4), SI
+	DECQ R9
+	JNE  line314
+	MOVQ (SP), SI
+	ADDQ c_Strip+184(FP), SI
+	MOVQ SI, (SP)
+	CMPQ SI, c_Width+144(FP)
+	JLT  strip313
+	JMP  done311
 
-other300:
+other312:
 	CMPQ c_Channels+128(FP), $0x02
-	JNE  other305
-	MOVQ offset_base+48(FP), AX
-	MOVQ src_base+24(FP), CX
+	JNE  other318
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*4), CX
 	MOVQ c_SourceDown+160(FP), DX
 	LEAQ (CX)(DX*4), DX
 	MOVQ c_SourceDown+160(FP), BX
 	LEAQ (DX)(BX*4), BX
-	MOVQ c_SourceDown+160(FP), SI
-	LEAQ (BX)(SI*4), SI
-	MOVQ weight_base+96(FP), DI
-	MOVQ dst_base+0(FP), R8
-	MOVQ next_base+72(FP), R9
-	MOVQ c_SourceAhead+176(FP), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ c_Height+136(FP), R11
 
-line306:
-	MOVQ R11, R12
+strip319:
+	MOVQ   dst_base+0(FP), SI
+	MOVQ   next_base+72(FP), DI
+	MOVQ   c_SourceAhead+176(FP), R8
+	LEAQ   (BX)(R8*4), R8
+	MOVQ   (SP), R9
+	MOVQ   offset_base+48(FP), R10
+	LEAQ   (R10)(R9*4), R10
+	MOVQ   weight_base+96(FP), R11
+	LEAQ   (R11)(R9*4), R11
+	LEAQ   (DI)(R9*4), DI
+	IMUL3Q $0x02, R9, R9
+	LEAQ   (SI)(R9*4), SI
+	MOVQ   c_Height+136(FP), R9
+
+line320:
+	MOVQ R9, R12
 	ANDQ $0x01, R12
-	LEAQ (R9)(R12*4), R9
+	LEAQ (DI)(R12*4), DI
 	XORL R12, R12
-	MOVQ c_Width+144(FP), R13
+	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-cover307:
-	MOVL        (R9)(R12*4), R14
-	PREFETCHT1  (R10)(R14*4)
-	MOVL        8(R9)(R12*4), R14
-	PREFETCHT1  (R10)(R14*4)
-	MOVL        16(R9)(R12*4), R14
-	PREFETCHT1  (R10)(R14*4)
-	MOVL        24(R9)(R12*4), R14
-	PREFETCHT1  (R10)(R14*4)
+cover321:
+	MOVL        (DI)(R12*4), R14
+	PREFETCHT1  (R8)(R14*4)
+	MOVL        8(DI)(R12*4), R14
+	PREFETCHT1  (R8)(R14*4)
+	MOVL        16(DI)(R12*4), R14
+	PREFETCHT1  (R8)(R14*4)
+	MOVL        24(DI)(R12*4), R14
+	PREFETCHT1  (R8)(R14*4)
 	IMUL3Q      $0x02, R12, R14
-	MOVL        (AX)(R12*4), R15
-	MOVL        16(AX)(R12*4), BP
-	VPERMILPS   $0x00, (DI)(R12*4), Y1
-	VPERMILPS   $0x00, 4160(DI)(R12*4), Y2
-	VPERMILPS   $0x00, 8320(DI)(R12*4), Y3
-	VPERMILPS   $0x00, 12480(DI)(R12*4), Y4
-	VPERMILPS   $0x00, 16640(DI)(R12*4), Y5
-	VMOVUPS     (CX)(R15*4), X6
-	VINSERTF128 $0x01, (CX)(BP*4), Y6, Y6
+	MOVL        (R10)(R12*4), R15
+	MOVL        16(R10)(R12*4), BP
+	VPERMILPS   $0x00, (R11)(R12*4), Y1
+	VPERMILPS   $0x00, 4160(R11)(R12*4), Y2
+	VPERMILPS   $0x00, 8320(R11)(R12*4), Y3
+	VPERMILPS   $0x00, 12480(R11)(R12*4), Y4
+	VPERMILPS   $0x00, 16640(R11)(R12*4), Y5
+	VMOVUPS     (AX)(R15*4), X6
+	VINSERTF128 $0x01, (AX)(BP*4), Y6, Y6
 	VMULPS      Y1, Y6, Y6
-	VMOVUPS     8(CX)(R15*4), X7
-	VINSERTF128 $0x01, 8(CX)(BP*4), Y7, Y7
+	VMOVUPS     8(AX)(R15*4), X7
+	VINSERTF128 $0x01, 8(AX)(BP*4), Y7, Y7
 	VFMADD231PS Y2, Y7, Y6
-	VMOVUPS     16(CX)(R15*4), X7
-	VINSERTF128 $0x01, 16(CX)(BP*4), Y7, Y7
+	VMOVUPS     16(AX)(R15*4), X7
+	VINSERTF128 $0x01, 16(AX)(BP*4), Y7, Y7
 	VFMADD231PS Y3, Y7, Y6
-	VMOVUPS     24(CX)(R15*4), X7
-	VINSERTF128 $0x01, 24(CX)(BP*4), Y7, Y7
+	VMOVUPS     24(AX)(R15*4), X7
+	VINSERTF128 $0x01, 24(AX)(BP*4), Y7, Y7
 	VFMADD231PS Y4, Y7, Y6
 	VMULPS      Y5, Y6, Y5
-	VPERMILPS   $0x00, 20800(DI)(R12*4), Y6
+	VPERMILPS   $0x00, 20800(R11)(R12*4), Y6
+	VMOVUPS     (CX)(R15*4), X7
+	VINSERTF128 $0x01, (CX)(BP*4), Y7, Y7
+	VMULPS      Y1, Y7, Y7
+	VMOVUPS     8(CX)(R15*4), X8
+	VINSERTF128 $0x01, 8(CX)(BP*4), Y8, Y8
+	VFMADD231PS Y2, Y8, Y7
+	VMOVUPS     16(CX)(R15*4), X8
+	VINSERTF128 $0x01, 16(CX)(BP*4), Y8, Y8
+	VFMADD231PS Y3, Y8, Y7
+	VMOVUPS     24(CX)(R15*4), X8
+	VINSERTF128 $0x01, 24(CX)(BP*4), Y8, Y8
+	VFMADD231PS Y4, Y8, Y7
+	VFMADD231PS Y6, Y7, Y5
+	VPERMILPS   $0x00, 24960(R11)(R12*4), Y6
 	VMOVUPS     (DX)(R15*4), X7
 	VINSERTF128 $0x01, (DX)(BP*4), Y7, Y7
 	VMULPS      Y1, Y7, Y7
@@ -8314,56 +8500,56 @@ cover307:
 	VINSERTF128 $0x01, 24(DX)(BP*4), Y8, Y8
 	VFMADD231PS Y4, Y8, Y7
 	VFMADD231PS Y6, Y7, Y5
-	VPERMILPS   $0x00, 24960(DI)(R12*4), Y6
+	VPERMILPS   $0x00, 29120(R11)(R12*4), Y6
 	VMOVUPS     (BX)(R15*4), X7
 	VINSERTF128 $0x01, (BX)(BP*4), Y7, Y7
-	VMULPS      Y1, Y7, Y7
-	VMOVUPS     8(BX)(R15*4), X8
-	VINSERTF128 $0x01, 8(BX)(BP*4), Y8, Y8
-	VFMADD231PS Y2, Y8, Y7
-	VMOVUPS     16(BX)(R15*4), X8
-	VINSERTF128 $0x01, 16(BX)(BP*4), Y8, Y8
-	VFMADD231PS Y3, Y8, Y7
-	VMOVUPS     24(BX)(R15*4), X8
-	VINSERTF128 $0x01, 24(BX)(BP*4), Y8, Y8
-	VFMADD231PS Y4, Y8, Y7
-	VFMADD231PS Y6, Y7, Y5
-	VPERMILPS   $0x00, 29120(DI)(R12*4), Y6
-	VMOVUPS     (SI)(R15*4), X7
-	VINSERTF128 $0x01, (SI)(BP*4), Y7, Y7
 	VMULPS      Y1, Y7, Y1
-	VMOVUPS     8(SI)(R15*4), X7
-	VINSERTF128 $0x01, 8(SI)(BP*4), Y7, Y7
+	VMOVUPS     8(BX)(R15*4), X7
+	VINSERTF128 $0x01, 8(BX)(BP*4), Y7, Y7
 	VFMADD231PS Y2, Y7, Y1
-	VMOVUPS     16(SI)(R15*4), X2
-	VINSERTF128 $0x01, 16(SI)(BP*4), Y2, Y2
+	VMOVUPS     16(BX)(R15*4), X2
+	VINSERTF128 $0x01, 16(BX)(BP*4), Y2, Y2
 	VFMADD231PS Y3, Y2, Y1
-	VMOVUPS     16(SI)(R15*4), X2
-	VINSERTF128 $0x01, 16(SI)(BP*4), Y2, Y2
+	VMOVUPS     16(BX)(R15*4), X2
+	VINSERTF128 $0x01, 16(BX)(BP*4), Y2, Y2
 	VPSRLDQ     $0x08, Y2, Y2
 	VFMADD231PS Y4, Y2, Y1
 	VFMADD231PS Y6, Y1, Y5
-	MOVL        4(AX)(R12*4), R15
-	MOVL        20(AX)(R12*4), BP
-	VPERMILPS   $0x55, (DI)(R12*4), Y1
-	VPERMILPS   $0x55, 4160(DI)(R12*4), Y2
-	VPERMILPS   $0x55, 8320(DI)(R12*4), Y3
-	VPERMILPS   $0x55, 12480(DI)(R12*4), Y4
-	VPERMILPS   $0x55, 16640(DI)(R12*4), Y6
-	VMOVUPS     (CX)(R15*4), X7
-	VINSERTF128 $0x01, (CX)(BP*4), Y7, Y7
+	MOVL        4(R10)(R12*4), R15
+	MOVL        20(R10)(R12*4), BP
+	VPERMILPS   $0x55, (R11)(R12*4), Y1
+	VPERMILPS   $0x55, 4160(R11)(R12*4), Y2
+	VPERMILPS   $0x55, 8320(R11)(R12*4), Y3
+	VPERMILPS   $0x55, 12480(R11)(R12*4), Y4
+	VPERMILPS   $0x55, 16640(R11)(R12*4), Y6
+	VMOVUPS     (AX)(R15*4), X7
+	VINSERTF128 $0x01, (AX)(BP*4), Y7, Y7
 	VMULPS      Y1, Y7, Y7
-	VMOVUPS     8(CX)(R15*4), X8
-	VINSERTF128 $0x01, 8(CX)(BP*4), Y8, Y8
+	VMOVUPS     8(AX)(R15*4), X8
+	VINSERTF128 $0x01, 8(AX)(BP*4), Y8, Y8
 	VFMADD231PS Y2, Y8, Y7
-	VMOVUPS     16(CX)(R15*4), X8
-	VINSERTF128 $0x01, 16(CX)(BP*4), Y8, Y8
+	VMOVUPS     16(AX)(R15*4), X8
+	VINSERTF128 $0x01, 16(AX)(BP*4), Y8, Y8
 	VFMADD231PS Y3, Y8, Y7
-	VMOVUPS     24(CX)(R15*4), X8
-	VINSERTF128 $0x01, 24(CX)(BP*4), Y8, Y8
+	VMOVUPS     24(AX)(R15*4), X8
+	VINSERTF128 $0x01, 24(AX)(BP*4), Y8, Y8
 	VFMADD231PS Y4, Y8, Y7
 	VMULPS      Y6, Y7, Y6
-	VPERMILPS   $0x55, 20800(DI)(R12*4), Y7
+	VPERMILPS   $0x55, 20800(R11)(R12*4), Y7
+	VMOVUPS     (CX)(R15*4), X8
+	VINSERTF128 $0x01, (CX)(BP*4), Y8, Y8
+	VMULPS      Y1, Y8, Y8
+	VMOVUPS     8(CX)(R15*4), X9
+	VINSERTF128 $0x01, 8(CX)(BP*4), Y9, Y9
+	VFMADD231PS Y2, Y9, Y8
+	VMOVUPS     16(CX)(R15*4), X9
+	VINSERTF128 $0x01, 16(CX)(BP*4), Y9, Y9
+	VFMADD231PS Y3, Y9, Y8
+	VMOVUPS     24(CX)(R15*4), X9
+	VINSERTF128 $0x01, 24(CX)(BP*4), Y9, Y9
+	VFMADD231PS Y4, Y9, Y8
+	VFMADD231PS Y7, Y8, Y6
+	VPERMILPS   $0x55, 24960(R11)(R12*4), Y7
 	VMOVUPS     (DX)(R15*4), X8
 	VINSERTF128 $0x01, (DX)(BP*4), Y8, Y8
 	VMULPS      Y1, Y8, Y8
@@ -8377,56 +8563,56 @@ cover307:
 	VINSERTF128 $0x01, 24(DX)(BP*4), Y9, Y9
 	VFMADD231PS Y4, Y9, Y8
 	VFMADD231PS Y7, Y8, Y6
-	VPERMILPS   $0x55, 24960(DI)(R12*4), Y7
+	VPERMILPS   $0x55, 29120(R11)(R12*4), Y7
 	VMOVUPS     (BX)(R15*4), X8
 	VINSERTF128 $0x01, (BX)(BP*4), Y8, Y8
-	VMULPS      Y1, Y8, Y8
-	VMOVUPS     8(BX)(R15*4), X9
-	VINSERTF128 $0x01, 8(BX)(BP*4), Y9, Y9
-	VFMADD231PS Y2, Y9, Y8
-	VMOVUPS     16(BX)(R15*4), X9
-	VINSERTF128 $0x01, 16(BX)(BP*4), Y9, Y9
-	VFMADD231PS Y3, Y9, Y8
-	VMOVUPS     24(BX)(R15*4), X9
-	VINSERTF128 $0x01, 24(BX)(BP*4), Y9, Y9
-	VFMADD231PS Y4, Y9, Y8
-	VFMADD231PS Y7, Y8, Y6
-	VPERMILPS   $0x55, 29120(DI)(R12*4), Y7
-	VMOVUPS     (SI)(R15*4), X8
-	VINSERTF128 $0x01, (SI)(BP*4), Y8, Y8
 	VMULPS      Y1, Y8, Y1
-	VMOVUPS     8(SI)(R15*4), X8
-	VINSERTF128 $0x01, 8(SI)(BP*4), Y8, Y8
+	VMOVUPS     8(BX)(R15*4), X8
+	VINSERTF128 $0x01, 8(BX)(BP*4), Y8, Y8
 	VFMADD231PS Y2, Y8, Y1
-	VMOVUPS     16(SI)(R15*4), X2
-	VINSERTF128 $0x01, 16(SI)(BP*4), Y2, Y2
+	VMOVUPS     16(BX)(R15*4), X2
+	VINSERTF128 $0x01, 16(BX)(BP*4), Y2, Y2
 	VFMADD231PS Y3, Y2, Y1
-	VMOVUPS     16(SI)(R15*4), X2
-	VINSERTF128 $0x01, 16(SI)(BP*4), Y2, Y2
+	VMOVUPS     16(BX)(R15*4), X2
+	VINSERTF128 $0x01, 16(BX)(BP*4), Y2, Y2
 	VPSRLDQ     $0x08, Y2, Y2
 	VFMADD231PS Y4, Y2, Y1
 	VFMADD231PS Y7, Y1, Y6
-	MOVL        8(AX)(R12*4), R15
-	MOVL        24(AX)(R12*4), BP
-	VPERMILPS   $0xaa, (DI)(R12*4), Y1
-	VPERMILPS   $0xaa, 4160(DI)(R12*4), Y2
-	VPERMILPS   $0xaa, 8320(DI)(R12*4), Y3
-	VPERMILPS   $0xaa, 12480(DI)(R12*4), Y4
-	VPERMILPS   $0xaa, 16640(DI)(R12*4), Y7
-	VMOVUPS     (CX)(R15*4), X8
-	VINSERTF128 $0x01, (CX)(BP*4), Y8, Y8
+	MOVL        8(R10)(R12*4), R15
+	MOVL        24(R10)(R12*4), BP
+	VPERMILPS   $0xaa, (R11)(R12*4), Y1
+	VPERMILPS   $0xaa, 4160(R11)(R12*4), Y2
+	VPERMILPS   $0xaa, 8320(R11)(R12*4), Y3
+	VPERMILPS   $0xaa, 12480(R11)(R12*4), Y4
+	VPERMILPS   $0xaa, 16640(R11)(R12*4), Y7
+	VMOVUPS     (AX)(R15*4), X8
+	VINSERTF128 $0x01, (AX)(BP*4), Y8, Y8
 	VMULPS      Y1, Y8, Y8
-	VMOVUPS     8(CX)(R15*4), X9
-	VINSERTF128 $0x01, 8(CX)(BP*4), Y9, Y9
+	VMOVUPS     8(AX)(R15*4), X9
+	VINSERTF128 $0x01, 8(AX)(BP*4), Y9, Y9
 	VFMADD231PS Y2, Y9, Y8
-	VMOVUPS     16(CX)(R15*4), X9
-	VINSERTF128 $0x01, 16(CX)(BP*4), Y9, Y9
+	VMOVUPS     16(AX)(R15*4), X9
+	VINSERTF128 $0x01, 16(AX)(BP*4), Y9, Y9
 	VFMADD231PS Y3, Y9, Y8
-	VMOVUPS     24(CX)(R15*4), X9
-	VINSERTF128 $0x01, 24(CX)(BP*4), Y9, Y9
+	VMOVUPS     24(AX)(R15*4), X9
+	VINSERTF128 $0x01, 24(AX)(BP*4), Y9, Y9
 	VFMADD231PS Y4, Y9, Y8
 	VMULPS      Y7, Y8, Y7
-	VPERMILPS   $0xaa, 20800(DI)(R12*4), Y8
+	VPERMILPS   $0xaa, 20800(R11)(R12*4), Y8
+	VMOVUPS     (CX)(R15*4), X9
+	VINSERTF128 $0x01, (CX)(BP*4), Y9, Y9
+	VMULPS      Y1, Y9, Y9
+	VMOVUPS     8(CX)(R15*4), X10
+	VINSERTF128 $0x01, 8(CX)(BP*4), Y10, Y10
+	VFMADD231PS Y2, Y10, Y9
+	VMOVUPS     16(CX)(R15*4), X10
+	VINSERTF128 $0x01, 16(CX)(BP*4), Y10, Y10
+	VFMADD231PS Y3, Y10, Y9
+	VMOVUPS     24(CX)(R15*4), X10
+	VINSERTF128 $0x01, 24(CX)(BP*4), Y10, Y10
+	VFMADD231PS Y4, Y10, Y9
+	VFMADD231PS Y8, Y9, Y7
+	VPERMILPS   $0xaa, 24960(R11)(R12*4), Y8
 	VMOVUPS     (DX)(R15*4), X9
 	VINSERTF128 $0x01, (DX)(BP*4), Y9, Y9
 	VMULPS      Y1, Y9, Y9
@@ -8440,56 +8626,56 @@ cover307:
 	VINSERTF128 $0x01, 24(DX)(BP*4), Y10, Y10
 	VFMADD231PS Y4, Y10, Y9
 	VFMADD231PS Y8, Y9, Y7
-	VPERMILPS   $0xaa, 24960(DI)(R12*4), Y8
+	VPERMILPS   $0xaa, 29120(R11)(R12*4), Y8
 	VMOVUPS     (BX)(R15*4), X9
 	VINSERTF128 $0x01, (BX)(BP*4), Y9, Y9
-	VMULPS      Y1, Y9, Y9
-	VMOVUPS     8(BX)(R15*4), X10
-	VINSERTF128 $0x01, 8(BX)(BP*4), Y10, Y10
-	VFMADD231PS Y2, Y10, Y9
-	VMOVUPS     16(BX)(R15*4), X10
-	VINSERTF128 $0x01, 16(BX)(BP*4), Y10, Y10
-	VFMADD231PS Y3, Y10, Y9
-	VMOVUPS     24(BX)(R15*4), X10
-	VINSERTF128 $0x01, 24(BX)(BP*4), Y10, Y10
-	VFMADD231PS Y4, Y10, Y9
-	VFMADD231PS Y8, Y9, Y7
-	VPERMILPS   $0xaa, 29120(DI)(R12*4), Y8
-	VMOVUPS     (SI)(R15*4), X9
-	VINSERTF128 $0x01, (SI)(BP*4), Y9, Y9
 	VMULPS      Y1, Y9, Y1
-	VMOVUPS     8(SI)(R15*4), X9
-	VINSERTF128 $0x01, 8(SI)(BP*4), Y9, Y9
+	VMOVUPS     8(BX)(R15*4), X9
+	VINSERTF128 $0x01, 8(BX)(BP*4), Y9, Y9
 	VFMADD231PS Y2, Y9, Y1
-	VMOVUPS     16(SI)(R15*4), X2
-	VINSERTF128 $0x01, 16(SI)(BP*4), Y2, Y2
+	VMOVUPS     16(BX)(R15*4), X2
+	VINSERTF128 $0x01, 16(BX)(BP*4), Y2, Y2
 	VFMADD231PS Y3, Y2, Y1
-	VMOVUPS     16(SI)(R15*4), X2
-	VINSERTF128 $0x01, 16(SI)(BP*4), Y2, Y2
+	VMOVUPS     16(BX)(R15*4), X2
+	VINSERTF128 $0x01, 16(BX)(BP*4), Y2, Y2
 	VPSRLDQ     $0x08, Y2, Y2
 	VFMADD231PS Y4, Y2, Y1
 	VFMADD231PS Y8, Y1, Y7
-	MOVL        12(AX)(R12*4), R15
-	MOVL        28(AX)(R12*4), BP
-	VPERMILPS   $0xff, (DI)(R12*4), Y1
-	VPERMILPS   $0xff, 4160(DI)(R12*4), Y2
-	VPERMILPS   $0xff, 8320(DI)(R12*4), Y3
-	VPERMILPS   $0xff, 12480(DI)(R12*4), Y4
-	VPERMILPS   $0xff, 16640(DI)(R12*4), Y8
-	VMOVUPS     (CX)(R15*4), X9
-	VINSERTF128 $0x01, (CX)(BP*4), Y9, Y9
+	MOVL        12(R10)(R12*4), R15
+	MOVL        28(R10)(R12*4), BP
+	VPERMILPS   $0xff, (R11)(R12*4), Y1
+	VPERMILPS   $0xff, 4160(R11)(R12*4), Y2
+	VPERMILPS   $0xff, 8320(R11)(R12*4), Y3
+	VPERMILPS   $0xff, 12480(R11)(R12*4), Y4
+	VPERMILPS   $0xff, 16640(R11)(R12*4), Y8
+	VMOVUPS     (AX)(R15*4), X9
+	VINSERTF128 $0x01, (AX)(BP*4), Y9, Y9
 	VMULPS      Y1, Y9, Y9
-	VMOVUPS     8(CX)(R15*4), X10
-	VINSERTF128 $0x01, 8(CX)(BP*4), Y10, Y10
+	VMOVUPS     8(AX)(R15*4), X10
+	VINSERTF128 $0x01, 8(AX)(BP*4), Y10, Y10
 	VFMADD231PS Y2, Y10, Y9
-	VMOVUPS     16(CX)(R15*4), X10
-	VINSERTF128 $0x01, 16(CX)(BP*4), Y10, Y10
+	VMOVUPS     16(AX)(R15*4), X10
+	VINSERTF128 $0x01, 16(AX)(BP*4), Y10, Y10
 	VFMADD231PS Y3, Y10, Y9
-	VMOVUPS     24(CX)(R15*4), X10
-	VINSERTF128 $0x01, 24(CX)(BP*4), Y10, Y10
+	VMOVUPS     24(AX)(R15*4), X10
+	VINSERTF128 $0x01, 24(AX)(BP*4), Y10, Y10
 	VFMADD231PS Y4, Y10, Y9
 	VMULPS      Y8, Y9, Y8
-	VPERMILPS   $0xff, 20800(DI)(R12*4), Y9
+	VPERMILPS   $0xff, 20800(R11)(R12*4), Y9
+	VMOVUPS     (CX)(R15*4), X10
+	VINSERTF128 $0x01, (CX)(BP*4), Y10, Y10
+	VMULPS      Y1, Y10, Y10
+	VMOVUPS     8(CX)(R15*4), X11
+	VINSERTF128 $0x01, 8(CX)(BP*4), Y11, Y11
+	VFMADD231PS Y2, Y11, Y10
+	VMOVUPS     16(CX)(R15*4), X11
+	VINSERTF128 $0x01, 16(CX)(BP*4), Y11, Y11
+	VFMADD231PS Y3, Y11, Y10
+	VMOVUPS     24(CX)(R15*4), X11
+	VINSERTF128 $0x01, 24(CX)(BP*4), Y11, Y11
+	VFMADD231PS Y4, Y11, Y10
+	VFMADD231PS Y9, Y10, Y8
+	VPERMILPS   $0xff, 24960(R11)(R12*4), Y9
 	VMOVUPS     (DX)(R15*4), X10
 	VINSERTF128 $0x01, (DX)(BP*4), Y10, Y10
 	VMULPS      Y1, Y10, Y10
@@ -8503,32 +8689,18 @@ cover307:
 	VINSERTF128 $0x01, 24(DX)(BP*4), Y11, Y11
 	VFMADD231PS Y4, Y11, Y10
 	VFMADD231PS Y9, Y10, Y8
-	VPERMILPS   $0xff, 24960(DI)(R12*4), Y9
+	VPERMILPS   $0xff, 29120(R11)(R12*4), Y9
 	VMOVUPS     (BX)(R15*4), X10
 	VINSERTF128 $0x01, (BX)(BP*4), Y10, Y10
-	VMULPS      Y1, Y10, Y10
-	VMOVUPS     8(BX)(R15*4), X11
-	VINSERTF128 $0x01, 8(BX)(BP*4), Y11, Y11
-	VFMADD231PS Y2, Y11, Y10
-	VMOVUPS     16(BX)(R15*4), X11
-	VINSERTF128 $0x01, 16(BX)(BP*4), Y11, Y11
-	VFMADD231PS Y3, Y11, Y10
-	VMOVUPS     24(BX)(R15*4), X11
-	VINSERTF128 $0x01, 24(BX)(BP*4), Y11, Y11
-	VFMADD231PS Y4, Y11, Y10
-	VFMADD231PS Y9, Y10, Y8
-	VPERMILPS   $0xff, 29120(DI)(R12*4), Y9
-	VMOVUPS     (SI)(R15*4), X10
-	VINSERTF128 $0x01, (SI)(BP*4), Y10, Y10
 	VMULPS      Y1, Y10, Y1
-	VMOVUPS     8(SI)(R15*4), X10
-	VINSERTF128 $0x01, 8(SI)(BP*4), Y10, Y10
+	VMOVUPS     8(BX)(R15*4), X10
+	VINSERTF128 $0x01, 8(BX)(BP*4), Y10, Y10
 	VFMADD231PS Y2, Y10, Y1
-	VMOVUPS     16(SI)(R15*4), X2
-	VINSERTF128 $0x01, 16(SI)(BP*4), Y2, Y2
+	VMOVUPS     16(BX)(R15*4), X2
+	VINSERTF128 $0x01, 16(BX)(BP*4), Y2, Y2
 	VFMADD231PS Y3, Y2, Y1
-	VMOVUPS     16(SI)(R15*4), X2
-	VINSERTF128 $0x01, 16(SI)(BP*4), Y2, Y2
+	VMOVUPS     16(BX)(R15*4), X2
+	VINSERTF128 $0x01, 16(BX)(BP*4), Y2, Y2
 	VPSRLDQ     $0x08, Y2, Y2
 	VFMADD231PS Y4, Y2, Y1
 	VFMADD231PS Y9, Y1, Y8
@@ -8540,96 +8712,123 @@ cover307:
 	VPERM2F128  $0x31, Y2, Y1, Y1
 	VCMPPS      $0x03, Y1, Y3, Y2
 	VORPS       Y2, Y0, Y0
-	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise308
-	VMOVNTPS    Y3, (R8)(R14*4)
-	VMOVNTPS    Y1, 32(R8)(R14*4)
-	JMP         done309
+	CMPB        c_Stream+192(FP), $0x00
+	JEQ         otherwise322
+	VMOVNTPS    Y3, (SI)(R14*4)
+	VMOVNTPS    Y1, 32(SI)(R14*4)
+	JMP         done323
 
-otherwise308:
+otherwise322:
 	MOVQ       c_Ahead+168(FP), R15
-	LEAQ       (R8)(R15*4), R15
+	LEAQ       (SI)(R15*4), R15
 	PREFETCHT1 (R15)(R14*4)
-	VMOVUPS    Y3, (R8)(R14*4)
-	VMOVUPS    Y1, 32(R8)(R14*4)
+	VMOVUPS    Y3, (SI)(R14*4)
+	VMOVUPS    Y1, 32(SI)(R14*4)
 
-done309:
+done323:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  cover307
-	CMPQ R12, c_Width+144(FP)
+	JLE  cover321
+	CMPQ R12, c_Strip+184(FP)
 	MOVQ R13, R12
-	JLT  cover307
+	JLT  cover321
 	MOVQ c_Width+144(FP), R12
-	MOVQ R11, R13
-	LEAQ (AX)(R12*4), AX
-	LEAQ (DI)(R12*4), DI
+	MOVQ R9, R13
+	LEAQ (R10)(R12*4), R10
+	LEAQ (R11)(R12*4), R11
 	ANDQ $0x01, R13
 	SUBQ R13, R12
-	LEAQ (R9)(R12*4), R9
+	LEAQ (DI)(R12*4), DI
 	MOVQ c_Down+152(FP), R12
-	LEAQ (R8)(R12*4), R8
-	DECQ R11
-	JNE  line306
-	JMP  done299
+	LEAQ (SI)(R12*4), SI
+	DECQ R9
+	JNE  line320
+	MOVQ (SP), SI
+	ADDQ c_Strip+184(FP), SI
+	MOVQ SI, (SP)
+	CMPQ SI, c_Width+144(FP)
+	JLT  strip319
+	JMP  done311
 
-other305:
+other318:
 	CMPQ c_Channels+128(FP), $0x03
-	JNE  other310
-	MOVQ offset_base+48(FP), AX
-	MOVQ src_base+24(FP), CX
+	JNE  other324
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*4), CX
 	MOVQ c_SourceDown+160(FP), DX
 	LEAQ (CX)(DX*4), DX
 	MOVQ c_SourceDown+160(FP), BX
 	LEAQ (DX)(BX*4), BX
-	MOVQ c_SourceDown+160(FP), SI
-	LEAQ (BX)(SI*4), SI
-	MOVQ weight_base+96(FP), DI
-	MOVQ dst_base+0(FP), R8
-	MOVQ next_base+72(FP), R9
-	MOVQ c_SourceAhead+176(FP), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ c_Height+136(FP), R11
 
-line311:
-	MOVQ R11, R12
+strip325:
+	MOVQ   dst_base+0(FP), SI
+	MOVQ   next_base+72(FP), DI
+	MOVQ   c_SourceAhead+176(FP), R8
+	LEAQ   (BX)(R8*4), R8
+	MOVQ   (SP), R9
+	MOVQ   offset_base+48(FP), R10
+	LEAQ   (R10)(R9*4), R10
+	MOVQ   weight_base+96(FP), R11
+	LEAQ   (R11)(R9*4), R11
+	LEAQ   (DI)(R9*4), DI
+	IMUL3Q $0x03, R9, R9
+	LEAQ   (SI)(R9*4), SI
+	MOVQ   c_Height+136(FP), R9
+
+line326:
+	MOVQ R9, R12
 	ANDQ $0x01, R12
-	LEAQ (R9)(R12*4), R9
+	LEAQ (DI)(R12*4), DI
 	XORL R12, R12
-	MOVQ c_Width+144(FP), R13
+	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-cover312:
-	MOVL        (R9)(R12*4), R14
-	PREFETCHT1  (R10)(R14*4)
-	MOVL        8(R9)(R12*4), R14
-	PREFETCHT1  (R10)(R14*4)
-	MOVL        16(R9)(R12*4), R14
-	PREFETCHT1  (R10)(R14*4)
-	MOVL        24(R9)(R12*4), R14
-	PREFETCHT1  (R10)(R14*4)
+cover327:
+	MOVL        (DI)(R12*4), R14
+	PREFETCHT1  (R8)(R14*4)
+	MOVL        8(DI)(R12*4), R14
+	PREFETCHT1  (R8)(R14*4)
+	MOVL        16(DI)(R12*4), R14
+	PREFETCHT1  (R8)(R14*4)
+	MOVL        24(DI)(R12*4), R14
+	PREFETCHT1  (R8)(R14*4)
 	IMUL3Q      $0x03, R12, R14
-	MOVL        (AX)(R12*4), R15
-	MOVL        16(AX)(R12*4), BP
-	VPERMILPS   $0x00, (DI)(R12*4), Y1
-	VPERMILPS   $0x00, 4160(DI)(R12*4), Y2
-	VPERMILPS   $0x00, 8320(DI)(R12*4), Y3
-	VPERMILPS   $0x00, 12480(DI)(R12*4), Y4
-	VPERMILPS   $0x00, 16640(DI)(R12*4), Y5
-	VMOVUPS     (CX)(R15*4), X6
-	VINSERTF128 $0x01, (CX)(BP*4), Y6, Y6
+	MOVL        (R10)(R12*4), R15
+	MOVL        16(R10)(R12*4), BP
+	VPERMILPS   $0x00, (R11)(R12*4), Y1
+	VPERMILPS   $0x00, 4160(R11)(R12*4), Y2
+	VPERMILPS   $0x00, 8320(R11)(R12*4), Y3
+	VPERMILPS   $0x00, 12480(R11)(R12*4), Y4
+	VPERMILPS   $0x00, 16640(R11)(R12*4), Y5
+	VMOVUPS     (AX)(R15*4), X6
+	VINSERTF128 $0x01, (AX)(BP*4), Y6, Y6
 	VMULPS      Y1, Y6, Y6
-	VMOVUPS     12(CX)(R15*4), X7
-	VINSERTF128 $0x01, 12(CX)(BP*4), Y7, Y7
+	VMOVUPS     12(AX)(R15*4), X7
+	VINSERTF128 $0x01, 12(AX)(BP*4), Y7, Y7
 	VFMADD231PS Y2, Y7, Y6
-	VMOVUPS     24(CX)(R15*4), X7
-	VINSERTF128 $0x01, 24(CX)(BP*4), Y7, Y7
+	VMOVUPS     24(AX)(R15*4), X7
+	VINSERTF128 $0x01, 24(AX)(BP*4), Y7, Y7
 	VFMADD231PS Y3, Y7, Y6
-	VMOVUPS     36(CX)(R15*4), X7
-	VINSERTF128 $0x01, 36(CX)(BP*4), Y7, Y7
+	VMOVUPS     36(AX)(R15*4), X7
+	VINSERTF128 $0x01, 36(AX)(BP*4), Y7, Y7
 	VFMADD231PS Y4, Y7, Y6
 	VMULPS      Y5, Y6, Y5
-	VPERMILPS   $0x00, 20800(DI)(R12*4), Y6
+	VPERMILPS   $0x00, 20800(R11)(R12*4), Y6
+	VMOVUPS     (CX)(R15*4), X7
+	VINSERTF128 $0x01, (CX)(BP*4), Y7, Y7
+	VMULPS      Y1, Y7, Y7
+	VMOVUPS     12(CX)(R15*4), X8
+	VINSERTF128 $0x01, 12(CX)(BP*4), Y8, Y8
+	VFMADD231PS Y2, Y8, Y7
+	VMOVUPS     24(CX)(R15*4), X8
+	VINSERTF128 $0x01, 24(CX)(BP*4), Y8, Y8
+	VFMADD231PS Y3, Y8, Y7
+	VMOVUPS     36(CX)(R15*4), X8
+	VINSERTF128 $0x01, 36(CX)(BP*4), Y8, Y8
+	VFMADD231PS Y4, Y8, Y7
+	VFMADD231PS Y6, Y7, Y5
+	VPERMILPS   $0x00, 24960(R11)(R12*4), Y6
 	VMOVUPS     (DX)(R15*4), X7
 	VINSERTF128 $0x01, (DX)(BP*4), Y7, Y7
 	VMULPS      Y1, Y7, Y7
@@ -8643,56 +8842,56 @@ cover312:
 	VINSERTF128 $0x01, 36(DX)(BP*4), Y8, Y8
 	VFMADD231PS Y4, Y8, Y7
 	VFMADD231PS Y6, Y7, Y5
-	VPERMILPS   $0x00, 24960(DI)(R12*4), Y6
+	VPERMILPS   $0x00, 29120(R11)(R12*4), Y6
 	VMOVUPS     (BX)(R15*4), X7
 	VINSERTF128 $0x01, (BX)(BP*4), Y7, Y7
-	VMULPS      Y1, Y7, Y7
-	VMOVUPS     12(BX)(R15*4), X8
-	VINSERTF128 $0x01, 12(BX)(BP*4), Y8, Y8
-	VFMADD231PS Y2, Y8, Y7
-	VMOVUPS     24(BX)(R15*4), X8
-	VINSERTF128 $0x01, 24(BX)(BP*4), Y8, Y8
-	VFMADD231PS Y3, Y8, Y7
-	VMOVUPS     36(BX)(R15*4), X8
-	VINSERTF128 $0x01, 36(BX)(BP*4), Y8, Y8
-	VFMADD231PS Y4, Y8, Y7
-	VFMADD231PS Y6, Y7, Y5
-	VPERMILPS   $0x00, 29120(DI)(R12*4), Y6
-	VMOVUPS     (SI)(R15*4), X7
-	VINSERTF128 $0x01, (SI)(BP*4), Y7, Y7
 	VMULPS      Y1, Y7, Y1
-	VMOVUPS     12(SI)(R15*4), X7
-	VINSERTF128 $0x01, 12(SI)(BP*4), Y7, Y7
+	VMOVUPS     12(BX)(R15*4), X7
+	VINSERTF128 $0x01, 12(BX)(BP*4), Y7, Y7
 	VFMADD231PS Y2, Y7, Y1
-	VMOVUPS     24(SI)(R15*4), X2
-	VINSERTF128 $0x01, 24(SI)(BP*4), Y2, Y2
+	VMOVUPS     24(BX)(R15*4), X2
+	VINSERTF128 $0x01, 24(BX)(BP*4), Y2, Y2
 	VFMADD231PS Y3, Y2, Y1
-	VMOVUPS     32(SI)(R15*4), X2
-	VINSERTF128 $0x01, 32(SI)(BP*4), Y2, Y2
+	VMOVUPS     32(BX)(R15*4), X2
+	VINSERTF128 $0x01, 32(BX)(BP*4), Y2, Y2
 	VPSRLDQ     $0x04, Y2, Y2
 	VFMADD231PS Y4, Y2, Y1
 	VFMADD231PS Y6, Y1, Y5
-	MOVL        4(AX)(R12*4), R15
-	MOVL        20(AX)(R12*4), BP
-	VPERMILPS   $0x55, (DI)(R12*4), Y1
-	VPERMILPS   $0x55, 4160(DI)(R12*4), Y2
-	VPERMILPS   $0x55, 8320(DI)(R12*4), Y3
-	VPERMILPS   $0x55, 12480(DI)(R12*4), Y4
-	VPERMILPS   $0x55, 16640(DI)(R12*4), Y6
-	VMOVUPS     (CX)(R15*4), X7
-	VINSERTF128 $0x01, (CX)(BP*4), Y7, Y7
+	MOVL        4(R10)(R12*4), R15
+	MOVL        20(R10)(R12*4), BP
+	VPERMILPS   $0x55, (R11)(R12*4), Y1
+	VPERMILPS   $0x55, 4160(R11)(R12*4), Y2
+	VPERMILPS   $0x55, 8320(R11)(R12*4), Y3
+	VPERMILPS   $0x55, 12480(R11)(R12*4), Y4
+	VPERMILPS   $0x55, 16640(R11)(R12*4), Y6
+	VMOVUPS     (AX)(R15*4), X7
+	VINSERTF128 $0x01, (AX)(BP*4), Y7, Y7
 	VMULPS      Y1, Y7, Y7
-	VMOVUPS     12(CX)(R15*4), X8
-	VINSERTF128 $0x01, 12(CX)(BP*4), Y8, Y8
+	VMOVUPS     12(AX)(R15*4), X8
+	VINSERTF128 $0x01, 12(AX)(BP*4), Y8, Y8
 	VFMADD231PS Y2, Y8, Y7
-	VMOVUPS     24(CX)(R15*4), X8
-	VINSERTF128 $0x01, 24(CX)(BP*4), Y8, Y8
+	VMOVUPS     24(AX)(R15*4), X8
+	VINSERTF128 $0x01, 24(AX)(BP*4), Y8, Y8
 	VFMADD231PS Y3, Y8, Y7
-	VMOVUPS     36(CX)(R15*4), X8
-	VINSERTF128 $0x01, 36(CX)(BP*4), Y8, Y8
+	VMOVUPS     36(AX)(R15*4), X8
+	VINSERTF128 $0x01, 36(AX)(BP*4), Y8, Y8
 	VFMADD231PS Y4, Y8, Y7
 	VMULPS      Y6, Y7, Y6
-	VPERMILPS   $0x55, 20800(DI)(R12*4), Y7
+	VPERMILPS   $0x55, 20800(R11)(R12*4), Y7
+	VMOVUPS     (CX)(R15*4), X8
+	VINSERTF128 $0x01, (CX)(BP*4), Y8, Y8
+	VMULPS      Y1, Y8, Y8
+	VMOVUPS     12(CX)(R15*4), X9
+	VINSERTF128 $0x01, 12(CX)(BP*4), Y9, Y9
+	VFMADD231PS Y2, Y9, Y8
+	VMOVUPS     24(CX)(R15*4), X9
+	VINSERTF128 $0x01, 24(CX)(BP*4), Y9, Y9
+	VFMADD231PS Y3, Y9, Y8
+	VMOVUPS     36(CX)(R15*4), X9
+	VINSERTF128 $0x01, 36(CX)(BP*4), Y9, Y9
+	VFMADD231PS Y4, Y9, Y8
+	VFMADD231PS Y7, Y8, Y6
+	VPERMILPS   $0x55, 24960(R11)(R12*4), Y7
 	VMOVUPS     (DX)(R15*4), X8
 	VINSERTF128 $0x01, (DX)(BP*4), Y8, Y8
 	VMULPS      Y1, Y8, Y8
@@ -8706,56 +8905,56 @@ cover312:
 	VINSERTF128 $0x01, 36(DX)(BP*4), Y9, Y9
 	VFMADD231PS Y4, Y9, Y8
 	VFMADD231PS Y7, Y8, Y6
-	VPERMILPS   $0x55, 24960(DI)(R12*4), Y7
+	VPERMILPS   $0x55, 29120(R11)(R12*4), Y7
 	VMOVUPS     (BX)(R15*4), X8
 	VINSERTF128 $0x01, (BX)(BP*4), Y8, Y8
-	VMULPS      Y1, Y8, Y8
-	VMOVUPS     12(BX)(R15*4), X9
-	VINSERTF128 $0x01, 12(BX)(BP*4), Y9, Y9
-	VFMADD231PS Y2, Y9, Y8
-	VMOVUPS     24(BX)(R15*4), X9
-	VINSERTF128 $0x01, 24(BX)(BP*4), Y9, Y9
-	VFMADD231PS Y3, Y9, Y8
-	VMOVUPS     36(BX)(R15*4), X9
-	VINSERTF128 $0x01, 36(BX)(BP*4), Y9, Y9
-	VFMADD231PS Y4, Y9, Y8
-	VFMADD231PS Y7, Y8, Y6
-	VPERMILPS   $0x55, 29120(DI)(R12*4), Y7
-	VMOVUPS     (SI)(R15*4), X8
-	VINSERTF128 $0x01, (SI)(BP*4), Y8, Y8
 	VMULPS      Y1, Y8, Y1
-	VMOVUPS     12(SI)(R15*4), X8
-	VINSERTF128 $0x01, 12(SI)(BP*4), Y8, Y8
+	VMOVUPS     12(BX)(R15*4), X8
+	VINSERTF128 $0x01, 12(BX)(BP*4), Y8, Y8
 	VFMADD231PS Y2, Y8, Y1
-	VMOVUPS     24(SI)(R15*4), X2
-	VINSERTF128 $0x01, 24(SI)(BP*4), Y2, Y2
+	VMOVUPS     24(BX)(R15*4), X2
+	VINSERTF128 $0x01, 24(BX)(BP*4), Y2, Y2
 	VFMADD231PS Y3, Y2, Y1
-	VMOVUPS     32(SI)(R15*4), X2
-	VINSERTF128 $0x01, 32(SI)(BP*4), Y2, Y2
+	VMOVUPS     32(BX)(R15*4), X2
+	VINSERTF128 $0x01, 32(BX)(BP*4), Y2, Y2
 	VPSRLDQ     $0x04, Y2, Y2
 	VFMADD231PS Y4, Y2, Y1
 	VFMADD231PS Y7, Y1, Y6
-	MOVL        8(AX)(R12*4), R15
-	MOVL        24(AX)(R12*4), BP
-	VPERMILPS   $0xaa, (DI)(R12*4), Y1
-	VPERMILPS   $0xaa, 4160(DI)(R12*4), Y2
-	VPERMILPS   $0xaa, 8320(DI)(R12*4), Y3
-	VPERMILPS   $0xaa, 12480(DI)(R12*4), Y4
-	VPERMILPS   $0xaa, 16640(DI)(R12*4), Y7
-	VMOVUPS     (CX)(R15*4), X8
-	VINSERTF128 $0x01, (CX)(BP*4), Y8, Y8
+	MOVL        8(R10)(R12*4), R15
+	MOVL        24(R10)(R12*4), BP
+	VPERMILPS   $0xaa, (R11)(R12*4), Y1
+	VPERMILPS   $0xaa, 4160(R11)(R12*4), Y2
+	VPERMILPS   $0xaa, 8320(R11)(R12*4), Y3
+	VPERMILPS   $0xaa, 12480(R11)(R12*4), Y4
+	VPERMILPS   $0xaa, 16640(R11)(R12*4), Y7
+	VMOVUPS     (AX)(R15*4), X8
+	VINSERTF128 $0x01, (AX)(BP*4), Y8, Y8
 	VMULPS      Y1, Y8, Y8
-	VMOVUPS     12(CX)(R15*4), X9
-	VINSERTF128 $0x01, 12(CX)(BP*4), Y9, Y9
+	VMOVUPS     12(AX)(R15*4), X9
+	VINSERTF128 $0x01, 12(AX)(BP*4), Y9, Y9
 	VFMADD231PS Y2, Y9, Y8
-	VMOVUPS     24(CX)(R15*4), X9
-	VINSERTF128 $0x01, 24(CX)(BP*4), Y9, Y9
+	VMOVUPS     24(AX)(R15*4), X9
+	VINSERTF128 $0x01, 24(AX)(BP*4), Y9, Y9
 	VFMADD231PS Y3, Y9, Y8
-	VMOVUPS     36(CX)(R15*4), X9
-	VINSERTF128 $0x01, 36(CX)(BP*4), Y9, Y9
+	VMOVUPS     36(AX)(R15*4), X9
+	VINSERTF128 $0x01, 36(AX)(BP*4), Y9, Y9
 	VFMADD231PS Y4, Y9, Y8
 	VMULPS      Y7, Y8, Y7
-	VPERMILPS   $0xaa, 20800(DI)(R12*4), Y8
+	VPERMILPS   $0xaa, 20800(R11)(R12*4), Y8
+	VMOVUPS     (CX)(R15*4), X9
+	VINSERTF128 $0x01, (CX)(BP*4), Y9, Y9
+	VMULPS      Y1, Y9, Y9
+	VMOVUPS     12(CX)(R15*4), X10
+	VINSERTF128 $0x01, 12(CX)(BP*4), Y10, Y10
+	VFMADD231PS Y2, Y10, Y9
+	VMOVUPS     24(CX)(R15*4), X10
+	VINSERTF128 $0x01, 24(CX)(BP*4), Y10, Y10
+	VFMADD231PS Y3, Y10, Y9
+	VMOVUPS     36(CX)(R15*4), X10
+	VINSERTF128 $0x01, 36(CX)(BP*4), Y10, Y10
+	VFMADD231PS Y4, Y10, Y9
+	VFMADD231PS Y8, Y9, Y7
+	VPERMILPS   $0xaa, 24960(R11)(R12*4), Y8
 	VMOVUPS     (DX)(R15*4), X9
 	VINSERTF128 $0x01, (DX)(BP*4), Y9, Y9
 	VMULPS      Y1, Y9, Y9
@@ -8769,56 +8968,56 @@ cover312:
 	VINSERTF128 $0x01, 36(DX)(BP*4), Y10, Y10
 	VFMADD231PS Y4, Y10, Y9
 	VFMADD231PS Y8, Y9, Y7
-	VPERMILPS   $0xaa, 24960(DI)(R12*4), Y8
+	VPERMILPS   $0xaa, 29120(R11)(R12*4), Y8
 	VMOVUPS     (BX)(R15*4), X9
 	VINSERTF128 $0x01, (BX)(BP*4), Y9, Y9
-	VMULPS      Y1, Y9, Y9
-	VMOVUPS     12(BX)(R15*4), X10
-	VINSERTF128 $0x01, 12(BX)(BP*4), Y10, Y10
-	VFMADD231PS Y2, Y10, Y9
-	VMOVUPS     24(BX)(R15*4), X10
-	VINSERTF128 $0x01, 24(BX)(BP*4), Y10, Y10
-	VFMADD231PS Y3, Y10, Y9
-	VMOVUPS     36(BX)(R15*4), X10
-	VINSERTF128 $0x01, 36(BX)(BP*4), Y10, Y10
-	VFMADD231PS Y4, Y10, Y9
-	VFMADD231PS Y8, Y9, Y7
-	VPERMILPS   $0xaa, 29120(DI)(R12*4), Y8
-	VMOVUPS     (SI)(R15*4), X9
-	VINSERTF128 $0x01, (SI)(BP*4), Y9, Y9
 	VMULPS      Y1, Y9, Y1
-	VMOVUPS     12(SI)(R15*4), X9
-	VINSERTF128 $0x01, 12(SI)(BP*4), Y9, Y9
+	VMOVUPS     12(BX)(R15*4), X9
+	VINSERTF128 $0x01, 12(BX)(BP*4), Y9, Y9
 	VFMADD231PS Y2, Y9, Y1
-	VMOVUPS     24(SI)(R15*4), X2
-	VINSERTF128 $0x01, 24(SI)(BP*4), Y2, Y2
+	VMOVUPS     24(BX)(R15*4), X2
+	VINSERTF128 $0x01, 24(BX)(BP*4), Y2, Y2
 	VFMADD231PS Y3, Y2, Y1
-	VMOVUPS     32(SI)(R15*4), X2
-	VINSERTF128 $0x01, 32(SI)(BP*4), Y2, Y2
+	VMOVUPS     32(BX)(R15*4), X2
+	VINSERTF128 $0x01, 32(BX)(BP*4), Y2, Y2
 	VPSRLDQ     $0x04, Y2, Y2
 	VFMADD231PS Y4, Y2, Y1
 	VFMADD231PS Y8, Y1, Y7
-	MOVL        12(AX)(R12*4), R15
-	MOVL        28(AX)(R12*4), BP
-	VPERMILPS   $0xff, (DI)(R12*4), Y1
-	VPERMILPS   $0xff, 4160(DI)(R12*4), Y2
-	VPERMILPS   $0xff, 8320(DI)(R12*4), Y3
-	VPERMILPS   $0xff, 12480(DI)(R12*4), Y4
-	VPERMILPS   $0xff, 16640(DI)(R12*4), Y8
-	VMOVUPS     (CX)(R15*4), X9
-	VINSERTF128 $0x01, (CX)(BP*4), Y9, Y9
+	MOVL        12(R10)(R12*4), R15
+	MOVL        28(R10)(R12*4), BP
+	VPERMILPS   $0xff, (R11)(R12*4), Y1
+	VPERMILPS   $0xff, 4160(R11)(R12*4), Y2
+	VPERMILPS   $0xff, 8320(R11)(R12*4), Y3
+	VPERMILPS   $0xff, 12480(R11)(R12*4), Y4
+	VPERMILPS   $0xff, 16640(R11)(R12*4), Y8
+	VMOVUPS     (AX)(R15*4), X9
+	VINSERTF128 $0x01, (AX)(BP*4), Y9, Y9
 	VMULPS      Y1, Y9, Y9
-	VMOVUPS     12(CX)(R15*4), X10
-	VINSERTF128 $0x01, 12(CX)(BP*4), Y10, Y10
+	VMOVUPS     12(AX)(R15*4), X10
+	VINSERTF128 $0x01, 12(AX)(BP*4), Y10, Y10
 	VFMADD231PS Y2, Y10, Y9
-	VMOVUPS     24(CX)(R15*4), X10
-	VINSERTF128 $0x01, 24(CX)(BP*4), Y10, Y10
+	VMOVUPS     24(AX)(R15*4), X10
+	VINSERTF128 $0x01, 24(AX)(BP*4), Y10, Y10
 	VFMADD231PS Y3, Y10, Y9
-	VMOVUPS     36(CX)(R15*4), X10
-	VINSERTF128 $0x01, 36(CX)(BP*4), Y10, Y10
+	VMOVUPS     36(AX)(R15*4), X10
+	VINSERTF128 $0x01, 36(AX)(BP*4), Y10, Y10
 	VFMADD231PS Y4, Y10, Y9
 	VMULPS      Y8, Y9, Y8
-	VPERMILPS   $0xff, 20800(DI)(R12*4), Y9
+	VPERMILPS   $0xff, 20800(R11)(R12*4), Y9
+	VMOVUPS     (CX)(R15*4), X10
+	VINSERTF128 $0x01, (CX)(BP*4), Y10, Y10
+	VMULPS      Y1, Y10, Y10
+	VMOVUPS     12(CX)(R15*4), X11
+	VINSERTF128 $0x01, 12(CX)(BP*4), Y11, Y11
+	VFMADD231PS Y2, Y11, Y10
+	VMOVUPS     24(CX)(R15*4), X11
+	VINSERTF128 $0x01, 24(CX)(BP*4), Y11, Y11
+	VFMADD231PS Y3, Y11, Y10
+	VMOVUPS     36(CX)(R15*4), X11
+	VINSERTF128 $0x01, 36(CX)(BP*4), Y11, Y11
+	VFMADD231PS Y4, Y11, Y10
+	VFMADD231PS Y9, Y10, Y8
+	VPERMILPS   $0xff, 24960(R11)(R12*4), Y9
 	VMOVUPS     (DX)(R15*4), X10
 	VINSERTF128 $0x01, (DX)(BP*4), Y10, Y10
 	VMULPS      Y1, Y10, Y10
@@ -8832,32 +9031,18 @@ cover312:
 	VINSERTF128 $0x01, 36(DX)(BP*4), Y11, Y11
 	VFMADD231PS Y4, Y11, Y10
 	VFMADD231PS Y9, Y10, Y8
-	VPERMILPS   $0xff, 24960(DI)(R12*4), Y9
+	VPERMILPS   $0xff, 29120(R11)(R12*4), Y9
 	VMOVUPS     (BX)(R15*4), X10
 	VINSERTF128 $0x01, (BX)(BP*4), Y10, Y10
-	VMULPS      Y1, Y10, Y10
-	VMOVUPS     12(BX)(R15*4), X11
-	VINSERTF128 $0x01, 12(BX)(BP*4), Y11, Y11
-	VFMADD231PS Y2, Y11, Y10
-	VMOVUPS     24(BX)(R15*4), X11
-	VINSERTF128 $0x01, 24(BX)(BP*4), Y11, Y11
-	VFMADD231PS Y3, Y11, Y10
-	VMOVUPS     36(BX)(R15*4), X11
-	VINSERTF128 $0x01, 36(BX)(BP*4), Y11, Y11
-	VFMADD231PS Y4, Y11, Y10
-	VFMADD231PS Y9, Y10, Y8
-	VPERMILPS   $0xff, 29120(DI)(R12*4), Y9
-	VMOVUPS     (SI)(R15*4), X10
-	VINSERTF128 $0x01, (SI)(BP*4), Y10, Y10
 	VMULPS      Y1, Y10, Y1
-	VMOVUPS     12(SI)(R15*4), X10
-	VINSERTF128 $0x01, 12(SI)(BP*4), Y10, Y10
+	VMOVUPS     12(BX)(R15*4), X10
+	VINSERTF128 $0x01, 12(BX)(BP*4), Y10, Y10
 	VFMADD231PS Y2, Y10, Y1
-	VMOVUPS     24(SI)(R15*4), X2
-	VINSERTF128 $0x01, 24(SI)(BP*4), Y2, Y2
+	VMOVUPS     24(BX)(R15*4), X2
+	VINSERTF128 $0x01, 24(BX)(BP*4), Y2, Y2
 	VFMADD231PS Y3, Y2, Y1
-	VMOVUPS     32(SI)(R15*4), X2
-	VINSERTF128 $0x01, 32(SI)(BP*4), Y2, Y2
+	VMOVUPS     32(BX)(R15*4), X2
+	VINSERTF128 $0x01, 32(BX)(BP*4), Y2, Y2
 	VPSRLDQ     $0x04, Y2, Y2
 	VFMADD231PS Y4, Y2, Y1
 	VFMADD231PS Y9, Y1, Y8
@@ -8876,99 +9061,126 @@ cover312:
 	VORPS       Y3, Y0, Y0
 	VCMPPS      $0x03, Y2, Y2, Y3
 	VORPS       Y3, Y0, Y0
-	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise313
-	VMOVNTPS    Y4, (R8)(R14*4)
-	VMOVNTPS    Y1, 32(R8)(R14*4)
-	VMOVNTPS    Y2, 64(R8)(R14*4)
-	JMP         done314
+	CMPB        c_Stream+192(FP), $0x00
+	JEQ         otherwise328
+	VMOVNTPS    Y4, (SI)(R14*4)
+	VMOVNTPS    Y1, 32(SI)(R14*4)
+	VMOVNTPS    Y2, 64(SI)(R14*4)
+	JMP         done329
 
-otherwise313:
+otherwise328:
 	MOVQ       c_Ahead+168(FP), R15
-	LEAQ       (R8)(R15*4), R15
+	LEAQ       (SI)(R15*4), R15
 	PREFETCHT1 (R15)(R14*4)
 	PREFETCHT1 64(R15)(R14*4)
-	VMOVUPS    Y4, (R8)(R14*4)
-	VMOVUPS    Y1, 32(R8)(R14*4)
-	VMOVUPS    Y2, 64(R8)(R14*4)
+	VMOVUPS    Y4, (SI)(R14*4)
+	VMOVUPS    Y1, 32(SI)(R14*4)
+	VMOVUPS    Y2, 64(SI)(R14*4)
 
-done314:
+done329:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  cover312
-	CMPQ R12, c_Width+144(FP)
+	JLE  cover327
+	CMPQ R12, c_Strip+184(FP)
 	MOVQ R13, R12
-	JLT  cover312
+	JLT  cover327
 	MOVQ c_Width+144(FP), R12
-	MOVQ R11, R13
-	LEAQ (AX)(R12*4), AX
-	LEAQ (DI)(R12*4), DI
+	MOVQ R9, R13
+	LEAQ (R10)(R12*4), R10
+	LEAQ (R11)(R12*4), R11
 	ANDQ $0x01, R13
 	SUBQ R13, R12
-	LEAQ (R9)(R12*4), R9
+	LEAQ (DI)(R12*4), DI
 	MOVQ c_Down+152(FP), R12
-	LEAQ (R8)(R12*4), R8
-	DECQ R11
-	JNE  line311
-	JMP  done299
+	LEAQ (SI)(R12*4), SI
+	DECQ R9
+	JNE  line326
+	MOVQ (SP), SI
+	ADDQ c_Strip+184(FP), SI
+	MOVQ SI, (SP)
+	CMPQ SI, c_Width+144(FP)
+	JLT  strip325
+	JMP  done311
 
-other310:
+other324:
 	CMPQ c_Channels+128(FP), $0x04
-	JNE  other315
-	MOVQ offset_base+48(FP), AX
-	MOVQ src_base+24(FP), CX
+	JNE  other330
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*4), CX
 	MOVQ c_SourceDown+160(FP), DX
 	LEAQ (CX)(DX*4), DX
 	MOVQ c_SourceDown+160(FP), BX
 	LEAQ (DX)(BX*4), BX
-	MOVQ c_SourceDown+160(FP), SI
-	LEAQ (BX)(SI*4), SI
-	MOVQ weight_base+96(FP), DI
-	MOVQ dst_base+0(FP), R8
-	MOVQ next_base+72(FP), R9
-	MOVQ c_SourceAhead+176(FP), R10
-	LEAQ (SI)(R10*4), R10
-	MOVQ c_Height+136(FP), R11
 
-line316:
-	MOVQ R11, R12
+strip331:
+	MOVQ   dst_base+0(FP), SI
+	MOVQ   next_base+72(FP), DI
+	MOVQ   c_SourceAhead+176(FP), R8
+	LEAQ   (BX)(R8*4), R8
+	MOVQ   (SP), R9
+	MOVQ   offset_base+48(FP), R10
+	LEAQ   (R10)(R9*4), R10
+	MOVQ   weight_base+96(FP), R11
+	LEAQ   (R11)(R9*4), R11
+	LEAQ   (DI)(R9*4), DI
+	IMUL3Q $0x04, R9, R9
+	LEAQ   (SI)(R9*4), SI
+	MOVQ   c_Height+136(FP), R9
+
+line332:
+	MOVQ R9, R12
 	ANDQ $0x01, R12
-	LEAQ (R9)(R12*4), R9
+	LEAQ (DI)(R12*4), DI
 	XORL R12, R12
-	MOVQ c_Width+144(FP), R13
+	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-cover317:
-	MOVL        (R9)(R12*4), R14
-	PREFETCHT1  (R10)(R14*4)
-	MOVL        8(R9)(R12*4), R14
-	PREFETCHT1  (R10)(R14*4)
-	MOVL        16(R9)(R12*4), R14
-	PREFETCHT1  (R10)(R14*4)
-	MOVL        24(R9)(R12*4), R14
-	PREFETCHT1  (R10)(R14*4)
+cover333:
+	MOVL        (DI)(R12*4), R14
+	PREFETCHT1  (R8)(R14*4)
+	MOVL        8(DI)(R12*4), R14
+	PREFETCHT1  (R8)(R14*4)
+	MOVL        16(DI)(R12*4), R14
+	PREFETCHT1  (R8)(R14*4)
+	MOVL        24(DI)(R12*4), R14
+	PREFETCHT1  (R8)(R14*4)
 	IMUL3Q      $0x04, R12, R14
-	MOVL        (AX)(R12*4), R15
-	MOVL        16(AX)(R12*4), BP
-	VPERMILPS   $0x00, (DI)(R12*4), Y1
-	VPERMILPS   $0x00, 4160(DI)(R12*4), Y2
-	VPERMILPS   $0x00, 8320(DI)(R12*4), Y3
-	VPERMILPS   $0x00, 12480(DI)(R12*4), Y4
-	VPERMILPS   $0x00, 16640(DI)(R12*4), Y5
-	VMOVUPS     (CX)(R15*4), X6
-	VINSERTF128 $0x01, (CX)(BP*4), Y6, Y6
+	MOVL        (R10)(R12*4), R15
+	MOVL        16(R10)(R12*4), BP
+	VPERMILPS   $0x00, (R11)(R12*4), Y1
+	VPERMILPS   $0x00, 4160(R11)(R12*4), Y2
+	VPERMILPS   $0x00, 8320(R11)(R12*4), Y3
+	VPERMILPS   $0x00, 12480(R11)(R12*4), Y4
+	VPERMILPS   $0x00, 16640(R11)(R12*4), Y5
+	VMOVUPS     (AX)(R15*4), X6
+	VINSERTF128 $0x01, (AX)(BP*4), Y6, Y6
 	VMULPS      Y1, Y6, Y6
-	VMOVUPS     16(CX)(R15*4), X7
-	VINSERTF128 $0x01, 16(CX)(BP*4), Y7, Y7
+	VMOVUPS     16(AX)(R15*4), X7
+	VINSERTF128 $0x01, 16(AX)(BP*4), Y7, Y7
 	VFMADD231PS Y2, Y7, Y6
-	VMOVUPS     32(CX)(R15*4), X7
-	VINSERTF128 $0x01, 32(CX)(BP*4), Y7, Y7
+	VMOVUPS     32(AX)(R15*4), X7
+	VINSERTF128 $0x01, 32(AX)(BP*4), Y7, Y7
 	VFMADD231PS Y3, Y7, Y6
-	VMOVUPS     48(CX)(R15*4), X7
-	VINSERTF128 $0x01, 48(CX)(BP*4), Y7, Y7
+	VMOVUPS     48(AX)(R15*4), X7
+	VINSERTF128 $0x01, 48(AX)(BP*4), Y7, Y7
 	VFMADD231PS Y4, Y7, Y6
 	VMULPS      Y5, Y6, Y5
-	VPERMILPS   $0x00, 20800(DI)(R12*4), Y6
+	VPERMILPS   $0x00, 20800(R11)(R12*4), Y6
+	VMOVUPS     (CX)(R15*4), X7
+	VINSERTF128 $0x01, (CX)(BP*4), Y7, Y7
+	VMULPS      Y1, Y7, Y7
+	VMOVUPS     16(CX)(R15*4), X8
+	VINSERTF128 $0x01, 16(CX)(BP*4), Y8, Y8
+	VFMADD231PS Y2, Y8, Y7
+	VMOVUPS     32(CX)(R15*4), X8
+	VINSERTF128 $0x01, 32(CX)(BP*4), Y8, Y8
+	VFMADD231PS Y3, Y8, Y7
+	VMOVUPS     48(CX)(R15*4), X8
+	VINSERTF128 $0x01, 48(CX)(BP*4), Y8, Y8
+	VFMADD231PS Y4, Y8, Y7
+	VFMADD231PS Y6, Y7, Y5
+	VPERMILPS   $0x00, 24960(R11)(R12*4), Y6
 	VMOVUPS     (DX)(R15*4), X7
 	VINSERTF128 $0x01, (DX)(BP*4), Y7, Y7
 	VMULPS      Y1, Y7, Y7
@@ -8982,55 +9194,55 @@ cover317:
 	VINSERTF128 $0x01, 48(DX)(BP*4), Y8, Y8
 	VFMADD231PS Y4, Y8, Y7
 	VFMADD231PS Y6, Y7, Y5
-	VPERMILPS   $0x00, 24960(DI)(R12*4), Y6
+	VPERMILPS   $0x00, 29120(R11)(R12*4), Y6
 	VMOVUPS     (BX)(R15*4), X7
 	VINSERTF128 $0x01, (BX)(BP*4), Y7, Y7
-	VMULPS      Y1, Y7, Y7
-	VMOVUPS     16(BX)(R15*4), X8
-	VINSERTF128 $0x01, 16(BX)(BP*4), Y8, Y8
-	VFMADD231PS Y2, Y8, Y7
-	VMOVUPS     32(BX)(R15*4), X8
-	VINSERTF128 $0x01, 32(BX)(BP*4), Y8, Y8
-	VFMADD231PS Y3, Y8, Y7
-	VMOVUPS     48(BX)(R15*4), X8
-	VINSERTF128 $0x01, 48(BX)(BP*4), Y8, Y8
-	VFMADD231PS Y4, Y8, Y7
-	VFMADD231PS Y6, Y7, Y5
-	VPERMILPS   $0x00, 29120(DI)(R12*4), Y6
-	VMOVUPS     (SI)(R15*4), X7
-	VINSERTF128 $0x01, (SI)(BP*4), Y7, Y7
 	VMULPS      Y1, Y7, Y1
-	VMOVUPS     16(SI)(R15*4), X7
-	VINSERTF128 $0x01, 16(SI)(BP*4), Y7, Y7
+	VMOVUPS     16(BX)(R15*4), X7
+	VINSERTF128 $0x01, 16(BX)(BP*4), Y7, Y7
 	VFMADD231PS Y2, Y7, Y1
-	VMOVUPS     32(SI)(R15*4), X2
-	VINSERTF128 $0x01, 32(SI)(BP*4), Y2, Y2
+	VMOVUPS     32(BX)(R15*4), X2
+	VINSERTF128 $0x01, 32(BX)(BP*4), Y2, Y2
 	VFMADD231PS Y3, Y2, Y1
-	VMOVUPS     48(SI)(R15*4), X2
-	VINSERTF128 $0x01, 48(SI)(BP*4), Y2, Y2
+	VMOVUPS     48(BX)(R15*4), X2
+	VINSERTF128 $0x01, 48(BX)(BP*4), Y2, Y2
 	VFMADD231PS Y4, Y2, Y1
 	VFMADD231PS Y6, Y1, Y5
-	MOVL        4(AX)(R12*4), R15
-	MOVL        20(AX)(R12*4), BP
-	VPERMILPS   $0x55, (DI)(R12*4), Y1
-	VPERMILPS   $0x55, 4160(DI)(R12*4), Y2
-	VPERMILPS   $0x55, 8320(DI)(R12*4), Y3
-	VPERMILPS   $0x55, 12480(DI)(R12*4), Y4
-	VPERMILPS   $0x55, 16640(DI)(R12*4), Y6
-	VMOVUPS     (CX)(R15*4), X7
-	VINSERTF128 $0x01, (CX)(BP*4), Y7, Y7
+	MOVL        4(R10)(R12*4), R15
+	MOVL        20(R10)(R12*4), BP
+	VPERMILPS   $0x55, (R11)(R12*4), Y1
+	VPERMILPS   $0x55, 4160(R11)(R12*4), Y2
+	VPERMILPS   $0x55, 8320(R11)(R12*4), Y3
+	VPERMILPS   $0x55, 12480(R11)(R12*4), Y4
+	VPERMILPS   $0x55, 16640(R11)(R12*4), Y6
+	VMOVUPS     (AX)(R15*4), X7
+	VINSERTF128 $0x01, (AX)(BP*4), Y7, Y7
 	VMULPS      Y1, Y7, Y7
-	VMOVUPS     16(CX)(R15*4), X8
-	VINSERTF128 $0x01, 16(CX)(BP*4), Y8, Y8
+	VMOVUPS     16(AX)(R15*4), X8
+	VINSERTF128 $0x01, 16(AX)(BP*4), Y8, Y8
 	VFMADD231PS Y2, Y8, Y7
-	VMOVUPS     32(CX)(R15*4), X8
-	VINSERTF128 $0x01, 32(CX)(BP*4), Y8, Y8
+	VMOVUPS     32(AX)(R15*4), X8
+	VINSERTF128 $0x01, 32(AX)(BP*4), Y8, Y8
 	VFMADD231PS Y3, Y8, Y7
-	VMOVUPS     48(CX)(R15*4), X8
-	VINSERTF128 $0x01, 48(CX)(BP*4), Y8, Y8
+	VMOVUPS     48(AX)(R15*4), X8
+	VINSERTF128 $0x01, 48(AX)(BP*4), Y8, Y8
 	VFMADD231PS Y4, Y8, Y7
 	VMULPS      Y6, Y7, Y6
-	VPERMILPS   $0x55, 20800(DI)(R12*4), Y7
+	VPERMILPS   $0x55, 20800(R11)(R12*4), Y7
+	VMOVUPS     (CX)(R15*4), X8
+	VINSERTF128 $0x01, (CX)(BP*4), Y8, Y8
+	VMULPS      Y1, Y8, Y8
+	VMOVUPS     16(CX)(R15*4), X9
+	VINSERTF128 $0x01, 16(CX)(BP*4), Y9, Y9
+	VFMADD231PS Y2, Y9, Y8
+	VMOVUPS     32(CX)(R15*4), X9
+	VINSERTF128 $0x01, 32(CX)(BP*4), Y9, Y9
+	VFMADD231PS Y3, Y9, Y8
+	VMOVUPS     48(CX)(R15*4), X9
+	VINSERTF128 $0x01, 48(CX)(BP*4), Y9, Y9
+	VFMADD231PS Y4, Y9, Y8
+	VFMADD231PS Y7, Y8, Y6
+	VPERMILPS   $0x55, 24960(R11)(R12*4), Y7
 	VMOVUPS     (DX)(R15*4), X8
 	VINSERTF128 $0x01, (DX)(BP*4), Y8, Y8
 	VMULPS      Y1, Y8, Y8
@@ -9044,55 +9256,55 @@ cover317:
 	VINSERTF128 $0x01, 48(DX)(BP*4), Y9, Y9
 	VFMADD231PS Y4, Y9, Y8
 	VFMADD231PS Y7, Y8, Y6
-	VPERMILPS   $0x55, 24960(DI)(R12*4), Y7
+	VPERMILPS   $0x55, 29120(R11)(R12*4), Y7
 	VMOVUPS     (BX)(R15*4), X8
 	VINSERTF128 $0x01, (BX)(BP*4), Y8, Y8
-	VMULPS      Y1, Y8, Y8
-	VMOVUPS     16(BX)(R15*4), X9
-	VINSERTF128 $0x01, 16(BX)(BP*4), Y9, Y9
-	VFMADD231PS Y2, Y9, Y8
-	VMOVUPS     32(BX)(R15*4), X9
-	VINSERTF128 $0x01, 32(BX)(BP*4), Y9, Y9
-	VFMADD231PS Y3, Y9, Y8
-	VMOVUPS     48(BX)(R15*4), X9
-	VINSERTF128 $0x01, 48(BX)(BP*4), Y9, Y9
-	VFMADD231PS Y4, Y9, Y8
-	VFMADD231PS Y7, Y8, Y6
-	VPERMILPS   $0x55, 29120(DI)(R12*4), Y7
-	VMOVUPS     (SI)(R15*4), X8
-	VINSERTF128 $0x01, (SI)(BP*4), Y8, Y8
 	VMULPS      Y1, Y8, Y1
-	VMOVUPS     16(SI)(R15*4), X8
-	VINSERTF128 $0x01, 16(SI)(BP*4), Y8, Y8
+	VMOVUPS     16(BX)(R15*4), X8
+	VINSERTF128 $0x01, 16(BX)(BP*4), Y8, Y8
 	VFMADD231PS Y2, Y8, Y1
-	VMOVUPS     32(SI)(R15*4), X2
-	VINSERTF128 $0x01, 32(SI)(BP*4), Y2, Y2
+	VMOVUPS     32(BX)(R15*4), X2
+	VINSERTF128 $0x01, 32(BX)(BP*4), Y2, Y2
 	VFMADD231PS Y3, Y2, Y1
-	VMOVUPS     48(SI)(R15*4), X2
-	VINSERTF128 $0x01, 48(SI)(BP*4), Y2, Y2
+	VMOVUPS     48(BX)(R15*4), X2
+	VINSERTF128 $0x01, 48(BX)(BP*4), Y2, Y2
 	VFMADD231PS Y4, Y2, Y1
 	VFMADD231PS Y7, Y1, Y6
-	MOVL        8(AX)(R12*4), R15
-	MOVL        24(AX)(R12*4), BP
-	VPERMILPS   $0xaa, (DI)(R12*4), Y1
-	VPERMILPS   $0xaa, 4160(DI)(R12*4), Y2
-	VPERMILPS   $0xaa, 8320(DI)(R12*4), Y3
-	VPERMILPS   $0xaa, 12480(DI)(R12*4), Y4
-	VPERMILPS   $0xaa, 16640(DI)(R12*4), Y7
-	VMOVUPS     (CX)(R15*4), X8
-	VINSERTF128 $0x01, (CX)(BP*4), Y8, Y8
+	MOVL        8(R10)(R12*4), R15
+	MOVL        24(R10)(R12*4), BP
+	VPERMILPS   $0xaa, (R11)(R12*4), Y1
+	VPERMILPS   $0xaa, 4160(R11)(R12*4), Y2
+	VPERMILPS   $0xaa, 8320(R11)(R12*4), Y3
+	VPERMILPS   $0xaa, 12480(R11)(R12*4), Y4
+	VPERMILPS   $0xaa, 16640(R11)(R12*4), Y7
+	VMOVUPS     (AX)(R15*4), X8
+	VINSERTF128 $0x01, (AX)(BP*4), Y8, Y8
 	VMULPS      Y1, Y8, Y8
-	VMOVUPS     16(CX)(R15*4), X9
-	VINSERTF128 $0x01, 16(CX)(BP*4), Y9, Y9
+	VMOVUPS     16(AX)(R15*4), X9
+	VINSERTF128 $0x01, 16(AX)(BP*4), Y9, Y9
 	VFMADD231PS Y2, Y9, Y8
-	VMOVUPS     32(CX)(R15*4), X9
-	VINSERTF128 $0x01, 32(CX)(BP*4), Y9, Y9
+	VMOVUPS     32(AX)(R15*4), X9
+	VINSERTF128 $0x01, 32(AX)(BP*4), Y9, Y9
 	VFMADD231PS Y3, Y9, Y8
-	VMOVUPS     48(CX)(R15*4), X9
-	VINSERTF128 $0x01, 48(CX)(BP*4), Y9, Y9
+	VMOVUPS     48(AX)(R15*4), X9
+	VINSERTF128 $0x01, 48(AX)(BP*4), Y9, Y9
 	VFMADD231PS Y4, Y9, Y8
 	VMULPS      Y7, Y8, Y7
-	VPERMILPS   $0xaa, 20800(DI)(R12*4), Y8
+	VPERMILPS   $0xaa, 20800(R11)(R12*4), Y8
+	VMOVUPS     (CX)(R15*4), X9
+	VINSERTF128 $0x01, (CX)(BP*4), Y9, Y9
+	VMULPS      Y1, Y9, Y9
+	VMOVUPS     16(CX)(R15*4), X10
+	VINSERTF128 $0x01, 16(CX)(BP*4), Y10, Y10
+	VFMADD231PS Y2, Y10, Y9
+	VMOVUPS     32(CX)(R15*4), X10
+	VINSERTF128 $0x01, 32(CX)(BP*4), Y10, Y10
+	VFMADD231PS Y3, Y10, Y9
+	VMOVUPS     48(CX)(R15*4), X10
+	VINSERTF128 $0x01, 48(CX)(BP*4), Y10, Y10
+	VFMADD231PS Y4, Y10, Y9
+	VFMADD231PS Y8, Y9, Y7
+	VPERMILPS   $0xaa, 24960(R11)(R12*4), Y8
 	VMOVUPS     (DX)(R15*4), X9
 	VINSERTF128 $0x01, (DX)(BP*4), Y9, Y9
 	VMULPS      Y1, Y9, Y9
@@ -9106,55 +9318,55 @@ cover317:
 	VINSERTF128 $0x01, 48(DX)(BP*4), Y10, Y10
 	VFMADD231PS Y4, Y10, Y9
 	VFMADD231PS Y8, Y9, Y7
-	VPERMILPS   $0xaa, 24960(DI)(R12*4), Y8
+	VPERMILPS   $0xaa, 29120(R11)(R12*4), Y8
 	VMOVUPS     (BX)(R15*4), X9
 	VINSERTF128 $0x01, (BX)(BP*4), Y9, Y9
-	VMULPS      Y1, Y9, Y9
-	VMOVUPS     16(BX)(R15*4), X10
-	VINSERTF128 $0x01, 16(BX)(BP*4), Y10, Y10
-	VFMADD231PS Y2, Y10, Y9
-	VMOVUPS     32(BX)(R15*4), X10
-	VINSERTF128 $0x01, 32(BX)(BP*4), Y10, Y10
-	VFMADD231PS Y3, Y10, Y9
-	VMOVUPS     48(BX)(R15*4), X10
-	VINSERTF128 $0x01, 48(BX)(BP*4), Y10, Y10
-	VFMADD231PS Y4, Y10, Y9
-	VFMADD231PS Y8, Y9, Y7
-	VPERMILPS   $0xaa, 29120(DI)(R12*4), Y8
-	VMOVUPS     (SI)(R15*4), X9
-	VINSERTF128 $0x01, (SI)(BP*4), Y9, Y9
 	VMULPS      Y1, Y9, Y1
-	VMOVUPS     16(SI)(R15*4), X9
-	VINSERTF128 $0x01, 16(SI)(BP*4), Y9, Y9
+	VMOVUPS     16(BX)(R15*4), X9
+	VINSERTF128 $0x01, 16(BX)(BP*4), Y9, Y9
 	VFMADD231PS Y2, Y9, Y1
-	VMOVUPS     32(SI)(R15*4), X2
-	VINSERTF128 $0x01, 32(SI)(BP*4), Y2, Y2
+	VMOVUPS     32(BX)(R15*4), X2
+	VINSERTF128 $0x01, 32(BX)(BP*4), Y2, Y2
 	VFMADD231PS Y3, Y2, Y1
-	VMOVUPS     48(SI)(R15*4), X2
-	VINSERTF128 $0x01, 48(SI)(BP*4), Y2, Y2
+	VMOVUPS     48(BX)(R15*4), X2
+	VINSERTF128 $0x01, 48(BX)(BP*4), Y2, Y2
 	VFMADD231PS Y4, Y2, Y1
 	VFMADD231PS Y8, Y1, Y7
-	MOVL        12(AX)(R12*4), R15
-	MOVL        28(AX)(R12*4), BP
-	VPERMILPS   $0xff, (DI)(R12*4), Y1
-	VPERMILPS   $0xff, 4160(DI)(R12*4), Y2
-	VPERMILPS   $0xff, 8320(DI)(R12*4), Y3
-	VPERMILPS   $0xff, 12480(DI)(R12*4), Y4
-	VPERMILPS   $0xff, 16640(DI)(R12*4), Y8
-	VMOVUPS     (CX)(R15*4), X9
-	VINSERTF128 $0x01, (CX)(BP*4), Y9, Y9
+	MOVL        12(R10)(R12*4), R15
+	MOVL        28(R10)(R12*4), BP
+	VPERMILPS   $0xff, (R11)(R12*4), Y1
+	VPERMILPS   $0xff, 4160(R11)(R12*4), Y2
+	VPERMILPS   $0xff, 8320(R11)(R12*4), Y3
+	VPERMILPS   $0xff, 12480(R11)(R12*4), Y4
+	VPERMILPS   $0xff, 16640(R11)(R12*4), Y8
+	VMOVUPS     (AX)(R15*4), X9
+	VINSERTF128 $0x01, (AX)(BP*4), Y9, Y9
 	VMULPS      Y1, Y9, Y9
-	VMOVUPS     16(CX)(R15*4), X10
-	VINSERTF128 $0x01, 16(CX)(BP*4), Y10, Y10
+	VMOVUPS     16(AX)(R15*4), X10
+	VINSERTF128 $0x01, 16(AX)(BP*4), Y10, Y10
 	VFMADD231PS Y2, Y10, Y9
-	VMOVUPS     32(CX)(R15*4), X10
-	VINSERTF128 $0x01, 32(CX)(BP*4), Y10, Y10
+	VMOVUPS     32(AX)(R15*4), X10
+	VINSERTF128 $0x01, 32(AX)(BP*4), Y10, Y10
 	VFMADD231PS Y3, Y10, Y9
-	VMOVUPS     48(CX)(R15*4), X10
-	VINSERTF128 $0x01, 48(CX)(BP*4), Y10, Y10
+	VMOVUPS     48(AX)(R15*4), X10
+	VINSERTF128 $0x01, 48(AX)(BP*4), Y10, Y10
 	VFMADD231PS Y4, Y10, Y9
 	VMULPS      Y8, Y9, Y8
-	VPERMILPS   $0xff, 20800(DI)(R12*4), Y9
+	VPERMILPS   $0xff, 20800(R11)(R12*4), Y9
+	VMOVUPS     (CX)(R15*4), X10
+	VINSERTF128 $0x01, (CX)(BP*4), Y10, Y10
+	VMULPS      Y1, Y10, Y10
+	VMOVUPS     16(CX)(R15*4), X11
+	VINSERTF128 $0x01, 16(CX)(BP*4), Y11, Y11
+	VFMADD231PS Y2, Y11, Y10
+	VMOVUPS     32(CX)(R15*4), X11
+	VINSERTF128 $0x01, 32(CX)(BP*4), Y11, Y11
+	VFMADD231PS Y3, Y11, Y10
+	VMOVUPS     48(CX)(R15*4), X11
+	VINSERTF128 $0x01, 48(CX)(BP*4), Y11, Y11
+	VFMADD231PS Y4, Y11, Y10
+	VFMADD231PS Y9, Y10, Y8
+	VPERMILPS   $0xff, 24960(R11)(R12*4), Y9
 	VMOVUPS     (DX)(R15*4), X10
 	VINSERTF128 $0x01, (DX)(BP*4), Y10, Y10
 	VMULPS      Y1, Y10, Y10
@@ -9168,32 +9380,18 @@ cover317:
 	VINSERTF128 $0x01, 48(DX)(BP*4), Y11, Y11
 	VFMADD231PS Y4, Y11, Y10
 	VFMADD231PS Y9, Y10, Y8
-	VPERMILPS   $0xff, 24960(DI)(R12*4), Y9
+	VPERMILPS   $0xff, 29120(R11)(R12*4), Y9
 	VMOVUPS     (BX)(R15*4), X10
 	VINSERTF128 $0x01, (BX)(BP*4), Y10, Y10
-	VMULPS      Y1, Y10, Y10
-	VMOVUPS     16(BX)(R15*4), X11
-	VINSERTF128 $0x01, 16(BX)(BP*4), Y11, Y11
-	VFMADD231PS Y2, Y11, Y10
-	VMOVUPS     32(BX)(R15*4), X11
-	VINSERTF128 $0x01, 32(BX)(BP*4), Y11, Y11
-	VFMADD231PS Y3, Y11, Y10
-	VMOVUPS     48(BX)(R15*4), X11
-	VINSERTF128 $0x01, 48(BX)(BP*4), Y11, Y11
-	VFMADD231PS Y4, Y11, Y10
-	VFMADD231PS Y9, Y10, Y8
-	VPERMILPS   $0xff, 29120(DI)(R12*4), Y9
-	VMOVUPS     (SI)(R15*4), X10
-	VINSERTF128 $0x01, (SI)(BP*4), Y10, Y10
 	VMULPS      Y1, Y10, Y1
-	VMOVUPS     16(SI)(R15*4), X10
-	VINSERTF128 $0x01, 16(SI)(BP*4), Y10, Y10
+	VMOVUPS     16(BX)(R15*4), X10
+	VINSERTF128 $0x01, 16(BX)(BP*4), Y10, Y10
 	VFMADD231PS Y2, Y10, Y1
-	VMOVUPS     32(SI)(R15*4), X2
-	VINSERTF128 $0x01, 32(SI)(BP*4), Y2, Y2
+	VMOVUPS     32(BX)(R15*4), X2
+	VINSERTF128 $0x01, 32(BX)(BP*4), Y2, Y2
 	VFMADD231PS Y3, Y2, Y1
-	VMOVUPS     48(SI)(R15*4), X2
-	VINSERTF128 $0x01, 48(SI)(BP*4), Y2, Y2
+	VMOVUPS     48(BX)(R15*4), X2
+	VINSERTF128 $0x01, 48(BX)(BP*4), Y2, Y2
 	VFMADD231PS Y4, Y2, Y1
 	VFMADD231PS Y9, Y1, Y8
 	VPERM2F128  $0x20, Y6, Y5, Y1
@@ -9204,124 +9402,138 @@ cover317:
 	VORPS       Y5, Y0, Y0
 	VCMPPS      $0x03, Y4, Y3, Y5
 	VORPS       Y5, Y0, Y0
-	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise318
-	VMOVNTPS    Y1, (R8)(R14*4)
-	VMOVNTPS    Y2, 32(R8)(R14*4)
-	VMOVNTPS    Y3, 64(R8)(R14*4)
-	VMOVNTPS    Y4, 96(R8)(R14*4)
-	JMP         done319
+	CMPB        c_Stream+192(FP), $0x00
+	JEQ         otherwise334
+	VMOVNTPS    Y1, (SI)(R14*4)
+	VMOVNTPS    Y2, 32(SI)(R14*4)
+	VMOVNTPS    Y3, 64(SI)(R14*4)
+	VMOVNTPS    Y4, 96(SI)(R14*4)
+	JMP         done335
 
-otherwise318:
+otherwise334:
 	MOVQ       c_Ahead+168(FP), R15
-	LEAQ       (R8)(R15*4), R15
+	LEAQ       (SI)(R15*4), R15
 	PREFETCHT1 (R15)(R14*4)
 	PREFETCHT1 64(R15)(R14*4)
-	VMOVUPS    Y1, (R8)(R14*4)
-	VMOVUPS    Y2, 32(R8)(R14*4)
-	VMOVUPS    Y3, 64(R8)(R14*4)
-	VMOVUPS    Y4, 96(R8)(R14*4)
+	VMOVUPS    Y1, (SI)(R14*4)
+	VMOVUPS    Y2, 32(SI)(R14*4)
+	VMOVUPS    Y3, 64(SI)(R14*4)
+	VMOVUPS    Y4, 96(SI)(R14*4)
 
-done319:
+done335:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  cover317
-	CMPQ R12, c_Width+144(FP)
+	JLE  cover333
+	CMPQ R12, c_Strip+184(FP)
 	MOVQ R13, R12
-	JLT  cover317
+	JLT  cover333
 	MOVQ c_Width+144(FP), R12
-	MOVQ R11, R13
-	LEAQ (AX)(R12*4), AX
-	LEAQ (DI)(R12*4), DI
+	MOVQ R9, R13
+	LEAQ (R10)(R12*4), R10
+	LEAQ (R11)(R12*4), R11
 	ANDQ $0x01, R13
 	SUBQ R13, R12
-	LEAQ (R9)(R12*4), R9
+	LEAQ (DI)(R12*4), DI
 	MOVQ c_Down+152(FP), R12
-	LEAQ (R8)(R12*4), R8
-	DECQ R11
-	JNE  line316
-	JMP  done299
+	LEAQ (SI)(R12*4), SI
+	DECQ R9
+	JNE  line332
+	MOVQ (SP), SI
+	ADDQ c_Strip+184(FP), SI
+	MOVQ SI, (SP)
+	CMPQ SI, c_Width+144(FP)
+	JLT  strip331
+	JMP  done311
 
-other315:
-done299:
-	JMP done275
+other330:
+done311:
+	JMP done283
 
-other298:
-done275:
+other310:
+done283:
 	VPTEST Y0, Y0
-	SETNE  nan+192(FP)
+	SETNE  nan+200(FP)
 	VZEROUPPER
 	RET
 
-// func DrawBytes32(dst []uint8, src []uint8, offset []int32, next []int32, weight [][1040]float32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Stream bool})
+// func DrawBytes32(dst []uint8, src []uint8, offset []int32, next []int32, weight [][1040]float32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Strip int; Stream bool})
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·DrawBytes32(SB), NOSPLIT, $0-192
+TEXT ·DrawBytes32(SB), NOSPLIT, $8-200
+	MOVQ $0x00000000, (SP)
 	CMPQ c_Taps+120(FP), $0x02
-	JNE  other321
+	JNE  other337
 	CMPQ c_Channels+128(FP), $0x01
-	JNE  other323
-	MOVQ offset_base+48(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ c_SourceDown+160(FP), DX
-	LEAQ (CX)(DX*1), DX
-	MOVQ weight_base+96(FP), BX
-	MOVQ dst_base+0(FP), SI
-	MOVQ next_base+72(FP), DI
-	MOVQ c_SourceAhead+176(FP), R8
-	LEAQ (DX)(R8*1), R8
-	MOVQ c_Height+136(FP), R9
+	JNE  other339
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*1), CX
 
-line324:
-	MOVQ R9, R10
+strip340:
+	MOVQ   dst_base+0(FP), DX
+	MOVQ   next_base+72(FP), BX
+	MOVQ   c_SourceAhead+176(FP), SI
+	LEAQ   (CX)(SI*1), SI
+	MOVQ   (SP), DI
+	MOVQ   offset_base+48(FP), R8
+	LEAQ   (R8)(DI*4), R8
+	MOVQ   weight_base+96(FP), R9
+	LEAQ   (R9)(DI*4), R9
+	LEAQ   (BX)(DI*4), BX
+	IMUL3Q $0x01, DI, DI
+	LEAQ   (DX)(DI*1), DX
+	MOVQ   c_Height+136(FP), DI
+
+line341:
+	MOVQ DI, R10
 	ANDQ $0x03, R10
-	LEAQ (DI)(R10*4), DI
+	LEAQ (BX)(R10*4), BX
 	XORL R10, R10
-	MOVQ c_Width+144(FP), R11
+	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-cover325:
-	MOVL         (DI)(R10*4), R12
-	PREFETCHT1   (R8)(R12*1)
-	MOVL         16(DI)(R10*4), R12
-	PREFETCHT1   (R8)(R12*1)
-	VMOVUPS      (BX)(R10*4), Y0
-	VMOVUPS      4160(BX)(R10*4), Y1
+cover342:
+	MOVL         (BX)(R10*4), R12
+	PREFETCHT1   (SI)(R12*1)
+	MOVL         16(BX)(R10*4), R12
+	PREFETCHT1   (SI)(R12*1)
+	VMOVUPS      (R9)(R10*4), Y0
+	VMOVUPS      4160(R9)(R10*4), Y1
 	VMOVUPS      constant52<>+0(SB), Y2
-	VFMADD231PS  8320(BX)(R10*4), Y0, Y2
+	VFMADD231PS  8320(R9)(R10*4), Y0, Y2
 	VMOVUPS      constant52<>+0(SB), Y3
-	VFMADD231PS  8320(BX)(R10*4), Y1, Y3
+	VFMADD231PS  8320(R9)(R10*4), Y1, Y3
 	VPSLLD       $0x10, Y3, Y3
 	VPBLENDW     $0xaa, Y3, Y2, Y2
 	VMOVUPS      constant52<>+0(SB), Y3
-	VFMADD231PS  12480(BX)(R10*4), Y0, Y3
+	VFMADD231PS  12480(R9)(R10*4), Y0, Y3
 	VMOVUPS      constant52<>+0(SB), Y0
-	VFMADD231PS  12480(BX)(R10*4), Y1, Y0
+	VFMADD231PS  12480(R9)(R10*4), Y1, Y0
 	VPSLLD       $0x10, Y0, Y0
 	VPBLENDW     $0xaa, Y0, Y3, Y3
-	MOVL         (AX)(R10*4), R12
-	VMOVSS       (CX)(R12*1), X0
-	VPINSRW      $0x01, (DX)(R12*1), X0, X0
-	MOVL         4(AX)(R10*4), R12
-	VPINSRW      $0x02, (CX)(R12*1), X0, X0
-	VPINSRW      $0x03, (DX)(R12*1), X0, X0
-	MOVL         8(AX)(R10*4), R12
-	VPINSRW      $0x04, (CX)(R12*1), X0, X0
-	VPINSRW      $0x05, (DX)(R12*1), X0, X0
-	MOVL         12(AX)(R10*4), R12
-	VPINSRW      $0x06, (CX)(R12*1), X0, X0
-	VPINSRW      $0x07, (DX)(R12*1), X0, X0
-	MOVL         16(AX)(R10*4), R12
-	VMOVSS       (CX)(R12*1), X1
-	VPINSRW      $0x01, (DX)(R12*1), X1, X1
-	MOVL         20(AX)(R10*4), R12
-	VPINSRW      $0x02, (CX)(R12*1), X1, X1
-	VPINSRW      $0x03, (DX)(R12*1), X1, X1
-	MOVL         24(AX)(R10*4), R12
-	VPINSRW      $0x04, (CX)(R12*1), X1, X1
-	VPINSRW      $0x05, (DX)(R12*1), X1, X1
-	MOVL         28(AX)(R10*4), R12
-	VPINSRW      $0x06, (CX)(R12*1), X1, X1
-	VPINSRW      $0x07, (DX)(R12*1), X1, X1
+	MOVL         (R8)(R10*4), R12
+	VMOVSS       (AX)(R12*1), X0
+	VPINSRW      $0x01, (CX)(R12*1), X0, X0
+	MOVL         4(R8)(R10*4), R12
+	VPINSRW      $0x02, (AX)(R12*1), X0, X0
+	VPINSRW      $0x03, (CX)(R12*1), X0, X0
+	MOVL         8(R8)(R10*4), R12
+	VPINSRW      $0x04, (AX)(R12*1), X0, X0
+	VPINSRW      $0x05, (CX)(R12*1), X0, X0
+	MOVL         12(R8)(R10*4), R12
+	VPINSRW      $0x06, (AX)(R12*1), X0, X0
+	VPINSRW      $0x07, (CX)(R12*1), X0, X0
+	MOVL         16(R8)(R10*4), R12
+	VMOVSS       (AX)(R12*1), X1
+	VPINSRW      $0x01, (CX)(R12*1), X1, X1
+	MOVL         20(R8)(R10*4), R12
+	VPINSRW      $0x02, (AX)(R12*1), X1, X1
+	VPINSRW      $0x03, (CX)(R12*1), X1, X1
+	MOVL         24(R8)(R10*4), R12
+	VPINSRW      $0x04, (AX)(R12*1), X1, X1
+	VPINSRW      $0x05, (CX)(R12*1), X1, X1
+	MOVL         28(R8)(R10*4), R12
+	VPINSRW      $0x06, (AX)(R12*1), X1, X1
+	VPINSRW      $0x07, (CX)(R12*1), X1, X1
 	VINSERTI128  $0x01, X1, Y0, Y0
 	VPSHUFB      constant54<>+0(SB), Y0, Y1
 	VPMADDWD     Y2, Y1, Y1
@@ -9333,102 +9545,115 @@ cover325:
 	VPACKSSDW    Y0, Y0, Y0
 	VPSUBW       constant56<>+0(SB), Y0, Y0
 	MOVQ         c_Ahead+168(FP), R12
-	LEAQ         (SI)(R12*1), R12
+	LEAQ         (DX)(R12*1), R12
 	PREFETCHT1   (R12)(R10*1)
 	VPACKUSWB    Y0, Y0, Y0
-	VMOVD        X0, (SI)(R10*1)
+	VMOVD        X0, (DX)(R10*1)
 	VEXTRACTF128 $0x01, Y0, X0
-	VMOVD        X0, 4(SI)(R10*1)
+	VMOVD        X0, 4(DX)(R10*1)
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLE          cover325
-	CMPQ         R10, c_Width+144(FP)
+	JLE          cover342
+	CMPQ         R10, c_Strip+184(FP)
 	MOVQ         R11, R10
-	JLT          cover325
+	JLT          cover342
 	MOVQ         c_Width+144(FP), R10
-	MOVQ         R9, R11
-	LEAQ         (AX)(R10*4), AX
-	LEAQ         (BX)(R10*4), BX
+	MOVQ         DI, R11
+	LEAQ         (R8)(R10*4), R8
+	LEAQ         (R9)(R10*4), R9
 	ANDQ         $0x03, R11
 	SUBQ         R11, R10
-	LEAQ         (DI)(R10*4), DI
+	LEAQ         (BX)(R10*4), BX
 	MOVQ         c_Down+152(FP), R10
-	LEAQ         (SI)(R10*1), SI
-	DECQ         R9
-	JNE          line324
-	JMP          done322
+	LEAQ         (DX)(R10*1), DX
+	DECQ         DI
+	JNE          line341
+	MOVQ         (SP), DX
+	ADDQ         c_Strip+184(FP), DX
+	MOVQ         DX, (SP)
+	CMPQ         DX, c_Width+144(FP)
+	JLT          strip340
+	JMP          done338
 
-other323:
+other339:
 	CMPQ c_Channels+128(FP), $0x02
-	JNE  other326
-	MOVQ offset_base+48(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ c_SourceDown+160(FP), DX
-	LEAQ (CX)(DX*1), DX
-	MOVQ weight_base+96(FP), BX
-	MOVQ dst_base+0(FP), SI
-	MOVQ next_base+72(FP), DI
-	MOVQ c_SourceAhead+176(FP), R8
-	LEAQ (DX)(R8*1), R8
-	MOVQ c_Height+136(FP), R9
+	JNE  other343
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*1), CX
 
-line327:
-	MOVQ R9, R10
+strip344:
+	MOVQ   dst_base+0(FP), DX
+	MOVQ   next_base+72(FP), BX
+	MOVQ   c_SourceAhead+176(FP), SI
+	LEAQ   (CX)(SI*1), SI
+	MOVQ   (SP), DI
+	MOVQ   offset_base+48(FP), R8
+	LEAQ   (R8)(DI*4), R8
+	MOVQ   weight_base+96(FP), R9
+	LEAQ   (R9)(DI*4), R9
+	LEAQ   (BX)(DI*4), BX
+	IMUL3Q $0x02, DI, DI
+	LEAQ   (DX)(DI*1), DX
+	MOVQ   c_Height+136(FP), DI
+
+line345:
+	MOVQ DI, R10
 	ANDQ $0x03, R10
-	LEAQ (DI)(R10*4), DI
+	LEAQ (BX)(R10*4), BX
 	XORL R10, R10
-	MOVQ c_Width+144(FP), R11
+	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-cover328:
-	MOVL         (DI)(R10*4), R12
-	PREFETCHT1   (R8)(R12*1)
-	MOVL         16(DI)(R10*4), R12
-	PREFETCHT1   (R8)(R12*1)
+cover346:
+	MOVL         (BX)(R10*4), R12
+	PREFETCHT1   (SI)(R12*1)
+	MOVL         16(BX)(R10*4), R12
+	PREFETCHT1   (SI)(R12*1)
 	IMUL3Q       $0x02, R10, R12
-	VMOVUPS      (BX)(R10*4), Y0
-	VMOVUPS      4160(BX)(R10*4), Y1
+	VMOVUPS      (R9)(R10*4), Y0
+	VMOVUPS      4160(R9)(R10*4), Y1
 	VMOVUPS      constant52<>+0(SB), Y2
-	VFMADD231PS  8320(BX)(R10*4), Y0, Y2
+	VFMADD231PS  8320(R9)(R10*4), Y0, Y2
 	VMOVUPS      constant52<>+0(SB), Y3
-	VFMADD231PS  8320(BX)(R10*4), Y1, Y3
+	VFMADD231PS  8320(R9)(R10*4), Y1, Y3
 	VPSLLD       $0x10, Y3, Y3
 	VPBLENDW     $0xaa, Y3, Y2, Y2
 	VMOVUPS      constant52<>+0(SB), Y3
-	VFMADD231PS  12480(BX)(R10*4), Y0, Y3
+	VFMADD231PS  12480(R9)(R10*4), Y0, Y3
 	VMOVUPS      constant52<>+0(SB), Y0
-	VFMADD231PS  12480(BX)(R10*4), Y1, Y0
+	VFMADD231PS  12480(R9)(R10*4), Y1, Y0
 	VPSLLD       $0x10, Y0, Y0
 	VPBLENDW     $0xaa, Y0, Y3, Y3
-	MOVL         (AX)(R10*4), R13
-	MOVL         16(AX)(R10*4), R14
+	MOVL         (R8)(R10*4), R13
+	MOVL         16(R8)(R10*4), R14
 	VPERMILPS    $0x00, Y2, Y0
-	VBROADCASTSD (CX)(R13*1), Y1
-	VBROADCASTSD (CX)(R14*1), Y4
+	VBROADCASTSD (AX)(R13*1), Y1
+	VBROADCASTSD (AX)(R14*1), Y4
 	VPBLENDD     $0xf0, Y4, Y1, Y1
 	VPSHUFB      constant57<>+0(SB), Y1, Y1
 	VPMADDWD     Y0, Y1, Y0
 	VPADDD       constant53<>+0(SB), Y0, Y0
 	VPERMILPS    $0x00, Y3, Y1
-	VBROADCASTSD -4(DX)(R13*1), Y4
-	VBROADCASTSD -4(DX)(R14*1), Y5
+	VBROADCASTSD -4(CX)(R13*1), Y4
+	VBROADCASTSD -4(CX)(R14*1), Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VPSHUFB      constant58<>+0(SB), Y4, Y4
 	VPMADDWD     Y1, Y4, Y1
 	VPADDD       Y1, Y0, Y0
 	VCVTPS2DQ    Y0, Y0
-	MOVL         4(AX)(R10*4), R13
-	MOVL         20(AX)(R10*4), R14
+	MOVL         4(R8)(R10*4), R13
+	MOVL         20(R8)(R10*4), R14
 	VPERMILPS    $0x55, Y2, Y1
-	VBROADCASTSD (CX)(R13*1), Y4
-	VBROADCASTSD (CX)(R14*1), Y5
+	VBROADCASTSD (AX)(R13*1), Y4
+	VBROADCASTSD (AX)(R14*1), Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VPSHUFB      constant57<>+0(SB), Y4, Y4
 	VPMADDWD     Y1, Y4, Y1
 	VPADDD       constant53<>+0(SB), Y1, Y1
 	VPERMILPS    $0x55, Y3, Y4
-	VBROADCASTSD -4(DX)(R13*1), Y5
-	VBROADCASTSD -4(DX)(R14*1), Y6
+	VBROADCASTSD -4(CX)(R13*1), Y5
+	VBROADCASTSD -4(CX)(R14*1), Y6
 	VPBLENDD     $0xf0, Y6, Y5, Y5
 	VPSHUFB      constant58<>+0(SB), Y5, Y5
 	VPMADDWD     Y4, Y5, Y4
@@ -9436,35 +9661,35 @@ cover328:
 	VCVTPS2DQ    Y1, Y1
 	VPACKSSDW    Y1, Y0, Y0
 	VPSUBW       constant56<>+0(SB), Y0, Y0
-	MOVL         8(AX)(R10*4), R13
-	MOVL         24(AX)(R10*4), R14
+	MOVL         8(R8)(R10*4), R13
+	MOVL         24(R8)(R10*4), R14
 	VPERMILPS    $0xaa, Y2, Y1
-	VBROADCASTSD (CX)(R13*1), Y4
-	VBROADCASTSD (CX)(R14*1), Y5
+	VBROADCASTSD (AX)(R13*1), Y4
+	VBROADCASTSD (AX)(R14*1), Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VPSHUFB      constant57<>+0(SB), Y4, Y4
 	VPMADDWD     Y1, Y4, Y1
 	VPADDD       constant53<>+0(SB), Y1, Y1
 	VPERMILPS    $0xaa, Y3, Y4
-	VBROADCASTSD -4(DX)(R13*1), Y5
-	VBROADCASTSD -4(DX)(R14*1), Y6
+	VBROADCASTSD -4(CX)(R13*1), Y5
+	VBROADCASTSD -4(CX)(R14*1), Y6
 	VPBLENDD     $0xf0, Y6, Y5, Y5
 	VPSHUFB      constant58<>+0(SB), Y5, Y5
 	VPMADDWD     Y4, Y5, Y4
 	VPADDD       Y4, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
-	MOVL         12(AX)(R10*4), R13
-	MOVL         28(AX)(R10*4), R14
+	MOVL         12(R8)(R10*4), R13
+	MOVL         28(R8)(R10*4), R14
 	VPERMILPS    $0xff, Y2, Y2
-	VBROADCASTSD (CX)(R13*1), Y4
-	VBROADCASTSD (CX)(R14*1), Y5
+	VBROADCASTSD (AX)(R13*1), Y4
+	VBROADCASTSD (AX)(R14*1), Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VPSHUFB      constant57<>+0(SB), Y4, Y4
 	VPMADDWD     Y2, Y4, Y2
 	VPADDD       constant53<>+0(SB), Y2, Y2
 	VPERMILPS    $0xff, Y3, Y3
-	VBROADCASTSD -4(DX)(R13*1), Y4
-	VBROADCASTSD -4(DX)(R14*1), Y5
+	VBROADCASTSD -4(CX)(R13*1), Y4
+	VBROADCASTSD -4(CX)(R14*1), Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VPSHUFB      constant58<>+0(SB), Y4, Y4
 	VPMADDWD     Y3, Y4, Y3
@@ -9474,106 +9699,119 @@ cover328:
 	VPSUBW       constant56<>+0(SB), Y1, Y1
 	VPACKUSWB    Y1, Y0, Y0
 	MOVQ         c_Ahead+168(FP), R13
-	LEAQ         (SI)(R13*1), R13
+	LEAQ         (DX)(R13*1), R13
 	PREFETCHT1   (R13)(R12*1)
 	VPSHUFB      constant43<>+0(SB), Y0, Y0
-	VMOVQ        X0, (SI)(R12*1)
+	VMOVQ        X0, (DX)(R12*1)
 	VEXTRACTF128 $0x01, Y0, X0
-	VMOVQ        X0, 8(SI)(R12*1)
+	VMOVQ        X0, 8(DX)(R12*1)
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLE          cover328
-	CMPQ         R10, c_Width+144(FP)
+	JLE          cover346
+	CMPQ         R10, c_Strip+184(FP)
 	MOVQ         R11, R10
-	JLT          cover328
+	JLT          cover346
 	MOVQ         c_Width+144(FP), R10
-	MOVQ         R9, R11
-	LEAQ         (AX)(R10*4), AX
-	LEAQ         (BX)(R10*4), BX
+	MOVQ         DI, R11
+	LEAQ         (R8)(R10*4), R8
+	LEAQ         (R9)(R10*4), R9
 	ANDQ         $0x03, R11
 	SUBQ         R11, R10
-	LEAQ         (DI)(R10*4), DI
+	LEAQ         (BX)(R10*4), BX
 	MOVQ         c_Down+152(FP), R10
-	LEAQ         (SI)(R10*1), SI
-	DECQ         R9
-	JNE          line327
-	JMP          done322
+	LEAQ         (DX)(R10*1), DX
+	DECQ         DI
+	JNE          line345
+	MOVQ         (SP), DX
+	ADDQ         c_Strip+184(FP), DX
+	MOVQ         DX, (SP)
+	CMPQ         DX, c_Width+144(FP)
+	JLT          strip344
+	JMP          done338
 
-other326:
+other343:
 	CMPQ c_Channels+128(FP), $0x03
-	JNE  other329
-	MOVQ offset_base+48(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ c_SourceDown+160(FP), DX
-	LEAQ (CX)(DX*1), DX
-	MOVQ weight_base+96(FP), BX
-	MOVQ dst_base+0(FP), SI
-	MOVQ next_base+72(FP), DI
-	MOVQ c_SourceAhead+176(FP), R8
-	LEAQ (DX)(R8*1), R8
-	MOVQ c_Height+136(FP), R9
+	JNE  other347
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*1), CX
 
-line330:
-	MOVQ R9, R10
+strip348:
+	MOVQ   dst_base+0(FP), DX
+	MOVQ   next_base+72(FP), BX
+	MOVQ   c_SourceAhead+176(FP), SI
+	LEAQ   (CX)(SI*1), SI
+	MOVQ   (SP), DI
+	MOVQ   offset_base+48(FP), R8
+	LEAQ   (R8)(DI*4), R8
+	MOVQ   weight_base+96(FP), R9
+	LEAQ   (R9)(DI*4), R9
+	LEAQ   (BX)(DI*4), BX
+	IMUL3Q $0x03, DI, DI
+	LEAQ   (DX)(DI*1), DX
+	MOVQ   c_Height+136(FP), DI
+
+line349:
+	MOVQ DI, R10
 	ANDQ $0x01, R10
-	LEAQ (DI)(R10*4), DI
+	LEAQ (BX)(R10*4), BX
 	XORL R10, R10
-	MOVQ c_Width+144(FP), R11
+	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-cover331:
-	MOVL         (DI)(R10*4), R12
-	PREFETCHT1   (R8)(R12*1)
-	MOVL         8(DI)(R10*4), R12
-	PREFETCHT1   (R8)(R12*1)
-	MOVL         16(DI)(R10*4), R12
-	PREFETCHT1   (R8)(R12*1)
-	MOVL         24(DI)(R10*4), R12
-	PREFETCHT1   (R8)(R12*1)
+cover350:
+	MOVL         (BX)(R10*4), R12
+	PREFETCHT1   (SI)(R12*1)
+	MOVL         8(BX)(R10*4), R12
+	PREFETCHT1   (SI)(R12*1)
+	MOVL         16(BX)(R10*4), R12
+	PREFETCHT1   (SI)(R12*1)
+	MOVL         24(BX)(R10*4), R12
+	PREFETCHT1   (SI)(R12*1)
 	IMUL3Q       $0x03, R10, R12
-	VMOVUPS      (BX)(R10*4), Y0
-	VMOVUPS      4160(BX)(R10*4), Y1
+	VMOVUPS      (R9)(R10*4), Y0
+	VMOVUPS      4160(R9)(R10*4), Y1
 	VMOVUPS      constant52<>+0(SB), Y2
-	VFMADD231PS  8320(BX)(R10*4), Y0, Y2
+	VFMADD231PS  8320(R9)(R10*4), Y0, Y2
 	VMOVUPS      constant52<>+0(SB), Y3
-	VFMADD231PS  8320(BX)(R10*4), Y1, Y3
+	VFMADD231PS  8320(R9)(R10*4), Y1, Y3
 	VPSLLD       $0x10, Y3, Y3
 	VPBLENDW     $0xaa, Y3, Y2, Y2
 	VMOVUPS      constant52<>+0(SB), Y3
-	VFMADD231PS  12480(BX)(R10*4), Y0, Y3
+	VFMADD231PS  12480(R9)(R10*4), Y0, Y3
 	VMOVUPS      constant52<>+0(SB), Y0
-	VFMADD231PS  12480(BX)(R10*4), Y1, Y0
+	VFMADD231PS  12480(R9)(R10*4), Y1, Y0
 	VPSLLD       $0x10, Y0, Y0
 	VPBLENDW     $0xaa, Y0, Y3, Y3
-	MOVL         (AX)(R10*4), R13
-	MOVL         16(AX)(R10*4), R14
+	MOVL         (R8)(R10*4), R13
+	MOVL         16(R8)(R10*4), R14
 	VPERMILPS    $0x00, Y2, Y0
-	VBROADCASTSD (CX)(R13*1), Y1
-	VBROADCASTSD (CX)(R14*1), Y4
+	VBROADCASTSD (AX)(R13*1), Y1
+	VBROADCASTSD (AX)(R14*1), Y4
 	VPBLENDD     $0xf0, Y4, Y1, Y1
 	VPSHUFB      constant59<>+0(SB), Y1, Y1
 	VPMADDWD     Y0, Y1, Y0
 	VPADDD       constant53<>+0(SB), Y0, Y0
 	VPERMILPS    $0x00, Y3, Y1
-	VBROADCASTSD -2(DX)(R13*1), Y4
-	VBROADCASTSD -2(DX)(R14*1), Y5
+	VBROADCASTSD -2(CX)(R13*1), Y4
+	VBROADCASTSD -2(CX)(R14*1), Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VPSHUFB      constant60<>+0(SB), Y4, Y4
 	VPMADDWD     Y1, Y4, Y1
 	VPADDD       Y1, Y0, Y0
 	VCVTPS2DQ    Y0, Y0
-	MOVL         4(AX)(R10*4), R13
-	MOVL         20(AX)(R10*4), R14
+	MOVL         4(R8)(R10*4), R13
+	MOVL         20(R8)(R10*4), R14
 	VPERMILPS    $0x55, Y2, Y1
-	VBROADCASTSD (CX)(R13*1), Y4
-	VBROADCASTSD (CX)(R14*1), Y5
+	VBROADCASTSD (AX)(R13*1), Y4
+	VBROADCASTSD (AX)(R14*1), Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VPSHUFB      constant59<>+0(SB), Y4, Y4
 	VPMADDWD     Y1, Y4, Y1
 	VPADDD       constant53<>+0(SB), Y1, Y1
 	VPERMILPS    $0x55, Y3, Y4
-	VBROADCASTSD -2(DX)(R13*1), Y5
-	VBROADCASTSD -2(DX)(R14*1), Y6
+	VBROADCASTSD -2(CX)(R13*1), Y5
+	VBROADCASTSD -2(CX)(R14*1), Y6
 	VPBLENDD     $0xf0, Y6, Y5, Y5
 	VPSHUFB      constant60<>+0(SB), Y5, Y5
 	VPMADDWD     Y4, Y5, Y4
@@ -9581,35 +9819,35 @@ cover331:
 	VCVTPS2DQ    Y1, Y1
 	VPACKSSDW    Y1, Y0, Y0
 	VPSUBW       constant56<>+0(SB), Y0, Y0
-	MOVL         8(AX)(R10*4), R13
-	MOVL         24(AX)(R10*4), R14
+	MOVL         8(R8)(R10*4), R13
+	MOVL         24(R8)(R10*4), R14
 	VPERMILPS    $0xaa, Y2, Y1
-	VBROADCASTSD (CX)(R13*1), Y4
-	VBROADCASTSD (CX)(R14*1), Y5
+	VBROADCASTSD (AX)(R13*1), Y4
+	VBROADCASTSD (AX)(R14*1), Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VPSHUFB      constant59<>+0(SB), Y4, Y4
 	VPMADDWD     Y1, Y4, Y1
 	VPADDD       constant53<>+0(SB), Y1, Y1
 	VPERMILPS    $0xaa, Y3, Y4
-	VBROADCASTSD -2(DX)(R13*1), Y5
-	VBROADCASTSD -2(DX)(R14*1), Y6
+	VBROADCASTSD -2(CX)(R13*1), Y5
+	VBROADCASTSD -2(CX)(R14*1), Y6
 	VPBLENDD     $0xf0, Y6, Y5, Y5
 	VPSHUFB      constant60<>+0(SB), Y5, Y5
 	VPMADDWD     Y4, Y5, Y4
 	VPADDD       Y4, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
-	MOVL         12(AX)(R10*4), R13
-	MOVL         28(AX)(R10*4), R14
+	MOVL         12(R8)(R10*4), R13
+	MOVL         28(R8)(R10*4), R14
 	VPERMILPS    $0xff, Y2, Y2
-	VBROADCASTSD (CX)(R13*1), Y4
-	VBROADCASTSD (CX)(R14*1), Y5
+	VBROADCASTSD (AX)(R13*1), Y4
+	VBROADCASTSD (AX)(R14*1), Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VPSHUFB      constant59<>+0(SB), Y4, Y4
 	VPMADDWD     Y2, Y4, Y2
 	VPADDD       constant53<>+0(SB), Y2, Y2
 	VPERMILPS    $0xff, Y3, Y3
-	VBROADCASTSD -2(DX)(R13*1), Y4
-	VBROADCASTSD -2(DX)(R14*1), Y5
+	VBROADCASTSD -2(CX)(R13*1), Y4
+	VBROADCASTSD -2(CX)(R14*1), Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VPSHUFB      constant60<>+0(SB), Y4, Y4
 	VPMADDWD     Y3, Y4, Y3
@@ -9619,108 +9857,121 @@ cover331:
 	VPSUBW       constant56<>+0(SB), Y1, Y1
 	VPACKUSWB    Y1, Y0, Y0
 	MOVQ         c_Ahead+168(FP), R13
-	LEAQ         (SI)(R13*1), R13
+	LEAQ         (DX)(R13*1), R13
 	PREFETCHT1   (R13)(R12*1)
 	VPSHUFB      constant44<>+0(SB), Y0, Y0
-	VMOVQ        X0, (SI)(R12*1)
-	VPEXTRD      $0x02, X0, 8(SI)(R12*1)
+	VMOVQ        X0, (DX)(R12*1)
+	VPEXTRD      $0x02, X0, 8(DX)(R12*1)
 	VEXTRACTF128 $0x01, Y0, X0
-	VMOVQ        X0, 12(SI)(R12*1)
-	VPEXTRD      $0x02, X0, 20(SI)(R12*1)
+	VMOVQ        X0, 12(DX)(R12*1)
+	VPEXTRD      $0x02, X0, 20(DX)(R12*1)
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLE          cover331
-	CMPQ         R10, c_Width+144(FP)
+	JLE          cover350
+	CMPQ         R10, c_Strip+184(FP)
 	MOVQ         R11, R10
-	JLT          cover331
+	JLT          cover350
 	MOVQ         c_Width+144(FP), R10
-	MOVQ         R9, R11
-	LEAQ         (AX)(R10*4), AX
-	LEAQ         (BX)(R10*4), BX
+	MOVQ         DI, R11
+	LEAQ         (R8)(R10*4), R8
+	LEAQ         (R9)(R10*4), R9
 	ANDQ         $0x01, R11
 	SUBQ         R11, R10
-	LEAQ         (DI)(R10*4), DI
+	LEAQ         (BX)(R10*4), BX
 	MOVQ         c_Down+152(FP), R10
-	LEAQ         (SI)(R10*1), SI
-	DECQ         R9
-	JNE          line330
-	JMP          done322
+	LEAQ         (DX)(R10*1), DX
+	DECQ         DI
+	JNE          line349
+	MOVQ         (SP), DX
+	ADDQ         c_Strip+184(FP), DX
+	MOVQ         DX, (SP)
+	CMPQ         DX, c_Width+144(FP)
+	JLT          strip348
+	JMP          done338
 
-other329:
+other347:
 	CMPQ c_Channels+128(FP), $0x04
-	JNE  other332
-	MOVQ offset_base+48(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ c_SourceDown+160(FP), DX
-	LEAQ (CX)(DX*1), DX
-	MOVQ weight_base+96(FP), BX
-	MOVQ dst_base+0(FP), SI
-	MOVQ next_base+72(FP), DI
-	MOVQ c_SourceAhead+176(FP), R8
-	LEAQ (DX)(R8*1), R8
-	MOVQ c_Height+136(FP), R9
+	JNE  other351
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*1), CX
 
-line333:
-	MOVQ R9, R10
+strip352:
+	MOVQ   dst_base+0(FP), DX
+	MOVQ   next_base+72(FP), BX
+	MOVQ   c_SourceAhead+176(FP), SI
+	LEAQ   (CX)(SI*1), SI
+	MOVQ   (SP), DI
+	MOVQ   offset_base+48(FP), R8
+	LEAQ   (R8)(DI*4), R8
+	MOVQ   weight_base+96(FP), R9
+	LEAQ   (R9)(DI*4), R9
+	LEAQ   (BX)(DI*4), BX
+	IMUL3Q $0x04, DI, DI
+	LEAQ   (DX)(DI*1), DX
+	MOVQ   c_Height+136(FP), DI
+
+line353:
+	MOVQ DI, R10
 	ANDQ $0x01, R10
-	LEAQ (DI)(R10*4), DI
+	LEAQ (BX)(R10*4), BX
 	XORL R10, R10
-	MOVQ c_Width+144(FP), R11
+	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-cover334:
-	MOVL         (DI)(R10*4), R12
-	PREFETCHT1   (R8)(R12*1)
-	MOVL         8(DI)(R10*4), R12
-	PREFETCHT1   (R8)(R12*1)
-	MOVL         16(DI)(R10*4), R12
-	PREFETCHT1   (R8)(R12*1)
-	MOVL         24(DI)(R10*4), R12
-	PREFETCHT1   (R8)(R12*1)
+cover354:
+	MOVL         (BX)(R10*4), R12
+	PREFETCHT1   (SI)(R12*1)
+	MOVL         8(BX)(R10*4), R12
+	PREFETCHT1   (SI)(R12*1)
+	MOVL         16(BX)(R10*4), R12
+	PREFETCHT1   (SI)(R12*1)
+	MOVL         24(BX)(R10*4), R12
+	PREFETCHT1   (SI)(R12*1)
 	IMUL3Q       $0x04, R10, R12
-	VMOVUPS      (BX)(R10*4), Y0
-	VMOVUPS      4160(BX)(R10*4), Y1
+	VMOVUPS      (R9)(R10*4), Y0
+	VMOVUPS      4160(R9)(R10*4), Y1
 	VMOVUPS      constant52<>+0(SB), Y2
-	VFMADD231PS  8320(BX)(R10*4), Y0, Y2
+	VFMADD231PS  8320(R9)(R10*4), Y0, Y2
 	VMOVUPS      constant52<>+0(SB), Y3
-	VFMADD231PS  8320(BX)(R10*4), Y1, Y3
+	VFMADD231PS  8320(R9)(R10*4), Y1, Y3
 	VPSLLD       $0x10, Y3, Y3
 	VPBLENDW     $0xaa, Y3, Y2, Y2
 	VMOVUPS      constant52<>+0(SB), Y3
-	VFMADD231PS  12480(BX)(R10*4), Y0, Y3
+	VFMADD231PS  12480(R9)(R10*4), Y0, Y3
 	VMOVUPS      constant52<>+0(SB), Y0
-	VFMADD231PS  12480(BX)(R10*4), Y1, Y0
+	VFMADD231PS  12480(R9)(R10*4), Y1, Y0
 	VPSLLD       $0x10, Y0, Y0
 	VPBLENDW     $0xaa, Y0, Y3, Y3
-	MOVL         (AX)(R10*4), R13
-	MOVL         16(AX)(R10*4), R14
+	MOVL         (R8)(R10*4), R13
+	MOVL         16(R8)(R10*4), R14
 	VPERMILPS    $0x00, Y2, Y0
-	VBROADCASTSD (CX)(R13*1), Y1
-	VBROADCASTSD (CX)(R14*1), Y4
+	VBROADCASTSD (AX)(R13*1), Y1
+	VBROADCASTSD (AX)(R14*1), Y4
 	VPBLENDD     $0xf0, Y4, Y1, Y1
 	VPSHUFB      constant61<>+0(SB), Y1, Y1
 	VPMADDWD     Y0, Y1, Y0
 	VPADDD       constant53<>+0(SB), Y0, Y0
 	VPERMILPS    $0x00, Y3, Y1
-	VBROADCASTSD (DX)(R13*1), Y4
-	VBROADCASTSD (DX)(R14*1), Y5
-	VPBLENDD     $0xf0, Y5, Y4, Y4
-	VPSHUFB      constant61<>+0(SB), Y4, Y4
-	VPMADDWD     Y1, Y4, Y1
-	VPADDD       Y1, Y0, Y0
-	VCVTPS2DQ    Y0, Y0
-	MOVL         4(AX)(R10*4), R13
-	MOVL         20(AX)(R10*4), R14
-	VPERMILPS    $0x55, Y2, Y1
 	VBROADCASTSD (CX)(R13*1), Y4
 	VBROADCASTSD (CX)(R14*1), Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VPSHUFB      constant61<>+0(SB), Y4, Y4
 	VPMADDWD     Y1, Y4, Y1
+	VPADDD       Y1, Y0, Y0
+	VCVTPS2DQ    Y0, Y0
+	MOVL         4(R8)(R10*4), R13
+	MOVL         20(R8)(R10*4), R14
+	VPERMILPS    $0x55, Y2, Y1
+	VBROADCASTSD (AX)(R13*1), Y4
+	VBROADCASTSD (AX)(R14*1), Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VPSHUFB      constant61<>+0(SB), Y4, Y4
+	VPMADDWD     Y1, Y4, Y1
 	VPADDD       constant53<>+0(SB), Y1, Y1
 	VPERMILPS    $0x55, Y3, Y4
-	VBROADCASTSD (DX)(R13*1), Y5
-	VBROADCASTSD (DX)(R14*1), Y6
+	VBROADCASTSD (CX)(R13*1), Y5
+	VBROADCASTSD (CX)(R14*1), Y6
 	VPBLENDD     $0xf0, Y6, Y5, Y5
 	VPSHUFB      constant61<>+0(SB), Y5, Y5
 	VPMADDWD     Y4, Y5, Y4
@@ -9728,35 +9979,35 @@ cover334:
 	VCVTPS2DQ    Y1, Y1
 	VPACKSSDW    Y1, Y0, Y0
 	VPSUBW       constant56<>+0(SB), Y0, Y0
-	MOVL         8(AX)(R10*4), R13
-	MOVL         24(AX)(R10*4), R14
+	MOVL         8(R8)(R10*4), R13
+	MOVL         24(R8)(R10*4), R14
 	VPERMILPS    $0xaa, Y2, Y1
-	VBROADCASTSD (CX)(R13*1), Y4
-	VBROADCASTSD (CX)(R14*1), Y5
+	VBROADCASTSD (AX)(R13*1), Y4
+	VBROADCASTSD (AX)(R14*1), Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VPSHUFB      constant61<>+0(SB), Y4, Y4
 	VPMADDWD     Y1, Y4, Y1
 	VPADDD       constant53<>+0(SB), Y1, Y1
 	VPERMILPS    $0xaa, Y3, Y4
-	VBROADCASTSD (DX)(R13*1), Y5
-	VBROADCASTSD (DX)(R14*1), Y6
+	VBROADCASTSD (CX)(R13*1), Y5
+	VBROADCASTSD (CX)(R14*1), Y6
 	VPBLENDD     $0xf0, Y6, Y5, Y5
 	VPSHUFB      constant61<>+0(SB), Y5, Y5
 	VPMADDWD     Y4, Y5, Y4
 	VPADDD       Y4, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
-	MOVL         12(AX)(R10*4), R13
-	MOVL         28(AX)(R10*4), R14
+	MOVL         12(R8)(R10*4), R13
+	MOVL         28(R8)(R10*4), R14
 	VPERMILPS    $0xff, Y2, Y2
-	VBROADCASTSD (CX)(R13*1), Y4
-	VBROADCASTSD (CX)(R14*1), Y5
+	VBROADCASTSD (AX)(R13*1), Y4
+	VBROADCASTSD (AX)(R14*1), Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VPSHUFB      constant61<>+0(SB), Y4, Y4
 	VPMADDWD     Y2, Y4, Y2
 	VPADDD       constant53<>+0(SB), Y2, Y2
 	VPERMILPS    $0xff, Y3, Y3
-	VBROADCASTSD (DX)(R13*1), Y4
-	VBROADCASTSD (DX)(R14*1), Y5
+	VBROADCASTSD (CX)(R13*1), Y4
+	VBROADCASTSD (CX)(R14*1), Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VPSHUFB      constant61<>+0(SB), Y4, Y4
 	VPMADDWD     Y3, Y4, Y3
@@ -9765,43 +10016,48 @@ cover334:
 	VPACKSSDW    Y2, Y1, Y1
 	VPSUBW       constant56<>+0(SB), Y1, Y1
 	VPACKUSWB    Y1, Y0, Y0
-	CMPB         c_Stream+184(FP), $0x00
-	JEQ          otherwise335
-	VMOVNTPS     Y0, (SI)(R12*1)
-	JMP          done336
+	CMPB         c_Stream+192(FP), $0x00
+	JEQ          otherwise355
+	VMOVNTPS     Y0, (DX)(R12*1)
+	JMP          done356
 
-otherwise335:
+otherwise355:
 	MOVQ       c_Ahead+168(FP), R13
-	LEAQ       (SI)(R13*1), R13
+	LEAQ       (DX)(R13*1), R13
 	PREFETCHT1 (R13)(R12*1)
-	VMOVUPS    Y0, (SI)(R12*1)
+	VMOVUPS    Y0, (DX)(R12*1)
 
-done336:
+done356:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  cover334
-	CMPQ R10, c_Width+144(FP)
+	JLE  cover354
+	CMPQ R10, c_Strip+184(FP)
 	MOVQ R11, R10
-	JLT  cover334
+	JLT  cover354
 	MOVQ c_Width+144(FP), R10
-	MOVQ R9, R11
-	LEAQ (AX)(R10*4), AX
-	LEAQ (BX)(R10*4), BX
+	MOVQ DI, R11
+	LEAQ (R8)(R10*4), R8
+	LEAQ (R9)(R10*4), R9
 	ANDQ $0x01, R11
 	SUBQ R11, R10
-	LEAQ (DI)(R10*4), DI
+	LEAQ (BX)(R10*4), BX
 	MOVQ c_Down+152(FP), R10
-	LEAQ (SI)(R10*1), SI
-	DECQ R9
-	JNE  line333
-	JMP  done322
+	LEAQ (DX)(R10*1), DX
+	DECQ DI
+	JNE  line353
+	MOVQ (SP), DX
+	ADDQ c_Strip+184(FP), DX
+	MOVQ DX, (SP)
+	CMPQ DX, c_Width+144(FP)
+	JLT  strip352
+	JMP  done338
 
-other332:
-done322:
-	JMP done320
+other351:
+done338:
+	JMP done336
 
-other321:
-done320:
+other337:
+done336:
 	VZEROUPPER
 	RET
 
@@ -9865,101 +10121,110 @@ DATA constant61<>+16(SB)/8, $0x8005800180048000
 DATA constant61<>+24(SB)/8, $0x8007800380068002
 GLOBL constant61<>(SB), RODATA|NOPTR, $32
 
-// func DrawCubicBytes32(dst []uint8, src []uint8, offset []int32, next []int32, weight [][1040]float32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Stream bool})
+// func DrawCubicBytes32(dst []uint8, src []uint8, offset []int32, next []int32, weight [][1040]float32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Strip int; Stream bool})
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·DrawCubicBytes32(SB), NOSPLIT, $8-192
+TEXT ·DrawCubicBytes32(SB), NOSPLIT, $8-200
+	MOVQ $0x00000000, (SP)
 	CMPQ c_Taps+120(FP), $0x04
-	JNE  other338
+	JNE  other358
 	CMPQ c_Channels+128(FP), $0x01
-	JNE  other340
-	MOVQ offset_base+48(FP), AX
-	MOVQ src_base+24(FP), CX
+	JNE  other360
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*1), CX
 	MOVQ c_SourceDown+160(FP), DX
 	LEAQ (CX)(DX*1), DX
 	MOVQ c_SourceDown+160(FP), BX
 	LEAQ (DX)(BX*1), BX
-	MOVQ c_SourceDown+160(FP), SI
-	LEAQ (BX)(SI*1), SI
-	MOVQ weight_base+96(FP), DI
-	MOVQ dst_base+0(FP), R8
-	MOVQ next_base+72(FP), R9
-	MOVQ c_SourceAhead+176(FP), R10
-	LEAQ (SI)(R10*1), R10
-	MOVQ c_Height+136(FP), R11
 
-line341:
-	MOVQ R11, R12
+strip361:
+	MOVQ   dst_base+0(FP), SI
+	MOVQ   next_base+72(FP), DI
+	MOVQ   c_SourceAhead+176(FP), R8
+	LEAQ   (BX)(R8*1), R8
+	MOVQ   (SP), R9
+	MOVQ   offset_base+48(FP), R10
+	LEAQ   (R10)(R9*4), R10
+	MOVQ   weight_base+96(FP), R11
+	LEAQ   (R11)(R9*4), R11
+	LEAQ   (DI)(R9*4), DI
+	IMUL3Q $0x01, R9, R9
+	LEAQ   (SI)(R9*1), SI
+	MOVQ   c_Height+136(FP), R9
+
+line362:
+	MOVQ R9, R12
 	ANDQ $0x03, R12
-	LEAQ (R9)(R12*4), R9
+	LEAQ (DI)(R12*4), DI
 	XORL R12, R12
-	MOVQ c_Width+144(FP), R13
+	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-cover342:
-	MOVL         (R9)(R12*4), R14
-	PREFETCHT1   (R10)(R14*1)
-	MOVL         16(R9)(R12*4), R14
-	PREFETCHT1   (R10)(R14*1)
-	VMOVUPS      (DI)(R12*4), Y0
+cover363:
+	MOVL         (DI)(R12*4), R14
+	PREFETCHT1   (R8)(R14*1)
+	MOVL         16(DI)(R12*4), R14
+	PREFETCHT1   (R8)(R14*1)
+	VMOVUPS      (R11)(R12*4), Y0
 	VADDPS       constant52<>+0(SB), Y0, Y0
-	VMOVUPS      4160(DI)(R12*4), Y1
+	VMOVUPS      4160(R11)(R12*4), Y1
 	VADDPS       constant52<>+0(SB), Y1, Y1
 	VPSLLD       $0x10, Y1, Y1
 	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VMOVUPS      8320(DI)(R12*4), Y1
+	VMOVUPS      8320(R11)(R12*4), Y1
 	VADDPS       constant52<>+0(SB), Y1, Y1
-	VMOVUPS      12480(DI)(R12*4), Y2
+	VMOVUPS      12480(R11)(R12*4), Y2
 	VADDPS       constant52<>+0(SB), Y2, Y2
 	VPSLLD       $0x10, Y2, Y2
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VMOVUPS      16640(DI)(R12*4), Y2
+	VMOVUPS      16640(R11)(R12*4), Y2
 	VMULPS       constant62<>+0(SB), Y2, Y2
-	VMOVUPS      20800(DI)(R12*4), Y3
+	VMOVUPS      20800(R11)(R12*4), Y3
 	VMULPS       constant62<>+0(SB), Y3, Y3
-	VMOVUPS      24960(DI)(R12*4), Y4
+	VMOVUPS      24960(R11)(R12*4), Y4
 	VMULPS       constant62<>+0(SB), Y4, Y4
-	VMOVUPS      29120(DI)(R12*4), Y5
+	VMOVUPS      29120(R11)(R12*4), Y5
 	VMULPS       constant62<>+0(SB), Y5, Y5
-	MOVL         (AX)(R12*4), R14
-	VMOVSS       (CX)(R14*1), X6
-	VMOVSS       (DX)(R14*1), X7
-	VMOVSS       (BX)(R14*1), X8
-	VMOVSS       (SI)(R14*1), X9
-	MOVL         4(AX)(R12*4), R14
-	VPINSRD      $0x01, (CX)(R14*1), X6, X6
-	VPINSRD      $0x01, (DX)(R14*1), X7, X7
-	VPINSRD      $0x01, (BX)(R14*1), X8, X8
-	VPINSRD      $0x01, (SI)(R14*1), X9, X9
-	MOVL         8(AX)(R12*4), R14
-	VPINSRD      $0x02, (CX)(R14*1), X6, X6
-	VPINSRD      $0x02, (DX)(R14*1), X7, X7
-	VPINSRD      $0x02, (BX)(R14*1), X8, X8
-	VPINSRD      $0x02, (SI)(R14*1), X9, X9
-	MOVL         12(AX)(R12*4), R14
-	VPINSRD      $0x03, (CX)(R14*1), X6, X6
-	VPINSRD      $0x03, (DX)(R14*1), X7, X7
-	VPINSRD      $0x03, (BX)(R14*1), X8, X8
-	VPINSRD      $0x03, (SI)(R14*1), X9, X9
-	MOVL         16(AX)(R12*4), R14
-	VMOVSS       (CX)(R14*1), X10
-	VMOVSS       (DX)(R14*1), X11
-	VMOVSS       (BX)(R14*1), X12
-	VMOVSS       (SI)(R14*1), X13
-	MOVL         20(AX)(R12*4), R14
-	VPINSRD      $0x01, (CX)(R14*1), X10, X10
-	VPINSRD      $0x01, (DX)(R14*1), X11, X11
-	VPINSRD      $0x01, (BX)(R14*1), X12, X12
-	VPINSRD      $0x01, (SI)(R14*1), X13, X13
-	MOVL         24(AX)(R12*4), R14
-	VPINSRD      $0x02, (CX)(R14*1), X10, X10
-	VPINSRD      $0x02, (DX)(R14*1), X11, X11
-	VPINSRD      $0x02, (BX)(R14*1), X12, X12
-	VPINSRD      $0x02, (SI)(R14*1), X13, X13
-	MOVL         28(AX)(R12*4), R14
-	VPINSRD      $0x03, (CX)(R14*1), X10, X10
-	VPINSRD      $0x03, (DX)(R14*1), X11, X11
-	VPINSRD      $0x03, (BX)(R14*1), X12, X12
-	VPINSRD      $0x03, (SI)(R14*1), X13, X13
+	MOVL         (R10)(R12*4), R14
+	VMOVSS       (AX)(R14*1), X6
+	VMOVSS       (CX)(R14*1), X7
+	VMOVSS       (DX)(R14*1), X8
+	VMOVSS       (BX)(R14*1), X9
+	MOVL         4(R10)(R12*4), R14
+	VPINSRD      $0x01, (AX)(R14*1), X6, X6
+	VPINSRD      $0x01, (CX)(R14*1), X7, X7
+	VPINSRD      $0x01, (DX)(R14*1), X8, X8
+	VPINSRD      $0x01, (BX)(R14*1), X9, X9
+	MOVL         8(R10)(R12*4), R14
+	VPINSRD      $0x02, (AX)(R14*1), X6, X6
+	VPINSRD      $0x02, (CX)(R14*1), X7, X7
+	VPINSRD      $0x02, (DX)(R14*1), X8, X8
+	VPINSRD      $0x02, (BX)(R14*1), X9, X9
+	MOVL         12(R10)(R12*4), R14
+	VPINSRD      $0x03, (AX)(R14*1), X6, X6
+	VPINSRD      $0x03, (CX)(R14*1), X7, X7
+	VPINSRD      $0x03, (DX)(R14*1), X8, X8
+	VPINSRD      $0x03, (BX)(R14*1), X9, X9
+	MOVL         16(R10)(R12*4), R14
+	VMOVSS       (AX)(R14*1), X10
+	VMOVSS       (CX)(R14*1), X11
+	VMOVSS       (DX)(R14*1), X12
+	VMOVSS       (BX)(R14*1), X13
+	MOVL         20(R10)(R12*4), R14
+	VPINSRD      $0x01, (AX)(R14*1), X10, X10
+	VPINSRD      $0x01, (CX)(R14*1), X11, X11
+	VPINSRD      $0x01, (DX)(R14*1), X12, X12
+	VPINSRD      $0x01, (BX)(R14*1), X13, X13
+	MOVL         24(R10)(R12*4), R14
+	VPINSRD      $0x02, (AX)(R14*1), X10, X10
+	VPINSRD      $0x02, (CX)(R14*1), X11, X11
+	VPINSRD      $0x02, (DX)(R14*1), X12, X12
+	VPINSRD      $0x02, (BX)(R14*1), X13, X13
+	MOVL         28(R10)(R12*4), R14
+	VPINSRD      $0x03, (AX)(R14*1), X10, X10
+	VPINSRD      $0x03, (CX)(R14*1), X11, X11
+	VPINSRD      $0x03, (DX)(R14*1), X12, X12
+	VPINSRD      $0x03, (BX)(R14*1), X13, X13
 	VINSERTI128  $0x01, X10, Y6, Y6
 	VINSERTI128  $0x01, X11, Y7, Y7
 	VINSERTI128  $0x01, X12, Y8, Y8
@@ -9995,90 +10260,103 @@ cover342:
 	VCVTPS2DQ    Y2, Y0
 	VPACKSSDW    Y0, Y0, Y0
 	MOVQ         c_Ahead+168(FP), R14
-	LEAQ         (R8)(R14*1), R14
+	LEAQ         (SI)(R14*1), R14
 	PREFETCHT1   (R14)(R12*1)
 	VPACKUSWB    Y0, Y0, Y0
-	VMOVD        X0, (R8)(R12*1)
+	VMOVD        X0, (SI)(R12*1)
 	VEXTRACTF128 $0x01, Y0, X0
-	VMOVD        X0, 4(R8)(R12*1)
+	VMOVD        X0, 4(SI)(R12*1)
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JLE          cover342
-	CMPQ         R12, c_Width+144(FP)
+	JLE          cover363
+	CMPQ         R12, c_Strip+184(FP)
 	MOVQ         R13, R12
-	JLT          cover342
+	JLT          cover363
 	MOVQ         c_Width+144(FP), R12
-	MOVQ         R11, R13
-	LEAQ         (AX)(R12*4), AX
-	LEAQ         (DI)(R12*4), DI
+	MOVQ         R9, R13
+	LEAQ         (R10)(R12*4), R10
+	LEAQ         (R11)(R12*4), R11
 	ANDQ         $0x03, R13
 	SUBQ         R13, R12
-	LEAQ         (R9)(R12*4), R9
+	LEAQ         (DI)(R12*4), DI
 	MOVQ         c_Down+152(FP), R12
-	LEAQ         (R8)(R12*1), R8
-	DECQ         R11
-	JNE          line341
-	JMP          done339
+	LEAQ         (SI)(R12*1), SI
+	DECQ         R9
+	JNE          line362
+	MOVQ         (SP), SI
+	ADDQ         c_Strip+184(FP), SI
+	MOVQ         SI, (SP)
+	CMPQ         SI, c_Width+144(FP)
+	JLT          strip361
+	JMP          done359
 
-other340:
+other360:
 	CMPQ c_Channels+128(FP), $0x02
-	JNE  other343
-	MOVQ offset_base+48(FP), AX
-	MOVQ src_base+24(FP), CX
+	JNE  other364
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*1), CX
 	MOVQ c_SourceDown+160(FP), DX
 	LEAQ (CX)(DX*1), DX
 	MOVQ c_SourceDown+160(FP), BX
 	LEAQ (DX)(BX*1), BX
-	MOVQ c_SourceDown+160(FP), SI
-	LEAQ (BX)(SI*1), SI
-	MOVQ weight_base+96(FP), DI
-	MOVQ dst_base+0(FP), R8
-	MOVQ next_base+72(FP), R9
-	MOVQ c_SourceAhead+176(FP), R10
-	LEAQ (SI)(R10*1), R10
-	MOVQ c_Height+136(FP), R11
 
-line344:
-	MOVQ R11, R12
+strip365:
+	MOVQ   dst_base+0(FP), SI
+	MOVQ   next_base+72(FP), DI
+	MOVQ   c_SourceAhead+176(FP), R8
+	LEAQ   (BX)(R8*1), R8
+	MOVQ   (SP), R9
+	MOVQ   offset_base+48(FP), R10
+	LEAQ   (R10)(R9*4), R10
+	MOVQ   weight_base+96(FP), R11
+	LEAQ   (R11)(R9*4), R11
+	LEAQ   (DI)(R9*4), DI
+	IMUL3Q $0x02, R9, R9
+	LEAQ   (SI)(R9*1), SI
+	MOVQ   c_Height+136(FP), R9
+
+line366:
+	MOVQ R9, R12
 	ANDQ $0x03, R12
-	LEAQ (R9)(R12*4), R9
+	LEAQ (DI)(R12*4), DI
 	XORL R12, R12
-	MOVQ c_Width+144(FP), R13
+	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-cover345:
-	MOVL         (R9)(R12*4), R14
-	PREFETCHT1   (R10)(R14*1)
-	MOVL         16(R9)(R12*4), R14
-	PREFETCHT1   (R10)(R14*1)
+cover367:
+	MOVL         (DI)(R12*4), R14
+	PREFETCHT1   (R8)(R14*1)
+	MOVL         16(DI)(R12*4), R14
+	PREFETCHT1   (R8)(R14*1)
 	IMUL3Q       $0x02, R12, R14
-	VMOVUPS      (DI)(R12*4), Y0
+	VMOVUPS      (R11)(R12*4), Y0
 	VADDPS       constant52<>+0(SB), Y0, Y0
-	VMOVUPS      4160(DI)(R12*4), Y1
+	VMOVUPS      4160(R11)(R12*4), Y1
 	VADDPS       constant52<>+0(SB), Y1, Y1
 	VPSLLD       $0x10, Y1, Y1
 	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VMOVUPS      8320(DI)(R12*4), Y1
+	VMOVUPS      8320(R11)(R12*4), Y1
 	VADDPS       constant52<>+0(SB), Y1, Y1
-	VMOVUPS      12480(DI)(R12*4), Y2
+	VMOVUPS      12480(R11)(R12*4), Y2
 	VADDPS       constant52<>+0(SB), Y2, Y2
 	VPSLLD       $0x10, Y2, Y2
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VMOVUPS      16640(DI)(R12*4), Y2
+	VMOVUPS      16640(R11)(R12*4), Y2
 	VMULPS       constant62<>+0(SB), Y2, Y2
-	VMOVUPS      20800(DI)(R12*4), Y3
+	VMOVUPS      20800(R11)(R12*4), Y3
 	VMULPS       constant62<>+0(SB), Y3, Y3
-	VMOVUPS      24960(DI)(R12*4), Y4
+	VMOVUPS      24960(R11)(R12*4), Y4
 	VMULPS       constant62<>+0(SB), Y4, Y4
-	VMOVUPS      29120(DI)(R12*4), Y5
+	VMOVUPS      29120(R11)(R12*4), Y5
 	VMULPS       constant62<>+0(SB), Y5, Y5
-	MOVL         (AX)(R12*4), R15
-	MOVL         16(AX)(R12*4), BP
+	MOVL         (R10)(R12*4), R15
+	MOVL         16(R10)(R12*4), BP
 	VPERMILPS    $0x00, Y0, Y6
 	VPERMILPS    $0x00, Y1, Y7
 	VPERMILPS    $0x00, Y2, Y8
-	VMOVUPS      (CX)(R15*1), X9
-	VINSERTF128  $0x01, (CX)(BP*1), Y9, Y9
+	VMOVUPS      (AX)(R15*1), X9
+	VINSERTF128  $0x01, (AX)(BP*1), Y9, Y9
 	VPSHUFB      constant57<>+0(SB), Y9, Y10
 	VPMADDWD     Y6, Y10, Y10
 	VPSHUFB      constant58<>+0(SB), Y9, Y9
@@ -10087,6 +10365,16 @@ cover345:
 	VCVTDQ2PS    Y9, Y9
 	VMULPS       Y8, Y9, Y8
 	VPERMILPS    $0x00, Y3, Y9
+	VMOVUPS      (CX)(R15*1), X10
+	VINSERTF128  $0x01, (CX)(BP*1), Y10, Y10
+	VPSHUFB      constant57<>+0(SB), Y10, Y11
+	VPMADDWD     Y6, Y11, Y11
+	VPSHUFB      constant58<>+0(SB), Y10, Y10
+	VPMADDWD     Y7, Y10, Y10
+	VPADDD       Y10, Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y9, Y10, Y8
+	VPERMILPS    $0x00, Y4, Y9
 	VMOVUPS      (DX)(R15*1), X10
 	VINSERTF128  $0x01, (DX)(BP*1), Y10, Y10
 	VPSHUFB      constant57<>+0(SB), Y10, Y11
@@ -10096,19 +10384,9 @@ cover345:
 	VPADDD       Y10, Y11, Y10
 	VCVTDQ2PS    Y10, Y10
 	VFMADD231PS  Y9, Y10, Y8
-	VPERMILPS    $0x00, Y4, Y9
-	VMOVUPS      (BX)(R15*1), X10
-	VINSERTF128  $0x01, (BX)(BP*1), Y10, Y10
-	VPSHUFB      constant57<>+0(SB), Y10, Y11
-	VPMADDWD     Y6, Y11, Y11
-	VPSHUFB      constant58<>+0(SB), Y10, Y10
-	VPMADDWD     Y7, Y10, Y10
-	VPADDD       Y10, Y11, Y10
-	VCVTDQ2PS    Y10, Y10
-	VFMADD231PS  Y9, Y10, Y8
 	VPERMILPS    $0x00, Y5, Y9
-	VMOVUPS      -8(SI)(R15*1), X10
-	VINSERTF128  $0x01, -8(SI)(BP*1), Y10, Y10
+	VMOVUPS      -8(BX)(R15*1), X10
+	VINSERTF128  $0x01, -8(BX)(BP*1), Y10, Y10
 	VPSHUFB      constant63<>+0(SB), Y10, Y11
 	VPMADDWD     Y6, Y11, Y6
 	VPSHUFB      constant64<>+0(SB), Y10, Y10
@@ -10117,13 +10395,13 @@ cover345:
 	VCVTDQ2PS    Y6, Y6
 	VFMADD231PS  Y9, Y6, Y8
 	VCVTPS2DQ    Y8, Y6
-	MOVL         4(AX)(R12*4), R15
-	MOVL         20(AX)(R12*4), BP
+	MOVL         4(R10)(R12*4), R15
+	MOVL         20(R10)(R12*4), BP
 	VPERMILPS    $0x55, Y0, Y7
 	VPERMILPS    $0x55, Y1, Y8
 	VPERMILPS    $0x55, Y2, Y9
-	VMOVUPS      (CX)(R15*1), X10
-	VINSERTF128  $0x01, (CX)(BP*1), Y10, Y10
+	VMOVUPS      (AX)(R15*1), X10
+	VINSERTF128  $0x01, (AX)(BP*1), Y10, Y10
 	VPSHUFB      constant57<>+0(SB), Y10, Y11
 	VPMADDWD     Y7, Y11, Y11
 	VPSHUFB      constant58<>+0(SB), Y10, Y10
@@ -10132,6 +10410,16 @@ cover345:
 	VCVTDQ2PS    Y10, Y10
 	VMULPS       Y9, Y10, Y9
 	VPERMILPS    $0x55, Y3, Y10
+	VMOVUPS      (CX)(R15*1), X11
+	VINSERTF128  $0x01, (CX)(BP*1), Y11, Y11
+	VPSHUFB      constant57<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y12
+	VPSHUFB      constant58<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y11
+	VPADDD       Y11, Y12, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y10, Y11, Y9
+	VPERMILPS    $0x55, Y4, Y10
 	VMOVUPS      (DX)(R15*1), X11
 	VINSERTF128  $0x01, (DX)(BP*1), Y11, Y11
 	VPSHUFB      constant57<>+0(SB), Y11, Y12
@@ -10141,19 +10429,9 @@ cover345:
 	VPADDD       Y11, Y12, Y11
 	VCVTDQ2PS    Y11, Y11
 	VFMADD231PS  Y10, Y11, Y9
-	VPERMILPS    $0x55, Y4, Y10
-	VMOVUPS      (BX)(R15*1), X11
-	VINSERTF128  $0x01, (BX)(BP*1), Y11, Y11
-	VPSHUFB      constant57<>+0(SB), Y11, Y12
-	VPMADDWD     Y7, Y12, Y12
-	VPSHUFB      constant58<>+0(SB), Y11, Y11
-	VPMADDWD     Y8, Y11, Y11
-	VPADDD       Y11, Y12, Y11
-	VCVTDQ2PS    Y11, Y11
-	VFMADD231PS  Y10, Y11, Y9
 	VPERMILPS    $0x55, Y5, Y10
-	VMOVUPS      -8(SI)(R15*1), X11
-	VINSERTF128  $0x01, -8(SI)(BP*1), Y11, Y11
+	VMOVUPS      -8(BX)(R15*1), X11
+	VINSERTF128  $0x01, -8(BX)(BP*1), Y11, Y11
 	VPSHUFB      constant63<>+0(SB), Y11, Y12
 	VPMADDWD     Y7, Y12, Y7
 	VPSHUFB      constant64<>+0(SB), Y11, Y11
@@ -10163,13 +10441,13 @@ cover345:
 	VFMADD231PS  Y10, Y7, Y9
 	VCVTPS2DQ    Y9, Y7
 	VPACKSSDW    Y7, Y6, Y6
-	MOVL         8(AX)(R12*4), R15
-	MOVL         24(AX)(R12*4), BP
+	MOVL         8(R10)(R12*4), R15
+	MOVL         24(R10)(R12*4), BP
 	VPERMILPS    $0xaa, Y0, Y7
 	VPERMILPS    $0xaa, Y1, Y8
 	VPERMILPS    $0xaa, Y2, Y9
-	VMOVUPS      (CX)(R15*1), X10
-	VINSERTF128  $0x01, (CX)(BP*1), Y10, Y10
+	VMOVUPS      (AX)(R15*1), X10
+	VINSERTF128  $0x01, (AX)(BP*1), Y10, Y10
 	VPSHUFB      constant57<>+0(SB), Y10, Y11
 	VPMADDWD     Y7, Y11, Y11
 	VPSHUFB      constant58<>+0(SB), Y10, Y10
@@ -10178,6 +10456,16 @@ cover345:
 	VCVTDQ2PS    Y10, Y10
 	VMULPS       Y9, Y10, Y9
 	VPERMILPS    $0xaa, Y3, Y10
+	VMOVUPS      (CX)(R15*1), X11
+	VINSERTF128  $0x01, (CX)(BP*1), Y11, Y11
+	VPSHUFB      constant57<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y12
+	VPSHUFB      constant58<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y11
+	VPADDD       Y11, Y12, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y10, Y11, Y9
+	VPERMILPS    $0xaa, Y4, Y10
 	VMOVUPS      (DX)(R15*1), X11
 	VINSERTF128  $0x01, (DX)(BP*1), Y11, Y11
 	VPSHUFB      constant57<>+0(SB), Y11, Y12
@@ -10187,19 +10475,9 @@ cover345:
 	VPADDD       Y11, Y12, Y11
 	VCVTDQ2PS    Y11, Y11
 	VFMADD231PS  Y10, Y11, Y9
-	VPERMILPS    $0xaa, Y4, Y10
-	VMOVUPS      (BX)(R15*1), X11
-	VINSERTF128  $0x01, (BX)(BP*1), Y11, Y11
-	VPSHUFB      constant57<>+0(SB), Y11, Y12
-	VPMADDWD     Y7, Y12, Y12
-	VPSHUFB      constant58<>+0(SB), Y11, Y11
-	VPMADDWD     Y8, Y11, Y11
-	VPADDD       Y11, Y12, Y11
-	VCVTDQ2PS    Y11, Y11
-	VFMADD231PS  Y10, Y11, Y9
 	VPERMILPS    $0xaa, Y5, Y10
-	VMOVUPS      -8(SI)(R15*1), X11
-	VINSERTF128  $0x01, -8(SI)(BP*1), Y11, Y11
+	VMOVUPS      -8(BX)(R15*1), X11
+	VINSERTF128  $0x01, -8(BX)(BP*1), Y11, Y11
 	VPSHUFB      constant63<>+0(SB), Y11, Y12
 	VPMADDWD     Y7, Y12, Y7
 	VPSHUFB      constant64<>+0(SB), Y11, Y11
@@ -10208,13 +10486,13 @@ cover345:
 	VCVTDQ2PS    Y7, Y7
 	VFMADD231PS  Y10, Y7, Y9
 	VCVTPS2DQ    Y9, Y7
-	MOVL         12(AX)(R12*4), R15
-	MOVL         28(AX)(R12*4), BP
+	MOVL         12(R10)(R12*4), R15
+	MOVL         28(R10)(R12*4), BP
 	VPERMILPS    $0xff, Y0, Y0
 	VPERMILPS    $0xff, Y1, Y1
 	VPERMILPS    $0xff, Y2, Y2
-	VMOVUPS      (CX)(R15*1), X8
-	VINSERTF128  $0x01, (CX)(BP*1), Y8, Y8
+	VMOVUPS      (AX)(R15*1), X8
+	VINSERTF128  $0x01, (AX)(BP*1), Y8, Y8
 	VPSHUFB      constant57<>+0(SB), Y8, Y9
 	VPMADDWD     Y0, Y9, Y9
 	VPSHUFB      constant58<>+0(SB), Y8, Y8
@@ -10223,8 +10501,8 @@ cover345:
 	VCVTDQ2PS    Y8, Y8
 	VMULPS       Y2, Y8, Y2
 	VPERMILPS    $0xff, Y3, Y3
-	VMOVUPS      (DX)(R15*1), X8
-	VINSERTF128  $0x01, (DX)(BP*1), Y8, Y8
+	VMOVUPS      (CX)(R15*1), X8
+	VINSERTF128  $0x01, (CX)(BP*1), Y8, Y8
 	VPSHUFB      constant57<>+0(SB), Y8, Y9
 	VPMADDWD     Y0, Y9, Y9
 	VPSHUFB      constant58<>+0(SB), Y8, Y8
@@ -10233,8 +10511,8 @@ cover345:
 	VCVTDQ2PS    Y8, Y8
 	VFMADD231PS  Y3, Y8, Y2
 	VPERMILPS    $0xff, Y4, Y3
-	VMOVUPS      (BX)(R15*1), X4
-	VINSERTF128  $0x01, (BX)(BP*1), Y4, Y4
+	VMOVUPS      (DX)(R15*1), X4
+	VINSERTF128  $0x01, (DX)(BP*1), Y4, Y4
 	VPSHUFB      constant57<>+0(SB), Y4, Y8
 	VPMADDWD     Y0, Y8, Y8
 	VPSHUFB      constant58<>+0(SB), Y4, Y4
@@ -10243,8 +10521,8 @@ cover345:
 	VCVTDQ2PS    Y4, Y4
 	VFMADD231PS  Y3, Y4, Y2
 	VPERMILPS    $0xff, Y5, Y3
-	VMOVUPS      -8(SI)(R15*1), X4
-	VINSERTF128  $0x01, -8(SI)(BP*1), Y4, Y4
+	VMOVUPS      -8(BX)(R15*1), X4
+	VINSERTF128  $0x01, -8(BX)(BP*1), Y4, Y4
 	VPSHUFB      constant63<>+0(SB), Y4, Y5
 	VPMADDWD     Y0, Y5, Y0
 	VPSHUFB      constant64<>+0(SB), Y4, Y4
@@ -10256,94 +10534,107 @@ cover345:
 	VPACKSSDW    Y0, Y7, Y0
 	VPACKUSWB    Y0, Y6, Y0
 	MOVQ         c_Ahead+168(FP), R15
-	LEAQ         (R8)(R15*1), R15
+	LEAQ         (SI)(R15*1), R15
 	PREFETCHT1   (R15)(R14*1)
 	VPSHUFB      constant43<>+0(SB), Y0, Y0
-	VMOVQ        X0, (R8)(R14*1)
+	VMOVQ        X0, (SI)(R14*1)
 	VEXTRACTF128 $0x01, Y0, X0
-	VMOVQ        X0, 8(R8)(R14*1)
+	VMOVQ        X0, 8(SI)(R14*1)
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JLE          cover345
-	CMPQ         R12, c_Width+144(FP)
+	JLE          cover367
+	CMPQ         R12, c_Strip+184(FP)
 	MOVQ         R13, R12
-	JLT          cover345
+	JLT          cover367
 	MOVQ         c_Width+144(FP), R12
-	MOVQ         R11, R13
-	LEAQ         (AX)(R12*4), AX
-	LEAQ         (DI)(R12*4), DI
+	MOVQ         R9, R13
+	LEAQ         (R10)(R12*4), R10
+	LEAQ         (R11)(R12*4), R11
 	ANDQ         $0x03, R13
 	SUBQ         R13, R12
-	LEAQ         (R9)(R12*4), R9
+	LEAQ         (DI)(R12*4), DI
 	MOVQ         c_Down+152(FP), R12
-	LEAQ         (R8)(R12*1), R8
-	DECQ         R11
-	JNE          line344
-	JMP          done339
+	LEAQ         (SI)(R12*1), SI
+	DECQ         R9
+	JNE          line366
+	MOVQ         (SP), SI
+	ADDQ         c_Strip+184(FP), SI
+	MOVQ         SI, (SP)
+	CMPQ         SI, c_Width+144(FP)
+	JLT          strip365
+	JMP          done359
 
-other343:
+other364:
 	CMPQ c_Channels+128(FP), $0x03
-	JNE  other346
-	MOVQ offset_base+48(FP), AX
-	MOVQ src_base+24(FP), CX
+	JNE  other368
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*1), CX
 	MOVQ c_SourceDown+160(FP), DX
 	LEAQ (CX)(DX*1), DX
 	MOVQ c_SourceDown+160(FP), BX
 	LEAQ (DX)(BX*1), BX
-	MOVQ c_SourceDown+160(FP), SI
-	LEAQ (BX)(SI*1), SI
-	MOVQ weight_base+96(FP), DI
-	MOVQ dst_base+0(FP), R8
-	MOVQ next_base+72(FP), R9
-	MOVQ c_SourceAhead+176(FP), R10
-	LEAQ (SI)(R10*1), R10
-	MOVQ c_Height+136(FP), R11
 
-line347:
-	MOVQ R11, R12
+strip369:
+	MOVQ   dst_base+0(FP), SI
+	MOVQ   next_base+72(FP), DI
+	MOVQ   c_SourceAhead+176(FP), R8
+	LEAQ   (BX)(R8*1), R8
+	MOVQ   (SP), R9
+	MOVQ   offset_base+48(FP), R10
+	LEAQ   (R10)(R9*4), R10
+	MOVQ   weight_base+96(FP), R11
+	LEAQ   (R11)(R9*4), R11
+	LEAQ   (DI)(R9*4), DI
+	IMUL3Q $0x03, R9, R9
+	LEAQ   (SI)(R9*1), SI
+	MOVQ   c_Height+136(FP), R9
+
+line370:
+	MOVQ R9, R12
 	ANDQ $0x01, R12
-	LEAQ (R9)(R12*4), R9
+	LEAQ (DI)(R12*4), DI
 	XORL R12, R12
-	MOVQ c_Width+144(FP), R13
+	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-cover348:
-	MOVL         (R9)(R12*4), R14
-	PREFETCHT1   (R10)(R14*1)
-	MOVL         8(R9)(R12*4), R14
-	PREFETCHT1   (R10)(R14*1)
-	MOVL         16(R9)(R12*4), R14
-	PREFETCHT1   (R10)(R14*1)
-	MOVL         24(R9)(R12*4), R14
-	PREFETCHT1   (R10)(R14*1)
+cover371:
+	MOVL         (DI)(R12*4), R14
+	PREFETCHT1   (R8)(R14*1)
+	MOVL         8(DI)(R12*4), R14
+	PREFETCHT1   (R8)(R14*1)
+	MOVL         16(DI)(R12*4), R14
+	PREFETCHT1   (R8)(R14*1)
+	MOVL         24(DI)(R12*4), R14
+	PREFETCHT1   (R8)(R14*1)
 	IMUL3Q       $0x03, R12, R14
-	VMOVUPS      (DI)(R12*4), Y0
+	VMOVUPS      (R11)(R12*4), Y0
 	VADDPS       constant52<>+0(SB), Y0, Y0
-	VMOVUPS      4160(DI)(R12*4), Y1
+	VMOVUPS      4160(R11)(R12*4), Y1
 	VADDPS       constant52<>+0(SB), Y1, Y1
 	VPSLLD       $0x10, Y1, Y1
 	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VMOVUPS      8320(DI)(R12*4), Y1
+	VMOVUPS      8320(R11)(R12*4), Y1
 	VADDPS       constant52<>+0(SB), Y1, Y1
-	VMOVUPS      12480(DI)(R12*4), Y2
+	VMOVUPS      12480(R11)(R12*4), Y2
 	VADDPS       constant52<>+0(SB), Y2, Y2
 	VPSLLD       $0x10, Y2, Y2
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VMOVUPS      16640(DI)(R12*4), Y2
+	VMOVUPS      16640(R11)(R12*4), Y2
 	VMULPS       constant62<>+0(SB), Y2, Y2
-	VMOVUPS      20800(DI)(R12*4), Y3
+	VMOVUPS      20800(R11)(R12*4), Y3
 	VMULPS       constant62<>+0(SB), Y3, Y3
-	VMOVUPS      24960(DI)(R12*4), Y4
+	VMOVUPS      24960(R11)(R12*4), Y4
 	VMULPS       constant62<>+0(SB), Y4, Y4
-	VMOVUPS      29120(DI)(R12*4), Y5
+	VMOVUPS      29120(R11)(R12*4), Y5
 	VMULPS       constant62<>+0(SB), Y5, Y5
-	MOVL         (AX)(R12*4), R15
-	MOVL         16(AX)(R12*4), BP
+	MOVL         (R10)(R12*4), R15
+	MOVL         16(R10)(R12*4), BP
 	VPERMILPS    $0x00, Y0, Y6
 	VPERMILPS    $0x00, Y1, Y7
 	VPERMILPS    $0x00, Y2, Y8
-	VMOVUPS      (CX)(R15*1), X9
-	VINSERTF128  $0x01, (CX)(BP*1), Y9, Y9
+	VMOVUPS      (AX)(R15*1), X9
+	VINSERTF128  $0x01, (AX)(BP*1), Y9, Y9
 	VPSHUFB      constant59<>+0(SB), Y9, Y10
 	VPMADDWD     Y6, Y10, Y10
 	VPSHUFB      constant65<>+0(SB), Y9, Y9
@@ -10352,6 +10643,16 @@ cover348:
 	VCVTDQ2PS    Y9, Y9
 	VMULPS       Y8, Y9, Y8
 	VPERMILPS    $0x00, Y3, Y9
+	VMOVUPS      (CX)(R15*1), X10
+	VINSERTF128  $0x01, (CX)(BP*1), Y10, Y10
+	VPSHUFB      constant59<>+0(SB), Y10, Y11
+	VPMADDWD     Y6, Y11, Y11
+	VPSHUFB      constant65<>+0(SB), Y10, Y10
+	VPMADDWD     Y7, Y10, Y10
+	VPADDD       Y10, Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y9, Y10, Y8
+	VPERMILPS    $0x00, Y4, Y9
 	VMOVUPS      (DX)(R15*1), X10
 	VINSERTF128  $0x01, (DX)(BP*1), Y10, Y10
 	VPSHUFB      constant59<>+0(SB), Y10, Y11
@@ -10361,19 +10662,9 @@ cover348:
 	VPADDD       Y10, Y11, Y10
 	VCVTDQ2PS    Y10, Y10
 	VFMADD231PS  Y9, Y10, Y8
-	VPERMILPS    $0x00, Y4, Y9
-	VMOVUPS      (BX)(R15*1), X10
-	VINSERTF128  $0x01, (BX)(BP*1), Y10, Y10
-	VPSHUFB      constant59<>+0(SB), Y10, Y11
-	VPMADDWD     Y6, Y11, Y11
-	VPSHUFB      constant65<>+0(SB), Y10, Y10
-	VPMADDWD     Y7, Y10, Y10
-	VPADDD       Y10, Y11, Y10
-	VCVTDQ2PS    Y10, Y10
-	VFMADD231PS  Y9, Y10, Y8
 	VPERMILPS    $0x00, Y5, Y9
-	VMOVUPS      -4(SI)(R15*1), X10
-	VINSERTF128  $0x01, -4(SI)(BP*1), Y10, Y10
+	VMOVUPS      -4(BX)(R15*1), X10
+	VINSERTF128  $0x01, -4(BX)(BP*1), Y10, Y10
 	VPSHUFB      constant66<>+0(SB), Y10, Y11
 	VPMADDWD     Y6, Y11, Y6
 	VPSHUFB      constant67<>+0(SB), Y10, Y10
@@ -10382,13 +10673,13 @@ cover348:
 	VCVTDQ2PS    Y6, Y6
 	VFMADD231PS  Y9, Y6, Y8
 	VCVTPS2DQ    Y8, Y6
-	MOVL         4(AX)(R12*4), R15
-	MOVL         20(AX)(R12*4), BP
+	MOVL         4(R10)(R12*4), R15
+	MOVL         20(R10)(R12*4), BP
 	VPERMILPS    $0x55, Y0, Y7
 	VPERMILPS    $0x55, Y1, Y8
 	VPERMILPS    $0x55, Y2, Y9
-	VMOVUPS      (CX)(R15*1), X10
-	VINSERTF128  $0x01, (CX)(BP*1), Y10, Y10
+	VMOVUPS      (AX)(R15*1), X10
+	VINSERTF128  $0x01, (AX)(BP*1), Y10, Y10
 	VPSHUFB      constant59<>+0(SB), Y10, Y11
 	VPMADDWD     Y7, Y11, Y11
 	VPSHUFB      constant65<>+0(SB), Y10, Y10
@@ -10397,6 +10688,16 @@ cover348:
 	VCVTDQ2PS    Y10, Y10
 	VMULPS       Y9, Y10, Y9
 	VPERMILPS    $0x55, Y3, Y10
+	VMOVUPS      (CX)(R15*1), X11
+	VINSERTF128  $0x01, (CX)(BP*1), Y11, Y11
+	VPSHUFB      constant59<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y12
+	VPSHUFB      constant65<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y11
+	VPADDD       Y11, Y12, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y10, Y11, Y9
+	VPERMILPS    $0x55, Y4, Y10
 	VMOVUPS      (DX)(R15*1), X11
 	VINSERTF128  $0x01, (DX)(BP*1), Y11, Y11
 	VPSHUFB      constant59<>+0(SB), Y11, Y12
@@ -10406,19 +10707,9 @@ cover348:
 	VPADDD       Y11, Y12, Y11
 	VCVTDQ2PS    Y11, Y11
 	VFMADD231PS  Y10, Y11, Y9
-	VPERMILPS    $0x55, Y4, Y10
-	VMOVUPS      (BX)(R15*1), X11
-	VINSERTF128  $0x01, (BX)(BP*1), Y11, Y11
-	VPSHUFB      constant59<>+0(SB), Y11, Y12
-	VPMADDWD     Y7, Y12, Y12
-	VPSHUFB      constant65<>+0(SB), Y11, Y11
-	VPMADDWD     Y8, Y11, Y11
-	VPADDD       Y11, Y12, Y11
-	VCVTDQ2PS    Y11, Y11
-	VFMADD231PS  Y10, Y11, Y9
 	VPERMILPS    $0x55, Y5, Y10
-	VMOVUPS      -4(SI)(R15*1), X11
-	VINSERTF128  $0x01, -4(SI)(BP*1), Y11, Y11
+	VMOVUPS      -4(BX)(R15*1), X11
+	VINSERTF128  $0x01, -4(BX)(BP*1), Y11, Y11
 	VPSHUFB      constant66<>+0(SB), Y11, Y12
 	VPMADDWD     Y7, Y12, Y7
 	VPSHUFB      constant67<>+0(SB), Y11, Y11
@@ -10428,13 +10719,13 @@ cover348:
 	VFMADD231PS  Y10, Y7, Y9
 	VCVTPS2DQ    Y9, Y7
 	VPACKSSDW    Y7, Y6, Y6
-	MOVL         8(AX)(R12*4), R15
-	MOVL         24(AX)(R12*4), BP
+	MOVL         8(R10)(R12*4), R15
+	MOVL         24(R10)(R12*4), BP
 	VPERMILPS    $0xaa, Y0, Y7
 	VPERMILPS    $0xaa, Y1, Y8
 	VPERMILPS    $0xaa, Y2, Y9
-	VMOVUPS      (CX)(R15*1), X10
-	VINSERTF128  $0x01, (CX)(BP*1), Y10, Y10
+	VMOVUPS      (AX)(R15*1), X10
+	VINSERTF128  $0x01, (AX)(BP*1), Y10, Y10
 	VPSHUFB      constant59<>+0(SB), Y10, Y11
 	VPMADDWD     Y7, Y11, Y11
 	VPSHUFB      constant65<>+0(SB), Y10, Y10
@@ -10443,6 +10734,16 @@ cover348:
 	VCVTDQ2PS    Y10, Y10
 	VMULPS       Y9, Y10, Y9
 	VPERMILPS    $0xaa, Y3, Y10
+	VMOVUPS      (CX)(R15*1), X11
+	VINSERTF128  $0x01, (CX)(BP*1), Y11, Y11
+	VPSHUFB      constant59<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y12
+	VPSHUFB      constant65<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y11
+	VPADDD       Y11, Y12, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y10, Y11, Y9
+	VPERMILPS    $0xaa, Y4, Y10
 	VMOVUPS      (DX)(R15*1), X11
 	VINSERTF128  $0x01, (DX)(BP*1), Y11, Y11
 	VPSHUFB      constant59<>+0(SB), Y11, Y12
@@ -10452,19 +10753,9 @@ cover348:
 	VPADDD       Y11, Y12, Y11
 	VCVTDQ2PS    Y11, Y11
 	VFMADD231PS  Y10, Y11, Y9
-	VPERMILPS    $0xaa, Y4, Y10
-	VMOVUPS      (BX)(R15*1), X11
-	VINSERTF128  $0x01, (BX)(BP*1), Y11, Y11
-	VPSHUFB      constant59<>+0(SB), Y11, Y12
-	VPMADDWD     Y7, Y12, Y12
-	VPSHUFB      constant65<>+0(SB), Y11, Y11
-	VPMADDWD     Y8, Y11, Y11
-	VPADDD       Y11, Y12, Y11
-	VCVTDQ2PS    Y11, Y11
-	VFMADD231PS  Y10, Y11, Y9
 	VPERMILPS    $0xaa, Y5, Y10
-	VMOVUPS      -4(SI)(R15*1), X11
-	VINSERTF128  $0x01, -4(SI)(BP*1), Y11, Y11
+	VMOVUPS      -4(BX)(R15*1), X11
+	VINSERTF128  $0x01, -4(BX)(BP*1), Y11, Y11
 	VPSHUFB      constant66<>+0(SB), Y11, Y12
 	VPMADDWD     Y7, Y12, Y7
 	VPSHUFB      constant67<>+0(SB), Y11, Y11
@@ -10473,13 +10764,13 @@ cover348:
 	VCVTDQ2PS    Y7, Y7
 	VFMADD231PS  Y10, Y7, Y9
 	VCVTPS2DQ    Y9, Y7
-	MOVL         12(AX)(R12*4), R15
-	MOVL         28(AX)(R12*4), BP
+	MOVL         12(R10)(R12*4), R15
+	MOVL         28(R10)(R12*4), BP
 	VPERMILPS    $0xff, Y0, Y0
 	VPERMILPS    $0xff, Y1, Y1
 	VPERMILPS    $0xff, Y2, Y2
-	VMOVUPS      (CX)(R15*1), X8
-	VINSERTF128  $0x01, (CX)(BP*1), Y8, Y8
+	VMOVUPS      (AX)(R15*1), X8
+	VINSERTF128  $0x01, (AX)(BP*1), Y8, Y8
 	VPSHUFB      constant59<>+0(SB), Y8, Y9
 	VPMADDWD     Y0, Y9, Y9
 	VPSHUFB      constant65<>+0(SB), Y8, Y8
@@ -10488,8 +10779,8 @@ cover348:
 	VCVTDQ2PS    Y8, Y8
 	VMULPS       Y2, Y8, Y2
 	VPERMILPS    $0xff, Y3, Y3
-	VMOVUPS      (DX)(R15*1), X8
-	VINSERTF128  $0x01, (DX)(BP*1), Y8, Y8
+	VMOVUPS      (CX)(R15*1), X8
+	VINSERTF128  $0x01, (CX)(BP*1), Y8, Y8
 	VPSHUFB      constant59<>+0(SB), Y8, Y9
 	VPMADDWD     Y0, Y9, Y9
 	VPSHUFB      constant65<>+0(SB), Y8, Y8
@@ -10498,8 +10789,8 @@ cover348:
 	VCVTDQ2PS    Y8, Y8
 	VFMADD231PS  Y3, Y8, Y2
 	VPERMILPS    $0xff, Y4, Y3
-	VMOVUPS      (BX)(R15*1), X4
-	VINSERTF128  $0x01, (BX)(BP*1), Y4, Y4
+	VMOVUPS      (DX)(R15*1), X4
+	VINSERTF128  $0x01, (DX)(BP*1), Y4, Y4
 	VPSHUFB      constant59<>+0(SB), Y4, Y8
 	VPMADDWD     Y0, Y8, Y8
 	VPSHUFB      constant65<>+0(SB), Y4, Y4
@@ -10508,8 +10799,8 @@ cover348:
 	VCVTDQ2PS    Y4, Y4
 	VFMADD231PS  Y3, Y4, Y2
 	VPERMILPS    $0xff, Y5, Y3
-	VMOVUPS      -4(SI)(R15*1), X4
-	VINSERTF128  $0x01, -4(SI)(BP*1), Y4, Y4
+	VMOVUPS      -4(BX)(R15*1), X4
+	VINSERTF128  $0x01, -4(BX)(BP*1), Y4, Y4
 	VPSHUFB      constant66<>+0(SB), Y4, Y5
 	VPMADDWD     Y0, Y5, Y0
 	VPSHUFB      constant67<>+0(SB), Y4, Y4
@@ -10521,96 +10812,109 @@ cover348:
 	VPACKSSDW    Y0, Y7, Y0
 	VPACKUSWB    Y0, Y6, Y0
 	MOVQ         c_Ahead+168(FP), R15
-	LEAQ         (R8)(R15*1), R15
+	LEAQ         (SI)(R15*1), R15
 	PREFETCHT1   (R15)(R14*1)
 	VPSHUFB      constant44<>+0(SB), Y0, Y0
-	VMOVQ        X0, (R8)(R14*1)
-	VPEXTRD      $0x02, X0, 8(R8)(R14*1)
+	VMOVQ        X0, (SI)(R14*1)
+	VPEXTRD      $0x02, X0, 8(SI)(R14*1)
 	VEXTRACTF128 $0x01, Y0, X0
-	VMOVQ        X0, 12(R8)(R14*1)
-	VPEXTRD      $0x02, X0, 20(R8)(R14*1)
+	VMOVQ        X0, 12(SI)(R14*1)
+	VPEXTRD      $0x02, X0, 20(SI)(R14*1)
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JLE          cover348
-	CMPQ         R12, c_Width+144(FP)
+	JLE          cover371
+	CMPQ         R12, c_Strip+184(FP)
 	MOVQ         R13, R12
-	JLT          cover348
+	JLT          cover371
 	MOVQ         c_Width+144(FP), R12
-	MOVQ         R11, R13
-	LEAQ         (AX)(R12*4), AX
-	LEAQ         (DI)(R12*4), DI
+	MOVQ         R9, R13
+	LEAQ         (R10)(R12*4), R10
+	LEAQ         (R11)(R12*4), R11
 	ANDQ         $0x01, R13
 	SUBQ         R13, R12
-	LEAQ         (R9)(R12*4), R9
+	LEAQ         (DI)(R12*4), DI
 	MOVQ         c_Down+152(FP), R12
-	LEAQ         (R8)(R12*1), R8
-	DECQ         R11
-	JNE          line347
-	JMP          done339
+	LEAQ         (SI)(R12*1), SI
+	DECQ         R9
+	JNE          line370
+	MOVQ         (SP), SI
+	ADDQ         c_Strip+184(FP), SI
+	MOVQ         SI, (SP)
+	CMPQ         SI, c_Width+144(FP)
+	JLT          strip369
+	JMP          done359
 
-other346:
+other368:
 	CMPQ c_Channels+128(FP), $0x04
-	JNE  other349
-	MOVQ offset_base+48(FP), AX
-	MOVQ src_base+24(FP), CX
+	JNE  other372
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*1), CX
 	MOVQ c_SourceDown+160(FP), DX
 	LEAQ (CX)(DX*1), DX
 	MOVQ c_SourceDown+160(FP), BX
 	LEAQ (DX)(BX*1), BX
-	MOVQ c_SourceDown+160(FP), SI
-	LEAQ (BX)(SI*1), SI
-	MOVQ weight_base+96(FP), DI
-	MOVQ dst_base+0(FP), R8
-	MOVQ next_base+72(FP), R9
-	MOVQ c_SourceAhead+176(FP), R10
-	LEAQ (SI)(R10*1), R10
-	MOVQ c_Height+136(FP), R11
 
-line350:
-	MOVQ R11, R12
+strip373:
+	MOVQ   dst_base+0(FP), SI
+	MOVQ   next_base+72(FP), DI
+	MOVQ   c_SourceAhead+176(FP), R8
+	LEAQ   (BX)(R8*1), R8
+	MOVQ   (SP), R9
+	MOVQ   offset_base+48(FP), R10
+	LEAQ   (R10)(R9*4), R10
+	MOVQ   weight_base+96(FP), R11
+	LEAQ   (R11)(R9*4), R11
+	LEAQ   (DI)(R9*4), DI
+	IMUL3Q $0x04, R9, R9
+	LEAQ   (SI)(R9*1), SI
+	MOVQ   c_Height+136(FP), R9
+
+line374:
+	MOVQ R9, R12
 	ANDQ $0x01, R12
-	LEAQ (R9)(R12*4), R9
+	LEAQ (DI)(R12*4), DI
 	XORL R12, R12
-	MOVQ c_Width+144(FP), R13
+	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-cover351:
-	MOVL        (R9)(R12*4), R14
-	PREFETCHT1  (R10)(R14*1)
-	MOVL        8(R9)(R12*4), R14
-	PREFETCHT1  (R10)(R14*1)
-	MOVL        16(R9)(R12*4), R14
-	PREFETCHT1  (R10)(R14*1)
-	MOVL        24(R9)(R12*4), R14
-	PREFETCHT1  (R10)(R14*1)
+cover375:
+	MOVL        (DI)(R12*4), R14
+	PREFETCHT1  (R8)(R14*1)
+	MOVL        8(DI)(R12*4), R14
+	PREFETCHT1  (R8)(R14*1)
+	MOVL        16(DI)(R12*4), R14
+	PREFETCHT1  (R8)(R14*1)
+	MOVL        24(DI)(R12*4), R14
+	PREFETCHT1  (R8)(R14*1)
 	IMUL3Q      $0x04, R12, R14
-	VMOVUPS     (DI)(R12*4), Y0
+	VMOVUPS     (R11)(R12*4), Y0
 	VADDPS      constant52<>+0(SB), Y0, Y0
-	VMOVUPS     4160(DI)(R12*4), Y1
+	VMOVUPS     4160(R11)(R12*4), Y1
 	VADDPS      constant52<>+0(SB), Y1, Y1
 	VPSLLD      $0x10, Y1, Y1
 	VPBLENDW    $0xaa, Y1, Y0, Y0
-	VMOVUPS     8320(DI)(R12*4), Y1
+	VMOVUPS     8320(R11)(R12*4), Y1
 	VADDPS      constant52<>+0(SB), Y1, Y1
-	VMOVUPS     12480(DI)(R12*4), Y2
+	VMOVUPS     12480(R11)(R12*4), Y2
 	VADDPS      constant52<>+0(SB), Y2, Y2
 	VPSLLD      $0x10, Y2, Y2
 	VPBLENDW    $0xaa, Y2, Y1, Y1
-	VMOVUPS     16640(DI)(R12*4), Y2
+	VMOVUPS     16640(R11)(R12*4), Y2
 	VMULPS      constant62<>+0(SB), Y2, Y2
-	VMOVUPS     20800(DI)(R12*4), Y3
+	VMOVUPS     20800(R11)(R12*4), Y3
 	VMULPS      constant62<>+0(SB), Y3, Y3
-	VMOVUPS     24960(DI)(R12*4), Y4
+	VMOVUPS     24960(R11)(R12*4), Y4
 	VMULPS      constant62<>+0(SB), Y4, Y4
-	VMOVUPS     29120(DI)(R12*4), Y5
+	VMOVUPS     29120(R11)(R12*4), Y5
 	VMULPS      constant62<>+0(SB), Y5, Y5
-	MOVL        (AX)(R12*4), R15
-	MOVL        16(AX)(R12*4), BP
+	MOVL        (R10)(R12*4), R15
+	MOVL        16(R10)(R12*4), BP
 	VPERMILPS   $0x00, Y0, Y6
 	VPERMILPS   $0x00, Y1, Y7
 	VPERMILPS   $0x00, Y2, Y8
-	VMOVUPS     (CX)(R15*1), X9
-	VINSERTF128 $0x01, (CX)(BP*1), Y9, Y9
+	VMOVUPS     (AX)(R15*1), X9
+	VINSERTF128 $0x01, (AX)(BP*1), Y9, Y9
 	VPSHUFB     constant61<>+0(SB), Y9, Y10
 	VPMADDWD    Y6, Y10, Y10
 	VPSHUFB     constant68<>+0(SB), Y9, Y9
@@ -10619,6 +10923,16 @@ cover351:
 	VCVTDQ2PS   Y9, Y9
 	VMULPS      Y8, Y9, Y8
 	VPERMILPS   $0x00, Y3, Y9
+	VMOVUPS     (CX)(R15*1), X10
+	VINSERTF128 $0x01, (CX)(BP*1), Y10, Y10
+	VPSHUFB     constant61<>+0(SB), Y10, Y11
+	VPMADDWD    Y6, Y11, Y11
+	VPSHUFB     constant68<>+0(SB), Y10, Y10
+	VPMADDWD    Y7, Y10, Y10
+	VPADDD      Y10, Y11, Y10
+	VCVTDQ2PS   Y10, Y10
+	VFMADD231PS Y9, Y10, Y8
+	VPERMILPS   $0x00, Y4, Y9
 	VMOVUPS     (DX)(R15*1), X10
 	VINSERTF128 $0x01, (DX)(BP*1), Y10, Y10
 	VPSHUFB     constant61<>+0(SB), Y10, Y11
@@ -10628,19 +10942,9 @@ cover351:
 	VPADDD      Y10, Y11, Y10
 	VCVTDQ2PS   Y10, Y10
 	VFMADD231PS Y9, Y10, Y8
-	VPERMILPS   $0x00, Y4, Y9
+	VPERMILPS   $0x00, Y5, Y9
 	VMOVUPS     (BX)(R15*1), X10
 	VINSERTF128 $0x01, (BX)(BP*1), Y10, Y10
-	VPSHUFB     constant61<>+0(SB), Y10, Y11
-	VPMADDWD    Y6, Y11, Y11
-	VPSHUFB     constant68<>+0(SB), Y10, Y10
-	VPMADDWD    Y7, Y10, Y10
-	VPADDD      Y10, Y11, Y10
-	VCVTDQ2PS   Y10, Y10
-	VFMADD231PS Y9, Y10, Y8
-	VPERMILPS   $0x00, Y5, Y9
-	VMOVUPS     (SI)(R15*1), X10
-	VINSERTF128 $0x01, (SI)(BP*1), Y10, Y10
 	VPSHUFB     constant61<>+0(SB), Y10, Y11
 	VPMADDWD    Y6, Y11, Y6
 	VPSHUFB     constant68<>+0(SB), Y10, Y10
@@ -10649,13 +10953,13 @@ cover351:
 	VCVTDQ2PS   Y6, Y6
 	VFMADD231PS Y9, Y6, Y8
 	VCVTPS2DQ   Y8, Y6
-	MOVL        4(AX)(R12*4), R15
-	MOVL        20(AX)(R12*4), BP
+	MOVL        4(R10)(R12*4), R15
+	MOVL        20(R10)(R12*4), BP
 	VPERMILPS   $0x55, Y0, Y7
 	VPERMILPS   $0x55, Y1, Y8
 	VPERMILPS   $0x55, Y2, Y9
-	VMOVUPS     (CX)(R15*1), X10
-	VINSERTF128 $0x01, (CX)(BP*1), Y10, Y10
+	VMOVUPS     (AX)(R15*1), X10
+	VINSERTF128 $0x01, (AX)(BP*1), Y10, Y10
 	VPSHUFB     constant61<>+0(SB), Y10, Y11
 	VPMADDWD    Y7, Y11, Y11
 	VPSHUFB     constant68<>+0(SB), Y10, Y10
@@ -10664,6 +10968,16 @@ cover351:
 	VCVTDQ2PS   Y10, Y10
 	VMULPS      Y9, Y10, Y9
 	VPERMILPS   $0x55, Y3, Y10
+	VMOVUPS     (CX)(R15*1), X11
+	VINSERTF128 $0x01, (CX)(BP*1), Y11, Y11
+	VPSHUFB     constant61<>+0(SB), Y11, Y12
+	VPMADDWD    Y7, Y12, Y12
+	VPSHUFB     constant68<>+0(SB), Y11, Y11
+	VPMADDWD    Y8, Y11, Y11
+	VPADDD      Y11, Y12, Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y9
+	VPERMILPS   $0x55, Y4, Y10
 	VMOVUPS     (DX)(R15*1), X11
 	VINSERTF128 $0x01, (DX)(BP*1), Y11, Y11
 	VPSHUFB     constant61<>+0(SB), Y11, Y12
@@ -10673,19 +10987,9 @@ cover351:
 	VPADDD      Y11, Y12, Y11
 	VCVTDQ2PS   Y11, Y11
 	VFMADD231PS Y10, Y11, Y9
-	VPERMILPS   $0x55, Y4, Y10
+	VPERMILPS   $0x55, Y5, Y10
 	VMOVUPS     (BX)(R15*1), X11
 	VINSERTF128 $0x01, (BX)(BP*1), Y11, Y11
-	VPSHUFB     constant61<>+0(SB), Y11, Y12
-	VPMADDWD    Y7, Y12, Y12
-	VPSHUFB     constant68<>+0(SB), Y11, Y11
-	VPMADDWD    Y8, Y11, Y11
-	VPADDD      Y11, Y12, Y11
-	VCVTDQ2PS   Y11, Y11
-	VFMADD231PS Y10, Y11, Y9
-	VPERMILPS   $0x55, Y5, Y10
-	VMOVUPS     (SI)(R15*1), X11
-	VINSERTF128 $0x01, (SI)(BP*1), Y11, Y11
 	VPSHUFB     constant61<>+0(SB), Y11, Y12
 	VPMADDWD    Y7, Y12, Y7
 	VPSHUFB     constant68<>+0(SB), Y11, Y11
@@ -10695,13 +10999,13 @@ cover351:
 	VFMADD231PS Y10, Y7, Y9
 	VCVTPS2DQ   Y9, Y7
 	VPACKSSDW   Y7, Y6, Y6
-	MOVL        8(AX)(R12*4), R15
-	MOVL        24(AX)(R12*4), BP
+	MOVL        8(R10)(R12*4), R15
+	MOVL        24(R10)(R12*4), BP
 	VPERMILPS   $0xaa, Y0, Y7
 	VPERMILPS   $0xaa, Y1, Y8
 	VPERMILPS   $0xaa, Y2, Y9
-	VMOVUPS     (CX)(R15*1), X10
-	VINSERTF128 $0x01, (CX)(BP*1), Y10, Y10
+	VMOVUPS     (AX)(R15*1), X10
+	VINSERTF128 $0x01, (AX)(BP*1), Y10, Y10
 	VPSHUFB     constant61<>+0(SB), Y10, Y11
 	VPMADDWD    Y7, Y11, Y11
 	VPSHUFB     constant68<>+0(SB), Y10, Y10
@@ -10710,6 +11014,16 @@ cover351:
 	VCVTDQ2PS   Y10, Y10
 	VMULPS      Y9, Y10, Y9
 	VPERMILPS   $0xaa, Y3, Y10
+	VMOVUPS     (CX)(R15*1), X11
+	VINSERTF128 $0x01, (CX)(BP*1), Y11, Y11
+	VPSHUFB     constant61<>+0(SB), Y11, Y12
+	VPMADDWD    Y7, Y12, Y12
+	VPSHUFB     constant68<>+0(SB), Y11, Y11
+	VPMADDWD    Y8, Y11, Y11
+	VPADDD      Y11, Y12, Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y9
+	VPERMILPS   $0xaa, Y4, Y10
 	VMOVUPS     (DX)(R15*1), X11
 	VINSERTF128 $0x01, (DX)(BP*1), Y11, Y11
 	VPSHUFB     constant61<>+0(SB), Y11, Y12
@@ -10719,19 +11033,9 @@ cover351:
 	VPADDD      Y11, Y12, Y11
 	VCVTDQ2PS   Y11, Y11
 	VFMADD231PS Y10, Y11, Y9
-	VPERMILPS   $0xaa, Y4, Y10
+	VPERMILPS   $0xaa, Y5, Y10
 	VMOVUPS     (BX)(R15*1), X11
 	VINSERTF128 $0x01, (BX)(BP*1), Y11, Y11
-	VPSHUFB     constant61<>+0(SB), Y11, Y12
-	VPMADDWD    Y7, Y12, Y12
-	VPSHUFB     constant68<>+0(SB), Y11, Y11
-	VPMADDWD    Y8, Y11, Y11
-	VPADDD      Y11, Y12, Y11
-	VCVTDQ2PS   Y11, Y11
-	VFMADD231PS Y10, Y11, Y9
-	VPERMILPS   $0xaa, Y5, Y10
-	VMOVUPS     (SI)(R15*1), X11
-	VINSERTF128 $0x01, (SI)(BP*1), Y11, Y11
 	VPSHUFB     constant61<>+0(SB), Y11, Y12
 	VPMADDWD    Y7, Y12, Y7
 	VPSHUFB     constant68<>+0(SB), Y11, Y11
@@ -10740,13 +11044,13 @@ cover351:
 	VCVTDQ2PS   Y7, Y7
 	VFMADD231PS Y10, Y7, Y9
 	VCVTPS2DQ   Y9, Y7
-	MOVL        12(AX)(R12*4), R15
-	MOVL        28(AX)(R12*4), BP
+	MOVL        12(R10)(R12*4), R15
+	MOVL        28(R10)(R12*4), BP
 	VPERMILPS   $0xff, Y0, Y0
 	VPERMILPS   $0xff, Y1, Y1
 	VPERMILPS   $0xff, Y2, Y2
-	VMOVUPS     (CX)(R15*1), X8
-	VINSERTF128 $0x01, (CX)(BP*1), Y8, Y8
+	VMOVUPS     (AX)(R15*1), X8
+	VINSERTF128 $0x01, (AX)(BP*1), Y8, Y8
 	VPSHUFB     constant61<>+0(SB), Y8, Y9
 	VPMADDWD    Y0, Y9, Y9
 	VPSHUFB     constant68<>+0(SB), Y8, Y8
@@ -10755,8 +11059,8 @@ cover351:
 	VCVTDQ2PS   Y8, Y8
 	VMULPS      Y2, Y8, Y2
 	VPERMILPS   $0xff, Y3, Y3
-	VMOVUPS     (DX)(R15*1), X8
-	VINSERTF128 $0x01, (DX)(BP*1), Y8, Y8
+	VMOVUPS     (CX)(R15*1), X8
+	VINSERTF128 $0x01, (CX)(BP*1), Y8, Y8
 	VPSHUFB     constant61<>+0(SB), Y8, Y9
 	VPMADDWD    Y0, Y9, Y9
 	VPSHUFB     constant68<>+0(SB), Y8, Y8
@@ -10765,8 +11069,8 @@ cover351:
 	VCVTDQ2PS   Y8, Y8
 	VFMADD231PS Y3, Y8, Y2
 	VPERMILPS   $0xff, Y4, Y3
-	VMOVUPS     (BX)(R15*1), X4
-	VINSERTF128 $0x01, (BX)(BP*1), Y4, Y4
+	VMOVUPS     (DX)(R15*1), X4
+	VINSERTF128 $0x01, (DX)(BP*1), Y4, Y4
 	VPSHUFB     constant61<>+0(SB), Y4, Y8
 	VPMADDWD    Y0, Y8, Y8
 	VPSHUFB     constant68<>+0(SB), Y4, Y4
@@ -10775,8 +11079,8 @@ cover351:
 	VCVTDQ2PS   Y4, Y4
 	VFMADD231PS Y3, Y4, Y2
 	VPERMILPS   $0xff, Y5, Y3
-	VMOVUPS     (SI)(R15*1), X4
-	VINSERTF128 $0x01, (SI)(BP*1), Y4, Y4
+	VMOVUPS     (BX)(R15*1), X4
+	VINSERTF128 $0x01, (BX)(BP*1), Y4, Y4
 	VPSHUFB     constant61<>+0(SB), Y4, Y5
 	VPMADDWD    Y0, Y5, Y0
 	VPSHUFB     constant68<>+0(SB), Y4, Y4
@@ -10787,43 +11091,48 @@ cover351:
 	VCVTPS2DQ   Y2, Y0
 	VPACKSSDW   Y0, Y7, Y0
 	VPACKUSWB   Y0, Y6, Y0
-	CMPB        c_Stream+184(FP), $0x00
-	JEQ         otherwise352
-	VMOVNTPS    Y0, (R8)(R14*1)
-	JMP         done353
+	CMPB        c_Stream+192(FP), $0x00
+	JEQ         otherwise376
+	VMOVNTPS    Y0, (SI)(R14*1)
+	JMP         done377
 
-otherwise352:
+otherwise376:
 	MOVQ       c_Ahead+168(FP), R15
-	LEAQ       (R8)(R15*1), R15
+	LEAQ       (SI)(R15*1), R15
 	PREFETCHT1 (R15)(R14*1)
-	VMOVUPS    Y0, (R8)(R14*1)
+	VMOVUPS    Y0, (SI)(R14*1)
 
-done353:
+done377:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  cover351
-	CMPQ R12, c_Width+144(FP)
+	JLE  cover375
+	CMPQ R12, c_Strip+184(FP)
 	MOVQ R13, R12
-	JLT  cover351
+	JLT  cover375
 	MOVQ c_Width+144(FP), R12
-	MOVQ R11, R13
-	LEAQ (AX)(R12*4), AX
-	LEAQ (DI)(R12*4), DI
+	MOVQ R9, R13
+	LEAQ (R10)(R12*4), R10
+	LEAQ (R11)(R12*4), R11
 	ANDQ $0x01, R13
 	SUBQ R13, R12
-	LEAQ (R9)(R12*4), R9
+	LEAQ (DI)(R12*4), DI
 	MOVQ c_Down+152(FP), R12
-	LEAQ (R8)(R12*1), R8
-	DECQ R11
-	JNE  line350
-	JMP  done339
+	LEAQ (SI)(R12*1), SI
+	DECQ R9
+	JNE  line374
+	MOVQ (SP), SI
+	ADDQ c_Strip+184(FP), SI
+	MOVQ SI, (SP)
+	CMPQ SI, c_Width+144(FP)
+	JLT  strip373
+	JMP  done359
 
-other349:
-done339:
-	JMP done337
+other372:
+done359:
+	JMP done357
 
-other338:
-done337:
+other358:
+done357:
 	VZEROUPPER
 	RET
 
@@ -10873,7 +11182,7 @@ GLOBL constant68<>(SB), RODATA|NOPTR, $32
 // Requires: AVX, AVX2, MMX+
 TEXT ·Bundle32(SB), NOSPLIT, $0-104
 	CMPQ         at_Channel+88(FP), $0x01
-	JNE          planar354
+	JNE          planar378
 	VPBROADCASTD at_Channels+64(FP), Y0
 	VPCMPGTD     constant69<>+0(SB), Y0, Y0
 	MOVQ         box_base+0(FP), AX
@@ -10884,11 +11193,11 @@ TEXT ·Bundle32(SB), NOSPLIT, $0-104
 	MOVQ         at_Ahead+96(FP), DI
 	XORL         R8, R8
 
-loop356:
+loop380:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop357:
+loop381:
 	PREFETCHT1 (R9)(DI*4)
 	VMASKMOVPS (R9), Y0, Y1
 	VMOVUPS    Y1, (AX)
@@ -10896,14 +11205,14 @@ loop357:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop357
+	JLT        loop381
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop356
-	JMP        done355
+	JLT        loop380
+	JMP        done379
 
-planar354:
+planar378:
 	MOVQ   box_base+0(FP), AX
 	MOVQ   pixels_base+24(FP), CX
 	MOVQ   at_Channel+88(FP), DX
@@ -10914,12 +11223,12 @@ planar354:
 	MOVQ   at_Ahead+96(FP), R8
 	XORL   R9, R9
 
-loop358:
+loop382:
 	XORL R10, R10
 	MOVQ SI, R11
 	SUBQ $0x08, R11
 
-cover359:
+cover383:
 	LEAQ        (CX)(R10*4), R12
 	LEAQ        (R12)(R8*4), R13
 	LEAQ        (R13)(DX*4), R14
@@ -10976,18 +11285,18 @@ cover359:
 	VMOVUPS     Y0, 224(R14)
 	ADDQ        $0x08, R10
 	CMPQ        R10, R11
-	JLE         cover359
+	JLE         cover383
 	CMPQ        R10, SI
 	MOVQ        R11, R10
-	JLT         cover359
+	JLT         cover383
 	IMUL3Q      $0x08, SI, R10
 	LEAQ        (AX)(R10*4), AX
 	LEAQ        (CX)(DI*4), CX
 	ADDQ        $0x01, R9
 	CMPQ        R9, at_Height+48(FP)
-	JLT         loop358
+	JLT         loop382
 
-done355:
+done379:
 	VZEROUPPER
 	RET
 
@@ -11001,10 +11310,10 @@ GLOBL constant69<>(SB), RODATA|NOPTR, $32
 // Requires: AVX, MMX+
 TEXT ·Unbundle32(SB), NOSPLIT, $0-104
 	CMPQ    at_Channel+88(FP), $0x01
-	JNE     planar360
+	JNE     planar384
 	VMOVUPS constant0<>+0(SB), Y0
 	CMPQ    at_Channels+64(FP), $0x01
-	JNE     other363
+	JNE     other387
 	MOVQ    box_base+0(FP), AX
 	MOVQ    pixels_base+24(FP), CX
 	MOVQ    at_Width+56(FP), DX
@@ -11013,11 +11322,11 @@ TEXT ·Unbundle32(SB), NOSPLIT, $0-104
 	MOVQ    at_Ahead+96(FP), DI
 	XORL    R8, R8
 
-loop364:
+loop388:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop365:
+loop389:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVSS     (AX), X0
 	VMOVD      X0, (R9)
@@ -11025,16 +11334,16 @@ loop365:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop365
+	JLT        loop389
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop364
-	JMP        done362
+	JLT        loop388
+	JMP        done386
 
-other363:
+other387:
 	CMPQ at_Channels+64(FP), $0x02
-	JNE  other366
+	JNE  other390
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11043,11 +11352,11 @@ other363:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop367:
+loop391:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop368:
+loop392:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVSD     (AX), X0
 	VMOVQ      X0, (R9)
@@ -11055,16 +11364,16 @@ loop368:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop368
+	JLT        loop392
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop367
-	JMP        done362
+	JLT        loop391
+	JMP        done386
 
-other366:
+other390:
 	CMPQ at_Channels+64(FP), $0x03
-	JNE  other369
+	JNE  other393
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11073,11 +11382,11 @@ other366:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop370:
+loop394:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop371:
+loop395:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVSD     (AX), X0
 	VMOVQ      X0, (R9)
@@ -11087,16 +11396,16 @@ loop371:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop371
+	JLT        loop395
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop370
-	JMP        done362
+	JLT        loop394
+	JMP        done386
 
-other369:
+other393:
 	CMPQ at_Channels+64(FP), $0x04
-	JNE  other372
+	JNE  other396
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11105,11 +11414,11 @@ other369:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop373:
+loop397:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop374:
+loop398:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVUPS    (AX), X0
 	VMOVUPS    X0, (R9)
@@ -11117,16 +11426,16 @@ loop374:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop374
+	JLT        loop398
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop373
-	JMP        done362
+	JLT        loop397
+	JMP        done386
 
-other372:
+other396:
 	CMPQ at_Channels+64(FP), $0x05
-	JNE  other375
+	JNE  other399
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11135,11 +11444,11 @@ other372:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop376:
+loop400:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop377:
+loop401:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVUPS    (AX), X0
 	VMOVUPS    X0, (R9)
@@ -11149,16 +11458,16 @@ loop377:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop377
+	JLT        loop401
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop376
-	JMP        done362
+	JLT        loop400
+	JMP        done386
 
-other375:
+other399:
 	CMPQ at_Channels+64(FP), $0x06
-	JNE  other378
+	JNE  other402
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11167,11 +11476,11 @@ other375:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop379:
+loop403:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop380:
+loop404:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVUPS    (AX), X0
 	VMOVUPS    X0, (R9)
@@ -11181,16 +11490,16 @@ loop380:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop380
+	JLT        loop404
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop379
-	JMP        done362
+	JLT        loop403
+	JMP        done386
 
-other378:
+other402:
 	CMPQ at_Channels+64(FP), $0x07
-	JNE  other381
+	JNE  other405
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11199,11 +11508,11 @@ other378:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop382:
+loop406:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop383:
+loop407:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVUPS    (AX), X0
 	VMOVUPS    X0, (R9)
@@ -11215,16 +11524,16 @@ loop383:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop383
+	JLT        loop407
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop382
-	JMP        done362
+	JLT        loop406
+	JMP        done386
 
-other381:
+other405:
 	CMPQ at_Channels+64(FP), $0x08
-	JNE  other384
+	JNE  other408
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11233,11 +11542,11 @@ other381:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop385:
+loop409:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop386:
+loop410:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVUPS    (AX), Y0
 	VMOVUPS    Y0, (R9)
@@ -11245,18 +11554,18 @@ loop386:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop386
+	JLT        loop410
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop385
-	JMP        done362
+	JLT        loop409
+	JMP        done386
 
-other384:
-done362:
-	JMP done361
+other408:
+done386:
+	JMP done385
 
-planar360:
+planar384:
 	VMOVUPS constant0<>+0(SB), Y0
 	MOVQ    box_base+0(FP), AX
 	MOVQ    pixels_base+24(FP), CX
@@ -11268,12 +11577,12 @@ planar360:
 	MOVQ    at_Ahead+96(FP), R8
 	XORL    R9, R9
 
-loop387:
+loop411:
 	XORL R10, R10
 	MOVQ SI, R11
 	SUBQ $0x08, R11
 
-cover388:
+cover412:
 	LEAQ        (CX)(R10*4), R12
 	LEAQ        (R12)(R8*4), R13
 	LEAQ        (R13)(DX*4), R14
@@ -11330,18 +11639,18 @@ cover388:
 	VMOVUPS     Y0, (R13)(BX*1)
 	ADDQ        $0x08, R10
 	CMPQ        R10, R11
-	JLE         cover388
+	JLE         cover412
 	CMPQ        R10, SI
 	MOVQ        R11, R10
-	JLT         cover388
+	JLT         cover412
 	IMUL3Q      $0x08, SI, R10
 	LEAQ        (AX)(R10*4), AX
 	LEAQ        (CX)(DI*4), CX
 	ADDQ        $0x01, R9
 	CMPQ        R9, at_Height+48(FP)
-	JLT         loop387
+	JLT         loop411
 
-done361:
+done385:
 	VZEROUPPER
 	RET
 
@@ -11349,10 +11658,10 @@ done361:
 // Requires: AVX, MMX+
 TEXT ·Drain32(SB), NOSPLIT, $0-104
 	CMPQ    at_Channel+88(FP), $0x01
-	JNE     planar389
+	JNE     planar413
 	VMOVUPS constant0<>+0(SB), Y0
 	CMPQ    at_Channels+64(FP), $0x01
-	JNE     other392
+	JNE     other416
 	MOVQ    box_base+0(FP), AX
 	MOVQ    pixels_base+24(FP), CX
 	MOVQ    at_Width+56(FP), DX
@@ -11361,11 +11670,11 @@ TEXT ·Drain32(SB), NOSPLIT, $0-104
 	MOVQ    at_Ahead+96(FP), DI
 	XORL    R8, R8
 
-loop393:
+loop417:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop394:
+loop418:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVSS     (AX), X1
 	VMOVSS     (R9), X2
@@ -11376,16 +11685,16 @@ loop394:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop394
+	JLT        loop418
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop393
-	JMP        done391
+	JLT        loop417
+	JMP        done415
 
-other392:
+other416:
 	CMPQ at_Channels+64(FP), $0x02
-	JNE  other395
+	JNE  other419
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11394,11 +11703,11 @@ other392:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop396:
+loop420:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop397:
+loop421:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVSD     (AX), X1
 	VMOVSD     (R9), X2
@@ -11409,16 +11718,16 @@ loop397:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop397
+	JLT        loop421
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop396
-	JMP        done391
+	JLT        loop420
+	JMP        done415
 
-other395:
+other419:
 	CMPQ at_Channels+64(FP), $0x03
-	JNE  other398
+	JNE  other422
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11427,11 +11736,11 @@ other395:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop399:
+loop423:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop400:
+loop424:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVSD     (AX), X1
 	VMOVSD     (R9), X2
@@ -11446,16 +11755,16 @@ loop400:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop400
+	JLT        loop424
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop399
-	JMP        done391
+	JLT        loop423
+	JMP        done415
 
-other398:
+other422:
 	CMPQ at_Channels+64(FP), $0x04
-	JNE  other401
+	JNE  other425
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11464,11 +11773,11 @@ other398:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop402:
+loop426:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop403:
+loop427:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVUPS    (AX), X1
 	VMOVUPS    (R9), X2
@@ -11479,16 +11788,16 @@ loop403:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop403
+	JLT        loop427
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop402
-	JMP        done391
+	JLT        loop426
+	JMP        done415
 
-other401:
+other425:
 	CMPQ at_Channels+64(FP), $0x05
-	JNE  other404
+	JNE  other428
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11497,11 +11806,11 @@ other401:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop405:
+loop429:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop406:
+loop430:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVUPS    (AX), X1
 	VMOVUPS    (R9), X2
@@ -11516,16 +11825,16 @@ loop406:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop406
+	JLT        loop430
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop405
-	JMP        done391
+	JLT        loop429
+	JMP        done415
 
-other404:
+other428:
 	CMPQ at_Channels+64(FP), $0x06
-	JNE  other407
+	JNE  other431
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11534,11 +11843,11 @@ other404:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop408:
+loop432:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop409:
+loop433:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVUPS    (AX), X1
 	VMOVUPS    (R9), X2
@@ -11553,16 +11862,16 @@ loop409:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop409
+	JLT        loop433
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop408
-	JMP        done391
+	JLT        loop432
+	JMP        done415
 
-other407:
+other431:
 	CMPQ at_Channels+64(FP), $0x07
-	JNE  other410
+	JNE  other434
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11571,11 +11880,11 @@ other407:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop411:
+loop435:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop412:
+loop436:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVUPS    (AX), X1
 	VMOVUPS    (R9), X2
@@ -11594,16 +11903,16 @@ loop412:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop412
+	JLT        loop436
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop411
-	JMP        done391
+	JLT        loop435
+	JMP        done415
 
-other410:
+other434:
 	CMPQ at_Channels+64(FP), $0x08
-	JNE  other413
+	JNE  other437
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11612,11 +11921,11 @@ other410:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop414:
+loop438:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop415:
+loop439:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVUPS    (AX), Y1
 	VMOVUPS    (R9), Y2
@@ -11627,18 +11936,18 @@ loop415:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop415
+	JLT        loop439
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop414
-	JMP        done391
+	JLT        loop438
+	JMP        done415
 
-other413:
-done391:
-	JMP done390
+other437:
+done415:
+	JMP done414
 
-planar389:
+planar413:
 	VMOVUPS constant0<>+0(SB), Y0
 	MOVQ    box_base+0(FP), AX
 	MOVQ    pixels_base+24(FP), CX
@@ -11650,12 +11959,12 @@ planar389:
 	MOVQ    at_Ahead+96(FP), R8
 	XORL    R9, R9
 
-loop416:
+loop440:
 	XORL R10, R10
 	MOVQ SI, R11
 	SUBQ $0x08, R11
 
-cover417:
+cover441:
 	LEAQ        (CX)(R10*4), R12
 	LEAQ        (R12)(R8*4), R13
 	LEAQ        (R13)(DX*4), R14
@@ -11728,18 +12037,18 @@ cover417:
 	VMOVUPS     Y0, 224(R14)
 	ADDQ        $0x08, R10
 	CMPQ        R10, R11
-	JLE         cover417
+	JLE         cover441
 	CMPQ        R10, SI
 	MOVQ        R11, R10
-	JLT         cover417
+	JLT         cover441
 	IMUL3Q      $0x08, SI, R10
 	LEAQ        (AX)(R10*4), AX
 	LEAQ        (CX)(DI*4), CX
 	ADDQ        $0x01, R9
 	CMPQ        R9, at_Height+48(FP)
-	JLT         loop416
+	JLT         loop440
 
-done390:
+done414:
 	VZEROUPPER
 	RET
 
@@ -11759,7 +12068,7 @@ TEXT ·BlendBundles32(SB), NOSPLIT, $0-113
 	XORL    DI, DI
 	MOVQ    offset_len+8(FP), R8
 
-loop418:
+loop442:
 	MOVL         (AX)(DI*4), R9
 	VBROADCASTSS (DX), Y1
 	VMULPS       (BX)(R9*4), Y1, Y1
@@ -11776,7 +12085,7 @@ loop418:
 	ADDQ         $0x10, DX
 	ADDQ         $0x01, DI
 	CMPQ         DI, R8
-	JLT          loop418
+	JLT          loop442
 	VPTEST       Y0, Y0
 	SETNE        nan+112(FP)
 	VZEROUPPER
@@ -11797,7 +12106,7 @@ TEXT ·ScatterBundles32(SB), NOSPLIT, $0-112
 	XORL DI, DI
 	MOVQ offset_len+8(FP), R8
 
-loop419:
+loop443:
 	MOVL         (AX)(DI*4), R9
 	VMOVUPS      (CX), Y0
 	VBROADCASTSS (DX), Y1
@@ -11816,7 +12125,7 @@ loop419:
 	ADDQ         $0x10, DX
 	ADDQ         $0x01, DI
 	CMPQ         DI, R8
-	JLT          loop419
+	JLT          loop443
 	VZEROUPPER
 	RET
 
@@ -11835,7 +12144,7 @@ TEXT ·DotBundles32(SB), NOSPLIT, $0-112
 	XORL DI, DI
 	MOVQ offset_len+8(FP), R8
 
-loop420:
+loop444:
 	MOVL         (AX)(DI*4), R9
 	VMOVUPS      (CX), Y0
 	VMULPS       (BX)(R9*4), Y0, Y1
@@ -11859,7 +12168,7 @@ loop420:
 	ADDQ         $0x10, DX
 	ADDQ         $0x01, DI
 	CMPQ         DI, R8
-	JLT          loop420
+	JLT          loop444
 	VZEROUPPER
 	RET
 
@@ -11876,13 +12185,13 @@ TEXT ·Ramp64(SB), NOSPLIT, $0-64
 	VMOVUPS      constant70<>+0(SB), Y4
 	MOVQ         height+24(FP), BX
 
-loop421:
+loop445:
 	VMOVUPS     Y0, Y5
 	VFMADD231PD Y2, Y3, Y5
 	XORL        SI, SI
 	VMOVUPS     constant71<>+0(SB), Y6
 
-loop422:
+loop446:
 	VMOVUPS     Y5, Y7
 	VFMADD231PD Y1, Y6, Y7
 	VMOVUPS     Y7, (AX)(SI*8)
@@ -11890,13 +12199,13 @@ loop422:
 	VMOVUPS     Y6, Y6
 	ADDQ        $0x04, SI
 	CMPQ        SI, CX
-	JLT         loop422
+	JLT         loop446
 	LEAQ        (AX)(CX*8), AX
 	VADDPD      constant72<>+0(SB), Y3, Y3
 	VMOVUPS     Y3, Y3
 	ADDQ        $0x01, DX
 	CMPQ        DX, BX
-	JLT         loop421
+	JLT         loop445
 	VZEROUPPER
 	RET
 
@@ -11928,14 +12237,14 @@ TEXT ·Scale64(SB), NOSPLIT, $0-48
 	XORL         CX, CX
 	MOVQ         x_len+8(FP), DX
 
-loop423:
+loop447:
 	VMOVUPS     Y2, Y3
 	VADDPD      (AX)(CX*8), Y0, Y4
 	VFMADD231PD Y1, Y4, Y3
 	VMOVUPS     Y3, (AX)(CX*8)
 	ADDQ        $0x04, CX
 	CMPQ        CX, DX
-	JLT         loop423
+	JLT         loop447
 	VZEROUPPER
 	RET
 
@@ -11947,13 +12256,13 @@ TEXT ·Add64(SB), NOSPLIT, $0-48
 	XORL DX, DX
 	MOVQ dst_len+8(FP), BX
 
-loop424:
+loop448:
 	VMOVUPS (AX)(DX*8), Y0
 	VADDPD  (CX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop424
+	JLT     loop448
 	VZEROUPPER
 	RET
 
@@ -11965,13 +12274,13 @@ TEXT ·Divide64(SB), NOSPLIT, $0-48
 	XORL DX, DX
 	MOVQ dst_len+8(FP), BX
 
-loop425:
+loop449:
 	VMOVUPS (AX)(DX*8), Y0
 	VDIVPD  (CX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop425
+	JLT     loop449
 	VZEROUPPER
 	RET
 
@@ -11984,7 +12293,7 @@ TEXT ·Multiply64(SB), NOSPLIT, $0-72
 	XORL BX, BX
 	MOVQ dst_len+8(FP), SI
 
-loop426:
+loop450:
 	VMOVUPS (CX)(BX*8), Y0
 	VMULPD  (DX)(BX*8), Y0, Y1
 	VCMPPD  $0x04, constant0<>+0(SB), Y0, Y0
@@ -11992,7 +12301,7 @@ loop426:
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     loop426
+	JLT     loop450
 	VZEROUPPER
 	RET
 
@@ -12005,7 +12314,7 @@ TEXT ·AddProduct64(SB), NOSPLIT, $0-72
 	XORL BX, BX
 	MOVQ dst_len+8(FP), SI
 
-loop427:
+loop451:
 	VMOVUPS (CX)(BX*8), Y0
 	VMULPD  (DX)(BX*8), Y0, Y1
 	VCMPPD  $0x04, constant0<>+0(SB), Y0, Y0
@@ -12014,7 +12323,7 @@ loop427:
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     loop427
+	JLT     loop451
 	VZEROUPPER
 	RET
 
@@ -12029,7 +12338,7 @@ TEXT ·Bounds64(SB), NOSPLIT, $0-40
 	XORL    CX, CX
 	MOVQ    x_len+8(FP), DX
 
-loop428:
+loop452:
 	VMOVUPS    (AX)(CX*8), Y3
 	VMINPD     Y3, Y0, Y0
 	VMAXPD     Y3, Y1, Y1
@@ -12037,7 +12346,7 @@ loop428:
 	VORPS      Y3, Y2, Y2
 	ADDQ       $0x04, CX
 	CMPQ       CX, DX
-	JLT        loop428
+	JLT        loop452
 	VORPS      Y2, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y3
 	VMINPD     Y3, Y0, Y3
@@ -12073,7 +12382,7 @@ TEXT ·Moments64(SB), NOSPLIT, $0-96
 	XORL    BX, BX
 	MOVQ    x_len+8(FP), SI
 
-loop429:
+loop453:
 	VMOVUPS     (AX)(BX*8), Y3
 	VADDPD      Y3, Y0, Y0
 	VMOVUPS     Y0, Y0
@@ -12081,7 +12390,7 @@ loop429:
 	VFMADD231PD (DX)(BX*8), Y3, Y2
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLT         loop429
+	JLT         loop453
 	VPERM2F128  $0x01, Y0, Y0, Y3
 	VADDPD      Y3, Y0, Y0
 	VPERMILPS   $0x4e, Y0, Y3
@@ -12110,7 +12419,7 @@ TEXT ·Clamp64(SB), NOSPLIT, $0-56
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop430:
+loop454:
 	VMOVUPS (AX)(DX*8), Y2
 	VMAXPD  Y1, Y2, Y3
 	VMINPD  Y0, Y3, Y3
@@ -12122,7 +12431,7 @@ loop430:
 	VMOVUPS Y2, (CX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop430
+	JLT     loop454
 	VZEROUPPER
 	RET
 
@@ -12141,7 +12450,7 @@ TEXT ·Reflect64(SB), NOSPLIT, $0-72
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop431:
+loop455:
 	VMOVUPS      (AX)(DX*8), Y6
 	VSUBPD       Y0, Y6, Y7
 	VMULPD       Y3, Y7, Y7
@@ -12162,7 +12471,7 @@ loop431:
 	VMOVUPS      Y6, (CX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          loop431
+	JLT          loop455
 	VZEROUPPER
 	RET
 
@@ -12180,7 +12489,7 @@ TEXT ·Wrap64(SB), NOSPLIT, $0-32
 	XORL         CX, CX
 	MOVQ         x_len+8(FP), DX
 
-loop432:
+loop456:
 	VMOVUPS      (AX)(CX*8), Y1
 	VDIVPD       Y0, Y1, Y2
 	VROUNDPD     $0x09, Y2, Y2
@@ -12188,7 +12497,7 @@ loop432:
 	VMOVUPS      Y1, (AX)(CX*8)
 	ADDQ         $0x04, CX
 	CMPQ         CX, DX
-	JLT          loop432
+	JLT          loop456
 	VZEROUPPER
 	RET
 
@@ -12202,7 +12511,7 @@ TEXT ·WeighNearest64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop433:
+loop457:
 	VMOVUPS  (AX)(SI*8), Y0
 	VROUNDPD $0x08, Y0, Y0
 	VMOVUPS  constant72<>+0(SB), Y1
@@ -12212,7 +12521,7 @@ loop433:
 	VMOVUPS  Y2, (BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      loop433
+	JLT      loop457
 	VZEROUPPER
 	RET
 
@@ -12226,7 +12535,7 @@ TEXT ·WeighLinear64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop434:
+loop458:
 	VMOVUPS  (AX)(SI*8), Y0
 	VROUNDPD $0x09, Y0, Y1
 	VMOVUPS  constant72<>+0(SB), Y2
@@ -12242,7 +12551,7 @@ loop434:
 	VMOVUPS  Y2, 8320(BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      loop434
+	JLT      loop458
 	VZEROUPPER
 	RET
 
@@ -12262,7 +12571,7 @@ TEXT ·WeighCubic64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop435:
+loop459:
 	VMOVUPS     (AX)(SI*8), Y0
 	VROUNDPD    $0x09, Y0, Y1
 	VSUBPD      Y1, Y0, Y0
@@ -12314,7 +12623,7 @@ loop435:
 	VMOVUPS     Y2, 16640(BX)(SI*8)
 	ADDQ        $0x04, SI
 	CMPQ        SI, DI
-	JLT         loop435
+	JLT         loop459
 	VZEROUPPER
 	RET
 
@@ -12392,7 +12701,7 @@ TEXT ·Admit64(SB), NOSPLIT, $0-120
 	XORL         SI, SI
 	MOVQ         offset_len+8(FP), DI
 
-loop436:
+loop460:
 	VMOVUPS    (CX)(SI*8), Y4
 	VCMPPD     $0x1d, Y0, Y4, Y5
 	VCMPPD     $0x12, Y1, Y4, Y6
@@ -12411,7 +12720,7 @@ loop436:
 	VMOVUPS    Y4, (AX)(SI*8)
 	ADDQ       $0x04, SI
 	CMPQ       SI, DI
-	JLT        loop436
+	JLT        loop460
 	VZEROUPPER
 	RET
 
@@ -12427,7 +12736,7 @@ TEXT ·Gather64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop437:
+loop461:
 	MOVQ         (DX)(DI*8), R9
 	PREFETCHT1   (SI)(R9*8)
 	MOVQ         (DX)(DI*8), R9
@@ -12449,7 +12758,7 @@ loop437:
 	VMOVUPS      Y2, (AX)(DI*8)
 	ADDQ         $0x04, DI
 	CMPQ         DI, R8
-	JLT          loop437
+	JLT          loop461
 	VZEROUPPER
 	RET
 
@@ -12465,7 +12774,7 @@ TEXT ·GatherBytes64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop438:
+loop462:
 	MOVQ        (DX)(DI*8), R9
 	PREFETCHT1  (SI)(R9*1)
 	VMOVUPS     constant0<>+0(SB), Y0
@@ -12487,7 +12796,7 @@ loop438:
 	VMOVUPS     Y2, (AX)(DI*8)
 	ADDQ        $0x04, DI
 	CMPQ        DI, R8
-	JLT         loop438
+	JLT         loop462
 	VZEROUPPER
 	RET
 
@@ -12503,51 +12812,51 @@ TEXT ·Scatter64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ g_len+8(FP), R8
 
-loop439:
+loop463:
 	MOVQ       (DX)(DI*8), R9
 	PREFETCHT1 (SI)(R9*8)
 	VMOVUPS    constant0<>+0(SB), Y0
 	VCMPPD     $0x04, (BX)(DI*8), Y0, Y0
 	VMOVMSKPD  Y0, R9
 	TESTL      $0x00000001, R9
-	JEQ        unused440
+	JEQ        unused464
 	MOVQ       (DX)(DI*8), R10
 	VMOVSD     (BX)(DI*8), X0
 	VMULSD     (AX)(DI*8), X0, X0
 	VADDSD     (CX)(R10*8), X0, X0
 	VMOVSD     X0, (CX)(R10*8)
 
-unused440:
+unused464:
 	TESTL  $0x00000002, R9
-	JEQ    unused441
+	JEQ    unused465
 	MOVQ   8(DX)(DI*8), R10
 	VMOVSD 8(BX)(DI*8), X0
 	VMULSD 8(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused441:
+unused465:
 	TESTL  $0x00000004, R9
-	JEQ    unused442
+	JEQ    unused466
 	MOVQ   16(DX)(DI*8), R10
 	VMOVSD 16(BX)(DI*8), X0
 	VMULSD 16(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused442:
+unused466:
 	TESTL  $0x00000008, R9
-	JEQ    unused443
+	JEQ    unused467
 	MOVQ   24(DX)(DI*8), R9
 	VMOVSD 24(BX)(DI*8), X0
 	VMULSD 24(AX)(DI*8), X0, X0
 	VADDSD (CX)(R9*8), X0, X0
 	VMOVSD X0, (CX)(R9*8)
 
-unused443:
+unused467:
 	ADDQ $0x04, DI
 	CMPQ DI, R8
-	JLT  loop439
+	JLT  loop463
 	VZEROUPPER
 	RET
 
@@ -12558,7 +12867,7 @@ TEXT ·RoundHalfUp64(SB), NOSPLIT, $0-24
 	XORL CX, CX
 	MOVQ x_len+8(FP), DX
 
-loop444:
+loop468:
 	VMOVUPS  (AX)(CX*8), Y0
 	VROUNDPD $0x09, Y0, Y1
 	VSUBPD   Y1, Y0, Y0
@@ -12568,7 +12877,7 @@ loop444:
 	VMOVUPS  Y0, (AX)(CX*8)
 	ADDQ     $0x04, CX
 	CMPQ     CX, DX
-	JLT      loop444
+	JLT      loop468
 	VZEROUPPER
 	RET
 
@@ -12590,7 +12899,7 @@ TEXT ·LocatePoints64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         x_len+8(FP), SI
 
-loop445:
+loop469:
 	VROUNDPD   $0x08, (AX)(BX*8), Y3
 	VMAXPD     Y0, Y3, Y4
 	VMINPD     Y1, Y4, Y4
@@ -12603,7 +12912,7 @@ loop445:
 	VMOVUPS    Y3, (DX)(BX*8)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop445
+	JLT        loop469
 	VZEROUPPER
 	RET
 
@@ -12619,7 +12928,7 @@ TEXT ·Pick64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop446:
+loop470:
 	MOVL         (DX)(DI*4), R9
 	PREFETCHT1   (SI)(R9*8)
 	MOVL         (DX)(DI*4), R9
@@ -12639,7 +12948,7 @@ loop446:
 	VMOVUPS      Y0, (AX)(DI*8)
 	ADDQ         $0x04, DI
 	CMPQ         DI, R8
-	JLT          loop446
+	JLT          loop470
 	VZEROUPPER
 	RET
 
@@ -12655,7 +12964,7 @@ TEXT ·PickBytes64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop447:
+loop471:
 	MOVL       (DX)(DI*4), R9
 	PREFETCHT1 (SI)(R9*1)
 	VMOVUPS    constant0<>+0(SB), Y0
@@ -12675,7 +12984,7 @@ loop447:
 	VMOVUPS    Y0, (AX)(DI*8)
 	ADDQ       $0x04, DI
 	CMPQ       DI, R8
-	JLT        loop447
+	JLT        loop471
 	VZEROUPPER
 	RET
 
@@ -12691,51 +13000,51 @@ TEXT ·ScatterPoints64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ g_len+8(FP), R8
 
-loop448:
+loop472:
 	MOVL       (DX)(DI*4), R9
 	PREFETCHT1 (SI)(R9*8)
 	VMOVUPS    constant0<>+0(SB), Y0
 	VCMPPD     $0x04, (BX)(DI*8), Y0, Y0
 	VMOVMSKPD  Y0, R9
 	TESTL      $0x00000001, R9
-	JEQ        unused449
+	JEQ        unused473
 	MOVL       (DX)(DI*4), R10
 	VMOVSD     (BX)(DI*8), X0
 	VMULSD     (AX)(DI*8), X0, X0
 	VADDSD     (CX)(R10*8), X0, X0
 	VMOVSD     X0, (CX)(R10*8)
 
-unused449:
+unused473:
 	TESTL  $0x00000002, R9
-	JEQ    unused450
+	JEQ    unused474
 	MOVL   4(DX)(DI*4), R10
 	VMOVSD 8(BX)(DI*8), X0
 	VMULSD 8(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused450:
+unused474:
 	TESTL  $0x00000004, R9
-	JEQ    unused451
+	JEQ    unused475
 	MOVL   8(DX)(DI*4), R10
 	VMOVSD 16(BX)(DI*8), X0
 	VMULSD 16(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused451:
+unused475:
 	TESTL  $0x00000008, R9
-	JEQ    unused452
+	JEQ    unused476
 	MOVL   12(DX)(DI*4), R9
 	VMOVSD 24(BX)(DI*8), X0
 	VMULSD 24(AX)(DI*8), X0, X0
 	VADDSD (CX)(R9*8), X0, X0
 	VMOVSD X0, (CX)(R9*8)
 
-unused452:
+unused476:
 	ADDQ $0x04, DI
 	CMPQ DI, R8
-	JLT  loop448
+	JLT  loop472
 	VZEROUPPER
 	RET
 
@@ -12756,7 +13065,7 @@ TEXT ·LocateCells64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         x_len+8(FP), SI
 
-loop453:
+loop477:
 	VMOVUPS    (AX)(BX*8), Y7
 	VROUNDPD   $0x09, Y7, Y8
 	VMAXPD     Y4, Y8, Y8
@@ -12776,7 +13085,7 @@ loop453:
 	VMOVUPS    X7, (CX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop453
+	JLT        loop477
 	VZEROUPPER
 	RET
 
@@ -12795,7 +13104,7 @@ TEXT ·PairTaps64(SB), NOSPLIT, $0-120
 	XORL         SI, SI
 	MOVQ         offset_len+8(FP), DI
 
-loop454:
+loop478:
 	VMOVUPS    (CX)(SI*8), Y4
 	VMOVUPS    8320(CX)(SI*8), Y5
 	VMINPD     Y5, Y4, Y6
@@ -12820,7 +13129,7 @@ loop454:
 	VMOVUPS    Y4, 8320(BX)(SI*8)
 	ADDQ       $0x04, SI
 	CMPQ       SI, DI
-	JLT        loop454
+	JLT        loop478
 	VZEROUPPER
 	RET
 
@@ -12836,7 +13145,7 @@ TEXT ·CellSlopes64(SB), NOSPLIT, $0-56
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop455:
+loop479:
 	VROUNDPD $0x09, (AX)(DX*8), Y3
 	VMAXPD   Y0, Y3, Y4
 	VMINPD   Y2, Y4, Y4
@@ -12853,7 +13162,7 @@ loop455:
 	VMOVUPS  Y3, 8320(CX)(DX*8)
 	ADDQ     $0x04, DX
 	CMPQ     DX, BX
-	JLT      loop455
+	JLT      loop479
 	VZEROUPPER
 	RET
 
@@ -12878,7 +13187,7 @@ TEXT ·BlendInterleaved64(SB), NOSPLIT, $0-129
 	CMPQ    R12, line+120(FP)
 	CMOVQLT line+120(FP), R12
 
-column456:
+column480:
 	MOVL        (DI)(R10*4), R13
 	PREFETCHT1  (R9)(R13*8)
 	VMOVUPS     (R8)(R10*8), Y1
@@ -12943,11 +13252,11 @@ column456:
 	VORPS       Y1, Y0, Y0
 	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         column456
+	JLT         column480
 	SUBQ        R11, R10
 	ADDQ        $0x04, R10
 	CMPQ        R10, R12
-	JLT         column456
+	JLT         column480
 	VPTEST      Y0, Y0
 	SETNE       nan+128(FP)
 	VZEROUPPER
@@ -12972,7 +13281,7 @@ TEXT ·SlopeInterleaved64(SB), NOSPLIT, $0-168
 	XORL R12, R12
 	MOVQ offset_len+8(FP), R13
 
-loop457:
+loop481:
 	MOVL        (DI)(R12*4), R14
 	PREFETCHT1  (R11)(R14*8)
 	VMOVUPS     (R8)(R12*8), Y0
@@ -13047,7 +13356,7 @@ loop457:
 	VMOVUPS     Y0, 8320(R10)(R12*8)
 	ADDQ        $0x04, R12
 	CMPQ        R12, R13
-	JLT         loop457
+	JLT         loop481
 	VZEROUPPER
 	RET
 
@@ -13077,14 +13386,14 @@ TEXT ·BlendBytes64(SB), NOSPLIT, $0-128
 	LEAQ         (CX)(DI*1), DI
 	MOVQ         dst_len+32(FP), R8
 	CMPQ         R8, $0x01
-	JNE          other459
+	JNE          other483
 	XORL         R8, R8
 	MOVQ         offset_len+8(FP), R9
 	MOVQ         $0x00000004, R10
 	CMPQ         R10, line+120(FP)
 	CMOVQLT      line+120(FP), R10
 
-column460:
+column484:
 	MOVL         (DX)(R8*4), R11
 	PREFETCHT1   (DI)(R11*1)
 	MOVL         (DX)(R8*4), R11
@@ -13131,23 +13440,23 @@ column460:
 	VMOVUPS      Y3, (BX)(R8*8)
 	ADDQ         R10, R8
 	CMPQ         R8, R9
-	JLT          column460
+	JLT          column484
 	SUBQ         R9, R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R10
-	JLT          column460
-	JMP          done458
+	JLT          column484
+	JMP          done482
 
-other459:
+other483:
 	CMPQ    R8, $0x02
-	JNE     other461
+	JNE     other485
 	XORL    R8, R8
 	MOVQ    offset_len+8(FP), R9
 	MOVQ    $0x00000004, R10
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column462:
+column486:
 	MOVL         (DX)(R8*4), R11
 	PREFETCHT1   (DI)(R11*1)
 	MOVL         (DX)(R8*4), R11
@@ -13210,23 +13519,23 @@ column462:
 	VMOVUPS      Y3, 8320(BX)(R8*8)
 	ADDQ         R10, R8
 	CMPQ         R8, R9
-	JLT          column462
+	JLT          column486
 	SUBQ         R9, R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R10
-	JLT          column462
-	JMP          done458
+	JLT          column486
+	JMP          done482
 
-other461:
+other485:
 	CMPQ    R8, $0x03
-	JNE     other463
+	JNE     other487
 	XORL    R8, R8
 	MOVQ    offset_len+8(FP), R9
 	MOVQ    $0x00000004, R10
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column464:
+column488:
 	MOVL         (DX)(R8*4), R11
 	PREFETCHT1   (DI)(R11*1)
 	MOVL         (DX)(R8*4), R11
@@ -13305,23 +13614,23 @@ column464:
 	VMOVUPS      Y3, 16640(BX)(R8*8)
 	ADDQ         R10, R8
 	CMPQ         R8, R9
-	JLT          column464
+	JLT          column488
 	SUBQ         R9, R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R10
-	JLT          column464
-	JMP          done458
+	JLT          column488
+	JMP          done482
 
-other463:
+other487:
 	CMPQ    R8, $0x04
-	JNE     other465
+	JNE     other489
 	XORL    R8, R8
 	MOVQ    offset_len+8(FP), R9
 	MOVQ    $0x00000004, R10
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column466:
+column490:
 	MOVL         (DX)(R8*4), R11
 	PREFETCHT1   (DI)(R11*1)
 	MOVL         (DX)(R8*4), R11
@@ -13416,15 +13725,15 @@ column466:
 	VMOVUPS      Y3, 24960(BX)(R8*8)
 	ADDQ         R10, R8
 	CMPQ         R8, R9
-	JLT          column466
+	JLT          column490
 	SUBQ         R9, R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R10
-	JLT          column466
-	JMP          done458
+	JLT          column490
+	JMP          done482
 
-other465:
-done458:
+other489:
+done482:
 	VZEROUPPER
 	RET
 
@@ -13440,7 +13749,7 @@ TEXT ·LocateInnerSquares64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop467:
+loop491:
 	VMOVUPS    (CX)(BX*8), Y3
 	VROUNDPD   $0x09, Y3, Y4
 	VSUBPD     Y4, Y3, Y3
@@ -13461,7 +13770,7 @@ loop467:
 	VMOVUPS    X3, (AX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop467
+	JLT        loop491
 	VZEROUPPER
 	RET
 
@@ -13483,7 +13792,7 @@ TEXT ·BlendSquares64(SB), NOSPLIT, $0-129
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column468:
+column492:
 	MOVL        (BX)(R8*4), R11
 	PREFETCHT1  (DI)(R11*8)
 	VMOVUPS     (SI)(R8*8), Y1
@@ -13519,11 +13828,11 @@ column468:
 	VORPS       Y1, Y0, Y0
 	ADDQ        R10, R8
 	CMPQ        R8, R9
-	JLT         column468
+	JLT         column492
 	SUBQ        R9, R8
 	ADDQ        $0x04, R8
 	CMPQ        R8, R10
-	JLT         column468
+	JLT         column492
 	VPTEST      Y0, Y0
 	SETNE       nan+128(FP)
 	VZEROUPPER
@@ -13548,7 +13857,7 @@ TEXT ·SlopeSquares64(SB), NOSPLIT, $0-176
 	CMPQ    R12, line+168(FP)
 	CMOVQLT line+168(FP), R12
 
-column469:
+column493:
 	MOVL        (BX)(R10*4), R13
 	PREFETCHT1  (R9)(R13*8)
 	MOVL        8(BX)(R10*4), R13
@@ -13600,11 +13909,11 @@ column469:
 	VMOVUPS     Y2, 8320(R8)(R10*8)
 	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         column469
+	JLT         column493
 	SUBQ        R11, R10
 	ADDQ        $0x04, R10
 	CMPQ        R10, R12
-	JLT         column469
+	JLT         column493
 	VZEROUPPER
 	RET
 
@@ -13622,13 +13931,13 @@ TEXT ·ScatterSquares64(SB), NOSPLIT, $0-120
 	LEAQ (DX)(R8*8), R8
 	XORL R9, R9
 
-chunk470:
+chunk494:
 	LEAQ 128(R9), R10
 	CMPQ R10, DI
-	JGT  rest471
+	JGT  rest495
 	SUBQ $0x78, R10
 
-loop473:
+loop497:
 	IMUL3Q       $0x20, R9, R11
 	ADDQ         SI, R11
 	MOVQ         R9, R12
@@ -13781,19 +14090,19 @@ loop473:
 	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
 	ADDQ         $0x01, R9
 	CMPQ         R9, R10
-	JLT          loop473
+	JLT          loop497
 	ADDQ         $0x78, R9
-	JMP          chunk470
+	JMP          chunk494
 
-rest471:
+rest495:
 	CMPQ R9, DI
-	JEQ  done472
+	JEQ  done496
 	LEAQ 8(R9), R10
 
-loop474:
+loop498:
 	MOVQ R9, R11
 
-loop475:
+loop499:
 	IMUL3Q       $0x20, R11, R12
 	ADDQ         SI, R12
 	MOVQ         R11, R13
@@ -13812,12 +14121,12 @@ loop475:
 	VEXTRACTF128 $0x01, Y1, (DX)(R13*8)
 	ADDQ         $0x08, R11
 	CMPQ         R11, DI
-	JLT          loop475
+	JLT          loop499
 	ADDQ         $0x01, R9
 	CMPQ         R9, R10
-	JLT          loop474
+	JLT          loop498
 
-done472:
+done496:
 	VZEROUPPER
 	RET
 
@@ -13834,7 +14143,7 @@ TEXT ·LocateInnerCubes64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop476:
+loop500:
 	VMOVUPS    (CX)(BX*8), Y4
 	VROUNDPD   $0x09, Y4, Y5
 	VSUBPD     Y5, Y4, Y4
@@ -13864,7 +14173,7 @@ loop476:
 	VMOVUPS    X4, (AX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop476
+	JLT        loop500
 	VZEROUPPER
 	RET
 
@@ -13889,7 +14198,7 @@ TEXT ·BlendCubes64(SB), NOSPLIT, $0-129
 	CMPQ    R12, line+120(FP)
 	CMOVQLT line+120(FP), R12
 
-column477:
+column501:
 	MOVL        (DI)(R10*4), R13
 	PREFETCHT1  (R9)(R13*8)
 	VMOVUPS     (R8)(R10*8), Y1
@@ -13953,11 +14262,11 @@ column477:
 	VORPS       Y1, Y0, Y0
 	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         column477
+	JLT         column501
 	SUBQ        R11, R10
 	ADDQ        $0x04, R10
 	CMPQ        R10, R12
-	JLT         column477
+	JLT         column501
 	VPTEST      Y0, Y0
 	SETNE       nan+128(FP)
 	VZEROUPPER
@@ -13985,7 +14294,7 @@ TEXT ·SlopeCubes64(SB), NOSPLIT, $0-176
 	CMPQ    R14, line+168(FP)
 	CMOVQLT line+168(FP), R14
 
-column478:
+column502:
 	MOVL        (DI)(R12*4), R15
 	PREFETCHT1  (R11)(R15*8)
 	MOVL        8(DI)(R12*4), R15
@@ -14082,11 +14391,11 @@ column478:
 	VMOVUPS     Y0, 16640(R10)(R12*8)
 	ADDQ        R14, R12
 	CMPQ        R12, R13
-	JLT         column478
+	JLT         column502
 	SUBQ        R13, R12
 	ADDQ        $0x04, R12
 	CMPQ        R12, R14
-	JLT         column478
+	JLT         column502
 	VZEROUPPER
 	RET
 
@@ -14107,13 +14416,13 @@ TEXT ·ScatterCubes64(SB), NOSPLIT, $0-120
 	LEAQ (BX)(R10*8), R10
 	XORL R11, R11
 
-chunk479:
+chunk503:
 	LEAQ 128(R11), R12
 	CMPQ R12, R9
-	JGT  rest480
+	JGT  rest504
 	SUBQ $0x78, R12
 
-loop482:
+loop506:
 	IMUL3Q       $0x20, R11, R13
 	ADDQ         R8, R13
 	MOVQ         R11, R14
@@ -14362,19 +14671,19 @@ loop482:
 	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
 	ADDQ         $0x01, R11
 	CMPQ         R11, R12
-	JLT          loop482
+	JLT          loop506
 	ADDQ         $0x78, R11
-	JMP          chunk479
+	JMP          chunk503
 
-rest480:
+rest504:
 	CMPQ R11, R9
-	JEQ  done481
+	JEQ  done505
 	LEAQ 8(R11), R12
 
-loop483:
+loop507:
 	MOVQ R11, R13
 
-loop484:
+loop508:
 	IMUL3Q       $0x20, R13, R14
 	ADDQ         R8, R14
 	MOVQ         R13, R15
@@ -14399,12 +14708,12 @@ loop484:
 	VEXTRACTF128 $0x01, Y1, (BX)(R15*8)
 	ADDQ         $0x08, R13
 	CMPQ         R13, R9
-	JLT          loop484
+	JLT          loop508
 	ADDQ         $0x01, R11
 	CMPQ         R11, R12
-	JLT          loop483
+	JLT          loop507
 
-done481:
+done505:
 	VZEROUPPER
 	RET
 
@@ -14420,43 +14729,43 @@ TEXT ·Load64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*8), DI
 	MOVQ dst_len+8(FP), R8
 	CMPQ R8, $0x01
-	JNE  other486
+	JNE  other510
 	XORL R8, R8
 
-loop487:
+loop511:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover488:
+cover512:
 	PREFETCHT1 (DI)(R9*8)
 	VMOVUPS    (CX)(R9*8), Y0
 	VMOVUPS    Y0, (AX)(R9*8)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover488
+	JLE        cover512
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover488
+	JLT        cover512
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*8), CX
 	LEAQ       (DI)(SI*8), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop487
-	JMP        done485
+	JLT        loop511
+	JMP        done509
 
-other486:
+other510:
 	CMPQ R8, $0x02
-	JNE  other489
+	JNE  other513
 	XORL R8, R8
 
-loop490:
+loop514:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover491:
+cover515:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	VMOVUPS    constant86<>+0(SB), Y0
@@ -14471,29 +14780,29 @@ cover491:
 	VMOVUPS    Y0, 8320(AX)(R9*8)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover491
+	JLE        cover515
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover491
+	JLT        cover515
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*8), CX
 	LEAQ       (DI)(SI*8), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop490
-	JMP        done485
+	JLT        loop514
+	JMP        done509
 
-other489:
+other513:
 	CMPQ R8, $0x03
-	JNE  other492
+	JNE  other516
 	XORL R8, R8
 
-loop493:
+loop517:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover494:
+cover518:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
@@ -14520,29 +14829,29 @@ cover494:
 	VMOVUPS    Y0, 16640(AX)(R9*8)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover494
+	JLE        cover518
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover494
+	JLT        cover518
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*8), CX
 	LEAQ       (DI)(SI*8), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop493
-	JMP        done485
+	JLT        loop517
+	JMP        done509
 
-other492:
+other516:
 	CMPQ R8, $0x04
-	JNE  other495
+	JNE  other519
 	XORL R8, R8
 
-loop496:
+loop520:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover497:
+cover521:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
@@ -14584,20 +14893,20 @@ cover497:
 	VMOVUPS    Y0, 24960(AX)(R9*8)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover497
+	JLE        cover521
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover497
+	JLT        cover521
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*8), CX
 	LEAQ       (DI)(SI*8), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop496
-	JMP        done485
+	JLT        loop520
+	JMP        done509
 
-other495:
-done485:
+other519:
+done509:
 	VZEROUPPER
 	RET
 
@@ -14667,43 +14976,43 @@ TEXT ·Store64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*8), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other499
+	JNE  other523
 	XORL R8, R8
 
-loop500:
+loop524:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover501:
+cover525:
 	PREFETCHT1 (DI)(R9*8)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMOVUPS    Y0, (CX)(R9*8)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover501
+	JLE        cover525
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover501
+	JLT        cover525
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*8), CX
 	LEAQ       (DI)(SI*8), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop500
-	JMP        done498
+	JLT        loop524
+	JMP        done522
 
-other499:
+other523:
 	CMPQ R8, $0x02
-	JNE  other502
+	JNE  other526
 	XORL R8, R8
 
-loop503:
+loop527:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover504:
+cover528:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	VMOVUPS    constant95<>+0(SB), Y0
@@ -14718,29 +15027,29 @@ cover504:
 	VMOVUPS    Y0, 32(CX)(R11*8)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover504
+	JLE        cover528
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover504
+	JLT        cover528
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*8), CX
 	LEAQ       (DI)(SI*8), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop503
-	JMP        done498
+	JLT        loop527
+	JMP        done522
 
-other502:
+other526:
 	CMPQ R8, $0x03
-	JNE  other505
+	JNE  other529
 	XORL R8, R8
 
-loop506:
+loop530:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover507:
+cover531:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
@@ -14767,29 +15076,29 @@ cover507:
 	VMOVUPS    Y0, 64(CX)(R11*8)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover507
+	JLE        cover531
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover507
+	JLT        cover531
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*8), CX
 	LEAQ       (DI)(SI*8), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop506
-	JMP        done498
+	JLT        loop530
+	JMP        done522
 
-other505:
+other529:
 	CMPQ R8, $0x04
-	JNE  other508
+	JNE  other532
 	XORL R8, R8
 
-loop509:
+loop533:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover510:
+cover534:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
@@ -14831,20 +15140,20 @@ cover510:
 	VMOVUPS    Y0, 96(CX)(R11*8)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover510
+	JLE        cover534
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover510
+	JLT        cover534
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*8), CX
 	LEAQ       (DI)(SI*8), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop509
-	JMP        done498
+	JLT        loop533
+	JMP        done522
 
-other508:
-done498:
+other532:
+done522:
 	VZEROUPPER
 	RET
 
@@ -14888,20 +15197,20 @@ TEXT ·Stream64(SB), NOSPLIT, $0-72
 	XORL SI, SI
 	MOVQ height+48(FP), DI
 
-loop511:
+loop535:
 	XORL R8, R8
 
-loop512:
+loop536:
 	VMOVUPS  (CX)(R8*8), Y0
 	VMOVNTPS Y0, (AX)(R8*8)
 	ADDQ     $0x04, R8
 	CMPQ     R8, DX
-	JLT      loop512
+	JLT      loop536
 	LEAQ     (CX)(DX*8), CX
 	LEAQ     (AX)(BX*8), AX
 	ADDQ     $0x01, SI
 	CMPQ     SI, DI
-	JLT      loop511
+	JLT      loop535
 	VZEROUPPER
 	RET
 
@@ -14917,15 +15226,15 @@ TEXT ·StoreBytes64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*1), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other514
+	JNE  other538
 	XORL R8, R8
 
-loop515:
+loop539:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover516:
+cover540:
 	PREFETCHT1 (DI)(R9*1)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
@@ -14935,29 +15244,29 @@ cover516:
 	VMOVD      X0, (CX)(R9*1)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover516
+	JLE        cover540
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover516
+	JLT        cover540
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*1), CX
 	LEAQ       (DI)(SI*1), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop515
-	JMP        done513
+	JLT        loop539
+	JMP        done537
 
-other514:
+other538:
 	CMPQ R8, $0x02
-	JNE  other517
+	JNE  other541
 	XORL R8, R8
 
-loop518:
+loop542:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover519:
+cover543:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
@@ -14974,29 +15283,29 @@ cover519:
 	VMOVQ      X0, (CX)(R11*1)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover519
+	JLE        cover543
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover519
+	JLT        cover543
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*1), CX
 	LEAQ       (DI)(SI*1), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop518
-	JMP        done513
+	JLT        loop542
+	JMP        done537
 
-other517:
+other541:
 	CMPQ R8, $0x03
-	JNE  other520
+	JNE  other544
 	XORL R8, R8
 
-loop521:
+loop545:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover522:
+cover546:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
@@ -15020,29 +15329,29 @@ cover522:
 	VPEXTRD    $0x02, X0, 8(CX)(R11*1)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover522
+	JLE        cover546
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover522
+	JLT        cover546
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*1), CX
 	LEAQ       (DI)(SI*1), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop521
-	JMP        done513
+	JLT        loop545
+	JMP        done537
 
-other520:
+other544:
 	CMPQ R8, $0x04
-	JNE  other523
+	JNE  other547
 	XORL R8, R8
 
-loop524:
+loop548:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover525:
+cover549:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
@@ -15070,20 +15379,20 @@ cover525:
 	VMOVUPS    X0, (CX)(R11*1)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover525
+	JLE        cover549
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover525
+	JLT        cover549
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*1), CX
 	LEAQ       (DI)(SI*1), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop524
-	JMP        done513
+	JLT        loop548
+	JMP        done537
 
-other523:
-done513:
+other547:
+done537:
 	VZEROUPPER
 	RET
 

@@ -643,6 +643,7 @@ func CopyFloats32(dst, src, fill []float32, offset, next []int32, c struct {
 	Down               int
 	SourceDown         int
 	Ahead, SourceAhead int
+	Strip              int
 	Stream             bool
 })
 
@@ -659,6 +660,7 @@ func CopyBytes(dst, src, fill []uint8, offset, next []int32, c struct {
 	Down               int
 	SourceDown         int
 	Ahead, SourceAhead int
+	Strip              int
 	Stream             bool
 })
 
@@ -688,6 +690,7 @@ func DrawFloats32(dst, src []float32, offset, next []int32, weight [][1040]float
 	Down               int
 	SourceDown         int
 	Ahead, SourceAhead int
+	Strip              int
 	Stream             bool
 }) (nan bool)
 
@@ -714,6 +717,7 @@ func DrawBytes32(dst, src []uint8, offset, next []int32, weight [][1040]float32,
 	Down               int
 	SourceDown         int
 	Ahead, SourceAhead int
+	Strip              int
 	Stream             bool
 })
 
@@ -743,6 +747,7 @@ func DrawCubicBytes32(dst, src []uint8, offset, next []int32, weight [][1040]flo
 	Down               int
 	SourceDown         int
 	Ahead, SourceAhead int
+	Strip              int
 	Stream             bool
 })
 

@@ -7833,7 +7833,7 @@ done1:
 	MOVB R0, reaches+185(FP)
 	RET
 
-TEXT ·CopyFloats32(SB), NOSPLIT, $0-192
+TEXT ·CopyFloats32(SB), NOSPLIT, $0-200
 	MOVD c_Channels+128(FP), R0
 	CMP $4, R0
 	BNE skip2
@@ -8192,7 +8192,7 @@ skip16:
 done1:
 	RET
 
-TEXT ·CopyBytes(SB), NOSPLIT, $0-192
+TEXT ·CopyBytes(SB), NOSPLIT, $0-200
 	MOVD c_Channels+128(FP), R0
 	CMP $4, R0
 	BNE skip2
@@ -8529,7 +8529,7 @@ skip16:
 done1:
 	RET
 
-TEXT ·DrawFloats32(SB), NOSPLIT, $0-193
+TEXT ·DrawFloats32(SB), NOSPLIT, $0-201
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	MOVD c_Taps+120(FP), R0
@@ -10123,10 +10123,10 @@ done1:
 	WORD $0x6e30f801 // fmaxv s1, v0.4s
 	FCMPS F1, F1
 	CSET VS, R0
-	MOVB R0, nan+192(FP)
+	MOVB R0, nan+200(FP)
 	RET
 
-TEXT ·DrawBytes32(SB), NOSPLIT, $0-192
+TEXT ·DrawBytes32(SB), NOSPLIT, $0-200
 	MOVD c_Channels+128(FP), R0
 	CMP $4, R0
 	BNE skip2
@@ -10770,7 +10770,7 @@ skip16:
 done1:
 	RET
 
-TEXT ·DrawCubicBytes32(SB), NOSPLIT, $0-192
+TEXT ·DrawCubicBytes32(SB), NOSPLIT, $0-200
 	MOVD c_Channels+128(FP), R0
 	CMP $4, R0
 	BNE skip2

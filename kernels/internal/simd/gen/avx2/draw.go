@@ -46,24 +46,40 @@ func canvasField(name string) operand.Mem { return argument("c", name) }
 
 // eachCanvas emits a walk round body for each size of block and number of channels.
 func (v vector) eachCanvas(element int, sizes []int, body func(*canvas)) {
+	left := build.AllocLocal(8) // of the strip at hand
+	build.MOVQ(operand.U32(0), left)
 	forEachOf(canvasField("Taps"), sizes, func(taps int) {
 		forEachValue(canvasField("Channels"), 4, func(channels int) {
-			c := &canvas{vector: v, taps: taps, channels: channels, element: element, offset: arrayOf("offset", 4), lines: []array{arrayOf("src", element)}}
+			c := &canvas{vector: v, taps: taps, channels: channels, element: element, lines: []array{arrayOf("src", element)}}
 			for range taps - 1 {
 				c.lines = append(c.lines, c.lines[len(c.lines)-1].moved(copied(canvasField("SourceDown"))))
 			}
 			if taps == 1 {
 				c.fill, c.sign = base("fill"), copied(operand.I32(math.MinInt32))
-			} else {
-				c.weight = v.array("weight")
 			}
-			c.walk(body)
+			strip := label("strip")
+			mark(strip)
+			c.walk(left, body)
+			right := copied(left)
+			build.ADDQ(canvasField("Strip"), right)
+			build.MOVQ(right, left)
+			build.CMPQ(right, canvasField("Width"))
+			build.JLT(strip)
 		})
 	})
 }
 
-func (c *canvas) walk(body func(*canvas)) {
+// walk goes down a strip.
+func (c *canvas) walk(left operand.Mem, body func(*canvas)) {
 	dst, next, ahead := arrayOf("dst", c.element), arrayOf("next", 4), c.lines[c.taps-1].moved(copied(canvasField("SourceAhead")))
+	column := copied(left)
+	c.offset = arrayOf("offset", 4).moved(column)
+	if c.taps > 1 {
+		c.weight = c.array("weight").moved(column)
+	}
+	next.advance(column)
+	build.IMUL3Q(operand.U8(c.channels), column, column)
+	dst.advance(column)
 	// Some pixels of each cache line are prefetched, and other ones in each line of the canvas.
 	pixelBytes, every := c.channels*c.element, 4
 	if pixelBytes > 8 || pixelBytes > 2 && c.taps > 1 {
@@ -75,7 +91,7 @@ func (c *canvas) walk(body func(*canvas)) {
 	turn := copied(line)
 	build.ANDQ(operand.U8(every-1), turn)
 	next.advance(turn)
-	cover(canvasField("Width"), c.lanes(), func(i reg.Register) {
+	cover(canvasField("Strip"), c.lanes(), func(i reg.Register) {
 		for k := 0; k < c.lanes(); k += every {
 			build.PREFETCHT1(ahead.at(offsetOf(next, i, k)))
 		}
