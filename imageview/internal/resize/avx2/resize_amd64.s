@@ -284,7 +284,7 @@ DATA constant13<>+24(SB)/8, $0x8080800e8080800a
 GLOBL constant13<>(SB), RODATA|NOPTR, $32
 
 // func MixRows(dst []float32, a []float32, b []float32, aWeight float32, bWeight float32, offset float32)
-// Requires: AVX, CMOV, FMA3
+// Requires: AVX, FMA3
 TEXT ·MixRows(SB), NOSPLIT, $0-84
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
@@ -294,20 +294,19 @@ TEXT ·MixRows(SB), NOSPLIT, $0-84
 	VBROADCASTSS offset+80(FP), Y2
 	MOVQ         dst_len+8(FP), BX
 	XORL         SI, SI
-	SUBQ         $0x08, BX
+	MOVQ         BX, DI
+	SUBQ         $0x08, DI
 
 cover10:
 	VMOVUPS     Y2, Y3
 	VFMADD231PS (CX)(SI*4), Y0, Y3
 	VFMADD231PS (DX)(SI*4), Y1, Y3
 	VMOVUPS     Y3, (AX)(SI*4)
-	CMPQ        SI, BX
-	JEQ         covered11
 	ADDQ        $0x08, SI
+	CMPQ        SI, DI
+	JLE         cover10
 	CMPQ        SI, BX
-	CMOVQGT     BX, SI
-	JMP         cover10
-
-covered11:
+	MOVQ        DI, SI
+	JLT         cover10
 	VZEROUPPER
 	RET

@@ -563,7 +563,7 @@ done30:
 	RET
 
 // func Transpose32(dst []float32, src []float32, rows int, columns int, dstStep int, srcStep int)
-// Requires: AVX, CMOV
+// Requires: AVX
 TEXT ·Transpose32(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -578,7 +578,7 @@ cover59:
 	MOVQ columns+56(FP), R9
 	SUBQ $0x08, R9
 
-cover61:
+cover60:
 	MOVQ           SI, R10
 	IMULQ          BX, R10
 	ADDQ           R8, R10
@@ -643,22 +643,18 @@ cover61:
 	LEAQ           (R10)(DX*4), R10
 	VMOVUPS        Y1, (R10)
 	LEAQ           (R10)(DX*4), R10
-	CMPQ           R8, R9
-	JEQ            covered62
 	ADDQ           $0x08, R8
 	CMPQ           R8, R9
-	CMOVQGT        R9, R8
-	JMP            cover61
-
-covered62:
-	CMPQ    SI, DI
-	JEQ     covered60
-	ADDQ    $0x08, SI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
-	JMP     cover59
-
-covered60:
+	JLE            cover60
+	CMPQ           R8, columns+56(FP)
+	MOVQ           R9, R8
+	JLT            cover60
+	ADDQ           $0x08, SI
+	CMPQ           SI, DI
+	JLE            cover59
+	CMPQ           SI, rows+48(FP)
+	MOVQ           DI, SI
+	JLT            cover59
 	VZEROUPPER
 	RET
 
@@ -676,9 +672,9 @@ TEXT ·Dot32(SB), NOSPLIT, $0-52
 	MOVQ    DX, SI
 	SUBQ    $0x20, SI
 	CMPQ    BX, SI
-	JGT     stepped64
+	JGT     stepped62
 
-steps63:
+steps61:
 	VMOVUPS     (AX)(BX*4), Y4
 	VFMADD231PS (CX)(BX*4), Y4, Y0
 	VMOVUPS     32(AX)(BX*4), Y4
@@ -689,21 +685,21 @@ steps63:
 	VFMADD231PS 96(CX)(BX*4), Y4, Y3
 	ADDQ        $0x20, BX
 	CMPQ        BX, SI
-	JLE         steps63
+	JLE         steps61
 
-stepped64:
+stepped62:
 	SUBQ $0x08, DX
 	CMPQ BX, DX
-	JGT  stepped66
+	JGT  stepped64
 
-steps65:
+steps63:
 	VMOVUPS     (AX)(BX*4), Y4
 	VFMADD231PS (CX)(BX*4), Y4, Y0
 	ADDQ        $0x08, BX
 	CMPQ        BX, DX
-	JLE         steps65
+	JLE         steps63
 
-stepped66:
+stepped64:
 	VADDPS     Y1, Y0, Y0
 	VADDPS     Y3, Y2, Y1
 	VADDPS     Y1, Y0, Y0
@@ -727,25 +723,25 @@ TEXT ·Pool64(SB), NOSPLIT, $0-224
 	MOVQ width+192(FP), SI
 	SHRQ $0x02, SI
 	CMPQ SI, $0x01
-	JNE  other68
+	JNE  other66
 	XORL SI, SI
 	XORL DI, DI
 
-loop69:
+loop67:
 	MOVQ rowEnds_base+48(FP), R8
 	MOVQ (R8)(SI*8), R8
 	XORL R9, R9
 	XORL R10, R10
 
-loop70:
+loop68:
 	PREFETCHT0 (CX)
 	VMOVUPS    constant0<>+0(SB), Y0
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R9*8), R12
 	CMPQ       R10, R12
-	JGE        none71
+	JGE        none69
 
-loop72:
+loop70:
 	MOVQ         pixels_base+24(FP), R11
 	MOVQ         columnOffsets_base+144(FP), R13
 	MOVQ         (R13)(R10*8), R13
@@ -755,57 +751,57 @@ loop72:
 	VMOVUPS      constant0<>+0(SB), Y2
 	MOVQ         DI, R13
 	CMPQ         R13, R8
-	JGE          none73
+	JGE          none71
 
-loop74:
+loop72:
 	VBROADCASTSD (BX)(R13*8), Y3
 	MOVQ         (DX)(R13*8), R14
 	VFMADD231PD  (R11)(R14*8), Y3, Y2
 	ADDQ         $0x01, R13
 	CMPQ         R13, R8
-	JLT          loop74
+	JLT          loop72
 
-none73:
+none71:
 	VFMADD231PD Y2, Y1, Y0
 	ADDQ        $0x01, R10
 	CMPQ        R10, R12
-	JLT         loop72
+	JLT         loop70
 
-none71:
+none69:
 	VMOVUPS Y0, (AX)
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	ADDQ    $0x01, R9
 	CMPQ    R9, columnEnds_len+128(FP)
-	JLT     loop70
+	JLT     loop68
 	MOVQ    R8, DI
 	ADDQ    $0x01, SI
 	CMPQ    SI, rowEnds_len+56(FP)
-	JLT     loop69
-	JMP     done67
+	JLT     loop67
+	JMP     done65
 
-other68:
+other66:
 	CMPQ SI, $0x02
-	JNE  other75
+	JNE  other73
 	XORL SI, SI
 	XORL DI, DI
 
-loop76:
+loop74:
 	MOVQ rowEnds_base+48(FP), R8
 	MOVQ (R8)(SI*8), R8
 	XORL R9, R9
 	XORL R10, R10
 
-loop77:
+loop75:
 	PREFETCHT0 (CX)
 	VMOVUPS    constant0<>+0(SB), Y0
 	VMOVUPS    constant0<>+0(SB), Y1
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R9*8), R12
 	CMPQ       R10, R12
-	JGE        none78
+	JGE        none76
 
-loop79:
+loop77:
 	MOVQ         pixels_base+24(FP), R11
 	MOVQ         columnOffsets_base+144(FP), R13
 	MOVQ         (R13)(R10*8), R13
@@ -816,51 +812,51 @@ loop79:
 	VMOVUPS      constant0<>+0(SB), Y4
 	MOVQ         DI, R13
 	CMPQ         R13, R8
-	JGE          none80
+	JGE          none78
 
-loop81:
+loop79:
 	VBROADCASTSD (BX)(R13*8), Y5
 	MOVQ         (DX)(R13*8), R14
 	VFMADD231PD  (R11)(R14*8), Y5, Y3
 	VFMADD231PD  32(R11)(R14*8), Y5, Y4
 	ADDQ         $0x01, R13
 	CMPQ         R13, R8
-	JLT          loop81
+	JLT          loop79
 
-none80:
+none78:
 	VFMADD231PD Y3, Y2, Y0
 	VFMADD231PD Y4, Y2, Y1
 	ADDQ        $0x01, R10
 	CMPQ        R10, R12
-	JLT         loop79
+	JLT         loop77
 
-none78:
+none76:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000040, CX
 	ADDQ    $0x01, R9
 	CMPQ    R9, columnEnds_len+128(FP)
-	JLT     loop77
+	JLT     loop75
 	MOVQ    R8, DI
 	ADDQ    $0x01, SI
 	CMPQ    SI, rowEnds_len+56(FP)
-	JLT     loop76
-	JMP     done67
+	JLT     loop74
+	JMP     done65
 
-other75:
+other73:
 	CMPQ SI, $0x03
-	JNE  other82
+	JNE  other80
 	XORL SI, SI
 	XORL DI, DI
 
-loop83:
+loop81:
 	MOVQ rowEnds_base+48(FP), R8
 	MOVQ (R8)(SI*8), R8
 	XORL R9, R9
 	XORL R10, R10
 
-loop84:
+loop82:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	VMOVUPS    constant0<>+0(SB), Y0
@@ -869,9 +865,9 @@ loop84:
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R9*8), R12
 	CMPQ       R10, R12
-	JGE        none85
+	JGE        none83
 
-loop86:
+loop84:
 	MOVQ         pixels_base+24(FP), R11
 	MOVQ         columnOffsets_base+144(FP), R13
 	MOVQ         (R13)(R10*8), R13
@@ -883,9 +879,9 @@ loop86:
 	VMOVUPS      constant0<>+0(SB), Y6
 	MOVQ         DI, R13
 	CMPQ         R13, R8
-	JGE          none87
+	JGE          none85
 
-loop88:
+loop86:
 	VBROADCASTSD (BX)(R13*8), Y7
 	MOVQ         (DX)(R13*8), R14
 	VFMADD231PD  (R11)(R14*8), Y7, Y4
@@ -893,17 +889,17 @@ loop88:
 	VFMADD231PD  64(R11)(R14*8), Y7, Y6
 	ADDQ         $0x01, R13
 	CMPQ         R13, R8
-	JLT          loop88
+	JLT          loop86
 
-none87:
+none85:
 	VFMADD231PD Y4, Y3, Y0
 	VFMADD231PD Y5, Y3, Y1
 	VFMADD231PD Y6, Y3, Y2
 	ADDQ        $0x01, R10
 	CMPQ        R10, R12
-	JLT         loop86
+	JLT         loop84
 
-none85:
+none83:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -911,26 +907,26 @@ none85:
 	ADDQ    $0x00000060, CX
 	ADDQ    $0x01, R9
 	CMPQ    R9, columnEnds_len+128(FP)
-	JLT     loop84
+	JLT     loop82
 	MOVQ    R8, DI
 	ADDQ    $0x01, SI
 	CMPQ    SI, rowEnds_len+56(FP)
-	JLT     loop83
-	JMP     done67
+	JLT     loop81
+	JMP     done65
 
-other82:
+other80:
 	CMPQ SI, $0x04
-	JNE  other89
+	JNE  other87
 	XORL SI, SI
 	XORL DI, DI
 
-loop90:
+loop88:
 	MOVQ rowEnds_base+48(FP), R8
 	MOVQ (R8)(SI*8), R8
 	XORL R9, R9
 	XORL R10, R10
 
-loop91:
+loop89:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	VMOVUPS    constant0<>+0(SB), Y0
@@ -940,9 +936,9 @@ loop91:
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R9*8), R12
 	CMPQ       R10, R12
-	JGE        none92
+	JGE        none90
 
-loop93:
+loop91:
 	MOVQ         pixels_base+24(FP), R11
 	MOVQ         columnOffsets_base+144(FP), R13
 	MOVQ         (R13)(R10*8), R13
@@ -955,9 +951,9 @@ loop93:
 	VMOVUPS      constant0<>+0(SB), Y8
 	MOVQ         DI, R13
 	CMPQ         R13, R8
-	JGE          none94
+	JGE          none92
 
-loop95:
+loop93:
 	VBROADCASTSD (BX)(R13*8), Y9
 	MOVQ         (DX)(R13*8), R14
 	VFMADD231PD  (R11)(R14*8), Y9, Y5
@@ -966,18 +962,18 @@ loop95:
 	VFMADD231PD  96(R11)(R14*8), Y9, Y8
 	ADDQ         $0x01, R13
 	CMPQ         R13, R8
-	JLT          loop95
+	JLT          loop93
 
-none94:
+none92:
 	VFMADD231PD Y5, Y4, Y0
 	VFMADD231PD Y6, Y4, Y1
 	VFMADD231PD Y7, Y4, Y2
 	VFMADD231PD Y8, Y4, Y3
 	ADDQ        $0x01, R10
 	CMPQ        R10, R12
-	JLT         loop93
+	JLT         loop91
 
-none92:
+none90:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -986,15 +982,15 @@ none92:
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x01, R9
 	CMPQ    R9, columnEnds_len+128(FP)
-	JLT     loop91
+	JLT     loop89
 	MOVQ    R8, DI
 	ADDQ    $0x01, SI
 	CMPQ    SI, rowEnds_len+56(FP)
-	JLT     loop90
-	JMP     done67
+	JLT     loop88
+	JMP     done65
 
-other89:
-done67:
+other87:
+done65:
 	VZEROUPPER
 	RET
 
@@ -1008,24 +1004,24 @@ TEXT ·Spread64(SB), NOSPLIT, $0-224
 	MOVQ width+192(FP), SI
 	SHRQ $0x02, SI
 	CMPQ SI, $0x01
-	JNE  other97
+	JNE  other95
 	XORL SI, SI
 	XORL DI, DI
 
-loop98:
+loop96:
 	MOVQ rowEnds_base+48(FP), R8
 	MOVQ (R8)(SI*8), R8
 	XORL R9, R9
 	XORL R10, R10
 
-loop99:
+loop97:
 	PREFETCHT0 (CX)
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R9*8), R12
 	CMPQ       R10, R12
-	JGE        none100
+	JGE        none98
 
-loop101:
+loop99:
 	MOVQ         pixels_base+24(FP), R11
 	MOVQ         columnOffsets_base+144(FP), R13
 	MOVQ         (R13)(R10*8), R13
@@ -1035,9 +1031,9 @@ loop101:
 	VMULPD       (AX), Y0, Y0
 	MOVQ         DI, R13
 	CMPQ         R13, R8
-	JGE          none102
+	JGE          none100
 
-loop103:
+loop101:
 	VBROADCASTSD (BX)(R13*8), Y1
 	MOVQ         (DX)(R13*8), R14
 	VMOVUPS      (R11)(R14*8), Y2
@@ -1045,45 +1041,45 @@ loop103:
 	VMOVUPS      Y2, (R11)(R14*8)
 	ADDQ         $0x01, R13
 	CMPQ         R13, R8
-	JLT          loop103
-
-none102:
-	ADDQ $0x01, R10
-	CMPQ R10, R12
-	JLT  loop101
+	JLT          loop101
 
 none100:
+	ADDQ $0x01, R10
+	CMPQ R10, R12
+	JLT  loop99
+
+none98:
 	ADDQ $0x00000020, AX
 	ADDQ $0x00000020, CX
 	ADDQ $0x01, R9
 	CMPQ R9, columnEnds_len+128(FP)
-	JLT  loop99
+	JLT  loop97
 	MOVQ R8, DI
 	ADDQ $0x01, SI
 	CMPQ SI, rowEnds_len+56(FP)
-	JLT  loop98
-	JMP  done96
+	JLT  loop96
+	JMP  done94
 
-other97:
+other95:
 	CMPQ SI, $0x02
-	JNE  other104
+	JNE  other102
 	XORL SI, SI
 	XORL DI, DI
 
-loop105:
+loop103:
 	MOVQ rowEnds_base+48(FP), R8
 	MOVQ (R8)(SI*8), R8
 	XORL R9, R9
 	XORL R10, R10
 
-loop106:
+loop104:
 	PREFETCHT0 (CX)
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R9*8), R12
 	CMPQ       R10, R12
-	JGE        none107
+	JGE        none105
 
-loop108:
+loop106:
 	MOVQ         pixels_base+24(FP), R11
 	MOVQ         columnOffsets_base+144(FP), R13
 	MOVQ         (R13)(R10*8), R13
@@ -1094,9 +1090,9 @@ loop108:
 	VMULPD       32(AX), Y0, Y0
 	MOVQ         DI, R13
 	CMPQ         R13, R8
-	JGE          none109
+	JGE          none107
 
-loop110:
+loop108:
 	VBROADCASTSD (BX)(R13*8), Y2
 	MOVQ         (DX)(R13*8), R14
 	VMOVUPS      (R11)(R14*8), Y3
@@ -1107,46 +1103,46 @@ loop110:
 	VMOVUPS      Y3, 32(R11)(R14*8)
 	ADDQ         $0x01, R13
 	CMPQ         R13, R8
-	JLT          loop110
-
-none109:
-	ADDQ $0x01, R10
-	CMPQ R10, R12
-	JLT  loop108
+	JLT          loop108
 
 none107:
+	ADDQ $0x01, R10
+	CMPQ R10, R12
+	JLT  loop106
+
+none105:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x01, R9
 	CMPQ R9, columnEnds_len+128(FP)
-	JLT  loop106
+	JLT  loop104
 	MOVQ R8, DI
 	ADDQ $0x01, SI
 	CMPQ SI, rowEnds_len+56(FP)
-	JLT  loop105
-	JMP  done96
+	JLT  loop103
+	JMP  done94
 
-other104:
+other102:
 	CMPQ SI, $0x03
-	JNE  other111
+	JNE  other109
 	XORL SI, SI
 	XORL DI, DI
 
-loop112:
+loop110:
 	MOVQ rowEnds_base+48(FP), R8
 	MOVQ (R8)(SI*8), R8
 	XORL R9, R9
 	XORL R10, R10
 
-loop113:
+loop111:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R9*8), R12
 	CMPQ       R10, R12
-	JGE        none114
+	JGE        none112
 
-loop115:
+loop113:
 	MOVQ         pixels_base+24(FP), R11
 	MOVQ         columnOffsets_base+144(FP), R13
 	MOVQ         (R13)(R10*8), R13
@@ -1158,9 +1154,9 @@ loop115:
 	VMULPD       64(AX), Y0, Y0
 	MOVQ         DI, R13
 	CMPQ         R13, R8
-	JGE          none116
+	JGE          none114
 
-loop117:
+loop115:
 	VBROADCASTSD (BX)(R13*8), Y3
 	MOVQ         (DX)(R13*8), R14
 	VMOVUPS      (R11)(R14*8), Y4
@@ -1174,46 +1170,46 @@ loop117:
 	VMOVUPS      Y4, 64(R11)(R14*8)
 	ADDQ         $0x01, R13
 	CMPQ         R13, R8
-	JLT          loop117
-
-none116:
-	ADDQ $0x01, R10
-	CMPQ R10, R12
-	JLT  loop115
+	JLT          loop115
 
 none114:
+	ADDQ $0x01, R10
+	CMPQ R10, R12
+	JLT  loop113
+
+none112:
 	ADDQ $0x00000060, AX
 	ADDQ $0x00000060, CX
 	ADDQ $0x01, R9
 	CMPQ R9, columnEnds_len+128(FP)
-	JLT  loop113
+	JLT  loop111
 	MOVQ R8, DI
 	ADDQ $0x01, SI
 	CMPQ SI, rowEnds_len+56(FP)
-	JLT  loop112
-	JMP  done96
+	JLT  loop110
+	JMP  done94
 
-other111:
+other109:
 	CMPQ SI, $0x04
-	JNE  other118
+	JNE  other116
 	XORL SI, SI
 	XORL DI, DI
 
-loop119:
+loop117:
 	MOVQ rowEnds_base+48(FP), R8
 	MOVQ (R8)(SI*8), R8
 	XORL R9, R9
 	XORL R10, R10
 
-loop120:
+loop118:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R9*8), R12
 	CMPQ       R10, R12
-	JGE        none121
+	JGE        none119
 
-loop122:
+loop120:
 	MOVQ         pixels_base+24(FP), R11
 	MOVQ         columnOffsets_base+144(FP), R13
 	MOVQ         (R13)(R10*8), R13
@@ -1226,9 +1222,9 @@ loop122:
 	VMULPD       96(AX), Y0, Y0
 	MOVQ         DI, R13
 	CMPQ         R13, R8
-	JGE          none123
+	JGE          none121
 
-loop124:
+loop122:
 	VBROADCASTSD (BX)(R13*8), Y4
 	MOVQ         (DX)(R13*8), R14
 	VMOVUPS      (R11)(R14*8), Y5
@@ -1245,32 +1241,32 @@ loop124:
 	VMOVUPS      Y5, 96(R11)(R14*8)
 	ADDQ         $0x01, R13
 	CMPQ         R13, R8
-	JLT          loop124
-
-none123:
-	ADDQ $0x01, R10
-	CMPQ R10, R12
-	JLT  loop122
+	JLT          loop122
 
 none121:
+	ADDQ $0x01, R10
+	CMPQ R10, R12
+	JLT  loop120
+
+none119:
 	ADDQ $0x00000080, AX
 	ADDQ $0x00000080, CX
 	ADDQ $0x01, R9
 	CMPQ R9, columnEnds_len+128(FP)
-	JLT  loop120
+	JLT  loop118
 	MOVQ R8, DI
 	ADDQ $0x01, SI
 	CMPQ SI, rowEnds_len+56(FP)
-	JLT  loop119
-	JMP  done96
+	JLT  loop117
+	JMP  done94
 
-other118:
-done96:
+other116:
+done94:
 	VZEROUPPER
 	RET
 
 // func Transpose64(dst []float64, src []float64, rows int, columns int, dstStep int, srcStep int)
-// Requires: AVX, CMOV
+// Requires: AVX
 TEXT ·Transpose64(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -1280,12 +1276,12 @@ TEXT ·Transpose64(SB), NOSPLIT, $0-80
 	MOVQ rows+48(FP), DI
 	SUBQ $0x04, DI
 
-cover125:
+cover123:
 	XORL R8, R8
 	MOVQ columns+56(FP), R9
 	SUBQ $0x04, R9
 
-cover127:
+cover124:
 	MOVQ           SI, R10
 	IMULQ          BX, R10
 	ADDQ           R8, R10
@@ -1318,22 +1314,18 @@ cover127:
 	LEAQ           (R10)(DX*8), R10
 	VMOVUPS        Y1, (R10)
 	LEAQ           (R10)(DX*8), R10
-	CMPQ           R8, R9
-	JEQ            covered128
 	ADDQ           $0x04, R8
 	CMPQ           R8, R9
-	CMOVQGT        R9, R8
-	JMP            cover127
-
-covered128:
-	CMPQ    SI, DI
-	JEQ     covered126
-	ADDQ    $0x04, SI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
-	JMP     cover125
-
-covered126:
+	JLE            cover124
+	CMPQ           R8, columns+56(FP)
+	MOVQ           R9, R8
+	JLT            cover124
+	ADDQ           $0x04, SI
+	CMPQ           SI, DI
+	JLE            cover123
+	CMPQ           SI, rows+48(FP)
+	MOVQ           DI, SI
+	JLT            cover123
 	VZEROUPPER
 	RET
 
@@ -1351,9 +1343,9 @@ TEXT ·Dot64(SB), NOSPLIT, $0-56
 	MOVQ    DX, SI
 	SUBQ    $0x10, SI
 	CMPQ    BX, SI
-	JGT     stepped130
+	JGT     stepped126
 
-steps129:
+steps125:
 	VMOVUPS     (AX)(BX*8), Y4
 	VFMADD231PD (CX)(BX*8), Y4, Y0
 	VMOVUPS     32(AX)(BX*8), Y4
@@ -1364,21 +1356,21 @@ steps129:
 	VFMADD231PD 96(CX)(BX*8), Y4, Y3
 	ADDQ        $0x10, BX
 	CMPQ        BX, SI
-	JLE         steps129
+	JLE         steps125
 
-stepped130:
+stepped126:
 	SUBQ $0x04, DX
 	CMPQ BX, DX
-	JGT  stepped132
+	JGT  stepped128
 
-steps131:
+steps127:
 	VMOVUPS     (AX)(BX*8), Y4
 	VFMADD231PD (CX)(BX*8), Y4, Y0
 	ADDQ        $0x04, BX
 	CMPQ        BX, DX
-	JLE         steps131
+	JLE         steps127
 
-stepped132:
+stepped128:
 	VADDPD     Y1, Y0, Y0
 	VADDPD     Y3, Y2, Y1
 	VADDPD     Y1, Y0, Y0
