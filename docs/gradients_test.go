@@ -22,7 +22,8 @@ func Example_gradientPenalty() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	lengths := G.Must(G.Sqrt(G.Must(ops.Sum(G.Must(G.Square(slopes[0])), 1))))
+	squares := G.Must(ops.Sum(G.Must(G.Square(slopes[0])), 1))
+	lengths := G.Must(G.Sqrt(G.Must(G.Add(squares, G.NewConstant(1e-12))))) // a root has no slope at 0
 	penalty := G.Must(ops.Mean(G.Must(G.Square(G.Must(G.Sub(lengths, G.NewConstant(1.0)))))))
 
 	trainer, err := train.New(penalty, nil, train.Group{Weights: critic.Weights, Rate: 0.02})

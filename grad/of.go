@@ -87,6 +87,9 @@ func checkOf(cost *G.Node, wrt G.Nodes) (G.Nodes, error) {
 		if err := checkFloat(fmt.Sprintf("wrt[%d]", i), n); err != nil {
 			return nil, err
 		}
+		if n.Graph() == nil {
+			return nil, fmt.Errorf("%w: wrt[%d] is a constant, want a node in the cost's graph", kernels.ErrOption, i)
+		}
 		if !slices.Contains(below, n) {
 			return nil, fmt.Errorf("%w: wrt[%d] is %v, want a node that the cost depends on", kernels.ErrOption, i, n)
 		}

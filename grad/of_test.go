@@ -264,3 +264,14 @@ func TestCheckerFindsAWrongSecondDerivative(t *testing.T) {
 	assert.ErrorContains(t, err, "grad: x[]: the graph's gradient of the gradient of x is")
 	assert.ErrorContains(t, grad.Checker{Order: 2, Lisp: true}.Verify(y, x), "Lisp is set with Order")
 }
+
+func TestGGradRefusesGorgoniasOwnGradientOps(t *testing.T) {
+	b := graphtest.New(G.Float64, 1)
+	x, w := b.Input("x", -1, 1, 2, 2, 4, 4), b.Input("w", -1, 1, 2, 2, 1, 1)
+	y := G.Must(G.Conv2d(x, w, tensor.Shape{1, 1}, []int{0, 0}, []int{1, 1}, []int{1, 1}))
+	cost := sum(G.Must(G.Square(y)))
+	loss := G.Must(G.Add(cost, sum(G.Must(G.Square(of(t, cost, x)[0])))))
+	grad.Checker{Order: 1, Samples: 4}.Check(t, loss, w)
+	_, err := G.Grad(loss, w)
+	assert.ErrorContains(t, err, "use grad.Of or train.New")
+}

@@ -30,6 +30,8 @@ func (all terms) of(n *G.Node) *op.Term {
 				t.In = append(t.In, all.of(input))
 			}
 		}
+	} else if _, fenced := t.Kernel.(fence); fenced {
+		t.Kernel = op.Copy{}
 	}
 	all[n] = t
 	return t
@@ -111,7 +113,19 @@ func (k *symbolic) Derive(t *op.Term, i int, d *op.Term) *op.Term {
 	if k.err != nil {
 		return t.Refuse(t.In[i].Form, k.err)
 	}
-	return op.Leaf(k.made[i])
+	made := op.Leaf(k.made[i])
+	if inspect.OpOf(k.made[i]).IsBackward() {
+		return op.Call(t.Name+"'s gradient", fence{}, made.Form, made)
+	}
+	return made
+}
+
+// A fence copies one of Gorgonia's gradient ops, which G.Grad differentiates wrongly or takes
+// for a constant. G.Grad gets an error from it, and [Of] passes through.
+type fence struct{ op.Copy }
+
+func (fence) Derive(t *op.Term, i int, _ *op.Term) *op.Term {
+	return t.Refuse(t.In[i].Form, fmt.Errorf("%w in G.Grad: use grad.Of or train.New, or the layers of ops/nn", op.ErrNoDerivative))
 }
 
 // foreignNodes lets code that is not ours build gradients from d, and marks its nodes as such.
