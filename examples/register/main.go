@@ -9,6 +9,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/hardware"
@@ -56,7 +57,7 @@ func parse(args []string) (j job, err error) {
 	flags.IntVar(&j.steps, "steps", 100, "the `number` of steps at each size")
 	flags.BoolVar(&j.affineOnly, "affine", false, "stop after the matrix")
 	flags.Float64Var(&j.deform, "deform", 0, "test on one file: deform it by up to so many `pixels`, recover that, and report the error")
-	flags.StringVar(&j.axes, "axes", "", "the arrays' axes in `order`, from N, C, D, H and W, such as CHW (default by their shapes)")
+	flags.StringVar(&j.axes, "axes", "", "the arrays' axes in `order`, from N, C, D, H and W, such as CHW; or FIXED's, a comma and MOVING's (default by their shapes)")
 	flags.StringVar(&j.out, "out", filepath.Join("out", "register"), "the output `folder`")
 	j.device.Flag(flags)
 	if j.files, err = options.Parse(flags, args); err != nil {
@@ -88,16 +89,22 @@ type inputs struct {
 	truth                 *volume
 }
 
+const mostColours = 4 // channels that a picture has
+
 func (j job) load(log io.Writer) (in inputs, err error) {
+	fixedAxes, movingAxes, differ := strings.Cut(j.axes, ",")
+	if !differ {
+		movingAxes = fixedAxes
+	}
 	if len(j.files) == 0 {
 		in.moving, in.labels = phantom()
-	} else if in.moving, err = loadScan(j.files[len(j.files)-1], j.axes, false, log); err != nil {
+	} else if in.moving, err = loadScan(j.files[len(j.files)-1], movingAxes, false, log); err != nil {
 		return in, err
 	}
 	if j.deform > 0 {
 		in.fixed, in.truth, err = deformed(in.moving, j.deform)
 	} else {
-		in.fixed, err = loadScan(j.files[0], j.axes, false, log)
+		in.fixed, err = loadScan(j.files[0], fixedAxes, false, log)
 	}
 	if err == nil && j.labels != "" {
 		in.labels, err = loadScan(j.labels, string(in.moving.order), true, log)
@@ -106,6 +113,10 @@ func (j job) load(log io.Writer) (in inputs, err error) {
 	case err != nil:
 	case len(in.fixed.size()) != len(in.moving.size()):
 		err = fmt.Errorf("%v and %v: want two images or two volumes; -axes names an array's axes", in.fixed, in.moving)
+	case in.fixed.channels() != in.moving.channels() && max(in.fixed.channels(), in.moving.channels()) > mostColours &&
+		min(in.fixed.channels(), in.moving.channels()) > 1:
+		err = fmt.Errorf("%s has %d channels and %s has %d; if their axes differ, name both orders, as in -axes HWC,CHW",
+			in.fixed.name, in.fixed.channels(), in.moving.name, in.moving.channels())
 	case in.labels != nil && !in.labels.size().equal(in.moving.size()):
 		err = fmt.Errorf("%v and %v: want labels of the size of MOVING", in.labels, in.moving)
 	}

@@ -176,6 +176,7 @@ func TestRegisterRefusesBadInputAndWritesNothing(t *testing.T) {
 	for name, a := range map[string]npy.Array{
 		"volume": npy.Of(values, 10, 9, 8), "moved": npy.Of(values, 90, 8), "flat": npy.Of(make([]uint8, 720), 90, 8),
 		"batch": npy.Of(values, 10, 1, 9, 8), "line": npy.Of(values, 1, 720), "three": npy.Of(values, 3, 30, 8),
+		"last": npy.Of(values, 30, 8, 3),
 	} {
 		saveArray(t, name+".npy", a)
 	}
@@ -190,6 +191,7 @@ func TestRegisterRefusesBadInputAndWritesNothing(t *testing.T) {
 		"moved.npy moved.npy -labels volume.npy": "labels of the size",
 		"moved.npy moved.npy -out .":             "would overwrite the input",
 		"moved.npy moved.npy -out flat.npy":      "flat.npy",
+		"-axes CHW last.npy three.npy":           "-axes HWC,CHW",
 		"-deform 90 volume.npy":                  "would fold",
 		"-steps 0":                               "-steps is 0",
 		"-smoothness NaN":                        "-smoothness is NaN",
@@ -197,4 +199,5 @@ func TestRegisterRefusesBadInputAndWritesNothing(t *testing.T) {
 		assert.ErrorContains(t, run(strings.Fields(args), io.Discard, io.Discard), want, args)
 	}
 	assert.NoDirExists(t, "out")
+	assert.NoError(t, run(strings.Fields("-steps 1 -affine -axes HWC,CHW last.npy three.npy"), io.Discard, io.Discard))
 }

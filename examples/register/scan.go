@@ -225,3 +225,5 @@ func eachOffset(v kernels.View[float64], visit func(i, at int)) {
 		}
 	}
 }
+
+func (s *scan) channels() int { return s.layout().Shape[1] }
