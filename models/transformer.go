@@ -14,7 +14,7 @@ import (
 // TransformerConfig describes a spatial transformer.
 type TransformerConfig struct {
 	// Name starts the names of the weights: Name.weight and Name.bias. Transformers
-	// of one name in one graph share their weights.
+	// of one name in one graph share their weights, so give them the same Spline.
 	Name string
 
 	// Size is the output's (H, W), or (D, H, W) for volumes.
@@ -62,13 +62,12 @@ func (c TransformerConfig) build(x, features *G.Node) (*Transformer, error) {
 	if err := checkName(c.Name); err != nil {
 		return nil, err
 	}
-	if len(c.Spline) > 0 {
-		return c.buildSpline(x, features)
-	}
 	rows, columns := len(c.Size), len(c.Size)+1
 	switch {
 	case rows != 2 && rows != 3:
 		return nil, fmt.Errorf("%w: Size is %v, want (H,W) or (D,H,W)", ops.ErrShape, c.Size)
+	case len(c.Spline) > 0:
+		return c.buildSpline(x, features)
 	case c.Projective && rows != 2:
 		return nil, fmt.Errorf("%w: Projective is set with Size %v, want it only on images", ops.ErrOption, c.Size)
 	case c.Projective:
