@@ -1,4 +1,4 @@
-// Package avx2 emits the twins for AVX2 with FMA and BMI2, through avo.
+// Package avx2 emits the twins for AVX2 with FMA, BMI1, BMI2 and POPCNT, through avo.
 package avx2
 
 import (
@@ -10,7 +10,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/kernels/internal/simd/gen/twin"
 )
 
-var instructionSet = twin.InstructionSet{Name: "avx2", Arch: "amd64", Supported: "cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI2"}
+var instructionSet = twin.InstructionSet{Name: "avx2", Arch: "amd64", Supported: "cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT"}
 
 // The package being written and its routines so far. They are global, as avo's own state is.
 var (
