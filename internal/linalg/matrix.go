@@ -32,7 +32,8 @@ func (m Matrix[T]) part(i, j, rows, columns int) Matrix[T] {
 	return m
 }
 
-func (m Matrix[T]) transposed() Matrix[T] {
+// Transposed returns the transpose, on the same memory.
+func (m Matrix[T]) Transposed() Matrix[T] {
 	return Matrix[T]{m.Data, m.Columns, m.Rows, m.ColumnStride, m.RowStride}
 }
 

@@ -60,7 +60,7 @@ func multiply[T float](c, a, b Matrix[T], workers int) {
 	case c.Rows == 1:
 		multiplyVector(c, a, b, workers)
 	case c.Columns == 1:
-		multiplyVector(c.transposed(), b.transposed(), a.transposed(), workers)
+		multiplyVector(c.Transposed(), b.Transposed(), a.Transposed(), workers)
 	default:
 		multiplyInBlocks(c, a, b, workers)
 	}

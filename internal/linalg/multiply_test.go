@@ -134,7 +134,7 @@ func testMultiplyThreads[T float](t *testing.T) {
 func TestMultiplyRefusesWhatDoesNotFit(t *testing.T) {
 	square := Matrix[float32]{make([]float32, 4), 2, 2, 2, 1}
 	assert.Panics(t, func() { Multiply(square, square, square.part(0, 0, 1, 2)) })
-	assert.Panics(t, func() { Multiply(square.transposed(), square, square) })
+	assert.Panics(t, func() { Multiply(square.Transposed(), square, square) })
 	assert.Panics(t, func() { Multiply(square, Matrix[float32]{square.Data, 2, 2, 3, 1}, square) })
 	assert.Panics(t, func() { Multiply(square, square, Matrix[float32]{square.Data, 2, 2, -2, 1}) })
 }

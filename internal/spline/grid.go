@@ -30,7 +30,7 @@ func Grid[T float](s *Spline, grid, points Array[T]) {
 	}
 	from := rowsOf[float64](points)
 	coefficients := newMatrix[float64](from.Rows, s.Terms())
-	linalg.MultiplyAlone(coefficients, from, transposed(s.solution()))
+	linalg.MultiplyAlone(coefficients, from, s.solution().Transposed())
 	combine(s, grid, direct(s), coefficients)
 }
 
@@ -123,7 +123,7 @@ func project[T, W float](s *Spline, dGrid Array[T], b basis[W]) linalg.Matrix[fl
 					}
 				})
 				term := matrix(product, rows.Rows, b.functions)
-				linalg.MultiplyAlone(term, rows, transposed(tile))
+				linalg.MultiplyAlone(term, rows, tile.Transposed())
 				add(partial[run*size+2*item*b.functions:], term.Data)
 			}
 		}

@@ -50,7 +50,7 @@ func tabulate[T float](s *Spline) []T {
 		terms, weights := make([]float64, s.Terms()*tilePixels), make([]float64, k*tilePixels)
 		for t := range q.Jobs {
 			first, count := s.tile(t)
-			linalg.MultiplyAlone(matrix(weights, k, count), transposed(s.solution()), s.terms(t, terms))
+			linalg.MultiplyAlone(matrix(weights, k, count), s.solution().Transposed(), s.terms(t, terms))
 			for i, w := range weights[:k*count] {
 				table[first*k+i] = T(w)
 			}
@@ -65,10 +65,6 @@ func (s *Spline) solution() linalg.Matrix[float64] {
 
 func matrix[T float](data []T, rows, columns int) linalg.Matrix[T] {
 	return linalg.Matrix[T]{Data: data[:rows*columns], Rows: rows, Columns: columns, RowStride: columns, ColumnStride: 1}
-}
-
-func transposed[T float](m linalg.Matrix[T]) linalg.Matrix[T] {
-	return linalg.Matrix[T]{Data: m.Data, Rows: m.Columns, Columns: m.Rows, RowStride: m.ColumnStride, ColumnStride: m.RowStride}
 }
 
 // bend returns r²·log(r), given r². Its logarithm is several times as fast as math.Log: a
