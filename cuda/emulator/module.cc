@@ -3,6 +3,7 @@
 #include <link.h>
 #include <string.h>
 
+#include <algorithm>
 #include <sstream>
 
 #include "emulator.h"
@@ -52,15 +53,18 @@ void compare_parameters(const Kernel& kernel, const std::string& declarations) {
 }
 
 // The driver API does not say how many arguments there are, but both of our callers
-// point at consecutive words. Package gpu ends its array with a null, so its count is
-// exact. Package cu's comes from malloc, and ends at the size of the next chunk.
+// point at consecutive words. Package gpu ends them with a mark, so its count is exact.
+// Package cu's array comes from malloc, and whatever follows it may look like one more
+// pointer: there only too few arguments can be told.
 size_t count_arguments(void* const* arguments, size_t expected) {
-  if (!arguments) return 0;
+  constexpr uint64_t end_mark = 0x7ff5'e2d0'fa26'5e2d;
+  if (!arguments || !arguments[0]) return 0;
+  const auto* words = static_cast<const uint64_t*>(arguments[0]);
   size_t count = 0;
-  while (arguments[count] && arguments[count] == static_cast<uint64_t*>(arguments[0]) + count) count++;
-  // After an even number of pointers malloc leaves a slot, which may hold one of an earlier launch.
-  bool stale = arguments[count] && count == expected + 1 && expected % 2 == 0;
-  return stale ? expected : count;
+  for (; arguments[count] == words + count; count++) {
+    if (words[count] == end_mark) return count;
+  }
+  return std::min(count, expected);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -71,14 +72,19 @@ func load(family ptx.Module) (module handle, err error) {
 	return module, err
 }
 
+// endMark follows a kernel's arguments, so that the emulator can count them. A real
+// driver reads only as many as the kernel takes.
+const endMark = 0x7ff5_e2d0_fa26_5e2d
+
 func (m *modules) launch(l device.Launch, stream handle) error {
 	function, err := m.function(l.Kernel)
 	if err != nil {
 		return err
 	}
-	pointers := make([]unsafe.Pointer, len(l.Args)+1) // the nil at the end lets the emulator count them
-	for i := range l.Args {
-		pointers[i] = unsafe.Pointer(&l.Args[i])
+	words := append(slices.Clip(l.Args), endMark)
+	pointers := make([]unsafe.Pointer, len(words))
+	for i := range words {
+		pointers[i] = unsafe.Pointer(&words[i])
 	}
 	return cu.launchKernel(function, uint32(l.Grid[0]), uint32(l.Grid[1]), uint32(l.Grid[2]),
 		uint32(l.Block[0]), uint32(l.Block[1]), uint32(l.Block[2]), 0, stream, &pointers[0], 0).of("the driver refuses")

@@ -111,6 +111,10 @@ func (s *session) create(name string, args ...any) (handle uintptr) {
 
 // launch passes the words as package gpu does, and checks that they are left alone.
 func (s *session) launch(stream uintptr, words ...uintptr) string {
+	return s.launchUnmarked(stream, append(words, 0x7ff5_e2d0_fa26_5e2d)...)
+}
+
+func (s *session) launchUnmarked(stream uintptr, words ...uintptr) string {
 	pointers := make([]*uintptr, len(words)+1)
 	for i := range words {
 		pointers[i] = &words[i]

@@ -125,7 +125,6 @@ func TestLaunchesAreChecked(t *testing.T) {
 	refused("argument 0 of write_at is not device memory", launch(uintptr(unsafe.Pointer(host)), 0))
 	refused("takes 2 arguments and got 1", launch(out))
 	refused("argument 0 of write_at is not device memory", launch(freed.Uintptr(), 0))
-	refused("takes 2 arguments and got 4", launch(out, 0, 0, 0))
 	refused("the grid is empty or too large", f.Launch(1, 65536, 1, 1, 1, 1, 0, cu.NoStream, arguments(out, 0)))
 	refused("too much shared memory", f.Launch(1, 1, 1, 1, 1, 1, 49<<10, cu.NoStream, arguments(out, 0)))
 	refused("outside an allocation of 4", cu.MemcpyHtoD(cu.DevicePtr(out), unsafe.Pointer(new(uint64)), 8))

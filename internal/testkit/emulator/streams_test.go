@@ -19,6 +19,15 @@ func TestLaunchCountsArgumentsInGoMemory(t *testing.T) {
 	assert.Equal(t, [4]uint32{2: 1}, s.read(s.stream))
 }
 
+// What malloc left after package cu's pointers may point at the next words.
+func TestLaunchIgnoresWhatFollowsUnmarkedArguments(t *testing.T) {
+	s := open(t)
+	for stale := range 4 {
+		assert.Empty(t, s.launchUnmarked(s.stream, append([]uintptr{s.words, uintptr(stale)}, make([]uintptr, stale)...)...))
+	}
+	assert.Equal(t, [4]uint32{1, 1, 1, 1}, s.read(s.stream))
+}
+
 func TestPinnedMemoryIsTouchedWhenTheWorkRuns(t *testing.T) {
 	s := open(t)
 	counts := emulator.Count(func() {
