@@ -22,7 +22,7 @@ func geometryOf[D, S Element, T Float](dst *array[D, T], s *sampler[S, T]) separ
 	return separable.Geometry{
 		Dst:      separable.Layout{Bytes: dst.bytesEach == 1, Channel: dst.channel, Pixel: dst.pixel},
 		Src:      separable.Layout{Bytes: s.src.bytesEach == 1, Channel: s.src.channel, Pixel: s.src.pixel},
-		Channels: s.Channels, In: s.In, Out: s.Out, Picks: s.Mode.picks(), Stream: dst.large, WildFill: low < 0 || high > 255,
+		Channels: s.Channels, Items: s.sources.count, In: s.In, Out: s.Out, Picks: s.Mode.picks(), Stream: dst.large, WildFill: low < 0 || high > 255,
 	}
 }
 

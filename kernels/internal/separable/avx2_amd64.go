@@ -23,4 +23,6 @@ func init() {
 	single.FixedDown = avx2.FixedDown
 	single.BytesDown = avx2.BytesDown
 	single.FloatsDown = avx2.FloatsDown
+	single.HalveBytes = avx2.HalveBytes
+	single.HalveFloats = avx2.HalveFloats
 }

@@ -19,6 +19,9 @@
 // The pass across knows nothing of channels, strides, flips or paddings. It is a
 // sparse matrix times a line, cut into terms that a byte shuffle can gather.
 //
+// Floats that shrink far take the passes in the other order (downfirst.go), and
+// exact halving needs only one (halves.go).
+//
 // A route says in which type the ring holds lines: see route.go. No result depends
 // on the bands, so they may be cut to suit any number of threads.
 package separable

@@ -19,6 +19,7 @@ type Data struct {
 type Geometry struct {
 	Dst, Src Layout
 	Channels int
+	Items    int    // of the source, which tells only whether the cache may hold it
 	In, Out  [3]int // along x, y and z
 	Picks    bool   // every pixel has one tap
 	Stream   bool   // the output is too large for the cache; the caller must fence after drawing
@@ -68,6 +69,11 @@ func (g *Geometry) Cost(scale, taps, lines float64) float64 {
 // lineExtent returns the distance from the first element of a source's line to the end of its last.
 func (g *Geometry) lineExtent() int {
 	return (g.In[0]-1)*g.Src.Pixel[0] + (g.LineChannels()-1)*g.Src.Channel + 1
+}
+
+// isDense reports whether a source's line is whole pixels with nothing between them.
+func (g *Geometry) isDense() bool {
+	return g.Src.Pixel[0] == g.LineChannels() && (g.Src.Pixel[0] == 1 || g.Src.Channel == 1)
 }
 
 // runs returns how many unbroken runs a line of the output has, and how many channels each has.

@@ -46,7 +46,7 @@ type term = struct {
 // A loop across resamples the lines at src[lines[i]:] into dst[i*pitch:]. Its twin
 // prefetches those at ahead, which has a batch or none.
 //
-// A loop down sums weights[i] times ring[lines[i]:]. With stream, dst is whole cache lines
+// A loop down sums weights[i] times ring[lines[i]:], where the ring may be a source. With stream, dst is whole cache lines
 // and whole steps, and the twin writes them past the cache.
 type loops struct {
 	PickAcross   func(dst, src []uint8, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int)
@@ -57,6 +57,9 @@ type loops struct {
 	FixedDown  func(dst []uint8, ring []int16, lines []int, weights []uint32, stream bool)
 	BytesDown  func(dst []uint8, ring []float32, lines []int, weights []uint32, stream bool)
 	FloatsDown func(dst, ring []float32, lines []int, weights []uint32, stream bool)
+
+	HalveBytes  func(dst, upper, lower []uint8, channels int)
+	HalveFloats func(dst, upper, lower []float32, channels int)
 }
 
 // single holds the loops in use.
@@ -66,7 +69,7 @@ var single = portableLoops()
 var HasAssembly bool
 
 func portableLoops() *loops {
-	return &loops{pickAcross, fixedAcross, bytesAcross, floatsAcross, fixedDown, bytesDown, floatsDown}
+	return &loops{pickAcross, fixedAcross, bytesAcross, floatsAcross, fixedDown, bytesDown, floatsDown, halveBytes, halveFloats}
 }
 
 // UsePortable puts the Go loops to use until restore is called. It is for tests

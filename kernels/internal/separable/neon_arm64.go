@@ -16,4 +16,6 @@ func init() {
 	single.FixedDown = neon.FixedDown
 	single.BytesDown = neon.BytesDown
 	single.FloatsDown = neon.FloatsDown
+	single.HalveBytes = neon.HalveBytes
+	single.HalveFloats = neon.HalveFloats
 }

@@ -16,8 +16,10 @@ type Resizer struct {
 	schedule   schedule
 	ring       ringShape
 	fills      []float64 // that the table, the ring and the bars hold
-	prefetches bool      // lines go across too quickly for the processor to fetch them unaided
-	hasFill    bool      // some tap is outside
+	prefetches bool
+	hasFill    bool // some tap is outside
+	downFirst  bool // lines go through the blender
+	blender    blender
 
 	picks  []uint8 // the ring, by the route
 	fixed  []int16
@@ -34,15 +36,26 @@ type output[D any] struct {
 
 // Fit prepares for a Geometry that is supported, and for the filters as they now are.
 func (r *Resizer) Fit(g *Geometry) {
-	down := r.Filters[1].longest * r.Filters[2].longest
-	r.Geometry, r.route = *g, chooseRoute(g, max(r.Filters[0].longest, down))
-	r.table.fit(g, &r.Filters[0], r.route)
-	runs, _ := g.runs()
-	r.ring, r.schedule.band, r.fills = newRingShape(down, runs*r.table.run), Band{}, r.fills[:0]
-	r.hasFill, r.prefetches = false, g.lineExtent()*g.Src.elementSize() > windowBytes*len(r.table.groups)
+	r.Geometry, r.schedule.band, r.fills = *g, Band{}, r.fills[:0]
+	r.hasFill = false
 	for axis := range r.Filters {
 		r.hasFill = r.hasFill || slices.ContainsFunc(r.Filters[axis].taps, func(t Tap) bool { return t.Pixel == Outside })
 	}
+	if r.canHalve() {
+		r.route = byHalves
+		r.table.first, r.table.end = r.Filters[0].inside()
+		return
+	}
+	down := r.Filters[1].longest * r.Filters[2].longest
+	r.route = chooseRoute(g, max(r.Filters[0].longest, down))
+	r.table.fit(g, &r.Filters[0], r.route)
+	if r.downFirst = r.goesDownFirst(); r.downFirst {
+		down = 1
+		r.blender.fit(g, &r.table)
+	}
+	runs, _ := g.runs()
+	r.ring = newRingShape(down, runs*r.table.run)
+	r.prefetches = r.needsPrefetching()
 	switch r.route {
 	case byPicks:
 		r.picks = resized(r.picks, r.ring.size())
@@ -50,13 +63,23 @@ func (r *Resizer) Fit(g *Geometry) {
 		r.fixed = resized(r.fixed, r.ring.size())
 	case byFloats:
 		r.floats = resized(r.floats, r.ring.size())
+	case byHalves:
 	}
+}
+
+// needsPrefetching reports whether lines come from memory, and go across too quickly for
+// the processor to fetch them unaided. Those in the cache are slowed by it.
+func (r *Resizer) needsPrefetching() bool {
+	const cached = 16 << 20
+	line := r.lineExtent() * r.Src.elementSize()
+	lines := float64(r.Items) * float64(r.Planes()) * float64(min(len(r.Filters[1].taps), r.In[1])) * float64(r.In[2])
+	return !r.downFirst && line > windowBytes*len(r.table.groups) && lines*float64(line) > cached
 }
 
 // Draw writes a band of a plane. fills has a value for each of its channels,
 // which is finite as a float32.
 func (r *Resizer) Draw(dst, src Data, plane int, b Band, fills []float64) {
-	if r.schedule.band != b {
+	if r.schedule.band != b && r.route != byHalves {
 		r.plan(b)
 	}
 	if len(r.fills) == 0 || r.hasFill && !slices.Equal(r.fills, fills) {
@@ -64,6 +87,10 @@ func (r *Resizer) Draw(dst, src Data, plane int, b Band, fills []float64) {
 	}
 	to, from := plane*r.Dst.Channel+b.Y*r.Dst.Pixel[1]+b.Z*r.Dst.Pixel[2], plane*r.Src.Channel
 	switch l := single; {
+	case r.route == byHalves && r.Src.Bytes:
+		drawHalves(r, dst.Bytes[to:], src.Bytes[from:], b, &r.bytes, l.HalveBytes)
+	case r.route == byHalves:
+		drawHalves(r, dst.Floats[to:], src.Floats[from:], b, &r.reals, l.HalveFloats)
 	case r.route == byPicks:
 		draw(r, dst.Bytes[to:], src.Bytes[from:], r.picks, &r.bytes, l.PickAcross, copyDown, 0)
 	case r.route == byFixed:
@@ -122,7 +149,12 @@ func draw[D, S, R any](r *Resizer, dst []D, src []S, ring []R, out *output[D],
 			if r.prefetches && done+batch < len(s.lines) {
 				ahead = s.lines[done+batch:][:batch]
 			}
-			across(ring[slot*r.ring.pitch:], src, (*[batch]int)(s.lines[done:]), ahead, t.groups, t.terms, r.ring.pitch)
+			from := src
+			if r.downFirst {
+				r.blender.blend(*any(&src).(*[]float32), done)
+				from = *any(&r.blender.lines).(*[]S)
+			}
+			across(ring[slot*r.ring.pitch:], from, (*[batch]int)(s.lines[done:]), ahead, t.groups, t.terms, r.ring.pitch)
 			if slot += batch; slot == r.ring.slots {
 				slot = 0
 			}
@@ -157,7 +189,9 @@ func draw[D, S, R any](r *Resizer, dst []D, src []S, ring []R, out *output[D],
 
 func (r *Resizer) setFill(fills []float64) {
 	r.fills = append(r.fills[:0], fills...)
-	r.table.setFill(&r.Geometry, &r.Filters[0], r.route, fills)
+	if r.route != byHalves {
+		r.table.setFill(&r.Geometry, &r.Filters[0], r.route, fills)
+	}
 	if !r.hasFill {
 		return
 	}
@@ -171,13 +205,17 @@ func (r *Resizer) setFill(fills []float64) {
 		paint(r.reals.bars, width, channels, fills, toFloat)
 	}
 	switch r.route {
-	case byPicks: // which never mixes the fill in
+	case byPicks, byHalves: // which never mix the fill in
 	case byFixed:
 		paint(r.fixed[r.ring.fill():], r.table.run, channels, fills, func(fill float64) int16 {
 			return int16(math.Round((fill - midGrey) * (1 << lineBits)))
 		})
 	case byFloats:
-		paint(r.floats[r.ring.fill():], r.table.run, channels, fills, toFloat)
+		if b := &r.blender; r.downFirst {
+			paint(b.lines[batch*b.pitch:], b.length, len(fills), fills, toFloat)
+		} else {
+			paint(r.floats[r.ring.fill():], r.table.run, channels, fills, toFloat)
+		}
 	}
 }
 

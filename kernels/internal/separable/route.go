@@ -9,6 +9,7 @@ const (
 	byPicks  route = iota // bytes, copied as they are
 	byFixed               // bytes, in fixed point between the passes
 	byFloats              // anything
+	byHalves              // no ring at all: halves.go
 )
 
 // mostMixed is the greatest number of lines that one call of a loop down mixes. It is

@@ -1,5 +1,7 @@
 package separable
 
+import "iter"
+
 // A schedule says in which order the source's lines go across for a band, and which
 // of them each row of the band mixes. Line number n goes to slot n%slots of the ring,
 // so a line that comes again soon enough is used again.
@@ -37,6 +39,9 @@ func newRingShape(taps, length int) ringShape {
 	return ringShape{roundUp(2*memory+batch-1, batch), roundUp(length, fixedStep) + fixedStep, memory}
 }
 
+// place returns where the line of a number is.
+func (r *ringShape) place(number int) int { return int(uint32(number)%uint32(r.slots)) * r.pitch }
+
 func (r *ringShape) fill() int { return r.slots * r.pitch }
 func (r *ringShape) sum() int  { return (r.slots + 1) * r.pitch }
 func (r *ringShape) size() int { return (r.slots + 2) * r.pitch }
@@ -44,8 +49,13 @@ func (r *ringShape) size() int { return (r.slots + 2) * r.pitch }
 func (r *Resizer) plan(b Band) {
 	s := &r.schedule
 	s.band, s.lines, s.mixes, s.places, s.weights = b, s.lines[:0], s.mixes[:0], s.places[:0], s.weights[:0]
+	r.blender.reset()
 	for y := b.Y; y < b.End; y++ {
-		r.planRow(r.Filters[1].of(y), r.Filters[2].of(b.Z))
+		if down, back := r.Filters[1].of(y), r.Filters[2].of(b.Z); r.downFirst {
+			r.planBlend(down, back)
+		} else {
+			r.planRow(down, back)
+		}
 	}
 	for len(s.lines)%batch != 0 {
 		s.lines = append(s.lines, s.lines[len(s.lines)-1])
@@ -64,27 +74,40 @@ func (r *Resizer) planRow(down, back []Tap) {
 		s.places, s.weights = append(s.places, place), append(s.weights, bits)
 	}
 	var outside float32
-	for _, y := range down {
-		for _, z := range back {
-			weight := y.Weight * z.Weight
-			if y.Pixel == Outside || z.Pixel == Outside {
-				outside += weight
-				continue
-			}
-			if len(s.places)-first == mostMixed {
-				s.mixes = append(s.mixes, mix{first, len(s.places), len(s.lines), true})
-				first, oldest = len(s.places), max(len(s.lines)-r.ring.memory, 0)
-				add(r.ring.sum(), 1)
-			}
-			number := s.numberOf(int(y.Pixel)*r.Src.Pixel[1]+int(z.Pixel)*r.Src.Pixel[2], oldest)
-			add(int(uint32(number)%uint32(r.ring.slots))*r.ring.pitch, weight)
-			inside = true
+	for line, weight := range r.linesOf(down, back) {
+		if line == Outside {
+			outside += weight
+			continue
 		}
+		if len(s.places)-first == mostMixed {
+			s.mixes = append(s.mixes, mix{first, len(s.places), len(s.lines), true})
+			first, oldest = len(s.places), max(len(s.lines)-r.ring.memory, 0)
+			add(r.ring.sum(), 1)
+		}
+		add(r.ring.place(s.numberOf(line, oldest)), weight)
+		inside = true
 	}
 	if inside && outside != 0 {
 		add(r.ring.fill(), outside)
 	}
 	s.mixes = append(s.mixes, mix{first, len(s.places), len(s.lines), false})
+}
+
+// linesOf yields the offset of each line that a row reads, or Outside, with its weight.
+func (r *Resizer) linesOf(down, back []Tap) iter.Seq2[int, float32] {
+	return func(yield func(int, float32) bool) {
+		for _, y := range down {
+			for _, z := range back {
+				line := int(y.Pixel)*r.Src.Pixel[1] + int(z.Pixel)*r.Src.Pixel[2]
+				if y.Pixel == Outside || z.Pixel == Outside {
+					line = Outside
+				}
+				if !yield(line, y.Weight*z.Weight) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // numberOf finds a line among those from oldest on, or adds it.

@@ -67,6 +67,17 @@ func (t *table) fit(g *Geometry, f *Filter, r route) {
 	}
 }
 
+// reach returns the range of a line's elements that the terms read.
+func (t *table) reach(g *Geometry) (first, end int) {
+	first = g.lineExtent()
+	for i := range t.terms {
+		for _, window := range t.terms[i].Window {
+			first, end = min(first, int(window)), max(end, int(window)+g.Src.window())
+		}
+	}
+	return first, end
+}
+
 func (t *table) encode(f *Filter, r route, stride int) {
 	t.taps, t.ends = t.taps[:0], append(t.ends[:0], 0)
 	for x := t.first; x < t.end; x++ {

@@ -71,6 +71,14 @@ func downEntry[D, R any](step int, ring func(*twins.Source, int) []R, weight fun
 	}}
 }
 
+func halvingEntry[E any](pixels func(*twins.Source, int) []E) twins.Entry {
+	return twins.Entry{Args: func(s *twins.Source) []any {
+		channels := 1 + s.IntN(4)
+		n := roundUp(halvingStep, channels) + channels*s.IntN(40)
+		return []any{twins.Zeros[E](s, n), pixels(s, 2*n), pixels(s, 2*n), channels}
+	}}
+}
+
 func TestTwinsEqualTheirLoops(t *testing.T) {
 	// Eighths, so that a sum is exact and lands on halves.
 	eighths := func(s *twins.Source) uint32 { return math.Float32bits(float32(s.IntN(9)-2) / 8) }
@@ -87,6 +95,8 @@ func TestTwinsEqualTheirLoops(t *testing.T) {
 			values[s.IntN(n)] = 1 << 40
 			return twins.Spoil(s, values)
 		}, eighths),
-		"FloatsDown": downEntry[float32](floatStep, someFloats, eighths),
+		"FloatsDown":  downEntry[float32](floatStep, someFloats, eighths),
+		"HalveBytes":  halvingEntry(someBytes),
+		"HalveFloats": halvingEntry(someFloats),
 	})
 }

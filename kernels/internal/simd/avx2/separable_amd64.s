@@ -91,13 +91,13 @@ term4:
 
 summed5:
 	MOVQ       (SP), R12
-	PREFETCHT0 (R12)(R11*1)
+	PREFETCHT1 (R12)(R11*1)
 	MOVQ       8(SP), R12
-	PREFETCHT0 (R12)(R11*1)
+	PREFETCHT1 (R12)(R11*1)
 	MOVQ       16(SP), R12
-	PREFETCHT0 (R12)(R11*1)
+	PREFETCHT1 (R12)(R11*1)
 	MOVQ       24(SP), R12
-	PREFETCHT0 (R12)(R11*1)
+	PREFETCHT1 (R12)(R11*1)
 	LEAQ       (AX)(DI*1), R11
 	LEAQ       (R11)(DI*1), R11
 	VMOVUPS    Y1, (AX)
@@ -293,13 +293,13 @@ term12:
 
 summed13:
 	MOVQ         (SP), R12
-	PREFETCHT0   (R12)(R11*1)
+	PREFETCHT1   (R12)(R11*1)
 	MOVQ         8(SP), R12
-	PREFETCHT0   (R12)(R11*1)
+	PREFETCHT1   (R12)(R11*1)
 	MOVQ         16(SP), R12
-	PREFETCHT0   (R12)(R11*1)
+	PREFETCHT1   (R12)(R11*1)
 	MOVQ         24(SP), R12
-	PREFETCHT0   (R12)(R11*1)
+	PREFETCHT1   (R12)(R11*1)
 	LEAQ         (AX)(DI*2), R11
 	LEAQ         (R11)(DI*2), R11
 	VPSRAD       $0x07, Y3, Y1
@@ -526,13 +526,13 @@ term20:
 
 summed21:
 	MOVQ       (SP), R12
-	PREFETCHT0 (R12)(R11*1)
+	PREFETCHT1 (R12)(R11*1)
 	MOVQ       8(SP), R12
-	PREFETCHT0 (R12)(R11*1)
+	PREFETCHT1 (R12)(R11*1)
 	MOVQ       16(SP), R12
-	PREFETCHT0 (R12)(R11*1)
+	PREFETCHT1 (R12)(R11*1)
 	MOVQ       24(SP), R12
-	PREFETCHT0 (R12)(R11*1)
+	PREFETCHT1 (R12)(R11*1)
 	LEAQ       (AX)(DI*4), R11
 	LEAQ       (R11)(DI*4), R11
 	VMOVUPS    Y3, (AX)
@@ -735,13 +735,13 @@ term28:
 
 summed29:
 	MOVQ       (SP), R12
-	PREFETCHT0 (R12)(R11*4)
+	PREFETCHT1 (R12)(R11*4)
 	MOVQ       8(SP), R12
-	PREFETCHT0 (R12)(R11*4)
+	PREFETCHT1 (R12)(R11*4)
 	MOVQ       16(SP), R12
-	PREFETCHT0 (R12)(R11*4)
+	PREFETCHT1 (R12)(R11*4)
 	MOVQ       24(SP), R12
-	PREFETCHT0 (R12)(R11*4)
+	PREFETCHT1 (R12)(R11*4)
 	LEAQ       (AX)(DI*4), R11
 	LEAQ       (R11)(DI*4), R11
 	VMOVUPS    Y3, (AX)
@@ -1131,7 +1131,7 @@ DATA constant5<>+24(SB)/8, $0x0000000000000000
 GLOBL constant5<>(SB), RODATA|NOPTR, $32
 
 // func FloatsDown(dst []float32, ring []float32, lines []int, weights []uint32, stream bool)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·FloatsDown(SB), NOSPLIT, $0-97
 	CMPB    stream+96(FP), $0x00
 	JEQ     otherwise45
@@ -1157,6 +1157,8 @@ cover47:
 loop48:
 	MOVQ         (DX)(R11*8), R12
 	VPBROADCASTD (BX)(R11*4), Y5
+	PREFETCHT0   768(R10)(R12*4)
+	PREFETCHT0   832(R10)(R12*4)
 	VFMADD231PS  (R10)(R12*4), Y5, Y1
 	VFMADD231PS  32(R10)(R12*4), Y5, Y2
 	VFMADD231PS  64(R10)(R12*4), Y5, Y3
@@ -1199,6 +1201,8 @@ cover49:
 loop50:
 	MOVQ         (DX)(R11*8), R12
 	VPBROADCASTD (BX)(R11*4), Y5
+	PREFETCHT0   768(R10)(R12*4)
+	PREFETCHT0   832(R10)(R12*4)
 	VFMADD231PS  (R10)(R12*4), Y5, Y1
 	VFMADD231PS  32(R10)(R12*4), Y5, Y2
 	VFMADD231PS  64(R10)(R12*4), Y5, Y3
@@ -1220,3 +1224,399 @@ loop50:
 done46:
 	VZEROUPPER
 	RET
+
+// func HalveBytes(dst []uint8, upper []uint8, lower []uint8, channels int)
+// Requires: AVX, AVX2
+TEXT ·HalveBytes(SB), NOSPLIT, $0-80
+	VMOVUPS constant6<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    upper_base+24(FP), CX
+	MOVQ    lower_base+48(FP), DX
+	CMPQ    channels+72(FP), $0x01
+	JNE     other52
+	MOVQ    dst_len+8(FP), BX
+	XORL    SI, SI
+	MOVQ    BX, DI
+	SUBQ    $0x20, DI
+
+cover53:
+	VMOVUPS    (CX)(SI*2), Y2
+	VPMADDUBSW Y0, Y2, Y2
+	VMOVUPS    (DX)(SI*2), Y3
+	VPMADDUBSW Y0, Y3, Y3
+	VPADDW     Y2, Y3, Y2
+	VPSRLW     $0x02, Y2, Y3
+	VANDPS     Y1, Y3, Y3
+	VPADDW     Y1, Y2, Y2
+	VPADDW     Y3, Y2, Y2
+	VPSRLW     $0x02, Y2, Y2
+	VMOVUPS    32(CX)(SI*2), Y3
+	VPMADDUBSW Y0, Y3, Y3
+	VMOVUPS    32(DX)(SI*2), Y4
+	VPMADDUBSW Y0, Y4, Y4
+	VPADDW     Y3, Y4, Y3
+	VPSRLW     $0x02, Y3, Y4
+	VANDPS     Y1, Y4, Y4
+	VPADDW     Y1, Y3, Y3
+	VPADDW     Y4, Y3, Y3
+	VPSRLW     $0x02, Y3, Y3
+	VPACKUSWB  Y3, Y2, Y2
+	VPERMQ     $0xd8, Y2, Y2
+	VMOVUPS    Y2, (AX)(SI*1)
+	ADDQ       $0x20, SI
+	CMPQ       SI, DI
+	JLE        cover53
+	CMPQ       SI, BX
+	MOVQ       DI, SI
+	JLT        cover53
+	JMP        done51
+
+other52:
+	CMPQ channels+72(FP), $0x02
+	JNE  other54
+	MOVQ dst_len+8(FP), BX
+	XORL SI, SI
+	MOVQ BX, DI
+	SUBQ $0x20, DI
+
+cover55:
+	VMOVUPS    (CX)(SI*2), Y2
+	VPSHUFB    constant7<>+0(SB), Y2, Y2
+	VPMADDUBSW Y0, Y2, Y2
+	VMOVUPS    (DX)(SI*2), Y3
+	VPSHUFB    constant7<>+0(SB), Y3, Y3
+	VPMADDUBSW Y0, Y3, Y3
+	VPADDW     Y2, Y3, Y2
+	VPSRLW     $0x02, Y2, Y3
+	VANDPS     Y1, Y3, Y3
+	VPADDW     Y1, Y2, Y2
+	VPADDW     Y3, Y2, Y2
+	VPSRLW     $0x02, Y2, Y2
+	VMOVUPS    32(CX)(SI*2), Y3
+	VPSHUFB    constant7<>+0(SB), Y3, Y3
+	VPMADDUBSW Y0, Y3, Y3
+	VMOVUPS    32(DX)(SI*2), Y4
+	VPSHUFB    constant7<>+0(SB), Y4, Y4
+	VPMADDUBSW Y0, Y4, Y4
+	VPADDW     Y3, Y4, Y3
+	VPSRLW     $0x02, Y3, Y4
+	VANDPS     Y1, Y4, Y4
+	VPADDW     Y1, Y3, Y3
+	VPADDW     Y4, Y3, Y3
+	VPSRLW     $0x02, Y3, Y3
+	VPACKUSWB  Y3, Y2, Y2
+	VPERMQ     $0xd8, Y2, Y2
+	VMOVUPS    Y2, (AX)(SI*1)
+	ADDQ       $0x20, SI
+	CMPQ       SI, DI
+	JLE        cover55
+	CMPQ       SI, BX
+	MOVQ       DI, SI
+	JLT        cover55
+	JMP        done51
+
+other54:
+	CMPQ channels+72(FP), $0x03
+	JNE  other56
+	MOVQ dst_len+8(FP), BX
+	XORL SI, SI
+	MOVQ BX, DI
+	SUBQ $0x18, DI
+
+cover57:
+	VMOVUPS      12(CX)(SI*2), X2
+	VINSERTF128  $0x01, 32(CX)(SI*2), Y2, Y2
+	VPSHUFB      constant8<>+0(SB), Y2, Y2
+	VPMADDUBSW   Y0, Y2, Y2
+	VMOVUPS      12(DX)(SI*2), X3
+	VINSERTF128  $0x01, 32(DX)(SI*2), Y3, Y3
+	VPSHUFB      constant8<>+0(SB), Y3, Y3
+	VPMADDUBSW   Y0, Y3, Y3
+	VPADDW       Y2, Y3, Y2
+	VPSRLW       $0x02, Y2, Y3
+	VANDPS       Y1, Y3, Y3
+	VPADDW       Y1, Y2, Y2
+	VPADDW       Y3, Y2, Y2
+	VPSRLW       $0x02, Y2, Y2
+	VMOVUPS      (CX)(SI*2), X3
+	VINSERTF128  $0x01, 24(CX)(SI*2), Y3, Y3
+	VPSHUFB      constant9<>+0(SB), Y3, Y3
+	VPMADDUBSW   Y0, Y3, Y3
+	VMOVUPS      (DX)(SI*2), X4
+	VINSERTF128  $0x01, 24(DX)(SI*2), Y4, Y4
+	VPSHUFB      constant9<>+0(SB), Y4, Y4
+	VPMADDUBSW   Y0, Y4, Y4
+	VPADDW       Y3, Y4, Y3
+	VPSRLW       $0x02, Y3, Y4
+	VANDPS       Y1, Y4, Y4
+	VPADDW       Y1, Y3, Y3
+	VPADDW       Y4, Y3, Y3
+	VPSRLW       $0x02, Y3, Y3
+	VPACKUSWB    Y2, Y3, Y2
+	VPSHUFB      constant10<>+0(SB), Y2, Y2
+	VMOVQ        X2, (AX)(SI*1)
+	VPEXTRD      $0x02, X2, 8(AX)(SI*1)
+	VEXTRACTF128 $0x01, Y2, X2
+	VMOVQ        X2, 12(AX)(SI*1)
+	VPEXTRD      $0x02, X2, 20(AX)(SI*1)
+	ADDQ         $0x18, SI
+	CMPQ         SI, DI
+	JLE          cover57
+	CMPQ         SI, BX
+	MOVQ         DI, SI
+	JLT          cover57
+	JMP          done51
+
+other56:
+	CMPQ channels+72(FP), $0x04
+	JNE  other58
+	MOVQ dst_len+8(FP), BX
+	XORL SI, SI
+	MOVQ BX, DI
+	SUBQ $0x20, DI
+
+cover59:
+	VMOVUPS    (CX)(SI*2), Y2
+	VPSHUFB    constant11<>+0(SB), Y2, Y2
+	VPMADDUBSW Y0, Y2, Y2
+	VMOVUPS    (DX)(SI*2), Y3
+	VPSHUFB    constant11<>+0(SB), Y3, Y3
+	VPMADDUBSW Y0, Y3, Y3
+	VPADDW     Y2, Y3, Y2
+	VPSRLW     $0x02, Y2, Y3
+	VANDPS     Y1, Y3, Y3
+	VPADDW     Y1, Y2, Y2
+	VPADDW     Y3, Y2, Y2
+	VPSRLW     $0x02, Y2, Y2
+	VMOVUPS    32(CX)(SI*2), Y3
+	VPSHUFB    constant11<>+0(SB), Y3, Y3
+	VPMADDUBSW Y0, Y3, Y3
+	VMOVUPS    32(DX)(SI*2), Y4
+	VPSHUFB    constant11<>+0(SB), Y4, Y4
+	VPMADDUBSW Y0, Y4, Y4
+	VPADDW     Y3, Y4, Y3
+	VPSRLW     $0x02, Y3, Y4
+	VANDPS     Y1, Y4, Y4
+	VPADDW     Y1, Y3, Y3
+	VPADDW     Y4, Y3, Y3
+	VPSRLW     $0x02, Y3, Y3
+	VPACKUSWB  Y3, Y2, Y2
+	VPERMQ     $0xd8, Y2, Y2
+	VMOVUPS    Y2, (AX)(SI*1)
+	ADDQ       $0x20, SI
+	CMPQ       SI, DI
+	JLE        cover59
+	CMPQ       SI, BX
+	MOVQ       DI, SI
+	JLT        cover59
+	JMP        done51
+
+other58:
+done51:
+	VZEROUPPER
+	RET
+
+DATA constant6<>+0(SB)/8, $0x0101010101010101
+DATA constant6<>+8(SB)/8, $0x0101010101010101
+DATA constant6<>+16(SB)/8, $0x0101010101010101
+DATA constant6<>+24(SB)/8, $0x0101010101010101
+GLOBL constant6<>(SB), RODATA|NOPTR, $32
+
+DATA constant7<>+0(SB)/8, $0x0705060403010200
+DATA constant7<>+8(SB)/8, $0x0f0d0e0c0b090a08
+DATA constant7<>+16(SB)/8, $0x0705060403010200
+DATA constant7<>+24(SB)/8, $0x0f0d0e0c0b090a08
+GLOBL constant7<>(SB), RODATA|NOPTR, $32
+
+DATA constant8<>+0(SB)/8, $0x0502050204010300
+DATA constant8<>+8(SB)/8, $0x0b080b080a070906
+DATA constant8<>+16(SB)/8, $0x0906090608050704
+DATA constant8<>+24(SB)/8, $0x0f0c0f0c0e0b0d0a
+GLOBL constant8<>(SB), RODATA|NOPTR, $32
+
+DATA constant9<>+0(SB)/8, $0x0502050204010300
+DATA constant9<>+8(SB)/8, $0x0b080b080a070906
+DATA constant9<>+16(SB)/8, $0x0502050204010300
+DATA constant9<>+24(SB)/8, $0x0b080b080a070906
+GLOBL constant9<>(SB), RODATA|NOPTR, $32
+
+DATA constant10<>+0(SB)/8, $0x0908060504020100
+DATA constant10<>+8(SB)/8, $0x040201000e0d0c0a
+DATA constant10<>+16(SB)/8, $0x0908060504020100
+DATA constant10<>+24(SB)/8, $0x040201000e0d0c0a
+GLOBL constant10<>(SB), RODATA|NOPTR, $32
+
+DATA constant11<>+0(SB)/8, $0x0703060205010400
+DATA constant11<>+8(SB)/8, $0x0f0b0e0a0d090c08
+DATA constant11<>+16(SB)/8, $0x0703060205010400
+DATA constant11<>+24(SB)/8, $0x0f0b0e0a0d090c08
+GLOBL constant11<>(SB), RODATA|NOPTR, $32
+
+// func HalveFloats(dst []float32, upper []float32, lower []float32, channels int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·HalveFloats(SB), NOSPLIT, $0-80
+	VMOVUPS constant12<>+0(SB), Y0
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    upper_base+24(FP), CX
+	MOVQ    lower_base+48(FP), DX
+	CMPQ    channels+72(FP), $0x01
+	JNE     other61
+	MOVQ    dst_len+8(FP), BX
+	XORL    SI, SI
+	MOVQ    BX, DI
+	SUBQ    $0x08, DI
+
+cover62:
+	VMULPS      (CX)(SI*8), Y0, Y1
+	VFMADD231PS (DX)(SI*8), Y0, Y1
+	VMULPS      32(CX)(SI*8), Y0, Y2
+	VFMADD231PS 32(DX)(SI*8), Y0, Y2
+	VSHUFPS     $0x88, Y2, Y1, Y3
+	VSHUFPS     $0xdd, Y2, Y1, Y1
+	VADDPS      Y1, Y3, Y1
+	VPERMQ      $0xd8, Y1, Y1
+	VMOVUPS     Y1, (AX)(SI*4)
+	ADDQ        $0x08, SI
+	CMPQ        SI, DI
+	JLE         cover62
+	CMPQ        SI, BX
+	MOVQ        DI, SI
+	JLT         cover62
+	JMP         done60
+
+other61:
+	CMPQ channels+72(FP), $0x02
+	JNE  other63
+	MOVQ dst_len+8(FP), BX
+	XORL SI, SI
+	MOVQ BX, DI
+	SUBQ $0x08, DI
+
+cover64:
+	VMULPS      (CX)(SI*8), Y0, Y1
+	VFMADD231PS (DX)(SI*8), Y0, Y1
+	VMULPS      8(CX)(SI*8), Y0, Y2
+	VFMADD231PS 8(DX)(SI*8), Y0, Y2
+	VADDPS      Y2, Y1, Y1
+	VMULPS      16(CX)(SI*8), Y0, Y3
+	VFMADD231PS 16(DX)(SI*8), Y0, Y3
+	VADDPS      Y3, Y2, Y2
+	VPBLENDD    $0xfc, Y2, Y1, Y1
+	VMULPS      24(CX)(SI*8), Y0, Y2
+	VFMADD231PS 24(DX)(SI*8), Y0, Y2
+	VADDPS      Y2, Y3, Y3
+	VPBLENDD    $0xf0, Y3, Y1, Y1
+	VMULPS      32(CX)(SI*8), Y0, Y3
+	VFMADD231PS 32(DX)(SI*8), Y0, Y3
+	VADDPS      Y3, Y2, Y2
+	VPBLENDD    $0xc0, Y2, Y1, Y1
+	VMOVUPS     Y1, (AX)(SI*4)
+	ADDQ        $0x08, SI
+	CMPQ        SI, DI
+	JLE         cover64
+	CMPQ        SI, BX
+	MOVQ        DI, SI
+	JLT         cover64
+	JMP         done60
+
+other63:
+	CMPQ channels+72(FP), $0x03
+	JNE  other65
+	MOVQ dst_len+8(FP), BX
+	XORL SI, SI
+	MOVQ BX, DI
+	SUBQ $0x18, DI
+
+cover66:
+	VMULPS      (CX)(SI*8), Y0, Y1
+	VFMADD231PS (DX)(SI*8), Y0, Y1
+	VMULPS      12(CX)(SI*8), Y0, Y2
+	VFMADD231PS 12(DX)(SI*8), Y0, Y2
+	VADDPS      Y2, Y1, Y1
+	VMULPS      24(CX)(SI*8), Y0, Y3
+	VFMADD231PS 24(DX)(SI*8), Y0, Y3
+	VADDPS      Y3, Y2, Y2
+	VPBLENDD    $0xf8, Y2, Y1, Y1
+	VMULPS      36(CX)(SI*8), Y0, Y2
+	VFMADD231PS 36(DX)(SI*8), Y0, Y2
+	VADDPS      Y2, Y3, Y2
+	VPBLENDD    $0xc0, Y2, Y1, Y1
+	VMOVUPS     Y1, (AX)(SI*4)
+	VMULPS      56(CX)(SI*8), Y0, Y1
+	VFMADD231PS 56(DX)(SI*8), Y0, Y1
+	VMULPS      68(CX)(SI*8), Y0, Y2
+	VFMADD231PS 68(DX)(SI*8), Y0, Y2
+	VADDPS      Y2, Y1, Y1
+	VMULPS      80(CX)(SI*8), Y0, Y3
+	VFMADD231PS 80(DX)(SI*8), Y0, Y3
+	VADDPS      Y3, Y2, Y2
+	VPBLENDD    $0xfe, Y2, Y1, Y1
+	VMULPS      92(CX)(SI*8), Y0, Y2
+	VFMADD231PS 92(DX)(SI*8), Y0, Y2
+	VADDPS      Y2, Y3, Y3
+	VPBLENDD    $0xf0, Y3, Y1, Y1
+	VMULPS      104(CX)(SI*8), Y0, Y3
+	VFMADD231PS 104(DX)(SI*8), Y0, Y3
+	VADDPS      Y3, Y2, Y2
+	VPBLENDD    $0x80, Y2, Y1, Y1
+	VMOVUPS     Y1, 32(AX)(SI*4)
+	VMULPS      124(CX)(SI*8), Y0, Y1
+	VFMADD231PS 124(DX)(SI*8), Y0, Y1
+	VMULPS      136(CX)(SI*8), Y0, Y2
+	VFMADD231PS 136(DX)(SI*8), Y0, Y2
+	VADDPS      Y2, Y1, Y1
+	VMULPS      148(CX)(SI*8), Y0, Y3
+	VFMADD231PS 148(DX)(SI*8), Y0, Y3
+	VADDPS      Y3, Y2, Y2
+	VPBLENDD    $0xfc, Y2, Y1, Y1
+	VMULPS      160(CX)(SI*8), Y0, Y2
+	VFMADD231PS 160(DX)(SI*8), Y0, Y2
+	VADDPS      Y2, Y3, Y2
+	VPBLENDD    $0xe0, Y2, Y1, Y1
+	VMOVUPS     Y1, 64(AX)(SI*4)
+	ADDQ        $0x18, SI
+	CMPQ        SI, DI
+	JLE         cover66
+	CMPQ        SI, BX
+	MOVQ        DI, SI
+	JLT         cover66
+	JMP         done60
+
+other65:
+	CMPQ channels+72(FP), $0x04
+	JNE  other67
+	MOVQ dst_len+8(FP), BX
+	XORL SI, SI
+	MOVQ BX, DI
+	SUBQ $0x08, DI
+
+cover68:
+	VMULPS      (CX)(SI*8), Y0, Y1
+	VFMADD231PS (DX)(SI*8), Y0, Y1
+	VMULPS      16(CX)(SI*8), Y0, Y2
+	VFMADD231PS 16(DX)(SI*8), Y0, Y2
+	VADDPS      Y2, Y1, Y1
+	VMULPS      32(CX)(SI*8), Y0, Y3
+	VFMADD231PS 32(DX)(SI*8), Y0, Y3
+	VADDPS      Y3, Y2, Y2
+	VPBLENDD    $0xf0, Y2, Y1, Y1
+	VMOVUPS     Y1, (AX)(SI*4)
+	ADDQ        $0x08, SI
+	CMPQ        SI, DI
+	JLE         cover68
+	CMPQ        SI, BX
+	MOVQ        DI, SI
+	JLT         cover68
+	JMP         done60
+
+other67:
+done60:
+	VZEROUPPER
+	RET
+
+DATA constant12<>+0(SB)/8, $0x3e8000003e800000
+DATA constant12<>+8(SB)/8, $0x3e8000003e800000
+DATA constant12<>+16(SB)/8, $0x3e8000003e800000
+DATA constant12<>+24(SB)/8, $0x3e8000003e800000
+GLOBL constant12<>(SB), RODATA|NOPTR, $32

@@ -143,3 +143,28 @@ func BytesDown(dst []uint8, ring []float32, lines []int, weights []uint32, strea
 //
 //go:noescape
 func FloatsDown(dst, ring []float32, lines []int, weights []uint32, stream bool)
+
+// HalveBytes equals this function of package separable:
+//
+//	func halveBytes(dst, upper, lower []uint8, channels int) {
+//		for x := range dst {
+//			at := 2*x - x%channels
+//			sum := int(upper[at]) + int(upper[at+channels]) + int(lower[at]) + int(lower[at+channels])
+//			dst[x] = uint8((sum + 1 + sum>>2&1) >> 2)
+//		}
+//	}
+//
+//go:noescape
+func HalveBytes(dst, upper, lower []uint8, channels int)
+
+// HalveFloats equals this function of package separable:
+//
+//	func halveFloats(dst, upper, lower []float32, channels int) {
+//		for x := range dst {
+//			at := 2*x - x%channels
+//			dst[x] = (upper[at]/4 + lower[at]/4) + (upper[at+channels]/4 + lower[at+channels]/4)
+//		}
+//	}
+//
+//go:noescape
+func HalveFloats(dst, upper, lower []float32, channels int)

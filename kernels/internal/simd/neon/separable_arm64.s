@@ -620,3 +620,307 @@ skip2:
 	B cover1
 skip4:
 	RET
+
+TEXT ·HalveBytes(SB), NOSPLIT, $0-80
+	MOVD $65537, R0
+	WORD $0x4e040c04 // dup v4.4s, w0
+	MOVD $262148, R0
+	WORD $0x4e040c05 // dup v5.4s, w0
+	MOVD dst_base+0(FP), R0
+	MOVD upper_base+24(FP), R1
+	MOVD lower_base+48(FP), R2
+	MOVD channels+72(FP), R3
+	CMP $4, R3
+	BNE skip2
+	MOVD dst_len+8(FP), R4
+	SUB $32, R4, R5
+cover3:
+	WORD $0x4cdf0020 // ld4 {v0.16b, v1.16b, v2.16b, v3.16b}, [x1], #64
+	WORD $0x6e202806 // uaddlp v6.8h, v0.16b
+	WORD $0x6e202827 // uaddlp v7.8h, v1.16b
+	WORD $0x6e202848 // uaddlp v8.8h, v2.16b
+	WORD $0x6e202869 // uaddlp v9.8h, v3.16b
+	WORD $0x4cdf0040 // ld4 {v0.16b, v1.16b, v2.16b, v3.16b}, [x2], #64
+	WORD $0x6e206806 // uadalp v6.8h, v0.16b
+	WORD $0x6e206827 // uadalp v7.8h, v1.16b
+	WORD $0x6e206848 // uadalp v8.8h, v2.16b
+	WORD $0x6e206869 // uadalp v9.8h, v3.16b
+	WORD $0x4e6484c0 // add v0.8h, v6.8h, v4.8h
+	WORD $0x4e6484e1 // add v1.8h, v7.8h, v4.8h
+	WORD $0x4e648502 // add v2.8h, v8.8h, v4.8h
+	WORD $0x4e648523 // add v3.8h, v9.8h, v4.8h
+	WORD $0x4e658cca // cmtst v10.8h, v6.8h, v5.8h
+	WORD $0x4e658ce6 // cmtst v6.8h, v7.8h, v5.8h
+	WORD $0x4e658d07 // cmtst v7.8h, v8.8h, v5.8h
+	WORD $0x4e658d28 // cmtst v8.8h, v9.8h, v5.8h
+	WORD $0x6e6a8409 // sub v9.8h, v0.8h, v10.8h
+	WORD $0x6e66842a // sub v10.8h, v1.8h, v6.8h
+	WORD $0x6e678446 // sub v6.8h, v2.8h, v7.8h
+	WORD $0x6e688467 // sub v7.8h, v3.8h, v8.8h
+	WORD $0x0f0e8520 // shrn v0.8b, v9.8h, #2
+	WORD $0x0f0e8541 // shrn v1.8b, v10.8h, #2
+	WORD $0x0f0e84c2 // shrn v2.8b, v6.8h, #2
+	WORD $0x0f0e84e3 // shrn v3.8b, v7.8h, #2
+	WORD $0x0c9f0000 // st4 {v0.8b, v1.8b, v2.8b, v3.8b}, [x0], #32
+	SUBS $32, R5
+	BGE cover3
+	CMN $32, R5
+	BEQ skip4
+	ADD R5, R0
+	LSL $1, R5, R4
+	ADD R4, R1
+	ADD R4, R2
+	MOVD ZR, R5
+	B cover3
+skip4:
+	B done1
+skip2:
+	CMP $3, R3
+	BNE skip5
+	MOVD dst_len+8(FP), R4
+	SUB $24, R4, R5
+cover6:
+	WORD $0x4cdf4020 // ld3 {v0.16b, v1.16b, v2.16b}, [x1], #48
+	WORD $0x6e202803 // uaddlp v3.8h, v0.16b
+	WORD $0x6e202826 // uaddlp v6.8h, v1.16b
+	WORD $0x6e202847 // uaddlp v7.8h, v2.16b
+	WORD $0x4cdf4040 // ld3 {v0.16b, v1.16b, v2.16b}, [x2], #48
+	WORD $0x6e206803 // uadalp v3.8h, v0.16b
+	WORD $0x6e206826 // uadalp v6.8h, v1.16b
+	WORD $0x6e206847 // uadalp v7.8h, v2.16b
+	WORD $0x4e648460 // add v0.8h, v3.8h, v4.8h
+	WORD $0x4e6484c1 // add v1.8h, v6.8h, v4.8h
+	WORD $0x4e6484e2 // add v2.8h, v7.8h, v4.8h
+	WORD $0x4e658c68 // cmtst v8.8h, v3.8h, v5.8h
+	WORD $0x4e658cc3 // cmtst v3.8h, v6.8h, v5.8h
+	WORD $0x4e658ce6 // cmtst v6.8h, v7.8h, v5.8h
+	WORD $0x6e688407 // sub v7.8h, v0.8h, v8.8h
+	WORD $0x6e638428 // sub v8.8h, v1.8h, v3.8h
+	WORD $0x6e668443 // sub v3.8h, v2.8h, v6.8h
+	WORD $0x0f0e84e0 // shrn v0.8b, v7.8h, #2
+	WORD $0x0f0e8501 // shrn v1.8b, v8.8h, #2
+	WORD $0x0f0e8462 // shrn v2.8b, v3.8h, #2
+	WORD $0x0c9f4000 // st3 {v0.8b, v1.8b, v2.8b}, [x0], #24
+	SUBS $24, R5
+	BGE cover6
+	CMN $24, R5
+	BEQ skip7
+	ADD R5, R0
+	LSL $1, R5, R4
+	ADD R4, R1
+	ADD R4, R2
+	MOVD ZR, R5
+	B cover6
+skip7:
+	B done1
+skip5:
+	CMP $2, R3
+	BNE skip8
+	MOVD dst_len+8(FP), R3
+	SUB $16, R3, R4
+cover9:
+	WORD $0x4cdf8020 // ld2 {v0.16b, v1.16b}, [x1], #32
+	WORD $0x6e202802 // uaddlp v2.8h, v0.16b
+	WORD $0x6e202823 // uaddlp v3.8h, v1.16b
+	WORD $0x4cdf8040 // ld2 {v0.16b, v1.16b}, [x2], #32
+	WORD $0x6e206802 // uadalp v2.8h, v0.16b
+	WORD $0x6e206823 // uadalp v3.8h, v1.16b
+	WORD $0x4e648440 // add v0.8h, v2.8h, v4.8h
+	WORD $0x4e648461 // add v1.8h, v3.8h, v4.8h
+	WORD $0x4e658c46 // cmtst v6.8h, v2.8h, v5.8h
+	WORD $0x4e658c62 // cmtst v2.8h, v3.8h, v5.8h
+	WORD $0x6e668403 // sub v3.8h, v0.8h, v6.8h
+	WORD $0x6e628426 // sub v6.8h, v1.8h, v2.8h
+	WORD $0x0f0e8460 // shrn v0.8b, v3.8h, #2
+	WORD $0x0f0e84c1 // shrn v1.8b, v6.8h, #2
+	WORD $0x0c9f8000 // st2 {v0.8b, v1.8b}, [x0], #16
+	SUBS $16, R4
+	BGE cover9
+	CMN $16, R4
+	BEQ skip10
+	ADD R4, R0
+	LSL $1, R4, R3
+	ADD R3, R1
+	ADD R3, R2
+	MOVD ZR, R4
+	B cover9
+skip10:
+	B done1
+skip8:
+	MOVD dst_len+8(FP), R3
+	SUB $8, R3, R4
+cover11:
+	WORD $0x4cdf7020 // ld1 {v0.16b}, [x1], #16
+	WORD $0x6e202801 // uaddlp v1.8h, v0.16b
+	WORD $0x4cdf7040 // ld1 {v0.16b}, [x2], #16
+	WORD $0x6e206801 // uadalp v1.8h, v0.16b
+	WORD $0x4e648420 // add v0.8h, v1.8h, v4.8h
+	WORD $0x4e658c22 // cmtst v2.8h, v1.8h, v5.8h
+	WORD $0x6e628401 // sub v1.8h, v0.8h, v2.8h
+	WORD $0x0f0e8420 // shrn v0.8b, v1.8h, #2
+	WORD $0x0c9f7000 // st1 {v0.8b}, [x0], #8
+	SUBS $8, R4
+	BGE cover11
+	CMN $8, R4
+	BEQ skip12
+	ADD R4, R0
+	LSL $1, R4, R3
+	ADD R3, R1
+	ADD R3, R2
+	MOVD ZR, R4
+	B cover11
+skip12:
+done1:
+	RET
+
+TEXT ·HalveFloats(SB), NOSPLIT, $0-80
+	MOVD $1048576000, R0
+	WORD $0x4e040c04 // dup v4.4s, w0
+	MOVD dst_base+0(FP), R0
+	MOVD upper_base+24(FP), R1
+	MOVD lower_base+48(FP), R2
+	MOVD channels+72(FP), R3
+	CMP $4, R3
+	BNE skip2
+	MOVD dst_len+8(FP), R4
+	SUB $16, R4, R5
+cover3:
+	WORD $0x4cdf0820 // ld4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x1], #64
+	WORD $0x6e24dc05 // fmul v5.4s, v0.4s, v4.4s
+	WORD $0x6e24dc26 // fmul v6.4s, v1.4s, v4.4s
+	WORD $0x6e24dc47 // fmul v7.4s, v2.4s, v4.4s
+	WORD $0x6e24dc68 // fmul v8.4s, v3.4s, v4.4s
+	WORD $0x4cdf0840 // ld4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x2], #64
+	WORD $0x4e24cc05 // fmla v5.4s, v0.4s, v4.4s
+	WORD $0x4e24cc26 // fmla v6.4s, v1.4s, v4.4s
+	WORD $0x4e24cc47 // fmla v7.4s, v2.4s, v4.4s
+	WORD $0x4e24cc68 // fmla v8.4s, v3.4s, v4.4s
+	WORD $0x4cdf0820 // ld4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x1], #64
+	WORD $0x6e24dc09 // fmul v9.4s, v0.4s, v4.4s
+	WORD $0x6e24dc2a // fmul v10.4s, v1.4s, v4.4s
+	WORD $0x6e24dc4b // fmul v11.4s, v2.4s, v4.4s
+	WORD $0x6e24dc6c // fmul v12.4s, v3.4s, v4.4s
+	WORD $0x4cdf0840 // ld4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x2], #64
+	WORD $0x4e24cc09 // fmla v9.4s, v0.4s, v4.4s
+	WORD $0x4e24cc2a // fmla v10.4s, v1.4s, v4.4s
+	WORD $0x4e24cc4b // fmla v11.4s, v2.4s, v4.4s
+	WORD $0x4e24cc6c // fmla v12.4s, v3.4s, v4.4s
+	WORD $0x6e29d4a0 // faddp v0.4s, v5.4s, v9.4s
+	WORD $0x6e2ad4c1 // faddp v1.4s, v6.4s, v10.4s
+	WORD $0x6e2bd4e2 // faddp v2.4s, v7.4s, v11.4s
+	WORD $0x6e2cd503 // faddp v3.4s, v8.4s, v12.4s
+	WORD $0x4c9f0800 // st4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x0], #64
+	SUBS $16, R5
+	BGE cover3
+	CMN $16, R5
+	BEQ skip4
+	LSL $2, R5, R4
+	ADD R4, R0
+	LSL $3, R5, R4
+	ADD R4, R1
+	ADD R4, R2
+	MOVD ZR, R5
+	B cover3
+skip4:
+	B done1
+skip2:
+	CMP $3, R3
+	BNE skip5
+	MOVD dst_len+8(FP), R4
+	SUB $12, R4, R5
+cover6:
+	WORD $0x4cdf4820 // ld3 {v0.4s, v1.4s, v2.4s}, [x1], #48
+	WORD $0x6e24dc03 // fmul v3.4s, v0.4s, v4.4s
+	WORD $0x6e24dc25 // fmul v5.4s, v1.4s, v4.4s
+	WORD $0x6e24dc46 // fmul v6.4s, v2.4s, v4.4s
+	WORD $0x4cdf4840 // ld3 {v0.4s, v1.4s, v2.4s}, [x2], #48
+	WORD $0x4e24cc03 // fmla v3.4s, v0.4s, v4.4s
+	WORD $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
+	WORD $0x4e24cc46 // fmla v6.4s, v2.4s, v4.4s
+	WORD $0x4cdf4820 // ld3 {v0.4s, v1.4s, v2.4s}, [x1], #48
+	WORD $0x6e24dc07 // fmul v7.4s, v0.4s, v4.4s
+	WORD $0x6e24dc28 // fmul v8.4s, v1.4s, v4.4s
+	WORD $0x6e24dc49 // fmul v9.4s, v2.4s, v4.4s
+	WORD $0x4cdf4840 // ld3 {v0.4s, v1.4s, v2.4s}, [x2], #48
+	WORD $0x4e24cc07 // fmla v7.4s, v0.4s, v4.4s
+	WORD $0x4e24cc28 // fmla v8.4s, v1.4s, v4.4s
+	WORD $0x4e24cc49 // fmla v9.4s, v2.4s, v4.4s
+	WORD $0x6e27d460 // faddp v0.4s, v3.4s, v7.4s
+	WORD $0x6e28d4a1 // faddp v1.4s, v5.4s, v8.4s
+	WORD $0x6e29d4c2 // faddp v2.4s, v6.4s, v9.4s
+	WORD $0x4c9f4800 // st3 {v0.4s, v1.4s, v2.4s}, [x0], #48
+	SUBS $12, R5
+	BGE cover6
+	CMN $12, R5
+	BEQ skip7
+	LSL $2, R5, R4
+	ADD R4, R0
+	LSL $3, R5, R4
+	ADD R4, R1
+	ADD R4, R2
+	MOVD ZR, R5
+	B cover6
+skip7:
+	B done1
+skip5:
+	CMP $2, R3
+	BNE skip8
+	MOVD dst_len+8(FP), R3
+	SUB $8, R3, R4
+cover9:
+	WORD $0x4cdf8820 // ld2 {v0.4s, v1.4s}, [x1], #32
+	WORD $0x6e24dc02 // fmul v2.4s, v0.4s, v4.4s
+	WORD $0x6e24dc23 // fmul v3.4s, v1.4s, v4.4s
+	WORD $0x4cdf8840 // ld2 {v0.4s, v1.4s}, [x2], #32
+	WORD $0x4e24cc02 // fmla v2.4s, v0.4s, v4.4s
+	WORD $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
+	WORD $0x4cdf8820 // ld2 {v0.4s, v1.4s}, [x1], #32
+	WORD $0x6e24dc05 // fmul v5.4s, v0.4s, v4.4s
+	WORD $0x6e24dc26 // fmul v6.4s, v1.4s, v4.4s
+	WORD $0x4cdf8840 // ld2 {v0.4s, v1.4s}, [x2], #32
+	WORD $0x4e24cc05 // fmla v5.4s, v0.4s, v4.4s
+	WORD $0x4e24cc26 // fmla v6.4s, v1.4s, v4.4s
+	WORD $0x6e25d440 // faddp v0.4s, v2.4s, v5.4s
+	WORD $0x6e26d461 // faddp v1.4s, v3.4s, v6.4s
+	WORD $0x4c9f8800 // st2 {v0.4s, v1.4s}, [x0], #32
+	SUBS $8, R4
+	BGE cover9
+	CMN $8, R4
+	BEQ skip10
+	LSL $2, R4, R3
+	ADD R3, R0
+	LSL $3, R4, R3
+	ADD R3, R1
+	ADD R3, R2
+	MOVD ZR, R4
+	B cover9
+skip10:
+	B done1
+skip8:
+	MOVD dst_len+8(FP), R3
+	SUB $4, R3, R4
+cover11:
+	WORD $0x4cdf7820 // ld1 {v0.4s}, [x1], #16
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	WORD $0x4cdf7840 // ld1 {v0.4s}, [x2], #16
+	WORD $0x4e24cc01 // fmla v1.4s, v0.4s, v4.4s
+	WORD $0x4cdf7820 // ld1 {v0.4s}, [x1], #16
+	WORD $0x6e24dc02 // fmul v2.4s, v0.4s, v4.4s
+	WORD $0x4cdf7840 // ld1 {v0.4s}, [x2], #16
+	WORD $0x4e24cc02 // fmla v2.4s, v0.4s, v4.4s
+	WORD $0x6e22d420 // faddp v0.4s, v1.4s, v2.4s
+	WORD $0x4c9f7800 // st1 {v0.4s}, [x0], #16
+	SUBS $4, R4
+	BGE cover11
+	CMN $4, R4
+	BEQ skip12
+	LSL $2, R4, R3
+	ADD R3, R0
+	LSL $3, R4, R3
+	ADD R3, R1
+	ADD R3, R2
+	MOVD ZR, R4
+	B cover11
+skip12:
+done1:
+	RET

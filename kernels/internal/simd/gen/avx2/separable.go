@@ -77,9 +77,82 @@ func separable(v vector) {
 		floats.emit()
 	})
 	v.routine("floatsDown", func() {
-		floats.dstSize, floats.start = 4, v.constant(0)
+		floats.dstSize, floats.start, floats.prefetches = 4, v.constant(0), true
 		floats.finish = func(sums []ymm) []ymm { return sums }
 		floats.emit()
+	})
+	v.routine("halveBytes", halveBytes)
+	v.routine("halveFloats", halveFloats)
+}
+
+// eachHalved emits a halving loop, whose steps make a vector of the output, or 8 pixels of 3 channels.
+func eachHalved(size int, step func(channels int, to, upper, lower operand.Mem)) {
+	dst, upper, lower := arrayOf("dst", size), arrayOf("upper", 2*size), arrayOf("lower", 2*size)
+	forEachValue(argument("channels"), 4, func(channels int) {
+		elements := 32 / size
+		if channels == 3 {
+			elements = 8 * channels
+		}
+		cover(length("dst"), elements, func(x reg.Register) { step(channels, dst.at(x), upper.at(x), lower.at(x)) })
+	})
+}
+
+func halveBytes() {
+	byteOnes, ones := load(table(1, func(int) uint64 { return 1 })), load(table(2, func(int) uint64 { return 1 }))
+	eachHalved(1, func(channels int, to, upper, lower operand.Mem) {
+		// pairs reads half of the step from a line, with each byte of a left pixel beside that of the right one.
+		pairs := func(line operand.Mem, part int) ymm {
+			switch channels {
+			case 1:
+				return load(line.Offset(32 * part))
+			case 3: // which get a fourth. The last load begins early, so as to end with the step.
+				early := 4 * part
+				return apply(build.VPSHUFB, table(1, func(i int) uint64 { return uint64(i/16*early + i%16/8*6 + min(i%8/2, 2) + i%2*3) }),
+					halves(line.Offset(12*part), line.Offset(24+12*part-early)))
+			}
+			return apply(build.VPSHUFB, table(1, func(i int) uint64 { x := i % 16 / 2; return uint64(2*x - x%channels + i%2*channels) }),
+				load(line.Offset(32*part)))
+		}
+		levels := func(part int) ymm {
+			sum := apply(build.VPADDW, apply(build.VPMADDUBSW, byteOnes, pairs(upper, part)), apply(build.VPMADDUBSW, byteOnes, pairs(lower, part)))
+			odd := and(apply(build.VPSRLW, operand.U8(2), sum), ones)
+			return apply(build.VPSRLW, operand.U8(2), apply(build.VPADDW, odd, apply(build.VPADDW, ones, sum)))
+		}
+		if channels == 3 {
+			storePacked(to, apply(build.VPACKUSWB, levels(1), levels(0)), channels, 8)
+		} else {
+			store(to, packedInOrder(build.VPACKUSWB, levels(0), levels(1)))
+		}
+	})
+}
+
+// halveFloats moves no lane. Element x of the output has its left pixel at x plus some
+// whole pixels, so a vector blends a few loads that begin a pixel apart.
+func halveFloats() {
+	v := single
+	quarter := load(v.constant(0.25))
+	eachHalved(v.size, func(channels int, to, upper, lower operand.Mem) {
+		columns := func(at int) ymm { return v.mix(upper.Offset(at*v.size), quarter, lower.Offset(at*v.size), quarter) }
+		if channels == 1 { // where that would take too many
+			pixels, means := v.unzip([2]ymm{columns(0), columns(v.lanes())}), build.YMM()
+			build.VPERMQ(operand.U8(0b11_01_10_00), v.add(pixels[0], pixels[1]), means)
+			store(to, means)
+			return
+		}
+		for first := 0; first == 0 || first%channels != 0; first += v.lanes() {
+			var means ymm
+			left := columns(first + first/channels*channels)
+			for x := first / channels * channels; x < first+v.lanes(); x += channels {
+				right := columns(first + x + channels)
+				if mean := v.add(left, right); x <= first {
+					means = mean
+				} else {
+					means = blend(means, mean, 0xff<<(x-first))
+				}
+				left = right
+			}
+			store(to.Offset(first*v.size), means)
+		}
 	})
 }
 
@@ -153,7 +226,7 @@ func (l acrossLoop) walk(prefetches bool) {
 
 	mark(summed)
 	for _, line := range ahead {
-		build.PREFETCHT0(array{copied(line), l.srcSize}.at(left))
+		build.PREFETCHT1(array{copied(line), l.srcSize}.at(left))
 	}
 	further := dst.moved(pitch)
 	further.advance(pitch)
@@ -167,6 +240,7 @@ func (l acrossLoop) walk(prefetches bool) {
 // A downLoop sums weighted lines of the ring, four vectors at a time.
 type downLoop struct {
 	ringSize, dstSize int
+	prefetches        bool // the lines may be the source's
 	start             operand.Mem
 	add               func(sum, weight ymm, x op)
 	finish            func(sums []ymm) []ymm // gives the vectors to store
@@ -188,6 +262,9 @@ func (l downLoop) walk(put func(value, to op)) {
 		column, tap := ring.moved(x), zeroed()
 		count(tap, taps, 1, func() {
 			from, weight := column.at(copied(lines.at(tap))), apply(build.VPBROADCASTD, weights.at(tap))
+			for at := 0; l.prefetches && at < 32*vectors; at += 64 {
+				build.PREFETCHT0(from.Offset(768 + at))
+			}
 			for i, sum := range sums {
 				l.add(sum, weight, from.Offset(32*i))
 			}

@@ -47,6 +47,44 @@ func separable() {
 			put(dst, sums[4:])
 		})
 	})
+	routine("halveBytes", halveBytes)
+	routine("halveFloats", halveFloats)
+}
+
+// eachHalved emits a halving loop, whose steps make so many pixels. A step has a register
+// for each channel, which mean makes as it takes what it needs of the two lines.
+func eachHalved(bytes, pixels int, lanes string, mean func(channels int, upper, lower gp) vec) {
+	dst, upper, lower := base("dst"), base("upper"), base("lower")
+	forEachValue(integer("channels"), 4, func(channels int) {
+		cover(length("dst"), pixels*channels, []walk{walks(bytes, dst), walks(2*bytes, upper, lower)}, func() {
+			storing.list(next(dst), mean(channels, upper, lower), channels, lanes)
+		})
+	})
+}
+
+// takeChannels reads a register of each channel.
+func takeChannels(line gp, channels int, lanes string) vec {
+	v := newVec(channels)
+	loading.list(next(line), v, channels, lanes)
+	return v
+}
+
+func halveBytes() {
+	one, four := spread(immediate(0x10001)), spread(immediate(0x40004))
+	eachHalved(1, 8, "8b", func(channels int, upper, lower gp) vec {
+		sums := addPairsOfBytes.into(pairsOfBytes.of(takeChannels(upper, channels, "16b")), takeChannels(lower, channels, "16b"))
+		return quarterAsBytes.of(subHalves.of(addHalves.of(sums, one), halvesShareBit.of(sums, four))) // which adds 1 more to the odd
+	})
+}
+
+func halveFloats() {
+	quarter := constant(0.25)
+	eachHalved(size, quad, "4s", func(channels int, upper, lower gp) vec {
+		columns := func() vec {
+			return fmla.into(fmul.of(takeChannels(upper, channels, "4s"), quarter), takeChannels(lower, channels, "4s"), quarter)
+		}
+		return faddp.of(columns(), columns())
+	})
 }
 
 // A termAdder adds to the sums of a line what one term takes from its two windows.

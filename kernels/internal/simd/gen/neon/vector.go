@@ -153,6 +153,10 @@ var (
 	halvesShareBit = twoSources("cmtst", 0x4e608c00, "8h")
 	mulFractions   = twoSources("sqrdmulh", 0x6e60b400, "8h") // (a*b + 1<<14) >> 15
 
+	pairsOfBytes    = operation{0x6e202800, "uaddlp v<d>.8h, v<n>.16b"} // the sums of neighbours
+	addPairsOfBytes = operation{0x6e206800, "uadalp v<d>.8h, v<n>.16b"}
+	quarterAsBytes  = operation{0x0f0e8400, "shrn v<d>.8b, v<n>.8h, #2"}
+
 	wideOfLower     = operation{0x0e60c000, "smull v<d>.4s, v<n>.4h, v<m>.4h"}
 	addWideOfLower  = operation{0x0e608000, "smlal v<d>.4s, v<n>.4h, v<m>.4h"}
 	addWideOfHigher = operation{0x4e608000, "smlal2 v<d>.4s, v<n>.8h, v<m>.8h"}
