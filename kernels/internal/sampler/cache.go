@@ -49,7 +49,7 @@ func (l *locator[T]) ahead(src *layout, channel int) (distance int) {
 		distance = -channel * src.channel
 	}
 	// A span of a volume reads several slices, so look beyond those.
-	return distance + l.drifted(src, [...]T{2: 1, 3: 5}[l.rank])
+	return distance + l.drifted(src, [...]T{2: 1, 3: 7}[l.rank])
 }
 
 // drifted returns how far the positions will move in some spans.

@@ -57,7 +57,9 @@ func tilesOf[T Float](c *Call, items int, joinItems bool) tiling {
 	switch {
 	case hasBundles[T](c) && c.Channels >= loop.Bundle:
 		t.cut(squareSpans)
-	case c.Rank == 2 && loop.Best[T]().Fuses():
+	case c.Rank == 3:
+		t.cut(volumeSpans)
+	case loop.Best[T]().Fuses():
 		t.cut(floatSpans)
 	}
 	return t

@@ -55,8 +55,9 @@ type spanForm struct{ width, stack int }
 // Long lines suit the destination, and square spans the source.
 var (
 	wideSpans   = spanForm{128, 24}
-	floatSpans  = spanForm{64, 8} // for images of float32, where loops are fast enough to wait for the source
-	squareSpans = spanForm{32, 4} // for bundles
+	floatSpans  = spanForm{64, 8}   // for images of float32, where loops are fast enough to wait for the source
+	volumeSpans = spanForm{128, 16} // the slices of a stack stay in the cache for the stack beside it
+	squareSpans = spanForm{32, 4}   // for bundles
 )
 
 func newTiling(size [3]int, batch int, joinItems bool) (t tiling) {

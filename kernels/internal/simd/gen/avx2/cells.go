@@ -100,7 +100,7 @@ func (v vector) cellSlopes() {
 func (v vector) blendLoop(rank int, over string, src []array, interpolate func(interpolation) jet) {
 	dst, offset, weight, ahead, nan := v.array("dst"), arrayOf("offset", 4), v.array("weight"), aheadOf(src), zero()
 	v.eachByColumn(over, func(i reg.Register) {
-		v.prefetch(ahead, offset, i)
+		v.prefetchEvery([]int{2: 4, 3: 2}[rank], ahead, offset, i) // a cube's neighbours share fewer cache lines
 		for c, value := range interpolate(v.newInterpolation(rank, offset, i, weight)) {
 			store(dst.row(c, i), value)
 			build.VORPS(v.compare(value, unordered, value), nan, nan)
