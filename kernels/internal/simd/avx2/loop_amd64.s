@@ -1273,11 +1273,9 @@ column45:
 	VMULPS      8320(R8)(R10*4), Y3, Y3
 	VFMADD231PS 12480(R8)(R10*4), Y1, Y3
 	VMOVUPS     Y2, (SI)(R10*4)
-	VCMPPS      $0x03, Y2, Y2, Y1
-	VORPS       Y1, Y0, Y0
+	VCMPPS      $0x03, Y2, Y0, Y0
 	VMOVUPS     Y3, 4160(SI)(R10*4)
-	VCMPPS      $0x03, Y3, Y3, Y1
-	VORPS       Y1, Y0, Y0
+	VCMPPS      $0x03, Y3, Y0, Y0
 	ADDQ        R12, R10
 	CMPQ        R10, R11
 	JLT         column45
@@ -1984,8 +1982,7 @@ column57:
 	VMULPS      8320(SI)(R8*4), Y5, Y2
 	VFMADD231PS 12480(SI)(R8*4), Y1, Y2
 	VMOVUPS     Y2, (DX)(R8*4)
-	VCMPPS      $0x03, Y2, Y2, Y1
-	VORPS       Y1, Y0, Y0
+	VCMPPS      $0x03, Y2, Y0, Y0
 	ADDQ        R10, R8
 	CMPQ        R8, R9
 	JLT         column57
@@ -2447,8 +2444,7 @@ column66:
 	VMULPS      16640(R8)(R10*4), Y4, Y1
 	VFMADD231PS 20800(R8)(R10*4), Y2, Y1
 	VMOVUPS     Y1, (SI)(R10*4)
-	VCMPPS      $0x03, Y1, Y1, Y1
-	VORPS       Y1, Y0, Y0
+	VCMPPS      $0x03, Y1, Y0, Y0
 	ADDQ        R12, R10
 	CMPQ        R10, R11
 	JLT         column66
@@ -3655,10 +3651,11 @@ TEXT ·LocateRamps32(SB), NOSPLIT, $128-202
 	MOVQ         stray_base+48(FP), DX
 	XORL         BX, BX
 	XORL         SI, SI
-	VBROADCASTSS s_Axes_0_Stride+84(FP), Y0
-	VMOVUPS      Y0, 64(SP)
-	VBROADCASTSS s_Axes_1_Stride+116(FP), Y0
-	VMOVUPS      Y0, 96(SP)
+	VMOVUPS      constant3<>+0(SB), Y0
+	VBROADCASTSS s_Axes_0_Stride+84(FP), Y1
+	VMOVUPS      Y1, 64(SP)
+	VBROADCASTSS s_Axes_1_Stride+116(FP), Y1
+	VMOVUPS      Y1, 96(SP)
 	CMPQ         s_Taps+72(FP), $0x01
 	JNE          other116
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
@@ -3671,6 +3668,7 @@ TEXT ·LocateRamps32(SB), NOSPLIT, $128-202
 	JEQ          otherwise117
 	CMPB         inner+192(FP), $0x00
 	JEQ          otherwise119
+	MOVL         $0x00000001, SI
 	VBROADCASTSS ramp_0_1+156(FP), Y0
 	VBROADCASTSS ramp_1_1+168(FP), Y1
 	MOVQ         width+184(FP), DI
@@ -3694,28 +3692,25 @@ loop121:
 cover122:
 	VMINPS      (SP), Y2, Y3
 	VADDPS      constant1<>+0(SB), Y2, Y2
-	VMOVUPS     Y2, Y2
 	VMOVUPS     Y4, Y6
 	VFMADD231PS Y0, Y3, Y6
-	VMOVUPS     Y5, Y7
-	VFMADD231PS Y1, Y3, Y7
-	VROUNDPS    $0x09, Y6, Y3
-	VSUBPS      Y3, Y6, Y6
+	VFMADD213PS Y5, Y1, Y3
+	VROUNDPS    $0x09, Y6, Y7
+	VSUBPS      Y7, Y6, Y6
 	VCMPPS      $0x1d, constant16<>+0(SB), Y6, Y6
 	VANDPS      constant3<>+0(SB), Y6, Y6
-	VADDPS      Y6, Y3, Y3
-	VCVTPS2DQ   Y3, Y3
-	VROUNDPS    $0x09, Y7, Y6
-	VSUBPS      Y6, Y7, Y7
-	VCMPPS      $0x1d, constant16<>+0(SB), Y7, Y7
-	VANDPS      constant3<>+0(SB), Y7, Y7
-	VADDPS      Y7, Y6, Y6
+	VADDPS      Y6, Y7, Y6
 	VCVTPS2DQ   Y6, Y6
-	VPMULLD     64(SP), Y3, Y3
-	VPMULLD     96(SP), Y6, Y6
-	VPADDD      Y3, Y6, Y3
+	VROUNDPS    $0x09, Y3, Y7
+	VSUBPS      Y7, Y3, Y3
+	VCMPPS      $0x1d, constant16<>+0(SB), Y3, Y3
+	VANDPS      constant3<>+0(SB), Y3, Y3
+	VADDPS      Y3, Y7, Y3
+	VCVTPS2DQ   Y3, Y3
+	VPMULLD     64(SP), Y6, Y6
+	VPMULLD     96(SP), Y3, Y3
+	VPADDD      Y6, Y3, Y3
 	VMOVUPS     Y3, (AX)(R9*4)
-	MOVL        $0x00000001, SI
 	ADDQ        $0x08, R9
 	CMPQ        R9, R10
 	JLE         cover122
@@ -3754,31 +3749,29 @@ loop123:
 cover124:
 	VMINPS      (SP), Y4, Y5
 	VADDPS      constant1<>+0(SB), Y4, Y4
-	VMOVUPS     Y4, Y4
 	VMOVUPS     Y6, Y8
 	VFMADD231PS Y2, Y5, Y8
-	VMOVUPS     Y7, Y9
-	VFMADD231PS Y3, Y5, Y9
-	VROUNDPS    $0x09, Y8, Y5
-	VSUBPS      Y5, Y8, Y8
+	VFMADD213PS Y7, Y3, Y5
+	VROUNDPS    $0x09, Y8, Y9
+	VSUBPS      Y9, Y8, Y8
 	VCMPPS      $0x1d, constant16<>+0(SB), Y8, Y8
 	VANDPS      constant3<>+0(SB), Y8, Y8
-	VADDPS      Y8, Y5, Y5
-	VCVTPS2DQ   Y5, Y8
-	VROUNDPS    $0x09, Y9, Y10
-	VSUBPS      Y10, Y9, Y9
-	VCMPPS      $0x1d, constant16<>+0(SB), Y9, Y9
-	VANDPS      constant3<>+0(SB), Y9, Y9
-	VADDPS      Y9, Y10, Y9
-	VCVTPS2DQ   Y9, Y10
-	VPSUBD      Y8, Y0, Y11
-	VORPS       Y8, Y11, Y11
+	VADDPS      Y8, Y9, Y8
+	VCVTPS2DQ   Y8, Y9
+	VROUNDPS    $0x09, Y5, Y10
+	VSUBPS      Y10, Y5, Y5
+	VCMPPS      $0x1d, constant16<>+0(SB), Y5, Y5
+	VANDPS      constant3<>+0(SB), Y5, Y5
+	VADDPS      Y5, Y10, Y5
+	VCVTPS2DQ   Y5, Y10
+	VPSUBD      Y9, Y0, Y11
+	VORPS       Y9, Y11, Y11
 	VPSUBD      Y10, Y1, Y12
 	VORPS       Y10, Y12, Y12
 	VORPS       Y12, Y11, Y11
 	VTESTPS     Y11, Y11
 	JNE         nearEdge125
-	VPMULLD     64(SP), Y8, Y5
+	VPMULLD     64(SP), Y9, Y5
 	VPMULLD     96(SP), Y10, Y8
 	VPADDD      Y5, Y8, Y5
 	VMOVUPS     Y5, (AX)(R9*4)
@@ -3788,33 +3781,46 @@ cover124:
 nearEdge125:
 	CMPB         s_Wraps+81(FP), $0x00
 	JEQ          otherwise127
-	VANDPS       constant46<>+0(SB), Y5, Y8
-	VCMPPS       $0x1d, constant47<>+0(SB), Y8, Y8
+	VANDPS       constant46<>+0(SB), Y8, Y9
+	VCMPPS       $0x1d, constant47<>+0(SB), Y9, Y9
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
+	VROUNDPS     $0x08, Y8, Y8
+	VDIVPS       Y10, Y8, Y11
+	VROUNDPS     $0x09, Y11, Y11
+	VFNMADD231PS Y11, Y10, Y8
+	VORPS        Y9, Y8, Y8
+	VMOVUPS      Y8, Y8
+	VANDPS       constant46<>+0(SB), Y5, Y9
+	VCMPPS       $0x1d, constant47<>+0(SB), Y9, Y9
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
 	VROUNDPS     $0x08, Y5, Y5
 	VDIVPS       Y10, Y5, Y11
 	VROUNDPS     $0x09, Y11, Y11
 	VFNMADD231PS Y11, Y10, Y5
-	VORPS        Y8, Y5, Y5
+	VORPS        Y9, Y5, Y5
 	VMOVUPS      Y5, Y5
-	VANDPS       constant46<>+0(SB), Y9, Y8
-	VCMPPS       $0x1d, constant47<>+0(SB), Y8, Y8
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
-	VROUNDPS     $0x08, Y9, Y9
-	VDIVPS       Y10, Y9, Y11
-	VROUNDPS     $0x09, Y11, Y11
-	VFNMADD231PS Y11, Y10, Y9
-	VORPS        Y8, Y9, Y8
-	VMOVUPS      Y8, Y9
 	JMP          done128
 
 otherwise127:
 	CMPB         s_Reflects+82(FP), $0x00
 	JEQ          otherwise129
-	VANDPS       constant46<>+0(SB), Y5, Y8
-	VCMPPS       $0x1d, constant47<>+0(SB), Y8, Y8
+	VANDPS       constant46<>+0(SB), Y8, Y9
+	VCMPPS       $0x1d, constant47<>+0(SB), Y9, Y9
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
 	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y11
+	VSUBPS       Y11, Y8, Y12
+	VDIVPS       Y10, Y12, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VFNMADD231PS Y12, Y10, Y8
+	VADDPS       Y11, Y11, Y10
+	VSUBPS       Y8, Y10, Y10
+	VMAXPS       Y10, Y8, Y8
+	VORPS        Y9, Y8, Y8
+	VMOVUPS      Y8, Y8
+	VANDPS       constant46<>+0(SB), Y5, Y9
+	VCMPPS       $0x1d, constant47<>+0(SB), Y9, Y9
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y11
 	VSUBPS       Y11, Y5, Y12
 	VDIVPS       Y10, Y12, Y12
 	VROUNDPS     $0x08, Y12, Y12
@@ -3822,21 +3828,8 @@ otherwise127:
 	VADDPS       Y11, Y11, Y10
 	VSUBPS       Y5, Y10, Y10
 	VMAXPS       Y10, Y5, Y5
-	VORPS        Y8, Y5, Y5
+	VORPS        Y9, Y5, Y5
 	VMOVUPS      Y5, Y5
-	VANDPS       constant46<>+0(SB), Y9, Y8
-	VCMPPS       $0x1d, constant47<>+0(SB), Y8, Y8
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
-	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y11
-	VSUBPS       Y11, Y9, Y12
-	VDIVPS       Y10, Y12, Y12
-	VROUNDPS     $0x08, Y12, Y12
-	VFNMADD231PS Y12, Y10, Y9
-	VADDPS       Y11, Y11, Y10
-	VSUBPS       Y9, Y10, Y10
-	VMAXPS       Y10, Y9, Y9
-	VORPS        Y8, Y9, Y8
-	VMOVUPS      Y8, Y9
 	JMP          done130
 
 otherwise129:
@@ -3844,38 +3837,38 @@ done130:
 done128:
 	MOVQ         $0x000000ff, R11
 	MOVQ         $0x000000ff, R12
-	VBROADCASTSS s_Axes_0_Least+100(FP), Y8
-	VCMPPS       $0x1d, Y8, Y5, Y8
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y9
+	VCMPPS       $0x1d, Y9, Y8, Y9
 	VBROADCASTSS s_Axes_0_Most+104(FP), Y10
-	VCMPPS       $0x12, Y10, Y5, Y10
-	VANDPS       Y10, Y8, Y8
-	VMOVMSKPS    Y8, R13
+	VCMPPS       $0x12, Y10, Y8, Y10
+	VANDPS       Y10, Y9, Y9
+	VMOVMSKPS    Y9, R13
 	ANDL         R13, R11
-	VBROADCASTSS s_Axes_0_Low+108(FP), Y8
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y9
 	VBROADCASTSS s_Axes_0_High+112(FP), Y10
-	VMAXPS       Y8, Y5, Y5
-	VMINPS       Y10, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VBROADCASTSS s_Axes_1_Least+132(FP), Y8
-	VCMPPS       $0x1d, Y8, Y9, Y8
-	VBROADCASTSS s_Axes_1_Most+136(FP), Y10
-	VCMPPS       $0x12, Y10, Y9, Y10
-	VANDPS       Y10, Y8, Y8
-	VMOVMSKPS    Y8, R13
-	ANDL         R13, R11
-	VBROADCASTSS s_Axes_1_Low+140(FP), Y8
-	VBROADCASTSS s_Axes_1_High+144(FP), Y10
-	VMAXPS       Y8, Y9, Y8
+	VMAXPS       Y9, Y8, Y8
 	VMINPS       Y10, Y8, Y8
 	VCVTPS2DQ    Y8, Y8
-	VPMULLD      64(SP), Y5, Y9
-	VPMULLD      96(SP), Y8, Y10
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y9
+	VCMPPS       $0x1d, Y9, Y5, Y9
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y10
+	VCMPPS       $0x12, Y10, Y5, Y10
+	VANDPS       Y10, Y9, Y9
+	VMOVMSKPS    Y9, R13
+	ANDL         R13, R11
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y9
+	VBROADCASTSS s_Axes_1_High+144(FP), Y10
+	VMAXPS       Y9, Y5, Y5
+	VMINPS       Y10, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPMULLD      64(SP), Y8, Y9
+	VPMULLD      96(SP), Y5, Y10
 	VPADDD       Y9, Y10, Y9
-	VPSUBD       Y5, Y0, Y10
-	VORPS        Y5, Y10, Y5
-	VPSUBD       Y8, Y1, Y10
+	VPSUBD       Y8, Y0, Y10
 	VORPS        Y8, Y10, Y8
-	VORPS        Y8, Y5, Y5
+	VPSUBD       Y5, Y1, Y10
+	VORPS        Y5, Y10, Y5
+	VORPS        Y5, Y8, Y5
 	VBLENDVPS    Y5, constant4<>+0(SB), Y9, Y8
 	VXORPS       constant4<>+0(SB), Y5, Y5
 	VMOVMSKPS    Y5, R13
@@ -3907,6 +3900,7 @@ done120:
 otherwise117:
 	CMPB         inner+192(FP), $0x00
 	JEQ          otherwise131
+	MOVL         $0x00000001, SI
 	VBROADCASTSS ramp_0_1+156(FP), Y0
 	VBROADCASTSS ramp_1_1+168(FP), Y1
 	MOVQ         width+184(FP), DI
@@ -3930,18 +3924,15 @@ loop133:
 cover134:
 	VMINPS      (SP), Y2, Y3
 	VADDPS      constant1<>+0(SB), Y2, Y2
-	VMOVUPS     Y2, Y2
 	VMOVUPS     Y4, Y6
 	VFMADD231PS Y0, Y3, Y6
-	VMOVUPS     Y5, Y7
-	VFMADD231PS Y1, Y3, Y7
-	VCVTPS2DQ   Y6, Y3
-	VCVTPS2DQ   Y7, Y6
-	VPMULLD     64(SP), Y3, Y3
-	VPMULLD     96(SP), Y6, Y6
-	VPADDD      Y3, Y6, Y3
+	VFMADD213PS Y5, Y1, Y3
+	VCVTPS2DQ   Y6, Y6
+	VCVTPS2DQ   Y3, Y3
+	VPMULLD     64(SP), Y6, Y6
+	VPMULLD     96(SP), Y3, Y3
+	VPADDD      Y6, Y3, Y3
 	VMOVUPS     Y3, (AX)(R9*4)
-	MOVL        $0x00000001, SI
 	ADDQ        $0x08, R9
 	CMPQ        R9, R10
 	JLE         cover134
@@ -3980,21 +3971,19 @@ loop135:
 cover136:
 	VMINPS      (SP), Y4, Y5
 	VADDPS      constant1<>+0(SB), Y4, Y4
-	VMOVUPS     Y4, Y4
 	VMOVUPS     Y6, Y8
 	VFMADD231PS Y2, Y5, Y8
-	VMOVUPS     Y7, Y9
-	VFMADD231PS Y3, Y5, Y9
-	VCVTPS2DQ   Y8, Y5
-	VCVTPS2DQ   Y9, Y10
-	VPSUBD      Y5, Y0, Y11
-	VORPS       Y5, Y11, Y11
+	VFMADD213PS Y7, Y3, Y5
+	VCVTPS2DQ   Y8, Y9
+	VCVTPS2DQ   Y5, Y10
+	VPSUBD      Y9, Y0, Y11
+	VORPS       Y9, Y11, Y11
 	VPSUBD      Y10, Y1, Y12
 	VORPS       Y10, Y12, Y12
 	VORPS       Y12, Y11, Y11
 	VTESTPS     Y11, Y11
 	JNE         nearEdge137
-	VPMULLD     64(SP), Y5, Y5
+	VPMULLD     64(SP), Y9, Y5
 	VPMULLD     96(SP), Y10, Y8
 	VPADDD      Y5, Y8, Y5
 	VMOVUPS     Y5, (AX)(R9*4)
@@ -4004,31 +3993,31 @@ cover136:
 nearEdge137:
 	CMPB         s_Wraps+81(FP), $0x00
 	JEQ          otherwise139
-	VANDPS       constant46<>+0(SB), Y8, Y5
-	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
+	VANDPS       constant46<>+0(SB), Y8, Y9
+	VCMPPS       $0x1d, constant47<>+0(SB), Y9, Y9
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
 	VROUNDPS     $0x08, Y8, Y8
 	VDIVPS       Y10, Y8, Y11
 	VROUNDPS     $0x09, Y11, Y11
 	VFNMADD231PS Y11, Y10, Y8
-	VORPS        Y5, Y8, Y5
-	VMOVUPS      Y5, Y8
-	VANDPS       constant46<>+0(SB), Y9, Y5
-	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
+	VORPS        Y9, Y8, Y8
+	VMOVUPS      Y8, Y8
+	VANDPS       constant46<>+0(SB), Y5, Y9
+	VCMPPS       $0x1d, constant47<>+0(SB), Y9, Y9
 	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
-	VROUNDPS     $0x08, Y9, Y9
-	VDIVPS       Y10, Y9, Y11
+	VROUNDPS     $0x08, Y5, Y5
+	VDIVPS       Y10, Y5, Y11
 	VROUNDPS     $0x09, Y11, Y11
-	VFNMADD231PS Y11, Y10, Y9
-	VORPS        Y5, Y9, Y5
-	VMOVUPS      Y5, Y9
+	VFNMADD231PS Y11, Y10, Y5
+	VORPS        Y9, Y5, Y5
+	VMOVUPS      Y5, Y5
 	JMP          done140
 
 otherwise139:
 	CMPB         s_Reflects+82(FP), $0x00
 	JEQ          otherwise141
-	VANDPS       constant46<>+0(SB), Y8, Y5
-	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
+	VANDPS       constant46<>+0(SB), Y8, Y9
+	VCMPPS       $0x1d, constant47<>+0(SB), Y9, Y9
 	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
 	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y11
 	VSUBPS       Y11, Y8, Y12
@@ -4038,21 +4027,21 @@ otherwise139:
 	VADDPS       Y11, Y11, Y10
 	VSUBPS       Y8, Y10, Y10
 	VMAXPS       Y10, Y8, Y8
-	VORPS        Y5, Y8, Y5
-	VMOVUPS      Y5, Y8
-	VANDPS       constant46<>+0(SB), Y9, Y5
-	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
+	VORPS        Y9, Y8, Y8
+	VMOVUPS      Y8, Y8
+	VANDPS       constant46<>+0(SB), Y5, Y9
+	VCMPPS       $0x1d, constant47<>+0(SB), Y9, Y9
 	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
 	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y11
-	VSUBPS       Y11, Y9, Y12
+	VSUBPS       Y11, Y5, Y12
 	VDIVPS       Y10, Y12, Y12
 	VROUNDPS     $0x08, Y12, Y12
-	VFNMADD231PS Y12, Y10, Y9
+	VFNMADD231PS Y12, Y10, Y5
 	VADDPS       Y11, Y11, Y10
-	VSUBPS       Y9, Y10, Y10
-	VMAXPS       Y10, Y9, Y9
-	VORPS        Y5, Y9, Y5
-	VMOVUPS      Y5, Y9
+	VSUBPS       Y5, Y10, Y10
+	VMAXPS       Y10, Y5, Y5
+	VORPS        Y9, Y5, Y5
+	VMOVUPS      Y5, Y5
 	JMP          done142
 
 otherwise141:
@@ -4060,38 +4049,38 @@ done142:
 done140:
 	MOVQ         $0x000000ff, R11
 	MOVQ         $0x000000ff, R12
-	VBROADCASTSS s_Axes_0_Least+100(FP), Y5
-	VCMPPS       $0x1d, Y5, Y8, Y5
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y9
+	VCMPPS       $0x1d, Y9, Y8, Y9
 	VBROADCASTSS s_Axes_0_Most+104(FP), Y10
 	VCMPPS       $0x12, Y10, Y8, Y10
-	VANDPS       Y10, Y5, Y5
-	VMOVMSKPS    Y5, R13
+	VANDPS       Y10, Y9, Y9
+	VMOVMSKPS    Y9, R13
 	ANDL         R13, R11
-	VBROADCASTSS s_Axes_0_Low+108(FP), Y5
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y9
 	VBROADCASTSS s_Axes_0_High+112(FP), Y10
-	VMAXPS       Y5, Y8, Y5
-	VMINPS       Y10, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VBROADCASTSS s_Axes_1_Least+132(FP), Y8
-	VCMPPS       $0x1d, Y8, Y9, Y8
-	VBROADCASTSS s_Axes_1_Most+136(FP), Y10
-	VCMPPS       $0x12, Y10, Y9, Y10
-	VANDPS       Y10, Y8, Y8
-	VMOVMSKPS    Y8, R13
-	ANDL         R13, R11
-	VBROADCASTSS s_Axes_1_Low+140(FP), Y8
-	VBROADCASTSS s_Axes_1_High+144(FP), Y10
-	VMAXPS       Y8, Y9, Y8
+	VMAXPS       Y9, Y8, Y8
 	VMINPS       Y10, Y8, Y8
 	VCVTPS2DQ    Y8, Y8
-	VPMULLD      64(SP), Y5, Y9
-	VPMULLD      96(SP), Y8, Y10
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y9
+	VCMPPS       $0x1d, Y9, Y5, Y9
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y10
+	VCMPPS       $0x12, Y10, Y5, Y10
+	VANDPS       Y10, Y9, Y9
+	VMOVMSKPS    Y9, R13
+	ANDL         R13, R11
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y9
+	VBROADCASTSS s_Axes_1_High+144(FP), Y10
+	VMAXPS       Y9, Y5, Y5
+	VMINPS       Y10, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPMULLD      64(SP), Y8, Y9
+	VPMULLD      96(SP), Y5, Y10
 	VPADDD       Y9, Y10, Y9
-	VPSUBD       Y5, Y0, Y10
-	VORPS        Y5, Y10, Y5
-	VPSUBD       Y8, Y1, Y10
+	VPSUBD       Y8, Y0, Y10
 	VORPS        Y8, Y10, Y8
-	VORPS        Y8, Y5, Y5
+	VPSUBD       Y5, Y1, Y10
+	VORPS        Y5, Y10, Y5
+	VORPS        Y5, Y8, Y5
 	VBLENDVPS    Y5, constant4<>+0(SB), Y9, Y8
 	VXORPS       constant4<>+0(SB), Y5, Y5
 	VMOVMSKPS    Y5, R13
@@ -4124,61 +4113,57 @@ done118:
 other116:
 	CMPQ         s_Taps+72(FP), $0x02
 	JNE          other143
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
-	VSUBPS       constant3<>+0(SB), Y0, Y0
-	VCVTPS2DQ    Y0, Y0
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y1
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y1
 	VSUBPS       constant3<>+0(SB), Y1, Y1
 	VCVTPS2DQ    Y1, Y1
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y2
+	VSUBPS       constant3<>+0(SB), Y2, Y2
+	VCVTPS2DQ    Y2, Y2
 	CMPB         inner+192(FP), $0x00
 	JEQ          otherwise144
-	VBROADCASTSS ramp_0_1+156(FP), Y0
-	VBROADCASTSS ramp_1_1+168(FP), Y1
+	MOVL         $0x00000001, SI
+	VBROADCASTSS ramp_0_1+156(FP), Y1
+	VBROADCASTSS ramp_1_1+168(FP), Y2
 	MOVQ         width+184(FP), DI
 	XORL         R8, R8
 
 loop146:
-	VMOVUPS      constant2<>+0(SB), Y2
-	VMOVUPS      32(SP), Y3
-	VADDPS       constant3<>+0(SB), Y3, Y4
-	VMOVUPS      Y4, 32(SP)
-	VBROADCASTSS ramp_0_0+152(FP), Y4
-	VBROADCASTSS ramp_0_2+160(FP), Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VBROADCASTSS ramp_1_0+164(FP), Y5
-	VBROADCASTSS ramp_1_2+172(FP), Y6
-	VFMADD231PS  Y6, Y3, Y5
+	VMOVUPS      constant2<>+0(SB), Y3
+	VMOVUPS      32(SP), Y4
+	VADDPS       constant3<>+0(SB), Y4, Y5
+	VMOVUPS      Y5, 32(SP)
+	VBROADCASTSS ramp_0_0+152(FP), Y5
+	VBROADCASTSS ramp_0_2+160(FP), Y6
+	VFMADD231PS  Y6, Y4, Y5
+	VBROADCASTSS ramp_1_0+164(FP), Y6
+	VBROADCASTSS ramp_1_2+172(FP), Y7
+	VFMADD231PS  Y7, Y4, Y6
 	XORL         R9, R9
 	MOVQ         DI, R10
 	SUBQ         $0x08, R10
 
 cover147:
-	VMINPS      (SP), Y2, Y3
-	VADDPS      constant1<>+0(SB), Y2, Y2
-	VMOVUPS     Y2, Y2
-	VMOVUPS     Y4, Y6
-	VFMADD231PS Y0, Y3, Y6
+	VMINPS      (SP), Y3, Y4
+	VADDPS      constant1<>+0(SB), Y3, Y3
 	VMOVUPS     Y5, Y7
-	VFMADD231PS Y1, Y3, Y7
-	VROUNDPS    $0x09, Y6, Y3
-	VCVTPS2DQ   Y3, Y8
-	VROUNDPS    $0x09, Y7, Y9
-	VCVTPS2DQ   Y9, Y10
-	VPMULLD     64(SP), Y8, Y8
-	VPMULLD     96(SP), Y10, Y10
-	VPADDD      Y8, Y10, Y8
-	VMOVUPS     Y8, (AX)(R9*4)
-	VSUBPS      Y3, Y6, Y3
-	VMOVUPS     constant3<>+0(SB), Y6
-	VSUBPS      Y3, Y6, Y6
-	VMOVUPS     Y6, (CX)(R9*4)
-	VMOVUPS     Y3, 4160(CX)(R9*4)
-	VSUBPS      Y9, Y7, Y3
-	VMOVUPS     constant3<>+0(SB), Y6
-	VSUBPS      Y3, Y6, Y6
-	VMOVUPS     Y6, 8320(CX)(R9*4)
-	VMOVUPS     Y3, 12480(CX)(R9*4)
-	MOVL        $0x00000001, SI
+	VFMADD231PS Y1, Y4, Y7
+	VFMADD213PS Y6, Y2, Y4
+	VROUNDPS    $0x09, Y7, Y8
+	VCVTPS2DQ   Y8, Y9
+	VROUNDPS    $0x09, Y4, Y10
+	VCVTPS2DQ   Y10, Y11
+	VPMULLD     64(SP), Y9, Y9
+	VPMULLD     96(SP), Y11, Y11
+	VPADDD      Y9, Y11, Y9
+	VMOVUPS     Y9, (AX)(R9*4)
+	VSUBPS      Y8, Y7, Y7
+	VSUBPS      Y7, Y0, Y8
+	VMOVUPS     Y8, (CX)(R9*4)
+	VMOVUPS     Y7, 4160(CX)(R9*4)
+	VSUBPS      Y10, Y4, Y4
+	VSUBPS      Y4, Y0, Y7
+	VMOVUPS     Y7, 8320(CX)(R9*4)
+	VMOVUPS     Y4, 12480(CX)(R9*4)
 	ADDQ        $0x08, R9
 	CMPQ        R9, R10
 	JLE         cover147
@@ -4194,112 +4179,108 @@ cover147:
 	JMP         done145
 
 otherwise144:
-	VBROADCASTSS ramp_0_1+156(FP), Y2
-	VBROADCASTSS ramp_1_1+168(FP), Y3
+	VBROADCASTSS ramp_0_1+156(FP), Y3
+	VBROADCASTSS ramp_1_1+168(FP), Y4
 	MOVQ         width+184(FP), DI
 	XORL         R8, R8
 
 loop148:
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMOVUPS      32(SP), Y5
-	VADDPS       constant3<>+0(SB), Y5, Y6
-	VMOVUPS      Y6, 32(SP)
-	VBROADCASTSS ramp_0_0+152(FP), Y6
-	VBROADCASTSS ramp_0_2+160(FP), Y7
-	VFMADD231PS  Y7, Y5, Y6
-	VBROADCASTSS ramp_1_0+164(FP), Y7
-	VBROADCASTSS ramp_1_2+172(FP), Y8
-	VFMADD231PS  Y8, Y5, Y7
+	VMOVUPS      constant2<>+0(SB), Y5
+	VMOVUPS      32(SP), Y6
+	VADDPS       constant3<>+0(SB), Y6, Y7
+	VMOVUPS      Y7, 32(SP)
+	VBROADCASTSS ramp_0_0+152(FP), Y7
+	VBROADCASTSS ramp_0_2+160(FP), Y8
+	VFMADD231PS  Y8, Y6, Y7
+	VBROADCASTSS ramp_1_0+164(FP), Y8
+	VBROADCASTSS ramp_1_2+172(FP), Y9
+	VFMADD231PS  Y9, Y6, Y8
 	XORL         R9, R9
 	MOVQ         DI, R10
 	SUBQ         $0x08, R10
 
 cover149:
-	VMINPS      (SP), Y4, Y5
-	VADDPS      constant1<>+0(SB), Y4, Y4
-	VMOVUPS     Y4, Y4
-	VMOVUPS     Y6, Y8
-	VFMADD231PS Y2, Y5, Y8
+	VMINPS      (SP), Y5, Y6
+	VADDPS      constant1<>+0(SB), Y5, Y5
 	VMOVUPS     Y7, Y9
-	VFMADD231PS Y3, Y5, Y9
-	VROUNDPS    $0x09, Y8, Y5
-	VCVTPS2DQ   Y5, Y10
-	VROUNDPS    $0x09, Y9, Y11
-	VCVTPS2DQ   Y11, Y12
-	VPSUBD      Y10, Y0, Y13
-	VORPS       Y10, Y13, Y13
-	VPSUBD      Y12, Y1, Y14
-	VORPS       Y12, Y14, Y14
-	VORPS       Y14, Y13, Y13
-	VTESTPS     Y13, Y13
+	VFMADD231PS Y3, Y6, Y9
+	VFMADD213PS Y8, Y4, Y6
+	VROUNDPS    $0x09, Y9, Y10
+	VCVTPS2DQ   Y10, Y11
+	VROUNDPS    $0x09, Y6, Y12
+	VCVTPS2DQ   Y12, Y13
+	VPSUBD      Y11, Y1, Y14
+	VORPS       Y11, Y14, Y14
+	VPSUBD      Y13, Y2, Y15
+	VORPS       Y13, Y15, Y15
+	VORPS       Y15, Y14, Y14
+	VTESTPS     Y14, Y14
 	JNE         nearEdge150
-	VPMULLD     64(SP), Y10, Y10
-	VPMULLD     96(SP), Y12, Y12
-	VPADDD      Y10, Y12, Y10
-	VMOVUPS     Y10, (AX)(R9*4)
-	VSUBPS      Y5, Y8, Y5
-	VMOVUPS     constant3<>+0(SB), Y8
-	VSUBPS      Y5, Y8, Y8
-	VMOVUPS     Y8, (CX)(R9*4)
-	VMOVUPS     Y5, 4160(CX)(R9*4)
-	VSUBPS      Y11, Y9, Y5
-	VMOVUPS     constant3<>+0(SB), Y8
-	VSUBPS      Y5, Y8, Y8
-	VMOVUPS     Y8, 8320(CX)(R9*4)
-	VMOVUPS     Y5, 12480(CX)(R9*4)
+	VPMULLD     64(SP), Y11, Y11
+	VPMULLD     96(SP), Y13, Y13
+	VPADDD      Y11, Y13, Y11
+	VMOVUPS     Y11, (AX)(R9*4)
+	VSUBPS      Y10, Y9, Y9
+	VSUBPS      Y9, Y0, Y10
+	VMOVUPS     Y10, (CX)(R9*4)
+	VMOVUPS     Y9, 4160(CX)(R9*4)
+	VSUBPS      Y12, Y6, Y6
+	VSUBPS      Y6, Y0, Y9
+	VMOVUPS     Y9, 8320(CX)(R9*4)
+	VMOVUPS     Y6, 12480(CX)(R9*4)
 	MOVL        $0x00000001, SI
 	JMP         found151
 
 nearEdge150:
 	CMPB         s_Wraps+81(FP), $0x00
 	JEQ          otherwise152
-	VANDPS       constant46<>+0(SB), Y8, Y5
-	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
-	VDIVPS       Y10, Y8, Y11
-	VROUNDPS     $0x09, Y11, Y11
-	VFNMADD231PS Y11, Y10, Y8
-	VORPS        Y5, Y8, Y5
-	VMOVUPS      Y5, Y8
-	VANDPS       constant46<>+0(SB), Y9, Y5
-	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
-	VDIVPS       Y10, Y9, Y11
-	VROUNDPS     $0x09, Y11, Y11
-	VFNMADD231PS Y11, Y10, Y9
-	VORPS        Y5, Y9, Y5
-	VMOVUPS      Y5, Y9
+	VANDPS       constant46<>+0(SB), Y9, Y10
+	VCMPPS       $0x1d, constant47<>+0(SB), Y10, Y10
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y11
+	VDIVPS       Y11, Y9, Y12
+	VROUNDPS     $0x09, Y12, Y12
+	VFNMADD231PS Y12, Y11, Y9
+	VORPS        Y10, Y9, Y9
+	VMOVUPS      Y9, Y9
+	VANDPS       constant46<>+0(SB), Y6, Y10
+	VCMPPS       $0x1d, constant47<>+0(SB), Y10, Y10
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y11
+	VDIVPS       Y11, Y6, Y12
+	VROUNDPS     $0x09, Y12, Y12
+	VFNMADD231PS Y12, Y11, Y6
+	VORPS        Y10, Y6, Y6
+	VMOVUPS      Y6, Y6
 	JMP          done153
 
 otherwise152:
 	CMPB         s_Reflects+82(FP), $0x00
 	JEQ          otherwise154
-	VANDPS       constant46<>+0(SB), Y8, Y5
-	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
-	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y11
-	VSUBPS       Y11, Y8, Y12
-	VDIVPS       Y10, Y12, Y12
-	VROUNDPS     $0x08, Y12, Y12
-	VFNMADD231PS Y12, Y10, Y8
-	VADDPS       Y11, Y11, Y10
-	VSUBPS       Y8, Y10, Y10
-	VMAXPS       Y10, Y8, Y8
-	VORPS        Y5, Y8, Y5
-	VMOVUPS      Y5, Y8
-	VANDPS       constant46<>+0(SB), Y9, Y5
-	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
-	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y11
-	VSUBPS       Y11, Y9, Y12
-	VDIVPS       Y10, Y12, Y12
-	VROUNDPS     $0x08, Y12, Y12
-	VFNMADD231PS Y12, Y10, Y9
-	VADDPS       Y11, Y11, Y10
-	VSUBPS       Y9, Y10, Y10
-	VMAXPS       Y10, Y9, Y9
-	VORPS        Y5, Y9, Y5
-	VMOVUPS      Y5, Y9
+	VANDPS       constant46<>+0(SB), Y9, Y10
+	VCMPPS       $0x1d, constant47<>+0(SB), Y10, Y10
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y11
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y12
+	VSUBPS       Y12, Y9, Y13
+	VDIVPS       Y11, Y13, Y13
+	VROUNDPS     $0x08, Y13, Y13
+	VFNMADD231PS Y13, Y11, Y9
+	VADDPS       Y12, Y12, Y11
+	VSUBPS       Y9, Y11, Y11
+	VMAXPS       Y11, Y9, Y9
+	VORPS        Y10, Y9, Y9
+	VMOVUPS      Y9, Y9
+	VANDPS       constant46<>+0(SB), Y6, Y10
+	VCMPPS       $0x1d, constant47<>+0(SB), Y10, Y10
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y11
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y12
+	VSUBPS       Y12, Y6, Y13
+	VDIVPS       Y11, Y13, Y13
+	VROUNDPS     $0x08, Y13, Y13
+	VFNMADD231PS Y13, Y11, Y6
+	VADDPS       Y12, Y12, Y11
+	VSUBPS       Y6, Y11, Y11
+	VMAXPS       Y11, Y6, Y6
+	VORPS        Y10, Y6, Y6
+	VMOVUPS      Y6, Y6
 	JMP          done155
 
 otherwise154:
@@ -4307,80 +4288,76 @@ done155:
 done153:
 	MOVQ         $0x000000ff, R11
 	MOVQ         $0x000000ff, R12
-	VBROADCASTSS s_Axes_0_Least+100(FP), Y5
-	VCMPPS       $0x1d, Y5, Y8, Y5
-	VBROADCASTSS s_Axes_0_Most+104(FP), Y10
-	VCMPPS       $0x12, Y10, Y8, Y10
-	VANDPS       Y10, Y5, Y5
-	VMOVMSKPS    Y5, R13
-	ANDL         R13, R11
-	VBROADCASTSS s_Axes_0_Low+108(FP), Y5
-	VBROADCASTSS s_Axes_0_High+112(FP), Y10
-	VMAXPS       Y5, Y8, Y5
-	VMINPS       Y10, Y5, Y5
-	VROUNDPS     $0x09, Y5, Y8
-	VCMPPS       $0x1e, constant5<>+0(SB), Y5, Y10
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y11
-	VADDPS       constant3<>+0(SB), Y11, Y11
-	VCMPPS       $0x11, Y11, Y5, Y11
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y10
+	VCMPPS       $0x1d, Y10, Y9, Y10
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y11
+	VCMPPS       $0x12, Y11, Y9, Y11
 	VANDPS       Y11, Y10, Y10
 	VMOVMSKPS    Y10, R13
-	ANDL         R13, R12
-	VCVTDQ2PS    Y0, Y10
-	VMAXPS       constant0<>+0(SB), Y8, Y8
-	VMINPS       Y10, Y8, Y8
-	VSUBPS       Y8, Y5, Y5
-	VANDPS       constant46<>+0(SB), Y5, Y10
-	VMINPS       constant3<>+0(SB), Y10, Y10
-	VMOVUPS      constant3<>+0(SB), Y11
-	VSUBPS       Y10, Y11, Y10
-	VMOVUPS      Y10, (CX)(R9*4)
-	VSUBPS       constant3<>+0(SB), Y5, Y5
-	VANDPS       constant46<>+0(SB), Y5, Y5
-	VMINPS       constant3<>+0(SB), Y5, Y5
-	VMOVUPS      constant3<>+0(SB), Y10
-	VSUBPS       Y5, Y10, Y5
-	VMOVUPS      Y5, 4160(CX)(R9*4)
-	VCVTPS2DQ    Y8, Y5
-	VBROADCASTSS s_Axes_1_Least+132(FP), Y8
-	VCMPPS       $0x1d, Y8, Y9, Y8
-	VBROADCASTSS s_Axes_1_Most+136(FP), Y10
-	VCMPPS       $0x12, Y10, Y9, Y10
-	VANDPS       Y10, Y8, Y8
-	VMOVMSKPS    Y8, R13
 	ANDL         R13, R11
-	VBROADCASTSS s_Axes_1_Low+140(FP), Y8
-	VBROADCASTSS s_Axes_1_High+144(FP), Y10
-	VMAXPS       Y8, Y9, Y8
-	VMINPS       Y10, Y8, Y8
-	VROUNDPS     $0x09, Y8, Y9
-	VCMPPS       $0x1e, constant5<>+0(SB), Y8, Y10
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y11
-	VADDPS       constant3<>+0(SB), Y11, Y11
-	VCMPPS       $0x11, Y11, Y8, Y11
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y10
+	VBROADCASTSS s_Axes_0_High+112(FP), Y11
+	VMAXPS       Y10, Y9, Y9
+	VMINPS       Y11, Y9, Y9
+	VROUNDPS     $0x09, Y9, Y10
+	VCMPPS       $0x1e, constant5<>+0(SB), Y9, Y11
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y12
+	VADDPS       constant3<>+0(SB), Y12, Y12
+	VCMPPS       $0x11, Y12, Y9, Y12
+	VANDPS       Y12, Y11, Y11
+	VMOVMSKPS    Y11, R13
+	ANDL         R13, R12
+	VCVTDQ2PS    Y1, Y11
+	VMAXPS       constant0<>+0(SB), Y10, Y10
+	VMINPS       Y11, Y10, Y10
+	VSUBPS       Y10, Y9, Y9
+	VANDPS       constant46<>+0(SB), Y9, Y11
+	VMINPS       constant3<>+0(SB), Y11, Y11
+	VSUBPS       Y11, Y0, Y11
+	VMOVUPS      Y11, (CX)(R9*4)
+	VSUBPS       constant3<>+0(SB), Y9, Y9
+	VANDPS       constant46<>+0(SB), Y9, Y9
+	VMINPS       constant3<>+0(SB), Y9, Y9
+	VSUBPS       Y9, Y0, Y9
+	VMOVUPS      Y9, 4160(CX)(R9*4)
+	VCVTPS2DQ    Y10, Y9
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y10
+	VCMPPS       $0x1d, Y10, Y6, Y10
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y11
+	VCMPPS       $0x12, Y11, Y6, Y11
 	VANDPS       Y11, Y10, Y10
 	VMOVMSKPS    Y10, R13
+	ANDL         R13, R11
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y10
+	VBROADCASTSS s_Axes_1_High+144(FP), Y11
+	VMAXPS       Y10, Y6, Y6
+	VMINPS       Y11, Y6, Y6
+	VROUNDPS     $0x09, Y6, Y10
+	VCMPPS       $0x1e, constant5<>+0(SB), Y6, Y11
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y12
+	VADDPS       constant3<>+0(SB), Y12, Y12
+	VCMPPS       $0x11, Y12, Y6, Y12
+	VANDPS       Y12, Y11, Y11
+	VMOVMSKPS    Y11, R13
 	ANDL         R13, R12
-	VCVTDQ2PS    Y1, Y10
-	VMAXPS       constant0<>+0(SB), Y9, Y9
-	VMINPS       Y10, Y9, Y9
-	VSUBPS       Y9, Y8, Y8
-	VANDPS       constant46<>+0(SB), Y8, Y10
-	VMINPS       constant3<>+0(SB), Y10, Y10
-	VMOVUPS      constant3<>+0(SB), Y11
-	VSUBPS       Y10, Y11, Y10
-	VMOVUPS      Y10, 8320(CX)(R9*4)
-	VSUBPS       constant3<>+0(SB), Y8, Y8
-	VANDPS       constant46<>+0(SB), Y8, Y8
-	VMINPS       constant3<>+0(SB), Y8, Y8
-	VMOVUPS      constant3<>+0(SB), Y10
-	VSUBPS       Y8, Y10, Y8
-	VMOVUPS      Y8, 12480(CX)(R9*4)
-	VCVTPS2DQ    Y9, Y8
-	VPMULLD      64(SP), Y5, Y5
-	VPMULLD      96(SP), Y8, Y8
-	VPADDD       Y5, Y8, Y5
-	VMOVUPS      Y5, (AX)(R9*4)
+	VCVTDQ2PS    Y2, Y11
+	VMAXPS       constant0<>+0(SB), Y10, Y10
+	VMINPS       Y11, Y10, Y10
+	VSUBPS       Y10, Y6, Y6
+	VANDPS       constant46<>+0(SB), Y6, Y11
+	VMINPS       constant3<>+0(SB), Y11, Y11
+	VSUBPS       Y11, Y0, Y11
+	VMOVUPS      Y11, 8320(CX)(R9*4)
+	VSUBPS       constant3<>+0(SB), Y6, Y6
+	VANDPS       constant46<>+0(SB), Y6, Y6
+	VMINPS       constant3<>+0(SB), Y6, Y6
+	VSUBPS       Y6, Y0, Y6
+	VMOVUPS      Y6, 12480(CX)(R9*4)
+	VCVTPS2DQ    Y10, Y6
+	VPMULLD      64(SP), Y9, Y9
+	VPMULLD      96(SP), Y6, Y6
+	VPADDD       Y9, Y6, Y6
+	VMOVUPS      Y6, (AX)(R9*4)
 	ORQ          R12, SI
 	XORQ         $0x000000ff, R11
 	ORQ          R11, BX
@@ -4407,95 +4384,91 @@ done145:
 other143:
 	CMPQ         s_Taps+72(FP), $0x04
 	JNE          other156
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
-	VSUBPS       constant49<>+0(SB), Y0, Y0
-	VCVTPS2DQ    Y0, Y0
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y1
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y1
 	VSUBPS       constant49<>+0(SB), Y1, Y1
 	VCVTPS2DQ    Y1, Y1
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y2
+	VSUBPS       constant49<>+0(SB), Y2, Y2
+	VCVTPS2DQ    Y2, Y2
 	CMPB         inner+192(FP), $0x00
 	JEQ          otherwise157
-	VBROADCASTSS ramp_0_1+156(FP), Y0
-	VBROADCASTSS ramp_1_1+168(FP), Y1
+	MOVL         $0x00000001, SI
+	VBROADCASTSS ramp_0_1+156(FP), Y1
+	VBROADCASTSS ramp_1_1+168(FP), Y2
 	MOVQ         width+184(FP), DI
 	XORL         R8, R8
 
 loop159:
-	VMOVUPS      constant2<>+0(SB), Y2
-	VMOVUPS      32(SP), Y3
-	VADDPS       constant3<>+0(SB), Y3, Y4
-	VMOVUPS      Y4, 32(SP)
-	VBROADCASTSS ramp_0_0+152(FP), Y4
-	VBROADCASTSS ramp_0_2+160(FP), Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VBROADCASTSS ramp_1_0+164(FP), Y5
-	VBROADCASTSS ramp_1_2+172(FP), Y6
-	VFMADD231PS  Y6, Y3, Y5
+	VMOVUPS      constant2<>+0(SB), Y3
+	VMOVUPS      32(SP), Y4
+	VADDPS       constant3<>+0(SB), Y4, Y5
+	VMOVUPS      Y5, 32(SP)
+	VBROADCASTSS ramp_0_0+152(FP), Y5
+	VBROADCASTSS ramp_0_2+160(FP), Y6
+	VFMADD231PS  Y6, Y4, Y5
+	VBROADCASTSS ramp_1_0+164(FP), Y6
+	VBROADCASTSS ramp_1_2+172(FP), Y7
+	VFMADD231PS  Y7, Y4, Y6
 	XORL         R9, R9
 	MOVQ         DI, R10
 	SUBQ         $0x08, R10
 
 cover160:
-	VMINPS      (SP), Y2, Y3
-	VADDPS      constant1<>+0(SB), Y2, Y2
-	VMOVUPS     Y2, Y2
-	VMOVUPS     Y4, Y6
-	VFMADD231PS Y0, Y3, Y6
+	VMINPS      (SP), Y3, Y4
+	VADDPS      constant1<>+0(SB), Y3, Y3
 	VMOVUPS     Y5, Y7
-	VFMADD231PS Y1, Y3, Y7
-	VROUNDPS    $0x09, Y6, Y3
-	VCVTPS2DQ   Y3, Y8
-	VPADDD      constant50<>+0(SB), Y8, Y8
-	VROUNDPS    $0x09, Y7, Y9
-	VCVTPS2DQ   Y9, Y10
-	VPADDD      constant50<>+0(SB), Y10, Y10
-	VPMULLD     64(SP), Y8, Y8
-	VPMULLD     96(SP), Y10, Y10
-	VPADDD      Y8, Y10, Y8
-	VMOVUPS     Y8, (AX)(R9*4)
-	VSUBPS      Y3, Y6, Y3
-	VMOVUPS     constant3<>+0(SB), Y6
-	VSUBPS      Y3, Y6, Y6
-	VMULPS      Y6, Y3, Y8
-	VMULPS      constant6<>+0(SB), Y8, Y8
-	VMULPS      Y6, Y8, Y10
-	VMOVUPS     Y10, (CX)(R9*4)
-	VMULPS      Y3, Y8, Y8
-	VMOVUPS     Y8, 12480(CX)(R9*4)
-	VMOVUPS     constant3<>+0(SB), Y8
-	VMOVUPS     constant8<>+0(SB), Y10
-	VFMADD231PS constant9<>+0(SB), Y3, Y10
-	VMULPS      Y3, Y3, Y3
-	VFMADD231PS Y3, Y10, Y8
-	VMOVUPS     Y8, 4160(CX)(R9*4)
-	VMOVUPS     constant3<>+0(SB), Y3
-	VMOVUPS     constant8<>+0(SB), Y8
-	VFMADD231PS constant9<>+0(SB), Y6, Y8
-	VMULPS      Y6, Y6, Y6
-	VFMADD231PS Y6, Y8, Y3
-	VMOVUPS     Y3, 8320(CX)(R9*4)
-	VSUBPS      Y9, Y7, Y3
-	VMOVUPS     constant3<>+0(SB), Y6
-	VSUBPS      Y3, Y6, Y6
-	VMULPS      Y6, Y3, Y7
-	VMULPS      constant6<>+0(SB), Y7, Y7
-	VMULPS      Y6, Y7, Y8
-	VMOVUPS     Y8, 16640(CX)(R9*4)
-	VMULPS      Y3, Y7, Y7
-	VMOVUPS     Y7, 29120(CX)(R9*4)
+	VFMADD231PS Y1, Y4, Y7
+	VFMADD213PS Y6, Y2, Y4
+	VROUNDPS    $0x09, Y7, Y8
+	VCVTPS2DQ   Y8, Y9
+	VPADDD      constant50<>+0(SB), Y9, Y9
+	VROUNDPS    $0x09, Y4, Y10
+	VCVTPS2DQ   Y10, Y11
+	VPADDD      constant50<>+0(SB), Y11, Y11
+	VPMULLD     64(SP), Y9, Y9
+	VPMULLD     96(SP), Y11, Y11
+	VPADDD      Y9, Y11, Y9
+	VMOVUPS     Y9, (AX)(R9*4)
+	VSUBPS      Y8, Y7, Y7
+	VSUBPS      Y7, Y0, Y8
+	VMULPS      Y8, Y7, Y9
+	VMULPS      constant6<>+0(SB), Y9, Y9
+	VMULPS      Y8, Y9, Y11
+	VMOVUPS     Y11, (CX)(R9*4)
+	VMULPS      Y7, Y9, Y9
+	VMOVUPS     Y9, 12480(CX)(R9*4)
+	VMOVUPS     constant3<>+0(SB), Y9
+	VMOVUPS     constant8<>+0(SB), Y11
+	VFMADD231PS constant9<>+0(SB), Y7, Y11
+	VMULPS      Y7, Y7, Y7
+	VFMADD231PS Y7, Y11, Y9
+	VMOVUPS     Y9, 4160(CX)(R9*4)
 	VMOVUPS     constant3<>+0(SB), Y7
+	VMOVUPS     constant8<>+0(SB), Y9
+	VFMADD231PS constant9<>+0(SB), Y8, Y9
+	VMULPS      Y8, Y8, Y8
+	VFMADD231PS Y8, Y9, Y7
+	VMOVUPS     Y7, 8320(CX)(R9*4)
+	VSUBPS      Y10, Y4, Y4
+	VSUBPS      Y4, Y0, Y7
+	VMULPS      Y7, Y4, Y8
+	VMULPS      constant6<>+0(SB), Y8, Y8
+	VMULPS      Y7, Y8, Y9
+	VMOVUPS     Y9, 16640(CX)(R9*4)
+	VMULPS      Y4, Y8, Y8
+	VMOVUPS     Y8, 29120(CX)(R9*4)
+	VMOVUPS     constant3<>+0(SB), Y8
+	VMOVUPS     constant8<>+0(SB), Y9
+	VFMADD231PS constant9<>+0(SB), Y4, Y9
+	VMULPS      Y4, Y4, Y4
+	VFMADD231PS Y4, Y9, Y8
+	VMOVUPS     Y8, 20800(CX)(R9*4)
+	VMOVUPS     constant3<>+0(SB), Y4
 	VMOVUPS     constant8<>+0(SB), Y8
-	VFMADD231PS constant9<>+0(SB), Y3, Y8
-	VMULPS      Y3, Y3, Y3
-	VFMADD231PS Y3, Y8, Y7
-	VMOVUPS     Y7, 20800(CX)(R9*4)
-	VMOVUPS     constant3<>+0(SB), Y3
-	VMOVUPS     constant8<>+0(SB), Y7
-	VFMADD231PS constant9<>+0(SB), Y6, Y7
-	VMULPS      Y6, Y6, Y6
-	VFMADD231PS Y6, Y7, Y3
-	VMOVUPS     Y3, 24960(CX)(R9*4)
-	MOVL        $0x00000001, SI
+	VFMADD231PS constant9<>+0(SB), Y7, Y8
+	VMULPS      Y7, Y7, Y7
+	VFMADD231PS Y7, Y8, Y4
+	VMOVUPS     Y4, 24960(CX)(R9*4)
 	ADDQ        $0x08, R9
 	CMPQ        R9, R10
 	JLE         cover160
@@ -4511,146 +4484,142 @@ cover160:
 	JMP         done158
 
 otherwise157:
-	VBROADCASTSS ramp_0_1+156(FP), Y2
-	VBROADCASTSS ramp_1_1+168(FP), Y3
+	VBROADCASTSS ramp_0_1+156(FP), Y3
+	VBROADCASTSS ramp_1_1+168(FP), Y4
 	MOVQ         width+184(FP), DI
 	XORL         R8, R8
 
 loop161:
-	VMOVUPS      constant2<>+0(SB), Y4
-	VMOVUPS      32(SP), Y5
-	VADDPS       constant3<>+0(SB), Y5, Y6
-	VMOVUPS      Y6, 32(SP)
-	VBROADCASTSS ramp_0_0+152(FP), Y6
-	VBROADCASTSS ramp_0_2+160(FP), Y7
-	VFMADD231PS  Y7, Y5, Y6
-	VBROADCASTSS ramp_1_0+164(FP), Y7
-	VBROADCASTSS ramp_1_2+172(FP), Y8
-	VFMADD231PS  Y8, Y5, Y7
+	VMOVUPS      constant2<>+0(SB), Y5
+	VMOVUPS      32(SP), Y6
+	VADDPS       constant3<>+0(SB), Y6, Y7
+	VMOVUPS      Y7, 32(SP)
+	VBROADCASTSS ramp_0_0+152(FP), Y7
+	VBROADCASTSS ramp_0_2+160(FP), Y8
+	VFMADD231PS  Y8, Y6, Y7
+	VBROADCASTSS ramp_1_0+164(FP), Y8
+	VBROADCASTSS ramp_1_2+172(FP), Y9
+	VFMADD231PS  Y9, Y6, Y8
 	XORL         R9, R9
 	MOVQ         DI, R10
 	SUBQ         $0x08, R10
 
 cover162:
-	VMINPS      (SP), Y4, Y5
-	VADDPS      constant1<>+0(SB), Y4, Y4
-	VMOVUPS     Y4, Y4
-	VMOVUPS     Y6, Y8
-	VFMADD231PS Y2, Y5, Y8
+	VMINPS      (SP), Y5, Y6
+	VADDPS      constant1<>+0(SB), Y5, Y5
 	VMOVUPS     Y7, Y9
-	VFMADD231PS Y3, Y5, Y9
-	VROUNDPS    $0x09, Y8, Y5
-	VCVTPS2DQ   Y5, Y10
-	VPADDD      constant50<>+0(SB), Y10, Y10
-	VROUNDPS    $0x09, Y9, Y11
-	VCVTPS2DQ   Y11, Y12
-	VPADDD      constant50<>+0(SB), Y12, Y12
-	VPSUBD      Y10, Y0, Y13
-	VORPS       Y10, Y13, Y13
-	VPSUBD      Y12, Y1, Y14
-	VORPS       Y12, Y14, Y14
-	VORPS       Y14, Y13, Y13
-	VTESTPS     Y13, Y13
+	VFMADD231PS Y3, Y6, Y9
+	VFMADD213PS Y8, Y4, Y6
+	VROUNDPS    $0x09, Y9, Y10
+	VCVTPS2DQ   Y10, Y11
+	VPADDD      constant50<>+0(SB), Y11, Y11
+	VROUNDPS    $0x09, Y6, Y12
+	VCVTPS2DQ   Y12, Y13
+	VPADDD      constant50<>+0(SB), Y13, Y13
+	VPSUBD      Y11, Y1, Y14
+	VORPS       Y11, Y14, Y14
+	VPSUBD      Y13, Y2, Y15
+	VORPS       Y13, Y15, Y15
+	VORPS       Y15, Y14, Y14
+	VTESTPS     Y14, Y14
 	JNE         nearEdge163
-	VPMULLD     64(SP), Y10, Y10
-	VPMULLD     96(SP), Y12, Y12
-	VPADDD      Y10, Y12, Y10
-	VMOVUPS     Y10, (AX)(R9*4)
-	VSUBPS      Y5, Y8, Y5
-	VMOVUPS     constant3<>+0(SB), Y8
-	VSUBPS      Y5, Y8, Y8
-	VMULPS      Y8, Y5, Y10
-	VMULPS      constant6<>+0(SB), Y10, Y10
-	VMULPS      Y8, Y10, Y12
-	VMOVUPS     Y12, (CX)(R9*4)
-	VMULPS      Y5, Y10, Y10
-	VMOVUPS     Y10, 12480(CX)(R9*4)
-	VMOVUPS     constant3<>+0(SB), Y10
-	VMOVUPS     constant8<>+0(SB), Y12
-	VFMADD231PS constant9<>+0(SB), Y5, Y12
-	VMULPS      Y5, Y5, Y5
-	VFMADD231PS Y5, Y12, Y10
-	VMOVUPS     Y10, 4160(CX)(R9*4)
-	VMOVUPS     constant3<>+0(SB), Y5
-	VMOVUPS     constant8<>+0(SB), Y10
-	VFMADD231PS constant9<>+0(SB), Y8, Y10
-	VMULPS      Y8, Y8, Y8
-	VFMADD231PS Y8, Y10, Y5
-	VMOVUPS     Y5, 8320(CX)(R9*4)
-	VSUBPS      Y11, Y9, Y5
-	VMOVUPS     constant3<>+0(SB), Y8
-	VSUBPS      Y5, Y8, Y8
-	VMULPS      Y8, Y5, Y9
-	VMULPS      constant6<>+0(SB), Y9, Y9
-	VMULPS      Y8, Y9, Y10
-	VMOVUPS     Y10, 16640(CX)(R9*4)
-	VMULPS      Y5, Y9, Y9
-	VMOVUPS     Y9, 29120(CX)(R9*4)
+	VPMULLD     64(SP), Y11, Y11
+	VPMULLD     96(SP), Y13, Y13
+	VPADDD      Y11, Y13, Y11
+	VMOVUPS     Y11, (AX)(R9*4)
+	VSUBPS      Y10, Y9, Y9
+	VSUBPS      Y9, Y0, Y10
+	VMULPS      Y10, Y9, Y11
+	VMULPS      constant6<>+0(SB), Y11, Y11
+	VMULPS      Y10, Y11, Y13
+	VMOVUPS     Y13, (CX)(R9*4)
+	VMULPS      Y9, Y11, Y11
+	VMOVUPS     Y11, 12480(CX)(R9*4)
+	VMOVUPS     constant3<>+0(SB), Y11
+	VMOVUPS     constant8<>+0(SB), Y13
+	VFMADD231PS constant9<>+0(SB), Y9, Y13
+	VMULPS      Y9, Y9, Y9
+	VFMADD231PS Y9, Y13, Y11
+	VMOVUPS     Y11, 4160(CX)(R9*4)
 	VMOVUPS     constant3<>+0(SB), Y9
+	VMOVUPS     constant8<>+0(SB), Y11
+	VFMADD231PS constant9<>+0(SB), Y10, Y11
+	VMULPS      Y10, Y10, Y10
+	VFMADD231PS Y10, Y11, Y9
+	VMOVUPS     Y9, 8320(CX)(R9*4)
+	VSUBPS      Y12, Y6, Y6
+	VSUBPS      Y6, Y0, Y9
+	VMULPS      Y9, Y6, Y10
+	VMULPS      constant6<>+0(SB), Y10, Y10
+	VMULPS      Y9, Y10, Y11
+	VMOVUPS     Y11, 16640(CX)(R9*4)
+	VMULPS      Y6, Y10, Y10
+	VMOVUPS     Y10, 29120(CX)(R9*4)
+	VMOVUPS     constant3<>+0(SB), Y10
+	VMOVUPS     constant8<>+0(SB), Y11
+	VFMADD231PS constant9<>+0(SB), Y6, Y11
+	VMULPS      Y6, Y6, Y6
+	VFMADD231PS Y6, Y11, Y10
+	VMOVUPS     Y10, 20800(CX)(R9*4)
+	VMOVUPS     constant3<>+0(SB), Y6
 	VMOVUPS     constant8<>+0(SB), Y10
-	VFMADD231PS constant9<>+0(SB), Y5, Y10
-	VMULPS      Y5, Y5, Y5
-	VFMADD231PS Y5, Y10, Y9
-	VMOVUPS     Y9, 20800(CX)(R9*4)
-	VMOVUPS     constant3<>+0(SB), Y5
-	VMOVUPS     constant8<>+0(SB), Y9
-	VFMADD231PS constant9<>+0(SB), Y8, Y9
-	VMULPS      Y8, Y8, Y8
-	VFMADD231PS Y8, Y9, Y5
-	VMOVUPS     Y5, 24960(CX)(R9*4)
+	VFMADD231PS constant9<>+0(SB), Y9, Y10
+	VMULPS      Y9, Y9, Y9
+	VFMADD231PS Y9, Y10, Y6
+	VMOVUPS     Y6, 24960(CX)(R9*4)
 	MOVL        $0x00000001, SI
 	JMP         found164
 
 nearEdge163:
 	CMPB         s_Wraps+81(FP), $0x00
 	JEQ          otherwise165
-	VANDPS       constant46<>+0(SB), Y8, Y5
-	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
-	VDIVPS       Y10, Y8, Y11
-	VROUNDPS     $0x09, Y11, Y11
-	VFNMADD231PS Y11, Y10, Y8
-	VORPS        Y5, Y8, Y5
-	VMOVUPS      Y5, Y8
-	VANDPS       constant46<>+0(SB), Y9, Y5
-	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
-	VDIVPS       Y10, Y9, Y11
-	VROUNDPS     $0x09, Y11, Y11
-	VFNMADD231PS Y11, Y10, Y9
-	VORPS        Y5, Y9, Y5
-	VMOVUPS      Y5, Y9
+	VANDPS       constant46<>+0(SB), Y9, Y10
+	VCMPPS       $0x1d, constant47<>+0(SB), Y10, Y10
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y11
+	VDIVPS       Y11, Y9, Y12
+	VROUNDPS     $0x09, Y12, Y12
+	VFNMADD231PS Y12, Y11, Y9
+	VORPS        Y10, Y9, Y9
+	VMOVUPS      Y9, Y9
+	VANDPS       constant46<>+0(SB), Y6, Y10
+	VCMPPS       $0x1d, constant47<>+0(SB), Y10, Y10
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y11
+	VDIVPS       Y11, Y6, Y12
+	VROUNDPS     $0x09, Y12, Y12
+	VFNMADD231PS Y12, Y11, Y6
+	VORPS        Y10, Y6, Y6
+	VMOVUPS      Y6, Y6
 	JMP          done166
 
 otherwise165:
 	CMPB         s_Reflects+82(FP), $0x00
 	JEQ          otherwise167
-	VANDPS       constant46<>+0(SB), Y8, Y5
-	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
-	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y11
-	VSUBPS       Y11, Y8, Y12
-	VDIVPS       Y10, Y12, Y12
-	VROUNDPS     $0x08, Y12, Y12
-	VFNMADD231PS Y12, Y10, Y8
-	VADDPS       Y11, Y11, Y10
-	VSUBPS       Y8, Y10, Y10
-	VMAXPS       Y10, Y8, Y8
-	VORPS        Y5, Y8, Y5
-	VMOVUPS      Y5, Y8
-	VANDPS       constant46<>+0(SB), Y9, Y5
-	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
-	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y11
-	VSUBPS       Y11, Y9, Y12
-	VDIVPS       Y10, Y12, Y12
-	VROUNDPS     $0x08, Y12, Y12
-	VFNMADD231PS Y12, Y10, Y9
-	VADDPS       Y11, Y11, Y10
-	VSUBPS       Y9, Y10, Y10
-	VMAXPS       Y10, Y9, Y9
-	VORPS        Y5, Y9, Y5
-	VMOVUPS      Y5, Y9
+	VANDPS       constant46<>+0(SB), Y9, Y10
+	VCMPPS       $0x1d, constant47<>+0(SB), Y10, Y10
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y11
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y12
+	VSUBPS       Y12, Y9, Y13
+	VDIVPS       Y11, Y13, Y13
+	VROUNDPS     $0x08, Y13, Y13
+	VFNMADD231PS Y13, Y11, Y9
+	VADDPS       Y12, Y12, Y11
+	VSUBPS       Y9, Y11, Y11
+	VMAXPS       Y11, Y9, Y9
+	VORPS        Y10, Y9, Y9
+	VMOVUPS      Y9, Y9
+	VANDPS       constant46<>+0(SB), Y6, Y10
+	VCMPPS       $0x1d, constant47<>+0(SB), Y10, Y10
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y11
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y12
+	VSUBPS       Y12, Y6, Y13
+	VDIVPS       Y11, Y13, Y13
+	VROUNDPS     $0x08, Y13, Y13
+	VFNMADD231PS Y13, Y11, Y6
+	VADDPS       Y12, Y12, Y11
+	VSUBPS       Y6, Y11, Y11
+	VMAXPS       Y11, Y6, Y6
+	VORPS        Y10, Y6, Y6
+	VMOVUPS      Y6, Y6
 	JMP          done168
 
 otherwise167:
@@ -4658,186 +4627,186 @@ done168:
 done166:
 	MOVQ         $0x000000ff, R11
 	MOVQ         $0x000000ff, R12
-	VBROADCASTSS s_Axes_0_Least+100(FP), Y5
-	VCMPPS       $0x1d, Y5, Y8, Y5
-	VBROADCASTSS s_Axes_0_Most+104(FP), Y10
-	VCMPPS       $0x12, Y10, Y8, Y10
-	VANDPS       Y10, Y5, Y5
-	VMOVMSKPS    Y5, R13
-	ANDL         R13, R11
-	VBROADCASTSS s_Axes_0_Low+108(FP), Y5
-	VBROADCASTSS s_Axes_0_High+112(FP), Y10
-	VMAXPS       Y5, Y8, Y5
-	VMINPS       Y10, Y5, Y5
-	VROUNDPS     $0x09, Y5, Y8
-	VCMPPS       $0x1e, constant51<>+0(SB), Y5, Y10
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y11
-	VADDPS       constant12<>+0(SB), Y11, Y11
-	VCMPPS       $0x11, Y11, Y5, Y11
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y10
+	VCMPPS       $0x1d, Y10, Y9, Y10
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y11
+	VCMPPS       $0x12, Y11, Y9, Y11
 	VANDPS       Y11, Y10, Y10
 	VMOVMSKPS    Y10, R13
-	ANDL         R13, R12
-	VSUBPS       constant3<>+0(SB), Y8, Y8
-	VCVTDQ2PS    Y0, Y10
-	VMAXPS       constant0<>+0(SB), Y8, Y8
-	VMINPS       Y10, Y8, Y8
-	VSUBPS       Y8, Y5, Y5
-	VANDPS       constant46<>+0(SB), Y5, Y10
-	VMINPS       constant12<>+0(SB), Y10, Y10
-	VSUBPS       constant12<>+0(SB), Y10, Y11
-	VMULPS       Y11, Y11, Y11
-	VMOVUPS      constant13<>+0(SB), Y12
-	VFMADD231PS  constant6<>+0(SB), Y10, Y12
-	VMULPS       Y12, Y11, Y11
-	VMOVUPS      constant3<>+0(SB), Y12
-	VMOVUPS      constant8<>+0(SB), Y13
-	VFMADD231PS  constant9<>+0(SB), Y10, Y13
-	VMULPS       Y10, Y10, Y14
-	VFMADD231PS  Y14, Y13, Y12
-	VCMPPS       $0x11, constant3<>+0(SB), Y10, Y10
-	VBLENDVPS    Y10, Y12, Y11, Y10
-	VMOVUPS      Y10, (CX)(R9*4)
-	VSUBPS       constant3<>+0(SB), Y5, Y10
-	VANDPS       constant46<>+0(SB), Y10, Y10
-	VMINPS       constant12<>+0(SB), Y10, Y10
-	VSUBPS       constant12<>+0(SB), Y10, Y11
-	VMULPS       Y11, Y11, Y11
-	VMOVUPS      constant13<>+0(SB), Y12
-	VFMADD231PS  constant6<>+0(SB), Y10, Y12
-	VMULPS       Y12, Y11, Y11
-	VMOVUPS      constant3<>+0(SB), Y12
-	VMOVUPS      constant8<>+0(SB), Y13
-	VFMADD231PS  constant9<>+0(SB), Y10, Y13
-	VMULPS       Y10, Y10, Y14
-	VFMADD231PS  Y14, Y13, Y12
-	VCMPPS       $0x11, constant3<>+0(SB), Y10, Y10
-	VBLENDVPS    Y10, Y12, Y11, Y10
-	VMOVUPS      Y10, 4160(CX)(R9*4)
-	VSUBPS       constant12<>+0(SB), Y5, Y10
-	VANDPS       constant46<>+0(SB), Y10, Y10
-	VMINPS       constant12<>+0(SB), Y10, Y10
-	VSUBPS       constant12<>+0(SB), Y10, Y11
-	VMULPS       Y11, Y11, Y11
-	VMOVUPS      constant13<>+0(SB), Y12
-	VFMADD231PS  constant6<>+0(SB), Y10, Y12
-	VMULPS       Y12, Y11, Y11
-	VMOVUPS      constant3<>+0(SB), Y12
-	VMOVUPS      constant8<>+0(SB), Y13
-	VFMADD231PS  constant9<>+0(SB), Y10, Y13
-	VMULPS       Y10, Y10, Y14
-	VFMADD231PS  Y14, Y13, Y12
-	VCMPPS       $0x11, constant3<>+0(SB), Y10, Y10
-	VBLENDVPS    Y10, Y12, Y11, Y10
-	VMOVUPS      Y10, 8320(CX)(R9*4)
-	VSUBPS       constant49<>+0(SB), Y5, Y5
-	VANDPS       constant46<>+0(SB), Y5, Y5
-	VMINPS       constant12<>+0(SB), Y5, Y5
-	VSUBPS       constant12<>+0(SB), Y5, Y10
-	VMULPS       Y10, Y10, Y10
-	VMOVUPS      constant13<>+0(SB), Y11
-	VFMADD231PS  constant6<>+0(SB), Y5, Y11
-	VMULPS       Y11, Y10, Y10
-	VMOVUPS      constant3<>+0(SB), Y11
-	VMOVUPS      constant8<>+0(SB), Y12
-	VFMADD231PS  constant9<>+0(SB), Y5, Y12
-	VMULPS       Y5, Y5, Y13
-	VFMADD231PS  Y13, Y12, Y11
-	VCMPPS       $0x11, constant3<>+0(SB), Y5, Y5
-	VBLENDVPS    Y5, Y11, Y10, Y5
-	VMOVUPS      Y5, 12480(CX)(R9*4)
-	VCVTPS2DQ    Y8, Y5
-	VBROADCASTSS s_Axes_1_Least+132(FP), Y8
-	VCMPPS       $0x1d, Y8, Y9, Y8
-	VBROADCASTSS s_Axes_1_Most+136(FP), Y10
-	VCMPPS       $0x12, Y10, Y9, Y10
-	VANDPS       Y10, Y8, Y8
-	VMOVMSKPS    Y8, R13
 	ANDL         R13, R11
-	VBROADCASTSS s_Axes_1_Low+140(FP), Y8
-	VBROADCASTSS s_Axes_1_High+144(FP), Y10
-	VMAXPS       Y8, Y9, Y8
-	VMINPS       Y10, Y8, Y8
-	VROUNDPS     $0x09, Y8, Y9
-	VCMPPS       $0x1e, constant51<>+0(SB), Y8, Y10
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y11
-	VADDPS       constant12<>+0(SB), Y11, Y11
-	VCMPPS       $0x11, Y11, Y8, Y11
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y10
+	VBROADCASTSS s_Axes_0_High+112(FP), Y11
+	VMAXPS       Y10, Y9, Y9
+	VMINPS       Y11, Y9, Y9
+	VROUNDPS     $0x09, Y9, Y10
+	VCMPPS       $0x1e, constant51<>+0(SB), Y9, Y11
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y12
+	VADDPS       constant12<>+0(SB), Y12, Y12
+	VCMPPS       $0x11, Y12, Y9, Y12
+	VANDPS       Y12, Y11, Y11
+	VMOVMSKPS    Y11, R13
+	ANDL         R13, R12
+	VSUBPS       constant3<>+0(SB), Y10, Y10
+	VCVTDQ2PS    Y1, Y11
+	VMAXPS       constant0<>+0(SB), Y10, Y10
+	VMINPS       Y11, Y10, Y10
+	VSUBPS       Y10, Y9, Y9
+	VANDPS       constant46<>+0(SB), Y9, Y11
+	VMINPS       constant12<>+0(SB), Y11, Y11
+	VSUBPS       constant12<>+0(SB), Y11, Y12
+	VMULPS       Y12, Y12, Y12
+	VMOVUPS      constant13<>+0(SB), Y13
+	VFMADD231PS  constant6<>+0(SB), Y11, Y13
+	VMULPS       Y13, Y12, Y12
+	VMOVUPS      constant3<>+0(SB), Y13
+	VMOVUPS      constant8<>+0(SB), Y14
+	VFMADD231PS  constant9<>+0(SB), Y11, Y14
+	VMULPS       Y11, Y11, Y15
+	VFMADD231PS  Y15, Y14, Y13
+	VCMPPS       $0x11, constant3<>+0(SB), Y11, Y11
+	VBLENDVPS    Y11, Y13, Y12, Y11
+	VMOVUPS      Y11, (CX)(R9*4)
+	VSUBPS       constant3<>+0(SB), Y9, Y11
+	VANDPS       constant46<>+0(SB), Y11, Y11
+	VMINPS       constant12<>+0(SB), Y11, Y11
+	VSUBPS       constant12<>+0(SB), Y11, Y12
+	VMULPS       Y12, Y12, Y12
+	VMOVUPS      constant13<>+0(SB), Y13
+	VFMADD231PS  constant6<>+0(SB), Y11, Y13
+	VMULPS       Y13, Y12, Y12
+	VMOVUPS      constant3<>+0(SB), Y13
+	VMOVUPS      constant8<>+0(SB), Y14
+	VFMADD231PS  constant9<>+0(SB), Y11, Y14
+	VMULPS       Y11, Y11, Y15
+	VFMADD231PS  Y15, Y14, Y13
+	VCMPPS       $0x11, constant3<>+0(SB), Y11, Y11
+	VBLENDVPS    Y11, Y13, Y12, Y11
+	VMOVUPS      Y11, 4160(CX)(R9*4)
+	VSUBPS       constant12<>+0(SB), Y9, Y11
+	VANDPS       constant46<>+0(SB), Y11, Y11
+	VMINPS       constant12<>+0(SB), Y11, Y11
+	VSUBPS       constant12<>+0(SB), Y11, Y12
+	VMULPS       Y12, Y12, Y12
+	VMOVUPS      constant13<>+0(SB), Y13
+	VFMADD231PS  constant6<>+0(SB), Y11, Y13
+	VMULPS       Y13, Y12, Y12
+	VMOVUPS      constant3<>+0(SB), Y13
+	VMOVUPS      constant8<>+0(SB), Y14
+	VFMADD231PS  constant9<>+0(SB), Y11, Y14
+	VMULPS       Y11, Y11, Y15
+	VFMADD231PS  Y15, Y14, Y13
+	VCMPPS       $0x11, constant3<>+0(SB), Y11, Y11
+	VBLENDVPS    Y11, Y13, Y12, Y11
+	VMOVUPS      Y11, 8320(CX)(R9*4)
+	VSUBPS       constant49<>+0(SB), Y9, Y9
+	VANDPS       constant46<>+0(SB), Y9, Y9
+	VMINPS       constant12<>+0(SB), Y9, Y9
+	VSUBPS       constant12<>+0(SB), Y9, Y11
+	VMULPS       Y11, Y11, Y11
+	VMOVUPS      constant13<>+0(SB), Y12
+	VFMADD231PS  constant6<>+0(SB), Y9, Y12
+	VMULPS       Y12, Y11, Y11
+	VMOVUPS      constant3<>+0(SB), Y12
+	VMOVUPS      constant8<>+0(SB), Y13
+	VFMADD231PS  constant9<>+0(SB), Y9, Y13
+	VMULPS       Y9, Y9, Y14
+	VFMADD231PS  Y14, Y13, Y12
+	VCMPPS       $0x11, constant3<>+0(SB), Y9, Y9
+	VBLENDVPS    Y9, Y12, Y11, Y9
+	VMOVUPS      Y9, 12480(CX)(R9*4)
+	VCVTPS2DQ    Y10, Y9
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y10
+	VCMPPS       $0x1d, Y10, Y6, Y10
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y11
+	VCMPPS       $0x12, Y11, Y6, Y11
 	VANDPS       Y11, Y10, Y10
 	VMOVMSKPS    Y10, R13
+	ANDL         R13, R11
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y10
+	VBROADCASTSS s_Axes_1_High+144(FP), Y11
+	VMAXPS       Y10, Y6, Y6
+	VMINPS       Y11, Y6, Y6
+	VROUNDPS     $0x09, Y6, Y10
+	VCMPPS       $0x1e, constant51<>+0(SB), Y6, Y11
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y12
+	VADDPS       constant12<>+0(SB), Y12, Y12
+	VCMPPS       $0x11, Y12, Y6, Y12
+	VANDPS       Y12, Y11, Y11
+	VMOVMSKPS    Y11, R13
 	ANDL         R13, R12
-	VSUBPS       constant3<>+0(SB), Y9, Y9
-	VCVTDQ2PS    Y1, Y10
-	VMAXPS       constant0<>+0(SB), Y9, Y9
-	VMINPS       Y10, Y9, Y9
-	VSUBPS       Y9, Y8, Y8
-	VANDPS       constant46<>+0(SB), Y8, Y10
-	VMINPS       constant12<>+0(SB), Y10, Y10
-	VSUBPS       constant12<>+0(SB), Y10, Y11
+	VSUBPS       constant3<>+0(SB), Y10, Y10
+	VCVTDQ2PS    Y2, Y11
+	VMAXPS       constant0<>+0(SB), Y10, Y10
+	VMINPS       Y11, Y10, Y10
+	VSUBPS       Y10, Y6, Y6
+	VANDPS       constant46<>+0(SB), Y6, Y11
+	VMINPS       constant12<>+0(SB), Y11, Y11
+	VSUBPS       constant12<>+0(SB), Y11, Y12
+	VMULPS       Y12, Y12, Y12
+	VMOVUPS      constant13<>+0(SB), Y13
+	VFMADD231PS  constant6<>+0(SB), Y11, Y13
+	VMULPS       Y13, Y12, Y12
+	VMOVUPS      constant3<>+0(SB), Y13
+	VMOVUPS      constant8<>+0(SB), Y14
+	VFMADD231PS  constant9<>+0(SB), Y11, Y14
+	VMULPS       Y11, Y11, Y15
+	VFMADD231PS  Y15, Y14, Y13
+	VCMPPS       $0x11, constant3<>+0(SB), Y11, Y11
+	VBLENDVPS    Y11, Y13, Y12, Y11
+	VMOVUPS      Y11, 16640(CX)(R9*4)
+	VSUBPS       constant3<>+0(SB), Y6, Y11
+	VANDPS       constant46<>+0(SB), Y11, Y11
+	VMINPS       constant12<>+0(SB), Y11, Y11
+	VSUBPS       constant12<>+0(SB), Y11, Y12
+	VMULPS       Y12, Y12, Y12
+	VMOVUPS      constant13<>+0(SB), Y13
+	VFMADD231PS  constant6<>+0(SB), Y11, Y13
+	VMULPS       Y13, Y12, Y12
+	VMOVUPS      constant3<>+0(SB), Y13
+	VMOVUPS      constant8<>+0(SB), Y14
+	VFMADD231PS  constant9<>+0(SB), Y11, Y14
+	VMULPS       Y11, Y11, Y15
+	VFMADD231PS  Y15, Y14, Y13
+	VCMPPS       $0x11, constant3<>+0(SB), Y11, Y11
+	VBLENDVPS    Y11, Y13, Y12, Y11
+	VMOVUPS      Y11, 20800(CX)(R9*4)
+	VSUBPS       constant12<>+0(SB), Y6, Y11
+	VANDPS       constant46<>+0(SB), Y11, Y11
+	VMINPS       constant12<>+0(SB), Y11, Y11
+	VSUBPS       constant12<>+0(SB), Y11, Y12
+	VMULPS       Y12, Y12, Y12
+	VMOVUPS      constant13<>+0(SB), Y13
+	VFMADD231PS  constant6<>+0(SB), Y11, Y13
+	VMULPS       Y13, Y12, Y12
+	VMOVUPS      constant3<>+0(SB), Y13
+	VMOVUPS      constant8<>+0(SB), Y14
+	VFMADD231PS  constant9<>+0(SB), Y11, Y14
+	VMULPS       Y11, Y11, Y15
+	VFMADD231PS  Y15, Y14, Y13
+	VCMPPS       $0x11, constant3<>+0(SB), Y11, Y11
+	VBLENDVPS    Y11, Y13, Y12, Y11
+	VMOVUPS      Y11, 24960(CX)(R9*4)
+	VSUBPS       constant49<>+0(SB), Y6, Y6
+	VANDPS       constant46<>+0(SB), Y6, Y6
+	VMINPS       constant12<>+0(SB), Y6, Y6
+	VSUBPS       constant12<>+0(SB), Y6, Y11
 	VMULPS       Y11, Y11, Y11
 	VMOVUPS      constant13<>+0(SB), Y12
-	VFMADD231PS  constant6<>+0(SB), Y10, Y12
+	VFMADD231PS  constant6<>+0(SB), Y6, Y12
 	VMULPS       Y12, Y11, Y11
 	VMOVUPS      constant3<>+0(SB), Y12
 	VMOVUPS      constant8<>+0(SB), Y13
-	VFMADD231PS  constant9<>+0(SB), Y10, Y13
-	VMULPS       Y10, Y10, Y14
+	VFMADD231PS  constant9<>+0(SB), Y6, Y13
+	VMULPS       Y6, Y6, Y14
 	VFMADD231PS  Y14, Y13, Y12
-	VCMPPS       $0x11, constant3<>+0(SB), Y10, Y10
-	VBLENDVPS    Y10, Y12, Y11, Y10
-	VMOVUPS      Y10, 16640(CX)(R9*4)
-	VSUBPS       constant3<>+0(SB), Y8, Y10
-	VANDPS       constant46<>+0(SB), Y10, Y10
-	VMINPS       constant12<>+0(SB), Y10, Y10
-	VSUBPS       constant12<>+0(SB), Y10, Y11
-	VMULPS       Y11, Y11, Y11
-	VMOVUPS      constant13<>+0(SB), Y12
-	VFMADD231PS  constant6<>+0(SB), Y10, Y12
-	VMULPS       Y12, Y11, Y11
-	VMOVUPS      constant3<>+0(SB), Y12
-	VMOVUPS      constant8<>+0(SB), Y13
-	VFMADD231PS  constant9<>+0(SB), Y10, Y13
-	VMULPS       Y10, Y10, Y14
-	VFMADD231PS  Y14, Y13, Y12
-	VCMPPS       $0x11, constant3<>+0(SB), Y10, Y10
-	VBLENDVPS    Y10, Y12, Y11, Y10
-	VMOVUPS      Y10, 20800(CX)(R9*4)
-	VSUBPS       constant12<>+0(SB), Y8, Y10
-	VANDPS       constant46<>+0(SB), Y10, Y10
-	VMINPS       constant12<>+0(SB), Y10, Y10
-	VSUBPS       constant12<>+0(SB), Y10, Y11
-	VMULPS       Y11, Y11, Y11
-	VMOVUPS      constant13<>+0(SB), Y12
-	VFMADD231PS  constant6<>+0(SB), Y10, Y12
-	VMULPS       Y12, Y11, Y11
-	VMOVUPS      constant3<>+0(SB), Y12
-	VMOVUPS      constant8<>+0(SB), Y13
-	VFMADD231PS  constant9<>+0(SB), Y10, Y13
-	VMULPS       Y10, Y10, Y14
-	VFMADD231PS  Y14, Y13, Y12
-	VCMPPS       $0x11, constant3<>+0(SB), Y10, Y10
-	VBLENDVPS    Y10, Y12, Y11, Y10
-	VMOVUPS      Y10, 24960(CX)(R9*4)
-	VSUBPS       constant49<>+0(SB), Y8, Y8
-	VANDPS       constant46<>+0(SB), Y8, Y8
-	VMINPS       constant12<>+0(SB), Y8, Y8
-	VSUBPS       constant12<>+0(SB), Y8, Y10
-	VMULPS       Y10, Y10, Y10
-	VMOVUPS      constant13<>+0(SB), Y11
-	VFMADD231PS  constant6<>+0(SB), Y8, Y11
-	VMULPS       Y11, Y10, Y10
-	VMOVUPS      constant3<>+0(SB), Y11
-	VMOVUPS      constant8<>+0(SB), Y12
-	VFMADD231PS  constant9<>+0(SB), Y8, Y12
-	VMULPS       Y8, Y8, Y13
-	VFMADD231PS  Y13, Y12, Y11
-	VCMPPS       $0x11, constant3<>+0(SB), Y8, Y8
-	VBLENDVPS    Y8, Y11, Y10, Y8
-	VMOVUPS      Y8, 29120(CX)(R9*4)
-	VCVTPS2DQ    Y9, Y8
-	VPMULLD      64(SP), Y5, Y5
-	VPMULLD      96(SP), Y8, Y8
-	VPADDD       Y5, Y8, Y5
-	VMOVUPS      Y5, (AX)(R9*4)
+	VCMPPS       $0x11, constant3<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y12, Y11, Y6
+	VMOVUPS      Y6, 29120(CX)(R9*4)
+	VCVTPS2DQ    Y10, Y6
+	VPMULLD      64(SP), Y9, Y9
+	VPMULLD      96(SP), Y6, Y6
+	VPADDD       Y9, Y6, Y6
+	VMOVUPS      Y6, (AX)(R9*4)
 	ORQ          R12, SI
 	XORQ         $0x000000ff, R11
 	ORQ          R11, BX
@@ -4920,10 +4889,11 @@ TEXT ·LocateGrid32(SB), NOSPLIT, $64-234
 	MOVQ         stray_base+48(FP), DX
 	XORL         BX, BX
 	XORL         SI, SI
-	VBROADCASTSS s_Axes_0_Stride+84(FP), Y0
-	VMOVUPS      Y0, (SP)
-	VBROADCASTSS s_Axes_1_Stride+116(FP), Y0
-	VMOVUPS      Y0, 32(SP)
+	VMOVUPS      constant3<>+0(SB), Y0
+	VBROADCASTSS s_Axes_0_Stride+84(FP), Y1
+	VMOVUPS      Y1, (SP)
+	VBROADCASTSS s_Axes_1_Stride+116(FP), Y1
+	VMOVUPS      Y1, 32(SP)
 	CMPQ         s_Taps+72(FP), $0x01
 	JNE          other170
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
@@ -5290,25 +5260,25 @@ done172:
 other170:
 	CMPQ         s_Taps+72(FP), $0x02
 	JNE          other189
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
-	VSUBPS       constant3<>+0(SB), Y0, Y0
-	VCVTPS2DQ    Y0, Y0
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y1
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y1
 	VSUBPS       constant3<>+0(SB), Y1, Y1
 	VCVTPS2DQ    Y1, Y1
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y2
+	VSUBPS       constant3<>+0(SB), Y2, Y2
+	VCVTPS2DQ    Y2, Y2
 	MOVQ         grid_base+152(FP), DI
 	MOVQ         down+216(FP), R8
 	MOVQ         ahead+224(FP), R9
 	LEAQ         (DI)(R9*4), R9
-	VBROADCASTSS scale_0_0+176(FP), Y2
-	VBROADCASTSS scale_1_0+188(FP), Y3
-	VPBLENDD     $0xaa, Y3, Y2, Y2
-	VBROADCASTSS scale_0_1+180(FP), Y3
-	VBROADCASTSS scale_1_1+192(FP), Y4
+	VBROADCASTSS scale_0_0+176(FP), Y3
+	VBROADCASTSS scale_1_0+188(FP), Y4
 	VPBLENDD     $0xaa, Y4, Y3, Y3
-	VBROADCASTSS scale_0_2+184(FP), Y4
-	VBROADCASTSS scale_1_2+196(FP), Y5
+	VBROADCASTSS scale_0_1+180(FP), Y4
+	VBROADCASTSS scale_1_1+192(FP), Y5
 	VPBLENDD     $0xaa, Y5, Y4, Y4
+	VBROADCASTSS scale_0_2+184(FP), Y5
+	VBROADCASTSS scale_1_2+196(FP), Y6
+	VPBLENDD     $0xaa, Y6, Y5, Y5
 	MOVQ         width+208(FP), R10
 	XORL         R11, R11
 
@@ -5319,96 +5289,94 @@ loop190:
 
 cover191:
 	PREFETCHT1  (R9)(R12*8)
-	VMOVUPS     Y4, Y5
-	VMOVUPS     (DI)(R12*8), X6
-	VINSERTF128 $0x01, 32(DI)(R12*8), Y6, Y6
-	VADDPS      Y6, Y2, Y6
-	VFMADD231PS Y3, Y6, Y5
-	VMOVUPS     Y4, Y6
-	VMOVUPS     16(DI)(R12*8), X7
-	VINSERTF128 $0x01, 48(DI)(R12*8), Y7, Y7
-	VADDPS      Y7, Y2, Y7
-	VFMADD231PS Y3, Y7, Y6
-	VSHUFPS     $0x88, Y6, Y5, Y7
-	VSHUFPS     $0xdd, Y6, Y5, Y5
-	VROUNDPS    $0x09, Y7, Y6
-	VCVTPS2DQ   Y6, Y8
-	VROUNDPS    $0x09, Y5, Y9
-	VCVTPS2DQ   Y9, Y10
-	VPSUBD      Y8, Y0, Y11
-	VORPS       Y8, Y11, Y11
-	VPSUBD      Y10, Y1, Y12
-	VORPS       Y10, Y12, Y12
-	VORPS       Y12, Y11, Y11
-	VTESTPS     Y11, Y11
+	VMOVUPS     Y5, Y6
+	VMOVUPS     (DI)(R12*8), X7
+	VINSERTF128 $0x01, 32(DI)(R12*8), Y7, Y7
+	VADDPS      Y7, Y3, Y7
+	VFMADD231PS Y4, Y7, Y6
+	VMOVUPS     Y5, Y7
+	VMOVUPS     16(DI)(R12*8), X8
+	VINSERTF128 $0x01, 48(DI)(R12*8), Y8, Y8
+	VADDPS      Y8, Y3, Y8
+	VFMADD231PS Y4, Y8, Y7
+	VSHUFPS     $0x88, Y7, Y6, Y8
+	VSHUFPS     $0xdd, Y7, Y6, Y6
+	VROUNDPS    $0x09, Y8, Y7
+	VCVTPS2DQ   Y7, Y9
+	VROUNDPS    $0x09, Y6, Y10
+	VCVTPS2DQ   Y10, Y11
+	VPSUBD      Y9, Y1, Y12
+	VORPS       Y9, Y12, Y12
+	VPSUBD      Y11, Y2, Y13
+	VORPS       Y11, Y13, Y13
+	VORPS       Y13, Y12, Y12
+	VTESTPS     Y12, Y12
 	JNE         nearEdge192
-	VPMULLD     (SP), Y8, Y8
-	VPMULLD     32(SP), Y10, Y10
-	VPADDD      Y8, Y10, Y8
-	VMOVUPS     Y8, (AX)(R12*4)
-	VSUBPS      Y6, Y7, Y6
-	VMOVUPS     constant3<>+0(SB), Y7
-	VSUBPS      Y6, Y7, Y7
-	VMOVUPS     Y7, (CX)(R12*4)
-	VMOVUPS     Y6, 4160(CX)(R12*4)
-	VSUBPS      Y9, Y5, Y5
-	VMOVUPS     constant3<>+0(SB), Y6
-	VSUBPS      Y5, Y6, Y6
-	VMOVUPS     Y6, 8320(CX)(R12*4)
-	VMOVUPS     Y5, 12480(CX)(R12*4)
+	VPMULLD     (SP), Y9, Y9
+	VPMULLD     32(SP), Y11, Y11
+	VPADDD      Y9, Y11, Y9
+	VMOVUPS     Y9, (AX)(R12*4)
+	VSUBPS      Y7, Y8, Y7
+	VSUBPS      Y7, Y0, Y8
+	VMOVUPS     Y8, (CX)(R12*4)
+	VMOVUPS     Y7, 4160(CX)(R12*4)
+	VSUBPS      Y10, Y6, Y6
+	VSUBPS      Y6, Y0, Y7
+	VMOVUPS     Y7, 8320(CX)(R12*4)
+	VMOVUPS     Y6, 12480(CX)(R12*4)
 	MOVL        $0x00000001, SI
 	JMP         found193
 
 nearEdge192:
 	CMPB         s_Wraps+81(FP), $0x00
 	JEQ          otherwise194
-	VANDPS       constant46<>+0(SB), Y7, Y6
-	VCMPPS       $0x1d, constant47<>+0(SB), Y6, Y6
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
-	VDIVPS       Y8, Y7, Y9
-	VROUNDPS     $0x09, Y9, Y9
-	VFNMADD231PS Y9, Y8, Y7
-	VORPS        Y6, Y7, Y6
-	VMOVUPS      Y6, Y7
-	VANDPS       constant46<>+0(SB), Y5, Y6
-	VCMPPS       $0x1d, constant47<>+0(SB), Y6, Y6
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y8
-	VDIVPS       Y8, Y5, Y9
-	VROUNDPS     $0x09, Y9, Y9
-	VFNMADD231PS Y9, Y8, Y5
-	VORPS        Y6, Y5, Y5
-	VMOVUPS      Y5, Y5
+	VANDPS       constant46<>+0(SB), Y8, Y7
+	VCMPPS       $0x1d, constant47<>+0(SB), Y7, Y7
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y9
+	VDIVPS       Y9, Y8, Y10
+	VROUNDPS     $0x09, Y10, Y10
+	VFNMADD231PS Y10, Y9, Y8
+	VORPS        Y7, Y8, Y7
+	VMOVUPS      Y7, Y8
+	VANDPS       constant46<>+0(SB), Y6, Y7
+	VCMPPS       $0x1d, constant47<>+0(SB), Y7, Y7
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y9
+	VDIVPS       Y9, Y6, Y10
+	VROUNDPS     $0x09, Y10, Y10
+	VFNMADD231PS Y10, Y9, Y6
+	VORPS        Y7, Y6, Y6
+	VMOVUPS      Y6, Y6
 	JMP          done195
 
 otherwise194:
 	CMPB         s_Reflects+82(FP), $0x00
 	JEQ          otherwise196
-	VANDPS       constant46<>+0(SB), Y7, Y6
-	VCMPPS       $0x1d, constant47<>+0(SB), Y6, Y6
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
-	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y9
-	VSUBPS       Y9, Y7, Y10
-	VDIVPS       Y8, Y10, Y10
-	VROUNDPS     $0x08, Y10, Y10
-	VFNMADD231PS Y10, Y8, Y7
-	VADDPS       Y9, Y9, Y8
-	VSUBPS       Y7, Y8, Y8
-	VMAXPS       Y8, Y7, Y7
-	VORPS        Y6, Y7, Y6
-	VMOVUPS      Y6, Y7
-	VANDPS       constant46<>+0(SB), Y5, Y6
-	VCMPPS       $0x1d, constant47<>+0(SB), Y6, Y6
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y8
-	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y9
-	VSUBPS       Y9, Y5, Y10
-	VDIVPS       Y8, Y10, Y10
-	VROUNDPS     $0x08, Y10, Y10
-	VFNMADD231PS Y10, Y8, Y5
-	VADDPS       Y9, Y9, Y8
-	VSUBPS       Y5, Y8, Y8
-	VMAXPS       Y8, Y5, Y5
-	VORPS        Y6, Y5, Y5
-	VMOVUPS      Y5, Y5
+	VANDPS       constant46<>+0(SB), Y8, Y7
+	VCMPPS       $0x1d, constant47<>+0(SB), Y7, Y7
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y9
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y10
+	VSUBPS       Y10, Y8, Y11
+	VDIVPS       Y9, Y11, Y11
+	VROUNDPS     $0x08, Y11, Y11
+	VFNMADD231PS Y11, Y9, Y8
+	VADDPS       Y10, Y10, Y9
+	VSUBPS       Y8, Y9, Y9
+	VMAXPS       Y9, Y8, Y8
+	VORPS        Y7, Y8, Y7
+	VMOVUPS      Y7, Y8
+	VANDPS       constant46<>+0(SB), Y6, Y7
+	VCMPPS       $0x1d, constant47<>+0(SB), Y7, Y7
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y9
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y10
+	VSUBPS       Y10, Y6, Y11
+	VDIVPS       Y9, Y11, Y11
+	VROUNDPS     $0x08, Y11, Y11
+	VFNMADD231PS Y11, Y9, Y6
+	VADDPS       Y10, Y10, Y9
+	VSUBPS       Y6, Y9, Y9
+	VMAXPS       Y9, Y6, Y6
+	VORPS        Y7, Y6, Y6
+	VMOVUPS      Y6, Y6
 	JMP          done197
 
 otherwise196:
@@ -5416,80 +5384,76 @@ done197:
 done195:
 	MOVQ         $0x000000ff, R14
 	MOVQ         $0x000000ff, R15
-	VBROADCASTSS s_Axes_0_Least+100(FP), Y6
-	VCMPPS       $0x1d, Y6, Y7, Y6
-	VBROADCASTSS s_Axes_0_Most+104(FP), Y8
-	VCMPPS       $0x12, Y8, Y7, Y8
-	VANDPS       Y8, Y6, Y6
-	VMOVMSKPS    Y6, BP
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y7
+	VCMPPS       $0x1d, Y7, Y8, Y7
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y9
+	VCMPPS       $0x12, Y9, Y8, Y9
+	VANDPS       Y9, Y7, Y7
+	VMOVMSKPS    Y7, BP
 	ANDL         BP, R14
-	VBROADCASTSS s_Axes_0_Low+108(FP), Y6
-	VBROADCASTSS s_Axes_0_High+112(FP), Y8
-	VMAXPS       Y6, Y7, Y6
-	VMINPS       Y8, Y6, Y6
-	VROUNDPS     $0x09, Y6, Y7
-	VCMPPS       $0x1e, constant5<>+0(SB), Y6, Y8
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y9
-	VADDPS       constant3<>+0(SB), Y9, Y9
-	VCMPPS       $0x11, Y9, Y6, Y9
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y7
+	VBROADCASTSS s_Axes_0_High+112(FP), Y9
+	VMAXPS       Y7, Y8, Y7
+	VMINPS       Y9, Y7, Y7
+	VROUNDPS     $0x09, Y7, Y8
+	VCMPPS       $0x1e, constant5<>+0(SB), Y7, Y9
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y10
+	VADDPS       constant3<>+0(SB), Y10, Y10
+	VCMPPS       $0x11, Y10, Y7, Y10
+	VANDPS       Y10, Y9, Y9
+	VMOVMSKPS    Y9, BP
+	ANDL         BP, R15
+	VCVTDQ2PS    Y1, Y9
+	VMAXPS       constant0<>+0(SB), Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VSUBPS       Y8, Y7, Y7
+	VANDPS       constant46<>+0(SB), Y7, Y9
+	VMINPS       constant3<>+0(SB), Y9, Y9
+	VSUBPS       Y9, Y0, Y9
+	VMOVUPS      Y9, (CX)(R12*4)
+	VSUBPS       constant3<>+0(SB), Y7, Y7
+	VANDPS       constant46<>+0(SB), Y7, Y7
+	VMINPS       constant3<>+0(SB), Y7, Y7
+	VSUBPS       Y7, Y0, Y7
+	VMOVUPS      Y7, 4160(CX)(R12*4)
+	VCVTPS2DQ    Y8, Y7
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y8
+	VCMPPS       $0x1d, Y8, Y6, Y8
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y9
+	VCMPPS       $0x12, Y9, Y6, Y9
 	VANDPS       Y9, Y8, Y8
 	VMOVMSKPS    Y8, BP
+	ANDL         BP, R14
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y8
+	VBROADCASTSS s_Axes_1_High+144(FP), Y9
+	VMAXPS       Y8, Y6, Y6
+	VMINPS       Y9, Y6, Y6
+	VROUNDPS     $0x09, Y6, Y8
+	VCMPPS       $0x1e, constant5<>+0(SB), Y6, Y9
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y10
+	VADDPS       constant3<>+0(SB), Y10, Y10
+	VCMPPS       $0x11, Y10, Y6, Y10
+	VANDPS       Y10, Y9, Y9
+	VMOVMSKPS    Y9, BP
 	ANDL         BP, R15
-	VCVTDQ2PS    Y0, Y8
-	VMAXPS       constant0<>+0(SB), Y7, Y7
-	VMINPS       Y8, Y7, Y7
-	VSUBPS       Y7, Y6, Y6
-	VANDPS       constant46<>+0(SB), Y6, Y8
-	VMINPS       constant3<>+0(SB), Y8, Y8
-	VMOVUPS      constant3<>+0(SB), Y9
-	VSUBPS       Y8, Y9, Y8
-	VMOVUPS      Y8, (CX)(R12*4)
+	VCVTDQ2PS    Y2, Y9
+	VMAXPS       constant0<>+0(SB), Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VSUBPS       Y8, Y6, Y6
+	VANDPS       constant46<>+0(SB), Y6, Y9
+	VMINPS       constant3<>+0(SB), Y9, Y9
+	VSUBPS       Y9, Y0, Y9
+	VMOVUPS      Y9, 8320(CX)(R12*4)
 	VSUBPS       constant3<>+0(SB), Y6, Y6
 	VANDPS       constant46<>+0(SB), Y6, Y6
 	VMINPS       constant3<>+0(SB), Y6, Y6
-	VMOVUPS      constant3<>+0(SB), Y8
-	VSUBPS       Y6, Y8, Y6
-	VMOVUPS      Y6, 4160(CX)(R12*4)
-	VCVTPS2DQ    Y7, Y6
-	VBROADCASTSS s_Axes_1_Least+132(FP), Y7
-	VCMPPS       $0x1d, Y7, Y5, Y7
-	VBROADCASTSS s_Axes_1_Most+136(FP), Y8
-	VCMPPS       $0x12, Y8, Y5, Y8
-	VANDPS       Y8, Y7, Y7
-	VMOVMSKPS    Y7, BP
-	ANDL         BP, R14
-	VBROADCASTSS s_Axes_1_Low+140(FP), Y7
-	VBROADCASTSS s_Axes_1_High+144(FP), Y8
-	VMAXPS       Y7, Y5, Y5
-	VMINPS       Y8, Y5, Y5
-	VROUNDPS     $0x09, Y5, Y7
-	VCMPPS       $0x1e, constant5<>+0(SB), Y5, Y8
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y9
-	VADDPS       constant3<>+0(SB), Y9, Y9
-	VCMPPS       $0x11, Y9, Y5, Y9
-	VANDPS       Y9, Y8, Y8
-	VMOVMSKPS    Y8, BP
-	ANDL         BP, R15
-	VCVTDQ2PS    Y1, Y8
-	VMAXPS       constant0<>+0(SB), Y7, Y7
-	VMINPS       Y8, Y7, Y7
-	VSUBPS       Y7, Y5, Y5
-	VANDPS       constant46<>+0(SB), Y5, Y8
-	VMINPS       constant3<>+0(SB), Y8, Y8
-	VMOVUPS      constant3<>+0(SB), Y9
-	VSUBPS       Y8, Y9, Y8
-	VMOVUPS      Y8, 8320(CX)(R12*4)
-	VSUBPS       constant3<>+0(SB), Y5, Y5
-	VANDPS       constant46<>+0(SB), Y5, Y5
-	VMINPS       constant3<>+0(SB), Y5, Y5
-	VMOVUPS      constant3<>+0(SB), Y8
-	VSUBPS       Y5, Y8, Y5
-	VMOVUPS      Y5, 12480(CX)(R12*4)
-	VCVTPS2DQ    Y7, Y5
-	VPMULLD      (SP), Y6, Y6
-	VPMULLD      32(SP), Y5, Y5
-	VPADDD       Y6, Y5, Y5
-	VMOVUPS      Y5, (AX)(R12*4)
+	VSUBPS       Y6, Y0, Y6
+	VMOVUPS      Y6, 12480(CX)(R12*4)
+	VCVTPS2DQ    Y8, Y6
+	VPMULLD      (SP), Y7, Y7
+	VPMULLD      32(SP), Y6, Y6
+	VPADDD       Y7, Y6, Y6
+	VMOVUPS      Y6, (AX)(R12*4)
 	ORQ          R15, SI
 	XORQ         $0x000000ff, R14
 	ORQ          R14, BX
@@ -5516,25 +5480,25 @@ found193:
 other189:
 	CMPQ         s_Taps+72(FP), $0x04
 	JNE          other198
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
-	VSUBPS       constant49<>+0(SB), Y0, Y0
-	VCVTPS2DQ    Y0, Y0
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y1
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y1
 	VSUBPS       constant49<>+0(SB), Y1, Y1
 	VCVTPS2DQ    Y1, Y1
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y2
+	VSUBPS       constant49<>+0(SB), Y2, Y2
+	VCVTPS2DQ    Y2, Y2
 	MOVQ         grid_base+152(FP), DI
 	MOVQ         down+216(FP), R8
 	MOVQ         ahead+224(FP), R9
 	LEAQ         (DI)(R9*4), R9
-	VBROADCASTSS scale_0_0+176(FP), Y2
-	VBROADCASTSS scale_1_0+188(FP), Y3
-	VPBLENDD     $0xaa, Y3, Y2, Y2
-	VBROADCASTSS scale_0_1+180(FP), Y3
-	VBROADCASTSS scale_1_1+192(FP), Y4
+	VBROADCASTSS scale_0_0+176(FP), Y3
+	VBROADCASTSS scale_1_0+188(FP), Y4
 	VPBLENDD     $0xaa, Y4, Y3, Y3
-	VBROADCASTSS scale_0_2+184(FP), Y4
-	VBROADCASTSS scale_1_2+196(FP), Y5
+	VBROADCASTSS scale_0_1+180(FP), Y4
+	VBROADCASTSS scale_1_1+192(FP), Y5
 	VPBLENDD     $0xaa, Y5, Y4, Y4
+	VBROADCASTSS scale_0_2+184(FP), Y5
+	VBROADCASTSS scale_1_2+196(FP), Y6
+	VPBLENDD     $0xaa, Y6, Y5, Y5
 	MOVQ         width+208(FP), R10
 	XORL         R11, R11
 
@@ -5545,130 +5509,128 @@ loop199:
 
 cover200:
 	PREFETCHT1  (R9)(R12*8)
-	VMOVUPS     Y4, Y5
-	VMOVUPS     (DI)(R12*8), X6
-	VINSERTF128 $0x01, 32(DI)(R12*8), Y6, Y6
-	VADDPS      Y6, Y2, Y6
-	VFMADD231PS Y3, Y6, Y5
-	VMOVUPS     Y4, Y6
-	VMOVUPS     16(DI)(R12*8), X7
-	VINSERTF128 $0x01, 48(DI)(R12*8), Y7, Y7
-	VADDPS      Y7, Y2, Y7
-	VFMADD231PS Y3, Y7, Y6
-	VSHUFPS     $0x88, Y6, Y5, Y7
-	VSHUFPS     $0xdd, Y6, Y5, Y5
-	VROUNDPS    $0x09, Y7, Y6
-	VCVTPS2DQ   Y6, Y8
-	VPADDD      constant50<>+0(SB), Y8, Y8
-	VROUNDPS    $0x09, Y5, Y9
-	VCVTPS2DQ   Y9, Y10
-	VPADDD      constant50<>+0(SB), Y10, Y10
-	VPSUBD      Y8, Y0, Y11
-	VORPS       Y8, Y11, Y11
-	VPSUBD      Y10, Y1, Y12
-	VORPS       Y10, Y12, Y12
-	VORPS       Y12, Y11, Y11
-	VTESTPS     Y11, Y11
+	VMOVUPS     Y5, Y6
+	VMOVUPS     (DI)(R12*8), X7
+	VINSERTF128 $0x01, 32(DI)(R12*8), Y7, Y7
+	VADDPS      Y7, Y3, Y7
+	VFMADD231PS Y4, Y7, Y6
+	VMOVUPS     Y5, Y7
+	VMOVUPS     16(DI)(R12*8), X8
+	VINSERTF128 $0x01, 48(DI)(R12*8), Y8, Y8
+	VADDPS      Y8, Y3, Y8
+	VFMADD231PS Y4, Y8, Y7
+	VSHUFPS     $0x88, Y7, Y6, Y8
+	VSHUFPS     $0xdd, Y7, Y6, Y6
+	VROUNDPS    $0x09, Y8, Y7
+	VCVTPS2DQ   Y7, Y9
+	VPADDD      constant50<>+0(SB), Y9, Y9
+	VROUNDPS    $0x09, Y6, Y10
+	VCVTPS2DQ   Y10, Y11
+	VPADDD      constant50<>+0(SB), Y11, Y11
+	VPSUBD      Y9, Y1, Y12
+	VORPS       Y9, Y12, Y12
+	VPSUBD      Y11, Y2, Y13
+	VORPS       Y11, Y13, Y13
+	VORPS       Y13, Y12, Y12
+	VTESTPS     Y12, Y12
 	JNE         nearEdge201
-	VPMULLD     (SP), Y8, Y8
-	VPMULLD     32(SP), Y10, Y10
-	VPADDD      Y8, Y10, Y8
-	VMOVUPS     Y8, (AX)(R12*4)
-	VSUBPS      Y6, Y7, Y6
+	VPMULLD     (SP), Y9, Y9
+	VPMULLD     32(SP), Y11, Y11
+	VPADDD      Y9, Y11, Y9
+	VMOVUPS     Y9, (AX)(R12*4)
+	VSUBPS      Y7, Y8, Y7
+	VSUBPS      Y7, Y0, Y8
+	VMULPS      Y8, Y7, Y9
+	VMULPS      constant6<>+0(SB), Y9, Y9
+	VMULPS      Y8, Y9, Y11
+	VMOVUPS     Y11, (CX)(R12*4)
+	VMULPS      Y7, Y9, Y9
+	VMOVUPS     Y9, 12480(CX)(R12*4)
+	VMOVUPS     constant3<>+0(SB), Y9
+	VMOVUPS     constant8<>+0(SB), Y11
+	VFMADD231PS constant9<>+0(SB), Y7, Y11
+	VMULPS      Y7, Y7, Y7
+	VFMADD231PS Y7, Y11, Y9
+	VMOVUPS     Y9, 4160(CX)(R12*4)
 	VMOVUPS     constant3<>+0(SB), Y7
-	VSUBPS      Y6, Y7, Y7
+	VMOVUPS     constant8<>+0(SB), Y9
+	VFMADD231PS constant9<>+0(SB), Y8, Y9
+	VMULPS      Y8, Y8, Y8
+	VFMADD231PS Y8, Y9, Y7
+	VMOVUPS     Y7, 8320(CX)(R12*4)
+	VSUBPS      Y10, Y6, Y6
+	VSUBPS      Y6, Y0, Y7
 	VMULPS      Y7, Y6, Y8
 	VMULPS      constant6<>+0(SB), Y8, Y8
-	VMULPS      Y7, Y8, Y10
-	VMOVUPS     Y10, (CX)(R12*4)
+	VMULPS      Y7, Y8, Y9
+	VMOVUPS     Y9, 16640(CX)(R12*4)
 	VMULPS      Y6, Y8, Y8
-	VMOVUPS     Y8, 12480(CX)(R12*4)
+	VMOVUPS     Y8, 29120(CX)(R12*4)
 	VMOVUPS     constant3<>+0(SB), Y8
-	VMOVUPS     constant8<>+0(SB), Y10
-	VFMADD231PS constant9<>+0(SB), Y6, Y10
+	VMOVUPS     constant8<>+0(SB), Y9
+	VFMADD231PS constant9<>+0(SB), Y6, Y9
 	VMULPS      Y6, Y6, Y6
-	VFMADD231PS Y6, Y10, Y8
-	VMOVUPS     Y8, 4160(CX)(R12*4)
+	VFMADD231PS Y6, Y9, Y8
+	VMOVUPS     Y8, 20800(CX)(R12*4)
 	VMOVUPS     constant3<>+0(SB), Y6
 	VMOVUPS     constant8<>+0(SB), Y8
 	VFMADD231PS constant9<>+0(SB), Y7, Y8
 	VMULPS      Y7, Y7, Y7
 	VFMADD231PS Y7, Y8, Y6
-	VMOVUPS     Y6, 8320(CX)(R12*4)
-	VSUBPS      Y9, Y5, Y5
-	VMOVUPS     constant3<>+0(SB), Y6
-	VSUBPS      Y5, Y6, Y6
-	VMULPS      Y6, Y5, Y7
-	VMULPS      constant6<>+0(SB), Y7, Y7
-	VMULPS      Y6, Y7, Y8
-	VMOVUPS     Y8, 16640(CX)(R12*4)
-	VMULPS      Y5, Y7, Y7
-	VMOVUPS     Y7, 29120(CX)(R12*4)
-	VMOVUPS     constant3<>+0(SB), Y7
-	VMOVUPS     constant8<>+0(SB), Y8
-	VFMADD231PS constant9<>+0(SB), Y5, Y8
-	VMULPS      Y5, Y5, Y5
-	VFMADD231PS Y5, Y8, Y7
-	VMOVUPS     Y7, 20800(CX)(R12*4)
-	VMOVUPS     constant3<>+0(SB), Y5
-	VMOVUPS     constant8<>+0(SB), Y7
-	VFMADD231PS constant9<>+0(SB), Y6, Y7
-	VMULPS      Y6, Y6, Y6
-	VFMADD231PS Y6, Y7, Y5
-	VMOVUPS     Y5, 24960(CX)(R12*4)
+	VMOVUPS     Y6, 24960(CX)(R12*4)
 	MOVL        $0x00000001, SI
 	JMP         found202
 
 nearEdge201:
 	CMPB         s_Wraps+81(FP), $0x00
 	JEQ          otherwise203
-	VANDPS       constant46<>+0(SB), Y7, Y6
-	VCMPPS       $0x1d, constant47<>+0(SB), Y6, Y6
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
-	VDIVPS       Y8, Y7, Y9
-	VROUNDPS     $0x09, Y9, Y9
-	VFNMADD231PS Y9, Y8, Y7
-	VORPS        Y6, Y7, Y6
-	VMOVUPS      Y6, Y7
-	VANDPS       constant46<>+0(SB), Y5, Y6
-	VCMPPS       $0x1d, constant47<>+0(SB), Y6, Y6
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y8
-	VDIVPS       Y8, Y5, Y9
-	VROUNDPS     $0x09, Y9, Y9
-	VFNMADD231PS Y9, Y8, Y5
-	VORPS        Y6, Y5, Y5
-	VMOVUPS      Y5, Y5
+	VANDPS       constant46<>+0(SB), Y8, Y7
+	VCMPPS       $0x1d, constant47<>+0(SB), Y7, Y7
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y9
+	VDIVPS       Y9, Y8, Y10
+	VROUNDPS     $0x09, Y10, Y10
+	VFNMADD231PS Y10, Y9, Y8
+	VORPS        Y7, Y8, Y7
+	VMOVUPS      Y7, Y8
+	VANDPS       constant46<>+0(SB), Y6, Y7
+	VCMPPS       $0x1d, constant47<>+0(SB), Y7, Y7
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y9
+	VDIVPS       Y9, Y6, Y10
+	VROUNDPS     $0x09, Y10, Y10
+	VFNMADD231PS Y10, Y9, Y6
+	VORPS        Y7, Y6, Y6
+	VMOVUPS      Y6, Y6
 	JMP          done204
 
 otherwise203:
 	CMPB         s_Reflects+82(FP), $0x00
 	JEQ          otherwise205
-	VANDPS       constant46<>+0(SB), Y7, Y6
-	VCMPPS       $0x1d, constant47<>+0(SB), Y6, Y6
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
-	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y9
-	VSUBPS       Y9, Y7, Y10
-	VDIVPS       Y8, Y10, Y10
-	VROUNDPS     $0x08, Y10, Y10
-	VFNMADD231PS Y10, Y8, Y7
-	VADDPS       Y9, Y9, Y8
-	VSUBPS       Y7, Y8, Y8
-	VMAXPS       Y8, Y7, Y7
-	VORPS        Y6, Y7, Y6
-	VMOVUPS      Y6, Y7
-	VANDPS       constant46<>+0(SB), Y5, Y6
-	VCMPPS       $0x1d, constant47<>+0(SB), Y6, Y6
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y8
-	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y9
-	VSUBPS       Y9, Y5, Y10
-	VDIVPS       Y8, Y10, Y10
-	VROUNDPS     $0x08, Y10, Y10
-	VFNMADD231PS Y10, Y8, Y5
-	VADDPS       Y9, Y9, Y8
-	VSUBPS       Y5, Y8, Y8
-	VMAXPS       Y8, Y5, Y5
-	VORPS        Y6, Y5, Y5
-	VMOVUPS      Y5, Y5
+	VANDPS       constant46<>+0(SB), Y8, Y7
+	VCMPPS       $0x1d, constant47<>+0(SB), Y7, Y7
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y9
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y10
+	VSUBPS       Y10, Y8, Y11
+	VDIVPS       Y9, Y11, Y11
+	VROUNDPS     $0x08, Y11, Y11
+	VFNMADD231PS Y11, Y9, Y8
+	VADDPS       Y10, Y10, Y9
+	VSUBPS       Y8, Y9, Y9
+	VMAXPS       Y9, Y8, Y8
+	VORPS        Y7, Y8, Y7
+	VMOVUPS      Y7, Y8
+	VANDPS       constant46<>+0(SB), Y6, Y7
+	VCMPPS       $0x1d, constant47<>+0(SB), Y7, Y7
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y9
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y10
+	VSUBPS       Y10, Y6, Y11
+	VDIVPS       Y9, Y11, Y11
+	VROUNDPS     $0x08, Y11, Y11
+	VFNMADD231PS Y11, Y9, Y6
+	VADDPS       Y10, Y10, Y9
+	VSUBPS       Y6, Y9, Y9
+	VMAXPS       Y9, Y6, Y6
+	VORPS        Y7, Y6, Y6
+	VMOVUPS      Y6, Y6
 	JMP          done206
 
 otherwise205:
@@ -5676,186 +5638,186 @@ done206:
 done204:
 	MOVQ         $0x000000ff, R14
 	MOVQ         $0x000000ff, R15
-	VBROADCASTSS s_Axes_0_Least+100(FP), Y6
-	VCMPPS       $0x1d, Y6, Y7, Y6
-	VBROADCASTSS s_Axes_0_Most+104(FP), Y8
-	VCMPPS       $0x12, Y8, Y7, Y8
-	VANDPS       Y8, Y6, Y6
-	VMOVMSKPS    Y6, BP
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y7
+	VCMPPS       $0x1d, Y7, Y8, Y7
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y9
+	VCMPPS       $0x12, Y9, Y8, Y9
+	VANDPS       Y9, Y7, Y7
+	VMOVMSKPS    Y7, BP
 	ANDL         BP, R14
-	VBROADCASTSS s_Axes_0_Low+108(FP), Y6
-	VBROADCASTSS s_Axes_0_High+112(FP), Y8
-	VMAXPS       Y6, Y7, Y6
-	VMINPS       Y8, Y6, Y6
-	VROUNDPS     $0x09, Y6, Y7
-	VCMPPS       $0x1e, constant51<>+0(SB), Y6, Y8
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y9
-	VADDPS       constant12<>+0(SB), Y9, Y9
-	VCMPPS       $0x11, Y9, Y6, Y9
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y7
+	VBROADCASTSS s_Axes_0_High+112(FP), Y9
+	VMAXPS       Y7, Y8, Y7
+	VMINPS       Y9, Y7, Y7
+	VROUNDPS     $0x09, Y7, Y8
+	VCMPPS       $0x1e, constant51<>+0(SB), Y7, Y9
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y10
+	VADDPS       constant12<>+0(SB), Y10, Y10
+	VCMPPS       $0x11, Y10, Y7, Y10
+	VANDPS       Y10, Y9, Y9
+	VMOVMSKPS    Y9, BP
+	ANDL         BP, R15
+	VSUBPS       constant3<>+0(SB), Y8, Y8
+	VCVTDQ2PS    Y1, Y9
+	VMAXPS       constant0<>+0(SB), Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VSUBPS       Y8, Y7, Y7
+	VANDPS       constant46<>+0(SB), Y7, Y9
+	VMINPS       constant12<>+0(SB), Y9, Y9
+	VSUBPS       constant12<>+0(SB), Y9, Y10
+	VMULPS       Y10, Y10, Y10
+	VMOVUPS      constant13<>+0(SB), Y11
+	VFMADD231PS  constant6<>+0(SB), Y9, Y11
+	VMULPS       Y11, Y10, Y10
+	VMOVUPS      constant3<>+0(SB), Y11
+	VMOVUPS      constant8<>+0(SB), Y12
+	VFMADD231PS  constant9<>+0(SB), Y9, Y12
+	VMULPS       Y9, Y9, Y13
+	VFMADD231PS  Y13, Y12, Y11
+	VCMPPS       $0x11, constant3<>+0(SB), Y9, Y9
+	VBLENDVPS    Y9, Y11, Y10, Y9
+	VMOVUPS      Y9, (CX)(R12*4)
+	VSUBPS       constant3<>+0(SB), Y7, Y9
+	VANDPS       constant46<>+0(SB), Y9, Y9
+	VMINPS       constant12<>+0(SB), Y9, Y9
+	VSUBPS       constant12<>+0(SB), Y9, Y10
+	VMULPS       Y10, Y10, Y10
+	VMOVUPS      constant13<>+0(SB), Y11
+	VFMADD231PS  constant6<>+0(SB), Y9, Y11
+	VMULPS       Y11, Y10, Y10
+	VMOVUPS      constant3<>+0(SB), Y11
+	VMOVUPS      constant8<>+0(SB), Y12
+	VFMADD231PS  constant9<>+0(SB), Y9, Y12
+	VMULPS       Y9, Y9, Y13
+	VFMADD231PS  Y13, Y12, Y11
+	VCMPPS       $0x11, constant3<>+0(SB), Y9, Y9
+	VBLENDVPS    Y9, Y11, Y10, Y9
+	VMOVUPS      Y9, 4160(CX)(R12*4)
+	VSUBPS       constant12<>+0(SB), Y7, Y9
+	VANDPS       constant46<>+0(SB), Y9, Y9
+	VMINPS       constant12<>+0(SB), Y9, Y9
+	VSUBPS       constant12<>+0(SB), Y9, Y10
+	VMULPS       Y10, Y10, Y10
+	VMOVUPS      constant13<>+0(SB), Y11
+	VFMADD231PS  constant6<>+0(SB), Y9, Y11
+	VMULPS       Y11, Y10, Y10
+	VMOVUPS      constant3<>+0(SB), Y11
+	VMOVUPS      constant8<>+0(SB), Y12
+	VFMADD231PS  constant9<>+0(SB), Y9, Y12
+	VMULPS       Y9, Y9, Y13
+	VFMADD231PS  Y13, Y12, Y11
+	VCMPPS       $0x11, constant3<>+0(SB), Y9, Y9
+	VBLENDVPS    Y9, Y11, Y10, Y9
+	VMOVUPS      Y9, 8320(CX)(R12*4)
+	VSUBPS       constant49<>+0(SB), Y7, Y7
+	VANDPS       constant46<>+0(SB), Y7, Y7
+	VMINPS       constant12<>+0(SB), Y7, Y7
+	VSUBPS       constant12<>+0(SB), Y7, Y9
+	VMULPS       Y9, Y9, Y9
+	VMOVUPS      constant13<>+0(SB), Y10
+	VFMADD231PS  constant6<>+0(SB), Y7, Y10
+	VMULPS       Y10, Y9, Y9
+	VMOVUPS      constant3<>+0(SB), Y10
+	VMOVUPS      constant8<>+0(SB), Y11
+	VFMADD231PS  constant9<>+0(SB), Y7, Y11
+	VMULPS       Y7, Y7, Y12
+	VFMADD231PS  Y12, Y11, Y10
+	VCMPPS       $0x11, constant3<>+0(SB), Y7, Y7
+	VBLENDVPS    Y7, Y10, Y9, Y7
+	VMOVUPS      Y7, 12480(CX)(R12*4)
+	VCVTPS2DQ    Y8, Y7
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y8
+	VCMPPS       $0x1d, Y8, Y6, Y8
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y9
+	VCMPPS       $0x12, Y9, Y6, Y9
 	VANDPS       Y9, Y8, Y8
 	VMOVMSKPS    Y8, BP
+	ANDL         BP, R14
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y8
+	VBROADCASTSS s_Axes_1_High+144(FP), Y9
+	VMAXPS       Y8, Y6, Y6
+	VMINPS       Y9, Y6, Y6
+	VROUNDPS     $0x09, Y6, Y8
+	VCMPPS       $0x1e, constant51<>+0(SB), Y6, Y9
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y10
+	VADDPS       constant12<>+0(SB), Y10, Y10
+	VCMPPS       $0x11, Y10, Y6, Y10
+	VANDPS       Y10, Y9, Y9
+	VMOVMSKPS    Y9, BP
 	ANDL         BP, R15
-	VSUBPS       constant3<>+0(SB), Y7, Y7
-	VCVTDQ2PS    Y0, Y8
-	VMAXPS       constant0<>+0(SB), Y7, Y7
-	VMINPS       Y8, Y7, Y7
-	VSUBPS       Y7, Y6, Y6
-	VANDPS       constant46<>+0(SB), Y6, Y8
-	VMINPS       constant12<>+0(SB), Y8, Y8
-	VSUBPS       constant12<>+0(SB), Y8, Y9
-	VMULPS       Y9, Y9, Y9
-	VMOVUPS      constant13<>+0(SB), Y10
-	VFMADD231PS  constant6<>+0(SB), Y8, Y10
-	VMULPS       Y10, Y9, Y9
-	VMOVUPS      constant3<>+0(SB), Y10
-	VMOVUPS      constant8<>+0(SB), Y11
-	VFMADD231PS  constant9<>+0(SB), Y8, Y11
-	VMULPS       Y8, Y8, Y12
-	VFMADD231PS  Y12, Y11, Y10
-	VCMPPS       $0x11, constant3<>+0(SB), Y8, Y8
-	VBLENDVPS    Y8, Y10, Y9, Y8
-	VMOVUPS      Y8, (CX)(R12*4)
-	VSUBPS       constant3<>+0(SB), Y6, Y8
-	VANDPS       constant46<>+0(SB), Y8, Y8
-	VMINPS       constant12<>+0(SB), Y8, Y8
-	VSUBPS       constant12<>+0(SB), Y8, Y9
-	VMULPS       Y9, Y9, Y9
-	VMOVUPS      constant13<>+0(SB), Y10
-	VFMADD231PS  constant6<>+0(SB), Y8, Y10
-	VMULPS       Y10, Y9, Y9
-	VMOVUPS      constant3<>+0(SB), Y10
-	VMOVUPS      constant8<>+0(SB), Y11
-	VFMADD231PS  constant9<>+0(SB), Y8, Y11
-	VMULPS       Y8, Y8, Y12
-	VFMADD231PS  Y12, Y11, Y10
-	VCMPPS       $0x11, constant3<>+0(SB), Y8, Y8
-	VBLENDVPS    Y8, Y10, Y9, Y8
-	VMOVUPS      Y8, 4160(CX)(R12*4)
-	VSUBPS       constant12<>+0(SB), Y6, Y8
-	VANDPS       constant46<>+0(SB), Y8, Y8
-	VMINPS       constant12<>+0(SB), Y8, Y8
-	VSUBPS       constant12<>+0(SB), Y8, Y9
-	VMULPS       Y9, Y9, Y9
-	VMOVUPS      constant13<>+0(SB), Y10
-	VFMADD231PS  constant6<>+0(SB), Y8, Y10
-	VMULPS       Y10, Y9, Y9
-	VMOVUPS      constant3<>+0(SB), Y10
-	VMOVUPS      constant8<>+0(SB), Y11
-	VFMADD231PS  constant9<>+0(SB), Y8, Y11
-	VMULPS       Y8, Y8, Y12
-	VFMADD231PS  Y12, Y11, Y10
-	VCMPPS       $0x11, constant3<>+0(SB), Y8, Y8
-	VBLENDVPS    Y8, Y10, Y9, Y8
-	VMOVUPS      Y8, 8320(CX)(R12*4)
+	VSUBPS       constant3<>+0(SB), Y8, Y8
+	VCVTDQ2PS    Y2, Y9
+	VMAXPS       constant0<>+0(SB), Y8, Y8
+	VMINPS       Y9, Y8, Y8
+	VSUBPS       Y8, Y6, Y6
+	VANDPS       constant46<>+0(SB), Y6, Y9
+	VMINPS       constant12<>+0(SB), Y9, Y9
+	VSUBPS       constant12<>+0(SB), Y9, Y10
+	VMULPS       Y10, Y10, Y10
+	VMOVUPS      constant13<>+0(SB), Y11
+	VFMADD231PS  constant6<>+0(SB), Y9, Y11
+	VMULPS       Y11, Y10, Y10
+	VMOVUPS      constant3<>+0(SB), Y11
+	VMOVUPS      constant8<>+0(SB), Y12
+	VFMADD231PS  constant9<>+0(SB), Y9, Y12
+	VMULPS       Y9, Y9, Y13
+	VFMADD231PS  Y13, Y12, Y11
+	VCMPPS       $0x11, constant3<>+0(SB), Y9, Y9
+	VBLENDVPS    Y9, Y11, Y10, Y9
+	VMOVUPS      Y9, 16640(CX)(R12*4)
+	VSUBPS       constant3<>+0(SB), Y6, Y9
+	VANDPS       constant46<>+0(SB), Y9, Y9
+	VMINPS       constant12<>+0(SB), Y9, Y9
+	VSUBPS       constant12<>+0(SB), Y9, Y10
+	VMULPS       Y10, Y10, Y10
+	VMOVUPS      constant13<>+0(SB), Y11
+	VFMADD231PS  constant6<>+0(SB), Y9, Y11
+	VMULPS       Y11, Y10, Y10
+	VMOVUPS      constant3<>+0(SB), Y11
+	VMOVUPS      constant8<>+0(SB), Y12
+	VFMADD231PS  constant9<>+0(SB), Y9, Y12
+	VMULPS       Y9, Y9, Y13
+	VFMADD231PS  Y13, Y12, Y11
+	VCMPPS       $0x11, constant3<>+0(SB), Y9, Y9
+	VBLENDVPS    Y9, Y11, Y10, Y9
+	VMOVUPS      Y9, 20800(CX)(R12*4)
+	VSUBPS       constant12<>+0(SB), Y6, Y9
+	VANDPS       constant46<>+0(SB), Y9, Y9
+	VMINPS       constant12<>+0(SB), Y9, Y9
+	VSUBPS       constant12<>+0(SB), Y9, Y10
+	VMULPS       Y10, Y10, Y10
+	VMOVUPS      constant13<>+0(SB), Y11
+	VFMADD231PS  constant6<>+0(SB), Y9, Y11
+	VMULPS       Y11, Y10, Y10
+	VMOVUPS      constant3<>+0(SB), Y11
+	VMOVUPS      constant8<>+0(SB), Y12
+	VFMADD231PS  constant9<>+0(SB), Y9, Y12
+	VMULPS       Y9, Y9, Y13
+	VFMADD231PS  Y13, Y12, Y11
+	VCMPPS       $0x11, constant3<>+0(SB), Y9, Y9
+	VBLENDVPS    Y9, Y11, Y10, Y9
+	VMOVUPS      Y9, 24960(CX)(R12*4)
 	VSUBPS       constant49<>+0(SB), Y6, Y6
 	VANDPS       constant46<>+0(SB), Y6, Y6
 	VMINPS       constant12<>+0(SB), Y6, Y6
-	VSUBPS       constant12<>+0(SB), Y6, Y8
-	VMULPS       Y8, Y8, Y8
-	VMOVUPS      constant13<>+0(SB), Y9
-	VFMADD231PS  constant6<>+0(SB), Y6, Y9
-	VMULPS       Y9, Y8, Y8
-	VMOVUPS      constant3<>+0(SB), Y9
-	VMOVUPS      constant8<>+0(SB), Y10
-	VFMADD231PS  constant9<>+0(SB), Y6, Y10
-	VMULPS       Y6, Y6, Y11
-	VFMADD231PS  Y11, Y10, Y9
+	VSUBPS       constant12<>+0(SB), Y6, Y9
+	VMULPS       Y9, Y9, Y9
+	VMOVUPS      constant13<>+0(SB), Y10
+	VFMADD231PS  constant6<>+0(SB), Y6, Y10
+	VMULPS       Y10, Y9, Y9
+	VMOVUPS      constant3<>+0(SB), Y10
+	VMOVUPS      constant8<>+0(SB), Y11
+	VFMADD231PS  constant9<>+0(SB), Y6, Y11
+	VMULPS       Y6, Y6, Y12
+	VFMADD231PS  Y12, Y11, Y10
 	VCMPPS       $0x11, constant3<>+0(SB), Y6, Y6
-	VBLENDVPS    Y6, Y9, Y8, Y6
-	VMOVUPS      Y6, 12480(CX)(R12*4)
-	VCVTPS2DQ    Y7, Y6
-	VBROADCASTSS s_Axes_1_Least+132(FP), Y7
-	VCMPPS       $0x1d, Y7, Y5, Y7
-	VBROADCASTSS s_Axes_1_Most+136(FP), Y8
-	VCMPPS       $0x12, Y8, Y5, Y8
-	VANDPS       Y8, Y7, Y7
-	VMOVMSKPS    Y7, BP
-	ANDL         BP, R14
-	VBROADCASTSS s_Axes_1_Low+140(FP), Y7
-	VBROADCASTSS s_Axes_1_High+144(FP), Y8
-	VMAXPS       Y7, Y5, Y5
-	VMINPS       Y8, Y5, Y5
-	VROUNDPS     $0x09, Y5, Y7
-	VCMPPS       $0x1e, constant51<>+0(SB), Y5, Y8
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y9
-	VADDPS       constant12<>+0(SB), Y9, Y9
-	VCMPPS       $0x11, Y9, Y5, Y9
-	VANDPS       Y9, Y8, Y8
-	VMOVMSKPS    Y8, BP
-	ANDL         BP, R15
-	VSUBPS       constant3<>+0(SB), Y7, Y7
-	VCVTDQ2PS    Y1, Y8
-	VMAXPS       constant0<>+0(SB), Y7, Y7
-	VMINPS       Y8, Y7, Y7
-	VSUBPS       Y7, Y5, Y5
-	VANDPS       constant46<>+0(SB), Y5, Y8
-	VMINPS       constant12<>+0(SB), Y8, Y8
-	VSUBPS       constant12<>+0(SB), Y8, Y9
-	VMULPS       Y9, Y9, Y9
-	VMOVUPS      constant13<>+0(SB), Y10
-	VFMADD231PS  constant6<>+0(SB), Y8, Y10
-	VMULPS       Y10, Y9, Y9
-	VMOVUPS      constant3<>+0(SB), Y10
-	VMOVUPS      constant8<>+0(SB), Y11
-	VFMADD231PS  constant9<>+0(SB), Y8, Y11
-	VMULPS       Y8, Y8, Y12
-	VFMADD231PS  Y12, Y11, Y10
-	VCMPPS       $0x11, constant3<>+0(SB), Y8, Y8
-	VBLENDVPS    Y8, Y10, Y9, Y8
-	VMOVUPS      Y8, 16640(CX)(R12*4)
-	VSUBPS       constant3<>+0(SB), Y5, Y8
-	VANDPS       constant46<>+0(SB), Y8, Y8
-	VMINPS       constant12<>+0(SB), Y8, Y8
-	VSUBPS       constant12<>+0(SB), Y8, Y9
-	VMULPS       Y9, Y9, Y9
-	VMOVUPS      constant13<>+0(SB), Y10
-	VFMADD231PS  constant6<>+0(SB), Y8, Y10
-	VMULPS       Y10, Y9, Y9
-	VMOVUPS      constant3<>+0(SB), Y10
-	VMOVUPS      constant8<>+0(SB), Y11
-	VFMADD231PS  constant9<>+0(SB), Y8, Y11
-	VMULPS       Y8, Y8, Y12
-	VFMADD231PS  Y12, Y11, Y10
-	VCMPPS       $0x11, constant3<>+0(SB), Y8, Y8
-	VBLENDVPS    Y8, Y10, Y9, Y8
-	VMOVUPS      Y8, 20800(CX)(R12*4)
-	VSUBPS       constant12<>+0(SB), Y5, Y8
-	VANDPS       constant46<>+0(SB), Y8, Y8
-	VMINPS       constant12<>+0(SB), Y8, Y8
-	VSUBPS       constant12<>+0(SB), Y8, Y9
-	VMULPS       Y9, Y9, Y9
-	VMOVUPS      constant13<>+0(SB), Y10
-	VFMADD231PS  constant6<>+0(SB), Y8, Y10
-	VMULPS       Y10, Y9, Y9
-	VMOVUPS      constant3<>+0(SB), Y10
-	VMOVUPS      constant8<>+0(SB), Y11
-	VFMADD231PS  constant9<>+0(SB), Y8, Y11
-	VMULPS       Y8, Y8, Y12
-	VFMADD231PS  Y12, Y11, Y10
-	VCMPPS       $0x11, constant3<>+0(SB), Y8, Y8
-	VBLENDVPS    Y8, Y10, Y9, Y8
-	VMOVUPS      Y8, 24960(CX)(R12*4)
-	VSUBPS       constant49<>+0(SB), Y5, Y5
-	VANDPS       constant46<>+0(SB), Y5, Y5
-	VMINPS       constant12<>+0(SB), Y5, Y5
-	VSUBPS       constant12<>+0(SB), Y5, Y8
-	VMULPS       Y8, Y8, Y8
-	VMOVUPS      constant13<>+0(SB), Y9
-	VFMADD231PS  constant6<>+0(SB), Y5, Y9
-	VMULPS       Y9, Y8, Y8
-	VMOVUPS      constant3<>+0(SB), Y9
-	VMOVUPS      constant8<>+0(SB), Y10
-	VFMADD231PS  constant9<>+0(SB), Y5, Y10
-	VMULPS       Y5, Y5, Y11
-	VFMADD231PS  Y11, Y10, Y9
-	VCMPPS       $0x11, constant3<>+0(SB), Y5, Y5
-	VBLENDVPS    Y5, Y9, Y8, Y5
-	VMOVUPS      Y5, 29120(CX)(R12*4)
-	VCVTPS2DQ    Y7, Y5
-	VPMULLD      (SP), Y6, Y6
-	VPMULLD      32(SP), Y5, Y5
-	VPADDD       Y6, Y5, Y5
-	VMOVUPS      Y5, (AX)(R12*4)
+	VBLENDVPS    Y6, Y10, Y9, Y6
+	VMOVUPS      Y6, 29120(CX)(R12*4)
+	VCVTPS2DQ    Y8, Y6
+	VPMULLD      (SP), Y7, Y7
+	VPMULLD      32(SP), Y6, Y6
+	VPADDD       Y7, Y6, Y6
+	VMOVUPS      Y6, (AX)(R12*4)
 	ORQ          R15, SI
 	XORQ         $0x000000ff, R14
 	ORQ          R14, BX
@@ -5896,10 +5858,11 @@ TEXT ·LocateRows32(SB), NOSPLIT, $64-186
 	MOVQ         stray_base+48(FP), DX
 	XORL         BX, BX
 	XORL         SI, SI
-	VBROADCASTSS s_Axes_0_Stride+84(FP), Y0
-	VMOVUPS      Y0, (SP)
-	VBROADCASTSS s_Axes_1_Stride+116(FP), Y0
-	VMOVUPS      Y0, 32(SP)
+	VMOVUPS      constant3<>+0(SB), Y0
+	VBROADCASTSS s_Axes_0_Stride+84(FP), Y1
+	VMOVUPS      Y1, (SP)
+	VBROADCASTSS s_Axes_1_Stride+116(FP), Y1
+	VMOVUPS      Y1, 32(SP)
 	CMPQ         s_Taps+72(FP), $0x01
 	JNE          other208
 	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
@@ -6198,12 +6161,12 @@ done210:
 other208:
 	CMPQ         s_Taps+72(FP), $0x02
 	JNE          other225
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
-	VSUBPS       constant3<>+0(SB), Y0, Y0
-	VCVTPS2DQ    Y0, Y0
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y1
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y1
 	VSUBPS       constant3<>+0(SB), Y1, Y1
 	VCVTPS2DQ    Y1, Y1
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y2
+	VSUBPS       constant3<>+0(SB), Y2, Y2
+	VCVTPS2DQ    Y2, Y2
 	MOVQ         position_base+152(FP), DI
 	MOVQ         width+176(FP), R8
 	XORL         R9, R9
@@ -6211,86 +6174,84 @@ other208:
 	SUBQ         $0x08, R10
 
 cover226:
-	VMOVUPS   (DI)(R9*4), Y2
-	VMOVUPS   4160(DI)(R9*4), Y3
-	VROUNDPS  $0x09, Y2, Y4
-	VCVTPS2DQ Y4, Y5
-	VROUNDPS  $0x09, Y3, Y6
-	VCVTPS2DQ Y6, Y7
-	VPSUBD    Y5, Y0, Y8
-	VORPS     Y5, Y8, Y8
-	VPSUBD    Y7, Y1, Y9
-	VORPS     Y7, Y9, Y9
-	VORPS     Y9, Y8, Y8
-	VTESTPS   Y8, Y8
+	VMOVUPS   (DI)(R9*4), Y3
+	VMOVUPS   4160(DI)(R9*4), Y4
+	VROUNDPS  $0x09, Y3, Y5
+	VCVTPS2DQ Y5, Y6
+	VROUNDPS  $0x09, Y4, Y7
+	VCVTPS2DQ Y7, Y8
+	VPSUBD    Y6, Y1, Y9
+	VORPS     Y6, Y9, Y9
+	VPSUBD    Y8, Y2, Y10
+	VORPS     Y8, Y10, Y10
+	VORPS     Y10, Y9, Y9
+	VTESTPS   Y9, Y9
 	JNE       nearEdge227
-	VPMULLD   (SP), Y5, Y5
-	VPMULLD   32(SP), Y7, Y7
-	VPADDD    Y5, Y7, Y5
-	VMOVUPS   Y5, (AX)(R9*4)
-	VSUBPS    Y4, Y2, Y2
-	VMOVUPS   constant3<>+0(SB), Y4
-	VSUBPS    Y2, Y4, Y4
-	VMOVUPS   Y4, (CX)(R9*4)
-	VMOVUPS   Y2, 4160(CX)(R9*4)
-	VSUBPS    Y6, Y3, Y2
-	VMOVUPS   constant3<>+0(SB), Y3
-	VSUBPS    Y2, Y3, Y3
-	VMOVUPS   Y3, 8320(CX)(R9*4)
-	VMOVUPS   Y2, 12480(CX)(R9*4)
+	VPMULLD   (SP), Y6, Y6
+	VPMULLD   32(SP), Y8, Y8
+	VPADDD    Y6, Y8, Y6
+	VMOVUPS   Y6, (AX)(R9*4)
+	VSUBPS    Y5, Y3, Y3
+	VSUBPS    Y3, Y0, Y5
+	VMOVUPS   Y5, (CX)(R9*4)
+	VMOVUPS   Y3, 4160(CX)(R9*4)
+	VSUBPS    Y7, Y4, Y3
+	VSUBPS    Y3, Y0, Y4
+	VMOVUPS   Y4, 8320(CX)(R9*4)
+	VMOVUPS   Y3, 12480(CX)(R9*4)
 	MOVL      $0x00000001, SI
 	JMP       found228
 
 nearEdge227:
 	CMPB         s_Wraps+81(FP), $0x00
 	JEQ          otherwise229
-	VANDPS       constant46<>+0(SB), Y2, Y4
-	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
-	VDIVPS       Y5, Y2, Y6
-	VROUNDPS     $0x09, Y6, Y6
-	VFNMADD231PS Y6, Y5, Y2
-	VORPS        Y4, Y2, Y2
-	VMOVUPS      Y2, Y2
-	VANDPS       constant46<>+0(SB), Y3, Y4
-	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
-	VDIVPS       Y5, Y3, Y6
-	VROUNDPS     $0x09, Y6, Y6
-	VFNMADD231PS Y6, Y5, Y3
-	VORPS        Y4, Y3, Y3
+	VANDPS       constant46<>+0(SB), Y3, Y5
+	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y6
+	VDIVPS       Y6, Y3, Y7
+	VROUNDPS     $0x09, Y7, Y7
+	VFNMADD231PS Y7, Y6, Y3
+	VORPS        Y5, Y3, Y3
 	VMOVUPS      Y3, Y3
+	VANDPS       constant46<>+0(SB), Y4, Y5
+	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y6
+	VDIVPS       Y6, Y4, Y7
+	VROUNDPS     $0x09, Y7, Y7
+	VFNMADD231PS Y7, Y6, Y4
+	VORPS        Y5, Y4, Y4
+	VMOVUPS      Y4, Y4
 	JMP          done230
 
 otherwise229:
 	CMPB         s_Reflects+82(FP), $0x00
 	JEQ          otherwise231
-	VANDPS       constant46<>+0(SB), Y2, Y4
-	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
-	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y6
-	VSUBPS       Y6, Y2, Y7
-	VDIVPS       Y5, Y7, Y7
-	VROUNDPS     $0x08, Y7, Y7
-	VFNMADD231PS Y7, Y5, Y2
-	VADDPS       Y6, Y6, Y5
-	VSUBPS       Y2, Y5, Y5
-	VMAXPS       Y5, Y2, Y2
-	VORPS        Y4, Y2, Y2
-	VMOVUPS      Y2, Y2
-	VANDPS       constant46<>+0(SB), Y3, Y4
-	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
-	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y6
-	VSUBPS       Y6, Y3, Y7
-	VDIVPS       Y5, Y7, Y7
-	VROUNDPS     $0x08, Y7, Y7
-	VFNMADD231PS Y7, Y5, Y3
-	VADDPS       Y6, Y6, Y5
-	VSUBPS       Y3, Y5, Y5
-	VMAXPS       Y5, Y3, Y3
-	VORPS        Y4, Y3, Y3
+	VANDPS       constant46<>+0(SB), Y3, Y5
+	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y6
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y7
+	VSUBPS       Y7, Y3, Y8
+	VDIVPS       Y6, Y8, Y8
+	VROUNDPS     $0x08, Y8, Y8
+	VFNMADD231PS Y8, Y6, Y3
+	VADDPS       Y7, Y7, Y6
+	VSUBPS       Y3, Y6, Y6
+	VMAXPS       Y6, Y3, Y3
+	VORPS        Y5, Y3, Y3
 	VMOVUPS      Y3, Y3
+	VANDPS       constant46<>+0(SB), Y4, Y5
+	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y6
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y7
+	VSUBPS       Y7, Y4, Y8
+	VDIVPS       Y6, Y8, Y8
+	VROUNDPS     $0x08, Y8, Y8
+	VFNMADD231PS Y8, Y6, Y4
+	VADDPS       Y7, Y7, Y6
+	VSUBPS       Y4, Y6, Y6
+	VMAXPS       Y6, Y4, Y4
+	VORPS        Y5, Y4, Y4
+	VMOVUPS      Y4, Y4
 	JMP          done232
 
 otherwise231:
@@ -6298,80 +6259,76 @@ done232:
 done230:
 	MOVQ         $0x000000ff, R11
 	MOVQ         $0x000000ff, R12
-	VBROADCASTSS s_Axes_0_Least+100(FP), Y4
-	VCMPPS       $0x1d, Y4, Y2, Y4
-	VBROADCASTSS s_Axes_0_Most+104(FP), Y5
-	VCMPPS       $0x12, Y5, Y2, Y5
-	VANDPS       Y5, Y4, Y4
-	VMOVMSKPS    Y4, R13
-	ANDL         R13, R11
-	VBROADCASTSS s_Axes_0_Low+108(FP), Y4
-	VBROADCASTSS s_Axes_0_High+112(FP), Y5
-	VMAXPS       Y4, Y2, Y2
-	VMINPS       Y5, Y2, Y2
-	VROUNDPS     $0x09, Y2, Y4
-	VCMPPS       $0x1e, constant5<>+0(SB), Y2, Y5
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y6
-	VADDPS       constant3<>+0(SB), Y6, Y6
-	VCMPPS       $0x11, Y6, Y2, Y6
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y5
+	VCMPPS       $0x1d, Y5, Y3, Y5
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y6
+	VCMPPS       $0x12, Y6, Y3, Y6
 	VANDPS       Y6, Y5, Y5
 	VMOVMSKPS    Y5, R13
-	ANDL         R13, R12
-	VCVTDQ2PS    Y0, Y5
-	VMAXPS       constant0<>+0(SB), Y4, Y4
-	VMINPS       Y5, Y4, Y4
-	VSUBPS       Y4, Y2, Y2
-	VANDPS       constant46<>+0(SB), Y2, Y5
-	VMINPS       constant3<>+0(SB), Y5, Y5
-	VMOVUPS      constant3<>+0(SB), Y6
-	VSUBPS       Y5, Y6, Y5
-	VMOVUPS      Y5, (CX)(R9*4)
-	VSUBPS       constant3<>+0(SB), Y2, Y2
-	VANDPS       constant46<>+0(SB), Y2, Y2
-	VMINPS       constant3<>+0(SB), Y2, Y2
-	VMOVUPS      constant3<>+0(SB), Y5
-	VSUBPS       Y2, Y5, Y2
-	VMOVUPS      Y2, 4160(CX)(R9*4)
-	VCVTPS2DQ    Y4, Y2
-	VBROADCASTSS s_Axes_1_Least+132(FP), Y4
-	VCMPPS       $0x1d, Y4, Y3, Y4
-	VBROADCASTSS s_Axes_1_Most+136(FP), Y5
-	VCMPPS       $0x12, Y5, Y3, Y5
-	VANDPS       Y5, Y4, Y4
-	VMOVMSKPS    Y4, R13
 	ANDL         R13, R11
-	VBROADCASTSS s_Axes_1_Low+140(FP), Y4
-	VBROADCASTSS s_Axes_1_High+144(FP), Y5
-	VMAXPS       Y4, Y3, Y3
-	VMINPS       Y5, Y3, Y3
-	VROUNDPS     $0x09, Y3, Y4
-	VCMPPS       $0x1e, constant5<>+0(SB), Y3, Y5
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y6
-	VADDPS       constant3<>+0(SB), Y6, Y6
-	VCMPPS       $0x11, Y6, Y3, Y6
-	VANDPS       Y6, Y5, Y5
-	VMOVMSKPS    Y5, R13
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y5
+	VBROADCASTSS s_Axes_0_High+112(FP), Y6
+	VMAXPS       Y5, Y3, Y3
+	VMINPS       Y6, Y3, Y3
+	VROUNDPS     $0x09, Y3, Y5
+	VCMPPS       $0x1e, constant5<>+0(SB), Y3, Y6
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y7
+	VADDPS       constant3<>+0(SB), Y7, Y7
+	VCMPPS       $0x11, Y7, Y3, Y7
+	VANDPS       Y7, Y6, Y6
+	VMOVMSKPS    Y6, R13
 	ANDL         R13, R12
-	VCVTDQ2PS    Y1, Y5
-	VMAXPS       constant0<>+0(SB), Y4, Y4
-	VMINPS       Y5, Y4, Y4
-	VSUBPS       Y4, Y3, Y3
-	VANDPS       constant46<>+0(SB), Y3, Y5
-	VMINPS       constant3<>+0(SB), Y5, Y5
-	VMOVUPS      constant3<>+0(SB), Y6
-	VSUBPS       Y5, Y6, Y5
-	VMOVUPS      Y5, 8320(CX)(R9*4)
+	VCVTDQ2PS    Y1, Y6
+	VMAXPS       constant0<>+0(SB), Y5, Y5
+	VMINPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y3, Y3
+	VANDPS       constant46<>+0(SB), Y3, Y6
+	VMINPS       constant3<>+0(SB), Y6, Y6
+	VSUBPS       Y6, Y0, Y6
+	VMOVUPS      Y6, (CX)(R9*4)
 	VSUBPS       constant3<>+0(SB), Y3, Y3
 	VANDPS       constant46<>+0(SB), Y3, Y3
 	VMINPS       constant3<>+0(SB), Y3, Y3
-	VMOVUPS      constant3<>+0(SB), Y5
-	VSUBPS       Y3, Y5, Y3
-	VMOVUPS      Y3, 12480(CX)(R9*4)
-	VCVTPS2DQ    Y4, Y3
-	VPMULLD      (SP), Y2, Y2
-	VPMULLD      32(SP), Y3, Y3
-	VPADDD       Y2, Y3, Y2
-	VMOVUPS      Y2, (AX)(R9*4)
+	VSUBPS       Y3, Y0, Y3
+	VMOVUPS      Y3, 4160(CX)(R9*4)
+	VCVTPS2DQ    Y5, Y3
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y5
+	VCMPPS       $0x1d, Y5, Y4, Y5
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y6
+	VCMPPS       $0x12, Y6, Y4, Y6
+	VANDPS       Y6, Y5, Y5
+	VMOVMSKPS    Y5, R13
+	ANDL         R13, R11
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y5
+	VBROADCASTSS s_Axes_1_High+144(FP), Y6
+	VMAXPS       Y5, Y4, Y4
+	VMINPS       Y6, Y4, Y4
+	VROUNDPS     $0x09, Y4, Y5
+	VCMPPS       $0x1e, constant5<>+0(SB), Y4, Y6
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y7
+	VADDPS       constant3<>+0(SB), Y7, Y7
+	VCMPPS       $0x11, Y7, Y4, Y7
+	VANDPS       Y7, Y6, Y6
+	VMOVMSKPS    Y6, R13
+	ANDL         R13, R12
+	VCVTDQ2PS    Y2, Y6
+	VMAXPS       constant0<>+0(SB), Y5, Y5
+	VMINPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y4, Y4
+	VANDPS       constant46<>+0(SB), Y4, Y6
+	VMINPS       constant3<>+0(SB), Y6, Y6
+	VSUBPS       Y6, Y0, Y6
+	VMOVUPS      Y6, 8320(CX)(R9*4)
+	VSUBPS       constant3<>+0(SB), Y4, Y4
+	VANDPS       constant46<>+0(SB), Y4, Y4
+	VMINPS       constant3<>+0(SB), Y4, Y4
+	VSUBPS       Y4, Y0, Y4
+	VMOVUPS      Y4, 12480(CX)(R9*4)
+	VCVTPS2DQ    Y5, Y4
+	VPMULLD      (SP), Y3, Y3
+	VPMULLD      32(SP), Y4, Y4
+	VPADDD       Y3, Y4, Y3
+	VMOVUPS      Y3, (AX)(R9*4)
 	ORQ          R12, SI
 	XORQ         $0x000000ff, R11
 	ORQ          R11, BX
@@ -6390,12 +6347,12 @@ found228:
 other225:
 	CMPQ         s_Taps+72(FP), $0x04
 	JNE          other233
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
-	VSUBPS       constant49<>+0(SB), Y0, Y0
-	VCVTPS2DQ    Y0, Y0
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y1
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y1
 	VSUBPS       constant49<>+0(SB), Y1, Y1
 	VCVTPS2DQ    Y1, Y1
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y2
+	VSUBPS       constant49<>+0(SB), Y2, Y2
+	VCVTPS2DQ    Y2, Y2
 	MOVQ         position_base+152(FP), DI
 	MOVQ         width+176(FP), R8
 	XORL         R9, R9
@@ -6403,120 +6360,118 @@ other225:
 	SUBQ         $0x08, R10
 
 cover234:
-	VMOVUPS     (DI)(R9*4), Y2
-	VMOVUPS     4160(DI)(R9*4), Y3
-	VROUNDPS    $0x09, Y2, Y4
-	VCVTPS2DQ   Y4, Y5
-	VPADDD      constant50<>+0(SB), Y5, Y5
-	VROUNDPS    $0x09, Y3, Y6
-	VCVTPS2DQ   Y6, Y7
-	VPADDD      constant50<>+0(SB), Y7, Y7
-	VPSUBD      Y5, Y0, Y8
-	VORPS       Y5, Y8, Y8
-	VPSUBD      Y7, Y1, Y9
-	VORPS       Y7, Y9, Y9
-	VORPS       Y9, Y8, Y8
-	VTESTPS     Y8, Y8
+	VMOVUPS     (DI)(R9*4), Y3
+	VMOVUPS     4160(DI)(R9*4), Y4
+	VROUNDPS    $0x09, Y3, Y5
+	VCVTPS2DQ   Y5, Y6
+	VPADDD      constant50<>+0(SB), Y6, Y6
+	VROUNDPS    $0x09, Y4, Y7
+	VCVTPS2DQ   Y7, Y8
+	VPADDD      constant50<>+0(SB), Y8, Y8
+	VPSUBD      Y6, Y1, Y9
+	VORPS       Y6, Y9, Y9
+	VPSUBD      Y8, Y2, Y10
+	VORPS       Y8, Y10, Y10
+	VORPS       Y10, Y9, Y9
+	VTESTPS     Y9, Y9
 	JNE         nearEdge235
-	VPMULLD     (SP), Y5, Y5
-	VPMULLD     32(SP), Y7, Y7
-	VPADDD      Y5, Y7, Y5
-	VMOVUPS     Y5, (AX)(R9*4)
-	VSUBPS      Y4, Y2, Y2
-	VMOVUPS     constant3<>+0(SB), Y4
-	VSUBPS      Y2, Y4, Y4
-	VMULPS      Y4, Y2, Y5
+	VPMULLD     (SP), Y6, Y6
+	VPMULLD     32(SP), Y8, Y8
+	VPADDD      Y6, Y8, Y6
+	VMOVUPS     Y6, (AX)(R9*4)
+	VSUBPS      Y5, Y3, Y3
+	VSUBPS      Y3, Y0, Y5
+	VMULPS      Y5, Y3, Y6
+	VMULPS      constant6<>+0(SB), Y6, Y6
+	VMULPS      Y5, Y6, Y8
+	VMOVUPS     Y8, (CX)(R9*4)
+	VMULPS      Y3, Y6, Y6
+	VMOVUPS     Y6, 12480(CX)(R9*4)
+	VMOVUPS     constant3<>+0(SB), Y6
+	VMOVUPS     constant8<>+0(SB), Y8
+	VFMADD231PS constant9<>+0(SB), Y3, Y8
+	VMULPS      Y3, Y3, Y3
+	VFMADD231PS Y3, Y8, Y6
+	VMOVUPS     Y6, 4160(CX)(R9*4)
+	VMOVUPS     constant3<>+0(SB), Y3
+	VMOVUPS     constant8<>+0(SB), Y6
+	VFMADD231PS constant9<>+0(SB), Y5, Y6
+	VMULPS      Y5, Y5, Y5
+	VFMADD231PS Y5, Y6, Y3
+	VMOVUPS     Y3, 8320(CX)(R9*4)
+	VSUBPS      Y7, Y4, Y3
+	VSUBPS      Y3, Y0, Y4
+	VMULPS      Y4, Y3, Y5
 	VMULPS      constant6<>+0(SB), Y5, Y5
-	VMULPS      Y4, Y5, Y7
-	VMOVUPS     Y7, (CX)(R9*4)
-	VMULPS      Y2, Y5, Y5
-	VMOVUPS     Y5, 12480(CX)(R9*4)
+	VMULPS      Y4, Y5, Y6
+	VMOVUPS     Y6, 16640(CX)(R9*4)
+	VMULPS      Y3, Y5, Y5
+	VMOVUPS     Y5, 29120(CX)(R9*4)
 	VMOVUPS     constant3<>+0(SB), Y5
-	VMOVUPS     constant8<>+0(SB), Y7
-	VFMADD231PS constant9<>+0(SB), Y2, Y7
-	VMULPS      Y2, Y2, Y2
-	VFMADD231PS Y2, Y7, Y5
-	VMOVUPS     Y5, 4160(CX)(R9*4)
-	VMOVUPS     constant3<>+0(SB), Y2
+	VMOVUPS     constant8<>+0(SB), Y6
+	VFMADD231PS constant9<>+0(SB), Y3, Y6
+	VMULPS      Y3, Y3, Y3
+	VFMADD231PS Y3, Y6, Y5
+	VMOVUPS     Y5, 20800(CX)(R9*4)
+	VMOVUPS     constant3<>+0(SB), Y3
 	VMOVUPS     constant8<>+0(SB), Y5
 	VFMADD231PS constant9<>+0(SB), Y4, Y5
 	VMULPS      Y4, Y4, Y4
-	VFMADD231PS Y4, Y5, Y2
-	VMOVUPS     Y2, 8320(CX)(R9*4)
-	VSUBPS      Y6, Y3, Y2
-	VMOVUPS     constant3<>+0(SB), Y3
-	VSUBPS      Y2, Y3, Y3
-	VMULPS      Y3, Y2, Y4
-	VMULPS      constant6<>+0(SB), Y4, Y4
-	VMULPS      Y3, Y4, Y5
-	VMOVUPS     Y5, 16640(CX)(R9*4)
-	VMULPS      Y2, Y4, Y4
-	VMOVUPS     Y4, 29120(CX)(R9*4)
-	VMOVUPS     constant3<>+0(SB), Y4
-	VMOVUPS     constant8<>+0(SB), Y5
-	VFMADD231PS constant9<>+0(SB), Y2, Y5
-	VMULPS      Y2, Y2, Y2
-	VFMADD231PS Y2, Y5, Y4
-	VMOVUPS     Y4, 20800(CX)(R9*4)
-	VMOVUPS     constant3<>+0(SB), Y2
-	VMOVUPS     constant8<>+0(SB), Y4
-	VFMADD231PS constant9<>+0(SB), Y3, Y4
-	VMULPS      Y3, Y3, Y3
-	VFMADD231PS Y3, Y4, Y2
-	VMOVUPS     Y2, 24960(CX)(R9*4)
+	VFMADD231PS Y4, Y5, Y3
+	VMOVUPS     Y3, 24960(CX)(R9*4)
 	MOVL        $0x00000001, SI
 	JMP         found236
 
 nearEdge235:
 	CMPB         s_Wraps+81(FP), $0x00
 	JEQ          otherwise237
-	VANDPS       constant46<>+0(SB), Y2, Y4
-	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
-	VDIVPS       Y5, Y2, Y6
-	VROUNDPS     $0x09, Y6, Y6
-	VFNMADD231PS Y6, Y5, Y2
-	VORPS        Y4, Y2, Y2
-	VMOVUPS      Y2, Y2
-	VANDPS       constant46<>+0(SB), Y3, Y4
-	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
-	VDIVPS       Y5, Y3, Y6
-	VROUNDPS     $0x09, Y6, Y6
-	VFNMADD231PS Y6, Y5, Y3
-	VORPS        Y4, Y3, Y3
+	VANDPS       constant46<>+0(SB), Y3, Y5
+	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y6
+	VDIVPS       Y6, Y3, Y7
+	VROUNDPS     $0x09, Y7, Y7
+	VFNMADD231PS Y7, Y6, Y3
+	VORPS        Y5, Y3, Y3
 	VMOVUPS      Y3, Y3
+	VANDPS       constant46<>+0(SB), Y4, Y5
+	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y6
+	VDIVPS       Y6, Y4, Y7
+	VROUNDPS     $0x09, Y7, Y7
+	VFNMADD231PS Y7, Y6, Y4
+	VORPS        Y5, Y4, Y4
+	VMOVUPS      Y4, Y4
 	JMP          done238
 
 otherwise237:
 	CMPB         s_Reflects+82(FP), $0x00
 	JEQ          otherwise239
-	VANDPS       constant46<>+0(SB), Y2, Y4
-	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
-	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y6
-	VSUBPS       Y6, Y2, Y7
-	VDIVPS       Y5, Y7, Y7
-	VROUNDPS     $0x08, Y7, Y7
-	VFNMADD231PS Y7, Y5, Y2
-	VADDPS       Y6, Y6, Y5
-	VSUBPS       Y2, Y5, Y5
-	VMAXPS       Y5, Y2, Y2
-	VORPS        Y4, Y2, Y2
-	VMOVUPS      Y2, Y2
-	VANDPS       constant46<>+0(SB), Y3, Y4
-	VCMPPS       $0x1d, constant47<>+0(SB), Y4, Y4
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
-	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y6
-	VSUBPS       Y6, Y3, Y7
-	VDIVPS       Y5, Y7, Y7
-	VROUNDPS     $0x08, Y7, Y7
-	VFNMADD231PS Y7, Y5, Y3
-	VADDPS       Y6, Y6, Y5
-	VSUBPS       Y3, Y5, Y5
-	VMAXPS       Y5, Y3, Y3
-	VORPS        Y4, Y3, Y3
+	VANDPS       constant46<>+0(SB), Y3, Y5
+	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y6
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y7
+	VSUBPS       Y7, Y3, Y8
+	VDIVPS       Y6, Y8, Y8
+	VROUNDPS     $0x08, Y8, Y8
+	VFNMADD231PS Y8, Y6, Y3
+	VADDPS       Y7, Y7, Y6
+	VSUBPS       Y3, Y6, Y6
+	VMAXPS       Y6, Y3, Y3
+	VORPS        Y5, Y3, Y3
 	VMOVUPS      Y3, Y3
+	VANDPS       constant46<>+0(SB), Y4, Y5
+	VCMPPS       $0x1d, constant47<>+0(SB), Y5, Y5
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y6
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y7
+	VSUBPS       Y7, Y4, Y8
+	VDIVPS       Y6, Y8, Y8
+	VROUNDPS     $0x08, Y8, Y8
+	VFNMADD231PS Y8, Y6, Y4
+	VADDPS       Y7, Y7, Y6
+	VSUBPS       Y4, Y6, Y6
+	VMAXPS       Y6, Y4, Y4
+	VORPS        Y5, Y4, Y4
+	VMOVUPS      Y4, Y4
 	JMP          done240
 
 otherwise239:
@@ -6524,186 +6479,186 @@ done240:
 done238:
 	MOVQ         $0x000000ff, R11
 	MOVQ         $0x000000ff, R12
-	VBROADCASTSS s_Axes_0_Least+100(FP), Y4
-	VCMPPS       $0x1d, Y4, Y2, Y4
-	VBROADCASTSS s_Axes_0_Most+104(FP), Y5
-	VCMPPS       $0x12, Y5, Y2, Y5
-	VANDPS       Y5, Y4, Y4
-	VMOVMSKPS    Y4, R13
-	ANDL         R13, R11
-	VBROADCASTSS s_Axes_0_Low+108(FP), Y4
-	VBROADCASTSS s_Axes_0_High+112(FP), Y5
-	VMAXPS       Y4, Y2, Y2
-	VMINPS       Y5, Y2, Y2
-	VROUNDPS     $0x09, Y2, Y4
-	VCMPPS       $0x1e, constant51<>+0(SB), Y2, Y5
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y6
-	VADDPS       constant12<>+0(SB), Y6, Y6
-	VCMPPS       $0x11, Y6, Y2, Y6
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y5
+	VCMPPS       $0x1d, Y5, Y3, Y5
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y6
+	VCMPPS       $0x12, Y6, Y3, Y6
 	VANDPS       Y6, Y5, Y5
 	VMOVMSKPS    Y5, R13
-	ANDL         R13, R12
-	VSUBPS       constant3<>+0(SB), Y4, Y4
-	VCVTDQ2PS    Y0, Y5
-	VMAXPS       constant0<>+0(SB), Y4, Y4
-	VMINPS       Y5, Y4, Y4
-	VSUBPS       Y4, Y2, Y2
-	VANDPS       constant46<>+0(SB), Y2, Y5
-	VMINPS       constant12<>+0(SB), Y5, Y5
-	VSUBPS       constant12<>+0(SB), Y5, Y6
-	VMULPS       Y6, Y6, Y6
-	VMOVUPS      constant13<>+0(SB), Y7
-	VFMADD231PS  constant6<>+0(SB), Y5, Y7
-	VMULPS       Y7, Y6, Y6
-	VMOVUPS      constant3<>+0(SB), Y7
-	VMOVUPS      constant8<>+0(SB), Y8
-	VFMADD231PS  constant9<>+0(SB), Y5, Y8
-	VMULPS       Y5, Y5, Y9
-	VFMADD231PS  Y9, Y8, Y7
-	VCMPPS       $0x11, constant3<>+0(SB), Y5, Y5
-	VBLENDVPS    Y5, Y7, Y6, Y5
-	VMOVUPS      Y5, (CX)(R9*4)
-	VSUBPS       constant3<>+0(SB), Y2, Y5
-	VANDPS       constant46<>+0(SB), Y5, Y5
-	VMINPS       constant12<>+0(SB), Y5, Y5
-	VSUBPS       constant12<>+0(SB), Y5, Y6
-	VMULPS       Y6, Y6, Y6
-	VMOVUPS      constant13<>+0(SB), Y7
-	VFMADD231PS  constant6<>+0(SB), Y5, Y7
-	VMULPS       Y7, Y6, Y6
-	VMOVUPS      constant3<>+0(SB), Y7
-	VMOVUPS      constant8<>+0(SB), Y8
-	VFMADD231PS  constant9<>+0(SB), Y5, Y8
-	VMULPS       Y5, Y5, Y9
-	VFMADD231PS  Y9, Y8, Y7
-	VCMPPS       $0x11, constant3<>+0(SB), Y5, Y5
-	VBLENDVPS    Y5, Y7, Y6, Y5
-	VMOVUPS      Y5, 4160(CX)(R9*4)
-	VSUBPS       constant12<>+0(SB), Y2, Y5
-	VANDPS       constant46<>+0(SB), Y5, Y5
-	VMINPS       constant12<>+0(SB), Y5, Y5
-	VSUBPS       constant12<>+0(SB), Y5, Y6
-	VMULPS       Y6, Y6, Y6
-	VMOVUPS      constant13<>+0(SB), Y7
-	VFMADD231PS  constant6<>+0(SB), Y5, Y7
-	VMULPS       Y7, Y6, Y6
-	VMOVUPS      constant3<>+0(SB), Y7
-	VMOVUPS      constant8<>+0(SB), Y8
-	VFMADD231PS  constant9<>+0(SB), Y5, Y8
-	VMULPS       Y5, Y5, Y9
-	VFMADD231PS  Y9, Y8, Y7
-	VCMPPS       $0x11, constant3<>+0(SB), Y5, Y5
-	VBLENDVPS    Y5, Y7, Y6, Y5
-	VMOVUPS      Y5, 8320(CX)(R9*4)
-	VSUBPS       constant49<>+0(SB), Y2, Y2
-	VANDPS       constant46<>+0(SB), Y2, Y2
-	VMINPS       constant12<>+0(SB), Y2, Y2
-	VSUBPS       constant12<>+0(SB), Y2, Y5
-	VMULPS       Y5, Y5, Y5
-	VMOVUPS      constant13<>+0(SB), Y6
-	VFMADD231PS  constant6<>+0(SB), Y2, Y6
-	VMULPS       Y6, Y5, Y5
-	VMOVUPS      constant3<>+0(SB), Y6
-	VMOVUPS      constant8<>+0(SB), Y7
-	VFMADD231PS  constant9<>+0(SB), Y2, Y7
-	VMULPS       Y2, Y2, Y8
-	VFMADD231PS  Y8, Y7, Y6
-	VCMPPS       $0x11, constant3<>+0(SB), Y2, Y2
-	VBLENDVPS    Y2, Y6, Y5, Y2
-	VMOVUPS      Y2, 12480(CX)(R9*4)
-	VCVTPS2DQ    Y4, Y2
-	VBROADCASTSS s_Axes_1_Least+132(FP), Y4
-	VCMPPS       $0x1d, Y4, Y3, Y4
-	VBROADCASTSS s_Axes_1_Most+136(FP), Y5
-	VCMPPS       $0x12, Y5, Y3, Y5
-	VANDPS       Y5, Y4, Y4
-	VMOVMSKPS    Y4, R13
 	ANDL         R13, R11
-	VBROADCASTSS s_Axes_1_Low+140(FP), Y4
-	VBROADCASTSS s_Axes_1_High+144(FP), Y5
-	VMAXPS       Y4, Y3, Y3
-	VMINPS       Y5, Y3, Y3
-	VROUNDPS     $0x09, Y3, Y4
-	VCMPPS       $0x1e, constant51<>+0(SB), Y3, Y5
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y6
-	VADDPS       constant12<>+0(SB), Y6, Y6
-	VCMPPS       $0x11, Y6, Y3, Y6
-	VANDPS       Y6, Y5, Y5
-	VMOVMSKPS    Y5, R13
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y5
+	VBROADCASTSS s_Axes_0_High+112(FP), Y6
+	VMAXPS       Y5, Y3, Y3
+	VMINPS       Y6, Y3, Y3
+	VROUNDPS     $0x09, Y3, Y5
+	VCMPPS       $0x1e, constant51<>+0(SB), Y3, Y6
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y7
+	VADDPS       constant12<>+0(SB), Y7, Y7
+	VCMPPS       $0x11, Y7, Y3, Y7
+	VANDPS       Y7, Y6, Y6
+	VMOVMSKPS    Y6, R13
 	ANDL         R13, R12
-	VSUBPS       constant3<>+0(SB), Y4, Y4
-	VCVTDQ2PS    Y1, Y5
-	VMAXPS       constant0<>+0(SB), Y4, Y4
-	VMINPS       Y5, Y4, Y4
-	VSUBPS       Y4, Y3, Y3
-	VANDPS       constant46<>+0(SB), Y3, Y5
-	VMINPS       constant12<>+0(SB), Y5, Y5
-	VSUBPS       constant12<>+0(SB), Y5, Y6
-	VMULPS       Y6, Y6, Y6
-	VMOVUPS      constant13<>+0(SB), Y7
-	VFMADD231PS  constant6<>+0(SB), Y5, Y7
-	VMULPS       Y7, Y6, Y6
-	VMOVUPS      constant3<>+0(SB), Y7
-	VMOVUPS      constant8<>+0(SB), Y8
-	VFMADD231PS  constant9<>+0(SB), Y5, Y8
-	VMULPS       Y5, Y5, Y9
-	VFMADD231PS  Y9, Y8, Y7
-	VCMPPS       $0x11, constant3<>+0(SB), Y5, Y5
-	VBLENDVPS    Y5, Y7, Y6, Y5
-	VMOVUPS      Y5, 16640(CX)(R9*4)
-	VSUBPS       constant3<>+0(SB), Y3, Y5
-	VANDPS       constant46<>+0(SB), Y5, Y5
-	VMINPS       constant12<>+0(SB), Y5, Y5
-	VSUBPS       constant12<>+0(SB), Y5, Y6
-	VMULPS       Y6, Y6, Y6
-	VMOVUPS      constant13<>+0(SB), Y7
-	VFMADD231PS  constant6<>+0(SB), Y5, Y7
-	VMULPS       Y7, Y6, Y6
-	VMOVUPS      constant3<>+0(SB), Y7
-	VMOVUPS      constant8<>+0(SB), Y8
-	VFMADD231PS  constant9<>+0(SB), Y5, Y8
-	VMULPS       Y5, Y5, Y9
-	VFMADD231PS  Y9, Y8, Y7
-	VCMPPS       $0x11, constant3<>+0(SB), Y5, Y5
-	VBLENDVPS    Y5, Y7, Y6, Y5
-	VMOVUPS      Y5, 20800(CX)(R9*4)
-	VSUBPS       constant12<>+0(SB), Y3, Y5
-	VANDPS       constant46<>+0(SB), Y5, Y5
-	VMINPS       constant12<>+0(SB), Y5, Y5
-	VSUBPS       constant12<>+0(SB), Y5, Y6
-	VMULPS       Y6, Y6, Y6
-	VMOVUPS      constant13<>+0(SB), Y7
-	VFMADD231PS  constant6<>+0(SB), Y5, Y7
-	VMULPS       Y7, Y6, Y6
-	VMOVUPS      constant3<>+0(SB), Y7
-	VMOVUPS      constant8<>+0(SB), Y8
-	VFMADD231PS  constant9<>+0(SB), Y5, Y8
-	VMULPS       Y5, Y5, Y9
-	VFMADD231PS  Y9, Y8, Y7
-	VCMPPS       $0x11, constant3<>+0(SB), Y5, Y5
-	VBLENDVPS    Y5, Y7, Y6, Y5
-	VMOVUPS      Y5, 24960(CX)(R9*4)
+	VSUBPS       constant3<>+0(SB), Y5, Y5
+	VCVTDQ2PS    Y1, Y6
+	VMAXPS       constant0<>+0(SB), Y5, Y5
+	VMINPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y3, Y3
+	VANDPS       constant46<>+0(SB), Y3, Y6
+	VMINPS       constant12<>+0(SB), Y6, Y6
+	VSUBPS       constant12<>+0(SB), Y6, Y7
+	VMULPS       Y7, Y7, Y7
+	VMOVUPS      constant13<>+0(SB), Y8
+	VFMADD231PS  constant6<>+0(SB), Y6, Y8
+	VMULPS       Y8, Y7, Y7
+	VMOVUPS      constant3<>+0(SB), Y8
+	VMOVUPS      constant8<>+0(SB), Y9
+	VFMADD231PS  constant9<>+0(SB), Y6, Y9
+	VMULPS       Y6, Y6, Y10
+	VFMADD231PS  Y10, Y9, Y8
+	VCMPPS       $0x11, constant3<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y8, Y7, Y6
+	VMOVUPS      Y6, (CX)(R9*4)
+	VSUBPS       constant3<>+0(SB), Y3, Y6
+	VANDPS       constant46<>+0(SB), Y6, Y6
+	VMINPS       constant12<>+0(SB), Y6, Y6
+	VSUBPS       constant12<>+0(SB), Y6, Y7
+	VMULPS       Y7, Y7, Y7
+	VMOVUPS      constant13<>+0(SB), Y8
+	VFMADD231PS  constant6<>+0(SB), Y6, Y8
+	VMULPS       Y8, Y7, Y7
+	VMOVUPS      constant3<>+0(SB), Y8
+	VMOVUPS      constant8<>+0(SB), Y9
+	VFMADD231PS  constant9<>+0(SB), Y6, Y9
+	VMULPS       Y6, Y6, Y10
+	VFMADD231PS  Y10, Y9, Y8
+	VCMPPS       $0x11, constant3<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y8, Y7, Y6
+	VMOVUPS      Y6, 4160(CX)(R9*4)
+	VSUBPS       constant12<>+0(SB), Y3, Y6
+	VANDPS       constant46<>+0(SB), Y6, Y6
+	VMINPS       constant12<>+0(SB), Y6, Y6
+	VSUBPS       constant12<>+0(SB), Y6, Y7
+	VMULPS       Y7, Y7, Y7
+	VMOVUPS      constant13<>+0(SB), Y8
+	VFMADD231PS  constant6<>+0(SB), Y6, Y8
+	VMULPS       Y8, Y7, Y7
+	VMOVUPS      constant3<>+0(SB), Y8
+	VMOVUPS      constant8<>+0(SB), Y9
+	VFMADD231PS  constant9<>+0(SB), Y6, Y9
+	VMULPS       Y6, Y6, Y10
+	VFMADD231PS  Y10, Y9, Y8
+	VCMPPS       $0x11, constant3<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y8, Y7, Y6
+	VMOVUPS      Y6, 8320(CX)(R9*4)
 	VSUBPS       constant49<>+0(SB), Y3, Y3
 	VANDPS       constant46<>+0(SB), Y3, Y3
 	VMINPS       constant12<>+0(SB), Y3, Y3
-	VSUBPS       constant12<>+0(SB), Y3, Y5
-	VMULPS       Y5, Y5, Y5
-	VMOVUPS      constant13<>+0(SB), Y6
-	VFMADD231PS  constant6<>+0(SB), Y3, Y6
-	VMULPS       Y6, Y5, Y5
-	VMOVUPS      constant3<>+0(SB), Y6
-	VMOVUPS      constant8<>+0(SB), Y7
-	VFMADD231PS  constant9<>+0(SB), Y3, Y7
-	VMULPS       Y3, Y3, Y8
-	VFMADD231PS  Y8, Y7, Y6
+	VSUBPS       constant12<>+0(SB), Y3, Y6
+	VMULPS       Y6, Y6, Y6
+	VMOVUPS      constant13<>+0(SB), Y7
+	VFMADD231PS  constant6<>+0(SB), Y3, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      constant3<>+0(SB), Y7
+	VMOVUPS      constant8<>+0(SB), Y8
+	VFMADD231PS  constant9<>+0(SB), Y3, Y8
+	VMULPS       Y3, Y3, Y9
+	VFMADD231PS  Y9, Y8, Y7
 	VCMPPS       $0x11, constant3<>+0(SB), Y3, Y3
-	VBLENDVPS    Y3, Y6, Y5, Y3
-	VMOVUPS      Y3, 29120(CX)(R9*4)
-	VCVTPS2DQ    Y4, Y3
-	VPMULLD      (SP), Y2, Y2
-	VPMULLD      32(SP), Y3, Y3
-	VPADDD       Y2, Y3, Y2
-	VMOVUPS      Y2, (AX)(R9*4)
+	VBLENDVPS    Y3, Y7, Y6, Y3
+	VMOVUPS      Y3, 12480(CX)(R9*4)
+	VCVTPS2DQ    Y5, Y3
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y5
+	VCMPPS       $0x1d, Y5, Y4, Y5
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y6
+	VCMPPS       $0x12, Y6, Y4, Y6
+	VANDPS       Y6, Y5, Y5
+	VMOVMSKPS    Y5, R13
+	ANDL         R13, R11
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y5
+	VBROADCASTSS s_Axes_1_High+144(FP), Y6
+	VMAXPS       Y5, Y4, Y4
+	VMINPS       Y6, Y4, Y4
+	VROUNDPS     $0x09, Y4, Y5
+	VCMPPS       $0x1e, constant51<>+0(SB), Y4, Y6
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y7
+	VADDPS       constant12<>+0(SB), Y7, Y7
+	VCMPPS       $0x11, Y7, Y4, Y7
+	VANDPS       Y7, Y6, Y6
+	VMOVMSKPS    Y6, R13
+	ANDL         R13, R12
+	VSUBPS       constant3<>+0(SB), Y5, Y5
+	VCVTDQ2PS    Y2, Y6
+	VMAXPS       constant0<>+0(SB), Y5, Y5
+	VMINPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y4, Y4
+	VANDPS       constant46<>+0(SB), Y4, Y6
+	VMINPS       constant12<>+0(SB), Y6, Y6
+	VSUBPS       constant12<>+0(SB), Y6, Y7
+	VMULPS       Y7, Y7, Y7
+	VMOVUPS      constant13<>+0(SB), Y8
+	VFMADD231PS  constant6<>+0(SB), Y6, Y8
+	VMULPS       Y8, Y7, Y7
+	VMOVUPS      constant3<>+0(SB), Y8
+	VMOVUPS      constant8<>+0(SB), Y9
+	VFMADD231PS  constant9<>+0(SB), Y6, Y9
+	VMULPS       Y6, Y6, Y10
+	VFMADD231PS  Y10, Y9, Y8
+	VCMPPS       $0x11, constant3<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y8, Y7, Y6
+	VMOVUPS      Y6, 16640(CX)(R9*4)
+	VSUBPS       constant3<>+0(SB), Y4, Y6
+	VANDPS       constant46<>+0(SB), Y6, Y6
+	VMINPS       constant12<>+0(SB), Y6, Y6
+	VSUBPS       constant12<>+0(SB), Y6, Y7
+	VMULPS       Y7, Y7, Y7
+	VMOVUPS      constant13<>+0(SB), Y8
+	VFMADD231PS  constant6<>+0(SB), Y6, Y8
+	VMULPS       Y8, Y7, Y7
+	VMOVUPS      constant3<>+0(SB), Y8
+	VMOVUPS      constant8<>+0(SB), Y9
+	VFMADD231PS  constant9<>+0(SB), Y6, Y9
+	VMULPS       Y6, Y6, Y10
+	VFMADD231PS  Y10, Y9, Y8
+	VCMPPS       $0x11, constant3<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y8, Y7, Y6
+	VMOVUPS      Y6, 20800(CX)(R9*4)
+	VSUBPS       constant12<>+0(SB), Y4, Y6
+	VANDPS       constant46<>+0(SB), Y6, Y6
+	VMINPS       constant12<>+0(SB), Y6, Y6
+	VSUBPS       constant12<>+0(SB), Y6, Y7
+	VMULPS       Y7, Y7, Y7
+	VMOVUPS      constant13<>+0(SB), Y8
+	VFMADD231PS  constant6<>+0(SB), Y6, Y8
+	VMULPS       Y8, Y7, Y7
+	VMOVUPS      constant3<>+0(SB), Y8
+	VMOVUPS      constant8<>+0(SB), Y9
+	VFMADD231PS  constant9<>+0(SB), Y6, Y9
+	VMULPS       Y6, Y6, Y10
+	VFMADD231PS  Y10, Y9, Y8
+	VCMPPS       $0x11, constant3<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y8, Y7, Y6
+	VMOVUPS      Y6, 24960(CX)(R9*4)
+	VSUBPS       constant49<>+0(SB), Y4, Y4
+	VANDPS       constant46<>+0(SB), Y4, Y4
+	VMINPS       constant12<>+0(SB), Y4, Y4
+	VSUBPS       constant12<>+0(SB), Y4, Y6
+	VMULPS       Y6, Y6, Y6
+	VMOVUPS      constant13<>+0(SB), Y7
+	VFMADD231PS  constant6<>+0(SB), Y4, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      constant3<>+0(SB), Y7
+	VMOVUPS      constant8<>+0(SB), Y8
+	VFMADD231PS  constant9<>+0(SB), Y4, Y8
+	VMULPS       Y4, Y4, Y9
+	VFMADD231PS  Y9, Y8, Y7
+	VCMPPS       $0x11, constant3<>+0(SB), Y4, Y4
+	VBLENDVPS    Y4, Y7, Y6, Y4
+	VMOVUPS      Y4, 29120(CX)(R9*4)
+	VCVTPS2DQ    Y5, Y4
+	VPMULLD      (SP), Y3, Y3
+	VPMULLD      32(SP), Y4, Y4
+	VPADDD       Y3, Y4, Y3
+	VMOVUPS      Y3, (AX)(R9*4)
 	ORQ          R12, SI
 	XORQ         $0x000000ff, R11
 	ORQ          R11, BX
@@ -6739,6 +6694,7 @@ TEXT ·CopyFloats32(SB), NOSPLIT, $8-200
 	MOVQ src_base+24(FP), AX
 	MOVQ fill_base+48(FP), CX
 	MOVQ $-2147483648, DX
+	JMP  setUp246
 
 strip245:
 	MOVQ   dst_base+0(FP), BX
@@ -6753,7 +6709,7 @@ strip245:
 	LEAQ   (BX)(R8*4), BX
 	MOVQ   c_Height+136(FP), R8
 
-line246:
+line248:
 	MOVQ R8, R10
 	ANDQ $0x03, R10
 	LEAQ (SI)(R10*4), SI
@@ -6761,7 +6717,7 @@ line246:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-cover247:
+cover249:
 	MOVL         (SI)(R10*4), R12
 	PREFETCHT1   (DI)(R12*4)
 	MOVL         16(SI)(R10*4), R12
@@ -6787,23 +6743,23 @@ cover247:
 	VINSERTI128  $0x01, X3, Y2, Y2
 	VBLENDVPS    Y0, Y1, Y2, Y0
 	CMPB         c_Stream+192(FP), $0x00
-	JEQ          otherwise248
+	JEQ          otherwise250
 	VMOVNTPS     Y0, (BX)(R10*4)
-	JMP          done249
+	JMP          done251
 
-otherwise248:
+otherwise250:
 	MOVQ       c_Ahead+168(FP), R12
 	LEAQ       (BX)(R12*4), R12
 	PREFETCHT1 (R12)(R10*4)
 	VMOVUPS    Y0, (BX)(R10*4)
 
-done249:
+done251:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  cover247
+	JLE  cover249
 	CMPQ R10, c_Strip+184(FP)
 	MOVQ R11, R10
-	JLT  cover247
+	JLT  cover249
 	MOVQ c_Width+144(FP), R10
 	MOVQ R8, R11
 	LEAQ (R9)(R10*4), R9
@@ -6813,22 +6769,29 @@ done249:
 	MOVQ c_Down+152(FP), R10
 	LEAQ (BX)(R10*4), BX
 	DECQ R8
-	JNE  line246
+	JNE  line248
 	MOVQ (SP), BX
 	ADDQ c_Strip+184(FP), BX
 	MOVQ BX, (SP)
 	CMPQ BX, c_Width+144(FP)
 	JLT  strip245
-	JMP  done243
+	JMP  drawn247
+
+setUp246:
+	JMP strip245
+
+drawn247:
+	JMP done243
 
 other244:
 	CMPQ c_Channels+128(FP), $0x02
-	JNE  other250
+	JNE  other252
 	MOVQ src_base+24(FP), AX
 	MOVQ fill_base+48(FP), CX
 	MOVQ $-2147483648, DX
+	JMP  setUp254
 
-strip251:
+strip253:
 	MOVQ   dst_base+0(FP), DX
 	MOVQ   next_base+96(FP), BX
 	MOVQ   c_SourceAhead+176(FP), SI
@@ -6841,7 +6804,7 @@ strip251:
 	LEAQ   (DX)(DI*4), DX
 	MOVQ   c_Height+136(FP), DI
 
-line252:
+line256:
 	MOVQ DI, R9
 	ANDQ $0x03, R9
 	LEAQ (BX)(R9*4), BX
@@ -6849,7 +6812,7 @@ line252:
 	MOVQ c_Strip+184(FP), R10
 	SUBQ $0x08, R10
 
-cover253:
+cover257:
 	MOVL       (BX)(R9*4), R11
 	PREFETCHT1 (SI)(R11*4)
 	MOVL       16(BX)(R9*4), R11
@@ -6908,10 +6871,10 @@ cover253:
 	MOVQ       R12, 56(DX)(R11*4)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        cover253
+	JLE        cover257
 	CMPQ       R9, c_Strip+184(FP)
 	MOVQ       R10, R9
-	JLT        cover253
+	JLT        cover257
 	MOVQ       c_Width+144(FP), R9
 	MOVQ       DI, R10
 	LEAQ       (R8)(R9*4), R8
@@ -6921,22 +6884,29 @@ cover253:
 	MOVQ       c_Down+152(FP), R9
 	LEAQ       (DX)(R9*4), DX
 	DECQ       DI
-	JNE        line252
+	JNE        line256
 	MOVQ       (SP), DX
 	ADDQ       c_Strip+184(FP), DX
 	MOVQ       DX, (SP)
 	CMPQ       DX, c_Width+144(FP)
-	JLT        strip251
-	JMP        done243
+	JLT        strip253
+	JMP        drawn255
 
-other250:
+setUp254:
+	JMP strip253
+
+drawn255:
+	JMP done243
+
+other252:
 	CMPQ c_Channels+128(FP), $0x03
-	JNE  other254
+	JNE  other258
 	MOVQ src_base+24(FP), AX
 	MOVQ fill_base+48(FP), CX
 	MOVQ $-2147483648, DX
+	JMP  setUp260
 
-strip255:
+strip259:
 	MOVQ   dst_base+0(FP), DX
 	MOVQ   next_base+96(FP), BX
 	MOVQ   c_SourceAhead+176(FP), SI
@@ -6949,7 +6919,7 @@ strip255:
 	LEAQ   (DX)(DI*4), DX
 	MOVQ   c_Height+136(FP), DI
 
-line256:
+line262:
 	MOVQ DI, R9
 	ANDQ $0x01, R9
 	LEAQ (BX)(R9*4), BX
@@ -6957,7 +6927,7 @@ line256:
 	MOVQ c_Strip+184(FP), R10
 	SUBQ $0x08, R10
 
-cover257:
+cover263:
 	MOVL       (BX)(R9*4), R11
 	PREFETCHT1 (SI)(R11*4)
 	MOVL       8(BX)(R9*4), R11
@@ -7037,10 +7007,10 @@ cover257:
 	MOVL       R12, 92(DX)(R11*4)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        cover257
+	JLE        cover263
 	CMPQ       R9, c_Strip+184(FP)
 	MOVQ       R10, R9
-	JLT        cover257
+	JLT        cover263
 	MOVQ       c_Width+144(FP), R9
 	MOVQ       DI, R10
 	LEAQ       (R8)(R9*4), R8
@@ -7050,22 +7020,29 @@ cover257:
 	MOVQ       c_Down+152(FP), R9
 	LEAQ       (DX)(R9*4), DX
 	DECQ       DI
-	JNE        line256
+	JNE        line262
 	MOVQ       (SP), DX
 	ADDQ       c_Strip+184(FP), DX
 	MOVQ       DX, (SP)
 	CMPQ       DX, c_Width+144(FP)
-	JLT        strip255
-	JMP        done243
+	JLT        strip259
+	JMP        drawn261
 
-other254:
+setUp260:
+	JMP strip259
+
+drawn261:
+	JMP done243
+
+other258:
 	CMPQ c_Channels+128(FP), $0x04
-	JNE  other258
+	JNE  other264
 	MOVQ src_base+24(FP), AX
 	MOVQ fill_base+48(FP), CX
 	MOVQ $-2147483648, DX
+	JMP  setUp266
 
-strip259:
+strip265:
 	MOVQ   dst_base+0(FP), DX
 	MOVQ   next_base+96(FP), BX
 	MOVQ   c_SourceAhead+176(FP), SI
@@ -7078,7 +7055,7 @@ strip259:
 	LEAQ   (DX)(DI*4), DX
 	MOVQ   c_Height+136(FP), DI
 
-line260:
+line268:
 	MOVQ DI, R9
 	ANDQ $0x01, R9
 	LEAQ (BX)(R9*4), BX
@@ -7086,7 +7063,7 @@ line260:
 	MOVQ c_Strip+184(FP), R10
 	SUBQ $0x08, R10
 
-cover261:
+cover269:
 	MOVL       (BX)(R9*4), R11
 	PREFETCHT1 (SI)(R11*4)
 	MOVL       8(BX)(R9*4), R11
@@ -7150,10 +7127,10 @@ cover261:
 	VMOVUPS    X0, 112(DX)(R11*4)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        cover261
+	JLE        cover269
 	CMPQ       R9, c_Strip+184(FP)
 	MOVQ       R10, R9
-	JLT        cover261
+	JLT        cover269
 	MOVQ       c_Width+144(FP), R9
 	MOVQ       DI, R10
 	LEAQ       (R8)(R9*4), R8
@@ -7163,15 +7140,21 @@ cover261:
 	MOVQ       c_Down+152(FP), R9
 	LEAQ       (DX)(R9*4), DX
 	DECQ       DI
-	JNE        line260
+	JNE        line268
 	MOVQ       (SP), DX
 	ADDQ       c_Strip+184(FP), DX
 	MOVQ       DX, (SP)
 	CMPQ       DX, c_Width+144(FP)
-	JLT        strip259
-	JMP        done243
+	JLT        strip265
+	JMP        drawn267
 
-other258:
+setUp266:
+	JMP strip265
+
+drawn267:
+	JMP done243
+
+other264:
 done243:
 	JMP done241
 
@@ -7185,14 +7168,15 @@ done241:
 TEXT ·CopyBytes(SB), NOSPLIT, $8-200
 	MOVQ $0x00000000, (SP)
 	CMPQ c_Taps+120(FP), $0x01
-	JNE  other263
+	JNE  other271
 	CMPQ c_Channels+128(FP), $0x01
-	JNE  other265
+	JNE  other273
 	MOVQ src_base+24(FP), AX
 	MOVQ fill_base+48(FP), CX
 	MOVQ $-2147483648, DX
+	JMP  setUp275
 
-strip266:
+strip274:
 	MOVQ   dst_base+0(FP), BX
 	MOVQ   next_base+96(FP), SI
 	MOVQ   c_SourceAhead+176(FP), DI
@@ -7205,7 +7189,7 @@ strip266:
 	LEAQ   (BX)(R8*1), BX
 	MOVQ   c_Height+136(FP), R8
 
-line267:
+line277:
 	MOVQ R8, R10
 	ANDQ $0x03, R10
 	LEAQ (SI)(R10*4), SI
@@ -7213,7 +7197,7 @@ line267:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-cover268:
+cover278:
 	MOVL         (SI)(R10*4), R12
 	PREFETCHT1   (DI)(R12*1)
 	MOVL         16(SI)(R10*4), R12
@@ -7246,10 +7230,10 @@ cover268:
 	VMOVQ        X1, (BX)(R10*1)
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLE          cover268
+	JLE          cover278
 	CMPQ         R10, c_Strip+184(FP)
 	MOVQ         R11, R10
-	JLT          cover268
+	JLT          cover278
 	MOVQ         c_Width+144(FP), R10
 	MOVQ         R8, R11
 	LEAQ         (R9)(R10*4), R9
@@ -7259,22 +7243,29 @@ cover268:
 	MOVQ         c_Down+152(FP), R10
 	LEAQ         (BX)(R10*1), BX
 	DECQ         R8
-	JNE          line267
+	JNE          line277
 	MOVQ         (SP), BX
 	ADDQ         c_Strip+184(FP), BX
 	MOVQ         BX, (SP)
 	CMPQ         BX, c_Width+144(FP)
-	JLT          strip266
-	JMP          done264
+	JLT          strip274
+	JMP          drawn276
 
-other265:
+setUp275:
+	JMP strip274
+
+drawn276:
+	JMP done272
+
+other273:
 	CMPQ c_Channels+128(FP), $0x02
-	JNE  other269
+	JNE  other279
 	MOVQ src_base+24(FP), AX
 	MOVQ fill_base+48(FP), CX
 	MOVQ $-2147483648, DX
+	JMP  setUp281
 
-strip270:
+strip280:
 	MOVQ   dst_base+0(FP), DX
 	MOVQ   next_base+96(FP), BX
 	MOVQ   c_SourceAhead+176(FP), SI
@@ -7287,7 +7278,7 @@ strip270:
 	LEAQ   (DX)(DI*1), DX
 	MOVQ   c_Height+136(FP), DI
 
-line271:
+line283:
 	MOVQ DI, R9
 	ANDQ $0x03, R9
 	LEAQ (BX)(R9*4), BX
@@ -7295,7 +7286,7 @@ line271:
 	MOVQ c_Strip+184(FP), R10
 	SUBQ $0x08, R10
 
-cover272:
+cover284:
 	MOVL       (BX)(R9*4), R11
 	PREFETCHT1 (SI)(R11*1)
 	MOVL       16(BX)(R9*4), R11
@@ -7354,10 +7345,10 @@ cover272:
 	MOVW       R12, 14(DX)(R11*1)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        cover272
+	JLE        cover284
 	CMPQ       R9, c_Strip+184(FP)
 	MOVQ       R10, R9
-	JLT        cover272
+	JLT        cover284
 	MOVQ       c_Width+144(FP), R9
 	MOVQ       DI, R10
 	LEAQ       (R8)(R9*4), R8
@@ -7367,22 +7358,29 @@ cover272:
 	MOVQ       c_Down+152(FP), R9
 	LEAQ       (DX)(R9*1), DX
 	DECQ       DI
-	JNE        line271
+	JNE        line283
 	MOVQ       (SP), DX
 	ADDQ       c_Strip+184(FP), DX
 	MOVQ       DX, (SP)
 	CMPQ       DX, c_Width+144(FP)
-	JLT        strip270
-	JMP        done264
+	JLT        strip280
+	JMP        drawn282
 
-other269:
+setUp281:
+	JMP strip280
+
+drawn282:
+	JMP done272
+
+other279:
 	CMPQ c_Channels+128(FP), $0x03
-	JNE  other273
+	JNE  other285
 	MOVQ src_base+24(FP), AX
 	MOVQ fill_base+48(FP), CX
 	MOVQ $-2147483648, DX
+	JMP  setUp287
 
-strip274:
+strip286:
 	MOVQ   dst_base+0(FP), DX
 	MOVQ   next_base+96(FP), BX
 	MOVQ   c_SourceAhead+176(FP), SI
@@ -7395,7 +7393,7 @@ strip274:
 	LEAQ   (DX)(DI*1), DX
 	MOVQ   c_Height+136(FP), DI
 
-line275:
+line289:
 	MOVQ DI, R9
 	ANDQ $0x03, R9
 	LEAQ (BX)(R9*4), BX
@@ -7403,7 +7401,7 @@ line275:
 	MOVQ c_Strip+184(FP), R10
 	SUBQ $0x08, R10
 
-cover276:
+cover290:
 	MOVL       (BX)(R9*4), R11
 	PREFETCHT1 (SI)(R11*1)
 	MOVL       16(BX)(R9*4), R11
@@ -7478,10 +7476,10 @@ cover276:
 	MOVB       R12, 23(DX)(R11*1)
 	ADDQ       $0x08, R9
 	CMPQ       R9, R10
-	JLE        cover276
+	JLE        cover290
 	CMPQ       R9, c_Strip+184(FP)
 	MOVQ       R10, R9
-	JLT        cover276
+	JLT        cover290
 	MOVQ       c_Width+144(FP), R9
 	MOVQ       DI, R10
 	LEAQ       (R8)(R9*4), R8
@@ -7491,22 +7489,29 @@ cover276:
 	MOVQ       c_Down+152(FP), R9
 	LEAQ       (DX)(R9*1), DX
 	DECQ       DI
-	JNE        line275
+	JNE        line289
 	MOVQ       (SP), DX
 	ADDQ       c_Strip+184(FP), DX
 	MOVQ       DX, (SP)
 	CMPQ       DX, c_Width+144(FP)
-	JLT        strip274
-	JMP        done264
+	JLT        strip286
+	JMP        drawn288
 
-other273:
+setUp287:
+	JMP strip286
+
+drawn288:
+	JMP done272
+
+other285:
 	CMPQ c_Channels+128(FP), $0x04
-	JNE  other277
+	JNE  other291
 	MOVQ src_base+24(FP), AX
 	MOVQ fill_base+48(FP), CX
 	MOVQ $-2147483648, DX
+	JMP  setUp293
 
-strip278:
+strip292:
 	MOVQ   dst_base+0(FP), BX
 	MOVQ   next_base+96(FP), SI
 	MOVQ   c_SourceAhead+176(FP), DI
@@ -7519,7 +7524,7 @@ strip278:
 	LEAQ   (BX)(R8*1), BX
 	MOVQ   c_Height+136(FP), R8
 
-line279:
+line295:
 	MOVQ R8, R10
 	ANDQ $0x03, R10
 	LEAQ (SI)(R10*4), SI
@@ -7527,7 +7532,7 @@ line279:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-cover280:
+cover296:
 	MOVL         (SI)(R10*4), R12
 	PREFETCHT1   (DI)(R12*1)
 	MOVL         16(SI)(R10*4), R12
@@ -7554,23 +7559,23 @@ cover280:
 	VINSERTI128  $0x01, X3, Y2, Y2
 	VBLENDVPS    Y0, Y1, Y2, Y0
 	CMPB         c_Stream+192(FP), $0x00
-	JEQ          otherwise281
+	JEQ          otherwise297
 	VMOVNTPS     Y0, (BX)(R12*1)
-	JMP          done282
+	JMP          done298
 
-otherwise281:
+otherwise297:
 	MOVQ       c_Ahead+168(FP), R13
 	LEAQ       (BX)(R13*1), R13
 	PREFETCHT1 (R13)(R12*1)
 	VMOVUPS    Y0, (BX)(R12*1)
 
-done282:
+done298:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  cover280
+	JLE  cover296
 	CMPQ R10, c_Strip+184(FP)
 	MOVQ R11, R10
-	JLT  cover280
+	JLT  cover296
 	MOVQ c_Width+144(FP), R10
 	MOVQ R8, R11
 	LEAQ (R9)(R10*4), R9
@@ -7580,20 +7585,26 @@ done282:
 	MOVQ c_Down+152(FP), R10
 	LEAQ (BX)(R10*1), BX
 	DECQ R8
-	JNE  line279
+	JNE  line295
 	MOVQ (SP), BX
 	ADDQ c_Strip+184(FP), BX
 	MOVQ BX, (SP)
 	CMPQ BX, c_Width+144(FP)
-	JLT  strip278
-	JMP  done264
+	JLT  strip292
+	JMP  drawn294
 
-other277:
-done264:
-	JMP done262
+setUp293:
+	JMP strip292
 
-other263:
-done262:
+drawn294:
+	JMP done272
+
+other291:
+done272:
+	JMP done270
+
+other271:
+done270:
 	VZEROUPPER
 	RET
 
@@ -7603,14 +7614,15 @@ TEXT ·DrawFloats32(SB), NOSPLIT, $8-201
 	VMOVUPS constant0<>+0(SB), Y0
 	MOVQ    $0x00000000, (SP)
 	CMPQ    c_Taps+120(FP), $0x02
-	JNE     other284
+	JNE     other300
 	CMPQ    c_Channels+128(FP), $0x01
-	JNE     other286
+	JNE     other302
 	MOVQ    src_base+24(FP), AX
 	MOVQ    c_SourceDown+160(FP), CX
 	LEAQ    (AX)(CX*4), CX
+	JMP     setUp304
 
-strip287:
+strip303:
 	MOVQ   dst_base+0(FP), DX
 	MOVQ   next_base+72(FP), BX
 	MOVQ   c_SourceAhead+176(FP), SI
@@ -7625,7 +7637,7 @@ strip287:
 	LEAQ   (DX)(DI*4), DX
 	MOVQ   c_Height+136(FP), DI
 
-line288:
+line306:
 	MOVQ DI, R10
 	ANDQ $0x01, R10
 	LEAQ (BX)(R10*4), BX
@@ -7633,7 +7645,7 @@ line288:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-cover289:
+cover307:
 	MOVL        (BX)(R10*4), R12
 	PREFETCHT1  (SI)(R12*4)
 	MOVL        8(BX)(R10*4), R12
@@ -7682,26 +7694,25 @@ cover289:
 	VFMADD231PS Y2, Y4, Y1
 	VMULPS      8320(R9)(R10*4), Y5, Y2
 	VFMADD231PS 12480(R9)(R10*4), Y1, Y2
-	VCMPPS      $0x03, Y2, Y2, Y1
-	VORPS       Y1, Y0, Y0
+	VCMPPS      $0x03, Y2, Y0, Y0
 	CMPB        c_Stream+192(FP), $0x00
-	JEQ         otherwise290
+	JEQ         otherwise308
 	VMOVNTPS    Y2, (DX)(R10*4)
-	JMP         done291
+	JMP         done309
 
-otherwise290:
+otherwise308:
 	MOVQ       c_Ahead+168(FP), R12
 	LEAQ       (DX)(R12*4), R12
 	PREFETCHT1 (R12)(R10*4)
 	VMOVUPS    Y2, (DX)(R10*4)
 
-done291:
+done309:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  cover289
+	JLE  cover307
 	CMPQ R10, c_Strip+184(FP)
 	MOVQ R11, R10
-	JLT  cover289
+	JLT  cover307
 	MOVQ c_Width+144(FP), R10
 	MOVQ DI, R11
 	LEAQ (R8)(R10*4), R8
@@ -7712,22 +7723,29 @@ done291:
 	MOVQ c_Down+152(FP), R10
 	LEAQ (DX)(R10*4), DX
 	DECQ DI
-	JNE  line288
+	JNE  line306
 	MOVQ (SP), DX
 	ADDQ c_Strip+184(FP), DX
 	MOVQ DX, (SP)
 	CMPQ DX, c_Width+144(FP)
-	JLT  strip287
-	JMP  done285
+	JLT  strip303
+	JMP  drawn305
 
-other286:
+setUp304:
+	JMP strip303
+
+drawn305:
+	JMP done301
+
+other302:
 	CMPQ c_Channels+128(FP), $0x02
-	JNE  other292
+	JNE  other310
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*4), CX
+	JMP  setUp312
 
-strip293:
+strip311:
 	MOVQ   dst_base+0(FP), DX
 	MOVQ   next_base+72(FP), BX
 	MOVQ   c_SourceAhead+176(FP), SI
@@ -7742,7 +7760,7 @@ strip293:
 	LEAQ   (DX)(DI*4), DX
 	MOVQ   c_Height+136(FP), DI
 
-line294:
+line314:
 	MOVQ DI, R10
 	ANDQ $0x01, R10
 	LEAQ (BX)(R10*4), BX
@@ -7750,7 +7768,7 @@ line294:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-cover295:
+cover315:
 	MOVL        (BX)(R10*4), R12
 	PREFETCHT1  (SI)(R12*4)
 	MOVL        8(BX)(R10*4), R12
@@ -7850,28 +7868,28 @@ cover295:
 	VPBLENDD    $0xcc, Y2, Y5, Y2
 	VPERM2F128  $0x20, Y2, Y1, Y3
 	VPERM2F128  $0x31, Y2, Y1, Y1
-	VCMPPS      $0x03, Y1, Y3, Y2
-	VORPS       Y2, Y0, Y0
+	VCMPPS      $0x03, Y3, Y0, Y0
+	VCMPPS      $0x03, Y1, Y0, Y0
 	CMPB        c_Stream+192(FP), $0x00
-	JEQ         otherwise296
+	JEQ         otherwise316
 	VMOVNTPS    Y3, (DX)(R12*4)
 	VMOVNTPS    Y1, 32(DX)(R12*4)
-	JMP         done297
+	JMP         done317
 
-otherwise296:
+otherwise316:
 	MOVQ       c_Ahead+168(FP), R13
 	LEAQ       (DX)(R13*4), R13
 	PREFETCHT1 (R13)(R12*4)
 	VMOVUPS    Y3, (DX)(R12*4)
 	VMOVUPS    Y1, 32(DX)(R12*4)
 
-done297:
+done317:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  cover295
+	JLE  cover315
 	CMPQ R10, c_Strip+184(FP)
 	MOVQ R11, R10
-	JLT  cover295
+	JLT  cover315
 	MOVQ c_Width+144(FP), R10
 	MOVQ DI, R11
 	LEAQ (R8)(R10*4), R8
@@ -7882,22 +7900,29 @@ done297:
 	MOVQ c_Down+152(FP), R10
 	LEAQ (DX)(R10*4), DX
 	DECQ DI
-	JNE  line294
+	JNE  line314
 	MOVQ (SP), DX
 	ADDQ c_Strip+184(FP), DX
 	MOVQ DX, (SP)
 	CMPQ DX, c_Width+144(FP)
-	JLT  strip293
-	JMP  done285
+	JLT  strip311
+	JMP  drawn313
 
-other292:
+setUp312:
+	JMP strip311
+
+drawn313:
+	JMP done301
+
+other310:
 	CMPQ c_Channels+128(FP), $0x03
-	JNE  other298
+	JNE  other318
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*4), CX
+	JMP  setUp320
 
-strip299:
+strip319:
 	MOVQ   dst_base+0(FP), DX
 	MOVQ   next_base+72(FP), BX
 	MOVQ   c_SourceAhead+176(FP), SI
@@ -7912,7 +7937,7 @@ strip299:
 	LEAQ   (DX)(DI*4), DX
 	MOVQ   c_Height+136(FP), DI
 
-line300:
+line322:
 	MOVQ DI, R10
 	ANDQ $0x01, R10
 	LEAQ (BX)(R10*4), BX
@@ -7920,7 +7945,7 @@ line300:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-cover301:
+cover323:
 	MOVL        (BX)(R10*4), R12
 	PREFETCHT1  (SI)(R12*4)
 	MOVL        8(BX)(R10*4), R12
@@ -8025,18 +8050,17 @@ cover301:
 	VPERM2F128  $0x20, Y2, Y1, Y4
 	VPERM2F128  $0x30, Y1, Y3, Y1
 	VPERM2F128  $0x31, Y3, Y2, Y2
-	VCMPPS      $0x03, Y1, Y4, Y3
-	VORPS       Y3, Y0, Y0
-	VCMPPS      $0x03, Y2, Y2, Y3
-	VORPS       Y3, Y0, Y0
+	VCMPPS      $0x03, Y4, Y0, Y0
+	VCMPPS      $0x03, Y1, Y0, Y0
+	VCMPPS      $0x03, Y2, Y0, Y0
 	CMPB        c_Stream+192(FP), $0x00
-	JEQ         otherwise302
+	JEQ         otherwise324
 	VMOVNTPS    Y4, (DX)(R12*4)
 	VMOVNTPS    Y1, 32(DX)(R12*4)
 	VMOVNTPS    Y2, 64(DX)(R12*4)
-	JMP         done303
+	JMP         done325
 
-otherwise302:
+otherwise324:
 	MOVQ       c_Ahead+168(FP), R13
 	LEAQ       (DX)(R13*4), R13
 	PREFETCHT1 (R13)(R12*4)
@@ -8045,13 +8069,13 @@ otherwise302:
 	VMOVUPS    Y1, 32(DX)(R12*4)
 	VMOVUPS    Y2, 64(DX)(R12*4)
 
-done303:
+done325:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  cover301
+	JLE  cover323
 	CMPQ R10, c_Strip+184(FP)
 	MOVQ R11, R10
-	JLT  cover301
+	JLT  cover323
 	MOVQ c_Width+144(FP), R10
 	MOVQ DI, R11
 	LEAQ (R8)(R10*4), R8
@@ -8062,22 +8086,29 @@ done303:
 	MOVQ c_Down+152(FP), R10
 	LEAQ (DX)(R10*4), DX
 	DECQ DI
-	JNE  line300
+	JNE  line322
 	MOVQ (SP), DX
 	ADDQ c_Strip+184(FP), DX
 	MOVQ DX, (SP)
 	CMPQ DX, c_Width+144(FP)
-	JLT  strip299
-	JMP  done285
+	JLT  strip319
+	JMP  drawn321
 
-other298:
+setUp320:
+	JMP strip319
+
+drawn321:
+	JMP done301
+
+other318:
 	CMPQ c_Channels+128(FP), $0x04
-	JNE  other304
+	JNE  other326
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*4), CX
+	JMP  setUp328
 
-strip305:
+strip327:
 	MOVQ   dst_base+0(FP), DX
 	MOVQ   next_base+72(FP), BX
 	MOVQ   c_SourceAhead+176(FP), SI
@@ -8092,7 +8123,7 @@ strip305:
 	LEAQ   (DX)(DI*4), DX
 	MOVQ   c_Height+136(FP), DI
 
-line306:
+line330:
 	MOVQ DI, R10
 	ANDQ $0x01, R10
 	LEAQ (BX)(R10*4), BX
@@ -8100,7 +8131,7 @@ line306:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-cover307:
+cover331:
 	MOVL        (BX)(R10*4), R12
 	PREFETCHT1  (SI)(R12*4)
 	MOVL        8(BX)(R10*4), R12
@@ -8194,19 +8225,19 @@ cover307:
 	VPERM2F128  $0x20, Y6, Y5, Y2
 	VPERM2F128  $0x31, Y4, Y3, Y3
 	VPERM2F128  $0x31, Y6, Y5, Y4
-	VCMPPS      $0x03, Y2, Y1, Y5
-	VORPS       Y5, Y0, Y0
-	VCMPPS      $0x03, Y4, Y3, Y5
-	VORPS       Y5, Y0, Y0
+	VCMPPS      $0x03, Y1, Y0, Y0
+	VCMPPS      $0x03, Y2, Y0, Y0
+	VCMPPS      $0x03, Y3, Y0, Y0
+	VCMPPS      $0x03, Y4, Y0, Y0
 	CMPB        c_Stream+192(FP), $0x00
-	JEQ         otherwise308
+	JEQ         otherwise332
 	VMOVNTPS    Y1, (DX)(R12*4)
 	VMOVNTPS    Y2, 32(DX)(R12*4)
 	VMOVNTPS    Y3, 64(DX)(R12*4)
 	VMOVNTPS    Y4, 96(DX)(R12*4)
-	JMP         done309
+	JMP         done333
 
-otherwise308:
+otherwise332:
 	MOVQ       c_Ahead+168(FP), R13
 	LEAQ       (DX)(R13*4), R13
 	PREFETCHT1 (R13)(R12*4)
@@ -8216,13 +8247,13 @@ otherwise308:
 	VMOVUPS    Y3, 64(DX)(R12*4)
 	VMOVUPS    Y4, 96(DX)(R12*4)
 
-done309:
+done333:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  cover307
+	JLE  cover331
 	CMPQ R10, c_Strip+184(FP)
 	MOVQ R11, R10
-	JLT  cover307
+	JLT  cover331
 	MOVQ c_Width+144(FP), R10
 	MOVQ DI, R11
 	LEAQ (R8)(R10*4), R8
@@ -8233,23 +8264,29 @@ done309:
 	MOVQ c_Down+152(FP), R10
 	LEAQ (DX)(R10*4), DX
 	DECQ DI
-	JNE  line306
+	JNE  line330
 	MOVQ (SP), DX
 	ADDQ c_Strip+184(FP), DX
 	MOVQ DX, (SP)
 	CMPQ DX, c_Width+144(FP)
-	JLT  strip305
-	JMP  done285
+	JLT  strip327
+	JMP  drawn329
 
-other304:
-done285:
-	JMP done283
+setUp328:
+	JMP strip327
 
-other284:
+drawn329:
+	JMP done301
+
+other326:
+done301:
+	JMP done299
+
+other300:
 	CMPQ c_Taps+120(FP), $0x04
-	JNE  other310
+	JNE  other334
 	CMPQ c_Channels+128(FP), $0x01
-	JNE  other312
+	JNE  other336
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*4), CX
@@ -8257,8 +8294,9 @@ other284:
 	LEAQ (CX)(DX*4), DX
 	MOVQ c_SourceDown+160(FP), BX
 	LEAQ (DX)(BX*4), BX
+	JMP  setUp338
 
-strip313:
+strip337:
 	MOVQ   dst_base+0(FP), SI
 	MOVQ   next_base+72(FP), DI
 	MOVQ   c_SourceAhead+176(FP), R8
@@ -8273,7 +8311,7 @@ strip313:
 	LEAQ   (SI)(R9*4), SI
 	MOVQ   c_Height+136(FP), R9
 
-line314:
+line340:
 	MOVQ R9, R12
 	ANDQ $0x01, R12
 	LEAQ (DI)(R12*4), DI
@@ -8281,7 +8319,7 @@ line314:
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-cover315:
+cover341:
 	MOVL        (DI)(R12*4), R14
 	PREFETCHT1  (R8)(R14*4)
 	MOVL        8(DI)(R12*4), R14
@@ -8374,26 +8412,25 @@ cover315:
 	VFMADD231PS 4160(R11)(R12*4), Y5, Y3
 	VFMADD231PS 8320(R11)(R12*4), Y2, Y3
 	VFMADD231PS 12480(R11)(R12*4), Y1, Y3
-	VCMPPS      $0x03, Y3, Y3, Y1
-	VORPS       Y1, Y0, Y0
+	VCMPPS      $0x03, Y3, Y0, Y0
 	CMPB        c_Stream+192(FP), $0x00
-	JEQ         otherwise316
+	JEQ         otherwise342
 	VMOVNTPS    Y3, (SI)(R12*4)
-	JMP         done317
+	JMP         done343
 
-otherwise316:
+otherwise342:
 	MOVQ       c_Ahead+168(FP), R14
 	LEAQ       (SI)(R14*4), R14
 	PREFETCHT1 (R14)(R12*4)
 	VMOVUPS    Y3, (SI)(R12*4)
 
-done317:
+done343:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  cover315
+	JLE  cover341
 	CMPQ R12, c_Strip+184(FP)
 	MOVQ R13, R12
-	JLT  cover315
+	JLT  cover341
 	MOVQ c_Width+144(FP), R12
 	MOVQ R9, R13
 	LEAQ (R10)(R12*4), R10
@@ -8404,17 +8441,23 @@ done317:
 	MOVQ c_Down+152(FP), R12
 	LEAQ (SI)(R12*4), SI
 	DECQ R9
-	JNE  line314
+	JNE  line340
 	MOVQ (SP), SI
 	ADDQ c_Strip+184(FP), SI
 	MOVQ SI, (SP)
 	CMPQ SI, c_Width+144(FP)
-	JLT  strip313
-	JMP  done311
+	JLT  strip337
+	JMP  drawn339
 
-other312:
+setUp338:
+	JMP strip337
+
+drawn339:
+	JMP done335
+
+other336:
 	CMPQ c_Channels+128(FP), $0x02
-	JNE  other318
+	JNE  other344
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*4), CX
@@ -8422,8 +8465,9 @@ other312:
 	LEAQ (CX)(DX*4), DX
 	MOVQ c_SourceDown+160(FP), BX
 	LEAQ (DX)(BX*4), BX
+	JMP  setUp346
 
-strip319:
+strip345:
 	MOVQ   dst_base+0(FP), SI
 	MOVQ   next_base+72(FP), DI
 	MOVQ   c_SourceAhead+176(FP), R8
@@ -8438,7 +8482,7 @@ strip319:
 	LEAQ   (SI)(R9*4), SI
 	MOVQ   c_Height+136(FP), R9
 
-line320:
+line348:
 	MOVQ R9, R12
 	ANDQ $0x01, R12
 	LEAQ (DI)(R12*4), DI
@@ -8446,7 +8490,7 @@ line320:
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-cover321:
+cover349:
 	MOVL        (DI)(R12*4), R14
 	PREFETCHT1  (R8)(R14*4)
 	MOVL        8(DI)(R12*4), R14
@@ -8714,28 +8758,28 @@ cover321:
 	VPBLENDD    $0xcc, Y2, Y7, Y2
 	VPERM2F128  $0x20, Y2, Y1, Y3
 	VPERM2F128  $0x31, Y2, Y1, Y1
-	VCMPPS      $0x03, Y1, Y3, Y2
-	VORPS       Y2, Y0, Y0
+	VCMPPS      $0x03, Y3, Y0, Y0
+	VCMPPS      $0x03, Y1, Y0, Y0
 	CMPB        c_Stream+192(FP), $0x00
-	JEQ         otherwise322
+	JEQ         otherwise350
 	VMOVNTPS    Y3, (SI)(R14*4)
 	VMOVNTPS    Y1, 32(SI)(R14*4)
-	JMP         done323
+	JMP         done351
 
-otherwise322:
+otherwise350:
 	MOVQ       c_Ahead+168(FP), R15
 	LEAQ       (SI)(R15*4), R15
 	PREFETCHT1 (R15)(R14*4)
 	VMOVUPS    Y3, (SI)(R14*4)
 	VMOVUPS    Y1, 32(SI)(R14*4)
 
-done323:
+done351:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  cover321
+	JLE  cover349
 	CMPQ R12, c_Strip+184(FP)
 	MOVQ R13, R12
-	JLT  cover321
+	JLT  cover349
 	MOVQ c_Width+144(FP), R12
 	MOVQ R9, R13
 	LEAQ (R10)(R12*4), R10
@@ -8746,17 +8790,23 @@ done323:
 	MOVQ c_Down+152(FP), R12
 	LEAQ (SI)(R12*4), SI
 	DECQ R9
-	JNE  line320
+	JNE  line348
 	MOVQ (SP), SI
 	ADDQ c_Strip+184(FP), SI
 	MOVQ SI, (SP)
 	CMPQ SI, c_Width+144(FP)
-	JLT  strip319
-	JMP  done311
+	JLT  strip345
+	JMP  drawn347
 
-other318:
+setUp346:
+	JMP strip345
+
+drawn347:
+	JMP done335
+
+other344:
 	CMPQ c_Channels+128(FP), $0x03
-	JNE  other324
+	JNE  other352
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*4), CX
@@ -8764,8 +8814,9 @@ other318:
 	LEAQ (CX)(DX*4), DX
 	MOVQ c_SourceDown+160(FP), BX
 	LEAQ (DX)(BX*4), BX
+	JMP  setUp354
 
-strip325:
+strip353:
 	MOVQ   dst_base+0(FP), SI
 	MOVQ   next_base+72(FP), DI
 	MOVQ   c_SourceAhead+176(FP), R8
@@ -8780,7 +8831,7 @@ strip325:
 	LEAQ   (SI)(R9*4), SI
 	MOVQ   c_Height+136(FP), R9
 
-line326:
+line356:
 	MOVQ R9, R12
 	ANDQ $0x01, R12
 	LEAQ (DI)(R12*4), DI
@@ -8788,7 +8839,7 @@ line326:
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-cover327:
+cover357:
 	MOVL        (DI)(R12*4), R14
 	PREFETCHT1  (R8)(R14*4)
 	MOVL        8(DI)(R12*4), R14
@@ -9061,18 +9112,17 @@ cover327:
 	VPERM2F128  $0x20, Y2, Y1, Y4
 	VPERM2F128  $0x30, Y1, Y3, Y1
 	VPERM2F128  $0x31, Y3, Y2, Y2
-	VCMPPS      $0x03, Y1, Y4, Y3
-	VORPS       Y3, Y0, Y0
-	VCMPPS      $0x03, Y2, Y2, Y3
-	VORPS       Y3, Y0, Y0
+	VCMPPS      $0x03, Y4, Y0, Y0
+	VCMPPS      $0x03, Y1, Y0, Y0
+	VCMPPS      $0x03, Y2, Y0, Y0
 	CMPB        c_Stream+192(FP), $0x00
-	JEQ         otherwise328
+	JEQ         otherwise358
 	VMOVNTPS    Y4, (SI)(R14*4)
 	VMOVNTPS    Y1, 32(SI)(R14*4)
 	VMOVNTPS    Y2, 64(SI)(R14*4)
-	JMP         done329
+	JMP         done359
 
-otherwise328:
+otherwise358:
 	MOVQ       c_Ahead+168(FP), R15
 	LEAQ       (SI)(R15*4), R15
 	PREFETCHT1 (R15)(R14*4)
@@ -9081,13 +9131,13 @@ otherwise328:
 	VMOVUPS    Y1, 32(SI)(R14*4)
 	VMOVUPS    Y2, 64(SI)(R14*4)
 
-done329:
+done359:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  cover327
+	JLE  cover357
 	CMPQ R12, c_Strip+184(FP)
 	MOVQ R13, R12
-	JLT  cover327
+	JLT  cover357
 	MOVQ c_Width+144(FP), R12
 	MOVQ R9, R13
 	LEAQ (R10)(R12*4), R10
@@ -9098,17 +9148,23 @@ done329:
 	MOVQ c_Down+152(FP), R12
 	LEAQ (SI)(R12*4), SI
 	DECQ R9
-	JNE  line326
+	JNE  line356
 	MOVQ (SP), SI
 	ADDQ c_Strip+184(FP), SI
 	MOVQ SI, (SP)
 	CMPQ SI, c_Width+144(FP)
-	JLT  strip325
-	JMP  done311
+	JLT  strip353
+	JMP  drawn355
 
-other324:
+setUp354:
+	JMP strip353
+
+drawn355:
+	JMP done335
+
+other352:
 	CMPQ c_Channels+128(FP), $0x04
-	JNE  other330
+	JNE  other360
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*4), CX
@@ -9116,8 +9172,9 @@ other324:
 	LEAQ (CX)(DX*4), DX
 	MOVQ c_SourceDown+160(FP), BX
 	LEAQ (DX)(BX*4), BX
+	JMP  setUp362
 
-strip331:
+strip361:
 	MOVQ   dst_base+0(FP), SI
 	MOVQ   next_base+72(FP), DI
 	MOVQ   c_SourceAhead+176(FP), R8
@@ -9132,7 +9189,7 @@ strip331:
 	LEAQ   (SI)(R9*4), SI
 	MOVQ   c_Height+136(FP), R9
 
-line332:
+line364:
 	MOVQ R9, R12
 	ANDQ $0x01, R12
 	LEAQ (DI)(R12*4), DI
@@ -9140,7 +9197,7 @@ line332:
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-cover333:
+cover365:
 	MOVL        (DI)(R12*4), R14
 	PREFETCHT1  (R8)(R14*4)
 	MOVL        8(DI)(R12*4), R14
@@ -9402,19 +9459,19 @@ cover333:
 	VPERM2F128  $0x20, Y8, Y7, Y2
 	VPERM2F128  $0x31, Y6, Y5, Y3
 	VPERM2F128  $0x31, Y8, Y7, Y4
-	VCMPPS      $0x03, Y2, Y1, Y5
-	VORPS       Y5, Y0, Y0
-	VCMPPS      $0x03, Y4, Y3, Y5
-	VORPS       Y5, Y0, Y0
+	VCMPPS      $0x03, Y1, Y0, Y0
+	VCMPPS      $0x03, Y2, Y0, Y0
+	VCMPPS      $0x03, Y3, Y0, Y0
+	VCMPPS      $0x03, Y4, Y0, Y0
 	CMPB        c_Stream+192(FP), $0x00
-	JEQ         otherwise334
+	JEQ         otherwise366
 	VMOVNTPS    Y1, (SI)(R14*4)
 	VMOVNTPS    Y2, 32(SI)(R14*4)
 	VMOVNTPS    Y3, 64(SI)(R14*4)
 	VMOVNTPS    Y4, 96(SI)(R14*4)
-	JMP         done335
+	JMP         done367
 
-otherwise334:
+otherwise366:
 	MOVQ       c_Ahead+168(FP), R15
 	LEAQ       (SI)(R15*4), R15
 	PREFETCHT1 (R15)(R14*4)
@@ -9424,13 +9481,13 @@ otherwise334:
 	VMOVUPS    Y3, 64(SI)(R14*4)
 	VMOVUPS    Y4, 96(SI)(R14*4)
 
-done335:
+done367:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  cover333
+	JLE  cover365
 	CMPQ R12, c_Strip+184(FP)
 	MOVQ R13, R12
-	JLT  cover333
+	JLT  cover365
 	MOVQ c_Width+144(FP), R12
 	MOVQ R9, R13
 	LEAQ (R10)(R12*4), R10
@@ -9441,20 +9498,26 @@ done335:
 	MOVQ c_Down+152(FP), R12
 	LEAQ (SI)(R12*4), SI
 	DECQ R9
-	JNE  line332
+	JNE  line364
 	MOVQ (SP), SI
 	ADDQ c_Strip+184(FP), SI
 	MOVQ SI, (SP)
 	CMPQ SI, c_Width+144(FP)
-	JLT  strip331
-	JMP  done311
+	JLT  strip361
+	JMP  drawn363
 
-other330:
-done311:
-	JMP done283
+setUp362:
+	JMP strip361
 
-other310:
-done283:
+drawn363:
+	JMP done335
+
+other360:
+done335:
+	JMP done299
+
+other334:
+done299:
 	VPTEST Y0, Y0
 	SETNE  nan+200(FP)
 	VZEROUPPER
@@ -9465,14 +9528,15 @@ done283:
 TEXT ·DrawBytes32(SB), NOSPLIT, $8-200
 	MOVQ $0x00000000, (SP)
 	CMPQ c_Taps+120(FP), $0x02
-	JNE  other337
+	JNE  other369
 	CMPQ c_Channels+128(FP), $0x01
-	JNE  other339
+	JNE  other371
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*1), CX
+	JMP  setUp373
 
-strip340:
+strip372:
 	MOVQ   dst_base+0(FP), DX
 	MOVQ   next_base+72(FP), BX
 	MOVQ   c_SourceAhead+176(FP), SI
@@ -9487,7 +9551,7 @@ strip340:
 	LEAQ   (DX)(DI*1), DX
 	MOVQ   c_Height+136(FP), DI
 
-line341:
+line375:
 	MOVQ DI, R10
 	ANDQ $0x03, R10
 	LEAQ (BX)(R10*4), BX
@@ -9495,25 +9559,25 @@ line341:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-cover342:
+cover376:
 	MOVL         (BX)(R10*4), R12
 	PREFETCHT1   (SI)(R12*1)
 	MOVL         16(BX)(R10*4), R12
 	PREFETCHT1   (SI)(R12*1)
 	VMOVUPS      (R9)(R10*4), Y0
 	VMOVUPS      4160(R9)(R10*4), Y1
-	VMOVUPS      constant52<>+0(SB), Y2
-	VFMADD231PS  8320(R9)(R10*4), Y0, Y2
-	VMOVUPS      constant52<>+0(SB), Y3
-	VFMADD231PS  8320(R9)(R10*4), Y1, Y3
-	VPSLLD       $0x10, Y3, Y3
-	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VMOVUPS      constant52<>+0(SB), Y3
-	VFMADD231PS  12480(R9)(R10*4), Y0, Y3
-	VMOVUPS      constant52<>+0(SB), Y0
+	VMOVUPS      Y2, Y3
+	VFMADD231PS  8320(R9)(R10*4), Y0, Y3
+	VMOVUPS      Y2, Y4
+	VFMADD231PS  8320(R9)(R10*4), Y1, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPBLENDW     $0xaa, Y4, Y3, Y3
+	VMOVUPS      Y2, Y4
+	VFMADD231PS  12480(R9)(R10*4), Y0, Y4
+	VMOVUPS      Y2, Y0
 	VFMADD231PS  12480(R9)(R10*4), Y1, Y0
 	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0xaa, Y0, Y3, Y3
+	VPBLENDW     $0xaa, Y0, Y4, Y4
 	MOVL         (R8)(R10*4), R12
 	VMOVSS       (AX)(R12*1), X0
 	VPINSRW      $0x01, (CX)(R12*1), X0, X0
@@ -9539,15 +9603,15 @@ cover342:
 	VPINSRW      $0x06, (AX)(R12*1), X1, X1
 	VPINSRW      $0x07, (CX)(R12*1), X1, X1
 	VINSERTI128  $0x01, X1, Y0, Y0
-	VPSHUFB      constant54<>+0(SB), Y0, Y1
-	VPMADDWD     Y2, Y1, Y1
-	VPADDD       constant53<>+0(SB), Y1, Y1
-	VPSHUFB      constant55<>+0(SB), Y0, Y0
-	VPMADDWD     Y3, Y0, Y0
+	VPSHUFB      Y6, Y0, Y1
+	VPMADDWD     Y3, Y1, Y1
+	VPADDD       Y5, Y1, Y1
+	VPSHUFB      Y7, Y0, Y0
+	VPMADDWD     Y4, Y0, Y0
 	VPADDD       Y0, Y1, Y0
 	VCVTPS2DQ    Y0, Y0
 	VPACKSSDW    Y0, Y0, Y0
-	VPSUBW       constant56<>+0(SB), Y0, Y0
+	VPSUBW       Y8, Y0, Y0
 	MOVQ         c_Ahead+168(FP), R12
 	LEAQ         (DX)(R12*1), R12
 	PREFETCHT1   (R12)(R10*1)
@@ -9557,10 +9621,10 @@ cover342:
 	VMOVD        X0, 4(DX)(R10*1)
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLE          cover342
+	JLE          cover376
 	CMPQ         R10, c_Strip+184(FP)
 	MOVQ         R11, R10
-	JLT          cover342
+	JLT          cover376
 	MOVQ         c_Width+144(FP), R10
 	MOVQ         DI, R11
 	LEAQ         (R8)(R10*4), R8
@@ -9571,22 +9635,34 @@ cover342:
 	MOVQ         c_Down+152(FP), R10
 	LEAQ         (DX)(R10*1), DX
 	DECQ         DI
-	JNE          line341
+	JNE          line375
 	MOVQ         (SP), DX
 	ADDQ         c_Strip+184(FP), DX
 	MOVQ         DX, (SP)
 	CMPQ         DX, c_Width+144(FP)
-	JLT          strip340
-	JMP          done338
+	JLT          strip372
+	JMP          drawn374
 
-other339:
+setUp373:
+	VMOVUPS constant52<>+0(SB), Y2
+	VMOVUPS constant53<>+0(SB), Y5
+	VMOVUPS constant54<>+0(SB), Y6
+	VMOVUPS constant55<>+0(SB), Y7
+	VMOVUPS constant56<>+0(SB), Y8
+	JMP     strip372
+
+drawn374:
+	JMP done370
+
+other371:
 	CMPQ c_Channels+128(FP), $0x02
-	JNE  other343
+	JNE  other377
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*1), CX
+	JMP  setUp379
 
-strip344:
+strip378:
 	MOVQ   dst_base+0(FP), DX
 	MOVQ   next_base+72(FP), BX
 	MOVQ   c_SourceAhead+176(FP), SI
@@ -9601,7 +9677,7 @@ strip344:
 	LEAQ   (DX)(DI*1), DX
 	MOVQ   c_Height+136(FP), DI
 
-line345:
+line381:
 	MOVQ DI, R10
 	ANDQ $0x03, R10
 	LEAQ (BX)(R10*4), BX
@@ -9609,7 +9685,7 @@ line345:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-cover346:
+cover382:
 	MOVL         (BX)(R10*4), R12
 	PREFETCHT1   (SI)(R12*1)
 	MOVL         16(BX)(R10*4), R12
@@ -9617,90 +9693,90 @@ cover346:
 	IMUL3Q       $0x02, R10, R12
 	VMOVUPS      (R9)(R10*4), Y0
 	VMOVUPS      4160(R9)(R10*4), Y1
-	VMOVUPS      constant52<>+0(SB), Y2
-	VFMADD231PS  8320(R9)(R10*4), Y0, Y2
-	VMOVUPS      constant52<>+0(SB), Y3
-	VFMADD231PS  8320(R9)(R10*4), Y1, Y3
-	VPSLLD       $0x10, Y3, Y3
-	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VMOVUPS      constant52<>+0(SB), Y3
-	VFMADD231PS  12480(R9)(R10*4), Y0, Y3
-	VMOVUPS      constant52<>+0(SB), Y0
+	VMOVUPS      Y2, Y3
+	VFMADD231PS  8320(R9)(R10*4), Y0, Y3
+	VMOVUPS      Y2, Y4
+	VFMADD231PS  8320(R9)(R10*4), Y1, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPBLENDW     $0xaa, Y4, Y3, Y3
+	VMOVUPS      Y2, Y4
+	VFMADD231PS  12480(R9)(R10*4), Y0, Y4
+	VMOVUPS      Y2, Y0
 	VFMADD231PS  12480(R9)(R10*4), Y1, Y0
 	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0xaa, Y0, Y3, Y3
+	VPBLENDW     $0xaa, Y0, Y4, Y4
 	MOVL         (R8)(R10*4), R13
 	MOVL         16(R8)(R10*4), R14
-	VPERMILPS    $0x00, Y2, Y0
+	VPERMILPS    $0x00, Y3, Y0
 	VBROADCASTSD (AX)(R13*1), Y1
-	VBROADCASTSD (AX)(R14*1), Y4
-	VPBLENDD     $0xf0, Y4, Y1, Y1
-	VPSHUFB      constant57<>+0(SB), Y1, Y1
+	VBROADCASTSD (AX)(R14*1), Y9
+	VPBLENDD     $0xf0, Y9, Y1, Y1
+	VPSHUFB      Y6, Y1, Y1
 	VPMADDWD     Y0, Y1, Y0
-	VPADDD       constant53<>+0(SB), Y0, Y0
-	VPERMILPS    $0x00, Y3, Y1
-	VBROADCASTSD -4(CX)(R13*1), Y4
-	VBROADCASTSD -4(CX)(R14*1), Y5
-	VPBLENDD     $0xf0, Y5, Y4, Y4
-	VPSHUFB      constant58<>+0(SB), Y4, Y4
-	VPMADDWD     Y1, Y4, Y1
+	VPADDD       Y5, Y0, Y0
+	VPERMILPS    $0x00, Y4, Y1
+	VBROADCASTSD -4(CX)(R13*1), Y9
+	VBROADCASTSD -4(CX)(R14*1), Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPSHUFB      Y7, Y9, Y9
+	VPMADDWD     Y1, Y9, Y1
 	VPADDD       Y1, Y0, Y0
 	VCVTPS2DQ    Y0, Y0
 	MOVL         4(R8)(R10*4), R13
 	MOVL         20(R8)(R10*4), R14
-	VPERMILPS    $0x55, Y2, Y1
-	VBROADCASTSD (AX)(R13*1), Y4
-	VBROADCASTSD (AX)(R14*1), Y5
-	VPBLENDD     $0xf0, Y5, Y4, Y4
-	VPSHUFB      constant57<>+0(SB), Y4, Y4
-	VPMADDWD     Y1, Y4, Y1
-	VPADDD       constant53<>+0(SB), Y1, Y1
-	VPERMILPS    $0x55, Y3, Y4
-	VBROADCASTSD -4(CX)(R13*1), Y5
-	VBROADCASTSD -4(CX)(R14*1), Y6
-	VPBLENDD     $0xf0, Y6, Y5, Y5
-	VPSHUFB      constant58<>+0(SB), Y5, Y5
-	VPMADDWD     Y4, Y5, Y4
-	VPADDD       Y4, Y1, Y1
+	VPERMILPS    $0x55, Y3, Y1
+	VBROADCASTSD (AX)(R13*1), Y9
+	VBROADCASTSD (AX)(R14*1), Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPSHUFB      Y6, Y9, Y9
+	VPMADDWD     Y1, Y9, Y1
+	VPADDD       Y5, Y1, Y1
+	VPERMILPS    $0x55, Y4, Y9
+	VBROADCASTSD -4(CX)(R13*1), Y10
+	VBROADCASTSD -4(CX)(R14*1), Y11
+	VPBLENDD     $0xf0, Y11, Y10, Y10
+	VPSHUFB      Y7, Y10, Y10
+	VPMADDWD     Y9, Y10, Y9
+	VPADDD       Y9, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	VPACKSSDW    Y1, Y0, Y0
-	VPSUBW       constant56<>+0(SB), Y0, Y0
+	VPSUBW       Y8, Y0, Y0
 	MOVL         8(R8)(R10*4), R13
 	MOVL         24(R8)(R10*4), R14
-	VPERMILPS    $0xaa, Y2, Y1
-	VBROADCASTSD (AX)(R13*1), Y4
-	VBROADCASTSD (AX)(R14*1), Y5
-	VPBLENDD     $0xf0, Y5, Y4, Y4
-	VPSHUFB      constant57<>+0(SB), Y4, Y4
-	VPMADDWD     Y1, Y4, Y1
-	VPADDD       constant53<>+0(SB), Y1, Y1
-	VPERMILPS    $0xaa, Y3, Y4
-	VBROADCASTSD -4(CX)(R13*1), Y5
-	VBROADCASTSD -4(CX)(R14*1), Y6
-	VPBLENDD     $0xf0, Y6, Y5, Y5
-	VPSHUFB      constant58<>+0(SB), Y5, Y5
-	VPMADDWD     Y4, Y5, Y4
-	VPADDD       Y4, Y1, Y1
+	VPERMILPS    $0xaa, Y3, Y1
+	VBROADCASTSD (AX)(R13*1), Y9
+	VBROADCASTSD (AX)(R14*1), Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPSHUFB      Y6, Y9, Y9
+	VPMADDWD     Y1, Y9, Y1
+	VPADDD       Y5, Y1, Y1
+	VPERMILPS    $0xaa, Y4, Y9
+	VBROADCASTSD -4(CX)(R13*1), Y10
+	VBROADCASTSD -4(CX)(R14*1), Y11
+	VPBLENDD     $0xf0, Y11, Y10, Y10
+	VPSHUFB      Y7, Y10, Y10
+	VPMADDWD     Y9, Y10, Y9
+	VPADDD       Y9, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	MOVL         12(R8)(R10*4), R13
 	MOVL         28(R8)(R10*4), R14
-	VPERMILPS    $0xff, Y2, Y2
-	VBROADCASTSD (AX)(R13*1), Y4
-	VBROADCASTSD (AX)(R14*1), Y5
-	VPBLENDD     $0xf0, Y5, Y4, Y4
-	VPSHUFB      constant57<>+0(SB), Y4, Y4
-	VPMADDWD     Y2, Y4, Y2
-	VPADDD       constant53<>+0(SB), Y2, Y2
 	VPERMILPS    $0xff, Y3, Y3
-	VBROADCASTSD -4(CX)(R13*1), Y4
-	VBROADCASTSD -4(CX)(R14*1), Y5
-	VPBLENDD     $0xf0, Y5, Y4, Y4
-	VPSHUFB      constant58<>+0(SB), Y4, Y4
-	VPMADDWD     Y3, Y4, Y3
-	VPADDD       Y3, Y2, Y2
-	VCVTPS2DQ    Y2, Y2
-	VPACKSSDW    Y2, Y1, Y1
-	VPSUBW       constant56<>+0(SB), Y1, Y1
+	VBROADCASTSD (AX)(R13*1), Y9
+	VBROADCASTSD (AX)(R14*1), Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPSHUFB      Y6, Y9, Y9
+	VPMADDWD     Y3, Y9, Y3
+	VPADDD       Y5, Y3, Y3
+	VPERMILPS    $0xff, Y4, Y4
+	VBROADCASTSD -4(CX)(R13*1), Y9
+	VBROADCASTSD -4(CX)(R14*1), Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPSHUFB      Y7, Y9, Y9
+	VPMADDWD     Y4, Y9, Y4
+	VPADDD       Y4, Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPACKSSDW    Y3, Y1, Y1
+	VPSUBW       Y8, Y1, Y1
 	VPACKUSWB    Y1, Y0, Y0
 	MOVQ         c_Ahead+168(FP), R13
 	LEAQ         (DX)(R13*1), R13
@@ -9711,10 +9787,10 @@ cover346:
 	VMOVQ        X0, 8(DX)(R12*1)
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLE          cover346
+	JLE          cover382
 	CMPQ         R10, c_Strip+184(FP)
 	MOVQ         R11, R10
-	JLT          cover346
+	JLT          cover382
 	MOVQ         c_Width+144(FP), R10
 	MOVQ         DI, R11
 	LEAQ         (R8)(R10*4), R8
@@ -9725,22 +9801,34 @@ cover346:
 	MOVQ         c_Down+152(FP), R10
 	LEAQ         (DX)(R10*1), DX
 	DECQ         DI
-	JNE          line345
+	JNE          line381
 	MOVQ         (SP), DX
 	ADDQ         c_Strip+184(FP), DX
 	MOVQ         DX, (SP)
 	CMPQ         DX, c_Width+144(FP)
-	JLT          strip344
-	JMP          done338
+	JLT          strip378
+	JMP          drawn380
 
-other343:
+setUp379:
+	VMOVUPS constant52<>+0(SB), Y2
+	VMOVUPS constant53<>+0(SB), Y5
+	VMOVUPS constant57<>+0(SB), Y6
+	VMOVUPS constant58<>+0(SB), Y7
+	VMOVUPS constant56<>+0(SB), Y8
+	JMP     strip378
+
+drawn380:
+	JMP done370
+
+other377:
 	CMPQ c_Channels+128(FP), $0x03
-	JNE  other347
+	JNE  other383
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*1), CX
+	JMP  setUp385
 
-strip348:
+strip384:
 	MOVQ   dst_base+0(FP), DX
 	MOVQ   next_base+72(FP), BX
 	MOVQ   c_SourceAhead+176(FP), SI
@@ -9755,7 +9843,7 @@ strip348:
 	LEAQ   (DX)(DI*1), DX
 	MOVQ   c_Height+136(FP), DI
 
-line349:
+line387:
 	MOVQ DI, R10
 	ANDQ $0x01, R10
 	LEAQ (BX)(R10*4), BX
@@ -9763,7 +9851,7 @@ line349:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-cover350:
+cover388:
 	MOVL         (BX)(R10*4), R12
 	PREFETCHT1   (SI)(R12*1)
 	MOVL         8(BX)(R10*4), R12
@@ -9775,90 +9863,90 @@ cover350:
 	IMUL3Q       $0x03, R10, R12
 	VMOVUPS      (R9)(R10*4), Y0
 	VMOVUPS      4160(R9)(R10*4), Y1
-	VMOVUPS      constant52<>+0(SB), Y2
-	VFMADD231PS  8320(R9)(R10*4), Y0, Y2
-	VMOVUPS      constant52<>+0(SB), Y3
-	VFMADD231PS  8320(R9)(R10*4), Y1, Y3
-	VPSLLD       $0x10, Y3, Y3
-	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VMOVUPS      constant52<>+0(SB), Y3
-	VFMADD231PS  12480(R9)(R10*4), Y0, Y3
-	VMOVUPS      constant52<>+0(SB), Y0
+	VMOVUPS      Y2, Y3
+	VFMADD231PS  8320(R9)(R10*4), Y0, Y3
+	VMOVUPS      Y2, Y4
+	VFMADD231PS  8320(R9)(R10*4), Y1, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPBLENDW     $0xaa, Y4, Y3, Y3
+	VMOVUPS      Y2, Y4
+	VFMADD231PS  12480(R9)(R10*4), Y0, Y4
+	VMOVUPS      Y2, Y0
 	VFMADD231PS  12480(R9)(R10*4), Y1, Y0
 	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0xaa, Y0, Y3, Y3
+	VPBLENDW     $0xaa, Y0, Y4, Y4
 	MOVL         (R8)(R10*4), R13
 	MOVL         16(R8)(R10*4), R14
-	VPERMILPS    $0x00, Y2, Y0
+	VPERMILPS    $0x00, Y3, Y0
 	VBROADCASTSD (AX)(R13*1), Y1
-	VBROADCASTSD (AX)(R14*1), Y4
-	VPBLENDD     $0xf0, Y4, Y1, Y1
-	VPSHUFB      constant59<>+0(SB), Y1, Y1
+	VBROADCASTSD (AX)(R14*1), Y9
+	VPBLENDD     $0xf0, Y9, Y1, Y1
+	VPSHUFB      Y6, Y1, Y1
 	VPMADDWD     Y0, Y1, Y0
-	VPADDD       constant53<>+0(SB), Y0, Y0
-	VPERMILPS    $0x00, Y3, Y1
-	VBROADCASTSD -2(CX)(R13*1), Y4
-	VBROADCASTSD -2(CX)(R14*1), Y5
-	VPBLENDD     $0xf0, Y5, Y4, Y4
-	VPSHUFB      constant60<>+0(SB), Y4, Y4
-	VPMADDWD     Y1, Y4, Y1
+	VPADDD       Y5, Y0, Y0
+	VPERMILPS    $0x00, Y4, Y1
+	VBROADCASTSD -2(CX)(R13*1), Y9
+	VBROADCASTSD -2(CX)(R14*1), Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPSHUFB      Y7, Y9, Y9
+	VPMADDWD     Y1, Y9, Y1
 	VPADDD       Y1, Y0, Y0
 	VCVTPS2DQ    Y0, Y0
 	MOVL         4(R8)(R10*4), R13
 	MOVL         20(R8)(R10*4), R14
-	VPERMILPS    $0x55, Y2, Y1
-	VBROADCASTSD (AX)(R13*1), Y4
-	VBROADCASTSD (AX)(R14*1), Y5
-	VPBLENDD     $0xf0, Y5, Y4, Y4
-	VPSHUFB      constant59<>+0(SB), Y4, Y4
-	VPMADDWD     Y1, Y4, Y1
-	VPADDD       constant53<>+0(SB), Y1, Y1
-	VPERMILPS    $0x55, Y3, Y4
-	VBROADCASTSD -2(CX)(R13*1), Y5
-	VBROADCASTSD -2(CX)(R14*1), Y6
-	VPBLENDD     $0xf0, Y6, Y5, Y5
-	VPSHUFB      constant60<>+0(SB), Y5, Y5
-	VPMADDWD     Y4, Y5, Y4
-	VPADDD       Y4, Y1, Y1
+	VPERMILPS    $0x55, Y3, Y1
+	VBROADCASTSD (AX)(R13*1), Y9
+	VBROADCASTSD (AX)(R14*1), Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPSHUFB      Y6, Y9, Y9
+	VPMADDWD     Y1, Y9, Y1
+	VPADDD       Y5, Y1, Y1
+	VPERMILPS    $0x55, Y4, Y9
+	VBROADCASTSD -2(CX)(R13*1), Y10
+	VBROADCASTSD -2(CX)(R14*1), Y11
+	VPBLENDD     $0xf0, Y11, Y10, Y10
+	VPSHUFB      Y7, Y10, Y10
+	VPMADDWD     Y9, Y10, Y9
+	VPADDD       Y9, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	VPACKSSDW    Y1, Y0, Y0
-	VPSUBW       constant56<>+0(SB), Y0, Y0
+	VPSUBW       Y8, Y0, Y0
 	MOVL         8(R8)(R10*4), R13
 	MOVL         24(R8)(R10*4), R14
-	VPERMILPS    $0xaa, Y2, Y1
-	VBROADCASTSD (AX)(R13*1), Y4
-	VBROADCASTSD (AX)(R14*1), Y5
-	VPBLENDD     $0xf0, Y5, Y4, Y4
-	VPSHUFB      constant59<>+0(SB), Y4, Y4
-	VPMADDWD     Y1, Y4, Y1
-	VPADDD       constant53<>+0(SB), Y1, Y1
-	VPERMILPS    $0xaa, Y3, Y4
-	VBROADCASTSD -2(CX)(R13*1), Y5
-	VBROADCASTSD -2(CX)(R14*1), Y6
-	VPBLENDD     $0xf0, Y6, Y5, Y5
-	VPSHUFB      constant60<>+0(SB), Y5, Y5
-	VPMADDWD     Y4, Y5, Y4
-	VPADDD       Y4, Y1, Y1
+	VPERMILPS    $0xaa, Y3, Y1
+	VBROADCASTSD (AX)(R13*1), Y9
+	VBROADCASTSD (AX)(R14*1), Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPSHUFB      Y6, Y9, Y9
+	VPMADDWD     Y1, Y9, Y1
+	VPADDD       Y5, Y1, Y1
+	VPERMILPS    $0xaa, Y4, Y9
+	VBROADCASTSD -2(CX)(R13*1), Y10
+	VBROADCASTSD -2(CX)(R14*1), Y11
+	VPBLENDD     $0xf0, Y11, Y10, Y10
+	VPSHUFB      Y7, Y10, Y10
+	VPMADDWD     Y9, Y10, Y9
+	VPADDD       Y9, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	MOVL         12(R8)(R10*4), R13
 	MOVL         28(R8)(R10*4), R14
-	VPERMILPS    $0xff, Y2, Y2
-	VBROADCASTSD (AX)(R13*1), Y4
-	VBROADCASTSD (AX)(R14*1), Y5
-	VPBLENDD     $0xf0, Y5, Y4, Y4
-	VPSHUFB      constant59<>+0(SB), Y4, Y4
-	VPMADDWD     Y2, Y4, Y2
-	VPADDD       constant53<>+0(SB), Y2, Y2
 	VPERMILPS    $0xff, Y3, Y3
-	VBROADCASTSD -2(CX)(R13*1), Y4
-	VBROADCASTSD -2(CX)(R14*1), Y5
-	VPBLENDD     $0xf0, Y5, Y4, Y4
-	VPSHUFB      constant60<>+0(SB), Y4, Y4
-	VPMADDWD     Y3, Y4, Y3
-	VPADDD       Y3, Y2, Y2
-	VCVTPS2DQ    Y2, Y2
-	VPACKSSDW    Y2, Y1, Y1
-	VPSUBW       constant56<>+0(SB), Y1, Y1
+	VBROADCASTSD (AX)(R13*1), Y9
+	VBROADCASTSD (AX)(R14*1), Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPSHUFB      Y6, Y9, Y9
+	VPMADDWD     Y3, Y9, Y3
+	VPADDD       Y5, Y3, Y3
+	VPERMILPS    $0xff, Y4, Y4
+	VBROADCASTSD -2(CX)(R13*1), Y9
+	VBROADCASTSD -2(CX)(R14*1), Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPSHUFB      Y7, Y9, Y9
+	VPMADDWD     Y4, Y9, Y4
+	VPADDD       Y4, Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPACKSSDW    Y3, Y1, Y1
+	VPSUBW       Y8, Y1, Y1
 	VPACKUSWB    Y1, Y0, Y0
 	MOVQ         c_Ahead+168(FP), R13
 	LEAQ         (DX)(R13*1), R13
@@ -9871,10 +9959,10 @@ cover350:
 	VPEXTRD      $0x02, X0, 20(DX)(R12*1)
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLE          cover350
+	JLE          cover388
 	CMPQ         R10, c_Strip+184(FP)
 	MOVQ         R11, R10
-	JLT          cover350
+	JLT          cover388
 	MOVQ         c_Width+144(FP), R10
 	MOVQ         DI, R11
 	LEAQ         (R8)(R10*4), R8
@@ -9885,22 +9973,34 @@ cover350:
 	MOVQ         c_Down+152(FP), R10
 	LEAQ         (DX)(R10*1), DX
 	DECQ         DI
-	JNE          line349
+	JNE          line387
 	MOVQ         (SP), DX
 	ADDQ         c_Strip+184(FP), DX
 	MOVQ         DX, (SP)
 	CMPQ         DX, c_Width+144(FP)
-	JLT          strip348
-	JMP          done338
+	JLT          strip384
+	JMP          drawn386
 
-other347:
+setUp385:
+	VMOVUPS constant52<>+0(SB), Y2
+	VMOVUPS constant53<>+0(SB), Y5
+	VMOVUPS constant59<>+0(SB), Y6
+	VMOVUPS constant60<>+0(SB), Y7
+	VMOVUPS constant56<>+0(SB), Y8
+	JMP     strip384
+
+drawn386:
+	JMP done370
+
+other383:
 	CMPQ c_Channels+128(FP), $0x04
-	JNE  other351
+	JNE  other389
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*1), CX
+	JMP  setUp391
 
-strip352:
+strip390:
 	MOVQ   dst_base+0(FP), DX
 	MOVQ   next_base+72(FP), BX
 	MOVQ   c_SourceAhead+176(FP), SI
@@ -9915,7 +10015,7 @@ strip352:
 	LEAQ   (DX)(DI*1), DX
 	MOVQ   c_Height+136(FP), DI
 
-line353:
+line393:
 	MOVQ DI, R10
 	ANDQ $0x01, R10
 	LEAQ (BX)(R10*4), BX
@@ -9923,7 +10023,7 @@ line353:
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-cover354:
+cover394:
 	MOVL         (BX)(R10*4), R12
 	PREFETCHT1   (SI)(R12*1)
 	MOVL         8(BX)(R10*4), R12
@@ -9935,109 +10035,109 @@ cover354:
 	IMUL3Q       $0x04, R10, R12
 	VMOVUPS      (R9)(R10*4), Y0
 	VMOVUPS      4160(R9)(R10*4), Y1
-	VMOVUPS      constant52<>+0(SB), Y2
-	VFMADD231PS  8320(R9)(R10*4), Y0, Y2
-	VMOVUPS      constant52<>+0(SB), Y3
-	VFMADD231PS  8320(R9)(R10*4), Y1, Y3
-	VPSLLD       $0x10, Y3, Y3
-	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VMOVUPS      constant52<>+0(SB), Y3
-	VFMADD231PS  12480(R9)(R10*4), Y0, Y3
-	VMOVUPS      constant52<>+0(SB), Y0
+	VMOVUPS      Y2, Y3
+	VFMADD231PS  8320(R9)(R10*4), Y0, Y3
+	VMOVUPS      Y2, Y4
+	VFMADD231PS  8320(R9)(R10*4), Y1, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPBLENDW     $0xaa, Y4, Y3, Y3
+	VMOVUPS      Y2, Y4
+	VFMADD231PS  12480(R9)(R10*4), Y0, Y4
+	VMOVUPS      Y2, Y0
 	VFMADD231PS  12480(R9)(R10*4), Y1, Y0
 	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0xaa, Y0, Y3, Y3
+	VPBLENDW     $0xaa, Y0, Y4, Y4
 	MOVL         (R8)(R10*4), R13
 	MOVL         16(R8)(R10*4), R14
-	VPERMILPS    $0x00, Y2, Y0
+	VPERMILPS    $0x00, Y3, Y0
 	VBROADCASTSD (AX)(R13*1), Y1
-	VBROADCASTSD (AX)(R14*1), Y4
-	VPBLENDD     $0xf0, Y4, Y1, Y1
-	VPSHUFB      constant61<>+0(SB), Y1, Y1
+	VBROADCASTSD (AX)(R14*1), Y8
+	VPBLENDD     $0xf0, Y8, Y1, Y1
+	VPSHUFB      Y6, Y1, Y1
 	VPMADDWD     Y0, Y1, Y0
-	VPADDD       constant53<>+0(SB), Y0, Y0
-	VPERMILPS    $0x00, Y3, Y1
-	VBROADCASTSD (CX)(R13*1), Y4
-	VBROADCASTSD (CX)(R14*1), Y5
-	VPBLENDD     $0xf0, Y5, Y4, Y4
-	VPSHUFB      constant61<>+0(SB), Y4, Y4
-	VPMADDWD     Y1, Y4, Y1
+	VPADDD       Y5, Y0, Y0
+	VPERMILPS    $0x00, Y4, Y1
+	VBROADCASTSD (CX)(R13*1), Y8
+	VBROADCASTSD (CX)(R14*1), Y9
+	VPBLENDD     $0xf0, Y9, Y8, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VPMADDWD     Y1, Y8, Y1
 	VPADDD       Y1, Y0, Y0
 	VCVTPS2DQ    Y0, Y0
 	MOVL         4(R8)(R10*4), R13
 	MOVL         20(R8)(R10*4), R14
-	VPERMILPS    $0x55, Y2, Y1
-	VBROADCASTSD (AX)(R13*1), Y4
-	VBROADCASTSD (AX)(R14*1), Y5
-	VPBLENDD     $0xf0, Y5, Y4, Y4
-	VPSHUFB      constant61<>+0(SB), Y4, Y4
-	VPMADDWD     Y1, Y4, Y1
-	VPADDD       constant53<>+0(SB), Y1, Y1
-	VPERMILPS    $0x55, Y3, Y4
-	VBROADCASTSD (CX)(R13*1), Y5
-	VBROADCASTSD (CX)(R14*1), Y6
-	VPBLENDD     $0xf0, Y6, Y5, Y5
-	VPSHUFB      constant61<>+0(SB), Y5, Y5
-	VPMADDWD     Y4, Y5, Y4
-	VPADDD       Y4, Y1, Y1
+	VPERMILPS    $0x55, Y3, Y1
+	VBROADCASTSD (AX)(R13*1), Y8
+	VBROADCASTSD (AX)(R14*1), Y9
+	VPBLENDD     $0xf0, Y9, Y8, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VPMADDWD     Y1, Y8, Y1
+	VPADDD       Y5, Y1, Y1
+	VPERMILPS    $0x55, Y4, Y8
+	VBROADCASTSD (CX)(R13*1), Y9
+	VBROADCASTSD (CX)(R14*1), Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPSHUFB      Y6, Y9, Y9
+	VPMADDWD     Y8, Y9, Y8
+	VPADDD       Y8, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	VPACKSSDW    Y1, Y0, Y0
-	VPSUBW       constant56<>+0(SB), Y0, Y0
+	VPSUBW       Y7, Y0, Y0
 	MOVL         8(R8)(R10*4), R13
 	MOVL         24(R8)(R10*4), R14
-	VPERMILPS    $0xaa, Y2, Y1
-	VBROADCASTSD (AX)(R13*1), Y4
-	VBROADCASTSD (AX)(R14*1), Y5
-	VPBLENDD     $0xf0, Y5, Y4, Y4
-	VPSHUFB      constant61<>+0(SB), Y4, Y4
-	VPMADDWD     Y1, Y4, Y1
-	VPADDD       constant53<>+0(SB), Y1, Y1
-	VPERMILPS    $0xaa, Y3, Y4
-	VBROADCASTSD (CX)(R13*1), Y5
-	VBROADCASTSD (CX)(R14*1), Y6
-	VPBLENDD     $0xf0, Y6, Y5, Y5
-	VPSHUFB      constant61<>+0(SB), Y5, Y5
-	VPMADDWD     Y4, Y5, Y4
-	VPADDD       Y4, Y1, Y1
+	VPERMILPS    $0xaa, Y3, Y1
+	VBROADCASTSD (AX)(R13*1), Y8
+	VBROADCASTSD (AX)(R14*1), Y9
+	VPBLENDD     $0xf0, Y9, Y8, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VPMADDWD     Y1, Y8, Y1
+	VPADDD       Y5, Y1, Y1
+	VPERMILPS    $0xaa, Y4, Y8
+	VBROADCASTSD (CX)(R13*1), Y9
+	VBROADCASTSD (CX)(R14*1), Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPSHUFB      Y6, Y9, Y9
+	VPMADDWD     Y8, Y9, Y8
+	VPADDD       Y8, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	MOVL         12(R8)(R10*4), R13
 	MOVL         28(R8)(R10*4), R14
-	VPERMILPS    $0xff, Y2, Y2
-	VBROADCASTSD (AX)(R13*1), Y4
-	VBROADCASTSD (AX)(R14*1), Y5
-	VPBLENDD     $0xf0, Y5, Y4, Y4
-	VPSHUFB      constant61<>+0(SB), Y4, Y4
-	VPMADDWD     Y2, Y4, Y2
-	VPADDD       constant53<>+0(SB), Y2, Y2
 	VPERMILPS    $0xff, Y3, Y3
-	VBROADCASTSD (CX)(R13*1), Y4
-	VBROADCASTSD (CX)(R14*1), Y5
-	VPBLENDD     $0xf0, Y5, Y4, Y4
-	VPSHUFB      constant61<>+0(SB), Y4, Y4
-	VPMADDWD     Y3, Y4, Y3
-	VPADDD       Y3, Y2, Y2
-	VCVTPS2DQ    Y2, Y2
-	VPACKSSDW    Y2, Y1, Y1
-	VPSUBW       constant56<>+0(SB), Y1, Y1
+	VBROADCASTSD (AX)(R13*1), Y8
+	VBROADCASTSD (AX)(R14*1), Y9
+	VPBLENDD     $0xf0, Y9, Y8, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VPMADDWD     Y3, Y8, Y3
+	VPADDD       Y5, Y3, Y3
+	VPERMILPS    $0xff, Y4, Y4
+	VBROADCASTSD (CX)(R13*1), Y8
+	VBROADCASTSD (CX)(R14*1), Y9
+	VPBLENDD     $0xf0, Y9, Y8, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VPMADDWD     Y4, Y8, Y4
+	VPADDD       Y4, Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPACKSSDW    Y3, Y1, Y1
+	VPSUBW       Y7, Y1, Y1
 	VPACKUSWB    Y1, Y0, Y0
 	CMPB         c_Stream+192(FP), $0x00
-	JEQ          otherwise355
+	JEQ          otherwise395
 	VMOVNTPS     Y0, (DX)(R12*1)
-	JMP          done356
+	JMP          done396
 
-otherwise355:
+otherwise395:
 	MOVQ       c_Ahead+168(FP), R13
 	LEAQ       (DX)(R13*1), R13
 	PREFETCHT1 (R13)(R12*1)
 	VMOVUPS    Y0, (DX)(R12*1)
 
-done356:
+done396:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  cover354
+	JLE  cover394
 	CMPQ R10, c_Strip+184(FP)
 	MOVQ R11, R10
-	JLT  cover354
+	JLT  cover394
 	MOVQ c_Width+144(FP), R10
 	MOVQ DI, R11
 	LEAQ (R8)(R10*4), R8
@@ -10048,20 +10148,30 @@ done356:
 	MOVQ c_Down+152(FP), R10
 	LEAQ (DX)(R10*1), DX
 	DECQ DI
-	JNE  line353
+	JNE  line393
 	MOVQ (SP), DX
 	ADDQ c_Strip+184(FP), DX
 	MOVQ DX, (SP)
 	CMPQ DX, c_Width+144(FP)
-	JLT  strip352
-	JMP  done338
+	JLT  strip390
+	JMP  drawn392
 
-other351:
-done338:
-	JMP done336
+setUp391:
+	VMOVUPS constant52<>+0(SB), Y2
+	VMOVUPS constant53<>+0(SB), Y5
+	VMOVUPS constant61<>+0(SB), Y6
+	VMOVUPS constant56<>+0(SB), Y7
+	JMP     strip390
 
-other337:
-done336:
+drawn392:
+	JMP done370
+
+other389:
+done370:
+	JMP done368
+
+other369:
+done368:
 	VZEROUPPER
 	RET
 
@@ -10130,9 +10240,9 @@ GLOBL constant61<>(SB), RODATA|NOPTR, $32
 TEXT ·DrawCubicBytes32(SB), NOSPLIT, $8-200
 	MOVQ $0x00000000, (SP)
 	CMPQ c_Taps+120(FP), $0x04
-	JNE  other358
+	JNE  other398
 	CMPQ c_Channels+128(FP), $0x01
-	JNE  other360
+	JNE  other400
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*1), CX
@@ -10140,8 +10250,9 @@ TEXT ·DrawCubicBytes32(SB), NOSPLIT, $8-200
 	LEAQ (CX)(DX*1), DX
 	MOVQ c_SourceDown+160(FP), BX
 	LEAQ (DX)(BX*1), BX
+	JMP  setUp402
 
-strip361:
+strip401:
 	MOVQ   dst_base+0(FP), SI
 	MOVQ   next_base+72(FP), DI
 	MOVQ   c_SourceAhead+176(FP), R8
@@ -10156,7 +10267,7 @@ strip361:
 	LEAQ   (SI)(R9*1), SI
 	MOVQ   c_Height+136(FP), R9
 
-line362:
+line404:
 	MOVQ R9, R12
 	ANDQ $0x03, R12
 	LEAQ (DI)(R12*4), DI
@@ -10164,7 +10275,7 @@ line362:
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-cover363:
+cover405:
 	MOVL         (DI)(R12*4), R14
 	PREFETCHT1   (R8)(R14*1)
 	MOVL         16(DI)(R12*4), R14
@@ -10272,10 +10383,10 @@ cover363:
 	VMOVD        X0, 4(SI)(R12*1)
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JLE          cover363
+	JLE          cover405
 	CMPQ         R12, c_Strip+184(FP)
 	MOVQ         R13, R12
-	JLT          cover363
+	JLT          cover405
 	MOVQ         c_Width+144(FP), R12
 	MOVQ         R9, R13
 	LEAQ         (R10)(R12*4), R10
@@ -10286,17 +10397,23 @@ cover363:
 	MOVQ         c_Down+152(FP), R12
 	LEAQ         (SI)(R12*1), SI
 	DECQ         R9
-	JNE          line362
+	JNE          line404
 	MOVQ         (SP), SI
 	ADDQ         c_Strip+184(FP), SI
 	MOVQ         SI, (SP)
 	CMPQ         SI, c_Width+144(FP)
-	JLT          strip361
-	JMP          done359
+	JLT          strip401
+	JMP          drawn403
 
-other360:
+setUp402:
+	JMP strip401
+
+drawn403:
+	JMP done399
+
+other400:
 	CMPQ c_Channels+128(FP), $0x02
-	JNE  other364
+	JNE  other406
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*1), CX
@@ -10304,8 +10421,9 @@ other360:
 	LEAQ (CX)(DX*1), DX
 	MOVQ c_SourceDown+160(FP), BX
 	LEAQ (DX)(BX*1), BX
+	JMP  setUp408
 
-strip365:
+strip407:
 	MOVQ   dst_base+0(FP), SI
 	MOVQ   next_base+72(FP), DI
 	MOVQ   c_SourceAhead+176(FP), R8
@@ -10320,7 +10438,7 @@ strip365:
 	LEAQ   (SI)(R9*1), SI
 	MOVQ   c_Height+136(FP), R9
 
-line366:
+line410:
 	MOVQ R9, R12
 	ANDQ $0x03, R12
 	LEAQ (DI)(R12*4), DI
@@ -10328,7 +10446,7 @@ line366:
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-cover367:
+cover411:
 	MOVL         (DI)(R12*4), R14
 	PREFETCHT1   (R8)(R14*1)
 	MOVL         16(DI)(R12*4), R14
@@ -10546,10 +10664,10 @@ cover367:
 	VMOVQ        X0, 8(SI)(R14*1)
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JLE          cover367
+	JLE          cover411
 	CMPQ         R12, c_Strip+184(FP)
 	MOVQ         R13, R12
-	JLT          cover367
+	JLT          cover411
 	MOVQ         c_Width+144(FP), R12
 	MOVQ         R9, R13
 	LEAQ         (R10)(R12*4), R10
@@ -10560,17 +10678,23 @@ cover367:
 	MOVQ         c_Down+152(FP), R12
 	LEAQ         (SI)(R12*1), SI
 	DECQ         R9
-	JNE          line366
+	JNE          line410
 	MOVQ         (SP), SI
 	ADDQ         c_Strip+184(FP), SI
 	MOVQ         SI, (SP)
 	CMPQ         SI, c_Width+144(FP)
-	JLT          strip365
-	JMP          done359
+	JLT          strip407
+	JMP          drawn409
 
-other364:
+setUp408:
+	JMP strip407
+
+drawn409:
+	JMP done399
+
+other406:
 	CMPQ c_Channels+128(FP), $0x03
-	JNE  other368
+	JNE  other412
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*1), CX
@@ -10578,8 +10702,9 @@ other364:
 	LEAQ (CX)(DX*1), DX
 	MOVQ c_SourceDown+160(FP), BX
 	LEAQ (DX)(BX*1), BX
+	JMP  setUp414
 
-strip369:
+strip413:
 	MOVQ   dst_base+0(FP), SI
 	MOVQ   next_base+72(FP), DI
 	MOVQ   c_SourceAhead+176(FP), R8
@@ -10594,7 +10719,7 @@ strip369:
 	LEAQ   (SI)(R9*1), SI
 	MOVQ   c_Height+136(FP), R9
 
-line370:
+line416:
 	MOVQ R9, R12
 	ANDQ $0x01, R12
 	LEAQ (DI)(R12*4), DI
@@ -10602,7 +10727,7 @@ line370:
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-cover371:
+cover417:
 	MOVL         (DI)(R12*4), R14
 	PREFETCHT1   (R8)(R14*1)
 	MOVL         8(DI)(R12*4), R14
@@ -10826,10 +10951,10 @@ cover371:
 	VPEXTRD      $0x02, X0, 20(SI)(R14*1)
 	ADDQ         $0x08, R12
 	CMPQ         R12, R13
-	JLE          cover371
+	JLE          cover417
 	CMPQ         R12, c_Strip+184(FP)
 	MOVQ         R13, R12
-	JLT          cover371
+	JLT          cover417
 	MOVQ         c_Width+144(FP), R12
 	MOVQ         R9, R13
 	LEAQ         (R10)(R12*4), R10
@@ -10840,17 +10965,23 @@ cover371:
 	MOVQ         c_Down+152(FP), R12
 	LEAQ         (SI)(R12*1), SI
 	DECQ         R9
-	JNE          line370
+	JNE          line416
 	MOVQ         (SP), SI
 	ADDQ         c_Strip+184(FP), SI
 	MOVQ         SI, (SP)
 	CMPQ         SI, c_Width+144(FP)
-	JLT          strip369
-	JMP          done359
+	JLT          strip413
+	JMP          drawn415
 
-other368:
+setUp414:
+	JMP strip413
+
+drawn415:
+	JMP done399
+
+other412:
 	CMPQ c_Channels+128(FP), $0x04
-	JNE  other372
+	JNE  other418
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
 	LEAQ (AX)(CX*1), CX
@@ -10858,8 +10989,9 @@ other368:
 	LEAQ (CX)(DX*1), DX
 	MOVQ c_SourceDown+160(FP), BX
 	LEAQ (DX)(BX*1), BX
+	JMP  setUp420
 
-strip373:
+strip419:
 	MOVQ   dst_base+0(FP), SI
 	MOVQ   next_base+72(FP), DI
 	MOVQ   c_SourceAhead+176(FP), R8
@@ -10874,7 +11006,7 @@ strip373:
 	LEAQ   (SI)(R9*1), SI
 	MOVQ   c_Height+136(FP), R9
 
-line374:
+line422:
 	MOVQ R9, R12
 	ANDQ $0x01, R12
 	LEAQ (DI)(R12*4), DI
@@ -10882,7 +11014,7 @@ line374:
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-cover375:
+cover423:
 	MOVL        (DI)(R12*4), R14
 	PREFETCHT1  (R8)(R14*1)
 	MOVL        8(DI)(R12*4), R14
@@ -11096,23 +11228,23 @@ cover375:
 	VPACKSSDW   Y0, Y7, Y0
 	VPACKUSWB   Y0, Y6, Y0
 	CMPB        c_Stream+192(FP), $0x00
-	JEQ         otherwise376
+	JEQ         otherwise424
 	VMOVNTPS    Y0, (SI)(R14*1)
-	JMP         done377
+	JMP         done425
 
-otherwise376:
+otherwise424:
 	MOVQ       c_Ahead+168(FP), R15
 	LEAQ       (SI)(R15*1), R15
 	PREFETCHT1 (R15)(R14*1)
 	VMOVUPS    Y0, (SI)(R14*1)
 
-done377:
+done425:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  cover375
+	JLE  cover423
 	CMPQ R12, c_Strip+184(FP)
 	MOVQ R13, R12
-	JLT  cover375
+	JLT  cover423
 	MOVQ c_Width+144(FP), R12
 	MOVQ R9, R13
 	LEAQ (R10)(R12*4), R10
@@ -11123,20 +11255,26 @@ done377:
 	MOVQ c_Down+152(FP), R12
 	LEAQ (SI)(R12*1), SI
 	DECQ R9
-	JNE  line374
+	JNE  line422
 	MOVQ (SP), SI
 	ADDQ c_Strip+184(FP), SI
 	MOVQ SI, (SP)
 	CMPQ SI, c_Width+144(FP)
-	JLT  strip373
-	JMP  done359
+	JLT  strip419
+	JMP  drawn421
 
-other372:
-done359:
-	JMP done357
+setUp420:
+	JMP strip419
 
-other358:
-done357:
+drawn421:
+	JMP done399
+
+other418:
+done399:
+	JMP done397
+
+other398:
+done397:
 	VZEROUPPER
 	RET
 
@@ -11186,7 +11324,7 @@ GLOBL constant68<>(SB), RODATA|NOPTR, $32
 // Requires: AVX, AVX2, MMX+
 TEXT ·Bundle32(SB), NOSPLIT, $0-104
 	CMPQ         at_Channel+88(FP), $0x01
-	JNE          planar378
+	JNE          planar426
 	VPBROADCASTD at_Channels+64(FP), Y0
 	VPCMPGTD     constant69<>+0(SB), Y0, Y0
 	MOVQ         box_base+0(FP), AX
@@ -11197,11 +11335,11 @@ TEXT ·Bundle32(SB), NOSPLIT, $0-104
 	MOVQ         at_Ahead+96(FP), DI
 	XORL         R8, R8
 
-loop380:
+loop428:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop381:
+loop429:
 	PREFETCHT1 (R9)(DI*4)
 	VMASKMOVPS (R9), Y0, Y1
 	VMOVUPS    Y1, (AX)
@@ -11209,14 +11347,14 @@ loop381:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop381
+	JLT        loop429
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop380
-	JMP        done379
+	JLT        loop428
+	JMP        done427
 
-planar378:
+planar426:
 	MOVQ   box_base+0(FP), AX
 	MOVQ   pixels_base+24(FP), CX
 	MOVQ   at_Channel+88(FP), DX
@@ -11227,12 +11365,12 @@ planar378:
 	MOVQ   at_Ahead+96(FP), R8
 	XORL   R9, R9
 
-loop382:
+loop430:
 	XORL R10, R10
 	MOVQ SI, R11
 	SUBQ $0x08, R11
 
-cover383:
+cover431:
 	LEAQ        (CX)(R10*4), R12
 	LEAQ        (R12)(R8*4), R13
 	LEAQ        (R13)(DX*4), R14
@@ -11289,18 +11427,18 @@ cover383:
 	VMOVUPS     Y0, 224(R14)
 	ADDQ        $0x08, R10
 	CMPQ        R10, R11
-	JLE         cover383
+	JLE         cover431
 	CMPQ        R10, SI
 	MOVQ        R11, R10
-	JLT         cover383
+	JLT         cover431
 	IMUL3Q      $0x08, SI, R10
 	LEAQ        (AX)(R10*4), AX
 	LEAQ        (CX)(DI*4), CX
 	ADDQ        $0x01, R9
 	CMPQ        R9, at_Height+48(FP)
-	JLT         loop382
+	JLT         loop430
 
-done379:
+done427:
 	VZEROUPPER
 	RET
 
@@ -11314,10 +11452,10 @@ GLOBL constant69<>(SB), RODATA|NOPTR, $32
 // Requires: AVX, MMX+
 TEXT ·Unbundle32(SB), NOSPLIT, $0-104
 	CMPQ    at_Channel+88(FP), $0x01
-	JNE     planar384
+	JNE     planar432
 	VMOVUPS constant0<>+0(SB), Y0
 	CMPQ    at_Channels+64(FP), $0x01
-	JNE     other387
+	JNE     other435
 	MOVQ    box_base+0(FP), AX
 	MOVQ    pixels_base+24(FP), CX
 	MOVQ    at_Width+56(FP), DX
@@ -11326,11 +11464,11 @@ TEXT ·Unbundle32(SB), NOSPLIT, $0-104
 	MOVQ    at_Ahead+96(FP), DI
 	XORL    R8, R8
 
-loop388:
+loop436:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop389:
+loop437:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVSS     (AX), X0
 	VMOVD      X0, (R9)
@@ -11338,16 +11476,16 @@ loop389:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop389
+	JLT        loop437
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop388
-	JMP        done386
+	JLT        loop436
+	JMP        done434
 
-other387:
+other435:
 	CMPQ at_Channels+64(FP), $0x02
-	JNE  other390
+	JNE  other438
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11356,11 +11494,11 @@ other387:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop391:
+loop439:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop392:
+loop440:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVSD     (AX), X0
 	VMOVQ      X0, (R9)
@@ -11368,16 +11506,16 @@ loop392:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop392
+	JLT        loop440
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop391
-	JMP        done386
+	JLT        loop439
+	JMP        done434
 
-other390:
+other438:
 	CMPQ at_Channels+64(FP), $0x03
-	JNE  other393
+	JNE  other441
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11386,11 +11524,11 @@ other390:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop394:
+loop442:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop395:
+loop443:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVSD     (AX), X0
 	VMOVQ      X0, (R9)
@@ -11400,16 +11538,16 @@ loop395:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop395
+	JLT        loop443
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop394
-	JMP        done386
+	JLT        loop442
+	JMP        done434
 
-other393:
+other441:
 	CMPQ at_Channels+64(FP), $0x04
-	JNE  other396
+	JNE  other444
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11418,11 +11556,11 @@ other393:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop397:
+loop445:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop398:
+loop446:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVUPS    (AX), X0
 	VMOVUPS    X0, (R9)
@@ -11430,16 +11568,16 @@ loop398:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop398
+	JLT        loop446
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop397
-	JMP        done386
+	JLT        loop445
+	JMP        done434
 
-other396:
+other444:
 	CMPQ at_Channels+64(FP), $0x05
-	JNE  other399
+	JNE  other447
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11448,11 +11586,11 @@ other396:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop400:
+loop448:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop401:
+loop449:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVUPS    (AX), X0
 	VMOVUPS    X0, (R9)
@@ -11462,16 +11600,16 @@ loop401:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop401
+	JLT        loop449
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop400
-	JMP        done386
+	JLT        loop448
+	JMP        done434
 
-other399:
+other447:
 	CMPQ at_Channels+64(FP), $0x06
-	JNE  other402
+	JNE  other450
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11480,11 +11618,11 @@ other399:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop403:
+loop451:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop404:
+loop452:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVUPS    (AX), X0
 	VMOVUPS    X0, (R9)
@@ -11494,16 +11632,16 @@ loop404:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop404
+	JLT        loop452
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop403
-	JMP        done386
+	JLT        loop451
+	JMP        done434
 
-other402:
+other450:
 	CMPQ at_Channels+64(FP), $0x07
-	JNE  other405
+	JNE  other453
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11512,11 +11650,11 @@ other402:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop406:
+loop454:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop407:
+loop455:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVUPS    (AX), X0
 	VMOVUPS    X0, (R9)
@@ -11528,16 +11666,16 @@ loop407:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop407
+	JLT        loop455
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop406
-	JMP        done386
+	JLT        loop454
+	JMP        done434
 
-other405:
+other453:
 	CMPQ at_Channels+64(FP), $0x08
-	JNE  other408
+	JNE  other456
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11546,11 +11684,11 @@ other405:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop409:
+loop457:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop410:
+loop458:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVUPS    (AX), Y0
 	VMOVUPS    Y0, (R9)
@@ -11558,18 +11696,18 @@ loop410:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop410
+	JLT        loop458
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop409
-	JMP        done386
+	JLT        loop457
+	JMP        done434
 
-other408:
-done386:
-	JMP done385
+other456:
+done434:
+	JMP done433
 
-planar384:
+planar432:
 	VMOVUPS constant0<>+0(SB), Y0
 	MOVQ    box_base+0(FP), AX
 	MOVQ    pixels_base+24(FP), CX
@@ -11581,12 +11719,12 @@ planar384:
 	MOVQ    at_Ahead+96(FP), R8
 	XORL    R9, R9
 
-loop411:
+loop459:
 	XORL R10, R10
 	MOVQ SI, R11
 	SUBQ $0x08, R11
 
-cover412:
+cover460:
 	LEAQ        (CX)(R10*4), R12
 	LEAQ        (R12)(R8*4), R13
 	LEAQ        (R13)(DX*4), R14
@@ -11643,18 +11781,18 @@ cover412:
 	VMOVUPS     Y0, (R13)(BX*1)
 	ADDQ        $0x08, R10
 	CMPQ        R10, R11
-	JLE         cover412
+	JLE         cover460
 	CMPQ        R10, SI
 	MOVQ        R11, R10
-	JLT         cover412
+	JLT         cover460
 	IMUL3Q      $0x08, SI, R10
 	LEAQ        (AX)(R10*4), AX
 	LEAQ        (CX)(DI*4), CX
 	ADDQ        $0x01, R9
 	CMPQ        R9, at_Height+48(FP)
-	JLT         loop411
+	JLT         loop459
 
-done385:
+done433:
 	VZEROUPPER
 	RET
 
@@ -11662,10 +11800,10 @@ done385:
 // Requires: AVX, MMX+
 TEXT ·Drain32(SB), NOSPLIT, $0-104
 	CMPQ    at_Channel+88(FP), $0x01
-	JNE     planar413
+	JNE     planar461
 	VMOVUPS constant0<>+0(SB), Y0
 	CMPQ    at_Channels+64(FP), $0x01
-	JNE     other416
+	JNE     other464
 	MOVQ    box_base+0(FP), AX
 	MOVQ    pixels_base+24(FP), CX
 	MOVQ    at_Width+56(FP), DX
@@ -11674,11 +11812,11 @@ TEXT ·Drain32(SB), NOSPLIT, $0-104
 	MOVQ    at_Ahead+96(FP), DI
 	XORL    R8, R8
 
-loop417:
+loop465:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop418:
+loop466:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVSS     (AX), X1
 	VMOVSS     (R9), X2
@@ -11689,16 +11827,16 @@ loop418:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop418
+	JLT        loop466
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop417
-	JMP        done415
+	JLT        loop465
+	JMP        done463
 
-other416:
+other464:
 	CMPQ at_Channels+64(FP), $0x02
-	JNE  other419
+	JNE  other467
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11707,11 +11845,11 @@ other416:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop420:
+loop468:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop421:
+loop469:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVSD     (AX), X1
 	VMOVSD     (R9), X2
@@ -11722,16 +11860,16 @@ loop421:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop421
+	JLT        loop469
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop420
-	JMP        done415
+	JLT        loop468
+	JMP        done463
 
-other419:
+other467:
 	CMPQ at_Channels+64(FP), $0x03
-	JNE  other422
+	JNE  other470
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11740,11 +11878,11 @@ other419:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop423:
+loop471:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop424:
+loop472:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVSD     (AX), X1
 	VMOVSD     (R9), X2
@@ -11759,16 +11897,16 @@ loop424:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop424
+	JLT        loop472
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop423
-	JMP        done415
+	JLT        loop471
+	JMP        done463
 
-other422:
+other470:
 	CMPQ at_Channels+64(FP), $0x04
-	JNE  other425
+	JNE  other473
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11777,11 +11915,11 @@ other422:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop426:
+loop474:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop427:
+loop475:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVUPS    (AX), X1
 	VMOVUPS    (R9), X2
@@ -11792,16 +11930,16 @@ loop427:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop427
+	JLT        loop475
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop426
-	JMP        done415
+	JLT        loop474
+	JMP        done463
 
-other425:
+other473:
 	CMPQ at_Channels+64(FP), $0x05
-	JNE  other428
+	JNE  other476
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11810,11 +11948,11 @@ other425:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop429:
+loop477:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop430:
+loop478:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVUPS    (AX), X1
 	VMOVUPS    (R9), X2
@@ -11829,16 +11967,16 @@ loop430:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop430
+	JLT        loop478
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop429
-	JMP        done415
+	JLT        loop477
+	JMP        done463
 
-other428:
+other476:
 	CMPQ at_Channels+64(FP), $0x06
-	JNE  other431
+	JNE  other479
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11847,11 +11985,11 @@ other428:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop432:
+loop480:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop433:
+loop481:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVUPS    (AX), X1
 	VMOVUPS    (R9), X2
@@ -11866,16 +12004,16 @@ loop433:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop433
+	JLT        loop481
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop432
-	JMP        done415
+	JLT        loop480
+	JMP        done463
 
-other431:
+other479:
 	CMPQ at_Channels+64(FP), $0x07
-	JNE  other434
+	JNE  other482
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11884,11 +12022,11 @@ other431:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop435:
+loop483:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop436:
+loop484:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVUPS    (AX), X1
 	VMOVUPS    (R9), X2
@@ -11907,16 +12045,16 @@ loop436:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop436
+	JLT        loop484
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop435
-	JMP        done415
+	JLT        loop483
+	JMP        done463
 
-other434:
+other482:
 	CMPQ at_Channels+64(FP), $0x08
-	JNE  other437
+	JNE  other485
 	MOVQ box_base+0(FP), AX
 	MOVQ pixels_base+24(FP), CX
 	MOVQ at_Width+56(FP), DX
@@ -11925,11 +12063,11 @@ other434:
 	MOVQ at_Ahead+96(FP), DI
 	XORL R8, R8
 
-loop438:
+loop486:
 	MOVQ CX, R9
 	XORL R10, R10
 
-loop439:
+loop487:
 	PREFETCHT1 (R9)(DI*4)
 	VMOVUPS    (AX), Y1
 	VMOVUPS    (R9), Y2
@@ -11940,18 +12078,18 @@ loop439:
 	ADDQ       $0x20, AX
 	ADDQ       $0x01, R10
 	CMPQ       R10, DX
-	JLT        loop439
+	JLT        loop487
 	LEAQ       (CX)(SI*4), CX
 	ADDQ       $0x01, R8
 	CMPQ       R8, at_Height+48(FP)
-	JLT        loop438
-	JMP        done415
+	JLT        loop486
+	JMP        done463
 
-other437:
-done415:
-	JMP done414
+other485:
+done463:
+	JMP done462
 
-planar413:
+planar461:
 	VMOVUPS constant0<>+0(SB), Y0
 	MOVQ    box_base+0(FP), AX
 	MOVQ    pixels_base+24(FP), CX
@@ -11963,12 +12101,12 @@ planar413:
 	MOVQ    at_Ahead+96(FP), R8
 	XORL    R9, R9
 
-loop440:
+loop488:
 	XORL R10, R10
 	MOVQ SI, R11
 	SUBQ $0x08, R11
 
-cover441:
+cover489:
 	LEAQ        (CX)(R10*4), R12
 	LEAQ        (R12)(R8*4), R13
 	LEAQ        (R13)(DX*4), R14
@@ -12041,18 +12179,18 @@ cover441:
 	VMOVUPS     Y0, 224(R14)
 	ADDQ        $0x08, R10
 	CMPQ        R10, R11
-	JLE         cover441
+	JLE         cover489
 	CMPQ        R10, SI
 	MOVQ        R11, R10
-	JLT         cover441
+	JLT         cover489
 	IMUL3Q      $0x08, SI, R10
 	LEAQ        (AX)(R10*4), AX
 	LEAQ        (CX)(DI*4), CX
 	ADDQ        $0x01, R9
 	CMPQ        R9, at_Height+48(FP)
-	JLT         loop440
+	JLT         loop488
 
-done414:
+done462:
 	VZEROUPPER
 	RET
 
@@ -12072,7 +12210,7 @@ TEXT ·BlendBundles32(SB), NOSPLIT, $0-113
 	XORL    DI, DI
 	MOVQ    offset_len+8(FP), R8
 
-loop442:
+loop490:
 	MOVL         (AX)(DI*4), R9
 	VBROADCASTSS (DX), Y1
 	VMULPS       (BX)(R9*4), Y1, Y1
@@ -12089,7 +12227,7 @@ loop442:
 	ADDQ         $0x10, DX
 	ADDQ         $0x01, DI
 	CMPQ         DI, R8
-	JLT          loop442
+	JLT          loop490
 	VPTEST       Y0, Y0
 	SETNE        nan+112(FP)
 	VZEROUPPER
@@ -12110,7 +12248,7 @@ TEXT ·ScatterBundles32(SB), NOSPLIT, $0-112
 	XORL DI, DI
 	MOVQ offset_len+8(FP), R8
 
-loop443:
+loop491:
 	MOVL         (AX)(DI*4), R9
 	VMOVUPS      (CX), Y0
 	VBROADCASTSS (DX), Y1
@@ -12129,7 +12267,7 @@ loop443:
 	ADDQ         $0x10, DX
 	ADDQ         $0x01, DI
 	CMPQ         DI, R8
-	JLT          loop443
+	JLT          loop491
 	VZEROUPPER
 	RET
 
@@ -12148,7 +12286,7 @@ TEXT ·DotBundles32(SB), NOSPLIT, $0-112
 	XORL DI, DI
 	MOVQ offset_len+8(FP), R8
 
-loop444:
+loop492:
 	MOVL         (AX)(DI*4), R9
 	VMOVUPS      (CX), Y0
 	VMULPS       (BX)(R9*4), Y0, Y1
@@ -12172,7 +12310,7 @@ loop444:
 	ADDQ         $0x10, DX
 	ADDQ         $0x01, DI
 	CMPQ         DI, R8
-	JLT          loop444
+	JLT          loop492
 	VZEROUPPER
 	RET
 
@@ -12189,13 +12327,13 @@ TEXT ·Ramp64(SB), NOSPLIT, $0-64
 	VMOVUPS      constant70<>+0(SB), Y4
 	MOVQ         height+24(FP), BX
 
-loop445:
+loop493:
 	VMOVUPS     Y0, Y5
 	VFMADD231PD Y2, Y3, Y5
 	XORL        SI, SI
 	VMOVUPS     constant71<>+0(SB), Y6
 
-loop446:
+loop494:
 	VMOVUPS     Y5, Y7
 	VFMADD231PD Y1, Y6, Y7
 	VMOVUPS     Y7, (AX)(SI*8)
@@ -12203,13 +12341,13 @@ loop446:
 	VMOVUPS     Y6, Y6
 	ADDQ        $0x04, SI
 	CMPQ        SI, CX
-	JLT         loop446
+	JLT         loop494
 	LEAQ        (AX)(CX*8), AX
 	VADDPD      constant72<>+0(SB), Y3, Y3
 	VMOVUPS     Y3, Y3
 	ADDQ        $0x01, DX
 	CMPQ        DX, BX
-	JLT         loop445
+	JLT         loop493
 	VZEROUPPER
 	RET
 
@@ -12241,14 +12379,14 @@ TEXT ·Scale64(SB), NOSPLIT, $0-48
 	XORL         CX, CX
 	MOVQ         x_len+8(FP), DX
 
-loop447:
+loop495:
 	VMOVUPS     Y2, Y3
 	VADDPD      (AX)(CX*8), Y0, Y4
 	VFMADD231PD Y1, Y4, Y3
 	VMOVUPS     Y3, (AX)(CX*8)
 	ADDQ        $0x04, CX
 	CMPQ        CX, DX
-	JLT         loop447
+	JLT         loop495
 	VZEROUPPER
 	RET
 
@@ -12260,13 +12398,13 @@ TEXT ·Add64(SB), NOSPLIT, $0-48
 	XORL DX, DX
 	MOVQ dst_len+8(FP), BX
 
-loop448:
+loop496:
 	VMOVUPS (AX)(DX*8), Y0
 	VADDPD  (CX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop448
+	JLT     loop496
 	VZEROUPPER
 	RET
 
@@ -12278,13 +12416,13 @@ TEXT ·Divide64(SB), NOSPLIT, $0-48
 	XORL DX, DX
 	MOVQ dst_len+8(FP), BX
 
-loop449:
+loop497:
 	VMOVUPS (AX)(DX*8), Y0
 	VDIVPD  (CX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop449
+	JLT     loop497
 	VZEROUPPER
 	RET
 
@@ -12297,7 +12435,7 @@ TEXT ·Multiply64(SB), NOSPLIT, $0-72
 	XORL BX, BX
 	MOVQ dst_len+8(FP), SI
 
-loop450:
+loop498:
 	VMOVUPS (CX)(BX*8), Y0
 	VMULPD  (DX)(BX*8), Y0, Y1
 	VCMPPD  $0x04, constant0<>+0(SB), Y0, Y0
@@ -12305,7 +12443,7 @@ loop450:
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     loop450
+	JLT     loop498
 	VZEROUPPER
 	RET
 
@@ -12318,7 +12456,7 @@ TEXT ·AddProduct64(SB), NOSPLIT, $0-72
 	XORL BX, BX
 	MOVQ dst_len+8(FP), SI
 
-loop451:
+loop499:
 	VMOVUPS (CX)(BX*8), Y0
 	VMULPD  (DX)(BX*8), Y0, Y1
 	VCMPPD  $0x04, constant0<>+0(SB), Y0, Y0
@@ -12327,7 +12465,7 @@ loop451:
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     loop451
+	JLT     loop499
 	VZEROUPPER
 	RET
 
@@ -12342,7 +12480,7 @@ TEXT ·Bounds64(SB), NOSPLIT, $0-40
 	XORL    CX, CX
 	MOVQ    x_len+8(FP), DX
 
-loop452:
+loop500:
 	VMOVUPS    (AX)(CX*8), Y3
 	VMINPD     Y3, Y0, Y0
 	VMAXPD     Y3, Y1, Y1
@@ -12350,7 +12488,7 @@ loop452:
 	VORPS      Y3, Y2, Y2
 	ADDQ       $0x04, CX
 	CMPQ       CX, DX
-	JLT        loop452
+	JLT        loop500
 	VORPS      Y2, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y3
 	VMINPD     Y3, Y0, Y3
@@ -12386,7 +12524,7 @@ TEXT ·Moments64(SB), NOSPLIT, $0-96
 	XORL    BX, BX
 	MOVQ    x_len+8(FP), SI
 
-loop453:
+loop501:
 	VMOVUPS     (AX)(BX*8), Y3
 	VADDPD      Y3, Y0, Y0
 	VMOVUPS     Y0, Y0
@@ -12394,7 +12532,7 @@ loop453:
 	VFMADD231PD (DX)(BX*8), Y3, Y2
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLT         loop453
+	JLT         loop501
 	VPERM2F128  $0x01, Y0, Y0, Y3
 	VADDPD      Y3, Y0, Y0
 	VPERMILPS   $0x4e, Y0, Y3
@@ -12423,7 +12561,7 @@ TEXT ·Clamp64(SB), NOSPLIT, $0-56
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop454:
+loop502:
 	VMOVUPS (AX)(DX*8), Y2
 	VMAXPD  Y1, Y2, Y3
 	VMINPD  Y0, Y3, Y3
@@ -12435,7 +12573,7 @@ loop454:
 	VMOVUPS Y2, (CX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     loop454
+	JLT     loop502
 	VZEROUPPER
 	RET
 
@@ -12454,7 +12592,7 @@ TEXT ·Reflect64(SB), NOSPLIT, $0-72
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop455:
+loop503:
 	VMOVUPS      (AX)(DX*8), Y6
 	VSUBPD       Y0, Y6, Y7
 	VMULPD       Y3, Y7, Y7
@@ -12475,7 +12613,7 @@ loop455:
 	VMOVUPS      Y6, (CX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          loop455
+	JLT          loop503
 	VZEROUPPER
 	RET
 
@@ -12493,7 +12631,7 @@ TEXT ·Wrap64(SB), NOSPLIT, $0-32
 	XORL         CX, CX
 	MOVQ         x_len+8(FP), DX
 
-loop456:
+loop504:
 	VMOVUPS      (AX)(CX*8), Y1
 	VDIVPD       Y0, Y1, Y2
 	VROUNDPD     $0x09, Y2, Y2
@@ -12501,7 +12639,7 @@ loop456:
 	VMOVUPS      Y1, (AX)(CX*8)
 	ADDQ         $0x04, CX
 	CMPQ         CX, DX
-	JLT          loop456
+	JLT          loop504
 	VZEROUPPER
 	RET
 
@@ -12515,7 +12653,7 @@ TEXT ·WeighNearest64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop457:
+loop505:
 	VMOVUPS  (AX)(SI*8), Y0
 	VROUNDPD $0x08, Y0, Y0
 	VMOVUPS  constant72<>+0(SB), Y1
@@ -12525,7 +12663,7 @@ loop457:
 	VMOVUPS  Y2, (BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      loop457
+	JLT      loop505
 	VZEROUPPER
 	RET
 
@@ -12539,7 +12677,7 @@ TEXT ·WeighLinear64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop458:
+loop506:
 	VMOVUPS  (AX)(SI*8), Y0
 	VROUNDPD $0x09, Y0, Y1
 	VMOVUPS  constant72<>+0(SB), Y2
@@ -12555,7 +12693,7 @@ loop458:
 	VMOVUPS  Y2, 8320(BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      loop458
+	JLT      loop506
 	VZEROUPPER
 	RET
 
@@ -12575,7 +12713,7 @@ TEXT ·WeighCubic64(SB), NOSPLIT, $0-96
 	XORL SI, SI
 	MOVQ x_len+8(FP), DI
 
-loop459:
+loop507:
 	VMOVUPS     (AX)(SI*8), Y0
 	VROUNDPD    $0x09, Y0, Y1
 	VSUBPD      Y1, Y0, Y0
@@ -12627,7 +12765,7 @@ loop459:
 	VMOVUPS     Y2, 16640(BX)(SI*8)
 	ADDQ        $0x04, SI
 	CMPQ        SI, DI
-	JLT         loop459
+	JLT         loop507
 	VZEROUPPER
 	RET
 
@@ -12705,7 +12843,7 @@ TEXT ·Admit64(SB), NOSPLIT, $0-120
 	XORL         SI, SI
 	MOVQ         offset_len+8(FP), DI
 
-loop460:
+loop508:
 	VMOVUPS    (CX)(SI*8), Y4
 	VCMPPD     $0x1d, Y0, Y4, Y5
 	VCMPPD     $0x12, Y1, Y4, Y6
@@ -12724,7 +12862,7 @@ loop460:
 	VMOVUPS    Y4, (AX)(SI*8)
 	ADDQ       $0x04, SI
 	CMPQ       SI, DI
-	JLT        loop460
+	JLT        loop508
 	VZEROUPPER
 	RET
 
@@ -12740,7 +12878,7 @@ TEXT ·Gather64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop461:
+loop509:
 	MOVQ         (DX)(DI*8), R9
 	PREFETCHT1   (SI)(R9*8)
 	MOVQ         (DX)(DI*8), R9
@@ -12762,7 +12900,7 @@ loop461:
 	VMOVUPS      Y2, (AX)(DI*8)
 	ADDQ         $0x04, DI
 	CMPQ         DI, R8
-	JLT          loop461
+	JLT          loop509
 	VZEROUPPER
 	RET
 
@@ -12778,7 +12916,7 @@ TEXT ·GatherBytes64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop462:
+loop510:
 	MOVQ        (DX)(DI*8), R9
 	PREFETCHT1  (SI)(R9*1)
 	VMOVUPS     constant0<>+0(SB), Y0
@@ -12800,7 +12938,7 @@ loop462:
 	VMOVUPS     Y2, (AX)(DI*8)
 	ADDQ        $0x04, DI
 	CMPQ        DI, R8
-	JLT         loop462
+	JLT         loop510
 	VZEROUPPER
 	RET
 
@@ -12816,51 +12954,51 @@ TEXT ·Scatter64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ g_len+8(FP), R8
 
-loop463:
+loop511:
 	MOVQ       (DX)(DI*8), R9
 	PREFETCHT1 (SI)(R9*8)
 	VMOVUPS    constant0<>+0(SB), Y0
 	VCMPPD     $0x04, (BX)(DI*8), Y0, Y0
 	VMOVMSKPD  Y0, R9
 	TESTL      $0x00000001, R9
-	JEQ        unused464
+	JEQ        unused512
 	MOVQ       (DX)(DI*8), R10
 	VMOVSD     (BX)(DI*8), X0
 	VMULSD     (AX)(DI*8), X0, X0
 	VADDSD     (CX)(R10*8), X0, X0
 	VMOVSD     X0, (CX)(R10*8)
 
-unused464:
+unused512:
 	TESTL  $0x00000002, R9
-	JEQ    unused465
+	JEQ    unused513
 	MOVQ   8(DX)(DI*8), R10
 	VMOVSD 8(BX)(DI*8), X0
 	VMULSD 8(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused465:
+unused513:
 	TESTL  $0x00000004, R9
-	JEQ    unused466
+	JEQ    unused514
 	MOVQ   16(DX)(DI*8), R10
 	VMOVSD 16(BX)(DI*8), X0
 	VMULSD 16(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused466:
+unused514:
 	TESTL  $0x00000008, R9
-	JEQ    unused467
+	JEQ    unused515
 	MOVQ   24(DX)(DI*8), R9
 	VMOVSD 24(BX)(DI*8), X0
 	VMULSD 24(AX)(DI*8), X0, X0
 	VADDSD (CX)(R9*8), X0, X0
 	VMOVSD X0, (CX)(R9*8)
 
-unused467:
+unused515:
 	ADDQ $0x04, DI
 	CMPQ DI, R8
-	JLT  loop463
+	JLT  loop511
 	VZEROUPPER
 	RET
 
@@ -12871,7 +13009,7 @@ TEXT ·RoundHalfUp64(SB), NOSPLIT, $0-24
 	XORL CX, CX
 	MOVQ x_len+8(FP), DX
 
-loop468:
+loop516:
 	VMOVUPS  (AX)(CX*8), Y0
 	VROUNDPD $0x09, Y0, Y1
 	VSUBPD   Y1, Y0, Y0
@@ -12881,7 +13019,7 @@ loop468:
 	VMOVUPS  Y0, (AX)(CX*8)
 	ADDQ     $0x04, CX
 	CMPQ     CX, DX
-	JLT      loop468
+	JLT      loop516
 	VZEROUPPER
 	RET
 
@@ -12903,7 +13041,7 @@ TEXT ·LocatePoints64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         x_len+8(FP), SI
 
-loop469:
+loop517:
 	VROUNDPD   $0x08, (AX)(BX*8), Y3
 	VMAXPD     Y0, Y3, Y4
 	VMINPD     Y1, Y4, Y4
@@ -12916,7 +13054,7 @@ loop469:
 	VMOVUPS    Y3, (DX)(BX*8)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop469
+	JLT        loop517
 	VZEROUPPER
 	RET
 
@@ -12932,7 +13070,7 @@ TEXT ·Pick64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop470:
+loop518:
 	MOVL         (DX)(DI*4), R9
 	PREFETCHT1   (SI)(R9*8)
 	MOVL         (DX)(DI*4), R9
@@ -12952,7 +13090,7 @@ loop470:
 	VMOVUPS      Y0, (AX)(DI*8)
 	ADDQ         $0x04, DI
 	CMPQ         DI, R8
-	JLT          loop470
+	JLT          loop518
 	VZEROUPPER
 	RET
 
@@ -12968,7 +13106,7 @@ TEXT ·PickBytes64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop471:
+loop519:
 	MOVL       (DX)(DI*4), R9
 	PREFETCHT1 (SI)(R9*1)
 	VMOVUPS    constant0<>+0(SB), Y0
@@ -12988,7 +13126,7 @@ loop471:
 	VMOVUPS    Y0, (AX)(DI*8)
 	ADDQ       $0x04, DI
 	CMPQ       DI, R8
-	JLT        loop471
+	JLT        loop519
 	VZEROUPPER
 	RET
 
@@ -13004,51 +13142,51 @@ TEXT ·ScatterPoints64(SB), NOSPLIT, $0-104
 	XORL DI, DI
 	MOVQ g_len+8(FP), R8
 
-loop472:
+loop520:
 	MOVL       (DX)(DI*4), R9
 	PREFETCHT1 (SI)(R9*8)
 	VMOVUPS    constant0<>+0(SB), Y0
 	VCMPPD     $0x04, (BX)(DI*8), Y0, Y0
 	VMOVMSKPD  Y0, R9
 	TESTL      $0x00000001, R9
-	JEQ        unused473
+	JEQ        unused521
 	MOVL       (DX)(DI*4), R10
 	VMOVSD     (BX)(DI*8), X0
 	VMULSD     (AX)(DI*8), X0, X0
 	VADDSD     (CX)(R10*8), X0, X0
 	VMOVSD     X0, (CX)(R10*8)
 
-unused473:
+unused521:
 	TESTL  $0x00000002, R9
-	JEQ    unused474
+	JEQ    unused522
 	MOVL   4(DX)(DI*4), R10
 	VMOVSD 8(BX)(DI*8), X0
 	VMULSD 8(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused474:
+unused522:
 	TESTL  $0x00000004, R9
-	JEQ    unused475
+	JEQ    unused523
 	MOVL   8(DX)(DI*4), R10
 	VMOVSD 16(BX)(DI*8), X0
 	VMULSD 16(AX)(DI*8), X0, X0
 	VADDSD (CX)(R10*8), X0, X0
 	VMOVSD X0, (CX)(R10*8)
 
-unused475:
+unused523:
 	TESTL  $0x00000008, R9
-	JEQ    unused476
+	JEQ    unused524
 	MOVL   12(DX)(DI*4), R9
 	VMOVSD 24(BX)(DI*8), X0
 	VMULSD 24(AX)(DI*8), X0, X0
 	VADDSD (CX)(R9*8), X0, X0
 	VMOVSD X0, (CX)(R9*8)
 
-unused476:
+unused524:
 	ADDQ $0x04, DI
 	CMPQ DI, R8
-	JLT  loop472
+	JLT  loop520
 	VZEROUPPER
 	RET
 
@@ -13069,7 +13207,7 @@ TEXT ·LocateCells64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         x_len+8(FP), SI
 
-loop477:
+loop525:
 	VMOVUPS    (AX)(BX*8), Y7
 	VROUNDPD   $0x09, Y7, Y8
 	VMAXPD     Y4, Y8, Y8
@@ -13089,7 +13227,7 @@ loop477:
 	VMOVUPS    X7, (CX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop477
+	JLT        loop525
 	VZEROUPPER
 	RET
 
@@ -13108,7 +13246,7 @@ TEXT ·PairTaps64(SB), NOSPLIT, $0-120
 	XORL         SI, SI
 	MOVQ         offset_len+8(FP), DI
 
-loop478:
+loop526:
 	VMOVUPS    (CX)(SI*8), Y4
 	VMOVUPS    8320(CX)(SI*8), Y5
 	VMINPD     Y5, Y4, Y6
@@ -13133,7 +13271,7 @@ loop478:
 	VMOVUPS    Y4, 8320(BX)(SI*8)
 	ADDQ       $0x04, SI
 	CMPQ       SI, DI
-	JLT        loop478
+	JLT        loop526
 	VZEROUPPER
 	RET
 
@@ -13149,7 +13287,7 @@ TEXT ·CellSlopes64(SB), NOSPLIT, $0-56
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 
-loop479:
+loop527:
 	VROUNDPD $0x09, (AX)(DX*8), Y3
 	VMAXPD   Y0, Y3, Y4
 	VMINPD   Y2, Y4, Y4
@@ -13166,7 +13304,7 @@ loop479:
 	VMOVUPS  Y3, 8320(CX)(DX*8)
 	ADDQ     $0x04, DX
 	CMPQ     DX, BX
-	JLT      loop479
+	JLT      loop527
 	VZEROUPPER
 	RET
 
@@ -13191,7 +13329,7 @@ TEXT ·BlendInterleaved64(SB), NOSPLIT, $0-129
 	CMPQ    R12, line+120(FP)
 	CMOVQLT line+120(FP), R12
 
-column480:
+column528:
 	MOVL        (DI)(R10*4), R13
 	PREFETCHT1  (R9)(R13*8)
 	VMOVUPS     (R8)(R10*8), Y1
@@ -13249,18 +13387,16 @@ column480:
 	VMULPD      16640(R8)(R10*8), Y3, Y3
 	VFMADD231PD 24960(R8)(R10*8), Y1, Y3
 	VMOVUPS     Y2, (SI)(R10*8)
-	VCMPPD      $0x03, Y2, Y2, Y1
-	VORPS       Y1, Y0, Y0
+	VCMPPD      $0x03, Y2, Y0, Y0
 	VMOVUPS     Y3, 8320(SI)(R10*8)
-	VCMPPD      $0x03, Y3, Y3, Y1
-	VORPS       Y1, Y0, Y0
+	VCMPPD      $0x03, Y3, Y0, Y0
 	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         column480
+	JLT         column528
 	SUBQ        R11, R10
 	ADDQ        $0x04, R10
 	CMPQ        R10, R12
-	JLT         column480
+	JLT         column528
 	VPTEST      Y0, Y0
 	SETNE       nan+128(FP)
 	VZEROUPPER
@@ -13285,7 +13421,7 @@ TEXT ·SlopeInterleaved64(SB), NOSPLIT, $0-168
 	XORL R12, R12
 	MOVQ offset_len+8(FP), R13
 
-loop481:
+loop529:
 	MOVL        (DI)(R12*4), R14
 	PREFETCHT1  (R11)(R14*8)
 	VMOVUPS     (R8)(R12*8), Y0
@@ -13360,7 +13496,7 @@ loop481:
 	VMOVUPS     Y0, 8320(R10)(R12*8)
 	ADDQ        $0x04, R12
 	CMPQ        R12, R13
-	JLT         loop481
+	JLT         loop529
 	VZEROUPPER
 	RET
 
@@ -13390,14 +13526,14 @@ TEXT ·BlendBytes64(SB), NOSPLIT, $0-128
 	LEAQ         (CX)(DI*1), DI
 	MOVQ         dst_len+32(FP), R8
 	CMPQ         R8, $0x01
-	JNE          other483
+	JNE          other531
 	XORL         R8, R8
 	MOVQ         offset_len+8(FP), R9
 	MOVQ         $0x00000004, R10
 	CMPQ         R10, line+120(FP)
 	CMOVQLT      line+120(FP), R10
 
-column484:
+column532:
 	MOVL         (DX)(R8*4), R11
 	PREFETCHT1   (DI)(R11*1)
 	MOVL         (DX)(R8*4), R11
@@ -13444,23 +13580,23 @@ column484:
 	VMOVUPS      Y3, (BX)(R8*8)
 	ADDQ         R10, R8
 	CMPQ         R8, R9
-	JLT          column484
+	JLT          column532
 	SUBQ         R9, R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R10
-	JLT          column484
-	JMP          done482
+	JLT          column532
+	JMP          done530
 
-other483:
+other531:
 	CMPQ    R8, $0x02
-	JNE     other485
+	JNE     other533
 	XORL    R8, R8
 	MOVQ    offset_len+8(FP), R9
 	MOVQ    $0x00000004, R10
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column486:
+column534:
 	MOVL         (DX)(R8*4), R11
 	PREFETCHT1   (DI)(R11*1)
 	MOVL         (DX)(R8*4), R11
@@ -13523,23 +13659,23 @@ column486:
 	VMOVUPS      Y3, 8320(BX)(R8*8)
 	ADDQ         R10, R8
 	CMPQ         R8, R9
-	JLT          column486
+	JLT          column534
 	SUBQ         R9, R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R10
-	JLT          column486
-	JMP          done482
+	JLT          column534
+	JMP          done530
 
-other485:
+other533:
 	CMPQ    R8, $0x03
-	JNE     other487
+	JNE     other535
 	XORL    R8, R8
 	MOVQ    offset_len+8(FP), R9
 	MOVQ    $0x00000004, R10
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column488:
+column536:
 	MOVL         (DX)(R8*4), R11
 	PREFETCHT1   (DI)(R11*1)
 	MOVL         (DX)(R8*4), R11
@@ -13618,23 +13754,23 @@ column488:
 	VMOVUPS      Y3, 16640(BX)(R8*8)
 	ADDQ         R10, R8
 	CMPQ         R8, R9
-	JLT          column488
+	JLT          column536
 	SUBQ         R9, R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R10
-	JLT          column488
-	JMP          done482
+	JLT          column536
+	JMP          done530
 
-other487:
+other535:
 	CMPQ    R8, $0x04
-	JNE     other489
+	JNE     other537
 	XORL    R8, R8
 	MOVQ    offset_len+8(FP), R9
 	MOVQ    $0x00000004, R10
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column490:
+column538:
 	MOVL         (DX)(R8*4), R11
 	PREFETCHT1   (DI)(R11*1)
 	MOVL         (DX)(R8*4), R11
@@ -13729,15 +13865,15 @@ column490:
 	VMOVUPS      Y3, 24960(BX)(R8*8)
 	ADDQ         R10, R8
 	CMPQ         R8, R9
-	JLT          column490
+	JLT          column538
 	SUBQ         R9, R8
 	ADDQ         $0x04, R8
 	CMPQ         R8, R10
-	JLT          column490
-	JMP          done482
+	JLT          column538
+	JMP          done530
 
-other489:
-done482:
+other537:
+done530:
 	VZEROUPPER
 	RET
 
@@ -13753,7 +13889,7 @@ TEXT ·LocateInnerSquares64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop491:
+loop539:
 	VMOVUPS    (CX)(BX*8), Y3
 	VROUNDPD   $0x09, Y3, Y4
 	VSUBPD     Y4, Y3, Y3
@@ -13774,7 +13910,7 @@ loop491:
 	VMOVUPS    X3, (AX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop491
+	JLT        loop539
 	VZEROUPPER
 	RET
 
@@ -13796,7 +13932,7 @@ TEXT ·BlendSquares64(SB), NOSPLIT, $0-129
 	CMPQ    R10, line+120(FP)
 	CMOVQLT line+120(FP), R10
 
-column492:
+column540:
 	MOVL        (BX)(R8*4), R11
 	PREFETCHT1  (DI)(R11*8)
 	VMOVUPS     (SI)(R8*8), Y1
@@ -13828,15 +13964,14 @@ column492:
 	VMULPD      16640(SI)(R8*8), Y5, Y2
 	VFMADD231PD 24960(SI)(R8*8), Y1, Y2
 	VMOVUPS     Y2, (DX)(R8*8)
-	VCMPPD      $0x03, Y2, Y2, Y1
-	VORPS       Y1, Y0, Y0
+	VCMPPD      $0x03, Y2, Y0, Y0
 	ADDQ        R10, R8
 	CMPQ        R8, R9
-	JLT         column492
+	JLT         column540
 	SUBQ        R9, R8
 	ADDQ        $0x04, R8
 	CMPQ        R8, R10
-	JLT         column492
+	JLT         column540
 	VPTEST      Y0, Y0
 	SETNE       nan+128(FP)
 	VZEROUPPER
@@ -13861,7 +13996,7 @@ TEXT ·SlopeSquares64(SB), NOSPLIT, $0-176
 	CMPQ    R12, line+168(FP)
 	CMOVQLT line+168(FP), R12
 
-column493:
+column541:
 	MOVL        (BX)(R10*4), R13
 	PREFETCHT1  (R9)(R13*8)
 	MOVL        8(BX)(R10*4), R13
@@ -13913,11 +14048,11 @@ column493:
 	VMOVUPS     Y2, 8320(R8)(R10*8)
 	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         column493
+	JLT         column541
 	SUBQ        R11, R10
 	ADDQ        $0x04, R10
 	CMPQ        R10, R12
-	JLT         column493
+	JLT         column541
 	VZEROUPPER
 	RET
 
@@ -13935,13 +14070,13 @@ TEXT ·ScatterSquares64(SB), NOSPLIT, $0-120
 	LEAQ (DX)(R8*8), R8
 	XORL R9, R9
 
-chunk494:
+chunk542:
 	LEAQ 128(R9), R10
 	CMPQ R10, DI
-	JGT  rest495
+	JGT  rest543
 	SUBQ $0x78, R10
 
-loop497:
+loop545:
 	IMUL3Q       $0x20, R9, R11
 	ADDQ         SI, R11
 	MOVQ         R9, R12
@@ -14094,19 +14229,19 @@ loop497:
 	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
 	ADDQ         $0x01, R9
 	CMPQ         R9, R10
-	JLT          loop497
+	JLT          loop545
 	ADDQ         $0x78, R9
-	JMP          chunk494
+	JMP          chunk542
 
-rest495:
+rest543:
 	CMPQ R9, DI
-	JEQ  done496
+	JEQ  done544
 	LEAQ 8(R9), R10
 
-loop498:
+loop546:
 	MOVQ R9, R11
 
-loop499:
+loop547:
 	IMUL3Q       $0x20, R11, R12
 	ADDQ         SI, R12
 	MOVQ         R11, R13
@@ -14125,12 +14260,12 @@ loop499:
 	VEXTRACTF128 $0x01, Y1, (DX)(R13*8)
 	ADDQ         $0x08, R11
 	CMPQ         R11, DI
-	JLT          loop499
+	JLT          loop547
 	ADDQ         $0x01, R9
 	CMPQ         R9, R10
-	JLT          loop498
+	JLT          loop546
 
-done496:
+done544:
 	VZEROUPPER
 	RET
 
@@ -14147,7 +14282,7 @@ TEXT ·LocateInnerCubes64(SB), NOSPLIT, $0-96
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop500:
+loop548:
 	VMOVUPS    (CX)(BX*8), Y4
 	VROUNDPD   $0x09, Y4, Y5
 	VSUBPD     Y5, Y4, Y4
@@ -14177,7 +14312,7 @@ loop500:
 	VMOVUPS    X4, (AX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop500
+	JLT        loop548
 	VZEROUPPER
 	RET
 
@@ -14202,7 +14337,7 @@ TEXT ·BlendCubes64(SB), NOSPLIT, $0-129
 	CMPQ    R12, line+120(FP)
 	CMOVQLT line+120(FP), R12
 
-column501:
+column549:
 	MOVL        (DI)(R10*4), R13
 	PREFETCHT1  (R9)(R13*8)
 	MOVL        8(DI)(R10*4), R13
@@ -14264,15 +14399,14 @@ column501:
 	VMULPD      33280(R8)(R10*8), Y4, Y1
 	VFMADD231PD 41600(R8)(R10*8), Y2, Y1
 	VMOVUPS     Y1, (SI)(R10*8)
-	VCMPPD      $0x03, Y1, Y1, Y1
-	VORPS       Y1, Y0, Y0
+	VCMPPD      $0x03, Y1, Y0, Y0
 	ADDQ        R12, R10
 	CMPQ        R10, R11
-	JLT         column501
+	JLT         column549
 	SUBQ        R11, R10
 	ADDQ        $0x04, R10
 	CMPQ        R10, R12
-	JLT         column501
+	JLT         column549
 	VPTEST      Y0, Y0
 	SETNE       nan+128(FP)
 	VZEROUPPER
@@ -14300,7 +14434,7 @@ TEXT ·SlopeCubes64(SB), NOSPLIT, $0-176
 	CMPQ    R14, line+168(FP)
 	CMOVQLT line+168(FP), R14
 
-column502:
+column550:
 	MOVL        (DI)(R12*4), R15
 	PREFETCHT1  (R11)(R15*8)
 	MOVL        8(DI)(R12*4), R15
@@ -14397,11 +14531,11 @@ column502:
 	VMOVUPS     Y0, 16640(R10)(R12*8)
 	ADDQ        R14, R12
 	CMPQ        R12, R13
-	JLT         column502
+	JLT         column550
 	SUBQ        R13, R12
 	ADDQ        $0x04, R12
 	CMPQ        R12, R14
-	JLT         column502
+	JLT         column550
 	VZEROUPPER
 	RET
 
@@ -14422,13 +14556,13 @@ TEXT ·ScatterCubes64(SB), NOSPLIT, $0-120
 	LEAQ (BX)(R10*8), R10
 	XORL R11, R11
 
-chunk503:
+chunk551:
 	LEAQ 128(R11), R12
 	CMPQ R12, R9
-	JGT  rest504
+	JGT  rest552
 	SUBQ $0x78, R12
 
-loop506:
+loop554:
 	IMUL3Q       $0x20, R11, R13
 	ADDQ         R8, R13
 	MOVQ         R11, R14
@@ -14677,19 +14811,19 @@ loop506:
 	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
 	ADDQ         $0x01, R11
 	CMPQ         R11, R12
-	JLT          loop506
+	JLT          loop554
 	ADDQ         $0x78, R11
-	JMP          chunk503
+	JMP          chunk551
 
-rest504:
+rest552:
 	CMPQ R11, R9
-	JEQ  done505
+	JEQ  done553
 	LEAQ 8(R11), R12
 
-loop507:
+loop555:
 	MOVQ R11, R13
 
-loop508:
+loop556:
 	IMUL3Q       $0x20, R13, R14
 	ADDQ         R8, R14
 	MOVQ         R13, R15
@@ -14714,12 +14848,12 @@ loop508:
 	VEXTRACTF128 $0x01, Y1, (BX)(R15*8)
 	ADDQ         $0x08, R13
 	CMPQ         R13, R9
-	JLT          loop508
+	JLT          loop556
 	ADDQ         $0x01, R11
 	CMPQ         R11, R12
-	JLT          loop507
+	JLT          loop555
 
-done505:
+done553:
 	VZEROUPPER
 	RET
 
@@ -14735,43 +14869,43 @@ TEXT ·Load64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*8), DI
 	MOVQ dst_len+8(FP), R8
 	CMPQ R8, $0x01
-	JNE  other510
+	JNE  other558
 	XORL R8, R8
 
-loop511:
+loop559:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover512:
+cover560:
 	PREFETCHT1 (DI)(R9*8)
 	VMOVUPS    (CX)(R9*8), Y0
 	VMOVUPS    Y0, (AX)(R9*8)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover512
+	JLE        cover560
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover512
+	JLT        cover560
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*8), CX
 	LEAQ       (DI)(SI*8), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop511
-	JMP        done509
+	JLT        loop559
+	JMP        done557
 
-other510:
+other558:
 	CMPQ R8, $0x02
-	JNE  other513
+	JNE  other561
 	XORL R8, R8
 
-loop514:
+loop562:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover515:
+cover563:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	VMOVUPS    constant86<>+0(SB), Y0
@@ -14786,29 +14920,29 @@ cover515:
 	VMOVUPS    Y0, 8320(AX)(R9*8)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover515
+	JLE        cover563
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover515
+	JLT        cover563
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*8), CX
 	LEAQ       (DI)(SI*8), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop514
-	JMP        done509
+	JLT        loop562
+	JMP        done557
 
-other513:
+other561:
 	CMPQ R8, $0x03
-	JNE  other516
+	JNE  other564
 	XORL R8, R8
 
-loop517:
+loop565:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover518:
+cover566:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
@@ -14835,29 +14969,29 @@ cover518:
 	VMOVUPS    Y0, 16640(AX)(R9*8)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover518
+	JLE        cover566
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover518
+	JLT        cover566
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*8), CX
 	LEAQ       (DI)(SI*8), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop517
-	JMP        done509
+	JLT        loop565
+	JMP        done557
 
-other516:
+other564:
 	CMPQ R8, $0x04
-	JNE  other519
+	JNE  other567
 	XORL R8, R8
 
-loop520:
+loop568:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover521:
+cover569:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
@@ -14899,20 +15033,20 @@ cover521:
 	VMOVUPS    Y0, 24960(AX)(R9*8)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover521
+	JLE        cover569
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover521
+	JLT        cover569
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*8), CX
 	LEAQ       (DI)(SI*8), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop520
-	JMP        done509
+	JLT        loop568
+	JMP        done557
 
-other519:
-done509:
+other567:
+done557:
 	VZEROUPPER
 	RET
 
@@ -14982,43 +15116,43 @@ TEXT ·Store64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*8), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other523
+	JNE  other571
 	XORL R8, R8
 
-loop524:
+loop572:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover525:
+cover573:
 	PREFETCHT1 (DI)(R9*8)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMOVUPS    Y0, (CX)(R9*8)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover525
+	JLE        cover573
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover525
+	JLT        cover573
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*8), CX
 	LEAQ       (DI)(SI*8), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop524
-	JMP        done522
+	JLT        loop572
+	JMP        done570
 
-other523:
+other571:
 	CMPQ R8, $0x02
-	JNE  other526
+	JNE  other574
 	XORL R8, R8
 
-loop527:
+loop575:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover528:
+cover576:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	VMOVUPS    constant95<>+0(SB), Y0
@@ -15033,29 +15167,29 @@ cover528:
 	VMOVUPS    Y0, 32(CX)(R11*8)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover528
+	JLE        cover576
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover528
+	JLT        cover576
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*8), CX
 	LEAQ       (DI)(SI*8), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop527
-	JMP        done522
+	JLT        loop575
+	JMP        done570
 
-other526:
+other574:
 	CMPQ R8, $0x03
-	JNE  other529
+	JNE  other577
 	XORL R8, R8
 
-loop530:
+loop578:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover531:
+cover579:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
@@ -15082,29 +15216,29 @@ cover531:
 	VMOVUPS    Y0, 64(CX)(R11*8)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover531
+	JLE        cover579
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover531
+	JLT        cover579
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*8), CX
 	LEAQ       (DI)(SI*8), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop530
-	JMP        done522
+	JLT        loop578
+	JMP        done570
 
-other529:
+other577:
 	CMPQ R8, $0x04
-	JNE  other532
+	JNE  other580
 	XORL R8, R8
 
-loop533:
+loop581:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover534:
+cover582:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*8)
 	PREFETCHT1 64(DI)(R11*8)
@@ -15146,20 +15280,20 @@ cover534:
 	VMOVUPS    Y0, 96(CX)(R11*8)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover534
+	JLE        cover582
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover534
+	JLT        cover582
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*8), CX
 	LEAQ       (DI)(SI*8), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop533
-	JMP        done522
+	JLT        loop581
+	JMP        done570
 
-other532:
-done522:
+other580:
+done570:
 	VZEROUPPER
 	RET
 
@@ -15203,20 +15337,20 @@ TEXT ·Stream64(SB), NOSPLIT, $0-72
 	XORL SI, SI
 	MOVQ height+48(FP), DI
 
-loop535:
+loop583:
 	XORL R8, R8
 
-loop536:
+loop584:
 	VMOVUPS  (CX)(R8*8), Y0
 	VMOVNTPS Y0, (AX)(R8*8)
 	ADDQ     $0x04, R8
 	CMPQ     R8, DX
-	JLT      loop536
+	JLT      loop584
 	LEAQ     (CX)(DX*8), CX
 	LEAQ     (AX)(BX*8), AX
 	ADDQ     $0x01, SI
 	CMPQ     SI, DI
-	JLT      loop535
+	JLT      loop583
 	VZEROUPPER
 	RET
 
@@ -15232,15 +15366,15 @@ TEXT ·StoreBytes64(SB), NOSPLIT, $0-80
 	LEAQ (CX)(DI*1), DI
 	MOVQ src_len+32(FP), R8
 	CMPQ R8, $0x01
-	JNE  other538
+	JNE  other586
 	XORL R8, R8
 
-loop539:
+loop587:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover540:
+cover588:
 	PREFETCHT1 (DI)(R9*1)
 	VMOVUPS    (AX)(R9*8), Y0
 	VMAXPD     constant0<>+0(SB), Y0, Y0
@@ -15250,29 +15384,29 @@ cover540:
 	VMOVD      X0, (CX)(R9*1)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover540
+	JLE        cover588
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover540
+	JLT        cover588
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*1), CX
 	LEAQ       (DI)(SI*1), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop539
-	JMP        done537
+	JLT        loop587
+	JMP        done585
 
-other538:
+other586:
 	CMPQ R8, $0x02
-	JNE  other541
+	JNE  other589
 	XORL R8, R8
 
-loop542:
+loop590:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover543:
+cover591:
 	IMUL3Q     $0x02, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
@@ -15289,29 +15423,29 @@ cover543:
 	VMOVQ      X0, (CX)(R11*1)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover543
+	JLE        cover591
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover543
+	JLT        cover591
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*1), CX
 	LEAQ       (DI)(SI*1), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop542
-	JMP        done537
+	JLT        loop590
+	JMP        done585
 
-other541:
+other589:
 	CMPQ R8, $0x03
-	JNE  other544
+	JNE  other592
 	XORL R8, R8
 
-loop545:
+loop593:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover546:
+cover594:
 	IMUL3Q     $0x03, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
@@ -15335,29 +15469,29 @@ cover546:
 	VPEXTRD    $0x02, X0, 8(CX)(R11*1)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover546
+	JLE        cover594
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover546
+	JLT        cover594
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*1), CX
 	LEAQ       (DI)(SI*1), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop545
-	JMP        done537
+	JLT        loop593
+	JMP        done585
 
-other544:
+other592:
 	CMPQ R8, $0x04
-	JNE  other547
+	JNE  other595
 	XORL R8, R8
 
-loop548:
+loop596:
 	XORL R9, R9
 	MOVQ BX, R10
 	SUBQ $0x04, R10
 
-cover549:
+cover597:
 	IMUL3Q     $0x04, R9, R11
 	PREFETCHT1 (DI)(R11*1)
 	VMOVUPS    (AX)(R9*8), Y0
@@ -15385,20 +15519,20 @@ cover549:
 	VMOVUPS    X0, (CX)(R11*1)
 	ADDQ       $0x04, R9
 	CMPQ       R9, R10
-	JLE        cover549
+	JLE        cover597
 	CMPQ       R9, BX
 	MOVQ       R10, R9
-	JLT        cover549
+	JLT        cover597
 	LEAQ       (AX)(BX*8), AX
 	LEAQ       (CX)(SI*1), CX
 	LEAQ       (DI)(SI*1), DI
 	ADDQ       $0x01, R8
 	CMPQ       R8, DX
-	JLT        loop548
-	JMP        done537
+	JLT        loop596
+	JMP        done585
 
-other547:
-done537:
+other595:
+done585:
 	VZEROUPPER
 	RET
 

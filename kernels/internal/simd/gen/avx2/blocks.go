@@ -23,7 +23,7 @@ func (v vector) locateRamps() {
 	last := onStack(v.add(v.floats(apply(build.VPBROADCASTD, argument("width"))), v.columns(-v.lanes())))
 	row := onStack(zero())
 	v.locateBlocks(func(f *blockFinder) {
-		either(argument("inner"), func() { f.inner = true; v.walkRamps(f, row, last) }, func() { f.inner = false; v.walkRamps(f, row, last) })
+		either(argument("inner"), func() { f.inner = true; f.noteReach(); v.walkRamps(f, row, last) }, func() { f.inner = false; v.walkRamps(f, row, last) })
 	})
 }
 
@@ -41,8 +41,10 @@ func (v vector) walkRamps(f *blockFinder, row, last operand.Mem) {
 		start := [2]ymm{v.addProduct(ramp(0, 0), y, ramp(0, 2)), v.addProduct(ramp(1, 0), y, ramp(1, 2))}
 		cover(width, v.lanes(), func(i reg.Register) {
 			column := v.min(x, last)
-			store(x, v.add(x, v.constant(float64(v.lanes()))))
-			f.find(i, [2]ymm{v.addProduct(load(start[0]), column, across[0]), v.addProduct(load(start[1]), column, across[1])})
+			build.VADDPS(v.constant(float64(v.lanes())), x, x)
+			position := [2]ymm{v.addProduct(load(start[0]), column, across[0]), column}
+			build.VFMADD213PS(start[1], across[1], column)
+			f.find(i, position)
 		})
 	})
 }
@@ -86,12 +88,14 @@ type blockFinder struct {
 	offset, weight, stray array
 	strays, reaches       reg.GPVirtual // not 0 if so
 	stride                [2]op
+	one                   ymm
 	lastFirst             [2]ymm // the last pixel at which a block can begin, as an integer
 }
 
 // locateBlocks emits a walk for each size of block, and each way of rounding.
 func (v vector) locateBlocks(walk func(*blockFinder)) {
 	f := blockFinder{vector: v, offset: arrayOf("offset", 4), weight: v.array("weight"), stray: arrayOf("stray", 1), strays: zeroed(), reaches: zeroed()}
+	f.one = load(v.constant(1))
 	for axis := range f.stride {
 		f.stride[axis] = onStack(f.field(axis, "Stride"))
 	}
@@ -149,7 +153,6 @@ func (f *blockFinder) find(i reg.Register, position [2]ymm) {
 		for axis := 0; axis < 2 && f.taps > 1; axis++ {
 			f.innerWeights(f.sub(position[axis], whole[axis]), func(k int, w ymm) { store(f.weight.row(axis*f.taps+k, i), w) })
 		}
-		build.MOVL(operand.U32(1), f.reaches.As32())
 	}
 	if f.inner {
 		findInner()
@@ -159,11 +162,14 @@ func (f *blockFinder) find(i reg.Register, position [2]ymm) {
 	build.VTESTPS(beyond, beyond)
 	build.JNE(nearEdge)
 	findInner()
+	f.noteReach()
 	build.JMP(done)
 	mark(nearEdge)
 	f.findNearEdge(i, position)
 	mark(done)
 }
+
+func (f *blockFinder) noteReach() { build.MOVL(operand.U32(1), f.reaches.As32()) }
 
 // beyond sets the sign of each block that would not lie in the source, given its
 // first pixel. NaN and huge numbers have become the least integer.
@@ -180,7 +186,7 @@ const cubicA = -0.75
 
 // innerWeights gives the weight of each tap, for the fraction of a position.
 func (f *blockFinder) innerWeights(t ymm, tap func(k int, weight ymm)) {
-	u := f.sub(load(f.constant(1)), t)
+	u := f.sub(f.one, t)
 	if f.taps == 2 {
 		tap(0, u)
 		tap(1, t)
@@ -201,7 +207,7 @@ func (v vector) cubicWithinOne(d ymm) ymm {
 func (f *blockFinder) kernel(distance ymm) ymm {
 	d := f.min(f.abs(distance), f.constant(float64(f.taps/2)))
 	if f.taps == 2 {
-		return f.sub(load(f.constant(1)), d)
+		return f.sub(f.one, d)
 	}
 	rest := f.sub(d, f.constant(2))
 	beyondOne := f.mul(f.mul(rest, rest), f.addProduct(load(f.constant(-cubicA)), d, f.constant(cubicA)))

@@ -103,7 +103,7 @@ func (v vector) blendLoop(rank int, over string, src []array, interpolate func(i
 		v.prefetchEvery([]int{2: 4, 3: 2}[rank], ahead, offset, i) // a cube's neighbours share fewer cache lines
 		for c, value := range interpolate(v.newInterpolation(rank, offset, i, weight)) {
 			store(dst.row(c, i), value)
-			build.VORPS(v.compare(value, unordered, value), nan, nan)
+			v.noteNaN(nan, value)
 		}
 	})
 	build.VPTEST(nan, nan)

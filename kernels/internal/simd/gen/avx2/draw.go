@@ -2,6 +2,7 @@ package avx2
 
 import (
 	"math"
+	"slices"
 
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -37,6 +38,10 @@ type canvas struct {
 	fill           reg.Register
 	sign           reg.GPVirtual // of an offset
 
+	// The constants that stay in registers, and those registers.
+	constants []operand.Mem
+	holders   []ymm
+
 	// These are the vector at hand.
 	i  reg.Register
 	to operand.Mem
@@ -57,7 +62,8 @@ func (v vector) eachCanvas(element int, sizes []int, body func(*canvas)) {
 			if taps == 1 {
 				c.fill, c.sign = base("fill"), copied(operand.I32(math.MinInt32))
 			}
-			strip := label("strip")
+			strip, setUp, done := label("strip"), label("setUp"), label("drawn")
+			build.JMP(setUp)
 			mark(strip)
 			c.walk(left, body)
 			right := copied(left)
@@ -65,8 +71,26 @@ func (v vector) eachCanvas(element int, sizes []int, body func(*canvas)) {
 			build.MOVQ(right, left)
 			build.CMPQ(right, canvasField("Width"))
 			build.JLT(strip)
+			build.JMP(done)
+			mark(setUp) // which comes last, when the constants are known
+			for k, constant := range c.constants {
+				build.VMOVUPS(constant, c.holders[k])
+			}
+			build.JMP(strip)
+			mark(done)
 		})
 	})
+}
+
+// held returns a constant in a register, if the size of block leaves some to spare.
+func (c *canvas) held(constant operand.Mem) op {
+	if c.taps > 2 {
+		return constant
+	}
+	if !slices.Contains(c.constants, constant) {
+		c.constants, c.holders = append(c.constants, constant), append(c.holders, build.YMM())
+	}
+	return c.holders[slices.Index(c.constants, constant)]
 }
 
 // walk goes down a strip.
@@ -284,8 +308,8 @@ func (c *canvas) drawFloats(nan ymm) {
 	default:
 		pixels = []ymm{c.cubicPlane()}
 	}
-	for k := 0; k < len(pixels); k += 2 {
-		build.VORPS(c.compare(pixels[k], unordered, pixels[min(k+1, len(pixels)-1)]), nan, nan)
+	for _, x := range pixels {
+		c.noteNaN(nan, x)
 	}
 	c.put(pixels...)
 }

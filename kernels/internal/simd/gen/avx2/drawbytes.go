@@ -32,14 +32,14 @@ func (c *canvas) drawLevels(bias int, level func(line byteLine, mine func(weight
 	words := func(a, b ymm) ymm {
 		packed := apply(build.VPACKSSDW, b, a)
 		if bias != 0 {
-			build.VPSUBW(table(2, func(int) uint64 { return uint64(bias) }), packed, packed)
+			build.VPSUBW(c.held(table(2, func(int) uint64 { return uint64(bias) })), packed, packed)
 		}
 		return packed
 	}
 	if c.channels == 1 {
 		blocks := c.greyBlocks()
 		levels := level(func(y int, pairs ...ymm) ymm {
-			return lineSums(blocks[y*c.taps/4], pairs, func(lane, x int) int { return 4*lane + y*c.taps%4 + x })
+			return c.lineSums(blocks[y*c.taps/4], pairs, func(lane, x int) int { return 4*lane + y*c.taps%4 + x })
 		}, func(weights ymm) ymm { return weights })
 		levels = words(levels, levels)
 		c.prefetchCanvas()
@@ -50,7 +50,7 @@ func (c *canvas) drawLevels(bias int, level func(line byteLine, mine func(weight
 		d, bytes := c.duo(k), 4*c.taps
 		return level(func(y int, pairs ...ymm) ymm {
 			early := c.early(y, 0, bytes)
-			return lineSums(d.read(c.lines[y], -early, bytes), pairs, func(lane, x int) int { return early + x*c.channels + min(lane, c.channels-1) })
+			return c.lineSums(d.read(c.lines[y], -early, bytes), pairs, func(lane, x int) int { return early + x*c.channels + min(lane, c.channels-1) })
 		}, func(weights ymm) ymm { return d.spread(weights) })
 	}
 	front := words(levels(0), levels(1))
@@ -67,13 +67,15 @@ func (c *canvas) drawBytes() {
 	across := [2]ymm{load(c.weightRow(0, 0)), load(c.weightRow(0, 1))}
 	var shares [2]ymm
 	for y := range shares {
-		share := func(x int) ymm { return c.addProduct(load(c.constant(fixedPoint)), across[x], c.weightRow(1, y)) }
+		share := func(x int) ymm {
+			return c.addProduct(load(c.held(c.constant(fixedPoint))), across[x], c.weightRow(1, y))
+		}
 		shares[y] = pairOfWords(share(0), share(1))
 	}
 	// With the bits of a power of two added, a sum is a float, whose halves round to even.
 	bias := fixedPoint / 1.5
 	c.drawLevels(int(bias), func(line byteLine, mine func(ymm) ymm) ymm {
-		sum := apply(build.VPADDD, c.constant(bias), line(0, mine(shares[0])))
+		sum := apply(build.VPADDD, c.held(c.constant(bias)), line(0, mine(shares[0])))
 		return c.integers(apply(build.VPADDD, line(1, mine(shares[1])), sum))
 	})
 }
@@ -120,10 +122,10 @@ func (c *canvas) greyBlocks() []ymm {
 }
 
 // lineSums weighs bytes by pairs of integers. place says where in its half a lane finds its tap x.
-func lineSums(bytes ymm, pairs []ymm, place func(lane, x int) int) (sum ymm) {
+func (c *canvas) lineSums(bytes ymm, pairs []ymm, place func(lane, x int) int) (sum ymm) {
 	for k, pair := range pairs {
 		const clearedByte = 0x80
-		words := apply(build.VPSHUFB, table(2, func(i int) uint64 { return clearedByte<<8 | uint64(place(i/2%4, 2*k+i%2)) }), bytes)
+		words := apply(build.VPSHUFB, c.held(table(2, func(i int) uint64 { return clearedByte<<8 | uint64(place(i/2%4, 2*k+i%2)) })), bytes)
 		if term := apply(build.VPMADDWD, pair, words); k == 0 {
 			sum = term
 		} else {

@@ -114,6 +114,11 @@ func (v vector) compare(a ymm, r relation, b op) ymm {
 	return apply(choose(v, build.VCMPPS, build.VCMPPD), operand.U8(r), b, a)
 }
 
+// noteNaN sets the lanes of seen in which x is NaN. They stay set, as all ones is a NaN too.
+func (v vector) noteNaN(seen, x ymm) {
+	choose(v, build.VCMPPS, build.VCMPPD)(operand.U8(unordered), x, seen, seen)
+}
+
 // choice returns yes where mask is set, and no elsewhere.
 func choice(mask ymm, yes op, no ymm) ymm {
 	r := build.YMM()
