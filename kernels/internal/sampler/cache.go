@@ -60,6 +60,19 @@ func (l *locator[T]) drifted(src *layout, spans T) (distance int) {
 	return distance
 }
 
+// isSteady reports whether a call's matrices would move all the positions of a span
+// alike, from nearly every span to the next.
+func (s *sampler[S, T]) isSteady() bool {
+	const fewestSpans = 64 // of an item, as nothing tells where the next item begins
+	return !s.Projective && s.Padding.isFlat() && !s.Mode.picks() && s.tiles.perItem >= fewestSpans
+}
+
+// travel returns the distance in the source by which an affine map moves from one span to another.
+func (m *pixelMap) travel(from, to *span, src *layout) (distance int) {
+	x, y := float64(to.corner[0]-from.corner[0]), float64(to.corner[1]-from.corner[1])
+	return int(m.folded[0][0]*x+m.folded[0][1]*y)*src.pixel[0] + int(m.folded[1][0]*x+m.folded[1][1]*y)*src.pixel[1]
+}
+
 // line returns the span's width if it is better read column by column, because
 // each of its lines would evict what the next one needs, and otherwise 0. That
 // happens in volumes, and where a steep line crosses rows whose pitch is a power

@@ -12,9 +12,11 @@ import (
 // as each load would wait for the long sum that finds its address. It would also
 // find the blocks again for each plane.
 //
-// A span is located before the one ahead of it is drawn, so that drawing knows
-// exactly what to prefetch. Whatever blocks cannot serve goes to the general path:
-// single positions that are strays, and whole spans that are odd.
+// Drawing a span prefetches for the next. A steady map tells how far away that one reads.
+// With any other guide it is located first, though two spans' blocks crowd the cache.
+//
+// Whatever blocks cannot serve goes to the general path: single positions that are
+// strays, and whole spans that are odd.
 
 // A fused is one call on the fused path.
 type fused[E Element, T Float] struct {
@@ -22,6 +24,7 @@ type fused[E Element, T Float] struct {
 	dst    *array[E, T]
 	source loop.Source[T]
 	direct blockGuide[T] // the guide, if it is one
+	steady *mapGuide[T]  // the guide, if isSteady
 	atOnce int           // channels: 1 if they are planar, and otherwise all
 	fills  []E           // of each channel, for the nearest modes
 }
@@ -60,6 +63,9 @@ func (s *sampler[S, T]) forwardFused(dst *array[S, T]) {
 	if dst.bytes != nil {
 		s.tiles.cut(wideSpans)
 	}
+	if maps, ok := s.guide.(*mapGuide[T]); ok && s.isSteady() {
+		f.steady = maps
+	}
 	if s.Mode.picks() {
 		f.fills = make([]S, s.Channels)
 		for c := range f.fills {
@@ -74,7 +80,10 @@ func (s *sampler[S, T]) forwardFused(dst *array[S, T]) {
 		count := 0
 		for job := range q.Jobs {
 			now, next := &pieces[(count+1)%2], &pieces[count%2]
-			f.locate(w, next, &w.blocks[count%2], job)
+			f.place(next, job)
+			if f.steady == nil {
+				f.locate(w, next, &w.blocks[count%2])
+			}
 			if count++; count > 1 {
 				f.finish(w, now, next)
 			}
@@ -86,11 +95,15 @@ func (s *sampler[S, T]) forwardFused(dst *array[S, T]) {
 	})
 }
 
-// locate makes p the piece of a job, and finds its blocks if it can have any.
-func (f *fused[E, T]) locate(w *worker[T], p *piecework[T], b *blockRows[T], job int) {
+// place makes p the piece of a job.
+func (f *fused[E, T]) place(p *piecework[T], job int) {
 	p.at, p.first, p.end = f.tiles.job(job, f.Channels, planesAtOnce)
 	p.source = f.sources.of(p.at.item)
 	p.window, p.blocks = f.dst.window(&p.at, 0), nil
+}
+
+// locate finds the blocks of a piece, if it can have any.
+func (f *fused[E, T]) locate(w *worker[T], p *piecework[T], b *blockRows[T]) {
 	if p.source != noSource && p.window.isFlat() && atOnce(&p.window.Layout, f.atOnce) == f.atOnce && f.guide.Subsamples(w, p.at.item).isOne() {
 		f.locateBlocks(w, b, p.at)
 		p.blocks = b
@@ -99,6 +112,9 @@ func (f *fused[E, T]) locate(w *worker[T], p *piecework[T], b *blockRows[T], job
 
 // finish writes a piece, and prefetches for the next.
 func (f *fused[E, T]) finish(w *worker[T], p, next *piecework[T]) {
+	if f.steady != nil {
+		f.locate(w, p, &w.blocks[0])
+	}
 	switch b := p.blocks; {
 	case b != nil && !b.strays && !b.reaches:
 		f.fillSpan(w, p)
@@ -134,8 +150,11 @@ func (f *fused[E, T]) draw(w *worker[T], p, next *piecework[T]) (ok bool) {
 		from, to := src.start(p.source, channel), p.window.start+channel*dst.channel
 		if channel+f.atOnce == p.end {
 			c.Ahead, c.SourceAhead = next.window.start+next.first*dst.channel-to, 0
-			if next.blocks != nil && next.blocks.reaches {
-				soon, c.SourceAhead = next.blocks.offset[:], src.start(next.source, next.first)-from
+			switch further := src.start(next.source, next.first) - from; {
+			case f.steady != nil:
+				c.SourceAhead = further + f.steady.mapOf(w, p.at.item).travel(&p.at, &next.at, &src.layout)
+			case next.blocks != nil && next.blocks.reaches:
+				soon, c.SourceAhead = next.blocks.offset[:], further
 			}
 		}
 		c.Stream = dst.large && !b.strays && c.Strip == c.Width && c.Width%loop.Lanes == 0 && wholeLines(dst.data[to:], c.Width*c.Channels, c.Down)
