@@ -41,15 +41,17 @@ func (d *drift[T]) note(axis int, step T) {
 // ahead returns the distance from the source pixels that a channel reads now to
 // those wanted soon: the next channel's if there are many, or else its own in a
 // coming span, supposing that the positions keep drifting as they do.
-func (l *locator[T]) ahead(src *layout, channel int) (distance int) {
+func (l *locator[T]) ahead(src *layout, channel int) int { return l.aheadBy(5, src, channel) }
+
+// aheadBy is ahead that looks so many spans on in a volume, where a span reads several slices.
+func (l *locator[T]) aheadBy(spans T, src *layout, channel int) (distance int) {
 	if src.channels > loop.Group {
 		if channel+1 < src.channels {
 			return src.channel
 		}
 		distance = -channel * src.channel
 	}
-	// A span of a volume reads several slices, so look beyond those.
-	return distance + l.drifted(src, [...]T{2: 1, 3: 7}[l.rank])
+	return distance + l.drifted(src, [...]T{2: 1, 3: spans}[l.rank])
 }
 
 // drifted returns how far the positions will move in some spans.

@@ -116,6 +116,7 @@ func (s *sampler[S, T]) blendCells(w *worker[T], dst []loop.Row[T], source, chan
 }
 
 func (s *sampler[S, T]) blendCell(w *worker[T], dst []loop.Row[T], source, channel int) (ok bool) {
+	const spansAhead = 7 // more than for gradients, which leave less of the cache to the source
 	offset, weight := w.cells.offset[:w.n], w.cells.weight[:]
 	right, down, back := s.src.pixel[0], s.src.pixel[1], s.src.pixel[2]
 	step, line, nan := 1, w.line(&s.src.layout), false
@@ -129,7 +130,7 @@ func (s *sampler[S, T]) blendCell(w *worker[T], dst []loop.Row[T], source, chann
 	}
 	for c := 0; c < len(dst) && !nan; c += step {
 		c = min(c, len(dst)-step) // the last of three channels pairs up with the second
-		start, ahead := s.src.start(source, channel+c), w.ahead(&s.src.layout, channel+c)
+		start, ahead := s.src.start(source, channel+c), w.aheadBy(spansAhead, &s.src.layout, channel+c)
 		switch {
 		case s.cells == points && s.src.bytes != nil:
 			w.PickBytes(dst[c][:w.n], s.src.bytes[start:], offset, weight[0][:], ahead)
