@@ -204,6 +204,18 @@ func TestNMSSortsByEveryBit(t *testing.T) {
 	requireNMSEqualsRef(t, last, 0.3, kernels.Suppression{})
 }
 
+func TestNMSKeepsItsOrderFromStageToStage(t *testing.T) {
+	for _, spread := range []boxes.Spread{boxes.Clusters, boxes.Corners} {
+		for seed, levels := range []int{0, 1, 3, 40} { // of the scores, so that ties straddle the stages
+			o := boxes.Options{Seed: uint64(seed), Levels: levels}
+			for _, s := range []kernels.Suppression{{}, {MaxOutput: 50}, {MaxOutput: 200, MinScore: new(0.3)}} {
+				requireNMSEqualsRef(t, boxes.Generate[float32](spread, 900, o), 0.5, s)
+				requireNMSEqualsRef(t, boxes.Generate[float64](spread, 500, o), 0.9, s)
+			}
+		}
+	}
+}
+
 // A small MaxOutput starts from a sample of the scores, which may be of no use.
 func TestNMSStopsEarlyAmongNaN(t *testing.T) {
 	for _, every := range []int{2, 50, 1000} {

@@ -3,7 +3,8 @@
 // A radix sort ranks the candidates (sort.go). The boxes of a class are put in an
 // order that brings like boxes together (arrange.go), and packed in that order
 // into a tree (tree.go). Then each box that is still in the tree when its turn
-// comes is kept, and removes from the tree all that it overlaps.
+// comes is kept, and removes from the tree all that it overlaps (greedy.go). Of many
+// boxes of one class, those that the best remove are never ranked (stages.go).
 //
 // Only the tree decides anything, and it is exact in any order, so a poor
 // arrangement costs time and never changes the answer. If it costs too much, the
@@ -77,6 +78,7 @@ type solver[T Float] struct {
 	// The candidates by index, by score, and by class and then score.
 	selected, ranked, grouped []item
 	isKept                    []bool
+	marks                     []uint64 // a bit for each box
 
 	solidTree solidTree[T, T]
 	wideTree  solidTree[T, float64] // for rotated boxes of float32
@@ -114,8 +116,14 @@ func (s *solver[T]) suppressBestFirst() []item {
 		if share < 0.25 {
 			lowest = max(lowest, s.scoreOfBest(share))
 		}
-		s.rank(lowest)
-		kept := s.suppress(limit)
+		var varying uint32
+		s.selected, varying = s.selectFrom(s.selected, lowest)
+		kept, done := s.suppressInStages(limit)
+		if !done {
+			s.ranked = append(s.ranked[:0], s.selected...)
+			s.sortByScore(s.ranked, varying)
+			kept = s.suppress(limit)
+		}
 		if len(kept) == limit || lowest == s.LowestScore {
 			return kept
 		}
@@ -126,8 +134,7 @@ func (s *solver[T]) suppressBestFirst() []item {
 func (s *solver[T]) scoreOfBest(share float64) T {
 	var sample [64]T
 	for i := range sample {
-		// Steps of the golden ratio do not fall in time with any pattern in the scores.
-		sample[i] = s.Scores[uint64(uint32(i)*0x9e3779b9)*uint64(len(s.Scores))>>32]
+		sample[i] = s.Scores[scattered(i, len(s.Scores))]
 	}
 	slices.Sort(sample[:])
 	score := sample[len(sample)-2-int(share*float64(len(sample)))]
@@ -137,23 +144,25 @@ func (s *solver[T]) scoreOfBest(share float64) T {
 	return score
 }
 
-// selectFrom lists the boxes that score at least lowest, and returns the bits of their keys that may vary.
-func (s *solver[T]) selectFrom(lowest T) (varying uint32) {
-	s.selected = resize(s.selected, len(s.Scores))
+// scattered returns the place of sample i among n. Steps of the golden ratio do not fall
+// in time with any pattern in the scores.
+func scattered(i, n int) int { return int(uint64(uint32(i)*0x9e3779b9) * uint64(n) >> 32) }
+
+// selectFrom lists, in room, the boxes that score at least lowest. It also returns the bits
+// of their keys that may vary.
+func (s *solver[T]) selectFrom(room []item, lowest T) (items []item, varying uint32) {
+	items = resize(room, len(s.Scores))
 	whole := len(s.Scores) / lanes * lanes
-	n, ones, zeros := s.SelectScores(s.selected, s.Scores[:whole], 0, lowest)
-	more, moreOnes, moreZeros := selectScores(s.selected[n:], s.Scores[whole:], int32(whole), lowest)
-	s.selected = s.selected[:n+more]
-	return (ones | moreOnes) & (zeros | moreZeros)
+	n, ones, zeros := s.SelectScores(items, s.Scores[:whole], 0, lowest)
+	more, moreOnes, moreZeros := selectScores(items[n:], s.Scores[whole:], int32(whole), lowest)
+	return items[:n+more], (ones | moreOnes) & (zeros | moreZeros)
 }
 
-// rank lists the boxes that score at least lowest, as selected and as ranked.
-func (s *solver[T]) rank(lowest T) {
-	varying := s.selectFrom(lowest)
-	s.ranked = append(s.ranked[:0], s.selected...)
-	s.sort(s.ranked, varying)
+// sortByScore ranks what selectFrom listed.
+func (s *solver[T]) sortByScore(items []item, varying uint32) {
+	s.sort(items, varying)
 	if !isSingle[T]() {
-		s.sort(s.ranked, rekey(s.ranked, func(i int) uint32 { return uint32(descending(s.Scores[i]) >> 32) }))
+		s.sort(items, rekey(items, func(i int) uint32 { return uint32(descending(s.Scores[i]) >> 32) }))
 	}
 }
 
@@ -213,44 +222,9 @@ func (s *solver[T]) suppressClass(ranked, members []item, limit int) []item {
 		return ranked[:min(len(ranked), limit)]
 	}
 	s.arrange()
-	s.buildLevels(ranked)
-	return s.keepBest(ranked, limit)
-}
-
-// keepBest reduces ranked, the boxes of the tree, to the first limit that are kept.
-// It rebuilds the tree, once, if the search wastes a good part of what that costs.
-func (s *solver[T]) keepBest(ranked []item, limit int) []item {
-	const (
-		usualVisits = 6 // of a probe to a level, at most, in a tree that suits its boxes
-		patience    = 8 // visits beyond those, for each box
-	)
-	kept, budget := ranked[:0], patience*int64(len(ranked))
-	for rest := ranked; len(rest) > 0 && len(kept) < limit; {
-		rest = s.takeBatch(rest)
-		probes := s.keptProbes()
-		for _, probe := range probes {
-			kept = append(kept, s.batch[probe])
-		}
-		if len(rest) > 0 && len(kept) < limit {
-			visits := s.removeOverlaps(probes)
-			budget -= int64(visits - usualVisits*(s.depth+1)*len(probes))
-		}
-		if budget < 0 {
-			rest, budget = s.rebuild(rest), math.MaxInt64/2
-		}
-	}
-	return kept[:min(len(kept), limit)]
-}
-
-// rebuild makes a better tree of the live boxes among ranked, and returns those.
-func (s *solver[T]) rebuild(ranked []item) []item {
-	ranked = slices.DeleteFunc(ranked, func(it item) bool { return liveBit(s.live, slot(keyOf(it))) == 0 })
-	if len(ranked) > 0 {
-		s.fillLeaves(ranked)
-		s.bisect()
-		s.buildLevels(ranked)
-	}
-	return ranked
+	s.buildLevels()
+	s.keyBySlot(ranked)
+	return s.keepBest(patience*int64(len(ranked)), ranked, limit)
 }
 
 // dropInfinite removes from ranked the boxes with a corner that is not finite.

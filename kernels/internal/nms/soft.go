@@ -40,7 +40,7 @@ func AppendSoft[T Float](kept []Scored[T], p Problem[T], sigma float64) []Scored
 
 func (s *solver[T]) solveSoft(kept []Scored[T], p Problem[T], sigma float64) []Scored[T] {
 	s.Problem, s.taken = p, s.taken[:0]
-	s.selectFrom(p.LowestScore)
+	s.selected, _ = s.selectFrom(s.selected, p.LowestScore)
 	limit := min(p.MaxOutput, p.MaxPerClass)
 	if members := s.dropInfinite(s.selected); p.Classes == nil {
 		s.decayClass(members, limit, sigma)

@@ -37,11 +37,23 @@ func (s *solver[T]) sort(items []item, varying uint32) {
 		return
 	}
 	if len(items) <= fewItems {
-		insertionSort(items)
+		insertionSort(items, math.MaxInt)
 		return
 	}
-	lowest := bits.TrailingZeros32(varying)
-	width, most := bits.Len32(varying)-lowest, min(bits.Len(uint(len(items))), maxDigit)
+	// The leading bits mostly decide the order, and insertion then mends it in less than a pass.
+	const toSpare = 7 // bits beyond those that number the items
+	size, lowest, end := bits.Len(uint(len(items))), bits.TrailingZeros32(varying), bits.Len32(varying)
+	most := min(size, maxDigit)
+	if leading := (size + toSpare + most - 1) / most * most; leading < end-lowest {
+		if s.radixSort(items, end-leading, leading, most); insertionSort(items, len(items)) {
+			return
+		}
+	}
+	s.radixSort(items, lowest, end-lowest, most)
+}
+
+// radixSort sorts by width bits of the keys from the lowest on, and by the most bits in a pass.
+func (s *solver[T]) radixSort(items []item, lowest, width, most int) {
 	passes := (width + most - 1) / most
 	digit := (width + passes - 1) / passes
 
@@ -60,14 +72,24 @@ func (s *solver[T]) sort(items []item, varying uint32) {
 	}
 }
 
-func insertionSort(items []item) {
+// insertionSort gives up once it has made more than so many moves.
+func insertionSort(items []item, moves int) (done bool) {
+	greatest := uint32(0)
 	for end, it := range items {
+		if keyOf(it) >= greatest {
+			greatest = keyOf(it)
+			continue
+		}
 		at := end
 		for ; at > 0 && keyOf(items[at-1]) > keyOf(it); at-- {
 			items[at] = items[at-1]
 		}
 		items[at] = it
+		if moves -= end - at; moves < 0 {
+			return false
+		}
 	}
+	return true
 }
 
 // startsOf turns the size of each bucket into the offset where it starts.
@@ -88,6 +110,15 @@ func rekey(items []item, keyFor func(index int) uint32) uint32 {
 		ones, zeros = ones|key, zeros|^key
 	}
 	return ones & zeros
+}
+
+// varyingBits returns the bits in which the keys differ.
+func varyingBits(items []item) uint32 {
+	var differences item
+	for _, it := range items {
+		differences |= it ^ items[0]
+	}
+	return keyOf(differences)
 }
 
 // descending returns a key that falls as the score rises: the score's bits, with all

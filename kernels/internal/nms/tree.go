@@ -68,18 +68,14 @@ func pad(boxes []item) []item {
 	return boxes
 }
 
-// buildLevels builds the levels above the leaves, and makes every box live. The key of each
-// ranked box becomes its slot.
-func (s *solver[T]) buildLevels(ranked []item) {
+// buildLevels builds the levels above the leaves, and makes every box live.
+func (s *solver[T]) buildLevels() {
 	first := len(s.nodes) - len(s.leaves)
 	s.live, s.slots = resize(s.live, len(s.nodes)), resize(s.slots, len(s.Scores))
 	slots, next := s.slots, slot(first*fanOut)
 	for _, it := range s.order {
 		slots[indexOf(it)] = next
 		next++
-	}
-	for at, it := range ranked {
-		ranked[at] = itemOf(uint32(slots[indexOf(it)]), indexOf(it))
 	}
 	s.markLive(first, len(s.order))
 	for count := len(s.leaves); first > 0; count = nodesFor(count) {
@@ -90,6 +86,14 @@ func (s *solver[T]) buildLevels(ranked []item) {
 			s.EncloseNodes(&s.nodes[first+k/fanOut], children[k:min(k+fanOut, count)])
 		}
 		s.markLive(first, count)
+	}
+}
+
+// keyBySlot makes each box's slot its key.
+func (t *tree[T]) keyBySlot(boxes []item) {
+	slots := t.slots
+	for at, it := range boxes {
+		boxes[at] = itemOf(uint32(slots[indexOf(it)]), indexOf(it))
 	}
 }
 
