@@ -55,7 +55,7 @@ void compare_parameters(const Kernel& kernel, const std::string& declarations) {
 // The driver API does not say how many arguments there are, but both of our callers
 // point at consecutive words. Package gpu ends them with a mark, so its count is exact.
 // Package cu's array comes from malloc, and whatever follows it may look like one more
-// pointer: there only too few arguments can be told.
+// pointer, so for cu only missing arguments are detected.
 size_t count_arguments(void* const* arguments, size_t expected) {
   constexpr uint64_t end_mark = 0x7ff5'e2d0'fa26'5e2d;
   if (!arguments || !arguments[0]) return 0;

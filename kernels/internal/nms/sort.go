@@ -52,7 +52,7 @@ func (s *solver[T]) sort(items []item, varying uint32) {
 	s.radixSort(items, lowest, end-lowest, most)
 }
 
-// radixSort sorts by width bits of the keys from the lowest on, and by the most bits in a pass.
+// radixSort sorts by width bits of the keys from the lowest on, in passes of no more than most bits.
 func (s *solver[T]) radixSort(items []item, lowest, width, most int) {
 	passes := (width + most - 1) / most
 	digit := (width + passes - 1) / passes

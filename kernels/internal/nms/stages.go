@@ -25,7 +25,7 @@ func (s *solver[T]) suppressInStages(limit int) (kept []item, ok bool) {
 	kept, _ = s.keepWithin(&budget, s.rankStage(s.ranked), limit, true)
 	if n := len(kept); n < limit {
 		more := s.keepBest(budget, s.rankStage(s.survivors(kept[n:])), limit-n)
-		kept = kept[:n+len(more)] // which follow them in s.ranked
+		kept = kept[:n+len(more)] // the survivors were appended right after the kept
 	}
 	return kept, true
 }

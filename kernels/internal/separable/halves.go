@@ -6,7 +6,7 @@ import "slices"
 // little to compute that the table and the ring cost more than reading the source. Such
 // filters go from the source to the output in one loop.
 
-// halvingStep is the least that a halving loop writes, in elements.
+// halvingStep is the fewest elements that a halving loop may be asked for. They must be whole pixels.
 const halvingStep = 32
 
 // halves reports whether the pixels that do not read only the fill are the means of one pair after another.

@@ -43,8 +43,8 @@ type term = struct {
 // loops are the inner loops. Each is defined by the Go function of its name, and may be
 // replaced by a twin in assembly, as package simd describes.
 //
-// A loop across resamples the lines at src[lines[i]:] into dst[i*pitch:]. Its twin
-// prefetches those at ahead, which has a batch or none.
+// A loop across resamples the lines that begin at lines[i] in src into dst[i*pitch:]. Only
+// their windows need lie in src. Its twin prefetches those at ahead, which has a batch or none.
 //
 // A loop down sums weights[i] times ring[lines[i]:], where the ring may be a source. With stream, dst is whole cache lines
 // and whole steps, and the twin writes them past the cache.

@@ -7,7 +7,7 @@ import "iter"
 // so a line that comes again soon enough is used again.
 type schedule struct {
 	band  Band
-	lines []int // their offsets in the source, in whole batches
+	lines []int // their offsets in the source or the blender, in whole batches
 	mixes []mix
 
 	// For the taps of all mixes: where the ring has the line, and its weight.
