@@ -31,14 +31,15 @@ type blend struct {
 // goesDownFirst reports whether that order is possible and the quicker.
 func (r *Resizer) goesDownFirst() bool {
 	down, back := &r.Filters[1], &r.Filters[2]
-	first, end := r.table.reach(&r.Geometry)
-	if r.Src.Bytes || !r.isDense() || end-first < floatStep || down.longest*back.longest > mostMixed {
+	if r.Src.Bytes || !r.isDense() || r.In[1] < 2*r.Out[1] || down.longest*back.longest > mostMixed {
 		return false
 	}
+	first, end := r.table.reach(&r.Geometry)
 	// Rough costs, from BenchmarkResize, of a line that goes across, of one in the ring and of one in the source.
 	across, width, reach := 2.5*float64(len(r.table.terms)), float64(len(r.table.groups)), 2*float64(end-first)/lanes
 	rows, taps, lines := float64(r.Out[1]), float64(len(down.taps)*back.longest), float64(down.fresh()*back.longest)
-	return (taps+rows)*reach+rows*(across+width) < lines*across+taps*width
+	const forARow = 100
+	return end-first >= floatStep && (taps+rows)*reach+rows*(across+width+forARow) < lines*across+taps*width
 }
 
 // fresh counts the taps that the pixel before did not have.
