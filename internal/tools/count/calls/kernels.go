@@ -45,7 +45,7 @@ func samplers() (all []workload) {
 		add(op+"Grad, 3 interleaved", interleaved.backward)
 		add(op+"Grad, volume of 2 planes", volume.backward)
 	}
-	for _, scale := range []float64{0.4, 1.5} {
+	for _, scale := range []float64{0.4, 0.5, 1.5} {
 		add(fmt.Sprintf("Warp that resizes by %v, float32, 3 planes", scale), forward[float32](sampler{channels: 3, scale: scale}))
 		add(fmt.Sprintf("Warp that resizes by %v, uint8, 3 interleaved", scale), forward[uint8](sampler{channels: 3, scale: scale, interleaved: true}))
 	}
