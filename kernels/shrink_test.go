@@ -99,3 +99,18 @@ func TestStrongShrinkingMatchesTheReference(t *testing.T) {
 		}
 	})
 }
+
+// Rows of whole vectors that each read a line of their own skip the ring.
+func TestShrinkingStraightIntoTheOutputMatchesTheReference(t *testing.T) {
+	defer sampler.PreferSeparable()()
+	onEachPath(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(13, 14))
+		for range 40 {
+			in, out := []int{150, 50}, []int{32 + rng.IntN(4)/3, 3 + rng.IntN(12)}
+			scale, shift := []float64{4.25, []float64{0.75, 1, 3.5, 3.5}[rng.IntN(4)]}, []float64{2.125, float64(rng.IntN(12)-3) + 0.125}
+			checkShrinking[uint8](t, rng, in, out, scale, shift, kernels.Sampling{Mode: kernels.Nearest}, 0)
+			checkShrinking[float32](t, rng, in, out, scale, shift, kernels.Sampling{Mode: kernels.Nearest}, 0)
+			checkShrinking[float32](t, rng, in, out, scale, shift, kernels.Sampling{Mode: kernels.Bicubic}, 2e-2)
+		}
+	})
+}

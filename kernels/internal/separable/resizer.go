@@ -142,22 +142,30 @@ func draw[D, S, R any](r *Resizer, dst []D, src []S, ring []R, out *output[D],
 	s, t := &r.schedule, &r.table
 	runs, channels := r.runs()
 	width, left, right := r.Out[0]*channels, t.first*channels, t.end*channels
-	row, done, slot := 0, 0, 0
-	for _, m := range s.mixes {
-		for ; done < m.needs && t.length > 0; done += batch {
-			var ahead []int
-			if r.prefetches && done+batch < len(s.lines) {
-				ahead = s.lines[done+batch:][:batch]
-			}
-			from := src
-			if r.downFirst {
-				r.blender.blend(*any(&src).(*[]float32), done)
-				from = *any(&r.blender.lines).(*[]S)
-			}
-			across(ring[slot*r.ring.pitch:], from, (*[batch]int)(s.lines[done:]), ahead, t.groups, t.terms, r.ring.pitch)
-			if slot += batch; slot == r.ring.slots {
-				slot = 0
-			}
+	done := 0
+	nextBatch := func(to []R, pitch int) {
+		var ahead []int
+		if r.prefetches && done+batch < len(s.lines) {
+			ahead = s.lines[done+batch:][:batch]
+		}
+		from := src
+		if r.downFirst {
+			r.blender.blend(*any(&src).(*[]float32), done)
+			from = *any(&r.blender.lines).(*[]S)
+		}
+		across(to, from, (*[batch]int)(s.lines[done:]), ahead, t.groups, t.terms, pitch)
+		done += batch
+	}
+	// Plain rows need no ring, if their groups fill them exactly.
+	if rows, ok := any(&dst).(*[]R); ok && runs == 1 && t.length == width && t.run == width && !r.Stream {
+		for done < s.plain {
+			nextBatch((*rows)[done*r.Dst.Pixel[1]:], r.Dst.Pixel[1])
+		}
+	}
+	row := done * r.Dst.Pixel[1]
+	for _, m := range s.mixes[done:] {
+		for done < m.needs && t.length > 0 {
+			nextBatch(ring[r.ring.place(done):], r.ring.pitch)
 		}
 		places, weights := s.places[m.first:m.end], s.weights[m.first:m.end]
 		if m.partial {

@@ -9,6 +9,8 @@ type schedule struct {
 	band  Band
 	lines []int // their offsets in the source or the blender, in whole batches
 	mixes []mix
+	// So many rows at the top, in whole batches, are each just a line that no other row needs.
+	plain int
 
 	// For the taps of all mixes: where the ring has the line, and its weight.
 	places  []int
@@ -57,9 +59,23 @@ func (r *Resizer) plan(b Band) {
 			r.planRow(down, back)
 		}
 	}
+	s.plain = 0
+	if s.isLineForLine(r.route.weight(new(rounder), 1)) {
+		s.plain = len(s.mixes) / batch * batch
+	}
 	for len(s.lines)%batch != 0 {
 		s.lines = append(s.lines, s.lines[len(s.lines)-1])
 	}
+}
+
+// isLineForLine reports whether each row has one tap, of weight one, on a line of its own.
+func (s *schedule) isLineForLine(one uint32) bool {
+	for row, m := range s.mixes {
+		if m.end != row+1 || m.needs != row+1 || s.weights[row] != one {
+			return false
+		}
+	}
+	return true
 }
 
 func (r *Resizer) planRow(down, back []Tap) {
