@@ -138,10 +138,7 @@ func (s *scan) hasAlpha() bool { return s.model != nil && s.layout().Shape[1] ==
 // resized returns a scan like s of another size, with no data yet, and the number of its values.
 func (s *scan) resized(to size) (*scan, int) {
 	out, shape := *s, to.shape(s.layout().Shape[1])
-	out.array = npy.Array{Bool: s.array.Bool}
-	for _, letter := range s.order {
-		out.array.Shape = append(out.array.Shape, shape[strings.IndexRune(s.order.Standard(), letter)])
-	}
+	out.array = npy.Array{Bool: s.array.Bool, Shape: s.order.Stored(shape)}
 	return &out, shape[1] * to.count()
 }
 

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"unsafe"
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/axes"
@@ -67,10 +66,9 @@ func warpAs[E npy.Number](j job, a npy.Array, order axes.Order, warp warpFunc[E]
 	if err != nil {
 		return out, nil, nil, err
 	}
-	stored, elements := make([]int, len(order)), 1
-	for i, letter := range order {
-		stored[i] = shape[strings.IndexRune(order.Standard(), letter)]
-		elements *= stored[i]
+	stored, elements := order.Stored(shape), 1
+	for _, n := range stored {
+		elements *= n
 	}
 	dst := axes.View(make([]E, elements), stored, order)
 	if err := warp(j, dst, src, theta); err != nil {

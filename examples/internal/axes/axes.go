@@ -23,6 +23,14 @@ func (a Order) Standard() string {
 	return "NCHW"
 }
 
+// Stored puts the lengths of a shape in the standard order back into this one.
+func (a Order) Stored(shape []int) (stored []int) {
+	for _, letter := range a {
+		stored = append(stored, shape[strings.IndexRune(a.Standard(), letter)])
+	}
+	return stored
+}
+
 // View puts the axes in the standard order by strides alone, without moving data.
 func View[E any](data []E, shape []int, order Order) kernels.View[E] {
 	standard := order.Standard()
