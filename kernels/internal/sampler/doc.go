@@ -37,7 +37,8 @@
 // A guide is all that tells one sampler from another. It writes any numbers at
 // all as positions, says how often a pixel is sampled and which source item an
 // output item reads, and writes its own gradient. It may also offer a short cut to
-// blocks (blocks.go). The rest never asks its kind.
+// blocks (blocks.go). The general path never asks its kind; the separable and the
+// fused one ask whether it has matrices.
 // grid.go and flow.go are guides. theta.go and keypoints.go give matrices to the one in
 // matrices.go.
 //

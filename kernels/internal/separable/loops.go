@@ -46,8 +46,8 @@ type term = struct {
 // A loop across resamples the lines that begin at lines[i] in src into dst[i*pitch:]. Only
 // their windows need lie in src. Its twin prefetches those at ahead, which has a batch or none.
 //
-// A loop down sums weights[i] times ring[lines[i]:], where the ring may be a source. With stream, dst is whole cache lines
-// and whole steps, and the twin writes them past the cache.
+// A loop down sums weights[i] times ring[lines[i]:], where the ring may be a source. With
+// stream, dst is whole cache lines and whole steps, and the twin writes them past the cache.
 type loops struct {
 	PickAcross   func(dst, src []uint8, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int)
 	FixedAcross  func(dst []int16, src []uint8, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int)
