@@ -22,7 +22,7 @@ linters:
       - std-error-handling
     rules:
       # These loops name every argument, because their assembly twins use it.
-      - path: kernels/internal/(loop/|roi/loops.go|separable/loops.go)
+      - path: internal/cpu/(loop/|roi/loops.go|separable/loops.go)
         text: "unused-parameter"
 formatters:
   enable:

@@ -7,8 +7,8 @@ import (
 	"math"
 	"reflect"
 
-	"github.com/gorgonia-spatial/spatial/imageview/internal/resize"
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/resize"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 

@@ -2,7 +2,7 @@ package kernels
 
 import (
 	"github.com/gorgonia-spatial/spatial/internal/check"
-	"github.com/gorgonia-spatial/spatial/kernels/internal/sampler"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/sampler"
 )
 
 // AffineGrid writes the coordinates that theta gives each output pixel:

@@ -4,9 +4,9 @@ import (
 	"fmt"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/iou"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/nms"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
-	"github.com/gorgonia-spatial/spatial/kernels/internal/iou"
-	"github.com/gorgonia-spatial/spatial/kernels/internal/nms"
 )
 
 // IoU sets dst[i, j] to the intersection over union of box i of a and box j of b: the

@@ -7,7 +7,7 @@ import (
 	"math"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
-	"github.com/gorgonia-spatial/spatial/kernels/internal/nms"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/nms"
 )
 
 // NMS is greedy non-maximum suppression. It returns the indices of the boxes

@@ -4,8 +4,8 @@ import (
 	"cmp"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/nms"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
-	"github.com/gorgonia-spatial/spatial/kernels/internal/nms"
 )
 
 // Candidates are a detector's output for B images of N boxes each. The views may have any

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
-	"github.com/gorgonia-spatial/spatial/kernels/internal/roi"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/roi"
 )
 
 // Pooling holds the options of [RoIAlign]. The zero value is torchvision's roi_align

@@ -2,7 +2,7 @@ package kernels
 
 import (
 	"github.com/gorgonia-spatial/spatial/internal/check"
-	"github.com/gorgonia-spatial/spatial/kernels/internal/sampler"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/sampler"
 )
 
 // GridSample reads src at the positions in grid:

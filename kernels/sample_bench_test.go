@@ -6,9 +6,9 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/cases"
 	"github.com/gorgonia-spatial/spatial/kernels"
-	"github.com/gorgonia-spatial/spatial/kernels/internal/loop"
 )
 
 func randomView[E kernels.Element](rng *rand.Rand, shape ...int) kernels.View[E] {

@@ -6,11 +6,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/separable"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/cases"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/twins"
 	"github.com/gorgonia-spatial/spatial/kernels"
-	"github.com/gorgonia-spatial/spatial/kernels/internal/loop"
-	"github.com/gorgonia-spatial/spatial/kernels/internal/separable"
 	"github.com/gorgonia-spatial/spatial/kernels/ref"
 )
 

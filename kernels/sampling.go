@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
-	"github.com/gorgonia-spatial/spatial/kernels/internal/sampler"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/sampler"
 )
 
 // Mode is the way to interpolate between pixels.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/gorgonia-spatial/spatial/internal/cpu/sampler"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/cases"
 	"github.com/gorgonia-spatial/spatial/kernels"
-	"github.com/gorgonia-spatial/spatial/kernels/internal/sampler"
 	"github.com/gorgonia-spatial/spatial/kernels/ref"
 )
 

@@ -4,7 +4,7 @@ import (
 	"iter"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
-	"github.com/gorgonia-spatial/spatial/kernels/internal/smooth"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/smooth"
 )
 
 // SmoothnessPenalty measures how much a field, such as the flow of [Displace], changes from

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
-	"github.com/gorgonia-spatial/spatial/internal/spline"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/spline"
 )
 
 // A Spline is a thin-plate spline that is solved for its controls and for one size of

@@ -2,7 +2,7 @@ package kernels
 
 import (
 	"github.com/gorgonia-spatial/spatial/internal/check"
-	"github.com/gorgonia-spatial/spatial/kernels/internal/sampler"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/sampler"
 )
 
 // Float is the type of a coordinate, a gradient or a score.

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -86,7 +87,7 @@ func runNMS[T kernels.Float](k nmsKernel, out, in []op.Tensor) error {
 		return err
 	}
 	kept := make([][]kernels.Detection[T], in[0].Shape[0])
-	memory, giveBack := op.Borrow[kernels.Detection[T]](len(kept) * k.Rows)
+	memory, giveBack := scratch.Borrow[kernels.Detection[T]](len(kept) * k.Rows)
 	defer giveBack()
 	for b := range kept {
 		kept[b] = item(memory, b, len(kept))

@@ -1,6 +1,6 @@
 package device
 
-import "github.com/gorgonia-spatial/spatial/internal/spline"
+import "github.com/gorgonia-spatial/spatial/internal/cpu/spline"
 
 // A Spline plans the launches of spline.cu for a batch. All its arrays are row-major.
 type Spline struct {

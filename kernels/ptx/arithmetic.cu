@@ -22,7 +22,7 @@ INLINE T apply(Binary function, T a, T b) {
   return NAN;
 }
 
-// The formula is that of Adam in package internal/linalg, but a GPU needs no flushing. step
+// The formula is that of Adam in package internal/cpu/linalg, but a GPU needs no flushing. step
 // holds Keep, Rate and Epsilon: in memory, so that a recorded launch serves every step.
 template <class T>
 INLINE void adam(i64 count, T* w, T* mean, T* square, const T* g, const double* step, const T* loss) {

@@ -35,7 +35,7 @@ INLINE void matrix(i64 rows, i64 columns, Divisor down, Divisor across, const Ar
   }
 EACH_SHAPE(MATRIX)
 
-// The rest follows kernels/internal/iou/loss.go.
+// The rest follows internal/cpu/iou/loss.go.
 enum class Kind { plain, generalised, distance, complete };
 
 // Lengths are a pair's along one axis, or the slopes of the loss by those.

@@ -2,7 +2,7 @@
 #include "activate.cuh"
 #include "window.cuh"
 
-// A Geometry is a window that moves over planes, as in ops/nn/internal/window.
+// A Geometry is a window that moves over planes, as in internal/cpu/window.
 struct Geometry {
   i64 planes;
   Lengths in, out, stride;

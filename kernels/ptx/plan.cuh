@@ -61,7 +61,7 @@ INLINE double read_entry(Plan<T, Rank>& plan, i64 n, Entry e) {
 }
 
 // fold takes the units of both the output and the source into the matrix, and finds
-// where that can be trusted, as kernels/internal/sampler/pixelmap.go does.
+// where that can be trusted, as internal/cpu/sampler/pixelmap.go does.
 template <class T, int Rank>
 INLINE void fold(Plan<T, Rank>& plan, Entry e, double entry, Units<double> in, Units<double> out) {
   const Frame& f = plan.frame;

@@ -1,4 +1,4 @@
-// The IoU of rotated boxes and the weight of soft NMS. They follow kernels/internal/iou
+// The IoU of rotated boxes and the weight of soft NMS. They follow internal/cpu/iou
 // step by step, which explains them, and give the same bits.
 #pragma once
 

@@ -1,4 +1,4 @@
-// The grid of a thin-plate spline, and its gradient. Package internal/spline explains the terms.
+// The grid of a thin-plate spline, and its gradient. Package internal/cpu/spline explains the terms.
 //
 // The terms cancel, so all arithmetic is in double. Coefficients are (items, terms, 2). Sums
 // are taken in a fixed order, with no atomics.

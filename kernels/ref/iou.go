@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/iou"
 	"github.com/gorgonia-spatial/spatial/kernels"
-	"github.com/gorgonia-spatial/spatial/kernels/internal/iou"
 )
 
 // IoU is the definition of [kernels.IoU].

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/iou"
 	"github.com/gorgonia-spatial/spatial/kernels"
-	"github.com/gorgonia-spatial/spatial/kernels/internal/iou"
 )
 
 // A candidate is a box with one score and one class.

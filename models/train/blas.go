@@ -5,7 +5,7 @@ import (
 	"gonum.org/v1/gonum/blas/gonum"
 	G "gorgonia.org/gorgonia"
 
-	"github.com/gorgonia-spatial/spatial/internal/linalg"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/linalg"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"github.com/gorgonia-spatial/spatial/internal/cpu/linalg"
 	"github.com/gorgonia-spatial/spatial/internal/device"
-	"github.com/gorgonia-spatial/spatial/internal/linalg"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )

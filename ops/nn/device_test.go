@@ -7,11 +7,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	G "gorgonia.org/gorgonia"
 
+	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/gputest"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/layerref"
 	"github.com/gorgonia-spatial/spatial/ops/nn"
-	"github.com/gorgonia-spatial/spatial/ops/nn/internal/ref"
-	"github.com/gorgonia-spatial/spatial/ops/nn/internal/window"
 )
 
 func onDevice(t *testing.T) runner {
@@ -43,7 +43,7 @@ func TestConvOnADeviceEqualsTheReferenceAndRepeats(t *testing.T) {
 			x, w := b.Input("x", -1, 1, shape(g.Items, g.Inputs, g.In[:])...), b.Input("w", -1, 1, shape(g.Outputs, g.Inputs, g.Size[:])...)
 			bias := b.Input("bias", -1, 1, g.Outputs)
 			got, dY := backward(t, run, b, G.Must(nn.Conv(x, w, bias, nn.Window{Stride: g.Stride[:], Pad: g.Pad[:]})), x, w, bias)
-			y, dX, dW, dBias := ref.Conv(g, valuesOf(t, x), valuesOf(t, w), valuesOf(t, bias), dY)
+			y, dX, dW, dBias := layerref.Conv(g, valuesOf(t, x), valuesOf(t, w), valuesOf(t, bias), dY)
 			allClose(t, got, tolerance(G.Float32), name, y, dX, dW, dBias)
 			results[i] = got
 		}

@@ -14,12 +14,12 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/cuda/gpu"
 	"github.com/gorgonia-spatial/spatial/grad"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/gputest"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/layerref"
 	"github.com/gorgonia-spatial/spatial/ops"
 	"github.com/gorgonia-spatial/spatial/ops/nn"
-	"github.com/gorgonia-spatial/spatial/ops/nn/internal/ref"
-	"github.com/gorgonia-spatial/spatial/ops/nn/internal/window"
 )
 
 type runner func(nodes ...*G.Node) [][]float64
@@ -102,7 +102,7 @@ func TestConvEqualsTheReference(t *testing.T) {
 				inputs = append(inputs, bias)
 			}
 			got, dY := backward(t, run, b, G.Must(nn.Conv(inputs[0], inputs[1], bias, win)), inputs...)
-			y, dX, dW, dBias := ref.Conv(g, valuesOf(t, inputs[0]), valuesOf(t, inputs[1]), valuesOf(t, bias), dY)
+			y, dX, dW, dBias := layerref.Conv(g, valuesOf(t, inputs[0]), valuesOf(t, inputs[1]), valuesOf(t, bias), dY)
 			allClose(t, got, tolerance(dtype), g, y, dX, dW, dBias)
 		}
 	})
@@ -117,7 +117,7 @@ func TestLinearEqualsTheReference(t *testing.T) {
 			b, inputs := graphtest.New(dtype, 1), c.x[len(c.x)-1]
 			x, w, bias := b.Input("x", -1, 1, c.x...), b.Input("w", -1, 1, c.outputs, inputs), b.Input("bias", -1, 1, c.outputs)
 			got, dY := backward(t, run, b, G.Must(nn.Linear(x, w, bias)), x, w, bias)
-			y, dX, dW, dBias := ref.Conv(window.Pointwise(len(dY)/c.outputs, inputs, c.outputs), valuesOf(t, x), valuesOf(t, w), valuesOf(t, bias), dY)
+			y, dX, dW, dBias := layerref.Conv(window.Pointwise(len(dY)/c.outputs, inputs, c.outputs), valuesOf(t, x), valuesOf(t, w), valuesOf(t, bias), dY)
 			allClose(t, got, tolerance(dtype), c, y, dX, dW, dBias)
 		}
 	})
@@ -141,7 +141,7 @@ func TestMaxPoolEqualsTheReference(t *testing.T) {
 			g, win, in, size := drawWindow(b.Rand, true)
 			x := awkward(b, shape(g.Items, g.Inputs, in)...)
 			got, dY := backward(t, run, b, G.Must(nn.MaxPool(x, size, win)), x)
-			y, dX := ref.MaxPool(g, valuesOf(t, x), dY)
+			y, dX := layerref.MaxPool(g, valuesOf(t, x), dY)
 			allClose(t, got, tolerance(dtype), g, y, dX)
 		}
 	})
@@ -156,7 +156,7 @@ func TestUpsampleEqualsTheReference(t *testing.T) {
 			}
 			x := b.Input("x", -1, 1, shape(2, 3, g.Out[first:])...)
 			got, dY := backward(t, run, b, G.Must(nn.Upsample(x, factor)), x)
-			y, dX := ref.Upsample(g, valuesOf(t, x), dY)
+			y, dX := layerref.Upsample(g, valuesOf(t, x), dY)
 			allClose(t, got, tolerance(dtype), factor, y, dX)
 		}
 	})
@@ -168,7 +168,7 @@ func TestActivationsEqualTheReference(t *testing.T) {
 			b := graphtest.New(dtype, 1)
 			x := awkward(b, 3, 29)
 			got, dY := backward(t, run, b, G.Must(nn.LeakyReLU(x, slope)), x)
-			y, dX := ref.Activate(slope, valuesOf(t, x), dY)
+			y, dX := layerref.Activate(slope, valuesOf(t, x), dY)
 			allClose(t, got, tolerance(dtype), slope, y, dX)
 		}
 	})

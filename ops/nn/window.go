@@ -6,9 +6,9 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
-	"github.com/gorgonia-spatial/spatial/ops/nn/internal/window"
 )
 
 // A Window says how a filter or a pool moves over its input. Each list is nil, or has a

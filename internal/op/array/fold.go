@@ -3,8 +3,8 @@ package array
 import (
 	"math"
 
+	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
 	"github.com/gorgonia-spatial/spatial/internal/device"
-	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
@@ -32,7 +32,7 @@ func fold[T kernels.Float](f device.Fold, r device.Reduction, out, x, tops []T, 
 	tiles, width := tilesInRow*device.Count(outer), min(kept.Length, tile)
 	parts := max(1, min(enoughJobs/tiles, terms*width/workPerPart, terms))
 	part := device.Blocks(terms, parts)
-	partial, giveBack := op.Borrow[float64](len(out) * parts * one(parts > 1))
+	partial, giveBack := scratch.Borrow[float64](len(out) * parts * one(parts > 1))
 	defer giveBack()
 
 	inPieces(tiles*parts, cheap*float64(part*width), func(from, to int) {

@@ -1,8 +1,8 @@
 package array
 
 import (
+	"github.com/gorgonia-spatial/spatial/internal/cpu/linalg"
 	"github.com/gorgonia-spatial/spatial/internal/device"
-	"github.com/gorgonia-spatial/spatial/internal/linalg"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )

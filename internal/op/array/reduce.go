@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -112,7 +113,7 @@ func (k reduceGrad) Run(out op.Tensor, in []op.Tensor) error {
 
 func spread[T kernels.Float](k Reduce, out op.Tensor, in []op.Tensor) {
 	dX, x, dOut := op.Flat[T](out), op.Flat[T](in[0]), op.Flat[T](in[1])
-	memory, giveBack := op.Borrow[T](2 * len(dOut))
+	memory, giveBack := scratch.Borrow[T](2 * len(dOut))
 	defer giveBack()
 	shares, tops := memory[:len(dOut)], memory[len(dOut):]
 	if k.statistic == Max {

@@ -8,6 +8,7 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -87,7 +88,7 @@ func floatView[T kernels.Float](src op.Tensor) (view kernels.View[T], giveBack f
 	if src.Dtype != G.Byte {
 		return op.View[T](src), func() {}
 	}
-	data, giveBack := op.Borrow[T](src.Size())
+	data, giveBack := scratch.Borrow[T](src.Size())
 	for i, at := range src.Offsets() {
 		data[i] = T(src.Raw[at])
 	}

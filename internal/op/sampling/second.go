@@ -4,9 +4,9 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/second"
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/op"
-	"github.com/gorgonia-spatial/spatial/internal/second"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 

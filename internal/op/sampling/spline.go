@@ -2,9 +2,9 @@ package sampling
 
 import (
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/spline"
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/op"
-	"github.com/gorgonia-spatial/spatial/internal/spline"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 

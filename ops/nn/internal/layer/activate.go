@@ -3,10 +3,10 @@
 package layer
 
 import (
+	"github.com/gorgonia-spatial/spatial/internal/cpu/layers"
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
-	"github.com/gorgonia-spatial/spatial/ops/nn/internal/cpu"
 )
 
 // Identity is the slope of no activation.
@@ -24,8 +24,8 @@ func biasOf(in []op.Tensor, i int) op.Tensor {
 	return op.Tensor{}
 }
 
-func epilogue[T kernels.Float](bias op.Tensor, slope float64) cpu.Epilogue[T] {
-	e := cpu.Epilogue[T]{Slope: T(slope)}
+func epilogue[T kernels.Float](bias op.Tensor, slope float64) layers.Epilogue[T] {
+	e := layers.Epilogue[T]{Slope: T(slope)}
 	if !bias.Absent() {
 		e.Bias = op.Flat[T](bias)
 	}
@@ -42,7 +42,7 @@ func (k Activate) Run(out op.Tensor, in []op.Tensor) error {
 }
 
 func activate[T kernels.Float](slope float64, y, x, bias op.Tensor, pixels int) {
-	cpu.Activate(op.Flat[T](y), op.Flat[T](x), pixels, epilogue[T](bias, slope))
+	layers.Activate(op.Flat[T](y), op.Flat[T](x), pixels, epilogue[T](bias, slope))
 }
 
 // Launch runs on a device.
@@ -72,7 +72,7 @@ func (k activateGrad) Run(out op.Tensor, in []op.Tensor) error {
 }
 
 func gate[T kernels.Float](slope float64, dX op.Tensor, in []op.Tensor) {
-	cpu.ActivateGrad(op.Flat[T](dX), op.Flat[T](in[0]), op.Flat[T](in[1]), T(slope))
+	layers.ActivateGrad(op.Flat[T](dX), op.Flat[T](in[0]), op.Flat[T](in[1]), T(slope))
 }
 
 func (k activateGrad) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
@@ -101,7 +101,7 @@ func (k biasGrad) Run(out op.Tensor, in []op.Tensor) error {
 func sumChannels[T kernels.Float](k biasGrad, dBias op.Tensor, in []op.Tensor) {
 	dY := in[len(in)-1]
 	_, pixels := k.terms(dY.Form)
-	cpu.BiasGrad(op.Flat[T](dBias), op.Flat[T](dY), pixels)
+	layers.BiasGrad(op.Flat[T](dBias), op.Flat[T](dY), pixels)
 }
 
 func (k biasGrad) ScratchBytes(in []op.Form) (int, error) {

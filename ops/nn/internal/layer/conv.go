@@ -1,11 +1,11 @@
 package layer
 
 import (
+	"github.com/gorgonia-spatial/spatial/internal/cpu/layers"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
-	"github.com/gorgonia-spatial/spatial/ops/nn/internal/cpu"
-	"github.com/gorgonia-spatial/spatial/ops/nn/internal/window"
 )
 
 // Conv takes x, the weight and perhaps a bias. Slope is that of an activation of the result.
@@ -15,7 +15,7 @@ type Conv struct {
 
 	// Only a step of our machine on the CPU has these.
 	halve  bool // a pool of 2×2 follows
-	packed any  // cpu.Filters, in place of the weight
+	packed any  // layers.Filters, in place of the weight
 }
 
 // Run runs on the CPU.
@@ -25,13 +25,13 @@ func (k Conv) Run(out op.Tensor, in []op.Tensor) error {
 }
 
 func convolve[T kernels.Float](k Conv, y op.Tensor, in []op.Tensor) {
-	filters, packed := k.packed.(cpu.Filters[T])
+	filters, packed := k.packed.(layers.Filters[T])
 	if !packed {
 		filters.Weights = op.Flat[T](in[1])
 	}
 	e := epilogue[T](biasOf(in, 2), k.Slope)
 	e.Halve = k.halve
-	cpu.Conv(k.Geometry, op.Flat[T](y), op.Flat[T](in[0]), filters, e)
+	layers.Conv(k.Geometry, op.Flat[T](y), op.Flat[T](in[0]), filters, e)
 }
 
 // Packed holds the weights as Winograd's terms, if that method is used.
@@ -40,7 +40,7 @@ func (k Conv) Packed(weights op.Tensor) op.Kernel {
 }
 
 func pack[T kernels.Float](k Conv, weights op.Tensor) op.Kernel {
-	if filters, ok := cpu.Pack(k.Geometry, op.Flat[T](weights)); ok {
+	if filters, ok := layers.Pack(k.Geometry, op.Flat[T](weights)); ok {
 		k.packed = filters
 	}
 	return k
@@ -77,7 +77,7 @@ func (k convInputGrad) Run(out op.Tensor, in []op.Tensor) error {
 }
 
 func inputGrad[T kernels.Float](g window.Geometry, dX, w, dY op.Tensor) {
-	cpu.ConvInputGrad(g, op.Flat[T](dX), op.Flat[T](w), op.Flat[T](dY))
+	layers.ConvInputGrad(g, op.Flat[T](dX), op.Flat[T](w), op.Flat[T](dY))
 }
 
 func (k convInputGrad) Launch(q device.Queue, dX op.Tensor, in []op.Tensor) error {
@@ -90,7 +90,7 @@ func (k convWeightGrad) Run(out op.Tensor, in []op.Tensor) error {
 }
 
 func weightGrad[T kernels.Float](g window.Geometry, dW, x, dY op.Tensor) {
-	cpu.ConvWeightGrad(g, op.Flat[T](dW), op.Flat[T](x), op.Flat[T](dY))
+	layers.ConvWeightGrad(g, op.Flat[T](dW), op.Flat[T](x), op.Flat[T](dY))
 }
 
 func (k convWeightGrad) ScratchBytes(in []op.Form) (int, error) {

@@ -1,8 +1,8 @@
 package layer
 
 import (
+	"github.com/gorgonia-spatial/spatial/internal/cpu/layers"
 	"github.com/gorgonia-spatial/spatial/internal/op"
-	"github.com/gorgonia-spatial/spatial/ops/nn/internal/cpu"
 )
 
 // This file says which steps our machine may join. See op.Absorber.
@@ -43,7 +43,7 @@ func (k MaxPool) Absorb(next op.Kernel, _ bool) op.Kernel {
 // Absorb takes an activation and the usual pool, in either order, which only a negative slope would change.
 func (k Conv) Absorb(next op.Kernel, onDevice bool) op.Kernel {
 	pool, pools := next.(MaxPool)
-	if pools && !onDevice && !k.halve && cpu.Halves(pool.Geometry) && pool.In == k.Out {
+	if pools && !onDevice && !k.halve && layers.Halves(pool.Geometry) && pool.In == k.Out {
 		k.halve = true
 	} else if !absorbSlope(&k.Slope, next) {
 		return nil

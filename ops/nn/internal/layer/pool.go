@@ -1,11 +1,11 @@
 package layer
 
 import (
+	"github.com/gorgonia-spatial/spatial/internal/cpu/layers"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
-	"github.com/gorgonia-spatial/spatial/ops/nn/internal/cpu"
-	"github.com/gorgonia-spatial/spatial/ops/nn/internal/window"
 )
 
 // launchPool runs a kernel that visits the elements of out. Its first parameters are GEOMETRY of layers.cu, and out.
@@ -30,7 +30,7 @@ func (k MaxPool) Run(out op.Tensor, in []op.Tensor) error {
 }
 
 func maxPool[T kernels.Float](k MaxPool, y, x op.Tensor) {
-	cpu.MaxPool(k.Geometry, op.Flat[T](y), op.Flat[T](x), T(k.Slope))
+	layers.MaxPool(k.Geometry, op.Flat[T](y), op.Flat[T](x), T(k.Slope))
 }
 
 // Launch runs on a device.
@@ -50,7 +50,7 @@ func (k maxPoolGrad) Run(out op.Tensor, in []op.Tensor) error {
 }
 
 func unpool[T kernels.Float](k maxPoolGrad, dX, x, dY op.Tensor) {
-	cpu.MaxPoolGrad(k.Geometry, op.Flat[T](dX), op.Flat[T](x), op.Flat[T](dY), T(k.Slope))
+	layers.MaxPoolGrad(k.Geometry, op.Flat[T](dX), op.Flat[T](x), op.Flat[T](dY), T(k.Slope))
 }
 
 // The scratch memory holds each window's winner, in 32 bits.
@@ -74,7 +74,7 @@ func (k Upsample) Run(out op.Tensor, in []op.Tensor) error {
 }
 
 func upsample[T kernels.Float](g window.Geometry, y, x op.Tensor) {
-	cpu.Upsample(g, op.Flat[T](y), op.Flat[T](x))
+	layers.Upsample(g, op.Flat[T](y), op.Flat[T](x))
 }
 
 // Launch runs on a device.
@@ -94,7 +94,7 @@ func (k upsampleGrad) Run(out op.Tensor, in []op.Tensor) error {
 }
 
 func sumWindows[T kernels.Float](g window.Geometry, dX, dY op.Tensor) {
-	cpu.UpsampleGrad(g, op.Flat[T](dX), op.Flat[T](dY))
+	layers.UpsampleGrad(g, op.Flat[T](dX), op.Flat[T](dY))
 }
 
 func (k upsampleGrad) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/kernels"
-	"github.com/gorgonia-spatial/spatial/ops/nn/internal/window"
 )
 
 // On a device, the convolution and each of its gradients is one device.Product.

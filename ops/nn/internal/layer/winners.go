@@ -1,11 +1,11 @@
 package layer
 
 import (
+	"github.com/gorgonia-spatial/spatial/internal/cpu/layers"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
-	"github.com/gorgonia-spatial/spatial/ops/nn/internal/cpu"
-	"github.com/gorgonia-spatial/spatial/ops/nn/internal/window"
 )
 
 // atWinners takes x and an array of its shape, and reads that where x wins each window of a
@@ -18,7 +18,7 @@ func (k atWinners) Run(out op.Tensor, in []op.Tensor) error {
 }
 
 func readWinners[T kernels.Float](g window.Geometry, out op.Tensor, in []op.Tensor) {
-	cpu.AtWinners(g, op.Flat[T](out), op.Flat[T](in[0]), op.Flat[T](in[1]))
+	layers.AtWinners(g, op.Flat[T](out), op.Flat[T](in[0]), op.Flat[T](in[1]))
 }
 
 // The scratch memory holds each window's winner, in 32 bits.

@@ -1,0 +1,67 @@
+package layers
+
+// An Epilogue adds a bias for each channel, unless that is nil, and multiplies what is then
+// negative by Slope.
+type Epilogue[T float] struct {
+	Bias  []T
+	Slope T
+
+	// Halve makes a convolution write only the greatest of each 2×2 pixels. Slope is then not negative.
+	Halve bool
+}
+
+func (e Epilogue[T]) bias(channel int) T {
+	if e.Bias == nil {
+		return 0
+	}
+	return e.Bias[channel]
+}
+
+// Activate sets y, which may be x, to x after an epilogue. So many elements in a row share a channel.
+func Activate[T float](y, x []T, pixels int, e Epilogue[T]) {
+	loops, channels := loopsOf[T](), len(e.Bias)
+	switch {
+	case e.Bias == nil:
+		inPieces(len(x), perElement, func(from, to int) { loops.ActivateRows(y[from:], x[from:], 1, to-from, 0, 0, 0, e.Slope) })
+	case pixels == 1:
+		inPieces(len(x)/channels, float64(channels)*perElement, func(from, to int) {
+			rows := y[from*channels : to*channels]
+			copy(rows, x[from*channels:])
+			loops.AddRows(rows, e.Bias, to-from, channels, channels, 0)
+			loops.ActivateRows(rows, rows, 1, len(rows), 0, 0, 0, e.Slope)
+		})
+	default:
+		inPieces(len(x)/pixels, float64(pixels)*perElement, func(from, to int) {
+			for plane := from; plane < to; plane++ {
+				loops.ActivateRows(y[plane*pixels:], x[plane*pixels:], 1, pixels, 0, 0, e.Bias[plane%channels], e.Slope)
+			}
+		})
+	}
+}
+
+// ActivateGrad sets dX to the gradient of an activation at x.
+func ActivateGrad[T float](dX, x, dY []T, slope T) {
+	inPieces(len(x), perElement, func(from, to int) { loopsOf[T]().Gate(dX[from:], x[from:to], dY[from:], slope) })
+}
+
+// BiasGrad sums dY for each channel. So many elements in a row share one.
+func BiasGrad[T float](dBias, dY []T, pixels int) {
+	const run = 1 << 9 // terms that are summed in T, before they go to a float64
+	loops, item := loopsOf[T](), len(dBias)*pixels
+	inPieces(len(dBias), float64(len(dY)/len(dBias))*perElement, func(from, to int) {
+		if pixels == 1 && len(dY)/item <= run {
+			clear(dBias[from:to])
+			loops.AddRows(dBias[from:], dY[from:], len(dY)/item, to-from, 0, item)
+			return
+		}
+		for c := from; c < to; c++ {
+			sum := 0.0
+			for plane := c * pixels; plane < len(dY); plane += item {
+				for i := 0; i < pixels; i += run {
+					sum += float64(loops.Total(dY[plane+i : plane+min(pixels, i+run)]))
+				}
+			}
+			dBias[c] = T(sum)
+		}
+	})
+}

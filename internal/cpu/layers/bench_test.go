@@ -1,0 +1,85 @@
+package layers
+
+import (
+	"math/rand/v2"
+	"runtime"
+	"testing"
+
+	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
+	"github.com/gorgonia-spatial/spatial/internal/parallel"
+)
+
+// timed are the layers of PyTorch's tutorial transformer and of YOLOv3-tiny, and a few others.
+var timed = []struct {
+	name string
+	window.Geometry
+}{
+	{"tutorial/1-8", image(64, 1, 8, 28, 28, 7, 1, 0)},
+	{"tutorial/8-10", image(64, 8, 10, 11, 11, 5, 1, 0)},
+	{"tutorial/1-10", image(64, 1, 10, 28, 28, 5, 1, 0)},
+	{"tutorial/10-20", image(64, 10, 20, 12, 12, 5, 1, 0)},
+	{"yolo/3-16", image(1, 3, 16, 416, 416, 3, 1, 1)},
+	{"yolo/16-32", image(1, 16, 32, 208, 208, 3, 1, 1)},
+	{"yolo/32-64", image(1, 32, 64, 104, 104, 3, 1, 1)},
+	{"yolo/64-128", image(1, 64, 128, 52, 52, 3, 1, 1)},
+	{"yolo/128-256", image(1, 128, 256, 26, 26, 3, 1, 1)},
+	{"yolo/256-512", image(1, 256, 512, 13, 13, 3, 1, 1)},
+	{"yolo/512-1024", image(1, 512, 1024, 13, 13, 3, 1, 1)},
+	{"yolo/384-256", image(1, 384, 256, 26, 26, 3, 1, 1)},
+	{"yolo/1024-256", image(1, 1024, 256, 13, 13, 1, 1, 0)},
+	{"yolo/256-255", image(1, 256, 255, 26, 26, 1, 1, 0)},
+	{"other/paper", image(64, 24, 48, 10, 10, 3, 1, 0)},
+	{"other/strided", image(8, 64, 128, 56, 56, 3, 2, 1)},
+	{"other/volume", volume(1, 16, 16, [3]int{32, 48, 48}, [3]int{3, 3, 3}, [3]int{1, 1, 1}, [3]int{1, 1, 1})},
+}
+
+func noise(n int) []float32 {
+	values := make([]float32, n)
+	for i := range values {
+		values[i] = rand.Float32() - 0.5
+	}
+	return values
+}
+
+func reportRate(b *testing.B, products float64) {
+	b.ReportMetric(2*products*float64(b.N)/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
+}
+
+// BenchmarkConv counts the operations of the plain sum, which Winograd's method does not all make.
+func BenchmarkConv(b *testing.B) {
+	for _, layer := range timed {
+		g := layer.Geometry
+		b.Run(layer.name, func(b *testing.B) {
+			x, w, y, e := noise(inputSize(g)), noise(g.Outputs*g.Taps()), noise(outputSize(g)), Epilogue[float32]{Bias: noise(g.Outputs), Slope: 0.1}
+			dX, dW := noise(len(x)), noise(len(w))
+			time := func(name string, run func()) {
+				b.Run(name, func(b *testing.B) {
+					for b.Loop() {
+						run()
+					}
+					reportRate(b, products(g))
+				})
+			}
+			time("forward", func() { Conv(g, y, x, Filters[float32]{Weights: w}, e) })
+			if filters, ok := Pack(g, w); ok {
+				time("packed", func() { Conv(g, y, x, filters, e) })
+			}
+			time("dX", func() { ConvInputGrad(g, dX, w, y) })
+			time("dW", func() { ConvWeightGrad(g, dW, x, y) })
+		})
+	}
+}
+
+// BenchmarkPeak is the most that all the cores can do in float32: multiply-adds in registers.
+func BenchmarkPeak(b *testing.B) {
+	const steps, chains = 1 << 16, 12
+	threads := runtime.GOMAXPROCS(0)
+	for b.Loop() {
+		parallel.Run(threads, 64*threads, func(q *parallel.Queue) {
+			for range q.Jobs {
+				single.Spin(steps, 0.5)
+			}
+		})
+	}
+	reportRate(b, float64(64*threads)*steps*chains*lanes)
+}

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package layers
+
+func wantHugePages[T float]([]T) {}
