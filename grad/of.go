@@ -6,9 +6,9 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
-	"github.com/gorgonia-spatial/spatial/internal/inspect"
-	"github.com/gorgonia-spatial/spatial/internal/op"
-	"github.com/gorgonia-spatial/spatial/internal/op/reverse"
+	"github.com/gorgonia-spatial/spatial/internal/graph/inspect"
+	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	"github.com/gorgonia-spatial/spatial/internal/graph/reverse"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 

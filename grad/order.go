@@ -7,8 +7,8 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
-	"github.com/gorgonia-spatial/spatial/internal/op"
-	"github.com/gorgonia-spatial/spatial/internal/op/array"
+	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	"github.com/gorgonia-spatial/spatial/internal/graph/op/array"
 )
 
 // gradientsOf returns the gradients that [Of] gives for the weighted sum of a replica's node.

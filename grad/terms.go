@@ -6,10 +6,10 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
-	"github.com/gorgonia-spatial/spatial/internal/inspect"
-	"github.com/gorgonia-spatial/spatial/internal/op"
-	"github.com/gorgonia-spatial/spatial/internal/op/array"
-	"github.com/gorgonia-spatial/spatial/internal/plan"
+	"github.com/gorgonia-spatial/spatial/internal/graph/inspect"
+	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	"github.com/gorgonia-spatial/spatial/internal/graph/op/array"
+	"github.com/gorgonia-spatial/spatial/internal/graph/plan"
 )
 
 // terms holds the nodes of a graph as the reverse pass sees them.

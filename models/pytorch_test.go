@@ -12,8 +12,8 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/imageview/npy"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
-	"github.com/gorgonia-spatial/spatial/internal/weightfile"
 	"github.com/gorgonia-spatial/spatial/models"
+	"github.com/gorgonia-spatial/spatial/models/internal/weightfile"
 	"github.com/gorgonia-spatial/spatial/ops/nn"
 )
 

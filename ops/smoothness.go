@@ -5,8 +5,8 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
 	"github.com/gorgonia-spatial/spatial/internal/device"
-	"github.com/gorgonia-spatial/spatial/internal/op"
-	"github.com/gorgonia-spatial/spatial/internal/op/array"
+	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	"github.com/gorgonia-spatial/spatial/internal/graph/op/array"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 

@@ -2,7 +2,7 @@
 
 package ops
 
-import "github.com/gorgonia-spatial/spatial/internal/op"
+import "github.com/gorgonia-spatial/spatial/internal/graph/op"
 
 // markUsed makes the results the inputs of a scalar that is always 0. A LispMachine
 // takes every unused node for a cost, and fails on one that is a tensor or an integer.

@@ -1,4 +1,4 @@
-// The loss of a detector head and its gradient. They follow package internal/op/anchors,
+// The loss of a detector head and its gradient. They follow package internal/graph/op/anchors,
 // in double, so that both assign the same anchors. Each launch serves one anchor of one level.
 #include "boxes.cuh"
 

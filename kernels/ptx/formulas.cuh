@@ -1,5 +1,5 @@
 // Gorgonia's elementwise ops, by its names for them and in its order, which is also
-// that of Unary and Binary in package internal/op/array.
+// that of Unary and Binary in package internal/graph/op/array.
 #pragma once
 
 #include "common.cuh"

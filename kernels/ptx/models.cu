@@ -1,4 +1,4 @@
-// The cross-entropy of package nn and the decoding of internal/op/anchors, on row-major
+// The cross-entropy of package nn and the decoding of internal/graph/op/anchors, on row-major
 // arrays. Each follows the Go code of the same name.
 #include "elements.cuh"
 

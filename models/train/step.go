@@ -8,7 +8,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/linalg"
 	"github.com/gorgonia-spatial/spatial/internal/device"
-	"github.com/gorgonia-spatial/spatial/internal/op"
+	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 

@@ -13,7 +13,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/gorgonia-spatial/spatial/cuda/gpu"
-	"github.com/gorgonia-spatial/spatial/internal/inspect"
+	"github.com/gorgonia-spatial/spatial/internal/graph/inspect"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/gputest"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
 	"github.com/gorgonia-spatial/spatial/ops"

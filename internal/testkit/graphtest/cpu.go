@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 	G "gorgonia.org/gorgonia"
 
-	"github.com/gorgonia-spatial/spatial/internal/op"
+	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 )
 
 // RunOnCPU is [Run] on the CPU even under the cuda tag. It leaves the graph unfit

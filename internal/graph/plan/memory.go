@@ -1,0 +1,153 @@
+package plan
+
+import (
+	"fmt"
+
+	"github.com/gorgonia-spatial/spatial/internal/device"
+	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+)
+
+// lifetimes records when each buffer is first and last used, on the host or on the device.
+type lifetimes struct {
+	buffers     []*buffer // in the order of their first use
+	first, last map[*buffer]int
+}
+
+func (l *lifetimes) use(b *buffer, now int) {
+	if l.first == nil {
+		l.first, l.last = map[*buffer]int{}, map[*buffer]int{}
+	}
+	if _, seen := l.first[b]; !seen {
+		l.buffers, l.first[b] = append(l.buffers, b), now
+	}
+	l.last[b] = now
+}
+
+// A slot is memory that buffers take in turn.
+type slot struct {
+	bytes, busyUntil int
+	buffers          []*buffer
+}
+
+// slots gives each buffer the free slot that is nearest to its size, or else a new one.
+// Those that share returns false for keep a slot to themselves.
+func (l *lifetimes) slots(share func(*buffer) bool) (shared, single []*slot) {
+	for _, b := range l.buffers {
+		if !share(b) {
+			single = append(single, &slot{bytes: b.bytes, buffers: []*buffer{b}})
+			continue
+		}
+		misfit := func(s *slot) int { return max(s.bytes-b.bytes, b.bytes-s.bytes) }
+		var best *slot
+		for _, s := range shared {
+			if s.busyUntil < l.first[b] && (best == nil || misfit(s) < misfit(best)) {
+				best = s
+			}
+		}
+		if best == nil {
+			best = new(slot)
+			shared = append(shared, best)
+		}
+		best.bytes, best.busyUntil, best.buffers = max(best.bytes, b.bytes), l.last[b], append(best.buffers, b)
+	}
+	return shared, single
+}
+
+func (p *program) lifetimes() (host, dev *lifetimes, err error) {
+	host, dev = new(lifetimes), new(lifetimes)
+	now := 0
+	copying := func(buffers []*buffer) {
+		now++
+		for _, b := range buffers {
+			host.use(b, now)
+			dev.use(b, now)
+		}
+	}
+	for _, stage := range p.stages {
+		copying(stage.uploads)
+		for _, s := range stage.steps {
+			side := host
+			if stage.onDevice {
+				side = dev
+				f, needed, err := op.ScratchForm(s.kernel, formsOf(s.in))
+				if err != nil {
+					return nil, nil, err
+				}
+				if needed {
+					s.scratch = []value{{f, &buffer{bytes: f.Bytes(), maker: s}}}
+				}
+			}
+			now++
+			for _, values := range [][]value{s.in, s.out, s.scratch} {
+				for _, v := range values {
+					side.use(v.buffer, now)
+				}
+			}
+		}
+		copying(stage.downloads)
+	}
+	return host, dev, nil
+}
+
+// allocate gives memory to all but the inputs and results on the host, which have theirs
+// anew in each run.
+func (p *program) allocate() error {
+	host, dev, err := p.lifetimes()
+	if err != nil {
+		return err
+	}
+	shared, single := dev.slots(func(b *buffer) bool { return b.maker != nil })
+	for _, s := range append(shared, single...) {
+		ptr, err := p.workspace.Alloc(s.bytes)
+		if err != nil {
+			return err
+		}
+		for _, b := range s.buffers {
+			b.ptr = ptr
+		}
+		if b := s.buffers[0]; b.constant {
+			if err := p.workspace.Upload(ptr, b.host); err != nil {
+				return err
+			}
+		}
+	}
+
+	isResult := map[*buffer]bool{}
+	for _, v := range p.results {
+		isResult[v.buffer] = true
+	}
+	shared, _ = host.slots(func(b *buffer) bool { return b.maker != nil && !isResult[b] })
+	for _, s := range shared {
+		memory := op.Allocate(s.bytes)
+		for _, b := range s.buffers {
+			b.host = memory[:b.bytes]
+		}
+	}
+	return nil
+}
+
+// prepareLaunches makes a program of each stage's launches, now that buffers have addresses.
+func (p *program) prepareLaunches() (err error) {
+	for _, stage := range p.stages {
+		if !stage.onDevice {
+			continue
+		}
+		spans := make([]device.Span, len(stage.downloads))
+		for i, b := range stage.downloads {
+			spans[i] = device.Span{Ptr: b.ptr, Bytes: b.bytes}
+		}
+		if stage.program, err = p.workspace.Prepare(stage.launch, spans); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (stage *stage) launch(q device.Queue) error {
+	for _, s := range stage.steps {
+		if err := s.launch(q); err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
+		}
+	}
+	return nil
+}
