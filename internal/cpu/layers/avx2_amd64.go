@@ -7,7 +7,7 @@ package layers
 import (
 	"golang.org/x/sys/cpu"
 
-	"github.com/gorgonia-spatial/spatial/internal/cpu/layers/avx2"
+	"github.com/gorgonia-spatial/spatial/internal/simd/layers/avx2"
 )
 
 func init() {

@@ -4,7 +4,7 @@
 
 package layers
 
-import "github.com/gorgonia-spatial/spatial/internal/cpu/layers/neon"
+import "github.com/gorgonia-spatial/spatial/internal/simd/layers/neon"
 
 func init() {
 	single.Tile = neon.Tile32

@@ -7,7 +7,7 @@ package linalg
 import (
 	"golang.org/x/sys/cpu"
 
-	"github.com/gorgonia-spatial/spatial/internal/cpu/linalg/avx2"
+	"github.com/gorgonia-spatial/spatial/internal/simd/linalg/avx2"
 )
 
 func init() {

@@ -4,7 +4,7 @@
 
 package linalg
 
-import "github.com/gorgonia-spatial/spatial/internal/cpu/linalg/neon"
+import "github.com/gorgonia-spatial/spatial/internal/simd/linalg/neon"
 
 func init() {
 	single.Tile = neon.Tile32

@@ -7,7 +7,7 @@ package resize
 import (
 	"golang.org/x/sys/cpu"
 
-	"github.com/gorgonia-spatial/spatial/internal/cpu/resize/avx2"
+	"github.com/gorgonia-spatial/spatial/internal/simd/resize/avx2"
 )
 
 func init() {

@@ -7,7 +7,7 @@ package second
 import (
 	"golang.org/x/sys/cpu"
 
-	"github.com/gorgonia-spatial/spatial/internal/cpu/second/avx2"
+	"github.com/gorgonia-spatial/spatial/internal/simd/second/avx2"
 )
 
 func init() {

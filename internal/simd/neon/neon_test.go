@@ -18,7 +18,7 @@ import (
 // sources returns the assembly of every package, by file name.
 func sources(t *testing.T) map[string]string {
 	all := map[string]string{}
-	for _, folder := range []string{".", "../../cpu/linalg/neon", "../../cpu/layers/neon"} {
+	for _, folder := range []string{".", "../linalg/neon", "../layers/neon"} {
 		paths, err := filepath.Glob(filepath.Join(folder, "*.s"))
 		require.NoError(t, err)
 		require.NotEmpty(t, paths, folder)

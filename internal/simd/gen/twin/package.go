@@ -49,10 +49,10 @@ var (
 		"solid[T]", "[solidFields]T", "block[T]", "[solidFields][fanOut]T")
 	RoI    = read("internal/cpu/roi", "internal/simd", "")
 	Smooth = read("internal/cpu/smooth", "internal/simd", "")
-	Resize = read("internal/cpu/resize", "internal/cpu/resize", "")
-	Second = read("internal/cpu/second", "internal/cpu/second", "")
-	Linalg = read("internal/cpu/linalg", "internal/cpu/linalg", "")
-	NN     = read("internal/cpu/layers", "internal/cpu/layers", "")
+	Resize = read("internal/cpu/resize", "internal/simd/resize", "")
+	Second = read("internal/cpu/second", "internal/simd/second", "")
+	Linalg = read("internal/cpu/linalg", "internal/simd/linalg", "")
+	NN     = read("internal/cpu/layers", "internal/simd/layers", "")
 
 	Separable = read("internal/cpu/separable", "internal/simd", "HasAssembly", "]group", "]struct{Start [lanes]uint32; Terms int}",
 		"]term", "]struct{Shuffle [vectorBytes]uint8; Weight [lanes]uint32; Window [2]uint32}")
