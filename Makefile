@@ -8,7 +8,7 @@ LINT   := "$(CACHE)/lint/bin"
 # Code that is only compiled, never run, needs no optimiser.
 QUICKLY := -gcflags='all=-N -l -dwarf=false'
 
-.PHONY: test test-purego test-race test-arm64 count-arm64 test-32bit test-install cross lint generate check-generated
+.PHONY: test test-purego test-race test-arm64 test-32bit test-install cross lint generate check-generated
 .PHONY: check-api check-api-cuda check-examples bench-peers performance golden peers opencv linters help
 
 test: ## run every test; needs only Go
@@ -32,9 +32,6 @@ ARITHMETIC := ./kernels/... ./imageview ./internal/cpu/... ./internal/simd/... .
 test-arm64: ## test the kernels for arm64; needs Debian's qemu-user and libc6-arm64-cross
 	GOARCH=arm64 SPATIAL_NEED_ASSEMBLY=1 go test -short -skip '^TestTree|(Random|Threads|Sizes|Large|Strides)/portable' \
 		-exec 'qemu-aarch64 -L /usr/aarch64-linux-gnu' $(ARITHMETIC)
-
-count-arm64: ## count instructions on arm64, with NEON and without; needs qemu-user and cc; ARGS=-h lists the options
-	go run ./internal/tools/count $(ARGS)
 
 # Emulating all the tests for arm takes minutes. ARM_TESTS=. does that.
 ARM_TESTS ?= Example|Known|Cases|Refuse
