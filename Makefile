@@ -7,12 +7,15 @@ OPENCV := "$(CACHE)/opencv5/bin/python"
 LINT   := "$(CACHE)/lint/bin"
 # Code that is only compiled, never run, needs no optimiser.
 QUICKLY := -gcflags='all=-N -l -dwarf=false'
+# tools is a module of its own. $(call bench,FLAGS) builds its benchmark, to be run from here.
+bench = go build -C tools $(1) -o ../out/bin/ ./bench
 
 .PHONY: test test-purego test-race test-arm64 test-32bit test-install cross lint generate check-generated
 .PHONY: check-api check-api-cuda check-examples bench-peers performance golden peers opencv linters help
 
 test: ## run every test; needs only Go
 	go test ./...
+	go test -C tools ./...
 
 test-purego: ## test the portable kernels, which CPUs without AVX2 get
 	SPATIAL_NEED_ASSEMBLY= go test -short -tags purego ./kernels/... ./imageview ./internal/cpu/... ./internal/simd/... ./internal/testkit/golden
@@ -44,6 +47,7 @@ test-install: ## install the last commit as a new user would, and run what was i
 
 cross: ## compile everything for Windows, macOS and 32-bit Linux, and the library for wasm
 	GOOS=windows GOARCH=amd64 go build $(QUICKLY) ./...
+	GOOS=windows GOARCH=amd64 go build -C tools $(QUICKLY) ./...
 	GOOS=darwin GOARCH=arm64 go build $(QUICKLY) ./...
 	GOOS=linux GOARCH=386 go build $(QUICKLY) ./...
 	GOOS=linux GOARCH=arm go build $(QUICKLY) ./...
@@ -74,8 +78,8 @@ check-examples: ## build and vet a copy of examples/ in another module
 	internal/testkit/install/copy-examples.sh
 
 bench-peers: peers opencv ## time us beside PyTorch, OpenCV, torchvision and ONNX Runtime; ARGS=-h lists the options
-	go run ./internal/tools/bench -python $(PYTHON) -opencv $(OPENCV) $(ARGS)
-	go run -tags purego ./internal/tools/bench -python $(PYTHON) -opencv $(OPENCV) $(ARGS)
+	$(call bench) && out/bin/bench -python $(PYTHON) -opencv $(OPENCV) $(ARGS)
+	$(call bench,-tags purego) && out/bin/bench -python $(PYTHON) -opencv $(OPENCV) $(ARGS)
 
 performance: ## measure all of docs/performance.md again, and rewrite its tables and its chart
 	$(MAKE) bench-peers ARGS="-page docs/performance.md $(ARGS)"

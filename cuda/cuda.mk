@@ -4,7 +4,6 @@ EMULATOR := $(CURDIR)/out/emulator
 # The packages that are tested with the tag, and those that are tested without cgo.
 CUDA_PACKAGES := ./cuda ./internal/graph/op ./ops ./ops/nn ./grad ./models
 GPU_PACKAGES = $(sort $(dir $(shell grep -rl --include='*_test.go' 'testkit/gputest"' . --exclude-dir=out)))
-EMULATOR_PACKAGES := ./internal/testkit/emulator ./internal/tools/bench
 
 # DRIVER=emulator runs test-gpu and bench-gpu without a GPU.
 ON_GPU := env SPATIAL_REQUIRE_GPU=1
@@ -17,7 +16,8 @@ emulator: ## build the emulated CUDA driver into out/emulator
 	$(TOOLKIT) $(MAKE) -s -j2 -C cuda/emulator OUT=$(EMULATOR)
 
 test-cuda: emulator ## test both GPU paths on the emulated driver; needs no GPU
-	$(ON_EMULATOR) CGO_ENABLED=0 go test -count=1 -tags emulator $(TESTFLAGS) $(GPU_PACKAGES) $(EMULATOR_PACKAGES)
+	$(ON_EMULATOR) CGO_ENABLED=0 go test -count=1 -tags emulator $(TESTFLAGS) $(GPU_PACKAGES) ./internal/testkit/emulator
+	$(ON_EMULATOR) CGO_ENABLED=0 go test -C tools -count=1 -tags emulator $(TESTFLAGS) ./bench
 	$(TOOLKIT) $(ON_EMULATOR) go test -count=1 -tags cuda,emulator $(TESTFLAGS) $(CUDA_PACKAGES) ./internal/testkit/emulator
 	$(TOOLKIT) $(ON_EMULATOR) SPATIAL_REQUIRE_GPU=1 go test -count=1 -run Host ./examples/internal/yolo
 
@@ -30,7 +30,8 @@ test-gpu: $(DRIVER) ## test both paths on a GPU
 	$(TOOLKIT) $(ON_DRIVER) go test -count=1 -tags cuda $(TESTFLAGS) $(CUDA_PACKAGES)
 
 bench-gpu: $(DRIVER) ## time the GPU, beside python3's PyTorch if it has one; ARGS=-h lists the options
-	$(ON_DRIVER) CGO_ENABLED=0 go run ./internal/tools/bench -device gpu $(ARGS)
+	CGO_ENABLED=0 $(call bench)
+	$(ON_DRIVER) out/bin/bench -device gpu $(ARGS)
 
 test-gpu-targets: ## try those two targets briefly, on the emulated driver
 	$(MAKE) test-gpu DRIVER=emulator TESTFLAGS="-run 'Example|Known|CPUs'"
@@ -51,10 +52,10 @@ ptx-check: ## check that the PTX is current, and assembles without spills
 WITH_DISASSEMBLER := PATH="$(CACHE)/nvdisasm/bin:$$PATH" $(TOOLKIT) -exact env CGO_ENABLED=0
 
 ptx-report: disassembler ## count the main kernels' registers, instructions and blocks; ARGS="-run warp" picks rows
-	$(WITH_DISASSEMBLER) go run ./internal/tools/ptxreport $(ARGS)
+	$(WITH_DISASSEMBLER) go run -C tools ./ptxreport $(ARGS)
 
 test-ptx-report: disassembler ## check that the machine code gives the CPU's answers, and meets the required figures
-	$(WITH_DISASSEMBLER) go test -count=1 -tags toolkit ./internal/tools/ptxreport
+	$(WITH_DISASSEMBLER) go test -C tools -count=1 -tags toolkit ./ptxreport
 
 disassembler:
 	$(call install,nvdisasm,cuda-nvdisasm=12.6)
@@ -62,4 +63,5 @@ disassembler:
 lint-cuda: linters ## run go vet and golangci-lint on the code under the cuda tag
 	$(TOOLKIT) go vet -tags cuda,emulator ./...
 	$(TOOLKIT) $(LINT)/golangci-lint run --build-tags cuda,emulator $(CUDA_PACKAGES) $(GPU_PACKAGES) \
-		./internal/device ./internal/testkit/cudatest $(EMULATOR_PACKAGES)
+		./internal/device ./internal/testkit/cudatest ./internal/testkit/emulator
+	cd tools && $(LINT)/golangci-lint run --build-tags emulator ./bench

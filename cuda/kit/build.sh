@@ -12,7 +12,8 @@ mkdir -p "$kit/bin" "$(dirname "$out")"
 
 export CGO_ENABLED=0
 go run ./examples/internal/kitdata "$kit/data"
-go build -ldflags=-s -o "$kit/bin/" ./examples/stn ./examples/detector ./internal/tools/bench
+go build -ldflags=-s -o "$kit/bin/" ./examples/stn ./examples/detector
+go build -C tools -ldflags=-s -o "$kit/bin/" ./bench
 go test -c -vet=off -ldflags=-s -o "$kit/bin/" ./cuda/gpu ./ops/machine
 cuda/with-toolkit.sh go test -c -vet=off -ldflags=-s -tags cuda -o "$kit/bin/" ./cuda ./ops
 cp cuda/kit/run.sh "$kit"

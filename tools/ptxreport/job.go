@@ -6,7 +6,7 @@ import (
 	"reflect"
 
 	"github.com/gorgonia-spatial/spatial/internal/device"
-	"github.com/gorgonia-spatial/spatial/internal/tools/ptxreport/sass"
+	"github.com/gorgonia-spatial/spatial/tools/ptxreport/sass"
 )
 
 // A job is the launches that a real plan makes, and the arrays that they work on.

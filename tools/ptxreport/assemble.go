@@ -12,8 +12,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gorgonia-spatial/spatial/internal/tools/ptxreport/sass"
 	"github.com/gorgonia-spatial/spatial/kernels/ptx"
+	"github.com/gorgonia-spatial/spatial/tools/ptxreport/sass"
 )
 
 // A kernel is an entry of the PTX, assembled for sm_90.
