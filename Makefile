@@ -81,7 +81,7 @@ bench-peers: peers opencv ## time us beside PyTorch, OpenCV, torchvision and ONN
 	$(call bench) && out/bin/bench -python $(PYTHON) -opencv $(OPENCV) $(ARGS)
 	$(call bench,-tags purego) && out/bin/bench -python $(PYTHON) -opencv $(OPENCV) $(ARGS)
 
-performance: ## measure all of docs/performance.md again, and rewrite its tables and its chart
+performance: ## measure us beside the peers again, and rewrite those tables and the chart in docs/performance.md
 	$(MAKE) bench-peers ARGS="-page docs/performance.md $(ARGS)"
 
 golden: peers ## record the peers' answers again, for the tests

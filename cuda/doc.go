@@ -1,4 +1,4 @@
-// Package cuda runs the ops of package kernels on device memory, for programs
+// Package cuda runs most ops of package kernels on device memory, for programs
 // that manage their own with gorgonia.org/cu. It needs the build tag cuda, and
 // neither cuBLAS nor cuDNN. Graphs do not need it: under that tag, package ops
 // uses it by itself.
@@ -12,5 +12,5 @@
 // see cu.CUContext.Lock. Goroutines may share a Queue.
 //
 // The kernels have been run only on an emulated driver, never on a GPU. The page
-// docs/cuda.md says what that does and does not show.
+// docs/gpu.md says what that does and does not show.
 package cuda

@@ -18,14 +18,6 @@ func Example_nmsOnSlices() {
 	// Output: [1 2] <nil>
 }
 
-func Example_softNMS() {
-	boxes := []float32{0, 0, 10, 10, 0, 0, 10, 8, 20, 20, 30, 30}
-	scores := []float32{0.9, 0.8, 0.7}
-	indices, decayed, err := kernels.SoftNMS(boxes, scores, nil, kernels.Decay{Sigma: 0.5}, kernels.Suppression{})
-	fmt.Printf("%v %.2f %v\n", indices, decayed, err)
-	// Output: [0 2 1] [0.90 0.70 0.22] <nil>
-}
-
 func Example_packedOutput() {
 	// Two boxes, in rows of x, y, width, height, and the scores of two classes.
 	output := kernels.ViewOf([]float32{5, 6, 5, 5, 10, 10, 10, 10, 0.3, 0.1, 0.8, 0.9}, 1, 6, 2)
@@ -37,6 +29,29 @@ func Example_packedOutput() {
 	err = kernels.BatchNMS(kept, in, 0.7, kernels.Suppression{Format: kernels.CXCYWH, BestClass: true, MinScore: new(0.25)})
 	fmt.Printf("%+v %v\n", kept[0], err)
 	// Output: [{Index:1 Class:1 Score:0.9}] <nil>
+}
+
+func Example_softNMS() {
+	boxes := []float32{0, 0, 10, 10, 0, 0, 10, 8, 20, 20, 30, 30}
+	scores := []float32{0.9, 0.8, 0.7}
+	indices, decayed, err := kernels.SoftNMS(boxes, scores, nil, kernels.Decay{Sigma: 0.5}, kernels.Suppression{})
+	fmt.Printf("%v %.2f %v\n", indices, decayed, err)
+	// Output: [0 2 1] [0.90 0.70 0.22] <nil>
+}
+
+func Example_roiAlign() {
+	features := kernels.ViewOf([]float32{
+		0, 1, 2, 3,
+		4, 5, 6, 7,
+	}, 1, 1, 2, 4)
+	boxes := kernels.ViewOf([]float32{
+		0, 0, 64, 32, // all of a picture that is 16 times as large
+		32, 0, 64, 16,
+	}, 2, 4)
+	bins := kernels.ViewOf(make([]float32, 4), 2, 1, 1, 2)
+	err := kernels.RoIAlign(bins, features, boxes, []int{0, 0}, kernels.Pooling{Scale: 1.0 / 16})
+	fmt.Println(bins.Data, err)
+	// Output: [2.5 4.5 2 3] <nil>
 }
 
 func Example_detectorHead() {

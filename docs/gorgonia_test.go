@@ -2,22 +2,30 @@ package docs_test
 
 import (
 	"fmt"
+	"log"
 
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
-	"github.com/gorgonia-spatial/spatial/grad"
+	"github.com/gorgonia-spatial/spatial/ops/machine"
 )
 
-func Example_reshapeTrap() {
+func Example_machine() {
 	g := G.NewGraph()
-	x := G.NodeFromAny(g, tensor.New(tensor.WithShape(1, 2), tensor.WithBacking([]float64{0, 0})), G.WithName("x"))
-	y := G.NodeFromAny(g, tensor.New(tensor.WithBacking([]float64{1, 1})), G.WithName("y"))
-	flat := G.Must(G.Reshape(G.Must(G.Sigmoid(x)), tensor.Shape{2}))
+	w := G.NodeFromAny(g, tensor.New(tensor.WithBacking([]float64{1, 2})), G.WithName("w"))
+	cost := G.Must(G.Sum(G.Must(G.Square(w))))
+	if _, err := G.Grad(cost, w); err != nil {
+		log.Fatal(err)
+	}
 
-	fmt.Println(grad.Checker{}.Verify(G.Must(G.Sum(G.Must(G.Sub(flat, y)))), x))
-	fmt.Println(grad.Checker{}.Verify(G.Must(G.Sum(G.Must(G.Sub(y, flat)))), x))
-	// Output:
-	// grad: x[0 0]: the graph's gradient is -0.25, but central differences give 0.25
-	// <nil>
+	m, err := machine.New(g, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := m.RunAll(); err != nil {
+		log.Fatal(err)
+	}
+	gradient, _ := w.Grad()
+	fmt.Println(cost.Value(), gradient.Data(), m.Close())
+	// Output: 5 [2 4] <nil>
 }

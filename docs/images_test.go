@@ -11,6 +11,16 @@ import (
 	"github.com/gorgonia-spatial/spatial/transform"
 )
 
+func Example_prepare() {
+	photo := image.NewYCbCr(image.Rect(0, 0, 4032, 3024), image.YCbCrSubsampleRatio420) // as a JPEG decodes
+	input := kernels.ViewOf(make([]float32, 3*640*640), 1, 3, 640, 640)
+	frame, err := imageview.Prepare(input, photo, imageview.Preparation{Letterbox: true, Fill: 114})
+
+	found := [4]float64{100, 80, 640, 320} // what the network makes of input
+	fmt.Println(frame.Window, frame.BoxToPicture(found), err)
+	// Output: (0,80)-(640,560) [630 0 4032 1512] <nil>
+}
+
 func Example_networkInput() {
 	photo := image.NewRGBA(image.Rect(0, 0, 640, 480))
 	draw.Draw(photo, photo.Rect, image.NewUniform(color.RGBA{R: 200, G: 100, B: 50, A: 255}), image.Point{}, draw.Src)
@@ -34,16 +44,4 @@ func Example_labelMap() {
 	turned, err := imageview.LabelImage(dst, 0, mask.ColorModel())
 	fmt.Printf("%v %v\n", turned.(*image.Paletted).Pix, err)
 	// Output: [2 2 1 0] <nil>
-}
-
-func Example_patches() {
-	img := kernels.ViewOf([]uint8{1, 2, 3, 4, 5, 6}, 1, 1, 2, 3)
-	keypoints := kernels.ViewOf([]float32{
-		0.5, 0.5, 2, 0, // x, y, size, angle
-		1.5, 0.5, 2, 90,
-	}, 2, 4)
-	patches := kernels.ViewOf(make([]float32, 8), 2, 1, 2, 2)
-	err := kernels.Patches(patches, img, keypoints, 1, kernels.Sampling{Padding: kernels.Border})
-	fmt.Printf("%.0f %v\n", patches.Data, err)
-	// Output: [1 2 4 5 3 6 2 5] <nil>
 }

@@ -85,7 +85,7 @@ type Sampling struct {
 	// takes them all, up to an s of 2³⁰. So does any map whose output about fits
 	// the source. Where a turned or repeating source is shrunk over 16 times onto
 	// a much larger canvas, a pixel may take only 16 along an axis (8 in a
-	// volume), which bounds the work. docs/coordinates.md has the exact rule.
+	// volume), which bounds the work. docs/warping.md has the exact rule.
 	//
 	// Nearest and NearestHalfUp ignore it, so that labels are never mixed.
 	Antialias bool

@@ -14,7 +14,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
 )
 
-// These are the faults of Gorgonia's CUDA machine that docs/cuda-tag.md lists, but for
+// These are the faults of Gorgonia's CUDA machine that docs/gpu.md lists, but for
 // three that end or hang the process. None uses an op of ours. If one fails, Gorgonia has
 // mended the fault, and our way round it can go.
 func TestGorgoniasCUDAMachineHasTheDocumentedFaults(t *testing.T) {

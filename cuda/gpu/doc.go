@@ -13,5 +13,5 @@
 //
 // It needs 64-bit Linux or Windows, a driver for CUDA 12.0 or later, and compute
 // capability 6.0 or later. It has been run only on an emulated driver, never on a GPU.
-// The page docs/cuda.md says what that does and does not show.
+// The page docs/gpu.md says what that does and does not show.
 package gpu

@@ -2,7 +2,7 @@ package sampler
 
 import "math"
 
-// antialias applies the rule in docs/coordinates.md to a map.
+// antialias applies the rule in docs/warping.md to a map.
 func (m *pixelMap) antialias(c *Call) subsamples {
 	const (
 		slack   = 1.0 / 16 // keeps whole scales, the identity above all, away from a jump

@@ -2,7 +2,7 @@
 
 package op
 
-// This file alone looks at unexported fields of Gorgonia v0.9.18 and cu v0.9.6.
+// This file uses unexported fields of the CUDA engine of Gorgonia v0.9.18, and of cu v0.9.6.
 
 import (
 	"cmp"
