@@ -8,7 +8,7 @@ import (
 	"reflect"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
-	"github.com/gorgonia-spatial/spatial/internal/cpu/resize"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/picture"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
@@ -35,8 +35,8 @@ type Preparation struct {
 // without rounding to bytes. The Frame maps boxes and points between the two.
 //
 // It makes one pass, and no copy of the picture. The standard library's types are read where
-// they lie, and any other through its At method, on the calling goroutine. Colours are those
-// of [From]: alpha is dropped, and grey is repeated. With Antialias, img has at most 2³¹-1 pixels.
+// they lie, and any other through its At method, on the calling goroutine. Grey is repeated, and
+// what is transparent lies on black, whatever colour it hides. With Antialias, img has at most 2³¹-1 pixels.
 func Prepare(dst kernels.View[float32], img image.Image, p Preparation) (Frame, error) {
 	a := check.Of("dst", dst.Data, dst.Shape, dst.Strides)
 	if err := check.Named("Prepare", checkInput(a), p.validate(), checkSource(img, p.Antialias)); err != nil {
@@ -47,22 +47,22 @@ func Prepare(dst kernels.View[float32], img image.Image, p Preparation) (Frame, 
 	if p.Letterbox {
 		f.Window = letterbox(f.Picture.Size(), size)
 	}
-	o := resize.Options{Window: f.Window, Antialias: p.Antialias, Threads: p.Threads}
+	o := picture.Options{Window: f.Window, Antialias: p.Antialias, Threads: p.Threads}
 	for c, mean := range p.Mean {
 		std := cmp.Or(p.Std[c], 1)
-		o.Scale[c], o.Offset[c], o.Fill[c] = float32(1/(255*std)), float32(-mean/std), float32((p.Fill/255-mean)/std)
+		o.Scale[c], o.Offset[c], o.Fill[c] = float32(1/(255*std)), float32(-mean/std), (p.Fill/255-mean)/std
 	}
-	resize.Draw(resize.Planes{Data: dst.Data, Size: size, Channel: a.Stride(1), Row: a.Stride(2), Column: a.Stride(3)}, img, o)
+	picture.Draw(picture.Planes{Data: dst.Data, Size: size, Channel: a.Stride(1), Row: a.Stride(2), Column: a.Stride(3)}, img, o)
 	return f, nil
 }
 
 // letterbox returns the largest rectangle of a picture's aspect, centred in the input.
-func letterbox(picture, input image.Point) image.Rectangle {
+func letterbox(source, input image.Point) image.Rectangle {
 	size := input
-	if wide, tall := float64(picture.X)*float64(input.Y), float64(picture.Y)*float64(input.X); wide > tall {
-		size.Y = max(1, int(math.RoundToEven(tall/float64(picture.X))))
+	if wide, tall := float64(source.X)*float64(input.Y), float64(source.Y)*float64(input.X); wide > tall {
+		size.Y = max(1, int(math.RoundToEven(tall/float64(source.X))))
 	} else {
-		size.X = max(1, int(math.RoundToEven(wide/float64(picture.Y))))
+		size.X = max(1, int(math.RoundToEven(wide/float64(source.Y))))
 	}
 	return image.Rectangle{Max: size}.Add(input.Sub(size).Div(2))
 }
@@ -116,7 +116,7 @@ func checkPlanes(img image.Image, w, h int) error {
 	}
 	switch m := img.(type) {
 	case *image.NYCbCrA:
-		return checkPlanes(&m.YCbCr, w, h)
+		return cmp.Or(checkPlanes(&m.YCbCr, w, h), plane("A", m.A, m.AStride, 1))
 	case *image.YCbCr:
 		// With a stride of 0 an offset is a column, and with a stride of 1 it adds a row.
 		last, probe := m.Rect.Max.Sub(image.Pt(1, 1)), image.YCbCr{SubsampleRatio: m.SubsampleRatio, Rect: m.Rect}

@@ -5,6 +5,7 @@ import (
 	"image"
 	"image/color"
 	"image/color/palette"
+	"image/draw"
 	"math"
 	"math/rand/v2"
 	"runtime"
@@ -71,18 +72,21 @@ func noisyPictures(rng *rand.Rand, whole, part image.Rectangle) (all []image.Ima
 	return append(all, ownType{all[2]})
 }
 
-// plainLevels returns a pixel's colour without its alpha, from 0 to 255.
+// plainLevels returns a pixel's colour on black, from 0 to 255.
 func plainLevels(c color.Color) [3]float64 {
+	times := func(l [3]float64, alpha float64) [3]float64 {
+		return [3]float64{l[0] * alpha, l[1] * alpha, l[2] * alpha}
+	}
 	switch c := c.(type) {
 	case color.NRGBA:
-		return [3]float64{float64(c.R), float64(c.G), float64(c.B)}
+		return times([3]float64{float64(c.R), float64(c.G), float64(c.B)}, float64(c.A)/0xff)
 	case color.NRGBA64:
-		return plainLevels(color.RGBA64(c))
+		return times(plainLevels(color.RGBA64(c)), float64(c.A)/0xffff)
 	case color.NYCbCrA:
-		return plainLevels(c.YCbCr)
+		return times(plainLevels(c.YCbCr), float64(c.A)/0xff)
 	case color.YCbCr:
 		r, g, b := color.YCbCrToRGB(c.Y, c.Cb, c.Cr)
-		return plainLevels(color.NRGBA{R: r, G: g, B: b})
+		return plainLevels(color.RGBA{R: r, G: g, B: b})
 	}
 	r, g, b, _ := c.RGBA()
 	return [3]float64{float64(r) / 257, float64(g) / 257, float64(b) / 257}
@@ -129,6 +133,32 @@ func TestPrepareEqualsTheReference(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestPrepareHidesTransparentColours(t *testing.T) {
+	r := image.Rect(0, 0, 37, 9)
+	hidden, red := color.NRGBA{255, 255, 255, 0}, color.NRGBA{255, 0, 0, 255}
+	straight, deep, paletted := image.NewNRGBA(r), image.NewNRGBA64(r), image.NewPaletted(r, color.Palette{hidden, red})
+	video := image.NewNYCbCrA(r, image.YCbCrSubsampleRatio420)
+	for i := range r.Dx() * r.Dy() {
+		x, y, shown := i%r.Dx(), i/r.Dx(), i%3/2
+		c := paletted.Palette[shown].(color.NRGBA)
+		straight.SetNRGBA(x, y, c)
+		deep.SetNRGBA64(x, y, color.NRGBA64{257 * uint16(c.R), 257 * uint16(c.G), 257 * uint16(c.B), 257 * uint16(c.A)})
+		paletted.Pix[i], video.Y[i], video.A[i] = uint8(shown), 255, c.A
+		video.Cb[video.COffset(x, y)], video.Cr[video.COffset(x, y)] = 128, 128
+	}
+	prepared := func(img image.Image) []float32 {
+		dst := newInput(5, 20)
+		_, err := imageview.Prepare(dst, img, imageview.Preparation{Antialias: true})
+		require.NoError(t, err)
+		return dst.Data
+	}
+	for _, img := range []image.Image{straight, deep, paletted, video, ownType{straight}} {
+		plain := image.NewRGBA(r)
+		draw.Draw(plain, r, img, r.Min, draw.Src)
+		assert.InDeltaSlice(t, prepared(plain), prepared(img), 1e-6, "%T", img)
 	}
 }
 
@@ -186,6 +216,7 @@ func TestPrepareRefusesBadInput(t *testing.T) {
 	refused(kernels.ErrShape, "at least one pixel", dst, img.SubImage(image.Rectangle{}), plain)
 	refused(kernels.ErrShape, "img.Pix", dst, &image.RGBA{Pix: img.Pix[1:], Stride: img.Stride, Rect: r}, plain)
 	refused(kernels.ErrShape, "img.Cr", dst, short, plain)
+	refused(kernels.ErrShape, "img.A", dst, &image.NYCbCrA{YCbCr: *image.NewYCbCr(r, image.YCbCrSubsampleRatio420)}, plain)
 	refused(kernels.ErrSize, "with Antialias", dst, image.White, imageview.Preparation{Antialias: true})
 	refused(kernels.ErrOption, "Fill is 256", dst, img, imageview.Preparation{Fill: 256})
 	refused(kernels.ErrOption, "Mean is [0 NaN 0]", dst, img, imageview.Preparation{Mean: [3]float64{1: math.NaN()}})
@@ -216,7 +247,7 @@ func TestFrameFindsABoxWherePreparePutIt(t *testing.T) {
 
 func BenchmarkPrepare(b *testing.B) {
 	r := image.Rect(0, 0, 1920, 1080)
-	for _, img := range []image.Image{image.NewYCbCr(r, image.YCbCrSubsampleRatio420), image.NewRGBA(r), image.NewGray(r), image.NewRGBA64(r)} {
+	for _, img := range []image.Image{image.NewYCbCr(r, image.YCbCrSubsampleRatio420), image.NewRGBA(r), image.NewNRGBA(r), image.NewGray(r), image.NewRGBA64(r)} {
 		for _, side := range []int{640, 416} {
 			for _, antialias := range []bool{false, true} {
 				b.Run(fmt.Sprintf("%T/%d/antialias=%v", img, side, antialias), func(b *testing.B) {

@@ -20,7 +20,7 @@ package simd
 //go:generate go run -C gen . linalg
 //go:generate go run -C gen . nn
 //go:generate go run -C gen . roi
-//go:generate go run -C gen . resize
+//go:generate go run -C gen . picture
 //go:generate go run -C gen . second
 //go:generate go run -C gen . separable
 //go:generate go run -C gen . smooth

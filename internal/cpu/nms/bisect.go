@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
 )
 
 // A point is a box's coordinates from pointOf, and its index.
@@ -18,7 +20,7 @@ type point[T Float] struct {
 // That costs about ten times what arrange does. It pays where boxes crowd in
 // position and size at once, since a grid's cells are then far from cubes.
 func (s *solver[T]) bisect() {
-	s.points = resize(s.points, len(s.order))
+	s.points = scratch.Resized(s.points, len(s.order))
 	for i, it := range s.order {
 		x, y, w, h := pointOf(&s.leaves[i/fanOut], i%fanOut)
 		s.points[i] = point[T]{[4]T{x, y, w, h}, uint32(indexOf(it))}

@@ -20,6 +20,8 @@ import (
 	"math"
 	"slices"
 	"sync"
+
+	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
 )
 
 // Float is the type of coordinates and scores.
@@ -151,7 +153,7 @@ func scattered(i, n int) int { return int(uint64(uint32(i)*0x9e3779b9) * uint64(
 // selectFrom lists, in room, the boxes that score at least lowest. It also returns the bits
 // of their keys that may vary.
 func (s *solver[T]) selectFrom(room []item, lowest T) (items []item, varying uint32) {
-	items = resize(room, len(s.Scores))
+	items = scratch.Resized(room, len(s.Scores))
 	whole := len(s.Scores) / lanes * lanes
 	n, ones, zeros := s.SelectScores(items, s.Scores[:whole], 0, lowest)
 	more, moreOnes, moreZeros := selectScores(items[n:], s.Scores[whole:], int32(whole), lowest)
@@ -172,7 +174,7 @@ func (s *solver[T]) suppress(limit int) []item {
 	if classes == nil {
 		return s.suppressClass(ranked, s.selected, limit)
 	}
-	s.isKept = resize(s.isKept, len(classes))
+	s.isKept = scratch.Resized(s.isKept, len(classes))
 	clear(s.isKept)
 	for class := range s.byClass(ranked) {
 		for _, it := range s.suppressClass(class, class, min(limit, s.MaxPerClass)) {
@@ -230,14 +232,6 @@ func (s *solver[T]) suppressClass(ranked, members []item, limit int) []item {
 // dropInfinite removes from ranked the boxes with a corner that is not finite.
 func (s *solver[T]) dropInfinite(ranked []item) []item {
 	return slices.DeleteFunc(ranked, func(it item) bool { return !s.isFinite(indexOf(it)) })
-}
-
-// resize returns a slice of n elements, whose values are arbitrary.
-func resize[E any](s []E, n int) []E {
-	if n > cap(s) {
-		return make([]E, n, n+n/8) // so that slowly growing sizes seldom allocate
-	}
-	return s[:n]
 }
 
 func withoutLowestBit(mask uint16) uint16 { return mask & (mask - 1) }

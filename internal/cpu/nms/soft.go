@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/iou"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
 )
 
 // A Scored is a box with the score that it has now.
@@ -87,7 +88,7 @@ func (s *solver[T]) decayClass(members []item, limit int, sigma float64) {
 
 // weightsOf returns what the score of each box is multiplied by.
 func (s *solver[T]) weightsOf(found []overlap[T], sigma float64) []float64 {
-	s.weights = resize(s.weights, (len(found)+lanes-1)/lanes*lanes)
+	s.weights = scratch.Resized(s.weights, (len(found)+lanes-1)/lanes*lanes)
 	for i, o := range found {
 		s.weights[i] = float64(o.iou)
 	}
@@ -109,7 +110,7 @@ func gaussians(values []float64, sigma float64) {
 }
 
 func (t *tournament[T]) start(l *layout, members []item, scores []T) {
-	t.layout, t.entries, t.winners = l, resize(t.entries, len(l.live)*fanOut), resize(t.winners, len(l.live))
+	t.layout, t.entries, t.winners = l, scratch.Resized(t.entries, len(l.live)*fanOut), scratch.Resized(t.winners, len(l.live))
 	for m, it := range members {
 		t.entries[l.slots[m]] = Scored[T]{scores[indexOf(it)], int32(indexOf(it))}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/iou"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
 )
 
 // A finder finds, among the boxes of a class, those that overlap one of them. It serves
@@ -67,8 +68,8 @@ func (s *solver[T]) finder() finder[T] {
 
 func (t *solidTree[T, B]) Build(boxes *Boxes[T], members []item) *layout {
 	n, each := len(members), bit(boxes.Shape == Rotated)
-	t.shape, t.solids, t.points = boxes.Shape, resize(t.solids, n), resize(t.points, n)
-	t.rotated = resize(t.rotated, 1+each*n)
+	t.shape, t.solids, t.points = boxes.Shape, scratch.Resized(t.solids, n), scratch.Resized(t.points, n)
+	t.rotated = scratch.Resized(t.rotated, 1+each*n)
 	for m, it := range members {
 		readSolid(&t.solids[m], &t.rotated[each*m], boxes, indexOf(it))
 		t.points[m] = point[B]{t.pointOf(&t.solids[m]), uint32(m)}
@@ -80,8 +81,8 @@ func (t *solidTree[T, B]) Build(boxes *Boxes[T], members []item) *layout {
 	}
 
 	first, _ := levelsAbove(nodesFor(n))
-	t.firstLeaf, t.slots = uint32(first), resize(t.slots, n)
-	t.blocks, t.live = resize(t.blocks, first+nodesFor(n)), resize(t.live, first+nodesFor(n))
+	t.firstLeaf, t.slots = uint32(first), scratch.Resized(t.slots, n)
+	t.blocks, t.live = scratch.Resized(t.blocks, first+nodesFor(n)), scratch.Resized(t.live, first+nodesFor(n))
 	clear(t.live)
 	for i, p := range t.points {
 		t.slots[p.index] = slot(first*fanOut + i)

@@ -3,6 +3,8 @@ package nms
 import (
 	"math"
 	"math/bits"
+
+	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
 )
 
 // An item is a box's index in its low 32 bits, and above it a key to sort by.
@@ -57,7 +59,7 @@ func (s *solver[T]) radixSort(items []item, lowest, width, most int) {
 	passes := (width + most - 1) / most
 	digit := (width + passes - 1) / passes
 
-	s.spare = resize(s.spare, len(items))
+	s.spare = scratch.Resized(s.spare, len(items))
 	from, to, counts := items, s.spare, s.counts[:1<<digit]
 	for pass := range passes {
 		shift := 32 + lowest + pass*digit

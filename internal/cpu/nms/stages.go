@@ -1,6 +1,10 @@
 package nms
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
+)
 
 // Of a detector's boxes most are dropped before their turn comes, so ranking them is wasted.
 // The best few are therefore ranked and suppress the rest first. Then only what is left is ranked.
@@ -57,7 +61,7 @@ func (s *solver[T]) scoreOfFirstStage() T {
 
 // survivors appends the boxes that are still in the tree, as selectFrom would list them.
 func (s *solver[T]) survivors(items []item) []item {
-	s.marks = resize(s.marks, len(s.Scores)/64+1)
+	s.marks = scratch.Resized(s.marks, len(s.Scores)/64+1)
 	clear(s.marks)
 	marks, order, scores := s.marks, s.order, s.Scores
 	for leaf, live := range s.live[len(s.nodes)-len(s.leaves):] {

@@ -3,6 +3,8 @@ package nms
 import (
 	"math"
 	"math/bits"
+
+	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
 )
 
 // A tree holds the boxes of one class that are neither kept nor dropped yet.
@@ -45,13 +47,13 @@ func (s *solver[T]) fillLeaves(boxes []item) bool {
 	leaves := nodesFor(len(boxes))
 	first, depth := levelsAbove(leaves)
 	s.depth = depth
-	s.nodes = resize(s.nodes, first+leaves)
+	s.nodes = scratch.Resized(s.nodes, first+leaves)
 	s.leaves = s.nodes[first:]
-	s.order = resize(s.order, leaves*fanOut)[:len(boxes)] // with room to pad
+	s.order = scratch.Resized(s.order, leaves*fanOut)[:len(boxes)] // with room to pad
 	copy(s.order, boxes)
 
 	most := (leaves + 1) * fanOut // every probe visits every leaf, and expandVisits writes past that
-	s.visits, s.next, s.hits = resize(s.visits, most), resize(s.next, most), resize(s.hits, most)
+	s.visits, s.next, s.hits = scratch.Resized(s.visits, most), scratch.Resized(s.next, most), scratch.Resized(s.hits, most)
 	return s.packLeaves(s.order)
 }
 
@@ -71,7 +73,7 @@ func pad(boxes []item) []item {
 // buildLevels builds the levels above the leaves, and makes every box live.
 func (s *solver[T]) buildLevels() {
 	first := len(s.nodes) - len(s.leaves)
-	s.live, s.slots = resize(s.live, len(s.nodes)), resize(s.slots, len(s.Scores))
+	s.live, s.slots = scratch.Resized(s.live, len(s.nodes)), scratch.Resized(s.slots, len(s.Scores))
 	slots, next := s.slots, slot(first*fanOut)
 	for _, it := range s.order {
 		slots[indexOf(it)] = next
@@ -120,7 +122,7 @@ func nodesFor(entries int) int { return (entries + fanOut - 1) / fanOut }
 // takeBatch moves the first fanOut live boxes of ranked from the tree to the
 // probes, and returns the boxes that it did not reach.
 func (s *solver[T]) takeBatch(ranked []item) []item {
-	s.batch = resize(s.batch, fanOut)
+	s.batch = scratch.Resized(s.batch, fanOut)
 	n, seen := s.FirstLive(s.batch, ranked, s.live)
 	s.batch = s.batch[:n]
 	for _, it := range s.batch {

@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
 )
 
 // A View is the View of package kernels.
@@ -16,19 +17,11 @@ func (v View[T]) stride(axis int) int { return check.Of("", v.Data, v.Shape, v.S
 
 func lanes[T Float]() int { return vectorBytes / int(unsafe.Sizeof(T(0))) }
 
-// resized returns n elements, of any value, in the memory of s if they fit.
-func resized[E any](s []E, n int) []E {
-	if n <= cap(s) {
-		return s[:n]
-	}
-	return make([]E, n)
-}
-
 // aligned returns n elements that start a cache line, from memory that it grows as needed.
 func aligned[T Float](memory *[]T, n int) []T {
 	const line = 64
 	size := int(unsafe.Sizeof(T(0)))
-	*memory = resized(*memory, n+line/size)
+	*memory = scratch.Resized(*memory, n+line/size)
 	skip := int(-uintptr(unsafe.Pointer(&(*memory)[0]))%line) / size
 	return (*memory)[skip:][:n]
 }

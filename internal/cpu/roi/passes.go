@@ -3,6 +3,8 @@ package roi
 import (
 	"math"
 	"slices"
+
+	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
 )
 
 // of returns the same channels of box k, in the result or its gradient.
@@ -85,7 +87,7 @@ func BoxGrad[T Float](dBoxes, dDst, src View[T], c Call[T]) {
 	in, p := arrayOf(dDst), newPlan(c, arrayOf(src), true)
 	defer p.release()
 	count := p.Boxes * numbers
-	p.partial = resized(p.partial, p.blocks*count)
+	p.partial = scratch.Resized(p.partial, p.blocks*count)
 	p.read(func(w *worker[T], b block, boxes []int) {
 		partial := p.partial[b.first/p.width*count:]
 		for i, k := range boxes {

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
@@ -94,7 +95,7 @@ func (p *plan[T]) release() {
 }
 
 func (p *plan[T]) readBoxes() {
-	p.boxes, p.starts = resized(p.boxes, p.Boxes), resized(p.starts, p.Batch+2)
+	p.boxes, p.starts = scratch.Resized(p.boxes, p.Boxes), scratch.Resized(p.starts, p.Batch+2)
 	clear(p.starts)
 	at, numbers := p.offsets(p.Numbers), make([]float64, p.numbers(p.Rank))
 	for k := range p.boxes {
@@ -114,7 +115,7 @@ func (p *plan[T]) readBoxes() {
 	for n := range p.Batch {
 		p.starts[n+2] += p.starts[n+1]
 	}
-	p.order = resized(p.order, p.starts[p.Batch+1])
+	p.order = scratch.Resized(p.order, p.starts[p.Batch+1])
 	for k := range p.boxes {
 		if p.boxes[k].share > 0 {
 			cursor := &p.starts[p.item(k)+1]
@@ -201,7 +202,7 @@ func (p *plan[T]) keepStencils() {
 	if p.blocks == 1 {
 		return
 	}
-	p.stencils = resized(p.stencils, p.Boxes*p.perBox)
+	p.stencils = scratch.Resized(p.stencils, p.Boxes*p.perBox)
 	clear(p.stencils)
 	p.run(len(p.order), func(w *worker[T], job int) {
 		k := p.order[job]

@@ -1,6 +1,10 @@
 package roi
 
-import "math"
+import (
+	"math"
+
+	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
+)
 
 // rotated builds the stencil of a rotated box. Its sides are u and v.
 func (b *builder[T]) rotated(box *box, number int) {
@@ -96,5 +100,5 @@ func (b *builder[T]) sizeSlots(samples float64) {
 	for float64(n) < 4*samples && n < most {
 		n *= 2
 	}
-	b.slots = resized(b.slots, n)
+	b.slots = scratch.Resized(b.slots, n)
 }

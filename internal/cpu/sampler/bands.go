@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
@@ -74,10 +75,8 @@ func (s *sampler[S, T]) cutUp(dSrc *layout) cut {
 
 // measure finds the extent of each span, and returns their mean height.
 func (s *sampler[S, T]) measure(list *[]extent) (height float64) {
-	if cap(*list) < s.tiles.spans() {
-		*list = make([]extent, s.tiles.spans())
-	}
-	extents, axis := (*list)[:s.tiles.spans()], s.Rank-1
+	*list = scratch.Resized(*list, s.tiles.spans())
+	extents, axis := *list, s.Rank-1
 	const workPerPixel = 0.25
 	threads := parallel.WorkersUpTo(s.threads, workPerPixel*float64(s.Batch)*volume(s.Out))
 	work(threads, len(extents), func(w *worker[T], number int) {

@@ -89,11 +89,11 @@ func forwardSeparably[D, S Element, T Float](dst *array[D, T], s *sampler[S, T])
 
 // findFilter locates the samples along one axis of the output.
 func (s *sampler[S, T]) findFilter(w *worker[T], f *separable.Filter, item, axis int) {
-	f.Reset()
 	if axis >= s.Rank {
-		f.Append([]separable.Tap{{Weight: 1}})
+		f.Identity()
 		return
 	}
+	f.Reset()
 	samples, at := oneSample, span{item: item, shape: box{1, 1, 1, 1}}
 	all := s.guide.Subsamples(w, item)
 	samples.count[axis], samples.low[axis], samples.high[axis] = all.count[axis], all.low[axis], all.high[axis]

@@ -21,3 +21,11 @@ func Borrow[T any](n int) (memory []T, giveBack func()) {
 	}
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(*words))), n), func() { pool.Put(words) }
 }
+
+// Resized returns n elements of garbage, in the memory of s if they fit.
+func Resized[E any](s []E, n int) []E {
+	if n <= cap(s) {
+		return s[:n]
+	}
+	return make([]E, n, n+n/8) // so that slowly growing sizes seldom allocate
+}

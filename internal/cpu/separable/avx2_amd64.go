@@ -20,6 +20,7 @@ func init() {
 	single.FixedAcross = avx2.FixedAcross
 	single.BytesAcross = avx2.BytesAcross
 	single.FloatsAcross = avx2.FloatsAcross
+	single.PixelsAcross = avx2.PixelsAcross
 	single.FixedDown = avx2.FixedDown
 	single.BytesDown = avx2.BytesDown
 	single.FloatsDown = avx2.FloatsDown

@@ -1,6 +1,7 @@
-// Package separable resamples pictures one axis at a time. That serves every map
-// that only scales, shifts and flips: an output pixel's taps are then those of its
-// column times those of its row, and the caller finds each once, as a [Filter].
+// Package separable is the resizer. It resamples one axis at a time, which serves every map
+// that only scales, shifts and flips: an output pixel's taps are then those of its column
+// times those of its row, and each are found once, as a [Filter]. The samplers give it
+// arrays and filters of their own, and package picture gives it [Colours] and a [Stretch].
 //
 // # Words
 //
@@ -20,7 +21,7 @@
 // sparse matrix times a line, cut into terms that a byte shuffle can gather.
 //
 // Floats that shrink far take the passes in the other order (downfirst.go), and
-// exact halving needs only one (halves.go).
+// exact halving needs only one (halves.go). Colours go across in their own way (colours.go).
 //
 // A route says in which type the ring holds lines: see route.go. No result depends
 // on the bands, so they may be cut to suit any number of threads.

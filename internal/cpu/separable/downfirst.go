@@ -3,6 +3,8 @@ package separable
 import (
 	"math"
 	"slices"
+
+	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
 )
 
 // A picture that shrinks has more lines than the output has rows, and going across costs
@@ -62,7 +64,7 @@ func (b *blender) fit(g *Geometry, t *table) {
 	b.first = first - first%g.LineChannels()
 	b.length = end - b.first
 	b.pitch = roundUp(b.length, fixedStep) + fixedStep
-	b.lines = resized(b.lines, (batch+1)*b.pitch)
+	b.lines = scratch.Resized(b.lines, (batch+1)*b.pitch)
 }
 
 func (b *blender) reset() {

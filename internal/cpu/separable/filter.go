@@ -34,7 +34,7 @@ func (f *Filter) Append(taps []Tap) {
 			break
 		}
 	}
-	start, sum := len(f.taps), 0.0
+	sum := 0.0
 	for i, t := range taps {
 		sum += float64(t.Weight)
 		if i+1 < len(taps) && taps[i+1].Pixel == t.Pixel {
@@ -45,6 +45,18 @@ func (f *Filter) Append(taps []Tap) {
 		}
 		sum = 0
 	}
+	f.endPixel()
+}
+
+// Identity makes f the filter of an axis that a picture lacks.
+func (f *Filter) Identity() {
+	f.Reset()
+	f.Append([]Tap{{Weight: 1}})
+}
+
+// endPixel makes an output pixel of the taps that have none yet.
+func (f *Filter) endPixel() {
+	start := f.starts[len(f.starts)-1]
 	if len(f.taps) == start+1 {
 		f.taps[start].Weight = 1 // without the rounding of the sum
 	}

@@ -95,11 +95,3 @@ func (l *Layout) elementSize() int {
 func (l *Layout) window() int { return windowBytes / l.elementSize() }
 
 func roundUp(n, step int) int { return (n + step - 1) / step * step }
-
-// resized returns n elements, of any value, in the memory of s if they fit.
-func resized[E any](s []E, n int) []E {
-	if n <= cap(s) {
-		return s[:n]
-	}
-	return make([]E, n)
-}

@@ -43,7 +43,7 @@ type term = struct {
 // loops are the inner loops. Each is defined by the Go function of its name, and may be
 // replaced by a twin in assembly, as package simd describes.
 //
-// A loop across resamples the lines that begin at lines[i] in src into dst[i*pitch:]. Only
+// A loop across, but for that of pixels, resamples the lines that begin at lines[i] in src into dst[i*pitch:]. Only
 // their windows need lie in src. Its twin prefetches those at ahead, which has a batch or none.
 //
 // A loop down sums weights[i] times ring[lines[i]:], where the ring may be a source. With
@@ -53,6 +53,7 @@ type loops struct {
 	FixedAcross  func(dst []int16, src []uint8, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int)
 	BytesAcross  func(dst []float32, src []uint8, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int)
 	FloatsAcross func(dst, src []float32, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int)
+	PixelsAcross func(dst []float32, src []uint8, first []int, weights []float32, taps int, scale, offset *[3]float32, straight bool)
 
 	FixedDown  func(dst []uint8, ring []int16, lines []int, weights []uint32, stream bool)
 	BytesDown  func(dst []uint8, ring []float32, lines []int, weights []uint32, stream bool)
@@ -69,7 +70,7 @@ var single = portableLoops()
 var HasAssembly bool
 
 func portableLoops() *loops {
-	return &loops{pickAcross, fixedAcross, bytesAcross, floatsAcross, fixedDown, bytesDown, floatsDown, halveBytes, halveFloats}
+	return &loops{pickAcross, fixedAcross, bytesAcross, floatsAcross, pixelsAcross, fixedDown, bytesDown, floatsDown, halveBytes, halveFloats}
 }
 
 // UsePortable puts the Go loops to use until restore is called. It is for tests
@@ -149,6 +150,25 @@ func weighAcross[S uint8 | float32](dst []float32, src []S, lines *[batch]int, g
 			dst[x], dst[x+pitch], dst[x+2*pitch], dst[x+3*pitch] = a, b, c, d
 		}
 		terms = terms[len(own):]
+	}
+}
+
+// pixelsAcross writes three planes as long as first, which is whole vectors. Each value is a weighted
+// sum of taps neighbouring pixels of 4 bytes, of which the last is an alpha if they are straight.
+// weights has a vector for each tap of the first vector of dst, then of the second, and so on.
+func pixelsAcross(dst []float32, src []uint8, first []int, weights []float32, taps int, scale, offset *[3]float32, straight bool) {
+	n := len(first)
+	for x, start := range first {
+		var r, g, b float32
+		at := x/lanes*lanes*taps + x%lanes
+		for t := range taps {
+			w, p := weights[at+t*lanes], (*[4]uint8)(src[4*(start+t):])
+			if straight {
+				w *= float32(p[3]) * (1.0 / 255)
+			}
+			r, g, b = r+w*float32(p[0]), g+w*float32(p[1]), b+w*float32(p[2])
+		}
+		dst[x], dst[n+x], dst[2*n+x] = r*scale[0]+offset[0], g*scale[1]+offset[1], b*scale[2]+offset[2]
 	}
 }
 

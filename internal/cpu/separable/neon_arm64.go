@@ -13,6 +13,7 @@ func init() {
 	single.FixedAcross = neon.FixedAcross
 	single.BytesAcross = neon.BytesAcross
 	single.FloatsAcross = neon.FloatsAcross
+	single.PixelsAcross = neon.PixelsAcross
 	single.FixedDown = neon.FixedDown
 	single.BytesDown = neon.BytesDown
 	single.FloatsDown = neon.FloatsDown

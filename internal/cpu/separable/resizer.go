@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"unsafe"
+
+	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
 )
 
 // A Resizer is one goroutine's filters and memory. Set Filters, call Fit, and Draw any bands.
@@ -13,6 +15,7 @@ type Resizer struct {
 
 	route      route
 	table      table
+	pixels     pixelTable
 	schedule   schedule
 	ring       ringShape
 	fills      []float64 // that the table, the ring and the bars hold
@@ -36,11 +39,7 @@ type output[D any] struct {
 
 // Fit prepares for a Geometry that is supported, and for the filters as they now are.
 func (r *Resizer) Fit(g *Geometry) {
-	r.Geometry, r.schedule.band, r.fills = *g, Band{}, r.fills[:0]
-	r.hasFill = false
-	for axis := range r.Filters {
-		r.hasFill = r.hasFill || slices.ContainsFunc(r.Filters[axis].taps, func(t Tap) bool { return t.Pixel == Outside })
-	}
+	r.reset(g)
 	if r.canHalve() {
 		r.route = byHalves
 		r.table.first, r.table.end = r.Filters[0].inside()
@@ -54,16 +53,25 @@ func (r *Resizer) Fit(g *Geometry) {
 		r.blender.fit(g, &r.table)
 	}
 	runs, _ := g.runs()
-	r.ring = newRingShape(down, runs*r.table.run)
+	r.ring = newRingShape(down, runs*r.table.run, batch)
 	r.prefetches = r.needsPrefetching()
 	switch r.route {
 	case byPicks:
-		r.picks = resized(r.picks, r.ring.size())
+		r.picks = scratch.Resized(r.picks, r.ring.size())
 	case byFixed:
-		r.fixed = resized(r.fixed, r.ring.size())
+		r.fixed = scratch.Resized(r.fixed, r.ring.size())
 	case byFloats:
-		r.floats = resized(r.floats, r.ring.size())
-	case byHalves:
+		r.floats = scratch.Resized(r.floats, r.ring.size())
+	case byHalves, byPixels:
+	}
+}
+
+// reset forgets what followed from the last geometry and filters.
+func (r *Resizer) reset(g *Geometry) {
+	r.Geometry, r.schedule.band, r.fills = *g, Band{}, r.fills[:0]
+	r.hasFill, r.downFirst = false, false
+	for axis := range r.Filters {
+		r.hasFill = r.hasFill || slices.ContainsFunc(r.Filters[axis].taps, func(t Tap) bool { return t.Pixel == Outside })
 	}
 }
 
@@ -79,12 +87,7 @@ func (r *Resizer) needsPrefetching() bool {
 // Draw writes a band of a plane. fills has a value for each of its channels,
 // which is finite as a float32.
 func (r *Resizer) Draw(dst, src Data, plane int, b Band, fills []float64) {
-	if r.schedule.band != b && r.route != byHalves {
-		r.plan(b)
-	}
-	if len(r.fills) == 0 || r.hasFill && !slices.Equal(r.fills, fills) {
-		r.setFill(fills)
-	}
+	r.prepare(b, fills)
 	to, from := plane*r.Dst.Channel+b.Y*r.Dst.Pixel[1]+b.Z*r.Dst.Pixel[2], plane*r.Src.Channel
 	switch l := single; {
 	case r.route == byHalves && r.Src.Bytes:
@@ -103,6 +106,16 @@ func (r *Resizer) Draw(dst, src Data, plane int, b Band, fills []float64) {
 		draw(r, dst.Bytes[to:], src.Floats[from:], r.floats, &r.bytes, l.FloatsAcross, l.BytesDown, floatStep)
 	default:
 		draw(r, dst.Floats[to:], src.Floats[from:], r.floats, &r.reals, l.FloatsAcross, l.FloatsDown, floatStep)
+	}
+}
+
+// prepare plans a band and paints the fill, unless that is done.
+func (r *Resizer) prepare(b Band, fills []float64) {
+	if r.schedule.band != b && r.route != byHalves {
+		r.plan(b)
+	}
+	if len(r.fills) == 0 || r.hasFill && !slices.Equal(r.fills, fills) {
+		r.setFill(fills)
 	}
 }
 
@@ -135,14 +148,13 @@ func (down downLoop[D, R]) stream(dst []D, ring []R, lines []int, weights []uint
 
 func copyDown(dst, ring []uint8, lines []int, _ []uint32, _ bool) { copy(dst, ring[lines[0]:]) }
 
-// draw follows the schedule. step is the least that down takes.
+// draw follows the schedule, and takes the source's lines across in batches.
 func draw[D, S, R any](r *Resizer, dst []D, src []S, ring []R, out *output[D],
 	across func([]R, []S, *[batch]int, []int, []group, []term, int), down downLoop[D, R], step int,
 ) {
 	s, t := &r.schedule, &r.table
 	runs, channels := r.runs()
-	width, left, right := r.Out[0]*channels, t.first*channels, t.end*channels
-	done := 0
+	width, done := r.Out[0]*channels, 0
 	nextBatch := func(to []R, pitch int) {
 		var ahead []int
 		if r.prefetches && done+batch < len(s.lines) {
@@ -162,11 +174,24 @@ func draw[D, S, R any](r *Resizer, dst []D, src []S, ring []R, out *output[D],
 			nextBatch((*rows)[done*r.Dst.Pixel[1]:], r.Dst.Pixel[1])
 		}
 	}
-	row := done * r.Dst.Pixel[1]
-	for _, m := range s.mixes[done:] {
-		for done < m.needs && t.length > 0 {
+	if done == len(s.mixes) {
+		return
+	}
+	mixRows(r, dst[done*r.Dst.Pixel[1]:], s.mixes[done:], ring, out, down, step, func(needed int) {
+		for done < needed && t.length > 0 {
 			nextBatch(ring[r.ring.place(done):], r.ring.pitch)
 		}
+	})
+}
+
+// mixRows makes the rows of some mixes. step is the least that down takes, and bring
+// sees to it that so many lines have gone across to the ring.
+func mixRows[D, R any](r *Resizer, dst []D, mixes []mix, ring []R, out *output[D], down downLoop[D, R], step int, bring func(lines int)) {
+	s, t, row := &r.schedule, &r.table, 0
+	runs, channels := r.runs()
+	width, left, right := r.Out[0]*channels, t.first*channels, t.end*channels
+	for _, m := range mixes {
+		bring(m.needs)
 		places, weights := s.places[m.first:m.end], s.weights[m.first:m.end]
 		if m.partial {
 			single.FloatsDown(r.floats[r.ring.sum():][:r.ring.pitch-floatStep], r.floats, places, weights, false)
@@ -197,7 +222,7 @@ func draw[D, S, R any](r *Resizer, dst []D, src []S, ring []R, out *output[D],
 
 func (r *Resizer) setFill(fills []float64) {
 	r.fills = append(r.fills[:0], fills...)
-	if r.route != byHalves {
+	if r.route != byHalves && r.route != byPixels {
 		r.table.setFill(&r.Geometry, &r.Filters[0], r.route, fills)
 	}
 	if !r.hasFill {
@@ -206,14 +231,14 @@ func (r *Resizer) setFill(fills []float64) {
 	runs, channels := r.runs()
 	width, toFloat := r.Out[0]*channels, func(fill float64) float32 { return float32(fill) }
 	if r.Dst.Bytes {
-		r.bytes.bars = resized(r.bytes.bars, runs*width)
+		r.bytes.bars = scratch.Resized(r.bytes.bars, runs*width)
 		paint(r.bytes.bars, width, channels, fills, toByte)
 	} else {
-		r.reals.bars = resized(r.reals.bars, runs*width)
+		r.reals.bars = scratch.Resized(r.reals.bars, runs*width)
 		paint(r.reals.bars, width, channels, fills, toFloat)
 	}
 	switch r.route {
-	case byPicks, byHalves: // which never mix the fill in
+	case byPicks, byPixels, byHalves: // which never mix the fill in
 	case byFixed:
 		paint(r.fixed[r.ring.fill():], r.table.run, channels, fills, func(fill float64) int16 {
 			return int16(math.Round((fill - midGrey) * (1 << lineBits)))

@@ -9,6 +9,7 @@ const (
 	byPicks  route = iota // bytes, copied as they are
 	byFixed               // bytes, in fixed point between the passes
 	byFloats              // anything
+	byPixels              // floats, from Colours: colours.go
 	byHalves              // no ring at all: halves.go
 )
 

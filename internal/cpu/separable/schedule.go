@@ -34,11 +34,11 @@ type ringShape struct {
 }
 
 // newRingShape leaves room for the lines that a mix may use again, for those that
-// it adds, and for the rest of their batch.
-func newRingShape(taps, length int) ringShape {
+// it adds, and for the rest of those that go across together.
+func newRingShape(taps, length, together int) ringShape {
 	memory := min(taps, mostMixed)
 	// A loop down may read a step past a line. The excess also keeps lines out of each other's cache sets.
-	return ringShape{roundUp(2*memory+batch-1, batch), roundUp(length, fixedStep) + fixedStep, memory}
+	return ringShape{roundUp(2*memory+together-1, together), roundUp(length, fixedStep) + fixedStep, memory}
 }
 
 // place returns where the line of a number is.

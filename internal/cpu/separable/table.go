@@ -3,6 +3,8 @@ package separable
 import (
 	"encoding/binary"
 	"math"
+
+	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
 )
 
 // A table is the filter along x as the loops across take it. It makes the runs of a
@@ -34,13 +36,19 @@ var emptyTerm = func() (t term) {
 	return t
 }()
 
-func (t *table) fit(g *Geometry, f *Filter, r route) {
-	runs, channels := g.runs()
+// measure finds the columns and the length of their runs.
+func (t *table) measure(g *Geometry, f *Filter, r route) {
+	_, channels := g.runs()
 	t.first, t.end = f.inside()
 	t.length = (t.end - t.first) * channels
 	t.run = roundUp(t.length, r.lanes())
+}
+
+func (t *table) fit(g *Geometry, f *Filter, r route) {
+	runs, channels := g.runs()
+	t.measure(g, f, r)
 	t.encode(f, r, g.Src.Pixel[0])
-	t.groups, t.terms = resized(t.groups, runs*t.run/r.lanes()), t.terms[:0]
+	t.groups, t.terms = scratch.Resized(t.groups, runs*t.run/r.lanes()), t.terms[:0]
 
 	c := cutter{table: t, route: r, size: g.Src.elementSize(), width: int32(g.Src.window()), last: int32(g.lineExtent() - g.Src.window())}
 	var cursors [vectorBytes]cursor

@@ -87,6 +87,15 @@ func TestTwinsEqualTheirLoops(t *testing.T) {
 		"FixedAcross":  acrossEntry[int16](byFixed, someBytes),
 		"BytesAcross":  acrossEntry[float32](byFloats, someBytes),
 		"FloatsAcross": acrossEntry[float32](byFloats, someFloats),
+		"PixelsAcross": {Args: func(s *twins.Source) []any {
+			const starts = 30
+			n, taps := lanes*(1+s.IntN(4)), 1+s.IntN(5)
+			return []any{
+				twins.Zeros[float32](s, 3*n), someBytes(s, 4*(starts-1+taps)), twins.Offsets[int](s, n, starts), twins.Floats[float32](s, n*taps, 0, 1), taps,
+				(*[3]float32)(twins.Floats[float32](s, 3, 0, 1)), (*[3]float32)(twins.Floats[float32](s, 3, 0, 1)),
+				!s.Coarse && s.IntN(2) == 0, // an alpha is never coarse enough for exact sums
+			}
+		}},
 		"FixedDown": downEntry[uint8](fixedStep, func(s *twins.Source, n int) []int16 {
 			return twins.Slice(s, n, func(int) int16 { return int16(s.IntN(45000) - 22500) })
 		}, func(s *twins.Source) uint32 { return 0x10001 * uint32(uint16(s.IntN(12000)-3000)) }),

@@ -99,6 +99,27 @@ func FloatsAcross(dst []float32, src []float32, lines *[4]int, ahead []int, grou
 	Window  [2]uint32
 }, pitch int)
 
+// PixelsAcross equals this function of package separable:
+//
+//	func pixelsAcross(dst []float32, src []uint8, first []int, weights []float32, taps int, scale, offset *[3]float32, straight bool) {
+//		n := len(first)
+//		for x, start := range first {
+//			var r, g, b float32
+//			at := x/lanes*lanes*taps + x%lanes
+//			for t := range taps {
+//				w, p := weights[at+t*lanes], (*[4]uint8)(src[4*(start+t):])
+//				if straight {
+//					w *= float32(p[3]) * (1.0 / 255)
+//				}
+//				r, g, b = r+w*float32(p[0]), g+w*float32(p[1]), b+w*float32(p[2])
+//			}
+//			dst[x], dst[n+x], dst[2*n+x] = r*scale[0]+offset[0], g*scale[1]+offset[1], b*scale[2]+offset[2]
+//		}
+//	}
+//
+//go:noescape
+func PixelsAcross(dst []float32, src []uint8, first []int, weights []float32, taps int, scale *[3]float32, offset *[3]float32, straight bool)
+
 // FixedDown equals this function of package separable:
 //
 //	func fixedDown(dst []uint8, ring []int16, lines []int, weights []uint32, stream bool) {

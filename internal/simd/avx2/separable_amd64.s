@@ -842,25 +842,364 @@ done26:
 	VZEROUPPER
 	RET
 
+// func PixelsAcross(dst []float32, src []uint8, first []int, weights []float32, taps int, scale *[3]float32, offset *[3]float32, straight bool)
+// Requires: AVX, AVX2, FMA3
+TEXT ·PixelsAcross(SB), NOSPLIT, $0-121
+	CMPB         straight+120(FP), $0x00
+	JEQ          otherwise33
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         first_base+48(FP), CX
+	MOVQ         weights_base+72(FP), DX
+	XORL         BX, BX
+	MOVQ         scale+104(FP), SI
+	VBROADCASTSS (SI), Y0
+	MOVQ         offset+112(FP), SI
+	VBROADCASTSS (SI), Y1
+	MOVQ         scale+104(FP), SI
+	VBROADCASTSS 4(SI), Y2
+	MOVQ         offset+112(FP), SI
+	VBROADCASTSS 4(SI), Y3
+	MOVQ         scale+104(FP), SI
+	VBROADCASTSS 8(SI), Y4
+	MOVQ         offset+112(FP), SI
+	VBROADCASTSS 8(SI), Y5
+
+loop35:
+	MOVQ    src_base+24(FP), SI
+	VMOVUPS constant0<>+0(SB), Y6
+	VMOVUPS constant0<>+0(SB), Y7
+	VMOVUPS constant0<>+0(SB), Y8
+	MOVQ    taps+96(FP), DI
+	XORL    R8, R8
+	MOVQ    DI, R9
+	SUBQ    $0x02, R9
+	CMPQ    R8, R9
+	JGT     stepped37
+
+steps36:
+	MOVQ         (CX)(BX*8), R10
+	VPBROADCASTQ (SI)(R10*4), Y9
+	MOVQ         8(CX)(BX*8), R10
+	VPBROADCASTQ (SI)(R10*4), Y10
+	VPBLENDD     $0x0c, Y10, Y9, Y9
+	MOVQ         32(CX)(BX*8), R10
+	VPBROADCASTQ (SI)(R10*4), Y10
+	VPBLENDD     $0x30, Y10, Y9, Y9
+	MOVQ         40(CX)(BX*8), R10
+	VPBROADCASTQ (SI)(R10*4), Y10
+	VPBLENDD     $0xc0, Y10, Y9, Y9
+	MOVQ         16(CX)(BX*8), R10
+	VPBROADCASTQ (SI)(R10*4), Y10
+	MOVQ         24(CX)(BX*8), R10
+	VPBROADCASTQ (SI)(R10*4), Y11
+	VPBLENDD     $0x0c, Y11, Y10, Y10
+	MOVQ         48(CX)(BX*8), R10
+	VPBROADCASTQ (SI)(R10*4), Y11
+	VPBLENDD     $0x30, Y11, Y10, Y10
+	MOVQ         56(CX)(BX*8), R10
+	VPBROADCASTQ (SI)(R10*4), Y11
+	VPBLENDD     $0xc0, Y11, Y10, Y10
+	VSHUFPS      $0x88, Y10, Y9, Y11
+	VSHUFPS      $0xdd, Y10, Y9, Y9
+	VMOVUPS      (DX), Y10
+	VPSRLD       $0x18, Y11, Y12
+	VCVTDQ2PS    Y12, Y12
+	VMULPS       constant1<>+0(SB), Y12, Y12
+	VMULPS       Y12, Y10, Y10
+	VPSHUFB      constant2<>+0(SB), Y11, Y12
+	VCVTDQ2PS    Y12, Y12
+	VFMADD231PS  Y12, Y10, Y6
+	VPSHUFB      constant3<>+0(SB), Y11, Y12
+	VCVTDQ2PS    Y12, Y12
+	VFMADD231PS  Y12, Y10, Y7
+	VPSHUFB      constant4<>+0(SB), Y11, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y11, Y10, Y8
+	ADDQ         $0x20, DX
+	ADDQ         $0x04, SI
+	VMOVUPS      (DX), Y10
+	VPSRLD       $0x18, Y9, Y11
+	VCVTDQ2PS    Y11, Y11
+	VMULPS       constant1<>+0(SB), Y11, Y11
+	VMULPS       Y11, Y10, Y10
+	VPSHUFB      constant2<>+0(SB), Y9, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y11, Y10, Y6
+	VPSHUFB      constant3<>+0(SB), Y9, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y11, Y10, Y7
+	VPSHUFB      constant4<>+0(SB), Y9, Y9
+	VCVTDQ2PS    Y9, Y9
+	VFMADD231PS  Y9, Y10, Y8
+	ADDQ         $0x20, DX
+	ADDQ         $0x04, SI
+	ADDQ         $0x02, R8
+	CMPQ         R8, R9
+	JLE          steps36
+
+stepped37:
+	SUBQ $0x01, DI
+	CMPQ R8, DI
+	JGT  stepped39
+
+steps38:
+	MOVQ         (CX)(BX*8), R9
+	VPBROADCASTD (SI)(R9*4), Y9
+	MOVQ         8(CX)(BX*8), R9
+	VPBROADCASTD (SI)(R9*4), Y10
+	VPBLENDD     $0x02, Y10, Y9, Y9
+	MOVQ         16(CX)(BX*8), R9
+	VPBROADCASTD (SI)(R9*4), Y10
+	VPBLENDD     $0x04, Y10, Y9, Y9
+	MOVQ         24(CX)(BX*8), R9
+	VPBROADCASTD (SI)(R9*4), Y10
+	VPBLENDD     $0x08, Y10, Y9, Y9
+	MOVQ         32(CX)(BX*8), R9
+	VPBROADCASTD (SI)(R9*4), Y10
+	VPBLENDD     $0x10, Y10, Y9, Y9
+	MOVQ         40(CX)(BX*8), R9
+	VPBROADCASTD (SI)(R9*4), Y10
+	VPBLENDD     $0x20, Y10, Y9, Y9
+	MOVQ         48(CX)(BX*8), R9
+	VPBROADCASTD (SI)(R9*4), Y10
+	VPBLENDD     $0x40, Y10, Y9, Y9
+	MOVQ         56(CX)(BX*8), R9
+	VPBROADCASTD (SI)(R9*4), Y10
+	VPBLENDD     $0x80, Y10, Y9, Y9
+	VMOVUPS      (DX), Y10
+	VPSRLD       $0x18, Y9, Y11
+	VCVTDQ2PS    Y11, Y11
+	VMULPS       constant1<>+0(SB), Y11, Y11
+	VMULPS       Y11, Y10, Y10
+	VPSHUFB      constant2<>+0(SB), Y9, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y11, Y10, Y6
+	VPSHUFB      constant3<>+0(SB), Y9, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y11, Y10, Y7
+	VPSHUFB      constant4<>+0(SB), Y9, Y9
+	VCVTDQ2PS    Y9, Y9
+	VFMADD231PS  Y9, Y10, Y8
+	ADDQ         $0x20, DX
+	ADDQ         $0x04, SI
+	ADDQ         $0x01, R8
+	CMPQ         R8, DI
+	JLE          steps38
+
+stepped39:
+	LEAQ        (AX)(BX*4), SI
+	MOVQ        first_len+56(FP), DI
+	VFMADD213PS Y1, Y0, Y6
+	VMOVUPS     Y6, (SI)
+	LEAQ        (SI)(DI*4), SI
+	VFMADD213PS Y3, Y2, Y7
+	VMOVUPS     Y7, (SI)
+	LEAQ        (SI)(DI*4), SI
+	VFMADD213PS Y5, Y4, Y8
+	VMOVUPS     Y8, (SI)
+	LEAQ        (SI)(DI*4), SI
+	ADDQ        $0x08, BX
+	CMPQ        BX, first_len+56(FP)
+	JLT         loop35
+	JMP         done34
+
+otherwise33:
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         first_base+48(FP), CX
+	MOVQ         weights_base+72(FP), DX
+	XORL         BX, BX
+	MOVQ         scale+104(FP), SI
+	VBROADCASTSS (SI), Y0
+	MOVQ         offset+112(FP), SI
+	VBROADCASTSS (SI), Y1
+	MOVQ         scale+104(FP), SI
+	VBROADCASTSS 4(SI), Y2
+	MOVQ         offset+112(FP), SI
+	VBROADCASTSS 4(SI), Y3
+	MOVQ         scale+104(FP), SI
+	VBROADCASTSS 8(SI), Y4
+	MOVQ         offset+112(FP), SI
+	VBROADCASTSS 8(SI), Y5
+
+loop40:
+	MOVQ    src_base+24(FP), SI
+	VMOVUPS constant0<>+0(SB), Y6
+	VMOVUPS constant0<>+0(SB), Y7
+	VMOVUPS constant0<>+0(SB), Y8
+	MOVQ    taps+96(FP), DI
+	XORL    R8, R8
+	MOVQ    DI, R9
+	SUBQ    $0x02, R9
+	CMPQ    R8, R9
+	JGT     stepped42
+
+steps41:
+	MOVQ         (CX)(BX*8), R10
+	VPBROADCASTQ (SI)(R10*4), Y9
+	MOVQ         8(CX)(BX*8), R10
+	VPBROADCASTQ (SI)(R10*4), Y10
+	VPBLENDD     $0x0c, Y10, Y9, Y9
+	MOVQ         32(CX)(BX*8), R10
+	VPBROADCASTQ (SI)(R10*4), Y10
+	VPBLENDD     $0x30, Y10, Y9, Y9
+	MOVQ         40(CX)(BX*8), R10
+	VPBROADCASTQ (SI)(R10*4), Y10
+	VPBLENDD     $0xc0, Y10, Y9, Y9
+	MOVQ         16(CX)(BX*8), R10
+	VPBROADCASTQ (SI)(R10*4), Y10
+	MOVQ         24(CX)(BX*8), R10
+	VPBROADCASTQ (SI)(R10*4), Y11
+	VPBLENDD     $0x0c, Y11, Y10, Y10
+	MOVQ         48(CX)(BX*8), R10
+	VPBROADCASTQ (SI)(R10*4), Y11
+	VPBLENDD     $0x30, Y11, Y10, Y10
+	MOVQ         56(CX)(BX*8), R10
+	VPBROADCASTQ (SI)(R10*4), Y11
+	VPBLENDD     $0xc0, Y11, Y10, Y10
+	VSHUFPS      $0x88, Y10, Y9, Y11
+	VSHUFPS      $0xdd, Y10, Y9, Y9
+	VMOVUPS      (DX), Y10
+	VPSHUFB      constant2<>+0(SB), Y11, Y12
+	VCVTDQ2PS    Y12, Y12
+	VFMADD231PS  Y12, Y10, Y6
+	VPSHUFB      constant3<>+0(SB), Y11, Y12
+	VCVTDQ2PS    Y12, Y12
+	VFMADD231PS  Y12, Y10, Y7
+	VPSHUFB      constant4<>+0(SB), Y11, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y11, Y10, Y8
+	ADDQ         $0x20, DX
+	ADDQ         $0x04, SI
+	VMOVUPS      (DX), Y10
+	VPSHUFB      constant2<>+0(SB), Y9, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y11, Y10, Y6
+	VPSHUFB      constant3<>+0(SB), Y9, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y11, Y10, Y7
+	VPSHUFB      constant4<>+0(SB), Y9, Y9
+	VCVTDQ2PS    Y9, Y9
+	VFMADD231PS  Y9, Y10, Y8
+	ADDQ         $0x20, DX
+	ADDQ         $0x04, SI
+	ADDQ         $0x02, R8
+	CMPQ         R8, R9
+	JLE          steps41
+
+stepped42:
+	SUBQ $0x01, DI
+	CMPQ R8, DI
+	JGT  stepped44
+
+steps43:
+	MOVQ         (CX)(BX*8), R9
+	VPBROADCASTD (SI)(R9*4), Y9
+	MOVQ         8(CX)(BX*8), R9
+	VPBROADCASTD (SI)(R9*4), Y10
+	VPBLENDD     $0x02, Y10, Y9, Y9
+	MOVQ         16(CX)(BX*8), R9
+	VPBROADCASTD (SI)(R9*4), Y10
+	VPBLENDD     $0x04, Y10, Y9, Y9
+	MOVQ         24(CX)(BX*8), R9
+	VPBROADCASTD (SI)(R9*4), Y10
+	VPBLENDD     $0x08, Y10, Y9, Y9
+	MOVQ         32(CX)(BX*8), R9
+	VPBROADCASTD (SI)(R9*4), Y10
+	VPBLENDD     $0x10, Y10, Y9, Y9
+	MOVQ         40(CX)(BX*8), R9
+	VPBROADCASTD (SI)(R9*4), Y10
+	VPBLENDD     $0x20, Y10, Y9, Y9
+	MOVQ         48(CX)(BX*8), R9
+	VPBROADCASTD (SI)(R9*4), Y10
+	VPBLENDD     $0x40, Y10, Y9, Y9
+	MOVQ         56(CX)(BX*8), R9
+	VPBROADCASTD (SI)(R9*4), Y10
+	VPBLENDD     $0x80, Y10, Y9, Y9
+	VMOVUPS      (DX), Y10
+	VPSHUFB      constant2<>+0(SB), Y9, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y11, Y10, Y6
+	VPSHUFB      constant3<>+0(SB), Y9, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y11, Y10, Y7
+	VPSHUFB      constant4<>+0(SB), Y9, Y9
+	VCVTDQ2PS    Y9, Y9
+	VFMADD231PS  Y9, Y10, Y8
+	ADDQ         $0x20, DX
+	ADDQ         $0x04, SI
+	ADDQ         $0x01, R8
+	CMPQ         R8, DI
+	JLE          steps43
+
+stepped44:
+	LEAQ        (AX)(BX*4), SI
+	MOVQ        first_len+56(FP), DI
+	VFMADD213PS Y1, Y0, Y6
+	VMOVUPS     Y6, (SI)
+	LEAQ        (SI)(DI*4), SI
+	VFMADD213PS Y3, Y2, Y7
+	VMOVUPS     Y7, (SI)
+	LEAQ        (SI)(DI*4), SI
+	VFMADD213PS Y5, Y4, Y8
+	VMOVUPS     Y8, (SI)
+	LEAQ        (SI)(DI*4), SI
+	ADDQ        $0x08, BX
+	CMPQ        BX, first_len+56(FP)
+	JLT         loop40
+
+done34:
+	VZEROUPPER
+	RET
+
+DATA constant0<>+0(SB)/8, $0x0000000000000000
+DATA constant0<>+8(SB)/8, $0x0000000000000000
+DATA constant0<>+16(SB)/8, $0x0000000000000000
+DATA constant0<>+24(SB)/8, $0x0000000000000000
+GLOBL constant0<>(SB), RODATA|NOPTR, $32
+
+DATA constant1<>+0(SB)/8, $0x3b8080813b808081
+DATA constant1<>+8(SB)/8, $0x3b8080813b808081
+DATA constant1<>+16(SB)/8, $0x3b8080813b808081
+DATA constant1<>+24(SB)/8, $0x3b8080813b808081
+GLOBL constant1<>(SB), RODATA|NOPTR, $32
+
+DATA constant2<>+0(SB)/8, $0x8080800480808000
+DATA constant2<>+8(SB)/8, $0x8080800c80808008
+DATA constant2<>+16(SB)/8, $0x8080800480808000
+DATA constant2<>+24(SB)/8, $0x8080800c80808008
+GLOBL constant2<>(SB), RODATA|NOPTR, $32
+
+DATA constant3<>+0(SB)/8, $0x8080800580808001
+DATA constant3<>+8(SB)/8, $0x8080800d80808009
+DATA constant3<>+16(SB)/8, $0x8080800580808001
+DATA constant3<>+24(SB)/8, $0x8080800d80808009
+GLOBL constant3<>(SB), RODATA|NOPTR, $32
+
+DATA constant4<>+0(SB)/8, $0x8080800680808002
+DATA constant4<>+8(SB)/8, $0x8080800e8080800a
+DATA constant4<>+16(SB)/8, $0x8080800680808002
+DATA constant4<>+24(SB)/8, $0x8080800e8080800a
+GLOBL constant4<>(SB), RODATA|NOPTR, $32
+
 // func FixedDown(dst []uint8, ring []int16, lines []int, weights []uint32, stream bool)
 // Requires: AVX, AVX2
 TEXT ·FixedDown(SB), NOSPLIT, $0-97
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant1<>+0(SB), Y1
+	VMOVUPS constant5<>+0(SB), Y0
+	VMOVUPS constant6<>+0(SB), Y1
 	CMPB    stream+96(FP), $0x00
-	JEQ     otherwise33
+	JEQ     otherwise45
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    ring_base+24(FP), CX
 	MOVQ    lines_base+48(FP), DX
 	MOVQ    weights_base+72(FP), BX
 	MOVQ    lines_len+56(FP), SI
-	VMOVUPS constant2<>+0(SB), Y2
+	VMOVUPS constant7<>+0(SB), Y2
 	MOVQ    dst_len+8(FP), DI
 	XORL    R8, R8
 	MOVQ    DI, R9
 	SUBQ    $0x40, R9
 
-cover35:
+cover47:
 	VMOVUPS Y2, Y3
 	VMOVUPS Y2, Y4
 	VMOVUPS Y2, Y5
@@ -868,7 +1207,7 @@ cover35:
 	LEAQ    (CX)(R8*2), R10
 	XORL    R11, R11
 
-loop36:
+loop48:
 	MOVQ         (DX)(R11*8), R12
 	VPBROADCASTD (BX)(R11*4), Y7
 	VPMULHRSW    (R10)(R12*2), Y7, Y8
@@ -881,7 +1220,7 @@ loop36:
 	VPADDW       Y7, Y6, Y6
 	ADDQ         $0x01, R11
 	CMPQ         R11, SI
-	JLT          loop36
+	JLT          loop48
 	VPSRAW       $0x06, Y3, Y7
 	VANDPS       Y0, Y7, Y7
 	VPADDW       Y7, Y3, Y3
@@ -908,25 +1247,25 @@ loop36:
 	VMOVNTPS     Y4, 32(AX)(R8*1)
 	ADDQ         $0x40, R8
 	CMPQ         R8, R9
-	JLE          cover35
+	JLE          cover47
 	CMPQ         R8, DI
 	MOVQ         R9, R8
-	JLT          cover35
-	JMP          done34
+	JLT          cover47
+	JMP          done46
 
-otherwise33:
+otherwise45:
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    ring_base+24(FP), CX
 	MOVQ    lines_base+48(FP), DX
 	MOVQ    weights_base+72(FP), BX
 	MOVQ    lines_len+56(FP), SI
-	VMOVUPS constant2<>+0(SB), Y2
+	VMOVUPS constant7<>+0(SB), Y2
 	MOVQ    dst_len+8(FP), DI
 	XORL    R8, R8
 	MOVQ    DI, R9
 	SUBQ    $0x40, R9
 
-cover37:
+cover49:
 	VMOVUPS Y2, Y3
 	VMOVUPS Y2, Y4
 	VMOVUPS Y2, Y5
@@ -934,7 +1273,7 @@ cover37:
 	LEAQ    (CX)(R8*2), R10
 	XORL    R11, R11
 
-loop38:
+loop50:
 	MOVQ         (DX)(R11*8), R12
 	VPBROADCASTD (BX)(R11*4), Y7
 	VPMULHRSW    (R10)(R12*2), Y7, Y8
@@ -947,7 +1286,7 @@ loop38:
 	VPADDW       Y7, Y6, Y6
 	ADDQ         $0x01, R11
 	CMPQ         R11, SI
-	JLT          loop38
+	JLT          loop50
 	VPSRAW       $0x06, Y3, Y7
 	VANDPS       Y0, Y7, Y7
 	VPADDW       Y7, Y3, Y3
@@ -974,52 +1313,52 @@ loop38:
 	VMOVUPS      Y4, 32(AX)(R8*1)
 	ADDQ         $0x40, R8
 	CMPQ         R8, R9
-	JLE          cover37
+	JLE          cover49
 	CMPQ         R8, DI
 	MOVQ         R9, R8
-	JLT          cover37
+	JLT          cover49
 
-done34:
+done46:
 	VZEROUPPER
 	RET
 
-DATA constant0<>+0(SB)/8, $0x0001000100010001
-DATA constant0<>+8(SB)/8, $0x0001000100010001
-DATA constant0<>+16(SB)/8, $0x0001000100010001
-DATA constant0<>+24(SB)/8, $0x0001000100010001
-GLOBL constant0<>(SB), RODATA|NOPTR, $32
+DATA constant5<>+0(SB)/8, $0x0001000100010001
+DATA constant5<>+8(SB)/8, $0x0001000100010001
+DATA constant5<>+16(SB)/8, $0x0001000100010001
+DATA constant5<>+24(SB)/8, $0x0001000100010001
+GLOBL constant5<>(SB), RODATA|NOPTR, $32
 
-DATA constant1<>+0(SB)/8, $0x8080808080808080
-DATA constant1<>+8(SB)/8, $0x8080808080808080
-DATA constant1<>+16(SB)/8, $0x8080808080808080
-DATA constant1<>+24(SB)/8, $0x8080808080808080
-GLOBL constant1<>(SB), RODATA|NOPTR, $32
+DATA constant6<>+0(SB)/8, $0x8080808080808080
+DATA constant6<>+8(SB)/8, $0x8080808080808080
+DATA constant6<>+16(SB)/8, $0x8080808080808080
+DATA constant6<>+24(SB)/8, $0x8080808080808080
+GLOBL constant6<>(SB), RODATA|NOPTR, $32
 
-DATA constant2<>+0(SB)/8, $0x001f001f001f001f
-DATA constant2<>+8(SB)/8, $0x001f001f001f001f
-DATA constant2<>+16(SB)/8, $0x001f001f001f001f
-DATA constant2<>+24(SB)/8, $0x001f001f001f001f
-GLOBL constant2<>(SB), RODATA|NOPTR, $32
+DATA constant7<>+0(SB)/8, $0x001f001f001f001f
+DATA constant7<>+8(SB)/8, $0x001f001f001f001f
+DATA constant7<>+16(SB)/8, $0x001f001f001f001f
+DATA constant7<>+24(SB)/8, $0x001f001f001f001f
+GLOBL constant7<>(SB), RODATA|NOPTR, $32
 
 // func BytesDown(dst []uint8, ring []float32, lines []int, weights []uint32, stream bool)
 // Requires: AVX, AVX2, FMA3
 TEXT ·BytesDown(SB), NOSPLIT, $0-97
-	VMOVUPS constant3<>+0(SB), Y0
-	VMOVUPS constant4<>+0(SB), Y1
+	VMOVUPS constant8<>+0(SB), Y0
+	VMOVUPS constant9<>+0(SB), Y1
 	CMPB    stream+96(FP), $0x00
-	JEQ     otherwise39
+	JEQ     otherwise51
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    ring_base+24(FP), CX
 	MOVQ    lines_base+48(FP), DX
 	MOVQ    weights_base+72(FP), BX
 	MOVQ    lines_len+56(FP), SI
-	VMOVUPS constant5<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y2
 	MOVQ    dst_len+8(FP), DI
 	XORL    R8, R8
 	MOVQ    DI, R9
 	SUBQ    $0x20, R9
 
-cover41:
+cover53:
 	VMOVUPS Y2, Y3
 	VMOVUPS Y2, Y4
 	VMOVUPS Y2, Y5
@@ -1027,7 +1366,7 @@ cover41:
 	LEAQ    (CX)(R8*4), R10
 	XORL    R11, R11
 
-loop42:
+loop54:
 	MOVQ         (DX)(R11*8), R12
 	VPBROADCASTD (BX)(R11*4), Y7
 	VFMADD231PS  (R10)(R12*4), Y7, Y3
@@ -1036,7 +1375,7 @@ loop42:
 	VFMADD231PS  96(R10)(R12*4), Y7, Y6
 	ADDQ         $0x01, R11
 	CMPQ         R11, SI
-	JLT          loop42
+	JLT          loop54
 	VMINPS       Y6, Y0, Y6
 	VCVTPS2DQ    Y6, Y6
 	VMINPS       Y5, Y0, Y5
@@ -1052,25 +1391,25 @@ loop42:
 	VMOVNTPS     Y3, (AX)(R8*1)
 	ADDQ         $0x20, R8
 	CMPQ         R8, R9
-	JLE          cover41
+	JLE          cover53
 	CMPQ         R8, DI
 	MOVQ         R9, R8
-	JLT          cover41
-	JMP          done40
+	JLT          cover53
+	JMP          done52
 
-otherwise39:
+otherwise51:
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    ring_base+24(FP), CX
 	MOVQ    lines_base+48(FP), DX
 	MOVQ    weights_base+72(FP), BX
 	MOVQ    lines_len+56(FP), SI
-	VMOVUPS constant5<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y2
 	MOVQ    dst_len+8(FP), DI
 	XORL    R8, R8
 	MOVQ    DI, R9
 	SUBQ    $0x20, R9
 
-cover43:
+cover55:
 	VMOVUPS Y2, Y3
 	VMOVUPS Y2, Y4
 	VMOVUPS Y2, Y5
@@ -1078,7 +1417,7 @@ cover43:
 	LEAQ    (CX)(R8*4), R10
 	XORL    R11, R11
 
-loop44:
+loop56:
 	MOVQ         (DX)(R11*8), R12
 	VPBROADCASTD (BX)(R11*4), Y7
 	VFMADD231PS  (R10)(R12*4), Y7, Y3
@@ -1087,7 +1426,7 @@ loop44:
 	VFMADD231PS  96(R10)(R12*4), Y7, Y6
 	ADDQ         $0x01, R11
 	CMPQ         R11, SI
-	JLT          loop44
+	JLT          loop56
 	VMINPS       Y6, Y0, Y6
 	VCVTPS2DQ    Y6, Y6
 	VMINPS       Y5, Y0, Y5
@@ -1103,50 +1442,44 @@ loop44:
 	VMOVUPS      Y3, (AX)(R8*1)
 	ADDQ         $0x20, R8
 	CMPQ         R8, R9
-	JLE          cover43
+	JLE          cover55
 	CMPQ         R8, DI
 	MOVQ         R9, R8
-	JLT          cover43
+	JLT          cover55
 
-done40:
+done52:
 	VZEROUPPER
 	RET
 
-DATA constant3<>+0(SB)/8, $0x437f0000437f0000
-DATA constant3<>+8(SB)/8, $0x437f0000437f0000
-DATA constant3<>+16(SB)/8, $0x437f0000437f0000
-DATA constant3<>+24(SB)/8, $0x437f0000437f0000
-GLOBL constant3<>(SB), RODATA|NOPTR, $32
+DATA constant8<>+0(SB)/8, $0x437f0000437f0000
+DATA constant8<>+8(SB)/8, $0x437f0000437f0000
+DATA constant8<>+16(SB)/8, $0x437f0000437f0000
+DATA constant8<>+24(SB)/8, $0x437f0000437f0000
+GLOBL constant8<>(SB), RODATA|NOPTR, $32
 
-DATA constant4<>+0(SB)/8, $0x0000000400000000
-DATA constant4<>+8(SB)/8, $0x0000000500000001
-DATA constant4<>+16(SB)/8, $0x0000000600000002
-DATA constant4<>+24(SB)/8, $0x0000000700000003
-GLOBL constant4<>(SB), RODATA|NOPTR, $32
-
-DATA constant5<>+0(SB)/8, $0x0000000000000000
-DATA constant5<>+8(SB)/8, $0x0000000000000000
-DATA constant5<>+16(SB)/8, $0x0000000000000000
-DATA constant5<>+24(SB)/8, $0x0000000000000000
-GLOBL constant5<>(SB), RODATA|NOPTR, $32
+DATA constant9<>+0(SB)/8, $0x0000000400000000
+DATA constant9<>+8(SB)/8, $0x0000000500000001
+DATA constant9<>+16(SB)/8, $0x0000000600000002
+DATA constant9<>+24(SB)/8, $0x0000000700000003
+GLOBL constant9<>(SB), RODATA|NOPTR, $32
 
 // func FloatsDown(dst []float32, ring []float32, lines []int, weights []uint32, stream bool)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·FloatsDown(SB), NOSPLIT, $0-97
 	CMPB    stream+96(FP), $0x00
-	JEQ     otherwise45
+	JEQ     otherwise57
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    ring_base+24(FP), CX
 	MOVQ    lines_base+48(FP), DX
 	MOVQ    weights_base+72(FP), BX
 	MOVQ    lines_len+56(FP), SI
-	VMOVUPS constant5<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y0
 	MOVQ    dst_len+8(FP), DI
 	XORL    R8, R8
 	MOVQ    DI, R9
 	SUBQ    $0x20, R9
 
-cover47:
+cover59:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -1154,7 +1487,7 @@ cover47:
 	LEAQ    (CX)(R8*4), R10
 	XORL    R11, R11
 
-loop48:
+loop60:
 	MOVQ         (DX)(R11*8), R12
 	VPBROADCASTD (BX)(R11*4), Y5
 	PREFETCHT0   768(R10)(R12*4)
@@ -1165,32 +1498,32 @@ loop48:
 	VFMADD231PS  96(R10)(R12*4), Y5, Y4
 	ADDQ         $0x01, R11
 	CMPQ         R11, SI
-	JLT          loop48
+	JLT          loop60
 	VMOVNTPS     Y1, (AX)(R8*4)
 	VMOVNTPS     Y2, 32(AX)(R8*4)
 	VMOVNTPS     Y3, 64(AX)(R8*4)
 	VMOVNTPS     Y4, 96(AX)(R8*4)
 	ADDQ         $0x20, R8
 	CMPQ         R8, R9
-	JLE          cover47
+	JLE          cover59
 	CMPQ         R8, DI
 	MOVQ         R9, R8
-	JLT          cover47
-	JMP          done46
+	JLT          cover59
+	JMP          done58
 
-otherwise45:
+otherwise57:
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    ring_base+24(FP), CX
 	MOVQ    lines_base+48(FP), DX
 	MOVQ    weights_base+72(FP), BX
 	MOVQ    lines_len+56(FP), SI
-	VMOVUPS constant5<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y0
 	MOVQ    dst_len+8(FP), DI
 	XORL    R8, R8
 	MOVQ    DI, R9
 	SUBQ    $0x20, R9
 
-cover49:
+cover61:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -1198,7 +1531,7 @@ cover49:
 	LEAQ    (CX)(R8*4), R10
 	XORL    R11, R11
 
-loop50:
+loop62:
 	MOVQ         (DX)(R11*8), R12
 	VPBROADCASTD (BX)(R11*4), Y5
 	PREFETCHT0   768(R10)(R12*4)
@@ -1209,38 +1542,38 @@ loop50:
 	VFMADD231PS  96(R10)(R12*4), Y5, Y4
 	ADDQ         $0x01, R11
 	CMPQ         R11, SI
-	JLT          loop50
+	JLT          loop62
 	VMOVUPS      Y1, (AX)(R8*4)
 	VMOVUPS      Y2, 32(AX)(R8*4)
 	VMOVUPS      Y3, 64(AX)(R8*4)
 	VMOVUPS      Y4, 96(AX)(R8*4)
 	ADDQ         $0x20, R8
 	CMPQ         R8, R9
-	JLE          cover49
+	JLE          cover61
 	CMPQ         R8, DI
 	MOVQ         R9, R8
-	JLT          cover49
+	JLT          cover61
 
-done46:
+done58:
 	VZEROUPPER
 	RET
 
 // func HalveBytes(dst []uint8, upper []uint8, lower []uint8, channels int)
 // Requires: AVX, AVX2
 TEXT ·HalveBytes(SB), NOSPLIT, $0-80
-	VMOVUPS constant6<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant10<>+0(SB), Y0
+	VMOVUPS constant5<>+0(SB), Y1
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    upper_base+24(FP), CX
 	MOVQ    lower_base+48(FP), DX
 	CMPQ    channels+72(FP), $0x01
-	JNE     other52
+	JNE     other64
 	MOVQ    dst_len+8(FP), BX
 	XORL    SI, SI
 	MOVQ    BX, DI
 	SUBQ    $0x20, DI
 
-cover53:
+cover65:
 	VMOVUPS    (CX)(SI*2), Y2
 	VPMADDUBSW Y0, Y2, Y2
 	VMOVUPS    (DX)(SI*2), Y3
@@ -1266,117 +1599,21 @@ cover53:
 	VMOVUPS    Y2, (AX)(SI*1)
 	ADDQ       $0x20, SI
 	CMPQ       SI, DI
-	JLE        cover53
+	JLE        cover65
 	CMPQ       SI, BX
 	MOVQ       DI, SI
-	JLT        cover53
-	JMP        done51
+	JLT        cover65
+	JMP        done63
 
-other52:
+other64:
 	CMPQ channels+72(FP), $0x02
-	JNE  other54
+	JNE  other66
 	MOVQ dst_len+8(FP), BX
 	XORL SI, SI
 	MOVQ BX, DI
 	SUBQ $0x20, DI
 
-cover55:
-	VMOVUPS    (CX)(SI*2), Y2
-	VPSHUFB    constant7<>+0(SB), Y2, Y2
-	VPMADDUBSW Y0, Y2, Y2
-	VMOVUPS    (DX)(SI*2), Y3
-	VPSHUFB    constant7<>+0(SB), Y3, Y3
-	VPMADDUBSW Y0, Y3, Y3
-	VPADDW     Y2, Y3, Y2
-	VPSRLW     $0x02, Y2, Y3
-	VANDPS     Y1, Y3, Y3
-	VPADDW     Y1, Y2, Y2
-	VPADDW     Y3, Y2, Y2
-	VPSRLW     $0x02, Y2, Y2
-	VMOVUPS    32(CX)(SI*2), Y3
-	VPSHUFB    constant7<>+0(SB), Y3, Y3
-	VPMADDUBSW Y0, Y3, Y3
-	VMOVUPS    32(DX)(SI*2), Y4
-	VPSHUFB    constant7<>+0(SB), Y4, Y4
-	VPMADDUBSW Y0, Y4, Y4
-	VPADDW     Y3, Y4, Y3
-	VPSRLW     $0x02, Y3, Y4
-	VANDPS     Y1, Y4, Y4
-	VPADDW     Y1, Y3, Y3
-	VPADDW     Y4, Y3, Y3
-	VPSRLW     $0x02, Y3, Y3
-	VPACKUSWB  Y3, Y2, Y2
-	VPERMQ     $0xd8, Y2, Y2
-	VMOVUPS    Y2, (AX)(SI*1)
-	ADDQ       $0x20, SI
-	CMPQ       SI, DI
-	JLE        cover55
-	CMPQ       SI, BX
-	MOVQ       DI, SI
-	JLT        cover55
-	JMP        done51
-
-other54:
-	CMPQ channels+72(FP), $0x03
-	JNE  other56
-	MOVQ dst_len+8(FP), BX
-	XORL SI, SI
-	MOVQ BX, DI
-	SUBQ $0x18, DI
-
-cover57:
-	VMOVUPS      12(CX)(SI*2), X2
-	VINSERTF128  $0x01, 32(CX)(SI*2), Y2, Y2
-	VPSHUFB      constant8<>+0(SB), Y2, Y2
-	VPMADDUBSW   Y0, Y2, Y2
-	VMOVUPS      12(DX)(SI*2), X3
-	VINSERTF128  $0x01, 32(DX)(SI*2), Y3, Y3
-	VPSHUFB      constant8<>+0(SB), Y3, Y3
-	VPMADDUBSW   Y0, Y3, Y3
-	VPADDW       Y2, Y3, Y2
-	VPSRLW       $0x02, Y2, Y3
-	VANDPS       Y1, Y3, Y3
-	VPADDW       Y1, Y2, Y2
-	VPADDW       Y3, Y2, Y2
-	VPSRLW       $0x02, Y2, Y2
-	VMOVUPS      (CX)(SI*2), X3
-	VINSERTF128  $0x01, 24(CX)(SI*2), Y3, Y3
-	VPSHUFB      constant9<>+0(SB), Y3, Y3
-	VPMADDUBSW   Y0, Y3, Y3
-	VMOVUPS      (DX)(SI*2), X4
-	VINSERTF128  $0x01, 24(DX)(SI*2), Y4, Y4
-	VPSHUFB      constant9<>+0(SB), Y4, Y4
-	VPMADDUBSW   Y0, Y4, Y4
-	VPADDW       Y3, Y4, Y3
-	VPSRLW       $0x02, Y3, Y4
-	VANDPS       Y1, Y4, Y4
-	VPADDW       Y1, Y3, Y3
-	VPADDW       Y4, Y3, Y3
-	VPSRLW       $0x02, Y3, Y3
-	VPACKUSWB    Y2, Y3, Y2
-	VPSHUFB      constant10<>+0(SB), Y2, Y2
-	VMOVQ        X2, (AX)(SI*1)
-	VPEXTRD      $0x02, X2, 8(AX)(SI*1)
-	VEXTRACTF128 $0x01, Y2, X2
-	VMOVQ        X2, 12(AX)(SI*1)
-	VPEXTRD      $0x02, X2, 20(AX)(SI*1)
-	ADDQ         $0x18, SI
-	CMPQ         SI, DI
-	JLE          cover57
-	CMPQ         SI, BX
-	MOVQ         DI, SI
-	JLT          cover57
-	JMP          done51
-
-other56:
-	CMPQ channels+72(FP), $0x04
-	JNE  other58
-	MOVQ dst_len+8(FP), BX
-	XORL SI, SI
-	MOVQ BX, DI
-	SUBQ $0x20, DI
-
-cover59:
+cover67:
 	VMOVUPS    (CX)(SI*2), Y2
 	VPSHUFB    constant11<>+0(SB), Y2, Y2
 	VPMADDUBSW Y0, Y2, Y2
@@ -1406,68 +1643,164 @@ cover59:
 	VMOVUPS    Y2, (AX)(SI*1)
 	ADDQ       $0x20, SI
 	CMPQ       SI, DI
-	JLE        cover59
+	JLE        cover67
 	CMPQ       SI, BX
 	MOVQ       DI, SI
-	JLT        cover59
-	JMP        done51
+	JLT        cover67
+	JMP        done63
 
-other58:
-done51:
+other66:
+	CMPQ channels+72(FP), $0x03
+	JNE  other68
+	MOVQ dst_len+8(FP), BX
+	XORL SI, SI
+	MOVQ BX, DI
+	SUBQ $0x18, DI
+
+cover69:
+	VMOVUPS      12(CX)(SI*2), X2
+	VINSERTF128  $0x01, 32(CX)(SI*2), Y2, Y2
+	VPSHUFB      constant12<>+0(SB), Y2, Y2
+	VPMADDUBSW   Y0, Y2, Y2
+	VMOVUPS      12(DX)(SI*2), X3
+	VINSERTF128  $0x01, 32(DX)(SI*2), Y3, Y3
+	VPSHUFB      constant12<>+0(SB), Y3, Y3
+	VPMADDUBSW   Y0, Y3, Y3
+	VPADDW       Y2, Y3, Y2
+	VPSRLW       $0x02, Y2, Y3
+	VANDPS       Y1, Y3, Y3
+	VPADDW       Y1, Y2, Y2
+	VPADDW       Y3, Y2, Y2
+	VPSRLW       $0x02, Y2, Y2
+	VMOVUPS      (CX)(SI*2), X3
+	VINSERTF128  $0x01, 24(CX)(SI*2), Y3, Y3
+	VPSHUFB      constant13<>+0(SB), Y3, Y3
+	VPMADDUBSW   Y0, Y3, Y3
+	VMOVUPS      (DX)(SI*2), X4
+	VINSERTF128  $0x01, 24(DX)(SI*2), Y4, Y4
+	VPSHUFB      constant13<>+0(SB), Y4, Y4
+	VPMADDUBSW   Y0, Y4, Y4
+	VPADDW       Y3, Y4, Y3
+	VPSRLW       $0x02, Y3, Y4
+	VANDPS       Y1, Y4, Y4
+	VPADDW       Y1, Y3, Y3
+	VPADDW       Y4, Y3, Y3
+	VPSRLW       $0x02, Y3, Y3
+	VPACKUSWB    Y2, Y3, Y2
+	VPSHUFB      constant14<>+0(SB), Y2, Y2
+	VMOVQ        X2, (AX)(SI*1)
+	VPEXTRD      $0x02, X2, 8(AX)(SI*1)
+	VEXTRACTF128 $0x01, Y2, X2
+	VMOVQ        X2, 12(AX)(SI*1)
+	VPEXTRD      $0x02, X2, 20(AX)(SI*1)
+	ADDQ         $0x18, SI
+	CMPQ         SI, DI
+	JLE          cover69
+	CMPQ         SI, BX
+	MOVQ         DI, SI
+	JLT          cover69
+	JMP          done63
+
+other68:
+	CMPQ channels+72(FP), $0x04
+	JNE  other70
+	MOVQ dst_len+8(FP), BX
+	XORL SI, SI
+	MOVQ BX, DI
+	SUBQ $0x20, DI
+
+cover71:
+	VMOVUPS    (CX)(SI*2), Y2
+	VPSHUFB    constant15<>+0(SB), Y2, Y2
+	VPMADDUBSW Y0, Y2, Y2
+	VMOVUPS    (DX)(SI*2), Y3
+	VPSHUFB    constant15<>+0(SB), Y3, Y3
+	VPMADDUBSW Y0, Y3, Y3
+	VPADDW     Y2, Y3, Y2
+	VPSRLW     $0x02, Y2, Y3
+	VANDPS     Y1, Y3, Y3
+	VPADDW     Y1, Y2, Y2
+	VPADDW     Y3, Y2, Y2
+	VPSRLW     $0x02, Y2, Y2
+	VMOVUPS    32(CX)(SI*2), Y3
+	VPSHUFB    constant15<>+0(SB), Y3, Y3
+	VPMADDUBSW Y0, Y3, Y3
+	VMOVUPS    32(DX)(SI*2), Y4
+	VPSHUFB    constant15<>+0(SB), Y4, Y4
+	VPMADDUBSW Y0, Y4, Y4
+	VPADDW     Y3, Y4, Y3
+	VPSRLW     $0x02, Y3, Y4
+	VANDPS     Y1, Y4, Y4
+	VPADDW     Y1, Y3, Y3
+	VPADDW     Y4, Y3, Y3
+	VPSRLW     $0x02, Y3, Y3
+	VPACKUSWB  Y3, Y2, Y2
+	VPERMQ     $0xd8, Y2, Y2
+	VMOVUPS    Y2, (AX)(SI*1)
+	ADDQ       $0x20, SI
+	CMPQ       SI, DI
+	JLE        cover71
+	CMPQ       SI, BX
+	MOVQ       DI, SI
+	JLT        cover71
+	JMP        done63
+
+other70:
+done63:
 	VZEROUPPER
 	RET
 
-DATA constant6<>+0(SB)/8, $0x0101010101010101
-DATA constant6<>+8(SB)/8, $0x0101010101010101
-DATA constant6<>+16(SB)/8, $0x0101010101010101
-DATA constant6<>+24(SB)/8, $0x0101010101010101
-GLOBL constant6<>(SB), RODATA|NOPTR, $32
-
-DATA constant7<>+0(SB)/8, $0x0705060403010200
-DATA constant7<>+8(SB)/8, $0x0f0d0e0c0b090a08
-DATA constant7<>+16(SB)/8, $0x0705060403010200
-DATA constant7<>+24(SB)/8, $0x0f0d0e0c0b090a08
-GLOBL constant7<>(SB), RODATA|NOPTR, $32
-
-DATA constant8<>+0(SB)/8, $0x0502050204010300
-DATA constant8<>+8(SB)/8, $0x0b080b080a070906
-DATA constant8<>+16(SB)/8, $0x0906090608050704
-DATA constant8<>+24(SB)/8, $0x0f0c0f0c0e0b0d0a
-GLOBL constant8<>(SB), RODATA|NOPTR, $32
-
-DATA constant9<>+0(SB)/8, $0x0502050204010300
-DATA constant9<>+8(SB)/8, $0x0b080b080a070906
-DATA constant9<>+16(SB)/8, $0x0502050204010300
-DATA constant9<>+24(SB)/8, $0x0b080b080a070906
-GLOBL constant9<>(SB), RODATA|NOPTR, $32
-
-DATA constant10<>+0(SB)/8, $0x0908060504020100
-DATA constant10<>+8(SB)/8, $0x040201000e0d0c0a
-DATA constant10<>+16(SB)/8, $0x0908060504020100
-DATA constant10<>+24(SB)/8, $0x040201000e0d0c0a
+DATA constant10<>+0(SB)/8, $0x0101010101010101
+DATA constant10<>+8(SB)/8, $0x0101010101010101
+DATA constant10<>+16(SB)/8, $0x0101010101010101
+DATA constant10<>+24(SB)/8, $0x0101010101010101
 GLOBL constant10<>(SB), RODATA|NOPTR, $32
 
-DATA constant11<>+0(SB)/8, $0x0703060205010400
-DATA constant11<>+8(SB)/8, $0x0f0b0e0a0d090c08
-DATA constant11<>+16(SB)/8, $0x0703060205010400
-DATA constant11<>+24(SB)/8, $0x0f0b0e0a0d090c08
+DATA constant11<>+0(SB)/8, $0x0705060403010200
+DATA constant11<>+8(SB)/8, $0x0f0d0e0c0b090a08
+DATA constant11<>+16(SB)/8, $0x0705060403010200
+DATA constant11<>+24(SB)/8, $0x0f0d0e0c0b090a08
 GLOBL constant11<>(SB), RODATA|NOPTR, $32
+
+DATA constant12<>+0(SB)/8, $0x0502050204010300
+DATA constant12<>+8(SB)/8, $0x0b080b080a070906
+DATA constant12<>+16(SB)/8, $0x0906090608050704
+DATA constant12<>+24(SB)/8, $0x0f0c0f0c0e0b0d0a
+GLOBL constant12<>(SB), RODATA|NOPTR, $32
+
+DATA constant13<>+0(SB)/8, $0x0502050204010300
+DATA constant13<>+8(SB)/8, $0x0b080b080a070906
+DATA constant13<>+16(SB)/8, $0x0502050204010300
+DATA constant13<>+24(SB)/8, $0x0b080b080a070906
+GLOBL constant13<>(SB), RODATA|NOPTR, $32
+
+DATA constant14<>+0(SB)/8, $0x0908060504020100
+DATA constant14<>+8(SB)/8, $0x040201000e0d0c0a
+DATA constant14<>+16(SB)/8, $0x0908060504020100
+DATA constant14<>+24(SB)/8, $0x040201000e0d0c0a
+GLOBL constant14<>(SB), RODATA|NOPTR, $32
+
+DATA constant15<>+0(SB)/8, $0x0703060205010400
+DATA constant15<>+8(SB)/8, $0x0f0b0e0a0d090c08
+DATA constant15<>+16(SB)/8, $0x0703060205010400
+DATA constant15<>+24(SB)/8, $0x0f0b0e0a0d090c08
+GLOBL constant15<>(SB), RODATA|NOPTR, $32
 
 // func HalveFloats(dst []float32, upper []float32, lower []float32, channels int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·HalveFloats(SB), NOSPLIT, $0-80
-	VMOVUPS constant12<>+0(SB), Y0
+	VMOVUPS constant16<>+0(SB), Y0
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    upper_base+24(FP), CX
 	MOVQ    lower_base+48(FP), DX
 	CMPQ    channels+72(FP), $0x01
-	JNE     other61
+	JNE     other73
 	MOVQ    dst_len+8(FP), BX
 	XORL    SI, SI
 	MOVQ    BX, DI
 	SUBQ    $0x08, DI
 
-cover62:
+cover74:
 	VMULPS      (CX)(SI*8), Y0, Y1
 	VFMADD231PS (DX)(SI*8), Y0, Y1
 	VMULPS      32(CX)(SI*8), Y0, Y2
@@ -1479,21 +1812,21 @@ cover62:
 	VMOVUPS     Y1, (AX)(SI*4)
 	ADDQ        $0x08, SI
 	CMPQ        SI, DI
-	JLE         cover62
+	JLE         cover74
 	CMPQ        SI, BX
 	MOVQ        DI, SI
-	JLT         cover62
-	JMP         done60
+	JLT         cover74
+	JMP         done72
 
-other61:
+other73:
 	CMPQ channels+72(FP), $0x02
-	JNE  other63
+	JNE  other75
 	MOVQ dst_len+8(FP), BX
 	XORL SI, SI
 	MOVQ BX, DI
 	SUBQ $0x08, DI
 
-cover64:
+cover76:
 	VMULPS      (CX)(SI*8), Y0, Y1
 	VFMADD231PS (DX)(SI*8), Y0, Y1
 	VMULPS      8(CX)(SI*8), Y0, Y2
@@ -1514,21 +1847,21 @@ cover64:
 	VMOVUPS     Y1, (AX)(SI*4)
 	ADDQ        $0x08, SI
 	CMPQ        SI, DI
-	JLE         cover64
+	JLE         cover76
 	CMPQ        SI, BX
 	MOVQ        DI, SI
-	JLT         cover64
-	JMP         done60
+	JLT         cover76
+	JMP         done72
 
-other63:
+other75:
 	CMPQ channels+72(FP), $0x03
-	JNE  other65
+	JNE  other77
 	MOVQ dst_len+8(FP), BX
 	XORL SI, SI
 	MOVQ BX, DI
 	SUBQ $0x18, DI
 
-cover66:
+cover78:
 	VMULPS      (CX)(SI*8), Y0, Y1
 	VFMADD231PS (DX)(SI*8), Y0, Y1
 	VMULPS      12(CX)(SI*8), Y0, Y2
@@ -1577,21 +1910,21 @@ cover66:
 	VMOVUPS     Y1, 64(AX)(SI*4)
 	ADDQ        $0x18, SI
 	CMPQ        SI, DI
-	JLE         cover66
+	JLE         cover78
 	CMPQ        SI, BX
 	MOVQ        DI, SI
-	JLT         cover66
-	JMP         done60
+	JLT         cover78
+	JMP         done72
 
-other65:
+other77:
 	CMPQ channels+72(FP), $0x04
-	JNE  other67
+	JNE  other79
 	MOVQ dst_len+8(FP), BX
 	XORL SI, SI
 	MOVQ BX, DI
 	SUBQ $0x08, DI
 
-cover68:
+cover80:
 	VMULPS      (CX)(SI*8), Y0, Y1
 	VFMADD231PS (DX)(SI*8), Y0, Y1
 	VMULPS      16(CX)(SI*8), Y0, Y2
@@ -1604,19 +1937,19 @@ cover68:
 	VMOVUPS     Y1, (AX)(SI*4)
 	ADDQ        $0x08, SI
 	CMPQ        SI, DI
-	JLE         cover68
+	JLE         cover80
 	CMPQ        SI, BX
 	MOVQ        DI, SI
-	JLT         cover68
-	JMP         done60
+	JLT         cover80
+	JMP         done72
 
-other67:
-done60:
+other79:
+done72:
 	VZEROUPPER
 	RET
 
-DATA constant12<>+0(SB)/8, $0x3e8000003e800000
-DATA constant12<>+8(SB)/8, $0x3e8000003e800000
-DATA constant12<>+16(SB)/8, $0x3e8000003e800000
-DATA constant12<>+24(SB)/8, $0x3e8000003e800000
-GLOBL constant12<>(SB), RODATA|NOPTR, $32
+DATA constant16<>+0(SB)/8, $0x3e8000003e800000
+DATA constant16<>+8(SB)/8, $0x3e8000003e800000
+DATA constant16<>+16(SB)/8, $0x3e8000003e800000
+DATA constant16<>+24(SB)/8, $0x3e8000003e800000
+GLOBL constant16<>(SB), RODATA|NOPTR, $32

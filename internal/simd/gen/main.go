@@ -13,9 +13,9 @@ import (
 
 func main() {
 	flag.Parse()
-	p, ok := map[string]*twin.Package{"loop": twin.Loop, "nms": twin.NMS, "linalg": twin.Linalg, "nn": twin.NN, "roi": twin.RoI, "resize": twin.Resize, "second": twin.Second, "separable": twin.Separable, "smooth": twin.Smooth}[flag.Arg(0)]
+	p, ok := map[string]*twin.Package{"loop": twin.Loop, "nms": twin.NMS, "linalg": twin.Linalg, "nn": twin.NN, "roi": twin.RoI, "picture": twin.Picture, "second": twin.Second, "separable": twin.Separable, "smooth": twin.Smooth}[flag.Arg(0)]
 	if !ok {
-		log.Fatal("usage: gen loop|nms|linalg|nn|roi|resize|second|separable|smooth")
+		log.Fatal("usage: gen loop|nms|linalg|nn|roi|picture|second|separable|smooth")
 	}
 	avx2.Write(p)
 	neon.Write(p)

@@ -401,6 +401,240 @@ skip1:
 	ADD $1, R0
 	RET
 
+TEXT ·PixelsAcross(SB), NOSPLIT, $0-121
+	MOVBU straight+120(FP), R0
+	CBNZ R0, skip2
+	MOVD dst_base+0(FP), R0
+	MOVD first_len+56(FP), R1
+	LSL $2, R1, R2
+	MOVD R0, R1
+	ADD R2, R1, R0
+	ADD R2, R0, R3
+	MOVD first_base+48(FP), R2
+	MOVD weights_base+72(FP), R4
+	MOVD src_base+24(FP), R5
+	MOVD scale+104(FP), R6
+	MOVD offset+112(FP), R7
+	MOVD $998277249, R8
+	WORD $0x4e040d00 // dup v0.4s, w8
+	WORD $0x4ddfc8c0 // ld1r {v0.4s}, [x6], #4
+	WORD $0x4ddfc8e1 // ld1r {v1.4s}, [x7], #4
+	WORD $0x4ddfc8c2 // ld1r {v2.4s}, [x6], #4
+	WORD $0x4ddfc8e3 // ld1r {v3.4s}, [x7], #4
+	WORD $0x4ddfc8c4 // ld1r {v4.4s}, [x6], #4
+	WORD $0x4ddfc8e5 // ld1r {v5.4s}, [x7], #4
+	MOVD $-1078036791552, R6
+	WORD $0x4e081cc6 // mov v6.d[0], x6
+	MOVD $-1043677053176, R6
+	WORD $0x4e181cc6 // mov v6.d[1], x6
+	MOVD $-1073741824255, R6
+	WORD $0x4e081cc7 // mov v7.d[0], x6
+	MOVD $-1039382085879, R6
+	WORD $0x4e181cc7 // mov v7.d[1], x6
+	MOVD $-1069446856958, R6
+	WORD $0x4e081cc8 // mov v8.d[0], x6
+	MOVD $-1035087118582, R6
+	WORD $0x4e181cc8 // mov v8.d[1], x6
+	MOVD $-1065151889661, R6
+	WORD $0x4e081cc9 // mov v9.d[0], x6
+	MOVD $-1030792151285, R6
+	WORD $0x4e181cc9 // mov v9.d[1], x6
+	MOVD first_len+56(FP), R6
+loop3:
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	MOVD.P 8(R2), R7
+	ADD R7<<2, R5, R8
+	MOVD.P 8(R2), R7
+	ADD R7<<2, R5, R9
+	MOVD.P 8(R2), R7
+	ADD R7<<2, R5, R10
+	MOVD.P 8(R2), R7
+	ADD R7<<2, R5, R11
+	MOVD.P 8(R2), R7
+	ADD R7<<2, R5, R12
+	MOVD.P 8(R2), R7
+	ADD R7<<2, R5, R13
+	MOVD.P 8(R2), R7
+	ADD R7<<2, R5, R14
+	MOVD.P 8(R2), R7
+	ADD R7<<2, R5, R15
+	MOVD taps+96(FP), R7
+loop4:
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0xacc14891 // ldp q17, q18, [x4], #32
+	WORD $0x0ddf810f // ld1 {v15.s}[0], [x8], #4
+	WORD $0x0ddf912f // ld1 {v15.s}[1], [x9], #4
+	WORD $0x4ddf814f // ld1 {v15.s}[2], [x10], #4
+	WORD $0x4ddf916f // ld1 {v15.s}[3], [x11], #4
+	WORD $0x0ddf8190 // ld1 {v16.s}[0], [x12], #4
+	WORD $0x0ddf91b0 // ld1 {v16.s}[1], [x13], #4
+	WORD $0x4ddf81d0 // ld1 {v16.s}[2], [x14], #4
+	WORD $0x4ddf91f0 // ld1 {v16.s}[3], [x15], #4
+	WORD $0x4e0601f3 // tbl v19.16b, {v15.16b}, v6.16b
+	WORD $0x4e060214 // tbl v20.16b, {v16.16b}, v6.16b
+	WORD $0x4e21da75 // scvtf v21.4s, v19.4s
+	WORD $0x4e21da93 // scvtf v19.4s, v20.4s
+	WORD $0x4e31cea9 // fmla v9.4s, v21.4s, v17.4s
+	WORD $0x4e32ce6a // fmla v10.4s, v19.4s, v18.4s
+	WORD $0x4e0701f3 // tbl v19.16b, {v15.16b}, v7.16b
+	WORD $0x4e070214 // tbl v20.16b, {v16.16b}, v7.16b
+	WORD $0x4e21da75 // scvtf v21.4s, v19.4s
+	WORD $0x4e21da93 // scvtf v19.4s, v20.4s
+	WORD $0x4e31ceab // fmla v11.4s, v21.4s, v17.4s
+	WORD $0x4e32ce6c // fmla v12.4s, v19.4s, v18.4s
+	WORD $0x4e0801f3 // tbl v19.16b, {v15.16b}, v8.16b
+	WORD $0x4e08020f // tbl v15.16b, {v16.16b}, v8.16b
+	WORD $0x4e21da70 // scvtf v16.4s, v19.4s
+	WORD $0x4e21d9f3 // scvtf v19.4s, v15.4s
+	WORD $0x4e31ce0d // fmla v13.4s, v16.4s, v17.4s
+	WORD $0x4e32ce6e // fmla v14.4s, v19.4s, v18.4s
+	SUBS $1, R7
+	BGT loop4
+	VMOV V1.B16, V15.B16
+	VMOV V1.B16, V16.B16
+	WORD $0x4e20cd2f // fmla v15.4s, v9.4s, v0.4s
+	WORD $0x4e20cd50 // fmla v16.4s, v10.4s, v0.4s
+	WORD $0xac81402f // stp q15, q16, [x1], #32
+	VMOV V3.B16, V9.B16
+	VMOV V3.B16, V10.B16
+	WORD $0x4e22cd69 // fmla v9.4s, v11.4s, v2.4s
+	WORD $0x4e22cd8a // fmla v10.4s, v12.4s, v2.4s
+	WORD $0xac812809 // stp q9, q10, [x0], #32
+	VMOV V5.B16, V9.B16
+	VMOV V5.B16, V10.B16
+	WORD $0x4e24cda9 // fmla v9.4s, v13.4s, v4.4s
+	WORD $0x4e24cdca // fmla v10.4s, v14.4s, v4.4s
+	WORD $0xac812869 // stp q9, q10, [x3], #32
+	SUBS $8, R6
+	BGT loop3
+	B done1
+skip2:
+	MOVD dst_base+0(FP), R0
+	MOVD first_len+56(FP), R1
+	LSL $2, R1, R2
+	MOVD R0, R1
+	ADD R2, R1, R0
+	ADD R2, R0, R3
+	MOVD first_base+48(FP), R2
+	MOVD weights_base+72(FP), R4
+	MOVD src_base+24(FP), R5
+	MOVD scale+104(FP), R6
+	MOVD offset+112(FP), R7
+	MOVD $998277249, R8
+	WORD $0x4e040d00 // dup v0.4s, w8
+	WORD $0x4ddfc8c1 // ld1r {v1.4s}, [x6], #4
+	WORD $0x4ddfc8e2 // ld1r {v2.4s}, [x7], #4
+	WORD $0x4ddfc8c3 // ld1r {v3.4s}, [x6], #4
+	WORD $0x4ddfc8e4 // ld1r {v4.4s}, [x7], #4
+	WORD $0x4ddfc8c5 // ld1r {v5.4s}, [x6], #4
+	WORD $0x4ddfc8e6 // ld1r {v6.4s}, [x7], #4
+	MOVD $-1078036791552, R6
+	WORD $0x4e081cc7 // mov v7.d[0], x6
+	MOVD $-1043677053176, R6
+	WORD $0x4e181cc7 // mov v7.d[1], x6
+	MOVD $-1073741824255, R6
+	WORD $0x4e081cc8 // mov v8.d[0], x6
+	MOVD $-1039382085879, R6
+	WORD $0x4e181cc8 // mov v8.d[1], x6
+	MOVD $-1069446856958, R6
+	WORD $0x4e081cc9 // mov v9.d[0], x6
+	MOVD $-1035087118582, R6
+	WORD $0x4e181cc9 // mov v9.d[1], x6
+	MOVD $-1065151889661, R6
+	WORD $0x4e081cca // mov v10.d[0], x6
+	MOVD $-1030792151285, R6
+	WORD $0x4e181cca // mov v10.d[1], x6
+	MOVD first_len+56(FP), R6
+loop5:
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	MOVD.P 8(R2), R7
+	ADD R7<<2, R5, R8
+	MOVD.P 8(R2), R7
+	ADD R7<<2, R5, R9
+	MOVD.P 8(R2), R7
+	ADD R7<<2, R5, R10
+	MOVD.P 8(R2), R7
+	ADD R7<<2, R5, R11
+	MOVD.P 8(R2), R7
+	ADD R7<<2, R5, R12
+	MOVD.P 8(R2), R7
+	ADD R7<<2, R5, R13
+	MOVD.P 8(R2), R7
+	ADD R7<<2, R5, R14
+	MOVD.P 8(R2), R7
+	ADD R7<<2, R5, R15
+	MOVD taps+96(FP), R7
+loop6:
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0xacc15093 // ldp q19, q20, [x4], #32
+	WORD $0x0ddf8111 // ld1 {v17.s}[0], [x8], #4
+	WORD $0x0ddf9131 // ld1 {v17.s}[1], [x9], #4
+	WORD $0x4ddf8151 // ld1 {v17.s}[2], [x10], #4
+	WORD $0x4ddf9171 // ld1 {v17.s}[3], [x11], #4
+	WORD $0x0ddf8192 // ld1 {v18.s}[0], [x12], #4
+	WORD $0x0ddf91b2 // ld1 {v18.s}[1], [x13], #4
+	WORD $0x4ddf81d2 // ld1 {v18.s}[2], [x14], #4
+	WORD $0x4ddf91f2 // ld1 {v18.s}[3], [x15], #4
+	WORD $0x4e0a0235 // tbl v21.16b, {v17.16b}, v10.16b
+	WORD $0x4e0a0256 // tbl v22.16b, {v18.16b}, v10.16b
+	WORD $0x4e21dab7 // scvtf v23.4s, v21.4s
+	WORD $0x4e21dad5 // scvtf v21.4s, v22.4s
+	WORD $0x6e20def6 // fmul v22.4s, v23.4s, v0.4s
+	WORD $0x6e20deb7 // fmul v23.4s, v21.4s, v0.4s
+	WORD $0x6e36de75 // fmul v21.4s, v19.4s, v22.4s
+	WORD $0x6e37de93 // fmul v19.4s, v20.4s, v23.4s
+	WORD $0x4e070234 // tbl v20.16b, {v17.16b}, v7.16b
+	WORD $0x4e070256 // tbl v22.16b, {v18.16b}, v7.16b
+	WORD $0x4e21da97 // scvtf v23.4s, v20.4s
+	WORD $0x4e21dad4 // scvtf v20.4s, v22.4s
+	WORD $0x4e35ceeb // fmla v11.4s, v23.4s, v21.4s
+	WORD $0x4e33ce8c // fmla v12.4s, v20.4s, v19.4s
+	WORD $0x4e080234 // tbl v20.16b, {v17.16b}, v8.16b
+	WORD $0x4e080256 // tbl v22.16b, {v18.16b}, v8.16b
+	WORD $0x4e21da97 // scvtf v23.4s, v20.4s
+	WORD $0x4e21dad4 // scvtf v20.4s, v22.4s
+	WORD $0x4e35ceed // fmla v13.4s, v23.4s, v21.4s
+	WORD $0x4e33ce8e // fmla v14.4s, v20.4s, v19.4s
+	WORD $0x4e090234 // tbl v20.16b, {v17.16b}, v9.16b
+	WORD $0x4e090251 // tbl v17.16b, {v18.16b}, v9.16b
+	WORD $0x4e21da92 // scvtf v18.4s, v20.4s
+	WORD $0x4e21da34 // scvtf v20.4s, v17.4s
+	WORD $0x4e35ce4f // fmla v15.4s, v18.4s, v21.4s
+	WORD $0x4e33ce90 // fmla v16.4s, v20.4s, v19.4s
+	SUBS $1, R7
+	BGT loop6
+	VMOV V2.B16, V17.B16
+	VMOV V2.B16, V18.B16
+	WORD $0x4e21cd71 // fmla v17.4s, v11.4s, v1.4s
+	WORD $0x4e21cd92 // fmla v18.4s, v12.4s, v1.4s
+	WORD $0xac814831 // stp q17, q18, [x1], #32
+	VMOV V4.B16, V11.B16
+	VMOV V4.B16, V12.B16
+	WORD $0x4e23cdab // fmla v11.4s, v13.4s, v3.4s
+	WORD $0x4e23cdcc // fmla v12.4s, v14.4s, v3.4s
+	WORD $0xac81300b // stp q11, q12, [x0], #32
+	VMOV V6.B16, V11.B16
+	VMOV V6.B16, V12.B16
+	WORD $0x4e25cdeb // fmla v11.4s, v15.4s, v5.4s
+	WORD $0x4e25ce0c // fmla v12.4s, v16.4s, v5.4s
+	WORD $0xac81306b // stp q11, q12, [x3], #32
+	SUBS $8, R6
+	BGT loop5
+done1:
+	RET
+
 TEXT ·FixedDown(SB), NOSPLIT, $0-97
 	MOVD $2031647, R0
 	WORD $0x4e040c04 // dup v4.4s, w0

@@ -71,7 +71,7 @@ func Lacking(portable, inUse any) (names []string) {
 }
 
 // withNEON lists the structs of loops that have twins on arm64.
-var withNEON = []string{"loop.Set[float32]", "separable.loops", "nms.loops[float32]", "linalg.set[float32]", "layers.set[float32]"}
+var withNEON = []string{"loop.Set[float32]", "separable.loops", "picture.loops", "nms.loops[float32]", "linalg.set[float32]", "layers.set[float32]"}
 
 // Missing is called by a test that finds no twins in use. It fails if they are needed.
 func Missing(t *testing.T) {

@@ -22,14 +22,14 @@ var (
 func Write(p *twin.Package) {
 	target = p
 	emitters := map[*twin.Package][]func(vector){
-		twin.Loop:   {arithmetic, padding, taps, cells, transfer, blocks, draw, bundles},
-		twin.NMS:    {nmsSort, nmsTree, nmsSolids},
-		twin.RoI:    {roi},
-		twin.Smooth: {smooth},
-		twin.Resize: {resize},
-		twin.Second: {second},
-		twin.Linalg: {linalg},
-		twin.NN:     {nnProducts, nnRows, nnTerms},
+		twin.Loop:    {arithmetic, padding, taps, cells, transfer, blocks, draw, bundles},
+		twin.NMS:     {nmsSort, nmsTree, nmsSolids},
+		twin.RoI:     {roi},
+		twin.Smooth:  {smooth},
+		twin.Picture: {picture},
+		twin.Second:  {second},
+		twin.Linalg:  {linalg},
+		twin.NN:      {nnProducts, nnRows, nnTerms},
 
 		twin.Separable: {separable},
 	}

@@ -46,6 +46,9 @@ func separable(v vector) {
 		add:   func(sum, x, weight ymm) { addFloats(sum, v.floats(x), weight) },
 	}.emit)
 	v.routine("floatsAcross", acrossLoop{srcSize: 4, dstSize: 4, lanes: 8, weighs: true, first: firstFloats, add: addFloats, store: storeEach}.emit)
+	v.routine("pixelsAcross", func() {
+		either(argument("straight"), func() { v.pixelsAcross(true) }, func() { v.pixelsAcross(false) })
+	})
 
 	v.routine("fixedDown", func() {
 		bits := operand.U8(number("sumBits"))
@@ -235,6 +238,56 @@ func (l acrossLoop) walk(prefetches bool) {
 	build.ADDQ(operand.U8(groupSize), group.Base)
 	build.DECQ(groupsLeft)
 	build.JNE(nextGroup)
+}
+
+func (v vector) pixelsAcross(straight bool) {
+	dst, first, weights, x := v.array("dst"), arrayOf("first", 8), base("weights"), zeroed()
+	var scale, offset [3]ymm
+	for c := range scale {
+		scale[c] = v.broadcast(operand.Mem{Base: integer("scale"), Disp: c * v.size})
+		offset[c] = v.broadcast(operand.Mem{Base: integer("offset"), Disp: c * v.size})
+	}
+	count(x, lengthOf("first"), v.lanes(), func() {
+		src, sums := arrayOf("src", 4), []ymm{zero(), zero(), zero()}
+		// gathered loads a part for each of some lanes. That is quicker than a gather on many processors.
+		gathered := func(broadcast func(...op), lanes ...int) (parts ymm) {
+			each := v.lanes() / len(lanes)
+			for i, lane := range lanes {
+				if part := apply(broadcast, src.at(copied(first.at(x).Offset(8*lane)))); i == 0 {
+					parts = part
+				} else {
+					parts = blend(parts, part, (1<<each-1)<<(each*i))
+				}
+			}
+			return parts
+		}
+		add := func(pixels ymm) {
+			weight := load(operand.Mem{Base: weights})
+			if straight {
+				weight = v.mul(weight, v.mul(v.floats(apply(build.VPSRLD, operand.U8(24), pixels)), v.constant(1.0/255)))
+			}
+			for c, sum := range sums {
+				v.addProduct(sum, weight, v.floats(apply(build.VPSHUFB, byteToDword(func(lane int) int { return lane%4*4 + c }), pixels)))
+			}
+			build.ADDQ(operand.U8(32), weights)
+			build.ADDQ(operand.U8(4), src.base)
+		}
+		inSteps(integer("taps"), 2, 1, func(_ reg.Register, taps int) {
+			if taps == 1 {
+				add(gathered(build.VPBROADCASTD, 0, 1, 2, 3, 4, 5, 6, 7))
+				return
+			}
+			for _, pixels := range v.unzip([2]ymm{gathered(build.VPBROADCASTQ, 0, 1, 4, 5), gathered(build.VPBROADCASTQ, 2, 3, 6, 7)}) {
+				add(pixels)
+			}
+		})
+		plane, n := dst.moved(x), length("first")
+		for c, sum := range sums {
+			build.VFMADD213PS(offset[c], scale[c], sum)
+			store(operand.Mem{Base: plane.base}, sum)
+			plane.advance(n)
+		}
+	})
 }
 
 // A downLoop sums weighted lines of the ring, four vectors at a time.

@@ -41,6 +41,7 @@ func Write(p *twin.Package) {
 	emitters := map[*twin.Package][]func(){
 		twin.Loop:      {arithmetic, padding, taps, points, cells, transfer, blocks, drawing, bundles},
 		twin.Separable: {separable},
+		twin.Picture:   {picture},
 		twin.NMS:       {nmsSort, nmsTree, nmsSolids},
 		twin.Linalg:    {linalg},
 		twin.NN:        {nnProducts, nnRows, nnTerms},

@@ -33,6 +33,9 @@ func separable() {
 			return func(sum, window vec) { fmla.into(sum, shuffled(window, shuffle), weight) }
 		}, put)
 	})
+	routine("pixelsAcross", func() {
+		either(func() { pixelsAcross(true) }, func() { pixelsAcross(false) }, "CBNZ %v,", flag("straight"))
+	})
 	routine("fixedDown", fixedDown)
 	routine("bytesDown", func() {
 		floatsDown(1, func(dst gp, sums vec) {
@@ -127,6 +130,41 @@ func across(srcBytes, dstBytes int, start func(vec) vec, prepare func(shuffle, w
 		for i, output := range outputs {
 			prefetch(ahead[i], windows[0])
 			finish(output, sums[i])
+		}
+	})
+}
+
+func pixelsAcross(straight bool) {
+	planes, first, weights := spaced(base("dst"), times(length("first"), size), 3), base("first"), base("weights")
+	src, scales, offsets, perLevel := base("src"), integer("scale"), integer("offset"), constant(1.0/255)
+	var scale, offset [3]vec
+	var channel [4]vec
+	for c := range scale {
+		scale[c], offset[c] = loadSpread(next(scales)), loadSpread(next(offsets))
+	}
+	for c := range channel {
+		channel[c] = table(quad, func(lane int) uint32 { return 0xffffff00 | uint32(4*lane+c) })
+	}
+	each("first", func() {
+		sums, columns := []vec{zeros(2), zeros(2), zeros(2)}, make([]gp, vector)
+		for lane := range columns {
+			columns[lane] = element(src, nextInt(first), 4)
+		}
+		countDown(integer("taps"), 1, func() {
+			pixels, weight := zeros(2), take(weights)
+			for lane, column := range columns {
+				loading.lane(next(column), pixels.part(lane/quad), 4, lane%quad)
+			}
+			levels := func(c int) vec { return toFloats.of(shuffled(pixels, append(channel[c], channel[c]...))) }
+			if straight {
+				weight = fmul.of(weight, fmul.of(levels(3), perLevel))
+			}
+			for c, sum := range sums {
+				fmla.into(sum, levels(c), weight)
+			}
+		})
+		for c, plane := range planes {
+			put(plane, fmla.into(repeated(offset[c], 2), sums[c], scale[c]))
 		}
 	})
 }

@@ -47,12 +47,12 @@ var (
 	Loop = read("internal/cpu/loop", "internal/simd", "HasAssembly", "Row[T]", "[Pitch]T")
 	NMS  = read("internal/cpu/nms", "internal/simd", "", "]item", "]uint64", "Format[T]", "[3]T", "node[T]", "[5][fanOut]T",
 		"solid[T]", "[solidFields]T", "block[T]", "[solidFields][fanOut]T")
-	RoI    = read("internal/cpu/roi", "internal/simd", "")
-	Smooth = read("internal/cpu/smooth", "internal/simd", "")
-	Resize = read("internal/cpu/resize", "internal/simd/resize", "")
-	Second = read("internal/cpu/second", "internal/simd/second", "")
-	Linalg = read("internal/cpu/linalg", "internal/simd/linalg", "")
-	NN     = read("internal/cpu/layers", "internal/simd/layers", "")
+	RoI     = read("internal/cpu/roi", "internal/simd", "")
+	Smooth  = read("internal/cpu/smooth", "internal/simd", "")
+	Picture = read("internal/cpu/picture", "internal/simd", "")
+	Second  = read("internal/cpu/second", "internal/simd/second", "")
+	Linalg  = read("internal/cpu/linalg", "internal/simd/linalg", "")
+	NN      = read("internal/cpu/layers", "internal/simd/layers", "")
 
 	Separable = read("internal/cpu/separable", "internal/simd", "HasAssembly", "]group", "]struct{Start [lanes]uint32; Terms int}",
 		"]term", "]struct{Shuffle [vectorBytes]uint8; Weight [lanes]uint32; Window [2]uint32}")

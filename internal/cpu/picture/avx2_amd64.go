@@ -2,12 +2,12 @@
 
 //go:build !purego
 
-package resize
+package picture
 
 import (
 	"golang.org/x/sys/cpu"
 
-	"github.com/gorgonia-spatial/spatial/internal/simd/resize/avx2"
+	"github.com/gorgonia-spatial/spatial/internal/simd/avx2"
 )
 
 func init() {
@@ -16,6 +16,4 @@ func init() {
 	}
 
 	single.ConvertYCbCr = avx2.ConvertYCbCr
-	single.ResampleRow = avx2.ResampleRow
-	single.MixRows = avx2.MixRows
 }
