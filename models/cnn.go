@@ -17,7 +17,7 @@ import (
 // CNNConfig describes a stack of convolutions, such as the start of a localisation network.
 type CNNConfig struct {
 	// Name starts the names of the weights: Name.conv0.weight, Name.conv0.bias and so on.
-	// Networks of one name in one graph share their weights.
+	// Networks of one name in one graph share their weights, and must have the same filters.
 	Name string
 
 	Layers []CNNLayer
@@ -45,16 +45,26 @@ func NewCNN(x *G.Node, c CNNConfig) (*CNN, error) {
 	if err := c.check(x); err != nil {
 		return nil, fmt.Errorf("NewCNN: %w", err)
 	}
-	n := &CNN{Output: x}
+	n, d := &CNN{Output: x}, c.design()
 	rng := rand.New(rand.NewPCG(c.Seed, uint64(crc32.ChecksumIEEE([]byte(c.Name+".conv")))))
 	for i, layer := range c.Layers {
-		y, weights, err := layer.apply(n.Output, fmt.Sprint(c.Name, ".conv", i), rng)
+		y, weights, err := layer.apply(d, n.Output, fmt.Sprint(c.Name, ".conv", i), rng)
 		if err != nil {
 			return nil, fmt.Errorf("NewCNN: Layers[%d]: %w", i, err)
 		}
 		n.Output, n.Weights = y, append(n.Weights, weights...)
 	}
+	d.claim(n.Weights)
 	return n, nil
+}
+
+// design leaves out pads and pools, which have no weights.
+func (c CNNConfig) design() design {
+	var filters []string
+	for _, l := range c.Layers {
+		filters = append(filters, fmt.Sprint(l.Filters, "@", l.Size))
+	}
+	return design{sizes: fmt.Sprint("a CNN with the filters ", filters)}
 }
 
 func (c CNNConfig) check(x *G.Node) error {
@@ -77,8 +87,8 @@ func (c CNNConfig) check(x *G.Node) error {
 	return checkName(c.Name)
 }
 
-func (l CNNLayer) apply(x *G.Node, name string, rng *rand.Rand) (*G.Node, G.Nodes, error) {
-	y, weights, err := convolution{outputs: l.Filters, side: l.Size, pad: l.Pad, bias: zero}.apply(x, name, rng)
+func (l CNNLayer) apply(d design, x *G.Node, name string, rng *rand.Rand) (*G.Node, G.Nodes, error) {
+	y, weights, err := convolution{outputs: l.Filters, side: l.Size, pad: l.Pad, bias: zero}.apply(d, x, name, rng)
 	if err == nil && l.Pool > 1 {
 		y, err = nn.MaxPool(y, alongEachAxis(x, l.Pool), nn.Window{})
 	}
@@ -95,14 +105,14 @@ type convolution struct {
 	bias               func(i int) float64
 }
 
-func (c convolution) apply(x *G.Node, name string, rng *rand.Rand) (*G.Node, G.Nodes, error) {
+func (c convolution) apply(d design, x *G.Node, name string, rng *rand.Rand) (*G.Node, G.Nodes, error) {
 	shape := append([]int{c.outputs, x.Shape()[1]}, alongEachAxis(x, c.side)...)
 	bound := 1 / math.Sqrt(float64(op.Form{Shape: shape[1:]}.Size()))
-	weight, err := newWeight(x, name+".weight", shape, func(int) float64 { return bound * (2*rng.Float64() - 1) })
+	weight, err := d.weight(x, name+".weight", shape, func(int) float64 { return bound * (2*rng.Float64() - 1) })
 	if err != nil {
 		return nil, nil, err
 	}
-	bias, err := newWeight(x, name+".bias", []int{c.outputs}, c.bias)
+	bias, err := d.weight(x, name+".bias", []int{c.outputs}, c.bias)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -13,6 +13,7 @@ import (
 
 // A dense layer computes x·weight + bias, with weight (inputs, outputs).
 type dense struct {
+	design  design
 	name    string
 	outputs int
 	rectify bool
@@ -25,12 +26,11 @@ func zero(int) float64 { return 0 }
 
 // apply adds the layer to x, which is (N, inputs), and returns its output and weights.
 func (d dense) apply(x *G.Node) (*G.Node, G.Nodes, error) {
-	weight, err := newWeight(x, d.name+".weight", []int{x.Shape()[1], d.outputs}, d.weight)
+	weight, err := d.design.weight(x, d.name+".weight", []int{x.Shape()[1], d.outputs}, d.weight)
 	if err != nil {
 		return nil, nil, err
 	}
-	markInputsFirst(weight)
-	bias, err := newWeight(x, d.name+".bias", []int{d.outputs}, d.bias)
+	bias, err := d.design.weight(x, d.name+".bias", []int{d.outputs}, d.bias)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -49,13 +49,16 @@ func (d dense) apply(x *G.Node) (*G.Node, G.Nodes, error) {
 	return y, G.Nodes{weight, bias}, err
 }
 
-// newWeight returns the input node of that name in x's graph, making it if need be.
-func newWeight(x *G.Node, name string, shape []int, initial func(i int) float64) (*G.Node, error) {
+// weight returns the input node of that name in x's graph, making it if need be.
+func (d design) weight(x *G.Node, name string, shape []int, initial func(i int) float64) (*G.Node, error) {
 	form := op.Form{Dtype: x.Dtype(), Shape: shape}
 	if err := form.Check(name); err != nil {
 		return nil, err
 	}
 	if named := x.Graph().ByName(name); len(named) > 0 {
+		if err := d.checkShares(named[0]); err != nil {
+			return nil, err
+		}
 		if held, err := op.FormOf(name, named[0]); err != nil || held.String() != form.String() {
 			return nil, fmt.Errorf("%w: the graph has a node %q of %v, want %v or another Name", ops.ErrOption, name, held, form)
 		}

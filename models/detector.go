@@ -19,7 +19,7 @@ import (
 type DetectorConfig struct {
 	// Name starts the names of the weights: Name.L.I.weight (outputs, inputs, K, K)
 	// and Name.L.I.bias (outputs), for convolution I of level L. Heads of one name
-	// in one graph share their weights.
+	// in one graph share their weights, and must have the same sizes.
 	Name string
 
 	// Classes is the number of classes, at least 1.
@@ -135,6 +135,7 @@ func (c DetectorConfig) build(features G.Nodes) (*Detector, error) {
 	rng := rand.New(rand.NewPCG(c.Seed, uint64(crc32.ChecksumIEEE([]byte(c.Name)))))
 	raw, fields := slices.Clone(features), anchors.FirstClassField+c.Classes
 	var weights G.Nodes
+	design := c.design()
 	for l, level := range c.Levels {
 		var layers []convolution
 		for _, channels := range level.Hidden {
@@ -150,7 +151,7 @@ func (c DetectorConfig) build(features G.Nodes) (*Detector, error) {
 		layers = append(layers, convolution{outputs: len(level.Anchors) * fields, side: 1, bias: prior})
 
 		for i, layer := range layers {
-			y, learned, err := layer.apply(raw[l], fmt.Sprint(c.Name, ".", l, ".", i), rng)
+			y, learned, err := layer.apply(design, raw[l], fmt.Sprint(c.Name, ".", l, ".", i), rng)
 			if err != nil {
 				return nil, err
 			}
@@ -162,7 +163,17 @@ func (c DetectorConfig) build(features G.Nodes) (*Detector, error) {
 		return nil, err
 	}
 	d.Weights = weights
+	design.claim(weights)
 	return d, nil
+}
+
+// design leaves out strides and the anchors' sizes, so that a head can serve pictures of another scale.
+func (c DetectorConfig) design() design {
+	sizes := fmt.Sprintf("a detector with %d classes", c.Classes)
+	for _, level := range c.Levels {
+		sizes += fmt.Sprintf(", a level with %d anchors and Hidden %v", len(level.Anchors), level.Hidden)
+	}
+	return design{sizes: sizes}
 }
 
 func (c DetectorConfig) decode(raw G.Nodes) (*Detector, error) {

@@ -14,7 +14,7 @@ import (
 // MLPConfig describes a fully connected network.
 type MLPConfig struct {
 	// Name starts the names of the weights: Name.0.weight, Name.0.bias and so on.
-	// Networks of one name in one graph share their weights.
+	// Networks of one name in one graph share their weights, and must have the same sizes.
 	Name string
 
 	// Hidden holds the widths of the layers that end in a ReLU.
@@ -62,10 +62,12 @@ func (c MLPConfig) build(x *G.Node) (*MLP, error) {
 	}
 
 	m := &MLP{Output: x}
+	d := design{sizes: fmt.Sprintf("an MLP with Hidden %v and Outputs %d", c.Hidden, c.Outputs), inputsFirst: true}
 	rng := rand.New(rand.NewPCG(c.Seed, uint64(crc32.ChecksumIEEE([]byte(c.Name)))))
 	for i, width := range widths {
 		bound := 1 / math.Sqrt(float64(m.Output.Shape()[1]))
 		y, weights, err := dense{
+			design:  d,
 			name:    fmt.Sprint(c.Name, ".", i),
 			outputs: width,
 			rectify: i < len(c.Hidden),
@@ -77,5 +79,6 @@ func (c MLPConfig) build(x *G.Node) (*MLP, error) {
 		}
 		m.Output, m.Weights = y, append(m.Weights, weights...)
 	}
+	d.claim(m.Weights)
 	return m, nil
 }

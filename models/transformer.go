@@ -14,7 +14,7 @@ import (
 // TransformerConfig describes a spatial transformer.
 type TransformerConfig struct {
 	// Name starts the names of the weights: Name.weight and Name.bias. Transformers
-	// of one name in one graph share their weights, so give them the same Spline.
+	// of one name in one graph share their weights, and must predict the same kind of warp.
 	Name string
 
 	// Size is the output's (H, W), or (D, H, W) for volumes.
@@ -55,7 +55,20 @@ func NewTransformer(x, features *G.Node, c TransformerConfig) (*Transformer, err
 	if err != nil {
 		return nil, fmt.Errorf("NewTransformer: %w", err)
 	}
+	c.design().claim(t.Weights)
 	return t, nil
+}
+
+// design leaves out Size and the way of sampling, so that one warp can serve a picture and its mask.
+func (c TransformerConfig) design() design {
+	sizes := fmt.Sprintf("an affine transformer of %d axes", len(c.Size))
+	switch {
+	case len(c.Spline) > 0:
+		sizes = fmt.Sprintf("a transformer with Spline %v and Pixels %v", c.Spline, c.Sampling.Pixels)
+	case c.Projective:
+		sizes = "a projective transformer"
+	}
+	return design{sizes: sizes, inputsFirst: true}
 }
 
 func (c TransformerConfig) build(x, features *G.Node) (*Transformer, error) {
@@ -127,7 +140,7 @@ func (c TransformerConfig) predict(features *G.Node, rows, columns int, identity
 	if err != nil {
 		return nil, nil, err
 	}
-	entries, weights, err := dense{name: c.Name, outputs: rows * columns, weight: zero, bias: identity}.apply(features)
+	entries, weights, err := dense{design: c.design(), name: c.Name, outputs: rows * columns, weight: zero, bias: identity}.apply(features)
 	if err != nil {
 		return nil, nil, err
 	}

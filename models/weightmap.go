@@ -4,11 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"weak"
 
 	G "gorgonia.org/gorgonia"
 
@@ -33,7 +30,9 @@ type WeightMap struct {
 	//
 	// PyTorch and package nn keep a dense weight as (outputs, inputs), but [NewMLP] and
 	// [NewTransformer] as (inputs, outputs). If Transpose is nil, a .safetensors file is taken
-	// to be PyTorch's, and their weights are transposed; an .npz file is taken as it is.
+	// to be PyTorch's, and their weights are transposed; an .npz file is taken as it is. An empty
+	// list takes any file as it is. A square weight fits either way round, so loading one that
+	// is not listed from another program's file is an error, unless the other weights show its layout.
 	Transpose G.Nodes
 }
 
@@ -68,7 +67,7 @@ func (s slot) String() string {
 
 // slots checks the map and the nodes, and returns their slots in the order of their names.
 // A node may be listed twice, as shared weights are.
-func (m WeightMap) slots(weights G.Nodes, safetensors bool) ([]slot, error) {
+func (m WeightMap) slots(weights G.Nodes, pytorch bool) ([]slot, error) {
 	byName := map[string]slot{}
 	for i, n := range weights {
 		what := fmt.Sprintf("weights[%d]", i)
@@ -83,7 +82,7 @@ func (m WeightMap) slots(weights G.Nodes, safetensors bool) ([]slot, error) {
 		if other, ok := byName[n.Name()]; ok && other.node != n {
 			return nil, fmt.Errorf("%w: two weights are named %q, want different names", ops.ErrOption, n.Name())
 		}
-		transposed := slices.Contains(m.Transpose, n) || m.Transpose == nil && safetensors && hasInputsFirst(n)
+		transposed := slices.Contains(m.Transpose, n) || m.Transpose == nil && pytorch && designOf(n).inputsFirst
 		byName[n.Name()] = slot{n, f, m.rename(n.Name()), transposed && len(f.Shape) == 2}
 	}
 	for i, n := range m.Transpose {
@@ -97,6 +96,28 @@ func (m WeightMap) slots(weights G.Nodes, safetensors bool) ([]slot, error) {
 		}
 	}
 	return slices.SortedFunc(maps.Values(byName), func(a, b slot) int { return strings.Compare(a.node.Name(), b.node.Name()) }), nil
+}
+
+// unsettled returns the square dense weights that would be taken as (inputs, outputs), with
+// nothing to say that the file has them so.
+func (m WeightMap) unsettled(slots []slot) []slot {
+	var squares []slot
+	someTransposed, someAsTheyAre := false, false
+	for _, s := range slots {
+		switch shape := s.form.Shape; {
+		case len(shape) != 2 || !designOf(s.node).inputsFirst:
+		case s.transposed:
+			someTransposed = true
+		case shape[0] != shape[1]:
+			someAsTheyAre = true
+		case shape[0] > 1:
+			squares = append(squares, s)
+		}
+	}
+	if m.Transpose != nil && len(m.Transpose) == 0 || someAsTheyAre && !someTransposed {
+		return nil
+	}
+	return squares
 }
 
 func (m WeightMap) rename(name string) string {
@@ -119,20 +140,4 @@ func (m WeightMap) skips(array string) bool {
 		matches, _ := path.Match(plain.Replace(pattern), plain.Replace(array))
 		return matches
 	})
-}
-
-// inputsFirst holds, weakly, the dense weights that are (inputs, outputs). A square one's
-// shape cannot tell, and a node has no field for it.
-var inputsFirst sync.Map
-
-func markInputsFirst(n *G.Node) {
-	key := weak.Make(n)
-	if _, marked := inputsFirst.LoadOrStore(key, true); !marked {
-		runtime.AddCleanup(n, func(key weak.Pointer[G.Node]) { inputsFirst.Delete(key) }, key)
-	}
-}
-
-func hasInputsFirst(n *G.Node) bool {
-	_, marked := inputsFirst.Load(weak.Make(n))
-	return marked
 }

@@ -63,6 +63,41 @@ func TestWeightMapTransposesASquareMLP(t *testing.T) {
 	}
 }
 
+func TestWeightMapRefusesAnotherProgramsSquareOfUnknownLayout(t *testing.T) {
+	asItIs, turned := []float32{1, 2, 3, 4}, []float32{1, 3, 2, 4}
+	for _, c := range []struct {
+		file, second string
+		transpose    []int     // among the weights
+		want         []float32 // nil is a refusal
+	}{
+		{"square.npz", "", nil, nil},
+		{"square.npz", "", []int{0, 1}, turned},
+		{"square.npz", "", []int{}, asItIs},
+		{"square.npz", "next", []int{2}, nil},
+		{"square.npz", "next", []int{0, 2}, turned},
+		{"square.npz", "keras", nil, asItIs},
+		{"square.safetensors", "next", nil, turned},
+		{"square.safetensors", "next", []int{2}, nil},
+	} {
+		config := models.MLPConfig{Name: "m", Hidden: []int{2}, Outputs: min(len(c.second), 1)}
+		weights := mlp(t, graphtest.New(G.Float32, 1).Input("x", 0, 1, 1, 2), config).Weights
+		m := models.WeightMap{Rename: map[string]string{"m.0": "fc", "m.1": c.second}, Skip: []string{"*"}}
+		if c.transpose != nil {
+			m.Transpose = G.Nodes{}
+		}
+		for _, i := range c.transpose {
+			m.Transpose = append(m.Transpose, weights[i])
+		}
+		err := m.Load("testdata/"+c.file, weights)
+		if c.want == nil {
+			require.ErrorContains(t, err, `"fc.weight" (for the node "m.0.weight") is square`, c)
+			continue
+		}
+		require.NoError(t, err, c)
+		assert.Equal(t, c.want, weights[0].Value().Data(), c)
+	}
+}
+
 func TestLoadWeightsSaysHowToConvertAPickle(t *testing.T) {
 	for _, stem := range []string{"testdata/fc2", "testdata/fc2-old"} {
 		err := models.LoadWeights(stem+".pt", someWeights(G.Float32, 1))

@@ -1,6 +1,7 @@
 package models
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,8 +28,9 @@ func SaveWeights(path string, weights G.Nodes) error {
 
 // LoadWeights binds each node to the array of its name in an .npz or .safetensors file,
 // converted to the node's type; float16 and bfloat16 are read too. The file must hold those
-// arrays, in the nodes' shapes, and no others; that is checked before any data is read. A
-// value too large for its node's type is an error. After an error no node has changed.
+// arrays, in the nodes' shapes, and no others; that is checked before any data is read. An
+// array of integers, or a value too large for its node's type, is an error. After an error
+// no node has changed.
 //
 // A [WeightMap] loads a file with other names, more arrays or transposed ones.
 func LoadWeights(path string, weights G.Nodes) error {
@@ -91,9 +93,9 @@ func (m WeightMap) load(path string, weights G.Nodes) error {
 	}
 	values := map[*G.Node]any{}
 	err := weightfile.With(path, func(f weightfile.File) error {
-		slots, err := m.slots(weights, f.Safetensors)
+		slots, err := m.slots(weights, f.PyTorch)
 		if err == nil {
-			err = m.match(f.Shapes, slots)
+			err = cmp.Or(m.match(f.Shapes, slots), m.checkSquares(f, slots))
 		}
 		for i := 0; i < len(slots) && err == nil; i++ {
 			read := readWeight[float64]
@@ -138,11 +140,24 @@ func (m WeightMap) match(shapes map[string][]int, slots []slot) error {
 	return nil
 }
 
+func (m WeightMap) checkSquares(f weightfile.File, slots []slot) error {
+	for _, s := range m.unsettled(slots) {
+		if !f.Ours(s.array) {
+			return fmt.Errorf("%w: %v is square and from another program, so its layout is unknown: if it is PyTorch's (outputs, inputs), "+
+				"list the model's Weights in WeightMap.Transpose; if it is (inputs, outputs), load it with an empty list, G.Nodes{}", ops.ErrOption, s)
+		}
+	}
+	return nil
+}
+
 // readWeight returns an array as G.Let takes it.
 func readWeight[T kernels.Float](f weightfile.File, s slot) (any, error) {
 	a, err := f.Read(s.array)
 	if err != nil {
 		return nil, err
+	}
+	if a.Type() != "float32" && a.Type() != "float64" {
+		return nil, fmt.Errorf("%w: array %v holds %s, want floats: undo any quantisation, and save it as float32", ops.ErrType, s, a.Type())
 	}
 	values, err := npy.Floats[T](a)
 	switch {

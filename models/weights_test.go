@@ -92,6 +92,19 @@ func TestLoadWeightsRefusesFromTheHeaders(t *testing.T) {
 	}
 }
 
+func TestLoadWeightsRefusesIntegersUnlessSkipped(t *testing.T) {
+	weights := G.Nodes{graphtest.New(G.Float32, 1).Input("w", 0, 1, 2)}
+	path := filepath.Join(t.TempDir(), "weights.npz")
+	for _, codes := range []npy.Array{
+		npy.Of([]int8{127, -64}, 2), npy.Of([]uint16{1, 2}, 2), npy.Of([]int64{1, 2}, 2), {Shape: []int{2}, Data: []uint8{0, 1}, Bool: true},
+	} {
+		require.NoError(t, npy.SaveArchive(path, map[string]npy.Array{"w": codes}))
+		require.ErrorContains(t, models.LoadWeights(path, weights), "holds "+codes.Type()+", want floats")
+		require.NoError(t, npy.SaveArchive(path, map[string]npy.Array{"w": npy.Of([]float32{1, 2}, 2), "count": codes}))
+		require.NoError(t, models.WeightMap{Skip: []string{"count"}}.Load(path, weights))
+	}
+}
+
 func TestSaveWeightsRefusesWhatCouldNotBeLoaded(t *testing.T) {
 	b := graphtest.New(G.Float32, 1)
 	w := b.Input("w", 0, 1, 2)

@@ -58,6 +58,12 @@ def main() -> None:
     torch.save(layers.fc2.state_dict(), folder / "fc2.pt")
     torch.save(layers.fc2.state_dict(), folder / "fc2-old.pt", _use_new_zipfile_serialization=False)
 
+    square = {"fc.weight": torch.tensor([[1.0, 2], [3, 4]]), "fc.bias": torch.zeros(2)}
+    square |= {"next.weight": torch.tensor([[5.0, 6]]), "next.bias": torch.zeros(1)}
+    square |= {"keras.weight": torch.tensor([[5.0], [6]]), "keras.bias": torch.zeros(1)}
+    np.savez(folder / "square.npz", allow_pickle=False, **{k: v.numpy() for k, v in square.items()})
+    save_file(square, folder / "square.safetensors")
+
     images = torch.randn(3, 1, 8, 8, dtype=torch.float64)
     labels = torch.tensor([2, 0, 3])
     logits = forward(layers, images)

@@ -29,10 +29,11 @@ const (
 func isSafetensors(start []byte) bool { return len(start) > lengthBytes && start[lengthBytes] == '{' }
 
 func openSafetensors(r io.ReaderAt, size int64) (File, error) {
-	infos, begin, err := readHeader(r, size)
+	header, begin, err := readHeader(r, size)
 	if err != nil {
 		return File{}, err
 	}
+	infos, format := header.Tensors(), header.Metadata()["format"]
 	names := slices.Sorted(maps.Keys(infos))
 	slices.SortStableFunc(names, func(a, b string) int { return slices.Compare(infos[a].DataOffsets[:], infos[b].DataOffsets[:]) })
 	shapes, end := map[string][]int{}, uint64(0)
@@ -53,17 +54,19 @@ func openSafetensors(r io.ReaderAt, size int64) (File, error) {
 	case end < held:
 		return File{}, fmt.Errorf("%d bytes follow its last array", held-end)
 	}
-	return File{Safetensors: true, Shapes: shapes, Read: func(name string) (npy.Array, error) {
+	read := func(name string) (npy.Array, error) {
 		data, err := readElements(r, begin, infos[name])
 		if err != nil {
 			return npy.Array{}, fmt.Errorf("array %q: %w", name, err)
 		}
 		return npy.Array{Shape: shapes[name], Data: data}, nil
-	}}, nil
+	}
+	pytorch := format != "tf" && format != "flax" // as Hugging Face marks those of Keras and JAX
+	return File{PyTorch: pytorch, Shapes: shapes, Read: read, Ours: func(string) bool { return format == "pt" }}, nil
 }
 
 // readHeader also returns where the data begins.
-func readHeader(r io.ReaderAt, size int64) (map[string]*safetensors.TensorInfo, int64, error) {
+func readHeader(r io.ReaderAt, size int64) (*safetensors.Metadata, int64, error) {
 	var field [lengthBytes]byte
 	if _, err := r.ReadAt(field[:], 0); err != nil {
 		return nil, 0, err
@@ -83,7 +86,7 @@ func readHeader(r io.ReaderAt, size int64) (map[string]*safetensors.TensorInfo, 
 	if err := json.Unmarshal(text, &header); err != nil {
 		return nil, 0, fmt.Errorf("its header is broken, or has a type that is not read: %.300s", err.Error())
 	}
-	return header.Tensors(), lengthBytes + int64(length), nil
+	return &header, lengthBytes + int64(length), nil
 }
 
 // measure returns an array's shape and its length in bytes.
@@ -114,7 +117,7 @@ func readElements(r io.ReaderAt, begin int64, info *safetensors.TensorInfo) (any
 	case safetensors.F64:
 		return decode(data, 8, func(b []byte) float64 { return math.Float64frombits(order.Uint64(b)) })
 	}
-	return nil, fmt.Errorf("its type is %v, want F16, BF16, F32 or F64", info.DType)
+	return nil, fmt.Errorf("its type is %v, want F16, BF16, F32 or F64: undo any quantisation, and save it as F32", info.DType)
 }
 
 func decode[T any](r *io.SectionReader, width int, element func([]byte) T) ([]T, error) {

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gorgonia-spatial/spatial/imageview/atomicfile"
 	"github.com/gorgonia-spatial/spatial/imageview/npy"
@@ -19,9 +20,10 @@ import (
 
 // A File is open, and only its headers have been read.
 type File struct {
-	Safetensors bool
-	Shapes      map[string][]int
-	Read        func(name string) (npy.Array, error)
+	PyTorch bool // its format is one that PyTorch's layouts are kept in
+	Shapes  map[string][]int
+	Read    func(name string) (npy.Array, error)
+	Ours    func(name string) bool // a matrix is written as [Save] writes it, in any release
 }
 
 // With opens the file at name for the time of use, and tells its format from its first
@@ -52,7 +54,9 @@ func With(name string, use func(File) error) error {
 	case isPickle(start[:n], file, info.Size()):
 		err = pickleError(name)
 	case bytes.HasPrefix(start[:n], []byte("PK")):
-		return npy.WithArchive(name, func(a npy.Archive) error { return use(File{Shapes: a.Shapes, Read: a.Read}) })
+		return npy.WithArchive(name, func(a npy.Archive) error {
+			return use(File{Shapes: a.Shapes, Read: a.Read, Ours: ourHeaders(file, info.Size())})
+		})
 	case bytes.HasPrefix(start[:n], []byte("version https://git-lfs")):
 		err = errors.New("it is Git LFS's pointer to the weights; git lfs pull fetches them")
 	default:
@@ -62,6 +66,30 @@ func With(name string, use func(File) error) error {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
+}
+
+// ourHeaders tells the arrays of an .npz file by their headers, the only mark that the first
+// releases left: package npy spells a shape (2, 2, ), and NumPy spells it (2, 2).
+func ourHeaders(file io.ReaderAt, size int64) func(name string) bool {
+	open := sync.OnceValues(func() (*zip.Reader, error) { return zip.NewReader(file, size) })
+	return func(name string) bool {
+		archive, err := open()
+		if err != nil {
+			return false
+		}
+		i := slices.IndexFunc(archive.File, func(f *zip.File) bool { return f.Name == name+".npy" })
+		if i < 0 {
+			return false
+		}
+		member, err := archive.File[i].Open()
+		if err != nil {
+			return false
+		}
+		defer func() { _ = member.Close() }()
+		const matrixHeader = 128
+		header, err := io.ReadAll(io.LimitReader(member, matrixHeader))
+		return err == nil && bytes.Contains(header, []byte(", ), }"))
+	}
 }
 
 // isPickle recognises what torch.save writes: a zip archive that holds a pickle or, before
