@@ -11,7 +11,7 @@ QUICKLY := -gcflags='all=-N -l -dwarf=false'
 bench = go build -C tools $(1) -o ../out/bin/ ./bench
 
 .PHONY: test test-purego test-race test-arm64 test-32bit test-install cross lint generate check-generated
-.PHONY: check-api check-api-cuda check-examples bench-peers performance golden peers opencv linters help
+.PHONY: check-manual check-manual-cuda check-examples bench-peers performance golden peers opencv linters help
 
 test: ## run every test; needs only Go
 	go test ./...
@@ -68,11 +68,11 @@ check-generated: ## fail if that changes anything
 	@state() { git status --porcelain; git diff; }; before=$$(state); go generate ./... && \
 	test "$$(state)" = "$$before" || { git status --short; echo "The generated code is not current." >&2; exit 1; }
 
-check-api: ## fail if an exported name of commit 0814d94 has changed incompatibly; needs a full clone
-	internal/testkit/promises/api.sh
+check-manual: ## run the programs of the last release's manual against this code; needs a full clone
+	internal/testkit/promises/manual.sh
 
-check-api-cuda: ## the same under the cuda tag
-	$(TOOLKIT) internal/testkit/promises/api.sh cuda
+check-manual-cuda: ## compile those for the cuda tag
+	$(TOOLKIT) internal/testkit/promises/manual.sh cuda
 
 check-examples: ## build and vet a copy of examples/ in another module
 	internal/testkit/install/copy-examples.sh

@@ -1,14 +1,14 @@
-// Package promises tests that what commit 0814d94 gave its users keeps working: the
-// examples' flags, and the files of weights that it wrote. api.sh, which "make check-api"
-// runs, does the same for the exported names.
+// Package promises tests that the files which each release stored still open, and give what
+// they gave. manual.sh, which "make check-manual" runs, does the same for the programs of
+// the last release's manual.
 //
-// That commit's own code wrote the weights, results and help texts in testdata, so they are
-// never made again. The weights take few distinct values, which keeps the files small.
+// A folder of testdata is named for the commit whose own code wrote it, so it is never made
+// again. The weights are rounded or repeat themselves, which keeps the files small.
 //
-//	help/      each example's -h
-//	models/    SaveWeights of the test's model, and that model's outputs
-//	stn/       weights.npz and report.json of "stn -data data -load FILE -steps 0", for
-//	           weights that it had trained and that were then rounded
-//	detector/  a narrow head.npz by detector-train's writer, and the detections.json of
-//	           "detector -head head.npz -score 0.401 picture.png"
+//	models/       SaveWeights of the models in model_test.go, and their outputs
+//	checkpoints/  Trainer.Save after three steps of those, and what two more steps gave
+//	stn/          weights.npz, and the report.json of "stn -load weights.npz -steps 0"; the
+//	              checkpoint of an interrupted run, and its report once it was resumed
+//	detector/     a narrow head.npz by detector-train's writer, with a refiner in 49852f0,
+//	              and the detections.json of "detector -head head.npz picture.png"
 package promises

@@ -6,18 +6,17 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/gorgonia-spatial/spatial/imageview/npy"
 )
 
 const root = "../../.."
-
-var examples = []string{"detector", "detector-train", "patches", "stn", "warp"}
 
 // programs is the folder of the built examples.
 var programs string
@@ -45,67 +44,77 @@ var buildExamples = sync.OnceValue(func() (err error) {
 	if err != nil {
 		return err
 	}
-	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", programs)
-	for _, name := range examples {
-		build.Args = append(build.Args, root+"/examples/"+name)
-	}
+	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", programs, root+"/examples/stn", root+"/examples/detector")
 	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, out)
 	}
 	return nil
 })
 
-// run runs an example in a folder of testdata, and returns what it printed.
-func run(t *testing.T, dir, example string, args ...string) string {
+// run runs an example in testdata.
+func run(t *testing.T, example string, args ...string) {
 	t.Helper()
 	require.NoError(t, buildExamples())
 	cmd := exec.Command(filepath.Join(programs, example), args...)
-	cmd.Dir = filepath.Join("testdata", dir)
+	cmd.Dir = "testdata"
 	out, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s %v\n%s", example, args, out)
-	return string(out)
 }
 
-// An option is what a command line depends on in a flag.
-type option struct {
-	TakesValue bool
-	Default    string // empty for a zero value, or one that the help describes in words
-}
-
-var (
-	flagHelp     = regexp.MustCompile(`(?m)^  -(\S+)( \S+)?\s+(.*(?:\n    \t.*)*)`)
-	givenDefault = regexp.MustCompile(`\(default ("[^"]*"|[^\s()]+)\)$`)
-)
-
-func optionsIn(help string) map[string]option {
-	options := map[string]option{}
-	for _, m := range flagHelp.FindAllStringSubmatch(strings.ReplaceAll(help, "\r", ""), -1) {
-		o := option{TakesValue: m[2] != ""}
-		if d := givenDefault.FindStringSubmatch(m[3]); d != nil {
-			o.Default = strings.ReplaceAll(strings.Trim(d[1], `"`), `\\`, "/")
-		}
-		options[m[1]] = o
+func TestSTNLoadsStoredWeights(t *testing.T) {
+	type report struct {
+		STN      float64 `json:"stn_error"`
+		Baseline float64 `json:"baseline_error"`
 	}
-	return options
-}
+	for _, release := range []string{"0814d94", "49852f0"} {
+		out := t.TempDir()
+		run(t, "stn", "-data", "digits", "-load", release+"/stn/weights.npz", "-steps", "0", "-out", out)
+		assert.Equal(t, readJSON[report](t, "testdata", release, "stn/report.json"), readJSON[report](t, out, "report.json"))
 
-func TestFlagsStayWithTheirDefaults(t *testing.T) {
-	for _, example := range examples {
-		help, err := os.ReadFile(filepath.Join("testdata", "help", example+".txt"))
+		want, err := npy.LoadArchive(filepath.Join("testdata", release, "stn/weights.npz"))
 		require.NoError(t, err)
-		promised, now := optionsIn(string(help)), optionsIn(run(t, "", example, "-h"))
-		require.Len(t, promised, strings.Count(string(help), "\n  -"))
-		for name, want := range promised {
-			if got, ok := now[name]; assert.True(t, ok, "%s has lost -%s", example, name) {
-				assert.Equal(t, want, got, "%s -%s", example, name)
-			}
+		got, err := npy.LoadArchive(filepath.Join(out, "weights.npz"))
+		require.NoError(t, err)
+		for name, array := range want {
+			assert.True(t, assert.ObjectsAreEqual(array, got[name]), "%s of %s was not saved as it was loaded", name, release)
 		}
 	}
 }
 
-func TestFlagsKeepTheirChoices(t *testing.T) {
-	// Each value is checked as it is parsed, before -h ends the run.
-	args := strings.Fields("-mode bilinear -mode nearest -mode bicubic -padding zeros -padding border -padding reflection -padding wrap -h")
-	run(t, "", "warp", args...)
-	run(t, "", "patches", args...)
+func TestSTNResumesStoredCheckpoint(t *testing.T) {
+	type report struct{ Curve []map[string]float64 }
+	out := t.TempDir()
+	for _, name := range []string{"checkpoint.npz", "checkpoint.json"} {
+		data, err := os.ReadFile("testdata/49852f0/stn/" + name)
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(filepath.Join(out, name), data, 0o666))
+	}
+	run(t, "stn", "-data", "digits", "-steps", "7", "-batch", "8", "-resume", "-out", out)
+	want, got := readJSON[report](t, "testdata/49852f0/stn/resumed.json"), readJSON[report](t, out, "report.json")
+	require.Len(t, got.Curve, len(want.Curve))
+	for i, point := range want.Curve {
+		for _, figure := range []string{"step", "stn_loss", "baseline_loss"} {
+			assert.InDelta(t, point[figure], got.Curve[i][figure], 1e-5, "%s of point %d", figure, i)
+		}
+	}
+}
+
+func TestDetectorLoadsStoredHeads(t *testing.T) {
+	type detection struct {
+		Class int
+		Label string
+		Score float64
+		Box   []float64
+	}
+	for release, score := range map[string]string{"0814d94": "0.401", "49852f0": "0.535"} {
+		out := t.TempDir()
+		run(t, "detector", "-head", release+"/detector/head.npz", "-score", score, "-out", out, "picture.png")
+		want, got := readJSON[[]detection](t, "testdata", release, "detector/detections.json"), readJSON[[]detection](t, out, "detections.json")
+		require.Len(t, got, len(want), release)
+		for i, w := range want {
+			assert.Equal(t, []any{w.Class, w.Label}, []any{got[i].Class, got[i].Label})
+			assert.InDelta(t, w.Score, got[i].Score, 1e-5)
+			assert.InDeltaSlice(t, w.Box, got[i].Box, 1e-3)
+		}
+	}
 }

@@ -11,7 +11,6 @@ import (
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
-	"github.com/gorgonia-spatial/spatial/imageview/npy"
 	"github.com/gorgonia-spatial/spatial/models"
 )
 
@@ -23,54 +22,62 @@ func readJSON[T any](t *testing.T, path ...string) (value T) {
 	return value
 }
 
-func TestLoadWeightsReadsOldFiles(t *testing.T) {
-	want := readJSON[[][]float64](t, "testdata/models/outputs.json")
-	for _, saved := range []tensor.Dtype{G.Float32, G.Float64} {
-		for dtype, tolerance := range map[tensor.Dtype]float64{G.Float32: 1e-5, G.Float64: 1e-13} {
-			weights, run := tinyModel(t, dtype)
-			require.NoError(t, models.LoadWeights("testdata/models/"+saved.String()+".npz", weights))
-			for k, n := range weights {
-				assert.Equal(t, waves(dtype, k+1, n.Shape()...).Data(), n.Value().Data(), n.Name())
-			}
-			for i, got := range run() {
-				assert.InDeltaSlice(t, want[i], got, tolerance, "output %d of %v weights as %v", i, saved, dtype)
+var tolerances = map[tensor.Dtype]float64{G.Float32: 1e-5, G.Float64: 1e-13}
+
+func (m model) assertWeights(t *testing.T) {
+	t.Helper()
+	for k, n := range m.weights {
+		assert.Equal(t, waves(n.Dtype(), k+1, n.Shape()...).Data(), n.Value().Data(), n.Name())
+	}
+}
+
+func TestLoadWeightsReadsStoredFiles(t *testing.T) {
+	for release, build := range map[string]func(*testing.T, tensor.Dtype) model{"0814d94": newDetector, "49852f0": newClassifier} {
+		want := readJSON[[][]float64](t, "testdata", release, "models/outputs.json")
+		files, err := filepath.Glob(filepath.Join("testdata", release, "models/float*"))
+		require.NoError(t, err)
+		require.NotEmpty(t, files)
+		for _, file := range files {
+			for dtype, tolerance := range tolerances {
+				t.Run(file+"/"+dtype.String(), func(t *testing.T) {
+					m := build(t, dtype)
+					require.NoError(t, models.LoadWeights(file, m.weights))
+					m.assertWeights(t)
+					for i, got := range m.run(t) {
+						assert.InDeltaSlice(t, want[i], got, tolerance, "output %d", i)
+					}
+				})
 			}
 		}
 	}
 }
 
-func TestSTNLoadsOldWeights(t *testing.T) {
-	type report struct {
-		STN      float64 `json:"stn_error"`
-		Baseline float64 `json:"baseline_error"`
-	}
-	out := t.TempDir()
-	run(t, "stn", "stn", "-data", "data", "-load", "weights.npz", "-steps", "0", "-out", out)
-	assert.Equal(t, readJSON[report](t, "testdata/stn/report.json"), readJSON[report](t, out, "report.json"))
-
-	want, err := npy.LoadArchive("testdata/stn/weights.npz")
-	require.NoError(t, err)
-	got, err := npy.LoadArchive(filepath.Join(out, "weights.npz"))
-	require.NoError(t, err)
-	for name, array := range want {
-		assert.True(t, assert.ObjectsAreEqual(array, got[name]), "%s was not saved as it was loaded", name)
-	}
+func TestWeightMapReadsWhatItStored(t *testing.T) {
+	m := newClassifier(t, G.Float32)
+	stored := models.WeightMap{Rename: map[string]string{"": "module"}, Transpose: m.weights}
+	require.NoError(t, stored.Load("testdata/49852f0/models/mapped.npz", m.weights))
+	m.assertWeights(t)
 }
 
-func TestDetectorLoadsAnOldHead(t *testing.T) {
-	type detection struct {
-		Class int
-		Label string
-		Score float64
-		Box   []float64
-	}
-	out := t.TempDir()
-	run(t, "detector", "detector", "-head", "head.npz", "-score", "0.401", "-out", out, "picture.png")
-	want, got := readJSON[[]detection](t, "testdata/detector/detections.json"), readJSON[[]detection](t, out, "detections.json")
-	require.Len(t, got, len(want))
-	for i, w := range want {
-		assert.Equal(t, []any{w.Class, w.Label}, []any{got[i].Class, got[i].Label})
-		assert.InDelta(t, w.Score, got[i].Score, 1e-5)
-		assert.InDeltaSlice(t, w.Box, got[i].Box, 1e-3)
+func TestLoadWeightsReadsNormStoredWithoutStatistics(t *testing.T) {
+	m := newNormalised(t, G.Float32)
+	require.NoError(t, models.LoadWeights("testdata/49852f0/models/normalised.npz", m.weights))
+	m.assertWeights(t)
+}
+
+func TestTrainerResumesStoredCheckpoints(t *testing.T) {
+	for name, m := range map[string]model{
+		"float32": newClassifier(t, G.Float32), "float64": newClassifier(t, G.Float64), "normalised": newNormalised(t, G.Float64),
+	} {
+		t.Run(name, func(t *testing.T) {
+			path, trainer := "testdata/49852f0/checkpoints/"+name, m.trainer(t)
+			require.NoError(t, trainer.Load(path+".npz"))
+			want, got, tolerance := readJSON[sequel](t, path+".json"), m.goOn(t, trainer), tolerances[m.weights[0].Dtype()]
+			assert.Equal(t, want.Steps, got.Steps)
+			assert.InDeltaSlice(t, want.Losses, got.Losses, tolerance)
+			for k, w := range m.weights {
+				assert.InDeltaSlice(t, want.Weights[k], got.Weights[k], tolerance, w.Name())
+			}
+		})
 	}
 }
