@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/sampler"
 )
 
@@ -113,7 +114,11 @@ func (s Sampling) Validate() error {
 // call returns a call as the engine takes it. The engine's constants have our values.
 func (s Sampling) call(sizes check.Sizes) sampler.Call {
 	return sampler.Call{Sizes: sizes, Options: sampler.Options{
-		Mode: sampler.Mode(s.Mode), Padding: sampler.Padding(s.Padding), Fill: s.Fill, Fills: s.Fills.Values(),
-		AlignCorners: s.AlignCorners, Pixels: s.Pixels, Antialias: s.Antialias, Threads: s.Threads,
+		Mode: sampler.Mode(s.Mode), Padding: coord.Padding(s.Padding), Fill: s.Fill, Fills: s.Fills.Values(),
+		Units: s.units(), Antialias: s.Antialias, Threads: s.Threads,
 	}}
+}
+
+func (s Sampling) units() coord.Units {
+	return coord.Units{Pixels: s.Pixels, AlignCorners: s.AlignCorners}
 }

@@ -19,7 +19,7 @@ type Spline struct{ solved *spline.Spline }
 // The first use makes a table of H × W × controls numbers, if those are at most 2²⁴. A larger
 // spline keeps none, and is slower for each pixel.
 func NewSpline(controls [][]float64, size []int, s Sampling) (*Spline, error) {
-	solved, err := spline.New(controls, size, spline.Units{Pixels: s.Pixels, AlignCorners: s.AlignCorners}, s.Threads)
+	solved, err := spline.New(controls, size, s.units(), s.Threads)
 	if err := check.Named("NewSpline", err, s.Validate()); err != nil {
 		return nil, err
 	}

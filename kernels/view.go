@@ -2,15 +2,16 @@ package kernels
 
 import (
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/sampler"
 )
 
 // Float is the type of a coordinate, a gradient or a score.
 type Float interface{ float32 | float64 }
 
-// Element is the type of a pixel. Values are never rescaled between types;
-// uint8 results round to nearest and saturate, and NaN becomes 0.
-type Element interface{ uint8 | float32 | float64 }
+// Element is the type of a pixel: uint8, float32 or float64. Values are never rescaled
+// between types; uint8 results round to nearest and saturate, and NaN becomes 0.
+type Element interface{ loop.Element }
 
 // A View lays an array over a slice: element (i, j, ...) is
 // Data[i*Strides[0] + j*Strides[1] + ...].

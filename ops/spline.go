@@ -7,6 +7,7 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/spline"
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
@@ -67,6 +68,6 @@ func solveSpline(x, points *G.Node, controls [][]float64, size []int, s Sampling
 	if err != nil {
 		return nil, op.Form{}, err
 	}
-	solved, err := spline.New(controls, size, spline.Units{Pixels: s.Pixels, AlignCorners: s.AlignCorners}, s.Threads)
+	solved, err := spline.New(controls, size, coord.Units{Pixels: s.Pixels, AlignCorners: s.AlignCorners}, s.Threads)
 	return solved, f, err
 }

@@ -18,6 +18,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
@@ -51,10 +52,8 @@ func toPixels(size []int, alignCorners bool) rescaling {
 	var r rescaling
 	for i, n := range size {
 		axis := len(size) - 1 - i
-		r.scale[axis], r.shift[axis] = float64(n)/2, float64(n-1)/2
-		if alignCorners {
-			r.scale[axis] = r.shift[axis]
-		}
+		f := coord.Units{AlignCorners: alignCorners}.Frame(n)
+		r.scale[axis], r.shift[axis] = f.Half, f.Centre
 	}
 	return r
 }

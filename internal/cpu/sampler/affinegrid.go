@@ -9,7 +9,7 @@ func AffineGrid[T Float](grid, theta View[T], c Call) {
 // WarpPositions writes the positions that theta's gradient is taken at.
 func WarpPositions[T Float](grid, theta View[T], c Call) {
 	c.Antialias = false
-	if thetas := newThetas(theta, View[T]{}, c, c.frames(c.In)); c.NeedsDouble() {
+	if thetas := newThetas(theta, View[T]{}, c, framesOf(c.In, c.Frame)); c.NeedsDouble() {
 		writeGrid(grid, &mapGuide[float64]{thetas, c})
 	} else {
 		writeGrid(grid, &mapGuide[T]{thetas, c})
@@ -41,6 +41,6 @@ func AffineGridGrad[T Float](dTheta, dGrid, theta View[T], c Call) {
 
 // gridMaker returns a guide whose positions stay in the caller's coordinates.
 func gridMaker[T, G Float](theta, dTheta View[G], c Call) *mapGuide[T] {
-	c.Options = Options{AlignCorners: c.AlignCorners, Pixels: c.Pixels, Threads: c.Threads}
+	c.Options = Options{Units: c.Units, Threads: c.Threads}
 	return &mapGuide[T]{newThetas(theta, dTheta, c, pixelFrames), c}
 }

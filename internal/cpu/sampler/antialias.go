@@ -1,6 +1,10 @@
 package sampler
 
-import "math"
+import (
+	"math"
+
+	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
+)
 
 // antialias applies the rule in docs/warping.md to a map.
 func (m *pixelMap) antialias(c *Call) subsamples {
@@ -19,7 +23,7 @@ func (m *pixelMap) antialias(c *Call) subsamples {
 	}
 	s, most := oneSample, [...]float64{2: 16, 3: 8}[c.Rank]
 	if max(wanted[0], wanted[1], wanted[2]) <= longest {
-		if unturned := m.isUnturned(); unturned && c.Padding.isFlat() {
+		if unturned := m.isUnturned(); unturned && !c.Padding.Rule().Repeats() {
 			s.low, s.high = m.sourceInOutput(c.In)
 			most = longest
 		} else if wanted[0]*wanted[1]*wanted[2] <= c.affordableSamples(unturned) {
@@ -80,7 +84,7 @@ func (m *pixelMap) sourceInOutput(size [3]int) (low, high point) {
 		next, _ := m.literal(unit)
 		for r := range m.rank {
 			if step := next[r] - origin[r]; math.Abs(step) > 0 {
-				from, to := (-margin-origin[r])/step, (float64(size[r])+margin-origin[r])/step
+				from, to := (-coord.Margin-origin[r])/step, (float64(size[r])+coord.Margin-origin[r])/step
 				low[c], high[c] = min(from, to), max(from, to)
 			}
 		}

@@ -3,6 +3,7 @@ package sampler
 import (
 	"math"
 
+	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
 )
 
@@ -32,7 +33,7 @@ func blockSource[T Float](c *Call, stride [3]int) (source loop.Source[T]) {
 	source.Taps, source.HalfUp = c.Mode.taps(), c.Mode == NearestHalfUp
 	for axis, n := range c.In[:2] {
 		a, last := &source.Axes[axis], T(n-1)
-		a.Stride, a.Last, a.Low, a.High = int32(stride[axis]), last, -margin, last+margin
+		a.Stride, a.Last, a.Low, a.High = int32(stride[axis]), last, -coord.Margin, last+coord.Margin
 		a.Least, a.Most = T(math.Inf(-1)), T(math.Inf(1))
 		if c.padsPositions() {
 			a.Low, a.High = 0, last
@@ -42,15 +43,8 @@ func blockSource[T Float](c *Call, stride [3]int) (source loop.Source[T]) {
 			a.Least = T(c.Mode.reach() - 1)
 			a.Most = last - a.Least
 		}
-		switch c.Padding {
-		case Zeros, Border:
-		case Reflection:
-			source.Reflects, a.Mirror, a.Period = true, T(c.mirror()), T(c.turn(n))
-		case Wrap:
-			source.Wraps, a.Period = true, T(n)
-		default:
-			panic(unknown(c.Padding))
-		}
+		padded := c.axis(n)
+		coord.PadBlocks(&padded, &source, axis)
 	}
 	return source
 }
@@ -82,7 +76,7 @@ func (g *mapGuide[T]) LocateBlocks(w *worker[T], b *blockRows[T], source *loop.S
 		centre, radius := p.spread(&l.shape)
 		low, high, last := centre-radius, centre+radius, float64(g.In[axis]-1)
 		switch {
-		case g.Padding.traits().fills && (high < -margin || low > last+margin):
+		case g.Padding.Rule().Fills && (high < -coord.Margin || low > last+coord.Margin):
 			b.strays, b.reaches = false, false
 			return true
 		case !fitsSingle(math.Abs(centre) + radius):
@@ -97,7 +91,7 @@ func (g *mapGuide[T]) LocateBlocks(w *worker[T], b *blockRows[T], source *loop.S
 
 func (g *gridGuide[T]) LocateBlocks(w *worker[T], b *blockRows[T], source *loop.Source[T]) bool {
 	grid, is := g.grid.(*array[T, T])
-	if !is || min(g.in[0].half, g.in[1].half) <= 0 {
+	if !is || min(g.in[0].Half, g.in[1].Half) <= 0 {
 		return false
 	}
 	at := &w.lattice.at
@@ -107,7 +101,7 @@ func (g *gridGuide[T]) LocateBlocks(w *worker[T], b *blockRows[T], source *loop.
 	}
 	scale := [2][3]T{{0, 1, 0}, {0, 1, 0}}
 	for axis := 0; axis < 2 && !g.Pixels; axis++ {
-		scale[axis] = g.scale(axis)
+		scale[axis] = coord.Steps[T](g.in[axis])
 	}
 	b.strays, b.reaches = w.LocateGrid(b.offset[:], b.weight[:], b.stray[:], *source, grid.data[part.start:], scale,
 		part.Height, part.Width, part.Down, grid.next(at, 0))

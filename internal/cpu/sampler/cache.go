@@ -62,11 +62,11 @@ func (l *locator[T]) drifted(src *layout, spans T) (distance int) {
 	return distance
 }
 
-// isSteady reports whether a call's matrices would move all the positions of a span
+// travelsEvenly reports whether a call's matrices would move all the positions of a span
 // alike, from nearly every span to the next.
-func (s *sampler[S, T]) isSteady() bool {
+func (s *sampler[S, T]) travelsEvenly() bool {
 	const fewestSpans = 64 // of an item, as nothing tells where the next item begins
-	return !s.Projective && s.Padding.isFlat() && !s.Mode.picks() && s.tiles.perItem >= fewestSpans
+	return !s.Projective && !s.Padding.Rule().Repeats() && !s.Mode.picks() && s.tiles.perItem >= fewestSpans
 }
 
 // travel returns the distance in the source by which an affine map moves from one span to another.

@@ -22,7 +22,7 @@
 //	    for each group of up to loop.Group channels
 //	        for each lattice of the span                lattice.go
 //	            guide.WritePositions                    guide.go
-//	            pad the positions                       locate.go, pad.go, far.go
+//	            pad the positions                       locate.go, far.go
 //	            find cells or taps, once for the group  cells.go, taps.go
 //	            blend each channel                      forward.go, fill.go
 //	        store the mean of the lattices              array.go
@@ -59,6 +59,6 @@
 // A worker is one goroutine's rows. Nothing is allocated for a span. The inner
 // loops are in package loop, and cache.go only tells them what to prefetch.
 //
-// A switch on a mode or a padding names every case, and panics on one that it
-// does not know. Only a constant that was added without its code gets that far.
+// Units and paddings are in package coord. A switch on a mode names every case, and panics
+// on one that it does not know. Only a constant that was added without its code gets that far.
 package sampler

@@ -3,14 +3,12 @@ package sampler
 import (
 	"math"
 
+	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
 )
 
 // Positions far from the source are replaced by near ones that read the same,
 // which the loops can pad exactly.
-
-// margin is a distance from the source beyond which no tap lies in it.
-const margin = 4
 
 // nearLimit returns the greatest position that the loops pad exactly.
 func nearLimit[T Float]() T {
@@ -22,31 +20,18 @@ func nearLimit[T Float]() T {
 
 func isNear[T Float](low, high T) bool { return -nearLimit[T]() <= low && high <= nearLimit[T]() }
 
-// nearby returns a position that reads the same as x on an axis of n pixels with
-// the given turn. It returns NaN if x is no position.
-func nearby(x float64, n int, turn float64) float64 {
-	if turn == 0 {
-		return min(max(x, -margin), float64(n)+margin)
-	}
-	// As math.Mod, but each step takes off 52 bits instead of one. Being fused, it is exact.
-	for math.Abs(x) >= turn {
-		x = math.FMA(-turn, math.Trunc(x/turn), x)
-	}
-	return x
-}
-
 // bringNear replaces each position that is not near, and reports whether any
 // may be NaN now. low and high are their bounds.
-func bringNear[T Float](loops *loop.Set[T], x []T, low, high T, n int, turn float64) (nan bool) {
+func bringNear[T Float](loops *loop.Set[T], x []T, low, high T, n int, a *coord.Axis) (nan bool) {
 	switch {
-	case turn > 0 && high-low <= nearLimit[T]()/2: // together, so they move as one
-		loops.Scale(x, -low, 1, T(nearby(float64(low), n, turn)))
-	case turn == 0 && (high < -margin || low > T(n)+margin):
-		loops.Ramp(x, 1, len(x), T(nearby(float64(low), n, turn)), 0, 0)
+	case a.Repeats() && high-low <= nearLimit[T]()/2: // together, so they move as one
+		loops.Scale(x, -low, 1, T(a.Nearby(float64(low))))
+	case !a.Repeats() && (high < -coord.Margin || low > T(n)+coord.Margin):
+		loops.Ramp(x, 1, len(x), T(a.Nearby(float64(low))), 0, 0)
 	default:
 		for i, v := range x {
 			if !isNear(v, v) {
-				near := nearby(float64(v), n, turn)
+				near := a.Nearby(float64(v))
 				x[i], nan = T(near), nan || math.IsNaN(near)
 			}
 		}
@@ -74,13 +59,13 @@ func (r *wideRows) write(p, divisor *plane, divides bool, shape box) {
 // narrow moves the wide positions to those of an axis.
 func (w *worker[T]) narrow(axis int) {
 	x, n := w.wide.position[:w.lattice.shape.padded()], w.size[axis]
-	if turn := w.turn(n); turn > 0 && isSingle[T]() {
+	if a := w.axis(n); a.Repeats() && isSingle[T]() {
 		loops := loop.Best[float64]()
 		repeatLast(x, w.lattice.shape.count())
 		if low, high := loops.Bounds(x); !isNear(low, high) {
-			bringNear(loops, x, low, high, n, turn)
+			bringNear(loops, x, low, high, n, &a)
 		}
-		loops.Wrap(x, turn)
+		loops.Wrap(x, a.Turn())
 	}
 	for i, v := range x {
 		w.position[axis][i] = T(v)

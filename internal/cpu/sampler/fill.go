@@ -9,16 +9,17 @@ func (l *locator[T]) needsFill() bool {
 }
 
 // hasFill reports whether the outside may be something other than 0.
-func (s *Options) hasFill() bool { return (s.Fill != 0 || s.Fills != nil) && s.Padding.traits().fills }
+func (s *Options) hasFill() bool { return (s.Fill != 0 || s.Fills != nil) && s.Padding.Rule().Fills }
 
 // fillRow returns a channel's Fill at every position.
 func (l *locator[T]) fillRow(channel int) []T {
 	row := l.spare[2][:l.n]
-	l.constant(row, T(l.fill(channel)))
+	l.constant(row, T(l.FillOf(channel)))
 	return row
 }
 
-func (s *Options) fill(channel int) float64 {
+// FillOf returns what a channel reads outside the source.
+func (s *Options) FillOf(channel int) float64 {
 	if s.Fills != nil {
 		return s.Fills[channel]
 	}

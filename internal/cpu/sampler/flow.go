@@ -56,7 +56,7 @@ func (g *flowGuide[T]) losesDigits(w *worker[T], flow []T, axis int) bool {
 		return false
 	case g.Out[axis] > check.SingleLength:
 		return true
-	case g.turn(g.In[axis]) == 0:
+	case !g.Padding.Rule().Repeats():
 		return false
 	}
 	low, high := w.Bounds(flow)

@@ -82,7 +82,7 @@ func wideSum[T Float](x []T) float64 {
 func (s *sampler[S, T]) blend(w *worker[T], dst []loop.Row[T], source, channel int) {
 	if !w.reaches(&s.region) {
 		for c := range dst {
-			w.constant(dst[c][:w.n], T(w.fill(channel+c)))
+			w.constant(dst[c][:w.n], T(w.FillOf(channel+c)))
 		}
 	} else {
 		w.setRegion(&s.region)

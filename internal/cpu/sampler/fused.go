@@ -12,7 +12,7 @@ import (
 // as each load would wait for the long sum that finds its address. It would also
 // find the blocks again for each plane.
 //
-// Drawing a span prefetches for the next. A steady map tells how far away that one reads.
+// Drawing a span prefetches for the next. An affine map tells how far away that one reads.
 // With any other guide it is located first, though two spans' blocks crowd the cache.
 //
 // Whatever blocks cannot serve goes to the general path: single positions that are
@@ -24,7 +24,7 @@ type fused[E Element, T Float] struct {
 	dst    *array[E, T]
 	source loop.Source[T]
 	direct blockGuide[T] // the guide, if it is one
-	steady *mapGuide[T]  // the guide, if isSteady
+	affine *mapGuide[T]  // the guide, if it travelsEvenly
 	atOnce int           // channels: 1 if they are planar, and otherwise all
 	fills  []E           // of each channel, for the nearest modes
 }
@@ -47,8 +47,8 @@ func fusedChannels[D, S Element, T Float](dst *array[D, T], s *sampler[S, T]) in
 	return 0
 }
 
-// A piecework is some channels of a span, and how far it has been located.
-type piecework[T Float] struct {
+// A spanJob is some channels of a span, and how far it has been located.
+type spanJob[T Float] struct {
 	at         span
 	first, end int // channels
 	source     int // item
@@ -63,25 +63,25 @@ func (s *sampler[S, T]) forwardFused(dst *array[S, T]) {
 	if dst.bytes != nil {
 		s.tiles.cut(wideSpans)
 	}
-	if maps, ok := s.guide.(*mapGuide[T]); ok && s.isSteady() {
-		f.steady = maps
+	if maps, ok := s.guide.(*mapGuide[T]); ok && s.travelsEvenly() {
+		f.affine = maps
 	}
 	if s.Mode.picks() {
 		f.fills = make([]S, s.Channels)
 		for c := range f.fills {
-			f.fills[c] = loop.Convert[S](T(s.fill(c)))
+			f.fills[c] = loop.Convert[S](T(s.FillOf(c)))
 		}
 	}
 	share(s.threads, s.tiles.jobs(s.Channels, planesAtOnce), func(w *worker[T], q *parallel.Queue) {
 		if w.blocks == nil {
 			w.blocks = new([2]blockRows[T])
 		}
-		var pieces [2]piecework[T]
+		var jobs [2]spanJob[T]
 		count := 0
 		for job := range q.Jobs {
-			now, next := &pieces[(count+1)%2], &pieces[count%2]
+			now, next := &jobs[(count+1)%2], &jobs[count%2]
 			f.place(next, job)
-			if f.steady == nil {
+			if f.affine == nil {
 				f.locate(w, next, &w.blocks[count%2])
 			}
 			if count++; count > 1 {
@@ -89,30 +89,30 @@ func (s *sampler[S, T]) forwardFused(dst *array[S, T]) {
 			}
 		}
 		if count > 0 {
-			last := &pieces[(count+1)%2]
+			last := &jobs[(count+1)%2]
 			f.finish(w, last, last)
 		}
 	})
 }
 
-// place makes p the piece of a job.
-func (f *fused[E, T]) place(p *piecework[T], job int) {
+// place sets p to the job of a number.
+func (f *fused[E, T]) place(p *spanJob[T], job int) {
 	p.at, p.first, p.end = f.tiles.job(job, f.Channels, planesAtOnce)
 	p.source = f.sources.of(p.at.item)
 	p.window, p.blocks = f.dst.window(&p.at, 0), nil
 }
 
-// locate finds the blocks of a piece, if it can have any.
-func (f *fused[E, T]) locate(w *worker[T], p *piecework[T], b *blockRows[T]) {
+// locate finds the blocks of a job, if it can have any.
+func (f *fused[E, T]) locate(w *worker[T], p *spanJob[T], b *blockRows[T]) {
 	if p.source != noSource && p.window.isFlat() && atOnce(&p.window.Layout, f.atOnce) == f.atOnce && f.guide.Subsamples(w, p.at.item).isOne() {
 		f.locateBlocks(w, b, p.at)
 		p.blocks = b
 	}
 }
 
-// finish writes a piece, and prefetches for the next.
-func (f *fused[E, T]) finish(w *worker[T], p, next *piecework[T]) {
-	if f.steady != nil {
+// finish writes a job, and prefetches for the next.
+func (f *fused[E, T]) finish(w *worker[T], p, next *spanJob[T]) {
+	if f.affine != nil {
 		f.locate(w, p, &w.blocks[0])
 	}
 	switch b := p.blocks; {
@@ -125,67 +125,96 @@ func (f *fused[E, T]) finish(w *worker[T], p, next *piecework[T]) {
 	}
 }
 
-// fillSpan writes a piece that lies wholly outside the source.
-func (f *fused[E, T]) fillSpan(w *worker[T], p *piecework[T]) {
+// fillSpan writes a job that lies wholly outside the source.
+func (f *fused[E, T]) fillSpan(w *worker[T], p *spanJob[T]) {
 	for channel, values := range groups(p.first, p.end, &w.values) {
 		for c := range values {
-			w.constant(values[c][:p.at.shape.padded()], T(f.fill(channel+c)))
+			w.constant(values[c][:p.at.shape.padded()], T(f.FillOf(channel+c)))
 		}
 		f.dst.store(values, p.at, channel)
 	}
 }
 
-// draw gives up on meeting NaN, which a pixel of weight 0 must not pass on.
-func (f *fused[E, T]) draw(w *worker[T], p, next *piecework[T]) (ok bool) {
-	b, src, dst := p.blocks, f.src, f.dst
-	c := loop.Canvas{
-		Taps: f.source.Taps, Channels: f.atOnce, Height: p.window.Height, Width: p.window.Width,
-		Down: p.window.Down, SourceDown: src.pixel[1], Ahead: dst.channel, SourceAhead: src.channel,
-	}
-	soon, steep := b.offset[:], c.Taps > 1 && b.byColumns(&src.layout, &p.at.shape)
-	if c.Strip = c.Width; steep && src.bytes != nil && c.Width == p.at.shape[0] {
-		c.Strip = loop.Lanes
-	}
-	for channel := p.first; channel < p.end; channel += f.atOnce {
-		from, to := src.start(p.source, channel), p.window.start+channel*dst.channel
-		if channel+f.atOnce == p.end {
-			c.Ahead, c.SourceAhead = next.window.start+next.first*dst.channel-to, 0
-			switch further := src.start(next.source, next.first) - from; {
-			case f.steady != nil:
-				c.SourceAhead = further + f.steady.mapOf(w, p.at.item).travel(&p.at, &next.at, &src.layout)
-			case next.blocks != nil && next.blocks.reaches:
-				soon, c.SourceAhead = next.blocks.offset[:], further
-			}
+// draw writes a job from its blocks. It gives up on meeting NaN, which a pixel of weight 0 must not pass on.
+func (f *fused[E, T]) draw(w *worker[T], p, next *spanJob[T]) (ok bool) {
+	var s stroke
+	f.begin(&s, p)
+	for s.channel = p.first; s.channel < p.end; s.channel += f.atOnce {
+		s.from, s.to = f.src.start(p.source, s.channel), p.window.start+s.channel*f.dst.channel
+		if s.channel+f.atOnce == p.end {
+			f.lookAhead(w, &s, p, next)
 		}
-		c.Stream = dst.large && !b.strays && c.Strip == c.Width && c.Width%loop.Lanes == 0 && wholeLines(dst.data[to:], c.Width*c.Channels, c.Down)
-		switch {
-		case c.Taps == 1 && src.bytes != nil:
-			w.CopyBytes(dst.bytes[to:], src.bytes[from:], any(f.fills).([]uint8)[channel:], b.offset[:], soon, c)
-		case c.Taps == 1:
-			w.CopyFloats(dst.floats[to:], src.floats[from:], any(f.fills).([]T)[channel:], b.offset[:], soon, c)
-		case c.Taps == 4 && src.bytes != nil:
-			w.DrawCubicBytes(dst.bytes[to:], src.bytes[from:], b.offset[:], soon, b.weight[:], c)
-		case src.bytes != nil:
-			w.DrawBytes(dst.bytes[to:], src.bytes[from:], b.offset[:], soon, b.weight[:], c)
-		case steep && c.Taps == 2 && c.Channels == 1:
-			// Columns would write half a cache line at a time, so they go through a row.
-			n, ahead := p.at.shape.count(), c.SourceAhead+int(soon[0])-int(b.offset[0])
-			if nan := w.BlendSquares(w.values[0][:n], src.floats[from:], b.offset[:], b.weight[:], c.SourceDown, 0, ahead, p.at.shape[0]); nan {
-				return false
-			}
-			dst.store(w.values[:1], p.at, channel)
-		default:
-			if nan := w.DrawFloats(dst.floats[to:], src.floats[from:], b.offset[:], soon, b.weight[:], c); nan {
-				return false
-			}
+		s.Stream = !p.blocks.strays && f.streams(&s)
+		if nan := f.paint(w, &s, p); nan {
+			return false
 		}
 	}
 	return true
 }
 
+// A stroke is one call of a loop that draws: a plane of a span, or its interleaved channels.
+type stroke struct {
+	loop.Canvas
+	channel  int
+	from, to int     // where that begins in the source, and the span in the destination
+	prefetch []int32 // the offsets of the blocks to fetch meanwhile
+	steep    bool    // the span is better read column by column
+}
+
+// begin sets what all of a job's strokes share. Each prefetches the next channel.
+func (f *fused[E, T]) begin(s *stroke, p *spanJob[T]) {
+	s.Canvas = loop.Canvas{
+		Taps: f.source.Taps, Channels: f.atOnce, Height: p.window.Height, Width: p.window.Width, Strip: p.window.Width,
+		Down: p.window.Down, SourceDown: f.src.pixel[1], Ahead: f.dst.channel, SourceAhead: f.src.channel,
+	}
+	s.prefetch, s.steep = p.blocks.offset[:], s.Taps > 1 && p.blocks.byColumns(&f.src.layout, &p.at.shape)
+	if s.steep && f.src.bytes != nil && s.Width == p.at.shape[0] {
+		s.Strip = loop.Lanes
+	}
+}
+
+// lookAhead has a job's last stroke prefetch for the first of the next job.
+func (f *fused[E, T]) lookAhead(w *worker[T], s *stroke, p, next *spanJob[T]) {
+	s.Ahead, s.SourceAhead = next.window.start+next.first*f.dst.channel-s.to, 0
+	switch further := f.src.start(next.source, next.first) - s.from; {
+	case f.affine != nil:
+		s.SourceAhead = further + f.affine.mapOf(w, p.at.item).travel(&p.at, &next.at, &f.src.layout)
+	case next.blocks != nil && next.blocks.reaches:
+		s.prefetch, s.SourceAhead = next.blocks.offset[:], further
+	}
+}
+
+// streams reports whether a stroke should write past the cache, and can.
+func (f *fused[E, T]) streams(s *stroke) bool {
+	return f.dst.large && s.Strip == s.Width && s.Width%loop.Lanes == 0 && wholeLines(f.dst.data[s.to:], s.Width*s.Channels, s.Down)
+}
+
+// paint calls the loop for the mode and the type.
+func (f *fused[E, T]) paint(w *worker[T], s *stroke, p *spanJob[T]) (nan bool) {
+	src, dst, offset, weight := f.src, f.dst, p.blocks.offset[:], p.blocks.weight[:]
+	switch {
+	case s.Taps == 1 && src.bytes != nil:
+		w.CopyBytes(dst.bytes[s.to:], src.bytes[s.from:], any(f.fills).([]uint8)[s.channel:], offset, s.prefetch, s.Canvas)
+	case s.Taps == 1:
+		w.CopyFloats(dst.floats[s.to:], src.floats[s.from:], any(f.fills).([]T)[s.channel:], offset, s.prefetch, s.Canvas)
+	case s.Taps == 4 && src.bytes != nil:
+		w.DrawCubicBytes(dst.bytes[s.to:], src.bytes[s.from:], offset, s.prefetch, weight, s.Canvas)
+	case src.bytes != nil:
+		w.DrawBytes(dst.bytes[s.to:], src.bytes[s.from:], offset, s.prefetch, weight, s.Canvas)
+	case s.steep && s.Taps == 2 && s.Channels == 1:
+		// Columns would write half a cache line at a time, so they go through a row.
+		n, ahead := p.at.shape.count(), s.SourceAhead+int(s.prefetch[0])-int(offset[0])
+		nan = w.BlendSquares(w.values[0][:n], src.floats[s.from:], offset, weight, s.SourceDown, 0, ahead, p.at.shape[0])
+		dst.store(w.values[:1], p.at, s.channel)
+	default:
+		nan = w.DrawFloats(dst.floats[s.to:], src.floats[s.from:], offset, s.prefetch, weight, s.Canvas)
+	}
+	return nan
+}
+
 // drawStrays gathers the strays' positions into a short lattice for the general
 // path, and stores its results one by one.
-func (f *fused[E, T]) drawStrays(w *worker[T], p *piecework[T]) {
+func (f *fused[E, T]) drawStrays(w *worker[T], p *spanJob[T]) {
 	w.lattice.setCentres(p.at)
 	f.writePositions(w)
 	places, stray := w.strayPlaces[:0], p.blocks.stray[:]

@@ -1,5 +1,7 @@
 package sampler
 
+import "github.com/gorgonia-spatial/spatial/internal/cpu/coord"
+
 // Grid returns the guide that reads positions from a grid, and writes their
 // gradient to dGrid unless that is absent.
 func Grid[G Float](grid, dGrid View[G]) Guide {
@@ -15,11 +17,11 @@ type gridGuide[T Float] struct {
 	Call
 	grid, dGrid rows[T]
 	items       int // of the grid
-	in          [3]frame
+	in          [3]coord.Frame
 }
 
 func newGridGuide[T, G Float](grid, dGrid View[G], c Call) *gridGuide[T] {
-	g := &gridGuide[T]{Call: c, grid: gridOf[T](grid), items: grid.Shape[0], in: c.frames(c.In)}
+	g := &gridGuide[T]{Call: c, grid: gridOf[T](grid), items: grid.Shape[0], in: framesOf(c.In, c.Frame)}
 	if !dGrid.absent() {
 		g.dGrid = gridOf[T](dGrid)
 	}
@@ -35,27 +37,20 @@ func (g *gridGuide[T]) WritePositions(w *worker[T]) {
 		return
 	}
 	for axis, in := range g.in[:g.Rank] {
-		x, plain := w.position[axis][:at.shape.padded()], in.half > 0
-		if g.turn(g.In[axis]) > 0 { // where overflowing to infinity would lose a position
+		x, plain := w.position[axis][:at.shape.padded()], in.Half > 0
+		if g.Padding.Rule().Repeats() { // where overflowing to infinity would lose a position
 			plain = plain && isNear(w.Bounds(x))
 		}
 		if plain {
-			scale := g.scale(axis)
+			scale := coord.Steps[T](in)
 			w.Scale(x, scale[0], scale[1], scale[2])
 			continue
 		}
 		for i, v := range x {
-			w.wide.position[i] = in.toPixels(float64(v))
+			w.wide.position[i] = in.ToPixels(float64(v))
 		}
 		w.narrow(axis)
 	}
-}
-
-// scale returns what to add to a coordinate, multiply it by and add again, to get
-// pixels. That is PyTorch's order of operations, so that Nearest breaks ties as it does.
-func (g *gridGuide[T]) scale(axis int) [3]T {
-	in := g.in[axis]
-	return [3]T{1, T(in.half), T(in.centre - in.half)}
 }
 
 func (g *gridGuide[T]) Backward(p backwardPass[T]) {
@@ -75,7 +70,7 @@ func (g *gridGuide[T]) Backward(p backwardPass[T]) {
 			}
 		}
 		for axis := range sum {
-			w.Scale(sum[axis][:w.n], 0, T(g.in[axis].half), 0)
+			w.Scale(sum[axis][:w.n], 0, T(g.in[axis].Half), 0)
 		}
 		g.dGrid.store(sum, w.lattice.at, 0)
 	})

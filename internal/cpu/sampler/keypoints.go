@@ -1,6 +1,10 @@
 package sampler
 
-import "math"
+import (
+	"math"
+
+	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
+)
 
 // Keypoints returns the guide that lays a square patch round each row of x, y,
 // size and angle, and writes their gradient to dPoints unless that is absent.
@@ -30,8 +34,8 @@ func (k *keypoints[G]) fields(item int) (x, y, size, sin, cos float64) {
 
 func (k *keypoints[G]) read(m *pixelMap, item int) {
 	x, y, size, sin, cos := k.fields(item)
-	patch := frame{k.centre, k.unit / size}
-	m.given, m.in, m.out = matrix{{cos, -sin, 0, x}, {sin, cos, 0, y}, {}, {3: 1}}, pixelFrames, [3]frame{patch, patch}
+	patch := coord.Frame{Centre: k.centre, Half: k.unit / size}
+	m.given, m.in, m.out = matrix{{cos, -sin, 0, x}, {sin, cos, 0, y}, {}, {3: 1}}, pixelFrames, [3]coord.Frame{patch, patch}
 	a, b := size/k.unit*cos, size/k.unit*sin
 	m.folded = matrix{{a, -b, 0, x - k.centre*(a-b)}, {b, a, 0, y - k.centre*(a+b)}, {}, {3: 1}}
 }

@@ -3,6 +3,7 @@ package sampler
 import (
 	"math"
 
+	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
 )
 
@@ -77,21 +78,31 @@ func (l *locator[T]) padPositions(shape *box) {
 		}
 		low, high := l.Bounds(x)
 		if !isNear(low, high) {
-			nan := bringNear(l.Set, x, low, high, n, l.turn(n))
-			if nan {
+			if a := l.axis(n); bringNear(l.Set, x, low, high, n, &a) {
 				l.listNaNPositions(x)
 			}
 			low, high = l.Bounds(x)
 		}
 		l.hasPadSlope[axis] = false
 		if l.padsPositions() && (low <= 0 || high >= T(n-1)) {
-			l.hasPadSlope[axis] = l.padAxis(x, l.padSlope[axis][:l.n], n)
+			l.hasPadSlope[axis] = l.padAxis(x, axis)
 			low, high = l.Bounds(x)
 		}
 		l.drift.note(axis, (low+high-l.low[axis]-l.high[axis])/2)
 		l.low[axis], l.high[axis] = low, high
 		l.nearEdge[axis] = low < inset || high >= T(n-1)-inset
 	}
+}
+
+// padAxis pads the positions along an axis, and reports whether it wrote their slopes.
+func (l *locator[T]) padAxis(x []T, axis int) (hasSlope bool) {
+	a := l.axis(l.size[axis])
+	if l.Mode == Nearest && a.Wraps {
+		// Round first, since crossing a seam could turn an even pixel odd.
+		l.WeighNearest(x, l.spare[0:], l.spare[1:], l.spare[2:])
+		copy(x, l.spare[0][:])
+	}
+	return coord.PadRow(&a, l.Set, x, l.padSlope[axis][:l.n])
 }
 
 // listNaNPositions records the positions that are NaN, and makes them safe to read.
@@ -113,7 +124,7 @@ func (l *locator[T]) setAtNaNPositions(row []T, value float64) {
 // tapRange returns the first and the last pixel of an axis that a tap may read.
 func (l *locator[T]) tapRange(axis int) (first, last int) {
 	end, reach := float64(l.size[axis]-1), float64(l.Mode.reach())
-	if l.padMovesTaps(axis) && (l.Padding.traits().seams || float64(l.low[axis]) < -reach || float64(l.high[axis]) > end+reach) {
+	if l.padMovesTaps(axis) && (l.Padding.Rule().Wraps || float64(l.low[axis]) < -reach || float64(l.high[axis]) > end+reach) {
 		return 0, int(end)
 	}
 	if l.padMovesTaps(axis) { // no further in than they were out

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
 )
 
@@ -91,8 +92,8 @@ func (g *mapGuide[T]) WritePositions(w *worker[T]) {
 
 // dropTurns brings the numerators of an axis's positions into the first turn of the source.
 func (g *mapGuide[T]) dropTurns(p, divisor *plane, axis int) {
-	if turn := g.turn(g.In[axis]); turn > 0 {
-		p.subtract(wholeTurns(p.origin/divisor.origin, turn), divisor)
+	if a := g.axis(g.In[axis]); a.Repeats() {
+		p.subtract(wholeTurns(p.origin/divisor.origin, a.Turn()), divisor)
 	}
 }
 
@@ -110,11 +111,12 @@ func wholeTurns(x, turn float64) float64 {
 }
 
 func (g *mapGuide[T]) writeLiterally(w *worker[T], m *pixelMap) {
+	axes := [3]coord.Axis{g.axis(g.In[0]), g.axis(g.In[1]), g.axis(g.In[2])}
 	for i, k := range w.lattice.shape.indices {
 		position, _ := m.literal(w.lattice.point(k))
 		for axis, x := range position[:g.Rank] {
 			if isSingle[T]() {
-				x = nearby(x, g.In[axis], g.turn(g.In[axis]))
+				x = axes[axis].Nearby(x)
 			}
 			w.position[axis][i] = T(x)
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
 )
 
@@ -48,12 +49,13 @@ func unknown(option any) string { return fmt.Sprintf("sampler: no code for %T %v
 
 // Options are the fields of kernels.Sampling.
 type Options struct {
-	Mode                            Mode
-	Padding                         Padding
-	Fill                            float64
-	Fills                           []float64 // nil, or in the place of Fill, one for each channel
-	AlignCorners, Pixels, Antialias bool
-	Threads                         int
+	coord.Units
+	Mode      Mode
+	Padding   coord.Padding
+	Fill      float64
+	Fills     []float64 // nil, or in the place of Fill, one for each channel
+	Antialias bool
+	Threads   int
 }
 
 // A View is a kernels.View that has been checked.
@@ -65,3 +67,23 @@ type View[T any] struct {
 func (v View[T]) array() check.Array { return check.Of("", v.Data, v.Shape, v.Strides) }
 
 func (v View[T]) absent() bool { return v.array().Absent() }
+
+// axis returns one of n pixels.
+func (s *Options) axis(n int) coord.Axis { return coord.NewAxis(n, s.Padding, s.Units) }
+
+// padsPositions reports whether a position is padded before its taps are found.
+func (s *Options) padsPositions() bool { return !s.Padding.Rule().Fills && s.Mode != Bicubic }
+
+// padsTaps reports whether each tap is padded by itself.
+func (s *Options) padsTaps() bool {
+	rule := s.Padding.Rule()
+	return !rule.Fills && s.Mode == Bicubic || rule.Wraps && s.Mode == Bilinear
+}
+
+// framesOf returns the frames of the axes of a size.
+func framesOf(size [3]int, frame func(n int) coord.Frame) [3]coord.Frame {
+	return [3]coord.Frame{frame(size[0]), frame(size[1]), frame(size[2])}
+}
+
+// pixelFrames leave coordinates as they are.
+var pixelFrames = framesOf([3]int{}, coord.Units{Pixels: true}.Frame)

@@ -1,6 +1,10 @@
 package sampler
 
-import "math"
+import (
+	"math"
+
+	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
+)
 
 // A point is a position, or a step, along x, y and z.
 type point = [3]float64
@@ -24,7 +28,7 @@ func (m *matrix) add(other *matrix) {
 // units, through the caller's matrix and back, rounded as the reference rounds.
 type pixelMap struct {
 	given   matrix
-	out, in [3]frame
+	out, in [3]coord.Frame
 	folded  matrix
 
 	rank       int
@@ -40,14 +44,14 @@ func (m *pixelMap) fold() {
 	m.folded = m.given
 	for r, in := range m.in[:m.rank] {
 		for c := range m.folded[r] {
-			m.folded[r][c] = in.half*m.given[r][c] + in.centre*m.given[3][c]
+			m.folded[r][c] = in.Half*m.given[r][c] + in.Centre*m.given[3][c]
 		}
 	}
 	for r := range m.folded {
 		row := &m.folded[r]
 		for c, out := range m.out[:m.rank] {
-			row[c] /= out.half
-			row[3] -= row[c] * out.centre
+			row[c] /= out.Half
+			row[3] -= row[c] * out.Centre
 		}
 	}
 }
@@ -56,13 +60,13 @@ func (m *pixelMap) fold() {
 func (m *pixelMap) unfold(d *matrix) {
 	for r := range d {
 		for c, out := range m.out[:m.rank] {
-			d[r][c] = (d[r][c] - d[r][3]*out.centre) / out.half
+			d[r][c] = (d[r][c] - d[r][3]*out.Centre) / out.Half
 		}
 	}
 	for r, in := range m.in[:m.rank] {
 		for c := range d[r] {
-			d[3][c] += in.centre * d[r][c]
-			d[r][c] *= in.half
+			d[3][c] += in.Centre * d[r][c]
+			d[r][c] *= in.Half
 		}
 	}
 }
@@ -87,7 +91,7 @@ func (m *pixelMap) assess(c *Call) {
 		case !(length+math.Abs(m.folded[r][3]) < greatest*min(divisor, 1)):
 			m.irregular = true
 		case length <= longestTravel*divisor:
-		case c.Padding.isFlat(): // where it matters only that a position is far out
+		case !c.Padding.Rule().Repeats(): // where it matters only that a position is far out
 			m.least[r] = length / cancellation
 		default:
 			m.irregular = true
@@ -102,7 +106,7 @@ func (m *pixelMap) assess(c *Call) {
 // literal returns the position of p by the given form, and what was divided by.
 func (m *pixelMap) literal(p point) (position point, divisor float64) {
 	for c, out := range m.out[:m.rank] {
-		p[c] = out.fromPixels(p[c])
+		p[c] = out.FromPixels(p[c])
 	}
 	row := func(r int) (sum float64) {
 		for c, u := range p[:m.rank] {
@@ -123,7 +127,7 @@ func (m *pixelMap) literal(p point) (position point, divisor float64) {
 		}
 	}
 	for r, in := range m.in[:m.rank] {
-		position[r] = in.toPixels(position[r])
+		position[r] = in.ToPixels(position[r])
 	}
 	return position, divisor
 }

@@ -1,14 +1,13 @@
 package sampler
 
 import (
-	"math"
-	"math/rand/v2"
 	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
 )
 
@@ -21,7 +20,7 @@ func TestGuideSaysWhichSourceItemIsRead(t *testing.T) {
 	dst, dSrc, dGrid := viewOf([]float32{9, 9, 9, 9}, 4, 1, 1, 1), viewOf([]float32{9, 9, 9, 9, 9, 9}, src.Shape...), viewOf(make([]float32, 8), grid.Shape...)
 	g := Grid(grid, dGrid)
 	g.items = []int{2, noSource, 2, 0}
-	c := Call{check.Sizes{Rank: 2, Batch: 4, Channels: 1, In: [3]int{2, 1, 1}, Out: [3]int{1, 1, 1}}, Options{Padding: Border, Pixels: true}}
+	c := Call{check.Sizes{Rank: 2, Batch: 4, Channels: 1, In: [3]int{2, 1, 1}, Out: [3]int{1, 1, 1}}, Options{Padding: coord.Border, Units: coord.Units{Pixels: true}}}
 	Forward(dst, src, g, c)
 	require.Equal(t, []float32{200, 0, 150, 2}, dst.Data)
 	Backward(dSrc, viewOf([]float32{1, 1, 1, 1}, dst.Shape...), src, g, c)
@@ -32,8 +31,8 @@ func TestGuideSaysWhichSourceItemIsRead(t *testing.T) {
 func TestOptionsWithoutCodePanic(t *testing.T) {
 	pixel, theta := viewOf([]float32{1}, 1, 1, 1, 1), viewOf(make([]float32, 6), 1, 2, 3)
 	sizes := check.Sizes{Rank: 2, Batch: 1, Channels: 1, In: [3]int{1, 1, 1}, Out: [3]int{1, 1, 1}}
-	for message, options := range map[string]Options{"sampler.Mode 99": {Mode: 99}, "sampler.Padding 99": {Padding: 99}} {
-		require.PanicsWithValue(t, "sampler: no code for "+message, func() {
+	for message, options := range map[string]Options{"sampler: no code for sampler.Mode 99": {Mode: 99}, "coord: no code for Padding 99": {Padding: 99}} {
+		require.PanicsWithValue(t, message, func() {
 			Forward(pixel, pixel, Thetas(theta, View[float32]{}), Call{sizes, options})
 		})
 	}
@@ -79,16 +78,6 @@ func TestCallKeepsToItsThreads(t *testing.T) {
 		c := Call{sizes, Options{Threads: threads}}
 		require.Equal(t, want, c.threads())
 		require.Equal(t, want, gridMaker[float32](View[float32]{}, View[float32]{}, c).threads())
-	}
-}
-
-func TestNearbyIsAnExactRemainder(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 1))
-	for range 2000 {
-		x, turn := math.Ldexp(rng.Float64()-0.5, rng.IntN(1<<rng.IntN(11))), float64(2+2*rng.IntN(1<<rng.IntN(31)))
-		near := nearby(x, 0, turn)
-		require.Less(t, math.Abs(near), turn)
-		require.Contains(t, []float64{-turn, 0, turn}, near-math.Mod(x, turn), "%v over %v", x, turn)
 	}
 }
 

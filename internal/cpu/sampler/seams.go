@@ -27,7 +27,7 @@ type seams[T Float] struct {
 
 // crossesSeams reports whether neighbouring taps may be padded to pixels that are no neighbours.
 func (l *locator[T]) crossesSeams() bool {
-	return l.Padding.traits().seams && l.padsTaps() && l.nearEdge != [3]bool{}
+	return l.Padding.Rule().Wraps && l.padsTaps() && l.nearEdge != [3]bool{}
 }
 
 // listSeams lists the seamTaps, unless they would cost more than cells save.

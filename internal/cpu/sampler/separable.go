@@ -1,6 +1,7 @@
 package sampler
 
 import (
+	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/separable"
 )
@@ -11,8 +12,8 @@ import (
 
 // fillRange returns the least and the greatest Fill that can show, or NaN.
 func (s *Options) fillRange(channels int) (low, high float64) {
-	for c := 0; c < channels && s.Padding.traits().fills; c++ {
-		low, high = min(low, s.fill(c)), max(high, s.fill(c))
+	for c := 0; c < channels && s.Padding.Rule().Fills; c++ {
+		low, high = min(low, s.FillOf(c)), max(high, s.FillOf(c))
 	}
 	return low, high
 }
@@ -53,7 +54,7 @@ type fitting[T Float] struct {
 	subsamples   subsamples
 	loops        *loop.Set[T]
 	mode         Mode
-	padding      Padding
+	padding      coord.Padding
 	alignCorners bool
 }
 
@@ -81,7 +82,7 @@ func forwardSeparably[D, S Element, T Float](dst *array[D, T], s *sampler[S, T])
 		}
 		r.fills = r.fills[:0]
 		for c := range g.LineChannels() {
-			r.fills = append(r.fills, s.fill(plane+c))
+			r.fills = append(r.fills, s.FillOf(plane+c))
 		}
 		r.Draw(dst.itemData(item), s.src.itemData(s.sources.of(item)), plane, separable.Band{Y: y, End: min(y+rows, s.Out[1]), Z: z}, r.fills)
 	})

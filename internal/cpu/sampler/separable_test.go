@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/separable"
 )
 
@@ -19,7 +20,7 @@ func TestSeparablePathTakesTheMapsThatKeepTheAxes(t *testing.T) {
 	}
 	averaged := Options{Antialias: true}
 	assert.Equal(t, separable.HasAssembly, takes(300, Options{}, 1, 0, 0, 0, 1, 0))
-	assert.Equal(t, separable.HasAssembly, takes(600, Options{Padding: Wrap}, -3, 0, 1, 0, 0.5, 7, 1, 0, 0, 0, -1, 0))
+	assert.Equal(t, separable.HasAssembly, takes(600, Options{Padding: coord.Wrap}, -3, 0, 1, 0, 0.5, 7, 1, 0, 0, 0, -1, 0))
 	assert.True(t, takes(4, averaged, 1, 0, 0, 0, 1, 0))
 	assert.True(t, takes(100, averaged, 1e4, 0, 0, 0, 1e4, 0), "a small picture on a large canvas")
 

@@ -98,7 +98,7 @@ func (s *subsamples) fitTable(c *Call, channels int) bool {
 		in, out, samples, taps := float64(c.In[axis]), float64(c.Out[axis]), float64(s.count[axis]), float64(c.Mode.taps())
 		each[axis] = min(samples+taps, in)
 		all := out * samples * taps
-		if c.Padding.isFlat() { // the source is passed once
+		if !c.Padding.Rule().Repeats() { // the source is passed once
 			all = min(all, in+out*(taps+1))
 		}
 		if all*copies > mostInAll {

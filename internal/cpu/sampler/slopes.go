@@ -177,13 +177,12 @@ func (l *locator[T]) applyPadSlope(d []T, axis int) {
 	if l.hasPadSlope[axis] {
 		l.Multiply(d, l.padSlope[axis][:], d)
 	}
-	if !l.padMovesTaps(axis) || !l.Padding.isFlat() {
+	if !l.padMovesTaps(axis) || l.Padding.Rule().Repeats() {
 		return
 	}
-	// Where all taps are one pixel, their slopes cancel but for a rounding, which a
-	// horizon would magnify without bound.
+	a := l.axis(l.size[axis])
 	for i, x := range l.position[axis][:len(d)] {
-		if x < -1 || x >= T(l.size[axis]) {
+		if a.PadsToOnePixel(float64(x)) {
 			d[i] = 0
 		}
 	}

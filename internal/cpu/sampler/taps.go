@@ -1,6 +1,9 @@
 package sampler
 
-import "github.com/gorgonia-spatial/spatial/internal/cpu/loop"
+import (
+	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
+)
 
 // tapRows hold the taps of a span, by axis and tap.
 type tapRows[T Float] struct {
@@ -21,8 +24,12 @@ func (l *locator[T]) weighTaps() {
 	for axis := range l.rank {
 		pixel := l.taps.pixel[axis][:l.Mode.taps()]
 		weigh(l.position[axis][:l.n], pixel, l.taps.weight[axis][:], l.taps.slope[axis][:])
-		for k := 0; k < len(pixel) && l.padMovesTaps(axis); k++ {
-			l.pad(pixel[k][:l.n], l.spare[0][:], l.size[axis])
+		if !l.padMovesTaps(axis) {
+			continue
+		}
+		a := l.axis(l.size[axis])
+		for k := range pixel {
+			coord.PadRow(&a, l.Set, pixel[k][:l.n], l.spare[0][:])
 		}
 	}
 }

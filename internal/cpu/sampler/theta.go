@@ -1,9 +1,11 @@
 package sampler
 
+import "github.com/gorgonia-spatial/spatial/internal/cpu/coord"
+
 // Thetas returns the guide that maps the output to the source by a batch of
 // matrices, and writes their gradient to dTheta unless that is absent.
 func Thetas[G Float](theta, dTheta View[G]) Guide {
-	return byMatrices(func(c Call) matrices { return newThetas(theta, dTheta, c, c.frames(c.In)) })
+	return byMatrices(func(c Call) matrices { return newThetas(theta, dTheta, c, framesOf(c.In, c.Frame)) })
 }
 
 type thetas[G Float] struct {
@@ -11,8 +13,8 @@ type thetas[G Float] struct {
 	frames        pixelMap // without its matrices
 }
 
-func newThetas[G Float](theta, dTheta View[G], c Call, in [3]frame) *thetas[G] {
-	return &thetas[G]{tableOf(theta), tableOf(dTheta), pixelMap{rank: c.Rank, projective: c.Projective, in: in, out: c.outputFrames(c.Out)}}
+func newThetas[G Float](theta, dTheta View[G], c Call, in [3]coord.Frame) *thetas[G] {
+	return &thetas[G]{tableOf(theta), tableOf(dTheta), pixelMap{rank: c.Rank, projective: c.Projective, in: in, out: framesOf(c.Out, c.OutputFrame)}}
 }
 
 // entries yields the row and column of each entry in theta, and where m holds it.

@@ -15,7 +15,6 @@ func init() {
 		return
 	}
 
-	single.ToPixels = avx2.ToPixels32
 	single.Split = avx2.Split32
 	single.Polynomial = avx2.Polynomial32
 	single.AddOffsets = avx2.AddOffsets
@@ -25,7 +24,6 @@ func init() {
 	single.ReadTap = avx2.ReadTap32
 
 	double.AddOffsets = avx2.AddOffsets
-	double.ToPixels = avx2.ToPixels64
 	double.Split = avx2.Split64
 	double.Polynomial = avx2.Polynomial64
 	double.Multiply = avx2.Multiply64

@@ -32,7 +32,7 @@ func (w *worker[T]) read(item, channel int) {
 	clear(slope)
 	for k := range w.taps() {
 		t := &w.tap[k]
-		w.ReadTap(slope, t.moment[:], plane, t.offset[:], t.inside[:], t.change[:], w.incoming[:], w.fill(channel))
+		w.ReadTap(slope, t.moment[:], plane, t.offset[:], t.inside[:], t.change[:], w.incoming[:], T(w.FillOf(channel)))
 	}
 	if w.DIncoming != nil {
 		w.setWhereNaN(slope, math.NaN())

@@ -4,7 +4,8 @@ import (
 	"math"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
-	"github.com/gorgonia-spatial/spatial/kernels"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
 )
 
 // axisRows hold a span's taps along one axis. A slope is with respect to the coordinate, and a
@@ -47,10 +48,11 @@ func (w *worker[T]) place(item, a int) {
 	case w.Flow:
 		w.addOwnPositions(x[:w.count], a)
 	case !w.Pixels:
-		w.ToPixels(x, T(source.half), T(source.centre-source.half))
+		steps := coord.Steps[T](source.Frame)
+		loop.Best[T]().Scale(x, steps[0], steps[1], steps[2])
 	}
 	w.Split(r.offset[0][:w.n], r.fraction[:], x, w.width/2-1, source.stride)
-	w.Polynomial(r.gain[:w.n], w.ones[:], w.ones[:], T(source.half), 0, 0, 0)
+	w.Polynomial(r.gain[:w.n], w.ones[:], w.ones[:], T(source.Half), 0, 0, 0)
 	for k := range w.width {
 		copy(r.inside[k][:w.n], w.ones[:])
 		if k > 0 {
@@ -96,7 +98,7 @@ func (w *worker[T]) precisely(a, i int, x T, inGuide int) float64 {
 	if i >= w.count || math.Abs(float64(x)) < check.SingleLength && !(isSingle[T]() && w.isLong()) {
 		return float64(x)
 	}
-	position := w.axes[a].toPixels(float64(w.Guide[inGuide]))
+	position := w.axes[a].ToPixels(float64(w.Guide[inGuide]))
 	if w.Flow {
 		position += float64((w.first + i) / w.outputStride(a) % w.Out[a])
 	}
@@ -122,18 +124,18 @@ func (w *worker[T]) addOwnPositions(x []T, a int) {
 // placeByItself is place for one position, which may be near or past an edge.
 func (w *worker[T]) placeByItself(a, i int, x float64) {
 	r, source, slope := &w.along[a], &w.axes[a], 1.0
-	switch x = source.nearby(x); {
+	switch x = source.Nearby(x); {
 	case math.IsNaN(x):
 		x, w.isNaN[i] = 0, true
-	case w.width == 2:
-		x, slope = source.fold(x)
-	case source.padding == kernels.Border && (x < -1 || x >= float64(source.length)):
-		slope = 0 // exactly, as all taps are one pixel
+	case w.width == 2 && !source.Wraps:
+		x, slope = source.Pad(x)
+	case source.PadsToOnePixel(x):
+		slope = 0
 	}
 	left := math.Floor(x)
-	r.fraction[i], r.gain[i] = T(x-left), T(slope*source.half)
+	r.fraction[i], r.gain[i] = T(x-left), T(slope*source.Half)
 	for k := range w.width {
-		pixel := source.pixel(int(left) + 1 - w.width/2 + k)
+		pixel := source.Pixel(int(left) + 1 - w.width/2 + k)
 		if r.offset[k][i] = int32(pixel * source.stride); pixel < 0 {
 			r.offset[k][i], r.inside[k][i] = 0, 0
 		}

@@ -7,7 +7,6 @@ const lanes = 8
 
 // A set is one implementation of the loops.
 type set[T float] struct {
-	ToPixels   func(x []T, half, shift T)
 	Split      func(offset []int32, fraction, x []T, before, stride int)
 	Polynomial func(dst, x, factor []T, c0, c1, c2, c3 T)
 	AddOffsets func(dst, a, b []int32, more int)
@@ -18,7 +17,7 @@ type set[T float] struct {
 }
 
 func portable[T float]() *set[T] {
-	return &set[T]{toPixels[T], split[T], polynomial[T], addOffsets, multiply[T], mix[T], addWeighed[T], readTap[T]}
+	return &set[T]{split[T], polynomial[T], addOffsets, multiply[T], mix[T], addWeighed[T], readTap[T]}
 }
 
 // The loops in use. A generated table replaces those that have a twin for this CPU.
@@ -29,13 +28,6 @@ func loopsOf[T float]() *set[T] {
 		return s
 	}
 	return any(double).(*set[T])
-}
-
-// toPixels measures from the coordinate -1, as the samplers do.
-func toPixels[T float](x []T, half, shift T) {
-	for i := range x {
-		x[i] = (x[i]+1)*half + shift
-	}
 }
 
 // split gives the offset of the pixel that lies so many before each position's. Far from the

@@ -19,17 +19,19 @@ import (
 	"math"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/sampler"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
-	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
-type float = kernels.Float
+type float = loop.Float
 
 // A Call holds checked arguments. Its arrays are row-major, and those of a batch of 1 serve every item.
 type Call[T float] struct {
 	check.Sizes
-	kernels.Sampling
+	sampler.Options
 	Flow bool // the guide is a flow, and not a grid
 
 	Source, Guide, Incoming []T
@@ -41,7 +43,7 @@ type Call[T float] struct {
 // Run writes the gradients that are wanted.
 func (c *Call[T]) Run() error {
 	if float64(c.In[0])*float64(c.In[1])*float64(c.In[2]) > math.MaxInt32 {
-		return fmt.Errorf("%w: a channel of x is %v, want under 2³¹ pixels for a second derivative", kernels.ErrSize, c.In[:c.Rank])
+		return fmt.Errorf("%w: a channel of x is %v, want under 2³¹ pixels for a second derivative", check.ErrSize, c.In[:c.Rank])
 	}
 	p := newPass(c)
 	if c.DGuide != nil || c.DIncoming != nil {
@@ -53,12 +55,18 @@ func (c *Call[T]) Run() error {
 	return nil
 }
 
+// An axis is one of the source's.
+type axis struct {
+	coord.Axis
+	coord.Frame
+	length, stride int
+}
+
 // A pass is a call with what follows from it.
 type pass[T float] struct {
 	*Call[T]
 	*set[T]
 	axes            [3]axis
-	fills           []T
 	width           int // taps along an axis
 	plane, points   int // pixels of a channel, in the source and in the output
 	sources, guides int // 1, or the batch
@@ -67,16 +75,13 @@ type pass[T float] struct {
 
 func newPass[T float](c *Call[T]) *pass[T] {
 	p := &pass[T]{Call: c, set: loopsOf[T](), width: 2, plane: c.In[0] * c.In[1] * c.In[2], points: c.Out[0] * c.Out[1] * c.Out[2]}
-	if c.Mode == kernels.Bicubic {
+	if c.Mode == sampler.Bicubic {
 		p.width = 4
 	}
 	p.sources, p.guides = len(c.Source)/p.plane/c.Channels, len(c.Guide)/p.points/c.Rank
 	stride := 1
 	for a, n := range c.In[:c.Rank] {
-		p.axes[a], stride = newAxis(n, stride, c.Sampling), stride*n
-	}
-	for _, fill := range c.Fills.Values() {
-		p.fills = append(p.fills, T(fill))
+		p.axes[a], stride = axis{coord.NewAxis(n, c.Padding, c.Units), c.Frame(n), n, stride}, stride*n
 	}
 	p.workers = parallel.WorkersUpTo(c.Threads, float64(c.Batch)*float64(p.points)*float64((c.Channels+4)*p.taps()/4))
 	return p
@@ -90,13 +95,6 @@ func (p *pass[T]) tapRows() int {
 		return p.width
 	}
 	return p.width * p.width
-}
-
-func (p *pass[T]) fill(channel int) T {
-	if p.fills != nil {
-		return p.fills[channel]
-	}
-	return T(p.Fill)
 }
 
 // itemsOf returns the items of the batch that an array's item serves, when it has so many.

@@ -9,12 +9,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
-	"github.com/gorgonia-spatial/spatial/kernels"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/sampler"
 )
 
 // Package ops holds the results to the reference, on the CPU and on a device.
 
-func newCall(rank, side, batch, sources, guides, channels int, s kernels.Sampling) *Call[float32] {
+func newCall(rank, side, batch, sources, guides, channels int, s sampler.Options) *Call[float32] {
 	rng, size := rand.New(rand.NewPCG(1, 2)), [3]int{side, side, 1 + (rank-2)*(side-1)}
 	noise := func(n int) []float32 {
 		values := make([]float32, n*size[0]*size[1]*size[2])
@@ -24,7 +25,7 @@ func newCall(rank, side, batch, sources, guides, channels int, s kernels.Samplin
 		return values
 	}
 	return &Call[float32]{
-		Sizes: check.Sizes{Rank: rank, Batch: batch, Channels: channels, In: size, Out: size}, Sampling: s, Flow: s.Pixels,
+		Sizes: check.Sizes{Rank: rank, Batch: batch, Channels: channels, In: size, Out: size}, Options: s, Flow: s.Pixels,
 		Source: noise(sources * channels), Guide: noise(guides * rank), Incoming: noise(batch * channels), Direction: noise(guides * rank),
 		DSource: noise(sources * channels), DGuide: noise(guides * rank), DIncoming: noise(batch * channels),
 	}
@@ -32,13 +33,13 @@ func newCall(rank, side, batch, sources, guides, channels int, s kernels.Samplin
 
 func TestRunGivesTheSameBitsOnAnyThreads(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(7))
-	for name, call := range map[string]func(s kernels.Sampling) *Call[float32]{
-		"one image":  func(s kernels.Sampling) *Call[float32] { return newCall(2, 130, 3, 1, 3, 2, s) },
-		"one guide":  func(s kernels.Sampling) *Call[float32] { return newCall(2, 130, 3, 3, 1, 2, s) },
-		"a volume":   func(s kernels.Sampling) *Call[float32] { return newCall(3, 22, 1, 1, 1, 1, s) },
-		"a thin one": func(s kernels.Sampling) *Call[float32] { return newCall(3, 2, 400, 1, 400, 9, s) },
+	for name, call := range map[string]func(s sampler.Options) *Call[float32]{
+		"one image":  func(s sampler.Options) *Call[float32] { return newCall(2, 130, 3, 1, 3, 2, s) },
+		"one guide":  func(s sampler.Options) *Call[float32] { return newCall(2, 130, 3, 3, 1, 2, s) },
+		"a volume":   func(s sampler.Options) *Call[float32] { return newCall(3, 22, 1, 1, 1, 1, s) },
+		"a thin one": func(s sampler.Options) *Call[float32] { return newCall(3, 2, 400, 1, 400, 9, s) },
 	} {
-		for _, s := range []kernels.Sampling{{Pixels: true, Padding: kernels.Wrap}, {Mode: kernels.Bicubic}} {
+		for _, s := range []sampler.Options{{Units: coord.Units{Pixels: true}, Padding: coord.Wrap}, {Mode: sampler.Bicubic}} {
 			var want [][]float32
 			for _, s.Threads = range []int{1, 2, 7} {
 				c := call(s)
@@ -55,10 +56,10 @@ func TestRunGivesTheSameBitsOnAnyThreads(t *testing.T) {
 }
 
 func BenchmarkRun(b *testing.B) {
-	for _, mode := range []kernels.Mode{kernels.Bilinear, kernels.Bicubic} {
+	for _, mode := range []sampler.Mode{sampler.Bilinear, sampler.Bicubic} {
 		for _, c := range []*Call[float32]{
-			newCall(2, 256, 8, 8, 8, 3, kernels.Sampling{Mode: mode, Pixels: true}),
-			newCall(3, 64, 1, 1, 1, 1, kernels.Sampling{Mode: mode, Pixels: true}),
+			newCall(2, 256, 8, 8, 8, 3, sampler.Options{Mode: mode, Units: coord.Units{Pixels: true}}),
+			newCall(3, 64, 1, 1, 1, 1, sampler.Options{Mode: mode, Units: coord.Units{Pixels: true}}),
 		} {
 			b.Run(fmt.Sprint(mode, c.Rank), func(b *testing.B) {
 				for b.Loop() {

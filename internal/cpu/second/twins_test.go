@@ -31,7 +31,7 @@ func table[T float]() twins.Table {
 		}}
 	}
 	return twins.Table{
-		"ToPixels": entry("xff"), "Split": entry("orrii"), "Polynomial": entry("rrrffff"), "AddOffsets": entry("oooi"),
+		"Split": entry("orrii"), "Polynomial": entry("rrrffff"), "AddOffsets": entry("oooi"),
 		"Multiply": entry("rxx"), "Mix": entry("rrrrr"), "AddWeighed": entry("rrxrx"), "ReadTap": entry("rrporrrf"),
 	}
 }

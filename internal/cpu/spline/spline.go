@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
 )
 
 // AffineTerms is how many more terms than controls a spline has: 1, x and y.
@@ -43,32 +44,17 @@ type Spline struct {
 	doubles func() []float64
 }
 
-// Units say what coordinates the output's pixels have, as in kernels.Sampling.
-type Units struct{ Pixels, AlignCorners bool }
-
-func (u Units) axis(length int) Axis {
-	n := float64(length)
-	switch {
-	case u.Pixels:
-		return Axis{length, 0, 1}
-	case length == 1:
-		return Axis{length, 0, 0}
-	case u.AlignCorners:
-		return Axis{length, -1, 2 / (n - 1)}
-	}
-	return Axis{length, 1/n - 1, 2 / n}
-}
-
 // New solves the spline through controls, for an output of size (H, W).
-func New(controls [][]float64, size []int, u Units, threads int) (*Spline, error) {
+func New(controls [][]float64, size []int, u coord.Units, threads int) (*Spline, error) {
 	if err := check.Spline(controls, size); err != nil {
 		return nil, err
 	}
 	centre, radius := check.Spread(controls)
-	scaled := func(a Axis, middle float64) Axis {
-		return Axis{a.Length, (a.First - middle) / radius, a.Step / radius}
+	scaled := func(length int, middle float64) Axis {
+		f := u.OutputFrame(length)
+		return Axis{length, (f.FromPixels(0) - middle) / radius, 1 / f.Half / radius}
 	}
-	s := &Spline{X: scaled(u.axis(size[1]), centre[0]), Y: scaled(u.axis(size[0]), centre[1]), Threads: threads}
+	s := &Spline{X: scaled(size[1], centre[0]), Y: scaled(size[0], centre[1]), Threads: threads}
 	for _, c := range controls {
 		s.Controls = append(s.Controls, [2]float64{(c[0] - centre[0]) / radius, (c[1] - centre[1]) / radius})
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op/array"
 	"github.com/gorgonia-spatial/spatial/internal/graph/reverse"
@@ -86,9 +87,7 @@ func (k positions) rowScales(theta *op.Term) *op.Term {
 	for row := range scales {
 		scale := 1.0
 		if row < len(k.Source) {
-			if scale = float64(k.Source[len(k.Source)-1-row]) / 2; k.Options.AlignCorners {
-				scale -= 0.5
-			}
+			scale = coord.Units{AlignCorners: k.Options.AlignCorners}.Frame(k.Source[len(k.Source)-1-row]).Half
 		}
 		scales[row] = op.Number(scale, theta).Shaped(1, 1, 1)
 	}

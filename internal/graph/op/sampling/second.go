@@ -4,6 +4,8 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/sampler"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/second"
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
@@ -25,7 +27,11 @@ func seconds[T kernels.Float](k Seconds, out, in []op.Tensor) error {
 	if err != nil {
 		return err
 	}
-	c := second.Call[T]{Sizes: sizes, Sampling: k.Options, Flow: k.Guide == check.Flow}
+	s := k.Options
+	c := second.Call[T]{Sizes: sizes, Flow: k.Guide == check.Flow, Options: sampler.Options{
+		Mode: sampler.Mode(s.Mode), Padding: coord.Padding(s.Padding), Fill: s.Fill, Fills: s.Fills.Values(),
+		Units: coord.Units{Pixels: s.Pixels, AlignCorners: s.AlignCorners}, Threads: s.Threads,
+	}}
 	c.Guide, c.Incoming, c.Direction = op.Flat[T](in[1]), op.Flat[T](in[2]), op.Flat[T](in[3])
 	if in[0].Dtype == G.Byte {
 		src, giveBack := floatView[T](in[0])

@@ -9,12 +9,6 @@ import (
 // second emits the loops of the samplers' second derivatives.
 func second(v vector) {
 	eachInt32 := func(name string) ymm { return apply(build.VPBROADCASTD, argument(name)) }
-	v.routine("toPixels", func() {
-		x, half, shift := v.array("x"), v.scalar("half"), v.scalar("shift")
-		v.each("x", func(i reg.Register) {
-			store(x.at(i), v.addProduct(load(shift), v.add(load(x.at(i)), v.constant(1)), half))
-		})
-	})
 	v.routine("split", func() {
 		offset, fraction, x, before, stride := arrayOf("offset", 4), v.array("fraction"), v.array("x"), eachInt32("before"), eachInt32("stride")
 		v.each("offset", func(i reg.Register) {

@@ -4,17 +4,6 @@
 
 package avx2
 
-// ToPixels32 equals this function of package second:
-//
-//	func toPixels[T float](x []T, half, shift T) {
-//		for i := range x {
-//			x[i] = (x[i]+1)*half + shift
-//		}
-//	}
-//
-//go:noescape
-func ToPixels32(x []float32, half float32, shift float32)
-
 // Split32 equals this function of package second:
 //
 //	func split[T float](offset []int32, fraction, x []T, before, stride int) {
@@ -105,17 +94,6 @@ func AddWeighed32(sum []float32, aWeight []float32, a []float32, bWeight []float
 //
 //go:noescape
 func ReadTap32(slope []float32, moment []float32, plane []float32, offset []int32, inside []float32, change []float32, incoming []float32, fill float32)
-
-// ToPixels64 equals this function of package second:
-//
-//	func toPixels[T float](x []T, half, shift T) {
-//		for i := range x {
-//			x[i] = (x[i]+1)*half + shift
-//		}
-//	}
-//
-//go:noescape
-func ToPixels64(x []float64, half float64, shift float64)
 
 // Split64 equals this function of package second:
 //

@@ -4,33 +4,6 @@
 
 #include "textflag.h"
 
-// func ToPixels32(x []float32, half float32, shift float32)
-// Requires: AVX, FMA3
-TEXT ·ToPixels32(SB), NOSPLIT, $0-32
-	MOVQ         x_base+0(FP), AX
-	VBROADCASTSS half+24(FP), Y0
-	VBROADCASTSS shift+28(FP), Y1
-	XORL         CX, CX
-	MOVQ         x_len+8(FP), DX
-
-loop1:
-	VMOVUPS     Y1, Y2
-	VMOVUPS     (AX)(CX*4), Y3
-	VADDPS      constant0<>+0(SB), Y3, Y3
-	VFMADD231PS Y0, Y3, Y2
-	VMOVUPS     Y2, (AX)(CX*4)
-	ADDQ        $0x08, CX
-	CMPQ        CX, DX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
-DATA constant0<>+0(SB)/8, $0x3f8000003f800000
-DATA constant0<>+8(SB)/8, $0x3f8000003f800000
-DATA constant0<>+16(SB)/8, $0x3f8000003f800000
-DATA constant0<>+24(SB)/8, $0x3f8000003f800000
-GLOBL constant0<>(SB), RODATA|NOPTR, $32
-
 // func Split32(offset []int32, fraction []float32, x []float32, before int, stride int)
 // Requires: AVX, AVX2
 TEXT ·Split32(SB), NOSPLIT, $0-88
@@ -42,7 +15,7 @@ TEXT ·Split32(SB), NOSPLIT, $0-88
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop2:
+loop1:
 	VROUNDPS  $0x09, (DX)(BX*4), Y2
 	VMOVUPS   (DX)(BX*4), Y3
 	VSUBPS    Y2, Y3, Y3
@@ -53,7 +26,7 @@ loop2:
 	VMOVUPS   Y2, (AX)(BX*4)
 	ADDQ      $0x08, BX
 	CMPQ      BX, SI
-	JLT       loop2
+	JLT       loop1
 	VZEROUPPER
 	RET
 
@@ -70,7 +43,7 @@ TEXT ·Polynomial32(SB), NOSPLIT, $0-88
 	XORL         BX, BX
 	MOVQ         dst_len+8(FP), SI
 
-loop3:
+loop2:
 	VMOVUPS     (CX)(BX*4), Y4
 	VMOVUPS     Y2, Y5
 	VFMADD231PS Y4, Y3, Y5
@@ -82,7 +55,7 @@ loop3:
 	VMOVUPS     Y4, (AX)(BX*4)
 	ADDQ        $0x08, BX
 	CMPQ        BX, SI
-	JLT         loop3
+	JLT         loop2
 	VZEROUPPER
 	RET
 
@@ -96,13 +69,13 @@ TEXT ·AddOffsets(SB), NOSPLIT, $0-80
 	XORL         BX, BX
 	MOVQ         dst_len+8(FP), SI
 
-loop4:
+loop3:
 	VPADDD  (DX)(BX*4), Y0, Y1
 	VPADDD  (CX)(BX*4), Y1, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLT     loop4
+	JLT     loop3
 	VZEROUPPER
 	RET
 
@@ -115,13 +88,13 @@ TEXT ·Multiply32(SB), NOSPLIT, $0-72
 	XORL BX, BX
 	MOVQ dst_len+8(FP), SI
 
-loop5:
+loop4:
 	VMOVUPS (CX)(BX*4), Y0
 	VMULPS  (DX)(BX*4), Y0, Y0
 	VMOVUPS Y0, (AX)(BX*4)
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
-	JLT     loop5
+	JLT     loop4
 	VZEROUPPER
 	RET
 
@@ -136,7 +109,7 @@ TEXT ·Mix32(SB), NOSPLIT, $0-120
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop6:
+loop5:
 	VMOVUPS     (DX)(DI*4), Y0
 	VMOVUPS     (SI)(DI*4), Y1
 	VMULPS      (CX)(DI*4), Y0, Y0
@@ -144,7 +117,7 @@ loop6:
 	VMOVUPS     Y0, (AX)(DI*4)
 	ADDQ        $0x08, DI
 	CMPQ        DI, R8
-	JLT         loop6
+	JLT         loop5
 	VZEROUPPER
 	RET
 
@@ -159,29 +132,29 @@ TEXT ·AddWeighed32(SB), NOSPLIT, $0-120
 	XORL DI, DI
 	MOVQ sum_len+8(FP), R8
 
-loop7:
+loop6:
 	VMOVUPS (CX)(DI*4), Y0
 	VMULPS  (DX)(DI*4), Y0, Y1
-	VCMPPS  $0x04, constant1<>+0(SB), Y0, Y0
+	VCMPPS  $0x04, constant0<>+0(SB), Y0, Y0
 	VANDPS  Y0, Y1, Y0
 	VMOVUPS (BX)(DI*4), Y1
 	VMULPS  (SI)(DI*4), Y1, Y2
-	VCMPPS  $0x04, constant1<>+0(SB), Y1, Y1
+	VCMPPS  $0x04, constant0<>+0(SB), Y1, Y1
 	VANDPS  Y1, Y2, Y1
 	VADDPS  Y1, Y0, Y0
 	VADDPS  (AX)(DI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(DI*4)
 	ADDQ    $0x08, DI
 	CMPQ    DI, R8
-	JLT     loop7
+	JLT     loop6
 	VZEROUPPER
 	RET
 
-DATA constant1<>+0(SB)/8, $0x0000000000000000
-DATA constant1<>+8(SB)/8, $0x0000000000000000
-DATA constant1<>+16(SB)/8, $0x0000000000000000
-DATA constant1<>+24(SB)/8, $0x0000000000000000
-GLOBL constant1<>(SB), RODATA|NOPTR, $32
+DATA constant0<>+0(SB)/8, $0x0000000000000000
+DATA constant0<>+8(SB)/8, $0x0000000000000000
+DATA constant0<>+16(SB)/8, $0x0000000000000000
+DATA constant0<>+24(SB)/8, $0x0000000000000000
+GLOBL constant0<>(SB), RODATA|NOPTR, $32
 
 // func ReadTap32(slope []float32, moment []float32, plane []float32, offset []int32, inside []float32, change []float32, incoming []float32, fill float32)
 // Requires: AVX, AVX2, FMA3
@@ -197,7 +170,7 @@ TEXT ·ReadTap32(SB), NOSPLIT, $0-172
 	XORL         R9, R9
 	MOVQ         slope_len+8(FP), R10
 
-loop8:
+loop7:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSS (DX)(R11*4), Y1
 	MOVL         4(BX)(R9*4), R11
@@ -221,12 +194,12 @@ loop8:
 	MOVL         28(BX)(R9*4), R11
 	VBROADCASTSS (DX)(R11*4), Y2
 	VPBLENDD     $0x80, Y2, Y1, Y1
-	VMOVUPS      constant1<>+0(SB), Y2
+	VMOVUPS      constant0<>+0(SB), Y2
 	VCMPPS       $0x04, (SI)(R9*4), Y2, Y2
 	VBLENDVPS    Y2, Y1, Y0, Y1
 	VMOVUPS      (DI)(R9*4), Y2
 	VMULPS       Y1, Y2, Y3
-	VCMPPS       $0x04, constant1<>+0(SB), Y2, Y2
+	VCMPPS       $0x04, constant0<>+0(SB), Y2, Y2
 	VANDPS       Y2, Y3, Y2
 	VADDPS       (AX)(R9*4), Y2, Y2
 	VMOVUPS      Y2, (AX)(R9*4)
@@ -235,36 +208,9 @@ loop8:
 	VMOVUPS      Y2, (CX)(R9*4)
 	ADDQ         $0x08, R9
 	CMPQ         R9, R10
-	JLT          loop8
+	JLT          loop7
 	VZEROUPPER
 	RET
-
-// func ToPixels64(x []float64, half float64, shift float64)
-// Requires: AVX, FMA3
-TEXT ·ToPixels64(SB), NOSPLIT, $0-40
-	MOVQ         x_base+0(FP), AX
-	VBROADCASTSD half+24(FP), Y0
-	VBROADCASTSD shift+32(FP), Y1
-	XORL         CX, CX
-	MOVQ         x_len+8(FP), DX
-
-loop9:
-	VMOVUPS     Y1, Y2
-	VMOVUPS     (AX)(CX*8), Y3
-	VADDPD      constant2<>+0(SB), Y3, Y3
-	VFMADD231PD Y0, Y3, Y2
-	VMOVUPS     Y2, (AX)(CX*8)
-	ADDQ        $0x04, CX
-	CMPQ        CX, DX
-	JLT         loop9
-	VZEROUPPER
-	RET
-
-DATA constant2<>+0(SB)/8, $0x3ff0000000000000
-DATA constant2<>+8(SB)/8, $0x3ff0000000000000
-DATA constant2<>+16(SB)/8, $0x3ff0000000000000
-DATA constant2<>+24(SB)/8, $0x3ff0000000000000
-GLOBL constant2<>(SB), RODATA|NOPTR, $32
 
 // func Split64(offset []int32, fraction []float64, x []float64, before int, stride int)
 // Requires: AVX, AVX2
@@ -277,7 +223,7 @@ TEXT ·Split64(SB), NOSPLIT, $0-88
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 
-loop10:
+loop8:
 	VROUNDPD   $0x09, (DX)(BX*8), Y2
 	VMOVUPS    (DX)(BX*8), Y3
 	VSUBPD     Y2, Y3, Y3
@@ -288,7 +234,7 @@ loop10:
 	VMOVUPS    X2, (AX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
-	JLT        loop10
+	JLT        loop8
 	VZEROUPPER
 	RET
 
@@ -305,7 +251,7 @@ TEXT ·Polynomial64(SB), NOSPLIT, $0-104
 	XORL         BX, BX
 	MOVQ         dst_len+8(FP), SI
 
-loop11:
+loop9:
 	VMOVUPS     (CX)(BX*8), Y4
 	VMOVUPS     Y2, Y5
 	VFMADD231PD Y4, Y3, Y5
@@ -317,7 +263,7 @@ loop11:
 	VMOVUPS     Y4, (AX)(BX*8)
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLT         loop11
+	JLT         loop9
 	VZEROUPPER
 	RET
 
@@ -330,13 +276,13 @@ TEXT ·Multiply64(SB), NOSPLIT, $0-72
 	XORL BX, BX
 	MOVQ dst_len+8(FP), SI
 
-loop12:
+loop10:
 	VMOVUPS (CX)(BX*8), Y0
 	VMULPD  (DX)(BX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     loop12
+	JLT     loop10
 	VZEROUPPER
 	RET
 
@@ -351,7 +297,7 @@ TEXT ·Mix64(SB), NOSPLIT, $0-120
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
 
-loop13:
+loop11:
 	VMOVUPS     (DX)(DI*8), Y0
 	VMOVUPS     (SI)(DI*8), Y1
 	VMULPD      (CX)(DI*8), Y0, Y0
@@ -359,7 +305,7 @@ loop13:
 	VMOVUPS     Y0, (AX)(DI*8)
 	ADDQ        $0x04, DI
 	CMPQ        DI, R8
-	JLT         loop13
+	JLT         loop11
 	VZEROUPPER
 	RET
 
@@ -374,21 +320,21 @@ TEXT ·AddWeighed64(SB), NOSPLIT, $0-120
 	XORL DI, DI
 	MOVQ sum_len+8(FP), R8
 
-loop14:
+loop12:
 	VMOVUPS (CX)(DI*8), Y0
 	VMULPD  (DX)(DI*8), Y0, Y1
-	VCMPPD  $0x04, constant1<>+0(SB), Y0, Y0
+	VCMPPD  $0x04, constant0<>+0(SB), Y0, Y0
 	VANDPS  Y0, Y1, Y0
 	VMOVUPS (BX)(DI*8), Y1
 	VMULPD  (SI)(DI*8), Y1, Y2
-	VCMPPD  $0x04, constant1<>+0(SB), Y1, Y1
+	VCMPPD  $0x04, constant0<>+0(SB), Y1, Y1
 	VANDPS  Y1, Y2, Y1
 	VADDPD  Y1, Y0, Y0
 	VADDPD  (AX)(DI*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DI*8)
 	ADDQ    $0x04, DI
 	CMPQ    DI, R8
-	JLT     loop14
+	JLT     loop12
 	VZEROUPPER
 	RET
 
@@ -406,7 +352,7 @@ TEXT ·ReadTap64(SB), NOSPLIT, $0-176
 	XORL         R9, R9
 	MOVQ         slope_len+8(FP), R10
 
-loop15:
+loop13:
 	MOVL         (BX)(R9*4), R11
 	VBROADCASTSD (DX)(R11*8), Y1
 	MOVL         4(BX)(R9*4), R11
@@ -418,12 +364,12 @@ loop15:
 	MOVL         12(BX)(R9*4), R11
 	VBROADCASTSD (DX)(R11*8), Y2
 	VPBLENDD     $0xc0, Y2, Y1, Y1
-	VMOVUPS      constant1<>+0(SB), Y2
+	VMOVUPS      constant0<>+0(SB), Y2
 	VCMPPD       $0x04, (SI)(R9*8), Y2, Y2
 	VBLENDVPS    Y2, Y1, Y0, Y1
 	VMOVUPS      (DI)(R9*8), Y2
 	VMULPD       Y1, Y2, Y3
-	VCMPPD       $0x04, constant1<>+0(SB), Y2, Y2
+	VCMPPD       $0x04, constant0<>+0(SB), Y2, Y2
 	VANDPS       Y2, Y3, Y2
 	VADDPD       (AX)(R9*8), Y2, Y2
 	VMOVUPS      Y2, (AX)(R9*8)
@@ -432,6 +378,6 @@ loop15:
 	VMOVUPS      Y2, (CX)(R9*8)
 	ADDQ         $0x04, R9
 	CMPQ         R9, R10
-	JLT          loop15
+	JLT          loop13
 	VZEROUPPER
 	RET
