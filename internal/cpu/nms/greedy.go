@@ -7,7 +7,7 @@ import (
 
 const (
 	usualVisits = 6 // of a probe to a level, at most, in a tree that suits its boxes
-	patience    = 8 // visits beyond those, for each box: a good part of what a rebuild costs
+	spareVisits = 8 // beyond those, for each box: a good part of what a rebuild costs
 )
 
 // keepBest reduces ranked, the boxes of the tree, to the first limit that are kept.

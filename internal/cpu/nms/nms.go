@@ -226,7 +226,7 @@ func (s *solver[T]) suppressClass(ranked, members []item, limit int) []item {
 	s.arrange()
 	s.buildLevels()
 	s.keyBySlot(ranked)
-	return s.keepBest(patience*int64(len(ranked)), ranked, limit)
+	return s.keepBest(spareVisits*int64(len(ranked)), ranked, limit)
 }
 
 // dropInfinite removes from ranked the boxes with a corner that is not finite.

@@ -23,7 +23,7 @@ func (s *solver[T]) suppressInStages(limit int) (kept []item, ok bool) {
 	}
 	s.arrange()
 	s.buildLevels()
-	budget := patience * int64(len(s.selected))
+	budget := spareVisits * int64(len(s.selected))
 
 	s.ranked, _ = s.selectFrom(s.ranked, s.scoreOfFirstStage())
 	kept, _ = s.keepWithin(&budget, s.rankStage(s.ranked), limit, true)
