@@ -15,11 +15,11 @@ import (
 )
 
 // From returns a picture as a tensor (1,C,H,W), from 0 for black to 255 for white.
-// With channels of 1 the picture must be grey; 3 drops alpha and repeats grey; 4
-// needs a picture in colour.
+// With channels of 1 the picture must be grey; 3 lays it over black and repeats grey;
+// 4 needs a picture in colour, and gives it premultiplied.
 //
 // A float tensor is a row-major copy. A uint8 tensor is a strided view of img's
-// memory where [imageview.Share] gives one, unless grey is repeated.
+// memory where [imageview.From] gives one, unless grey is repeated.
 func From[T kernels.Element](img image.Image, channels int) (*tensor.Dense, error) {
 	if img == nil || img.Bounds().Empty() {
 		return nil, fmt.Errorf("From: %w: img is empty, want at least one pixel", kernels.ErrShape)

@@ -20,8 +20,8 @@ func ExampleFrom() {
 	// Output: (1, 3, 1, 2) [1 4 2 5 3 6] <nil>
 }
 
-func counting() *image.NRGBA {
-	img := image.NewNRGBA(image.Rect(0, 0, 3, 3))
+func counting() *image.RGBA {
+	img := image.NewRGBA(image.Rect(0, 0, 3, 3))
 	for i := range img.Pix {
 		img.Pix[i] = uint8(i)
 	}
@@ -68,6 +68,16 @@ func TestImageOfATransposedTensor(t *testing.T) {
 	img, err := imagetensor.Image(interleaved, 0, nil)
 	require.NoError(t, err)
 	assert.Equal(t, []uint8{1, 2, 3, 255, 4, 5, 6, 255}, img.(*image.RGBA).Pix)
+}
+
+func TestFromHidesTheColourOfTransparentPixels(t *testing.T) {
+	img := &image.NRGBA{Pix: []uint8{255, 0, 0, 51, 0, 255, 0, 0}, Stride: 8, Rect: image.Rect(0, 0, 2, 1)}
+	bytes, err := imagetensor.From[uint8](img, 3)
+	require.NoError(t, err)
+	assert.Equal(t, []uint8{51, 0, 0, 0, 0, 0}, bytes.Materialize().Data())
+	floats, err := imagetensor.From[float32](img, 3)
+	require.NoError(t, err)
+	assert.Equal(t, []float32{51, 0, 0, 0, 0, 0}, floats.Data())
 }
 
 func TestFromAndImageRefuseBadArguments(t *testing.T) {

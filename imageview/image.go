@@ -12,15 +12,15 @@ import (
 )
 
 // Image returns item n of v (N,C,H,W) as a picture that starts at (0,0). C is 1
-// (grey), 3 (red, green, blue) or 4 (and alpha).
+// (grey), 3 (red, green, blue) or 4 (those premultiplied, as [From] gives them, and alpha).
 //
-// With a nil model the picture is an *image.Gray or, for colour, an *image.RGBA,
-// whose colours are premultiplied. To undo [From], pass the original's ColorModel:
-// NRGBAModel and NRGBA64Model say that they are not, the 16-bit models give 16-bit
-// pictures, and the alpha models give masks. Any other model counts as nil.
+// With a nil model the picture is an *image.Gray or, for colour, an *image.RGBA. To undo
+// [From], pass the original's ColorModel: NRGBAModel and NRGBA64Model divide the colours by
+// alpha again, the 16-bit models give 16-bit pictures, and the alpha models give masks. Any
+// other model counts as nil.
 //
-// The picture shares v's memory if v is uint8 laid out as the picture is: one
-// channel or four interleaved ones, with neighbouring pixels adjacent. Otherwise
+// The picture shares v's memory if v is uint8 laid out as the picture is, and nothing needs
+// dividing: one channel or four interleaved ones, with neighbouring pixels adjacent. Otherwise
 // values are rounded and saturate, and NaN becomes 0.
 func Image[T kernels.Element](v kernels.View[T], n int, model color.Model) (image.Image, error) {
 	a := check.Of("v", v.Data, v.Shape, v.Strides)
@@ -34,30 +34,32 @@ func Image[T kernels.Element](v kernels.View[T], n int, model color.Model) (imag
 		p.channels = 1
 	}
 	p.deep = slices.Contains([]color.Model{color.Gray16Model, color.Alpha16Model, color.RGBA64Model, color.NRGBA64Model}, model)
+	p.straight = channels == 4 && (model == color.NRGBAModel || model == color.NRGBA64Model)
 	p.stride = p.offset(0, 0, w)
 
 	interleaved := channels == p.channels && (channels == 1 || a.Stride(1) == 1) &&
 		(w == 1 || a.Stride(3) == channels) && (h == 1 || a.Stride(2) >= p.stride)
 	if bytes, ok := any(item).([]uint8); ok && interleaved && !p.deep {
-		rowBytes := p.stride
-		p.stride = max(a.Stride(2), rowBytes)
-		p.pix = bytes[:(h-1)*p.stride+rowBytes]
-		return p.image(model), nil
+		shared := p
+		shared.stride = max(a.Stride(2), p.stride)
+		if shared.pix = bytes[:(h-1)*shared.stride+p.stride]; shared.isPremultiplied() {
+			return shared.image(model), nil
+		}
 	}
 
 	p.pix = make([]uint8, h*p.stride)
 	channelStride, rowStride, pixelStride := a.Stride(1), a.Stride(2), a.Stride(3)
-	premultiplied := channels == 4 && model != color.NRGBAModel && model != color.NRGBA64Model
 	for y := range h {
 		for x := range w {
-			levels := [4]float64{3: 255}
+			levels := [4]float64{alpha: 255}
 			for c := range channels {
 				levels[c] = float64(item[c*channelStride+y*rowStride+x*pixelStride])
 			}
+			if channels == 4 {
+				p.setColour(y, x, levels)
+				continue
+			}
 			for c := range p.channels {
-				if premultiplied && levels[c] > levels[3] { // Bicubic overshoots
-					levels[c] = levels[3]
-				}
 				p.setLevel(c, y, x, levels[c])
 			}
 		}

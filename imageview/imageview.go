@@ -4,7 +4,8 @@
 //
 // A picture's view is (1,C,H,W), and its pixel (0,0) is the corner of the
 // picture's bounds, so sub-images work. Black is 0 and white is 255 whatever the
-// element type, because the kernels never rescale between types. A label map
+// element type, because the kernels never rescale between types. Colours are always
+// premultiplied by alpha, so that hidden ones cannot bleed into their neighbours. A label map
 // holds numbers and not colours: use [Labels] and [LabelImage] for it.
 package imageview
 
@@ -26,26 +27,27 @@ type pixels struct {
 	rect     image.Rectangle
 	channels int
 	deep     bool // 16 bits a channel, the high byte first
+	straight bool // the colours are not premultiplied
 }
 
 func pixelsOf(img image.Image) (pixels, bool) {
 	switch m := img.(type) {
 	case *image.Gray:
-		return pixels{m.Pix, m.Stride, m.Rect, 1, false}, true
+		return pixels{pix: m.Pix, stride: m.Stride, rect: m.Rect, channels: 1}, true
 	case *image.Alpha:
-		return pixels{m.Pix, m.Stride, m.Rect, 1, false}, true
+		return pixels{pix: m.Pix, stride: m.Stride, rect: m.Rect, channels: 1}, true
 	case *image.RGBA:
-		return pixels{m.Pix, m.Stride, m.Rect, 4, false}, true
+		return pixels{pix: m.Pix, stride: m.Stride, rect: m.Rect, channels: 4}, true
 	case *image.NRGBA:
-		return pixels{m.Pix, m.Stride, m.Rect, 4, false}, true
+		return pixels{pix: m.Pix, stride: m.Stride, rect: m.Rect, channels: 4, straight: true}, true
 	case *image.Gray16:
-		return pixels{m.Pix, m.Stride, m.Rect, 1, true}, true
+		return pixels{pix: m.Pix, stride: m.Stride, rect: m.Rect, channels: 1, deep: true}, true
 	case *image.Alpha16:
-		return pixels{m.Pix, m.Stride, m.Rect, 1, true}, true
+		return pixels{pix: m.Pix, stride: m.Stride, rect: m.Rect, channels: 1, deep: true}, true
 	case *image.RGBA64:
-		return pixels{m.Pix, m.Stride, m.Rect, 4, true}, true
+		return pixels{pix: m.Pix, stride: m.Stride, rect: m.Rect, channels: 4, deep: true}, true
 	case *image.NRGBA64:
-		return pixels{m.Pix, m.Stride, m.Rect, 4, true}, true
+		return pixels{pix: m.Pix, stride: m.Stride, rect: m.Rect, channels: 4, deep: true, straight: true}, true
 	}
 	return pixels{}, false
 }
@@ -108,38 +110,47 @@ func quantize(v, top float64) float64 {
 
 // Share returns the view of img's own memory, so that it can be a destination as
 // well as a source. img must be an *image.Gray or Alpha, which have one channel,
-// or an *image.RGBA or NRGBA, which have four. Any other is [kernels.ErrType].
+// or an *image.RGBA or an opaque NRGBA, which have four. Any other is [kernels.ErrType].
 func Share(img image.Image) (kernels.View[uint8], error) {
 	p, ok := pixelsOf(img)
-	if !ok || p.deep {
-		return kernels.View[uint8]{}, fmt.Errorf("Share: %w: img is %T, want *image.Gray, Alpha, RGBA or NRGBA", kernels.ErrType, img)
+	switch {
+	case !ok || p.deep:
+		return kernels.View[uint8]{}, fmt.Errorf("Share: %w: img is %T, want *image.Gray, Alpha or RGBA", kernels.ErrType, img)
+	case p.straight && !img.(*image.NRGBA).Opaque():
+		return kernels.View[uint8]{}, fmt.Errorf("Share: %w: img is an *image.NRGBA with transparency, whose colours are not premultiplied: "+
+			"read it through From, and draw into an *image.RGBA", kernels.ErrType)
 	}
 	return p.view(), nil
 }
 
 // From returns any picture as a source. Grey and alpha pictures have one channel
-// and all others four: red, green, blue and alpha. The colours are premultiplied
-// by alpha, unless img is an *image.NRGBA or NRGBA64.
+// and all others four: red, green and blue, premultiplied by alpha, and alpha.
 //
-// For uint8 the view shares img's memory if [Share] can. Otherwise it is a
-// row-major copy, in which floats keep the precision of 16-bit pictures.
+// For uint8 the view shares img's memory if that holds just these bytes: a Gray, Alpha or
+// RGBA does, and an NRGBA whose every pixel is opaque or black. Otherwise it is a copy.
+// One of floats is row-major, and keeps the precision of 16 bits and of faint colours.
 func From[T kernels.Element](img image.Image) kernels.View[T] {
 	p, ok := pixelsOf(img)
 	if !ok {
-		img = unpack(img)
-		p, _ = pixelsOf(img)
+		p, _ = pixelsOf(unpack(img))
 	}
-	var none kernels.View[T]
-	_, bytes := any(none).(kernels.View[uint8])
-	if shared, err := Share(img); bytes && err == nil {
-		return any(shared).(kernels.View[T])
+	_, bytes := any(kernels.View[T]{}).(kernels.View[uint8])
+	if bytes && !p.deep {
+		if !p.isPremultiplied() {
+			p = p.premultiplied()
+		}
+		return any(p.view()).(kernels.View[T])
 	}
 	w, h := p.rect.Dx(), p.rect.Dy()
 	data := make([]T, 0, p.channels*h*w)
 	for c := range p.channels {
+		weighed := p.straight && c != alpha
 		for y := range h {
 			for x := range w {
 				level := p.level(c, y, x)
+				if weighed {
+					level *= p.level(alpha, y, x) / 255
+				}
 				if bytes {
 					level += 0.5
 				}
@@ -168,7 +179,8 @@ func unpack(img image.Image) image.Image {
 }
 
 // RGB returns the source (N,3,H,W) that shows v without a copy: the first three
-// of four channels, or one channel three times. Any other v comes back as it is.
+// of four channels, which is the picture over black, or one channel three times.
+// Any other v comes back as it is.
 func RGB[T any](v kernels.View[T]) kernels.View[T] {
 	a := check.Of("v", v.Data, v.Shape, v.Strides)
 	if a.Readable() != nil || len(v.Shape) != 4 || v.Shape[1] != 1 && v.Shape[1] != 4 {

@@ -76,7 +76,7 @@ func TestImageUndoesFromForEverySubImage(t *testing.T) {
 }
 
 func TestFromAndImageShareBytes(t *testing.T) {
-	for _, img := range []draw.Image{image.NewGray(whole), image.NewAlpha(whole), image.NewRGBA(whole), image.NewNRGBA(whole)} {
+	for _, img := range []draw.Image{image.NewGray(whole), image.NewAlpha(whole), image.NewRGBA(whole)} {
 		sub := painted(img)
 		got, err := imageview.Image(imageview.From[uint8](sub), 0, sub.ColorModel())
 		require.NoError(t, err)

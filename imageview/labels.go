@@ -21,7 +21,7 @@ import (
 func Labels[T kernels.Element](img image.Image) (kernels.View[T], error) {
 	p, ok := pixelsOf(img)
 	if m, isPaletted := img.(*image.Paletted); isPaletted {
-		p, ok = pixels{m.Pix, m.Stride, m.Rect, 1, false}, true
+		p, ok = pixels{pix: m.Pix, stride: m.Stride, rect: m.Rect, channels: 1}, true
 	}
 	shared, bytes := any(p.view()).(kernels.View[T])
 	switch {

@@ -32,7 +32,7 @@ func (j job) cut(img image.Image, points []float32, log io.Writer) (cutting, err
 	return cutFrom[uint8](j, img, points, log)
 }
 
-// source returns img without alpha. For uint8 it is the picture's own memory.
+// source returns img over black.
 func source[E kernels.Element](img image.Image) kernels.View[E] {
 	src := imageview.From[E](img)
 	if src.Shape[1] == 1 {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"image"
 	"image/color"
-	"image/draw"
 	"io"
 	"math"
 	"path/filepath"
@@ -94,7 +93,7 @@ func (s *scan) setPicture(img image.Image, isLabels bool) error {
 	o, ok := img.(interface{ Opaque() bool })
 	s.opaque = ok && o.Opaque()
 	if !isLabels {
-		img = premultiplied(picture.WithoutPalette(img))
+		img = picture.WithoutPalette(img)
 	}
 	var v kernels.View[float32]
 	var err error
@@ -105,21 +104,6 @@ func (s *scan) setPicture(img image.Image, isLabels bool) error {
 	}
 	s.array, s.order, s.model = npy.Of(v.Data, v.Shape...), "NCHW", img.ColorModel()
 	return err
-}
-
-// premultiplied keeps the colours of hidden pixels from bleeding into the edges.
-func premultiplied(img image.Image) image.Image {
-	var out draw.Image
-	switch img.(type) {
-	case *image.NRGBA:
-		out = image.NewRGBA(img.Bounds())
-	case *image.NRGBA64:
-		out = image.NewRGBA64(img.Bounds())
-	default:
-		return img
-	}
-	draw.Draw(out, out.Bounds(), img, img.Bounds().Min, draw.Src)
-	return out
 }
 
 func (s *scan) String() string { return fmt.Sprintf("%s is %v", s.name, s.size()) }

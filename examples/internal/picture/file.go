@@ -4,7 +4,6 @@ package picture
 import (
 	"fmt"
 	"image"
-	"image/color"
 	"image/draw"
 	"image/jpeg"
 	"image/png"
@@ -46,39 +45,16 @@ func WithoutPalette(img image.Image) image.Image {
 	case m.Opaque():
 		return Canvas(m)
 	}
-	return straight(img)
-}
-
-// straight converts img to 8 bits without premultiplying, which would lose the
-// colour of transparent pixels.
-func straight(img image.Image) *image.NRGBA {
-	b := img.Bounds()
-	out := image.NewNRGBA(image.Rectangle{Max: b.Size()})
-	for y := range b.Dy() {
-		for x := range b.Dx() {
-			c := img.At(b.Min.X+x, b.Min.Y+y)
-			if deep, ok := c.(color.NRGBA64); ok {
-				c = color.NRGBA{R: uint8(deep.R >> 8), G: uint8(deep.G >> 8), B: uint8(deep.B >> 8), A: uint8(deep.A >> 8)}
-			}
-			out.Set(x, y, c)
-		}
-	}
+	out := image.NewNRGBA(image.Rectangle{Max: img.Bounds().Size()})
+	draw.Draw(out, out.Rect, img, img.Bounds().Min, draw.Src)
 	return out
 }
 
-// Canvas returns an opaque 8-bit copy of img that starts at (0,0), to draw on
-// or to feed to a network. Alpha is dropped, as OpenCV's imread drops it.
+// Canvas returns an 8-bit copy of img that starts at (0,0), to draw on. What is transparent stays so.
 func Canvas(img image.Image) *image.RGBA {
-	if o, ok := img.(interface{ Opaque() bool }); ok && o.Opaque() {
-		out := image.NewRGBA(image.Rectangle{Max: img.Bounds().Size()})
-		draw.Draw(out, out.Rect, img, img.Bounds().Min, draw.Src)
-		return out
-	}
-	out := straight(img)
-	for i := 3; i < len(out.Pix); i += 4 {
-		out.Pix[i] = 255
-	}
-	return &image.RGBA{Pix: out.Pix, Stride: out.Stride, Rect: out.Rect}
+	out := image.NewRGBA(image.Rectangle{Max: img.Bounds().Size()})
+	draw.Draw(out, out.Rect, img, img.Bounds().Min, draw.Src)
+	return out
 }
 
 // Save writes img to path, whole or not at all: as a JPEG if the name ends in

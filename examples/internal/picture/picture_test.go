@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestCanvasKeepsTheColourOfTransparentPixels(t *testing.T) {
+func TestCanvasHidesTheColourOfTransparentPixels(t *testing.T) {
 	r, hidden := image.Rect(0, 0, 1, 1), color.NRGBA{R: 200, G: 100, B: 50}
 	path := filepath.Join(t.TempDir(), "a.png")
 	for _, stored := range []image.Image{
@@ -26,7 +26,7 @@ func TestCanvasKeepsTheColourOfTransparentPixels(t *testing.T) {
 		require.NoError(t, err)
 		_, _, _, alpha := img.At(0, 0).RGBA()
 		assert.Zero(t, alpha, "%T", stored)
-		assert.Equal(t, []uint8{200, 100, 50, 255}, Canvas(img).Pix, "%T", stored)
+		assert.Equal(t, []uint8{0, 0, 0, 0}, Canvas(img).Pix, "%T", stored)
 	}
 }
 
