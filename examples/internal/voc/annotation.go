@@ -1,6 +1,7 @@
 package voc
 
 import (
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/gorgonia-spatial/spatial/transform"
 )
 
 // An annotation is what one XML file says.
@@ -32,11 +35,20 @@ type annotationXML struct {
 type objectXML struct {
 	Name      string `xml:"name"`
 	Difficult string `xml:"difficult"`
-	Boxes     []struct {
-		XMin string `xml:"xmin"`
-		YMin string `xml:"ymin"`
-		XMax string `xml:"xmax"`
-		YMax string `xml:"ymax"`
+	// CVAT gives a turned box upright, with its turn among the attributes.
+	Rotation   string `xml:"rotation"`
+	Attributes []struct {
+		Name  string `xml:"name"`
+		Value string `xml:"value"`
+	} `xml:"attributes>attribute"`
+	InlineRotation string `xml:"rotation,attr"`
+
+	Boxes []struct {
+		Rotation string `xml:"rotation,attr"`
+		XMin     string `xml:"xmin"`
+		YMin     string `xml:"ymin"`
+		XMax     string `xml:"xmax"`
+		YMax     string `xml:"ymax"`
 	} `xml:"bndbox"`
 }
 
@@ -107,10 +119,36 @@ func (e objectXML) parse() (objects []Object, err error) {
 				return nil, fmt.Errorf("<%s> is %.20q, want a number such as 12 or 12.5", field[0], field[1])
 			}
 		}
-		o.Box = [4]float64{min(c[0], c[2]), min(c[1], c[3]), max(c[0], c[2]), max(c[1], c[3])}
+		turn := cmp.Or(box.Rotation, e.rotation(), "0")
+		degrees, ok := number(turn)
+		if !ok {
+			return nil, fmt.Errorf("its rotation is %.20q, want degrees", turn)
+		}
+		o.Box = enclosing([4]float64{min(c[0], c[2]), min(c[1], c[3]), max(c[0], c[2]), max(c[1], c[3])}, degrees)
 		objects = append(objects, o)
 	}
 	return objects, nil
+}
+
+func (e objectXML) rotation() string {
+	for _, a := range e.Attributes {
+		if strings.EqualFold(strings.TrimSpace(a.Name), "rotation") {
+			return strings.TrimSpace(a.Value)
+		}
+	}
+	return strings.TrimSpace(cmp.Or(e.Rotation, e.InlineRotation))
+}
+
+// enclosing returns the upright box round one that is turned about its centre.
+func enclosing(box [4]float64, degrees float64) [4]float64 {
+	if math.Mod(degrees, 180) == 0 {
+		return box
+	}
+	turn := transform.Rotate2D(degrees)
+	cos, sin := math.Abs(turn[0][0]), math.Abs(turn[0][1])
+	x, y, w, h := box[0]/2+box[2]/2, box[1]/2+box[3]/2, box[2]/2-box[0]/2, box[3]/2-box[1]/2
+	w, h = w*cos+h*sin, w*sin+h*cos
+	return [4]float64{x - w, y - h, x + w, y + h}
 }
 
 // thousands matches a number whose comma may not be a decimal one.

@@ -70,19 +70,21 @@ func (l *Loader) load(id string) (Sample, error) {
 		return Sample{}, fmt.Errorf("%s: %s", s.Path, file.Damage)
 	}
 	s.Width, s.Height = file.Image.Bounds().Dx(), file.Image.Bounds().Dy()
-	l.place(&s, a, file.Orientation, path)
+	if err := l.place(&s, a, file.Orientation, path); err != nil {
+		return Sample{}, err
+	}
 	return s, nil
 }
 
 // place gives s the objects of the annotation at path, in the upright picture's pixels.
-func (l *Loader) place(s *Sample, a annotation, o imagefile.Orientation, path string) {
+func (l *Loader) place(s *Sample, a annotation, o imagefile.Orientation, path string) error {
 	upright := [2]float64{float64(s.Width), float64(s.Height)}
 	stored := upright
 	if o.Transposes() {
 		stored = [2]float64{upright[1], upright[0]}
 	}
 	if a.size != upright && a.size != stored && a.size != [2]float64{} {
-		l.warn("%s: its size is %v×%v, but %s is %d×%d; taking the boxes in the picture's pixels",
+		return fmt.Errorf("%s: its <size> is %v×%v, but %s is %d×%d, so its boxes may be of another picture or scale",
 			path, a.size[0], a.size[1], s.Path, s.Width, s.Height)
 	}
 	turn := imagefile.Upright
@@ -111,6 +113,7 @@ func (l *Loader) place(s *Sample, a annotation, o imagefile.Orientation, path st
 		}
 		s.Objects = append(s.Objects, object)
 	}
+	return nil
 }
 
 // suits reports whether a was made on a picture of this size rather than the other.

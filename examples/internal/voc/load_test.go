@@ -44,7 +44,7 @@ func TestLoaderFindsFilesAndNamesFaults(t *testing.T) {
 	require.NoError(t, os.Truncate(annotation, maxFileBytes+1))
 	fails(annotation + ": it is larger than 16 MiB")
 	write(t, []byte(annotationText(
-		`<filename>C:\scans\b.png</filename>`, sizeText(80, 60), "<object/>",
+		`<filename>C:\scans\b.png</filename>`, sizeText(40, 30), "<object/>",
 		objectText("flat", 5, 5, 5, 9), objectText("outside", 50, 5, 60, 9),
 		strings.Replace(objectText("edge", -3, 5, 60, 9), "</name>", "</name><difficult>1</difficult>", 1),
 	)), dir, "Annotations", "a.xml")
@@ -57,10 +57,13 @@ func TestLoaderFindsFilesAndNamesFaults(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, Sample{ID: "a", Path: named, Width: 40, Height: 30, Objects: []Object{{"edge", [4]float64{0, 5, 40, 9}, true}}}, s)
 	assert.Equal(t, 3, l.SkippedObjects)
-	require.Len(t, l.Warnings, 4)
-	for i, text := range []string{"its size is 80×60", "skipping object 1: it has no <bndbox>", "skipping the flat", "skipping the outside"} {
+	require.Len(t, l.Warnings, 3)
+	for i, text := range []string{"skipping object 1: it has no <bndbox>", "skipping the flat", "skipping the outside"} {
 		assert.Contains(t, l.Warnings[i], annotation+": "+text)
 	}
+
+	require.NoError(t, picture.Save(named, image.NewGray(image.Rect(0, 0, 80, 60))))
+	fails(annotation + ": its <size> is 40×30")
 
 	require.NoError(t, os.WriteFile(photo, []byte("not a picture"), 0o666))
 	fails(photo)

@@ -16,6 +16,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding"
+
 	"github.com/gorgonia-spatial/spatial/imageview/imagefile"
 )
 
@@ -68,8 +70,7 @@ var classFlag = regexp.MustCompile(`\s+[-+]?[01]$`)
 func parseList(data []byte, exists func(id string) bool) ([]string, error) {
 	var ids []string
 	seen := map[string]bool{}
-	data, _ = unicodeText(data)
-	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), "\n") {
+	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(decode(data, encoding.Nop)), "\n") {
 		id := strings.TrimSpace(line)
 		if id != "" && (!filepath.IsLocal(id) || strings.ContainsRune(id, 0)) {
 			return nil, fmt.Errorf("line %d is %.60q, want the name of an annotation without its folder", i+1, id)

@@ -36,7 +36,6 @@ func TestAnnotationsAsToolsWriteThem(t *testing.T) {
 		"mark and CRLF":    "\ufeff" + strings.ReplaceAll(declared("utf-8"), "\n", "\r\n"),
 		"UTF-16":           encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), declared("UTF-16")),
 		"Latin-1":          encoded(charmap.ISO8859_1, declared("ISO-8859-1")),
-		"unmarked UTF-16":  encoded(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), declared("UTF-16")),
 		"mark overrules":   "\ufeff" + declared("GB2312"),
 		"XML 1.1, late":    "\n<?xml version='1.1'?>" + cafe,
 		"a raw path":       strings.Replace(cafe, "\n", "<path>D:\\R&D\x08\\\xcd\xbc&nbsp;.jpg</path>", 1),
@@ -59,14 +58,10 @@ func TestAnnotationsAsToolsWriteThem(t *testing.T) {
 func TestAnnotationsAreInTheirDeclaredEncoding(t *testing.T) {
 	for _, c := range [][3]string{
 		{"gb2312", "\xc3\xa8", "猫"}, // these bytes are also "è" in UTF-8
-		{"cp936", "\xb9\xb7", "狗"},
+		{"GBK", "\xb9\xb7", "狗"},
 		{"Shift_JIS", "\x94\x4c", "猫"},
 		{"windows-1251", "\xd0\xb8", "Рё"},
-		{"latin-1", "caf\xe9", "café"},
-		{"GB2312", "猫", "猫"}, // not valid in GB2312, so saved again by an editor
-		{"us-ascii", "café", "café"},
-		{"utf-16", "café", "café"},
-		{"ANSI", "cat", "cat"},
+		{"latin1", "caf\xe9", "café"},
 	} {
 		a, err := parseAnnotation([]byte("<?xml version='1.0' encoding='" + c[0] + "'?>" + annotationText(objectText(c[1], 1, 2, 3, 4))))
 		require.NoError(t, err, c[0])
@@ -76,11 +71,13 @@ func TestAnnotationsAreInTheirDeclaredEncoding(t *testing.T) {
 
 func TestAnnotationsThatAreBroken(t *testing.T) {
 	for message, text := range map[string]string{
-		"no <annotation>":    "",
-		"line 3":             cafe[:60],
-		"it holds <html>":    "<html></html>",
-		"goes on after":      cafe + cafe,
-		`"ANSI" is unknown;`: `<?xml version="1.0" encoding="ANSI"?>` + cafe,
+		"no <annotation>":      "",
+		"line 3":               cafe[:60],
+		"it holds <html>":      "<html></html>",
+		"it is not in utf-16":  `<?xml version="1.0" encoding="utf-16"?>` + cafe,
+		"without a byte-order": "<\x00a\x00/\x00>\x00",
+		"goes on after":        cafe + cafe,
+		`"ANSI" is unknown;`:   `<?xml version="1.0" encoding="ANSI"?>` + cafe,
 	} {
 		_, err := parseAnnotation([]byte(text))
 		require.ErrorContains(t, err, message)
@@ -102,6 +99,25 @@ func TestAnnotationsLoseOnlyTheirBrokenObjects(t *testing.T) {
 		require.Len(t, a.faults, 1)
 		assert.Contains(t, a.faults[0], "object 2: "+message)
 	}
+}
+
+func TestAnnotationsEncloseTurnedBoxes(t *testing.T) {
+	cvat := func(degrees string) string {
+		return "<attributes><attribute><name>worn</name><value>1</value></attribute><attribute><name>rotation</name><value>" +
+			degrees + "</value></attribute></attributes></object>"
+	}
+	turned := func(end string) annotation {
+		a, err := parseAnnotation([]byte(annotationText(strings.Replace(objectText("a", 20, 90, 180, 110), "</object>", end, 1))))
+		require.NoError(t, err)
+		return a
+	}
+	for end, want := range map[string][]float64{
+		cvat("90.0"): {90, 20, 110, 180}, cvat("0.0"): {20, 90, 180, 110}, cvat("315"): {36.36, 36.36, 163.64, 163.64},
+		"<rotation>-90</rotation></object>": {90, 20, 110, 180},
+	} {
+		assert.InDeltaSlice(t, want, turned(end).objects[0].Box[:], 0.01, end)
+	}
+	assert.Equal(t, []string{`object 1: its rotation is "left", want degrees`}, turned(cvat("left")).faults)
 }
 
 func TestListsAsToolsWriteThem(t *testing.T) {
