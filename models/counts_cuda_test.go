@@ -16,7 +16,7 @@ import (
 // The host gives the images, the labels, 14 weights and the loss's own gradient,
 // and takes the loss and 14 gradients. Nothing goes there and back. This machine fuses
 // nothing, so each of the five ReLUs and its gradient is a launch.
-func TestATrainingStepMovesOnlyItsInputsAndGradients(t *testing.T) {
+func TestTrainingStepMovesOnlyItsInputsAndGradients(t *testing.T) {
 	loss, weights := classifierWithTransformer(t)
 	gradients, err := G.Grad(loss, weights...)
 	require.NoError(t, err)

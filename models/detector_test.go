@@ -169,7 +169,7 @@ func TestDetectorGradients(t *testing.T) {
 	}
 }
 
-func TestABoxThatOverflowsIsDroppedWithoutNaN(t *testing.T) {
+func TestBoxThatOverflowsIsDroppedWithoutNaN(t *testing.T) {
 	_, d := zeroRaw(t, 1, map[int]float64{2 * 6: 1000})
 	found, err := d.Detect(0.5, ops.Suppression{})
 	require.NoError(t, err)
@@ -195,7 +195,7 @@ func TestDetectorStartsSceptical(t *testing.T) {
 	}, names)
 }
 
-func TestBadDetectorsAreRefused(t *testing.T) {
+func TestDetectorRefusesBadConfigurations(t *testing.T) {
 	b, d := zeroRaw(t, 1, nil)
 	failure := func(_ any, err error) error { return err }
 	with := func(change func(*models.DetectorConfig)) error {
@@ -225,7 +225,7 @@ func TestBadDetectorsAreRefused(t *testing.T) {
 	}
 }
 
-func TestBadObjectsStopTheLoss(t *testing.T) {
+func TestLossRefusesBadObjects(t *testing.T) {
 	for text, c := range map[string]struct {
 		corner float64
 		class  int

@@ -48,7 +48,7 @@ func floatsOf(v G.Value) (values []float64) {
 	return values
 }
 
-func TestATrainingStepEqualsTheCPUs(t *testing.T) {
+func TestTrainingStepEqualsTheCPUs(t *testing.T) {
 	const rate = 0.1
 	loss, weights := classifierWithTransformer(t)
 	gradients, err := G.Grad(loss, weights...)
@@ -80,7 +80,7 @@ func TestATrainingStepEqualsTheCPUs(t *testing.T) {
 }
 
 // Biases start at 0, so a black image puts every unit on the ReLU's kink.
-func TestAReLUAtZeroPassesNoGradient(t *testing.T) {
+func TestReLUAtZeroPassesNoGradient(t *testing.T) {
 	b := graphtest.New(G.Float32, 1)
 	m, err := models.NewMLP(b.Values("x", []float64{0, 0}, 1, 2), models.MLPConfig{Name: "m", Hidden: []int{3}})
 	require.NoError(t, err)
@@ -109,7 +109,7 @@ func detectorResults(t *testing.T, dtype tensor.Dtype) (exact, rounded G.Nodes) 
 	return G.Nodes{d.Count, d.Indices, d.Classes}, append(gradients, head.Boxes, head.Scores, d.Boxes, d.Scores, loss)
 }
 
-func TestTheDetectorHeadEqualsTheCPUs(t *testing.T) {
+func TestDetectorHeadEqualsTheCPUs(t *testing.T) {
 	for dtype, tolerance := range map[tensor.Dtype]float64{G.Float32: 1e-4, G.Float64: 1e-11} {
 		exact, rounded := detectorResults(t, dtype)
 		want := graphtest.RunOnCPU(t, slices.Concat(exact, rounded)...)

@@ -47,7 +47,7 @@ func mlp(t *testing.T, x *G.Node, c models.MLPConfig) *models.MLP {
 	return m
 }
 
-func TestAnMLPRectifiesAllButItsOutputs(t *testing.T) {
+func TestMLPRectifiesAllButItsOutputs(t *testing.T) {
 	b := graphtest.New(G.Float32, 1)
 	m := mlp(t, b.Values("x", []float64{1, 2, 3, -4}, 2, 1, 2), models.MLPConfig{Name: "m", Hidden: []int{2}, Outputs: 1})
 	for i, values := range [][]float64{{1, 0, 0, 1}, {1, -1}, {-1, 10}, {0.5}} {
@@ -56,7 +56,7 @@ func TestAnMLPRectifiesAllButItsOutputs(t *testing.T) {
 	assert.Equal(t, []float64{-2 + 10 + 0.5, -4 + 0 + 0.5}, graphtest.Run(t, m.Output)[0])
 }
 
-func TestAUnitAtExactlyZeroHasNoGradient(t *testing.T) {
+func TestUnitAtExactlyZeroHasNoGradient(t *testing.T) {
 	b := graphtest.New(G.Float32, 1)
 	m := mlp(t, b.Input("blank", 0, 0, 2, 3), models.MLPConfig{Name: "m", Hidden: []int{2}})
 	grads, err := G.Grad(G.Must(G.Sum(m.Output)), m.Weights[1])
@@ -132,7 +132,7 @@ func TestCrossEntropyOfExtremeLogits(t *testing.T) {
 	assert.Equal(t, []float64{-0.25, 0.25, 0, 0.5, -0.5, 0}, values[1])
 }
 
-func TestANaNLogitShowsInTheLossAndItsRow(t *testing.T) {
+func TestNaNLogitShowsInTheLossAndItsRow(t *testing.T) {
 	b := graphtest.New(G.Float32, 1)
 	logits := b.Values("logits", []float64{0, math.NaN(), 0, 0}, 2, 2)
 	loss := G.Must(models.CrossEntropy(logits, labelNode(b, 0, 1)))
@@ -159,7 +159,7 @@ func TestCrossEntropyRefusesBadLabels(t *testing.T) {
 	}
 }
 
-func TestAnMLPTakesAnyLayoutAndLeavesItAlone(t *testing.T) {
+func TestMLPTakesAnyLayoutAndLeavesItAlone(t *testing.T) {
 	counting := func(options ...tensor.ConsOpt) *tensor.Dense {
 		return tensor.New(append(options, tensor.WithBacking(tensor.Range(G.Float64, 0, 24)))...)
 	}

@@ -59,7 +59,7 @@ func transformed(t *testing.T, b graphtest.Builder, batch int, c models.Transfor
 	return x, stn, slices.Concat(localiser.Weights, stn.Weights)
 }
 
-func TestATransformerStartsAtTheIdentity(t *testing.T) {
+func TestTransformerStartsAtTheIdentity(t *testing.T) {
 	for name, c := range transformerKinds {
 		for _, dtype := range graphtest.Floats {
 			x, stn, _ := transformed(t, graphtest.New(dtype, 1), 3, c)
@@ -83,7 +83,7 @@ func TestTransformerGradients(t *testing.T) {
 	}
 }
 
-func TestATransformerTakesConvolutionsAndBytes(t *testing.T) {
+func TestTransformerTakesConvolutionsAndBytes(t *testing.T) {
 	b := graphtest.New(G.Float64, 3)
 	pixels := make([]uint8, 2*8*8)
 	for i := range pixels {

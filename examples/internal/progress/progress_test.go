@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestALogGetsALineForEachTenth(t *testing.T) {
+func TestLogGetsALineForEachTenth(t *testing.T) {
 	var log strings.Builder
 	bar := New(&log, "train", 1000)
 	defer bar.Close()
@@ -21,7 +21,7 @@ func TestALogGetsALineForEachTenth(t *testing.T) {
 	assert.Contains(t, lines[9], "train loss 0.5% 1000/1000")
 }
 
-func TestAnEmptyJobIsSilent(t *testing.T) {
+func TestEmptyJobIsSilent(t *testing.T) {
 	var log strings.Builder
 	New(&log, "nothing", 0).Add(1)
 	assert.Empty(t, log.String())

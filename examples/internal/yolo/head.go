@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	G "gorgonia.org/gorgonia"
 
@@ -100,6 +101,9 @@ func headFrom(archive npy.Archive) (h Head, err error) {
 		a, err := archive.Read(name)
 		if err != nil {
 			return h, err
+		}
+		if !strings.HasPrefix(a.Type(), "float") {
+			return h, fmt.Errorf("%q holds %s, want floats", name, a.Type())
 		}
 		values := npy.Values[float32](a)
 		if !allFinite(values) {

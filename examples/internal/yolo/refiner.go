@@ -16,9 +16,9 @@ const (
 	refinerName = "refiner"
 	// MoveUnit is the fraction of a box's width or height by which a move of 1 takes a side.
 	MoveUnit = 0.1
-	// MostRefined is the most boxes of a picture that a head with a refiner returns, unless
-	// it is given another limit. Each has its own features, so there must be one.
-	MostRefined = 1000
+	// Each box that is refined has its own features, so a graph has room for a fixed number. It
+	// starts with the first of these, and grows by the factor for a picture that fills it.
+	firstRefined, mostRefined, refinedGrowth = 1000, 64_000, 4
 
 	// The refiner looks at a box enlarged by surround, in bins×bins places of the finer map.
 	surround, bins          = 1.5, 7

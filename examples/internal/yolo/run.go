@@ -1,8 +1,8 @@
 package yolo
 
 import (
-	"cmp"
 	"errors"
+	"fmt"
 	"image"
 	"reflect"
 	"slices"
@@ -30,7 +30,7 @@ func (n *Network) Detect(img image.Image, iou float64, s ops.Suppression) ([]Obj
 	if s.MinScore != nil {
 		s.MinScore = new(*s.MinScore) // the program outlives the caller's variable
 	}
-	values, frame, err := n.run(img, false, &detection{n.Head, iou, s, n.Soft})
+	values, frame, err := n.runWithRoom(img, detection{n.Head, iou, s, n.Soft})
 	if err != nil {
 		return nil, err
 	}
@@ -44,6 +44,21 @@ func (n *Network) Detect(img image.Image, iou float64, s ops.Suppression) ([]Obj
 		objects[i].Box = frame.BoxToPicture(objects[i].Box)
 	}
 	return objects, nil
+}
+
+// runWithRoom runs a graph whose refiner has room for all the boxes, unless the caller limits them.
+func (n *Network) runWithRoom(img image.Image, d detection) ([]G.Value, imageview.Frame, error) {
+	if !d.head.Refines() || d.suppression.MaxOutput != 0 {
+		return n.run(img, false, &d)
+	}
+	for room := firstRefined; room <= mostRefined; room *= refinedGrowth {
+		d.suppression.MaxOutput = room
+		values, frame, err := n.run(img, false, new(d))
+		if err != nil || values[4].Data().([]int)[0] < room {
+			return values, frame, err
+		}
+	}
+	return nil, imageview.Frame{}, fmt.Errorf("%d boxes or more, which is too many to refine: raise -score", mostRefined)
 }
 
 // Features returns the backbone's maps, of [FeatureShapes], for a picture or its mirror image.
@@ -92,7 +107,7 @@ func (n *Network) run(img image.Image, mirror bool, d *detection) ([]G.Value, im
 		return nil, imageview.Frame{}, err
 	}
 	if o, ok := img.(interface{ Opaque() bool }); !ok || !o.Opaque() {
-		img = picture.Canvas(img) // its colours without the alpha, however they are stored
+		img = picture.Canvas(img) // premultiplied
 	}
 	frame, err := imageview.Prepare(kernels.ViewOf(p.input, 1, 3, Side, Side), img, imageview.Preparation{Letterbox: n.Letterbox, Fill: grey})
 	if err != nil {
@@ -151,16 +166,14 @@ func (n *Network) newProgram(want *detection) (*program, error) {
 	return p, nil
 }
 
-// attach adds the head, the NMS and any refiner. It returns the boxes, scores, classes and count.
+// attach adds the head, the NMS and any refiner. It returns the boxes, scores, classes and count,
+// and for a refiner the count before it.
 func (d *detection) attach(features G.Nodes) (G.Nodes, error) {
 	head, err := d.head.attach(features)
 	if err != nil {
 		return nil, err
 	}
 	s := d.suppression
-	if d.head.Refines() {
-		s.MaxOutput = cmp.Or(s.MaxOutput, MostRefined)
-	}
 	var found ops.Detections
 	iou := d.iou
 	if d.soft {
@@ -169,11 +182,9 @@ func (d *detection) attach(features G.Nodes) (G.Nodes, error) {
 	} else {
 		found, err = head.Detect(iou, s)
 	}
-	if err == nil && d.head.Refines() {
-		found, err = d.head.refine(features, found, iou)
+	if err != nil || !d.head.Refines() {
+		return G.Nodes{found.Boxes, found.Scores, found.Classes, found.Count}, err
 	}
-	if err != nil {
-		return nil, err
-	}
-	return G.Nodes{found.Boxes, found.Scores, found.Classes, found.Count}, nil
+	refined, err := d.head.refine(features, found, iou)
+	return G.Nodes{refined.Boxes, refined.Scores, refined.Classes, refined.Count, found.Count}, err
 }

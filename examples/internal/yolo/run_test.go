@@ -70,7 +70,7 @@ func TestNoOpRunsOnTheHostOfAGPU(t *testing.T) {
 	n := loaded(t)
 	n.Device = device
 	for _, head := range []Head{n.Head, withRefiner(t, n.Head)} {
-		p, err := n.programFor(&detection{head, 0.45, ops.Suppression{MinScore: new(0.25)}, false})
+		p, err := n.programFor(&detection{head, 0.45, ops.Suppression{MinScore: new(0.25), MaxOutput: firstRefined}, false})
 		require.NoError(t, err)
 		assert.Empty(t, p.machine.HostOps())
 	}
@@ -85,6 +85,20 @@ func withRefiner(t *testing.T, h Head) Head {
 	h.weights = maps.Clone(h.weights)
 	maps.Copy(h.weights, HeadOf(nil, r.Weights...).weights)
 	return h
+}
+
+func TestRefinerKeepsMoreBoxesThanItsFirstRoom(t *testing.T) {
+	path, err := modfile.Gorgonia.Find(DataFolder + "dog_416x416.jpg")
+	require.NoError(t, err)
+	photo, err := picture.Load(path)
+	require.NoError(t, err)
+	n := loaded(t)
+	want, err := n.Detect(photo, 1, ops.Suppression{MinScore: new(0.0), MaxOutput: 1353})
+	require.NoError(t, err)
+	n.Head = withRefiner(t, n.Head)
+	got, err := n.Detect(photo, 1, ops.Suppression{MinScore: &want[1352].Score})
+	require.NoError(t, err)
+	assert.Len(t, got, 1352)
 }
 
 func TestRefinerMovesTheKeptBoxes(t *testing.T) {

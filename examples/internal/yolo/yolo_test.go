@@ -67,7 +67,7 @@ func FuzzDarknet(f *testing.F) {
 	})
 }
 
-func TestAHeadSurvivesItsFile(t *testing.T) {
+func TestHeadSurvivesItsFile(t *testing.T) {
 	g, labels := G.NewGraph(), []string{`a "b"`, "血小板\n", "<=c>"}
 	input := func(name string, channels int) *G.Node {
 		return G.NewTensor(g, G.Float32, 4, G.WithShape(1, channels, 1, 1), G.WithName(name))
@@ -119,7 +119,7 @@ func evaluate(t *testing.T, nodes ...*G.Node) (data []any) {
 
 // Gorgonia's module has the raw outputs of a full YOLOv3, and each level's boxes
 // and probabilities as another implementation decodes them.
-func TestTheOutputsOfAFullYOLOv3(t *testing.T) {
+func TestDecodingTakesTheOutputsOfAFullYOLOv3(t *testing.T) {
 	const classes = 80
 	g, c := G.NewGraph(), models.DetectorConfig{Classes: classes}
 	var raw G.Nodes
