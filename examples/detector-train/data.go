@@ -24,7 +24,7 @@ type dataSet struct {
 // load reads both splits whole, so that no broken file is met during the training.
 func (j job) load() (d dataSet, err error) {
 	if j.data == "" {
-		j.data = filepath.Join(j.out, "shapes")
+		j.data = filepath.Join(j.Out, "shapes")
 		if err := drawShapes(j.data, 48, 16); err != nil {
 			return d, err
 		}
@@ -46,17 +46,42 @@ func (j job) load() (d dataSet, err error) {
 	}
 	d.labels = voc.Labels(slices.Concat(d.train, d.test))
 
-	trained := map[string]bool{}
-	for _, s := range d.train {
-		trained[s.Path] = true
-	}
-	if i := slices.IndexFunc(d.test, func(s voc.Sample) bool { return trained[s.Path] }); i >= 0 {
-		j.warn(fmt.Sprintf("%s and %s share pictures, such as %s, so the score will flatter", trainSplit, testSplit, d.test[i].ID))
+	if err := j.separate(&d, trainSplit, testSplit); err != nil {
+		return d, err
 	}
 	if len(d.labels) > maxClasses {
 		return d, fmt.Errorf("%s has %d classes, want at most %d", j.data, len(d.labels), maxClasses)
 	}
 	return d, nil
+}
+
+// separate leaves out of the test the pictures that are trained on, under any name or link,
+// unless -test asks for the training split itself.
+func (j job) separate(d *dataSet, trainSplit, testSplit string) error {
+	if j.testSplit != "" && voc.ListPath(j.data, trainSplit) == voc.ListPath(j.data, testSplit) {
+		j.warn("-test names the split that is trained on, so the score will flatter")
+		return nil
+	}
+	trained := map[int64][]os.FileInfo{} // by size
+	for _, s := range d.train {
+		if info, err := os.Stat(s.Path); err == nil {
+			trained[info.Size()] = append(trained[info.Size()], info)
+		}
+	}
+	listed := len(d.test)
+	d.test = slices.DeleteFunc(d.test, func(s voc.Sample) bool {
+		info, err := os.Stat(s.Path)
+		return err == nil && slices.ContainsFunc(trained[info.Size()], func(other os.FileInfo) bool { return os.SameFile(info, other) })
+	})
+	switch shared := listed - len(d.test); {
+	case len(voc.Labels(d.test)) == 0:
+		return fmt.Errorf("%s: all its pictures with objects are in %s too; list others, or add -test %[2]s to score on what is trained on",
+			voc.ListPath(j.data, testSplit), trainSplit)
+	case shared > 0:
+		d.skippedPictures += shared
+		j.warn(fmt.Sprintf("%s and %s share %s; leaving those out of the test", trainSplit, testSplit, counted(shared, "picture")))
+	}
+	return nil
 }
 
 // splits picks trainval and test, or else train and val. trainval holds val, so those never pair.

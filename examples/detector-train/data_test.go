@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/gorgonia-spatial/spatial/examples/internal/voc"
 )
 
 func TestLoadSkipsAndCountsWhatIsBroken(t *testing.T) {
@@ -43,6 +45,24 @@ func TestLoadSkipsAndCountsWhatIsBroken(t *testing.T) {
 		assert.Contains(t, log.String(), "warning: "+filepath.Join(j.data, file))
 	}
 	assert.Contains(t, log.String(), "warning: skipped 4 pictures and 1 object\n")
+}
+
+func TestLoadLeavesTrainedPicturesOutOfTheTest(t *testing.T) {
+	j := job{data: t.TempDir(), log: io.Discard}
+	require.NoError(t, drawShapes(j.data, 2, 2))
+	link := filepath.Join(j.data, "JPEGImages", "test-1.jpg")
+	require.NoError(t, os.Remove(link))
+	require.NoError(t, os.Link(filepath.Join(j.data, "JPEGImages", "trainval-1.jpg"), link))
+	require.NoError(t, writeText(voc.ListPath(j.data, "test"), "trainval-0.jpg\ntest-0\ntest-1\n"))
+	d, err := j.load()
+	require.NoError(t, err)
+	require.Len(t, d.test, 1)
+	assert.Equal(t, "test-0", d.test[0].ID)
+	assert.Len(t, d.train, 2)
+
+	require.NoError(t, writeText(voc.ListPath(j.data, "test"), "trainval-0\n"))
+	_, err = j.load()
+	require.ErrorContains(t, err, "are in trainval too")
 }
 
 func TestOutIsTriedBeforeTheDataIsRead(t *testing.T) {

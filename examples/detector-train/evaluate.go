@@ -18,7 +18,7 @@ const (
 	iou          = 0.45
 	scoredAbove  = 0.005 // average precision needs the doubtful boxes too
 	shownAbove   = 0.25
-	mostBoxes    = 1000 // for a picture
+	mostBoxes    = 1000 // for a picture, unless the data set is crowded
 	shownSamples = 6
 )
 
@@ -73,6 +73,10 @@ func (j job) evaluate(network *yolo.Network, data dataSet) (r report, sheet imag
 func (j job) test(network *yolo.Network, data dataSet, title string) (score, image.Image, error) {
 	var detections []voc.Detection
 	var tiles []image.Image
+	most := mostBoxes
+	for _, s := range data.test {
+		most = max(most, 10*len(s.Objects))
+	}
 	bar := progress.New(j.log, title, len(data.test))
 	defer bar.Close()
 	for i, s := range data.test {
@@ -80,7 +84,7 @@ func (j job) test(network *yolo.Network, data dataSet, title string) (score, ima
 		if err != nil {
 			return score{}, nil, err
 		}
-		objects, err := network.Detect(img, iou, ops.Suppression{MinScore: new(scoredAbove), MaxOutput: mostBoxes})
+		objects, err := network.Detect(img, iou, ops.Suppression{MinScore: new(scoredAbove), MaxOutput: most})
 		if err != nil {
 			return score{}, nil, err
 		}

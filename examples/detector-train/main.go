@@ -28,14 +28,17 @@ If its training is interrupted it saves a checkpoint, for -resume.
 
 `
 
+const headFile = "head.npz"
+
 // A job is what the command line asks for, and where progress goes.
 type job struct {
+	resume.Place
 	data, trainSplit, testSplit string
-	weights, out                string
+	weights                     string
 	steps, cacheMiB             int
 	seed                        uint64
 	device                      hardware.Choice
-	resume, refine              bool
+	refine                      bool
 	log                         io.Writer
 }
 
@@ -53,13 +56,12 @@ func parse(args []string) (j job, err error) {
 	flags.StringVar(&j.trainSplit, "train", "", "the `split` to train on (default: trainval, or train if that or test is missing)")
 	flags.StringVar(&j.testSplit, "test", "", "the `split` to score on (default: test, or else val)")
 	flags.StringVar(&j.weights, "weights", "", "Darknet's yolov3-tiny.weights `file` (default: the one in Gorgonia's module)")
-	flags.StringVar(&j.out, "out", filepath.Join("out", "detector-train"), "the output `folder`")
 	flags.IntVar(&j.steps, "steps", 0, fmt.Sprintf("training steps of %d pictures (default: %d passes over them, but %d to %d steps)", batchSize, passes, fewSteps, usualSteps))
 	flags.IntVar(&j.cacheMiB, "cache", 2048, "the memory for the backbone's features, in `MiB`; those that do not fit are computed at each use")
 	flags.Uint64Var(&j.seed, "seed", 1, "decides the initial weights and the order of the pictures")
 	flags.BoolVar(&j.refine, "refine", false, "also train a second stage that refines each box through RoIAlign, and score with and without it")
 	j.device.Flag(flags)
-	resume.Flag(flags, &j.resume)
+	j.Flags(flags, "detector-train")
 	switch err = flags.Parse(args); {
 	case err != nil:
 	case flags.NArg() > 0:
@@ -78,8 +80,13 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		return err
 	}
 	j.log = stderr
-	head, report, sheet := filepath.Join(j.out, "head.npz"), filepath.Join(j.out, "report.json"), filepath.Join(j.out, "samples.png")
 	// Find out now, not after the training, if the results have nowhere to go.
+	release, err := j.Open("detector-train", headFile, "")
+	defer release()
+	if err != nil {
+		return err
+	}
+	head, report, sheet := j.outputs()
 	if err := atomicfile.Check(append(j.checkpoint(dataSet{}).Paths(), head, report, sheet)...); err != nil {
 		return err
 	}
@@ -108,6 +115,10 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	if network.Head, err = j.train(ctx, network, data); err != nil {
 		return err
 	}
+	if err := j.Sidestep(headFile, stderr); err != nil {
+		return err
+	}
+	head, report, sheet = j.outputs()
 	if err := network.Head.Save(head); err != nil {
 		return err
 	}
@@ -115,6 +126,10 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	_, _ = fmt.Fprintf(stdout, "%vsee %s\n", r, j.out)
+	_, _ = fmt.Fprintf(stdout, "%vsee %s\n", r, j.Out)
 	return cmp.Or(output.WriteJSON(report, r), picture.Save(sheet, pictures))
+}
+
+func (j job) outputs() (head, report, sheet string) {
+	return filepath.Join(j.Out, headFile), filepath.Join(j.Out, "report.json"), filepath.Join(j.Out, "samples.png")
 }

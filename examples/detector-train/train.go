@@ -49,7 +49,7 @@ func (j job) train(ctx context.Context, network *yolo.Network, data dataSet) (yo
 		return yolo.Head{}, err
 	}
 	defer trainer.Close()
-	if j.resume {
+	if j.Resume {
 		if err := j.checkpoint(data).Load(trainer, nil); err != nil {
 			return yolo.Head{}, err
 		}
@@ -96,7 +96,7 @@ func (j job) checkpoint(data dataSet) resume.Point {
 	if j.refine {
 		settings = "-refine " + settings
 	}
-	return resume.Point{Folder: j.out, Settings: settings}
+	return resume.Point{Folder: j.Out, Settings: settings}
 }
 
 // shuffler returns a function that goes through the views for ever, in a new order each time.

@@ -19,12 +19,12 @@ import (
 	"github.com/gorgonia-spatial/spatial/examples/internal/yolo"
 )
 
-func TestAHeadLearnsItsPictures(t *testing.T) {
+func TestHeadLearnsItsPictures(t *testing.T) {
 	data, out := t.TempDir(), t.TempDir()
 	require.NoError(t, drawShapes(data, 2, 0))
 	var log bytes.Buffer
 	require.NoError(t, run(t.Context(), []string{"-data", data, "-test", "trainval", "-steps", "80", "-refine", "-out", out}, io.Discard, &log))
-	assert.Contains(t, log.String(), "warning: trainval and trainval share pictures")
+	assert.Contains(t, log.String(), "warning: -test names the split that is trained on")
 
 	var r report
 	text, err := os.ReadFile(filepath.Join(out, "report.json"))
@@ -96,7 +96,7 @@ func TestSplitsNeverScoreOnWhatTheyTrainOn(t *testing.T) {
 	}
 }
 
-func TestABrokenFileIsNamedBeforeTraining(t *testing.T) {
+func TestBrokenFileIsNamedBeforeTraining(t *testing.T) {
 	cut := func(path string) error { return os.Truncate(path, 150) }
 	for file, spoil := range map[string]func(string) error{
 		"JPEGImages/test-0.jpg":      os.Remove,

@@ -50,7 +50,7 @@ func assertAgreesWithOpenCV(t *testing.T, found []detection, scale [2]float64) {
 	}
 }
 
-func TestTheDefaultAgreesWithOpenCVAtAnySize(t *testing.T) {
+func TestDefaultAgreesWithOpenCVAtAnySize(t *testing.T) {
 	out := t.TempDir()
 	require.NoError(t, run([]string{"-out", out}, io.Discard))
 	found := readDetections(t, out)
@@ -140,7 +140,7 @@ func TestOneGreyPixelHasNoObjects(t *testing.T) {
 	require.ErrorContains(t, run([]string{"-out", dir, path}, io.Discard), path, "an input is never overwritten")
 }
 
-func TestBadArgumentsWriteNothing(t *testing.T) {
+func TestDetectorWritesNothingWhenItRefuses(t *testing.T) {
 	weights, err := modfile.Gorgonia.Find(yolo.DataFolder + "yolov3-tiny.weights")
 	require.NoError(t, err)
 	data, err := os.ReadFile(weights)

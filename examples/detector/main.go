@@ -53,7 +53,7 @@ func main() {
 func parse(args []string) (j job, err error) {
 	flags := flag.NewFlagSet("detector", flag.ExitOnError)
 	flags.Usage = func() { _, _ = fmt.Fprint(flags.Output(), usage); flags.PrintDefaults() }
-	flags.StringVar(&j.out, "out", filepath.Join("out", "detector"), "the output `folder`")
+	output.Flag(flags, &j.out, "detector")
 	flags.StringVar(&j.weights, "weights", "", "Darknet's yolov3-tiny.weights `file` (default: the one in Gorgonia's module)")
 	flags.StringVar(&j.head, "head", "", "the head.npz `file` from detector-train, to find its classes and not COCO's")
 	flags.Float64Var(&j.score, "score", 0.25, "keep boxes whose objectness times class probability is above this `limit`")
@@ -80,6 +80,11 @@ func parse(args []string) (j job, err error) {
 
 func run(args []string, stdout io.Writer) error {
 	j, err := parse(args)
+	if err != nil {
+		return err
+	}
+	release, err := output.Choose(&j.out, "detector")
+	defer release()
 	if err != nil {
 		return err
 	}
@@ -125,7 +130,10 @@ func run(args []string, stdout io.Writer) error {
 		}
 	}
 	if len(failures) < len(j.images) {
-		failures = append(failures, output.WriteJSON(list, all))
+		if err := output.WriteJSON(list, all); err != nil {
+			return errors.Join(append(failures, err)...)
+		}
+		_, _ = fmt.Fprintln(os.Stderr, "wrote", list)
 	}
 	return errors.Join(failures...)
 }

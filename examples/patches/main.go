@@ -51,7 +51,7 @@ func parse(args []string) (job, []string, error) {
 	flags.IntVar(&j.size, "size", 32, "a patch's side, in `pixels`")
 	flags.Float64Var(&j.magnification, "magnification", 6, "a patch spans this `factor` times its keypoint's size")
 	flags.Float64Var(&j.rotate, "rotate", 0, "also turn the picture and its keypoints by these `degrees`, compare the patches, and draw OUT/rotated.png")
-	flags.StringVar(&j.out, "out", filepath.Join("out", "patches"), "the output `folder`")
+	output.Flag(flags, &j.out, "patches")
 	options.Sampling(flags, &j.sampling)
 	files, err := options.Parse(flags, args)
 	switch {
@@ -70,6 +70,11 @@ func parse(args []string) (job, []string, error) {
 
 func run(args []string, stdout, stderr io.Writer) error {
 	j, files, err := parse(args)
+	if err != nil {
+		return err
+	}
+	release, err := output.Choose(&j.out, "patches")
+	defer release()
 	if err != nil {
 		return err
 	}

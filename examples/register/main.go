@@ -8,7 +8,6 @@ import (
 	"io"
 	"math"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -58,7 +57,7 @@ func parse(args []string) (j job, err error) {
 	flags.BoolVar(&j.affineOnly, "affine", false, "stop after the matrix")
 	flags.Float64Var(&j.deform, "deform", 0, "test on one file: deform it by up to so many `pixels`, recover that, and report the error")
 	flags.StringVar(&j.axes, "axes", "", "the arrays' axes in `order`, from N, C, D, H and W, such as CHW; or FIXED's, a comma and MOVING's (default by their shapes)")
-	flags.StringVar(&j.out, "out", filepath.Join("out", "register"), "the output `folder`")
+	output.Flag(flags, &j.out, "register")
 	j.device.Flag(flags)
 	if j.files, err = options.Parse(flags, args); err != nil {
 		return j, err
@@ -133,6 +132,11 @@ func run(args []string, stdout, stderr io.Writer) (err error) {
 		return err
 	}
 	fixed, moving, err := features(in.fixed, in.moving, stderr)
+	if err != nil {
+		return err
+	}
+	release, err := output.Choose(&j.out, "register")
+	defer release()
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"math"
 	"time"
@@ -62,6 +63,15 @@ func newExperiment(task distort.Task, f family, data *idx.Data, o options, d mac
 	return e, err
 }
 
+// checkpoint adds a checksum of the labels and the first picture, which tells one data set from another.
+func (e *experiment) checkpoint() resume.Point {
+	p, set := e.options.checkpoint(), e.data.Train
+	first := make([]float32, set.Height*set.Width)
+	set.Image(first, 0)
+	p.Data = crc32.ChecksumIEEE(fmt.Append(nil, set.Labels, first))
+	return p
+}
+
 // A history is what a run has found so far, and keeps when it is interrupted.
 type history struct {
 	Report *report `json:"report"`
@@ -71,7 +81,7 @@ type history struct {
 // start returns the history of a new run, or takes up an interrupted one.
 func (e *experiment) start() (*history, error) {
 	r := &history{Report: e.newReport()}
-	if !e.resume {
+	if !e.Resume {
 		return r, nil
 	}
 	err := e.checkpoint().Load(e.trainer, r)

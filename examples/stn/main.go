@@ -39,14 +39,14 @@ const (
 )
 
 type options struct {
-	task, data, load, out    string
+	resume.Place
+	task, data, load         string
 	steps, batch             int
 	model, only, transformer string
 	testPictures, validation int
 	rate                     float64
 	seed                     uint64
 	device                   hardware.Choice
-	resume                   bool
 }
 
 func main() {
@@ -57,7 +57,6 @@ func main() {
 	flag.StringVar(&o.only, "only", "", "train just one `network`: transformer or baseline")
 	flag.StringVar(&o.data, "data", "", "a `folder` of IDX files, gzipped or not (default: MNIST, from a Go module)")
 	flag.StringVar(&o.load, "load", "", "start from the weights in this .npz `file`; with -steps 0, only test them")
-	flag.StringVar(&o.out, "out", filepath.Join("out", "stn"), "the `folder` for the results")
 	flag.IntVar(&o.steps, "steps", families[0].steps, fmt.Sprintf("training steps; -model cnn takes %d unless this is given", families[1].steps))
 	flag.Float64Var(&o.rate, "rate", 0, "the peak learning `rate` (default: the model's own)")
 	flag.IntVar(&o.batch, "batch", 64, "pictures in each step")
@@ -65,7 +64,7 @@ func main() {
 	flag.IntVar(&o.testPictures, "test-pictures", 0, "test on only so `many` pictures (default: all)")
 	flag.IntVar(&o.validation, "validation", 0, "hold out the last so `many` training pictures, and score on them in place of the test set, to choose settings")
 	o.device.Flag(flag.CommandLine)
-	resume.Flag(flag.CommandLine, &o.resume)
+	o.Flags(flag.CommandLine, "stn")
 	flag.Usage = func() {
 		fmt.Fprint(flag.CommandLine.Output(), usage)
 		flag.PrintDefaults()
@@ -94,6 +93,11 @@ func run(ctx context.Context, o options, stdout, stderr io.Writer) error {
 	}
 	f.rate, o.transformer = cmp.Or(o.rate, f.rate), cmp.Or(strings.ToLower(o.transformer), kindFor(task))
 	// Find out now, not after the training, if the results have nowhere to go.
+	release, err := o.Open("stn", weightsFile, o.checkpoint().Settings)
+	defer release()
+	if err := cmp.Or(output.Spare([]string{o.load}, o.outputs()...), err); err != nil {
+		return err
+	}
 	if err := atomicfile.Check(o.outputs()...); err != nil {
 		return err
 	}
@@ -121,10 +125,13 @@ func run(ctx context.Context, o options, stdout, stderr io.Writer) error {
 		}
 	}
 	r, err := e.train(ctx, stderr)
+	if err == nil {
+		err = e.Sidestep(weightsFile, stderr)
+	}
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(stdout, "%s error on %s: %s\nwriting to %s\n", r.set(), task.Name, r.errors(), o.out)
+	fmt.Fprintf(stdout, "%s error on %s: %s\nwriting to %s\n", r.set(), task.Name, r.errors(), e.Out)
 	return e.save(r)
 }
 
@@ -144,8 +151,6 @@ func (o options) check() error {
 		return fmt.Errorf("-only is %q, want %s or %s", o.only, onlyTransformer, onlyBaseline)
 	case o.transformer != "" && !slices.Contains([]string{affine, projective, spline}, strings.ToLower(o.transformer)):
 		return fmt.Errorf("-transformer is %q, want %s, %s or %s", o.transformer, affine, projective, spline)
-	case o.load != "":
-		return output.Spare([]string{o.load}, o.outputs()...)
 	}
 	return nil
 }
@@ -153,7 +158,7 @@ func (o options) check() error {
 // outputs returns every file that a run writes.
 func (o options) outputs() (paths []string) {
 	for _, name := range []string{weightsFile, "report.json", "curves.png", "sheet.png"} {
-		paths = append(paths, filepath.Join(o.out, name))
+		paths = append(paths, filepath.Join(o.Out, name))
 	}
 	return append(paths, o.checkpoint().Paths()...)
 }
@@ -161,7 +166,7 @@ func (o options) outputs() (paths []string) {
 func (o options) checkpoint() resume.Point {
 	settings := fmt.Sprintf("-model %s -transformer %s -only %q -rate %v -validation %d -task %s -steps %d -batch %d -seed %d",
 		strings.ToLower(o.model), o.transformer, o.only, o.rate, o.validation, strings.ToUpper(o.task), o.steps, o.batch, o.seed)
-	return resume.Point{Folder: o.out, Settings: settings}
+	return resume.Point{Folder: o.Out, Settings: settings}
 }
 
 func loadData(dir string) (*idx.Data, error) {

@@ -15,6 +15,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/examples/internal/distort"
 	"github.com/gorgonia-spatial/spatial/examples/internal/idx/idxtest"
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
+	"github.com/gorgonia-spatial/spatial/examples/internal/resume"
 )
 
 // shapes writes a data set of bars and rings.
@@ -29,16 +30,16 @@ func shapes(t *testing.T, side int) string {
 	})
 }
 
-// runForReport runs into a new folder, which it leaves in o.out.
+// runForReport runs into a new folder, which it leaves in o.Out.
 func runForReport(t *testing.T, o *options) report {
 	t.Helper()
-	o.out = filepath.Join(t.TempDir(), "new")
+	o.Out = filepath.Join(t.TempDir(), "new")
 	require.NoError(t, run(t.Context(), *o, io.Discard, io.Discard))
 	for _, name := range []string{"curves.png", "sheet.png"} {
-		_, err := picture.Load(filepath.Join(o.out, name))
+		_, err := picture.Load(filepath.Join(o.Out, name))
 		require.NoError(t, err)
 	}
-	return readReport(t, o.out)
+	return readReport(t, o.Out)
 }
 
 func readReport(t *testing.T, out string) report {
@@ -83,7 +84,7 @@ func TestConvolutionalNetworksLearn(t *testing.T) {
 func TestOnlyTrainsANetworkAsItIsTrainedBesideTheOther(t *testing.T) {
 	o := options{task: "RTS", data: shapes(t, 8), steps: 10, batch: 7, seed: 1}
 	both := runForReport(t, &o)
-	saved := filepath.Join(o.out, weightsFile)
+	saved := filepath.Join(o.Out, weightsFile)
 	for _, o.only = range []string{onlyTransformer, onlyBaseline} {
 		want := both.Curve[len(both.Curve)-1]
 		if o.only == onlyBaseline {
@@ -91,13 +92,15 @@ func TestOnlyTrainsANetworkAsItIsTrainedBesideTheOther(t *testing.T) {
 		} else {
 			want.BaselineLoss, want.BaselineError = 0, nil
 		}
-		o.out, o.load, o.steps = t.TempDir(), "", 10
+		o.Out, o.load, o.steps = t.TempDir(), "", 10
 		require.NoError(t, run(t.Context(), o, io.Discard, io.Discard))
-		assert.Equal(t, want, readReport(t, o.out).Curve[len(both.Curve)-1])
+		assert.Equal(t, want, readReport(t, o.Out).Curve[len(both.Curve)-1])
 
-		o.load, o.steps = saved, 0
+		o.load, o.steps, o.Overwrite = saved, 0, false
+		require.ErrorContains(t, run(t.Context(), o, io.Discard, io.Discard), "add -overwrite")
+		o.Overwrite = true
 		require.NoError(t, run(t.Context(), o, io.Discard, io.Discard))
-		assert.Equal(t, []point{{STNError: want.STNError, BaselineError: want.BaselineError}}, readReport(t, o.out).Curve)
+		assert.Equal(t, []point{{STNError: want.STNError, BaselineError: want.BaselineError}}, readReport(t, o.Out).Curve)
 	}
 }
 
@@ -115,22 +118,23 @@ func TestSeedsRepeatAndWeightsLoadAgain(t *testing.T) {
 	o := options{task: "RTS", data: shapes(t, 8), steps: 30, batch: 7, seed: 1}
 	first := runForReport(t, &o)
 	assert.Equal(t, first.Curve, runForReport(t, &o).Curve)
-	saved := o.out
+	saved := o.Out
 
 	o.seed = 2
 	assert.NotEqual(t, first.Curve, runForReport(t, &o).Curve)
 
 	o.load, o.steps, o.batch = filepath.Join(saved, weightsFile), 0, 1
 	loaded := runForReport(t, &o)
-	o.out = saved
+	o.Out = saved
 	assert.Equal(t, []*float64{first.STNError, first.BaselineError}, []*float64{loaded.STNError, loaded.BaselineError})
 	require.ErrorContains(t, run(t.Context(), o, io.Discard, io.Discard), weightsFile, "the input must not be overwritten")
 
-	o.task, o.out = "R", t.TempDir()
+	o.task, o.Out = "R", t.TempDir()
 	assert.ErrorContains(t, run(t.Context(), o, io.Discard, io.Discard), `"baseline.0.bias" is`)
 }
 
-func TestBadOptionsAreNamed(t *testing.T) {
+func TestRunNamesBadOptions(t *testing.T) {
+	t.Chdir(t.TempDir())
 	data, taken := shapes(t, 4), t.TempDir()
 	require.NoError(t, os.Mkdir(filepath.Join(taken, "sheet.png"), 0o777))
 	for want, o := range map[string]options{
@@ -145,8 +149,8 @@ func TestBadOptionsAreNamed(t *testing.T) {
 		"no IDX file":                      {task: "R", data: t.TempDir(), batch: 1},
 		"want at most 256×256":             {task: "R", data: shapes(t, 257), batch: 1},
 		"for pictures of this size":        {task: "cluttered", data: shapes(t, 100), batch: maxBatch},
-		"t10k-labels-idx1-ubyte":           {task: "R", data: data, batch: 1, out: filepath.Join(data, "t10k-labels-idx1-ubyte")},
-		"sheet.png: it is a folder":        {task: "R", data: data, batch: 1, steps: 1 << 30, out: taken},
+		"t10k-labels-idx1-ubyte":           {task: "R", data: data, batch: 1, Place: resume.Place{Out: filepath.Join(data, "t10k-labels-idx1-ubyte")}},
+		"sheet.png: it is a folder":        {task: "R", data: data, batch: 1, steps: 1 << 30, Place: resume.Place{Out: taken}},
 	} {
 		assert.ErrorContains(t, run(t.Context(), o, io.Discard, io.Discard), want)
 	}
@@ -168,22 +172,29 @@ func (c *countdown) Write(line []byte) (int, error) {
 func TestResumeEndsAsAnUnbrokenRun(t *testing.T) {
 	o := options{task: "RTS", data: shapes(t, 8), steps: 50, batch: 7, seed: 1}
 	whole := runForReport(t, &o)
-	want, err := os.ReadFile(filepath.Join(o.out, weightsFile))
+	want, err := os.ReadFile(filepath.Join(o.Out, weightsFile))
 	require.NoError(t, err)
 
-	o.out, o.resume = t.TempDir(), true
+	t.Chdir(t.TempDir())
+	o.Out = ""
+	require.NoError(t, run(t.Context(), o, io.Discard, io.Discard), "this takes the first default folder")
+	second := filepath.Join("out", "stn-2")
+	o.Out, o.Resume = second, true
 	require.ErrorContains(t, run(t.Context(), o, io.Discard, io.Discard), "holds no checkpoint")
-	o.resume = false
+	o.Out, o.Resume = "", false
 	ctx, cancel := context.WithCancel(t.Context())
 	require.ErrorContains(t, run(ctx, o, io.Discard, &countdown{lines: 4, cancel: cancel}), "interrupted after 20 steps")
-	assert.NoFileExists(t, filepath.Join(o.out, weightsFile))
+	assert.NoFileExists(t, filepath.Join(second, weightsFile))
 
-	o.resume, o.seed = true, 2
+	o.Resume, o.seed = true, 2
 	require.ErrorContains(t, run(t.Context(), o, io.Discard, io.Discard), "-seed 1, not")
 	o.seed = 1
+	other := o
+	other.data = idxtest.Folder(t, 50, 8, 2, func(_, x, _ int) bool { return x > 0 })
+	require.ErrorContains(t, run(t.Context(), other, io.Discard, io.Discard), "other -data")
 	require.NoError(t, run(t.Context(), o, io.Discard, io.Discard))
-	assert.Equal(t, whole.Curve, readReport(t, o.out).Curve)
-	got, err := os.ReadFile(filepath.Join(o.out, weightsFile))
+	assert.Equal(t, whole.Curve, readReport(t, second).Curve)
+	got, err := os.ReadFile(filepath.Join(second, weightsFile))
 	require.NoError(t, err)
 	assert.True(t, bytes.Equal(want, got), "the weights have the same bits")
 }

@@ -78,11 +78,11 @@ func (e *experiment) save(r *report) error {
 		if err != nil {
 			return err
 		}
-		return picture.Save(filepath.Join(e.out, name), img)
+		return picture.Save(filepath.Join(e.Out, name), img)
 	}
 	err := errors.Join(
-		models.SaveWeights(filepath.Join(e.out, weightsFile), e.weights()),
-		output.WriteJSON(filepath.Join(e.out, "report.json"), r),
+		models.SaveWeights(filepath.Join(e.Out, weightsFile), e.weights()),
+		output.WriteJSON(filepath.Join(e.Out, "report.json"), r),
 		savePicture("curves.png", r.curves),
 	)
 	if e.stn == nil {

@@ -26,10 +26,13 @@ import (
 
 const batch, side, pixels, classes = 64, 28, 28 * 28, 10
 
+const weightsFile = "weights.safetensors"
+
 func main() {
 	data := flag.String("data", "", "the `folder` of MNIST's four gzipped files (default: from a Go module)")
 	steps := flag.Int("steps", 2000, "training steps of 64 digits")
-	out := flag.String("out", filepath.Join("out", "tutorial"), "the `folder` for weights.safetensors")
+	out := flag.String("out", "", "the `folder` for weights.safetensors (default: a fresh one in out)")
+	overwrite := flag.Bool("overwrite", false, "replace the weights that -out already holds")
 	flag.Parse()
 	if *data == "" {
 		var module struct{ Dir string }
@@ -39,7 +42,27 @@ func main() {
 		}
 		*data = filepath.Join(module.Dir, "data")
 	}
-	fmt.Printf("test error: %.2f%%\n", 100*run(load(*data, "train"), load(*data, "t10k"), *steps, *out))
+	training, test := load(*data, "train"), load(*data, "t10k")
+	folder := must(chooseFolder(*out, *overwrite))
+	fmt.Println("the weights go to", folder)
+	fmt.Printf("test error: %.2f%%\n", 100*run(training, test, *steps, folder))
+}
+
+// chooseFolder makes the folder for the weights, so that no earlier run's are lost.
+func chooseFolder(named string, overwrite bool) (string, error) {
+	if named != "" {
+		if _, err := os.Stat(filepath.Join(named, weightsFile)); err == nil && !overwrite {
+			return "", fmt.Errorf("%s holds the weights of an earlier run: choose another -out, or add -overwrite", named)
+		}
+		return named, os.MkdirAll(named, 0o777)
+	}
+	check(os.MkdirAll("out", 0o777))
+	first := filepath.Join("out", "tutorial")
+	for n, folder := 2, first; ; n, folder = n+1, fmt.Sprint(first, "-", n) {
+		if err := os.Mkdir(folder, 0o777); !os.IsExist(err) {
+			return folder, err
+		}
+	}
 }
 
 // network returns each digit's scores, and the weights. It has the shape of PyTorch's tutorial.
@@ -84,7 +107,7 @@ func run(training, test []digit, steps int, out string) (wrong float64) {
 	check(trainer.Close())
 	forPyTorch := models.WeightMap{Rename: map[string]string{"fc.0": "fc1", "fc.1": "fc2", "classifier.conv0": "conv1",
 		"classifier.conv1": "conv2", "localiser.conv0": "localization.0", "localiser.conv1": "localization.3"}}
-	check(forPyTorch.Save(filepath.Join(out, "weights.safetensors"), weights))
+	check(forPyTorch.Save(filepath.Join(out, weightsFile), weights))
 
 	var scores G.Value
 	G.Read(logits, &scores)

@@ -35,3 +35,13 @@ func TestRunLearnsToTellBarsApart(t *testing.T) {
 	assert.Zero(t, run(digits, digits, 60, folder))
 	assert.FileExists(t, filepath.Join(folder, "weights.safetensors"))
 }
+
+func TestChooseFolderKeepsEarlierWeights(t *testing.T) {
+	t.Chdir(t.TempDir())
+	first := must(chooseFolder("", false))
+	assert.Equal(t, first+"-2", must(chooseFolder("", false)))
+	require.NoError(t, os.WriteFile(filepath.Join(first, weightsFile), nil, 0o600))
+	_, err := chooseFolder(first, false)
+	require.ErrorContains(t, err, "-overwrite")
+	assert.Equal(t, first, must(chooseFolder(first, true)))
+}

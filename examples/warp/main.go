@@ -78,7 +78,7 @@ func parse(args []string) (job, []string, error) {
 	options.Numbers(flags, &j.size, "size", "the output's `WxH` or WxHxD (default the source's)")
 	options.Numbers(flags, &j.spacing, "spacing", "the `lengths` of a voxel, so that turns keep shapes (default 1)")
 	flags.StringVar(&j.axes, "axes", "", "an array's axes in `order`, from N, C, D, H and W, such as CHW (default by its shape)")
-	flags.StringVar(&j.out, "out", filepath.Join("out", "warp"), "the output `folder`")
+	output.Flag(flags, &j.out, "warp")
 	options.Sampling(flags, &j.sampling)
 	files, err := options.Parse(flags, args)
 	if err != nil {
@@ -102,6 +102,11 @@ func run(args []string, stdout, stderr io.Writer) error {
 			return err
 		}
 		files = []string{photo}
+	}
+	release, err := output.Choose(&j.out, "warp")
+	defer release()
+	if err != nil {
+		return err
 	}
 	var results, previews []string
 	for i, stem := range picture.Stems(files) {

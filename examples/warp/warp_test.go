@@ -16,13 +16,31 @@ import (
 	"github.com/gorgonia-spatial/spatial/imageview/npy"
 )
 
-func command(args string) error { return run(strings.Fields(args), io.Discard, io.Discard) }
+// command writes in out/warp every time, unless args say otherwise.
+func command(args string) error {
+	return run(strings.Fields("-out out/warp "+args), io.Discard, io.Discard)
+}
 
 func TestWarpRunsWithoutArguments(t *testing.T) {
 	t.Chdir(t.TempDir())
-	require.NoError(t, command(""))
+	require.NoError(t, run(nil, io.Discard, io.Discard))
 	assert.FileExists(t, "out/warp/dog_416x416.png")
 	assert.FileExists(t, "out/warp/preview/dog_416x416.png")
+}
+
+func TestWarpKeepsTheResultsOfFilesOfOneName(t *testing.T) {
+	t.Chdir(t.TempDir())
+	a, b := npy.Of([]uint8{1}, 1, 1), npy.Of([]uint8{2}, 1, 1)
+	require.NoError(t, npy.Save("a/scan.npy", a))
+	require.NoError(t, npy.Save("b/scan.npy", b))
+	for _, files := range []string{"a/scan.npy", "b/scan.npy a/scan.npy"} {
+		require.NoError(t, run(strings.Fields("-scale 1 "+files), io.Discard, io.Discard))
+	}
+	for path, want := range map[string]npy.Array{"out/warp/scan.npy": a, "out/warp-2/scan.npy": b, "out/warp-2/scan-2.npy": a} {
+		got, err := npy.Load(path)
+		require.NoError(t, err)
+		assert.Equal(t, want, got, path)
+	}
 }
 
 func TestArraysKeepTheirTypeAndAxes(t *testing.T) {

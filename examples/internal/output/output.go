@@ -1,4 +1,4 @@
-// Package output writes the examples' reports, and keeps their outputs off their inputs.
+// Package output chooses the examples' folders, writes their reports, and keeps their outputs off their inputs.
 package output
 
 import (

@@ -28,3 +28,19 @@ func TestSpareSeesThroughSpellingsAndLinks(t *testing.T) {
 	}
 	assert.NoError(t, Spare([]string{"missing", "in"}, "new", "old"))
 }
+
+func TestChooseNeverGivesAFolderTwice(t *testing.T) {
+	t.Chdir(t.TempDir())
+	var running, next string
+	releaseRunning, err := Choose(&running, "a")
+	require.NoError(t, err)
+	releaseNext, err := Choose(&next, "a")
+	require.NoError(t, err)
+	assert.Equal(t, []string{Default("a"), Default("a") + "-2"}, []string{running, next})
+
+	require.NoError(t, WriteJSON(filepath.Join(next, "report.json"), 1))
+	releaseRunning()
+	releaseNext()
+	assert.NoDirExists(t, running)
+	assert.FileExists(t, filepath.Join(next, "report.json"))
+}

@@ -1,11 +1,11 @@
-// Package resume lets an example's training be interrupted, and go on later.
+// Package resume lets an example's training be interrupted, and go on later, and keeps it off
+// the results of earlier ones.
 package resume
 
 import (
 	"context"
 	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
 	"os"
 	"os/signal"
@@ -15,11 +15,6 @@ import (
 	"github.com/gorgonia-spatial/spatial/examples/internal/output"
 	"github.com/gorgonia-spatial/spatial/models/train"
 )
-
-// Flag adds the flag that asks to go on.
-func Flag(flags *flag.FlagSet, into *bool) {
-	flags.BoolVar(into, "resume", false, "go on from the checkpoint that an interrupted run, with the same other flags, left in -out")
-}
 
 // Watch returns a context that ends at Ctrl-C or a request to terminate. Until then, or until
 // stop is called, those do not end the program. A second one does.
@@ -34,12 +29,23 @@ type Point struct {
 	Folder string
 	// Settings are what decides the run. One that differs cannot go on from the checkpoint.
 	Settings string
+	// Data is a checksum of the data, which must be the same too if the checkpoint has one.
+	Data uint32
 }
 
 type note struct {
 	Settings string `json:"settings"`
+	Data     uint32 `json:"data,omitzero"`
 	Steps    int    `json:"steps"`
 	Progress any    `json:"progress,omitempty"`
+}
+
+func (n *note) read(path string) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, n)
 }
 
 // Paths returns the files: the trainer's, and the note.
@@ -52,7 +58,7 @@ func (p Point) Stop(t *train.Trainer, progress any) error {
 	// The note is last, so that it never vouches for a checkpoint that was not written.
 	err := t.Save(p.Paths()[0])
 	if err == nil {
-		err = output.WriteJSON(p.Paths()[1], note{p.Settings, t.Steps(), progress})
+		err = output.WriteJSON(p.Paths()[1], note{p.Settings, p.Data, t.Steps(), progress})
 	}
 	if err != nil {
 		return fmt.Errorf("interrupted, and no checkpoint could be saved: %w", err)
@@ -62,16 +68,16 @@ func (p Point) Stop(t *train.Trainer, progress any) error {
 
 // Load restores the trainer and progress, which is nil or a pointer.
 func (p Point) Load(t *train.Trainer, progress any) error {
-	text, err := os.ReadFile(p.Paths()[1])
+	n := note{Progress: progress}
+	err := n.read(p.Paths()[1])
 	if errors.Is(err, os.ErrNotExist) {
 		return fmt.Errorf("-resume: %s holds no checkpoint", p.Folder)
 	}
-	n := note{Progress: progress}
-	if err == nil {
-		err = json.Unmarshal(text, &n)
-	}
 	if err == nil && n.Settings != p.Settings {
 		err = fmt.Errorf("it is of a run with %s, not %s", n.Settings, p.Settings)
+	}
+	if err == nil && n.Data != 0 && n.Data != p.Data {
+		err = errors.New("it is of a run on other -data")
 	}
 	if err == nil {
 		err = t.Load(p.Paths()[0])
