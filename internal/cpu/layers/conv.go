@@ -19,27 +19,28 @@ type Filters[T float] struct {
 }
 
 // Pack returns filters that make [Conv] faster, with the same results, or false if there are
-// none. They hold a copy of w, four times its size.
+// none. They hold w, and a copy four times its size.
 func Pack[T float](g window.Geometry, w []T) (Filters[T], bool) {
 	if !suitsWinograd(g) {
 		return Filters[T]{}, false
 	}
 	packed := aligned(make([]T, pieces(g.Outputs, panel)*panelSize(g)+slack))
 	wantHugePages(packed)
-	packAll(g, packed, w)
-	return Filters[T]{packed: packed}, true
+	if !packAll(g, packed, w) {
+		return Filters[T]{}, false
+	}
+	return Filters[T]{w, packed}, true
 }
 
 // Conv sets y to the convolution of x and w, after an epilogue.
 func Conv[T float](g window.Geometry, y, x []T, w Filters[T], e Epilogue[T]) {
-	switch {
-	case suitsWinograd(g):
-		convolveByWinograd(g, y, x, w, e)
-	case e.Halve:
-		convolveDirectly(g, y, x, w.Weights, e)
-	default:
-		convolveDirectly(flattened(g), y, x, w.Weights, e)
+	if suitsWinograd(g) && convolveByWinograd(g, y, x, w, e) {
+		return
 	}
+	if !e.Halve {
+		g = flattened(g)
+	}
+	convolveDirectly(g, y, x, w.Weights, e)
 }
 
 // flattened makes one row of each plane if the window is one pixel, so that no lanes go unused.
@@ -102,6 +103,7 @@ func convolveDirectly[T float](g window.Geometry, y, x, w []T, e Epilogue[T]) {
 						rowAt[r:min(rows, r+tileRows)], outAt, inAt[:b.vectors], taps[:channels*area], g.Taps(), 1, c > 0)
 				}
 			}
+			mendSums(&g, sums, x, w, first, rows)
 			sums.store(y, first, rows, e)
 		}
 	})

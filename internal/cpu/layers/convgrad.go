@@ -18,6 +18,9 @@ func ConvInputGrad[T float](g window.Geometry, dX, w, dY []T) {
 	}
 	if g.Stride != [3]int{1, 1, 1} || all.count() <= g.Items && !suitsWinograd(back) {
 		scatter(g, all, dX, w, dY)
+		if total := loopsOf[T]().Total(w); isNaN(0 * total) {
+			mend(&g, dX, g.In, func(plane int, at [3]int) T { return inputGradSum(&g, w, dY, plane/g.Inputs, plane%g.Inputs, at) })
+		}
 		return
 	}
 	turned, giveBack := borrow[T](len(w))
@@ -127,5 +130,9 @@ func ConvWeightGrad[T float](g window.Geometry, dW, x, dY []T) {
 		inPieces(len(dW), float64(parts)*perElement, func(from, to int) {
 			loopsOf[T]().AddRows(dW[from:], later[from:], parts-1, to-from, 0, len(dW))
 		})
+	}
+	// What is not finite in x shows in every output channel, and in dY in every tap.
+	if !isFinite(dW, g.Taps(), 1) || !isFinite(dW, g.Outputs, g.Taps()) {
+		mend(&g, dW, g.Size, func(filter int, tap [3]int) T { return weightGradSum(&g, x, dY, filter/g.Inputs, filter%g.Inputs, tap) })
 	}
 }

@@ -141,6 +141,47 @@ func checkConv[T float](b testbed[T], g window.Geometry) {
 	}
 }
 
+func TestConvKeepsOutliersWithinTheFiltersReach(t *testing.T) {
+	for name, g := range convolutions {
+		t.Run(name, func(t *testing.T) {
+			b := newTestbed[float32](t)
+			for which := range 3 {
+				checkOutlier(b, g, which, []float32{float32(math.NaN()), float32(math.Inf(-1)), 1e30, -math.MaxFloat32}[b.rng.IntN(4)])
+			}
+		})
+	}
+	singles, doubles := newTestbed[float32](t), newTestbed[float64](t)
+	for i := range 120 { // enough to meet the first and the last row
+		outlier := []float64{math.NaN(), math.Inf(1), 1e9, -3e38}[i%4]
+		checkOutlier(singles, image(2, 17, 16, 10, 10, 3, 1, 0), i%3, float32(outlier))
+		checkOutlier(doubles, image(2, 16, 16, 7, 8, 3, 1, 1), i%3, outlier*1e30)
+	}
+}
+
+// checkOutlier plants a value in x, w or dY. Only the sums that it is a term of may be far off.
+func checkOutlier[T float](b testbed[T], g window.Geometry, which int, outlier T) {
+	in := [][]T{b.random(inputSize(g)), b.random(g.Outputs * g.Taps()), b.random(outputSize(g))}
+	in[which][b.rng.IntN(len(in[which]))] = outlier
+	x, w, dY := in[0], in[1], in[2]
+	got := [][]T{b.garbage(len(dY)), b.garbage(len(x)), b.garbage(len(w))}
+	filters, packed := Pack(g, w)
+	if !packed || b.rng.IntN(2) == 0 {
+		filters = Filters[T]{Weights: w}
+	}
+	Conv(g, got[0], x, filters, Epilogue[T]{Slope: 1})
+	ConvInputGrad(g, got[1], w, dY)
+	ConvWeightGrad(g, got[2], x, dY)
+	y, dX, dW, _ := layerref.Conv(g, wide(x), wide(w), nil, wide(dY))
+	for result, want := range [][]float64{y, dX, dW} {
+		for i, v := range wide(got[result]) {
+			near := math.Abs(v-want[i]) <= 1e-3+1e-5*math.Abs(want[i]) && !math.IsInf(want[i], 0)
+			if !near && v != want[i] && !(isNaN(v) && isNaN(want[i])) {
+				b.Fatalf("%v in argument %d: element %d of result %d is %v, want %v", outlier, which, i, result, v, want[i])
+			}
+		}
+	}
+}
+
 func TestMaxPoolEqualsTheReference(t *testing.T) {
 	pools := []window.Geometry{
 		image(3, 50, 50, 13, 13, 2, 1, 1), image(1, 2, 2, 120, 90, 3, 2, 1), image(1, 1, 1, 4, 7000, 3, 2, 0), image(2, 2, 2, 8, 9, 2, 2, 1),

@@ -5,6 +5,7 @@
 //	slab.go       a block of an array, laid out so that a window's taps are whole vectors
 //	conv.go       the direct convolution; convgrad.go has its gradients
 //	winograd.go   the convolution of 3×3 filters with many channels; termloops.go has its loops
+//	outliers.go   keeps NaN, infinities and huge values within a filter's reach
 //	pool.go       pools and upsampling
 //	activate.go   biases and activations
 //

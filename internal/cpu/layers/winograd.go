@@ -1,6 +1,8 @@
 package layers
 
 import (
+	"sync/atomic"
+
 	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
@@ -31,8 +33,8 @@ func suitsWinograd(g window.Geometry) bool {
 // panelSize is the length of a panel of filters as terms: (terms, Inputs, panel).
 func panelSize(g window.Geometry) int { return terms * g.Inputs * panel }
 
-// packPanel writes the terms of the filters from first on.
-func packPanel[T float](g window.Geometry, packed, w []T, first int) {
+// packPanel writes the terms of the filters from first on, and reports whether they are moderate.
+func packPanel[T float](g window.Geometry, packed, w []T, first int) (ok bool) {
 	const area, chunk = 9, 16 // channels at a time
 	var rows, taps [panel * chunk * area]T
 	var columns [chunk * reach * 3 * panel]T
@@ -48,14 +50,20 @@ func packPanel[T float](g window.Geometry, packed, w []T, first int) {
 			loops.FilterTerms(packed[(y*reach*g.Inputs+c)*panel:], columns[y*3*panel:], channels, panel, reach*3*panel, g.Inputs*panel, panel)
 		}
 	}
+	size := g.Inputs * panel
+	return isModerate(packed[(reach+1)*size:][:size]) // the term (1, 1) takes in every weight
 }
 
-func packAll[T float](g window.Geometry, packed, w []T) {
+func packAll[T float](g window.Geometry, packed, w []T) (ok bool) {
+	var failed atomic.Bool
 	inPieces(pieces(g.Outputs, panel), float64(panelSize(g))*perElement, func(from, to int) {
 		for p := from; p < to; p++ {
-			packPanel(g, packed[p*panelSize(g):], w, p*panel)
+			if !packPanel(g, packed[p*panelSize(g):], w, p*panel) {
+				failed.Store(true)
+			}
 		}
 	})
+	return !failed.Load()
 }
 
 // A winograd is one call. The terms of a block's input are (terms, squares, Inputs).
@@ -68,9 +76,12 @@ type winograd[T float] struct {
 
 	squareStep, termStep int // in the input's terms; padded, so that rows fall in different sets of the cache
 	sumStep              int // from term to term in a panel's sums
+
+	failed atomic.Bool // a pixel or a weight is not moderate
 }
 
-func convolveByWinograd[T float](g window.Geometry, y, x []T, w Filters[T], e Epilogue[T]) {
+// convolveByWinograd gives up, with y partly written, on a pixel or a weight that is not moderate.
+func convolveByWinograd[T float](g window.Geometry, y, x []T, w Filters[T], e Epilogue[T]) (ok bool) {
 	ofItems := squareVectors
 	if panelSize(g) <= cachedFilters/pieces(g.Outputs, panel) {
 		ofItems = itemVectors
@@ -85,13 +96,16 @@ func convolveByWinograd[T float](g window.Geometry, y, x []T, w Filters[T], e Ep
 		var giveBack func()
 		k.w.packed, giveBack = borrow[T](pieces(g.Outputs, panel) * panelSize(g))
 		defer giveBack()
-		packAll(g, k.w.packed, w.Weights)
+		if !packAll(g, k.w.packed, w.Weights) {
+			return false
+		}
 	}
 	if n := workers(g); all.count() >= 4*n {
 		k.byBlocks(all, n)
 	} else {
 		k.byPanels(all, n)
 	}
+	return !k.failed.Load()
 }
 
 // byBlocks gives each job a block.
@@ -102,7 +116,7 @@ func (k *winograd[T]) byBlocks(all blocks, workers int) {
 		inputs, giveBack := borrow[T](terms * k.termStep)
 		defer giveBack()
 		for job := range q.Jobs {
-			for c := 0; c < k.g.Inputs; c += panel {
+			for c := 0; c < k.g.Inputs && !k.failed.Load(); c += panel {
 				w.read(inputs, all.at(job), c)
 			}
 			for o := 0; o < k.g.Outputs; o += panel {
@@ -125,7 +139,7 @@ func (k *winograd[T]) byPanels(all blocks, workers int) {
 			}
 		})
 	}
-	for i := range all.count() {
+	for i := 0; i < all.count() && !k.failed.Load(); i++ {
 		eachPanel(all.at(i), k.g.Inputs, (*squarer[T]).read)
 		eachPanel(all.at(i), k.g.Outputs, (*squarer[T]).write)
 	}
@@ -166,13 +180,18 @@ func (b block) squares() (down, across int) {
 func (w *squarer[T]) read(inputs []T, b block, first int) {
 	loops, in := loopsOf[T](), &w.in
 	w.source.moveTo(b)
-	w.source.load(w.x, first, min(panel, w.g.Inputs-first))
+	channels := min(panel, w.g.Inputs-first)
+	w.source.load(w.x, first, channels)
+	clear(w.source.data[channels*in.pitch:][:(panel-channels)*in.pitch])
 	loops.Transpose(w.pixels, w.source.data, panel, b.extent[0]*in.step[0], panel, in.pitch)
 	down, across := b.squares()
 	width := across*square + reach - square
 	for row := range b.extent[0] * down {
 		top := row/down*in.step[0] + row%down*square*in.step[2]
 		loops.InputTerms(w.strip, w.pixels[top*panel:], width, panel, panel, width*panel, in.step[2]*panel)
+		if !w.isModerateStrip(b.start[2]+row%down*square, width*panel) {
+			w.failed.Store(true)
+		}
 		for y := range reach {
 			loops.InputTerms(inputs[y*reach*w.termStep+row*across*w.squareStep+first:], w.strip[y*width*panel:],
 				across, w.squareStep, square*panel, w.termStep, panel)
@@ -180,13 +199,23 @@ func (w *squarer[T]) read(inputs []T, b block, first int) {
 	}
 }
 
+// isModerateStrip looks at the strip whose outputs begin at row y, and whose terms have that length.
+// Term 1 takes in the middle four of its six rows, and the strips beside it have the other two.
+func (w *squarer[T]) isModerateStrip(y, length int) bool {
+	moderate := func(term int) bool { return isModerate(w.strip[term*length:][:length]) }
+	return moderate(1) && (y > 0 || moderate(0)) && (y+square < w.g.Out[1] || moderate(reach-1))
+}
+
 // write computes a panel of a block's output channels.
 func (w *squarer[T]) write(inputs []T, b block, first int) {
 	loops, out, filters := loopsOf[T](), &w.out, w.filters
 	if w.w.packed != nil {
 		filters = w.w.packed[first/panel*panelSize(w.g):]
-	} else {
-		packPanel(w.g, filters, w.w.Weights, first)
+	} else if !packPanel(w.g, filters, w.w.Weights, first) {
+		w.failed.Store(true)
+	}
+	if w.failed.Load() {
+		return
 	}
 	down, across := b.squares()
 	squares, size := b.extent[0]*down*across, w.g.Inputs*panel

@@ -26,3 +26,29 @@ func (g *Geometry) Reach(axis, i int) (start, end int) {
 	start = i*g.Stride[axis] - g.Pad[axis]
 	return max(start, 0), min(start+g.Size[axis], g.In[axis])
 }
+
+// Reads returns the element of a plane of the input that a tap reads for a position of the
+// output, or false if that is padding.
+func (g *Geometry) Reads(out, tap [3]int) (element int, ok bool) {
+	for axis, length := range g.In {
+		i := out[axis]*g.Stride[axis] - g.Pad[axis] + tap[axis]
+		if i < 0 || i >= length {
+			return 0, false
+		}
+		element = element*length + i
+	}
+	return element, true
+}
+
+// ReadBy returns the element of a plane of the output for which a tap reads a position of the
+// input, or false if there is none.
+func (g *Geometry) ReadBy(in, tap [3]int) (element int, ok bool) {
+	for axis, length := range g.Out {
+		i, stride := in[axis]+g.Pad[axis]-tap[axis], g.Stride[axis]
+		if i < 0 || i%stride != 0 || i/stride >= length {
+			return 0, false
+		}
+		element = element*length + i/stride
+	}
+	return element, true
+}
