@@ -45,12 +45,13 @@ func AppendNMS[T Float](kept []int, boxes, scores []T, classes []int, iou float6
 //
 // The arguments and the rules are those of NMS. A box is dropped as soon as its score
 // is not above s.MinScore, so without that and the other limits all are returned.
-// Scores should not be negative, as such a score rises. Each weight is rounded to T, and
-// the results have the same bits on every processor.
+// Decay would raise a negative score, so one is [ErrOption] unless it is -Inf or s.MinScore drops
+// it. Each weight is rounded to T, and the results have the same bits on every processor.
 //
 // Time grows with the number of pairs that overlap, and memory with the number of boxes.
 func SoftNMS[T Float](boxes, scores []T, classes []int, d Decay, s Suppression) (indices []int, decayed []T, err error) {
-	if err := errors.Join(check.Boxes(boxes, scores, classes, s.Format), check.Decay(d.Sigma, d.IoU), s.Validate()); err != nil {
+	rising := check.SoftScores(scores, check.Of("scores", scores, []int{len(scores)}, nil), s.MinScore, false)
+	if err := errors.Join(check.Boxes(boxes, scores, classes, s.Format), check.Decay(d.Sigma, d.IoU), s.Validate(), rising); err != nil {
 		return nil, nil, fmt.Errorf("SoftNMS: %w", err)
 	}
 	kept := nms.AppendSoft(nil, problemOf(boxes, scores, classes, d.IoU, s), d.Sigma)

@@ -59,6 +59,10 @@ func BatchNMS[T Float](dst [][]Detection[T], in Candidates[T], iou float64, s Su
 func BatchSoftNMS[T Float](dst [][]Detection[T], in Candidates[T], d Decay, s Suppression) error {
 	err := check.Named("BatchSoftNMS", s.Validate(), check.Decay(d.Sigma, d.IoU), in.check(len(dst), s.Format))
 	if err == nil {
+		onlyBest := s.BestClass && len(in.Scores.Shape) == len(in.Boxes.Shape)
+		err = check.Named("BatchSoftNMS", check.SoftScores(in.Scores.Data, in.Scores.array("Scores"), s.MinScore, onlyBest))
+	}
+	if err == nil {
 		in.solve(dst, nms.Image[T]{Soft: true, Sigma: d.Sigma}, d.IoU, s)
 	}
 	return err

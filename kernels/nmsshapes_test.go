@@ -89,6 +89,37 @@ func TestSoftNMSByHand(t *testing.T) {
 	}
 }
 
+func TestSoftNMSRefusesScoresThatWouldRise(t *testing.T) {
+	corners, d := []float32{0, 0, 4, 4, 0, 0, 4, 3, 9, 9, 12, 12}, kernels.Decay{Sigma: 0.5}
+	for _, single := range []func([]float32, []float32, []int, kernels.Decay, kernels.Suppression) ([]int, []float32, error){
+		kernels.SoftNMS[float32], ref.SoftNMS[float32],
+	} {
+		_, _, err := single(corners, []float32{-1, -5, -2}, nil, d, kernels.Suppression{})
+		require.ErrorIs(t, err, kernels.ErrOption)
+		assert.ErrorContains(t, err, "scores has -2, which decay would raise")
+		_, _, err = single(corners, []float32{1, -0.5, 2}, nil, d, kernels.Suppression{MinScore: new(-1.0)})
+		require.ErrorIs(t, err, kernels.ErrOption)
+
+		kept, _, err := single(corners, []float32{1, -5, 2}, nil, d, kernels.Suppression{MinScore: new(-5.0)})
+		require.NoError(t, err)
+		assert.Equal(t, []int{2, 0}, kept)
+		kept, _, err = single(corners, []float32{0, float32(math.Inf(-1)), 2}, nil, d, kernels.Suppression{})
+		require.NoError(t, err)
+		assert.Equal(t, []int{2, 0, 1}, kept)
+	}
+	for _, batch := range []func([][]kernels.Detection[float32], kernels.Candidates[float32], kernels.Decay, kernels.Suppression) error{
+		kernels.BatchSoftNMS[float32], ref.BatchSoftNMS[float32],
+	} {
+		scores := kernels.View[float32]{Data: []float32{1, -1, 3, -4, 5, 6}, Shape: []int{3, 2}, Strides: []int{1, 3}}
+		in, dst := kernels.Candidates[float32]{Boxes: kernels.ViewOf(corners, 3, 4), Scores: scores}, [][]kernels.Detection[float32]{{{Index: 7}}}
+		require.ErrorIs(t, batch(dst, in, d, kernels.Suppression{}), kernels.ErrOption)
+		assert.Equal(t, []kernels.Detection[float32]{{Index: 7}}, dst[0])
+		require.NoError(t, batch(dst, in, d, kernels.Suppression{BestClass: true}), "no negative score competes")
+		scores.Data[0] = -2
+		require.ErrorIs(t, batch(dst, in, d, kernels.Suppression{BestClass: true}), kernels.ErrOption)
+	}
+}
+
 func TestSoftNMSRefusesBadInput(t *testing.T) {
 	for text, d := range map[string]kernels.Decay{
 		"Sigma is -1": {Sigma: -1}, "Sigma is NaN": {Sigma: math.NaN()}, "Sigma is +Inf": {Sigma: math.Inf(1)}, "Decay.IoU is 2": {IoU: 2},
@@ -169,6 +200,14 @@ func checkBatch[T kernels.Float](t *testing.T, seed uint64) {
 	require.Equal(t, fmt.Sprint(want), fmt.Sprint(got), "seed %d", seed)
 
 	d := kernels.Decay{Sigma: []float64{0, 0.5, 1e-4}[rng.IntN(3)], IoU: iou}
+	if refusal := ref.BatchSoftNMS(want, in, d, s); refusal != nil {
+		require.EqualError(t, kernels.BatchSoftNMS(got, in, d, s), refusal.Error())
+		for i, score := range in.Scores.Data {
+			if score < 0 && score > -1 {
+				in.Scores.Data[i] = -score
+			}
+		}
+	}
 	require.NoError(t, ref.BatchSoftNMS(want, in, d, s))
 	require.NoError(t, kernels.BatchSoftNMS(got, in, d, s))
 	require.Equal(t, fmt.Sprint(want), fmt.Sprint(got), "soft, seed %d", seed)

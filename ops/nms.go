@@ -76,6 +76,9 @@ func NMSPacked(output *G.Node, iou float64, s Suppression) (Detections, error) {
 // SoftNMS is to [kernels.SoftNMS] what [NMS] is to kernels.NMS. classes is nil, or as in
 // [NMSWithClasses]. The result's Scores are the decayed ones. Their gradient takes the
 // weights for constants: it reaches the scores, unless they were 0, and not the boxes.
+//
+// A negative score that s.MinScore does not drop fails the run. On a device, its image gets a
+// Count of -1 and Scores of NaN instead.
 func SoftNMS(boxes, scores, classes *G.Node, d Decay, s Suppression) (Detections, error) {
 	inputs := G.Nodes{boxes, scores}
 	if classes != nil {

@@ -90,7 +90,10 @@ func checkNMSForm[T kernels.Float](t *testing.T, run runner, c nmsForm, seed uin
 	corners := boxes.Generate[T](boxes.Clusters, batch*c.n, boxes.Options{Seed: seed, Format: c.options.Format}).Boxes
 	scores := boxes.Generate[T](boxes.Clusters, batch*c.n*c.classes, boxes.Options{Seed: seed, Levels: 40}).Scores
 	for i := range scores {
-		if scores[i] -= 0.125; i%29 == 3 {
+		if c.decay == nil { // soft NMS refuses negative scores
+			scores[i] -= 0.125
+		}
+		if i%29 == 3 {
 			scores[i] = T(math.NaN())
 		}
 	}

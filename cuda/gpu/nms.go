@@ -48,6 +48,9 @@ func NMS[T kernels.Float](q Queue, out Detections[T], scratch View[uint8], in Ca
 // SoftNMS is to [kernels.SoftNMS] what [NMS] is to kernels.NMS, and gives the same bits in
 // out.Scores. One block of threads takes an image's boxes in turn, and passes over all
 // candidates each time, so set MinScore and give out few rows.
+//
+// The call cannot see the scores. So an image that kernels.SoftNMS would refuse, for a negative
+// one, keeps no box: its Count is -1, and its Scores are NaN.
 func SoftNMS[T kernels.Float](q Queue, out Detections[T], scratch View[uint8], in Candidates[T], d kernels.Decay, s kernels.Suppression) error {
 	c := nmsCall(out, scratch, in, s)
 	c.Decay = &d

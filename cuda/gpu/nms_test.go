@@ -1,6 +1,7 @@
 package gpu_test
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -82,4 +83,20 @@ func TestNMSRemembersTheLastBoxOfABand(t *testing.T) {
 
 func TestNMSWithNoRowsCountsNone(t *testing.T) {
 	suppress(t, chain(3), 0, nil, kernels.Suppression{}, 0xff)
+}
+
+func TestSoftNMSMarksAnImageWhoseScoresWouldRise(t *testing.T) {
+	q, set := gputest.Open(t).Queue(), chain(2)
+	bytes, err := gpu.NMSScratch[float32](2, 2)
+	require.NoError(t, err)
+	in := gpu.Candidates[float32]{
+		Boxes: arrayOf(t, slices.Repeat(set.Boxes, 2), 2, 2, 4).dev, Scores: arrayOf(t, []float32{1, -5, 1, float32(math.Inf(-1))}, 2, 2).dev,
+	}
+	out := gpu.Detections[float32]{
+		Indices: arrayOf(t, make([]int, 2), 2, 1).dev, Scores: arrayOf(t, make([]float32, 2), 2, 1).dev, Count: arrayOf(t, make([]int, 2), 2).dev,
+	}
+	require.NoError(t, gpu.SoftNMS(q, out, arrayOf(t, make([]uint8, bytes), bytes).dev, in, kernels.Decay{Sigma: 0.5}, kernels.Suppression{}))
+	require.Equal(t, []int{-1, 1}, download(t, out.Count))
+	require.Equal(t, []int{-1, 0}, download(t, out.Indices))
+	require.Equal(t, "[NaN 1]", fmt.Sprint(download(t, out.Scores)))
 }

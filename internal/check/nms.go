@@ -39,6 +39,36 @@ func Decay(sigma, iou float64) error {
 	return nil
 }
 
+// SoftScores refuses a negative score that soft NMS would take, since decay would raise it.
+// scores describes data, and is readable. With onlyBest, its last axis has the classes, and only
+// the greatest of them counts. -Inf cannot rise, and so may still mark a box as unwanted.
+func SoftScores[T float32 | float64](data []T, scores Array, minScore *float64, onlyBest bool) error {
+	lowest := T(*cmp.Or(minScore, new(math.Inf(-1))))
+	if lowest >= 0 {
+		return nil
+	}
+	lengths, strides := [3]int{1, 1, 1}, [3]int{}
+	for axis, n := range scores.Shape {
+		at := axis + 3 - len(scores.Shape)
+		lengths[at], strides[at] = n, scores.Stride(axis)
+	}
+	for row := 0; lengths[2] > 0 && row < lengths[0]*lengths[1]; row++ {
+		start, rising, outranked := row/lengths[1]*strides[0]+row%lengths[1]*strides[1], T(0), false
+		for i := range lengths[2] {
+			if score := data[start+i*strides[2]]; score >= 0 {
+				outranked = onlyBest
+			} else if score > lowest {
+				rising = score
+			}
+		}
+		if rising < 0 && !outranked {
+			return fmt.Errorf("%w: %s has %v, which decay would raise: want probabilities, such as the sigmoid of logits, "+
+				"or a MinScore of 0 or more to leave negative scores out", ErrOption, scores.Name, rising)
+		}
+	}
+	return nil
+}
+
 // Boxes checks the slices of a suppression against each other. It leaves a bad format to [BoxFormat].
 func Boxes[T any, F ~int](boxes, scores []T, classes []int, f F) error {
 	n, each := len(scores), BoxNumbers(f)

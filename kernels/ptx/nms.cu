@@ -136,9 +136,9 @@ struct Output {
 
 template <class T>
 INLINE void gather_row(const Work<T>& w, const Input& in, const Output& out, u32 k, u32 kept) {
-  if (k == 0 && out.count.data) out.count.at<i64>(w.image, 0, 0) = kept;
+  if (k == 0 && out.count.data) out.count.at<i64>(w.image, 0, 0) = int(kept);  // so -1 if refused
   if (k >= out.rows) return;
-  const bool used = k < kept;
+  const bool used = k < kept && kept != refused;
   const Entry<T> entry = used ? w.entries[w.winners[k]] : Entry<T>{};
   auto put = [&](const Array& a, i64 value) {
     if (a.data) a.at<i64>(w.image, k, 0) = used ? value : -1;
@@ -146,7 +146,7 @@ INLINE void gather_row(const Work<T>& w, const Input& in, const Output& out, u32
   put(out.indices, in.box(entry.id));
   put(out.classes, used ? in.label(w.image, entry.id) : 0);
   put(out.places, out.first_place + in.box(entry.id) * out.box_step + in.class_of(entry.id) * out.class_step);
-  if (out.scores.data) out.scores.at<T>(w.image, k, 0) = entry.score;
+  if (out.scores.data) out.scores.at<T>(w.image, k, 0) = kept == refused ? T(NAN) : entry.score;
 #pragma unroll 1
   for (int x = 0; x < numbers_of(in.format) && out.boxes.data; x++) {
     out.boxes.at<T>(w.image, k, x) = used ? in.boxes.at<T>(w.image, in.box(entry.id), x) : 0;

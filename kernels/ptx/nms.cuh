@@ -12,6 +12,7 @@ constexpr int word = 32;  // bits
 
 // gone marks, in Work::rivals, a candidate that was dropped, or that soft NMS has taken.
 constexpr u32 gone = 1u << 31;
+constexpr u32 refused = ~0u;  // in the place of the number of kept boxes
 
 INLINE u32 lanes_before(u32 lanes) { return __popc(lanes & ((1u << lane_id()) - 1)); }
 

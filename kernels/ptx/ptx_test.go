@@ -32,7 +32,7 @@ func TestNothingInNMSCanBeFusedOrApproximated(t *testing.T) {
 	require.GreaterOrEqual(t, checked, 4, "two kernels divide, in two types")
 }
 
-func TestEveryParameterHasEightBytes(t *testing.T) {
+func TestParametersHaveEightBytes(t *testing.T) {
 	for _, m := range append(ptx.Elementwise(), ptx.Spatial()) {
 		for _, entry := range strings.Split(m.Text, ".entry ")[1:] {
 			head, _, _ := strings.Cut(entry, ")")

@@ -48,8 +48,16 @@ template <class Shape, class T>
 INLINE void take_in_turn(const Work<T>& w, const Input& in, const Decay<T>& decay) {
   const u32 count = w.count;
   Choice<T> best = {0, 0, gone};
+  Choice<T> rising = best;  // a negative score, which decay would raise
   for (u32 i = threadIdx.x; i < count; i += tile) {
-    if (w.rivals[i] != gone) best.consider({w.entries[i].score, w.entries[i].id, i});
+    if (w.rivals[i] == gone) continue;
+    const Choice<T> own = {w.entries[i].score, w.entries[i].id, i};
+    best.consider(own);
+    if (own.score < 0 && isfinite(own.score)) rising = own;
+  }
+  if (best_of_block(rising).place != gone) {
+    if (threadIdx.x == 0) w.kept = refused;
+    return;
   }
   u32 kept = 0;
   for (; kept < w.most; kept++) {

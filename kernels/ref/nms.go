@@ -31,7 +31,8 @@ func NMS[T kernels.Float](boxes, scores []T, classes []int, iou float64, s kerne
 // SoftNMS is the definition of [kernels.SoftNMS]: each time that it takes the best
 // candidate, it goes through all the others.
 func SoftNMS[T kernels.Float](boxes, scores []T, classes []int, d kernels.Decay, s kernels.Suppression) (indices []int, decayed []T, err error) {
-	if err := errors.Join(check.Boxes(boxes, scores, classes, s.Format), check.Decay(d.Sigma, d.IoU), s.Validate()); err != nil {
+	rising := check.SoftScores(scores, check.Of("scores", scores, []int{len(scores)}, nil), s.MinScore, false)
+	if err := errors.Join(check.Boxes(boxes, scores, classes, s.Format), check.Decay(d.Sigma, d.IoU), s.Validate(), rising); err != nil {
 		return nil, nil, fmt.Errorf("SoftNMS: %w", err)
 	}
 	indices, decayed = unzip(softNMS(candidatesOf(boxes, scores, classes, s), d, s))
@@ -50,6 +51,10 @@ func BatchNMS[T kernels.Float](dst [][]kernels.Detection[T], in kernels.Candidat
 // BatchSoftNMS is the definition of [kernels.BatchSoftNMS].
 func BatchSoftNMS[T kernels.Float](dst [][]kernels.Detection[T], in kernels.Candidates[T], d kernels.Decay, s kernels.Suppression) error {
 	err := check.Named("BatchSoftNMS", s.Validate(), check.Decay(d.Sigma, d.IoU), checkBatch(len(dst), in, s))
+	if err == nil {
+		onlyBest := s.BestClass && len(in.Scores.Shape) == len(in.Boxes.Shape)
+		err = check.Named("BatchSoftNMS", check.SoftScores(in.Scores.Data, describe("Scores", in.Scores), s.MinScore, onlyBest))
+	}
 	for b := 0; b < len(dst) && err == nil; b++ {
 		dst[b] = append(dst[b][:0], softNMS(candidatesOfImage(in, b, s), d, s)...)
 	}

@@ -88,7 +88,7 @@ type solver[T Float] struct {
 
 	tournament tournament[T]
 	weights    []float64
-	taken      []taken[T]
+	taken      []Scored[T]
 }
 
 func (s *solver[T]) solve(indices []int, p Problem[T]) []int {

@@ -19,11 +19,6 @@ func (a Scored[T]) before(b Scored[T]) bool {
 	return a.Score > b.Score || a.Score == b.Score && a.Index < b.Index
 }
 
-// A taken box has, as its key, the worst box of its class that was taken up to it. That is
-// itself unless scores are negative, and so rise as they decay. The keys' order is the one
-// in which the classes take turns.
-type taken[T Float] struct{ box, key Scored[T] }
-
 // A tournament knows the best live box under each entry of a finder's nodes.
 type tournament[T Float] struct {
 	*layout
@@ -32,7 +27,7 @@ type tournament[T Float] struct {
 }
 
 // AppendSoft appends the boxes that soft NMS takes, in order. p.IoU is where linear decay
-// starts, which a sigma of 0 selects.
+// starts, which a sigma of 0 selects. No score that it takes is negative, but for -Inf.
 func AppendSoft[T Float](kept []Scored[T], p Problem[T], sigma float64) []Scored[T] {
 	s, pool := borrowSolver[T]()
 	defer pool.Put(s)
@@ -49,17 +44,13 @@ func (s *solver[T]) solveSoft(kept []Scored[T], p Problem[T], sigma float64) []S
 		for class := range s.byClass(members) {
 			s.decayClass(class, limit, sigma)
 		}
-		slices.SortStableFunc(s.taken, func(a, b taken[T]) int {
-			return cmp.Or(cmp.Compare(b.key.Score, a.key.Score), cmp.Compare(a.key.Index, b.key.Index))
+		// Scores only fall, so this is the order in which the classes take turns.
+		slices.SortFunc(s.taken, func(a, b Scored[T]) int {
+			return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Index, b.Index))
 		})
 	}
 	s.Problem = Problem[T]{}
-	first := s.taken[:min(len(s.taken), p.MaxOutput)]
-	kept = slices.Grow(kept, len(first))
-	for _, t := range first {
-		kept = append(kept, t.box)
-	}
-	return kept
+	return append(kept, s.taken[:min(len(s.taken), p.MaxOutput)]...)
 }
 
 // decayClass takes up to limit of the boxes of a class.
@@ -72,13 +63,9 @@ func (s *solver[T]) decayClass(members []item, limit int, sigma float64) {
 		above = 0
 	}
 	t.start(finder.Build(&s.Boxes, members), members, s.Scores)
-	key := t.entries[t.winners[0]]
 	for ; limit > 0 && t.live[0] != 0; limit-- {
 		p := t.best()
-		if key.before(t.entries[p]) {
-			key = t.entries[p]
-		}
-		s.taken = append(s.taken, taken[T]{t.entries[p], key})
+		s.taken = append(s.taken, t.entries[p])
 		t.live[p.node()] &^= 1 << p.entry()
 		s.found = finder.Find(s.found[:0], p, above)
 		t.scale(s.found, s.weightsOf(s.found, sigma), s.LowestScore)
@@ -168,7 +155,7 @@ func (t *tournament[T]) scale(found []overlap[T], weights []float64, lowest T) {
 	changed := 0
 	for i, o := range found {
 		k, score := o.slot.node(), &t.entries[o.slot].Score
-		changed |= bit(o.slot == t.winners[k]) | bit(*score < 0)
+		changed |= bit(o.slot == t.winners[k])
 		*score *= T(weights[i])
 		t.live[k] &^= uint16(bit(!(*score >= lowest))) << o.slot.entry()
 		if isLast := i+1 == len(found) || found[i+1].slot.node() != k; isLast && changed != 0 {
