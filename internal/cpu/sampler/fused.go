@@ -37,7 +37,7 @@ func fusedChannels[D, S Element, T Float](dst *array[D, T], s *sampler[S, T]) in
 	src := s.src
 	_, sameType := any(dst).(*array[S, T])
 	switch right := src.pixel[0]; {
-	case !sameType || !src.loops.Fuses() || !s.hasBlocks() || src.pixel[1] < s.Mode.taps()*right:
+	case !sameType || !hasFastPaths[S]() || !src.loops.Fuses() || !s.hasBlocks() || src.pixel[1] < s.Mode.taps()*right:
 		return 0
 	case right == 1 && dst.pixel[0] == 1:
 		return 1

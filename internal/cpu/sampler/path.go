@@ -45,3 +45,12 @@ func forward[D, S Element, T Float](dst *array[D, T], s *sampler[S, T]) {
 		panic(unknown(p))
 	}
 }
+
+// hasFastPaths reports whether the fused and the separable path have loops for a type.
+func hasFastPaths[E Element]() bool {
+	switch any(E(0)).(type) {
+	case uint8, float32:
+		return true
+	}
+	return false
+}

@@ -20,7 +20,7 @@ func PreferSeparable() (restore func()) {
 // isSeparable reports whether the separable path can do a call, and is the quicker.
 func isSeparable[D, S Element, T Float](dst *array[D, T], s *sampler[S, T]) bool {
 	maps, ok := s.guide.(*mapGuide[T])
-	if !ok || isDouble[D]() || isDouble[S]() || s.sources.items != nil || s.tiles.spans() == 0 {
+	if !ok || !hasFastPaths[D]() || !hasFastPaths[S]() || s.sources.items != nil || s.tiles.spans() == 0 {
 		return false
 	}
 	g := geometryOf(dst, s)
