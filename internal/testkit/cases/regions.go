@@ -39,7 +39,7 @@ func (f Regions[T]) Check(t testing.TB, seed uint64) {
 	values := p.noise(p.srcShape, 1)
 	spoilt := p.IntN(8) == 0
 	if spoilt {
-		p.sprinkle(values, math.NaN())
+		p.sprinkle(values, math.NaN(), math.Inf(1))
 	}
 	src, boxes := input[T](p.call, values), input[T](p.call, p.boxes)
 	got, want := output[T](p.call, p.dstShape)
@@ -47,7 +47,11 @@ func (f Regions[T]) Check(t testing.TB, seed uint64) {
 	require.NoError(t, ref.RoIAlign(want, src, boxes, p.items, p.options))
 	compare(p.call, what("dst"), got, want, tolerance, 1)
 
-	dDst := input[T](p.call, p.noise(p.dstShape, 1))
+	slopes := p.noise(p.dstShape, 1)
+	if spoilt {
+		p.sprinkle(slopes, math.NaN(), math.Inf(1))
+	}
+	dDst := input[T](p.call, slopes)
 	var dSrc, wantSrc, dBoxes, wantBoxes kernels.View[T]
 	if p.IntN(6) > 0 {
 		dSrc, wantSrc = output[T](p.call, p.srcShape)
