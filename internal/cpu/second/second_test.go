@@ -56,12 +56,12 @@ func TestRunGivesTheSameBitsOnAnyThreads(t *testing.T) {
 }
 
 func BenchmarkRun(b *testing.B) {
-	for _, mode := range []sampler.Mode{sampler.Bilinear, sampler.Bicubic} {
+	for name, mode := range map[string]sampler.Mode{"Bilinear": sampler.Bilinear, "Bicubic": sampler.Bicubic} {
 		for _, c := range []*Call[float32]{
 			newCall(2, 256, 8, 8, 8, 3, sampler.Options{Mode: mode, Units: coord.Units{Pixels: true}}),
 			newCall(3, 64, 1, 1, 1, 1, sampler.Options{Mode: mode, Units: coord.Units{Pixels: true}}),
 		} {
-			b.Run(fmt.Sprint(mode, c.Rank), func(b *testing.B) {
+			b.Run(fmt.Sprint(name, " ", c.Rank), func(b *testing.B) {
 				for b.Loop() {
 					require.NoError(b, c.Run())
 				}

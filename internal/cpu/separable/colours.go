@@ -55,7 +55,7 @@ func (p *pixelTable) fit(f *Filter, t *table, in int) {
 func (r *Resizer) DrawColours(dst []float32, src *Colours, b Band, fills []float64) {
 	r.prepare(b, fills)
 	done := 0
-	mixRows(r, dst, r.schedule.mixes, r.floats, &r.reals, single.FloatsDown, floatStep, func(needed int) {
+	mixRows(r, dst, r.schedule.mixes, r.floats, &r.reals, single.FloatsDown, floatStep, func(needed int) int {
 		for p := &r.pixels; done < needed; done++ {
 			to, y := r.floats[r.ring.place(done):], r.schedule.lines[done]
 			if src.Line == nil {
@@ -64,6 +64,7 @@ func (r *Resizer) DrawColours(dst []float32, src *Colours, b Band, fills []float
 			}
 			single.PixelsAcross(to, src.Line(y, &p.line), p.first, p.weights, p.taps, &src.Scale, &src.Offset, src.Straight)
 		}
+		return done
 	})
 }
 

@@ -177,21 +177,24 @@ func draw[D, S, R any](r *Resizer, dst []D, src []S, ring []R, out *output[D],
 	if done == len(s.mixes) {
 		return
 	}
-	mixRows(r, dst[done*r.Dst.Pixel[1]:], s.mixes[done:], ring, out, down, step, func(needed int) {
+	mixRows(r, dst[done*r.Dst.Pixel[1]:], s.mixes[done:], ring, out, down, step, func(needed int) int {
 		for done < needed && t.length > 0 {
 			nextBatch(ring[r.ring.place(done):], r.ring.pitch)
 		}
+		return done
 	})
 }
 
 // mixRows makes the rows of some mixes. step is the least that down takes, and bring
-// sees to it that so many lines have gone across to the ring.
-func mixRows[D, R any](r *Resizer, dst []D, mixes []mix, ring []R, out *output[D], down downLoop[D, R], step int, bring func(lines int)) {
-	s, t, row := &r.schedule, &r.table, 0
+// sees to it that so many lines have gone across to the ring, and returns how many have.
+func mixRows[D, R any](r *Resizer, dst []D, mixes []mix, ring []R, out *output[D], down downLoop[D, R], step int, bring func(lines int) int) {
+	s, t, row, brought := &r.schedule, &r.table, 0, 0
 	runs, channels := r.runs()
 	width, left, right := r.Out[0]*channels, t.first*channels, t.end*channels
 	for _, m := range mixes {
-		bring(m.needs)
+		if brought < m.needs {
+			brought = bring(m.needs)
+		}
 		places, weights := s.places[m.first:m.end], s.weights[m.first:m.end]
 		if m.partial {
 			single.FloatsDown(r.floats[r.ring.sum():][:r.ring.pitch-floatStep], r.floats, places, weights, false)
