@@ -87,9 +87,9 @@ func (v vector) eachOfPlanes(body func(plane func(c int) operand.Mem, bundles op
 	count(zeroed(), argument("at", "Height"), 1, func() {
 		cover(width, v.lanes(), func(i reg.Register) {
 			here := planes.moved(i)
-			soon := from(here.moved(ahead))
+			prefetched := from(here.moved(ahead))
 			for c := range v.lanes() {
-				build.PREFETCHT1(soon(c))
+				build.PREFETCHT1(prefetched(c))
 			}
 			body(from(here), operand.Mem{Base: bundleAt(i).base})
 		})

@@ -229,12 +229,12 @@ func (v vector) scatterCells(rank int) {
 		build.IMUL3Q(operand.U8(4*v.size), i, share)
 		build.ADDQ(shares.base, share)
 		// Over a chunk's passes, this prefetches at every other position.
-		soon := copied(i)
-		build.ANDQ(operand.U8(lanes-1), soon)
-		build.IMUL3Q(operand.U8(strides-1), soon, soon)
-		build.ADDQ(i, soon)
+		prefetched := copied(i)
+		build.ANDQ(operand.U8(lanes-1), prefetched)
+		build.IMUL3Q(operand.U8(strides-1), prefetched, prefetched)
+		build.ADDQ(i, prefetched)
 		for k := 0; k < strides; k += 2 {
-			build.PREFETCHT1(ahead.at(offsetOf(offset, soon, k)))
+			build.PREFETCHT1(ahead.at(offsetOf(offset, prefetched, k)))
 		}
 		for k := 0; k < strides*lanes; k += lanes {
 			o, gradient := offsetOf(offset, i, k), v.broadcast(g.at(i).Offset(k*v.size))

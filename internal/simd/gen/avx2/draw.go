@@ -251,23 +251,23 @@ func halves(lower, upper operand.Mem) ymm {
 	return r
 }
 
-// A duo is the pixels k and k+4 of a vector, which are worked on in the two halves of a register.
-type duo struct {
+// A pixelPair is the pixels k and k+4 of a vector, which are worked on in the two halves of a register.
+type pixelPair struct {
 	k            int
 	lower, upper reg.Register // their offsets
 }
 
-func (c *canvas) duo(k int) duo {
-	return duo{k, offsetOf(c.offset, c.i, k), offsetOf(c.offset, c.i, k+4)}
+func (c *canvas) pixelPair(k int) pixelPair {
+	return pixelPair{k, offsetOf(c.offset, c.i, k), offsetOf(c.offset, c.i, k+4)}
 }
 
 // spread fills each half with its pixel's value, out of one for each pixel of the vector.
-func (d duo) spread(values op) ymm {
+func (d pixelPair) spread(values op) ymm {
 	return apply(build.VPERMILPS, operand.U8(d.k*0b01_01_01_01), values)
 }
 
 // read loads 8 or 16 bytes for each pixel, some bytes into a line of its block.
-func (d duo) read(line array, at, bytes int) ymm {
+func (d pixelPair) read(line array, at, bytes int) ymm {
 	lower, upper := line.at(d.lower).Offset(at), line.at(d.upper).Offset(at)
 	if bytes == 8 {
 		return blend(double.broadcast(lower), double.broadcast(upper), 0xf0)
@@ -318,7 +318,7 @@ func (c *canvas) drawFloats(nan ymm) {
 func (c *canvas) cubicPlane() ymm {
 	var sums [4]ymm
 	for k := range sums {
-		d := c.duo(k)
+		d := c.pixelPair(k)
 		sums[k] = c.weighed(func(y int) (op, ymm) { return d.spread(c.weightRow(1, y)), d.read(c.lines[y], 0, 16) })
 	}
 	columns := c.transposed(sums)
@@ -329,7 +329,7 @@ func (c *canvas) cubicPlane() ymm {
 func (c *canvas) interleavedFloats() []ymm {
 	var duos [4]ymm
 	for k := range duos {
-		d := c.duo(k)
+		d := c.pixelPair(k)
 		var across []ymm
 		for x := range c.taps {
 			across = append(across, d.spread(c.weightRow(0, x)))

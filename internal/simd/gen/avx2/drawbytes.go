@@ -25,7 +25,7 @@ func pairOfWords(a, b ymm) ymm {
 type byteLine func(y int, pairs ...ymm) (sums ymm)
 
 // drawLevels emits a vector of pixels. level blends one register of them: all the pixels
-// if there is one channel, and otherwise all the channels of a duo. mine makes that
+// if there is one channel, and otherwise all the channels of a pixelPair. mine makes that
 // register's weights out of one for each pixel. level's results have bias added.
 func (c *canvas) drawLevels(bias int, level func(line byteLine, mine func(weights ymm) ymm) ymm) {
 	// words packs two results, with saturation.
@@ -47,7 +47,7 @@ func (c *canvas) drawLevels(bias int, level func(line byteLine, mine func(weight
 		return
 	}
 	levels := func(k int) ymm {
-		d, bytes := c.duo(k), 4*c.taps
+		d, bytes := c.pixelPair(k), 4*c.taps
 		return level(func(y int, pairs ...ymm) ymm {
 			early := c.early(y, 0, bytes)
 			return c.lineSums(d.read(c.lines[y], -early, bytes), pairs, func(lane, x int) int { return early + x*c.channels + min(lane, c.channels-1) })

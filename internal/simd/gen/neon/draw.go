@@ -31,12 +31,12 @@ type canvas struct {
 	taps, channels, bytesEach int
 	dst, src, offset, weight  gp
 	down                      gp // in the source
-	soon, soonSrc             gp // the offsets to prefetch, and what they are in
+	nextOffset, nextSrc       gp // the offsets to prefetch, and what they are in
 }
 
 func newCanvas(taps, channels, bytesEach int) *canvas {
-	c := &canvas{taps: taps, channels: channels, bytesEach: bytesEach, dst: base("dst"), src: base("src"), offset: base("offset"), soon: base("next")}
-	c.soonSrc = element(c.src, integer("c", "SourceAhead"), bytesEach)
+	c := &canvas{taps: taps, channels: channels, bytesEach: bytesEach, dst: base("dst"), src: base("src"), offset: base("offset"), nextOffset: base("next")}
+	c.nextSrc = element(c.src, integer("c", "SourceAhead"), bytesEach)
 	if taps > 1 {
 		c.weight, c.down = base("weight"), times(integer("c", "SourceDown"), bytesEach)
 	}
@@ -47,7 +47,7 @@ func (c *canvas) ofPixel() int { return c.channels * c.bytesEach }
 
 // each runs body for vectors that cover the canvas. body moves dst and offset.
 func (c *canvas) each(body func()) {
-	width, rows := integer("c", "Width"), []gp{c.offset, c.soon}
+	width, rows := integer("c", "Width"), []gp{c.offset, c.nextOffset}
 	gap := minus(times(integer("c", "Down"), c.bytesEach), times(width, c.ofPixel()))
 	if c.weight != nil {
 		rows = append(rows, c.weight)
@@ -57,7 +57,7 @@ func (c *canvas) each(body func()) {
 			// Bytes lie so close together that one pixel of a vector is enough.
 			count := min(2, c.bytesEach)
 			for range count {
-				prefetch(c.soonSrc, times(computed("MOVW.P %v(%v)", ofWhole/count, c.soon), c.bytesEach))
+				prefetch(c.nextSrc, times(computed("MOVW.P %v(%v)", ofWhole/count, c.nextOffset), c.bytesEach))
 			}
 			body()
 			if c.weight != nil {

@@ -110,8 +110,8 @@ func across(srcBytes, dstBytes int, start func(vec) vec, prepare func(shuffle, w
 		return lines
 	}
 	scalar("CMP $0, %v", length("ahead")) // with none, the lines themselves are prefetched
-	soon := computed("CSEL EQ, %v, %v", integer("lines"), base("ahead"))
-	lines, ahead, windows := linesOf(integer("lines")), linesOf(soon), [2]gp{newGP(), newGP()}
+	prefetched := computed("CSEL EQ, %v, %v", integer("lines"), base("ahead"))
+	lines, ahead, windows := linesOf(integer("lines")), linesOf(prefetched), [2]gp{newGP(), newGP()}
 	eachElement("groups", func() {
 		var sums []vec
 		for first := take(group); len(sums) < batch; {
