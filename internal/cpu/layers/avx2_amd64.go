@@ -7,47 +7,46 @@ package layers
 import (
 	"golang.org/x/sys/cpu"
 
-	"github.com/gorgonia-spatial/spatial/internal/simd/layers/avx2"
+	avx2 "github.com/gorgonia-spatial/spatial/internal/simd/avx2/layers"
 )
 
 func init() {
 	if !(cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT) {
 		return
 	}
+	addSets()
 
+	single.ActivateRows = avx2.ActivateRows32
+	single.AddRows = avx2.AddRows32
+	single.CopyRows = avx2.CopyRows32
+	single.FilterTerms = avx2.FilterTerms32
+	single.FromTerms = avx2.FromTerms32
+	single.Gate = avx2.Gate32
+	single.InputTerms = avx2.InputTerms32
 	single.Tile = avx2.Tile32
 	single.Dots = avx2.Dots32
 	single.Maxima = avx2.Maxima32
-	single.CopyRows = avx2.CopyRows32
-	single.CopyEvens = avx2.CopyEvens32
-	single.AddRows = avx2.AddRows32
-	single.ActivateRows = avx2.ActivateRows32
-	single.Gate = avx2.Gate32
+	single.Multiply = avx2.Multiply32
 	single.Total = avx2.Total32
+	single.CopyEvens = avx2.CopyEvens32
 	single.Halve = avx2.Halve32
 	single.HalveGrad = avx2.HalveGrad32
 	single.Transpose = avx2.Transpose32
-	single.Multiply = avx2.Multiply32
-	single.InputTerms = avx2.InputTerms32
-	single.FilterTerms = avx2.FilterTerms32
-	single.FromTerms = avx2.FromTerms32
-	single.Spin = avx2.Spin32
 
+	double.ActivateRows = avx2.ActivateRows64
+	double.AddRows = avx2.AddRows64
+	double.CopyRows = avx2.CopyRows64
+	double.FilterTerms = avx2.FilterTerms64
+	double.FromTerms = avx2.FromTerms64
+	double.Gate = avx2.Gate64
+	double.InputTerms = avx2.InputTerms64
 	double.Tile = avx2.Tile64
 	double.Dots = avx2.Dots64
 	double.Maxima = avx2.Maxima64
-	double.CopyRows = avx2.CopyRows64
-	double.CopyEvens = avx2.CopyEvens64
-	double.AddRows = avx2.AddRows64
-	double.ActivateRows = avx2.ActivateRows64
-	double.Gate = avx2.Gate64
+	double.Multiply = avx2.Multiply64
 	double.Total = avx2.Total64
+	double.CopyEvens = avx2.CopyEvens64
 	double.Halve = avx2.Halve64
 	double.HalveGrad = avx2.HalveGrad64
 	double.Transpose = avx2.Transpose64
-	double.Multiply = avx2.Multiply64
-	double.InputTerms = avx2.InputTerms64
-	double.FilterTerms = avx2.FilterTerms64
-	double.FromTerms = avx2.FromTerms64
-	double.Spin = avx2.Spin64
 }

@@ -2,11 +2,9 @@ package layers
 
 import (
 	"math/rand/v2"
-	"runtime"
 	"testing"
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
-	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
 // timed are the layers of PyTorch's tutorial transformer and of YOLOv3-tiny, and a few others.
@@ -68,18 +66,4 @@ func BenchmarkConv(b *testing.B) {
 			time("dW", func() { ConvWeightGrad(g, dW, x, y) })
 		})
 	}
-}
-
-// BenchmarkPeak is the most that all the cores can do in float32: multiply-adds in registers.
-func BenchmarkPeak(b *testing.B) {
-	const steps, chains = 1 << 16, 12
-	threads := runtime.GOMAXPROCS(0)
-	for b.Loop() {
-		parallel.Run(threads, 64*threads, func(q *parallel.Queue) {
-			for range q.Jobs {
-				single.Spin(steps, 0.5)
-			}
-		})
-	}
-	reportRate(b, float64(64*threads)*steps*chains*lanes)
 }

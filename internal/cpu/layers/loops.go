@@ -1,6 +1,10 @@
 package layers
 
-import "math"
+import (
+	"math"
+
+	"github.com/gorgonia-spatial/spatial/internal/simd/lane"
+)
 
 // The inner loops. Each is the portable path, and has a twin in assembly. No length or
 // count that they take is 0.
@@ -63,9 +67,11 @@ func maxima[T float](c, b []T, bAt, taps []int) {
 }
 
 // copyRows copies a rectangle.
+//
+//simd:translate
 func copyRows[T float](dst, src []T, rows, width, dstRow, srcRow int) {
 	for r := range rows {
-		copy(dst[r*dstRow:][:width], src[r*srcRow:])
+		copy(dst[r*dstRow:][:width], src[r*srcRow:][:width])
 	}
 }
 
@@ -80,6 +86,8 @@ func copyEvens[T float](dst, src []T, rows, width, dstRow, srcRow int) {
 }
 
 // addRows adds a rectangle to another, row after row.
+//
+//simd:translate
 func addRows[T float](dst, src []T, rows, width, dstRow, srcRow int) {
 	for r := range rows {
 		to := dst[r*dstRow:][:width]
@@ -90,28 +98,21 @@ func addRows[T float](dst, src []T, rows, width, dstRow, srcRow int) {
 }
 
 // activateRows adds a bias, and multiplies what is then negative by slope. dst may be src.
+//
+//simd:translate
 func activateRows[T float](dst, src []T, rows, width, dstRow, srcRow int, bias, slope T) {
 	for r := range rows {
 		to := dst[r*dstRow:][:width]
 		for i, v := range src[r*srcRow:][:width] {
-			if v += bias; slope == 0 { // where 0 times -Inf must be 0
-				to[i] = max(v, 0)
-			} else {
-				to[i] = v * [2]T{1, slope}[one(v < 0)]
-			}
+			v += bias
+			to[i] = lane.Choose(v < 0, lane.Times(slope, v), v)
 		}
 	}
 }
 
-// one turns a condition into an index, which is faster than a branch that goes either way.
-func one(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
-}
-
 // gate is the gradient of an activation.
+//
+//simd:translate
 func gate[T float](dX, x, dY []T, slope T) {
 	for i, v := range x {
 		dX[i] = gated(v, dY[i], slope)
@@ -122,9 +123,9 @@ func gate[T float](dX, x, dY []T, slope T) {
 // negative in a leaky one.
 func gated[T float](x, dY, slope T) T {
 	if slope == 0 {
-		return [2]T{dY, 0}[one(x <= 0)]
+		return lane.Choose(x <= 0, 0, dY)
 	}
-	return dY * [2]T{slope, 1}[one(x > 0)]
+	return dY * lane.Choose(x > 0, 1, slope)
 }
 
 // total adds the elements. Its four sums are long, so they are kept in float64.

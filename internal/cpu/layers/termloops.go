@@ -36,54 +36,54 @@ func multiply[T float](c, a, b []T, rows, aRow int) {
 }
 
 // inputTerms makes 6 terms of 6 inputs, a step apart, for each channel of so many panels.
+//
+//simd:translate
 func inputTerms[T float](dst, src []T, panels, dstPanel, srcPanel, dstStep, srcStep int) {
-	for i := range panels * panel {
-		to, d := dst[i/panel*dstPanel+i%panel:], src[i/panel*srcPanel+i%panel:]
-		d0, d1, d2, d3, d4, d5 := d[0], d[srcStep], d[2*srcStep], d[3*srcStep], d[4*srcStep], d[5*srcStep]
-		to[0] = d4 - (near*near+far*far)*d2 + near*near*far*far*d0
-		even, odd := d4-far*far*d2, d3-far*far*d1
-		to[dstStep], to[2*dstStep] = even+near*odd, even-near*odd
-		even, odd = d4-near*near*d2, d3-near*near*d1
-		to[3*dstStep], to[4*dstStep] = even+far*odd, even-far*odd
-		to[5*dstStep] = d5 - (near*near+far*far)*d3 + near*near*far*far*d1
+	for p := range panels {
+		to, d := dst[p*dstPanel:], src[p*srcPanel:]
+		for i := range panel {
+			d0, d1, d2, d3, d4, d5 := d[i], d[srcStep+i], d[2*srcStep+i], d[3*srcStep+i], d[4*srcStep+i], d[5*srcStep+i]
+			to[i] = d4 - (near*near+far*far)*d2 + near*near*far*far*d0
+			even, odd := d4-far*far*d2, d3-far*far*d1
+			to[dstStep+i], to[2*dstStep+i] = even+near*odd, even-near*odd
+			even, odd = d4-near*near*d2, d3-near*near*d1
+			to[3*dstStep+i], to[4*dstStep+i] = even+far*odd, even-far*odd
+			to[5*dstStep+i] = d5 - (near*near+far*far)*d3 + near*near*far*far*d1
+		}
 	}
 }
 
 // filterTerms is like inputTerms, but of 3 weights.
+//
+//simd:translate
 func filterTerms[T float](dst, src []T, panels, dstPanel, srcPanel, dstStep, srcStep int) {
 	const atZero, atNear, atFar = 1 / (near * near * far * far), 1 / (2 * near * near * (near*near - far*far)), 1 / (2 * far * far * (far*far - near*near))
-	for i := range panels * panel {
-		to, w := dst[i/panel*dstPanel+i%panel:], src[i/panel*srcPanel+i%panel:]
-		w0, w1, w2 := w[0], w[srcStep], w[2*srcStep]
-		to[0], to[5*dstStep] = atZero*w0, w2
-		even := w0 + near*near*w2
-		to[dstStep], to[2*dstStep] = atNear*(even+near*w1), atNear*(even-near*w1)
-		even = w0 + far*far*w2
-		to[3*dstStep], to[4*dstStep] = atFar*(even+far*w1), atFar*(even-far*w1)
+	for p := range panels {
+		to, w := dst[p*dstPanel:], src[p*srcPanel:]
+		for i := range panel {
+			w0, w1, w2 := w[i], w[srcStep+i], w[2*srcStep+i]
+			to[i], to[5*dstStep+i] = atZero*w0, w2
+			even := w0 + near*near*w2
+			to[dstStep+i], to[2*dstStep+i] = atNear*(even+near*w1), atNear*(even-near*w1)
+			even = w0 + far*far*w2
+			to[3*dstStep+i], to[4*dstStep+i] = atFar*(even+far*w1), atFar*(even-far*w1)
+		}
 	}
 }
 
 // fromTerms is like inputTerms, but makes 4 outputs of 6 terms.
+//
+//simd:translate
 func fromTerms[T float](dst, src []T, panels, dstPanel, srcPanel, dstStep, srcStep int) {
-	for i := range panels * panel {
-		to, m := dst[i/panel*dstPanel+i%panel:], src[i/panel*srcPanel+i%panel:]
-		nearEven, nearOdd := m[srcStep]+m[2*srcStep], m[srcStep]-m[2*srcStep]
-		farEven, farOdd := m[3*srcStep]+m[4*srcStep], m[3*srcStep]-m[4*srcStep]
-		to[0] = m[0] + nearEven + farEven
-		to[dstStep] = near*nearOdd + far*farOdd
-		to[2*dstStep] = near*near*nearEven + far*far*farEven
-		to[3*dstStep] = m[5*srcStep] + near*near*near*nearOdd + far*far*far*farOdd
-	}
-}
-
-// spin makes 12 independent chains of multiply-adds, a vector wide and so many long. It
-// touches no memory, so its twin shows the most that a core can do.
-func spin[T float](steps int, factor T) T {
-	var sums [12 * lanes]T
-	for range steps {
-		for i := range sums {
-			sums[i] += factor * factor
+	for p := range panels {
+		to, m := dst[p*dstPanel:], src[p*srcPanel:]
+		for i := range panel {
+			nearEven, nearOdd := m[srcStep+i]+m[2*srcStep+i], m[srcStep+i]-m[2*srcStep+i]
+			farEven, farOdd := m[3*srcStep+i]+m[4*srcStep+i], m[3*srcStep+i]-m[4*srcStep+i]
+			to[i] = m[i] + nearEven + farEven
+			to[dstStep+i] = near*nearOdd + far*farOdd
+			to[2*dstStep+i] = near*near*nearEven + far*far*farEven
+			to[3*dstStep+i] = m[5*srcStep+i] + near*near*near*nearOdd + far*far*far*farOdd
 		}
 	}
-	return sums[0]
 }

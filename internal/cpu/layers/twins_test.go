@@ -7,8 +7,8 @@ import (
 )
 
 func TestTwinsEqualTheirLoops(t *testing.T) {
-	t.Run("float32", func(t *testing.T) { twins.Check(t, portable[float32](), single, table[float32]()) })
-	t.Run("float64", func(t *testing.T) { twins.Check(t, portable[float64](), double, table[float64]()) })
+	t.Run("float32", func(t *testing.T) { twins.Check(t, singles, table[float32]()) })
+	t.Run("float64", func(t *testing.T) { twins.Check(t, doubles, table[float64]()) })
 }
 
 func values[T float](s *twins.Source, n int) []T { return twins.Spoil(s, twins.Floats[T](s, n, -1, 1)) }
@@ -73,11 +73,7 @@ func table[T float]() twins.Table {
 		"CopyEvens":    rectangle[T](func(rows, width int) (int, int) { return rows, 2*width - 1 }, nothing),
 		"Halve":        rectangle[T](func(rows, width int) (int, int) { return 2 * rows, 2 * width }, nothing),
 		"ActivateRows": rectangle[T](same, func(s *twins.Source) []any { return []any{twins.Float[T](s, -1, 1), slope(s)} }),
-		"Gate": {Exact: true, Args: func(s *twins.Source) []any {
-			n := 1 + s.IntN(30)
-			return []any{values[T](s, n), values[T](s, n), values[T](s, n), slope(s)}
-		}},
-		"Total": {Args: func(s *twins.Source) []any { return []any{values[T](s, 1+s.IntN(80))} }},
+		"Gate":         {Exact: true},
 		"HalveGrad": {Exact: true, Args: func(s *twins.Source) []any {
 			rows, width := 1+s.IntN(3), 1+s.IntN(30)
 			x, xRow := lines[T](s, 2*rows, 2*width)
@@ -97,6 +93,5 @@ func table[T float]() twins.Table {
 		"InputTerms":  transform[T](reach, reach),
 		"FilterTerms": transform[T](3, reach),
 		"FromTerms":   transform[T](reach, square),
-		"Spin":        {Args: func(s *twins.Source) []any { return []any{1 + s.IntN(9), twins.Float[T](s, -1, 1)} }},
 	}
 }

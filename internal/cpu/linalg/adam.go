@@ -55,18 +55,10 @@ func Adam[T float32 | float64](w, mean, square, g []T, s AdamStep) {
 	if isSingle[T]() {
 		tiny = 0x1p-56
 	}
-	update := func(loop adamLoop[T], from, to int) {
-		if from < to {
-			loop(w[from:to], mean[from:to], square[from:to], g[from:to], T(s.Keep), T(s.Rate), T(s.Epsilon), T(tiny))
-		}
-	}
-	whole := roundDown(n, lanes)
-	update(adam[T], whole, n)
-	parallel.Run(parallel.Workers(float64(n)/weightsPerUnit), pieces(whole, chunk), func(q *parallel.Queue) {
+	parallel.Run(parallel.Workers(float64(n)/weightsPerUnit), pieces(n, chunk), func(q *parallel.Queue) {
 		for job := range q.Jobs {
-			update(loopsOf[T]().Adam, job*chunk, min(whole, (job+1)*chunk))
+			from, to := job*chunk, min(n, (job+1)*chunk)
+			loopsOf[T]().Adam(w[from:to], mean[from:to], square[from:to], g[from:to], T(s.Keep), T(s.Rate), T(s.Epsilon), T(tiny))
 		}
 	})
 }
-
-type adamLoop[T float] = func(w, mean, square, g []T, keep, rate, epsilon, tiny T)

@@ -7,25 +7,26 @@ package linalg
 import (
 	"golang.org/x/sys/cpu"
 
-	"github.com/gorgonia-spatial/spatial/internal/simd/linalg/avx2"
+	avx2 "github.com/gorgonia-spatial/spatial/internal/simd/avx2/linalg"
 )
 
 func init() {
 	if !(cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT) {
 		return
 	}
+	addSets()
 
-	single.Tile = avx2.Tile32
+	single.Adam = avx2.Adam32
 	single.PackRows = avx2.PackRows32
+	single.Tile = avx2.Tile32
 	single.PackColumns = avx2.PackColumns32
 	single.AddRows = avx2.AddRows32
 	single.AddDots = avx2.AddDots32
-	single.Adam = avx2.Adam32
 
-	double.Tile = avx2.Tile64
+	double.Adam = avx2.Adam64
 	double.PackRows = avx2.PackRows64
+	double.Tile = avx2.Tile64
 	double.PackColumns = avx2.PackColumns64
 	double.AddRows = avx2.AddRows64
 	double.AddDots = avx2.AddDots64
-	double.Adam = avx2.Adam64
 }

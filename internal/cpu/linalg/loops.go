@@ -1,6 +1,8 @@
 package linalg
 
-import "math"
+import (
+	"github.com/gorgonia-spatial/spatial/internal/simd/lane"
+)
 
 // The inner loops. Each is the portable path, and may have a twin in assembly. They
 // check nothing, and no length that they take is 0.
@@ -40,10 +42,13 @@ func tile[T float](c, a, panel []T, rows, cRow, aRow, aColumn int, add bool) {
 }
 
 // packRows copies depth rows of b into panels. width is a multiple of tileColumns.
+//
+//simd:translate
 func packRows[T float](panels, b []T, depth, width, stride int) {
 	for k := range depth {
-		for j := 0; j < width; j += tileColumns {
-			copy(panels[j*depth+k*tileColumns:][:tileColumns], b[k*stride+j:])
+		to, from := panels[k*tileColumns:], b[k*stride:]
+		for p := range width / tileColumns {
+			copy(to[p*depth*tileColumns:][:tileColumns], from[p*tileColumns:])
 		}
 	}
 }
@@ -78,19 +83,21 @@ func addDots[T float](sums, x, m []T, stride int) {
 	}
 }
 
-// adam is the formula of Adam. Its twin needs a multiple of lanes. The conversions forbid fusing.
+// adam is the formula of Adam. The conversions forbid fusing.
+//
+//simd:translate
 func adam[T float](w, mean, square, g []T, keep, rate, epsilon, tiny T) {
 	for i := range w {
 		h := flush(g[i], tiny)
 		m := flush(mean[i]+T((1-beta1)*(g[i]-mean[i])), tiny*tiny)
 		v := flush(T(beta2*square[i])+T((1-beta2)*(h*h)), tiny*tiny)
 		mean[i], square[i] = m, v
-		w[i] = T(keep*w[i]) - T(rate*(m/(T(math.Sqrt(float64(v)))+epsilon)))
+		w[i] = T(keep*w[i]) - T(rate*(m/(lane.Sqrt(v)+epsilon)))
 	}
 }
 
 func flush[T float](x, limit T) T {
-	if math.Abs(float64(x)) < float64(limit) {
+	if lane.Abs(x) < limit {
 		return 0
 	}
 	return x

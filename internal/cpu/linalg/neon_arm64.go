@@ -4,14 +4,24 @@
 
 package linalg
 
-import "github.com/gorgonia-spatial/spatial/internal/simd/linalg/neon"
+import (
+	neon "github.com/gorgonia-spatial/spatial/internal/simd/neon/linalg"
+)
 
 func init() {
-	single.Tile = neon.Tile32
+	addSets()
+
+	single.Adam = neon.Adam32
 	single.PackRows = neon.PackRows32
+	single.Tile = neon.Tile32
 	single.PackColumns = neon.PackColumns32
 	single.AddRows = neon.AddRows32
 	single.AddDots = neon.AddDots32
-	single.Adam = neon.Adam32
 
+	double.Adam = neon.Adam64
+	double.PackRows = neon.PackRows64
+	double.Tile = neon.Tile64
+	double.PackColumns = neon.PackColumns64
+	double.AddRows = neon.AddRows64
+	double.AddDots = neon.AddDots64
 }

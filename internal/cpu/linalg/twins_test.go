@@ -8,8 +8,8 @@ import (
 )
 
 func TestTwinsEqualTheirLoops(t *testing.T) {
-	t.Run("float32", func(t *testing.T) { twins.Check(t, portable[float32](), single, table[float32]()) })
-	t.Run("float64", func(t *testing.T) { twins.Check(t, portable[float64](), double, table[float64]()) })
+	t.Run("float32", func(t *testing.T) { twins.Check(t, singles, table[float32]()) })
+	t.Run("float64", func(t *testing.T) { twins.Check(t, doubles, table[float64]()) })
 }
 
 func table[T float]() twins.Table {

@@ -1,6 +1,10 @@
 package loop
 
-import "math"
+import (
+	"math"
+
+	"github.com/gorgonia-spatial/spatial/internal/simd/lane"
+)
 
 // ramp fills height rows of any width with a plane. It may write up to Lanes-1
 // values past the last.
@@ -16,6 +20,8 @@ func ramp[T Float](dst []T, height, width int, origin, dx, dy T) {
 }
 
 // scale shifts, multiplies and shifts again.
+//
+//simd:translate
 func scale[T Float](x []T, before, factor, after T) {
 	for i := range x {
 		x[i] = (x[i]+before)*factor + after
@@ -23,6 +29,8 @@ func scale[T Float](x []T, before, factor, after T) {
 }
 
 // add adds x to dst.
+//
+//simd:translate
 func add[T Float](dst, x []T) {
 	for i := range dst {
 		dst[i] += x[i]
@@ -30,6 +38,8 @@ func add[T Float](dst, x []T) {
 }
 
 // divide divides dst by x.
+//
+//simd:translate
 func divide[T Float](dst, x []T) {
 	for i := range dst {
 		dst[i] /= x[i]
@@ -37,16 +47,20 @@ func divide[T Float](dst, x []T) {
 }
 
 // multiply weighs x into dst.
+//
+//simd:translate
 func multiply[T Float](dst, weight, x []T) {
 	for i := range dst {
-		dst[i] = Times(weight[i], x[i])
+		dst[i] = lane.Times(weight[i], x[i])
 	}
 }
 
 // addProduct weighs x and adds it to dst.
+//
+//simd:translate
 func addProduct[T Float](dst, weight, x []T) {
 	for i := range dst {
-		dst[i] += Times(weight[i], x[i])
+		dst[i] += lane.Times(weight[i], x[i])
 	}
 }
 
@@ -57,7 +71,7 @@ func bounds[T Float](x []T) (low, high T) {
 		if v >= low && v <= high {
 			continue
 		}
-		if low, high = min(low, v), max(high, v); isNaN(v) {
+		if low, high = min(low, v), max(high, v); lane.IsNaN(v) {
 			break
 		}
 	}
@@ -65,6 +79,8 @@ func bounds[T Float](x []T) (low, high T) {
 }
 
 // moments returns the sums of x, x*u and x*v.
+//
+//simd:translate
 func moments[T Float](x, u, v []T) (sum, sumU, sumV T) {
 	for i := range x {
 		sum += x[i]
@@ -72,39 +88,6 @@ func moments[T Float](x, u, v []T) (sum, sumU, sumV T) {
 		sumV += x[i] * v[i]
 	}
 	return sum, sumU, sumV
-}
-
-// Times multiplies, except that a weight of 0 hides even NaN and infinity.
-func Times[T Float](weight, x T) T {
-	if weight == 0 {
-		return 0
-	}
-	return weight * x
-}
-
-func isNaN[T Float](x T) bool { return x != x } //nolint:gocritic // math.IsNaN would widen it first
-
-func floor[T Float](x T) T { return T(math.Floor(float64(x))) }
-
-func round[T Float](x T) T { return T(math.RoundToEven(float64(x))) }
-
-// within is min and max without their cost of handling NaN.
-func within[T Float](x, low, high T) T {
-	if x < low {
-		return low
-	}
-	if x > high {
-		return high
-	}
-	return x
-}
-
-// one returns 1 for true and 0 for false.
-func one[T Float](condition bool) T {
-	if condition {
-		return 1
-	}
-	return 0
 }
 
 func notANumber[T Float]() T { return T(math.NaN()) }

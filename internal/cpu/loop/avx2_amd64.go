@@ -7,7 +7,7 @@ package loop
 import (
 	"golang.org/x/sys/cpu"
 
-	"github.com/gorgonia-spatial/spatial/internal/simd/avx2"
+	avx2 "github.com/gorgonia-spatial/spatial/internal/simd/avx2/loop"
 )
 
 func init() {
@@ -15,42 +15,43 @@ func init() {
 		return
 	}
 	HasAssembly = true
+	addSets()
 
-	single.Ramp = avx2.Ramp32
-	single.Scale = avx2.Scale32
 	single.Add = avx2.Add32
-	single.Divide = avx2.Divide32
-	single.Multiply = avx2.Multiply32
 	single.AddProduct = avx2.AddProduct32
-	single.Bounds = avx2.Bounds32
-	single.Moments = avx2.Moments32
+	single.CellSlopes = avx2.CellSlopes32
 	single.Clamp = avx2.Clamp32
+	single.Divide = avx2.Divide32
+	single.LocateInnerCubes = avx2.LocateInnerCubes32
+	single.LocateInnerSquares = avx2.LocateInnerSquares32
+	single.LocatePoints = avx2.LocatePoints32
+	single.Moments = avx2.Moments32
+	single.Multiply = avx2.Multiply32
+	single.PairTaps = avx2.PairTaps32
 	single.Reflect = avx2.Reflect32
-	single.Wrap = avx2.Wrap32
-	single.WeighNearest = avx2.WeighNearest32
-	single.WeighLinear = avx2.WeighLinear32
+	single.RoundHalfUp = avx2.RoundHalfUp32
+	single.Scale = avx2.Scale32
 	single.WeighCubic = avx2.WeighCubic32
+	single.WeighLinear = avx2.WeighLinear32
+	single.WeighNearest = avx2.WeighNearest32
+	single.Wrap = avx2.Wrap32
+	single.Ramp = avx2.Ramp32
+	single.Bounds = avx2.Bounds32
+	single.LocateCells = avx2.LocateCells32
 	single.Admit = avx2.Admit32
 	single.AddOffsets = avx2.AddOffsets
 	single.Gather = avx2.Gather32
 	single.GatherBytes = avx2.GatherBytes32
 	single.Scatter = avx2.Scatter32
-	single.RoundHalfUp = avx2.RoundHalfUp32
-	single.LocatePoints = avx2.LocatePoints32
 	single.Pick = avx2.Pick32
 	single.PickBytes = avx2.PickBytes32
 	single.ScatterPoints = avx2.ScatterPoints32
-	single.LocateCells = avx2.LocateCells32
-	single.PairTaps = avx2.PairTaps32
-	single.CellSlopes = avx2.CellSlopes32
 	single.BlendInterleaved = avx2.BlendInterleaved32
 	single.SlopeInterleaved = avx2.SlopeInterleaved32
 	single.BlendBytes = avx2.BlendBytes32
-	single.LocateInnerSquares = avx2.LocateInnerSquares32
 	single.BlendSquares = avx2.BlendSquares32
 	single.SlopeSquares = avx2.SlopeSquares32
 	single.ScatterSquares = avx2.ScatterSquares32
-	single.LocateInnerCubes = avx2.LocateInnerCubes32
 	single.BlendCubes = avx2.BlendCubes32
 	single.SlopeCubes = avx2.SlopeCubes32
 	single.ScatterCubes = avx2.ScatterCubes32
@@ -77,40 +78,40 @@ func init() {
 	double.AddOffsets = avx2.AddOffsets
 	double.Fence = avx2.Fence
 	double.CopyBytes = avx2.CopyBytes
-	double.Ramp = avx2.Ramp64
-	double.Scale = avx2.Scale64
 	double.Add = avx2.Add64
-	double.Divide = avx2.Divide64
-	double.Multiply = avx2.Multiply64
 	double.AddProduct = avx2.AddProduct64
-	double.Bounds = avx2.Bounds64
-	double.Moments = avx2.Moments64
+	double.CellSlopes = avx2.CellSlopes64
 	double.Clamp = avx2.Clamp64
+	double.Divide = avx2.Divide64
+	double.LocateInnerCubes = avx2.LocateInnerCubes64
+	double.LocateInnerSquares = avx2.LocateInnerSquares64
+	double.LocatePoints = avx2.LocatePoints64
+	double.Moments = avx2.Moments64
+	double.Multiply = avx2.Multiply64
+	double.PairTaps = avx2.PairTaps64
 	double.Reflect = avx2.Reflect64
-	double.Wrap = avx2.Wrap64
-	double.WeighNearest = avx2.WeighNearest64
-	double.WeighLinear = avx2.WeighLinear64
+	double.RoundHalfUp = avx2.RoundHalfUp64
+	double.Scale = avx2.Scale64
 	double.WeighCubic = avx2.WeighCubic64
+	double.WeighLinear = avx2.WeighLinear64
+	double.WeighNearest = avx2.WeighNearest64
+	double.Wrap = avx2.Wrap64
+	double.Ramp = avx2.Ramp64
+	double.Bounds = avx2.Bounds64
+	double.LocateCells = avx2.LocateCells64
 	double.Admit = avx2.Admit64
 	double.Gather = avx2.Gather64
 	double.GatherBytes = avx2.GatherBytes64
 	double.Scatter = avx2.Scatter64
-	double.RoundHalfUp = avx2.RoundHalfUp64
-	double.LocatePoints = avx2.LocatePoints64
 	double.Pick = avx2.Pick64
 	double.PickBytes = avx2.PickBytes64
 	double.ScatterPoints = avx2.ScatterPoints64
-	double.LocateCells = avx2.LocateCells64
-	double.PairTaps = avx2.PairTaps64
-	double.CellSlopes = avx2.CellSlopes64
 	double.BlendInterleaved = avx2.BlendInterleaved64
 	double.SlopeInterleaved = avx2.SlopeInterleaved64
 	double.BlendBytes = avx2.BlendBytes64
-	double.LocateInnerSquares = avx2.LocateInnerSquares64
 	double.BlendSquares = avx2.BlendSquares64
 	double.SlopeSquares = avx2.SlopeSquares64
 	double.ScatterSquares = avx2.ScatterSquares64
-	double.LocateInnerCubes = avx2.LocateInnerCubes64
 	double.BlendCubes = avx2.BlendCubes64
 	double.SlopeCubes = avx2.SlopeCubes64
 	double.ScatterCubes = avx2.ScatterCubes64

@@ -1,6 +1,10 @@
 package loop
 
-import "math"
+import (
+	"math"
+
+	"github.com/gorgonia-spatial/spatial/internal/simd/lane"
+)
 
 // The first half of the fused path: loops that go from what a guide holds to
 // blocks, in one pass. A block is the 1×1, 2×2 or 4×4 pixels that a position of an
@@ -70,16 +74,16 @@ func locateBlocks[T Float](offset []int32, weight []Row[T], stray []uint8, s *So
 			if !(a.Least <= x && x <= a.Most) {
 				stray[i], strays = 1, true
 			}
-			if x = within(x, a.Low, a.High); isNaN(x) {
+			if x = lane.Within(x, a.Low, a.High); lane.IsNaN(x) {
 				x = a.Low
 			}
 			if s.Taps == 1 {
-				inside = inside && 0 <= round(x) && round(x) <= a.Last
-				offset[i] += int32(round(x)) * a.Stride
+				inside = inside && 0 <= lane.Round(x) && lane.Round(x) <= a.Last
+				offset[i] += int32(lane.Round(x)) * a.Stride
 				continue
 			}
 			reach := T(s.Taps / 2)
-			first := within(floor(x)-(reach-1), 0, a.Last-T(s.Taps-1))
+			first := lane.Within(lane.Floor(x)-(reach-1), 0, a.Last-T(s.Taps-1))
 			inside = inside && -reach < x && x < a.Last+reach
 			offset[i] += int32(first) * a.Stride
 			for k := range s.Taps {
@@ -97,7 +101,7 @@ func locateBlocks[T Float](offset []int32, weight []Row[T], stray []uint8, s *So
 // repeat moves x to the turn of the source that is stored, or to NaN if it is too far out.
 func repeat[T Float](x T, s *Source[T], a *Axis[T]) T {
 	if s.Taps == 1 && s.HalfUp {
-		x = floor(x) + one[T](x-floor(x) >= 0.5)
+		x = lane.Floor(x) + lane.One[T](x-lane.Floor(x) >= 0.5)
 	}
 	switch {
 	case !s.Wraps && !s.Reflects:
@@ -106,11 +110,11 @@ func repeat[T Float](x T, s *Source[T], a *Axis[T]) T {
 		return notANumber[T]()
 	case s.Wraps:
 		if s.Taps == 1 { // crossing a seam could turn an even pixel odd
-			x = round(x)
+			x = lane.Round(x)
 		}
-		return x - a.Period*floor(x/a.Period)
+		return x - a.Period*lane.Floor(x/a.Period)
 	}
-	x -= a.Period * round((x-a.Mirror)/a.Period)
+	x -= a.Period * lane.Round((x-a.Mirror)/a.Period)
 	return max(x, 2*a.Mirror-x)
 }
 

@@ -1,6 +1,10 @@
 package loop
 
-import "iter"
+import (
+	"iter"
+
+	"github.com/gorgonia-spatial/spatial/internal/simd/lane"
+)
 
 // The loops for images of many channels. A bundle is [Bundle] channels of one pixel,
 // side by side, so that one load fetches a tap for them all. A box is a rectangle of
@@ -67,7 +71,7 @@ func blendBundles[T Float](offset []int32, dst, box, shares []T, origin, down in
 			for k := range 4 {
 				sum += shares[4*i+k] * cornerOf(box, int(o)-origin, k, down)[c]
 			}
-			dst[i*Bundle+c], nan = sum, nan || isNaN(sum)
+			dst[i*Bundle+c], nan = sum, nan || lane.IsNaN(sum)
 		}
 	}
 	return nan

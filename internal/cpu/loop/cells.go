@@ -1,5 +1,7 @@
 package loop
 
+import "github.com/gorgonia-spatial/spatial/internal/simd/lane"
+
 // The loops of the fast path. A cell is a square of 2×2 pixels, or a cube of
 // 2×2×2, that lies wholly in the source. One offset finds it, and its left and
 // right pixels load together. The strides from a pixel to its neighbours are
@@ -18,21 +20,23 @@ func locateCells[T Float](x []T, offset []int32, weight []Row[T], first, last T,
 			w0[i], w1[i] = 1-(v-T(left)), v-T(left)
 			continue
 		}
-		left := within(v, first, last-1)
+		left := lane.Within(v, first, last-1)
 		offset[i] += int32(left) * int32(stride)
 		w0[i], w1[i] = 0, 0
 		if t := v - left; t < 0 {
-			w0[i] = within(1+t, 0, 1)
+			w0[i] = lane.Within(1+t, 0, 1)
 		} else {
-			w1[i] = within(2-t, 0, 1)
+			w1[i] = lane.Within(2-t, 0, 1)
 		}
 	}
 }
 
 // locateInnerSquares finds, in one pass, cells that need no bounds handling.
+//
+//simd:translate
 func locateInnerSquares[T Float](offset []int32, position, weight []Row[T], right, down, back int) {
 	p, w := (*[2]Row[T])(position), (*[4]Row[T])(weight)
-	for i := range offset[:min(len(offset), Span)] {
+	for i := range offset {
 		x, y := int32(p[0][i]), int32(p[1][i])
 		fx, fy := p[0][i]-T(x), p[1][i]-T(y)
 		w[0][i], w[1][i], w[2][i], w[3][i] = 1-fx, fx, 1-fy, fy
@@ -41,33 +45,40 @@ func locateInnerSquares[T Float](offset []int32, position, weight []Row[T], righ
 }
 
 // locateInnerCubes is locateInnerSquares for a volume.
+//
+//simd:translate
 func locateInnerCubes[T Float](offset []int32, position, weight []Row[T], right, down, back int) {
-	locateInnerSquares(offset, position, weight, right, down, back)
-	for i, z := range position[2][:len(offset)] {
-		f := z - T(int32(z))
-		weight[4][i], weight[5][i] = 1-f, f
-		offset[i] += int32(z) * int32(back)
+	p, w := (*[3]Row[T])(position), (*[6]Row[T])(weight)
+	for i := range offset {
+		x, y, z := int32(p[0][i]), int32(p[1][i]), int32(p[2][i])
+		fx, fy, fz := p[0][i]-T(x), p[1][i]-T(y), p[2][i]-T(z)
+		w[0][i], w[1][i], w[2][i], w[3][i], w[4][i], w[5][i] = 1-fx, fx, 1-fy, fy, 1-fz, fz
+		offset[i] = x*int32(right) + y*int32(down) + z*int32(back)
 	}
 }
 
 // cellSlopes finds the slopes of one axis's weights for cells within [0, last].
+//
+//simd:translate
 func cellSlopes[T Float](x []T, slope []Row[T], last T) {
 	for i, v := range x {
-		moved := floor(v) - within(floor(v), 0, last-1)
-		slope[0][i] = one[T](moved == -1) - one[T](moved == 0)
-		slope[1][i] = one[T](moved == 0) - one[T](moved == 1)
+		moved := lane.Floor(v) - lane.Within(lane.Floor(v), 0, last-1)
+		slope[0][i] = lane.One[T](moved == -1) - lane.One[T](moved == 0)
+		slope[1][i] = lane.One[T](moved == 0) - lane.One[T](moved == 1)
 	}
 }
 
 // pairTaps is locateCells for two taps that are at most one pixel apart. It
 // moves their weights, or slopes, from in to the pixels of their cell in out.
+//
+//simd:translate
 func pairTaps[T Float](offset []int32, pixel, in, out []Row[T], first, last T, stride int) {
 	for i := range offset {
 		a, b := pixel[0][i], pixel[1][i]
-		left := within(min(a, b), first, last-1)
+		left := lane.Within(lane.AtMost(a, b), first, last-1)
 		offset[i] += int32(left) * int32(stride)
-		out[0][i] = in[0][i]*one[T](a == left) + in[1][i]*one[T](b == left)
-		out[1][i] = in[0][i]*one[T](a == left+1) + in[1][i]*one[T](b == left+1)
+		out[0][i] = lane.Choose(a == left, in[0][i], 0) + lane.Choose(b == left, in[1][i], 0)
+		out[1][i] = lane.Choose(a == left+1, in[0][i], 0) + lane.Choose(b == left+1, in[1][i], 0)
 	}
 }
 
@@ -79,7 +90,7 @@ func blendSquares[T Float](dst, src []T, offset []int32, weight []Row[T], down, 
 		upper := w[0][i]*src[o] + w[1][i]*src[o+1]
 		lower := w[0][i]*below[o] + w[1][i]*below[o+1]
 		v := w[2][i]*upper + w[3][i]*lower
-		dst[i], nan = v, nan || isNaN(v)
+		dst[i], nan = v, nan || lane.IsNaN(v)
 	}
 	return nan
 }
@@ -95,7 +106,7 @@ func blendCubes[T Float](dst, src []T, offset []int32, weight []Row[T], down, ba
 			lower := w[0][i]*p[down] + w[1][i]*p[down+1]
 			v += w[4+z][i] * (w[2][i]*upper + w[3][i]*lower)
 		}
-		dst[i], nan = v, nan || isNaN(v)
+		dst[i], nan = v, nan || lane.IsNaN(v)
 	}
 	return nan
 }
@@ -109,7 +120,7 @@ func blendInterleaved[T Float](offset []int32, dst []Row[T], src []T, weight []R
 			upper := w[0][i]*p[0] + w[1][i]*p[right]
 			lower := w[0][i]*p[down] + w[1][i]*p[down+right]
 			v := w[2][i]*upper + w[3][i]*lower
-			dst[c][i], nan = v, nan || isNaN(v)
+			dst[c][i], nan = v, nan || lane.IsNaN(v)
 		}
 	}
 	return nan

@@ -1,5 +1,7 @@
 package loop
 
+import "github.com/gorgonia-spatial/spatial/internal/simd/lane"
+
 // The second half of the fused path: loops that go from blocks to the destination,
 // in one pass. They take one plane, or up to Group interleaved channels with no gap
 // between pixels, in the source and in the destination alike.
@@ -59,7 +61,7 @@ func drawFloats[T Float](dst, src []T, offset, next []int32, weight []Row[T], c 
 				}
 				sum += weight[c.Taps+y][i] * line
 			}
-			pixelOf(dst, &c, i)[channel], nan = sum, nan || isNaN(sum)
+			pixelOf(dst, &c, i)[channel], nan = sum, nan || lane.IsNaN(sum)
 		}
 	}
 	return nan
@@ -74,7 +76,7 @@ func drawBytes[T Float](dst, src []uint8, offset, next []int32, weight []Row[T],
 		for channel := range c.Channels {
 			var sum int32
 			for k := range 4 {
-				share := round(float64(weight[k%2][i]) * float64(weight[2+k/2][i]) * unit)
+				share := lane.Round(float64(weight[k%2][i]) * float64(weight[2+k/2][i]) * unit)
 				sum += int32(share) * int32(src[int(o)+k/2*c.SourceDown+k%2*c.Channels+channel])
 			}
 			pixelOf(dst, &c, i)[channel] = toByte(T(sum) / unit)
@@ -92,7 +94,7 @@ func drawCubicBytes[T Float](dst, src []uint8, offset, next []int32, weight []Ro
 			for y := range c.Taps {
 				var line int32
 				for x := range c.Taps {
-					line += int32(round(weight[x][i]*unit)) * int32(src[int(o)+y*c.SourceDown+x*c.Channels+channel])
+					line += int32(lane.Round(weight[x][i]*unit)) * int32(src[int(o)+y*c.SourceDown+x*c.Channels+channel])
 				}
 				sum += weight[c.Taps+y][i] / unit * T(line)
 			}

@@ -3,6 +3,7 @@ package loop
 import (
 	"math"
 
+	"github.com/gorgonia-spatial/spatial/internal/simd/lane"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/twins"
 )
 
@@ -52,7 +53,7 @@ func blockArguments[T Float]() arguments[T] {
 			s, size := d.source()
 			height, width := 1+d.IntN(4), Lanes+d.IntN(20)
 			// Only eighths give the same positions with and without fused multiply-add.
-			eighths := func(low, high float64) T { return floor(8*twins.Float[T](d.Source, low, high)) / 8 }
+			eighths := func(low, high float64) T { return lane.Floor(8*twins.Float[T](d.Source, low, high)) / 8 }
 			ramp := func() [3]T { return [3]T{eighths(-4, size+4), eighths(-1, 1), eighths(-2, 2)} }
 			ramps, inner := [2][3]T{ramp(), ramp()}, size > 8 && d.IntN(3) == 0
 			for axis := 0; inner && axis < 2; axis++ {

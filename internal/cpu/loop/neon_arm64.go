@@ -4,46 +4,49 @@
 
 package loop
 
-import "github.com/gorgonia-spatial/spatial/internal/simd/neon"
+import (
+	neon "github.com/gorgonia-spatial/spatial/internal/simd/neon/loop"
+)
 
 func init() {
 	HasAssembly = true
+	addSets()
 
-	single.Ramp = neon.Ramp32
-	single.Scale = neon.Scale32
 	single.Add = neon.Add32
-	single.Divide = neon.Divide32
-	single.Multiply = neon.Multiply32
 	single.AddProduct = neon.AddProduct32
-	single.Bounds = neon.Bounds32
-	single.Moments = neon.Moments32
+	single.CellSlopes = neon.CellSlopes32
 	single.Clamp = neon.Clamp32
+	single.Divide = neon.Divide32
+	single.LocateInnerCubes = neon.LocateInnerCubes32
+	single.LocateInnerSquares = neon.LocateInnerSquares32
+	single.LocatePoints = neon.LocatePoints32
+	single.Moments = neon.Moments32
+	single.Multiply = neon.Multiply32
+	single.PairTaps = neon.PairTaps32
 	single.Reflect = neon.Reflect32
-	single.Wrap = neon.Wrap32
-	single.WeighNearest = neon.WeighNearest32
-	single.WeighLinear = neon.WeighLinear32
+	single.RoundHalfUp = neon.RoundHalfUp32
+	single.Scale = neon.Scale32
 	single.WeighCubic = neon.WeighCubic32
+	single.WeighLinear = neon.WeighLinear32
+	single.WeighNearest = neon.WeighNearest32
+	single.Wrap = neon.Wrap32
+	single.Ramp = neon.Ramp32
+	single.Bounds = neon.Bounds32
+	single.LocateCells = neon.LocateCells32
 	single.Admit = neon.Admit32
 	single.AddOffsets = neon.AddOffsets
 	single.Gather = neon.Gather32
 	single.GatherBytes = neon.GatherBytes32
 	single.Scatter = neon.Scatter32
-	single.RoundHalfUp = neon.RoundHalfUp32
-	single.LocatePoints = neon.LocatePoints32
 	single.Pick = neon.Pick32
 	single.PickBytes = neon.PickBytes32
 	single.ScatterPoints = neon.ScatterPoints32
-	single.LocateCells = neon.LocateCells32
-	single.PairTaps = neon.PairTaps32
-	single.CellSlopes = neon.CellSlopes32
 	single.BlendInterleaved = neon.BlendInterleaved32
 	single.SlopeInterleaved = neon.SlopeInterleaved32
 	single.BlendBytes = neon.BlendBytes32
-	single.LocateInnerSquares = neon.LocateInnerSquares32
 	single.BlendSquares = neon.BlendSquares32
 	single.SlopeSquares = neon.SlopeSquares32
 	single.ScatterSquares = neon.ScatterSquares32
-	single.LocateInnerCubes = neon.LocateInnerCubes32
 	single.BlendCubes = neon.BlendCubes32
 	single.SlopeCubes = neon.SlopeCubes32
 	single.ScatterCubes = neon.ScatterCubes32
@@ -67,4 +70,25 @@ func init() {
 
 	double.AddOffsets = neon.AddOffsets
 	double.CopyBytes = neon.CopyBytes
+	double.Add = neon.Add64
+	double.AddProduct = neon.AddProduct64
+	double.CellSlopes = neon.CellSlopes64
+	double.Clamp = neon.Clamp64
+	double.Divide = neon.Divide64
+	double.LocateInnerCubes = neon.LocateInnerCubes64
+	double.LocateInnerSquares = neon.LocateInnerSquares64
+	double.LocatePoints = neon.LocatePoints64
+	double.Moments = neon.Moments64
+	double.Multiply = neon.Multiply64
+	double.PairTaps = neon.PairTaps64
+	double.Reflect = neon.Reflect64
+	double.RoundHalfUp = neon.RoundHalfUp64
+	double.Scale = neon.Scale64
+	double.WeighCubic = neon.WeighCubic64
+	double.WeighLinear = neon.WeighLinear64
+	double.WeighNearest = neon.WeighNearest64
+	double.Wrap = neon.Wrap64
+	double.Ramp = neon.Ramp64
+	double.Bounds = neon.Bounds64
+	double.LocateCells = neon.LocateCells64
 }

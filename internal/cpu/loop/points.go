@@ -1,21 +1,25 @@
 package loop
 
+import "github.com/gorgonia-spatial/spatial/internal/simd/lane"
+
 // The loops of Nearest where 32 bits address the source. A point is the one
 // pixel that a position reads. Its weight is 1, or 0 if it lies outside.
 
 // locatePoints adds one axis to the offsets of points within [first, last].
+//
+//simd:translate
 func locatePoints[T Float](x []T, offset []int32, weight []T, first, last T, stride int) {
 	for i, v := range x {
-		pixel := within(round(v), first, last)
+		pixel := lane.Within(lane.Round(v), first, last)
 		offset[i] += int32(pixel) * int32(stride)
-		weight[i] *= one[T](pixel == round(v))
+		weight[i] *= lane.One[T](pixel == lane.Round(v))
 	}
 }
 
 // pick reads the points of one channel.
 func pick[T Float](dst, src []T, offset []int32, weight []T, ahead int) {
 	for i := range dst {
-		dst[i] = Times(weight[i], src[offset[i]])
+		dst[i] = lane.Times(weight[i], src[offset[i]])
 	}
 }
 
@@ -36,8 +40,10 @@ func scatterPoints[T Float](g, dst []T, offset []int32, weight []T, ahead int) {
 }
 
 // roundHalfUp rounds to whole numbers, and halves upwards.
+//
+//simd:translate
 func roundHalfUp[T Float](x []T) {
 	for i, v := range x {
-		x[i] = floor(v) + one[T](v-floor(v) >= 0.5)
+		x[i] = lane.Floor(v) + lane.One[T](v-lane.Floor(v) >= 0.5)
 	}
 }

@@ -1,29 +1,37 @@
 package loop
 
+import "github.com/gorgonia-spatial/spatial/internal/simd/lane"
+
 // The loops of the general path, where each tap has its own offset and weight.
 // A slope is the derivative of a weight with respect to the position.
 
 // weighNearest finds the one tap of each position along an axis.
+//
+//simd:translate
 func weighNearest[T Float](x []T, pixel, weight, slope []Row[T]) {
 	for i, v := range x {
-		pixel[0][i], weight[0][i], slope[0][i] = round(v), 1, 0
+		pixel[0][i], weight[0][i], slope[0][i] = lane.Round(v), 1, 0
 	}
 }
 
 // weighLinear finds the two taps of each position along an axis.
+//
+//simd:translate
 func weighLinear[T Float](x []T, pixel, weight, slope []Row[T]) {
 	for i, v := range x {
-		left := floor(v)
+		left := lane.Floor(v)
 		pixel[0][i], weight[0][i], slope[0][i] = left, 1-(v-left), -1
 		pixel[1][i], weight[1][i], slope[1][i] = left+1, v-left, 1
 	}
 }
 
 // weighCubic finds the four taps of each position along an axis.
+//
+//simd:translate
 func weighCubic[T Float](x []T, pixel, weight, slope []Row[T]) {
 	const a = -0.75
 	for i, v := range x {
-		left := floor(v)
+		left := lane.Floor(v)
 		f := v - left
 		g := 1 - f
 		pixel[0][i], weight[0][i], slope[0][i] = left-1, a*f*g*g, a*g*(1-3*f)
@@ -55,7 +63,7 @@ func addOffsets(dst, a, b []int) {
 // gather adds one tap of each position to dst.
 func gather[T Float](dst, src []T, offset []int, weight []T, ahead int) {
 	for i := range dst {
-		dst[i] += Times(weight[i], src[offset[i]])
+		dst[i] += lane.Times(weight[i], src[offset[i]])
 	}
 }
 
@@ -75,7 +83,7 @@ func scatter[T Float](g, dst []T, offset []int, weight []T, ahead int) {
 // GatherAny is gather from any type. It has no twin.
 func GatherAny[E Element, T Float](dst []T, src []E, offset []int, weight []T) {
 	for i := range dst {
-		dst[i] += Times(weight[i], T(src[offset[i]]))
+		dst[i] += lane.Times(weight[i], T(src[offset[i]]))
 	}
 }
 

@@ -1,5 +1,7 @@
 package loop
 
+import "github.com/gorgonia-spatial/spatial/internal/simd/lane"
+
 // The loops that move a rectangle of pixels between an array and rows, one row
 // a channel. Those with a twin take 1 to Group interleaved channels with no
 // gap between pixels, and any width of at least Lanes.
@@ -81,7 +83,7 @@ func toByte[T Float](v T) uint8 {
 	if !(v > 0) {
 		return 0
 	}
-	return uint8(round(within(v, 0, 255)))
+	return uint8(lane.Round(lane.Within(v, 0, 255)))
 }
 
 // StoreAt writes each value at its own place.

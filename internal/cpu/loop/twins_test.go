@@ -10,8 +10,8 @@ import (
 )
 
 func TestTwinsEqualTheirLoops(t *testing.T) {
-	t.Run("float32", testTwins[float32])
-	t.Run("float64", testTwins[float64])
+	t.Run("float32", func(t *testing.T) { testTwins(t, singles) })
+	t.Run("float64", func(t *testing.T) { testTwins(t, doubles) })
 }
 
 // Fuses vouches for loops that are slow in Go, so an instruction set that lacks one must say so there.
@@ -20,10 +20,10 @@ func TestTwinsCoverFloat32(t *testing.T) {
 		t.Skip("this CPU and build use no assembly")
 	}
 	// Only some CPUs can bypass the cache.
-	assert.Subset(t, []string{"Stream", "Fence"}, twins.Lacking(Portable[float32](), Best[float32]()))
+	assert.Subset(t, []string{"Stream", "Fence"}, twins.Lacking(singles[0], single))
 }
 
-func testTwins[T Float](t *testing.T) {
+func testTwins[T Float](t *testing.T, sets []*loops[T]) {
 	table := twins.Table{}
 	for _, part := range []arguments[T]{arithmeticArguments[T](), tapArguments[T](), cellArguments[T](), transferArguments[T](), blockArguments[T](), drawArguments[T](), bundleArguments[T]()} {
 		for name, args := range part {
@@ -33,7 +33,7 @@ func testTwins[T Float](t *testing.T) {
 	ramp := table["Ramp"]
 	ramp.Trim = func(args, _ []any) { args[0] = args[0].([]T)[:args[1].(int)*args[2].(int)] }
 	table["Ramp"] = ramp
-	twins.Check(t, Portable[T](), Best[T](), table)
+	twins.Check(t, sets, table)
 }
 
 // arguments has, by a loop's name, what draws its arguments.
@@ -99,18 +99,13 @@ func (d draw[T]) line() int {
 }
 
 func arithmeticArguments[T Float]() arguments[T] {
-	two := func(d draw[T]) []any { return []any{d.spoiled(d.n), d.spoiled(d.n)} }
-	weighed := func(d draw[T]) []any { return []any{d.values(d.n), d.weights(), d.spoiled(d.n)} }
 	return arguments[T]{
 		"Ramp": func(d draw[T]) []any {
 			height, width := 1+d.IntN(4), 1+d.IntN(20)
 			return []any{d.values(height*width + Lanes - 1), height, width, d.number(), d.number(), d.number()}
 		},
-		"Scale": func(d draw[T]) []any { return []any{d.spoiled(d.n), d.number(), d.number(), d.number()} },
-		"Add":   two, "Divide": two, "Multiply": weighed, "AddProduct": weighed,
-		"Bounds":  func(d draw[T]) []any { return []any{d.spoiled(d.n)} },
-		"Moments": func(d draw[T]) []any { return []any{d.spoiled(d.n), d.values(d.n), d.values(d.n)} },
-		"Clamp":   func(d draw[T]) []any { return []any{d.positions(), d.values(d.n), d.last} },
+		"Bounds": func(d draw[T]) []any { return []any{d.spoiled(d.n)} },
+		"Clamp":  func(d draw[T]) []any { return []any{d.positions(), d.values(d.n), d.last} },
 		"Reflect": func(d draw[T]) []any {
 			mirror := -T(d.IntN(2)) / 2
 			return []any{twins.Floats[T](d.Source, d.n, -30, 30), d.values(d.n), d.last, mirror, 2 * (d.last - 2*mirror)}
@@ -121,13 +116,7 @@ func arithmeticArguments[T Float]() arguments[T] {
 
 func tapArguments[T Float]() arguments[T] {
 	const size = 50 // of the source
-	weigh := func(taps int) func(d draw[T]) []any {
-		return func(d draw[T]) []any {
-			return []any{d.positions(), d.rows(taps, 0, 1), d.rows(taps, 0, 1), d.rows(taps, 0, 1)}
-		}
-	}
 	return arguments[T]{
-		"WeighNearest": weigh(1), "WeighLinear": weigh(2), "WeighCubic": weigh(4),
 		"Admit": func(d draw[T]) []any {
 			pixels := twins.Slice(d.Source, d.n, func(int) T { return T(d.IntN(16) - 3) })
 			stride := d.Int() >> (4 + d.IntN(60)) // of more than 32 bits too
@@ -145,7 +134,6 @@ func tapArguments[T Float]() arguments[T] {
 		"Scatter": func(d draw[T]) []any {
 			return []any{d.spoiled(d.n), d.values(size), d.longOffsets(size), d.weights(), d.ahead}
 		},
-		"RoundHalfUp": func(d draw[T]) []any { return []any{twins.Spoil(d.Source, d.positions())} },
 		"LocatePoints": func(d draw[T]) []any {
 			return []any{d.positions(), d.offsets(size), d.switches(), T(d.IntN(2)), d.last, d.IntN(1 << 20)}
 		},

@@ -7,37 +7,38 @@ package nms
 import (
 	"golang.org/x/sys/cpu"
 
-	"github.com/gorgonia-spatial/spatial/internal/simd/avx2"
+	avx2 "github.com/gorgonia-spatial/spatial/internal/simd/avx2/nms"
 )
 
 func init() {
 	if !(cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT) {
 		return
 	}
+	addSets()
 
-	single.SelectScores = avx2.SelectScores32
-	single.CountDigits = avx2.CountDigits
-	single.MoveItems = avx2.MoveItems
 	single.PackBoxes = avx2.PackBoxes32
 	single.SpanBoxes = avx2.SpanBoxes32
 	single.LocateBoxes = avx2.LocateBoxes32
 	single.EncloseNodes = avx2.EncloseNodes32
-	single.FirstLive = avx2.FirstLive
 	single.CompareNodes = avx2.CompareNodes32
-	single.ExpandVisits = avx2.ExpandVisits
 	single.OverlapBlocks = avx2.OverlapBlocks32
-	single.Gaussians = avx2.Gaussians
 	single.RaiseMaxima = avx2.RaiseMaxima32
 	single.RowMaxima = avx2.RowMaxima32
+	single.SelectScores = avx2.SelectScores32
+	single.FirstLive = avx2.FirstLive
+	single.ExpandVisits = avx2.ExpandVisits
+	single.CountDigits = avx2.CountDigits
+	single.MoveItems = avx2.MoveItems
+	single.Gaussians = avx2.Gaussians
 
-	double.CountDigits = avx2.CountDigits
-	double.MoveItems = avx2.MoveItems
 	double.FirstLive = avx2.FirstLive
 	double.ExpandVisits = avx2.ExpandVisits
-	double.Gaussians = avx2.Gaussians
+	double.CountDigits = avx2.CountDigits
+	double.MoveItems = avx2.MoveItems
 	double.EncloseNodes = avx2.EncloseNodes64
 	double.CompareNodes = avx2.CompareNodes64
 	double.OverlapBlocks = avx2.OverlapBlocks64
+	double.Gaussians = avx2.Gaussians
 	double.RaiseMaxima = avx2.RaiseMaxima64
 	double.RowMaxima = avx2.RowMaxima64
 }

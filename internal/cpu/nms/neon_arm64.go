@@ -4,25 +4,36 @@
 
 package nms
 
-import "github.com/gorgonia-spatial/spatial/internal/simd/neon"
+import (
+	neon "github.com/gorgonia-spatial/spatial/internal/simd/neon/nms"
+)
 
 func init() {
-	single.SelectScores = neon.SelectScores32
-	single.CountDigits = neon.CountDigits
-	single.MoveItems = neon.MoveItems
+	addSets()
+
 	single.PackBoxes = neon.PackBoxes32
 	single.SpanBoxes = neon.SpanBoxes32
 	single.LocateBoxes = neon.LocateBoxes32
 	single.EncloseNodes = neon.EncloseNodes32
-	single.FirstLive = neon.FirstLive
 	single.CompareNodes = neon.CompareNodes32
-	single.ExpandVisits = neon.ExpandVisits
 	single.OverlapBlocks = neon.OverlapBlocks32
 	single.RaiseMaxima = neon.RaiseMaxima32
 	single.RowMaxima = neon.RowMaxima32
+	single.FirstLive = neon.FirstLive
+	single.ExpandVisits = neon.ExpandVisits
+	single.SelectScores = neon.SelectScores32
+	single.CountDigits = neon.CountDigits
+	single.MoveItems = neon.MoveItems
+	single.Gaussians = neon.Gaussians
 
-	double.CountDigits = neon.CountDigits
-	double.MoveItems = neon.MoveItems
 	double.FirstLive = neon.FirstLive
 	double.ExpandVisits = neon.ExpandVisits
+	double.CountDigits = neon.CountDigits
+	double.MoveItems = neon.MoveItems
+	double.EncloseNodes = neon.EncloseNodes64
+	double.CompareNodes = neon.CompareNodes64
+	double.OverlapBlocks = neon.OverlapBlocks64
+	double.Gaussians = neon.Gaussians
+	double.RaiseMaxima = neon.RaiseMaxima64
+	double.RowMaxima = neon.RowMaxima64
 }

@@ -8,8 +8,8 @@ import (
 )
 
 func TestTwinsEqualTheirLoops(t *testing.T) {
-	t.Run("float32", func(t *testing.T) { twins.Check(t, portableLoops[float32](), single, table[float32]()) })
-	t.Run("float64", func(t *testing.T) { twins.Check(t, portableLoops[float64](), double, table[float64]()) })
+	t.Run("float32", func(t *testing.T) { twins.Check(t, singles, table[float32]()) })
+	t.Run("float64", func(t *testing.T) { twins.Check(t, doubles, table[float64]()) })
 }
 
 // someItems numbers n items, under keys below a limit.

@@ -7,13 +7,16 @@ package picture
 import (
 	"golang.org/x/sys/cpu"
 
-	"github.com/gorgonia-spatial/spatial/internal/simd/avx2"
+	avx2 "github.com/gorgonia-spatial/spatial/internal/simd/avx2/picture"
 )
 
 func init() {
 	if !(cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT) {
 		return
 	}
+	addSets()
 
 	single.ConvertYCbCr = avx2.ConvertYCbCr
+
+	double.ConvertYCbCr = avx2.ConvertYCbCr
 }

@@ -5,17 +5,6 @@ import "image/color"
 // lanes is the number of pixels that a twin takes at a time.
 const lanes = 8
 
-// loops are the inner loops. Each is defined by the Go function of its name, and may be
-// replaced by a twin in assembly that equals it.
-type loops struct {
-	ConvertYCbCr func(dst, luma, blue, red, alpha []uint8, shift int)
-}
-
-// single holds the loops in use.
-var single = portableLoops()
-
-func portableLoops() *loops { return &loops{convertYCbCr} }
-
 // convertYCbCr writes 4 bytes for each of luma, which are whole vectors. 1<<shift pixels
 // share their chroma, and shift is at most 2. alpha may be empty.
 func convertYCbCr(dst, luma, blue, red, alpha []uint8, shift int) {

@@ -4,8 +4,14 @@
 
 package picture
 
-import "github.com/gorgonia-spatial/spatial/internal/simd/neon"
+import (
+	neon "github.com/gorgonia-spatial/spatial/internal/simd/neon/picture"
+)
 
 func init() {
+	addSets()
+
 	single.ConvertYCbCr = neon.ConvertYCbCr
+
+	double.ConvertYCbCr = neon.ConvertYCbCr
 }

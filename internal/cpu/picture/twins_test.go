@@ -11,7 +11,7 @@ func someBytes(s *twins.Source, n int) []uint8 {
 }
 
 func TestTwinsEqualTheirLoops(t *testing.T) {
-	twins.Check(t, portableLoops(), single, twins.Table{
+	twins.Check(t, singles, twins.Table{
 		"ConvertYCbCr": {Args: func(s *twins.Source) []any {
 			n, shift := lanes*(1+s.IntN(99)), s.IntN(3)
 			return []any{twins.Zeros[uint8](s, 4*n), someBytes(s, n), someBytes(s, n>>shift), someBytes(s, n>>shift), someBytes(s, n)[:n*s.IntN(2)], shift}

@@ -7,21 +7,22 @@ package roi
 import (
 	"golang.org/x/sys/cpu"
 
-	"github.com/gorgonia-spatial/spatial/internal/simd/avx2"
+	avx2 "github.com/gorgonia-spatial/spatial/internal/simd/avx2/roi"
 )
 
 func init() {
 	if !(cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT) {
 		return
 	}
+	addSets()
 
+	single.Dot = avx2.Dot32
 	single.Pool = avx2.Pool32
 	single.Spread = avx2.Spread32
 	single.Transpose = avx2.Transpose32
-	single.Dot = avx2.Dot32
 
+	double.Dot = avx2.Dot64
 	double.Pool = avx2.Pool64
 	double.Spread = avx2.Spread64
 	double.Transpose = avx2.Transpose64
-	double.Dot = avx2.Dot64
 }

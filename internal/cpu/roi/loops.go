@@ -10,29 +10,8 @@ const (
 	mostVectors = 4
 )
 
-// loops are the inner loops for one type. Each is defined by the Go function of its
-// name, and may be replaced by a twin in assembly that equals it up to rounding.
-//
-// In them a pixel or a bin is width values, which are 1 to mostVectors whole vectors.
+// In the inner loops a pixel or a bin is width values, which are 1 to mostVectors whole vectors.
 // A twin may start to fetch ahead, which a later call will use, and never reads it.
-type loops[T Float] struct {
-	Pool      func(bins, pixels []T, rowEnds, rowOffsets []int, rowWeights []T, columnEnds, columnOffsets []int, columnWeights []T, width int, ahead []T)
-	Spread    func(bins, pixels []T, rowEnds, rowOffsets []int, rowWeights []T, columnEnds, columnOffsets []int, columnWeights []T, width int, ahead []T)
-	Transpose func(dst, src []T, rows, columns, dstStep, srcStep int)
-	Dot       func(a, b []T) T
-}
-
-// The loops in use.
-var single, double = portableLoops[float32](), portableLoops[float64]()
-
-func portableLoops[T Float]() *loops[T] { return &loops[T]{pool[T], spread[T], transpose[T], dot[T]} }
-
-func bestLoops[T Float]() *loops[T] {
-	if l, ok := any(single).(*loops[T]); ok {
-		return l
-	}
-	return any(double).(*loops[T])
-}
 
 // pool overwrites the bins of a stencil.
 func pool[T Float](bins, pixels []T, rowEnds, rowOffsets []int, rowWeights []T, columnEnds, columnOffsets []int, columnWeights []T, width int, ahead []T) {
@@ -83,15 +62,15 @@ func spread[T Float](bins, pixels []T, rowEnds, rowOffsets []int, rowWeights []T
 }
 
 // transpose copies a matrix of src that is at least a vector long both ways.
-func transpose[T Float](dst, src []T, rows, columns, dstStep, srcStep int) {
+func transpose[T Float](dst, src []T, rows, width, dstRow, srcRow int) {
 	for r := range rows {
-		for c, v := range src[r*srcStep:][:columns] {
-			dst[c*dstStep+r] = v
+		for c, v := range src[r*srcRow:][:width] {
+			dst[c*dstRow+r] = v
 		}
 	}
 }
 
-// dot takes one or more whole vectors.
+//simd:translate
 func dot[T Float](a, b []T) T {
 	var sum T
 	for i, v := range a {

@@ -73,7 +73,7 @@ func newPlan[T Float](c Call[T], source *array[T], derivatives bool) *plan[T] {
 	if !ok {
 		p = new(plan[T])
 	}
-	p.Call, p.loops, p.source, p.perBox = c, bestLoops[T](), source, 1
+	p.Call, p.loops, p.source, p.perBox = c, loopsOf[T](), source, 1
 	if derivatives {
 		p.perBox = c.numbers(c.Rank)
 	}

@@ -7,8 +7,8 @@ import (
 )
 
 func TestTwinsEqualTheirLoops(t *testing.T) {
-	t.Run("float32", func(t *testing.T) { twins.Check(t, portableLoops[float32](), single, table[float32]()) })
-	t.Run("float64", func(t *testing.T) { twins.Check(t, portableLoops[float64](), double, table[float64]()) })
+	t.Run("float32", func(t *testing.T) { twins.Check(t, singles, table[float32]()) })
+	t.Run("float64", func(t *testing.T) { twins.Check(t, doubles, table[float64]()) })
 }
 
 // someTaps draws lists, some of them empty, with offsets below a limit.
@@ -36,10 +36,6 @@ func table[T Float]() twins.Table {
 			rows, columns := lanes[T]()+s.IntN(20), lanes[T]()+s.IntN(20)
 			dstStep, srcStep := rows+s.IntN(3), columns+s.IntN(3)
 			return []any{twins.Zeros[T](s, (columns-1)*dstStep+rows), twins.Floats[T](s, (rows-1)*srcStep+columns, -9, 9), rows, columns, dstStep, srcStep}
-		}},
-		"Dot": {Args: func(s *twins.Source) []any {
-			n := lanes[T]() * (1 + s.IntN(12))
-			return []any{twins.Floats[T](s, n, -1, 1), twins.Floats[T](s, n, -1, 1)}
 		}},
 	}
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
-	"github.com/gorgonia-spatial/spatial/internal/cpu/loop"
+	"github.com/gorgonia-spatial/spatial/internal/simd/lane"
 )
 
 // matrices are a batch of pixelMaps in the form that the caller has them.
@@ -186,9 +186,9 @@ func (g *mapGuide[T]) undoDivision(w *worker[T], m *pixelMap) {
 			position, divisor = m.literal(l.point(k))
 			inverse = 1 / (divisor * m.unit)
 		}
-		dx, dy := loop.Times(float64(w.d[0][i]), inverse), loop.Times(float64(w.d[1][i]), inverse)
+		dx, dy := lane.Times(float64(w.d[0][i]), inverse), lane.Times(float64(w.d[1][i]), inverse)
 		w.d[0][i], w.d[1][i] = T(dx), T(dy)
-		w.d[3][i] = T(-loop.Times(dx, position[0]) - loop.Times(dy, position[1]))
+		w.d[3][i] = T(-lane.Times(dx, position[0]) - lane.Times(dy, position[1]))
 	}
 }
 

@@ -7,27 +7,28 @@ package second
 import (
 	"golang.org/x/sys/cpu"
 
-	"github.com/gorgonia-spatial/spatial/internal/simd/second/avx2"
+	avx2 "github.com/gorgonia-spatial/spatial/internal/simd/avx2/second"
 )
 
 func init() {
 	if !(cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT) {
 		return
 	}
+	addSets()
 
-	single.Split = avx2.Split32
-	single.Polynomial = avx2.Polynomial32
 	single.AddOffsets = avx2.AddOffsets
-	single.Multiply = avx2.Multiply32
-	single.Mix = avx2.Mix32
 	single.AddWeighed = avx2.AddWeighed32
+	single.Mix = avx2.Mix32
+	single.Multiply = avx2.Multiply32
+	single.Polynomial = avx2.Polynomial32
 	single.ReadTap = avx2.ReadTap32
+	single.Split = avx2.Split32
 
 	double.AddOffsets = avx2.AddOffsets
-	double.Split = avx2.Split64
-	double.Polynomial = avx2.Polynomial64
-	double.Multiply = avx2.Multiply64
-	double.Mix = avx2.Mix64
 	double.AddWeighed = avx2.AddWeighed64
+	double.Mix = avx2.Mix64
+	double.Multiply = avx2.Multiply64
+	double.Polynomial = avx2.Polynomial64
 	double.ReadTap = avx2.ReadTap64
+	double.Split = avx2.Split64
 }

@@ -65,7 +65,7 @@ type axis struct {
 // A pass is a call with what follows from it.
 type pass[T float] struct {
 	*Call[T]
-	*set[T]
+	*loops[T]
 	axes            [3]axis
 	width           int // taps along an axis
 	plane, points   int // pixels of a channel, in the source and in the output
@@ -74,7 +74,7 @@ type pass[T float] struct {
 }
 
 func newPass[T float](c *Call[T]) *pass[T] {
-	p := &pass[T]{Call: c, set: loopsOf[T](), width: 2, plane: c.In[0] * c.In[1] * c.In[2], points: c.Out[0] * c.Out[1] * c.Out[2]}
+	p := &pass[T]{Call: c, loops: loopsOf[T](), width: 2, plane: c.In[0] * c.In[1] * c.In[2], points: c.Out[0] * c.Out[1] * c.Out[2]}
 	if c.Mode == sampler.Bicubic {
 		p.width = 4
 	}

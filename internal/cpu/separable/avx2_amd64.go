@@ -7,7 +7,7 @@ package separable
 import (
 	"golang.org/x/sys/cpu"
 
-	"github.com/gorgonia-spatial/spatial/internal/simd/avx2"
+	avx2 "github.com/gorgonia-spatial/spatial/internal/simd/avx2/separable"
 )
 
 func init() {
@@ -15,6 +15,7 @@ func init() {
 		return
 	}
 	HasAssembly = true
+	addSets()
 
 	single.PickAcross = avx2.PickAcross
 	single.FixedAcross = avx2.FixedAcross
@@ -26,4 +27,15 @@ func init() {
 	single.FloatsDown = avx2.FloatsDown
 	single.HalveBytes = avx2.HalveBytes
 	single.HalveFloats = avx2.HalveFloats
+
+	double.PickAcross = avx2.PickAcross
+	double.FixedAcross = avx2.FixedAcross
+	double.BytesAcross = avx2.BytesAcross
+	double.FloatsAcross = avx2.FloatsAcross
+	double.PixelsAcross = avx2.PixelsAcross
+	double.FixedDown = avx2.FixedDown
+	double.BytesDown = avx2.BytesDown
+	double.FloatsDown = avx2.FloatsDown
+	double.HalveBytes = avx2.HalveBytes
+	double.HalveFloats = avx2.HalveFloats
 }

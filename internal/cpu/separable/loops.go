@@ -40,44 +40,20 @@ type term = struct {
 	Window  [2]uint32
 }
 
-// loops are the inner loops. Each is defined by the Go function of its name, and may be
-// replaced by a twin in assembly, as package simd describes.
-//
 // A loop across, but for that of pixels, resamples the lines that begin at lines[i] in src into dst[i*pitch:]. Only
 // their windows need lie in src. Its twin prefetches those at ahead, which has a batch or none.
 //
 // A loop down sums weights[i] times ring[lines[i]:], where the ring may be a source. With
 // stream, dst is whole cache lines and whole steps, and the twin writes them past the cache.
-type loops struct {
-	PickAcross   func(dst, src []uint8, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int)
-	FixedAcross  func(dst []int16, src []uint8, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int)
-	BytesAcross  func(dst []float32, src []uint8, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int)
-	FloatsAcross func(dst, src []float32, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int)
-	PixelsAcross func(dst []float32, src []uint8, first []int, weights []float32, taps int, scale, offset *[3]float32, straight bool)
-
-	FixedDown  func(dst []uint8, ring []int16, lines []int, weights []uint32, stream bool)
-	BytesDown  func(dst []uint8, ring []float32, lines []int, weights []uint32, stream bool)
-	FloatsDown func(dst, ring []float32, lines []int, weights []uint32, stream bool)
-
-	HalveBytes  func(dst, upper, lower []uint8, channels int)
-	HalveFloats func(dst, upper, lower []float32, channels int)
-}
-
-// single holds the loops in use.
-var single = portableLoops()
 
 // HasAssembly reports whether this CPU has better loops than the portable ones.
 var HasAssembly bool
-
-func portableLoops() *loops {
-	return &loops{pickAcross, fixedAcross, bytesAcross, floatsAcross, pixelsAcross, fixedDown, bytesDown, floatsDown, halveBytes, halveFloats}
-}
 
 // UsePortable puts the Go loops to use until restore is called. It is for tests
 // and benchmarks, and must not race with a kernel.
 func UsePortable() (restore func()) {
 	old := single
-	single = portableLoops()
+	single = singles[0]
 	return func() { single = old }
 }
 

@@ -4,10 +4,13 @@
 
 package separable
 
-import "github.com/gorgonia-spatial/spatial/internal/simd/neon"
+import (
+	neon "github.com/gorgonia-spatial/spatial/internal/simd/neon/separable"
+)
 
 func init() {
 	HasAssembly = true
+	addSets()
 
 	single.PickAcross = neon.PickAcross
 	single.FixedAcross = neon.FixedAcross
@@ -19,4 +22,15 @@ func init() {
 	single.FloatsDown = neon.FloatsDown
 	single.HalveBytes = neon.HalveBytes
 	single.HalveFloats = neon.HalveFloats
+
+	double.PickAcross = neon.PickAcross
+	double.FixedAcross = neon.FixedAcross
+	double.BytesAcross = neon.BytesAcross
+	double.FloatsAcross = neon.FloatsAcross
+	double.PixelsAcross = neon.PixelsAcross
+	double.FixedDown = neon.FixedDown
+	double.BytesDown = neon.BytesDown
+	double.FloatsDown = neon.FloatsDown
+	double.HalveBytes = neon.HalveBytes
+	double.HalveFloats = neon.HalveFloats
 }

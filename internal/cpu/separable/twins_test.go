@@ -82,7 +82,7 @@ func halvingEntry[E any](pixels func(*twins.Source, int) []E) twins.Entry {
 func TestTwinsEqualTheirLoops(t *testing.T) {
 	// Eighths, so that a sum is exact and lands on halves.
 	eighths := func(s *twins.Source) uint32 { return math.Float32bits(float32(s.IntN(9)-2) / 8) }
-	twins.Check(t, portableLoops(), single, twins.Table{
+	twins.Check(t, singles, twins.Table{
 		"PickAcross":   acrossEntry[uint8](byPicks, someBytes),
 		"FixedAcross":  acrossEntry[int16](byFixed, someBytes),
 		"BytesAcross":  acrossEntry[float32](byFloats, someBytes),

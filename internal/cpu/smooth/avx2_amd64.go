@@ -7,17 +7,18 @@ package smooth
 import (
 	"golang.org/x/sys/cpu"
 
-	"github.com/gorgonia-spatial/spatial/internal/simd/avx2"
+	avx2 "github.com/gorgonia-spatial/spatial/internal/simd/avx2/smooth"
 )
 
 func init() {
 	if !(cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT) {
 		return
 	}
+	addSets()
 
-	single.Squares = avx2.Squares32
 	single.Laplacian = avx2.Laplacian32
+	single.Squares = avx2.Squares32
 
-	double.Squares = avx2.Squares64
 	double.Laplacian = avx2.Laplacian64
+	double.Squares = avx2.Squares64
 }

@@ -23,7 +23,7 @@ func Penalty[T loop.Float](values []T, sizes check.Field) (penalty float64) {
 	f, weights := newField(values, sizes), sizes.Weights()
 	sums := make([]float64, f.jobs())
 	f.eachRun(func(job int, r run[T]) {
-		x, y, z := r.loops.Squares(r.moved(r.down), r.moved(r.back), r.line, r.joined)
+		x, y, z := loopsOf[T]().Squares(r.moved(r.down), r.moved(r.back), r.line, r.joined)
 		sums[job] += weights[0]*float64(x) + weights[1]*float64(y) + weights[2]*float64(z)
 	})
 	for _, sum := range sums {
@@ -37,7 +37,7 @@ func Gradient[T loop.Float](dst, values []T, sizes check.Field, scale float64) {
 	weights := sizes.Weights()
 	x, y, z := T(2*scale*weights[0]), T(2*scale*weights[1]), T(2*scale*weights[2])
 	newField(values, sizes).eachRun(func(_ int, r run[T]) {
-		r.loops.Laplacian(dst[r.from:r.to], r.moved(r.up), r.moved(r.down), r.moved(r.front), r.moved(r.back), r.line, r.joined, x, y, z)
+		loopsOf[T]().Laplacian(dst[r.from:r.to], r.moved(r.up), r.moved(r.down), r.moved(r.front), r.moved(r.back), r.line, r.joined, x, y, z)
 	})
 }
 
@@ -45,11 +45,10 @@ type field[T loop.Float] struct {
 	values               []T
 	width, height, depth int
 	joined               []T // as the loops take it, from the start of a row
-	best, portable       *loops[T]
 }
 
 func newField[T loop.Float](values []T, sizes check.Field) *field[T] {
-	f := &field[T]{values, sizes.Length[0], sizes.Length[1], sizes.Length[2], nil, bestLoops[T](), portableLoops[T]()}
+	f := &field[T]{values, sizes.Length[0], sizes.Length[1], sizes.Length[2], nil}
 	f.joined = make([]T, min(len(values), longestRun+f.width)+1)
 	for i := range f.joined {
 		f.joined[i] = 1
@@ -67,7 +66,6 @@ type run[T loop.Float] struct {
 	values, line, joined  []T
 	from, to              int
 	up, down, front, back int
-	loops                 *loops[T] // that take its length
 }
 
 func (r *run[T]) moved(by int) []T { return r.values[r.from+by : r.to+by] }
@@ -89,7 +87,7 @@ func (f *field[T]) eachRun(visit func(job int, r run[T])) {
 func (f *field[T]) runAt(from, limit int) run[T] {
 	row, last := from/f.width, len(f.values)-1
 	y, z, rows := row%f.height, row/f.height%f.depth, 1
-	r := run[T]{values: f.values, joined: f.joined[from%f.width:], from: from, loops: f.portable}
+	r := run[T]{values: f.values, joined: f.joined[from%f.width:], from: from}
 	r.up, r.down = neighbours(y, f.height, f.width)
 	r.front, r.back = neighbours(z, f.depth, f.width*f.height)
 	if r.up != 0 && r.down != 0 {
@@ -100,9 +98,6 @@ func (f *field[T]) runAt(from, limit int) run[T] {
 		return r
 	}
 	r.to = min((row+rows)*f.width, from+longestRun, limit, last)
-	if n := r.to - from; n >= lanes {
-		r.to, r.loops = r.to-n%lanes, f.best
-	}
 	r.line = f.values[from-1 : r.to+1]
 	return r
 }

@@ -1,10 +1,12 @@
-// Gen writes the assembly of one package of loops, and the tables that put it to use.
-// It runs in its own folder, once for each package, since avo writes one file a run.
+// Gen writes the assembly of every package of loops, and the tables that put it to use.
+// It runs in its own folder. Given a package's name, it writes only that one's.
 package main
 
 import (
 	"flag"
 	"log"
+	"os"
+	"os/exec"
 
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/avx2"
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/neon"
@@ -12,11 +14,15 @@ import (
 )
 
 func main() {
-	flag.Parse()
-	p, ok := map[string]*twin.Package{"loop": twin.Loop, "nms": twin.NMS, "linalg": twin.Linalg, "nn": twin.NN, "roi": twin.RoI, "picture": twin.Picture, "second": twin.Second, "separable": twin.Separable, "smooth": twin.Smooth}[flag.Arg(0)]
-	if !ok {
-		log.Fatal("usage: gen loop|nms|linalg|nn|roi|picture|second|separable|smooth")
+	if flag.Parse(); flag.NArg() > 0 {
+		p := twin.Package(flag.Arg(0))
+		twin.WriteSet(avx2.Write(p), neon.Write(p))
+		return
 	}
-	avx2.Write(p)
-	neon.Write(p)
+	// avo writes one file in a process.
+	for _, folder := range twin.Must(os.ReadDir("../../cpu")) {
+		if output, err := exec.Command(twin.Must(os.Executable()), folder.Name()).CombinedOutput(); err != nil {
+			log.Fatalf("%s: %s", folder.Name(), output)
+		}
+	}
 }

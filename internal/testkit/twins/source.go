@@ -50,9 +50,10 @@ func Floats[T float](s *Source, n int, low, high float64) []T {
 	return Slice(s, n, func(int) T { return Float[T](s, low, high) })
 }
 
+var odd = []float64{math.NaN(), math.Inf(1), math.Inf(-1), 0, math.Copysign(0, -1)}
+
 // Spoil overwrites a few of the values with NaN, infinities and zeros.
 func Spoil[T float](s *Source, values []T) []T {
-	odd := []float64{math.NaN(), math.Inf(1), math.Inf(-1), 0, math.Copysign(0, -1)}
 	for range min(len(values), s.IntN(6)) {
 		values[s.IntN(len(values))] = T(odd[s.IntN(len(odd))])
 	}

@@ -2,7 +2,6 @@
 package twins
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -15,12 +14,13 @@ import (
 // needVariable, if not empty in the environment, makes a run without twins fail. CI sets it.
 const needVariable = "SPATIAL_NEED_ASSEMBLY"
 
-// A Table has an Entry for each twin, by the name of its field.
+// A Table has, by the name of its field, an Entry for each twin that needs more than the zero one.
 type Table map[string]Entry
 
 // An Entry says how to call a loop.
 type Entry struct {
-	// Args draws the arguments of a call, each buffer as short as the loop allows.
+	// Args draws the arguments of a call, each buffer as short as the loop allows. If it is nil, they are
+	// drawn by their types, which serves a loop that takes any length and any numbers.
 	Args func(*Source) []any
 	// Trim, if not nil, cuts from the arguments what the call leaves undefined.
 	Trim func(args, results []any)
@@ -28,38 +28,34 @@ type Entry struct {
 	Exact bool
 }
 
-// Check takes two pointers to a struct of loops. Each function in use that is not
-// the portable one must have an entry, and must leave the same arguments and results.
-func Check(t *testing.T, portable, inUse any, table Table) {
-	loops, twins := reflect.ValueOf(portable).Elem(), reflect.ValueOf(inUse).Elem()
+// Check takes a package's sets of loops, of which the first is the portable one. Each twin that
+// a later set adds must leave the same arguments and results as its loop.
+func Check[S any](t *testing.T, sets []*S, table Table) {
+	loops := reflect.ValueOf(sets[0]).Elem()
 	for name := range table {
 		if !loops.FieldByName(name).IsValid() {
 			t.Errorf("the entry %s has no loop", name)
 		}
 	}
-	checked := 0
-	for i := range loops.NumField() {
-		name, loop, twin := loops.Type().Field(i).Name, loops.Field(i), twins.Field(i)
-		if loop.Pointer() == twin.Pointer() {
-			continue
-		}
-		checked++
-		t.Run(name, func(t *testing.T) {
-			if err := table[name].compare(t, loop, twin); err != nil {
-				t.Error(err)
-			}
-		})
-	}
-	if checked > 0 {
-		return
-	}
-	if runtime.GOARCH != "arm64" || slices.Contains(withNEON, loops.Type().String()) {
+	if len(sets) == 1 {
 		Missing(t)
+		t.Skip("this CPU and build use no assembly")
 	}
-	t.Skip("this CPU and build use no assembly here")
+	for k, set := range sets[1:] {
+		kept := Lacking(sets[k], set)
+		for field, twin := range reflect.ValueOf(set).Elem().Fields() {
+			if !slices.Contains(kept, field.Name) {
+				t.Run(field.Name, func(t *testing.T) {
+					if err := table[field.Name].compare(t, loops.FieldByIndex(field.Index), twin); err != nil {
+						t.Errorf("%s: %v", runtime.FuncForPC(twin.Pointer()).Name(), err)
+					}
+				})
+			}
+		}
+	}
 }
 
-// Lacking takes what Check does, and names the loops that have no twin.
+// Lacking takes two pointers to sets, and names the loops that the second has not replaced.
 func Lacking(portable, inUse any) (names []string) {
 	loops, twins := reflect.ValueOf(portable).Elem(), reflect.ValueOf(inUse).Elem()
 	for i := range loops.NumField() {
@@ -69,9 +65,6 @@ func Lacking(portable, inUse any) (names []string) {
 	}
 	return names
 }
-
-// withNEON lists the structs of loops that have twins on arm64.
-var withNEON = []string{"loop.Set[float32]", "separable.loops", "picture.loops", "nms.loops[float32]", "linalg.set[float32]", "layers.set[float32]"}
 
 // Missing is called by a test that finds no twins in use. It fails if they are needed.
 func Missing(t *testing.T) {
@@ -83,7 +76,7 @@ func Missing(t *testing.T) {
 func (e Entry) compare(t *testing.T, loop, twin reflect.Value) error {
 	const seeds, roundings = 48, 64
 	if e.Args == nil {
-		return errors.New("this twin has no entry in the table")
+		e.Args = func(s *Source) []any { return drawFor(loop, s) }
 	}
 	for seed := range uint64(seeds) {
 		forLoop, forTwin := newSource(t, seed), newSource(t, seed)

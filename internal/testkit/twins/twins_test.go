@@ -18,7 +18,6 @@ func TestCompareFindsEachKindOfFault(t *testing.T) {
 	loop := thenAdd(func([]float64) int { return 0 })
 	entry := Entry{Args: func(s *Source) []any { return []any{Floats[float64](s, 2, 0, 1)} }}
 	assert.NoError(t, entry.compare(t, loop, loop))
-	assert.ErrorContains(t, Entry{}.compare(t, loop, loop), "no entry")
 	for name, fault := range map[string]func(x []float64) int{
 		"a wrong result":     func([]float64) int { return 1 },
 		"a changed input":    func(x []float64) int { x[1]++; return 0 },
@@ -28,4 +27,29 @@ func TestCompareFindsEachKindOfFault(t *testing.T) {
 	} {
 		assert.Error(t, entry.compare(t, loop, thenAdd(fault)), name)
 	}
+}
+
+func TestDrawnArgumentsAreAsShortAsTheLoopAllows(t *testing.T) {
+	loop := reflect.ValueOf(func(dst, x []float32, rows [][100]float64, shift int) {
+		for i := range dst {
+			dst[i] = x[i+shift] + float32(rows[2][i])
+		}
+	})
+	for seed := range uint64(8) {
+		args := drawFor(loop, newSource(t, seed))
+		assert.Len(t, args[1], len(args[0].([]float32))+args[3].(int))
+		assert.Len(t, args[2], 3)
+	}
+}
+
+func TestDrawnArgumentsFindAWrongEnd(t *testing.T) {
+	double := func(skipped int) reflect.Value {
+		return reflect.ValueOf(func(x []float32) {
+			for i := range x[:len(x)-len(x)%8*skipped] {
+				x[i] *= 2
+			}
+		})
+	}
+	assert.NoError(t, Entry{}.compare(t, double(0), double(0)))
+	assert.Error(t, Entry{}.compare(t, double(0), double(1)))
 }

@@ -33,3 +33,6 @@ func argument(name string, path ...any) operand.Mem {
 
 // result returns the address of a result.
 func result(index int) operand.Mem { return twin.Must(build.ReturnIndex(index).Resolve()).Addr }
+
+// lengthOf returns the place of a slice argument's length.
+func lengthOf(name string) operand.Mem { return twin.Must(build.Param(name).Len().Resolve()).Addr }

@@ -10,90 +10,15 @@ import (
 )
 
 func cells(v vector) {
-	v.routine("locateCells", v.locateCells)
-	v.routine("pairTaps", v.pairTaps)
-	v.routine("cellSlopes", v.cellSlopes)
 	v.routine("blendInterleaved", v.blendInterleaved)
 	v.routine("slopeInterleaved", v.slopeInterleaved)
 	v.routine("blendBytes", v.blendBytes)
 	for i, shape := range []string{"Squares", "Cubes"} {
 		rank := 2 + i
-		v.routine("locateInner"+shape, func() { v.locateInner(rank) })
 		v.routine("blend"+shape, func() { v.blendCells(rank) })
 		v.routine("slope"+shape, func() { v.slopeCells(rank) })
 		v.routine("scatter"+shape, func() { v.scatterCells(rank) })
 	}
-}
-
-func (v vector) locateCells() {
-	x, offset, weight := v.array("x"), arrayOf("offset", 4), v.array("weight")
-	none, one, two, signs := zero(), load(v.constant(1)), load(v.constant(2)), load(v.signs())
-	first, lastLeft, stride := v.scalar("first"), v.sub(v.scalar("last"), one), apply(build.VPBROADCASTD, argument("stride"))
-	v.each("x", func(i reg.Register) {
-		position := load(x.at(i))
-		left := v.within(v.floor(position), first, lastLeft)
-		t := v.sub(position, left)
-		store(weight.row(0, i), v.max(v.sub(one, andNot(t, signs)), none))
-		store(weight.row(1, i), v.max(v.min(t, v.sub(two, t)), none))
-		v.addSteps(offset.at(i), left, stride)
-	})
-}
-
-// addSteps adds pixel*stride to 32-bit offsets.
-func (v vector) addSteps(offsets op, pixel, stride ymm) {
-	sum := v.narrow(apply(build.VPMULLD, stride, v.integers(pixel)))
-	build.VPADDD(offsets, sum, sum)
-	store(offsets, sum)
-}
-
-func (v vector) pairTaps() {
-	offset, pixel, in, out, one := arrayOf("offset", 4), v.array("pixel"), v.array("in"), v.array("out"), load(v.constant(1))
-	first, lastLeft, stride := v.scalar("first"), v.sub(v.scalar("last"), one), apply(build.VPBROADCASTD, argument("stride"))
-	v.each("offset", func(i reg.Register) {
-		a, b := load(pixel.row(0, i)), load(pixel.row(1, i))
-		left := v.within(v.min(a, b), first, lastLeft)
-		v.addSteps(offset.at(i), left, stride)
-		for k, p := range []ymm{left, v.add(left, one)} {
-			store(out.row(k, i), v.add(and(v.compare(a, equal, p), in.row(0, i)), and(v.compare(b, equal, p), in.row(1, i))))
-		}
-	})
-}
-
-func (v vector) locateInner(rank int) {
-	offset, position, weight, one := arrayOf("offset", 4), v.array("position"), v.array("weight"), load(v.constant(1))
-	var strides []ymm
-	for _, name := range []string{"right", "down", "back"}[:rank] {
-		strides = append(strides, apply(build.VPBROADCASTD, argument(name)))
-	}
-	v.each("offset", func(i reg.Register) {
-		var sum ymm
-		for axis, stride := range strides {
-			x := load(position.row(axis, i))
-			left := v.floor(x)
-			f := v.sub(x, left)
-			store(weight.row(2*axis, i), v.sub(one, f))
-			store(weight.row(2*axis+1, i), f)
-			if term := apply(build.VPMULLD, stride, v.integers(left)); axis == 0 {
-				sum = term
-			} else {
-				sum = apply(build.VPADDD, term, sum)
-			}
-		}
-		store(offset.at(i), v.narrow(sum))
-	})
-}
-
-func (v vector) cellSlopes() {
-	x, slope, none, one := v.array("x"), v.array("slope"), zero(), load(v.constant(1))
-	lastLeft := v.sub(v.scalar("last"), one)
-	v.each("x", func(i reg.Register) {
-		left := v.floor(x.at(i))
-		moved := v.sub(left, v.within(left, none, lastLeft))
-		is := func(value op) ymm { return and(v.compare(moved, equal, value), one) }
-		unmoved := is(none)
-		store(slope.row(0, i), v.sub(is(v.constant(-1)), unmoved))
-		store(slope.row(1, i), v.sub(unmoved, is(one)))
-	})
 }
 
 // blendLoop emits a loop that stores a jet as rows of dst, and reports any NaN.

@@ -1,22 +1,15 @@
 package avx2
 
 import (
-	"fmt"
-
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 
+	"github.com/gorgonia-spatial/spatial/internal/simd/gen/amd64"
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/twin"
 )
 
-var labels int
-
-// label returns a fresh label.
-func label(role string) operand.LabelRef {
-	labels++
-	return operand.LabelRef(fmt.Sprint(role, labels))
-}
+var label = amd64.Label
 
 func mark(l operand.LabelRef) { build.Label(string(l)) }
 

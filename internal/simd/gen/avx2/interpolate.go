@@ -78,6 +78,11 @@ func (v vector) unzip(p [2]ymm) []ymm {
 	return []ymm{apply(build.VUNPCKLPD, p[1], p[0]), apply(build.VUNPCKHPD, p[1], p[0])}
 }
 
+// zip is the inverse of unzip.
+func (v vector) zip(a, b ymm) (lower, higher ymm) {
+	return apply(choose(v, build.VUNPCKLPS, build.VUNPCKLPD), b, a), apply(choose(v, build.VUNPCKHPS, build.VUNPCKHPD), b, a)
+}
+
 // A jet is an interpolated value, followed by its slopes along the axes so far,
 // or in the forward pass by other channels.
 type jet []ymm

@@ -7,16 +7,6 @@ import (
 )
 
 func taps(v vector) {
-	v.routine("weighNearest", v.weigh(func(x ymm, tap tapWriter) {
-		tap(0, v.round(x), load(v.constant(1)), zero())
-	}))
-	v.routine("weighLinear", v.weigh(func(x ymm, tap tapWriter) {
-		left, one := v.floor(x), load(v.constant(1))
-		f := v.sub(x, left)
-		tap(0, left, v.sub(one, f), load(v.constant(-1)))
-		tap(1, v.add(left, one), f, one)
-	}))
-	v.routine("weighCubic", v.weigh(v.cubic))
 	v.routine("admit", v.admit)
 	v.routine("addOffsets", func() {
 		dst, a, b := double.array("dst"), double.array("a"), double.array("b")
@@ -26,68 +16,15 @@ func taps(v vector) {
 	v.routine("gatherBytes", v.gather(8, 1, accumulate))
 	v.routine("scatter", func() { v.scatter(8) })
 
-	v.routine("roundHalfUp", v.roundHalfUp)
-	v.routine("locatePoints", v.locatePoints)
 	v.routine("pick", v.gather(4, v.size, overwrite))
 	v.routine("pickBytes", v.gather(4, 1, overwrite))
 	v.routine("scatterPoints", func() { v.scatter(4) })
-}
-
-func (v vector) roundHalfUp() {
-	x := v.array("x")
-	v.each("x", func(i reg.Register) { store(x.at(i), v.roundedHalfUp(load(x.at(i)))) })
 }
 
 func (v vector) roundedHalfUp(x ymm) ymm {
 	below := v.floor(x)
 	up := v.compare(v.sub(x, below), atLeast, v.constant(0.5))
 	return v.add(below, and(up, v.constant(1)))
-}
-
-func (v vector) locatePoints() {
-	x, offset, weight := v.array("x"), arrayOf("offset", 4), v.array("weight")
-	first, last, stride := v.scalar("first"), v.scalar("last"), apply(build.VPBROADCASTD, argument("stride"))
-	v.each("x", func(i reg.Register) {
-		nearest := v.round(x.at(i))
-		pixel := v.within(nearest, first, last)
-		v.addSteps(offset.at(i), pixel, stride)
-		store(weight.at(i), and(v.compare(pixel, equal, nearest), weight.at(i)))
-	})
-}
-
-// A tapWriter stores tap k of a vector of positions.
-type tapWriter func(k int, pixel, weight, slope ymm)
-
-func (v vector) weigh(body func(x ymm, tap tapWriter)) func() {
-	return func() {
-		x, pixels, weights, slopes := v.array("x"), v.array("pixel"), v.array("weight"), v.array("slope")
-		v.each("x", func(i reg.Register) {
-			body(load(x.at(i)), func(k int, pixel, weight, slope ymm) {
-				store(pixels.row(k, i), pixel)
-				store(weights.row(k, i), weight)
-				store(slopes.row(k, i), slope)
-			})
-		})
-	}
-}
-
-func (v vector) cubic(x ymm, tap tapWriter) {
-	const a = -0.75
-	line := func(x ymm, factor, shift float64) ymm {
-		return v.addProduct(load(v.constant(shift)), x, v.constant(factor))
-	}
-	left := v.floor(x)
-	pixel := func(k int) ymm { return v.add(left, v.constant(float64(k-1))) }
-	// The right taps mirror the left ones.
-	side := func(outer, inner int, f, g ymm, sign float64) {
-		tap(outer, pixel(outer), v.mul(v.mul(f, v.constant(a)), v.mul(g, g)), v.mul(g, line(f, -3*a*sign, a*sign)))
-		tap(inner, pixel(inner), v.addProduct(load(v.constant(1)), line(f, a+2, -(a+3)), v.mul(f, f)),
-			v.mul(f, line(f, 3*(a+2)*sign, -2*(a+3)*sign)))
-	}
-	f := v.sub(x, left)
-	g := v.sub(load(v.constant(1)), f)
-	side(0, 1, f, g, 1)
-	side(3, 2, g, f, -1)
 }
 
 func (v vector) admit() {
@@ -127,7 +64,7 @@ func (v vector) gather(offsetSize, size int, adds bool) func() {
 		ahead := src.moved(integer("ahead"))
 		v.each("dst", func(i reg.Register) {
 			v.prefetch(ahead, offset, i)
-			values := collect(func(k int) operand.Mem { return src.at(offsetOf(offset, i, k)) })
+			values := collect(func(k int) operand.Mem { return src.at(offsetOf(offset, i, k)) }, v.lanes())
 			w := load(weight.at(i))
 			values = and(values, v.compare(w, unequal, v.constant(0)))
 			if adds {
@@ -161,18 +98,18 @@ func (v vector) scatter(offsetSize int) {
 }
 
 // collect loads each lane from its own address.
-func (v vector) collect(lane func(k int) operand.Mem) ymm {
+func (v vector) collect(lane func(k int) operand.Mem, lanes int) ymm {
 	values := v.broadcast(lane(0))
-	for k := 1; k < v.lanes(); k++ {
+	for k := 1; k < lanes; k++ {
 		values = blend(values, v.broadcast(lane(k)), choose[uint8](v, 1<<k, 3<<(2*k)))
 	}
 	return values
 }
 
 // collectBytes is collect from bytes.
-func (v vector) collectBytes(lane func(k int) operand.Mem) ymm {
+func (v vector) collectBytes(lane func(k int) operand.Mem, lanes int) ymm {
 	bytes := zero()
-	for k := range v.lanes() {
+	for k := range lanes {
 		build.VPINSRB(operand.U8(k), lane(k), bytes.AsX(), bytes.AsX())
 	}
 	return v.floats(apply(build.VPMOVZXBD, bytes.AsX()))

@@ -2,7 +2,6 @@ package avx2
 
 import (
 	"encoding/binary"
-	"fmt"
 	"math"
 
 	"github.com/mmcloughlin/avo/build"
@@ -11,6 +10,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 	"github.com/mmcloughlin/avo/x86"
 
+	"github.com/gorgonia-spatial/spatial/internal/simd/gen/amd64"
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/twin"
 )
 
@@ -23,11 +23,10 @@ type (
 // fresh registers, so that a routine reads like its formula. An operand of type
 // op may be in memory.
 type vector struct {
-	name string
 	size int // bytes a value
 }
 
-var single, double = vector{"float32", 4}, vector{"float64", 8}
+var single, double = vector{4}, vector{8}
 
 func (v vector) lanes() int { return 32 / v.size }
 
@@ -62,7 +61,7 @@ func and(a ymm, b op) ymm    { return apply(build.VANDPS, b, a) }
 func or(a ymm, b op) ymm     { return apply(build.VORPS, b, a) }
 func xor(a ymm, b op) ymm    { return apply(build.VXORPS, b, a) }
 func andNot(a op, b ymm) ymm { return apply(build.VANDNPS, a, b) }
-func zero() ymm              { return load(constant(make([]byte, 32))) }
+func zero() ymm              { return load(single.constant(0)) }
 func upperHalf(a ymm) ymm    { x := build.XMM(); build.VEXTRACTF128(operand.U8(1), a, x); return x }
 
 func (v vector) add(a ymm, b op) ymm { return apply(choose(v, build.VADDPS, build.VADDPD), b, a) }
@@ -197,28 +196,13 @@ func (v vector) folded(x ymm, combine func(a ymm, b op) ymm) ymm {
 	return x
 }
 
-var constants = map[string]operand.Mem{}
-
-// constant returns 32 read-only bytes.
-func constant(bytes []byte) operand.Mem {
-	m, ok := constants[string(bytes)]
-	if !ok {
-		m = build.GLOBL(fmt.Sprint("constant", len(constants)), build.RODATA|build.NOPTR)
-		for i := 0; i < len(bytes); i += 8 {
-			build.DATA(i, operand.U64(binary.LittleEndian.Uint64(bytes[i:])))
-		}
-		constants[string(bytes)] = m
-	}
-	return m
-}
-
 // table returns a constant whose lane i is value(i), for lanes of a size in bytes.
 func table(size int, value func(i int) uint64) operand.Mem {
 	var bytes []byte
 	for i := range 32 / size {
 		bytes = append(bytes, binary.LittleEndian.AppendUint64(nil, value(i))[:size]...)
 	}
-	return constant(bytes)
+	return amd64.Constant(bytes)
 }
 
 func (v vector) bits(x float64) uint64 {

@@ -250,3 +250,29 @@ func (l *locator) repeat(x vec, axis int) {
 		fmax.into(x, centred(x, mirror, period), fsub.of(fadd.of(mirror, mirror), x))
 	})
 }
+
+// wrap moves x, in place, by whole periods to between 0 and one of them.
+func wrap(x, period vec) vec { return fmls.into(x, period, floor.of(fdiv.of(x, period))) }
+
+// centred moves x, in place, by whole periods to within half of one from the mirror.
+func centred(x, mirror, period vec) vec {
+	return fmls.into(x, period, round.of(fdiv.of(fsub.of(x, mirror), period)))
+}
+
+// roundHalfUp works in place.
+func roundHalfUp(x, half, one vec) vec {
+	below := floor.of(x)
+	return fadd.into(x, below, and.of(atLeast.of(fsub.of(x, below), half), one))
+}
+
+const cubicA = -0.75
+
+// nearCubic is the bicubic weight of a tap at a distance d of at most 1, given the factors of d's powers.
+func nearCubic(d, one, cube, square vec) vec {
+	return fmla.into(repeated(one, len(d)), fmul.of(fmla.into(repeated(square, len(d)), cube, d), d), d)
+}
+
+// tents returns the bilinear weights of two pixels, for a position at any distance t from the first.
+func tents(t, zero, one, two vec) factors {
+	return factors{fmax.of(fsub.of(one, fabs.of(t)), zero), fmax.of(fmin.of(t, fsub.of(two, t)), zero)}
+}

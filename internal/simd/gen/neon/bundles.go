@@ -88,7 +88,7 @@ func turned(lines []vec) []vec {
 	for first := 0; first < vector; first += quad {
 		for half := range 2 {
 			square := vec{lines[first][half], lines[first+1][half], lines[first+2][half], lines[first+3][half]}
-			for i, r := range transposed(square) {
+			for i, r := range single.transposed(square) {
 				columns[half*quad+i] = append(columns[half*quad+i], r)
 			}
 		}
@@ -162,4 +162,9 @@ func eachBundleCell(body func(lines [2]gp, corners []vec)) {
 			body(lines, []vec{upper[:2], upper[2:], lower[:2], lower[2:]})
 		}
 	})
+}
+
+// addLaneSums adds the sum of each register's lanes to a value in memory. There are 1 or 4.
+func addLaneSums(p gp, sums vec) {
+	storeFirst(next(p), fadd.of(laneSums(sums), load(at(p, 0), len(sums))), len(sums))
 }

@@ -7,83 +7,15 @@ import (
 )
 
 func cells() {
-	routine("locateCells", locateCells)
-	routine("pairTaps", pairTaps)
-	routine("cellSlopes", cellSlopes)
 	routine("blendInterleaved", blendInterleaved)
 	routine("slopeInterleaved", slopeInterleaved)
 	routine("blendBytes", func() { forEachValue(length("dst"), twin.Loop.Int("Group"), blendBytes) })
 	for i, shape := range []string{"Squares", "Cubes"} {
 		rank := 2 + i
-		routine("locateInner"+shape, func() { locateInner(rank) })
 		routine("blend"+shape, func() { blendCells(rank) })
 		routine("slope"+shape, func() { slopeCells(rank) })
 		routine("scatter"+shape, func() { scatterCells(rank) })
 	}
-}
-
-func locateCells() {
-	x, weight, zero, one, two := base("x"), rows("weight", 2), zeros(1), constant(1), constant(2)
-	first, lastLeft, addSteps := float("first"), fsub.of(float("last"), one), stepAdder()
-	each("x", func() {
-		position := take(x)
-		left := within(floor.of(position), first, lastLeft)
-		for k, w := range tents(fsub.of(position, left), zero, one, two) {
-			put(weight[k], w)
-		}
-		addSteps(left)
-	})
-}
-
-// tents returns the bilinear weights of two pixels, for a position at any distance t from the first.
-func tents(t, zero, one, two vec) factors {
-	return factors{fmax.of(fsub.of(one, fabs.of(t)), zero), fmax.of(fmin.of(t, fsub.of(two, t)), zero)}
-}
-
-func pairTaps() {
-	pixel, in, out, one := rows("pixel", 2), rows("in", 2), rows("out", 2), constant(1)
-	first, lastLeft, addSteps := float("first"), fsub.of(float("last"), one), stepAdder()
-	each("offset", func() {
-		a, b, ofA, ofB := take(pixel[0]), take(pixel[1]), take(in[0]), take(in[1])
-		left := within(fmin.of(a, b), first, lastLeft)
-		addSteps(left)
-		for k, p := range []vec{left, fadd.of(left, one)} {
-			put(out[k], fadd.of(and.of(equal.of(a, p), ofA), and.of(equal.of(b, p), ofB)))
-		}
-	})
-}
-
-func locateInner(rank int) {
-	offset, position, weight, one := base("offset"), rows("position", rank), rows("weight", 2*rank), constant(1)
-	var strides []vec
-	for _, name := range []string{"right", "down", "back"}[:rank] {
-		strides = append(strides, spread(integer(name)))
-	}
-	each("offset", func() {
-		sum := newVec(2)
-		for axis, stride := range strides {
-			x := take(position[axis])
-			left := floor.of(x)
-			f := fsub.of(x, left)
-			put(weight[2*axis], fsub.of(one, f))
-			put(weight[2*axis+1], f)
-			[]operation{mulInts, addIntProduct}[min(axis, 1)].into(sum, truncate.of(x), stride)
-		}
-		put(offset, sum)
-	})
-}
-
-func cellSlopes() {
-	x, slope, zero, one, minusOne := base("x"), rows("slope", 2), zeros(1), constant(1), constant(-1)
-	lastLeft := fsub.of(float("last"), one)
-	each("x", func() {
-		left := floor.of(take(x))
-		shift := fsub.of(left, within(left, zero, lastLeft))
-		is := func(value vec) vec { return and.of(equal.of(shift, value), one) }
-		unmoved := is(zero)
-		put(slope[0], fsub.of(is(minusOne), unmoved))
-		put(slope[1], fsub.of(unmoved, is(one)))
-	})
 }
 
 // eachByColumn runs body for each vector of a slice argument, with its distance from the

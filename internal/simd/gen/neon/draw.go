@@ -150,10 +150,10 @@ func (c *canvas) channelSums(half int) []vec {
 	for k := range columns[0] {
 		square := vec{columns[0][k], columns[1][k], columns[2][k], columns[3][k]}
 		if (k+1)*quad <= width {
-			square = transposed(square)
+			square = single.transposed(square)
 		} else {
 			pairs := zipLower.of(square[:2], square[2:])
-			square = zipped(pairs[:1], pairs[1:])
+			square = single.zipped(pairs[:1], pairs[1:])
 		}
 		for i := range square {
 			x, channel := (k*quad+i)/c.channels, (k*quad+i)%c.channels

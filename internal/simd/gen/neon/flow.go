@@ -100,6 +100,7 @@ func newLabel(role string) *label {
 func (l *label) mark() *label {
 	l.at = len(code.instructions)
 	scalar("%v:", l.name)
+	code.endStraight()
 	return l
 }
 
@@ -109,6 +110,7 @@ func (l *label) branch(format string, operands ...any) {
 		code.loops = append(code.loops, [2]int{l.at, len(code.instructions)})
 	}
 	scalar(format+" %v", append(operands, l.name)...)
+	code.endStraight()
 }
 
 // unless emits body, and a branch over it.
@@ -207,3 +209,6 @@ func cover(n gp, step int, walks []walk, body func()) {
 		top.branch("B")
 	}, "BEQ")
 }
+
+// eachElement runs body once for each element of a slice argument, which may be empty.
+func eachElement(slice string, body func()) { inSteps(length(slice), []int{1}, func(int) { body() }) }

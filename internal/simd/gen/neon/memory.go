@@ -6,6 +6,8 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+
+	"github.com/gorgonia-spatial/spatial/internal/simd/gen/twin"
 )
 
 // An address is a pointer with at most one of the other fields. Distances are in bytes.
@@ -13,6 +15,7 @@ type address struct {
 	pointer  gp
 	offset   int
 	index    gp   // is added
+	scaled   bool // by the bytes that are moved
 	advances bool // the pointer then moves past what was loaded or stored
 	step     gp   // the pointer then moves by this
 }
@@ -84,6 +87,8 @@ func (d direction) single(a address, r *register, bytes int) {
 	scale := bits.TrailingZeros(uint(bytes))
 	word, text := 0x3c000000|d.bit|uint32(scale&3<<30|scale>>2<<23), fmt.Sprintf("%sr %c<d>, ", d.prefix, "bhsdq"[scale])
 	switch {
+	case a.scaled:
+		encode(word|0x207800, fmt.Sprintf("%s[x<n>, x<m>, lsl #%d]", text, scale), r, a.pointer, a.index)
 	case a.index != nil:
 		encode(word|0x206800, text+"[x<n>, x<m>]", r, a.pointer, a.index)
 	case a.advances:
@@ -136,10 +141,10 @@ func (d direction) lane(a address, v vec, bytes, lane int) {
 	d.listed(word, fmt.Sprint(len(v)), v, map[int]string{1: "b", 2: "h", 4: "s", 8: "d"}[bytes], fmt.Sprintf("[%d]", lane), a, len(v)*bytes)
 }
 
-// loadSpread reads one value into every lane.
-func loadSpread(a address) vec {
+// loadSpread reads one value, of 4 or 8 bytes, into every lane.
+func loadSpread(a address, bytes int) vec {
 	v := newVec(1)
-	loading.listed(0x4d00c800, "1r", v, "4s", "", a, size)
+	loading.listed(0x4d00c800|uint32(bytes/8)<<10, "1r", v, map[int]string{4: "4s", 8: "2d"}[bytes], "", a, bytes)
 	return v
 }
 
@@ -174,3 +179,20 @@ func (d direction) interleaved(pointer gp, parts []vec, lanes int) {
 
 // prefetch asks for the cache line at some distance from a pointer. It never faults.
 func prefetch(pointer, ahead gp) { encode(0xf8a06800, "prfm pldl1keep, [x<n>, x<m>]", pointer, ahead) }
+
+// ofRow is the bytes in a row of package loop.
+var ofRow = twin.Loop.Int("Pitch") * size
+
+// rows returns pointers to the first n rows of an argument.
+func rows(name string, n int) []gp { return spaced(base(name), immediate(ofRow), n) }
+
+// peek reads a vector, and take moves the pointer past it too.
+func peek(p gp) vec { return load(at(p, 0), vector) }
+
+func take(p gp) vec { return load(next(p), vector) }
+
+// put writes v and moves the pointer past it.
+func put(p gp, v vec) { store(next(p), v) }
+
+// nextInt reads an int, and moves the pointer past it.
+func nextInt(list gp) gp { return computed("MOVD.P 8(%v)", list) }

@@ -1,6 +1,7 @@
 package neon
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"log"
@@ -46,10 +47,64 @@ var slots, fieldShifts = regexp.MustCompile(`<[dntm_]>`), map[string]int{"<d>": 
 
 // A program is the body of a routine.
 type program struct {
-	name         string
-	instructions []instruction
-	loops        [][2]int // from a label to a branch back to it
-	labels       int
+	name                   string
+	prologue, instructions []instruction
+	loops                  [][2]int // from a label to a branch back to it
+	labels                 int
+
+	constants map[any]any // what the prologue makes
+	straight  int         // the first instruction since a label or a branch
+	sums      map[[3]any]gp
+}
+
+func newProgram(name string) program {
+	return program{name: name, constants: map[any]any{}, sums: map[[3]any]gp{}}
+}
+
+// once makes a value in the prologue, the first time that it is asked for.
+func once[V any](key any, emit func() V) V {
+	if _, ok := code.constants[key]; !ok {
+		code.prologue, code.instructions = code.instructions, code.prologue
+		code.constants[key] = emit()
+		code.prologue, code.instructions = code.instructions, code.prologue
+	}
+	return code.constants[key].(V)
+}
+
+// sum returns pointer + index*scale. It reuses one until a register is overwritten or straight code ends.
+func (p *program) sum(pointer, index gp, scale int) gp {
+	key := [3]any{pointer, index, scale}
+	if p.sums[key] == nil {
+		p.sums[key] = element(pointer, index, scale)
+	}
+	return p.sums[key]
+}
+
+func (p *program) endStraight() {
+	p.straight = len(p.instructions)
+	clear(p.sums)
+}
+
+var pairAddress = regexp.MustCompile(`^((?:ld|st)p q<d>, q<t>, )\[x<n>(?:, #(\d+))?\]$`)
+
+// advanceInLoads has the last loads and stores of a pointer move it, if they take just those bytes, in order.
+func (p *program) advanceInLoads(pointer gp, bytes int) bool {
+	var moves []*instruction
+	for i := len(p.instructions) - 1; i >= p.straight && len(moves)*ofWhole < bytes; i-- {
+		if in := &p.instructions[i]; slices.Contains(in.registers, pointer) {
+			moves = append(moves, in)
+			if parts := pairAddress.FindStringSubmatch(in.text); parts == nil || cmp.Or(parts[2], "0") != strconv.Itoa(bytes-len(moves)*ofWhole) {
+				return false
+			}
+		}
+	}
+	if len(moves)*ofWhole != bytes {
+		return false
+	}
+	for _, in := range moves {
+		in.word, in.text = in.word&^(3<<23|0x7f<<15)|1<<23|2<<15, pairAddress.ReplaceAllString(in.text, "$1[x<n>], #32")
+	}
+	return true
 }
 
 // code is the routine being emitted.
@@ -132,6 +187,10 @@ func (p *program) allocate() {
 }
 
 func (p *program) write(w io.Writer) {
+	for i := range p.loops {
+		p.loops[i] = [2]int{p.loops[i][0] + len(p.prologue), p.loops[i][1] + len(p.prologue)}
+	}
+	p.instructions = append(p.prologue, p.instructions...)
 	p.allocate()
 	for _, in := range p.instructions {
 		word, rest := in.word, in.registers

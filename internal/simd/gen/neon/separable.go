@@ -140,7 +140,7 @@ func pixelsAcross(straight bool) {
 	var scale, offset [3]vec
 	var channel [4]vec
 	for c := range scale {
-		scale[c], offset[c] = loadSpread(next(scales)), loadSpread(next(offsets))
+		scale[c], offset[c] = loadSpread(next(scales), size), loadSpread(next(offsets), size)
 	}
 	for c := range channel {
 		channel[c] = table(quad, func(lane int) uint32 { return 0xffffff00 | uint32(4*lane+c) })
@@ -177,7 +177,7 @@ func down(ringBytes, dstBytes int, start func() vec, add func(sums, line, weight
 	cover(length("dst"), registers*ofQuad/ringBytes, []walk{walks(dstBytes, dst), walks(ringBytes, ring)}, func() {
 		sums, lines, weights := start(), base("lines"), base("weights")
 		eachElement("lines", func() {
-			line, w := element(ring, nextInt(lines), ringBytes), loadSpread(next(weights))
+			line, w := element(ring, nextInt(lines), ringBytes), loadSpread(next(weights), size)
 			add(sums[:4], load(next(line), 4*quad), w)
 			add(sums[4:], load(at(line, 0), 4*quad), w)
 		})

@@ -1,25 +1,6 @@
 package neon
 
-import "slices"
-
-// A tap is the vectors of pixels, of their weights and of their slopes.
-type tap [3]vec
-
 func taps() {
-	routine("weighNearest", func() {
-		one, zero := constant(1), zeros(1)
-		weigh(1, func(x vec, yield func(tap)) { yield(tap{round.of(x), one, zero}) })
-	})
-	routine("weighLinear", func() {
-		one, minusOne := constant(1), constant(-1)
-		weigh(2, func(x vec, yield func(tap)) {
-			left := floor.of(x)
-			f := fsub.of(x, left)
-			yield(tap{left, fsub.of(one, f), minusOne})
-			yield(tap{fadd.of(left, one), f, one})
-		})
-	})
-	routine("weighCubic", weighCubic)
 	routine("admit", admit)
 	routine("addOffsets", func() {
 		dst, a, b := base("dst"), base("a"), base("b")
@@ -32,86 +13,9 @@ func taps() {
 		readPixels(longOffsets, 1, func(dst gp, w, x vec) vec { return fmla.into(peek(dst), w, x) })
 	})
 	routine("scatter", func() { addToPixels(longOffsets) })
-}
-
-func points() {
-	routine("roundHalfUp", func() {
-		x, half, one := base("x"), constant(0.5), constant(1)
-		each("x", func() { put(x, roundHalfUp(peek(x), half, one)) })
-	})
-	routine("locatePoints", func() {
-		x, weight, first, last, addSteps := base("x"), base("weight"), float("first"), float("last"), stepAdder()
-		each("x", func() {
-			nearest := round.of(take(x))
-			pixel := within(nearest, first, last)
-			addSteps(pixel)
-			put(weight, and.of(peek(weight), equal.of(pixel, nearest)))
-		})
-	})
 	routine("pick", func() { readPixels(shortOffsets, size, func(_ gp, w, x vec) vec { return hidden(fmul.of(w, x), w) }) })
 	routine("pickBytes", func() { readPixels(shortOffsets, 1, func(_ gp, w, x vec) vec { return fmul.of(w, x) }) })
 	routine("scatterPoints", func() { addToPixels(shortOffsets) })
-}
-
-// roundHalfUp works in place.
-func roundHalfUp(x, half, one vec) vec {
-	below := floor.of(x)
-	return fadd.into(x, below, and.of(atLeast.of(fsub.of(x, below), half), one))
-}
-
-// stepAdder returns what adds a vector of pixels, times the argument stride, to the next 32-bit offsets.
-func stepAdder() func(pixel vec) {
-	offset, stride := base("offset"), spread(integer("stride"))
-	return func(pixel vec) { put(offset, addIntProduct.into(peek(offset), truncate.of(pixel), stride)) }
-}
-
-// weigh emits a loop that stores the n taps that find yields for each position.
-func weigh(n int, find func(x vec, yield func(tap))) {
-	x, to := base("x"), [3][]gp{rows("pixel", n), rows("weight", n), rows("slope", n)}
-	each("x", func() {
-		k := 0
-		find(take(x), func(t tap) {
-			for i, v := range t {
-				put(to[i][k], slices.Repeat(v, 2/len(v)))
-			}
-			k++
-		})
-	})
-}
-
-const cubicA = -0.75
-
-// nearCubic is the bicubic weight of a tap at a distance d of at most 1, given the factors of d's powers.
-func nearCubic(d, one, cube, square vec) vec {
-	return fmla.into(repeated(one, len(d)), fmul.of(fmla.into(repeated(square, len(d)), cube, d), d), d)
-}
-
-func weighCubic() {
-	const a = cubicA
-	one, three, outer := constant(1), constant(3), constant(a)
-	cubic, square, dCubic, dSquare := constant(a+2), constant(-(a + 3)), constant(3*(a+2)), constant(-2*(a+3))
-	zero := zeros(1)
-	weigh(4, func(x vec, yield func(tap)) {
-		left := floor.of(x)
-		f := fsub.of(x, left)
-		g := fsub.of(one, f)
-		// The last two taps mirror the first two, so their slopes change sign.
-		near := func(f vec) (weight, slope vec) {
-			return nearCubic(f, one, cubic, square), fmul.of(fmla.into(repeated(dSquare, 2), dCubic, f), f)
-		}
-		far := func(f, g vec) (weight, slope vec) {
-			return fmul.of(fmul.of(fmul.of(outer, f), g), g), fmul.of(fmul.of(outer, g), fmls.into(repeated(one, 2), three, f))
-		}
-		weight, slope := far(f, g)
-		yield(tap{fsub.of(left, one), weight, slope})
-		weight, slope = near(f)
-		yield(tap{left, weight, slope})
-		right := fadd.of(left, one)
-		weight, slope = near(g)
-		yield(tap{right, weight, fsub.of(zero, slope)})
-		weight, slope = far(g, f)
-		yield(tap{fadd.of(right, one), weight, fsub.of(zero, slope)})
-	})
 }
 
 // admit multiplies by the two halves of the stride, since NEON has no product of 64 bits.
@@ -125,7 +29,7 @@ func admit() {
 		put(weight, and.of(peek(weight), inside))
 		put(slope, and.of(peek(slope), inside))
 		whole := truncate.of(and.of(p, inside))
-		products := zipped(zero, mulInts.of(whole, high))
+		products := single.zipped(zero, mulInts.of(whole, high))
 		addLowerProducts.into(vec{products[0], products[2]}, whole, low)
 		addHigherProducts.into(vec{products[1], products[3]}, whole, low)
 		put(offset, products)
@@ -194,3 +98,6 @@ func addToPixels(kind offsetKind) {
 		}
 	})
 }
+
+// hidden is x, but 0 where the weight is, even if x is NaN or infinite.
+func hidden(x, weight vec) vec { return andNot.of(x, isZero.of(weight)) }

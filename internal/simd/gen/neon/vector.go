@@ -71,6 +71,9 @@ func (o operation) into(dst vec, sources ...vec) vec {
 		for _, s := range sources {
 			registers = append(registers, s.at(i))
 		}
+		if o.word == 0 { // Go's syntax has the destination last
+			slices.Reverse(registers)
+		}
 		encode(o.word, o.text, registers...)
 	}
 	return dst
@@ -78,7 +81,11 @@ func (o operation) into(dst vec, sources ...vec) vec {
 
 // of emits the operation with a new destination.
 func (o operation) of(sources ...vec) vec {
-	return o.into(newVec(len(slices.MaxFunc(sources, func(a, b vec) int { return len(a) - len(b) }))), sources...)
+	return o.into(newVec(widest(sources)), sources...)
+}
+
+func widest(all []vec) int {
+	return len(slices.MaxFunc(all, func(a, b vec) int { return len(a) - len(b) }))
 }
 
 // Floats. fmin and fmax pass NaN on, as Go's do, and fminnm and fmaxnm pass on the other operand.
@@ -103,11 +110,6 @@ var (
 
 	leastLane    = operation{0x6eb0f800, "fminv s<d>, v<n>.4s"}
 	greatestLane = operation{0x6e30f800, "fmaxv s<d>, v<n>.4s"}
-
-	addDoubles      = twoSources("fadd", 0x4e60d400, "2d")
-	addDoublePairs  = twoSources("faddp", 0x6e60d400, "2d")
-	lowerAsDoubles  = operation{0x0e617800, "fcvtl v<d>.2d, v<n>.2s"}
-	higherAsDoubles = operation{0x4e617800, "fcvtl2 v<d>.2d, v<n>.4s"}
 )
 
 // Comparisons give lanes of all ones or all zeros. NaN fails them.
@@ -125,16 +127,19 @@ var (
 
 // Bits and integers.
 var (
-	and    = twoSources("and", 0x4e201c00, "16b")
-	andNot = twoSources("bic", 0x4e601c00, "16b")
-	or     = twoSources("orr", 0x4ea01c00, "16b")
-	orNot  = twoSources("orn", 0x4ee01c00, "16b")
-	xor    = twoSources("eor", 0x6e201c00, "16b")
-	choose = twoSources("bsl", 0x6e601c00, "16b") // turns a mask into the first source where set, else the second
-	insert = twoSources("bit", 0x6ea01c00, "16b") // the first source, where the second is set
+	move            = operation{0, "VMOV V<n>.B16, V<d>.B16"}
+	and             = twoSources("and", 0x4e201c00, "16b")
+	andNot          = twoSources("bic", 0x4e601c00, "16b")
+	or              = twoSources("orr", 0x4ea01c00, "16b")
+	orNot           = twoSources("orn", 0x4ee01c00, "16b")
+	xor             = twoSources("eor", 0x6e201c00, "16b")
+	choose          = twoSources("bsl", 0x6e601c00, "16b") // turns a mask into the first source where set, else the second
+	insert          = twoSources("bit", 0x6ea01c00, "16b") // the first source, where the second is set
+	insertElsewhere = twoSources("bif", 0x6ee01c00, "16b")
 
 	addBytes      = twoSources("add", 0x4e208400, "16b")
 	addInts       = twoSources("add", 0x4ea08400, "4s")
+	subInts       = twoSources("sub", 0x6ea08400, "4s")
 	addLongs      = twoSources("add", 0x4ee08400, "2d")
 	mulInts       = twoSources("mul", 0x4ea09c00, "4s")
 	addIntProduct = twoSources("mla", 0x4ea09400, "4s")
@@ -190,6 +195,11 @@ var (
 	roundToUnsigned = oneSource("fcvtnu", 0x6e21a800)
 	toFloats        = oneSource("scvtf", 0x4e21d800)
 
+	longsToLower  = operation{0x0ea14800, "sqxtn v<d>.2s, v<n>.2d"}
+	longsToHigher = operation{0x4ea14800, "sqxtn2 v<d>.4s, v<n>.2d"}
+	lowerAsLongs  = operation{0x0f20a400, "sxtl v<d>.2d, v<n>.2s"}
+	higherAsLongs = operation{0x4f20a400, "sxtl2 v<d>.2d, v<n>.4s"}
+
 	narrowToLower  = operation{0x2e614800, "uqxtn v<d>.4h, v<n>.4s"}
 	narrowToHigher = operation{0x6e614800, "uqxtn2 v<d>.8h, v<n>.4s"}
 	narrowToBytes  = operation{0x2e214800, "uqxtn v<d>.8b, v<n>.8h"}
@@ -221,14 +231,6 @@ func byLane(name string, word uint32, lane int) operation {
 	return operation{word | uint32(lane&1<<21|lane>>1<<11), fmt.Sprintf("%s v<d>.4s, v<n>.4s, v<m>.s[%d]", name, lane)}
 }
 
-func clone(v vec) vec {
-	to := newVec(len(v))
-	for i, r := range v {
-		encode(0, "VMOV V<_>.B16, V<_>.B16", r, to[i])
-	}
-	return to
-}
-
 // repeated returns so many copies of a register, to be changed in place.
 func repeated(v vec, registers int) vec { return clone(slices.Repeat(v, registers)) }
 
@@ -242,6 +244,9 @@ func allOnes(registers int) vec {
 
 // spread copies the low 32 bits of r to every lane.
 func spread(r gp) vec { return operation{0x4e040c00, "dup v<d>.4s, w<n>"}.of(vec{r}) }
+
+// spreadLong copies r to both halves.
+func spreadLong(r gp) vec { return operation{0x4e080c00, "dup v<d>.2d, x<n>"}.of(vec{r}) }
 
 // spreadByte copies the low 8 bits of r to every byte.
 func spreadByte(r gp) vec { return operation{0x4e010c00, "dup v<d>.16b, w<n>"}.of(vec{r}) }
@@ -287,24 +292,6 @@ func laneSums(v vec) vec {
 	return faddp.of(faddp.of(v.part(0), v.part(1)), faddp.of(v.part(2), v.part(3)))
 }
 
-// transposed turns 4×4 lanes, by two rounds of interleaving.
-func transposed(v vec) vec {
-	for range 2 {
-		lower, higher := zipLower.of(v[:2], v[2:]), zipHigher.of(v[:2], v[2:])
-		v = vec{lower[0], higher[0], lower[1], higher[1]}
-	}
-	return v
-}
-
-// zipped returns the lanes of a and b in turn.
-func zipped(a, b vec) (v vec) {
-	lower, higher := zipLower.of(a, b), zipHigher.of(a, b)
-	for i := range lower {
-		v = append(v, lower[i], higher[i])
-	}
-	return v
-}
-
 // bytesOf narrows 8 unsigned lanes to 8 bytes, and saturates.
 func bytesOf(v vec) vec {
 	return narrowToBytes.of(narrowToHigher.into(narrowToLower.of(v.part(0)), v.part(1)))
@@ -312,3 +299,5 @@ func bytesOf(v vec) vec {
 
 // within clamps x.
 func within(x, low, high vec) vec { return fmin.of(fmax.of(x, low), high) }
+
+func clone(v vec) vec { return move.of(v) }

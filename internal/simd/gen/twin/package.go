@@ -7,15 +7,15 @@ package twin
 
 import (
 	"go/ast"
+	"go/build"
+	"go/constant"
 	"go/parser"
 	"go/token"
 	"go/types"
 	"log"
 	"os"
+	"os/exec"
 	"path"
-	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 )
 
@@ -24,38 +24,13 @@ const (
 	root   = "../../.." // of that module, from the generator's folder
 )
 
-// A Package is a Go package of loops. Its variables single and double point to
-// structs with a field for each loop, under the loop's name with a capital. A package
-// whose loops have no type parameter has only single.
-type Package struct {
-	Name string
-
-	dir      string // from the module's root
-	assembly string // the folder that has a folder for each instruction set
-	flag     string // a variable that a table sets when it is used, if any
-	// aliases spell out the package's types, which the assembly's package cannot name.
-	aliases   *strings.Replacer
-	functions map[string]function
-	constants map[string]string
-	structs   map[string]string // the aliases of struct types, by how a signature names them
-}
-
-type function struct{ signature, source string }
-
-// The packages of loops.
+// What is known of all the packages read so far.
 var (
-	Loop = read("internal/cpu/loop", "internal/simd", "HasAssembly", "Row[T]", "[Pitch]T")
-	NMS  = read("internal/cpu/nms", "internal/simd", "", "]item", "]uint64", "Format[T]", "[3]T", "node[T]", "[5][fanOut]T",
-		"solid[T]", "[solidFields]T", "block[T]", "[solidFields][fanOut]T")
-	RoI     = read("internal/cpu/roi", "internal/simd", "")
-	Smooth  = read("internal/cpu/smooth", "internal/simd", "")
-	Picture = read("internal/cpu/picture", "internal/simd", "")
-	Second  = read("internal/cpu/second", "internal/simd/second", "")
-	Linalg  = read("internal/cpu/linalg", "internal/simd/linalg", "")
-	NN      = read("internal/cpu/layers", "internal/simd/layers", "")
+	Files     = token.NewFileSet()
+	Info      = &types.Info{Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{}}
+	Functions = map[types.Object]*ast.FuncDecl{}
 
-	Separable = read("internal/cpu/separable", "internal/simd", "HasAssembly", "]group", "]struct{Start [lanes]uint32; Terms int}",
-		"]term", "]struct{Shuffle [vectorBytes]uint8; Weight [lanes]uint32; Window [2]uint32}")
+	packages = map[string]*types.Package{"unsafe": types.Unsafe}
 )
 
 // Must stops the generator at an error.
@@ -66,94 +41,75 @@ func Must[T any](value T, err error) T {
 	return value
 }
 
-func read(dir, assembly, flag string, aliases ...string) *Package {
-	p := &Package{path.Base(dir), dir, assembly, flag, strings.NewReplacer(aliases...), map[string]function{}, map[string]string{}, map[string]string{}}
-	for _, name := range Must(filepath.Glob(filepath.Join(root, dir, "*.go"))) {
-		if strings.HasSuffix(name, "_test.go") {
-			continue
-		}
-		source := string(Must(os.ReadFile(name)))
-		file := Must(parser.ParseFile(token.NewFileSet(), name, source, 0))
-		text := func(from, to token.Pos) string { return source[from-file.FileStart : to-file.FileStart] }
-		ast.Inspect(file, func(node ast.Node) bool {
-			switch n := node.(type) {
-			case *ast.FuncDecl:
-				if n.Recv == nil {
-					p.functions[n.Name.Name] = function{"func" + text(n.Type.Params.Pos(), n.Type.End()), text(n.Pos(), n.End())}
-				}
-				return false
-			case *ast.TypeSpec:
-				if fields, ok := n.Type.(*ast.StructType); ok && n.Assign.IsValid() {
-					p.addStruct(n, fields)
-				}
-			case *ast.ValueSpec:
-				if len(n.Values) == 1 {
-					p.constants[n.Names[0].Name] = text(n.Values[0].Pos(), n.Values[0].End())
-				}
+// A reader reads the module's packages. It ignores errors, since a package does not
+// compile until its tables are written, and loops need no package from outside but math.
+type reader struct{}
+
+func (reader) Import(name string) (*types.Package, error) {
+	dir, isRead := strings.CutPrefix(name, module)
+	if dir = root + dir; name == "math" {
+		dir, isRead = strings.TrimSpace(string(Must(exec.Command("go", "list", "-f", "{{.Dir}}", name).Output()))), true
+	}
+	if p, ok := packages[name]; ok {
+		return p, nil
+	} else if !isRead {
+		return nil, os.ErrNotExist
+	}
+	portable := build.Default
+	portable.BuildTags = []string{"purego"}
+	var files []*ast.File
+	for _, file := range Must(portable.ImportDir(dir, 0)).GoFiles {
+		files = append(files, Must(parser.ParseFile(Files, path.Join(dir, file), nil, parser.ParseComments)))
+	}
+	packages[name], _ = (&types.Config{Importer: reader{}, Error: func(error) {}}).Check(name, Files, files, Info)
+	for _, file := range files {
+		for _, d := range file.Decls {
+			if f, ok := d.(*ast.FuncDecl); ok && f.Body != nil {
+				Functions[Info.Defs[f.Name]] = f
 			}
-			return true
-		})
-	}
-	return p
-}
-
-func (p *Package) addStruct(alias *ast.TypeSpec, fields *ast.StructType) {
-	name := alias.Name.Name
-	if alias.TypeParams != nil {
-		name += "[T]"
-	}
-	p.structs[name] = types.ExprString(fields)
-}
-
-var typeName = regexp.MustCompile(`\b[A-Z]\w+(\[T\])?`)
-
-// spellStructs replaces each alias of a struct type by that type.
-func (p *Package) spellStructs(text string) string {
-	return typeName.ReplaceAllStringFunc(text, func(name string) string {
-		if fields, ok := p.structs[name]; ok {
-			return p.spellStructs(fields)
 		}
-		return name
-	})
-}
-
-// Int returns a constant that the package gives as a plain number.
-func (p *Package) Int(name string) int { return Must(strconv.Atoi(p.constants[name])) }
-
-// Float is Int for a fraction.
-func (p *Package) Float(name string) float64 { return Must(strconv.ParseFloat(p.constants[name], 64)) }
-
-// AssemblyFile returns the path, less its extension, of the package's twins in an instruction set.
-func (p *Package) AssemblyFile(set InstructionSet) string {
-	return path.Join(root, p.assembly, set.Name, p.Name+"_"+set.Arch)
-}
-
-// A Routine is the declaration of a twin.
-type Routine struct {
-	Name, Signature string
-	Doc             []string
-	// Bits is the size of T, which ends the name; or 0, if the loop is the same for both types.
-	Bits  int
-	field string
-}
-
-var typeParameter, namedLength = regexp.MustCompile(`\bT\b`), regexp.MustCompile(`\[[A-Za-z]\w*\]`)
-
-// Routine declares the twin of a loop, with T a float of that many bits.
-func (p *Package) Routine(loop string, bits int) Routine {
-	f, ok := p.functions[loop]
-	if !ok {
-		log.Fatalf("package %s has no function %s", p.Name, loop)
 	}
-	r := Routine{field: strings.ToUpper(loop[:1]) + loop[1:]}
-	r.Name = r.field
-	if typeParameter.MatchString(f.signature) {
-		r.Name, r.Bits = r.field+strconv.Itoa(bits), bits
+	return packages[name], nil
+}
+
+// A Package is the name of a package of loops, which is a folder of internal/cpu.
+type Package string
+
+// The packages that have twins which are written by hand.
+const (
+	Layers    Package = "layers"
+	Linalg    Package = "linalg"
+	Loop      Package = "loop"
+	NMS       Package = "nms"
+	Picture   Package = "picture"
+	RoI       Package = "roi"
+	Separable Package = "separable"
+)
+
+// Scope returns what the package declares.
+func (p Package) Scope() *types.Scope {
+	return Must(reader{}.Import(module + "/internal/cpu/" + string(p))).Scope()
+}
+
+// Lookup stops the generator if the package does not declare a name.
+func (p Package) Lookup(name string) types.Object {
+	object := p.Scope().Lookup(name)
+	if object == nil {
+		log.Fatalf("package %s has no %s", p, name)
 	}
-	r.Signature = typeParameter.ReplaceAllString(p.aliases.Replace(p.spellStructs(f.signature)), "float"+strconv.Itoa(bits))
-	r.Signature = namedLength.ReplaceAllStringFunc(r.Signature, func(length string) string {
-		return "[" + strconv.Itoa(p.Int(strings.Trim(length, "[]"))) + "]"
-	})
-	r.Doc = strings.Split(r.Name+" equals this function of package "+p.Name+":\n\n\t"+strings.ReplaceAll(f.source, "\n", "\n\t"), "\n")
-	return r
+	return object
+}
+
+// Float returns one of the package's constants.
+func (p Package) Float(name string) float64 {
+	x, _ := constant.Float64Val(p.Lookup(name).(*types.Const).Val())
+	return x
+}
+
+// Int is Float for a whole number.
+func (p Package) Int(name string) int { return int(p.Float(name)) }
+
+func source(from, to token.Pos) string {
+	file := Files.File(from)
+	return string(Must(os.ReadFile(file.Name()))[file.Offset(from):file.Offset(to)])
 }

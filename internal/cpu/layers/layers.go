@@ -1,0 +1,61 @@
+// Package layers is the layers' arithmetic on row-major slices, on all cores. How work is cut
+// up, and so the order of every sum, depends on the shapes alone: threads change no bit.
+//
+//	loops.go      the inner loops, which have twins in assembly
+//	slab.go       a block of an array, laid out so that a window's taps are whole vectors
+//	conv.go       the direct convolution; convgrad.go has its gradients
+//	winograd.go   the convolution of 3×3 filters with many channels; termloops.go has its loops
+//	outliers.go   keeps NaN, infinities and huge values within a filter's reach
+//	pool.go       pools and upsampling
+//	activate.go   biases and activations
+//
+// Its callers have checked their users' input. Nothing here checks a length.
+package layers
+
+import (
+	"github.com/gorgonia-spatial/spatial/internal/parallel"
+)
+
+type float interface{ float32 | float64 }
+
+// What steps cost, in the units of parallel.Workers.
+const (
+	perProduct = 1.0 / 64 // a multiply-add in a tile
+	perElement = 1.5      // of an array that a loop passes over; dear, since another core may hold it
+)
+
+// inPieces cuts the range from 0 to n into pieces, and spreads them over the cores.
+func inPieces(n int, cost float64, visit func(from, to int)) {
+	const work = 1 << 14 // of a piece
+	piece := max(1, int(work/cost))
+	parallel.Run(parallel.Workers(float64(n)*cost), pieces(n, piece), func(q *parallel.Queue) {
+		for job := range q.Jobs {
+			visit(job*piece, min(n, (job+1)*piece))
+		}
+	})
+}
+
+// pieces returns how many pieces of a size cover n.
+func pieces(n, size int) int { return (n + size - 1) / size }
+
+func roundUp(n, size int) int { return pieces(n, size) * size }
+
+// evenly returns the length, a multiple of unit, of the fewest like pieces of at most about most that cover n.
+func evenly(n, most, unit int) int { return roundUp(pieces(n, pieces(n, most)), unit) }
+
+// multiples returns the first n multiples of step.
+func multiples(n, step int) []int {
+	list := make([]int, n)
+	for i := range list {
+		list[i] = i * step
+	}
+	return list
+}
+
+// one turns a condition into a number.
+func one(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}

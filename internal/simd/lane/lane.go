@@ -1,0 +1,75 @@
+// Package lane has the functions of one number that a translated loop may call. Each is what
+// the portable path runs, and says what every lane of a twin does.
+package lane
+
+import "math"
+
+// Float is a type to compute in.
+type Float interface{ float32 | float64 }
+
+// Floor rounds down.
+func Floor[T Float](x T) T { return T(math.Floor(float64(x))) }
+
+// Round rounds halves to even.
+func Round[T Float](x T) T { return T(math.RoundToEven(float64(x))) }
+
+// Abs drops the sign.
+func Abs[T Float](x T) T { return T(math.Abs(float64(x))) }
+
+// Sqrt is rounded correctly in both types.
+func Sqrt[T Float](x T) T { return T(math.Sqrt(float64(x))) }
+
+// AtLeast is a cheaper max, for a limit that is not NaN. An x that is NaN stays.
+func AtLeast[T Float](x, limit T) T {
+	if x < limit {
+		return limit
+	}
+	return x
+}
+
+// AtMost is a cheaper min, like AtLeast.
+func AtMost[T Float](x, limit T) T {
+	if x > limit {
+		return limit
+	}
+	return x
+}
+
+// Within is AtLeast and AtMost, for a low that is not above high.
+func Within[T Float](x, low, high T) T {
+	if x < low {
+		return low
+	}
+	if x > high {
+		return high
+	}
+	return x
+}
+
+// Choose is faster in Go than a branch that goes either way.
+func Choose[T Float](condition bool, yes, no T) T {
+	index := 0
+	if condition {
+		index = 1
+	}
+	return [2]T{no, yes}[index]
+}
+
+// One returns 1 for true and 0 for false.
+func One[T Float](condition bool) T {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+// Times multiplies, except that a weight of 0 hides even NaN and infinity.
+func Times[T Float](weight, x T) T {
+	if weight == 0 {
+		return 0
+	}
+	return weight * x
+}
+
+// IsNaN does not widen x, as math.IsNaN would.
+func IsNaN[T Float](x T) bool { return x != x } //nolint:gocritic // that is the test

@@ -1,3 +1,0 @@
-// Package neon holds the float32 twins, for arm64, of package linalg's loops, which
-// internal/simd/gen writes. They check nothing.
-package neon
