@@ -20,10 +20,17 @@ func longs(values ...int32) string {
 
 // bitmap returns a file that is 3 pixels wide. The masks or the palette follow the usual 40 bytes of header.
 func bitmap(header, height, bits, coding int32, table, pixels string) []byte {
-	info := longs(header, 3, height, 1|bits<<16, coding, 0, 0, 0, 0, 0) + table
+	var colours int32
+	if bits <= 8 {
+		colours = int32(len(table) / 4)
+	}
+	info := longs(header, 3, height, 1|bits<<16, coding, 0, 0, 0, colours, 0) + table
 	info += string(make([]byte, max(int(header)-len(info), 0)))
 	return []byte("BM" + longs(0, 0, int32(14+len(info))) + info + pixels)
 }
+
+// How a BMP's pixels are coded.
+const bmpPlain, bmpRuns8, bmpRuns4, bmpMasks = 0, 1, 2, 3
 
 const blackRedBlue = "\x00\x00\x00\x00\x00\x00\xff\x00\xff\x00\x00\x00"
 
@@ -33,9 +40,10 @@ var bitmaps = map[string]struct {
 	want string
 }{
 	"555":              {bitmap(40, 1, 16, bmpPlain, "", "\x00\x00\x00\x7c\x1f\x00\x00\x00"), "krb"},
-	"565":              {bitmap(40, 1, 16, bmpMasks, longs(0xf800, 0x7e0, 0x1f), "\x00\x00\x00\xf8\x1f\x00"), "krb"},
+	"565":              {bitmap(40, 1, 16, bmpMasks, longs(0xf800, 0x7e0, 0x1f), "\x00\x00\x00\xf8\x1f\x00\x00\x00"), "krb"},
 	"padding as alpha": {bitmap(124, 1, 32, bmpPlain, "", blackRedBlue), "krb"},
 	"masks with alpha": {bitmap(56, 1, 32, bmpMasks, longs(0xff00, 0xff0000, -1<<24, 0xff), longs(0xff, 0xff00, -1<<24|0xff)), "ktb"},
+	"alpha of zeros":   {bitmap(108, 1, 32, bmpMasks, longs(0xff0000, 0xff00, 0xff, -1<<24), blackRedBlue), "krb"},
 	"a gap":            {bitmap(40, 1, 24, bmpPlain, "gap", "\x00\x00\x00\x00\x00\xff\xff\x00\x00   "), "krb"},
 	"top down":         {bitmap(40, -2, 4, bmpPlain, blackRedBlue, "\x01\x20\x00\x00\x22\x10\x00\x00"), "krbbbr"},
 	"runs of bytes":    {bitmap(40, 2, 8, bmpRuns8, blackRedBlue, "\x00\x03\x02\x01\x02\x00\x00\x00\x00\x02\x01\x00\x02\x01\x00\x01"), "krrbrb"},

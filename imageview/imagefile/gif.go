@@ -1,7 +1,6 @@
 package imagefile
 
 import (
-	"bytes"
 	"image"
 	"image/color"
 	"image/gif"
@@ -9,15 +8,8 @@ import (
 )
 
 func decodeGIF(data []byte) (File, error) {
-	config, err := gif.DecodeConfig(bytes.NewReader(data))
-	if err != nil {
-		return File{}, err
-	}
 	const longestCode = 4096 // pixels, in more than a byte
-	if err := checkSize(config.Width, config.Height, data, longestCode); err != nil {
-		return File{}, err
-	}
-	img, err := gif.Decode(bytes.NewReader(data))
+	img, config, err := decoder{gif.DecodeConfig, gif.Decode}.read(data, longestCode)
 	if err != nil {
 		return File{}, err
 	}

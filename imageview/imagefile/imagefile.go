@@ -1,11 +1,7 @@
-// Package imagefile reads the picture files that people have: PNG, JPEG, BMP, TIFF, WebP,
-// GIF and PNM. A photograph comes out upright, as a viewer shows it, which [image.Decode]
-// does not see to.
-//
-// The decoders of the standard library and of x/image do the work. They are
-// stricter than OpenCV, though, and leave out some variants of each format. So a
-// file that they refuse is mended and offered again, or read by a plainer and more
-// lenient decoder here.
+// Package imagefile reads the picture files that people have: PNG, JPEG, BMP, TIFF, WebP
+// and GIF. It adds to Go's decoders what [image.Decode] leaves out: a photograph comes out
+// upright, a false size is refused before memory is taken, and so is a variant of a format
+// that its decoder would misread.
 package imagefile
 
 import (
@@ -13,8 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"io"
 	"math"
 	"os"
+	"slices"
 )
 
 const (
@@ -22,10 +20,6 @@ const (
 	MaxPixels = min(1<<28, math.MaxInt/16)
 	// maxFileBytes limits a picture's file.
 	maxFileBytes = 1 << 30
-	// deflateRatio is the most bytes that deflate makes of one.
-	deflateRatio = 1032
-	// unbounded stands for the pixels that a byte holds in a format that packs a blank picture into nothing.
-	unbounded = math.MaxInt32
 )
 
 // A File is a decoded picture file. Of several frames or pages it is the first.
@@ -36,22 +30,27 @@ type File struct {
 	Image image.Image
 	// Orientation is how the stored pixels were turned to give Image.
 	Orientation Orientation
-	// Damage says why some of the pixels are lost or wrong. It is empty if none are.
+	// Damage is always empty: a file that has lost pixels is an error.
 	Damage string
 }
 
-var formats = []struct {
+type format struct {
 	name       string
-	signatures []string
+	signatures []string                   // first bytes, in which ? is any
 	decode     func([]byte) (File, error) // leaves the pixels as they are stored
-}{
-	{"PNG", []string{pngSignature}, decodePNG},
+}
+
+// A format without a decoder is listed so that its refusal can name it.
+var formats = []format{
+	{"CgBI, Apple's variant of PNG", []string{"\x89PNG????????CgBI"}, nil},
+	{"PNG", []string{"\x89PNG"}, decodePNG},
 	{"JPEG", []string{"\xff\xd8"}, decodeJPEG},
 	{"BMP", []string{"BM"}, decodeBMP},
-	{"TIFF", []string{"II*\x00", "MM\x00*", "II+\x00", "MM\x00+"}, decodeTIFF},
+	{"TIFF", []string{"II*\x00", "MM\x00*"}, decodeTIFF},
 	{"WebP", []string{"RIFF????WEBP"}, decodeWebP},
 	{"GIF", []string{"GIF87a", "GIF89a"}, decodeGIF},
-	{"PNM", []string{"P1", "P2", "P3", "P4", "P5", "P6"}, decodePNM},
+	{"BigTIFF", []string{"II+\x00", "MM\x00+"}, nil},
+	{"PNM", []string{"P1", "P2", "P3", "P4", "P5", "P6"}, nil},
 	{"AVIF", []string{"????ftypavi"}, nil},
 	{"HEIC", []string{"????ftyphei", "????ftypmif1"}, nil},
 	{"JPEG 2000", []string{"????jP  ", "\xff\x4f\xff\x51"}, nil},
@@ -84,82 +83,55 @@ func Load(path string) (File, error) {
 // Decode decodes a picture, whose format it tells from the first bytes. A valid file
 // of a kind that is not read gives an error that is [errors.ErrUnsupported].
 func Decode(data []byte) (File, error) {
-	for _, format := range formats {
-		if !beginsWith(data, format.signatures) {
-			continue
-		}
-		f, err := File{}, unsupported("this format")
-		if format.decode != nil {
-			f, err = format.decode(data)
-		}
-		switch {
-		case errors.Is(err, errors.ErrUnsupported):
-			return File{}, fmt.Errorf("valid %s, but %w; save it again as a PNG", format.name, err)
-		case errors.As(err, new(sizeError)):
-			return File{}, err
-		case err != nil:
-			return File{}, fmt.Errorf("broken or truncated %s: %w", format.name, err)
-		}
-		f.Orientation = max(f.Orientation, Upright)
-		f.Image = f.Orientation.turn(standard(f.Image))
-		return f, nil
+	i := slices.IndexFunc(formats, func(f format) bool { return f.holds(data) })
+	if i < 0 {
+		return File{}, errors.New("not a PNG, JPEG, BMP, TIFF, WebP or GIF picture")
 	}
-	return File{}, errors.New("not a PNG, JPEG, BMP, TIFF, WebP, GIF or PNM picture")
-}
-
-// beginsWith reports whether data starts with one of the signatures, in which ? is any byte.
-func beginsWith(data []byte, signatures []string) bool {
-	for _, signature := range signatures {
-		start := bytes.Clone(data[:min(len(data), len(signature))])
-		for i := range start {
-			if signature[i] == '?' {
-				start[i] = '?'
-			}
-		}
-		if string(start) == signature {
-			return true
-		}
+	if formats[i].decode == nil {
+		return File{}, refusal(formats[i].name, unsupported("this format"))
 	}
-	return false
+	f, err := formats[i].decode(data)
+	if err != nil {
+		return File{}, refusal(formats[i].name, err)
+	}
+	f.Orientation = max(f.Orientation, Upright)
+	f.Image = f.Orientation.turn(standard(f.Image))
+	return f, nil
 }
 
-func unsupported(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", errUnsupported{}, fmt.Sprintf(format, args...))
+func (f format) holds(data []byte) bool {
+	return slices.ContainsFunc(f.signatures, func(signature string) bool {
+		start := data[:min(len(data), len(signature))]
+		return slices.EqualFunc([]byte(signature), start, func(want, got byte) bool { return want == '?' || want == got })
+	})
 }
 
-// errUnsupported is errors.ErrUnsupported in a word that fits the message.
-type errUnsupported struct{}
+// A decoder is a library's pair of functions for a format.
+type decoder struct {
+	config func(io.Reader) (image.Config, error)
+	decode func(io.Reader) (image.Image, error)
+}
 
-func (errUnsupported) Error() string { return "unsupported" }
-func (errUnsupported) Unwrap() error { return errors.ErrUnsupported }
+// read decodes data, unless the size that it states is over the limit, or is more than it
+// can hold at the format's best compression.
+func (d decoder) read(data []byte, pixelsPerByte float64) (image.Image, image.Config, error) {
+	c, err := d.config(bytes.NewReader(data))
+	if err == nil {
+		err = checkSize(c, pixelsPerByte*float64(len(data)))
+	}
+	if err != nil {
+		return nil, c, err
+	}
+	img, err := d.decode(bytes.NewReader(data))
+	return img, c, err
+}
 
-type sizeError struct{ error }
-
-// checkSize refuses, before memory is taken, a size that is over the limit or that
-// data cannot hold at the format's best compression.
-func checkSize(w, h int, data []byte, pixelsPerByte float64) error {
-	switch pixels := float64(w) * float64(h); {
-	case w < 1 || h < 1 || pixels > MaxPixels:
-		return sizeError{fmt.Errorf("picture is %d×%d, want 1 to %d pixels", w, h, MaxPixels)}
-	case pixels > float64(len(data))*pixelsPerByte:
-		return sizeError{fmt.Errorf("header claims %d×%d pixels, more than %d bytes can hold: the file is truncated or broken", w, h, len(data))}
+func checkSize(c image.Config, room float64) error {
+	switch pixels := float64(c.Width) * float64(c.Height); {
+	case c.Width < 1 || c.Height < 1 || pixels > MaxPixels:
+		return sizeError{fmt.Errorf("picture is %d×%d, want 1 to %d pixels", c.Width, c.Height, MaxPixels)}
+	case pixels > room:
+		return sizeError{fmt.Errorf("header claims %d×%d pixels, more than the file can hold: it is truncated or broken", c.Width, c.Height)}
 	}
 	return nil
-}
-
-// from returns what follows offset in data: nothing, if that is outside.
-func from(data []byte, offset uint64) []byte { return data[min(offset, uint64(len(data))):] }
-
-// upTo returns the first n bytes of data, or as many as there are.
-func upTo(data []byte, n uint64) []byte { return data[:min(n, uint64(len(data)))] }
-
-// bitsAt returns number i of a row of numbers that are width bits each, the highest bit first.
-func bitsAt(row []byte, i, width int) (v uint16) {
-	if width == 8 {
-		return uint16(row[i])
-	}
-	for bit := int64(i) * int64(width); bit < int64(i+1)*int64(width); bit++ {
-		v = v<<1 | uint16(row[bit/8]>>(7-bit%8)&1)
-	}
-	return v
 }

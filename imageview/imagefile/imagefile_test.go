@@ -6,6 +6,7 @@ import (
 	"image/color"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -49,12 +50,10 @@ func distance(t *testing.T, want, got image.Image) (most int) {
 	return most
 }
 
-// sound decodes a file that has lost nothing.
 func sound(t *testing.T, data []byte) image.Image {
 	t.Helper()
 	f, err := Decode(data)
 	require.NoError(t, err)
-	assert.Empty(t, f.Damage)
 	return f.Image
 }
 
@@ -102,46 +101,47 @@ func TestDecodeKeepsTheKindOfPixels(t *testing.T) {
 	}
 }
 
-// A file that is cut short is refused, or is called damaged, or has lost no pixel.
-func TestDecodeNeverHidesTruncation(t *testing.T) {
+func TestDecodeRefusesTruncatedFiles(t *testing.T) {
 	for name, data := range samples(t) {
-		whole, err := Decode(data)
-		if err != nil {
-			continue
-		}
-		for n := 0; n < len(data); n += 7 {
-			// Where Exif data comes last, its loss cannot be told.
-			if f, err := Decode(data[:n]); err == nil && f.Damage == "" && f.Orientation == whole.Orientation {
-				require.LessOrEqual(t, distance(t, whole.Image, f.Image), 3, "%s cut at %d of %d", name, n, len(data))
+		whole, wholeErr := Decode(data)
+		for n := range data {
+			// A file may end in bytes that hold nothing of its first picture.
+			if f, err := Decode(data[:n]); err == nil {
+				require.NoError(t, wholeErr, "%s cut at %d of %d", name, n, len(data))
+				require.Equal(t, whole, f, "%s cut at %d of %d", name, n, len(data))
 			}
 		}
 	}
 }
 
-func TestDecodeRefusesFalseSizes(t *testing.T) {
-	for data, message := range map[string]string{
-		"":                                   "not a PNG, JPEG, BMP, TIFF, WebP, GIF or PNM",
-		"\x00\x00\x00\x18ftypheic":           "valid HEIC, but unsupported",
-		"P5 32768 32768 255 ":                "picture is 32768×32768",
-		"P5 8192 8192 255 ":                  "header claims 8192×8192",
-		"P2 2 1 255 7":                       "broken or truncated PNM",
-		"GIF89a\x00\x20\x00\x20\x00\x00\x00": "header claims 8192×8192",
-		"\xff\xd8\xff\xc0\x00\x0b\x08\x20\x00\x20\x00\x01\x01\x11\x00":                       "header claims 8192×8192",
-		pngSignature + chunk("IHDR", "\x00\x00\x20\x00\x00\x00\x20\x00\x08\x00\x00\x00\x00"): "header claims 8192×8192",
-	} {
-		_, err := Decode([]byte(data))
-		assert.ErrorContains(t, err, message)
+func TestDecodeRefusesFalseSizesBeforeTakingMemory(t *testing.T) {
+	const side = 1 << 13
+	huge := func(more entries) string {
+		return string(tiffFile(entries{imageWidth: {side}, imageLength: {side}}.with(more), "\xff\xff\xff\xff"))
 	}
-}
+	for data, message := range map[string]string{
+		"":                                   "not a PNG, JPEG, BMP, TIFF, WebP or GIF",
+		"GIF89a\xff\xff\xff\xff\x00\x00\x00": "picture is 65535×65535",
+		"GIF89a\x00\x20\x00\x20\x00\x00\x00": "header claims 8192×8192",
 
-func TestPNMKeepsItsNumbers(t *testing.T) {
-	r := image.Rect(0, 0, 2, 1)
-	for data, want := range map[string]image.Image{
-		"P1 2 1 10":                      &image.Gray{Pix: []uint8{0, 255}, Stride: 2, Rect: r},
-		"P2\n# labels\n2 1\n20\n3\r\n17": &image.Gray{Pix: []uint8{3, 17}, Stride: 2, Rect: r},
-		"P5 2 1 1023\n\x03\xe8\x00\x0a":  &image.Gray16{Pix: []uint8{3, 232, 0, 10}, Stride: 4, Rect: r},
+		"\xff\xd8\xff\xc2\x00\x0b\x08\x20\x00\x20\x00\x01\x01\x11\x00\xff\xda\x00\x08":              "header claims 8192×8192",
+		"\x89PNG\r\n\x1a\n" + chunk("IHDR", "\x00\x00\x20\x00\x00\x00\x20\x00\x08\x02\x00\x00\x00"): "header claims 8192×8192",
+
+		string(bitmap(40, 1<<24, 24, bmpPlain, "", "")):          "header claims 3×16777216",
+		string(bitmap(40, 1<<15, 8, bmpRuns8, blackRedBlue, "")): "header claims 3×32768",
+		huge(nil):                         "header claims 8192×8192",
+		huge(entries{compression: {lzw}}): "header claims 8192×8192",
+		huge(entries{compression: {deflate}, photometric: {rgb}, samplesPerPixel: {3}, bitsPerSample: {16, 16, 16}}): "header claims 8192×8192",
+		huge(entries{compression: {group4}, samplesPerPixel: {8}, bitsPerSample: {16}}):                              "16 bits a sample",
+		huge(entries{compression: {group4}, samplesPerPixel: {8}, bitsPerSample: {1}}):                               "8 samples a pixel",
+		huge(entries{compression: {group4}, bitsPerSample: {1}}):                                                     "header claims 8192×8192",
 	} {
-		assert.Equal(t, want, sound(t, []byte(data)))
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := Decode([]byte(data))
+		runtime.ReadMemStats(&after)
+		assert.ErrorContains(t, err, message)
+		assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(1<<20), message)
 	}
 }
 
@@ -152,7 +152,6 @@ func FuzzDecode(f *testing.F) {
 	for _, c := range bitmaps {
 		f.Add(c.file)
 	}
-	f.Add([]byte(greyHeader + chunk("IDAT", deflate(greyRows+"more"))))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file, err := Decode(data)
 		if err != nil {

@@ -1,31 +1,12 @@
 package imagefile
 
-import (
-	"bytes"
-	"image"
-)
+import "image"
 
 // An Orientation is Exif's number, from 1 to 8, for how stored pixels are to be shown.
 type Orientation int
 
 // Upright is the orientation of pixels that are shown as they are stored.
 const Upright Orientation = 1
-
-const exifPrefix = "Exif\x00\x00"
-
-// exifOrientation reads Exif data, which is a TIFF directory. Like any viewer, it
-// takes damaged metadata to mean upright.
-func exifOrientation(exif []byte) Orientation {
-	d, _ := readDirectory(bytes.TrimPrefix(exif, []byte(exifPrefix)))
-	return d.orientation()
-}
-
-func (d directory) orientation() Orientation {
-	if o := d.number(tagOrientation, 1); o >= 1 && o <= 8 {
-		return Orientation(o)
-	}
-	return Upright
-}
 
 // Transposes reports whether stored rows are shown as columns.
 func (o Orientation) Transposes() bool { return o >= 5 }

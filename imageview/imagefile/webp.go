@@ -5,100 +5,86 @@ import (
 	"encoding/binary"
 	"errors"
 	"image"
+	"image/draw"
 	"io"
+	"math"
 	"slices"
 
+	"golang.org/x/image/riff"
 	"golang.org/x/image/webp"
 )
 
-// riffChunks returns the first chunk of each name.
-func riffChunks(data []byte) map[string][]byte {
-	chunks := map[string][]byte{}
-	for len(data) >= 8 {
-		name, length := string(data[:4]), uint64(binary.LittleEndian.Uint32(data[4:]))
-		if length > uint64(len(data)-8) {
-			break
-		}
-		if _, seen := chunks[name]; !seen && slices.Contains([]string{"VP8 ", "VP8L", "VP8X", "ALPH", "ANMF", "EXIF"}, name) {
-			chunks[name] = data[8 : 8+length]
-		}
-		data = from(data, 8+length+length%2)
-	}
-	return chunks
-}
-
-func riffChunk(name string, parts ...[]byte) []byte {
-	data := slices.Concat(parts...)
-	return slices.Concat([]byte(name), binary.LittleEndian.AppendUint32(nil, uint32(len(data))), data, make([]byte, len(data)%2))
-}
-
-func uint24(data []byte) int { return int(data[0]) | int(data[1])<<8 | int(data[2])<<16 }
-
 func decodeWebP(data []byte) (f File, err error) {
-	const canvasBytes, frameBytes = 10, 16
-	chunks := riffChunks(data[12:])
-	f.Orientation = exifOrientation(chunks["EXIF"])
-	canvas, frame := chunks["VP8X"], chunks["ANMF"]
-	if len(canvas) < canvasBytes || len(frame) < frameBytes {
-		f.Image, err = decodeWebPFrame(chunks)
-		return f, err
-	}
-
-	// The first frame of an animation may cover only a part of the canvas.
-	w, h := uint24(canvas[4:])+1, uint24(canvas[7:])+1
-	if err := checkSize(w, h, data, unbounded); err != nil {
-		return f, err
-	}
-	part, err := decodeWebPFrame(riffChunks(frame[frameBytes:]))
+	chunks, err := riffChunks(data, "EXIF", "ANMF")
 	if err != nil {
 		return f, err
 	}
-	pixels, ok := part.(*image.NRGBA)
-	if !ok {
-		pixels = (*image.NRGBA)(part.(*image.RGBA))
+	f.Orientation = exifOrientation(chunks["EXIF"])
+	if frame := chunks["ANMF"]; len(frame) > frameHeaderBytes {
+		f.Image, err = decodeWebPFrame(data, frame)
+	} else {
+		f.Image, err = decodeWebPStill(data)
 	}
-	whole, corner := image.NewNRGBA(image.Rect(0, 0, w, h)), image.Pt(2*uint24(frame), 2*uint24(frame[3:]))
-	if !pixels.Rect.Add(corner).In(whole.Rect) {
-		return f, errors.New("its first frame lies outside it")
-	}
-	for y := range pixels.Rect.Dy() {
-		copy(whole.Pix[whole.PixOffset(corner.X, corner.Y+y):], pixels.Pix[y*pixels.Stride:][:4*pixels.Rect.Dx()])
-	}
-	f.Image = opaqueIfItIs(whole)
-	return f, nil
+	f.Image = opaqueIfItIs(f.Image)
+	return f, err
 }
 
-// decodeWebPFrame gives x/image a file of just the chunks that hold pixels. It
-// returns an *image.RGBA or NRGBA. A frame cannot be over MaxPixels.
-func decodeWebPFrame(chunks map[string][]byte) (image.Image, error) {
-	var body []byte
-	switch lossy := chunks["VP8 "]; {
-	case chunks["VP8L"] != nil:
-		body = riffChunk("VP8L", chunks["VP8L"])
-	case len(lossy) < 10:
-		return nil, io.ErrUnexpectedEOF
-	case chunks["ALPH"] == nil:
-		body = riffChunk("VP8 ", lossy)
-	default:
-		const hasAlpha, sizeBits = 1 << 4, 1<<14 - 1
-		w, h := binary.LittleEndian.Uint16(lossy[6:])&sizeBits-1, binary.LittleEndian.Uint16(lossy[8:])&sizeBits-1
-		if max(w, h) > sizeBits {
-			return nil, errors.New("it has no pixels")
+// riffChunks returns the first chunk of each name.
+func riffChunks(data []byte, names ...string) (map[string][]byte, error) {
+	chunks := map[string][]byte{}
+	_, r, err := riff.NewReader(bytes.NewReader(data))
+	for err == nil {
+		var id riff.FourCC
+		var chunk io.Reader
+		id, _, chunk, err = r.Next()
+		if name := string(id[:]); err == nil && chunks[name] == nil && slices.Contains(names, name) {
+			chunks[name], err = io.ReadAll(chunk)
 		}
-		header := []byte{hasAlpha, 0, 0, 0, byte(w), byte(w >> 8), 0, byte(h), byte(h >> 8), 0}
-		body = slices.Concat(riffChunk("VP8X", header), riffChunk("ALPH", chunks["ALPH"]), riffChunk("VP8 ", lossy))
 	}
-	img, err := webp.Decode(bytes.NewReader(riffChunk("RIFF", []byte("WEBP"), body)))
-	if err != nil {
-		return nil, err
+	if errors.Is(err, io.EOF) {
+		err = nil
 	}
+	return chunks, err
+}
+
+func decodeWebPStill(data []byte) (image.Image, error) {
+	// A blank picture of any size packs into a few bytes.
+	img, _, err := decoder{webp.DecodeConfig, webp.Decode}.read(data, math.Inf(1))
 	switch m := img.(type) {
 	case *image.YCbCr:
 		img = videoColours(m, nil, 0)
 	case *image.NYCbCrA:
 		img = videoColours(&m.YCbCr, m.A, m.AStride)
 	}
-	return opaqueIfItIs(img), checkSize(img.Bounds().Dx(), img.Bounds().Dy(), body, unbounded)
+	return img, err
+}
+
+// A frame of an animation starts with its corner and its size, in four numbers of 3 bytes.
+const frameHeaderBytes = 16
+
+// decodeWebPFrame puts a frame on its canvas. x/image reads only stills, so it gets the frame as one.
+func decodeWebPFrame(data, frame []byte) (image.Image, error) {
+	canvas, err := webp.DecodeConfig(bytes.NewReader(data))
+	if err == nil {
+		err = checkSize(canvas, math.Inf(1))
+	}
+	if err != nil {
+		return nil, err
+	}
+	pixels, flags := frame[frameHeaderBytes:], "\x00\x00\x00\x00"
+	if bytes.HasPrefix(pixels, []byte("ALPH")) {
+		flags = "\x10\x00\x00\x00"
+	}
+	still := slices.Concat([]byte("RIFF????WEBPVP8X\x0a\x00\x00\x00"+flags), frame[6:12], pixels)
+	binary.LittleEndian.PutUint32(still[4:], uint32(len(still)-8))
+	part, err := decodeWebPStill(still)
+	if err != nil {
+		return nil, err
+	}
+	corner := func(at int) int { return 2 * int(binary.LittleEndian.Uint32(frame[at:])&(1<<24-1)) }
+	whole := image.NewNRGBA(image.Rect(0, 0, canvas.Width, canvas.Height))
+	draw.Draw(whole, part.Bounds().Add(image.Pt(corner(0), corner(3))), part, image.Point{}, draw.Src)
+	return whole, nil
 }
 
 // videoColours converts a lossy frame. Its levels are BT.601's, with black at 16 and

@@ -1,7 +1,7 @@
 """Write the files that Go cannot encode, with Pillow, libjpeg's cjpeg and libtiff's tiffcp.
 
 Each shows the ramps that the tests' function "ramps" computes. A name's first word
-says which of their channels it holds.
+says which of their channels it holds, or that it is of a kind that is refused.
 """
 
 import subprocess
@@ -36,16 +36,16 @@ alpha.putdata([ramps(x, y) for y in range(SIZE[1]) for x in range(SIZE[0])])
 colour, grey = alpha.convert("RGB"), alpha.getchannel("R")
 bits = grey.point(lambda level: 255 * (level % 2), "1")
 
-colour.save(FOLDER / "colour.ppm")
+colour.save(FOLDER / "unsupported.ppm")
 for name, options in {
-    "progressive": "-progressive",
-    "restarts": "-progressive -restart 1B",
-    "thirds": "-sample 3x1 -restart 1B",
-    "uneven": "-sample 2x2,1x1,1x2",
-    "rgb": "-rgb -sample 1x4,1x1,1x1",
+    "colour-progressive": "-progressive",
+    "colour-restarts": "-restart 1B",
+    "colour-rgb": "-rgb",
+    "unsupported-restarts": "-progressive -restart 1B",
+    "unsupported-uneven": "-sample 2x2,1x1,1x2",
 }.items():
-    tool(f"cjpeg -quality 98 -optimize {options} -outfile colour-{name}.jpg colour.ppm")
-tool("cjpeg -arithmetic -outfile unsupported-arithmetic.jpg colour.ppm")
+    tool(f"cjpeg -quality 98 -optimize {options} -outfile {name}.jpg unsupported.ppm")
+tool("cjpeg -arithmetic -outfile unsupported-arithmetic.jpg unsupported.ppm")
 inks = colour.convert("CMYK")
 inks.save(FOLDER / "colour-inks.jpg", quality=98)
 inks.save(FOLDER / "colour-inks-restarts.jpg", quality=98, progressive=True, restart_marker_rows=1)
@@ -54,20 +54,22 @@ turned(colour, "colour-sideways.jpg")
 colour.save(FOLDER / "colour-lossy.webp", quality=98)
 alpha.save(FOLDER / "alpha-lossy.webp", quality=98)
 alpha.save(FOLDER / "alpha-animated.webp", lossless=True, save_all=True, append_images=[grey])
+alpha.save(FOLDER / "alpha-lossy-animated.webp", quality=98, save_all=True, append_images=[grey])
 turned(colour, "colour-sideways.webp", lossless=True)
 
 turned(colour, "colour-sideways.tif")
-inks.save(FOLDER / "colour-inks.tif", compression="packbits")
+inks.save(FOLDER / "unsupported-inks.tif", compression="packbits")
 colour.quantize(256).save(FOLDER / "colour-palette.tif", compression="tiff_lzw")
-Image.merge("LA", (grey, alpha.getchannel("A"))).save(FOLDER / "greyalpha.tif")
+Image.merge("LA", (grey, alpha.getchannel("A"))).save(FOLDER / "unsupported-greyalpha.tif")
 bits.save(FOLDER / "bits-fax.tif", compression="group4")
+bits.save(FOLDER / "bits-fax-on-white.tif", compression="group3", tiffinfo={262: 0})
 grey.convert("F").save(FOLDER / "unsupported-float.tif", compression="tiff_lzw")
 alpha.save(FOLDER / "alpha.tif")
-tool("tiffcp -p separate -c lzw:2 -r 5 alpha.tif alpha-planes.tif")
-tool("tiffcp -8 -B -t -w 16 -l 16 -c zip:2 alpha.tif alpha-big-tiles.tif")
-colour.save(FOLDER / "colour-lossy.tif", compression="jpeg", quality=98)
+tool("tiffcp -p separate -c lzw:2 -r 5 alpha.tif unsupported-planes.tif")
+tool("tiffcp -B -t -w 16 -l 16 -c zip:2 alpha.tif alpha-tiles.tif")
+tool("tiffcp -8 -c zip alpha.tif unsupported-big.tif")
+colour.save(FOLDER / "unsupported-jpeg.tif", compression="jpeg", quality=98)
 
-bits.save(FOLDER / "bits.pbm")
 bits.save(FOLDER / "bits.bmp")
 grey.save(FOLDER / "grey.bmp")
 colour.quantize(256).save(FOLDER / "colour.gif")
