@@ -4,6 +4,7 @@ package atomicfile
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,26 +13,42 @@ import (
 	"path/filepath"
 )
 
-// Write gives path what fill writes, creating its folder if need be. The bytes
-// go to a hidden partial file that takes path's place once it is complete, so
-// after a failure path is as it was. Partial files that killed programs left in
-// that folder are removed.
+// Write gives path what fill writes, creating its folder if need be. The bytes go to a file
+// beside it that takes its place once it is complete, so after a failure path is as it was.
 //
 // A file that is replaced keeps its permissions and, where the system allows, its
 // owner. A symbolic link is followed and stays. A device or a pipe is written to.
 func Write(path string, fill func(io.Writer) error) error {
-	t, err := targetOf(path)
-	switch {
-	case err != nil:
-	case t.isStream():
-		err = t.stream(fill)
-	default:
-		err = t.replace(fill)
-	}
+	err := write(path, func(file io.Writer) error {
+		buffered := bufio.NewWriterSize(file, 1<<16)
+		if err := fill(buffered); err != nil {
+			return err
+		}
+		return cause(buffered.Flush())
+	})
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	return nil
+}
+
+func write(path string, fill func(io.Writer) error) error {
+	isStream, err := inspect(path)
+	if err != nil {
+		return err
+	}
+	if isStream {
+		file, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return cause(err)
+		}
+		return errors.Join(fill(file), file.Close())
+	}
+	dir, name := filepath.Split(followLinks(path))
+	if err := os.MkdirAll(dir+".", 0o777); err != nil {
+		return err
+	}
+	return replace(resolve(dir), name, fill)
 }
 
 // Check returns an error if [Write] would fail on one of the paths, by writing
@@ -40,10 +57,9 @@ func Write(path string, fill func(io.Writer) error) error {
 func Check(paths ...string) error {
 	tried := map[string]bool{}
 	for _, path := range paths {
-		t, err := targetOf(path)
-		if err == nil && !t.isStream() && !tried[t.folder()] {
-			tried[t.folder()] = true
-			err = t.try()
+		isStream, err := inspect(path)
+		if dir, name := filepath.Split(followLinks(path)); err == nil && !isStream && !tried[dir] {
+			tried[dir], err = true, try(resolve(dir), name)
 		}
 		if err != nil {
 			return fmt.Errorf("cannot write %s: %w", path, err)
@@ -52,32 +68,41 @@ func Check(paths ...string) error {
 	return nil
 }
 
-// A target is the file that a path leads to.
-type target struct {
-	path string      // of a regular file, no link
-	old  fs.FileInfo // nil if there is no file yet
+// try begins to write a file in dir, or in the nearest folder above it that exists.
+func try(dir, name string) error {
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) && filepath.Dir(dir) != dir {
+		return try(filepath.Dir(dir), name)
+	}
+	abandon := errors.New("only a trial")
+	err := replace(dir, name, func(file io.Writer) error {
+		_, err := file.Write(make([]byte, 4096)) // an empty file fits on a full disk
+		return cmp.Or(cause(err), abandon)
+	})
+	if errors.Is(err, abandon) {
+		return nil
+	}
+	return err
 }
 
-func targetOf(path string) (target, error) {
+// inspect refuses what a rename must not replace, and tells a device or a pipe from a file.
+func inspect(path string) (isStream bool, err error) {
 	old, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
+		return false, nil
 	case err != nil:
-		return target{}, cause(err)
+		return false, cause(err)
 	case old.IsDir():
-		return target{}, errors.New("it is a folder")
+		return false, errors.New("it is a folder")
 	case !old.Mode().IsRegular():
-		return target{path, old}, nil
-	default:
-		// A rename would replace a write-protected file without a word.
-		file, err := os.OpenFile(path, os.O_WRONLY, 0)
-		if err == nil {
-			_ = file.Close()
-		} else if errors.Is(err, fs.ErrPermission) {
-			return target{}, cause(err)
-		}
+		return true, nil
 	}
-	return target{followLinks(path), old}, nil
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if errors.Is(err, fs.ErrPermission) {
+		return false, cause(err)
+	}
+	_ = file.Close()
+	return false, nil
 }
 
 // followLinks returns where path leads, whether or not a file is there. It cleans
@@ -90,71 +115,20 @@ func followLinks(path string) string {
 			break
 		}
 		if !filepath.IsAbs(next) {
-			next = target{path: path}.folder() + next
+			dir, _ := filepath.Split(path)
+			next = dir + next
 		}
 		path = next
 	}
 	return path
 }
 
-// folder ends in a separator.
-func (t target) folder() string {
-	if dir, _ := filepath.Split(t.path); dir != "" {
-		return dir
+// resolve cleans what [filepath.Split] gave for a folder, by way of its links if it exists.
+func resolve(dir string) string {
+	if resolved, err := filepath.EvalSymlinks(dir + "."); err == nil {
+		return resolved
 	}
-	return "." + string(filepath.Separator)
-}
-
-func (t target) isStream() bool { return t.old != nil && !t.old.Mode().IsRegular() }
-
-func (t target) stream(fill func(io.Writer) error) error {
-	file, err := os.OpenFile(t.path, os.O_WRONLY, 0)
-	if err != nil {
-		return err
-	}
-	return errors.Join(pour(file, fill), file.Close())
-}
-
-func (t target) replace(fill func(io.Writer) error) error {
-	p, err := newPartial(t)
-	if err != nil {
-		return err
-	}
-	defer p.discard()
-	if err := pour(p.file, fill); err != nil {
-		return err
-	}
-	return p.commit(t.path)
-}
-
-func (t target) try() error {
-	var missing []string // the deepest first
-	for dir := filepath.Clean(t.folder()); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(dir); err == nil {
-			break
-		}
-		missing = append(missing, dir)
-	}
-	defer func() {
-		for _, dir := range missing {
-			_ = os.Remove(dir) // fails if another program has begun to use it
-		}
-	}()
-	p, err := newPartial(t)
-	if err != nil {
-		return err
-	}
-	defer p.discard()
-	_, err = p.file.Write(make([]byte, 4096)) // an empty file fits on a full disk
-	return cause(err)
-}
-
-func pour(file *os.File, fill func(io.Writer) error) error {
-	buffered := bufio.NewWriterSize(file, 1<<16)
-	if err := fill(buffered); err != nil {
-		return err
-	}
-	return cause(buffered.Flush())
+	return filepath.Clean(dir)
 }
 
 // cause drops the name from a file's error: the caller gives one that the user knows.

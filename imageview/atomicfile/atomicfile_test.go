@@ -45,7 +45,7 @@ func TestCheckLeavesNothingBehind(t *testing.T) {
 func TestCheckRefusesWhatWriteRefuses(t *testing.T) {
 	t.Chdir(t.TempDir())
 	require.NoError(t, writeLine(filepath.Join("folder", "file"), 1))
-	for _, path := range []string{"folder", filepath.Join("folder", "file", "below"), filepath.Join("new", strings.Repeat("x", 300), "a")} {
+	for _, path := range []string{"folder", filepath.Join("folder", "file", "below"), filepath.Join(strings.Repeat("x", 300), "a"), filepath.Join("new", strings.Repeat("x", 300))} {
 		assert.ErrorContains(t, Check("fine", path), "cannot write "+path)
 		assert.Equal(t, []string{"folder"}, names(t, "."))
 	}

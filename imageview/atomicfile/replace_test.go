@@ -3,13 +3,11 @@
 package atomicfile
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -72,35 +70,11 @@ func TestCheckAgreesWithTheSystemOnPermissions(t *testing.T) {
 	}
 }
 
-func TestWriteRemovesWhatAKilledWriterLeft(t *testing.T) {
-	const variable = "ATOMICFILE_TEST_OUTPUT"
-	if path := os.Getenv(variable); path != "" {
-		require.NoError(t, Write(path, func(w io.Writer) error {
-			fmt.Println("writing")
-			_, err := io.Copy(w, os.Stdin)
-			return err
-		}))
-		return
-	}
-	dir := t.TempDir()
-	require.NoError(t, writeLine(filepath.Join(dir, ".partial-notes"), "the user's own"))
-	writer := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
-	writer.Env = append(os.Environ(), variable+"="+filepath.Join(dir, "slow"))
-	_, inErr := writer.StdinPipe()
-	out, outErr := writer.StdoutPipe()
-	require.NoError(t, errors.Join(inErr, outErr))
-	if err := writer.Start(); errors.Is(err, syscall.ENOEXEC) {
-		t.Skip("an emulated test cannot start itself")
-	} else {
-		require.NoError(t, err)
-	}
-	_, err := bufio.NewReader(out).ReadString('\n')
+func TestWriteGivesANewFileTheUsualMode(t *testing.T) {
+	defer syscall.Umask(syscall.Umask(0o027))
+	path := filepath.Join(t.TempDir(), "a")
+	require.NoError(t, writeLine(path, 1))
+	info, err := os.Stat(path)
 	require.NoError(t, err)
-
-	require.NoError(t, writeLine(filepath.Join(dir, "a"), 1))
-	assert.Len(t, names(t, dir), 3, "a live writer keeps its file")
-	require.NoError(t, writer.Process.Kill())
-	require.Error(t, writer.Wait())
-	require.NoError(t, writeLine(filepath.Join(dir, "a"), 2))
-	assert.Equal(t, []string{".partial-notes", "a"}, names(t, dir))
+	assert.Equal(t, fs.FileMode(0o640), info.Mode())
 }
