@@ -13,8 +13,6 @@ import (
 	"math"
 	"reflect"
 	"strings"
-
-	"github.com/gorgonia-spatial/spatial/internal/half"
 )
 
 // MaxBytes limits the data of one file, be it an array or a whole archive.
@@ -167,8 +165,8 @@ var elementTypes = []elementType{
 	typeFor[float32]("f4"), typeFor[float64]("f8"),
 	typeFor[uint8](boolCode),
 	// These are only read. NumPy has no bfloat16, and saves that of ml_dtypes as two raw bytes.
-	{code: "f2", size: 2, holds: func(any) bool { return false }, read: readHalves(half.Float16)},
-	{code: "V2", size: 2, holds: func(any) bool { return false }, read: readHalves(half.BFloat16)},
+	{code: "f2", size: 2, holds: func(any) bool { return false }, read: readHalves(widenFloat16)},
+	{code: "V2", size: 2, holds: func(any) bool { return false }, read: readHalves(widenBFloat16)},
 }
 
 func typeOf(a Array) (elementType, error) {

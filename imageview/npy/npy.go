@@ -4,9 +4,12 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"reflect"
 	"slices"
+
+	"github.com/x448/float16"
 
 	"github.com/gorgonia-spatial/spatial/imageview/atomicfile"
 )
@@ -108,6 +111,9 @@ func toRowMajor[T any](data []T, shape []int) []T {
 	}
 	return rows
 }
+
+func widenFloat16(bits uint16) float32  { return float16.Frombits(bits).Float32() }
+func widenBFloat16(bits uint16) float32 { return math.Float32frombits(uint32(bits) << 16) }
 
 // readHalves returns the reader that widens 16-bit floats.
 func readHalves(widen func(uint16) float32) func(body) (any, error) {

@@ -12,9 +12,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/nlpodyssey/safetensors"
+	"github.com/x448/float16"
 
 	"github.com/gorgonia-spatial/spatial/imageview/npy"
-	"github.com/gorgonia-spatial/spatial/internal/half"
 )
 
 // A .safetensors file is the length of its header, the header in JSON, and the arrays'
@@ -109,9 +109,9 @@ func readElements(r io.ReaderAt, begin int64, info *safetensors.TensorInfo) (any
 	data := io.NewSectionReader(r, begin+int64(info.DataOffsets[0]), int64(info.DataOffsets[1]-info.DataOffsets[0]))
 	switch order := binary.LittleEndian; info.DType {
 	case safetensors.F16:
-		return decode(data, 2, func(b []byte) float32 { return half.Float16(order.Uint16(b)) })
+		return decode(data, 2, func(b []byte) float32 { return float16.Frombits(order.Uint16(b)).Float32() })
 	case safetensors.BF16:
-		return decode(data, 2, func(b []byte) float32 { return half.BFloat16(order.Uint16(b)) })
+		return decode(data, 2, func(b []byte) float32 { return math.Float32frombits(uint32(order.Uint16(b)) << 16) })
 	case safetensors.F32:
 		return decode(data, 4, func(b []byte) float32 { return math.Float32frombits(order.Uint32(b)) })
 	case safetensors.F64:
