@@ -142,7 +142,7 @@ func run(args []string, stdout io.Writer) error {
 // wanted. The time that it prints is from the file to the boxes.
 func (j job) detect(network *yolo.Network, path, drawing string, stdout io.Writer) ([]yolo.Object, error) {
 	start := time.Now()
-	img, err := picture.LoadAndWarn(path, os.Stderr)
+	img, err := picture.Load(path)
 	if err != nil {
 		return nil, err
 	}

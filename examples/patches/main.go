@@ -85,7 +85,7 @@ func run(args []string, stdout, stderr io.Writer) error {
 	if err := atomicfile.Check(array, sheet, rotated); err != nil {
 		return err
 	}
-	img, points, err := load(files, stderr)
+	img, points, err := load(files)
 	if err != nil {
 		return err
 	}
@@ -111,9 +111,9 @@ func run(args []string, stdout, stderr io.Writer) error {
 	return err
 }
 
-func load(files []string, log io.Writer) (image.Image, []float32, error) {
+func load(files []string) (image.Image, []float32, error) {
 	if len(files) == 2 {
-		img, imgErr := picture.LoadAndWarn(files[0], log)
+		img, imgErr := picture.Load(files[0])
 		points, pointsErr := keypoints.Load(files[1])
 		return img, points, errors.Join(imgErr, pointsErr)
 	}

@@ -26,7 +26,7 @@ func TestPatchesRunsWithoutArguments(t *testing.T) {
 }
 
 func TestPatchesOfATurnedPhotographMatch(t *testing.T) {
-	img, points, err := load(nil, io.Discard)
+	img, points, err := load(nil)
 	require.NoError(t, err)
 	j, _, err := parse(nil)
 	require.NoError(t, err)

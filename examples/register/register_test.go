@@ -18,6 +18,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
 	"github.com/gorgonia-spatial/spatial/imageview"
+	"github.com/gorgonia-spatial/spatial/imageview/imagefile"
 	"github.com/gorgonia-spatial/spatial/imageview/npy"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
@@ -54,7 +55,7 @@ func loadArray(t *testing.T, name string) npy.Array {
 }
 
 func loadPicture(t *testing.T, name string) image.Image {
-	f, err := picture.Read(filepath.Join("out", "register", name), io.Discard)
+	f, err := imagefile.Load(filepath.Join("out", "register", name))
 	require.NoError(t, err)
 	return f.Image
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/examples/internal/axes"
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
 	"github.com/gorgonia-spatial/spatial/imageview"
+	"github.com/gorgonia-spatial/spatial/imageview/imagefile"
 	"github.com/gorgonia-spatial/spatial/imageview/npy"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
@@ -42,7 +43,7 @@ func loadScan(path, order string, isLabels bool, log io.Writer) (*scan, error) {
 		}
 		err = s.nameAxes(order, isLabels)
 	} else {
-		file, readErr := picture.Read(path, log)
+		file, readErr := imagefile.Load(path)
 		if readErr != nil {
 			return nil, readErr
 		}

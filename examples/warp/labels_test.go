@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"image"
 	"image/color"
-	"io"
 	"math"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
+	"github.com/gorgonia-spatial/spatial/imageview/imagefile"
 	"github.com/gorgonia-spatial/spatial/imageview/npy"
 )
 
@@ -79,7 +79,7 @@ func TestMasksKeepTheirLabels(t *testing.T) {
 	warped := func(img image.Image, args string) image.Image {
 		require.NoError(t, picture.Save("a.png", img))
 		require.NoError(t, command("a.png "+args))
-		file, err := picture.Read("out/warp/a.png", io.Discard)
+		file, err := imagefile.Load("out/warp/a.png")
 		require.NoError(t, err)
 		return file.Image
 	}

@@ -23,7 +23,7 @@ import (
 
 const usage = `Usage: warp [flags] [FILE...]
 
-Warps pictures (PNG, JPEG, BMP, TIFF, WebP, GIF, PNM) and .npy arrays, volumes
+Warps pictures (PNG, JPEG, BMP, TIFF, WebP, GIF) and .npy arrays, volumes
 included. For each it writes OUT/NAME.png or OUT/NAME.npy, and OUT/preview/NAME.png
 with before and after. Give label maps -mode nearest.
 With no file it takes a photograph from Gorgonia's module. With no move or size it
@@ -36,7 +36,6 @@ type job struct {
 	move
 	sampling  kernels.Sampling
 	axes, out string
-	log       io.Writer
 }
 
 func (j job) isNearest() bool {
@@ -95,7 +94,6 @@ func run(args []string, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	j.log = stderr
 	if len(files) == 0 {
 		photo, err := modfile.Gorgonia.Find("examples/tiny-yolo-v3-coco/data/dog_416x416.jpg")
 		if err != nil {

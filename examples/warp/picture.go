@@ -8,12 +8,13 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
 	"github.com/gorgonia-spatial/spatial/imageview"
+	"github.com/gorgonia-spatial/spatial/imageview/imagefile"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
 // warpPicture warps one picture file, and describes the result.
 func (j job) warpPicture(input, result, preview string) (string, error) {
-	file, err := picture.Read(input, j.log)
+	file, err := imagefile.Load(input)
 	if err != nil {
 		return "", err
 	}

@@ -18,24 +18,11 @@ import (
 // MaxPixels limits the pictures that are loaded or made.
 const MaxPixels = imagefile.MaxPixels
 
-// Read decodes the file at path, and warns on log if some of its pixels are lost.
-// Its errors name the file.
-func Read(path string, log io.Writer) (imagefile.File, error) {
+// Load decodes the file at path, with colours in place of a palette's indices. Its errors name the file.
+func Load(path string) (image.Image, error) {
 	f, err := imagefile.Load(path)
-	if f.Damage != "" {
-		_, _ = fmt.Fprintf(log, "warning: %s: %s; going on with what could be read\n", path, f.Damage)
-	}
-	return f, err
-}
-
-// LoadAndWarn is [Read] for just the picture, with colours in place of a palette's indices.
-func LoadAndWarn(path string, log io.Writer) (image.Image, error) {
-	f, err := Read(path, log)
 	return WithoutPalette(f.Image), err
 }
-
-// Load is [LoadAndWarn] without the warning, for a file that has been checked before.
-func Load(path string) (image.Image, error) { return LoadAndWarn(path, io.Discard) }
 
 // WithoutPalette returns a paletted picture as an opaque *image.RGBA or an NRGBA, and any other as it is.
 func WithoutPalette(img image.Image) image.Image {

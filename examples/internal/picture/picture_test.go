@@ -6,7 +6,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -30,21 +29,11 @@ func TestCanvasHidesTheColourOfTransparentPixels(t *testing.T) {
 	}
 }
 
-func TestLoadWarnsOfDamageAndNamesWhatIsBroken(t *testing.T) {
+func TestLoadNamesWhatIsBroken(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a.jpg")
 	require.NoError(t, Save(path, image.NewGray(image.Rect(0, 0, 400, 400))))
-	var log strings.Builder
-	_, err := LoadAndWarn(path, &log)
-	require.NoError(t, err)
-	assert.Empty(t, log.String())
-
 	require.NoError(t, os.Truncate(path, 1000))
-	_, err = LoadAndWarn(path, &log)
-	require.NoError(t, err)
-	assert.Contains(t, log.String(), "warning: "+path+": the file is truncated")
-
-	require.NoError(t, os.Truncate(path, 100))
-	_, err = Load(path)
+	_, err := Load(path)
 	assert.ErrorContains(t, err, path+": broken or truncated JPEG")
 }
 

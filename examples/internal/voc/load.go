@@ -2,12 +2,10 @@ package voc
 
 import (
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
 	"github.com/gorgonia-spatial/spatial/imageview/imagefile"
 )
 
@@ -62,12 +60,9 @@ func (l *Loader) load(id string) (Sample, error) {
 	if s.Path, err = find(filepath.Join(l.Dir, "JPEGImages"), append(names, a.picture)...); err != nil {
 		return Sample{}, err
 	}
-	file, err := picture.Read(s.Path, io.Discard)
+	file, err := imagefile.Load(s.Path)
 	if err != nil {
 		return Sample{}, err
-	}
-	if file.Damage != "" { // its boxes would teach that lost pixels are objects
-		return Sample{}, fmt.Errorf("%s: %s", s.Path, file.Damage)
 	}
 	s.Width, s.Height = file.Image.Bounds().Dx(), file.Image.Bounds().Dy()
 	if err := l.place(&s, a, file.Orientation, path); err != nil {

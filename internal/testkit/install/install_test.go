@@ -120,7 +120,7 @@ func useAsLibrary(t *testing.T, user shell, repository string, get ...string) {
 
 	assert.NotContains(t, user.run(t, "go", "list", "-deps", module+"/kernels", module+"/transform", module+"/imageview"), "gorgonia.org")
 	core := user.run(t, "go", "list", "-deps", module+"/kernels", module+"/ops", module+"/imageview")
-	assert.NotRegexp(t, `(?m)^image/(png|jpeg|gif)$|x/image|/imageview/`, core)
+	assert.NotRegexp(t, `(?m)^image/(png|jpeg|gif)$|x/image|imagemeta|gobmp|renameio|/imageview/`, core)
 	assert.NotRegexp(t, `(?m)testify|rapid|progressbar|gonum.org/v1/plot|x/image|gorgonia.org/cu$`, user.run(t, "go", "list", "-deps", module+"/ops"))
 }
 
