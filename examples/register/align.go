@@ -24,8 +24,8 @@ type settings struct {
 // An aligner finds the move from a fixed picture to a moving one.
 type aligner struct {
 	settings
-	fixed, moving volume
-	device        *gpu.Device
+	level  // at the full size
+	device *gpu.Device
 
 	theta theta  // the affine part
 	field volume // the whole move, in pixels
@@ -64,7 +64,7 @@ func (a *aligner) alignAffine(log io.Writer) error {
 	defer a.bar.Close()
 	guesses := append([]guess{{theta: identity(len(sizes[0]))}}, a.search()...)
 	for i, g := range guesses {
-		l := a.level(sizes[0], g.theta)
+		l := a.shrunk(sizes[0], g.theta)
 		t, err := a.fitAffine(l, g.theta)
 		if err != nil {
 			return err
@@ -75,7 +75,7 @@ func (a *aligner) alignAffine(log io.Writer) error {
 	a.theta = slices.MaxFunc(guesses, byScore).theta
 	for _, s := range sizes {
 		var err error
-		if a.theta, err = a.fitAffine(a.level(s, a.theta), a.theta); err != nil {
+		if a.theta, err = a.fitAffine(a.shrunk(s, a.theta), a.theta); err != nil {
 			return err
 		}
 	}
@@ -93,7 +93,7 @@ func (a *aligner) alignDense(log io.Writer) error {
 	defer a.bar.Close()
 	knots, units := newVolume(len(a.theta), sizes[0]), a.moving.size()
 	for _, s := range sizes {
-		l, counts := a.level(s, a.theta), make(size, len(s))
+		l, counts := a.shrunk(s, a.theta), make(size, len(s))
 		for axis, n := range s {
 			counts[axis] = (n+spacing-2)/spacing + 1
 		}
@@ -131,9 +131,9 @@ func (a *aligner) fitAffine(l level, start theta) (theta, error) {
 // detail returns what the field is fitted to. The full size is blurred first, as no averaging has calmed its noise.
 func (a *aligner) detail(l level) level {
 	if l.fixed.size().equal(a.fixed.size()) {
-		l = level{l.fixed.blurred(), l.moving.blurred()}
+		l = l.filtered(volume.blurred)
 	}
-	return level{l.fixed.detail(), l.moving.detail()}
+	return l.filtered(volume.detail)
 }
 
 // sharpen fits the full size again without that blur, if its finest detail is more than noise.
@@ -142,9 +142,8 @@ func (a *aligner) sharpen(s size, knots volume) error {
 	if !s.equal(a.fixed.size()) {
 		return nil
 	}
-	l := a.level(s, a.theta)
-	l = level{l.fixed.detail(), l.moving.detail()}
-	if newMatch(l.fixed, l.moving, a.theta.field(s, l.moving.size()).plus(interpolated(knots, s, s, s))).correlation < agreement {
+	l := a.shrunk(s, a.theta).filtered(volume.detail)
+	if l.match(a.theta.field(s, l.moving.size()).plus(interpolated(knots, s, s, s))).correlation < agreement {
 		return nil
 	}
 	return a.fitDense(l, knots)
@@ -209,7 +208,7 @@ func (g *graph) constant(name string, v volume) *G.Node {
 // d² it levels off, so what only one of them shows pulls little. Their overlap,
 // brightness and contrast are taken once, under the field at the start.
 func (g *graph) mismatch(l level, start volume, move func(moving *G.Node) *G.Node) *G.Node {
-	m := newMatch(l.fixed, l.moving, start)
+	m := l.match(start)
 	g.size = l.fixed.size()
 	moved := move(g.constant("moving", l.moving.standardised(m.moving)))
 	difference := G.Must(G.Sub(moved, g.constant("fixed", l.fixed.standardised(m.fixed))))

@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -30,7 +31,13 @@ With no files it deforms a volume of its own and recovers that. It writes in OUT
   differences.png    the two, and their differences before and after
   report.json        correlations, folds and time
 
+Values that stand for no data, such as NaN or -32768, are left out. If it cannot align
+the two it fails, and leaves its best try in OUT/failed.
+
 `
+
+var errNotAligned = errors.New("the two have not been aligned: under the best move that was found, their edges do not agree. " +
+	"They must show like things in like shades, at about one scale, and half of one must be in the other")
 
 // A job is what the flags ask for.
 type job struct {
@@ -131,7 +138,7 @@ func run(args []string, stdout, stderr io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
-	fixed, moving, err := features(in.fixed, in.moving, stderr)
+	compared, err := features(in.fixed, in.moving, stderr)
 	if err != nil {
 		return err
 	}
@@ -156,17 +163,23 @@ func run(args []string, stdout, stderr io.Writer) (err error) {
 	}
 
 	start := time.Now()
-	a := &aligner{settings: j.settings, fixed: fixed, moving: moving, device: device}
+	a := &aligner{settings: j.settings, level: compared, device: device}
 	if err := a.align(stderr); err != nil {
 		return err
 	}
 	_, _ = fmt.Fprintln(stderr, "measuring and saving the results")
 	r := newReport(a, in, time.Since(start))
+	if !r.Aligned { // so that these are not taken for results, and replace none
+		files = newFiles(filepath.Join(j.out, "failed"), in)
+		if err := output.Spare(append(j.files, j.labels), files.all()...); err != nil {
+			return errors.Join(errNotAligned, err)
+		}
+	}
 	if err := files.write(a, in, r); err != nil {
 		return err
 	}
-	if r.Correlation.After < 0.5 {
-		_, _ = fmt.Fprintln(stderr, "warning: the two still differ greatly, so the result is probably wrong")
+	if !r.Aligned {
+		return fmt.Errorf("%w; see %s", errNotAligned, files.differences)
 	}
 	_, err = fmt.Fprintf(stdout, "%vwrote %s; see %s\n", r, files.moved, files.differences)
 	return err

@@ -5,7 +5,7 @@ import "math"
 // A match compares two pictures where they overlap under a move. It takes out their
 // brightness and contrast there, channel by channel.
 type match struct {
-	inside        []float32 // 1 for each fixed pixel that lands in the moving picture
+	inside        []float32 // 1 for each fixed pixel that lands in the moving picture, and is in both regions
 	share         float64   // of those pixels
 	moved         volume
 	fixed, moving []spread
@@ -15,16 +15,22 @@ type match struct {
 // A spread is the mean and the standard deviation of a channel.
 type spread struct{ mean, deviation float64 }
 
-func newMatch(fixed, moving, field volume) *match {
-	m := &match{inside: overlap(field, moving.size()), moved: moving.displaced(field)}
+func (l level) match(field volume) *match {
+	fixed, m := l.fixed, &match{inside: overlap(field, l.moving.size()), moved: l.moving.displaced(field)}
+	if l.fixedRegion != nil {
+		m.confine(*l.fixedRegion)
+	}
+	if l.movingRegion != nil {
+		m.confine(l.movingRegion.displaced(field))
+	}
 	var product, fixedSquares, movedSquares float64
 	for c := range fixed.channels() {
 		var n, f, g, ff, gg, fg float64
 		own, moved := fixed.channel(c), m.moved.channel(c)
 		for i, in := range m.inside {
 			if in > 0 {
-				x, y := float64(own[i]), float64(moved[i])
-				n, f, g, ff, gg, fg = n+1, f+x, g+y, ff+x*x, gg+y*y, fg+x*y
+				w, x, y := float64(in), float64(own[i]), float64(moved[i])
+				n, f, g, ff, gg, fg = n+w, f+w*x, g+w*y, ff+w*x*x, gg+w*y*y, fg+w*x*y
 			}
 		}
 		m.share, n = n/float64(len(own)), max(n, 1)
@@ -37,6 +43,12 @@ func newMatch(fixed, moving, field volume) *match {
 	}
 	m.correlation = product / math.Sqrt(fixedSquares*movedSquares)
 	return m
+}
+
+func (m *match) confine(region volume) {
+	for i, share := range region.Data {
+		m.inside[i] *= share
+	}
 }
 
 // standardised gives each channel a mean of 0 and a deviation of 1.

@@ -61,7 +61,7 @@ func loadPicture(t *testing.T, name string) image.Image {
 }
 
 func register(t *testing.T, args ...string) (r report, field volume) {
-	require.NoError(t, run(append([]string{"-steps", "40"}, args...), io.Discard, io.Discard))
+	require.NoError(t, run(append([]string{"-steps", "40", "-out", "out/register"}, args...), io.Discard, io.Discard))
 	text, err := os.ReadFile("out/register/report.json")
 	require.NoError(t, err)
 	require.NoError(t, json.Unmarshal(text, &r))
@@ -153,6 +153,73 @@ func TestRegisterKeepsAnArraysAxesAndSkipsNaN(t *testing.T) {
 	assert.InDeltaSlice(t, interleaved[500:510], moved.Data.([]float64)[500:510], 1e29)
 }
 
+// shiftedPair returns a texture, and what shows it 5 pixels to the right and 3 down.
+func shiftedPair(s size) (fixed, moving volume) {
+	moving = texture(1, s)
+	return moving.displaced(theta{{1, 0, 10 / float64(s[0])}, {0, 1, 6 / float64(s[1])}}.field(s, s)), moving
+}
+
+func TestRegisterIgnoresWhatIsNoData(t *testing.T) {
+	t.Chdir(t.TempDir())
+	s := size{64, 64}
+	fixed, moving := shiftedPair(s)
+	for _, mark := range []float32{-32768, 65535, -3.4e38, 0, float32(math.NaN())} {
+		save := func(name string, v volume) string {
+			values := v.scaled(100, 3000)
+			for i, p := range s.pixels {
+				if math.Hypot(float64(p[0])-31.5, float64(p[1])-31.5) > 30 {
+					values[i] = mark
+				}
+			}
+			return saveArray(t, name, npy.Of(values, 64, 64))
+		}
+		_, field := register(t, save("fixed.npy", fixed), save("moving.npy", moving))
+		assert.InDelta(t, 5, field.channel(0)[32*64+32], 0.1, mark)
+		assert.InDelta(t, 3, field.channel(1)[32*64+32], 0.1, mark)
+		for _, x := range npy.Values[float32](loadArray(t, "moved.npy")) {
+			require.True(t, x == mark || !(math.Abs(float64(x)-3000) > 1000), "%v is a mixture with %v", x, mark)
+		}
+	}
+}
+
+func TestRegisterAlignsTheOutlineOfAFlatSubject(t *testing.T) {
+	t.Chdir(t.TempDir())
+	rng := rand.New(rand.NewPCG(1, 0))
+	save := func(name string, left int) string {
+		values := slices.Repeat([]float64{math.NaN()}, 48*48)
+		for _, p := range (size{24, 12}).pixels {
+			if p[0] >= p[1] { // so that no turn fits
+				values[(18+p[1])*48+left+p[0]] = rng.NormFloat64()
+			}
+		}
+		return saveArray(t, name, npy.Of(values, 48, 48))
+	}
+	_, field := register(t, save("fixed.npy", 10), save("moving.npy", 14))
+	assert.InDelta(t, 4, field.channel(0)[24*48+22], 1)
+}
+
+func TestRegisterFailsOnANegativeButNotOnNoise(t *testing.T) {
+	t.Chdir(t.TempDir())
+	fixed, moving := shiftedPair(size{96, 96})
+	rng := rand.New(rand.NewPCG(1, 0))
+	noisy := func(name string, v volume) string {
+		values := v.scaled(1, 0)
+		for i := range values {
+			values[i] += 2 * float32(rng.NormFloat64())
+		}
+		return saveArray(t, name, npy.Of(values, 96, 96))
+	}
+	r, field := register(t, noisy("fixed.npy", fixed), noisy("moving.npy", moving))
+	assert.Less(t, r.Correlation.After, 0.5)
+	assert.InDelta(t, 5, field.channel(0)[48*96+48], 1)
+
+	saveArray(t, "fixed.npy", npy.Of(fixed.Data, 96, 96))
+	saveArray(t, "moving.npy", npy.Of(moving.scaled(-1, 0), 96, 96))
+	require.ErrorIs(t, run(strings.Fields("-steps 40 -out out/register fixed.npy moving.npy"), io.Discard, io.Discard), errNotAligned)
+	assert.Equal(t, field.Data, loadArray(t, "field.npy").Data, "the earlier result stays")
+	loadPicture(t, "failed/differences.png")
+}
+
 func TestUnfoldLeavesNoFoldAndTheRestAlone(t *testing.T) {
 	s := size{40, 9, 7}
 	dense, affine := newVolume(3, s), newVolume(3, s)
@@ -200,5 +267,5 @@ func TestRegisterRefusesBadInputAndWritesNothing(t *testing.T) {
 		assert.ErrorContains(t, run(strings.Fields(args), io.Discard, io.Discard), want, args)
 	}
 	assert.NoDirExists(t, "out")
-	assert.NoError(t, run(strings.Fields("-steps 1 -affine -axes HWC,CHW last.npy three.npy"), io.Discard, io.Discard))
+	assert.ErrorIs(t, run(strings.Fields("-steps 1 -affine -axes HWC,CHW last.npy three.npy"), io.Discard, io.Discard), errNotAligned)
 }

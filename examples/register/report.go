@@ -14,6 +14,7 @@ import (
 type report struct {
 	Fixed       string      `json:"fixed"`
 	Moving      string      `json:"moving"`
+	Aligned     bool        `json:"aligned"`
 	Matrix      [][]float64 `json:"matrix"`
 	Correlation stages      `json:"correlation"`
 	Error       *stages     `json:"mean_error,omitempty"` // in pixels, if the move is known
@@ -42,12 +43,13 @@ func newReport(a *aligner, in inputs, took time.Duration) *report {
 	}
 	var errors [3]float64
 	for i, field := range []volume{identity(len(fixed)).field(fixed, moving), a.theta.field(fixed, moving), a.field} {
-		r.matches[i] = newMatch(a.fixed, a.moving, field)
+		r.matches[i] = a.match(field)
 		if in.truth != nil {
 			errors[i] = meanError(field, *in.truth, a.fixed)
 		}
 	}
 	r.Correlation, r.Overlap = stages{r.matches[0].correlation, r.matches[1].correlation, r.matches[2].correlation}, r.matches[2].share
+	r.Aligned = a.hasAligned(r.matches[1], r.matches[2])
 	if in.truth != nil {
 		r.Fixed, r.Error = r.Moving+", deformed", &stages{errors[0], errors[1], errors[2]}
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"image"
 	"image/color"
@@ -28,6 +29,8 @@ type scan struct {
 	array npy.Array
 	order axes.Order
 
+	marks, suspects []float64 // values that stand for no data, and that may; see [scan.findMarks]
+
 	// Of a picture, whose array is float32:
 	model   color.Model
 	opaque  bool
@@ -54,6 +57,9 @@ func loadScan(path, order string, isLabels bool, log io.Writer) (*scan, error) {
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if !isLabels {
+		s.findMarks()
 	}
 	return s, nil
 }
@@ -131,12 +137,12 @@ func (s *scan) resized(to size) (*scan, int) {
 func (s *scan) moved(field volume) (*scan, error) {
 	out, count := s.resized(field.size())
 	src, dst := s.values(), axes.View(make([]float64, count), out.array.Shape, out.order)
-	if err := kernels.Displace(dst, src, field.view(), kernels.Sampling{Padding: kernels.Border}); err != nil {
+	if err := s.interpolate(dst, src, field); err != nil {
 		return nil, err
 	}
 	fill, inside := 0.0, overlap(field, s.size())
 	if s.model == nil {
-		fill, _ = finiteRange(src.Data)
+		fill, _ = new(scan).dataRange(src.Data) // a mark too
 	}
 	eachOffset(dst, func(i, at int) {
 		if inside[i%len(inside)] == 0 {
@@ -146,6 +152,29 @@ func (s *scan) moved(field volume) (*scan, error) {
 	var err error
 	out.array, err = npy.Of(dst.Data, out.array.Shape...).As(s.array)
 	return out, err
+}
+
+// interpolate never mixes a mark with data. Beside one, it takes the nearest value.
+func (s *scan) interpolate(dst, src kernels.View[float64], field volume) error {
+	if len(s.marks) == 0 {
+		return kernels.Displace(dst, src, field.view(), kernels.Sampling{Padding: kernels.Border})
+	}
+	holed, mixed := src, dst
+	holed.Data, mixed.Data = slices.Clone(src.Data), slices.Clone(dst.Data)
+	for i, x := range holed.Data {
+		if !s.isData(x) {
+			holed.Data[i] = math.NaN()
+		}
+	}
+	err := errors.Join(
+		kernels.Displace(mixed, holed, field.view(), kernels.Sampling{Padding: kernels.Border}),
+		kernels.Displace(dst, src, field.view(), kernels.Sampling{Padding: kernels.Border, Mode: kernels.NearestHalfUp}))
+	for i, x := range mixed.Data {
+		if !math.IsNaN(x) {
+			dst.Data[i] = x
+		}
+	}
+	return err
 }
 
 // carried is moved for labels. It moves each element's offset, and then copies from there, so

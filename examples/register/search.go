@@ -6,11 +6,39 @@ import (
 	"slices"
 )
 
-// A level is the two pictures with fewer pixels.
-type level struct{ fixed, moving volume }
+// A level is the two pictures at some size. A region is 1 where its picture has data; nil is all of it.
+type level struct {
+	fixed, moving             volume
+	fixedRegion, movingRegion *volume
+}
 
-// level shrinks the fixed picture to a size, and the moving one until its pixels are as large under t.
-func (a *aligner) level(to size, t theta) level {
+// filtered applies a filter to both pictures.
+func (l level) filtered(filter func(volume) volume) level {
+	l.fixed, l.moving = filter(l.fixed), filter(l.moving)
+	return l
+}
+
+func resizedRegion(region *volume, to size) *volume {
+	if region == nil {
+		return nil
+	}
+	return new(region.resized(to))
+}
+
+// extent returns the share of its picture that a region covers.
+func extent(region *volume) float64 {
+	if region == nil {
+		return 1
+	}
+	var sum float64
+	for _, x := range region.Data {
+		sum += float64(x)
+	}
+	return sum / float64(len(region.Data))
+}
+
+// shrunk shrinks the fixed picture to a size, and the moving one until its pixels are as large under t.
+func (a *aligner) shrunk(to size, t theta) level {
 	moving := a.moving.size()
 	for axis, row := range t {
 		var step float64
@@ -22,7 +50,7 @@ func (a *aligner) level(to size, t theta) level {
 			moving[axis] = max(int(n+0.5), 2)
 		}
 	}
-	return level{a.fixed.resized(to), a.moving.resized(moving)}
+	return level{a.fixed.resized(to), a.moving.resized(moving), resizedRegion(a.fixedRegion, to), resizedRegion(a.movingRegion, moving)}
 }
 
 // A guess is a matrix with its merit.
@@ -33,8 +61,8 @@ type guess struct {
 
 // rate scores a matrix by the correlation. It must keep half of one picture in the other, and gains by keeping more.
 func (l level) rate(t theta) guess {
-	m := newMatch(l.fixed, l.moving, t.field(l.fixed.size(), l.moving.size()))
-	kept := min(m.share*max(1, growth(t)), 1)
+	m := l.match(t.field(l.fixed.size(), l.moving.size()))
+	kept := min(m.share*max(1/extent(l.fixedRegion), growth(t)/extent(l.movingRegion)), 1)
 	if !(kept >= 0.5 && growth(t) > 0) {
 		return guess{t, -1}
 	}
@@ -62,7 +90,7 @@ func (a *aligner) search() []guess {
 	tiny := fixed.shrunk(max(1, float64(slices.Max(fixed))/[]float64{2: 32, 3: 20}[len(fixed)]))
 	var best []guess
 	for _, scale := range scales {
-		l := a.level(tiny, turned(fixed, scale, 0))
+		l := a.shrunk(tiny, turned(fixed, scale, 0))
 		for turn := range turns {
 			best = append(best, l.bestShift(turned(fixed, scale, 2*math.Pi*float64(turn)/turns)))
 		}
