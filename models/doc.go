@@ -5,6 +5,5 @@
 // Weights are input nodes named after their part, such as "classifier.0.weight".
 // [SaveWeights] and [LoadWeights] go by those names, and a [WeightMap] reads PyTorch's.
 //
-// Train with package train, or on a TapeMachine: the LispMachine gets gradients wrong round G.Reshape and
-// G.Conv2d, and computes those of the data too.
+// Train with package train, or on [ops.NewTapeMachine].
 package models

@@ -10,7 +10,6 @@ import (
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
-	"github.com/gorgonia-spatial/spatial/examples/internal/picture"
 	"github.com/gorgonia-spatial/spatial/imageview"
 	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/ops"
@@ -105,9 +104,6 @@ func (n *Network) run(img image.Image, mirror bool, d *detection) ([]G.Value, im
 	p, err := n.programFor(d)
 	if err != nil {
 		return nil, imageview.Frame{}, err
-	}
-	if o, ok := img.(interface{ Opaque() bool }); !ok || !o.Opaque() {
-		img = picture.Canvas(img) // premultiplied
 	}
 	frame, err := imageview.Prepare(kernels.ViewOf(p.input, 1, 3, Side, Side), img, imageview.Preparation{Letterbox: n.Letterbox, Fill: grey})
 	if err != nil {
