@@ -97,23 +97,23 @@ type inputs struct {
 
 const mostColours = 4 // channels that a picture has
 
-func (j job) load(log io.Writer) (in inputs, err error) {
+func (j job) load() (in inputs, err error) {
 	fixedAxes, movingAxes, differ := strings.Cut(j.axes, ",")
 	if !differ {
 		movingAxes = fixedAxes
 	}
 	if len(j.files) == 0 {
 		in.moving, in.labels = phantom()
-	} else if in.moving, err = loadScan(j.files[len(j.files)-1], movingAxes, false, log); err != nil {
+	} else if in.moving, err = loadScan(j.files[len(j.files)-1], movingAxes, false); err != nil {
 		return in, err
 	}
 	if j.deform > 0 {
 		in.fixed, in.truth, err = deformed(in.moving, j.deform)
 	} else {
-		in.fixed, err = loadScan(j.files[0], fixedAxes, false, log)
+		in.fixed, err = loadScan(j.files[0], fixedAxes, false)
 	}
 	if err == nil && j.labels != "" {
-		in.labels, err = loadScan(j.labels, string(in.moving.order), true, log)
+		in.labels, err = loadScan(j.labels, string(in.moving.order), true)
 	}
 	switch {
 	case err != nil:
@@ -134,7 +134,7 @@ func run(args []string, stdout, stderr io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
-	in, err := j.load(stderr)
+	in, err := j.load()
 	if err != nil {
 		return err
 	}

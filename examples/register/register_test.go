@@ -232,7 +232,7 @@ func TestUnfoldLeavesNoFoldAndTheRestAlone(t *testing.T) {
 }
 
 func TestPhantomHasEveryLabel(t *testing.T) {
-	in, err := job{deform: 4}.load(io.Discard)
+	in, err := job{deform: 4}.load()
 	require.NoError(t, err)
 	assert.Equal(t, []uint8{0, 1, 2, 3, 4}, slices.Compact(slices.Sorted(slices.Values(in.labels.array.Data.([]uint8)))))
 	assert.InDelta(t, 4, slices.Max(lengths(*in.truth)), 1e-5)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"image"
 	"image/color"
-	"io"
 	"math"
 	"path/filepath"
 	"reflect"
@@ -37,7 +36,7 @@ type scan struct {
 	numbers bool // it holds ids and not colours
 }
 
-func loadScan(path, order string, isLabels bool, log io.Writer) (*scan, error) {
+func loadScan(path, order string, isLabels bool) (*scan, error) {
 	s := &scan{name: path}
 	var err error
 	if strings.EqualFold(filepath.Ext(path), ".npy") {
