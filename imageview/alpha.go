@@ -14,13 +14,24 @@ func (p pixels) isPremultiplied() bool {
 		return true
 	}
 	for y := range p.rect.Dy() {
-		for row := p.row(y); len(row) >= 4; row = row[4:] {
+		for row := afterOpaque(p.row(y)); len(row) >= 4; row = row[4:] {
 			if pixel := binary.LittleEndian.Uint32(row); pixel>>24 != 255 && pixel<<8 != 0 {
 				return false
 			}
 		}
 	}
 	return true
+}
+
+// afterOpaque drops opaque pixels from the start of a row, 8 at a time.
+func afterOpaque(row []uint8) []uint8 {
+	const alphas = 0xff000000_ff000000
+	for order := binary.LittleEndian; len(row) >= 32; row = row[32:] {
+		if order.Uint64(row)&order.Uint64(row[8:])&order.Uint64(row[16:])&order.Uint64(row[24:])&alphas != alphas {
+			break
+		}
+	}
+	return row
 }
 
 // premultiplied returns a copy of straight pixels of 8 bits a channel.

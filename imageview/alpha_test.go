@@ -58,3 +58,12 @@ func TestNRGBAIsSharedOnlyWhereItsBytesArePremultiplied(t *testing.T) {
 	assert.Equal(t, []uint8{255, 255, 255, 255, 255, 255, 255, 51}, img.Pix)
 	assert.Equal(t, img, back)
 }
+
+func TestFromFindsOneHiddenPixelAnywhere(t *testing.T) {
+	img := image.NewNRGBA(image.Rect(0, 0, 19, 2))
+	for i := 0; i < len(img.Pix); i += 4 {
+		draw.Draw(img, img.Rect, image.White, image.Point{}, draw.Src)
+		img.Pix[i+3] = 0
+		assert.Equal(t, []uint8{0, 0, 0, 0}, imageview.From[uint8](img).Data[i:][:4], i)
+	}
+}
