@@ -10,11 +10,13 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/gorgonia-spatial/spatial/internal/testkit/cudatest"
 )
 
 // Each case builds one source with a fault in it, and runs a test of this package
-// with that library in front of the sound one.
-func TestTheEmulatorCatchesABrokenKernel(t *testing.T) {
+// with its kernels in place of the sound ones.
+func TestEmulatorCatchesABrokenKernel(t *testing.T) {
 	for _, c := range []struct{ name, source, sound, broken, test, want string }{
 		{
 			"a removed __syncthreads", "nms", "__syncthreads();  // before the next tile", "//",
@@ -34,11 +36,11 @@ func TestTheEmulatorCatchesABrokenKernel(t *testing.T) {
 			require.Contains(t, string(text), c.sound)
 			require.NoError(t, os.WriteFile(path, []byte(strings.Replace(string(text), c.sound, c.broken, 1)), 0o600))
 
-			output, err := exec.Command("make", "-C", "emulator", "OUT="+dir, "KERNELS="+dir, dir+"/kernels-"+c.source+".so").CombinedOutput()
-			require.NoError(t, err, "%s", output)
+			broken := filepath.Join(dir, "broken.ptx")
+			require.NoError(t, os.WriteFile(broken, []byte(cudatest.Compile(t, path)), 0o600))
 			test := exec.Command(os.Args[0], "-test.run=^"+c.test+"$")
-			test.Env = append(os.Environ(), "LD_LIBRARY_PATH="+dir+":"+os.Getenv("LD_LIBRARY_PATH"))
-			output, err = test.CombinedOutput()
+			test.Env = append(os.Environ(), "SPATIAL_EMULATOR_PTX="+broken)
+			output, err := test.CombinedOutput()
 			require.Error(t, err)
 			require.Regexp(t, c.want, string(output))
 		})

@@ -10,7 +10,7 @@ ON_GPU := env SPATIAL_REQUIRE_GPU=1
 ON_EMULATOR := $(ON_GPU) LD_LIBRARY_PATH=$(EMULATOR)
 ON_DRIVER := $(if $(filter emulator,$(DRIVER)),$(ON_EMULATOR),$(ON_GPU))
 
-.PHONY: emulator test-cuda test-cuda13 test-gpu bench-gpu test-gpu-targets gpu-kit test-gpu-kit ptx ptx-check ptx-report test-ptx-report disassembler lint-cuda
+.PHONY: emulator test-cuda test-cuda13 test-gpu bench-gpu test-gpu-targets gpu-kit test-gpu-kit ptx ptx-check ptx-report test-ptx-report lint-cuda
 
 emulator: ## build the emulated CUDA driver into out/emulator
 	$(TOOLKIT) $(MAKE) -s -j2 -C cuda/emulator OUT=$(EMULATOR)
@@ -49,19 +49,14 @@ ptx: ## build kernels/ptx/*.ptx from the .cu sources
 ptx-check: ## check that the PTX is current, and assembles without spills
 	$(TOOLKIT) -exact kernels/ptx/build.sh check
 
-WITH_DISASSEMBLER := PATH="$(CACHE)/nvdisasm/bin:$$PATH" $(TOOLKIT) -exact env CGO_ENABLED=0
+ptx-report: emulator ## count the main kernels' registers, instructions and blocks; ARGS="-run warp" picks rows
+	$(TOOLKIT) -exact $(ON_EMULATOR) CGO_ENABLED=0 go run -C tools -tags emulator ./ptxreport $(ARGS)
 
-ptx-report: disassembler ## count the main kernels' registers, instructions and blocks; ARGS="-run warp" picks rows
-	$(WITH_DISASSEMBLER) go run -C tools ./ptxreport $(ARGS)
-
-test-ptx-report: disassembler ## check that the machine code gives the CPU's answers, and meets the required figures
-	$(WITH_DISASSEMBLER) go test -C tools -count=1 -tags toolkit ./ptxreport
-
-disassembler:
-	$(call install,nvdisasm,cuda-nvdisasm=12.6)
+test-ptx-report: ptx-report ## check that those counts are within their limits
+	CGO_ENABLED=0 go test -C tools -count=1 -tags emulator ./ptxreport
 
 lint-cuda: linters ## run go vet and golangci-lint on the code under the cuda tag
 	$(TOOLKIT) go vet -tags cuda,emulator ./...
 	$(TOOLKIT) $(LINT)/golangci-lint run --build-tags cuda,emulator $(CUDA_PACKAGES) $(GPU_PACKAGES) \
 		./internal/device ./internal/testkit/cudatest ./internal/testkit/emulator
-	cd tools && $(LINT)/golangci-lint run --build-tags emulator ./bench
+	cd tools && $(LINT)/golangci-lint run --build-tags emulator ./bench ./ptxreport

@@ -1,4 +1,5 @@
 // Starting up, errors, and the properties of the one device, which are an H100's.
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -16,6 +17,27 @@ std::string last_fault;
 long long setting(const char* name, long long otherwise) {
   const char* text = getenv((std::string("SPATIAL_EMULATOR_") + name).c_str());
   return text && *text ? strtoull(text, nullptr, 10) : otherwise;
+}
+
+static uint64_t random_state = 1;
+
+// The generator is SplitMix64.
+uint64_t random() {
+  uint64_t z = random_state += 0x9e3779b97f4a7c15;
+  z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
+  z = (z ^ z >> 27) * 0x94d049bb133111eb;
+  return z ^ z >> 31;
+}
+
+void seed(uint64_t value) { random_state = value; }
+
+Fault make_fault(CUresult code, const char* format, ...) {
+  char message[512];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(message, sizeof message, format, arguments);
+  va_end(arguments);
+  return {code, message};
 }
 
 int driver_version() { return setting("VERSION", CUDA_VERSION); }

@@ -14,7 +14,6 @@
 #include <set>
 #include <thread>
 
-#include "counts.h"
 #include "emulator.h"
 
 namespace emulator {
@@ -61,7 +60,8 @@ struct CUevent_st {
 };
 
 struct CUfunc_st {
-  const emulator::Kernel* kernel;
+  std::string name;
+  emulator::Module* ptx;
   std::weak_ptr<void> module;
 };
 
@@ -92,7 +92,6 @@ extern emulator_counts counts;
 extern std::string last_fault;
 
 constexpr Dim most_blocks{0x7fffffff, 65535, 65535}, most_block_size{1024, 1024, 64};
-constexpr unsigned most_shared_bytes = 48 << 10;
 
 int driver_version();
 int capability();

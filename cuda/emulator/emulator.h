@@ -1,4 +1,4 @@
-// A stand-in for libcuda.so.1 that runs our .cu sources on the host, for tests.
+// A stand-in for libcuda.so.1 that executes PTX on the host, for tests.
 //
 // The driver API, whose state is in driver.h:
 //
@@ -14,10 +14,14 @@
 //
 // The device under it, declared here:
 //
-//   module.cc    kernels, and their check against the PTX that is loaded
-//   memory.cc    device memory
-//   threads.cc   blocks, threads, barriers and warps
-//   access.cc    the checks on every load and store
+//   memory.cc      device memory
+//   module.cc      the text of a module, and a launch's arguments
+//   decode.cc      from a kernel's text to the instructions of ptx.h
+//   threads.cc     blocks, warps, branches and barriers
+//   arithmetic.cc  what each lane computes
+//   exchanges.cc   shuffles and votes
+//   access.cc      loads, stores and atomics, and the checks on their addresses
+//   races.cc       the check that accesses to one place are ordered
 //
 // One lock guards all of it, so calls may come from any thread.
 //
@@ -29,8 +33,10 @@
 //   SPATIAL_EMULATOR_MEMORY=bytes   the device has so much memory, up to the usual 16 GiB
 //   SPATIAL_EMULATOR_FAIL_LAUNCH=n  the nth kernel that a context runs under this setting fails, and spoils it
 //   SPATIAL_EMULATOR_BLAS_MS=n      cuBLAS takes n milliseconds to open
+//   SPATIAL_EMULATOR_PTX=file       its kernels run in place of those that have their names
 //
 // SPATIAL_EMULATOR_SEED, which the first cuInit reads, sets the order of blocks and threads.
+// SPATIAL_EMULATOR_LOG names a file, to which the name of each kernel that runs is added.
 #pragma once
 
 #include <cuda.h>
@@ -39,9 +45,13 @@
 #include <string>
 #include <vector>
 
-#include "hooks.h"
+#include "counts.h"
 
 namespace emulator {
+
+struct Dim {
+  unsigned x, y, z;
+};
 
 // A Fault is a refused call or a failed kernel.
 struct Fault {
@@ -73,38 +83,27 @@ void release(uintptr_t start);
 Span allocation_near(uintptr_t address);
 void require_device(uintptr_t address, size_t size);
 size_t allocated_bytes();
+class History;
+History& history_of(uintptr_t start);
 
 // module.cc
 
-struct Kernel {
-  std::string name;
-  std::vector<Parameter> parameters;
-  Body body;
-  Span constants, shared;  // of the library that it is in
-};
+struct Module;
+struct Kernel;
 
-std::map<std::string, const Kernel*> load_ptx(const std::string& ptx);
-std::vector<uint64_t> read_arguments(const Kernel&, void* const* arguments);
+Module& load_ptx(const char* ptx);
+std::vector<std::string> kernel_names(const Module&);
+const Kernel& find_kernel(Module&, const std::string& name);
+std::vector<uint64_t> read_arguments(const Kernel&, Dim block, void* const* arguments);
 
 // threads.cc
 
-constexpr unsigned warp_size = 32, most_threads = 1024;
-
-// What access.cc knows of the running thread.
-struct Running {
-  const Kernel* kernel;
-  unsigned thread;
-  Span stack;
-  uint64_t phase;        // grows at each barrier, and with each block
-  uint64_t first_phase;  // of this block
-};
-extern Running running;
+constexpr unsigned warp_size = 32, most_threads = 1024, most_shared_bytes = 48 << 10;
 
 // run throws the first Fault that any thread meets.
-void run(const Kernel&, Dim grid, Dim block, const uint64_t* words);
-// yield lets other threads of the block go first.
-void yield();
-// fail ends the launch from inside a thread.
-[[noreturn]] void fail(Fault);
+void run(const Kernel&, Dim grid, Dim block, const uint64_t* arguments);
+
+// While there is a profile, launches run only some of their blocks, and add to it.
+extern emulator_profile* profile;
 
 }  // namespace emulator

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "driver.h"
 
@@ -35,7 +36,8 @@ CUmodule load(const char* ptx) {
   forbid_in_capture("cuModuleLoadData");
   require_supported(ptx);
   auto module = std::make_shared<CUmod_st>();
-  for (auto& [name, kernel] : load_ptx(ptx)) context.functions.insert(&(module->functions[name] = {kernel, module}));
+  Module& text = load_ptx(ptx);
+  for (auto& name : kernel_names(text)) context.functions.insert(&(module->functions[name] = {name, &text, module}));
   context.modules[module.get()] = module;
   return module.get();
 }
@@ -59,12 +61,27 @@ CUctx_st& owner_of(CUmodule module) {
 
 bool within(Dim d, Dim most) { return d.x && d.y && d.z && d.x <= most.x && d.y <= most.y && d.z <= most.z; }
 
-void fail_if_asked(CUctx_st& context, const Kernel& kernel) {
+void fail_if_asked(CUctx_st& context, const std::string& kernel) {
   long long failing = setting("FAIL_LAUNCH", 0);
   if (failing != context.failing_launch) context.failing_launch = failing, context.launched = 0;
   if (++context.launched == failing) {
-    throw make_fault(CUDA_ERROR_LAUNCH_FAILED, "%s failed, as SPATIAL_EMULATOR_FAIL_LAUNCH asks", kernel.name.c_str());
+    throw make_fault(CUDA_ERROR_LAUNCH_FAILED, "%s failed, as SPATIAL_EMULATOR_FAIL_LAUNCH asks", kernel.c_str());
   }
+}
+
+const Kernel& kernel_of(const CUfunc_st& function) {
+  if (const char* path = getenv("SPATIAL_EMULATOR_PTX")) {
+    std::string text;
+    std::getline(std::ifstream(path), text, '\0');
+    if (text.find(".entry " + function.name + "(") != text.npos) return find_kernel(load_ptx(text.c_str()), function.name);
+  }
+  return find_kernel(*function.ptx, function.name);
+}
+
+void log_once(const std::string& kernel) {
+  static std::set<std::string> logged;
+  const char* path = getenv("SPATIAL_EMULATOR_LOG");
+  if (path && logged.insert(kernel).second) std::ofstream(path, std::ios::app) << kernel + "\n";
 }
 
 }  // namespace
@@ -115,16 +132,17 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     require(context->functions.count(function), CUDA_ERROR_INVALID_HANDLE,
             "the function is not of the current context");
     require(!extra, CUDA_ERROR_NOT_SUPPORTED, "arguments in one buffer are not emulated");
-    const Kernel* kernel = function->kernel;
-    auto words = read_arguments(*kernel, arguments);
     Dim grid{grid_x, grid_y, grid_z}, block{block_x, block_y, block_z};
     require(within(grid, most_blocks), CUDA_ERROR_INVALID_VALUE, "the grid is empty or too large");
     require(within(block, most_block_size) && block_x * block_y * block_z <= most_threads, CUDA_ERROR_INVALID_VALUE,
             "the block is empty or too large");
     require(shared_bytes <= most_shared_bytes, CUDA_ERROR_INVALID_VALUE, "too much shared memory");
-    auto body = [=] {
-      fail_if_asked(*context, *kernel);
+    const Kernel* kernel = &kernel_of(*function);
+    auto words = read_arguments(*kernel, block, arguments);
+    auto body = [=, name = function->name] {
+      fail_if_asked(*context, name);
       run(*kernel, grid, block, words.data());
+      log_once(name);
     };
     submit(stream, {Task::launch, 0, body, function->module});
   });

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "emulator.h"
+#include "races.h"
 
 namespace emulator {
 namespace {
@@ -21,6 +21,7 @@ uintptr_t map(uintptr_t at, size_t size, int protection) {
 
 uintptr_t base;
 Span owners[chunk_count];  // each allocation owns one chunk more at either end
+History* histories[chunk_count];  // by an allocation's first chunk
 size_t next_chunk, bytes_in_use;
 
 size_t chunks_for(size_t size) { return (size + chunk_size - 1) / chunk_size + 2; }
@@ -50,6 +51,7 @@ uintptr_t allocate(size_t size) {
   Span span{map(base + (first + 1) * chunk_size, size, PROT_READ | PROT_WRITE), size};
   madvise(reinterpret_cast<void*>(span.start), size, MADV_HUGEPAGE);  // only to fill it faster
   std::fill_n(owners + first, chunks_for(size), span);
+  histories[first + 1] = new History(size, Space::global);
   bytes_in_use += size;
 
   // Huge as floats of either width and as integers, so that it cannot pass for a result.
@@ -62,6 +64,7 @@ void release(uintptr_t start) {
   Span span = allocation_near(start);
   map(span.start, span.size, PROT_NONE);
   std::fill_n(owners + (start - base) / chunk_size - 1, chunks_for(span.size), Span{});
+  delete &history_of(start);
   bytes_in_use -= span.size;
 }
 
@@ -80,5 +83,7 @@ void require_device(uintptr_t address, size_t size) {
 }
 
 size_t allocated_bytes() { return bytes_in_use; }
+
+History& history_of(uintptr_t start) { return *histories[(start - base) / chunk_size]; }
 
 }  // namespace emulator

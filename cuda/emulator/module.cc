@@ -1,55 +1,55 @@
-// The PTX that a program loads is not run. It says which of the kernels
-// compiled for the host may be launched, and must agree with them.
-#include <link.h>
+// Loading a module only finds what it defines. A kernel is decoded when it is first launched.
+#include <ctype.h>
 #include <string.h>
 
 #include <algorithm>
-#include <sstream>
 
-#include "emulator.h"
+#include "ptx.h"
 
 namespace emulator {
 namespace {
 
-std::map<std::string, Kernel>& kernels() {
-  static auto* all = new std::map<std::string, Kernel>;
-  return *all;
-}
+bool in_word(unsigned char c) { return isalnum(c) || c == '_' || c == '$' || c == '%' || c == '.'; }
 
-// A library of kernels has no static variables but the __shared__ ones, so its
-// zero-filled segment is shared memory, and the rest of it is constant.
-int find_segments(dl_phdr_info* library, size_t, void* data) {
-  auto* kernel = static_cast<Kernel*>(data);
-  Span constants{library->dlpi_addr, 0}, shared;
-  for (int i = 0; i < library->dlpi_phnum; i++) {
-    const auto& segment = library->dlpi_phdr[i];
-    if (segment.p_type != PT_LOAD) continue;
-    constants.size = segment.p_vaddr + segment.p_filesz;
-    shared = {constants.start + constants.size, segment.p_memsz - segment.p_filesz};
-  }
-  if (!constants.start || !constants.holds(reinterpret_cast<uintptr_t>(kernel->body), 1)) return 0;
-  kernel->constants = constants;
-  kernel->shared = shared;
-  return 1;
-}
-
-void compare_parameters(const Kernel& kernel, const std::string& declarations) {
-  std::vector<std::string> types;
-  std::istringstream words(declarations);
-  for (std::string word; words >> word;) {
-    if (word == ".param" && words >> word) types.push_back(word);
-  }
-  if (types.size() != kernel.parameters.size()) {
-    throw make_fault(CUDA_ERROR_INVALID_PTX, "%s has %zu parameters in the PTX and %zu in the source",
-                     kernel.name.c_str(), types.size(), kernel.parameters.size());
-  }
-  for (size_t i = 0; i < types.size(); i++) {
-    const char* want = kernel.parameters[i] == Parameter::real ? ".f64" : ".u64";
-    if (types[i] != want) {
-      throw make_fault(CUDA_ERROR_INVALID_PTX, "parameter %zu of %s is %s in the PTX and %s in the source", i,
-                       kernel.name.c_str(), types[i].c_str(), want);
+// The last token is empty.
+std::vector<Token> tokenise(std::string_view text) {
+  std::vector<Token> tokens;
+  u32 line = 1;
+  for (size_t at = 0, end; at < text.size(); at = end) {
+    end = at + 1;
+    if (text.substr(at, 2) == "//") {
+      end = text.find('\n', at);
+    } else if (isspace(text[at])) {
+      line += text[at] == '\n';
+    } else {
+      while (in_word(text[at]) && end < text.size() && in_word(text[end])) end++;
+      tokens.push_back({text.substr(at, end - at), line});
     }
   }
+  tokens.push_back({{}, line});
+  return tokens;
+}
+
+// name_in finds the name that a definition gives, past its attributes and a function's result.
+const Token* name_in(const Token* token) {
+  for (int depth = 0; !token->empty(); token++) {
+    depth += (*token == "(") - (*token == ")");
+    if (depth == 0 && in_word(token->front()) && token->front() != '.' && !isdigit(token->front())) break;
+  }
+  return token;
+}
+
+void find_definitions(Module& module) {
+  int depth = 0;
+  for (const Token& token : module.tokens) {
+    depth += (token == "{") - (token == "}");
+    if (depth > 0) continue;
+    for (const char* keyword : {".entry", ".func", ".global", ".const", ".shared"}) {
+      // A function's definition follows its declaration.
+      if (token == keyword) module.definitions[*name_in(&token)] = &token;
+    }
+  }
+  if (depth != 0) throw make_fault(CUDA_ERROR_INVALID_PTX, "the braces of the PTX do not match");
 }
 
 // The driver API does not say how many arguments there are, but both of our callers
@@ -69,39 +69,49 @@ size_t count_arguments(void* const* arguments, size_t expected) {
 
 }  // namespace
 
-void add_kernel(const char* name, const Parameter* parameters, size_t count, Body body) {
-  Kernel& kernel = kernels()[name] = {name, {parameters, parameters + count}, body, {}, {}};
-  dl_iterate_phdr(find_segments, &kernel);
-}
-
-std::map<std::string, const Kernel*> load_ptx(const std::string& ptx) {
-  std::map<std::string, const Kernel*> entries;
-  const std::string keyword = ".entry ";
-  for (size_t at = ptx.find(keyword); at != ptx.npos; at = ptx.find(keyword, at)) {
-    at += keyword.size();
-    size_t open = ptx.find('(', at), close = ptx.find(')', open);
-    std::string name = ptx.substr(at, open - at);
-    auto found = kernels().find(name);
-    if (close == ptx.npos || found == kernels().end()) {
-      throw make_fault(CUDA_ERROR_INVALID_PTX, "%.80s is in the PTX and not in the source", name.c_str());
-    }
-    compare_parameters(found->second, ptx.substr(open + 1, close - open - 1));
-    entries[name] = &found->second;
+// Tests load the same text into many contexts, so modules are kept for good.
+Module& load_ptx(const char* ptx) {
+  static auto& modules = *new std::map<std::string, Module, std::less<>>;
+  if (auto known = modules.find(std::string_view(ptx)); known != modules.end()) return known->second;
+  auto added = modules.try_emplace(ptx).first;
+  try {
+    added->second.tokens = tokenise(added->first);
+    find_definitions(added->second);
+    if (kernel_names(added->second).empty()) throw make_fault(CUDA_ERROR_INVALID_PTX, "the PTX has no kernel");
+  } catch (const Fault&) {
+    modules.erase(added);
+    throw;
   }
-  if (entries.empty()) throw make_fault(CUDA_ERROR_INVALID_PTX, "the PTX has no kernel");
-  return entries;
+  return added->second;
 }
 
-std::vector<uint64_t> read_arguments(const Kernel& kernel, void* const* arguments) {
-  std::vector<uint64_t> words(count_arguments(arguments, kernel.parameters.size()));
-  for (size_t i = 0; i < words.size(); i++) memcpy(&words[i], arguments[i], sizeof words[i]);
-  if (words.size() != kernel.parameters.size()) {
-    throw make_fault(CUDA_ERROR_INVALID_VALUE, "%s takes %zu arguments and got %zu", kernel.name.c_str(),
-                     kernel.parameters.size(), words.size());
+std::vector<std::string> kernel_names(const Module& module) {
+  std::vector<std::string> names;
+  for (auto [name, definition] : module.definitions) {
+    if (*definition == ".entry") names.emplace_back(name);
+  }
+  return names;
+}
+
+const Kernel& find_kernel(Module& module, const std::string& name) {
+  if (!module.decoded.contains(name)) module.decoded.emplace(name, decode(module.definitions.at(name), module));
+  return module.decoded.at(name);
+}
+
+std::vector<uint64_t> read_arguments(const Kernel& kernel, Dim block, void* const* arguments) {
+  const char* name = kernel.name.c_str();
+  if (block.x * block.y * block.z > kernel.most_threads) {
+    throw make_fault(CUDA_ERROR_INVALID_VALUE, "%s takes blocks of at most %zu threads", name, kernel.most_threads);
+  }
+  size_t expected = kernel.is_pointer.size();
+  std::vector<uint64_t> words(count_arguments(arguments, expected));
+  if (words.size() != expected) {
+    throw make_fault(CUDA_ERROR_INVALID_VALUE, "%s takes %zu arguments and got %zu", name, expected, words.size());
   }
   for (size_t i = 0; i < words.size(); i++) {
-    if (kernel.parameters[i] == Parameter::pointer && words[i] && allocation_near(words[i]).size == 0) {
-      throw make_fault(CUDA_ERROR_INVALID_VALUE, "argument %zu of %s is not device memory", i, kernel.name.c_str());
+    memcpy(&words[i], arguments[i], sizeof words[i]);
+    if (kernel.is_pointer[i] && words[i] && allocation_near(words[i]).size == 0) {
+      throw make_fault(CUDA_ERROR_INVALID_VALUE, "argument %zu of %s is not device memory", i, name);
     }
   }
   return words;

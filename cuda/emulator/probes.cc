@@ -1,9 +1,19 @@
 // What tests ask of the emulator itself.
 #include <stdio.h>
 
+#include <utility>
+
 #include "driver.h"
 
 using namespace emulator;
+
+void emulator_start_profile(long most_blocks) {
+  locked([&] { profile = new emulator_profile{most_blocks}; });
+}
+
+void emulator_end_profile(emulator_profile* out) {
+  locked([&] { *out = *std::unique_ptr<emulator_profile>(std::exchange(profile, nullptr)); });
+}
 
 void emulator_read_counts(emulator_counts* out) {
   locked([&] {

@@ -1,228 +1,249 @@
-// Blocks run one at a time, and the threads of a block are fibres. A thread
-// runs until it ends, waits or yields, and the next is drawn at random. A thread
-// holds a stack only from its start to its end, so most kernels need few.
-#include <stdarg.h>
-#include <stdio.h>
-
+// Blocks run one at a time, and a block's warps take turns, both in a random order.
+//
+// The lanes of a warp that a branch has parted go on as separate paths. The hindmost runs first, so
+// that they meet again as soon as they can. But none waits for another unless the PTX says so.
+#include <algorithm>
 #include <numeric>
 #include <utility>
 
-#include "emulator.h"
-
-#if !defined(__x86_64__)
-#error "the emulator switches stacks in x86-64 assembly"
-#endif
-
-// switch_stack saves the caller's place in *from, and resumes at to.
-extern "C" void switch_stack(void** from, void* to);
-asm(R"(
-  .text
-  .type switch_stack, @function
-switch_stack:
-  push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15
-  mov %rsp, (%rdi)
-  mov %rsi, %rsp
-  pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp
-  ret
-)");
+#include "races.h"
 
 namespace emulator {
 
 Running running;
+emulator_profile* profile;
 
 namespace {
 
-constexpr size_t stack_size = (32 << 10) + 64;  // an odd pitch spares the cache
+constexpr int loops_in_a_turn = 1 << 12;
 
-struct Thread {
-  Dim index;
-  char* stack;  // null until it starts
-  void* resume;
-  // Its part in a warp's exchange: mask is 0 when it is in none.
-  unsigned mask, from;
-  uint64_t value, result;
+struct alignas(64) Line {
+  char bytes[64];
 };
-constexpr unsigned everyone = ~0u;  // the from of a ballot
 
-struct Launch {
-  Dim grid, block_size, block;
-  const uint64_t* words;
-  unsigned count;  // of threads in a block
-  Thread threads[most_threads];
-  std::vector<unsigned> ready, at_barrier;
-  int barrier_line;
-  unsigned alive[most_threads / warp_size], waiting[most_threads / warp_size];  // lanes, by warp
-  void* scheduler;
-  Fault fault;
-} launch;
+Dim unflatten(u64 i, Dim size) { return {unsigned(i % size.x), unsigned(i / size.x % size.y), unsigned(i / size.x / size.y)}; }
 
-std::vector<char*> spare_stacks;
-uint64_t random_state = 1;
-
-Dim unflatten(uint64_t i, Dim size) {
-  return {unsigned(i % size.x), unsigned(i / size.x % size.y), unsigned(i / size.x / size.y)};
+template <class T>
+T take_any(std::vector<T>& items) {
+  std::swap(items[random() % items.size()], items.back());
+  T item = items.back();
+  items.pop_back();
+  return item;
 }
 
-Thread& self() { return launch.threads[running.thread]; }
-
-void suspend() { switch_stack(&self().resume, launch.scheduler); }
-
-// Ends the exchange among the lanes of mask, if all that are alive have come.
-void try_exchange(unsigned warp, unsigned mask) {
-  unsigned present = mask & launch.alive[warp], votes = 0;
-  if (present & ~launch.waiting[warp]) return;
-  Thread* lanes = launch.threads + warp * warp_size;
-  for (unsigned i = 0; i < warp_size; i++) {
-    if (!(present >> i & 1)) continue;
-    if (lanes[i].mask != mask) return;
-    votes |= unsigned(lanes[i].value != 0) << i;
+// add keeps the paths in order, with the hindmost last.
+void add(std::vector<Path>& paths, Path path) {
+  auto place = paths.end();
+  while (place != paths.begin() && place[-1].at < path.at) place--;
+  if (place != paths.begin() && place[-1].at == path.at) {
+    place[-1].lanes |= path.lanes;
+  } else {
+    paths.insert(place, path);
   }
-  for (unsigned i = 0; i < warp_size; i++) {
-    if (!(present >> i & 1)) continue;
-    Thread& t = lanes[i];
-    t.result = t.from == everyone ? votes : present >> t.from & 1 ? lanes[t.from].value : random();
-    t.mask = 0;
-    launch.ready.push_back(warp * warp_size + i);
-  }
-  launch.waiting[warp] &= ~present;
 }
 
-uint64_t exchange(unsigned mask, uint64_t value, unsigned from) {
-  if (!(mask >> lane() & 1))
-    fail(make_fault(CUDA_ERROR_LAUNCH_FAILED, "the mask %#x leaves out the calling lane", mask));
-  Thread& t = self();
-  t.mask = mask, t.value = value, t.from = from;
-  launch.waiting[running.thread / warp_size] |= 1u << lane();
-  try_exchange(running.thread / warp_size, mask);
-  suspend();
-  return t.result;
+void activate(Warp& warp, u32 lanes) {
+  if (lanes == warp.active) return;
+  warp.active = lanes;
+  for (u32 lane = 0; lane < warp_size; lane++) warp.narrow_enabled[lane] = -(lanes >> lane & 1);
+  for (u32 lane = 0; lane < warp_size; lane++) warp.wide_enabled[lane] = int32_t(warp.narrow_enabled[lane]);
 }
 
-void thread_main() {
-  running.kernel->body(launch.words);
-  unsigned warp = running.thread / warp_size;
-  launch.alive[warp] &= ~(1u << lane());
-  for (unsigned i = 0; launch.waiting[warp] && i < warp_size; i++) {
-    if (unsigned mask = launch.threads[warp * warp_size + i].mask) try_exchange(warp, mask);
-  }
-  spare_stacks.push_back(std::exchange(self().stack, nullptr));
-  suspend();
+void set_special(Warp& warp, int first, unsigned lane, Dim d) {
+  for (unsigned value : {d.x, d.y, d.z}) warp.words<u32>(first++ * wide_bytes)[lane] = value;
 }
 
-// Lays out a stack as if thread_main's caller had called switch_stack.
-void start(Thread& t) {
-  if (spare_stacks.empty()) spare_stacks.push_back(new char[stack_size]);
-  t.stack = spare_stacks.back();
-  spare_stacks.pop_back();
-  auto* top = reinterpret_cast<void**>(t.stack + stack_size);
-  top[-2] = reinterpret_cast<void*>(thread_main);
-  t.resume = top - 8;
+class Launch {
+ public:
+  Launch(const Kernel&, Dim grid, Dim block);
+  void run_block(Dim index);
+  u32 line() const { return current->line; }
+
+ private:
+  u32 lanes_of(const Warp& warp) const { return ~0u >> (warp_size - std::min(warp_size, running.threads - warp.index * warp_size)); }
+  void start_all(u32 at);
+  void take_turn(Warp&);
+  void advance(Warp&, Path, u32 limit);
+  bool gather(Warp&, const Instruction&, u32 at);
+  void arrive(Warp&, u32 at);
+  void leave(Warp&);
+
+  const Instruction *code, *current = code;
+  std::vector<Warp> warps;
+  std::vector<Warp*> ready;
+  unsigned arrived = 0;  // threads, at the barrier
+  u32 barrier = 0;
+  int loops_left = 0;
+  u64 multiply_adds = 0, barriers = 0;
+};
+
+Launch::Launch(const Kernel& kernel, Dim grid, Dim block)
+    : code(kernel.code.data()), warps((running.threads + warp_size - 1) / warp_size) {
+  static std::vector<Line> memory;
+  size_t lines = (kernel.register_bytes + warp_size * kernel.local_bytes) / sizeof(Line) + 1;
+  if (memory.size() < lines * warps.size()) memory.resize(lines * warps.size());
+  for (unsigned i = 0; i < warps.size(); i++) {
+    Warp& warp = warps[i];
+    warp.index = i, warp.registers = memory[i * lines].bytes, warp.local = warp.registers + kernel.register_bytes;
+    std::fill_n(warp.local, warp_size * kernel.local_bytes, 0x7e);  // huge as any type, like fresh device memory
+    for (auto [place, wide, value] : kernel.constants) {
+      wide ? void(std::fill_n(warp.words<u64>(place), warp_size, value))
+           : void(std::fill_n(warp.words<u32>(place), warp_size, value));
+    }
+    for (unsigned lane = 0; lane < warp_size; lane++) {
+      set_special(warp, tid, lane, unflatten(i * warp_size + lane, block));
+      set_special(warp, ntid, lane, block);
+      set_special(warp, nctaid, lane, grid);
+      warp.words<u32>(laneid * wide_bytes)[lane] = lane;
+    }
+  }
 }
 
-void run_block() {
-  running.first_phase = ++running.phase;
-  launch.ready.resize(launch.count);
-  std::iota(launch.ready.begin(), launch.ready.end(), 0);
-  for (unsigned first = 0; first < launch.count; first += warp_size) {
-    unsigned lanes = launch.count - first;
-    launch.alive[first / warp_size] = lanes < warp_size ? (1u << lanes) - 1 : ~0u;
-    launch.waiting[first / warp_size] = 0;
+void Launch::start_all(u32 at) {
+  u32 phase = begin_block_phase();
+  arrived = 0, running.tally = std::exchange(running.votes, 0);
+  for (Warp& warp : warps) {
+    warp.phase = phase, warp.alive = lanes_of(warp);
+    warp.ready.push_back({at, warp.alive});
+    ready.push_back(&warp);
   }
-  while (!launch.ready.empty() && !launch.fault.code) {
-    std::swap(launch.ready[(random() >> 32) * launch.ready.size() >> 32], launch.ready.back());
-    running.thread = launch.ready.back();
-    launch.ready.pop_back();
-    Thread& t = self();
-    if (!t.stack) start(t);
-    running.stack = {reinterpret_cast<uintptr_t>(t.stack), stack_size};
-    switch_stack(&launch.scheduler, t.resume);
+}
+
+void Launch::run_block(Dim index) {
+  begin_block();
+  for (Warp& warp : warps) {
+    for (unsigned lane = 0; lane < warp_size; lane++) set_special(warp, ctaid, lane, index);
   }
-  for (unsigned warp = 0; warp * warp_size < launch.count && !launch.fault.code; warp++) {
-    if (!launch.alive[warp]) continue;
-    running.thread = warp * warp_size + __builtin_ctz(launch.alive[warp]);
-    launch.fault = make_fault(CUDA_ERROR_LAUNCH_FAILED, "deadlock at a %s that not all threads reach",
-                              self().mask ? "warp exchange" : "__syncthreads");
+  for (start_all(0); !ready.empty();) {
+    take_turn(*take_any(ready));
+    if (arrived == running.threads) barriers++, start_all(barrier + 1);
   }
+  for (Warp& warp : warps) {
+    if (warp.waiting.empty()) continue;
+    current = code + warp.waiting[0].at;
+    fail(warp, std::countr_zero(warp.waiting[0].lanes),
+         {CUDA_ERROR_LAUNCH_FAILED, "deadlock at a warp exchange that not all threads reach"});
+  }
+  for (Warp& warp : warps) {
+    if (!warp.alive) continue;
+    current = code + barrier;
+    fail(warp, std::countr_zero(warp.alive), {CUDA_ERROR_LAUNCH_FAILED, "deadlock at a __syncthreads that not all threads reach"});
+  }
+  if (!profile) return;
+  profile->blocks++;
+  profile->multiply_adds += std::exchange(multiply_adds, 0), profile->barriers += std::exchange(barriers, 0);
+  for (Warp& warp : warps) {
+    profile->longest_warp = std::max<long>(profile->longest_warp, warp.executed);
+    profile->instructions += std::exchange(warp.executed, 0);
+  }
+}
+
+// A turn begins with any path, and is cut short in a long loop, so a thread may spin until another acts.
+void Launch::take_turn(Warp& warp) {
+  loops_left = loops_in_a_turn;
+  for (size_t i = random() % warp.ready.size(); !warp.ready.empty() && loops_left > 0; i = warp.ready.size() - 1) {
+    Path path = warp.ready[i];
+    warp.ready.erase(warp.ready.begin() + i);
+    advance(warp, path, i > 0 ? warp.ready[i - 1].at : ~0u);
+  }
+  if (!warp.ready.empty()) ready.push_back(&warp);
+}
+
+// advance runs a path until it parts, waits, ends, or reaches the limit, where the next path is.
+void Launch::advance(Warp& warp, Path path, u32 limit) {
+  activate(warp, path.lanes);
+  u32 at = path.at;
+  while (at < limit) {
+    const Instruction& in = *(current = code + at);
+    warp.executed += in.counted, multiply_adds += in.multiplies_and_adds;
+    if (in.flow == Flow::next) [[likely]] {
+      in.action(warp, in), at++;
+      continue;
+    }
+    if (in.flow == Flow::barrier) return arrive(warp, at);
+    if (in.flow == Flow::exit) return leave(warp);
+    if (in.flow == Flow::exchange) {
+      if (!gather(warp, in, at)) return;
+      in.action(warp, in), at++;
+      continue;
+    }
+    u32 jumping = warp.active;
+    if (in.flow != Flow::jump) {
+      auto condition = warp.read<bool>(in.operands[0]);
+      u32 holds = lanes_where([=](u32 lane) { return condition[lane]; });
+      jumping &= in.flow == Flow::jump_if ? holds : ~holds;
+    }
+    if (jumping == 0) {
+      at++;
+      continue;
+    }
+    loops_left -= in.number <= at;
+    if (jumping != warp.active) {
+      add(warp.ready, {u32(in.number), jumping});
+      return add(warp.ready, {at + 1, warp.active & ~jumping});
+    }
+    at = in.number;
+    if (loops_left <= 0) break;
+  }
+  add(warp.ready, {at, warp.active});
+}
+
+// gather activates the lanes that wait at an exchange too, and says whether all that it needs are there.
+// Before sm_70 they must meet at one and the same instruction.
+bool Launch::gather(Warp& warp, const Instruction& in, u32 at) {
+  auto earlier = std::find_if(warp.waiting.begin(), warp.waiting.end(), [=](Path path) { return path.at == at; });
+  if (earlier != warp.waiting.end()) activate(warp, warp.active | earlier->lanes), warp.waiting.erase(earlier);
+  auto masks = warp.read<u32>(in.operands[0]);
+  if (u32 strays = warp.active & ~lanes_where([=](u32 lane) { return masks[lane] >> lane & 1; })) {
+    unsigned lane = std::countr_zero(strays);
+    fail(warp, lane, make_fault(CUDA_ERROR_LAUNCH_FAILED, "the mask %#x leaves out the calling lane", masks[lane]));
+  }
+  u32 absent = warp.alive & ~warp.active;
+  if (!absent) return true;
+  u32 held = warp.active & lanes_where([=](u32 lane) { return (masks[lane] & absent) != 0; });
+  if (held) warp.waiting.push_back({at, held});
+  activate(warp, warp.active & ~held);
+  return warp.active != 0;
+}
+
+void Launch::arrive(Warp& warp, u32 at) {
+  if (arrived && at != barrier) {
+    fail(warp, std::countr_zero(warp.active),
+         make_fault(CUDA_ERROR_LAUNCH_FAILED, "others wait at the __syncthreads of line %u", code[barrier].line));
+  }
+  barrier = at, arrived += std::popcount(warp.active);
+}
+
+// An exchange does not wait for lanes that have ended.
+void Launch::leave(Warp& warp) {
+  warp.alive &= ~warp.active;
+  for (Path path : warp.waiting) add(warp.ready, path);
+  warp.waiting.clear();
+}
+
+std::vector<u64> blocks_to_run(Dim grid) {
+  u64 all = u64(grid.x) * grid.y * grid.z;
+  std::vector<u64> blocks(profile ? std::min<u64>(all, profile->most_blocks) : all);
+  for (u64 i = 0; i < blocks.size(); i++) blocks[i] = (2 * i + 1) * all / (2 * blocks.size());
+  return blocks;
 }
 
 }  // namespace
 
-// The generator is SplitMix64.
-uint64_t random() {
-  uint64_t z = random_state += 0x9e3779b97f4a7c15;
-  z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
-  z = (z ^ z >> 27) * 0x94d049bb133111eb;
-  return z ^ z >> 31;
-}
-
-void seed(uint64_t value) { random_state = value; }
-
-Fault make_fault(CUresult code, const char* format, ...) {
-  char message[512];
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(message, sizeof message, format, arguments);
-  va_end(arguments);
-  return {code, message};
-}
-
-void run(const Kernel& kernel, Dim grid, Dim block, const uint64_t* words) {
-  launch.grid = grid, launch.block_size = block, launch.words = words;
-  launch.count = block.x * block.y * block.z;
-  launch.at_barrier.clear();
-  for (unsigned i = 0; i < launch.count; i++) launch.threads[i] = {unflatten(i, block), nullptr, nullptr, 0, 0, 0, 0};
-
-  std::vector<uint64_t> order(uint64_t(grid.x) * grid.y * grid.z);
-  std::iota(order.begin(), order.end(), 0);
-  running.kernel = &kernel;
-  for (; !order.empty() && !launch.fault.code; order.pop_back()) {
-    std::swap(order[random() % order.size()], order.back());
-    launch.block = unflatten(order.back(), grid);
-    run_block();
+void run(const Kernel& kernel, Dim grid, Dim block, const uint64_t* arguments) {
+  running = {&kernel, arguments, block.x * block.y * block.z, 0, 0};
+  load_variables(kernel);
+  begin_launch();
+  Launch launch(kernel, grid, block);
+  for (auto blocks = blocks_to_run(grid); !blocks.empty();) {
+    Dim index = unflatten(take_any(blocks), grid);
+    try {
+      launch.run_block(index);
+    } catch (const ThreadFault& failed) {
+      throw make_fault(failed.fault.code, "%s, line %u of its PTX, block (%u,%u,%u), thread %u: %s", kernel.name.c_str(),
+                       launch.line(), index.x, index.y, index.z, failed.thread, failed.fault.message.c_str());
+    }
   }
-  running.kernel = nullptr;
-  if (!launch.fault.code) return;
-
-  for (unsigned i = 0; i < launch.count; i++) {
-    if (launch.threads[i].stack) spare_stacks.push_back(launch.threads[i].stack);
-  }
-  Fault fault = std::exchange(launch.fault, {});
-  throw make_fault(fault.code, "%s, block (%u,%u,%u), thread %u: %s", kernel.name.c_str(), launch.block.x,
-                   launch.block.y, launch.block.z, running.thread, fault.message.c_str());
 }
-
-void yield() {
-  launch.ready.push_back(running.thread);
-  suspend();
-}
-
-void fail(Fault fault) {
-  launch.fault = std::move(fault);
-  suspend();
-  __builtin_unreachable();
-}
-
-Dim thread_index() { return self().index; }
-Dim block_index() { return launch.block; }
-Dim block_size() { return launch.block_size; }
-Dim grid_size() { return launch.grid; }
-unsigned lane() { return running.thread % warp_size; }
-
-void barrier(int line) {
-  if (!launch.at_barrier.empty() && line != launch.barrier_line) {
-    fail(make_fault(CUDA_ERROR_LAUNCH_FAILED, "threads wait at the __syncthreads of lines %d and %d",
-                    launch.barrier_line, line));
-  }
-  launch.barrier_line = line;
-  launch.at_barrier.push_back(running.thread);
-  if (launch.at_barrier.size() == launch.count) {
-    running.phase++;
-    launch.ready.swap(launch.at_barrier);
-  }
-  suspend();
-}
-
-uint64_t shuffle(unsigned mask, uint64_t value, unsigned from) { return exchange(mask, value, from); }
-unsigned ballot(unsigned mask, bool vote) { return exchange(mask, vote, everyone); }
 
 }  // namespace emulator

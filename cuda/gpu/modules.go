@@ -13,17 +13,6 @@ import (
 	"github.com/gorgonia-spatial/spatial/kernels/ptx"
 )
 
-// familyOf maps the name of each kernel to its module.
-var familyOf = sync.OnceValue(func() map[string]ptx.Module {
-	families := map[string]ptx.Module{}
-	for _, m := range ptx.Families() {
-		for _, kernel := range m.Kernels() {
-			families[kernel] = m
-		}
-	}
-	return families
-})
-
 // modules loads each family of kernels when one of them is first launched, because the
 // driver has to compile it. Its methods need the context to be current.
 type modules struct {
@@ -36,9 +25,9 @@ func (m *modules) function(kernel string) (function handle, err error) {
 	if known, ok := m.functions.Load(kernel); ok {
 		return known.(handle), nil
 	}
-	family, ok := familyOf()[kernel]
-	if !ok {
-		return 0, fmt.Errorf("there is no kernel %s", kernel)
+	family, err := ptx.FamilyOf(kernel)
+	if err != nil {
+		return 0, err
 	}
 	m.loading.Lock()
 	defer m.loading.Unlock()

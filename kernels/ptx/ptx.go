@@ -6,6 +6,7 @@ package ptx
 
 import (
 	"embed"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -22,6 +23,25 @@ type Module struct {
 // Families returns this library's kernels as several modules, one for each source
 // file. A driver takes seconds to compile them all, so load each when it is needed.
 func Families() []Module { return slices.Clone(families()) }
+
+// FamilyOf returns the one of [Families] that has a kernel.
+func FamilyOf(kernel string) (Module, error) {
+	family, ok := byKernel()[kernel]
+	if !ok {
+		return Module{}, fmt.Errorf("there is no kernel %s", kernel)
+	}
+	return family, nil
+}
+
+var byKernel = sync.OnceValue(func() map[string]Module {
+	all := map[string]Module{}
+	for _, m := range families() {
+		for _, kernel := range m.Kernels() {
+			all[kernel] = m
+		}
+	}
+	return all
+})
 
 // Spatial returns all of [Families] as one module.
 func Spatial() Module { return Module{"spatial", joined()} }

@@ -1,33 +1,55 @@
+//go:build emulator
+
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"reflect"
+	"unsafe"
 
+	"github.com/gorgonia-spatial/spatial/cuda/gpu"
 	"github.com/gorgonia-spatial/spatial/internal/device"
-	"github.com/gorgonia-spatial/spatial/tools/ptxreport/sass"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/emulator"
 )
 
-// A job is the launches that a real plan makes, and the arrays that they work on.
+// A job is the launches that a real plan makes, and the emulated memory that they work on.
 type job struct {
 	device.Launches
-	arrays []func(i int) float32 // their first values; nil for zeros
-	err    error
+	gpu       *gpu.Device
+	workspace device.Workspace
+	err       error
 }
-
-// Array number i starts at (i+1) << arrayBits.
-const arrayBits = 32
 
 func (j *job) queue() device.Queue { return device.Queue{Launcher: &j.Launches} }
 
-func (j *job) reserve(values func(int) float32) device.Ptr {
-	j.arrays = append(j.arrays, values)
-	return device.Ptr(uint64(len(j.arrays)) << arrayBits)
+// reserve returns memory that holds the values, or zeros for nil.
+func (j *job) reserve(bytes int, values func(int) float32) (ptr device.Ptr) {
+	if j.workspace == nil && j.err == nil {
+		if j.gpu, j.err = gpu.Open(0); j.err == nil {
+			j.workspace, j.err = device.Open(j.gpu)
+		}
+	}
+	data := make([]float32, bytes/4+1)
+	for i := 0; i < len(data) && values != nil; i++ {
+		data[i] = values(i)
+	}
+	if j.err == nil {
+		ptr, j.err = j.workspace.Alloc(bytes)
+	}
+	if j.err == nil {
+		j.err = j.workspace.Upload(ptr, unsafe.Slice((*byte)(unsafe.Pointer(&data[0])), bytes))
+	}
+	return ptr
 }
 
+// close frees the memory, and returns the job's first error.
+func (j *job) close() error { return cmp.Or(j.err, j.gpu.Close()) }
+
 func array[T any](j *job, values func(int) float32, shape ...int) device.Arg {
-	return device.ArgOf(reflect.TypeFor[T](), j.reserve(values), product(shape), shape, nil)
+	elem, n := reflect.TypeFor[T](), product(shape)
+	return device.ArgOf(elem, j.reserve(n*int(elem.Size()), values), n, shape, nil)
 }
 
 func product(lengths []int) int {
@@ -38,22 +60,12 @@ func product(lengths []int) int {
 	return n
 }
 
-func (j *job) memory() *sass.Memory {
-	return &sass.Memory{Initial: func(address uint64) uint32 {
-		if i := int(address>>arrayBits) - 1; i >= 0 && i < len(j.arrays) && j.arrays[i] != nil {
-			return math.Float32bits(j.arrays[i](int(uint32(address) / 4)))
-		}
-		return 0
-	}}
-}
-
-// A step is a launch with what its blocks issue.
+// A step is a launch with what some of its blocks executed.
 type step struct {
 	device.Launch
-	*kernel
-	issued  float64     // by all warps of the launch
-	busiest sass.Counts // of the blocks that were run
-	working int         // those among them that issue at least a quarter as much
+	resources
+	emulator.Profile
+	issued float64 // by all warps of the launch
 }
 
 func blocks(l device.Launch) int { return product(l.Grid[:]) }
@@ -67,44 +79,23 @@ const (
 	allBlocks  depth = math.MaxInt32
 )
 
-// run runs the job's machine code, in the middle of equal shares of each launch's blocks.
-// With someBlocks, a small launch before the last is run whole, as it may prepare for the next.
-func (j *job) run(a *assembler, memory *sass.Memory, d depth) ([]step, error) {
-	const small = 132
-	steps := make([]step, len(j.Launches))
-	for i, l := range j.Launches {
-		k, err := a.kernel(l.Kernel)
-		if err != nil {
-			return nil, err
+// run runs the job and closes it.
+func (j *job) run(a assembler, d depth) (steps []step, err error) {
+	for i := 0; i < len(j.Launches) && j.err == nil; i++ {
+		s := step{Launch: j.Launches[i]}
+		if s.resources, j.err = a.resources(s.Kernel); j.err == nil {
+			s.Profile = emulator.Sample(int(d), func() { j.err = j.launch(s.Launch) })
 		}
-		taken := min(blocks(l), int(d))
-		if d == someBlocks && i+1 < len(steps) && blocks(l) <= small {
-			taken = blocks(l)
-		}
-		steps[i] = step{Launch: l, kernel: k}
-		if err := steps[i].run(memory, taken); err != nil {
-			return nil, fmt.Errorf("%s: %w", l.Kernel, err)
-		}
+		s.issued = float64(s.Instructions) * float64(blocks(s.Launch)) / float64(s.Blocks)
+		steps = append(steps, s)
 	}
-	return steps, j.err
+	return steps, j.close()
 }
 
-func (s *step) run(memory *sass.Memory, taken int) error {
-	launch, issued := sass.Launch{Kernel: s.code, Grid: s.Grid, Block: s.Block, Args: s.Args, Memory: memory}, make([]int, taken)
-	share := float64(blocks(s.Launch)) / float64(taken)
-	for i := range issued {
-		counts, err := launch.Run(int((float64(i) + 0.5) * share))
-		if err != nil {
-			return err
-		}
-		if issued[i] = counts.All; counts.All > s.busiest.All {
-			s.busiest = counts
-		}
+func (j *job) launch(l device.Launch) error {
+	program, err := j.workspace.Prepare(func(q device.Queue) error { return q.Launch(l) }, nil)
+	if err != nil {
+		return fmt.Errorf("%s: %w", l.Kernel, err)
 	}
-	for _, n := range issued {
-		if s.issued += float64(n) * share; 4*n >= s.busiest.All {
-			s.working++
-		}
-	}
-	return nil
+	return program.Run(nil)
 }

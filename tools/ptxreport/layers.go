@@ -1,3 +1,5 @@
+//go:build emulator
+
 package main
 
 import (
@@ -18,12 +20,12 @@ import (
 // A recorder is a device that runs nothing, and adds the launches of a plan to a job.
 type recorder struct{ *job }
 
-func (r recorder) Alloc(int) (device.Ptr, error)   { return r.reserve(nil), nil }
-func (recorder) Upload(device.Ptr, []byte) error   { return nil }
-func (recorder) Download([]byte, device.Ptr) error { return nil }
-func (recorder) Run([][]byte) error                { return nil }
-func (recorder) Close() error                      { return nil }
-func (r recorder) open() (device.Workspace, error) { return r, nil }
+func (r recorder) Alloc(bytes int) (device.Ptr, error) { return r.reserve(bytes, nil), nil }
+func (recorder) Upload(device.Ptr, []byte) error       { return nil }
+func (recorder) Download([]byte, device.Ptr) error     { return nil }
+func (recorder) Run([][]byte) error                    { return nil }
+func (recorder) Close() error                          { return nil }
+func (r recorder) open() (device.Workspace, error)     { return r, nil }
 
 func (r recorder) Prepare(plan func(device.Queue) error, _ []device.Span) (device.Program, error) {
 	return r, plan(r.queue())
@@ -101,7 +103,7 @@ func sides(l device.Launch) string {
 func (r *report) layers() {
 	const half = 50
 	r.table("Convolution and the matrix product, with their gradients",
-		"Row", "Workload", "Rows×columns×terms", "Kernel", "Registers", "Spills", "Blocks", "Multiply-adds in the loop, %", "Longest warp", "Thousands of instructions")
+		"Row", "Workload", "Rows×columns×terms", "Kernel", "Registers", "Spills", "Blocks", "Multiply-adds, %", "Longest warp", "Thousands of instructions")
 	for _, w := range []struct {
 		name, title string
 		loss        func(*model) (*G.Node, error)
@@ -113,16 +115,13 @@ func (r *report) layers() {
 		{"step-layers", "The transformer's", transformer, 0},
 	} {
 		r.steps(w.name, func() *job { return trainingJob(w.loss).products() }, oneBlock, func(s step) []any {
-			share, loop := "–", s.busiest.Loop
-			if loop.All > 0 || w.least > 0 {
-				share = r.atLeast(100*float64(loop.MultiplyAdds)/float64(loop.All), w.least)
-			}
-			return []any{w.title, sides(s.Launch), s.Kernel, s.registers, r.spills(s), blocks(s.Launch), share, s.busiest.Longest, int(s.issued / 1000)}
+			share := r.atLeast(100*float64(s.MultiplyAdds)/float64(s.Instructions), w.least)
+			return []any{w.title, sides(s.Launch), s.Kernel, s.registers, r.spills(s), blocks(s.Launch), share, s.LongestWarp, int(s.issued / 1000)}
 		})
 	}
 	r.table("A step of the convolutional transformer, 64×1×28×28", "Row", "Launches", "Blocks")
 	r.row("step", func() ([]any, error) {
 		j := trainingJob(transformer)
-		return []any{len(j.Launches), j.blocks()}, j.err
+		return []any{len(j.Launches), j.blocks()}, j.close()
 	})
 }

@@ -1,10 +1,12 @@
+//go:build emulator
+
 // Command ptxreport shows what the main CUDA kernels cost, without a GPU. Run it as
 // make ptx-report. It fails if a required figure is missed.
 //
-// It gives each workload to the real launch plan, assembles the kernels that this names for
-// sm_90, and runs some of their blocks on the interpreter in package sass, with the plan's
-// own parameters. An instruction counts once for each of a warp's 32 lanes, whether they are
-// active or not, so idle lanes, divergence and a block's preparations are all paid for.
+// It gives each workload to the real launch plan, asks ptxas what the kernels take on sm_90, and
+// runs some of their blocks on the emulator. An instruction of the PTX counts once for each of a
+// warp's 32 lanes, whether they are active or not, so idle lanes, divergence and a block's
+// preparations are all paid for.
 // A count of instructions is not a timing.
 package main
 
@@ -33,12 +35,7 @@ func run(out io.Writer, pattern string) error {
 	if err != nil {
 		return fmt.Errorf("-run: %w", err)
 	}
-	folder, err := os.MkdirTemp("", "ptxreport")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.RemoveAll(folder) }()
-	r := newReport(out, &assembler{folder, map[string]*kernel{}}, selected)
+	r := newReport(out, assembler{}, selected)
 	r.samplers()
 	r.regions()
 	r.suppression()

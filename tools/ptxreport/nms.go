@@ -1,3 +1,5 @@
+//go:build emulator
+
 package main
 
 import (
@@ -24,15 +26,14 @@ func clustered(n int) (boxes, scores []float32) {
 
 const nmsThreshold = 0.5
 
-// nmsJob's first array is the indices.
 func nmsJob(n int) *job {
 	j, c := &job{}, device.NMSCall{IoU: nmsThreshold}
 	from := func(values []float32) func(int) float32 { return func(i int) float32 { return values[i%len(values)] } }
 	boxes, scores := clustered(n)
 	c.Out.Indices = array[int64](j, nil, 1, n)
 	c.Boxes, c.Scores = array[float32](j, from(boxes), 1, n, 4), array[float32](j, from(scores), 1, n)
-	c.Scratch.Ptr = j.reserve(noise)
 	if c.Scratch.Bytes, j.err = device.NMSScratch(device.Float32, c.Scores.Shape); j.err == nil {
+		c.Scratch.Ptr = j.reserve(c.Scratch.Bytes, noise)
 		j.err = j.queue().NMS(c)
 	}
 	return j
@@ -44,13 +45,13 @@ func (r *report) suppression() {
 	for _, n := range []int{small, few, 6000, 30000} {
 		r.row(fmt.Sprint("nms-", n), func() ([]any, error) {
 			j := nmsJob(n)
-			return []any{n, r.atMost(float64(len(j.Launches)), choose(n <= few, fewLaunches, 0)), j.blocks()}, j.err
+			return []any{n, r.atMost(float64(len(j.Launches)), choose(n <= few, fewLaunches, 0)), j.blocks()}, j.close()
 		})
 	}
-	r.table("NMS of 1,000 boxes, run whole", "Row", "Kernel", "Registers", "Spills", "Shared bytes", "Blocks", "Of which work", "Longest warp", "Barriers")
+	r.table("NMS of 1,000 boxes, run whole", "Row", "Kernel", "Registers", "Spills", "Shared bytes", "Blocks", "Longest warp", "Barriers a block")
 	r.steps("nms-steps", func() *job { return nmsJob(small) }, allBlocks, func(s step) []any {
 		least := choose(strings.Contains(s.Kernel, "mask"), multiprocessors, 0)
-		return []any{s.Kernel, s.registers, r.spills(s), s.shared, blocks(s.Launch), r.atLeast(float64(s.working), least), s.busiest.Longest, s.busiest.Barriers}
+		return []any{s.Kernel, s.registers, r.spills(s), s.shared, r.atLeast(float64(s.Blocks), least), s.LongestWarp, s.Barriers / s.Blocks}
 	})
 }
 

@@ -1,3 +1,5 @@
+//go:build emulator
+
 package main
 
 import (
@@ -16,7 +18,7 @@ const (
 
 // A report prints tables, and notes the rows that fail or miss a required figure.
 type report struct {
-	*assembler
+	assembler
 	pattern *regexp.Regexp
 	out     *tabwriter.Writer
 	heading string // of a table that has no rows yet
@@ -26,7 +28,7 @@ type report struct {
 	failed  []error
 }
 
-func newReport(out io.Writer, a *assembler, pattern *regexp.Regexp) *report {
+func newReport(out io.Writer, a assembler, pattern *regexp.Regexp) *report {
 	return &report{assembler: a, pattern: pattern, out: tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)}
 }
 
@@ -65,7 +67,7 @@ func (r *report) steps(name string, plan func() *job, d depth, cells func(step) 
 		return
 	}
 	j := plan()
-	steps, err := j.run(r.assembler, j.memory(), d)
+	steps, err := j.run(r.assembler, d)
 	if err == nil && len(steps) == 0 {
 		err = fmt.Errorf("nothing was launched")
 	}

@@ -1,3 +1,5 @@
+//go:build emulator
+
 package main
 
 import (
@@ -25,7 +27,7 @@ type sampling struct {
 }
 
 var samplings = []sampling{
-	{name: "warp", title: "Warp", guide: check.Theta, shape: []int{128, 3, 1024, 1024}, instructions: 140, registers: 40},
+	{name: "warp", title: "Warp", guide: check.Theta, shape: []int{16, 3, 1024, 1024}, instructions: 140, registers: 40},
 	{name: "frames", title: "Warp, interleaved uint8", guide: check.Theta, shape: []int{8, 3, 1080, 1920}, frames: true},
 	{name: "patches", title: "8,000 patches of 32×32", guide: check.Keypoints, shape: []int{1, 1, 1080, 1920}, patches: 8000},
 	{name: "sample-features", title: "GridSample", guide: check.Grid, shape: []int{8, 64, 128, 128}},
@@ -106,7 +108,7 @@ func (s sampling) job() *job {
 	}[s.guide]
 	q := j.queue()
 	if s.repeats {
-		q.Lend = func(_ int, use func(device.Ptr) error) error { return use(j.reserve(nil)) }
+		q.Lend = func(bytes int, use func(device.Ptr) error) error { return use(j.reserve(bytes, nil)) }
 	}
 	if s.backward {
 		j.err = q.SampleGrad(sampler, image(s.shape), array[float32](j, noise, shape...), dst, src, guide)
@@ -123,9 +125,9 @@ type cost struct {
 	launches, clears int
 }
 
-func (s sampling) cost(a *assembler) (c cost, err error) {
+func (s sampling) cost(a assembler) (c cost, err error) {
 	j := s.job()
-	steps, err := j.run(a, j.memory(), someBlocks)
+	steps, err := j.run(a, someBlocks)
 	for _, step := range steps {
 		if strings.HasPrefix(step.Kernel, "clear") {
 			c.clears++
@@ -169,7 +171,7 @@ func (r *report) samplers() {
 }
 
 // fit draws a line through the costs of 8 and 16 channels.
-func (l line) fit(with *assembler) (main step, a, b float64, err error) {
+func (l line) fit(with assembler) (main step, a, b float64, err error) {
 	const few = 8
 	var costs [2]cost
 	for i := 0; i < len(costs) && err == nil; i++ {

@@ -62,6 +62,16 @@ func call(name string, args ...any) string {
 	return unsafe.String(text, n)[len("CUDA_ERROR_"):]
 }
 
+// writeAt sets out[i] to 1.
+const writeAt = `.entry write_at(.param .u64 out, .param .u64 i) {
+	.reg .u64 %rd<2>;
+	ld.param.u64 %rd0, [out];
+	ld.param.u64 %rd1, [i];
+	cvta.to.global.u64 %rd0, %rd0;
+	mad.lo.u64 %rd0, %rd1, 4, %rd0;
+	st.global.u32 [%rd0], 1;
+}`
+
 // A session has the primary context current, a stream that does not block, and 4 words
 // each of zeroed device and pinned memory.
 type session struct {
@@ -83,7 +93,7 @@ func open(t *testing.T) *session {
 		s.do("cuDevicePrimaryCtxRelease_v2", 0)
 	})
 	s.stream = s.create("cuStreamCreate", 1)
-	s.module = s.create("cuModuleLoadData", []byte(".entry write_at(.param .u64 out, .param .u64 n)\x00"))
+	s.module = s.create("cuModuleLoadData", []byte(writeAt+"\x00"))
 	s.kernel = s.create("cuModuleGetFunction", s.module, []byte("write_at\x00"))
 	s.words = s.create("cuMemAlloc_v2", 16)
 	s.do("cuMemHostAlloc", &s.pinned, 16, 0)

@@ -41,6 +41,9 @@ type probes struct {
 	readCounts func(*state)
 	readFault  func(message *byte, size uintptr)
 	seed       func(uint64)
+
+	startProfile func(mostBlocks int)
+	endProfile   func(*Profile)
 }
 
 // driver finds the library that the program has loaded or will load.
@@ -55,6 +58,8 @@ var driver = sync.OnceValue(func() (p probes) {
 	purego.RegisterLibFunc(&p.readCounts, library, "emulator_read_counts")
 	purego.RegisterLibFunc(&p.readFault, library, "emulator_read_fault")
 	purego.RegisterLibFunc(&p.seed, library, "emulator_seed")
+	purego.RegisterLibFunc(&p.startProfile, library, "emulator_start_profile")
+	purego.RegisterLibFunc(&p.endProfile, library, "emulator_end_profile")
 	return p
 })
 
@@ -110,3 +115,20 @@ func LastFault() string {
 
 // Seed restarts the draws that order threads and blocks and fill fresh memory.
 func Seed(seed uint64) { driver().seed(seed) }
+
+// A Profile is what some blocks executed. An instruction of the PTX counts once for a warp.
+// It is emulator_profile of counts.h.
+type Profile struct {
+	_                                            int
+	Blocks, Instructions, MultiplyAdds, Barriers int
+	LongestWarp                                  int
+}
+
+// Sample profiles the launches that f waits for. Of each it runs at most so many blocks,
+// from the middles of equal shares.
+func Sample(blocks int, f func()) (p Profile) {
+	driver().startProfile(blocks)
+	defer driver().endProfile(&p)
+	f()
+	return p
+}

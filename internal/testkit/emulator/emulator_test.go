@@ -3,7 +3,8 @@
 package emulator_test
 
 import (
-	"fmt"
+	"math"
+	"math/bits"
 	"slices"
 	"testing"
 	"unsafe"
@@ -16,10 +17,15 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/testkit/emulator"
 )
 
-// load finds a kernel of cuda/emulator/selftest.cu.
+var probes string
+
+// load finds a kernel of testdata/probes.cu.
 func load(t *testing.T, name string) cu.Function {
 	t.Helper()
-	module, err := cu.LoadData(fmt.Sprintf(".entry %s(.param .u64 out, .param .u64 n)", name))
+	if probes == "" {
+		probes = cudatest.Compile(t, "testdata/probes.cu")
+	}
+	module, err := cu.LoadData(probes)
 	require.NoError(t, err)
 	function, err := module.Function(name)
 	require.NoError(t, err)
@@ -52,7 +58,7 @@ func result(t *testing.T, name string, blocks, threads, words, n int) []uint32 {
 	return out
 }
 
-func TestTheOrderIsShuffledByTheSeed(t *testing.T) {
+func TestOrderIsShuffledByTheSeed(t *testing.T) {
 	order := func(seed uint64, blocks, threads int) []uint32 {
 		emulator.Seed(seed)
 		return result(t, "order", blocks, threads, 1+blocks*threads, 0)[1:]
@@ -65,9 +71,60 @@ func TestTheOrderIsShuffledByTheSeed(t *testing.T) {
 	}
 }
 
-func TestOnlyAtomicsLoseNoUpdates(t *testing.T) {
-	assert.EqualValues(t, 1024, result(t, "add_atomically", 4, 256, 1, 0)[0])
-	assert.Less(t, result(t, "add_plainly", 4, 256, 1, 0)[0], uint32(1024))
+func TestOrderedAccessesDoNotRace(t *testing.T) {
+	assert.Equal(t, []uint32{1024}, result(t, "add_atomically", 4, 256, 1, 0))
+	assert.Equal(t, []uint32{0x01010101}, result(t, "own_byte", 4, 1, 1, 1))
+	assert.Equal(t, []uint32{2, 10, 5, 5}, result(t, "last_sums", 2, 1, 4, 1))
+	assert.Equal(t, []uint32{1, 0, 3, 2}, result(t, "swap_in_warp", 1, 4, 4, 1))
+}
+
+func TestLanesProgressIndependently(t *testing.T) {
+	assert.Equal(t, []uint32{40}, result(t, "take_turns", 1, 40, 1, 0))
+}
+
+func bitsOf(x float64) int { return int(math.Float32bits(float32(x))) }
+
+func TestAtomicsFlushSubnormalsInGlobalMemoryAlone(t *testing.T) {
+	const subnormal, normal = 0x007fffff, 0x00800000
+	assert.Equal(t, []uint32{0, subnormal}, result(t, "add_subnormals", 1, 1, 2, subnormal))
+	assert.Equal(t, []uint32{normal, normal}, result(t, "add_subnormals", 1, 1, 2, normal))
+}
+
+// The results are an int32 toward 0, the nearest uint32, the top of an int64 below, a half, and a float in [0,1].
+func TestConversionsSaturate(t *testing.T) {
+	const one, minus = 0x3f800000, 0xffffffff
+	for x, want := range map[float64][]uint32{
+		2.5:   {2, 2, 0, 0x4100, one},
+		-1.5:  {minus, 0, minus, 0xbe00, 0},
+		3e9:   {math.MaxInt32, 3e9, 0, 0x7c00, one},
+		-1e30: {1 << 31, 0, 1 << 31, 0xfc00, 0},
+		1e30:  {math.MaxInt32, math.MaxUint32, math.MaxInt32, 0x7c00, one},
+	} {
+		assert.Equal(t, want, result(t, "convert", 1, 1, 5, bitsOf(x)), x)
+	}
+	ofNaN := result(t, "convert", 1, 1, 5, bitsOf(math.NaN()))
+	assert.Equal(t, []uint32{0, 0, 1 << 31, 0}, slices.Delete(ofNaN, 3, 4))
+}
+
+func TestIntegerInstructionsEqualGos(t *testing.T) {
+	var a, b uint32 = 0xfedcbaff, 0x01230045
+	n := uint64(b)<<32 | uint64(a)
+	high, _ := bits.Mul64(n, n)
+	assert.Equal(t, []uint32{
+		uint32(uint64(a) * uint64(b) >> 32), uint32(int64(int32(a)) * int64(b) >> 32), uint32(high), bits.Reverse32(a), 7,
+		0x45fedcba, 0x1230045f, 0xffffffaf, uint32(int16(a) / int16(b)), math.Float32bits(0xfedcba00),
+	}, result(t, "integers", 1, 1, 10, int(n)))
+}
+
+func TestMathsLibraryEqualsGos(t *testing.T) {
+	for _, x := range []float64{0.3125, 1.75, 6} {
+		far := x * 0x1p40
+		want := []float64{math.Erf(x), 1 / math.Sqrt(x), math.Exp2(x), math.Log2(x), math.Tanh(x), math.Pow(x, x), math.Log1p(x),
+			math.Sin(far), math.Cos(far), math.Erf(x), 1 / math.Sqrt(x), math.Sin(far), math.Pow(x, 0.3)}
+		for i, got := range result(t, "functions", 1, 1, len(want), bitsOf(x)) {
+			assert.InEpsilon(t, want[i], math.Float32frombits(got), 1e-6, "result %d for %v", i, x)
+		}
+	}
 }
 
 func TestWarpsExchangeValues(t *testing.T) {
@@ -81,8 +138,9 @@ func TestWarpsExchangeValues(t *testing.T) {
 	}
 }
 
-func TestABarrierOrdersSharedMemory(t *testing.T) {
+func TestBarrierOrdersSharedMemory(t *testing.T) {
 	assert.Equal(t, []uint32{3, 2, 1, 0}, result(t, "reverse", 1, 4, 4, 1))
+	assert.Equal(t, []uint32{35, 0}, result(t, "count_at_barrier", 1, 70, 2, 0))
 }
 
 func TestFaultsAreCaught(t *testing.T) {
@@ -94,6 +152,20 @@ func TestFaultsAreCaught(t *testing.T) {
 	}{
 		{"reverse", 1, 4, 0, cu.LaunchFailed, "race in shared memory"},
 		{"stale_shared", 2, 1, 0, cu.LaunchFailed, "this block has not written"},
+		{"swap_in_warp", 1, 4, 0, cu.LaunchFailed, "race in shared memory"},
+		{"add_plainly", 1, 2, 0, cu.LaunchFailed, "race in global memory"},
+		{"add_plainly", 2, 1, 0, cu.LaunchFailed, "race between blocks"},
+		{"hand_over", 2, 1, 0, cu.LaunchFailed, "race between blocks"},
+		{"clear_and_add", 2, 1, 0, cu.LaunchFailed, "race between blocks"},
+		{"own_byte", 2, 1, 0, cu.LaunchFailed, "race between blocks"},
+		{"last_sums", 2, 1, 0, cu.LaunchFailed, "race between blocks"},
+		{"two_barriers", 1, 64, 0, cu.LaunchFailed, "others wait at the __syncthreads of line"},
+		{"stray_lane", 1, 2, 0, cu.LaunchFailed, "leaves out the calling lane"},
+		{"overrun_shared", 1, 1, 4, cu.IllegalAddress, "first of 16"},
+		{"overrun_local", 1, 1, 8, cu.IllegalAddress, "outside local memory of 32"},
+		{"read_vector_at", 1, 1, 1, cu.MisalignedAddress, "misaligned read of 8 bytes"},
+		{"one_warp", 1, 33, 0, cu.InvalidValue, "at most 32 threads"},
+		{"unknown", 1, 1, 0, cu.InvalidPtx, "unknown instruction pmevent"},
 		{"partial_barrier", 1, 64, 63, cu.LaunchFailed, "deadlock at a __syncthreads"},
 		{"partial_vote", 1, 32, 0, cu.LaunchFailed, "deadlock"},
 		{"read_at", 1, 1, 16, cu.IllegalAddress, "read of 4 bytes at offset 16, outside an allocation of 16"},
@@ -104,9 +176,12 @@ func TestFaultsAreCaught(t *testing.T) {
 		{"write_at", 1, 1025, 0, cu.InvalidValue, "the block is empty or too large"},
 		{"write_at", 0, 1, 0, cu.InvalidValue, "the grid is empty or too large"},
 	} {
-		_, err := run(t, c.kernel, c.blocks, c.threads, 4, c.n)
-		assert.ErrorIs(t, err, c.code, c.text)
-		assert.Contains(t, emulator.LastFault(), c.text)
+		for seed := range uint64(4) { // in any order
+			emulator.Seed(seed)
+			_, err := run(t, c.kernel, c.blocks, c.threads, 4, c.n)
+			assert.ErrorIs(t, err, c.code, c.kernel)
+			assert.Contains(t, emulator.LastFault(), c.text, c.kernel)
+		}
 	}
 }
 
@@ -129,16 +204,15 @@ func TestLaunchesAreChecked(t *testing.T) {
 	refused("too much shared memory", f.Launch(1, 1, 1, 1, 1, 1, 49<<10, cu.NoStream, arguments(out, 0)))
 	refused("outside an allocation of 4", cu.MemcpyHtoD(cu.DevicePtr(out), unsafe.Pointer(new(uint64)), 8))
 
-	for ptx, text := range map[string]string{
-		".entry unknown(.param .u64 a)":                 "unknown is in the PTX and not in the source",
-		".entry write_at(.param .u64 a)":                "has 1 parameters in the PTX and 2 in the source",
-		".entry write_at(.param .u64 a, .param .f64 b)": "parameter 1 of write_at is .f64 in the PTX",
-	} {
-		_, err := cu.LoadData(ptx)
-		refused(text, err)
-	}
-	_, err = d.Module.Function("write_at")
+	_, err = cu.LoadData(".version 8.0")
+	refused("the PTX has no kernel", err)
+	module, err := cu.LoadData(".entry narrow(.param .u32 a) { ret; }")
+	require.NoError(t, err)
+	_, err = module.Function("write_at")
 	refused("write_at is not in the PTX", err)
+	f, err = module.Function("narrow")
+	require.NoError(t, err)
+	refused("a parameter must have 8 bytes", launch(0))
 }
 
 func TestFreshMemoryHoldsGarbage(t *testing.T) {
