@@ -15,11 +15,15 @@ ON_DRIVER := $(if $(filter emulator,$(DRIVER)),$(ON_EMULATOR),$(ON_GPU))
 emulator: ## build the emulated CUDA driver into out/emulator
 	$(TOOLKIT) $(MAKE) -s -j2 -C cuda/emulator OUT=$(EMULATOR)
 
-test-cuda: emulator ## test both GPU paths on the emulated driver; needs no GPU
+test-cuda: export SPATIAL_EMULATOR_LOG := $(EMULATOR)/launched
+test-cuda: emulator ## test both GPU paths on the emulated driver, and that every kernel ran; needs no GPU
+	: >$(SPATIAL_EMULATOR_LOG)
 	$(ON_EMULATOR) CGO_ENABLED=0 go test -count=1 -tags emulator $(TESTFLAGS) $(GPU_PACKAGES) ./internal/testkit/emulator
 	$(ON_EMULATOR) CGO_ENABLED=0 go test -C tools -count=1 -tags emulator $(TESTFLAGS) ./bench
 	$(TOOLKIT) $(ON_EMULATOR) go test -count=1 -tags cuda,emulator $(TESTFLAGS) $(CUDA_PACKAGES) ./internal/testkit/emulator
 	$(TOOLKIT) $(ON_EMULATOR) SPATIAL_REQUIRE_GPU=1 go test -count=1 -run Host ./examples/internal/yolo
+	$(if $(findstring -run,$(TESTFLAGS)),,! sed -n 's/.*\.entry \(.*\)(/\1/p' kernels/ptx/*.ptx | \
+		grep -vxFf $(SPATIAL_EMULATOR_LOG) | sed 's/^/no test launches /' | grep .)
 
 test-cuda13: ## build with CUDA 13 and cuDNN 9, and test the graph path briefly on the emulated driver
 	$(TOOLKIT) -newest $(MAKE) -s -j2 -C cuda/emulator OUT=$(EMULATOR)13

@@ -77,6 +77,8 @@ void seed(uint64_t);
 
 // memory.cc
 
+// map reserves zeros of the host's, anywhere if at is 0.
+uintptr_t map(uintptr_t at, size_t size, int protection);
 size_t device_capacity();
 uintptr_t allocate(size_t size);
 void release(uintptr_t start);

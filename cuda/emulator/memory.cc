@@ -12,13 +12,6 @@ namespace {
 
 constexpr size_t most_bytes = size_t(16) << 30, chunk_size = 1 << 16, chunk_count = 4 * most_bytes / chunk_size;
 
-uintptr_t map(uintptr_t at, size_t size, int protection) {
-  int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at ? MAP_FIXED : 0);
-  void* start = mmap(reinterpret_cast<void*>(at), size, protection, flags, -1, 0);
-  if (start == MAP_FAILED) throw make_fault(CUDA_ERROR_OUT_OF_MEMORY, "the host cannot map %zu bytes", size);
-  return reinterpret_cast<uintptr_t>(start);
-}
-
 uintptr_t base;
 Span owners[chunk_count];  // each allocation owns one chunk more at either end
 History* histories[chunk_count];  // by an allocation's first chunk
@@ -39,6 +32,13 @@ size_t find_chunks(size_t count) {
 
 }  // namespace
 
+uintptr_t map(uintptr_t at, size_t size, int protection) {
+  int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at ? MAP_FIXED : 0);
+  void* start = mmap(reinterpret_cast<void*>(at), size, protection, flags, -1, 0);
+  if (start == MAP_FAILED) throw make_fault(CUDA_ERROR_OUT_OF_MEMORY, "the host cannot map %zu bytes", size);
+  return reinterpret_cast<uintptr_t>(start);
+}
+
 size_t device_capacity() { return std::min<size_t>(setting("MEMORY", most_bytes), most_bytes); }
 
 uintptr_t allocate(size_t size) {
@@ -56,7 +56,7 @@ uintptr_t allocate(size_t size) {
 
   // Huge as floats of either width and as integers, so that it cannot pass for a result.
   auto* words = reinterpret_cast<uint64_t*>(span.start);
-  std::generate_n(words, (size + 7) / 8, [] { return random() | 0x7e0000007e000000; });
+  for (uint64_t i = 0, step = random(); i < (size + 7) / 8; i++) words[i] = (i + 1) * step | 0x7e0000007e000000;
   return span.start;
 }
 

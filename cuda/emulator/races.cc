@@ -1,5 +1,7 @@
 #include "races.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 
 namespace emulator {
@@ -87,6 +89,15 @@ struct History::Visit {
   }
 };
 
+// Of many cells, the host backs only the pages that are touched.
+History::Cells History::blank_cells(size_t count) {
+  size_t bytes = count * sizeof(Cell);
+  if (bytes < 1 << 20) return Cells(new Cell[count](), {0});
+  return Cells(reinterpret_cast<Cell*>(map(0, bytes, PROT_READ | PROT_WRITE)), {bytes});
+}
+
+void History::Free::operator()(Cell* cells) const { mapped_bytes ? void(munmap(cells, mapped_bytes)) : delete[] cells; }
+
 // Most reads are of inputs, which the launch never writes. So once an allocation has been read
 // many times, its reads are watched only from its first write on.
 bool History::is_watched(Access access) {
@@ -97,7 +108,7 @@ bool History::is_watched(Access access) {
 }
 
 History::Cell* History::split(size_t word) {
-  if (!single_bytes) single_bytes.reset(static_cast<Cell*>(calloc(size + 3, sizeof(Cell))));
+  if (!single_bytes) single_bytes = blank_cells(size + 3);
   Cell* cells = &single_bytes[4 * word];
   if (words[word].last[store] != is_split) std::fill_n(cells, 4, words[word]);
   words[word] = {{0, is_split, 0}};
@@ -108,7 +119,7 @@ void History::note(const Warp& warp, u32 lanes, const u64* offsets, unsigned byt
   if (space == Space::global && !is_watched(access)) return;
   if (era != clock.era) {
     era = clock.era, single_bytes = nullptr;
-    words.reset(static_cast<Cell*>(calloc(size / 4 + 1, sizeof(Cell))));
+    words = blank_cells(size / 4 + 1);
   }
   const Visit visit{warp, access, space == Space::shared};
   for (; lanes; lanes &= lanes - 1) {

@@ -34,13 +34,14 @@ class History {
   struct Cell {
     u32 last[3];
   };
-  // The host backs only the pages that are touched.
   struct Free {
-    void operator()(Cell* cells) const { free(cells); }
+    size_t mapped_bytes;
+    void operator()(Cell*) const;
   };
   using Cells = std::unique_ptr<Cell[], Free>;
   struct Visit;
 
+  static Cells blank_cells(size_t count);
   bool is_watched(Access);
   Cell* split(size_t word);
 

@@ -6,9 +6,7 @@
 // internal/device lists the arguments in the same order.
 #pragma once
 
-#ifndef KERNEL  // the emulator has its own
 #define KERNEL(name, ...) extern "C" __global__ void name(__VA_ARGS__)
-#endif
 
 #define INLINE __device__ __forceinline__
 

@@ -60,9 +60,7 @@ INLINE bool holds_sums(const Array& a) { return int(a.type) >= int(Element::meas
 // add_to_sum is not inlined, to keep its code out of the kernels.
 template <class T>
 __device__ __noinline__ void add_to_sum(Sum<T>* sum, bool measures, T term) {
-#ifdef __CUDA_ARCH__
   __builtin_assume(__isGlobal(sum));
-#endif
   if (term != 0) measures ? sum->measure(term) : sum->add(term);
 }
 

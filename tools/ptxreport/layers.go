@@ -116,7 +116,7 @@ func (r *report) layers() {
 	} {
 		r.steps(w.name, func() *job { return trainingJob(w.loss).products() }, oneBlock, func(s step) []any {
 			share := r.atLeast(100*float64(s.MultiplyAdds)/float64(s.Instructions), w.least)
-			return []any{w.title, sides(s.Launch), s.Kernel, s.registers, r.spills(s), blocks(s.Launch), share, s.LongestWarp, int(s.issued / 1000)}
+			return []any{w.title, sides(s.Launch), s.Kernel, r.atMost(float64(s.registers), 128), r.spills(s), blocks(s.Launch), share, s.LongestWarp, int(s.issued / 1000)}
 		})
 	}
 	r.table("A step of the convolutional transformer, 64×1×28×28", "Row", "Launches", "Blocks")

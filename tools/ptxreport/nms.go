@@ -51,7 +51,7 @@ func (r *report) suppression() {
 	r.table("NMS of 1,000 boxes, run whole", "Row", "Kernel", "Registers", "Spills", "Shared bytes", "Blocks", "Longest warp", "Barriers a block")
 	r.steps("nms-steps", func() *job { return nmsJob(small) }, allBlocks, func(s step) []any {
 		least := choose(strings.Contains(s.Kernel, "mask"), multiprocessors, 0)
-		return []any{s.Kernel, s.registers, r.spills(s), s.shared, r.atLeast(float64(s.Blocks), least), s.LongestWarp, s.Barriers / s.Blocks}
+		return []any{s.Kernel, r.atMost(float64(s.registers), 64), r.spills(s), s.shared, r.atLeast(float64(s.Blocks), least), r.atMost(float64(s.LongestWarp), 2300), s.Barriers / s.Blocks}
 	})
 }
 

@@ -20,6 +20,6 @@ func (r *report) regions() {
 		}
 		return j
 	}, oneBlock, func(s step) []any {
-		return []any{s.Kernel, s.registers, r.spills(s), blocks(s.Launch), r.atMost(s.issued*warpLanes/float64(product(result)), 0)}
+		return []any{s.Kernel, r.atMost(float64(s.registers), 128), r.spills(s), blocks(s.Launch), r.atMost(s.issued*warpLanes/float64(product(result)), 375)}
 	})
 }

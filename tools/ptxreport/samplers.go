@@ -22,43 +22,43 @@ type sampling struct {
 	backward    bool
 	repeats     bool // as under SetDeterministic
 
-	// The most that is allowed, where it is not 0.
+	// The most that is allowed.
 	instructions, registers int
 }
 
 var samplings = []sampling{
 	{name: "warp", title: "Warp", guide: check.Theta, shape: []int{16, 3, 1024, 1024}, instructions: 140, registers: 40},
-	{name: "frames", title: "Warp, interleaved uint8", guide: check.Theta, shape: []int{8, 3, 1080, 1920}, frames: true},
-	{name: "patches", title: "8,000 patches of 32×32", guide: check.Keypoints, shape: []int{1, 1, 1080, 1920}, patches: 8000},
-	{name: "sample-features", title: "GridSample", guide: check.Grid, shape: []int{8, 64, 128, 128}},
-	{name: "sample-photo", title: "GridSample", guide: check.Grid, shape: []int{1, 3, 720, 1280}},
-	{name: "sample-volumes", title: "GridSample", guide: check.Grid, shape: []int{2, 4, 96, 96, 96}},
-	{name: "grad-features", title: "Both gradients", guide: check.Grid, shape: []int{8, 64, 128, 128}, backward: true},
-	{name: "grad-photo", title: "Both gradients", guide: check.Grid, shape: []int{1, 3, 720, 1280}, backward: true},
-	{name: "grad-volumes", title: "Both gradients", guide: check.Grid, shape: []int{2, 4, 96, 96, 96}, backward: true},
-	{name: "displace", title: "Displace", guide: check.Flow, shape: []int{2, 1, 96, 96, 96}},
-	{name: "grad-displace", title: "Its gradients", guide: check.Flow, shape: []int{2, 1, 96, 96, 96}, backward: true},
-	{name: "grad-warp", title: "Warp's gradients", guide: check.Theta, shape: []int{16, 3, 512, 512}, backward: true},
-	{name: "repeat-warp", title: "Those, deterministic", guide: check.Theta, shape: []int{16, 3, 512, 512}, backward: true, repeats: true},
-	{name: "repeat-features", title: "GridSample's, deterministic", guide: check.Grid, shape: []int{8, 64, 128, 128}, backward: true, repeats: true},
+	{name: "frames", title: "Warp, interleaved uint8", guide: check.Theta, shape: []int{8, 3, 1080, 1920}, frames: true, instructions: 255, registers: 48},
+	{name: "patches", title: "8,000 patches of 32×32", guide: check.Keypoints, shape: []int{1, 1, 1080, 1920}, patches: 8000, instructions: 112, registers: 40},
+	{name: "sample-features", title: "GridSample", guide: check.Grid, shape: []int{8, 64, 128, 128}, instructions: 1750, registers: 48},
+	{name: "sample-photo", title: "GridSample", guide: check.Grid, shape: []int{1, 3, 720, 1280}, instructions: 220, registers: 40},
+	{name: "sample-volumes", title: "GridSample", guide: check.Grid, shape: []int{2, 4, 96, 96, 96}, instructions: 350, registers: 64},
+	{name: "grad-features", title: "Both gradients", guide: check.Grid, shape: []int{8, 64, 128, 128}, backward: true, instructions: 7250, registers: 64},
+	{name: "grad-photo", title: "Both gradients", guide: check.Grid, shape: []int{1, 3, 720, 1280}, backward: true, instructions: 675, registers: 64},
+	{name: "grad-volumes", title: "Both gradients", guide: check.Grid, shape: []int{2, 4, 96, 96, 96}, backward: true, instructions: 1200, registers: 80},
+	{name: "displace", title: "Displace", guide: check.Flow, shape: []int{2, 1, 96, 96, 96}, instructions: 245, registers: 64},
+	{name: "grad-displace", title: "Its gradients", guide: check.Flow, shape: []int{2, 1, 96, 96, 96}, backward: true, instructions: 680, registers: 80},
+	{name: "grad-warp", title: "Warp's gradients", guide: check.Theta, shape: []int{16, 3, 512, 512}, backward: true, instructions: 700, registers: 80},
+	{name: "repeat-warp", title: "Those, deterministic", guide: check.Theta, shape: []int{16, 3, 512, 512}, backward: true, repeats: true, instructions: 2900, registers: 80},
+	{name: "repeat-features", title: "GridSample's, deterministic", guide: check.Grid, shape: []int{8, 64, 128, 128}, backward: true, repeats: true, instructions: 33000, registers: 64},
 }
 
 // A line is a sampling whose cost is wanted as a + bC, for C channels. It has so many pixels
 // that a plan has no reason to share a pixel's channels among blocks.
 type line struct {
 	sampling
-	a, b float64 // the most that is allowed, where it is not 0
+	a, b float64 // the most that is allowed
 }
 
 var (
 	images, volumes = []int{8, 0, 512, 512}, []int{1, 0, 128, 128, 128}
 
 	lines = []line{
-		{sampling{name: "line-warp", title: "Warp", guide: check.Theta, shape: images}, 0, 0},
-		{sampling{name: "line-sample-images", title: "GridSample, images", guide: check.Grid, shape: images}, 110, 20},
+		{sampling{name: "line-warp", title: "Warp", guide: check.Theta, shape: images}, 114, 21},
+		{sampling{name: "line-sample-images", title: "GridSample, images", guide: check.Grid, shape: images}, 128, 21},
 		{sampling{name: "line-sample-volumes", title: "GridSample, volumes", guide: check.Grid, shape: volumes}, 190, 40},
-		{sampling{name: "line-grad-images", title: "Both gradients, images", guide: check.Grid, shape: images, backward: true}, 0, 100},
-		{sampling{name: "line-grad-volumes", title: "Both gradients, volumes", guide: check.Grid, shape: volumes, backward: true}, 0, 200},
+		{sampling{name: "line-grad-images", title: "Both gradients, images", guide: check.Grid, shape: images, backward: true}, 355, 100},
+		{sampling{name: "line-grad-volumes", title: "Both gradients, volumes", guide: check.Grid, shape: volumes, backward: true}, 500, 175},
 	}
 )
 
