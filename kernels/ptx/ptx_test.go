@@ -2,6 +2,8 @@ package ptx_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,6 +40,34 @@ func TestParametersHaveEightBytes(t *testing.T) {
 			head, _, _ := strings.Cut(entry, ")")
 			wide := strings.Count(head, ".param .u64 ") + strings.Count(head, ".param .f64 ")
 			assert.Equal(t, strings.Count(head, ".param "), wide, head)
+		}
+	}
+}
+
+// A first call waits while the driver compiles its module, at about 10,000 lines a second.
+func TestFamiliesAreShortEnoughToCompileQuickly(t *testing.T) {
+	for _, m := range ptx.Families() {
+		assert.Less(t, strings.Count(m.Text, "\n"), 25_000, "split %s.cu", m.Name)
+	}
+}
+
+// nvcc gives no warning of this.
+func TestSwitchesNameEveryCase(t *testing.T) {
+	paths, err := filepath.Glob("*.cu*")
+	require.NoError(t, err)
+	var sources string
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		require.NoError(t, err)
+		sources += string(text)
+	}
+	enums := regexp.MustCompile(`enum class (Mode|Padding) \{ (.*) \}`).FindAllStringSubmatch(sources, -1)
+	require.Len(t, enums, 2)
+	for _, enum := range enums {
+		values := strings.Split(enum[2], ", ")
+		for _, value := range values {
+			prefix := "case " + enum[1] + "::"
+			assert.Equal(t, strings.Count(sources, prefix), len(values)*strings.Count(sources, prefix+value+":"), value)
 		}
 	}
 }

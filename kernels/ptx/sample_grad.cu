@@ -2,4 +2,3 @@
 #include "sample_grad.cuh"
 
 SAMPLERS(BACKWARD, f32)
-SAMPLERS(BACKWARD, f64)

@@ -7,7 +7,7 @@
 #include "elements.cuh"
 
 // internal/device/sample.go lists the values in the same order, and refuses others.
-// A switch on one names every case, so that the emulator's build finds a missing one.
+// A switch on one names every case, and a test finds a missing one.
 enum class Mode { bilinear, nearest, bicubic, nearest_half_up };
 enum class Padding { zeros, border, reflection, wrap };
 enum class Guide { grid, theta, keypoints, flow };

@@ -1,0 +1,3 @@
+#include "antialias.cuh"
+
+SAMPLERS_BY(FORWARD, antialias, ByMeans, f64)

@@ -1,0 +1,3 @@
+#include "antialias.cuh"
+
+SAMPLERS_BY(BACKWARD, antialias, ByMeans, f32)

@@ -1,0 +1,3 @@
+#include "roialign.cuh"
+
+ROI_ALIGNS(double, f64)

@@ -1,0 +1,3 @@
+#include "sample.cuh"
+
+SAMPLERS(FORWARD, f64)

@@ -1,0 +1,3 @@
+#include "sample_grad.cuh"
+
+SAMPLERS(BACKWARD, f64)
