@@ -46,7 +46,7 @@ type Scratch struct {
 // index, then lower class.
 //
 // Filtering, sorting, comparing and gathering all happen on the device, in a
-// number of launches that depends only on the shapes. scratch is in use until
+// number of launches that does not depend on the data. scratch is in use until
 // the stream has done the work.
 func NMS[T kernels.Float](q Queue, out Detections[T], scratch Scratch, in Candidates[T], iou float64, s kernels.Suppression) error {
 	c := nmsCall(out, scratch, in, s)

@@ -28,8 +28,11 @@ func scratchFor[T kernels.Float](t testing.TB, d *device, shape ...int) cuda.Scr
 }
 
 func candidatesOf[T kernels.Float](d *device, set boxes.Set[T]) cuda.Candidates[T] {
-	n := len(set.Scores)
-	in := cuda.Candidates[T]{Boxes: cudatest.Of(d, set.Boxes, 1, n, 4), Scores: cudatest.Of(d, set.Scores, 1, n)}
+	n, numbers := len(set.Scores), 4
+	if n > 0 {
+		numbers = len(set.Boxes) / n
+	}
+	in := cuda.Candidates[T]{Boxes: cudatest.Of(d, set.Boxes, 1, n, numbers), Scores: cudatest.Of(d, set.Scores, 1, n)}
 	if set.Classes != nil {
 		in.Classes = cudatest.Of(d, set.Classes, 1, n)
 	}
@@ -81,11 +84,22 @@ func TestNMSOnEverySpread(t *testing.T) {
 // Bands are 4,096 candidates long, and limits must hold across them.
 func TestNMSAcrossBands(t *testing.T) {
 	d := cudatest.Open(t)
-	for i, s := range []suppression{{}, {MaxPerClass: 215}, {MaxOutput: 640}, {MinScore: new(0.45)}} {
+	for i, s := range []suppression{{}, {MaxPerClass: 215}, {MaxOutput: 640}, {MinScore: new(0.45)}, {MinScore: new(-1.0), MaxPerClass: 215}} {
 		o := boxes.Options{Seed: uint64(i), Classes: 3 * min(i, 1), Levels: 9 * (i % 2)}
 		requireNMSEqualsRef(t, d, boxes.Generate[float32](boxes.Clusters, 8300, o), 0.4-0.1*float64(min(i, 1)), s)
 	}
 	requireNMSEqualsRef(t, d, boxes.Generate[float64](boxes.Clusters, 4097, boxes.Options{}), 0.9, suppression{})
+}
+
+func TestNMSTakesEveryShapeAcrossBands(t *testing.T) {
+	d := cudatest.Open(t)
+	for _, format := range []kernels.BoxFormat{kernels.XYXY, kernels.CXCYWHA, kernels.XYZXYZ} {
+		for _, least := range []*float64{nil, new(0.01)} {
+			o, s := boxes.Options{Format: format, Classes: 40}, suppression{Format: format, MinScore: least}
+			requireNMSEqualsRef(t, d, boxes.Generate[float32](boxes.Clusters, 4300, o), 0.3, s)
+			requireNMSEqualsRef(t, d, boxes.Generate[float64](boxes.Clusters, 4300, o), 0.3, s)
+		}
+	}
 }
 
 // Past 8,192 kept boxes, each block that prunes takes more than one tile of them.

@@ -36,7 +36,7 @@ type Detections[T kernels.Float] struct {
 // index, then lower class.
 //
 // Filtering, sorting, comparing and gathering all happen on the device, in a
-// number of launches that depends only on the shapes. scratch has at least the length
+// number of launches that does not depend on the data. scratch has at least the length
 // that [NMSScratch] says, starts at a multiple of 32 as every allocation does, and is
 // in use until the queue has done the work.
 func NMS[T kernels.Float](q Queue, out Detections[T], scratch View[uint8], in Candidates[T], iou float64, s kernels.Suppression) error {

@@ -35,7 +35,7 @@ func (d Detections) all() []Arg {
 	}
 }
 
-// NMS suppresses each image of a batch, in launches that depend only on the shapes.
+// NMS suppresses each image of a batch, in launches that depend only on the shapes and options.
 func (q Queue) NMS(c NMSCall) error {
 	c.Boxes, c.Scores, c.Classes = c.Boxes.named("Boxes"), c.Scores.named("Scores"), c.Classes.named("Classes")
 	name, method := "NMS", check.IoU(c.IoU)

@@ -108,9 +108,13 @@ func (c NMSCall) run(q Queue, p nmsPlan) error {
 	} else {
 		r.sort()
 	}
-	if c.Decay != nil {
+	switch {
+	case c.Decay != nil:
 		r.step(forShape("soft", c.Options.Format), 1, 1, r.input, c.Decay.Sigma, c.Decay.IoU, c.minScore(), r.quota)
-	} else {
+	case !oneBand && (c.Options.MinScore != nil || r.most < p.candidates): // most bands may have no work
+		r.suppress(0, false)
+		r.step(forShape("rest", c.Options.Format), Blocks(2*largeDevice, p.batch), 1, r.input, r.pruneParts(p.room), c.IoU, r.quota)
+	default:
 		for start := 0; start < p.room; start += p.band {
 			r.suppress(start, oneBand)
 		}
@@ -140,7 +144,7 @@ func (r *nmsRun) rank() {
 
 // sort orders any image. Soft NMS needs its candidates only listed.
 func (r *nmsRun) sort() {
-	r.err = r.queue.Zero(Int64, r.Scratch.Ptr, r.batch) // the counts
+	r.err = r.queue.Zero(Int64, r.Scratch.Ptr, 2*r.batch) // the counts, and those of rest's tasks
 	r.step("filter", r.room/tile, 1, r.input, r.minScore(), r.Options.BestClass)
 	if r.Decay == nil {
 		r.step("sort", Blocks(r.room, runLength), 1)
@@ -156,7 +160,7 @@ func (r *nmsRun) sort() {
 func (r *nmsRun) suppress(start int, gathers bool) {
 	length, side := max(min(r.band, r.candidates-start), 1), tile/2
 	if start > 0 {
-		r.step(forShape("prune", r.Options.Format), Blocks(length, tile), max(1, min(Blocks(min(start, r.most), 32), pruneBlocks)), r.input, start, r.IoU, r.quota)
+		r.step(forShape("prune", r.Options.Format), Blocks(length, tile), r.pruneParts(start), r.input, start, r.IoU, r.quota)
 	}
 	if squares := Blocks(length, side); r.batch*squares*(squares+1)/2 < largeDevice { // smaller ones fill the device
 		side /= 2
@@ -164,6 +168,11 @@ func (r *nmsRun) suppress(start int, gathers bool) {
 	squares := 2 * Blocks(length, 2*side) // along an edge of the triangle, whose rows go in pairs
 	r.step(forShape("mask", r.Options.Format), squares+1, squares/2, r.input, start, squares, side, r.IoU)
 	r.step("reduce", 1, 1, r.input, start, r.quota, r.output, gathers)
+}
+
+// pruneParts is how many blocks share out the boxes that are kept from so many candidates.
+func (r *nmsRun) pruneParts(candidates int) int {
+	return max(1, min(Blocks(min(candidates, r.most), 32), pruneBlocks))
 }
 
 // forShape returns the name of a kernel's instance for boxes of a format, less its type.

@@ -15,13 +15,13 @@ struct Tile {
   }
 };
 
-// The blocks along y share out the kept boxes.
+// Several blocks share out the kept boxes, and this one takes a part.
 template <class Shape, class T>
-INLINE void prune(const Work<T>& w, const Input& in, u32 start, T threshold, bool count_rivals) {
-  __shared__ Tile<Shape> winners;
+INLINE void prune(const Work<T>& w, const Input& in, Tile<Shape>& winners, u32 start, u32 part, u32 parts, T threshold,
+                  bool count_rivals) {
   if (w.finished(start + w.first)) return;
-  const u32 share = max((w.kept + gridDim.y - 1) / gridDim.y, u32(word));
-  const u32 begin = blockIdx.y * share, end = min(begin + share, w.kept);
+  const u32 share = max((w.kept + parts - 1) / parts, u32(word));
+  const u32 begin = part * share, end = min(begin + share, w.kept);
   if (begin >= end) return;
   const u32 i = start + w.first + threadIdx.x, own = min(i, w.count - 1);
   const Shape shape = shape_of<Shape>(w, in, own, w.entries[own].id);
@@ -51,15 +51,15 @@ INLINE void prune(const Work<T>& w, const Input& in, u32 start, T threshold, boo
 // some earlier ones. Only the squares up to the diagonal are launched, two rows of them for each y.
 // Bits that concern a candidate which is gone may hold anything, as may those from the diagonal on.
 template <class Shape, class T>
-INLINE void compare(const Work<T>& w, const Input& in, u32 start, u32 squares, u32 side, T threshold) {
+INLINE void compare(const Work<T>& w, const Input& in, Tile<Shape>& boxes, u32 start, u32 y, u32 squares, u32 side,
+                    T threshold) {
   using Piece = unsigned short;
   constexpr u32 piece = 8 * sizeof(Piece);
-  __shared__ Tile<Shape> boxes;  // the earlier ones, and then the later
   __shared__ u32 present[tile / word];
-  const u32 t = threadIdx.x, x = w.first / tile, y = blockIdx.y;
+  const u32 t = threadIdx.x, x = w.first / tile;
   const u32 later = (x <= y ? y : squares - 1 - y) * side, earlier = (x <= y ? x : x - y - 1) * side;
   if (w.finished(start + later)) return;
-  if (t < 2 * side) {
+  if (t < 2 * side) {  // boxes takes the earlier ones, and then the later
     const u32 i = start + (t < side ? earlier + t : later + t - side);
     const bool is_present = w.is_present(i);
     if (is_present) boxes.put(w, in, i);
