@@ -38,20 +38,26 @@ func TestSamplersTakeOneLaunch(t *testing.T) {
 // An upload would wait for the work before it, so there is none.
 func TestNMSNeitherCopiesNorWaits(t *testing.T) {
 	d := cudatest.Open(t)
+	limited := map[int]int{1000: 3, 4096: 3, 6000: 11, 30_000: 13, 400_000: 17}
 	for n, launches := range map[int]int{1000: 3, 4096: 3, 6000: 13, 30_000: 33, 400_000: 307} {
 		in := cuda.Candidates[float32]{Boxes: cudatest.Fresh[float32](d, 1, n, 4), Scores: cudatest.Fresh[float32](d, 1, n)}
 		scratch := scratchFor[float32](t, d, 1, n)
 		out := cuda.Detections[float32]{Indices: cudatest.Fresh[int](d, 1, n), Boxes: cudatest.Fresh[float32](d, 1, n, 4)}
 		launchesAlone(t, launches, func() error { return cuda.NMS(d.Queue, out, scratch, in, 0.5, suppression{}) })
+		for _, s := range []suppression{{MinScore: new(0.5)}, {MaxOutput: 100}} { // only the merges grow in number
+			launchesAlone(t, limited[n], func() error { return cuda.NMS(d.Queue, out, scratch, in, 0.5, s) })
+		}
 	}
 }
 
-func TestCloseLeavesNothingBehind(t *testing.T) {
+func TestKernelsAreLoadedByFamilyAndFreedByClose(t *testing.T) {
 	d := cudatest.Open(t)
 	bytes, modules := emulator.Live()
 	q, err := cuda.Open(d.Stream)
 	require.NoError(t, err)
 	require.NoError(t, cuda.AffineGrid(q, cudatest.Fresh[float32](d, 1, 2, 2, 2), cudatest.Fresh[float32](d, 1, 2, 3), sampling{}))
+	_, loaded := emulator.Live()
+	assert.Equal(t, modules+1, loaded, "only the family that was used")
 	d.Free()
 	require.NoError(t, q.Close())
 	bytesAfter, modulesAfter := emulator.Live()

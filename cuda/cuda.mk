@@ -4,6 +4,7 @@ EMULATOR := $(CURDIR)/out/emulator
 # The packages that are tested with the tag, and those that are tested without cgo.
 CUDA_PACKAGES := ./cuda ./internal/graph/op ./ops ./ops/nn ./grad ./models
 GPU_PACKAGES = $(sort $(dir $(shell grep -rl --include='*_test.go' 'testkit/gputest"' . --exclude-dir=out)))
+SHIPPED := sed -n 's/.*\.entry \(\w*\).*/\1/p' kernels/ptx/*.ptx
 
 # DRIVER=emulator runs test-gpu and bench-gpu without a GPU.
 ON_GPU := env SPATIAL_REQUIRE_GPU=1
@@ -22,8 +23,7 @@ test-cuda: emulator ## test both GPU paths on the emulated driver, and that ever
 	$(ON_EMULATOR) CGO_ENABLED=0 go test -C tools -count=1 -tags emulator $(TESTFLAGS) ./bench
 	$(TOOLKIT) $(ON_EMULATOR) go test -count=1 -tags cuda,emulator $(TESTFLAGS) $(CUDA_PACKAGES) ./internal/testkit/emulator
 	$(TOOLKIT) $(ON_EMULATOR) SPATIAL_REQUIRE_GPU=1 go test -count=1 -run Host ./examples/internal/yolo
-	$(if $(findstring -run,$(TESTFLAGS)),,! sed -n 's/.*\.entry \(.*\)(/\1/p' kernels/ptx/*.ptx | \
-		grep -vxFf $(SPATIAL_EMULATOR_LOG) | sed 's/^/no test launches /' | grep .)
+	$(if $(findstring -run,$(TESTFLAGS)),,! $(SHIPPED) | grep -vxFf $(SPATIAL_EMULATOR_LOG) | sed 's/^/no test launches /' | grep .)
 
 test-cuda13: ## build with CUDA 13 and cuDNN 9, and test the graph path briefly on the emulated driver
 	$(TOOLKIT) -newest $(MAKE) -s -j2 -C cuda/emulator OUT=$(EMULATOR)13

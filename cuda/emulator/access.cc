@@ -33,17 +33,19 @@ Region region_near(const Warp& warp, u64 address, Access access) {
   if (number >= variables.size() || (space == Space::constant && access != load)) return {};
   const Variable& variable = running.kernel->variables[number];
   Storage& storage = variables[number];
-  return {variable.span, storage.values.data(), space == Space::shared ? &storage.history : nullptr, 0, variable.name.c_str()};
+  return {variable.span, storage.values.data(), space == Space::shared ? &storage.history : nullptr, 0,
+          variable.name.c_str()};
 }
 
 Fault refusal(const Region& near, u64 address, unsigned bytes, Access access) {
   if (near.span.size == 0) {
-    return make_fault(CUDA_ERROR_ILLEGAL_ADDRESS, "%s of %u bytes at %#zx, which is not device memory", verbs[access], bytes,
-                      address);
+    return make_fault(CUDA_ERROR_ILLEGAL_ADDRESS, "%s of %u bytes at %#zx, which is not device memory", verbs[access],
+                      bytes, address);
   }
-  if (address % bytes) return make_fault(CUDA_ERROR_MISALIGNED_ADDRESS, "misaligned %s of %u bytes", verbs[access], bytes);
-  return make_fault(CUDA_ERROR_ILLEGAL_ADDRESS, "%s of %u bytes at offset %zd, outside %.200s of %zu", verbs[access], bytes,
-                    address - near.span.start, near.name, near.span.size);
+  if (address % bytes)
+    return make_fault(CUDA_ERROR_MISALIGNED_ADDRESS, "misaligned %s of %u bytes", verbs[access], bytes);
+  return make_fault(CUDA_ERROR_ILLEGAL_ADDRESS, "%s of %u bytes at offset %zd, outside %.200s of %zu", verbs[access],
+                    bytes, address - near.span.start, near.name, near.span.size);
 }
 
 // Places are where an instruction's lanes point in the host's memory. The idle ones point at a spare place.

@@ -13,7 +13,9 @@ namespace {
 template <class F, class... Source>
 [[gnu::flatten]] void on_each_lane(Warp& warp, const Instruction& in) {
   [&]<size_t... I>(std::index_sequence<I...>) {
-    auto apply = [&](auto... sources) { warp.write(in.operands[0], [=](unsigned lane) { return F{}(sources[lane]...); }); };
+    auto apply = [&](auto... sources) {
+      warp.write(in.operands[0], [=](unsigned lane) { return F{}(sources[lane]...); });
+    };
     apply(warp.read<Source>(in.operands[1 + I])...);
   }(std::index_sequence_for<Source...>());
 }
@@ -89,7 +91,7 @@ void define_integers(Operations& all) {
   define("mul.lo", [](T a, T b) -> T { return a * b; });
   define("mul.hi", [](T a, T b) -> T { return Wide(a) * b >> width<T>; });
   define("mad.lo", [](T a, T b, T c) -> T { return a * b + c; });
-  define("mad.hi", [](T a, T b, T c) -> T { return (Wide(a) * b >> width<T>) + c; });
+  define("mad.hi", [](T a, T b, T c) -> T { return (Wide(a) * b >> width<T>)+c; });
   if constexpr (sizeof(T) < 8) {
     define("mul.wide", [](T a, T b) -> Wide { return Wide(a) * b; });
     define("mad.wide", [](T a, T b, Wide c) -> Wide { return Wide(a) * b + c; });
@@ -234,7 +236,8 @@ void define_conversions(Operations& all) {
 }  // namespace
 
 void define_arithmetic(Operations& all) {
-  define_integers<int16_t, int32_t>(all), define_integers<int32_t, int64_t>(all), define_integers<int64_t, __int128>(all);
+  define_integers<int16_t, int32_t>(all), define_integers<int32_t, int64_t>(all),
+      define_integers<int64_t, __int128>(all);
   define_integers<u16, u32>(all), define_integers<u32, u64>(all), define_integers<u64, unsigned __int128>(all);
   define_bits<u16>(all), define_bits<u32>(all), define_bits<u64>(all);
   define_words(all);

@@ -173,13 +173,12 @@ CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t size) {
   });
 }
 
+// From pageable memory this only "might be synchronous", so here it is not.
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t size, CUstream handle) {
   return guarded([&] {
     CUstream stream = open_stream(handle);
     if (size == 0) return;
-    char* target = on_device(to, size);
-    bool late = stream->capture || is_pinned(from, size);
-    submit(stream, late ? host_copy(Task::upload, target, from, size) : staged_upload(to, from, size));
+    submit(stream, host_copy(Task::upload, on_device(to, size), from, size));
   });
 }
 

@@ -38,23 +38,37 @@ struct Opcode {
   bool flushes = false, saturates = false, gives_carry = false;
 
   explicit Opcode(std::string_view text) {
-    static const std::set<std::string_view> moot{"rn", "approx", "full", "nc", "volatile", "ca", "cg", "cs", "lu", "cv", "wb", "wt"};
-    static const std::map<std::string_view, int> roundings{{"rz", FE_TOWARDZERO}, {"rm", FE_DOWNWARD}, {"rp", FE_UPWARD}};
-    static const std::map<std::string_view, Space> spaces{
-        {"global", Space::global}, {"shared", Space::shared}, {"local", Space::local}, {"param", Space::local}, {"const", Space::constant}};
+    static const std::set<std::string_view> moot{"rn", "approx", "full", "nc", "volatile", "ca",
+                                                 "cg", "cs",     "lu",   "cv", "wb",       "wt"};
+    static const std::map<std::string_view, int> roundings{
+        {"rz", FE_TOWARDZERO}, {"rm", FE_DOWNWARD}, {"rp", FE_UPWARD}};
+    static const std::map<std::string_view, Space> spaces{{"global", Space::global},
+                                                          {"shared", Space::shared},
+                                                          {"local", Space::local},
+                                                          {"param", Space::local},
+                                                          {"const", Space::constant}};
     name = family = text.substr(0, text.find('.'));
     for (size_t at = family.size(); at < text.size();) {
       std::string_view part = text.substr(at + 1, text.find('.', at + 1) - at - 1);
       at += 1 + part.size();
-      if (spaces.contains(part)) space = spaces.at(part);
-      else if (roundings.contains(part)) rounding = roundings.at(part);
-      else if (part == "rni" || part == "rzi" || part == "rmi" || part == "rpi") integral = part;
-      else if (part == "v2" || part == "v4") elements = part[1] - '0';
-      else if (part == "ftz") flushes = true;
-      else if (part == "sat") saturates = true;
-      else if (part == "cc") gives_carry = true;
-      else if (part.size() > 1 && part[0] == 'b' && isdigit(part[1])) name.append(".u").append(part.substr(1));
-      else if (!moot.contains(part)) name.append(".").append(part);
+      if (spaces.contains(part))
+        space = spaces.at(part);
+      else if (roundings.contains(part))
+        rounding = roundings.at(part);
+      else if (part == "rni" || part == "rzi" || part == "rmi" || part == "rpi")
+        integral = part;
+      else if (part == "v2" || part == "v4")
+        elements = part[1] - '0';
+      else if (part == "ftz")
+        flushes = true;
+      else if (part == "sat")
+        saturates = true;
+      else if (part == "cc")
+        gives_carry = true;
+      else if (part.size() > 1 && part[0] == 'b' && isdigit(part[1]))
+        name.append(".u").append(part.substr(1));
+      else if (!moot.contains(part))
+        name.append(".").append(part);
     }
   }
 
@@ -130,8 +144,8 @@ class Decoder {
   // Tokens
 
   [[noreturn]] void refuse(const char* what, std::string_view text) const {
-    throw make_fault(CUDA_ERROR_INVALID_PTX, "%s, line %u of its PTX: %s %.*s", kernel.name.c_str(), next[-1].line, what,
-                     int(text.size()), text.data());
+    throw make_fault(CUDA_ERROR_INVALID_PTX, "%s, line %u of its PTX: %s %.*s", kernel.name.c_str(), next[-1].line,
+                     what, int(text.size()), text.data());
   }
 
   std::string_view take() {
@@ -227,8 +241,8 @@ class Decoder {
       }
       if (auto found = scope->find(name); found != scope->end()) return found->second;
     }
-    static const std::map<std::string_view, u64> special{
-        {"_", sink}, {"%laneid", laneid}, {"%tid", tid}, {"%ntid", ntid}, {"%ctaid", ctaid}, {"%nctaid", nctaid}};
+    static const std::map<std::string_view, u64> special{{"_", sink},     {"%laneid", laneid}, {"%tid", tid},
+                                                         {"%ntid", ntid}, {"%ctaid", ctaid},   {"%nctaid", nctaid}};
     u64 axis = name.ends_with(".y") ? 1 : name.ends_with(".z") ? 2 : 0;
     if (auto found = special.find(name.substr(0, name.find('.'))); found != special.end()) {
       return {Symbol::registers, found->second + axis};
@@ -270,12 +284,18 @@ class Decoder {
     u32 outer_top = local_top;
     function->scopes.emplace_back();
     while (!accept("}")) {
-      if (accept("{")) block();
-      else if (*next == ".reg") declare_registers();
-      else if (*next == ".local" || *next == ".param" || *next == ".shared") declare_variable(function->scopes.back());
-      else if (accept(".pragma")) while (take() != ";") continue;
-      else if (!next->empty() && next[1] == ":") label(take()), take();
-      else statement();
+      if (accept("{"))
+        block();
+      else if (*next == ".reg")
+        declare_registers();
+      else if (*next == ".local" || *next == ".param" || *next == ".shared")
+        declare_variable(function->scopes.back());
+      else if (accept(".pragma"))
+        while (take() != ";") continue;
+      else if (!next->empty() && next[1] == ":")
+        label(take()), take();
+      else
+        statement();
     }
     function->scopes.pop_back();
     local_top = outer_top;
@@ -360,8 +380,10 @@ class Decoder {
       result.number = number();
     } else {
       Symbol symbol = find(take());
-      if (symbol.kind == Symbol::registers) result.registers = {u32(symbol.value)};
-      else result.number = symbol.kind == Symbol::argument ? 8 * symbol.value : symbol.value;
+      if (symbol.kind == Symbol::registers)
+        result.registers = {u32(symbol.value)};
+      else
+        result.number = symbol.kind == Symbol::argument ? 8 * symbol.value : symbol.value;
       result.of_argument = symbol.kind == Symbol::argument;
       if (accept("|")) result.registers.push_back(find(take()).value);
       if (accept("+")) result.number += number();
@@ -451,9 +473,10 @@ class Decoder {
     if (family == "addc" || family == "subc" || family == "madc" || opcode.gives_carry) return carrying(opcode, given);
     if (family == "membar") return emit({.action = operation(opcode.name).action});
     if (family == "exit") return emit({.flow = Flow::exit});
-    if (family == "trap") return emit({.action = [](Warp& warp, const Instruction&) {
-                                         fail(warp, std::countr_zero(warp.active), {CUDA_ERROR_LAUNCH_FAILED, "trap"});
-                                       }});
+    if (family == "trap")
+      return emit({.action = [](Warp& warp, const Instruction&) {
+        fail(warp, std::countr_zero(warp.active), {CUDA_ERROR_LAUNCH_FAILED, "trap"});
+      }});
     if (family == "mov" && given.size() == 2 && given[0].registers.size() + given[1].registers.size() == 3) {
       return move_halves(opcode.last_type(), given[0], given[1]);
     }
@@ -468,7 +491,9 @@ class Decoder {
       refuse("unknown form of", written);
     }
     auto real = [](Type type) { return ".f" + std::to_string(8 * type.bytes); };
-    auto flushes = [&](Type type) { return opcode.flushes && type.real && (type.bytes == 4 || opcode.family != "cvt"); };
+    auto flushes = [&](Type type) {
+      return opcode.flushes && type.real && (type.bytes == 4 || opcode.family != "cvt");
+    };
     std::vector<u32> sources;
     for (size_t i = 1; i < types.size(); i++) {
       u32 from = source(given[i], types[i]);
@@ -520,15 +545,19 @@ class Decoder {
     std::string family = of_argument ? "argument" : stores || loads ? opcode.family : "atom";
     const Operation& op = operation(family + opcode.name.substr(opcode.family.size()));
     Type type = op.types[0];
-    Instruction in{.action = op.action, .number = address.number, .space = opcode.space, .elements = u8(opcode.elements)};
+    Instruction in{
+        .action = op.action, .number = address.number, .space = opcode.space, .elements = u8(opcode.elements)};
     in.operands[0] = address.registers.empty() ? constant(0, true) : reading(address.registers[0]);
     in.short_address = !registers[in.operands[0]].wide;
     for (int i = 0; i < opcode.elements; i++) {
-      in.operands[1 + i] = !stores ? result(data, i) : opcode.elements == 1 ? source(data, type) : fitted(result(data, i), type);
+      in.operands[1 + i] = !stores                ? result(data, i)
+                           : opcode.elements == 1 ? source(data, type)
+                                                  : fitted(result(data, i), type);
     }
     for (size_t i = 2; i < given.size(); i++) in.operands[i] = source(given[i], type);
     if (of_argument) {
-      if (u64(in.number) + type.bytes * in.elements > 8 * kernel.is_pointer.size()) refuse("no parameter is read by", written);
+      if (u64(in.number) + type.bytes * in.elements > 8 * kernel.is_pointer.size())
+        refuse("no parameter is read by", written);
       registers[in.operands[1]].argument = in.number / 8;
     }
     stores ? emit(in) : emit_giving(in, 1, opcode.elements, type);

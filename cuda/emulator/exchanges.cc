@@ -17,7 +17,10 @@ void shuffle(Warp& warp, const Instruction& in) {
   for (int lane = 0; lane < int(warp_size); lane++) {
     int by = b[lane] % warp_size, segment = c[lane] >> 8 & 31;
     int first = lane & segment, bound = first | (c[lane] & 31 & ~segment);
-    int from = mode == up ? lane - by : mode == down ? lane + by : mode == butterfly ? lane ^ by : first | (by & ~segment);
+    int from = mode == up          ? lane - by
+               : mode == down      ? lane + by
+               : mode == butterfly ? lane ^ by
+                                   : first | (by & ~segment);
     in_range[lane] = mode == up ? from >= bound : from <= bound;
     from = in_range[lane] ? from : lane;
     u32 value = values[from];
@@ -62,7 +65,8 @@ void define_exchanges(Operations& all) {
   auto define = [&]<class F>(const char* name, F) { all[name] = {announce<F>, {Operation::type<u32>}}; };
   define("activemask.u32", [](const Warp& warp) { return warp.active; });
   // A bar.red casts its votes, waits at a plain barrier, and reads the tally.
-  all["cast"] = {[](Warp& warp, const Instruction& in) { running.votes += std::popcount(ayes(warp, in.operands[0])); }, {}};
+  all["cast"] = {[](Warp& warp, const Instruction& in) { running.votes += std::popcount(ayes(warp, in.operands[0])); },
+                 {}};
   define("bar.red.popc.u32", [](const Warp&) { return running.tally; });
   define("bar.red.or.pred", [](const Warp&) { return running.tally > 0; });
   define("bar.red.and.pred", [](const Warp&) { return running.tally == running.threads; });

@@ -73,7 +73,8 @@ const Kernel& kernel_of(const CUfunc_st& function) {
   if (const char* path = getenv("SPATIAL_EMULATOR_PTX")) {
     std::string text;
     std::getline(std::ifstream(path), text, '\0');
-    if (text.find(".entry " + function.name + "(") != text.npos) return find_kernel(load_ptx(text.c_str()), function.name);
+    if (text.find(".entry " + function.name + "(") != text.npos)
+      return find_kernel(load_ptx(text.c_str()), function.name);
   }
   return find_kernel(*function.ptx, function.name);
 }

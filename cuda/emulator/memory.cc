@@ -13,7 +13,7 @@ namespace {
 constexpr size_t most_bytes = size_t(16) << 30, chunk_size = 1 << 16, chunk_count = 4 * most_bytes / chunk_size;
 
 uintptr_t base;
-Span owners[chunk_count];  // each allocation owns one chunk more at either end
+Span owners[chunk_count];         // each allocation owns one chunk more at either end
 History* histories[chunk_count];  // by an allocation's first chunk
 size_t next_chunk, bytes_in_use;
 

@@ -40,9 +40,9 @@ struct Instruction {
   u32 line = 0;
   Flow flow = Flow::next;
   Space space = Space::generic;
-  u8 elements = 1;              // of a vector in memory
-  bool short_address = false;   // has 32 bits
-  bool counted = false;         // is the first of those that stand for one of the PTX
+  u8 elements = 1;             // of a vector in memory
+  bool short_address = false;  // has 32 bits
+  bool counted = false;        // is the first of those that stand for one of the PTX
   bool multiplies_and_adds = false;
 };
 
@@ -104,7 +104,8 @@ struct Lanes {
   T operator[](unsigned lane) const {
     if constexpr (std::is_integral_v<T>) return T(words[lane]);
     // An idle lane may hold what looks like a subnormal, on which the host is slow.
-    else return std::bit_cast<T>(Bits<T>(words[lane] & enabled[lane]));
+    else
+      return std::bit_cast<T>(Bits<T>(words[lane] & enabled[lane]));
   }
 };
 
@@ -138,8 +139,10 @@ struct Warp {
 
   template <class T>
   const Word<T>* enabled() const {
-    if constexpr (sizeof(T) == 8) return wide_enabled;
-    else return narrow_enabled;
+    if constexpr (sizeof(T) == 8)
+      return wide_enabled;
+    else
+      return narrow_enabled;
   }
 
   template <class T>
@@ -161,8 +164,10 @@ struct Warp {
 #pragma GCC ivdep
     for (unsigned lane = 0; lane < warp_size; lane++) {
       Word<T> word;
-      if constexpr (std::is_integral_v<T>) word = value_of(lane);
-      else word = std::bit_cast<Bits<T>>(value_of(lane));
+      if constexpr (std::is_integral_v<T>)
+        word = value_of(lane);
+      else
+        word = std::bit_cast<Bits<T>>(value_of(lane));
       to[lane] = (word & on[lane]) | (to[lane] & ~on[lane]);
     }
   }

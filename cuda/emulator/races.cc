@@ -65,19 +65,19 @@ struct History::Visit {
   [[noreturn]] void report(unsigned lane, Access other, u32 earlier) const {
     const char* form = earlier < block ? "race between blocks in %s memory: this %s and another block's %s"
                                        : "race in %s memory: no __syncthreads between this %s and another thread's %s";
-    fail(warp, lane, make_fault(CUDA_ERROR_LAUNCH_FAILED, form, shared ? "shared" : "global", verbs[access], verbs[other]));
+    fail(warp, lane,
+         make_fault(CUDA_ERROR_LAUNCH_FAILED, form, shared ? "shared" : "global", verbs[access], verbs[other]));
   }
 
   // Where several have read, one more read can find nothing new.
-  bool is_settled(const Cell& cell) const {
-    return (cell.last[load] == by_several_warps) | (cell.last[load] == by_this_warp);
-  }
+  bool is_settled(u32 last_read) const { return (last_read == by_several_warps) | (last_read == by_this_warp); }
 
   // touch says whether the cell has been written.
   [[gnu::always_inline]] bool touch(Cell& cell, unsigned lane) const {
     unsigned thread = warp.index * warp_size + lane;
     for (Access other : {load, store, atomic}) {
-      if ((access == store || other != access) && !follows(cell.last[other], thread)) report(lane, other, cell.last[other]);
+      if ((access == store || other != access) && !follows(cell.last[other], thread))
+        report(lane, other, cell.last[other]);
     }
     u32& last = cell.last[access];
     if (follows(last, thread)) {
@@ -115,6 +115,17 @@ History::Cell* History::split(size_t word) {
   return cells;
 }
 
+// settled finds at once the lanes that need no check, as do most that read shared memory.
+u32 History::settled(const Visit& visit, u32 lanes, const u64* offsets, unsigned bytes) const {
+  const u32* stamps = words[0].last;
+  int first[warp_size];
+  for (u32 lane = 0; lane < warp_size; lane++) first[lane] = u32(offsets[lane]) / 4 * 3 & -(lanes >> lane & 1);
+  for (int i = 0; 4 * i < int(bytes) && lanes; i++) {
+    lanes &= lanes_where([&](u32 lane) { return visit.is_settled(stamps[first[lane] + 3 * i + load]); });
+  }
+  return lanes;
+}
+
 void History::note(const Warp& warp, u32 lanes, const u64* offsets, unsigned bytes, Access access) {
   if (space == Space::global && !is_watched(access)) return;
   if (era != clock.era) {
@@ -122,12 +133,13 @@ void History::note(const Warp& warp, u32 lanes, const u64* offsets, unsigned byt
     words = blank_cells(size / 4 + 1);
   }
   const Visit visit{warp, access, space == Space::shared};
+  if (access == load && visit.shared) lanes &= ~settled(visit, lanes, offsets, bytes);
   for (; lanes; lanes &= lanes - 1) {
     unsigned lane = std::countr_zero(lanes);
     size_t offset = offsets[lane];
     bool any_written = false;  // the rest may be a struct's padding
     for (size_t word = offset / 4; 4 * word < offset + bytes; word++) {
-      if (access == load && visit.is_settled(words[word])) {
+      if (access == load && visit.is_settled(words[word].last[load])) {
         any_written = true;
       } else if (bytes >= 4 && words[word].last[store] != is_split) {
         any_written |= visit.touch(words[word], lane);

@@ -43,6 +43,7 @@ class History {
 
   static Cells blank_cells(size_t count);
   bool is_watched(Access);
+  u32 settled(const Visit&, u32 lanes, const u64* offsets, unsigned bytes) const;
   Cell* split(size_t word);
 
   size_t size;

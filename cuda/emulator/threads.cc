@@ -21,7 +21,9 @@ struct alignas(64) Line {
   char bytes[64];
 };
 
-Dim unflatten(u64 i, Dim size) { return {unsigned(i % size.x), unsigned(i / size.x % size.y), unsigned(i / size.x / size.y)}; }
+Dim unflatten(u64 i, Dim size) {
+  return {unsigned(i % size.x), unsigned(i / size.x % size.y), unsigned(i / size.x / size.y)};
+}
 
 template <class T>
 T take_any(std::vector<T>& items) {
@@ -60,7 +62,9 @@ class Launch {
   u32 line() const { return current->line; }
 
  private:
-  u32 lanes_of(const Warp& warp) const { return ~0u >> (warp_size - std::min(warp_size, running.threads - warp.index * warp_size)); }
+  u32 lanes_of(const Warp& warp) const {
+    return ~0u >> (warp_size - std::min(warp_size, running.threads - warp.index * warp_size));
+  }
   void start_all(u32 at);
   void take_turn(Warp&);
   void advance(Warp&, Path, u32 limit);
@@ -127,7 +131,8 @@ void Launch::run_block(Dim index) {
   for (Warp& warp : warps) {
     if (!warp.alive) continue;
     current = code + barrier;
-    fail(warp, std::countr_zero(warp.alive), {CUDA_ERROR_LAUNCH_FAILED, "deadlock at a __syncthreads that not all threads reach"});
+    fail(warp, std::countr_zero(warp.alive),
+         {CUDA_ERROR_LAUNCH_FAILED, "deadlock at a __syncthreads that not all threads reach"});
   }
   if (!profile) return;
   profile->blocks++;
@@ -240,8 +245,9 @@ void run(const Kernel& kernel, Dim grid, Dim block, const uint64_t* arguments) {
     try {
       launch.run_block(index);
     } catch (const ThreadFault& failed) {
-      throw make_fault(failed.fault.code, "%s, line %u of its PTX, block (%u,%u,%u), thread %u: %s", kernel.name.c_str(),
-                       launch.line(), index.x, index.y, index.z, failed.thread, failed.fault.message.c_str());
+      throw make_fault(failed.fault.code, "%s, line %u of its PTX, block (%u,%u,%u), thread %u: %s",
+                       kernel.name.c_str(), launch.line(), index.x, index.y, index.z, failed.thread,
+                       failed.fault.message.c_str());
     }
   }
 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gorgonia-spatial/spatial/internal/device"
+	"github.com/gorgonia-spatial/spatial/internal/device/modules"
 )
 
 // source makes a Device one that package machine takes.
@@ -19,7 +20,7 @@ type Device struct {
 
 	name    string
 	id      int32
-	kernels modules
+	kernels modules.Set[handle, handle]
 
 	// Each driver call holds inUse for reading. Close and recording a graph, which
 	// other calls would spoil, hold it for writing.
@@ -54,7 +55,7 @@ func open(ordinal int) (*Device, error) {
 	case ordinal < 0 || ordinal >= int(count):
 		return nil, fmt.Errorf("%w: ordinal is %d, want 0 to %d", ErrNoDevice, ordinal, count-1)
 	}
-	d := new(Device)
+	d := &Device{kernels: modules.Set[handle, handle]{Load: loadModule, Find: findFunction, Unload: unloadModule}}
 	if err := cu.deviceGet(&d.id, int32(ordinal)).of("finding the GPU"); err != nil {
 		return nil, err
 	}
@@ -105,7 +106,7 @@ func (d *Device) Close() error {
 		for w := range d.workspaces.Range {
 			err = cmp.Or(err, w.(*workspace).release())
 		}
-		return cmp.Or(err, d.sums.release(), d.kernels.unload())
+		return cmp.Or(err, d.sums.release(), d.kernels.Close())
 	})
 	d.context = 0
 	if err := cmp.Or(err, cu.releaseContext(d.id).of("releasing the context")); err != nil {

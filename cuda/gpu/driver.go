@@ -23,11 +23,13 @@ var (
 const (
 	outOfMemory result = 2
 	noDevice    result = 100
+	notReady    result = 600
 
 	capabilityMajor, capabilityMinor = 75, 76 // device attributes
 	errorLog, errorLogSize           = 5, 6   // options of the PTX compiler
 	nonBlocking                      = 1      // a stream that does not wait for the default one
 	untimed                          = 2      // an event that only orders
+	legacyStream, perThreadStream    = 1, 2   // the two kinds of default stream
 	relaxedCapture                   = 2      // which forbids no call on other threads
 )
 
@@ -72,11 +74,13 @@ var cu struct {
 	streamCreate      func(stream *handle, flags uint32) result
 	streamDestroy     func(stream handle) result
 	streamSynchronize func(stream handle) result
+	streamQuery       func(stream handle) result
 	streamWaitEvent   func(stream, event handle, flags uint32) result
 	eventCreate       func(event *handle, flags uint32) result
 	eventDestroy      func(event handle) result
 	eventRecord       func(event, stream handle) result
 	eventSynchronize  func(event handle) result
+	eventQuery        func(event handle) result
 	eventElapsedTime  func(milliseconds *float32, start, end handle) result
 
 	beginCapture     func(stream handle, mode int32) result
@@ -102,6 +106,7 @@ var symbols = map[string]any{
 	"cuStreamWaitEvent": &cu.streamWaitEvent, "cuStreamBeginCapture_v2": &cu.beginCapture, "cuStreamEndCapture": &cu.endCapture,
 	"cuGraphInstantiateWithFlags": &cu.graphInstantiate, "cuGraphDestroy": &cu.graphDestroy,
 	"cuGraphLaunch": &cu.graphLaunch, "cuGraphExecDestroy": &cu.graphExecDestroy,
+	"cuStreamQuery": &cu.streamQuery, "cuEventQuery": &cu.eventQuery,
 }
 
 // loadLibrary and bindAll are apart, so that an old driver is known by its version and

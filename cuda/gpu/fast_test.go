@@ -154,6 +154,18 @@ func TestFastSamplersTakeAnyChannelsAndPadding(t *testing.T) {
 	}
 }
 
+// Such a fill, though nothing reads it, leaves the call to the general kernels.
+func TestGradientsUnderAHugeFillEqualTheCPUs(t *testing.T) {
+	for seed := range uint64(30) {
+		c := drawScene(seed, 1, 3)
+		c.s = sampling{Padding: kernels.Border, Pixels: true, Fill: math.MaxFloat32}
+		if seed%2 == 0 {
+			c.in, c.out = append(c.in, 1+c.IntN(4)), []int{2, 3, 1 + c.IntN(9)}
+		}
+		checkBackward(t, c, image[float32](c, c.in, 16))
+	}
+}
+
 func TestFastSamplersMoveBytesAsWords(t *testing.T) {
 	for seed := range uint64(200) {
 		c := drawScene(seed, 3, 4, 3, 4, 3, 1, 7)

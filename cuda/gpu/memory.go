@@ -72,14 +72,13 @@ func (d *Device) Free(ptr uintptr) error {
 }
 
 // Upload copies src to the Len elements of dst, as they lie, after the queue's work so
-// far, and waits for that.
+// far, and waits for that. The first 32 MiB cross the bus while that work still runs.
 func Upload[T kernels.Element | int](q Queue, dst View[T], src []T) error {
 	bytes, err := bytesFor("src", src, "dst", dst)
 	if err == nil {
-		err = q.upload(device.Ptr(dst.Ptr), bytes)
-	}
-	if err == nil {
-		err = q.device.do(q.wait) // src may be pinned, and then has not been read yet
+		err = q.device.do(func() error {
+			return cmp.Or(q.device.own.uploads.send(q.stream, device.Ptr(dst.Ptr), bytes), q.wait())
+		})
 	}
 	return check.Named("Upload", err)
 }

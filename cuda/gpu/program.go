@@ -126,7 +126,7 @@ func (p *program) start() error {
 		return cu.graphLaunch(p.graph, p.stream).of("replaying the launches")
 	}
 	for _, l := range p.launches {
-		if err := p.device.kernels.launch(l, p.stream); err != nil {
+		if err := p.launch(l); err != nil {
 			return fmt.Errorf("launching %s: %w", l.Kernel, err)
 		}
 	}

@@ -25,7 +25,15 @@ func (d *Device) Queue() Queue {
 // QueueOn returns a queue on another library's CUstream or cudaStream_t, so that our
 // work follows that library's with no wait between. The stream must belong to the device's
 // primary context, and stays its owner's. 0 is CUDA's default stream.
-func (d *Device) QueueOn(stream uintptr) Queue { return Queue{d, stream} }
+//
+// A goroutine has no thread of its own, so for CU_STREAM_PER_THREAD the work goes on the
+// legacy default stream, which CUDA orders with the streams of all threads.
+func (d *Device) QueueOn(stream uintptr) Queue {
+	if stream == perThreadStream {
+		stream = legacyStream
+	}
+	return Queue{d, stream}
+}
 
 // Wait returns once the queue's work is done, with the error of any kernel that failed.
 func (q Queue) Wait() error { return check.Named("Wait", q.device.do(q.wait)) }
@@ -82,21 +90,11 @@ func (q Queue) download(to []byte, from device.Ptr) error {
 	return q.device.do(func() error { return cmp.Or(q.startDownload(to, from), q.wait()) })
 }
 
-// upload does not wait. The driver has read memory that is not pinned when it returns.
-func (q Queue) upload(to device.Ptr, from []byte) error {
-	return q.device.do(func() error {
-		if len(from) == 0 {
-			return nil
-		}
-		return cu.upload(to, &from[0], len(from), q.stream).of("copying to the device")
-	})
-}
-
 // A launcher is a Queue as the plans see it.
 type launcher Queue
 
 func (l launcher) Launch(launch device.Launch) error {
-	return l.device.do(func() error { return l.device.kernels.launch(launch, l.stream) })
+	return l.device.do(func() error { return Queue(l).launch(launch) })
 }
 
 func (q Queue) plans() device.Queue {

@@ -13,6 +13,7 @@ type workspace struct {
 	Queue
 	allocations sync.Map // their addresses, as keys
 	programs    []*program
+	uploads     uploader
 	sums        scratch // which its programs take in turn
 }
 
@@ -38,7 +39,10 @@ func (w *workspace) Alloc(bytes int) (ptr device.Ptr, err error) {
 	return ptr, err
 }
 
-func (w *workspace) Upload(to device.Ptr, from []byte) error   { return w.upload(to, from) }
+func (w *workspace) Upload(to device.Ptr, from []byte) error {
+	return w.device.do(func() error { return w.uploads.send(w.stream, to, from) })
+}
+
 func (w *workspace) Download(to []byte, from device.Ptr) error { return w.download(to, from) }
 
 func (w *workspace) Close() error {
@@ -60,5 +64,5 @@ func (w *workspace) release() error {
 	for ptr := range w.allocations.Range {
 		err = cmp.Or(err, cu.memFree(ptr.(device.Ptr)).of("freeing memory"))
 	}
-	return cmp.Or(err, w.sums.free(), cu.streamDestroy(w.stream).of("destroying a stream"))
+	return cmp.Or(err, w.uploads.release(), w.sums.free(), cu.streamDestroy(w.stream).of("destroying a stream"))
 }

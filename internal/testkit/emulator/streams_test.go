@@ -3,6 +3,7 @@
 package emulator_test
 
 import (
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -47,22 +48,23 @@ func TestPinnedMemoryIsTouchedWhenTheWorkRuns(t *testing.T) {
 	s.fails("INVALID_VALUE", "cuMemsetD32Async", s.words, 0, 5, s.stream)
 }
 
-func TestPageableMemoryIsTouchedAtOnce(t *testing.T) {
+func TestPageableMemoryIsReadLateAndWrittenAtOnce(t *testing.T) {
 	s := open(t)
 	var counts emulator.Counts
 	up, down := emulator.Traffic(func() {
 		counts = emulator.Count(func() {
 			host := []uint32{5, 6}
 			s.do("cuMemcpyHtoDAsync_v2", s.words, host, 8, s.stream)
-			clear(host)
-			assert.Equal(t, [4]uint32{5, 6}, s.read(s.stream))
+			host[0] = 7
+			assert.Equal(t, [4]uint32{7, 6}, s.read(s.stream))
+			runtime.KeepAlive(host)
 		})
 	})
 	assert.Equal(t, emulator.Counts{Uploads: 1, Downloads: 1, Waits: 1}, counts)
 	assert.Equal(t, []int{8, 16}, []int{up, down})
 
 	s.do("cuMemcpyHtoD_v2", s.words, []uint32{1}, 4)
-	assert.Equal(t, [4]uint32{5, 6}, s.read(s.stream), "the copy is only staged")
+	assert.Equal(t, [4]uint32{7, 6}, s.read(s.stream), "the copy is only staged")
 	assert.Equal(t, [4]uint32{1, 6}, s.read(legacy))
 }
 

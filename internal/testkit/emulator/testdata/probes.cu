@@ -134,9 +134,16 @@ KERNEL(integers, unsigned* out, long long n) {
   const unsigned a = n, b = n >> 32;
   unsigned field;
   asm("bfe.s32 %0, %1, 4, 8;" : "=r"(field) : "r"(a));
-  const unsigned results[] = {
-      __umulhi(a, b), unsigned(__mulhi(a, b)), unsigned(__umul64hi(n, n)), __brev(a), unsigned(__clz(b)),
-      __byte_perm(a, b, 0x4321), __funnelshift_l(a, b, 4), field, unsigned(short(a) / short(b)), __float_as_uint(__uint2float_rz(a))};
+  const unsigned results[] = {__umulhi(a, b),
+                              unsigned(__mulhi(a, b)),
+                              unsigned(__umul64hi(n, n)),
+                              __brev(a),
+                              unsigned(__clz(b)),
+                              __byte_perm(a, b, 0x4321),
+                              __funnelshift_l(a, b, 4),
+                              field,
+                              unsigned(short(a) / short(b)),
+                              __float_as_uint(__uint2float_rz(a))};
   for (unsigned result : results) *out++ = result;
 }
 
@@ -146,7 +153,18 @@ __device__ __noinline__ float2 sine_and_cosine(float x) { return {sinf(x), cosf(
 KERNEL(functions, float* out, long long bits) {
   const float x = __int_as_float(bits);
   const float2 far = sine_and_cosine(x * 0x1p40f);
-  const float results[] = {erff(x), rsqrtf(x), exp2f(x), __log2f(x), tanhf(x), powf(x, x), log1pf(x), far.x, far.y,
-                           float(erf(double(x))), float(rsqrt(double(x))), float(sin(x * 0x1p40)), float(pow(double(x), 0.3))};
+  const float results[] = {erff(x),
+                           rsqrtf(x),
+                           exp2f(x),
+                           __log2f(x),
+                           tanhf(x),
+                           powf(x, x),
+                           log1pf(x),
+                           far.x,
+                           far.y,
+                           float(erf(double(x))),
+                           float(rsqrt(double(x))),
+                           float(sin(x * 0x1p40)),
+                           float(pow(double(x), 0.3))};
   for (float result : results) *out++ = result;
 }
