@@ -2,7 +2,7 @@
 TOOLKIT := cuda/with-toolkit.sh
 EMULATOR := $(CURDIR)/out/emulator
 # The packages that are tested with the tag, and those that are tested without cgo.
-CUDA_PACKAGES := ./cuda ./internal/graph/op ./ops ./ops/nn ./grad ./models
+CUDA_PACKAGES := ./cuda ./internal/graph/gorgonia ./ops ./ops/nn ./grad ./models
 GPU_PACKAGES = $(sort $(dir $(shell grep -rl --include='*_test.go' 'testkit/gputest"' . --exclude-dir=out)))
 SHIPPED := sed -n 's/.*\.entry \(\w*\).*/\1/p' kernels/ptx/*.ptx
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/cuda/gpu"
 	"github.com/gorgonia-spatial/spatial/grad"
-	"github.com/gorgonia-spatial/spatial/internal/graph/inspect"
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/gputest"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
 	"github.com/gorgonia-spatial/spatial/ops"
@@ -98,7 +98,7 @@ func TestOfGivesSecondDerivativesOfRandomCompositions(t *testing.T) {
 				made = append(made, G.Must(step(c, made[len(made)-1], made[c.Rand.IntN(len(made))])))
 			}
 			out := made[len(made)-1]
-			inputs := slices.DeleteFunc(c.inputs, func(n *G.Node) bool { return !slices.Contains(inspect.Below(out), n) })
+			inputs := slices.DeleteFunc(c.inputs, func(n *G.Node) bool { return !slices.Contains(gorgonia.Below(out), n) })
 			checker := grad.Checker{Order: 2, Samples: 2, Seed: seed, Machine: seed%3 > 0}
 			if d != nil {
 				checker.Device = d

@@ -7,6 +7,7 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 )
 
@@ -47,7 +48,7 @@ func newFunction(c Checker, out *G.Node, inputs G.Nodes, rng *rand.Rand) (*funct
 	}
 	for n := range f.forward.Copies {
 		f.single = f.single || n.Dtype() == G.Float32
-		if op.IsDerived(n) && !c.Lisp {
+		if gorgonia.IsSeed(n) && !c.Lisp {
 			f.Order = max(f.Order, 1)
 		}
 	}

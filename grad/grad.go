@@ -31,6 +31,7 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/ops/machine"
 )
@@ -131,8 +132,8 @@ func (c Checker) Verify(out *G.Node, inputs ...*G.Node) (err error) {
 		return f.verifyGradients()
 	}
 	// What lies inside another cost has been checked afresh, which would hide lost terms.
-	if inside := out.Deriv() != nil && !op.IsCost(out); (mismatches != nil || inside) && f.followsEarlierGrad() {
-		mismatches = append(mismatches, fmt.Errorf("grad: %w", op.ErrEarlierGrad))
+	if inside := out.Deriv() != nil && !isCost(out); (mismatches != nil || inside) && f.followsEarlierGrad() {
+		mismatches = append(mismatches, fmt.Errorf("grad: %w", gorgonia.ErrEarlierGrad))
 	}
 	return errors.Join(mismatches...)
 }

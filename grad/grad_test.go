@@ -13,6 +13,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/gorgonia-spatial/spatial/grad"
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
 	"github.com/gorgonia-spatial/spatial/ops"
@@ -25,18 +26,20 @@ type square struct {
 	place  int
 }
 
-func (square) Run(out op.Tensor, in []op.Tensor) error {
-	graphtest.Set(out, func(i int) float64 { return math.Pow(graphtest.At(in[0], i), 2) })
+func (square) Run(c op.Args) error {
+	graphtest.Set(c.Out[0], func(i int) float64 { return math.Pow(graphtest.At(c.In[0], i), 2) })
 	return nil
 }
 
-func (k square) Backward(int) op.Kernel { return squareGrad(k) }
+func (k square) Derive(t *op.Term, i int, d *op.Term) *op.Term {
+	return t.Backward(i, squareGrad{square: k}, d)
+}
 
-type squareGrad square
+type squareGrad struct{ square }
 
-func (k squareGrad) Run(out op.Tensor, in []op.Tensor) error {
-	graphtest.Set(out, func(i int) float64 {
-		right := 2 * graphtest.At(in[0], i) * graphtest.At(in[1], i)
+func (k squareGrad) Run(c op.Args) error {
+	graphtest.Set(c.Out[0], func(i int) float64 {
+		right := 2 * graphtest.At(c.In[0], i) * graphtest.At(c.In[1], i)
 		if k.place == i || k.place == -1 {
 			return k.factor * right
 		}
@@ -46,7 +49,7 @@ func (k squareGrad) Run(out op.Tensor, in []op.Tensor) error {
 }
 
 func (k square) of(x *G.Node) *G.Node {
-	return G.Must(op.Apply("square", k, op.Form{Dtype: x.Dtype(), Shape: x.Shape()}, x))
+	return G.Must(gorgonia.Apply("square", k, op.Form{Dtype: x.Dtype(), Shape: x.Shape()}, x))
 }
 
 func ExampleChecker_Verify() {
@@ -179,8 +182,8 @@ func TestTheUsersGraphIsLeftAlone(t *testing.T) {
 
 type noise struct{ square }
 
-func (noise) Run(out op.Tensor, _ []op.Tensor) error {
-	graphtest.Set(out, func(int) float64 { return rand.Float64() })
+func (noise) Run(c op.Args) error {
+	graphtest.Set(c.Out[0], func(int) float64 { return rand.Float64() })
 	return nil
 }
 
@@ -198,7 +201,7 @@ func TestWhatCannotBeCheckedIsAnError(t *testing.T) {
 		"an input node":    c.Verify(y, y),
 		"has no value":     c.Verify(G.Must(G.Add(x, unbound)), x),
 		"holds NaN":        c.Verify(G.Must(G.Log(x)), x),
-		"from run to run":  c.Verify(G.Must(op.Apply("noise", noise{}, op.Form{Dtype: G.Float64, Shape: []int{3}}, x)), x),
+		"from run to run":  c.Verify(G.Must(gorgonia.Apply("noise", noise{}, op.Form{Dtype: G.Float64, Shape: []int{3}}, x)), x),
 		"none below 0":     grad.Checker{Samples: -1}.Verify(y, x),
 	} {
 		assert.ErrorContains(t, err, want)

@@ -6,8 +6,8 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
-	"github.com/gorgonia-spatial/spatial/internal/graph/inspect"
-	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
+	"github.com/gorgonia-spatial/spatial/ops"
 	"github.com/gorgonia-spatial/spatial/ops/machine"
 )
 
@@ -37,16 +37,15 @@ func (f *function) gradients(at [][]float64) ([][]float64, error) {
 // newMachine returns a machine for a graph, and has it read the nodes.
 func (f *function) newMachine(nodes G.Nodes, into []G.Value) (G.VM, error) {
 	for i, n := range nodes {
-		if f.ourMachine() {
-			G.Read(n, &into[i])
-		} else if err := op.Read(n, &into[i]); err != nil {
-			return nil, err
-		}
+		G.Read(n, &into[i])
 	}
 	if f.ourMachine() {
-		return machine.New(nodes[0].Graph(), f.Device)
+		return machine.New(nodes[0].Graph(), f.Device, machine.Training)
 	}
-	return op.NewTapeMachine(nodes[0].Graph())
+	if gorgonia.TheirMachinesRunOnTheHost {
+		return G.NewTapeMachine(nodes[0].Graph()), nil
+	}
+	return ops.NewTapeMachine(nodes[0].Graph())
 }
 
 func (f *function) symbolic(r replica, at [][]float64) ([]G.Value, error) {
@@ -86,7 +85,7 @@ func (f *function) gradientNodes(r replica) (nodes G.Nodes, err error) {
 		}
 	}
 	var wanted G.Nodes
-	isKnown := func(n *G.Node) bool { return op.IsCost(f.out) && f.out.IsScalar() && n.Deriv() != nil }
+	isKnown := func(n *G.Node) bool { return isCost(f.out) && f.out.IsScalar() && n.Deriv() != nil }
 	for _, n := range f.inputs {
 		if !isKnown(n) {
 			wanted = append(wanted, r.Copies[n])
@@ -115,8 +114,9 @@ func (f *function) gradientNodes(r replica) (nodes G.Nodes, err error) {
 
 // followsEarlierGrad reports whether a G.Grad of another cost has been through the graph.
 func (f *function) followsEarlierGrad() bool {
+	l := gorgonia.NewLowering(nil)
 	return !f.Lisp && f.Order == 0 && slices.ContainsFunc(f.path, func(n *G.Node) bool {
-		return f.out.Deriv() == nil && n.Deriv() != nil || op.LacksATerm(n)
+		return f.out.Deriv() == nil && n.Deriv() != nil || l.LosesTerms(n)
 	})
 }
 
@@ -133,7 +133,7 @@ func (f *function) onLisp(r replica, at [][]float64) ([]G.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	vm, err := op.NewLispMachine(r.Graph)
+	vm, err := gorgonia.NewLispMachine(r.Graph)
 	if err != nil {
 		return nil, err
 	}
@@ -155,8 +155,8 @@ func pathOf(out *G.Node, inputs G.Nodes) (path G.Nodes) {
 			return leads[n]
 		}
 		leads[n] = inputs.Contains(n)
-		for _, input := range inspect.Inputs(n) {
-			if op.FlowsTo(n, input) && visit(input) {
+		for _, input := range gorgonia.Inputs(n) {
+			if flowsTo(n, input) && visit(input) {
 				leads[n] = true
 			}
 		}
@@ -167,4 +167,18 @@ func pathOf(out *G.Node, inputs G.Nodes) (path G.Nodes) {
 	}
 	visit(out)
 	return path
+}
+
+func isCost(n *G.Node) bool { return gorgonia.NewLowering(nil).IsCost(n) }
+
+// flowsTo reports whether n's gradient is passed on to its input.
+func flowsTo(n, input *G.Node) bool {
+	o, ok := n.Op().(G.SDOp)
+	inputs := gorgonia.Inputs(n)
+	for i := 0; ok && i < len(inputs); i++ {
+		if passes := o.DiffWRT(len(inputs)); i < len(passes) && passes[i] && inputs[i] == input {
+			return true
+		}
+	}
+	return false
 }

@@ -6,7 +6,7 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
-	"github.com/gorgonia-spatial/spatial/internal/graph/inspect"
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/internal/graph/reverse"
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -20,12 +20,12 @@ var ErrNoDerivative = op.ErrNoDerivative
 // cost, one made of gradients included.
 //
 // cost is a float32 or float64 with one element. wrt are any floating-point nodes that it
-// depends on, not only inputs. Only what those gradients need is added. It runs on a machine
-// of package machine, and on a TapeMachine.
+// depends on, not only inputs. Only what those gradients need is added. It runs on every
+// machine, in the mode of the run.
 //
 // Where an op lacks the derivative that is needed, the error names it. A gradient that truly is 0,
-// such as the second of a linear function, is zeros. An op that is documented to have no
-// gradient counts as a constant, unless it is all that leads to a node of wrt.
+// such as the second of a linear function, is zeros. Only ops.Detach and NMS's choice of
+// boxes count as constants.
 //
 // Of leaves nothing on the nodes, so Node.Grad does not see its results: read them. To train on a
 // cost that is made of them, give it to train.New, or to G.Grad for Gorgonia's solvers.
@@ -43,32 +43,45 @@ func of(cost *G.Node, wrt G.Nodes) (G.Nodes, error) {
 	if err != nil {
 		return nil, err
 	}
-	all := terms{}
-	var wanted, shared []*op.Term
-	for _, n := range wrt {
-		wanted = append(wanted, all.of(n))
-	}
+	var shared []*op.Term
 	for _, n := range below {
 		if sharesMemory(n) && n != cost {
-			shared = append(shared, op.Leaf(n))
+			shared = append(shared, gorgonia.Leaf(n))
 		}
 	}
-	root := all.of(cost)
-	seed := op.Seed(root, shared...)
+	seed := gorgonia.Seed(gorgonia.Leaf(cost), shared...)
+	gradients, err := gradientTerms(nil, cost, seed, wrt)
+	for i := 0; i < len(wrt) && err == nil; i++ {
+		if gorgonia.IsPassedBy(wrt[i]) {
+			var exact []*op.Term
+			exact, err = gradientTerms(wrt[i], cost, seed, wrt[i:i+1])
+			copy(gradients[i:], exact)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := gorgonia.GradientNodes(gradients...)
+	for _, n := range nodes {
+		gorgonia.MarkAskedFor(n)
+	}
+	return nodes, err
+}
+
+func gradientTerms(exact, cost *G.Node, seed *op.Term, wrt G.Nodes) ([]*op.Term, error) {
+	l := gorgonia.NewLowering(nil)
+	l.Exact = exact
+	root, wanted := l.Term(cost), l.Terms(wrt)
 	gradients := reverse.Gradients(root, seed, wanted)
 	for i, t := range gradients {
 		switch {
 		case t == nil:
 			gradients[i] = op.Zeros(wanted[i].Form, seed)
-		case t.Kernel == nil: // another op made it, and only ours can be marked
+		case t.Node != nil: // which may not be ours to mark
 			gradients[i] = op.Call("Gradient", op.Copy{}, t.Form, t)
 		}
 	}
-	nodes, err := op.Nodes(gradients...)
-	for _, n := range nodes {
-		op.MarkAskedFor(n)
-	}
-	return nodes, err
+	return gradients, op.Refused(root)
 }
 
 // checkOf checks the arguments, and returns the nodes that the cost depends on.
@@ -82,7 +95,11 @@ func checkOf(cost *G.Node, wrt G.Nodes) (G.Nodes, error) {
 	if cost.Graph() == nil {
 		return nil, fmt.Errorf("%w: cost is a constant, want a node in a graph", kernels.ErrOption)
 	}
-	below := inspect.Below(cost)
+	below := gorgonia.Below(cost)
+	isBelow := map[*G.Node]bool{}
+	for _, n := range below {
+		isBelow[n] = true
+	}
 	for i, n := range wrt {
 		if err := checkFloat(fmt.Sprintf("wrt[%d]", i), n); err != nil {
 			return nil, err
@@ -90,7 +107,7 @@ func checkOf(cost *G.Node, wrt G.Nodes) (G.Nodes, error) {
 		if n.Graph() == nil {
 			return nil, fmt.Errorf("%w: wrt[%d] is a constant, want a node in the cost's graph", kernels.ErrOption, i)
 		}
-		if !slices.Contains(below, n) {
+		if !isBelow[n] {
 			return nil, fmt.Errorf("%w: wrt[%d] is %v, want a node that the cost depends on", kernels.ErrOption, i, n)
 		}
 	}
@@ -109,5 +126,5 @@ func checkFloat(name string, n *G.Node) error {
 // sharesMemory reports whether n's value may be its input's on a TapeMachine, which would then
 // let a later op overwrite both, though a gradient still needs the input.
 func sharesMemory(n *G.Node) bool {
-	return slices.Contains([]string{"reshapeOp", "sliceOp", "transposeOp", "repeatOp", "dropoutOp", "Iop"}, inspect.OpOf(n).Kind)
+	return slices.Contains([]string{"reshapeOp", "sliceOp", "transposeOp", "repeatOp", "dropoutOp", "Iop"}, gorgonia.KindOf(n))
 }

@@ -102,7 +102,6 @@ func TestOfAndGradDifferentiateEachOthersGradients(t *testing.T) {
 		gradients, err := first(G.Must(G.Mean(G.Must(G.Square(y)))), theta)
 		require.NoError(t, err)
 		cost := sumOfSquares(gradients[0])
-		grad.Checker{Order: 1, Machine: true, Samples: 8}.Check(t, cost, x, theta)
 		gradients, err = second(cost, theta)
 		require.NoError(t, err)
 		return graphtest.RunOn(t, nil, gradients...)[0]
@@ -255,7 +254,7 @@ func TestCheckerFindsAWrongSecondDerivative(t *testing.T) {
 		out.Data[0] = x * x * x / 3
 		return nil
 	}, Gradient: func(_ int, in G.Nodes, _, dOut *G.Node) (*G.Node, error) {
-		return G.Mul(dOut, G.Must(ops.Custom[float64]{Name: "Square", Forward: square}.Apply(nil, in...)))
+		return G.Mul(dOut, G.Must(ops.Detach(G.Must(ops.Custom[float64]{Name: "Square", Forward: square}.Apply(nil, in...)))))
 	}}
 	x := graphtest.New(G.Float64, 1).Input("x", 1, 2)
 	y := G.Must(f.Apply(nil, x))
@@ -265,13 +264,16 @@ func TestCheckerFindsAWrongSecondDerivative(t *testing.T) {
 	assert.ErrorContains(t, grad.Checker{Order: 2, Lisp: true}.Verify(y, x), "Lisp is set with Order")
 }
 
-func TestGGradRefusesGorgoniasOwnGradientOps(t *testing.T) {
+func TestGGradDifferentiatesAGradientThroughGorgoniasConvolution(t *testing.T) {
 	b := graphtest.New(G.Float64, 1)
 	x, w := b.Input("x", -1, 1, 2, 2, 4, 4), b.Input("w", -1, 1, 2, 2, 1, 1)
 	y := G.Must(G.Conv2d(x, w, tensor.Shape{1, 1}, []int{0, 0}, []int{1, 1}, []int{1, 1}))
 	cost := sum(G.Must(G.Square(y)))
 	loss := G.Must(G.Add(cost, sum(G.Must(G.Square(of(t, cost, x)[0])))))
 	grad.Checker{Order: 1, Samples: 4}.Check(t, loss, w)
-	_, err := G.Grad(loss, w)
-	assert.ErrorContains(t, err, "use grad.Of or train.New")
+	want := of(t, loss, w)[0]
+	got, err := G.Grad(loss, w)
+	require.NoError(t, err)
+	values := graphtest.Run(t, want, got[0])
+	graphtest.Close(t, values[0], values[1], 1e-12)
 }

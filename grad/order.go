@@ -7,7 +7,7 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
-	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op/array"
 )
 
@@ -36,8 +36,8 @@ func (f *function) verifyGradients() error {
 	var curved, gradients G.Nodes
 	if err == nil {
 		// Under a plain sum the last op's incoming gradient is constant, and its term would go untested.
-		out := op.Leaf(r.Copies[f.out])
-		curved, err = op.Nodes(array.Add.Of(out, array.Sqrt.Of(array.Add.With(array.Square.Of(out), 1))))
+		out := gorgonia.Leaf(r.Copies[f.out])
+		curved, err = gorgonia.GradientNodes(array.Add.Of(out, array.Sqrt.Of(array.Add.With(array.Square.Of(out), 1))))
 	}
 	if err == nil {
 		gradients, err = f.gradientsOf(r, curved[0])

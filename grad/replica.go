@@ -6,17 +6,17 @@ import (
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
-	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 )
 
 // A replica is a copy of the graph whose runs all see the same random numbers.
 type replica struct {
-	*op.Replica
+	*gorgonia.Replica
 	draws map[*G.Node]G.Value // by the random nodes
 }
 
 func replicate(out *G.Node, draws map[*G.Node]G.Value) (replica, error) {
-	r := replica{op.NewReplica(), draws}
+	r := replica{gorgonia.NewReplica(), draws}
 	r.FreezeRandom = true
 	_, err := r.Add(out)
 	return r, err
@@ -32,9 +32,6 @@ func (r replica) valueOf(n *G.Node) (v G.Value, err error) {
 		return r.draws[n], nil
 	case n.Value() == nil:
 		return nil, fmt.Errorf("%v has no value; bind one with G.Let", n)
-	}
-	if t, err := op.TensorOf(n.Value(), formOf(n)); err == nil {
-		return n.Value(), op.Fetch(t)
 	}
 	return n.Value(), nil
 }

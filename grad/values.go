@@ -5,7 +5,9 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	"github.com/gorgonia-spatial/spatial/internal/graph/op/array"
 )
 
 // read returns the elements of a value that has the form of n.
@@ -14,7 +16,7 @@ func read(v G.Value, n *G.Node) ([]float64, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", n.Name(), err)
 	}
-	return op.ByType(t, load[float32], load[float64])(t), nil
+	return t.Floats(), nil
 }
 
 // write sets the elements of a value that has the form of n.
@@ -23,53 +25,29 @@ func write(v G.Value, n *G.Node, values []float64) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", n.Name(), err)
 	}
-	op.ByType(t, store[float32], store[float64])(t, values, 1)
+	t.SetFloats(values)
 	return nil
 }
 
 func formOf(n *G.Node) op.Form { return op.Form{Dtype: n.Dtype(), Shape: n.Shape()} }
 
-func load[T float32 | float64](t op.Tensor) []float64 {
-	values := make([]float64, t.Size())
-	for i, v := range op.Flat[T](t) {
-		values[i] = float64(v)
-	}
-	return values
-}
-
-func store[T float32 | float64](t op.Tensor, values []float64, factor float64) {
-	data := op.Data[T](t)
-	for i, at := range t.Offsets() {
-		data[at] = T(factor * values[i])
-	}
-}
-
 // weightedSum is an op of its own so that a check leans on none of Gorgonia's.
 func weightedSum(x *G.Node, weights []float64) (*G.Node, error) {
-	return op.Apply("WeightedSum", summer{&weights}, op.Form{Dtype: x.Dtype()}, x)
+	return gorgonia.Apply("WeightedSum", summer{&weights}, op.Form{Dtype: x.Dtype()}, x)
 }
 
 // summer holds a pointer, which is quick to hash.
 type summer struct{ weights *[]float64 }
 
-func (k summer) Run(out op.Tensor, in []op.Tensor) error {
+func (k summer) Run(c op.Args) error {
 	var sum float64
-	for i, v := range op.ByType(out, load[float32], load[float64])(in[0]) {
+	for i, v := range c.In[0].Floats() {
 		sum += v * (*k.weights)[i]
 	}
-	op.ByType(out, store[float32], store[float64])(out, []float64{sum}, 1)
+	c.Out[0].SetFloats([]float64{sum})
 	return nil
 }
 
-func (k summer) Backward(int) op.Kernel { return summerGrad(k) }
-
-type summerGrad summer
-
-func (k summerGrad) Run(out op.Tensor, in []op.Tensor) error {
-	dSum := op.ByType(out, load[float32], load[float64])(in[1])[0]
-	op.ByType(out, store[float32], store[float64])(out, *k.weights, dSum)
-	return nil
+func (k summer) Derive(t *op.Term, _ int, d *op.Term) *op.Term {
+	return array.Mul.Of(op.Numbers(*k.weights, t), d)
 }
-
-// Derive has nothing to add: the gradient does not depend on x, and a check starts from the sum.
-func (summerGrad) Derive(*op.Term, int, *op.Term) *op.Term { return nil }

@@ -5,6 +5,7 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/ops"
@@ -34,11 +35,7 @@ func (d dense) apply(x *G.Node) (*G.Node, G.Nodes, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	staged, err := op.FromHost(weight)
-	if err != nil {
-		return nil, nil, err
-	}
-	product, err := G.Mul(x, staged)
+	product, err := G.Mul(x, weight)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -91,9 +88,9 @@ func flatten(name string, x *G.Node) (*G.Node, error) {
 	case x.Graph() == nil:
 		return nil, fmt.Errorf("%w: %s is a constant, want a node in a graph", ops.ErrOption, name)
 	case len(f.Shape) == 2 && !x.IsVar(): // G.Mul ignores strides, which a bound tensor may have
-		return op.FromHost(x)
+		return x, nil
 	}
-	return op.Reshape(x, f.Shape[0], f.Size()/f.Shape[0])
+	return gorgonia.Reshape(x, f.Shape[0], f.Size()/f.Shape[0])
 }
 
 func checkName(name string) error {

@@ -10,8 +10,10 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"github.com/gorgonia-spatial/spatial/internal/cpu/anchors"
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
-	"github.com/gorgonia-spatial/spatial/internal/graph/op/anchors"
+	kernel "github.com/gorgonia-spatial/spatial/internal/graph/op/anchors"
 	"github.com/gorgonia-spatial/spatial/ops"
 )
 
@@ -189,8 +191,8 @@ func (c DetectorConfig) decode(raw G.Nodes) (*Detector, error) {
 	form := func(columns int) op.Form {
 		return op.Form{Dtype: raw[0].Dtype(), Shape: []int{l.Batch, l.Rows, columns}}
 	}
-	boxes, errBoxes := op.Apply("DecodeBoxes", l.Boxes(), form(4), raw...)
-	scores, errScores := op.Apply("DecodeScores", l.Scores(), form(c.Classes), raw...)
+	boxes, errBoxes := gorgonia.Apply("DecodeBoxes", kernel.Decode{Layout: l}, form(4), raw...)
+	scores, errScores := gorgonia.Apply("DecodeScores", kernel.Decode{Layout: l, Scores: true}, form(c.Classes), raw...)
 	if err := cmp.Or(errBoxes, errScores); err != nil {
 		return nil, err
 	}

@@ -7,7 +7,9 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	"github.com/gorgonia-spatial/spatial/internal/graph/op/anchors"
 	"github.com/gorgonia-spatial/spatial/ops"
 )
 
@@ -27,7 +29,7 @@ func (d *Detector) Loss(boxes, classes *G.Node) (*G.Node, error) {
 		return nil, fmt.Errorf("Loss: %w", err)
 	}
 	inputs := slices.Concat(d.Raw, G.Nodes{boxes, classes})
-	return op.Apply("DetectorLoss", d.layout.Loss(), op.Form{Dtype: boxes.Dtype()}, inputs...)
+	return gorgonia.Apply("DetectorLoss", anchors.Loss{Layout: d.layout}, op.Form{Dtype: boxes.Dtype()}, inputs...)
 }
 
 func (d *Detector) checkObjects(boxes, classes *G.Node) error {
@@ -36,7 +38,7 @@ func (d *Detector) checkObjects(boxes, classes *G.Node) error {
 	switch err := errors.Join(errBoxes, errClasses); {
 	case err != nil:
 		return err
-	case len(d.Raw) == 0 || len(d.Raw) != d.layout.Levels():
+	case len(d.Raw) == 0 || len(d.Raw) != len(d.layout.Levels):
 		return fmt.Errorf("%w: want a Detector as NewDetector or DecodeDetector gives it", ops.ErrOption)
 	case len(b.Shape) != 3 || b.Shape[0] != d.layout.Batch || b.Shape[2] != 4:
 		return fmt.Errorf("%w: boxes is %v, want (%d,M,4)", ops.ErrShape, b.Shape, d.layout.Batch)

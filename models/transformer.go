@@ -7,7 +7,7 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
-	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/ops"
 )
 
@@ -144,6 +144,6 @@ func (c TransformerConfig) predict(features *G.Node, rows, columns int, identity
 	if err != nil {
 		return nil, nil, err
 	}
-	entries, err = op.Reshape(entries, features.Shape()[0], rows, columns)
+	entries, err = gorgonia.Reshape(entries, features.Shape()[0], rows, columns)
 	return entries, weights, err
 }

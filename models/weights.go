@@ -9,8 +9,11 @@ import (
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
+	"strings"
+
 	"github.com/gorgonia-spatial/spatial/imageview/npy"
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
 	"github.com/gorgonia-spatial/spatial/models/internal/weightfile"
@@ -22,6 +25,8 @@ import (
 // inputs with different names, from any model. The file is written whole or not at all, and
 // holds at most 8 GiB. A file that is replaced keeps its permissions, and a symbolic link is
 // followed.
+//
+// A batch norm's running statistics travel with its weight, as NAME.running_mean and NAME.running_var.
 func SaveWeights(path string, weights G.Nodes) error {
 	return check.Named("SaveWeights", WeightMap{}.save(path, weights))
 }
@@ -48,6 +53,7 @@ func (m WeightMap) Load(path string, weights G.Nodes) error {
 }
 
 func (m WeightMap) save(path string, weights G.Nodes) error {
+	weights, _ = gorgonia.WithStatistics(weights, nil)
 	slots, err := m.slots(weights, weightfile.NamesSafetensors(path))
 	if err != nil {
 		return err
@@ -58,9 +64,6 @@ func (m WeightMap) save(path string, weights G.Nodes) error {
 			return fmt.Errorf("%w: Rename gives two weights the name %q, want different names", ops.ErrOption, s.array)
 		}
 		t, err := op.TensorOf(s.node.Value(), s.form)
-		if err == nil {
-			err = op.Fetch(t) // a trainer may have it on a device
-		}
 		if err != nil {
 			return fmt.Errorf("%q: %w", s.node.Name(), err)
 		}
@@ -91,8 +94,12 @@ func (m WeightMap) load(path string, weights G.Nodes) error {
 	if _, err := m.slots(weights, false); err != nil { // these faults are not the file's
 		return err
 	}
-	values := map[*G.Node]any{}
+	values, loaded := map[*G.Node]any{}, func() {}
 	err := weightfile.With(path, func(f weightfile.File) error {
+		weights, loaded = gorgonia.WithStatistics(weights, func(name string) bool {
+			_, found := f.Shapes[m.rename(name)]
+			return found
+		})
 		slots, err := m.slots(weights, f.PyTorch)
 		if err == nil {
 			err = cmp.Or(m.match(f.Shapes, slots), m.checkSquares(f, slots))
@@ -109,6 +116,9 @@ func (m WeightMap) load(path string, weights G.Nodes) error {
 	for i := 0; i < len(weights) && err == nil; i++ {
 		err = G.Let(weights[i], values[weights[i]])
 	}
+	if err == nil {
+		loaded()
+	}
 	return err
 }
 
@@ -117,6 +127,9 @@ func (m WeightMap) match(shapes map[string][]int, slots []slot) error {
 	left := maps.Clone(shapes)
 	for _, s := range slots {
 		delete(left, s.array)
+		if norm, ok := strings.CutSuffix(s.array, "running_mean"); ok {
+			delete(left, norm+"num_batches_tracked") // which PyTorch only counts
+		}
 	}
 	spare := slices.DeleteFunc(slices.Sorted(maps.Keys(left)), m.skips)
 	some := spare[:min(len(spare), 6)]

@@ -8,6 +8,7 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
@@ -26,14 +27,14 @@ type Custom[T kernels.Float] struct {
 	// Forward writes the result.
 	Forward func(out kernels.View[T], in []kernels.View[T]) error
 
-	// Backward writes the gradient of input i, given the result's. If it and Gradient are nil,
-	// the result counts as a constant. Test it with grad.Check.
+	// Backward writes the gradient of input i, given the result's. Test it with grad.Check. If it
+	// and Gradient are nil, a gradient through the op is an error: see [Detach].
 	Backward func(i int, dIn kernels.View[T], in []kernels.View[T], dOut kernels.View[T]) error
 
 	// Gradient builds the gradient of input i from other ops, given the result and its
 	// gradient. It returns a node of that input's shape, or nil for 0. The op then has as many
 	// derivatives as those ops allow, whereas Backward gives only the first. If both are
-	// set, grad.Of and train.New take Gradient, and G.Grad takes Backward.
+	// set, Gradient is used.
 	Gradient func(i int, in G.Nodes, out, dOut *G.Node) (*G.Node, error)
 }
 
@@ -62,11 +63,7 @@ func (c Custom[T]) Apply(shape []int, inputs ...*G.Node) (*G.Node, error) {
 			return nil, check.Named(c.Name, err)
 		}
 	}
-	k := custom[T]{c, customs.Add(1)}
-	if c.Gradient != nil {
-		return op.Apply(c.Name, customRule[T]{k}, out, inputs...)
-	}
-	return op.Apply(c.Name, k, out, inputs...)
+	return gorgonia.Apply(c.Name, custom[T]{c, customs.Add(1)}, out, inputs...)
 }
 
 // customs numbers the nodes. Functions cannot be compared, so no two may pass for equal.
@@ -77,49 +74,41 @@ type custom[T kernels.Float] struct {
 	number uint64
 }
 
-func (k custom[T]) Run(out op.Tensor, in []op.Tensor) error {
-	clear(out.Raw)
-	return check.Named(k.op.Name, k.op.Forward(flatView[T](out), flatViews[T](in)))
+func (custom[T]) Needs([]op.Form) op.Needs { return op.Needs{Impure: true} }
+
+func (k custom[T]) Run(c op.Args) error {
+	clear(c.Out[0].Raw)
+	return check.Named(k.op.Name, k.op.Forward(flatView[T](c.Out[0]), flatViews[T](c.In)))
 }
 
-func (k custom[T]) Backward(i int) op.Kernel {
-	if k.op.Backward == nil {
-		return nil
-	}
-	return customGrad[T]{k, i}
-}
-
-// A customRule is a custom op that has a Gradient.
-type customRule[T kernels.Float] struct{ custom[T] }
-
-func (k customRule[T]) Derive(t *op.Term, i int, d *op.Term) *op.Term {
-	want := t.In[i].Form
-	nodes, err := op.Nodes(append([]*op.Term{t, d}, t.In...)...)
-	var gradient *G.Node
-	if err == nil {
-		gradient, err = k.op.Gradient(i, nodes[2:], nodes[0], nodes[1])
-	}
+func (k custom[T]) Derive(t *op.Term, i int, d *op.Term) *op.Term {
 	switch {
-	case err != nil:
-		return t.Refuse(want, err)
-	case gradient == nil:
-		return nil
-	case gradient.Graph() != nodes[0].Graph() || !op.Leaf(gradient).Equal(want):
-		return t.Refuse(want, fmt.Errorf("%w: Gradient gives %v of %v for input %d, want %v in the op's graph",
-			ErrShape, gradient, gradient.Shape(), i, want))
+	case k.op.Gradient == nil && k.op.Backward == nil:
+		return t.LacksDerivative(i)
+	case k.op.Gradient == nil:
+		return t.Backward(i, customGrad[T]{of: k, input: i}, d)
 	}
-	return op.Leaf(gradient)
+	return gorgonia.UsersGradient(t, i, d, func(in G.Nodes, out, dOut *G.Node) (*G.Node, error) {
+		gradient, err := k.op.Gradient(i, in, out, dOut)
+		if want := t.In[i].Form; err == nil && gradient != nil && !gorgonia.Leaf(gradient).Equal(want) {
+			err = fmt.Errorf("%w: Gradient gives %v of %v for input %d, want %v", ErrShape, gradient, gradient.Shape(), i, want)
+		}
+		return gradient, err
+	})
 }
 
 type customGrad[T kernels.Float] struct {
+	op.NoDerivative
 	of    custom[T]
 	input int
 }
 
-func (k customGrad[T]) Run(out op.Tensor, in []op.Tensor) error {
-	clear(out.Raw)
-	views, last := flatViews[T](in), len(in)-1
-	return check.Named(k.of.op.Name, k.of.op.Backward(k.input, flatView[T](out), views[:last:last], views[last]))
+func (customGrad[T]) Needs([]op.Form) op.Needs { return op.Needs{Impure: true} }
+
+func (k customGrad[T]) Run(c op.Args) error {
+	clear(c.Out[0].Raw)
+	views, last := flatViews[T](c.In), len(c.In)-1
+	return check.Named(k.of.op.Name, k.of.op.Backward(k.input, flatView[T](c.Out[0]), views[:last:last], views[last]))
 }
 
 func flatView[T kernels.Float](t op.Tensor) kernels.View[T] {

@@ -6,6 +6,7 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op/sampling"
 )
@@ -23,7 +24,7 @@ func AffineGrid(theta *G.Node, size []int, s Sampling) (*G.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("AffineGrid: %w", err)
 	}
-	return op.Apply("AffineGrid", sampling.Grid{Options: s}, out, theta)
+	return gorgonia.Apply("AffineGrid", sampling.Grid{Options: s}, out, theta)
 }
 
 func gridForm(theta *G.Node, size []int, s Sampling) (op.Form, error) {

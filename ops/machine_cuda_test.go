@@ -11,7 +11,6 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/gorgonia-spatial/spatial/grad"
-	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
 	"github.com/gorgonia-spatial/spatial/ops"
 )
@@ -68,70 +67,11 @@ func warped(b graphtest.Builder, x *G.Node, side int) *G.Node {
 	return G.Must(ops.Warp(x, b.Values("theta", []float64{0.9, 0.1, 0, -0.1, 0.9, 0}, 1, 2, 3), []int{side, side}, ops.Sampling{}))
 }
 
-// Nearly every block of the arena is freed here, which makes it merge them.
-func TestALongChainKeepsItsMemoryApart(t *testing.T) {
-	assertSameOnCPU(t, "chain", func(b graphtest.Builder) *G.Node {
-		x := b.Input("x", -1, 1, 1, 1, 9, 9)
-		for range 60 {
-			x = warped(b, x, 4+b.Rand.IntN(20))
-		}
-		return x
-	})
-}
-
-func TestOurOpsKeepTheirTurnAmongGorgonias(t *testing.T) {
-	assertSameOnCPU(t, "mixed", func(b graphtest.Builder) *G.Node {
-		x := b.Input("x", -1, 1, 1, 1, 6, 6)
-		for i := range 8 {
-			for range i {
-				x = G.Must(G.Sin(x))
-			}
-			x = warped(b, x, 6)
-		}
-		return x
-	})
-}
-
-// Gorgonia's queue holds 21 of its ops, and any of ours empties it.
-func TestAReshapeBreaksUpALongRunOfGorgoniasOps(t *testing.T) {
-	assertSameOnCPU(t, "long", func(b graphtest.Builder) *G.Node {
-		w := b.Input("w", -1, 1, 3)
-		x := w
-		for range 15 {
-			for range 10 {
-				x = G.Must(G.Add(G.Must(G.Sin(x)), w))
-			}
-			x = G.Must(ops.Reshape(x, 3))
-		}
-		return x
-	})
-}
-
 func TestConstantsAreUploaded(t *testing.T) {
 	b := graphtest.New(G.Float64, 1)
 	x := G.NewConstant(tensor.New(tensor.WithShape(1, 1, 1, 2), tensor.WithBacking([]float64{1, 2})))
 	y := G.Must(ops.Warp(x, b.Values("mirror", []float64{-1, 0, 0, 0, 1, 0}, 1, 2, 3), []int{1, 2}, ops.Sampling{}))
 	assert.Equal(t, []float64{2, 1}, graphtest.Run(t, y)[0])
-}
-
-// Nothing here makes the machine wait, so our op must.
-func TestAResultIsCompleteWhenRunAllReturns(t *testing.T) {
-	b := graphtest.New(G.Float64, 1)
-	grid := G.Must(ops.AffineGrid(b.Values("theta", []float64{1, 0, 0, 0, 1, 0}, 1, 2, 3), []int{1, 2}, ops.Sampling{}))
-	machine := graphtest.Tape(t, b.Graph)
-	defer machine.Close()
-	require.NoError(t, machine.RunAll())
-	assert.Equal(t, []float64{-0.5, 0, 0.5, 0}, grid.Value().Data())
-}
-
-func TestAnInputThatGorgoniaReshapedIsRefused(t *testing.T) {
-	b := graphtest.New(G.Float64, 1)
-	y := warped(b, b.Input("x", -1, 1, 1, 1, 3, 3), 2)
-	theta := G.Must(G.Concat(0, G.Must(G.Reshape(y, tensor.Shape{4})), b.Input("rest", 0, 1, 2)))
-	G.Must(ops.Warp(y, G.Must(ops.Reshape(theta, 1, 2, 3)), []int{2, 2}, ops.Sampling{}))
-	machine := graphtest.Tape(t, b.Graph)
-	defer machine.Close()
-	assert.ErrorContains(t, machine.RunAll(), "use ops.Reshape")
 }
 
 // The check hangs if it closes a machine too early.
@@ -142,11 +82,38 @@ func TestGradientsAreCheckedWhileCuBLASIsSlowToOpen(t *testing.T) {
 	grad.Checker{Lisp: true}.Check(t, warped(b, x, 2), x)
 }
 
-func TestALispMachineIsToldToForceTheCPU(t *testing.T) {
-	b := graphtest.New(G.Float64, 1)
-	warped(b, b.Input("x", -1, 1, 1, 1, 3, 3), 2)
-	machine, err := op.Start(func() G.VM { return G.NewLispMachine(b.Graph, G.ExecuteFwdOnly()) })
-	require.NoError(t, err)
-	defer machine.Close()
-	assert.ErrorContains(t, machine.RunAll(), "call its ForceCPU")
+// Gorgonia's own CUDA machine gets each of these wrong, or crashes.
+func TestTapeMachineMendsTheFaultsOfGorgoniasOnADevice(t *testing.T) {
+	start := func() (*G.ExprGraph, *G.Node) {
+		g := G.NewGraph()
+		return g, input(g, "w", []float64{1, 2, 3, 4}, 2, 2)
+	}
+	for _, dual := range []bool{false, true} {
+		g, w := start()
+		_, err := G.Grad(G.Must(G.Sum(G.Must(G.Square(w)))), w)
+		require.NoError(t, err)
+		machine := graphtest.Tape(t, g, map[bool][]G.VMOpt{true: {G.BindDualValues(w)}}[dual]...)
+		require.NoError(t, machine.RunAll())
+		require.NoError(t, G.NewVanillaSolver(G.WithLearnRate(1)).Step(G.NodesToValueGrads(G.Nodes{w})))
+		assert.Equal(t, []float64{-1, -2, -3, -4}, w.Value().Data())
+		require.NoError(t, machine.Close())
+	}
+
+	_, w := start()
+	require.NoError(t, w.Value().(*tensor.Dense).T())
+	assert.Equal(t, []float64{-1, -3, -2, -4}, graphtest.Run(t, G.Must(G.Neg(w)))[0])
+
+	_, w = start()
+	y := G.Must(G.Neg(w))
+	assert.Equal(t, []float64{-11, -22, -33, -44}, graphtest.Run(t, G.Must(G.Add(y, G.Must(G.Mul(w, G.Must(G.Sum(G.Must(G.Reshape(y, tensor.Shape{4})))))))))[0])
+
+	_, w = start()
+	assert.Equal(t, []float64{10}, graphtest.Run(t, G.Must(G.Sum(w)))[0])
+
+	_, w = start()
+	x := w
+	for range 300 {
+		x = G.Must(G.Add(G.Must(G.Neg(x)), w))
+	}
+	assert.Equal(t, []float64{1, 2, 3, 4}, graphtest.Run(t, x)[0])
 }

@@ -7,10 +7,11 @@ import (
 	"slices"
 
 	G "gorgonia.org/gorgonia"
-	"gorgonia.org/tensor"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	kernel "github.com/gorgonia-spatial/spatial/internal/graph/op/boxes"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
@@ -56,79 +57,60 @@ type Detections struct {
 // best one. Each class is suppressed by itself. Equal scores go by lower index, then
 // lower class.
 func NMS(boxes, scores *G.Node, iou float64, s Suppression) (Detections, error) {
-	return nmsKernel{IoU: iou}.add("NMS", s, boxes, scores)
+	return suppress(kernel.NMS{IoU: iou}, "NMS", s, boxes, scores)
 }
 
 // NMSWithClasses is [NMS] for boxes that have one class each, as in
 // torchvision's batched_nms. scores is (B,N), and classes is (B,N) of tensor.Int
 // or tensor.Int64, with any labels.
 func NMSWithClasses(boxes, scores, classes *G.Node, iou float64, s Suppression) (Detections, error) {
-	return nmsKernel{IoU: iou}.add("NMSWithClasses", s, boxes, scores, classes)
+	return suppress(kernel.NMS{IoU: iou}, "NMSWithClasses", s, boxes, scores, classes)
 }
 
 // NMSPacked is [NMS] on an output such as YOLOv8's, which it reads where it lies. That is
 // (B,4+C,N): a row for each number of s.Format, then a row of scores for each class.
 // YOLOv8's own program does what the format CXCYWH and BestClass do.
 func NMSPacked(output *G.Node, iou float64, s Suppression) (Detections, error) {
-	return nmsKernel{IoU: iou, Packed: true}.add("NMSPacked", s, output)
+	return suppress(kernel.NMS{IoU: iou, Packed: true}, "NMSPacked", s, output)
 }
 
 // SoftNMS is to [kernels.SoftNMS] what [NMS] is to kernels.NMS. classes is nil, or as in
-// [NMSWithClasses]. The result's Scores are the decayed ones. Their gradient takes the
-// weights for constants: it reaches the scores, unless they were 0, and not the boxes.
+// [NMSWithClasses]. The result's Scores are the decayed ones. Their gradient reaches the scores,
+// unless they were 0, and upright boxes. That of the boxes takes memory for K×K pairs.
 //
-// A negative score that s.MinScore does not drop fails the run. On a device, its image gets a
-// Count of -1 and Scores of NaN instead.
+// A negative score that s.MinScore does not drop fails the run.
 func SoftNMS(boxes, scores, classes *G.Node, d Decay, s Suppression) (Detections, error) {
 	inputs := G.Nodes{boxes, scores}
 	if classes != nil {
 		inputs = append(inputs, classes)
 	}
-	return nmsKernel{Soft: true, Decay: d}.add("SoftNMS", s, inputs...)
+	return suppress(kernel.NMS{Soft: true, Decay: d}, "SoftNMS", s, inputs...)
 }
 
 // SoftNMSPacked is [SoftNMS] on the output that [NMSPacked] takes.
 func SoftNMSPacked(output *G.Node, d Decay, s Suppression) (Detections, error) {
-	return nmsKernel{Soft: true, Decay: d, Packed: true}.add("SoftNMSPacked", s, output)
+	return suppress(kernel.NMS{Soft: true, Decay: d, Packed: true}, "SoftNMSPacked", s, output)
 }
 
-// add adds the suppression, and the nodes that gather what it keeps.
-func (k nmsKernel) add(name string, s Suppression, inputs ...*G.Node) (Detections, error) {
-	if err := k.configure(s, inputs); err != nil {
+// suppress adds the suppression, and the nodes that gather what it keeps.
+func suppress(k kernel.NMS, name string, s Suppression, inputs ...*G.Node) (Detections, error) {
+	if err := configure(&k, s, inputs); err != nil {
 		return Detections{}, fmt.Errorf("%s: %w", name, err)
 	}
-	boxes, scores := inputs[0], inputs[min(1, len(inputs)-1)]
-	batch := boxes.Shape()[0]
-	rows := op.Form{Dtype: tensor.Int, Shape: []int{batch, k.Rows}}
-	keptScores := op.Form{Dtype: boxes.Dtype(), Shape: rows.Shape}
-	keptBoxes := op.Form{Dtype: boxes.Dtype(), Shape: []int{batch, k.Rows, check.BoxNumbers(s.Format)}}
-	forms := []op.Form{rows, rows, rows, {Dtype: tensor.Int, Shape: []int{batch}}}
-	if k.Soft {
-		forms = append(forms, keptScores)
-	}
-	out, err := op.ApplyAll(name, k, forms, inputs...)
+	out, err := gorgonia.Add(name, inputs, func(in []*op.Term) []*op.Term {
+		d := k.Of(name, in)
+		all := []*op.Term{d.Boxes, d.Scores, d.Indices, d.Classes, d.Count}
+		// A LispMachine takes every unused node for a cost, and fails on one that is a tensor or an integer.
+		return append(all, op.Call("Detections", gorgonia.Sink{}, op.Form{Dtype: d.Boxes.Dtype}, all...))
+	})
 	if err != nil {
 		return Detections{}, err
 	}
-	d := Detections{Indices: out[indicesOut], Classes: out[classesOut], Count: out[countOut]}
-	d.Boxes, err = op.Apply("Gather", gather{Columns: k.Packed}, keptBoxes, boxes, d.Indices)
-	if err == nil {
-		d.Scores, err = op.Apply("Gather", gather{}, keptScores, scores, out[placesOut])
-	}
-	if err == nil && k.Soft {
-		d.Scores, err = op.Apply("SoftNMSDecay", decay{}, keptScores, d.Scores, out[decayedOut])
-	}
-	if err == nil {
-		err = d.markUsed()
-	}
-	if err != nil {
-		return Detections{}, err
-	}
-	return d, nil
+	return Detections{Boxes: out[0], Scores: out[1], Indices: out[2], Classes: out[3], Count: out[4]}, nil
 }
 
 // configure checks the options and the inputs, and completes k.
-func (k *nmsKernel) configure(s Suppression, inputs G.Nodes) error {
+func configure(k *kernel.NMS, s Suppression, inputs G.Nodes) error {
 	if err := errors.Join(check.IoU(k.IoU), check.Decay(k.Decay.Sigma, k.Decay.IoU), s.Validate()); err != nil {
 		return err
 	}

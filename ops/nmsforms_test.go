@@ -224,8 +224,11 @@ func TestNMSGradientsOfPackedAndSoftForms(t *testing.T) {
 	corners, scores := b.Input("boxes", 0, 9, 2, 12, 4), b.Input("scores", 0.1, 1, 2, 12)
 	d, err = ops.SoftNMS(corners, scores, nil, ops.Decay{Sigma: 0.5}, ops.Suppression{MinScore: new(0.2)})
 	require.NoError(t, err)
-	grad.Check(t, d.Scores, scores)
+	grad.Check(t, d.Scores, scores, corners)
 	grad.Check(t, d.Boxes, corners)
+	d, err = ops.SoftNMS(corners, b.Input("each class", 0.1, 1, 2, 12, 3), nil, ops.Decay{IoU: 0.1}, ops.Suppression{MaxOutput: 20})
+	require.NoError(t, err)
+	grad.Check(t, d.Scores, corners)
 
 	gputest.Each(t, func(t *testing.T, device *gpu.Device) {
 		// The second box has an IoU of 1/2 with the first, and the third is dropped.
@@ -234,7 +237,7 @@ func TestNMSGradientsOfPackedAndSoftForms(t *testing.T) {
 		require.NoError(t, err)
 		grads, err := G.Grad(G.Must(G.Add(G.Must(ops.Sum(d.Scores)), G.Must(ops.Sum(d.Boxes)))), output)
 		require.NoError(t, err)
-		assert.Equal(t, []float64{1, 1, 0, 1, 1, 0, 1, 1, 0, 1, 1, 0, 1, 0.5, 0}, graphtest.RunOn(t, device, grads[0])[0])
+		graphtest.Close(t, []float64{1.05, 1.05, 0, 0.9, 1.1, 0, 1.1, 0.8, 0, 1.1, 0.9, 0, 1, 0.5, 0}, graphtest.RunOn(t, device, grads[0])[0], 1e-6)
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op/array"
 )
@@ -32,5 +33,5 @@ func reduce(name string, s array.Statistic, x *G.Node, axes []int) (*G.Node, err
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return op.Apply(name, k, f, x)
+	return gorgonia.Apply(name, k, f, x)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
 	"github.com/gorgonia-spatial/spatial/internal/device"
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op/sampling"
 )
@@ -56,7 +57,7 @@ func sample(k device.Sampler, x, guide *G.Node, size []int) (*G.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", k.Op, err)
 	}
-	return op.Apply(k.Op, sampling.Sample(k), out, x, guide)
+	return gorgonia.Apply(k.Op, sampling.Sample(k), out, x, guide)
 }
 
 // sampledForm checks the arguments and returns the form of the result.

@@ -330,7 +330,7 @@ func TestCustomHasTheDerivativesOfItsGradient(t *testing.T) {
 
 	exp.Gradient = nil
 	_, err = grad.Of(sumOfSquares(G.Must(exp.Apply(x.Shape(), x))), x)
-	assert.ErrorContains(t, err, "MyExp: the op has no gradient")
+	assert.ErrorContains(t, err, "MyExp: the op has no derivative")
 
 	exp.Backward = func(int, kernels.View[float64], []kernels.View[float64], kernels.View[float64]) error { return nil }
 	_, err = grad.Of(dot(x, gradientsOf(t, sumOfSquares(G.Must(exp.Apply(x.Shape(), x))), x)[0]), x)
@@ -338,19 +338,27 @@ func TestCustomHasTheDerivativesOfItsGradient(t *testing.T) {
 	assert.ErrorContains(t, err, "MyExp")
 }
 
-func TestOfNamesAnOpThatHoldsItsInputConstant(t *testing.T) {
+func TestBoxesHaveGradientsOfEveryOrderUnlessTheyAreRotated(t *testing.T) {
 	b := graphtest.New(G.Float64, 1)
-	boxes, scores := b.Values("boxes", []float64{0, 0, 2, 2, 1, 1, 3, 3}, 1, 2, 4), b.Values("scores", []float64{0.9, 0.8}, 1, 2)
-	soft, err := ops.SoftNMS(boxes, scores, nil, ops.Decay{Sigma: 0.5}, ops.Suppression{})
-	require.NoError(t, err)
-	for name, y := range map[string]*G.Node{"NMS": soft.Scores, "IoU": G.Must(ops.IoU(boxes, boxes, 0))} {
-		_, err := grad.Of(sumOfSquares(y), boxes)
-		assert.ErrorContains(t, err, name)
-		assert.ErrorContains(t, err, "has no gradient")
+	for format, numbers := range map[ops.BoxFormat]int{ops.XYXY: 4, ops.XYWH: 4, ops.CXCYWH: 4, ops.XYZXYZ: 6} {
+		first, second := b.Input(fmt.Sprint("a", format), 1, 4, 2, 3, numbers), b.Input(fmt.Sprint("b", format), 1, 4, 2, 4, numbers)
+		grad.Checker{Order: 2, Samples: 8, Machine: true}.Check(t, G.Must(ops.IoU(first, second, format)), first, second)
 	}
+	boxes, scores := b.Values("boxes", []float64{0, 0, 2, 2, 1, 1, 3, 3}, 1, 2, 4), b.Values("scores", []float64{0.9, 0.8}, 1, 2)
 	hard, err := ops.NMS(boxes, scores, 0.5, ops.Suppression{})
 	require.NoError(t, err)
 	grad.Checker{Order: 3, Samples: 3, Machine: true}.Check(t, hard.Boxes, boxes)
+
+	rotated := b.Input("rotated", 1, 4, 1, 2, 5)
+	soft, err := ops.SoftNMS(rotated, scores, nil, ops.Decay{Sigma: 0.5}, ops.Suppression{Format: ops.CXCYWHA})
+	require.NoError(t, err)
+	for _, y := range (G.Nodes{soft.Scores, G.Must(ops.IoU(rotated, rotated, ops.CXCYWHA))}) {
+		_, err := grad.Of(G.Must(G.Add(sumOfSquares(y), sumOfSquares(rotated))), rotated)
+		assert.ErrorIs(t, err, grad.ErrNoDerivative)
+		assert.ErrorContains(t, err, "ops.Detach")
+		_, err = grad.Of(G.Must(G.Add(sumOfSquares(G.Must(ops.Detach(y))), sumOfSquares(rotated))), rotated)
+		assert.NoError(t, err)
+	}
 }
 
 func TestSecondDerivativesRepeatOnADeterministicDevice(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/cpu/coord"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/spline"
 	"github.com/gorgonia-spatial/spatial/internal/device"
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op/sampling"
 )
@@ -29,15 +30,16 @@ func SplineWarp(x, points *G.Node, controls [][]float64, size []int, s Sampling)
 	if err != nil {
 		return nil, fmt.Errorf("SplineWarp: %w", err)
 	}
-	g := points.Graph()
-	if g == nil {
-		g = x.Graph()
-	}
-	positions, err := op.Apply("SplineGrid", sampling.Spline{Solved: solved}, grid, op.Table(g, device.SplineTable(solved)), points)
+	positions, err := gorgonia.Add("SplineGrid", G.Nodes{x, points}, func(in []*op.Term) []*op.Term {
+		values := device.SplineTable(solved)
+		table := op.Form{Dtype: G.Float64, Shape: []int{len(values)}}.Allocate()
+		table.SetFloats(values)
+		return []*op.Term{op.Call("SplineGrid", sampling.Spline{Solved: solved}, grid, op.Literal(table, in...), in[1])}
+	})
 	if err != nil {
 		return nil, fmt.Errorf("SplineWarp: %w", err)
 	}
-	return GridSample(x, positions, s)
+	return GridSample(x, positions[0], s)
 }
 
 // solveSpline checks all the arguments, and returns the spline and the form of its grid.

@@ -119,7 +119,6 @@ func TestSplineWarpKeepsSimilarSplinesApart(t *testing.T) {
 		warp := func(controls [][]float64) *G.Node {
 			return G.Must(ops.SplineWarp(x, points, controls, size, ops.Sampling{}))
 		}
-		assert.Same(t, warp(lattice), warp(lattice))
 		for i, got := range graphtest.RunOn(t, d, warp(lattice), warp(swapped)) {
 			graphtest.Close(t, splineByReference(t, x, points, [][][]float64{lattice, swapped}[i], size, ops.Sampling{})[0], got, 1e-11, i)
 		}

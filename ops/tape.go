@@ -3,15 +3,24 @@ package ops
 import (
 	G "gorgonia.org/gorgonia"
 
-	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/graph/vm"
 )
 
-// NewTapeMachine is G.NewTapeMachine, with an error where that panics.
+// NewTapeMachine takes the place of G.NewTapeMachine, with its options and its conventions: it trains
+// unless given G.EvalMode, follows a later SetTraining of an op, gives each node its value, and under
+// G.BindDualValues adds gradients up. But it runs as package machine's does, so it is right or refuses.
 //
-// Under the build tag cuda, always use it in that function's place. Gorgonia makes and
-// closes its machine without keeping to one OS thread, which a CUDA context needs, and
-// opens cuBLAS in the wrong context. This machine does neither. It may be made, run and
-// closed on different goroutines, and leaves the caller's current context as it was.
+// Under the build tag cuda it runs on the first GPU. Only the results that package machine lists
+// then get values, unless an option asks to trace, watch or log the others.
 func NewTapeMachine(g *G.ExprGraph, opts ...G.VMOpt) (G.VM, error) {
-	return op.NewTapeMachine(g, opts...)
+	device, release, err := tapeDevice()
+	var tape *vm.Tape
+	if err == nil {
+		tape, err = vm.NewTape(g, device, release, opts)
+	}
+	if err != nil {
+		return nil, check.Named("NewTapeMachine", err)
+	}
+	return tape, nil
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/ops"
 )
 
-// squared ends a new graph with a product in cuBLAS, whose value is wantSquared.
+// squared ends a new graph with a product, whose value is wantSquared.
 func squared() *G.Node {
 	w := input(G.NewGraph(), "w", []float64{1, 2, 3, 4}, 2, 2)
 	return G.Must(G.Mul(w, w))
@@ -24,7 +24,6 @@ func squared() *G.Node {
 
 var wantSquared = []float64{7, 10, 15, 22}
 
-// Each machine leaves its context on threads that the next ones start on.
 func TestTapeMachinesMultiplySideBySide(t *testing.T) {
 	var group sync.WaitGroup
 	for range 3 {
@@ -60,13 +59,4 @@ func TestTapeMachineLeavesTheCallersContext(t *testing.T) {
 	kept("closed", machine.Close())
 	kept("closed again", machine.Close())
 	assert.ErrorContains(t, machine.RunAll(), "closed")
-}
-
-func TestTapeMachineRefusesToReadAGraphOfTheHostAlone(t *testing.T) {
-	sum := G.Must(G.Sum(input(G.NewGraph(), "w", []float64{1, 2}, 2)))
-	assert.NoError(t, graphtest.Tape(t, sum.Graph()).RunAll())
-	var value G.Value
-	G.Read(sum, &value)
-	_, err := ops.NewTapeMachine(sum.Graph())
-	assert.ErrorContains(t, err, "no op on the device; use machine.New")
 }

@@ -11,7 +11,7 @@ import (
 
 func TestTapeMachineRefusesWhatDoesNotCompile(t *testing.T) {
 	_, err := ops.NewTapeMachine(nil)
-	assert.ErrorContains(t, err, "NewTapeMachine: g is nil")
+	assert.ErrorContains(t, err, "g is nil")
 	_, err = ops.NewTapeMachine(G.NewGraph())
-	assert.ErrorContains(t, err, "NewTapeMachine: Cannot compile an empty graph")
+	assert.ErrorContains(t, err, "g is nil or empty")
 }

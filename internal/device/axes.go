@@ -1,7 +1,7 @@
 package device
 
 // An Axis is a length and a stride, in elements.
-type Axis struct{ Length, Stride int }
+type Axis = struct{ Length, Stride int }
 
 // MostAxes is how many axes a kernel walks by one index.
 const MostAxes = 4

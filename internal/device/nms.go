@@ -68,10 +68,6 @@ func Packed(output Arg, f kernels.BoxFormat) (boxes, scores Arg, err error) {
 	return boxes, scores, nil
 }
 
-// DecayGrad is the gradient of count scores, given what they decayed to and the gradient of that.
-func (q Queue) DecayGrad(e Elem, count int, dScores, scores, decayed, dDecayed Ptr) error {
-	return q.Each(e.Kernel("decay_grad"), count, count, dScores, scores, decayed, dDecayed)
-}
 
 // plan checks the arguments.
 func (c NMSCall) plan() (nmsPlan, error) {

@@ -1,24 +1,19 @@
-// Gorgonia's elementwise ops as our own machine runs them, and the step of AdamW.
+// The elementwise functions, and the step of AdamW.
 // All threads take the same case of each switch.
 #include "formulas.cuh"
 
-#define NAME(name, expression) name,
-enum class Unary { UNARY_FORMULAS(NAME) };
-enum class Binary { BINARY_FORMULAS(NAME) };
+#define CASE(name, expression) \
+  case formula(#name): return expression;
 
 template <class T>
-INLINE T apply(Unary function, T x) {
-#define UNARY_CASE(name, expression) \
-  case Unary::name: return expression;
-  switch (function) { UNARY_FORMULAS(UNARY_CASE) }
+INLINE T apply(u32 function, T x) {
+  switch (function) { UNARY_FORMULAS(CASE) }
   return NAN;
 }
 
 template <class T>
-INLINE T apply(Binary function, T a, T b) {
-#define BINARY_CASE(name, expression) \
-  case Binary::name: return expression;
-  switch (function) { BINARY_FORMULAS(BINARY_CASE) }
+INLINE T apply(u32 function, T a, T b) {
+  switch (function) { BINARY_FORMULAS(CASE) }
   return NAN;
 }
 
@@ -38,10 +33,10 @@ INLINE void adam(i64 count, T* w, T* mean, T* square, const T* g, const double* 
 // An operand's step is 1, or 0 if it is a scalar.
 #define ARITHMETIC(T, F)                                                                                   \
   KERNEL(unary_##F, i64 count, i64 function, T* out, const T* x) {                                         \
-    for_each_index(count, [&](i64 i) { out[i] = apply(Unary(function), x[i]); });                          \
+    for_each_index(count, [&](i64 i) { out[i] = apply(u32(function), x[i]); });                            \
   }                                                                                                        \
   KERNEL(binary_##F, i64 count, i64 function, T* out, const T* a, i64 a_step, const T* b, i64 b_step) {    \
-    for_each_index(count, [&](i64 i) { out[i] = apply(Binary(function), a[i * a_step], b[i * b_step]); }); \
+    for_each_index(count, [&](i64 i) { out[i] = apply(u32(function), a[i * a_step], b[i * b_step]); });    \
   }                                                                                                        \
   KERNEL(adam_##F, i64 count, T* w, T* mean, T* square, const T* g, const double* step, const T* loss) {   \
     adam(count, w, mean, square, g, step, loss);                                                           \

@@ -1,5 +1,4 @@
-// Gorgonia's elementwise ops, by its names for them and in its order, which is also
-// that of Unary and Binary in package internal/graph/op/array.
+// The elementwise functions, by the names that internal/graph/op/array/functions.go gives them.
 #pragma once
 
 #include "common.cuh"
@@ -8,6 +7,11 @@
 template <class T>
 __device__ __noinline__ T power(T a, T b) {
   return pow(a, b);
+}
+
+// A launch names its function by this hash, as formulaOf does in that package.
+__device__ constexpr u32 formula(const char* name, u32 hash = 2166136261u) {
+  return *name ? formula(name + 1, (hash ^ *name) * 16777619u) : hash >> 1;
 }
 
 #define UNARY_FORMULAS(DEFINE)             \
@@ -32,15 +36,17 @@ __device__ __noinline__ T power(T a, T b) {
   DEFINE(expm1, expm1(x))                  \
   DEFINE(softplus, (x > 0 ? x : 0) + log1p(exp(-fabs(x))))
 
-#define BINARY_FORMULAS(DEFINE) \
-  DEFINE(add, a + b)            \
-  DEFINE(sub, a - b)            \
-  DEFINE(mul, (a * b))          \
-  DEFINE(div, a / b)            \
-  DEFINE(pow, power(a, b))      \
-  DEFINE(lt, a < b)             \
-  DEFINE(gt, a > b)             \
-  DEFINE(lte, a <= b)           \
-  DEFINE(gte, a >= b)           \
-  DEFINE(eq, a == b)            \
+#define BINARY_FORMULAS(DEFINE)        \
+  DEFINE(add, a + b)                   \
+  DEFINE(sub, a - b)                   \
+  DEFINE(mul, (a * b))                 \
+  DEFINE(div, a / b)                   \
+  DEFINE(pow, power(a, b))             \
+  DEFINE(min, a < b || a != a ? a : b) \
+  DEFINE(max, a > b || a != a ? a : b) \
+  DEFINE(lt, a < b)                    \
+  DEFINE(gt, a > b)                    \
+  DEFINE(lte, a <= b)                  \
+  DEFINE(gte, a >= b)                  \
+  DEFINE(eq, a == b)                   \
   DEFINE(ne, a != b)

@@ -46,12 +46,6 @@ var byKernel = sync.OnceValue(func() map[string]Module {
 // Spatial returns all of [Families] as one module.
 func Spatial() Module { return Module{"spatial", joined()} }
 
-// Elementwise returns the modules that Gorgonia's CUDA machine needs for its own
-// Add, Exp and the like, under the names by which it looks for them.
-func Elementwise() []Module { return []Module{read(forGorgonia[0]), read(forGorgonia[1])} }
-
-var forGorgonia = []string{"elembinop.ptx", "elemunaryop.ptx"}
-
 func read(file string) Module {
 	text, _ := files.ReadFile(file) // it is embedded
 	return Module{strings.TrimSuffix(file, ".ptx"), string(text)}
@@ -60,9 +54,7 @@ func read(file string) Module {
 var families = sync.OnceValue(func() (all []Module) {
 	entries, _ := files.ReadDir(".")
 	for _, entry := range entries {
-		if !slices.Contains(forGorgonia, entry.Name()) {
-			all = append(all, read(entry.Name()))
-		}
+		all = append(all, read(entry.Name()))
 	}
 	return all
 })

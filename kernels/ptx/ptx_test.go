@@ -16,9 +16,9 @@ import (
 )
 
 func ExampleModule_Kernels() {
-	m := ptx.Elementwise()[0]
-	fmt.Println(m.Name, m.Kernels()[:2])
-	// Output: elembinop [add_vv_f32 add_vs_f32]
+	m := ptx.Families()[0]
+	fmt.Println(m.Name, m.Kernels()[0])
+	// Output: anchor_loss anchor_limits_f32
 }
 
 // ptxas may fuse a floating-point add, sub or mul that names no rounding mode.
@@ -35,7 +35,7 @@ func TestNothingInNMSCanBeFusedOrApproximated(t *testing.T) {
 }
 
 func TestParametersHaveEightBytes(t *testing.T) {
-	for _, m := range append(ptx.Elementwise(), ptx.Spatial()) {
+	for _, m := range ptx.Families() {
 		for _, entry := range strings.Split(m.Text, ".entry ")[1:] {
 			head, _, _ := strings.Cut(entry, ")")
 			wide := strings.Count(head, ".param .u64 ") + strings.Count(head, ".param .f64 ")

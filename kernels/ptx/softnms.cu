@@ -92,11 +92,3 @@ INLINE void take_in_turn(const Work<T>& w, const Input& in, const Decay<T>& deca
     take_in_turn<Shape>(WORK_OF, INPUT_OF, Decay<T>{sigma, T(iou), T(min_score), u32(quota)});  \
   }
 EACH_SHAPE(SOFT)
-
-// The gradient of some scores, from that of what they decayed to.
-#define DECAY_GRAD(T, F)                                                                                             \
-  KERNEL(decay_grad_##F, i64 count, T* d_scores, const T* scores, const T* decayed, const T* d_decayed) {            \
-    for_each_index(count, [&](i64 i) { d_scores[i] = scores[i] == 0 ? 0 : decayed[i] / scores[i] * d_decayed[i]; }); \
-  }
-DECAY_GRAD(float, f32)
-DECAY_GRAD(double, f64)

@@ -7,27 +7,27 @@
 //	}
 //	err = trainer.Close()
 //
-// A step runs as a machine of package machine does. On a device the weights and their
-// moments stay there: a step uploads the other inputs, downloads the loss, and waits once.
+// A step runs as a machine of package machine does, and always in training mode. On a device it
+// uploads the inputs that have changed, downloads the loss and the new weights, and waits once.
 package train
 
 import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	G "gorgonia.org/gorgonia"
 
-	"github.com/gorgonia-spatial/spatial/grad"
 	"github.com/gorgonia-spatial/spatial/internal/check"
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
-	"github.com/gorgonia-spatial/spatial/internal/graph/plan"
-	"github.com/gorgonia-spatial/spatial/kernels"
+	"github.com/gorgonia-spatial/spatial/internal/graph/vm"
 	"github.com/gorgonia-spatial/spatial/ops/machine"
 )
 
-// ErrDiverged is wrapped by the error of a step whose loss is NaN or infinite.
+// ErrDiverged is wrapped by the error of a step whose loss or gradients are NaN or infinite.
 var ErrDiverged = errors.New("training diverged")
 
 // A Group is weights that learn alike, by AdamW as PyTorch has it, with its default betas
@@ -40,43 +40,45 @@ type Group struct {
 
 // A Trainer lowers a loss, step by step. It is for one goroutine at a time.
 //
-// It changes the weights' values in place. On a device those on the host fall behind until
-// [Trainer.Sync] or [Trainer.Close]; machines, other trainers and models.SaveWeights fetch
-// the newest by themselves. To change a weight between steps, call Sync first, or bind
-// another tensor with G.Let.
+// It changes the weights' values in place, on the CPU and on a device alike. You may read
+// or change them between steps.
 type Trainer struct {
-	replica *op.Replica // the gradients are added to a copy of the graph
-	plan    *plan.Plan
+	runner  vm.Runner
+	loss    *G.Node
+	inputs  map[*G.Node]bool // that the loss depends on
 	groups  []Group
 	weights []*weight
 	steps   int
+	seed    uint64
 
-	loss  op.Tensor
-	rates []float64 // the input with each group's linalg.AdamStep
-	reads []read
+	rates      op.Tensor // each group's linalg.AdamStep
+	statements G.Nodes   // the G.Reads and G.Sets that a step carries out
+	nodes      int       // that the graph had when those were listed
+	state      []gorgonia.State
+	draws      bool
+	addresses  []uintptr // of the weights, when they were last found to lie apart
 }
 
-// A weight is one of the user's nodes with its moments, which are inputs of the replica.
+// A weight is one of the user's nodes, with its moments.
 type weight struct {
-	node, mean, square *G.Node
-	form               op.Form
-	group              int
+	node         *G.Node
+	mean, square op.Tensor
+	group        int
 }
 
 // New plans the steps that lower loss, a float32 or float64 scalar, on a device or on the
 // CPU if d is nil. It leaves the graph as it is: G.Grad need not have been called, and may
-// have been. The loss may be made of gradients, as a gradient penalty is: see [grad.Of]. A step
-// also fills each G.Read that is already set, such as one of a metric, unless that needs an
-// input which the loss does not.
+// have been. The loss may be made of gradients, as a gradient penalty is: see grad.Of.
+//
+// A step also fills each G.Read, such as one of a metric, and carries out each G.Set, unless
+// that needs an input which the loss does not.
 func New(loss *G.Node, d machine.Device, groups ...Group) (t *Trainer, err error) {
 	defer op.Recover("train.New", &err)
-	t = &Trainer{replica: op.NewReplica(), groups: slices.Clone(groups)}
-	var goal plan.Goal
-	if err = t.copyGraph(loss); err == nil {
-		goal, err = t.goal(loss)
-	}
-	if err == nil {
-		t.plan, err = plan.New(goal, d)
+	t = &Trainer{loss: loss, groups: slices.Clone(groups), seed: rand.Uint64()}
+	t.runner = vm.Runner{Device: d, Describe: t.describe, ModeOf: func(G.Op) gorgonia.Mode { return gorgonia.Training }}
+	if err = t.addWeights(); err == nil {
+		t.findStatements()
+		err = t.runner.Plan()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("train.New: %w", err)
@@ -84,135 +86,73 @@ func New(loss *G.Node, d machine.Device, groups ...Group) (t *Trainer, err error
 	return t, nil
 }
 
-// copyGraph checks the arguments, and fills the replica and the list of weights.
-func (t *Trainer) copyGraph(loss *G.Node) error {
-	f, err := op.FloatFormOf("loss", loss)
+// addWeights checks the arguments, and lists the weights.
+func (t *Trainer) addWeights() error {
+	loss, err := op.FloatFormOf("loss", t.loss)
 	switch {
 	case err != nil:
 		return err
-	case len(f.Shape) > 0:
-		return fmt.Errorf("%w: loss is %v, want a scalar, such as ops.Mean gives", kernels.ErrShape, f.Shape)
+	case len(loss.Shape) > 0:
+		return fmt.Errorf("%w: loss is %v, want a scalar, such as ops.Mean gives", op.ErrShape, loss.Shape)
 	}
-	t.loss = f.In(op.Allocate(f.Bytes()))
-	if _, err := t.replica.Add(loss); err != nil {
-		return err
+	t.inputs = map[*G.Node]bool{}
+	for _, n := range gorgonia.Below(t.loss) {
+		t.inputs[n] = n.IsVar()
 	}
+	groupOf := map[*G.Node]int{}
 	for g, group := range t.groups {
 		if !isRate(group.Rate) || !isRate(group.Decay) {
-			return fmt.Errorf("%w: groups[%d] has Rate %v and Decay %v, want finite numbers, not below 0", kernels.ErrOption, g, group.Rate, group.Decay)
+			return fmt.Errorf("%w: groups[%d] has Rate %v and Decay %v, want finite numbers, not below 0", op.ErrOption, g, group.Rate, group.Decay)
 		}
 		for i, n := range group.Weights {
-			if err := t.addWeight(fmt.Sprintf("groups[%d].Weights[%d]", g, i), n, g); err != nil {
+			what := fmt.Sprintf("groups[%d].Weights[%d]", g, i)
+			f, err := op.FloatFormOf(what, n)
+			switch other, listed := groupOf[n]; {
+			case err != nil:
 				return err
+			case !t.inputs[n]:
+				return fmt.Errorf("%w: %s is %v, want an input node that the loss depends on", op.ErrOption, what, n)
+			case f.Dtype != loss.Dtype:
+				return fmt.Errorf("%w: %s is %v, want %v as the loss is", op.ErrType, what, f.Dtype, loss.Dtype)
+			case listed && other != g:
+				return fmt.Errorf("%w: %s is %v, which groups[%d] has too; want each weight in one group", op.ErrOption, what, n, other)
+			case !listed: // shared weights are often listed twice
+				t.weights, groupOf[n] = append(t.weights, &weight{n, f.Allocate(), f.Allocate(), g}), g
 			}
 		}
 	}
 	if len(t.weights) == 0 {
-		return fmt.Errorf("%w: there are no weights, want a Group with some", kernels.ErrOption)
+		return fmt.Errorf("%w: there are no weights, want a Group with some", op.ErrOption)
 	}
+	t.rates = op.Form{Dtype: G.Float64, Shape: []int{len(t.groups) * ratesInGroup}}.Allocate()
 	return nil
 }
 
 func isRate(v float64) bool { return v >= 0 && !math.IsInf(v, 1) }
 
-func (t *Trainer) addWeight(what string, n *G.Node, group int) error {
-	f, err := op.FloatFormOf(what, n)
-	listed := slices.IndexFunc(t.weights, func(w *weight) bool { return w.node == n })
-	switch {
-	case err != nil:
-		return err
-	case !n.IsVar() || t.replica.Copies[n] == nil:
-		return fmt.Errorf("%w: %s is %v, want an input node that the loss depends on", kernels.ErrOption, what, n)
-	case f.Dtype != t.loss.Dtype:
-		return fmt.Errorf("%w: %s is %v, want %v as the loss is", kernels.ErrType, what, f.Dtype, t.loss.Dtype)
-	case listed >= 0 && t.weights[listed].group != group:
-		return fmt.Errorf("%w: %s is %v, which groups[%d] has too; want each weight in one group", kernels.ErrOption, what, n, t.weights[listed].group)
-	case listed >= 0: // shared weights are often listed twice
-		return nil
-	}
-	name := fmt.Sprint("weight ", len(t.weights))
-	t.weights = append(t.weights, &weight{n, t.newInput("the mean of "+name, f), t.newInput("the square of "+name, f), f, group})
-	return nil
-}
+// Seed decides the random numbers of all later steps, such as dropout's. By default it is random.
+func (t *Trainer) Seed(seed uint64) { t.seed = seed }
 
-// newInput adds an input of zeros to the replica.
-func (t *Trainer) newInput(name string, f op.Form) *G.Node {
-	return G.NodeFromAny(t.replica.Graph, f.New(), G.WithName(name))
-}
-
-// goal adds the gradients, and returns what a step has to do.
-func (t *Trainer) goal(loss *G.Node) (plan.Goal, error) {
-	cost := t.replica.Copies[loss]
-	goal := plan.Goal{Results: G.Nodes{cost}}
-	var copies G.Nodes
-	for _, w := range t.weights {
-		copies = append(copies, t.replica.Copies[w.node])
-	}
-	gradients, err := grad.Of(cost, copies...)
-	if err != nil {
-		return goal, err
-	}
-	if err := t.addReads(loss.Graph(), &goal); err != nil {
-		return goal, err
-	}
-	rates := t.newInput("the rates of a step", op.Form{Dtype: G.Float64, Shape: []int{len(t.groups) * ratesInGroup}})
-	t.rates = rates.Value().Data().([]float64)
-	for i, w := range t.weights {
-		goal.Updates = append(goal.Updates, plan.Update{
-			Name: "AdamW", Kernel: adamW{w.group}, State: G.Nodes{copies[i], w.mean, w.square}, Reads: G.Nodes{gradients[i], rates, cost},
-		})
-	}
-	return goal, nil
-}
-
-// Keep promises that inputs which are not trained, such as frozen weights, stay as they are
-// between steps. The rules are those of [machine.Machine.Keep].
+// Keep says that inputs which are not trained, such as frozen weights, seldom change. The rules
+// are those of [machine.Machine.Keep].
 func (t *Trainer) Keep(inputs ...*G.Node) error {
 	for i, n := range inputs {
-		if !t.replica.Inputs.Contains(n) {
-			return fmt.Errorf("Keep: %w: inputs[%d] is %v, want an input node that the loss depends on", kernels.ErrOption, i, n)
+		if !t.inputs[n] {
+			return fmt.Errorf("Keep: %w: inputs[%d] is %v, want an input node that the loss depends on", op.ErrOption, i, n)
 		}
 	}
-	for _, n := range inputs {
-		t.plan.Keep(t.replica.Copies[n])
-	}
+	t.runner.Keep(inputs...)
 	return nil
 }
 
 // HostOps names the ops that a trainer on a device runs on the host. See [machine.Machine.HostOps].
-func (t *Trainer) HostOps() []string { return t.plan.HostOps() }
+func (t *Trainer) HostOps() []string { return t.runner.HostOps() }
 
 // Steps returns the number of steps taken, those of a loaded checkpoint included.
 func (t *Trainer) Steps() int { return t.steps }
 
-// Sync brings the weights' values on the host up to date. On the CPU they always are.
-func (t *Trainer) Sync() error {
-	for _, w := range t.weights {
-		if _, err := newest(w.node, w.form); err != nil {
-			return fmt.Errorf("Sync: %w", err)
-		}
-	}
-	return nil
-}
+// Sync brings the moments back from a device, as Save and Close do. The weights are always up to date.
+func (t *Trainer) Sync() error { return check.Named("Sync", t.runner.Sync()) }
 
-// valueOf returns a node's memory on the host.
-func valueOf(n *G.Node, f op.Form) (op.Tensor, error) {
-	if n.Value() == nil {
-		return op.Tensor{}, fmt.Errorf("%w: %s has no value, want one from G.Let or G.WithInit", kernels.ErrOption, n.Name())
-	}
-	t, err := op.TensorOf(n.Value(), f)
-	return t, check.Named(n.Name(), err)
-}
-
-// newest is valueOf, fetched from the device if it is newer there.
-func newest(n *G.Node, f op.Form) (op.Tensor, error) {
-	t, err := valueOf(n, f)
-	if err == nil {
-		err = check.Named(n.Name(), op.Fetch(t))
-	}
-	return t, err
-}
-
-// Close leaves the trained values in the weights' nodes, and frees the rest. Call it before
-// closing the device.
-func (t *Trainer) Close() error { return check.Named("Close", t.plan.Close()) }
+// Close frees the trainer's memory on a device. Call it before closing that.
+func (t *Trainer) Close() error { return check.Named("Close", t.runner.Close()) }

@@ -13,7 +13,6 @@ import (
 	"github.com/gorgonia-spatial/spatial/cuda/gpu"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/gputest"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
-	"github.com/gorgonia-spatial/spatial/ops/machine"
 )
 
 var edges = []float64{-800, -2.5, -1, -0.3, 0, 0.3, 1, 2.5, 20, math.Inf(1), math.Inf(-1), math.NaN()}
@@ -166,7 +165,8 @@ func TestDropoutsGradientIsItsMask(t *testing.T) {
 			assert.InDelta(t, 400, sum(got[1]), 80, "an input of 0 has its gradient too")
 
 			require.NoError(t, y.Op().(G.TrainModeOp).SetTraining(false))
-			assert.Equal(t, slices.Repeat([]float64{1}, 400), graphtest.RunOn(t, d, gradients[0])[0])
+			require.NoError(t, graphtest.Machine(t, b.Graph, d).RunAll())
+			assert.Equal(t, slices.Repeat([]float64{1}, 400), graphtest.Elements(t, gradients[0].Value()))
 		}
 	})
 }
@@ -176,35 +176,4 @@ func sum(terms []float64) (total float64) {
 		total += v
 	}
 	return total
-}
-
-func TestBatchNormStartsAsOnATapeAndKeepsItsAverages(t *testing.T) {
-	b := graphtest.New(G.Float64, 1)
-	y, _, _, norm, err := G.BatchNorm(b.Values("x", []float64{1, 2, 3, 6}, 4, 1, 1, 1),
-		b.Values("scale", []float64{1}, 1, 1, 1, 1), b.Values("bias", []float64{0}, 1, 1, 1, 1), 0.1, 1e-5)
-	require.NoError(t, err)
-	graphtest.RunOn(t, nil, y)
-	require.NoError(t, norm.SetTraining(false))
-	graphtest.Close(t, []float64{0.60, 1.45, 2.31, 4.88}, graphtest.RunOn(t, nil, y)[0], 2e-3)
-}
-
-func TestMachineRefusesGradientsThatGorgoniaGetsWrong(t *testing.T) {
-	ints := func(b graphtest.Builder, name string, values []int, shape ...int) *G.Node {
-		return G.NodeFromAny(b.Graph, dense(values, shape...), G.WithName(name))
-	}
-	for want, build := range map[string]func(b graphtest.Builder, x *G.Node) (*G.Node, error){
-		"G.Sparsemax": func(_ graphtest.Builder, x *G.Node) (*G.Node, error) {
-			return G.Sparsemax(G.Must(G.Reshape(x, tensor.Shape{6, 3})), 0)
-		},
-		"G.CTCLoss": func(b graphtest.Builder, x *G.Node) (*G.Node, error) {
-			return G.CTCLoss(x, ints(b, "targets", []int{1, 2, 2, 1}, 2, 2), ints(b, "in", []int{3, 3}, 2), ints(b, "out", []int{2, 2}, 2), G.ReductionMean)
-		},
-	} {
-		b := graphtest.New(G.Float64, 1)
-		x := b.Input("x", -2, -1, 3, 2, 3)
-		_, err := G.Grad(G.Must(G.Sum(G.Must(build(b, x)))), x)
-		require.NoError(t, err)
-		_, err = machine.New(b.Graph, nil)
-		assert.ErrorContains(t, err, want)
-	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/cuda/gpu"
 	"github.com/gorgonia-spatial/spatial/grad"
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/gputest"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
@@ -33,15 +34,18 @@ func read(n *G.Node) *G.Value {
 }
 
 // counted copies its input, and counts its runs.
-type counted struct{ runs *int }
+type counted struct {
+	op.NoDerivative
+	runs *int
+}
 
-func (k counted) Run(out op.Tensor, in []op.Tensor) error {
+func (k counted) Run(c op.Args) error {
 	*k.runs++
-	return op.Copy{}.Run(out, in)
+	return op.Copy{}.Run(c)
 }
 
 func count(x *G.Node, runs *int) *G.Node {
-	return G.Must(op.Apply("Counted", counted{runs}, op.Form{Dtype: x.Dtype(), Shape: x.Shape()}, x))
+	return G.Must(gorgonia.Apply("Counted", counted{runs: runs}, op.Form{Dtype: x.Dtype(), Shape: x.Shape()}, x))
 }
 
 func TestMachineLeavesOutWhatNothingReads(t *testing.T) {
@@ -140,7 +144,7 @@ func TestMachineGivesEachWeightItsOwnGradient(t *testing.T) {
 	})
 }
 
-func TestKeepHoldsAnInputUntilToldOtherwise(t *testing.T) {
+func TestKeepNoticesAChange(t *testing.T) {
 	b := graphtest.New(G.Float64, 1)
 	kept, plain := b.Values("kept", []float64{1, 1}, 2), b.Values("plain", []float64{10, 10}, 2)
 	sum := read(G.Must(G.Add(kept, plain)))
@@ -152,8 +156,6 @@ func TestKeepHoldsAnInputUntilToldOtherwise(t *testing.T) {
 	require.NoError(t, m.Keep(kept))
 	assert.Equal(t, 11.0, run())
 	kept.Value().Data().([]float64)[0], plain.Value().Data().([]float64)[0] = 2, 20
-	assert.Equal(t, 21.0, run())
-	require.NoError(t, m.Keep(kept))
 	assert.Equal(t, 22.0, run())
 	require.NoError(t, G.Let(kept, dense([]float64{3, 3}, 2)))
 	assert.Equal(t, 23.0, run())

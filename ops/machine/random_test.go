@@ -13,7 +13,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/gorgonia-spatial/spatial/cuda/gpu"
-	"github.com/gorgonia-spatial/spatial/internal/graph/inspect"
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/gputest"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
 	"github.com/gorgonia-spatial/spatial/ops"
@@ -134,7 +134,7 @@ func newModel(t *testing.T, dtype tensor.Dtype, seed uint64) *model {
 	var terms G.Nodes
 	m.reads = make([]G.Value, len(m.pool))
 	for i, x := range m.pool {
-		if len(inspect.Users(x)) == 0 {
+		if len(gorgonia.Users(x)) == 0 {
 			terms = append(terms, G.Must(G.Mean(G.Must(G.Square(x)))))
 			G.Read(x, &m.reads[i])
 		}

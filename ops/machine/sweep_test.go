@@ -3,9 +3,7 @@
 package machine_test
 
 import (
-	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -18,6 +16,7 @@ import (
 
 	"github.com/gorgonia-spatial/spatial/cuda/gpu"
 	"github.com/gorgonia-spatial/spatial/grad"
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/gputest"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
@@ -40,7 +39,7 @@ type runner func(g *G.ExprGraph) error
 
 func ourRunner(d *gpu.Device) runner {
 	return func(g *G.ExprGraph) error {
-		m, err := machine.New(g, d)
+		m, err := machine.New(g, d, machine.Training)
 		if err != nil {
 			return err
 		}
@@ -92,7 +91,7 @@ func (u use) try(t *testing.T, run runner, reverse reversePass, gradients bool) 
 				want = u.differences(values, graphtest.Elements(t, weights.Value()))
 				*u.gradients = want
 			}
-			nodes, err = reverse(G.Must(ops.Sum(G.Must(G.HadamardProd(G.Must(op.Reshape(nodes[0], nodes[0].Shape().TotalSize())), weights)))), in...)
+			nodes, err = reverse(G.Must(ops.Sum(G.Must(G.HadamardProd(G.Must(gorgonia.Reshape(nodes[0], nodes[0].Shape().TotalSize())), weights)))), in...)
 		}
 		return err
 	}()
@@ -171,7 +170,7 @@ func TestMachineIsRightOrRefusesWhereTheTapeIsWrong(t *testing.T) {
 	found := sweep(t, 1, G.Grad, ourRunner(nil), onTape)
 	ours, tape := found[0], found[1]
 	assert.Empty(t, ours[wrong])
-	assert.Equal(t, strings.Fields("AveragePool2D InverseSqrt' Log2' LogSumExp OuterProd' Slice Tensordot"), ours[refused])
+	assert.Equal(t, strings.Fields("AveragePool2D LogSumExp OuterProd' Slice"), ours[refused])
 	assert.Equal(t, strings.Fields(`AveragePool2D BroadcastHadamardProd' BroadcastSub' ByIndices InverseSqrt' Log2' LogSoftMax
 		LogSumExp Max Mean Norm OuterProd' Slice SoftMax Sum`), tape[wrong])
 }
@@ -179,7 +178,7 @@ func TestMachineIsRightOrRefusesWhereTheTapeIsWrong(t *testing.T) {
 func TestDeviceIsRightOrRefusesOnGorgoniasOps(t *testing.T) {
 	found := sweep(t, 5, G.Grad, ourRunner(gputest.Open(t)))[0]
 	assert.Empty(t, found[wrong])
-	assert.Subset(t, strings.Fields("AveragePool2D InverseSqrt' Log2' LogSumExp OuterProd' Slice Tensordot Tensordot'"), found[refused])
+	assert.Subset(t, strings.Fields("AveragePool2D LogSumExp OuterProd' Slice"), found[refused])
 	assert.Greater(t, len(found[right]), 30)
 }
 
@@ -187,15 +186,14 @@ func TestOfIsRightWhereTheOpItselfIs(t *testing.T) {
 	found := sweep(t, 1, grad.Of, ourRunner(nil), onTape)
 	ours, tape := found[0], found[1]
 	assert.Empty(t, ours[wrong])
-	assert.Equal(t, strings.Fields("AveragePool2D LogSumExp Slice Tensordot"), ours[refused])
+	assert.Equal(t, strings.Fields("AveragePool2D LogSumExp Slice"), ours[refused])
 	assert.Equal(t, strings.Fields("AveragePool2D ByIndices LogSoftMax LogSumExp Max Mean Norm Slice SoftMax Sum"), tape[wrong])
-	t.Log(ours[unbuildable], tape[refused], tape[right])
 }
 
-func TestOfGivesGorgoniasOpsASecondDerivativeOrAnError(t *testing.T) {
-	lacking, seen := map[string]bool{}, map[string]int{}
+func TestOfGivesGorgoniasOpsASecondDerivative(t *testing.T) {
+	seen := map[string]int{}
 	for i, u := range allUses() {
-		if seen[u.op]++; seen[u.op]%7 != 1 || u.op == "Tensordot" { // which fails on axes of length 1
+		if seen[u.op]++; seen[u.op]%7 != 1 {
 			continue
 		}
 		b := graphtest.New(G.Float64, 1)
@@ -207,12 +205,6 @@ func TestOfGivesGorgoniasOpsASecondDerivativeOrAnError(t *testing.T) {
 		if err != nil || u.scale != 1 || u.try(t, ourRunner(nil), nil, false) != right {
 			continue
 		}
-		err = grad.Checker{Order: 2, Machine: true, Samples: 2, Seed: uint64(i)}.Verify(out, in...)
-		if errors.Is(err, grad.ErrNoDerivative) {
-			lacking[u.op] = true
-		} else {
-			assert.NoError(t, err, "%s %s", u.op, u.how)
-		}
+		assert.NoError(t, grad.Checker{Order: 2, Machine: true, Samples: 2, Seed: uint64(i)}.Verify(out, in...), "%s %s", u.op, u.how)
 	}
-	assert.Equal(t, strings.Fields("BatchNorm GlobalAveragePool2D MaxPool2D"), slices.Sorted(maps.Keys(lacking)))
 }

@@ -6,6 +6,7 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op/layer"
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -25,7 +26,7 @@ func activate(name string, x *G.Node, slope float64) (*G.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return op.Apply(name, layer.Activate{Slope: slope}, f, x)
+	return gorgonia.Apply(name, layer.Activate{Slope: slope}, f, x)
 }
 
 // AddBias adds a number to each channel: x is (N,C,...), and bias is (C). [Conv] and
@@ -44,5 +45,5 @@ func AddBias(x, bias *G.Node) (*G.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("AddBias: %w", err)
 	}
-	return op.Apply("AddBias", layer.Activate{Slope: layer.Identity}, f, x, bias)
+	return gorgonia.Apply("AddBias", layer.Activate{Slope: layer.Identity}, f, x, bias)
 }

@@ -6,6 +6,7 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op/layer"
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -22,7 +23,7 @@ func Conv(x, w, bias *G.Node, win Window) (*G.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("Conv: %w", err)
 	}
-	return op.Apply("Conv", k, out, present(x, w, bias)...)
+	return gorgonia.Apply("Conv", k, out, present(x, w, bias)...)
 }
 
 func newConv(x, w, bias *G.Node, win Window) (k layer.Conv, out op.Form, err error) {
@@ -52,7 +53,7 @@ func Linear(x, w, bias *G.Node) (*G.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("Linear: %w", err)
 	}
-	return op.Apply("Linear", layer.Linear{Slope: layer.Identity}, out, present(x, w, bias)...)
+	return gorgonia.Apply("Linear", layer.Linear{Slope: layer.Identity}, out, present(x, w, bias)...)
 }
 
 func linearForm(x, w, bias *G.Node) (op.Form, error) {

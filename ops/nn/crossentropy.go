@@ -6,6 +6,7 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op/layer"
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -18,7 +19,7 @@ func CrossEntropy(logits, labels *G.Node) (*G.Node, error) {
 	if err := checkLabels(logits, labels); err != nil {
 		return nil, fmt.Errorf("CrossEntropy: %w", err)
 	}
-	return op.Apply("CrossEntropy", layer.CrossEntropy{}, op.Form{Dtype: logits.Dtype()}, logits, labels)
+	return gorgonia.Apply("CrossEntropy", layer.CrossEntropy{}, op.Form{Dtype: logits.Dtype()}, logits, labels)
 }
 
 func checkLabels(logits, labels *G.Node) error {

@@ -128,7 +128,7 @@ func TestFusedStepsEqualSeparateOnes(t *testing.T) {
 	})
 }
 
-func TestConvSeesChangedWeightsUnlessTheyAreKept(t *testing.T) {
+func TestConvSeesChangedWeightsThoughTheyAreKept(t *testing.T) {
 	gputest.Each(t, func(t *testing.T, d *gpu.Device) {
 		b := graphtest.New(G.Float32, 1)
 		w := b.Input("w", 1, 1, 16, 16, 3, 3)
@@ -147,7 +147,7 @@ func TestConvSeesChangedWeightsUnlessTheyAreKept(t *testing.T) {
 		require.NoError(t, m.Keep(w))
 		expect(3, "changed before Keep")
 		set(4)
-		expect(3, "kept")
+		expect(4, "kept")
 		require.NoError(t, m.Keep(w))
 		expect(4, "kept again")
 		require.NoError(t, G.Let(w, tensor.Ones(G.Float32, 16, 16, 3, 3)))

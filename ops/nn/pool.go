@@ -5,6 +5,7 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op/layer"
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -18,7 +19,7 @@ func MaxPool(x *G.Node, size []int, win Window) (*G.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("MaxPool: %w", err)
 	}
-	return op.Apply("MaxPool", k, out, x)
+	return gorgonia.Apply("MaxPool", k, out, x)
 }
 
 func newPool(x *G.Node, size []int, win Window) (k layer.MaxPool, out op.Form, err error) {
@@ -63,5 +64,5 @@ func Upsample(x *G.Node, factor []int) (*G.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("Upsample: %w", err)
 	}
-	return op.Apply("Upsample", layer.Upsample{Geometry: g}, out, x)
+	return gorgonia.Apply("Upsample", layer.Upsample{Geometry: g}, out, x)
 }

@@ -6,9 +6,9 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op/array"
-	"github.com/gorgonia-spatial/spatial/internal/graph/op/layer"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
@@ -22,7 +22,7 @@ func Flatten(x *G.Node) (*G.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("Flatten: %w", err)
 	}
-	return op.Reshape(x, f.Shape[0], f.Size()/f.Shape[0])
+	return gorgonia.Reshape(x, f.Shape[0], f.Size()/f.Shape[0])
 }
 
 // Concat joins nodes of one type along an axis. A negative axis counts from the end. Their
@@ -32,10 +32,10 @@ func Concat(axis int, xs ...*G.Node) (*G.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("Concat: %w", err)
 	}
-	return op.Apply("Concat", k, out, xs...)
+	return gorgonia.Apply("Concat", k, out, xs...)
 }
 
-func newConcat(axis int, xs G.Nodes) (k layer.Moves, out op.Form, err error) {
+func newConcat(axis int, xs G.Nodes) (k array.Rearrange, out op.Form, err error) {
 	if len(xs) == 0 {
 		return k, out, fmt.Errorf("%w: xs is empty, want at least one node", kernels.ErrShape)
 	}
@@ -60,7 +60,7 @@ func newConcat(axis int, xs G.Nodes) (k layer.Moves, out op.Form, err error) {
 	}
 	to := array.Whole(out.Shape)
 	for _, x := range xs {
-		k.Rearrange = append(k.Rearrange, array.Move{Shape: x.Shape().Clone(), To: to, From: array.Whole(x.Shape())})
+		k = append(k, array.Move{Shape: x.Shape().Clone(), To: to, From: array.Whole(x.Shape())})
 		to.Offset += x.Shape()[axis] * to.Strides[axis]
 	}
 	return k, out, nil
@@ -79,7 +79,7 @@ func Slice(x *G.Node, axis, start, end int) (*G.Node, error) {
 	}
 	from := array.Whole(out.Shape)
 	from.Offset, out.Shape[axis] = start*from.Strides[axis], end-start
-	return op.Apply("Slice", layer.Moves{Rearrange: array.Rearrange{{Shape: out.Shape, To: array.Whole(out.Shape), From: from}}}, out, x)
+	return gorgonia.Apply("Slice", array.Rearrange{{Shape: out.Shape, To: array.Whole(out.Shape), From: from}}, out, x)
 }
 
 // alongAxis returns a copy of x's form, and the axis counted from the start.

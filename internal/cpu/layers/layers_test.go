@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
-	"github.com/gorgonia-spatial/spatial/internal/testkit/graphtest"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/guard"
 	"github.com/gorgonia-spatial/spatial/internal/testkit/layerref"
+	"github.com/gorgonia-spatial/spatial/internal/testkit/nearly"
 )
 
 // volume returns a geometry that is padded alike at both ends.
@@ -82,7 +82,7 @@ func (b testbed[T]) close(want []float64, got []T, what string) {
 	if _, single := any(got).([]float32); single {
 		tolerance = 1e-5
 	}
-	graphtest.Close(b.T, want, wide(got), tolerance, what)
+	nearly.Equal(b.T, want, wide(got), tolerance, what)
 }
 
 func wide[T float](values []T) []float64 {

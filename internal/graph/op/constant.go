@@ -1,81 +1,67 @@
 package op
 
-import (
-	"slices"
-
-	G "gorgonia.org/gorgonia"
-
-	"github.com/gorgonia-spatial/spatial/internal/device"
-	"github.com/gorgonia-spatial/spatial/internal/graph/inspect"
-)
-
-// A Constant is a kernel that reads none of its inputs, which only tie its node to a graph.
-// G.NewConstant will not do: Gorgonia takes a float32 and a float64 of one value for one node.
-type Constant interface {
-	Kernel
-	isConstant()
-}
-
-// Number returns a scalar of the type of like.
+// Number returns a scalar of the floating-point type of like, and in its graph. G.NewConstant
+// will not do: Gorgonia takes a float32 and a float64 of one value for one node.
 func Number(value float64, like *Term) *Term {
-	return Call("Number", number{Value: value}, Form{Dtype: like.Dtype}, like)
+	return Call("Number", Scalar{Value: value}, Form{Dtype: like.Dtype}, like)
 }
 
-// Seed returns the 1 with which the reverse pass of a cost starts. Gorgonia's machines make it
-// after the cost, and so leave the other terms unchanged until then.
-func Seed(cost *Term, others ...*Term) *Term {
-	return Call("Seed", number{1, true}, Form{Dtype: cost.Dtype}, append([]*Term{cost}, others...)...)
-}
-
-type number struct {
+// Scalar is the kernel of a [Number].
+type Scalar struct {
+	unread
 	Value float64
-	Seed  bool
 }
 
-func (number) isConstant() {}
-
-func (k number) Run(out Tensor, _ []Tensor) error {
-	if out.Dtype == G.Float32 {
-		Data[float32](out)[0] = float32(k.Value)
-	} else {
-		Data[float64](out)[0] = k.Value
-	}
+// Run implements [Kernel].
+func (k Scalar) Run(c Args) error {
+	c.Out[0].SetFloats([]float64{k.Value})
 	return nil
 }
 
 // Zeros returns zeros of a form, in the graph of another term.
 func Zeros(f Form, beside *Term) *Term { return Call("Zeros", zeros{}, f, beside) }
 
-type zeros struct{}
+type zeros struct{ unread }
 
-func (zeros) isConstant() {}
-
-func (zeros) Run(out Tensor, _ []Tensor) error {
-	clear(out.Raw)
+func (zeros) Run(c Args) error {
+	clear(c.Out[0].Raw)
 	return nil
 }
 
-func (zeros) Launch(q device.Queue, out Tensor, _ []Tensor) error {
-	return q.Zero(out.Elem(), out.Ptr, out.Size())
+func (zeros) Launch(c Args) error {
+	return c.Queue.Zero(c.Out[0].Elem(), c.Out[0].Ptr, c.Out[0].Size())
 }
 
-// IsDerived reports whether a reverse pass of ours made n.
-func IsDerived(n *G.Node) bool {
-	o := operatorOf(n)
-	return o != nil && o.derived
+// Literal returns the term of an array that never changes, in the graph of other terms if there are any.
+func Literal(value Tensor, beside ...*Term) *Term {
+	return Call("Literal", literal{value: &value}, value.Form, beside...)
 }
 
-// askedFor is the group of the nodes that a reverse pass of ours has returned.
-const askedFor = "gradients asked for"
-
-// MarkAskedFor records that a user has been given n, which [IsDerived], as a gradient.
-func MarkAskedFor(n *G.Node) { G.WithGroupName(askedFor)(n) }
-
-// IsAskedFor reports whether n is the cost of a reverse pass of ours, or a gradient that one returned.
-func IsAskedFor(n *G.Node) bool {
-	return inspect.Group(n) == askedFor || slices.ContainsFunc(inspect.Users(n), func(user *G.Node) bool {
-		k, inputs := KernelOf(user)
-		seed, _ := k.(number)
-		return seed.Seed && inputs[0] == n
-	})
+// Numbers is a [Literal] vector of the floating-point type of like.
+func Numbers(values []float64, like *Term) *Term {
+	t := Form{Dtype: like.Dtype, Shape: []int{len(values)}}.Allocate()
+	t.SetFloats(values)
+	return Literal(t, like)
 }
+
+// Range is the [Numbers] from 0 to n-1.
+func Range(n int, like *Term) *Term {
+	values := make([]float64, n)
+	for i := range values {
+		values[i] = float64(i)
+	}
+	return Numbers(values, like)
+}
+
+type literal struct {
+	unread
+	value *Tensor
+}
+
+func (k literal) Run(c Args) error { return Copy{}.Run(c.With(c.Out[0], *k.value)) }
+
+// unread is embedded in a kernel that ignores its inputs.
+type unread struct{}
+
+func (unread) Needs([]Form) Needs             { return Needs{Reads: Unread} }
+func (unread) Derive(*Term, int, *Term) *Term { return nil }

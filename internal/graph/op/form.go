@@ -26,12 +26,12 @@ type Form struct {
 // FormOf returns the form of n. An error calls the node by name.
 func FormOf(name string, n *G.Node) (Form, error) {
 	if n == nil || n.Type() == nil {
-		return Form{}, fmt.Errorf("%w: %s is nil or has no value, want a tensor node", kernels.ErrShape, name)
+		return Form{}, fmt.Errorf("%w: %s is nil or has no value, want a tensor node", ErrShape, name)
 	}
 	f := Form{Dtype: n.Dtype(), Shape: n.Shape()}
-	if !n.Type().Eq(f.nodeType()) {
+	if !n.Type().Eq(f.NodeType()) {
 		return Form{}, fmt.Errorf("%w: %s has type %v and shape %v, want a length for each axis (G.WithShape)",
-			kernels.ErrShape, name, n.Type(), f.Shape)
+			ErrShape, name, n.Type(), f.Shape)
 	}
 	return f, f.Check(name)
 }
@@ -40,7 +40,7 @@ func FormOf(name string, n *G.Node) (Form, error) {
 func FloatFormOf(name string, n *G.Node) (Form, error) {
 	f, err := FormOf(name, n)
 	if err == nil && !f.IsFloat() {
-		err = fmt.Errorf("%w: %s is %v, want float32 or float64", kernels.ErrType, name, f.Dtype)
+		err = fmt.Errorf("%w: %s is %v, want float32 or float64", ErrType, name, f.Dtype)
 	}
 	return f, err
 }
@@ -50,7 +50,7 @@ func (f Form) Check(name string) error {
 	size := 1
 	for _, n := range f.Shape {
 		if n < 1 {
-			return fmt.Errorf("%w: %s is %v, want every axis at least 1 long", kernels.ErrShape, name, f.Shape)
+			return fmt.Errorf("%w: %s is %v, want every axis at least 1 long", ErrShape, name, f.Shape)
 		}
 		if n > MaxElements/size {
 			return fmt.Errorf("%w: %s is %v, want at most %d elements", kernels.ErrSize, name, f.Shape, MaxElements)
@@ -88,6 +88,12 @@ func (f Form) In(memory []byte) Tensor {
 	return Tensor{Form: f, Strides: RowMajor(f.Shape), Raw: memory[:f.Bytes()]}
 }
 
+// Allocate returns a row-major tensor of zeros.
+func (f Form) Allocate() Tensor { return f.In(Allocate(f.Bytes())) }
+
+// Absent reports whether f is zero, as in an output that nobody reads.
+func (f Form) Absent() bool { return f.Dtype.Type == nil }
+
 // At returns the row-major tensor at an address in device memory.
 func (f Form) At(ptr device.Ptr) Tensor { return Tensor{Form: f, Strides: RowMajor(f.Shape), Ptr: ptr} }
 
@@ -118,7 +124,8 @@ func (f Form) Reuse(v G.Value) (G.Value, Tensor) {
 
 func (f Form) String() string { return fmt.Sprint(f.Dtype, f.Shape) }
 
-func (f Form) nodeType() hm.Type {
+// NodeType is the type of a node of this form.
+func (f Form) NodeType() hm.Type {
 	if len(f.Shape) == 0 {
 		return f.Dtype
 	}

@@ -3,6 +3,7 @@ package op
 import (
 	"fmt"
 	"iter"
+	"math/bits"
 	"reflect"
 	"slices"
 	"unsafe"
@@ -10,11 +11,12 @@ import (
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
+	cpu "github.com/gorgonia-spatial/spatial/internal/cpu/array"
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
-// A Tensor is the memory of a Gorgonia value, laid out in the shape of its node.
+// A Tensor is the memory of a value, laid out in the shape of its term.
 type Tensor struct {
 	Form
 	Strides []int  // in elements, one for each axis
@@ -36,14 +38,14 @@ func TensorOf(v G.Value, f Form) (Tensor, error) {
 	case G.Scalar: // a pointer to its number
 		raw = unsafe.Slice((*byte)(reflect.ValueOf(v).UnsafePointer()), v.Dtype().Size())
 	default:
-		return Tensor{}, fmt.Errorf("%w: the value is %T, want *tensor.Dense", kernels.ErrType, v)
+		return Tensor{}, fmt.Errorf("%w: the value is %T, want *tensor.Dense", ErrType, v)
 	}
 	if v.Dtype() != f.Dtype {
-		return Tensor{}, fmt.Errorf("%w: the value is %v, want %v", kernels.ErrType, v.Dtype(), f.Dtype)
+		return Tensor{}, fmt.Errorf("%w: the value is %v, want %v", ErrType, v.Dtype(), f.Dtype)
 	}
 	t := Tensor{Form: f, Strides: restride(shape, strides, f.Shape), Raw: raw}
 	if t.Strides == nil {
-		return Tensor{}, fmt.Errorf("%w: the value is %v, want %v", kernels.ErrShape, shape, f.Shape)
+		return Tensor{}, fmt.Errorf("%w: the value is %v, want %v", ErrShape, shape, f.Shape)
 	}
 	return t, nil
 }
@@ -85,7 +87,16 @@ func RowMajor(shape []int) []int {
 }
 
 // IsRowMajor reports whether the elements lie in order without gaps.
-func (t Tensor) IsRowMajor() bool { return slices.Equal(t.Strides, RowMajor(t.Shape)) }
+func (t Tensor) IsRowMajor() bool {
+	step := 1
+	for i, n := range slices.Backward(t.Shape) {
+		if n > 1 && t.Strides[i] != step {
+			return false
+		}
+		step *= n
+	}
+	return true
+}
 
 // Offsets yields each element's place in row-major order and its offset in [Data].
 func (t Tensor) Offsets() iter.Seq2[int, int] {
@@ -126,7 +137,7 @@ func (t Tensor) Packed() Tensor {
 	if t.IsRowMajor() {
 		return t
 	}
-	packed := t.In(Allocate(t.Bytes()))
+	packed := t.Allocate()
 	t.PackInto(packed.Raw)
 	return packed
 }
@@ -142,9 +153,6 @@ func (t Tensor) UnpackFrom(src []byte) {
 		copy(t.Raw[at*size:][:size], src[i*size:])
 	}
 }
-
-// Absent reports whether t is the zero Tensor, which stands for an output that nobody reads.
-func (t Tensor) Absent() bool { return t.Dtype.Type == nil }
 
 // Arg returns a tensor in device memory as the launch plans take it.
 func (t Tensor) Arg() device.Arg {
@@ -199,4 +207,41 @@ func ByType[F any](t Tensor, for32, for64 F) F {
 		return for32
 	}
 	return for64
+}
+
+// Integers returns a tensor of int or int64 in row-major order, and nil for an absent one.
+func Integers(t Tensor) []int {
+	if t.Absent() {
+		return nil
+	}
+	if t.Dtype == tensor.Int {
+		return Flat[int](t)
+	}
+	if bits.UintSize == 64 && t.IsRowMajor() {
+		return Bits[int](t)[:t.Size()]
+	}
+	values := make([]int, t.Size())
+	for i, v := range Flat[int64](t) {
+		values[i] = int(v)
+	}
+	return values
+}
+
+// Floats returns a copy of a floating-point tensor's elements, in row-major order.
+func (t Tensor) Floats() []float64 {
+	values := make([]float64, t.Size())
+	ByType(t, widen[float32], widen[float64])(values, t)
+	return values
+}
+
+func widen[T kernels.Float](values []float64, t Tensor) { cpu.Convert(values, Flat[T](t)) }
+
+// SetFloats is the reverse of [Tensor.Floats].
+func (t Tensor) SetFloats(values []float64) { ByType(t, narrow[float32], narrow[float64])(t, values) }
+
+func narrow[T kernels.Float](t Tensor, values []float64) {
+	data := Data[T](t)
+	for i, at := range t.Offsets() {
+		data[at] = T(values[i])
+	}
 }

@@ -1,61 +1,98 @@
 package op
 
 import (
-	"errors"
 	"fmt"
+	"slices"
 
 	G "gorgonia.org/gorgonia"
 )
 
-// A Term is a value that a reverse pass reasons about: a node of the graph, or a kernel on
-// other terms that has no node yet. Only the terms that a wanted gradient needs ever get one,
-// so a rule may make more than is needed, and may put off an error in the same way.
+// A Term is a value: an input, or an output of a kernel on other terms. Making one costs
+// little, and only those that a result needs are ever run or given a node. So a rule may
+// make more than is needed, and may put off an error in the same way, by [Term.Refuse].
 type Term struct {
 	Form
-	Name   string
-	Kernel any // a Kernel, or for a node of the graph just its Deriver; nil if it has no rule
+	Name string
+
+	Input  *Input // or else:
+	Kernel Kernel
 	In     []*Term
+	Port
 
-	// IsGradient says that the term is a gradient or a part of one. If that has no rule it is
-	// an error, whereas a forward op without a gradient is a constant.
-	IsGradient bool
-
-	node *G.Node
+	Node    *G.Node  // that has this value, if any
+	Effects []Effect // of each run that computes the term
 }
 
-// A Deriver builds its gradients from other terms, which can be differentiated in turn. It
-// comes before [Differentiable]. A kernel from Backward needs one of the two for a second derivative.
-type Deriver interface {
-	// Derive returns the gradient of t.In[i], in any shape with as many elements, given d, that of
-	// t. It returns nil if that is 0. Inputs that are not floating-point are never asked about.
-	Derive(t *Term, i int, d *Term) *Term
+// A Port says which of a kernel's outputs a term is. It is zero if there is only one.
+type Port struct {
+	Output  int
+	Outputs []Form // where one is zero, the kernel does without that output
 }
 
-// ErrNoDerivative is the error for a gradient that would pass through an op without a rule.
-var ErrNoDerivative = errors.New("the op has no derivative of this order")
+// An Input is memory on the host that each run reads anew.
+type Input struct {
+	Value func() (Tensor, error)
 
-// Call returns the term of a kernel, which is a part of a gradient.
+	// Kept says that it seldom changes, so that a plan may hold on to a copy of it.
+	Kept bool
+	// Private says that nobody looks at it between runs without asking the plan.
+	Private bool
+}
+
+// An Effect changes state, such as running statistics, once a run has succeeded.
+type Effect struct {
+	Value *Term
+	Store func(value Tensor) error
+}
+
+// NewInput returns the term of an input.
+func NewInput(name string, f Form, value func() (Tensor, error)) *Term {
+	return &Term{Form: f, Name: name, Input: &Input{Value: value}}
+}
+
+// Fixed returns an input that always has the same memory.
+func Fixed(name string, t Tensor) *Term {
+	return NewInput(name, t.Form, func() (Tensor, error) { return t, nil })
+}
+
+// Call returns the term of a kernel with one output.
 func Call(name string, k Kernel, out Form, in ...*Term) *Term {
-	return &Term{Form: out, Name: name, Kernel: k, In: in, IsGradient: true}
+	return &Term{Form: out, Name: name, Kernel: k, In: in}
 }
 
-// Leaf returns the term of a node, without its inputs.
-func Leaf(n *G.Node) *Term {
-	return &Term{Form: Form{Dtype: n.Dtype(), Shape: n.Shape()}, Name: n.Name(), node: n}
+// CallAll returns a term for each output of a kernel, which runs once and fills them all.
+func CallAll(name string, k Kernel, out []Form, in ...*Term) []*Term {
+	terms := make([]*Term, len(out))
+	for i, f := range out {
+		terms[i] = &Term{Form: f, Name: name, Kernel: k, In: in, Port: Port{i, out}}
+	}
+	return terms
 }
 
-// TermOf returns the term of one of our nodes, and nil for any other. termOf gives those of its inputs.
-func TermOf(n *G.Node, termOf func(*G.Node) *Term) *Term {
-	o := operatorOf(n)
-	if o == nil {
-		return nil
+// CallFor returns the term of one of a kernel's outputs. The others are absent, unless the
+// plan has terms for them too: it then computes them together.
+func CallFor(name string, k Kernel, output, outputs int, out Form, in ...*Term) *Term {
+	return &Term{Form: out, Name: name, Kernel: k, In: in, Port: Port{output, make([]Form, outputs)}}
+}
+
+// Backward returns the gradient of input i as a kernel that takes t's inputs, and then d.
+func (t *Term) Backward(i int, k Kernel, d *Term) *Term {
+	return Call(fmt.Sprintf("%sGrad[%d]", t.Name, i), k, t.In[i].Form, append(slices.Clip(t.In), d)...)
+}
+
+// JointBackward is [Term.Backward] for a kernel that has an output for each of t's inputs.
+func (t *Term) JointBackward(i int, k Kernel, d *Term) *Term {
+	gradient := t.Backward(i, k, d)
+	gradient.Port = Port{i, make([]Form, len(t.In))}
+	return gradient
+}
+
+// Gradient returns the gradient of input i, in its form, given d, that of t. It is nil for 0.
+func (t *Term) Gradient(i int, d *Term) *Term {
+	if gradient := t.Kernel.Derive(t, i, d); gradient != nil {
+		return gradient.As(t.In[i].Form)
 	}
-	k, inputs := KernelOf(n)
-	t := &Term{Form: o.out, Name: o.name, Kernel: k, IsGradient: o.isBackward() || o.derived, node: n}
-	for i, input := range inputs {
-		t.In = append(t.In, termOf(input).As(o.in[i]))
-	}
-	return t
+	return nil
 }
 
 // As returns the term in another shape with as many elements.
@@ -64,7 +101,7 @@ func (t *Term) As(f Form) *Term {
 	case t.Equal(f):
 		return t
 	case t.Dtype != f.Dtype || t.Size() != f.Size():
-		return t.Refuse(f, fmt.Errorf("a node is %v, want %v", t.Form, f))
+		return t.Refuse(f, fmt.Errorf("%w: it is %v, want %v", ErrShape, t.Form, f))
 	}
 	return Call("Reshape", Copy{}, f, t)
 }
@@ -74,118 +111,43 @@ func (t *Term) Shaped(shape ...int) *Term { return t.As(Form{Dtype: t.Dtype, Sha
 
 // Alias returns another term for the same value, whose gradient can be told from t's.
 func (t *Term) Alias() *Term {
-	return &Term{Form: t.Form, Name: t.Name, Kernel: sameValue{}, In: []*Term{t}}
+	alias := Call(t.Name, Copy{}, t.Form, t)
+	alias.Node = t.Node
+	return alias
 }
 
-type sameValue struct{}
-
-func (sameValue) Derive(_ *Term, _ int, d *Term) *Term { return d }
-
-// Refuse returns a term that is an error, in t's name, if a wanted gradient turns out to need it.
-func (t *Term) Refuse(f Form, err error) *Term {
-	return &Term{Form: f, Name: t.Name, Kernel: Refusal{err}, In: []*Term{t}}
-}
-
-// A Refusal is the rule of a term whose gradients are an error.
-type Refusal struct{ Err error }
-
-// Derive implements [Deriver].
-func (k Refusal) Derive(t *Term, i int, _ *Term) *Term { return t.Refuse(t.In[i].Form, k.Err) }
-
-// HoldsConstant reports whether t is an op that leaves out the gradient of input i, as its
-// documentation then says.
-func (t *Term) HoldsConstant(i int) bool {
-	switch k := t.Kernel.(type) {
-	case interface{ HoldsConstant(i int) bool }:
-		return k.HoldsConstant(i)
-	case Deriver:
-		return false
-	case Differentiable:
-		return !t.IsGradient && k.Backward(i) == nil
-	}
-	return !t.IsGradient
-}
-
-// Gradient returns the gradient of input i, in its form, given d, that of t. It is nil for 0.
-func (t *Term) Gradient(i int, d *Term) (gradient *Term) {
-	in := t.In[i].Form
-	switch k := t.Kernel.(type) {
-	case Constant:
-	case Copy:
-		if i == len(t.In)-1 {
-			gradient = d
-		}
-	case Deriver:
-		gradient = k.Derive(t, i, d)
-	case Differentiable:
-		switch back := k.Backward(i); back.(type) {
-		case nil:
-		case Copy:
-			gradient = d
-		default:
-			gradient = Call(gradientName(t.Name, i), back, in, append(t.In[:len(t.In):len(t.In)], d)...)
-		}
-	default:
-		if t.IsGradient {
-			gradient = t.Refuse(in, ErrNoDerivative)
-		}
-	}
-	if gradient == nil {
-		return nil
-	}
-	return gradient.As(in)
-}
-
-// Nodes adds the terms to the graph, with all that they need. If one is refused it adds nothing.
-func Nodes(terms ...*Term) (G.Nodes, error) {
-	if err := firstRefusal(terms, map[*Term]bool{}); err != nil {
-		return nil, err
-	}
-	return nodesOf(terms)
-}
-
-func firstRefusal(terms []*Term, seen map[*Term]bool) error {
-	for _, t := range terms {
-		if t.node != nil || seen[t] {
-			continue
-		}
-		if k, refused := t.Kernel.(Refusal); refused {
-			return fmt.Errorf("%s: %w", t.Name, k.Err)
+// Below lists the terms that roots are computed from, and roots, each after its inputs.
+func Below(roots ...*Term) (order []*Term) {
+	seen := map[*Term]bool{}
+	var visit func(t *Term)
+	visit = func(t *Term) {
+		if seen[t] {
+			return
 		}
 		seen[t] = true
-		if err := firstRefusal(t.In, seen); err != nil {
-			return err
+		for _, in := range t.Read() {
+			visit(in)
 		}
+		order = append(order, t)
 	}
-	return nil
+	for _, t := range roots {
+		visit(t)
+	}
+	return order
 }
 
-func nodesOf(terms []*Term) (G.Nodes, error) {
-	nodes := make(G.Nodes, len(terms))
-	for i, t := range terms {
-		if t.node == nil {
-			if err := t.makeNode(); err != nil {
-				return nil, err
-			}
-		}
-		nodes[i] = t.node
-	}
-	return nodes, nil
-}
-
-func (t *Term) makeNode() error {
-	inputs, err := nodesOf(t.In)
-	if err != nil {
-		return err
-	}
-	if _, same := t.Kernel.(sameValue); same {
-		t.node = inputs[0]
+// Read returns the inputs whose values t depends on.
+func (t *Term) Read() []*Term {
+	if NeedsOf(t).Reads == Unread {
 		return nil
 	}
-	o := &operator{name: t.Name, kernel: t.Kernel.(Kernel), out: t.Form, derived: true}
-	for _, in := range t.In {
-		o.in = append(o.in, in.Form)
+	return t.In
+}
+
+// EffectsBelow lists the effects of computing roots.
+func EffectsBelow(roots ...*Term) (effects []Effect) {
+	for _, t := range Below(roots...) {
+		effects = append(effects, t.Effects...)
 	}
-	t.node, err = o.apply(inOneGraph(inputs))
-	return err
+	return effects
 }

@@ -2,193 +2,134 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
-	"math"
-	"reflect"
 	"slices"
 
-	G "gorgonia.org/gorgonia"
-
-	"github.com/gorgonia-spatial/spatial/internal/graph/inspect"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
-	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
-// A builder makes the values of nodes, each once.
+// A builder makes the values of terms, each once.
 type builder struct {
-	*program
-	values  map[*G.Node]value
-	bundles map[*G.Node]*step
-	masks   map[*G.Node]value // of dropouts
+	*Plan
+	graph   *op.Graph
+	values  map[*op.Term]value
+	waiting map[*op.Term]int // for so many inputs
+	joint   map[string]*step // of kernels with several outputs
 	steps   []*step
 }
 
 // build returns the steps that the goal needs, in an order in which they can run.
-func (p *program) build(goal Goal) ([]*step, error) {
-	b := &builder{program: p, values: map[*G.Node]value{}, bundles: map[*G.Node]*step{}, masks: map[*G.Node]value{}}
-	var err error
-	if p.results, err = b.valuesOf(goal.Results); err != nil {
+func (p *Plan) build(goal Goal) ([]*step, error) {
+	roots := slices.Clone(goal.Results)
+	for _, u := range goal.Updates {
+		roots = append(append(roots, u.Reads...), u.State...)
+	}
+	if err := op.Refused(roots...); err != nil {
 		return nil, err
 	}
+	b := &builder{Plan: p, graph: op.NewGraph(roots, p.workspace != nil), values: map[*op.Term]value{}, waiting: map[*op.Term]int{}, joint: map[string]*step{}}
+	order := op.Below(b.graph.Roots...)
+	for _, t := range order {
+		b.waiting[t] = len(t.In)
+	}
+	leaves := slices.DeleteFunc(slices.Clone(order), func(t *op.Term) bool { return t.Input == nil })
+	for _, t := range append(leaves, order...) {
+		if err := b.add(t); err != nil {
+			return nil, err
+		}
+	}
+	values := b.valuesOf(b.graph.Roots)
+	take := func(terms []*op.Term) (taken []value) {
+		taken, values = values[:len(terms):len(terms)], values[len(terms):]
+		return taken
+	}
+	p.results = take(goal.Results)
 	for _, u := range goal.Updates {
-		s := &step{name: u.Name, order: math.MaxInt64, kernel: u.Kernel, update: true}
-		if s.in, err = b.valuesOf(u.Reads); err != nil {
-			return nil, err
-		}
-		if s.out, err = b.valuesOf(u.State); err != nil {
-			return nil, err
-		}
+		s := &step{name: u.Name, kernel: u.Kernel, needs: op.NeedsOf(&op.Term{Kernel: u.Kernel, In: u.Reads}), update: true}
+		s.in, s.out = take(u.Reads), take(u.State)
 		for _, v := range s.out {
-			v.input.state = true
+			v.input.state, v.input.mustPack = true, true
 		}
 		b.steps = append(b.steps, s)
 	}
-	slices.SortStableFunc(b.steps, func(a, b *step) int { return cmp.Compare(a.order, b.order) })
 	return b.steps, nil
 }
 
-// FormOf returns the form of any node that a plan can hold.
-func FormOf(n *G.Node) (op.Form, error) {
-	f := op.Form{Dtype: n.Dtype(), Shape: n.Shape()}
-	switch kind := f.Dtype.Kind(); {
-	case kind < reflect.Bool || kind > reflect.Complex128:
-		return f, fmt.Errorf("%w: %s is %v, want numbers or booleans", kernels.ErrType, n.Name(), f.Dtype)
-	case n.IsVar() && len(f.Shape) == 0 && !n.IsScalar():
-		return f, fmt.Errorf("%w: %s has no shape, want one from G.WithShape", kernels.ErrShape, n.Name())
+func (b *builder) valuesOf(terms []*op.Term) []value {
+	values := make([]value, len(terms))
+	for i, t := range terms {
+		values[i] = b.values[t]
 	}
-	return f, f.Check(n.Name())
+	return values
 }
 
-func (b *builder) valuesOf(nodes G.Nodes) ([]value, error) {
-	values := make([]value, len(nodes))
-	for i, n := range nodes {
-		if _, known := b.values[n]; !known {
-			v, err := b.add(n)
-			if err != nil {
-				return nil, err
-			}
-			b.values[n] = v
+// add makes a term's value, and then those of its readers that are ready and smaller. So a weight's
+// gradient is taken while the layer's is in the cache, and that one's memory is soon free.
+func (b *builder) add(t *op.Term) (err error) {
+	if _, made := b.values[t]; made {
+		return nil
+	}
+	b.values[t], err = b.value(t)
+	for _, reader := range b.graph.Readers(t) {
+		if b.waiting[reader]--; err == nil && b.waiting[reader] == 0 && t.Input == nil && reader.Bytes() < t.Bytes() {
+			err = b.add(reader)
 		}
-		values[i] = b.values[n]
 	}
-	return values, nil
+	return err
 }
 
-func (b *builder) add(n *G.Node) (value, error) {
-	f, err := FormOf(n)
-	if err != nil {
-		return value{}, err
-	}
-	if err := knownFault(n); err != nil {
-		return value{}, err
-	}
-	switch kind := inspect.OpOf(n).Kind; {
-	case (kind == "softmaxOp" || kind == "softmaxDiffOp") && f.IsFloat():
-		return b.softmax(n, f)
-	case (kind == "dropoutOp" || kind == "dropoutDiffOp") && f.IsFloat():
-		return b.dropout(n, f)
-	case kind == "sliceOp" || kind == "sliceIncrOp":
-		b.slices = append(b.slices, boundsOf(n))
-	}
-	if n.IsVar() {
-		in := &input{node: n, form: f, workspace: b.workspace}
-		in.buffer = &buffer{bytes: f.Bytes(), input: in}
+func (b *builder) value(t *op.Term) (value, error) {
+	switch {
+	case t.Input != nil:
+		in := &input{Input: t.Input, name: t.Name, form: t.Form}
+		in.buffer = &buffer{bytes: t.Bytes(), input: in}
 		b.inputs = append(b.inputs, in)
-		return value{f, in.buffer}, nil
+		return value{t.Form, in.buffer}, nil
+	case t.IsCopy():
+		return b.values[t.In[0]].as(t.Form), nil
+	case t.Outputs != nil:
+		return b.jointStep(t).output(t.Output, t.Form), nil
 	}
-	if c, ok := n.Op().(G.Valuer); ok {
-		return constant(c.Value(), f)
-	}
-	k, inputs := op.KernelOf(n)
-	if k == nil {
-		if k, inputs, err = lower(n, f); err != nil {
-			return value{}, fmt.Errorf("%v: %w", n.Op(), err)
-		}
-	}
-	switch k := k.(type) {
-	case op.Constant:
-		inputs = nil
-	case slice:
-		b.slices = append(b.slices, boundsOf(k.node))
-	case dropoutGrad:
-		return b.dropout(n, f)
-	case op.Copy:
-		from, err := b.valuesOf(inputs[len(inputs)-1:])
-		if err != nil {
-			return value{}, err
-		}
-		return from[0].as(f), nil
-	case op.Part:
-		s, err := b.bundle(inputs[0])
-		if err != nil {
-			return value{}, err
-		}
-		return s.out[k.Index], nil
-	}
-	s, err := b.step(n, k, inputs, f)
-	if err != nil {
-		return value{}, err
-	}
-	if s.isForeign() {
-		return s.out[0], cmp.Or(startBatchNorm(n.Op()), b.addForwardOps(n, inputs))
-	}
-	return s.out[0], b.precompute(s)
+	s := b.step(t)
+	return s.output(0, t.Form), b.precompute(s)
 }
 
-func (b *builder) step(n *G.Node, k any, inputs G.Nodes, out ...op.Form) (*step, error) {
-	in, err := b.valuesOf(inputs)
-	if err != nil {
-		return nil, err
+func (b *builder) step(t *op.Term) *step {
+	s := &step{name: t.Name, kernel: t.Kernel, needs: op.NeedsOf(t), in: b.valuesOf(t.In), out: make([]value, cmp.Or(len(t.Outputs), 1))}
+	if s.needs.Pack != nil && s.in[1].input != nil {
+		s.in[1].input.packable = true
 	}
-	s := newStep(n.Op().String(), n.ID(), k, in, out...)
 	b.steps = append(b.steps, s)
-	return s, nil
+	return s
 }
 
-// bundle returns the step of an op with several outputs.
-func (b *builder) bundle(n *G.Node) (s *step, err error) {
-	if b.bundles[n] == nil {
-		k, inputs := op.KernelOf(n)
-		b.bundles[n], err = b.step(n, k.(op.Bundle).Kernel, inputs, k.(op.Bundle).Forms...)
+// jointStep returns the one step for all outputs of a kernel, such as a sampler's two gradients.
+func (b *builder) jointStep(t *op.Term) *step {
+	key := t.Identity()
+	if s := b.joint[key]; s != nil && (s.out[t.Output].Absent() || s.out[t.Output].Equal(t.Form)) {
+		return s
 	}
-	return b.bundles[n], err
-}
-
-// addForwardOps plans the op whose backward pass n may be, even if nothing reads it.
-// BatchNorm, for one, hands its statistics to its backward op outside the graph.
-func (b *builder) addForwardOps(n *G.Node, inputs G.Nodes) error {
-	for _, gradient := range inputs {
-		for _, forward := range gradient.DerivOf() {
-			if forward.ID() < n.ID() && slices.ContainsFunc(inspect.Inputs(forward), inputs.Contains) {
-				if _, err := b.valuesOf(G.Nodes{forward}); err != nil {
-					return err
-				}
-			}
+	s := b.step(t)
+	for i, f := range t.Outputs {
+		if !f.Absent() {
+			s.output(i, f)
 		}
 	}
-	return nil
+	b.joint[key] = s
+	return s
 }
 
-// precompute runs a step now if it makes one number from constants, as G.Mean's divisor is.
+// precompute runs a step now if its inputs are constants, unless that would hold on to more memory.
 func (b *builder) precompute(s *step) error {
-	out := s.out[0]
-	if out.Size() > 1 || slices.ContainsFunc(s.in, func(v value) bool { return !v.constant }) {
+	out, read := s.out[0], 1
+	for _, v := range s.in {
+		if read += v.Size(); !v.constant {
+			return nil
+		}
+	}
+	if _, launches := s.kernel.(op.DeviceKernel); s.needs.Impure || launches && out.Size() > read {
 		return nil
 	}
 	out.host, out.maker, out.constant = op.Allocate(out.bytes), nil, true
 	b.steps = b.steps[:len(b.steps)-1]
 	return s.run()
-}
-
-func constant(c G.Value, f op.Form) (value, error) {
-	t, err := op.TensorOf(c, f)
-	if err == nil {
-		err = op.Fetch(t)
-	}
-	if err != nil {
-		return value{}, fmt.Errorf("a constant: %w", err)
-	}
-	v := value{f, &buffer{bytes: f.Bytes(), constant: true, host: op.Allocate(f.Bytes())}}
-	t.PackInto(v.host)
-	return v, nil
 }

@@ -2,114 +2,95 @@ package plan
 
 import (
 	"fmt"
-	"sync"
-
-	G "gorgonia.org/gorgonia"
+	"hash/crc32"
 
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
-	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
-// An input is a node whose value the user binds.
+// An input is memory of the user's.
 type input struct {
+	*op.Input
 	*buffer
-	node      *G.Node
-	form      op.Form
-	workspace device.Workspace
-	state     bool // an update changes it
-	mustPack  bool // a step on the host needs it row-major
+	name     string
+	form     op.Form
+	state    bool // an update changes it
+	mustPack bool // a step on the host needs it row-major
+	packable bool // a step on the host may hold it in a form of its own
 
-	bound    op.Tensor // its value in the latest run
-	packed   []byte    // room for that, if it is not row-major
-	uploaded G.Value   // the value that the device has
-	kept     bool
-	version  int // counts the runs in which its elements may have been new
-
-	fetching sync.Mutex // several machines may ask at once
-	ahead    bool       // the device has newer state than the host
-	fetched  bool       // since the latest run, so the host may have newer state
+	bound   op.Tensor   // its value in the latest run
+	packed  []byte      // room for that, if it is not row-major
+	held    fingerprint // of the value that the device or that step has
+	version int         // counts the runs in which its elements may have been new
+	ahead   bool        // the device has newer state than the host
 }
 
-// load reads the bound value, and uploads it unless the device has it already.
-func (in *input) load(kept bool) error {
-	v := in.node.Value()
-	if v == nil {
-		return fmt.Errorf("%w: %s has no value, want one from G.Let", kernels.ErrOption, in.node.Name())
+// A fingerprint tells whether a tensor has changed. That of a large one has a sum of samples too,
+// which takes no time to speak of and shows any change to most elements, such as a solver's step.
+type fingerprint struct {
+	address        uintptr
+	whole, samples uint32
+}
+
+func sumOfSamples(memory []byte) (sum uint32) {
+	const wholeUpTo, samples, sample = 1 << 20, 256, 64 // bytes, a count, and bytes
+	if len(memory) <= wholeUpTo {
+		return crc32.ChecksumIEEE(memory)
 	}
-	t, err := op.TensorOf(v, in.form)
-	if err != nil {
-		return fmt.Errorf("%s: %w", in.node.Name(), err)
+	for i := range samples {
+		sum = crc32.Update(sum, crc32.IEEETable, memory[(len(memory)-sample)/(samples-1)*i:][:sample])
 	}
-	current := kept && v == in.uploaded
-	if in.state {
-		if current = v == in.uploaded && op.HolderOf(t) == in && !in.fetched; !current {
-			if err := in.letGo(); err != nil {
-				return err
-			}
-		}
+	return sum
+}
+
+// changed takes the fingerprint of the input's row-major memory, and reports whether it is new.
+func (in *input) changed(thoroughly bool) bool {
+	old := in.held
+	in.held.address, in.held.samples = in.bound.Address(), sumOfSamples(in.host)
+	if thoroughly || in.held != old {
+		in.held.whole = crc32.ChecksumIEEE(in.host)
 	}
-	if in.kept = kept; !current {
-		in.version++
-	}
-	if in.bound = t; current && in.state {
+	return in.held != old
+}
+
+// load reads the value, and uploads it unless the device has it already.
+func (in *input) load(w device.Workspace, written bool) (err error) {
+	if in.ahead {
 		return nil
 	}
-	if err := op.Fetch(t); err != nil {
-		return fmt.Errorf("%s: %w", in.node.Name(), err)
+	if in.bound, err = in.Value(); err != nil {
+		return err
 	}
-	upload := in.ptr != 0 && !current
+	uploads := in.ptr != 0
 	switch {
-	case t.IsRowMajor():
-		in.host = t.Raw[:in.bytes]
-	case in.mustPack || upload:
+	case in.bound.IsRowMajor():
+		in.host = in.bound.Raw[:in.bytes]
+	case in.mustPack || uploads:
 		if in.packed == nil {
 			in.packed = op.Allocate(in.bytes)
 		}
-		t.PackInto(in.packed)
+		in.bound.PackInto(in.packed)
 		in.host = in.packed
 	}
-	if upload {
-		if err := in.workspace.Upload(in.ptr, in.host); err != nil {
-			return fmt.Errorf("%s: %w", in.node.Name(), err)
-		}
-	}
-	if in.uploaded = v; in.state {
-		in.fetched = false
-		op.Hold(t, in)
-	}
-	return nil
-}
-
-// Fetch downloads state that an update has changed. See [op.Holder].
-func (in *input) Fetch() error {
-	in.fetching.Lock()
-	defer in.fetching.Unlock()
-	if in.ahead {
-		if err := in.workspace.Download(in.host, in.ptr); err != nil {
-			return fmt.Errorf("its trained value is on a device that cannot give it back: %w", err)
-		}
-	}
-	in.ahead, in.fetched = false, true
-	return nil
-}
-
-// Forget gives up the state on the device. See [op.Holder].
-func (in *input) Forget() {
-	in.ahead, in.fetched = false, true
-	op.Release(in.bound, in)
-}
-
-// letGo leaves the state's newest value on the host, and stops answering for it. If that
-// value is lost it goes on answering, with the error, so that nobody takes the old for it.
-func (in *input) letGo() error {
-	if !in.state || in.bound.Absent() {
+	holds := uploads && (in.Kept || in.state && !in.Private) || in.Kept && in.packable && !in.state
+	if holds && !in.changed(written || in.state) {
 		return nil
 	}
-	if err := in.Fetch(); err != nil {
-		return fmt.Errorf("%s: %w", in.node.Name(), err)
+	if in.version++; uploads {
+		if err := w.Upload(in.ptr, in.host); err != nil {
+			in.held = fingerprint{}
+			return fmt.Errorf("%s: %w", in.name, err)
+		}
 	}
-	op.Release(in.bound, in)
-	in.uploaded = nil
 	return nil
+}
+
+// store completes an update of state that the user sees.
+func (in *input) store() {
+	if !in.bound.IsRowMajor() {
+		in.bound.UnpackFrom(in.host)
+	}
+	if in.ptr != 0 {
+		in.changed(true)
+	}
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
@@ -25,35 +26,45 @@ func (l *lifetimes) use(b *buffer, now int) {
 
 // A slot is memory that buffers take in turn.
 type slot struct {
-	bytes, busyUntil int
-	buffers          []*buffer
+	bytes   int
+	buffers []*buffer
 }
 
 // slots gives each buffer the free slot that is nearest to its size, or else a new one.
 // Those that share returns false for keep a slot to themselves.
 func (l *lifetimes) slots(share func(*buffer) bool) (shared, single []*slot) {
+	var free []*slot // by size
+	place := func(bytes int) int {
+		i, _ := slices.BinarySearchFunc(free, bytes, func(s *slot, bytes int) int { return s.bytes - bytes })
+		return i
+	}
+	busy, now := map[int][]*slot{}, 0 // by their last use
 	for _, b := range l.buffers {
 		if !share(b) {
 			single = append(single, &slot{bytes: b.bytes, buffers: []*buffer{b}})
 			continue
 		}
-		misfit := func(s *slot) int { return max(s.bytes-b.bytes, b.bytes-s.bytes) }
-		var best *slot
-		for _, s := range shared {
-			if s.busyUntil < l.first[b] && (best == nil || misfit(s) < misfit(best)) {
-				best = s
+		for ; now < l.first[b]; now++ {
+			for _, s := range busy[now] {
+				free = slices.Insert(free, place(s.bytes), s)
 			}
 		}
-		if best == nil {
-			best = new(slot)
-			shared = append(shared, best)
+		if len(free) == 0 {
+			free = append(free, new(slot))
+			shared = append(shared, free[0])
 		}
-		best.bytes, best.busyUntil, best.buffers = max(best.bytes, b.bytes), l.last[b], append(best.buffers, b)
+		i := place(b.bytes)
+		if i == len(free) || i > 0 && b.bytes-free[i-1].bytes < free[i].bytes-b.bytes {
+			i--
+		}
+		s := free[i]
+		s.bytes, s.buffers = max(s.bytes, b.bytes), append(s.buffers, b)
+		free, busy[l.last[b]] = slices.Delete(free, i, i+1), append(busy[l.last[b]], s)
 	}
 	return shared, single
 }
 
-func (p *program) lifetimes() (host, dev *lifetimes, err error) {
+func (p *Plan) lifetimes() (host, dev *lifetimes, err error) {
 	host, dev = new(lifetimes), new(lifetimes)
 	now := 0
 	copying := func(buffers []*buffer) {
@@ -69,18 +80,19 @@ func (p *program) lifetimes() (host, dev *lifetimes, err error) {
 			side := host
 			if stage.onDevice {
 				side = dev
-				f, needed, err := op.ScratchForm(s.kernel, formsOf(s.in))
-				if err != nil {
-					return nil, nil, err
+				if s.needs.Err != nil {
+					return nil, nil, fmt.Errorf("%s: %w", s.name, s.needs.Err)
 				}
-				if needed {
-					s.scratch = []value{{f, &buffer{bytes: f.Bytes(), maker: s}}}
+				if bytes := s.needs.Scratch; bytes > 0 {
+					s.scratch = []value{{op.Bytes(bytes), &buffer{bytes: bytes, maker: s}}}
 				}
 			}
 			now++
 			for _, values := range [][]value{s.in, s.out, s.scratch} {
 				for _, v := range values {
-					side.use(v.buffer, now)
+					if !v.Absent() {
+						side.use(v.buffer, now)
+					}
 				}
 			}
 		}
@@ -91,7 +103,7 @@ func (p *program) lifetimes() (host, dev *lifetimes, err error) {
 
 // allocate gives memory to all but the inputs and results on the host, which have theirs
 // anew in each run.
-func (p *program) allocate() error {
+func (p *Plan) allocate() error {
 	host, dev, err := p.lifetimes()
 	if err != nil {
 		return err
@@ -127,7 +139,7 @@ func (p *program) allocate() error {
 }
 
 // prepareLaunches makes a program of each stage's launches, now that buffers have addresses.
-func (p *program) prepareLaunches() (err error) {
+func (p *Plan) prepareLaunches() (err error) {
 	for _, stage := range p.stages {
 		if !stage.onDevice {
 			continue

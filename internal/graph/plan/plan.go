@@ -1,27 +1,19 @@
-// Package plan turns a Gorgonia graph into steps with their memory, once, and runs them
-// any number of times. Packages machine and train are its two public faces.
+// Package plan turns terms into steps with their memory, once, and runs them any number of times.
 //
-//	build.go     walks down from the results, and makes a step for each op that they need
-//	lower.go     finds a kernel of ours for one of Gorgonia's ops; faults.go refuses
-//	             those that are wrong, and fallback.go runs the rest
-//	derive.go    gives those ops their rules for a reverse pass
-//	fuse.go      makes one step of a sampler's several; absorb.go does so for layers
+//	build.go     makes a step for each kernel that the results need
 //	views.go     spares NMS the slices and transposes of its inputs
 //	schedule.go  puts each step on the host or the device, and in a stage
 //	memory.go    gives buffers memory, which they share if their lifetimes allow
-//	input.go     reads bound values, and keeps track of those that stay on the device
+//	input.go     reads the inputs, and notices when one that was kept has changed
 //	run.go       runs the stages
 //
 // Every buffer is row-major and is written by one step, so no step changes what
-// another reads. Updates, which change inputs, come after all other steps.
+// another reads. An update, which changes inputs, comes after all other steps.
 package plan
 
 import (
 	"cmp"
 	"errors"
-	"slices"
-
-	G "gorgonia.org/gorgonia"
 
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
@@ -29,108 +21,89 @@ import (
 
 // A Goal is what a run is for.
 type Goal struct {
-	Results G.Nodes // whose values are wanted on the host
+	Results []*op.Term // whose values are wanted on the host
 	Updates []Update
 }
 
-// An Update changes inputs in place at the end of each run. On a device they then stay
-// there, until op.Fetch asks for them.
+// An Update changes inputs in place at the end of each run. Their memory on the host is up to date
+// after the run, unless they are private: those stay on a device until [Plan.Sync].
 type Update struct {
 	Name   string
-	Kernel op.MultiKernel // whose outputs are the state, which it also reads
-	State  G.Nodes        // input nodes with row-major values
-	Reads  G.Nodes
+	Kernel op.Kernel  // whose outputs are the state, which it also reads
+	State  []*op.Term // inputs
+	Reads  []*op.Term // which are not state
 }
 
 // A Plan is for one goroutine at a time.
 type Plan struct {
-	goal   Goal
-	device device.Device
-	kept   map[*G.Node]bool
-	closed bool
-
-	*program // nil after a failure to plan again
-}
-
-// A program is a plan for the graph's slices as they were when it was made.
-type program struct {
 	workspace device.Workspace // nil on the CPU
 	inputs    []*input
 	results   []value
 	stages    []*stage
-	slices    []sliceBounds
+	updates   bool
+	memories  []op.Tensor // room for those of a run
+	writes    uint64      // those of op.NoteWrite that the inputs have been checked against
+	closed    bool
 }
 
 // New plans a goal, on the CPU if d is nil.
-func New(goal Goal, d device.Device) (*Plan, error) {
-	p := &Plan{goal: goal, device: d, kept: map[*G.Node]bool{}}
-	if err := p.compile(); err != nil {
+func New(goal Goal, d device.Device) (_ *Plan, err error) {
+	p := &Plan{updates: len(goal.Updates) > 0}
+	if p.workspace, err = device.Open(d); err != nil {
+		return nil, err
+	}
+	if err := p.compile(goal); err != nil {
+		_ = p.Close() // err says more
 		return nil, err
 	}
 	return p, nil
 }
 
-func (p *Plan) compile() (err error) {
-	made := new(program)
-	if made.workspace, err = device.Open(p.device); err != nil {
-		return err
-	}
-	defer func() {
-		if err != nil {
-			_ = made.close() // err says more
-		}
-	}()
+func (p *Plan) compile(goal Goal) (err error) {
 	defer op.Recover("planning", &err)
-	steps, err := made.build(p.goal)
+	steps, err := p.build(goal)
 	if err != nil {
 		return err
 	}
-	made.schedule(made.readThroughMoves(absorb(fuse(steps, made.results), made.results, made.workspace != nil)))
-	if err := made.allocate(); err != nil {
+	p.schedule(p.readThroughMoves(steps))
+	if err := p.allocate(); err != nil {
 		return err
 	}
-	if err := made.prepareLaunches(); err != nil {
-		return err
-	}
-	p.program = made
-	return nil
+	return p.prepareLaunches()
 }
 
-// Run runs the steps on the values now bound. It writes each result into the tensor of
+// Run runs the steps on the inputs' present values. It writes each result into the tensor of
 // the same place in into, which has as many elements and any strides.
 func (p *Plan) Run(into []op.Tensor) error {
 	if p.closed {
 		return errors.New("it has been closed")
 	}
-	// G.UnsafeLet can move a slice between runs.
-	if p.program == nil || slices.ContainsFunc(p.slices, sliceBounds.moved) {
-		if err := cmp.Or(p.discard(), p.compile()); err != nil {
-			return err
-		}
-	}
-	return p.run(into, p.kept)
+	return p.run(into)
 }
 
-// Keep makes the next run upload or pack n, and later ones only if another value is bound.
-func (p *Plan) Keep(n *G.Node) {
-	if p.kept[n] = true; p.program == nil {
-		return
-	}
+// Reload makes the next run read all kept inputs again.
+func (p *Plan) Reload() {
 	for _, in := range p.inputs {
-		if in.node == n {
-			in.uploaded = nil
+		in.held = fingerprint{}
+	}
+}
+
+// Sync brings private state to the host, where it may then be changed.
+func (p *Plan) Sync() (err error) {
+	for _, in := range p.inputs {
+		if in.ahead && err == nil {
+			err = p.workspace.Download(in.host, in.ptr)
+			in.ahead = err != nil
 		}
 	}
+	return err
 }
 
 // HostOps names the steps of a plan for a device that run on the host.
 func (p *Plan) HostOps() (names []string) {
-	if p.program == nil || p.workspace == nil {
-		return nil
-	}
 	for _, stage := range p.stages {
 		for _, s := range stage.steps {
-			if !stage.onDevice && !s.isSnapshot() {
+			if p.workspace != nil && !stage.onDevice && !s.isSnapshot() && len(s.out) > 0 {
 				names = append(names, s.name)
 			}
 		}
@@ -138,26 +111,11 @@ func (p *Plan) HostOps() (names []string) {
 	return names
 }
 
-// Close brings the state back to the host, and frees everything.
-func (p *Plan) Close() error {
-	p.closed = true
-	return p.discard()
-}
-
-func (p *Plan) discard() error {
-	old := p.program
-	if p.program = nil; old == nil {
-		return nil
+// Close brings private state back to the host, and frees everything.
+func (p *Plan) Close() (err error) {
+	if p.workspace != nil && !p.closed {
+		err = cmp.Or(p.Sync(), p.workspace.Close())
 	}
-	return old.close()
-}
-
-func (p *program) close() (err error) {
-	for _, in := range p.inputs {
-		err = cmp.Or(err, in.letGo())
-	}
-	if p.workspace != nil {
-		err = cmp.Or(err, p.workspace.Close())
-	}
+	p.closed, p.stages, p.results = true, nil, nil
 	return err
 }

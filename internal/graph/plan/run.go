@@ -3,17 +3,17 @@ package plan
 import (
 	"slices"
 
-	G "gorgonia.org/gorgonia"
-
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 )
 
-func (p *program) run(into []op.Tensor, kept map[*G.Node]bool) error {
+func (p *Plan) run(into []op.Tensor) error {
+	now := op.Writes()
 	for _, in := range p.inputs {
-		if err := in.load(kept[in.node]); err != nil {
+		if err := in.load(p.workspace, now != p.writes); err != nil {
 			return err
 		}
 	}
+	p.writes = now
 	p.placeResults(into)
 	for _, stage := range p.stages {
 		run := p.runOnHost
@@ -24,6 +24,9 @@ func (p *program) run(into []op.Tensor, kept map[*G.Node]bool) error {
 			return err
 		}
 	}
+	if p.updates {
+		p.storeState()
+	}
 	for i, v := range p.results {
 		if &v.host[0] != &into[i].Raw[0] {
 			into[i].UnpackFrom(v.host)
@@ -32,30 +35,42 @@ func (p *program) run(into []op.Tensor, kept map[*G.Node]bool) error {
 	return nil
 }
 
+func (p *Plan) storeState() {
+	for _, in := range p.inputs {
+		if in.state && !in.Private {
+			in.store()
+		}
+	}
+	op.NoteWrite()
+	p.writes++ // its own write was to no kept input
+}
+
 // placeResults lets a result be made right where it is wanted, unless that memory also
 // serves something else, as when the last result is bound to an input.
-func (p *program) placeResults(into []op.Tensor) {
+func (p *Plan) placeResults(into []op.Tensor) {
+	p.memories = append(p.memories[:0], into...)
+	for _, in := range p.inputs {
+		p.memories = append(p.memories, in.bound)
+	}
+	shares := op.Overlapping(p.memories)
 	for _, v := range p.results {
 		v.host = nil
 	}
 	for i, v := range p.results {
-		if v.host != nil {
-			continue
-		}
-		shares := func(t op.Tensor) bool { return op.Overlap(t.Raw, into[i].Raw) }
-		if into[i].IsRowMajor() && !slices.ContainsFunc(into[:i], shares) && !slices.ContainsFunc(into[i+1:], shares) &&
-			!slices.ContainsFunc(p.inputs, func(in *input) bool { return shares(in.bound) }) {
+		switch {
+		case v.host != nil:
+		case into[i].IsRowMajor() && !shares[i]:
 			v.host = into[i].Raw[:v.bytes]
-			continue
+		default:
+			if v.own == nil {
+				v.own = op.Allocate(v.bytes)
+			}
+			v.host = v.own
 		}
-		if v.own == nil {
-			v.own = op.Allocate(v.bytes)
-		}
-		v.host = v.own
 	}
 }
 
-func (p *program) runOnHost(stage *stage) error {
+func (p *Plan) runOnHost(stage *stage) error {
 	for _, s := range stage.steps {
 		if err := s.run(); err != nil {
 			return err
@@ -64,12 +79,7 @@ func (p *program) runOnHost(stage *stage) error {
 	return nil
 }
 
-func (p *program) runOnDevice(stage *stage) error {
-	for _, s := range stage.steps {
-		if err := s.checkInputs(stage); err != nil {
-			return err
-		}
-	}
+func (p *Plan) runOnDevice(stage *stage) error {
 	for _, b := range stage.uploads {
 		if err := p.workspace.Upload(b.ptr, b.host); err != nil {
 			return err
@@ -79,32 +89,10 @@ func (p *program) runOnDevice(stage *stage) error {
 	for i, b := range stage.downloads {
 		results[i] = b.host
 	}
-	for _, s := range stage.steps {
-		for i := 0; s.update && i < len(s.out); i++ {
-			s.out[i].input.ahead = true
+	if slices.ContainsFunc(stage.steps, func(s *step) bool { return s.update }) {
+		for _, in := range p.inputs {
+			in.ahead = in.state && in.Private
 		}
 	}
 	return stage.program.Run(results)
-}
-
-// checkInputs lets a kernel refuse those of its inputs that come from the host.
-func (s *step) checkInputs(stage *stage) error {
-	fromHost := func() []op.Tensor {
-		in := make([]op.Tensor, len(s.in))
-		for i, v := range s.in {
-			if v.maker == nil && !v.isState() || slices.Contains(stage.uploads, v.buffer) {
-				in[i] = v.In(v.host)
-			}
-		}
-		return in
-	}
-	switch k := s.kernel.(type) {
-	case op.InputChecker:
-		return k.CheckInputs(fromHost())
-	case op.IndexUser:
-		if indices := fromHost()[1]; !indices.Absent() {
-			return k.CheckIndices(indices, formsOf(s.in))
-		}
-	}
-	return nil
 }

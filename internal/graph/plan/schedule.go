@@ -16,65 +16,63 @@ type stage struct {
 	program            device.Program
 }
 
-func (p *program) runsOnDevice(s *step) bool {
-	_, single := s.kernel.(op.DeviceKernel)
-	_, multi := s.kernel.(op.MultiKernel)
-	return p.workspace != nil && (single || multi) && (!s.isSnapshot() || s.in[0].isState()) &&
-		!slices.ContainsFunc(slices.Concat(s.in, s.out), func(v value) bool { return v.Elem() == 0 })
+func (p *Plan) runsOnDevice(s *step) bool {
+	_, launches := s.kernel.(op.DeviceKernel)
+	return p.workspace != nil && launches && !s.needs.OnHost && !s.isSnapshot() &&
+		!slices.ContainsFunc(slices.Concat(s.in, s.out), func(v value) bool { return !v.Absent() && v.Elem() == 0 })
 }
 
-func (b *buffer) isState() bool { return b.input != nil && b.input.state }
-
-// takeSnapshots adds steps that copy an input: for a result, so that each has a maker, and
-// for a step on the host, if the input is state that lives on the device.
-func (p *program) takeSnapshots(steps []*step) []*step {
+// takeSnapshots adds steps that copy inputs and constants which are results, so that each result has a maker.
+func (p *Plan) takeSnapshots(steps []*step) []*step {
 	var snapshots []*step
-	taken := map[*buffer]*step{}
-	replace := func(v *value) {
-		if taken[v.buffer] == nil {
-			taken[v.buffer] = newStep("Copy", -1, op.Copy{}, []value{*v}, v.Form)
-			snapshots = append(snapshots, taken[v.buffer])
-		}
-		v.buffer = taken[v.buffer].out[0].buffer
-	}
 	for i, v := range p.results {
 		if v.maker == nil {
-			replace(&p.results[i])
-		}
-	}
-	for _, s := range steps {
-		for i, v := range s.in {
-			// An update must not read what an earlier one has changed.
-			if v.isState() && (s.update || p.workspace != nil && !p.runsOnDevice(s)) {
-				replace(&s.in[i])
-			}
+			s := &step{name: "Copy", kernel: op.Copy{}, in: []value{v}, out: make([]value, 1)}
+			snapshots, p.results[i] = append(snapshots, s), s.output(0, v.Form)
 		}
 	}
 	return append(snapshots, steps...)
 }
 
-// schedule puts each step in the earliest stage that it can have, which makes the fewest
-// waits. Gorgonia's own ops keep their order, as some have a state.
-func (p *program) schedule(steps []*step) {
-	steps = p.takeSnapshots(steps)
-	lastForeign := 0
+// addChecks adds a step on the host for each check of a step on the device.
+func (p *Plan) addChecks(steps []*step) (all []*step) {
 	for _, s := range steps {
+		if all = append(all, s); s.needs.Check == nil || !p.runsOnDevice(s) {
+			continue
+		}
+		check, values := &step{name: s.name, kernel: checker{check: s.needs.Check}}, s.in
+		if s.needs.AfterLaunch {
+			values = s.out
+		}
+		for _, i := range s.needs.Checked {
+			check.in = append(check.in, values[i])
+		}
+		all = append(all, check)
+	}
+	return all
+}
+
+type checker struct {
+	op.NoDerivative
+	check func(in []op.Tensor) error
+}
+
+func (k checker) Run(c op.Args) error { return k.check(c.In) }
+
+// schedule puts each step in the earliest stage that it can have, which makes the fewest
+// waits. Updates come last, after every check.
+func (p *Plan) schedule(steps []*step) {
+	for _, s := range p.addChecks(p.takeSnapshots(steps)) {
 		for _, v := range s.in {
 			if v.maker != nil {
 				s.stage = max(s.stage, v.maker.stage)
 			}
-		}
-		if s.isForeign() {
-			s.stage = max(s.stage, lastForeign)
 		}
 		if s.update {
 			s.stage = max(s.stage, len(p.stages)-1)
 		}
 		if p.runsOnDevice(s) != (s.stage%2 == 1) {
 			s.stage++
-		}
-		if s.isForeign() {
-			lastForeign = s.stage
 		}
 		for len(p.stages) <= s.stage {
 			p.stages = append(p.stages, &stage{onDevice: len(p.stages)%2 == 1})
@@ -85,7 +83,7 @@ func (p *program) schedule(steps []*step) {
 }
 
 // planCopies moves each buffer that is read on the other side from where it is made, once.
-func (p *program) planCopies() {
+func (p *Plan) planCopies() {
 	copied := map[*buffer]bool{}
 	need := func(b *buffer, reader *stage) {
 		if b.maker == nil || p.stages[b.maker.stage].onDevice == reader.onDevice || copied[b] {
@@ -105,6 +103,11 @@ func (p *program) planCopies() {
 				need(v.buffer, stage)
 				if v.input != nil && !stage.onDevice && !s.readsAnyStrides(v) {
 					v.input.mustPack = true
+				}
+			}
+			for _, v := range s.out {
+				if s.update && stage.onDevice && !v.input.Private {
+					stage.downloads = append(stage.downloads, v.buffer)
 				}
 			}
 		}

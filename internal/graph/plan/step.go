@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"fmt"
-
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 )
@@ -27,28 +25,28 @@ type value struct {
 
 func (v value) as(f op.Form) value { return value{f, v.buffer} }
 
-// A step runs a kernel.
+// A step runs a kernel. An output that nobody reads may be absent.
 type step struct {
 	name    string
-	order   int64 // its node's number, which is above those of its inputs
-	kernel  any   // an op.Kernel or an op.MultiKernel
+	kernel  op.Kernel
+	needs   op.Needs
 	in, out []value
 	update  bool
 	views   []view
 
-	stage           int
-	scratch         []value // on a device, for an op.ScratchUser
-	hostIn, hostOut []op.Tensor
-	packed          op.Kernel // of an op.Packer, while its weights stay
-	packedVersion   int
+	stage         int
+	scratch       []value // on a device
+	onHost        op.Args
+	packed        op.Kernel // while its weights stay
+	packedVersion int
 }
 
-func newStep(name string, order int64, kernel any, in []value, out ...op.Form) *step {
-	s := &step{name: name, order: order, kernel: kernel, in: in}
-	for _, f := range out {
-		s.out = append(s.out, value{f, &buffer{bytes: f.Bytes(), maker: s}})
+// output returns output i, and gives it a buffer if it has none.
+func (s *step) output(i int, f op.Form) value {
+	if s.out[i].Absent() {
+		s.out[i] = value{f, &buffer{bytes: f.Bytes(), maker: s}}
 	}
-	return s
+	return s.out[i]
 }
 
 // isSnapshot reports whether the step copies an input. Other copies are not steps.
@@ -58,87 +56,71 @@ func (s *step) isSnapshot() bool {
 }
 
 func (s *step) readsAnyStrides(v value) bool {
-	kernel := s.kernel
-	if k, ok := kernel.(joined); ok {
-		kernel = k.kernel
-	}
-	_, ok := kernel.(op.StrideUser)
-	return ok && s.views == nil && v.input != nil && v.Equal(v.input.form)
-}
-
-func formsOf(values []value) []op.Form {
-	forms := make([]op.Form, len(values))
-	for i, v := range values {
-		forms[i] = v.Form
-	}
-	return forms
+	return s.needs.Reads != op.Packed && s.views == nil && v.input != nil && v.Equal(v.input.form)
 }
 
 // onHost points tensors at the memory that the values have in this run.
 func onHost(tensors []op.Tensor, values []value) []op.Tensor {
 	if tensors == nil {
-		tensors = make([]op.Tensor, len(values))
-		for i, v := range values {
-			tensors[i] = v.At(0)
-		}
+		tensors = onDevice(values)
 	}
 	for i, v := range values {
-		tensors[i].Raw = v.host
+		if !v.Absent() {
+			tensors[i].Raw, tensors[i].Ptr = v.host, 0
+		}
+	}
+	return tensors
+}
+
+func onDevice(values []value) []op.Tensor {
+	tensors := make([]op.Tensor, len(values))
+	for i, v := range values {
+		if !v.Absent() {
+			tensors[i] = v.At(v.ptr)
+		}
 	}
 	return tensors
 }
 
 func (s *step) run() (err error) {
 	defer op.Recover(s.name, &err)
-	s.hostIn, s.hostOut = onHost(s.hostIn, s.in), onHost(s.hostOut, s.out)
+	c := &s.onHost
+	c.In, c.Out = onHost(c.In, s.in), onHost(c.Out, s.out)
 	for i, v := range s.in {
 		if s.readsAnyStrides(v) {
-			s.hostIn[i] = v.input.bound
+			c.In[i] = v.input.bound
 		}
 	}
 	for _, v := range s.views {
-		s.hostIn[v.input] = v.on(s.in[v.input].host)
+		c.In[v.input] = v.on(s.in[v.input].host)
 	}
-	if k, ok := s.kernel.(op.MultiKernel); ok {
-		return k.RunAll(s.hostOut, s.hostIn)
+	if err := s.needs.CheckInputs(c.In); err != nil {
+		return err
 	}
-	return s.hostKernel().Run(s.hostOut[0], s.hostIn)
+	return s.hostKernel().Run(*c)
 }
 
 // hostKernel packs a kernel's weights once, if they are constant or kept.
 func (s *step) hostKernel() op.Kernel {
-	k, ok := s.kernel.(op.Packer)
-	if !ok {
-		return s.kernel.(op.Kernel)
+	if s.needs.Pack == nil {
+		return s.kernel
 	}
 	weights, version := s.in[1], 0
-	if in := weights.input; in != nil && in.kept && !in.state {
+	if in := weights.input; in != nil && in.Kept && !in.state {
 		version = in.version
 	} else if !weights.constant {
-		return s.kernel.(op.Kernel)
+		return s.kernel
 	}
 	if s.packed == nil || s.packedVersion != version {
-		s.packed, s.packedVersion = k.Packed(s.hostIn[1]), version
+		s.packed, s.packedVersion = s.needs.Pack(s.onHost.In[1]), version
 	}
 	return s.packed
 }
 
-func onDevice(values ...[]value) (tensors []op.Tensor) {
-	for _, list := range values {
-		for _, v := range list {
-			tensors = append(tensors, v.At(v.ptr))
-		}
-	}
-	return tensors
-}
-
 func (s *step) launch(q device.Queue) error {
-	in, out := onDevice(s.in, s.scratch), onDevice(s.out)
-	switch k := s.kernel.(type) {
-	case op.MultiKernel:
-		return k.LaunchAll(q, out, in)
-	case op.DeviceKernel:
-		return k.Launch(q, out[0], in)
+	c := op.Args{Out: onDevice(s.out), In: onDevice(s.in), Queue: q}
+	for _, v := range s.scratch {
+		c.Scratch = device.Span{Ptr: v.ptr, Bytes: v.bytes}
 	}
-	return fmt.Errorf("%s has no kernel for a device", s.name)
+	return s.kernel.(op.DeviceKernel).Launch(c)
 }

@@ -14,15 +14,15 @@ type view struct {
 	array.Window
 }
 
-// readThroughMoves lets each op.Skimmer on the CPU read the source of a chain of slices and
+// readThroughMoves lets each step that is op.Skimmed on the CPU read the source of a chain of slices and
 // transposes, and drops those that nothing else reads.
-func (p *program) readThroughMoves(steps []*step) []*step {
+func (p *Plan) readThroughMoves(steps []*step) []*step {
 	if p.workspace != nil {
 		return steps
 	}
 	skipped := map[*step]bool{}
 	for _, s := range steps {
-		if _, ok := s.kernel.(op.Skimmer); !ok {
+		if s.needs.Reads != op.Skimmed {
 			continue
 		}
 		for i, v := range s.in {
@@ -56,7 +56,7 @@ func windowOnSource(v value, shape []int, w array.Window) (from array.Window, ok
 		return from, false
 	}
 	moves, _ := v.maker.kernel.(array.Rearrange)
-	if len(moves) != 1 || sizeOf(moves[0].Shape) != v.Size() || !slices.Equal(moves[0].To.Strides, op.RowMajor(moves[0].Shape)) {
+	if len(moves) != 1 || (op.Form{Shape: moves[0].Shape}).Size() != v.Size() || !slices.Equal(moves[0].To.Strides, op.RowMajor(moves[0].Shape)) {
 		return from, false
 	}
 	move := moves[0]

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 	G "gorgonia.org/gorgonia"
 
-	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 )
 
 // RunOnCPU is [Run] on the CPU even under the cuda tag. It leaves the graph unfit
@@ -17,7 +17,7 @@ func RunOnCPU(t testing.TB, nodes ...*G.Node) [][]float64 {
 	for i, n := range nodes {
 		G.Read(n, &values[i])
 	}
-	machine, err := op.NewLispMachine(nodes[0].Graph(), G.ExecuteFwdOnly())
+	machine, err := gorgonia.NewLispMachine(nodes[0].Graph(), G.ExecuteFwdOnly())
 	require.NoError(t, err)
 	defer machine.Close()
 	require.NoError(t, machine.RunAll())

@@ -9,7 +9,9 @@ import (
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
+	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	"github.com/gorgonia-spatial/spatial/ops"
 )
 
 // Floats lists the types that have gradients.
@@ -70,10 +72,13 @@ func Set(t op.Tensor, value func(i int) float64) {
 	}
 }
 
-// Tape returns a TapeMachine, which the caller closes.
+// Tape returns Gorgonia's own TapeMachine, or under the cuda tag ours, which the caller closes.
 func Tape(t testing.TB, g *G.ExprGraph, opts ...G.VMOpt) G.VM {
 	t.Helper()
-	machine, err := op.NewTapeMachine(g, opts...)
+	if gorgonia.TheirMachinesRunOnTheHost {
+		return G.NewTapeMachine(g, opts...)
+	}
+	machine, err := ops.NewTapeMachine(g, opts...)
 	require.NoError(t, err)
 	return machine
 }
@@ -83,7 +88,7 @@ func Run(t testing.TB, nodes ...*G.Node) [][]float64 {
 	t.Helper()
 	values := make([]G.Value, len(nodes))
 	for i, n := range nodes {
-		require.NoError(t, op.Read(n, &values[i]))
+		G.Read(n, &values[i])
 	}
 	machine := Tape(t, nodes[0].Graph())
 	defer machine.Close()

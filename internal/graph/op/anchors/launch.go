@@ -1,6 +1,7 @@
 package anchors
 
 import (
+	cpu "github.com/gorgonia-spatial/spatial/internal/cpu/anchors"
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 )
@@ -16,20 +17,21 @@ func part(t op.Tensor, first, columns int) device.Array {
 }
 
 // anchorArguments are ANCHOR in models.cu.
-func (k decode) anchorArguments(level, anchor int, raw, result op.Tensor) []any {
-	g := k.grids[level]
-	cells := g.height * g.width
+func (k Decode) anchorArguments(level, anchor int, raw, result op.Tensor) []any {
+	g := k.Levels[level]
+	cells := g.Height * g.Width
 	return []any{
-		k.fieldsOf(raw, level, anchor), part(result, g.firstRow+anchor*cells, result.Shape[2]),
-		g.width, g.stride, g.anchors[anchor][0], g.anchors[anchor][1], k.scores,
+		fieldsOf(k.Layout, raw, level, anchor), part(result, g.FirstRow+anchor*cells, result.Shape[2]),
+		g.Width, g.Stride, g.Anchors[anchor][0], g.Anchors[anchor][1], k.Scores,
 	}
 }
 
-func (k decode) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	for level, g := range k.grids {
-		for anchor := range g.anchors {
-			extent := device.Matrices(k.Batch, g.height*g.width, out.Shape[2])
-			if err := q.Over(out.Elem().Kernel("decode"), extent, k.anchorArguments(level, anchor, in[level], out)); err != nil {
+// Launch implements [op.DeviceKernel].
+func (k Decode) Launch(c op.Args) error {
+	for level, g := range k.Levels {
+		for anchor := range g.Anchors {
+			extent := device.Matrices(k.Batch, g.Height*g.Width, c.Out[0].Shape[2])
+			if err := c.Queue.Over(c.Out[0].Elem().Kernel("decode"), extent, k.anchorArguments(level, anchor, c.In[level], c.Out[0])); err != nil {
 				return err
 			}
 		}
@@ -37,11 +39,11 @@ func (k decode) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
 	return nil
 }
 
-func (k decodeGrad) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	g, fields := k.of.grids[k.level], FirstClassField+k.of.Classes
-	for anchor := range g.anchors {
-		err := q.Over(out.Elem().Kernel("decode_grad"), device.Matrices(k.of.Batch, fields, g.height*g.width),
-			k.of.anchorArguments(k.level, anchor, in[k.level], in[len(in)-1]), k.of.fieldsOf(out, k.level, anchor), k.of.Classes)
+func (k decodeGrad) Launch(c op.Args) error {
+	g, fields := k.of.Levels[k.level], cpu.FirstClassField+k.of.Classes
+	for anchor := range g.Anchors {
+		err := c.Queue.Over(c.Out[0].Elem().Kernel("decode_grad"), device.Matrices(k.of.Batch, fields, g.Height*g.Width),
+			k.of.anchorArguments(k.level, anchor, c.In[k.level], c.Last()), fieldsOf(k.of.Layout, c.Out[0], k.level, anchor), k.of.Classes)
 		if err != nil {
 			return err
 		}

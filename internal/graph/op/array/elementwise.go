@@ -1,228 +1,102 @@
 // Package array holds the kernels of plain array arithmetic: elementwise functions,
-// matrix products, reductions and rearranging. Our machine runs them in place of
-// Gorgonia's own ops, and our layers are made of them.
+// matrix products, reductions and rearranging. Gorgonia's ops, our layers and the rules
+// for gradients are written in them.
 package array
 
 import (
-	"math"
+	"hash/fnv"
 
-	"github.com/gorgonia-spatial/spatial/internal/device"
+	cpu "github.com/gorgonia-spatial/spatial/internal/cpu/array"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
-	"github.com/gorgonia-spatial/spatial/internal/parallel"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
-// The cost of one element, in the units of parallel.Workers.
-const cheap, costly = 0.25, 4
+// A Unary is the kernel of a function of each element. It is the name of a row in
+// functions.go, and of one in kernels/ptx/formulas.cuh.
+type Unary string
 
-// inPieces cuts the range from 0 to n into pieces, and spreads them over the cores.
-func inPieces(n int, cost float64, visit func(from, to int)) {
-	const work = 1 << 11 // of a piece
-	piece := max(1, int(work/cost))
-	workers := parallel.Workers(float64(n) * cost)
-	if workers == 1 {
-		visit(0, n)
-		return
+// A Binary is like a Unary, for pairs of elements of one type. An operand with one element
+// serves every pair. A comparison gives 1 or 0.
+type Binary string
+
+// Of returns the function of each element of x.
+func (k Unary) Of(x *op.Term) *op.Term { return op.Call(string(k), k, x.Form, x) }
+
+// Of returns the function of each pair, in the form of the larger operand, or else of a.
+func (k Binary) Of(a, b *op.Term) *op.Term {
+	out := a.Form
+	if b.Size() > a.Size() {
+		out = b.Form
 	}
-	parallel.Run(workers, device.Blocks(n, piece), func(q *parallel.Queue) {
-		for job := range q.Jobs {
-			visit(job*piece, min(n, (job+1)*piece))
+	return op.Call(string(k), k, out, a, b)
+}
+
+// With is [Binary.Of] with a number for b.
+func (k Binary) With(a *op.Term, b float64) *op.Term { return k.Of(a, op.Number(b, a)) }
+
+// Run implements [op.Kernel].
+func (k Unary) Run(c op.Args) error {
+	op.ByType(c.Out[0], apply[float32], apply[float64])(unaries[k].function, c)
+	return nil
+}
+
+// Run implements [op.Kernel].
+func (k Binary) Run(c op.Args) error {
+	row := binaries[k]
+	if c.Out[0].IsFloat() {
+		op.ByType(c.Out[0], apply[float32], apply[float64])(row.function, c)
+		return nil
+	}
+	return inIntegers(c, func(out []int64, in [][]int64) {
+		for i := range out {
+			out[i] = row.integers(in[0][i%len(in[0])], in[1][i%len(in[1])])
 		}
 	})
 }
 
-// A Unary is the kernel of a function of each element.
-type Unary int
-
-// The functions, in the order of formulas.cuh.
-const (
-	Abs Unary = iota
-	Sign
-	Ceil
-	Floor
-	Sin
-	Cos
-	Exp
-	Log
-	Log2
-	Neg
-	Square
-	Sqrt
-	Inverse
-	InverseSqrt
-	Cube
-	Tanh
-	Sigmoid
-	Log1p
-	Expm1
-	Softplus
-)
-
-// throughCalls holds the functions that are not worth a loop of their own.
-var throughCalls = map[Unary]func(float64) float64{
-	Ceil: math.Ceil, Floor: math.Floor, Sin: math.Sin, Cos: math.Cos, Exp: math.Exp, Log: math.Log, Log2: math.Log2,
-	Tanh: math.Tanh, Log1p: math.Log1p, Expm1: math.Expm1,
-	InverseSqrt: func(x float64) float64 { return 1 / math.Sqrt(x) },
-	Sigmoid:     func(x float64) float64 { return 1 / (1 + math.Exp(-x)) },
-	Softplus:    func(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) },
+func apply[T kernels.Float](f cpu.Function, c op.Args) {
+	cpu.Apply(f, op.Flat[T](c.Out[0]), op.Flat[T](c.In[0]), op.Flat[T](c.Last()))
 }
 
-// Run implements [op.Kernel].
-func (k Unary) Run(out op.Tensor, in []op.Tensor) error {
-	op.ByType(out, unary[float32], unary[float64])(k, out, in[0])
-	return nil
-}
+// Needs implements [op.Demander].
+func (Binary) Needs(in []op.Form) op.Needs { return op.Needs{OnHost: !in[0].IsFloat()} }
 
-func unary[T kernels.Float](k Unary, out, in op.Tensor) {
-	y, x := op.Flat[T](out), op.Flat[T](in)
-	if f := throughCalls[k]; f != nil {
-		inPieces(len(y), costly, func(from, to int) {
-			for i := from; i < to; i++ {
-				y[i] = T(f(float64(x[i])))
-			}
-		})
-		return
-	}
-	inPieces(len(y), cheap, func(from, to int) { cheapUnary(k, y[from:to], x[from:to]) })
-}
-
-func cheapUnary[T kernels.Float](k Unary, y, x []T) {
-	y = y[:len(x)]
-	switch k {
-	case Abs:
-		for i, v := range x {
-			y[i] = max(v, -v)
-		}
-	case Sign:
-		for i, v := range x {
-			y[i] = [...]T{v, 1, -1}[one(v > 0)+2*one(v < 0)]
-		}
-	case Neg:
-		for i, v := range x {
-			y[i] = -v
-		}
-	case Square:
-		for i, v := range x {
-			y[i] = v * v
-		}
-	case Sqrt:
-		for i, v := range x {
-			y[i] = T(math.Sqrt(float64(v)))
-		}
-	case Inverse:
-		for i, v := range x {
-			y[i] = 1 / v
-		}
-	case Cube:
-		for i, v := range x {
-			y[i] = v * v * v
-		}
-	default:
-		panic("unknown unary function")
-	}
-}
-
-// one is 1 or 0. Indexing by it avoids a branch that cannot be predicted.
-func one(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
+// formulaOf returns the number by which formulas.cuh knows a name.
+func formulaOf(name string) int {
+	h := fnv.New32a()
+	_, _ = h.Write([]byte(name)) // a hash takes any write
+	return int(h.Sum32() >> 1)
 }
 
 // Launch implements [op.DeviceKernel].
-func (k Unary) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	return q.Each(out.Elem().Kernel("unary"), out.Size(), out.Size(), int(k), out.Ptr, in[0].Ptr)
-}
-
-// A Binary is the kernel of a function of each pair of elements. An operand with one
-// element serves every pair. A comparison gives 1 or 0.
-type Binary int
-
-// The functions, in the order of formulas.cuh.
-const (
-	Add Binary = iota
-	Sub
-	Mul
-	Div
-	Pow
-	Less
-	Greater
-	LessOrEqual
-	GreaterOrEqual
-	Equal
-	NotEqual
-)
-
-// Run implements [op.Kernel].
-func (k Binary) Run(out op.Tensor, in []op.Tensor) error {
-	op.ByType(out, binary[float32], binary[float64])(k, out, in)
-	return nil
-}
-
-func binary[T kernels.Float](k Binary, out op.Tensor, in []op.Tensor) {
-	y, a, b := op.Flat[T](out), op.Flat[T](in[0]), op.Flat[T](in[1])
-	cost := cheap
-	if k == Pow {
-		cost = costly
-	}
-	inPieces(len(y), cost, func(from, to int) {
-		// A scalar is repeated along a short row, so that one loop serves all forms.
-		var row [256]T
-		for _, operand := range [][]T{a, b} {
-			for i := 0; len(operand) < len(y) && i < min(len(row), to-from); i++ {
-				row[i] = operand[0]
-			}
-		}
-		for ; from < to; from += len(row) {
-			part := func(operand []T) []T {
-				if len(operand) < len(y) {
-					return row[:]
-				}
-				return operand[from:]
-			}
-			pairs(k, y[from:min(to, from+len(row))], part(a), part(b))
-		}
-	})
-}
-
-func pairs[T kernels.Float](k Binary, y, a, b []T) {
-	a, b = a[:len(y)], b[:len(y)]
-	switch k {
-	case Add:
-		for i := range y {
-			y[i] = a[i] + b[i]
-		}
-	case Sub:
-		for i := range y {
-			y[i] = a[i] - b[i]
-		}
-	case Mul:
-		for i := range y {
-			y[i] = a[i] * b[i]
-		}
-	case Div:
-		for i := range y {
-			y[i] = a[i] / b[i]
-		}
-	case Pow:
-		for i := range y {
-			y[i] = T(math.Pow(float64(a[i]), float64(b[i])))
-		}
-	default:
-		// Each comparison's answer for operands that are unordered, less, equal and greater.
-		answers := [...][4]T{
-			Less: {0, 1, 0, 0}, Greater: {0, 0, 0, 1}, LessOrEqual: {0, 1, 1, 0},
-			GreaterOrEqual: {0, 0, 1, 1}, Equal: {0, 0, 1, 0}, NotEqual: {1, 1, 0, 1},
-		}[k]
-		for i := range y {
-			y[i] = answers[(one(a[i] <= b[i])+one(a[i] == b[i])+3*one(a[i] > b[i]))&3]
-		}
-	}
+func (k Unary) Launch(c op.Args) error {
+	out := c.Out[0]
+	return c.Queue.Each(out.Elem().Kernel("unary"), out.Size(), out.Size(), formulaOf(string(k)), out.Ptr, c.In[0].Ptr)
 }
 
 // Launch implements [op.DeviceKernel].
-func (k Binary) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	return q.Each(out.Elem().Kernel("binary"), out.Size(), out.Size(), int(k), out.Ptr,
-		in[0].Ptr, one(in[0].Size() > 1), in[1].Ptr, one(in[1].Size() > 1))
+func (k Binary) Launch(c op.Args) error {
+	out, a, b := c.Out[0], c.In[0], c.In[1]
+	return c.Queue.Each(out.Elem().Kernel("binary"), out.Size(), out.Size(), formulaOf(string(k)), out.Ptr, a.Ptr, a.Size() > 1, b.Ptr, b.Size() > 1)
+}
+
+// Derive implements [op.Kernel].
+func (k Unary) Derive(y *op.Term, _ int, d *op.Term) *op.Term {
+	if derive := unaries[k].derive; derive != nil {
+		return derive(y.In[0], y, d)
+	}
+	return nil
+}
+
+// Derive implements [op.Kernel].
+func (k Binary) Derive(y *op.Term, i int, d *op.Term) *op.Term {
+	derive := binaries[k].derive
+	if derive == nil {
+		return nil
+	}
+	each := derive(y.In[0], y.In[1], y, d)[i]
+	if y.In[i].Size() < y.Size() {
+		return Sum.Of(each)
+	}
+	return each
 }

@@ -3,6 +3,7 @@ package array
 import (
 	"slices"
 
+	cpu "github.com/gorgonia-spatial/spatial/internal/cpu/array"
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 )
@@ -25,9 +26,6 @@ type Move struct {
 // Rearrange is the kernel of slicing, transposing, repeating and concatenating. It has
 // a move for each input. What they do not reach is 0.
 type Rearrange []Move
-
-// CanRearrange reports whether Rearrange takes elements of that form.
-func CanRearrange(f op.Form) bool { return movers[f.Dtype.Size()] != nil }
 
 // axes lists the move's axes, the fastest first. Neighbours that act as one are merged.
 func (m Move) axes() (to, from []device.Axis) {
@@ -60,70 +58,57 @@ func (k Rearrange) leavesGaps(out op.Tensor) bool {
 var movers = map[uintptr]func(m Move, out, in op.Tensor){1: move[uint8], 2: move[uint16], 4: move[uint32], 8: move[uint64]}
 
 // Run implements [op.Kernel].
-func (k Rearrange) Run(out op.Tensor, in []op.Tensor) error {
+func (k Rearrange) Run(c op.Args) error {
+	out := c.Out[0]
 	if k.leavesGaps(out) {
 		clear(out.Raw)
 	}
 	for i, m := range k {
-		movers[out.Dtype.Size()](m, out, in[i].Packed())
+		movers[out.Dtype.Size()](m, out, c.In[i])
 	}
 	return nil
 }
 
-// offset returns the place of element i of the axes.
-func offset(axes []device.Axis, i int) (at int) {
-	for _, a := range axes {
-		at, i = at+i%a.Length*a.Stride, i/a.Length
-	}
-	return at
-}
-
-// move works through matrices made of the two fastest axes, a band of rows at a time. A
-// transposed band goes in short runs, so that its rows share the cache lines that they read.
 func move[E any](m Move, out, in op.Tensor) {
-	const band = 32
-	dst, src := op.Bits[E](out)[m.To.Offset:], op.Bits[E](in)[m.From.Offset:]
 	to, from := m.axes()
-	if len(to) == 1 {
-		to, from = append(to, device.Axis{Length: 1}), append(from, device.Axis{Length: 1})
-	}
-	length, rows := to[0].Length, to[1].Length
-	bands, run := device.Blocks(rows, band), length
-	if from[0].Stride > 1 {
-		run = band
-	}
-	inPieces(bands*device.Count(to[2:]), cheap*float64(length*min(rows, band)), func(first, end int) {
-		for job := first; job < end; job++ {
-			dst, src, top := dst[offset(to[2:], job/bands):], src[offset(from[2:], job/bands):], job%bands*band
-			for x := 0; x < length; x += run {
-				for y := top; y < min(top+band, rows); y++ {
-					moveRun(dst[y*to[1].Stride+x*to[0].Stride:], src[y*from[1].Stride+x*from[0].Stride:],
-						min(run, length-x), to[0].Stride, from[0].Stride)
-				}
-			}
-		}
-	})
-}
-
-func moveRun[E any](dst, src []E, n, dstStep, srcStep int) {
-	if dstStep == 1 && srcStep == 1 {
-		copy(dst[:n], src)
-		return
-	}
-	for i := range n {
-		dst[i*dstStep] = src[i*srcStep]
-	}
+	cpu.Move(op.Bits[E](out)[m.To.Offset:], to, op.Bits[E](in)[m.From.Offset:], from)
 }
 
 // Launch implements [op.DeviceKernel].
-func (k Rearrange) Launch(q device.Queue, out op.Tensor, in []op.Tensor) (err error) {
-	elem := out.Elem()
+func (k Rearrange) Launch(c op.Args) (err error) {
+	out, elem := c.Out[0], c.Out[0].Elem()
 	if k.leavesGaps(out) {
-		err = q.Zero(elem, out.Ptr, out.Size())
+		err = c.Queue.Zero(elem, out.Ptr, out.Size())
 	}
 	for i := 0; i < len(k) && err == nil; i++ {
 		to, from := k[i].axes()
-		err = q.Copy(elem, out.Ptr+device.Ptr(k[i].To.Offset*elem.Size()), to, in[i].Ptr+device.Ptr(k[i].From.Offset*elem.Size()), from)
+		err = c.Queue.Copy(elem, out.Ptr+device.Ptr(k[i].To.Offset*elem.Size()), to, c.In[i].Ptr+device.Ptr(k[i].From.Offset*elem.Size()), from)
 	}
 	return err
+}
+
+// Derive takes the way back, and first adds up the copies of what was repeated.
+func (k Rearrange) Derive(t *op.Term, i int, d *op.Term) *op.Term {
+	m := k[i]
+	var repeated []int
+	for axis, n := range m.Shape {
+		if n > 1 && m.From.Strides[axis] == 0 {
+			repeated = append(repeated, axis)
+		}
+	}
+	if repeated != nil {
+		d = Sum.Of(Move{m.Shape, Whole(m.Shape), m.To}.Of(d, m.Shape...), repeated...)
+		m.Shape, m.To = d.Shape, Whole(d.Shape)
+	}
+	return Move{m.Shape, m.From, m.To}.Of(d, t.In[i].Shape...)
+}
+
+// Of returns the term of one move into zeros of a shape, which may be a mere change of shape.
+func (m Move) Of(x *op.Term, shape ...int) *op.Term {
+	out := op.Form{Dtype: x.Dtype, Shape: shape}
+	to, from := m.axes()
+	if all := out.Size(); x.Size() == all && slices.Equal(to, from) && to[0].Length == all {
+		return x.As(out)
+	}
+	return op.Call("Rearrange", Rearrange{m}, out, x)
 }

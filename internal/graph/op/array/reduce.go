@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gorgonia-spatial/spatial/internal/cpu/scratch"
+	cpu "github.com/gorgonia-spatial/spatial/internal/cpu/array"
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -68,11 +68,12 @@ func extend(axes []device.Axis, n, stride int) []device.Axis {
 	return axes
 }
 
-func (k Reduce) fold() device.Fold {
+// folds returns the fold on the CPU and on a device.
+func (k Reduce) folds() (cpu.Fold, device.Fold) {
 	if k.statistic == Max {
-		return device.Max
+		return cpu.Max, device.Max
 	}
-	return device.Sum
+	return cpu.Sum, device.Sum
 }
 
 func (k Reduce) divisor() float64 {
@@ -83,81 +84,64 @@ func (k Reduce) divisor() float64 {
 }
 
 // Run implements [op.Kernel].
-func (k Reduce) Run(out op.Tensor, in []op.Tensor) error {
-	op.ByType(out, reduce[float32], reduce[float64])(k, out, in[0])
+func (k Reduce) Run(c op.Args) error {
+	if fold, _ := k.folds(); !c.Out[0].IsFloat() {
+		return inIntegers(c, func(out []int64, in [][]int64) { cpu.ReduceIntegers(fold, cpu.Reduction(k.split), out, in[0]) })
+	}
+	op.ByType(c.Out[0], reduce[float32], reduce[float64])(k, c)
 	return nil
 }
 
-func reduce[T kernels.Float](k Reduce, out, x op.Tensor) {
-	fold(k.fold(), k.split, op.Flat[T](out), op.Flat[T](x), nil, k.divisor())
+func reduce[T kernels.Float](k Reduce, c op.Args) {
+	fold, _ := k.folds()
+	cpu.Reduce(fold, cpu.Reduction(k.split), op.Flat[T](c.Out[0]), op.Flat[T](c.In[0]), k.divisor())
 }
 
-// ScratchBytes implements [op.ScratchUser].
-func (k Reduce) ScratchBytes([]op.Form) (int, error) { return k.split.ScratchBytes(), nil }
+// Needs implements [op.Demander].
+func (k Reduce) Needs(in []op.Form) op.Needs {
+	return op.Needs{Scratch: k.split.ScratchBytes(), OnHost: !in[0].IsFloat()}
+}
 
 // Launch implements [op.DeviceKernel].
-func (k Reduce) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	return q.Fold(k.fold(), k.split, out.Rows(1), in[0].Rows(1), 0, k.divisor(), in[1].Ptr)
+func (k Reduce) Launch(c op.Args) error {
+	_, fold := k.folds()
+	return c.Queue.Fold(fold, k.split, c.Out[0].Rows(1), c.In[0].Rows(1), 0, k.divisor(), c.Scratch.Ptr)
 }
 
-// Backward implements [op.Differentiable].
-func (k Reduce) Backward(int) op.Kernel { return reduceGrad{k} }
+// Derive implements [op.Kernel].
+func (k Reduce) Derive(t *op.Term, i int, d *op.Term) *op.Term {
+	return t.Backward(i, reduceGrad{k}, d)
+}
 
 // reduceGrad takes x and the result's gradient. Equal maxima share theirs evenly.
 type reduceGrad struct{ of Reduce }
 
-func (k reduceGrad) Run(out op.Tensor, in []op.Tensor) error {
-	op.ByType(out, spread[float32], spread[float64])(k.of, out, in)
+func (k reduceGrad) Run(c op.Args) error {
+	op.ByType(c.Out[0], spread[float32], spread[float64])(k.of, c)
 	return nil
 }
 
-func spread[T kernels.Float](k Reduce, out op.Tensor, in []op.Tensor) {
-	dX, x, dOut := op.Flat[T](out), op.Flat[T](in[0]), op.Flat[T](in[1])
-	memory, giveBack := scratch.Borrow[T](2 * len(dOut))
-	defer giveBack()
-	shares, tops := memory[:len(dOut)], memory[len(dOut):]
-	if k.statistic == Max {
-		fold(device.Max, k.split, tops, x, nil, 1)
-		fold(device.Ties, k.split, shares, x, tops, 1)
-	}
-	for i, d := range dOut {
-		if k.statistic != Max {
-			shares[i] = T(k.divisor())
-		}
-		shares[i] = d / shares[i]
-	}
-	run, outer := fastest(k.results)
-	inPieces(len(dX), cheap, func(from, to int) {
-		for from < to {
-			first, n := from%run.Length, min(run.Length-from%run.Length, to-from)
-			at := offset(outer, from/run.Length) + first*run.Stride
-			moveRun(dX[from:], shares[at:], n, 1, run.Stride)
-			for i := 0; k.statistic == Max && i < n; i++ {
-				if !isTie(x[from+i], tops[at+i*run.Stride]) {
-					dX[from+i] = 0
-				}
-			}
-			from += n
-		}
-	})
+func spread[T kernels.Float](k Reduce, c op.Args) {
+	fold, _ := k.folds()
+	cpu.ReduceGrad(fold, cpu.Reduction(k.split), k.results, op.Flat[T](c.Out[0]), op.Flat[T](c.In[0]), op.Flat[T](c.In[1]), k.divisor())
 }
 
 // The scratch memory of a maximum's gradient holds the maxima, their ties and partial results.
-func (k reduceGrad) ScratchBytes([]op.Form) (int, error) {
+func (k reduceGrad) Needs([]op.Form) op.Needs {
 	if k.of.statistic != Max {
-		return 0, nil
+		return op.Needs{}
 	}
-	return 2*k.resultBytes() + k.of.split.ScratchBytes(), nil
+	return op.Needs{Scratch: 2*k.resultBytes() + k.of.split.ScratchBytes()}
 }
 
 func (k reduceGrad) resultBytes() int { return device.Count(k.of.split.Kept) * device.Float64.Size() }
 
-func (k reduceGrad) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	x, dOut := in[0].Rows(1), in[1].Ptr
+func (k reduceGrad) Launch(c op.Args) error {
+	q, dX, x, dOut := c.Queue, c.Out[0].Rows(1), c.In[0].Rows(1), c.In[1].Ptr
 	if k.of.statistic != Max {
-		return q.Spread(out.Rows(1), dOut, x.Ptr, 0, 0, k.of.results, k.of.divisor())
+		return q.Spread(dX, dOut, x.Ptr, 0, 0, k.of.results, k.of.divisor())
 	}
-	tops := device.Array{Ptr: in[2].Ptr, Elem: x.Elem}
+	tops := device.Array{Ptr: c.Scratch.Ptr, Elem: x.Elem}
 	ties := device.Array{Ptr: tops.Ptr + device.Ptr(k.resultBytes()), Elem: device.Float64}
 	partial := ties.Ptr + device.Ptr(k.resultBytes())
 	if err := q.Fold(device.Max, k.of.split, tops, x, 0, 1, partial); err != nil {
@@ -166,5 +150,18 @@ func (k reduceGrad) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error 
 	if err := q.Fold(device.Ties, k.of.split, ties, x, tops.Ptr, 1, partial); err != nil {
 		return err
 	}
-	return q.Spread(out.Rows(1), dOut, x.Ptr, tops.Ptr, ties.Ptr, k.of.results, 1)
+	return q.Spread(dX, dOut, x.Ptr, tops.Ptr, ties.Ptr, k.of.results, 1)
+}
+
+// The gradient is linear in that of the result, and x only chooses the maxima.
+func (k reduceGrad) Derive(t *op.Term, i int, d *op.Term) *op.Term {
+	if i == 0 {
+		return nil
+	}
+	x, result, back := t.In[0], t.In[1].Form, k.of
+	if back.statistic == Max {
+		shares := op.Call(t.Name, k, x.Form, x, Spread(op.Number(1, x), result.Shape))
+		back.statistic, d = Sum, Mul.Of(d, shares)
+	}
+	return op.Call("Reduce", back, result, d)
 }

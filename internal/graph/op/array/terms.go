@@ -3,26 +3,10 @@ package array
 import (
 	"slices"
 
-	"github.com/gorgonia-spatial/spatial/internal/graph/inspect"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 )
 
 // This file makes terms of the kernels, for the rules of gradients to be written in.
-
-// Of returns the function of each element of x.
-func (k Unary) Of(x *op.Term) *op.Term { return op.Call(inspect.Unary[k], k, x.Form, x) }
-
-// Of returns the function of each pair, in the form of the larger operand, or else of a.
-func (k Binary) Of(a, b *op.Term) *op.Term {
-	out := a.Form
-	if b.Size() > a.Size() {
-		out = b.Form
-	}
-	return op.Call(inspect.Binary[k], k, out, a, b)
-}
-
-// With is [Binary.Of] with a number for b.
-func (k Binary) With(a *op.Term, b float64) *op.Term { return k.Of(a, op.Number(b, a)) }
 
 // Of reduces x along some axes, which keep a length of 1, or without any to a scalar.
 func (s Statistic) Of(x *op.Term, axes ...int) *op.Term {
@@ -51,7 +35,7 @@ func Spread(x *op.Term, shape []int) *op.Term {
 	}
 	from := Window{Strides: make([]int, len(shape))}
 	for axis, stride := range op.RowMajor(x.Shape) {
-		from.Strides[axis] = stride * one(x.Shape[axis] > 1)
+		from.Strides[axis] = stride * min(1, x.Shape[axis]-1)
 	}
 	return op.Call("Spread", Rearrange{{Shape: shape, To: Whole(shape), From: from}}, out, x)
 }
@@ -78,10 +62,31 @@ func Concat(axis int, parts ...*op.Term) *op.Term {
 	return op.Call("Concat", k, out, parts...)
 }
 
+// Transpose gives the result's axis i the length and the elements of x's axis order[i].
+func Transpose(x *op.Term, order ...int) *op.Term {
+	shape, from, strides := make([]int, len(order)), make([]int, len(order)), op.RowMajor(x.Shape)
+	for i, axis := range order {
+		shape[i], from[i] = x.Shape[axis], strides[axis]
+	}
+	return Move{shape, Whole(shape), Window{Strides: from}}.Of(x, shape...)
+}
+
+// LogSoftmax returns that of x along an axis.
+func LogSoftmax(x *op.Term, axis int) *op.Term {
+	shifted := belowTop(x, axis)
+	return Sub.Of(shifted, Spread(Log.Of(Sum.Of(Exp.Of(shifted), axis)), x.Shape))
+}
+
 // Softmax returns that of x along an axis.
 func Softmax(x *op.Term, axis int) *op.Term {
-	powers := Exp.Of(Sub.Of(x, Spread(Max.Of(x, axis), x.Shape)))
+	powers := Exp.Of(belowTop(x, axis))
 	return Div.Of(powers, Spread(Sum.Of(powers, axis), x.Shape))
+}
+
+// belowTop subtracts the greatest element along an axis, which a softmax does not depend on.
+func belowTop(x *op.Term, axis int) *op.Term {
+	top := Max.Of(x, axis)
+	return Sub.Of(x, Spread(op.Call("Detach", op.Detach{}, top.Form, top), x.Shape))
 }
 
 // SoftmaxGrad returns the gradient of a softmax's input, given its result y and that's gradient.

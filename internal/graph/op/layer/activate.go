@@ -1,4 +1,4 @@
-// Package layer holds the kernels of package nn's ops. Each runs through package cpu, or
+// Package layer holds the kernels of package nn's ops. Each runs through package layers, or
 // launches its namesake in kernels/ptx.
 package layer
 
@@ -16,14 +16,6 @@ const Identity = 1.0
 // that is negative. A node has a bias or a Slope; only a machine's fused step has both.
 type Activate struct{ Slope float64 }
 
-// biasOf returns input i, or an absent tensor.
-func biasOf(in []op.Tensor, i int) op.Tensor {
-	if i < len(in) {
-		return in[i]
-	}
-	return op.Tensor{}
-}
-
 func epilogue[T kernels.Float](bias op.Tensor, slope float64) layers.Epilogue[T] {
 	e := layers.Epilogue[T]{Slope: T(slope)}
 	if !bias.Absent() {
@@ -36,8 +28,8 @@ func epilogue[T kernels.Float](bias op.Tensor, slope float64) layers.Epilogue[T]
 func pixelsOf(t op.Tensor) int { return op.Form{Shape: t.Shape[min(2, len(t.Shape)):]}.Size() }
 
 // Run runs on the CPU.
-func (k Activate) Run(out op.Tensor, in []op.Tensor) error {
-	op.ByType(out, activate[float32], activate[float64])(k.Slope, out, in[0], biasOf(in, 1), pixelsOf(in[0]))
+func (k Activate) Run(c op.Args) error {
+	op.ByType(c.Out[0], activate[float32], activate[float64])(k.Slope, c.Out[0], c.In[0], c.Optional(1), pixelsOf(c.In[0]))
 	return nil
 }
 
@@ -46,28 +38,31 @@ func activate[T kernels.Float](slope float64, y, x, bias op.Tensor, pixels int) 
 }
 
 // Launch runs on a device.
-func (k Activate) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	bias := biasOf(in, 1)
-	return q.Each(out.Elem().Kernel("activate"), out.Size(),
-		out.Size(), device.Divisor(bias.Size()), device.Divisor(pixelsOf(in[0])), k.Slope, out.Ptr, in[0].Ptr, bias.Ptr)
+func (k Activate) Launch(c op.Args) error {
+	bias := c.Optional(1)
+	return c.Queue.Each(c.Out[0].Elem().Kernel("activate"), c.Out[0].Size(),
+		c.Out[0].Size(), device.Divisor(bias.Size()), device.Divisor(pixelsOf(c.In[0])), k.Slope, c.Out[0].Ptr, c.In[0].Ptr, bias.Ptr)
 }
 
-// Backward returns the kernel of a gradient.
-func (k Activate) Backward(i int) op.Kernel {
+// Derive implements [op.Kernel].
+func (k Activate) Derive(t *op.Term, i int, d *op.Term) *op.Term {
+	gate := t // which has the sign of x, so that x need not be kept
 	switch {
 	case i == 1:
-		return biasGrad{}
+		return op.Call(t.Name+"Grad[1]", biasGrad{}, t.In[1].Form, d)
 	case k.Slope == Identity:
-		return op.Copy{}
+		return d
+	case k.Slope < 0:
+		gate = t.In[0]
 	}
-	return activateGrad(k)
+	return op.Call(t.Name+"Grad[0]", activateGrad(k), t.Form, gate, d)
 }
 
-// activateGrad takes x and the result's gradient.
+// activateGrad takes a value with the sign of x, and the result's gradient.
 type activateGrad struct{ Slope float64 }
 
-func (k activateGrad) Run(out op.Tensor, in []op.Tensor) error {
-	op.ByType(out, gate[float32], gate[float64])(k.Slope, out, in)
+func (k activateGrad) Run(c op.Args) error {
+	op.ByType(c.Out[0], gate[float32], gate[float64])(k.Slope, c.Out[0], c.In)
 	return nil
 }
 
@@ -75,11 +70,11 @@ func gate[T kernels.Float](slope float64, dX op.Tensor, in []op.Tensor) {
 	layers.ActivateGrad(op.Flat[T](dX), op.Flat[T](in[0]), op.Flat[T](in[1]), T(slope))
 }
 
-func (k activateGrad) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	return q.Each(out.Elem().Kernel("activate_grad"), out.Size(), out.Size(), k.Slope, out.Ptr, in[0].Ptr, in[1].Ptr)
+func (k activateGrad) Launch(c op.Args) error {
+	return c.Queue.Each(c.Out[0].Elem().Kernel("activate_grad"), c.Out[0].Size(), c.Out[0].Size(), k.Slope, c.Out[0].Ptr, c.In[0].Ptr, c.In[1].Ptr)
 }
 
-// biasGrad sums its last input for each channel: the second axis, or else the last.
+// biasGrad sums its input for each channel: the second axis, or else the last.
 type biasGrad struct{ channelsLast bool }
 
 // terms lays out the terms of each channel's sum.
@@ -93,24 +88,24 @@ func (k biasGrad) terms(dY op.Form) (r device.Reduction, pixels int) {
 	return r, pixels
 }
 
-func (k biasGrad) Run(out op.Tensor, in []op.Tensor) error {
-	op.ByType(out, sumChannels[float32], sumChannels[float64])(k, out, in)
+func (k biasGrad) Run(c op.Args) error {
+	op.ByType(c.Out[0], sumChannels[float32], sumChannels[float64])(k, c.Out[0], c.In)
 	return nil
 }
 
 func sumChannels[T kernels.Float](k biasGrad, dBias op.Tensor, in []op.Tensor) {
-	dY := in[len(in)-1]
+	dY := in[0]
 	_, pixels := k.terms(dY.Form)
 	layers.BiasGrad(op.Flat[T](dBias), op.Flat[T](dY), pixels)
 }
 
-func (k biasGrad) ScratchBytes(in []op.Form) (int, error) {
-	r, _ := k.terms(in[len(in)-1])
-	return r.ScratchBytes(), nil
+func (k biasGrad) Needs(in []op.Form) op.Needs {
+	r, _ := k.terms(in[0])
+	return op.Needs{Scratch: r.ScratchBytes()}
 }
 
-func (k biasGrad) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	dY, scratch := in[len(in)-2], in[len(in)-1]
+func (k biasGrad) Launch(c op.Args) error {
+	dY := c.In[0]
 	r, _ := k.terms(dY.Form)
-	return q.Fold(device.Sum, r, device.Array{Ptr: out.Ptr, Elem: out.Elem()}, device.Array{Ptr: dY.Ptr, Elem: dY.Elem()}, 0, 1, scratch.Ptr)
+	return c.Queue.Fold(device.Sum, r, device.Array{Ptr: c.Out[0].Ptr, Elem: c.Out[0].Elem()}, device.Array{Ptr: dY.Ptr, Elem: dY.Elem()}, 0, 1, c.Scratch.Ptr)
 }

@@ -19,24 +19,24 @@ type Conv struct {
 }
 
 // Run runs on the CPU.
-func (k Conv) Run(out op.Tensor, in []op.Tensor) error {
-	op.ByType(out, convolve[float32], convolve[float64])(k, out, in)
+func (k Conv) Run(c op.Args) error {
+	op.ByType(c.Out[0], convolve[float32], convolve[float64])(k, c)
 	return nil
 }
 
-func convolve[T kernels.Float](k Conv, y op.Tensor, in []op.Tensor) {
+func convolve[T kernels.Float](k Conv, c op.Args) {
 	filters, packed := k.packed.(layers.Filters[T])
 	if !packed {
-		filters.Weights = op.Flat[T](in[1])
+		filters.Weights = op.Flat[T](c.In[1])
 	}
-	e := epilogue[T](biasOf(in, 2), k.Slope)
+	e := epilogue[T](c.Optional(2), k.Slope)
 	e.Halve = k.halve
-	layers.Conv(k.Geometry, op.Flat[T](y), op.Flat[T](in[0]), filters, e)
+	layers.Conv(k.Geometry, op.Flat[T](c.Out[0]), op.Flat[T](c.In[0]), filters, e)
 }
 
-// Packed holds the weights as Winograd's terms, if that method is used.
-func (k Conv) Packed(weights op.Tensor) op.Kernel {
-	return op.ByType(weights, pack[float32], pack[float64])(k, weights)
+// Needs offers to hold the weights as Winograd's terms, if that method is used.
+func (k Conv) Needs([]op.Form) op.Needs {
+	return op.Needs{Pack: func(w op.Tensor) op.Kernel { return op.ByType(w, pack[float32], pack[float64])(k, w) }}
 }
 
 func pack[T kernels.Float](k Conv, weights op.Tensor) op.Kernel {
@@ -47,10 +47,10 @@ func pack[T kernels.Float](k Conv, weights op.Tensor) op.Kernel {
 }
 
 // Launch runs on a device.
-func (k Conv) Launch(q device.Queue, y op.Tensor, in []op.Tensor) error {
-	p := forwardProduct(y.Elem(), k.Geometry, y.Ptr, in[0].Ptr, in[1].Ptr)
-	p.Bias, p.Slope = biasOf(in, 2).Ptr, k.Slope
-	return launchProduct(q, k.Geometry, p)
+func (k Conv) Launch(c op.Args) error {
+	p := forwardProduct(c.Out[0].Elem(), k.Geometry, c.Out[0].Ptr, c.In[0].Ptr, c.In[1].Ptr)
+	p.Bias, p.Slope = c.Optional(2).Ptr, k.Slope
+	return launchProduct(c.Queue, k.Geometry, p)
 }
 
 func launchProduct(q device.Queue, g window.Geometry, p device.Product) error {
@@ -60,19 +60,19 @@ func launchProduct(q device.Queue, g window.Geometry, p device.Product) error {
 	return q.Multiply(p)
 }
 
-// Backward returns the kernel of a gradient.
-func (k Conv) Backward(i int) op.Kernel {
-	return []op.Kernel{convInputGrad{k.Geometry}, convWeightGrad{k.Geometry}, biasGrad{}}[i]
+// Derive implements [op.Kernel].
+func (k Conv) Derive(t *op.Term, i int, d *op.Term) *op.Term {
+	return deriveLayer(t, i, d, convInputGrad{k.Geometry}, convWeightGrad{k.Geometry}, biasGrad{})
 }
 
-// The gradients take Conv's inputs and the result's gradient.
+// The gradient of x or the weight takes the other of the two, and the result's gradient.
 type (
 	convInputGrad  struct{ window.Geometry }
 	convWeightGrad struct{ window.Geometry }
 )
 
-func (k convInputGrad) Run(out op.Tensor, in []op.Tensor) error {
-	op.ByType(out, inputGrad[float32], inputGrad[float64])(k.Geometry, out, in[1], in[len(in)-1])
+func (k convInputGrad) Run(c op.Args) error {
+	op.ByType(c.Out[0], inputGrad[float32], inputGrad[float64])(k.Geometry, c.Out[0], c.In[0], c.In[1])
 	return nil
 }
 
@@ -80,12 +80,12 @@ func inputGrad[T kernels.Float](g window.Geometry, dX, w, dY op.Tensor) {
 	layers.ConvInputGrad(g, op.Flat[T](dX), op.Flat[T](w), op.Flat[T](dY))
 }
 
-func (k convInputGrad) Launch(q device.Queue, dX op.Tensor, in []op.Tensor) error {
-	return launchProduct(q, k.Geometry, inputGradProduct(dX.Elem(), k.Geometry, dX.Ptr, in[1].Ptr, in[len(in)-1].Ptr))
+func (k convInputGrad) Launch(c op.Args) error {
+	return launchProduct(c.Queue, k.Geometry, inputGradProduct(c.Out[0].Elem(), k.Geometry, c.Out[0].Ptr, c.In[0].Ptr, c.In[1].Ptr))
 }
 
-func (k convWeightGrad) Run(out op.Tensor, in []op.Tensor) error {
-	op.ByType(out, weightGrad[float32], weightGrad[float64])(k.Geometry, out, in[0], in[len(in)-1])
+func (k convWeightGrad) Run(c op.Args) error {
+	op.ByType(c.Out[0], weightGrad[float32], weightGrad[float64])(k.Geometry, c.Out[0], c.In[0], c.In[1])
 	return nil
 }
 
@@ -93,13 +93,13 @@ func weightGrad[T kernels.Float](g window.Geometry, dW, x, dY op.Tensor) {
 	layers.ConvWeightGrad(g, op.Flat[T](dW), op.Flat[T](x), op.Flat[T](dY))
 }
 
-func (k convWeightGrad) ScratchBytes(in []op.Form) (int, error) {
-	return weightGradProduct(in[0].Elem(), k.Geometry, 0, 0, 0).ScratchBytes(), nil
+func (k convWeightGrad) Needs(in []op.Form) op.Needs {
+	return op.Needs{Scratch: weightGradProduct(in[0].Elem(), k.Geometry, 0, 0, 0).ScratchBytes()}
 }
 
-func (k convWeightGrad) Launch(q device.Queue, dW op.Tensor, in []op.Tensor) error {
+func (k convWeightGrad) Launch(c op.Args) error {
 	if err := fitsDevice(k.Geometry); err != nil {
 		return err
 	}
-	return q.MultiplyInParts(weightGradProduct(dW.Elem(), k.Geometry, dW.Ptr, in[0].Ptr, in[len(in)-2].Ptr), in[len(in)-1].Ptr)
+	return c.Queue.MultiplyInParts(weightGradProduct(c.Out[0].Elem(), k.Geometry, c.Out[0].Ptr, c.In[0].Ptr, c.In[1].Ptr), c.Scratch.Ptr)
 }

@@ -1,30 +1,36 @@
 package layer
 
 import (
-	"slices"
+	"fmt"
 
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op/array"
 )
 
-// This file differentiates the layers' gradients, each of which takes the layer's inputs and then
-// the result's gradient, in which it is linear. See op.Deriver.
+// This file differentiates the layers' gradients, each of which is linear in its last input, the
+// result's gradient.
 
-// isIncoming reports whether input i of a gradient is the result's gradient.
 func isIncoming(t *op.Term, i int) bool { return i == len(t.In)-1 }
+
+// deriveLayer is the rule of a layer that takes x, a weight and perhaps a bias, given their gradients' kernels.
+func deriveLayer(t *op.Term, i int, d *op.Term, gradients ...op.Kernel) *op.Term {
+	in := []*op.Term{d}
+	if i < 2 {
+		in = []*op.Term{t.In[1-i], d}
+	}
+	return op.Call(fmt.Sprintf("%sGrad[%d]", t.Name, i), gradients[i], t.In[i].Form, in...)
+}
 
 // deriveBilinear is the rule for the gradient of x or the weight, as of says, in a layer that
 // is linear in each. d takes the place of that input.
-func deriveBilinear(name string, forward op.Differentiable, of int, t *op.Term, i int, d *op.Term) *op.Term {
-	dY, factors := t.In[len(t.In)-1], slices.Clone(t.In[:2])
+func deriveBilinear(name string, forward op.Kernel, of int, t *op.Term, i int, d *op.Term) *op.Term {
+	dY, factors := t.In[1], []*op.Term{t.In[0], t.In[0]}
 	factors[of] = d
-	switch y := op.Call(name, forward, dY.Form, factors...); {
-	case isIncoming(t, i):
+	y := op.Call(name, forward, dY.Form, factors...)
+	if isIncoming(t, i) {
 		return y
-	case i == 1-of:
-		return y.Gradient(i, dY)
 	}
-	return nil
+	return y.Gradient(1-of, dY)
 }
 
 func (k convInputGrad) Derive(t *op.Term, i int, d *op.Term) *op.Term {
@@ -35,17 +41,7 @@ func (k convWeightGrad) Derive(t *op.Term, i int, d *op.Term) *op.Term {
 	return deriveBilinear("Conv", Conv{Geometry: k.Geometry, Slope: Identity}, 1, t, i, d)
 }
 
-func (k linearGrad) Derive(t *op.Term, i int, d *op.Term) *op.Term {
-	if k.ofWeight {
-		return deriveBilinear("Linear", Linear{Slope: Identity}, 1, t, i, d)
-	}
-	return deriveBilinear("Linear", Linear{Slope: Identity}, 0, t, i, d)
-}
-
 func (k biasGrad) Derive(t *op.Term, i int, d *op.Term) *op.Term {
-	if !isIncoming(t, i) {
-		return nil
-	}
 	dY, channels := t.In[i], d.Size()
 	items := dY.Shape[0]
 	if k.channelsLast {
@@ -76,17 +72,7 @@ func (k atWinners) Derive(t *op.Term, i int, d *op.Term) *op.Term {
 }
 
 func (k upsampleGrad) Derive(t *op.Term, i int, d *op.Term) *op.Term {
-	if !isIncoming(t, i) {
-		return nil
-	}
 	return op.Call("Upsample", Upsample(k), t.In[i].Form, d)
-}
-
-func (k movesGrad) Derive(t *op.Term, i int, d *op.Term) *op.Term {
-	if !isIncoming(t, i) {
-		return nil
-	}
-	return op.Call(t.Name, k.back, t.Form, t.In[i]).Gradient(0, d)
 }
 
 // The gradient is (softmax(logits) - the labels' ones) times the loss's gradient, over the batch.

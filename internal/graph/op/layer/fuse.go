@@ -5,79 +5,64 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 )
 
-// This file says which steps our machine may join. See op.Absorber.
+// This file lets a layer do the work of its neighbour. See op.Fuser.
 
-// absorbSlope gives a kernel without an activation that of next, if next is one.
-func absorbSlope(slope *float64, next op.Kernel) bool {
-	activation, ok := next.(Activate)
-	if ok = ok && *slope == Identity; ok {
-		*slope = activation.Slope
+// Fuse gives an activation to the layer before it, if that has none.
+func (k Activate) Fuse(t *op.Term, g *op.Graph) {
+	before := t.In[0]
+	if len(t.In) > 1 || !g.Sole(before) {
+		return
 	}
-	return ok
+	var fused op.Kernel
+	var had float64
+	switch layer := before.Kernel.(type) {
+	case Activate:
+		fused, had = k, layer.Slope
+	case Linear:
+		fused, had = Linear(k), layer.Slope
+	case MaxPool:
+		fused, had = MaxPool{layer.Geometry, k.Slope}, layer.Slope
+	case Conv:
+		// It activates before it pools, which only a negative slope would show.
+		if had, layer.Slope = layer.Slope, k.Slope; !layer.halve || k.Slope >= 0 {
+			fused = layer
+		}
+	}
+	if fused != nil && had == Identity {
+		t.Name = before.Name
+		g.Rewrite(t, fused, before.In...)
+	}
 }
 
-// Absorb takes an activation.
-func (k Activate) Absorb(next op.Kernel, _ bool) op.Kernel {
-	if absorbSlope(&k.Slope, next) {
-		return k
+// Fuse gives the usual pool to a convolution on the CPU.
+func (k MaxPool) Fuse(t *op.Term, g *op.Graph) {
+	before := t.In[0]
+	if conv, ok := before.Kernel.(Conv); ok && g.Sole(before) && !g.OnDevice && !conv.halve && conv.Slope >= 0 && layers.Halves(k.Geometry) {
+		conv.halve, t.Name = true, before.Name
+		g.Rewrite(t, conv, before.In...)
 	}
-	return nil
 }
 
-// Absorb takes an activation.
-func (k Linear) Absorb(next op.Kernel, _ bool) op.Kernel {
-	if absorbSlope(&k.Slope, next) {
-		return k
-	}
-	return nil
-}
-
-// Absorb takes an activation.
-func (k MaxPool) Absorb(next op.Kernel, _ bool) op.Kernel {
-	if absorbSlope(&k.Slope, next) {
-		return k
-	}
-	return nil
-}
-
-// Absorb takes an activation and the usual pool, in either order, which only a negative slope would change.
-func (k Conv) Absorb(next op.Kernel, onDevice bool) op.Kernel {
-	pool, pools := next.(MaxPool)
-	if pools && !onDevice && !k.halve && layers.Halves(pool.Geometry) && pool.In == k.Out {
-		k.halve = true
-	} else if !absorbSlope(&k.Slope, next) {
-		return nil
-	}
-	if k.halve && k.Slope < 0 {
-		return nil
-	}
-	return k
-}
-
-// ReadsResultOf holds unless the slope is negative, since the result is then positive where x is.
-func (k activateGrad) ReadsResultOf(forward op.Kernel) bool {
-	activation, ok := forward.(Activate)
-	return ok && activation.Slope == k.Slope && k.Slope >= 0
-}
-
-// Chain takes the gradient of an activation that follows the pool. Its gate goes by the
+// Fuse takes the gradient of an activation that follows the pool. Its gate goes by the
 // window's greatest element, which this kernel finds anyway.
-func (k maxPoolGrad) Chain(first, between op.Kernel) op.Kernel {
-	gate, gates := first.(activateGrad)
-	pool, pools := between.(MaxPool)
-	if !gates || !pools || k.Slope != Identity || pool.Geometry != k.Geometry || pool.Slope != Identity && pool.Slope != gate.Slope {
-		return nil
+func (k maxPoolGrad) Fuse(t *op.Term, g *op.Graph) {
+	x, first := t.In[0], t.In[1]
+	gate, gates := first.Kernel.(activateGrad)
+	if !gates || !g.Sole(first) || k.Slope != Identity {
+		return
 	}
-	k.Slope = gate.Slope
-	return k
+	pool, pools := first.In[0].Kernel.(MaxPool)
+	if pools && first.In[0].In[0] == x && pool.Geometry == k.Geometry && (pool.Slope == Identity || pool.Slope == gate.Slope && gate.Slope >= 0) {
+		k.Slope = gate.Slope
+		g.Rewrite(t, k, x, first.In[1])
+	}
 }
 
-// Chain takes the gradient of a pool of the activation's result, of which only the winners need a gate.
-func (k activateGrad) Chain(first, between op.Kernel) op.Kernel {
-	pool, pools := first.(maxPoolGrad)
-	if !pools || between != nil || pool.Slope != Identity {
-		return nil
+// Fuse takes the gradient of a pool of the activation's result, of which only the winners need a gate.
+func (k activateGrad) Fuse(t *op.Term, g *op.Graph) {
+	first := t.In[1]
+	if pool, ok := first.Kernel.(maxPoolGrad); ok && g.Sole(first) && first.In[0] == t.In[0] && pool.Slope == Identity {
+		pool.Slope = k.Slope
+		g.Rewrite(t, pool, first.In...)
 	}
-	pool.Slope = k.Slope
-	return pool
 }

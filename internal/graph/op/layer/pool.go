@@ -24,8 +24,8 @@ type MaxPool struct {
 }
 
 // Run runs on the CPU.
-func (k MaxPool) Run(out op.Tensor, in []op.Tensor) error {
-	op.ByType(out, maxPool[float32], maxPool[float64])(k, out, in[0])
+func (k MaxPool) Run(c op.Args) error {
+	op.ByType(c.Out[0], maxPool[float32], maxPool[float64])(k, c.Out[0], c.In[0])
 	return nil
 }
 
@@ -34,18 +34,20 @@ func maxPool[T kernels.Float](k MaxPool, y, x op.Tensor) {
 }
 
 // Launch runs on a device.
-func (k MaxPool) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	return launchPool(q, out, "max_pool", k.Geometry, in[0].Ptr, k.Slope)
+func (k MaxPool) Launch(c op.Args) error {
+	return launchPool(c.Queue, c.Out[0], "max_pool", k.Geometry, c.In[0].Ptr, k.Slope)
 }
 
-// Backward returns the kernel of a gradient.
-func (k MaxPool) Backward(int) op.Kernel { return maxPoolGrad(k) }
+// Derive implements [op.Kernel].
+func (k MaxPool) Derive(t *op.Term, i int, d *op.Term) *op.Term {
+	return t.Backward(i, maxPoolGrad(k), d)
+}
 
 // maxPoolGrad takes x and the result's gradient.
 type maxPoolGrad MaxPool
 
-func (k maxPoolGrad) Run(out op.Tensor, in []op.Tensor) error {
-	op.ByType(out, unpool[float32], unpool[float64])(k, out, in[0], in[1])
+func (k maxPoolGrad) Run(c op.Args) error {
+	op.ByType(c.Out[0], unpool[float32], unpool[float64])(k, c.Out[0], c.In[0], c.In[1])
 	return nil
 }
 
@@ -54,22 +56,22 @@ func unpool[T kernels.Float](k maxPoolGrad, dX, x, dY op.Tensor) {
 }
 
 // The scratch memory holds each window's winner, in 32 bits.
-func (maxPoolGrad) ScratchBytes(in []op.Form) (int, error) { return 4 * in[1].Size(), nil }
+func (maxPoolGrad) Needs(in []op.Form) op.Needs { return op.Needs{Scratch: 4 * in[1].Size()} }
 
-func (k maxPoolGrad) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	winners := in[1].At(in[2].Ptr)
-	if err := launchPool(q, winners, "pool_winners", k.Geometry, in[0].Ptr); err != nil {
+func (k maxPoolGrad) Launch(c op.Args) error {
+	winners := c.In[1].At(c.Scratch.Ptr)
+	if err := launchPool(c.Queue, winners, "pool_winners", k.Geometry, c.In[0].Ptr); err != nil {
 		return err
 	}
-	return launchPool(q, out, "max_pool_grad", k.Geometry, in[0].Ptr, in[1].Ptr, winners.Ptr, k.Slope)
+	return launchPool(c.Queue, c.Out[0], "max_pool_grad", k.Geometry, c.In[0].Ptr, c.In[1].Ptr, winners.Ptr, k.Slope)
 }
 
 // Upsample takes x, whose lengths are Out, and fills each window with one of its pixels.
 type Upsample struct{ window.Geometry }
 
 // Run runs on the CPU.
-func (k Upsample) Run(out op.Tensor, in []op.Tensor) error {
-	op.ByType(out, upsample[float32], upsample[float64])(k.Geometry, out, in[0])
+func (k Upsample) Run(c op.Args) error {
+	op.ByType(c.Out[0], upsample[float32], upsample[float64])(k.Geometry, c.Out[0], c.In[0])
 	return nil
 }
 
@@ -78,18 +80,20 @@ func upsample[T kernels.Float](g window.Geometry, y, x op.Tensor) {
 }
 
 // Launch runs on a device.
-func (k Upsample) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	return launchPool(q, out, "upsample", k.Geometry, in[0].Ptr)
+func (k Upsample) Launch(c op.Args) error {
+	return launchPool(c.Queue, c.Out[0], "upsample", k.Geometry, c.In[0].Ptr)
 }
 
-// Backward returns the kernel of a gradient.
-func (k Upsample) Backward(int) op.Kernel { return upsampleGrad(k) }
+// Derive implements [op.Kernel].
+func (k Upsample) Derive(t *op.Term, i int, d *op.Term) *op.Term {
+	return op.Call(t.Name+"Grad[0]", upsampleGrad(k), t.In[i].Form, d)
+}
 
-// upsampleGrad takes x and the result's gradient.
+// upsampleGrad takes the result's gradient.
 type upsampleGrad struct{ window.Geometry }
 
-func (k upsampleGrad) Run(out op.Tensor, in []op.Tensor) error {
-	op.ByType(out, sumWindows[float32], sumWindows[float64])(k.Geometry, out, in[1])
+func (k upsampleGrad) Run(c op.Args) error {
+	op.ByType(c.Out[0], sumWindows[float32], sumWindows[float64])(k.Geometry, c.Out[0], c.In[0])
 	return nil
 }
 
@@ -97,6 +101,6 @@ func sumWindows[T kernels.Float](g window.Geometry, dX, dY op.Tensor) {
 	layers.UpsampleGrad(g, op.Flat[T](dX), op.Flat[T](dY))
 }
 
-func (k upsampleGrad) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	return launchPool(q, out, "upsample_grad", k.Geometry, in[1].Ptr)
+func (k upsampleGrad) Launch(c op.Args) error {
+	return launchPool(c.Queue, c.Out[0], "upsample_grad", k.Geometry, c.In[0].Ptr)
 }

@@ -3,7 +3,6 @@ package layer
 import (
 	"github.com/gorgonia-spatial/spatial/internal/cpu/layers"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
-	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
@@ -12,8 +11,8 @@ import (
 // pool. It is the transpose of the pool's gradient.
 type atWinners struct{ window.Geometry }
 
-func (k atWinners) Run(out op.Tensor, in []op.Tensor) error {
-	op.ByType(out, readWinners[float32], readWinners[float64])(k.Geometry, out, in)
+func (k atWinners) Run(c op.Args) error {
+	op.ByType(c.Out[0], readWinners[float32], readWinners[float64])(k.Geometry, c.Out[0], c.In)
 	return nil
 }
 
@@ -22,14 +21,14 @@ func readWinners[T kernels.Float](g window.Geometry, out op.Tensor, in []op.Tens
 }
 
 // The scratch memory holds each window's winner, in 32 bits.
-func (k atWinners) ScratchBytes([]op.Form) (int, error) {
-	return 4 * k.Items * k.Inputs * window.Count(k.Out), nil
+func (k atWinners) Needs([]op.Form) op.Needs {
+	return op.Needs{Scratch: 4 * k.Items * k.Inputs * window.Count(k.Out)}
 }
 
-func (k atWinners) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	winners := out.At(in[2].Ptr)
-	if err := launchPool(q, winners, "pool_winners", k.Geometry, in[0].Ptr); err != nil {
+func (k atWinners) Launch(c op.Args) error {
+	winners := c.Out[0].At(c.Scratch.Ptr)
+	if err := launchPool(c.Queue, winners, "pool_winners", k.Geometry, c.In[0].Ptr); err != nil {
 		return err
 	}
-	return q.Each(out.Elem().Kernel("at_winners"), out.Size(), out.Size(), window.Count(k.Out), window.Count(k.In), out.Ptr, in[1].Ptr, winners.Ptr)
+	return c.Queue.Each(c.Out[0].Elem().Kernel("at_winners"), c.Out[0].Size(), c.Out[0].Size(), window.Count(k.Out), window.Count(k.In), c.Out[0].Ptr, c.In[1].Ptr, winners.Ptr)
 }

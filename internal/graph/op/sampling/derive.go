@@ -19,22 +19,22 @@ import (
 // The inputs of a sampler's gradient.
 const source, guide, incoming = 0, 1, 2
 
-// Derive implements [op.Deriver].
-func (k Gradient) Derive(t *op.Term, i int, d *op.Term) *op.Term {
-	switch s := k.Both.Options; {
+// Derive implements [op.Kernel].
+func (k Gradients) Derive(t *op.Term, i int, d *op.Term) *op.Term {
+	switch s := k.Options; {
 	case s.Mode == kernels.Nearest || s.Mode == kernels.NearestHalfUp:
-		if k.Input == guide || i == guide {
+		if t.Output == guide || i == guide {
 			return nil
 		}
 		return k.deriveSources(t, i, d)
-	case k.Input == source:
+	case t.Output == source:
 		return k.deriveSources(t, i, d)
 	case s.Antialias:
 		return t.Refuse(t.In[i].Form, fmt.Errorf("%w under Antialias", op.ErrNoDerivative))
 	}
-	switch k.Both.Guide {
+	switch k.Guide {
 	case check.Grid, check.Flow:
-		return op.Call(k.Both.Op+"GradGrad", Second{Seconds(k.Both), i}, t.In[i].Form, append(slices.Clone(t.In), d)...)
+		return op.CallFor(k.Op+"GradGrad", Seconds(k), i, len(t.In), t.In[i].Form, append(slices.Clip(t.In), d)...)
 	case check.Theta:
 		return reverse.Through(t.In, i, d, k.byGrid)
 	case check.Keypoints:
@@ -44,8 +44,8 @@ func (k Gradient) Derive(t *op.Term, i int, d *op.Term) *op.Term {
 }
 
 // deriveSources is for the source's gradient, which is the transpose of sampling without a Fill.
-func (k Gradient) deriveSources(t *op.Term, i int, d *op.Term) *op.Term {
-	linear := Sample(k.Both)
+func (k Gradients) deriveSources(t *op.Term, i int, d *op.Term) *op.Term {
+	linear := Sample(k)
 	linear.Options.Fill, linear.Options.Fills = 0, kernels.Fills{}
 	switch y := op.Call(linear.Op, linear, t.In[incoming].Form, d, t.In[guide]); i {
 	case guide:
@@ -57,17 +57,17 @@ func (k Gradient) deriveSources(t *op.Term, i int, d *op.Term) *op.Term {
 }
 
 // via returns the gradient of another kind of guide, in pixels, that reads where k's does.
-func (k Gradient) via(kind check.Guide, other *op.Term, in []*op.Term) *op.Term {
-	k.Both.Guide, k.Both.Options.Pixels, k.Both.Magnification = kind, true, 0
-	return op.Call(k.Both.Op+"Grad", k, other.Form, in[source], other, in[incoming])
+func (k Gradients) via(kind check.Guide, other *op.Term, in []*op.Term) *op.Term {
+	k.Guide, k.Options.Pixels, k.Magnification = kind, true, 0
+	return op.CallFor(k.Op+"Grad", k, guide, 2, other.Form, in[source], other, in[incoming])
 }
 
 // byGrid is theta's gradient, by way of a grid. That has the very positions of the Warp, so that
 // on a kink, where the identity puts every pixel, both derivatives take the same side.
-func (k Gradient) byGrid(in []*op.Term) *op.Term {
+func (k Gradients) byGrid(in []*op.Term) *op.Term {
 	theta, size := in[guide], in[incoming].Shape[2:]
 	form := op.Form{Dtype: theta.Dtype, Shape: slices.Concat(theta.Shape[:1], size, []int{len(size)})}
-	grid := op.Call(k.Both.Op+"Positions", positions{k.Both.Options, in[source].Shape[2:]}, form, theta)
+	grid := op.Call(k.Op+"Positions", positions{k.Options, in[source].Shape[2:]}, form, theta)
 	return grid.Gradient(0, k.via(check.Grid, grid, in))
 }
 
@@ -95,11 +95,11 @@ func (k positions) rowScales(theta *op.Term) *op.Term {
 }
 
 // byTheta is the gradient of keypoints, by way of their matrices.
-func (k Gradient) byTheta(in []*op.Term) *op.Term {
+func (k Gradients) byTheta(in []*op.Term) *op.Term {
 	side := float64(in[incoming].Shape[2])
 	matrices := func(points []*op.Term) *op.Term {
 		field := func(i int) *op.Term { return array.Slice(points[0], 1, i, i+1) }
-		step, angle := array.Div.With(field(2), side/k.Both.Magnification), array.Mul.With(field(3), math.Pi/180)
+		step, angle := array.Div.With(field(2), side/k.Magnification), array.Mul.With(field(3), math.Pi/180)
 		a, b := array.Mul.Of(step, array.Cos.Of(angle)), array.Mul.Of(step, array.Sin.Of(angle))
 		corner := func(centre, diagonal *op.Term) *op.Term {
 			return array.Sub.Of(centre, array.Mul.With(diagonal, (side-1)/2))
@@ -110,7 +110,7 @@ func (k Gradient) byTheta(in []*op.Term) *op.Term {
 	return reverse.Through(points, 0, k.via(check.Theta, matrices(points), in), matrices)
 }
 
-// Derive implements [op.Deriver].
+// Derive implements [op.Kernel].
 func (k GridGrad) Derive(t *op.Term, i int, d *op.Term) *op.Term {
 	form := t.In[1].Form
 	if rank := len(form.Shape) - 2; t.Shape[1] > rank {

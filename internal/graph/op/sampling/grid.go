@@ -1,7 +1,6 @@
 package sampling
 
 import (
-	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
@@ -10,8 +9,8 @@ import (
 type Grid struct{ Options kernels.Sampling }
 
 // Run implements [op.Kernel].
-func (k Grid) Run(out op.Tensor, in []op.Tensor) error {
-	return op.ByType(out, makeGrid[float32], makeGrid[float64])(k, out, in[0])
+func (k Grid) Run(c op.Args) error {
+	return op.ByType(c.Out[0], makeGrid[float32], makeGrid[float64])(k, c.Out[0], c.In[0])
 }
 
 func makeGrid[T kernels.Float](k Grid, grid, theta op.Tensor) error {
@@ -19,19 +18,19 @@ func makeGrid[T kernels.Float](k Grid, grid, theta op.Tensor) error {
 }
 
 // Launch implements [op.DeviceKernel].
-func (k Grid) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	return q.AffineGrid(out.Arg(), in[0].Arg(), k.Options)
+func (k Grid) Launch(c op.Args) error {
+	return c.Queue.AffineGrid(c.Out[0].Arg(), c.In[0].Arg(), k.Options)
 }
 
-// Backward implements [op.Differentiable].
-func (k Grid) Backward(int) op.Kernel { return GridGrad(k) }
+// Derive implements [op.Kernel].
+func (k Grid) Derive(t *op.Term, i int, d *op.Term) *op.Term { return t.Backward(i, GridGrad(k), d) }
 
 // GridGrad takes theta and the grid's gradient.
 type GridGrad struct{ Options kernels.Sampling }
 
 // Run implements [op.Kernel].
-func (k GridGrad) Run(out op.Tensor, in []op.Tensor) error {
-	return op.ByType(out, gridGrad[float32], gridGrad[float64])(k, out, in[1], in[0])
+func (k GridGrad) Run(c op.Args) error {
+	return op.ByType(c.Out[0], gridGrad[float32], gridGrad[float64])(k, c.Out[0], c.In[1], c.In[0])
 }
 
 func gridGrad[T kernels.Float](k GridGrad, dTheta, dGrid, theta op.Tensor) error {
@@ -39,6 +38,6 @@ func gridGrad[T kernels.Float](k GridGrad, dTheta, dGrid, theta op.Tensor) error
 }
 
 // Launch implements [op.DeviceKernel].
-func (k GridGrad) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	return q.ProjectiveGridGrad(out.Arg(), in[1].Arg(), in[0].Arg(), k.Options)
+func (k GridGrad) Launch(c op.Args) error {
+	return c.Queue.ProjectiveGridGrad(c.Out[0].Arg(), c.In[1].Arg(), c.In[0].Arg(), k.Options)
 }

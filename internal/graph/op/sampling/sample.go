@@ -1,5 +1,4 @@
-// Package sampling holds the kernels of AffineGrid and the samplers, which package ops
-// puts into graphs and package plan fuses.
+// Package sampling holds the kernels of AffineGrid and the samplers, and of the smoothness of their fields.
 package sampling
 
 import (
@@ -19,12 +18,12 @@ import (
 type Sample device.Sampler
 
 // Run implements [op.Kernel].
-func (k Sample) Run(out op.Tensor, in []op.Tensor) error {
-	run := op.ByType(out, sample[float32, float32], sample[float64, float64])
-	if in[0].Dtype == G.Byte {
-		run = op.ByType(out, sample[uint8, float32], sample[uint8, float64])
+func (k Sample) Run(c op.Args) error {
+	run := op.ByType(c.Out[0], sample[float32, float32], sample[float64, float64])
+	if c.In[0].Dtype == G.Byte {
+		run = op.ByType(c.Out[0], sample[uint8, float32], sample[uint8, float64])
 	}
-	return run(k, out, in)
+	return run(k, c.Out[0], c.In)
 }
 
 func sample[S kernels.Element, T kernels.Float](k Sample, out op.Tensor, in []op.Tensor) error {
@@ -47,23 +46,25 @@ func (k Sample) unknown() error {
 }
 
 // Launch implements [op.DeviceKernel].
-func (k Sample) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	return q.Sample(device.Sampler(k), out.Arg(), in[0].Arg(), in[1].Arg())
+func (k Sample) Launch(c op.Args) error {
+	return c.Queue.Sample(device.Sampler(k), c.Out[0].Arg(), c.In[0].Arg(), c.In[1].Arg())
 }
 
-// ReadsAnyStrides implements [op.StrideUser].
-func (Sample) ReadsAnyStrides() {}
+// Needs implements [op.Demander].
+func (Sample) Needs([]op.Form) op.Needs { return op.Needs{Reads: op.Strided} }
 
-// Backward implements [op.Differentiable].
-func (k Sample) Backward(i int) op.Kernel { return Gradient{Gradients(k), i} }
+// Derive implements [op.Kernel].
+func (k Sample) Derive(t *op.Term, i int, d *op.Term) *op.Term {
+	return t.JointBackward(i, Gradients(k), d)
+}
 
 // Gradients takes the source, the guide and the result's gradient. It gives the gradients
 // of the source and of the guide, which share most of their work. Either may be absent.
 type Gradients device.Sampler
 
-// RunAll implements [op.MultiKernel].
-func (k Gradients) RunAll(out, in []op.Tensor) error {
-	return op.ByType(in[1], gradients[float32], gradients[float64])(k, out, in)
+// Run implements [op.Kernel].
+func (k Gradients) Run(c op.Args) error {
+	return op.ByType(c.In[1], gradients[float32], gradients[float64])(k, c.Out, c.In)
 }
 
 func gradients[T kernels.Float](k Gradients, out, in []op.Tensor) error {
@@ -95,29 +96,10 @@ func floatView[T kernels.Float](src op.Tensor) (view kernels.View[T], giveBack f
 	return kernels.ViewOf(data, src.Shape...), giveBack
 }
 
-// LaunchAll implements [op.MultiKernel].
-func (k Gradients) LaunchAll(q device.Queue, out, in []op.Tensor) error {
-	return q.SampleGrad(device.Sampler(k), out[0].Arg(), out[1].Arg(), in[2].Arg(), in[0].Arg(), in[1].Arg())
-}
-
-// ReadsAnyStrides implements [op.StrideUser].
-func (Gradients) ReadsAnyStrides() {}
-
-// Gradient is one of [Gradients], as G.Grad wants a node for each.
-type Gradient struct {
-	Both  Gradients
-	Input int
-}
-
-// Joint implements [op.Joiner].
-func (k Gradient) Joint() (all op.MultiKernel, output, outputs int) { return k.Both, k.Input, 2 }
-
-// Run implements [op.Kernel].
-func (k Gradient) Run(out op.Tensor, in []op.Tensor) error {
-	return k.Both.RunAll(op.Alone(k, out), in)
-}
-
 // Launch implements [op.DeviceKernel].
-func (k Gradient) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	return k.Both.LaunchAll(q, op.Alone(k, out), in)
+func (k Gradients) Launch(c op.Args) error {
+	return c.Queue.SampleGrad(device.Sampler(k), c.Out[0].Arg(), c.Out[1].Arg(), c.In[2].Arg(), c.In[0].Arg(), c.In[1].Arg())
 }
+
+// Needs implements [op.Demander].
+func (Gradients) Needs([]op.Form) op.Needs { return op.Needs{Reads: op.Strided} }

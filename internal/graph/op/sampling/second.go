@@ -16,9 +16,9 @@ import (
 // then that gradient's own, and gives the gradients of those three inputs. Any may be absent.
 type Seconds device.Sampler
 
-// RunAll implements [op.MultiKernel].
-func (k Seconds) RunAll(out, in []op.Tensor) error {
-	return check.Named(k.Op, op.ByType(in[1], seconds[float32], seconds[float64])(k, out, in))
+// Run implements [op.Kernel].
+func (k Seconds) Run(c op.Args) error {
+	return check.Named(k.Op, op.ByType(c.In[1], seconds[float32], seconds[float64])(k, c.Out, c.In))
 }
 
 func seconds[T kernels.Float](k Seconds, out, in []op.Tensor) error {
@@ -48,27 +48,13 @@ func seconds[T kernels.Float](k Seconds, out, in []op.Tensor) error {
 	return c.Run()
 }
 
-// LaunchAll implements [op.MultiKernel].
-func (k Seconds) LaunchAll(q device.Queue, out, in []op.Tensor) error {
-	return q.SampleGradGrad(device.Sampler(k), out[0].Arg(), out[1].Arg(), out[2].Arg(), in[3].Arg(), in[2].Arg(), in[0].Arg(), in[1].Arg())
-}
-
-// Second is one of [Seconds], as a graph has a node for each.
-type Second struct {
-	All   Seconds
-	Input int
-}
-
-// Joint implements [op.Joiner].
-func (k Second) Joint() (all op.MultiKernel, output, outputs int) { return k.All, k.Input, 3 }
-
-// Run implements [op.Kernel].
-func (k Second) Run(out op.Tensor, in []op.Tensor) error { return k.All.RunAll(op.Alone(k, out), in) }
-
 // Launch implements [op.DeviceKernel].
-func (k Second) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	return k.All.LaunchAll(q, op.Alone(k, out), in)
+func (k Seconds) Launch(c op.Args) error {
+	return c.Queue.SampleGradGrad(device.Sampler(k), c.Out[0].Arg(), c.Out[1].Arg(), c.Out[2].Arg(), c.In[3].Arg(), c.In[2].Arg(), c.In[0].Arg(), c.In[1].Arg())
 }
+
+// Derive implements [op.Kernel].
+func (Seconds) Derive(t *op.Term, i int, _ *op.Term) *op.Term { return t.LacksDerivative(i) }
 
 // positions takes theta, and gives the positions at which a Warp reads a source of the given lengths.
 type positions struct {
@@ -76,14 +62,14 @@ type positions struct {
 	Source  []int
 }
 
-func (k positions) Run(out op.Tensor, in []op.Tensor) error {
-	return op.ByType(out, warpPositions[float32], warpPositions[float64])(k, out, in[0])
+func (k positions) Run(c op.Args) error {
+	return op.ByType(c.Out[0], warpPositions[float32], warpPositions[float64])(k, c.Out[0], c.In[0])
 }
 
 func warpPositions[T kernels.Float](k positions, out, theta op.Tensor) error {
 	return kernels.WarpPositions(op.View[T](out), op.View[T](theta), k.Source, k.Options)
 }
 
-func (k positions) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	return q.WarpPositions(out.Arg(), in[0].Arg(), k.Source, k.Options)
+func (k positions) Launch(c op.Args) error {
+	return c.Queue.WarpPositions(c.Out[0].Arg(), c.In[0].Arg(), k.Source, k.Options)
 }

@@ -10,18 +10,15 @@ import (
 
 // Spline is the kernel that makes a spline's grid, and its gradients of every order. The map
 // is linear, so they alternate between it and its transpose. The first input is the spline's
-// table, and the last is what the map is applied to.
+// table, and the second is what the map is applied to.
 type Spline struct {
-	Solved *spline.Spline
-	Order  int // 0 takes points, 1 the grid's gradient, and so on
+	Solved     *spline.Spline
+	Transposed bool // it takes the grid's gradient, and not points
 }
 
-func (k Spline) operand() int    { return 1 + k.Order }
-func (k Spline) makesGrid() bool { return k.Order%2 == 0 }
-
 // Run implements [op.Kernel].
-func (k Spline) Run(out op.Tensor, in []op.Tensor) error {
-	op.ByType(out, runSpline[float32], runSpline[float64])(k, out, in[k.operand()])
+func (k Spline) Run(c op.Args) error {
+	op.ByType(c.Out[0], runSpline[float32], runSpline[float64])(k, c.Out[0], c.In[1])
 	return nil
 }
 
@@ -29,31 +26,32 @@ func runSpline[T kernels.Float](k Spline, out, in op.Tensor) {
 	array := func(t op.Tensor) spline.Array[T] {
 		return spline.Array[T]{Data: op.Data[T](t), Array: check.Array{Shape: t.Shape, Strides: t.Strides}}
 	}
-	if k.makesGrid() {
+	if !k.Transposed {
 		spline.Grid(k.Solved, array(out), array(in))
 	} else {
 		spline.GridGrad(k.Solved, array(out), array(in))
 	}
 }
 
-// ScratchBytes implements [op.ScratchUser].
-func (k Spline) ScratchBytes(in []op.Form) (int, error) {
-	return device.Spline{Spline: k.Solved, Items: in[1].Shape[0]}.ScratchBytes(), nil
+// Needs implements [op.Demander].
+func (k Spline) Needs(in []op.Form) op.Needs {
+	return op.Needs{Scratch: device.Spline{Spline: k.Solved, Items: in[1].Shape[0]}.ScratchBytes()}
 }
 
 // Launch implements [op.DeviceKernel].
-func (k Spline) Launch(q device.Queue, out op.Tensor, in []op.Tensor) error {
-	plan := device.Spline{Spline: k.Solved, Items: out.Shape[0], Elem: out.Elem(), Table: op.TableAt(in[0]), Scratch: in[len(in)-1].Ptr}
-	if k.makesGrid() {
-		return q.SplineGrid(out.Ptr, in[k.operand()].Ptr, plan)
+func (k Spline) Launch(c op.Args) error {
+	plan := device.Spline{Spline: k.Solved, Items: c.Out[0].Shape[0], Elem: c.Out[0].Elem(), Table: c.In[0].Ptr, Scratch: c.Scratch.Ptr}
+	if !k.Transposed {
+		return c.Queue.SplineGrid(c.Out[0].Ptr, c.In[1].Ptr, plan)
 	}
-	return q.SplineGridGrad(out.Ptr, in[k.operand()].Ptr, plan)
+	return c.Queue.SplineGridGrad(c.Out[0].Ptr, c.In[1].Ptr, plan)
 }
 
-// Backward implements [op.Differentiable].
-func (k Spline) Backward(i int) op.Kernel {
-	if i != k.operand() {
-		return nil
+// Derive implements [op.Kernel].
+func (k Spline) Derive(t *op.Term, i int, d *op.Term) *op.Term {
+	if i == 0 {
+		return t.LacksDerivative(i)
 	}
-	return Spline{Solved: k.Solved, Order: k.Order + 1}
+	k.Transposed = !k.Transposed
+	return op.Call(t.Name+"Grad", k, t.In[i].Form, t.In[0], d)
 }

@@ -1,0 +1,16 @@
+// Package gorgonia is where we meet Gorgonia v0.9.18. It turns nodes into terms, and terms into nodes.
+//
+//	table.go       the one table of Gorgonia's ops; rows_*.go have its longer rows
+//	lowering.go    nodes to terms, by that table
+//	merges.go      finds nodes that Gorgonia has merged though they may differ
+//	costs.go       gives G.Grad's gradients by our own reverse pass
+//	foreign.go     runs and differentiates a user's own op
+//	mode.go        training and evaluation, for Gorgonia's BatchNorm and Dropout; noise.go draws for them
+//	statistics.go  a BatchNorm's running statistics; state.go lets them travel in files
+//	nodes.go       terms to nodes, whose op is in operator.go and its gradients in diff.go
+//	rewrites.go    replaces the rewrites that Gorgonia makes while it builds a graph
+//	fields.go      all that reads or writes what Gorgonia does not export
+//
+// None of Gorgonia's own arithmetic runs on our machines. An op runs because its row says how,
+// in kernels of ours, and a test holds each row to PyTorch. Any other is refused.
+package gorgonia

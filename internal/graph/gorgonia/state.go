@@ -1,0 +1,109 @@
+package gorgonia
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	G "gorgonia.org/gorgonia"
+
+	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+)
+
+// A State is numbers that are not weights, but that the next run depends on.
+type State interface {
+	Get() []float64
+	// Set takes nil from a file that has none.
+	Set(values []float64)
+}
+
+// WithStatistics adds to weights the running statistics of their norms, as inputs under PyTorch's
+// names, so that they are saved and loaded alike. inFile is nil for saving.
+//
+// For loading, inFile says which of them the file has. Once the nodes are bound, loaded gives them to the norms.
+func WithStatistics(weights G.Nodes, inFile func(name string) bool) (all G.Nodes, loaded func()) {
+	all, norms := slices.Clone(weights), normsOf(weights)
+	var commits []func()
+	for _, w := range weights {
+		if siblings := norms[w]; siblings != nil {
+			delete(norms, w)
+			nodes, commit := statisticsOf(w, siblings, inFile)
+			all, commits = append(all, nodes...), append(commits, commit)
+		}
+	}
+	return all, func() {
+		for _, commit := range commits {
+			commit()
+		}
+	}
+}
+
+// normsOf lists, for each weight in the graphs of some, the norms that it belongs to.
+func normsOf(weights G.Nodes) map[*G.Node][]batchNorm {
+	norms, seen := map[*G.Node][]batchNorm{}, map[*G.ExprGraph]bool{nil: true}
+	for _, w := range weights {
+		if w == nil || seen[w.Graph()] {
+			continue
+		}
+		seen[w.Graph()] = true
+		for _, n := range w.Graph().AllNodes() {
+			if _, ok := n.Op().(*G.BatchNormOp); ok {
+				if weight := (batchNorm{n}).weight(); weight != nil {
+					norms[weight] = append(norms[weight], batchNorm{n})
+				}
+			}
+		}
+	}
+	return norms
+}
+
+// statisticsOf returns a mean and a variance for the norms that share a weight. If several of
+// them have trained, each has its own, and all but the first have a number in their names.
+func statisticsOf(weight *G.Node, norms []batchNorm, inFile func(name string) bool) (nodes G.Nodes, loaded func()) {
+	name := func(i int, what string) string {
+		prefix := strings.TrimSuffix(weight.Name(), ".weight")
+		if i > 0 {
+			prefix += fmt.Sprint(".", i)
+		}
+		return prefix + ".running_" + what
+	}
+	trained := slices.DeleteFunc(slices.Clone(norms), func(b batchNorm) (untrained bool) {
+		b.update(func(s *normState) { untrained = s.own == nil })
+		return untrained
+	})
+	sources := norms
+	switch {
+	case inFile != nil && !inFile(name(0, "mean")):
+		sources = nil
+	case inFile != nil && !inFile(name(1, "mean")), inFile == nil && len(trained) < 2:
+		sources = append(trained, norms...)[:1]
+	}
+	g := G.NewGraph()
+	for i, b := range sources {
+		values := b.Get()
+		for j, what := range []string{"mean", "var"} {
+			value, t := op.Form{Dtype: b.node.Dtype(), Shape: []int{len(values) / 2}}.Reuse(nil)
+			t.SetFloats(values[j*t.Size():])
+			nodes = append(nodes, G.NodeFromAny(g, value, G.WithName(name(i, what))))
+		}
+	}
+	return nodes, func() {
+		for i, b := range norms {
+			var values []float64
+			for _, n := range nodes[min(2*i, max(0, len(nodes)-2)):][:min(2, len(nodes))] {
+				t, _ := ValueOf(n) // it has just been bound
+				values = append(values, t.Floats()...)
+			}
+			b.update(func(s *normState) {
+				switch len(sources) {
+				case 0:
+					s.lost = true
+				case 1:
+					s.own, s.borrowed, s.lost = nil, values, false
+				default:
+					s.own, s.lost = values, false
+				}
+			})
+		}
+	}
+}
