@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 )
 
 // Waking a thread takes longer than many a layer of a small network. So a goroutine that has
@@ -14,8 +15,9 @@ import (
 type task struct {
 	queues []Queue
 	worker func(q *Queue)
-	open   sync.RWMutex // helpers hold it while they work, and the caller takes it for good
-	busy   atomic.Int32 // counts them, for a caller that would rather not sleep on the lock
+	labels unsafe.Pointer // the caller's, which its helpers take on
+	open   sync.RWMutex   // helpers hold it while they work, and the caller takes it for good
+	busy   atomic.Int32   // counts them, for a caller that would rather not sleep on the lock
 }
 
 // A helper is a goroutine's mailbox, on a cache line of its own.
@@ -78,6 +80,7 @@ func (h *helper) help(q *Queue) {
 		inTime := t.open.TryRLock()
 		if inTime {
 			t.busy.Add(1)
+			setLabels(t.labels)
 			t.worker(q)
 		}
 		h.seat = q.seat

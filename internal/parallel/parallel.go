@@ -59,7 +59,11 @@ func (q *Queue) Jobs(yield func(job int) bool) {
 // them, and waits for all that began. Each ranges over q.Jobs, which count from 0 to jobs.
 func Run(workers, jobs int, worker func(q *Queue)) {
 	n := int64(max(1, min(workers, jobs)))
-	t := &task{queues: make([]Queue, n), worker: worker}
+	if team := ownTeam(); team != nil {
+		n = 1 + team.hire(n-1)
+		defer team.spare.Add(n - 1)
+	}
+	t := &task{queues: make([]Queue, n), worker: worker, labels: labels()}
 	for seat := range n {
 		q := &t.queues[seat]
 		q.task, q.seat, q.end = t, int(seat), int64(jobs)*(seat+1)/n

@@ -8,6 +8,8 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"context"
+
 	"github.com/gorgonia-spatial/spatial/internal/check"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/linalg"
 	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
@@ -55,7 +57,7 @@ func (t *Trainer) run() (loss, gate float64, err error) {
 			into, values[target] = append(into, to), value
 		}
 	}
-	if err := t.runner.Run(into); err != nil {
+	if err := t.runner.Run(context.Background(), into); err != nil {
 		return 0, 0, err
 	}
 	for target, value := range values {

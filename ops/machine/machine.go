@@ -20,6 +20,8 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"context"
+
 	"github.com/gorgonia-spatial/spatial/internal/check"
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
@@ -39,7 +41,15 @@ var _ G.VM = (*Machine)(nil)
 // An Option changes how a machine runs.
 type Option interface{ apply(*settings) }
 
-type settings struct{ mode gorgonia.Mode }
+type settings struct {
+	mode    gorgonia.Mode
+	threads int
+}
+
+// Threads is the [Option] that bounds the goroutines which a run keeps at work. 0 means GOMAXPROCS.
+type Threads int
+
+func (n Threads) apply(s *settings) { s.threads = int(n) }
 
 // A Mode is the [Option] that says how dropout and batch norm behave.
 //
@@ -64,7 +74,10 @@ func New(g *G.ExprGraph, d Device, options ...Option) (_ *Machine, err error) {
 	for _, o := range options {
 		o.apply(&s)
 	}
-	m, err := vm.New(g, d, s.mode)
+	if s.threads < 0 {
+		return nil, fmt.Errorf("machine.New: %w: Threads is %d, want 0 or more", op.ErrOption, s.threads)
+	}
+	m, err := vm.New(g, d, s.mode, s.threads)
 	if err != nil {
 		return nil, fmt.Errorf("machine.New: %w", err)
 	}
@@ -73,12 +86,16 @@ func New(g *G.ExprGraph, d Device, options ...Option) (_ *Machine, err error) {
 
 // RunAll runs the graph on the values now bound to its inputs. Each call is a whole new
 // run: gradients are replaced, not added to. Its errors wrap those of the ops.
-func (m *Machine) RunAll() (err error) {
+func (m *Machine) RunAll() error { return m.Run(context.Background()) }
+
+// Run is [Machine.RunAll], but stops between layers once ctx is done, with an error that wraps ctx's.
+// The results are then undefined, and no input or statistic has changed.
+func (m *Machine) Run(ctx context.Context) (err error) {
 	defer op.Recover("RunAll", &err)
 	if m.vm == nil {
 		return errors.New("RunAll: want a Machine from New")
 	}
-	return check.Named("RunAll", m.vm.RunAll())
+	return check.Named("RunAll", m.vm.RunAll(ctx))
 }
 
 // Reset does nothing, as a run leaves nothing to undo.
@@ -86,7 +103,7 @@ func (m *Machine) Reset() {}
 
 // Keep says that inputs, such as trained weights, seldom change. The machine then leaves them on
 // its device, or on the CPU keeps a convolution's weights in the form that it needs, at up to four
-// times their size. Constants are always kept.
+// times their size. Machines with equal weights share that. Constants are always kept.
 //
 // A run notices when a kept input has been bound anew, trained, loaded, or changed in place. Only in
 // one of over 1 MiB does it look for your own changes by samples: call Keep again if they were few.

@@ -53,6 +53,12 @@ func Range(n int, like *Term) *Term {
 	return Numbers(values, like)
 }
 
+// LiteralOf returns the value of a [Literal], and nil for any other term.
+func LiteralOf(t *Term) *Tensor {
+	k, _ := t.Kernel.(literal)
+	return k.value
+}
+
 type literal struct {
 	unread
 	value *Tensor

@@ -84,6 +84,8 @@ func (b *builder) value(t *op.Term) (value, error) {
 		in.buffer = &buffer{bytes: t.Bytes(), input: in}
 		b.inputs = append(b.inputs, in)
 		return value{t.Form, in.buffer}, nil
+	case op.LiteralOf(t) != nil:
+		return value{t.Form, &buffer{bytes: t.Bytes(), constant: true, host: op.LiteralOf(t).Packed().Raw[:t.Bytes()]}}, nil
 	case t.IsCopy():
 		return b.values[t.In[0]].as(t.Form), nil
 	case t.Outputs != nil:

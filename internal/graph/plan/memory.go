@@ -91,7 +91,8 @@ func (p *Plan) lifetimes() (host, dev *lifetimes, err error) {
 			for _, values := range [][]value{s.in, s.out, s.scratch} {
 				for _, v := range values {
 					if !v.Absent() {
-						side.use(v.buffer, now)
+						root, _ := v.root()
+						side.use(root, now)
 					}
 				}
 			}
@@ -124,16 +125,17 @@ func (p *Plan) allocate() error {
 		}
 	}
 
-	isResult := map[*buffer]bool{}
-	for _, v := range p.results {
-		isResult[v.buffer] = true
-	}
+	isResult := p.resultBuffers()
 	shared, _ = host.slots(func(b *buffer) bool { return b.maker != nil && !isResult[b] })
 	for _, s := range shared {
-		memory := op.Allocate(s.bytes)
+		const cacheLine = 64
 		for _, b := range s.buffers {
-			b.host = memory[:b.bytes]
+			b.within, b.offset = p.arena, p.arena.bytes
 		}
+		p.arena.bytes += device.Blocks(s.bytes, cacheLine) * cacheLine
+	}
+	if p.options.Shared == nil {
+		p.arena.host = op.Allocate(p.arena.bytes)
 	}
 	return nil
 }

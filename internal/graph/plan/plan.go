@@ -2,8 +2,10 @@
 //
 //	build.go     makes a step for each kernel that the results need
 //	views.go     spares NMS the slices and transposes of its inputs
+//	places.go    spares slices and concatenations their copies
 //	schedule.go  puts each step on the host or the device, and in a stage
 //	memory.go    gives buffers memory, which they share if their lifetimes allow
+//	arena.go     lends that memory to each run
 //	input.go     reads the inputs, and notices when one that was kept has changed
 //	run.go       runs the stages
 //
@@ -15,8 +17,12 @@ import (
 	"cmp"
 	"errors"
 
+	"context"
+	"time"
+
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
 // A Goal is what a run is for.
@@ -34,9 +40,21 @@ type Update struct {
 	Reads  []*op.Term // which are not state
 }
 
+// Options say where and how a plan runs.
+type Options struct {
+	Device  device.Device // nil is the CPU
+	Threads int           // that a run keeps at work on the host; 0 means GOMAXPROCS
+	Shared  *Shared       // if nil, the plan keeps its working memory
+
+	// Timed, if not nil, is told how long each step on the host has taken, and each stretch of steps on a device.
+	Timed func(name string, took time.Duration)
+}
+
 // A Plan is for one goroutine at a time.
 type Plan struct {
+	options   Options
 	workspace device.Workspace // nil on the CPU
+	arena     *buffer          // holds all that steps on the host pass to one another
 	inputs    []*input
 	results   []value
 	stages    []*stage
@@ -46,10 +64,10 @@ type Plan struct {
 	closed    bool
 }
 
-// New plans a goal, on the CPU if d is nil.
-func New(goal Goal, d device.Device) (_ *Plan, err error) {
-	p := &Plan{updates: len(goal.Updates) > 0}
-	if p.workspace, err = device.Open(d); err != nil {
+// New plans a goal.
+func New(goal Goal, o Options) (_ *Plan, err error) {
+	p := &Plan{options: o, arena: new(buffer), updates: len(goal.Updates) > 0}
+	if p.workspace, err = device.Open(o.Device); err != nil {
 		return nil, err
 	}
 	if err := p.compile(goal); err != nil {
@@ -65,7 +83,7 @@ func (p *Plan) compile(goal Goal) (err error) {
 	if err != nil {
 		return err
 	}
-	p.schedule(p.readThroughMoves(steps))
+	p.schedule(p.placeWithinOthers(p.readThroughMoves(steps)))
 	if err := p.allocate(); err != nil {
 		return err
 	}
@@ -73,13 +91,22 @@ func (p *Plan) compile(goal Goal) (err error) {
 }
 
 // Run runs the steps on the inputs' present values. It writes each result into the tensor of
-// the same place in into, which has as many elements and any strides.
-func (p *Plan) Run(into []op.Tensor) error {
+// the same place in into, which has as many elements and any strides. Once ctx is done it stops
+// before the next step, unless it has begun to change state.
+func (p *Plan) Run(ctx context.Context, into []op.Tensor) error {
 	if p.closed {
 		return errors.New("it has been closed")
 	}
-	return p.run(into)
+	if shared := p.options.Shared; shared != nil {
+		p.arena.host = shared.borrow(p.arena.bytes)
+		defer shared.giveBack(p.arena.host)
+		defer p.forget()
+	}
+	return parallel.Bounded(ctx, p.options.Threads, func() error { return p.run(ctx, into) })
 }
+
+// Bytes is the working memory of a run on the host.
+func (p *Plan) Bytes() int { return p.arena.bytes }
 
 // Reload makes the next run read all kept inputs again.
 func (p *Plan) Reload() {
@@ -116,6 +143,6 @@ func (p *Plan) Close() (err error) {
 	if p.workspace != nil && !p.closed {
 		err = cmp.Or(p.Sync(), p.workspace.Close())
 	}
-	p.closed, p.stages, p.results = true, nil, nil
+	p.closed, p.stages, p.results, p.arena.host = true, nil, nil, nil
 	return err
 }

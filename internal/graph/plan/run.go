@@ -3,10 +3,13 @@ package plan
 import (
 	"slices"
 
+	"context"
+	"time"
+
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 )
 
-func (p *Plan) run(into []op.Tensor) error {
+func (p *Plan) run(ctx context.Context, into []op.Tensor) error {
 	now := op.Writes()
 	for _, in := range p.inputs {
 		if err := in.load(p.workspace, now != p.writes); err != nil {
@@ -20,7 +23,7 @@ func (p *Plan) run(into []op.Tensor) error {
 		if stage.onDevice {
 			run = p.runOnDevice
 		}
-		if err := run(stage); err != nil {
+		if err := run(ctx, stage); err != nil {
 			return err
 		}
 	}
@@ -70,29 +73,42 @@ func (p *Plan) placeResults(into []op.Tensor) {
 	}
 }
 
-func (p *Plan) runOnHost(stage *stage) error {
+func (p *Plan) runOnHost(ctx context.Context, stage *stage) error {
 	for _, s := range stage.steps {
-		if err := s.run(); err != nil {
+		if err := ctx.Err(); err != nil && !s.update {
+			return err
+		}
+		if err := p.timed(s.name, s.run); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *Plan) runOnDevice(stage *stage) error {
+func (p *Plan) timed(name string, run func() error) error {
+	if p.options.Timed != nil {
+		defer func(start time.Time) { p.options.Timed(name, time.Since(start)) }(time.Now())
+	}
+	return run()
+}
+
+func (p *Plan) runOnDevice(ctx context.Context, stage *stage) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	for _, b := range stage.uploads {
-		if err := p.workspace.Upload(b.ptr, b.host); err != nil {
+		if err := p.workspace.Upload(b.ptr, b.memory()); err != nil {
 			return err
 		}
 	}
 	results := make([][]byte, len(stage.downloads))
 	for i, b := range stage.downloads {
-		results[i] = b.host
+		results[i] = b.memory()
 	}
 	if slices.ContainsFunc(stage.steps, func(s *step) bool { return s.update }) {
 		for _, in := range p.inputs {
 			in.ahead = in.state && in.Private
 		}
 	}
-	return stage.program.Run(results)
+	return p.timed("the device", func() error { return stage.program.Run(results) })
 }

@@ -12,7 +12,10 @@ type buffer struct {
 	input    *input
 	constant bool
 
-	host []byte
+	within *buffer // on the host, it lies in that one
+	offset int
+
+	host []byte // unless it does
 	ptr  device.Ptr
 	own  []byte // of a result, for runs that cannot write it where it is wanted
 }
@@ -66,7 +69,7 @@ func onHost(tensors []op.Tensor, values []value) []op.Tensor {
 	}
 	for i, v := range values {
 		if !v.Absent() {
-			tensors[i].Raw, tensors[i].Ptr = v.host, 0
+			tensors[i].Raw, tensors[i].Ptr = v.memory(), 0
 		}
 	}
 	return tensors
@@ -92,7 +95,7 @@ func (s *step) run() (err error) {
 		}
 	}
 	for _, v := range s.views {
-		c.In[v.input] = v.on(s.in[v.input].host)
+		c.In[v.input] = v.on(s.in[v.input].memory())
 	}
 	if err := s.needs.CheckInputs(c.In); err != nil {
 		return err

@@ -56,7 +56,7 @@ func windowOnSource(v value, shape []int, w array.Window) (from array.Window, ok
 		return from, false
 	}
 	moves, _ := v.maker.kernel.(array.Rearrange)
-	if len(moves) != 1 || (op.Form{Shape: moves[0].Shape}).Size() != v.Size() || !slices.Equal(moves[0].To.Strides, op.RowMajor(moves[0].Shape)) {
+	if len(moves) != 1 || slices.Min(append([]int{0}, moves[0].From.Strides...)) < 0 || (op.Form{Shape: moves[0].Shape}).Size() != v.Size() || !slices.Equal(moves[0].To.Strides, op.RowMajor(moves[0].Shape)) {
 		return from, false
 	}
 	move := moves[0]

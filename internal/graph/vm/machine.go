@@ -7,6 +7,8 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"context"
+
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
@@ -35,11 +37,12 @@ func newMachine(g *G.ExprGraph, d device.Device) (*Machine, error) {
 }
 
 // New returns package machine's, for a mode that may be untold.
-func New(g *G.ExprGraph, d device.Device, mode gorgonia.Mode) (*Machine, error) {
+func New(g *G.ExprGraph, d device.Device, mode gorgonia.Mode, threads int) (*Machine, error) {
 	m, err := newMachine(g, d)
 	if err != nil {
 		return nil, err
 	}
+	m.Threads = threads
 	if mode == gorgonia.Untold && !slices.ContainsFunc(m.nodes, isGradient) {
 		mode = gorgonia.Evaluation
 	}
@@ -82,8 +85,8 @@ func (m *Machine) describe(l *gorgonia.Lowering) (job Job, err error) {
 }
 
 // RunAll runs the graph on the values now bound to its inputs.
-func (m *Machine) RunAll() error {
-	err := m.compute()
+func (m *Machine) RunAll(ctx context.Context) error {
+	err := m.compute(ctx)
 	for i := 0; i < len(m.results) && err == nil; i++ {
 		err = m.results[i].publish()
 	}
@@ -91,7 +94,7 @@ func (m *Machine) RunAll() error {
 }
 
 // compute gives each result its value.
-func (m *Machine) compute() error {
+func (m *Machine) compute(ctx context.Context) error {
 	m.untold = false
 	if err := m.Refresh(false); err != nil {
 		return err
@@ -103,7 +106,7 @@ func (m *Machine) compute() error {
 	for i, r := range m.results {
 		into[i] = r.destination()
 	}
-	if err := m.Run(into); err != nil {
+	if err := m.Run(ctx, into); err != nil {
 		return err
 	}
 	return m.Commit()

@@ -7,6 +7,8 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"context"
+
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
@@ -22,6 +24,7 @@ type Job struct {
 // A Runner keeps a plan in step with its graph: it plans again when a mode or a slice has changed.
 type Runner struct {
 	Device   device.Device
+	Threads  int
 	ModeOf   func(layer G.Op) gorgonia.Mode
 	Describe func(l *gorgonia.Lowering) (Job, error)
 
@@ -48,7 +51,7 @@ func (r *Runner) Plan() (err error) {
 	for _, e := range r.effects {
 		job.Results, r.pending = append(job.Results, e.Value), append(r.pending, e.Value.Allocate())
 	}
-	if r.plan, err = plan.New(job.Goal, r.Device); err == nil {
+	if r.plan, err = plan.New(job.Goal, plan.Options{Device: r.Device, Threads: r.Threads}); err == nil {
 		r.Keep()
 	}
 	return err
@@ -66,7 +69,9 @@ func (r *Runner) Refresh(changed bool) error {
 }
 
 // Run fills a tensor for each result. It comes after [Runner.Refresh].
-func (r *Runner) Run(into []op.Tensor) error { return r.plan.Run(append(into, r.pending...)) }
+func (r *Runner) Run(ctx context.Context, into []op.Tensor) error {
+	return r.plan.Run(ctx, append(into, r.pending...))
+}
 
 // Commit lets the latest run have its effects.
 func (r *Runner) Commit() (err error) {

@@ -8,6 +8,8 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
+	"context"
+
 	"github.com/gorgonia-spatial/spatial/internal/check"
 	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
@@ -64,7 +66,7 @@ func (t *Tape) RunAll() (err error) {
 	for _, r := range t.machine.results {
 		r.value = nil
 	}
-	err = t.machine.compute()
+	err = t.machine.compute(context.Background())
 	for i := 0; i < len(t.machine.results) && err == nil; i++ {
 		r := t.machine.results[i]
 		err = cmp.Or(t.publish(r), t.watch(r))

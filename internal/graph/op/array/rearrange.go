@@ -46,12 +46,23 @@ func (m Move) axes() (to, from []device.Axis) {
 	return to, from
 }
 
-func (k Rearrange) leavesGaps(out op.Tensor) bool {
+// Run returns the move of n adjacent elements.
+func Run(n int) Move { return Move{[]int{n}, Whole([]int{n}), Whole([]int{n})} }
+
+// AreRuns reports whether the moves fill an output of that size, and each has adjacent elements at both ends.
+func (k Rearrange) AreRuns(size int) bool {
+	return !k.leavesGaps(size) && !slices.ContainsFunc(k, func(m Move) bool {
+		to, from := m.axes()
+		return len(to) > 1 || to[0].Stride != 1 || from[0].Stride != 1
+	})
+}
+
+func (k Rearrange) leavesGaps(size int) bool {
 	moved := 0
 	for _, m := range k {
 		moved += op.Form{Shape: m.Shape}.Size()
 	}
-	return moved < out.Size()
+	return moved < size
 }
 
 // movers goes by the elements' size in bytes.
@@ -60,7 +71,7 @@ var movers = map[uintptr]func(m Move, out, in op.Tensor){1: move[uint8], 2: move
 // Run implements [op.Kernel].
 func (k Rearrange) Run(c op.Args) error {
 	out := c.Out[0]
-	if k.leavesGaps(out) {
+	if k.leavesGaps(out.Size()) {
 		clear(out.Raw)
 	}
 	for i, m := range k {
@@ -77,7 +88,7 @@ func move[E any](m Move, out, in op.Tensor) {
 // Launch implements [op.DeviceKernel].
 func (k Rearrange) Launch(c op.Args) (err error) {
 	out, elem := c.Out[0], c.Out[0].Elem()
-	if k.leavesGaps(out) {
+	if k.leavesGaps(out.Size()) {
 		err = c.Queue.Zero(elem, out.Ptr, out.Size())
 	}
 	for i := 0; i < len(k) && err == nil; i++ {
