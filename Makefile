@@ -88,6 +88,7 @@ golden: peers ## record the peers' answers again, for the tests
 	$(PYTHON) internal/testkit/golden/record.py internal/testkit/golden/testdata
 	$(PYTHON) internal/testkit/golden/record_layers.py internal/testkit/golden/testdata
 	$(PYTHON) internal/testkit/golden/record_nms.py internal/testkit/golden/testdata
+	$(PYTHON) internal/testkit/golden/record_norms.py internal/testkit/golden/testdata
 	$(PYTHON) internal/testkit/golden/record_regions.py internal/testkit/golden/testdata
 	$(PYTHON) internal/testkit/golden/record_iou.py internal/testkit/golden/testdata
 	$(PYTHON) internal/testkit/golden/record_fields.py internal/testkit/golden/testdata

@@ -30,9 +30,8 @@ type Lowering struct {
 	terms        map[*G.Node]*op.Term // nil while one is being made
 	outputs      map[*G.Node][]*op.Term
 	graphs       map[*G.ExprGraph]*survey
-	noise        map[any]*op.Term
+	keys         map[any]*op.Term
 	mergedSlices map[*G.Node]bool // and all that follows them
-	key          *op.Term
 	watches      []func() (changed bool)
 }
 

@@ -1,11 +1,13 @@
 package gorgonia
 
 import (
+	"cmp"
 	"sync"
 
 	G "gorgonia.org/gorgonia"
 
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	"github.com/gorgonia-spatial/spatial/internal/graph/reverse"
 )
 
 // A Mode says whether dropout drops, and whether a batch norm goes by the batch. It belongs to the run.
@@ -49,6 +51,27 @@ func (k byMode) Derive(t *op.Term, i int, d *op.Term) *op.Term {
 	in := []*op.Term{op.Zeros(t.Form, d), op.Zeros(t.Form, d)}
 	in[i] = d
 	return op.Call(t.Name, k, t.Form, in...)
+}
+
+// formulaGrad is a gradient of a formula that waits for the mode, so that only that mode's terms are
+// differentiated. It takes the formula's inputs, and the result's gradient.
+type formulaGrad struct {
+	Expanded
+	of    Formula
+	input int
+}
+
+func (k formulaGrad) Expand(l *Lowering, t *op.Term) *op.Term {
+	if l.modeOf == nil {
+		return nil
+	}
+	in, d := t.In[:len(t.In)-1], t.In[len(t.In)-1]
+	gradient := reverse.Through(in, k.input, d, func(in []*op.Term) *op.Term { return l.expand(op.Call(t.Name, k.of, d.Form, in...)) })
+	return cmp.Or(gradient, op.Zeros(t.Form, d))
+}
+
+func (k formulaGrad) Derive(t *op.Term, i int, d *op.Term) *op.Term {
+	return t.Backward(i, formulaGrad{of: k, input: i}, d)
 }
 
 // A layerState is what we know of one of Gorgonia's BatchNorms or Dropouts, beyond its op.

@@ -2,6 +2,7 @@ package gorgonia
 
 import (
 	"fmt"
+	"math/rand/v2"
 
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
@@ -9,34 +10,34 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op/array"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op/layer"
+	"github.com/gorgonia-spatial/spatial/internal/graph/op/norm"
 )
 
-// Noise returns the run's random numbers for an owner, such as a node. Owners get their streams
-// in the order in which they first ask, so that a graph that is built again draws the same.
-func (l *Lowering) Noise(owner any, k layer.Noise, f op.Form) *op.Term {
-	if l.key == nil {
-		key := op.Form{Dtype: tensor.Int64}.Allocate()
-		l.noise, l.key = map[any]*op.Term{}, op.NewInput("the random key", key.Form, func() (op.Tensor, error) {
-			op.Data[int64](key)[0] = int64(l.Key())
+// keyOf returns the int64 from which an owner, such as a node, draws in each run. Owners get their
+// streams in the order in which they first ask, so that a graph that is built again draws the same.
+func (l *Lowering) keyOf(owner any) *op.Term {
+	if l.keys == nil {
+		l.keys = map[any]*op.Term{}
+	}
+	if l.keys[owner] == nil {
+		key, stream := op.Form{Dtype: tensor.Int64}.Allocate(), uint64(len(l.keys))
+		l.keys[owner] = op.NewInput("a random key", key.Form, func() (op.Tensor, error) {
+			op.Data[int64](key)[0] = int64(rand.NewPCG(l.Key(), stream).Uint64())
 			return key, nil
 		})
 	}
-	if l.noise[owner] == nil {
-		k.Stream = len(l.noise)
-		l.noise[owner] = op.Call("Noise", k, f, l.key)
-	}
-	return l.noise[owner]
+	return l.keys[owner]
 }
 
 // Draws reports whether the terms so far use random numbers.
-func (l *Lowering) Draws() bool { return l.key != nil }
+func (l *Lowering) Draws() bool { return l.keys != nil }
 
 func (c call) random() (*op.Term, error) {
 	if !c.out.IsFloat() {
 		return nil, fmt.Errorf("%w: it is %v, want float32 or float64", op.ErrType, c.out.Dtype)
 	}
 	kinds := [...]layer.Distribution{layer.Uniform, layer.Gaussian, layer.Binomial}
-	return c.l.Noise(c.node, layer.Noise{Distribution: kinds[c.int("which")], A: c.float("a"), B: c.float("b")}, c.out), nil
+	return op.Call("Noise", layer.Noise{Distribution: kinds[c.int("which")], A: c.float("a"), B: c.float("b")}, c.out, c.l.keyOf(c.node)), nil
 }
 
 func (c call) dropout() (*op.Term, error) {
@@ -64,7 +65,7 @@ func (k dropout) Expand(l *Lowering, t *op.Term) *op.Term {
 		if l.onTheirs { // which keep no mask, so a result of 0 counts as dropped
 			return array.Mul.Of(x, array.Div.With(array.NotEqual.With(t.In[1], 0), 1-chance))
 		}
-		return array.Mul.Of(x, l.Noise(k.node, layer.Noise{Distribution: layer.Mask, A: chance}, x.Form))
+		return norm.Dropout(x, l.keyOf(k.node), chance)
 	}, x.Alias)
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op/array"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op/layer"
+	"github.com/gorgonia-spatial/spatial/internal/graph/op/norm"
 )
 
 // axis counts the op's axis from the start.
@@ -123,42 +124,20 @@ func (c call) convolution() *op.Term {
 	return op.Call("Conv", layer.Conv{Geometry: g, Slope: layer.Identity}, c.out, columns.in(0), weights)
 }
 
-// moments returns x less its mean along some axes, that mean and the variance.
-func moments(x *op.Term, axes ...int) (centred, mean, variance *op.Term) {
-	mean = array.Mean.Of(x, axes...)
-	centred = array.Sub.Of(x, array.Spread(mean, x.Shape))
-	return centred, mean, array.Mean.Of(array.Square.Of(centred), axes...)
-}
-
-func normalise(centred, variance *op.Term, epsilon float64) *op.Term {
-	return array.Mul.Of(centred, array.Spread(array.InverseSqrt.Of(array.Add.With(variance, epsilon)), centred.Shape))
-}
-
 func (c call) groupNorm() (*op.Term, error) {
 	x, groups := c.in(0), c.int("numGroups")
 	if groups < 1 || x.Shape[1]%groups != 0 {
 		return nil, fmt.Errorf("%w: there are %d groups, want a divisor of the channels of %v", op.ErrOption, groups, x.Shape)
 	}
-	centred, _, variance := moments(x.Shaped(x.Shape[0]*groups, x.Size()/x.Shape[0]/groups), 1)
-	return normalise(centred, variance, c.float("epsilon")), c.floats()
+	return norm.Group(x, groups, nil, nil, c.float("epsilon")), c.floats()
 }
 
 func (c call) batchNorm() (*op.Term, error) {
-	items, channels := c.out.Shape[0], c.out.Shape[1]
-	x, count := c.in(0).Shaped(items, channels, c.out.Size()/items/channels), c.out.Size()/channels
-	norm, epsilon := batchNorm{c.node}, c.float("epsilon")
-	c.l.State = append(c.l.State, norm)
-	return c.l.ByMode(c.Op, func() *op.Term {
-		if count == 1 {
-			return x.Refuse(x.Form, fmt.Errorf("%w: BatchNorm trains on %v, want more than one value in each channel", op.ErrShape, c.out.Shape))
-		}
-		centred, mean, variance := moments(x, 0, 2)
-		y := normalise(centred, variance, epsilon)
-		y.Effects = []op.Effect{{Value: array.Concat(0, mean, array.Mul.With(variance, float64(count)/float64(count-1))), Store: norm.blend}}
-		return y
-	}, func() *op.Term {
-		both := c.l.expand(op.Call("Statistics", stored{norm: norm}, op.Form{Dtype: x.Dtype, Shape: []int{2, channels, 1}}, op.Number(0, x)))
-		return normalise(array.Sub.Of(x, array.Spread(array.Slice(both, 0, 0, 1), x.Shape)), array.Slice(both, 0, 1, 2), epsilon)
+	x, state, epsilon := c.in(0), batchNorm{c.node}, c.float("epsilon")
+	c.l.State = append(c.l.State, state)
+	return c.l.ByMode(c.Op, func() *op.Term { return ByBatch(x, nil, nil, epsilon, state.blend) }, func() *op.Term {
+		both := c.l.expand(op.Call("Statistics", stored{norm: state}, op.Form{Dtype: x.Dtype, Shape: []int{2, x.Shape[1]}}, op.Number(0, x)))
+		return norm.Frozen(x, nil, nil, array.Slice(both, 0, 0, 1), array.Slice(both, 0, 1, 2), epsilon)
 	}), c.floats()
 }
 

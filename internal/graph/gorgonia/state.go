@@ -22,7 +22,7 @@ type State interface {
 //
 // For loading, inFile says which of them the file has. Once the nodes are bound, loaded gives them to the norms.
 func WithStatistics(weights G.Nodes, inFile func(name string) bool) (all G.Nodes, loaded func()) {
-	all, norms := slices.Clone(weights), normsOf(weights)
+	all, norms := slices.Concat(weights, ownStatistics(weights)), normsOf(weights)
 	var commits []func()
 	for _, w := range weights {
 		if siblings := norms[w]; siblings != nil {
@@ -40,21 +40,26 @@ func WithStatistics(weights G.Nodes, inFile func(name string) bool) (all G.Nodes
 
 // normsOf lists, for each weight in the graphs of some, the norms that it belongs to.
 func normsOf(weights G.Nodes) map[*G.Node][]batchNorm {
-	norms, seen := map[*G.Node][]batchNorm{}, map[*G.ExprGraph]bool{nil: true}
-	for _, w := range weights {
-		if w == nil || seen[w.Graph()] {
-			continue
-		}
-		seen[w.Graph()] = true
-		for _, n := range w.Graph().AllNodes() {
-			if _, ok := n.Op().(*G.BatchNormOp); ok {
-				if weight := (batchNorm{n}).weight(); weight != nil {
-					norms[weight] = append(norms[weight], batchNorm{n})
-				}
+	norms := map[*G.Node][]batchNorm{}
+	for _, n := range nodesBeside(weights) {
+		if _, ok := n.Op().(*G.BatchNormOp); ok {
+			if weight := (batchNorm{n}).weight(); weight != nil {
+				norms[weight] = append(norms[weight], batchNorm{n})
 			}
 		}
 	}
 	return norms
+}
+
+// nodesBeside lists all nodes in the graphs of some.
+func nodesBeside(some G.Nodes) (all G.Nodes) {
+	seen := map[*G.ExprGraph]bool{nil: true}
+	for _, n := range some {
+		if n != nil && !seen[n.Graph()] {
+			seen[n.Graph()], all = true, append(all, n.Graph().AllNodes()...)
+		}
+	}
+	return all
 }
 
 // statisticsOf returns a mean and a variance for the norms that share a weight. If several of

@@ -134,15 +134,12 @@ func (b batchNorm) Set(values []float64) {
 }
 
 // blend moves the statistics toward those of a batch, unless they are not finite.
-func (b batchNorm) blend(batch op.Tensor) error {
-	momentum, values := paramsOf(b.node.Op()).float("momentum"), batch.Floats()
-	for i, old := range b.Get() {
-		if values[i] = momentum*values[i] + (1-momentum)*old; !(math.Abs(values[i]) <= math.MaxFloat64) {
-			return nil
-		}
+func (b batchNorm) blend(batch []float64) error {
+	if blended(batch, b.Get(), paramsOf(b.node.Op()).float("momentum")) {
+		rounded := op.Form{Dtype: b.node.Dtype(), Shape: []int{len(batch)}}.Allocate() // as a file will hold them
+		rounded.SetFloats(batch)
+		b.Set(rounded.Floats())
 	}
-	batch.SetFloats(values) // so that they are rounded as a file will hold them
-	b.Set(batch.Floats())
 	return nil
 }
 

@@ -73,3 +73,6 @@ func Times[T Float](weight, x T) T {
 
 // IsNaN does not widen x, as math.IsNaN would.
 func IsNaN[T Float](x T) bool { return x != x } //nolint:gocritic // that is the test
+
+// Top returns the highest bits of x as a number from 0 on. bits is a constant below 32.
+func Top(x int32, bits int) int32 { return int32(uint32(x) >> (32 - bits)) }

@@ -14,20 +14,18 @@ const (
 	Uniform  Distribution = iota // from A to B
 	Gaussian                     // with the mean A and the deviation B
 	Binomial                     // of A trials with the chance B
-	Mask                         // 0 with the chance A, and else 1/(1-A)
 )
 
-// Noise takes a key, and gives random numbers that follow from it and from Stream.
+// Noise takes a key, and gives random numbers that follow from it.
 type Noise struct {
 	op.NoDerivative
 	Distribution Distribution
 	A, B         float64
-	Stream       int
 }
 
 // Run implements [op.Kernel].
 func (k Noise) Run(c op.Args) error {
-	source := rand.New(rand.NewPCG(uint64(op.Data[int64](c.In[0])[0]), uint64(k.Stream)))
+	source := rand.New(rand.NewPCG(uint64(op.Data[int64](c.In[0])[0]), 0))
 	draw := [...]func() float64{
 		Uniform:  func() float64 { return k.A + (k.B-k.A)*source.Float64() },
 		Gaussian: func() float64 { return k.A + k.B*source.NormFloat64() },
@@ -38,12 +36,6 @@ func (k Noise) Run(c op.Args) error {
 				}
 			}
 			return successes
-		},
-		Mask: func() float64 {
-			if source.Float64() < k.A {
-				return 0
-			}
-			return 1 / (1 - k.A)
 		},
 	}[k.Distribution]
 	values := make([]float64, c.Out[0].Size())

@@ -20,7 +20,7 @@ type lanes struct {
 
 var (
 	floatOps = map[token.Token]vec.Op{token.ADD: vec.Add, token.SUB: vec.Sub, token.MUL: vec.Mul, token.QUO: vec.Div}
-	int32Ops = map[token.Token]vec.Op{token.ADD: vec.AddInt32, token.SUB: vec.SubInt32, token.MUL: vec.MulInt32}
+	int32Ops = map[token.Token]vec.Op{token.ADD: vec.AddInt32, token.SUB: vec.SubInt32, token.MUL: vec.MulInt32, token.XOR: vec.Xor}
 	// The functions that are one op. The rest of package lane is inlined.
 	functionOps = map[string]vec.Op{
 		"min": vec.Min, "max": vec.Max, "lane.AtMost": vec.AtMost, "lane.AtLeast": vec.AtLeast,
@@ -118,6 +118,10 @@ func (t *translator) call(f types.Object, arguments []value) value {
 		return t.apply(vec.AndNot, x(0), lanes{node: t.given(t.Signs())})
 	case name == "lane.Choose":
 		return t.choose(x(0), x(1), x(2))
+	case name == "lane.Top": // the mask drops what a shift of float64 lanes brings from a neighbour
+		bits := arguments[1].(form).constant
+		shifted := t.apply(vec.ShiftRight, x(0), lanes{node: t.given(32 - bits)})
+		return t.apply(vec.And, shifted, lanes{node: t.given(vec.Int32(1<<bits - 1))})
 	case name == "len":
 		return arguments[0].(slice).length
 	case name == "copy":
