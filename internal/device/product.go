@@ -13,16 +13,16 @@ import (
 // The factors need not be laid out as matrices. Each operand is a row of volumes, and an item,
 // a column or a term is a pixel of such a row too, whose volume and position move through the
 // operands by steps of their own. That makes a convolution and its gradients products,
-// with nothing copied. Outside its volume Right is 0 and Out is not written, and a term that is
-// outside Left's does not count.
+// with nothing copied. A term that is outside the volume of Left or Right does not count, and
+// Out is not written outside its own.
 type Product struct {
 	Elem                  Elem
 	Rows                  int
 	Items, Columns, Terms Counter
 	Left, Right, Out      Operand
 
-	// Bias, if there is one, has a value to add to each row or to each column. Slope then
-	// multiplies what is negative.
+	// Bias, if there is one, has a value to add to each column, or to each row of each of the items'
+	// volumes. Slope then multiplies what is negative.
 	Bias         Ptr
 	BiasByColumn bool
 	Slope        float64
@@ -100,12 +100,9 @@ func (w Walk) run(c Counter) int {
 	return c.Lengths[1]
 }
 
-// Multiply runs a product in one launch.
-func (q Queue) Multiply(p Product) error { return q.multiply(p, p.plan(false), 0) }
-
-// ScratchBytes is the memory that [Queue.MultiplyInParts] needs.
+// ScratchBytes is the memory that [Queue.Multiply] needs.
 func (p Product) ScratchBytes() int {
-	if parts := p.plan(true).parts; parts > 1 {
+	if parts := p.plan().parts; parts > 1 {
 		return parts * p.results() * p.Elem.Size()
 	}
 	return 0
@@ -113,22 +110,11 @@ func (p Product) ScratchBytes() int {
 
 func (p Product) results() int { return p.Items.count() * p.Rows * p.Columns.count() }
 
-// MultiplyInParts is for a product that may have too few results to fill a device. If it has many
-// terms, several blocks share them, and a second launch adds up their sums. Out has no gaps,
-// and there is no bias or slope.
-func (q Queue) MultiplyInParts(p Product, scratch Ptr) error {
-	plan, out, results := p.plan(true), Array{Ptr: p.Out.Ptr, Elem: p.Elem}, p.results()
-	if plan.parts == 1 {
-		return q.multiply(p, plan, 0)
-	}
-	p.Out.Ptr = scratch
-	if err := q.multiply(p, plan, results); err != nil {
-		return err
-	}
-	return q.foldParts(Sum, out, Array{Ptr: scratch, Elem: p.Elem}, results, plan.parts, 1)
-}
+// Multiply runs a product. If it has too few results to fill a device, and many terms, several
+// blocks share those, and a second launch adds up their sums in order.
+func (q Queue) Multiply(p Product, scratch Ptr) error { return q.multiply(p, p.plan(), scratch) }
 
-func (q Queue) multiply(p Product, plan productPlan, partStride int) error {
+func (q Queue) multiply(p Product, plan productPlan, scratch Ptr) error {
 	const most = math.MaxInt32 - 2*Threads
 	if max(p.Rows, p.Columns.count(), p.Terms.count()) > most || plan.tiles > most {
 		return fmt.Errorf("%w: %d products of %d×%d by %[3]d×%d, want each side, and the number of tiles, under 2³¹ on a device",
@@ -139,7 +125,13 @@ func (q Queue) multiply(p Product, plan productPlan, partStride int) error {
 	}
 	padded := p.Left.overruns(p.Items, Plain(p.Rows), p.Terms) || p.Right.overruns(p.Items, p.Terms, p.Columns)
 	alongTerms := p.Right.Down.run(p.Terms) > p.Right.Across.run(p.Columns)
-	return q.Run(p.Elem.Kernel("product_"+plan.name), int(plan.tiles), plan.parts,
+	product := []any{
 		p.Rows, p.Columns.parameters(), p.Terms.parameters(), p.Items.parameters(), p.Left.parameters(), p.Right.parameters(), p.Out.parameters(),
-		padded, alongTerms, p.Bias, p.BiasByColumn, p.Slope, partStride, Divisor(plan.down), Divisor(plan.across), plan.partTerms)
+		padded, alongTerms, p.Bias, p.BiasByColumn, p.Slope, scratch, plan.parts,
+	}
+	err := q.Run(p.Elem.Kernel("product_"+plan.name), int(plan.tiles), plan.parts, product, Divisor(plan.down), Divisor(plan.across), plan.partTerms)
+	if err != nil || plan.parts == 1 {
+		return err
+	}
+	return q.Each(p.Elem.Kernel("product_parts"), p.results(), product)
 }

@@ -92,7 +92,7 @@ func build[T kernels.Float](b *bench[T], c productCase) (device.Product, []T) {
 	}
 	var bias []T
 	if c.biasByRow || c.biasByColumn {
-		bias, p.Bias = b.array(map[bool]int{true: c.rows, false: c.columns}[c.biasByRow])
+		bias, p.Bias = b.array(map[bool]int{true: c.items * c.rows, false: c.columns}[c.biasByRow])
 		p.Slope = 0.5
 	}
 	for i := range want {
@@ -101,7 +101,7 @@ func build[T kernels.Float](b *bench[T], c productCase) (device.Product, []T) {
 			sum += left[at(leftMatrix, n, row, k)] * rightAt(n, k, column)
 		}
 		if c.biasByRow {
-			sum += bias[row]
+			sum += bias[n*c.rows+row]
 		} else if c.biasByColumn {
 			sum += bias[column]
 		}
@@ -135,11 +135,11 @@ func testTilings[T kernels.Float](b *bench[T]) {
 
 func TestProductOfManyTermsIsAddedUpInParts(t *testing.T) {
 	b := newBench[float32](t)
-	p, want := build(b, productCase{items: 2, rows: 17, columns: 3, terms: 4001})
+	p, want := build(b, productCase{items: 2, rows: 17, columns: 3, terms: 4001, biasByRow: true})
 	require.Positive(t, p.ScratchBytes())
 	scratch, err := b.Alloc(p.ScratchBytes())
 	require.NoError(t, err)
-	assert.Equal(t, want, b.run(p.Out.Ptr, len(want), func(q device.Queue) error { return q.MultiplyInParts(p, scratch) }))
+	assert.Equal(t, want, b.run(p.Out.Ptr, len(want), func(q device.Queue) error { return q.Multiply(p, scratch) }))
 }
 
 func TestProductTakesTheTilingThatSuitsItsShape(t *testing.T) {
@@ -149,12 +149,12 @@ func TestProductTakesTheTilingThatSuitsItsShape(t *testing.T) {
 	} {
 		var launches device.Launches
 		p := device.Product{Elem: device.Float32, Items: device.Plain(1), Rows: sides[0], Columns: device.Plain(sides[1]), Terms: device.Plain(sides[2])}
-		require.NoError(t, device.Queue{Launcher: &launches}.Multiply(p))
+		require.NoError(t, device.Queue{Launcher: &launches}.Multiply(p, 0))
 		assert.Equal(t, want, launches[0].Kernel, sides)
 	}
 }
 
 func TestProductRefusesASideThatItCannotCount(t *testing.T) {
 	p := device.Product{Elem: device.Float32, Items: device.Plain(1), Rows: math.MaxInt32, Columns: device.Plain(1), Terms: device.Plain(1)}
-	assert.ErrorIs(t, device.Queue{Launcher: new(device.Launches)}.Multiply(p), kernels.ErrSize)
+	assert.ErrorIs(t, device.Queue{Launcher: new(device.Launches)}.Multiply(p, 0), kernels.ErrSize)
 }

@@ -54,15 +54,13 @@ func (plan productPlan) cost() float64 {
 }
 
 // plan takes the tiling and the parts that cost least.
-func (p Product) plan(inParts bool) productPlan {
+func (p Product) plan() productPlan {
 	var plans []productPlan
 	for _, t := range tilings {
 		if t.float32Only && p.Elem != Float32 {
 			continue
 		}
-		if plans = append(plans, p.cut(t, 1)); inParts {
-			plans = append(plans, p.cut(t, 2*largeDevice))
-		}
+		plans = append(plans, p.cut(t, 1), p.cut(t, 2*largeDevice))
 	}
 	return slices.MinFunc(plans, func(a, b productPlan) int { return cmp.Compare(a.cost(), b.cost()) })
 }

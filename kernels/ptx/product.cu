@@ -5,7 +5,6 @@
 // step's loads are in flight while this one is multiplied. Each thread adds up a small square
 // in registers. Where each term and each column lies is worked out once, into tables.
 // Every sum has a fixed order, so the result has the same bits on every run.
-#include "activate.cuh"
 #include "product.cuh"
 
 // A Pack is numbers that move to or from shared memory together.
@@ -64,7 +63,9 @@ struct Tile {
   const Product<T>& p;
   Shared& shared;
   const int top, first;  // row and column
-  const Digits item;
+  const int item_number;
+  const int start, end;  // of the terms
+  const Digits item{p.items, item_number};
   const int x = threadIdx.x % across, y = threadIdx.x / across % down, slice = threadIdx.x / (across * down);
   Pack<T, lefts> next_left;
   Pack<T, rights> next_right;
@@ -82,7 +83,7 @@ struct Tile {
   }
 
   // A term that does not exist is 0 in both factors, since either might be infinite.
-  INLINE void table_terms(int start, int end) {
+  INLINE void table_terms(int start) {
     const Digits digits(p.terms, min(start + int(threadIdx.x), end));
     const Spot left = p.left.start(item) + p.left.moved(p.left.across, digits);
     Spot right = p.right.moved(p.right.down, digits);
@@ -159,12 +160,12 @@ struct Tile {
   }
 
   // Each turn shares the step that the last one loaded.
-  INLINE void add_terms(int start, int end) {
+  INLINE void add_terms() {
     const bool has_sums = top + y * four < p.rows && first + x * four < p.columns.count;
 #pragma unroll 1
     for (int done = 0;; done += Depth) {
       const int left = end - start - done;
-      if (done % tabled == 0 && left > 0) table_terms(start + done, end);
+      if (done % tabled == 0 && left > 0) table_terms(start + done);
       if (done > 0) share();
       __syncthreads();
       if (left > 0) load(done % tabled, p.padded || left < Depth);
@@ -185,13 +186,18 @@ struct Tile {
     constexpr int width = across * four, height = down * four;
     const int at = threadIdx.x % width, column = j * width + at, row = top + i * height;
     const i64 offset = shared.out_offsets[column];
-    T* to = p.out.data + blockIdx.y * p.part_stride + offset;
+    const i64 rows_before = (i64(blockIdx.y) * p.items.count + item_number) * p.rows;
 #pragma unroll 1
     for (int r = threadIdx.x / width; r < min(height, p.rows - row) && offset != absent; r += block_threads / width) {
       T sum = shared.sums[0][r][at];
 #pragma unroll
       for (int s = 1; s < slices; s++) sum += shared.sums[s][r][at];
-      to[(row + r) * p.out.down.stride] = activated(sum, p.bias, p.bias_by_column ? first + column : row + r, p.slope);
+      if (p.padded && sum != sum) sum = p.plain_sum(item, row + r, first + column, start, end);
+      if (p.parts > 1) {
+        p.partial[(rows_before + row + r) * p.columns.count + first + column] = sum;
+      } else {
+        p.finish(sum, offset + (row + r) * p.out.down.stride, item, row + r, first + column);
+      }
     }
   }
 
@@ -209,13 +215,32 @@ struct Tile {
     __shared__ Shared shared;
     int block = blockIdx.x;
     const int top = tiles_down.take(block) * Rows, first = tiles_across.take(block) * Columns;
-    Tile tile{p, shared, top, first, Digits(p.items, block)};
     const int start = blockIdx.y * part_terms;
+    Tile tile{p, shared, top, first, block, start, start + min(part_terms, p.terms.count - start)};
     tile.table_columns();
-    tile.add_terms(start, start + min(part_terms, p.terms.count - start));
+    tile.add_terms();
     tile.write();
   }
 };
+
+// Results that have parts are few, and so are counted in 32 bits.
+template <class T>
+INLINE void add_parts(const Product<T>& p) {
+  const int results = p.items.count * p.rows * p.columns.count;
+  for_each_index(results, [&](int i) {
+    const int column = i % p.columns.count, row = i / p.columns.count % p.rows;
+    const Digits item(p.items, i / p.columns.count / p.rows);
+    const Spot out = p.out.start(item) + p.out.moved(p.out.across, {p.columns, column});
+    if (!p.out.lengths.holds(out.position)) return;
+    T sum = 0;
+#pragma unroll 8
+    for (int part = 0; part < p.parts; part++) sum += p.partial[part * results + i];
+    p.finish(sum, out.offset + row * p.out.down.stride, item, row, column);
+  });
+}
+
+KERNEL(product_parts_f32, PRODUCT(float)) { add_parts(PRODUCT_OF(float)); }
+KERNEL(product_parts_f64, PRODUCT(double)) { add_parts(PRODUCT_OF(double)); }
 
 #define TILING(name, T, ...)                                                                                \
   KERNEL(name, PRODUCT(T), DIVISOR(tiles_down), DIVISOR(tiles_across), i64 part_terms) {                    \

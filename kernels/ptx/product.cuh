@@ -1,6 +1,7 @@
 // What a product multiplies: Product in package internal/device, which explains it.
 #pragma once
 
+#include "activate.cuh"
 #include "window.cuh"
 
 // A Counter numbers the pixels of a row of volumes.
@@ -53,7 +54,27 @@ struct Product {
   const T* bias;
   bool bias_by_column;
   T slope;
-  i64 part_stride;  // between the sums of the blocks along y, which share out the terms
+  T* partial;  // the sums of the parts that share out the terms, if several: by part, item, row and column
+  int parts;
+
+  // finish writes a result, at an offset in out. Every result passes through here.
+  INLINE void finish(T sum, i64 offset, const Digits& item, int row, int column) const {
+    out.data[offset] = activated(sum, bias, bias_by_column ? column : i64(item.volume) * rows + row, slope);
+  }
+
+  // plain_sum leaves out the padding, whose zeros make a NaN of a factor that is not finite.
+  INLINE T plain_sum(const Digits& item, int row, int column, int start, int end) const {
+    const Spot in_left = left.start(item), in_right = right.start(item) + right.moved(right.across, {columns, column});
+    T sum = 0;
+#pragma unroll 1
+    for (int term = start; term < end && sum == sum; term++) {
+      const Digits digits(terms, term);
+      const Spot a = in_left + left.moved(left.across, digits), b = in_right + right.moved(right.down, digits);
+      if (left.lengths.holds(a.position) && right.lengths.holds(b.position))
+        sum += left.data[a.offset + row * left.down.stride] * right.data[b.offset];
+    }
+    return sum;
+  }
 };
 
 #define COUNTER(a) i64 a, LENGTHS(a)
@@ -68,9 +89,10 @@ struct Product {
 
 #define PRODUCT(T)                                                                                             \
   i64 rows, COUNTER(columns), COUNTER(terms), COUNTER(items), OPERAND(const T, left), OPERAND(const T, right), \
-      OPERAND(T, out), i64 padded, i64 along_terms, const T *bias, i64 bias_by_column, double slope, i64 part_stride
+      OPERAND(T, out), i64 padded, i64 along_terms, const T *bias, i64 bias_by_column, double slope, T *partial, \
+      i64 parts
 #define PRODUCT_OF(T)                                                                                          \
   Product<T> {                                                                                                 \
     int(rows), COUNTER_OF(columns), COUNTER_OF(terms), COUNTER_OF(items), OPERAND_OF(left), OPERAND_OF(right), \
-        OPERAND_OF(out), padded != 0, along_terms != 0, bias, bias_by_column != 0, T(slope), part_stride       \
+        OPERAND_OF(out), padded != 0, along_terms != 0, bias, bias_by_column != 0, T(slope), partial, int(parts) \
   }

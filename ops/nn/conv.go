@@ -12,66 +12,66 @@ import (
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
-// Conv is PyTorch's conv2d and conv3d, without groups or dilation. w is (out, in, H, W), or
-// (out, in, D, H, W) for volumes, and bias is (out) or nil. Zeros pad x. On images,
+// Conv is PyTorch's conv2d and conv3d. w is (out, in/Groups, H, W), or (out, in/Groups, D, H, W)
+// for volumes, and bias is (out) or nil. Zeros pad x. On images, with one group and no dilation,
 //
 //	y[n,o,i,j] = bias[o] + Σ w[o,c,a,b] * x[n, c, i*Stride[0]+a-Pad[0], j*Stride[1]+b-Pad[1]]
 //
-// On the CPU, a NaN or an infinity may spread a few pixels further than that sum says.
+// A NaN or an infinity reaches only the sums that it is a term of.
 func Conv(x, w, bias *G.Node, win Window) (*G.Node, error) {
-	k, out, err := newConv(x, w, bias, win)
-	if err != nil {
-		return nil, fmt.Errorf("Conv: %w", err)
-	}
-	return gorgonia.Apply("Conv", k, out, present(x, w, bias)...)
+	_, err := imageForm(x)
+	return weighted("Conv", err, x, w, bias, func(x, w, bias *op.Term) (*op.Term, error) {
+		return layer.ConvOf(x, w, bias, layer.Window(win))
+	})
 }
 
-func newConv(x, w, bias *G.Node, win Window) (k layer.Conv, out op.Form, err error) {
-	in, err := imageForm(x)
-	if err != nil {
-		return k, out, err
+// ConvTranspose is PyTorch's conv_transpose2d and conv_transpose3d: each pixel of x adds the
+// filter, times itself, to the result. w is (in, out/Groups, H, W), or (in, out/Groups, D, H, W)
+// for volumes, and bias is (out) or nil. Along an axis, the result's length is
+//
+//	(length-1)*Stride + (size-1)*Dilation + 1 - Pad - PadEnd + OutputPad.
+func ConvTranspose(x, w, bias *G.Node, win Window) (*G.Node, error) {
+	_, err := imageForm(x)
+	if err == nil && slices.Min(slices.Concat(win.Pad, win.PadEnd, []int{0})) < 0 {
+		err = fmt.Errorf("%w: Pad is %v and PadEnd %v, want none negative", kernels.ErrOption, win.Pad, win.PadEnd)
 	}
-	filter, err := shapeLike(in, "w", w)
-	if err != nil {
-		return k, out, err
-	}
-	if len(filter) != len(in.Shape) || filter[1] != in.Shape[1] {
-		return k, out, fmt.Errorf("%w: w is %v, want (out, %d) and %d sides for x %v", kernels.ErrShape, filter, in.Shape[1], len(in.Shape)-2, in.Shape)
-	}
-	if err := checkBias(in, bias, filter[0]); err != nil {
-		return k, out, err
-	}
-	k.Slope = layer.Identity
-	k.Geometry, out, err = win.withDefaults(slices.Repeat([]int{1}, len(filter)-2)).over(in, filter[0], filter[2:])
-	return k, out, err
+	return weighted("ConvTranspose", err, x, w, bias, func(x, w, bias *op.Term) (*op.Term, error) {
+		return layer.TransposedOf(x, w, bias, layer.Window(win))
+	})
 }
 
 // Linear is x·wᵀ + bias, as PyTorch's linear. x is (..., in), w is (out, in), and bias is
 // (out) or nil. The result is (..., out).
 func Linear(x, w, bias *G.Node) (*G.Node, error) {
-	out, err := linearForm(x, w, bias)
-	if err != nil {
-		return nil, fmt.Errorf("Linear: %w", err)
-	}
-	return gorgonia.Apply("Linear", layer.Linear{Slope: layer.Identity}, out, present(x, w, bias)...)
+	_, err := op.FloatFormOf("x", x)
+	return weighted("Linear", err, x, w, bias, layer.LinearOf)
 }
 
-func linearForm(x, w, bias *G.Node) (op.Form, error) {
-	in, err := op.FloatFormOf("x", x)
+// weighted adds a layer that has a weight and perhaps a bias, unless there is an error already.
+func weighted(name string, err error, x, w, bias *G.Node, build func(x, w, bias *op.Term) (*op.Term, error)) (*G.Node, error) {
+	inputs := present(x, w, bias)
+	for i := 1; i < len(inputs) && err == nil; i++ {
+		_, err = op.FormOf([]string{"x", "w", "bias"}[i], inputs[i])
+	}
+	return addLayer(name, err, inputs, func(in []*op.Term) (*op.Term, error) { return build(in[0], in[1], append(in, nil)[2]) })
+}
+
+// addLayer adds the term that build makes of the inputs, unless there is an error already.
+func addLayer(name string, err error, inputs G.Nodes, build func(in []*op.Term) (*op.Term, error)) (*G.Node, error) {
 	if err != nil {
-		return in, err
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	matrix, err := shapeLike(in, "w", w)
-	last := len(in.Shape) - 1
-	switch {
-	case err != nil:
-		return in, err
-	case last < 0:
-		return in, fmt.Errorf("%w: x is a scalar, want (..., in)", kernels.ErrShape)
-	case len(matrix) != 2 || matrix[1] != in.Shape[last]:
-		return in, fmt.Errorf("%w: w is %v, want (out, %d) for x %v", kernels.ErrShape, matrix, in.Shape[last], in.Shape)
+	nodes, err := gorgonia.Add(name, inputs, func(in []*op.Term) []*op.Term {
+		t, err := build(in)
+		if err != nil {
+			t = op.Call(name, op.Refusal{Err: err}, in[0].Form, in...)
+		}
+		return []*op.Term{t}
+	})
+	if err != nil {
+		return nil, err
 	}
-	return op.Form{Dtype: in.Dtype, Shape: slices.Concat(in.Shape[:last], matrix[:1])}, checkBias(in, bias, matrix[0])
+	return nodes[0], nil
 }
 
 // shapeLike returns the shape of a node that must have x's type.

@@ -80,11 +80,17 @@ func drawWindow(rng *rand.Rand, pool bool) (g window.Geometry, win nn.Window, in
 		}
 		pad, end := rng.IntN(mostPad+1), rng.IntN(mostPad+1)
 		g.Size[axis], g.Stride[axis], g.Pad[axis] = side, 1+rng.IntN(3), pad
-		g.In[axis] = max(1, side-pad-end) + rng.IntN(3+4*axis)
-		g.Out[axis] = (g.In[axis]+pad+end-side)/g.Stride[axis] + 1
+		g.Dilation[axis] = max(1, rng.IntN(4))
+		span := (side-1)*g.Dilation[axis] + 1
+		g.In[axis] = max(g.Dilation[axis], span-pad-end) + rng.IntN(3+4*axis)
+		g.Out[axis] = (g.In[axis]+pad+end-span)/g.Stride[axis] + 1
 		win.PadEnd = append(win.PadEnd, end)
 	}
-	win.Stride, win.Pad = g.Stride[first:], g.Pad[first:]
+	if !pool {
+		g.Groups = 1 + rng.IntN(3)
+		g.Inputs, g.Outputs = g.Groups*max(1, g.Inputs-2), g.Groups*max(1, g.Outputs-2)
+	}
+	win.Stride, win.Pad, win.Dilation, win.Groups = g.Stride[first:], g.Pad[first:], g.Dilation[first:], g.Groups
 	return g, win, g.In[first:], g.Size[first:]
 }
 
@@ -95,7 +101,7 @@ func TestConvEqualsTheReference(t *testing.T) {
 		for seed := range uint64(16) {
 			b := graphtest.New(dtype, seed)
 			g, win, in, size := drawWindow(b.Rand, false)
-			inputs := G.Nodes{b.Input("x", -1, 1, shape(g.Items, g.Inputs, in)...), b.Input("w", -1, 1, shape(g.Outputs, g.Inputs, size)...)}
+			inputs := G.Nodes{b.Input("x", -1, 1, shape(g.Items, g.Inputs, in)...), b.Input("w", -1, 1, shape(g.Outputs, g.Inputs/g.Groups, size)...)}
 			var bias *G.Node
 			if seed%2 == 0 {
 				bias = b.Input("bias", -1, 1, g.Outputs)
@@ -104,6 +110,44 @@ func TestConvEqualsTheReference(t *testing.T) {
 			got, dY := backward(t, run, b, G.Must(nn.Conv(inputs[0], inputs[1], bias, win)), inputs...)
 			y, dX, dW, dBias := layerref.Conv(g, valuesOf(t, inputs[0]), valuesOf(t, inputs[1]), valuesOf(t, bias), dY)
 			allClose(t, got, tolerance(dtype), g, y, dX, dW, dBias)
+		}
+	})
+}
+
+func TestConvTransposeEqualsTheReference(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, run runner, dtype tensor.Dtype) {
+		for seed := range uint64(12) {
+			b := graphtest.New(dtype, 100+seed)
+			g, win, in, size := drawWindow(b.Rand, false)
+			for i, length := range in {
+				win.OutputPad = append(win.OutputPad, (length+win.Pad[i]+win.PadEnd[i]-(size[i]-1)*win.Dilation[i]-1)%win.Stride[i])
+			}
+			x, w := b.Input("x", -1, 1, shape(g.Items, g.Outputs, g.Out[3-len(in):])...), b.Input("w", -1, 1, shape(g.Outputs, g.Inputs/g.Groups, size)...)
+			bias := b.Input("bias", -1, 1, g.Inputs)
+			got, dY := backward(t, run, b, G.Must(nn.ConvTranspose(x, w, bias, win)), x, w)
+			dX, y, dW, _ := layerref.Conv(g, dY, valuesOf(t, w), nil, valuesOf(t, x))
+			for i, biases := 0, valuesOf(t, bias); i < len(y); i++ {
+				y[i] += biases[i/window.Count(g.In)%g.Inputs]
+			}
+			allClose(t, got, tolerance(dtype), g, y, dX, dW)
+		}
+	})
+}
+
+func TestAvgPoolEqualsTheReference(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, run runner, dtype tensor.Dtype) {
+		for seed := range uint64(12) {
+			b := graphtest.New(dtype, seed)
+			g, win, in, size := drawWindow(b.Rand, true)
+			var before, after [3]int
+			if win.ExcludePad = seed%2 == 0; !win.ExcludePad {
+				before = g.Pad
+				copy(after[3-len(in):], win.PadEnd)
+			}
+			x := b.Input("x", -1, 1, shape(g.Items, g.Inputs, in)...)
+			got, dY := backward(t, run, b, G.Must(nn.AvgPool(x, size, win)), x)
+			y, dX := layerref.AvgPool(g, before, after, valuesOf(t, x), dY)
+			allClose(t, got, tolerance(dtype), g, y, dX)
 		}
 	})
 }
@@ -192,6 +236,13 @@ var layers = map[string]func(b graphtest.Builder, x *G.Node) (*G.Node, error){
 	"Conv": func(b graphtest.Builder, x *G.Node) (*G.Node, error) {
 		return nn.Conv(x, b.Input("w", -1, 1, 2, 3, 2, 3), b.Input("bias", -1, 1, 2), nn.Window{Stride: []int{1, 2}, Pad: []int{1, 1}})
 	},
+	"ConvTranspose": func(b graphtest.Builder, x *G.Node) (*G.Node, error) {
+		win := nn.Window{Stride: []int{1, 2}, Pad: []int{1, 1}, Dilation: []int{2, 1}, Groups: 3}
+		return nn.ConvTranspose(x, b.Input("w", -1, 1, 3, 2, 2, 3), b.Input("bias", -1, 1, 6), win)
+	},
+	"AvgPool": func(_ graphtest.Builder, x *G.Node) (*G.Node, error) {
+		return nn.AvgPool(x, []int{3, 2}, nn.Window{Pad: []int{1, 0}, Ceil: true})
+	},
 	"Linear": func(b graphtest.Builder, x *G.Node) (*G.Node, error) {
 		return nn.Linear(x, b.Input("w", -1, 1, 2, 5), nil)
 	},
@@ -214,6 +265,21 @@ func TestLayersHaveTheirGradientsOnEveryMachine(t *testing.T) {
 				checker.Check(t, y, b.Graph.Inputs()...)
 			})
 		}
+	}
+}
+
+func TestLayersHaveSecondDerivatives(t *testing.T) {
+	for name, layer := range layers {
+		t.Run(name, func(t *testing.T) {
+			b := graphtest.New(G.Float64, 1)
+			y := G.Must(layer(b, b.Input("x", -1, 1, 2, 3, 4, 5)))
+			inputs := b.Graph.Inputs()
+			gradients, err := grad.Of(G.Must(ops.Sum(G.Must(G.Square(y)))), inputs...)
+			require.NoError(t, err)
+			for _, gradient := range gradients {
+				grad.Checker{Samples: 4, Machine: true}.Check(t, gradient, inputs...)
+			}
+		})
 	}
 }
 

@@ -2,11 +2,9 @@ package nn
 
 import (
 	"fmt"
-	"slices"
 
 	G "gorgonia.org/gorgonia"
 
-	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
@@ -14,7 +12,9 @@ import (
 // A Window says how a filter or a pool moves over its input. Each list is nil, or has a
 // number of at most 2²⁴ for each of (H,W) or (D,H,W). Along an axis, the result's length is
 //
-//	(length + Pad + PadEnd - size) / Stride + 1, rounded down.
+//	(length + Pad + PadEnd - (size-1)*Dilation - 1) / Stride + 1, rounded down.
+//
+// A layer refuses an option that is not its own.
 type Window struct {
 	// Stride is the step from one position to the next. nil means 1, or the size in a pool.
 	Stride []int
@@ -25,10 +25,24 @@ type Window struct {
 	// PadEnd, unless it is nil, is added after each axis in place of Pad. With it, an
 	// even size at a stride of 1 can keep the input's size.
 	PadEnd []int
-}
 
-// maxStep keeps the arithmetic on a window's numbers within 32 bits.
-const maxStep = 1 << 24
+	// Dilation is the step from one tap to the next. nil means 1.
+	Dilation []int
+
+	// Groups cuts a convolution's input and output channels into so many parts, and joins only
+	// those of the same part. 0 means 1, and a group for each channel is a depthwise convolution.
+	Groups int
+
+	// OutputPad lengthens the result of [ConvTranspose], as PyTorch's output_padding does. It is
+	// less than Stride or Dilation.
+	OutputPad []int
+
+	// Ceil rounds a pool's length up, as PyTorch's ceil_mode does.
+	Ceil bool
+
+	// ExcludePad leaves the padding out of the divisor of [AvgPool]: PyTorch's count_include_pad=False.
+	ExcludePad bool
+}
 
 // imageForm returns the form of a batch of images or volumes.
 func imageForm(x *G.Node) (op.Form, error) {
@@ -37,50 +51,4 @@ func imageForm(x *G.Node) (op.Form, error) {
 		err = fmt.Errorf("%w: x is %v, want (N,C,H,W) or (N,C,D,H,W)", kernels.ErrShape, f.Shape)
 	}
 	return f, err
-}
-
-// checkSteps checks a list that has a number for each spatial axis of x.
-func checkSteps(name string, steps []int, least int, x []int) error {
-	if len(steps) != len(x)-2 || slices.Min(steps) < least || slices.Max(steps) > maxStep {
-		return fmt.Errorf("%w: %s is %v, want %d numbers from %d to %d for x %v", kernels.ErrOption, name, steps, len(x)-2, least, maxStep, x)
-	}
-	return nil
-}
-
-// withDefaults replaces the empty lists.
-func (w Window) withDefaults(stride []int) Window {
-	if len(w.Stride) == 0 {
-		w.Stride = stride
-	}
-	if len(w.Pad) == 0 {
-		w.Pad = make([]int, len(stride))
-	}
-	if len(w.PadEnd) == 0 {
-		w.PadEnd = w.Pad
-	}
-	return w
-}
-
-// over moves a window of the given size over x. It returns the form of the result too.
-func (w Window) over(x op.Form, outputs int, size []int) (window.Geometry, op.Form, error) {
-	g, out := window.Pointwise(x.Shape[0], x.Shape[1], outputs), op.Form{Dtype: x.Dtype, Shape: []int{x.Shape[0], outputs}}
-	for _, err := range []error{
-		checkSteps("Stride", w.Stride, 1, x.Shape), checkSteps("Pad", w.Pad, 0, x.Shape), checkSteps("PadEnd", w.PadEnd, 0, x.Shape),
-	} {
-		if err != nil {
-			return g, out, err
-		}
-	}
-	for i, length := range x.Shape[2:] {
-		room := length + w.Pad[i] + w.PadEnd[i] - size[i]
-		if room < 0 {
-			return g, out, fmt.Errorf("%w: the window is %v, want one that fits in x %v with Pad %v and PadEnd %v",
-				kernels.ErrShape, size, x.Shape, w.Pad, w.PadEnd)
-		}
-		axis := i + len(g.In) - len(size)
-		g.In[axis], g.Size[axis], g.Stride[axis], g.Pad[axis] = length, size[i], w.Stride[i], w.Pad[i]
-		g.Out[axis] = room/w.Stride[i] + 1
-		out.Shape = append(out.Shape, g.Out[axis])
-	}
-	return g, out, nil
 }

@@ -8,6 +8,10 @@ type Epilogue[T float] struct {
 
 	// Halve makes a convolution write only the greatest of each 2×2 pixels. Slope is then not negative.
 	Halve bool
+
+	// Finish, unless it is nil, comes last. A convolution calls it once for each run of n adjacent
+	// elements of its result, from the worker that has just completed them.
+	Finish func(at, n int)
 }
 
 func (e Epilogue[T]) bias(channel int) T {
@@ -15,6 +19,26 @@ func (e Epilogue[T]) bias(channel int) T {
 		return 0
 	}
 	return e.Bias[channel]
+}
+
+// AlongRows applies the epilogue to n elements of y from at on. Each row of y has a channel in each column.
+func (e Epilogue[T]) AlongRows(y []T, at, n int) {
+	loops, run := loopsOf[T](), y[at:at+n]
+	for done := 0; done < n && e.Bias != nil; {
+		bias := e.Bias[(at+done)%len(e.Bias):]
+		rows, width := 1, min(len(bias), n-done)
+		if width == len(e.Bias) {
+			rows = (n - done) / width
+		}
+		loops.AddRows(run[done:], bias, rows, width, width, 0)
+		done += rows * width
+	}
+	if e.Slope != 1 {
+		loops.ActivateRows(run, run, 1, n, 0, 0, 0, e.Slope)
+	}
+	if e.Finish != nil {
+		e.Finish(at, n)
+	}
 }
 
 // Activate sets y, which may be x, to x after an epilogue. So many elements in a row share a channel.
@@ -25,10 +49,8 @@ func Activate[T float](y, x []T, pixels int, e Epilogue[T]) {
 		inPieces(len(x), perElement, func(from, to int) { loops.ActivateRows(y[from:], x[from:], 1, to-from, 0, 0, 0, e.Slope) })
 	case pixels == 1:
 		inPieces(len(x)/channels, float64(channels)*perElement, func(from, to int) {
-			rows := y[from*channels : to*channels]
-			copy(rows, x[from*channels:])
-			loops.AddRows(rows, e.Bias, to-from, channels, channels, 0)
-			loops.ActivateRows(rows, rows, 1, len(rows), 0, 0, 0, e.Slope)
+			copy(y[from*channels:to*channels], x[from*channels:])
+			e.AlongRows(y, from*channels, (to-from)*channels)
 		})
 	default:
 		inPieces(len(x)/pixels, float64(pixels)*perElement, func(from, to int) {

@@ -34,6 +34,19 @@ func Pack[T float](g window.Geometry, w []T) (Filters[T], bool) {
 
 // Conv sets y to the convolution of x and w, after an epilogue.
 func Conv[T float](g window.Geometry, y, x []T, w Filters[T], e Epilogue[T]) {
+	if e.Finish != nil {
+		defer inPieces(len(y), perElement, func(from, to int) { e.Finish(from, to-from) })
+	}
+	if g.Groups > 1 {
+		eachGroup(g, x, w.Weights, y, func(one window.Geometry, _, group int, x, w, y []T) {
+			part := Epilogue[T]{Slope: e.Slope, Halve: e.Halve}
+			if e.Bias != nil {
+				part.Bias = e.Bias[group*one.Outputs:]
+			}
+			Conv(one, y, x, Filters[T]{Weights: w}, part)
+		})
+		return
+	}
 	if suitsWinograd(g) && convolveByWinograd(g, y, x, w, e) {
 		return
 	}
@@ -43,9 +56,18 @@ func Conv[T float](g window.Geometry, y, x []T, w Filters[T], e Epilogue[T]) {
 	convolveDirectly(g, y, x, w.Weights, e)
 }
 
+func eachGroup[T float](g window.Geometry, x, w, y []T, visit func(one window.Geometry, item, group int, x, w, y []T)) {
+	one, parts := g, g.Items*g.Groups
+	one.Items, one.Groups, one.Inputs, one.Outputs = 1, 1, g.Inputs/g.Groups, g.Outputs/g.Groups
+	part := func(all []T, i, n int) []T { return all[i*len(all)/n:][:len(all)/n] }
+	for i := range parts {
+		visit(one, i/g.Groups, i%g.Groups, part(x, i, parts), part(w, i%g.Groups, g.Groups), part(y, i, parts))
+	}
+}
+
 // flattened makes one row of each plane if the window is one pixel, so that no lanes go unused.
 func flattened(g window.Geometry) window.Geometry {
-	if ones := [3]int{1, 1, 1}; g.Size == ones && g.Stride == ones && g.In == g.Out {
+	if ones := [3]int{1, 1, 1}; g.Size == ones && g.Stride == ones && g.In == g.Out && g.Pad == [3]int{} {
 		g.In = [3]int{1, 1, window.Count(g.In)}
 		g.Out = g.In
 	}

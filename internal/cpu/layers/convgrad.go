@@ -5,16 +5,31 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/parallel"
 )
 
+// ConvTranspose is [ConvInputGrad] with an epilogue, which does not halve.
+func ConvTranspose[T float](g window.Geometry, dX, w, dY []T, e Epilogue[T]) {
+	ConvInputGrad(g, dX, w, dY)
+	if e.Bias != nil || e.Slope != 1 {
+		Activate(dX, dX, window.Count(g.In), e)
+	}
+	if e.Finish != nil {
+		inPieces(len(dX), perElement, func(from, to int) { e.Finish(from, to-from) })
+	}
+}
+
 // ConvInputGrad sets dX to the gradient of a convolution's input.
 //
 // At a stride of 1 that is itself a convolution, of dY with a wide border. On small planes
 // the border would be most of the work, so there each tap is added to where it was read.
 func ConvInputGrad[T float](g window.Geometry, dX, w, dY []T) {
+	if g.Groups > 1 {
+		eachGroup(g, dX, w, dY, func(one window.Geometry, _, _ int, dX, w, dY []T) { ConvInputGrad(one, dX, w, dY) })
+		return
+	}
 	g = flattened(g)
 	all, back := cut(g, blockVectors, itemVectors, 1), g
 	back.Inputs, back.Outputs, back.In, back.Out = g.Outputs, g.Inputs, g.Out, g.In
 	for axis, side := range g.Size {
-		back.Pad[axis] = side - 1 - g.Pad[axis]
+		back.Pad[axis] = (side-1)*g.Dilation[axis] - g.Pad[axis]
 	}
 	if g.Stride != [3]int{1, 1, 1} || all.count() <= g.Items && !suitsWinograd(back) {
 		scatter(g, all, dX, w, dY)
@@ -89,6 +104,15 @@ func scatter[T float](g window.Geometry, all blocks, dX, w, dY []T) {
 // A job takes some input and some output channels. If those are too few jobs, the blocks are
 // shared out too, and the partial sums are added in order.
 func ConvWeightGrad[T float](g window.Geometry, dW, x, dY []T) {
+	if g.Groups > 1 {
+		clear(dW)
+		term := make([]T, len(dW)/g.Groups)
+		eachGroup(g, x, dW, dY, func(one window.Geometry, _, _ int, x, dW, dY []T) {
+			ConvWeightGrad(one, term, x, dY)
+			loopsOf[T]().AddRows(dW, term, 1, len(term), 0, 0)
+		})
+		return
+	}
 	g = flattened(g)
 	all, area := cut(g, blockVectors, blockVectors, 1), window.Count(g.Size)
 	inputs, outputs := evenly(g.Inputs, min(jobChannels, pieces(2*passDepth, area)), 1), evenly(g.Outputs, jobChannels, 1)

@@ -17,7 +17,7 @@ import (
 
 // volume returns a geometry that is padded alike at both ends.
 func volume(items, inputs, outputs int, in, size, stride, pad [3]int) window.Geometry {
-	g := window.Geometry{Items: items, Inputs: inputs, Outputs: outputs, In: in, Size: size, Stride: stride, Pad: pad}
+	g := window.Geometry{Items: items, Inputs: inputs, Outputs: outputs, Groups: 1, In: in, Size: size, Stride: stride, Pad: pad, Dilation: [3]int{1, 1, 1}}
 	for axis := range 3 {
 		g.Out[axis] = (in[axis]+2*pad[axis]-size[axis])/stride[axis] + 1
 	}

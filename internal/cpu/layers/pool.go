@@ -9,7 +9,8 @@ import (
 
 // Halves reports whether a pool is the usual one: 2×2 pixels, side by side, with no padding.
 func Halves(g window.Geometry) bool {
-	return g.Size == [3]int{1, 2, 2} && g.Stride == g.Size && g.Pad == [3]int{} && g.Out == [3]int{g.In[0], g.In[1] / 2, g.In[2] / 2}
+	return g.Size == [3]int{1, 2, 2} && g.Stride == g.Size && g.Pad == [3]int{} && g.Dilation == [3]int{1, 1, 1} &&
+		g.Out == [3]int{g.In[0], g.In[1] / 2, g.In[2] / 2}
 }
 
 // eachImage visits the images of a pool that halves, by their first elements in the input and
@@ -99,27 +100,28 @@ func eachWinner[T float](g window.Geometry, x []T, begin func(from, to int), vis
 	inPieces(g.Items*g.Inputs, float64(plane+rows*g.Out[2])*perElement, func(from, to int) {
 		begin(from*plane, to*plane)
 		for row := from * rows; row < to*rows; row++ {
-			front, back := g.Reach(0, row%rows/g.Out[1])
-			top, bottom := g.Reach(1, row%g.Out[1])
+			front, depth := g.Reach(0, row%rows/g.Out[1])
+			top, height := g.Reach(1, row%g.Out[1])
 			corner := row/rows*plane + (front*g.In[1]+top)*g.In[2]
 			for i := range g.Out[2] {
-				left, right := g.Reach(2, i)
-				visit(row*g.Out[2]+i, corner+left+winnerOf(x[corner+left:], &g.In, back-front, bottom-top, right-left))
+				left, width := g.Reach(2, i)
+				visit(row*g.Out[2]+i, corner+left+winnerOf(x[corner+left:], &g, depth, height, width))
 			}
 		}
 	})
 }
 
-// winnerOf searches a box at the start of x, which is part of a volume of the given lengths.
-func winnerOf[T float](x []T, lengths *[3]int, depth, height, width int) (winner int) {
+// winnerOf searches so many taps of a window that begins with x.
+func winnerOf[T float](x []T, g *window.Geometry, depth, height, width int) (winner int) {
 	best := x[0]
 	for z := range depth {
 		for y := range height {
-			first := (z*lengths[1] + y) * lengths[2]
-			for i, v := range x[first : first+width] {
-				if beats(v, best) {
-					winner, best = first+i, v
+			at := (z*g.Dilation[0]*g.In[1] + y*g.Dilation[1]) * g.In[2]
+			for range width {
+				if beats(x[at], best) {
+					winner, best = at, x[at]
 				}
+				at += g.Dilation[2]
 			}
 		}
 	}

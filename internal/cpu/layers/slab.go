@@ -25,8 +25,8 @@ func inputLayout(g window.Geometry, extent box) layout {
 	l := layout{g: g, extent: extent, phase: 1, plane: window.Count(g.In), itemSize: g.Inputs * window.Count(g.In)}
 	extent[3] = roundUp(extent[3], lanes)
 	for axis := 2; axis >= 0; axis-- {
-		l.phases[axis], l.step[axis+1] = min(g.Stride[axis], g.Size[axis]), l.phase
-		l.phase *= extent[axis+1] + (g.Size[axis]-1)/g.Stride[axis]
+		l.phases[axis], l.step[axis+1] = min(g.Stride[axis], (g.Size[axis]-1)*g.Dilation[axis]+1), l.phase
+		l.phase *= extent[axis+1] + (g.Size[axis]-1)*g.Dilation[axis]/g.Stride[axis]
 	}
 	l.step[0] = window.Count(l.phases) * l.phase
 	if l.pitch = roundUp(extent[0]*l.step[0], lanes); l.pitch%(16*lanes) == 0 {
@@ -64,6 +64,7 @@ func (l *layout) taps(channels int) []int {
 	for tap := range area {
 		phase := 0
 		for axis, i := range position(tap, l.g.Size) {
+			i *= l.g.Dilation[axis]
 			phase = phase*l.phases[axis] + i%l.g.Stride[axis]
 			at[tap] += i / l.g.Stride[axis] * l.step[axis+1]
 		}
@@ -93,7 +94,7 @@ func (l *layout) patches(list []patch, b block) []patch {
 			stride := g.Stride[axis]
 			origin := b.start[axis+1]*stride + offset - g.Pad[axis]
 			first := pieces(max(0, -origin), stride)
-			end := min(b.extent[axis+1]+(g.Size[axis]-1-offset)/stride, pieces(max(0, g.In[axis]-origin), stride))
+			end := min(b.extent[axis+1]+((g.Size[axis]-1)*g.Dilation[axis]-offset)/stride, pieces(max(0, g.In[axis]-origin), stride))
 			lengths[axis], empty = end-first, empty || end <= first
 			inSlab, inArray = inSlab+first*l.step[axis+1], inArray*g.In[axis]+origin+first*stride
 		}

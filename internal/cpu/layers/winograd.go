@@ -22,7 +22,7 @@ const (
 
 // suitsWinograd reports whether the method saves enough to repay its transforms.
 func suitsWinograd(g window.Geometry) bool {
-	if g.Size != [3]int{1, 3, 3} || g.Stride != [3]int{1, 1, 1} || g.In[0] > 1 || g.Out[0] > 1 || min(g.Inputs, g.Outputs) < panel {
+	if g.Size != [3]int{1, 3, 3} || g.Stride != [3]int{1, 1, 1} || g.Dilation != g.Stride || g.Groups > 1 || g.In[0] > 1 || g.Out[0] > 1 || min(g.Inputs, g.Outputs) < panel {
 		return false
 	}
 	squares := pieces(g.Out[1], square) * pieces(g.Out[2], square)

@@ -29,6 +29,28 @@ func Multiply[T float32 | float64](c, a, b Matrix[T]) { multiplyOn(0, c, a, b) }
 // MultiplyAlone is [Multiply] on the caller's goroutine, for those who share out the work themselves.
 func MultiplyAlone[T float32 | float64](c, a, b Matrix[T]) { multiplyOn(1, c, a, b) }
 
+// A Product is a batch of products, whose matrices lie so many elements apart.
+type Product[T float32 | float64] struct {
+	C, A, B             Matrix[T]
+	Batch               int
+	CStep, AStep, BStep int
+
+	// Finish, unless it is nil, is called once for each run of n adjacent elements of C.Data,
+	// from the worker that has just completed them.
+	Finish func(at, n int)
+}
+
+// Run is [Multiply] of each.
+func (p Product[T]) Run() {
+	for n := range p.Batch {
+		c, a, b := p.C, p.A, p.B
+		c.Data, a.Data, b.Data = c.Data[n*p.CStep:], a.Data[n*p.AStep:], b.Data[n*p.BStep:]
+		if Multiply(c, a, b); p.Finish != nil {
+			p.Finish(n*p.CStep, p.CStep)
+		}
+	}
+}
+
 func multiplyOn[T float](threads int, c, a, b Matrix[T]) {
 	if c.Rows != a.Rows || c.Columns != b.Columns || a.Columns != b.Rows || (c.ColumnStride != 1 && c.Columns > 1) {
 		panic(fmt.Sprintf("linalg: cannot multiply %d×%d by %d×%d into %d×%d with a column stride of %d",

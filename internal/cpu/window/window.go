@@ -3,35 +3,40 @@ package window
 
 // A Geometry is all the lengths of a convolution or a pool. The arrays go z, y, x, and an
 // image is a volume of depth 1. Position i of the output reads Size elements of the input,
-// from i*Stride-Pad on.
+// Dilation apart, from i*Stride-Pad on.
 type Geometry struct {
-	Items, Inputs, Outputs     int // the last two count channels
-	In, Out, Size, Stride, Pad [3]int
+	Items, Inputs, Outputs               int // the last two count channels
+	Groups                               int // each of which joins its share of the inputs to its share of the outputs
+	In, Out, Size, Stride, Pad, Dilation [3]int
 }
 
 // Pointwise returns the geometry of one pixel.
 func Pointwise(items, inputs, outputs int) Geometry {
 	ones := [3]int{1, 1, 1}
-	return Geometry{Items: items, Inputs: inputs, Outputs: outputs, In: ones, Out: ones, Size: ones, Stride: ones}
+	return Geometry{Items: items, Inputs: inputs, Outputs: outputs, Groups: 1, In: ones, Out: ones, Size: ones, Stride: ones, Dilation: ones}
 }
 
 // Count multiplies three lengths.
 func Count(lengths [3]int) int { return lengths[0] * lengths[1] * lengths[2] }
 
 // Taps is the number of weights that one output channel has.
-func (g *Geometry) Taps() int { return g.Inputs * Count(g.Size) }
+func (g *Geometry) Taps() int { return g.Inputs / g.Groups * Count(g.Size) }
 
-// Reach returns the part of the input that position i of the output reads along an axis.
-func (g *Geometry) Reach(axis, i int) (start, end int) {
-	start = i*g.Stride[axis] - g.Pad[axis]
-	return max(start, 0), min(start+g.Size[axis], g.In[axis])
+// Reach returns the first element of the input that position i of the output reads along an axis, and how many it reads.
+func (g *Geometry) Reach(axis, i int) (first, taps int) {
+	start, step := i*g.Stride[axis]-g.Pad[axis], g.Dilation[axis]
+	skipped, end := max(0, -start), max(0, g.In[axis]-start)
+	if step > 1 {
+		skipped, end = (skipped+step-1)/step, (end+step-1)/step
+	}
+	return start + skipped*step, max(0, min(end, g.Size[axis])-skipped)
 }
 
 // Reads returns the element of a plane of the input that a tap reads for a position of the
 // output, or false if that is padding.
 func (g *Geometry) Reads(out, tap [3]int) (element int, ok bool) {
 	for axis, length := range g.In {
-		i := out[axis]*g.Stride[axis] - g.Pad[axis] + tap[axis]
+		i := out[axis]*g.Stride[axis] - g.Pad[axis] + tap[axis]*g.Dilation[axis]
 		if i < 0 || i >= length {
 			return 0, false
 		}
@@ -44,7 +49,7 @@ func (g *Geometry) Reads(out, tap [3]int) (element int, ok bool) {
 // input, or false if there is none.
 func (g *Geometry) ReadBy(in, tap [3]int) (element int, ok bool) {
 	for axis, length := range g.Out {
-		i, stride := in[axis]+g.Pad[axis]-tap[axis], g.Stride[axis]
+		i, stride := in[axis]+g.Pad[axis]-tap[axis]*g.Dilation[axis], g.Stride[axis]
 		if i < 0 || i%stride != 0 || i/stride >= length {
 			return 0, false
 		}

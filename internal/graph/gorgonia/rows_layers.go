@@ -111,8 +111,8 @@ func (c call) convolution() *op.Term {
 	node, product := Inputs(factors[0])[0], paramsOf(Inputs(Inputs(c.node)[0])[0].Op())
 	columns := call{paramsOf(node.Op()), c.l, node, formOf(node)}
 	g := columns.geometry(columns.in(0).Form, columns.out.Shape[1:], "padH", "padW")
-	g.Outputs = c.out.Shape[1]
-	if product.flag("transA") || !product.flag("transB") || !c.out.IsFloat() || columns.int("dilationH")*columns.int("dilationW") > 1 ||
+	g.Outputs, g.Dilation = c.out.Shape[1], [3]int{1, columns.int("dilationH"), columns.int("dilationW")}
+	if product.flag("transA") || !product.flag("transB") || !c.out.IsFloat() || 
 		!slices.Equal(c.out.Shape, []int{g.Items, g.Outputs, g.Out[1], g.Out[2]}) || columns.checkMerges() != nil || columns.checkFits(g) != nil {
 		return nil
 	}

@@ -38,6 +38,28 @@ var layers = map[string]func(x G.Nodes) (*G.Node, error){
 	"leaky":    func(x G.Nodes) (*G.Node, error) { return nn.LeakyReLU(x[0], 0.1) },
 	"upsample": func(x G.Nodes) (*G.Node, error) { return nn.Upsample(x[0], []int{2, 3}) },
 	"concat":   func(x G.Nodes) (*G.Node, error) { return nn.Slice(G.Must(nn.Concat(2, x...)), 1, 1, 3) },
+	"conv-grouped": func(x G.Nodes) (*G.Node, error) {
+		return nn.Conv(x[0], x[1], x[2], nn.Window{Stride: []int{2, 1}, Pad: []int{1, 2}, Dilation: []int{2, 3}, Groups: 2})
+	},
+	"conv-depthwise": func(x G.Nodes) (*G.Node, error) {
+		return nn.Conv(x[0], x[1], nil, nn.Window{Stride: []int{2, 2, 2}, Pad: []int{1, 1, 1}, Groups: 3})
+	},
+	"transposed": func(x G.Nodes) (*G.Node, error) {
+		win := nn.Window{Stride: []int{2, 3}, Pad: []int{1, 0}, OutputPad: []int{1, 2}, Groups: 2, Dilation: []int{2, 1}}
+		return nn.ConvTranspose(x[0], x[1], x[2], win)
+	},
+	"transposed-volume": func(x G.Nodes) (*G.Node, error) {
+		return nn.ConvTranspose(x[0], x[1], nil, nn.Window{Stride: []int{2, 2, 2}, Pad: []int{0, 1, 1}})
+	},
+	"pool-dilated": func(x G.Nodes) (*G.Node, error) {
+		return nn.MaxPool(x[0], []int{3, 2}, nn.Window{Stride: []int{2, 3}, Pad: []int{1, 0}, Dilation: []int{2, 3}, Ceil: true})
+	},
+	"average": func(x G.Nodes) (*G.Node, error) {
+		return nn.AvgPool(x[0], []int{3, 3}, nn.Window{Stride: []int{2, 3}, Pad: []int{1, 1}, Ceil: true})
+	},
+	"average-volume": func(x G.Nodes) (*G.Node, error) {
+		return nn.AvgPool(x[0], []int{2, 3, 3}, nn.Window{Stride: []int{2, 2, 2}, Pad: []int{1, 1, 1}, Ceil: true, ExcludePad: true})
+	},
 }
 
 func TestLayersEqualPyTorchs(t *testing.T) {

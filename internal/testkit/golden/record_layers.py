@@ -56,6 +56,31 @@ def cases() -> dict[str, tuple[Layer, list[torch.Tensor]]]:
             lambda a, b: torch.cat([a, b], 2)[:, 1:3],
             [noise(2, 4, 2, 3), noise(2, 4, 1, 3)],
         ),
+        "conv-grouped": (
+            lambda x, w, b: F.conv2d(x, w, b, (2, 1), (1, 2), (2, 3), 2),
+            [noise(2, 4, 7, 8), noise(6, 2, 3, 2), noise(6)],
+        ),
+        "conv-depthwise": (
+            lambda x, w: F.conv3d(x, w, None, 2, 1, 1, 3),
+            [noise(1, 3, 3, 5, 6), noise(3, 1, 3, 3, 3)],
+        ),
+        "transposed": (
+            lambda x, w, b: F.conv_transpose2d(x, w, b, (2, 3), (1, 0), (1, 2), 2, (2, 1)),
+            [noise(2, 4, 3, 3), noise(4, 3, 3, 2), noise(6)],
+        ),
+        "transposed-volume": (
+            lambda x, w: F.conv_transpose3d(x, w, None, 2, (0, 1, 1)),
+            [noise(1, 2, 2, 3, 3), noise(2, 3, 2, 3, 4)],
+        ),
+        "pool-dilated": (
+            lambda x: F.max_pool2d(x, (3, 2), (2, 3), (1, 0), (2, 3), ceil_mode=True),
+            [awkward(2, 2, 8, 9)],
+        ),
+        "average": (lambda x: F.avg_pool2d(x, 3, (2, 3), 1, ceil_mode=True), [noise(2, 2, 6, 5)]),
+        "average-volume": (
+            lambda x: F.avg_pool3d(x, (2, 3, 3), 2, 1, ceil_mode=True, count_include_pad=False),
+            [noise(1, 2, 3, 4, 5)],
+        ),
     }
 
 

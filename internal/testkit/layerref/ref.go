@@ -15,7 +15,7 @@ func taps(g window.Geometry, visit func(out, tap, in int)) {
 		for tap := range window.Count(g.Size) {
 			in, inside, o, t := 0, true, position(out, g.Out), position(tap, g.Size)
 			for axis, length := range g.In {
-				i := o[axis]*g.Stride[axis] + t[axis] - g.Pad[axis]
+				i := o[axis]*g.Stride[axis] + t[axis]*g.Dilation[axis] - g.Pad[axis]
 				in, inside = in*length+i, inside && i >= 0 && i < length
 			}
 			if inside {
@@ -36,8 +36,9 @@ func Conv(g window.Geometry, x, w, bias, dY []float64) (y, dX, dW, dBias []float
 	taps(g, func(out, tap, in int) {
 		for plane := range g.Items * g.Outputs {
 			n, o, i := plane/g.Outputs, plane%g.Outputs, plane*window.Count(g.Out)+out
-			for c := range g.Inputs {
-				j, k := (n*g.Inputs+c)*window.Count(g.In)+in, (o*g.Inputs+c)*window.Count(g.Size)+tap
+			inputs, group := g.Inputs/g.Groups, o/(g.Outputs/g.Groups)
+			for c := range inputs {
+				j, k := (n*g.Inputs+group*inputs+c)*window.Count(g.In)+in, (o*inputs+c)*window.Count(g.Size)+tap
 				y[i] += w[k] * x[j]
 				dX[j] += w[k] * dY[i]
 				dW[k] += x[j] * dY[i]
@@ -62,6 +63,25 @@ func MaxPool(g window.Geometry, x, dY []float64) (y, dX []float64) {
 	for i, slope := range dY {
 		dX[winners[i]] += slope
 	}
+	return y, dX
+}
+
+// AvgPool divides each window's sum by its number of taps in x, or in so much padding before and after.
+func AvgPool(g window.Geometry, before, after [3]int, x, dY []float64) (y, dX []float64) {
+	y, dX = make([]float64, len(dY)), make([]float64, len(x))
+	padded, counts := g, make([]float64, window.Count(g.Out))
+	for axis := range g.In {
+		padded.In[axis] += before[axis] + after[axis]
+		padded.Pad[axis] -= before[axis]
+	}
+	taps(padded, func(out, _, _ int) { counts[out]++ })
+	taps(g, func(out, _, in int) {
+		for plane := range g.Items * g.Inputs {
+			i, j := plane*window.Count(g.Out)+out, plane*window.Count(g.In)+in
+			y[i] += x[j] / counts[out]
+			dX[j] += dY[i] / counts[out]
+		}
+	})
 	return y, dX
 }
 

@@ -3,7 +3,6 @@ package layer
 import (
 	"github.com/gorgonia-spatial/spatial/internal/cpu/layers"
 	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
-	"github.com/gorgonia-spatial/spatial/internal/device"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
@@ -19,24 +18,29 @@ type Conv struct {
 }
 
 // Run runs on the CPU.
-func (k Conv) Run(c op.Args) error {
-	op.ByType(c.Out[0], convolve[float32], convolve[float64])(k, c)
+func (k Conv) Run(c op.Args) error { return k.RunThen(c, nil) }
+
+// RunThen is Run, and calls finish once for each run of n adjacent results, from the worker that has just completed them.
+func (k Conv) RunThen(c op.Args, finish func(at, n int)) error {
+	op.ByType(c.Out[0], convolve[float32], convolve[float64])(k, c, finish)
 	return nil
 }
 
-func convolve[T kernels.Float](k Conv, c op.Args) {
+func convolve[T kernels.Float](k Conv, c op.Args, finish func(at, n int)) {
 	filters, packed := k.packed.(layers.Filters[T])
 	if !packed {
 		filters.Weights = op.Flat[T](c.In[1])
 	}
 	e := epilogue[T](c.Optional(2), k.Slope)
-	e.Halve = k.halve
+	e.Halve, e.Finish = k.halve, finish
 	layers.Conv(k.Geometry, op.Flat[T](c.Out[0]), op.Flat[T](c.In[0]), filters, e)
 }
 
 // Needs offers to hold the weights as Winograd's terms, if that method is used.
-func (k Conv) Needs([]op.Form) op.Needs {
-	return op.Needs{Pack: func(w op.Tensor) op.Kernel { return op.ByType(w, pack[float32], pack[float64])(k, w) }}
+func (k Conv) Needs(in []op.Form) op.Needs {
+	needs := productNeeds(k.Geometry, forwardProduct(in[0].Elem(), k.Geometry, 0, 0, 0))
+	needs.Pack = func(w op.Tensor) op.Kernel { return op.ByType(w, pack[float32], pack[float64])(k, w) }
+	return needs
 }
 
 func pack[T kernels.Float](k Conv, weights op.Tensor) op.Kernel {
@@ -50,39 +54,59 @@ func pack[T kernels.Float](k Conv, weights op.Tensor) op.Kernel {
 func (k Conv) Launch(c op.Args) error {
 	p := forwardProduct(c.Out[0].Elem(), k.Geometry, c.Out[0].Ptr, c.In[0].Ptr, c.In[1].Ptr)
 	p.Bias, p.Slope = c.Optional(2).Ptr, k.Slope
-	return launchProduct(c.Queue, k.Geometry, p)
-}
-
-func launchProduct(q device.Queue, g window.Geometry, p device.Product) error {
-	if err := fitsDevice(g); err != nil {
-		return err
-	}
-	return q.Multiply(p)
+	return c.Queue.Multiply(p, c.Scratch.Ptr)
 }
 
 // Derive implements [op.Kernel].
 func (k Conv) Derive(t *op.Term, i int, d *op.Term) *op.Term {
-	return deriveLayer(t, i, d, convInputGrad{k.Geometry}, convWeightGrad{k.Geometry}, biasGrad{})
+	return deriveLayer(t, i, d, Transposed{k.Geometry, Identity}, k.Geometry, t.In[0], d)
 }
 
-// The gradient of x or the weight takes the other of the two, and the result's gradient.
-type (
-	convInputGrad  struct{ window.Geometry }
-	convWeightGrad struct{ window.Geometry }
-)
+// Transposed is the gradient of a convolution's input, and so its x has the lengths Out. It
+// takes x, the weight and perhaps a bias. Slope is that of an activation of the result.
+type Transposed struct {
+	window.Geometry
+	Slope float64
+}
 
-func (k convInputGrad) Run(c op.Args) error {
-	op.ByType(c.Out[0], inputGrad[float32], inputGrad[float64])(k.Geometry, c.Out[0], c.In[0], c.In[1])
+// Run runs on the CPU.
+func (k Transposed) Run(c op.Args) error { return k.RunThen(c, nil) }
+
+// RunThen is like [Conv.RunThen].
+func (k Transposed) RunThen(c op.Args, finish func(at, n int)) error {
+	op.ByType(c.Out[0], transpose[float32], transpose[float64])(k, c, finish)
 	return nil
 }
 
-func inputGrad[T kernels.Float](g window.Geometry, dX, w, dY op.Tensor) {
-	layers.ConvInputGrad(g, op.Flat[T](dX), op.Flat[T](w), op.Flat[T](dY))
+func transpose[T kernels.Float](k Transposed, c op.Args, finish func(at, n int)) {
+	e := epilogue[T](c.Optional(2), k.Slope)
+	e.Finish = finish
+	layers.ConvTranspose(k.Geometry, op.Flat[T](c.Out[0]), op.Flat[T](c.In[1]), op.Flat[T](c.In[0]), e)
 }
 
-func (k convInputGrad) Launch(c op.Args) error {
-	return launchProduct(c.Queue, k.Geometry, inputGradProduct(c.Out[0].Elem(), k.Geometry, c.Out[0].Ptr, c.In[0].Ptr, c.In[1].Ptr))
+// Needs implements [op.Demander].
+func (k Transposed) Needs(in []op.Form) op.Needs {
+	return productNeeds(k.Geometry, transposedProducts(in[0].Elem(), k.Geometry, 0, 0, 0)...)
 }
+
+// Launch runs on a device.
+func (k Transposed) Launch(c op.Args) error {
+	for _, p := range transposedProducts(c.Out[0].Elem(), k.Geometry, c.Out[0].Ptr, c.In[1].Ptr, c.In[0].Ptr) {
+		p.Bias, p.Slope = c.Optional(2).Ptr, k.Slope
+		if err := c.Queue.Multiply(p, c.Scratch.Ptr); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Derive implements [op.Kernel].
+func (k Transposed) Derive(t *op.Term, i int, d *op.Term) *op.Term {
+	return deriveLayer(t, i, d, Conv{Geometry: k.Geometry, Slope: Identity}, k.Geometry, d, t.In[0])
+}
+
+// convWeightGrad takes a convolution's x, and its result's gradient.
+type convWeightGrad struct{ window.Geometry }
 
 func (k convWeightGrad) Run(c op.Args) error {
 	op.ByType(c.Out[0], weightGrad[float32], weightGrad[float64])(k.Geometry, c.Out[0], c.In[0], c.In[1])
@@ -94,12 +118,9 @@ func weightGrad[T kernels.Float](g window.Geometry, dW, x, dY op.Tensor) {
 }
 
 func (k convWeightGrad) Needs(in []op.Form) op.Needs {
-	return op.Needs{Scratch: weightGradProduct(in[0].Elem(), k.Geometry, 0, 0, 0).ScratchBytes()}
+	return productNeeds(k.Geometry, weightGradProduct(in[0].Elem(), k.Geometry, 0, 0, 0))
 }
 
 func (k convWeightGrad) Launch(c op.Args) error {
-	if err := fitsDevice(k.Geometry); err != nil {
-		return err
-	}
-	return c.Queue.MultiplyInParts(weightGradProduct(c.Out[0].Elem(), k.Geometry, c.Out[0].Ptr, c.In[0].Ptr, c.In[1].Ptr), c.Scratch.Ptr)
+	return c.Queue.Multiply(weightGradProduct(c.Out[0].Elem(), k.Geometry, c.Out[0].Ptr, c.In[0].Ptr, c.In[1].Ptr), c.Scratch.Ptr)
 }

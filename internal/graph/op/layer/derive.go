@@ -3,6 +3,7 @@ package layer
 import (
 	"fmt"
 
+	"github.com/gorgonia-spatial/spatial/internal/cpu/window"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op/array"
 )
@@ -12,33 +13,24 @@ import (
 
 func isIncoming(t *op.Term, i int) bool { return i == len(t.In)-1 }
 
-// deriveLayer is the rule of a layer that takes x, a weight and perhaps a bias, given their gradients' kernels.
-func deriveLayer(t *op.Term, i int, d *op.Term, gradients ...op.Kernel) *op.Term {
-	in := []*op.Term{d}
-	if i < 2 {
-		in = []*op.Term{t.In[1-i], d}
+// deriveLayer is the rule of a convolution or its transpose, given the other of the two, and what
+// stands at the input and at the output of their geometry.
+func deriveLayer(t *op.Term, i int, d *op.Term, adjoint op.Kernel, g window.Geometry, input, output *op.Term) *op.Term {
+	name := fmt.Sprintf("%sGrad[%d]", t.Name, i)
+	switch i {
+	case 0:
+		return op.Call(name, adjoint, t.In[i].Form, d, t.In[1])
+	case 1:
+		return op.Call(name, convWeightGrad{g}, t.In[i].Form, input, output)
 	}
-	return op.Call(fmt.Sprintf("%sGrad[%d]", t.Name, i), gradients[i], t.In[i].Form, in...)
-}
-
-// deriveBilinear is the rule for the gradient of x or the weight, as of says, in a layer that
-// is linear in each. d takes the place of that input.
-func deriveBilinear(name string, forward op.Kernel, of int, t *op.Term, i int, d *op.Term) *op.Term {
-	dY, factors := t.In[1], []*op.Term{t.In[0], t.In[0]}
-	factors[of] = d
-	y := op.Call(name, forward, dY.Form, factors...)
-	if isIncoming(t, i) {
-		return y
-	}
-	return y.Gradient(1-of, dY)
-}
-
-func (k convInputGrad) Derive(t *op.Term, i int, d *op.Term) *op.Term {
-	return deriveBilinear("Conv", Conv{Geometry: k.Geometry, Slope: Identity}, 0, t, i, d)
+	return op.Call(name, biasGrad{}, t.In[i].Form, d)
 }
 
 func (k convWeightGrad) Derive(t *op.Term, i int, d *op.Term) *op.Term {
-	return deriveBilinear("Conv", Conv{Geometry: k.Geometry, Slope: Identity}, 1, t, i, d)
+	if isIncoming(t, i) {
+		return op.Call("Conv", Conv{Geometry: k.Geometry, Slope: Identity}, t.In[i].Form, t.In[0], d)
+	}
+	return op.Call("ConvTranspose", Transposed{k.Geometry, Identity}, t.In[i].Form, t.In[1], d)
 }
 
 func (k biasGrad) Derive(t *op.Term, i int, d *op.Term) *op.Term {
@@ -69,6 +61,10 @@ func (k atWinners) Derive(t *op.Term, i int, d *op.Term) *op.Term {
 		return nil
 	}
 	return op.Call("MaxPoolGrad", maxPoolGrad{Geometry: k.Geometry, Slope: Identity}, t.In[i].Form, t.In[0], d)
+}
+
+func (k avgPoolGrad) Derive(t *op.Term, i int, d *op.Term) *op.Term {
+	return op.Call("AvgPool", AvgPool(k), t.In[i].Form, d)
 }
 
 func (k upsampleGrad) Derive(t *op.Term, i int, d *op.Term) *op.Term {

@@ -19,7 +19,9 @@ func (k Activate) Fuse(t *op.Term, g *op.Graph) {
 	case Activate:
 		fused, had = k, layer.Slope
 	case Linear:
-		fused, had = Linear(k), layer.Slope
+		fused, had = Linear{Slope: k.Slope}, layer.Slope
+	case Transposed:
+		fused, had = Transposed{layer.Geometry, k.Slope}, layer.Slope
 	case MaxPool:
 		fused, had = MaxPool{layer.Geometry, k.Slope}, layer.Slope
 	case Conv:
@@ -37,7 +39,7 @@ func (k Activate) Fuse(t *op.Term, g *op.Graph) {
 // Fuse gives the usual pool to a convolution on the CPU.
 func (k MaxPool) Fuse(t *op.Term, g *op.Graph) {
 	before := t.In[0]
-	if conv, ok := before.Kernel.(Conv); ok && g.Sole(before) && !g.OnDevice && !conv.halve && conv.Slope >= 0 && layers.Halves(k.Geometry) {
+	if conv, ok := before.Kernel.(Conv); ok && g.Sole(before) && !g.OnDevice && !conv.halve && conv.Groups == 1 && conv.Slope >= 0 && layers.Halves(k.Geometry) {
 		conv.halve, t.Name = true, before.Name
 		g.Rewrite(t, conv, before.In...)
 	}

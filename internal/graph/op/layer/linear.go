@@ -3,6 +3,7 @@ package layer
 import (
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op/array"
+	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
 // Linear takes x, the weight and perhaps a bias. Slope is that of an activation of the result.
@@ -13,19 +14,33 @@ func linearProduct(x, w op.Form) array.Product {
 }
 
 // Run implements [op.Kernel].
-func (k Linear) Run(c op.Args) error {
-	if err := linearProduct(c.In[0].Form, c.In[1].Form).Run(c); err != nil || len(c.In) == 2 && k.Slope == Identity {
-		return err
+func (k Linear) Run(c op.Args) error { return k.RunThen(c, nil) }
+
+// RunThen is like [Conv.RunThen].
+func (k Linear) RunThen(c op.Args, finish func(at, n int)) error {
+	if len(c.In) > 2 || k.Slope != Identity {
+		finish = op.ByType(c.Out[0], thenActivate[float32], thenActivate[float64])(k, c, finish)
 	}
-	op.ByType(c.Out[0], activate[float32], activate[float64])(k.Slope, c.Out[0], c.Out[0], c.Optional(2), 1)
-	return nil
+	return linearProduct(c.In[0].Form, c.In[1].Form).RunThen(c, finish)
+}
+
+// thenActivate puts the bias and the activation before finish.
+func thenActivate[T kernels.Float](k Linear, c op.Args, finish func(at, n int)) func(at, n int) {
+	y, e := op.Flat[T](c.Out[0]), epilogue[T](c.Optional(2), k.Slope)
+	e.Finish = finish
+	return func(at, n int) { e.AlongRows(y, at, n) }
+}
+
+// Needs implements [op.Demander].
+func (k Linear) Needs(in []op.Form) op.Needs {
+	return op.Needs{Scratch: linearProduct(in[0], in[1]).Needs(in).Scratch}
 }
 
 // Launch implements [op.DeviceKernel].
 func (k Linear) Launch(c op.Args) error {
 	p := linearProduct(c.In[0].Form, c.In[1].Form).OnDevice(c)
 	p.Bias, p.BiasByColumn, p.Slope = c.Optional(2).Ptr, true, k.Slope
-	return c.Queue.Multiply(p)
+	return c.Queue.Multiply(p, c.Scratch.Ptr)
 }
 
 // Derive implements [op.Kernel].

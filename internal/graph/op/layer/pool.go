@@ -14,7 +14,7 @@ func launchPool(q device.Queue, out op.Tensor, kernel string, g window.Geometry,
 		return err
 	}
 	return q.Each(out.Elem().Kernel(kernel), out.Size(),
-		g.Items*g.Inputs, device.Lengths(g.In), device.Lengths(g.Out), device.Lengths(g.Stride), g.Size, g.Pad, out.Ptr, args)
+		g.Items*g.Inputs, device.Lengths(g.In), device.Lengths(g.Out), device.Lengths(g.Stride), device.Lengths(g.Dilation), g.Size, g.Pad, out.Ptr, args)
 }
 
 // MaxPool takes x. Slope is that of an activation of the result.
@@ -64,6 +64,45 @@ func (k maxPoolGrad) Launch(c op.Args) error {
 		return err
 	}
 	return launchPool(c.Queue, c.Out[0], "max_pool_grad", k.Geometry, c.In[0].Ptr, c.In[1].Ptr, winners.Ptr, k.Slope)
+}
+
+// AvgPool takes x.
+type AvgPool layers.Average
+
+// Run runs on the CPU.
+func (k AvgPool) Run(c op.Args) error {
+	op.ByType(c.Out[0], average[float32], average[float64])(k, c.Out[0], c.In[0])
+	return nil
+}
+
+func average[T kernels.Float](k AvgPool, y, x op.Tensor) {
+	layers.AvgPool(layers.Average(k), op.Flat[T](y), op.Flat[T](x))
+}
+
+// Launch runs on a device.
+func (k AvgPool) Launch(c op.Args) error {
+	return launchPool(c.Queue, c.Out[0], "avg_pool", k.Geometry, c.In[0].Ptr, k.Before, k.After)
+}
+
+// Derive implements [op.Kernel].
+func (k AvgPool) Derive(t *op.Term, i int, d *op.Term) *op.Term {
+	return op.Call(t.Name+"Grad[0]", avgPoolGrad(k), t.In[i].Form, d)
+}
+
+// avgPoolGrad takes the result's gradient.
+type avgPoolGrad layers.Average
+
+func (k avgPoolGrad) Run(c op.Args) error {
+	op.ByType(c.Out[0], shareOut[float32], shareOut[float64])(k, c.Out[0], c.In[0])
+	return nil
+}
+
+func shareOut[T kernels.Float](k avgPoolGrad, dX, dY op.Tensor) {
+	layers.AvgPoolGrad(layers.Average(k), op.Flat[T](dX), op.Flat[T](dY))
+}
+
+func (k avgPoolGrad) Launch(c op.Args) error {
+	return launchPool(c.Queue, c.Out[0], "avg_pool_grad", k.Geometry, c.In[0].Ptr, k.Before, k.After)
 }
 
 // Upsample takes x, whose lengths are Out, and fills each window with one of its pixels.
