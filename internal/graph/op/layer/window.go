@@ -42,7 +42,7 @@ func checkPlanes(x op.Form) error {
 
 // takesOnly refuses the options that a layer would ignore.
 func (w Window) takesOnly(names ...string) error {
-	set := []bool{w.Groups != 0 && w.Groups != 1, len(w.OutputPad) > 0, w.Ceil, w.ExcludePad}
+	set := []bool{w.Groups != 0 && w.Groups != 1, slices.ContainsFunc(w.OutputPad, func(n int) bool { return n != 0 }), w.Ceil, w.ExcludePad}
 	for i, name := range []string{"Groups", "OutputPad", "Ceil", "ExcludePad"} {
 		if set[i] && !slices.Contains(names, name) {
 			return fmt.Errorf("%w: %s is set, and means nothing to this layer", kernels.ErrOption, name)
