@@ -43,9 +43,6 @@ var byKernel = sync.OnceValue(func() map[string]Module {
 	return all
 })
 
-// Spatial returns all of [Families] as one module.
-func Spatial() Module { return Module{"spatial", joined()} }
-
 func read(file string) Module {
 	text, _ := files.ReadFile(file) // it is embedded
 	return Module{strings.TrimSuffix(file, ".ptx"), string(text)}
@@ -57,19 +54,6 @@ var families = sync.OnceValue(func() (all []Module) {
 		all = append(all, read(entry.Name()))
 	}
 	return all
-})
-
-var joined = sync.OnceValue(func() string {
-	const endOfHeader = ".address_size 64\n"
-	var text strings.Builder
-	for i, m := range families() {
-		header, body, _ := strings.Cut(m.Text, endOfHeader)
-		if i == 0 {
-			text.WriteString(header + endOfHeader)
-		}
-		text.WriteString(body)
-	}
-	return text.String()
 })
 
 // Kernels returns the names of the module's kernels.

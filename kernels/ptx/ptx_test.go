@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -25,7 +24,11 @@ func ExampleModule_Kernels() {
 func TestNothingInNMSCanBeFusedOrApproximated(t *testing.T) {
 	inexact := regexp.MustCompile(`(fma|mad)\.\S*f(32|64)|(add|sub|mul)\.f(32|64)|\.approx|\.ftz|div\.full`)
 	checked := 0
-	for _, entry := range strings.Split(ptx.Spatial().Text, ".entry ") {
+	var entries []string
+	for _, m := range ptx.Families() {
+		entries = append(entries, strings.Split(m.Text, ".entry ")...)
+	}
+	for _, entry := range entries {
 		if name, _, _ := strings.Cut(entry, "("); strings.HasPrefix(name, "nms_") || strings.HasPrefix(name, "iou_matrix_") {
 			assert.Empty(t, inexact.FindString(entry), name)
 			checked += strings.Count(entry, "div.rn.f")
@@ -72,13 +75,15 @@ func TestSwitchesNameEveryCase(t *testing.T) {
 	}
 }
 
-func TestSpatialHoldsEachFamilysKernelsOnce(t *testing.T) {
-	var want []string
+func TestFamilyOfFindsEachKernelInOneFamily(t *testing.T) {
 	for _, m := range ptx.Families() {
 		require.NotEmpty(t, m.Kernels(), m.Name)
-		want = append(want, m.Kernels()...)
+		for _, kernel := range m.Kernels() {
+			family, err := ptx.FamilyOf(kernel)
+			require.NoError(t, err)
+			assert.Equal(t, m.Name, family.Name, kernel)
+		}
 	}
-	assert.Equal(t, want, ptx.Spatial().Kernels())
-	assert.Len(t, slices.Compact(slices.Sorted(slices.Values(want))), len(want))
-	assert.Equal(t, 1, strings.Count(ptx.Spatial().Text, ".version "))
+	_, err := ptx.FamilyOf("missing")
+	assert.ErrorContains(t, err, "no kernel missing")
 }
