@@ -25,7 +25,7 @@ func TestCompareCatchesWrongAnswers(t *testing.T) {
 	}
 }
 
-func TestTheReportNamesAMiss(t *testing.T) {
+func TestReportNamesAMiss(t *testing.T) {
 	var text strings.Builder
 	r := report{w: &text}
 	r.addResult(table{}, result{workload: workload{name: "row", required: 4}, peer: "Peer", theirs: times{0.03, 0.05}, ours: times{0.02, 0.01}})
