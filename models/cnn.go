@@ -2,9 +2,6 @@ package models
 
 import (
 	"fmt"
-	"hash/crc32"
-	"math"
-	"math/rand/v2"
 	"slices"
 
 	G "gorgonia.org/gorgonia"
@@ -46,9 +43,9 @@ func NewCNN(x *G.Node, c CNNConfig) (*CNN, error) {
 		return nil, fmt.Errorf("NewCNN: %w", err)
 	}
 	n, d := &CNN{Output: x}, c.design()
-	rng := rand.New(rand.NewPCG(c.Seed, uint64(crc32.ChecksumIEEE([]byte(c.Name+".conv")))))
+	initial := NewInitialiser(c.Seed, c.Name+".conv")
 	for i, layer := range c.Layers {
-		y, weights, err := layer.apply(d, n.Output, fmt.Sprint(c.Name, ".conv", i), rng)
+		y, weights, err := layer.apply(d, n.Output, fmt.Sprint(c.Name, ".conv", i), initial)
 		if err != nil {
 			return nil, fmt.Errorf("NewCNN: Layers[%d]: %w", i, err)
 		}
@@ -87,8 +84,8 @@ func (c CNNConfig) check(x *G.Node) error {
 	return checkName(c.Name)
 }
 
-func (l CNNLayer) apply(d design, x *G.Node, name string, rng *rand.Rand) (*G.Node, G.Nodes, error) {
-	y, weights, err := convolution{outputs: l.Filters, side: l.Size, pad: l.Pad, bias: zero}.apply(d, x, name, rng)
+func (l CNNLayer) apply(d design, x *G.Node, name string, initial *Initialiser) (*G.Node, G.Nodes, error) {
+	y, weights, err := convolution{outputs: l.Filters, side: l.Size, pad: l.Pad, bias: zero}.apply(d, x, name, initial)
 	if err == nil && l.Pool > 1 {
 		y, err = nn.MaxPool(y, alongEachAxis(x, l.Pool), nn.Window{})
 	}
@@ -105,10 +102,9 @@ type convolution struct {
 	bias               func(i int) float64
 }
 
-func (c convolution) apply(d design, x *G.Node, name string, rng *rand.Rand) (*G.Node, G.Nodes, error) {
+func (c convolution) apply(d design, x *G.Node, name string, initial *Initialiser) (*G.Node, G.Nodes, error) {
 	shape := append([]int{c.outputs, x.Shape()[1]}, alongEachAxis(x, c.side)...)
-	bound := 1 / math.Sqrt(float64(op.Form{Shape: shape[1:]}.Size()))
-	weight, err := d.weight(x, name+".weight", shape, func(int) float64 { return bound * (2*rng.Float64() - 1) })
+	weight, err := d.weight(x, name+".weight", shape, initial.forInputs(op.Form{Shape: shape[1:]}.Size()))
 	if err != nil {
 		return nil, nil, err
 	}

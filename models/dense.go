@@ -61,11 +61,7 @@ func (d design) weight(x *G.Node, name string, shape []int, initial func(i int) 
 		}
 		return named[0], nil
 	}
-	value := form.New()
-	t, err := op.TensorOf(value, form)
-	if err != nil {
-		return nil, err
-	}
+	value, t := form.Reuse(nil)
 	op.ByType(t, fill[float32], fill[float64])(t, initial)
 	return G.NodeFromAny(x.Graph(), value, G.WithName(name)), nil
 }

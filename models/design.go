@@ -39,7 +39,7 @@ func (d design) claim(weights G.Nodes) {
 }
 
 func (d design) checkShares(weight *G.Node) error {
-	if owner := designOf(weight); owner != (design{}) && owner != d {
+	if owner := designOf(weight); owner != (design{}) && d != (design{}) && owner != d {
 		return fmt.Errorf("%w: %q is a weight of %s, and this is %s: want another Name, or the same sizes to share every weight",
 			ops.ErrOption, weight.Name(), owner.sizes, d.sizes)
 	}

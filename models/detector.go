@@ -3,9 +3,7 @@ package models
 import (
 	"cmp"
 	"fmt"
-	"hash/crc32"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	G "gorgonia.org/gorgonia"
@@ -134,7 +132,7 @@ func (c DetectorConfig) build(features G.Nodes) (*Detector, error) {
 	if err := cmp.Or(checkName(c.Name), c.check("features", features)); err != nil {
 		return nil, err
 	}
-	rng := rand.New(rand.NewPCG(c.Seed, uint64(crc32.ChecksumIEEE([]byte(c.Name)))))
+	initial := NewInitialiser(c.Seed, c.Name)
 	raw, fields := slices.Clone(features), anchors.FirstClassField+c.Classes
 	var weights G.Nodes
 	design := c.design()
@@ -153,7 +151,7 @@ func (c DetectorConfig) build(features G.Nodes) (*Detector, error) {
 		layers = append(layers, convolution{outputs: len(level.Anchors) * fields, side: 1, bias: prior})
 
 		for i, layer := range layers {
-			y, learned, err := layer.apply(design, raw[l], fmt.Sprint(c.Name, ".", l, ".", i), rng)
+			y, learned, err := layer.apply(design, raw[l], fmt.Sprint(c.Name, ".", l, ".", i), initial)
 			if err != nil {
 				return nil, err
 			}

@@ -2,9 +2,6 @@ package models
 
 import (
 	"fmt"
-	"hash/crc32"
-	"math"
-	"math/rand/v2"
 
 	G "gorgonia.org/gorgonia"
 
@@ -63,15 +60,14 @@ func (c MLPConfig) build(x *G.Node) (*MLP, error) {
 
 	m := &MLP{Output: x}
 	d := design{sizes: fmt.Sprintf("an MLP with Hidden %v and Outputs %d", c.Hidden, c.Outputs), inputsFirst: true}
-	rng := rand.New(rand.NewPCG(c.Seed, uint64(crc32.ChecksumIEEE([]byte(c.Name)))))
+	initial := NewInitialiser(c.Seed, c.Name)
 	for i, width := range widths {
-		bound := 1 / math.Sqrt(float64(m.Output.Shape()[1]))
 		y, weights, err := dense{
 			design:  d,
 			name:    fmt.Sprint(c.Name, ".", i),
 			outputs: width,
 			rectify: i < len(c.Hidden),
-			weight:  func(int) float64 { return bound * (2*rng.Float64() - 1) },
+			weight:  initial.forInputs(m.Output.Shape()[1]),
 			bias:    zero,
 		}.apply(m.Output)
 		if err != nil {

@@ -1,43 +1,64 @@
 package train
 
 import (
-	G "gorgonia.org/gorgonia"
+	"math"
 
-	"github.com/gorgonia-spatial/spatial/internal/cpu/linalg"
-	"github.com/gorgonia-spatial/spatial/internal/device"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/adam"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
 )
 
-// ratesInGroup is the number of fields in a linalg.AdamStep.
-const ratesInGroup = 3
+// judge takes so many gradients, then other values that must be finite, and last the loss. It gives the
+// verdict: the loss, and the gradients' norm, which is NaN if the step must not go ahead.
+type judge struct {
+	op.NoDerivative
+	gradients int
+}
 
-// adamW changes a weight and its two moments. It takes the gradient, the rates of all groups,
-// and a number that stops it unless it is finite.
+func (k judge) Run(c op.Args) error {
+	norm := op.ByType(c.Last(), normOf[float32], normOf[float64])(c.In, k.gradients)
+	c.Out[0].SetFloats([]float64{c.Last().Floats()[0], norm})
+	return nil
+}
+
+func normOf[T kernels.Float](in []op.Tensor, counted int) float64 {
+	arrays := make([][]T, len(in))
+	for i, t := range in {
+		arrays[i] = op.Flat[T](t)
+	}
+	return adam.Norm(arrays, counted)
+}
+
+// adamW changes all the weights, and then the array of their moments. It takes the weights' gradients,
+// the settings and the verdict.
 type adamW struct {
 	op.NoDerivative
-	group int
+	groups []int // of each weight
+}
+
+// The settings are the limit of the gradients' norm, and then each group's adam.Step.
+const settingsInGroup = 3
+
+func stepIn(settings []float64, group int) []float64 {
+	return settings[1+group*settingsInGroup:][:settingsInGroup]
 }
 
 func (k adamW) Run(c op.Args) error {
-	if r := op.Data[float64](c.In[1])[k.group*ratesInGroup:]; isFinite(scalar(c.In[2])) {
-		op.ByType(c.Out[0], adam[float32], adam[float64])(c.Out, c.In[0], linalg.AdamStep{Keep: r[0], Rate: r[1], Epsilon: r[2]})
+	if norm := op.Data[float64](c.Last())[1]; !math.IsNaN(norm) {
+		op.ByType(c.Out[0], update[float32], update[float64])(k.groups, c, norm)
 	}
 	return nil
 }
 
-func adam[T kernels.Float](state []op.Tensor, gradient op.Tensor, s linalg.AdamStep) {
-	linalg.Adam(op.Data[T](state[0]), op.Data[T](state[1]), op.Data[T](state[2]), op.Data[T](gradient), s)
-}
-
-func (k adamW) Launch(c op.Args) error {
-	w, rates := c.Out[0], c.In[1].Ptr+device.Ptr(k.group*ratesInGroup*device.Float64.Size())
-	return c.Queue.Each(w.Elem().Kernel("adam"), w.Size(), w.Size(), w.Ptr, c.Out[1].Ptr, c.Out[2].Ptr, c.In[0].Ptr, rates, c.In[2].Ptr)
-}
-
-func scalar(t op.Tensor) float64 {
-	if t.Dtype == G.Float32 {
-		return float64(op.Data[float32](t)[0])
+func update[T kernels.Float](groups []int, c op.Args, norm float64) {
+	weights, moments, settings := make([]adam.Weight[T], len(groups)), op.Data[T](c.Out[len(groups)]), op.Data[float64](c.In[len(groups)])
+	for i, group := range groups {
+		n, s := c.Out[i].Size(), stepIn(settings, group)
+		weights[i] = adam.Weight[T]{
+			Value: op.Flat[T](c.Out[i]), Mean: moments[:n], Square: moments[n : 2*n], Gradient: op.Flat[T](c.In[i]),
+			Step: adam.Step{Keep: s[0], Rate: s[1], Epsilon: s[2]},
+		}
+		moments = moments[2*n:]
 	}
-	return op.Data[float64](t)[0]
+	adam.Update(weights, min(1, settings[0]/(norm+1e-6))) // as PyTorch clips
 }

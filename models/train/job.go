@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 
@@ -31,8 +32,7 @@ func (t *Trainer) findStatements() bool {
 	return len(t.statements) > before
 }
 
-// describe returns what a step does. Its results are the loss, a sum that is finite if the step may
-// go ahead, and the values that are read.
+// describe returns what a step does. Its results are the verdict of [judge], and the values that are read.
 func (t *Trainer) describe(l *gorgonia.Lowering) (job vm.Job, err error) {
 	l.Key = func() uint64 { return rand.NewPCG(t.seed, uint64(t.steps)).Uint64() }
 	loss, weights := l.Term(t.loss), make([]*op.Term, len(t.weights))
@@ -44,25 +44,20 @@ func (t *Trainer) describe(l *gorgonia.Lowering) (job vm.Job, err error) {
 	}
 	job.Effects, t.state, t.draws = op.EffectsBelow(loss), slices.Clone(l.State), l.Draws()
 
-	gradients, sums := reverse.Gradients(loss, op.Number(1, loss), weights), []*op.Term{loss.Shaped(1)}
-	for i, gradient := range gradients {
-		if gradient == nil {
-			gradients[i] = op.Zeros(weights[i].Form, loss)
-		}
-		sums = append(sums, array.Sum.Of(gradients[i]).Shaped(1))
-	}
-	for _, e := range job.Effects {
-		sums = append(sums, array.Convert(array.Sum.Of(e.Value), loss.Dtype).Shaped(1))
-	}
-	gate, rates := array.Sum.Of(array.Concat(0, sums...)), op.Fixed("the rates", t.rates)
-	job.Results = []*op.Term{loss, gate}
+	gradients, groups := reverse.Gradients(loss, op.Number(1, loss), weights), make([]int, len(weights))
 	for i, w := range t.weights {
-		mean, square := op.Fixed("a mean", w.mean), op.Fixed("a square", w.square)
-		mean.Input.Private, square.Input.Private = true, true
-		job.Updates = append(job.Updates, plan.Update{
-			Name: "AdamW", Kernel: adamW{group: w.group}, State: []*op.Term{weights[i], mean, square}, Reads: []*op.Term{gradients[i], rates, gate},
-		})
+		gradients[i], groups[i] = cmp.Or(gradients[i], op.Zeros(weights[i].Form, loss)), w.group
 	}
+	judged := slices.Clone(gradients)
+	for _, e := range job.Effects {
+		judged = append(judged, array.Convert(e.Value, loss.Dtype))
+	}
+	verdict, moments := op.Call("Verdict", judge{gradients: len(gradients)}, t.verdict.Form, append(judged, loss)...), op.Fixed("the moments", t.moments)
+	moments.Input.Private = true
+	job.Results = []*op.Term{verdict}
+	job.Updates = []plan.Update{{
+		Name: "AdamW", Kernel: adamW{groups: groups}, State: append(weights, moments), Reads: append(gradients, op.Fixed("the settings", t.settings), verdict),
+	}}
 	for _, n := range t.statements {
 		if e, assigns := l.Assignment(n); assigns {
 			job.Effects = append(job.Effects, e)

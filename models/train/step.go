@@ -11,7 +11,7 @@ import (
 	"context"
 
 	"github.com/gorgonia-spatial/spatial/internal/check"
-	"github.com/gorgonia-spatial/spatial/internal/cpu/linalg"
+	"github.com/gorgonia-spatial/spatial/internal/cpu/adam"
 	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/kernels"
@@ -29,28 +29,28 @@ func (t *Trainer) Step(fraction float64) (loss float64, err error) {
 		return 0, fmt.Errorf("Step: %w: fraction is %v, want a finite number, not below 0", op.ErrOption, fraction)
 	}
 	for i, g := range t.groups {
-		s := linalg.NewAdamStep(t.steps+1, fraction*g.Rate, g.Decay)
-		copy(op.Data[float64](t.rates)[i*ratesInGroup:], []float64{s.Keep, s.Rate, s.Epsilon})
+		s := adam.NewStep(t.steps+1, fraction*g.Rate, g.Decay)
+		copy(stepIn(op.Data[float64](t.settings), i), []float64{s.Keep, s.Rate, s.Epsilon})
 	}
-	loss, gate, err := t.run()
+	err = t.run()
+	loss = op.Data[float64](t.verdict)[0]
 	switch {
 	case err != nil:
 		return 0, fmt.Errorf("Step: %w", err)
 	case !isFinite(loss):
 		return loss, fmt.Errorf("Step: %w: the loss is %v", ErrDiverged, loss)
-	case !isFinite(gate):
+	case !isFinite(t.GradientNorm()):
 		return loss, fmt.Errorf("Step: %w: the loss is %v, but a gradient or a statistic is not finite", ErrDiverged, loss)
 	}
 	t.steps++
 	return loss, check.Named("Step", t.runner.Commit())
 }
 
-func (t *Trainer) run() (loss, gate float64, err error) {
+func (t *Trainer) run() error {
 	if err := cmp.Or(t.runner.Refresh(t.findStatements()), t.checkApart()); err != nil {
-		return 0, 0, err
+		return err
 	}
-	scalarForm := op.Form{Dtype: t.loss.Dtype()}
-	into, values := []op.Tensor{scalarForm.Allocate(), scalarForm.Allocate()}, map[*G.Value]G.Value{}
+	into, values := []op.Tensor{t.verdict}, map[*G.Value]G.Value{}
 	for _, n := range t.statements {
 		if target := gorgonia.ReadTarget(n); target != nil {
 			value, to := gorgonia.Leaf(gorgonia.Inputs(n)[0]).Reuse(*target)
@@ -58,12 +58,12 @@ func (t *Trainer) run() (loss, gate float64, err error) {
 		}
 	}
 	if err := t.runner.Run(context.Background(), into); err != nil {
-		return 0, 0, err
+		return err
 	}
 	for target, value := range values {
 		*target = value
 	}
-	return scalar(into[0]), scalar(into[1]), nil
+	return nil
 }
 
 // checkApart refuses weights that share elements, as one that is a view of another does.

@@ -51,7 +51,9 @@ type Trainer struct {
 	steps   int
 	seed    uint64
 
-	rates      op.Tensor // each group's linalg.AdamStep
+	moments    op.Tensor // of all the weights
+	settings   op.Tensor // for [adamW]
+	verdict    op.Tensor // of [judge], in the latest step
 	statements G.Nodes   // the G.Reads and G.Sets that a step carries out
 	nodes      int       // that the graph had when those were listed
 	state      []gorgonia.State
@@ -77,6 +79,7 @@ func New(loss *G.Node, d machine.Device, groups ...Group) (t *Trainer, err error
 	t = &Trainer{loss: loss, groups: slices.Clone(groups), seed: rand.Uint64()}
 	t.runner = vm.Runner{Device: d, Describe: t.describe, ModeOf: func(G.Op) gorgonia.Mode { return gorgonia.Training }}
 	if err = t.addWeights(); err == nil {
+		t.allocate()
 		t.findStatements()
 		err = t.runner.Plan()
 	}
@@ -112,26 +115,58 @@ func (t *Trainer) addWeights() error {
 				return err
 			case !t.inputs[n]:
 				return fmt.Errorf("%w: %s is %v, want an input node that the loss depends on", op.ErrOption, what, n)
+			case gorgonia.IsStatistic(n):
+				return fmt.Errorf("%w: %s is %v, a BatchNorm's running statistic; want only weights, as a step moves the statistics by itself", op.ErrOption, what, n)
 			case f.Dtype != loss.Dtype:
 				return fmt.Errorf("%w: %s is %v, want %v as the loss is", op.ErrType, what, f.Dtype, loss.Dtype)
 			case listed && other != g:
 				return fmt.Errorf("%w: %s is %v, which groups[%d] has too; want each weight in one group", op.ErrOption, what, n, other)
 			case !listed: // shared weights are often listed twice
-				t.weights, groupOf[n] = append(t.weights, &weight{n, f.Allocate(), f.Allocate(), g}), g
+				t.weights, groupOf[n] = append(t.weights, &weight{node: n, group: g}), g
 			}
 		}
 	}
 	if len(t.weights) == 0 {
 		return fmt.Errorf("%w: there are no weights, want a Group with some", op.ErrOption)
 	}
-	t.rates = op.Form{Dtype: G.Float64, Shape: []int{len(t.groups) * ratesInGroup}}.Allocate()
 	return nil
+}
+
+// allocate puts each weight's two moments side by side, in one array for all.
+func (t *Trainer) allocate() {
+	size := 0
+	for _, w := range t.weights {
+		size += 2 * gorgonia.Leaf(w.node).Size()
+	}
+	t.moments = op.Form{Dtype: t.loss.Dtype(), Shape: []int{size}}.Allocate()
+	rest := t.moments.Raw
+	for _, w := range t.weights {
+		f := gorgonia.Leaf(w.node).Form
+		w.mean, w.square, rest = f.In(rest), f.In(rest[f.Bytes():]), rest[2*f.Bytes():]
+	}
+	numbers := func(n int) op.Tensor { return op.Form{Dtype: G.Float64, Shape: []int{n}}.Allocate() }
+	t.settings, t.verdict = numbers(1+len(t.groups)*settingsInGroup), numbers(2)
+	op.Data[float64](t.settings)[0] = math.Inf(1)
 }
 
 func isRate(v float64) bool { return v >= 0 && !math.IsInf(v, 1) }
 
 // Seed decides the random numbers of all later steps, such as dropout's. By default it is random.
 func (t *Trainer) Seed(seed uint64) { t.seed = seed }
+
+// Clip makes later steps scale the gradients down, all by one factor, whenever their norm is above
+// limit, as PyTorch's clip_grad_norm_ does. By default the limit is infinite. Like the rates, it is not in a checkpoint.
+func (t *Trainer) Clip(limit float64) error {
+	if !(limit > 0) {
+		return fmt.Errorf("Clip: %w: limit is %v, want a number above 0, or infinity for none", op.ErrOption, limit)
+	}
+	op.Data[float64](t.settings)[0] = limit
+	return nil
+}
+
+// GradientNorm returns the root of the sum of the squares of all gradients in the latest step,
+// before any clipping. It is NaN if that step diverged.
+func (t *Trainer) GradientNorm() float64 { return op.Data[float64](t.verdict)[1] }
 
 // Keep says that inputs which are not trained, such as frozen weights, seldom change. The rules
 // are those of [machine.Machine.Keep].

@@ -16,14 +16,12 @@ func init() {
 	}
 	addSets()
 
-	single.Adam = avx2.Adam32
 	single.PackRows = avx2.PackRows32
 	single.Tile = avx2.Tile32
 	single.PackColumns = avx2.PackColumns32
 	single.AddRows = avx2.AddRows32
 	single.AddDots = avx2.AddDots32
 
-	double.Adam = avx2.Adam64
 	double.PackRows = avx2.PackRows64
 	double.Tile = avx2.Tile64
 	double.PackColumns = avx2.PackColumns64

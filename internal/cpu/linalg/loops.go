@@ -1,9 +1,5 @@
 package linalg
 
-import (
-	"github.com/gorgonia-spatial/spatial/internal/simd/lane"
-)
-
 // The inner loops. Each is the portable path, and may have a twin in assembly. They
 // check nothing, and no length that they take is 0.
 
@@ -81,24 +77,4 @@ func addDots[T float](sums, x, m []T, stride int) {
 		}
 		sums[j] += (s0 + s1) + (s2 + s3)
 	}
-}
-
-// adam is the formula of Adam. The conversions forbid fusing.
-//
-//simd:translate
-func adam[T float](w, mean, square, g []T, keep, rate, epsilon, tiny T) {
-	for i := range w {
-		h := flush(g[i], tiny)
-		m := flush(mean[i]+T((1-beta1)*(g[i]-mean[i])), tiny*tiny)
-		v := flush(T(beta2*square[i])+T((1-beta2)*(h*h)), tiny*tiny)
-		mean[i], square[i] = m, v
-		w[i] = T(keep*w[i]) - T(rate*(m/(lane.Sqrt(v)+epsilon)))
-	}
-}
-
-func flush[T float](x, limit T) T {
-	if lane.Abs(x) < limit {
-		return 0
-	}
-	return x
 }

@@ -9,7 +9,6 @@ type loops[T float32 | float64] struct {
 	PackColumns func(panel, b []T, depth, stride int)
 	AddRows     func(sums, x, m []T, stride int)
 	AddDots     func(sums, x, m []T, stride int)
-	Adam        func(w, mean, square, g []T, keep, rate, epsilon, tiny T)
 }
 
 func portable[T float32 | float64]() *loops[T] {
@@ -19,7 +18,6 @@ func portable[T float32 | float64]() *loops[T] {
 		PackColumns: packColumns[T],
 		AddRows:     addRows[T],
 		AddDots:     addDots[T],
-		Adam:        adam[T],
 	}
 }
 

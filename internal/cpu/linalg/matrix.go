@@ -1,6 +1,5 @@
-// Package linalg holds the arithmetic of training on the CPU: the matrix product
-// and AdamW. Both give the same bits for any number of threads. Its callers have
-// checked their users' input, so arguments that do not fit together panic.
+// Package linalg holds the CPU's matrix product, which gives the same bits for any number of threads.
+// Its callers have checked their users' input, so arguments that do not fit together panic.
 package linalg
 
 import "fmt"

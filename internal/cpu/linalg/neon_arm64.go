@@ -11,14 +11,12 @@ import (
 func init() {
 	addSets()
 
-	single.Adam = neon.Adam32
 	single.PackRows = neon.PackRows32
 	single.Tile = neon.Tile32
 	single.PackColumns = neon.PackColumns32
 	single.AddRows = neon.AddRows32
 	single.AddDots = neon.AddDots32
 
-	double.Adam = neon.Adam64
 	double.PackRows = neon.PackRows64
 	double.Tile = neon.Tile64
 	double.PackColumns = neon.PackColumns64

@@ -1,7 +1,6 @@
 package linalg
 
 import (
-	"math"
 	"testing"
 
 	"github.com/gorgonia-spatial/spatial/internal/testkit/twins"
@@ -45,14 +44,6 @@ func table[T float]() twins.Table {
 			depth, width := lanes*(1+s.IntN(10)), 1+s.IntN(9)
 			m, stride := lines(s, width, depth)
 			return []any{values(s, width), values(s, depth), m, stride}
-		}},
-		"Adam": {Exact: true, Args: func(s *twins.Source) []any {
-			n := lanes * (1 + s.IntN(4))
-			// The sizes lie on both sides of the limits of flush.
-			small := func(low float64) []T {
-				return twins.Slice(s, n, func(int) T { return twins.Float[T](s, low, 1) * T(math.Ldexp(1, -s.IntN(16))) })
-			}
-			return []any{values(s, n), small(-1), small(0), twins.Spoil(s, small(-1)), T(0.99), T(0.01), T(1e-8), T(0x1p-5)}
 		}},
 	}
 }

@@ -4,173 +4,6 @@
 
 #include "textflag.h"
 
-// func Adam32(w []float32, mean []float32, square []float32, g []float32, keep float32, rate float32, epsilon float32, tiny float32)
-// Requires: AVX
-TEXT ·Adam32(SB), NOSPLIT, $0-112
-	MOVQ         w_base+0(FP), AX
-	MOVQ         mean_base+24(FP), CX
-	MOVQ         square_base+48(FP), DX
-	MOVQ         g_base+72(FP), BX
-	VBROADCASTSS keep+96(FP), Y0
-	VBROADCASTSS rate+100(FP), Y1
-	VBROADCASTSS epsilon+104(FP), Y2
-	VBROADCASTSS tiny+108(FP), Y3
-	VMULPS       Y3, Y3, Y4
-	XORL         SI, SI
-	MOVQ         w_len+8(FP), DI
-	SUBQ         $0x07, DI
-	CMPQ         SI, DI
-	JGE          at1
-
-at2:
-	VMOVUPS (BX)(SI*4), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VANDNPS Y5, Y6, Y6
-	VCMPPS  $0x11, Y3, Y6, Y6
-	VANDNPS Y5, Y6, Y6
-	VMOVUPS (CX)(SI*4), Y7
-	VSUBPS  Y7, Y5, Y5
-	VMULPS  constant1<>+0(SB), Y5, Y5
-	VADDPS  Y5, Y7, Y5
-	VMOVUPS constant0<>+0(SB), Y7
-	VANDNPS Y5, Y7, Y7
-	VCMPPS  $0x11, Y4, Y7, Y7
-	VANDNPS Y5, Y7, Y5
-	VMOVUPS (DX)(SI*4), Y7
-	VMULPS  constant2<>+0(SB), Y7, Y7
-	VMULPS  Y6, Y6, Y6
-	VMULPS  constant3<>+0(SB), Y6, Y6
-	VADDPS  Y6, Y7, Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VANDNPS Y6, Y7, Y7
-	VCMPPS  $0x11, Y4, Y7, Y7
-	VANDNPS Y6, Y7, Y6
-	VMOVUPS Y5, (CX)(SI*4)
-	VMOVUPS Y6, (DX)(SI*4)
-	VMULPS  (AX)(SI*4), Y0, Y7
-	VSQRTPS Y6, Y6
-	VADDPS  Y2, Y6, Y6
-	VDIVPS  Y6, Y5, Y5
-	VMULPS  Y5, Y1, Y5
-	VSUBPS  Y5, Y7, Y5
-	VMOVUPS Y5, (AX)(SI*4)
-	ADDQ    $0x08, SI
-	CMPQ    SI, DI
-	JLT     at2
-
-at1:
-	MOVQ w_len+8(FP), DI
-	SUBQ $0x03, DI
-	CMPQ SI, DI
-	JGE  at3
-
-at4:
-	VMOVUPS (BX)(SI*4), X5
-	VMOVUPS constant0<>+0(SB), Y6
-	VANDNPS Y5, Y6, Y6
-	VCMPPS  $0x11, Y3, Y6, Y6
-	VANDNPS Y5, Y6, Y6
-	VMOVUPS (CX)(SI*4), X7
-	VSUBPS  Y7, Y5, Y5
-	VMULPS  constant1<>+0(SB), Y5, Y5
-	VADDPS  Y5, Y7, Y5
-	VMOVUPS constant0<>+0(SB), Y7
-	VANDNPS Y5, Y7, Y7
-	VCMPPS  $0x11, Y4, Y7, Y7
-	VANDNPS Y5, Y7, Y5
-	VMOVUPS (DX)(SI*4), X7
-	VMULPS  constant2<>+0(SB), Y7, Y7
-	VMULPS  Y6, Y6, Y6
-	VMULPS  constant3<>+0(SB), Y6, Y6
-	VADDPS  Y6, Y7, Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VANDNPS Y6, Y7, Y7
-	VCMPPS  $0x11, Y4, Y7, Y7
-	VANDNPS Y6, Y7, Y6
-	VMOVUPS X5, (CX)(SI*4)
-	VMOVUPS X6, (DX)(SI*4)
-	VMOVUPS (AX)(SI*4), X7
-	VMULPS  Y7, Y0, Y7
-	VSQRTPS Y6, Y6
-	VADDPS  Y2, Y6, Y6
-	VDIVPS  Y6, Y5, Y5
-	VMULPS  Y5, Y1, Y5
-	VSUBPS  Y5, Y7, Y5
-	VMOVUPS X5, (AX)(SI*4)
-	ADDQ    $0x04, SI
-	CMPQ    SI, DI
-	JLT     at4
-
-at3:
-	MOVQ w_len+8(FP), DI
-	CMPQ SI, DI
-	JGE  at5
-
-at6:
-	VBROADCASTSS (BX)(SI*4), Y5
-	VMOVUPS      constant0<>+0(SB), Y6
-	VANDNPS      Y5, Y6, Y6
-	VCMPPS       $0x11, Y3, Y6, Y6
-	VANDNPS      Y5, Y6, Y6
-	VBROADCASTSS (CX)(SI*4), Y7
-	VSUBPS       Y7, Y5, Y5
-	VMULPS       constant1<>+0(SB), Y5, Y5
-	VADDPS       Y5, Y7, Y5
-	VMOVUPS      constant0<>+0(SB), Y7
-	VANDNPS      Y5, Y7, Y7
-	VCMPPS       $0x11, Y4, Y7, Y7
-	VANDNPS      Y5, Y7, Y5
-	VBROADCASTSS (DX)(SI*4), Y7
-	VMULPS       constant2<>+0(SB), Y7, Y7
-	VMULPS       Y6, Y6, Y6
-	VMULPS       constant3<>+0(SB), Y6, Y6
-	VADDPS       Y6, Y7, Y6
-	VMOVUPS      constant0<>+0(SB), Y7
-	VANDNPS      Y6, Y7, Y7
-	VCMPPS       $0x11, Y4, Y7, Y7
-	VANDNPS      Y6, Y7, Y6
-	VMOVSS       X5, (CX)(SI*4)
-	VMOVSS       X6, (DX)(SI*4)
-	VBROADCASTSS (AX)(SI*4), Y7
-	VMULPS       Y7, Y0, Y7
-	VSQRTPS      Y6, Y6
-	VADDPS       Y2, Y6, Y6
-	VDIVPS       Y6, Y5, Y5
-	VMULPS       Y5, Y1, Y5
-	VSUBPS       Y5, Y7, Y5
-	VMOVSS       X5, (AX)(SI*4)
-	ADDQ         $0x01, SI
-	CMPQ         SI, DI
-	JLT          at6
-
-at5:
-	VZEROUPPER
-	RET
-
-DATA constant0<>+0(SB)/8, $0x8000000080000000
-DATA constant0<>+8(SB)/8, $0x8000000080000000
-DATA constant0<>+16(SB)/8, $0x8000000080000000
-DATA constant0<>+24(SB)/8, $0x8000000080000000
-GLOBL constant0<>(SB), RODATA|NOPTR, $32
-
-DATA constant1<>+0(SB)/8, $0x3dcccccd3dcccccd
-DATA constant1<>+8(SB)/8, $0x3dcccccd3dcccccd
-DATA constant1<>+16(SB)/8, $0x3dcccccd3dcccccd
-DATA constant1<>+24(SB)/8, $0x3dcccccd3dcccccd
-GLOBL constant1<>(SB), RODATA|NOPTR, $32
-
-DATA constant2<>+0(SB)/8, $0x3f7fbe773f7fbe77
-DATA constant2<>+8(SB)/8, $0x3f7fbe773f7fbe77
-DATA constant2<>+16(SB)/8, $0x3f7fbe773f7fbe77
-DATA constant2<>+24(SB)/8, $0x3f7fbe773f7fbe77
-GLOBL constant2<>(SB), RODATA|NOPTR, $32
-
-DATA constant3<>+0(SB)/8, $0x3a83126f3a83126f
-DATA constant3<>+8(SB)/8, $0x3a83126f3a83126f
-DATA constant3<>+16(SB)/8, $0x3a83126f3a83126f
-DATA constant3<>+24(SB)/8, $0x3a83126f3a83126f
-GLOBL constant3<>(SB), RODATA|NOPTR, $32
-
 // func PackRows32(panels []float32, b []float32, depth int, width int, stride int)
 // Requires: AVX
 TEXT ·PackRows32(SB), NOSPLIT, $0-72
@@ -180,9 +13,9 @@ TEXT ·PackRows32(SB), NOSPLIT, $0-72
 	SHRQ $0x04, DX
 	XORL BX, BX
 	CMPQ BX, depth+48(FP)
-	JGE  at7
+	JGE  at1
 
-at8:
+at2:
 	IMUL3Q $0x08, BX, SI
 	LEAQ   (AX)(SI*8), SI
 	MOVQ   BX, DI
@@ -190,9 +23,9 @@ at8:
 	LEAQ   (CX)(DI*4), DI
 	XORL   R8, R8
 	CMPQ   R8, DX
-	JGE    at9
+	JGE    at3
 
-at10:
+at4:
 	MOVQ    R8, R9
 	IMULQ   depth+48(FP), R9
 	IMUL3Q  $0x08, R9, R9
@@ -205,14 +38,14 @@ at10:
 	VMOVUPS Y0, 32(R9)
 	ADDQ    $0x01, R8
 	CMPQ    R8, DX
-	JLT     at10
+	JLT     at4
 
-at9:
+at3:
 	ADDQ $0x01, BX
 	CMPQ BX, depth+48(FP)
-	JLT  at8
+	JLT  at2
 
-at7:
+at1:
 	VZEROUPPER
 	RET
 
@@ -222,7 +55,7 @@ TEXT ·Tile32(SB), NOSPLIT, $0-105
 	MOVQ    aColumn+96(FP), AX
 	MOVQ    rows+72(FP), CX
 	CMPQ    CX, $0x06
-	JLT     at12
+	JLT     at6
 	MOVQ    a_base+24(FP), CX
 	MOVQ    aRow+88(FP), DX
 	LEAQ    (CX)(DX*4), BX
@@ -232,21 +65,21 @@ TEXT ·Tile32(SB), NOSPLIT, $0-105
 	LEAQ    (R8)(DX*4), DX
 	MOVQ    panel_base+48(FP), R9
 	XORL    R10, R10
-	VMOVUPS constant4<>+0(SB), Y0
-	VMOVUPS constant4<>+0(SB), Y1
-	VMOVUPS constant4<>+0(SB), Y2
-	VMOVUPS constant4<>+0(SB), Y3
-	VMOVUPS constant4<>+0(SB), Y4
-	VMOVUPS constant4<>+0(SB), Y5
-	VMOVUPS constant4<>+0(SB), Y6
-	VMOVUPS constant4<>+0(SB), Y7
-	VMOVUPS constant4<>+0(SB), Y8
-	VMOVUPS constant4<>+0(SB), Y9
-	VMOVUPS constant4<>+0(SB), Y10
-	VMOVUPS constant4<>+0(SB), Y11
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
+	VMOVUPS constant0<>+0(SB), Y4
+	VMOVUPS constant0<>+0(SB), Y5
+	VMOVUPS constant0<>+0(SB), Y6
+	VMOVUPS constant0<>+0(SB), Y7
+	VMOVUPS constant0<>+0(SB), Y8
+	VMOVUPS constant0<>+0(SB), Y9
+	VMOVUPS constant0<>+0(SB), Y10
+	VMOVUPS constant0<>+0(SB), Y11
 	MOVQ    panel_len+56(FP), R11
 
-at13:
+at7:
 	VMOVUPS      (R9), Y12
 	VMOVUPS      32(R9), Y13
 	VBROADCASTSS (CX)(R10*4), Y14
@@ -270,7 +103,7 @@ at13:
 	ADDQ         AX, R10
 	ADDQ         $0x40, R9
 	SUBQ         $0x10, R11
-	JGT          at13
+	JGT          at7
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+80(FP), CX
 	LEAQ         (AX)(CX*4), DX
@@ -280,7 +113,7 @@ at13:
 	LEAQ         (DI)(CX*4), CX
 	MOVBQZX      add+104(FP), R8
 	CMPQ         R8, $0x01
-	JLT          at15
+	JLT          at9
 	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VADDPS       32(AX), Y1, Y0
@@ -305,9 +138,9 @@ at13:
 	VMOVUPS      Y0, (CX)
 	VADDPS       32(CX), Y11, Y0
 	VMOVUPS      Y0, 32(CX)
-	JMP          at14
+	JMP          at8
 
-at15:
+at9:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, (DX)
@@ -321,12 +154,12 @@ at15:
 	VMOVUPS Y10, (CX)
 	VMOVUPS Y11, 32(CX)
 
-at14:
-	JMP at11
+at8:
+	JMP at5
 
-at12:
+at6:
 	CMPQ    CX, $0x05
-	JLT     at16
+	JLT     at10
 	MOVQ    a_base+24(FP), CX
 	MOVQ    aRow+88(FP), DX
 	LEAQ    (CX)(DX*4), BX
@@ -335,19 +168,19 @@ at12:
 	LEAQ    (DI)(DX*4), DX
 	MOVQ    panel_base+48(FP), R8
 	XORL    R9, R9
-	VMOVUPS constant4<>+0(SB), Y0
-	VMOVUPS constant4<>+0(SB), Y1
-	VMOVUPS constant4<>+0(SB), Y2
-	VMOVUPS constant4<>+0(SB), Y3
-	VMOVUPS constant4<>+0(SB), Y4
-	VMOVUPS constant4<>+0(SB), Y5
-	VMOVUPS constant4<>+0(SB), Y6
-	VMOVUPS constant4<>+0(SB), Y7
-	VMOVUPS constant4<>+0(SB), Y8
-	VMOVUPS constant4<>+0(SB), Y9
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
+	VMOVUPS constant0<>+0(SB), Y4
+	VMOVUPS constant0<>+0(SB), Y5
+	VMOVUPS constant0<>+0(SB), Y6
+	VMOVUPS constant0<>+0(SB), Y7
+	VMOVUPS constant0<>+0(SB), Y8
+	VMOVUPS constant0<>+0(SB), Y9
 	MOVQ    panel_len+56(FP), R10
 
-at17:
+at11:
 	VMOVUPS      (R8), Y10
 	VMOVUPS      32(R8), Y11
 	VBROADCASTSS (CX)(R9*4), Y12
@@ -368,7 +201,7 @@ at17:
 	ADDQ         AX, R9
 	ADDQ         $0x40, R8
 	SUBQ         $0x10, R10
-	JGT          at17
+	JGT          at11
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+80(FP), CX
 	LEAQ         (AX)(CX*4), DX
@@ -377,7 +210,7 @@ at17:
 	LEAQ         (SI)(CX*4), CX
 	MOVBQZX      add+104(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at19
+	JLT          at13
 	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VADDPS       32(AX), Y1, Y0
@@ -398,9 +231,9 @@ at17:
 	VMOVUPS      Y0, (CX)
 	VADDPS       32(CX), Y9, Y0
 	VMOVUPS      Y0, 32(CX)
-	JMP          at18
+	JMP          at12
 
-at19:
+at13:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, (DX)
@@ -412,12 +245,12 @@ at19:
 	VMOVUPS Y8, (CX)
 	VMOVUPS Y9, 32(CX)
 
-at18:
-	JMP at11
+at12:
+	JMP at5
 
-at16:
+at10:
 	CMPQ    CX, $0x04
-	JLT     at20
+	JLT     at14
 	MOVQ    a_base+24(FP), CX
 	MOVQ    aRow+88(FP), DX
 	LEAQ    (CX)(DX*4), BX
@@ -425,17 +258,17 @@ at16:
 	LEAQ    (SI)(DX*4), DX
 	MOVQ    panel_base+48(FP), DI
 	XORL    R8, R8
-	VMOVUPS constant4<>+0(SB), Y0
-	VMOVUPS constant4<>+0(SB), Y1
-	VMOVUPS constant4<>+0(SB), Y2
-	VMOVUPS constant4<>+0(SB), Y3
-	VMOVUPS constant4<>+0(SB), Y4
-	VMOVUPS constant4<>+0(SB), Y5
-	VMOVUPS constant4<>+0(SB), Y6
-	VMOVUPS constant4<>+0(SB), Y7
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
+	VMOVUPS constant0<>+0(SB), Y4
+	VMOVUPS constant0<>+0(SB), Y5
+	VMOVUPS constant0<>+0(SB), Y6
+	VMOVUPS constant0<>+0(SB), Y7
 	MOVQ    panel_len+56(FP), R9
 
-at21:
+at15:
 	VMOVUPS      (DI), Y8
 	VMOVUPS      32(DI), Y9
 	VBROADCASTSS (CX)(R8*4), Y10
@@ -453,7 +286,7 @@ at21:
 	ADDQ         AX, R8
 	ADDQ         $0x40, DI
 	SUBQ         $0x10, R9
-	JGT          at21
+	JGT          at15
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+80(FP), CX
 	LEAQ         (AX)(CX*4), DX
@@ -461,7 +294,7 @@ at21:
 	LEAQ         (BX)(CX*4), CX
 	MOVBQZX      add+104(FP), SI
 	CMPQ         SI, $0x01
-	JLT          at23
+	JLT          at17
 	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VADDPS       32(AX), Y1, Y0
@@ -478,9 +311,9 @@ at21:
 	VMOVUPS      Y0, (CX)
 	VADDPS       32(CX), Y7, Y0
 	VMOVUPS      Y0, 32(CX)
-	JMP          at22
+	JMP          at16
 
-at23:
+at17:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, (DX)
@@ -490,27 +323,27 @@ at23:
 	VMOVUPS Y6, (CX)
 	VMOVUPS Y7, 32(CX)
 
-at22:
-	JMP at11
+at16:
+	JMP at5
 
-at20:
+at14:
 	CMPQ    CX, $0x03
-	JLT     at24
+	JLT     at18
 	MOVQ    a_base+24(FP), CX
 	MOVQ    aRow+88(FP), DX
 	LEAQ    (CX)(DX*4), BX
 	LEAQ    (BX)(DX*4), DX
 	MOVQ    panel_base+48(FP), SI
 	XORL    DI, DI
-	VMOVUPS constant4<>+0(SB), Y0
-	VMOVUPS constant4<>+0(SB), Y1
-	VMOVUPS constant4<>+0(SB), Y2
-	VMOVUPS constant4<>+0(SB), Y3
-	VMOVUPS constant4<>+0(SB), Y4
-	VMOVUPS constant4<>+0(SB), Y5
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
+	VMOVUPS constant0<>+0(SB), Y4
+	VMOVUPS constant0<>+0(SB), Y5
 	MOVQ    panel_len+56(FP), R8
 
-at25:
+at19:
 	VMOVUPS      (SI), Y6
 	VMOVUPS      32(SI), Y7
 	VBROADCASTSS (CX)(DI*4), Y8
@@ -525,14 +358,14 @@ at25:
 	ADDQ         AX, DI
 	ADDQ         $0x40, SI
 	SUBQ         $0x10, R8
-	JGT          at25
+	JGT          at19
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+80(FP), CX
 	LEAQ         (AX)(CX*4), DX
 	LEAQ         (DX)(CX*4), CX
 	MOVBQZX      add+104(FP), BX
 	CMPQ         BX, $0x01
-	JLT          at27
+	JLT          at21
 	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VADDPS       32(AX), Y1, Y0
@@ -545,9 +378,9 @@ at25:
 	VMOVUPS      Y0, (CX)
 	VADDPS       32(CX), Y5, Y0
 	VMOVUPS      Y0, 32(CX)
-	JMP          at26
+	JMP          at20
 
-at27:
+at21:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, (DX)
@@ -555,24 +388,24 @@ at27:
 	VMOVUPS Y4, (CX)
 	VMOVUPS Y5, 32(CX)
 
-at26:
-	JMP at11
+at20:
+	JMP at5
 
-at24:
+at18:
 	CMPQ    CX, $0x02
-	JLT     at28
+	JLT     at22
 	MOVQ    a_base+24(FP), CX
 	MOVQ    aRow+88(FP), DX
 	LEAQ    (CX)(DX*4), DX
 	MOVQ    panel_base+48(FP), BX
 	XORL    SI, SI
-	VMOVUPS constant4<>+0(SB), Y0
-	VMOVUPS constant4<>+0(SB), Y1
-	VMOVUPS constant4<>+0(SB), Y2
-	VMOVUPS constant4<>+0(SB), Y3
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
 	MOVQ    panel_len+56(FP), DI
 
-at29:
+at23:
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	VBROADCASTSS (CX)(SI*4), Y6
@@ -584,13 +417,13 @@ at29:
 	ADDQ         AX, SI
 	ADDQ         $0x40, BX
 	SUBQ         $0x10, DI
-	JGT          at29
+	JGT          at23
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+80(FP), CX
 	LEAQ         (AX)(CX*4), CX
 	MOVBQZX      add+104(FP), DX
 	CMPQ         DX, $0x01
-	JLT          at31
+	JLT          at25
 	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VADDPS       32(AX), Y1, Y0
@@ -599,27 +432,27 @@ at29:
 	VMOVUPS      Y0, (CX)
 	VADDPS       32(CX), Y3, Y0
 	VMOVUPS      Y0, 32(CX)
-	JMP          at30
+	JMP          at24
 
-at31:
+at25:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
 
-at30:
-	JMP at11
+at24:
+	JMP at5
 
-at28:
+at22:
 	MOVQ    a_base+24(FP), CX
 	MOVQ    aRow+88(FP), DX
 	MOVQ    panel_base+48(FP), DX
 	XORL    BX, BX
-	VMOVUPS constant4<>+0(SB), Y0
-	VMOVUPS constant4<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
 	MOVQ    panel_len+56(FP), SI
 
-at32:
+at26:
 	VBROADCASTSS (CX)(BX*4), Y2
 	VMOVUPS      (DX), Y3
 	VFMADD231PS  Y2, Y3, Y0
@@ -628,32 +461,32 @@ at32:
 	ADDQ         AX, BX
 	ADDQ         $0x40, DX
 	SUBQ         $0x10, SI
-	JGT          at32
+	JGT          at26
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+80(FP), CX
 	MOVBQZX      add+104(FP), CX
 	CMPQ         CX, $0x01
-	JLT          at34
+	JLT          at28
 	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VADDPS       32(AX), Y1, Y0
 	VMOVUPS      Y0, 32(AX)
-	JMP          at33
+	JMP          at27
 
-at34:
+at28:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 
-at33:
-at11:
+at27:
+at5:
 	VZEROUPPER
 	RET
 
-DATA constant4<>+0(SB)/8, $0x0000000000000000
-DATA constant4<>+8(SB)/8, $0x0000000000000000
-DATA constant4<>+16(SB)/8, $0x0000000000000000
-DATA constant4<>+24(SB)/8, $0x0000000000000000
-GLOBL constant4<>(SB), RODATA|NOPTR, $32
+DATA constant0<>+0(SB)/8, $0x0000000000000000
+DATA constant0<>+8(SB)/8, $0x0000000000000000
+DATA constant0<>+16(SB)/8, $0x0000000000000000
+DATA constant0<>+24(SB)/8, $0x0000000000000000
+GLOBL constant0<>(SB), RODATA|NOPTR, $32
 
 // func PackColumns32(panel []float32, b []float32, depth int, stride int)
 // Requires: AVX
@@ -668,12 +501,12 @@ TEXT ·PackColumns32(SB), NOSPLIT, $0-64
 	MOVQ   $+8, DI
 	SUBQ   $0x08, DI
 
-at36:
+at30:
 	XORL R8, R8
 	MOVQ depth+48(FP), R9
 	SUBQ $0x08, R9
 
-at38:
+at32:
 	MOVQ        SI, R10
 	IMULQ       BX, R10
 	LEAQ        (DX)(R10*1), R10
@@ -736,22 +569,22 @@ at38:
 	ADDQ        AX, R13
 	ADDQ        $0x08, R8
 	CMPQ        R8, R9
-	JLE         at38
+	JLE         at32
 	CMPQ        R8, depth+48(FP)
-	JGE         at37
+	JGE         at31
 	MOVQ        R9, R8
-	JMP         at38
+	JMP         at32
 
-at37:
+at31:
 	ADDQ $0x08, SI
 	CMPQ SI, DI
-	JLE  at36
+	JLE  at30
 	CMPQ SI, $0x08
-	JGE  at35
+	JGE  at29
 	MOVQ DI, SI
-	JMP  at36
+	JMP  at30
 
-at35:
+at29:
 	VZEROUPPER
 	RET
 
@@ -765,9 +598,9 @@ TEXT ·AddRows32(SB), NOSPLIT, $0-80
 	MOVQ x_len+32(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at39
+	JGE  at33
 
-at40:
+at34:
 	VBROADCASTSS (AX)(BX*4), Y0
 	VBROADCASTSS 4(AX)(BX*4), Y1
 	VBROADCASTSS 8(AX)(BX*4), Y2
@@ -781,7 +614,7 @@ at40:
 	XORL         R12, R12
 	MOVQ         sums_len+8(FP), R13
 
-at41:
+at35:
 	VMOVUPS     (R11)(R12*4), Y4
 	VFMADD231PS (DI)(R12*4), Y0, Y4
 	VFMADD231PS (R8)(R12*4), Y1, Y4
@@ -790,17 +623,17 @@ at41:
 	VMOVUPS     Y4, (R11)(R12*4)
 	ADDQ        $0x08, R12
 	SUBQ        $0x08, R13
-	JGT         at41
+	JGT         at35
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLT         at40
+	JLT         at34
 
-at39:
+at33:
 	MOVQ x_len+32(FP), SI
 	CMPQ BX, SI
-	JGE  at42
+	JGE  at36
 
-at43:
+at37:
 	VBROADCASTSS (AX)(BX*4), Y0
 	LEAQ         (CX), DI
 	LEAQ         (DI)(DX*4), CX
@@ -808,18 +641,18 @@ at43:
 	XORL         R9, R9
 	MOVQ         sums_len+8(FP), R10
 
-at44:
+at38:
 	VMOVUPS     (R8)(R9*4), Y1
 	VFMADD231PS (DI)(R9*4), Y0, Y1
 	VMOVUPS     Y1, (R8)(R9*4)
 	ADDQ        $0x08, R9
 	SUBQ        $0x08, R10
-	JGT         at44
+	JGT         at38
 	ADDQ        $0x01, BX
 	CMPQ        BX, SI
-	JLT         at43
+	JLT         at37
 
-at42:
+at36:
 	VZEROUPPER
 	RET
 
@@ -830,11 +663,11 @@ TEXT ·AddDots32(SB), NOSPLIT, $0-80
 	MOVQ m_base+48(FP), CX
 	MOVQ sums_len+8(FP), DX
 
-at45:
-	VMOVUPS constant4<>+0(SB), Y0
-	VMOVUPS constant4<>+0(SB), Y1
-	VMOVUPS constant4<>+0(SB), Y2
-	VMOVUPS constant4<>+0(SB), Y3
+at39:
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
 	MOVQ    x_base+24(FP), BX
 	LEAQ    (CX), SI
 	XORL    DI, DI
@@ -842,9 +675,9 @@ at45:
 	MOVQ    x_len+32(FP), R9
 	SUBQ    $0x1f, R9
 	CMPQ    R8, R9
-	JGE     at46
+	JGE     at40
 
-at47:
+at41:
 	VMOVUPS     (SI)(DI*4), Y4
 	VFMADD231PS (BX)(DI*4), Y4, Y0
 	VMOVUPS     32(SI)(DI*4), Y4
@@ -856,23 +689,23 @@ at47:
 	ADDQ        $0x20, DI
 	ADDQ        $0x20, R8
 	CMPQ        R8, R9
-	JLT         at47
+	JLT         at41
 
-at46:
+at40:
 	MOVQ x_len+32(FP), R9
 	SUBQ $0x07, R9
 	CMPQ R8, R9
-	JGE  at48
+	JGE  at42
 
-at49:
+at43:
 	VMOVUPS     (SI)(DI*4), Y4
 	VFMADD231PS (BX)(DI*4), Y4, Y0
 	ADDQ        $0x08, DI
 	ADDQ        $0x08, R8
 	CMPQ        R8, R9
-	JLT         at49
+	JLT         at43
 
-at48:
+at42:
 	VADDPS     Y1, Y0, Y0
 	VADDPS     Y3, Y2, Y1
 	VADDPS     Y1, Y0, Y0
@@ -889,176 +722,9 @@ at48:
 	MOVQ       stride+72(FP), BX
 	LEAQ       (CX)(BX*4), CX
 	SUBQ       $0x01, DX
-	JGT        at45
+	JGT        at39
 	VZEROUPPER
 	RET
-
-// func Adam64(w []float64, mean []float64, square []float64, g []float64, keep float64, rate float64, epsilon float64, tiny float64)
-// Requires: AVX
-TEXT ·Adam64(SB), NOSPLIT, $0-128
-	MOVQ         w_base+0(FP), AX
-	MOVQ         mean_base+24(FP), CX
-	MOVQ         square_base+48(FP), DX
-	MOVQ         g_base+72(FP), BX
-	VBROADCASTSD keep+96(FP), Y0
-	VBROADCASTSD rate+104(FP), Y1
-	VBROADCASTSD epsilon+112(FP), Y2
-	VBROADCASTSD tiny+120(FP), Y3
-	VMULPD       Y3, Y3, Y4
-	XORL         SI, SI
-	MOVQ         w_len+8(FP), DI
-	SUBQ         $0x03, DI
-	CMPQ         SI, DI
-	JGE          at50
-
-at51:
-	VMOVUPS (BX)(SI*8), Y5
-	VMOVUPS constant5<>+0(SB), Y6
-	VANDNPS Y5, Y6, Y6
-	VCMPPD  $0x11, Y3, Y6, Y6
-	VANDNPS Y5, Y6, Y6
-	VMOVUPS (CX)(SI*8), Y7
-	VSUBPD  Y7, Y5, Y5
-	VMULPD  constant6<>+0(SB), Y5, Y5
-	VADDPD  Y5, Y7, Y5
-	VMOVUPS constant5<>+0(SB), Y7
-	VANDNPS Y5, Y7, Y7
-	VCMPPD  $0x11, Y4, Y7, Y7
-	VANDNPS Y5, Y7, Y5
-	VMOVUPS (DX)(SI*8), Y7
-	VMULPD  constant7<>+0(SB), Y7, Y7
-	VMULPD  Y6, Y6, Y6
-	VMULPD  constant8<>+0(SB), Y6, Y6
-	VADDPD  Y6, Y7, Y6
-	VMOVUPS constant5<>+0(SB), Y7
-	VANDNPS Y6, Y7, Y7
-	VCMPPD  $0x11, Y4, Y7, Y7
-	VANDNPS Y6, Y7, Y6
-	VMOVUPS Y5, (CX)(SI*8)
-	VMOVUPS Y6, (DX)(SI*8)
-	VMULPD  (AX)(SI*8), Y0, Y7
-	VSQRTPD Y6, Y6
-	VADDPD  Y2, Y6, Y6
-	VDIVPD  Y6, Y5, Y5
-	VMULPD  Y5, Y1, Y5
-	VSUBPD  Y5, Y7, Y5
-	VMOVUPS Y5, (AX)(SI*8)
-	ADDQ    $0x04, SI
-	CMPQ    SI, DI
-	JLT     at51
-
-at50:
-	MOVQ w_len+8(FP), DI
-	SUBQ $0x01, DI
-	CMPQ SI, DI
-	JGE  at52
-
-at53:
-	VMOVUPS (BX)(SI*8), X5
-	VMOVUPS constant5<>+0(SB), Y6
-	VANDNPS Y5, Y6, Y6
-	VCMPPD  $0x11, Y3, Y6, Y6
-	VANDNPS Y5, Y6, Y6
-	VMOVUPS (CX)(SI*8), X7
-	VSUBPD  Y7, Y5, Y5
-	VMULPD  constant6<>+0(SB), Y5, Y5
-	VADDPD  Y5, Y7, Y5
-	VMOVUPS constant5<>+0(SB), Y7
-	VANDNPS Y5, Y7, Y7
-	VCMPPD  $0x11, Y4, Y7, Y7
-	VANDNPS Y5, Y7, Y5
-	VMOVUPS (DX)(SI*8), X7
-	VMULPD  constant7<>+0(SB), Y7, Y7
-	VMULPD  Y6, Y6, Y6
-	VMULPD  constant8<>+0(SB), Y6, Y6
-	VADDPD  Y6, Y7, Y6
-	VMOVUPS constant5<>+0(SB), Y7
-	VANDNPS Y6, Y7, Y7
-	VCMPPD  $0x11, Y4, Y7, Y7
-	VANDNPS Y6, Y7, Y6
-	VMOVUPS X5, (CX)(SI*8)
-	VMOVUPS X6, (DX)(SI*8)
-	VMOVUPS (AX)(SI*8), X7
-	VMULPD  Y7, Y0, Y7
-	VSQRTPD Y6, Y6
-	VADDPD  Y2, Y6, Y6
-	VDIVPD  Y6, Y5, Y5
-	VMULPD  Y5, Y1, Y5
-	VSUBPD  Y5, Y7, Y5
-	VMOVUPS X5, (AX)(SI*8)
-	ADDQ    $0x02, SI
-	CMPQ    SI, DI
-	JLT     at53
-
-at52:
-	MOVQ w_len+8(FP), DI
-	CMPQ SI, DI
-	JGE  at54
-
-at55:
-	VBROADCASTSD (BX)(SI*8), Y5
-	VMOVUPS      constant5<>+0(SB), Y6
-	VANDNPS      Y5, Y6, Y6
-	VCMPPD       $0x11, Y3, Y6, Y6
-	VANDNPS      Y5, Y6, Y6
-	VBROADCASTSD (CX)(SI*8), Y7
-	VSUBPD       Y7, Y5, Y5
-	VMULPD       constant6<>+0(SB), Y5, Y5
-	VADDPD       Y5, Y7, Y5
-	VMOVUPS      constant5<>+0(SB), Y7
-	VANDNPS      Y5, Y7, Y7
-	VCMPPD       $0x11, Y4, Y7, Y7
-	VANDNPS      Y5, Y7, Y5
-	VBROADCASTSD (DX)(SI*8), Y7
-	VMULPD       constant7<>+0(SB), Y7, Y7
-	VMULPD       Y6, Y6, Y6
-	VMULPD       constant8<>+0(SB), Y6, Y6
-	VADDPD       Y6, Y7, Y6
-	VMOVUPS      constant5<>+0(SB), Y7
-	VANDNPS      Y6, Y7, Y7
-	VCMPPD       $0x11, Y4, Y7, Y7
-	VANDNPS      Y6, Y7, Y6
-	VMOVSD       X5, (CX)(SI*8)
-	VMOVSD       X6, (DX)(SI*8)
-	VBROADCASTSD (AX)(SI*8), Y7
-	VMULPD       Y7, Y0, Y7
-	VSQRTPD      Y6, Y6
-	VADDPD       Y2, Y6, Y6
-	VDIVPD       Y6, Y5, Y5
-	VMULPD       Y5, Y1, Y5
-	VSUBPD       Y5, Y7, Y5
-	VMOVSD       X5, (AX)(SI*8)
-	ADDQ         $0x01, SI
-	CMPQ         SI, DI
-	JLT          at55
-
-at54:
-	VZEROUPPER
-	RET
-
-DATA constant5<>+0(SB)/8, $0x8000000000000000
-DATA constant5<>+8(SB)/8, $0x8000000000000000
-DATA constant5<>+16(SB)/8, $0x8000000000000000
-DATA constant5<>+24(SB)/8, $0x8000000000000000
-GLOBL constant5<>(SB), RODATA|NOPTR, $32
-
-DATA constant6<>+0(SB)/8, $0x3fb999999999999a
-DATA constant6<>+8(SB)/8, $0x3fb999999999999a
-DATA constant6<>+16(SB)/8, $0x3fb999999999999a
-DATA constant6<>+24(SB)/8, $0x3fb999999999999a
-GLOBL constant6<>(SB), RODATA|NOPTR, $32
-
-DATA constant7<>+0(SB)/8, $0x3feff7ced916872b
-DATA constant7<>+8(SB)/8, $0x3feff7ced916872b
-DATA constant7<>+16(SB)/8, $0x3feff7ced916872b
-DATA constant7<>+24(SB)/8, $0x3feff7ced916872b
-GLOBL constant7<>(SB), RODATA|NOPTR, $32
-
-DATA constant8<>+0(SB)/8, $0x3f50624dd2f1a9fc
-DATA constant8<>+8(SB)/8, $0x3f50624dd2f1a9fc
-DATA constant8<>+16(SB)/8, $0x3f50624dd2f1a9fc
-DATA constant8<>+24(SB)/8, $0x3f50624dd2f1a9fc
-GLOBL constant8<>(SB), RODATA|NOPTR, $32
 
 // func PackRows64(panels []float64, b []float64, depth int, width int, stride int)
 // Requires: AVX
@@ -1069,9 +735,9 @@ TEXT ·PackRows64(SB), NOSPLIT, $0-72
 	SHRQ $0x04, DX
 	XORL BX, BX
 	CMPQ BX, depth+48(FP)
-	JGE  at56
+	JGE  at44
 
-at57:
+at45:
 	IMUL3Q $0x10, BX, SI
 	LEAQ   (AX)(SI*8), SI
 	MOVQ   BX, DI
@@ -1079,9 +745,9 @@ at57:
 	LEAQ   (CX)(DI*8), DI
 	XORL   R8, R8
 	CMPQ   R8, DX
-	JGE    at58
+	JGE    at46
 
-at59:
+at47:
 	MOVQ    R8, R9
 	IMULQ   depth+48(FP), R9
 	IMUL3Q  $0x10, R9, R9
@@ -1098,14 +764,14 @@ at59:
 	VMOVUPS Y0, 96(R9)
 	ADDQ    $0x01, R8
 	CMPQ    R8, DX
-	JLT     at59
+	JLT     at47
 
-at58:
+at46:
 	ADDQ $0x01, BX
 	CMPQ BX, depth+48(FP)
-	JLT  at57
+	JLT  at45
 
-at56:
+at44:
 	VZEROUPPER
 	RET
 
@@ -1115,7 +781,7 @@ TEXT ·Tile64(SB), NOSPLIT, $0-105
 	MOVQ    aColumn+96(FP), AX
 	MOVQ    rows+72(FP), CX
 	CMPQ    CX, $0x06
-	JLT     at61
+	JLT     at49
 	MOVQ    a_base+24(FP), CX
 	MOVQ    aRow+88(FP), DX
 	LEAQ    (CX)(DX*8), BX
@@ -1125,21 +791,21 @@ TEXT ·Tile64(SB), NOSPLIT, $0-105
 	LEAQ    (R8)(DX*8), DX
 	MOVQ    panel_base+48(FP), R9
 	XORL    R10, R10
-	VMOVUPS constant4<>+0(SB), Y0
-	VMOVUPS constant4<>+0(SB), Y1
-	VMOVUPS constant4<>+0(SB), Y2
-	VMOVUPS constant4<>+0(SB), Y3
-	VMOVUPS constant4<>+0(SB), Y4
-	VMOVUPS constant4<>+0(SB), Y5
-	VMOVUPS constant4<>+0(SB), Y6
-	VMOVUPS constant4<>+0(SB), Y7
-	VMOVUPS constant4<>+0(SB), Y8
-	VMOVUPS constant4<>+0(SB), Y9
-	VMOVUPS constant4<>+0(SB), Y10
-	VMOVUPS constant4<>+0(SB), Y11
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
+	VMOVUPS constant0<>+0(SB), Y4
+	VMOVUPS constant0<>+0(SB), Y5
+	VMOVUPS constant0<>+0(SB), Y6
+	VMOVUPS constant0<>+0(SB), Y7
+	VMOVUPS constant0<>+0(SB), Y8
+	VMOVUPS constant0<>+0(SB), Y9
+	VMOVUPS constant0<>+0(SB), Y10
+	VMOVUPS constant0<>+0(SB), Y11
 	MOVQ    panel_len+56(FP), R11
 
-at62:
+at50:
 	VMOVUPS      (R9), Y12
 	VMOVUPS      32(R9), Y13
 	VBROADCASTSD (CX)(R10*8), Y14
@@ -1163,7 +829,7 @@ at62:
 	ADDQ         AX, R10
 	ADDQ         $+128, R9
 	SUBQ         $0x10, R11
-	JGT          at62
+	JGT          at50
 	MOVQ         c_base+0(FP), CX
 	MOVQ         cRow+80(FP), DX
 	LEAQ         (CX)(DX*8), BX
@@ -1173,7 +839,7 @@ at62:
 	LEAQ         (R8)(DX*8), DX
 	MOVBQZX      add+104(FP), R9
 	CMPQ         R9, $0x01
-	JLT          at64
+	JLT          at52
 	VADDPD       (CX), Y0, Y0
 	VMOVUPS      Y0, (CX)
 	VADDPD       32(CX), Y1, Y0
@@ -1198,9 +864,9 @@ at62:
 	VMOVUPS      Y0, (DX)
 	VADDPD       32(DX), Y11, Y0
 	VMOVUPS      Y0, 32(DX)
-	JMP          at63
+	JMP          at51
 
-at64:
+at52:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, (BX)
@@ -1214,7 +880,7 @@ at64:
 	VMOVUPS Y10, (DX)
 	VMOVUPS Y11, 32(DX)
 
-at63:
+at51:
 	MOVQ    a_base+24(FP), CX
 	MOVQ    aRow+88(FP), DX
 	LEAQ    (CX)(DX*8), BX
@@ -1224,21 +890,21 @@ at63:
 	LEAQ    (R8)(DX*8), DX
 	MOVQ    panel_base+48(FP), R9
 	XORL    R10, R10
-	VMOVUPS constant4<>+0(SB), Y0
-	VMOVUPS constant4<>+0(SB), Y1
-	VMOVUPS constant4<>+0(SB), Y2
-	VMOVUPS constant4<>+0(SB), Y3
-	VMOVUPS constant4<>+0(SB), Y4
-	VMOVUPS constant4<>+0(SB), Y5
-	VMOVUPS constant4<>+0(SB), Y6
-	VMOVUPS constant4<>+0(SB), Y7
-	VMOVUPS constant4<>+0(SB), Y8
-	VMOVUPS constant4<>+0(SB), Y9
-	VMOVUPS constant4<>+0(SB), Y10
-	VMOVUPS constant4<>+0(SB), Y11
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
+	VMOVUPS constant0<>+0(SB), Y4
+	VMOVUPS constant0<>+0(SB), Y5
+	VMOVUPS constant0<>+0(SB), Y6
+	VMOVUPS constant0<>+0(SB), Y7
+	VMOVUPS constant0<>+0(SB), Y8
+	VMOVUPS constant0<>+0(SB), Y9
+	VMOVUPS constant0<>+0(SB), Y10
+	VMOVUPS constant0<>+0(SB), Y11
 	MOVQ    panel_len+56(FP), R11
 
-at65:
+at53:
 	VMOVUPS      64(R9), Y12
 	VMOVUPS      96(R9), Y13
 	VBROADCASTSD (CX)(R10*8), Y14
@@ -1262,7 +928,7 @@ at65:
 	ADDQ         AX, R10
 	ADDQ         $+128, R9
 	SUBQ         $0x10, R11
-	JGT          at65
+	JGT          at53
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+80(FP), CX
 	LEAQ         (AX)(CX*8), DX
@@ -1272,7 +938,7 @@ at65:
 	LEAQ         (DI)(CX*8), CX
 	MOVBQZX      add+104(FP), R8
 	CMPQ         R8, $0x01
-	JLT          at67
+	JLT          at55
 	VADDPD       64(AX), Y0, Y0
 	VMOVUPS      Y0, 64(AX)
 	VADDPD       96(AX), Y1, Y0
@@ -1297,9 +963,9 @@ at65:
 	VMOVUPS      Y0, 64(CX)
 	VADDPD       96(CX), Y11, Y0
 	VMOVUPS      Y0, 96(CX)
-	JMP          at66
+	JMP          at54
 
-at67:
+at55:
 	VMOVUPS Y0, 64(AX)
 	VMOVUPS Y1, 96(AX)
 	VMOVUPS Y2, 64(DX)
@@ -1313,12 +979,12 @@ at67:
 	VMOVUPS Y10, 64(CX)
 	VMOVUPS Y11, 96(CX)
 
-at66:
-	JMP at60
+at54:
+	JMP at48
 
-at61:
+at49:
 	CMPQ    CX, $0x05
-	JLT     at68
+	JLT     at56
 	MOVQ    a_base+24(FP), CX
 	MOVQ    aRow+88(FP), DX
 	LEAQ    (CX)(DX*8), BX
@@ -1327,19 +993,19 @@ at61:
 	LEAQ    (DI)(DX*8), DX
 	MOVQ    panel_base+48(FP), R8
 	XORL    R9, R9
-	VMOVUPS constant4<>+0(SB), Y0
-	VMOVUPS constant4<>+0(SB), Y1
-	VMOVUPS constant4<>+0(SB), Y2
-	VMOVUPS constant4<>+0(SB), Y3
-	VMOVUPS constant4<>+0(SB), Y4
-	VMOVUPS constant4<>+0(SB), Y5
-	VMOVUPS constant4<>+0(SB), Y6
-	VMOVUPS constant4<>+0(SB), Y7
-	VMOVUPS constant4<>+0(SB), Y8
-	VMOVUPS constant4<>+0(SB), Y9
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
+	VMOVUPS constant0<>+0(SB), Y4
+	VMOVUPS constant0<>+0(SB), Y5
+	VMOVUPS constant0<>+0(SB), Y6
+	VMOVUPS constant0<>+0(SB), Y7
+	VMOVUPS constant0<>+0(SB), Y8
+	VMOVUPS constant0<>+0(SB), Y9
 	MOVQ    panel_len+56(FP), R10
 
-at69:
+at57:
 	VMOVUPS      (R8), Y10
 	VMOVUPS      32(R8), Y11
 	VBROADCASTSD (CX)(R9*8), Y12
@@ -1360,7 +1026,7 @@ at69:
 	ADDQ         AX, R9
 	ADDQ         $+128, R8
 	SUBQ         $0x10, R10
-	JGT          at69
+	JGT          at57
 	MOVQ         c_base+0(FP), CX
 	MOVQ         cRow+80(FP), DX
 	LEAQ         (CX)(DX*8), BX
@@ -1369,7 +1035,7 @@ at69:
 	LEAQ         (DI)(DX*8), DX
 	MOVBQZX      add+104(FP), R8
 	CMPQ         R8, $0x01
-	JLT          at71
+	JLT          at59
 	VADDPD       (CX), Y0, Y0
 	VMOVUPS      Y0, (CX)
 	VADDPD       32(CX), Y1, Y0
@@ -1390,9 +1056,9 @@ at69:
 	VMOVUPS      Y0, (DX)
 	VADDPD       32(DX), Y9, Y0
 	VMOVUPS      Y0, 32(DX)
-	JMP          at70
+	JMP          at58
 
-at71:
+at59:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, (BX)
@@ -1404,7 +1070,7 @@ at71:
 	VMOVUPS Y8, (DX)
 	VMOVUPS Y9, 32(DX)
 
-at70:
+at58:
 	MOVQ    a_base+24(FP), CX
 	MOVQ    aRow+88(FP), DX
 	LEAQ    (CX)(DX*8), BX
@@ -1413,19 +1079,19 @@ at70:
 	LEAQ    (DI)(DX*8), DX
 	MOVQ    panel_base+48(FP), R8
 	XORL    R9, R9
-	VMOVUPS constant4<>+0(SB), Y0
-	VMOVUPS constant4<>+0(SB), Y1
-	VMOVUPS constant4<>+0(SB), Y2
-	VMOVUPS constant4<>+0(SB), Y3
-	VMOVUPS constant4<>+0(SB), Y4
-	VMOVUPS constant4<>+0(SB), Y5
-	VMOVUPS constant4<>+0(SB), Y6
-	VMOVUPS constant4<>+0(SB), Y7
-	VMOVUPS constant4<>+0(SB), Y8
-	VMOVUPS constant4<>+0(SB), Y9
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
+	VMOVUPS constant0<>+0(SB), Y4
+	VMOVUPS constant0<>+0(SB), Y5
+	VMOVUPS constant0<>+0(SB), Y6
+	VMOVUPS constant0<>+0(SB), Y7
+	VMOVUPS constant0<>+0(SB), Y8
+	VMOVUPS constant0<>+0(SB), Y9
 	MOVQ    panel_len+56(FP), R10
 
-at72:
+at60:
 	VMOVUPS      64(R8), Y10
 	VMOVUPS      96(R8), Y11
 	VBROADCASTSD (CX)(R9*8), Y12
@@ -1446,7 +1112,7 @@ at72:
 	ADDQ         AX, R9
 	ADDQ         $+128, R8
 	SUBQ         $0x10, R10
-	JGT          at72
+	JGT          at60
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+80(FP), CX
 	LEAQ         (AX)(CX*8), DX
@@ -1455,7 +1121,7 @@ at72:
 	LEAQ         (SI)(CX*8), CX
 	MOVBQZX      add+104(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at74
+	JLT          at62
 	VADDPD       64(AX), Y0, Y0
 	VMOVUPS      Y0, 64(AX)
 	VADDPD       96(AX), Y1, Y0
@@ -1476,9 +1142,9 @@ at72:
 	VMOVUPS      Y0, 64(CX)
 	VADDPD       96(CX), Y9, Y0
 	VMOVUPS      Y0, 96(CX)
-	JMP          at73
+	JMP          at61
 
-at74:
+at62:
 	VMOVUPS Y0, 64(AX)
 	VMOVUPS Y1, 96(AX)
 	VMOVUPS Y2, 64(DX)
@@ -1490,12 +1156,12 @@ at74:
 	VMOVUPS Y8, 64(CX)
 	VMOVUPS Y9, 96(CX)
 
-at73:
-	JMP at60
+at61:
+	JMP at48
 
-at68:
+at56:
 	CMPQ    CX, $0x04
-	JLT     at75
+	JLT     at63
 	MOVQ    a_base+24(FP), CX
 	MOVQ    aRow+88(FP), DX
 	LEAQ    (CX)(DX*8), BX
@@ -1503,17 +1169,17 @@ at68:
 	LEAQ    (SI)(DX*8), DX
 	MOVQ    panel_base+48(FP), DI
 	XORL    R8, R8
-	VMOVUPS constant4<>+0(SB), Y0
-	VMOVUPS constant4<>+0(SB), Y1
-	VMOVUPS constant4<>+0(SB), Y2
-	VMOVUPS constant4<>+0(SB), Y3
-	VMOVUPS constant4<>+0(SB), Y4
-	VMOVUPS constant4<>+0(SB), Y5
-	VMOVUPS constant4<>+0(SB), Y6
-	VMOVUPS constant4<>+0(SB), Y7
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
+	VMOVUPS constant0<>+0(SB), Y4
+	VMOVUPS constant0<>+0(SB), Y5
+	VMOVUPS constant0<>+0(SB), Y6
+	VMOVUPS constant0<>+0(SB), Y7
 	MOVQ    panel_len+56(FP), R9
 
-at76:
+at64:
 	VMOVUPS      (DI), Y8
 	VMOVUPS      32(DI), Y9
 	VBROADCASTSD (CX)(R8*8), Y10
@@ -1531,7 +1197,7 @@ at76:
 	ADDQ         AX, R8
 	ADDQ         $+128, DI
 	SUBQ         $0x10, R9
-	JGT          at76
+	JGT          at64
 	MOVQ         c_base+0(FP), CX
 	MOVQ         cRow+80(FP), DX
 	LEAQ         (CX)(DX*8), BX
@@ -1539,7 +1205,7 @@ at76:
 	LEAQ         (SI)(DX*8), DX
 	MOVBQZX      add+104(FP), DI
 	CMPQ         DI, $0x01
-	JLT          at78
+	JLT          at66
 	VADDPD       (CX), Y0, Y0
 	VMOVUPS      Y0, (CX)
 	VADDPD       32(CX), Y1, Y0
@@ -1556,9 +1222,9 @@ at76:
 	VMOVUPS      Y0, (DX)
 	VADDPD       32(DX), Y7, Y0
 	VMOVUPS      Y0, 32(DX)
-	JMP          at77
+	JMP          at65
 
-at78:
+at66:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, (BX)
@@ -1568,7 +1234,7 @@ at78:
 	VMOVUPS Y6, (DX)
 	VMOVUPS Y7, 32(DX)
 
-at77:
+at65:
 	MOVQ    a_base+24(FP), CX
 	MOVQ    aRow+88(FP), DX
 	LEAQ    (CX)(DX*8), BX
@@ -1576,17 +1242,17 @@ at77:
 	LEAQ    (SI)(DX*8), DX
 	MOVQ    panel_base+48(FP), DI
 	XORL    R8, R8
-	VMOVUPS constant4<>+0(SB), Y0
-	VMOVUPS constant4<>+0(SB), Y1
-	VMOVUPS constant4<>+0(SB), Y2
-	VMOVUPS constant4<>+0(SB), Y3
-	VMOVUPS constant4<>+0(SB), Y4
-	VMOVUPS constant4<>+0(SB), Y5
-	VMOVUPS constant4<>+0(SB), Y6
-	VMOVUPS constant4<>+0(SB), Y7
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
+	VMOVUPS constant0<>+0(SB), Y4
+	VMOVUPS constant0<>+0(SB), Y5
+	VMOVUPS constant0<>+0(SB), Y6
+	VMOVUPS constant0<>+0(SB), Y7
 	MOVQ    panel_len+56(FP), R9
 
-at79:
+at67:
 	VMOVUPS      64(DI), Y8
 	VMOVUPS      96(DI), Y9
 	VBROADCASTSD (CX)(R8*8), Y10
@@ -1604,7 +1270,7 @@ at79:
 	ADDQ         AX, R8
 	ADDQ         $+128, DI
 	SUBQ         $0x10, R9
-	JGT          at79
+	JGT          at67
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+80(FP), CX
 	LEAQ         (AX)(CX*8), DX
@@ -1612,7 +1278,7 @@ at79:
 	LEAQ         (BX)(CX*8), CX
 	MOVBQZX      add+104(FP), SI
 	CMPQ         SI, $0x01
-	JLT          at81
+	JLT          at69
 	VADDPD       64(AX), Y0, Y0
 	VMOVUPS      Y0, 64(AX)
 	VADDPD       96(AX), Y1, Y0
@@ -1629,9 +1295,9 @@ at79:
 	VMOVUPS      Y0, 64(CX)
 	VADDPD       96(CX), Y7, Y0
 	VMOVUPS      Y0, 96(CX)
-	JMP          at80
+	JMP          at68
 
-at81:
+at69:
 	VMOVUPS Y0, 64(AX)
 	VMOVUPS Y1, 96(AX)
 	VMOVUPS Y2, 64(DX)
@@ -1641,27 +1307,27 @@ at81:
 	VMOVUPS Y6, 64(CX)
 	VMOVUPS Y7, 96(CX)
 
-at80:
-	JMP at60
+at68:
+	JMP at48
 
-at75:
+at63:
 	CMPQ    CX, $0x03
-	JLT     at82
+	JLT     at70
 	MOVQ    a_base+24(FP), CX
 	MOVQ    aRow+88(FP), DX
 	LEAQ    (CX)(DX*8), BX
 	LEAQ    (BX)(DX*8), DX
 	MOVQ    panel_base+48(FP), SI
 	XORL    DI, DI
-	VMOVUPS constant4<>+0(SB), Y0
-	VMOVUPS constant4<>+0(SB), Y1
-	VMOVUPS constant4<>+0(SB), Y2
-	VMOVUPS constant4<>+0(SB), Y3
-	VMOVUPS constant4<>+0(SB), Y4
-	VMOVUPS constant4<>+0(SB), Y5
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
+	VMOVUPS constant0<>+0(SB), Y4
+	VMOVUPS constant0<>+0(SB), Y5
 	MOVQ    panel_len+56(FP), R8
 
-at83:
+at71:
 	VMOVUPS      (SI), Y6
 	VMOVUPS      32(SI), Y7
 	VBROADCASTSD (CX)(DI*8), Y8
@@ -1676,14 +1342,14 @@ at83:
 	ADDQ         AX, DI
 	ADDQ         $+128, SI
 	SUBQ         $0x10, R8
-	JGT          at83
+	JGT          at71
 	MOVQ         c_base+0(FP), CX
 	MOVQ         cRow+80(FP), DX
 	LEAQ         (CX)(DX*8), BX
 	LEAQ         (BX)(DX*8), DX
 	MOVBQZX      add+104(FP), SI
 	CMPQ         SI, $0x01
-	JLT          at85
+	JLT          at73
 	VADDPD       (CX), Y0, Y0
 	VMOVUPS      Y0, (CX)
 	VADDPD       32(CX), Y1, Y0
@@ -1696,9 +1362,9 @@ at83:
 	VMOVUPS      Y0, (DX)
 	VADDPD       32(DX), Y5, Y0
 	VMOVUPS      Y0, 32(DX)
-	JMP          at84
+	JMP          at72
 
-at85:
+at73:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, (BX)
@@ -1706,22 +1372,22 @@ at85:
 	VMOVUPS Y4, (DX)
 	VMOVUPS Y5, 32(DX)
 
-at84:
+at72:
 	MOVQ    a_base+24(FP), CX
 	MOVQ    aRow+88(FP), DX
 	LEAQ    (CX)(DX*8), BX
 	LEAQ    (BX)(DX*8), DX
 	MOVQ    panel_base+48(FP), SI
 	XORL    DI, DI
-	VMOVUPS constant4<>+0(SB), Y0
-	VMOVUPS constant4<>+0(SB), Y1
-	VMOVUPS constant4<>+0(SB), Y2
-	VMOVUPS constant4<>+0(SB), Y3
-	VMOVUPS constant4<>+0(SB), Y4
-	VMOVUPS constant4<>+0(SB), Y5
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
+	VMOVUPS constant0<>+0(SB), Y4
+	VMOVUPS constant0<>+0(SB), Y5
 	MOVQ    panel_len+56(FP), R8
 
-at86:
+at74:
 	VMOVUPS      64(SI), Y6
 	VMOVUPS      96(SI), Y7
 	VBROADCASTSD (CX)(DI*8), Y8
@@ -1736,14 +1402,14 @@ at86:
 	ADDQ         AX, DI
 	ADDQ         $+128, SI
 	SUBQ         $0x10, R8
-	JGT          at86
+	JGT          at74
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+80(FP), CX
 	LEAQ         (AX)(CX*8), DX
 	LEAQ         (DX)(CX*8), CX
 	MOVBQZX      add+104(FP), BX
 	CMPQ         BX, $0x01
-	JLT          at88
+	JLT          at76
 	VADDPD       64(AX), Y0, Y0
 	VMOVUPS      Y0, 64(AX)
 	VADDPD       96(AX), Y1, Y0
@@ -1756,9 +1422,9 @@ at86:
 	VMOVUPS      Y0, 64(CX)
 	VADDPD       96(CX), Y5, Y0
 	VMOVUPS      Y0, 96(CX)
-	JMP          at87
+	JMP          at75
 
-at88:
+at76:
 	VMOVUPS Y0, 64(AX)
 	VMOVUPS Y1, 96(AX)
 	VMOVUPS Y2, 64(DX)
@@ -1766,24 +1432,24 @@ at88:
 	VMOVUPS Y4, 64(CX)
 	VMOVUPS Y5, 96(CX)
 
-at87:
-	JMP at60
+at75:
+	JMP at48
 
-at82:
+at70:
 	CMPQ    CX, $0x02
-	JLT     at89
+	JLT     at77
 	MOVQ    a_base+24(FP), CX
 	MOVQ    aRow+88(FP), DX
 	LEAQ    (CX)(DX*8), DX
 	MOVQ    panel_base+48(FP), BX
 	XORL    SI, SI
-	VMOVUPS constant4<>+0(SB), Y0
-	VMOVUPS constant4<>+0(SB), Y1
-	VMOVUPS constant4<>+0(SB), Y2
-	VMOVUPS constant4<>+0(SB), Y3
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
 	MOVQ    panel_len+56(FP), DI
 
-at90:
+at78:
 	VMOVUPS      (BX), Y4
 	VMOVUPS      32(BX), Y5
 	VBROADCASTSD (CX)(SI*8), Y6
@@ -1795,13 +1461,13 @@ at90:
 	ADDQ         AX, SI
 	ADDQ         $+128, BX
 	SUBQ         $0x10, DI
-	JGT          at90
+	JGT          at78
 	MOVQ         c_base+0(FP), CX
 	MOVQ         cRow+80(FP), DX
 	LEAQ         (CX)(DX*8), DX
 	MOVBQZX      add+104(FP), BX
 	CMPQ         BX, $0x01
-	JLT          at92
+	JLT          at80
 	VADDPD       (CX), Y0, Y0
 	VMOVUPS      Y0, (CX)
 	VADDPD       32(CX), Y1, Y0
@@ -1810,27 +1476,27 @@ at90:
 	VMOVUPS      Y0, (DX)
 	VADDPD       32(DX), Y3, Y0
 	VMOVUPS      Y0, 32(DX)
-	JMP          at91
+	JMP          at79
 
-at92:
+at80:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, (DX)
 	VMOVUPS Y3, 32(DX)
 
-at91:
+at79:
 	MOVQ    a_base+24(FP), CX
 	MOVQ    aRow+88(FP), DX
 	LEAQ    (CX)(DX*8), DX
 	MOVQ    panel_base+48(FP), BX
 	XORL    SI, SI
-	VMOVUPS constant4<>+0(SB), Y0
-	VMOVUPS constant4<>+0(SB), Y1
-	VMOVUPS constant4<>+0(SB), Y2
-	VMOVUPS constant4<>+0(SB), Y3
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
 	MOVQ    panel_len+56(FP), DI
 
-at93:
+at81:
 	VMOVUPS      64(BX), Y4
 	VMOVUPS      96(BX), Y5
 	VBROADCASTSD (CX)(SI*8), Y6
@@ -1842,13 +1508,13 @@ at93:
 	ADDQ         AX, SI
 	ADDQ         $+128, BX
 	SUBQ         $0x10, DI
-	JGT          at93
+	JGT          at81
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+80(FP), CX
 	LEAQ         (AX)(CX*8), CX
 	MOVBQZX      add+104(FP), DX
 	CMPQ         DX, $0x01
-	JLT          at95
+	JLT          at83
 	VADDPD       64(AX), Y0, Y0
 	VMOVUPS      Y0, 64(AX)
 	VADDPD       96(AX), Y1, Y0
@@ -1857,27 +1523,27 @@ at93:
 	VMOVUPS      Y0, 64(CX)
 	VADDPD       96(CX), Y3, Y0
 	VMOVUPS      Y0, 96(CX)
-	JMP          at94
+	JMP          at82
 
-at95:
+at83:
 	VMOVUPS Y0, 64(AX)
 	VMOVUPS Y1, 96(AX)
 	VMOVUPS Y2, 64(CX)
 	VMOVUPS Y3, 96(CX)
 
-at94:
-	JMP at60
+at82:
+	JMP at48
 
-at89:
+at77:
 	MOVQ    a_base+24(FP), CX
 	MOVQ    aRow+88(FP), DX
 	MOVQ    panel_base+48(FP), DX
 	XORL    BX, BX
-	VMOVUPS constant4<>+0(SB), Y0
-	VMOVUPS constant4<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
 	MOVQ    panel_len+56(FP), SI
 
-at96:
+at84:
 	VBROADCASTSD (CX)(BX*8), Y2
 	VMOVUPS      (DX), Y3
 	VFMADD231PD  Y2, Y3, Y0
@@ -1886,32 +1552,32 @@ at96:
 	ADDQ         AX, BX
 	ADDQ         $+128, DX
 	SUBQ         $0x10, SI
-	JGT          at96
+	JGT          at84
 	MOVQ         c_base+0(FP), CX
 	MOVQ         cRow+80(FP), DX
 	MOVBQZX      add+104(FP), DX
 	CMPQ         DX, $0x01
-	JLT          at98
+	JLT          at86
 	VADDPD       (CX), Y0, Y0
 	VMOVUPS      Y0, (CX)
 	VADDPD       32(CX), Y1, Y0
 	VMOVUPS      Y0, 32(CX)
-	JMP          at97
+	JMP          at85
 
-at98:
+at86:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 
-at97:
+at85:
 	MOVQ    a_base+24(FP), CX
 	MOVQ    aRow+88(FP), DX
 	MOVQ    panel_base+48(FP), DX
 	XORL    BX, BX
-	VMOVUPS constant4<>+0(SB), Y0
-	VMOVUPS constant4<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
 	MOVQ    panel_len+56(FP), SI
 
-at99:
+at87:
 	VBROADCASTSD (CX)(BX*8), Y2
 	VMOVUPS      64(DX), Y3
 	VFMADD231PD  Y2, Y3, Y0
@@ -1920,24 +1586,24 @@ at99:
 	ADDQ         AX, BX
 	ADDQ         $+128, DX
 	SUBQ         $0x10, SI
-	JGT          at99
+	JGT          at87
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+80(FP), CX
 	MOVBQZX      add+104(FP), CX
 	CMPQ         CX, $0x01
-	JLT          at101
+	JLT          at89
 	VADDPD       64(AX), Y0, Y0
 	VMOVUPS      Y0, 64(AX)
 	VADDPD       96(AX), Y1, Y0
 	VMOVUPS      Y0, 96(AX)
-	JMP          at100
+	JMP          at88
 
-at101:
+at89:
 	VMOVUPS Y0, 64(AX)
 	VMOVUPS Y1, 96(AX)
 
-at100:
-at60:
+at88:
+at48:
 	VZEROUPPER
 	RET
 
@@ -1954,12 +1620,12 @@ TEXT ·PackColumns64(SB), NOSPLIT, $0-64
 	MOVQ   $+8, DI
 	SUBQ   $0x04, DI
 
-at103:
+at91:
 	XORL R8, R8
 	MOVQ depth+48(FP), R9
 	SUBQ $0x04, R9
 
-at105:
+at93:
 	MOVQ        SI, R10
 	IMULQ       BX, R10
 	LEAQ        (DX)(R10*1), R10
@@ -1992,22 +1658,22 @@ at105:
 	ADDQ        AX, R12
 	ADDQ        $0x04, R8
 	CMPQ        R8, R9
-	JLE         at105
+	JLE         at93
 	CMPQ        R8, depth+48(FP)
-	JGE         at104
+	JGE         at92
 	MOVQ        R9, R8
-	JMP         at105
+	JMP         at93
 
-at104:
+at92:
 	ADDQ $0x04, SI
 	CMPQ SI, DI
-	JLE  at103
+	JLE  at91
 	CMPQ SI, $0x08
-	JGE  at102
+	JGE  at90
 	MOVQ DI, SI
-	JMP  at103
+	JMP  at91
 
-at102:
+at90:
 	VZEROUPPER
 	RET
 
@@ -2021,9 +1687,9 @@ TEXT ·AddRows64(SB), NOSPLIT, $0-80
 	MOVQ x_len+32(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at106
+	JGE  at94
 
-at107:
+at95:
 	VBROADCASTSD (AX)(BX*8), Y0
 	VBROADCASTSD 8(AX)(BX*8), Y1
 	VBROADCASTSD 16(AX)(BX*8), Y2
@@ -2037,7 +1703,7 @@ at107:
 	XORL         R12, R12
 	MOVQ         sums_len+8(FP), R13
 
-at108:
+at96:
 	VMOVUPS     (R11)(R12*8), Y4
 	VFMADD231PD (DI)(R12*8), Y0, Y4
 	VFMADD231PD (R8)(R12*8), Y1, Y4
@@ -2046,17 +1712,17 @@ at108:
 	VMOVUPS     Y4, (R11)(R12*8)
 	ADDQ        $0x04, R12
 	SUBQ        $0x04, R13
-	JGT         at108
+	JGT         at96
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLT         at107
+	JLT         at95
 
-at106:
+at94:
 	MOVQ x_len+32(FP), SI
 	CMPQ BX, SI
-	JGE  at109
+	JGE  at97
 
-at110:
+at98:
 	VBROADCASTSD (AX)(BX*8), Y0
 	LEAQ         (CX), DI
 	LEAQ         (DI)(DX*8), CX
@@ -2064,18 +1730,18 @@ at110:
 	XORL         R9, R9
 	MOVQ         sums_len+8(FP), R10
 
-at111:
+at99:
 	VMOVUPS     (R8)(R9*8), Y1
 	VFMADD231PD (DI)(R9*8), Y0, Y1
 	VMOVUPS     Y1, (R8)(R9*8)
 	ADDQ        $0x04, R9
 	SUBQ        $0x04, R10
-	JGT         at111
+	JGT         at99
 	ADDQ        $0x01, BX
 	CMPQ        BX, SI
-	JLT         at110
+	JLT         at98
 
-at109:
+at97:
 	VZEROUPPER
 	RET
 
@@ -2086,11 +1752,11 @@ TEXT ·AddDots64(SB), NOSPLIT, $0-80
 	MOVQ m_base+48(FP), CX
 	MOVQ sums_len+8(FP), DX
 
-at112:
-	VMOVUPS constant4<>+0(SB), Y0
-	VMOVUPS constant4<>+0(SB), Y1
-	VMOVUPS constant4<>+0(SB), Y2
-	VMOVUPS constant4<>+0(SB), Y3
+at100:
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	VMOVUPS constant0<>+0(SB), Y2
+	VMOVUPS constant0<>+0(SB), Y3
 	MOVQ    x_base+24(FP), BX
 	LEAQ    (CX), SI
 	XORL    DI, DI
@@ -2098,9 +1764,9 @@ at112:
 	MOVQ    x_len+32(FP), R9
 	SUBQ    $0x0f, R9
 	CMPQ    R8, R9
-	JGE     at113
+	JGE     at101
 
-at114:
+at102:
 	VMOVUPS     (SI)(DI*8), Y4
 	VFMADD231PD (BX)(DI*8), Y4, Y0
 	VMOVUPS     32(SI)(DI*8), Y4
@@ -2112,23 +1778,23 @@ at114:
 	ADDQ        $0x10, DI
 	ADDQ        $0x10, R8
 	CMPQ        R8, R9
-	JLT         at114
+	JLT         at102
 
-at113:
+at101:
 	MOVQ x_len+32(FP), R9
 	SUBQ $0x03, R9
 	CMPQ R8, R9
-	JGE  at115
+	JGE  at103
 
-at116:
+at104:
 	VMOVUPS     (SI)(DI*8), Y4
 	VFMADD231PD (BX)(DI*8), Y4, Y0
 	ADDQ        $0x04, DI
 	ADDQ        $0x04, R8
 	CMPQ        R8, R9
-	JLT         at116
+	JLT         at104
 
-at115:
+at103:
 	VADDPD     Y1, Y0, Y0
 	VADDPD     Y3, Y2, Y1
 	VADDPD     Y1, Y0, Y0
@@ -2143,6 +1809,6 @@ at115:
 	MOVQ       stride+72(FP), BX
 	LEAQ       (CX)(BX*8), CX
 	SUBQ       $0x01, DX
-	JGT        at112
+	JGT        at100
 	VZEROUPPER
 	RET

@@ -4,21 +4,6 @@
 
 package linalg
 
-// Adam32 equals this function of package linalg:
-//
-//	func adam[T float](w, mean, square, g []T, keep, rate, epsilon, tiny T) {
-//		for i := range w {
-//			h := flush(g[i], tiny)
-//			m := flush(mean[i]+T((1-beta1)*(g[i]-mean[i])), tiny*tiny)
-//			v := flush(T(beta2*square[i])+T((1-beta2)*(h*h)), tiny*tiny)
-//			mean[i], square[i] = m, v
-//			w[i] = T(keep*w[i]) - T(rate*(m/(lane.Sqrt(v)+epsilon)))
-//		}
-//	}
-//
-//go:noescape
-func Adam32(w []float32, mean []float32, square []float32, g []float32, keep float32, rate float32, epsilon float32, tiny float32)
-
 // PackRows32 equals this function of package linalg:
 //
 //	func packRows[T float](panels, b []T, depth, width, stride int) {
@@ -98,21 +83,6 @@ func AddRows32(sums []float32, x []float32, m []float32, stride int)
 //
 //go:noescape
 func AddDots32(sums []float32, x []float32, m []float32, stride int)
-
-// Adam64 equals this function of package linalg:
-//
-//	func adam[T float](w, mean, square, g []T, keep, rate, epsilon, tiny T) {
-//		for i := range w {
-//			h := flush(g[i], tiny)
-//			m := flush(mean[i]+T((1-beta1)*(g[i]-mean[i])), tiny*tiny)
-//			v := flush(T(beta2*square[i])+T((1-beta2)*(h*h)), tiny*tiny)
-//			mean[i], square[i] = m, v
-//			w[i] = T(keep*w[i]) - T(rate*(m/(lane.Sqrt(v)+epsilon)))
-//		}
-//	}
-//
-//go:noescape
-func Adam64(w []float64, mean []float64, square []float64, g []float64, keep float64, rate float64, epsilon float64, tiny float64)
 
 // PackRows64 equals this function of package linalg:
 //
