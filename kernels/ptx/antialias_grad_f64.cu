@@ -1,3 +1,3 @@
 #include "antialias.cuh"
 
-SAMPLERS_BY(BACKWARD, antialias, ByMeans, f64)
+SAMPLERS_OF_RANK(BACKWARD, antialias, ByMeans, f64, 2)

@@ -113,3 +113,5 @@ struct ByMap {
   DEFINE(op, linear3_##F, By, F, 3, 2) \
   DEFINE(op, cubic2_##F, By, F, 2, 4)  \
   DEFINE(op, cubic3_##F, By, F, 3, 4)
+#define SAMPLERS_OF_RANK(DEFINE, op, By, F, Rank) \
+  DEFINE(op, linear##Rank##_##F, By, F, Rank, 2) DEFINE(op, cubic##Rank##_##F, By, F, Rank, 4)

@@ -47,10 +47,10 @@ func TestParametersHaveEightBytes(t *testing.T) {
 	}
 }
 
-// A first call waits while the driver compiles its module, at about 10,000 lines a second.
+// A first call waits while the driver compiles its module, at 4,000 to 20,000 lines a second.
 func TestFamiliesAreShortEnoughToCompileQuickly(t *testing.T) {
 	for _, m := range ptx.Families() {
-		assert.Less(t, strings.Count(m.Text, "\n"), 25_000, "split %s.cu", m.Name)
+		assert.Less(t, strings.Count(m.Text, "\n"), 20_000, "split %s.cu", m.Name)
 	}
 }
 

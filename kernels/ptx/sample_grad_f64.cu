@@ -1,3 +1,4 @@
 #include "sample_grad.cuh"
 
-SAMPLERS(BACKWARD, f64)
+SAMPLERS_OF_RANK(BACKWARD, grid_sample, ByGrid, f64, 2)
+SAMPLERS_OF_RANK(BACKWARD, warp, ByMap, f64, 2)

@@ -1,0 +1,3 @@
+#include "antialias.cuh"
+
+SAMPLERS_OF_RANK(BACKWARD, antialias, ByMeans, f32, 3)
