@@ -26,7 +26,7 @@ weights=gpu-kit/data/yolov3-tiny.weights
 archive() { tar -C "$work" --owner=0 --group=0 --sort=name -b 1 "$@"; }
 archive -cf "$work/first.tar" --exclude="$weights" gpu-kit
 truncate -s -1024 "$work/first.tar" # the two blocks that would end the archive
-xz -T1 --x86 --lzma2=preset=6,dict=128MiB "$work/first.tar" &
+xz -T1 --x86 --lzma2=preset=6,dict=192MiB,pb=0 "$work/first.tar" &
 packing=$!
 archive -c "$weights" | xz -T1 --lzma2=preset=6,dict=4KiB,lc=2,lp=2,pb=2 >"$work/last.tar.xz"
 wait "$packing"
