@@ -23,14 +23,14 @@ func init() {
 	single.FromTerms = avx2.FromTerms32
 	single.Gate = avx2.Gate32
 	single.InputTerms = avx2.InputTerms32
-	single.Tile = avx2.Tile32
-	single.Dots = avx2.Dots32
-	single.Maxima = avx2.Maxima32
-	single.Multiply = avx2.Multiply32
-	single.Total = avx2.Total32
 	single.CopyEvens = avx2.CopyEvens32
+	single.Dots = avx2.Dots32
 	single.Halve = avx2.Halve32
 	single.HalveGrad = avx2.HalveGrad32
+	single.Maxima = avx2.Maxima32
+	single.Multiply = avx2.Multiply32
+	single.Tile = avx2.Tile32
+	single.Total = avx2.Total32
 	single.Transpose = avx2.Transpose32
 
 	double.ActivateRows = avx2.ActivateRows64
@@ -40,13 +40,13 @@ func init() {
 	double.FromTerms = avx2.FromTerms64
 	double.Gate = avx2.Gate64
 	double.InputTerms = avx2.InputTerms64
-	double.Tile = avx2.Tile64
-	double.Dots = avx2.Dots64
-	double.Maxima = avx2.Maxima64
-	double.Multiply = avx2.Multiply64
-	double.Total = avx2.Total64
 	double.CopyEvens = avx2.CopyEvens64
+	double.Dots = avx2.Dots64
 	double.Halve = avx2.Halve64
 	double.HalveGrad = avx2.HalveGrad64
+	double.Maxima = avx2.Maxima64
+	double.Multiply = avx2.Multiply64
+	double.Tile = avx2.Tile64
+	double.Total = avx2.Total64
 	double.Transpose = avx2.Transpose64
 }

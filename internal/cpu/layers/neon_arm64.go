@@ -18,14 +18,14 @@ func init() {
 	single.FromTerms = neon.FromTerms32
 	single.Gate = neon.Gate32
 	single.InputTerms = neon.InputTerms32
-	single.Tile = neon.Tile32
-	single.Dots = neon.Dots32
-	single.Maxima = neon.Maxima32
-	single.Multiply = neon.Multiply32
-	single.Total = neon.Total32
 	single.CopyEvens = neon.CopyEvens32
+	single.Dots = neon.Dots32
 	single.Halve = neon.Halve32
 	single.HalveGrad = neon.HalveGrad32
+	single.Maxima = neon.Maxima32
+	single.Multiply = neon.Multiply32
+	single.Tile = neon.Tile32
+	single.Total = neon.Total32
 	single.Transpose = neon.Transpose32
 
 	double.ActivateRows = neon.ActivateRows64
@@ -35,13 +35,13 @@ func init() {
 	double.FromTerms = neon.FromTerms64
 	double.Gate = neon.Gate64
 	double.InputTerms = neon.InputTerms64
-	double.Tile = neon.Tile64
-	double.Dots = neon.Dots64
-	double.Maxima = neon.Maxima64
-	double.Multiply = neon.Multiply64
-	double.Total = neon.Total64
 	double.CopyEvens = neon.CopyEvens64
+	double.Dots = neon.Dots64
 	double.Halve = neon.Halve64
 	double.HalveGrad = neon.HalveGrad64
+	double.Maxima = neon.Maxima64
+	double.Multiply = neon.Multiply64
+	double.Tile = neon.Tile64
+	double.Total = neon.Total64
 	double.Transpose = neon.Transpose64
 }

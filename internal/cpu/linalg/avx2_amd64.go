@@ -17,14 +17,14 @@ func init() {
 	addSets()
 
 	single.PackRows = avx2.PackRows32
-	single.Tile = avx2.Tile32
-	single.PackColumns = avx2.PackColumns32
-	single.AddRows = avx2.AddRows32
 	single.AddDots = avx2.AddDots32
+	single.AddRows = avx2.AddRows32
+	single.PackColumns = avx2.PackColumns32
+	single.Tile = avx2.Tile32
 
 	double.PackRows = avx2.PackRows64
-	double.Tile = avx2.Tile64
-	double.PackColumns = avx2.PackColumns64
-	double.AddRows = avx2.AddRows64
 	double.AddDots = avx2.AddDots64
+	double.AddRows = avx2.AddRows64
+	double.PackColumns = avx2.PackColumns64
+	double.Tile = avx2.Tile64
 }

@@ -12,14 +12,14 @@ func init() {
 	addSets()
 
 	single.PackRows = neon.PackRows32
-	single.Tile = neon.Tile32
-	single.PackColumns = neon.PackColumns32
-	single.AddRows = neon.AddRows32
 	single.AddDots = neon.AddDots32
+	single.AddRows = neon.AddRows32
+	single.PackColumns = neon.PackColumns32
+	single.Tile = neon.Tile32
 
 	double.PackRows = neon.PackRows64
-	double.Tile = neon.Tile64
-	double.PackColumns = neon.PackColumns64
-	double.AddRows = neon.AddRows64
 	double.AddDots = neon.AddDots64
+	double.AddRows = neon.AddRows64
+	double.PackColumns = neon.PackColumns64
+	double.Tile = neon.Tile64
 }

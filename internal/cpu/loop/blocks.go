@@ -101,7 +101,7 @@ func locateBlocks[T Float](offset []int32, weight []Row[T], stray []uint8, s *So
 // repeat moves x to the turn of the source that is stored, or to NaN if it is too far out.
 func repeat[T Float](x T, s *Source[T], a *Axis[T]) T {
 	if s.Taps == 1 && s.HalfUp {
-		x = lane.Floor(x) + lane.One[T](x-lane.Floor(x) >= 0.5)
+		x = roundedHalfUp(x)
 	}
 	switch {
 	case !s.Wraps && !s.Reflects:
@@ -112,9 +112,9 @@ func repeat[T Float](x T, s *Source[T], a *Axis[T]) T {
 		if s.Taps == 1 { // crossing a seam could turn an even pixel odd
 			x = lane.Round(x)
 		}
-		return x - a.Period*lane.Floor(x/a.Period)
+		return wrapped(x, a.Period)
 	}
-	x -= a.Period * lane.Round((x-a.Mirror)/a.Period)
+	x = centred(x, a.Mirror, a.Period)
 	return max(x, 2*a.Mirror-x)
 }
 

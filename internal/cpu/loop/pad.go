@@ -16,7 +16,7 @@ func clamp[T Float](x, slope []T, last T) {
 //simd:translate
 func reflect[T Float](x, slope []T, last, mirror, period T) {
 	for i, v := range x {
-		v -= period * lane.Round((v-mirror)/period)
+		v = centred(v, mirror, period)
 		direction := T(1)
 		if v < mirror {
 			v, direction = 2*mirror-v, -1
@@ -30,6 +30,12 @@ func reflect[T Float](x, slope []T, last, mirror, period T) {
 //simd:translate
 func wrap[T Float](x []T, period T) {
 	for i, v := range x {
-		x[i] = v - period*lane.Floor(v/period)
+		x[i] = wrapped(v, period)
 	}
 }
+
+// wrapped moves x by whole periods to between 0 and one of them.
+func wrapped[T Float](x, period T) T { return x - period*lane.Floor(x/period) }
+
+// centred moves x by whole periods to within half of one from the mirror.
+func centred[T Float](x, mirror, period T) T { return x - period*lane.Round((x-mirror)*(1/period)) }

@@ -44,6 +44,8 @@ func scatterPoints[T Float](g, dst []T, offset []int32, weight []T, ahead int) {
 //simd:translate
 func roundHalfUp[T Float](x []T) {
 	for i, v := range x {
-		x[i] = lane.Floor(v) + lane.One[T](v-lane.Floor(v) >= 0.5)
+		x[i] = roundedHalfUp(v)
 	}
 }
+
+func roundedHalfUp[T Float](x T) T { return lane.Floor(x) + lane.One[T](x-lane.Floor(x) >= 0.5) }

@@ -34,10 +34,10 @@ func weighCubic[T Float](x []T, pixel, weight, slope []Row[T]) {
 		left := lane.Floor(v)
 		f := v - left
 		g := 1 - f
-		pixel[0][i], weight[0][i], slope[0][i] = left-1, a*f*g*g, a*g*(1-3*f)
-		pixel[1][i], weight[1][i], slope[1][i] = left, ((a+2)*f-(a+3))*f*f+1, (3*(a+2)*f-2*(a+3))*f
-		pixel[2][i], weight[2][i], slope[2][i] = left+1, ((a+2)*g-(a+3))*g*g+1, (2*(a+3)-3*(a+2)*g)*g
-		pixel[3][i], weight[3][i], slope[3][i] = left+2, a*g*f*f, a*f*(3*g-1)
+		pixel[0][i], weight[0][i], slope[0][i] = left-1, a*f*(g*g), g*(a-3*a*f)
+		pixel[1][i], weight[1][i], slope[1][i] = left, 1+(f*(a+2)-(a+3))*(f*f), f*(3*(a+2)*f-2*(a+3))
+		pixel[2][i], weight[2][i], slope[2][i] = left+1, 1+(g*(a+2)-(a+3))*(g*g), g*(2*(a+3)-3*(a+2)*g)
+		pixel[3][i], weight[3][i], slope[3][i] = left+2, a*g*(f*f), f*(3*a*g-a)
 	}
 }
 

@@ -16,29 +16,29 @@ func init() {
 	}
 	addSets()
 
-	single.PackBoxes = avx2.PackBoxes32
-	single.SpanBoxes = avx2.SpanBoxes32
-	single.LocateBoxes = avx2.LocateBoxes32
-	single.EncloseNodes = avx2.EncloseNodes32
 	single.CompareNodes = avx2.CompareNodes32
+	single.CountDigits = avx2.CountDigits
+	single.EncloseNodes = avx2.EncloseNodes32
+	single.FirstLive = avx2.FirstLive
+	single.MoveItems = avx2.MoveItems
 	single.OverlapBlocks = avx2.OverlapBlocks32
 	single.RaiseMaxima = avx2.RaiseMaxima32
 	single.RowMaxima = avx2.RowMaxima32
-	single.SelectScores = avx2.SelectScores32
-	single.FirstLive = avx2.FirstLive
+	single.LocateBoxes = avx2.LocateBoxes32
+	single.PackBoxes = avx2.PackBoxes32
+	single.SpanBoxes = avx2.SpanBoxes32
 	single.ExpandVisits = avx2.ExpandVisits
-	single.CountDigits = avx2.CountDigits
-	single.MoveItems = avx2.MoveItems
+	single.SelectScores = avx2.SelectScores32
 	single.Gaussians = avx2.Gaussians
 
-	double.FirstLive = avx2.FirstLive
-	double.ExpandVisits = avx2.ExpandVisits
 	double.CountDigits = avx2.CountDigits
+	double.FirstLive = avx2.FirstLive
 	double.MoveItems = avx2.MoveItems
-	double.EncloseNodes = avx2.EncloseNodes64
+	double.ExpandVisits = avx2.ExpandVisits
 	double.CompareNodes = avx2.CompareNodes64
+	double.EncloseNodes = avx2.EncloseNodes64
 	double.OverlapBlocks = avx2.OverlapBlocks64
-	double.Gaussians = avx2.Gaussians
 	double.RaiseMaxima = avx2.RaiseMaxima64
 	double.RowMaxima = avx2.RowMaxima64
+	double.Gaussians = avx2.Gaussians
 }

@@ -11,29 +11,29 @@ import (
 func init() {
 	addSets()
 
-	single.PackBoxes = neon.PackBoxes32
-	single.SpanBoxes = neon.SpanBoxes32
-	single.LocateBoxes = neon.LocateBoxes32
-	single.EncloseNodes = neon.EncloseNodes32
 	single.CompareNodes = neon.CompareNodes32
+	single.CountDigits = neon.CountDigits
+	single.EncloseNodes = neon.EncloseNodes32
+	single.FirstLive = neon.FirstLive
+	single.MoveItems = neon.MoveItems
 	single.OverlapBlocks = neon.OverlapBlocks32
 	single.RaiseMaxima = neon.RaiseMaxima32
 	single.RowMaxima = neon.RowMaxima32
-	single.FirstLive = neon.FirstLive
+	single.LocateBoxes = neon.LocateBoxes32
+	single.PackBoxes = neon.PackBoxes32
+	single.SpanBoxes = neon.SpanBoxes32
 	single.ExpandVisits = neon.ExpandVisits
 	single.SelectScores = neon.SelectScores32
-	single.CountDigits = neon.CountDigits
-	single.MoveItems = neon.MoveItems
 	single.Gaussians = neon.Gaussians
 
-	double.FirstLive = neon.FirstLive
-	double.ExpandVisits = neon.ExpandVisits
 	double.CountDigits = neon.CountDigits
+	double.FirstLive = neon.FirstLive
 	double.MoveItems = neon.MoveItems
-	double.EncloseNodes = neon.EncloseNodes64
+	double.ExpandVisits = neon.ExpandVisits
 	double.CompareNodes = neon.CompareNodes64
+	double.EncloseNodes = neon.EncloseNodes64
 	double.OverlapBlocks = neon.OverlapBlocks64
-	double.Gaussians = neon.Gaussians
 	double.RaiseMaxima = neon.RaiseMaxima64
 	double.RowMaxima = neon.RowMaxima64
+	double.Gaussians = neon.Gaussians
 }

@@ -17,25 +17,25 @@ func init() {
 	HasAssembly = true
 	addSets()
 
-	single.PickAcross = avx2.PickAcross
-	single.FixedAcross = avx2.FixedAcross
 	single.BytesAcross = avx2.BytesAcross
 	single.FloatsAcross = avx2.FloatsAcross
-	single.PixelsAcross = avx2.PixelsAcross
-	single.FixedDown = avx2.FixedDown
-	single.BytesDown = avx2.BytesDown
 	single.FloatsDown = avx2.FloatsDown
+	single.PickAcross = avx2.PickAcross
+	single.PixelsAcross = avx2.PixelsAcross
+	single.BytesDown = avx2.BytesDown
+	single.FixedAcross = avx2.FixedAcross
+	single.FixedDown = avx2.FixedDown
 	single.HalveBytes = avx2.HalveBytes
 	single.HalveFloats = avx2.HalveFloats
 
-	double.PickAcross = avx2.PickAcross
-	double.FixedAcross = avx2.FixedAcross
 	double.BytesAcross = avx2.BytesAcross
 	double.FloatsAcross = avx2.FloatsAcross
-	double.PixelsAcross = avx2.PixelsAcross
-	double.FixedDown = avx2.FixedDown
-	double.BytesDown = avx2.BytesDown
 	double.FloatsDown = avx2.FloatsDown
+	double.PickAcross = avx2.PickAcross
+	double.PixelsAcross = avx2.PixelsAcross
+	double.BytesDown = avx2.BytesDown
+	double.FixedAcross = avx2.FixedAcross
+	double.FixedDown = avx2.FixedDown
 	double.HalveBytes = avx2.HalveBytes
 	double.HalveFloats = avx2.HalveFloats
 }

@@ -12,25 +12,25 @@ func init() {
 	HasAssembly = true
 	addSets()
 
-	single.PickAcross = neon.PickAcross
-	single.FixedAcross = neon.FixedAcross
 	single.BytesAcross = neon.BytesAcross
 	single.FloatsAcross = neon.FloatsAcross
-	single.PixelsAcross = neon.PixelsAcross
-	single.FixedDown = neon.FixedDown
-	single.BytesDown = neon.BytesDown
 	single.FloatsDown = neon.FloatsDown
+	single.PickAcross = neon.PickAcross
+	single.PixelsAcross = neon.PixelsAcross
+	single.BytesDown = neon.BytesDown
+	single.FixedAcross = neon.FixedAcross
+	single.FixedDown = neon.FixedDown
 	single.HalveBytes = neon.HalveBytes
 	single.HalveFloats = neon.HalveFloats
 
-	double.PickAcross = neon.PickAcross
-	double.FixedAcross = neon.FixedAcross
 	double.BytesAcross = neon.BytesAcross
 	double.FloatsAcross = neon.FloatsAcross
-	double.PixelsAcross = neon.PixelsAcross
-	double.FixedDown = neon.FixedDown
-	double.BytesDown = neon.BytesDown
 	double.FloatsDown = neon.FloatsDown
+	double.PickAcross = neon.PickAcross
+	double.PixelsAcross = neon.PixelsAcross
+	double.BytesDown = neon.BytesDown
+	double.FixedAcross = neon.FixedAcross
+	double.FixedDown = neon.FixedDown
 	double.HalveBytes = neon.HalveBytes
 	double.HalveFloats = neon.HalveFloats
 }

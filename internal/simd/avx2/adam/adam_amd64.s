@@ -10,11 +10,11 @@ TEXT ·Squares32(SB), NOSPLIT, $0-36
 	MOVQ         x_base+0(FP), AX
 	VBROADCASTSS scale+24(FP), Y0
 	VBROADCASTSS tiny+28(FP), Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
 	XORL         CX, CX
-	VMOVUPS      constant0<>+0(SB), Y2
-	VMOVUPS      constant0<>+0(SB), Y3
-	VMOVUPS      constant0<>+0(SB), Y4
-	VMOVUPS      constant0<>+0(SB), Y5
 	MOVQ         x_len+8(FP), DX
 	SUBQ         $0x1f, DX
 	CMPQ         CX, DX
@@ -22,26 +22,22 @@ TEXT ·Squares32(SB), NOSPLIT, $0-36
 
 at2:
 	VMULPS      (AX)(CX*4), Y0, Y6
-	VMOVUPS     constant1<>+0(SB), Y7
-	VANDNPS     Y6, Y7, Y7
+	VANDPS      constant0<>+0(SB), Y6, Y7
 	VCMPPS      $0x11, Y1, Y7, Y7
 	VANDNPS     Y6, Y7, Y6
 	VFMADD231PS Y6, Y6, Y2
 	VMULPS      32(AX)(CX*4), Y0, Y6
-	VMOVUPS     constant1<>+0(SB), Y7
-	VANDNPS     Y6, Y7, Y7
+	VANDPS      constant0<>+0(SB), Y6, Y7
 	VCMPPS      $0x11, Y1, Y7, Y7
 	VANDNPS     Y6, Y7, Y6
 	VFMADD231PS Y6, Y6, Y3
 	VMULPS      64(AX)(CX*4), Y0, Y6
-	VMOVUPS     constant1<>+0(SB), Y7
-	VANDNPS     Y6, Y7, Y7
+	VANDPS      constant0<>+0(SB), Y6, Y7
 	VCMPPS      $0x11, Y1, Y7, Y7
 	VANDNPS     Y6, Y7, Y6
 	VFMADD231PS Y6, Y6, Y4
 	VMULPS      96(AX)(CX*4), Y0, Y6
-	VMOVUPS     constant1<>+0(SB), Y7
-	VANDNPS     Y6, Y7, Y7
+	VANDPS      constant0<>+0(SB), Y6, Y7
 	VCMPPS      $0x11, Y1, Y7, Y7
 	VANDNPS     Y6, Y7, Y6
 	VFMADD231PS Y6, Y6, Y5
@@ -57,8 +53,7 @@ at1:
 
 at4:
 	VMULPS      (AX)(CX*4), Y0, Y6
-	VMOVUPS     constant1<>+0(SB), Y7
-	VANDNPS     Y6, Y7, Y7
+	VANDPS      constant0<>+0(SB), Y6, Y7
 	VCMPPS      $0x11, Y1, Y7, Y7
 	VANDNPS     Y6, Y7, Y6
 	VFMADD231PS Y6, Y6, Y2
@@ -76,7 +71,7 @@ at3:
 	VADDPS     Y3, Y2, Y2
 	VPERMILPS  $0xb1, Y2, Y3
 	VADDPS     Y3, Y2, Y2
-	VADDPS     constant0<>+0(SB), Y2, Y2
+	VADDPS     constant1<>+0(SB), Y2, Y2
 	VMOVUPS    Y2, Y2
 	MOVQ       x_len+8(FP), DX
 	CMPQ       CX, DX
@@ -85,8 +80,7 @@ at3:
 at6:
 	VBROADCASTSS (AX)(CX*4), Y3
 	VMULPS       Y3, Y0, Y3
-	VMOVUPS      constant1<>+0(SB), Y4
-	VANDNPS      Y3, Y4, Y4
+	VANDPS       constant0<>+0(SB), Y3, Y4
 	VCMPPS       $0x11, Y1, Y4, Y4
 	VANDNPS      Y3, Y4, Y3
 	VFMADD231PS  Y3, Y3, Y2
@@ -99,16 +93,16 @@ at5:
 	VZEROUPPER
 	RET
 
-DATA constant0<>+0(SB)/8, $0x0000000000000000
-DATA constant0<>+8(SB)/8, $0x0000000000000000
-DATA constant0<>+16(SB)/8, $0x0000000000000000
-DATA constant0<>+24(SB)/8, $0x0000000000000000
+DATA constant0<>+0(SB)/8, $0x7fffffff7fffffff
+DATA constant0<>+8(SB)/8, $0x7fffffff7fffffff
+DATA constant0<>+16(SB)/8, $0x7fffffff7fffffff
+DATA constant0<>+24(SB)/8, $0x7fffffff7fffffff
 GLOBL constant0<>(SB), RODATA|NOPTR, $32
 
-DATA constant1<>+0(SB)/8, $0x8000000080000000
-DATA constant1<>+8(SB)/8, $0x8000000080000000
-DATA constant1<>+16(SB)/8, $0x8000000080000000
-DATA constant1<>+24(SB)/8, $0x8000000080000000
+DATA constant1<>+0(SB)/8, $0x0000000000000000
+DATA constant1<>+8(SB)/8, $0x0000000000000000
+DATA constant1<>+16(SB)/8, $0x0000000000000000
+DATA constant1<>+24(SB)/8, $0x0000000000000000
 GLOBL constant1<>(SB), RODATA|NOPTR, $32
 
 // func Update32(w []float32, mean []float32, square []float32, gradient []float32, clip float32, keep float32, rate float32, epsilon float32, tiny float32)
@@ -123,7 +117,11 @@ TEXT ·Update32(SB), NOSPLIT, $0-116
 	VBROADCASTSS rate+104(FP), Y2
 	VBROADCASTSS epsilon+108(FP), Y3
 	VBROADCASTSS tiny+112(FP), Y4
-	VMULPS       Y4, Y4, Y5
+	VMOVUPS      constant0<>+0(SB), Y5
+	VMOVUPS      constant2<>+0(SB), Y6
+	VMULPS       Y4, Y4, Y7
+	VMOVUPS      constant3<>+0(SB), Y8
+	VMOVUPS      constant4<>+0(SB), Y9
 	XORL         SI, SI
 	MOVQ         w_len+8(FP), DI
 	SUBQ         $0x07, DI
@@ -131,37 +129,33 @@ TEXT ·Update32(SB), NOSPLIT, $0-116
 	JGE          at7
 
 at8:
-	VMULPS  (BX)(SI*4), Y0, Y6
-	VMOVUPS constant1<>+0(SB), Y7
-	VANDNPS Y6, Y7, Y7
-	VCMPPS  $0x11, Y4, Y7, Y7
-	VANDNPS Y6, Y7, Y7
-	VMOVUPS (CX)(SI*4), Y8
-	VSUBPS  Y8, Y6, Y6
-	VMULPS  constant2<>+0(SB), Y6, Y6
-	VADDPS  Y6, Y8, Y6
-	VMOVUPS constant1<>+0(SB), Y8
-	VANDNPS Y6, Y8, Y8
-	VCMPPS  $0x11, Y5, Y8, Y8
-	VANDNPS Y6, Y8, Y6
-	VMOVUPS (DX)(SI*4), Y8
-	VMULPS  constant3<>+0(SB), Y8, Y8
-	VMULPS  Y7, Y7, Y7
-	VMULPS  constant4<>+0(SB), Y7, Y7
-	VADDPS  Y7, Y8, Y7
-	VMOVUPS constant1<>+0(SB), Y8
-	VANDNPS Y7, Y8, Y8
-	VCMPPS  $0x11, Y5, Y8, Y8
-	VANDNPS Y7, Y8, Y7
-	VMOVUPS Y6, (CX)(SI*4)
-	VMOVUPS Y7, (DX)(SI*4)
-	VMULPS  (AX)(SI*4), Y1, Y8
-	VSQRTPS Y7, Y7
-	VADDPS  Y3, Y7, Y7
-	VDIVPS  Y7, Y6, Y6
-	VMULPS  Y6, Y2, Y6
-	VSUBPS  Y6, Y8, Y6
-	VMOVUPS Y6, (AX)(SI*4)
+	VMULPS  (BX)(SI*4), Y0, Y10
+	VANDPS  Y5, Y10, Y11
+	VCMPPS  $0x11, Y4, Y11, Y11
+	VANDNPS Y10, Y11, Y11
+	VMOVUPS (CX)(SI*4), Y12
+	VSUBPS  Y12, Y10, Y10
+	VMULPS  Y10, Y6, Y10
+	VADDPS  Y10, Y12, Y10
+	VANDPS  Y5, Y10, Y12
+	VCMPPS  $0x11, Y7, Y12, Y12
+	VANDNPS Y10, Y12, Y10
+	VMULPS  (DX)(SI*4), Y8, Y12
+	VMULPS  Y11, Y11, Y11
+	VMULPS  Y11, Y9, Y11
+	VADDPS  Y11, Y12, Y11
+	VANDPS  Y5, Y11, Y12
+	VCMPPS  $0x11, Y7, Y12, Y12
+	VANDNPS Y11, Y12, Y11
+	VMOVUPS Y10, (CX)(SI*4)
+	VMOVUPS Y11, (DX)(SI*4)
+	VMULPS  (AX)(SI*4), Y1, Y12
+	VSQRTPS Y11, Y11
+	VADDPS  Y3, Y11, Y11
+	VDIVPS  Y11, Y10, Y10
+	VMULPS  Y10, Y2, Y10
+	VSUBPS  Y10, Y12, Y10
+	VMOVUPS Y10, (AX)(SI*4)
 	ADDQ    $0x08, SI
 	CMPQ    SI, DI
 	JLT     at8
@@ -173,39 +167,36 @@ at7:
 	JGE  at9
 
 at10:
-	VMOVUPS (BX)(SI*4), X6
-	VMULPS  Y6, Y0, Y6
-	VMOVUPS constant1<>+0(SB), Y7
-	VANDNPS Y6, Y7, Y7
-	VCMPPS  $0x11, Y4, Y7, Y7
-	VANDNPS Y6, Y7, Y7
-	VMOVUPS (CX)(SI*4), X8
-	VSUBPS  Y8, Y6, Y6
-	VMULPS  constant2<>+0(SB), Y6, Y6
-	VADDPS  Y6, Y8, Y6
-	VMOVUPS constant1<>+0(SB), Y8
-	VANDNPS Y6, Y8, Y8
-	VCMPPS  $0x11, Y5, Y8, Y8
-	VANDNPS Y6, Y8, Y6
-	VMOVUPS (DX)(SI*4), X8
-	VMULPS  constant3<>+0(SB), Y8, Y8
-	VMULPS  Y7, Y7, Y7
-	VMULPS  constant4<>+0(SB), Y7, Y7
-	VADDPS  Y7, Y8, Y7
-	VMOVUPS constant1<>+0(SB), Y8
-	VANDNPS Y7, Y8, Y8
-	VCMPPS  $0x11, Y5, Y8, Y8
-	VANDNPS Y7, Y8, Y7
-	VMOVUPS X6, (CX)(SI*4)
-	VMOVUPS X7, (DX)(SI*4)
-	VMOVUPS (AX)(SI*4), X8
-	VMULPS  Y8, Y1, Y8
-	VSQRTPS Y7, Y7
-	VADDPS  Y3, Y7, Y7
-	VDIVPS  Y7, Y6, Y6
-	VMULPS  Y6, Y2, Y6
-	VSUBPS  Y6, Y8, Y6
-	VMOVUPS X6, (AX)(SI*4)
+	VMOVUPS (BX)(SI*4), X10
+	VMULPS  Y10, Y0, Y10
+	VANDPS  Y5, Y10, Y11
+	VCMPPS  $0x11, Y4, Y11, Y11
+	VANDNPS Y10, Y11, Y11
+	VMOVUPS (CX)(SI*4), X12
+	VSUBPS  Y12, Y10, Y10
+	VMULPS  Y10, Y6, Y10
+	VADDPS  Y10, Y12, Y10
+	VANDPS  Y5, Y10, Y12
+	VCMPPS  $0x11, Y7, Y12, Y12
+	VANDNPS Y10, Y12, Y10
+	VMOVUPS (DX)(SI*4), X12
+	VMULPS  Y12, Y8, Y12
+	VMULPS  Y11, Y11, Y11
+	VMULPS  Y11, Y9, Y11
+	VADDPS  Y11, Y12, Y11
+	VANDPS  Y5, Y11, Y12
+	VCMPPS  $0x11, Y7, Y12, Y12
+	VANDNPS Y11, Y12, Y11
+	VMOVUPS X10, (CX)(SI*4)
+	VMOVUPS X11, (DX)(SI*4)
+	VMOVUPS (AX)(SI*4), X12
+	VMULPS  Y12, Y1, Y12
+	VSQRTPS Y11, Y11
+	VADDPS  Y3, Y11, Y11
+	VDIVPS  Y11, Y10, Y10
+	VMULPS  Y10, Y2, Y10
+	VSUBPS  Y10, Y12, Y10
+	VMOVUPS X10, (AX)(SI*4)
 	ADDQ    $0x04, SI
 	CMPQ    SI, DI
 	JLT     at10
@@ -216,39 +207,36 @@ at9:
 	JGE  at11
 
 at12:
-	VBROADCASTSS (BX)(SI*4), Y6
-	VMULPS       Y6, Y0, Y6
-	VMOVUPS      constant1<>+0(SB), Y7
-	VANDNPS      Y6, Y7, Y7
-	VCMPPS       $0x11, Y4, Y7, Y7
-	VANDNPS      Y6, Y7, Y7
-	VBROADCASTSS (CX)(SI*4), Y8
-	VSUBPS       Y8, Y6, Y6
-	VMULPS       constant2<>+0(SB), Y6, Y6
-	VADDPS       Y6, Y8, Y6
-	VMOVUPS      constant1<>+0(SB), Y8
-	VANDNPS      Y6, Y8, Y8
-	VCMPPS       $0x11, Y5, Y8, Y8
-	VANDNPS      Y6, Y8, Y6
-	VBROADCASTSS (DX)(SI*4), Y8
-	VMULPS       constant3<>+0(SB), Y8, Y8
-	VMULPS       Y7, Y7, Y7
-	VMULPS       constant4<>+0(SB), Y7, Y7
-	VADDPS       Y7, Y8, Y7
-	VMOVUPS      constant1<>+0(SB), Y8
-	VANDNPS      Y7, Y8, Y8
-	VCMPPS       $0x11, Y5, Y8, Y8
-	VANDNPS      Y7, Y8, Y7
-	VMOVSS       X6, (CX)(SI*4)
-	VMOVSS       X7, (DX)(SI*4)
-	VBROADCASTSS (AX)(SI*4), Y8
-	VMULPS       Y8, Y1, Y8
-	VSQRTPS      Y7, Y7
-	VADDPS       Y3, Y7, Y7
-	VDIVPS       Y7, Y6, Y6
-	VMULPS       Y6, Y2, Y6
-	VSUBPS       Y6, Y8, Y6
-	VMOVSS       X6, (AX)(SI*4)
+	VBROADCASTSS (BX)(SI*4), Y10
+	VMULPS       Y10, Y0, Y10
+	VANDPS       Y5, Y10, Y11
+	VCMPPS       $0x11, Y4, Y11, Y11
+	VANDNPS      Y10, Y11, Y11
+	VBROADCASTSS (CX)(SI*4), Y12
+	VSUBPS       Y12, Y10, Y10
+	VMULPS       Y10, Y6, Y10
+	VADDPS       Y10, Y12, Y10
+	VANDPS       Y5, Y10, Y12
+	VCMPPS       $0x11, Y7, Y12, Y12
+	VANDNPS      Y10, Y12, Y10
+	VBROADCASTSS (DX)(SI*4), Y12
+	VMULPS       Y12, Y8, Y12
+	VMULPS       Y11, Y11, Y11
+	VMULPS       Y11, Y9, Y11
+	VADDPS       Y11, Y12, Y11
+	VANDPS       Y5, Y11, Y12
+	VCMPPS       $0x11, Y7, Y12, Y12
+	VANDNPS      Y11, Y12, Y11
+	VMOVSS       X10, (CX)(SI*4)
+	VMOVSS       X11, (DX)(SI*4)
+	VBROADCASTSS (AX)(SI*4), Y12
+	VMULPS       Y12, Y1, Y12
+	VSQRTPS      Y11, Y11
+	VADDPS       Y3, Y11, Y11
+	VDIVPS       Y11, Y10, Y10
+	VMULPS       Y10, Y2, Y10
+	VSUBPS       Y10, Y12, Y10
+	VMOVSS       X10, (AX)(SI*4)
 	ADDQ         $0x01, SI
 	CMPQ         SI, DI
 	JLT          at12
@@ -281,11 +269,11 @@ TEXT ·Squares64(SB), NOSPLIT, $0-48
 	MOVQ         x_base+0(FP), AX
 	VBROADCASTSD scale+24(FP), Y0
 	VBROADCASTSD tiny+32(FP), Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
 	XORL         CX, CX
-	VMOVUPS      constant0<>+0(SB), Y2
-	VMOVUPS      constant0<>+0(SB), Y3
-	VMOVUPS      constant0<>+0(SB), Y4
-	VMOVUPS      constant0<>+0(SB), Y5
 	MOVQ         x_len+8(FP), DX
 	SUBQ         $0x0f, DX
 	CMPQ         CX, DX
@@ -293,26 +281,22 @@ TEXT ·Squares64(SB), NOSPLIT, $0-48
 
 at14:
 	VMULPD      (AX)(CX*8), Y0, Y6
-	VMOVUPS     constant5<>+0(SB), Y7
-	VANDNPS     Y6, Y7, Y7
+	VANDPS      constant5<>+0(SB), Y6, Y7
 	VCMPPD      $0x11, Y1, Y7, Y7
 	VANDNPS     Y6, Y7, Y6
 	VFMADD231PD Y6, Y6, Y2
 	VMULPD      32(AX)(CX*8), Y0, Y6
-	VMOVUPS     constant5<>+0(SB), Y7
-	VANDNPS     Y6, Y7, Y7
+	VANDPS      constant5<>+0(SB), Y6, Y7
 	VCMPPD      $0x11, Y1, Y7, Y7
 	VANDNPS     Y6, Y7, Y6
 	VFMADD231PD Y6, Y6, Y3
 	VMULPD      64(AX)(CX*8), Y0, Y6
-	VMOVUPS     constant5<>+0(SB), Y7
-	VANDNPS     Y6, Y7, Y7
+	VANDPS      constant5<>+0(SB), Y6, Y7
 	VCMPPD      $0x11, Y1, Y7, Y7
 	VANDNPS     Y6, Y7, Y6
 	VFMADD231PD Y6, Y6, Y4
 	VMULPD      96(AX)(CX*8), Y0, Y6
-	VMOVUPS     constant5<>+0(SB), Y7
-	VANDNPS     Y6, Y7, Y7
+	VANDPS      constant5<>+0(SB), Y6, Y7
 	VCMPPD      $0x11, Y1, Y7, Y7
 	VANDNPS     Y6, Y7, Y6
 	VFMADD231PD Y6, Y6, Y5
@@ -328,8 +312,7 @@ at13:
 
 at16:
 	VMULPD      (AX)(CX*8), Y0, Y6
-	VMOVUPS     constant5<>+0(SB), Y7
-	VANDNPS     Y6, Y7, Y7
+	VANDPS      constant5<>+0(SB), Y6, Y7
 	VCMPPD      $0x11, Y1, Y7, Y7
 	VANDNPS     Y6, Y7, Y6
 	VFMADD231PD Y6, Y6, Y2
@@ -345,7 +328,7 @@ at15:
 	VADDPD     Y3, Y2, Y2
 	VPERMILPS  $0x4e, Y2, Y3
 	VADDPD     Y3, Y2, Y2
-	VADDPD     constant0<>+0(SB), Y2, Y2
+	VADDPD     constant1<>+0(SB), Y2, Y2
 	VMOVUPS    Y2, Y2
 	MOVQ       x_len+8(FP), DX
 	CMPQ       CX, DX
@@ -354,8 +337,7 @@ at15:
 at18:
 	VBROADCASTSD (AX)(CX*8), Y3
 	VMULPD       Y3, Y0, Y3
-	VMOVUPS      constant5<>+0(SB), Y4
-	VANDNPS      Y3, Y4, Y4
+	VANDPS       constant5<>+0(SB), Y3, Y4
 	VCMPPD       $0x11, Y1, Y4, Y4
 	VANDNPS      Y3, Y4, Y3
 	VFMADD231PD  Y3, Y3, Y2
@@ -368,10 +350,10 @@ at17:
 	VZEROUPPER
 	RET
 
-DATA constant5<>+0(SB)/8, $0x8000000000000000
-DATA constant5<>+8(SB)/8, $0x8000000000000000
-DATA constant5<>+16(SB)/8, $0x8000000000000000
-DATA constant5<>+24(SB)/8, $0x8000000000000000
+DATA constant5<>+0(SB)/8, $0x7fffffffffffffff
+DATA constant5<>+8(SB)/8, $0x7fffffffffffffff
+DATA constant5<>+16(SB)/8, $0x7fffffffffffffff
+DATA constant5<>+24(SB)/8, $0x7fffffffffffffff
 GLOBL constant5<>(SB), RODATA|NOPTR, $32
 
 // func Update64(w []float64, mean []float64, square []float64, gradient []float64, clip float64, keep float64, rate float64, epsilon float64, tiny float64)
@@ -386,7 +368,11 @@ TEXT ·Update64(SB), NOSPLIT, $0-136
 	VBROADCASTSD rate+112(FP), Y2
 	VBROADCASTSD epsilon+120(FP), Y3
 	VBROADCASTSD tiny+128(FP), Y4
-	VMULPD       Y4, Y4, Y5
+	VMOVUPS      constant5<>+0(SB), Y5
+	VMOVUPS      constant6<>+0(SB), Y6
+	VMULPD       Y4, Y4, Y7
+	VMOVUPS      constant7<>+0(SB), Y8
+	VMOVUPS      constant8<>+0(SB), Y9
 	XORL         SI, SI
 	MOVQ         w_len+8(FP), DI
 	SUBQ         $0x03, DI
@@ -394,37 +380,33 @@ TEXT ·Update64(SB), NOSPLIT, $0-136
 	JGE          at19
 
 at20:
-	VMULPD  (BX)(SI*8), Y0, Y6
-	VMOVUPS constant5<>+0(SB), Y7
-	VANDNPS Y6, Y7, Y7
-	VCMPPD  $0x11, Y4, Y7, Y7
-	VANDNPS Y6, Y7, Y7
-	VMOVUPS (CX)(SI*8), Y8
-	VSUBPD  Y8, Y6, Y6
-	VMULPD  constant6<>+0(SB), Y6, Y6
-	VADDPD  Y6, Y8, Y6
-	VMOVUPS constant5<>+0(SB), Y8
-	VANDNPS Y6, Y8, Y8
-	VCMPPD  $0x11, Y5, Y8, Y8
-	VANDNPS Y6, Y8, Y6
-	VMOVUPS (DX)(SI*8), Y8
-	VMULPD  constant7<>+0(SB), Y8, Y8
-	VMULPD  Y7, Y7, Y7
-	VMULPD  constant8<>+0(SB), Y7, Y7
-	VADDPD  Y7, Y8, Y7
-	VMOVUPS constant5<>+0(SB), Y8
-	VANDNPS Y7, Y8, Y8
-	VCMPPD  $0x11, Y5, Y8, Y8
-	VANDNPS Y7, Y8, Y7
-	VMOVUPS Y6, (CX)(SI*8)
-	VMOVUPS Y7, (DX)(SI*8)
-	VMULPD  (AX)(SI*8), Y1, Y8
-	VSQRTPD Y7, Y7
-	VADDPD  Y3, Y7, Y7
-	VDIVPD  Y7, Y6, Y6
-	VMULPD  Y6, Y2, Y6
-	VSUBPD  Y6, Y8, Y6
-	VMOVUPS Y6, (AX)(SI*8)
+	VMULPD  (BX)(SI*8), Y0, Y10
+	VANDPS  Y5, Y10, Y11
+	VCMPPD  $0x11, Y4, Y11, Y11
+	VANDNPS Y10, Y11, Y11
+	VMOVUPS (CX)(SI*8), Y12
+	VSUBPD  Y12, Y10, Y10
+	VMULPD  Y10, Y6, Y10
+	VADDPD  Y10, Y12, Y10
+	VANDPS  Y5, Y10, Y12
+	VCMPPD  $0x11, Y7, Y12, Y12
+	VANDNPS Y10, Y12, Y10
+	VMULPD  (DX)(SI*8), Y8, Y12
+	VMULPD  Y11, Y11, Y11
+	VMULPD  Y11, Y9, Y11
+	VADDPD  Y11, Y12, Y11
+	VANDPS  Y5, Y11, Y12
+	VCMPPD  $0x11, Y7, Y12, Y12
+	VANDNPS Y11, Y12, Y11
+	VMOVUPS Y10, (CX)(SI*8)
+	VMOVUPS Y11, (DX)(SI*8)
+	VMULPD  (AX)(SI*8), Y1, Y12
+	VSQRTPD Y11, Y11
+	VADDPD  Y3, Y11, Y11
+	VDIVPD  Y11, Y10, Y10
+	VMULPD  Y10, Y2, Y10
+	VSUBPD  Y10, Y12, Y10
+	VMOVUPS Y10, (AX)(SI*8)
 	ADDQ    $0x04, SI
 	CMPQ    SI, DI
 	JLT     at20
@@ -436,39 +418,36 @@ at19:
 	JGE  at21
 
 at22:
-	VMOVUPS (BX)(SI*8), X6
-	VMULPD  Y6, Y0, Y6
-	VMOVUPS constant5<>+0(SB), Y7
-	VANDNPS Y6, Y7, Y7
-	VCMPPD  $0x11, Y4, Y7, Y7
-	VANDNPS Y6, Y7, Y7
-	VMOVUPS (CX)(SI*8), X8
-	VSUBPD  Y8, Y6, Y6
-	VMULPD  constant6<>+0(SB), Y6, Y6
-	VADDPD  Y6, Y8, Y6
-	VMOVUPS constant5<>+0(SB), Y8
-	VANDNPS Y6, Y8, Y8
-	VCMPPD  $0x11, Y5, Y8, Y8
-	VANDNPS Y6, Y8, Y6
-	VMOVUPS (DX)(SI*8), X8
-	VMULPD  constant7<>+0(SB), Y8, Y8
-	VMULPD  Y7, Y7, Y7
-	VMULPD  constant8<>+0(SB), Y7, Y7
-	VADDPD  Y7, Y8, Y7
-	VMOVUPS constant5<>+0(SB), Y8
-	VANDNPS Y7, Y8, Y8
-	VCMPPD  $0x11, Y5, Y8, Y8
-	VANDNPS Y7, Y8, Y7
-	VMOVUPS X6, (CX)(SI*8)
-	VMOVUPS X7, (DX)(SI*8)
-	VMOVUPS (AX)(SI*8), X8
-	VMULPD  Y8, Y1, Y8
-	VSQRTPD Y7, Y7
-	VADDPD  Y3, Y7, Y7
-	VDIVPD  Y7, Y6, Y6
-	VMULPD  Y6, Y2, Y6
-	VSUBPD  Y6, Y8, Y6
-	VMOVUPS X6, (AX)(SI*8)
+	VMOVUPS (BX)(SI*8), X10
+	VMULPD  Y10, Y0, Y10
+	VANDPS  Y5, Y10, Y11
+	VCMPPD  $0x11, Y4, Y11, Y11
+	VANDNPS Y10, Y11, Y11
+	VMOVUPS (CX)(SI*8), X12
+	VSUBPD  Y12, Y10, Y10
+	VMULPD  Y10, Y6, Y10
+	VADDPD  Y10, Y12, Y10
+	VANDPS  Y5, Y10, Y12
+	VCMPPD  $0x11, Y7, Y12, Y12
+	VANDNPS Y10, Y12, Y10
+	VMOVUPS (DX)(SI*8), X12
+	VMULPD  Y12, Y8, Y12
+	VMULPD  Y11, Y11, Y11
+	VMULPD  Y11, Y9, Y11
+	VADDPD  Y11, Y12, Y11
+	VANDPS  Y5, Y11, Y12
+	VCMPPD  $0x11, Y7, Y12, Y12
+	VANDNPS Y11, Y12, Y11
+	VMOVUPS X10, (CX)(SI*8)
+	VMOVUPS X11, (DX)(SI*8)
+	VMOVUPS (AX)(SI*8), X12
+	VMULPD  Y12, Y1, Y12
+	VSQRTPD Y11, Y11
+	VADDPD  Y3, Y11, Y11
+	VDIVPD  Y11, Y10, Y10
+	VMULPD  Y10, Y2, Y10
+	VSUBPD  Y10, Y12, Y10
+	VMOVUPS X10, (AX)(SI*8)
 	ADDQ    $0x02, SI
 	CMPQ    SI, DI
 	JLT     at22
@@ -479,39 +458,36 @@ at21:
 	JGE  at23
 
 at24:
-	VBROADCASTSD (BX)(SI*8), Y6
-	VMULPD       Y6, Y0, Y6
-	VMOVUPS      constant5<>+0(SB), Y7
-	VANDNPS      Y6, Y7, Y7
-	VCMPPD       $0x11, Y4, Y7, Y7
-	VANDNPS      Y6, Y7, Y7
-	VBROADCASTSD (CX)(SI*8), Y8
-	VSUBPD       Y8, Y6, Y6
-	VMULPD       constant6<>+0(SB), Y6, Y6
-	VADDPD       Y6, Y8, Y6
-	VMOVUPS      constant5<>+0(SB), Y8
-	VANDNPS      Y6, Y8, Y8
-	VCMPPD       $0x11, Y5, Y8, Y8
-	VANDNPS      Y6, Y8, Y6
-	VBROADCASTSD (DX)(SI*8), Y8
-	VMULPD       constant7<>+0(SB), Y8, Y8
-	VMULPD       Y7, Y7, Y7
-	VMULPD       constant8<>+0(SB), Y7, Y7
-	VADDPD       Y7, Y8, Y7
-	VMOVUPS      constant5<>+0(SB), Y8
-	VANDNPS      Y7, Y8, Y8
-	VCMPPD       $0x11, Y5, Y8, Y8
-	VANDNPS      Y7, Y8, Y7
-	VMOVSD       X6, (CX)(SI*8)
-	VMOVSD       X7, (DX)(SI*8)
-	VBROADCASTSD (AX)(SI*8), Y8
-	VMULPD       Y8, Y1, Y8
-	VSQRTPD      Y7, Y7
-	VADDPD       Y3, Y7, Y7
-	VDIVPD       Y7, Y6, Y6
-	VMULPD       Y6, Y2, Y6
-	VSUBPD       Y6, Y8, Y6
-	VMOVSD       X6, (AX)(SI*8)
+	VBROADCASTSD (BX)(SI*8), Y10
+	VMULPD       Y10, Y0, Y10
+	VANDPS       Y5, Y10, Y11
+	VCMPPD       $0x11, Y4, Y11, Y11
+	VANDNPS      Y10, Y11, Y11
+	VBROADCASTSD (CX)(SI*8), Y12
+	VSUBPD       Y12, Y10, Y10
+	VMULPD       Y10, Y6, Y10
+	VADDPD       Y10, Y12, Y10
+	VANDPS       Y5, Y10, Y12
+	VCMPPD       $0x11, Y7, Y12, Y12
+	VANDNPS      Y10, Y12, Y10
+	VBROADCASTSD (DX)(SI*8), Y12
+	VMULPD       Y12, Y8, Y12
+	VMULPD       Y11, Y11, Y11
+	VMULPD       Y11, Y9, Y11
+	VADDPD       Y11, Y12, Y11
+	VANDPS       Y5, Y11, Y12
+	VCMPPD       $0x11, Y7, Y12, Y12
+	VANDNPS      Y11, Y12, Y11
+	VMOVSD       X10, (CX)(SI*8)
+	VMOVSD       X11, (DX)(SI*8)
+	VBROADCASTSD (AX)(SI*8), Y12
+	VMULPD       Y12, Y1, Y12
+	VSQRTPD      Y11, Y11
+	VADDPD       Y3, Y11, Y11
+	VDIVPD       Y11, Y10, Y10
+	VMULPD       Y10, Y2, Y10
+	VSUBPD       Y10, Y12, Y10
+	VMOVSD       X10, (AX)(SI*8)
 	ADDQ         $0x01, SI
 	CMPQ         SI, DI
 	JLT          at24

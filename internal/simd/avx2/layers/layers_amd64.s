@@ -7,16 +7,22 @@
 // func ActivateRows32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int, bias float32, slope float32)
 // Requires: AVX
 TEXT ·ActivateRows32(SB), NOSPLIT, $0-88
+	VBROADCASTSS slope+84(FP), Y0
+	VXORPS       Y1, Y1, Y1
+	VCMPPS       $0x00, Y1, Y0, Y0
+	VMOVUPS      Y0, Y0
+	VTESTPS      Y0, Y0
+	JNE          at1
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	VBROADCASTSS bias+80(FP), Y0
 	VBROADCASTSS slope+84(FP), Y1
-	VCMPPS       $0x00, constant0<>+0(SB), Y1, Y2
+	VXORPS       Y2, Y2, Y2
 	XORL         DX, DX
 	CMPQ         DX, rows+48(FP)
-	JGE          at1
+	JGE          at3
 
-at2:
+at4:
 	MOVQ      DX, BX
 	IMULQ     dstRow+64(FP), BX
 	LEAQ      (AX)(BX*4), BX
@@ -25,121 +31,108 @@ at2:
 	LEAQ      (CX)(SI*4), SI
 	MOVQ      width+56(FP), DI
 	CMPQ      DI, $0x08
-	JLT       at4
+	JLT       at6
 	MOVQ      width+56(FP), DI
 	SUBQ      $0x08, DI
 	VADDPS    (SI)(DI*4), Y0, Y3
-	VCMPPS    $0x11, constant0<>+0(SB), Y3, Y4
+	VCMPPS    $0x11, Y2, Y3, Y4
 	VMULPS    Y3, Y1, Y5
-	VANDNPS   Y5, Y2, Y5
 	VBLENDVPS Y4, Y5, Y3, Y4
 	XORL      R8, R8
 	CMPQ      R8, DI
-	JGE       at5
+	JGE       at7
 
-at6:
+at8:
 	VADDPS    (SI)(R8*4), Y0, Y3
-	VCMPPS    $0x11, constant0<>+0(SB), Y3, Y5
+	VCMPPS    $0x11, Y2, Y3, Y5
 	VMULPS    Y3, Y1, Y6
-	VANDNPS   Y6, Y2, Y6
 	VBLENDVPS Y5, Y6, Y3, Y5
 	VMOVUPS   Y5, (BX)(R8*4)
 	ADDQ      $0x08, R8
 	CMPQ      R8, DI
-	JLT       at6
+	JLT       at8
 
-at5:
+at7:
 	VMOVUPS Y4, (BX)(DI*4)
-	JMP     at3
+	JMP     at5
 
-at4:
+at6:
 	CMPQ      DI, $0x04
-	JLT       at7
+	JLT       at9
 	MOVQ      width+56(FP), DI
 	SUBQ      $0x04, DI
 	VMOVUPS   (SI)(DI*4), X3
 	VADDPS    Y0, Y3, Y3
-	VCMPPS    $0x11, constant0<>+0(SB), Y3, Y4
+	VCMPPS    $0x11, Y2, Y3, Y4
 	VMULPS    Y3, Y1, Y5
-	VANDNPS   Y5, Y2, Y5
 	VBLENDVPS Y4, Y5, Y3, Y4
 	XORL      R8, R8
 	CMPQ      R8, DI
-	JGE       at8
+	JGE       at10
 
-at9:
+at11:
 	VMOVUPS   (SI)(R8*4), X3
 	VADDPS    Y0, Y3, Y3
-	VCMPPS    $0x11, constant0<>+0(SB), Y3, Y5
+	VCMPPS    $0x11, Y2, Y3, Y5
 	VMULPS    Y3, Y1, Y6
-	VANDNPS   Y6, Y2, Y6
 	VBLENDVPS Y5, Y6, Y3, Y5
 	VMOVUPS   X5, (BX)(R8*4)
 	ADDQ      $0x04, R8
 	CMPQ      R8, DI
-	JLT       at9
+	JLT       at11
 
-at8:
+at10:
 	VMOVUPS X4, (BX)(DI*4)
-	JMP     at3
+	JMP     at5
 
-at7:
+at9:
 	CMPQ         DI, $0x01
-	JLT          at10
+	JLT          at12
 	MOVQ         width+56(FP), DI
 	SUBQ         $0x01, DI
 	VBROADCASTSS (SI)(DI*4), Y3
 	VADDPS       Y0, Y3, Y3
-	VCMPPS       $0x11, constant0<>+0(SB), Y3, Y4
+	VCMPPS       $0x11, Y2, Y3, Y4
 	VMULPS       Y3, Y1, Y5
-	VANDNPS      Y5, Y2, Y5
 	VBLENDVPS    Y4, Y5, Y3, Y4
 	XORL         R8, R8
 	CMPQ         R8, DI
-	JGE          at11
+	JGE          at13
 
-at12:
+at14:
 	VBROADCASTSS (SI)(R8*4), Y3
 	VADDPS       Y0, Y3, Y3
-	VCMPPS       $0x11, constant0<>+0(SB), Y3, Y5
+	VCMPPS       $0x11, Y2, Y3, Y5
 	VMULPS       Y3, Y1, Y6
-	VANDNPS      Y6, Y2, Y6
 	VBLENDVPS    Y5, Y6, Y3, Y5
 	VMOVSS       X5, (BX)(R8*4)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          at12
+	JLT          at14
 
-at11:
+at13:
 	VMOVSS X4, (BX)(DI*4)
-	JMP    at3
+	JMP    at5
 
-at10:
-at3:
+at12:
+at5:
 	ADDQ $0x01, DX
 	CMPQ DX, rows+48(FP)
-	JLT  at2
+	JLT  at4
+
+at3:
+	JMP at2
 
 at1:
-	VZEROUPPER
-	RET
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	VBROADCASTSS bias+80(FP), Y0
+	VXORPS       Y1, Y1, Y1
+	XORL         DX, DX
+	CMPQ         DX, rows+48(FP)
+	JGE          at15
 
-DATA constant0<>+0(SB)/8, $0x0000000000000000
-DATA constant0<>+8(SB)/8, $0x0000000000000000
-DATA constant0<>+16(SB)/8, $0x0000000000000000
-DATA constant0<>+24(SB)/8, $0x0000000000000000
-GLOBL constant0<>(SB), RODATA|NOPTR, $32
-
-// func AddRows32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
-// Requires: AVX
-TEXT ·AddRows32(SB), NOSPLIT, $0-80
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	XORL DX, DX
-	CMPQ DX, rows+48(FP)
-	JGE  at13
-
-at14:
+at16:
 	MOVQ    DX, BX
 	IMULQ   dstRow+64(FP), BX
 	LEAQ    (AX)(BX*4), BX
@@ -148,30 +141,136 @@ at14:
 	LEAQ    (CX)(SI*4), SI
 	MOVQ    width+56(FP), DI
 	CMPQ    DI, $0x08
-	JLT     at16
+	JLT     at18
+	MOVQ    width+56(FP), DI
+	SUBQ    $0x08, DI
+	VADDPS  (SI)(DI*4), Y0, Y2
+	VCMPPS  $0x11, Y1, Y2, Y3
+	VANDNPS Y2, Y3, Y2
+	XORL    R8, R8
+	CMPQ    R8, DI
+	JGE     at19
+
+at20:
+	VADDPS  (SI)(R8*4), Y0, Y3
+	VCMPPS  $0x11, Y1, Y3, Y4
+	VANDNPS Y3, Y4, Y3
+	VMOVUPS Y3, (BX)(R8*4)
+	ADDQ    $0x08, R8
+	CMPQ    R8, DI
+	JLT     at20
+
+at19:
+	VMOVUPS Y2, (BX)(DI*4)
+	JMP     at17
+
+at18:
+	CMPQ    DI, $0x04
+	JLT     at21
+	MOVQ    width+56(FP), DI
+	SUBQ    $0x04, DI
+	VMOVUPS (SI)(DI*4), X2
+	VADDPS  Y0, Y2, Y2
+	VCMPPS  $0x11, Y1, Y2, Y3
+	VANDNPS Y2, Y3, Y2
+	XORL    R8, R8
+	CMPQ    R8, DI
+	JGE     at22
+
+at23:
+	VMOVUPS (SI)(R8*4), X3
+	VADDPS  Y0, Y3, Y3
+	VCMPPS  $0x11, Y1, Y3, Y4
+	VANDNPS Y3, Y4, Y3
+	VMOVUPS X3, (BX)(R8*4)
+	ADDQ    $0x04, R8
+	CMPQ    R8, DI
+	JLT     at23
+
+at22:
+	VMOVUPS X2, (BX)(DI*4)
+	JMP     at17
+
+at21:
+	CMPQ         DI, $0x01
+	JLT          at24
+	MOVQ         width+56(FP), DI
+	SUBQ         $0x01, DI
+	VBROADCASTSS (SI)(DI*4), Y2
+	VADDPS       Y0, Y2, Y2
+	VCMPPS       $0x11, Y1, Y2, Y3
+	VANDNPS      Y2, Y3, Y2
+	XORL         R8, R8
+	CMPQ         R8, DI
+	JGE          at25
+
+at26:
+	VBROADCASTSS (SI)(R8*4), Y3
+	VADDPS       Y0, Y3, Y3
+	VCMPPS       $0x11, Y1, Y3, Y4
+	VANDNPS      Y3, Y4, Y3
+	VMOVSS       X3, (BX)(R8*4)
+	ADDQ         $0x01, R8
+	CMPQ         R8, DI
+	JLT          at26
+
+at25:
+	VMOVSS X2, (BX)(DI*4)
+	JMP    at17
+
+at24:
+at17:
+	ADDQ $0x01, DX
+	CMPQ DX, rows+48(FP)
+	JLT  at16
+
+at15:
+at2:
+	VZEROUPPER
+	RET
+
+// func AddRows32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
+// Requires: AVX
+TEXT ·AddRows32(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	XORL DX, DX
+	CMPQ DX, rows+48(FP)
+	JGE  at27
+
+at28:
+	MOVQ    DX, BX
+	IMULQ   dstRow+64(FP), BX
+	LEAQ    (AX)(BX*4), BX
+	MOVQ    DX, SI
+	IMULQ   srcRow+72(FP), SI
+	LEAQ    (CX)(SI*4), SI
+	MOVQ    width+56(FP), DI
+	CMPQ    DI, $0x08
+	JLT     at30
 	MOVQ    width+56(FP), DI
 	SUBQ    $0x08, DI
 	VMOVUPS (SI)(DI*4), Y0
 	VADDPS  (BX)(DI*4), Y0, Y0
 	XORL    R8, R8
 	CMPQ    R8, DI
-	JGE     at17
+	JGE     at31
 
-at18:
+at32:
 	VMOVUPS (SI)(R8*4), Y1
 	VADDPS  (BX)(R8*4), Y1, Y1
 	VMOVUPS Y1, (BX)(R8*4)
 	ADDQ    $0x08, R8
 	CMPQ    R8, DI
-	JLT     at18
+	JLT     at32
 
-at17:
+at31:
 	VMOVUPS Y0, (BX)(DI*4)
-	JMP     at15
+	JMP     at29
 
-at16:
+at30:
 	CMPQ    DI, $0x04
-	JLT     at19
+	JLT     at33
 	MOVQ    width+56(FP), DI
 	SUBQ    $0x04, DI
 	VMOVUPS (SI)(DI*4), X0
@@ -179,24 +278,24 @@ at16:
 	VADDPS  Y0, Y1, Y0
 	XORL    R8, R8
 	CMPQ    R8, DI
-	JGE     at20
+	JGE     at34
 
-at21:
+at35:
 	VMOVUPS (SI)(R8*4), X1
 	VMOVUPS (BX)(R8*4), X2
 	VADDPS  Y1, Y2, Y1
 	VMOVUPS X1, (BX)(R8*4)
 	ADDQ    $0x04, R8
 	CMPQ    R8, DI
-	JLT     at21
+	JLT     at35
 
-at20:
+at34:
 	VMOVUPS X0, (BX)(DI*4)
-	JMP     at15
+	JMP     at29
 
-at19:
+at33:
 	CMPQ         DI, $0x01
-	JLT          at22
+	JLT          at36
 	MOVQ         width+56(FP), DI
 	SUBQ         $0x01, DI
 	VBROADCASTSS (SI)(DI*4), Y0
@@ -204,28 +303,28 @@ at19:
 	VADDPS       Y0, Y1, Y0
 	XORL         R8, R8
 	CMPQ         R8, DI
-	JGE          at23
+	JGE          at37
 
-at24:
+at38:
 	VBROADCASTSS (SI)(R8*4), Y1
 	VBROADCASTSS (BX)(R8*4), Y2
 	VADDPS       Y1, Y2, Y1
 	VMOVSS       X1, (BX)(R8*4)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          at24
+	JLT          at38
 
-at23:
+at37:
 	VMOVSS X0, (BX)(DI*4)
-	JMP    at15
+	JMP    at29
 
-at22:
-at15:
+at36:
+at29:
 	ADDQ $0x01, DX
 	CMPQ DX, rows+48(FP)
-	JLT  at14
+	JLT  at28
 
-at13:
+at27:
 	VZEROUPPER
 	RET
 
@@ -236,9 +335,9 @@ TEXT ·CopyRows32(SB), NOSPLIT, $0-80
 	MOVQ src_base+24(FP), CX
 	XORL DX, DX
 	CMPQ DX, rows+48(FP)
-	JGE  at25
+	JGE  at39
 
-at26:
+at40:
 	MOVQ    DX, BX
 	IMULQ   dstRow+64(FP), BX
 	LEAQ    (AX)(BX*4), BX
@@ -247,74 +346,74 @@ at26:
 	LEAQ    (CX)(SI*4), SI
 	MOVQ    width+56(FP), DI
 	CMPQ    DI, $0x08
-	JLT     at28
+	JLT     at42
 	MOVQ    width+56(FP), DI
 	SUBQ    $0x08, DI
 	VMOVUPS (SI)(DI*4), Y0
 	XORL    R8, R8
 	CMPQ    R8, DI
-	JGE     at29
+	JGE     at43
 
-at30:
+at44:
 	VMOVUPS (SI)(R8*4), Y1
 	VMOVUPS Y1, (BX)(R8*4)
 	ADDQ    $0x08, R8
 	CMPQ    R8, DI
-	JLT     at30
+	JLT     at44
 
-at29:
+at43:
 	VMOVUPS Y0, (BX)(DI*4)
-	JMP     at27
+	JMP     at41
 
-at28:
+at42:
 	CMPQ    DI, $0x04
-	JLT     at31
+	JLT     at45
 	MOVQ    width+56(FP), DI
 	SUBQ    $0x04, DI
 	VMOVUPS (SI)(DI*4), X0
 	XORL    R8, R8
 	CMPQ    R8, DI
-	JGE     at32
+	JGE     at46
 
-at33:
+at47:
 	VMOVUPS (SI)(R8*4), X1
 	VMOVUPS X1, (BX)(R8*4)
 	ADDQ    $0x04, R8
 	CMPQ    R8, DI
-	JLT     at33
+	JLT     at47
 
-at32:
+at46:
 	VMOVUPS X0, (BX)(DI*4)
-	JMP     at27
+	JMP     at41
 
-at31:
+at45:
 	CMPQ         DI, $0x01
-	JLT          at34
+	JLT          at48
 	MOVQ         width+56(FP), DI
 	SUBQ         $0x01, DI
 	VBROADCASTSS (SI)(DI*4), Y0
 	XORL         R8, R8
 	CMPQ         R8, DI
-	JGE          at35
+	JGE          at49
 
-at36:
+at50:
 	VBROADCASTSS (SI)(R8*4), Y1
 	VMOVSS       X1, (BX)(R8*4)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          at36
+	JLT          at50
 
-at35:
+at49:
 	VMOVSS X0, (BX)(DI*4)
-	JMP    at27
+	JMP    at41
 
-at34:
-at27:
+at48:
+at41:
 	ADDQ $0x01, DX
 	CMPQ DX, rows+48(FP)
-	JLT  at26
+	JLT  at40
 
-at25:
+at39:
 	VZEROUPPER
 	RET
 
@@ -333,9 +432,9 @@ TEXT ·FilterTerms32(SB), NOSPLIT, $0-88
 	IMUL3Q $0x0c, DI, DI
 	XORL   R8, R8
 	CMPQ   R8, panels+48(FP)
-	JGE    at37
+	JGE    at51
 
-at38:
+at52:
 	MOVQ         R8, R9
 	IMULQ        dstPanel+56(FP), R9
 	LEAQ         (AX)(R9*4), R9
@@ -345,104 +444,104 @@ at38:
 	VMOVUPS      (R10), Y0
 	VMOVUPS      (R10)(DX*1), Y1
 	VMOVUPS      (R10)(DX*2), Y2
-	VMULPS       constant1<>+0(SB), Y0, Y3
+	VMULPS       constant0<>+0(SB), Y0, Y3
 	VMOVUPS      Y3, (R9)
 	VMOVUPS      Y2, (R9)(BX*1)
 	VMOVUPS      Y0, Y3
-	VFMADD231PS  constant2<>+0(SB), Y2, Y3
+	VFMADD231PS  constant1<>+0(SB), Y2, Y3
 	VMOVUPS      Y3, Y4
-	VFMADD231PS  constant3<>+0(SB), Y1, Y4
-	VMULPS       constant4<>+0(SB), Y4, Y4
+	VFMADD231PS  constant2<>+0(SB), Y1, Y4
+	VMULPS       constant3<>+0(SB), Y4, Y4
 	VMOVUPS      Y3, Y3
-	VFNMADD231PS constant3<>+0(SB), Y1, Y3
-	VMULPS       constant4<>+0(SB), Y3, Y3
+	VFNMADD231PS constant2<>+0(SB), Y1, Y3
+	VMULPS       constant3<>+0(SB), Y3, Y3
 	VMOVUPS      Y4, (R9)(SI*1)
 	VMOVUPS      Y3, (R9)(SI*2)
 	VMOVUPS      Y0, Y0
-	VFMADD231PS  constant5<>+0(SB), Y2, Y0
+	VFMADD231PS  constant4<>+0(SB), Y2, Y0
 	VMOVUPS      Y0, Y2
-	VFMADD231PS  constant6<>+0(SB), Y1, Y2
-	VMULPS       constant7<>+0(SB), Y2, Y2
+	VFMADD231PS  constant5<>+0(SB), Y1, Y2
+	VMULPS       constant6<>+0(SB), Y2, Y2
 	VMOVUPS      Y0, Y0
-	VFNMADD231PS constant6<>+0(SB), Y1, Y0
-	VMULPS       constant7<>+0(SB), Y0, Y0
+	VFNMADD231PS constant5<>+0(SB), Y1, Y0
+	VMULPS       constant6<>+0(SB), Y0, Y0
 	VMOVUPS      Y2, (R9)(DI*1)
 	VMOVUPS      Y0, (R9)(SI*4)
 	VMOVUPS      32(R10), Y0
 	VMOVUPS      32(R10)(DX*1), Y1
 	VMOVUPS      32(R10)(DX*2), Y2
-	VMULPS       constant1<>+0(SB), Y0, Y3
+	VMULPS       constant0<>+0(SB), Y0, Y3
 	VMOVUPS      Y3, 32(R9)
 	VMOVUPS      Y2, 32(R9)(BX*1)
 	VMOVUPS      Y0, Y3
-	VFMADD231PS  constant2<>+0(SB), Y2, Y3
+	VFMADD231PS  constant1<>+0(SB), Y2, Y3
 	VMOVUPS      Y3, Y4
-	VFMADD231PS  constant3<>+0(SB), Y1, Y4
-	VMULPS       constant4<>+0(SB), Y4, Y4
+	VFMADD231PS  constant2<>+0(SB), Y1, Y4
+	VMULPS       constant3<>+0(SB), Y4, Y4
 	VMOVUPS      Y3, Y3
-	VFNMADD231PS constant3<>+0(SB), Y1, Y3
-	VMULPS       constant4<>+0(SB), Y3, Y3
+	VFNMADD231PS constant2<>+0(SB), Y1, Y3
+	VMULPS       constant3<>+0(SB), Y3, Y3
 	VMOVUPS      Y4, 32(R9)(SI*1)
 	VMOVUPS      Y3, 32(R9)(SI*2)
 	VMOVUPS      Y0, Y0
-	VFMADD231PS  constant5<>+0(SB), Y2, Y0
+	VFMADD231PS  constant4<>+0(SB), Y2, Y0
 	VMOVUPS      Y0, Y2
-	VFMADD231PS  constant6<>+0(SB), Y1, Y2
-	VMULPS       constant7<>+0(SB), Y2, Y2
+	VFMADD231PS  constant5<>+0(SB), Y1, Y2
+	VMULPS       constant6<>+0(SB), Y2, Y2
 	VMOVUPS      Y0, Y0
-	VFNMADD231PS constant6<>+0(SB), Y1, Y0
-	VMULPS       constant7<>+0(SB), Y0, Y0
+	VFNMADD231PS constant5<>+0(SB), Y1, Y0
+	VMULPS       constant6<>+0(SB), Y0, Y0
 	VMOVUPS      Y2, 32(R9)(DI*1)
 	VMOVUPS      Y0, 32(R9)(SI*4)
 	ADDQ         $0x01, R8
 	CMPQ         R8, panels+48(FP)
-	JLT          at38
+	JLT          at52
 
-at37:
+at51:
 	VZEROUPPER
 	RET
 
-DATA constant1<>+0(SB)/8, $0x3f91a2b43f91a2b4
-DATA constant1<>+8(SB)/8, $0x3f91a2b43f91a2b4
-DATA constant1<>+16(SB)/8, $0x3f91a2b43f91a2b4
-DATA constant1<>+24(SB)/8, $0x3f91a2b43f91a2b4
+DATA constant0<>+0(SB)/8, $0x3f91a2b43f91a2b4
+DATA constant0<>+8(SB)/8, $0x3f91a2b43f91a2b4
+DATA constant0<>+16(SB)/8, $0x3f91a2b43f91a2b4
+DATA constant0<>+24(SB)/8, $0x3f91a2b43f91a2b4
+GLOBL constant0<>(SB), RODATA|NOPTR, $32
+
+DATA constant1<>+0(SB)/8, $0x3ec800003ec80000
+DATA constant1<>+8(SB)/8, $0x3ec800003ec80000
+DATA constant1<>+16(SB)/8, $0x3ec800003ec80000
+DATA constant1<>+24(SB)/8, $0x3ec800003ec80000
 GLOBL constant1<>(SB), RODATA|NOPTR, $32
 
-DATA constant2<>+0(SB)/8, $0x3ec800003ec80000
-DATA constant2<>+8(SB)/8, $0x3ec800003ec80000
-DATA constant2<>+16(SB)/8, $0x3ec800003ec80000
-DATA constant2<>+24(SB)/8, $0x3ec800003ec80000
+DATA constant2<>+0(SB)/8, $0x3f2000003f200000
+DATA constant2<>+8(SB)/8, $0x3f2000003f200000
+DATA constant2<>+16(SB)/8, $0x3f2000003f200000
+DATA constant2<>+24(SB)/8, $0x3f2000003f200000
 GLOBL constant2<>(SB), RODATA|NOPTR, $32
 
-DATA constant3<>+0(SB)/8, $0x3f2000003f200000
-DATA constant3<>+8(SB)/8, $0x3f2000003f200000
-DATA constant3<>+16(SB)/8, $0x3f2000003f200000
-DATA constant3<>+24(SB)/8, $0x3f2000003f200000
+DATA constant3<>+0(SB)/8, $0xbf303b34bf303b34
+DATA constant3<>+8(SB)/8, $0xbf303b34bf303b34
+DATA constant3<>+16(SB)/8, $0xbf303b34bf303b34
+DATA constant3<>+24(SB)/8, $0xbf303b34bf303b34
 GLOBL constant3<>(SB), RODATA|NOPTR, $32
 
-DATA constant4<>+0(SB)/8, $0xbf303b34bf303b34
-DATA constant4<>+8(SB)/8, $0xbf303b34bf303b34
-DATA constant4<>+16(SB)/8, $0xbf303b34bf303b34
-DATA constant4<>+24(SB)/8, $0xbf303b34bf303b34
+DATA constant4<>+0(SB)/8, $0x4010000040100000
+DATA constant4<>+8(SB)/8, $0x4010000040100000
+DATA constant4<>+16(SB)/8, $0x4010000040100000
+DATA constant4<>+24(SB)/8, $0x4010000040100000
 GLOBL constant4<>(SB), RODATA|NOPTR, $32
 
-DATA constant5<>+0(SB)/8, $0x4010000040100000
-DATA constant5<>+8(SB)/8, $0x4010000040100000
-DATA constant5<>+16(SB)/8, $0x4010000040100000
-DATA constant5<>+24(SB)/8, $0x4010000040100000
+DATA constant5<>+0(SB)/8, $0x3fc000003fc00000
+DATA constant5<>+8(SB)/8, $0x3fc000003fc00000
+DATA constant5<>+16(SB)/8, $0x3fc000003fc00000
+DATA constant5<>+24(SB)/8, $0x3fc000003fc00000
 GLOBL constant5<>(SB), RODATA|NOPTR, $32
 
-DATA constant6<>+0(SB)/8, $0x3fc000003fc00000
-DATA constant6<>+8(SB)/8, $0x3fc000003fc00000
-DATA constant6<>+16(SB)/8, $0x3fc000003fc00000
-DATA constant6<>+24(SB)/8, $0x3fc000003fc00000
+DATA constant6<>+0(SB)/8, $0x3df4c4013df4c401
+DATA constant6<>+8(SB)/8, $0x3df4c4013df4c401
+DATA constant6<>+16(SB)/8, $0x3df4c4013df4c401
+DATA constant6<>+24(SB)/8, $0x3df4c4013df4c401
 GLOBL constant6<>(SB), RODATA|NOPTR, $32
-
-DATA constant7<>+0(SB)/8, $0x3df4c4013df4c401
-DATA constant7<>+8(SB)/8, $0x3df4c4013df4c401
-DATA constant7<>+16(SB)/8, $0x3df4c4013df4c401
-DATA constant7<>+24(SB)/8, $0x3df4c4013df4c401
-GLOBL constant7<>(SB), RODATA|NOPTR, $32
 
 // func FromTerms32(dst []float32, src []float32, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
 // Requires: AVX, FMA3
@@ -461,9 +560,9 @@ TEXT ·FromTerms32(SB), NOSPLIT, $0-88
 	IMUL3Q $0x0c, R8, R8
 	XORL   R9, R9
 	CMPQ   R9, panels+48(FP)
-	JGE    at39
+	JGE    at53
 
-at40:
+at54:
 	MOVQ        R9, R10
 	IMULQ       dstPanel+56(FP), R10
 	LEAQ        (AX)(R10*4), R10
@@ -481,15 +580,15 @@ at40:
 	VADDPS      (R11), Y2, Y3
 	VADDPS      Y4, Y3, Y3
 	VMOVUPS     Y3, (R10)
-	VMULPS      constant3<>+0(SB), Y0, Y3
-	VFMADD231PS constant6<>+0(SB), Y1, Y3
+	VMULPS      constant2<>+0(SB), Y0, Y3
+	VFMADD231PS constant5<>+0(SB), Y1, Y3
 	VMOVUPS     Y3, (R10)(SI*1)
-	VMULPS      constant2<>+0(SB), Y2, Y2
-	VFMADD231PS constant5<>+0(SB), Y4, Y2
+	VMULPS      constant1<>+0(SB), Y2, Y2
+	VFMADD231PS constant4<>+0(SB), Y4, Y2
 	VMOVUPS     Y2, (R10)(SI*2)
 	VMOVUPS     (R11)(DI*1), Y2
-	VFMADD231PS constant8<>+0(SB), Y0, Y2
-	VFMADD231PS constant9<>+0(SB), Y1, Y2
+	VFMADD231PS constant7<>+0(SB), Y0, Y2
+	VFMADD231PS constant8<>+0(SB), Y1, Y2
 	VMOVUPS     Y2, (R10)(R8*1)
 	VMOVUPS     32(R11)(DX*1), Y0
 	VMOVUPS     32(R11)(DX*2), Y1
@@ -502,112 +601,162 @@ at40:
 	VADDPS      32(R11), Y2, Y3
 	VADDPS      Y4, Y3, Y3
 	VMOVUPS     Y3, 32(R10)
-	VMULPS      constant3<>+0(SB), Y0, Y3
-	VFMADD231PS constant6<>+0(SB), Y1, Y3
+	VMULPS      constant2<>+0(SB), Y0, Y3
+	VFMADD231PS constant5<>+0(SB), Y1, Y3
 	VMOVUPS     Y3, 32(R10)(SI*1)
-	VMULPS      constant2<>+0(SB), Y2, Y2
-	VFMADD231PS constant5<>+0(SB), Y4, Y2
+	VMULPS      constant1<>+0(SB), Y2, Y2
+	VFMADD231PS constant4<>+0(SB), Y4, Y2
 	VMOVUPS     Y2, 32(R10)(SI*2)
 	VMOVUPS     32(R11)(DI*1), Y2
-	VFMADD231PS constant8<>+0(SB), Y0, Y2
-	VFMADD231PS constant9<>+0(SB), Y1, Y2
+	VFMADD231PS constant7<>+0(SB), Y0, Y2
+	VFMADD231PS constant8<>+0(SB), Y1, Y2
 	VMOVUPS     Y2, 32(R10)(R8*1)
 	ADDQ        $0x01, R9
 	CMPQ        R9, panels+48(FP)
-	JLT         at40
+	JLT         at54
 
-at39:
+at53:
 	VZEROUPPER
 	RET
 
-DATA constant8<>+0(SB)/8, $0x3e7a00003e7a0000
-DATA constant8<>+8(SB)/8, $0x3e7a00003e7a0000
-DATA constant8<>+16(SB)/8, $0x3e7a00003e7a0000
-DATA constant8<>+24(SB)/8, $0x3e7a00003e7a0000
-GLOBL constant8<>(SB), RODATA|NOPTR, $32
+DATA constant7<>+0(SB)/8, $0x3e7a00003e7a0000
+DATA constant7<>+8(SB)/8, $0x3e7a00003e7a0000
+DATA constant7<>+16(SB)/8, $0x3e7a00003e7a0000
+DATA constant7<>+24(SB)/8, $0x3e7a00003e7a0000
+GLOBL constant7<>(SB), RODATA|NOPTR, $32
 
-DATA constant9<>+0(SB)/8, $0x4058000040580000
-DATA constant9<>+8(SB)/8, $0x4058000040580000
-DATA constant9<>+16(SB)/8, $0x4058000040580000
-DATA constant9<>+24(SB)/8, $0x4058000040580000
-GLOBL constant9<>(SB), RODATA|NOPTR, $32
+DATA constant8<>+0(SB)/8, $0x4058000040580000
+DATA constant8<>+8(SB)/8, $0x4058000040580000
+DATA constant8<>+16(SB)/8, $0x4058000040580000
+DATA constant8<>+24(SB)/8, $0x4058000040580000
+GLOBL constant8<>(SB), RODATA|NOPTR, $32
 
 // func Gate32(dX []float32, x []float32, dY []float32, slope float32)
 // Requires: AVX
 TEXT ·Gate32(SB), NOSPLIT, $0-76
+	VBROADCASTSS slope+72(FP), Y0
+	VXORPS       Y1, Y1, Y1
+	VCMPPS       $0x00, Y1, Y0, Y0
+	VMOVUPS      Y0, Y0
+	VTESTPS      Y0, Y0
+	JNE          at55
 	MOVQ         dX_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dY_base+48(FP), DX
 	VBROADCASTSS slope+72(FP), Y0
-	VCMPPS       $0x00, constant0<>+0(SB), Y0, Y1
+	VXORPS       Y1, Y1, Y1
+	VMOVUPS      constant9<>+0(SB), Y2
 	XORL         BX, BX
 	MOVQ         x_len+32(FP), SI
 	SUBQ         $0x07, SI
 	CMPQ         BX, SI
-	JGE          at41
+	JGE          at57
 
-at42:
-	VMOVUPS   (CX)(BX*4), Y2
-	VMOVUPS   (DX)(BX*4), Y3
-	VCMPPS    $0x12, constant0<>+0(SB), Y2, Y4
-	VANDNPS   Y3, Y4, Y4
-	VCMPPS    $0x1e, constant0<>+0(SB), Y2, Y2
-	VBLENDVPS Y2, constant10<>+0(SB), Y0, Y2
-	VMULPS    Y2, Y3, Y2
-	VBLENDVPS Y1, Y4, Y2, Y2
-	VMOVUPS   Y2, (AX)(BX*4)
+at58:
+	VCMPPS    $0x11, (CX)(BX*4), Y1, Y3
+	VBLENDVPS Y3, Y2, Y0, Y3
+	VMULPS    (DX)(BX*4), Y3, Y3
+	VMOVUPS   Y3, (AX)(BX*4)
 	ADDQ      $0x08, BX
 	CMPQ      BX, SI
-	JLT       at42
+	JLT       at58
 
-at41:
+at57:
 	MOVQ x_len+32(FP), SI
 	SUBQ $0x03, SI
 	CMPQ BX, SI
-	JGE  at43
+	JGE  at59
 
-at44:
-	VMOVUPS   (CX)(BX*4), X2
-	VMOVUPS   (DX)(BX*4), X3
-	VCMPPS    $0x12, constant0<>+0(SB), Y2, Y4
-	VANDNPS   Y3, Y4, Y4
-	VCMPPS    $0x1e, constant0<>+0(SB), Y2, Y2
-	VBLENDVPS Y2, constant10<>+0(SB), Y0, Y2
-	VMULPS    Y2, Y3, Y2
-	VBLENDVPS Y1, Y4, Y2, Y2
-	VMOVUPS   X2, (AX)(BX*4)
+at60:
+	VMOVUPS   (CX)(BX*4), X3
+	VMOVUPS   (DX)(BX*4), X4
+	VCMPPS    $0x11, Y3, Y1, Y3
+	VBLENDVPS Y3, Y2, Y0, Y3
+	VMULPS    Y3, Y4, Y3
+	VMOVUPS   X3, (AX)(BX*4)
 	ADDQ      $0x04, BX
 	CMPQ      BX, SI
-	JLT       at44
+	JLT       at60
 
-at43:
+at59:
 	MOVQ x_len+32(FP), SI
 	CMPQ BX, SI
-	JGE  at45
+	JGE  at61
 
-at46:
-	VBROADCASTSS (CX)(BX*4), Y2
-	VBROADCASTSS (DX)(BX*4), Y3
-	VCMPPS       $0x12, constant0<>+0(SB), Y2, Y4
-	VANDNPS      Y3, Y4, Y4
-	VCMPPS       $0x1e, constant0<>+0(SB), Y2, Y2
-	VBLENDVPS    Y2, constant10<>+0(SB), Y0, Y2
-	VMULPS       Y2, Y3, Y2
-	VBLENDVPS    Y1, Y4, Y2, Y2
-	VMOVSS       X2, (AX)(BX*4)
+at62:
+	VBROADCASTSS (CX)(BX*4), Y3
+	VBROADCASTSS (DX)(BX*4), Y4
+	VCMPPS       $0x11, Y3, Y1, Y3
+	VBLENDVPS    Y3, Y2, Y0, Y3
+	VMULPS       Y3, Y4, Y3
+	VMOVSS       X3, (AX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at46
+	JLT          at62
 
-at45:
+at61:
+	JMP at56
+
+at55:
+	MOVQ   dX_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   dY_base+48(FP), DX
+	VXORPS Y0, Y0, Y0
+	XORL   BX, BX
+	MOVQ   x_len+32(FP), SI
+	SUBQ   $0x07, SI
+	CMPQ   BX, SI
+	JGE    at63
+
+at64:
+	VCMPPS  $0x1d, (CX)(BX*4), Y0, Y1
+	VANDNPS (DX)(BX*4), Y1, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	ADDQ    $0x08, BX
+	CMPQ    BX, SI
+	JLT     at64
+
+at63:
+	MOVQ x_len+32(FP), SI
+	SUBQ $0x03, SI
+	CMPQ BX, SI
+	JGE  at65
+
+at66:
+	VMOVUPS (CX)(BX*4), X1
+	VMOVUPS (DX)(BX*4), X2
+	VCMPPS  $0x12, Y0, Y1, Y1
+	VANDNPS Y2, Y1, Y1
+	VMOVUPS X1, (AX)(BX*4)
+	ADDQ    $0x04, BX
+	CMPQ    BX, SI
+	JLT     at66
+
+at65:
+	MOVQ x_len+32(FP), SI
+	CMPQ BX, SI
+	JGE  at67
+
+at68:
+	VBROADCASTSS (CX)(BX*4), Y1
+	VBROADCASTSS (DX)(BX*4), Y2
+	VCMPPS       $0x12, Y0, Y1, Y1
+	VANDNPS      Y2, Y1, Y1
+	VMOVSS       X1, (AX)(BX*4)
+	ADDQ         $0x01, BX
+	CMPQ         BX, SI
+	JLT          at68
+
+at67:
+at56:
 	VZEROUPPER
 	RET
 
-DATA constant10<>+0(SB)/8, $0x3f8000003f800000
-DATA constant10<>+8(SB)/8, $0x3f8000003f800000
-DATA constant10<>+16(SB)/8, $0x3f8000003f800000
-DATA constant10<>+24(SB)/8, $0x3f8000003f800000
-GLOBL constant10<>(SB), RODATA|NOPTR, $32
+DATA constant9<>+0(SB)/8, $0x3f8000003f800000
+DATA constant9<>+8(SB)/8, $0x3f8000003f800000
+DATA constant9<>+16(SB)/8, $0x3f8000003f800000
+DATA constant9<>+24(SB)/8, $0x3f8000003f800000
+GLOBL constant9<>(SB), RODATA|NOPTR, $32
 
 // func InputTerms32(dst []float32, src []float32, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
 // Requires: AVX, FMA3
@@ -628,9 +777,9 @@ TEXT ·InputTerms32(SB), NOSPLIT, $0-88
 	IMUL3Q $0x14, R9, R9
 	XORL   R10, R10
 	CMPQ   R10, panels+48(FP)
-	JGE    at47
+	JGE    at69
 
-at48:
+at70:
 	MOVQ         R10, R11
 	IMULQ        dstPanel+56(FP), R11
 	LEAQ         (AX)(R11*4), R11
@@ -643,32 +792,32 @@ at48:
 	VMOVUPS      (R12)(DX*4), Y3
 	VMOVUPS      (R12)(SI*1), Y4
 	VMOVUPS      Y3, Y5
-	VFNMADD231PS constant11<>+0(SB), Y1, Y5
+	VFNMADD231PS constant10<>+0(SB), Y1, Y5
 	VMOVUPS      (R12), Y6
-	VFMADD231PS  constant12<>+0(SB), Y6, Y5
+	VFMADD231PS  constant11<>+0(SB), Y6, Y5
 	VMOVUPS      Y5, (R11)
 	VMOVUPS      Y3, Y5
-	VFNMADD231PS constant5<>+0(SB), Y1, Y5
+	VFNMADD231PS constant4<>+0(SB), Y1, Y5
 	VMOVUPS      Y2, Y6
-	VFNMADD231PS constant5<>+0(SB), Y0, Y6
+	VFNMADD231PS constant4<>+0(SB), Y0, Y6
 	VMOVUPS      Y5, Y7
-	VFMADD231PS  constant3<>+0(SB), Y6, Y7
+	VFMADD231PS  constant2<>+0(SB), Y6, Y7
 	VMOVUPS      Y5, Y5
-	VFNMADD231PS constant3<>+0(SB), Y6, Y5
+	VFNMADD231PS constant2<>+0(SB), Y6, Y5
 	VMOVUPS      Y7, (R11)(DI*1)
 	VMOVUPS      Y5, (R11)(DI*2)
 	VMOVUPS      Y3, Y3
-	VFNMADD231PS constant2<>+0(SB), Y1, Y3
+	VFNMADD231PS constant1<>+0(SB), Y1, Y3
 	VMOVUPS      Y2, Y1
-	VFNMADD231PS constant2<>+0(SB), Y0, Y1
+	VFNMADD231PS constant1<>+0(SB), Y0, Y1
 	VMOVUPS      Y3, Y5
-	VFMADD231PS  constant6<>+0(SB), Y1, Y5
+	VFMADD231PS  constant5<>+0(SB), Y1, Y5
 	VMOVUPS      Y3, Y3
-	VFNMADD231PS constant6<>+0(SB), Y1, Y3
+	VFNMADD231PS constant5<>+0(SB), Y1, Y3
 	VMOVUPS      Y5, (R11)(R8*1)
 	VMOVUPS      Y3, (R11)(DI*4)
-	VFNMADD231PS constant11<>+0(SB), Y2, Y4
-	VFMADD231PS  constant12<>+0(SB), Y0, Y4
+	VFNMADD231PS constant10<>+0(SB), Y2, Y4
+	VFMADD231PS  constant11<>+0(SB), Y0, Y4
 	VMOVUPS      Y4, (R11)(R9*1)
 	VMOVUPS      32(R12)(DX*1), Y0
 	VMOVUPS      32(R12)(DX*2), Y1
@@ -676,98 +825,1878 @@ at48:
 	VMOVUPS      32(R12)(DX*4), Y3
 	VMOVUPS      32(R12)(SI*1), Y4
 	VMOVUPS      Y3, Y5
-	VFNMADD231PS constant11<>+0(SB), Y1, Y5
+	VFNMADD231PS constant10<>+0(SB), Y1, Y5
 	VMOVUPS      32(R12), Y6
-	VFMADD231PS  constant12<>+0(SB), Y6, Y5
+	VFMADD231PS  constant11<>+0(SB), Y6, Y5
 	VMOVUPS      Y5, 32(R11)
 	VMOVUPS      Y3, Y5
-	VFNMADD231PS constant5<>+0(SB), Y1, Y5
+	VFNMADD231PS constant4<>+0(SB), Y1, Y5
 	VMOVUPS      Y2, Y6
-	VFNMADD231PS constant5<>+0(SB), Y0, Y6
+	VFNMADD231PS constant4<>+0(SB), Y0, Y6
 	VMOVUPS      Y5, Y7
-	VFMADD231PS  constant3<>+0(SB), Y6, Y7
+	VFMADD231PS  constant2<>+0(SB), Y6, Y7
 	VMOVUPS      Y5, Y5
-	VFNMADD231PS constant3<>+0(SB), Y6, Y5
+	VFNMADD231PS constant2<>+0(SB), Y6, Y5
 	VMOVUPS      Y7, 32(R11)(DI*1)
 	VMOVUPS      Y5, 32(R11)(DI*2)
 	VMOVUPS      Y3, Y3
-	VFNMADD231PS constant2<>+0(SB), Y1, Y3
+	VFNMADD231PS constant1<>+0(SB), Y1, Y3
 	VMOVUPS      Y2, Y1
-	VFNMADD231PS constant2<>+0(SB), Y0, Y1
+	VFNMADD231PS constant1<>+0(SB), Y0, Y1
 	VMOVUPS      Y3, Y5
-	VFMADD231PS  constant6<>+0(SB), Y1, Y5
+	VFMADD231PS  constant5<>+0(SB), Y1, Y5
 	VMOVUPS      Y3, Y3
-	VFNMADD231PS constant6<>+0(SB), Y1, Y3
+	VFNMADD231PS constant5<>+0(SB), Y1, Y3
 	VMOVUPS      Y5, 32(R11)(R8*1)
 	VMOVUPS      Y3, 32(R11)(DI*4)
-	VFNMADD231PS constant11<>+0(SB), Y2, Y4
-	VFMADD231PS  constant12<>+0(SB), Y0, Y4
+	VFNMADD231PS constant10<>+0(SB), Y2, Y4
+	VFMADD231PS  constant11<>+0(SB), Y0, Y4
 	VMOVUPS      Y4, 32(R11)(R9*1)
 	ADDQ         $0x01, R10
 	CMPQ         R10, panels+48(FP)
-	JLT          at48
+	JLT          at70
 
-at47:
+at69:
 	VZEROUPPER
 	RET
 
-DATA constant11<>+0(SB)/8, $0x4029000040290000
-DATA constant11<>+8(SB)/8, $0x4029000040290000
-DATA constant11<>+16(SB)/8, $0x4029000040290000
-DATA constant11<>+24(SB)/8, $0x4029000040290000
+DATA constant10<>+0(SB)/8, $0x4029000040290000
+DATA constant10<>+8(SB)/8, $0x4029000040290000
+DATA constant10<>+16(SB)/8, $0x4029000040290000
+DATA constant10<>+24(SB)/8, $0x4029000040290000
+GLOBL constant10<>(SB), RODATA|NOPTR, $32
+
+DATA constant11<>+0(SB)/8, $0x3f6100003f610000
+DATA constant11<>+8(SB)/8, $0x3f6100003f610000
+DATA constant11<>+16(SB)/8, $0x3f6100003f610000
+DATA constant11<>+24(SB)/8, $0x3f6100003f610000
 GLOBL constant11<>(SB), RODATA|NOPTR, $32
 
-DATA constant12<>+0(SB)/8, $0x3f6100003f610000
-DATA constant12<>+8(SB)/8, $0x3f6100003f610000
-DATA constant12<>+16(SB)/8, $0x3f6100003f610000
-DATA constant12<>+24(SB)/8, $0x3f6100003f610000
+// func CopyEvens32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
+// Requires: AVX, AVX2
+TEXT ·CopyEvens32(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dstRow+64(FP), DX
+	MOVQ srcRow+72(FP), BX
+	MOVQ width+56(FP), SI
+	SUBQ $0x01, SI
+	CMPQ SI, $0x08
+	JLT  at72
+	MOVQ rows+48(FP), DI
+
+at73:
+	XORL R8, R8
+	MOVQ SI, R9
+	SUBQ $0x08, R9
+
+at74:
+	VMOVUPS (CX)(R8*8), Y0
+	VMOVUPS 32(CX)(R8*8), Y1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VPERMPD $0xd8, Y2, Y0
+	VMOVUPS Y0, (AX)(R8*4)
+	ADDQ    $0x08, R8
+	CMPQ    R8, R9
+	JLE     at74
+	CMPQ    R8, SI
+	JGE     at75
+	MOVQ    R9, R8
+	JMP     at74
+
+at75:
+	VMOVSS (CX)(SI*8), X0
+	VMOVSS X0, (AX)(SI*4)
+	LEAQ   (AX)(DX*4), AX
+	LEAQ   (CX)(BX*4), CX
+	SUBQ   $0x01, DI
+	JGT    at73
+	JMP    at71
+
+at72:
+	CMPQ SI, $0x04
+	JLT  at76
+	MOVQ rows+48(FP), DI
+
+at77:
+	XORL R8, R8
+	MOVQ SI, R9
+	SUBQ $0x04, R9
+
+at78:
+	VMOVUPS (CX)(R8*8), X0
+	VMOVUPS 16(CX)(R8*8), X1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VMOVUPS X2, (AX)(R8*4)
+	ADDQ    $0x04, R8
+	CMPQ    R8, R9
+	JLE     at78
+	CMPQ    R8, SI
+	JGE     at79
+	MOVQ    R9, R8
+	JMP     at78
+
+at79:
+	VMOVSS (CX)(SI*8), X0
+	VMOVSS X0, (AX)(SI*4)
+	LEAQ   (AX)(DX*4), AX
+	LEAQ   (CX)(BX*4), CX
+	SUBQ   $0x01, DI
+	JGT    at77
+	JMP    at71
+
+at76:
+	CMPQ SI, $0x01
+	JLT  at80
+	MOVQ rows+48(FP), DI
+
+at81:
+	XORL R8, R8
+	MOVQ SI, R9
+	SUBQ $0x01, R9
+
+at82:
+	VMOVSS (CX)(R8*8), X0
+	VMOVSS 4(CX)(R8*8), X1
+	VMOVSS X0, (AX)(R8*4)
+	ADDQ   $0x01, R8
+	CMPQ   R8, R9
+	JLE    at82
+	VMOVSS (CX)(SI*8), X0
+	VMOVSS X0, (AX)(SI*4)
+	LEAQ   (AX)(DX*4), AX
+	LEAQ   (CX)(BX*4), CX
+	SUBQ   $0x01, DI
+	JGT    at81
+	JMP    at71
+
+at80:
+	MOVQ rows+48(FP), DI
+
+at83:
+	VMOVSS (CX)(SI*8), X0
+	VMOVSS X0, (AX)(SI*4)
+	LEAQ   (AX)(DX*4), AX
+	LEAQ   (CX)(BX*4), CX
+	SUBQ   $0x01, DI
+	JGT    at83
+
+at71:
+	VZEROUPPER
+	RET
+
+// func Dots32(sums []float32, a []float32, b []float32, taps []int, bAt []int, rows int, sumsRow int, aRow int)
+// Requires: AVX, FMA3
+TEXT ·Dots32(SB), NOSPLIT, $480-144
+	MOVQ rows+120(FP), AX
+	CMPQ AX, $0x04
+	JLT  at85
+	XORL AX, AX
+	MOVQ taps_len+80(FP), CX
+	SUBQ $0x02, CX
+	CMPQ AX, CX
+	JGE  at86
+
+at87:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*4), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*4), DI
+	MOVQ   16(BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   aRow+136(FP), R8
+	LEAQ   (BX)(R8*4), R9
+	LEAQ   (R9)(R8*4), R10
+	LEAQ   (R10)(R8*4), R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   bAt_base+96(FP), R11
+	MOVQ   bAt_len+104(FP), R12
+	IMUL3Q $0x08, R12, R12
+	XORL   R13, R13
+	MOVQ   R12, R14
+	SUBQ   $0x08, R14
+
+at88:
+	MOVQ        (R11), R15
+	VMOVUPS     (SI)(R15*4), Y12
+	VMOVUPS     (DI)(R15*4), Y13
+	VMOVUPS     (DX)(R15*4), Y14
+	VMOVUPS     (BX)(R13*4), Y15
+	VFMADD231PS Y15, Y12, Y0
+	VFMADD231PS Y15, Y13, Y1
+	VFMADD231PS Y15, Y14, Y2
+	VMOVUPS     (R9)(R13*4), Y15
+	VFMADD231PS Y15, Y12, Y3
+	VFMADD231PS Y15, Y13, Y4
+	VFMADD231PS Y15, Y14, Y5
+	VMOVUPS     (R10)(R13*4), Y15
+	VFMADD231PS Y15, Y12, Y6
+	VFMADD231PS Y15, Y13, Y7
+	VFMADD231PS Y15, Y14, Y8
+	VMOVUPS     (R8)(R13*4), Y15
+	VFMADD231PS Y15, Y12, Y9
+	VFMADD231PS Y15, Y13, Y10
+	VFMADD231PS Y15, Y14, Y11
+	ADDQ        $0x08, R11
+	ADDQ        $0x08, R13
+	CMPQ        R13, R14
+	JLE         at88
+	CMPQ        R13, R12
+	JGE         at89
+	MOVQ        R14, R13
+	JMP         at88
+
+at89:
+	MOVQ       sums_base+0(FP), DX
+	LEAQ       (DX)(AX*4), DX
+	MOVQ       sumsRow+128(FP), BX
+	LEAQ       (DX)(BX*4), SI
+	LEAQ       (SI)(BX*4), DI
+	LEAQ       (DI)(BX*4), BX
+	VSHUFPS    $0x88, Y1, Y0, Y12
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VADDPS     Y0, Y12, Y0
+	VSHUFPS    $0x88, Y3, Y2, Y1
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VADDPS     Y2, Y1, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VADDPS     Y0, Y2, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVUPS    Y0, (SP)
+	VMOVSS     (DX), X0
+	VADDSS     (SP), X0, X0
+	VMOVSS     X0, (DX)
+	VMOVSS     4(DX), X0
+	VADDSS     4(SP), X0, X0
+	VMOVSS     X0, 4(DX)
+	VMOVSS     8(DX), X0
+	VADDSS     8(SP), X0, X0
+	VMOVSS     X0, 8(DX)
+	VMOVSS     (SI), X0
+	VADDSS     12(SP), X0, X0
+	VMOVSS     X0, (SI)
+	VSHUFPS    $0x88, Y5, Y4, Y0
+	VSHUFPS    $0xdd, Y5, Y4, Y1
+	VADDPS     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y7, Y6, Y1
+	VSHUFPS    $0xdd, Y7, Y6, Y2
+	VADDPS     Y2, Y1, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VADDPS     Y0, Y2, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVUPS    Y0, 32(SP)
+	VMOVSS     4(SI), X0
+	VADDSS     32(SP), X0, X0
+	VMOVSS     X0, 4(SI)
+	VMOVSS     8(SI), X0
+	VADDSS     36(SP), X0, X0
+	VMOVSS     X0, 8(SI)
+	VMOVSS     (DI), X0
+	VADDSS     40(SP), X0, X0
+	VMOVSS     X0, (DI)
+	VMOVSS     4(DI), X0
+	VADDSS     44(SP), X0, X0
+	VMOVSS     X0, 4(DI)
+	VSHUFPS    $0x88, Y9, Y8, Y0
+	VSHUFPS    $0xdd, Y9, Y8, Y1
+	VADDPS     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y11, Y10, Y1
+	VSHUFPS    $0xdd, Y11, Y10, Y2
+	VADDPS     Y2, Y1, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VADDPS     Y0, Y2, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVUPS    Y0, 64(SP)
+	VMOVSS     8(DI), X0
+	VADDSS     64(SP), X0, X0
+	VMOVSS     X0, 8(DI)
+	VMOVSS     (BX), X0
+	VADDSS     68(SP), X0, X0
+	VMOVSS     X0, (BX)
+	VMOVSS     4(BX), X0
+	VADDSS     72(SP), X0, X0
+	VMOVSS     X0, 4(BX)
+	VMOVSS     8(BX), X0
+	VADDSS     76(SP), X0, X0
+	VMOVSS     X0, 8(BX)
+	ADDQ       $0x03, AX
+	CMPQ       AX, CX
+	JLT        at87
+
+at86:
+	MOVQ taps_len+80(FP), CX
+	CMPQ AX, CX
+	JGE  at90
+
+at91:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   aRow+136(FP), SI
+	LEAQ   (BX)(SI*4), DI
+	LEAQ   (DI)(SI*4), R8
+	LEAQ   (R8)(SI*4), SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   bAt_base+96(FP), R9
+	MOVQ   bAt_len+104(FP), R10
+	IMUL3Q $0x08, R10, R10
+	XORL   R11, R11
+	MOVQ   R10, R12
+	SUBQ   $0x08, R12
+
+at92:
+	MOVQ        (R9), R13
+	VMOVUPS     (DX)(R13*4), Y4
+	VMOVUPS     (BX)(R11*4), Y5
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS     (DI)(R11*4), Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     (R8)(R11*4), Y5
+	VFMADD231PS Y5, Y4, Y2
+	VMOVUPS     (SI)(R11*4), Y5
+	VFMADD231PS Y5, Y4, Y3
+	ADDQ        $0x08, R9
+	ADDQ        $0x08, R11
+	CMPQ        R11, R12
+	JLE         at92
+	CMPQ        R11, R10
+	JGE         at93
+	MOVQ        R12, R11
+	JMP         at92
+
+at93:
+	MOVQ       sums_base+0(FP), DX
+	LEAQ       (DX)(AX*4), DX
+	MOVQ       sumsRow+128(FP), BX
+	LEAQ       (DX)(BX*4), SI
+	LEAQ       (SI)(BX*4), DI
+	LEAQ       (DI)(BX*4), BX
+	VSHUFPS    $0x88, Y1, Y0, Y4
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VADDPS     Y0, Y4, Y0
+	VSHUFPS    $0x88, Y3, Y2, Y1
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VADDPS     Y2, Y1, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VADDPS     Y0, Y2, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVUPS    Y0, 96(SP)
+	VMOVSS     (DX), X0
+	VADDSS     96(SP), X0, X0
+	VMOVSS     X0, (DX)
+	VMOVSS     (SI), X0
+	VADDSS     100(SP), X0, X0
+	VMOVSS     X0, (SI)
+	VMOVSS     (DI), X0
+	VADDSS     104(SP), X0, X0
+	VMOVSS     X0, (DI)
+	VMOVSS     (BX), X0
+	VADDSS     108(SP), X0, X0
+	VMOVSS     X0, (BX)
+	ADDQ       $0x01, AX
+	CMPQ       AX, CX
+	JLT        at91
+
+at90:
+	JMP at84
+
+at85:
+	CMPQ AX, $0x03
+	JLT  at94
+	XORL AX, AX
+	MOVQ taps_len+80(FP), CX
+	SUBQ $0x03, CX
+	CMPQ AX, CX
+	JGE  at95
+
+at96:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*4), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*4), DI
+	MOVQ   16(BX)(AX*8), R8
+	LEAQ   (DX)(R8*4), R8
+	MOVQ   24(BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   aRow+136(FP), R9
+	LEAQ   (BX)(R9*4), R10
+	LEAQ   (R10)(R9*4), R9
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   bAt_base+96(FP), R11
+	MOVQ   bAt_len+104(FP), R12
+	IMUL3Q $0x08, R12, R12
+	XORL   R13, R13
+	MOVQ   R12, R14
+	SUBQ   $0x08, R14
+
+at97:
+	MOVQ        (R11), R15
+	VMOVUPS     (BX)(R13*4), Y12
+	VMOVUPS     (R10)(R13*4), Y13
+	VMOVUPS     (R9)(R13*4), Y14
+	VMOVUPS     (SI)(R15*4), Y15
+	VFMADD231PS Y12, Y15, Y0
+	VFMADD231PS Y13, Y15, Y4
+	VFMADD231PS Y14, Y15, Y8
+	VMOVUPS     (DI)(R15*4), Y15
+	VFMADD231PS Y12, Y15, Y1
+	VFMADD231PS Y13, Y15, Y5
+	VFMADD231PS Y14, Y15, Y9
+	VMOVUPS     (R8)(R15*4), Y15
+	VFMADD231PS Y12, Y15, Y2
+	VFMADD231PS Y13, Y15, Y6
+	VFMADD231PS Y14, Y15, Y10
+	VMOVUPS     (DX)(R15*4), Y15
+	VFMADD231PS Y12, Y15, Y3
+	VFMADD231PS Y13, Y15, Y7
+	VFMADD231PS Y14, Y15, Y11
+	ADDQ        $0x08, R11
+	ADDQ        $0x08, R13
+	CMPQ        R13, R14
+	JLE         at97
+	CMPQ        R13, R12
+	JGE         at98
+	MOVQ        R14, R13
+	JMP         at97
+
+at98:
+	MOVQ       sums_base+0(FP), DX
+	LEAQ       (DX)(AX*4), DX
+	MOVQ       sumsRow+128(FP), BX
+	LEAQ       (DX)(BX*4), SI
+	LEAQ       (SI)(BX*4), BX
+	VSHUFPS    $0x88, Y1, Y0, Y12
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VADDPS     Y0, Y12, Y0
+	VSHUFPS    $0x88, Y3, Y2, Y1
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VADDPS     Y2, Y1, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VADDPS     Y0, Y2, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVUPS    Y0, 128(SP)
+	VMOVSS     (DX), X0
+	VADDSS     128(SP), X0, X0
+	VMOVSS     X0, (DX)
+	VMOVSS     4(DX), X0
+	VADDSS     132(SP), X0, X0
+	VMOVSS     X0, 4(DX)
+	VMOVSS     8(DX), X0
+	VADDSS     136(SP), X0, X0
+	VMOVSS     X0, 8(DX)
+	VMOVSS     12(DX), X0
+	VADDSS     140(SP), X0, X0
+	VMOVSS     X0, 12(DX)
+	VSHUFPS    $0x88, Y5, Y4, Y0
+	VSHUFPS    $0xdd, Y5, Y4, Y1
+	VADDPS     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y7, Y6, Y1
+	VSHUFPS    $0xdd, Y7, Y6, Y2
+	VADDPS     Y2, Y1, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VADDPS     Y0, Y2, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVUPS    Y0, 160(SP)
+	VMOVSS     (SI), X0
+	VADDSS     160(SP), X0, X0
+	VMOVSS     X0, (SI)
+	VMOVSS     4(SI), X0
+	VADDSS     164(SP), X0, X0
+	VMOVSS     X0, 4(SI)
+	VMOVSS     8(SI), X0
+	VADDSS     168(SP), X0, X0
+	VMOVSS     X0, 8(SI)
+	VMOVSS     12(SI), X0
+	VADDSS     172(SP), X0, X0
+	VMOVSS     X0, 12(SI)
+	VSHUFPS    $0x88, Y9, Y8, Y0
+	VSHUFPS    $0xdd, Y9, Y8, Y1
+	VADDPS     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y11, Y10, Y1
+	VSHUFPS    $0xdd, Y11, Y10, Y2
+	VADDPS     Y2, Y1, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VADDPS     Y0, Y2, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVUPS    Y0, 192(SP)
+	VMOVSS     (BX), X0
+	VADDSS     192(SP), X0, X0
+	VMOVSS     X0, (BX)
+	VMOVSS     4(BX), X0
+	VADDSS     196(SP), X0, X0
+	VMOVSS     X0, 4(BX)
+	VMOVSS     8(BX), X0
+	VADDSS     200(SP), X0, X0
+	VMOVSS     X0, 8(BX)
+	VMOVSS     12(BX), X0
+	VADDSS     204(SP), X0, X0
+	VMOVSS     X0, 12(BX)
+	ADDQ       $0x04, AX
+	CMPQ       AX, CX
+	JLT        at96
+
+at95:
+	MOVQ taps_len+80(FP), CX
+	CMPQ AX, CX
+	JGE  at99
+
+at100:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   aRow+136(FP), SI
+	LEAQ   (BX)(SI*4), DI
+	LEAQ   (DI)(SI*4), SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   bAt_base+96(FP), R8
+	MOVQ   bAt_len+104(FP), R9
+	IMUL3Q $0x08, R9, R9
+	XORL   R10, R10
+	MOVQ   R9, R11
+	SUBQ   $0x08, R11
+
+at101:
+	MOVQ        (R8), R12
+	VMOVUPS     (DX)(R12*4), Y3
+	VMOVUPS     (BX)(R10*4), Y4
+	VFMADD231PS Y4, Y3, Y0
+	VMOVUPS     (DI)(R10*4), Y4
+	VFMADD231PS Y4, Y3, Y1
+	VMOVUPS     (SI)(R10*4), Y4
+	VFMADD231PS Y4, Y3, Y2
+	ADDQ        $0x08, R8
+	ADDQ        $0x08, R10
+	CMPQ        R10, R11
+	JLE         at101
+	CMPQ        R10, R9
+	JGE         at102
+	MOVQ        R11, R10
+	JMP         at101
+
+at102:
+	MOVQ       sums_base+0(FP), DX
+	LEAQ       (DX)(AX*4), DX
+	MOVQ       sumsRow+128(FP), BX
+	LEAQ       (DX)(BX*4), SI
+	LEAQ       (SI)(BX*4), BX
+	VSHUFPS    $0x88, Y1, Y0, Y3
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VADDPS     Y0, Y3, Y0
+	VSHUFPS    $0x88, Y2, Y2, Y1
+	VSHUFPS    $0xdd, Y2, Y2, Y2
+	VADDPS     Y2, Y1, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VADDPS     Y0, Y2, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVUPS    Y0, 224(SP)
+	VMOVSS     (DX), X0
+	VADDSS     224(SP), X0, X0
+	VMOVSS     X0, (DX)
+	VMOVSS     (SI), X0
+	VADDSS     228(SP), X0, X0
+	VMOVSS     X0, (SI)
+	VMOVSS     (BX), X0
+	VADDSS     232(SP), X0, X0
+	VMOVSS     X0, (BX)
+	ADDQ       $0x01, AX
+	CMPQ       AX, CX
+	JLT        at100
+
+at99:
+	JMP at84
+
+at94:
+	CMPQ AX, $0x02
+	JLT  at103
+	XORL AX, AX
+	MOVQ taps_len+80(FP), CX
+	SUBQ $0x05, CX
+	CMPQ AX, CX
+	JGE  at104
+
+at105:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*4), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*4), DI
+	MOVQ   16(BX)(AX*8), R8
+	LEAQ   (DX)(R8*4), R8
+	MOVQ   24(BX)(AX*8), R9
+	LEAQ   (DX)(R9*4), R9
+	MOVQ   32(BX)(AX*8), R10
+	LEAQ   (DX)(R10*4), R10
+	MOVQ   40(BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   aRow+136(FP), R11
+	LEAQ   (BX)(R11*4), R11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   bAt_base+96(FP), R12
+	MOVQ   bAt_len+104(FP), R13
+	IMUL3Q $0x08, R13, R13
+	XORL   R14, R14
+	MOVQ   R13, R15
+	SUBQ   $0x08, R15
+
+at106:
+	MOVQ        (R12), BP
+	VMOVUPS     (BX)(R14*4), Y12
+	VMOVUPS     (R11)(R14*4), Y13
+	VMOVUPS     (SI)(BP*4), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y13, Y14, Y6
+	VMOVUPS     (DI)(BP*4), Y14
+	VFMADD231PS Y12, Y14, Y1
+	VFMADD231PS Y13, Y14, Y7
+	VMOVUPS     (R8)(BP*4), Y14
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y13, Y14, Y8
+	VMOVUPS     (R9)(BP*4), Y14
+	VFMADD231PS Y12, Y14, Y3
+	VFMADD231PS Y13, Y14, Y9
+	VMOVUPS     (R10)(BP*4), Y14
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y13, Y14, Y10
+	VMOVUPS     (DX)(BP*4), Y14
+	VFMADD231PS Y12, Y14, Y5
+	VFMADD231PS Y13, Y14, Y11
+	ADDQ        $0x08, R12
+	ADDQ        $0x08, R14
+	CMPQ        R14, R15
+	JLE         at106
+	CMPQ        R14, R13
+	JGE         at107
+	MOVQ        R15, R14
+	JMP         at106
+
+at107:
+	MOVQ       sums_base+0(FP), DX
+	LEAQ       (DX)(AX*4), DX
+	MOVQ       sumsRow+128(FP), BX
+	LEAQ       (DX)(BX*4), BX
+	VSHUFPS    $0x88, Y1, Y0, Y12
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VADDPS     Y0, Y12, Y0
+	VSHUFPS    $0x88, Y3, Y2, Y1
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VADDPS     Y2, Y1, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VADDPS     Y0, Y2, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVUPS    Y0, 256(SP)
+	VMOVSS     (DX), X0
+	VADDSS     256(SP), X0, X0
+	VMOVSS     X0, (DX)
+	VMOVSS     4(DX), X0
+	VADDSS     260(SP), X0, X0
+	VMOVSS     X0, 4(DX)
+	VMOVSS     8(DX), X0
+	VADDSS     264(SP), X0, X0
+	VMOVSS     X0, 8(DX)
+	VMOVSS     12(DX), X0
+	VADDSS     268(SP), X0, X0
+	VMOVSS     X0, 12(DX)
+	VSHUFPS    $0x88, Y5, Y4, Y0
+	VSHUFPS    $0xdd, Y5, Y4, Y1
+	VADDPS     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y7, Y6, Y1
+	VSHUFPS    $0xdd, Y7, Y6, Y2
+	VADDPS     Y2, Y1, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VADDPS     Y0, Y2, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVUPS    Y0, 288(SP)
+	VMOVSS     16(DX), X0
+	VADDSS     288(SP), X0, X0
+	VMOVSS     X0, 16(DX)
+	VMOVSS     20(DX), X0
+	VADDSS     292(SP), X0, X0
+	VMOVSS     X0, 20(DX)
+	VMOVSS     (BX), X0
+	VADDSS     296(SP), X0, X0
+	VMOVSS     X0, (BX)
+	VMOVSS     4(BX), X0
+	VADDSS     300(SP), X0, X0
+	VMOVSS     X0, 4(BX)
+	VSHUFPS    $0x88, Y9, Y8, Y0
+	VSHUFPS    $0xdd, Y9, Y8, Y1
+	VADDPS     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y11, Y10, Y1
+	VSHUFPS    $0xdd, Y11, Y10, Y2
+	VADDPS     Y2, Y1, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VADDPS     Y0, Y2, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVUPS    Y0, 320(SP)
+	VMOVSS     8(BX), X0
+	VADDSS     320(SP), X0, X0
+	VMOVSS     X0, 8(BX)
+	VMOVSS     12(BX), X0
+	VADDSS     324(SP), X0, X0
+	VMOVSS     X0, 12(BX)
+	VMOVSS     16(BX), X0
+	VADDSS     328(SP), X0, X0
+	VMOVSS     X0, 16(BX)
+	VMOVSS     20(BX), X0
+	VADDSS     332(SP), X0, X0
+	VMOVSS     X0, 20(BX)
+	ADDQ       $0x06, AX
+	CMPQ       AX, CX
+	JLT        at105
+
+at104:
+	MOVQ taps_len+80(FP), CX
+	CMPQ AX, CX
+	JGE  at108
+
+at109:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   aRow+136(FP), SI
+	LEAQ   (BX)(SI*4), SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   bAt_base+96(FP), DI
+	MOVQ   bAt_len+104(FP), R8
+	IMUL3Q $0x08, R8, R8
+	XORL   R9, R9
+	MOVQ   R8, R10
+	SUBQ   $0x08, R10
+
+at110:
+	MOVQ        (DI), R11
+	VMOVUPS     (DX)(R11*4), Y2
+	VMOVUPS     (BX)(R9*4), Y3
+	VFMADD231PS Y3, Y2, Y0
+	VMOVUPS     (SI)(R9*4), Y3
+	VFMADD231PS Y3, Y2, Y1
+	ADDQ        $0x08, DI
+	ADDQ        $0x08, R9
+	CMPQ        R9, R10
+	JLE         at110
+	CMPQ        R9, R8
+	JGE         at111
+	MOVQ        R10, R9
+	JMP         at110
+
+at111:
+	MOVQ       sums_base+0(FP), DX
+	LEAQ       (DX)(AX*4), DX
+	MOVQ       sumsRow+128(FP), BX
+	LEAQ       (DX)(BX*4), BX
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VADDPS     Y0, Y2, Y0
+	VSHUFPS    $0x88, Y1, Y1, Y2
+	VSHUFPS    $0xdd, Y1, Y1, Y1
+	VADDPS     Y1, Y2, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VADDPS     Y0, Y2, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVUPS    Y0, 352(SP)
+	VMOVSS     (DX), X0
+	VADDSS     352(SP), X0, X0
+	VMOVSS     X0, (DX)
+	VMOVSS     (BX), X0
+	VADDSS     356(SP), X0, X0
+	VMOVSS     X0, (BX)
+	ADDQ       $0x01, AX
+	CMPQ       AX, CX
+	JLT        at109
+
+at108:
+	JMP at84
+
+at103:
+	XORL AX, AX
+	MOVQ taps_len+80(FP), CX
+	SUBQ $0x05, CX
+	CMPQ AX, CX
+	JGE  at112
+
+at113:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*4), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*4), DI
+	MOVQ   16(BX)(AX*8), R8
+	LEAQ   (DX)(R8*4), R8
+	MOVQ   24(BX)(AX*8), R9
+	LEAQ   (DX)(R9*4), R9
+	MOVQ   32(BX)(AX*8), R10
+	LEAQ   (DX)(R10*4), R10
+	MOVQ   40(BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   aRow+136(FP), R11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   bAt_base+96(FP), R11
+	MOVQ   bAt_len+104(FP), R12
+	IMUL3Q $0x08, R12, R12
+	XORL   R13, R13
+	MOVQ   R12, R14
+	SUBQ   $0x08, R14
+
+at114:
+	MOVQ        (R11), R15
+	VMOVUPS     (BX)(R13*4), Y6
+	VMOVUPS     (SI)(R15*4), Y7
+	VFMADD231PS Y6, Y7, Y0
+	VMOVUPS     (DI)(R15*4), Y7
+	VFMADD231PS Y6, Y7, Y1
+	VMOVUPS     (R8)(R15*4), Y7
+	VFMADD231PS Y6, Y7, Y2
+	VMOVUPS     (R9)(R15*4), Y7
+	VFMADD231PS Y6, Y7, Y3
+	VMOVUPS     (R10)(R15*4), Y7
+	VFMADD231PS Y6, Y7, Y4
+	VMOVUPS     (DX)(R15*4), Y7
+	VFMADD231PS Y6, Y7, Y5
+	ADDQ        $0x08, R11
+	ADDQ        $0x08, R13
+	CMPQ        R13, R14
+	JLE         at114
+	CMPQ        R13, R12
+	JGE         at115
+	MOVQ        R14, R13
+	JMP         at114
+
+at115:
+	MOVQ       sums_base+0(FP), DX
+	LEAQ       (DX)(AX*4), DX
+	MOVQ       sumsRow+128(FP), BX
+	VSHUFPS    $0x88, Y1, Y0, Y6
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VADDPS     Y0, Y6, Y0
+	VSHUFPS    $0x88, Y3, Y2, Y1
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VADDPS     Y2, Y1, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VADDPS     Y0, Y2, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVUPS    Y0, 384(SP)
+	VMOVSS     (DX), X0
+	VADDSS     384(SP), X0, X0
+	VMOVSS     X0, (DX)
+	VMOVSS     4(DX), X0
+	VADDSS     388(SP), X0, X0
+	VMOVSS     X0, 4(DX)
+	VMOVSS     8(DX), X0
+	VADDSS     392(SP), X0, X0
+	VMOVSS     X0, 8(DX)
+	VMOVSS     12(DX), X0
+	VADDSS     396(SP), X0, X0
+	VMOVSS     X0, 12(DX)
+	VSHUFPS    $0x88, Y5, Y4, Y0
+	VSHUFPS    $0xdd, Y5, Y4, Y1
+	VADDPS     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y5, Y5, Y1
+	VSHUFPS    $0xdd, Y5, Y5, Y2
+	VADDPS     Y2, Y1, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VADDPS     Y0, Y2, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVUPS    Y0, 416(SP)
+	VMOVSS     16(DX), X0
+	VADDSS     416(SP), X0, X0
+	VMOVSS     X0, 16(DX)
+	VMOVSS     20(DX), X0
+	VADDSS     420(SP), X0, X0
+	VMOVSS     X0, 20(DX)
+	ADDQ       $0x06, AX
+	CMPQ       AX, CX
+	JLT        at113
+
+at112:
+	MOVQ taps_len+80(FP), CX
+	CMPQ AX, CX
+	JGE  at116
+
+at117:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   aRow+136(FP), SI
+	VXORPS Y0, Y0, Y0
+	MOVQ   bAt_base+96(FP), SI
+	MOVQ   bAt_len+104(FP), DI
+	IMUL3Q $0x08, DI, DI
+	XORL   R8, R8
+	MOVQ   DI, R9
+	SUBQ   $0x08, R9
+
+at118:
+	MOVQ        (SI), R10
+	VMOVUPS     (DX)(R10*4), Y1
+	VMOVUPS     (BX)(R8*4), Y2
+	VFMADD231PS Y2, Y1, Y0
+	ADDQ        $0x08, SI
+	ADDQ        $0x08, R8
+	CMPQ        R8, R9
+	JLE         at118
+	CMPQ        R8, DI
+	JGE         at119
+	MOVQ        R9, R8
+	JMP         at118
+
+at119:
+	MOVQ       sums_base+0(FP), DX
+	LEAQ       (DX)(AX*4), DX
+	MOVQ       sumsRow+128(FP), BX
+	VSHUFPS    $0x88, Y0, Y0, Y1
+	VSHUFPS    $0xdd, Y0, Y0, Y2
+	VADDPS     Y2, Y1, Y1
+	VSHUFPS    $0x88, Y0, Y0, Y2
+	VSHUFPS    $0xdd, Y0, Y0, Y0
+	VADDPS     Y0, Y2, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VADDPS     Y0, Y2, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVUPS    Y0, 448(SP)
+	VMOVSS     (DX), X0
+	VADDSS     448(SP), X0, X0
+	VMOVSS     X0, (DX)
+	ADDQ       $0x01, AX
+	CMPQ       AX, CX
+	JLT        at117
+
+at116:
+at84:
+	VZEROUPPER
+	RET
+
+// func Halve32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
+// Requires: AVX, AVX2
+TEXT ·Halve32(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ srcRow+72(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ width+56(FP), BX
+	CMPQ BX, $0x08
+	JLT  at121
+	MOVQ rows+48(FP), BX
+
+at122:
+	LEAQ (DX)(CX*4), SI
+	XORL DI, DI
+	MOVQ width+56(FP), R8
+	SUBQ $0x08, R8
+
+at123:
+	VMOVUPS (DX)(DI*8), Y0
+	VMOVUPS 32(DX)(DI*8), Y1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VCMPPS  $0x03, Y0, Y2, Y1
+	VMAXPS  Y2, Y0, Y0
+	VORPS   Y0, Y1, Y0
+	VMOVUPS (SI)(DI*8), Y1
+	VMOVUPS 32(SI)(DI*8), Y2
+	VSHUFPS $0x88, Y2, Y1, Y3
+	VSHUFPS $0xdd, Y2, Y1, Y1
+	VCMPPS  $0x03, Y1, Y3, Y2
+	VMAXPS  Y3, Y1, Y1
+	VORPS   Y1, Y2, Y1
+	VCMPPS  $0x03, Y1, Y0, Y2
+	VMAXPS  Y0, Y1, Y0
+	VORPS   Y0, Y2, Y0
+	VPERMPD $0xd8, Y0, Y0
+	VMOVUPS Y0, (AX)(DI*4)
+	ADDQ    $0x08, DI
+	CMPQ    DI, R8
+	JLE     at123
+	CMPQ    DI, width+56(FP)
+	JGE     at124
+	MOVQ    R8, DI
+	JMP     at123
+
+at124:
+	LEAQ (DX)(CX*8), DX
+	MOVQ dstRow+64(FP), SI
+	LEAQ (AX)(SI*4), AX
+	SUBQ $0x01, BX
+	JGT  at122
+	JMP  at120
+
+at121:
+	CMPQ BX, $0x04
+	JLT  at125
+	MOVQ rows+48(FP), BX
+
+at126:
+	LEAQ (DX)(CX*4), SI
+	XORL DI, DI
+	MOVQ width+56(FP), R8
+	SUBQ $0x04, R8
+
+at127:
+	VMOVUPS (DX)(DI*8), X0
+	VMOVUPS 16(DX)(DI*8), X1
+	VSHUFPS $0x88, Y1, Y0, Y2
+	VSHUFPS $0xdd, Y1, Y0, Y0
+	VCMPPS  $0x03, Y0, Y2, Y1
+	VMAXPS  Y2, Y0, Y0
+	VORPS   Y0, Y1, Y0
+	VMOVUPS (SI)(DI*8), X1
+	VMOVUPS 16(SI)(DI*8), X2
+	VSHUFPS $0x88, Y2, Y1, Y3
+	VSHUFPS $0xdd, Y2, Y1, Y1
+	VCMPPS  $0x03, Y1, Y3, Y2
+	VMAXPS  Y3, Y1, Y1
+	VORPS   Y1, Y2, Y1
+	VCMPPS  $0x03, Y1, Y0, Y2
+	VMAXPS  Y0, Y1, Y0
+	VORPS   Y0, Y2, Y0
+	VMOVUPS X0, (AX)(DI*4)
+	ADDQ    $0x04, DI
+	CMPQ    DI, R8
+	JLE     at127
+	CMPQ    DI, width+56(FP)
+	JGE     at128
+	MOVQ    R8, DI
+	JMP     at127
+
+at128:
+	LEAQ (DX)(CX*8), DX
+	MOVQ dstRow+64(FP), SI
+	LEAQ (AX)(SI*4), AX
+	SUBQ $0x01, BX
+	JGT  at126
+	JMP  at120
+
+at125:
+	MOVQ rows+48(FP), BX
+
+at129:
+	LEAQ (DX)(CX*4), SI
+	XORL DI, DI
+	MOVQ width+56(FP), R8
+	SUBQ $0x01, R8
+
+at130:
+	VMOVSS (DX)(DI*8), X0
+	VMOVSS 4(DX)(DI*8), X1
+	VCMPPS $0x03, Y1, Y0, Y2
+	VMAXPS Y0, Y1, Y0
+	VORPS  Y0, Y2, Y0
+	VMOVSS (SI)(DI*8), X1
+	VMOVSS 4(SI)(DI*8), X2
+	VCMPPS $0x03, Y2, Y1, Y3
+	VMAXPS Y1, Y2, Y1
+	VORPS  Y1, Y3, Y1
+	VCMPPS $0x03, Y1, Y0, Y2
+	VMAXPS Y0, Y1, Y0
+	VORPS  Y0, Y2, Y0
+	VMOVSS X0, (AX)(DI*4)
+	ADDQ   $0x01, DI
+	CMPQ   DI, R8
+	JLE    at130
+	LEAQ   (DX)(CX*8), DX
+	MOVQ   dstRow+64(FP), SI
+	LEAQ   (AX)(SI*4), AX
+	SUBQ   $0x01, BX
+	JGT    at129
+
+at120:
+	VZEROUPPER
+	RET
+
+// func HalveGrad32(dX []float32, x []float32, dY []float32, rows int, width int, xRow int, slope float32)
+// Requires: AVX, AVX2
+TEXT ·HalveGrad32(SB), NOSPLIT, $0-100
+	VBROADCASTSS slope+96(FP), Y0
+	MOVQ         dY_base+48(FP), AX
+	MOVQ         xRow+88(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dX_base+0(FP), BX
+	MOVQ         width+80(FP), SI
+	CMPQ         SI, $0x08
+	JLT          at132
+	MOVQ         rows+72(FP), SI
+
+at133:
+	LEAQ (DX)(CX*4), DI
+	LEAQ (BX)(CX*4), R8
+	XORL R9, R9
+	MOVQ width+80(FP), R10
+	SUBQ $0x08, R10
+
+at134:
+	VMOVUPS   (DX)(R9*8), Y1
+	VMOVUPS   32(DX)(R9*8), Y2
+	VSHUFPS   $0x88, Y2, Y1, Y3
+	VSHUFPS   $0xdd, Y2, Y1, Y1
+	VMOVUPS   (DI)(R9*8), Y2
+	VMOVUPS   32(DI)(R9*8), Y4
+	VSHUFPS   $0x88, Y4, Y2, Y5
+	VSHUFPS   $0xdd, Y4, Y2, Y2
+	VCMPPS    $0x00, Y1, Y1, Y4
+	VCMPPS    $0x11, Y1, Y3, Y6
+	VANDNPS   Y4, Y6, Y4
+	VBLENDVPS Y4, Y3, Y1, Y3
+	VCMPPS    $0x00, Y5, Y5, Y1
+	VCMPPS    $0x11, Y5, Y3, Y6
+	VANDNPS   Y1, Y6, Y1
+	VBLENDVPS Y1, Y3, Y5, Y3
+	VCMPPS    $0x00, Y2, Y2, Y5
+	VCMPPS    $0x11, Y2, Y3, Y6
+	VANDNPS   Y5, Y6, Y5
+	VBLENDVPS Y5, Y3, Y2, Y3
+	VMOVUPS   (AX)(R9*4), Y2
+	VPERMPD   $0xd8, Y2, Y2
+	VCMPPS    $0x00, constant12<>+0(SB), Y0, Y6
+	VCMPPS    $0x12, constant12<>+0(SB), Y3, Y7
+	VANDNPS   Y2, Y7, Y7
+	VCMPPS    $0x1e, constant12<>+0(SB), Y3, Y3
+	VBLENDVPS Y3, constant9<>+0(SB), Y0, Y3
+	VMULPS    Y3, Y2, Y2
+	VBLENDVPS Y6, Y7, Y2, Y2
+	VANDNPS   Y2, Y5, Y3
+	VANDPS    Y5, Y2, Y2
+	VANDNPS   Y2, Y1, Y5
+	VANDPS    Y1, Y2, Y1
+	VANDNPS   Y1, Y4, Y2
+	VANDPS    Y4, Y1, Y1
+	VUNPCKLPS Y2, Y1, Y4
+	VUNPCKHPS Y2, Y1, Y1
+	VMOVUPS   Y4, (BX)(R9*8)
+	VMOVUPS   Y1, 32(BX)(R9*8)
+	VUNPCKLPS Y3, Y5, Y1
+	VUNPCKHPS Y3, Y5, Y2
+	VMOVUPS   Y1, (R8)(R9*8)
+	VMOVUPS   Y2, 32(R8)(R9*8)
+	ADDQ      $0x08, R9
+	CMPQ      R9, R10
+	JLE       at134
+	CMPQ      R9, width+80(FP)
+	JGE       at135
+	MOVQ      R10, R9
+	JMP       at134
+
+at135:
+	LEAQ (DX)(CX*8), DX
+	LEAQ (BX)(CX*8), BX
+	MOVQ width+80(FP), DI
+	LEAQ (AX)(DI*4), AX
+	SUBQ $0x01, SI
+	JGT  at133
+	JMP  at131
+
+at132:
+	CMPQ SI, $0x04
+	JLT  at136
+	MOVQ rows+72(FP), SI
+
+at137:
+	LEAQ (DX)(CX*4), DI
+	LEAQ (BX)(CX*4), R8
+	XORL R9, R9
+	MOVQ width+80(FP), R10
+	SUBQ $0x04, R10
+
+at138:
+	VMOVUPS   (DX)(R9*8), X1
+	VMOVUPS   16(DX)(R9*8), X2
+	VSHUFPS   $0x88, Y2, Y1, Y3
+	VSHUFPS   $0xdd, Y2, Y1, Y1
+	VMOVUPS   (DI)(R9*8), X2
+	VMOVUPS   16(DI)(R9*8), X4
+	VSHUFPS   $0x88, Y4, Y2, Y5
+	VSHUFPS   $0xdd, Y4, Y2, Y2
+	VCMPPS    $0x00, Y1, Y1, Y4
+	VCMPPS    $0x11, Y1, Y3, Y6
+	VANDNPS   Y4, Y6, Y4
+	VBLENDVPS Y4, Y3, Y1, Y3
+	VCMPPS    $0x00, Y5, Y5, Y1
+	VCMPPS    $0x11, Y5, Y3, Y6
+	VANDNPS   Y1, Y6, Y1
+	VBLENDVPS Y1, Y3, Y5, Y3
+	VCMPPS    $0x00, Y2, Y2, Y5
+	VCMPPS    $0x11, Y2, Y3, Y6
+	VANDNPS   Y5, Y6, Y5
+	VBLENDVPS Y5, Y3, Y2, Y3
+	VMOVUPS   (AX)(R9*4), X2
+	VCMPPS    $0x00, constant12<>+0(SB), Y0, Y6
+	VCMPPS    $0x12, constant12<>+0(SB), Y3, Y7
+	VANDNPS   Y2, Y7, Y7
+	VCMPPS    $0x1e, constant12<>+0(SB), Y3, Y3
+	VBLENDVPS Y3, constant9<>+0(SB), Y0, Y3
+	VMULPS    Y3, Y2, Y2
+	VBLENDVPS Y6, Y7, Y2, Y2
+	VANDNPS   Y2, Y5, Y3
+	VANDPS    Y5, Y2, Y2
+	VANDNPS   Y2, Y1, Y5
+	VANDPS    Y1, Y2, Y1
+	VANDNPS   Y1, Y4, Y2
+	VANDPS    Y4, Y1, Y1
+	VUNPCKLPS Y2, Y1, Y4
+	VUNPCKHPS Y2, Y1, Y1
+	VMOVUPS   X4, (BX)(R9*8)
+	VMOVUPS   X1, 16(BX)(R9*8)
+	VUNPCKLPS Y3, Y5, Y1
+	VUNPCKHPS Y3, Y5, Y2
+	VMOVUPS   X1, (R8)(R9*8)
+	VMOVUPS   X2, 16(R8)(R9*8)
+	ADDQ      $0x04, R9
+	CMPQ      R9, R10
+	JLE       at138
+	CMPQ      R9, width+80(FP)
+	JGE       at139
+	MOVQ      R10, R9
+	JMP       at138
+
+at139:
+	LEAQ (DX)(CX*8), DX
+	LEAQ (BX)(CX*8), BX
+	MOVQ width+80(FP), DI
+	LEAQ (AX)(DI*4), AX
+	SUBQ $0x01, SI
+	JGT  at137
+	JMP  at131
+
+at136:
+	MOVQ rows+72(FP), SI
+
+at140:
+	LEAQ (DX)(CX*4), DI
+	LEAQ (BX)(CX*4), R8
+	XORL R9, R9
+	MOVQ width+80(FP), R10
+	SUBQ $0x01, R10
+
+at141:
+	VMOVSS    (DX)(R9*8), X1
+	VMOVSS    4(DX)(R9*8), X2
+	VMOVSS    (DI)(R9*8), X3
+	VMOVSS    4(DI)(R9*8), X4
+	VCMPPS    $0x00, Y2, Y2, Y5
+	VCMPPS    $0x11, Y2, Y1, Y6
+	VANDNPS   Y5, Y6, Y5
+	VBLENDVPS Y5, Y1, Y2, Y1
+	VCMPPS    $0x00, Y3, Y3, Y2
+	VCMPPS    $0x11, Y3, Y1, Y6
+	VANDNPS   Y2, Y6, Y2
+	VBLENDVPS Y2, Y1, Y3, Y1
+	VCMPPS    $0x00, Y4, Y4, Y3
+	VCMPPS    $0x11, Y4, Y1, Y6
+	VANDNPS   Y3, Y6, Y3
+	VBLENDVPS Y3, Y1, Y4, Y1
+	VMOVSS    (AX)(R9*4), X4
+	VCMPPS    $0x00, constant12<>+0(SB), Y0, Y6
+	VCMPPS    $0x12, constant12<>+0(SB), Y1, Y7
+	VANDNPS   Y4, Y7, Y7
+	VCMPPS    $0x1e, constant12<>+0(SB), Y1, Y1
+	VBLENDVPS Y1, constant9<>+0(SB), Y0, Y1
+	VMULPS    Y1, Y4, Y1
+	VBLENDVPS Y6, Y7, Y1, Y1
+	VANDNPS   Y1, Y3, Y4
+	VANDPS    Y3, Y1, Y1
+	VANDNPS   Y1, Y2, Y3
+	VANDPS    Y2, Y1, Y1
+	VANDNPS   Y1, Y5, Y2
+	VANDPS    Y5, Y1, Y1
+	VMOVSS    X1, (BX)(R9*8)
+	VMOVSS    X2, 4(BX)(R9*8)
+	VMOVSS    X3, (R8)(R9*8)
+	VMOVSS    X4, 4(R8)(R9*8)
+	ADDQ      $0x01, R9
+	CMPQ      R9, R10
+	JLE       at141
+	LEAQ      (DX)(CX*8), DX
+	LEAQ      (BX)(CX*8), BX
+	MOVQ      width+80(FP), DI
+	LEAQ      (AX)(DI*4), AX
+	SUBQ      $0x01, SI
+	JGT       at140
+
+at131:
+	VZEROUPPER
+	RET
+
+DATA constant12<>+0(SB)/8, $0x0000000000000000
+DATA constant12<>+8(SB)/8, $0x0000000000000000
+DATA constant12<>+16(SB)/8, $0x0000000000000000
+DATA constant12<>+24(SB)/8, $0x0000000000000000
 GLOBL constant12<>(SB), RODATA|NOPTR, $32
+
+// func Maxima32(c []float32, b []float32, bAt []int, taps []int)
+// Requires: AVX
+TEXT ·Maxima32(SB), NOSPLIT, $0-96
+	MOVQ c_base+0(FP), AX
+	MOVQ taps_base+72(FP), CX
+	XORL DX, DX
+	CMPQ DX, bAt_len+56(FP)
+	JGE  at142
+
+at143:
+	MOVQ    b_base+24(FP), BX
+	MOVQ    bAt_base+48(FP), SI
+	MOVQ    (SI)(DX*8), SI
+	LEAQ    (BX)(SI*4), BX
+	MOVQ    (CX), SI
+	VMOVUPS (BX)(SI*4), Y0
+	MOVQ    $+1, SI
+	CMPQ    SI, taps_len+80(FP)
+	JGE     at144
+
+at145:
+	MOVQ    (CX)(SI*8), DI
+	VMOVUPS (BX)(DI*4), Y1
+	VCMPPS  $0x03, Y1, Y0, Y2
+	VMAXPS  Y0, Y1, Y0
+	VORPS   Y0, Y2, Y0
+	ADDQ    $0x01, SI
+	CMPQ    SI, taps_len+80(FP)
+	JLT     at145
+
+at144:
+	VMOVUPS Y0, (AX)
+	ADDQ    $0x20, AX
+	ADDQ    $0x01, DX
+	CMPQ    DX, bAt_len+56(FP)
+	JLT     at143
+
+at142:
+	VZEROUPPER
+	RET
+
+// func Multiply32(c []float32, a []float32, b []float32, rows int, aRow int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·Multiply32(SB), NOSPLIT, $0-88
+	MOVQ $+384, AX
+	XORL DX, DX
+	DIVQ rows+72(FP)
+	MOVQ b_base+48(FP), CX
+	MOVQ b_len+56(FP), DX
+	LEAQ (CX)(DX*4), CX
+	XORL DX, DX
+
+at146:
+	MOVQ rows+72(FP), BX
+	SUBQ DX, BX
+	CMPQ BX, $0x06
+	JLE  at147
+	CMPQ BX, $0x08
+	JGT  at148
+	MOVQ $+4, BX
+
+at148:
+at147:
+	CMPQ   BX, $0x06
+	JLT    at150
+	MOVQ   DX, BX
+	ADDQ   $0x06, BX
+	MOVQ   a_base+24(FP), SI
+	IMULQ  aRow+80(FP), BX
+	LEAQ   (SI)(BX*4), BX
+	MOVQ   a_base+24(FP), SI
+	MOVQ   DX, DI
+	IMULQ  aRow+80(FP), DI
+	LEAQ   (SI)(DI*4), SI
+	MOVQ   aRow+80(FP), DI
+	LEAQ   (SI)(DI*4), R8
+	LEAQ   (R8)(DI*4), R9
+	LEAQ   (R9)(DI*4), R10
+	LEAQ   (R10)(DI*4), R11
+	LEAQ   (R11)(DI*4), DI
+	MOVQ   b_base+48(FP), R12
+	XORL   R13, R13
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   b_len+56(FP), R14
+
+at151:
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VBROADCASTSS (SI)(R13*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS (R8)(R13*4), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS (R9)(R13*4), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS (R10)(R13*4), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS (R11)(R13*4), Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS (DI)(R13*4), Y14
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y14, Y13, Y11
+	PREFETCHT1   (CX)
+	ADDQ         AX, CX
+	PREFETCHT0   (BX)
+	ADDQ         $0x18, BX
+	ADDQ         $0x01, R13
+	ADDQ         $0x40, R12
+	SUBQ         $0x10, R14
+	JGT          at151
+	MOVQ         c_base+0(FP), BX
+	IMUL3Q       $0x10, DX, SI
+	LEAQ         (BX)(SI*4), BX
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      Y1, 32(BX)
+	VMOVUPS      Y2, 64(BX)
+	VMOVUPS      Y3, 96(BX)
+	VMOVUPS      Y4, 128(BX)
+	VMOVUPS      Y5, 160(BX)
+	VMOVUPS      Y6, 192(BX)
+	VMOVUPS      Y7, 224(BX)
+	VMOVUPS      Y8, 256(BX)
+	VMOVUPS      Y9, 288(BX)
+	VMOVUPS      Y10, 320(BX)
+	VMOVUPS      Y11, 352(BX)
+	ADDQ         $0x06, DX
+	JMP          at149
+
+at150:
+	CMPQ   BX, $0x05
+	JLT    at152
+	MOVQ   DX, BX
+	ADDQ   $0x05, BX
+	MOVQ   a_base+24(FP), SI
+	IMULQ  aRow+80(FP), BX
+	LEAQ   (SI)(BX*4), BX
+	MOVQ   a_base+24(FP), SI
+	MOVQ   DX, DI
+	IMULQ  aRow+80(FP), DI
+	LEAQ   (SI)(DI*4), SI
+	MOVQ   aRow+80(FP), DI
+	LEAQ   (SI)(DI*4), R8
+	LEAQ   (R8)(DI*4), R9
+	LEAQ   (R9)(DI*4), R10
+	LEAQ   (R10)(DI*4), DI
+	MOVQ   b_base+48(FP), R11
+	XORL   R12, R12
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   b_len+56(FP), R13
+
+at153:
+	VMOVUPS      (R11), Y10
+	VMOVUPS      32(R11), Y11
+	VBROADCASTSS (SI)(R12*4), Y12
+	VFMADD231PS  Y12, Y10, Y0
+	VFMADD231PS  Y12, Y11, Y1
+	VBROADCASTSS (R8)(R12*4), Y12
+	VFMADD231PS  Y12, Y10, Y2
+	VFMADD231PS  Y12, Y11, Y3
+	VBROADCASTSS (R9)(R12*4), Y12
+	VFMADD231PS  Y12, Y10, Y4
+	VFMADD231PS  Y12, Y11, Y5
+	VBROADCASTSS (R10)(R12*4), Y12
+	VFMADD231PS  Y12, Y10, Y6
+	VFMADD231PS  Y12, Y11, Y7
+	VBROADCASTSS (DI)(R12*4), Y12
+	VFMADD231PS  Y12, Y10, Y8
+	VFMADD231PS  Y12, Y11, Y9
+	PREFETCHT1   (CX)
+	ADDQ         AX, CX
+	PREFETCHT0   (BX)
+	ADDQ         $0x18, BX
+	ADDQ         $0x01, R12
+	ADDQ         $0x40, R11
+	SUBQ         $0x10, R13
+	JGT          at153
+	MOVQ         c_base+0(FP), BX
+	IMUL3Q       $0x10, DX, SI
+	LEAQ         (BX)(SI*4), BX
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      Y1, 32(BX)
+	VMOVUPS      Y2, 64(BX)
+	VMOVUPS      Y3, 96(BX)
+	VMOVUPS      Y4, 128(BX)
+	VMOVUPS      Y5, 160(BX)
+	VMOVUPS      Y6, 192(BX)
+	VMOVUPS      Y7, 224(BX)
+	VMOVUPS      Y8, 256(BX)
+	VMOVUPS      Y9, 288(BX)
+	ADDQ         $0x05, DX
+	JMP          at149
+
+at152:
+	CMPQ   BX, $0x04
+	JLT    at154
+	MOVQ   DX, BX
+	ADDQ   $0x04, BX
+	MOVQ   a_base+24(FP), SI
+	IMULQ  aRow+80(FP), BX
+	LEAQ   (SI)(BX*4), BX
+	MOVQ   a_base+24(FP), SI
+	MOVQ   DX, DI
+	IMULQ  aRow+80(FP), DI
+	LEAQ   (SI)(DI*4), SI
+	MOVQ   aRow+80(FP), DI
+	LEAQ   (SI)(DI*4), R8
+	LEAQ   (R8)(DI*4), R9
+	LEAQ   (R9)(DI*4), DI
+	MOVQ   b_base+48(FP), R10
+	XORL   R11, R11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   b_len+56(FP), R12
+
+at155:
+	VMOVUPS      (R10), Y8
+	VMOVUPS      32(R10), Y9
+	VBROADCASTSS (SI)(R11*4), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS (R8)(R11*4), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS (R9)(R11*4), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS (DI)(R11*4), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	PREFETCHT1   (CX)
+	ADDQ         AX, CX
+	PREFETCHT0   (BX)
+	ADDQ         $0x18, BX
+	ADDQ         $0x01, R11
+	ADDQ         $0x40, R10
+	SUBQ         $0x10, R12
+	JGT          at155
+	MOVQ         c_base+0(FP), BX
+	IMUL3Q       $0x10, DX, SI
+	LEAQ         (BX)(SI*4), BX
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      Y1, 32(BX)
+	VMOVUPS      Y2, 64(BX)
+	VMOVUPS      Y3, 96(BX)
+	VMOVUPS      Y4, 128(BX)
+	VMOVUPS      Y5, 160(BX)
+	VMOVUPS      Y6, 192(BX)
+	VMOVUPS      Y7, 224(BX)
+	ADDQ         $0x04, DX
+	JMP          at149
+
+at154:
+	CMPQ   BX, $0x03
+	JLT    at156
+	MOVQ   DX, BX
+	ADDQ   $0x03, BX
+	MOVQ   a_base+24(FP), SI
+	IMULQ  aRow+80(FP), BX
+	LEAQ   (SI)(BX*4), BX
+	MOVQ   a_base+24(FP), SI
+	MOVQ   DX, DI
+	IMULQ  aRow+80(FP), DI
+	LEAQ   (SI)(DI*4), SI
+	MOVQ   aRow+80(FP), DI
+	LEAQ   (SI)(DI*4), R8
+	LEAQ   (R8)(DI*4), DI
+	MOVQ   b_base+48(FP), R9
+	XORL   R10, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   b_len+56(FP), R11
+
+at157:
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	VBROADCASTSS (SI)(R10*4), Y8
+	VFMADD231PS  Y8, Y6, Y0
+	VFMADD231PS  Y8, Y7, Y1
+	VBROADCASTSS (R8)(R10*4), Y8
+	VFMADD231PS  Y8, Y6, Y2
+	VFMADD231PS  Y8, Y7, Y3
+	VBROADCASTSS (DI)(R10*4), Y8
+	VFMADD231PS  Y8, Y6, Y4
+	VFMADD231PS  Y8, Y7, Y5
+	PREFETCHT1   (CX)
+	ADDQ         AX, CX
+	PREFETCHT0   (BX)
+	ADDQ         $0x18, BX
+	ADDQ         $0x01, R10
+	ADDQ         $0x40, R9
+	SUBQ         $0x10, R11
+	JGT          at157
+	MOVQ         c_base+0(FP), BX
+	IMUL3Q       $0x10, DX, SI
+	LEAQ         (BX)(SI*4), BX
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      Y1, 32(BX)
+	VMOVUPS      Y2, 64(BX)
+	VMOVUPS      Y3, 96(BX)
+	VMOVUPS      Y4, 128(BX)
+	VMOVUPS      Y5, 160(BX)
+	ADDQ         $0x03, DX
+	JMP          at149
+
+at156:
+	CMPQ   BX, $0x02
+	JLT    at158
+	MOVQ   DX, BX
+	ADDQ   $0x02, BX
+	MOVQ   a_base+24(FP), SI
+	IMULQ  aRow+80(FP), BX
+	LEAQ   (SI)(BX*4), BX
+	MOVQ   a_base+24(FP), SI
+	MOVQ   DX, DI
+	IMULQ  aRow+80(FP), DI
+	LEAQ   (SI)(DI*4), SI
+	MOVQ   aRow+80(FP), DI
+	LEAQ   (SI)(DI*4), DI
+	MOVQ   b_base+48(FP), R8
+	XORL   R9, R9
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   b_len+56(FP), R10
+
+at159:
+	VMOVUPS      (R8), Y4
+	VMOVUPS      32(R8), Y5
+	VBROADCASTSS (SI)(R9*4), Y6
+	VFMADD231PS  Y6, Y4, Y0
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS (DI)(R9*4), Y6
+	VFMADD231PS  Y6, Y4, Y2
+	VFMADD231PS  Y6, Y5, Y3
+	PREFETCHT1   (CX)
+	ADDQ         AX, CX
+	PREFETCHT0   (BX)
+	ADDQ         $0x18, BX
+	ADDQ         $0x01, R9
+	ADDQ         $0x40, R8
+	SUBQ         $0x10, R10
+	JGT          at159
+	MOVQ         c_base+0(FP), BX
+	IMUL3Q       $0x10, DX, SI
+	LEAQ         (BX)(SI*4), BX
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      Y1, 32(BX)
+	VMOVUPS      Y2, 64(BX)
+	VMOVUPS      Y3, 96(BX)
+	ADDQ         $0x02, DX
+	JMP          at149
+
+at158:
+	MOVQ   DX, BX
+	ADDQ   $0x01, BX
+	MOVQ   a_base+24(FP), SI
+	IMULQ  aRow+80(FP), BX
+	LEAQ   (SI)(BX*4), BX
+	MOVQ   a_base+24(FP), SI
+	MOVQ   DX, DI
+	IMULQ  aRow+80(FP), DI
+	LEAQ   (SI)(DI*4), SI
+	MOVQ   aRow+80(FP), DI
+	MOVQ   b_base+48(FP), DI
+	XORL   R8, R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   b_len+56(FP), R9
+
+at160:
+	VBROADCASTSS (SI)(R8*4), Y2
+	VMOVUPS      (DI), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VMOVUPS      32(DI), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	PREFETCHT1   (CX)
+	ADDQ         AX, CX
+	PREFETCHT0   (BX)
+	ADDQ         $0x18, BX
+	ADDQ         $0x01, R8
+	ADDQ         $0x40, DI
+	SUBQ         $0x10, R9
+	JGT          at160
+	MOVQ         c_base+0(FP), BX
+	IMUL3Q       $0x10, DX, SI
+	LEAQ         (BX)(SI*4), BX
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      Y1, 32(BX)
+	ADDQ         $0x01, DX
+
+at149:
+	MOVQ   b_base+48(FP), BX
+	MOVQ   b_len+56(FP), SI
+	IMUL3Q $0x02, SI, SI
+	LEAQ   (BX)(SI*4), BX
+	CMPQ   CX, BX
+	JLE    at161
+	MOVQ   BX, CX
+
+at161:
+	CMPQ DX, rows+72(FP)
+	JLT  at146
+	VZEROUPPER
+	RET
 
 // func Tile32(c []float32, w []float32, b []float32, rowAt []int, cAt []int, bAt []int, taps []int, wRow int, wStep int, add bool)
 // Requires: AVX, FMA3
 TEXT ·Tile32(SB), NOSPLIT, $0-185
 	MOVQ rowAt_len+80(FP), AX
 	CMPQ AX, $0x04
-	JLT  at50
+	JLT  at163
 	XORL AX, AX
 	MOVQ bAt_len+128(FP), CX
 	SUBQ $0x02, CX
 	CMPQ AX, CX
-	JGE  at51
+	JGE  at164
 
-at52:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    bAt_base+120(FP), BX
-	MOVQ    (BX)(AX*8), SI
-	LEAQ    (DX)(SI*4), SI
-	MOVQ    8(BX)(AX*8), DI
-	LEAQ    (DX)(DI*4), DI
-	MOVQ    16(BX)(AX*8), BX
-	LEAQ    (DX)(BX*4), DX
-	MOVQ    w_base+24(FP), BX
-	MOVQ    wRow+168(FP), R8
-	LEAQ    (BX)(R8*4), R9
-	LEAQ    (R9)(R8*4), R10
-	LEAQ    (R10)(R8*4), R8
-	XORL    R11, R11
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant0<>+0(SB), Y10
-	VMOVUPS constant0<>+0(SB), Y11
-	MOVQ    taps_base+144(FP), R12
-	MOVQ    taps_len+152(FP), R13
+at165:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   bAt_base+120(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*4), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*4), DI
+	MOVQ   16(BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   w_base+24(FP), BX
+	MOVQ   wRow+168(FP), R8
+	LEAQ   (BX)(R8*4), R9
+	LEAQ   (R9)(R8*4), R10
+	LEAQ   (R10)(R8*4), R8
+	XORL   R11, R11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   taps_base+144(FP), R12
+	MOVQ   taps_len+152(FP), R13
 
-at53:
+at166:
 	MOVQ         (R12), R14
-	ADDQ         $0x08, R12
 	VMOVUPS      (SI)(R14*4), Y12
 	VMOVUPS      (DI)(R14*4), Y13
 	VMOVUPS      (DX)(R14*4), Y14
@@ -788,8 +2717,9 @@ at53:
 	VFMADD231PS  Y15, Y13, Y10
 	VFMADD231PS  Y15, Y14, Y11
 	ADDQ         wStep+176(FP), R11
+	ADDQ         $0x08, R12
 	SUBQ         $0x01, R13
-	JGT          at53
+	JGT          at166
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(AX*8), SI
@@ -801,7 +2731,7 @@ at53:
 	MOVQ         rowAt_base+72(FP), BX
 	MOVBQZX      add+184(FP), R8
 	CMPQ         R8, $0x01
-	JLT          at55
+	JLT          at168
 	MOVQ         (BX), R8
 	VADDPS       (SI)(R8*4), Y0, Y0
 	VMOVUPS      Y0, (SI)(R8*4)
@@ -830,9 +2760,9 @@ at53:
 	VMOVUPS      Y0, (DI)(BX*4)
 	VADDPS       (DX)(BX*4), Y11, Y0
 	VMOVUPS      Y0, (DX)(BX*4)
-	JMP          at54
+	JMP          at167
 
-at55:
+at168:
 	MOVQ    (BX), R8
 	VMOVUPS Y0, (SI)(R8*4)
 	VMOVUPS Y1, (DI)(R8*4)
@@ -850,37 +2780,36 @@ at55:
 	VMOVUPS Y10, (DI)(BX*4)
 	VMOVUPS Y11, (DX)(BX*4)
 
-at54:
+at167:
 	ADDQ $0x03, AX
 	CMPQ AX, CX
-	JLT  at52
+	JLT  at165
 
-at51:
+at164:
 	MOVQ bAt_len+128(FP), CX
 	CMPQ AX, CX
-	JGE  at56
+	JGE  at169
 
-at57:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    bAt_base+120(FP), BX
-	MOVQ    (BX)(AX*8), BX
-	LEAQ    (DX)(BX*4), DX
-	MOVQ    w_base+24(FP), BX
-	MOVQ    wRow+168(FP), SI
-	LEAQ    (BX)(SI*4), DI
-	LEAQ    (DI)(SI*4), R8
-	LEAQ    (R8)(SI*4), SI
-	XORL    R9, R9
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	MOVQ    taps_base+144(FP), R10
-	MOVQ    taps_len+152(FP), R11
+at170:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   bAt_base+120(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   w_base+24(FP), BX
+	MOVQ   wRow+168(FP), SI
+	LEAQ   (BX)(SI*4), DI
+	LEAQ   (DI)(SI*4), R8
+	LEAQ   (R8)(SI*4), SI
+	XORL   R9, R9
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   taps_base+144(FP), R10
+	MOVQ   taps_len+152(FP), R11
 
-at58:
+at171:
 	MOVQ         (R10), R12
-	ADDQ         $0x08, R10
 	VMOVUPS      (DX)(R12*4), Y4
 	VBROADCASTSS (BX)(R9*4), Y5
 	VFMADD231PS  Y5, Y4, Y0
@@ -891,8 +2820,9 @@ at58:
 	VBROADCASTSS (SI)(R9*4), Y5
 	VFMADD231PS  Y5, Y4, Y3
 	ADDQ         wStep+176(FP), R9
+	ADDQ         $0x08, R10
 	SUBQ         $0x01, R11
-	JGT          at58
+	JGT          at171
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(AX*8), BX
@@ -900,7 +2830,7 @@ at58:
 	MOVQ         rowAt_base+72(FP), BX
 	MOVBQZX      add+184(FP), SI
 	CMPQ         SI, $0x01
-	JLT          at60
+	JLT          at173
 	MOVQ         (BX), SI
 	VADDPS       (DX)(SI*4), Y0, Y0
 	VMOVUPS      Y0, (DX)(SI*4)
@@ -913,9 +2843,9 @@ at58:
 	MOVQ         24(BX), BX
 	VADDPS       (DX)(BX*4), Y3, Y0
 	VMOVUPS      Y0, (DX)(BX*4)
-	JMP          at59
+	JMP          at172
 
-at60:
+at173:
 	MOVQ    (BX), SI
 	VMOVUPS Y0, (DX)(SI*4)
 	MOVQ    8(BX), SI
@@ -925,57 +2855,56 @@ at60:
 	MOVQ    24(BX), BX
 	VMOVUPS Y3, (DX)(BX*4)
 
-at59:
+at172:
 	ADDQ $0x01, AX
 	CMPQ AX, CX
-	JLT  at57
+	JLT  at170
 
-at56:
-	JMP at49
+at169:
+	JMP at162
 
-at50:
+at163:
 	CMPQ AX, $0x03
-	JLT  at61
+	JLT  at174
 	XORL AX, AX
 	MOVQ bAt_len+128(FP), CX
 	SUBQ $0x03, CX
 	CMPQ AX, CX
-	JGE  at62
+	JGE  at175
 
-at63:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    bAt_base+120(FP), BX
-	MOVQ    (BX)(AX*8), SI
-	LEAQ    (DX)(SI*4), SI
-	MOVQ    8(BX)(AX*8), DI
-	LEAQ    (DX)(DI*4), DI
-	MOVQ    16(BX)(AX*8), R8
-	LEAQ    (DX)(R8*4), R8
-	MOVQ    24(BX)(AX*8), BX
-	LEAQ    (DX)(BX*4), DX
-	MOVQ    w_base+24(FP), BX
-	MOVQ    wRow+168(FP), R9
-	LEAQ    (BX)(R9*4), R10
-	LEAQ    (R10)(R9*4), R9
-	XORL    R11, R11
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant0<>+0(SB), Y10
-	VMOVUPS constant0<>+0(SB), Y11
-	MOVQ    taps_base+144(FP), R12
-	MOVQ    taps_len+152(FP), R13
+at176:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   bAt_base+120(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*4), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*4), DI
+	MOVQ   16(BX)(AX*8), R8
+	LEAQ   (DX)(R8*4), R8
+	MOVQ   24(BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   w_base+24(FP), BX
+	MOVQ   wRow+168(FP), R9
+	LEAQ   (BX)(R9*4), R10
+	LEAQ   (R10)(R9*4), R9
+	XORL   R11, R11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   taps_base+144(FP), R12
+	MOVQ   taps_len+152(FP), R13
 
-at64:
+at177:
 	MOVQ         (R12), R14
-	ADDQ         $0x08, R12
 	VBROADCASTSS (BX)(R11*4), Y12
 	VBROADCASTSS (R10)(R11*4), Y13
 	VBROADCASTSS (R9)(R11*4), Y14
@@ -996,8 +2925,9 @@ at64:
 	VFMADD231PS  Y13, Y15, Y7
 	VFMADD231PS  Y14, Y15, Y11
 	ADDQ         wStep+176(FP), R11
+	ADDQ         $0x08, R12
 	SUBQ         $0x01, R13
-	JGT          at64
+	JGT          at177
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(AX*8), SI
@@ -1011,7 +2941,7 @@ at64:
 	MOVQ         rowAt_base+72(FP), BX
 	MOVBQZX      add+184(FP), R9
 	CMPQ         R9, $0x01
-	JLT          at66
+	JLT          at179
 	MOVQ         (BX), R9
 	VADDPS       (SI)(R9*4), Y0, Y0
 	VMOVUPS      Y0, (SI)(R9*4)
@@ -1039,9 +2969,9 @@ at64:
 	VMOVUPS      Y0, (R8)(BX*4)
 	VADDPS       (DX)(BX*4), Y11, Y0
 	VMOVUPS      Y0, (DX)(BX*4)
-	JMP          at65
+	JMP          at178
 
-at66:
+at179:
 	MOVQ    (BX), R9
 	VMOVUPS Y0, (SI)(R9*4)
 	VMOVUPS Y1, (DI)(R9*4)
@@ -1058,35 +2988,34 @@ at66:
 	VMOVUPS Y10, (R8)(BX*4)
 	VMOVUPS Y11, (DX)(BX*4)
 
-at65:
+at178:
 	ADDQ $0x04, AX
 	CMPQ AX, CX
-	JLT  at63
+	JLT  at176
 
-at62:
+at175:
 	MOVQ bAt_len+128(FP), CX
 	CMPQ AX, CX
-	JGE  at67
+	JGE  at180
 
-at68:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    bAt_base+120(FP), BX
-	MOVQ    (BX)(AX*8), BX
-	LEAQ    (DX)(BX*4), DX
-	MOVQ    w_base+24(FP), BX
-	MOVQ    wRow+168(FP), SI
-	LEAQ    (BX)(SI*4), DI
-	LEAQ    (DI)(SI*4), SI
-	XORL    R8, R8
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	MOVQ    taps_base+144(FP), R9
-	MOVQ    taps_len+152(FP), R10
+at181:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   bAt_base+120(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   w_base+24(FP), BX
+	MOVQ   wRow+168(FP), SI
+	LEAQ   (BX)(SI*4), DI
+	LEAQ   (DI)(SI*4), SI
+	XORL   R8, R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   taps_base+144(FP), R9
+	MOVQ   taps_len+152(FP), R10
 
-at69:
+at182:
 	MOVQ         (R9), R11
-	ADDQ         $0x08, R9
 	VMOVUPS      (DX)(R11*4), Y3
 	VBROADCASTSS (BX)(R8*4), Y4
 	VFMADD231PS  Y4, Y3, Y0
@@ -1095,8 +3024,9 @@ at69:
 	VBROADCASTSS (SI)(R8*4), Y4
 	VFMADD231PS  Y4, Y3, Y2
 	ADDQ         wStep+176(FP), R8
+	ADDQ         $0x08, R9
 	SUBQ         $0x01, R10
-	JGT          at69
+	JGT          at182
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(AX*8), BX
@@ -1104,7 +3034,7 @@ at69:
 	MOVQ         rowAt_base+72(FP), BX
 	MOVBQZX      add+184(FP), SI
 	CMPQ         SI, $0x01
-	JLT          at71
+	JLT          at184
 	MOVQ         (BX), SI
 	VADDPS       (DX)(SI*4), Y0, Y0
 	VMOVUPS      Y0, (DX)(SI*4)
@@ -1114,9 +3044,9 @@ at69:
 	MOVQ         16(BX), BX
 	VADDPS       (DX)(BX*4), Y2, Y0
 	VMOVUPS      Y0, (DX)(BX*4)
-	JMP          at70
+	JMP          at183
 
-at71:
+at184:
 	MOVQ    (BX), SI
 	VMOVUPS Y0, (DX)(SI*4)
 	MOVQ    8(BX), SI
@@ -1124,60 +3054,59 @@ at71:
 	MOVQ    16(BX), BX
 	VMOVUPS Y2, (DX)(BX*4)
 
-at70:
+at183:
 	ADDQ $0x01, AX
 	CMPQ AX, CX
-	JLT  at68
+	JLT  at181
 
-at67:
-	JMP at49
+at180:
+	JMP at162
 
-at61:
+at174:
 	CMPQ AX, $0x02
-	JLT  at72
+	JLT  at185
 	XORL AX, AX
 	MOVQ bAt_len+128(FP), CX
 	SUBQ $0x05, CX
 	CMPQ AX, CX
-	JGE  at73
+	JGE  at186
 
-at74:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    bAt_base+120(FP), BX
-	MOVQ    (BX)(AX*8), SI
-	LEAQ    (DX)(SI*4), SI
-	MOVQ    8(BX)(AX*8), DI
-	LEAQ    (DX)(DI*4), DI
-	MOVQ    16(BX)(AX*8), R8
-	LEAQ    (DX)(R8*4), R8
-	MOVQ    24(BX)(AX*8), R9
-	LEAQ    (DX)(R9*4), R9
-	MOVQ    32(BX)(AX*8), R10
-	LEAQ    (DX)(R10*4), R10
-	MOVQ    40(BX)(AX*8), BX
-	LEAQ    (DX)(BX*4), DX
-	MOVQ    w_base+24(FP), BX
-	MOVQ    wRow+168(FP), R11
-	LEAQ    (BX)(R11*4), R11
-	XORL    R12, R12
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant0<>+0(SB), Y10
-	VMOVUPS constant0<>+0(SB), Y11
-	MOVQ    taps_base+144(FP), R13
-	MOVQ    taps_len+152(FP), R14
+at187:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   bAt_base+120(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*4), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*4), DI
+	MOVQ   16(BX)(AX*8), R8
+	LEAQ   (DX)(R8*4), R8
+	MOVQ   24(BX)(AX*8), R9
+	LEAQ   (DX)(R9*4), R9
+	MOVQ   32(BX)(AX*8), R10
+	LEAQ   (DX)(R10*4), R10
+	MOVQ   40(BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   w_base+24(FP), BX
+	MOVQ   wRow+168(FP), R11
+	LEAQ   (BX)(R11*4), R11
+	XORL   R12, R12
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   taps_base+144(FP), R13
+	MOVQ   taps_len+152(FP), R14
 
-at75:
+at188:
 	MOVQ         (R13), R15
-	ADDQ         $0x08, R13
 	VBROADCASTSS (BX)(R12*4), Y12
 	VBROADCASTSS (R11)(R12*4), Y13
 	VMOVUPS      (SI)(R15*4), Y14
@@ -1199,8 +3128,9 @@ at75:
 	VFMADD231PS  Y12, Y14, Y5
 	VFMADD231PS  Y13, Y14, Y11
 	ADDQ         wStep+176(FP), R12
+	ADDQ         $0x08, R13
 	SUBQ         $0x01, R14
-	JGT          at75
+	JGT          at188
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(AX*8), SI
@@ -1218,7 +3148,7 @@ at75:
 	MOVQ         rowAt_base+72(FP), BX
 	MOVBQZX      add+184(FP), R11
 	CMPQ         R11, $0x01
-	JLT          at77
+	JLT          at190
 	MOVQ         (BX), R11
 	VADDPS       (SI)(R11*4), Y0, Y0
 	VMOVUPS      Y0, (SI)(R11*4)
@@ -1245,9 +3175,9 @@ at75:
 	VMOVUPS      Y0, (R10)(BX*4)
 	VADDPS       (DX)(BX*4), Y11, Y0
 	VMOVUPS      Y0, (DX)(BX*4)
-	JMP          at76
+	JMP          at189
 
-at77:
+at190:
 	MOVQ    (BX), R11
 	VMOVUPS Y0, (SI)(R11*4)
 	VMOVUPS Y1, (DI)(R11*4)
@@ -1263,41 +3193,41 @@ at77:
 	VMOVUPS Y10, (R10)(BX*4)
 	VMOVUPS Y11, (DX)(BX*4)
 
-at76:
+at189:
 	ADDQ $0x06, AX
 	CMPQ AX, CX
-	JLT  at74
+	JLT  at187
 
-at73:
+at186:
 	MOVQ bAt_len+128(FP), CX
 	CMPQ AX, CX
-	JGE  at78
+	JGE  at191
 
-at79:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    bAt_base+120(FP), BX
-	MOVQ    (BX)(AX*8), BX
-	LEAQ    (DX)(BX*4), DX
-	MOVQ    w_base+24(FP), BX
-	MOVQ    wRow+168(FP), SI
-	LEAQ    (BX)(SI*4), SI
-	XORL    DI, DI
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	MOVQ    taps_base+144(FP), R8
-	MOVQ    taps_len+152(FP), R9
+at192:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   bAt_base+120(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   w_base+24(FP), BX
+	MOVQ   wRow+168(FP), SI
+	LEAQ   (BX)(SI*4), SI
+	XORL   DI, DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   taps_base+144(FP), R8
+	MOVQ   taps_len+152(FP), R9
 
-at80:
+at193:
 	MOVQ         (R8), R10
-	ADDQ         $0x08, R8
 	VMOVUPS      (DX)(R10*4), Y2
 	VBROADCASTSS (BX)(DI*4), Y3
 	VFMADD231PS  Y3, Y2, Y0
 	VBROADCASTSS (SI)(DI*4), Y3
 	VFMADD231PS  Y3, Y2, Y1
 	ADDQ         wStep+176(FP), DI
+	ADDQ         $0x08, R8
 	SUBQ         $0x01, R9
-	JGT          at80
+	JGT          at193
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(AX*8), BX
@@ -1305,66 +3235,65 @@ at80:
 	MOVQ         rowAt_base+72(FP), BX
 	MOVBQZX      add+184(FP), SI
 	CMPQ         SI, $0x01
-	JLT          at82
+	JLT          at195
 	MOVQ         (BX), SI
 	VADDPS       (DX)(SI*4), Y0, Y0
 	VMOVUPS      Y0, (DX)(SI*4)
 	MOVQ         8(BX), BX
 	VADDPS       (DX)(BX*4), Y1, Y0
 	VMOVUPS      Y0, (DX)(BX*4)
-	JMP          at81
+	JMP          at194
 
-at82:
+at195:
 	MOVQ    (BX), SI
 	VMOVUPS Y0, (DX)(SI*4)
 	MOVQ    8(BX), BX
 	VMOVUPS Y1, (DX)(BX*4)
 
-at81:
+at194:
 	ADDQ $0x01, AX
 	CMPQ AX, CX
-	JLT  at79
+	JLT  at192
 
-at78:
-	JMP at49
+at191:
+	JMP at162
 
-at72:
+at185:
 	XORL AX, AX
 	MOVQ bAt_len+128(FP), CX
 	SUBQ $0x05, CX
 	CMPQ AX, CX
-	JGE  at83
+	JGE  at196
 
-at84:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    bAt_base+120(FP), BX
-	MOVQ    (BX)(AX*8), SI
-	LEAQ    (DX)(SI*4), SI
-	MOVQ    8(BX)(AX*8), DI
-	LEAQ    (DX)(DI*4), DI
-	MOVQ    16(BX)(AX*8), R8
-	LEAQ    (DX)(R8*4), R8
-	MOVQ    24(BX)(AX*8), R9
-	LEAQ    (DX)(R9*4), R9
-	MOVQ    32(BX)(AX*8), R10
-	LEAQ    (DX)(R10*4), R10
-	MOVQ    40(BX)(AX*8), BX
-	LEAQ    (DX)(BX*4), DX
-	MOVQ    w_base+24(FP), BX
-	MOVQ    wRow+168(FP), R11
-	XORL    R11, R11
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	MOVQ    taps_base+144(FP), R12
-	MOVQ    taps_len+152(FP), R13
+at197:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   bAt_base+120(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*4), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*4), DI
+	MOVQ   16(BX)(AX*8), R8
+	LEAQ   (DX)(R8*4), R8
+	MOVQ   24(BX)(AX*8), R9
+	LEAQ   (DX)(R9*4), R9
+	MOVQ   32(BX)(AX*8), R10
+	LEAQ   (DX)(R10*4), R10
+	MOVQ   40(BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   w_base+24(FP), BX
+	MOVQ   wRow+168(FP), R11
+	XORL   R11, R11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   taps_base+144(FP), R12
+	MOVQ   taps_len+152(FP), R13
 
-at85:
+at198:
 	MOVQ         (R12), R14
-	ADDQ         $0x08, R12
 	VBROADCASTSS (BX)(R11*4), Y6
 	VMOVUPS      (SI)(R14*4), Y7
 	VFMADD231PS  Y6, Y7, Y0
@@ -1379,8 +3308,9 @@ at85:
 	VMOVUPS      (DX)(R14*4), Y7
 	VFMADD231PS  Y6, Y7, Y5
 	ADDQ         wStep+176(FP), R11
+	ADDQ         $0x08, R12
 	SUBQ         $0x01, R13
-	JGT          at85
+	JGT          at198
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(AX*8), SI
@@ -1398,7 +3328,7 @@ at85:
 	MOVQ         rowAt_base+72(FP), BX
 	MOVBQZX      add+184(FP), R11
 	CMPQ         R11, $0x01
-	JLT          at87
+	JLT          at200
 	MOVQ         (BX), BX
 	VADDPS       (SI)(BX*4), Y0, Y0
 	VMOVUPS      Y0, (SI)(BX*4)
@@ -1412,9 +3342,9 @@ at85:
 	VMOVUPS      Y0, (R10)(BX*4)
 	VADDPS       (DX)(BX*4), Y5, Y0
 	VMOVUPS      Y0, (DX)(BX*4)
-	JMP          at86
+	JMP          at199
 
-at87:
+at200:
 	MOVQ    (BX), BX
 	VMOVUPS Y0, (SI)(BX*4)
 	VMOVUPS Y1, (DI)(BX*4)
@@ -1423,37 +3353,37 @@ at87:
 	VMOVUPS Y4, (R10)(BX*4)
 	VMOVUPS Y5, (DX)(BX*4)
 
-at86:
+at199:
 	ADDQ $0x06, AX
 	CMPQ AX, CX
-	JLT  at84
+	JLT  at197
 
-at83:
+at196:
 	MOVQ bAt_len+128(FP), CX
 	CMPQ AX, CX
-	JGE  at88
+	JGE  at201
 
-at89:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    bAt_base+120(FP), BX
-	MOVQ    (BX)(AX*8), BX
-	LEAQ    (DX)(BX*4), DX
-	MOVQ    w_base+24(FP), BX
-	MOVQ    wRow+168(FP), SI
-	XORL    SI, SI
-	VMOVUPS constant0<>+0(SB), Y0
-	MOVQ    taps_base+144(FP), DI
-	MOVQ    taps_len+152(FP), R8
+at202:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   bAt_base+120(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   w_base+24(FP), BX
+	MOVQ   wRow+168(FP), SI
+	XORL   SI, SI
+	VXORPS Y0, Y0, Y0
+	MOVQ   taps_base+144(FP), DI
+	MOVQ   taps_len+152(FP), R8
 
-at90:
+at203:
 	MOVQ         (DI), R9
-	ADDQ         $0x08, DI
 	VMOVUPS      (DX)(R9*4), Y1
 	VBROADCASTSS (BX)(SI*4), Y2
 	VFMADD231PS  Y2, Y1, Y0
 	ADDQ         wStep+176(FP), SI
+	ADDQ         $0x08, DI
 	SUBQ         $0x01, R8
-	JGT          at90
+	JGT          at203
 	MOVQ         c_base+0(FP), DX
 	MOVQ         cAt_base+96(FP), BX
 	MOVQ         (BX)(AX*8), BX
@@ -1461,1434 +3391,67 @@ at90:
 	MOVQ         rowAt_base+72(FP), BX
 	MOVBQZX      add+184(FP), SI
 	CMPQ         SI, $0x01
-	JLT          at92
+	JLT          at205
 	MOVQ         (BX), BX
 	VADDPS       (DX)(BX*4), Y0, Y0
 	VMOVUPS      Y0, (DX)(BX*4)
-	JMP          at91
+	JMP          at204
 
-at92:
+at205:
 	MOVQ    (BX), BX
 	VMOVUPS Y0, (DX)(BX*4)
 
-at91:
+at204:
 	ADDQ $0x01, AX
 	CMPQ AX, CX
-	JLT  at89
+	JLT  at202
 
-at88:
-at49:
-	VZEROUPPER
-	RET
-
-// func Dots32(sums []float32, a []float32, b []float32, taps []int, bAt []int, rows int, sumsRow int, aRow int)
-// Requires: AVX, FMA3
-TEXT ·Dots32(SB), NOSPLIT, $0-144
-	MOVQ rows+120(FP), AX
-	CMPQ AX, $0x04
-	JLT  at94
-	XORL AX, AX
-	MOVQ taps_len+80(FP), CX
-	SUBQ $0x02, CX
-	CMPQ AX, CX
-	JGE  at95
-
-at96:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    taps_base+72(FP), BX
-	MOVQ    (BX)(AX*8), SI
-	LEAQ    (DX)(SI*4), SI
-	MOVQ    8(BX)(AX*8), DI
-	LEAQ    (DX)(DI*4), DI
-	MOVQ    16(BX)(AX*8), BX
-	LEAQ    (DX)(BX*4), DX
-	MOVQ    a_base+24(FP), BX
-	MOVQ    aRow+136(FP), R8
-	LEAQ    (BX)(R8*4), R9
-	LEAQ    (R9)(R8*4), R10
-	LEAQ    (R10)(R8*4), R8
-	XORL    R11, R11
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant0<>+0(SB), Y10
-	VMOVUPS constant0<>+0(SB), Y11
-	MOVQ    bAt_base+96(FP), R12
-	MOVQ    bAt_len+104(FP), R13
-
-at97:
-	MOVQ        (R12), R14
-	ADDQ        $0x08, R12
-	VMOVUPS     (SI)(R14*4), Y12
-	VMOVUPS     (DI)(R14*4), Y13
-	VMOVUPS     (DX)(R14*4), Y14
-	VMOVUPS     (BX)(R11*4), Y15
-	VFMADD231PS Y15, Y12, Y0
-	VFMADD231PS Y15, Y13, Y1
-	VFMADD231PS Y15, Y14, Y2
-	VMOVUPS     (R9)(R11*4), Y15
-	VFMADD231PS Y15, Y12, Y3
-	VFMADD231PS Y15, Y13, Y4
-	VFMADD231PS Y15, Y14, Y5
-	VMOVUPS     (R10)(R11*4), Y15
-	VFMADD231PS Y15, Y12, Y6
-	VFMADD231PS Y15, Y13, Y7
-	VFMADD231PS Y15, Y14, Y8
-	VMOVUPS     (R8)(R11*4), Y15
-	VFMADD231PS Y15, Y12, Y9
-	VFMADD231PS Y15, Y13, Y10
-	VFMADD231PS Y15, Y14, Y11
-	ADDQ        $0x08, R11
-	SUBQ        $0x01, R13
-	JGT         at97
-	MOVQ        sums_base+0(FP), DX
-	LEAQ        (DX)(AX*4), DX
-	MOVQ        sumsRow+128(FP), BX
-	LEAQ        (DX)(BX*4), SI
-	LEAQ        (SI)(BX*4), DI
-	LEAQ        (DI)(BX*4), BX
-	VPERM2F128  $0x01, Y0, Y0, Y12
-	VADDPS      Y12, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y12
-	VADDPS      Y12, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y12
-	VADDPS      Y12, Y0, Y0
-	VMOVSS      (DX), X12
-	VADDPS      Y12, Y0, Y0
-	VMOVSS      X0, (DX)
-	VPERM2F128  $0x01, Y1, Y1, Y0
-	VADDPS      Y0, Y1, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      4(DX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 4(DX)
-	VPERM2F128  $0x01, Y2, Y2, Y0
-	VADDPS      Y0, Y2, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      8(DX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 8(DX)
-	VPERM2F128  $0x01, Y3, Y3, Y0
-	VADDPS      Y0, Y3, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      (SI), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, (SI)
-	VPERM2F128  $0x01, Y4, Y4, Y0
-	VADDPS      Y0, Y4, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      4(SI), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 4(SI)
-	VPERM2F128  $0x01, Y5, Y5, Y0
-	VADDPS      Y0, Y5, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      8(SI), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 8(SI)
-	VPERM2F128  $0x01, Y6, Y6, Y0
-	VADDPS      Y0, Y6, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      (DI), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, (DI)
-	VPERM2F128  $0x01, Y7, Y7, Y0
-	VADDPS      Y0, Y7, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      4(DI), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 4(DI)
-	VPERM2F128  $0x01, Y8, Y8, Y0
-	VADDPS      Y0, Y8, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      8(DI), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 8(DI)
-	VPERM2F128  $0x01, Y9, Y9, Y0
-	VADDPS      Y0, Y9, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      (BX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, (BX)
-	VPERM2F128  $0x01, Y10, Y10, Y0
-	VADDPS      Y0, Y10, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      4(BX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 4(BX)
-	VPERM2F128  $0x01, Y11, Y11, Y0
-	VADDPS      Y0, Y11, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      8(BX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 8(BX)
-	ADDQ        $0x03, AX
-	CMPQ        AX, CX
-	JLT         at96
-
-at95:
-	MOVQ taps_len+80(FP), CX
-	CMPQ AX, CX
-	JGE  at98
-
-at99:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    taps_base+72(FP), BX
-	MOVQ    (BX)(AX*8), BX
-	LEAQ    (DX)(BX*4), DX
-	MOVQ    a_base+24(FP), BX
-	MOVQ    aRow+136(FP), SI
-	LEAQ    (BX)(SI*4), DI
-	LEAQ    (DI)(SI*4), R8
-	LEAQ    (R8)(SI*4), SI
-	XORL    R9, R9
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	MOVQ    bAt_base+96(FP), R10
-	MOVQ    bAt_len+104(FP), R11
-
-at100:
-	MOVQ        (R10), R12
-	ADDQ        $0x08, R10
-	VMOVUPS     (DX)(R12*4), Y4
-	VMOVUPS     (BX)(R9*4), Y5
-	VFMADD231PS Y5, Y4, Y0
-	VMOVUPS     (DI)(R9*4), Y5
-	VFMADD231PS Y5, Y4, Y1
-	VMOVUPS     (R8)(R9*4), Y5
-	VFMADD231PS Y5, Y4, Y2
-	VMOVUPS     (SI)(R9*4), Y5
-	VFMADD231PS Y5, Y4, Y3
-	ADDQ        $0x08, R9
-	SUBQ        $0x01, R11
-	JGT         at100
-	MOVQ        sums_base+0(FP), DX
-	LEAQ        (DX)(AX*4), DX
-	MOVQ        sumsRow+128(FP), BX
-	LEAQ        (DX)(BX*4), SI
-	LEAQ        (SI)(BX*4), DI
-	LEAQ        (DI)(BX*4), BX
-	VPERM2F128  $0x01, Y0, Y0, Y4
-	VADDPS      Y4, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y4
-	VADDPS      Y4, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y4
-	VADDPS      Y4, Y0, Y0
-	VMOVSS      (DX), X4
-	VADDPS      Y4, Y0, Y0
-	VMOVSS      X0, (DX)
-	VPERM2F128  $0x01, Y1, Y1, Y0
-	VADDPS      Y0, Y1, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      (SI), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, (SI)
-	VPERM2F128  $0x01, Y2, Y2, Y0
-	VADDPS      Y0, Y2, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      (DI), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, (DI)
-	VPERM2F128  $0x01, Y3, Y3, Y0
-	VADDPS      Y0, Y3, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      (BX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, (BX)
-	ADDQ        $0x01, AX
-	CMPQ        AX, CX
-	JLT         at99
-
-at98:
-	JMP at93
-
-at94:
-	CMPQ AX, $0x03
-	JLT  at101
-	XORL AX, AX
-	MOVQ taps_len+80(FP), CX
-	SUBQ $0x03, CX
-	CMPQ AX, CX
-	JGE  at102
-
-at103:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    taps_base+72(FP), BX
-	MOVQ    (BX)(AX*8), SI
-	LEAQ    (DX)(SI*4), SI
-	MOVQ    8(BX)(AX*8), DI
-	LEAQ    (DX)(DI*4), DI
-	MOVQ    16(BX)(AX*8), R8
-	LEAQ    (DX)(R8*4), R8
-	MOVQ    24(BX)(AX*8), BX
-	LEAQ    (DX)(BX*4), DX
-	MOVQ    a_base+24(FP), BX
-	MOVQ    aRow+136(FP), R9
-	LEAQ    (BX)(R9*4), R10
-	LEAQ    (R10)(R9*4), R9
-	XORL    R11, R11
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant0<>+0(SB), Y10
-	VMOVUPS constant0<>+0(SB), Y11
-	MOVQ    bAt_base+96(FP), R12
-	MOVQ    bAt_len+104(FP), R13
-
-at104:
-	MOVQ        (R12), R14
-	ADDQ        $0x08, R12
-	VMOVUPS     (BX)(R11*4), Y12
-	VMOVUPS     (R10)(R11*4), Y13
-	VMOVUPS     (R9)(R11*4), Y14
-	VMOVUPS     (SI)(R14*4), Y15
-	VFMADD231PS Y12, Y15, Y0
-	VFMADD231PS Y13, Y15, Y4
-	VFMADD231PS Y14, Y15, Y8
-	VMOVUPS     (DI)(R14*4), Y15
-	VFMADD231PS Y12, Y15, Y1
-	VFMADD231PS Y13, Y15, Y5
-	VFMADD231PS Y14, Y15, Y9
-	VMOVUPS     (R8)(R14*4), Y15
-	VFMADD231PS Y12, Y15, Y2
-	VFMADD231PS Y13, Y15, Y6
-	VFMADD231PS Y14, Y15, Y10
-	VMOVUPS     (DX)(R14*4), Y15
-	VFMADD231PS Y12, Y15, Y3
-	VFMADD231PS Y13, Y15, Y7
-	VFMADD231PS Y14, Y15, Y11
-	ADDQ        $0x08, R11
-	SUBQ        $0x01, R13
-	JGT         at104
-	MOVQ        sums_base+0(FP), DX
-	LEAQ        (DX)(AX*4), DX
-	MOVQ        sumsRow+128(FP), BX
-	LEAQ        (DX)(BX*4), SI
-	LEAQ        (SI)(BX*4), BX
-	VPERM2F128  $0x01, Y0, Y0, Y12
-	VADDPS      Y12, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y12
-	VADDPS      Y12, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y12
-	VADDPS      Y12, Y0, Y0
-	VMOVSS      (DX), X12
-	VADDPS      Y12, Y0, Y0
-	VMOVSS      X0, (DX)
-	VPERM2F128  $0x01, Y1, Y1, Y0
-	VADDPS      Y0, Y1, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      4(DX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 4(DX)
-	VPERM2F128  $0x01, Y2, Y2, Y0
-	VADDPS      Y0, Y2, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      8(DX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 8(DX)
-	VPERM2F128  $0x01, Y3, Y3, Y0
-	VADDPS      Y0, Y3, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      12(DX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 12(DX)
-	VPERM2F128  $0x01, Y4, Y4, Y0
-	VADDPS      Y0, Y4, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      (SI), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, (SI)
-	VPERM2F128  $0x01, Y5, Y5, Y0
-	VADDPS      Y0, Y5, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      4(SI), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 4(SI)
-	VPERM2F128  $0x01, Y6, Y6, Y0
-	VADDPS      Y0, Y6, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      8(SI), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 8(SI)
-	VPERM2F128  $0x01, Y7, Y7, Y0
-	VADDPS      Y0, Y7, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      12(SI), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 12(SI)
-	VPERM2F128  $0x01, Y8, Y8, Y0
-	VADDPS      Y0, Y8, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      (BX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, (BX)
-	VPERM2F128  $0x01, Y9, Y9, Y0
-	VADDPS      Y0, Y9, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      4(BX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 4(BX)
-	VPERM2F128  $0x01, Y10, Y10, Y0
-	VADDPS      Y0, Y10, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      8(BX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 8(BX)
-	VPERM2F128  $0x01, Y11, Y11, Y0
-	VADDPS      Y0, Y11, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      12(BX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 12(BX)
-	ADDQ        $0x04, AX
-	CMPQ        AX, CX
-	JLT         at103
-
-at102:
-	MOVQ taps_len+80(FP), CX
-	CMPQ AX, CX
-	JGE  at105
-
-at106:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    taps_base+72(FP), BX
-	MOVQ    (BX)(AX*8), BX
-	LEAQ    (DX)(BX*4), DX
-	MOVQ    a_base+24(FP), BX
-	MOVQ    aRow+136(FP), SI
-	LEAQ    (BX)(SI*4), DI
-	LEAQ    (DI)(SI*4), SI
-	XORL    R8, R8
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	MOVQ    bAt_base+96(FP), R9
-	MOVQ    bAt_len+104(FP), R10
-
-at107:
-	MOVQ        (R9), R11
-	ADDQ        $0x08, R9
-	VMOVUPS     (DX)(R11*4), Y3
-	VMOVUPS     (BX)(R8*4), Y4
-	VFMADD231PS Y4, Y3, Y0
-	VMOVUPS     (DI)(R8*4), Y4
-	VFMADD231PS Y4, Y3, Y1
-	VMOVUPS     (SI)(R8*4), Y4
-	VFMADD231PS Y4, Y3, Y2
-	ADDQ        $0x08, R8
-	SUBQ        $0x01, R10
-	JGT         at107
-	MOVQ        sums_base+0(FP), DX
-	LEAQ        (DX)(AX*4), DX
-	MOVQ        sumsRow+128(FP), BX
-	LEAQ        (DX)(BX*4), SI
-	LEAQ        (SI)(BX*4), BX
-	VPERM2F128  $0x01, Y0, Y0, Y3
-	VADDPS      Y3, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y3
-	VADDPS      Y3, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y3
-	VADDPS      Y3, Y0, Y0
-	VMOVSS      (DX), X3
-	VADDPS      Y3, Y0, Y0
-	VMOVSS      X0, (DX)
-	VPERM2F128  $0x01, Y1, Y1, Y0
-	VADDPS      Y0, Y1, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      (SI), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, (SI)
-	VPERM2F128  $0x01, Y2, Y2, Y0
-	VADDPS      Y0, Y2, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      (BX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, (BX)
-	ADDQ        $0x01, AX
-	CMPQ        AX, CX
-	JLT         at106
-
-at105:
-	JMP at93
-
-at101:
-	CMPQ AX, $0x02
-	JLT  at108
-	XORL AX, AX
-	MOVQ taps_len+80(FP), CX
-	SUBQ $0x05, CX
-	CMPQ AX, CX
-	JGE  at109
-
-at110:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    taps_base+72(FP), BX
-	MOVQ    (BX)(AX*8), SI
-	LEAQ    (DX)(SI*4), SI
-	MOVQ    8(BX)(AX*8), DI
-	LEAQ    (DX)(DI*4), DI
-	MOVQ    16(BX)(AX*8), R8
-	LEAQ    (DX)(R8*4), R8
-	MOVQ    24(BX)(AX*8), R9
-	LEAQ    (DX)(R9*4), R9
-	MOVQ    32(BX)(AX*8), R10
-	LEAQ    (DX)(R10*4), R10
-	MOVQ    40(BX)(AX*8), BX
-	LEAQ    (DX)(BX*4), DX
-	MOVQ    a_base+24(FP), BX
-	MOVQ    aRow+136(FP), R11
-	LEAQ    (BX)(R11*4), R11
-	XORL    R12, R12
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant0<>+0(SB), Y10
-	VMOVUPS constant0<>+0(SB), Y11
-	MOVQ    bAt_base+96(FP), R13
-	MOVQ    bAt_len+104(FP), R14
-
-at111:
-	MOVQ        (R13), R15
-	ADDQ        $0x08, R13
-	VMOVUPS     (BX)(R12*4), Y12
-	VMOVUPS     (R11)(R12*4), Y13
-	VMOVUPS     (SI)(R15*4), Y14
-	VFMADD231PS Y12, Y14, Y0
-	VFMADD231PS Y13, Y14, Y6
-	VMOVUPS     (DI)(R15*4), Y14
-	VFMADD231PS Y12, Y14, Y1
-	VFMADD231PS Y13, Y14, Y7
-	VMOVUPS     (R8)(R15*4), Y14
-	VFMADD231PS Y12, Y14, Y2
-	VFMADD231PS Y13, Y14, Y8
-	VMOVUPS     (R9)(R15*4), Y14
-	VFMADD231PS Y12, Y14, Y3
-	VFMADD231PS Y13, Y14, Y9
-	VMOVUPS     (R10)(R15*4), Y14
-	VFMADD231PS Y12, Y14, Y4
-	VFMADD231PS Y13, Y14, Y10
-	VMOVUPS     (DX)(R15*4), Y14
-	VFMADD231PS Y12, Y14, Y5
-	VFMADD231PS Y13, Y14, Y11
-	ADDQ        $0x08, R12
-	SUBQ        $0x01, R14
-	JGT         at111
-	MOVQ        sums_base+0(FP), DX
-	LEAQ        (DX)(AX*4), DX
-	MOVQ        sumsRow+128(FP), BX
-	LEAQ        (DX)(BX*4), BX
-	VPERM2F128  $0x01, Y0, Y0, Y12
-	VADDPS      Y12, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y12
-	VADDPS      Y12, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y12
-	VADDPS      Y12, Y0, Y0
-	VMOVSS      (DX), X12
-	VADDPS      Y12, Y0, Y0
-	VMOVSS      X0, (DX)
-	VPERM2F128  $0x01, Y1, Y1, Y0
-	VADDPS      Y0, Y1, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      4(DX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 4(DX)
-	VPERM2F128  $0x01, Y2, Y2, Y0
-	VADDPS      Y0, Y2, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      8(DX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 8(DX)
-	VPERM2F128  $0x01, Y3, Y3, Y0
-	VADDPS      Y0, Y3, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      12(DX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 12(DX)
-	VPERM2F128  $0x01, Y4, Y4, Y0
-	VADDPS      Y0, Y4, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      16(DX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 16(DX)
-	VPERM2F128  $0x01, Y5, Y5, Y0
-	VADDPS      Y0, Y5, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      20(DX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 20(DX)
-	VPERM2F128  $0x01, Y6, Y6, Y0
-	VADDPS      Y0, Y6, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      (BX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, (BX)
-	VPERM2F128  $0x01, Y7, Y7, Y0
-	VADDPS      Y0, Y7, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      4(BX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 4(BX)
-	VPERM2F128  $0x01, Y8, Y8, Y0
-	VADDPS      Y0, Y8, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      8(BX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 8(BX)
-	VPERM2F128  $0x01, Y9, Y9, Y0
-	VADDPS      Y0, Y9, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      12(BX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 12(BX)
-	VPERM2F128  $0x01, Y10, Y10, Y0
-	VADDPS      Y0, Y10, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      16(BX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 16(BX)
-	VPERM2F128  $0x01, Y11, Y11, Y0
-	VADDPS      Y0, Y11, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      20(BX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 20(BX)
-	ADDQ        $0x06, AX
-	CMPQ        AX, CX
-	JLT         at110
-
-at109:
-	MOVQ taps_len+80(FP), CX
-	CMPQ AX, CX
-	JGE  at112
-
-at113:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    taps_base+72(FP), BX
-	MOVQ    (BX)(AX*8), BX
-	LEAQ    (DX)(BX*4), DX
-	MOVQ    a_base+24(FP), BX
-	MOVQ    aRow+136(FP), SI
-	LEAQ    (BX)(SI*4), SI
-	XORL    DI, DI
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	MOVQ    bAt_base+96(FP), R8
-	MOVQ    bAt_len+104(FP), R9
-
-at114:
-	MOVQ        (R8), R10
-	ADDQ        $0x08, R8
-	VMOVUPS     (DX)(R10*4), Y2
-	VMOVUPS     (BX)(DI*4), Y3
-	VFMADD231PS Y3, Y2, Y0
-	VMOVUPS     (SI)(DI*4), Y3
-	VFMADD231PS Y3, Y2, Y1
-	ADDQ        $0x08, DI
-	SUBQ        $0x01, R9
-	JGT         at114
-	MOVQ        sums_base+0(FP), DX
-	LEAQ        (DX)(AX*4), DX
-	MOVQ        sumsRow+128(FP), BX
-	LEAQ        (DX)(BX*4), BX
-	VPERM2F128  $0x01, Y0, Y0, Y2
-	VADDPS      Y2, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y2
-	VADDPS      Y2, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y2
-	VADDPS      Y2, Y0, Y0
-	VMOVSS      (DX), X2
-	VADDPS      Y2, Y0, Y0
-	VMOVSS      X0, (DX)
-	VPERM2F128  $0x01, Y1, Y1, Y0
-	VADDPS      Y0, Y1, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      (BX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, (BX)
-	ADDQ        $0x01, AX
-	CMPQ        AX, CX
-	JLT         at113
-
-at112:
-	JMP at93
-
-at108:
-	XORL AX, AX
-	MOVQ taps_len+80(FP), CX
-	SUBQ $0x05, CX
-	CMPQ AX, CX
-	JGE  at115
-
-at116:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    taps_base+72(FP), BX
-	MOVQ    (BX)(AX*8), SI
-	LEAQ    (DX)(SI*4), SI
-	MOVQ    8(BX)(AX*8), DI
-	LEAQ    (DX)(DI*4), DI
-	MOVQ    16(BX)(AX*8), R8
-	LEAQ    (DX)(R8*4), R8
-	MOVQ    24(BX)(AX*8), R9
-	LEAQ    (DX)(R9*4), R9
-	MOVQ    32(BX)(AX*8), R10
-	LEAQ    (DX)(R10*4), R10
-	MOVQ    40(BX)(AX*8), BX
-	LEAQ    (DX)(BX*4), DX
-	MOVQ    a_base+24(FP), BX
-	MOVQ    aRow+136(FP), R11
-	XORL    R11, R11
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	MOVQ    bAt_base+96(FP), R12
-	MOVQ    bAt_len+104(FP), R13
-
-at117:
-	MOVQ        (R12), R14
-	ADDQ        $0x08, R12
-	VMOVUPS     (BX)(R11*4), Y6
-	VMOVUPS     (SI)(R14*4), Y7
-	VFMADD231PS Y6, Y7, Y0
-	VMOVUPS     (DI)(R14*4), Y7
-	VFMADD231PS Y6, Y7, Y1
-	VMOVUPS     (R8)(R14*4), Y7
-	VFMADD231PS Y6, Y7, Y2
-	VMOVUPS     (R9)(R14*4), Y7
-	VFMADD231PS Y6, Y7, Y3
-	VMOVUPS     (R10)(R14*4), Y7
-	VFMADD231PS Y6, Y7, Y4
-	VMOVUPS     (DX)(R14*4), Y7
-	VFMADD231PS Y6, Y7, Y5
-	ADDQ        $0x08, R11
-	SUBQ        $0x01, R13
-	JGT         at117
-	MOVQ        sums_base+0(FP), DX
-	LEAQ        (DX)(AX*4), DX
-	MOVQ        sumsRow+128(FP), BX
-	VPERM2F128  $0x01, Y0, Y0, Y6
-	VADDPS      Y6, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y6
-	VADDPS      Y6, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y6
-	VADDPS      Y6, Y0, Y0
-	VMOVSS      (DX), X6
-	VADDPS      Y6, Y0, Y0
-	VMOVSS      X0, (DX)
-	VPERM2F128  $0x01, Y1, Y1, Y0
-	VADDPS      Y0, Y1, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      4(DX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 4(DX)
-	VPERM2F128  $0x01, Y2, Y2, Y0
-	VADDPS      Y0, Y2, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      8(DX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 8(DX)
-	VPERM2F128  $0x01, Y3, Y3, Y0
-	VADDPS      Y0, Y3, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      12(DX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 12(DX)
-	VPERM2F128  $0x01, Y4, Y4, Y0
-	VADDPS      Y0, Y4, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      16(DX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 16(DX)
-	VPERM2F128  $0x01, Y5, Y5, Y0
-	VADDPS      Y0, Y5, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      20(DX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, 20(DX)
-	ADDQ        $0x06, AX
-	CMPQ        AX, CX
-	JLT         at116
-
-at115:
-	MOVQ taps_len+80(FP), CX
-	CMPQ AX, CX
-	JGE  at118
-
-at119:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    taps_base+72(FP), BX
-	MOVQ    (BX)(AX*8), BX
-	LEAQ    (DX)(BX*4), DX
-	MOVQ    a_base+24(FP), BX
-	MOVQ    aRow+136(FP), SI
-	XORL    SI, SI
-	VMOVUPS constant0<>+0(SB), Y0
-	MOVQ    bAt_base+96(FP), DI
-	MOVQ    bAt_len+104(FP), R8
-
-at120:
-	MOVQ        (DI), R9
-	ADDQ        $0x08, DI
-	VMOVUPS     (DX)(R9*4), Y1
-	VMOVUPS     (BX)(SI*4), Y2
-	VFMADD231PS Y2, Y1, Y0
-	ADDQ        $0x08, SI
-	SUBQ        $0x01, R8
-	JGT         at120
-	MOVQ        sums_base+0(FP), DX
-	LEAQ        (DX)(AX*4), DX
-	MOVQ        sumsRow+128(FP), BX
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      (DX), X1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, (DX)
-	ADDQ        $0x01, AX
-	CMPQ        AX, CX
-	JLT         at119
-
-at118:
-at93:
-	VZEROUPPER
-	RET
-
-// func Maxima32(c []float32, b []float32, bAt []int, taps []int)
-// Requires: AVX
-TEXT ·Maxima32(SB), NOSPLIT, $0-96
-	MOVQ c_base+0(FP), AX
-	MOVQ taps_base+72(FP), CX
-	XORL DX, DX
-	CMPQ DX, bAt_len+56(FP)
-	JGE  at121
-
-at122:
-	MOVQ    b_base+24(FP), BX
-	MOVQ    bAt_base+48(FP), SI
-	MOVQ    (SI)(DX*8), SI
-	LEAQ    (BX)(SI*4), BX
-	MOVQ    (CX), SI
-	VMOVUPS (BX)(SI*4), Y0
-	MOVQ    $+1, SI
-	CMPQ    SI, taps_len+80(FP)
-	JGE     at123
-
-at124:
-	MOVQ    (CX)(SI*8), DI
-	VMOVUPS (BX)(DI*4), Y1
-	VCMPPS  $0x03, Y1, Y0, Y2
-	VMAXPS  Y1, Y0, Y0
-	VORPS   Y2, Y0, Y0
-	ADDQ    $0x01, SI
-	CMPQ    SI, taps_len+80(FP)
-	JLT     at124
-
-at123:
-	VMOVUPS Y0, (AX)
-	ADDQ    $0x20, AX
-	ADDQ    $0x01, DX
-	CMPQ    DX, bAt_len+56(FP)
-	JLT     at122
-
-at121:
-	VZEROUPPER
-	RET
-
-// func Multiply32(c []float32, a []float32, b []float32, rows int, aRow int)
-// Requires: AVX, FMA3, MMX+
-TEXT ·Multiply32(SB), NOSPLIT, $0-88
-	MOVQ $+384, AX
-	XORL DX, DX
-	DIVQ rows+72(FP)
-	MOVQ b_base+48(FP), CX
-	MOVQ b_len+56(FP), DX
-	LEAQ (CX)(DX*4), CX
-	XORL DX, DX
-
-at125:
-	MOVQ rows+72(FP), BX
-	SUBQ DX, BX
-	CMPQ BX, $0x06
-	JLE  at126
-	CMPQ BX, $0x08
-	JGT  at127
-	MOVQ $+4, BX
-
-at127:
-at126:
-	CMPQ    BX, $0x06
-	JLT     at129
-	MOVQ    DX, BX
-	ADDQ    $0x06, BX
-	MOVQ    a_base+24(FP), SI
-	IMULQ   aRow+80(FP), BX
-	LEAQ    (SI)(BX*4), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    DX, DI
-	IMULQ   aRow+80(FP), DI
-	LEAQ    (SI)(DI*4), SI
-	MOVQ    aRow+80(FP), DI
-	LEAQ    (SI)(DI*4), R8
-	LEAQ    (R8)(DI*4), R9
-	LEAQ    (R9)(DI*4), R10
-	LEAQ    (R10)(DI*4), R11
-	LEAQ    (R11)(DI*4), DI
-	MOVQ    b_base+48(FP), R12
-	XORL    R13, R13
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant0<>+0(SB), Y10
-	VMOVUPS constant0<>+0(SB), Y11
-	MOVQ    b_len+56(FP), R14
-
-at130:
-	VMOVUPS      (R12), Y12
-	VMOVUPS      32(R12), Y13
-	VBROADCASTSS (SI)(R13*4), Y14
-	VFMADD231PS  Y14, Y12, Y0
-	VFMADD231PS  Y14, Y13, Y1
-	VBROADCASTSS (R8)(R13*4), Y14
-	VFMADD231PS  Y14, Y12, Y2
-	VFMADD231PS  Y14, Y13, Y3
-	VBROADCASTSS (R9)(R13*4), Y14
-	VFMADD231PS  Y14, Y12, Y4
-	VFMADD231PS  Y14, Y13, Y5
-	VBROADCASTSS (R10)(R13*4), Y14
-	VFMADD231PS  Y14, Y12, Y6
-	VFMADD231PS  Y14, Y13, Y7
-	VBROADCASTSS (R11)(R13*4), Y14
-	VFMADD231PS  Y14, Y12, Y8
-	VFMADD231PS  Y14, Y13, Y9
-	VBROADCASTSS (DI)(R13*4), Y14
-	VFMADD231PS  Y14, Y12, Y10
-	VFMADD231PS  Y14, Y13, Y11
-	PREFETCHT1   (CX)
-	ADDQ         AX, CX
-	PREFETCHT0   (BX)
-	ADDQ         $0x18, BX
-	ADDQ         $0x01, R13
-	ADDQ         $0x40, R12
-	SUBQ         $0x10, R14
-	JGT          at130
-	MOVQ         c_base+0(FP), BX
-	IMUL3Q       $0x10, DX, SI
-	LEAQ         (BX)(SI*4), BX
-	VMOVUPS      Y0, (BX)
-	VMOVUPS      Y1, 32(BX)
-	VMOVUPS      Y2, 64(BX)
-	VMOVUPS      Y3, 96(BX)
-	VMOVUPS      Y4, 128(BX)
-	VMOVUPS      Y5, 160(BX)
-	VMOVUPS      Y6, 192(BX)
-	VMOVUPS      Y7, 224(BX)
-	VMOVUPS      Y8, 256(BX)
-	VMOVUPS      Y9, 288(BX)
-	VMOVUPS      Y10, 320(BX)
-	VMOVUPS      Y11, 352(BX)
-	ADDQ         $0x06, DX
-	JMP          at128
-
-at129:
-	CMPQ    BX, $0x05
-	JLT     at131
-	MOVQ    DX, BX
-	ADDQ    $0x05, BX
-	MOVQ    a_base+24(FP), SI
-	IMULQ   aRow+80(FP), BX
-	LEAQ    (SI)(BX*4), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    DX, DI
-	IMULQ   aRow+80(FP), DI
-	LEAQ    (SI)(DI*4), SI
-	MOVQ    aRow+80(FP), DI
-	LEAQ    (SI)(DI*4), R8
-	LEAQ    (R8)(DI*4), R9
-	LEAQ    (R9)(DI*4), R10
-	LEAQ    (R10)(DI*4), DI
-	MOVQ    b_base+48(FP), R11
-	XORL    R12, R12
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	VMOVUPS constant0<>+0(SB), Y9
-	MOVQ    b_len+56(FP), R13
-
-at132:
-	VMOVUPS      (R11), Y10
-	VMOVUPS      32(R11), Y11
-	VBROADCASTSS (SI)(R12*4), Y12
-	VFMADD231PS  Y12, Y10, Y0
-	VFMADD231PS  Y12, Y11, Y1
-	VBROADCASTSS (R8)(R12*4), Y12
-	VFMADD231PS  Y12, Y10, Y2
-	VFMADD231PS  Y12, Y11, Y3
-	VBROADCASTSS (R9)(R12*4), Y12
-	VFMADD231PS  Y12, Y10, Y4
-	VFMADD231PS  Y12, Y11, Y5
-	VBROADCASTSS (R10)(R12*4), Y12
-	VFMADD231PS  Y12, Y10, Y6
-	VFMADD231PS  Y12, Y11, Y7
-	VBROADCASTSS (DI)(R12*4), Y12
-	VFMADD231PS  Y12, Y10, Y8
-	VFMADD231PS  Y12, Y11, Y9
-	PREFETCHT1   (CX)
-	ADDQ         AX, CX
-	PREFETCHT0   (BX)
-	ADDQ         $0x18, BX
-	ADDQ         $0x01, R12
-	ADDQ         $0x40, R11
-	SUBQ         $0x10, R13
-	JGT          at132
-	MOVQ         c_base+0(FP), BX
-	IMUL3Q       $0x10, DX, SI
-	LEAQ         (BX)(SI*4), BX
-	VMOVUPS      Y0, (BX)
-	VMOVUPS      Y1, 32(BX)
-	VMOVUPS      Y2, 64(BX)
-	VMOVUPS      Y3, 96(BX)
-	VMOVUPS      Y4, 128(BX)
-	VMOVUPS      Y5, 160(BX)
-	VMOVUPS      Y6, 192(BX)
-	VMOVUPS      Y7, 224(BX)
-	VMOVUPS      Y8, 256(BX)
-	VMOVUPS      Y9, 288(BX)
-	ADDQ         $0x05, DX
-	JMP          at128
-
-at131:
-	CMPQ    BX, $0x04
-	JLT     at133
-	MOVQ    DX, BX
-	ADDQ    $0x04, BX
-	MOVQ    a_base+24(FP), SI
-	IMULQ   aRow+80(FP), BX
-	LEAQ    (SI)(BX*4), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    DX, DI
-	IMULQ   aRow+80(FP), DI
-	LEAQ    (SI)(DI*4), SI
-	MOVQ    aRow+80(FP), DI
-	LEAQ    (SI)(DI*4), R8
-	LEAQ    (R8)(DI*4), R9
-	LEAQ    (R9)(DI*4), DI
-	MOVQ    b_base+48(FP), R10
-	XORL    R11, R11
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	MOVQ    b_len+56(FP), R12
-
-at134:
-	VMOVUPS      (R10), Y8
-	VMOVUPS      32(R10), Y9
-	VBROADCASTSS (SI)(R11*4), Y10
-	VFMADD231PS  Y10, Y8, Y0
-	VFMADD231PS  Y10, Y9, Y1
-	VBROADCASTSS (R8)(R11*4), Y10
-	VFMADD231PS  Y10, Y8, Y2
-	VFMADD231PS  Y10, Y9, Y3
-	VBROADCASTSS (R9)(R11*4), Y10
-	VFMADD231PS  Y10, Y8, Y4
-	VFMADD231PS  Y10, Y9, Y5
-	VBROADCASTSS (DI)(R11*4), Y10
-	VFMADD231PS  Y10, Y8, Y6
-	VFMADD231PS  Y10, Y9, Y7
-	PREFETCHT1   (CX)
-	ADDQ         AX, CX
-	PREFETCHT0   (BX)
-	ADDQ         $0x18, BX
-	ADDQ         $0x01, R11
-	ADDQ         $0x40, R10
-	SUBQ         $0x10, R12
-	JGT          at134
-	MOVQ         c_base+0(FP), BX
-	IMUL3Q       $0x10, DX, SI
-	LEAQ         (BX)(SI*4), BX
-	VMOVUPS      Y0, (BX)
-	VMOVUPS      Y1, 32(BX)
-	VMOVUPS      Y2, 64(BX)
-	VMOVUPS      Y3, 96(BX)
-	VMOVUPS      Y4, 128(BX)
-	VMOVUPS      Y5, 160(BX)
-	VMOVUPS      Y6, 192(BX)
-	VMOVUPS      Y7, 224(BX)
-	ADDQ         $0x04, DX
-	JMP          at128
-
-at133:
-	CMPQ    BX, $0x03
-	JLT     at135
-	MOVQ    DX, BX
-	ADDQ    $0x03, BX
-	MOVQ    a_base+24(FP), SI
-	IMULQ   aRow+80(FP), BX
-	LEAQ    (SI)(BX*4), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    DX, DI
-	IMULQ   aRow+80(FP), DI
-	LEAQ    (SI)(DI*4), SI
-	MOVQ    aRow+80(FP), DI
-	LEAQ    (SI)(DI*4), R8
-	LEAQ    (R8)(DI*4), DI
-	MOVQ    b_base+48(FP), R9
-	XORL    R10, R10
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	MOVQ    b_len+56(FP), R11
-
-at136:
-	VMOVUPS      (R9), Y6
-	VMOVUPS      32(R9), Y7
-	VBROADCASTSS (SI)(R10*4), Y8
-	VFMADD231PS  Y8, Y6, Y0
-	VFMADD231PS  Y8, Y7, Y1
-	VBROADCASTSS (R8)(R10*4), Y8
-	VFMADD231PS  Y8, Y6, Y2
-	VFMADD231PS  Y8, Y7, Y3
-	VBROADCASTSS (DI)(R10*4), Y8
-	VFMADD231PS  Y8, Y6, Y4
-	VFMADD231PS  Y8, Y7, Y5
-	PREFETCHT1   (CX)
-	ADDQ         AX, CX
-	PREFETCHT0   (BX)
-	ADDQ         $0x18, BX
-	ADDQ         $0x01, R10
-	ADDQ         $0x40, R9
-	SUBQ         $0x10, R11
-	JGT          at136
-	MOVQ         c_base+0(FP), BX
-	IMUL3Q       $0x10, DX, SI
-	LEAQ         (BX)(SI*4), BX
-	VMOVUPS      Y0, (BX)
-	VMOVUPS      Y1, 32(BX)
-	VMOVUPS      Y2, 64(BX)
-	VMOVUPS      Y3, 96(BX)
-	VMOVUPS      Y4, 128(BX)
-	VMOVUPS      Y5, 160(BX)
-	ADDQ         $0x03, DX
-	JMP          at128
-
-at135:
-	CMPQ    BX, $0x02
-	JLT     at137
-	MOVQ    DX, BX
-	ADDQ    $0x02, BX
-	MOVQ    a_base+24(FP), SI
-	IMULQ   aRow+80(FP), BX
-	LEAQ    (SI)(BX*4), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    DX, DI
-	IMULQ   aRow+80(FP), DI
-	LEAQ    (SI)(DI*4), SI
-	MOVQ    aRow+80(FP), DI
-	LEAQ    (SI)(DI*4), DI
-	MOVQ    b_base+48(FP), R8
-	XORL    R9, R9
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	MOVQ    b_len+56(FP), R10
-
-at138:
-	VMOVUPS      (R8), Y4
-	VMOVUPS      32(R8), Y5
-	VBROADCASTSS (SI)(R9*4), Y6
-	VFMADD231PS  Y6, Y4, Y0
-	VFMADD231PS  Y6, Y5, Y1
-	VBROADCASTSS (DI)(R9*4), Y6
-	VFMADD231PS  Y6, Y4, Y2
-	VFMADD231PS  Y6, Y5, Y3
-	PREFETCHT1   (CX)
-	ADDQ         AX, CX
-	PREFETCHT0   (BX)
-	ADDQ         $0x18, BX
-	ADDQ         $0x01, R9
-	ADDQ         $0x40, R8
-	SUBQ         $0x10, R10
-	JGT          at138
-	MOVQ         c_base+0(FP), BX
-	IMUL3Q       $0x10, DX, SI
-	LEAQ         (BX)(SI*4), BX
-	VMOVUPS      Y0, (BX)
-	VMOVUPS      Y1, 32(BX)
-	VMOVUPS      Y2, 64(BX)
-	VMOVUPS      Y3, 96(BX)
-	ADDQ         $0x02, DX
-	JMP          at128
-
-at137:
-	MOVQ    DX, BX
-	ADDQ    $0x01, BX
-	MOVQ    a_base+24(FP), SI
-	IMULQ   aRow+80(FP), BX
-	LEAQ    (SI)(BX*4), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    DX, DI
-	IMULQ   aRow+80(FP), DI
-	LEAQ    (SI)(DI*4), SI
-	MOVQ    aRow+80(FP), DI
-	MOVQ    b_base+48(FP), DI
-	XORL    R8, R8
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	MOVQ    b_len+56(FP), R9
-
-at139:
-	VBROADCASTSS (SI)(R8*4), Y2
-	VMOVUPS      (DI), Y3
-	VFMADD231PS  Y2, Y3, Y0
-	VMOVUPS      32(DI), Y3
-	VFMADD231PS  Y2, Y3, Y1
-	PREFETCHT1   (CX)
-	ADDQ         AX, CX
-	PREFETCHT0   (BX)
-	ADDQ         $0x18, BX
-	ADDQ         $0x01, R8
-	ADDQ         $0x40, DI
-	SUBQ         $0x10, R9
-	JGT          at139
-	MOVQ         c_base+0(FP), BX
-	IMUL3Q       $0x10, DX, SI
-	LEAQ         (BX)(SI*4), BX
-	VMOVUPS      Y0, (BX)
-	VMOVUPS      Y1, 32(BX)
-	ADDQ         $0x01, DX
-
-at128:
-	MOVQ   b_base+48(FP), BX
-	MOVQ   b_len+56(FP), SI
-	IMUL3Q $0x02, SI, SI
-	LEAQ   (BX)(SI*4), BX
-	CMPQ   CX, BX
-	JLE    at140
-	MOVQ   BX, CX
-
-at140:
-	CMPQ DX, rows+72(FP)
-	JLT  at125
+at201:
+at162:
 	VZEROUPPER
 	RET
 
 // func Total32(x []float32) float32
 // Requires: AVX
 TEXT ·Total32(SB), NOSPLIT, $0-28
-	MOVQ    x_base+0(FP), AX
-	XORL    CX, CX
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	MOVQ    x_len+8(FP), DX
-	SUBQ    $0x1f, DX
-	CMPQ    CX, DX
-	JGE     at141
-
-at142:
-	VADDPS (AX)(CX*4), Y0, Y0
-	VADDPS 32(AX)(CX*4), Y1, Y1
-	VADDPS 64(AX)(CX*4), Y2, Y2
-	VADDPS 96(AX)(CX*4), Y3, Y3
-	ADDQ   $0x20, CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   x_base+0(FP), AX
+	XORL   CX, CX
+	MOVQ   x_len+8(FP), DX
+	SUBQ   $0x1f, DX
 	CMPQ   CX, DX
-	JLT    at142
+	JGE    at206
 
-at141:
+at207:
+	VMOVUPS (AX)(CX*4), Y4
+	VADDPS  Y4, Y0, Y0
+	VMOVUPS 32(AX)(CX*4), Y4
+	VADDPS  Y4, Y1, Y1
+	VMOVUPS 64(AX)(CX*4), Y4
+	VADDPS  Y4, Y2, Y2
+	VMOVUPS 96(AX)(CX*4), Y4
+	VADDPS  Y4, Y3, Y3
+	ADDQ    $0x20, CX
+	CMPQ    CX, DX
+	JLT     at207
+
+at206:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x07, DX
 	CMPQ CX, DX
-	JGE  at143
+	JGE  at208
 
-at144:
-	VADDPS (AX)(CX*4), Y0, Y0
-	ADDQ   $0x08, CX
-	CMPQ   CX, DX
-	JLT    at144
+at209:
+	VMOVUPS (AX)(CX*4), Y4
+	VADDPS  Y4, Y0, Y0
+	ADDQ    $0x08, CX
+	CMPQ    CX, DX
+	JLT     at209
 
-at143:
+at208:
 	VADDPS     Y1, Y0, Y0
 	VADDPS     Y3, Y2, Y1
 	VADDPS     Y1, Y0, Y0
@@ -2898,495 +3461,21 @@ at143:
 	VADDPS     Y1, Y0, Y0
 	VPERMILPS  $0xb1, Y0, Y1
 	VADDPS     Y1, Y0, Y0
-	CMPQ       CX, x_len+8(FP)
-	JGE        at145
+	VXORPS     Y1, Y1, Y1
+	MOVQ       x_len+8(FP), DX
+	CMPQ       CX, DX
+	JGE        at210
 
-at146:
-	VMOVSS (AX)(CX*4), X1
-	VADDPS Y1, Y0, Y0
+at211:
+	VMOVSS (AX)(CX*4), X2
+	VADDPS Y2, Y1, Y1
 	ADDQ   $0x01, CX
-	CMPQ   CX, x_len+8(FP)
-	JLT    at146
+	CMPQ   CX, DX
+	JLT    at211
 
-at145:
+at210:
+	VADDPS Y1, Y0, Y0
 	VMOVSS X0, ret+24(FP)
-	VZEROUPPER
-	RET
-
-// func CopyEvens32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
-// Requires: AVX, AVX2
-TEXT ·CopyEvens32(SB), NOSPLIT, $0-80
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ dstRow+64(FP), DX
-	MOVQ srcRow+72(FP), BX
-	MOVQ width+56(FP), SI
-	SUBQ $0x01, SI
-	CMPQ SI, $0x08
-	JLT  at148
-	MOVQ rows+48(FP), DI
-
-at149:
-	XORL R8, R8
-	MOVQ SI, R9
-	SUBQ $0x08, R9
-
-at151:
-	VMOVUPS (CX)(R8*8), Y0
-	VMOVUPS 32(CX)(R8*8), Y1
-	VSHUFPS $0x88, Y1, Y0, Y2
-	VSHUFPS $0xdd, Y1, Y0, Y0
-	VPERMPD $0xd8, Y2, Y0
-	VMOVUPS Y0, (AX)(R8*4)
-	ADDQ    $0x08, R8
-	CMPQ    R8, R9
-	JLE     at151
-	CMPQ    R8, SI
-	JGE     at150
-	MOVQ    R9, R8
-	JMP     at151
-
-at150:
-	VMOVSS (CX)(SI*8), X0
-	VMOVSS X0, (AX)(SI*4)
-	LEAQ   (AX)(DX*4), AX
-	LEAQ   (CX)(BX*4), CX
-	SUBQ   $0x01, DI
-	JGT    at149
-	JMP    at147
-
-at148:
-	CMPQ SI, $0x04
-	JLT  at152
-	MOVQ rows+48(FP), DI
-
-at153:
-	XORL R8, R8
-	MOVQ SI, R9
-	SUBQ $0x04, R9
-
-at155:
-	VMOVUPS (CX)(R8*8), X0
-	VMOVUPS 16(CX)(R8*8), X1
-	VSHUFPS $0x88, Y1, Y0, Y2
-	VSHUFPS $0xdd, Y1, Y0, Y0
-	VMOVUPS X2, (AX)(R8*4)
-	ADDQ    $0x04, R8
-	CMPQ    R8, R9
-	JLE     at155
-	CMPQ    R8, SI
-	JGE     at154
-	MOVQ    R9, R8
-	JMP     at155
-
-at154:
-	VMOVSS (CX)(SI*8), X0
-	VMOVSS X0, (AX)(SI*4)
-	LEAQ   (AX)(DX*4), AX
-	LEAQ   (CX)(BX*4), CX
-	SUBQ   $0x01, DI
-	JGT    at153
-	JMP    at147
-
-at152:
-	CMPQ SI, $0x01
-	JLT  at156
-	MOVQ rows+48(FP), DI
-
-at157:
-	XORL R8, R8
-	MOVQ SI, R9
-	SUBQ $0x01, R9
-
-at159:
-	VMOVSS (CX)(R8*8), X0
-	VMOVSS 4(CX)(R8*8), X1
-	VMOVSS X0, (AX)(R8*4)
-	ADDQ   $0x01, R8
-	CMPQ   R8, R9
-	JLE    at159
-	CMPQ   R8, SI
-	JGE    at158
-	MOVQ   R9, R8
-	JMP    at159
-
-at158:
-	VMOVSS (CX)(SI*8), X0
-	VMOVSS X0, (AX)(SI*4)
-	LEAQ   (AX)(DX*4), AX
-	LEAQ   (CX)(BX*4), CX
-	SUBQ   $0x01, DI
-	JGT    at157
-	JMP    at147
-
-at156:
-	MOVQ rows+48(FP), DI
-
-at160:
-	VMOVSS (CX)(SI*8), X0
-	VMOVSS X0, (AX)(SI*4)
-	LEAQ   (AX)(DX*4), AX
-	LEAQ   (CX)(BX*4), CX
-	SUBQ   $0x01, DI
-	JGT    at160
-
-at147:
-	VZEROUPPER
-	RET
-
-// func Halve32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
-// Requires: AVX, AVX2
-TEXT ·Halve32(SB), NOSPLIT, $0-80
-	MOVQ dst_base+0(FP), AX
-	MOVQ dstRow+64(FP), CX
-	MOVQ srcRow+72(FP), DX
-	MOVQ width+56(FP), BX
-	MOVQ src_base+24(FP), SI
-	CMPQ BX, $0x08
-	JLT  at162
-	MOVQ rows+48(FP), DI
-
-at163:
-	LEAQ (SI)(DX*4), R8
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x08, R10
-
-at165:
-	VMOVUPS (SI)(R9*8), Y0
-	VMOVUPS 32(SI)(R9*8), Y1
-	VSHUFPS $0x88, Y1, Y0, Y2
-	VSHUFPS $0xdd, Y1, Y0, Y0
-	VCMPPS  $0x03, Y0, Y2, Y1
-	VMAXPS  Y0, Y2, Y0
-	VORPS   Y1, Y0, Y0
-	VMOVUPS (R8)(R9*8), Y1
-	VMOVUPS 32(R8)(R9*8), Y2
-	VSHUFPS $0x88, Y2, Y1, Y3
-	VSHUFPS $0xdd, Y2, Y1, Y1
-	VCMPPS  $0x03, Y1, Y3, Y2
-	VMAXPS  Y1, Y3, Y1
-	VORPS   Y2, Y1, Y1
-	VCMPPS  $0x03, Y1, Y0, Y2
-	VMAXPS  Y1, Y0, Y0
-	VORPS   Y2, Y0, Y0
-	VPERMPD $0xd8, Y0, Y0
-	VMOVUPS Y0, (AX)(R9*4)
-	ADDQ    $0x08, R9
-	CMPQ    R9, R10
-	JLE     at165
-	CMPQ    R9, BX
-	JGE     at164
-	MOVQ    R10, R9
-	JMP     at165
-
-at164:
-	LEAQ (R8)(DX*4), SI
-	LEAQ (AX)(CX*4), AX
-	SUBQ $0x01, DI
-	JGT  at163
-	JMP  at161
-
-at162:
-	CMPQ BX, $0x04
-	JLT  at166
-	MOVQ rows+48(FP), DI
-
-at167:
-	LEAQ (SI)(DX*4), R8
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x04, R10
-
-at169:
-	VMOVUPS (SI)(R9*8), X0
-	VMOVUPS 16(SI)(R9*8), X1
-	VSHUFPS $0x88, Y1, Y0, Y2
-	VSHUFPS $0xdd, Y1, Y0, Y0
-	VCMPPS  $0x03, Y0, Y2, Y1
-	VMAXPS  Y0, Y2, Y0
-	VORPS   Y1, Y0, Y0
-	VMOVUPS (R8)(R9*8), X1
-	VMOVUPS 16(R8)(R9*8), X2
-	VSHUFPS $0x88, Y2, Y1, Y3
-	VSHUFPS $0xdd, Y2, Y1, Y1
-	VCMPPS  $0x03, Y1, Y3, Y2
-	VMAXPS  Y1, Y3, Y1
-	VORPS   Y2, Y1, Y1
-	VCMPPS  $0x03, Y1, Y0, Y2
-	VMAXPS  Y1, Y0, Y0
-	VORPS   Y2, Y0, Y0
-	VMOVUPS X0, (AX)(R9*4)
-	ADDQ    $0x04, R9
-	CMPQ    R9, R10
-	JLE     at169
-	CMPQ    R9, BX
-	JGE     at168
-	MOVQ    R10, R9
-	JMP     at169
-
-at168:
-	LEAQ (R8)(DX*4), SI
-	LEAQ (AX)(CX*4), AX
-	SUBQ $0x01, DI
-	JGT  at167
-	JMP  at161
-
-at166:
-	MOVQ rows+48(FP), DI
-
-at170:
-	LEAQ (SI)(DX*4), R8
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x01, R10
-
-at172:
-	VMOVSS (SI)(R9*8), X0
-	VMOVSS 4(SI)(R9*8), X1
-	VCMPPS $0x03, Y1, Y0, Y2
-	VMAXPS Y1, Y0, Y0
-	VORPS  Y2, Y0, Y0
-	VMOVSS (R8)(R9*8), X1
-	VMOVSS 4(R8)(R9*8), X2
-	VCMPPS $0x03, Y2, Y1, Y3
-	VMAXPS Y2, Y1, Y1
-	VORPS  Y3, Y1, Y1
-	VCMPPS $0x03, Y1, Y0, Y2
-	VMAXPS Y1, Y0, Y0
-	VORPS  Y2, Y0, Y0
-	VMOVSS X0, (AX)(R9*4)
-	ADDQ   $0x01, R9
-	CMPQ   R9, R10
-	JLE    at172
-	CMPQ   R9, BX
-	JGE    at171
-	MOVQ   R10, R9
-	JMP    at172
-
-at171:
-	LEAQ (R8)(DX*4), SI
-	LEAQ (AX)(CX*4), AX
-	SUBQ $0x01, DI
-	JGT  at170
-
-at161:
-	VZEROUPPER
-	RET
-
-// func HalveGrad32(dX []float32, x []float32, dY []float32, rows int, width int, xRow int, slope float32)
-// Requires: AVX, AVX2
-TEXT ·HalveGrad32(SB), NOSPLIT, $0-100
-	VBROADCASTSS slope+96(FP), Y0
-	MOVQ         dY_base+48(FP), AX
-	MOVQ         width+80(FP), CX
-	MOVQ         xRow+88(FP), DX
-	MOVQ         width+80(FP), BX
-	MOVQ         x_base+24(FP), SI
-	MOVQ         dX_base+0(FP), DI
-	CMPQ         BX, $0x08
-	JLT          at174
-	MOVQ         rows+72(FP), R8
-
-at175:
-	LEAQ (SI)(DX*4), R9
-	LEAQ (DI)(DX*4), R10
-	XORL R11, R11
-	MOVQ BX, R12
-	SUBQ $0x08, R12
-
-at177:
-	VMOVUPS   (SI)(R11*8), Y1
-	VMOVUPS   32(SI)(R11*8), Y2
-	VSHUFPS   $0x88, Y2, Y1, Y3
-	VSHUFPS   $0xdd, Y2, Y1, Y1
-	VMOVUPS   (R9)(R11*8), Y2
-	VMOVUPS   32(R9)(R11*8), Y4
-	VSHUFPS   $0x88, Y4, Y2, Y5
-	VSHUFPS   $0xdd, Y4, Y2, Y2
-	VCMPPS    $0x00, Y1, Y1, Y4
-	VCMPPS    $0x11, Y1, Y3, Y6
-	VANDNPS   Y4, Y6, Y4
-	VBLENDVPS Y4, Y3, Y1, Y3
-	VCMPPS    $0x00, Y5, Y5, Y1
-	VCMPPS    $0x11, Y5, Y3, Y6
-	VANDNPS   Y1, Y6, Y1
-	VBLENDVPS Y1, Y3, Y5, Y3
-	VCMPPS    $0x00, Y2, Y2, Y5
-	VCMPPS    $0x11, Y2, Y3, Y6
-	VANDNPS   Y5, Y6, Y5
-	VBLENDVPS Y5, Y3, Y2, Y3
-	VMOVUPS   (AX)(R11*4), Y2
-	VPERMPD   $0xd8, Y2, Y2
-	VCMPPS    $0x00, constant0<>+0(SB), Y0, Y6
-	VCMPPS    $0x12, constant0<>+0(SB), Y3, Y7
-	VANDNPS   Y2, Y7, Y7
-	VCMPPS    $0x1e, constant0<>+0(SB), Y3, Y3
-	VBLENDVPS Y3, constant10<>+0(SB), Y0, Y3
-	VMULPS    Y3, Y2, Y2
-	VBLENDVPS Y6, Y7, Y2, Y2
-	VANDNPS   Y2, Y5, Y3
-	VANDPS    Y5, Y2, Y2
-	VANDNPS   Y2, Y1, Y5
-	VANDPS    Y1, Y2, Y1
-	VANDNPS   Y1, Y4, Y2
-	VANDPS    Y4, Y1, Y1
-	VUNPCKLPS Y2, Y1, Y4
-	VUNPCKHPS Y2, Y1, Y1
-	VMOVUPS   Y4, (DI)(R11*8)
-	VMOVUPS   Y1, 32(DI)(R11*8)
-	VUNPCKLPS Y3, Y5, Y1
-	VUNPCKHPS Y3, Y5, Y2
-	VMOVUPS   Y1, (R10)(R11*8)
-	VMOVUPS   Y2, 32(R10)(R11*8)
-	ADDQ      $0x08, R11
-	CMPQ      R11, R12
-	JLE       at177
-	CMPQ      R11, BX
-	JGE       at176
-	MOVQ      R12, R11
-	JMP       at177
-
-at176:
-	LEAQ (R9)(DX*4), SI
-	LEAQ (R10)(DX*4), DI
-	LEAQ (AX)(CX*4), AX
-	SUBQ $0x01, R8
-	JGT  at175
-	JMP  at173
-
-at174:
-	CMPQ BX, $0x04
-	JLT  at178
-	MOVQ rows+72(FP), R8
-
-at179:
-	LEAQ (SI)(DX*4), R9
-	LEAQ (DI)(DX*4), R10
-	XORL R11, R11
-	MOVQ BX, R12
-	SUBQ $0x04, R12
-
-at181:
-	VMOVUPS   (SI)(R11*8), X1
-	VMOVUPS   16(SI)(R11*8), X2
-	VSHUFPS   $0x88, Y2, Y1, Y3
-	VSHUFPS   $0xdd, Y2, Y1, Y1
-	VMOVUPS   (R9)(R11*8), X2
-	VMOVUPS   16(R9)(R11*8), X4
-	VSHUFPS   $0x88, Y4, Y2, Y5
-	VSHUFPS   $0xdd, Y4, Y2, Y2
-	VCMPPS    $0x00, Y1, Y1, Y4
-	VCMPPS    $0x11, Y1, Y3, Y6
-	VANDNPS   Y4, Y6, Y4
-	VBLENDVPS Y4, Y3, Y1, Y3
-	VCMPPS    $0x00, Y5, Y5, Y1
-	VCMPPS    $0x11, Y5, Y3, Y6
-	VANDNPS   Y1, Y6, Y1
-	VBLENDVPS Y1, Y3, Y5, Y3
-	VCMPPS    $0x00, Y2, Y2, Y5
-	VCMPPS    $0x11, Y2, Y3, Y6
-	VANDNPS   Y5, Y6, Y5
-	VBLENDVPS Y5, Y3, Y2, Y3
-	VMOVUPS   (AX)(R11*4), X2
-	VCMPPS    $0x00, constant0<>+0(SB), Y0, Y6
-	VCMPPS    $0x12, constant0<>+0(SB), Y3, Y7
-	VANDNPS   Y2, Y7, Y7
-	VCMPPS    $0x1e, constant0<>+0(SB), Y3, Y3
-	VBLENDVPS Y3, constant10<>+0(SB), Y0, Y3
-	VMULPS    Y3, Y2, Y2
-	VBLENDVPS Y6, Y7, Y2, Y2
-	VANDNPS   Y2, Y5, Y3
-	VANDPS    Y5, Y2, Y2
-	VANDNPS   Y2, Y1, Y5
-	VANDPS    Y1, Y2, Y1
-	VANDNPS   Y1, Y4, Y2
-	VANDPS    Y4, Y1, Y1
-	VUNPCKLPS Y2, Y1, Y4
-	VUNPCKHPS Y2, Y1, Y1
-	VMOVUPS   X4, (DI)(R11*8)
-	VMOVUPS   X1, 16(DI)(R11*8)
-	VUNPCKLPS Y3, Y5, Y1
-	VUNPCKHPS Y3, Y5, Y2
-	VMOVUPS   X1, (R10)(R11*8)
-	VMOVUPS   X2, 16(R10)(R11*8)
-	ADDQ      $0x04, R11
-	CMPQ      R11, R12
-	JLE       at181
-	CMPQ      R11, BX
-	JGE       at180
-	MOVQ      R12, R11
-	JMP       at181
-
-at180:
-	LEAQ (R9)(DX*4), SI
-	LEAQ (R10)(DX*4), DI
-	LEAQ (AX)(CX*4), AX
-	SUBQ $0x01, R8
-	JGT  at179
-	JMP  at173
-
-at178:
-	MOVQ rows+72(FP), R8
-
-at182:
-	LEAQ (SI)(DX*4), R9
-	LEAQ (DI)(DX*4), R10
-	XORL R11, R11
-	MOVQ BX, R12
-	SUBQ $0x01, R12
-
-at184:
-	VMOVSS    (SI)(R11*8), X1
-	VMOVSS    4(SI)(R11*8), X2
-	VMOVSS    (R9)(R11*8), X3
-	VMOVSS    4(R9)(R11*8), X4
-	VCMPPS    $0x00, Y2, Y2, Y5
-	VCMPPS    $0x11, Y2, Y1, Y6
-	VANDNPS   Y5, Y6, Y5
-	VBLENDVPS Y5, Y1, Y2, Y1
-	VCMPPS    $0x00, Y3, Y3, Y2
-	VCMPPS    $0x11, Y3, Y1, Y6
-	VANDNPS   Y2, Y6, Y2
-	VBLENDVPS Y2, Y1, Y3, Y1
-	VCMPPS    $0x00, Y4, Y4, Y3
-	VCMPPS    $0x11, Y4, Y1, Y6
-	VANDNPS   Y3, Y6, Y3
-	VBLENDVPS Y3, Y1, Y4, Y1
-	VMOVSS    (AX)(R11*4), X4
-	VCMPPS    $0x00, constant0<>+0(SB), Y0, Y6
-	VCMPPS    $0x12, constant0<>+0(SB), Y1, Y7
-	VANDNPS   Y4, Y7, Y7
-	VCMPPS    $0x1e, constant0<>+0(SB), Y1, Y1
-	VBLENDVPS Y1, constant10<>+0(SB), Y0, Y1
-	VMULPS    Y1, Y4, Y1
-	VBLENDVPS Y6, Y7, Y1, Y1
-	VANDNPS   Y1, Y3, Y4
-	VANDPS    Y3, Y1, Y1
-	VANDNPS   Y1, Y2, Y3
-	VANDPS    Y2, Y1, Y1
-	VANDNPS   Y1, Y5, Y2
-	VANDPS    Y5, Y1, Y1
-	VMOVSS    X1, (DI)(R11*8)
-	VMOVSS    X2, 4(DI)(R11*8)
-	VMOVSS    X3, (R10)(R11*8)
-	VMOVSS    X4, 4(R10)(R11*8)
-	ADDQ      $0x01, R11
-	CMPQ      R11, R12
-	JLE       at184
-	CMPQ      R11, BX
-	JGE       at183
-	MOVQ      R12, R11
-	JMP       at184
-
-at183:
-	LEAQ (R9)(DX*4), SI
-	LEAQ (R10)(DX*4), DI
-	LEAQ (AX)(CX*4), AX
-	SUBQ $0x01, R8
-	JGT  at182
-
-at173:
 	VZEROUPPER
 	RET
 
@@ -3403,12 +3492,12 @@ TEXT ·Transpose32(SB), NOSPLIT, $0-80
 	MOVQ   rows+48(FP), DI
 	SUBQ   $0x08, DI
 
-at186:
+at212:
 	XORL R8, R8
 	MOVQ width+56(FP), R9
 	SUBQ $0x08, R9
 
-at188:
+at213:
 	MOVQ        SI, R10
 	IMULQ       BX, R10
 	LEAQ        (CX)(R10*1), R10
@@ -3471,38 +3560,44 @@ at188:
 	ADDQ        DX, R13
 	ADDQ        $0x08, R8
 	CMPQ        R8, R9
-	JLE         at188
+	JLE         at213
 	CMPQ        R8, width+56(FP)
-	JGE         at187
+	JGE         at214
 	MOVQ        R9, R8
-	JMP         at188
+	JMP         at213
 
-at187:
+at214:
 	ADDQ $0x08, SI
 	CMPQ SI, DI
-	JLE  at186
+	JLE  at212
 	CMPQ SI, rows+48(FP)
-	JGE  at185
+	JGE  at215
 	MOVQ DI, SI
-	JMP  at186
+	JMP  at212
 
-at185:
+at215:
 	VZEROUPPER
 	RET
 
 // func ActivateRows64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int, bias float64, slope float64)
 // Requires: AVX
 TEXT ·ActivateRows64(SB), NOSPLIT, $0-96
+	VBROADCASTSD slope+88(FP), Y0
+	VXORPS       Y1, Y1, Y1
+	VCMPPD       $0x00, Y1, Y0, Y0
+	VMOVUPS      Y0, Y0
+	VTESTPD      Y0, Y0
+	JNE          at216
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	VBROADCASTSD bias+80(FP), Y0
 	VBROADCASTSD slope+88(FP), Y1
-	VCMPPD       $0x00, constant0<>+0(SB), Y1, Y2
+	VXORPS       Y2, Y2, Y2
 	XORL         DX, DX
 	CMPQ         DX, rows+48(FP)
-	JGE          at189
+	JGE          at218
 
-at190:
+at219:
 	MOVQ      DX, BX
 	IMULQ     dstRow+64(FP), BX
 	LEAQ      (AX)(BX*8), BX
@@ -3511,102 +3606,201 @@ at190:
 	LEAQ      (CX)(SI*8), SI
 	MOVQ      width+56(FP), DI
 	CMPQ      DI, $0x04
-	JLT       at192
+	JLT       at221
 	MOVQ      width+56(FP), DI
 	SUBQ      $0x04, DI
 	VADDPD    (SI)(DI*8), Y0, Y3
-	VCMPPD    $0x11, constant0<>+0(SB), Y3, Y4
+	VCMPPD    $0x11, Y2, Y3, Y4
 	VMULPD    Y3, Y1, Y5
-	VANDNPS   Y5, Y2, Y5
 	VBLENDVPS Y4, Y5, Y3, Y4
 	XORL      R8, R8
 	CMPQ      R8, DI
-	JGE       at193
+	JGE       at222
 
-at194:
+at223:
 	VADDPD    (SI)(R8*8), Y0, Y3
-	VCMPPD    $0x11, constant0<>+0(SB), Y3, Y5
+	VCMPPD    $0x11, Y2, Y3, Y5
 	VMULPD    Y3, Y1, Y6
-	VANDNPS   Y6, Y2, Y6
 	VBLENDVPS Y5, Y6, Y3, Y5
 	VMOVUPS   Y5, (BX)(R8*8)
 	ADDQ      $0x04, R8
 	CMPQ      R8, DI
-	JLT       at194
+	JLT       at223
 
-at193:
+at222:
 	VMOVUPS Y4, (BX)(DI*8)
-	JMP     at191
+	JMP     at220
 
-at192:
+at221:
 	CMPQ      DI, $0x02
-	JLT       at195
+	JLT       at224
 	MOVQ      width+56(FP), DI
 	SUBQ      $0x02, DI
 	VMOVUPS   (SI)(DI*8), X3
 	VADDPD    Y0, Y3, Y3
-	VCMPPD    $0x11, constant0<>+0(SB), Y3, Y4
+	VCMPPD    $0x11, Y2, Y3, Y4
 	VMULPD    Y3, Y1, Y5
-	VANDNPS   Y5, Y2, Y5
 	VBLENDVPS Y4, Y5, Y3, Y4
 	XORL      R8, R8
 	CMPQ      R8, DI
-	JGE       at196
+	JGE       at225
 
-at197:
+at226:
 	VMOVUPS   (SI)(R8*8), X3
 	VADDPD    Y0, Y3, Y3
-	VCMPPD    $0x11, constant0<>+0(SB), Y3, Y5
+	VCMPPD    $0x11, Y2, Y3, Y5
 	VMULPD    Y3, Y1, Y6
-	VANDNPS   Y6, Y2, Y6
 	VBLENDVPS Y5, Y6, Y3, Y5
 	VMOVUPS   X5, (BX)(R8*8)
 	ADDQ      $0x02, R8
 	CMPQ      R8, DI
-	JLT       at197
+	JLT       at226
 
-at196:
+at225:
 	VMOVUPS X4, (BX)(DI*8)
-	JMP     at191
+	JMP     at220
 
-at195:
+at224:
 	CMPQ         DI, $0x01
-	JLT          at198
+	JLT          at227
 	MOVQ         width+56(FP), DI
 	SUBQ         $0x01, DI
 	VBROADCASTSD (SI)(DI*8), Y3
 	VADDPD       Y0, Y3, Y3
-	VCMPPD       $0x11, constant0<>+0(SB), Y3, Y4
+	VCMPPD       $0x11, Y2, Y3, Y4
 	VMULPD       Y3, Y1, Y5
-	VANDNPS      Y5, Y2, Y5
 	VBLENDVPS    Y4, Y5, Y3, Y4
 	XORL         R8, R8
 	CMPQ         R8, DI
-	JGE          at199
+	JGE          at228
 
-at200:
+at229:
 	VBROADCASTSD (SI)(R8*8), Y3
 	VADDPD       Y0, Y3, Y3
-	VCMPPD       $0x11, constant0<>+0(SB), Y3, Y5
+	VCMPPD       $0x11, Y2, Y3, Y5
 	VMULPD       Y3, Y1, Y6
-	VANDNPS      Y6, Y2, Y6
 	VBLENDVPS    Y5, Y6, Y3, Y5
 	VMOVSD       X5, (BX)(R8*8)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          at200
+	JLT          at229
 
-at199:
+at228:
 	VMOVSD X4, (BX)(DI*8)
-	JMP    at191
+	JMP    at220
 
-at198:
-at191:
+at227:
+at220:
 	ADDQ $0x01, DX
 	CMPQ DX, rows+48(FP)
-	JLT  at190
+	JLT  at219
 
-at189:
+at218:
+	JMP at217
+
+at216:
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	VBROADCASTSD bias+80(FP), Y0
+	VXORPS       Y1, Y1, Y1
+	XORL         DX, DX
+	CMPQ         DX, rows+48(FP)
+	JGE          at230
+
+at231:
+	MOVQ    DX, BX
+	IMULQ   dstRow+64(FP), BX
+	LEAQ    (AX)(BX*8), BX
+	MOVQ    DX, SI
+	IMULQ   srcRow+72(FP), SI
+	LEAQ    (CX)(SI*8), SI
+	MOVQ    width+56(FP), DI
+	CMPQ    DI, $0x04
+	JLT     at233
+	MOVQ    width+56(FP), DI
+	SUBQ    $0x04, DI
+	VADDPD  (SI)(DI*8), Y0, Y2
+	VCMPPD  $0x11, Y1, Y2, Y3
+	VANDNPS Y2, Y3, Y2
+	XORL    R8, R8
+	CMPQ    R8, DI
+	JGE     at234
+
+at235:
+	VADDPD  (SI)(R8*8), Y0, Y3
+	VCMPPD  $0x11, Y1, Y3, Y4
+	VANDNPS Y3, Y4, Y3
+	VMOVUPS Y3, (BX)(R8*8)
+	ADDQ    $0x04, R8
+	CMPQ    R8, DI
+	JLT     at235
+
+at234:
+	VMOVUPS Y2, (BX)(DI*8)
+	JMP     at232
+
+at233:
+	CMPQ    DI, $0x02
+	JLT     at236
+	MOVQ    width+56(FP), DI
+	SUBQ    $0x02, DI
+	VMOVUPS (SI)(DI*8), X2
+	VADDPD  Y0, Y2, Y2
+	VCMPPD  $0x11, Y1, Y2, Y3
+	VANDNPS Y2, Y3, Y2
+	XORL    R8, R8
+	CMPQ    R8, DI
+	JGE     at237
+
+at238:
+	VMOVUPS (SI)(R8*8), X3
+	VADDPD  Y0, Y3, Y3
+	VCMPPD  $0x11, Y1, Y3, Y4
+	VANDNPS Y3, Y4, Y3
+	VMOVUPS X3, (BX)(R8*8)
+	ADDQ    $0x02, R8
+	CMPQ    R8, DI
+	JLT     at238
+
+at237:
+	VMOVUPS X2, (BX)(DI*8)
+	JMP     at232
+
+at236:
+	CMPQ         DI, $0x01
+	JLT          at239
+	MOVQ         width+56(FP), DI
+	SUBQ         $0x01, DI
+	VBROADCASTSD (SI)(DI*8), Y2
+	VADDPD       Y0, Y2, Y2
+	VCMPPD       $0x11, Y1, Y2, Y3
+	VANDNPS      Y2, Y3, Y2
+	XORL         R8, R8
+	CMPQ         R8, DI
+	JGE          at240
+
+at241:
+	VBROADCASTSD (SI)(R8*8), Y3
+	VADDPD       Y0, Y3, Y3
+	VCMPPD       $0x11, Y1, Y3, Y4
+	VANDNPS      Y3, Y4, Y3
+	VMOVSD       X3, (BX)(R8*8)
+	ADDQ         $0x01, R8
+	CMPQ         R8, DI
+	JLT          at241
+
+at240:
+	VMOVSD X2, (BX)(DI*8)
+	JMP    at232
+
+at239:
+at232:
+	ADDQ $0x01, DX
+	CMPQ DX, rows+48(FP)
+	JLT  at231
+
+at230:
+at217:
 	VZEROUPPER
 	RET
 
@@ -3617,9 +3811,9 @@ TEXT ·AddRows64(SB), NOSPLIT, $0-80
 	MOVQ src_base+24(FP), CX
 	XORL DX, DX
 	CMPQ DX, rows+48(FP)
-	JGE  at201
+	JGE  at242
 
-at202:
+at243:
 	MOVQ    DX, BX
 	IMULQ   dstRow+64(FP), BX
 	LEAQ    (AX)(BX*8), BX
@@ -3628,30 +3822,30 @@ at202:
 	LEAQ    (CX)(SI*8), SI
 	MOVQ    width+56(FP), DI
 	CMPQ    DI, $0x04
-	JLT     at204
+	JLT     at245
 	MOVQ    width+56(FP), DI
 	SUBQ    $0x04, DI
 	VMOVUPS (SI)(DI*8), Y0
 	VADDPD  (BX)(DI*8), Y0, Y0
 	XORL    R8, R8
 	CMPQ    R8, DI
-	JGE     at205
+	JGE     at246
 
-at206:
+at247:
 	VMOVUPS (SI)(R8*8), Y1
 	VADDPD  (BX)(R8*8), Y1, Y1
 	VMOVUPS Y1, (BX)(R8*8)
 	ADDQ    $0x04, R8
 	CMPQ    R8, DI
-	JLT     at206
+	JLT     at247
 
-at205:
+at246:
 	VMOVUPS Y0, (BX)(DI*8)
-	JMP     at203
+	JMP     at244
 
-at204:
+at245:
 	CMPQ    DI, $0x02
-	JLT     at207
+	JLT     at248
 	MOVQ    width+56(FP), DI
 	SUBQ    $0x02, DI
 	VMOVUPS (SI)(DI*8), X0
@@ -3659,24 +3853,24 @@ at204:
 	VADDPD  Y0, Y1, Y0
 	XORL    R8, R8
 	CMPQ    R8, DI
-	JGE     at208
+	JGE     at249
 
-at209:
+at250:
 	VMOVUPS (SI)(R8*8), X1
 	VMOVUPS (BX)(R8*8), X2
 	VADDPD  Y1, Y2, Y1
 	VMOVUPS X1, (BX)(R8*8)
 	ADDQ    $0x02, R8
 	CMPQ    R8, DI
-	JLT     at209
+	JLT     at250
 
-at208:
+at249:
 	VMOVUPS X0, (BX)(DI*8)
-	JMP     at203
+	JMP     at244
 
-at207:
+at248:
 	CMPQ         DI, $0x01
-	JLT          at210
+	JLT          at251
 	MOVQ         width+56(FP), DI
 	SUBQ         $0x01, DI
 	VBROADCASTSD (SI)(DI*8), Y0
@@ -3684,28 +3878,28 @@ at207:
 	VADDPD       Y0, Y1, Y0
 	XORL         R8, R8
 	CMPQ         R8, DI
-	JGE          at211
+	JGE          at252
 
-at212:
+at253:
 	VBROADCASTSD (SI)(R8*8), Y1
 	VBROADCASTSD (BX)(R8*8), Y2
 	VADDPD       Y1, Y2, Y1
 	VMOVSD       X1, (BX)(R8*8)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          at212
+	JLT          at253
 
-at211:
+at252:
 	VMOVSD X0, (BX)(DI*8)
-	JMP    at203
+	JMP    at244
 
-at210:
-at203:
+at251:
+at244:
 	ADDQ $0x01, DX
 	CMPQ DX, rows+48(FP)
-	JLT  at202
+	JLT  at243
 
-at201:
+at242:
 	VZEROUPPER
 	RET
 
@@ -3716,9 +3910,9 @@ TEXT ·CopyRows64(SB), NOSPLIT, $0-80
 	MOVQ src_base+24(FP), CX
 	XORL DX, DX
 	CMPQ DX, rows+48(FP)
-	JGE  at213
+	JGE  at254
 
-at214:
+at255:
 	MOVQ    DX, BX
 	IMULQ   dstRow+64(FP), BX
 	LEAQ    (AX)(BX*8), BX
@@ -3727,74 +3921,74 @@ at214:
 	LEAQ    (CX)(SI*8), SI
 	MOVQ    width+56(FP), DI
 	CMPQ    DI, $0x04
-	JLT     at216
+	JLT     at257
 	MOVQ    width+56(FP), DI
 	SUBQ    $0x04, DI
 	VMOVUPS (SI)(DI*8), Y0
 	XORL    R8, R8
 	CMPQ    R8, DI
-	JGE     at217
+	JGE     at258
 
-at218:
+at259:
 	VMOVUPS (SI)(R8*8), Y1
 	VMOVUPS Y1, (BX)(R8*8)
 	ADDQ    $0x04, R8
 	CMPQ    R8, DI
-	JLT     at218
+	JLT     at259
 
-at217:
+at258:
 	VMOVUPS Y0, (BX)(DI*8)
-	JMP     at215
+	JMP     at256
 
-at216:
+at257:
 	CMPQ    DI, $0x02
-	JLT     at219
+	JLT     at260
 	MOVQ    width+56(FP), DI
 	SUBQ    $0x02, DI
 	VMOVUPS (SI)(DI*8), X0
 	XORL    R8, R8
 	CMPQ    R8, DI
-	JGE     at220
+	JGE     at261
 
-at221:
+at262:
 	VMOVUPS (SI)(R8*8), X1
 	VMOVUPS X1, (BX)(R8*8)
 	ADDQ    $0x02, R8
 	CMPQ    R8, DI
-	JLT     at221
+	JLT     at262
 
-at220:
+at261:
 	VMOVUPS X0, (BX)(DI*8)
-	JMP     at215
+	JMP     at256
 
-at219:
+at260:
 	CMPQ         DI, $0x01
-	JLT          at222
+	JLT          at263
 	MOVQ         width+56(FP), DI
 	SUBQ         $0x01, DI
 	VBROADCASTSD (SI)(DI*8), Y0
 	XORL         R8, R8
 	CMPQ         R8, DI
-	JGE          at223
+	JGE          at264
 
-at224:
+at265:
 	VBROADCASTSD (SI)(R8*8), Y1
 	VMOVSD       X1, (BX)(R8*8)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
-	JLT          at224
+	JLT          at265
 
-at223:
+at264:
 	VMOVSD X0, (BX)(DI*8)
-	JMP    at215
+	JMP    at256
 
-at222:
-at215:
+at263:
+at256:
 	ADDQ $0x01, DX
 	CMPQ DX, rows+48(FP)
-	JLT  at214
+	JLT  at255
 
-at213:
+at254:
 	VZEROUPPER
 	RET
 
@@ -3813,9 +4007,9 @@ TEXT ·FilterTerms64(SB), NOSPLIT, $0-88
 	IMUL3Q $0x18, DI, DI
 	XORL   R8, R8
 	CMPQ   R8, panels+48(FP)
-	JGE    at225
+	JGE    at266
 
-at226:
+at267:
 	MOVQ         R8, R9
 	IMULQ        dstPanel+56(FP), R9
 	LEAQ         (AX)(R9*8), R9
@@ -3928,9 +4122,9 @@ at226:
 	VMOVUPS      Y0, 96(R9)(SI*4)
 	ADDQ         $0x01, R8
 	CMPQ         R8, panels+48(FP)
-	JLT          at226
+	JLT          at267
 
-at225:
+at266:
 	VZEROUPPER
 	RET
 
@@ -3993,9 +4187,9 @@ TEXT ·FromTerms64(SB), NOSPLIT, $0-88
 	IMUL3Q $0x18, R8, R8
 	XORL   R9, R9
 	CMPQ   R9, panels+48(FP)
-	JGE    at227
+	JGE    at268
 
-at228:
+at269:
 	MOVQ        R9, R10
 	IMULQ       dstPanel+56(FP), R10
 	LEAQ        (AX)(R10*8), R10
@@ -4088,9 +4282,9 @@ at228:
 	VMOVUPS     Y2, 96(R10)(R8*1)
 	ADDQ        $0x01, R9
 	CMPQ        R9, panels+48(FP)
-	JLT         at228
+	JLT         at269
 
-at227:
+at268:
 	VZEROUPPER
 	RET
 
@@ -4109,71 +4303,121 @@ GLOBL constant21<>(SB), RODATA|NOPTR, $32
 // func Gate64(dX []float64, x []float64, dY []float64, slope float64)
 // Requires: AVX
 TEXT ·Gate64(SB), NOSPLIT, $0-80
+	VBROADCASTSD slope+72(FP), Y0
+	VXORPS       Y1, Y1, Y1
+	VCMPPD       $0x00, Y1, Y0, Y0
+	VMOVUPS      Y0, Y0
+	VTESTPD      Y0, Y0
+	JNE          at270
 	MOVQ         dX_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dY_base+48(FP), DX
 	VBROADCASTSD slope+72(FP), Y0
-	VCMPPD       $0x00, constant0<>+0(SB), Y0, Y1
+	VXORPS       Y1, Y1, Y1
+	VMOVUPS      constant22<>+0(SB), Y2
 	XORL         BX, BX
 	MOVQ         x_len+32(FP), SI
 	SUBQ         $0x03, SI
 	CMPQ         BX, SI
-	JGE          at229
+	JGE          at272
 
-at230:
-	VMOVUPS   (CX)(BX*8), Y2
-	VMOVUPS   (DX)(BX*8), Y3
-	VCMPPD    $0x12, constant0<>+0(SB), Y2, Y4
-	VANDNPS   Y3, Y4, Y4
-	VCMPPD    $0x1e, constant0<>+0(SB), Y2, Y2
-	VBLENDVPS Y2, constant22<>+0(SB), Y0, Y2
-	VMULPD    Y2, Y3, Y2
-	VBLENDVPS Y1, Y4, Y2, Y2
-	VMOVUPS   Y2, (AX)(BX*8)
+at273:
+	VCMPPD    $0x11, (CX)(BX*8), Y1, Y3
+	VBLENDVPS Y3, Y2, Y0, Y3
+	VMULPD    (DX)(BX*8), Y3, Y3
+	VMOVUPS   Y3, (AX)(BX*8)
 	ADDQ      $0x04, BX
 	CMPQ      BX, SI
-	JLT       at230
+	JLT       at273
 
-at229:
+at272:
 	MOVQ x_len+32(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at231
+	JGE  at274
 
-at232:
-	VMOVUPS   (CX)(BX*8), X2
-	VMOVUPS   (DX)(BX*8), X3
-	VCMPPD    $0x12, constant0<>+0(SB), Y2, Y4
-	VANDNPS   Y3, Y4, Y4
-	VCMPPD    $0x1e, constant0<>+0(SB), Y2, Y2
-	VBLENDVPS Y2, constant22<>+0(SB), Y0, Y2
-	VMULPD    Y2, Y3, Y2
-	VBLENDVPS Y1, Y4, Y2, Y2
-	VMOVUPS   X2, (AX)(BX*8)
+at275:
+	VMOVUPS   (CX)(BX*8), X3
+	VMOVUPS   (DX)(BX*8), X4
+	VCMPPD    $0x11, Y3, Y1, Y3
+	VBLENDVPS Y3, Y2, Y0, Y3
+	VMULPD    Y3, Y4, Y3
+	VMOVUPS   X3, (AX)(BX*8)
 	ADDQ      $0x02, BX
 	CMPQ      BX, SI
-	JLT       at232
+	JLT       at275
 
-at231:
+at274:
 	MOVQ x_len+32(FP), SI
 	CMPQ BX, SI
-	JGE  at233
+	JGE  at276
 
-at234:
-	VBROADCASTSD (CX)(BX*8), Y2
-	VBROADCASTSD (DX)(BX*8), Y3
-	VCMPPD       $0x12, constant0<>+0(SB), Y2, Y4
-	VANDNPS      Y3, Y4, Y4
-	VCMPPD       $0x1e, constant0<>+0(SB), Y2, Y2
-	VBLENDVPS    Y2, constant22<>+0(SB), Y0, Y2
-	VMULPD       Y2, Y3, Y2
-	VBLENDVPS    Y1, Y4, Y2, Y2
-	VMOVSD       X2, (AX)(BX*8)
+at277:
+	VBROADCASTSD (CX)(BX*8), Y3
+	VBROADCASTSD (DX)(BX*8), Y4
+	VCMPPD       $0x11, Y3, Y1, Y3
+	VBLENDVPS    Y3, Y2, Y0, Y3
+	VMULPD       Y3, Y4, Y3
+	VMOVSD       X3, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at234
+	JLT          at277
 
-at233:
+at276:
+	JMP at271
+
+at270:
+	MOVQ   dX_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   dY_base+48(FP), DX
+	VXORPS Y0, Y0, Y0
+	XORL   BX, BX
+	MOVQ   x_len+32(FP), SI
+	SUBQ   $0x03, SI
+	CMPQ   BX, SI
+	JGE    at278
+
+at279:
+	VCMPPD  $0x1d, (CX)(BX*8), Y0, Y1
+	VANDNPS (DX)(BX*8), Y1, Y1
+	VMOVUPS Y1, (AX)(BX*8)
+	ADDQ    $0x04, BX
+	CMPQ    BX, SI
+	JLT     at279
+
+at278:
+	MOVQ x_len+32(FP), SI
+	SUBQ $0x01, SI
+	CMPQ BX, SI
+	JGE  at280
+
+at281:
+	VMOVUPS (CX)(BX*8), X1
+	VMOVUPS (DX)(BX*8), X2
+	VCMPPD  $0x12, Y0, Y1, Y1
+	VANDNPS Y2, Y1, Y1
+	VMOVUPS X1, (AX)(BX*8)
+	ADDQ    $0x02, BX
+	CMPQ    BX, SI
+	JLT     at281
+
+at280:
+	MOVQ x_len+32(FP), SI
+	CMPQ BX, SI
+	JGE  at282
+
+at283:
+	VBROADCASTSD (CX)(BX*8), Y1
+	VBROADCASTSD (DX)(BX*8), Y2
+	VCMPPD       $0x12, Y0, Y1, Y1
+	VANDNPS      Y2, Y1, Y1
+	VMOVSD       X1, (AX)(BX*8)
+	ADDQ         $0x01, BX
+	CMPQ         BX, SI
+	JLT          at283
+
+at282:
+at271:
 	VZEROUPPER
 	RET
 
@@ -4202,9 +4446,9 @@ TEXT ·InputTerms64(SB), NOSPLIT, $0-88
 	IMUL3Q $0x28, R9, R9
 	XORL   R10, R10
 	CMPQ   R10, panels+48(FP)
-	JGE    at235
+	JGE    at284
 
-at236:
+at285:
 	MOVQ         R10, R11
 	IMULQ        dstPanel+56(FP), R11
 	LEAQ         (AX)(R11*8), R11
@@ -4345,9 +4589,9 @@ at236:
 	VMOVUPS      Y4, 96(R11)(R9*1)
 	ADDQ         $0x01, R10
 	CMPQ         R10, panels+48(FP)
-	JLT          at236
+	JLT          at285
 
-at235:
+at284:
 	VZEROUPPER
 	RET
 
@@ -4363,2953 +4607,2189 @@ DATA constant24<>+16(SB)/8, $0x3fec200000000000
 DATA constant24<>+24(SB)/8, $0x3fec200000000000
 GLOBL constant24<>(SB), RODATA|NOPTR, $32
 
-// func Tile64(c []float64, w []float64, b []float64, rowAt []int, cAt []int, bAt []int, taps []int, wRow int, wStep int, add bool)
-// Requires: AVX, FMA3
-TEXT ·Tile64(SB), NOSPLIT, $0-185
-	MOVQ rowAt_len+80(FP), AX
-	CMPQ AX, $0x04
-	JLT  at238
-	XORL AX, AX
-	MOVQ bAt_len+128(FP), CX
-	SUBQ $0x02, CX
-	CMPQ AX, CX
-	JGE  at239
-
-at240:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    bAt_base+120(FP), BX
-	MOVQ    (BX)(AX*8), SI
-	LEAQ    (DX)(SI*8), SI
-	MOVQ    8(BX)(AX*8), DI
-	LEAQ    (DX)(DI*8), DI
-	MOVQ    16(BX)(AX*8), BX
-	LEAQ    (DX)(BX*8), DX
-	MOVQ    w_base+24(FP), BX
-	MOVQ    wRow+168(FP), R8
-	LEAQ    (BX)(R8*8), R9
-	LEAQ    (R9)(R8*8), R10
-	LEAQ    (R10)(R8*8), R8
-	XORL    R11, R11
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant0<>+0(SB), Y10
-	VMOVUPS constant0<>+0(SB), Y11
-	MOVQ    taps_base+144(FP), R12
-	MOVQ    taps_len+152(FP), R13
-
-at241:
-	MOVQ         (R12), R14
-	ADDQ         $0x08, R12
-	VMOVUPS      (SI)(R14*8), Y12
-	VMOVUPS      (DI)(R14*8), Y13
-	VMOVUPS      (DX)(R14*8), Y14
-	VBROADCASTSD (BX)(R11*8), Y15
-	VFMADD231PD  Y15, Y12, Y0
-	VFMADD231PD  Y15, Y13, Y1
-	VFMADD231PD  Y15, Y14, Y2
-	VBROADCASTSD (R9)(R11*8), Y15
-	VFMADD231PD  Y15, Y12, Y3
-	VFMADD231PD  Y15, Y13, Y4
-	VFMADD231PD  Y15, Y14, Y5
-	VBROADCASTSD (R10)(R11*8), Y15
-	VFMADD231PD  Y15, Y12, Y6
-	VFMADD231PD  Y15, Y13, Y7
-	VFMADD231PD  Y15, Y14, Y8
-	VBROADCASTSD (R8)(R11*8), Y15
-	VFMADD231PD  Y15, Y12, Y9
-	VFMADD231PD  Y15, Y13, Y10
-	VFMADD231PD  Y15, Y14, Y11
-	ADDQ         wStep+176(FP), R11
-	SUBQ         $0x01, R13
-	JGT          at241
-	MOVQ         c_base+0(FP), DX
-	MOVQ         cAt_base+96(FP), BX
-	MOVQ         (BX)(AX*8), SI
-	LEAQ         (DX)(SI*8), SI
-	MOVQ         8(BX)(AX*8), DI
-	LEAQ         (DX)(DI*8), DI
-	MOVQ         16(BX)(AX*8), BX
-	LEAQ         (DX)(BX*8), DX
-	MOVQ         rowAt_base+72(FP), BX
-	MOVBQZX      add+184(FP), R8
-	CMPQ         R8, $0x01
-	JLT          at243
-	MOVQ         (BX), R8
-	VADDPD       (SI)(R8*8), Y0, Y0
-	VMOVUPS      Y0, (SI)(R8*8)
-	VADDPD       (DI)(R8*8), Y1, Y0
-	VMOVUPS      Y0, (DI)(R8*8)
-	VADDPD       (DX)(R8*8), Y2, Y0
-	VMOVUPS      Y0, (DX)(R8*8)
-	MOVQ         8(BX), R8
-	VADDPD       (SI)(R8*8), Y3, Y0
-	VMOVUPS      Y0, (SI)(R8*8)
-	VADDPD       (DI)(R8*8), Y4, Y0
-	VMOVUPS      Y0, (DI)(R8*8)
-	VADDPD       (DX)(R8*8), Y5, Y0
-	VMOVUPS      Y0, (DX)(R8*8)
-	MOVQ         16(BX), R8
-	VADDPD       (SI)(R8*8), Y6, Y0
-	VMOVUPS      Y0, (SI)(R8*8)
-	VADDPD       (DI)(R8*8), Y7, Y0
-	VMOVUPS      Y0, (DI)(R8*8)
-	VADDPD       (DX)(R8*8), Y8, Y0
-	VMOVUPS      Y0, (DX)(R8*8)
-	MOVQ         24(BX), BX
-	VADDPD       (SI)(BX*8), Y9, Y0
-	VMOVUPS      Y0, (SI)(BX*8)
-	VADDPD       (DI)(BX*8), Y10, Y0
-	VMOVUPS      Y0, (DI)(BX*8)
-	VADDPD       (DX)(BX*8), Y11, Y0
-	VMOVUPS      Y0, (DX)(BX*8)
-	JMP          at242
-
-at243:
-	MOVQ    (BX), R8
-	VMOVUPS Y0, (SI)(R8*8)
-	VMOVUPS Y1, (DI)(R8*8)
-	VMOVUPS Y2, (DX)(R8*8)
-	MOVQ    8(BX), R8
-	VMOVUPS Y3, (SI)(R8*8)
-	VMOVUPS Y4, (DI)(R8*8)
-	VMOVUPS Y5, (DX)(R8*8)
-	MOVQ    16(BX), R8
-	VMOVUPS Y6, (SI)(R8*8)
-	VMOVUPS Y7, (DI)(R8*8)
-	VMOVUPS Y8, (DX)(R8*8)
-	MOVQ    24(BX), BX
-	VMOVUPS Y9, (SI)(BX*8)
-	VMOVUPS Y10, (DI)(BX*8)
-	VMOVUPS Y11, (DX)(BX*8)
-
-at242:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    bAt_base+120(FP), BX
-	MOVQ    (BX)(AX*8), SI
-	LEAQ    (DX)(SI*8), SI
-	MOVQ    8(BX)(AX*8), DI
-	LEAQ    (DX)(DI*8), DI
-	MOVQ    16(BX)(AX*8), BX
-	LEAQ    (DX)(BX*8), DX
-	MOVQ    w_base+24(FP), BX
-	MOVQ    wRow+168(FP), R8
-	LEAQ    (BX)(R8*8), R9
-	LEAQ    (R9)(R8*8), R10
-	LEAQ    (R10)(R8*8), R8
-	XORL    R11, R11
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant0<>+0(SB), Y10
-	VMOVUPS constant0<>+0(SB), Y11
-	MOVQ    taps_base+144(FP), R12
-	MOVQ    taps_len+152(FP), R13
-
-at244:
-	MOVQ         (R12), R14
-	ADDQ         $0x08, R12
-	VMOVUPS      32(SI)(R14*8), Y12
-	VMOVUPS      32(DI)(R14*8), Y13
-	VMOVUPS      32(DX)(R14*8), Y14
-	VBROADCASTSD (BX)(R11*8), Y15
-	VFMADD231PD  Y15, Y12, Y0
-	VFMADD231PD  Y15, Y13, Y1
-	VFMADD231PD  Y15, Y14, Y2
-	VBROADCASTSD (R9)(R11*8), Y15
-	VFMADD231PD  Y15, Y12, Y3
-	VFMADD231PD  Y15, Y13, Y4
-	VFMADD231PD  Y15, Y14, Y5
-	VBROADCASTSD (R10)(R11*8), Y15
-	VFMADD231PD  Y15, Y12, Y6
-	VFMADD231PD  Y15, Y13, Y7
-	VFMADD231PD  Y15, Y14, Y8
-	VBROADCASTSD (R8)(R11*8), Y15
-	VFMADD231PD  Y15, Y12, Y9
-	VFMADD231PD  Y15, Y13, Y10
-	VFMADD231PD  Y15, Y14, Y11
-	ADDQ         wStep+176(FP), R11
-	SUBQ         $0x01, R13
-	JGT          at244
-	MOVQ         c_base+0(FP), DX
-	MOVQ         cAt_base+96(FP), BX
-	MOVQ         (BX)(AX*8), SI
-	LEAQ         (DX)(SI*8), SI
-	MOVQ         8(BX)(AX*8), DI
-	LEAQ         (DX)(DI*8), DI
-	MOVQ         16(BX)(AX*8), BX
-	LEAQ         (DX)(BX*8), DX
-	MOVQ         rowAt_base+72(FP), BX
-	MOVBQZX      add+184(FP), R8
-	CMPQ         R8, $0x01
-	JLT          at246
-	MOVQ         (BX), R8
-	VADDPD       32(SI)(R8*8), Y0, Y0
-	VMOVUPS      Y0, 32(SI)(R8*8)
-	VADDPD       32(DI)(R8*8), Y1, Y0
-	VMOVUPS      Y0, 32(DI)(R8*8)
-	VADDPD       32(DX)(R8*8), Y2, Y0
-	VMOVUPS      Y0, 32(DX)(R8*8)
-	MOVQ         8(BX), R8
-	VADDPD       32(SI)(R8*8), Y3, Y0
-	VMOVUPS      Y0, 32(SI)(R8*8)
-	VADDPD       32(DI)(R8*8), Y4, Y0
-	VMOVUPS      Y0, 32(DI)(R8*8)
-	VADDPD       32(DX)(R8*8), Y5, Y0
-	VMOVUPS      Y0, 32(DX)(R8*8)
-	MOVQ         16(BX), R8
-	VADDPD       32(SI)(R8*8), Y6, Y0
-	VMOVUPS      Y0, 32(SI)(R8*8)
-	VADDPD       32(DI)(R8*8), Y7, Y0
-	VMOVUPS      Y0, 32(DI)(R8*8)
-	VADDPD       32(DX)(R8*8), Y8, Y0
-	VMOVUPS      Y0, 32(DX)(R8*8)
-	MOVQ         24(BX), BX
-	VADDPD       32(SI)(BX*8), Y9, Y0
-	VMOVUPS      Y0, 32(SI)(BX*8)
-	VADDPD       32(DI)(BX*8), Y10, Y0
-	VMOVUPS      Y0, 32(DI)(BX*8)
-	VADDPD       32(DX)(BX*8), Y11, Y0
-	VMOVUPS      Y0, 32(DX)(BX*8)
-	JMP          at245
-
-at246:
-	MOVQ    (BX), R8
-	VMOVUPS Y0, 32(SI)(R8*8)
-	VMOVUPS Y1, 32(DI)(R8*8)
-	VMOVUPS Y2, 32(DX)(R8*8)
-	MOVQ    8(BX), R8
-	VMOVUPS Y3, 32(SI)(R8*8)
-	VMOVUPS Y4, 32(DI)(R8*8)
-	VMOVUPS Y5, 32(DX)(R8*8)
-	MOVQ    16(BX), R8
-	VMOVUPS Y6, 32(SI)(R8*8)
-	VMOVUPS Y7, 32(DI)(R8*8)
-	VMOVUPS Y8, 32(DX)(R8*8)
-	MOVQ    24(BX), BX
-	VMOVUPS Y9, 32(SI)(BX*8)
-	VMOVUPS Y10, 32(DI)(BX*8)
-	VMOVUPS Y11, 32(DX)(BX*8)
-
-at245:
-	ADDQ $0x03, AX
-	CMPQ AX, CX
-	JLT  at240
-
-at239:
-	MOVQ bAt_len+128(FP), CX
-	CMPQ AX, CX
-	JGE  at247
-
-at248:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    bAt_base+120(FP), BX
-	MOVQ    (BX)(AX*8), BX
-	LEAQ    (DX)(BX*8), DX
-	MOVQ    w_base+24(FP), BX
-	MOVQ    wRow+168(FP), SI
-	LEAQ    (BX)(SI*8), DI
-	LEAQ    (DI)(SI*8), R8
-	LEAQ    (R8)(SI*8), SI
-	XORL    R9, R9
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	MOVQ    taps_base+144(FP), R10
-	MOVQ    taps_len+152(FP), R11
-
-at249:
-	MOVQ         (R10), R12
-	ADDQ         $0x08, R10
-	VMOVUPS      (DX)(R12*8), Y4
-	VBROADCASTSD (BX)(R9*8), Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VBROADCASTSD (DI)(R9*8), Y5
-	VFMADD231PD  Y5, Y4, Y1
-	VBROADCASTSD (R8)(R9*8), Y5
-	VFMADD231PD  Y5, Y4, Y2
-	VBROADCASTSD (SI)(R9*8), Y5
-	VFMADD231PD  Y5, Y4, Y3
-	ADDQ         wStep+176(FP), R9
-	SUBQ         $0x01, R11
-	JGT          at249
-	MOVQ         c_base+0(FP), DX
-	MOVQ         cAt_base+96(FP), BX
-	MOVQ         (BX)(AX*8), BX
-	LEAQ         (DX)(BX*8), DX
-	MOVQ         rowAt_base+72(FP), BX
-	MOVBQZX      add+184(FP), SI
-	CMPQ         SI, $0x01
-	JLT          at251
-	MOVQ         (BX), SI
-	VADDPD       (DX)(SI*8), Y0, Y0
-	VMOVUPS      Y0, (DX)(SI*8)
-	MOVQ         8(BX), SI
-	VADDPD       (DX)(SI*8), Y1, Y0
-	VMOVUPS      Y0, (DX)(SI*8)
-	MOVQ         16(BX), SI
-	VADDPD       (DX)(SI*8), Y2, Y0
-	VMOVUPS      Y0, (DX)(SI*8)
-	MOVQ         24(BX), BX
-	VADDPD       (DX)(BX*8), Y3, Y0
-	VMOVUPS      Y0, (DX)(BX*8)
-	JMP          at250
-
-at251:
-	MOVQ    (BX), SI
-	VMOVUPS Y0, (DX)(SI*8)
-	MOVQ    8(BX), SI
-	VMOVUPS Y1, (DX)(SI*8)
-	MOVQ    16(BX), SI
-	VMOVUPS Y2, (DX)(SI*8)
-	MOVQ    24(BX), BX
-	VMOVUPS Y3, (DX)(BX*8)
-
-at250:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    bAt_base+120(FP), BX
-	MOVQ    (BX)(AX*8), BX
-	LEAQ    (DX)(BX*8), DX
-	MOVQ    w_base+24(FP), BX
-	MOVQ    wRow+168(FP), SI
-	LEAQ    (BX)(SI*8), DI
-	LEAQ    (DI)(SI*8), R8
-	LEAQ    (R8)(SI*8), SI
-	XORL    R9, R9
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	MOVQ    taps_base+144(FP), R10
-	MOVQ    taps_len+152(FP), R11
-
-at252:
-	MOVQ         (R10), R12
-	ADDQ         $0x08, R10
-	VMOVUPS      32(DX)(R12*8), Y4
-	VBROADCASTSD (BX)(R9*8), Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VBROADCASTSD (DI)(R9*8), Y5
-	VFMADD231PD  Y5, Y4, Y1
-	VBROADCASTSD (R8)(R9*8), Y5
-	VFMADD231PD  Y5, Y4, Y2
-	VBROADCASTSD (SI)(R9*8), Y5
-	VFMADD231PD  Y5, Y4, Y3
-	ADDQ         wStep+176(FP), R9
-	SUBQ         $0x01, R11
-	JGT          at252
-	MOVQ         c_base+0(FP), DX
-	MOVQ         cAt_base+96(FP), BX
-	MOVQ         (BX)(AX*8), BX
-	LEAQ         (DX)(BX*8), DX
-	MOVQ         rowAt_base+72(FP), BX
-	MOVBQZX      add+184(FP), SI
-	CMPQ         SI, $0x01
-	JLT          at254
-	MOVQ         (BX), SI
-	VADDPD       32(DX)(SI*8), Y0, Y0
-	VMOVUPS      Y0, 32(DX)(SI*8)
-	MOVQ         8(BX), SI
-	VADDPD       32(DX)(SI*8), Y1, Y0
-	VMOVUPS      Y0, 32(DX)(SI*8)
-	MOVQ         16(BX), SI
-	VADDPD       32(DX)(SI*8), Y2, Y0
-	VMOVUPS      Y0, 32(DX)(SI*8)
-	MOVQ         24(BX), BX
-	VADDPD       32(DX)(BX*8), Y3, Y0
-	VMOVUPS      Y0, 32(DX)(BX*8)
-	JMP          at253
-
-at254:
-	MOVQ    (BX), SI
-	VMOVUPS Y0, 32(DX)(SI*8)
-	MOVQ    8(BX), SI
-	VMOVUPS Y1, 32(DX)(SI*8)
-	MOVQ    16(BX), SI
-	VMOVUPS Y2, 32(DX)(SI*8)
-	MOVQ    24(BX), BX
-	VMOVUPS Y3, 32(DX)(BX*8)
-
-at253:
-	ADDQ $0x01, AX
-	CMPQ AX, CX
-	JLT  at248
-
-at247:
-	JMP at237
-
-at238:
-	CMPQ AX, $0x03
-	JLT  at255
-	XORL AX, AX
-	MOVQ bAt_len+128(FP), CX
-	SUBQ $0x03, CX
-	CMPQ AX, CX
-	JGE  at256
-
-at257:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    bAt_base+120(FP), BX
-	MOVQ    (BX)(AX*8), SI
-	LEAQ    (DX)(SI*8), SI
-	MOVQ    8(BX)(AX*8), DI
-	LEAQ    (DX)(DI*8), DI
-	MOVQ    16(BX)(AX*8), R8
-	LEAQ    (DX)(R8*8), R8
-	MOVQ    24(BX)(AX*8), BX
-	LEAQ    (DX)(BX*8), DX
-	MOVQ    w_base+24(FP), BX
-	MOVQ    wRow+168(FP), R9
-	LEAQ    (BX)(R9*8), R10
-	LEAQ    (R10)(R9*8), R9
-	XORL    R11, R11
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant0<>+0(SB), Y10
-	VMOVUPS constant0<>+0(SB), Y11
-	MOVQ    taps_base+144(FP), R12
-	MOVQ    taps_len+152(FP), R13
-
-at258:
-	MOVQ         (R12), R14
-	ADDQ         $0x08, R12
-	VBROADCASTSD (BX)(R11*8), Y12
-	VBROADCASTSD (R10)(R11*8), Y13
-	VBROADCASTSD (R9)(R11*8), Y14
-	VMOVUPS      (SI)(R14*8), Y15
-	VFMADD231PD  Y12, Y15, Y0
-	VFMADD231PD  Y13, Y15, Y4
-	VFMADD231PD  Y14, Y15, Y8
-	VMOVUPS      (DI)(R14*8), Y15
-	VFMADD231PD  Y12, Y15, Y1
-	VFMADD231PD  Y13, Y15, Y5
-	VFMADD231PD  Y14, Y15, Y9
-	VMOVUPS      (R8)(R14*8), Y15
-	VFMADD231PD  Y12, Y15, Y2
-	VFMADD231PD  Y13, Y15, Y6
-	VFMADD231PD  Y14, Y15, Y10
-	VMOVUPS      (DX)(R14*8), Y15
-	VFMADD231PD  Y12, Y15, Y3
-	VFMADD231PD  Y13, Y15, Y7
-	VFMADD231PD  Y14, Y15, Y11
-	ADDQ         wStep+176(FP), R11
-	SUBQ         $0x01, R13
-	JGT          at258
-	MOVQ         c_base+0(FP), DX
-	MOVQ         cAt_base+96(FP), BX
-	MOVQ         (BX)(AX*8), SI
-	LEAQ         (DX)(SI*8), SI
-	MOVQ         8(BX)(AX*8), DI
-	LEAQ         (DX)(DI*8), DI
-	MOVQ         16(BX)(AX*8), R8
-	LEAQ         (DX)(R8*8), R8
-	MOVQ         24(BX)(AX*8), BX
-	LEAQ         (DX)(BX*8), DX
-	MOVQ         rowAt_base+72(FP), BX
-	MOVBQZX      add+184(FP), R9
-	CMPQ         R9, $0x01
-	JLT          at260
-	MOVQ         (BX), R9
-	VADDPD       (SI)(R9*8), Y0, Y0
-	VMOVUPS      Y0, (SI)(R9*8)
-	VADDPD       (DI)(R9*8), Y1, Y0
-	VMOVUPS      Y0, (DI)(R9*8)
-	VADDPD       (R8)(R9*8), Y2, Y0
-	VMOVUPS      Y0, (R8)(R9*8)
-	VADDPD       (DX)(R9*8), Y3, Y0
-	VMOVUPS      Y0, (DX)(R9*8)
-	MOVQ         8(BX), R9
-	VADDPD       (SI)(R9*8), Y4, Y0
-	VMOVUPS      Y0, (SI)(R9*8)
-	VADDPD       (DI)(R9*8), Y5, Y0
-	VMOVUPS      Y0, (DI)(R9*8)
-	VADDPD       (R8)(R9*8), Y6, Y0
-	VMOVUPS      Y0, (R8)(R9*8)
-	VADDPD       (DX)(R9*8), Y7, Y0
-	VMOVUPS      Y0, (DX)(R9*8)
-	MOVQ         16(BX), BX
-	VADDPD       (SI)(BX*8), Y8, Y0
-	VMOVUPS      Y0, (SI)(BX*8)
-	VADDPD       (DI)(BX*8), Y9, Y0
-	VMOVUPS      Y0, (DI)(BX*8)
-	VADDPD       (R8)(BX*8), Y10, Y0
-	VMOVUPS      Y0, (R8)(BX*8)
-	VADDPD       (DX)(BX*8), Y11, Y0
-	VMOVUPS      Y0, (DX)(BX*8)
-	JMP          at259
-
-at260:
-	MOVQ    (BX), R9
-	VMOVUPS Y0, (SI)(R9*8)
-	VMOVUPS Y1, (DI)(R9*8)
-	VMOVUPS Y2, (R8)(R9*8)
-	VMOVUPS Y3, (DX)(R9*8)
-	MOVQ    8(BX), R9
-	VMOVUPS Y4, (SI)(R9*8)
-	VMOVUPS Y5, (DI)(R9*8)
-	VMOVUPS Y6, (R8)(R9*8)
-	VMOVUPS Y7, (DX)(R9*8)
-	MOVQ    16(BX), BX
-	VMOVUPS Y8, (SI)(BX*8)
-	VMOVUPS Y9, (DI)(BX*8)
-	VMOVUPS Y10, (R8)(BX*8)
-	VMOVUPS Y11, (DX)(BX*8)
-
-at259:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    bAt_base+120(FP), BX
-	MOVQ    (BX)(AX*8), SI
-	LEAQ    (DX)(SI*8), SI
-	MOVQ    8(BX)(AX*8), DI
-	LEAQ    (DX)(DI*8), DI
-	MOVQ    16(BX)(AX*8), R8
-	LEAQ    (DX)(R8*8), R8
-	MOVQ    24(BX)(AX*8), BX
-	LEAQ    (DX)(BX*8), DX
-	MOVQ    w_base+24(FP), BX
-	MOVQ    wRow+168(FP), R9
-	LEAQ    (BX)(R9*8), R10
-	LEAQ    (R10)(R9*8), R9
-	XORL    R11, R11
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant0<>+0(SB), Y10
-	VMOVUPS constant0<>+0(SB), Y11
-	MOVQ    taps_base+144(FP), R12
-	MOVQ    taps_len+152(FP), R13
-
-at261:
-	MOVQ         (R12), R14
-	ADDQ         $0x08, R12
-	VBROADCASTSD (BX)(R11*8), Y12
-	VBROADCASTSD (R10)(R11*8), Y13
-	VBROADCASTSD (R9)(R11*8), Y14
-	VMOVUPS      32(SI)(R14*8), Y15
-	VFMADD231PD  Y12, Y15, Y0
-	VFMADD231PD  Y13, Y15, Y4
-	VFMADD231PD  Y14, Y15, Y8
-	VMOVUPS      32(DI)(R14*8), Y15
-	VFMADD231PD  Y12, Y15, Y1
-	VFMADD231PD  Y13, Y15, Y5
-	VFMADD231PD  Y14, Y15, Y9
-	VMOVUPS      32(R8)(R14*8), Y15
-	VFMADD231PD  Y12, Y15, Y2
-	VFMADD231PD  Y13, Y15, Y6
-	VFMADD231PD  Y14, Y15, Y10
-	VMOVUPS      32(DX)(R14*8), Y15
-	VFMADD231PD  Y12, Y15, Y3
-	VFMADD231PD  Y13, Y15, Y7
-	VFMADD231PD  Y14, Y15, Y11
-	ADDQ         wStep+176(FP), R11
-	SUBQ         $0x01, R13
-	JGT          at261
-	MOVQ         c_base+0(FP), DX
-	MOVQ         cAt_base+96(FP), BX
-	MOVQ         (BX)(AX*8), SI
-	LEAQ         (DX)(SI*8), SI
-	MOVQ         8(BX)(AX*8), DI
-	LEAQ         (DX)(DI*8), DI
-	MOVQ         16(BX)(AX*8), R8
-	LEAQ         (DX)(R8*8), R8
-	MOVQ         24(BX)(AX*8), BX
-	LEAQ         (DX)(BX*8), DX
-	MOVQ         rowAt_base+72(FP), BX
-	MOVBQZX      add+184(FP), R9
-	CMPQ         R9, $0x01
-	JLT          at263
-	MOVQ         (BX), R9
-	VADDPD       32(SI)(R9*8), Y0, Y0
-	VMOVUPS      Y0, 32(SI)(R9*8)
-	VADDPD       32(DI)(R9*8), Y1, Y0
-	VMOVUPS      Y0, 32(DI)(R9*8)
-	VADDPD       32(R8)(R9*8), Y2, Y0
-	VMOVUPS      Y0, 32(R8)(R9*8)
-	VADDPD       32(DX)(R9*8), Y3, Y0
-	VMOVUPS      Y0, 32(DX)(R9*8)
-	MOVQ         8(BX), R9
-	VADDPD       32(SI)(R9*8), Y4, Y0
-	VMOVUPS      Y0, 32(SI)(R9*8)
-	VADDPD       32(DI)(R9*8), Y5, Y0
-	VMOVUPS      Y0, 32(DI)(R9*8)
-	VADDPD       32(R8)(R9*8), Y6, Y0
-	VMOVUPS      Y0, 32(R8)(R9*8)
-	VADDPD       32(DX)(R9*8), Y7, Y0
-	VMOVUPS      Y0, 32(DX)(R9*8)
-	MOVQ         16(BX), BX
-	VADDPD       32(SI)(BX*8), Y8, Y0
-	VMOVUPS      Y0, 32(SI)(BX*8)
-	VADDPD       32(DI)(BX*8), Y9, Y0
-	VMOVUPS      Y0, 32(DI)(BX*8)
-	VADDPD       32(R8)(BX*8), Y10, Y0
-	VMOVUPS      Y0, 32(R8)(BX*8)
-	VADDPD       32(DX)(BX*8), Y11, Y0
-	VMOVUPS      Y0, 32(DX)(BX*8)
-	JMP          at262
-
-at263:
-	MOVQ    (BX), R9
-	VMOVUPS Y0, 32(SI)(R9*8)
-	VMOVUPS Y1, 32(DI)(R9*8)
-	VMOVUPS Y2, 32(R8)(R9*8)
-	VMOVUPS Y3, 32(DX)(R9*8)
-	MOVQ    8(BX), R9
-	VMOVUPS Y4, 32(SI)(R9*8)
-	VMOVUPS Y5, 32(DI)(R9*8)
-	VMOVUPS Y6, 32(R8)(R9*8)
-	VMOVUPS Y7, 32(DX)(R9*8)
-	MOVQ    16(BX), BX
-	VMOVUPS Y8, 32(SI)(BX*8)
-	VMOVUPS Y9, 32(DI)(BX*8)
-	VMOVUPS Y10, 32(R8)(BX*8)
-	VMOVUPS Y11, 32(DX)(BX*8)
-
-at262:
-	ADDQ $0x04, AX
-	CMPQ AX, CX
-	JLT  at257
-
-at256:
-	MOVQ bAt_len+128(FP), CX
-	CMPQ AX, CX
-	JGE  at264
-
-at265:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    bAt_base+120(FP), BX
-	MOVQ    (BX)(AX*8), BX
-	LEAQ    (DX)(BX*8), DX
-	MOVQ    w_base+24(FP), BX
-	MOVQ    wRow+168(FP), SI
-	LEAQ    (BX)(SI*8), DI
-	LEAQ    (DI)(SI*8), SI
-	XORL    R8, R8
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	MOVQ    taps_base+144(FP), R9
-	MOVQ    taps_len+152(FP), R10
-
-at266:
-	MOVQ         (R9), R11
-	ADDQ         $0x08, R9
-	VMOVUPS      (DX)(R11*8), Y3
-	VBROADCASTSD (BX)(R8*8), Y4
-	VFMADD231PD  Y4, Y3, Y0
-	VBROADCASTSD (DI)(R8*8), Y4
-	VFMADD231PD  Y4, Y3, Y1
-	VBROADCASTSD (SI)(R8*8), Y4
-	VFMADD231PD  Y4, Y3, Y2
-	ADDQ         wStep+176(FP), R8
-	SUBQ         $0x01, R10
-	JGT          at266
-	MOVQ         c_base+0(FP), DX
-	MOVQ         cAt_base+96(FP), BX
-	MOVQ         (BX)(AX*8), BX
-	LEAQ         (DX)(BX*8), DX
-	MOVQ         rowAt_base+72(FP), BX
-	MOVBQZX      add+184(FP), SI
-	CMPQ         SI, $0x01
-	JLT          at268
-	MOVQ         (BX), SI
-	VADDPD       (DX)(SI*8), Y0, Y0
-	VMOVUPS      Y0, (DX)(SI*8)
-	MOVQ         8(BX), SI
-	VADDPD       (DX)(SI*8), Y1, Y0
-	VMOVUPS      Y0, (DX)(SI*8)
-	MOVQ         16(BX), BX
-	VADDPD       (DX)(BX*8), Y2, Y0
-	VMOVUPS      Y0, (DX)(BX*8)
-	JMP          at267
-
-at268:
-	MOVQ    (BX), SI
-	VMOVUPS Y0, (DX)(SI*8)
-	MOVQ    8(BX), SI
-	VMOVUPS Y1, (DX)(SI*8)
-	MOVQ    16(BX), BX
-	VMOVUPS Y2, (DX)(BX*8)
-
-at267:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    bAt_base+120(FP), BX
-	MOVQ    (BX)(AX*8), BX
-	LEAQ    (DX)(BX*8), DX
-	MOVQ    w_base+24(FP), BX
-	MOVQ    wRow+168(FP), SI
-	LEAQ    (BX)(SI*8), DI
-	LEAQ    (DI)(SI*8), SI
-	XORL    R8, R8
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	MOVQ    taps_base+144(FP), R9
-	MOVQ    taps_len+152(FP), R10
-
-at269:
-	MOVQ         (R9), R11
-	ADDQ         $0x08, R9
-	VMOVUPS      32(DX)(R11*8), Y3
-	VBROADCASTSD (BX)(R8*8), Y4
-	VFMADD231PD  Y4, Y3, Y0
-	VBROADCASTSD (DI)(R8*8), Y4
-	VFMADD231PD  Y4, Y3, Y1
-	VBROADCASTSD (SI)(R8*8), Y4
-	VFMADD231PD  Y4, Y3, Y2
-	ADDQ         wStep+176(FP), R8
-	SUBQ         $0x01, R10
-	JGT          at269
-	MOVQ         c_base+0(FP), DX
-	MOVQ         cAt_base+96(FP), BX
-	MOVQ         (BX)(AX*8), BX
-	LEAQ         (DX)(BX*8), DX
-	MOVQ         rowAt_base+72(FP), BX
-	MOVBQZX      add+184(FP), SI
-	CMPQ         SI, $0x01
-	JLT          at271
-	MOVQ         (BX), SI
-	VADDPD       32(DX)(SI*8), Y0, Y0
-	VMOVUPS      Y0, 32(DX)(SI*8)
-	MOVQ         8(BX), SI
-	VADDPD       32(DX)(SI*8), Y1, Y0
-	VMOVUPS      Y0, 32(DX)(SI*8)
-	MOVQ         16(BX), BX
-	VADDPD       32(DX)(BX*8), Y2, Y0
-	VMOVUPS      Y0, 32(DX)(BX*8)
-	JMP          at270
-
-at271:
-	MOVQ    (BX), SI
-	VMOVUPS Y0, 32(DX)(SI*8)
-	MOVQ    8(BX), SI
-	VMOVUPS Y1, 32(DX)(SI*8)
-	MOVQ    16(BX), BX
-	VMOVUPS Y2, 32(DX)(BX*8)
-
-at270:
-	ADDQ $0x01, AX
-	CMPQ AX, CX
-	JLT  at265
-
-at264:
-	JMP at237
-
-at255:
-	CMPQ AX, $0x02
-	JLT  at272
-	XORL AX, AX
-	MOVQ bAt_len+128(FP), CX
-	SUBQ $0x05, CX
-	CMPQ AX, CX
-	JGE  at273
-
-at274:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    bAt_base+120(FP), BX
-	MOVQ    (BX)(AX*8), SI
-	LEAQ    (DX)(SI*8), SI
-	MOVQ    8(BX)(AX*8), DI
-	LEAQ    (DX)(DI*8), DI
-	MOVQ    16(BX)(AX*8), R8
-	LEAQ    (DX)(R8*8), R8
-	MOVQ    24(BX)(AX*8), R9
-	LEAQ    (DX)(R9*8), R9
-	MOVQ    32(BX)(AX*8), R10
-	LEAQ    (DX)(R10*8), R10
-	MOVQ    40(BX)(AX*8), BX
-	LEAQ    (DX)(BX*8), DX
-	MOVQ    w_base+24(FP), BX
-	MOVQ    wRow+168(FP), R11
-	LEAQ    (BX)(R11*8), R11
-	XORL    R12, R12
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant0<>+0(SB), Y10
-	VMOVUPS constant0<>+0(SB), Y11
-	MOVQ    taps_base+144(FP), R13
-	MOVQ    taps_len+152(FP), R14
-
-at275:
-	MOVQ         (R13), R15
-	ADDQ         $0x08, R13
-	VBROADCASTSD (BX)(R12*8), Y12
-	VBROADCASTSD (R11)(R12*8), Y13
-	VMOVUPS      (SI)(R15*8), Y14
-	VFMADD231PD  Y12, Y14, Y0
-	VFMADD231PD  Y13, Y14, Y6
-	VMOVUPS      (DI)(R15*8), Y14
-	VFMADD231PD  Y12, Y14, Y1
-	VFMADD231PD  Y13, Y14, Y7
-	VMOVUPS      (R8)(R15*8), Y14
-	VFMADD231PD  Y12, Y14, Y2
-	VFMADD231PD  Y13, Y14, Y8
-	VMOVUPS      (R9)(R15*8), Y14
-	VFMADD231PD  Y12, Y14, Y3
-	VFMADD231PD  Y13, Y14, Y9
-	VMOVUPS      (R10)(R15*8), Y14
-	VFMADD231PD  Y12, Y14, Y4
-	VFMADD231PD  Y13, Y14, Y10
-	VMOVUPS      (DX)(R15*8), Y14
-	VFMADD231PD  Y12, Y14, Y5
-	VFMADD231PD  Y13, Y14, Y11
-	ADDQ         wStep+176(FP), R12
-	SUBQ         $0x01, R14
-	JGT          at275
-	MOVQ         c_base+0(FP), DX
-	MOVQ         cAt_base+96(FP), BX
-	MOVQ         (BX)(AX*8), SI
-	LEAQ         (DX)(SI*8), SI
-	MOVQ         8(BX)(AX*8), DI
-	LEAQ         (DX)(DI*8), DI
-	MOVQ         16(BX)(AX*8), R8
-	LEAQ         (DX)(R8*8), R8
-	MOVQ         24(BX)(AX*8), R9
-	LEAQ         (DX)(R9*8), R9
-	MOVQ         32(BX)(AX*8), R10
-	LEAQ         (DX)(R10*8), R10
-	MOVQ         40(BX)(AX*8), BX
-	LEAQ         (DX)(BX*8), DX
-	MOVQ         rowAt_base+72(FP), BX
-	MOVBQZX      add+184(FP), R11
-	CMPQ         R11, $0x01
-	JLT          at277
-	MOVQ         (BX), R11
-	VADDPD       (SI)(R11*8), Y0, Y0
-	VMOVUPS      Y0, (SI)(R11*8)
-	VADDPD       (DI)(R11*8), Y1, Y0
-	VMOVUPS      Y0, (DI)(R11*8)
-	VADDPD       (R8)(R11*8), Y2, Y0
-	VMOVUPS      Y0, (R8)(R11*8)
-	VADDPD       (R9)(R11*8), Y3, Y0
-	VMOVUPS      Y0, (R9)(R11*8)
-	VADDPD       (R10)(R11*8), Y4, Y0
-	VMOVUPS      Y0, (R10)(R11*8)
-	VADDPD       (DX)(R11*8), Y5, Y0
-	VMOVUPS      Y0, (DX)(R11*8)
-	MOVQ         8(BX), BX
-	VADDPD       (SI)(BX*8), Y6, Y0
-	VMOVUPS      Y0, (SI)(BX*8)
-	VADDPD       (DI)(BX*8), Y7, Y0
-	VMOVUPS      Y0, (DI)(BX*8)
-	VADDPD       (R8)(BX*8), Y8, Y0
-	VMOVUPS      Y0, (R8)(BX*8)
-	VADDPD       (R9)(BX*8), Y9, Y0
-	VMOVUPS      Y0, (R9)(BX*8)
-	VADDPD       (R10)(BX*8), Y10, Y0
-	VMOVUPS      Y0, (R10)(BX*8)
-	VADDPD       (DX)(BX*8), Y11, Y0
-	VMOVUPS      Y0, (DX)(BX*8)
-	JMP          at276
-
-at277:
-	MOVQ    (BX), R11
-	VMOVUPS Y0, (SI)(R11*8)
-	VMOVUPS Y1, (DI)(R11*8)
-	VMOVUPS Y2, (R8)(R11*8)
-	VMOVUPS Y3, (R9)(R11*8)
-	VMOVUPS Y4, (R10)(R11*8)
-	VMOVUPS Y5, (DX)(R11*8)
-	MOVQ    8(BX), BX
-	VMOVUPS Y6, (SI)(BX*8)
-	VMOVUPS Y7, (DI)(BX*8)
-	VMOVUPS Y8, (R8)(BX*8)
-	VMOVUPS Y9, (R9)(BX*8)
-	VMOVUPS Y10, (R10)(BX*8)
-	VMOVUPS Y11, (DX)(BX*8)
-
-at276:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    bAt_base+120(FP), BX
-	MOVQ    (BX)(AX*8), SI
-	LEAQ    (DX)(SI*8), SI
-	MOVQ    8(BX)(AX*8), DI
-	LEAQ    (DX)(DI*8), DI
-	MOVQ    16(BX)(AX*8), R8
-	LEAQ    (DX)(R8*8), R8
-	MOVQ    24(BX)(AX*8), R9
-	LEAQ    (DX)(R9*8), R9
-	MOVQ    32(BX)(AX*8), R10
-	LEAQ    (DX)(R10*8), R10
-	MOVQ    40(BX)(AX*8), BX
-	LEAQ    (DX)(BX*8), DX
-	MOVQ    w_base+24(FP), BX
-	MOVQ    wRow+168(FP), R11
-	LEAQ    (BX)(R11*8), R11
-	XORL    R12, R12
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant0<>+0(SB), Y10
-	VMOVUPS constant0<>+0(SB), Y11
-	MOVQ    taps_base+144(FP), R13
-	MOVQ    taps_len+152(FP), R14
-
-at278:
-	MOVQ         (R13), R15
-	ADDQ         $0x08, R13
-	VBROADCASTSD (BX)(R12*8), Y12
-	VBROADCASTSD (R11)(R12*8), Y13
-	VMOVUPS      32(SI)(R15*8), Y14
-	VFMADD231PD  Y12, Y14, Y0
-	VFMADD231PD  Y13, Y14, Y6
-	VMOVUPS      32(DI)(R15*8), Y14
-	VFMADD231PD  Y12, Y14, Y1
-	VFMADD231PD  Y13, Y14, Y7
-	VMOVUPS      32(R8)(R15*8), Y14
-	VFMADD231PD  Y12, Y14, Y2
-	VFMADD231PD  Y13, Y14, Y8
-	VMOVUPS      32(R9)(R15*8), Y14
-	VFMADD231PD  Y12, Y14, Y3
-	VFMADD231PD  Y13, Y14, Y9
-	VMOVUPS      32(R10)(R15*8), Y14
-	VFMADD231PD  Y12, Y14, Y4
-	VFMADD231PD  Y13, Y14, Y10
-	VMOVUPS      32(DX)(R15*8), Y14
-	VFMADD231PD  Y12, Y14, Y5
-	VFMADD231PD  Y13, Y14, Y11
-	ADDQ         wStep+176(FP), R12
-	SUBQ         $0x01, R14
-	JGT          at278
-	MOVQ         c_base+0(FP), DX
-	MOVQ         cAt_base+96(FP), BX
-	MOVQ         (BX)(AX*8), SI
-	LEAQ         (DX)(SI*8), SI
-	MOVQ         8(BX)(AX*8), DI
-	LEAQ         (DX)(DI*8), DI
-	MOVQ         16(BX)(AX*8), R8
-	LEAQ         (DX)(R8*8), R8
-	MOVQ         24(BX)(AX*8), R9
-	LEAQ         (DX)(R9*8), R9
-	MOVQ         32(BX)(AX*8), R10
-	LEAQ         (DX)(R10*8), R10
-	MOVQ         40(BX)(AX*8), BX
-	LEAQ         (DX)(BX*8), DX
-	MOVQ         rowAt_base+72(FP), BX
-	MOVBQZX      add+184(FP), R11
-	CMPQ         R11, $0x01
-	JLT          at280
-	MOVQ         (BX), R11
-	VADDPD       32(SI)(R11*8), Y0, Y0
-	VMOVUPS      Y0, 32(SI)(R11*8)
-	VADDPD       32(DI)(R11*8), Y1, Y0
-	VMOVUPS      Y0, 32(DI)(R11*8)
-	VADDPD       32(R8)(R11*8), Y2, Y0
-	VMOVUPS      Y0, 32(R8)(R11*8)
-	VADDPD       32(R9)(R11*8), Y3, Y0
-	VMOVUPS      Y0, 32(R9)(R11*8)
-	VADDPD       32(R10)(R11*8), Y4, Y0
-	VMOVUPS      Y0, 32(R10)(R11*8)
-	VADDPD       32(DX)(R11*8), Y5, Y0
-	VMOVUPS      Y0, 32(DX)(R11*8)
-	MOVQ         8(BX), BX
-	VADDPD       32(SI)(BX*8), Y6, Y0
-	VMOVUPS      Y0, 32(SI)(BX*8)
-	VADDPD       32(DI)(BX*8), Y7, Y0
-	VMOVUPS      Y0, 32(DI)(BX*8)
-	VADDPD       32(R8)(BX*8), Y8, Y0
-	VMOVUPS      Y0, 32(R8)(BX*8)
-	VADDPD       32(R9)(BX*8), Y9, Y0
-	VMOVUPS      Y0, 32(R9)(BX*8)
-	VADDPD       32(R10)(BX*8), Y10, Y0
-	VMOVUPS      Y0, 32(R10)(BX*8)
-	VADDPD       32(DX)(BX*8), Y11, Y0
-	VMOVUPS      Y0, 32(DX)(BX*8)
-	JMP          at279
-
-at280:
-	MOVQ    (BX), R11
-	VMOVUPS Y0, 32(SI)(R11*8)
-	VMOVUPS Y1, 32(DI)(R11*8)
-	VMOVUPS Y2, 32(R8)(R11*8)
-	VMOVUPS Y3, 32(R9)(R11*8)
-	VMOVUPS Y4, 32(R10)(R11*8)
-	VMOVUPS Y5, 32(DX)(R11*8)
-	MOVQ    8(BX), BX
-	VMOVUPS Y6, 32(SI)(BX*8)
-	VMOVUPS Y7, 32(DI)(BX*8)
-	VMOVUPS Y8, 32(R8)(BX*8)
-	VMOVUPS Y9, 32(R9)(BX*8)
-	VMOVUPS Y10, 32(R10)(BX*8)
-	VMOVUPS Y11, 32(DX)(BX*8)
-
-at279:
-	ADDQ $0x06, AX
-	CMPQ AX, CX
-	JLT  at274
-
-at273:
-	MOVQ bAt_len+128(FP), CX
-	CMPQ AX, CX
-	JGE  at281
-
-at282:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    bAt_base+120(FP), BX
-	MOVQ    (BX)(AX*8), BX
-	LEAQ    (DX)(BX*8), DX
-	MOVQ    w_base+24(FP), BX
-	MOVQ    wRow+168(FP), SI
-	LEAQ    (BX)(SI*8), SI
-	XORL    DI, DI
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	MOVQ    taps_base+144(FP), R8
-	MOVQ    taps_len+152(FP), R9
-
-at283:
-	MOVQ         (R8), R10
-	ADDQ         $0x08, R8
-	VMOVUPS      (DX)(R10*8), Y2
-	VBROADCASTSD (BX)(DI*8), Y3
-	VFMADD231PD  Y3, Y2, Y0
-	VBROADCASTSD (SI)(DI*8), Y3
-	VFMADD231PD  Y3, Y2, Y1
-	ADDQ         wStep+176(FP), DI
-	SUBQ         $0x01, R9
-	JGT          at283
-	MOVQ         c_base+0(FP), DX
-	MOVQ         cAt_base+96(FP), BX
-	MOVQ         (BX)(AX*8), BX
-	LEAQ         (DX)(BX*8), DX
-	MOVQ         rowAt_base+72(FP), BX
-	MOVBQZX      add+184(FP), SI
-	CMPQ         SI, $0x01
-	JLT          at285
-	MOVQ         (BX), SI
-	VADDPD       (DX)(SI*8), Y0, Y0
-	VMOVUPS      Y0, (DX)(SI*8)
-	MOVQ         8(BX), BX
-	VADDPD       (DX)(BX*8), Y1, Y0
-	VMOVUPS      Y0, (DX)(BX*8)
-	JMP          at284
-
-at285:
-	MOVQ    (BX), SI
-	VMOVUPS Y0, (DX)(SI*8)
-	MOVQ    8(BX), BX
-	VMOVUPS Y1, (DX)(BX*8)
-
-at284:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    bAt_base+120(FP), BX
-	MOVQ    (BX)(AX*8), BX
-	LEAQ    (DX)(BX*8), DX
-	MOVQ    w_base+24(FP), BX
-	MOVQ    wRow+168(FP), SI
-	LEAQ    (BX)(SI*8), SI
-	XORL    DI, DI
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	MOVQ    taps_base+144(FP), R8
-	MOVQ    taps_len+152(FP), R9
-
-at286:
-	MOVQ         (R8), R10
-	ADDQ         $0x08, R8
-	VMOVUPS      32(DX)(R10*8), Y2
-	VBROADCASTSD (BX)(DI*8), Y3
-	VFMADD231PD  Y3, Y2, Y0
-	VBROADCASTSD (SI)(DI*8), Y3
-	VFMADD231PD  Y3, Y2, Y1
-	ADDQ         wStep+176(FP), DI
-	SUBQ         $0x01, R9
-	JGT          at286
-	MOVQ         c_base+0(FP), DX
-	MOVQ         cAt_base+96(FP), BX
-	MOVQ         (BX)(AX*8), BX
-	LEAQ         (DX)(BX*8), DX
-	MOVQ         rowAt_base+72(FP), BX
-	MOVBQZX      add+184(FP), SI
-	CMPQ         SI, $0x01
-	JLT          at288
-	MOVQ         (BX), SI
-	VADDPD       32(DX)(SI*8), Y0, Y0
-	VMOVUPS      Y0, 32(DX)(SI*8)
-	MOVQ         8(BX), BX
-	VADDPD       32(DX)(BX*8), Y1, Y0
-	VMOVUPS      Y0, 32(DX)(BX*8)
-	JMP          at287
+// func CopyEvens64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)
+// Requires: AVX, AVX2
+TEXT ·CopyEvens64(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dstRow+64(FP), DX
+	MOVQ srcRow+72(FP), BX
+	MOVQ width+56(FP), SI
+	SUBQ $0x01, SI
+	CMPQ SI, $0x04
+	JLT  at287
+	MOVQ rows+48(FP), DI
 
 at288:
-	MOVQ    (BX), SI
-	VMOVUPS Y0, 32(DX)(SI*8)
-	MOVQ    8(BX), BX
-	VMOVUPS Y1, 32(DX)(BX*8)
-
-at287:
-	ADDQ $0x01, AX
-	CMPQ AX, CX
-	JLT  at282
-
-at281:
-	JMP at237
-
-at272:
-	XORL AX, AX
-	MOVQ bAt_len+128(FP), CX
-	SUBQ $0x05, CX
-	CMPQ AX, CX
-	JGE  at289
-
-at290:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    bAt_base+120(FP), BX
-	MOVQ    (BX)(AX*8), SI
-	LEAQ    (DX)(SI*8), SI
-	MOVQ    8(BX)(AX*8), DI
-	LEAQ    (DX)(DI*8), DI
-	MOVQ    16(BX)(AX*8), R8
-	LEAQ    (DX)(R8*8), R8
-	MOVQ    24(BX)(AX*8), R9
-	LEAQ    (DX)(R9*8), R9
-	MOVQ    32(BX)(AX*8), R10
-	LEAQ    (DX)(R10*8), R10
-	MOVQ    40(BX)(AX*8), BX
-	LEAQ    (DX)(BX*8), DX
-	MOVQ    w_base+24(FP), BX
-	MOVQ    wRow+168(FP), R11
-	XORL    R11, R11
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	MOVQ    taps_base+144(FP), R12
-	MOVQ    taps_len+152(FP), R13
-
-at291:
-	MOVQ         (R12), R14
-	ADDQ         $0x08, R12
-	VBROADCASTSD (BX)(R11*8), Y6
-	VMOVUPS      (SI)(R14*8), Y7
-	VFMADD231PD  Y6, Y7, Y0
-	VMOVUPS      (DI)(R14*8), Y7
-	VFMADD231PD  Y6, Y7, Y1
-	VMOVUPS      (R8)(R14*8), Y7
-	VFMADD231PD  Y6, Y7, Y2
-	VMOVUPS      (R9)(R14*8), Y7
-	VFMADD231PD  Y6, Y7, Y3
-	VMOVUPS      (R10)(R14*8), Y7
-	VFMADD231PD  Y6, Y7, Y4
-	VMOVUPS      (DX)(R14*8), Y7
-	VFMADD231PD  Y6, Y7, Y5
-	ADDQ         wStep+176(FP), R11
-	SUBQ         $0x01, R13
-	JGT          at291
-	MOVQ         c_base+0(FP), DX
-	MOVQ         cAt_base+96(FP), BX
-	MOVQ         (BX)(AX*8), SI
-	LEAQ         (DX)(SI*8), SI
-	MOVQ         8(BX)(AX*8), DI
-	LEAQ         (DX)(DI*8), DI
-	MOVQ         16(BX)(AX*8), R8
-	LEAQ         (DX)(R8*8), R8
-	MOVQ         24(BX)(AX*8), R9
-	LEAQ         (DX)(R9*8), R9
-	MOVQ         32(BX)(AX*8), R10
-	LEAQ         (DX)(R10*8), R10
-	MOVQ         40(BX)(AX*8), BX
-	LEAQ         (DX)(BX*8), DX
-	MOVQ         rowAt_base+72(FP), BX
-	MOVBQZX      add+184(FP), R11
-	CMPQ         R11, $0x01
-	JLT          at293
-	MOVQ         (BX), BX
-	VADDPD       (SI)(BX*8), Y0, Y0
-	VMOVUPS      Y0, (SI)(BX*8)
-	VADDPD       (DI)(BX*8), Y1, Y0
-	VMOVUPS      Y0, (DI)(BX*8)
-	VADDPD       (R8)(BX*8), Y2, Y0
-	VMOVUPS      Y0, (R8)(BX*8)
-	VADDPD       (R9)(BX*8), Y3, Y0
-	VMOVUPS      Y0, (R9)(BX*8)
-	VADDPD       (R10)(BX*8), Y4, Y0
-	VMOVUPS      Y0, (R10)(BX*8)
-	VADDPD       (DX)(BX*8), Y5, Y0
-	VMOVUPS      Y0, (DX)(BX*8)
-	JMP          at292
-
-at293:
-	MOVQ    (BX), BX
-	VMOVUPS Y0, (SI)(BX*8)
-	VMOVUPS Y1, (DI)(BX*8)
-	VMOVUPS Y2, (R8)(BX*8)
-	VMOVUPS Y3, (R9)(BX*8)
-	VMOVUPS Y4, (R10)(BX*8)
-	VMOVUPS Y5, (DX)(BX*8)
-
-at292:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    bAt_base+120(FP), BX
-	MOVQ    (BX)(AX*8), SI
-	LEAQ    (DX)(SI*8), SI
-	MOVQ    8(BX)(AX*8), DI
-	LEAQ    (DX)(DI*8), DI
-	MOVQ    16(BX)(AX*8), R8
-	LEAQ    (DX)(R8*8), R8
-	MOVQ    24(BX)(AX*8), R9
-	LEAQ    (DX)(R9*8), R9
-	MOVQ    32(BX)(AX*8), R10
-	LEAQ    (DX)(R10*8), R10
-	MOVQ    40(BX)(AX*8), BX
-	LEAQ    (DX)(BX*8), DX
-	MOVQ    w_base+24(FP), BX
-	MOVQ    wRow+168(FP), R11
-	XORL    R11, R11
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	MOVQ    taps_base+144(FP), R12
-	MOVQ    taps_len+152(FP), R13
-
-at294:
-	MOVQ         (R12), R14
-	ADDQ         $0x08, R12
-	VBROADCASTSD (BX)(R11*8), Y6
-	VMOVUPS      32(SI)(R14*8), Y7
-	VFMADD231PD  Y6, Y7, Y0
-	VMOVUPS      32(DI)(R14*8), Y7
-	VFMADD231PD  Y6, Y7, Y1
-	VMOVUPS      32(R8)(R14*8), Y7
-	VFMADD231PD  Y6, Y7, Y2
-	VMOVUPS      32(R9)(R14*8), Y7
-	VFMADD231PD  Y6, Y7, Y3
-	VMOVUPS      32(R10)(R14*8), Y7
-	VFMADD231PD  Y6, Y7, Y4
-	VMOVUPS      32(DX)(R14*8), Y7
-	VFMADD231PD  Y6, Y7, Y5
-	ADDQ         wStep+176(FP), R11
-	SUBQ         $0x01, R13
-	JGT          at294
-	MOVQ         c_base+0(FP), DX
-	MOVQ         cAt_base+96(FP), BX
-	MOVQ         (BX)(AX*8), SI
-	LEAQ         (DX)(SI*8), SI
-	MOVQ         8(BX)(AX*8), DI
-	LEAQ         (DX)(DI*8), DI
-	MOVQ         16(BX)(AX*8), R8
-	LEAQ         (DX)(R8*8), R8
-	MOVQ         24(BX)(AX*8), R9
-	LEAQ         (DX)(R9*8), R9
-	MOVQ         32(BX)(AX*8), R10
-	LEAQ         (DX)(R10*8), R10
-	MOVQ         40(BX)(AX*8), BX
-	LEAQ         (DX)(BX*8), DX
-	MOVQ         rowAt_base+72(FP), BX
-	MOVBQZX      add+184(FP), R11
-	CMPQ         R11, $0x01
-	JLT          at296
-	MOVQ         (BX), BX
-	VADDPD       32(SI)(BX*8), Y0, Y0
-	VMOVUPS      Y0, 32(SI)(BX*8)
-	VADDPD       32(DI)(BX*8), Y1, Y0
-	VMOVUPS      Y0, 32(DI)(BX*8)
-	VADDPD       32(R8)(BX*8), Y2, Y0
-	VMOVUPS      Y0, 32(R8)(BX*8)
-	VADDPD       32(R9)(BX*8), Y3, Y0
-	VMOVUPS      Y0, 32(R9)(BX*8)
-	VADDPD       32(R10)(BX*8), Y4, Y0
-	VMOVUPS      Y0, 32(R10)(BX*8)
-	VADDPD       32(DX)(BX*8), Y5, Y0
-	VMOVUPS      Y0, 32(DX)(BX*8)
-	JMP          at295
-
-at296:
-	MOVQ    (BX), BX
-	VMOVUPS Y0, 32(SI)(BX*8)
-	VMOVUPS Y1, 32(DI)(BX*8)
-	VMOVUPS Y2, 32(R8)(BX*8)
-	VMOVUPS Y3, 32(R9)(BX*8)
-	VMOVUPS Y4, 32(R10)(BX*8)
-	VMOVUPS Y5, 32(DX)(BX*8)
-
-at295:
-	ADDQ $0x06, AX
-	CMPQ AX, CX
-	JLT  at290
+	XORL R8, R8
+	MOVQ SI, R9
+	SUBQ $0x04, R9
 
 at289:
-	MOVQ bAt_len+128(FP), CX
-	CMPQ AX, CX
-	JGE  at297
+	IMUL3Q    $0x10, R8, R10
+	VMOVUPS   (CX)(R10*1), Y0
+	VMOVUPS   32(CX)(R10*1), Y1
+	VUNPCKLPD Y1, Y0, Y2
+	VUNPCKHPD Y1, Y0, Y0
+	VPERMPD   $0xd8, Y2, Y0
+	VMOVUPS   Y0, (AX)(R8*8)
+	ADDQ      $0x04, R8
+	CMPQ      R8, R9
+	JLE       at289
+	CMPQ      R8, SI
+	JGE       at290
+	MOVQ      R9, R8
+	JMP       at289
 
-at298:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    bAt_base+120(FP), BX
-	MOVQ    (BX)(AX*8), BX
-	LEAQ    (DX)(BX*8), DX
-	MOVQ    w_base+24(FP), BX
-	MOVQ    wRow+168(FP), SI
-	XORL    SI, SI
-	VMOVUPS constant0<>+0(SB), Y0
-	MOVQ    taps_base+144(FP), DI
-	MOVQ    taps_len+152(FP), R8
+at290:
+	IMUL3Q $0x10, SI, R8
+	VMOVSD (CX)(R8*1), X0
+	VMOVSD X0, (AX)(SI*8)
+	LEAQ   (AX)(DX*8), AX
+	LEAQ   (CX)(BX*8), CX
+	SUBQ   $0x01, DI
+	JGT    at288
+	JMP    at286
 
-at299:
-	MOVQ         (DI), R9
-	ADDQ         $0x08, DI
-	VMOVUPS      (DX)(R9*8), Y1
-	VBROADCASTSD (BX)(SI*8), Y2
-	VFMADD231PD  Y2, Y1, Y0
-	ADDQ         wStep+176(FP), SI
-	SUBQ         $0x01, R8
-	JGT          at299
-	MOVQ         c_base+0(FP), DX
-	MOVQ         cAt_base+96(FP), BX
-	MOVQ         (BX)(AX*8), BX
-	LEAQ         (DX)(BX*8), DX
-	MOVQ         rowAt_base+72(FP), BX
-	MOVBQZX      add+184(FP), SI
-	CMPQ         SI, $0x01
-	JLT          at301
-	MOVQ         (BX), BX
-	VADDPD       (DX)(BX*8), Y0, Y0
-	VMOVUPS      Y0, (DX)(BX*8)
-	JMP          at300
+at287:
+	CMPQ SI, $0x02
+	JLT  at291
+	MOVQ rows+48(FP), DI
 
-at301:
-	MOVQ    (BX), BX
-	VMOVUPS Y0, (DX)(BX*8)
+at292:
+	XORL R8, R8
+	MOVQ SI, R9
+	SUBQ $0x02, R9
 
-at300:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    bAt_base+120(FP), BX
-	MOVQ    (BX)(AX*8), BX
-	LEAQ    (DX)(BX*8), DX
-	MOVQ    w_base+24(FP), BX
-	MOVQ    wRow+168(FP), SI
-	XORL    SI, SI
-	VMOVUPS constant0<>+0(SB), Y0
-	MOVQ    taps_base+144(FP), DI
-	MOVQ    taps_len+152(FP), R8
+at293:
+	IMUL3Q    $0x10, R8, R10
+	VMOVUPS   (CX)(R10*1), X0
+	VMOVUPS   16(CX)(R10*1), X1
+	VUNPCKLPD Y1, Y0, Y2
+	VUNPCKHPD Y1, Y0, Y0
+	VMOVUPS   X2, (AX)(R8*8)
+	ADDQ      $0x02, R8
+	CMPQ      R8, R9
+	JLE       at293
+	CMPQ      R8, SI
+	JGE       at294
+	MOVQ      R9, R8
+	JMP       at293
 
-at302:
-	MOVQ         (DI), R9
-	ADDQ         $0x08, DI
-	VMOVUPS      32(DX)(R9*8), Y1
-	VBROADCASTSD (BX)(SI*8), Y2
-	VFMADD231PD  Y2, Y1, Y0
-	ADDQ         wStep+176(FP), SI
-	SUBQ         $0x01, R8
-	JGT          at302
-	MOVQ         c_base+0(FP), DX
-	MOVQ         cAt_base+96(FP), BX
-	MOVQ         (BX)(AX*8), BX
-	LEAQ         (DX)(BX*8), DX
-	MOVQ         rowAt_base+72(FP), BX
-	MOVBQZX      add+184(FP), SI
-	CMPQ         SI, $0x01
-	JLT          at304
-	MOVQ         (BX), BX
-	VADDPD       32(DX)(BX*8), Y0, Y0
-	VMOVUPS      Y0, 32(DX)(BX*8)
-	JMP          at303
+at294:
+	IMUL3Q $0x10, SI, R8
+	VMOVSD (CX)(R8*1), X0
+	VMOVSD X0, (AX)(SI*8)
+	LEAQ   (AX)(DX*8), AX
+	LEAQ   (CX)(BX*8), CX
+	SUBQ   $0x01, DI
+	JGT    at292
+	JMP    at286
 
-at304:
-	MOVQ    (BX), BX
-	VMOVUPS Y0, 32(DX)(BX*8)
+at291:
+	CMPQ SI, $0x01
+	JLT  at295
+	MOVQ rows+48(FP), DI
 
-at303:
-	ADDQ $0x01, AX
-	CMPQ AX, CX
-	JLT  at298
+at296:
+	XORL R8, R8
+	MOVQ SI, R9
+	SUBQ $0x01, R9
 
 at297:
-at237:
+	IMUL3Q $0x10, R8, R10
+	VMOVSD (CX)(R10*1), X0
+	VMOVSD 8(CX)(R10*1), X1
+	VMOVSD X0, (AX)(R8*8)
+	ADDQ   $0x01, R8
+	CMPQ   R8, R9
+	JLE    at297
+	IMUL3Q $0x10, SI, R8
+	VMOVSD (CX)(R8*1), X0
+	VMOVSD X0, (AX)(SI*8)
+	LEAQ   (AX)(DX*8), AX
+	LEAQ   (CX)(BX*8), CX
+	SUBQ   $0x01, DI
+	JGT    at296
+	JMP    at286
+
+at295:
+	MOVQ rows+48(FP), DI
+
+at298:
+	IMUL3Q $0x10, SI, R8
+	VMOVSD (CX)(R8*1), X0
+	VMOVSD X0, (AX)(SI*8)
+	LEAQ   (AX)(DX*8), AX
+	LEAQ   (CX)(BX*8), CX
+	SUBQ   $0x01, DI
+	JGT    at298
+
+at286:
 	VZEROUPPER
 	RET
 
 // func Dots64(sums []float64, a []float64, b []float64, taps []int, bAt []int, rows int, sumsRow int, aRow int)
 // Requires: AVX, FMA3
-TEXT ·Dots64(SB), NOSPLIT, $0-144
+TEXT ·Dots64(SB), NOSPLIT, $8-144
 	MOVQ rows+120(FP), AX
 	CMPQ AX, $0x04
-	JLT  at306
+	JLT  at300
 	XORL AX, AX
 	MOVQ taps_len+80(FP), CX
 	SUBQ $0x02, CX
 	CMPQ AX, CX
+	JGE  at301
+
+at302:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*8), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*8), DI
+	MOVQ   16(BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   aRow+136(FP), R8
+	LEAQ   (BX)(R8*8), R9
+	LEAQ   (R9)(R8*8), R10
+	LEAQ   (R10)(R8*8), R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   bAt_base+96(FP), R11
+	MOVQ   bAt_len+104(FP), R12
+	IMUL3Q $0x08, R12, R12
+	XORL   R13, R13
+	MOVQ   R12, R14
+	SUBQ   $0x08, R14
+
+at303:
+	MOVQ        (R11), R15
+	VMOVUPS     (SI)(R15*8), Y12
+	VMOVUPS     (DI)(R15*8), Y13
+	VMOVUPS     (DX)(R15*8), Y14
+	VMOVUPS     (BX)(R13*8), Y15
+	VFMADD231PD Y15, Y12, Y0
+	VFMADD231PD Y15, Y13, Y1
+	VFMADD231PD Y15, Y14, Y2
+	VMOVUPS     (R9)(R13*8), Y15
+	VFMADD231PD Y15, Y12, Y3
+	VFMADD231PD Y15, Y13, Y4
+	VFMADD231PD Y15, Y14, Y5
+	VMOVUPS     (R10)(R13*8), Y15
+	VFMADD231PD Y15, Y12, Y6
+	VFMADD231PD Y15, Y13, Y7
+	VFMADD231PD Y15, Y14, Y8
+	VMOVUPS     (R8)(R13*8), Y15
+	VFMADD231PD Y15, Y12, Y9
+	VFMADD231PD Y15, Y13, Y10
+	VFMADD231PD Y15, Y14, Y11
+	ADDQ        $0x08, R11
+	ADDQ        $0x08, R13
+	CMPQ        R13, R14
+	JLE         at303
+	CMPQ        R13, R12
+	JGE         at304
+	MOVQ        R14, R13
+	JMP         at303
+
+at304:
+	MOVQ       sums_base+0(FP), DX
+	LEAQ       (DX)(AX*8), DX
+	MOVQ       sumsRow+128(FP), BX
+	LEAQ       (DX)(BX*8), SI
+	LEAQ       (SI)(BX*8), DI
+	LEAQ       (DI)(BX*8), BX
+	VPERM2F128 $0x01, Y0, Y0, Y12
+	VADDPD     Y12, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y12
+	VADDPD     Y12, Y0, Y0
+	VMOVSD     (DX), X12
+	VADDPD     Y12, Y0, Y0
+	VMOVSD     X0, (DX)
+	VPERM2F128 $0x01, Y1, Y1, Y0
+	VADDPD     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     8(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 8(DX)
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPD     Y0, Y2, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     16(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 16(DX)
+	VPERM2F128 $0x01, Y3, Y3, Y0
+	VADDPD     Y0, Y3, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (SI), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (SI)
+	VPERM2F128 $0x01, Y4, Y4, Y0
+	VADDPD     Y0, Y4, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     8(SI), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 8(SI)
+	VPERM2F128 $0x01, Y5, Y5, Y0
+	VADDPD     Y0, Y5, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     16(SI), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 16(SI)
+	VPERM2F128 $0x01, Y6, Y6, Y0
+	VADDPD     Y0, Y6, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (DI), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (DI)
+	VPERM2F128 $0x01, Y7, Y7, Y0
+	VADDPD     Y0, Y7, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     8(DI), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 8(DI)
+	VPERM2F128 $0x01, Y8, Y8, Y0
+	VADDPD     Y0, Y8, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     16(DI), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 16(DI)
+	VPERM2F128 $0x01, Y9, Y9, Y0
+	VADDPD     Y0, Y9, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (BX)
+	VPERM2F128 $0x01, Y10, Y10, Y0
+	VADDPD     Y0, Y10, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     8(BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 8(BX)
+	VPERM2F128 $0x01, Y11, Y11, Y0
+	VADDPD     Y0, Y11, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     16(BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 16(BX)
+	MOVQ       b_base+48(FP), DX
+	MOVQ       taps_base+72(FP), BX
+	MOVQ       (BX)(AX*8), SI
+	LEAQ       (DX)(SI*8), SI
+	MOVQ       8(BX)(AX*8), DI
+	LEAQ       (DX)(DI*8), DI
+	MOVQ       16(BX)(AX*8), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       a_base+24(FP), BX
+	MOVQ       aRow+136(FP), R8
+	LEAQ       (BX)(R8*8), R9
+	LEAQ       (R9)(R8*8), R10
+	LEAQ       (R10)(R8*8), R8
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	VXORPS     Y10, Y10, Y10
+	VXORPS     Y11, Y11, Y11
+	MOVQ       bAt_base+96(FP), R11
+	MOVQ       bAt_len+104(FP), R12
+	IMUL3Q     $0x08, R12, R12
+	XORL       R13, R13
+	MOVQ       R12, R14
+	SUBQ       $0x08, R14
+
+at305:
+	MOVQ        (R11), R15
+	VMOVUPS     32(SI)(R15*8), Y12
+	VMOVUPS     32(DI)(R15*8), Y13
+	VMOVUPS     32(DX)(R15*8), Y14
+	VMOVUPS     32(BX)(R13*8), Y15
+	VFMADD231PD Y15, Y12, Y0
+	VFMADD231PD Y15, Y13, Y1
+	VFMADD231PD Y15, Y14, Y2
+	VMOVUPS     32(R9)(R13*8), Y15
+	VFMADD231PD Y15, Y12, Y3
+	VFMADD231PD Y15, Y13, Y4
+	VFMADD231PD Y15, Y14, Y5
+	VMOVUPS     32(R10)(R13*8), Y15
+	VFMADD231PD Y15, Y12, Y6
+	VFMADD231PD Y15, Y13, Y7
+	VFMADD231PD Y15, Y14, Y8
+	VMOVUPS     32(R8)(R13*8), Y15
+	VFMADD231PD Y15, Y12, Y9
+	VFMADD231PD Y15, Y13, Y10
+	VFMADD231PD Y15, Y14, Y11
+	ADDQ        $0x08, R11
+	ADDQ        $0x08, R13
+	CMPQ        R13, R14
+	JLE         at305
+	CMPQ        R13, R12
+	JGE         at306
+	MOVQ        R14, R13
+	JMP         at305
+
+at306:
+	MOVQ       sums_base+0(FP), DX
+	LEAQ       (DX)(AX*8), DX
+	MOVQ       sumsRow+128(FP), BX
+	LEAQ       (DX)(BX*8), SI
+	LEAQ       (SI)(BX*8), DI
+	LEAQ       (DI)(BX*8), BX
+	VPERM2F128 $0x01, Y0, Y0, Y12
+	VADDPD     Y12, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y12
+	VADDPD     Y12, Y0, Y0
+	VMOVSD     (DX), X12
+	VADDPD     Y12, Y0, Y0
+	VMOVSD     X0, (DX)
+	VPERM2F128 $0x01, Y1, Y1, Y0
+	VADDPD     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     8(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 8(DX)
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPD     Y0, Y2, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     16(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 16(DX)
+	VPERM2F128 $0x01, Y3, Y3, Y0
+	VADDPD     Y0, Y3, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (SI), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (SI)
+	VPERM2F128 $0x01, Y4, Y4, Y0
+	VADDPD     Y0, Y4, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     8(SI), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 8(SI)
+	VPERM2F128 $0x01, Y5, Y5, Y0
+	VADDPD     Y0, Y5, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     16(SI), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 16(SI)
+	VPERM2F128 $0x01, Y6, Y6, Y0
+	VADDPD     Y0, Y6, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (DI), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (DI)
+	VPERM2F128 $0x01, Y7, Y7, Y0
+	VADDPD     Y0, Y7, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     8(DI), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 8(DI)
+	VPERM2F128 $0x01, Y8, Y8, Y0
+	VADDPD     Y0, Y8, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     16(DI), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 16(DI)
+	VPERM2F128 $0x01, Y9, Y9, Y0
+	VADDPD     Y0, Y9, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (BX)
+	VPERM2F128 $0x01, Y10, Y10, Y0
+	VADDPD     Y0, Y10, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     8(BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 8(BX)
+	VPERM2F128 $0x01, Y11, Y11, Y0
+	VADDPD     Y0, Y11, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     16(BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 16(BX)
+	ADDQ       $0x03, AX
+	CMPQ       AX, CX
+	JLT        at302
+
+at301:
+	MOVQ taps_len+80(FP), CX
+	CMPQ AX, CX
 	JGE  at307
 
 at308:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    taps_base+72(FP), BX
-	MOVQ    (BX)(AX*8), SI
-	LEAQ    (DX)(SI*8), SI
-	MOVQ    8(BX)(AX*8), DI
-	LEAQ    (DX)(DI*8), DI
-	MOVQ    16(BX)(AX*8), BX
-	LEAQ    (DX)(BX*8), DX
-	MOVQ    a_base+24(FP), BX
-	MOVQ    aRow+136(FP), R8
-	LEAQ    (BX)(R8*8), R9
-	LEAQ    (R9)(R8*8), R10
-	LEAQ    (R10)(R8*8), R8
-	XORL    R11, R11
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant0<>+0(SB), Y10
-	VMOVUPS constant0<>+0(SB), Y11
-	MOVQ    bAt_base+96(FP), R12
-	MOVQ    bAt_len+104(FP), R13
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   aRow+136(FP), SI
+	LEAQ   (BX)(SI*8), DI
+	LEAQ   (DI)(SI*8), R8
+	LEAQ   (R8)(SI*8), SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   bAt_base+96(FP), R9
+	MOVQ   bAt_len+104(FP), R10
+	IMUL3Q $0x08, R10, R10
+	XORL   R11, R11
+	MOVQ   R10, R12
+	SUBQ   $0x08, R12
 
 at309:
-	MOVQ        (R12), R14
-	ADDQ        $0x08, R12
-	VMOVUPS     (SI)(R14*8), Y12
-	VMOVUPS     (DI)(R14*8), Y13
-	VMOVUPS     (DX)(R14*8), Y14
-	VMOVUPS     (BX)(R11*8), Y15
-	VFMADD231PD Y15, Y12, Y0
-	VFMADD231PD Y15, Y13, Y1
-	VFMADD231PD Y15, Y14, Y2
-	VMOVUPS     (R9)(R11*8), Y15
-	VFMADD231PD Y15, Y12, Y3
-	VFMADD231PD Y15, Y13, Y4
-	VFMADD231PD Y15, Y14, Y5
-	VMOVUPS     (R10)(R11*8), Y15
-	VFMADD231PD Y15, Y12, Y6
-	VFMADD231PD Y15, Y13, Y7
-	VFMADD231PD Y15, Y14, Y8
-	VMOVUPS     (R8)(R11*8), Y15
-	VFMADD231PD Y15, Y12, Y9
-	VFMADD231PD Y15, Y13, Y10
-	VFMADD231PD Y15, Y14, Y11
+	MOVQ        (R9), R13
+	VMOVUPS     (DX)(R13*8), Y4
+	VMOVUPS     (BX)(R11*8), Y5
+	VFMADD231PD Y5, Y4, Y0
+	VMOVUPS     (DI)(R11*8), Y5
+	VFMADD231PD Y5, Y4, Y1
+	VMOVUPS     (R8)(R11*8), Y5
+	VFMADD231PD Y5, Y4, Y2
+	VMOVUPS     (SI)(R11*8), Y5
+	VFMADD231PD Y5, Y4, Y3
+	ADDQ        $0x08, R9
 	ADDQ        $0x08, R11
-	SUBQ        $0x01, R13
-	JGT         at309
-	MOVQ        sums_base+0(FP), DX
-	LEAQ        (DX)(AX*8), DX
-	MOVQ        sumsRow+128(FP), BX
-	LEAQ        (DX)(BX*8), SI
-	LEAQ        (SI)(BX*8), DI
-	LEAQ        (DI)(BX*8), BX
-	VPERM2F128  $0x01, Y0, Y0, Y12
-	VADDPD      Y12, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y12
-	VADDPD      Y12, Y0, Y0
-	VMOVSD      (DX), X12
-	VADDPD      Y12, Y0, Y0
-	VMOVSD      X0, (DX)
-	VPERM2F128  $0x01, Y1, Y1, Y0
-	VADDPD      Y0, Y1, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      8(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 8(DX)
-	VPERM2F128  $0x01, Y2, Y2, Y0
-	VADDPD      Y0, Y2, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      16(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 16(DX)
-	VPERM2F128  $0x01, Y3, Y3, Y0
-	VADDPD      Y0, Y3, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      (SI), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (SI)
-	VPERM2F128  $0x01, Y4, Y4, Y0
-	VADDPD      Y0, Y4, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      8(SI), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 8(SI)
-	VPERM2F128  $0x01, Y5, Y5, Y0
-	VADDPD      Y0, Y5, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      16(SI), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 16(SI)
-	VPERM2F128  $0x01, Y6, Y6, Y0
-	VADDPD      Y0, Y6, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      (DI), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (DI)
-	VPERM2F128  $0x01, Y7, Y7, Y0
-	VADDPD      Y0, Y7, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      8(DI), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 8(DI)
-	VPERM2F128  $0x01, Y8, Y8, Y0
-	VADDPD      Y0, Y8, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      16(DI), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 16(DI)
-	VPERM2F128  $0x01, Y9, Y9, Y0
-	VADDPD      Y0, Y9, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      (BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (BX)
-	VPERM2F128  $0x01, Y10, Y10, Y0
-	VADDPD      Y0, Y10, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      8(BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 8(BX)
-	VPERM2F128  $0x01, Y11, Y11, Y0
-	VADDPD      Y0, Y11, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      16(BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 16(BX)
-	MOVQ        b_base+48(FP), DX
-	MOVQ        taps_base+72(FP), BX
-	MOVQ        (BX)(AX*8), SI
-	LEAQ        (DX)(SI*8), SI
-	MOVQ        8(BX)(AX*8), DI
-	LEAQ        (DX)(DI*8), DI
-	MOVQ        16(BX)(AX*8), BX
-	LEAQ        (DX)(BX*8), DX
-	MOVQ        a_base+24(FP), BX
-	MOVQ        aRow+136(FP), R8
-	LEAQ        (BX)(R8*8), R9
-	LEAQ        (R9)(R8*8), R10
-	LEAQ        (R10)(R8*8), R8
-	XORL        R11, R11
-	VMOVUPS     constant0<>+0(SB), Y0
-	VMOVUPS     constant0<>+0(SB), Y1
-	VMOVUPS     constant0<>+0(SB), Y2
-	VMOVUPS     constant0<>+0(SB), Y3
-	VMOVUPS     constant0<>+0(SB), Y4
-	VMOVUPS     constant0<>+0(SB), Y5
-	VMOVUPS     constant0<>+0(SB), Y6
-	VMOVUPS     constant0<>+0(SB), Y7
-	VMOVUPS     constant0<>+0(SB), Y8
-	VMOVUPS     constant0<>+0(SB), Y9
-	VMOVUPS     constant0<>+0(SB), Y10
-	VMOVUPS     constant0<>+0(SB), Y11
-	MOVQ        bAt_base+96(FP), R12
-	MOVQ        bAt_len+104(FP), R13
+	CMPQ        R11, R12
+	JLE         at309
+	CMPQ        R11, R10
+	JGE         at310
+	MOVQ        R12, R11
+	JMP         at309
 
 at310:
-	MOVQ        (R12), R14
-	ADDQ        $0x08, R12
-	VMOVUPS     32(SI)(R14*8), Y12
-	VMOVUPS     32(DI)(R14*8), Y13
-	VMOVUPS     32(DX)(R14*8), Y14
-	VMOVUPS     32(BX)(R11*8), Y15
-	VFMADD231PD Y15, Y12, Y0
-	VFMADD231PD Y15, Y13, Y1
-	VFMADD231PD Y15, Y14, Y2
-	VMOVUPS     32(R9)(R11*8), Y15
-	VFMADD231PD Y15, Y12, Y3
-	VFMADD231PD Y15, Y13, Y4
-	VFMADD231PD Y15, Y14, Y5
-	VMOVUPS     32(R10)(R11*8), Y15
-	VFMADD231PD Y15, Y12, Y6
-	VFMADD231PD Y15, Y13, Y7
-	VFMADD231PD Y15, Y14, Y8
-	VMOVUPS     32(R8)(R11*8), Y15
-	VFMADD231PD Y15, Y12, Y9
-	VFMADD231PD Y15, Y13, Y10
-	VFMADD231PD Y15, Y14, Y11
-	ADDQ        $0x08, R11
-	SUBQ        $0x01, R13
-	JGT         at310
-	MOVQ        sums_base+0(FP), DX
-	LEAQ        (DX)(AX*8), DX
-	MOVQ        sumsRow+128(FP), BX
-	LEAQ        (DX)(BX*8), SI
-	LEAQ        (SI)(BX*8), DI
-	LEAQ        (DI)(BX*8), BX
-	VPERM2F128  $0x01, Y0, Y0, Y12
-	VADDPD      Y12, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y12
-	VADDPD      Y12, Y0, Y0
-	VMOVSD      (DX), X12
-	VADDPD      Y12, Y0, Y0
-	VMOVSD      X0, (DX)
-	VPERM2F128  $0x01, Y1, Y1, Y0
-	VADDPD      Y0, Y1, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      8(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 8(DX)
-	VPERM2F128  $0x01, Y2, Y2, Y0
-	VADDPD      Y0, Y2, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      16(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 16(DX)
-	VPERM2F128  $0x01, Y3, Y3, Y0
-	VADDPD      Y0, Y3, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      (SI), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (SI)
-	VPERM2F128  $0x01, Y4, Y4, Y0
-	VADDPD      Y0, Y4, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      8(SI), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 8(SI)
-	VPERM2F128  $0x01, Y5, Y5, Y0
-	VADDPD      Y0, Y5, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      16(SI), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 16(SI)
-	VPERM2F128  $0x01, Y6, Y6, Y0
-	VADDPD      Y0, Y6, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      (DI), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (DI)
-	VPERM2F128  $0x01, Y7, Y7, Y0
-	VADDPD      Y0, Y7, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      8(DI), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 8(DI)
-	VPERM2F128  $0x01, Y8, Y8, Y0
-	VADDPD      Y0, Y8, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      16(DI), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 16(DI)
-	VPERM2F128  $0x01, Y9, Y9, Y0
-	VADDPD      Y0, Y9, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      (BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (BX)
-	VPERM2F128  $0x01, Y10, Y10, Y0
-	VADDPD      Y0, Y10, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      8(BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 8(BX)
-	VPERM2F128  $0x01, Y11, Y11, Y0
-	VADDPD      Y0, Y11, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      16(BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 16(BX)
-	ADDQ        $0x03, AX
-	CMPQ        AX, CX
-	JLT         at308
-
-at307:
-	MOVQ taps_len+80(FP), CX
-	CMPQ AX, CX
-	JGE  at311
-
-at312:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    taps_base+72(FP), BX
-	MOVQ    (BX)(AX*8), BX
-	LEAQ    (DX)(BX*8), DX
-	MOVQ    a_base+24(FP), BX
-	MOVQ    aRow+136(FP), SI
-	LEAQ    (BX)(SI*8), DI
-	LEAQ    (DI)(SI*8), R8
-	LEAQ    (R8)(SI*8), SI
-	XORL    R9, R9
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	MOVQ    bAt_base+96(FP), R10
-	MOVQ    bAt_len+104(FP), R11
-
-at313:
-	MOVQ        (R10), R12
-	ADDQ        $0x08, R10
-	VMOVUPS     (DX)(R12*8), Y4
-	VMOVUPS     (BX)(R9*8), Y5
-	VFMADD231PD Y5, Y4, Y0
-	VMOVUPS     (DI)(R9*8), Y5
-	VFMADD231PD Y5, Y4, Y1
-	VMOVUPS     (R8)(R9*8), Y5
-	VFMADD231PD Y5, Y4, Y2
-	VMOVUPS     (SI)(R9*8), Y5
-	VFMADD231PD Y5, Y4, Y3
-	ADDQ        $0x08, R9
-	SUBQ        $0x01, R11
-	JGT         at313
-	MOVQ        sums_base+0(FP), DX
-	LEAQ        (DX)(AX*8), DX
-	MOVQ        sumsRow+128(FP), BX
-	LEAQ        (DX)(BX*8), SI
-	LEAQ        (SI)(BX*8), DI
-	LEAQ        (DI)(BX*8), BX
-	VPERM2F128  $0x01, Y0, Y0, Y4
-	VADDPD      Y4, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y4
-	VADDPD      Y4, Y0, Y0
-	VMOVSD      (DX), X4
-	VADDPD      Y4, Y0, Y0
-	VMOVSD      X0, (DX)
-	VPERM2F128  $0x01, Y1, Y1, Y0
-	VADDPD      Y0, Y1, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      (SI), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (SI)
-	VPERM2F128  $0x01, Y2, Y2, Y0
-	VADDPD      Y0, Y2, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      (DI), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (DI)
-	VPERM2F128  $0x01, Y3, Y3, Y0
-	VADDPD      Y0, Y3, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      (BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (BX)
-	MOVQ        b_base+48(FP), DX
-	MOVQ        taps_base+72(FP), BX
-	MOVQ        (BX)(AX*8), BX
-	LEAQ        (DX)(BX*8), DX
-	MOVQ        a_base+24(FP), BX
-	MOVQ        aRow+136(FP), SI
-	LEAQ        (BX)(SI*8), DI
-	LEAQ        (DI)(SI*8), R8
-	LEAQ        (R8)(SI*8), SI
-	XORL        R9, R9
-	VMOVUPS     constant0<>+0(SB), Y0
-	VMOVUPS     constant0<>+0(SB), Y1
-	VMOVUPS     constant0<>+0(SB), Y2
-	VMOVUPS     constant0<>+0(SB), Y3
-	MOVQ        bAt_base+96(FP), R10
-	MOVQ        bAt_len+104(FP), R11
-
-at314:
-	MOVQ        (R10), R12
-	ADDQ        $0x08, R10
-	VMOVUPS     32(DX)(R12*8), Y4
-	VMOVUPS     32(BX)(R9*8), Y5
-	VFMADD231PD Y5, Y4, Y0
-	VMOVUPS     32(DI)(R9*8), Y5
-	VFMADD231PD Y5, Y4, Y1
-	VMOVUPS     32(R8)(R9*8), Y5
-	VFMADD231PD Y5, Y4, Y2
-	VMOVUPS     32(SI)(R9*8), Y5
-	VFMADD231PD Y5, Y4, Y3
-	ADDQ        $0x08, R9
-	SUBQ        $0x01, R11
-	JGT         at314
-	MOVQ        sums_base+0(FP), DX
-	LEAQ        (DX)(AX*8), DX
-	MOVQ        sumsRow+128(FP), BX
-	LEAQ        (DX)(BX*8), SI
-	LEAQ        (SI)(BX*8), DI
-	LEAQ        (DI)(BX*8), BX
-	VPERM2F128  $0x01, Y0, Y0, Y4
-	VADDPD      Y4, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y4
-	VADDPD      Y4, Y0, Y0
-	VMOVSD      (DX), X4
-	VADDPD      Y4, Y0, Y0
-	VMOVSD      X0, (DX)
-	VPERM2F128  $0x01, Y1, Y1, Y0
-	VADDPD      Y0, Y1, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      (SI), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (SI)
-	VPERM2F128  $0x01, Y2, Y2, Y0
-	VADDPD      Y0, Y2, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      (DI), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (DI)
-	VPERM2F128  $0x01, Y3, Y3, Y0
-	VADDPD      Y0, Y3, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      (BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (BX)
-	ADDQ        $0x01, AX
-	CMPQ        AX, CX
-	JLT         at312
+	MOVQ       sums_base+0(FP), DX
+	LEAQ       (DX)(AX*8), DX
+	MOVQ       sumsRow+128(FP), BX
+	LEAQ       (DX)(BX*8), SI
+	LEAQ       (SI)(BX*8), DI
+	LEAQ       (DI)(BX*8), BX
+	VPERM2F128 $0x01, Y0, Y0, Y4
+	VADDPD     Y4, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y4
+	VADDPD     Y4, Y0, Y0
+	VMOVSD     (DX), X4
+	VADDPD     Y4, Y0, Y0
+	VMOVSD     X0, (DX)
+	VPERM2F128 $0x01, Y1, Y1, Y0
+	VADDPD     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (SI), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (SI)
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPD     Y0, Y2, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (DI), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (DI)
+	VPERM2F128 $0x01, Y3, Y3, Y0
+	VADDPD     Y0, Y3, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (BX)
+	MOVQ       b_base+48(FP), DX
+	MOVQ       taps_base+72(FP), BX
+	MOVQ       (BX)(AX*8), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       a_base+24(FP), BX
+	MOVQ       aRow+136(FP), SI
+	LEAQ       (BX)(SI*8), DI
+	LEAQ       (DI)(SI*8), R8
+	LEAQ       (R8)(SI*8), SI
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	MOVQ       bAt_base+96(FP), R9
+	MOVQ       bAt_len+104(FP), R10
+	IMUL3Q     $0x08, R10, R10
+	XORL       R11, R11
+	MOVQ       R10, R12
+	SUBQ       $0x08, R12
 
 at311:
-	JMP at305
+	MOVQ        (R9), R13
+	VMOVUPS     32(DX)(R13*8), Y4
+	VMOVUPS     32(BX)(R11*8), Y5
+	VFMADD231PD Y5, Y4, Y0
+	VMOVUPS     32(DI)(R11*8), Y5
+	VFMADD231PD Y5, Y4, Y1
+	VMOVUPS     32(R8)(R11*8), Y5
+	VFMADD231PD Y5, Y4, Y2
+	VMOVUPS     32(SI)(R11*8), Y5
+	VFMADD231PD Y5, Y4, Y3
+	ADDQ        $0x08, R9
+	ADDQ        $0x08, R11
+	CMPQ        R11, R12
+	JLE         at311
+	CMPQ        R11, R10
+	JGE         at312
+	MOVQ        R12, R11
+	JMP         at311
 
-at306:
+at312:
+	MOVQ       sums_base+0(FP), DX
+	LEAQ       (DX)(AX*8), DX
+	MOVQ       sumsRow+128(FP), BX
+	LEAQ       (DX)(BX*8), SI
+	LEAQ       (SI)(BX*8), DI
+	LEAQ       (DI)(BX*8), BX
+	VPERM2F128 $0x01, Y0, Y0, Y4
+	VADDPD     Y4, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y4
+	VADDPD     Y4, Y0, Y0
+	VMOVSD     (DX), X4
+	VADDPD     Y4, Y0, Y0
+	VMOVSD     X0, (DX)
+	VPERM2F128 $0x01, Y1, Y1, Y0
+	VADDPD     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (SI), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (SI)
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPD     Y0, Y2, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (DI), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (DI)
+	VPERM2F128 $0x01, Y3, Y3, Y0
+	VADDPD     Y0, Y3, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (BX)
+	ADDQ       $0x01, AX
+	CMPQ       AX, CX
+	JLT        at308
+
+at307:
+	JMP at299
+
+at300:
 	CMPQ AX, $0x03
-	JLT  at315
+	JLT  at313
 	XORL AX, AX
 	MOVQ taps_len+80(FP), CX
 	SUBQ $0x03, CX
 	CMPQ AX, CX
-	JGE  at316
+	JGE  at314
 
-at317:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    taps_base+72(FP), BX
-	MOVQ    (BX)(AX*8), SI
-	LEAQ    (DX)(SI*8), SI
-	MOVQ    8(BX)(AX*8), DI
-	LEAQ    (DX)(DI*8), DI
-	MOVQ    16(BX)(AX*8), R8
-	LEAQ    (DX)(R8*8), R8
-	MOVQ    24(BX)(AX*8), BX
-	LEAQ    (DX)(BX*8), DX
-	MOVQ    a_base+24(FP), BX
-	MOVQ    aRow+136(FP), R9
-	LEAQ    (BX)(R9*8), R10
-	LEAQ    (R10)(R9*8), R9
-	XORL    R11, R11
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant0<>+0(SB), Y10
-	VMOVUPS constant0<>+0(SB), Y11
-	MOVQ    bAt_base+96(FP), R12
-	MOVQ    bAt_len+104(FP), R13
-
-at318:
-	MOVQ        (R12), R14
-	ADDQ        $0x08, R12
-	VMOVUPS     (BX)(R11*8), Y12
-	VMOVUPS     (R10)(R11*8), Y13
-	VMOVUPS     (R9)(R11*8), Y14
-	VMOVUPS     (SI)(R14*8), Y15
-	VFMADD231PD Y12, Y15, Y0
-	VFMADD231PD Y13, Y15, Y4
-	VFMADD231PD Y14, Y15, Y8
-	VMOVUPS     (DI)(R14*8), Y15
-	VFMADD231PD Y12, Y15, Y1
-	VFMADD231PD Y13, Y15, Y5
-	VFMADD231PD Y14, Y15, Y9
-	VMOVUPS     (R8)(R14*8), Y15
-	VFMADD231PD Y12, Y15, Y2
-	VFMADD231PD Y13, Y15, Y6
-	VFMADD231PD Y14, Y15, Y10
-	VMOVUPS     (DX)(R14*8), Y15
-	VFMADD231PD Y12, Y15, Y3
-	VFMADD231PD Y13, Y15, Y7
-	VFMADD231PD Y14, Y15, Y11
-	ADDQ        $0x08, R11
-	SUBQ        $0x01, R13
-	JGT         at318
-	MOVQ        sums_base+0(FP), DX
-	LEAQ        (DX)(AX*8), DX
-	MOVQ        sumsRow+128(FP), BX
-	LEAQ        (DX)(BX*8), SI
-	LEAQ        (SI)(BX*8), BX
-	VPERM2F128  $0x01, Y0, Y0, Y12
-	VADDPD      Y12, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y12
-	VADDPD      Y12, Y0, Y0
-	VMOVSD      (DX), X12
-	VADDPD      Y12, Y0, Y0
-	VMOVSD      X0, (DX)
-	VPERM2F128  $0x01, Y1, Y1, Y0
-	VADDPD      Y0, Y1, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      8(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 8(DX)
-	VPERM2F128  $0x01, Y2, Y2, Y0
-	VADDPD      Y0, Y2, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      16(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 16(DX)
-	VPERM2F128  $0x01, Y3, Y3, Y0
-	VADDPD      Y0, Y3, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      24(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 24(DX)
-	VPERM2F128  $0x01, Y4, Y4, Y0
-	VADDPD      Y0, Y4, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      (SI), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (SI)
-	VPERM2F128  $0x01, Y5, Y5, Y0
-	VADDPD      Y0, Y5, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      8(SI), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 8(SI)
-	VPERM2F128  $0x01, Y6, Y6, Y0
-	VADDPD      Y0, Y6, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      16(SI), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 16(SI)
-	VPERM2F128  $0x01, Y7, Y7, Y0
-	VADDPD      Y0, Y7, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      24(SI), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 24(SI)
-	VPERM2F128  $0x01, Y8, Y8, Y0
-	VADDPD      Y0, Y8, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      (BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (BX)
-	VPERM2F128  $0x01, Y9, Y9, Y0
-	VADDPD      Y0, Y9, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      8(BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 8(BX)
-	VPERM2F128  $0x01, Y10, Y10, Y0
-	VADDPD      Y0, Y10, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      16(BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 16(BX)
-	VPERM2F128  $0x01, Y11, Y11, Y0
-	VADDPD      Y0, Y11, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      24(BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 24(BX)
-	MOVQ        b_base+48(FP), DX
-	MOVQ        taps_base+72(FP), BX
-	MOVQ        (BX)(AX*8), SI
-	LEAQ        (DX)(SI*8), SI
-	MOVQ        8(BX)(AX*8), DI
-	LEAQ        (DX)(DI*8), DI
-	MOVQ        16(BX)(AX*8), R8
-	LEAQ        (DX)(R8*8), R8
-	MOVQ        24(BX)(AX*8), BX
-	LEAQ        (DX)(BX*8), DX
-	MOVQ        a_base+24(FP), BX
-	MOVQ        aRow+136(FP), R9
-	LEAQ        (BX)(R9*8), R10
-	LEAQ        (R10)(R9*8), R9
-	XORL        R11, R11
-	VMOVUPS     constant0<>+0(SB), Y0
-	VMOVUPS     constant0<>+0(SB), Y1
-	VMOVUPS     constant0<>+0(SB), Y2
-	VMOVUPS     constant0<>+0(SB), Y3
-	VMOVUPS     constant0<>+0(SB), Y4
-	VMOVUPS     constant0<>+0(SB), Y5
-	VMOVUPS     constant0<>+0(SB), Y6
-	VMOVUPS     constant0<>+0(SB), Y7
-	VMOVUPS     constant0<>+0(SB), Y8
-	VMOVUPS     constant0<>+0(SB), Y9
-	VMOVUPS     constant0<>+0(SB), Y10
-	VMOVUPS     constant0<>+0(SB), Y11
-	MOVQ        bAt_base+96(FP), R12
-	MOVQ        bAt_len+104(FP), R13
-
-at319:
-	MOVQ        (R12), R14
-	ADDQ        $0x08, R12
-	VMOVUPS     32(BX)(R11*8), Y12
-	VMOVUPS     32(R10)(R11*8), Y13
-	VMOVUPS     32(R9)(R11*8), Y14
-	VMOVUPS     32(SI)(R14*8), Y15
-	VFMADD231PD Y12, Y15, Y0
-	VFMADD231PD Y13, Y15, Y4
-	VFMADD231PD Y14, Y15, Y8
-	VMOVUPS     32(DI)(R14*8), Y15
-	VFMADD231PD Y12, Y15, Y1
-	VFMADD231PD Y13, Y15, Y5
-	VFMADD231PD Y14, Y15, Y9
-	VMOVUPS     32(R8)(R14*8), Y15
-	VFMADD231PD Y12, Y15, Y2
-	VFMADD231PD Y13, Y15, Y6
-	VFMADD231PD Y14, Y15, Y10
-	VMOVUPS     32(DX)(R14*8), Y15
-	VFMADD231PD Y12, Y15, Y3
-	VFMADD231PD Y13, Y15, Y7
-	VFMADD231PD Y14, Y15, Y11
-	ADDQ        $0x08, R11
-	SUBQ        $0x01, R13
-	JGT         at319
-	MOVQ        sums_base+0(FP), DX
-	LEAQ        (DX)(AX*8), DX
-	MOVQ        sumsRow+128(FP), BX
-	LEAQ        (DX)(BX*8), SI
-	LEAQ        (SI)(BX*8), BX
-	VPERM2F128  $0x01, Y0, Y0, Y12
-	VADDPD      Y12, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y12
-	VADDPD      Y12, Y0, Y0
-	VMOVSD      (DX), X12
-	VADDPD      Y12, Y0, Y0
-	VMOVSD      X0, (DX)
-	VPERM2F128  $0x01, Y1, Y1, Y0
-	VADDPD      Y0, Y1, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      8(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 8(DX)
-	VPERM2F128  $0x01, Y2, Y2, Y0
-	VADDPD      Y0, Y2, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      16(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 16(DX)
-	VPERM2F128  $0x01, Y3, Y3, Y0
-	VADDPD      Y0, Y3, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      24(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 24(DX)
-	VPERM2F128  $0x01, Y4, Y4, Y0
-	VADDPD      Y0, Y4, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      (SI), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (SI)
-	VPERM2F128  $0x01, Y5, Y5, Y0
-	VADDPD      Y0, Y5, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      8(SI), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 8(SI)
-	VPERM2F128  $0x01, Y6, Y6, Y0
-	VADDPD      Y0, Y6, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      16(SI), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 16(SI)
-	VPERM2F128  $0x01, Y7, Y7, Y0
-	VADDPD      Y0, Y7, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      24(SI), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 24(SI)
-	VPERM2F128  $0x01, Y8, Y8, Y0
-	VADDPD      Y0, Y8, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      (BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (BX)
-	VPERM2F128  $0x01, Y9, Y9, Y0
-	VADDPD      Y0, Y9, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      8(BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 8(BX)
-	VPERM2F128  $0x01, Y10, Y10, Y0
-	VADDPD      Y0, Y10, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      16(BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 16(BX)
-	VPERM2F128  $0x01, Y11, Y11, Y0
-	VADDPD      Y0, Y11, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      24(BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 24(BX)
-	ADDQ        $0x04, AX
-	CMPQ        AX, CX
-	JLT         at317
+at315:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*8), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*8), DI
+	MOVQ   16(BX)(AX*8), R8
+	LEAQ   (DX)(R8*8), R8
+	MOVQ   24(BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   aRow+136(FP), R9
+	LEAQ   (BX)(R9*8), R10
+	LEAQ   (R10)(R9*8), R9
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   bAt_base+96(FP), R11
+	MOVQ   bAt_len+104(FP), R12
+	IMUL3Q $0x08, R12, R12
+	XORL   R13, R13
+	MOVQ   R12, R14
+	SUBQ   $0x08, R14
 
 at316:
+	MOVQ        (R11), R15
+	VMOVUPS     (BX)(R13*8), Y12
+	VMOVUPS     (R10)(R13*8), Y13
+	VMOVUPS     (R9)(R13*8), Y14
+	VMOVUPS     (SI)(R15*8), Y15
+	VFMADD231PD Y12, Y15, Y0
+	VFMADD231PD Y13, Y15, Y4
+	VFMADD231PD Y14, Y15, Y8
+	VMOVUPS     (DI)(R15*8), Y15
+	VFMADD231PD Y12, Y15, Y1
+	VFMADD231PD Y13, Y15, Y5
+	VFMADD231PD Y14, Y15, Y9
+	VMOVUPS     (R8)(R15*8), Y15
+	VFMADD231PD Y12, Y15, Y2
+	VFMADD231PD Y13, Y15, Y6
+	VFMADD231PD Y14, Y15, Y10
+	VMOVUPS     (DX)(R15*8), Y15
+	VFMADD231PD Y12, Y15, Y3
+	VFMADD231PD Y13, Y15, Y7
+	VFMADD231PD Y14, Y15, Y11
+	ADDQ        $0x08, R11
+	ADDQ        $0x08, R13
+	CMPQ        R13, R14
+	JLE         at316
+	CMPQ        R13, R12
+	JGE         at317
+	MOVQ        R14, R13
+	JMP         at316
+
+at317:
+	MOVQ       sums_base+0(FP), DX
+	LEAQ       (DX)(AX*8), DX
+	MOVQ       sumsRow+128(FP), BX
+	LEAQ       (DX)(BX*8), SI
+	LEAQ       (SI)(BX*8), BX
+	VPERM2F128 $0x01, Y0, Y0, Y12
+	VADDPD     Y12, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y12
+	VADDPD     Y12, Y0, Y0
+	VMOVSD     (DX), X12
+	VADDPD     Y12, Y0, Y0
+	VMOVSD     X0, (DX)
+	VPERM2F128 $0x01, Y1, Y1, Y0
+	VADDPD     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     8(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 8(DX)
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPD     Y0, Y2, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     16(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 16(DX)
+	VPERM2F128 $0x01, Y3, Y3, Y0
+	VADDPD     Y0, Y3, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     24(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 24(DX)
+	VPERM2F128 $0x01, Y4, Y4, Y0
+	VADDPD     Y0, Y4, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (SI), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (SI)
+	VPERM2F128 $0x01, Y5, Y5, Y0
+	VADDPD     Y0, Y5, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     8(SI), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 8(SI)
+	VPERM2F128 $0x01, Y6, Y6, Y0
+	VADDPD     Y0, Y6, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     16(SI), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 16(SI)
+	VPERM2F128 $0x01, Y7, Y7, Y0
+	VADDPD     Y0, Y7, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     24(SI), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 24(SI)
+	VPERM2F128 $0x01, Y8, Y8, Y0
+	VADDPD     Y0, Y8, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (BX)
+	VPERM2F128 $0x01, Y9, Y9, Y0
+	VADDPD     Y0, Y9, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     8(BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 8(BX)
+	VPERM2F128 $0x01, Y10, Y10, Y0
+	VADDPD     Y0, Y10, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     16(BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 16(BX)
+	VPERM2F128 $0x01, Y11, Y11, Y0
+	VADDPD     Y0, Y11, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     24(BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 24(BX)
+	MOVQ       b_base+48(FP), DX
+	MOVQ       taps_base+72(FP), BX
+	MOVQ       (BX)(AX*8), SI
+	LEAQ       (DX)(SI*8), SI
+	MOVQ       8(BX)(AX*8), DI
+	LEAQ       (DX)(DI*8), DI
+	MOVQ       16(BX)(AX*8), R8
+	LEAQ       (DX)(R8*8), R8
+	MOVQ       24(BX)(AX*8), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       a_base+24(FP), BX
+	MOVQ       aRow+136(FP), R9
+	LEAQ       (BX)(R9*8), R10
+	LEAQ       (R10)(R9*8), R9
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	VXORPS     Y10, Y10, Y10
+	VXORPS     Y11, Y11, Y11
+	MOVQ       bAt_base+96(FP), R11
+	MOVQ       bAt_len+104(FP), R12
+	IMUL3Q     $0x08, R12, R12
+	XORL       R13, R13
+	MOVQ       R12, R14
+	SUBQ       $0x08, R14
+
+at318:
+	MOVQ        (R11), R15
+	VMOVUPS     32(BX)(R13*8), Y12
+	VMOVUPS     32(R10)(R13*8), Y13
+	VMOVUPS     32(R9)(R13*8), Y14
+	VMOVUPS     32(SI)(R15*8), Y15
+	VFMADD231PD Y12, Y15, Y0
+	VFMADD231PD Y13, Y15, Y4
+	VFMADD231PD Y14, Y15, Y8
+	VMOVUPS     32(DI)(R15*8), Y15
+	VFMADD231PD Y12, Y15, Y1
+	VFMADD231PD Y13, Y15, Y5
+	VFMADD231PD Y14, Y15, Y9
+	VMOVUPS     32(R8)(R15*8), Y15
+	VFMADD231PD Y12, Y15, Y2
+	VFMADD231PD Y13, Y15, Y6
+	VFMADD231PD Y14, Y15, Y10
+	VMOVUPS     32(DX)(R15*8), Y15
+	VFMADD231PD Y12, Y15, Y3
+	VFMADD231PD Y13, Y15, Y7
+	VFMADD231PD Y14, Y15, Y11
+	ADDQ        $0x08, R11
+	ADDQ        $0x08, R13
+	CMPQ        R13, R14
+	JLE         at318
+	CMPQ        R13, R12
+	JGE         at319
+	MOVQ        R14, R13
+	JMP         at318
+
+at319:
+	MOVQ       sums_base+0(FP), DX
+	LEAQ       (DX)(AX*8), DX
+	MOVQ       sumsRow+128(FP), BX
+	LEAQ       (DX)(BX*8), SI
+	LEAQ       (SI)(BX*8), BX
+	VPERM2F128 $0x01, Y0, Y0, Y12
+	VADDPD     Y12, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y12
+	VADDPD     Y12, Y0, Y0
+	VMOVSD     (DX), X12
+	VADDPD     Y12, Y0, Y0
+	VMOVSD     X0, (DX)
+	VPERM2F128 $0x01, Y1, Y1, Y0
+	VADDPD     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     8(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 8(DX)
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPD     Y0, Y2, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     16(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 16(DX)
+	VPERM2F128 $0x01, Y3, Y3, Y0
+	VADDPD     Y0, Y3, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     24(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 24(DX)
+	VPERM2F128 $0x01, Y4, Y4, Y0
+	VADDPD     Y0, Y4, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (SI), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (SI)
+	VPERM2F128 $0x01, Y5, Y5, Y0
+	VADDPD     Y0, Y5, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     8(SI), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 8(SI)
+	VPERM2F128 $0x01, Y6, Y6, Y0
+	VADDPD     Y0, Y6, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     16(SI), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 16(SI)
+	VPERM2F128 $0x01, Y7, Y7, Y0
+	VADDPD     Y0, Y7, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     24(SI), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 24(SI)
+	VPERM2F128 $0x01, Y8, Y8, Y0
+	VADDPD     Y0, Y8, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (BX)
+	VPERM2F128 $0x01, Y9, Y9, Y0
+	VADDPD     Y0, Y9, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     8(BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 8(BX)
+	VPERM2F128 $0x01, Y10, Y10, Y0
+	VADDPD     Y0, Y10, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     16(BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 16(BX)
+	VPERM2F128 $0x01, Y11, Y11, Y0
+	VADDPD     Y0, Y11, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     24(BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 24(BX)
+	ADDQ       $0x04, AX
+	CMPQ       AX, CX
+	JLT        at315
+
+at314:
 	MOVQ taps_len+80(FP), CX
 	CMPQ AX, CX
 	JGE  at320
 
 at321:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    taps_base+72(FP), BX
-	MOVQ    (BX)(AX*8), BX
-	LEAQ    (DX)(BX*8), DX
-	MOVQ    a_base+24(FP), BX
-	MOVQ    aRow+136(FP), SI
-	LEAQ    (BX)(SI*8), DI
-	LEAQ    (DI)(SI*8), SI
-	XORL    R8, R8
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	MOVQ    bAt_base+96(FP), R9
-	MOVQ    bAt_len+104(FP), R10
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   aRow+136(FP), SI
+	LEAQ   (BX)(SI*8), DI
+	LEAQ   (DI)(SI*8), SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   bAt_base+96(FP), R8
+	MOVQ   bAt_len+104(FP), R9
+	IMUL3Q $0x08, R9, R9
+	XORL   R10, R10
+	MOVQ   R9, R11
+	SUBQ   $0x08, R11
 
 at322:
-	MOVQ        (R9), R11
-	ADDQ        $0x08, R9
-	VMOVUPS     (DX)(R11*8), Y3
-	VMOVUPS     (BX)(R8*8), Y4
+	MOVQ        (R8), R12
+	VMOVUPS     (DX)(R12*8), Y3
+	VMOVUPS     (BX)(R10*8), Y4
 	VFMADD231PD Y4, Y3, Y0
-	VMOVUPS     (DI)(R8*8), Y4
+	VMOVUPS     (DI)(R10*8), Y4
 	VFMADD231PD Y4, Y3, Y1
-	VMOVUPS     (SI)(R8*8), Y4
+	VMOVUPS     (SI)(R10*8), Y4
 	VFMADD231PD Y4, Y3, Y2
 	ADDQ        $0x08, R8
-	SUBQ        $0x01, R10
-	JGT         at322
-	MOVQ        sums_base+0(FP), DX
-	LEAQ        (DX)(AX*8), DX
-	MOVQ        sumsRow+128(FP), BX
-	LEAQ        (DX)(BX*8), SI
-	LEAQ        (SI)(BX*8), BX
-	VPERM2F128  $0x01, Y0, Y0, Y3
-	VADDPD      Y3, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y3
-	VADDPD      Y3, Y0, Y0
-	VMOVSD      (DX), X3
-	VADDPD      Y3, Y0, Y0
-	VMOVSD      X0, (DX)
-	VPERM2F128  $0x01, Y1, Y1, Y0
-	VADDPD      Y0, Y1, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      (SI), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (SI)
-	VPERM2F128  $0x01, Y2, Y2, Y0
-	VADDPD      Y0, Y2, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      (BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (BX)
-	MOVQ        b_base+48(FP), DX
-	MOVQ        taps_base+72(FP), BX
-	MOVQ        (BX)(AX*8), BX
-	LEAQ        (DX)(BX*8), DX
-	MOVQ        a_base+24(FP), BX
-	MOVQ        aRow+136(FP), SI
-	LEAQ        (BX)(SI*8), DI
-	LEAQ        (DI)(SI*8), SI
-	XORL        R8, R8
-	VMOVUPS     constant0<>+0(SB), Y0
-	VMOVUPS     constant0<>+0(SB), Y1
-	VMOVUPS     constant0<>+0(SB), Y2
-	MOVQ        bAt_base+96(FP), R9
-	MOVQ        bAt_len+104(FP), R10
+	ADDQ        $0x08, R10
+	CMPQ        R10, R11
+	JLE         at322
+	CMPQ        R10, R9
+	JGE         at323
+	MOVQ        R11, R10
+	JMP         at322
 
 at323:
-	MOVQ        (R9), R11
-	ADDQ        $0x08, R9
-	VMOVUPS     32(DX)(R11*8), Y3
-	VMOVUPS     32(BX)(R8*8), Y4
-	VFMADD231PD Y4, Y3, Y0
-	VMOVUPS     32(DI)(R8*8), Y4
-	VFMADD231PD Y4, Y3, Y1
-	VMOVUPS     32(SI)(R8*8), Y4
-	VFMADD231PD Y4, Y3, Y2
-	ADDQ        $0x08, R8
-	SUBQ        $0x01, R10
-	JGT         at323
-	MOVQ        sums_base+0(FP), DX
-	LEAQ        (DX)(AX*8), DX
-	MOVQ        sumsRow+128(FP), BX
-	LEAQ        (DX)(BX*8), SI
-	LEAQ        (SI)(BX*8), BX
-	VPERM2F128  $0x01, Y0, Y0, Y3
-	VADDPD      Y3, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y3
-	VADDPD      Y3, Y0, Y0
-	VMOVSD      (DX), X3
-	VADDPD      Y3, Y0, Y0
-	VMOVSD      X0, (DX)
-	VPERM2F128  $0x01, Y1, Y1, Y0
-	VADDPD      Y0, Y1, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      (SI), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (SI)
-	VPERM2F128  $0x01, Y2, Y2, Y0
-	VADDPD      Y0, Y2, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      (BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (BX)
-	ADDQ        $0x01, AX
-	CMPQ        AX, CX
-	JLT         at321
-
-at320:
-	JMP at305
-
-at315:
-	CMPQ AX, $0x02
-	JLT  at324
-	XORL AX, AX
-	MOVQ taps_len+80(FP), CX
-	SUBQ $0x05, CX
-	CMPQ AX, CX
-	JGE  at325
-
-at326:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    taps_base+72(FP), BX
-	MOVQ    (BX)(AX*8), SI
-	LEAQ    (DX)(SI*8), SI
-	MOVQ    8(BX)(AX*8), DI
-	LEAQ    (DX)(DI*8), DI
-	MOVQ    16(BX)(AX*8), R8
-	LEAQ    (DX)(R8*8), R8
-	MOVQ    24(BX)(AX*8), R9
-	LEAQ    (DX)(R9*8), R9
-	MOVQ    32(BX)(AX*8), R10
-	LEAQ    (DX)(R10*8), R10
-	MOVQ    40(BX)(AX*8), BX
-	LEAQ    (DX)(BX*8), DX
-	MOVQ    a_base+24(FP), BX
-	MOVQ    aRow+136(FP), R11
-	LEAQ    (BX)(R11*8), R11
-	XORL    R12, R12
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant0<>+0(SB), Y10
-	VMOVUPS constant0<>+0(SB), Y11
-	MOVQ    bAt_base+96(FP), R13
-	MOVQ    bAt_len+104(FP), R14
-
-at327:
-	MOVQ        (R13), R15
-	ADDQ        $0x08, R13
-	VMOVUPS     (BX)(R12*8), Y12
-	VMOVUPS     (R11)(R12*8), Y13
-	VMOVUPS     (SI)(R15*8), Y14
-	VFMADD231PD Y12, Y14, Y0
-	VFMADD231PD Y13, Y14, Y6
-	VMOVUPS     (DI)(R15*8), Y14
-	VFMADD231PD Y12, Y14, Y1
-	VFMADD231PD Y13, Y14, Y7
-	VMOVUPS     (R8)(R15*8), Y14
-	VFMADD231PD Y12, Y14, Y2
-	VFMADD231PD Y13, Y14, Y8
-	VMOVUPS     (R9)(R15*8), Y14
-	VFMADD231PD Y12, Y14, Y3
-	VFMADD231PD Y13, Y14, Y9
-	VMOVUPS     (R10)(R15*8), Y14
-	VFMADD231PD Y12, Y14, Y4
-	VFMADD231PD Y13, Y14, Y10
-	VMOVUPS     (DX)(R15*8), Y14
-	VFMADD231PD Y12, Y14, Y5
-	VFMADD231PD Y13, Y14, Y11
-	ADDQ        $0x08, R12
-	SUBQ        $0x01, R14
-	JGT         at327
-	MOVQ        sums_base+0(FP), DX
-	LEAQ        (DX)(AX*8), DX
-	MOVQ        sumsRow+128(FP), BX
-	LEAQ        (DX)(BX*8), BX
-	VPERM2F128  $0x01, Y0, Y0, Y12
-	VADDPD      Y12, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y12
-	VADDPD      Y12, Y0, Y0
-	VMOVSD      (DX), X12
-	VADDPD      Y12, Y0, Y0
-	VMOVSD      X0, (DX)
-	VPERM2F128  $0x01, Y1, Y1, Y0
-	VADDPD      Y0, Y1, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      8(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 8(DX)
-	VPERM2F128  $0x01, Y2, Y2, Y0
-	VADDPD      Y0, Y2, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      16(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 16(DX)
-	VPERM2F128  $0x01, Y3, Y3, Y0
-	VADDPD      Y0, Y3, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      24(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 24(DX)
-	VPERM2F128  $0x01, Y4, Y4, Y0
-	VADDPD      Y0, Y4, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      32(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 32(DX)
-	VPERM2F128  $0x01, Y5, Y5, Y0
-	VADDPD      Y0, Y5, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      40(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 40(DX)
-	VPERM2F128  $0x01, Y6, Y6, Y0
-	VADDPD      Y0, Y6, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      (BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (BX)
-	VPERM2F128  $0x01, Y7, Y7, Y0
-	VADDPD      Y0, Y7, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      8(BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 8(BX)
-	VPERM2F128  $0x01, Y8, Y8, Y0
-	VADDPD      Y0, Y8, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      16(BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 16(BX)
-	VPERM2F128  $0x01, Y9, Y9, Y0
-	VADDPD      Y0, Y9, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      24(BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 24(BX)
-	VPERM2F128  $0x01, Y10, Y10, Y0
-	VADDPD      Y0, Y10, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      32(BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 32(BX)
-	VPERM2F128  $0x01, Y11, Y11, Y0
-	VADDPD      Y0, Y11, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      40(BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 40(BX)
-	MOVQ        b_base+48(FP), DX
-	MOVQ        taps_base+72(FP), BX
-	MOVQ        (BX)(AX*8), SI
-	LEAQ        (DX)(SI*8), SI
-	MOVQ        8(BX)(AX*8), DI
-	LEAQ        (DX)(DI*8), DI
-	MOVQ        16(BX)(AX*8), R8
-	LEAQ        (DX)(R8*8), R8
-	MOVQ        24(BX)(AX*8), R9
-	LEAQ        (DX)(R9*8), R9
-	MOVQ        32(BX)(AX*8), R10
-	LEAQ        (DX)(R10*8), R10
-	MOVQ        40(BX)(AX*8), BX
-	LEAQ        (DX)(BX*8), DX
-	MOVQ        a_base+24(FP), BX
-	MOVQ        aRow+136(FP), R11
-	LEAQ        (BX)(R11*8), R11
-	XORL        R12, R12
-	VMOVUPS     constant0<>+0(SB), Y0
-	VMOVUPS     constant0<>+0(SB), Y1
-	VMOVUPS     constant0<>+0(SB), Y2
-	VMOVUPS     constant0<>+0(SB), Y3
-	VMOVUPS     constant0<>+0(SB), Y4
-	VMOVUPS     constant0<>+0(SB), Y5
-	VMOVUPS     constant0<>+0(SB), Y6
-	VMOVUPS     constant0<>+0(SB), Y7
-	VMOVUPS     constant0<>+0(SB), Y8
-	VMOVUPS     constant0<>+0(SB), Y9
-	VMOVUPS     constant0<>+0(SB), Y10
-	VMOVUPS     constant0<>+0(SB), Y11
-	MOVQ        bAt_base+96(FP), R13
-	MOVQ        bAt_len+104(FP), R14
-
-at328:
-	MOVQ        (R13), R15
-	ADDQ        $0x08, R13
-	VMOVUPS     32(BX)(R12*8), Y12
-	VMOVUPS     32(R11)(R12*8), Y13
-	VMOVUPS     32(SI)(R15*8), Y14
-	VFMADD231PD Y12, Y14, Y0
-	VFMADD231PD Y13, Y14, Y6
-	VMOVUPS     32(DI)(R15*8), Y14
-	VFMADD231PD Y12, Y14, Y1
-	VFMADD231PD Y13, Y14, Y7
-	VMOVUPS     32(R8)(R15*8), Y14
-	VFMADD231PD Y12, Y14, Y2
-	VFMADD231PD Y13, Y14, Y8
-	VMOVUPS     32(R9)(R15*8), Y14
-	VFMADD231PD Y12, Y14, Y3
-	VFMADD231PD Y13, Y14, Y9
-	VMOVUPS     32(R10)(R15*8), Y14
-	VFMADD231PD Y12, Y14, Y4
-	VFMADD231PD Y13, Y14, Y10
-	VMOVUPS     32(DX)(R15*8), Y14
-	VFMADD231PD Y12, Y14, Y5
-	VFMADD231PD Y13, Y14, Y11
-	ADDQ        $0x08, R12
-	SUBQ        $0x01, R14
-	JGT         at328
-	MOVQ        sums_base+0(FP), DX
-	LEAQ        (DX)(AX*8), DX
-	MOVQ        sumsRow+128(FP), BX
-	LEAQ        (DX)(BX*8), BX
-	VPERM2F128  $0x01, Y0, Y0, Y12
-	VADDPD      Y12, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y12
-	VADDPD      Y12, Y0, Y0
-	VMOVSD      (DX), X12
-	VADDPD      Y12, Y0, Y0
-	VMOVSD      X0, (DX)
-	VPERM2F128  $0x01, Y1, Y1, Y0
-	VADDPD      Y0, Y1, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      8(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 8(DX)
-	VPERM2F128  $0x01, Y2, Y2, Y0
-	VADDPD      Y0, Y2, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      16(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 16(DX)
-	VPERM2F128  $0x01, Y3, Y3, Y0
-	VADDPD      Y0, Y3, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      24(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 24(DX)
-	VPERM2F128  $0x01, Y4, Y4, Y0
-	VADDPD      Y0, Y4, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      32(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 32(DX)
-	VPERM2F128  $0x01, Y5, Y5, Y0
-	VADDPD      Y0, Y5, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      40(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 40(DX)
-	VPERM2F128  $0x01, Y6, Y6, Y0
-	VADDPD      Y0, Y6, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      (BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (BX)
-	VPERM2F128  $0x01, Y7, Y7, Y0
-	VADDPD      Y0, Y7, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      8(BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 8(BX)
-	VPERM2F128  $0x01, Y8, Y8, Y0
-	VADDPD      Y0, Y8, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      16(BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 16(BX)
-	VPERM2F128  $0x01, Y9, Y9, Y0
-	VADDPD      Y0, Y9, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      24(BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 24(BX)
-	VPERM2F128  $0x01, Y10, Y10, Y0
-	VADDPD      Y0, Y10, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      32(BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 32(BX)
-	VPERM2F128  $0x01, Y11, Y11, Y0
-	VADDPD      Y0, Y11, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      40(BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 40(BX)
-	ADDQ        $0x06, AX
-	CMPQ        AX, CX
-	JLT         at326
-
-at325:
-	MOVQ taps_len+80(FP), CX
-	CMPQ AX, CX
-	JGE  at329
-
-at330:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    taps_base+72(FP), BX
-	MOVQ    (BX)(AX*8), BX
-	LEAQ    (DX)(BX*8), DX
-	MOVQ    a_base+24(FP), BX
-	MOVQ    aRow+136(FP), SI
-	LEAQ    (BX)(SI*8), SI
-	XORL    DI, DI
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	MOVQ    bAt_base+96(FP), R8
-	MOVQ    bAt_len+104(FP), R9
-
-at331:
-	MOVQ        (R8), R10
-	ADDQ        $0x08, R8
-	VMOVUPS     (DX)(R10*8), Y2
-	VMOVUPS     (BX)(DI*8), Y3
-	VFMADD231PD Y3, Y2, Y0
-	VMOVUPS     (SI)(DI*8), Y3
-	VFMADD231PD Y3, Y2, Y1
-	ADDQ        $0x08, DI
-	SUBQ        $0x01, R9
-	JGT         at331
-	MOVQ        sums_base+0(FP), DX
-	LEAQ        (DX)(AX*8), DX
-	MOVQ        sumsRow+128(FP), BX
-	LEAQ        (DX)(BX*8), BX
-	VPERM2F128  $0x01, Y0, Y0, Y2
-	VADDPD      Y2, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y2
-	VADDPD      Y2, Y0, Y0
-	VMOVSD      (DX), X2
-	VADDPD      Y2, Y0, Y0
-	VMOVSD      X0, (DX)
-	VPERM2F128  $0x01, Y1, Y1, Y0
-	VADDPD      Y0, Y1, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      (BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (BX)
-	MOVQ        b_base+48(FP), DX
-	MOVQ        taps_base+72(FP), BX
-	MOVQ        (BX)(AX*8), BX
-	LEAQ        (DX)(BX*8), DX
-	MOVQ        a_base+24(FP), BX
-	MOVQ        aRow+136(FP), SI
-	LEAQ        (BX)(SI*8), SI
-	XORL        DI, DI
-	VMOVUPS     constant0<>+0(SB), Y0
-	VMOVUPS     constant0<>+0(SB), Y1
-	MOVQ        bAt_base+96(FP), R8
-	MOVQ        bAt_len+104(FP), R9
-
-at332:
-	MOVQ        (R8), R10
-	ADDQ        $0x08, R8
-	VMOVUPS     32(DX)(R10*8), Y2
-	VMOVUPS     32(BX)(DI*8), Y3
-	VFMADD231PD Y3, Y2, Y0
-	VMOVUPS     32(SI)(DI*8), Y3
-	VFMADD231PD Y3, Y2, Y1
-	ADDQ        $0x08, DI
-	SUBQ        $0x01, R9
-	JGT         at332
-	MOVQ        sums_base+0(FP), DX
-	LEAQ        (DX)(AX*8), DX
-	MOVQ        sumsRow+128(FP), BX
-	LEAQ        (DX)(BX*8), BX
-	VPERM2F128  $0x01, Y0, Y0, Y2
-	VADDPD      Y2, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y2
-	VADDPD      Y2, Y0, Y0
-	VMOVSD      (DX), X2
-	VADDPD      Y2, Y0, Y0
-	VMOVSD      X0, (DX)
-	VPERM2F128  $0x01, Y1, Y1, Y0
-	VADDPD      Y0, Y1, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      (BX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (BX)
-	ADDQ        $0x01, AX
-	CMPQ        AX, CX
-	JLT         at330
-
-at329:
-	JMP at305
+	MOVQ       sums_base+0(FP), DX
+	LEAQ       (DX)(AX*8), DX
+	MOVQ       sumsRow+128(FP), BX
+	LEAQ       (DX)(BX*8), SI
+	LEAQ       (SI)(BX*8), BX
+	VPERM2F128 $0x01, Y0, Y0, Y3
+	VADDPD     Y3, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y3
+	VADDPD     Y3, Y0, Y0
+	VMOVSD     (DX), X3
+	VADDPD     Y3, Y0, Y0
+	VMOVSD     X0, (DX)
+	VPERM2F128 $0x01, Y1, Y1, Y0
+	VADDPD     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (SI), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (SI)
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPD     Y0, Y2, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (BX)
+	MOVQ       b_base+48(FP), DX
+	MOVQ       taps_base+72(FP), BX
+	MOVQ       (BX)(AX*8), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       a_base+24(FP), BX
+	MOVQ       aRow+136(FP), SI
+	LEAQ       (BX)(SI*8), DI
+	LEAQ       (DI)(SI*8), SI
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	MOVQ       bAt_base+96(FP), R8
+	MOVQ       bAt_len+104(FP), R9
+	IMUL3Q     $0x08, R9, R9
+	XORL       R10, R10
+	MOVQ       R9, R11
+	SUBQ       $0x08, R11
 
 at324:
+	MOVQ        (R8), R12
+	VMOVUPS     32(DX)(R12*8), Y3
+	VMOVUPS     32(BX)(R10*8), Y4
+	VFMADD231PD Y4, Y3, Y0
+	VMOVUPS     32(DI)(R10*8), Y4
+	VFMADD231PD Y4, Y3, Y1
+	VMOVUPS     32(SI)(R10*8), Y4
+	VFMADD231PD Y4, Y3, Y2
+	ADDQ        $0x08, R8
+	ADDQ        $0x08, R10
+	CMPQ        R10, R11
+	JLE         at324
+	CMPQ        R10, R9
+	JGE         at325
+	MOVQ        R11, R10
+	JMP         at324
+
+at325:
+	MOVQ       sums_base+0(FP), DX
+	LEAQ       (DX)(AX*8), DX
+	MOVQ       sumsRow+128(FP), BX
+	LEAQ       (DX)(BX*8), SI
+	LEAQ       (SI)(BX*8), BX
+	VPERM2F128 $0x01, Y0, Y0, Y3
+	VADDPD     Y3, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y3
+	VADDPD     Y3, Y0, Y0
+	VMOVSD     (DX), X3
+	VADDPD     Y3, Y0, Y0
+	VMOVSD     X0, (DX)
+	VPERM2F128 $0x01, Y1, Y1, Y0
+	VADDPD     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (SI), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (SI)
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPD     Y0, Y2, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (BX)
+	ADDQ       $0x01, AX
+	CMPQ       AX, CX
+	JLT        at321
+
+at320:
+	JMP at299
+
+at313:
+	CMPQ AX, $0x02
+	JLT  at326
 	XORL AX, AX
 	MOVQ taps_len+80(FP), CX
 	SUBQ $0x05, CX
+	CMPQ AX, CX
+	JGE  at327
+
+at328:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*8), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*8), DI
+	MOVQ   16(BX)(AX*8), R8
+	LEAQ   (DX)(R8*8), R8
+	MOVQ   24(BX)(AX*8), R9
+	LEAQ   (DX)(R9*8), R9
+	MOVQ   32(BX)(AX*8), R10
+	LEAQ   (DX)(R10*8), R10
+	MOVQ   40(BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   aRow+136(FP), R11
+	LEAQ   (BX)(R11*8), R11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   bAt_base+96(FP), R12
+	MOVQ   bAt_len+104(FP), R13
+	IMUL3Q $0x08, R13, R13
+	XORL   R14, R14
+	MOVQ   R13, R15
+	SUBQ   $0x08, R15
+
+at329:
+	MOVQ        (R12), BP
+	VMOVUPS     (BX)(R14*8), Y12
+	VMOVUPS     (R11)(R14*8), Y13
+	VMOVUPS     (SI)(BP*8), Y14
+	VFMADD231PD Y12, Y14, Y0
+	VFMADD231PD Y13, Y14, Y6
+	VMOVUPS     (DI)(BP*8), Y14
+	VFMADD231PD Y12, Y14, Y1
+	VFMADD231PD Y13, Y14, Y7
+	VMOVUPS     (R8)(BP*8), Y14
+	VFMADD231PD Y12, Y14, Y2
+	VFMADD231PD Y13, Y14, Y8
+	VMOVUPS     (R9)(BP*8), Y14
+	VFMADD231PD Y12, Y14, Y3
+	VFMADD231PD Y13, Y14, Y9
+	VMOVUPS     (R10)(BP*8), Y14
+	VFMADD231PD Y12, Y14, Y4
+	VFMADD231PD Y13, Y14, Y10
+	VMOVUPS     (DX)(BP*8), Y14
+	VFMADD231PD Y12, Y14, Y5
+	VFMADD231PD Y13, Y14, Y11
+	ADDQ        $0x08, R12
+	ADDQ        $0x08, R14
+	CMPQ        R14, R15
+	JLE         at329
+	CMPQ        R14, R13
+	JGE         at330
+	MOVQ        R15, R14
+	JMP         at329
+
+at330:
+	MOVQ       sums_base+0(FP), DX
+	LEAQ       (DX)(AX*8), DX
+	MOVQ       sumsRow+128(FP), BX
+	LEAQ       (DX)(BX*8), BX
+	VPERM2F128 $0x01, Y0, Y0, Y12
+	VADDPD     Y12, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y12
+	VADDPD     Y12, Y0, Y0
+	VMOVSD     (DX), X12
+	VADDPD     Y12, Y0, Y0
+	VMOVSD     X0, (DX)
+	VPERM2F128 $0x01, Y1, Y1, Y0
+	VADDPD     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     8(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 8(DX)
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPD     Y0, Y2, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     16(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 16(DX)
+	VPERM2F128 $0x01, Y3, Y3, Y0
+	VADDPD     Y0, Y3, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     24(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 24(DX)
+	VPERM2F128 $0x01, Y4, Y4, Y0
+	VADDPD     Y0, Y4, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     32(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 32(DX)
+	VPERM2F128 $0x01, Y5, Y5, Y0
+	VADDPD     Y0, Y5, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     40(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 40(DX)
+	VPERM2F128 $0x01, Y6, Y6, Y0
+	VADDPD     Y0, Y6, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (BX)
+	VPERM2F128 $0x01, Y7, Y7, Y0
+	VADDPD     Y0, Y7, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     8(BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 8(BX)
+	VPERM2F128 $0x01, Y8, Y8, Y0
+	VADDPD     Y0, Y8, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     16(BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 16(BX)
+	VPERM2F128 $0x01, Y9, Y9, Y0
+	VADDPD     Y0, Y9, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     24(BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 24(BX)
+	VPERM2F128 $0x01, Y10, Y10, Y0
+	VADDPD     Y0, Y10, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     32(BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 32(BX)
+	VPERM2F128 $0x01, Y11, Y11, Y0
+	VADDPD     Y0, Y11, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     40(BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 40(BX)
+	MOVQ       b_base+48(FP), DX
+	MOVQ       taps_base+72(FP), BX
+	MOVQ       (BX)(AX*8), SI
+	LEAQ       (DX)(SI*8), SI
+	MOVQ       8(BX)(AX*8), DI
+	LEAQ       (DX)(DI*8), DI
+	MOVQ       16(BX)(AX*8), R8
+	LEAQ       (DX)(R8*8), R8
+	MOVQ       24(BX)(AX*8), R9
+	LEAQ       (DX)(R9*8), R9
+	MOVQ       32(BX)(AX*8), R10
+	LEAQ       (DX)(R10*8), R10
+	MOVQ       40(BX)(AX*8), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       a_base+24(FP), BX
+	MOVQ       aRow+136(FP), R11
+	LEAQ       (BX)(R11*8), R11
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	VXORPS     Y10, Y10, Y10
+	VXORPS     Y11, Y11, Y11
+	MOVQ       bAt_base+96(FP), R12
+	MOVQ       bAt_len+104(FP), R13
+	IMUL3Q     $0x08, R13, R13
+	XORL       R14, R14
+	MOVQ       R13, R15
+	SUBQ       $0x08, R15
+
+at331:
+	MOVQ        (R12), BP
+	VMOVUPS     32(BX)(R14*8), Y12
+	VMOVUPS     32(R11)(R14*8), Y13
+	VMOVUPS     32(SI)(BP*8), Y14
+	VFMADD231PD Y12, Y14, Y0
+	VFMADD231PD Y13, Y14, Y6
+	VMOVUPS     32(DI)(BP*8), Y14
+	VFMADD231PD Y12, Y14, Y1
+	VFMADD231PD Y13, Y14, Y7
+	VMOVUPS     32(R8)(BP*8), Y14
+	VFMADD231PD Y12, Y14, Y2
+	VFMADD231PD Y13, Y14, Y8
+	VMOVUPS     32(R9)(BP*8), Y14
+	VFMADD231PD Y12, Y14, Y3
+	VFMADD231PD Y13, Y14, Y9
+	VMOVUPS     32(R10)(BP*8), Y14
+	VFMADD231PD Y12, Y14, Y4
+	VFMADD231PD Y13, Y14, Y10
+	VMOVUPS     32(DX)(BP*8), Y14
+	VFMADD231PD Y12, Y14, Y5
+	VFMADD231PD Y13, Y14, Y11
+	ADDQ        $0x08, R12
+	ADDQ        $0x08, R14
+	CMPQ        R14, R15
+	JLE         at331
+	CMPQ        R14, R13
+	JGE         at332
+	MOVQ        R15, R14
+	JMP         at331
+
+at332:
+	MOVQ       sums_base+0(FP), DX
+	LEAQ       (DX)(AX*8), DX
+	MOVQ       sumsRow+128(FP), BX
+	LEAQ       (DX)(BX*8), BX
+	VPERM2F128 $0x01, Y0, Y0, Y12
+	VADDPD     Y12, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y12
+	VADDPD     Y12, Y0, Y0
+	VMOVSD     (DX), X12
+	VADDPD     Y12, Y0, Y0
+	VMOVSD     X0, (DX)
+	VPERM2F128 $0x01, Y1, Y1, Y0
+	VADDPD     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     8(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 8(DX)
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPD     Y0, Y2, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     16(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 16(DX)
+	VPERM2F128 $0x01, Y3, Y3, Y0
+	VADDPD     Y0, Y3, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     24(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 24(DX)
+	VPERM2F128 $0x01, Y4, Y4, Y0
+	VADDPD     Y0, Y4, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     32(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 32(DX)
+	VPERM2F128 $0x01, Y5, Y5, Y0
+	VADDPD     Y0, Y5, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     40(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 40(DX)
+	VPERM2F128 $0x01, Y6, Y6, Y0
+	VADDPD     Y0, Y6, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (BX)
+	VPERM2F128 $0x01, Y7, Y7, Y0
+	VADDPD     Y0, Y7, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     8(BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 8(BX)
+	VPERM2F128 $0x01, Y8, Y8, Y0
+	VADDPD     Y0, Y8, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     16(BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 16(BX)
+	VPERM2F128 $0x01, Y9, Y9, Y0
+	VADDPD     Y0, Y9, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     24(BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 24(BX)
+	VPERM2F128 $0x01, Y10, Y10, Y0
+	VADDPD     Y0, Y10, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     32(BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 32(BX)
+	VPERM2F128 $0x01, Y11, Y11, Y0
+	VADDPD     Y0, Y11, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     40(BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 40(BX)
+	ADDQ       $0x06, AX
+	CMPQ       AX, CX
+	JLT        at328
+
+at327:
+	MOVQ taps_len+80(FP), CX
 	CMPQ AX, CX
 	JGE  at333
 
 at334:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    taps_base+72(FP), BX
-	MOVQ    (BX)(AX*8), SI
-	LEAQ    (DX)(SI*8), SI
-	MOVQ    8(BX)(AX*8), DI
-	LEAQ    (DX)(DI*8), DI
-	MOVQ    16(BX)(AX*8), R8
-	LEAQ    (DX)(R8*8), R8
-	MOVQ    24(BX)(AX*8), R9
-	LEAQ    (DX)(R9*8), R9
-	MOVQ    32(BX)(AX*8), R10
-	LEAQ    (DX)(R10*8), R10
-	MOVQ    40(BX)(AX*8), BX
-	LEAQ    (DX)(BX*8), DX
-	MOVQ    a_base+24(FP), BX
-	MOVQ    aRow+136(FP), R11
-	XORL    R11, R11
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	MOVQ    bAt_base+96(FP), R12
-	MOVQ    bAt_len+104(FP), R13
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   aRow+136(FP), SI
+	LEAQ   (BX)(SI*8), SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   bAt_base+96(FP), DI
+	MOVQ   bAt_len+104(FP), R8
+	IMUL3Q $0x08, R8, R8
+	XORL   R9, R9
+	MOVQ   R8, R10
+	SUBQ   $0x08, R10
 
 at335:
-	MOVQ        (R12), R14
-	ADDQ        $0x08, R12
-	VMOVUPS     (BX)(R11*8), Y6
-	VMOVUPS     (SI)(R14*8), Y7
-	VFMADD231PD Y6, Y7, Y0
-	VMOVUPS     (DI)(R14*8), Y7
-	VFMADD231PD Y6, Y7, Y1
-	VMOVUPS     (R8)(R14*8), Y7
-	VFMADD231PD Y6, Y7, Y2
-	VMOVUPS     (R9)(R14*8), Y7
-	VFMADD231PD Y6, Y7, Y3
-	VMOVUPS     (R10)(R14*8), Y7
-	VFMADD231PD Y6, Y7, Y4
-	VMOVUPS     (DX)(R14*8), Y7
-	VFMADD231PD Y6, Y7, Y5
-	ADDQ        $0x08, R11
-	SUBQ        $0x01, R13
-	JGT         at335
-	MOVQ        sums_base+0(FP), DX
-	LEAQ        (DX)(AX*8), DX
-	MOVQ        sumsRow+128(FP), BX
-	VPERM2F128  $0x01, Y0, Y0, Y6
-	VADDPD      Y6, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y6
-	VADDPD      Y6, Y0, Y0
-	VMOVSD      (DX), X6
-	VADDPD      Y6, Y0, Y0
-	VMOVSD      X0, (DX)
-	VPERM2F128  $0x01, Y1, Y1, Y0
-	VADDPD      Y0, Y1, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      8(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 8(DX)
-	VPERM2F128  $0x01, Y2, Y2, Y0
-	VADDPD      Y0, Y2, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      16(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 16(DX)
-	VPERM2F128  $0x01, Y3, Y3, Y0
-	VADDPD      Y0, Y3, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      24(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 24(DX)
-	VPERM2F128  $0x01, Y4, Y4, Y0
-	VADDPD      Y0, Y4, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      32(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 32(DX)
-	VPERM2F128  $0x01, Y5, Y5, Y0
-	VADDPD      Y0, Y5, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      40(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 40(DX)
-	MOVQ        b_base+48(FP), DX
-	MOVQ        taps_base+72(FP), BX
-	MOVQ        (BX)(AX*8), SI
-	LEAQ        (DX)(SI*8), SI
-	MOVQ        8(BX)(AX*8), DI
-	LEAQ        (DX)(DI*8), DI
-	MOVQ        16(BX)(AX*8), R8
-	LEAQ        (DX)(R8*8), R8
-	MOVQ        24(BX)(AX*8), R9
-	LEAQ        (DX)(R9*8), R9
-	MOVQ        32(BX)(AX*8), R10
-	LEAQ        (DX)(R10*8), R10
-	MOVQ        40(BX)(AX*8), BX
-	LEAQ        (DX)(BX*8), DX
-	MOVQ        a_base+24(FP), BX
-	MOVQ        aRow+136(FP), R11
-	XORL        R11, R11
-	VMOVUPS     constant0<>+0(SB), Y0
-	VMOVUPS     constant0<>+0(SB), Y1
-	VMOVUPS     constant0<>+0(SB), Y2
-	VMOVUPS     constant0<>+0(SB), Y3
-	VMOVUPS     constant0<>+0(SB), Y4
-	VMOVUPS     constant0<>+0(SB), Y5
-	MOVQ        bAt_base+96(FP), R12
-	MOVQ        bAt_len+104(FP), R13
+	MOVQ        (DI), R11
+	VMOVUPS     (DX)(R11*8), Y2
+	VMOVUPS     (BX)(R9*8), Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPS     (SI)(R9*8), Y3
+	VFMADD231PD Y3, Y2, Y1
+	ADDQ        $0x08, DI
+	ADDQ        $0x08, R9
+	CMPQ        R9, R10
+	JLE         at335
+	CMPQ        R9, R8
+	JGE         at336
+	MOVQ        R10, R9
+	JMP         at335
 
 at336:
-	MOVQ        (R12), R14
-	ADDQ        $0x08, R12
-	VMOVUPS     32(BX)(R11*8), Y6
-	VMOVUPS     32(SI)(R14*8), Y7
-	VFMADD231PD Y6, Y7, Y0
-	VMOVUPS     32(DI)(R14*8), Y7
-	VFMADD231PD Y6, Y7, Y1
-	VMOVUPS     32(R8)(R14*8), Y7
-	VFMADD231PD Y6, Y7, Y2
-	VMOVUPS     32(R9)(R14*8), Y7
-	VFMADD231PD Y6, Y7, Y3
-	VMOVUPS     32(R10)(R14*8), Y7
-	VFMADD231PD Y6, Y7, Y4
-	VMOVUPS     32(DX)(R14*8), Y7
-	VFMADD231PD Y6, Y7, Y5
-	ADDQ        $0x08, R11
-	SUBQ        $0x01, R13
-	JGT         at336
-	MOVQ        sums_base+0(FP), DX
-	LEAQ        (DX)(AX*8), DX
-	MOVQ        sumsRow+128(FP), BX
-	VPERM2F128  $0x01, Y0, Y0, Y6
-	VADDPD      Y6, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y6
-	VADDPD      Y6, Y0, Y0
-	VMOVSD      (DX), X6
-	VADDPD      Y6, Y0, Y0
-	VMOVSD      X0, (DX)
-	VPERM2F128  $0x01, Y1, Y1, Y0
-	VADDPD      Y0, Y1, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      8(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 8(DX)
-	VPERM2F128  $0x01, Y2, Y2, Y0
-	VADDPD      Y0, Y2, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      16(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 16(DX)
-	VPERM2F128  $0x01, Y3, Y3, Y0
-	VADDPD      Y0, Y3, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      24(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 24(DX)
-	VPERM2F128  $0x01, Y4, Y4, Y0
-	VADDPD      Y0, Y4, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      32(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 32(DX)
-	VPERM2F128  $0x01, Y5, Y5, Y0
-	VADDPD      Y0, Y5, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      40(DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, 40(DX)
-	ADDQ        $0x06, AX
-	CMPQ        AX, CX
-	JLT         at334
-
-at333:
-	MOVQ taps_len+80(FP), CX
-	CMPQ AX, CX
-	JGE  at337
-
-at338:
-	MOVQ    b_base+48(FP), DX
-	MOVQ    taps_base+72(FP), BX
-	MOVQ    (BX)(AX*8), BX
-	LEAQ    (DX)(BX*8), DX
-	MOVQ    a_base+24(FP), BX
-	MOVQ    aRow+136(FP), SI
-	XORL    SI, SI
-	VMOVUPS constant0<>+0(SB), Y0
-	MOVQ    bAt_base+96(FP), DI
-	MOVQ    bAt_len+104(FP), R8
-
-at339:
-	MOVQ        (DI), R9
-	ADDQ        $0x08, DI
-	VMOVUPS     (DX)(R9*8), Y1
-	VMOVUPS     (BX)(SI*8), Y2
-	VFMADD231PD Y2, Y1, Y0
-	ADDQ        $0x08, SI
-	SUBQ        $0x01, R8
-	JGT         at339
-	MOVQ        sums_base+0(FP), DX
-	LEAQ        (DX)(AX*8), DX
-	MOVQ        sumsRow+128(FP), BX
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      (DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (DX)
-	MOVQ        b_base+48(FP), DX
-	MOVQ        taps_base+72(FP), BX
-	MOVQ        (BX)(AX*8), BX
-	LEAQ        (DX)(BX*8), DX
-	MOVQ        a_base+24(FP), BX
-	MOVQ        aRow+136(FP), SI
-	XORL        SI, SI
-	VMOVUPS     constant0<>+0(SB), Y0
-	MOVQ        bAt_base+96(FP), DI
-	MOVQ        bAt_len+104(FP), R8
-
-at340:
-	MOVQ        (DI), R9
-	ADDQ        $0x08, DI
-	VMOVUPS     32(DX)(R9*8), Y1
-	VMOVUPS     32(BX)(SI*8), Y2
-	VFMADD231PD Y2, Y1, Y0
-	ADDQ        $0x08, SI
-	SUBQ        $0x01, R8
-	JGT         at340
-	MOVQ        sums_base+0(FP), DX
-	LEAQ        (DX)(AX*8), DX
-	MOVQ        sumsRow+128(FP), BX
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      (DX), X1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (DX)
-	ADDQ        $0x01, AX
-	CMPQ        AX, CX
-	JLT         at338
+	MOVQ       sums_base+0(FP), DX
+	LEAQ       (DX)(AX*8), DX
+	MOVQ       sumsRow+128(FP), BX
+	LEAQ       (DX)(BX*8), BX
+	VPERM2F128 $0x01, Y0, Y0, Y2
+	VADDPD     Y2, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y2
+	VADDPD     Y2, Y0, Y0
+	VMOVSD     (DX), X2
+	VADDPD     Y2, Y0, Y0
+	VMOVSD     X0, (DX)
+	VPERM2F128 $0x01, Y1, Y1, Y0
+	VADDPD     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (BX)
+	MOVQ       b_base+48(FP), DX
+	MOVQ       taps_base+72(FP), BX
+	MOVQ       (BX)(AX*8), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       a_base+24(FP), BX
+	MOVQ       aRow+136(FP), SI
+	LEAQ       (BX)(SI*8), SI
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	MOVQ       bAt_base+96(FP), DI
+	MOVQ       bAt_len+104(FP), R8
+	IMUL3Q     $0x08, R8, R8
+	XORL       R9, R9
+	MOVQ       R8, R10
+	SUBQ       $0x08, R10
 
 at337:
-at305:
+	MOVQ        (DI), R11
+	VMOVUPS     32(DX)(R11*8), Y2
+	VMOVUPS     32(BX)(R9*8), Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPS     32(SI)(R9*8), Y3
+	VFMADD231PD Y3, Y2, Y1
+	ADDQ        $0x08, DI
+	ADDQ        $0x08, R9
+	CMPQ        R9, R10
+	JLE         at337
+	CMPQ        R9, R8
+	JGE         at338
+	MOVQ        R10, R9
+	JMP         at337
+
+at338:
+	MOVQ       sums_base+0(FP), DX
+	LEAQ       (DX)(AX*8), DX
+	MOVQ       sumsRow+128(FP), BX
+	LEAQ       (DX)(BX*8), BX
+	VPERM2F128 $0x01, Y0, Y0, Y2
+	VADDPD     Y2, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y2
+	VADDPD     Y2, Y0, Y0
+	VMOVSD     (DX), X2
+	VADDPD     Y2, Y0, Y0
+	VMOVSD     X0, (DX)
+	VPERM2F128 $0x01, Y1, Y1, Y0
+	VADDPD     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (BX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (BX)
+	ADDQ       $0x01, AX
+	CMPQ       AX, CX
+	JLT        at334
+
+at333:
+	JMP at299
+
+at326:
+	XORL AX, AX
+	MOVQ taps_len+80(FP), CX
+	SUBQ $0x05, CX
+	CMPQ AX, CX
+	JGE  at339
+
+at340:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*8), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*8), DI
+	MOVQ   16(BX)(AX*8), R8
+	LEAQ   (DX)(R8*8), R8
+	MOVQ   24(BX)(AX*8), R9
+	LEAQ   (DX)(R9*8), R9
+	MOVQ   32(BX)(AX*8), R10
+	LEAQ   (DX)(R10*8), R10
+	MOVQ   40(BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   aRow+136(FP), R11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   bAt_base+96(FP), R11
+	MOVQ   bAt_len+104(FP), R12
+	IMUL3Q $0x08, R12, R12
+	XORL   R13, R13
+	MOVQ   R12, R14
+	SUBQ   $0x08, R14
+
+at341:
+	MOVQ        (R11), R15
+	VMOVUPS     (BX)(R13*8), Y6
+	VMOVUPS     (SI)(R15*8), Y7
+	VFMADD231PD Y6, Y7, Y0
+	VMOVUPS     (DI)(R15*8), Y7
+	VFMADD231PD Y6, Y7, Y1
+	VMOVUPS     (R8)(R15*8), Y7
+	VFMADD231PD Y6, Y7, Y2
+	VMOVUPS     (R9)(R15*8), Y7
+	VFMADD231PD Y6, Y7, Y3
+	VMOVUPS     (R10)(R15*8), Y7
+	VFMADD231PD Y6, Y7, Y4
+	VMOVUPS     (DX)(R15*8), Y7
+	VFMADD231PD Y6, Y7, Y5
+	ADDQ        $0x08, R11
+	ADDQ        $0x08, R13
+	CMPQ        R13, R14
+	JLE         at341
+	CMPQ        R13, R12
+	JGE         at342
+	MOVQ        R14, R13
+	JMP         at341
+
+at342:
+	MOVQ       sums_base+0(FP), DX
+	LEAQ       (DX)(AX*8), DX
+	MOVQ       sumsRow+128(FP), BX
+	VPERM2F128 $0x01, Y0, Y0, Y6
+	VADDPD     Y6, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y6
+	VADDPD     Y6, Y0, Y0
+	VMOVSD     (DX), X6
+	VADDPD     Y6, Y0, Y0
+	VMOVSD     X0, (DX)
+	VPERM2F128 $0x01, Y1, Y1, Y0
+	VADDPD     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     8(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 8(DX)
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPD     Y0, Y2, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     16(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 16(DX)
+	VPERM2F128 $0x01, Y3, Y3, Y0
+	VADDPD     Y0, Y3, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     24(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 24(DX)
+	VPERM2F128 $0x01, Y4, Y4, Y0
+	VADDPD     Y0, Y4, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     32(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 32(DX)
+	VPERM2F128 $0x01, Y5, Y5, Y0
+	VADDPD     Y0, Y5, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     40(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 40(DX)
+	MOVQ       b_base+48(FP), DX
+	MOVQ       taps_base+72(FP), BX
+	MOVQ       (BX)(AX*8), SI
+	LEAQ       (DX)(SI*8), SI
+	MOVQ       8(BX)(AX*8), DI
+	LEAQ       (DX)(DI*8), DI
+	MOVQ       16(BX)(AX*8), R8
+	LEAQ       (DX)(R8*8), R8
+	MOVQ       24(BX)(AX*8), R9
+	LEAQ       (DX)(R9*8), R9
+	MOVQ       32(BX)(AX*8), R10
+	LEAQ       (DX)(R10*8), R10
+	MOVQ       40(BX)(AX*8), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       a_base+24(FP), BX
+	MOVQ       aRow+136(FP), R11
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	MOVQ       bAt_base+96(FP), R11
+	MOVQ       bAt_len+104(FP), R12
+	IMUL3Q     $0x08, R12, R12
+	XORL       R13, R13
+	MOVQ       R12, R14
+	SUBQ       $0x08, R14
+
+at343:
+	MOVQ        (R11), R15
+	VMOVUPS     32(BX)(R13*8), Y6
+	VMOVUPS     32(SI)(R15*8), Y7
+	VFMADD231PD Y6, Y7, Y0
+	VMOVUPS     32(DI)(R15*8), Y7
+	VFMADD231PD Y6, Y7, Y1
+	VMOVUPS     32(R8)(R15*8), Y7
+	VFMADD231PD Y6, Y7, Y2
+	VMOVUPS     32(R9)(R15*8), Y7
+	VFMADD231PD Y6, Y7, Y3
+	VMOVUPS     32(R10)(R15*8), Y7
+	VFMADD231PD Y6, Y7, Y4
+	VMOVUPS     32(DX)(R15*8), Y7
+	VFMADD231PD Y6, Y7, Y5
+	ADDQ        $0x08, R11
+	ADDQ        $0x08, R13
+	CMPQ        R13, R14
+	JLE         at343
+	CMPQ        R13, R12
+	JGE         at344
+	MOVQ        R14, R13
+	JMP         at343
+
+at344:
+	MOVQ       sums_base+0(FP), DX
+	LEAQ       (DX)(AX*8), DX
+	MOVQ       sumsRow+128(FP), BX
+	VPERM2F128 $0x01, Y0, Y0, Y6
+	VADDPD     Y6, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y6
+	VADDPD     Y6, Y0, Y0
+	VMOVSD     (DX), X6
+	VADDPD     Y6, Y0, Y0
+	VMOVSD     X0, (DX)
+	VPERM2F128 $0x01, Y1, Y1, Y0
+	VADDPD     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     8(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 8(DX)
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPD     Y0, Y2, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     16(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 16(DX)
+	VPERM2F128 $0x01, Y3, Y3, Y0
+	VADDPD     Y0, Y3, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     24(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 24(DX)
+	VPERM2F128 $0x01, Y4, Y4, Y0
+	VADDPD     Y0, Y4, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     32(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 32(DX)
+	VPERM2F128 $0x01, Y5, Y5, Y0
+	VADDPD     Y0, Y5, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     40(DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 40(DX)
+	ADDQ       $0x06, AX
+	CMPQ       AX, CX
+	JLT        at340
+
+at339:
+	MOVQ taps_len+80(FP), CX
+	CMPQ AX, CX
+	JGE  at345
+
+at346:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   taps_base+72(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   a_base+24(FP), BX
+	MOVQ   aRow+136(FP), SI
+	VXORPS Y0, Y0, Y0
+	MOVQ   bAt_base+96(FP), SI
+	MOVQ   bAt_len+104(FP), DI
+	IMUL3Q $0x08, DI, DI
+	XORL   R8, R8
+	MOVQ   DI, R9
+	SUBQ   $0x08, R9
+
+at347:
+	MOVQ        (SI), R10
+	VMOVUPS     (DX)(R10*8), Y1
+	VMOVUPS     (BX)(R8*8), Y2
+	VFMADD231PD Y2, Y1, Y0
+	ADDQ        $0x08, SI
+	ADDQ        $0x08, R8
+	CMPQ        R8, R9
+	JLE         at347
+	CMPQ        R8, DI
+	JGE         at348
+	MOVQ        R9, R8
+	JMP         at347
+
+at348:
+	MOVQ       sums_base+0(FP), DX
+	LEAQ       (DX)(AX*8), DX
+	MOVQ       sumsRow+128(FP), BX
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (DX)
+	MOVQ       b_base+48(FP), DX
+	MOVQ       taps_base+72(FP), BX
+	MOVQ       (BX)(AX*8), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       a_base+24(FP), BX
+	MOVQ       aRow+136(FP), SI
+	VXORPS     Y0, Y0, Y0
+	MOVQ       bAt_base+96(FP), SI
+	MOVQ       bAt_len+104(FP), DI
+	IMUL3Q     $0x08, DI, DI
+	XORL       R8, R8
+	MOVQ       DI, R9
+	SUBQ       $0x08, R9
+
+at349:
+	MOVQ        (SI), R10
+	VMOVUPS     32(DX)(R10*8), Y1
+	VMOVUPS     32(BX)(R8*8), Y2
+	VFMADD231PD Y2, Y1, Y0
+	ADDQ        $0x08, SI
+	ADDQ        $0x08, R8
+	CMPQ        R8, R9
+	JLE         at349
+	CMPQ        R8, DI
+	JGE         at350
+	MOVQ        R9, R8
+	JMP         at349
+
+at350:
+	MOVQ       sums_base+0(FP), DX
+	LEAQ       (DX)(AX*8), DX
+	MOVQ       sumsRow+128(FP), BX
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (DX), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (DX)
+	ADDQ       $0x01, AX
+	CMPQ       AX, CX
+	JLT        at346
+
+at345:
+at299:
+	VZEROUPPER
+	RET
+
+// func Halve64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)
+// Requires: AVX, AVX2
+TEXT ·Halve64(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ srcRow+72(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ width+56(FP), BX
+	CMPQ BX, $0x04
+	JLT  at352
+	MOVQ rows+48(FP), BX
+
+at353:
+	LEAQ (DX)(CX*8), SI
+	XORL DI, DI
+	MOVQ width+56(FP), R8
+	SUBQ $0x04, R8
+
+at354:
+	IMUL3Q    $0x10, DI, R9
+	IMUL3Q    $0x10, DI, R10
+	VMOVUPS   (DX)(R9*1), Y0
+	VMOVUPS   32(DX)(R9*1), Y1
+	VUNPCKLPD Y1, Y0, Y2
+	VUNPCKHPD Y1, Y0, Y0
+	VCMPPD    $0x03, Y0, Y2, Y1
+	VMAXPD    Y2, Y0, Y0
+	VORPS     Y0, Y1, Y0
+	VMOVUPS   (SI)(R10*1), Y1
+	VMOVUPS   32(SI)(R10*1), Y2
+	VUNPCKLPD Y2, Y1, Y3
+	VUNPCKHPD Y2, Y1, Y1
+	VCMPPD    $0x03, Y1, Y3, Y2
+	VMAXPD    Y3, Y1, Y1
+	VORPS     Y1, Y2, Y1
+	VCMPPD    $0x03, Y1, Y0, Y2
+	VMAXPD    Y0, Y1, Y0
+	VORPS     Y0, Y2, Y0
+	VPERMPD   $0xd8, Y0, Y0
+	VMOVUPS   Y0, (AX)(DI*8)
+	ADDQ      $0x04, DI
+	CMPQ      DI, R8
+	JLE       at354
+	CMPQ      DI, width+56(FP)
+	JGE       at355
+	MOVQ      R8, DI
+	JMP       at354
+
+at355:
+	IMUL3Q $0x10, CX, SI
+	LEAQ   (DX)(SI*1), DX
+	MOVQ   dstRow+64(FP), SI
+	LEAQ   (AX)(SI*8), AX
+	SUBQ   $0x01, BX
+	JGT    at353
+	JMP    at351
+
+at352:
+	CMPQ BX, $0x02
+	JLT  at356
+	MOVQ rows+48(FP), BX
+
+at357:
+	LEAQ (DX)(CX*8), SI
+	XORL DI, DI
+	MOVQ width+56(FP), R8
+	SUBQ $0x02, R8
+
+at358:
+	IMUL3Q    $0x10, DI, R9
+	IMUL3Q    $0x10, DI, R10
+	VMOVUPS   (DX)(R9*1), X0
+	VMOVUPS   16(DX)(R9*1), X1
+	VUNPCKLPD Y1, Y0, Y2
+	VUNPCKHPD Y1, Y0, Y0
+	VCMPPD    $0x03, Y0, Y2, Y1
+	VMAXPD    Y2, Y0, Y0
+	VORPS     Y0, Y1, Y0
+	VMOVUPS   (SI)(R10*1), X1
+	VMOVUPS   16(SI)(R10*1), X2
+	VUNPCKLPD Y2, Y1, Y3
+	VUNPCKHPD Y2, Y1, Y1
+	VCMPPD    $0x03, Y1, Y3, Y2
+	VMAXPD    Y3, Y1, Y1
+	VORPS     Y1, Y2, Y1
+	VCMPPD    $0x03, Y1, Y0, Y2
+	VMAXPD    Y0, Y1, Y0
+	VORPS     Y0, Y2, Y0
+	VMOVUPS   X0, (AX)(DI*8)
+	ADDQ      $0x02, DI
+	CMPQ      DI, R8
+	JLE       at358
+	CMPQ      DI, width+56(FP)
+	JGE       at359
+	MOVQ      R8, DI
+	JMP       at358
+
+at359:
+	IMUL3Q $0x10, CX, SI
+	LEAQ   (DX)(SI*1), DX
+	MOVQ   dstRow+64(FP), SI
+	LEAQ   (AX)(SI*8), AX
+	SUBQ   $0x01, BX
+	JGT    at357
+	JMP    at351
+
+at356:
+	MOVQ rows+48(FP), BX
+
+at360:
+	LEAQ (DX)(CX*8), SI
+	XORL DI, DI
+	MOVQ width+56(FP), R8
+	SUBQ $0x01, R8
+
+at361:
+	IMUL3Q $0x10, DI, R9
+	IMUL3Q $0x10, DI, R10
+	VMOVSD (DX)(R9*1), X0
+	VMOVSD 8(DX)(R9*1), X1
+	VCMPPD $0x03, Y1, Y0, Y2
+	VMAXPD Y0, Y1, Y0
+	VORPS  Y0, Y2, Y0
+	VMOVSD (SI)(R10*1), X1
+	VMOVSD 8(SI)(R10*1), X2
+	VCMPPD $0x03, Y2, Y1, Y3
+	VMAXPD Y1, Y2, Y1
+	VORPS  Y1, Y3, Y1
+	VCMPPD $0x03, Y1, Y0, Y2
+	VMAXPD Y0, Y1, Y0
+	VORPS  Y0, Y2, Y0
+	VMOVSD X0, (AX)(DI*8)
+	ADDQ   $0x01, DI
+	CMPQ   DI, R8
+	JLE    at361
+	IMUL3Q $0x10, CX, SI
+	LEAQ   (DX)(SI*1), DX
+	MOVQ   dstRow+64(FP), SI
+	LEAQ   (AX)(SI*8), AX
+	SUBQ   $0x01, BX
+	JGT    at360
+
+at351:
+	VZEROUPPER
+	RET
+
+// func HalveGrad64(dX []float64, x []float64, dY []float64, rows int, width int, xRow int, slope float64)
+// Requires: AVX, AVX2
+TEXT ·HalveGrad64(SB), NOSPLIT, $0-104
+	VBROADCASTSD slope+96(FP), Y0
+	MOVQ         dY_base+48(FP), AX
+	MOVQ         xRow+88(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         dX_base+0(FP), BX
+	MOVQ         width+80(FP), SI
+	CMPQ         SI, $0x04
+	JLT          at363
+	MOVQ         rows+72(FP), SI
+
+at364:
+	LEAQ (DX)(CX*8), DI
+	LEAQ (BX)(CX*8), R8
+	XORL R9, R9
+	MOVQ width+80(FP), R10
+	SUBQ $0x04, R10
+
+at365:
+	IMUL3Q    $0x10, R9, R11
+	IMUL3Q    $0x10, R9, R12
+	IMUL3Q    $0x10, R9, R13
+	IMUL3Q    $0x10, R9, R14
+	VMOVUPS   (DX)(R11*1), Y1
+	VMOVUPS   32(DX)(R11*1), Y2
+	VUNPCKLPD Y2, Y1, Y3
+	VUNPCKHPD Y2, Y1, Y1
+	VMOVUPS   (DI)(R12*1), Y2
+	VMOVUPS   32(DI)(R12*1), Y4
+	VUNPCKLPD Y4, Y2, Y5
+	VUNPCKHPD Y4, Y2, Y2
+	VCMPPD    $0x00, Y1, Y1, Y4
+	VCMPPD    $0x11, Y1, Y3, Y6
+	VANDNPS   Y4, Y6, Y4
+	VBLENDVPS Y4, Y3, Y1, Y3
+	VCMPPD    $0x00, Y5, Y5, Y1
+	VCMPPD    $0x11, Y5, Y3, Y6
+	VANDNPS   Y1, Y6, Y1
+	VBLENDVPS Y1, Y3, Y5, Y3
+	VCMPPD    $0x00, Y2, Y2, Y5
+	VCMPPD    $0x11, Y2, Y3, Y6
+	VANDNPS   Y5, Y6, Y5
+	VBLENDVPS Y5, Y3, Y2, Y3
+	VMOVUPS   (AX)(R9*8), Y2
+	VPERMPD   $0xd8, Y2, Y2
+	VCMPPD    $0x00, constant12<>+0(SB), Y0, Y6
+	VCMPPD    $0x12, constant12<>+0(SB), Y3, Y7
+	VANDNPS   Y2, Y7, Y7
+	VCMPPD    $0x1e, constant12<>+0(SB), Y3, Y3
+	VBLENDVPS Y3, constant22<>+0(SB), Y0, Y3
+	VMULPD    Y3, Y2, Y2
+	VBLENDVPS Y6, Y7, Y2, Y2
+	VANDNPS   Y2, Y5, Y3
+	VANDPS    Y5, Y2, Y2
+	VANDNPS   Y2, Y1, Y5
+	VANDPS    Y1, Y2, Y1
+	VANDNPS   Y1, Y4, Y2
+	VANDPS    Y4, Y1, Y1
+	VUNPCKLPD Y2, Y1, Y4
+	VUNPCKHPD Y2, Y1, Y1
+	VMOVUPS   Y4, (BX)(R13*1)
+	VMOVUPS   Y1, 32(BX)(R13*1)
+	VUNPCKLPD Y3, Y5, Y1
+	VUNPCKHPD Y3, Y5, Y2
+	VMOVUPS   Y1, (R8)(R14*1)
+	VMOVUPS   Y2, 32(R8)(R14*1)
+	ADDQ      $0x04, R9
+	CMPQ      R9, R10
+	JLE       at365
+	CMPQ      R9, width+80(FP)
+	JGE       at366
+	MOVQ      R10, R9
+	JMP       at365
+
+at366:
+	IMUL3Q $0x10, CX, DI
+	LEAQ   (DX)(DI*1), DX
+	IMUL3Q $0x10, CX, DI
+	LEAQ   (BX)(DI*1), BX
+	MOVQ   width+80(FP), DI
+	LEAQ   (AX)(DI*8), AX
+	SUBQ   $0x01, SI
+	JGT    at364
+	JMP    at362
+
+at363:
+	CMPQ SI, $0x02
+	JLT  at367
+	MOVQ rows+72(FP), SI
+
+at368:
+	LEAQ (DX)(CX*8), DI
+	LEAQ (BX)(CX*8), R8
+	XORL R9, R9
+	MOVQ width+80(FP), R10
+	SUBQ $0x02, R10
+
+at369:
+	IMUL3Q    $0x10, R9, R11
+	IMUL3Q    $0x10, R9, R12
+	IMUL3Q    $0x10, R9, R13
+	IMUL3Q    $0x10, R9, R14
+	VMOVUPS   (DX)(R11*1), X1
+	VMOVUPS   16(DX)(R11*1), X2
+	VUNPCKLPD Y2, Y1, Y3
+	VUNPCKHPD Y2, Y1, Y1
+	VMOVUPS   (DI)(R12*1), X2
+	VMOVUPS   16(DI)(R12*1), X4
+	VUNPCKLPD Y4, Y2, Y5
+	VUNPCKHPD Y4, Y2, Y2
+	VCMPPD    $0x00, Y1, Y1, Y4
+	VCMPPD    $0x11, Y1, Y3, Y6
+	VANDNPS   Y4, Y6, Y4
+	VBLENDVPS Y4, Y3, Y1, Y3
+	VCMPPD    $0x00, Y5, Y5, Y1
+	VCMPPD    $0x11, Y5, Y3, Y6
+	VANDNPS   Y1, Y6, Y1
+	VBLENDVPS Y1, Y3, Y5, Y3
+	VCMPPD    $0x00, Y2, Y2, Y5
+	VCMPPD    $0x11, Y2, Y3, Y6
+	VANDNPS   Y5, Y6, Y5
+	VBLENDVPS Y5, Y3, Y2, Y3
+	VMOVUPS   (AX)(R9*8), X2
+	VCMPPD    $0x00, constant12<>+0(SB), Y0, Y6
+	VCMPPD    $0x12, constant12<>+0(SB), Y3, Y7
+	VANDNPS   Y2, Y7, Y7
+	VCMPPD    $0x1e, constant12<>+0(SB), Y3, Y3
+	VBLENDVPS Y3, constant22<>+0(SB), Y0, Y3
+	VMULPD    Y3, Y2, Y2
+	VBLENDVPS Y6, Y7, Y2, Y2
+	VANDNPS   Y2, Y5, Y3
+	VANDPS    Y5, Y2, Y2
+	VANDNPS   Y2, Y1, Y5
+	VANDPS    Y1, Y2, Y1
+	VANDNPS   Y1, Y4, Y2
+	VANDPS    Y4, Y1, Y1
+	VUNPCKLPD Y2, Y1, Y4
+	VUNPCKHPD Y2, Y1, Y1
+	VMOVUPS   X4, (BX)(R13*1)
+	VMOVUPS   X1, 16(BX)(R13*1)
+	VUNPCKLPD Y3, Y5, Y1
+	VUNPCKHPD Y3, Y5, Y2
+	VMOVUPS   X1, (R8)(R14*1)
+	VMOVUPS   X2, 16(R8)(R14*1)
+	ADDQ      $0x02, R9
+	CMPQ      R9, R10
+	JLE       at369
+	CMPQ      R9, width+80(FP)
+	JGE       at370
+	MOVQ      R10, R9
+	JMP       at369
+
+at370:
+	IMUL3Q $0x10, CX, DI
+	LEAQ   (DX)(DI*1), DX
+	IMUL3Q $0x10, CX, DI
+	LEAQ   (BX)(DI*1), BX
+	MOVQ   width+80(FP), DI
+	LEAQ   (AX)(DI*8), AX
+	SUBQ   $0x01, SI
+	JGT    at368
+	JMP    at362
+
+at367:
+	MOVQ rows+72(FP), SI
+
+at371:
+	LEAQ (DX)(CX*8), DI
+	LEAQ (BX)(CX*8), R8
+	XORL R9, R9
+	MOVQ width+80(FP), R10
+	SUBQ $0x01, R10
+
+at372:
+	IMUL3Q    $0x10, R9, R11
+	IMUL3Q    $0x10, R9, R12
+	IMUL3Q    $0x10, R9, R13
+	IMUL3Q    $0x10, R9, R14
+	VMOVSD    (DX)(R11*1), X1
+	VMOVSD    8(DX)(R11*1), X2
+	VMOVSD    (DI)(R12*1), X3
+	VMOVSD    8(DI)(R12*1), X4
+	VCMPPD    $0x00, Y2, Y2, Y5
+	VCMPPD    $0x11, Y2, Y1, Y6
+	VANDNPS   Y5, Y6, Y5
+	VBLENDVPS Y5, Y1, Y2, Y1
+	VCMPPD    $0x00, Y3, Y3, Y2
+	VCMPPD    $0x11, Y3, Y1, Y6
+	VANDNPS   Y2, Y6, Y2
+	VBLENDVPS Y2, Y1, Y3, Y1
+	VCMPPD    $0x00, Y4, Y4, Y3
+	VCMPPD    $0x11, Y4, Y1, Y6
+	VANDNPS   Y3, Y6, Y3
+	VBLENDVPS Y3, Y1, Y4, Y1
+	VMOVSD    (AX)(R9*8), X4
+	VCMPPD    $0x00, constant12<>+0(SB), Y0, Y6
+	VCMPPD    $0x12, constant12<>+0(SB), Y1, Y7
+	VANDNPS   Y4, Y7, Y7
+	VCMPPD    $0x1e, constant12<>+0(SB), Y1, Y1
+	VBLENDVPS Y1, constant22<>+0(SB), Y0, Y1
+	VMULPD    Y1, Y4, Y1
+	VBLENDVPS Y6, Y7, Y1, Y1
+	VANDNPS   Y1, Y3, Y4
+	VANDPS    Y3, Y1, Y1
+	VANDNPS   Y1, Y2, Y3
+	VANDPS    Y2, Y1, Y1
+	VANDNPS   Y1, Y5, Y2
+	VANDPS    Y5, Y1, Y1
+	VMOVSD    X1, (BX)(R13*1)
+	VMOVSD    X2, 8(BX)(R13*1)
+	VMOVSD    X3, (R8)(R14*1)
+	VMOVSD    X4, 8(R8)(R14*1)
+	ADDQ      $0x01, R9
+	CMPQ      R9, R10
+	JLE       at372
+	IMUL3Q    $0x10, CX, DI
+	LEAQ      (DX)(DI*1), DX
+	IMUL3Q    $0x10, CX, DI
+	LEAQ      (BX)(DI*1), BX
+	MOVQ      width+80(FP), DI
+	LEAQ      (AX)(DI*8), AX
+	SUBQ      $0x01, SI
+	JGT       at371
+
+at362:
 	VZEROUPPER
 	RET
 
@@ -7320,9 +6800,9 @@ TEXT ·Maxima64(SB), NOSPLIT, $0-96
 	MOVQ taps_base+72(FP), CX
 	XORL DX, DX
 	CMPQ DX, bAt_len+56(FP)
-	JGE  at341
+	JGE  at373
 
-at342:
+at374:
 	MOVQ    b_base+24(FP), BX
 	MOVQ    bAt_base+48(FP), SI
 	MOVQ    (SI)(DX*8), SI
@@ -7331,45 +6811,45 @@ at342:
 	VMOVUPS (BX)(SI*8), Y0
 	MOVQ    $+1, SI
 	CMPQ    SI, taps_len+80(FP)
-	JGE     at343
+	JGE     at375
 
-at344:
+at376:
 	MOVQ    (CX)(SI*8), DI
 	VMOVUPS (BX)(DI*8), Y1
 	VCMPPD  $0x03, Y1, Y0, Y2
-	VMAXPD  Y1, Y0, Y0
-	VORPS   Y2, Y0, Y0
+	VMAXPD  Y0, Y1, Y0
+	VORPS   Y0, Y2, Y0
 	ADDQ    $0x01, SI
 	CMPQ    SI, taps_len+80(FP)
-	JLT     at344
+	JLT     at376
 
-at343:
+at375:
 	VMOVUPS Y0, (AX)
 	ADDQ    $0x20, AX
 	MOVQ    (CX), SI
 	VMOVUPS 32(BX)(SI*8), Y0
 	MOVQ    $+1, SI
 	CMPQ    SI, taps_len+80(FP)
-	JGE     at345
+	JGE     at377
 
-at346:
+at378:
 	MOVQ    (CX)(SI*8), DI
 	VMOVUPS 32(BX)(DI*8), Y1
 	VCMPPD  $0x03, Y1, Y0, Y2
-	VMAXPD  Y1, Y0, Y0
-	VORPS   Y2, Y0, Y0
+	VMAXPD  Y0, Y1, Y0
+	VORPS   Y0, Y2, Y0
 	ADDQ    $0x01, SI
 	CMPQ    SI, taps_len+80(FP)
-	JLT     at346
+	JLT     at378
 
-at345:
+at377:
 	VMOVUPS Y0, (AX)
 	ADDQ    $0x20, AX
 	ADDQ    $0x01, DX
 	CMPQ    DX, bAt_len+56(FP)
-	JLT     at342
+	JLT     at374
 
-at341:
+at373:
 	VZEROUPPER
 	RET
 
@@ -7384,51 +6864,51 @@ TEXT ·Multiply64(SB), NOSPLIT, $0-88
 	LEAQ (CX)(DX*8), CX
 	XORL DX, DX
 
-at347:
+at379:
 	MOVQ rows+72(FP), BX
 	SUBQ DX, BX
 	CMPQ BX, $0x06
-	JLE  at348
+	JLE  at380
 	CMPQ BX, $0x08
-	JGT  at349
+	JGT  at381
 	MOVQ $+4, BX
 
-at349:
-at348:
-	CMPQ    BX, $0x06
-	JLT     at351
-	MOVQ    DX, BX
-	ADDQ    $0x06, BX
-	MOVQ    a_base+24(FP), SI
-	IMULQ   aRow+80(FP), BX
-	LEAQ    (SI)(BX*8), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    DX, DI
-	IMULQ   aRow+80(FP), DI
-	LEAQ    (SI)(DI*8), SI
-	MOVQ    aRow+80(FP), DI
-	LEAQ    (SI)(DI*8), R8
-	LEAQ    (R8)(DI*8), R9
-	LEAQ    (R9)(DI*8), R10
-	LEAQ    (R10)(DI*8), R11
-	LEAQ    (R11)(DI*8), DI
-	MOVQ    b_base+48(FP), R12
-	XORL    R13, R13
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant0<>+0(SB), Y10
-	VMOVUPS constant0<>+0(SB), Y11
-	MOVQ    b_len+56(FP), R14
+at381:
+at380:
+	CMPQ   BX, $0x06
+	JLT    at383
+	MOVQ   DX, BX
+	ADDQ   $0x06, BX
+	MOVQ   a_base+24(FP), SI
+	IMULQ  aRow+80(FP), BX
+	LEAQ   (SI)(BX*8), BX
+	MOVQ   a_base+24(FP), SI
+	MOVQ   DX, DI
+	IMULQ  aRow+80(FP), DI
+	LEAQ   (SI)(DI*8), SI
+	MOVQ   aRow+80(FP), DI
+	LEAQ   (SI)(DI*8), R8
+	LEAQ   (R8)(DI*8), R9
+	LEAQ   (R9)(DI*8), R10
+	LEAQ   (R10)(DI*8), R11
+	LEAQ   (R11)(DI*8), DI
+	MOVQ   b_base+48(FP), R12
+	XORL   R13, R13
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   b_len+56(FP), R14
 
-at352:
+at384:
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
 	VBROADCASTSD (SI)(R13*8), Y14
@@ -7456,7 +6936,7 @@ at352:
 	ADDQ         $0x01, R13
 	ADDQ         $+128, R12
 	SUBQ         $0x10, R14
-	JGT          at352
+	JGT          at384
 	MOVQ         c_base+0(FP), BX
 	IMUL3Q       $0x10, DX, SI
 	LEAQ         (BX)(SI*8), BX
@@ -7489,21 +6969,21 @@ at352:
 	LEAQ         (R11)(DI*8), DI
 	MOVQ         b_base+48(FP), R12
 	XORL         R13, R13
-	VMOVUPS      constant0<>+0(SB), Y0
-	VMOVUPS      constant0<>+0(SB), Y1
-	VMOVUPS      constant0<>+0(SB), Y2
-	VMOVUPS      constant0<>+0(SB), Y3
-	VMOVUPS      constant0<>+0(SB), Y4
-	VMOVUPS      constant0<>+0(SB), Y5
-	VMOVUPS      constant0<>+0(SB), Y6
-	VMOVUPS      constant0<>+0(SB), Y7
-	VMOVUPS      constant0<>+0(SB), Y8
-	VMOVUPS      constant0<>+0(SB), Y9
-	VMOVUPS      constant0<>+0(SB), Y10
-	VMOVUPS      constant0<>+0(SB), Y11
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
 	MOVQ         b_len+56(FP), R14
 
-at353:
+at385:
 	VMOVUPS      64(R12), Y12
 	VMOVUPS      96(R12), Y13
 	VBROADCASTSD (SI)(R13*8), Y14
@@ -7531,7 +7011,7 @@ at353:
 	ADDQ         $0x01, R13
 	ADDQ         $+128, R12
 	SUBQ         $0x10, R14
-	JGT          at353
+	JGT          at385
 	MOVQ         c_base+0(FP), BX
 	IMUL3Q       $0x10, DX, SI
 	LEAQ         (BX)(SI*8), BX
@@ -7548,40 +7028,40 @@ at353:
 	VMOVUPS      Y10, 704(BX)
 	VMOVUPS      Y11, 736(BX)
 	ADDQ         $0x06, DX
-	JMP          at350
+	JMP          at382
 
-at351:
-	CMPQ    BX, $0x05
-	JLT     at354
-	MOVQ    DX, BX
-	ADDQ    $0x05, BX
-	MOVQ    a_base+24(FP), SI
-	IMULQ   aRow+80(FP), BX
-	LEAQ    (SI)(BX*8), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    DX, DI
-	IMULQ   aRow+80(FP), DI
-	LEAQ    (SI)(DI*8), SI
-	MOVQ    aRow+80(FP), DI
-	LEAQ    (SI)(DI*8), R8
-	LEAQ    (R8)(DI*8), R9
-	LEAQ    (R9)(DI*8), R10
-	LEAQ    (R10)(DI*8), DI
-	MOVQ    b_base+48(FP), R11
-	XORL    R12, R12
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	VMOVUPS constant0<>+0(SB), Y9
-	MOVQ    b_len+56(FP), R13
+at383:
+	CMPQ   BX, $0x05
+	JLT    at386
+	MOVQ   DX, BX
+	ADDQ   $0x05, BX
+	MOVQ   a_base+24(FP), SI
+	IMULQ  aRow+80(FP), BX
+	LEAQ   (SI)(BX*8), BX
+	MOVQ   a_base+24(FP), SI
+	MOVQ   DX, DI
+	IMULQ  aRow+80(FP), DI
+	LEAQ   (SI)(DI*8), SI
+	MOVQ   aRow+80(FP), DI
+	LEAQ   (SI)(DI*8), R8
+	LEAQ   (R8)(DI*8), R9
+	LEAQ   (R9)(DI*8), R10
+	LEAQ   (R10)(DI*8), DI
+	MOVQ   b_base+48(FP), R11
+	XORL   R12, R12
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   b_len+56(FP), R13
 
-at355:
+at387:
 	VMOVUPS      (R11), Y10
 	VMOVUPS      32(R11), Y11
 	VBROADCASTSD (SI)(R12*8), Y12
@@ -7606,7 +7086,7 @@ at355:
 	ADDQ         $0x01, R12
 	ADDQ         $+128, R11
 	SUBQ         $0x10, R13
-	JGT          at355
+	JGT          at387
 	MOVQ         c_base+0(FP), BX
 	IMUL3Q       $0x10, DX, SI
 	LEAQ         (BX)(SI*8), BX
@@ -7636,19 +7116,19 @@ at355:
 	LEAQ         (R10)(DI*8), DI
 	MOVQ         b_base+48(FP), R11
 	XORL         R12, R12
-	VMOVUPS      constant0<>+0(SB), Y0
-	VMOVUPS      constant0<>+0(SB), Y1
-	VMOVUPS      constant0<>+0(SB), Y2
-	VMOVUPS      constant0<>+0(SB), Y3
-	VMOVUPS      constant0<>+0(SB), Y4
-	VMOVUPS      constant0<>+0(SB), Y5
-	VMOVUPS      constant0<>+0(SB), Y6
-	VMOVUPS      constant0<>+0(SB), Y7
-	VMOVUPS      constant0<>+0(SB), Y8
-	VMOVUPS      constant0<>+0(SB), Y9
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
 	MOVQ         b_len+56(FP), R13
 
-at356:
+at388:
 	VMOVUPS      64(R11), Y10
 	VMOVUPS      96(R11), Y11
 	VBROADCASTSD (SI)(R12*8), Y12
@@ -7673,7 +7153,7 @@ at356:
 	ADDQ         $0x01, R12
 	ADDQ         $+128, R11
 	SUBQ         $0x10, R13
-	JGT          at356
+	JGT          at388
 	MOVQ         c_base+0(FP), BX
 	IMUL3Q       $0x10, DX, SI
 	LEAQ         (BX)(SI*8), BX
@@ -7688,37 +7168,37 @@ at356:
 	VMOVUPS      Y8, 576(BX)
 	VMOVUPS      Y9, 608(BX)
 	ADDQ         $0x05, DX
-	JMP          at350
+	JMP          at382
 
-at354:
-	CMPQ    BX, $0x04
-	JLT     at357
-	MOVQ    DX, BX
-	ADDQ    $0x04, BX
-	MOVQ    a_base+24(FP), SI
-	IMULQ   aRow+80(FP), BX
-	LEAQ    (SI)(BX*8), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    DX, DI
-	IMULQ   aRow+80(FP), DI
-	LEAQ    (SI)(DI*8), SI
-	MOVQ    aRow+80(FP), DI
-	LEAQ    (SI)(DI*8), R8
-	LEAQ    (R8)(DI*8), R9
-	LEAQ    (R9)(DI*8), DI
-	MOVQ    b_base+48(FP), R10
-	XORL    R11, R11
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	MOVQ    b_len+56(FP), R12
+at386:
+	CMPQ   BX, $0x04
+	JLT    at389
+	MOVQ   DX, BX
+	ADDQ   $0x04, BX
+	MOVQ   a_base+24(FP), SI
+	IMULQ  aRow+80(FP), BX
+	LEAQ   (SI)(BX*8), BX
+	MOVQ   a_base+24(FP), SI
+	MOVQ   DX, DI
+	IMULQ  aRow+80(FP), DI
+	LEAQ   (SI)(DI*8), SI
+	MOVQ   aRow+80(FP), DI
+	LEAQ   (SI)(DI*8), R8
+	LEAQ   (R8)(DI*8), R9
+	LEAQ   (R9)(DI*8), DI
+	MOVQ   b_base+48(FP), R10
+	XORL   R11, R11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   b_len+56(FP), R12
 
-at358:
+at390:
 	VMOVUPS      (R10), Y8
 	VMOVUPS      32(R10), Y9
 	VBROADCASTSD (SI)(R11*8), Y10
@@ -7740,7 +7220,7 @@ at358:
 	ADDQ         $0x01, R11
 	ADDQ         $+128, R10
 	SUBQ         $0x10, R12
-	JGT          at358
+	JGT          at390
 	MOVQ         c_base+0(FP), BX
 	IMUL3Q       $0x10, DX, SI
 	LEAQ         (BX)(SI*8), BX
@@ -7767,17 +7247,17 @@ at358:
 	LEAQ         (R9)(DI*8), DI
 	MOVQ         b_base+48(FP), R10
 	XORL         R11, R11
-	VMOVUPS      constant0<>+0(SB), Y0
-	VMOVUPS      constant0<>+0(SB), Y1
-	VMOVUPS      constant0<>+0(SB), Y2
-	VMOVUPS      constant0<>+0(SB), Y3
-	VMOVUPS      constant0<>+0(SB), Y4
-	VMOVUPS      constant0<>+0(SB), Y5
-	VMOVUPS      constant0<>+0(SB), Y6
-	VMOVUPS      constant0<>+0(SB), Y7
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
 	MOVQ         b_len+56(FP), R12
 
-at359:
+at391:
 	VMOVUPS      64(R10), Y8
 	VMOVUPS      96(R10), Y9
 	VBROADCASTSD (SI)(R11*8), Y10
@@ -7799,7 +7279,7 @@ at359:
 	ADDQ         $0x01, R11
 	ADDQ         $+128, R10
 	SUBQ         $0x10, R12
-	JGT          at359
+	JGT          at391
 	MOVQ         c_base+0(FP), BX
 	IMUL3Q       $0x10, DX, SI
 	LEAQ         (BX)(SI*8), BX
@@ -7812,34 +7292,34 @@ at359:
 	VMOVUPS      Y6, 448(BX)
 	VMOVUPS      Y7, 480(BX)
 	ADDQ         $0x04, DX
-	JMP          at350
+	JMP          at382
 
-at357:
-	CMPQ    BX, $0x03
-	JLT     at360
-	MOVQ    DX, BX
-	ADDQ    $0x03, BX
-	MOVQ    a_base+24(FP), SI
-	IMULQ   aRow+80(FP), BX
-	LEAQ    (SI)(BX*8), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    DX, DI
-	IMULQ   aRow+80(FP), DI
-	LEAQ    (SI)(DI*8), SI
-	MOVQ    aRow+80(FP), DI
-	LEAQ    (SI)(DI*8), R8
-	LEAQ    (R8)(DI*8), DI
-	MOVQ    b_base+48(FP), R9
-	XORL    R10, R10
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	MOVQ    b_len+56(FP), R11
+at389:
+	CMPQ   BX, $0x03
+	JLT    at392
+	MOVQ   DX, BX
+	ADDQ   $0x03, BX
+	MOVQ   a_base+24(FP), SI
+	IMULQ  aRow+80(FP), BX
+	LEAQ   (SI)(BX*8), BX
+	MOVQ   a_base+24(FP), SI
+	MOVQ   DX, DI
+	IMULQ  aRow+80(FP), DI
+	LEAQ   (SI)(DI*8), SI
+	MOVQ   aRow+80(FP), DI
+	LEAQ   (SI)(DI*8), R8
+	LEAQ   (R8)(DI*8), DI
+	MOVQ   b_base+48(FP), R9
+	XORL   R10, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   b_len+56(FP), R11
 
-at361:
+at393:
 	VMOVUPS      (R9), Y6
 	VMOVUPS      32(R9), Y7
 	VBROADCASTSD (SI)(R10*8), Y8
@@ -7858,7 +7338,7 @@ at361:
 	ADDQ         $0x01, R10
 	ADDQ         $+128, R9
 	SUBQ         $0x10, R11
-	JGT          at361
+	JGT          at393
 	MOVQ         c_base+0(FP), BX
 	IMUL3Q       $0x10, DX, SI
 	LEAQ         (BX)(SI*8), BX
@@ -7882,15 +7362,15 @@ at361:
 	LEAQ         (R8)(DI*8), DI
 	MOVQ         b_base+48(FP), R9
 	XORL         R10, R10
-	VMOVUPS      constant0<>+0(SB), Y0
-	VMOVUPS      constant0<>+0(SB), Y1
-	VMOVUPS      constant0<>+0(SB), Y2
-	VMOVUPS      constant0<>+0(SB), Y3
-	VMOVUPS      constant0<>+0(SB), Y4
-	VMOVUPS      constant0<>+0(SB), Y5
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
 	MOVQ         b_len+56(FP), R11
 
-at362:
+at394:
 	VMOVUPS      64(R9), Y6
 	VMOVUPS      96(R9), Y7
 	VBROADCASTSD (SI)(R10*8), Y8
@@ -7909,7 +7389,7 @@ at362:
 	ADDQ         $0x01, R10
 	ADDQ         $+128, R9
 	SUBQ         $0x10, R11
-	JGT          at362
+	JGT          at394
 	MOVQ         c_base+0(FP), BX
 	IMUL3Q       $0x10, DX, SI
 	LEAQ         (BX)(SI*8), BX
@@ -7920,31 +7400,31 @@ at362:
 	VMOVUPS      Y4, 320(BX)
 	VMOVUPS      Y5, 352(BX)
 	ADDQ         $0x03, DX
-	JMP          at350
+	JMP          at382
 
-at360:
-	CMPQ    BX, $0x02
-	JLT     at363
-	MOVQ    DX, BX
-	ADDQ    $0x02, BX
-	MOVQ    a_base+24(FP), SI
-	IMULQ   aRow+80(FP), BX
-	LEAQ    (SI)(BX*8), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    DX, DI
-	IMULQ   aRow+80(FP), DI
-	LEAQ    (SI)(DI*8), SI
-	MOVQ    aRow+80(FP), DI
-	LEAQ    (SI)(DI*8), DI
-	MOVQ    b_base+48(FP), R8
-	XORL    R9, R9
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	MOVQ    b_len+56(FP), R10
+at392:
+	CMPQ   BX, $0x02
+	JLT    at395
+	MOVQ   DX, BX
+	ADDQ   $0x02, BX
+	MOVQ   a_base+24(FP), SI
+	IMULQ  aRow+80(FP), BX
+	LEAQ   (SI)(BX*8), BX
+	MOVQ   a_base+24(FP), SI
+	MOVQ   DX, DI
+	IMULQ  aRow+80(FP), DI
+	LEAQ   (SI)(DI*8), SI
+	MOVQ   aRow+80(FP), DI
+	LEAQ   (SI)(DI*8), DI
+	MOVQ   b_base+48(FP), R8
+	XORL   R9, R9
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   b_len+56(FP), R10
 
-at364:
+at396:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSD (SI)(R9*8), Y6
@@ -7960,7 +7440,7 @@ at364:
 	ADDQ         $0x01, R9
 	ADDQ         $+128, R8
 	SUBQ         $0x10, R10
-	JGT          at364
+	JGT          at396
 	MOVQ         c_base+0(FP), BX
 	IMUL3Q       $0x10, DX, SI
 	LEAQ         (BX)(SI*8), BX
@@ -7981,13 +7461,13 @@ at364:
 	LEAQ         (SI)(DI*8), DI
 	MOVQ         b_base+48(FP), R8
 	XORL         R9, R9
-	VMOVUPS      constant0<>+0(SB), Y0
-	VMOVUPS      constant0<>+0(SB), Y1
-	VMOVUPS      constant0<>+0(SB), Y2
-	VMOVUPS      constant0<>+0(SB), Y3
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
 	MOVQ         b_len+56(FP), R10
 
-at365:
+at397:
 	VMOVUPS      64(R8), Y4
 	VMOVUPS      96(R8), Y5
 	VBROADCASTSD (SI)(R9*8), Y6
@@ -8003,7 +7483,7 @@ at365:
 	ADDQ         $0x01, R9
 	ADDQ         $+128, R8
 	SUBQ         $0x10, R10
-	JGT          at365
+	JGT          at397
 	MOVQ         c_base+0(FP), BX
 	IMUL3Q       $0x10, DX, SI
 	LEAQ         (BX)(SI*8), BX
@@ -8012,26 +7492,26 @@ at365:
 	VMOVUPS      Y2, 192(BX)
 	VMOVUPS      Y3, 224(BX)
 	ADDQ         $0x02, DX
-	JMP          at350
+	JMP          at382
 
-at363:
-	MOVQ    DX, BX
-	ADDQ    $0x01, BX
-	MOVQ    a_base+24(FP), SI
-	IMULQ   aRow+80(FP), BX
-	LEAQ    (SI)(BX*8), BX
-	MOVQ    a_base+24(FP), SI
-	MOVQ    DX, DI
-	IMULQ   aRow+80(FP), DI
-	LEAQ    (SI)(DI*8), SI
-	MOVQ    aRow+80(FP), DI
-	MOVQ    b_base+48(FP), DI
-	XORL    R8, R8
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	MOVQ    b_len+56(FP), R9
+at395:
+	MOVQ   DX, BX
+	ADDQ   $0x01, BX
+	MOVQ   a_base+24(FP), SI
+	IMULQ  aRow+80(FP), BX
+	LEAQ   (SI)(BX*8), BX
+	MOVQ   a_base+24(FP), SI
+	MOVQ   DX, DI
+	IMULQ  aRow+80(FP), DI
+	LEAQ   (SI)(DI*8), SI
+	MOVQ   aRow+80(FP), DI
+	MOVQ   b_base+48(FP), DI
+	XORL   R8, R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   b_len+56(FP), R9
 
-at366:
+at398:
 	VBROADCASTSD (SI)(R8*8), Y2
 	VMOVUPS      (DI), Y3
 	VFMADD231PD  Y2, Y3, Y0
@@ -8044,7 +7524,7 @@ at366:
 	ADDQ         $0x01, R8
 	ADDQ         $+128, DI
 	SUBQ         $0x10, R9
-	JGT          at366
+	JGT          at398
 	MOVQ         c_base+0(FP), BX
 	IMUL3Q       $0x10, DX, SI
 	LEAQ         (BX)(SI*8), BX
@@ -8062,11 +7542,11 @@ at366:
 	MOVQ         aRow+80(FP), DI
 	MOVQ         b_base+48(FP), DI
 	XORL         R8, R8
-	VMOVUPS      constant0<>+0(SB), Y0
-	VMOVUPS      constant0<>+0(SB), Y1
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
 	MOVQ         b_len+56(FP), R9
 
-at367:
+at399:
 	VBROADCASTSD (SI)(R8*8), Y2
 	VMOVUPS      64(DI), Y3
 	VFMADD231PD  Y2, Y3, Y0
@@ -8079,7 +7559,7 @@ at367:
 	ADDQ         $0x01, R8
 	ADDQ         $+128, DI
 	SUBQ         $0x10, R9
-	JGT          at367
+	JGT          at399
 	MOVQ         c_base+0(FP), BX
 	IMUL3Q       $0x10, DX, SI
 	LEAQ         (BX)(SI*8), BX
@@ -8087,57 +7567,1467 @@ at367:
 	VMOVUPS      Y1, 96(BX)
 	ADDQ         $0x01, DX
 
-at350:
+at382:
 	MOVQ   b_base+48(FP), BX
 	MOVQ   b_len+56(FP), SI
 	IMUL3Q $0x02, SI, SI
 	LEAQ   (BX)(SI*8), BX
 	CMPQ   CX, BX
-	JLE    at368
+	JLE    at400
 	MOVQ   BX, CX
 
-at368:
+at400:
 	CMPQ DX, rows+72(FP)
-	JLT  at347
+	JLT  at379
+	VZEROUPPER
+	RET
+
+// func Tile64(c []float64, w []float64, b []float64, rowAt []int, cAt []int, bAt []int, taps []int, wRow int, wStep int, add bool)
+// Requires: AVX, FMA3
+TEXT ·Tile64(SB), NOSPLIT, $0-185
+	MOVQ rowAt_len+80(FP), AX
+	CMPQ AX, $0x04
+	JLT  at402
+	XORL AX, AX
+	MOVQ bAt_len+128(FP), CX
+	SUBQ $0x02, CX
+	CMPQ AX, CX
+	JGE  at403
+
+at404:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   bAt_base+120(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*8), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*8), DI
+	MOVQ   16(BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   w_base+24(FP), BX
+	MOVQ   wRow+168(FP), R8
+	LEAQ   (BX)(R8*8), R9
+	LEAQ   (R9)(R8*8), R10
+	LEAQ   (R10)(R8*8), R8
+	XORL   R11, R11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   taps_base+144(FP), R12
+	MOVQ   taps_len+152(FP), R13
+
+at405:
+	MOVQ         (R12), R14
+	VMOVUPS      (SI)(R14*8), Y12
+	VMOVUPS      (DI)(R14*8), Y13
+	VMOVUPS      (DX)(R14*8), Y14
+	VBROADCASTSD (BX)(R11*8), Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y1
+	VFMADD231PD  Y15, Y14, Y2
+	VBROADCASTSD (R9)(R11*8), Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y5
+	VBROADCASTSD (R10)(R11*8), Y15
+	VFMADD231PD  Y15, Y12, Y6
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y8
+	VBROADCASTSD (R8)(R11*8), Y15
+	VFMADD231PD  Y15, Y12, Y9
+	VFMADD231PD  Y15, Y13, Y10
+	VFMADD231PD  Y15, Y14, Y11
+	ADDQ         wStep+176(FP), R11
+	ADDQ         $0x08, R12
+	SUBQ         $0x01, R13
+	JGT          at405
+	MOVQ         c_base+0(FP), DX
+	MOVQ         cAt_base+96(FP), BX
+	MOVQ         (BX)(AX*8), SI
+	LEAQ         (DX)(SI*8), SI
+	MOVQ         8(BX)(AX*8), DI
+	LEAQ         (DX)(DI*8), DI
+	MOVQ         16(BX)(AX*8), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         rowAt_base+72(FP), BX
+	MOVBQZX      add+184(FP), R8
+	CMPQ         R8, $0x01
+	JLT          at407
+	MOVQ         (BX), R8
+	VADDPD       (SI)(R8*8), Y0, Y0
+	VMOVUPS      Y0, (SI)(R8*8)
+	VADDPD       (DI)(R8*8), Y1, Y0
+	VMOVUPS      Y0, (DI)(R8*8)
+	VADDPD       (DX)(R8*8), Y2, Y0
+	VMOVUPS      Y0, (DX)(R8*8)
+	MOVQ         8(BX), R8
+	VADDPD       (SI)(R8*8), Y3, Y0
+	VMOVUPS      Y0, (SI)(R8*8)
+	VADDPD       (DI)(R8*8), Y4, Y0
+	VMOVUPS      Y0, (DI)(R8*8)
+	VADDPD       (DX)(R8*8), Y5, Y0
+	VMOVUPS      Y0, (DX)(R8*8)
+	MOVQ         16(BX), R8
+	VADDPD       (SI)(R8*8), Y6, Y0
+	VMOVUPS      Y0, (SI)(R8*8)
+	VADDPD       (DI)(R8*8), Y7, Y0
+	VMOVUPS      Y0, (DI)(R8*8)
+	VADDPD       (DX)(R8*8), Y8, Y0
+	VMOVUPS      Y0, (DX)(R8*8)
+	MOVQ         24(BX), BX
+	VADDPD       (SI)(BX*8), Y9, Y0
+	VMOVUPS      Y0, (SI)(BX*8)
+	VADDPD       (DI)(BX*8), Y10, Y0
+	VMOVUPS      Y0, (DI)(BX*8)
+	VADDPD       (DX)(BX*8), Y11, Y0
+	VMOVUPS      Y0, (DX)(BX*8)
+	JMP          at406
+
+at407:
+	MOVQ    (BX), R8
+	VMOVUPS Y0, (SI)(R8*8)
+	VMOVUPS Y1, (DI)(R8*8)
+	VMOVUPS Y2, (DX)(R8*8)
+	MOVQ    8(BX), R8
+	VMOVUPS Y3, (SI)(R8*8)
+	VMOVUPS Y4, (DI)(R8*8)
+	VMOVUPS Y5, (DX)(R8*8)
+	MOVQ    16(BX), R8
+	VMOVUPS Y6, (SI)(R8*8)
+	VMOVUPS Y7, (DI)(R8*8)
+	VMOVUPS Y8, (DX)(R8*8)
+	MOVQ    24(BX), BX
+	VMOVUPS Y9, (SI)(BX*8)
+	VMOVUPS Y10, (DI)(BX*8)
+	VMOVUPS Y11, (DX)(BX*8)
+
+at406:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   bAt_base+120(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*8), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*8), DI
+	MOVQ   16(BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   w_base+24(FP), BX
+	MOVQ   wRow+168(FP), R8
+	LEAQ   (BX)(R8*8), R9
+	LEAQ   (R9)(R8*8), R10
+	LEAQ   (R10)(R8*8), R8
+	XORL   R11, R11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   taps_base+144(FP), R12
+	MOVQ   taps_len+152(FP), R13
+
+at408:
+	MOVQ         (R12), R14
+	VMOVUPS      32(SI)(R14*8), Y12
+	VMOVUPS      32(DI)(R14*8), Y13
+	VMOVUPS      32(DX)(R14*8), Y14
+	VBROADCASTSD (BX)(R11*8), Y15
+	VFMADD231PD  Y15, Y12, Y0
+	VFMADD231PD  Y15, Y13, Y1
+	VFMADD231PD  Y15, Y14, Y2
+	VBROADCASTSD (R9)(R11*8), Y15
+	VFMADD231PD  Y15, Y12, Y3
+	VFMADD231PD  Y15, Y13, Y4
+	VFMADD231PD  Y15, Y14, Y5
+	VBROADCASTSD (R10)(R11*8), Y15
+	VFMADD231PD  Y15, Y12, Y6
+	VFMADD231PD  Y15, Y13, Y7
+	VFMADD231PD  Y15, Y14, Y8
+	VBROADCASTSD (R8)(R11*8), Y15
+	VFMADD231PD  Y15, Y12, Y9
+	VFMADD231PD  Y15, Y13, Y10
+	VFMADD231PD  Y15, Y14, Y11
+	ADDQ         wStep+176(FP), R11
+	ADDQ         $0x08, R12
+	SUBQ         $0x01, R13
+	JGT          at408
+	MOVQ         c_base+0(FP), DX
+	MOVQ         cAt_base+96(FP), BX
+	MOVQ         (BX)(AX*8), SI
+	LEAQ         (DX)(SI*8), SI
+	MOVQ         8(BX)(AX*8), DI
+	LEAQ         (DX)(DI*8), DI
+	MOVQ         16(BX)(AX*8), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         rowAt_base+72(FP), BX
+	MOVBQZX      add+184(FP), R8
+	CMPQ         R8, $0x01
+	JLT          at410
+	MOVQ         (BX), R8
+	VADDPD       32(SI)(R8*8), Y0, Y0
+	VMOVUPS      Y0, 32(SI)(R8*8)
+	VADDPD       32(DI)(R8*8), Y1, Y0
+	VMOVUPS      Y0, 32(DI)(R8*8)
+	VADDPD       32(DX)(R8*8), Y2, Y0
+	VMOVUPS      Y0, 32(DX)(R8*8)
+	MOVQ         8(BX), R8
+	VADDPD       32(SI)(R8*8), Y3, Y0
+	VMOVUPS      Y0, 32(SI)(R8*8)
+	VADDPD       32(DI)(R8*8), Y4, Y0
+	VMOVUPS      Y0, 32(DI)(R8*8)
+	VADDPD       32(DX)(R8*8), Y5, Y0
+	VMOVUPS      Y0, 32(DX)(R8*8)
+	MOVQ         16(BX), R8
+	VADDPD       32(SI)(R8*8), Y6, Y0
+	VMOVUPS      Y0, 32(SI)(R8*8)
+	VADDPD       32(DI)(R8*8), Y7, Y0
+	VMOVUPS      Y0, 32(DI)(R8*8)
+	VADDPD       32(DX)(R8*8), Y8, Y0
+	VMOVUPS      Y0, 32(DX)(R8*8)
+	MOVQ         24(BX), BX
+	VADDPD       32(SI)(BX*8), Y9, Y0
+	VMOVUPS      Y0, 32(SI)(BX*8)
+	VADDPD       32(DI)(BX*8), Y10, Y0
+	VMOVUPS      Y0, 32(DI)(BX*8)
+	VADDPD       32(DX)(BX*8), Y11, Y0
+	VMOVUPS      Y0, 32(DX)(BX*8)
+	JMP          at409
+
+at410:
+	MOVQ    (BX), R8
+	VMOVUPS Y0, 32(SI)(R8*8)
+	VMOVUPS Y1, 32(DI)(R8*8)
+	VMOVUPS Y2, 32(DX)(R8*8)
+	MOVQ    8(BX), R8
+	VMOVUPS Y3, 32(SI)(R8*8)
+	VMOVUPS Y4, 32(DI)(R8*8)
+	VMOVUPS Y5, 32(DX)(R8*8)
+	MOVQ    16(BX), R8
+	VMOVUPS Y6, 32(SI)(R8*8)
+	VMOVUPS Y7, 32(DI)(R8*8)
+	VMOVUPS Y8, 32(DX)(R8*8)
+	MOVQ    24(BX), BX
+	VMOVUPS Y9, 32(SI)(BX*8)
+	VMOVUPS Y10, 32(DI)(BX*8)
+	VMOVUPS Y11, 32(DX)(BX*8)
+
+at409:
+	ADDQ $0x03, AX
+	CMPQ AX, CX
+	JLT  at404
+
+at403:
+	MOVQ bAt_len+128(FP), CX
+	CMPQ AX, CX
+	JGE  at411
+
+at412:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   bAt_base+120(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   w_base+24(FP), BX
+	MOVQ   wRow+168(FP), SI
+	LEAQ   (BX)(SI*8), DI
+	LEAQ   (DI)(SI*8), R8
+	LEAQ   (R8)(SI*8), SI
+	XORL   R9, R9
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   taps_base+144(FP), R10
+	MOVQ   taps_len+152(FP), R11
+
+at413:
+	MOVQ         (R10), R12
+	VMOVUPS      (DX)(R12*8), Y4
+	VBROADCASTSD (BX)(R9*8), Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VBROADCASTSD (DI)(R9*8), Y5
+	VFMADD231PD  Y5, Y4, Y1
+	VBROADCASTSD (R8)(R9*8), Y5
+	VFMADD231PD  Y5, Y4, Y2
+	VBROADCASTSD (SI)(R9*8), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	ADDQ         wStep+176(FP), R9
+	ADDQ         $0x08, R10
+	SUBQ         $0x01, R11
+	JGT          at413
+	MOVQ         c_base+0(FP), DX
+	MOVQ         cAt_base+96(FP), BX
+	MOVQ         (BX)(AX*8), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         rowAt_base+72(FP), BX
+	MOVBQZX      add+184(FP), SI
+	CMPQ         SI, $0x01
+	JLT          at415
+	MOVQ         (BX), SI
+	VADDPD       (DX)(SI*8), Y0, Y0
+	VMOVUPS      Y0, (DX)(SI*8)
+	MOVQ         8(BX), SI
+	VADDPD       (DX)(SI*8), Y1, Y0
+	VMOVUPS      Y0, (DX)(SI*8)
+	MOVQ         16(BX), SI
+	VADDPD       (DX)(SI*8), Y2, Y0
+	VMOVUPS      Y0, (DX)(SI*8)
+	MOVQ         24(BX), BX
+	VADDPD       (DX)(BX*8), Y3, Y0
+	VMOVUPS      Y0, (DX)(BX*8)
+	JMP          at414
+
+at415:
+	MOVQ    (BX), SI
+	VMOVUPS Y0, (DX)(SI*8)
+	MOVQ    8(BX), SI
+	VMOVUPS Y1, (DX)(SI*8)
+	MOVQ    16(BX), SI
+	VMOVUPS Y2, (DX)(SI*8)
+	MOVQ    24(BX), BX
+	VMOVUPS Y3, (DX)(BX*8)
+
+at414:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   bAt_base+120(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   w_base+24(FP), BX
+	MOVQ   wRow+168(FP), SI
+	LEAQ   (BX)(SI*8), DI
+	LEAQ   (DI)(SI*8), R8
+	LEAQ   (R8)(SI*8), SI
+	XORL   R9, R9
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   taps_base+144(FP), R10
+	MOVQ   taps_len+152(FP), R11
+
+at416:
+	MOVQ         (R10), R12
+	VMOVUPS      32(DX)(R12*8), Y4
+	VBROADCASTSD (BX)(R9*8), Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VBROADCASTSD (DI)(R9*8), Y5
+	VFMADD231PD  Y5, Y4, Y1
+	VBROADCASTSD (R8)(R9*8), Y5
+	VFMADD231PD  Y5, Y4, Y2
+	VBROADCASTSD (SI)(R9*8), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	ADDQ         wStep+176(FP), R9
+	ADDQ         $0x08, R10
+	SUBQ         $0x01, R11
+	JGT          at416
+	MOVQ         c_base+0(FP), DX
+	MOVQ         cAt_base+96(FP), BX
+	MOVQ         (BX)(AX*8), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         rowAt_base+72(FP), BX
+	MOVBQZX      add+184(FP), SI
+	CMPQ         SI, $0x01
+	JLT          at418
+	MOVQ         (BX), SI
+	VADDPD       32(DX)(SI*8), Y0, Y0
+	VMOVUPS      Y0, 32(DX)(SI*8)
+	MOVQ         8(BX), SI
+	VADDPD       32(DX)(SI*8), Y1, Y0
+	VMOVUPS      Y0, 32(DX)(SI*8)
+	MOVQ         16(BX), SI
+	VADDPD       32(DX)(SI*8), Y2, Y0
+	VMOVUPS      Y0, 32(DX)(SI*8)
+	MOVQ         24(BX), BX
+	VADDPD       32(DX)(BX*8), Y3, Y0
+	VMOVUPS      Y0, 32(DX)(BX*8)
+	JMP          at417
+
+at418:
+	MOVQ    (BX), SI
+	VMOVUPS Y0, 32(DX)(SI*8)
+	MOVQ    8(BX), SI
+	VMOVUPS Y1, 32(DX)(SI*8)
+	MOVQ    16(BX), SI
+	VMOVUPS Y2, 32(DX)(SI*8)
+	MOVQ    24(BX), BX
+	VMOVUPS Y3, 32(DX)(BX*8)
+
+at417:
+	ADDQ $0x01, AX
+	CMPQ AX, CX
+	JLT  at412
+
+at411:
+	JMP at401
+
+at402:
+	CMPQ AX, $0x03
+	JLT  at419
+	XORL AX, AX
+	MOVQ bAt_len+128(FP), CX
+	SUBQ $0x03, CX
+	CMPQ AX, CX
+	JGE  at420
+
+at421:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   bAt_base+120(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*8), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*8), DI
+	MOVQ   16(BX)(AX*8), R8
+	LEAQ   (DX)(R8*8), R8
+	MOVQ   24(BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   w_base+24(FP), BX
+	MOVQ   wRow+168(FP), R9
+	LEAQ   (BX)(R9*8), R10
+	LEAQ   (R10)(R9*8), R9
+	XORL   R11, R11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   taps_base+144(FP), R12
+	MOVQ   taps_len+152(FP), R13
+
+at422:
+	MOVQ         (R12), R14
+	VBROADCASTSD (BX)(R11*8), Y12
+	VBROADCASTSD (R10)(R11*8), Y13
+	VBROADCASTSD (R9)(R11*8), Y14
+	VMOVUPS      (SI)(R14*8), Y15
+	VFMADD231PD  Y12, Y15, Y0
+	VFMADD231PD  Y13, Y15, Y4
+	VFMADD231PD  Y14, Y15, Y8
+	VMOVUPS      (DI)(R14*8), Y15
+	VFMADD231PD  Y12, Y15, Y1
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y9
+	VMOVUPS      (R8)(R14*8), Y15
+	VFMADD231PD  Y12, Y15, Y2
+	VFMADD231PD  Y13, Y15, Y6
+	VFMADD231PD  Y14, Y15, Y10
+	VMOVUPS      (DX)(R14*8), Y15
+	VFMADD231PD  Y12, Y15, Y3
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y11
+	ADDQ         wStep+176(FP), R11
+	ADDQ         $0x08, R12
+	SUBQ         $0x01, R13
+	JGT          at422
+	MOVQ         c_base+0(FP), DX
+	MOVQ         cAt_base+96(FP), BX
+	MOVQ         (BX)(AX*8), SI
+	LEAQ         (DX)(SI*8), SI
+	MOVQ         8(BX)(AX*8), DI
+	LEAQ         (DX)(DI*8), DI
+	MOVQ         16(BX)(AX*8), R8
+	LEAQ         (DX)(R8*8), R8
+	MOVQ         24(BX)(AX*8), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         rowAt_base+72(FP), BX
+	MOVBQZX      add+184(FP), R9
+	CMPQ         R9, $0x01
+	JLT          at424
+	MOVQ         (BX), R9
+	VADDPD       (SI)(R9*8), Y0, Y0
+	VMOVUPS      Y0, (SI)(R9*8)
+	VADDPD       (DI)(R9*8), Y1, Y0
+	VMOVUPS      Y0, (DI)(R9*8)
+	VADDPD       (R8)(R9*8), Y2, Y0
+	VMOVUPS      Y0, (R8)(R9*8)
+	VADDPD       (DX)(R9*8), Y3, Y0
+	VMOVUPS      Y0, (DX)(R9*8)
+	MOVQ         8(BX), R9
+	VADDPD       (SI)(R9*8), Y4, Y0
+	VMOVUPS      Y0, (SI)(R9*8)
+	VADDPD       (DI)(R9*8), Y5, Y0
+	VMOVUPS      Y0, (DI)(R9*8)
+	VADDPD       (R8)(R9*8), Y6, Y0
+	VMOVUPS      Y0, (R8)(R9*8)
+	VADDPD       (DX)(R9*8), Y7, Y0
+	VMOVUPS      Y0, (DX)(R9*8)
+	MOVQ         16(BX), BX
+	VADDPD       (SI)(BX*8), Y8, Y0
+	VMOVUPS      Y0, (SI)(BX*8)
+	VADDPD       (DI)(BX*8), Y9, Y0
+	VMOVUPS      Y0, (DI)(BX*8)
+	VADDPD       (R8)(BX*8), Y10, Y0
+	VMOVUPS      Y0, (R8)(BX*8)
+	VADDPD       (DX)(BX*8), Y11, Y0
+	VMOVUPS      Y0, (DX)(BX*8)
+	JMP          at423
+
+at424:
+	MOVQ    (BX), R9
+	VMOVUPS Y0, (SI)(R9*8)
+	VMOVUPS Y1, (DI)(R9*8)
+	VMOVUPS Y2, (R8)(R9*8)
+	VMOVUPS Y3, (DX)(R9*8)
+	MOVQ    8(BX), R9
+	VMOVUPS Y4, (SI)(R9*8)
+	VMOVUPS Y5, (DI)(R9*8)
+	VMOVUPS Y6, (R8)(R9*8)
+	VMOVUPS Y7, (DX)(R9*8)
+	MOVQ    16(BX), BX
+	VMOVUPS Y8, (SI)(BX*8)
+	VMOVUPS Y9, (DI)(BX*8)
+	VMOVUPS Y10, (R8)(BX*8)
+	VMOVUPS Y11, (DX)(BX*8)
+
+at423:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   bAt_base+120(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*8), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*8), DI
+	MOVQ   16(BX)(AX*8), R8
+	LEAQ   (DX)(R8*8), R8
+	MOVQ   24(BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   w_base+24(FP), BX
+	MOVQ   wRow+168(FP), R9
+	LEAQ   (BX)(R9*8), R10
+	LEAQ   (R10)(R9*8), R9
+	XORL   R11, R11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   taps_base+144(FP), R12
+	MOVQ   taps_len+152(FP), R13
+
+at425:
+	MOVQ         (R12), R14
+	VBROADCASTSD (BX)(R11*8), Y12
+	VBROADCASTSD (R10)(R11*8), Y13
+	VBROADCASTSD (R9)(R11*8), Y14
+	VMOVUPS      32(SI)(R14*8), Y15
+	VFMADD231PD  Y12, Y15, Y0
+	VFMADD231PD  Y13, Y15, Y4
+	VFMADD231PD  Y14, Y15, Y8
+	VMOVUPS      32(DI)(R14*8), Y15
+	VFMADD231PD  Y12, Y15, Y1
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y9
+	VMOVUPS      32(R8)(R14*8), Y15
+	VFMADD231PD  Y12, Y15, Y2
+	VFMADD231PD  Y13, Y15, Y6
+	VFMADD231PD  Y14, Y15, Y10
+	VMOVUPS      32(DX)(R14*8), Y15
+	VFMADD231PD  Y12, Y15, Y3
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y11
+	ADDQ         wStep+176(FP), R11
+	ADDQ         $0x08, R12
+	SUBQ         $0x01, R13
+	JGT          at425
+	MOVQ         c_base+0(FP), DX
+	MOVQ         cAt_base+96(FP), BX
+	MOVQ         (BX)(AX*8), SI
+	LEAQ         (DX)(SI*8), SI
+	MOVQ         8(BX)(AX*8), DI
+	LEAQ         (DX)(DI*8), DI
+	MOVQ         16(BX)(AX*8), R8
+	LEAQ         (DX)(R8*8), R8
+	MOVQ         24(BX)(AX*8), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         rowAt_base+72(FP), BX
+	MOVBQZX      add+184(FP), R9
+	CMPQ         R9, $0x01
+	JLT          at427
+	MOVQ         (BX), R9
+	VADDPD       32(SI)(R9*8), Y0, Y0
+	VMOVUPS      Y0, 32(SI)(R9*8)
+	VADDPD       32(DI)(R9*8), Y1, Y0
+	VMOVUPS      Y0, 32(DI)(R9*8)
+	VADDPD       32(R8)(R9*8), Y2, Y0
+	VMOVUPS      Y0, 32(R8)(R9*8)
+	VADDPD       32(DX)(R9*8), Y3, Y0
+	VMOVUPS      Y0, 32(DX)(R9*8)
+	MOVQ         8(BX), R9
+	VADDPD       32(SI)(R9*8), Y4, Y0
+	VMOVUPS      Y0, 32(SI)(R9*8)
+	VADDPD       32(DI)(R9*8), Y5, Y0
+	VMOVUPS      Y0, 32(DI)(R9*8)
+	VADDPD       32(R8)(R9*8), Y6, Y0
+	VMOVUPS      Y0, 32(R8)(R9*8)
+	VADDPD       32(DX)(R9*8), Y7, Y0
+	VMOVUPS      Y0, 32(DX)(R9*8)
+	MOVQ         16(BX), BX
+	VADDPD       32(SI)(BX*8), Y8, Y0
+	VMOVUPS      Y0, 32(SI)(BX*8)
+	VADDPD       32(DI)(BX*8), Y9, Y0
+	VMOVUPS      Y0, 32(DI)(BX*8)
+	VADDPD       32(R8)(BX*8), Y10, Y0
+	VMOVUPS      Y0, 32(R8)(BX*8)
+	VADDPD       32(DX)(BX*8), Y11, Y0
+	VMOVUPS      Y0, 32(DX)(BX*8)
+	JMP          at426
+
+at427:
+	MOVQ    (BX), R9
+	VMOVUPS Y0, 32(SI)(R9*8)
+	VMOVUPS Y1, 32(DI)(R9*8)
+	VMOVUPS Y2, 32(R8)(R9*8)
+	VMOVUPS Y3, 32(DX)(R9*8)
+	MOVQ    8(BX), R9
+	VMOVUPS Y4, 32(SI)(R9*8)
+	VMOVUPS Y5, 32(DI)(R9*8)
+	VMOVUPS Y6, 32(R8)(R9*8)
+	VMOVUPS Y7, 32(DX)(R9*8)
+	MOVQ    16(BX), BX
+	VMOVUPS Y8, 32(SI)(BX*8)
+	VMOVUPS Y9, 32(DI)(BX*8)
+	VMOVUPS Y10, 32(R8)(BX*8)
+	VMOVUPS Y11, 32(DX)(BX*8)
+
+at426:
+	ADDQ $0x04, AX
+	CMPQ AX, CX
+	JLT  at421
+
+at420:
+	MOVQ bAt_len+128(FP), CX
+	CMPQ AX, CX
+	JGE  at428
+
+at429:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   bAt_base+120(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   w_base+24(FP), BX
+	MOVQ   wRow+168(FP), SI
+	LEAQ   (BX)(SI*8), DI
+	LEAQ   (DI)(SI*8), SI
+	XORL   R8, R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   taps_base+144(FP), R9
+	MOVQ   taps_len+152(FP), R10
+
+at430:
+	MOVQ         (R9), R11
+	VMOVUPS      (DX)(R11*8), Y3
+	VBROADCASTSD (BX)(R8*8), Y4
+	VFMADD231PD  Y4, Y3, Y0
+	VBROADCASTSD (DI)(R8*8), Y4
+	VFMADD231PD  Y4, Y3, Y1
+	VBROADCASTSD (SI)(R8*8), Y4
+	VFMADD231PD  Y4, Y3, Y2
+	ADDQ         wStep+176(FP), R8
+	ADDQ         $0x08, R9
+	SUBQ         $0x01, R10
+	JGT          at430
+	MOVQ         c_base+0(FP), DX
+	MOVQ         cAt_base+96(FP), BX
+	MOVQ         (BX)(AX*8), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         rowAt_base+72(FP), BX
+	MOVBQZX      add+184(FP), SI
+	CMPQ         SI, $0x01
+	JLT          at432
+	MOVQ         (BX), SI
+	VADDPD       (DX)(SI*8), Y0, Y0
+	VMOVUPS      Y0, (DX)(SI*8)
+	MOVQ         8(BX), SI
+	VADDPD       (DX)(SI*8), Y1, Y0
+	VMOVUPS      Y0, (DX)(SI*8)
+	MOVQ         16(BX), BX
+	VADDPD       (DX)(BX*8), Y2, Y0
+	VMOVUPS      Y0, (DX)(BX*8)
+	JMP          at431
+
+at432:
+	MOVQ    (BX), SI
+	VMOVUPS Y0, (DX)(SI*8)
+	MOVQ    8(BX), SI
+	VMOVUPS Y1, (DX)(SI*8)
+	MOVQ    16(BX), BX
+	VMOVUPS Y2, (DX)(BX*8)
+
+at431:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   bAt_base+120(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   w_base+24(FP), BX
+	MOVQ   wRow+168(FP), SI
+	LEAQ   (BX)(SI*8), DI
+	LEAQ   (DI)(SI*8), SI
+	XORL   R8, R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   taps_base+144(FP), R9
+	MOVQ   taps_len+152(FP), R10
+
+at433:
+	MOVQ         (R9), R11
+	VMOVUPS      32(DX)(R11*8), Y3
+	VBROADCASTSD (BX)(R8*8), Y4
+	VFMADD231PD  Y4, Y3, Y0
+	VBROADCASTSD (DI)(R8*8), Y4
+	VFMADD231PD  Y4, Y3, Y1
+	VBROADCASTSD (SI)(R8*8), Y4
+	VFMADD231PD  Y4, Y3, Y2
+	ADDQ         wStep+176(FP), R8
+	ADDQ         $0x08, R9
+	SUBQ         $0x01, R10
+	JGT          at433
+	MOVQ         c_base+0(FP), DX
+	MOVQ         cAt_base+96(FP), BX
+	MOVQ         (BX)(AX*8), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         rowAt_base+72(FP), BX
+	MOVBQZX      add+184(FP), SI
+	CMPQ         SI, $0x01
+	JLT          at435
+	MOVQ         (BX), SI
+	VADDPD       32(DX)(SI*8), Y0, Y0
+	VMOVUPS      Y0, 32(DX)(SI*8)
+	MOVQ         8(BX), SI
+	VADDPD       32(DX)(SI*8), Y1, Y0
+	VMOVUPS      Y0, 32(DX)(SI*8)
+	MOVQ         16(BX), BX
+	VADDPD       32(DX)(BX*8), Y2, Y0
+	VMOVUPS      Y0, 32(DX)(BX*8)
+	JMP          at434
+
+at435:
+	MOVQ    (BX), SI
+	VMOVUPS Y0, 32(DX)(SI*8)
+	MOVQ    8(BX), SI
+	VMOVUPS Y1, 32(DX)(SI*8)
+	MOVQ    16(BX), BX
+	VMOVUPS Y2, 32(DX)(BX*8)
+
+at434:
+	ADDQ $0x01, AX
+	CMPQ AX, CX
+	JLT  at429
+
+at428:
+	JMP at401
+
+at419:
+	CMPQ AX, $0x02
+	JLT  at436
+	XORL AX, AX
+	MOVQ bAt_len+128(FP), CX
+	SUBQ $0x05, CX
+	CMPQ AX, CX
+	JGE  at437
+
+at438:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   bAt_base+120(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*8), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*8), DI
+	MOVQ   16(BX)(AX*8), R8
+	LEAQ   (DX)(R8*8), R8
+	MOVQ   24(BX)(AX*8), R9
+	LEAQ   (DX)(R9*8), R9
+	MOVQ   32(BX)(AX*8), R10
+	LEAQ   (DX)(R10*8), R10
+	MOVQ   40(BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   w_base+24(FP), BX
+	MOVQ   wRow+168(FP), R11
+	LEAQ   (BX)(R11*8), R11
+	XORL   R12, R12
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   taps_base+144(FP), R13
+	MOVQ   taps_len+152(FP), R14
+
+at439:
+	MOVQ         (R13), R15
+	VBROADCASTSD (BX)(R12*8), Y12
+	VBROADCASTSD (R11)(R12*8), Y13
+	VMOVUPS      (SI)(R15*8), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y6
+	VMOVUPS      (DI)(R15*8), Y14
+	VFMADD231PD  Y12, Y14, Y1
+	VFMADD231PD  Y13, Y14, Y7
+	VMOVUPS      (R8)(R15*8), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y8
+	VMOVUPS      (R9)(R15*8), Y14
+	VFMADD231PD  Y12, Y14, Y3
+	VFMADD231PD  Y13, Y14, Y9
+	VMOVUPS      (R10)(R15*8), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y10
+	VMOVUPS      (DX)(R15*8), Y14
+	VFMADD231PD  Y12, Y14, Y5
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         wStep+176(FP), R12
+	ADDQ         $0x08, R13
+	SUBQ         $0x01, R14
+	JGT          at439
+	MOVQ         c_base+0(FP), DX
+	MOVQ         cAt_base+96(FP), BX
+	MOVQ         (BX)(AX*8), SI
+	LEAQ         (DX)(SI*8), SI
+	MOVQ         8(BX)(AX*8), DI
+	LEAQ         (DX)(DI*8), DI
+	MOVQ         16(BX)(AX*8), R8
+	LEAQ         (DX)(R8*8), R8
+	MOVQ         24(BX)(AX*8), R9
+	LEAQ         (DX)(R9*8), R9
+	MOVQ         32(BX)(AX*8), R10
+	LEAQ         (DX)(R10*8), R10
+	MOVQ         40(BX)(AX*8), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         rowAt_base+72(FP), BX
+	MOVBQZX      add+184(FP), R11
+	CMPQ         R11, $0x01
+	JLT          at441
+	MOVQ         (BX), R11
+	VADDPD       (SI)(R11*8), Y0, Y0
+	VMOVUPS      Y0, (SI)(R11*8)
+	VADDPD       (DI)(R11*8), Y1, Y0
+	VMOVUPS      Y0, (DI)(R11*8)
+	VADDPD       (R8)(R11*8), Y2, Y0
+	VMOVUPS      Y0, (R8)(R11*8)
+	VADDPD       (R9)(R11*8), Y3, Y0
+	VMOVUPS      Y0, (R9)(R11*8)
+	VADDPD       (R10)(R11*8), Y4, Y0
+	VMOVUPS      Y0, (R10)(R11*8)
+	VADDPD       (DX)(R11*8), Y5, Y0
+	VMOVUPS      Y0, (DX)(R11*8)
+	MOVQ         8(BX), BX
+	VADDPD       (SI)(BX*8), Y6, Y0
+	VMOVUPS      Y0, (SI)(BX*8)
+	VADDPD       (DI)(BX*8), Y7, Y0
+	VMOVUPS      Y0, (DI)(BX*8)
+	VADDPD       (R8)(BX*8), Y8, Y0
+	VMOVUPS      Y0, (R8)(BX*8)
+	VADDPD       (R9)(BX*8), Y9, Y0
+	VMOVUPS      Y0, (R9)(BX*8)
+	VADDPD       (R10)(BX*8), Y10, Y0
+	VMOVUPS      Y0, (R10)(BX*8)
+	VADDPD       (DX)(BX*8), Y11, Y0
+	VMOVUPS      Y0, (DX)(BX*8)
+	JMP          at440
+
+at441:
+	MOVQ    (BX), R11
+	VMOVUPS Y0, (SI)(R11*8)
+	VMOVUPS Y1, (DI)(R11*8)
+	VMOVUPS Y2, (R8)(R11*8)
+	VMOVUPS Y3, (R9)(R11*8)
+	VMOVUPS Y4, (R10)(R11*8)
+	VMOVUPS Y5, (DX)(R11*8)
+	MOVQ    8(BX), BX
+	VMOVUPS Y6, (SI)(BX*8)
+	VMOVUPS Y7, (DI)(BX*8)
+	VMOVUPS Y8, (R8)(BX*8)
+	VMOVUPS Y9, (R9)(BX*8)
+	VMOVUPS Y10, (R10)(BX*8)
+	VMOVUPS Y11, (DX)(BX*8)
+
+at440:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   bAt_base+120(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*8), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*8), DI
+	MOVQ   16(BX)(AX*8), R8
+	LEAQ   (DX)(R8*8), R8
+	MOVQ   24(BX)(AX*8), R9
+	LEAQ   (DX)(R9*8), R9
+	MOVQ   32(BX)(AX*8), R10
+	LEAQ   (DX)(R10*8), R10
+	MOVQ   40(BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   w_base+24(FP), BX
+	MOVQ   wRow+168(FP), R11
+	LEAQ   (BX)(R11*8), R11
+	XORL   R12, R12
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   taps_base+144(FP), R13
+	MOVQ   taps_len+152(FP), R14
+
+at442:
+	MOVQ         (R13), R15
+	VBROADCASTSD (BX)(R12*8), Y12
+	VBROADCASTSD (R11)(R12*8), Y13
+	VMOVUPS      32(SI)(R15*8), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y6
+	VMOVUPS      32(DI)(R15*8), Y14
+	VFMADD231PD  Y12, Y14, Y1
+	VFMADD231PD  Y13, Y14, Y7
+	VMOVUPS      32(R8)(R15*8), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y8
+	VMOVUPS      32(R9)(R15*8), Y14
+	VFMADD231PD  Y12, Y14, Y3
+	VFMADD231PD  Y13, Y14, Y9
+	VMOVUPS      32(R10)(R15*8), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y10
+	VMOVUPS      32(DX)(R15*8), Y14
+	VFMADD231PD  Y12, Y14, Y5
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         wStep+176(FP), R12
+	ADDQ         $0x08, R13
+	SUBQ         $0x01, R14
+	JGT          at442
+	MOVQ         c_base+0(FP), DX
+	MOVQ         cAt_base+96(FP), BX
+	MOVQ         (BX)(AX*8), SI
+	LEAQ         (DX)(SI*8), SI
+	MOVQ         8(BX)(AX*8), DI
+	LEAQ         (DX)(DI*8), DI
+	MOVQ         16(BX)(AX*8), R8
+	LEAQ         (DX)(R8*8), R8
+	MOVQ         24(BX)(AX*8), R9
+	LEAQ         (DX)(R9*8), R9
+	MOVQ         32(BX)(AX*8), R10
+	LEAQ         (DX)(R10*8), R10
+	MOVQ         40(BX)(AX*8), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         rowAt_base+72(FP), BX
+	MOVBQZX      add+184(FP), R11
+	CMPQ         R11, $0x01
+	JLT          at444
+	MOVQ         (BX), R11
+	VADDPD       32(SI)(R11*8), Y0, Y0
+	VMOVUPS      Y0, 32(SI)(R11*8)
+	VADDPD       32(DI)(R11*8), Y1, Y0
+	VMOVUPS      Y0, 32(DI)(R11*8)
+	VADDPD       32(R8)(R11*8), Y2, Y0
+	VMOVUPS      Y0, 32(R8)(R11*8)
+	VADDPD       32(R9)(R11*8), Y3, Y0
+	VMOVUPS      Y0, 32(R9)(R11*8)
+	VADDPD       32(R10)(R11*8), Y4, Y0
+	VMOVUPS      Y0, 32(R10)(R11*8)
+	VADDPD       32(DX)(R11*8), Y5, Y0
+	VMOVUPS      Y0, 32(DX)(R11*8)
+	MOVQ         8(BX), BX
+	VADDPD       32(SI)(BX*8), Y6, Y0
+	VMOVUPS      Y0, 32(SI)(BX*8)
+	VADDPD       32(DI)(BX*8), Y7, Y0
+	VMOVUPS      Y0, 32(DI)(BX*8)
+	VADDPD       32(R8)(BX*8), Y8, Y0
+	VMOVUPS      Y0, 32(R8)(BX*8)
+	VADDPD       32(R9)(BX*8), Y9, Y0
+	VMOVUPS      Y0, 32(R9)(BX*8)
+	VADDPD       32(R10)(BX*8), Y10, Y0
+	VMOVUPS      Y0, 32(R10)(BX*8)
+	VADDPD       32(DX)(BX*8), Y11, Y0
+	VMOVUPS      Y0, 32(DX)(BX*8)
+	JMP          at443
+
+at444:
+	MOVQ    (BX), R11
+	VMOVUPS Y0, 32(SI)(R11*8)
+	VMOVUPS Y1, 32(DI)(R11*8)
+	VMOVUPS Y2, 32(R8)(R11*8)
+	VMOVUPS Y3, 32(R9)(R11*8)
+	VMOVUPS Y4, 32(R10)(R11*8)
+	VMOVUPS Y5, 32(DX)(R11*8)
+	MOVQ    8(BX), BX
+	VMOVUPS Y6, 32(SI)(BX*8)
+	VMOVUPS Y7, 32(DI)(BX*8)
+	VMOVUPS Y8, 32(R8)(BX*8)
+	VMOVUPS Y9, 32(R9)(BX*8)
+	VMOVUPS Y10, 32(R10)(BX*8)
+	VMOVUPS Y11, 32(DX)(BX*8)
+
+at443:
+	ADDQ $0x06, AX
+	CMPQ AX, CX
+	JLT  at438
+
+at437:
+	MOVQ bAt_len+128(FP), CX
+	CMPQ AX, CX
+	JGE  at445
+
+at446:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   bAt_base+120(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   w_base+24(FP), BX
+	MOVQ   wRow+168(FP), SI
+	LEAQ   (BX)(SI*8), SI
+	XORL   DI, DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   taps_base+144(FP), R8
+	MOVQ   taps_len+152(FP), R9
+
+at447:
+	MOVQ         (R8), R10
+	VMOVUPS      (DX)(R10*8), Y2
+	VBROADCASTSD (BX)(DI*8), Y3
+	VFMADD231PD  Y3, Y2, Y0
+	VBROADCASTSD (SI)(DI*8), Y3
+	VFMADD231PD  Y3, Y2, Y1
+	ADDQ         wStep+176(FP), DI
+	ADDQ         $0x08, R8
+	SUBQ         $0x01, R9
+	JGT          at447
+	MOVQ         c_base+0(FP), DX
+	MOVQ         cAt_base+96(FP), BX
+	MOVQ         (BX)(AX*8), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         rowAt_base+72(FP), BX
+	MOVBQZX      add+184(FP), SI
+	CMPQ         SI, $0x01
+	JLT          at449
+	MOVQ         (BX), SI
+	VADDPD       (DX)(SI*8), Y0, Y0
+	VMOVUPS      Y0, (DX)(SI*8)
+	MOVQ         8(BX), BX
+	VADDPD       (DX)(BX*8), Y1, Y0
+	VMOVUPS      Y0, (DX)(BX*8)
+	JMP          at448
+
+at449:
+	MOVQ    (BX), SI
+	VMOVUPS Y0, (DX)(SI*8)
+	MOVQ    8(BX), BX
+	VMOVUPS Y1, (DX)(BX*8)
+
+at448:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   bAt_base+120(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   w_base+24(FP), BX
+	MOVQ   wRow+168(FP), SI
+	LEAQ   (BX)(SI*8), SI
+	XORL   DI, DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   taps_base+144(FP), R8
+	MOVQ   taps_len+152(FP), R9
+
+at450:
+	MOVQ         (R8), R10
+	VMOVUPS      32(DX)(R10*8), Y2
+	VBROADCASTSD (BX)(DI*8), Y3
+	VFMADD231PD  Y3, Y2, Y0
+	VBROADCASTSD (SI)(DI*8), Y3
+	VFMADD231PD  Y3, Y2, Y1
+	ADDQ         wStep+176(FP), DI
+	ADDQ         $0x08, R8
+	SUBQ         $0x01, R9
+	JGT          at450
+	MOVQ         c_base+0(FP), DX
+	MOVQ         cAt_base+96(FP), BX
+	MOVQ         (BX)(AX*8), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         rowAt_base+72(FP), BX
+	MOVBQZX      add+184(FP), SI
+	CMPQ         SI, $0x01
+	JLT          at452
+	MOVQ         (BX), SI
+	VADDPD       32(DX)(SI*8), Y0, Y0
+	VMOVUPS      Y0, 32(DX)(SI*8)
+	MOVQ         8(BX), BX
+	VADDPD       32(DX)(BX*8), Y1, Y0
+	VMOVUPS      Y0, 32(DX)(BX*8)
+	JMP          at451
+
+at452:
+	MOVQ    (BX), SI
+	VMOVUPS Y0, 32(DX)(SI*8)
+	MOVQ    8(BX), BX
+	VMOVUPS Y1, 32(DX)(BX*8)
+
+at451:
+	ADDQ $0x01, AX
+	CMPQ AX, CX
+	JLT  at446
+
+at445:
+	JMP at401
+
+at436:
+	XORL AX, AX
+	MOVQ bAt_len+128(FP), CX
+	SUBQ $0x05, CX
+	CMPQ AX, CX
+	JGE  at453
+
+at454:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   bAt_base+120(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*8), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*8), DI
+	MOVQ   16(BX)(AX*8), R8
+	LEAQ   (DX)(R8*8), R8
+	MOVQ   24(BX)(AX*8), R9
+	LEAQ   (DX)(R9*8), R9
+	MOVQ   32(BX)(AX*8), R10
+	LEAQ   (DX)(R10*8), R10
+	MOVQ   40(BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   w_base+24(FP), BX
+	MOVQ   wRow+168(FP), R11
+	XORL   R11, R11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   taps_base+144(FP), R12
+	MOVQ   taps_len+152(FP), R13
+
+at455:
+	MOVQ         (R12), R14
+	VBROADCASTSD (BX)(R11*8), Y6
+	VMOVUPS      (SI)(R14*8), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VMOVUPS      (DI)(R14*8), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VMOVUPS      (R8)(R14*8), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VMOVUPS      (R9)(R14*8), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VMOVUPS      (R10)(R14*8), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VMOVUPS      (DX)(R14*8), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         wStep+176(FP), R11
+	ADDQ         $0x08, R12
+	SUBQ         $0x01, R13
+	JGT          at455
+	MOVQ         c_base+0(FP), DX
+	MOVQ         cAt_base+96(FP), BX
+	MOVQ         (BX)(AX*8), SI
+	LEAQ         (DX)(SI*8), SI
+	MOVQ         8(BX)(AX*8), DI
+	LEAQ         (DX)(DI*8), DI
+	MOVQ         16(BX)(AX*8), R8
+	LEAQ         (DX)(R8*8), R8
+	MOVQ         24(BX)(AX*8), R9
+	LEAQ         (DX)(R9*8), R9
+	MOVQ         32(BX)(AX*8), R10
+	LEAQ         (DX)(R10*8), R10
+	MOVQ         40(BX)(AX*8), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         rowAt_base+72(FP), BX
+	MOVBQZX      add+184(FP), R11
+	CMPQ         R11, $0x01
+	JLT          at457
+	MOVQ         (BX), BX
+	VADDPD       (SI)(BX*8), Y0, Y0
+	VMOVUPS      Y0, (SI)(BX*8)
+	VADDPD       (DI)(BX*8), Y1, Y0
+	VMOVUPS      Y0, (DI)(BX*8)
+	VADDPD       (R8)(BX*8), Y2, Y0
+	VMOVUPS      Y0, (R8)(BX*8)
+	VADDPD       (R9)(BX*8), Y3, Y0
+	VMOVUPS      Y0, (R9)(BX*8)
+	VADDPD       (R10)(BX*8), Y4, Y0
+	VMOVUPS      Y0, (R10)(BX*8)
+	VADDPD       (DX)(BX*8), Y5, Y0
+	VMOVUPS      Y0, (DX)(BX*8)
+	JMP          at456
+
+at457:
+	MOVQ    (BX), BX
+	VMOVUPS Y0, (SI)(BX*8)
+	VMOVUPS Y1, (DI)(BX*8)
+	VMOVUPS Y2, (R8)(BX*8)
+	VMOVUPS Y3, (R9)(BX*8)
+	VMOVUPS Y4, (R10)(BX*8)
+	VMOVUPS Y5, (DX)(BX*8)
+
+at456:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   bAt_base+120(FP), BX
+	MOVQ   (BX)(AX*8), SI
+	LEAQ   (DX)(SI*8), SI
+	MOVQ   8(BX)(AX*8), DI
+	LEAQ   (DX)(DI*8), DI
+	MOVQ   16(BX)(AX*8), R8
+	LEAQ   (DX)(R8*8), R8
+	MOVQ   24(BX)(AX*8), R9
+	LEAQ   (DX)(R9*8), R9
+	MOVQ   32(BX)(AX*8), R10
+	LEAQ   (DX)(R10*8), R10
+	MOVQ   40(BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   w_base+24(FP), BX
+	MOVQ   wRow+168(FP), R11
+	XORL   R11, R11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   taps_base+144(FP), R12
+	MOVQ   taps_len+152(FP), R13
+
+at458:
+	MOVQ         (R12), R14
+	VBROADCASTSD (BX)(R11*8), Y6
+	VMOVUPS      32(SI)(R14*8), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VMOVUPS      32(DI)(R14*8), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VMOVUPS      32(R8)(R14*8), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VMOVUPS      32(R9)(R14*8), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VMOVUPS      32(R10)(R14*8), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VMOVUPS      32(DX)(R14*8), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         wStep+176(FP), R11
+	ADDQ         $0x08, R12
+	SUBQ         $0x01, R13
+	JGT          at458
+	MOVQ         c_base+0(FP), DX
+	MOVQ         cAt_base+96(FP), BX
+	MOVQ         (BX)(AX*8), SI
+	LEAQ         (DX)(SI*8), SI
+	MOVQ         8(BX)(AX*8), DI
+	LEAQ         (DX)(DI*8), DI
+	MOVQ         16(BX)(AX*8), R8
+	LEAQ         (DX)(R8*8), R8
+	MOVQ         24(BX)(AX*8), R9
+	LEAQ         (DX)(R9*8), R9
+	MOVQ         32(BX)(AX*8), R10
+	LEAQ         (DX)(R10*8), R10
+	MOVQ         40(BX)(AX*8), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         rowAt_base+72(FP), BX
+	MOVBQZX      add+184(FP), R11
+	CMPQ         R11, $0x01
+	JLT          at460
+	MOVQ         (BX), BX
+	VADDPD       32(SI)(BX*8), Y0, Y0
+	VMOVUPS      Y0, 32(SI)(BX*8)
+	VADDPD       32(DI)(BX*8), Y1, Y0
+	VMOVUPS      Y0, 32(DI)(BX*8)
+	VADDPD       32(R8)(BX*8), Y2, Y0
+	VMOVUPS      Y0, 32(R8)(BX*8)
+	VADDPD       32(R9)(BX*8), Y3, Y0
+	VMOVUPS      Y0, 32(R9)(BX*8)
+	VADDPD       32(R10)(BX*8), Y4, Y0
+	VMOVUPS      Y0, 32(R10)(BX*8)
+	VADDPD       32(DX)(BX*8), Y5, Y0
+	VMOVUPS      Y0, 32(DX)(BX*8)
+	JMP          at459
+
+at460:
+	MOVQ    (BX), BX
+	VMOVUPS Y0, 32(SI)(BX*8)
+	VMOVUPS Y1, 32(DI)(BX*8)
+	VMOVUPS Y2, 32(R8)(BX*8)
+	VMOVUPS Y3, 32(R9)(BX*8)
+	VMOVUPS Y4, 32(R10)(BX*8)
+	VMOVUPS Y5, 32(DX)(BX*8)
+
+at459:
+	ADDQ $0x06, AX
+	CMPQ AX, CX
+	JLT  at454
+
+at453:
+	MOVQ bAt_len+128(FP), CX
+	CMPQ AX, CX
+	JGE  at461
+
+at462:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   bAt_base+120(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   w_base+24(FP), BX
+	MOVQ   wRow+168(FP), SI
+	XORL   SI, SI
+	VXORPS Y0, Y0, Y0
+	MOVQ   taps_base+144(FP), DI
+	MOVQ   taps_len+152(FP), R8
+
+at463:
+	MOVQ         (DI), R9
+	VMOVUPS      (DX)(R9*8), Y1
+	VBROADCASTSD (BX)(SI*8), Y2
+	VFMADD231PD  Y2, Y1, Y0
+	ADDQ         wStep+176(FP), SI
+	ADDQ         $0x08, DI
+	SUBQ         $0x01, R8
+	JGT          at463
+	MOVQ         c_base+0(FP), DX
+	MOVQ         cAt_base+96(FP), BX
+	MOVQ         (BX)(AX*8), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         rowAt_base+72(FP), BX
+	MOVBQZX      add+184(FP), SI
+	CMPQ         SI, $0x01
+	JLT          at465
+	MOVQ         (BX), BX
+	VADDPD       (DX)(BX*8), Y0, Y0
+	VMOVUPS      Y0, (DX)(BX*8)
+	JMP          at464
+
+at465:
+	MOVQ    (BX), BX
+	VMOVUPS Y0, (DX)(BX*8)
+
+at464:
+	MOVQ   b_base+48(FP), DX
+	MOVQ   bAt_base+120(FP), BX
+	MOVQ   (BX)(AX*8), BX
+	LEAQ   (DX)(BX*8), DX
+	MOVQ   w_base+24(FP), BX
+	MOVQ   wRow+168(FP), SI
+	XORL   SI, SI
+	VXORPS Y0, Y0, Y0
+	MOVQ   taps_base+144(FP), DI
+	MOVQ   taps_len+152(FP), R8
+
+at466:
+	MOVQ         (DI), R9
+	VMOVUPS      32(DX)(R9*8), Y1
+	VBROADCASTSD (BX)(SI*8), Y2
+	VFMADD231PD  Y2, Y1, Y0
+	ADDQ         wStep+176(FP), SI
+	ADDQ         $0x08, DI
+	SUBQ         $0x01, R8
+	JGT          at466
+	MOVQ         c_base+0(FP), DX
+	MOVQ         cAt_base+96(FP), BX
+	MOVQ         (BX)(AX*8), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         rowAt_base+72(FP), BX
+	MOVBQZX      add+184(FP), SI
+	CMPQ         SI, $0x01
+	JLT          at468
+	MOVQ         (BX), BX
+	VADDPD       32(DX)(BX*8), Y0, Y0
+	VMOVUPS      Y0, 32(DX)(BX*8)
+	JMP          at467
+
+at468:
+	MOVQ    (BX), BX
+	VMOVUPS Y0, 32(DX)(BX*8)
+
+at467:
+	ADDQ $0x01, AX
+	CMPQ AX, CX
+	JLT  at462
+
+at461:
+at401:
 	VZEROUPPER
 	RET
 
 // func Total64(x []float64) float64
 // Requires: AVX
 TEXT ·Total64(SB), NOSPLIT, $0-32
-	MOVQ    x_base+0(FP), AX
-	XORL    CX, CX
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	MOVQ    x_len+8(FP), DX
-	SUBQ    $0x0f, DX
-	CMPQ    CX, DX
-	JGE     at369
-
-at370:
-	VADDPD (AX)(CX*8), Y0, Y0
-	VADDPD 32(AX)(CX*8), Y1, Y1
-	VADDPD 64(AX)(CX*8), Y2, Y2
-	VADDPD 96(AX)(CX*8), Y3, Y3
-	ADDQ   $0x10, CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   x_base+0(FP), AX
+	XORL   CX, CX
+	MOVQ   x_len+8(FP), DX
+	SUBQ   $0x0f, DX
 	CMPQ   CX, DX
-	JLT    at370
+	JGE    at469
 
-at369:
+at470:
+	VMOVUPS (AX)(CX*8), Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVUPS 32(AX)(CX*8), Y4
+	VADDPD  Y4, Y1, Y1
+	VMOVUPS 64(AX)(CX*8), Y4
+	VADDPD  Y4, Y2, Y2
+	VMOVUPS 96(AX)(CX*8), Y4
+	VADDPD  Y4, Y3, Y3
+	ADDQ    $0x10, CX
+	CMPQ    CX, DX
+	JLT     at470
+
+at469:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x03, DX
 	CMPQ CX, DX
-	JGE  at371
+	JGE  at471
 
-at372:
-	VADDPD (AX)(CX*8), Y0, Y0
-	ADDQ   $0x04, CX
-	CMPQ   CX, DX
-	JLT    at372
+at472:
+	VMOVUPS (AX)(CX*8), Y4
+	VADDPD  Y4, Y0, Y0
+	ADDQ    $0x04, CX
+	CMPQ    CX, DX
+	JLT     at472
 
-at371:
+at471:
 	VADDPD     Y1, Y0, Y0
 	VADDPD     Y3, Y2, Y1
 	VADDPD     Y1, Y0, Y0
@@ -8145,520 +9035,21 @@ at371:
 	VADDPD     Y1, Y0, Y0
 	VPERMILPS  $0x4e, Y0, Y1
 	VADDPD     Y1, Y0, Y0
-	CMPQ       CX, x_len+8(FP)
-	JGE        at373
+	VXORPS     Y1, Y1, Y1
+	MOVQ       x_len+8(FP), DX
+	CMPQ       CX, DX
+	JGE        at473
 
-at374:
-	VMOVSD (AX)(CX*8), X1
-	VADDPD Y1, Y0, Y0
+at474:
+	VMOVSD (AX)(CX*8), X2
+	VADDPD Y2, Y1, Y1
 	ADDQ   $0x01, CX
-	CMPQ   CX, x_len+8(FP)
-	JLT    at374
+	CMPQ   CX, DX
+	JLT    at474
 
-at373:
+at473:
+	VADDPD Y1, Y0, Y0
 	VMOVSD X0, ret+24(FP)
-	VZEROUPPER
-	RET
-
-// func CopyEvens64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)
-// Requires: AVX, AVX2
-TEXT ·CopyEvens64(SB), NOSPLIT, $0-80
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ dstRow+64(FP), DX
-	MOVQ srcRow+72(FP), BX
-	MOVQ width+56(FP), SI
-	SUBQ $0x01, SI
-	CMPQ SI, $0x04
-	JLT  at376
-	MOVQ rows+48(FP), DI
-
-at377:
-	XORL R8, R8
-	MOVQ SI, R9
-	SUBQ $0x04, R9
-
-at379:
-	LEAQ      (CX)(R8*8), R10
-	VMOVUPS   (R10)(R8*8), Y0
-	VMOVUPS   32(R10)(R8*8), Y1
-	VUNPCKLPD Y1, Y0, Y2
-	VUNPCKHPD Y1, Y0, Y0
-	VPERMPD   $0xd8, Y2, Y0
-	VMOVUPS   Y0, (AX)(R8*8)
-	ADDQ      $0x04, R8
-	CMPQ      R8, R9
-	JLE       at379
-	CMPQ      R8, SI
-	JGE       at378
-	MOVQ      R9, R8
-	JMP       at379
-
-at378:
-	LEAQ   (CX)(SI*8), R8
-	VMOVSD (R8)(SI*8), X0
-	VMOVSD X0, (AX)(SI*8)
-	LEAQ   (AX)(DX*8), AX
-	LEAQ   (CX)(BX*8), CX
-	SUBQ   $0x01, DI
-	JGT    at377
-	JMP    at375
-
-at376:
-	CMPQ SI, $0x02
-	JLT  at380
-	MOVQ rows+48(FP), DI
-
-at381:
-	XORL R8, R8
-	MOVQ SI, R9
-	SUBQ $0x02, R9
-
-at383:
-	LEAQ      (CX)(R8*8), R10
-	VMOVUPS   (R10)(R8*8), X0
-	VMOVUPS   16(R10)(R8*8), X1
-	VUNPCKLPD Y1, Y0, Y2
-	VUNPCKHPD Y1, Y0, Y0
-	VMOVUPS   X2, (AX)(R8*8)
-	ADDQ      $0x02, R8
-	CMPQ      R8, R9
-	JLE       at383
-	CMPQ      R8, SI
-	JGE       at382
-	MOVQ      R9, R8
-	JMP       at383
-
-at382:
-	LEAQ   (CX)(SI*8), R8
-	VMOVSD (R8)(SI*8), X0
-	VMOVSD X0, (AX)(SI*8)
-	LEAQ   (AX)(DX*8), AX
-	LEAQ   (CX)(BX*8), CX
-	SUBQ   $0x01, DI
-	JGT    at381
-	JMP    at375
-
-at380:
-	CMPQ SI, $0x01
-	JLT  at384
-	MOVQ rows+48(FP), DI
-
-at385:
-	XORL R8, R8
-	MOVQ SI, R9
-	SUBQ $0x01, R9
-
-at387:
-	LEAQ   (CX)(R8*8), R10
-	VMOVSD (R10)(R8*8), X0
-	VMOVSD 8(R10)(R8*8), X1
-	VMOVSD X0, (AX)(R8*8)
-	ADDQ   $0x01, R8
-	CMPQ   R8, R9
-	JLE    at387
-	CMPQ   R8, SI
-	JGE    at386
-	MOVQ   R9, R8
-	JMP    at387
-
-at386:
-	LEAQ   (CX)(SI*8), R8
-	VMOVSD (R8)(SI*8), X0
-	VMOVSD X0, (AX)(SI*8)
-	LEAQ   (AX)(DX*8), AX
-	LEAQ   (CX)(BX*8), CX
-	SUBQ   $0x01, DI
-	JGT    at385
-	JMP    at375
-
-at384:
-	MOVQ rows+48(FP), DI
-
-at388:
-	LEAQ   (CX)(SI*8), R8
-	VMOVSD (R8)(SI*8), X0
-	VMOVSD X0, (AX)(SI*8)
-	LEAQ   (AX)(DX*8), AX
-	LEAQ   (CX)(BX*8), CX
-	SUBQ   $0x01, DI
-	JGT    at388
-
-at375:
-	VZEROUPPER
-	RET
-
-// func Halve64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)
-// Requires: AVX, AVX2
-TEXT ·Halve64(SB), NOSPLIT, $0-80
-	MOVQ dst_base+0(FP), AX
-	MOVQ dstRow+64(FP), CX
-	MOVQ srcRow+72(FP), DX
-	MOVQ width+56(FP), BX
-	MOVQ src_base+24(FP), SI
-	CMPQ BX, $0x04
-	JLT  at390
-	MOVQ rows+48(FP), DI
-
-at391:
-	LEAQ (SI)(DX*8), R8
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x04, R10
-
-at393:
-	LEAQ      (SI)(R9*8), R11
-	LEAQ      (R8)(R9*8), R12
-	VMOVUPS   (R11)(R9*8), Y0
-	VMOVUPS   32(R11)(R9*8), Y1
-	VUNPCKLPD Y1, Y0, Y2
-	VUNPCKHPD Y1, Y0, Y0
-	VCMPPD    $0x03, Y0, Y2, Y1
-	VMAXPD    Y0, Y2, Y0
-	VORPS     Y1, Y0, Y0
-	VMOVUPS   (R12)(R9*8), Y1
-	VMOVUPS   32(R12)(R9*8), Y2
-	VUNPCKLPD Y2, Y1, Y3
-	VUNPCKHPD Y2, Y1, Y1
-	VCMPPD    $0x03, Y1, Y3, Y2
-	VMAXPD    Y1, Y3, Y1
-	VORPS     Y2, Y1, Y1
-	VCMPPD    $0x03, Y1, Y0, Y2
-	VMAXPD    Y1, Y0, Y0
-	VORPS     Y2, Y0, Y0
-	VPERMPD   $0xd8, Y0, Y0
-	VMOVUPS   Y0, (AX)(R9*8)
-	ADDQ      $0x04, R9
-	CMPQ      R9, R10
-	JLE       at393
-	CMPQ      R9, BX
-	JGE       at392
-	MOVQ      R10, R9
-	JMP       at393
-
-at392:
-	LEAQ (R8)(DX*8), SI
-	LEAQ (AX)(CX*8), AX
-	SUBQ $0x01, DI
-	JGT  at391
-	JMP  at389
-
-at390:
-	CMPQ BX, $0x02
-	JLT  at394
-	MOVQ rows+48(FP), DI
-
-at395:
-	LEAQ (SI)(DX*8), R8
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x02, R10
-
-at397:
-	LEAQ      (SI)(R9*8), R11
-	LEAQ      (R8)(R9*8), R12
-	VMOVUPS   (R11)(R9*8), X0
-	VMOVUPS   16(R11)(R9*8), X1
-	VUNPCKLPD Y1, Y0, Y2
-	VUNPCKHPD Y1, Y0, Y0
-	VCMPPD    $0x03, Y0, Y2, Y1
-	VMAXPD    Y0, Y2, Y0
-	VORPS     Y1, Y0, Y0
-	VMOVUPS   (R12)(R9*8), X1
-	VMOVUPS   16(R12)(R9*8), X2
-	VUNPCKLPD Y2, Y1, Y3
-	VUNPCKHPD Y2, Y1, Y1
-	VCMPPD    $0x03, Y1, Y3, Y2
-	VMAXPD    Y1, Y3, Y1
-	VORPS     Y2, Y1, Y1
-	VCMPPD    $0x03, Y1, Y0, Y2
-	VMAXPD    Y1, Y0, Y0
-	VORPS     Y2, Y0, Y0
-	VMOVUPS   X0, (AX)(R9*8)
-	ADDQ      $0x02, R9
-	CMPQ      R9, R10
-	JLE       at397
-	CMPQ      R9, BX
-	JGE       at396
-	MOVQ      R10, R9
-	JMP       at397
-
-at396:
-	LEAQ (R8)(DX*8), SI
-	LEAQ (AX)(CX*8), AX
-	SUBQ $0x01, DI
-	JGT  at395
-	JMP  at389
-
-at394:
-	MOVQ rows+48(FP), DI
-
-at398:
-	LEAQ (SI)(DX*8), R8
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x01, R10
-
-at400:
-	LEAQ   (SI)(R9*8), R11
-	LEAQ   (R8)(R9*8), R12
-	VMOVSD (R11)(R9*8), X0
-	VMOVSD 8(R11)(R9*8), X1
-	VCMPPD $0x03, Y1, Y0, Y2
-	VMAXPD Y1, Y0, Y0
-	VORPS  Y2, Y0, Y0
-	VMOVSD (R12)(R9*8), X1
-	VMOVSD 8(R12)(R9*8), X2
-	VCMPPD $0x03, Y2, Y1, Y3
-	VMAXPD Y2, Y1, Y1
-	VORPS  Y3, Y1, Y1
-	VCMPPD $0x03, Y1, Y0, Y2
-	VMAXPD Y1, Y0, Y0
-	VORPS  Y2, Y0, Y0
-	VMOVSD X0, (AX)(R9*8)
-	ADDQ   $0x01, R9
-	CMPQ   R9, R10
-	JLE    at400
-	CMPQ   R9, BX
-	JGE    at399
-	MOVQ   R10, R9
-	JMP    at400
-
-at399:
-	LEAQ (R8)(DX*8), SI
-	LEAQ (AX)(CX*8), AX
-	SUBQ $0x01, DI
-	JGT  at398
-
-at389:
-	VZEROUPPER
-	RET
-
-// func HalveGrad64(dX []float64, x []float64, dY []float64, rows int, width int, xRow int, slope float64)
-// Requires: AVX, AVX2
-TEXT ·HalveGrad64(SB), NOSPLIT, $8-104
-	VBROADCASTSD slope+96(FP), Y0
-	MOVQ         dY_base+48(FP), AX
-	MOVQ         width+80(FP), CX
-	MOVQ         xRow+88(FP), DX
-	MOVQ         width+80(FP), BX
-	MOVQ         x_base+24(FP), SI
-	MOVQ         dX_base+0(FP), DI
-	CMPQ         BX, $0x04
-	JLT          at402
-	MOVQ         rows+72(FP), R8
-
-at403:
-	LEAQ (SI)(DX*8), R9
-	LEAQ (DI)(DX*8), R10
-	XORL R11, R11
-	MOVQ BX, R12
-	SUBQ $0x04, R12
-
-at405:
-	LEAQ      (SI)(R11*8), R13
-	LEAQ      (R9)(R11*8), R14
-	LEAQ      (DI)(R11*8), R15
-	LEAQ      (R10)(R11*8), BP
-	VMOVUPS   (R13)(R11*8), Y1
-	VMOVUPS   32(R13)(R11*8), Y2
-	VUNPCKLPD Y2, Y1, Y3
-	VUNPCKHPD Y2, Y1, Y1
-	VMOVUPS   (R14)(R11*8), Y2
-	VMOVUPS   32(R14)(R11*8), Y4
-	VUNPCKLPD Y4, Y2, Y5
-	VUNPCKHPD Y4, Y2, Y2
-	VCMPPD    $0x00, Y1, Y1, Y4
-	VCMPPD    $0x11, Y1, Y3, Y6
-	VANDNPS   Y4, Y6, Y4
-	VBLENDVPS Y4, Y3, Y1, Y3
-	VCMPPD    $0x00, Y5, Y5, Y1
-	VCMPPD    $0x11, Y5, Y3, Y6
-	VANDNPS   Y1, Y6, Y1
-	VBLENDVPS Y1, Y3, Y5, Y3
-	VCMPPD    $0x00, Y2, Y2, Y5
-	VCMPPD    $0x11, Y2, Y3, Y6
-	VANDNPS   Y5, Y6, Y5
-	VBLENDVPS Y5, Y3, Y2, Y3
-	VMOVUPS   (AX)(R11*8), Y2
-	VPERMPD   $0xd8, Y2, Y2
-	VCMPPD    $0x00, constant0<>+0(SB), Y0, Y6
-	VCMPPD    $0x12, constant0<>+0(SB), Y3, Y7
-	VANDNPS   Y2, Y7, Y7
-	VCMPPD    $0x1e, constant0<>+0(SB), Y3, Y3
-	VBLENDVPS Y3, constant22<>+0(SB), Y0, Y3
-	VMULPD    Y3, Y2, Y2
-	VBLENDVPS Y6, Y7, Y2, Y2
-	VANDNPS   Y2, Y5, Y3
-	VANDPS    Y5, Y2, Y2
-	VANDNPS   Y2, Y1, Y5
-	VANDPS    Y1, Y2, Y1
-	VANDNPS   Y1, Y4, Y2
-	VANDPS    Y4, Y1, Y1
-	VUNPCKLPD Y2, Y1, Y4
-	VUNPCKHPD Y2, Y1, Y1
-	VMOVUPS   Y4, (R15)(R11*8)
-	VMOVUPS   Y1, 32(R15)(R11*8)
-	VUNPCKLPD Y3, Y5, Y1
-	VUNPCKHPD Y3, Y5, Y2
-	VMOVUPS   Y1, (BP)(R11*8)
-	VMOVUPS   Y2, 32(BP)(R11*8)
-	ADDQ      $0x04, R11
-	CMPQ      R11, R12
-	JLE       at405
-	CMPQ      R11, BX
-	JGE       at404
-	MOVQ      R12, R11
-	JMP       at405
-
-at404:
-	LEAQ (R9)(DX*8), SI
-	LEAQ (R10)(DX*8), DI
-	LEAQ (AX)(CX*8), AX
-	SUBQ $0x01, R8
-	JGT  at403
-	JMP  at401
-
-at402:
-	CMPQ BX, $0x02
-	JLT  at406
-	MOVQ rows+72(FP), R8
-
-at407:
-	LEAQ (SI)(DX*8), R9
-	LEAQ (DI)(DX*8), R10
-	XORL R11, R11
-	MOVQ BX, R12
-	SUBQ $0x02, R12
-
-at409:
-	LEAQ      (SI)(R11*8), R13
-	LEAQ      (R9)(R11*8), R14
-	LEAQ      (DI)(R11*8), R15
-	LEAQ      (R10)(R11*8), BP
-	VMOVUPS   (R13)(R11*8), X1
-	VMOVUPS   16(R13)(R11*8), X2
-	VUNPCKLPD Y2, Y1, Y3
-	VUNPCKHPD Y2, Y1, Y1
-	VMOVUPS   (R14)(R11*8), X2
-	VMOVUPS   16(R14)(R11*8), X4
-	VUNPCKLPD Y4, Y2, Y5
-	VUNPCKHPD Y4, Y2, Y2
-	VCMPPD    $0x00, Y1, Y1, Y4
-	VCMPPD    $0x11, Y1, Y3, Y6
-	VANDNPS   Y4, Y6, Y4
-	VBLENDVPS Y4, Y3, Y1, Y3
-	VCMPPD    $0x00, Y5, Y5, Y1
-	VCMPPD    $0x11, Y5, Y3, Y6
-	VANDNPS   Y1, Y6, Y1
-	VBLENDVPS Y1, Y3, Y5, Y3
-	VCMPPD    $0x00, Y2, Y2, Y5
-	VCMPPD    $0x11, Y2, Y3, Y6
-	VANDNPS   Y5, Y6, Y5
-	VBLENDVPS Y5, Y3, Y2, Y3
-	VMOVUPS   (AX)(R11*8), X2
-	VCMPPD    $0x00, constant0<>+0(SB), Y0, Y6
-	VCMPPD    $0x12, constant0<>+0(SB), Y3, Y7
-	VANDNPS   Y2, Y7, Y7
-	VCMPPD    $0x1e, constant0<>+0(SB), Y3, Y3
-	VBLENDVPS Y3, constant22<>+0(SB), Y0, Y3
-	VMULPD    Y3, Y2, Y2
-	VBLENDVPS Y6, Y7, Y2, Y2
-	VANDNPS   Y2, Y5, Y3
-	VANDPS    Y5, Y2, Y2
-	VANDNPS   Y2, Y1, Y5
-	VANDPS    Y1, Y2, Y1
-	VANDNPS   Y1, Y4, Y2
-	VANDPS    Y4, Y1, Y1
-	VUNPCKLPD Y2, Y1, Y4
-	VUNPCKHPD Y2, Y1, Y1
-	VMOVUPS   X4, (R15)(R11*8)
-	VMOVUPS   X1, 16(R15)(R11*8)
-	VUNPCKLPD Y3, Y5, Y1
-	VUNPCKHPD Y3, Y5, Y2
-	VMOVUPS   X1, (BP)(R11*8)
-	VMOVUPS   X2, 16(BP)(R11*8)
-	ADDQ      $0x02, R11
-	CMPQ      R11, R12
-	JLE       at409
-	CMPQ      R11, BX
-	JGE       at408
-	MOVQ      R12, R11
-	JMP       at409
-
-at408:
-	LEAQ (R9)(DX*8), SI
-	LEAQ (R10)(DX*8), DI
-	LEAQ (AX)(CX*8), AX
-	SUBQ $0x01, R8
-	JGT  at407
-	JMP  at401
-
-at406:
-	MOVQ rows+72(FP), R8
-
-at410:
-	LEAQ (SI)(DX*8), R9
-	LEAQ (DI)(DX*8), R10
-	XORL R11, R11
-	MOVQ BX, R12
-	SUBQ $0x01, R12
-
-at412:
-	LEAQ      (SI)(R11*8), R13
-	LEAQ      (R9)(R11*8), R14
-	LEAQ      (DI)(R11*8), R15
-	LEAQ      (R10)(R11*8), BP
-	VMOVSD    (R13)(R11*8), X1
-	VMOVSD    8(R13)(R11*8), X2
-	VMOVSD    (R14)(R11*8), X3
-	VMOVSD    8(R14)(R11*8), X4
-	VCMPPD    $0x00, Y2, Y2, Y5
-	VCMPPD    $0x11, Y2, Y1, Y6
-	VANDNPS   Y5, Y6, Y5
-	VBLENDVPS Y5, Y1, Y2, Y1
-	VCMPPD    $0x00, Y3, Y3, Y2
-	VCMPPD    $0x11, Y3, Y1, Y6
-	VANDNPS   Y2, Y6, Y2
-	VBLENDVPS Y2, Y1, Y3, Y1
-	VCMPPD    $0x00, Y4, Y4, Y3
-	VCMPPD    $0x11, Y4, Y1, Y6
-	VANDNPS   Y3, Y6, Y3
-	VBLENDVPS Y3, Y1, Y4, Y1
-	VMOVSD    (AX)(R11*8), X4
-	VCMPPD    $0x00, constant0<>+0(SB), Y0, Y6
-	VCMPPD    $0x12, constant0<>+0(SB), Y1, Y7
-	VANDNPS   Y4, Y7, Y7
-	VCMPPD    $0x1e, constant0<>+0(SB), Y1, Y1
-	VBLENDVPS Y1, constant22<>+0(SB), Y0, Y1
-	VMULPD    Y1, Y4, Y1
-	VBLENDVPS Y6, Y7, Y1, Y1
-	VANDNPS   Y1, Y3, Y4
-	VANDPS    Y3, Y1, Y1
-	VANDNPS   Y1, Y2, Y3
-	VANDPS    Y2, Y1, Y1
-	VANDNPS   Y1, Y5, Y2
-	VANDPS    Y5, Y1, Y1
-	VMOVSD    X1, (R15)(R11*8)
-	VMOVSD    X2, 8(R15)(R11*8)
-	VMOVSD    X3, (BP)(R11*8)
-	VMOVSD    X4, 8(BP)(R11*8)
-	ADDQ      $0x01, R11
-	CMPQ      R11, R12
-	JLE       at412
-	CMPQ      R11, BX
-	JGE       at411
-	MOVQ      R12, R11
-	JMP       at412
-
-at411:
-	LEAQ (R9)(DX*8), SI
-	LEAQ (R10)(DX*8), DI
-	LEAQ (AX)(CX*8), AX
-	SUBQ $0x01, R8
-	JGT  at410
-
-at401:
 	VZEROUPPER
 	RET
 
@@ -8675,12 +9066,12 @@ TEXT ·Transpose64(SB), NOSPLIT, $0-80
 	MOVQ   rows+48(FP), DI
 	SUBQ   $0x04, DI
 
-at414:
+at475:
 	XORL R8, R8
 	MOVQ width+56(FP), R9
 	SUBQ $0x04, R9
 
-at416:
+at476:
 	MOVQ        SI, R10
 	IMULQ       BX, R10
 	LEAQ        (CX)(R10*1), R10
@@ -8713,21 +9104,21 @@ at416:
 	ADDQ        DX, R12
 	ADDQ        $0x04, R8
 	CMPQ        R8, R9
-	JLE         at416
+	JLE         at476
 	CMPQ        R8, width+56(FP)
-	JGE         at415
+	JGE         at477
 	MOVQ        R9, R8
-	JMP         at416
+	JMP         at476
 
-at415:
+at477:
 	ADDQ $0x04, SI
 	CMPQ SI, DI
-	JLE  at414
+	JLE  at475
 	CMPQ SI, rows+48(FP)
-	JGE  at413
+	JGE  at478
 	MOVQ DI, SI
-	JMP  at414
+	JMP  at475
 
-at413:
+at478:
 	VZEROUPPER
 	RET

@@ -49,444 +49,244 @@ at1:
 	VZEROUPPER
 	RET
 
-// func Tile32(c []float32, a []float32, panel []float32, rows int, cRow int, aRow int, aColumn int, add bool)
+// func AddDots32(sums []float32, x []float32, m []float32, stride int)
 // Requires: AVX, FMA3
-TEXT ·Tile32(SB), NOSPLIT, $0-105
-	MOVQ    aColumn+96(FP), AX
-	MOVQ    rows+72(FP), CX
-	CMPQ    CX, $0x06
-	JLT     at6
-	MOVQ    a_base+24(FP), CX
-	MOVQ    aRow+88(FP), DX
-	LEAQ    (CX)(DX*4), BX
-	LEAQ    (BX)(DX*4), SI
-	LEAQ    (SI)(DX*4), DI
-	LEAQ    (DI)(DX*4), R8
-	LEAQ    (R8)(DX*4), DX
-	MOVQ    panel_base+48(FP), R9
-	XORL    R10, R10
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant0<>+0(SB), Y10
-	VMOVUPS constant0<>+0(SB), Y11
-	MOVQ    panel_len+56(FP), R11
-
-at7:
-	VMOVUPS      (R9), Y12
-	VMOVUPS      32(R9), Y13
-	VBROADCASTSS (CX)(R10*4), Y14
-	VFMADD231PS  Y14, Y12, Y0
-	VFMADD231PS  Y14, Y13, Y1
-	VBROADCASTSS (BX)(R10*4), Y14
-	VFMADD231PS  Y14, Y12, Y2
-	VFMADD231PS  Y14, Y13, Y3
-	VBROADCASTSS (SI)(R10*4), Y14
-	VFMADD231PS  Y14, Y12, Y4
-	VFMADD231PS  Y14, Y13, Y5
-	VBROADCASTSS (DI)(R10*4), Y14
-	VFMADD231PS  Y14, Y12, Y6
-	VFMADD231PS  Y14, Y13, Y7
-	VBROADCASTSS (R8)(R10*4), Y14
-	VFMADD231PS  Y14, Y12, Y8
-	VFMADD231PS  Y14, Y13, Y9
-	VBROADCASTSS (DX)(R10*4), Y14
-	VFMADD231PS  Y14, Y12, Y10
-	VFMADD231PS  Y14, Y13, Y11
-	ADDQ         AX, R10
-	ADDQ         $0x40, R9
-	SUBQ         $0x10, R11
-	JGT          at7
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+80(FP), CX
-	LEAQ         (AX)(CX*4), DX
-	LEAQ         (DX)(CX*4), BX
-	LEAQ         (BX)(CX*4), SI
-	LEAQ         (SI)(CX*4), DI
-	LEAQ         (DI)(CX*4), CX
-	MOVBQZX      add+104(FP), R8
-	CMPQ         R8, $0x01
-	JLT          at9
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	VADDPS       32(AX), Y1, Y0
-	VMOVUPS      Y0, 32(AX)
-	VADDPS       (DX), Y2, Y0
-	VMOVUPS      Y0, (DX)
-	VADDPS       32(DX), Y3, Y0
-	VMOVUPS      Y0, 32(DX)
-	VADDPS       (BX), Y4, Y0
-	VMOVUPS      Y0, (BX)
-	VADDPS       32(BX), Y5, Y0
-	VMOVUPS      Y0, 32(BX)
-	VADDPS       (SI), Y6, Y0
-	VMOVUPS      Y0, (SI)
-	VADDPS       32(SI), Y7, Y0
-	VMOVUPS      Y0, 32(SI)
-	VADDPS       (DI), Y8, Y0
-	VMOVUPS      Y0, (DI)
-	VADDPS       32(DI), Y9, Y0
-	VMOVUPS      Y0, 32(DI)
-	VADDPS       (CX), Y10, Y0
-	VMOVUPS      Y0, (CX)
-	VADDPS       32(CX), Y11, Y0
-	VMOVUPS      Y0, 32(CX)
-	JMP          at8
-
-at9:
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, (DX)
-	VMOVUPS Y3, 32(DX)
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, (SI)
-	VMOVUPS Y7, 32(SI)
-	VMOVUPS Y8, (DI)
-	VMOVUPS Y9, 32(DI)
-	VMOVUPS Y10, (CX)
-	VMOVUPS Y11, 32(CX)
-
-at8:
-	JMP at5
+TEXT ·AddDots32(SB), NOSPLIT, $64-80
+	MOVQ m_base+48(FP), AX
+	MOVQ stride+72(FP), CX
+	MOVQ sums_base+0(FP), DX
+	XORL BX, BX
+	MOVQ sums_len+8(FP), SI
+	SUBQ $0x03, SI
+	CMPQ BX, SI
+	JGE  at5
 
 at6:
-	CMPQ    CX, $0x05
-	JLT     at10
-	MOVQ    a_base+24(FP), CX
-	MOVQ    aRow+88(FP), DX
-	LEAQ    (CX)(DX*4), BX
-	LEAQ    (BX)(DX*4), SI
-	LEAQ    (SI)(DX*4), DI
-	LEAQ    (DI)(DX*4), DX
-	MOVQ    panel_base+48(FP), R8
-	XORL    R9, R9
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	VMOVUPS constant0<>+0(SB), Y9
-	MOVQ    panel_len+56(FP), R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	LEAQ   (AX)(CX*4), DI
+	LEAQ   (DI)(CX*4), R8
+	LEAQ   (R8)(CX*4), R9
+	MOVQ   x_base+24(FP), R10
+	XORL   R11, R11
+	MOVQ   x_len+32(FP), R12
+	SUBQ   $0x0f, R12
+	CMPQ   R11, R12
+	JGE    at7
 
-at11:
-	VMOVUPS      (R8), Y10
-	VMOVUPS      32(R8), Y11
-	VBROADCASTSS (CX)(R9*4), Y12
-	VFMADD231PS  Y12, Y10, Y0
-	VFMADD231PS  Y12, Y11, Y1
-	VBROADCASTSS (BX)(R9*4), Y12
-	VFMADD231PS  Y12, Y10, Y2
-	VFMADD231PS  Y12, Y11, Y3
-	VBROADCASTSS (SI)(R9*4), Y12
-	VFMADD231PS  Y12, Y10, Y4
-	VFMADD231PS  Y12, Y11, Y5
-	VBROADCASTSS (DI)(R9*4), Y12
-	VFMADD231PS  Y12, Y10, Y6
-	VFMADD231PS  Y12, Y11, Y7
-	VBROADCASTSS (DX)(R9*4), Y12
-	VFMADD231PS  Y12, Y10, Y8
-	VFMADD231PS  Y12, Y11, Y9
-	ADDQ         AX, R9
-	ADDQ         $0x40, R8
-	SUBQ         $0x10, R10
-	JGT          at11
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+80(FP), CX
-	LEAQ         (AX)(CX*4), DX
-	LEAQ         (DX)(CX*4), BX
-	LEAQ         (BX)(CX*4), SI
-	LEAQ         (SI)(CX*4), CX
-	MOVBQZX      add+104(FP), DI
-	CMPQ         DI, $0x01
-	JLT          at13
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	VADDPS       32(AX), Y1, Y0
-	VMOVUPS      Y0, 32(AX)
-	VADDPS       (DX), Y2, Y0
-	VMOVUPS      Y0, (DX)
-	VADDPS       32(DX), Y3, Y0
-	VMOVUPS      Y0, 32(DX)
-	VADDPS       (BX), Y4, Y0
-	VMOVUPS      Y0, (BX)
-	VADDPS       32(BX), Y5, Y0
-	VMOVUPS      Y0, 32(BX)
-	VADDPS       (SI), Y6, Y0
-	VMOVUPS      Y0, (SI)
-	VADDPS       32(SI), Y7, Y0
-	VMOVUPS      Y0, 32(SI)
-	VADDPS       (CX), Y8, Y0
-	VMOVUPS      Y0, (CX)
-	VADDPS       32(CX), Y9, Y0
-	VMOVUPS      Y0, 32(CX)
-	JMP          at12
+at8:
+	VMOVUPS     (R10)(R11*4), Y8
+	VFMADD231PS (AX)(R11*4), Y8, Y0
+	VFMADD231PS (DI)(R11*4), Y8, Y2
+	VFMADD231PS (R8)(R11*4), Y8, Y4
+	VFMADD231PS (R9)(R11*4), Y8, Y6
+	VMOVUPS     32(R10)(R11*4), Y8
+	VFMADD231PS 32(AX)(R11*4), Y8, Y1
+	VFMADD231PS 32(DI)(R11*4), Y8, Y3
+	VFMADD231PS 32(R8)(R11*4), Y8, Y5
+	VFMADD231PS 32(R9)(R11*4), Y8, Y7
+	ADDQ        $0x10, R11
+	CMPQ        R11, R12
+	JLT         at8
 
-at13:
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, (DX)
-	VMOVUPS Y3, 32(DX)
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, (SI)
-	VMOVUPS Y7, 32(SI)
-	VMOVUPS Y8, (CX)
-	VMOVUPS Y9, 32(CX)
-
-at12:
-	JMP at5
+at7:
+	MOVQ x_len+32(FP), R12
+	SUBQ $0x07, R12
+	CMPQ R11, R12
+	JGE  at9
 
 at10:
-	CMPQ    CX, $0x04
-	JLT     at14
-	MOVQ    a_base+24(FP), CX
-	MOVQ    aRow+88(FP), DX
-	LEAQ    (CX)(DX*4), BX
-	LEAQ    (BX)(DX*4), SI
-	LEAQ    (SI)(DX*4), DX
-	MOVQ    panel_base+48(FP), DI
-	XORL    R8, R8
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	MOVQ    panel_len+56(FP), R9
+	VMOVUPS     (R10)(R11*4), Y8
+	VFMADD231PS (AX)(R11*4), Y8, Y0
+	VFMADD231PS (DI)(R11*4), Y8, Y2
+	VFMADD231PS (R8)(R11*4), Y8, Y4
+	VFMADD231PS (R9)(R11*4), Y8, Y6
+	ADDQ        $0x08, R11
+	CMPQ        R11, R12
+	JLT         at10
 
-at15:
-	VMOVUPS      (DI), Y8
-	VMOVUPS      32(DI), Y9
-	VBROADCASTSS (CX)(R8*4), Y10
-	VFMADD231PS  Y10, Y8, Y0
-	VFMADD231PS  Y10, Y9, Y1
-	VBROADCASTSS (BX)(R8*4), Y10
-	VFMADD231PS  Y10, Y8, Y2
-	VFMADD231PS  Y10, Y9, Y3
-	VBROADCASTSS (SI)(R8*4), Y10
-	VFMADD231PS  Y10, Y8, Y4
-	VFMADD231PS  Y10, Y9, Y5
-	VBROADCASTSS (DX)(R8*4), Y10
-	VFMADD231PS  Y10, Y8, Y6
-	VFMADD231PS  Y10, Y9, Y7
-	ADDQ         AX, R8
-	ADDQ         $0x40, DI
-	SUBQ         $0x10, R9
-	JGT          at15
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+80(FP), CX
-	LEAQ         (AX)(CX*4), DX
-	LEAQ         (DX)(CX*4), BX
-	LEAQ         (BX)(CX*4), CX
-	MOVBQZX      add+104(FP), SI
-	CMPQ         SI, $0x01
-	JLT          at17
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	VADDPS       32(AX), Y1, Y0
-	VMOVUPS      Y0, 32(AX)
-	VADDPS       (DX), Y2, Y0
-	VMOVUPS      Y0, (DX)
-	VADDPS       32(DX), Y3, Y0
-	VMOVUPS      Y0, 32(DX)
-	VADDPS       (BX), Y4, Y0
-	VMOVUPS      Y0, (BX)
-	VADDPS       32(BX), Y5, Y0
-	VMOVUPS      Y0, 32(BX)
-	VADDPS       (CX), Y6, Y0
-	VMOVUPS      Y0, (CX)
-	VADDPS       32(CX), Y7, Y0
-	VMOVUPS      Y0, 32(CX)
-	JMP          at16
+at9:
+	VADDPS     Y1, Y0, Y0
+	VADDPS     Y3, Y2, Y1
+	VADDPS     Y5, Y4, Y2
+	VADDPS     Y7, Y6, Y3
+	VSHUFPS    $0x88, Y1, Y0, Y4
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VADDPS     Y0, Y4, Y0
+	VSHUFPS    $0x88, Y3, Y2, Y1
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VADDPS     Y2, Y1, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VADDPS     Y0, Y2, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVUPS    Y0, (SP)
+	VMOVSS     (DX)(BX*4), X0
+	VADDSS     (SP), X0, X0
+	VMOVSS     X0, (DX)(BX*4)
+	VMOVSS     4(DX)(BX*4), X0
+	VADDSS     4(SP), X0, X0
+	VMOVSS     X0, 4(DX)(BX*4)
+	VMOVSS     8(DX)(BX*4), X0
+	VADDSS     8(SP), X0, X0
+	VMOVSS     X0, 8(DX)(BX*4)
+	VMOVSS     12(DX)(BX*4), X0
+	VADDSS     12(SP), X0, X0
+	VMOVSS     X0, 12(DX)(BX*4)
+	LEAQ       (R9)(CX*4), AX
+	ADDQ       $0x04, BX
+	CMPQ       BX, SI
+	JLT        at6
 
-at17:
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, (DX)
-	VMOVUPS Y3, 32(DX)
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, (CX)
-	VMOVUPS Y7, 32(CX)
+at5:
+	MOVQ sums_len+8(FP), SI
+	CMPQ BX, SI
+	JGE  at11
 
-at16:
-	JMP at5
+at12:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   x_base+24(FP), DI
+	XORL   R8, R8
+	MOVQ   x_len+32(FP), R9
+	SUBQ   $0x0f, R9
+	CMPQ   R8, R9
+	JGE    at13
 
 at14:
-	CMPQ    CX, $0x03
-	JLT     at18
-	MOVQ    a_base+24(FP), CX
-	MOVQ    aRow+88(FP), DX
-	LEAQ    (CX)(DX*4), BX
-	LEAQ    (BX)(DX*4), DX
-	MOVQ    panel_base+48(FP), SI
-	XORL    DI, DI
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	MOVQ    panel_len+56(FP), R8
+	VMOVUPS     (DI)(R8*4), Y2
+	VFMADD231PS (AX)(R8*4), Y2, Y0
+	VMOVUPS     32(DI)(R8*4), Y2
+	VFMADD231PS 32(AX)(R8*4), Y2, Y1
+	ADDQ        $0x10, R8
+	CMPQ        R8, R9
+	JLT         at14
 
-at19:
-	VMOVUPS      (SI), Y6
-	VMOVUPS      32(SI), Y7
-	VBROADCASTSS (CX)(DI*4), Y8
-	VFMADD231PS  Y8, Y6, Y0
-	VFMADD231PS  Y8, Y7, Y1
-	VBROADCASTSS (BX)(DI*4), Y8
-	VFMADD231PS  Y8, Y6, Y2
-	VFMADD231PS  Y8, Y7, Y3
-	VBROADCASTSS (DX)(DI*4), Y8
-	VFMADD231PS  Y8, Y6, Y4
-	VFMADD231PS  Y8, Y7, Y5
-	ADDQ         AX, DI
-	ADDQ         $0x40, SI
-	SUBQ         $0x10, R8
-	JGT          at19
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+80(FP), CX
-	LEAQ         (AX)(CX*4), DX
-	LEAQ         (DX)(CX*4), CX
-	MOVBQZX      add+104(FP), BX
-	CMPQ         BX, $0x01
-	JLT          at21
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	VADDPS       32(AX), Y1, Y0
-	VMOVUPS      Y0, 32(AX)
-	VADDPS       (DX), Y2, Y0
-	VMOVUPS      Y0, (DX)
-	VADDPS       32(DX), Y3, Y0
-	VMOVUPS      Y0, 32(DX)
-	VADDPS       (CX), Y4, Y0
-	VMOVUPS      Y0, (CX)
-	VADDPS       32(CX), Y5, Y0
-	VMOVUPS      Y0, 32(CX)
-	JMP          at20
+at13:
+	MOVQ x_len+32(FP), R9
+	SUBQ $0x07, R9
+	CMPQ R8, R9
+	JGE  at15
 
-at21:
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, (DX)
-	VMOVUPS Y3, 32(DX)
-	VMOVUPS Y4, (CX)
-	VMOVUPS Y5, 32(CX)
+at16:
+	VMOVUPS     (DI)(R8*4), Y2
+	VFMADD231PS (AX)(R8*4), Y2, Y0
+	ADDQ        $0x08, R8
+	CMPQ        R8, R9
+	JLT         at16
 
-at20:
-	JMP at5
+at15:
+	VADDPS     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y1
+	VSHUFPS    $0xdd, Y0, Y0, Y2
+	VADDPS     Y2, Y1, Y1
+	VSHUFPS    $0x88, Y0, Y0, Y2
+	VSHUFPS    $0xdd, Y0, Y0, Y0
+	VADDPS     Y0, Y2, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VADDPS     Y0, Y2, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVUPS    Y0, 32(SP)
+	VMOVSS     (DX)(BX*4), X0
+	VADDSS     32(SP), X0, X0
+	VMOVSS     X0, (DX)(BX*4)
+	LEAQ       (AX)(CX*4), AX
+	ADDQ       $0x01, BX
+	CMPQ       BX, SI
+	JLT        at12
 
-at18:
-	CMPQ    CX, $0x02
-	JLT     at22
-	MOVQ    a_base+24(FP), CX
-	MOVQ    aRow+88(FP), DX
-	LEAQ    (CX)(DX*4), DX
-	MOVQ    panel_base+48(FP), BX
-	XORL    SI, SI
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	MOVQ    panel_len+56(FP), DI
-
-at23:
-	VMOVUPS      (BX), Y4
-	VMOVUPS      32(BX), Y5
-	VBROADCASTSS (CX)(SI*4), Y6
-	VFMADD231PS  Y6, Y4, Y0
-	VFMADD231PS  Y6, Y5, Y1
-	VBROADCASTSS (DX)(SI*4), Y6
-	VFMADD231PS  Y6, Y4, Y2
-	VFMADD231PS  Y6, Y5, Y3
-	ADDQ         AX, SI
-	ADDQ         $0x40, BX
-	SUBQ         $0x10, DI
-	JGT          at23
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+80(FP), CX
-	LEAQ         (AX)(CX*4), CX
-	MOVBQZX      add+104(FP), DX
-	CMPQ         DX, $0x01
-	JLT          at25
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	VADDPS       32(AX), Y1, Y0
-	VMOVUPS      Y0, 32(AX)
-	VADDPS       (CX), Y2, Y0
-	VMOVUPS      Y0, (CX)
-	VADDPS       32(CX), Y3, Y0
-	VMOVUPS      Y0, 32(CX)
-	JMP          at24
-
-at25:
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, (CX)
-	VMOVUPS Y3, 32(CX)
-
-at24:
-	JMP at5
-
-at22:
-	MOVQ    a_base+24(FP), CX
-	MOVQ    aRow+88(FP), DX
-	MOVQ    panel_base+48(FP), DX
-	XORL    BX, BX
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	MOVQ    panel_len+56(FP), SI
-
-at26:
-	VBROADCASTSS (CX)(BX*4), Y2
-	VMOVUPS      (DX), Y3
-	VFMADD231PS  Y2, Y3, Y0
-	VMOVUPS      32(DX), Y3
-	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         AX, BX
-	ADDQ         $0x40, DX
-	SUBQ         $0x10, SI
-	JGT          at26
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+80(FP), CX
-	MOVBQZX      add+104(FP), CX
-	CMPQ         CX, $0x01
-	JLT          at28
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      Y0, (AX)
-	VADDPS       32(AX), Y1, Y0
-	VMOVUPS      Y0, 32(AX)
-	JMP          at27
-
-at28:
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-
-at27:
-at5:
+at11:
 	VZEROUPPER
 	RET
 
-DATA constant0<>+0(SB)/8, $0x0000000000000000
-DATA constant0<>+8(SB)/8, $0x0000000000000000
-DATA constant0<>+16(SB)/8, $0x0000000000000000
-DATA constant0<>+24(SB)/8, $0x0000000000000000
-GLOBL constant0<>(SB), RODATA|NOPTR, $32
+// func AddRows32(sums []float32, x []float32, m []float32, stride int)
+// Requires: AVX, FMA3
+TEXT ·AddRows32(SB), NOSPLIT, $0-80
+	MOVQ m_base+48(FP), AX
+	MOVQ stride+72(FP), CX
+	MOVQ x_base+24(FP), DX
+	XORL BX, BX
+	MOVQ x_len+32(FP), SI
+	SUBQ $0x03, SI
+	CMPQ BX, SI
+	JGE  at17
+
+at18:
+	VBROADCASTSS (DX)(BX*4), Y0
+	VBROADCASTSS 4(DX)(BX*4), Y1
+	VBROADCASTSS 8(DX)(BX*4), Y2
+	VBROADCASTSS 12(DX)(BX*4), Y3
+	LEAQ         (AX)(CX*4), DI
+	LEAQ         (DI)(CX*4), R8
+	LEAQ         (R8)(CX*4), R9
+	MOVQ         sums_base+0(FP), R10
+	XORL         R11, R11
+	MOVQ         sums_len+8(FP), R12
+	SUBQ         $0x08, R12
+
+at19:
+	VMOVUPS     (R10)(R11*4), Y4
+	VFMADD231PS (AX)(R11*4), Y0, Y4
+	VFMADD231PS (DI)(R11*4), Y1, Y4
+	VFMADD231PS (R8)(R11*4), Y2, Y4
+	VFMADD231PS (R9)(R11*4), Y3, Y4
+	VMOVUPS     Y4, (R10)(R11*4)
+	ADDQ        $0x08, R11
+	CMPQ        R11, R12
+	JLE         at19
+	CMPQ        R11, sums_len+8(FP)
+	JGE         at20
+	MOVQ        R12, R11
+	JMP         at19
+
+at20:
+	LEAQ (R9)(CX*4), AX
+	ADDQ $0x04, BX
+	CMPQ BX, SI
+	JLT  at18
+
+at17:
+	MOVQ x_len+32(FP), SI
+	CMPQ BX, SI
+	JGE  at21
+
+at22:
+	VBROADCASTSS (DX)(BX*4), Y0
+	MOVQ         sums_base+0(FP), DI
+	XORL         R8, R8
+	MOVQ         sums_len+8(FP), R9
+	SUBQ         $0x08, R9
+
+at23:
+	VMOVUPS     (DI)(R8*4), Y1
+	VFMADD231PS (AX)(R8*4), Y0, Y1
+	VMOVUPS     Y1, (DI)(R8*4)
+	ADDQ        $0x08, R8
+	CMPQ        R8, R9
+	JLE         at23
+	CMPQ        R8, sums_len+8(FP)
+	JGE         at24
+	MOVQ        R9, R8
+	JMP         at23
+
+at24:
+	LEAQ (AX)(CX*4), AX
+	ADDQ $0x01, BX
+	CMPQ BX, SI
+	JLT  at22
+
+at21:
+	VZEROUPPER
+	RET
 
 // func PackColumns32(panel []float32, b []float32, depth int, stride int)
 // Requires: AVX
@@ -501,12 +301,12 @@ TEXT ·PackColumns32(SB), NOSPLIT, $0-64
 	MOVQ   $+8, DI
 	SUBQ   $0x08, DI
 
-at30:
+at25:
 	XORL R8, R8
 	MOVQ depth+48(FP), R9
 	SUBQ $0x08, R9
 
-at32:
+at26:
 	MOVQ        SI, R10
 	IMULQ       BX, R10
 	LEAQ        (DX)(R10*1), R10
@@ -569,160 +369,455 @@ at32:
 	ADDQ        AX, R13
 	ADDQ        $0x08, R8
 	CMPQ        R8, R9
-	JLE         at32
+	JLE         at26
 	CMPQ        R8, depth+48(FP)
-	JGE         at31
+	JGE         at27
 	MOVQ        R9, R8
-	JMP         at32
+	JMP         at26
 
-at31:
+at27:
 	ADDQ $0x08, SI
 	CMPQ SI, DI
-	JLE  at30
+	JLE  at25
 	CMPQ SI, $0x08
-	JGE  at29
+	JGE  at28
 	MOVQ DI, SI
-	JMP  at30
+	JMP  at25
 
-at29:
+at28:
 	VZEROUPPER
 	RET
 
-// func AddRows32(sums []float32, x []float32, m []float32, stride int)
+// func Tile32(c []float32, a []float32, panel []float32, rows int, cRow int, aRow int, aColumn int, add bool)
 // Requires: AVX, FMA3
-TEXT ·AddRows32(SB), NOSPLIT, $0-80
-	MOVQ x_base+24(FP), AX
-	MOVQ m_base+48(FP), CX
-	MOVQ stride+72(FP), DX
-	XORL BX, BX
-	MOVQ x_len+32(FP), SI
-	SUBQ $0x03, SI
-	CMPQ BX, SI
-	JGE  at33
+TEXT ·Tile32(SB), NOSPLIT, $0-105
+	MOVQ   aColumn+96(FP), AX
+	MOVQ   rows+72(FP), CX
+	CMPQ   CX, $0x06
+	JLT    at30
+	MOVQ   a_base+24(FP), CX
+	MOVQ   aRow+88(FP), DX
+	LEAQ   (CX)(DX*4), BX
+	LEAQ   (BX)(DX*4), SI
+	LEAQ   (SI)(DX*4), DI
+	LEAQ   (DI)(DX*4), R8
+	LEAQ   (R8)(DX*4), DX
+	MOVQ   panel_base+48(FP), R9
+	XORL   R10, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   panel_len+56(FP), R11
 
-at34:
-	VBROADCASTSS (AX)(BX*4), Y0
-	VBROADCASTSS 4(AX)(BX*4), Y1
-	VBROADCASTSS 8(AX)(BX*4), Y2
-	VBROADCASTSS 12(AX)(BX*4), Y3
-	LEAQ         (CX), DI
-	LEAQ         (DI)(DX*4), R8
-	LEAQ         (R8)(DX*4), R9
-	LEAQ         (R9)(DX*4), R10
-	LEAQ         (R10)(DX*4), CX
-	MOVQ         sums_base+0(FP), R11
-	XORL         R12, R12
-	MOVQ         sums_len+8(FP), R13
-
-at35:
-	VMOVUPS     (R11)(R12*4), Y4
-	VFMADD231PS (DI)(R12*4), Y0, Y4
-	VFMADD231PS (R8)(R12*4), Y1, Y4
-	VFMADD231PS (R9)(R12*4), Y2, Y4
-	VFMADD231PS (R10)(R12*4), Y3, Y4
-	VMOVUPS     Y4, (R11)(R12*4)
-	ADDQ        $0x08, R12
-	SUBQ        $0x08, R13
-	JGT         at35
-	ADDQ        $0x04, BX
-	CMPQ        BX, SI
-	JLT         at34
+at31:
+	VMOVUPS      (R9), Y12
+	VMOVUPS      32(R9), Y13
+	VBROADCASTSS (CX)(R10*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS (BX)(R10*4), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS (SI)(R10*4), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS (DI)(R10*4), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS (R8)(R10*4), Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS (DX)(R10*4), Y14
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y14, Y13, Y11
+	ADDQ         AX, R10
+	ADDQ         $0x40, R9
+	SUBQ         $0x10, R11
+	JGT          at31
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+80(FP), CX
+	LEAQ         (AX)(CX*4), DX
+	LEAQ         (DX)(CX*4), BX
+	LEAQ         (BX)(CX*4), SI
+	LEAQ         (SI)(CX*4), DI
+	LEAQ         (DI)(CX*4), CX
+	MOVBQZX      add+104(FP), R8
+	CMPQ         R8, $0x01
+	JLT          at33
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y0
+	VMOVUPS      Y0, 32(AX)
+	VADDPS       (DX), Y2, Y0
+	VMOVUPS      Y0, (DX)
+	VADDPS       32(DX), Y3, Y0
+	VMOVUPS      Y0, 32(DX)
+	VADDPS       (BX), Y4, Y0
+	VMOVUPS      Y0, (BX)
+	VADDPS       32(BX), Y5, Y0
+	VMOVUPS      Y0, 32(BX)
+	VADDPS       (SI), Y6, Y0
+	VMOVUPS      Y0, (SI)
+	VADDPS       32(SI), Y7, Y0
+	VMOVUPS      Y0, 32(SI)
+	VADDPS       (DI), Y8, Y0
+	VMOVUPS      Y0, (DI)
+	VADDPS       32(DI), Y9, Y0
+	VMOVUPS      Y0, 32(DI)
+	VADDPS       (CX), Y10, Y0
+	VMOVUPS      Y0, (CX)
+	VADDPS       32(CX), Y11, Y0
+	VMOVUPS      Y0, 32(CX)
+	JMP          at32
 
 at33:
-	MOVQ x_len+32(FP), SI
-	CMPQ BX, SI
-	JGE  at36
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, (DX)
+	VMOVUPS Y3, 32(DX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+	VMOVUPS Y8, (DI)
+	VMOVUPS Y9, 32(DI)
+	VMOVUPS Y10, (CX)
+	VMOVUPS Y11, 32(CX)
+
+at32:
+	JMP at29
+
+at30:
+	CMPQ   CX, $0x05
+	JLT    at34
+	MOVQ   a_base+24(FP), CX
+	MOVQ   aRow+88(FP), DX
+	LEAQ   (CX)(DX*4), BX
+	LEAQ   (BX)(DX*4), SI
+	LEAQ   (SI)(DX*4), DI
+	LEAQ   (DI)(DX*4), DX
+	MOVQ   panel_base+48(FP), R8
+	XORL   R9, R9
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   panel_len+56(FP), R10
+
+at35:
+	VMOVUPS      (R8), Y10
+	VMOVUPS      32(R8), Y11
+	VBROADCASTSS (CX)(R9*4), Y12
+	VFMADD231PS  Y12, Y10, Y0
+	VFMADD231PS  Y12, Y11, Y1
+	VBROADCASTSS (BX)(R9*4), Y12
+	VFMADD231PS  Y12, Y10, Y2
+	VFMADD231PS  Y12, Y11, Y3
+	VBROADCASTSS (SI)(R9*4), Y12
+	VFMADD231PS  Y12, Y10, Y4
+	VFMADD231PS  Y12, Y11, Y5
+	VBROADCASTSS (DI)(R9*4), Y12
+	VFMADD231PS  Y12, Y10, Y6
+	VFMADD231PS  Y12, Y11, Y7
+	VBROADCASTSS (DX)(R9*4), Y12
+	VFMADD231PS  Y12, Y10, Y8
+	VFMADD231PS  Y12, Y11, Y9
+	ADDQ         AX, R9
+	ADDQ         $0x40, R8
+	SUBQ         $0x10, R10
+	JGT          at35
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+80(FP), CX
+	LEAQ         (AX)(CX*4), DX
+	LEAQ         (DX)(CX*4), BX
+	LEAQ         (BX)(CX*4), SI
+	LEAQ         (SI)(CX*4), CX
+	MOVBQZX      add+104(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at37
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y0
+	VMOVUPS      Y0, 32(AX)
+	VADDPS       (DX), Y2, Y0
+	VMOVUPS      Y0, (DX)
+	VADDPS       32(DX), Y3, Y0
+	VMOVUPS      Y0, 32(DX)
+	VADDPS       (BX), Y4, Y0
+	VMOVUPS      Y0, (BX)
+	VADDPS       32(BX), Y5, Y0
+	VMOVUPS      Y0, 32(BX)
+	VADDPS       (SI), Y6, Y0
+	VMOVUPS      Y0, (SI)
+	VADDPS       32(SI), Y7, Y0
+	VMOVUPS      Y0, 32(SI)
+	VADDPS       (CX), Y8, Y0
+	VMOVUPS      Y0, (CX)
+	VADDPS       32(CX), Y9, Y0
+	VMOVUPS      Y0, 32(CX)
+	JMP          at36
 
 at37:
-	VBROADCASTSS (AX)(BX*4), Y0
-	LEAQ         (CX), DI
-	LEAQ         (DI)(DX*4), CX
-	MOVQ         sums_base+0(FP), R8
-	XORL         R9, R9
-	MOVQ         sums_len+8(FP), R10
-
-at38:
-	VMOVUPS     (R8)(R9*4), Y1
-	VFMADD231PS (DI)(R9*4), Y0, Y1
-	VMOVUPS     Y1, (R8)(R9*4)
-	ADDQ        $0x08, R9
-	SUBQ        $0x08, R10
-	JGT         at38
-	ADDQ        $0x01, BX
-	CMPQ        BX, SI
-	JLT         at37
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, (DX)
+	VMOVUPS Y3, 32(DX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y9, 32(CX)
 
 at36:
-	VZEROUPPER
-	RET
+	JMP at29
 
-// func AddDots32(sums []float32, x []float32, m []float32, stride int)
-// Requires: AVX, FMA3
-TEXT ·AddDots32(SB), NOSPLIT, $0-80
-	MOVQ sums_base+0(FP), AX
-	MOVQ m_base+48(FP), CX
-	MOVQ sums_len+8(FP), DX
+at34:
+	CMPQ   CX, $0x04
+	JLT    at38
+	MOVQ   a_base+24(FP), CX
+	MOVQ   aRow+88(FP), DX
+	LEAQ   (CX)(DX*4), BX
+	LEAQ   (BX)(DX*4), SI
+	LEAQ   (SI)(DX*4), DX
+	MOVQ   panel_base+48(FP), DI
+	XORL   R8, R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   panel_len+56(FP), R9
 
 at39:
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	MOVQ    x_base+24(FP), BX
-	LEAQ    (CX), SI
-	XORL    DI, DI
-	XORL    R8, R8
-	MOVQ    x_len+32(FP), R9
-	SUBQ    $0x1f, R9
-	CMPQ    R8, R9
-	JGE     at40
+	VMOVUPS      (DI), Y8
+	VMOVUPS      32(DI), Y9
+	VBROADCASTSS (CX)(R8*4), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS (BX)(R8*4), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS (SI)(R8*4), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS (DX)(R8*4), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	ADDQ         AX, R8
+	ADDQ         $0x40, DI
+	SUBQ         $0x10, R9
+	JGT          at39
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+80(FP), CX
+	LEAQ         (AX)(CX*4), DX
+	LEAQ         (DX)(CX*4), BX
+	LEAQ         (BX)(CX*4), CX
+	MOVBQZX      add+104(FP), SI
+	CMPQ         SI, $0x01
+	JLT          at41
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y0
+	VMOVUPS      Y0, 32(AX)
+	VADDPS       (DX), Y2, Y0
+	VMOVUPS      Y0, (DX)
+	VADDPS       32(DX), Y3, Y0
+	VMOVUPS      Y0, 32(DX)
+	VADDPS       (BX), Y4, Y0
+	VMOVUPS      Y0, (BX)
+	VADDPS       32(BX), Y5, Y0
+	VMOVUPS      Y0, 32(BX)
+	VADDPS       (CX), Y6, Y0
+	VMOVUPS      Y0, (CX)
+	VADDPS       32(CX), Y7, Y0
+	VMOVUPS      Y0, 32(CX)
+	JMP          at40
 
 at41:
-	VMOVUPS     (SI)(DI*4), Y4
-	VFMADD231PS (BX)(DI*4), Y4, Y0
-	VMOVUPS     32(SI)(DI*4), Y4
-	VFMADD231PS 32(BX)(DI*4), Y4, Y1
-	VMOVUPS     64(SI)(DI*4), Y4
-	VFMADD231PS 64(BX)(DI*4), Y4, Y2
-	VMOVUPS     96(SI)(DI*4), Y4
-	VFMADD231PS 96(BX)(DI*4), Y4, Y3
-	ADDQ        $0x20, DI
-	ADDQ        $0x20, R8
-	CMPQ        R8, R9
-	JLT         at41
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, (DX)
+	VMOVUPS Y3, 32(DX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y7, 32(CX)
 
 at40:
-	MOVQ x_len+32(FP), R9
-	SUBQ $0x07, R9
-	CMPQ R8, R9
-	JGE  at42
+	JMP at29
+
+at38:
+	CMPQ   CX, $0x03
+	JLT    at42
+	MOVQ   a_base+24(FP), CX
+	MOVQ   aRow+88(FP), DX
+	LEAQ   (CX)(DX*4), BX
+	LEAQ   (BX)(DX*4), DX
+	MOVQ   panel_base+48(FP), SI
+	XORL   DI, DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   panel_len+56(FP), R8
 
 at43:
-	VMOVUPS     (SI)(DI*4), Y4
-	VFMADD231PS (BX)(DI*4), Y4, Y0
-	ADDQ        $0x08, DI
-	ADDQ        $0x08, R8
-	CMPQ        R8, R9
-	JLT         at43
+	VMOVUPS      (SI), Y6
+	VMOVUPS      32(SI), Y7
+	VBROADCASTSS (CX)(DI*4), Y8
+	VFMADD231PS  Y8, Y6, Y0
+	VFMADD231PS  Y8, Y7, Y1
+	VBROADCASTSS (BX)(DI*4), Y8
+	VFMADD231PS  Y8, Y6, Y2
+	VFMADD231PS  Y8, Y7, Y3
+	VBROADCASTSS (DX)(DI*4), Y8
+	VFMADD231PS  Y8, Y6, Y4
+	VFMADD231PS  Y8, Y7, Y5
+	ADDQ         AX, DI
+	ADDQ         $0x40, SI
+	SUBQ         $0x10, R8
+	JGT          at43
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+80(FP), CX
+	LEAQ         (AX)(CX*4), DX
+	LEAQ         (DX)(CX*4), CX
+	MOVBQZX      add+104(FP), BX
+	CMPQ         BX, $0x01
+	JLT          at45
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y0
+	VMOVUPS      Y0, 32(AX)
+	VADDPS       (DX), Y2, Y0
+	VMOVUPS      Y0, (DX)
+	VADDPS       32(DX), Y3, Y0
+	VMOVUPS      Y0, 32(DX)
+	VADDPS       (CX), Y4, Y0
+	VMOVUPS      Y0, (CX)
+	VADDPS       32(CX), Y5, Y0
+	VMOVUPS      Y0, 32(CX)
+	JMP          at44
+
+at45:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, (DX)
+	VMOVUPS Y3, 32(DX)
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 32(CX)
+
+at44:
+	JMP at29
 
 at42:
-	VADDPS     Y1, Y0, Y0
-	VADDPS     Y3, Y2, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVSS     (AX), X1
-	VADDPS     Y1, Y0, Y0
-	VMOVSS     X0, (AX)
-	ADDQ       $0x04, AX
-	MOVQ       stride+72(FP), BX
-	LEAQ       (CX)(BX*4), CX
-	SUBQ       $0x01, DX
-	JGT        at39
+	CMPQ   CX, $0x02
+	JLT    at46
+	MOVQ   a_base+24(FP), CX
+	MOVQ   aRow+88(FP), DX
+	LEAQ   (CX)(DX*4), DX
+	MOVQ   panel_base+48(FP), BX
+	XORL   SI, SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   panel_len+56(FP), DI
+
+at47:
+	VMOVUPS      (BX), Y4
+	VMOVUPS      32(BX), Y5
+	VBROADCASTSS (CX)(SI*4), Y6
+	VFMADD231PS  Y6, Y4, Y0
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS (DX)(SI*4), Y6
+	VFMADD231PS  Y6, Y4, Y2
+	VFMADD231PS  Y6, Y5, Y3
+	ADDQ         AX, SI
+	ADDQ         $0x40, BX
+	SUBQ         $0x10, DI
+	JGT          at47
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+80(FP), CX
+	LEAQ         (AX)(CX*4), CX
+	MOVBQZX      add+104(FP), DX
+	CMPQ         DX, $0x01
+	JLT          at49
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y0
+	VMOVUPS      Y0, 32(AX)
+	VADDPS       (CX), Y2, Y0
+	VMOVUPS      Y0, (CX)
+	VADDPS       32(CX), Y3, Y0
+	VMOVUPS      Y0, 32(CX)
+	JMP          at48
+
+at49:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+
+at48:
+	JMP at29
+
+at46:
+	MOVQ   a_base+24(FP), CX
+	MOVQ   aRow+88(FP), DX
+	MOVQ   panel_base+48(FP), DX
+	XORL   BX, BX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   panel_len+56(FP), SI
+
+at50:
+	VBROADCASTSS (CX)(BX*4), Y2
+	VMOVUPS      (DX), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VMOVUPS      32(DX), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	ADDQ         AX, BX
+	ADDQ         $0x40, DX
+	SUBQ         $0x10, SI
+	JGT          at50
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+80(FP), CX
+	MOVBQZX      add+104(FP), CX
+	CMPQ         CX, $0x01
+	JLT          at52
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VADDPS       32(AX), Y1, Y0
+	VMOVUPS      Y0, 32(AX)
+	JMP          at51
+
+at52:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+
+at51:
+at29:
 	VZEROUPPER
 	RET
 
@@ -735,9 +830,9 @@ TEXT ·PackRows64(SB), NOSPLIT, $0-72
 	SHRQ $0x04, DX
 	XORL BX, BX
 	CMPQ BX, depth+48(FP)
-	JGE  at44
+	JGE  at53
 
-at45:
+at54:
 	IMUL3Q $0x10, BX, SI
 	LEAQ   (AX)(SI*8), SI
 	MOVQ   BX, DI
@@ -745,9 +840,9 @@ at45:
 	LEAQ   (CX)(DI*8), DI
 	XORL   R8, R8
 	CMPQ   R8, DX
-	JGE    at46
+	JGE    at55
 
-at47:
+at56:
 	MOVQ    R8, R9
 	IMULQ   depth+48(FP), R9
 	IMUL3Q  $0x10, R9, R9
@@ -764,846 +859,249 @@ at47:
 	VMOVUPS Y0, 96(R9)
 	ADDQ    $0x01, R8
 	CMPQ    R8, DX
-	JLT     at47
+	JLT     at56
 
-at46:
+at55:
 	ADDQ $0x01, BX
 	CMPQ BX, depth+48(FP)
-	JLT  at45
+	JLT  at54
 
-at44:
+at53:
 	VZEROUPPER
 	RET
 
-// func Tile64(c []float64, a []float64, panel []float64, rows int, cRow int, aRow int, aColumn int, add bool)
+// func AddDots64(sums []float64, x []float64, m []float64, stride int)
 // Requires: AVX, FMA3
-TEXT ·Tile64(SB), NOSPLIT, $0-105
-	MOVQ    aColumn+96(FP), AX
-	MOVQ    rows+72(FP), CX
-	CMPQ    CX, $0x06
-	JLT     at49
-	MOVQ    a_base+24(FP), CX
-	MOVQ    aRow+88(FP), DX
-	LEAQ    (CX)(DX*8), BX
-	LEAQ    (BX)(DX*8), SI
-	LEAQ    (SI)(DX*8), DI
-	LEAQ    (DI)(DX*8), R8
-	LEAQ    (R8)(DX*8), DX
-	MOVQ    panel_base+48(FP), R9
-	XORL    R10, R10
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant0<>+0(SB), Y10
-	VMOVUPS constant0<>+0(SB), Y11
-	MOVQ    panel_len+56(FP), R11
-
-at50:
-	VMOVUPS      (R9), Y12
-	VMOVUPS      32(R9), Y13
-	VBROADCASTSD (CX)(R10*8), Y14
-	VFMADD231PD  Y14, Y12, Y0
-	VFMADD231PD  Y14, Y13, Y1
-	VBROADCASTSD (BX)(R10*8), Y14
-	VFMADD231PD  Y14, Y12, Y2
-	VFMADD231PD  Y14, Y13, Y3
-	VBROADCASTSD (SI)(R10*8), Y14
-	VFMADD231PD  Y14, Y12, Y4
-	VFMADD231PD  Y14, Y13, Y5
-	VBROADCASTSD (DI)(R10*8), Y14
-	VFMADD231PD  Y14, Y12, Y6
-	VFMADD231PD  Y14, Y13, Y7
-	VBROADCASTSD (R8)(R10*8), Y14
-	VFMADD231PD  Y14, Y12, Y8
-	VFMADD231PD  Y14, Y13, Y9
-	VBROADCASTSD (DX)(R10*8), Y14
-	VFMADD231PD  Y14, Y12, Y10
-	VFMADD231PD  Y14, Y13, Y11
-	ADDQ         AX, R10
-	ADDQ         $+128, R9
-	SUBQ         $0x10, R11
-	JGT          at50
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+80(FP), DX
-	LEAQ         (CX)(DX*8), BX
-	LEAQ         (BX)(DX*8), SI
-	LEAQ         (SI)(DX*8), DI
-	LEAQ         (DI)(DX*8), R8
-	LEAQ         (R8)(DX*8), DX
-	MOVBQZX      add+104(FP), R9
-	CMPQ         R9, $0x01
-	JLT          at52
-	VADDPD       (CX), Y0, Y0
-	VMOVUPS      Y0, (CX)
-	VADDPD       32(CX), Y1, Y0
-	VMOVUPS      Y0, 32(CX)
-	VADDPD       (BX), Y2, Y0
-	VMOVUPS      Y0, (BX)
-	VADDPD       32(BX), Y3, Y0
-	VMOVUPS      Y0, 32(BX)
-	VADDPD       (SI), Y4, Y0
-	VMOVUPS      Y0, (SI)
-	VADDPD       32(SI), Y5, Y0
-	VMOVUPS      Y0, 32(SI)
-	VADDPD       (DI), Y6, Y0
-	VMOVUPS      Y0, (DI)
-	VADDPD       32(DI), Y7, Y0
-	VMOVUPS      Y0, 32(DI)
-	VADDPD       (R8), Y8, Y0
-	VMOVUPS      Y0, (R8)
-	VADDPD       32(R8), Y9, Y0
-	VMOVUPS      Y0, 32(R8)
-	VADDPD       (DX), Y10, Y0
-	VMOVUPS      Y0, (DX)
-	VADDPD       32(DX), Y11, Y0
-	VMOVUPS      Y0, 32(DX)
-	JMP          at51
-
-at52:
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, (SI)
-	VMOVUPS Y5, 32(SI)
-	VMOVUPS Y6, (DI)
-	VMOVUPS Y7, 32(DI)
-	VMOVUPS Y8, (R8)
-	VMOVUPS Y9, 32(R8)
-	VMOVUPS Y10, (DX)
-	VMOVUPS Y11, 32(DX)
-
-at51:
-	MOVQ    a_base+24(FP), CX
-	MOVQ    aRow+88(FP), DX
-	LEAQ    (CX)(DX*8), BX
-	LEAQ    (BX)(DX*8), SI
-	LEAQ    (SI)(DX*8), DI
-	LEAQ    (DI)(DX*8), R8
-	LEAQ    (R8)(DX*8), DX
-	MOVQ    panel_base+48(FP), R9
-	XORL    R10, R10
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	VMOVUPS constant0<>+0(SB), Y9
-	VMOVUPS constant0<>+0(SB), Y10
-	VMOVUPS constant0<>+0(SB), Y11
-	MOVQ    panel_len+56(FP), R11
-
-at53:
-	VMOVUPS      64(R9), Y12
-	VMOVUPS      96(R9), Y13
-	VBROADCASTSD (CX)(R10*8), Y14
-	VFMADD231PD  Y14, Y12, Y0
-	VFMADD231PD  Y14, Y13, Y1
-	VBROADCASTSD (BX)(R10*8), Y14
-	VFMADD231PD  Y14, Y12, Y2
-	VFMADD231PD  Y14, Y13, Y3
-	VBROADCASTSD (SI)(R10*8), Y14
-	VFMADD231PD  Y14, Y12, Y4
-	VFMADD231PD  Y14, Y13, Y5
-	VBROADCASTSD (DI)(R10*8), Y14
-	VFMADD231PD  Y14, Y12, Y6
-	VFMADD231PD  Y14, Y13, Y7
-	VBROADCASTSD (R8)(R10*8), Y14
-	VFMADD231PD  Y14, Y12, Y8
-	VFMADD231PD  Y14, Y13, Y9
-	VBROADCASTSD (DX)(R10*8), Y14
-	VFMADD231PD  Y14, Y12, Y10
-	VFMADD231PD  Y14, Y13, Y11
-	ADDQ         AX, R10
-	ADDQ         $+128, R9
-	SUBQ         $0x10, R11
-	JGT          at53
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+80(FP), CX
-	LEAQ         (AX)(CX*8), DX
-	LEAQ         (DX)(CX*8), BX
-	LEAQ         (BX)(CX*8), SI
-	LEAQ         (SI)(CX*8), DI
-	LEAQ         (DI)(CX*8), CX
-	MOVBQZX      add+104(FP), R8
-	CMPQ         R8, $0x01
-	JLT          at55
-	VADDPD       64(AX), Y0, Y0
-	VMOVUPS      Y0, 64(AX)
-	VADDPD       96(AX), Y1, Y0
-	VMOVUPS      Y0, 96(AX)
-	VADDPD       64(DX), Y2, Y0
-	VMOVUPS      Y0, 64(DX)
-	VADDPD       96(DX), Y3, Y0
-	VMOVUPS      Y0, 96(DX)
-	VADDPD       64(BX), Y4, Y0
-	VMOVUPS      Y0, 64(BX)
-	VADDPD       96(BX), Y5, Y0
-	VMOVUPS      Y0, 96(BX)
-	VADDPD       64(SI), Y6, Y0
-	VMOVUPS      Y0, 64(SI)
-	VADDPD       96(SI), Y7, Y0
-	VMOVUPS      Y0, 96(SI)
-	VADDPD       64(DI), Y8, Y0
-	VMOVUPS      Y0, 64(DI)
-	VADDPD       96(DI), Y9, Y0
-	VMOVUPS      Y0, 96(DI)
-	VADDPD       64(CX), Y10, Y0
-	VMOVUPS      Y0, 64(CX)
-	VADDPD       96(CX), Y11, Y0
-	VMOVUPS      Y0, 96(CX)
-	JMP          at54
-
-at55:
-	VMOVUPS Y0, 64(AX)
-	VMOVUPS Y1, 96(AX)
-	VMOVUPS Y2, 64(DX)
-	VMOVUPS Y3, 96(DX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-	VMOVUPS Y6, 64(SI)
-	VMOVUPS Y7, 96(SI)
-	VMOVUPS Y8, 64(DI)
-	VMOVUPS Y9, 96(DI)
-	VMOVUPS Y10, 64(CX)
-	VMOVUPS Y11, 96(CX)
-
-at54:
-	JMP at48
-
-at49:
-	CMPQ    CX, $0x05
-	JLT     at56
-	MOVQ    a_base+24(FP), CX
-	MOVQ    aRow+88(FP), DX
-	LEAQ    (CX)(DX*8), BX
-	LEAQ    (BX)(DX*8), SI
-	LEAQ    (SI)(DX*8), DI
-	LEAQ    (DI)(DX*8), DX
-	MOVQ    panel_base+48(FP), R8
-	XORL    R9, R9
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	VMOVUPS constant0<>+0(SB), Y9
-	MOVQ    panel_len+56(FP), R10
-
-at57:
-	VMOVUPS      (R8), Y10
-	VMOVUPS      32(R8), Y11
-	VBROADCASTSD (CX)(R9*8), Y12
-	VFMADD231PD  Y12, Y10, Y0
-	VFMADD231PD  Y12, Y11, Y1
-	VBROADCASTSD (BX)(R9*8), Y12
-	VFMADD231PD  Y12, Y10, Y2
-	VFMADD231PD  Y12, Y11, Y3
-	VBROADCASTSD (SI)(R9*8), Y12
-	VFMADD231PD  Y12, Y10, Y4
-	VFMADD231PD  Y12, Y11, Y5
-	VBROADCASTSD (DI)(R9*8), Y12
-	VFMADD231PD  Y12, Y10, Y6
-	VFMADD231PD  Y12, Y11, Y7
-	VBROADCASTSD (DX)(R9*8), Y12
-	VFMADD231PD  Y12, Y10, Y8
-	VFMADD231PD  Y12, Y11, Y9
-	ADDQ         AX, R9
-	ADDQ         $+128, R8
-	SUBQ         $0x10, R10
-	JGT          at57
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+80(FP), DX
-	LEAQ         (CX)(DX*8), BX
-	LEAQ         (BX)(DX*8), SI
-	LEAQ         (SI)(DX*8), DI
-	LEAQ         (DI)(DX*8), DX
-	MOVBQZX      add+104(FP), R8
-	CMPQ         R8, $0x01
-	JLT          at59
-	VADDPD       (CX), Y0, Y0
-	VMOVUPS      Y0, (CX)
-	VADDPD       32(CX), Y1, Y0
-	VMOVUPS      Y0, 32(CX)
-	VADDPD       (BX), Y2, Y0
-	VMOVUPS      Y0, (BX)
-	VADDPD       32(BX), Y3, Y0
-	VMOVUPS      Y0, 32(BX)
-	VADDPD       (SI), Y4, Y0
-	VMOVUPS      Y0, (SI)
-	VADDPD       32(SI), Y5, Y0
-	VMOVUPS      Y0, 32(SI)
-	VADDPD       (DI), Y6, Y0
-	VMOVUPS      Y0, (DI)
-	VADDPD       32(DI), Y7, Y0
-	VMOVUPS      Y0, 32(DI)
-	VADDPD       (DX), Y8, Y0
-	VMOVUPS      Y0, (DX)
-	VADDPD       32(DX), Y9, Y0
-	VMOVUPS      Y0, 32(DX)
-	JMP          at58
-
-at59:
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, (SI)
-	VMOVUPS Y5, 32(SI)
-	VMOVUPS Y6, (DI)
-	VMOVUPS Y7, 32(DI)
-	VMOVUPS Y8, (DX)
-	VMOVUPS Y9, 32(DX)
+TEXT ·AddDots64(SB), NOSPLIT, $0-80
+	MOVQ m_base+48(FP), AX
+	MOVQ stride+72(FP), CX
+	MOVQ sums_base+0(FP), DX
+	XORL BX, BX
+	MOVQ sums_len+8(FP), SI
+	SUBQ $0x03, SI
+	CMPQ BX, SI
+	JGE  at57
 
 at58:
-	MOVQ    a_base+24(FP), CX
-	MOVQ    aRow+88(FP), DX
-	LEAQ    (CX)(DX*8), BX
-	LEAQ    (BX)(DX*8), SI
-	LEAQ    (SI)(DX*8), DI
-	LEAQ    (DI)(DX*8), DX
-	MOVQ    panel_base+48(FP), R8
-	XORL    R9, R9
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	VMOVUPS constant0<>+0(SB), Y9
-	MOVQ    panel_len+56(FP), R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	LEAQ   (AX)(CX*8), DI
+	LEAQ   (DI)(CX*8), R8
+	LEAQ   (R8)(CX*8), R9
+	MOVQ   x_base+24(FP), R10
+	XORL   R11, R11
+	MOVQ   x_len+32(FP), R12
+	SUBQ   $0x07, R12
+	CMPQ   R11, R12
+	JGE    at59
 
 at60:
-	VMOVUPS      64(R8), Y10
-	VMOVUPS      96(R8), Y11
-	VBROADCASTSD (CX)(R9*8), Y12
-	VFMADD231PD  Y12, Y10, Y0
-	VFMADD231PD  Y12, Y11, Y1
-	VBROADCASTSD (BX)(R9*8), Y12
-	VFMADD231PD  Y12, Y10, Y2
-	VFMADD231PD  Y12, Y11, Y3
-	VBROADCASTSD (SI)(R9*8), Y12
-	VFMADD231PD  Y12, Y10, Y4
-	VFMADD231PD  Y12, Y11, Y5
-	VBROADCASTSD (DI)(R9*8), Y12
-	VFMADD231PD  Y12, Y10, Y6
-	VFMADD231PD  Y12, Y11, Y7
-	VBROADCASTSD (DX)(R9*8), Y12
-	VFMADD231PD  Y12, Y10, Y8
-	VFMADD231PD  Y12, Y11, Y9
-	ADDQ         AX, R9
-	ADDQ         $+128, R8
-	SUBQ         $0x10, R10
-	JGT          at60
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+80(FP), CX
-	LEAQ         (AX)(CX*8), DX
-	LEAQ         (DX)(CX*8), BX
-	LEAQ         (BX)(CX*8), SI
-	LEAQ         (SI)(CX*8), CX
-	MOVBQZX      add+104(FP), DI
-	CMPQ         DI, $0x01
-	JLT          at62
-	VADDPD       64(AX), Y0, Y0
-	VMOVUPS      Y0, 64(AX)
-	VADDPD       96(AX), Y1, Y0
-	VMOVUPS      Y0, 96(AX)
-	VADDPD       64(DX), Y2, Y0
-	VMOVUPS      Y0, 64(DX)
-	VADDPD       96(DX), Y3, Y0
-	VMOVUPS      Y0, 96(DX)
-	VADDPD       64(BX), Y4, Y0
-	VMOVUPS      Y0, 64(BX)
-	VADDPD       96(BX), Y5, Y0
-	VMOVUPS      Y0, 96(BX)
-	VADDPD       64(SI), Y6, Y0
-	VMOVUPS      Y0, 64(SI)
-	VADDPD       96(SI), Y7, Y0
-	VMOVUPS      Y0, 96(SI)
-	VADDPD       64(CX), Y8, Y0
-	VMOVUPS      Y0, 64(CX)
-	VADDPD       96(CX), Y9, Y0
-	VMOVUPS      Y0, 96(CX)
-	JMP          at61
+	VMOVUPS     (R10)(R11*8), Y8
+	VFMADD231PD (AX)(R11*8), Y8, Y0
+	VFMADD231PD (DI)(R11*8), Y8, Y2
+	VFMADD231PD (R8)(R11*8), Y8, Y4
+	VFMADD231PD (R9)(R11*8), Y8, Y6
+	VMOVUPS     32(R10)(R11*8), Y8
+	VFMADD231PD 32(AX)(R11*8), Y8, Y1
+	VFMADD231PD 32(DI)(R11*8), Y8, Y3
+	VFMADD231PD 32(R8)(R11*8), Y8, Y5
+	VFMADD231PD 32(R9)(R11*8), Y8, Y7
+	ADDQ        $0x08, R11
+	CMPQ        R11, R12
+	JLT         at60
+
+at59:
+	MOVQ x_len+32(FP), R12
+	SUBQ $0x03, R12
+	CMPQ R11, R12
+	JGE  at61
 
 at62:
-	VMOVUPS Y0, 64(AX)
-	VMOVUPS Y1, 96(AX)
-	VMOVUPS Y2, 64(DX)
-	VMOVUPS Y3, 96(DX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-	VMOVUPS Y6, 64(SI)
-	VMOVUPS Y7, 96(SI)
-	VMOVUPS Y8, 64(CX)
-	VMOVUPS Y9, 96(CX)
+	VMOVUPS     (R10)(R11*8), Y8
+	VFMADD231PD (AX)(R11*8), Y8, Y0
+	VFMADD231PD (DI)(R11*8), Y8, Y2
+	VFMADD231PD (R8)(R11*8), Y8, Y4
+	VFMADD231PD (R9)(R11*8), Y8, Y6
+	ADDQ        $0x04, R11
+	CMPQ        R11, R12
+	JLT         at62
 
 at61:
-	JMP at48
+	VADDPD     Y1, Y0, Y0
+	VADDPD     Y3, Y2, Y1
+	VADDPD     Y5, Y4, Y2
+	VADDPD     Y7, Y6, Y3
+	VPERM2F128 $0x01, Y0, Y0, Y4
+	VADDPD     Y4, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y4
+	VADDPD     Y4, Y0, Y0
+	VMOVSD     (DX)(BX*8), X4
+	VADDPD     Y4, Y0, Y0
+	VMOVSD     X0, (DX)(BX*8)
+	VPERM2F128 $0x01, Y1, Y1, Y0
+	VADDPD     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     8(DX)(BX*8), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 8(DX)(BX*8)
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPD     Y0, Y2, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     16(DX)(BX*8), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 16(DX)(BX*8)
+	VPERM2F128 $0x01, Y3, Y3, Y0
+	VADDPD     Y0, Y3, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     24(DX)(BX*8), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, 24(DX)(BX*8)
+	LEAQ       (R9)(CX*8), AX
+	ADDQ       $0x04, BX
+	CMPQ       BX, SI
+	JLT        at58
 
-at56:
-	CMPQ    CX, $0x04
-	JLT     at63
-	MOVQ    a_base+24(FP), CX
-	MOVQ    aRow+88(FP), DX
-	LEAQ    (CX)(DX*8), BX
-	LEAQ    (BX)(DX*8), SI
-	LEAQ    (SI)(DX*8), DX
-	MOVQ    panel_base+48(FP), DI
-	XORL    R8, R8
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	MOVQ    panel_len+56(FP), R9
+at57:
+	MOVQ sums_len+8(FP), SI
+	CMPQ BX, SI
+	JGE  at63
 
 at64:
-	VMOVUPS      (DI), Y8
-	VMOVUPS      32(DI), Y9
-	VBROADCASTSD (CX)(R8*8), Y10
-	VFMADD231PD  Y10, Y8, Y0
-	VFMADD231PD  Y10, Y9, Y1
-	VBROADCASTSD (BX)(R8*8), Y10
-	VFMADD231PD  Y10, Y8, Y2
-	VFMADD231PD  Y10, Y9, Y3
-	VBROADCASTSD (SI)(R8*8), Y10
-	VFMADD231PD  Y10, Y8, Y4
-	VFMADD231PD  Y10, Y9, Y5
-	VBROADCASTSD (DX)(R8*8), Y10
-	VFMADD231PD  Y10, Y8, Y6
-	VFMADD231PD  Y10, Y9, Y7
-	ADDQ         AX, R8
-	ADDQ         $+128, DI
-	SUBQ         $0x10, R9
-	JGT          at64
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+80(FP), DX
-	LEAQ         (CX)(DX*8), BX
-	LEAQ         (BX)(DX*8), SI
-	LEAQ         (SI)(DX*8), DX
-	MOVBQZX      add+104(FP), DI
-	CMPQ         DI, $0x01
-	JLT          at66
-	VADDPD       (CX), Y0, Y0
-	VMOVUPS      Y0, (CX)
-	VADDPD       32(CX), Y1, Y0
-	VMOVUPS      Y0, 32(CX)
-	VADDPD       (BX), Y2, Y0
-	VMOVUPS      Y0, (BX)
-	VADDPD       32(BX), Y3, Y0
-	VMOVUPS      Y0, 32(BX)
-	VADDPD       (SI), Y4, Y0
-	VMOVUPS      Y0, (SI)
-	VADDPD       32(SI), Y5, Y0
-	VMOVUPS      Y0, 32(SI)
-	VADDPD       (DX), Y6, Y0
-	VMOVUPS      Y0, (DX)
-	VADDPD       32(DX), Y7, Y0
-	VMOVUPS      Y0, 32(DX)
-	JMP          at65
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   x_base+24(FP), DI
+	XORL   R8, R8
+	MOVQ   x_len+32(FP), R9
+	SUBQ   $0x07, R9
+	CMPQ   R8, R9
+	JGE    at65
 
 at66:
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, (SI)
-	VMOVUPS Y5, 32(SI)
-	VMOVUPS Y6, (DX)
-	VMOVUPS Y7, 32(DX)
+	VMOVUPS     (DI)(R8*8), Y2
+	VFMADD231PD (AX)(R8*8), Y2, Y0
+	VMOVUPS     32(DI)(R8*8), Y2
+	VFMADD231PD 32(AX)(R8*8), Y2, Y1
+	ADDQ        $0x08, R8
+	CMPQ        R8, R9
+	JLT         at66
 
 at65:
-	MOVQ    a_base+24(FP), CX
-	MOVQ    aRow+88(FP), DX
-	LEAQ    (CX)(DX*8), BX
-	LEAQ    (BX)(DX*8), SI
-	LEAQ    (SI)(DX*8), DX
-	MOVQ    panel_base+48(FP), DI
-	XORL    R8, R8
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	MOVQ    panel_len+56(FP), R9
-
-at67:
-	VMOVUPS      64(DI), Y8
-	VMOVUPS      96(DI), Y9
-	VBROADCASTSD (CX)(R8*8), Y10
-	VFMADD231PD  Y10, Y8, Y0
-	VFMADD231PD  Y10, Y9, Y1
-	VBROADCASTSD (BX)(R8*8), Y10
-	VFMADD231PD  Y10, Y8, Y2
-	VFMADD231PD  Y10, Y9, Y3
-	VBROADCASTSD (SI)(R8*8), Y10
-	VFMADD231PD  Y10, Y8, Y4
-	VFMADD231PD  Y10, Y9, Y5
-	VBROADCASTSD (DX)(R8*8), Y10
-	VFMADD231PD  Y10, Y8, Y6
-	VFMADD231PD  Y10, Y9, Y7
-	ADDQ         AX, R8
-	ADDQ         $+128, DI
-	SUBQ         $0x10, R9
-	JGT          at67
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+80(FP), CX
-	LEAQ         (AX)(CX*8), DX
-	LEAQ         (DX)(CX*8), BX
-	LEAQ         (BX)(CX*8), CX
-	MOVBQZX      add+104(FP), SI
-	CMPQ         SI, $0x01
-	JLT          at69
-	VADDPD       64(AX), Y0, Y0
-	VMOVUPS      Y0, 64(AX)
-	VADDPD       96(AX), Y1, Y0
-	VMOVUPS      Y0, 96(AX)
-	VADDPD       64(DX), Y2, Y0
-	VMOVUPS      Y0, 64(DX)
-	VADDPD       96(DX), Y3, Y0
-	VMOVUPS      Y0, 96(DX)
-	VADDPD       64(BX), Y4, Y0
-	VMOVUPS      Y0, 64(BX)
-	VADDPD       96(BX), Y5, Y0
-	VMOVUPS      Y0, 96(BX)
-	VADDPD       64(CX), Y6, Y0
-	VMOVUPS      Y0, 64(CX)
-	VADDPD       96(CX), Y7, Y0
-	VMOVUPS      Y0, 96(CX)
-	JMP          at68
-
-at69:
-	VMOVUPS Y0, 64(AX)
-	VMOVUPS Y1, 96(AX)
-	VMOVUPS Y2, 64(DX)
-	VMOVUPS Y3, 96(DX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-	VMOVUPS Y6, 64(CX)
-	VMOVUPS Y7, 96(CX)
+	MOVQ x_len+32(FP), R9
+	SUBQ $0x03, R9
+	CMPQ R8, R9
+	JGE  at67
 
 at68:
-	JMP at48
+	VMOVUPS     (DI)(R8*8), Y2
+	VFMADD231PD (AX)(R8*8), Y2, Y0
+	ADDQ        $0x04, R8
+	CMPQ        R8, R9
+	JLT         at68
+
+at67:
+	VADDPD     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     (DX)(BX*8), X1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (DX)(BX*8)
+	LEAQ       (AX)(CX*8), AX
+	ADDQ       $0x01, BX
+	CMPQ       BX, SI
+	JLT        at64
 
 at63:
-	CMPQ    CX, $0x03
-	JLT     at70
-	MOVQ    a_base+24(FP), CX
-	MOVQ    aRow+88(FP), DX
-	LEAQ    (CX)(DX*8), BX
-	LEAQ    (BX)(DX*8), DX
-	MOVQ    panel_base+48(FP), SI
-	XORL    DI, DI
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	MOVQ    panel_len+56(FP), R8
+	VZEROUPPER
+	RET
 
-at71:
-	VMOVUPS      (SI), Y6
-	VMOVUPS      32(SI), Y7
-	VBROADCASTSD (CX)(DI*8), Y8
-	VFMADD231PD  Y8, Y6, Y0
-	VFMADD231PD  Y8, Y7, Y1
-	VBROADCASTSD (BX)(DI*8), Y8
-	VFMADD231PD  Y8, Y6, Y2
-	VFMADD231PD  Y8, Y7, Y3
-	VBROADCASTSD (DX)(DI*8), Y8
-	VFMADD231PD  Y8, Y6, Y4
-	VFMADD231PD  Y8, Y7, Y5
-	ADDQ         AX, DI
-	ADDQ         $+128, SI
-	SUBQ         $0x10, R8
-	JGT          at71
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+80(FP), DX
-	LEAQ         (CX)(DX*8), BX
-	LEAQ         (BX)(DX*8), DX
-	MOVBQZX      add+104(FP), SI
-	CMPQ         SI, $0x01
-	JLT          at73
-	VADDPD       (CX), Y0, Y0
-	VMOVUPS      Y0, (CX)
-	VADDPD       32(CX), Y1, Y0
-	VMOVUPS      Y0, 32(CX)
-	VADDPD       (BX), Y2, Y0
-	VMOVUPS      Y0, (BX)
-	VADDPD       32(BX), Y3, Y0
-	VMOVUPS      Y0, 32(BX)
-	VADDPD       (DX), Y4, Y0
-	VMOVUPS      Y0, (DX)
-	VADDPD       32(DX), Y5, Y0
-	VMOVUPS      Y0, 32(DX)
-	JMP          at72
-
-at73:
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, (DX)
-	VMOVUPS Y5, 32(DX)
-
-at72:
-	MOVQ    a_base+24(FP), CX
-	MOVQ    aRow+88(FP), DX
-	LEAQ    (CX)(DX*8), BX
-	LEAQ    (BX)(DX*8), DX
-	MOVQ    panel_base+48(FP), SI
-	XORL    DI, DI
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	VMOVUPS constant0<>+0(SB), Y4
-	VMOVUPS constant0<>+0(SB), Y5
-	MOVQ    panel_len+56(FP), R8
-
-at74:
-	VMOVUPS      64(SI), Y6
-	VMOVUPS      96(SI), Y7
-	VBROADCASTSD (CX)(DI*8), Y8
-	VFMADD231PD  Y8, Y6, Y0
-	VFMADD231PD  Y8, Y7, Y1
-	VBROADCASTSD (BX)(DI*8), Y8
-	VFMADD231PD  Y8, Y6, Y2
-	VFMADD231PD  Y8, Y7, Y3
-	VBROADCASTSD (DX)(DI*8), Y8
-	VFMADD231PD  Y8, Y6, Y4
-	VFMADD231PD  Y8, Y7, Y5
-	ADDQ         AX, DI
-	ADDQ         $+128, SI
-	SUBQ         $0x10, R8
-	JGT          at74
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+80(FP), CX
-	LEAQ         (AX)(CX*8), DX
-	LEAQ         (DX)(CX*8), CX
-	MOVBQZX      add+104(FP), BX
-	CMPQ         BX, $0x01
-	JLT          at76
-	VADDPD       64(AX), Y0, Y0
-	VMOVUPS      Y0, 64(AX)
-	VADDPD       96(AX), Y1, Y0
-	VMOVUPS      Y0, 96(AX)
-	VADDPD       64(DX), Y2, Y0
-	VMOVUPS      Y0, 64(DX)
-	VADDPD       96(DX), Y3, Y0
-	VMOVUPS      Y0, 96(DX)
-	VADDPD       64(CX), Y4, Y0
-	VMOVUPS      Y0, 64(CX)
-	VADDPD       96(CX), Y5, Y0
-	VMOVUPS      Y0, 96(CX)
-	JMP          at75
-
-at76:
-	VMOVUPS Y0, 64(AX)
-	VMOVUPS Y1, 96(AX)
-	VMOVUPS Y2, 64(DX)
-	VMOVUPS Y3, 96(DX)
-	VMOVUPS Y4, 64(CX)
-	VMOVUPS Y5, 96(CX)
-
-at75:
-	JMP at48
+// func AddRows64(sums []float64, x []float64, m []float64, stride int)
+// Requires: AVX, FMA3
+TEXT ·AddRows64(SB), NOSPLIT, $0-80
+	MOVQ m_base+48(FP), AX
+	MOVQ stride+72(FP), CX
+	MOVQ x_base+24(FP), DX
+	XORL BX, BX
+	MOVQ x_len+32(FP), SI
+	SUBQ $0x03, SI
+	CMPQ BX, SI
+	JGE  at69
 
 at70:
-	CMPQ    CX, $0x02
-	JLT     at77
-	MOVQ    a_base+24(FP), CX
-	MOVQ    aRow+88(FP), DX
-	LEAQ    (CX)(DX*8), DX
-	MOVQ    panel_base+48(FP), BX
-	XORL    SI, SI
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	MOVQ    panel_len+56(FP), DI
+	VBROADCASTSD (DX)(BX*8), Y0
+	VBROADCASTSD 8(DX)(BX*8), Y1
+	VBROADCASTSD 16(DX)(BX*8), Y2
+	VBROADCASTSD 24(DX)(BX*8), Y3
+	LEAQ         (AX)(CX*8), DI
+	LEAQ         (DI)(CX*8), R8
+	LEAQ         (R8)(CX*8), R9
+	MOVQ         sums_base+0(FP), R10
+	XORL         R11, R11
+	MOVQ         sums_len+8(FP), R12
+	SUBQ         $0x04, R12
 
-at78:
-	VMOVUPS      (BX), Y4
-	VMOVUPS      32(BX), Y5
-	VBROADCASTSD (CX)(SI*8), Y6
-	VFMADD231PD  Y6, Y4, Y0
-	VFMADD231PD  Y6, Y5, Y1
-	VBROADCASTSD (DX)(SI*8), Y6
-	VFMADD231PD  Y6, Y4, Y2
-	VFMADD231PD  Y6, Y5, Y3
-	ADDQ         AX, SI
-	ADDQ         $+128, BX
-	SUBQ         $0x10, DI
-	JGT          at78
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+80(FP), DX
-	LEAQ         (CX)(DX*8), DX
-	MOVBQZX      add+104(FP), BX
-	CMPQ         BX, $0x01
-	JLT          at80
-	VADDPD       (CX), Y0, Y0
-	VMOVUPS      Y0, (CX)
-	VADDPD       32(CX), Y1, Y0
-	VMOVUPS      Y0, 32(CX)
-	VADDPD       (DX), Y2, Y0
-	VMOVUPS      Y0, (DX)
-	VADDPD       32(DX), Y3, Y0
-	VMOVUPS      Y0, 32(DX)
-	JMP          at79
+at71:
+	VMOVUPS     (R10)(R11*8), Y4
+	VFMADD231PD (AX)(R11*8), Y0, Y4
+	VFMADD231PD (DI)(R11*8), Y1, Y4
+	VFMADD231PD (R8)(R11*8), Y2, Y4
+	VFMADD231PD (R9)(R11*8), Y3, Y4
+	VMOVUPS     Y4, (R10)(R11*8)
+	ADDQ        $0x04, R11
+	CMPQ        R11, R12
+	JLE         at71
+	CMPQ        R11, sums_len+8(FP)
+	JGE         at72
+	MOVQ        R12, R11
+	JMP         at71
 
-at80:
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y2, (DX)
-	VMOVUPS Y3, 32(DX)
+at72:
+	LEAQ (R9)(CX*8), AX
+	ADDQ $0x04, BX
+	CMPQ BX, SI
+	JLT  at70
 
-at79:
-	MOVQ    a_base+24(FP), CX
-	MOVQ    aRow+88(FP), DX
-	LEAQ    (CX)(DX*8), DX
-	MOVQ    panel_base+48(FP), BX
-	XORL    SI, SI
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	MOVQ    panel_len+56(FP), DI
+at69:
+	MOVQ x_len+32(FP), SI
+	CMPQ BX, SI
+	JGE  at73
 
-at81:
-	VMOVUPS      64(BX), Y4
-	VMOVUPS      96(BX), Y5
-	VBROADCASTSD (CX)(SI*8), Y6
-	VFMADD231PD  Y6, Y4, Y0
-	VFMADD231PD  Y6, Y5, Y1
-	VBROADCASTSD (DX)(SI*8), Y6
-	VFMADD231PD  Y6, Y4, Y2
-	VFMADD231PD  Y6, Y5, Y3
-	ADDQ         AX, SI
-	ADDQ         $+128, BX
-	SUBQ         $0x10, DI
-	JGT          at81
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+80(FP), CX
-	LEAQ         (AX)(CX*8), CX
-	MOVBQZX      add+104(FP), DX
-	CMPQ         DX, $0x01
-	JLT          at83
-	VADDPD       64(AX), Y0, Y0
-	VMOVUPS      Y0, 64(AX)
-	VADDPD       96(AX), Y1, Y0
-	VMOVUPS      Y0, 96(AX)
-	VADDPD       64(CX), Y2, Y0
-	VMOVUPS      Y0, 64(CX)
-	VADDPD       96(CX), Y3, Y0
-	VMOVUPS      Y0, 96(CX)
-	JMP          at82
+at74:
+	VBROADCASTSD (DX)(BX*8), Y0
+	MOVQ         sums_base+0(FP), DI
+	XORL         R8, R8
+	MOVQ         sums_len+8(FP), R9
+	SUBQ         $0x04, R9
 
-at83:
-	VMOVUPS Y0, 64(AX)
-	VMOVUPS Y1, 96(AX)
-	VMOVUPS Y2, 64(CX)
-	VMOVUPS Y3, 96(CX)
+at75:
+	VMOVUPS     (DI)(R8*8), Y1
+	VFMADD231PD (AX)(R8*8), Y0, Y1
+	VMOVUPS     Y1, (DI)(R8*8)
+	ADDQ        $0x04, R8
+	CMPQ        R8, R9
+	JLE         at75
+	CMPQ        R8, sums_len+8(FP)
+	JGE         at76
+	MOVQ        R9, R8
+	JMP         at75
 
-at82:
-	JMP at48
+at76:
+	LEAQ (AX)(CX*8), AX
+	ADDQ $0x01, BX
+	CMPQ BX, SI
+	JLT  at74
 
-at77:
-	MOVQ    a_base+24(FP), CX
-	MOVQ    aRow+88(FP), DX
-	MOVQ    panel_base+48(FP), DX
-	XORL    BX, BX
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	MOVQ    panel_len+56(FP), SI
-
-at84:
-	VBROADCASTSD (CX)(BX*8), Y2
-	VMOVUPS      (DX), Y3
-	VFMADD231PD  Y2, Y3, Y0
-	VMOVUPS      32(DX), Y3
-	VFMADD231PD  Y2, Y3, Y1
-	ADDQ         AX, BX
-	ADDQ         $+128, DX
-	SUBQ         $0x10, SI
-	JGT          at84
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+80(FP), DX
-	MOVBQZX      add+104(FP), DX
-	CMPQ         DX, $0x01
-	JLT          at86
-	VADDPD       (CX), Y0, Y0
-	VMOVUPS      Y0, (CX)
-	VADDPD       32(CX), Y1, Y0
-	VMOVUPS      Y0, 32(CX)
-	JMP          at85
-
-at86:
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-
-at85:
-	MOVQ    a_base+24(FP), CX
-	MOVQ    aRow+88(FP), DX
-	MOVQ    panel_base+48(FP), DX
-	XORL    BX, BX
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	MOVQ    panel_len+56(FP), SI
-
-at87:
-	VBROADCASTSD (CX)(BX*8), Y2
-	VMOVUPS      64(DX), Y3
-	VFMADD231PD  Y2, Y3, Y0
-	VMOVUPS      96(DX), Y3
-	VFMADD231PD  Y2, Y3, Y1
-	ADDQ         AX, BX
-	ADDQ         $+128, DX
-	SUBQ         $0x10, SI
-	JGT          at87
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+80(FP), CX
-	MOVBQZX      add+104(FP), CX
-	CMPQ         CX, $0x01
-	JLT          at89
-	VADDPD       64(AX), Y0, Y0
-	VMOVUPS      Y0, 64(AX)
-	VADDPD       96(AX), Y1, Y0
-	VMOVUPS      Y0, 96(AX)
-	JMP          at88
-
-at89:
-	VMOVUPS Y0, 64(AX)
-	VMOVUPS Y1, 96(AX)
-
-at88:
-at48:
+at73:
 	VZEROUPPER
 	RET
 
@@ -1620,12 +1118,12 @@ TEXT ·PackColumns64(SB), NOSPLIT, $0-64
 	MOVQ   $+8, DI
 	SUBQ   $0x04, DI
 
-at91:
+at77:
 	XORL R8, R8
 	MOVQ depth+48(FP), R9
 	SUBQ $0x04, R9
 
-at93:
+at78:
 	MOVQ        SI, R10
 	IMULQ       BX, R10
 	LEAQ        (DX)(R10*1), R10
@@ -1658,157 +1156,853 @@ at93:
 	ADDQ        AX, R12
 	ADDQ        $0x04, R8
 	CMPQ        R8, R9
-	JLE         at93
+	JLE         at78
 	CMPQ        R8, depth+48(FP)
-	JGE         at92
+	JGE         at79
 	MOVQ        R9, R8
-	JMP         at93
+	JMP         at78
 
-at92:
+at79:
 	ADDQ $0x04, SI
 	CMPQ SI, DI
-	JLE  at91
+	JLE  at77
 	CMPQ SI, $0x08
-	JGE  at90
+	JGE  at80
 	MOVQ DI, SI
-	JMP  at91
+	JMP  at77
+
+at80:
+	VZEROUPPER
+	RET
+
+// func Tile64(c []float64, a []float64, panel []float64, rows int, cRow int, aRow int, aColumn int, add bool)
+// Requires: AVX, FMA3
+TEXT ·Tile64(SB), NOSPLIT, $0-105
+	MOVQ   aColumn+96(FP), AX
+	MOVQ   rows+72(FP), CX
+	CMPQ   CX, $0x06
+	JLT    at82
+	MOVQ   a_base+24(FP), CX
+	MOVQ   aRow+88(FP), DX
+	LEAQ   (CX)(DX*8), BX
+	LEAQ   (BX)(DX*8), SI
+	LEAQ   (SI)(DX*8), DI
+	LEAQ   (DI)(DX*8), R8
+	LEAQ   (R8)(DX*8), DX
+	MOVQ   panel_base+48(FP), R9
+	XORL   R10, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   panel_len+56(FP), R11
+
+at83:
+	VMOVUPS      (R9), Y12
+	VMOVUPS      32(R9), Y13
+	VBROADCASTSD (CX)(R10*8), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VBROADCASTSD (BX)(R10*8), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VBROADCASTSD (SI)(R10*8), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	VBROADCASTSD (DI)(R10*8), Y14
+	VFMADD231PD  Y14, Y12, Y6
+	VFMADD231PD  Y14, Y13, Y7
+	VBROADCASTSD (R8)(R10*8), Y14
+	VFMADD231PD  Y14, Y12, Y8
+	VFMADD231PD  Y14, Y13, Y9
+	VBROADCASTSD (DX)(R10*8), Y14
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y14, Y13, Y11
+	ADDQ         AX, R10
+	ADDQ         $+128, R9
+	SUBQ         $0x10, R11
+	JGT          at83
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+80(FP), DX
+	LEAQ         (CX)(DX*8), BX
+	LEAQ         (BX)(DX*8), SI
+	LEAQ         (SI)(DX*8), DI
+	LEAQ         (DI)(DX*8), R8
+	LEAQ         (R8)(DX*8), DX
+	MOVBQZX      add+104(FP), R9
+	CMPQ         R9, $0x01
+	JLT          at85
+	VADDPD       (CX), Y0, Y0
+	VMOVUPS      Y0, (CX)
+	VADDPD       32(CX), Y1, Y0
+	VMOVUPS      Y0, 32(CX)
+	VADDPD       (BX), Y2, Y0
+	VMOVUPS      Y0, (BX)
+	VADDPD       32(BX), Y3, Y0
+	VMOVUPS      Y0, 32(BX)
+	VADDPD       (SI), Y4, Y0
+	VMOVUPS      Y0, (SI)
+	VADDPD       32(SI), Y5, Y0
+	VMOVUPS      Y0, 32(SI)
+	VADDPD       (DI), Y6, Y0
+	VMOVUPS      Y0, (DI)
+	VADDPD       32(DI), Y7, Y0
+	VMOVUPS      Y0, 32(DI)
+	VADDPD       (R8), Y8, Y0
+	VMOVUPS      Y0, (R8)
+	VADDPD       32(R8), Y9, Y0
+	VMOVUPS      Y0, 32(R8)
+	VADDPD       (DX), Y10, Y0
+	VMOVUPS      Y0, (DX)
+	VADDPD       32(DX), Y11, Y0
+	VMOVUPS      Y0, 32(DX)
+	JMP          at84
+
+at85:
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	VMOVUPS Y6, (DI)
+	VMOVUPS Y7, 32(DI)
+	VMOVUPS Y8, (R8)
+	VMOVUPS Y9, 32(R8)
+	VMOVUPS Y10, (DX)
+	VMOVUPS Y11, 32(DX)
+
+at84:
+	MOVQ   a_base+24(FP), CX
+	MOVQ   aRow+88(FP), DX
+	LEAQ   (CX)(DX*8), BX
+	LEAQ   (BX)(DX*8), SI
+	LEAQ   (SI)(DX*8), DI
+	LEAQ   (DI)(DX*8), R8
+	LEAQ   (R8)(DX*8), DX
+	MOVQ   panel_base+48(FP), R9
+	XORL   R10, R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   panel_len+56(FP), R11
+
+at86:
+	VMOVUPS      64(R9), Y12
+	VMOVUPS      96(R9), Y13
+	VBROADCASTSD (CX)(R10*8), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VBROADCASTSD (BX)(R10*8), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VBROADCASTSD (SI)(R10*8), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	VBROADCASTSD (DI)(R10*8), Y14
+	VFMADD231PD  Y14, Y12, Y6
+	VFMADD231PD  Y14, Y13, Y7
+	VBROADCASTSD (R8)(R10*8), Y14
+	VFMADD231PD  Y14, Y12, Y8
+	VFMADD231PD  Y14, Y13, Y9
+	VBROADCASTSD (DX)(R10*8), Y14
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y14, Y13, Y11
+	ADDQ         AX, R10
+	ADDQ         $+128, R9
+	SUBQ         $0x10, R11
+	JGT          at86
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+80(FP), CX
+	LEAQ         (AX)(CX*8), DX
+	LEAQ         (DX)(CX*8), BX
+	LEAQ         (BX)(CX*8), SI
+	LEAQ         (SI)(CX*8), DI
+	LEAQ         (DI)(CX*8), CX
+	MOVBQZX      add+104(FP), R8
+	CMPQ         R8, $0x01
+	JLT          at88
+	VADDPD       64(AX), Y0, Y0
+	VMOVUPS      Y0, 64(AX)
+	VADDPD       96(AX), Y1, Y0
+	VMOVUPS      Y0, 96(AX)
+	VADDPD       64(DX), Y2, Y0
+	VMOVUPS      Y0, 64(DX)
+	VADDPD       96(DX), Y3, Y0
+	VMOVUPS      Y0, 96(DX)
+	VADDPD       64(BX), Y4, Y0
+	VMOVUPS      Y0, 64(BX)
+	VADDPD       96(BX), Y5, Y0
+	VMOVUPS      Y0, 96(BX)
+	VADDPD       64(SI), Y6, Y0
+	VMOVUPS      Y0, 64(SI)
+	VADDPD       96(SI), Y7, Y0
+	VMOVUPS      Y0, 96(SI)
+	VADDPD       64(DI), Y8, Y0
+	VMOVUPS      Y0, 64(DI)
+	VADDPD       96(DI), Y9, Y0
+	VMOVUPS      Y0, 96(DI)
+	VADDPD       64(CX), Y10, Y0
+	VMOVUPS      Y0, 64(CX)
+	VADDPD       96(CX), Y11, Y0
+	VMOVUPS      Y0, 96(CX)
+	JMP          at87
+
+at88:
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS Y1, 96(AX)
+	VMOVUPS Y2, 64(DX)
+	VMOVUPS Y3, 96(DX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
+	VMOVUPS Y6, 64(SI)
+	VMOVUPS Y7, 96(SI)
+	VMOVUPS Y8, 64(DI)
+	VMOVUPS Y9, 96(DI)
+	VMOVUPS Y10, 64(CX)
+	VMOVUPS Y11, 96(CX)
+
+at87:
+	JMP at81
+
+at82:
+	CMPQ   CX, $0x05
+	JLT    at89
+	MOVQ   a_base+24(FP), CX
+	MOVQ   aRow+88(FP), DX
+	LEAQ   (CX)(DX*8), BX
+	LEAQ   (BX)(DX*8), SI
+	LEAQ   (SI)(DX*8), DI
+	LEAQ   (DI)(DX*8), DX
+	MOVQ   panel_base+48(FP), R8
+	XORL   R9, R9
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   panel_len+56(FP), R10
 
 at90:
-	VZEROUPPER
-	RET
+	VMOVUPS      (R8), Y10
+	VMOVUPS      32(R8), Y11
+	VBROADCASTSD (CX)(R9*8), Y12
+	VFMADD231PD  Y12, Y10, Y0
+	VFMADD231PD  Y12, Y11, Y1
+	VBROADCASTSD (BX)(R9*8), Y12
+	VFMADD231PD  Y12, Y10, Y2
+	VFMADD231PD  Y12, Y11, Y3
+	VBROADCASTSD (SI)(R9*8), Y12
+	VFMADD231PD  Y12, Y10, Y4
+	VFMADD231PD  Y12, Y11, Y5
+	VBROADCASTSD (DI)(R9*8), Y12
+	VFMADD231PD  Y12, Y10, Y6
+	VFMADD231PD  Y12, Y11, Y7
+	VBROADCASTSD (DX)(R9*8), Y12
+	VFMADD231PD  Y12, Y10, Y8
+	VFMADD231PD  Y12, Y11, Y9
+	ADDQ         AX, R9
+	ADDQ         $+128, R8
+	SUBQ         $0x10, R10
+	JGT          at90
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+80(FP), DX
+	LEAQ         (CX)(DX*8), BX
+	LEAQ         (BX)(DX*8), SI
+	LEAQ         (SI)(DX*8), DI
+	LEAQ         (DI)(DX*8), DX
+	MOVBQZX      add+104(FP), R8
+	CMPQ         R8, $0x01
+	JLT          at92
+	VADDPD       (CX), Y0, Y0
+	VMOVUPS      Y0, (CX)
+	VADDPD       32(CX), Y1, Y0
+	VMOVUPS      Y0, 32(CX)
+	VADDPD       (BX), Y2, Y0
+	VMOVUPS      Y0, (BX)
+	VADDPD       32(BX), Y3, Y0
+	VMOVUPS      Y0, 32(BX)
+	VADDPD       (SI), Y4, Y0
+	VMOVUPS      Y0, (SI)
+	VADDPD       32(SI), Y5, Y0
+	VMOVUPS      Y0, 32(SI)
+	VADDPD       (DI), Y6, Y0
+	VMOVUPS      Y0, (DI)
+	VADDPD       32(DI), Y7, Y0
+	VMOVUPS      Y0, 32(DI)
+	VADDPD       (DX), Y8, Y0
+	VMOVUPS      Y0, (DX)
+	VADDPD       32(DX), Y9, Y0
+	VMOVUPS      Y0, 32(DX)
+	JMP          at91
 
-// func AddRows64(sums []float64, x []float64, m []float64, stride int)
-// Requires: AVX, FMA3
-TEXT ·AddRows64(SB), NOSPLIT, $0-80
-	MOVQ x_base+24(FP), AX
-	MOVQ m_base+48(FP), CX
-	MOVQ stride+72(FP), DX
-	XORL BX, BX
-	MOVQ x_len+32(FP), SI
-	SUBQ $0x03, SI
-	CMPQ BX, SI
-	JGE  at94
+at92:
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	VMOVUPS Y6, (DI)
+	VMOVUPS Y7, 32(DI)
+	VMOVUPS Y8, (DX)
+	VMOVUPS Y9, 32(DX)
+
+at91:
+	MOVQ   a_base+24(FP), CX
+	MOVQ   aRow+88(FP), DX
+	LEAQ   (CX)(DX*8), BX
+	LEAQ   (BX)(DX*8), SI
+	LEAQ   (SI)(DX*8), DI
+	LEAQ   (DI)(DX*8), DX
+	MOVQ   panel_base+48(FP), R8
+	XORL   R9, R9
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   panel_len+56(FP), R10
+
+at93:
+	VMOVUPS      64(R8), Y10
+	VMOVUPS      96(R8), Y11
+	VBROADCASTSD (CX)(R9*8), Y12
+	VFMADD231PD  Y12, Y10, Y0
+	VFMADD231PD  Y12, Y11, Y1
+	VBROADCASTSD (BX)(R9*8), Y12
+	VFMADD231PD  Y12, Y10, Y2
+	VFMADD231PD  Y12, Y11, Y3
+	VBROADCASTSD (SI)(R9*8), Y12
+	VFMADD231PD  Y12, Y10, Y4
+	VFMADD231PD  Y12, Y11, Y5
+	VBROADCASTSD (DI)(R9*8), Y12
+	VFMADD231PD  Y12, Y10, Y6
+	VFMADD231PD  Y12, Y11, Y7
+	VBROADCASTSD (DX)(R9*8), Y12
+	VFMADD231PD  Y12, Y10, Y8
+	VFMADD231PD  Y12, Y11, Y9
+	ADDQ         AX, R9
+	ADDQ         $+128, R8
+	SUBQ         $0x10, R10
+	JGT          at93
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+80(FP), CX
+	LEAQ         (AX)(CX*8), DX
+	LEAQ         (DX)(CX*8), BX
+	LEAQ         (BX)(CX*8), SI
+	LEAQ         (SI)(CX*8), CX
+	MOVBQZX      add+104(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at95
+	VADDPD       64(AX), Y0, Y0
+	VMOVUPS      Y0, 64(AX)
+	VADDPD       96(AX), Y1, Y0
+	VMOVUPS      Y0, 96(AX)
+	VADDPD       64(DX), Y2, Y0
+	VMOVUPS      Y0, 64(DX)
+	VADDPD       96(DX), Y3, Y0
+	VMOVUPS      Y0, 96(DX)
+	VADDPD       64(BX), Y4, Y0
+	VMOVUPS      Y0, 64(BX)
+	VADDPD       96(BX), Y5, Y0
+	VMOVUPS      Y0, 96(BX)
+	VADDPD       64(SI), Y6, Y0
+	VMOVUPS      Y0, 64(SI)
+	VADDPD       96(SI), Y7, Y0
+	VMOVUPS      Y0, 96(SI)
+	VADDPD       64(CX), Y8, Y0
+	VMOVUPS      Y0, 64(CX)
+	VADDPD       96(CX), Y9, Y0
+	VMOVUPS      Y0, 96(CX)
+	JMP          at94
 
 at95:
-	VBROADCASTSD (AX)(BX*8), Y0
-	VBROADCASTSD 8(AX)(BX*8), Y1
-	VBROADCASTSD 16(AX)(BX*8), Y2
-	VBROADCASTSD 24(AX)(BX*8), Y3
-	LEAQ         (CX), DI
-	LEAQ         (DI)(DX*8), R8
-	LEAQ         (R8)(DX*8), R9
-	LEAQ         (R9)(DX*8), R10
-	LEAQ         (R10)(DX*8), CX
-	MOVQ         sums_base+0(FP), R11
-	XORL         R12, R12
-	MOVQ         sums_len+8(FP), R13
-
-at96:
-	VMOVUPS     (R11)(R12*8), Y4
-	VFMADD231PD (DI)(R12*8), Y0, Y4
-	VFMADD231PD (R8)(R12*8), Y1, Y4
-	VFMADD231PD (R9)(R12*8), Y2, Y4
-	VFMADD231PD (R10)(R12*8), Y3, Y4
-	VMOVUPS     Y4, (R11)(R12*8)
-	ADDQ        $0x04, R12
-	SUBQ        $0x04, R13
-	JGT         at96
-	ADDQ        $0x04, BX
-	CMPQ        BX, SI
-	JLT         at95
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS Y1, 96(AX)
+	VMOVUPS Y2, 64(DX)
+	VMOVUPS Y3, 96(DX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
+	VMOVUPS Y6, 64(SI)
+	VMOVUPS Y7, 96(SI)
+	VMOVUPS Y8, 64(CX)
+	VMOVUPS Y9, 96(CX)
 
 at94:
-	MOVQ x_len+32(FP), SI
-	CMPQ BX, SI
-	JGE  at97
+	JMP at81
 
-at98:
-	VBROADCASTSD (AX)(BX*8), Y0
-	LEAQ         (CX), DI
-	LEAQ         (DI)(DX*8), CX
-	MOVQ         sums_base+0(FP), R8
-	XORL         R9, R9
-	MOVQ         sums_len+8(FP), R10
-
-at99:
-	VMOVUPS     (R8)(R9*8), Y1
-	VFMADD231PD (DI)(R9*8), Y0, Y1
-	VMOVUPS     Y1, (R8)(R9*8)
-	ADDQ        $0x04, R9
-	SUBQ        $0x04, R10
-	JGT         at99
-	ADDQ        $0x01, BX
-	CMPQ        BX, SI
-	JLT         at98
+at89:
+	CMPQ   CX, $0x04
+	JLT    at96
+	MOVQ   a_base+24(FP), CX
+	MOVQ   aRow+88(FP), DX
+	LEAQ   (CX)(DX*8), BX
+	LEAQ   (BX)(DX*8), SI
+	LEAQ   (SI)(DX*8), DX
+	MOVQ   panel_base+48(FP), DI
+	XORL   R8, R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   panel_len+56(FP), R9
 
 at97:
-	VZEROUPPER
-	RET
+	VMOVUPS      (DI), Y8
+	VMOVUPS      32(DI), Y9
+	VBROADCASTSD (CX)(R8*8), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y1
+	VBROADCASTSD (BX)(R8*8), Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y3
+	VBROADCASTSD (SI)(R8*8), Y10
+	VFMADD231PD  Y10, Y8, Y4
+	VFMADD231PD  Y10, Y9, Y5
+	VBROADCASTSD (DX)(R8*8), Y10
+	VFMADD231PD  Y10, Y8, Y6
+	VFMADD231PD  Y10, Y9, Y7
+	ADDQ         AX, R8
+	ADDQ         $+128, DI
+	SUBQ         $0x10, R9
+	JGT          at97
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+80(FP), DX
+	LEAQ         (CX)(DX*8), BX
+	LEAQ         (BX)(DX*8), SI
+	LEAQ         (SI)(DX*8), DX
+	MOVBQZX      add+104(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at99
+	VADDPD       (CX), Y0, Y0
+	VMOVUPS      Y0, (CX)
+	VADDPD       32(CX), Y1, Y0
+	VMOVUPS      Y0, 32(CX)
+	VADDPD       (BX), Y2, Y0
+	VMOVUPS      Y0, (BX)
+	VADDPD       32(BX), Y3, Y0
+	VMOVUPS      Y0, 32(BX)
+	VADDPD       (SI), Y4, Y0
+	VMOVUPS      Y0, (SI)
+	VADDPD       32(SI), Y5, Y0
+	VMOVUPS      Y0, 32(SI)
+	VADDPD       (DX), Y6, Y0
+	VMOVUPS      Y0, (DX)
+	VADDPD       32(DX), Y7, Y0
+	VMOVUPS      Y0, 32(DX)
+	JMP          at98
 
-// func AddDots64(sums []float64, x []float64, m []float64, stride int)
-// Requires: AVX, FMA3
-TEXT ·AddDots64(SB), NOSPLIT, $0-80
-	MOVQ sums_base+0(FP), AX
-	MOVQ m_base+48(FP), CX
-	MOVQ sums_len+8(FP), DX
+at99:
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	VMOVUPS Y6, (DX)
+	VMOVUPS Y7, 32(DX)
+
+at98:
+	MOVQ   a_base+24(FP), CX
+	MOVQ   aRow+88(FP), DX
+	LEAQ   (CX)(DX*8), BX
+	LEAQ   (BX)(DX*8), SI
+	LEAQ   (SI)(DX*8), DX
+	MOVQ   panel_base+48(FP), DI
+	XORL   R8, R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   panel_len+56(FP), R9
 
 at100:
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	MOVQ    x_base+24(FP), BX
-	LEAQ    (CX), SI
-	XORL    DI, DI
-	XORL    R8, R8
-	MOVQ    x_len+32(FP), R9
-	SUBQ    $0x0f, R9
-	CMPQ    R8, R9
-	JGE     at101
+	VMOVUPS      64(DI), Y8
+	VMOVUPS      96(DI), Y9
+	VBROADCASTSD (CX)(R8*8), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y1
+	VBROADCASTSD (BX)(R8*8), Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y3
+	VBROADCASTSD (SI)(R8*8), Y10
+	VFMADD231PD  Y10, Y8, Y4
+	VFMADD231PD  Y10, Y9, Y5
+	VBROADCASTSD (DX)(R8*8), Y10
+	VFMADD231PD  Y10, Y8, Y6
+	VFMADD231PD  Y10, Y9, Y7
+	ADDQ         AX, R8
+	ADDQ         $+128, DI
+	SUBQ         $0x10, R9
+	JGT          at100
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+80(FP), CX
+	LEAQ         (AX)(CX*8), DX
+	LEAQ         (DX)(CX*8), BX
+	LEAQ         (BX)(CX*8), CX
+	MOVBQZX      add+104(FP), SI
+	CMPQ         SI, $0x01
+	JLT          at102
+	VADDPD       64(AX), Y0, Y0
+	VMOVUPS      Y0, 64(AX)
+	VADDPD       96(AX), Y1, Y0
+	VMOVUPS      Y0, 96(AX)
+	VADDPD       64(DX), Y2, Y0
+	VMOVUPS      Y0, 64(DX)
+	VADDPD       96(DX), Y3, Y0
+	VMOVUPS      Y0, 96(DX)
+	VADDPD       64(BX), Y4, Y0
+	VMOVUPS      Y0, 64(BX)
+	VADDPD       96(BX), Y5, Y0
+	VMOVUPS      Y0, 96(BX)
+	VADDPD       64(CX), Y6, Y0
+	VMOVUPS      Y0, 64(CX)
+	VADDPD       96(CX), Y7, Y0
+	VMOVUPS      Y0, 96(CX)
+	JMP          at101
 
 at102:
-	VMOVUPS     (SI)(DI*8), Y4
-	VFMADD231PD (BX)(DI*8), Y4, Y0
-	VMOVUPS     32(SI)(DI*8), Y4
-	VFMADD231PD 32(BX)(DI*8), Y4, Y1
-	VMOVUPS     64(SI)(DI*8), Y4
-	VFMADD231PD 64(BX)(DI*8), Y4, Y2
-	VMOVUPS     96(SI)(DI*8), Y4
-	VFMADD231PD 96(BX)(DI*8), Y4, Y3
-	ADDQ        $0x10, DI
-	ADDQ        $0x10, R8
-	CMPQ        R8, R9
-	JLT         at102
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS Y1, 96(AX)
+	VMOVUPS Y2, 64(DX)
+	VMOVUPS Y3, 96(DX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
+	VMOVUPS Y6, 64(CX)
+	VMOVUPS Y7, 96(CX)
 
 at101:
-	MOVQ x_len+32(FP), R9
-	SUBQ $0x03, R9
-	CMPQ R8, R9
-	JGE  at103
+	JMP at81
+
+at96:
+	CMPQ   CX, $0x03
+	JLT    at103
+	MOVQ   a_base+24(FP), CX
+	MOVQ   aRow+88(FP), DX
+	LEAQ   (CX)(DX*8), BX
+	LEAQ   (BX)(DX*8), DX
+	MOVQ   panel_base+48(FP), SI
+	XORL   DI, DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   panel_len+56(FP), R8
 
 at104:
-	VMOVUPS     (SI)(DI*8), Y4
-	VFMADD231PD (BX)(DI*8), Y4, Y0
-	ADDQ        $0x04, DI
-	ADDQ        $0x04, R8
-	CMPQ        R8, R9
-	JLT         at104
+	VMOVUPS      (SI), Y6
+	VMOVUPS      32(SI), Y7
+	VBROADCASTSD (CX)(DI*8), Y8
+	VFMADD231PD  Y8, Y6, Y0
+	VFMADD231PD  Y8, Y7, Y1
+	VBROADCASTSD (BX)(DI*8), Y8
+	VFMADD231PD  Y8, Y6, Y2
+	VFMADD231PD  Y8, Y7, Y3
+	VBROADCASTSD (DX)(DI*8), Y8
+	VFMADD231PD  Y8, Y6, Y4
+	VFMADD231PD  Y8, Y7, Y5
+	ADDQ         AX, DI
+	ADDQ         $+128, SI
+	SUBQ         $0x10, R8
+	JGT          at104
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+80(FP), DX
+	LEAQ         (CX)(DX*8), BX
+	LEAQ         (BX)(DX*8), DX
+	MOVBQZX      add+104(FP), SI
+	CMPQ         SI, $0x01
+	JLT          at106
+	VADDPD       (CX), Y0, Y0
+	VMOVUPS      Y0, (CX)
+	VADDPD       32(CX), Y1, Y0
+	VMOVUPS      Y0, 32(CX)
+	VADDPD       (BX), Y2, Y0
+	VMOVUPS      Y0, (BX)
+	VADDPD       32(BX), Y3, Y0
+	VMOVUPS      Y0, 32(BX)
+	VADDPD       (DX), Y4, Y0
+	VMOVUPS      Y0, (DX)
+	VADDPD       32(DX), Y5, Y0
+	VMOVUPS      Y0, 32(DX)
+	JMP          at105
+
+at106:
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (DX)
+	VMOVUPS Y5, 32(DX)
+
+at105:
+	MOVQ   a_base+24(FP), CX
+	MOVQ   aRow+88(FP), DX
+	LEAQ   (CX)(DX*8), BX
+	LEAQ   (BX)(DX*8), DX
+	MOVQ   panel_base+48(FP), SI
+	XORL   DI, DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   panel_len+56(FP), R8
+
+at107:
+	VMOVUPS      64(SI), Y6
+	VMOVUPS      96(SI), Y7
+	VBROADCASTSD (CX)(DI*8), Y8
+	VFMADD231PD  Y8, Y6, Y0
+	VFMADD231PD  Y8, Y7, Y1
+	VBROADCASTSD (BX)(DI*8), Y8
+	VFMADD231PD  Y8, Y6, Y2
+	VFMADD231PD  Y8, Y7, Y3
+	VBROADCASTSD (DX)(DI*8), Y8
+	VFMADD231PD  Y8, Y6, Y4
+	VFMADD231PD  Y8, Y7, Y5
+	ADDQ         AX, DI
+	ADDQ         $+128, SI
+	SUBQ         $0x10, R8
+	JGT          at107
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+80(FP), CX
+	LEAQ         (AX)(CX*8), DX
+	LEAQ         (DX)(CX*8), CX
+	MOVBQZX      add+104(FP), BX
+	CMPQ         BX, $0x01
+	JLT          at109
+	VADDPD       64(AX), Y0, Y0
+	VMOVUPS      Y0, 64(AX)
+	VADDPD       96(AX), Y1, Y0
+	VMOVUPS      Y0, 96(AX)
+	VADDPD       64(DX), Y2, Y0
+	VMOVUPS      Y0, 64(DX)
+	VADDPD       96(DX), Y3, Y0
+	VMOVUPS      Y0, 96(DX)
+	VADDPD       64(CX), Y4, Y0
+	VMOVUPS      Y0, 64(CX)
+	VADDPD       96(CX), Y5, Y0
+	VMOVUPS      Y0, 96(CX)
+	JMP          at108
+
+at109:
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS Y1, 96(AX)
+	VMOVUPS Y2, 64(DX)
+	VMOVUPS Y3, 96(DX)
+	VMOVUPS Y4, 64(CX)
+	VMOVUPS Y5, 96(CX)
+
+at108:
+	JMP at81
 
 at103:
-	VADDPD     Y1, Y0, Y0
-	VADDPD     Y3, Y2, Y1
-	VADDPD     Y1, Y0, Y0
-	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VMOVSD     (AX), X1
-	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, (AX)
-	ADDQ       $0x08, AX
-	MOVQ       stride+72(FP), BX
-	LEAQ       (CX)(BX*8), CX
-	SUBQ       $0x01, DX
-	JGT        at100
+	CMPQ   CX, $0x02
+	JLT    at110
+	MOVQ   a_base+24(FP), CX
+	MOVQ   aRow+88(FP), DX
+	LEAQ   (CX)(DX*8), DX
+	MOVQ   panel_base+48(FP), BX
+	XORL   SI, SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   panel_len+56(FP), DI
+
+at111:
+	VMOVUPS      (BX), Y4
+	VMOVUPS      32(BX), Y5
+	VBROADCASTSD (CX)(SI*8), Y6
+	VFMADD231PD  Y6, Y4, Y0
+	VFMADD231PD  Y6, Y5, Y1
+	VBROADCASTSD (DX)(SI*8), Y6
+	VFMADD231PD  Y6, Y4, Y2
+	VFMADD231PD  Y6, Y5, Y3
+	ADDQ         AX, SI
+	ADDQ         $+128, BX
+	SUBQ         $0x10, DI
+	JGT          at111
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+80(FP), DX
+	LEAQ         (CX)(DX*8), DX
+	MOVBQZX      add+104(FP), BX
+	CMPQ         BX, $0x01
+	JLT          at113
+	VADDPD       (CX), Y0, Y0
+	VMOVUPS      Y0, (CX)
+	VADDPD       32(CX), Y1, Y0
+	VMOVUPS      Y0, 32(CX)
+	VADDPD       (DX), Y2, Y0
+	VMOVUPS      Y0, (DX)
+	VADDPD       32(DX), Y3, Y0
+	VMOVUPS      Y0, 32(DX)
+	JMP          at112
+
+at113:
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, (DX)
+	VMOVUPS Y3, 32(DX)
+
+at112:
+	MOVQ   a_base+24(FP), CX
+	MOVQ   aRow+88(FP), DX
+	LEAQ   (CX)(DX*8), DX
+	MOVQ   panel_base+48(FP), BX
+	XORL   SI, SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   panel_len+56(FP), DI
+
+at114:
+	VMOVUPS      64(BX), Y4
+	VMOVUPS      96(BX), Y5
+	VBROADCASTSD (CX)(SI*8), Y6
+	VFMADD231PD  Y6, Y4, Y0
+	VFMADD231PD  Y6, Y5, Y1
+	VBROADCASTSD (DX)(SI*8), Y6
+	VFMADD231PD  Y6, Y4, Y2
+	VFMADD231PD  Y6, Y5, Y3
+	ADDQ         AX, SI
+	ADDQ         $+128, BX
+	SUBQ         $0x10, DI
+	JGT          at114
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+80(FP), CX
+	LEAQ         (AX)(CX*8), CX
+	MOVBQZX      add+104(FP), DX
+	CMPQ         DX, $0x01
+	JLT          at116
+	VADDPD       64(AX), Y0, Y0
+	VMOVUPS      Y0, 64(AX)
+	VADDPD       96(AX), Y1, Y0
+	VMOVUPS      Y0, 96(AX)
+	VADDPD       64(CX), Y2, Y0
+	VMOVUPS      Y0, 64(CX)
+	VADDPD       96(CX), Y3, Y0
+	VMOVUPS      Y0, 96(CX)
+	JMP          at115
+
+at116:
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS Y1, 96(AX)
+	VMOVUPS Y2, 64(CX)
+	VMOVUPS Y3, 96(CX)
+
+at115:
+	JMP at81
+
+at110:
+	MOVQ   a_base+24(FP), CX
+	MOVQ   aRow+88(FP), DX
+	MOVQ   panel_base+48(FP), DX
+	XORL   BX, BX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   panel_len+56(FP), SI
+
+at117:
+	VBROADCASTSD (CX)(BX*8), Y2
+	VMOVUPS      (DX), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VMOVUPS      32(DX), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	ADDQ         AX, BX
+	ADDQ         $+128, DX
+	SUBQ         $0x10, SI
+	JGT          at117
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+80(FP), DX
+	MOVBQZX      add+104(FP), DX
+	CMPQ         DX, $0x01
+	JLT          at119
+	VADDPD       (CX), Y0, Y0
+	VMOVUPS      Y0, (CX)
+	VADDPD       32(CX), Y1, Y0
+	VMOVUPS      Y0, 32(CX)
+	JMP          at118
+
+at119:
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+
+at118:
+	MOVQ   a_base+24(FP), CX
+	MOVQ   aRow+88(FP), DX
+	MOVQ   panel_base+48(FP), DX
+	XORL   BX, BX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   panel_len+56(FP), SI
+
+at120:
+	VBROADCASTSD (CX)(BX*8), Y2
+	VMOVUPS      64(DX), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VMOVUPS      96(DX), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	ADDQ         AX, BX
+	ADDQ         $+128, DX
+	SUBQ         $0x10, SI
+	JGT          at120
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+80(FP), CX
+	MOVBQZX      add+104(FP), CX
+	CMPQ         CX, $0x01
+	JLT          at122
+	VADDPD       64(AX), Y0, Y0
+	VMOVUPS      Y0, 64(AX)
+	VADDPD       96(AX), Y1, Y0
+	VMOVUPS      Y0, 96(AX)
+	JMP          at121
+
+at122:
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS Y1, 96(AX)
+
+at121:
+at81:
 	VZEROUPPER
 	RET

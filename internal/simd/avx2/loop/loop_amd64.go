@@ -148,7 +148,7 @@ func PairTaps32(offset []int32, pixel [][1040]float32, in [][1040]float32, out [
 //
 //	func reflect[T Float](x, slope []T, last, mirror, period T) {
 //		for i, v := range x {
-//			v -= period * lane.Round((v-mirror)/period)
+//			v = centred(v, mirror, period)
 //			direction := T(1)
 //			if v < mirror {
 //				v, direction = 2*mirror-v, -1
@@ -164,7 +164,7 @@ func Reflect32(x []float32, slope []float32, last float32, mirror float32, perio
 //
 //	func roundHalfUp[T Float](x []T) {
 //		for i, v := range x {
-//			x[i] = lane.Floor(v) + lane.One[T](v-lane.Floor(v) >= 0.5)
+//			x[i] = roundedHalfUp(v)
 //		}
 //	}
 //
@@ -190,10 +190,10 @@ func Scale32(x []float32, before float32, factor float32, after float32)
 //			left := lane.Floor(v)
 //			f := v - left
 //			g := 1 - f
-//			pixel[0][i], weight[0][i], slope[0][i] = left-1, a*f*g*g, a*g*(1-3*f)
-//			pixel[1][i], weight[1][i], slope[1][i] = left, ((a+2)*f-(a+3))*f*f+1, (3*(a+2)*f-2*(a+3))*f
-//			pixel[2][i], weight[2][i], slope[2][i] = left+1, ((a+2)*g-(a+3))*g*g+1, (2*(a+3)-3*(a+2)*g)*g
-//			pixel[3][i], weight[3][i], slope[3][i] = left+2, a*g*f*f, a*f*(3*g-1)
+//			pixel[0][i], weight[0][i], slope[0][i] = left-1, a*f*(g*g), g*(a-3*a*f)
+//			pixel[1][i], weight[1][i], slope[1][i] = left, 1+(f*(a+2)-(a+3))*(f*f), f*(3*(a+2)*f-2*(a+3))
+//			pixel[2][i], weight[2][i], slope[2][i] = left+1, 1+(g*(a+2)-(a+3))*(g*g), g*(2*(a+3)-3*(a+2)*g)
+//			pixel[3][i], weight[3][i], slope[3][i] = left+2, a*g*(f*f), f*(3*a*g-a)
 //		}
 //	}
 //
@@ -228,28 +228,67 @@ func WeighNearest32(x []float32, pixel [][1040]float32, weight [][1040]float32, 
 //
 //	func wrap[T Float](x []T, period T) {
 //		for i, v := range x {
-//			x[i] = v - period*lane.Floor(v/period)
+//			x[i] = wrapped(v, period)
 //		}
 //	}
 //
 //go:noescape
 func Wrap32(x []float32, period float32)
 
-// Ramp32 equals this function of package loop:
+// BlendCubes32 equals this function of package loop:
 //
-//	func ramp[T Float](dst []T, height, width int, origin, dx, dy T) {
-//		for y := range height {
-//			line, start := dst[y*width:][:width], origin+T(y)*dy
-//			var x T
-//			for i := range line {
-//				line[i] = start + x*dx
-//				x++
+//	func blendCubes[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool) {
+//		w := (*[6]Row[T])(weight)
+//		for i, o := range offset[:len(dst)] {
+//			var v T
+//			for z := range 2 {
+//				p := src[int(o)+z*back:]
+//				upper := w[0][i]*p[0] + w[1][i]*p[1]
+//				lower := w[0][i]*p[down] + w[1][i]*p[down+1]
+//				v += w[4+z][i] * (w[2][i]*upper + w[3][i]*lower)
 //			}
+//			dst[i], nan = v, nan || lane.IsNaN(v)
 //		}
+//		return nan
 //	}
 //
 //go:noescape
-func Ramp32(dst []float32, height int, width int, origin float32, dx float32, dy float32)
+func BlendCubes32(dst []float32, src []float32, offset []int32, weight [][1040]float32, down int, back int, ahead int, line int) (nan bool)
+
+// BlendInterleaved32 equals this function of package loop:
+//
+//	func blendInterleaved[T Float](offset []int32, dst []Row[T], src []T, weight []Row[T], right, down, ahead, line int) (nan bool) {
+//		w := (*[4]Row[T])(weight)
+//		for i, o := range offset {
+//			for c := range 2 {
+//				p := src[int(o)+c:]
+//				upper := w[0][i]*p[0] + w[1][i]*p[right]
+//				lower := w[0][i]*p[down] + w[1][i]*p[down+right]
+//				v := w[2][i]*upper + w[3][i]*lower
+//				dst[c][i], nan = v, nan || lane.IsNaN(v)
+//			}
+//		}
+//		return nan
+//	}
+//
+//go:noescape
+func BlendInterleaved32(offset []int32, dst [][1040]float32, src []float32, weight [][1040]float32, right int, down int, ahead int, line int) (nan bool)
+
+// BlendSquares32 equals this function of package loop:
+//
+//	func blendSquares[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool) {
+//		w, below := (*[4]Row[T])(weight), src[down:]
+//		for i, o := range offset[:len(dst)] {
+//			upper := w[0][i]*src[o] + w[1][i]*src[o+1]
+//			lower := w[0][i]*below[o] + w[1][i]*below[o+1]
+//			v := w[2][i]*upper + w[3][i]*lower
+//			dst[i], nan = v, nan || lane.IsNaN(v)
+//		}
+//		return nan
+//	}
+//
+//go:noescape
+func BlendSquares32(dst []float32, src []float32, offset []int32, weight [][1040]float32, down int, back int, ahead int, line int) (nan bool)
 
 // Bounds32 equals this function of package loop:
 //
@@ -268,6 +307,28 @@ func Ramp32(dst []float32, height int, width int, origin float32, dx float32, dy
 //
 //go:noescape
 func Bounds32(x []float32) (low float32, high float32)
+
+// Gather32 equals this function of package loop:
+//
+//	func gather[T Float](dst, src []T, offset []int, weight []T, ahead int) {
+//		for i := range dst {
+//			dst[i] += lane.Times(weight[i], src[offset[i]])
+//		}
+//	}
+//
+//go:noescape
+func Gather32(dst []float32, src []float32, offset []int, weight []float32, ahead int)
+
+// GatherBytes32 equals this function of package loop:
+//
+//	func gatherBytes[T Float](dst []T, src []uint8, offset []int, weight []T, ahead int) {
+//		for i := range dst {
+//			dst[i] += weight[i] * T(src[offset[i]])
+//		}
+//	}
+//
+//go:noescape
+func GatherBytes32(dst []float32, src []uint8, offset []int, weight []float32, ahead int)
 
 // LocateCells32 equals this function of package loop:
 //
@@ -294,63 +355,6 @@ func Bounds32(x []float32) (low float32, high float32)
 //go:noescape
 func LocateCells32(x []float32, offset []int32, weight [][1040]float32, first float32, last float32, stride int)
 
-// Admit32 equals this function of package loop:
-//
-//	func admit[T Float](offset []int, pixel, weight, slope []T, first, last T, stride int) {
-//		for i := range offset {
-//			if p := pixel[i]; first <= p && p <= last {
-//				offset[i] = int(p) * stride
-//			} else {
-//				offset[i], weight[i], slope[i] = 0, 0, 0
-//			}
-//		}
-//	}
-//
-//go:noescape
-func Admit32(offset []int, pixel []float32, weight []float32, slope []float32, first float32, last float32, stride int)
-
-// AddOffsets equals this function of package loop:
-//
-//	func addOffsets(dst, a, b []int) {
-//		for i := range dst {
-//			dst[i] = a[i] + b[i]
-//		}
-//	}
-//
-//go:noescape
-func AddOffsets(dst []int, a []int, b []int)
-
-// Gather32 equals this function of package loop:
-//
-//	func gather[T Float](dst, src []T, offset []int, weight []T, ahead int) {
-//		for i := range dst {
-//			dst[i] += lane.Times(weight[i], src[offset[i]])
-//		}
-//	}
-//
-//go:noescape
-func Gather32(dst []float32, src []float32, offset []int, weight []float32, ahead int)
-
-// GatherBytes32 equals this function of package loop:
-//
-//	func gatherBytes[T Float](dst []T, src []uint8, offset []int, weight []T, ahead int) {
-//		for i := range dst {
-//			dst[i] += weight[i] * T(src[offset[i]])
-//		}
-//	}
-//
-//go:noescape
-func GatherBytes32(dst []float32, src []uint8, offset []int, weight []float32, ahead int)
-
-// Scatter32 equals this function of package loop:
-//
-//	func scatter[T Float](g, dst []T, offset []int, weight []T, ahead int) {
-//		ScatterAny(g, dst, offset, weight)
-//	}
-//
-//go:noescape
-func Scatter32(g []float32, dst []float32, offset []int, weight []float32, ahead int)
-
 // Pick32 equals this function of package loop:
 //
 //	func pick[T Float](dst, src []T, offset []int32, weight []T, ahead int) {
@@ -373,6 +377,45 @@ func Pick32(dst []float32, src []float32, offset []int32, weight []float32, ahea
 //go:noescape
 func PickBytes32(dst []float32, src []uint8, offset []int32, weight []float32, ahead int)
 
+// Ramp32 equals this function of package loop:
+//
+//	func ramp[T Float](dst []T, height, width int, origin, dx, dy T) {
+//		for y := range height {
+//			line, start := dst[y*width:][:width], origin+T(y)*dy
+//			var x T
+//			for i := range line {
+//				line[i] = start + x*dx
+//				x++
+//			}
+//		}
+//	}
+//
+//go:noescape
+func Ramp32(dst []float32, height int, width int, origin float32, dx float32, dy float32)
+
+// Scatter32 equals this function of package loop:
+//
+//	func scatter[T Float](g, dst []T, offset []int, weight []T, ahead int) {
+//		ScatterAny(g, dst, offset, weight)
+//	}
+//
+//go:noescape
+func Scatter32(g []float32, dst []float32, offset []int, weight []float32, ahead int)
+
+// ScatterCubes32 equals this function of package loop:
+//
+//	func scatterCubes[T Float](g, dst []T, offset []int32, shares []T, down, back, ahead int) {
+//		for start := range Lanes {
+//			for i := start; i < len(g); i += Lanes {
+//				addSquare(dst[offset[i]:], down, (*[4]T)(shares[4*i:]), g[i])
+//				addSquare(dst[int(offset[i])+back:], down, (*[4]T)(shares[4*(Pitch+i):]), g[i])
+//			}
+//		}
+//	}
+//
+//go:noescape
+func ScatterCubes32(g []float32, dst []float32, offset []int32, shares []float32, down int, back int, ahead int)
+
 // ScatterPoints32 equals this function of package loop:
 //
 //	func scatterPoints[T Float](g, dst []T, offset []int32, weight []T, ahead int) {
@@ -386,90 +429,6 @@ func PickBytes32(dst []float32, src []uint8, offset []int32, weight []float32, a
 //go:noescape
 func ScatterPoints32(g []float32, dst []float32, offset []int32, weight []float32, ahead int)
 
-// BlendInterleaved32 equals this function of package loop:
-//
-//	func blendInterleaved[T Float](offset []int32, dst []Row[T], src []T, weight []Row[T], right, down, ahead, line int) (nan bool) {
-//		w := (*[4]Row[T])(weight)
-//		for i, o := range offset {
-//			for c := range 2 {
-//				p := src[int(o)+c:]
-//				upper := w[0][i]*p[0] + w[1][i]*p[right]
-//				lower := w[0][i]*p[down] + w[1][i]*p[down+right]
-//				v := w[2][i]*upper + w[3][i]*lower
-//				dst[c][i], nan = v, nan || lane.IsNaN(v)
-//			}
-//		}
-//		return nan
-//	}
-//
-//go:noescape
-func BlendInterleaved32(offset []int32, dst [][1040]float32, src []float32, weight [][1040]float32, right int, down int, ahead int, line int) (nan bool)
-
-// SlopeInterleaved32 equals this function of package loop:
-//
-//	func slopeInterleaved[T Float](offset []int32, g []Row[T], src []T, weight, slope, d []Row[T], right, down, ahead int) {
-//		w, s, gradient := (*[4]Row[T])(weight), (*[4]Row[T])(slope), (*[2]Row[T])(g)
-//		for i, o := range offset {
-//			corner := func(at int) T { return gradient[0][i]*src[int(o)+at] + gradient[1][i]*src[int(o)+at+1] }
-//			p := [4]T{corner(0), corner(right), corner(down), corner(down + right)}
-//			d[0][i] += w[2][i]*(s[0][i]*p[0]+s[1][i]*p[1]) + w[3][i]*(s[0][i]*p[2]+s[1][i]*p[3])
-//			d[1][i] += s[2][i]*(w[0][i]*p[0]+w[1][i]*p[1]) + s[3][i]*(w[0][i]*p[2]+w[1][i]*p[3])
-//		}
-//	}
-//
-//go:noescape
-func SlopeInterleaved32(offset []int32, g [][1040]float32, src []float32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, right int, down int, ahead int)
-
-// BlendBytes32 equals this function of package loop:
-//
-//	func blendBytes[T Float](offset []int32, dst []Row[T], src []uint8, weight []Row[T], right, down, ahead, line int) {
-//		w := (*[4]Row[T])(weight)
-//		for c := range dst {
-//			out := dst[c][:len(offset)]
-//			for i, o := range offset {
-//				p := src[int(o)+c:]
-//				upper := w[0][i]*T(p[0]) + w[1][i]*T(p[right])
-//				lower := w[0][i]*T(p[down]) + w[1][i]*T(p[down+right])
-//				out[i] = w[2][i]*upper + w[3][i]*lower
-//			}
-//		}
-//	}
-//
-//go:noescape
-func BlendBytes32(offset []int32, dst [][1040]float32, src []uint8, weight [][1040]float32, right int, down int, ahead int, line int)
-
-// BlendSquares32 equals this function of package loop:
-//
-//	func blendSquares[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool) {
-//		w, below := (*[4]Row[T])(weight), src[down:]
-//		for i, o := range offset[:len(dst)] {
-//			upper := w[0][i]*src[o] + w[1][i]*src[o+1]
-//			lower := w[0][i]*below[o] + w[1][i]*below[o+1]
-//			v := w[2][i]*upper + w[3][i]*lower
-//			dst[i], nan = v, nan || lane.IsNaN(v)
-//		}
-//		return nan
-//	}
-//
-//go:noescape
-func BlendSquares32(dst []float32, src []float32, offset []int32, weight [][1040]float32, down int, back int, ahead int, line int) (nan bool)
-
-// SlopeSquares32 equals this function of package loop:
-//
-//	func slopeSquares[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead, line int) {
-//		w, s := (*[4]Row[T])(weight), (*[4]Row[T])(slope)
-//		for i, o := range offset[:len(g)] {
-//			p := src[o:]
-//			upper, upperX := w[0][i]*p[0]+w[1][i]*p[1], s[0][i]*p[0]+s[1][i]*p[1]
-//			lower, lowerX := w[0][i]*p[down]+w[1][i]*p[down+1], s[0][i]*p[down]+s[1][i]*p[down+1]
-//			d[0][i] += g[i] * (w[2][i]*upperX + w[3][i]*lowerX)
-//			d[1][i] += g[i] * (s[2][i]*upper + s[3][i]*lower)
-//		}
-//	}
-//
-//go:noescape
-func SlopeSquares32(g []float32, src []float32, offset []int32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, down int, back int, ahead int, line int)
-
 // ScatterSquares32 equals this function of package loop:
 //
 //	func scatterSquares[T Float](g, dst []T, offset []int32, shares []T, down, back, ahead int) {
@@ -482,26 +441,6 @@ func SlopeSquares32(g []float32, src []float32, offset []int32, weight [][1040]f
 //
 //go:noescape
 func ScatterSquares32(g []float32, dst []float32, offset []int32, shares []float32, down int, back int, ahead int)
-
-// BlendCubes32 equals this function of package loop:
-//
-//	func blendCubes[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool) {
-//		w := (*[6]Row[T])(weight)
-//		for i, o := range offset[:len(dst)] {
-//			var v T
-//			for z := range 2 {
-//				p := src[int(o)+z*back:]
-//				upper := w[0][i]*p[0] + w[1][i]*p[1]
-//				lower := w[0][i]*p[down] + w[1][i]*p[down+1]
-//				v += w[4+z][i] * (w[2][i]*upper + w[3][i]*lower)
-//			}
-//			dst[i], nan = v, nan || lane.IsNaN(v)
-//		}
-//		return nan
-//	}
-//
-//go:noescape
-func BlendCubes32(dst []float32, src []float32, offset []int32, weight [][1040]float32, down int, back int, ahead int, line int) (nan bool)
 
 // SlopeCubes32 equals this function of package loop:
 //
@@ -526,37 +465,36 @@ func BlendCubes32(dst []float32, src []float32, offset []int32, weight [][1040]f
 //go:noescape
 func SlopeCubes32(g []float32, src []float32, offset []int32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, down int, back int, ahead int, line int)
 
-// ScatterCubes32 equals this function of package loop:
+// SlopeInterleaved32 equals this function of package loop:
 //
-//	func scatterCubes[T Float](g, dst []T, offset []int32, shares []T, down, back, ahead int) {
-//		for start := range Lanes {
-//			for i := start; i < len(g); i += Lanes {
-//				addSquare(dst[offset[i]:], down, (*[4]T)(shares[4*i:]), g[i])
-//				addSquare(dst[int(offset[i])+back:], down, (*[4]T)(shares[4*(Pitch+i):]), g[i])
-//			}
+//	func slopeInterleaved[T Float](offset []int32, g []Row[T], src []T, weight, slope, d []Row[T], right, down, ahead int) {
+//		w, s, gradient := (*[4]Row[T])(weight), (*[4]Row[T])(slope), (*[2]Row[T])(g)
+//		for i, o := range offset {
+//			corner := func(at int) T { return gradient[0][i]*src[int(o)+at] + gradient[1][i]*src[int(o)+at+1] }
+//			p := [4]T{corner(0), corner(right), corner(down), corner(down + right)}
+//			d[0][i] += w[2][i]*(s[0][i]*p[0]+s[1][i]*p[1]) + w[3][i]*(s[0][i]*p[2]+s[1][i]*p[3])
+//			d[1][i] += s[2][i]*(w[0][i]*p[0]+w[1][i]*p[1]) + s[3][i]*(w[0][i]*p[2]+w[1][i]*p[3])
 //		}
 //	}
 //
 //go:noescape
-func ScatterCubes32(g []float32, dst []float32, offset []int32, shares []float32, down int, back int, ahead int)
+func SlopeInterleaved32(offset []int32, g [][1040]float32, src []float32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, right int, down int, ahead int)
 
-// Load32 equals this function of package loop:
+// SlopeSquares32 equals this function of package loop:
 //
-//	func load[T Float](dst []Row[T], src []T, height, width, down, ahead int) {
-//		LoadAny(dst, src, Layout{height, width, 1, len(dst), down})
+//	func slopeSquares[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead, line int) {
+//		w, s := (*[4]Row[T])(weight), (*[4]Row[T])(slope)
+//		for i, o := range offset[:len(g)] {
+//			p := src[o:]
+//			upper, upperX := w[0][i]*p[0]+w[1][i]*p[1], s[0][i]*p[0]+s[1][i]*p[1]
+//			lower, lowerX := w[0][i]*p[down]+w[1][i]*p[down+1], s[0][i]*p[down]+s[1][i]*p[down+1]
+//			d[0][i] += g[i] * (w[2][i]*upperX + w[3][i]*lowerX)
+//			d[1][i] += g[i] * (s[2][i]*upper + s[3][i]*lower)
+//		}
 //	}
 //
 //go:noescape
-func Load32(dst [][1040]float32, src []float32, height int, width int, down int, ahead int)
-
-// Store32 equals this function of package loop:
-//
-//	func store[T Float](dst []T, src []Row[T], height, width, down, ahead int) {
-//		StoreAny(dst, src, Layout{height, width, 1, len(src), down})
-//	}
-//
-//go:noescape
-func Store32(dst []float32, src [][1040]float32, height int, width int, down int, ahead int)
+func SlopeSquares32(g []float32, src []float32, offset []int32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, down int, back int, ahead int, line int)
 
 // Stream32 equals this function of package loop:
 //
@@ -569,47 +507,78 @@ func Store32(dst []float32, src [][1040]float32, height int, width int, down int
 //go:noescape
 func Stream32(dst []float32, src []float32, height int, width int, down int)
 
-// Fence equals this function of package loop:
+// BlendBundles32 equals this function of package loop:
 //
-//	func fence() {}
-//
-//go:noescape
-func Fence()
-
-// StoreBytes32 equals this function of package loop:
-//
-//	func storeBytes[T Float](dst []uint8, src []Row[T], height, width, down, ahead int) {
-//		StoreAny(dst, src, Layout{height, width, 1, len(src), down})
+//	func blendBundles[T Float](offset []int32, dst, box, shares []T, origin, down int) (nan bool) {
+//		for i, o := range offset {
+//			for c := range Bundle {
+//				var sum T
+//				for k := range 4 {
+//					sum += shares[4*i+k] * cornerOf(box, int(o)-origin, k, down)[c]
+//				}
+//				dst[i*Bundle+c], nan = sum, nan || lane.IsNaN(sum)
+//			}
+//		}
+//		return nan
 //	}
 //
 //go:noescape
-func StoreBytes32(dst []uint8, src [][1040]float32, height int, width int, down int, ahead int)
+func BlendBundles32(offset []int32, dst []float32, box []float32, shares []float32, origin int, down int) (nan bool)
 
-// LocateRamps32 equals this function of package loop:
+// Bundle32 equals this function of package loop:
 //
-//	func locateRamps[T Float](offset []int32, weight []Row[T], stray []uint8, s Source[T], ramp [2][3]T, height, width int, inner bool) (strays, reaches bool) {
-//		return locateBlocks(offset[:height*width], weight, stray, &s, func(i, axis int) T {
-//			return ramp[axis][0] + T(i/width)*ramp[axis][2] + T(i%width)*ramp[axis][1]
-//		})
+//	func bundle[T Float](box, pixels []T, at Rectangle) {
+//		clear(box[:at.Height*at.Width*Bundle])
+//		for i, place := range placesOf(at) {
+//			box[i] = pixels[place]
+//		}
 //	}
 //
 //go:noescape
-func LocateRamps32(offset []int32, weight [][1040]float32, stray []uint8, s struct {
-	Taps     int
-	HalfUp   bool
-	Wraps    bool
-	Reflects bool
-	Axes     [2]struct {
-		Stride int32
-		Last   float32
-		Mirror float32
-		Period float32
-		Least  float32
-		Most   float32
-		Low    float32
-		High   float32
-	}
-}, ramp [2][3]float32, height int, width int, inner bool) (strays bool, reaches bool)
+func Bundle32(box []float32, pixels []float32, at struct {
+	Height   int
+	Width    int
+	Channels int
+	Right    int
+	Down     int
+	Channel  int
+	Ahead    int
+})
+
+// DotBundles32 equals this function of package loop:
+//
+//	func dotBundles[T Float](offset []int32, g, box, dots []T, origin, down int) {
+//		for i, o := range offset {
+//			for k := range 4 {
+//				for c, gradient := range g[i*Bundle:][:Bundle] {
+//					dots[4*i+k] += gradient * cornerOf(box, int(o)-origin, k, down)[c]
+//				}
+//			}
+//		}
+//	}
+//
+//go:noescape
+func DotBundles32(offset []int32, g []float32, box []float32, dots []float32, origin int, down int)
+
+// Drain32 equals this function of package loop:
+//
+//	func drain[T Float](box, pixels []T, at Rectangle) {
+//		for i, place := range placesOf(at) {
+//			pixels[place] += box[i]
+//		}
+//		clear(box[:at.Height*at.Width*Bundle])
+//	}
+//
+//go:noescape
+func Drain32(box []float32, pixels []float32, at struct {
+	Height   int
+	Width    int
+	Channels int
+	Right    int
+	Down     int
+	Channel  int
+	Ahead    int
+})
 
 // LocateGrid32 equals this function of package loop:
 //
@@ -637,6 +606,32 @@ func LocateGrid32(offset []int32, weight [][1040]float32, stray []uint8, s struc
 	}
 }, grid []float32, scale [2][3]float32, height int, width int, down int, ahead int) (strays bool, reaches bool)
 
+// LocateRamps32 equals this function of package loop:
+//
+//	func locateRamps[T Float](offset []int32, weight []Row[T], stray []uint8, s Source[T], ramp [2][3]T, height, width int, inner bool) (strays, reaches bool) {
+//		return locateBlocks(offset[:height*width], weight, stray, &s, func(i, axis int) T {
+//			return ramp[axis][0] + T(i/width)*ramp[axis][2] + T(i%width)*ramp[axis][1]
+//		})
+//	}
+//
+//go:noescape
+func LocateRamps32(offset []int32, weight [][1040]float32, stray []uint8, s struct {
+	Taps     int
+	HalfUp   bool
+	Wraps    bool
+	Reflects bool
+	Axes     [2]struct {
+		Stride int32
+		Last   float32
+		Mirror float32
+		Period float32
+		Least  float32
+		Most   float32
+		Low    float32
+		High   float32
+	}
+}, ramp [2][3]float32, height int, width int, inner bool) (strays bool, reaches bool)
+
 // LocateRows32 equals this function of package loop:
 //
 //	func locateRows[T Float](offset []int32, weight []Row[T], stray []uint8, s Source[T], position []Row[T], width int) (strays, reaches bool) {
@@ -661,25 +656,117 @@ func LocateRows32(offset []int32, weight [][1040]float32, stray []uint8, s struc
 	}
 }, position [][1040]float32, width int) (strays bool, reaches bool)
 
-// CopyFloats32 equals this function of package loop:
+// ScatterBundles32 equals this function of package loop:
 //
-//	func copyFloats[T Float](dst, src, fill []T, offset, next []int32, c Canvas) {
-//		copyPixels(dst, src, fill, offset, &c)
+//	func scatterBundles[T Float](offset []int32, g, box, shares []T, origin, down int) {
+//		for i, o := range offset {
+//			for k := range 4 {
+//				for c, gradient := range g[i*Bundle:][:Bundle] {
+//					cornerOf(box, int(o)-origin, k, down)[c] += shares[4*i+k] * gradient
+//				}
+//			}
+//		}
 //	}
 //
 //go:noescape
-func CopyFloats32(dst []float32, src []float32, fill []float32, offset []int32, next []int32, c struct {
-	Taps        int
-	Channels    int
-	Height      int
-	Width       int
-	Down        int
-	SourceDown  int
-	Ahead       int
-	SourceAhead int
-	Strip       int
-	Stream      bool
+func ScatterBundles32(offset []int32, g []float32, box []float32, shares []float32, origin int, down int)
+
+// Unbundle32 equals this function of package loop:
+//
+//	func unbundle[T Float](box, pixels []T, at Rectangle) {
+//		for i, place := range placesOf(at) {
+//			pixels[place] = box[i]
+//		}
+//	}
+//
+//go:noescape
+func Unbundle32(box []float32, pixels []float32, at struct {
+	Height   int
+	Width    int
+	Channels int
+	Right    int
+	Down     int
+	Channel  int
+	Ahead    int
 })
+
+// AddOffsets equals this function of package loop:
+//
+//	func addOffsets(dst, a, b []int) {
+//		for i := range dst {
+//			dst[i] = a[i] + b[i]
+//		}
+//	}
+//
+//go:noescape
+func AddOffsets(dst []int, a []int, b []int)
+
+// Admit32 equals this function of package loop:
+//
+//	func admit[T Float](offset []int, pixel, weight, slope []T, first, last T, stride int) {
+//		for i := range offset {
+//			if p := pixel[i]; first <= p && p <= last {
+//				offset[i] = int(p) * stride
+//			} else {
+//				offset[i], weight[i], slope[i] = 0, 0, 0
+//			}
+//		}
+//	}
+//
+//go:noescape
+func Admit32(offset []int, pixel []float32, weight []float32, slope []float32, first float32, last float32, stride int)
+
+// BlendBytes32 equals this function of package loop:
+//
+//	func blendBytes[T Float](offset []int32, dst []Row[T], src []uint8, weight []Row[T], right, down, ahead, line int) {
+//		w := (*[4]Row[T])(weight)
+//		for c := range dst {
+//			out := dst[c][:len(offset)]
+//			for i, o := range offset {
+//				p := src[int(o)+c:]
+//				upper := w[0][i]*T(p[0]) + w[1][i]*T(p[right])
+//				lower := w[0][i]*T(p[down]) + w[1][i]*T(p[down+right])
+//				out[i] = w[2][i]*upper + w[3][i]*lower
+//			}
+//		}
+//	}
+//
+//go:noescape
+func BlendBytes32(offset []int32, dst [][1040]float32, src []uint8, weight [][1040]float32, right int, down int, ahead int, line int)
+
+// Fence equals this function of package loop:
+//
+//	func fence() {}
+//
+//go:noescape
+func Fence()
+
+// Load32 equals this function of package loop:
+//
+//	func load[T Float](dst []Row[T], src []T, height, width, down, ahead int) {
+//		LoadAny(dst, src, Layout{height, width, 1, len(dst), down})
+//	}
+//
+//go:noescape
+func Load32(dst [][1040]float32, src []float32, height int, width int, down int, ahead int)
+
+// Store32 equals this function of package loop:
+//
+//	func store[T Float](dst []T, src []Row[T], height, width, down, ahead int) {
+//		StoreAny(dst, src, Layout{height, width, 1, len(src), down})
+//	}
+//
+//go:noescape
+func Store32(dst []float32, src [][1040]float32, height int, width int, down int, ahead int)
+
+// StoreBytes32 equals this function of package loop:
+//
+//	func storeBytes[T Float](dst []uint8, src []Row[T], height, width, down, ahead int) {
+//		StoreAny(dst, src, Layout{height, width, 1, len(src), down})
+//	}
+//
+//go:noescape
+func StoreBytes32(dst []uint8, src [][1040]float32, height int, width int, down int, ahead int)
 
 // CopyBytes equals this function of package loop:
 //
@@ -701,27 +788,14 @@ func CopyBytes(dst []uint8, src []uint8, fill []uint8, offset []int32, next []in
 	Stream      bool
 })
 
-// DrawFloats32 equals this function of package loop:
+// CopyFloats32 equals this function of package loop:
 //
-//	func drawFloats[T Float](dst, src []T, offset, next []int32, weight []Row[T], c Canvas) (nan bool) {
-//		for i, o := range offset[:c.Height*c.Width] {
-//			for channel := range c.Channels {
-//				var sum T
-//				for y := range c.Taps {
-//					var line T
-//					for x := range c.Taps {
-//						line += weight[x][i] * src[int(o)+y*c.SourceDown+x*c.Channels+channel]
-//					}
-//					sum += weight[c.Taps+y][i] * line
-//				}
-//				pixelOf(dst, &c, i)[channel], nan = sum, nan || lane.IsNaN(sum)
-//			}
-//		}
-//		return nan
+//	func copyFloats[T Float](dst, src, fill []T, offset, next []int32, c Canvas) {
+//		copyPixels(dst, src, fill, offset, &c)
 //	}
 //
 //go:noescape
-func DrawFloats32(dst []float32, src []float32, offset []int32, next []int32, weight [][1040]float32, c struct {
+func CopyFloats32(dst []float32, src []float32, fill []float32, offset []int32, next []int32, c struct {
 	Taps        int
 	Channels    int
 	Height      int
@@ -732,7 +806,7 @@ func DrawFloats32(dst []float32, src []float32, offset []int32, next []int32, we
 	SourceAhead int
 	Strip       int
 	Stream      bool
-}) (nan bool)
+})
 
 // DrawBytes32 equals this function of package loop:
 //
@@ -797,112 +871,38 @@ func DrawCubicBytes32(dst []uint8, src []uint8, offset []int32, next []int32, we
 	Stream      bool
 })
 
-// Bundle32 equals this function of package loop:
+// DrawFloats32 equals this function of package loop:
 //
-//	func bundle[T Float](box, pixels []T, at Rectangle) {
-//		clear(box[:at.Height*at.Width*Bundle])
-//		for i, place := range placesOf(at) {
-//			box[i] = pixels[place]
-//		}
-//	}
-//
-//go:noescape
-func Bundle32(box []float32, pixels []float32, at struct {
-	Height   int
-	Width    int
-	Channels int
-	Right    int
-	Down     int
-	Channel  int
-	Ahead    int
-})
-
-// Unbundle32 equals this function of package loop:
-//
-//	func unbundle[T Float](box, pixels []T, at Rectangle) {
-//		for i, place := range placesOf(at) {
-//			pixels[place] = box[i]
-//		}
-//	}
-//
-//go:noescape
-func Unbundle32(box []float32, pixels []float32, at struct {
-	Height   int
-	Width    int
-	Channels int
-	Right    int
-	Down     int
-	Channel  int
-	Ahead    int
-})
-
-// Drain32 equals this function of package loop:
-//
-//	func drain[T Float](box, pixels []T, at Rectangle) {
-//		for i, place := range placesOf(at) {
-//			pixels[place] += box[i]
-//		}
-//		clear(box[:at.Height*at.Width*Bundle])
-//	}
-//
-//go:noescape
-func Drain32(box []float32, pixels []float32, at struct {
-	Height   int
-	Width    int
-	Channels int
-	Right    int
-	Down     int
-	Channel  int
-	Ahead    int
-})
-
-// BlendBundles32 equals this function of package loop:
-//
-//	func blendBundles[T Float](offset []int32, dst, box, shares []T, origin, down int) (nan bool) {
-//		for i, o := range offset {
-//			for c := range Bundle {
+//	func drawFloats[T Float](dst, src []T, offset, next []int32, weight []Row[T], c Canvas) (nan bool) {
+//		for i, o := range offset[:c.Height*c.Width] {
+//			for channel := range c.Channels {
 //				var sum T
-//				for k := range 4 {
-//					sum += shares[4*i+k] * cornerOf(box, int(o)-origin, k, down)[c]
+//				for y := range c.Taps {
+//					var line T
+//					for x := range c.Taps {
+//						line += weight[x][i] * src[int(o)+y*c.SourceDown+x*c.Channels+channel]
+//					}
+//					sum += weight[c.Taps+y][i] * line
 //				}
-//				dst[i*Bundle+c], nan = sum, nan || lane.IsNaN(sum)
+//				pixelOf(dst, &c, i)[channel], nan = sum, nan || lane.IsNaN(sum)
 //			}
 //		}
 //		return nan
 //	}
 //
 //go:noescape
-func BlendBundles32(offset []int32, dst []float32, box []float32, shares []float32, origin int, down int) (nan bool)
-
-// ScatterBundles32 equals this function of package loop:
-//
-//	func scatterBundles[T Float](offset []int32, g, box, shares []T, origin, down int) {
-//		for i, o := range offset {
-//			for k := range 4 {
-//				for c, gradient := range g[i*Bundle:][:Bundle] {
-//					cornerOf(box, int(o)-origin, k, down)[c] += shares[4*i+k] * gradient
-//				}
-//			}
-//		}
-//	}
-//
-//go:noescape
-func ScatterBundles32(offset []int32, g []float32, box []float32, shares []float32, origin int, down int)
-
-// DotBundles32 equals this function of package loop:
-//
-//	func dotBundles[T Float](offset []int32, g, box, dots []T, origin, down int) {
-//		for i, o := range offset {
-//			for k := range 4 {
-//				for c, gradient := range g[i*Bundle:][:Bundle] {
-//					dots[4*i+k] += gradient * cornerOf(box, int(o)-origin, k, down)[c]
-//				}
-//			}
-//		}
-//	}
-//
-//go:noescape
-func DotBundles32(offset []int32, g []float32, box []float32, dots []float32, origin int, down int)
+func DrawFloats32(dst []float32, src []float32, offset []int32, next []int32, weight [][1040]float32, c struct {
+	Taps        int
+	Channels    int
+	Height      int
+	Width       int
+	Down        int
+	SourceDown  int
+	Ahead       int
+	SourceAhead int
+	Strip       int
+	Stream      bool
+}) (nan bool)
 
 // Add64 equals this function of package loop:
 //
@@ -1048,7 +1048,7 @@ func PairTaps64(offset []int32, pixel [][1040]float64, in [][1040]float64, out [
 //
 //	func reflect[T Float](x, slope []T, last, mirror, period T) {
 //		for i, v := range x {
-//			v -= period * lane.Round((v-mirror)/period)
+//			v = centred(v, mirror, period)
 //			direction := T(1)
 //			if v < mirror {
 //				v, direction = 2*mirror-v, -1
@@ -1064,7 +1064,7 @@ func Reflect64(x []float64, slope []float64, last float64, mirror float64, perio
 //
 //	func roundHalfUp[T Float](x []T) {
 //		for i, v := range x {
-//			x[i] = lane.Floor(v) + lane.One[T](v-lane.Floor(v) >= 0.5)
+//			x[i] = roundedHalfUp(v)
 //		}
 //	}
 //
@@ -1090,10 +1090,10 @@ func Scale64(x []float64, before float64, factor float64, after float64)
 //			left := lane.Floor(v)
 //			f := v - left
 //			g := 1 - f
-//			pixel[0][i], weight[0][i], slope[0][i] = left-1, a*f*g*g, a*g*(1-3*f)
-//			pixel[1][i], weight[1][i], slope[1][i] = left, ((a+2)*f-(a+3))*f*f+1, (3*(a+2)*f-2*(a+3))*f
-//			pixel[2][i], weight[2][i], slope[2][i] = left+1, ((a+2)*g-(a+3))*g*g+1, (2*(a+3)-3*(a+2)*g)*g
-//			pixel[3][i], weight[3][i], slope[3][i] = left+2, a*g*f*f, a*f*(3*g-1)
+//			pixel[0][i], weight[0][i], slope[0][i] = left-1, a*f*(g*g), g*(a-3*a*f)
+//			pixel[1][i], weight[1][i], slope[1][i] = left, 1+(f*(a+2)-(a+3))*(f*f), f*(3*(a+2)*f-2*(a+3))
+//			pixel[2][i], weight[2][i], slope[2][i] = left+1, 1+(g*(a+2)-(a+3))*(g*g), g*(2*(a+3)-3*(a+2)*g)
+//			pixel[3][i], weight[3][i], slope[3][i] = left+2, a*g*(f*f), f*(3*a*g-a)
 //		}
 //	}
 //
@@ -1128,28 +1128,67 @@ func WeighNearest64(x []float64, pixel [][1040]float64, weight [][1040]float64, 
 //
 //	func wrap[T Float](x []T, period T) {
 //		for i, v := range x {
-//			x[i] = v - period*lane.Floor(v/period)
+//			x[i] = wrapped(v, period)
 //		}
 //	}
 //
 //go:noescape
 func Wrap64(x []float64, period float64)
 
-// Ramp64 equals this function of package loop:
+// BlendCubes64 equals this function of package loop:
 //
-//	func ramp[T Float](dst []T, height, width int, origin, dx, dy T) {
-//		for y := range height {
-//			line, start := dst[y*width:][:width], origin+T(y)*dy
-//			var x T
-//			for i := range line {
-//				line[i] = start + x*dx
-//				x++
+//	func blendCubes[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool) {
+//		w := (*[6]Row[T])(weight)
+//		for i, o := range offset[:len(dst)] {
+//			var v T
+//			for z := range 2 {
+//				p := src[int(o)+z*back:]
+//				upper := w[0][i]*p[0] + w[1][i]*p[1]
+//				lower := w[0][i]*p[down] + w[1][i]*p[down+1]
+//				v += w[4+z][i] * (w[2][i]*upper + w[3][i]*lower)
 //			}
+//			dst[i], nan = v, nan || lane.IsNaN(v)
 //		}
+//		return nan
 //	}
 //
 //go:noescape
-func Ramp64(dst []float64, height int, width int, origin float64, dx float64, dy float64)
+func BlendCubes64(dst []float64, src []float64, offset []int32, weight [][1040]float64, down int, back int, ahead int, line int) (nan bool)
+
+// BlendInterleaved64 equals this function of package loop:
+//
+//	func blendInterleaved[T Float](offset []int32, dst []Row[T], src []T, weight []Row[T], right, down, ahead, line int) (nan bool) {
+//		w := (*[4]Row[T])(weight)
+//		for i, o := range offset {
+//			for c := range 2 {
+//				p := src[int(o)+c:]
+//				upper := w[0][i]*p[0] + w[1][i]*p[right]
+//				lower := w[0][i]*p[down] + w[1][i]*p[down+right]
+//				v := w[2][i]*upper + w[3][i]*lower
+//				dst[c][i], nan = v, nan || lane.IsNaN(v)
+//			}
+//		}
+//		return nan
+//	}
+//
+//go:noescape
+func BlendInterleaved64(offset []int32, dst [][1040]float64, src []float64, weight [][1040]float64, right int, down int, ahead int, line int) (nan bool)
+
+// BlendSquares64 equals this function of package loop:
+//
+//	func blendSquares[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool) {
+//		w, below := (*[4]Row[T])(weight), src[down:]
+//		for i, o := range offset[:len(dst)] {
+//			upper := w[0][i]*src[o] + w[1][i]*src[o+1]
+//			lower := w[0][i]*below[o] + w[1][i]*below[o+1]
+//			v := w[2][i]*upper + w[3][i]*lower
+//			dst[i], nan = v, nan || lane.IsNaN(v)
+//		}
+//		return nan
+//	}
+//
+//go:noescape
+func BlendSquares64(dst []float64, src []float64, offset []int32, weight [][1040]float64, down int, back int, ahead int, line int) (nan bool)
 
 // Bounds64 equals this function of package loop:
 //
@@ -1168,6 +1207,28 @@ func Ramp64(dst []float64, height int, width int, origin float64, dx float64, dy
 //
 //go:noescape
 func Bounds64(x []float64) (low float64, high float64)
+
+// Gather64 equals this function of package loop:
+//
+//	func gather[T Float](dst, src []T, offset []int, weight []T, ahead int) {
+//		for i := range dst {
+//			dst[i] += lane.Times(weight[i], src[offset[i]])
+//		}
+//	}
+//
+//go:noescape
+func Gather64(dst []float64, src []float64, offset []int, weight []float64, ahead int)
+
+// GatherBytes64 equals this function of package loop:
+//
+//	func gatherBytes[T Float](dst []T, src []uint8, offset []int, weight []T, ahead int) {
+//		for i := range dst {
+//			dst[i] += weight[i] * T(src[offset[i]])
+//		}
+//	}
+//
+//go:noescape
+func GatherBytes64(dst []float64, src []uint8, offset []int, weight []float64, ahead int)
 
 // LocateCells64 equals this function of package loop:
 //
@@ -1194,52 +1255,6 @@ func Bounds64(x []float64) (low float64, high float64)
 //go:noescape
 func LocateCells64(x []float64, offset []int32, weight [][1040]float64, first float64, last float64, stride int)
 
-// Admit64 equals this function of package loop:
-//
-//	func admit[T Float](offset []int, pixel, weight, slope []T, first, last T, stride int) {
-//		for i := range offset {
-//			if p := pixel[i]; first <= p && p <= last {
-//				offset[i] = int(p) * stride
-//			} else {
-//				offset[i], weight[i], slope[i] = 0, 0, 0
-//			}
-//		}
-//	}
-//
-//go:noescape
-func Admit64(offset []int, pixel []float64, weight []float64, slope []float64, first float64, last float64, stride int)
-
-// Gather64 equals this function of package loop:
-//
-//	func gather[T Float](dst, src []T, offset []int, weight []T, ahead int) {
-//		for i := range dst {
-//			dst[i] += lane.Times(weight[i], src[offset[i]])
-//		}
-//	}
-//
-//go:noescape
-func Gather64(dst []float64, src []float64, offset []int, weight []float64, ahead int)
-
-// GatherBytes64 equals this function of package loop:
-//
-//	func gatherBytes[T Float](dst []T, src []uint8, offset []int, weight []T, ahead int) {
-//		for i := range dst {
-//			dst[i] += weight[i] * T(src[offset[i]])
-//		}
-//	}
-//
-//go:noescape
-func GatherBytes64(dst []float64, src []uint8, offset []int, weight []float64, ahead int)
-
-// Scatter64 equals this function of package loop:
-//
-//	func scatter[T Float](g, dst []T, offset []int, weight []T, ahead int) {
-//		ScatterAny(g, dst, offset, weight)
-//	}
-//
-//go:noescape
-func Scatter64(g []float64, dst []float64, offset []int, weight []float64, ahead int)
-
 // Pick64 equals this function of package loop:
 //
 //	func pick[T Float](dst, src []T, offset []int32, weight []T, ahead int) {
@@ -1262,6 +1277,45 @@ func Pick64(dst []float64, src []float64, offset []int32, weight []float64, ahea
 //go:noescape
 func PickBytes64(dst []float64, src []uint8, offset []int32, weight []float64, ahead int)
 
+// Ramp64 equals this function of package loop:
+//
+//	func ramp[T Float](dst []T, height, width int, origin, dx, dy T) {
+//		for y := range height {
+//			line, start := dst[y*width:][:width], origin+T(y)*dy
+//			var x T
+//			for i := range line {
+//				line[i] = start + x*dx
+//				x++
+//			}
+//		}
+//	}
+//
+//go:noescape
+func Ramp64(dst []float64, height int, width int, origin float64, dx float64, dy float64)
+
+// Scatter64 equals this function of package loop:
+//
+//	func scatter[T Float](g, dst []T, offset []int, weight []T, ahead int) {
+//		ScatterAny(g, dst, offset, weight)
+//	}
+//
+//go:noescape
+func Scatter64(g []float64, dst []float64, offset []int, weight []float64, ahead int)
+
+// ScatterCubes64 equals this function of package loop:
+//
+//	func scatterCubes[T Float](g, dst []T, offset []int32, shares []T, down, back, ahead int) {
+//		for start := range Lanes {
+//			for i := start; i < len(g); i += Lanes {
+//				addSquare(dst[offset[i]:], down, (*[4]T)(shares[4*i:]), g[i])
+//				addSquare(dst[int(offset[i])+back:], down, (*[4]T)(shares[4*(Pitch+i):]), g[i])
+//			}
+//		}
+//	}
+//
+//go:noescape
+func ScatterCubes64(g []float64, dst []float64, offset []int32, shares []float64, down int, back int, ahead int)
+
 // ScatterPoints64 equals this function of package loop:
 //
 //	func scatterPoints[T Float](g, dst []T, offset []int32, weight []T, ahead int) {
@@ -1275,90 +1329,6 @@ func PickBytes64(dst []float64, src []uint8, offset []int32, weight []float64, a
 //go:noescape
 func ScatterPoints64(g []float64, dst []float64, offset []int32, weight []float64, ahead int)
 
-// BlendInterleaved64 equals this function of package loop:
-//
-//	func blendInterleaved[T Float](offset []int32, dst []Row[T], src []T, weight []Row[T], right, down, ahead, line int) (nan bool) {
-//		w := (*[4]Row[T])(weight)
-//		for i, o := range offset {
-//			for c := range 2 {
-//				p := src[int(o)+c:]
-//				upper := w[0][i]*p[0] + w[1][i]*p[right]
-//				lower := w[0][i]*p[down] + w[1][i]*p[down+right]
-//				v := w[2][i]*upper + w[3][i]*lower
-//				dst[c][i], nan = v, nan || lane.IsNaN(v)
-//			}
-//		}
-//		return nan
-//	}
-//
-//go:noescape
-func BlendInterleaved64(offset []int32, dst [][1040]float64, src []float64, weight [][1040]float64, right int, down int, ahead int, line int) (nan bool)
-
-// SlopeInterleaved64 equals this function of package loop:
-//
-//	func slopeInterleaved[T Float](offset []int32, g []Row[T], src []T, weight, slope, d []Row[T], right, down, ahead int) {
-//		w, s, gradient := (*[4]Row[T])(weight), (*[4]Row[T])(slope), (*[2]Row[T])(g)
-//		for i, o := range offset {
-//			corner := func(at int) T { return gradient[0][i]*src[int(o)+at] + gradient[1][i]*src[int(o)+at+1] }
-//			p := [4]T{corner(0), corner(right), corner(down), corner(down + right)}
-//			d[0][i] += w[2][i]*(s[0][i]*p[0]+s[1][i]*p[1]) + w[3][i]*(s[0][i]*p[2]+s[1][i]*p[3])
-//			d[1][i] += s[2][i]*(w[0][i]*p[0]+w[1][i]*p[1]) + s[3][i]*(w[0][i]*p[2]+w[1][i]*p[3])
-//		}
-//	}
-//
-//go:noescape
-func SlopeInterleaved64(offset []int32, g [][1040]float64, src []float64, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, right int, down int, ahead int)
-
-// BlendBytes64 equals this function of package loop:
-//
-//	func blendBytes[T Float](offset []int32, dst []Row[T], src []uint8, weight []Row[T], right, down, ahead, line int) {
-//		w := (*[4]Row[T])(weight)
-//		for c := range dst {
-//			out := dst[c][:len(offset)]
-//			for i, o := range offset {
-//				p := src[int(o)+c:]
-//				upper := w[0][i]*T(p[0]) + w[1][i]*T(p[right])
-//				lower := w[0][i]*T(p[down]) + w[1][i]*T(p[down+right])
-//				out[i] = w[2][i]*upper + w[3][i]*lower
-//			}
-//		}
-//	}
-//
-//go:noescape
-func BlendBytes64(offset []int32, dst [][1040]float64, src []uint8, weight [][1040]float64, right int, down int, ahead int, line int)
-
-// BlendSquares64 equals this function of package loop:
-//
-//	func blendSquares[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool) {
-//		w, below := (*[4]Row[T])(weight), src[down:]
-//		for i, o := range offset[:len(dst)] {
-//			upper := w[0][i]*src[o] + w[1][i]*src[o+1]
-//			lower := w[0][i]*below[o] + w[1][i]*below[o+1]
-//			v := w[2][i]*upper + w[3][i]*lower
-//			dst[i], nan = v, nan || lane.IsNaN(v)
-//		}
-//		return nan
-//	}
-//
-//go:noescape
-func BlendSquares64(dst []float64, src []float64, offset []int32, weight [][1040]float64, down int, back int, ahead int, line int) (nan bool)
-
-// SlopeSquares64 equals this function of package loop:
-//
-//	func slopeSquares[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead, line int) {
-//		w, s := (*[4]Row[T])(weight), (*[4]Row[T])(slope)
-//		for i, o := range offset[:len(g)] {
-//			p := src[o:]
-//			upper, upperX := w[0][i]*p[0]+w[1][i]*p[1], s[0][i]*p[0]+s[1][i]*p[1]
-//			lower, lowerX := w[0][i]*p[down]+w[1][i]*p[down+1], s[0][i]*p[down]+s[1][i]*p[down+1]
-//			d[0][i] += g[i] * (w[2][i]*upperX + w[3][i]*lowerX)
-//			d[1][i] += g[i] * (s[2][i]*upper + s[3][i]*lower)
-//		}
-//	}
-//
-//go:noescape
-func SlopeSquares64(g []float64, src []float64, offset []int32, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, down int, back int, ahead int, line int)
-
 // ScatterSquares64 equals this function of package loop:
 //
 //	func scatterSquares[T Float](g, dst []T, offset []int32, shares []T, down, back, ahead int) {
@@ -1371,26 +1341,6 @@ func SlopeSquares64(g []float64, src []float64, offset []int32, weight [][1040]f
 //
 //go:noescape
 func ScatterSquares64(g []float64, dst []float64, offset []int32, shares []float64, down int, back int, ahead int)
-
-// BlendCubes64 equals this function of package loop:
-//
-//	func blendCubes[T Float](dst, src []T, offset []int32, weight []Row[T], down, back, ahead, line int) (nan bool) {
-//		w := (*[6]Row[T])(weight)
-//		for i, o := range offset[:len(dst)] {
-//			var v T
-//			for z := range 2 {
-//				p := src[int(o)+z*back:]
-//				upper := w[0][i]*p[0] + w[1][i]*p[1]
-//				lower := w[0][i]*p[down] + w[1][i]*p[down+1]
-//				v += w[4+z][i] * (w[2][i]*upper + w[3][i]*lower)
-//			}
-//			dst[i], nan = v, nan || lane.IsNaN(v)
-//		}
-//		return nan
-//	}
-//
-//go:noescape
-func BlendCubes64(dst []float64, src []float64, offset []int32, weight [][1040]float64, down int, back int, ahead int, line int) (nan bool)
 
 // SlopeCubes64 equals this function of package loop:
 //
@@ -1415,19 +1365,80 @@ func BlendCubes64(dst []float64, src []float64, offset []int32, weight [][1040]f
 //go:noescape
 func SlopeCubes64(g []float64, src []float64, offset []int32, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, down int, back int, ahead int, line int)
 
-// ScatterCubes64 equals this function of package loop:
+// SlopeInterleaved64 equals this function of package loop:
 //
-//	func scatterCubes[T Float](g, dst []T, offset []int32, shares []T, down, back, ahead int) {
-//		for start := range Lanes {
-//			for i := start; i < len(g); i += Lanes {
-//				addSquare(dst[offset[i]:], down, (*[4]T)(shares[4*i:]), g[i])
-//				addSquare(dst[int(offset[i])+back:], down, (*[4]T)(shares[4*(Pitch+i):]), g[i])
+//	func slopeInterleaved[T Float](offset []int32, g []Row[T], src []T, weight, slope, d []Row[T], right, down, ahead int) {
+//		w, s, gradient := (*[4]Row[T])(weight), (*[4]Row[T])(slope), (*[2]Row[T])(g)
+//		for i, o := range offset {
+//			corner := func(at int) T { return gradient[0][i]*src[int(o)+at] + gradient[1][i]*src[int(o)+at+1] }
+//			p := [4]T{corner(0), corner(right), corner(down), corner(down + right)}
+//			d[0][i] += w[2][i]*(s[0][i]*p[0]+s[1][i]*p[1]) + w[3][i]*(s[0][i]*p[2]+s[1][i]*p[3])
+//			d[1][i] += s[2][i]*(w[0][i]*p[0]+w[1][i]*p[1]) + s[3][i]*(w[0][i]*p[2]+w[1][i]*p[3])
+//		}
+//	}
+//
+//go:noescape
+func SlopeInterleaved64(offset []int32, g [][1040]float64, src []float64, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, right int, down int, ahead int)
+
+// SlopeSquares64 equals this function of package loop:
+//
+//	func slopeSquares[T Float](g, src []T, offset []int32, weight, slope, d []Row[T], down, back, ahead, line int) {
+//		w, s := (*[4]Row[T])(weight), (*[4]Row[T])(slope)
+//		for i, o := range offset[:len(g)] {
+//			p := src[o:]
+//			upper, upperX := w[0][i]*p[0]+w[1][i]*p[1], s[0][i]*p[0]+s[1][i]*p[1]
+//			lower, lowerX := w[0][i]*p[down]+w[1][i]*p[down+1], s[0][i]*p[down]+s[1][i]*p[down+1]
+//			d[0][i] += g[i] * (w[2][i]*upperX + w[3][i]*lowerX)
+//			d[1][i] += g[i] * (s[2][i]*upper + s[3][i]*lower)
+//		}
+//	}
+//
+//go:noescape
+func SlopeSquares64(g []float64, src []float64, offset []int32, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, down int, back int, ahead int, line int)
+
+// Stream64 equals this function of package loop:
+//
+//	func stream[T Float](dst, src []T, height, width, down int) {
+//		for y := range height {
+//			copy(dst[y*down:][:width], src[y*width:])
+//		}
+//	}
+//
+//go:noescape
+func Stream64(dst []float64, src []float64, height int, width int, down int)
+
+// Admit64 equals this function of package loop:
+//
+//	func admit[T Float](offset []int, pixel, weight, slope []T, first, last T, stride int) {
+//		for i := range offset {
+//			if p := pixel[i]; first <= p && p <= last {
+//				offset[i] = int(p) * stride
+//			} else {
+//				offset[i], weight[i], slope[i] = 0, 0, 0
 //			}
 //		}
 //	}
 //
 //go:noescape
-func ScatterCubes64(g []float64, dst []float64, offset []int32, shares []float64, down int, back int, ahead int)
+func Admit64(offset []int, pixel []float64, weight []float64, slope []float64, first float64, last float64, stride int)
+
+// BlendBytes64 equals this function of package loop:
+//
+//	func blendBytes[T Float](offset []int32, dst []Row[T], src []uint8, weight []Row[T], right, down, ahead, line int) {
+//		w := (*[4]Row[T])(weight)
+//		for c := range dst {
+//			out := dst[c][:len(offset)]
+//			for i, o := range offset {
+//				p := src[int(o)+c:]
+//				upper := w[0][i]*T(p[0]) + w[1][i]*T(p[right])
+//				lower := w[0][i]*T(p[down]) + w[1][i]*T(p[down+right])
+//				out[i] = w[2][i]*upper + w[3][i]*lower
+//			}
+//		}
+//	}
+//
+//go:noescape
+func BlendBytes64(offset []int32, dst [][1040]float64, src []uint8, weight [][1040]float64, right int, down int, ahead int, line int)
 
 // Load64 equals this function of package loop:
 //
@@ -1446,17 +1457,6 @@ func Load64(dst [][1040]float64, src []float64, height int, width int, down int,
 //
 //go:noescape
 func Store64(dst []float64, src [][1040]float64, height int, width int, down int, ahead int)
-
-// Stream64 equals this function of package loop:
-//
-//	func stream[T Float](dst, src []T, height, width, down int) {
-//		for y := range height {
-//			copy(dst[y*down:][:width], src[y*width:])
-//		}
-//	}
-//
-//go:noescape
-func Stream64(dst []float64, src []float64, height int, width int, down int)
 
 // StoreBytes64 equals this function of package loop:
 //

@@ -59,22 +59,23 @@ at5:
 // func AddProduct32(dst []float32, weight []float32, x []float32)
 // Requires: AVX
 TEXT ·AddProduct32(SB), NOSPLIT, $0-72
-	MOVQ dst_base+0(FP), AX
-	MOVQ weight_base+24(FP), CX
-	MOVQ x_base+48(FP), DX
-	XORL BX, BX
-	MOVQ dst_len+8(FP), SI
-	SUBQ $0x07, SI
-	CMPQ BX, SI
-	JGE  at7
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   weight_base+24(FP), CX
+	MOVQ   x_base+48(FP), DX
+	VXORPS Y0, Y0, Y0
+	XORL   BX, BX
+	MOVQ   dst_len+8(FP), SI
+	SUBQ   $0x07, SI
+	CMPQ   BX, SI
+	JGE    at7
 
 at8:
-	VMOVUPS (CX)(BX*4), Y0
-	VCMPPS  $0x00, constant0<>+0(SB), Y0, Y1
-	VMULPS  (DX)(BX*4), Y0, Y0
-	VANDNPS Y0, Y1, Y0
-	VADDPS  (AX)(BX*4), Y0, Y0
-	VMOVUPS Y0, (AX)(BX*4)
+	VMOVUPS (CX)(BX*4), Y1
+	VCMPPS  $0x00, Y0, Y1, Y2
+	VMULPS  (DX)(BX*4), Y1, Y1
+	VANDNPS Y1, Y2, Y1
+	VADDPS  (AX)(BX*4), Y1, Y1
+	VMOVUPS Y1, (AX)(BX*4)
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
 	JLT     at8
@@ -86,14 +87,14 @@ at7:
 	JGE  at9
 
 at10:
-	VMOVUPS (CX)(BX*4), X0
-	VMOVUPS (DX)(BX*4), X1
-	VCMPPS  $0x00, constant0<>+0(SB), Y0, Y2
-	VMULPS  Y1, Y0, Y0
-	VANDNPS Y0, Y2, Y0
-	VMOVUPS (AX)(BX*4), X1
-	VADDPS  Y0, Y1, Y0
-	VMOVUPS X0, (AX)(BX*4)
+	VMOVUPS (CX)(BX*4), X1
+	VMOVUPS (DX)(BX*4), X2
+	VCMPPS  $0x00, Y0, Y1, Y3
+	VMULPS  Y2, Y1, Y1
+	VANDNPS Y1, Y3, Y1
+	VMOVUPS (AX)(BX*4), X2
+	VADDPS  Y1, Y2, Y1
+	VMOVUPS X1, (AX)(BX*4)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
 	JLT     at10
@@ -104,14 +105,14 @@ at9:
 	JGE  at11
 
 at12:
-	VBROADCASTSS (CX)(BX*4), Y0
-	VBROADCASTSS (DX)(BX*4), Y1
-	VCMPPS       $0x00, constant0<>+0(SB), Y0, Y2
-	VMULPS       Y1, Y0, Y0
-	VANDNPS      Y0, Y2, Y0
-	VBROADCASTSS (AX)(BX*4), Y1
-	VADDPS       Y0, Y1, Y0
-	VMOVSS       X0, (AX)(BX*4)
+	VBROADCASTSS (CX)(BX*4), Y1
+	VBROADCASTSS (DX)(BX*4), Y2
+	VCMPPS       $0x00, Y0, Y1, Y3
+	VMULPS       Y2, Y1, Y1
+	VANDNPS      Y1, Y3, Y1
+	VBROADCASTSS (AX)(BX*4), Y2
+	VADDPS       Y1, Y2, Y1
+	VMOVSS       X1, (AX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
 	JLT          at12
@@ -120,19 +121,16 @@ at11:
 	VZEROUPPER
 	RET
 
-DATA constant0<>+0(SB)/8, $0x0000000000000000
-DATA constant0<>+8(SB)/8, $0x0000000000000000
-DATA constant0<>+16(SB)/8, $0x0000000000000000
-DATA constant0<>+24(SB)/8, $0x0000000000000000
-GLOBL constant0<>(SB), RODATA|NOPTR, $32
-
 // func CellSlopes32(x []float32, slope [][1040]float32, last float32)
 // Requires: AVX
 TEXT ·CellSlopes32(SB), NOSPLIT, $0-52
 	MOVQ         x_base+0(FP), AX
 	MOVQ         slope_base+24(FP), CX
 	VBROADCASTSS last+48(FP), Y0
-	VSUBPS       constant1<>+0(SB), Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VMOVUPS      constant0<>+0(SB), Y2
+	VSUBPS       Y2, Y0, Y0
+	VMOVUPS      constant1<>+0(SB), Y3
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 	SUBQ         $0x07, BX
@@ -140,21 +138,20 @@ TEXT ·CellSlopes32(SB), NOSPLIT, $0-52
 	JGE          at13
 
 at14:
-	VROUNDPS $0x09, (AX)(DX*4), Y1
-	VMOVUPS  constant0<>+0(SB), Y2
-	VMAXPS   Y1, Y2, Y2
-	VMINPS   Y2, Y0, Y2
-	VSUBPS   Y2, Y1, Y1
-	VCMPPS   $0x00, constant2<>+0(SB), Y1, Y2
-	VANDPS   constant1<>+0(SB), Y2, Y2
-	VCMPPS   $0x00, constant0<>+0(SB), Y1, Y3
-	VANDPS   constant1<>+0(SB), Y3, Y3
-	VSUBPS   Y3, Y2, Y2
-	VMOVUPS  Y2, (CX)(DX*4)
-	VCMPPS   $0x00, constant1<>+0(SB), Y1, Y1
-	VANDPS   constant1<>+0(SB), Y1, Y1
-	VSUBPS   Y1, Y3, Y1
-	VMOVUPS  Y1, 4160(CX)(DX*4)
+	VROUNDPS $0x09, (AX)(DX*4), Y4
+	VMAXPS   Y4, Y1, Y5
+	VMINPS   Y5, Y0, Y5
+	VSUBPS   Y5, Y4, Y4
+	VCMPPS   $0x00, Y3, Y4, Y5
+	VANDPS   Y2, Y5, Y5
+	VCMPPS   $0x00, Y1, Y4, Y6
+	VANDPS   Y2, Y6, Y6
+	VSUBPS   Y6, Y5, Y5
+	VMOVUPS  Y5, (CX)(DX*4)
+	VCMPPS   $0x00, Y2, Y4, Y4
+	VANDPS   Y2, Y4, Y4
+	VSUBPS   Y4, Y6, Y4
+	VMOVUPS  Y4, 4160(CX)(DX*4)
 	ADDQ     $0x08, DX
 	CMPQ     DX, BX
 	JLT      at14
@@ -166,22 +163,21 @@ at13:
 	JGE  at15
 
 at16:
-	VMOVUPS  (AX)(DX*4), X1
-	VROUNDPS $0x09, Y1, Y1
-	VMOVUPS  constant0<>+0(SB), Y2
-	VMAXPS   Y1, Y2, Y2
-	VMINPS   Y2, Y0, Y2
-	VSUBPS   Y2, Y1, Y1
-	VCMPPS   $0x00, constant2<>+0(SB), Y1, Y2
-	VANDPS   constant1<>+0(SB), Y2, Y2
-	VCMPPS   $0x00, constant0<>+0(SB), Y1, Y3
-	VANDPS   constant1<>+0(SB), Y3, Y3
-	VSUBPS   Y3, Y2, Y2
-	VMOVUPS  X2, (CX)(DX*4)
-	VCMPPS   $0x00, constant1<>+0(SB), Y1, Y1
-	VANDPS   constant1<>+0(SB), Y1, Y1
-	VSUBPS   Y1, Y3, Y1
-	VMOVUPS  X1, 4160(CX)(DX*4)
+	VMOVUPS  (AX)(DX*4), X4
+	VROUNDPS $0x09, Y4, Y4
+	VMAXPS   Y4, Y1, Y5
+	VMINPS   Y5, Y0, Y5
+	VSUBPS   Y5, Y4, Y4
+	VCMPPS   $0x00, Y3, Y4, Y5
+	VANDPS   Y2, Y5, Y5
+	VCMPPS   $0x00, Y1, Y4, Y6
+	VANDPS   Y2, Y6, Y6
+	VSUBPS   Y6, Y5, Y5
+	VMOVUPS  X5, (CX)(DX*4)
+	VCMPPS   $0x00, Y2, Y4, Y4
+	VANDPS   Y2, Y4, Y4
+	VSUBPS   Y4, Y6, Y4
+	VMOVUPS  X4, 4160(CX)(DX*4)
 	ADDQ     $0x04, DX
 	CMPQ     DX, BX
 	JLT      at16
@@ -192,22 +188,21 @@ at15:
 	JGE  at17
 
 at18:
-	VBROADCASTSS (AX)(DX*4), Y1
-	VROUNDPS     $0x09, Y1, Y1
-	VMOVUPS      constant0<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y2
-	VMINPS       Y2, Y0, Y2
-	VSUBPS       Y2, Y1, Y1
-	VCMPPS       $0x00, constant2<>+0(SB), Y1, Y2
-	VANDPS       constant1<>+0(SB), Y2, Y2
-	VCMPPS       $0x00, constant0<>+0(SB), Y1, Y3
-	VANDPS       constant1<>+0(SB), Y3, Y3
-	VSUBPS       Y3, Y2, Y2
-	VMOVSS       X2, (CX)(DX*4)
-	VCMPPS       $0x00, constant1<>+0(SB), Y1, Y1
-	VANDPS       constant1<>+0(SB), Y1, Y1
-	VSUBPS       Y1, Y3, Y1
-	VMOVSS       X1, 4160(CX)(DX*4)
+	VBROADCASTSS (AX)(DX*4), Y4
+	VROUNDPS     $0x09, Y4, Y4
+	VMAXPS       Y4, Y1, Y5
+	VMINPS       Y5, Y0, Y5
+	VSUBPS       Y5, Y4, Y4
+	VCMPPS       $0x00, Y3, Y4, Y5
+	VANDPS       Y2, Y5, Y5
+	VCMPPS       $0x00, Y1, Y4, Y6
+	VANDPS       Y2, Y6, Y6
+	VSUBPS       Y6, Y5, Y5
+	VMOVSS       X5, (CX)(DX*4)
+	VCMPPS       $0x00, Y2, Y4, Y4
+	VANDPS       Y2, Y4, Y4
+	VSUBPS       Y4, Y6, Y4
+	VMOVSS       X4, 4160(CX)(DX*4)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
 	JLT          at18
@@ -216,17 +211,17 @@ at17:
 	VZEROUPPER
 	RET
 
-DATA constant1<>+0(SB)/8, $0x3f8000003f800000
-DATA constant1<>+8(SB)/8, $0x3f8000003f800000
-DATA constant1<>+16(SB)/8, $0x3f8000003f800000
-DATA constant1<>+24(SB)/8, $0x3f8000003f800000
-GLOBL constant1<>(SB), RODATA|NOPTR, $32
+DATA constant0<>+0(SB)/8, $0x3f8000003f800000
+DATA constant0<>+8(SB)/8, $0x3f8000003f800000
+DATA constant0<>+16(SB)/8, $0x3f8000003f800000
+DATA constant0<>+24(SB)/8, $0x3f8000003f800000
+GLOBL constant0<>(SB), RODATA|NOPTR, $32
 
-DATA constant2<>+0(SB)/8, $0xbf800000bf800000
-DATA constant2<>+8(SB)/8, $0xbf800000bf800000
-DATA constant2<>+16(SB)/8, $0xbf800000bf800000
-DATA constant2<>+24(SB)/8, $0xbf800000bf800000
-GLOBL constant2<>(SB), RODATA|NOPTR, $32
+DATA constant1<>+0(SB)/8, $0xbf800000bf800000
+DATA constant1<>+8(SB)/8, $0xbf800000bf800000
+DATA constant1<>+16(SB)/8, $0xbf800000bf800000
+DATA constant1<>+24(SB)/8, $0xbf800000bf800000
+GLOBL constant1<>(SB), RODATA|NOPTR, $32
 
 // func Clamp32(x []float32, slope []float32, last float32)
 // Requires: AVX
@@ -234,6 +229,8 @@ TEXT ·Clamp32(SB), NOSPLIT, $0-52
 	MOVQ         x_base+0(FP), AX
 	MOVQ         slope_base+24(FP), CX
 	VBROADCASTSS last+48(FP), Y0
+	VXORPS       Y1, Y1, Y1
+	VMOVUPS      constant0<>+0(SB), Y2
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 	SUBQ         $0x07, BX
@@ -241,16 +238,15 @@ TEXT ·Clamp32(SB), NOSPLIT, $0-52
 	JGE          at19
 
 at20:
-	VMOVUPS (AX)(DX*4), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMAXPS  Y1, Y2, Y2
-	VMINPS  Y2, Y0, Y2
-	VCMPPS  $0x1e, constant0<>+0(SB), Y1, Y3
-	VCMPPS  $0x11, Y0, Y1, Y1
-	VANDPS  Y1, Y3, Y1
-	VANDPS  constant1<>+0(SB), Y1, Y1
-	VMOVUPS Y2, (AX)(DX*4)
-	VMOVUPS Y1, (CX)(DX*4)
+	VMOVUPS (AX)(DX*4), Y3
+	VMAXPS  Y3, Y1, Y4
+	VMINPS  Y4, Y0, Y4
+	VCMPPS  $0x11, Y3, Y1, Y5
+	VCMPPS  $0x11, Y0, Y3, Y3
+	VANDPS  Y3, Y5, Y3
+	VANDPS  Y2, Y3, Y3
+	VMOVUPS Y4, (AX)(DX*4)
+	VMOVUPS Y3, (CX)(DX*4)
 	ADDQ    $0x08, DX
 	CMPQ    DX, BX
 	JLT     at20
@@ -262,16 +258,15 @@ at19:
 	JGE  at21
 
 at22:
-	VMOVUPS (AX)(DX*4), X1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMAXPS  Y1, Y2, Y2
-	VMINPS  Y2, Y0, Y2
-	VCMPPS  $0x1e, constant0<>+0(SB), Y1, Y3
-	VCMPPS  $0x11, Y0, Y1, Y1
-	VANDPS  Y1, Y3, Y1
-	VANDPS  constant1<>+0(SB), Y1, Y1
-	VMOVUPS X2, (AX)(DX*4)
-	VMOVUPS X1, (CX)(DX*4)
+	VMOVUPS (AX)(DX*4), X3
+	VMAXPS  Y3, Y1, Y4
+	VMINPS  Y4, Y0, Y4
+	VCMPPS  $0x11, Y3, Y1, Y5
+	VCMPPS  $0x11, Y0, Y3, Y3
+	VANDPS  Y3, Y5, Y3
+	VANDPS  Y2, Y3, Y3
+	VMOVUPS X4, (AX)(DX*4)
+	VMOVUPS X3, (CX)(DX*4)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
 	JLT     at22
@@ -282,16 +277,15 @@ at21:
 	JGE  at23
 
 at24:
-	VBROADCASTSS (AX)(DX*4), Y1
-	VMOVUPS      constant0<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y2
-	VMINPS       Y2, Y0, Y2
-	VCMPPS       $0x1e, constant0<>+0(SB), Y1, Y3
-	VCMPPS       $0x11, Y0, Y1, Y1
-	VANDPS       Y1, Y3, Y1
-	VANDPS       constant1<>+0(SB), Y1, Y1
-	VMOVSS       X2, (AX)(DX*4)
-	VMOVSS       X1, (CX)(DX*4)
+	VBROADCASTSS (AX)(DX*4), Y3
+	VMAXPS       Y3, Y1, Y4
+	VMINPS       Y4, Y0, Y4
+	VCMPPS       $0x11, Y3, Y1, Y5
+	VCMPPS       $0x11, Y0, Y3, Y3
+	VANDPS       Y3, Y5, Y3
+	VANDPS       Y2, Y3, Y3
+	VMOVSS       X4, (AX)(DX*4)
+	VMOVSS       X3, (CX)(DX*4)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
 	JLT          at24
@@ -358,15 +352,16 @@ TEXT ·LocateInnerCubes32(SB), NOSPLIT, $0-96
 	MOVQ         offset_base+0(FP), AX
 	MOVQ         position_base+24(FP), CX
 	MOVQ         weight_base+48(FP), DX
+	VMOVUPS      constant0<>+0(SB), Y0
 	MOVQ         right+72(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTD X0, Y0
-	MOVQ         down+80(FP), BX
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         back+88(FP), BX
+	MOVQ         down+80(FP), BX
 	VMOVQ        BX, X2
 	VPBROADCASTD X2, Y2
+	MOVQ         back+88(FP), BX
+	VMOVQ        BX, X3
+	VPBROADCASTD X3, Y3
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 	SUBQ         $0x07, SI
@@ -374,36 +369,33 @@ TEXT ·LocateInnerCubes32(SB), NOSPLIT, $0-96
 	JGE          at31
 
 at32:
-	VMOVUPS    (CX)(BX*4), Y3
-	VCVTTPS2DQ Y3, Y4
-	VMOVUPS    4160(CX)(BX*4), Y5
-	VCVTTPS2DQ Y5, Y6
-	VMOVUPS    8320(CX)(BX*4), Y7
-	VCVTTPS2DQ Y7, Y8
-	VCVTDQ2PS  Y4, Y9
-	VSUBPS     Y9, Y3, Y3
-	VCVTDQ2PS  Y6, Y9
-	VSUBPS     Y9, Y5, Y5
-	VCVTDQ2PS  Y8, Y9
-	VSUBPS     Y9, Y7, Y7
-	VMOVUPS    constant1<>+0(SB), Y9
-	VSUBPS     Y3, Y9, Y9
-	VMOVUPS    constant1<>+0(SB), Y10
-	VSUBPS     Y5, Y10, Y10
-	VMOVUPS    constant1<>+0(SB), Y11
-	VSUBPS     Y7, Y11, Y11
-	VMOVUPS    Y9, (DX)(BX*4)
-	VMOVUPS    Y3, 4160(DX)(BX*4)
-	VMOVUPS    Y10, 8320(DX)(BX*4)
-	VMOVUPS    Y5, 12480(DX)(BX*4)
-	VMOVUPS    Y11, 16640(DX)(BX*4)
-	VMOVUPS    Y7, 20800(DX)(BX*4)
-	VPMULLD    Y0, Y4, Y3
-	VPMULLD    Y1, Y6, Y4
-	VPADDD     Y4, Y3, Y3
-	VPMULLD    Y2, Y8, Y4
-	VPADDD     Y4, Y3, Y3
-	VMOVUPS    Y3, (AX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y4
+	VCVTTPS2DQ Y4, Y5
+	VMOVUPS    4160(CX)(BX*4), Y6
+	VCVTTPS2DQ Y6, Y7
+	VMOVUPS    8320(CX)(BX*4), Y8
+	VCVTTPS2DQ Y8, Y9
+	VCVTDQ2PS  Y5, Y10
+	VSUBPS     Y10, Y4, Y4
+	VCVTDQ2PS  Y7, Y10
+	VSUBPS     Y10, Y6, Y6
+	VCVTDQ2PS  Y9, Y10
+	VSUBPS     Y10, Y8, Y8
+	VSUBPS     Y4, Y0, Y10
+	VSUBPS     Y6, Y0, Y11
+	VSUBPS     Y8, Y0, Y12
+	VMOVUPS    Y10, (DX)(BX*4)
+	VMOVUPS    Y4, 4160(DX)(BX*4)
+	VMOVUPS    Y11, 8320(DX)(BX*4)
+	VMOVUPS    Y6, 12480(DX)(BX*4)
+	VMOVUPS    Y12, 16640(DX)(BX*4)
+	VMOVUPS    Y8, 20800(DX)(BX*4)
+	VPMULLD    Y1, Y5, Y4
+	VPMULLD    Y2, Y7, Y5
+	VPADDD     Y5, Y4, Y4
+	VPMULLD    Y3, Y9, Y5
+	VPADDD     Y5, Y4, Y4
+	VMOVUPS    Y4, (AX)(BX*4)
 	ADDQ       $0x08, BX
 	CMPQ       BX, SI
 	JLT        at32
@@ -415,36 +407,33 @@ at31:
 	JGE  at33
 
 at34:
-	VMOVUPS    (CX)(BX*4), X3
-	VCVTTPS2DQ Y3, Y4
-	VMOVUPS    4160(CX)(BX*4), X5
-	VCVTTPS2DQ Y5, Y6
-	VMOVUPS    8320(CX)(BX*4), X7
-	VCVTTPS2DQ Y7, Y8
-	VCVTDQ2PS  Y4, Y9
-	VSUBPS     Y9, Y3, Y3
-	VCVTDQ2PS  Y6, Y9
-	VSUBPS     Y9, Y5, Y5
-	VCVTDQ2PS  Y8, Y9
-	VSUBPS     Y9, Y7, Y7
-	VMOVUPS    constant1<>+0(SB), Y9
-	VSUBPS     Y3, Y9, Y9
-	VMOVUPS    constant1<>+0(SB), Y10
-	VSUBPS     Y5, Y10, Y10
-	VMOVUPS    constant1<>+0(SB), Y11
-	VSUBPS     Y7, Y11, Y11
-	VMOVUPS    X9, (DX)(BX*4)
-	VMOVUPS    X3, 4160(DX)(BX*4)
-	VMOVUPS    X10, 8320(DX)(BX*4)
-	VMOVUPS    X5, 12480(DX)(BX*4)
-	VMOVUPS    X11, 16640(DX)(BX*4)
-	VMOVUPS    X7, 20800(DX)(BX*4)
-	VPMULLD    Y0, Y4, Y3
-	VPMULLD    Y1, Y6, Y4
-	VPADDD     Y4, Y3, Y3
-	VPMULLD    Y2, Y8, Y4
-	VPADDD     Y4, Y3, Y3
-	VMOVUPS    X3, (AX)(BX*4)
+	VMOVUPS    (CX)(BX*4), X4
+	VCVTTPS2DQ Y4, Y5
+	VMOVUPS    4160(CX)(BX*4), X6
+	VCVTTPS2DQ Y6, Y7
+	VMOVUPS    8320(CX)(BX*4), X8
+	VCVTTPS2DQ Y8, Y9
+	VCVTDQ2PS  Y5, Y10
+	VSUBPS     Y10, Y4, Y4
+	VCVTDQ2PS  Y7, Y10
+	VSUBPS     Y10, Y6, Y6
+	VCVTDQ2PS  Y9, Y10
+	VSUBPS     Y10, Y8, Y8
+	VSUBPS     Y4, Y0, Y10
+	VSUBPS     Y6, Y0, Y11
+	VSUBPS     Y8, Y0, Y12
+	VMOVUPS    X10, (DX)(BX*4)
+	VMOVUPS    X4, 4160(DX)(BX*4)
+	VMOVUPS    X11, 8320(DX)(BX*4)
+	VMOVUPS    X6, 12480(DX)(BX*4)
+	VMOVUPS    X12, 16640(DX)(BX*4)
+	VMOVUPS    X8, 20800(DX)(BX*4)
+	VPMULLD    Y1, Y5, Y4
+	VPMULLD    Y2, Y7, Y5
+	VPADDD     Y5, Y4, Y4
+	VPMULLD    Y3, Y9, Y5
+	VPADDD     Y5, Y4, Y4
+	VMOVUPS    X4, (AX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
 	JLT        at34
@@ -455,36 +444,33 @@ at33:
 	JGE  at35
 
 at36:
-	VBROADCASTSS (CX)(BX*4), Y3
-	VCVTTPS2DQ   Y3, Y4
-	VBROADCASTSS 4160(CX)(BX*4), Y5
-	VCVTTPS2DQ   Y5, Y6
-	VBROADCASTSS 8320(CX)(BX*4), Y7
-	VCVTTPS2DQ   Y7, Y8
-	VCVTDQ2PS    Y4, Y9
-	VSUBPS       Y9, Y3, Y3
-	VCVTDQ2PS    Y6, Y9
-	VSUBPS       Y9, Y5, Y5
-	VCVTDQ2PS    Y8, Y9
-	VSUBPS       Y9, Y7, Y7
-	VMOVUPS      constant1<>+0(SB), Y9
-	VSUBPS       Y3, Y9, Y9
-	VMOVUPS      constant1<>+0(SB), Y10
-	VSUBPS       Y5, Y10, Y10
-	VMOVUPS      constant1<>+0(SB), Y11
-	VSUBPS       Y7, Y11, Y11
-	VMOVSS       X9, (DX)(BX*4)
-	VMOVSS       X3, 4160(DX)(BX*4)
-	VMOVSS       X10, 8320(DX)(BX*4)
-	VMOVSS       X5, 12480(DX)(BX*4)
-	VMOVSS       X11, 16640(DX)(BX*4)
-	VMOVSS       X7, 20800(DX)(BX*4)
-	VPMULLD      Y0, Y4, Y3
-	VPMULLD      Y1, Y6, Y4
-	VPADDD       Y4, Y3, Y3
-	VPMULLD      Y2, Y8, Y4
-	VPADDD       Y4, Y3, Y3
-	VMOVSS       X3, (AX)(BX*4)
+	VBROADCASTSS (CX)(BX*4), Y4
+	VCVTTPS2DQ   Y4, Y5
+	VBROADCASTSS 4160(CX)(BX*4), Y6
+	VCVTTPS2DQ   Y6, Y7
+	VBROADCASTSS 8320(CX)(BX*4), Y8
+	VCVTTPS2DQ   Y8, Y9
+	VCVTDQ2PS    Y5, Y10
+	VSUBPS       Y10, Y4, Y4
+	VCVTDQ2PS    Y7, Y10
+	VSUBPS       Y10, Y6, Y6
+	VCVTDQ2PS    Y9, Y10
+	VSUBPS       Y10, Y8, Y8
+	VSUBPS       Y4, Y0, Y10
+	VSUBPS       Y6, Y0, Y11
+	VSUBPS       Y8, Y0, Y12
+	VMOVSS       X10, (DX)(BX*4)
+	VMOVSS       X4, 4160(DX)(BX*4)
+	VMOVSS       X11, 8320(DX)(BX*4)
+	VMOVSS       X6, 12480(DX)(BX*4)
+	VMOVSS       X12, 16640(DX)(BX*4)
+	VMOVSS       X8, 20800(DX)(BX*4)
+	VPMULLD      Y1, Y5, Y4
+	VPMULLD      Y2, Y7, Y5
+	VPADDD       Y5, Y4, Y4
+	VPMULLD      Y3, Y9, Y5
+	VPADDD       Y5, Y4, Y4
+	VMOVSS       X4, (AX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
 	JLT          at36
@@ -499,12 +485,13 @@ TEXT ·LocateInnerSquares32(SB), NOSPLIT, $0-96
 	MOVQ         offset_base+0(FP), AX
 	MOVQ         position_base+24(FP), CX
 	MOVQ         weight_base+48(FP), DX
+	VMOVUPS      constant0<>+0(SB), Y0
 	MOVQ         right+72(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTD X0, Y0
-	MOVQ         down+80(FP), BX
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
+	MOVQ         down+80(FP), BX
+	VMOVQ        BX, X2
+	VPBROADCASTD X2, Y2
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 	SUBQ         $0x07, SI
@@ -512,26 +499,24 @@ TEXT ·LocateInnerSquares32(SB), NOSPLIT, $0-96
 	JGE          at37
 
 at38:
-	VMOVUPS    (CX)(BX*4), Y2
-	VCVTTPS2DQ Y2, Y3
-	VMOVUPS    4160(CX)(BX*4), Y4
-	VCVTTPS2DQ Y4, Y5
-	VCVTDQ2PS  Y3, Y6
-	VSUBPS     Y6, Y2, Y2
-	VCVTDQ2PS  Y5, Y6
-	VSUBPS     Y6, Y4, Y4
-	VMOVUPS    constant1<>+0(SB), Y6
-	VSUBPS     Y2, Y6, Y6
-	VMOVUPS    constant1<>+0(SB), Y7
-	VSUBPS     Y4, Y7, Y7
-	VMOVUPS    Y6, (DX)(BX*4)
-	VMOVUPS    Y2, 4160(DX)(BX*4)
-	VMOVUPS    Y7, 8320(DX)(BX*4)
-	VMOVUPS    Y4, 12480(DX)(BX*4)
-	VPMULLD    Y0, Y3, Y2
-	VPMULLD    Y1, Y5, Y3
-	VPADDD     Y3, Y2, Y2
-	VMOVUPS    Y2, (AX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y3
+	VCVTTPS2DQ Y3, Y4
+	VMOVUPS    4160(CX)(BX*4), Y5
+	VCVTTPS2DQ Y5, Y6
+	VCVTDQ2PS  Y4, Y7
+	VSUBPS     Y7, Y3, Y3
+	VCVTDQ2PS  Y6, Y7
+	VSUBPS     Y7, Y5, Y5
+	VSUBPS     Y3, Y0, Y7
+	VSUBPS     Y5, Y0, Y8
+	VMOVUPS    Y7, (DX)(BX*4)
+	VMOVUPS    Y3, 4160(DX)(BX*4)
+	VMOVUPS    Y8, 8320(DX)(BX*4)
+	VMOVUPS    Y5, 12480(DX)(BX*4)
+	VPMULLD    Y1, Y4, Y3
+	VPMULLD    Y2, Y6, Y4
+	VPADDD     Y4, Y3, Y3
+	VMOVUPS    Y3, (AX)(BX*4)
 	ADDQ       $0x08, BX
 	CMPQ       BX, SI
 	JLT        at38
@@ -543,26 +528,24 @@ at37:
 	JGE  at39
 
 at40:
-	VMOVUPS    (CX)(BX*4), X2
-	VCVTTPS2DQ Y2, Y3
-	VMOVUPS    4160(CX)(BX*4), X4
-	VCVTTPS2DQ Y4, Y5
-	VCVTDQ2PS  Y3, Y6
-	VSUBPS     Y6, Y2, Y2
-	VCVTDQ2PS  Y5, Y6
-	VSUBPS     Y6, Y4, Y4
-	VMOVUPS    constant1<>+0(SB), Y6
-	VSUBPS     Y2, Y6, Y6
-	VMOVUPS    constant1<>+0(SB), Y7
-	VSUBPS     Y4, Y7, Y7
-	VMOVUPS    X6, (DX)(BX*4)
-	VMOVUPS    X2, 4160(DX)(BX*4)
-	VMOVUPS    X7, 8320(DX)(BX*4)
-	VMOVUPS    X4, 12480(DX)(BX*4)
-	VPMULLD    Y0, Y3, Y2
-	VPMULLD    Y1, Y5, Y3
-	VPADDD     Y3, Y2, Y2
-	VMOVUPS    X2, (AX)(BX*4)
+	VMOVUPS    (CX)(BX*4), X3
+	VCVTTPS2DQ Y3, Y4
+	VMOVUPS    4160(CX)(BX*4), X5
+	VCVTTPS2DQ Y5, Y6
+	VCVTDQ2PS  Y4, Y7
+	VSUBPS     Y7, Y3, Y3
+	VCVTDQ2PS  Y6, Y7
+	VSUBPS     Y7, Y5, Y5
+	VSUBPS     Y3, Y0, Y7
+	VSUBPS     Y5, Y0, Y8
+	VMOVUPS    X7, (DX)(BX*4)
+	VMOVUPS    X3, 4160(DX)(BX*4)
+	VMOVUPS    X8, 8320(DX)(BX*4)
+	VMOVUPS    X5, 12480(DX)(BX*4)
+	VPMULLD    Y1, Y4, Y3
+	VPMULLD    Y2, Y6, Y4
+	VPADDD     Y4, Y3, Y3
+	VMOVUPS    X3, (AX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
 	JLT        at40
@@ -573,26 +556,24 @@ at39:
 	JGE  at41
 
 at42:
-	VBROADCASTSS (CX)(BX*4), Y2
-	VCVTTPS2DQ   Y2, Y3
-	VBROADCASTSS 4160(CX)(BX*4), Y4
-	VCVTTPS2DQ   Y4, Y5
-	VCVTDQ2PS    Y3, Y6
-	VSUBPS       Y6, Y2, Y2
-	VCVTDQ2PS    Y5, Y6
-	VSUBPS       Y6, Y4, Y4
-	VMOVUPS      constant1<>+0(SB), Y6
-	VSUBPS       Y2, Y6, Y6
-	VMOVUPS      constant1<>+0(SB), Y7
-	VSUBPS       Y4, Y7, Y7
-	VMOVSS       X6, (DX)(BX*4)
-	VMOVSS       X2, 4160(DX)(BX*4)
-	VMOVSS       X7, 8320(DX)(BX*4)
-	VMOVSS       X4, 12480(DX)(BX*4)
-	VPMULLD      Y0, Y3, Y2
-	VPMULLD      Y1, Y5, Y3
-	VPADDD       Y3, Y2, Y2
-	VMOVSS       X2, (AX)(BX*4)
+	VBROADCASTSS (CX)(BX*4), Y3
+	VCVTTPS2DQ   Y3, Y4
+	VBROADCASTSS 4160(CX)(BX*4), Y5
+	VCVTTPS2DQ   Y5, Y6
+	VCVTDQ2PS    Y4, Y7
+	VSUBPS       Y7, Y3, Y3
+	VCVTDQ2PS    Y6, Y7
+	VSUBPS       Y7, Y5, Y5
+	VSUBPS       Y3, Y0, Y7
+	VSUBPS       Y5, Y0, Y8
+	VMOVSS       X7, (DX)(BX*4)
+	VMOVSS       X3, 4160(DX)(BX*4)
+	VMOVSS       X8, 8320(DX)(BX*4)
+	VMOVSS       X5, 12480(DX)(BX*4)
+	VPMULLD      Y1, Y4, Y3
+	VPMULLD      Y2, Y6, Y4
+	VPADDD       Y4, Y3, Y3
+	VMOVSS       X3, (AX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
 	JLT          at42
@@ -612,6 +593,7 @@ TEXT ·LocatePoints32(SB), NOSPLIT, $0-88
 	MOVQ         stride+80(FP), BX
 	VMOVQ        BX, X2
 	VPBROADCASTD X2, Y2
+	VMOVUPS      constant0<>+0(SB), Y3
 	XORL         BX, BX
 	MOVQ         x_len+8(FP), SI
 	SUBQ         $0x07, SI
@@ -619,17 +601,17 @@ TEXT ·LocatePoints32(SB), NOSPLIT, $0-88
 	JGE          at43
 
 at44:
-	VROUNDPS   $0x08, (AX)(BX*4), Y3
-	VMAXPS     Y3, Y0, Y4
-	VMINPS     Y4, Y1, Y4
-	VCVTTPS2DQ Y4, Y5
-	VPMULLD    Y2, Y5, Y5
-	VPADDD     (CX)(BX*4), Y5, Y5
-	VMOVUPS    Y5, (CX)(BX*4)
-	VCMPPS     $0x00, Y3, Y4, Y3
-	VANDPS     constant1<>+0(SB), Y3, Y3
-	VMULPS     (DX)(BX*4), Y3, Y3
-	VMOVUPS    Y3, (DX)(BX*4)
+	VROUNDPS   $0x08, (AX)(BX*4), Y4
+	VMAXPS     Y4, Y0, Y5
+	VMINPS     Y5, Y1, Y5
+	VCVTTPS2DQ Y5, Y6
+	VPMULLD    Y2, Y6, Y6
+	VPADDD     (CX)(BX*4), Y6, Y6
+	VMOVUPS    Y6, (CX)(BX*4)
+	VCMPPS     $0x00, Y4, Y5, Y4
+	VANDPS     Y3, Y4, Y4
+	VMULPS     (DX)(BX*4), Y4, Y4
+	VMOVUPS    Y4, (DX)(BX*4)
 	ADDQ       $0x08, BX
 	CMPQ       BX, SI
 	JLT        at44
@@ -641,20 +623,20 @@ at43:
 	JGE  at45
 
 at46:
-	VMOVUPS    (AX)(BX*4), X3
-	VROUNDPS   $0x08, Y3, Y3
-	VMAXPS     Y3, Y0, Y4
-	VMINPS     Y4, Y1, Y4
-	VCVTTPS2DQ Y4, Y5
-	VPMULLD    Y2, Y5, Y5
-	VMOVUPS    (CX)(BX*4), X6
-	VPADDD     Y5, Y6, Y5
-	VMOVUPS    X5, (CX)(BX*4)
-	VCMPPS     $0x00, Y3, Y4, Y3
-	VANDPS     constant1<>+0(SB), Y3, Y3
-	VMOVUPS    (DX)(BX*4), X4
-	VMULPS     Y3, Y4, Y3
-	VMOVUPS    X3, (DX)(BX*4)
+	VMOVUPS    (AX)(BX*4), X4
+	VROUNDPS   $0x08, Y4, Y4
+	VMAXPS     Y4, Y0, Y5
+	VMINPS     Y5, Y1, Y5
+	VCVTTPS2DQ Y5, Y6
+	VPMULLD    Y2, Y6, Y6
+	VMOVUPS    (CX)(BX*4), X7
+	VPADDD     Y6, Y7, Y6
+	VMOVUPS    X6, (CX)(BX*4)
+	VCMPPS     $0x00, Y4, Y5, Y4
+	VANDPS     Y3, Y4, Y4
+	VMOVUPS    (DX)(BX*4), X5
+	VMULPS     Y4, Y5, Y4
+	VMOVUPS    X4, (DX)(BX*4)
 	ADDQ       $0x04, BX
 	CMPQ       BX, SI
 	JLT        at46
@@ -665,20 +647,20 @@ at45:
 	JGE  at47
 
 at48:
-	VBROADCASTSS (AX)(BX*4), Y3
-	VROUNDPS     $0x08, Y3, Y3
-	VMAXPS       Y3, Y0, Y4
-	VMINPS       Y4, Y1, Y4
-	VCVTTPS2DQ   Y4, Y5
-	VPMULLD      Y2, Y5, Y5
-	VBROADCASTSS (CX)(BX*4), Y6
-	VPADDD       Y5, Y6, Y5
-	VMOVSS       X5, (CX)(BX*4)
-	VCMPPS       $0x00, Y3, Y4, Y3
-	VANDPS       constant1<>+0(SB), Y3, Y3
-	VBROADCASTSS (DX)(BX*4), Y4
-	VMULPS       Y3, Y4, Y3
-	VMOVSS       X3, (DX)(BX*4)
+	VBROADCASTSS (AX)(BX*4), Y4
+	VROUNDPS     $0x08, Y4, Y4
+	VMAXPS       Y4, Y0, Y5
+	VMINPS       Y5, Y1, Y5
+	VCVTTPS2DQ   Y5, Y6
+	VPMULLD      Y2, Y6, Y6
+	VBROADCASTSS (CX)(BX*4), Y7
+	VPADDD       Y6, Y7, Y6
+	VMOVSS       X6, (CX)(BX*4)
+	VCMPPS       $0x00, Y4, Y5, Y4
+	VANDPS       Y3, Y4, Y4
+	VBROADCASTSS (DX)(BX*4), Y5
+	VMULPS       Y4, Y5, Y4
+	VMOVSS       X4, (DX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
 	JLT          at48
@@ -690,17 +672,17 @@ at47:
 // func Moments32(x []float32, u []float32, v []float32) (sum float32, sumU float32, sumV float32)
 // Requires: AVX, FMA3
 TEXT ·Moments32(SB), NOSPLIT, $0-84
-	MOVQ    x_base+0(FP), AX
-	MOVQ    u_base+24(FP), CX
-	MOVQ    v_base+48(FP), DX
-	XORL    BX, BX
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	MOVQ    x_len+8(FP), SI
-	SUBQ    $0x07, SI
-	CMPQ    BX, SI
-	JGE     at49
+	MOVQ   x_base+0(FP), AX
+	MOVQ   u_base+24(FP), CX
+	MOVQ   v_base+48(FP), DX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	XORL   BX, BX
+	MOVQ   x_len+8(FP), SI
+	SUBQ   $0x07, SI
+	CMPQ   BX, SI
+	JGE    at49
 
 at50:
 	VMOVUPS     (AX)(BX*4), Y3
@@ -718,7 +700,7 @@ at49:
 	VADDPS     Y3, Y0, Y0
 	VPERMILPS  $0xb1, Y0, Y3
 	VADDPS     Y3, Y0, Y0
-	VADDPS     constant0<>+0(SB), Y0, Y0
+	VADDPS     constant2<>+0(SB), Y0, Y0
 	VMOVUPS    Y0, Y0
 	VPERM2F128 $0x01, Y1, Y1, Y3
 	VADDPS     Y3, Y1, Y1
@@ -726,7 +708,7 @@ at49:
 	VADDPS     Y3, Y1, Y1
 	VPERMILPS  $0xb1, Y1, Y3
 	VADDPS     Y3, Y1, Y1
-	VADDPS     constant0<>+0(SB), Y1, Y1
+	VADDPS     constant2<>+0(SB), Y1, Y1
 	VMOVUPS    Y1, Y1
 	VPERM2F128 $0x01, Y2, Y2, Y3
 	VADDPS     Y3, Y2, Y2
@@ -734,7 +716,7 @@ at49:
 	VADDPS     Y3, Y2, Y2
 	VPERMILPS  $0xb1, Y2, Y3
 	VADDPS     Y3, Y2, Y2
-	VADDPS     constant0<>+0(SB), Y2, Y2
+	VADDPS     constant2<>+0(SB), Y2, Y2
 	VMOVUPS    Y2, Y2
 	MOVQ       x_len+8(FP), SI
 	CMPQ       BX, SI
@@ -758,24 +740,31 @@ at51:
 	VZEROUPPER
 	RET
 
+DATA constant2<>+0(SB)/8, $0x0000000000000000
+DATA constant2<>+8(SB)/8, $0x0000000000000000
+DATA constant2<>+16(SB)/8, $0x0000000000000000
+DATA constant2<>+24(SB)/8, $0x0000000000000000
+GLOBL constant2<>(SB), RODATA|NOPTR, $32
+
 // func Multiply32(dst []float32, weight []float32, x []float32)
 // Requires: AVX
 TEXT ·Multiply32(SB), NOSPLIT, $0-72
-	MOVQ dst_base+0(FP), AX
-	MOVQ weight_base+24(FP), CX
-	MOVQ x_base+48(FP), DX
-	XORL BX, BX
-	MOVQ dst_len+8(FP), SI
-	SUBQ $0x07, SI
-	CMPQ BX, SI
-	JGE  at53
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   weight_base+24(FP), CX
+	MOVQ   x_base+48(FP), DX
+	VXORPS Y0, Y0, Y0
+	XORL   BX, BX
+	MOVQ   dst_len+8(FP), SI
+	SUBQ   $0x07, SI
+	CMPQ   BX, SI
+	JGE    at53
 
 at54:
-	VMOVUPS (CX)(BX*4), Y0
-	VCMPPS  $0x00, constant0<>+0(SB), Y0, Y1
-	VMULPS  (DX)(BX*4), Y0, Y0
-	VANDNPS Y0, Y1, Y0
-	VMOVUPS Y0, (AX)(BX*4)
+	VMOVUPS (CX)(BX*4), Y1
+	VCMPPS  $0x00, Y0, Y1, Y2
+	VMULPS  (DX)(BX*4), Y1, Y1
+	VANDNPS Y1, Y2, Y1
+	VMOVUPS Y1, (AX)(BX*4)
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
 	JLT     at54
@@ -787,12 +776,12 @@ at53:
 	JGE  at55
 
 at56:
-	VMOVUPS (CX)(BX*4), X0
-	VMOVUPS (DX)(BX*4), X1
-	VCMPPS  $0x00, constant0<>+0(SB), Y0, Y2
-	VMULPS  Y1, Y0, Y0
-	VANDNPS Y0, Y2, Y0
-	VMOVUPS X0, (AX)(BX*4)
+	VMOVUPS (CX)(BX*4), X1
+	VMOVUPS (DX)(BX*4), X2
+	VCMPPS  $0x00, Y0, Y1, Y3
+	VMULPS  Y2, Y1, Y1
+	VANDNPS Y1, Y3, Y1
+	VMOVUPS X1, (AX)(BX*4)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
 	JLT     at56
@@ -803,12 +792,12 @@ at55:
 	JGE  at57
 
 at58:
-	VBROADCASTSS (CX)(BX*4), Y0
-	VBROADCASTSS (DX)(BX*4), Y1
-	VCMPPS       $0x00, constant0<>+0(SB), Y0, Y2
-	VMULPS       Y1, Y0, Y0
-	VANDNPS      Y0, Y2, Y0
-	VMOVSS       X0, (AX)(BX*4)
+	VBROADCASTSS (CX)(BX*4), Y1
+	VBROADCASTSS (DX)(BX*4), Y2
+	VCMPPS       $0x00, Y0, Y1, Y3
+	VMULPS       Y2, Y1, Y1
+	VANDNPS      Y1, Y3, Y1
+	VMOVSS       X1, (AX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
 	JLT          at58
@@ -826,10 +815,11 @@ TEXT ·PairTaps32(SB), NOSPLIT, $0-112
 	MOVQ         out_base+72(FP), BX
 	VBROADCASTSS first+96(FP), Y0
 	VBROADCASTSS last+100(FP), Y1
-	VSUBPS       constant1<>+0(SB), Y1, Y1
+	VMOVUPS      constant0<>+0(SB), Y2
+	VSUBPS       Y2, Y1, Y1
 	MOVQ         stride+104(FP), SI
-	VMOVQ        SI, X2
-	VPBROADCASTD X2, Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
 	XORL         SI, SI
 	MOVQ         offset_len+8(FP), DI
 	SUBQ         $0x07, DI
@@ -837,28 +827,28 @@ TEXT ·PairTaps32(SB), NOSPLIT, $0-112
 	JGE          at59
 
 at60:
-	VMOVUPS    (CX)(SI*4), Y3
-	VMOVUPS    4160(CX)(SI*4), Y4
-	VMINPS     Y3, Y4, Y5
-	VMAXPS     Y5, Y0, Y5
-	VMINPS     Y5, Y1, Y5
-	VCVTTPS2DQ Y5, Y6
-	VPMULLD    Y2, Y6, Y6
-	VPADDD     (AX)(SI*4), Y6, Y6
-	VMOVUPS    Y6, (AX)(SI*4)
-	VCMPPS     $0x00, Y5, Y3, Y6
-	VANDPS     (DX)(SI*4), Y6, Y6
-	VCMPPS     $0x00, Y5, Y4, Y7
-	VANDPS     4160(DX)(SI*4), Y7, Y7
-	VADDPS     Y7, Y6, Y6
-	VMOVUPS    Y6, (BX)(SI*4)
-	VADDPS     constant1<>+0(SB), Y5, Y5
-	VCMPPS     $0x00, Y5, Y3, Y3
-	VANDPS     (DX)(SI*4), Y3, Y3
-	VCMPPS     $0x00, Y5, Y4, Y4
-	VANDPS     4160(DX)(SI*4), Y4, Y4
-	VADDPS     Y4, Y3, Y3
-	VMOVUPS    Y3, 4160(BX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Y4
+	VMOVUPS    4160(CX)(SI*4), Y5
+	VMINPS     Y4, Y5, Y6
+	VMAXPS     Y6, Y0, Y6
+	VMINPS     Y6, Y1, Y6
+	VCVTTPS2DQ Y6, Y7
+	VPMULLD    Y3, Y7, Y7
+	VPADDD     (AX)(SI*4), Y7, Y7
+	VMOVUPS    Y7, (AX)(SI*4)
+	VCMPPS     $0x00, Y6, Y4, Y7
+	VANDPS     (DX)(SI*4), Y7, Y7
+	VCMPPS     $0x00, Y6, Y5, Y8
+	VANDPS     4160(DX)(SI*4), Y8, Y8
+	VADDPS     Y8, Y7, Y7
+	VMOVUPS    Y7, (BX)(SI*4)
+	VADDPS     Y2, Y6, Y6
+	VCMPPS     $0x00, Y6, Y4, Y4
+	VANDPS     (DX)(SI*4), Y4, Y4
+	VCMPPS     $0x00, Y6, Y5, Y5
+	VANDPS     4160(DX)(SI*4), Y5, Y5
+	VADDPS     Y5, Y4, Y4
+	VMOVUPS    Y4, 4160(BX)(SI*4)
 	ADDQ       $0x08, SI
 	CMPQ       SI, DI
 	JLT        at60
@@ -870,33 +860,33 @@ at59:
 	JGE  at61
 
 at62:
-	VMOVUPS    (CX)(SI*4), X3
-	VMOVUPS    4160(CX)(SI*4), X4
-	VMINPS     Y3, Y4, Y5
-	VMAXPS     Y5, Y0, Y5
-	VMINPS     Y5, Y1, Y5
-	VCVTTPS2DQ Y5, Y6
-	VPMULLD    Y2, Y6, Y6
-	VMOVUPS    (AX)(SI*4), X7
-	VPADDD     Y6, Y7, Y6
-	VMOVUPS    X6, (AX)(SI*4)
-	VCMPPS     $0x00, Y5, Y3, Y6
-	VMOVUPS    (DX)(SI*4), X7
-	VANDPS     Y7, Y6, Y6
-	VCMPPS     $0x00, Y5, Y4, Y7
-	VMOVUPS    4160(DX)(SI*4), X8
+	VMOVUPS    (CX)(SI*4), X4
+	VMOVUPS    4160(CX)(SI*4), X5
+	VMINPS     Y4, Y5, Y6
+	VMAXPS     Y6, Y0, Y6
+	VMINPS     Y6, Y1, Y6
+	VCVTTPS2DQ Y6, Y7
+	VPMULLD    Y3, Y7, Y7
+	VMOVUPS    (AX)(SI*4), X8
+	VPADDD     Y7, Y8, Y7
+	VMOVUPS    X7, (AX)(SI*4)
+	VCMPPS     $0x00, Y6, Y4, Y7
+	VMOVUPS    (DX)(SI*4), X8
 	VANDPS     Y8, Y7, Y7
-	VADDPS     Y7, Y6, Y6
-	VMOVUPS    X6, (BX)(SI*4)
-	VADDPS     constant1<>+0(SB), Y5, Y5
-	VCMPPS     $0x00, Y5, Y3, Y3
-	VMOVUPS    (DX)(SI*4), X6
-	VANDPS     Y6, Y3, Y3
-	VCMPPS     $0x00, Y5, Y4, Y4
-	VMOVUPS    4160(DX)(SI*4), X5
-	VANDPS     Y5, Y4, Y4
-	VADDPS     Y4, Y3, Y3
-	VMOVUPS    X3, 4160(BX)(SI*4)
+	VCMPPS     $0x00, Y6, Y5, Y8
+	VMOVUPS    4160(DX)(SI*4), X9
+	VANDPS     Y9, Y8, Y8
+	VADDPS     Y8, Y7, Y7
+	VMOVUPS    X7, (BX)(SI*4)
+	VADDPS     Y2, Y6, Y6
+	VCMPPS     $0x00, Y6, Y4, Y4
+	VMOVUPS    (DX)(SI*4), X7
+	VANDPS     Y7, Y4, Y4
+	VCMPPS     $0x00, Y6, Y5, Y5
+	VMOVUPS    4160(DX)(SI*4), X6
+	VANDPS     Y6, Y5, Y5
+	VADDPS     Y5, Y4, Y4
+	VMOVUPS    X4, 4160(BX)(SI*4)
 	ADDQ       $0x04, SI
 	CMPQ       SI, DI
 	JLT        at62
@@ -907,33 +897,33 @@ at61:
 	JGE  at63
 
 at64:
-	VBROADCASTSS (CX)(SI*4), Y3
-	VBROADCASTSS 4160(CX)(SI*4), Y4
-	VMINPS       Y3, Y4, Y5
-	VMAXPS       Y5, Y0, Y5
-	VMINPS       Y5, Y1, Y5
-	VCVTTPS2DQ   Y5, Y6
-	VPMULLD      Y2, Y6, Y6
-	VBROADCASTSS (AX)(SI*4), Y7
-	VPADDD       Y6, Y7, Y6
-	VMOVSS       X6, (AX)(SI*4)
-	VCMPPS       $0x00, Y5, Y3, Y6
-	VBROADCASTSS (DX)(SI*4), Y7
-	VANDPS       Y7, Y6, Y6
-	VCMPPS       $0x00, Y5, Y4, Y7
-	VBROADCASTSS 4160(DX)(SI*4), Y8
+	VBROADCASTSS (CX)(SI*4), Y4
+	VBROADCASTSS 4160(CX)(SI*4), Y5
+	VMINPS       Y4, Y5, Y6
+	VMAXPS       Y6, Y0, Y6
+	VMINPS       Y6, Y1, Y6
+	VCVTTPS2DQ   Y6, Y7
+	VPMULLD      Y3, Y7, Y7
+	VBROADCASTSS (AX)(SI*4), Y8
+	VPADDD       Y7, Y8, Y7
+	VMOVSS       X7, (AX)(SI*4)
+	VCMPPS       $0x00, Y6, Y4, Y7
+	VBROADCASTSS (DX)(SI*4), Y8
 	VANDPS       Y8, Y7, Y7
-	VADDPS       Y7, Y6, Y6
-	VMOVSS       X6, (BX)(SI*4)
-	VADDPS       constant1<>+0(SB), Y5, Y5
-	VCMPPS       $0x00, Y5, Y3, Y3
-	VBROADCASTSS (DX)(SI*4), Y6
-	VANDPS       Y6, Y3, Y3
-	VCMPPS       $0x00, Y5, Y4, Y4
-	VBROADCASTSS 4160(DX)(SI*4), Y5
-	VANDPS       Y5, Y4, Y4
-	VADDPS       Y4, Y3, Y3
-	VMOVSS       X3, 4160(BX)(SI*4)
+	VCMPPS       $0x00, Y6, Y5, Y8
+	VBROADCASTSS 4160(DX)(SI*4), Y9
+	VANDPS       Y9, Y8, Y8
+	VADDPS       Y8, Y7, Y7
+	VMOVSS       X7, (BX)(SI*4)
+	VADDPS       Y2, Y6, Y6
+	VCMPPS       $0x00, Y6, Y4, Y4
+	VBROADCASTSS (DX)(SI*4), Y7
+	VANDPS       Y7, Y4, Y4
+	VCMPPS       $0x00, Y6, Y5, Y5
+	VBROADCASTSS 4160(DX)(SI*4), Y6
+	VANDPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVSS       X4, 4160(BX)(SI*4)
 	ADDQ         $0x01, SI
 	CMPQ         SI, DI
 	JLT          at64
@@ -950,7 +940,12 @@ TEXT ·Reflect32(SB), NOSPLIT, $0-60
 	VBROADCASTSS last+48(FP), Y0
 	VBROADCASTSS mirror+52(FP), Y1
 	VBROADCASTSS period+56(FP), Y2
-	VMULPS       constant3<>+0(SB), Y1, Y3
+	VXORPS       Y3, Y3, Y3
+	VMOVUPS      constant0<>+0(SB), Y4
+	VDIVPS       Y2, Y4, Y5
+	VMOVUPS      constant3<>+0(SB), Y6
+	VMULPS       Y1, Y6, Y6
+	VMOVUPS      constant1<>+0(SB), Y7
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 	SUBQ         $0x07, BX
@@ -958,27 +953,25 @@ TEXT ·Reflect32(SB), NOSPLIT, $0-60
 	JGE          at65
 
 at66:
-	VMOVUPS      (AX)(DX*4), Y4
-	VSUBPS       Y1, Y4, Y5
-	VDIVPS       Y2, Y5, Y5
-	VROUNDPS     $0x08, Y5, Y5
-	VMOVUPS      Y4, Y4
-	VFNMADD231PS Y5, Y2, Y4
-	VCMPPS       $0x11, Y1, Y4, Y5
-	VSUBPS       Y4, Y3, Y6
-	VBLENDVPS    Y5, Y6, Y4, Y4
-	VMOVUPS      constant1<>+0(SB), Y6
-	VBLENDVPS    Y5, constant2<>+0(SB), Y6, Y5
-	VMOVUPS      constant0<>+0(SB), Y6
-	VMAXPS       Y4, Y6, Y6
-	VMINPS       Y6, Y0, Y6
-	VCMPPS       $0x1e, constant0<>+0(SB), Y4, Y7
-	VCMPPS       $0x11, Y0, Y4, Y4
-	VANDPS       Y4, Y7, Y4
-	VANDPS       constant1<>+0(SB), Y4, Y4
-	VMULPS       Y4, Y5, Y4
-	VMOVUPS      Y6, (AX)(DX*4)
-	VMOVUPS      Y4, (CX)(DX*4)
+	VMOVUPS      (AX)(DX*4), Y8
+	VSUBPS       Y1, Y8, Y9
+	VMULPS       Y5, Y9, Y9
+	VROUNDPS     $0x08, Y9, Y9
+	VMOVUPS      Y8, Y8
+	VFNMADD231PS Y9, Y2, Y8
+	VCMPPS       $0x11, Y1, Y8, Y9
+	VSUBPS       Y8, Y6, Y10
+	VBLENDVPS    Y9, Y10, Y8, Y8
+	VBLENDVPS    Y9, Y7, Y4, Y9
+	VMAXPS       Y8, Y3, Y10
+	VMINPS       Y10, Y0, Y10
+	VCMPPS       $0x11, Y8, Y3, Y11
+	VCMPPS       $0x11, Y0, Y8, Y8
+	VANDPS       Y8, Y11, Y8
+	VANDPS       Y4, Y8, Y8
+	VMULPS       Y8, Y9, Y8
+	VMOVUPS      Y10, (AX)(DX*4)
+	VMOVUPS      Y8, (CX)(DX*4)
 	ADDQ         $0x08, DX
 	CMPQ         DX, BX
 	JLT          at66
@@ -990,27 +983,25 @@ at65:
 	JGE  at67
 
 at68:
-	VMOVUPS      (AX)(DX*4), X4
-	VSUBPS       Y1, Y4, Y5
-	VDIVPS       Y2, Y5, Y5
-	VROUNDPS     $0x08, Y5, Y5
-	VMOVUPS      Y4, Y4
-	VFNMADD231PS Y5, Y2, Y4
-	VCMPPS       $0x11, Y1, Y4, Y5
-	VSUBPS       Y4, Y3, Y6
-	VBLENDVPS    Y5, Y6, Y4, Y4
-	VMOVUPS      constant1<>+0(SB), Y6
-	VBLENDVPS    Y5, constant2<>+0(SB), Y6, Y5
-	VMOVUPS      constant0<>+0(SB), Y6
-	VMAXPS       Y4, Y6, Y6
-	VMINPS       Y6, Y0, Y6
-	VCMPPS       $0x1e, constant0<>+0(SB), Y4, Y7
-	VCMPPS       $0x11, Y0, Y4, Y4
-	VANDPS       Y4, Y7, Y4
-	VANDPS       constant1<>+0(SB), Y4, Y4
-	VMULPS       Y4, Y5, Y4
-	VMOVUPS      X6, (AX)(DX*4)
-	VMOVUPS      X4, (CX)(DX*4)
+	VMOVUPS      (AX)(DX*4), X8
+	VSUBPS       Y1, Y8, Y9
+	VMULPS       Y5, Y9, Y9
+	VROUNDPS     $0x08, Y9, Y9
+	VMOVUPS      Y8, Y8
+	VFNMADD231PS Y9, Y2, Y8
+	VCMPPS       $0x11, Y1, Y8, Y9
+	VSUBPS       Y8, Y6, Y10
+	VBLENDVPS    Y9, Y10, Y8, Y8
+	VBLENDVPS    Y9, Y7, Y4, Y9
+	VMAXPS       Y8, Y3, Y10
+	VMINPS       Y10, Y0, Y10
+	VCMPPS       $0x11, Y8, Y3, Y11
+	VCMPPS       $0x11, Y0, Y8, Y8
+	VANDPS       Y8, Y11, Y8
+	VANDPS       Y4, Y8, Y8
+	VMULPS       Y8, Y9, Y8
+	VMOVUPS      X10, (AX)(DX*4)
+	VMOVUPS      X8, (CX)(DX*4)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
 	JLT          at68
@@ -1021,27 +1012,25 @@ at67:
 	JGE  at69
 
 at70:
-	VBROADCASTSS (AX)(DX*4), Y4
-	VSUBPS       Y1, Y4, Y5
-	VDIVPS       Y2, Y5, Y5
-	VROUNDPS     $0x08, Y5, Y5
-	VMOVUPS      Y4, Y4
-	VFNMADD231PS Y5, Y2, Y4
-	VCMPPS       $0x11, Y1, Y4, Y5
-	VSUBPS       Y4, Y3, Y6
-	VBLENDVPS    Y5, Y6, Y4, Y4
-	VMOVUPS      constant1<>+0(SB), Y6
-	VBLENDVPS    Y5, constant2<>+0(SB), Y6, Y5
-	VMOVUPS      constant0<>+0(SB), Y6
-	VMAXPS       Y4, Y6, Y6
-	VMINPS       Y6, Y0, Y6
-	VCMPPS       $0x1e, constant0<>+0(SB), Y4, Y7
-	VCMPPS       $0x11, Y0, Y4, Y4
-	VANDPS       Y4, Y7, Y4
-	VANDPS       constant1<>+0(SB), Y4, Y4
-	VMULPS       Y4, Y5, Y4
-	VMOVSS       X6, (AX)(DX*4)
-	VMOVSS       X4, (CX)(DX*4)
+	VBROADCASTSS (AX)(DX*4), Y8
+	VSUBPS       Y1, Y8, Y9
+	VMULPS       Y5, Y9, Y9
+	VROUNDPS     $0x08, Y9, Y9
+	VMOVUPS      Y8, Y8
+	VFNMADD231PS Y9, Y2, Y8
+	VCMPPS       $0x11, Y1, Y8, Y9
+	VSUBPS       Y8, Y6, Y10
+	VBLENDVPS    Y9, Y10, Y8, Y8
+	VBLENDVPS    Y9, Y7, Y4, Y9
+	VMAXPS       Y8, Y3, Y10
+	VMINPS       Y10, Y0, Y10
+	VCMPPS       $0x11, Y8, Y3, Y11
+	VCMPPS       $0x11, Y0, Y8, Y8
+	VANDPS       Y8, Y11, Y8
+	VANDPS       Y4, Y8, Y8
+	VMULPS       Y8, Y9, Y8
+	VMOVSS       X10, (AX)(DX*4)
+	VMOVSS       X8, (CX)(DX*4)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
 	JLT          at70
@@ -1059,21 +1048,23 @@ GLOBL constant3<>(SB), RODATA|NOPTR, $32
 // func RoundHalfUp32(x []float32)
 // Requires: AVX
 TEXT ·RoundHalfUp32(SB), NOSPLIT, $0-24
-	MOVQ x_base+0(FP), AX
-	XORL CX, CX
-	MOVQ x_len+8(FP), DX
-	SUBQ $0x07, DX
-	CMPQ CX, DX
-	JGE  at71
+	MOVQ    x_base+0(FP), AX
+	VMOVUPS constant4<>+0(SB), Y0
+	VMOVUPS constant0<>+0(SB), Y1
+	XORL    CX, CX
+	MOVQ    x_len+8(FP), DX
+	SUBQ    $0x07, DX
+	CMPQ    CX, DX
+	JGE     at71
 
 at72:
-	VMOVUPS  (AX)(CX*4), Y0
-	VROUNDPS $0x09, Y0, Y1
-	VSUBPS   Y1, Y0, Y0
-	VCMPPS   $0x1d, constant4<>+0(SB), Y0, Y0
-	VANDPS   constant1<>+0(SB), Y0, Y0
-	VADDPS   Y0, Y1, Y0
-	VMOVUPS  Y0, (AX)(CX*4)
+	VMOVUPS  (AX)(CX*4), Y2
+	VROUNDPS $0x09, Y2, Y3
+	VSUBPS   Y3, Y2, Y2
+	VCMPPS   $0x12, Y2, Y0, Y2
+	VANDPS   Y1, Y2, Y2
+	VADDPS   Y2, Y3, Y2
+	VMOVUPS  Y2, (AX)(CX*4)
 	ADDQ     $0x08, CX
 	CMPQ     CX, DX
 	JLT      at72
@@ -1085,13 +1076,13 @@ at71:
 	JGE  at73
 
 at74:
-	VMOVUPS  (AX)(CX*4), X0
-	VROUNDPS $0x09, Y0, Y1
-	VSUBPS   Y1, Y0, Y0
-	VCMPPS   $0x1d, constant4<>+0(SB), Y0, Y0
-	VANDPS   constant1<>+0(SB), Y0, Y0
-	VADDPS   Y0, Y1, Y0
-	VMOVUPS  X0, (AX)(CX*4)
+	VMOVUPS  (AX)(CX*4), X2
+	VROUNDPS $0x09, Y2, Y3
+	VSUBPS   Y3, Y2, Y2
+	VCMPPS   $0x12, Y2, Y0, Y2
+	VANDPS   Y1, Y2, Y2
+	VADDPS   Y2, Y3, Y2
+	VMOVUPS  X2, (AX)(CX*4)
 	ADDQ     $0x04, CX
 	CMPQ     CX, DX
 	JLT      at74
@@ -1102,13 +1093,13 @@ at73:
 	JGE  at75
 
 at76:
-	VBROADCASTSS (AX)(CX*4), Y0
-	VROUNDPS     $0x09, Y0, Y1
-	VSUBPS       Y1, Y0, Y0
-	VCMPPS       $0x1d, constant4<>+0(SB), Y0, Y0
-	VANDPS       constant1<>+0(SB), Y0, Y0
-	VADDPS       Y0, Y1, Y0
-	VMOVSS       X0, (AX)(CX*4)
+	VBROADCASTSS (AX)(CX*4), Y2
+	VROUNDPS     $0x09, Y2, Y3
+	VSUBPS       Y3, Y2, Y2
+	VCMPPS       $0x12, Y2, Y0, Y2
+	VANDPS       Y1, Y2, Y2
+	VADDPS       Y2, Y3, Y2
+	VMOVSS       X2, (AX)(CX*4)
 	ADDQ         $0x01, CX
 	CMPQ         CX, DX
 	JLT          at76
@@ -1197,51 +1188,49 @@ at84:
 	VMOVUPS      (AX)(SI*4), Y0
 	VROUNDPS     $0x09, Y0, Y1
 	VSUBPS       Y1, Y0, Y0
-	VMOVUPS      constant1<>+0(SB), Y2
+	VMOVUPS      constant0<>+0(SB), Y2
 	VSUBPS       Y0, Y2, Y2
-	VSUBPS       constant1<>+0(SB), Y1, Y3
+	VSUBPS       constant0<>+0(SB), Y1, Y3
 	VMULPS       constant5<>+0(SB), Y0, Y4
-	VMULPS       Y2, Y4, Y5
-	VMULPS       Y2, Y5, Y5
-	VMULPS       constant5<>+0(SB), Y2, Y6
-	VMOVUPS      constant1<>+0(SB), Y7
-	VFNMADD231PS constant6<>+0(SB), Y0, Y7
-	VMULPS       Y7, Y6, Y7
+	VMULPS       Y2, Y2, Y5
+	VMULPS       Y5, Y4, Y4
+	VMOVUPS      constant5<>+0(SB), Y6
+	VFNMADD231PS constant6<>+0(SB), Y0, Y6
+	VMULPS       Y6, Y2, Y6
 	VMOVUPS      Y3, (CX)(SI*4)
-	VMOVUPS      Y5, (DX)(SI*4)
-	VMOVUPS      Y7, (BX)(SI*4)
-	VMULPS       constant7<>+0(SB), Y0, Y3
-	VSUBPS       constant8<>+0(SB), Y3, Y3
-	VMULPS       Y0, Y3, Y3
-	VMOVUPS      constant1<>+0(SB), Y5
-	VFMADD231PS  Y0, Y3, Y5
-	VMULPS       constant9<>+0(SB), Y0, Y3
-	VSUBPS       constant10<>+0(SB), Y3, Y3
-	VMULPS       Y0, Y3, Y3
+	VMOVUPS      Y4, (DX)(SI*4)
+	VMOVUPS      Y6, (BX)(SI*4)
+	VMOVUPS      constant6<>+0(SB), Y3
+	VFMADD231PS  constant7<>+0(SB), Y0, Y3
+	VMULPS       Y0, Y0, Y4
+	VMOVUPS      constant0<>+0(SB), Y6
+	VFMADD231PS  Y4, Y3, Y6
+	VMOVUPS      constant8<>+0(SB), Y3
+	VFMADD231PS  constant9<>+0(SB), Y0, Y3
+	VMULPS       Y3, Y0, Y3
 	VMOVUPS      Y1, 4160(CX)(SI*4)
-	VMOVUPS      Y5, 4160(DX)(SI*4)
+	VMOVUPS      Y6, 4160(DX)(SI*4)
 	VMOVUPS      Y3, 4160(BX)(SI*4)
-	VADDPS       constant1<>+0(SB), Y1, Y3
-	VMULPS       constant7<>+0(SB), Y2, Y5
-	VSUBPS       constant8<>+0(SB), Y5, Y5
-	VMULPS       Y2, Y5, Y5
-	VMOVUPS      constant1<>+0(SB), Y7
-	VFMADD231PS  Y2, Y5, Y7
+	VADDPS       constant0<>+0(SB), Y1, Y3
+	VMOVUPS      constant6<>+0(SB), Y6
+	VFMADD231PS  constant7<>+0(SB), Y2, Y6
+	VMOVUPS      constant0<>+0(SB), Y7
+	VFMADD231PS  Y5, Y6, Y7
 	VMOVUPS      constant10<>+0(SB), Y5
 	VFNMADD231PS constant9<>+0(SB), Y2, Y5
-	VMULPS       Y2, Y5, Y5
+	VMULPS       Y5, Y2, Y5
 	VMOVUPS      Y3, 8320(CX)(SI*4)
 	VMOVUPS      Y7, 8320(DX)(SI*4)
 	VMOVUPS      Y5, 8320(BX)(SI*4)
 	VADDPS       constant3<>+0(SB), Y1, Y1
-	VMULPS       Y0, Y6, Y3
-	VMULPS       Y0, Y3, Y0
-	VMULPS       constant6<>+0(SB), Y2, Y2
-	VSUBPS       constant1<>+0(SB), Y2, Y2
-	VMULPS       Y2, Y4, Y2
+	VMULPS       constant5<>+0(SB), Y2, Y3
+	VMULPS       Y4, Y3, Y3
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD231PS  constant6<>+0(SB), Y2, Y4
+	VMULPS       Y4, Y0, Y0
 	VMOVUPS      Y1, 12480(CX)(SI*4)
-	VMOVUPS      Y0, 12480(DX)(SI*4)
-	VMOVUPS      Y2, 12480(BX)(SI*4)
+	VMOVUPS      Y3, 12480(DX)(SI*4)
+	VMOVUPS      Y0, 12480(BX)(SI*4)
 	ADDQ         $0x08, SI
 	CMPQ         SI, DI
 	JLT          at84
@@ -1256,51 +1245,49 @@ at86:
 	VMOVUPS      (AX)(SI*4), X0
 	VROUNDPS     $0x09, Y0, Y1
 	VSUBPS       Y1, Y0, Y0
-	VMOVUPS      constant1<>+0(SB), Y2
+	VMOVUPS      constant0<>+0(SB), Y2
 	VSUBPS       Y0, Y2, Y2
-	VSUBPS       constant1<>+0(SB), Y1, Y3
+	VSUBPS       constant0<>+0(SB), Y1, Y3
 	VMULPS       constant5<>+0(SB), Y0, Y4
-	VMULPS       Y2, Y4, Y5
-	VMULPS       Y2, Y5, Y5
-	VMULPS       constant5<>+0(SB), Y2, Y6
-	VMOVUPS      constant1<>+0(SB), Y7
-	VFNMADD231PS constant6<>+0(SB), Y0, Y7
-	VMULPS       Y7, Y6, Y7
+	VMULPS       Y2, Y2, Y5
+	VMULPS       Y5, Y4, Y4
+	VMOVUPS      constant5<>+0(SB), Y6
+	VFNMADD231PS constant6<>+0(SB), Y0, Y6
+	VMULPS       Y6, Y2, Y6
 	VMOVUPS      X3, (CX)(SI*4)
-	VMOVUPS      X5, (DX)(SI*4)
-	VMOVUPS      X7, (BX)(SI*4)
-	VMULPS       constant7<>+0(SB), Y0, Y3
-	VSUBPS       constant8<>+0(SB), Y3, Y3
-	VMULPS       Y0, Y3, Y3
-	VMOVUPS      constant1<>+0(SB), Y5
-	VFMADD231PS  Y0, Y3, Y5
-	VMULPS       constant9<>+0(SB), Y0, Y3
-	VSUBPS       constant10<>+0(SB), Y3, Y3
-	VMULPS       Y0, Y3, Y3
+	VMOVUPS      X4, (DX)(SI*4)
+	VMOVUPS      X6, (BX)(SI*4)
+	VMOVUPS      constant6<>+0(SB), Y3
+	VFMADD231PS  constant7<>+0(SB), Y0, Y3
+	VMULPS       Y0, Y0, Y4
+	VMOVUPS      constant0<>+0(SB), Y6
+	VFMADD231PS  Y4, Y3, Y6
+	VMOVUPS      constant8<>+0(SB), Y3
+	VFMADD231PS  constant9<>+0(SB), Y0, Y3
+	VMULPS       Y3, Y0, Y3
 	VMOVUPS      X1, 4160(CX)(SI*4)
-	VMOVUPS      X5, 4160(DX)(SI*4)
+	VMOVUPS      X6, 4160(DX)(SI*4)
 	VMOVUPS      X3, 4160(BX)(SI*4)
-	VADDPS       constant1<>+0(SB), Y1, Y3
-	VMULPS       constant7<>+0(SB), Y2, Y5
-	VSUBPS       constant8<>+0(SB), Y5, Y5
-	VMULPS       Y2, Y5, Y5
-	VMOVUPS      constant1<>+0(SB), Y7
-	VFMADD231PS  Y2, Y5, Y7
+	VADDPS       constant0<>+0(SB), Y1, Y3
+	VMOVUPS      constant6<>+0(SB), Y6
+	VFMADD231PS  constant7<>+0(SB), Y2, Y6
+	VMOVUPS      constant0<>+0(SB), Y7
+	VFMADD231PS  Y5, Y6, Y7
 	VMOVUPS      constant10<>+0(SB), Y5
 	VFNMADD231PS constant9<>+0(SB), Y2, Y5
-	VMULPS       Y2, Y5, Y5
+	VMULPS       Y5, Y2, Y5
 	VMOVUPS      X3, 8320(CX)(SI*4)
 	VMOVUPS      X7, 8320(DX)(SI*4)
 	VMOVUPS      X5, 8320(BX)(SI*4)
 	VADDPS       constant3<>+0(SB), Y1, Y1
-	VMULPS       Y0, Y6, Y3
-	VMULPS       Y0, Y3, Y0
-	VMULPS       constant6<>+0(SB), Y2, Y2
-	VSUBPS       constant1<>+0(SB), Y2, Y2
-	VMULPS       Y2, Y4, Y2
+	VMULPS       constant5<>+0(SB), Y2, Y3
+	VMULPS       Y4, Y3, Y3
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD231PS  constant6<>+0(SB), Y2, Y4
+	VMULPS       Y4, Y0, Y0
 	VMOVUPS      X1, 12480(CX)(SI*4)
-	VMOVUPS      X0, 12480(DX)(SI*4)
-	VMOVUPS      X2, 12480(BX)(SI*4)
+	VMOVUPS      X3, 12480(DX)(SI*4)
+	VMOVUPS      X0, 12480(BX)(SI*4)
 	ADDQ         $0x04, SI
 	CMPQ         SI, DI
 	JLT          at86
@@ -1314,51 +1301,49 @@ at88:
 	VBROADCASTSS (AX)(SI*4), Y0
 	VROUNDPS     $0x09, Y0, Y1
 	VSUBPS       Y1, Y0, Y0
-	VMOVUPS      constant1<>+0(SB), Y2
+	VMOVUPS      constant0<>+0(SB), Y2
 	VSUBPS       Y0, Y2, Y2
-	VSUBPS       constant1<>+0(SB), Y1, Y3
+	VSUBPS       constant0<>+0(SB), Y1, Y3
 	VMULPS       constant5<>+0(SB), Y0, Y4
-	VMULPS       Y2, Y4, Y5
-	VMULPS       Y2, Y5, Y5
-	VMULPS       constant5<>+0(SB), Y2, Y6
-	VMOVUPS      constant1<>+0(SB), Y7
-	VFNMADD231PS constant6<>+0(SB), Y0, Y7
-	VMULPS       Y7, Y6, Y7
+	VMULPS       Y2, Y2, Y5
+	VMULPS       Y5, Y4, Y4
+	VMOVUPS      constant5<>+0(SB), Y6
+	VFNMADD231PS constant6<>+0(SB), Y0, Y6
+	VMULPS       Y6, Y2, Y6
 	VMOVSS       X3, (CX)(SI*4)
-	VMOVSS       X5, (DX)(SI*4)
-	VMOVSS       X7, (BX)(SI*4)
-	VMULPS       constant7<>+0(SB), Y0, Y3
-	VSUBPS       constant8<>+0(SB), Y3, Y3
-	VMULPS       Y0, Y3, Y3
-	VMOVUPS      constant1<>+0(SB), Y5
-	VFMADD231PS  Y0, Y3, Y5
-	VMULPS       constant9<>+0(SB), Y0, Y3
-	VSUBPS       constant10<>+0(SB), Y3, Y3
-	VMULPS       Y0, Y3, Y3
+	VMOVSS       X4, (DX)(SI*4)
+	VMOVSS       X6, (BX)(SI*4)
+	VMOVUPS      constant6<>+0(SB), Y3
+	VFMADD231PS  constant7<>+0(SB), Y0, Y3
+	VMULPS       Y0, Y0, Y4
+	VMOVUPS      constant0<>+0(SB), Y6
+	VFMADD231PS  Y4, Y3, Y6
+	VMOVUPS      constant8<>+0(SB), Y3
+	VFMADD231PS  constant9<>+0(SB), Y0, Y3
+	VMULPS       Y3, Y0, Y3
 	VMOVSS       X1, 4160(CX)(SI*4)
-	VMOVSS       X5, 4160(DX)(SI*4)
+	VMOVSS       X6, 4160(DX)(SI*4)
 	VMOVSS       X3, 4160(BX)(SI*4)
-	VADDPS       constant1<>+0(SB), Y1, Y3
-	VMULPS       constant7<>+0(SB), Y2, Y5
-	VSUBPS       constant8<>+0(SB), Y5, Y5
-	VMULPS       Y2, Y5, Y5
-	VMOVUPS      constant1<>+0(SB), Y7
-	VFMADD231PS  Y2, Y5, Y7
+	VADDPS       constant0<>+0(SB), Y1, Y3
+	VMOVUPS      constant6<>+0(SB), Y6
+	VFMADD231PS  constant7<>+0(SB), Y2, Y6
+	VMOVUPS      constant0<>+0(SB), Y7
+	VFMADD231PS  Y5, Y6, Y7
 	VMOVUPS      constant10<>+0(SB), Y5
 	VFNMADD231PS constant9<>+0(SB), Y2, Y5
-	VMULPS       Y2, Y5, Y5
+	VMULPS       Y5, Y2, Y5
 	VMOVSS       X3, 8320(CX)(SI*4)
 	VMOVSS       X7, 8320(DX)(SI*4)
 	VMOVSS       X5, 8320(BX)(SI*4)
 	VADDPS       constant3<>+0(SB), Y1, Y1
-	VMULPS       Y0, Y6, Y3
-	VMULPS       Y0, Y3, Y0
-	VMULPS       constant6<>+0(SB), Y2, Y2
-	VSUBPS       constant1<>+0(SB), Y2, Y2
-	VMULPS       Y2, Y4, Y2
+	VMULPS       constant5<>+0(SB), Y2, Y3
+	VMULPS       Y4, Y3, Y3
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD231PS  constant6<>+0(SB), Y2, Y4
+	VMULPS       Y4, Y0, Y0
 	VMOVSS       X1, 12480(CX)(SI*4)
-	VMOVSS       X0, 12480(DX)(SI*4)
-	VMOVSS       X2, 12480(BX)(SI*4)
+	VMOVSS       X3, 12480(DX)(SI*4)
+	VMOVSS       X0, 12480(BX)(SI*4)
 	ADDQ         $0x01, SI
 	CMPQ         SI, DI
 	JLT          at88
@@ -1373,10 +1358,10 @@ DATA constant5<>+16(SB)/8, $0xbf400000bf400000
 DATA constant5<>+24(SB)/8, $0xbf400000bf400000
 GLOBL constant5<>(SB), RODATA|NOPTR, $32
 
-DATA constant6<>+0(SB)/8, $0x4040000040400000
-DATA constant6<>+8(SB)/8, $0x4040000040400000
-DATA constant6<>+16(SB)/8, $0x4040000040400000
-DATA constant6<>+24(SB)/8, $0x4040000040400000
+DATA constant6<>+0(SB)/8, $0xc0100000c0100000
+DATA constant6<>+8(SB)/8, $0xc0100000c0100000
+DATA constant6<>+16(SB)/8, $0xc0100000c0100000
+DATA constant6<>+24(SB)/8, $0xc0100000c0100000
 GLOBL constant6<>(SB), RODATA|NOPTR, $32
 
 DATA constant7<>+0(SB)/8, $0x3fa000003fa00000
@@ -1385,10 +1370,10 @@ DATA constant7<>+16(SB)/8, $0x3fa000003fa00000
 DATA constant7<>+24(SB)/8, $0x3fa000003fa00000
 GLOBL constant7<>(SB), RODATA|NOPTR, $32
 
-DATA constant8<>+0(SB)/8, $0x4010000040100000
-DATA constant8<>+8(SB)/8, $0x4010000040100000
-DATA constant8<>+16(SB)/8, $0x4010000040100000
-DATA constant8<>+24(SB)/8, $0x4010000040100000
+DATA constant8<>+0(SB)/8, $0xc0900000c0900000
+DATA constant8<>+8(SB)/8, $0xc0900000c0900000
+DATA constant8<>+16(SB)/8, $0xc0900000c0900000
+DATA constant8<>+24(SB)/8, $0xc0900000c0900000
 GLOBL constant8<>(SB), RODATA|NOPTR, $32
 
 DATA constant9<>+0(SB)/8, $0x4070000040700000
@@ -1403,33 +1388,38 @@ DATA constant10<>+16(SB)/8, $0x4090000040900000
 DATA constant10<>+24(SB)/8, $0x4090000040900000
 GLOBL constant10<>(SB), RODATA|NOPTR, $32
 
+DATA constant11<>+0(SB)/8, $0x3f4000003f400000
+DATA constant11<>+8(SB)/8, $0x3f4000003f400000
+DATA constant11<>+16(SB)/8, $0x3f4000003f400000
+DATA constant11<>+24(SB)/8, $0x3f4000003f400000
+GLOBL constant11<>(SB), RODATA|NOPTR, $32
+
 // func WeighLinear32(x []float32, pixel [][1040]float32, weight [][1040]float32, slope [][1040]float32)
 // Requires: AVX
 TEXT ·WeighLinear32(SB), NOSPLIT, $0-96
-	MOVQ x_base+0(FP), AX
-	MOVQ pixel_base+24(FP), CX
-	MOVQ weight_base+48(FP), DX
-	MOVQ slope_base+72(FP), BX
-	XORL SI, SI
-	MOVQ x_len+8(FP), DI
-	SUBQ $0x07, DI
-	CMPQ SI, DI
-	JGE  at89
+	MOVQ    x_base+0(FP), AX
+	MOVQ    pixel_base+24(FP), CX
+	MOVQ    weight_base+48(FP), DX
+	MOVQ    slope_base+72(FP), BX
+	VMOVUPS constant0<>+0(SB), Y0
+	VMOVUPS constant1<>+0(SB), Y1
+	XORL    SI, SI
+	MOVQ    x_len+8(FP), DI
+	SUBQ    $0x07, DI
+	CMPQ    SI, DI
+	JGE     at89
 
 at90:
-	VMOVUPS  (AX)(SI*4), Y0
-	VROUNDPS $0x09, Y0, Y1
-	VSUBPS   Y1, Y0, Y0
-	VMOVUPS  constant1<>+0(SB), Y2
-	VSUBPS   Y0, Y2, Y2
-	VMOVUPS  Y1, (CX)(SI*4)
-	VMOVUPS  Y2, (DX)(SI*4)
-	VMOVUPS  constant2<>+0(SB), Y2
-	VMOVUPS  Y2, (BX)(SI*4)
-	VADDPS   constant1<>+0(SB), Y1, Y1
-	VMOVUPS  Y1, 4160(CX)(SI*4)
-	VMOVUPS  Y0, 4160(DX)(SI*4)
-	VMOVUPS  constant1<>+0(SB), Y0
+	VMOVUPS  (AX)(SI*4), Y2
+	VROUNDPS $0x09, Y2, Y3
+	VSUBPS   Y3, Y2, Y2
+	VSUBPS   Y2, Y0, Y4
+	VMOVUPS  Y3, (CX)(SI*4)
+	VMOVUPS  Y4, (DX)(SI*4)
+	VMOVUPS  Y1, (BX)(SI*4)
+	VADDPS   Y0, Y3, Y3
+	VMOVUPS  Y3, 4160(CX)(SI*4)
+	VMOVUPS  Y2, 4160(DX)(SI*4)
 	VMOVUPS  Y0, 4160(BX)(SI*4)
 	ADDQ     $0x08, SI
 	CMPQ     SI, DI
@@ -1442,19 +1432,16 @@ at89:
 	JGE  at91
 
 at92:
-	VMOVUPS  (AX)(SI*4), X0
-	VROUNDPS $0x09, Y0, Y1
-	VSUBPS   Y1, Y0, Y0
-	VMOVUPS  constant1<>+0(SB), Y2
-	VSUBPS   Y0, Y2, Y2
-	VMOVUPS  X1, (CX)(SI*4)
-	VMOVUPS  X2, (DX)(SI*4)
-	VMOVUPS  constant2<>+0(SB), Y2
-	VMOVUPS  X2, (BX)(SI*4)
-	VADDPS   constant1<>+0(SB), Y1, Y1
-	VMOVUPS  X1, 4160(CX)(SI*4)
-	VMOVUPS  X0, 4160(DX)(SI*4)
-	VMOVUPS  constant1<>+0(SB), Y0
+	VMOVUPS  (AX)(SI*4), X2
+	VROUNDPS $0x09, Y2, Y3
+	VSUBPS   Y3, Y2, Y2
+	VSUBPS   Y2, Y0, Y4
+	VMOVUPS  X3, (CX)(SI*4)
+	VMOVUPS  X4, (DX)(SI*4)
+	VMOVUPS  X1, (BX)(SI*4)
+	VADDPS   Y0, Y3, Y3
+	VMOVUPS  X3, 4160(CX)(SI*4)
+	VMOVUPS  X2, 4160(DX)(SI*4)
 	VMOVUPS  X0, 4160(BX)(SI*4)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
@@ -1466,19 +1453,16 @@ at91:
 	JGE  at93
 
 at94:
-	VBROADCASTSS (AX)(SI*4), Y0
-	VROUNDPS     $0x09, Y0, Y1
-	VSUBPS       Y1, Y0, Y0
-	VMOVUPS      constant1<>+0(SB), Y2
-	VSUBPS       Y0, Y2, Y2
-	VMOVSS       X1, (CX)(SI*4)
-	VMOVSS       X2, (DX)(SI*4)
-	VMOVUPS      constant2<>+0(SB), Y2
-	VMOVSS       X2, (BX)(SI*4)
-	VADDPS       constant1<>+0(SB), Y1, Y1
-	VMOVSS       X1, 4160(CX)(SI*4)
-	VMOVSS       X0, 4160(DX)(SI*4)
-	VMOVUPS      constant1<>+0(SB), Y0
+	VBROADCASTSS (AX)(SI*4), Y2
+	VROUNDPS     $0x09, Y2, Y3
+	VSUBPS       Y3, Y2, Y2
+	VSUBPS       Y2, Y0, Y4
+	VMOVSS       X3, (CX)(SI*4)
+	VMOVSS       X4, (DX)(SI*4)
+	VMOVSS       X1, (BX)(SI*4)
+	VADDPS       Y0, Y3, Y3
+	VMOVSS       X3, 4160(CX)(SI*4)
+	VMOVSS       X2, 4160(DX)(SI*4)
 	VMOVSS       X0, 4160(BX)(SI*4)
 	ADDQ         $0x01, SI
 	CMPQ         SI, DI
@@ -1491,23 +1475,23 @@ at93:
 // func WeighNearest32(x []float32, pixel [][1040]float32, weight [][1040]float32, slope [][1040]float32)
 // Requires: AVX
 TEXT ·WeighNearest32(SB), NOSPLIT, $0-96
-	MOVQ x_base+0(FP), AX
-	MOVQ pixel_base+24(FP), CX
-	MOVQ weight_base+48(FP), DX
-	MOVQ slope_base+72(FP), BX
-	XORL SI, SI
-	MOVQ x_len+8(FP), DI
-	SUBQ $0x07, DI
-	CMPQ SI, DI
-	JGE  at95
+	MOVQ    x_base+0(FP), AX
+	MOVQ    pixel_base+24(FP), CX
+	MOVQ    weight_base+48(FP), DX
+	MOVQ    slope_base+72(FP), BX
+	VMOVUPS constant0<>+0(SB), Y0
+	VXORPS  Y1, Y1, Y1
+	XORL    SI, SI
+	MOVQ    x_len+8(FP), DI
+	SUBQ    $0x07, DI
+	CMPQ    SI, DI
+	JGE     at95
 
 at96:
-	VROUNDPS $0x08, (AX)(SI*4), Y0
-	VMOVUPS  Y0, (CX)(SI*4)
-	VMOVUPS  constant1<>+0(SB), Y0
+	VROUNDPS $0x08, (AX)(SI*4), Y2
+	VMOVUPS  Y2, (CX)(SI*4)
 	VMOVUPS  Y0, (DX)(SI*4)
-	VMOVUPS  constant0<>+0(SB), Y0
-	VMOVUPS  Y0, (BX)(SI*4)
+	VMOVUPS  Y1, (BX)(SI*4)
 	ADDQ     $0x08, SI
 	CMPQ     SI, DI
 	JLT      at96
@@ -1519,13 +1503,11 @@ at95:
 	JGE  at97
 
 at98:
-	VMOVUPS  (AX)(SI*4), X0
-	VROUNDPS $0x08, Y0, Y0
-	VMOVUPS  X0, (CX)(SI*4)
-	VMOVUPS  constant1<>+0(SB), Y0
+	VMOVUPS  (AX)(SI*4), X2
+	VROUNDPS $0x08, Y2, Y2
+	VMOVUPS  X2, (CX)(SI*4)
 	VMOVUPS  X0, (DX)(SI*4)
-	VMOVUPS  constant0<>+0(SB), Y0
-	VMOVUPS  X0, (BX)(SI*4)
+	VMOVUPS  X1, (BX)(SI*4)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
 	JLT      at98
@@ -1536,13 +1518,11 @@ at97:
 	JGE  at99
 
 at100:
-	VBROADCASTSS (AX)(SI*4), Y0
-	VROUNDPS     $0x08, Y0, Y0
-	VMOVSS       X0, (CX)(SI*4)
-	VMOVUPS      constant1<>+0(SB), Y0
+	VBROADCASTSS (AX)(SI*4), Y2
+	VROUNDPS     $0x08, Y2, Y2
+	VMOVSS       X2, (CX)(SI*4)
 	VMOVSS       X0, (DX)(SI*4)
-	VMOVUPS      constant0<>+0(SB), Y0
-	VMOVSS       X0, (BX)(SI*4)
+	VMOVSS       X1, (BX)(SI*4)
 	ADDQ         $0x01, SI
 	CMPQ         SI, DI
 	JLT          at100
@@ -1610,50 +1590,356 @@ at105:
 	VZEROUPPER
 	RET
 
-// func Ramp32(dst []float32, height int, width int, origin float32, dx float32, dy float32)
-// Requires: AVX, FMA3
-TEXT ·Ramp32(SB), NOSPLIT, $0-52
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         width+32(FP), CX
-	VBROADCASTSS origin+40(FP), Y0
-	VBROADCASTSS dx+44(FP), Y1
-	VBROADCASTSS dy+48(FP), Y2
-	VMOVUPS      constant0<>+0(SB), Y3
-	MOVQ         height+24(FP), DX
+// func BlendCubes32(dst []float32, src []float32, offset []int32, weight [][1040]float32, down int, back int, ahead int, line int) (nan bool)
+// Requires: AVX, FMA3, MMX+
+TEXT ·BlendCubes32(SB), NOSPLIT, $0-129
+	MOVQ   src_base+24(FP), AX
+	MOVQ   down+96(FP), CX
+	LEAQ   (AX)(CX*4), CX
+	MOVQ   back+104(FP), DX
+	LEAQ   (AX)(DX*4), BX
+	LEAQ   (CX)(DX*4), DX
+	MOVQ   dst_base+0(FP), SI
+	MOVQ   weight_base+72(FP), DI
+	VXORPS Y0, Y0, Y0
+	MOVQ   ahead+112(FP), R8
+	LEAQ   (DX)(R8*4), R8
+	MOVQ   offset_base+48(FP), R9
+	XORL   R10, R10
+	MOVQ   line+120(FP), R11
+	CMPQ   R11, $0x00
+	JNE    at107
+	ADDQ   $0x08, R11
 
 at107:
-	LEAQ        (AX), BX
-	VMOVUPS     Y0, Y4
-	VFMADD231PS Y2, Y3, Y4
-	VMOVUPS     constant11<>+0(SB), Y5
-	MOVQ        CX, SI
-
 at108:
-	VMOVUPS     Y4, Y6
-	VFMADD231PS Y1, Y5, Y6
-	VMOVUPS     Y6, (BX)
-	ADDQ        $0x20, BX
-	VADDPS      constant12<>+0(SB), Y5, Y5
-	SUBQ        $0x08, SI
-	JGT         at108
-	LEAQ        (AX)(CX*4), AX
-	VADDPS      constant1<>+0(SB), Y3, Y3
-	SUBQ        $0x01, DX
-	JGT         at107
+	MOVL        (R9)(R10*4), R12
+	PREFETCHT1  (R8)(R12*4)
+	MOVL        8(R9)(R10*4), R12
+	PREFETCHT1  (R8)(R12*4)
+	MOVL        16(R9)(R10*4), R12
+	PREFETCHT1  (R8)(R12*4)
+	MOVL        24(R9)(R10*4), R12
+	PREFETCHT1  (R8)(R12*4)
+	VMOVUPS     (DI)(R10*4), Y1
+	VMOVUPS     4160(DI)(R10*4), Y2
+	MOVL        (R9)(R10*4), R12
+	VMOVSD      (AX)(R12*4), X3
+	VMOVSD      (CX)(R12*4), X4
+	MOVL        4(R9)(R10*4), R12
+	VMOVHPS     (AX)(R12*4), X3, X3
+	VMOVHPS     (CX)(R12*4), X4, X4
+	MOVL        16(R9)(R10*4), R12
+	VMOVSD      (AX)(R12*4), X5
+	VMOVSD      (CX)(R12*4), X6
+	MOVL        20(R9)(R10*4), R12
+	VMOVHPS     (AX)(R12*4), X5, X5
+	VMOVHPS     (CX)(R12*4), X6, X6
+	VINSERTF128 $0x01, X5, Y3, Y3
+	VINSERTF128 $0x01, X6, Y4, Y4
+	MOVL        8(R9)(R10*4), R12
+	VMOVSD      (AX)(R12*4), X5
+	VMOVSD      (CX)(R12*4), X6
+	MOVL        12(R9)(R10*4), R12
+	VMOVHPS     (AX)(R12*4), X5, X5
+	VMOVHPS     (CX)(R12*4), X6, X6
+	MOVL        24(R9)(R10*4), R12
+	VMOVSD      (AX)(R12*4), X7
+	VMOVSD      (CX)(R12*4), X8
+	MOVL        28(R9)(R10*4), R12
+	VMOVHPS     (AX)(R12*4), X7, X7
+	VMOVHPS     (CX)(R12*4), X8, X8
+	VINSERTF128 $0x01, X7, Y5, Y5
+	VINSERTF128 $0x01, X8, Y6, Y6
+	VSHUFPS     $0x88, Y5, Y3, Y7
+	VSHUFPS     $0xdd, Y5, Y3, Y3
+	VMULPS      Y1, Y7, Y5
+	VFMADD231PS Y2, Y3, Y5
+	VSHUFPS     $0x88, Y6, Y4, Y3
+	VSHUFPS     $0xdd, Y6, Y4, Y4
+	VMULPS      Y1, Y3, Y3
+	VFMADD231PS Y2, Y4, Y3
+	VMULPS      8320(DI)(R10*4), Y5, Y4
+	VFMADD231PS 12480(DI)(R10*4), Y3, Y4
+	MOVL        (R9)(R10*4), R12
+	VMOVSD      (BX)(R12*4), X3
+	VMOVSD      (DX)(R12*4), X5
+	MOVL        4(R9)(R10*4), R12
+	VMOVHPS     (BX)(R12*4), X3, X3
+	VMOVHPS     (DX)(R12*4), X5, X5
+	MOVL        16(R9)(R10*4), R12
+	VMOVSD      (BX)(R12*4), X6
+	VMOVSD      (DX)(R12*4), X7
+	MOVL        20(R9)(R10*4), R12
+	VMOVHPS     (BX)(R12*4), X6, X6
+	VMOVHPS     (DX)(R12*4), X7, X7
+	VINSERTF128 $0x01, X6, Y3, Y3
+	VINSERTF128 $0x01, X7, Y5, Y5
+	MOVL        8(R9)(R10*4), R12
+	VMOVSD      (BX)(R12*4), X6
+	VMOVSD      (DX)(R12*4), X7
+	MOVL        12(R9)(R10*4), R12
+	VMOVHPS     (BX)(R12*4), X6, X6
+	VMOVHPS     (DX)(R12*4), X7, X7
+	MOVL        24(R9)(R10*4), R12
+	VMOVSD      (BX)(R12*4), X8
+	VMOVSD      (DX)(R12*4), X9
+	MOVL        28(R9)(R10*4), R12
+	VMOVHPS     (BX)(R12*4), X8, X8
+	VMOVHPS     (DX)(R12*4), X9, X9
+	VINSERTF128 $0x01, X8, Y6, Y6
+	VINSERTF128 $0x01, X9, Y7, Y7
+	VSHUFPS     $0x88, Y6, Y3, Y8
+	VSHUFPS     $0xdd, Y6, Y3, Y3
+	VMULPS      Y1, Y8, Y6
+	VFMADD231PS Y2, Y3, Y6
+	VSHUFPS     $0x88, Y7, Y5, Y3
+	VSHUFPS     $0xdd, Y7, Y5, Y5
+	VMULPS      Y1, Y3, Y1
+	VFMADD231PS Y2, Y5, Y1
+	VMULPS      8320(DI)(R10*4), Y6, Y2
+	VFMADD231PS 12480(DI)(R10*4), Y1, Y2
+	VMULPS      16640(DI)(R10*4), Y4, Y1
+	VFMADD231PS 20800(DI)(R10*4), Y2, Y1
+	VMOVUPS     Y1, (SI)(R10*4)
+	VCMPPS      $0x03, Y1, Y0, Y0
+	ADDQ        R11, R10
+	CMPQ        R10, dst_len+8(FP)
+	JLT         at108
+	SUBQ        dst_len+8(FP), R10
+	ADDQ        $0x08, R10
+	CMPQ        R10, R11
+	JLT         at108
+	MOVQ        $+1, AX
+	VCMPPS      $0x00, Y0, Y0, Y0
+	VXORPS      constant12<>+0(SB), Y0, Y0
+	VTESTPS     Y0, Y0
+	JNE         at109
+	XORL        AX, AX
+
+at109:
+	MOVB AL, nan+128(FP)
 	VZEROUPPER
 	RET
 
-DATA constant11<>+0(SB)/8, $0x3f80000000000000
-DATA constant11<>+8(SB)/8, $0x4040000040000000
-DATA constant11<>+16(SB)/8, $0x40a0000040800000
-DATA constant11<>+24(SB)/8, $0x40e0000040c00000
-GLOBL constant11<>(SB), RODATA|NOPTR, $32
-
-DATA constant12<>+0(SB)/8, $0x4100000041000000
-DATA constant12<>+8(SB)/8, $0x4100000041000000
-DATA constant12<>+16(SB)/8, $0x4100000041000000
-DATA constant12<>+24(SB)/8, $0x4100000041000000
+DATA constant12<>+0(SB)/8, $0x8000000080000000
+DATA constant12<>+8(SB)/8, $0x8000000080000000
+DATA constant12<>+16(SB)/8, $0x8000000080000000
+DATA constant12<>+24(SB)/8, $0x8000000080000000
 GLOBL constant12<>(SB), RODATA|NOPTR, $32
+
+// func BlendInterleaved32(offset []int32, dst [][1040]float32, src []float32, weight [][1040]float32, right int, down int, ahead int, line int) (nan bool)
+// Requires: AVX, FMA3, MMX+
+TEXT ·BlendInterleaved32(SB), NOSPLIT, $0-129
+	MOVQ   src_base+48(FP), AX
+	MOVQ   right+96(FP), CX
+	LEAQ   (AX)(CX*4), CX
+	MOVQ   down+104(FP), DX
+	LEAQ   (AX)(DX*4), BX
+	LEAQ   (CX)(DX*4), DX
+	MOVQ   dst_base+24(FP), SI
+	MOVQ   weight_base+72(FP), DI
+	VXORPS Y0, Y0, Y0
+	MOVQ   ahead+112(FP), R8
+	LEAQ   (BX)(R8*4), R8
+	MOVQ   offset_base+0(FP), R9
+	XORL   R10, R10
+	MOVQ   line+120(FP), R11
+	CMPQ   R11, $0x00
+	JNE    at110
+	ADDQ   $0x08, R11
+
+at110:
+at111:
+	MOVL        (R9)(R10*4), R12
+	PREFETCHT1  (R8)(R12*4)
+	MOVL        16(R9)(R10*4), R12
+	PREFETCHT1  (R8)(R12*4)
+	VMOVUPS     (DI)(R10*4), Y1
+	VMOVUPS     4160(DI)(R10*4), Y2
+	MOVL        (R9)(R10*4), R12
+	VMOVSD      (AX)(R12*4), X3
+	VMOVSD      (CX)(R12*4), X4
+	MOVL        4(R9)(R10*4), R12
+	VMOVHPS     (AX)(R12*4), X3, X3
+	VMOVHPS     (CX)(R12*4), X4, X4
+	MOVL        16(R9)(R10*4), R12
+	VMOVSD      (AX)(R12*4), X5
+	VMOVSD      (CX)(R12*4), X6
+	MOVL        20(R9)(R10*4), R12
+	VMOVHPS     (AX)(R12*4), X5, X5
+	VMOVHPS     (CX)(R12*4), X6, X6
+	VINSERTF128 $0x01, X5, Y3, Y3
+	VINSERTF128 $0x01, X6, Y4, Y4
+	MOVL        8(R9)(R10*4), R12
+	VMOVSD      (AX)(R12*4), X5
+	VMOVSD      (CX)(R12*4), X6
+	MOVL        12(R9)(R10*4), R12
+	VMOVHPS     (AX)(R12*4), X5, X5
+	VMOVHPS     (CX)(R12*4), X6, X6
+	MOVL        24(R9)(R10*4), R12
+	VMOVSD      (AX)(R12*4), X7
+	VMOVSD      (CX)(R12*4), X8
+	MOVL        28(R9)(R10*4), R12
+	VMOVHPS     (AX)(R12*4), X7, X7
+	VMOVHPS     (CX)(R12*4), X8, X8
+	VINSERTF128 $0x01, X7, Y5, Y5
+	VINSERTF128 $0x01, X8, Y6, Y6
+	VSHUFPS     $0x88, Y5, Y3, Y7
+	VSHUFPS     $0xdd, Y5, Y3, Y3
+	VSHUFPS     $0x88, Y6, Y4, Y5
+	VSHUFPS     $0xdd, Y6, Y4, Y4
+	VMULPS      Y1, Y7, Y6
+	VFMADD231PS Y2, Y5, Y6
+	VMULPS      Y1, Y3, Y3
+	VFMADD231PS Y2, Y4, Y3
+	MOVL        (R9)(R10*4), R12
+	VMOVSD      (BX)(R12*4), X4
+	VMOVSD      (DX)(R12*4), X5
+	MOVL        4(R9)(R10*4), R12
+	VMOVHPS     (BX)(R12*4), X4, X4
+	VMOVHPS     (DX)(R12*4), X5, X5
+	MOVL        16(R9)(R10*4), R12
+	VMOVSD      (BX)(R12*4), X7
+	VMOVSD      (DX)(R12*4), X8
+	MOVL        20(R9)(R10*4), R12
+	VMOVHPS     (BX)(R12*4), X7, X7
+	VMOVHPS     (DX)(R12*4), X8, X8
+	VINSERTF128 $0x01, X7, Y4, Y4
+	VINSERTF128 $0x01, X8, Y5, Y5
+	MOVL        8(R9)(R10*4), R12
+	VMOVSD      (BX)(R12*4), X7
+	VMOVSD      (DX)(R12*4), X8
+	MOVL        12(R9)(R10*4), R12
+	VMOVHPS     (BX)(R12*4), X7, X7
+	VMOVHPS     (DX)(R12*4), X8, X8
+	MOVL        24(R9)(R10*4), R12
+	VMOVSD      (BX)(R12*4), X9
+	VMOVSD      (DX)(R12*4), X10
+	MOVL        28(R9)(R10*4), R12
+	VMOVHPS     (BX)(R12*4), X9, X9
+	VMOVHPS     (DX)(R12*4), X10, X10
+	VINSERTF128 $0x01, X9, Y7, Y7
+	VINSERTF128 $0x01, X10, Y8, Y8
+	VSHUFPS     $0x88, Y7, Y4, Y9
+	VSHUFPS     $0xdd, Y7, Y4, Y4
+	VSHUFPS     $0x88, Y8, Y5, Y7
+	VSHUFPS     $0xdd, Y8, Y5, Y5
+	VMULPS      Y1, Y9, Y8
+	VFMADD231PS Y2, Y7, Y8
+	VMULPS      Y1, Y4, Y1
+	VFMADD231PS Y2, Y5, Y1
+	VMULPS      8320(DI)(R10*4), Y6, Y2
+	VFMADD231PS 12480(DI)(R10*4), Y8, Y2
+	VMULPS      8320(DI)(R10*4), Y3, Y3
+	VFMADD231PS 12480(DI)(R10*4), Y1, Y3
+	VMOVUPS     Y2, (SI)(R10*4)
+	VCMPPS      $0x03, Y2, Y0, Y0
+	VMOVUPS     Y3, 4160(SI)(R10*4)
+	VCMPPS      $0x03, Y3, Y0, Y0
+	ADDQ        R11, R10
+	CMPQ        R10, offset_len+8(FP)
+	JLT         at111
+	SUBQ        offset_len+8(FP), R10
+	ADDQ        $0x08, R10
+	CMPQ        R10, R11
+	JLT         at111
+	MOVQ        $+1, AX
+	VCMPPS      $0x00, Y0, Y0, Y0
+	VXORPS      constant12<>+0(SB), Y0, Y0
+	VTESTPS     Y0, Y0
+	JNE         at112
+	XORL        AX, AX
+
+at112:
+	MOVB AL, nan+128(FP)
+	VZEROUPPER
+	RET
+
+// func BlendSquares32(dst []float32, src []float32, offset []int32, weight [][1040]float32, down int, back int, ahead int, line int) (nan bool)
+// Requires: AVX, FMA3, MMX+
+TEXT ·BlendSquares32(SB), NOSPLIT, $0-129
+	MOVQ   src_base+24(FP), AX
+	MOVQ   down+96(FP), CX
+	LEAQ   (AX)(CX*4), CX
+	MOVQ   dst_base+0(FP), DX
+	MOVQ   weight_base+72(FP), BX
+	VXORPS Y0, Y0, Y0
+	MOVQ   ahead+112(FP), SI
+	LEAQ   (CX)(SI*4), SI
+	MOVQ   offset_base+48(FP), DI
+	XORL   R8, R8
+	MOVQ   line+120(FP), R9
+	CMPQ   R9, $0x00
+	JNE    at113
+	ADDQ   $0x08, R9
+
+at113:
+at114:
+	MOVL        (DI)(R8*4), R10
+	PREFETCHT1  (SI)(R10*4)
+	MOVL        16(DI)(R8*4), R10
+	PREFETCHT1  (SI)(R10*4)
+	VMOVUPS     (BX)(R8*4), Y1
+	VMOVUPS     4160(BX)(R8*4), Y2
+	MOVL        (DI)(R8*4), R10
+	VMOVSD      (AX)(R10*4), X3
+	VMOVSD      (CX)(R10*4), X4
+	MOVL        4(DI)(R8*4), R10
+	VMOVHPS     (AX)(R10*4), X3, X3
+	VMOVHPS     (CX)(R10*4), X4, X4
+	MOVL        16(DI)(R8*4), R10
+	VMOVSD      (AX)(R10*4), X5
+	VMOVSD      (CX)(R10*4), X6
+	MOVL        20(DI)(R8*4), R10
+	VMOVHPS     (AX)(R10*4), X5, X5
+	VMOVHPS     (CX)(R10*4), X6, X6
+	VINSERTF128 $0x01, X5, Y3, Y3
+	VINSERTF128 $0x01, X6, Y4, Y4
+	MOVL        8(DI)(R8*4), R10
+	VMOVSD      (AX)(R10*4), X5
+	VMOVSD      (CX)(R10*4), X6
+	MOVL        12(DI)(R8*4), R10
+	VMOVHPS     (AX)(R10*4), X5, X5
+	VMOVHPS     (CX)(R10*4), X6, X6
+	MOVL        24(DI)(R8*4), R10
+	VMOVSD      (AX)(R10*4), X7
+	VMOVSD      (CX)(R10*4), X8
+	MOVL        28(DI)(R8*4), R10
+	VMOVHPS     (AX)(R10*4), X7, X7
+	VMOVHPS     (CX)(R10*4), X8, X8
+	VINSERTF128 $0x01, X7, Y5, Y5
+	VINSERTF128 $0x01, X8, Y6, Y6
+	VSHUFPS     $0x88, Y5, Y3, Y7
+	VSHUFPS     $0xdd, Y5, Y3, Y3
+	VMULPS      Y1, Y7, Y5
+	VFMADD231PS Y2, Y3, Y5
+	VSHUFPS     $0x88, Y6, Y4, Y3
+	VSHUFPS     $0xdd, Y6, Y4, Y4
+	VMULPS      Y1, Y3, Y1
+	VFMADD231PS Y2, Y4, Y1
+	VMULPS      8320(BX)(R8*4), Y5, Y2
+	VFMADD231PS 12480(BX)(R8*4), Y1, Y2
+	VMOVUPS     Y2, (DX)(R8*4)
+	VCMPPS      $0x03, Y2, Y0, Y0
+	ADDQ        R9, R8
+	CMPQ        R8, dst_len+8(FP)
+	JLT         at114
+	SUBQ        dst_len+8(FP), R8
+	ADDQ        $0x08, R8
+	CMPQ        R8, R9
+	JLT         at114
+	MOVQ        $+1, AX
+	VCMPPS      $0x00, Y0, Y0, Y0
+	VXORPS      constant12<>+0(SB), Y0, Y0
+	VTESTPS     Y0, Y0
+	JNE         at115
+	XORL        AX, AX
+
+at115:
+	MOVB AL, nan+128(FP)
+	VZEROUPPER
+	RET
 
 // func Bounds32(x []float32) (low float32, high float32)
 // Requires: AVX
@@ -1671,73 +1957,71 @@ TEXT ·Bounds32(SB), NOSPLIT, $0-32
 	MOVQ    x_len+8(FP), DX
 	SUBQ    $0x1f, DX
 	CMPQ    CX, DX
-	JGE     at109
+	JGE     at116
 
-at110:
-	VMOVUPS (AX), Y8
+at117:
+	VMOVUPS (AX)(CX*4), Y8
 	VMINPS  Y0, Y8, Y0
 	VCMPPS  $0x03, Y8, Y4, Y9
-	VMAXPS  Y8, Y4, Y4
-	VORPS   Y9, Y4, Y4
-	VMOVUPS 32(AX), Y8
+	VMAXPS  Y4, Y8, Y4
+	VORPS   Y4, Y9, Y4
+	VMOVUPS 32(AX)(CX*4), Y8
 	VMINPS  Y1, Y8, Y1
 	VCMPPS  $0x03, Y8, Y5, Y9
-	VMAXPS  Y8, Y5, Y5
-	VORPS   Y9, Y5, Y5
-	VMOVUPS 64(AX), Y8
+	VMAXPS  Y5, Y8, Y5
+	VORPS   Y5, Y9, Y5
+	VMOVUPS 64(AX)(CX*4), Y8
 	VMINPS  Y2, Y8, Y2
 	VCMPPS  $0x03, Y8, Y6, Y9
-	VMAXPS  Y8, Y6, Y6
-	VORPS   Y9, Y6, Y6
-	VMOVUPS 96(AX), Y8
+	VMAXPS  Y6, Y8, Y6
+	VORPS   Y6, Y9, Y6
+	VMOVUPS 96(AX)(CX*4), Y8
 	VMINPS  Y3, Y8, Y3
 	VCMPPS  $0x03, Y8, Y7, Y9
-	VMAXPS  Y8, Y7, Y7
-	VORPS   Y9, Y7, Y7
-	ADDQ    $+128, AX
+	VMAXPS  Y7, Y8, Y7
+	VORPS   Y7, Y9, Y7
 	ADDQ    $0x20, CX
 	CMPQ    CX, DX
-	JLT     at110
+	JLT     at117
 
-at109:
+at116:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x07, DX
 	CMPQ CX, DX
-	JGE  at111
+	JGE  at118
 
-at112:
-	VMOVUPS (AX), Y8
+at119:
+	VMOVUPS (AX)(CX*4), Y8
 	VMINPS  Y0, Y8, Y0
 	VCMPPS  $0x03, Y8, Y4, Y9
-	VMAXPS  Y8, Y4, Y4
-	VORPS   Y9, Y4, Y4
-	ADDQ    $0x20, AX
+	VMAXPS  Y4, Y8, Y4
+	VORPS   Y4, Y9, Y4
 	ADDQ    $0x08, CX
 	CMPQ    CX, DX
-	JLT     at112
+	JLT     at119
 
-at111:
+at118:
 	VCMPPS     $0x03, Y5, Y4, Y8
-	VMAXPS     Y5, Y4, Y4
-	VORPS      Y8, Y4, Y4
+	VMAXPS     Y4, Y5, Y4
+	VORPS      Y4, Y8, Y4
 	VCMPPS     $0x03, Y7, Y6, Y5
-	VMAXPS     Y7, Y6, Y6
-	VORPS      Y5, Y6, Y5
+	VMAXPS     Y6, Y7, Y6
+	VORPS      Y6, Y5, Y5
 	VCMPPS     $0x03, Y5, Y4, Y6
-	VMAXPS     Y5, Y4, Y4
-	VORPS      Y6, Y4, Y4
+	VMAXPS     Y4, Y5, Y4
+	VORPS      Y4, Y6, Y4
 	VPERM2F128 $0x01, Y4, Y4, Y5
 	VCMPPS     $0x03, Y5, Y4, Y6
-	VMAXPS     Y5, Y4, Y4
-	VORPS      Y6, Y4, Y4
+	VMAXPS     Y4, Y5, Y4
+	VORPS      Y4, Y6, Y4
 	VPERMILPS  $0x4e, Y4, Y5
 	VCMPPS     $0x03, Y5, Y4, Y6
-	VMAXPS     Y5, Y4, Y4
-	VORPS      Y6, Y4, Y4
+	VMAXPS     Y4, Y5, Y4
+	VORPS      Y4, Y6, Y4
 	VPERMILPS  $0xb1, Y4, Y5
 	VCMPPS     $0x03, Y5, Y4, Y6
-	VMAXPS     Y5, Y4, Y4
-	VORPS      Y6, Y4, Y4
+	VMAXPS     Y4, Y5, Y4
+	VORPS      Y4, Y6, Y4
 	VMINPS     Y0, Y1, Y0
 	VMINPS     Y2, Y3, Y1
 	VMINPS     Y0, Y1, Y0
@@ -1748,1406 +2032,894 @@ at111:
 	VPERMILPS  $0xb1, Y0, Y1
 	VMINPS     Y0, Y1, Y0
 	VCMPPS     $0x03, Y4, Y0, Y1
-	VMINPS     Y4, Y0, Y0
-	VORPS      Y1, Y0, Y0
+	VMINPS     Y0, Y4, Y0
+	VORPS      Y0, Y1, Y0
 	VMOVSS     X0, low+24(FP)
 	VMOVSS     X4, high+28(FP)
-	VZEROUPPER
-	RET
-
-// func LocateCells32(x []float32, offset []int32, weight [][1040]float32, first float32, last float32, stride int)
-// Requires: AVX, AVX2
-TEXT ·LocateCells32(SB), NOSPLIT, $0-88
-	MOVQ         weight_base+48(FP), AX
-	MOVQ         x_base+0(FP), CX
-	MOVQ         offset_base+24(FP), DX
-	LEAQ         4160(AX), BX
-	XORL         SI, SI
-	VBROADCASTSS first+72(FP), Y0
-	VBROADCASTSS last+76(FP), Y1
-	VSUBPS       constant1<>+0(SB), Y1, Y1
-	MOVQ         stride+80(FP), DI
-	VMOVQ        DI, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      constant0<>+0(SB), Y3
-	MOVQ         x_len+8(FP), DI
-
-at113:
-	VMOVUPS    (CX)(SI*4), Y4
-	VROUNDPS   $0x09, Y4, Y5
-	VMAXPS     Y5, Y0, Y5
-	VMINPS     Y5, Y1, Y5
-	VSUBPS     Y5, Y4, Y4
-	VMOVUPS    constant13<>+0(SB), Y6
-	VANDNPS    Y4, Y6, Y6
-	VMOVUPS    constant1<>+0(SB), Y7
-	VSUBPS     Y6, Y7, Y6
-	VMAXPS     Y6, Y3, Y6
-	VMOVUPS    Y6, (AX)(SI*4)
-	VMOVUPS    constant3<>+0(SB), Y6
-	VSUBPS     Y4, Y6, Y6
-	VMINPS     Y4, Y6, Y4
-	VMAXPS     Y4, Y3, Y4
-	VMOVUPS    Y4, (BX)(SI*4)
-	VCVTTPS2DQ Y5, Y4
-	VPMULLD    Y2, Y4, Y4
-	VMOVUPS    (DX)(SI*4), Y5
-	VPADDD     Y5, Y4, Y4
-	VMOVUPS    Y4, (DX)(SI*4)
-	ADDQ       $0x08, SI
-	SUBQ       $0x08, DI
-	JGT        at113
-	VZEROUPPER
-	RET
-
-DATA constant13<>+0(SB)/8, $0x8000000080000000
-DATA constant13<>+8(SB)/8, $0x8000000080000000
-DATA constant13<>+16(SB)/8, $0x8000000080000000
-DATA constant13<>+24(SB)/8, $0x8000000080000000
-GLOBL constant13<>(SB), RODATA|NOPTR, $32
-
-// func Admit32(offset []int, pixel []float32, weight []float32, slope []float32, first float32, last float32, stride int)
-// Requires: AVX, AVX2
-TEXT ·Admit32(SB), NOSPLIT, $0-112
-	MOVQ         offset_base+0(FP), AX
-	MOVQ         pixel_base+24(FP), CX
-	MOVQ         weight_base+48(FP), DX
-	MOVQ         slope_base+72(FP), BX
-	VBROADCASTSS first+96(FP), Y0
-	VBROADCASTSS last+100(FP), Y1
-	VPBROADCASTQ stride+104(FP), Y2
-	VPSRLQ       $0x20, Y2, Y3
-	XORL         SI, SI
-	MOVQ         offset_len+8(FP), DI
-
-loop114:
-	VMOVUPS      (CX)(SI*4), Y4
-	VCMPPS       $0x1d, Y0, Y4, Y5
-	VCMPPS       $0x12, Y1, Y4, Y6
-	VANDPS       Y6, Y5, Y5
-	VANDPS       (DX)(SI*4), Y5, Y6
-	VMOVUPS      Y6, (DX)(SI*4)
-	VANDPS       (BX)(SI*4), Y5, Y6
-	VMOVUPS      Y6, (BX)(SI*4)
-	VANDPS       Y4, Y5, Y4
-	VCVTPS2DQ    Y4, Y4
-	VPMOVZXDQ    X4, Y5
-	VPMULUDQ     Y5, Y3, Y6
-	VPSLLQ       $0x20, Y6, Y6
-	VPMULUDQ     Y5, Y2, Y5
-	VPADDQ       Y6, Y5, Y5
-	VMOVUPS      Y5, (AX)(SI*8)
-	VEXTRACTF128 $0x01, Y4, X4
-	VPMOVZXDQ    X4, Y4
-	VPMULUDQ     Y4, Y3, Y5
-	VPSLLQ       $0x20, Y5, Y5
-	VPMULUDQ     Y4, Y2, Y4
-	VPADDQ       Y5, Y4, Y4
-	VMOVUPS      Y4, 32(AX)(SI*8)
-	ADDQ         $0x08, SI
-	CMPQ         SI, DI
-	JLT          loop114
-	VZEROUPPER
-	RET
-
-// func AddOffsets(dst []int, a []int, b []int)
-// Requires: AVX, AVX2
-TEXT ·AddOffsets(SB), NOSPLIT, $0-72
-	MOVQ dst_base+0(FP), AX
-	MOVQ a_base+24(FP), CX
-	MOVQ b_base+48(FP), DX
-	XORL BX, BX
-	MOVQ dst_len+8(FP), SI
-
-loop115:
-	VMOVUPS (CX)(BX*8), Y0
-	VPADDQ  (DX)(BX*8), Y0, Y0
-	VMOVUPS Y0, (AX)(BX*8)
-	ADDQ    $0x04, BX
-	CMPQ    BX, SI
-	JLT     loop115
 	VZEROUPPER
 	RET
 
 // func Gather32(dst []float32, src []float32, offset []int, weight []float32, ahead int)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·Gather32(SB), NOSPLIT, $0-104
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ offset_base+48(FP), DX
-	MOVQ weight_base+72(FP), BX
-	MOVQ ahead+96(FP), SI
-	LEAQ (CX)(SI*4), SI
+	MOVQ src_base+24(FP), AX
+	MOVQ ahead+96(FP), CX
+	LEAQ (AX)(CX*4), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ offset_base+48(FP), BX
+	MOVQ weight_base+72(FP), SI
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
+	SUBQ $0x08, R8
 
-loop116:
-	MOVQ         (DX)(DI*8), R9
-	PREFETCHT1   (SI)(R9*4)
-	MOVQ         32(DX)(DI*8), R9
-	PREFETCHT1   (SI)(R9*4)
-	MOVQ         (DX)(DI*8), R9
-	VBROADCASTSS (CX)(R9*4), Y0
-	MOVQ         8(DX)(DI*8), R9
-	VBROADCASTSS (CX)(R9*4), Y1
+at120:
+	MOVQ         (BX)(DI*8), R9
+	PREFETCHT1   (CX)(R9*4)
+	MOVQ         32(BX)(DI*8), R9
+	PREFETCHT1   (CX)(R9*4)
+	MOVQ         (BX)(DI*8), R9
+	VBROADCASTSS (AX)(R9*4), Y0
+	MOVQ         8(BX)(DI*8), R9
+	VBROADCASTSS (AX)(R9*4), Y1
 	VPBLENDD     $0x02, Y1, Y0, Y0
-	MOVQ         16(DX)(DI*8), R9
-	VBROADCASTSS (CX)(R9*4), Y1
+	MOVQ         16(BX)(DI*8), R9
+	VBROADCASTSS (AX)(R9*4), Y1
 	VPBLENDD     $0x04, Y1, Y0, Y0
-	MOVQ         24(DX)(DI*8), R9
-	VBROADCASTSS (CX)(R9*4), Y1
+	MOVQ         24(BX)(DI*8), R9
+	VBROADCASTSS (AX)(R9*4), Y1
 	VPBLENDD     $0x08, Y1, Y0, Y0
-	MOVQ         32(DX)(DI*8), R9
-	VBROADCASTSS (CX)(R9*4), Y1
+	MOVQ         32(BX)(DI*8), R9
+	VBROADCASTSS (AX)(R9*4), Y1
 	VPBLENDD     $0x10, Y1, Y0, Y0
-	MOVQ         40(DX)(DI*8), R9
-	VBROADCASTSS (CX)(R9*4), Y1
+	MOVQ         40(BX)(DI*8), R9
+	VBROADCASTSS (AX)(R9*4), Y1
 	VPBLENDD     $0x20, Y1, Y0, Y0
-	MOVQ         48(DX)(DI*8), R9
-	VBROADCASTSS (CX)(R9*4), Y1
+	MOVQ         48(BX)(DI*8), R9
+	VBROADCASTSS (AX)(R9*4), Y1
 	VPBLENDD     $0x40, Y1, Y0, Y0
-	MOVQ         56(DX)(DI*8), R9
-	VBROADCASTSS (CX)(R9*4), Y1
+	MOVQ         56(BX)(DI*8), R9
+	VBROADCASTSS (AX)(R9*4), Y1
 	VPBLENDD     $0x80, Y1, Y0, Y0
-	VMOVUPS      (BX)(DI*4), Y1
-	VCMPPS       $0x04, constant0<>+0(SB), Y1, Y2
-	VANDPS       Y2, Y0, Y0
-	VMOVUPS      (AX)(DI*4), Y2
+	VMOVUPS      (SI)(DI*4), Y1
+	VCMPPS       $0x00, constant2<>+0(SB), Y1, Y2
+	VANDNPS      Y0, Y2, Y0
+	VMOVUPS      (DX)(DI*4), Y2
 	VFMADD231PS  Y0, Y1, Y2
-	VMOVUPS      Y2, (AX)(DI*4)
+	VMOVUPS      Y2, (DX)(DI*4)
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JLT          loop116
+	JLE          at120
+	CMPQ         DI, dst_len+8(FP)
+	JGE          at121
+	MOVQ         R8, DI
+	JMP          at120
+
+at121:
 	VZEROUPPER
 	RET
 
 // func GatherBytes32(dst []float32, src []uint8, offset []int, weight []float32, ahead int)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·GatherBytes32(SB), NOSPLIT, $0-104
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ offset_base+48(FP), DX
-	MOVQ weight_base+72(FP), BX
-	MOVQ ahead+96(FP), SI
-	LEAQ (CX)(SI*1), SI
+	MOVQ src_base+24(FP), AX
+	MOVQ ahead+96(FP), CX
+	LEAQ (AX)(CX*1), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ offset_base+48(FP), BX
+	MOVQ weight_base+72(FP), SI
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
+	SUBQ $0x08, R8
 
-loop117:
-	MOVQ        (DX)(DI*8), R9
-	PREFETCHT1  (SI)(R9*1)
-	MOVQ        32(DX)(DI*8), R9
-	PREFETCHT1  (SI)(R9*1)
-	VMOVUPS     constant0<>+0(SB), Y0
-	MOVQ        (DX)(DI*8), R9
-	VPINSRB     $0x00, (CX)(R9*1), X0, X0
-	MOVQ        8(DX)(DI*8), R9
-	VPINSRB     $0x01, (CX)(R9*1), X0, X0
-	MOVQ        16(DX)(DI*8), R9
-	VPINSRB     $0x02, (CX)(R9*1), X0, X0
-	MOVQ        24(DX)(DI*8), R9
-	VPINSRB     $0x03, (CX)(R9*1), X0, X0
-	MOVQ        32(DX)(DI*8), R9
-	VPINSRB     $0x04, (CX)(R9*1), X0, X0
-	MOVQ        40(DX)(DI*8), R9
-	VPINSRB     $0x05, (CX)(R9*1), X0, X0
-	MOVQ        48(DX)(DI*8), R9
-	VPINSRB     $0x06, (CX)(R9*1), X0, X0
-	MOVQ        56(DX)(DI*8), R9
-	VPINSRB     $0x07, (CX)(R9*1), X0, X0
+at122:
+	MOVQ        (BX)(DI*8), R9
+	PREFETCHT1  (CX)(R9*1)
+	MOVQ        32(BX)(DI*8), R9
+	PREFETCHT1  (CX)(R9*1)
+	VXORPS      Y0, Y0, Y0
+	MOVQ        (BX)(DI*8), R9
+	VPINSRB     $0x00, (AX)(R9*1), X0, X0
+	MOVQ        8(BX)(DI*8), R9
+	VPINSRB     $0x01, (AX)(R9*1), X0, X0
+	MOVQ        16(BX)(DI*8), R9
+	VPINSRB     $0x02, (AX)(R9*1), X0, X0
+	MOVQ        24(BX)(DI*8), R9
+	VPINSRB     $0x03, (AX)(R9*1), X0, X0
+	MOVQ        32(BX)(DI*8), R9
+	VPINSRB     $0x04, (AX)(R9*1), X0, X0
+	MOVQ        40(BX)(DI*8), R9
+	VPINSRB     $0x05, (AX)(R9*1), X0, X0
+	MOVQ        48(BX)(DI*8), R9
+	VPINSRB     $0x06, (AX)(R9*1), X0, X0
+	MOVQ        56(BX)(DI*8), R9
+	VPINSRB     $0x07, (AX)(R9*1), X0, X0
 	VPMOVZXBD   X0, Y0
 	VCVTDQ2PS   Y0, Y0
-	VMOVUPS     (BX)(DI*4), Y1
-	VCMPPS      $0x04, constant0<>+0(SB), Y1, Y2
-	VANDPS      Y2, Y0, Y0
-	VMOVUPS     (AX)(DI*4), Y2
+	VMOVUPS     (SI)(DI*4), Y1
+	VCMPPS      $0x00, constant2<>+0(SB), Y1, Y2
+	VANDNPS     Y0, Y2, Y0
+	VMOVUPS     (DX)(DI*4), Y2
 	VFMADD231PS Y0, Y1, Y2
-	VMOVUPS     Y2, (AX)(DI*4)
+	VMOVUPS     Y2, (DX)(DI*4)
 	ADDQ        $0x08, DI
 	CMPQ        DI, R8
-	JLT         loop117
+	JLE         at122
+	CMPQ        DI, dst_len+8(FP)
+	JGE         at123
+	MOVQ        R8, DI
+	JMP         at122
+
+at123:
 	VZEROUPPER
 	RET
 
-// func Scatter32(g []float32, dst []float32, offset []int, weight []float32, ahead int)
-// Requires: AVX, MMX+
-TEXT ·Scatter32(SB), NOSPLIT, $0-104
-	MOVQ g_base+0(FP), AX
-	MOVQ dst_base+24(FP), CX
-	MOVQ offset_base+48(FP), DX
-	MOVQ weight_base+72(FP), BX
-	MOVQ ahead+96(FP), SI
-	LEAQ (CX)(SI*4), SI
-	XORL DI, DI
-	MOVQ g_len+8(FP), R8
+// func LocateCells32(x []float32, offset []int32, weight [][1040]float32, first float32, last float32, stride int)
+// Requires: AVX, AVX2
+TEXT ·LocateCells32(SB), NOSPLIT, $0-88
+	VBROADCASTSS first+72(FP), Y0
+	VBROADCASTSS last+76(FP), Y1
+	VSUBPS       constant0<>+0(SB), Y1, Y1
+	MOVQ         stride+80(FP), AX
+	VMOVQ        AX, X2
+	VPBROADCASTD X2, Y2
+	VXORPS       Y3, Y3, Y3
+	MOVQ         weight_base+48(FP), AX
+	MOVQ         x_base+0(FP), CX
+	MOVQ         offset_base+24(FP), DX
+	XORL         BX, BX
+	MOVQ         x_len+8(FP), SI
+	SUBQ         $0x08, SI
 
-loop118:
-	MOVQ       (DX)(DI*8), R9
-	PREFETCHT1 (SI)(R9*4)
-	MOVQ       32(DX)(DI*8), R9
-	PREFETCHT1 (SI)(R9*4)
-	VMOVUPS    constant0<>+0(SB), Y0
-	VCMPPS     $0x04, (BX)(DI*4), Y0, Y0
-	VMOVMSKPS  Y0, R9
-	TESTL      $0x00000001, R9
-	JEQ        unused119
-	MOVQ       (DX)(DI*8), R10
-	VMOVSS     (BX)(DI*4), X0
-	VMULSS     (AX)(DI*4), X0, X0
-	VADDSS     (CX)(R10*4), X0, X0
-	VMOVSS     X0, (CX)(R10*4)
+at124:
+	VMOVUPS    (CX)(BX*4), Y4
+	VROUNDPS   $0x09, Y4, Y5
+	VMAXPS     Y5, Y0, Y5
+	VMINPS     Y5, Y1, Y5
+	VSUBPS     Y5, Y4, Y4
+	VANDPS     constant13<>+0(SB), Y4, Y6
+	VMOVUPS    constant0<>+0(SB), Y7
+	VSUBPS     Y6, Y7, Y6
+	VMAXPS     Y6, Y3, Y6
+	VMOVUPS    Y6, (AX)(BX*4)
+	VMOVUPS    constant3<>+0(SB), Y6
+	VSUBPS     Y4, Y6, Y6
+	VMINPS     Y4, Y6, Y4
+	VMAXPS     Y4, Y3, Y4
+	VMOVUPS    Y4, 4160(AX)(BX*4)
+	VCVTTPS2DQ Y5, Y4
+	VPMULLD    Y2, Y4, Y4
+	VMOVUPS    (DX)(BX*4), Y5
+	VPADDD     Y5, Y4, Y4
+	VMOVUPS    Y4, (DX)(BX*4)
+	ADDQ       $0x08, BX
+	CMPQ       BX, SI
+	JLE        at124
+	CMPQ       BX, x_len+8(FP)
+	JGE        at125
+	MOVQ       SI, BX
+	JMP        at124
 
-unused119:
-	TESTL  $0x00000002, R9
-	JEQ    unused120
-	MOVQ   8(DX)(DI*8), R10
-	VMOVSS 4(BX)(DI*4), X0
-	VMULSS 4(AX)(DI*4), X0, X0
-	VADDSS (CX)(R10*4), X0, X0
-	VMOVSS X0, (CX)(R10*4)
-
-unused120:
-	TESTL  $0x00000004, R9
-	JEQ    unused121
-	MOVQ   16(DX)(DI*8), R10
-	VMOVSS 8(BX)(DI*4), X0
-	VMULSS 8(AX)(DI*4), X0, X0
-	VADDSS (CX)(R10*4), X0, X0
-	VMOVSS X0, (CX)(R10*4)
-
-unused121:
-	TESTL  $0x00000008, R9
-	JEQ    unused122
-	MOVQ   24(DX)(DI*8), R10
-	VMOVSS 12(BX)(DI*4), X0
-	VMULSS 12(AX)(DI*4), X0, X0
-	VADDSS (CX)(R10*4), X0, X0
-	VMOVSS X0, (CX)(R10*4)
-
-unused122:
-	TESTL  $0x00000010, R9
-	JEQ    unused123
-	MOVQ   32(DX)(DI*8), R10
-	VMOVSS 16(BX)(DI*4), X0
-	VMULSS 16(AX)(DI*4), X0, X0
-	VADDSS (CX)(R10*4), X0, X0
-	VMOVSS X0, (CX)(R10*4)
-
-unused123:
-	TESTL  $0x00000020, R9
-	JEQ    unused124
-	MOVQ   40(DX)(DI*8), R10
-	VMOVSS 20(BX)(DI*4), X0
-	VMULSS 20(AX)(DI*4), X0, X0
-	VADDSS (CX)(R10*4), X0, X0
-	VMOVSS X0, (CX)(R10*4)
-
-unused124:
-	TESTL  $0x00000040, R9
-	JEQ    unused125
-	MOVQ   48(DX)(DI*8), R10
-	VMOVSS 24(BX)(DI*4), X0
-	VMULSS 24(AX)(DI*4), X0, X0
-	VADDSS (CX)(R10*4), X0, X0
-	VMOVSS X0, (CX)(R10*4)
-
-unused125:
-	TESTL  $0x00000080, R9
-	JEQ    unused126
-	MOVQ   56(DX)(DI*8), R9
-	VMOVSS 28(BX)(DI*4), X0
-	VMULSS 28(AX)(DI*4), X0, X0
-	VADDSS (CX)(R9*4), X0, X0
-	VMOVSS X0, (CX)(R9*4)
-
-unused126:
-	ADDQ $0x08, DI
-	CMPQ DI, R8
-	JLT  loop118
+at125:
 	VZEROUPPER
 	RET
+
+DATA constant13<>+0(SB)/8, $0x7fffffff7fffffff
+DATA constant13<>+8(SB)/8, $0x7fffffff7fffffff
+DATA constant13<>+16(SB)/8, $0x7fffffff7fffffff
+DATA constant13<>+24(SB)/8, $0x7fffffff7fffffff
+GLOBL constant13<>(SB), RODATA|NOPTR, $32
 
 // func Pick32(dst []float32, src []float32, offset []int32, weight []float32, ahead int)
 // Requires: AVX, AVX2, MMX+
 TEXT ·Pick32(SB), NOSPLIT, $0-104
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ offset_base+48(FP), DX
-	MOVQ weight_base+72(FP), BX
-	MOVQ ahead+96(FP), SI
-	LEAQ (CX)(SI*4), SI
+	MOVQ src_base+24(FP), AX
+	MOVQ ahead+96(FP), CX
+	LEAQ (AX)(CX*4), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ offset_base+48(FP), BX
+	MOVQ weight_base+72(FP), SI
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
+	SUBQ $0x08, R8
 
-loop127:
-	MOVL         (DX)(DI*4), R9
-	PREFETCHT1   (SI)(R9*4)
-	MOVL         16(DX)(DI*4), R9
-	PREFETCHT1   (SI)(R9*4)
-	MOVL         (DX)(DI*4), R9
-	VBROADCASTSS (CX)(R9*4), Y0
-	MOVL         4(DX)(DI*4), R9
-	VBROADCASTSS (CX)(R9*4), Y1
+at126:
+	MOVL         (BX)(DI*4), R9
+	PREFETCHT1   (CX)(R9*4)
+	MOVL         16(BX)(DI*4), R9
+	PREFETCHT1   (CX)(R9*4)
+	MOVL         (BX)(DI*4), R9
+	VBROADCASTSS (AX)(R9*4), Y0
+	MOVL         4(BX)(DI*4), R9
+	VBROADCASTSS (AX)(R9*4), Y1
 	VPBLENDD     $0x02, Y1, Y0, Y0
-	MOVL         8(DX)(DI*4), R9
-	VBROADCASTSS (CX)(R9*4), Y1
+	MOVL         8(BX)(DI*4), R9
+	VBROADCASTSS (AX)(R9*4), Y1
 	VPBLENDD     $0x04, Y1, Y0, Y0
-	MOVL         12(DX)(DI*4), R9
-	VBROADCASTSS (CX)(R9*4), Y1
+	MOVL         12(BX)(DI*4), R9
+	VBROADCASTSS (AX)(R9*4), Y1
 	VPBLENDD     $0x08, Y1, Y0, Y0
-	MOVL         16(DX)(DI*4), R9
-	VBROADCASTSS (CX)(R9*4), Y1
+	MOVL         16(BX)(DI*4), R9
+	VBROADCASTSS (AX)(R9*4), Y1
 	VPBLENDD     $0x10, Y1, Y0, Y0
-	MOVL         20(DX)(DI*4), R9
-	VBROADCASTSS (CX)(R9*4), Y1
+	MOVL         20(BX)(DI*4), R9
+	VBROADCASTSS (AX)(R9*4), Y1
 	VPBLENDD     $0x20, Y1, Y0, Y0
-	MOVL         24(DX)(DI*4), R9
-	VBROADCASTSS (CX)(R9*4), Y1
+	MOVL         24(BX)(DI*4), R9
+	VBROADCASTSS (AX)(R9*4), Y1
 	VPBLENDD     $0x40, Y1, Y0, Y0
-	MOVL         28(DX)(DI*4), R9
-	VBROADCASTSS (CX)(R9*4), Y1
+	MOVL         28(BX)(DI*4), R9
+	VBROADCASTSS (AX)(R9*4), Y1
 	VPBLENDD     $0x80, Y1, Y0, Y0
-	VMOVUPS      (BX)(DI*4), Y1
-	VCMPPS       $0x04, constant0<>+0(SB), Y1, Y1
-	VANDPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (AX)(DI*4)
+	VMOVUPS      (SI)(DI*4), Y1
+	VCMPPS       $0x00, constant2<>+0(SB), Y1, Y1
+	VANDNPS      Y0, Y1, Y0
+	VMOVUPS      Y0, (DX)(DI*4)
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JLT          loop127
+	JLE          at126
+	CMPQ         DI, dst_len+8(FP)
+	JGE          at127
+	MOVQ         R8, DI
+	JMP          at126
+
+at127:
 	VZEROUPPER
 	RET
 
 // func PickBytes32(dst []float32, src []uint8, offset []int32, weight []float32, ahead int)
 // Requires: AVX, AVX2, MMX+
 TEXT ·PickBytes32(SB), NOSPLIT, $0-104
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ offset_base+48(FP), DX
-	MOVQ weight_base+72(FP), BX
-	MOVQ ahead+96(FP), SI
-	LEAQ (CX)(SI*1), SI
+	MOVQ src_base+24(FP), AX
+	MOVQ ahead+96(FP), CX
+	LEAQ (AX)(CX*1), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ offset_base+48(FP), BX
+	MOVQ weight_base+72(FP), SI
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
+	SUBQ $0x08, R8
 
-loop128:
-	MOVL       (DX)(DI*4), R9
-	PREFETCHT1 (SI)(R9*1)
-	MOVL       16(DX)(DI*4), R9
-	PREFETCHT1 (SI)(R9*1)
-	VMOVUPS    constant0<>+0(SB), Y0
-	MOVL       (DX)(DI*4), R9
-	VPINSRB    $0x00, (CX)(R9*1), X0, X0
-	MOVL       4(DX)(DI*4), R9
-	VPINSRB    $0x01, (CX)(R9*1), X0, X0
-	MOVL       8(DX)(DI*4), R9
-	VPINSRB    $0x02, (CX)(R9*1), X0, X0
-	MOVL       12(DX)(DI*4), R9
-	VPINSRB    $0x03, (CX)(R9*1), X0, X0
-	MOVL       16(DX)(DI*4), R9
-	VPINSRB    $0x04, (CX)(R9*1), X0, X0
-	MOVL       20(DX)(DI*4), R9
-	VPINSRB    $0x05, (CX)(R9*1), X0, X0
-	MOVL       24(DX)(DI*4), R9
-	VPINSRB    $0x06, (CX)(R9*1), X0, X0
-	MOVL       28(DX)(DI*4), R9
-	VPINSRB    $0x07, (CX)(R9*1), X0, X0
+at128:
+	MOVL       (BX)(DI*4), R9
+	PREFETCHT1 (CX)(R9*1)
+	MOVL       16(BX)(DI*4), R9
+	PREFETCHT1 (CX)(R9*1)
+	VXORPS     Y0, Y0, Y0
+	MOVL       (BX)(DI*4), R9
+	VPINSRB    $0x00, (AX)(R9*1), X0, X0
+	MOVL       4(BX)(DI*4), R9
+	VPINSRB    $0x01, (AX)(R9*1), X0, X0
+	MOVL       8(BX)(DI*4), R9
+	VPINSRB    $0x02, (AX)(R9*1), X0, X0
+	MOVL       12(BX)(DI*4), R9
+	VPINSRB    $0x03, (AX)(R9*1), X0, X0
+	MOVL       16(BX)(DI*4), R9
+	VPINSRB    $0x04, (AX)(R9*1), X0, X0
+	MOVL       20(BX)(DI*4), R9
+	VPINSRB    $0x05, (AX)(R9*1), X0, X0
+	MOVL       24(BX)(DI*4), R9
+	VPINSRB    $0x06, (AX)(R9*1), X0, X0
+	MOVL       28(BX)(DI*4), R9
+	VPINSRB    $0x07, (AX)(R9*1), X0, X0
 	VPMOVZXBD  X0, Y0
 	VCVTDQ2PS  Y0, Y0
-	VMOVUPS    (BX)(DI*4), Y1
-	VCMPPS     $0x04, constant0<>+0(SB), Y1, Y1
-	VANDPS     Y1, Y0, Y0
-	VMOVUPS    Y0, (AX)(DI*4)
+	VMOVUPS    (SI)(DI*4), Y1
+	VCMPPS     $0x00, constant2<>+0(SB), Y1, Y1
+	VANDNPS    Y0, Y1, Y0
+	VMOVUPS    Y0, (DX)(DI*4)
 	ADDQ       $0x08, DI
 	CMPQ       DI, R8
-	JLT        loop128
+	JLE        at128
+	CMPQ       DI, dst_len+8(FP)
+	JGE        at129
+	MOVQ       R8, DI
+	JMP        at128
+
+at129:
+	VZEROUPPER
+	RET
+
+// func Ramp32(dst []float32, height int, width int, origin float32, dx float32, dy float32)
+// Requires: AVX, FMA3
+TEXT ·Ramp32(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         width+32(FP), CX
+	VBROADCASTSS origin+40(FP), Y0
+	VBROADCASTSS dx+44(FP), Y1
+	VBROADCASTSS dy+48(FP), Y2
+	VXORPS       Y3, Y3, Y3
+	MOVQ         height+24(FP), DX
+
+at130:
+	LEAQ        (AX), BX
+	VMOVUPS     Y0, Y4
+	VFMADD231PS Y2, Y3, Y4
+	VMOVUPS     constant14<>+0(SB), Y5
+	MOVQ        CX, SI
+
+at131:
+	VMOVUPS     Y4, Y6
+	VFMADD231PS Y1, Y5, Y6
+	VMOVUPS     Y6, (BX)
+	ADDQ        $0x20, BX
+	VADDPS      constant15<>+0(SB), Y5, Y5
+	SUBQ        $0x08, SI
+	JGT         at131
+	LEAQ        (AX)(CX*4), AX
+	VADDPS      constant0<>+0(SB), Y3, Y3
+	SUBQ        $0x01, DX
+	JGT         at130
+	VZEROUPPER
+	RET
+
+DATA constant14<>+0(SB)/8, $0x3f80000000000000
+DATA constant14<>+8(SB)/8, $0x4040000040000000
+DATA constant14<>+16(SB)/8, $0x40a0000040800000
+DATA constant14<>+24(SB)/8, $0x40e0000040c00000
+GLOBL constant14<>(SB), RODATA|NOPTR, $32
+
+DATA constant15<>+0(SB)/8, $0x4100000041000000
+DATA constant15<>+8(SB)/8, $0x4100000041000000
+DATA constant15<>+16(SB)/8, $0x4100000041000000
+DATA constant15<>+24(SB)/8, $0x4100000041000000
+GLOBL constant15<>(SB), RODATA|NOPTR, $32
+
+// func Scatter32(g []float32, dst []float32, offset []int, weight []float32, ahead int)
+// Requires: AVX, MMX+
+TEXT ·Scatter32(SB), NOSPLIT, $32-104
+	MOVQ dst_base+24(FP), AX
+	MOVQ ahead+96(FP), CX
+	LEAQ (AX)(CX*4), CX
+	MOVQ g_base+0(FP), DX
+	MOVQ offset_base+48(FP), BX
+	MOVQ weight_base+72(FP), SI
+	XORL DI, DI
+	MOVQ g_len+8(FP), R8
+	SUBQ $0x08, R8
+
+at132:
+	MOVQ       (BX)(DI*8), R9
+	PREFETCHT1 (CX)(R9*4)
+	MOVQ       32(BX)(DI*8), R9
+	PREFETCHT1 (CX)(R9*4)
+	VMOVUPS    (SI)(DI*4), Y0
+	VCMPPS     $0x00, constant2<>+0(SB), Y0, Y1
+	VMOVMSKPS  Y1, R9
+	VMULPS     (DX)(DI*4), Y0, Y0
+	VMOVUPS    Y0, (SP)
+	TESTQ      $+1, R9
+	JNE        at133
+	MOVQ       (BX)(DI*8), R10
+	VMOVSS     (AX)(R10*4), X0
+	VADDSS     (SP), X0, X0
+	VMOVSS     X0, (AX)(R10*4)
+
+at133:
+	TESTQ  $+2, R9
+	JNE    at134
+	MOVQ   8(BX)(DI*8), R10
+	VMOVSS (AX)(R10*4), X0
+	VADDSS 4(SP), X0, X0
+	VMOVSS X0, (AX)(R10*4)
+
+at134:
+	TESTQ  $+4, R9
+	JNE    at135
+	MOVQ   16(BX)(DI*8), R10
+	VMOVSS (AX)(R10*4), X0
+	VADDSS 8(SP), X0, X0
+	VMOVSS X0, (AX)(R10*4)
+
+at135:
+	TESTQ  $+8, R9
+	JNE    at136
+	MOVQ   24(BX)(DI*8), R10
+	VMOVSS (AX)(R10*4), X0
+	VADDSS 12(SP), X0, X0
+	VMOVSS X0, (AX)(R10*4)
+
+at136:
+	TESTQ  $+16, R9
+	JNE    at137
+	MOVQ   32(BX)(DI*8), R10
+	VMOVSS (AX)(R10*4), X0
+	VADDSS 16(SP), X0, X0
+	VMOVSS X0, (AX)(R10*4)
+
+at137:
+	TESTQ  $+32, R9
+	JNE    at138
+	MOVQ   40(BX)(DI*8), R10
+	VMOVSS (AX)(R10*4), X0
+	VADDSS 20(SP), X0, X0
+	VMOVSS X0, (AX)(R10*4)
+
+at138:
+	TESTQ  $+64, R9
+	JNE    at139
+	MOVQ   48(BX)(DI*8), R10
+	VMOVSS (AX)(R10*4), X0
+	VADDSS 24(SP), X0, X0
+	VMOVSS X0, (AX)(R10*4)
+
+at139:
+	TESTQ  $+128, R9
+	JNE    at140
+	MOVQ   56(BX)(DI*8), R9
+	VMOVSS (AX)(R9*4), X0
+	VADDSS 28(SP), X0, X0
+	VMOVSS X0, (AX)(R9*4)
+
+at140:
+	ADDQ $0x08, DI
+	CMPQ DI, R8
+	JLE  at132
+	CMPQ DI, g_len+8(FP)
+	JGE  at141
+	MOVQ R8, DI
+	JMP  at132
+
+at141:
+	VZEROUPPER
+	RET
+
+// func ScatterCubes32(g []float32, dst []float32, offset []int32, shares []float32, down int, back int, ahead int)
+// Requires: AVX, MMX+
+TEXT ·ScatterCubes32(SB), NOSPLIT, $8-120
+	MOVQ g_base+0(FP), AX
+	MOVQ dst_base+24(FP), CX
+	MOVQ down+96(FP), DX
+	LEAQ (CX)(DX*4), DX
+	MOVQ back+104(FP), BX
+	LEAQ (CX)(BX*4), SI
+	LEAQ (DX)(BX*4), BX
+	MOVQ offset_base+48(FP), DI
+	MOVQ shares_base+72(FP), R8
+	MOVQ ahead+112(FP), R9
+	LEAQ (BX)(R9*4), R9
+	XORL R10, R10
+	MOVQ g_len+8(FP), R11
+	SUBQ $0x7f, R11
+	CMPQ R10, R11
+	JGE  at142
+
+at143:
+	MOVQ R10, R12
+	MOVQ R10, R13
+	ADDQ $0x08, R13
+
+at144:
+	IMUL3Q       $0x10, R12, R14
+	LEAQ         (R8)(R14*1), R14
+	MOVQ         R12, R15
+	ANDQ         $0x07, R15
+	IMUL3Q       $0x0f, R15, R15
+	ADDQ         R12, R15
+	MOVL         (DI)(R15*4), BP
+	PREFETCHT1   (R9)(BP*4)
+	MOVL         8(DI)(R15*4), BP
+	PREFETCHT1   (R9)(BP*4)
+	MOVL         16(DI)(R15*4), BP
+	PREFETCHT1   (R9)(BP*4)
+	MOVL         24(DI)(R15*4), BP
+	PREFETCHT1   (R9)(BP*4)
+	MOVL         32(DI)(R15*4), BP
+	PREFETCHT1   (R9)(BP*4)
+	MOVL         40(DI)(R15*4), BP
+	PREFETCHT1   (R9)(BP*4)
+	MOVL         48(DI)(R15*4), BP
+	PREFETCHT1   (R9)(BP*4)
+	MOVL         56(DI)(R15*4), R15
+	PREFETCHT1   (R9)(R15*4)
+	MOVL         (DI)(R12*4), R15
+	VBROADCASTSS (AX)(R12*4), Y0
+	VMOVUPS      (R14), X1
+	VMULPS       Y0, Y1, Y1
+	VMOVSD       (CX)(R15*4), X2
+	VMOVHPS      (DX)(R15*4), X2, X2
+	VADDPS       X1, X2, X2
+	VMOVSD       X2, (CX)(R15*4)
+	VMOVHPS      X2, (DX)(R15*4)
+	VMOVUPS      16640(R14), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (SI)(R15*4), X1
+	VMOVHPS      (BX)(R15*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (SI)(R15*4)
+	VMOVHPS      X1, (BX)(R15*4)
+	MOVL         32(DI)(R12*4), R15
+	VBROADCASTSS 32(AX)(R12*4), Y0
+	VMOVUPS      128(R14), X1
+	VMULPS       Y0, Y1, Y1
+	VMOVSD       (CX)(R15*4), X2
+	VMOVHPS      (DX)(R15*4), X2, X2
+	VADDPS       X1, X2, X2
+	VMOVSD       X2, (CX)(R15*4)
+	VMOVHPS      X2, (DX)(R15*4)
+	VMOVUPS      16768(R14), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (SI)(R15*4), X1
+	VMOVHPS      (BX)(R15*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (SI)(R15*4)
+	VMOVHPS      X1, (BX)(R15*4)
+	MOVL         64(DI)(R12*4), R15
+	VBROADCASTSS 64(AX)(R12*4), Y0
+	VMOVUPS      256(R14), X1
+	VMULPS       Y0, Y1, Y1
+	VMOVSD       (CX)(R15*4), X2
+	VMOVHPS      (DX)(R15*4), X2, X2
+	VADDPS       X1, X2, X2
+	VMOVSD       X2, (CX)(R15*4)
+	VMOVHPS      X2, (DX)(R15*4)
+	VMOVUPS      16896(R14), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (SI)(R15*4), X1
+	VMOVHPS      (BX)(R15*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (SI)(R15*4)
+	VMOVHPS      X1, (BX)(R15*4)
+	MOVL         96(DI)(R12*4), R15
+	VBROADCASTSS 96(AX)(R12*4), Y0
+	VMOVUPS      384(R14), X1
+	VMULPS       Y0, Y1, Y1
+	VMOVSD       (CX)(R15*4), X2
+	VMOVHPS      (DX)(R15*4), X2, X2
+	VADDPS       X1, X2, X2
+	VMOVSD       X2, (CX)(R15*4)
+	VMOVHPS      X2, (DX)(R15*4)
+	VMOVUPS      17024(R14), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (SI)(R15*4), X1
+	VMOVHPS      (BX)(R15*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (SI)(R15*4)
+	VMOVHPS      X1, (BX)(R15*4)
+	MOVL         128(DI)(R12*4), R15
+	VBROADCASTSS 128(AX)(R12*4), Y0
+	VMOVUPS      512(R14), X1
+	VMULPS       Y0, Y1, Y1
+	VMOVSD       (CX)(R15*4), X2
+	VMOVHPS      (DX)(R15*4), X2, X2
+	VADDPS       X1, X2, X2
+	VMOVSD       X2, (CX)(R15*4)
+	VMOVHPS      X2, (DX)(R15*4)
+	VMOVUPS      17152(R14), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (SI)(R15*4), X1
+	VMOVHPS      (BX)(R15*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (SI)(R15*4)
+	VMOVHPS      X1, (BX)(R15*4)
+	MOVL         160(DI)(R12*4), R15
+	VBROADCASTSS 160(AX)(R12*4), Y0
+	VMOVUPS      640(R14), X1
+	VMULPS       Y0, Y1, Y1
+	VMOVSD       (CX)(R15*4), X2
+	VMOVHPS      (DX)(R15*4), X2, X2
+	VADDPS       X1, X2, X2
+	VMOVSD       X2, (CX)(R15*4)
+	VMOVHPS      X2, (DX)(R15*4)
+	VMOVUPS      17280(R14), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (SI)(R15*4), X1
+	VMOVHPS      (BX)(R15*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (SI)(R15*4)
+	VMOVHPS      X1, (BX)(R15*4)
+	MOVL         192(DI)(R12*4), R15
+	VBROADCASTSS 192(AX)(R12*4), Y0
+	VMOVUPS      768(R14), X1
+	VMULPS       Y0, Y1, Y1
+	VMOVSD       (CX)(R15*4), X2
+	VMOVHPS      (DX)(R15*4), X2, X2
+	VADDPS       X1, X2, X2
+	VMOVSD       X2, (CX)(R15*4)
+	VMOVHPS      X2, (DX)(R15*4)
+	VMOVUPS      17408(R14), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (SI)(R15*4), X1
+	VMOVHPS      (BX)(R15*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (SI)(R15*4)
+	VMOVHPS      X1, (BX)(R15*4)
+	MOVL         224(DI)(R12*4), R15
+	VBROADCASTSS 224(AX)(R12*4), Y0
+	VMOVUPS      896(R14), X1
+	VMULPS       Y0, Y1, Y1
+	VMOVSD       (CX)(R15*4), X2
+	VMOVHPS      (DX)(R15*4), X2, X2
+	VADDPS       X1, X2, X2
+	VMOVSD       X2, (CX)(R15*4)
+	VMOVHPS      X2, (DX)(R15*4)
+	VMOVUPS      17536(R14), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (SI)(R15*4), X1
+	VMOVHPS      (BX)(R15*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (SI)(R15*4)
+	VMOVHPS      X1, (BX)(R15*4)
+	MOVL         256(DI)(R12*4), R15
+	VBROADCASTSS 256(AX)(R12*4), Y0
+	VMOVUPS      1024(R14), X1
+	VMULPS       Y0, Y1, Y1
+	VMOVSD       (CX)(R15*4), X2
+	VMOVHPS      (DX)(R15*4), X2, X2
+	VADDPS       X1, X2, X2
+	VMOVSD       X2, (CX)(R15*4)
+	VMOVHPS      X2, (DX)(R15*4)
+	VMOVUPS      17664(R14), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (SI)(R15*4), X1
+	VMOVHPS      (BX)(R15*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (SI)(R15*4)
+	VMOVHPS      X1, (BX)(R15*4)
+	MOVL         288(DI)(R12*4), R15
+	VBROADCASTSS 288(AX)(R12*4), Y0
+	VMOVUPS      1152(R14), X1
+	VMULPS       Y0, Y1, Y1
+	VMOVSD       (CX)(R15*4), X2
+	VMOVHPS      (DX)(R15*4), X2, X2
+	VADDPS       X1, X2, X2
+	VMOVSD       X2, (CX)(R15*4)
+	VMOVHPS      X2, (DX)(R15*4)
+	VMOVUPS      17792(R14), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (SI)(R15*4), X1
+	VMOVHPS      (BX)(R15*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (SI)(R15*4)
+	VMOVHPS      X1, (BX)(R15*4)
+	MOVL         320(DI)(R12*4), R15
+	VBROADCASTSS 320(AX)(R12*4), Y0
+	VMOVUPS      1280(R14), X1
+	VMULPS       Y0, Y1, Y1
+	VMOVSD       (CX)(R15*4), X2
+	VMOVHPS      (DX)(R15*4), X2, X2
+	VADDPS       X1, X2, X2
+	VMOVSD       X2, (CX)(R15*4)
+	VMOVHPS      X2, (DX)(R15*4)
+	VMOVUPS      17920(R14), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (SI)(R15*4), X1
+	VMOVHPS      (BX)(R15*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (SI)(R15*4)
+	VMOVHPS      X1, (BX)(R15*4)
+	MOVL         352(DI)(R12*4), R15
+	VBROADCASTSS 352(AX)(R12*4), Y0
+	VMOVUPS      1408(R14), X1
+	VMULPS       Y0, Y1, Y1
+	VMOVSD       (CX)(R15*4), X2
+	VMOVHPS      (DX)(R15*4), X2, X2
+	VADDPS       X1, X2, X2
+	VMOVSD       X2, (CX)(R15*4)
+	VMOVHPS      X2, (DX)(R15*4)
+	VMOVUPS      18048(R14), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (SI)(R15*4), X1
+	VMOVHPS      (BX)(R15*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (SI)(R15*4)
+	VMOVHPS      X1, (BX)(R15*4)
+	MOVL         384(DI)(R12*4), R15
+	VBROADCASTSS 384(AX)(R12*4), Y0
+	VMOVUPS      1536(R14), X1
+	VMULPS       Y0, Y1, Y1
+	VMOVSD       (CX)(R15*4), X2
+	VMOVHPS      (DX)(R15*4), X2, X2
+	VADDPS       X1, X2, X2
+	VMOVSD       X2, (CX)(R15*4)
+	VMOVHPS      X2, (DX)(R15*4)
+	VMOVUPS      18176(R14), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (SI)(R15*4), X1
+	VMOVHPS      (BX)(R15*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (SI)(R15*4)
+	VMOVHPS      X1, (BX)(R15*4)
+	MOVL         416(DI)(R12*4), R15
+	VBROADCASTSS 416(AX)(R12*4), Y0
+	VMOVUPS      1664(R14), X1
+	VMULPS       Y0, Y1, Y1
+	VMOVSD       (CX)(R15*4), X2
+	VMOVHPS      (DX)(R15*4), X2, X2
+	VADDPS       X1, X2, X2
+	VMOVSD       X2, (CX)(R15*4)
+	VMOVHPS      X2, (DX)(R15*4)
+	VMOVUPS      18304(R14), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (SI)(R15*4), X1
+	VMOVHPS      (BX)(R15*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (SI)(R15*4)
+	VMOVHPS      X1, (BX)(R15*4)
+	MOVL         448(DI)(R12*4), R15
+	VBROADCASTSS 448(AX)(R12*4), Y0
+	VMOVUPS      1792(R14), X1
+	VMULPS       Y0, Y1, Y1
+	VMOVSD       (CX)(R15*4), X2
+	VMOVHPS      (DX)(R15*4), X2, X2
+	VADDPS       X1, X2, X2
+	VMOVSD       X2, (CX)(R15*4)
+	VMOVHPS      X2, (DX)(R15*4)
+	VMOVUPS      18432(R14), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (SI)(R15*4), X1
+	VMOVHPS      (BX)(R15*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (SI)(R15*4)
+	VMOVHPS      X1, (BX)(R15*4)
+	MOVL         480(DI)(R12*4), R15
+	VBROADCASTSS 480(AX)(R12*4), Y0
+	VMOVUPS      1920(R14), X1
+	VMULPS       Y0, Y1, Y1
+	VMOVSD       (CX)(R15*4), X2
+	VMOVHPS      (DX)(R15*4), X2, X2
+	VADDPS       X1, X2, X2
+	VMOVSD       X2, (CX)(R15*4)
+	VMOVHPS      X2, (DX)(R15*4)
+	VMOVUPS      18560(R14), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (SI)(R15*4), X1
+	VMOVHPS      (BX)(R15*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (SI)(R15*4)
+	VMOVHPS      X1, (BX)(R15*4)
+	ADDQ         $0x01, R12
+	CMPQ         R12, R13
+	JLT          at144
+	ADDQ         $+128, R10
+	CMPQ         R10, R11
+	JLT          at143
+
+at142:
+	CMPQ R10, g_len+8(FP)
+	JEQ  at145
+	MOVQ R10, R11
+	ADDQ $0x08, R10
+
+at146:
+	MOVQ R11, R12
+
+at147:
+	IMUL3Q       $0x10, R12, R13
+	LEAQ         (R8)(R13*1), R13
+	MOVQ         R12, R14
+	ANDQ         $0x07, R14
+	IMUL3Q       $0x00, R14, R14
+	ADDQ         R12, R14
+	MOVL         (DI)(R14*4), R14
+	PREFETCHT1   (R9)(R14*4)
+	MOVL         (DI)(R12*4), R14
+	VBROADCASTSS (AX)(R12*4), Y0
+	VMOVUPS      (R13), X1
+	VMULPS       Y0, Y1, Y1
+	VMOVSD       (CX)(R14*4), X2
+	VMOVHPS      (DX)(R14*4), X2, X2
+	VADDPS       X1, X2, X2
+	VMOVSD       X2, (CX)(R14*4)
+	VMOVHPS      X2, (DX)(R14*4)
+	VMOVUPS      16640(R13), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (SI)(R14*4), X1
+	VMOVHPS      (BX)(R14*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (SI)(R14*4)
+	VMOVHPS      X1, (BX)(R14*4)
+	ADDQ         $0x08, R12
+	CMPQ         R12, g_len+8(FP)
+	JLT          at147
+	ADDQ         $0x01, R11
+	CMPQ         R11, R10
+	JLT          at146
+
+at145:
 	VZEROUPPER
 	RET
 
 // func ScatterPoints32(g []float32, dst []float32, offset []int32, weight []float32, ahead int)
 // Requires: AVX, MMX+
-TEXT ·ScatterPoints32(SB), NOSPLIT, $0-104
-	MOVQ g_base+0(FP), AX
-	MOVQ dst_base+24(FP), CX
-	MOVQ offset_base+48(FP), DX
-	MOVQ weight_base+72(FP), BX
-	MOVQ ahead+96(FP), SI
-	LEAQ (CX)(SI*4), SI
+TEXT ·ScatterPoints32(SB), NOSPLIT, $32-104
+	MOVQ dst_base+24(FP), AX
+	MOVQ ahead+96(FP), CX
+	LEAQ (AX)(CX*4), CX
+	MOVQ g_base+0(FP), DX
+	MOVQ offset_base+48(FP), BX
+	MOVQ weight_base+72(FP), SI
 	XORL DI, DI
 	MOVQ g_len+8(FP), R8
+	SUBQ $0x08, R8
 
-loop129:
-	MOVL       (DX)(DI*4), R9
-	PREFETCHT1 (SI)(R9*4)
-	MOVL       16(DX)(DI*4), R9
-	PREFETCHT1 (SI)(R9*4)
-	VMOVUPS    constant0<>+0(SB), Y0
-	VCMPPS     $0x04, (BX)(DI*4), Y0, Y0
-	VMOVMSKPS  Y0, R9
-	TESTL      $0x00000001, R9
-	JEQ        unused130
-	MOVL       (DX)(DI*4), R10
-	VMOVSS     (BX)(DI*4), X0
-	VMULSS     (AX)(DI*4), X0, X0
-	VADDSS     (CX)(R10*4), X0, X0
-	VMOVSS     X0, (CX)(R10*4)
+at148:
+	MOVL       (BX)(DI*4), R9
+	PREFETCHT1 (CX)(R9*4)
+	MOVL       16(BX)(DI*4), R9
+	PREFETCHT1 (CX)(R9*4)
+	VMOVUPS    (SI)(DI*4), Y0
+	VCMPPS     $0x00, constant2<>+0(SB), Y0, Y1
+	VMOVMSKPS  Y1, R9
+	VMULPS     (DX)(DI*4), Y0, Y0
+	VMOVUPS    Y0, (SP)
+	TESTQ      $+1, R9
+	JNE        at149
+	MOVL       (BX)(DI*4), R10
+	VMOVSS     (AX)(R10*4), X0
+	VADDSS     (SP), X0, X0
+	VMOVSS     X0, (AX)(R10*4)
 
-unused130:
-	TESTL  $0x00000002, R9
-	JEQ    unused131
-	MOVL   4(DX)(DI*4), R10
-	VMOVSS 4(BX)(DI*4), X0
-	VMULSS 4(AX)(DI*4), X0, X0
-	VADDSS (CX)(R10*4), X0, X0
-	VMOVSS X0, (CX)(R10*4)
+at149:
+	TESTQ  $+2, R9
+	JNE    at150
+	MOVL   4(BX)(DI*4), R10
+	VMOVSS (AX)(R10*4), X0
+	VADDSS 4(SP), X0, X0
+	VMOVSS X0, (AX)(R10*4)
 
-unused131:
-	TESTL  $0x00000004, R9
-	JEQ    unused132
-	MOVL   8(DX)(DI*4), R10
-	VMOVSS 8(BX)(DI*4), X0
-	VMULSS 8(AX)(DI*4), X0, X0
-	VADDSS (CX)(R10*4), X0, X0
-	VMOVSS X0, (CX)(R10*4)
+at150:
+	TESTQ  $+4, R9
+	JNE    at151
+	MOVL   8(BX)(DI*4), R10
+	VMOVSS (AX)(R10*4), X0
+	VADDSS 8(SP), X0, X0
+	VMOVSS X0, (AX)(R10*4)
 
-unused132:
-	TESTL  $0x00000008, R9
-	JEQ    unused133
-	MOVL   12(DX)(DI*4), R10
-	VMOVSS 12(BX)(DI*4), X0
-	VMULSS 12(AX)(DI*4), X0, X0
-	VADDSS (CX)(R10*4), X0, X0
-	VMOVSS X0, (CX)(R10*4)
+at151:
+	TESTQ  $+8, R9
+	JNE    at152
+	MOVL   12(BX)(DI*4), R10
+	VMOVSS (AX)(R10*4), X0
+	VADDSS 12(SP), X0, X0
+	VMOVSS X0, (AX)(R10*4)
 
-unused133:
-	TESTL  $0x00000010, R9
-	JEQ    unused134
-	MOVL   16(DX)(DI*4), R10
-	VMOVSS 16(BX)(DI*4), X0
-	VMULSS 16(AX)(DI*4), X0, X0
-	VADDSS (CX)(R10*4), X0, X0
-	VMOVSS X0, (CX)(R10*4)
+at152:
+	TESTQ  $+16, R9
+	JNE    at153
+	MOVL   16(BX)(DI*4), R10
+	VMOVSS (AX)(R10*4), X0
+	VADDSS 16(SP), X0, X0
+	VMOVSS X0, (AX)(R10*4)
 
-unused134:
-	TESTL  $0x00000020, R9
-	JEQ    unused135
-	MOVL   20(DX)(DI*4), R10
-	VMOVSS 20(BX)(DI*4), X0
-	VMULSS 20(AX)(DI*4), X0, X0
-	VADDSS (CX)(R10*4), X0, X0
-	VMOVSS X0, (CX)(R10*4)
+at153:
+	TESTQ  $+32, R9
+	JNE    at154
+	MOVL   20(BX)(DI*4), R10
+	VMOVSS (AX)(R10*4), X0
+	VADDSS 20(SP), X0, X0
+	VMOVSS X0, (AX)(R10*4)
 
-unused135:
-	TESTL  $0x00000040, R9
-	JEQ    unused136
-	MOVL   24(DX)(DI*4), R10
-	VMOVSS 24(BX)(DI*4), X0
-	VMULSS 24(AX)(DI*4), X0, X0
-	VADDSS (CX)(R10*4), X0, X0
-	VMOVSS X0, (CX)(R10*4)
+at154:
+	TESTQ  $+64, R9
+	JNE    at155
+	MOVL   24(BX)(DI*4), R10
+	VMOVSS (AX)(R10*4), X0
+	VADDSS 24(SP), X0, X0
+	VMOVSS X0, (AX)(R10*4)
 
-unused136:
-	TESTL  $0x00000080, R9
-	JEQ    unused137
-	MOVL   28(DX)(DI*4), R9
-	VMOVSS 28(BX)(DI*4), X0
-	VMULSS 28(AX)(DI*4), X0, X0
-	VADDSS (CX)(R9*4), X0, X0
-	VMOVSS X0, (CX)(R9*4)
+at155:
+	TESTQ  $+128, R9
+	JNE    at156
+	MOVL   28(BX)(DI*4), R9
+	VMOVSS (AX)(R9*4), X0
+	VADDSS 28(SP), X0, X0
+	VMOVSS X0, (AX)(R9*4)
 
-unused137:
+at156:
 	ADDQ $0x08, DI
 	CMPQ DI, R8
-	JLT  loop129
-	VZEROUPPER
-	RET
+	JLE  at148
+	CMPQ DI, g_len+8(FP)
+	JGE  at157
+	MOVQ R8, DI
+	JMP  at148
 
-// func BlendInterleaved32(offset []int32, dst [][1040]float32, src []float32, weight [][1040]float32, right int, down int, ahead int, line int) (nan bool)
-// Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·BlendInterleaved32(SB), NOSPLIT, $0-129
-	MOVQ    src_base+48(FP), AX
-	MOVQ    down+104(FP), CX
-	LEAQ    (AX)(CX*4), CX
-	MOVQ    right+96(FP), DX
-	LEAQ    (AX)(DX*4), BX
-	LEAQ    (CX)(DX*4), DX
-	MOVQ    dst_base+24(FP), SI
-	MOVQ    offset_base+0(FP), DI
-	MOVQ    weight_base+72(FP), R8
-	MOVQ    ahead+112(FP), R9
-	LEAQ    (CX)(R9*4), R9
-	VMOVUPS constant0<>+0(SB), Y0
-	XORL    R10, R10
-	MOVQ    offset_len+8(FP), R11
-	MOVQ    $0x00000008, R12
-	CMPQ    R12, line+120(FP)
-	CMOVQLT line+120(FP), R12
-
-column138:
-	MOVL        (DI)(R10*4), R13
-	PREFETCHT1  (R9)(R13*4)
-	MOVL        16(DI)(R10*4), R13
-	PREFETCHT1  (R9)(R13*4)
-	VMOVUPS     (R8)(R10*4), Y1
-	VMOVUPS     4160(R8)(R10*4), Y2
-	MOVL        (DI)(R10*4), R13
-	VMOVSD      (AX)(R13*4), X3
-	VMOVSD      (BX)(R13*4), X4
-	MOVL        4(DI)(R10*4), R13
-	VMOVHPS     (AX)(R13*4), X3, X3
-	VMOVHPS     (BX)(R13*4), X4, X4
-	MOVL        16(DI)(R10*4), R13
-	VMOVSD      (AX)(R13*4), X5
-	VMOVSD      (BX)(R13*4), X6
-	MOVL        20(DI)(R10*4), R13
-	VMOVHPS     (AX)(R13*4), X5, X5
-	VMOVHPS     (BX)(R13*4), X6, X6
-	VINSERTF128 $0x01, X5, Y3, Y3
-	VINSERTF128 $0x01, X6, Y4, Y4
-	MOVL        8(DI)(R10*4), R13
-	VMOVSD      (AX)(R13*4), X5
-	VMOVSD      (BX)(R13*4), X6
-	MOVL        12(DI)(R10*4), R13
-	VMOVHPS     (AX)(R13*4), X5, X5
-	VMOVHPS     (BX)(R13*4), X6, X6
-	MOVL        24(DI)(R10*4), R13
-	VMOVSD      (AX)(R13*4), X7
-	VMOVSD      (BX)(R13*4), X8
-	MOVL        28(DI)(R10*4), R13
-	VMOVHPS     (AX)(R13*4), X7, X7
-	VMOVHPS     (BX)(R13*4), X8, X8
-	VINSERTF128 $0x01, X7, Y5, Y5
-	VINSERTF128 $0x01, X8, Y6, Y6
-	VSHUFPS     $0x88, Y5, Y3, Y7
-	VSHUFPS     $0xdd, Y5, Y3, Y3
-	VSHUFPS     $0x88, Y6, Y4, Y5
-	VSHUFPS     $0xdd, Y6, Y4, Y4
-	VMULPS      Y1, Y7, Y6
-	VFMADD231PS Y2, Y5, Y6
-	VMULPS      Y1, Y3, Y3
-	VFMADD231PS Y2, Y4, Y3
-	MOVL        (DI)(R10*4), R13
-	VMOVSD      (CX)(R13*4), X4
-	VMOVSD      (DX)(R13*4), X5
-	MOVL        4(DI)(R10*4), R13
-	VMOVHPS     (CX)(R13*4), X4, X4
-	VMOVHPS     (DX)(R13*4), X5, X5
-	MOVL        16(DI)(R10*4), R13
-	VMOVSD      (CX)(R13*4), X7
-	VMOVSD      (DX)(R13*4), X8
-	MOVL        20(DI)(R10*4), R13
-	VMOVHPS     (CX)(R13*4), X7, X7
-	VMOVHPS     (DX)(R13*4), X8, X8
-	VINSERTF128 $0x01, X7, Y4, Y4
-	VINSERTF128 $0x01, X8, Y5, Y5
-	MOVL        8(DI)(R10*4), R13
-	VMOVSD      (CX)(R13*4), X7
-	VMOVSD      (DX)(R13*4), X8
-	MOVL        12(DI)(R10*4), R13
-	VMOVHPS     (CX)(R13*4), X7, X7
-	VMOVHPS     (DX)(R13*4), X8, X8
-	MOVL        24(DI)(R10*4), R13
-	VMOVSD      (CX)(R13*4), X9
-	VMOVSD      (DX)(R13*4), X10
-	MOVL        28(DI)(R10*4), R13
-	VMOVHPS     (CX)(R13*4), X9, X9
-	VMOVHPS     (DX)(R13*4), X10, X10
-	VINSERTF128 $0x01, X9, Y7, Y7
-	VINSERTF128 $0x01, X10, Y8, Y8
-	VSHUFPS     $0x88, Y7, Y4, Y9
-	VSHUFPS     $0xdd, Y7, Y4, Y4
-	VSHUFPS     $0x88, Y8, Y5, Y7
-	VSHUFPS     $0xdd, Y8, Y5, Y5
-	VMULPS      Y1, Y9, Y8
-	VFMADD231PS Y2, Y7, Y8
-	VMULPS      Y1, Y4, Y1
-	VFMADD231PS Y2, Y5, Y1
-	VMULPS      8320(R8)(R10*4), Y6, Y2
-	VFMADD231PS 12480(R8)(R10*4), Y8, Y2
-	VMULPS      8320(R8)(R10*4), Y3, Y3
-	VFMADD231PS 12480(R8)(R10*4), Y1, Y3
-	VMOVUPS     Y2, (SI)(R10*4)
-	VCMPPS      $0x03, Y2, Y0, Y0
-	VMOVUPS     Y3, 4160(SI)(R10*4)
-	VCMPPS      $0x03, Y3, Y0, Y0
-	ADDQ        R12, R10
-	CMPQ        R10, R11
-	JLT         column138
-	SUBQ        R11, R10
-	ADDQ        $0x08, R10
-	CMPQ        R10, R12
-	JLT         column138
-	VPTEST      Y0, Y0
-	SETNE       nan+128(FP)
-	VZEROUPPER
-	RET
-
-// func SlopeInterleaved32(offset []int32, g [][1040]float32, src []float32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, right int, down int, ahead int)
-// Requires: AVX, FMA3, MMX+
-TEXT ·SlopeInterleaved32(SB), NOSPLIT, $0-168
-	MOVQ src_base+48(FP), AX
-	MOVQ down+152(FP), CX
-	LEAQ (AX)(CX*4), CX
-	MOVQ right+144(FP), DX
-	LEAQ (AX)(DX*4), BX
-	LEAQ (CX)(DX*4), DX
-	MOVQ g_base+24(FP), SI
-	MOVQ offset_base+0(FP), DI
-	MOVQ weight_base+72(FP), R8
-	MOVQ slope_base+96(FP), R9
-	MOVQ d_base+120(FP), R10
-	MOVQ ahead+160(FP), R11
-	LEAQ (CX)(R11*4), R11
-	XORL R12, R12
-	MOVQ offset_len+8(FP), R13
-
-loop139:
-	MOVL        (DI)(R12*4), R14
-	PREFETCHT1  (R11)(R14*4)
-	MOVL        16(DI)(R12*4), R14
-	PREFETCHT1  (R11)(R14*4)
-	VMOVUPS     (R8)(R12*4), Y0
-	VMOVUPS     4160(R8)(R12*4), Y1
-	VMOVUPS     (R9)(R12*4), Y2
-	VMOVUPS     4160(R9)(R12*4), Y3
-	MOVL        (DI)(R12*4), R14
-	VMOVSD      (AX)(R14*4), X4
-	VMOVSD      (BX)(R14*4), X5
-	MOVL        4(DI)(R12*4), R14
-	VMOVHPS     (AX)(R14*4), X4, X4
-	VMOVHPS     (BX)(R14*4), X5, X5
-	MOVL        16(DI)(R12*4), R14
-	VMOVSD      (AX)(R14*4), X6
-	VMOVSD      (BX)(R14*4), X7
-	MOVL        20(DI)(R12*4), R14
-	VMOVHPS     (AX)(R14*4), X6, X6
-	VMOVHPS     (BX)(R14*4), X7, X7
-	VINSERTF128 $0x01, X6, Y4, Y4
-	VINSERTF128 $0x01, X7, Y5, Y5
-	MOVL        8(DI)(R12*4), R14
-	VMOVSD      (AX)(R14*4), X6
-	VMOVSD      (BX)(R14*4), X7
-	MOVL        12(DI)(R12*4), R14
-	VMOVHPS     (AX)(R14*4), X6, X6
-	VMOVHPS     (BX)(R14*4), X7, X7
-	MOVL        24(DI)(R12*4), R14
-	VMOVSD      (AX)(R14*4), X8
-	VMOVSD      (BX)(R14*4), X9
-	MOVL        28(DI)(R12*4), R14
-	VMOVHPS     (AX)(R14*4), X8, X8
-	VMOVHPS     (BX)(R14*4), X9, X9
-	VINSERTF128 $0x01, X8, Y6, Y6
-	VINSERTF128 $0x01, X9, Y7, Y7
-	VSHUFPS     $0x88, Y6, Y4, Y8
-	VSHUFPS     $0xdd, Y6, Y4, Y4
-	VMULPS      (SI)(R12*4), Y8, Y6
-	VFMADD231PS 4160(SI)(R12*4), Y4, Y6
-	VSHUFPS     $0x88, Y7, Y5, Y4
-	VSHUFPS     $0xdd, Y7, Y5, Y5
-	VMULPS      (SI)(R12*4), Y4, Y4
-	VFMADD231PS 4160(SI)(R12*4), Y5, Y4
-	VMULPS      Y0, Y6, Y5
-	VFMADD231PS Y1, Y4, Y5
-	VMULPS      Y2, Y6, Y6
-	VFMADD231PS Y3, Y4, Y6
-	MOVL        (DI)(R12*4), R14
-	VMOVSD      (CX)(R14*4), X4
-	VMOVSD      (DX)(R14*4), X7
-	MOVL        4(DI)(R12*4), R14
-	VMOVHPS     (CX)(R14*4), X4, X4
-	VMOVHPS     (DX)(R14*4), X7, X7
-	MOVL        16(DI)(R12*4), R14
-	VMOVSD      (CX)(R14*4), X8
-	VMOVSD      (DX)(R14*4), X9
-	MOVL        20(DI)(R12*4), R14
-	VMOVHPS     (CX)(R14*4), X8, X8
-	VMOVHPS     (DX)(R14*4), X9, X9
-	VINSERTF128 $0x01, X8, Y4, Y4
-	VINSERTF128 $0x01, X9, Y7, Y7
-	MOVL        8(DI)(R12*4), R14
-	VMOVSD      (CX)(R14*4), X8
-	VMOVSD      (DX)(R14*4), X9
-	MOVL        12(DI)(R12*4), R14
-	VMOVHPS     (CX)(R14*4), X8, X8
-	VMOVHPS     (DX)(R14*4), X9, X9
-	MOVL        24(DI)(R12*4), R14
-	VMOVSD      (CX)(R14*4), X10
-	VMOVSD      (DX)(R14*4), X11
-	MOVL        28(DI)(R12*4), R14
-	VMOVHPS     (CX)(R14*4), X10, X10
-	VMOVHPS     (DX)(R14*4), X11, X11
-	VINSERTF128 $0x01, X10, Y8, Y8
-	VINSERTF128 $0x01, X11, Y9, Y9
-	VSHUFPS     $0x88, Y8, Y4, Y10
-	VSHUFPS     $0xdd, Y8, Y4, Y4
-	VMULPS      (SI)(R12*4), Y10, Y8
-	VFMADD231PS 4160(SI)(R12*4), Y4, Y8
-	VSHUFPS     $0x88, Y9, Y7, Y4
-	VSHUFPS     $0xdd, Y9, Y7, Y7
-	VMULPS      (SI)(R12*4), Y4, Y4
-	VFMADD231PS 4160(SI)(R12*4), Y7, Y4
-	VMULPS      Y0, Y8, Y0
-	VFMADD231PS Y1, Y4, Y0
-	VMULPS      Y2, Y8, Y1
-	VFMADD231PS Y3, Y4, Y1
-	VMULPS      8320(R8)(R12*4), Y5, Y2
-	VFMADD231PS 12480(R8)(R12*4), Y0, Y2
-	VMULPS      8320(R8)(R12*4), Y6, Y2
-	VFMADD231PS 12480(R8)(R12*4), Y1, Y2
-	VMULPS      8320(R9)(R12*4), Y5, Y1
-	VFMADD231PS 12480(R9)(R12*4), Y0, Y1
-	VADDPS      (R10)(R12*4), Y2, Y0
-	VMOVUPS     Y0, (R10)(R12*4)
-	VADDPS      4160(R10)(R12*4), Y1, Y0
-	VMOVUPS     Y0, 4160(R10)(R12*4)
-	ADDQ        $0x08, R12
-	CMPQ        R12, R13
-	JLT         loop139
-	VZEROUPPER
-	RET
-
-// func BlendBytes32(offset []int32, dst [][1040]float32, src []uint8, weight [][1040]float32, right int, down int, ahead int, line int)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·BlendBytes32(SB), NOSPLIT, $0-128
-	MOVQ         src_base+48(FP), AX
-	MOVQ         down+104(FP), CX
-	LEAQ         (AX)(CX*1), CX
-	MOVQ         offset_base+0(FP), DX
-	MOVQ         dst_base+24(FP), BX
-	MOVQ         weight_base+72(FP), SI
-	MOVQ         right+96(FP), DI
-	MOVQ         $0x00000008, R8
-	SUBQ         DI, R8
-	MOVQ         dst_len+32(FP), R9
-	SUBQ         R9, R8
-	SUBQ         R8, CX
-	VMOVQ        DI, X0
-	VPBROADCASTB X0, Y0
-	VANDPS       constant15<>+0(SB), Y0, Y0
-	VPADDB       constant14<>+0(SB), Y0, Y0
-	VMOVQ        R8, X1
-	VPBROADCASTB X1, Y1
-	VPADDB       Y0, Y1, Y1
-	MOVQ         ahead+112(FP), DI
-	LEAQ         (CX)(DI*1), DI
-	MOVQ         dst_len+32(FP), R8
-	CMPQ         R8, $0x01
-	JNE          other141
-	XORL         R8, R8
-	MOVQ         offset_len+8(FP), R9
-	MOVQ         $0x00000008, R10
-	CMPQ         R10, line+120(FP)
-	CMOVQLT      line+120(FP), R10
-
-column142:
-	MOVL        (DX)(R8*4), R11
-	PREFETCHT1  (DI)(R11*1)
-	MOVL        16(DX)(R8*4), R11
-	PREFETCHT1  (DI)(R11*1)
-	MOVL        (DX)(R8*4), R11
-	VMOVSD      (AX)(R11*1), X2
-	VMOVSD      (CX)(R11*1), X3
-	MOVL        4(DX)(R8*4), R11
-	VMOVHPS     (AX)(R11*1), X2, X2
-	VMOVHPS     (CX)(R11*1), X3, X3
-	MOVL        16(DX)(R8*4), R11
-	VMOVSD      (AX)(R11*1), X4
-	VMOVSD      (CX)(R11*1), X5
-	MOVL        20(DX)(R8*4), R11
-	VMOVHPS     (AX)(R11*1), X4, X4
-	VMOVHPS     (CX)(R11*1), X5, X5
-	VINSERTF128 $0x01, X4, Y2, Y2
-	VINSERTF128 $0x01, X5, Y3, Y3
-	MOVL        8(DX)(R8*4), R11
-	VMOVSD      (AX)(R11*1), X4
-	VMOVSD      (CX)(R11*1), X5
-	MOVL        12(DX)(R8*4), R11
-	VMOVHPS     (AX)(R11*1), X4, X4
-	VMOVHPS     (CX)(R11*1), X5, X5
-	MOVL        24(DX)(R8*4), R11
-	VMOVSD      (AX)(R11*1), X6
-	VMOVSD      (CX)(R11*1), X7
-	MOVL        28(DX)(R8*4), R11
-	VMOVHPS     (AX)(R11*1), X6, X6
-	VMOVHPS     (CX)(R11*1), X7, X7
-	VINSERTF128 $0x01, X6, Y4, Y4
-	VINSERTF128 $0x01, X7, Y5, Y5
-	VPSHUFB     Y0, Y2, Y2
-	VPSHUFB     Y0, Y4, Y4
-	VSHUFPS     $0x88, Y4, Y2, Y6
-	VSHUFPS     $0xdd, Y4, Y2, Y2
-	VPSHUFB     Y1, Y3, Y3
-	VPSHUFB     Y1, Y5, Y4
-	VSHUFPS     $0x88, Y4, Y3, Y5
-	VSHUFPS     $0xdd, Y4, Y3, Y3
-	VMOVUPS     (SI)(R8*4), Y4
-	VMOVUPS     4160(SI)(R8*4), Y7
-	VMOVUPS     constant16<>+0(SB), Y8
-	VPSHUFB     Y8, Y6, Y6
-	VCVTDQ2PS   Y6, Y6
-	VPSHUFB     Y8, Y2, Y2
-	VCVTDQ2PS   Y2, Y2
-	VMULPS      Y4, Y6, Y6
-	VFMADD231PS Y7, Y2, Y6
-	VPSHUFB     Y8, Y5, Y2
-	VCVTDQ2PS   Y2, Y2
-	VPSHUFB     Y8, Y3, Y3
-	VCVTDQ2PS   Y3, Y3
-	VMULPS      Y4, Y2, Y2
-	VFMADD231PS Y7, Y3, Y2
-	VMULPS      8320(SI)(R8*4), Y6, Y3
-	VFMADD231PS 12480(SI)(R8*4), Y2, Y3
-	VMOVUPS     Y3, (BX)(R8*4)
-	ADDQ        R10, R8
-	CMPQ        R8, R9
-	JLT         column142
-	SUBQ        R9, R8
-	ADDQ        $0x08, R8
-	CMPQ        R8, R10
-	JLT         column142
-	JMP         done140
-
-other141:
-	CMPQ    R8, $0x02
-	JNE     other143
-	XORL    R8, R8
-	MOVQ    offset_len+8(FP), R9
-	MOVQ    $0x00000008, R10
-	CMPQ    R10, line+120(FP)
-	CMOVQLT line+120(FP), R10
-
-column144:
-	MOVL        (DX)(R8*4), R11
-	PREFETCHT1  (DI)(R11*1)
-	MOVL        16(DX)(R8*4), R11
-	PREFETCHT1  (DI)(R11*1)
-	MOVL        (DX)(R8*4), R11
-	VMOVSD      (AX)(R11*1), X2
-	VMOVSD      (CX)(R11*1), X3
-	MOVL        4(DX)(R8*4), R11
-	VMOVHPS     (AX)(R11*1), X2, X2
-	VMOVHPS     (CX)(R11*1), X3, X3
-	MOVL        16(DX)(R8*4), R11
-	VMOVSD      (AX)(R11*1), X4
-	VMOVSD      (CX)(R11*1), X5
-	MOVL        20(DX)(R8*4), R11
-	VMOVHPS     (AX)(R11*1), X4, X4
-	VMOVHPS     (CX)(R11*1), X5, X5
-	VINSERTF128 $0x01, X4, Y2, Y2
-	VINSERTF128 $0x01, X5, Y3, Y3
-	MOVL        8(DX)(R8*4), R11
-	VMOVSD      (AX)(R11*1), X4
-	VMOVSD      (CX)(R11*1), X5
-	MOVL        12(DX)(R8*4), R11
-	VMOVHPS     (AX)(R11*1), X4, X4
-	VMOVHPS     (CX)(R11*1), X5, X5
-	MOVL        24(DX)(R8*4), R11
-	VMOVSD      (AX)(R11*1), X6
-	VMOVSD      (CX)(R11*1), X7
-	MOVL        28(DX)(R8*4), R11
-	VMOVHPS     (AX)(R11*1), X6, X6
-	VMOVHPS     (CX)(R11*1), X7, X7
-	VINSERTF128 $0x01, X6, Y4, Y4
-	VINSERTF128 $0x01, X7, Y5, Y5
-	VPSHUFB     Y0, Y2, Y2
-	VPSHUFB     Y0, Y4, Y4
-	VSHUFPS     $0x88, Y4, Y2, Y6
-	VSHUFPS     $0xdd, Y4, Y2, Y2
-	VPSHUFB     Y1, Y3, Y3
-	VPSHUFB     Y1, Y5, Y4
-	VSHUFPS     $0x88, Y4, Y3, Y5
-	VSHUFPS     $0xdd, Y4, Y3, Y3
-	VMOVUPS     (SI)(R8*4), Y4
-	VMOVUPS     4160(SI)(R8*4), Y7
-	VMOVUPS     constant16<>+0(SB), Y8
-	VPSHUFB     Y8, Y6, Y9
-	VCVTDQ2PS   Y9, Y9
-	VPSHUFB     Y8, Y2, Y10
-	VCVTDQ2PS   Y10, Y10
-	VMULPS      Y4, Y9, Y9
-	VFMADD231PS Y7, Y10, Y9
-	VPSHUFB     Y8, Y5, Y10
-	VCVTDQ2PS   Y10, Y10
-	VPSHUFB     Y8, Y3, Y8
-	VCVTDQ2PS   Y8, Y8
-	VMULPS      Y4, Y10, Y10
-	VFMADD231PS Y7, Y8, Y10
-	VMULPS      8320(SI)(R8*4), Y9, Y8
-	VFMADD231PS 12480(SI)(R8*4), Y10, Y8
-	VMOVUPS     Y8, (BX)(R8*4)
-	VMOVUPS     constant17<>+0(SB), Y8
-	VPSHUFB     Y8, Y6, Y6
-	VCVTDQ2PS   Y6, Y6
-	VPSHUFB     Y8, Y2, Y2
-	VCVTDQ2PS   Y2, Y2
-	VMULPS      Y4, Y6, Y6
-	VFMADD231PS Y7, Y2, Y6
-	VPSHUFB     Y8, Y5, Y2
-	VCVTDQ2PS   Y2, Y2
-	VPSHUFB     Y8, Y3, Y3
-	VCVTDQ2PS   Y3, Y3
-	VMULPS      Y4, Y2, Y2
-	VFMADD231PS Y7, Y3, Y2
-	VMULPS      8320(SI)(R8*4), Y6, Y3
-	VFMADD231PS 12480(SI)(R8*4), Y2, Y3
-	VMOVUPS     Y3, 4160(BX)(R8*4)
-	ADDQ        R10, R8
-	CMPQ        R8, R9
-	JLT         column144
-	SUBQ        R9, R8
-	ADDQ        $0x08, R8
-	CMPQ        R8, R10
-	JLT         column144
-	JMP         done140
-
-other143:
-	CMPQ    R8, $0x03
-	JNE     other145
-	XORL    R8, R8
-	MOVQ    offset_len+8(FP), R9
-	MOVQ    $0x00000008, R10
-	CMPQ    R10, line+120(FP)
-	CMOVQLT line+120(FP), R10
-
-column146:
-	MOVL        (DX)(R8*4), R11
-	PREFETCHT1  (DI)(R11*1)
-	MOVL        16(DX)(R8*4), R11
-	PREFETCHT1  (DI)(R11*1)
-	MOVL        (DX)(R8*4), R11
-	VMOVSD      (AX)(R11*1), X2
-	VMOVSD      (CX)(R11*1), X3
-	MOVL        4(DX)(R8*4), R11
-	VMOVHPS     (AX)(R11*1), X2, X2
-	VMOVHPS     (CX)(R11*1), X3, X3
-	MOVL        16(DX)(R8*4), R11
-	VMOVSD      (AX)(R11*1), X4
-	VMOVSD      (CX)(R11*1), X5
-	MOVL        20(DX)(R8*4), R11
-	VMOVHPS     (AX)(R11*1), X4, X4
-	VMOVHPS     (CX)(R11*1), X5, X5
-	VINSERTF128 $0x01, X4, Y2, Y2
-	VINSERTF128 $0x01, X5, Y3, Y3
-	MOVL        8(DX)(R8*4), R11
-	VMOVSD      (AX)(R11*1), X4
-	VMOVSD      (CX)(R11*1), X5
-	MOVL        12(DX)(R8*4), R11
-	VMOVHPS     (AX)(R11*1), X4, X4
-	VMOVHPS     (CX)(R11*1), X5, X5
-	MOVL        24(DX)(R8*4), R11
-	VMOVSD      (AX)(R11*1), X6
-	VMOVSD      (CX)(R11*1), X7
-	MOVL        28(DX)(R8*4), R11
-	VMOVHPS     (AX)(R11*1), X6, X6
-	VMOVHPS     (CX)(R11*1), X7, X7
-	VINSERTF128 $0x01, X6, Y4, Y4
-	VINSERTF128 $0x01, X7, Y5, Y5
-	VPSHUFB     Y0, Y2, Y2
-	VPSHUFB     Y0, Y4, Y4
-	VSHUFPS     $0x88, Y4, Y2, Y6
-	VSHUFPS     $0xdd, Y4, Y2, Y2
-	VPSHUFB     Y1, Y3, Y3
-	VPSHUFB     Y1, Y5, Y4
-	VSHUFPS     $0x88, Y4, Y3, Y5
-	VSHUFPS     $0xdd, Y4, Y3, Y3
-	VMOVUPS     (SI)(R8*4), Y4
-	VMOVUPS     4160(SI)(R8*4), Y7
-	VMOVUPS     constant16<>+0(SB), Y8
-	VPSHUFB     Y8, Y6, Y9
-	VCVTDQ2PS   Y9, Y9
-	VPSHUFB     Y8, Y2, Y10
-	VCVTDQ2PS   Y10, Y10
-	VMULPS      Y4, Y9, Y9
-	VFMADD231PS Y7, Y10, Y9
-	VPSHUFB     Y8, Y5, Y10
-	VCVTDQ2PS   Y10, Y10
-	VPSHUFB     Y8, Y3, Y8
-	VCVTDQ2PS   Y8, Y8
-	VMULPS      Y4, Y10, Y10
-	VFMADD231PS Y7, Y8, Y10
-	VMULPS      8320(SI)(R8*4), Y9, Y8
-	VFMADD231PS 12480(SI)(R8*4), Y10, Y8
-	VMOVUPS     Y8, (BX)(R8*4)
-	VMOVUPS     constant17<>+0(SB), Y8
-	VPSHUFB     Y8, Y6, Y9
-	VCVTDQ2PS   Y9, Y9
-	VPSHUFB     Y8, Y2, Y10
-	VCVTDQ2PS   Y10, Y10
-	VMULPS      Y4, Y9, Y9
-	VFMADD231PS Y7, Y10, Y9
-	VPSHUFB     Y8, Y5, Y10
-	VCVTDQ2PS   Y10, Y10
-	VPSHUFB     Y8, Y3, Y8
-	VCVTDQ2PS   Y8, Y8
-	VMULPS      Y4, Y10, Y10
-	VFMADD231PS Y7, Y8, Y10
-	VMULPS      8320(SI)(R8*4), Y9, Y8
-	VFMADD231PS 12480(SI)(R8*4), Y10, Y8
-	VMOVUPS     Y8, 4160(BX)(R8*4)
-	VMOVUPS     constant18<>+0(SB), Y8
-	VPSHUFB     Y8, Y6, Y6
-	VCVTDQ2PS   Y6, Y6
-	VPSHUFB     Y8, Y2, Y2
-	VCVTDQ2PS   Y2, Y2
-	VMULPS      Y4, Y6, Y6
-	VFMADD231PS Y7, Y2, Y6
-	VPSHUFB     Y8, Y5, Y2
-	VCVTDQ2PS   Y2, Y2
-	VPSHUFB     Y8, Y3, Y3
-	VCVTDQ2PS   Y3, Y3
-	VMULPS      Y4, Y2, Y2
-	VFMADD231PS Y7, Y3, Y2
-	VMULPS      8320(SI)(R8*4), Y6, Y3
-	VFMADD231PS 12480(SI)(R8*4), Y2, Y3
-	VMOVUPS     Y3, 8320(BX)(R8*4)
-	ADDQ        R10, R8
-	CMPQ        R8, R9
-	JLT         column146
-	SUBQ        R9, R8
-	ADDQ        $0x08, R8
-	CMPQ        R8, R10
-	JLT         column146
-	JMP         done140
-
-other145:
-	CMPQ    R8, $0x04
-	JNE     other147
-	XORL    R8, R8
-	MOVQ    offset_len+8(FP), R9
-	MOVQ    $0x00000008, R10
-	CMPQ    R10, line+120(FP)
-	CMOVQLT line+120(FP), R10
-
-column148:
-	MOVL        (DX)(R8*4), R11
-	PREFETCHT1  (DI)(R11*1)
-	MOVL        16(DX)(R8*4), R11
-	PREFETCHT1  (DI)(R11*1)
-	MOVL        (DX)(R8*4), R11
-	VMOVSD      (AX)(R11*1), X2
-	VMOVSD      (CX)(R11*1), X3
-	MOVL        4(DX)(R8*4), R11
-	VMOVHPS     (AX)(R11*1), X2, X2
-	VMOVHPS     (CX)(R11*1), X3, X3
-	MOVL        16(DX)(R8*4), R11
-	VMOVSD      (AX)(R11*1), X4
-	VMOVSD      (CX)(R11*1), X5
-	MOVL        20(DX)(R8*4), R11
-	VMOVHPS     (AX)(R11*1), X4, X4
-	VMOVHPS     (CX)(R11*1), X5, X5
-	VINSERTF128 $0x01, X4, Y2, Y2
-	VINSERTF128 $0x01, X5, Y3, Y3
-	MOVL        8(DX)(R8*4), R11
-	VMOVSD      (AX)(R11*1), X4
-	VMOVSD      (CX)(R11*1), X5
-	MOVL        12(DX)(R8*4), R11
-	VMOVHPS     (AX)(R11*1), X4, X4
-	VMOVHPS     (CX)(R11*1), X5, X5
-	MOVL        24(DX)(R8*4), R11
-	VMOVSD      (AX)(R11*1), X6
-	VMOVSD      (CX)(R11*1), X7
-	MOVL        28(DX)(R8*4), R11
-	VMOVHPS     (AX)(R11*1), X6, X6
-	VMOVHPS     (CX)(R11*1), X7, X7
-	VINSERTF128 $0x01, X6, Y4, Y4
-	VINSERTF128 $0x01, X7, Y5, Y5
-	VPSHUFB     Y0, Y2, Y2
-	VPSHUFB     Y0, Y4, Y4
-	VSHUFPS     $0x88, Y4, Y2, Y6
-	VSHUFPS     $0xdd, Y4, Y2, Y2
-	VPSHUFB     Y1, Y3, Y3
-	VPSHUFB     Y1, Y5, Y4
-	VSHUFPS     $0x88, Y4, Y3, Y5
-	VSHUFPS     $0xdd, Y4, Y3, Y3
-	VMOVUPS     (SI)(R8*4), Y4
-	VMOVUPS     4160(SI)(R8*4), Y7
-	VMOVUPS     constant16<>+0(SB), Y8
-	VPSHUFB     Y8, Y6, Y9
-	VCVTDQ2PS   Y9, Y9
-	VPSHUFB     Y8, Y2, Y10
-	VCVTDQ2PS   Y10, Y10
-	VMULPS      Y4, Y9, Y9
-	VFMADD231PS Y7, Y10, Y9
-	VPSHUFB     Y8, Y5, Y10
-	VCVTDQ2PS   Y10, Y10
-	VPSHUFB     Y8, Y3, Y8
-	VCVTDQ2PS   Y8, Y8
-	VMULPS      Y4, Y10, Y10
-	VFMADD231PS Y7, Y8, Y10
-	VMULPS      8320(SI)(R8*4), Y9, Y8
-	VFMADD231PS 12480(SI)(R8*4), Y10, Y8
-	VMOVUPS     Y8, (BX)(R8*4)
-	VMOVUPS     constant17<>+0(SB), Y8
-	VPSHUFB     Y8, Y6, Y9
-	VCVTDQ2PS   Y9, Y9
-	VPSHUFB     Y8, Y2, Y10
-	VCVTDQ2PS   Y10, Y10
-	VMULPS      Y4, Y9, Y9
-	VFMADD231PS Y7, Y10, Y9
-	VPSHUFB     Y8, Y5, Y10
-	VCVTDQ2PS   Y10, Y10
-	VPSHUFB     Y8, Y3, Y8
-	VCVTDQ2PS   Y8, Y8
-	VMULPS      Y4, Y10, Y10
-	VFMADD231PS Y7, Y8, Y10
-	VMULPS      8320(SI)(R8*4), Y9, Y8
-	VFMADD231PS 12480(SI)(R8*4), Y10, Y8
-	VMOVUPS     Y8, 4160(BX)(R8*4)
-	VMOVUPS     constant18<>+0(SB), Y8
-	VPSHUFB     Y8, Y6, Y9
-	VCVTDQ2PS   Y9, Y9
-	VPSHUFB     Y8, Y2, Y10
-	VCVTDQ2PS   Y10, Y10
-	VMULPS      Y4, Y9, Y9
-	VFMADD231PS Y7, Y10, Y9
-	VPSHUFB     Y8, Y5, Y10
-	VCVTDQ2PS   Y10, Y10
-	VPSHUFB     Y8, Y3, Y8
-	VCVTDQ2PS   Y8, Y8
-	VMULPS      Y4, Y10, Y10
-	VFMADD231PS Y7, Y8, Y10
-	VMULPS      8320(SI)(R8*4), Y9, Y8
-	VFMADD231PS 12480(SI)(R8*4), Y10, Y8
-	VMOVUPS     Y8, 8320(BX)(R8*4)
-	VMOVUPS     constant19<>+0(SB), Y8
-	VPSHUFB     Y8, Y6, Y6
-	VCVTDQ2PS   Y6, Y6
-	VPSHUFB     Y8, Y2, Y2
-	VCVTDQ2PS   Y2, Y2
-	VMULPS      Y4, Y6, Y6
-	VFMADD231PS Y7, Y2, Y6
-	VPSHUFB     Y8, Y5, Y2
-	VCVTDQ2PS   Y2, Y2
-	VPSHUFB     Y8, Y3, Y3
-	VCVTDQ2PS   Y3, Y3
-	VMULPS      Y4, Y2, Y2
-	VFMADD231PS Y7, Y3, Y2
-	VMULPS      8320(SI)(R8*4), Y6, Y3
-	VFMADD231PS 12480(SI)(R8*4), Y2, Y3
-	VMOVUPS     Y3, 12480(BX)(R8*4)
-	ADDQ        R10, R8
-	CMPQ        R8, R9
-	JLT         column148
-	SUBQ        R9, R8
-	ADDQ        $0x08, R8
-	CMPQ        R8, R10
-	JLT         column148
-	JMP         done140
-
-other147:
-done140:
-	VZEROUPPER
-	RET
-
-DATA constant14<>+0(SB)/8, $0x0302010003020100
-DATA constant14<>+8(SB)/8, $0x0b0a09080b0a0908
-DATA constant14<>+16(SB)/8, $0x0302010003020100
-DATA constant14<>+24(SB)/8, $0x0b0a09080b0a0908
-GLOBL constant14<>(SB), RODATA|NOPTR, $32
-
-DATA constant15<>+0(SB)/8, $0xffffffff00000000
-DATA constant15<>+8(SB)/8, $0xffffffff00000000
-DATA constant15<>+16(SB)/8, $0xffffffff00000000
-DATA constant15<>+24(SB)/8, $0xffffffff00000000
-GLOBL constant15<>(SB), RODATA|NOPTR, $32
-
-DATA constant16<>+0(SB)/8, $0x8080800480808000
-DATA constant16<>+8(SB)/8, $0x8080800c80808008
-DATA constant16<>+16(SB)/8, $0x8080800480808000
-DATA constant16<>+24(SB)/8, $0x8080800c80808008
-GLOBL constant16<>(SB), RODATA|NOPTR, $32
-
-DATA constant17<>+0(SB)/8, $0x8080800580808001
-DATA constant17<>+8(SB)/8, $0x8080800d80808009
-DATA constant17<>+16(SB)/8, $0x8080800580808001
-DATA constant17<>+24(SB)/8, $0x8080800d80808009
-GLOBL constant17<>(SB), RODATA|NOPTR, $32
-
-DATA constant18<>+0(SB)/8, $0x8080800680808002
-DATA constant18<>+8(SB)/8, $0x8080800e8080800a
-DATA constant18<>+16(SB)/8, $0x8080800680808002
-DATA constant18<>+24(SB)/8, $0x8080800e8080800a
-GLOBL constant18<>(SB), RODATA|NOPTR, $32
-
-DATA constant19<>+0(SB)/8, $0x8080800780808003
-DATA constant19<>+8(SB)/8, $0x8080800f8080800b
-DATA constant19<>+16(SB)/8, $0x8080800780808003
-DATA constant19<>+24(SB)/8, $0x8080800f8080800b
-GLOBL constant19<>(SB), RODATA|NOPTR, $32
-
-// func BlendSquares32(dst []float32, src []float32, offset []int32, weight [][1040]float32, down int, back int, ahead int, line int) (nan bool)
-// Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·BlendSquares32(SB), NOSPLIT, $0-129
-	MOVQ    src_base+24(FP), AX
-	MOVQ    down+96(FP), CX
-	LEAQ    (AX)(CX*4), CX
-	MOVQ    dst_base+0(FP), DX
-	MOVQ    offset_base+48(FP), BX
-	MOVQ    weight_base+72(FP), SI
-	MOVQ    ahead+112(FP), DI
-	LEAQ    (CX)(DI*4), DI
-	VMOVUPS constant0<>+0(SB), Y0
-	XORL    R8, R8
-	MOVQ    dst_len+8(FP), R9
-	MOVQ    $0x00000008, R10
-	CMPQ    R10, line+120(FP)
-	CMOVQLT line+120(FP), R10
-
-column149:
-	MOVL        (BX)(R8*4), R11
-	PREFETCHT1  (DI)(R11*4)
-	MOVL        16(BX)(R8*4), R11
-	PREFETCHT1  (DI)(R11*4)
-	VMOVUPS     (SI)(R8*4), Y1
-	VMOVUPS     4160(SI)(R8*4), Y2
-	MOVL        (BX)(R8*4), R11
-	VMOVSD      (AX)(R11*4), X3
-	VMOVSD      (CX)(R11*4), X4
-	MOVL        4(BX)(R8*4), R11
-	VMOVHPS     (AX)(R11*4), X3, X3
-	VMOVHPS     (CX)(R11*4), X4, X4
-	MOVL        16(BX)(R8*4), R11
-	VMOVSD      (AX)(R11*4), X5
-	VMOVSD      (CX)(R11*4), X6
-	MOVL        20(BX)(R8*4), R11
-	VMOVHPS     (AX)(R11*4), X5, X5
-	VMOVHPS     (CX)(R11*4), X6, X6
-	VINSERTF128 $0x01, X5, Y3, Y3
-	VINSERTF128 $0x01, X6, Y4, Y4
-	MOVL        8(BX)(R8*4), R11
-	VMOVSD      (AX)(R11*4), X5
-	VMOVSD      (CX)(R11*4), X6
-	MOVL        12(BX)(R8*4), R11
-	VMOVHPS     (AX)(R11*4), X5, X5
-	VMOVHPS     (CX)(R11*4), X6, X6
-	MOVL        24(BX)(R8*4), R11
-	VMOVSD      (AX)(R11*4), X7
-	VMOVSD      (CX)(R11*4), X8
-	MOVL        28(BX)(R8*4), R11
-	VMOVHPS     (AX)(R11*4), X7, X7
-	VMOVHPS     (CX)(R11*4), X8, X8
-	VINSERTF128 $0x01, X7, Y5, Y5
-	VINSERTF128 $0x01, X8, Y6, Y6
-	VSHUFPS     $0x88, Y5, Y3, Y7
-	VSHUFPS     $0xdd, Y5, Y3, Y3
-	VMULPS      Y1, Y7, Y5
-	VFMADD231PS Y2, Y3, Y5
-	VSHUFPS     $0x88, Y6, Y4, Y3
-	VSHUFPS     $0xdd, Y6, Y4, Y4
-	VMULPS      Y1, Y3, Y1
-	VFMADD231PS Y2, Y4, Y1
-	VMULPS      8320(SI)(R8*4), Y5, Y2
-	VFMADD231PS 12480(SI)(R8*4), Y1, Y2
-	VMOVUPS     Y2, (DX)(R8*4)
-	VCMPPS      $0x03, Y2, Y0, Y0
-	ADDQ        R10, R8
-	CMPQ        R8, R9
-	JLT         column149
-	SUBQ        R9, R8
-	ADDQ        $0x08, R8
-	CMPQ        R8, R10
-	JLT         column149
-	VPTEST      Y0, Y0
-	SETNE       nan+128(FP)
-	VZEROUPPER
-	RET
-
-// func SlopeSquares32(g []float32, src []float32, offset []int32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, down int, back int, ahead int, line int)
-// Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·SlopeSquares32(SB), NOSPLIT, $0-176
-	MOVQ    g_base+0(FP), AX
-	MOVQ    src_base+24(FP), CX
-	MOVQ    down+144(FP), DX
-	LEAQ    (CX)(DX*4), DX
-	MOVQ    offset_base+48(FP), BX
-	MOVQ    weight_base+72(FP), SI
-	MOVQ    slope_base+96(FP), DI
-	MOVQ    d_base+120(FP), R8
-	MOVQ    ahead+160(FP), R9
-	LEAQ    (DX)(R9*4), R9
-	XORL    R10, R10
-	MOVQ    g_len+8(FP), R11
-	MOVQ    $0x00000008, R12
-	CMPQ    R12, line+168(FP)
-	CMOVQLT line+168(FP), R12
-
-column150:
-	MOVL        (BX)(R10*4), R13
-	PREFETCHT1  (R9)(R13*4)
-	MOVL        8(BX)(R10*4), R13
-	PREFETCHT1  (R9)(R13*4)
-	MOVL        16(BX)(R10*4), R13
-	PREFETCHT1  (R9)(R13*4)
-	MOVL        24(BX)(R10*4), R13
-	PREFETCHT1  (R9)(R13*4)
-	VMOVUPS     (SI)(R10*4), Y0
-	VMOVUPS     4160(SI)(R10*4), Y1
-	VMOVUPS     (DI)(R10*4), Y2
-	VMOVUPS     4160(DI)(R10*4), Y3
-	MOVL        (BX)(R10*4), R13
-	VMOVSD      (CX)(R13*4), X4
-	VMOVSD      (DX)(R13*4), X5
-	MOVL        4(BX)(R10*4), R13
-	VMOVHPS     (CX)(R13*4), X4, X4
-	VMOVHPS     (DX)(R13*4), X5, X5
-	MOVL        16(BX)(R10*4), R13
-	VMOVSD      (CX)(R13*4), X6
-	VMOVSD      (DX)(R13*4), X7
-	MOVL        20(BX)(R10*4), R13
-	VMOVHPS     (CX)(R13*4), X6, X6
-	VMOVHPS     (DX)(R13*4), X7, X7
-	VINSERTF128 $0x01, X6, Y4, Y4
-	VINSERTF128 $0x01, X7, Y5, Y5
-	MOVL        8(BX)(R10*4), R13
-	VMOVSD      (CX)(R13*4), X6
-	VMOVSD      (DX)(R13*4), X7
-	MOVL        12(BX)(R10*4), R13
-	VMOVHPS     (CX)(R13*4), X6, X6
-	VMOVHPS     (DX)(R13*4), X7, X7
-	MOVL        24(BX)(R10*4), R13
-	VMOVSD      (CX)(R13*4), X8
-	VMOVSD      (DX)(R13*4), X9
-	MOVL        28(BX)(R10*4), R13
-	VMOVHPS     (CX)(R13*4), X8, X8
-	VMOVHPS     (DX)(R13*4), X9, X9
-	VINSERTF128 $0x01, X8, Y6, Y6
-	VINSERTF128 $0x01, X9, Y7, Y7
-	VSHUFPS     $0x88, Y6, Y4, Y8
-	VSHUFPS     $0xdd, Y6, Y4, Y4
-	VMULPS      Y0, Y8, Y6
-	VFMADD231PS Y1, Y4, Y6
-	VMULPS      Y2, Y8, Y8
-	VFMADD231PS Y3, Y4, Y8
-	VSHUFPS     $0x88, Y7, Y5, Y4
-	VSHUFPS     $0xdd, Y7, Y5, Y5
-	VMULPS      Y0, Y4, Y0
-	VFMADD231PS Y1, Y5, Y0
-	VMULPS      Y2, Y4, Y1
-	VFMADD231PS Y3, Y5, Y1
-	VMULPS      8320(SI)(R10*4), Y6, Y2
-	VFMADD231PS 12480(SI)(R10*4), Y0, Y2
-	VMULPS      8320(SI)(R10*4), Y8, Y2
-	VFMADD231PS 12480(SI)(R10*4), Y1, Y2
-	VMULPS      8320(DI)(R10*4), Y6, Y1
-	VFMADD231PS 12480(DI)(R10*4), Y0, Y1
-	VMOVUPS     (AX)(R10*4), Y0
-	VMOVUPS     (R8)(R10*4), Y3
-	VFMADD231PS Y2, Y0, Y3
-	VMOVUPS     Y3, (R8)(R10*4)
-	VMOVUPS     4160(R8)(R10*4), Y2
-	VFMADD231PS Y1, Y0, Y2
-	VMOVUPS     Y2, 4160(R8)(R10*4)
-	ADDQ        R12, R10
-	CMPQ        R10, R11
-	JLT         column150
-	SUBQ        R11, R10
-	ADDQ        $0x08, R10
-	CMPQ        R10, R12
-	JLT         column150
+at157:
 	VZEROUPPER
 	RET
 
 // func ScatterSquares32(g []float32, dst []float32, offset []int32, shares []float32, down int, back int, ahead int)
-// Requires: AVX, FMA3, MMX+
+// Requires: AVX, MMX+
 TEXT ·ScatterSquares32(SB), NOSPLIT, $0-120
 	MOVQ g_base+0(FP), AX
 	MOVQ dst_base+24(FP), CX
@@ -3155,378 +2927,293 @@ TEXT ·ScatterSquares32(SB), NOSPLIT, $0-120
 	LEAQ (CX)(DX*4), DX
 	MOVQ offset_base+48(FP), BX
 	MOVQ shares_base+72(FP), SI
-	MOVQ g_len+8(FP), DI
-	MOVQ ahead+112(FP), R8
-	LEAQ (DX)(R8*4), R8
-	XORL R9, R9
+	MOVQ ahead+112(FP), DI
+	LEAQ (DX)(DI*4), DI
+	XORL R8, R8
+	MOVQ g_len+8(FP), R9
+	SUBQ $0x7f, R9
+	CMPQ R8, R9
+	JGE  at158
 
-chunk151:
-	LEAQ 128(R9), R10
-	CMPQ R10, DI
-	JGT  rest152
-	SUBQ $0x78, R10
+at159:
+	MOVQ R8, R10
+	MOVQ R8, R11
+	ADDQ $0x08, R11
 
-loop154:
-	IMUL3Q       $0x10, R9, R11
-	ADDQ         SI, R11
-	MOVQ         R9, R12
-	ANDQ         $0x07, R12
-	IMUL3Q       $0x0f, R12, R12
-	ADDQ         R9, R12
-	MOVL         (BX)(R12*4), R13
-	PREFETCHT1   (R8)(R13*4)
-	MOVL         8(BX)(R12*4), R13
-	PREFETCHT1   (R8)(R13*4)
-	MOVL         16(BX)(R12*4), R13
-	PREFETCHT1   (R8)(R13*4)
-	MOVL         24(BX)(R12*4), R13
-	PREFETCHT1   (R8)(R13*4)
-	MOVL         32(BX)(R12*4), R13
-	PREFETCHT1   (R8)(R13*4)
-	MOVL         40(BX)(R12*4), R13
-	PREFETCHT1   (R8)(R13*4)
-	MOVL         48(BX)(R12*4), R13
-	PREFETCHT1   (R8)(R13*4)
-	MOVL         56(BX)(R12*4), R12
-	PREFETCHT1   (R8)(R12*4)
-	MOVL         (BX)(R9*4), R12
-	VBROADCASTSS (AX)(R9*4), Y0
-	VMOVSD       (CX)(R12*4), X1
-	VMOVHPS      (DX)(R12*4), X1, X1
-	VFMADD231PS  (R11), X0, X1
-	VMOVLPS      X1, (CX)(R12*4)
-	VMOVHPS      X1, (DX)(R12*4)
-	MOVL         32(BX)(R9*4), R12
-	VBROADCASTSS 32(AX)(R9*4), Y0
-	VMOVSD       (CX)(R12*4), X1
-	VMOVHPS      (DX)(R12*4), X1, X1
-	VFMADD231PS  128(R11), X0, X1
-	VMOVLPS      X1, (CX)(R12*4)
-	VMOVHPS      X1, (DX)(R12*4)
-	MOVL         64(BX)(R9*4), R12
-	VBROADCASTSS 64(AX)(R9*4), Y0
-	VMOVSD       (CX)(R12*4), X1
-	VMOVHPS      (DX)(R12*4), X1, X1
-	VFMADD231PS  256(R11), X0, X1
-	VMOVLPS      X1, (CX)(R12*4)
-	VMOVHPS      X1, (DX)(R12*4)
-	MOVL         96(BX)(R9*4), R12
-	VBROADCASTSS 96(AX)(R9*4), Y0
-	VMOVSD       (CX)(R12*4), X1
-	VMOVHPS      (DX)(R12*4), X1, X1
-	VFMADD231PS  384(R11), X0, X1
-	VMOVLPS      X1, (CX)(R12*4)
-	VMOVHPS      X1, (DX)(R12*4)
-	MOVL         128(BX)(R9*4), R12
-	VBROADCASTSS 128(AX)(R9*4), Y0
-	VMOVSD       (CX)(R12*4), X1
-	VMOVHPS      (DX)(R12*4), X1, X1
-	VFMADD231PS  512(R11), X0, X1
-	VMOVLPS      X1, (CX)(R12*4)
-	VMOVHPS      X1, (DX)(R12*4)
-	MOVL         160(BX)(R9*4), R12
-	VBROADCASTSS 160(AX)(R9*4), Y0
-	VMOVSD       (CX)(R12*4), X1
-	VMOVHPS      (DX)(R12*4), X1, X1
-	VFMADD231PS  640(R11), X0, X1
-	VMOVLPS      X1, (CX)(R12*4)
-	VMOVHPS      X1, (DX)(R12*4)
-	MOVL         192(BX)(R9*4), R12
-	VBROADCASTSS 192(AX)(R9*4), Y0
-	VMOVSD       (CX)(R12*4), X1
-	VMOVHPS      (DX)(R12*4), X1, X1
-	VFMADD231PS  768(R11), X0, X1
-	VMOVLPS      X1, (CX)(R12*4)
-	VMOVHPS      X1, (DX)(R12*4)
-	MOVL         224(BX)(R9*4), R12
-	VBROADCASTSS 224(AX)(R9*4), Y0
-	VMOVSD       (CX)(R12*4), X1
-	VMOVHPS      (DX)(R12*4), X1, X1
-	VFMADD231PS  896(R11), X0, X1
-	VMOVLPS      X1, (CX)(R12*4)
-	VMOVHPS      X1, (DX)(R12*4)
-	MOVL         256(BX)(R9*4), R12
-	VBROADCASTSS 256(AX)(R9*4), Y0
-	VMOVSD       (CX)(R12*4), X1
-	VMOVHPS      (DX)(R12*4), X1, X1
-	VFMADD231PS  1024(R11), X0, X1
-	VMOVLPS      X1, (CX)(R12*4)
-	VMOVHPS      X1, (DX)(R12*4)
-	MOVL         288(BX)(R9*4), R12
-	VBROADCASTSS 288(AX)(R9*4), Y0
-	VMOVSD       (CX)(R12*4), X1
-	VMOVHPS      (DX)(R12*4), X1, X1
-	VFMADD231PS  1152(R11), X0, X1
-	VMOVLPS      X1, (CX)(R12*4)
-	VMOVHPS      X1, (DX)(R12*4)
-	MOVL         320(BX)(R9*4), R12
-	VBROADCASTSS 320(AX)(R9*4), Y0
-	VMOVSD       (CX)(R12*4), X1
-	VMOVHPS      (DX)(R12*4), X1, X1
-	VFMADD231PS  1280(R11), X0, X1
-	VMOVLPS      X1, (CX)(R12*4)
-	VMOVHPS      X1, (DX)(R12*4)
-	MOVL         352(BX)(R9*4), R12
-	VBROADCASTSS 352(AX)(R9*4), Y0
-	VMOVSD       (CX)(R12*4), X1
-	VMOVHPS      (DX)(R12*4), X1, X1
-	VFMADD231PS  1408(R11), X0, X1
-	VMOVLPS      X1, (CX)(R12*4)
-	VMOVHPS      X1, (DX)(R12*4)
-	MOVL         384(BX)(R9*4), R12
-	VBROADCASTSS 384(AX)(R9*4), Y0
-	VMOVSD       (CX)(R12*4), X1
-	VMOVHPS      (DX)(R12*4), X1, X1
-	VFMADD231PS  1536(R11), X0, X1
-	VMOVLPS      X1, (CX)(R12*4)
-	VMOVHPS      X1, (DX)(R12*4)
-	MOVL         416(BX)(R9*4), R12
-	VBROADCASTSS 416(AX)(R9*4), Y0
-	VMOVSD       (CX)(R12*4), X1
-	VMOVHPS      (DX)(R12*4), X1, X1
-	VFMADD231PS  1664(R11), X0, X1
-	VMOVLPS      X1, (CX)(R12*4)
-	VMOVHPS      X1, (DX)(R12*4)
-	MOVL         448(BX)(R9*4), R12
-	VBROADCASTSS 448(AX)(R9*4), Y0
-	VMOVSD       (CX)(R12*4), X1
-	VMOVHPS      (DX)(R12*4), X1, X1
-	VFMADD231PS  1792(R11), X0, X1
-	VMOVLPS      X1, (CX)(R12*4)
-	VMOVHPS      X1, (DX)(R12*4)
-	MOVL         480(BX)(R9*4), R12
-	VBROADCASTSS 480(AX)(R9*4), Y0
-	VMOVSD       (CX)(R12*4), X1
-	VMOVHPS      (DX)(R12*4), X1, X1
-	VFMADD231PS  1920(R11), X0, X1
-	VMOVLPS      X1, (CX)(R12*4)
-	VMOVHPS      X1, (DX)(R12*4)
-	ADDQ         $0x01, R9
-	CMPQ         R9, R10
-	JLT          loop154
-	ADDQ         $0x78, R9
-	JMP          chunk151
-
-rest152:
-	CMPQ R9, DI
-	JEQ  done153
-	LEAQ 8(R9), R10
-
-loop155:
-	MOVQ R9, R11
-
-loop156:
-	IMUL3Q       $0x10, R11, R12
-	ADDQ         SI, R12
-	MOVQ         R11, R13
+at160:
+	IMUL3Q       $0x10, R10, R12
+	LEAQ         (SI)(R12*1), R12
+	MOVQ         R10, R13
 	ANDQ         $0x07, R13
-	IMUL3Q       $0x00, R13, R13
-	ADDQ         R11, R13
-	MOVL         (BX)(R13*4), R13
-	PREFETCHT1   (R8)(R13*4)
-	MOVL         (BX)(R11*4), R13
-	VBROADCASTSS (AX)(R11*4), Y0
+	IMUL3Q       $0x0f, R13, R13
+	ADDQ         R10, R13
+	MOVL         (BX)(R13*4), R14
+	PREFETCHT1   (DI)(R14*4)
+	MOVL         8(BX)(R13*4), R14
+	PREFETCHT1   (DI)(R14*4)
+	MOVL         16(BX)(R13*4), R14
+	PREFETCHT1   (DI)(R14*4)
+	MOVL         24(BX)(R13*4), R14
+	PREFETCHT1   (DI)(R14*4)
+	MOVL         32(BX)(R13*4), R14
+	PREFETCHT1   (DI)(R14*4)
+	MOVL         40(BX)(R13*4), R14
+	PREFETCHT1   (DI)(R14*4)
+	MOVL         48(BX)(R13*4), R14
+	PREFETCHT1   (DI)(R14*4)
+	MOVL         56(BX)(R13*4), R13
+	PREFETCHT1   (DI)(R13*4)
+	MOVL         (BX)(R10*4), R13
+	VBROADCASTSS (AX)(R10*4), Y0
+	VMOVUPS      (R12), X1
+	VMULPS       Y0, Y1, Y0
 	VMOVSD       (CX)(R13*4), X1
 	VMOVHPS      (DX)(R13*4), X1, X1
-	VFMADD231PS  (R12), X0, X1
-	VMOVLPS      X1, (CX)(R13*4)
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (CX)(R13*4)
 	VMOVHPS      X1, (DX)(R13*4)
-	ADDQ         $0x08, R11
-	CMPQ         R11, DI
-	JLT          loop156
+	MOVL         32(BX)(R10*4), R13
+	VBROADCASTSS 32(AX)(R10*4), Y0
+	VMOVUPS      128(R12), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (CX)(R13*4), X1
+	VMOVHPS      (DX)(R13*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (CX)(R13*4)
+	VMOVHPS      X1, (DX)(R13*4)
+	MOVL         64(BX)(R10*4), R13
+	VBROADCASTSS 64(AX)(R10*4), Y0
+	VMOVUPS      256(R12), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (CX)(R13*4), X1
+	VMOVHPS      (DX)(R13*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (CX)(R13*4)
+	VMOVHPS      X1, (DX)(R13*4)
+	MOVL         96(BX)(R10*4), R13
+	VBROADCASTSS 96(AX)(R10*4), Y0
+	VMOVUPS      384(R12), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (CX)(R13*4), X1
+	VMOVHPS      (DX)(R13*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (CX)(R13*4)
+	VMOVHPS      X1, (DX)(R13*4)
+	MOVL         128(BX)(R10*4), R13
+	VBROADCASTSS 128(AX)(R10*4), Y0
+	VMOVUPS      512(R12), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (CX)(R13*4), X1
+	VMOVHPS      (DX)(R13*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (CX)(R13*4)
+	VMOVHPS      X1, (DX)(R13*4)
+	MOVL         160(BX)(R10*4), R13
+	VBROADCASTSS 160(AX)(R10*4), Y0
+	VMOVUPS      640(R12), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (CX)(R13*4), X1
+	VMOVHPS      (DX)(R13*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (CX)(R13*4)
+	VMOVHPS      X1, (DX)(R13*4)
+	MOVL         192(BX)(R10*4), R13
+	VBROADCASTSS 192(AX)(R10*4), Y0
+	VMOVUPS      768(R12), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (CX)(R13*4), X1
+	VMOVHPS      (DX)(R13*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (CX)(R13*4)
+	VMOVHPS      X1, (DX)(R13*4)
+	MOVL         224(BX)(R10*4), R13
+	VBROADCASTSS 224(AX)(R10*4), Y0
+	VMOVUPS      896(R12), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (CX)(R13*4), X1
+	VMOVHPS      (DX)(R13*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (CX)(R13*4)
+	VMOVHPS      X1, (DX)(R13*4)
+	MOVL         256(BX)(R10*4), R13
+	VBROADCASTSS 256(AX)(R10*4), Y0
+	VMOVUPS      1024(R12), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (CX)(R13*4), X1
+	VMOVHPS      (DX)(R13*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (CX)(R13*4)
+	VMOVHPS      X1, (DX)(R13*4)
+	MOVL         288(BX)(R10*4), R13
+	VBROADCASTSS 288(AX)(R10*4), Y0
+	VMOVUPS      1152(R12), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (CX)(R13*4), X1
+	VMOVHPS      (DX)(R13*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (CX)(R13*4)
+	VMOVHPS      X1, (DX)(R13*4)
+	MOVL         320(BX)(R10*4), R13
+	VBROADCASTSS 320(AX)(R10*4), Y0
+	VMOVUPS      1280(R12), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (CX)(R13*4), X1
+	VMOVHPS      (DX)(R13*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (CX)(R13*4)
+	VMOVHPS      X1, (DX)(R13*4)
+	MOVL         352(BX)(R10*4), R13
+	VBROADCASTSS 352(AX)(R10*4), Y0
+	VMOVUPS      1408(R12), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (CX)(R13*4), X1
+	VMOVHPS      (DX)(R13*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (CX)(R13*4)
+	VMOVHPS      X1, (DX)(R13*4)
+	MOVL         384(BX)(R10*4), R13
+	VBROADCASTSS 384(AX)(R10*4), Y0
+	VMOVUPS      1536(R12), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (CX)(R13*4), X1
+	VMOVHPS      (DX)(R13*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (CX)(R13*4)
+	VMOVHPS      X1, (DX)(R13*4)
+	MOVL         416(BX)(R10*4), R13
+	VBROADCASTSS 416(AX)(R10*4), Y0
+	VMOVUPS      1664(R12), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (CX)(R13*4), X1
+	VMOVHPS      (DX)(R13*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (CX)(R13*4)
+	VMOVHPS      X1, (DX)(R13*4)
+	MOVL         448(BX)(R10*4), R13
+	VBROADCASTSS 448(AX)(R10*4), Y0
+	VMOVUPS      1792(R12), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (CX)(R13*4), X1
+	VMOVHPS      (DX)(R13*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (CX)(R13*4)
+	VMOVHPS      X1, (DX)(R13*4)
+	MOVL         480(BX)(R10*4), R13
+	VBROADCASTSS 480(AX)(R10*4), Y0
+	VMOVUPS      1920(R12), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (CX)(R13*4), X1
+	VMOVHPS      (DX)(R13*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (CX)(R13*4)
+	VMOVHPS      X1, (DX)(R13*4)
+	ADDQ         $0x01, R10
+	CMPQ         R10, R11
+	JLT          at160
+	ADDQ         $+128, R8
+	CMPQ         R8, R9
+	JLT          at159
+
+at158:
+	CMPQ R8, g_len+8(FP)
+	JEQ  at161
+	MOVQ R8, R9
+	ADDQ $0x08, R8
+
+at162:
+	MOVQ R9, R10
+
+at163:
+	IMUL3Q       $0x10, R10, R11
+	LEAQ         (SI)(R11*1), R11
+	MOVQ         R10, R12
+	ANDQ         $0x07, R12
+	IMUL3Q       $0x00, R12, R12
+	ADDQ         R10, R12
+	MOVL         (BX)(R12*4), R12
+	PREFETCHT1   (DI)(R12*4)
+	MOVL         (BX)(R10*4), R12
+	VBROADCASTSS (AX)(R10*4), Y0
+	VMOVUPS      (R11), X1
+	VMULPS       Y0, Y1, Y0
+	VMOVSD       (CX)(R12*4), X1
+	VMOVHPS      (DX)(R12*4), X1, X1
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, (CX)(R12*4)
+	VMOVHPS      X1, (DX)(R12*4)
+	ADDQ         $0x08, R10
+	CMPQ         R10, g_len+8(FP)
+	JLT          at163
 	ADDQ         $0x01, R9
-	CMPQ         R9, R10
-	JLT          loop155
+	CMPQ         R9, R8
+	JLT          at162
 
-done153:
-	VZEROUPPER
-	RET
-
-// func BlendCubes32(dst []float32, src []float32, offset []int32, weight [][1040]float32, down int, back int, ahead int, line int) (nan bool)
-// Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·BlendCubes32(SB), NOSPLIT, $0-129
-	MOVQ    src_base+24(FP), AX
-	MOVQ    down+96(FP), CX
-	LEAQ    (AX)(CX*4), CX
-	MOVQ    back+104(FP), DX
-	LEAQ    (AX)(DX*4), BX
-	LEAQ    (CX)(DX*4), DX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    offset_base+48(FP), DI
-	MOVQ    weight_base+72(FP), R8
-	MOVQ    ahead+112(FP), R9
-	LEAQ    (DX)(R9*4), R9
-	VMOVUPS constant0<>+0(SB), Y0
-	XORL    R10, R10
-	MOVQ    dst_len+8(FP), R11
-	MOVQ    $0x00000008, R12
-	CMPQ    R12, line+120(FP)
-	CMOVQLT line+120(FP), R12
-
-column157:
-	MOVL        (DI)(R10*4), R13
-	PREFETCHT1  (R9)(R13*4)
-	MOVL        8(DI)(R10*4), R13
-	PREFETCHT1  (R9)(R13*4)
-	MOVL        16(DI)(R10*4), R13
-	PREFETCHT1  (R9)(R13*4)
-	MOVL        24(DI)(R10*4), R13
-	PREFETCHT1  (R9)(R13*4)
-	VMOVUPS     (R8)(R10*4), Y1
-	VMOVUPS     4160(R8)(R10*4), Y2
-	MOVL        (DI)(R10*4), R13
-	VMOVSD      (AX)(R13*4), X3
-	VMOVSD      (CX)(R13*4), X4
-	MOVL        4(DI)(R10*4), R13
-	VMOVHPS     (AX)(R13*4), X3, X3
-	VMOVHPS     (CX)(R13*4), X4, X4
-	MOVL        16(DI)(R10*4), R13
-	VMOVSD      (AX)(R13*4), X5
-	VMOVSD      (CX)(R13*4), X6
-	MOVL        20(DI)(R10*4), R13
-	VMOVHPS     (AX)(R13*4), X5, X5
-	VMOVHPS     (CX)(R13*4), X6, X6
-	VINSERTF128 $0x01, X5, Y3, Y3
-	VINSERTF128 $0x01, X6, Y4, Y4
-	MOVL        8(DI)(R10*4), R13
-	VMOVSD      (AX)(R13*4), X5
-	VMOVSD      (CX)(R13*4), X6
-	MOVL        12(DI)(R10*4), R13
-	VMOVHPS     (AX)(R13*4), X5, X5
-	VMOVHPS     (CX)(R13*4), X6, X6
-	MOVL        24(DI)(R10*4), R13
-	VMOVSD      (AX)(R13*4), X7
-	VMOVSD      (CX)(R13*4), X8
-	MOVL        28(DI)(R10*4), R13
-	VMOVHPS     (AX)(R13*4), X7, X7
-	VMOVHPS     (CX)(R13*4), X8, X8
-	VINSERTF128 $0x01, X7, Y5, Y5
-	VINSERTF128 $0x01, X8, Y6, Y6
-	VSHUFPS     $0x88, Y5, Y3, Y7
-	VSHUFPS     $0xdd, Y5, Y3, Y3
-	VMULPS      Y1, Y7, Y5
-	VFMADD231PS Y2, Y3, Y5
-	VSHUFPS     $0x88, Y6, Y4, Y3
-	VSHUFPS     $0xdd, Y6, Y4, Y4
-	VMULPS      Y1, Y3, Y3
-	VFMADD231PS Y2, Y4, Y3
-	VMULPS      8320(R8)(R10*4), Y5, Y4
-	VFMADD231PS 12480(R8)(R10*4), Y3, Y4
-	MOVL        (DI)(R10*4), R13
-	VMOVSD      (BX)(R13*4), X3
-	VMOVSD      (DX)(R13*4), X5
-	MOVL        4(DI)(R10*4), R13
-	VMOVHPS     (BX)(R13*4), X3, X3
-	VMOVHPS     (DX)(R13*4), X5, X5
-	MOVL        16(DI)(R10*4), R13
-	VMOVSD      (BX)(R13*4), X6
-	VMOVSD      (DX)(R13*4), X7
-	MOVL        20(DI)(R10*4), R13
-	VMOVHPS     (BX)(R13*4), X6, X6
-	VMOVHPS     (DX)(R13*4), X7, X7
-	VINSERTF128 $0x01, X6, Y3, Y3
-	VINSERTF128 $0x01, X7, Y5, Y5
-	MOVL        8(DI)(R10*4), R13
-	VMOVSD      (BX)(R13*4), X6
-	VMOVSD      (DX)(R13*4), X7
-	MOVL        12(DI)(R10*4), R13
-	VMOVHPS     (BX)(R13*4), X6, X6
-	VMOVHPS     (DX)(R13*4), X7, X7
-	MOVL        24(DI)(R10*4), R13
-	VMOVSD      (BX)(R13*4), X8
-	VMOVSD      (DX)(R13*4), X9
-	MOVL        28(DI)(R10*4), R13
-	VMOVHPS     (BX)(R13*4), X8, X8
-	VMOVHPS     (DX)(R13*4), X9, X9
-	VINSERTF128 $0x01, X8, Y6, Y6
-	VINSERTF128 $0x01, X9, Y7, Y7
-	VSHUFPS     $0x88, Y6, Y3, Y8
-	VSHUFPS     $0xdd, Y6, Y3, Y3
-	VMULPS      Y1, Y8, Y6
-	VFMADD231PS Y2, Y3, Y6
-	VSHUFPS     $0x88, Y7, Y5, Y3
-	VSHUFPS     $0xdd, Y7, Y5, Y5
-	VMULPS      Y1, Y3, Y1
-	VFMADD231PS Y2, Y5, Y1
-	VMULPS      8320(R8)(R10*4), Y6, Y2
-	VFMADD231PS 12480(R8)(R10*4), Y1, Y2
-	VMULPS      16640(R8)(R10*4), Y4, Y1
-	VFMADD231PS 20800(R8)(R10*4), Y2, Y1
-	VMOVUPS     Y1, (SI)(R10*4)
-	VCMPPS      $0x03, Y1, Y0, Y0
-	ADDQ        R12, R10
-	CMPQ        R10, R11
-	JLT         column157
-	SUBQ        R11, R10
-	ADDQ        $0x08, R10
-	CMPQ        R10, R12
-	JLT         column157
-	VPTEST      Y0, Y0
-	SETNE       nan+128(FP)
+at161:
 	VZEROUPPER
 	RET
 
 // func SlopeCubes32(g []float32, src []float32, offset []int32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, down int, back int, ahead int, line int)
-// Requires: AVX, CMOV, FMA3, MMX+
+// Requires: AVX, FMA3, MMX+
 TEXT ·SlopeCubes32(SB), NOSPLIT, $0-176
-	MOVQ    g_base+0(FP), AX
-	MOVQ    src_base+24(FP), CX
-	MOVQ    down+144(FP), DX
-	LEAQ    (CX)(DX*4), DX
-	MOVQ    back+152(FP), BX
-	LEAQ    (CX)(BX*4), SI
-	LEAQ    (DX)(BX*4), BX
-	MOVQ    offset_base+48(FP), DI
-	MOVQ    weight_base+72(FP), R8
-	MOVQ    slope_base+96(FP), R9
-	MOVQ    d_base+120(FP), R10
-	MOVQ    ahead+160(FP), R11
-	LEAQ    (BX)(R11*4), R11
-	XORL    R12, R12
-	MOVQ    g_len+8(FP), R13
-	MOVQ    $0x00000008, R14
-	CMPQ    R14, line+168(FP)
-	CMOVQLT line+168(FP), R14
+	MOVQ src_base+24(FP), AX
+	MOVQ down+144(FP), CX
+	LEAQ (AX)(CX*4), CX
+	MOVQ back+152(FP), DX
+	LEAQ (AX)(DX*4), BX
+	LEAQ (CX)(DX*4), DX
+	MOVQ g_base+0(FP), SI
+	MOVQ weight_base+72(FP), DI
+	MOVQ slope_base+96(FP), R8
+	MOVQ d_base+120(FP), R9
+	MOVQ ahead+160(FP), R10
+	LEAQ (DX)(R10*4), R10
+	MOVQ offset_base+48(FP), R11
+	XORL R12, R12
+	MOVQ line+168(FP), R13
+	CMPQ R13, $0x00
+	JNE  at164
+	ADDQ $0x08, R13
 
-column158:
-	MOVL        (DI)(R12*4), R15
-	PREFETCHT1  (R11)(R15*4)
-	MOVL        8(DI)(R12*4), R15
-	PREFETCHT1  (R11)(R15*4)
-	MOVL        16(DI)(R12*4), R15
-	PREFETCHT1  (R11)(R15*4)
-	MOVL        24(DI)(R12*4), R15
-	PREFETCHT1  (R11)(R15*4)
-	VMOVUPS     (R8)(R12*4), Y0
-	VMOVUPS     4160(R8)(R12*4), Y1
-	VMOVUPS     (R9)(R12*4), Y2
-	VMOVUPS     4160(R9)(R12*4), Y3
-	MOVL        (DI)(R12*4), R15
-	VMOVSD      (CX)(R15*4), X4
-	VMOVSD      (DX)(R15*4), X5
-	MOVL        4(DI)(R12*4), R15
-	VMOVHPS     (CX)(R15*4), X4, X4
-	VMOVHPS     (DX)(R15*4), X5, X5
-	MOVL        16(DI)(R12*4), R15
-	VMOVSD      (CX)(R15*4), X6
-	VMOVSD      (DX)(R15*4), X7
-	MOVL        20(DI)(R12*4), R15
-	VMOVHPS     (CX)(R15*4), X6, X6
-	VMOVHPS     (DX)(R15*4), X7, X7
+at164:
+at165:
+	MOVL        (R11)(R12*4), R14
+	PREFETCHT1  (R10)(R14*4)
+	MOVL        8(R11)(R12*4), R14
+	PREFETCHT1  (R10)(R14*4)
+	MOVL        16(R11)(R12*4), R14
+	PREFETCHT1  (R10)(R14*4)
+	MOVL        24(R11)(R12*4), R14
+	PREFETCHT1  (R10)(R14*4)
+	VMOVUPS     (DI)(R12*4), Y0
+	VMOVUPS     4160(DI)(R12*4), Y1
+	VMOVUPS     (R8)(R12*4), Y2
+	VMOVUPS     4160(R8)(R12*4), Y3
+	MOVL        (R11)(R12*4), R14
+	VMOVSD      (AX)(R14*4), X4
+	VMOVSD      (CX)(R14*4), X5
+	MOVL        4(R11)(R12*4), R14
+	VMOVHPS     (AX)(R14*4), X4, X4
+	VMOVHPS     (CX)(R14*4), X5, X5
+	MOVL        16(R11)(R12*4), R14
+	VMOVSD      (AX)(R14*4), X6
+	VMOVSD      (CX)(R14*4), X7
+	MOVL        20(R11)(R12*4), R14
+	VMOVHPS     (AX)(R14*4), X6, X6
+	VMOVHPS     (CX)(R14*4), X7, X7
 	VINSERTF128 $0x01, X6, Y4, Y4
 	VINSERTF128 $0x01, X7, Y5, Y5
-	MOVL        8(DI)(R12*4), R15
-	VMOVSD      (CX)(R15*4), X6
-	VMOVSD      (DX)(R15*4), X7
-	MOVL        12(DI)(R12*4), R15
-	VMOVHPS     (CX)(R15*4), X6, X6
-	VMOVHPS     (DX)(R15*4), X7, X7
-	MOVL        24(DI)(R12*4), R15
-	VMOVSD      (CX)(R15*4), X8
-	VMOVSD      (DX)(R15*4), X9
-	MOVL        28(DI)(R12*4), R15
-	VMOVHPS     (CX)(R15*4), X8, X8
-	VMOVHPS     (DX)(R15*4), X9, X9
+	MOVL        8(R11)(R12*4), R14
+	VMOVSD      (AX)(R14*4), X6
+	VMOVSD      (CX)(R14*4), X7
+	MOVL        12(R11)(R12*4), R14
+	VMOVHPS     (AX)(R14*4), X6, X6
+	VMOVHPS     (CX)(R14*4), X7, X7
+	MOVL        24(R11)(R12*4), R14
+	VMOVSD      (AX)(R14*4), X8
+	VMOVSD      (CX)(R14*4), X9
+	MOVL        28(R11)(R12*4), R14
+	VMOVHPS     (AX)(R14*4), X8, X8
+	VMOVHPS     (CX)(R14*4), X9, X9
 	VINSERTF128 $0x01, X8, Y6, Y6
 	VINSERTF128 $0x01, X9, Y7, Y7
 	VSHUFPS     $0x88, Y6, Y4, Y8
@@ -3541,38 +3228,38 @@ column158:
 	VFMADD231PS Y1, Y5, Y7
 	VMULPS      Y2, Y4, Y4
 	VFMADD231PS Y3, Y5, Y4
-	VMULPS      8320(R8)(R12*4), Y6, Y5
-	VFMADD231PS 12480(R8)(R12*4), Y7, Y5
-	VMULPS      8320(R8)(R12*4), Y8, Y8
-	VFMADD231PS 12480(R8)(R12*4), Y4, Y8
-	VMULPS      8320(R9)(R12*4), Y6, Y4
-	VFMADD231PS 12480(R9)(R12*4), Y7, Y4
-	MOVL        (DI)(R12*4), R15
-	VMOVSD      (SI)(R15*4), X6
-	VMOVSD      (BX)(R15*4), X7
-	MOVL        4(DI)(R12*4), R15
-	VMOVHPS     (SI)(R15*4), X6, X6
-	VMOVHPS     (BX)(R15*4), X7, X7
-	MOVL        16(DI)(R12*4), R15
-	VMOVSD      (SI)(R15*4), X9
-	VMOVSD      (BX)(R15*4), X10
-	MOVL        20(DI)(R12*4), R15
-	VMOVHPS     (SI)(R15*4), X9, X9
-	VMOVHPS     (BX)(R15*4), X10, X10
+	VMULPS      8320(DI)(R12*4), Y6, Y5
+	VFMADD231PS 12480(DI)(R12*4), Y7, Y5
+	VMULPS      8320(DI)(R12*4), Y8, Y8
+	VFMADD231PS 12480(DI)(R12*4), Y4, Y8
+	VMULPS      8320(R8)(R12*4), Y6, Y4
+	VFMADD231PS 12480(R8)(R12*4), Y7, Y4
+	MOVL        (R11)(R12*4), R14
+	VMOVSD      (BX)(R14*4), X6
+	VMOVSD      (DX)(R14*4), X7
+	MOVL        4(R11)(R12*4), R14
+	VMOVHPS     (BX)(R14*4), X6, X6
+	VMOVHPS     (DX)(R14*4), X7, X7
+	MOVL        16(R11)(R12*4), R14
+	VMOVSD      (BX)(R14*4), X9
+	VMOVSD      (DX)(R14*4), X10
+	MOVL        20(R11)(R12*4), R14
+	VMOVHPS     (BX)(R14*4), X9, X9
+	VMOVHPS     (DX)(R14*4), X10, X10
 	VINSERTF128 $0x01, X9, Y6, Y6
 	VINSERTF128 $0x01, X10, Y7, Y7
-	MOVL        8(DI)(R12*4), R15
-	VMOVSD      (SI)(R15*4), X9
-	VMOVSD      (BX)(R15*4), X10
-	MOVL        12(DI)(R12*4), R15
-	VMOVHPS     (SI)(R15*4), X9, X9
-	VMOVHPS     (BX)(R15*4), X10, X10
-	MOVL        24(DI)(R12*4), R15
-	VMOVSD      (SI)(R15*4), X11
-	VMOVSD      (BX)(R15*4), X12
-	MOVL        28(DI)(R12*4), R15
-	VMOVHPS     (SI)(R15*4), X11, X11
-	VMOVHPS     (BX)(R15*4), X12, X12
+	MOVL        8(R11)(R12*4), R14
+	VMOVSD      (BX)(R14*4), X9
+	VMOVSD      (DX)(R14*4), X10
+	MOVL        12(R11)(R12*4), R14
+	VMOVHPS     (BX)(R14*4), X9, X9
+	VMOVHPS     (DX)(R14*4), X10, X10
+	MOVL        24(R11)(R12*4), R14
+	VMOVSD      (BX)(R14*4), X11
+	VMOVSD      (DX)(R14*4), X12
+	MOVL        28(R11)(R12*4), R14
+	VMOVHPS     (BX)(R14*4), X11, X11
+	VMOVHPS     (DX)(R14*4), X12, X12
 	VINSERTF128 $0x01, X11, Y9, Y9
 	VINSERTF128 $0x01, X12, Y10, Y10
 	VSHUFPS     $0x88, Y9, Y6, Y11
@@ -3587,817 +3274,266 @@ column158:
 	VFMADD231PS Y1, Y7, Y0
 	VMULPS      Y2, Y6, Y1
 	VFMADD231PS Y3, Y7, Y1
-	VMULPS      8320(R8)(R12*4), Y9, Y2
-	VFMADD231PS 12480(R8)(R12*4), Y0, Y2
-	VMULPS      8320(R8)(R12*4), Y11, Y3
-	VFMADD231PS 12480(R8)(R12*4), Y1, Y3
-	VMULPS      8320(R9)(R12*4), Y9, Y1
-	VFMADD231PS 12480(R9)(R12*4), Y0, Y1
-	VMULPS      16640(R8)(R12*4), Y5, Y0
-	VFMADD231PS 20800(R8)(R12*4), Y2, Y0
-	VMULPS      16640(R8)(R12*4), Y8, Y0
-	VFMADD231PS 20800(R8)(R12*4), Y3, Y0
-	VMULPS      16640(R8)(R12*4), Y4, Y3
-	VFMADD231PS 20800(R8)(R12*4), Y1, Y3
-	VMULPS      16640(R9)(R12*4), Y5, Y1
-	VFMADD231PS 20800(R9)(R12*4), Y2, Y1
-	VMOVUPS     (AX)(R12*4), Y2
-	VMOVUPS     (R10)(R12*4), Y4
+	VMULPS      8320(DI)(R12*4), Y9, Y2
+	VFMADD231PS 12480(DI)(R12*4), Y0, Y2
+	VMULPS      8320(DI)(R12*4), Y11, Y3
+	VFMADD231PS 12480(DI)(R12*4), Y1, Y3
+	VMULPS      8320(R8)(R12*4), Y9, Y1
+	VFMADD231PS 12480(R8)(R12*4), Y0, Y1
+	VMULPS      16640(DI)(R12*4), Y5, Y0
+	VFMADD231PS 20800(DI)(R12*4), Y2, Y0
+	VMULPS      16640(DI)(R12*4), Y8, Y0
+	VFMADD231PS 20800(DI)(R12*4), Y3, Y0
+	VMULPS      16640(DI)(R12*4), Y4, Y3
+	VFMADD231PS 20800(DI)(R12*4), Y1, Y3
+	VMULPS      16640(R8)(R12*4), Y5, Y1
+	VFMADD231PS 20800(R8)(R12*4), Y2, Y1
+	VMOVUPS     (SI)(R12*4), Y2
+	VMOVUPS     (R9)(R12*4), Y4
 	VFMADD231PS Y0, Y2, Y4
-	VMOVUPS     Y4, (R10)(R12*4)
-	VMOVUPS     4160(R10)(R12*4), Y0
+	VMOVUPS     Y4, (R9)(R12*4)
+	VMOVUPS     4160(R9)(R12*4), Y0
 	VFMADD231PS Y3, Y2, Y0
-	VMOVUPS     Y0, 4160(R10)(R12*4)
-	VMOVUPS     8320(R10)(R12*4), Y0
+	VMOVUPS     Y0, 4160(R9)(R12*4)
+	VMOVUPS     8320(R9)(R12*4), Y0
 	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     Y0, 8320(R10)(R12*4)
-	ADDQ        R14, R12
-	CMPQ        R12, R13
-	JLT         column158
-	SUBQ        R13, R12
+	VMOVUPS     Y0, 8320(R9)(R12*4)
+	ADDQ        R13, R12
+	CMPQ        R12, g_len+8(FP)
+	JLT         at165
+	SUBQ        g_len+8(FP), R12
 	ADDQ        $0x08, R12
-	CMPQ        R12, R14
-	JLT         column158
+	CMPQ        R12, R13
+	JLT         at165
 	VZEROUPPER
 	RET
 
-// func ScatterCubes32(g []float32, dst []float32, offset []int32, shares []float32, down int, back int, ahead int)
+// func SlopeInterleaved32(offset []int32, g [][1040]float32, src []float32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, right int, down int, ahead int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·ScatterCubes32(SB), NOSPLIT, $0-120
-	MOVQ g_base+0(FP), AX
-	MOVQ dst_base+24(FP), CX
-	MOVQ down+96(FP), DX
+TEXT ·SlopeInterleaved32(SB), NOSPLIT, $0-168
+	MOVQ src_base+48(FP), AX
+	MOVQ right+144(FP), CX
+	LEAQ (AX)(CX*4), CX
+	MOVQ down+152(FP), DX
+	LEAQ (AX)(DX*4), BX
 	LEAQ (CX)(DX*4), DX
-	MOVQ back+104(FP), BX
-	LEAQ (CX)(BX*4), SI
-	LEAQ (DX)(BX*4), BX
-	MOVQ offset_base+48(FP), DI
-	MOVQ shares_base+72(FP), R8
-	MOVQ g_len+8(FP), R9
-	MOVQ ahead+112(FP), R10
-	LEAQ (BX)(R10*4), R10
-	XORL R11, R11
+	MOVQ ahead+160(FP), SI
+	LEAQ (BX)(SI*4), SI
+	MOVQ offset_base+0(FP), DI
+	MOVQ g_base+24(FP), R8
+	MOVQ weight_base+72(FP), R9
+	MOVQ slope_base+96(FP), R10
+	MOVQ d_base+120(FP), R11
+	XORL R12, R12
+	MOVQ offset_len+8(FP), R13
+	SUBQ $0x08, R13
 
-chunk159:
-	LEAQ 128(R11), R12
-	CMPQ R12, R9
-	JGT  rest160
-	SUBQ $0x78, R12
+at166:
+	MOVL        (DI)(R12*4), R14
+	PREFETCHT1  (SI)(R14*4)
+	MOVL        16(DI)(R12*4), R14
+	PREFETCHT1  (SI)(R14*4)
+	VMOVUPS     (R9)(R12*4), Y0
+	VMOVUPS     4160(R9)(R12*4), Y1
+	VMOVUPS     (R10)(R12*4), Y2
+	VMOVUPS     4160(R10)(R12*4), Y3
+	MOVL        (DI)(R12*4), R14
+	VMOVSD      (AX)(R14*4), X4
+	VMOVSD      (CX)(R14*4), X5
+	MOVL        4(DI)(R12*4), R14
+	VMOVHPS     (AX)(R14*4), X4, X4
+	VMOVHPS     (CX)(R14*4), X5, X5
+	MOVL        16(DI)(R12*4), R14
+	VMOVSD      (AX)(R14*4), X6
+	VMOVSD      (CX)(R14*4), X7
+	MOVL        20(DI)(R12*4), R14
+	VMOVHPS     (AX)(R14*4), X6, X6
+	VMOVHPS     (CX)(R14*4), X7, X7
+	VINSERTF128 $0x01, X6, Y4, Y4
+	VINSERTF128 $0x01, X7, Y5, Y5
+	MOVL        8(DI)(R12*4), R14
+	VMOVSD      (AX)(R14*4), X6
+	VMOVSD      (CX)(R14*4), X7
+	MOVL        12(DI)(R12*4), R14
+	VMOVHPS     (AX)(R14*4), X6, X6
+	VMOVHPS     (CX)(R14*4), X7, X7
+	MOVL        24(DI)(R12*4), R14
+	VMOVSD      (AX)(R14*4), X8
+	VMOVSD      (CX)(R14*4), X9
+	MOVL        28(DI)(R12*4), R14
+	VMOVHPS     (AX)(R14*4), X8, X8
+	VMOVHPS     (CX)(R14*4), X9, X9
+	VINSERTF128 $0x01, X8, Y6, Y6
+	VINSERTF128 $0x01, X9, Y7, Y7
+	VSHUFPS     $0x88, Y6, Y4, Y8
+	VSHUFPS     $0xdd, Y6, Y4, Y4
+	VMULPS      (R8)(R12*4), Y8, Y6
+	VFMADD231PS 4160(R8)(R12*4), Y4, Y6
+	VSHUFPS     $0x88, Y7, Y5, Y4
+	VSHUFPS     $0xdd, Y7, Y5, Y5
+	VMULPS      (R8)(R12*4), Y4, Y4
+	VFMADD231PS 4160(R8)(R12*4), Y5, Y4
+	VMULPS      Y0, Y6, Y5
+	VFMADD231PS Y1, Y4, Y5
+	VMULPS      Y2, Y6, Y6
+	VFMADD231PS Y3, Y4, Y6
+	MOVL        (DI)(R12*4), R14
+	VMOVSD      (BX)(R14*4), X4
+	VMOVSD      (DX)(R14*4), X7
+	MOVL        4(DI)(R12*4), R14
+	VMOVHPS     (BX)(R14*4), X4, X4
+	VMOVHPS     (DX)(R14*4), X7, X7
+	MOVL        16(DI)(R12*4), R14
+	VMOVSD      (BX)(R14*4), X8
+	VMOVSD      (DX)(R14*4), X9
+	MOVL        20(DI)(R12*4), R14
+	VMOVHPS     (BX)(R14*4), X8, X8
+	VMOVHPS     (DX)(R14*4), X9, X9
+	VINSERTF128 $0x01, X8, Y4, Y4
+	VINSERTF128 $0x01, X9, Y7, Y7
+	MOVL        8(DI)(R12*4), R14
+	VMOVSD      (BX)(R14*4), X8
+	VMOVSD      (DX)(R14*4), X9
+	MOVL        12(DI)(R12*4), R14
+	VMOVHPS     (BX)(R14*4), X8, X8
+	VMOVHPS     (DX)(R14*4), X9, X9
+	MOVL        24(DI)(R12*4), R14
+	VMOVSD      (BX)(R14*4), X10
+	VMOVSD      (DX)(R14*4), X11
+	MOVL        28(DI)(R12*4), R14
+	VMOVHPS     (BX)(R14*4), X10, X10
+	VMOVHPS     (DX)(R14*4), X11, X11
+	VINSERTF128 $0x01, X10, Y8, Y8
+	VINSERTF128 $0x01, X11, Y9, Y9
+	VSHUFPS     $0x88, Y8, Y4, Y10
+	VSHUFPS     $0xdd, Y8, Y4, Y4
+	VMULPS      (R8)(R12*4), Y10, Y8
+	VFMADD231PS 4160(R8)(R12*4), Y4, Y8
+	VSHUFPS     $0x88, Y9, Y7, Y4
+	VSHUFPS     $0xdd, Y9, Y7, Y7
+	VMULPS      (R8)(R12*4), Y4, Y4
+	VFMADD231PS 4160(R8)(R12*4), Y7, Y4
+	VMULPS      Y0, Y8, Y0
+	VFMADD231PS Y1, Y4, Y0
+	VMULPS      Y2, Y8, Y1
+	VFMADD231PS Y3, Y4, Y1
+	VMULPS      8320(R9)(R12*4), Y5, Y2
+	VFMADD231PS 12480(R9)(R12*4), Y0, Y2
+	VMULPS      8320(R9)(R12*4), Y6, Y2
+	VFMADD231PS 12480(R9)(R12*4), Y1, Y2
+	VMULPS      8320(R10)(R12*4), Y5, Y1
+	VFMADD231PS 12480(R10)(R12*4), Y0, Y1
+	VADDPS      (R11)(R12*4), Y2, Y0
+	VMOVUPS     Y0, (R11)(R12*4)
+	VADDPS      4160(R11)(R12*4), Y1, Y0
+	VMOVUPS     Y0, 4160(R11)(R12*4)
+	ADDQ        $0x08, R12
+	CMPQ        R12, R13
+	JLE         at166
+	CMPQ        R12, offset_len+8(FP)
+	JGE         at167
+	MOVQ        R13, R12
+	JMP         at166
 
-loop162:
-	IMUL3Q       $0x10, R11, R13
-	ADDQ         R8, R13
-	MOVQ         R11, R14
-	ANDQ         $0x07, R14
-	IMUL3Q       $0x0f, R14, R14
-	ADDQ         R11, R14
-	MOVL         (DI)(R14*4), R15
-	PREFETCHT1   (R10)(R15*4)
-	MOVL         8(DI)(R14*4), R15
-	PREFETCHT1   (R10)(R15*4)
-	MOVL         16(DI)(R14*4), R15
-	PREFETCHT1   (R10)(R15*4)
-	MOVL         24(DI)(R14*4), R15
-	PREFETCHT1   (R10)(R15*4)
-	MOVL         32(DI)(R14*4), R15
-	PREFETCHT1   (R10)(R15*4)
-	MOVL         40(DI)(R14*4), R15
-	PREFETCHT1   (R10)(R15*4)
-	MOVL         48(DI)(R14*4), R15
-	PREFETCHT1   (R10)(R15*4)
-	MOVL         56(DI)(R14*4), R14
-	PREFETCHT1   (R10)(R14*4)
-	MOVL         (DI)(R11*4), R14
-	VBROADCASTSS (AX)(R11*4), Y0
-	VMOVSD       (CX)(R14*4), X1
-	VMOVHPS      (DX)(R14*4), X1, X1
-	VFMADD231PS  (R13), X0, X1
-	VMOVLPS      X1, (CX)(R14*4)
-	VMOVHPS      X1, (DX)(R14*4)
-	VMOVSD       (SI)(R14*4), X1
-	VMOVHPS      (BX)(R14*4), X1, X1
-	VFMADD231PS  16640(R13), X0, X1
-	VMOVLPS      X1, (SI)(R14*4)
-	VMOVHPS      X1, (BX)(R14*4)
-	MOVL         32(DI)(R11*4), R14
-	VBROADCASTSS 32(AX)(R11*4), Y0
-	VMOVSD       (CX)(R14*4), X1
-	VMOVHPS      (DX)(R14*4), X1, X1
-	VFMADD231PS  128(R13), X0, X1
-	VMOVLPS      X1, (CX)(R14*4)
-	VMOVHPS      X1, (DX)(R14*4)
-	VMOVSD       (SI)(R14*4), X1
-	VMOVHPS      (BX)(R14*4), X1, X1
-	VFMADD231PS  16768(R13), X0, X1
-	VMOVLPS      X1, (SI)(R14*4)
-	VMOVHPS      X1, (BX)(R14*4)
-	MOVL         64(DI)(R11*4), R14
-	VBROADCASTSS 64(AX)(R11*4), Y0
-	VMOVSD       (CX)(R14*4), X1
-	VMOVHPS      (DX)(R14*4), X1, X1
-	VFMADD231PS  256(R13), X0, X1
-	VMOVLPS      X1, (CX)(R14*4)
-	VMOVHPS      X1, (DX)(R14*4)
-	VMOVSD       (SI)(R14*4), X1
-	VMOVHPS      (BX)(R14*4), X1, X1
-	VFMADD231PS  16896(R13), X0, X1
-	VMOVLPS      X1, (SI)(R14*4)
-	VMOVHPS      X1, (BX)(R14*4)
-	MOVL         96(DI)(R11*4), R14
-	VBROADCASTSS 96(AX)(R11*4), Y0
-	VMOVSD       (CX)(R14*4), X1
-	VMOVHPS      (DX)(R14*4), X1, X1
-	VFMADD231PS  384(R13), X0, X1
-	VMOVLPS      X1, (CX)(R14*4)
-	VMOVHPS      X1, (DX)(R14*4)
-	VMOVSD       (SI)(R14*4), X1
-	VMOVHPS      (BX)(R14*4), X1, X1
-	VFMADD231PS  17024(R13), X0, X1
-	VMOVLPS      X1, (SI)(R14*4)
-	VMOVHPS      X1, (BX)(R14*4)
-	MOVL         128(DI)(R11*4), R14
-	VBROADCASTSS 128(AX)(R11*4), Y0
-	VMOVSD       (CX)(R14*4), X1
-	VMOVHPS      (DX)(R14*4), X1, X1
-	VFMADD231PS  512(R13), X0, X1
-	VMOVLPS      X1, (CX)(R14*4)
-	VMOVHPS      X1, (DX)(R14*4)
-	VMOVSD       (SI)(R14*4), X1
-	VMOVHPS      (BX)(R14*4), X1, X1
-	VFMADD231PS  17152(R13), X0, X1
-	VMOVLPS      X1, (SI)(R14*4)
-	VMOVHPS      X1, (BX)(R14*4)
-	MOVL         160(DI)(R11*4), R14
-	VBROADCASTSS 160(AX)(R11*4), Y0
-	VMOVSD       (CX)(R14*4), X1
-	VMOVHPS      (DX)(R14*4), X1, X1
-	VFMADD231PS  640(R13), X0, X1
-	VMOVLPS      X1, (CX)(R14*4)
-	VMOVHPS      X1, (DX)(R14*4)
-	VMOVSD       (SI)(R14*4), X1
-	VMOVHPS      (BX)(R14*4), X1, X1
-	VFMADD231PS  17280(R13), X0, X1
-	VMOVLPS      X1, (SI)(R14*4)
-	VMOVHPS      X1, (BX)(R14*4)
-	MOVL         192(DI)(R11*4), R14
-	VBROADCASTSS 192(AX)(R11*4), Y0
-	VMOVSD       (CX)(R14*4), X1
-	VMOVHPS      (DX)(R14*4), X1, X1
-	VFMADD231PS  768(R13), X0, X1
-	VMOVLPS      X1, (CX)(R14*4)
-	VMOVHPS      X1, (DX)(R14*4)
-	VMOVSD       (SI)(R14*4), X1
-	VMOVHPS      (BX)(R14*4), X1, X1
-	VFMADD231PS  17408(R13), X0, X1
-	VMOVLPS      X1, (SI)(R14*4)
-	VMOVHPS      X1, (BX)(R14*4)
-	MOVL         224(DI)(R11*4), R14
-	VBROADCASTSS 224(AX)(R11*4), Y0
-	VMOVSD       (CX)(R14*4), X1
-	VMOVHPS      (DX)(R14*4), X1, X1
-	VFMADD231PS  896(R13), X0, X1
-	VMOVLPS      X1, (CX)(R14*4)
-	VMOVHPS      X1, (DX)(R14*4)
-	VMOVSD       (SI)(R14*4), X1
-	VMOVHPS      (BX)(R14*4), X1, X1
-	VFMADD231PS  17536(R13), X0, X1
-	VMOVLPS      X1, (SI)(R14*4)
-	VMOVHPS      X1, (BX)(R14*4)
-	MOVL         256(DI)(R11*4), R14
-	VBROADCASTSS 256(AX)(R11*4), Y0
-	VMOVSD       (CX)(R14*4), X1
-	VMOVHPS      (DX)(R14*4), X1, X1
-	VFMADD231PS  1024(R13), X0, X1
-	VMOVLPS      X1, (CX)(R14*4)
-	VMOVHPS      X1, (DX)(R14*4)
-	VMOVSD       (SI)(R14*4), X1
-	VMOVHPS      (BX)(R14*4), X1, X1
-	VFMADD231PS  17664(R13), X0, X1
-	VMOVLPS      X1, (SI)(R14*4)
-	VMOVHPS      X1, (BX)(R14*4)
-	MOVL         288(DI)(R11*4), R14
-	VBROADCASTSS 288(AX)(R11*4), Y0
-	VMOVSD       (CX)(R14*4), X1
-	VMOVHPS      (DX)(R14*4), X1, X1
-	VFMADD231PS  1152(R13), X0, X1
-	VMOVLPS      X1, (CX)(R14*4)
-	VMOVHPS      X1, (DX)(R14*4)
-	VMOVSD       (SI)(R14*4), X1
-	VMOVHPS      (BX)(R14*4), X1, X1
-	VFMADD231PS  17792(R13), X0, X1
-	VMOVLPS      X1, (SI)(R14*4)
-	VMOVHPS      X1, (BX)(R14*4)
-	MOVL         320(DI)(R11*4), R14
-	VBROADCASTSS 320(AX)(R11*4), Y0
-	VMOVSD       (CX)(R14*4), X1
-	VMOVHPS      (DX)(R14*4), X1, X1
-	VFMADD231PS  1280(R13), X0, X1
-	VMOVLPS      X1, (CX)(R14*4)
-	VMOVHPS      X1, (DX)(R14*4)
-	VMOVSD       (SI)(R14*4), X1
-	VMOVHPS      (BX)(R14*4), X1, X1
-	VFMADD231PS  17920(R13), X0, X1
-	VMOVLPS      X1, (SI)(R14*4)
-	VMOVHPS      X1, (BX)(R14*4)
-	MOVL         352(DI)(R11*4), R14
-	VBROADCASTSS 352(AX)(R11*4), Y0
-	VMOVSD       (CX)(R14*4), X1
-	VMOVHPS      (DX)(R14*4), X1, X1
-	VFMADD231PS  1408(R13), X0, X1
-	VMOVLPS      X1, (CX)(R14*4)
-	VMOVHPS      X1, (DX)(R14*4)
-	VMOVSD       (SI)(R14*4), X1
-	VMOVHPS      (BX)(R14*4), X1, X1
-	VFMADD231PS  18048(R13), X0, X1
-	VMOVLPS      X1, (SI)(R14*4)
-	VMOVHPS      X1, (BX)(R14*4)
-	MOVL         384(DI)(R11*4), R14
-	VBROADCASTSS 384(AX)(R11*4), Y0
-	VMOVSD       (CX)(R14*4), X1
-	VMOVHPS      (DX)(R14*4), X1, X1
-	VFMADD231PS  1536(R13), X0, X1
-	VMOVLPS      X1, (CX)(R14*4)
-	VMOVHPS      X1, (DX)(R14*4)
-	VMOVSD       (SI)(R14*4), X1
-	VMOVHPS      (BX)(R14*4), X1, X1
-	VFMADD231PS  18176(R13), X0, X1
-	VMOVLPS      X1, (SI)(R14*4)
-	VMOVHPS      X1, (BX)(R14*4)
-	MOVL         416(DI)(R11*4), R14
-	VBROADCASTSS 416(AX)(R11*4), Y0
-	VMOVSD       (CX)(R14*4), X1
-	VMOVHPS      (DX)(R14*4), X1, X1
-	VFMADD231PS  1664(R13), X0, X1
-	VMOVLPS      X1, (CX)(R14*4)
-	VMOVHPS      X1, (DX)(R14*4)
-	VMOVSD       (SI)(R14*4), X1
-	VMOVHPS      (BX)(R14*4), X1, X1
-	VFMADD231PS  18304(R13), X0, X1
-	VMOVLPS      X1, (SI)(R14*4)
-	VMOVHPS      X1, (BX)(R14*4)
-	MOVL         448(DI)(R11*4), R14
-	VBROADCASTSS 448(AX)(R11*4), Y0
-	VMOVSD       (CX)(R14*4), X1
-	VMOVHPS      (DX)(R14*4), X1, X1
-	VFMADD231PS  1792(R13), X0, X1
-	VMOVLPS      X1, (CX)(R14*4)
-	VMOVHPS      X1, (DX)(R14*4)
-	VMOVSD       (SI)(R14*4), X1
-	VMOVHPS      (BX)(R14*4), X1, X1
-	VFMADD231PS  18432(R13), X0, X1
-	VMOVLPS      X1, (SI)(R14*4)
-	VMOVHPS      X1, (BX)(R14*4)
-	MOVL         480(DI)(R11*4), R14
-	VBROADCASTSS 480(AX)(R11*4), Y0
-	VMOVSD       (CX)(R14*4), X1
-	VMOVHPS      (DX)(R14*4), X1, X1
-	VFMADD231PS  1920(R13), X0, X1
-	VMOVLPS      X1, (CX)(R14*4)
-	VMOVHPS      X1, (DX)(R14*4)
-	VMOVSD       (SI)(R14*4), X1
-	VMOVHPS      (BX)(R14*4), X1, X1
-	VFMADD231PS  18560(R13), X0, X1
-	VMOVLPS      X1, (SI)(R14*4)
-	VMOVHPS      X1, (BX)(R14*4)
-	ADDQ         $0x01, R11
-	CMPQ         R11, R12
-	JLT          loop162
-	ADDQ         $0x78, R11
-	JMP          chunk159
-
-rest160:
-	CMPQ R11, R9
-	JEQ  done161
-	LEAQ 8(R11), R12
-
-loop163:
-	MOVQ R11, R13
-
-loop164:
-	IMUL3Q       $0x10, R13, R14
-	ADDQ         R8, R14
-	MOVQ         R13, R15
-	ANDQ         $0x07, R15
-	IMUL3Q       $0x00, R15, R15
-	ADDQ         R13, R15
-	MOVL         (DI)(R15*4), R15
-	PREFETCHT1   (R10)(R15*4)
-	MOVL         (DI)(R13*4), R15
-	VBROADCASTSS (AX)(R13*4), Y0
-	VMOVSD       (CX)(R15*4), X1
-	VMOVHPS      (DX)(R15*4), X1, X1
-	VFMADD231PS  (R14), X0, X1
-	VMOVLPS      X1, (CX)(R15*4)
-	VMOVHPS      X1, (DX)(R15*4)
-	VMOVSD       (SI)(R15*4), X1
-	VMOVHPS      (BX)(R15*4), X1, X1
-	VFMADD231PS  16640(R14), X0, X1
-	VMOVLPS      X1, (SI)(R15*4)
-	VMOVHPS      X1, (BX)(R15*4)
-	ADDQ         $0x08, R13
-	CMPQ         R13, R9
-	JLT          loop164
-	ADDQ         $0x01, R11
-	CMPQ         R11, R12
-	JLT          loop163
-
-done161:
+at167:
 	VZEROUPPER
 	RET
 
-// func Load32(dst [][1040]float32, src []float32, height int, width int, down int, ahead int)
-// Requires: AVX, AVX2, MMX+
-TEXT ·Load32(SB), NOSPLIT, $0-80
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ height+48(FP), DX
-	MOVQ width+56(FP), BX
-	MOVQ down+64(FP), SI
-	MOVQ ahead+72(FP), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ dst_len+8(FP), R8
-	CMPQ R8, $0x01
-	JNE  other166
-	XORL R8, R8
-
-loop167:
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x08, R10
-
-cover168:
-	PREFETCHT1 (DI)(R9*4)
-	VMOVUPS    (CX)(R9*4), Y0
-	VMOVUPS    Y0, (AX)(R9*4)
-	ADDQ       $0x08, R9
-	CMPQ       R9, R10
-	JLE        cover168
-	CMPQ       R9, BX
-	MOVQ       R10, R9
-	JLT        cover168
-	LEAQ       (AX)(BX*4), AX
-	LEAQ       (CX)(SI*4), CX
-	LEAQ       (DI)(SI*4), DI
-	ADDQ       $0x01, R8
-	CMPQ       R8, DX
-	JLT        loop167
-	JMP        done165
-
-other166:
-	CMPQ R8, $0x02
-	JNE  other169
-	XORL R8, R8
-
-loop170:
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x08, R10
-
-cover171:
-	IMUL3Q     $0x02, R9, R11
-	PREFETCHT1 (DI)(R11*4)
-	VMOVUPS    constant20<>+0(SB), Y0
-	VPERMPS    (CX)(R11*4), Y0, Y1
-	VPERMPS    32(CX)(R11*4), Y0, Y0
-	VPBLENDD   $0xf0, Y0, Y1, Y0
-	VMOVUPS    Y0, (AX)(R9*4)
-	VMOVUPS    constant21<>+0(SB), Y0
-	VPERMPS    (CX)(R11*4), Y0, Y1
-	VPERMPS    32(CX)(R11*4), Y0, Y0
-	VPBLENDD   $0xf0, Y0, Y1, Y0
-	VMOVUPS    Y0, 4160(AX)(R9*4)
-	ADDQ       $0x08, R9
-	CMPQ       R9, R10
-	JLE        cover171
-	CMPQ       R9, BX
-	MOVQ       R10, R9
-	JLT        cover171
-	LEAQ       (AX)(BX*4), AX
-	LEAQ       (CX)(SI*4), CX
-	LEAQ       (DI)(SI*4), DI
-	ADDQ       $0x01, R8
-	CMPQ       R8, DX
-	JLT        loop170
-	JMP        done165
-
-other169:
-	CMPQ R8, $0x03
-	JNE  other172
-	XORL R8, R8
-
-loop173:
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x08, R10
-
-cover174:
-	IMUL3Q     $0x03, R9, R11
-	PREFETCHT1 (DI)(R11*4)
-	PREFETCHT1 64(DI)(R11*4)
-	VMOVUPS    constant22<>+0(SB), Y0
-	VPERMPS    (CX)(R11*4), Y0, Y1
-	VPERMPS    32(CX)(R11*4), Y0, Y2
-	VPBLENDD   $0x38, Y2, Y1, Y1
-	VPERMPS    64(CX)(R11*4), Y0, Y0
-	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, (AX)(R9*4)
-	VMOVUPS    constant23<>+0(SB), Y0
-	VPERMPS    (CX)(R11*4), Y0, Y1
-	VPERMPS    32(CX)(R11*4), Y0, Y2
-	VPBLENDD   $0x18, Y2, Y1, Y1
-	VPERMPS    64(CX)(R11*4), Y0, Y0
-	VPBLENDD   $0xe0, Y0, Y1, Y0
-	VMOVUPS    Y0, 4160(AX)(R9*4)
-	VMOVUPS    constant24<>+0(SB), Y0
-	VPERMPS    (CX)(R11*4), Y0, Y1
-	VPERMPS    32(CX)(R11*4), Y0, Y2
-	VPBLENDD   $0x1c, Y2, Y1, Y1
-	VPERMPS    64(CX)(R11*4), Y0, Y0
-	VPBLENDD   $0xe0, Y0, Y1, Y0
-	VMOVUPS    Y0, 8320(AX)(R9*4)
-	ADDQ       $0x08, R9
-	CMPQ       R9, R10
-	JLE        cover174
-	CMPQ       R9, BX
-	MOVQ       R10, R9
-	JLT        cover174
-	LEAQ       (AX)(BX*4), AX
-	LEAQ       (CX)(SI*4), CX
-	LEAQ       (DI)(SI*4), DI
-	ADDQ       $0x01, R8
-	CMPQ       R8, DX
-	JLT        loop173
-	JMP        done165
-
-other172:
-	CMPQ R8, $0x04
-	JNE  other175
-	XORL R8, R8
-
-loop176:
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x08, R10
-
-cover177:
-	IMUL3Q     $0x04, R9, R11
-	PREFETCHT1 (DI)(R11*4)
-	PREFETCHT1 64(DI)(R11*4)
-	VMOVUPS    constant25<>+0(SB), Y0
-	VPERMPS    (CX)(R11*4), Y0, Y1
-	VPERMPS    32(CX)(R11*4), Y0, Y2
-	VPBLENDD   $0x0c, Y2, Y1, Y1
-	VPERMPS    64(CX)(R11*4), Y0, Y2
-	VPBLENDD   $0x30, Y2, Y1, Y1
-	VPERMPS    96(CX)(R11*4), Y0, Y0
-	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, (AX)(R9*4)
-	VMOVUPS    constant26<>+0(SB), Y0
-	VPERMPS    (CX)(R11*4), Y0, Y1
-	VPERMPS    32(CX)(R11*4), Y0, Y2
-	VPBLENDD   $0x0c, Y2, Y1, Y1
-	VPERMPS    64(CX)(R11*4), Y0, Y2
-	VPBLENDD   $0x30, Y2, Y1, Y1
-	VPERMPS    96(CX)(R11*4), Y0, Y0
-	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 4160(AX)(R9*4)
-	VMOVUPS    constant27<>+0(SB), Y0
-	VPERMPS    (CX)(R11*4), Y0, Y1
-	VPERMPS    32(CX)(R11*4), Y0, Y2
-	VPBLENDD   $0x0c, Y2, Y1, Y1
-	VPERMPS    64(CX)(R11*4), Y0, Y2
-	VPBLENDD   $0x30, Y2, Y1, Y1
-	VPERMPS    96(CX)(R11*4), Y0, Y0
-	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 8320(AX)(R9*4)
-	VMOVUPS    constant28<>+0(SB), Y0
-	VPERMPS    (CX)(R11*4), Y0, Y1
-	VPERMPS    32(CX)(R11*4), Y0, Y2
-	VPBLENDD   $0x0c, Y2, Y1, Y1
-	VPERMPS    64(CX)(R11*4), Y0, Y2
-	VPBLENDD   $0x30, Y2, Y1, Y1
-	VPERMPS    96(CX)(R11*4), Y0, Y0
-	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 12480(AX)(R9*4)
-	ADDQ       $0x08, R9
-	CMPQ       R9, R10
-	JLE        cover177
-	CMPQ       R9, BX
-	MOVQ       R10, R9
-	JLT        cover177
-	LEAQ       (AX)(BX*4), AX
-	LEAQ       (CX)(SI*4), CX
-	LEAQ       (DI)(SI*4), DI
-	ADDQ       $0x01, R8
-	CMPQ       R8, DX
-	JLT        loop176
-	JMP        done165
-
-other175:
-done165:
-	VZEROUPPER
-	RET
-
-DATA constant20<>+0(SB)/8, $0x0000000200000000
-DATA constant20<>+8(SB)/8, $0x0000000600000004
-DATA constant20<>+16(SB)/8, $0x0000000200000000
-DATA constant20<>+24(SB)/8, $0x0000000600000004
-GLOBL constant20<>(SB), RODATA|NOPTR, $32
-
-DATA constant21<>+0(SB)/8, $0x0000000300000001
-DATA constant21<>+8(SB)/8, $0x0000000700000005
-DATA constant21<>+16(SB)/8, $0x0000000300000001
-DATA constant21<>+24(SB)/8, $0x0000000700000005
-GLOBL constant21<>(SB), RODATA|NOPTR, $32
-
-DATA constant22<>+0(SB)/8, $0x0000000300000000
-DATA constant22<>+8(SB)/8, $0x0000000100000006
-DATA constant22<>+16(SB)/8, $0x0000000700000004
-DATA constant22<>+24(SB)/8, $0x0000000500000002
-GLOBL constant22<>(SB), RODATA|NOPTR, $32
-
-DATA constant23<>+0(SB)/8, $0x0000000400000001
-DATA constant23<>+8(SB)/8, $0x0000000200000007
-DATA constant23<>+16(SB)/8, $0x0000000000000005
-DATA constant23<>+24(SB)/8, $0x0000000600000003
-GLOBL constant23<>(SB), RODATA|NOPTR, $32
-
-DATA constant24<>+0(SB)/8, $0x0000000500000002
-DATA constant24<>+8(SB)/8, $0x0000000300000000
-DATA constant24<>+16(SB)/8, $0x0000000100000006
-DATA constant24<>+24(SB)/8, $0x0000000700000004
-GLOBL constant24<>(SB), RODATA|NOPTR, $32
-
-DATA constant25<>+0(SB)/8, $0x0000000400000000
-DATA constant25<>+8(SB)/8, $0x0000000400000000
-DATA constant25<>+16(SB)/8, $0x0000000400000000
-DATA constant25<>+24(SB)/8, $0x0000000400000000
-GLOBL constant25<>(SB), RODATA|NOPTR, $32
-
-DATA constant26<>+0(SB)/8, $0x0000000500000001
-DATA constant26<>+8(SB)/8, $0x0000000500000001
-DATA constant26<>+16(SB)/8, $0x0000000500000001
-DATA constant26<>+24(SB)/8, $0x0000000500000001
-GLOBL constant26<>(SB), RODATA|NOPTR, $32
-
-DATA constant27<>+0(SB)/8, $0x0000000600000002
-DATA constant27<>+8(SB)/8, $0x0000000600000002
-DATA constant27<>+16(SB)/8, $0x0000000600000002
-DATA constant27<>+24(SB)/8, $0x0000000600000002
-GLOBL constant27<>(SB), RODATA|NOPTR, $32
-
-DATA constant28<>+0(SB)/8, $0x0000000700000003
-DATA constant28<>+8(SB)/8, $0x0000000700000003
-DATA constant28<>+16(SB)/8, $0x0000000700000003
-DATA constant28<>+24(SB)/8, $0x0000000700000003
-GLOBL constant28<>(SB), RODATA|NOPTR, $32
-
-// func Store32(dst []float32, src [][1040]float32, height int, width int, down int, ahead int)
-// Requires: AVX, AVX2, MMX+
-TEXT ·Store32(SB), NOSPLIT, $0-80
+// func SlopeSquares32(g []float32, src []float32, offset []int32, weight [][1040]float32, slope [][1040]float32, d [][1040]float32, down int, back int, ahead int, line int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·SlopeSquares32(SB), NOSPLIT, $0-176
 	MOVQ src_base+24(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ height+48(FP), DX
-	MOVQ width+56(FP), BX
-	MOVQ down+64(FP), SI
-	MOVQ ahead+72(FP), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ src_len+32(FP), R8
-	CMPQ R8, $0x01
-	JNE  other179
-	XORL R8, R8
+	MOVQ down+144(FP), CX
+	LEAQ (AX)(CX*4), CX
+	MOVQ g_base+0(FP), DX
+	MOVQ weight_base+72(FP), BX
+	MOVQ slope_base+96(FP), SI
+	MOVQ d_base+120(FP), DI
+	MOVQ ahead+160(FP), R8
+	LEAQ (CX)(R8*4), R8
+	MOVQ offset_base+48(FP), R9
+	XORL R10, R10
+	MOVQ line+168(FP), R11
+	CMPQ R11, $0x00
+	JNE  at168
+	ADDQ $0x08, R11
 
-loop180:
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x08, R10
-
-cover181:
-	PREFETCHT1 (DI)(R9*4)
-	VMOVUPS    (AX)(R9*4), Y0
-	VMOVUPS    Y0, (CX)(R9*4)
-	ADDQ       $0x08, R9
-	CMPQ       R9, R10
-	JLE        cover181
-	CMPQ       R9, BX
-	MOVQ       R10, R9
-	JLT        cover181
-	LEAQ       (AX)(BX*4), AX
-	LEAQ       (CX)(SI*4), CX
-	LEAQ       (DI)(SI*4), DI
-	ADDQ       $0x01, R8
-	CMPQ       R8, DX
-	JLT        loop180
-	JMP        done178
-
-other179:
-	CMPQ R8, $0x02
-	JNE  other182
-	XORL R8, R8
-
-loop183:
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x08, R10
-
-cover184:
-	IMUL3Q     $0x02, R9, R11
-	PREFETCHT1 (DI)(R11*4)
-	VMOVUPS    constant29<>+0(SB), Y0
-	VPERMPS    (AX)(R9*4), Y0, Y1
-	VPERMPS    4160(AX)(R9*4), Y0, Y0
-	VPBLENDD   $0xaa, Y0, Y1, Y0
-	VMOVUPS    Y0, (CX)(R11*4)
-	VMOVUPS    constant30<>+0(SB), Y0
-	VPERMPS    (AX)(R9*4), Y0, Y1
-	VPERMPS    4160(AX)(R9*4), Y0, Y0
-	VPBLENDD   $0xaa, Y0, Y1, Y0
-	VMOVUPS    Y0, 32(CX)(R11*4)
-	ADDQ       $0x08, R9
-	CMPQ       R9, R10
-	JLE        cover184
-	CMPQ       R9, BX
-	MOVQ       R10, R9
-	JLT        cover184
-	LEAQ       (AX)(BX*4), AX
-	LEAQ       (CX)(SI*4), CX
-	LEAQ       (DI)(SI*4), DI
-	ADDQ       $0x01, R8
-	CMPQ       R8, DX
-	JLT        loop183
-	JMP        done178
-
-other182:
-	CMPQ R8, $0x03
-	JNE  other185
-	XORL R8, R8
-
-loop186:
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x08, R10
-
-cover187:
-	IMUL3Q     $0x03, R9, R11
-	PREFETCHT1 (DI)(R11*4)
-	PREFETCHT1 64(DI)(R11*4)
-	VMOVUPS    constant31<>+0(SB), Y0
-	VPERMPS    (AX)(R9*4), Y0, Y1
-	VPERMPS    4160(AX)(R9*4), Y0, Y2
-	VPBLENDD   $0x92, Y2, Y1, Y1
-	VPERMPS    8320(AX)(R9*4), Y0, Y0
-	VPBLENDD   $0x24, Y0, Y1, Y0
-	VMOVUPS    Y0, (CX)(R11*4)
-	VMOVUPS    constant32<>+0(SB), Y0
-	VPERMPS    (AX)(R9*4), Y0, Y1
-	VPERMPS    4160(AX)(R9*4), Y0, Y2
-	VPBLENDD   $0x24, Y2, Y1, Y1
-	VPERMPS    8320(AX)(R9*4), Y0, Y0
-	VPBLENDD   $0x49, Y0, Y1, Y0
-	VMOVUPS    Y0, 32(CX)(R11*4)
-	VMOVUPS    constant33<>+0(SB), Y0
-	VPERMPS    (AX)(R9*4), Y0, Y1
-	VPERMPS    4160(AX)(R9*4), Y0, Y2
-	VPBLENDD   $0x49, Y2, Y1, Y1
-	VPERMPS    8320(AX)(R9*4), Y0, Y0
-	VPBLENDD   $0x92, Y0, Y1, Y0
-	VMOVUPS    Y0, 64(CX)(R11*4)
-	ADDQ       $0x08, R9
-	CMPQ       R9, R10
-	JLE        cover187
-	CMPQ       R9, BX
-	MOVQ       R10, R9
-	JLT        cover187
-	LEAQ       (AX)(BX*4), AX
-	LEAQ       (CX)(SI*4), CX
-	LEAQ       (DI)(SI*4), DI
-	ADDQ       $0x01, R8
-	CMPQ       R8, DX
-	JLT        loop186
-	JMP        done178
-
-other185:
-	CMPQ R8, $0x04
-	JNE  other188
-	XORL R8, R8
-
-loop189:
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x08, R10
-
-cover190:
-	IMUL3Q     $0x04, R9, R11
-	PREFETCHT1 (DI)(R11*4)
-	PREFETCHT1 64(DI)(R11*4)
-	VMOVUPS    constant34<>+0(SB), Y0
-	VPERMPS    (AX)(R9*4), Y0, Y1
-	VPERMPS    4160(AX)(R9*4), Y0, Y2
-	VPBLENDD   $0x22, Y2, Y1, Y1
-	VPERMPS    8320(AX)(R9*4), Y0, Y2
-	VPBLENDD   $0x44, Y2, Y1, Y1
-	VPERMPS    12480(AX)(R9*4), Y0, Y0
-	VPBLENDD   $0x88, Y0, Y1, Y0
-	VMOVUPS    Y0, (CX)(R11*4)
-	VMOVUPS    constant35<>+0(SB), Y0
-	VPERMPS    (AX)(R9*4), Y0, Y1
-	VPERMPS    4160(AX)(R9*4), Y0, Y2
-	VPBLENDD   $0x22, Y2, Y1, Y1
-	VPERMPS    8320(AX)(R9*4), Y0, Y2
-	VPBLENDD   $0x44, Y2, Y1, Y1
-	VPERMPS    12480(AX)(R9*4), Y0, Y0
-	VPBLENDD   $0x88, Y0, Y1, Y0
-	VMOVUPS    Y0, 32(CX)(R11*4)
-	VMOVUPS    constant36<>+0(SB), Y0
-	VPERMPS    (AX)(R9*4), Y0, Y1
-	VPERMPS    4160(AX)(R9*4), Y0, Y2
-	VPBLENDD   $0x22, Y2, Y1, Y1
-	VPERMPS    8320(AX)(R9*4), Y0, Y2
-	VPBLENDD   $0x44, Y2, Y1, Y1
-	VPERMPS    12480(AX)(R9*4), Y0, Y0
-	VPBLENDD   $0x88, Y0, Y1, Y0
-	VMOVUPS    Y0, 64(CX)(R11*4)
-	VMOVUPS    constant37<>+0(SB), Y0
-	VPERMPS    (AX)(R9*4), Y0, Y1
-	VPERMPS    4160(AX)(R9*4), Y0, Y2
-	VPBLENDD   $0x22, Y2, Y1, Y1
-	VPERMPS    8320(AX)(R9*4), Y0, Y2
-	VPBLENDD   $0x44, Y2, Y1, Y1
-	VPERMPS    12480(AX)(R9*4), Y0, Y0
-	VPBLENDD   $0x88, Y0, Y1, Y0
-	VMOVUPS    Y0, 96(CX)(R11*4)
-	ADDQ       $0x08, R9
-	CMPQ       R9, R10
-	JLE        cover190
-	CMPQ       R9, BX
-	MOVQ       R10, R9
-	JLT        cover190
-	LEAQ       (AX)(BX*4), AX
-	LEAQ       (CX)(SI*4), CX
-	LEAQ       (DI)(SI*4), DI
-	ADDQ       $0x01, R8
-	CMPQ       R8, DX
-	JLT        loop189
-	JMP        done178
-
-other188:
-done178:
+at168:
+at169:
+	MOVL        (R9)(R10*4), R12
+	PREFETCHT1  (R8)(R12*4)
+	MOVL        8(R9)(R10*4), R12
+	PREFETCHT1  (R8)(R12*4)
+	MOVL        16(R9)(R10*4), R12
+	PREFETCHT1  (R8)(R12*4)
+	MOVL        24(R9)(R10*4), R12
+	PREFETCHT1  (R8)(R12*4)
+	VMOVUPS     (BX)(R10*4), Y0
+	VMOVUPS     4160(BX)(R10*4), Y1
+	VMOVUPS     (SI)(R10*4), Y2
+	VMOVUPS     4160(SI)(R10*4), Y3
+	MOVL        (R9)(R10*4), R12
+	VMOVSD      (AX)(R12*4), X4
+	VMOVSD      (CX)(R12*4), X5
+	MOVL        4(R9)(R10*4), R12
+	VMOVHPS     (AX)(R12*4), X4, X4
+	VMOVHPS     (CX)(R12*4), X5, X5
+	MOVL        16(R9)(R10*4), R12
+	VMOVSD      (AX)(R12*4), X6
+	VMOVSD      (CX)(R12*4), X7
+	MOVL        20(R9)(R10*4), R12
+	VMOVHPS     (AX)(R12*4), X6, X6
+	VMOVHPS     (CX)(R12*4), X7, X7
+	VINSERTF128 $0x01, X6, Y4, Y4
+	VINSERTF128 $0x01, X7, Y5, Y5
+	MOVL        8(R9)(R10*4), R12
+	VMOVSD      (AX)(R12*4), X6
+	VMOVSD      (CX)(R12*4), X7
+	MOVL        12(R9)(R10*4), R12
+	VMOVHPS     (AX)(R12*4), X6, X6
+	VMOVHPS     (CX)(R12*4), X7, X7
+	MOVL        24(R9)(R10*4), R12
+	VMOVSD      (AX)(R12*4), X8
+	VMOVSD      (CX)(R12*4), X9
+	MOVL        28(R9)(R10*4), R12
+	VMOVHPS     (AX)(R12*4), X8, X8
+	VMOVHPS     (CX)(R12*4), X9, X9
+	VINSERTF128 $0x01, X8, Y6, Y6
+	VINSERTF128 $0x01, X9, Y7, Y7
+	VSHUFPS     $0x88, Y6, Y4, Y8
+	VSHUFPS     $0xdd, Y6, Y4, Y4
+	VMULPS      Y0, Y8, Y6
+	VFMADD231PS Y1, Y4, Y6
+	VMULPS      Y2, Y8, Y8
+	VFMADD231PS Y3, Y4, Y8
+	VSHUFPS     $0x88, Y7, Y5, Y4
+	VSHUFPS     $0xdd, Y7, Y5, Y5
+	VMULPS      Y0, Y4, Y0
+	VFMADD231PS Y1, Y5, Y0
+	VMULPS      Y2, Y4, Y1
+	VFMADD231PS Y3, Y5, Y1
+	VMULPS      8320(BX)(R10*4), Y6, Y2
+	VFMADD231PS 12480(BX)(R10*4), Y0, Y2
+	VMULPS      8320(BX)(R10*4), Y8, Y2
+	VFMADD231PS 12480(BX)(R10*4), Y1, Y2
+	VMULPS      8320(SI)(R10*4), Y6, Y1
+	VFMADD231PS 12480(SI)(R10*4), Y0, Y1
+	VMOVUPS     (DX)(R10*4), Y0
+	VMOVUPS     (DI)(R10*4), Y3
+	VFMADD231PS Y2, Y0, Y3
+	VMOVUPS     Y3, (DI)(R10*4)
+	VMOVUPS     4160(DI)(R10*4), Y2
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     Y2, 4160(DI)(R10*4)
+	ADDQ        R11, R10
+	CMPQ        R10, g_len+8(FP)
+	JLT         at169
+	SUBQ        g_len+8(FP), R10
+	ADDQ        $0x08, R10
+	CMPQ        R10, R11
+	JLT         at169
 	VZEROUPPER
 	RET
-
-DATA constant29<>+0(SB)/8, $0x0000000000000000
-DATA constant29<>+8(SB)/8, $0x0000000100000001
-DATA constant29<>+16(SB)/8, $0x0000000200000002
-DATA constant29<>+24(SB)/8, $0x0000000300000003
-GLOBL constant29<>(SB), RODATA|NOPTR, $32
-
-DATA constant30<>+0(SB)/8, $0x0000000400000004
-DATA constant30<>+8(SB)/8, $0x0000000500000005
-DATA constant30<>+16(SB)/8, $0x0000000600000006
-DATA constant30<>+24(SB)/8, $0x0000000700000007
-GLOBL constant30<>(SB), RODATA|NOPTR, $32
-
-DATA constant31<>+0(SB)/8, $0x0000000000000000
-DATA constant31<>+8(SB)/8, $0x0000000100000000
-DATA constant31<>+16(SB)/8, $0x0000000100000001
-DATA constant31<>+24(SB)/8, $0x0000000200000002
-GLOBL constant31<>(SB), RODATA|NOPTR, $32
-
-DATA constant32<>+0(SB)/8, $0x0000000300000002
-DATA constant32<>+8(SB)/8, $0x0000000300000003
-DATA constant32<>+16(SB)/8, $0x0000000400000004
-DATA constant32<>+24(SB)/8, $0x0000000500000004
-GLOBL constant32<>(SB), RODATA|NOPTR, $32
-
-DATA constant33<>+0(SB)/8, $0x0000000500000005
-DATA constant33<>+8(SB)/8, $0x0000000600000006
-DATA constant33<>+16(SB)/8, $0x0000000700000006
-DATA constant33<>+24(SB)/8, $0x0000000700000007
-GLOBL constant33<>(SB), RODATA|NOPTR, $32
-
-DATA constant34<>+0(SB)/8, $0x0000000000000000
-DATA constant34<>+8(SB)/8, $0x0000000000000000
-DATA constant34<>+16(SB)/8, $0x0000000100000001
-DATA constant34<>+24(SB)/8, $0x0000000100000001
-GLOBL constant34<>(SB), RODATA|NOPTR, $32
-
-DATA constant35<>+0(SB)/8, $0x0000000200000002
-DATA constant35<>+8(SB)/8, $0x0000000200000002
-DATA constant35<>+16(SB)/8, $0x0000000300000003
-DATA constant35<>+24(SB)/8, $0x0000000300000003
-GLOBL constant35<>(SB), RODATA|NOPTR, $32
-
-DATA constant36<>+0(SB)/8, $0x0000000400000004
-DATA constant36<>+8(SB)/8, $0x0000000400000004
-DATA constant36<>+16(SB)/8, $0x0000000500000005
-DATA constant36<>+24(SB)/8, $0x0000000500000005
-GLOBL constant36<>(SB), RODATA|NOPTR, $32
-
-DATA constant37<>+0(SB)/8, $0x0000000600000006
-DATA constant37<>+8(SB)/8, $0x0000000600000006
-DATA constant37<>+16(SB)/8, $0x0000000700000007
-DATA constant37<>+24(SB)/8, $0x0000000700000007
-GLOBL constant37<>(SB), RODATA|NOPTR, $32
 
 // func Stream32(dst []float32, src []float32, height int, width int, down int)
 // Requires: AVX
@@ -4405,26 +3541,5393 @@ TEXT ·Stream32(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+56(FP), DX
-	MOVQ down+64(FP), BX
+	MOVQ height+48(FP), BX
+
+at170:
 	XORL SI, SI
-	MOVQ height+48(FP), DI
+	MOVQ DX, DI
+	SUBQ $0x08, DI
 
-loop191:
-	XORL R8, R8
-
-loop192:
-	VMOVUPS  (CX)(R8*4), Y0
-	VMOVNTPS Y0, (AX)(R8*4)
-	ADDQ     $0x08, R8
-	CMPQ     R8, DX
-	JLT      loop192
-	LEAQ     (CX)(DX*4), CX
-	LEAQ     (AX)(BX*4), AX
-	ADDQ     $0x01, SI
+at171:
+	VMOVUPS  (CX)(SI*4), Y0
+	VMOVNTPS Y0, (AX)(SI*4)
+	ADDQ     $0x08, SI
 	CMPQ     SI, DI
-	JLT      loop191
+	JLE      at171
+	CMPQ     SI, DX
+	JGE      at172
+	MOVQ     DI, SI
+	JMP      at171
+
+at172:
+	LEAQ (CX)(DX*4), CX
+	MOVQ down+64(FP), SI
+	LEAQ (AX)(SI*4), AX
+	SUBQ $0x01, BX
+	JGT  at170
 	VZEROUPPER
 	RET
+
+// func BlendBundles32(offset []int32, dst []float32, box []float32, shares []float32, origin int, down int) (nan bool)
+// Requires: AVX, FMA3
+TEXT ·BlendBundles32(SB), NOSPLIT, $0-113
+	VXORPS Y0, Y0, Y0
+	MOVQ   dst_base+24(FP), AX
+	MOVQ   shares_base+72(FP), CX
+	MOVQ   box_base+48(FP), DX
+	XORL   BX, BX
+	SUBQ   origin+96(FP), BX
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   down+104(FP), BX
+	LEAQ   (DX)(BX*4), BX
+	MOVQ   offset_base+0(FP), SI
+	XORL   DI, DI
+	MOVQ   offset_len+8(FP), R8
+	SUBQ   $0x01, R8
+
+at173:
+	MOVL         (SI)(DI*4), R9
+	VBROADCASTSS (CX), Y1
+	VBROADCASTSS 4(CX), Y2
+	VBROADCASTSS 8(CX), Y3
+	VBROADCASTSS 12(CX), Y4
+	VMULPS       (DX)(R9*4), Y1, Y1
+	VFMADD231PS  32(DX)(R9*4), Y2, Y1
+	VFMADD231PS  (BX)(R9*4), Y3, Y1
+	VFMADD231PS  32(BX)(R9*4), Y4, Y1
+	VMOVUPS      Y1, (AX)
+	VCMPPS       $0x03, Y1, Y0, Y0
+	ADDQ         $0x20, AX
+	ADDQ         $0x10, CX
+	ADDQ         $0x01, DI
+	CMPQ         DI, R8
+	JLE          at173
+	MOVQ         $+1, AX
+	VCMPPS       $0x00, Y0, Y0, Y0
+	VXORPS       constant12<>+0(SB), Y0, Y0
+	VTESTPS      Y0, Y0
+	JNE          at174
+	XORL         AX, AX
+
+at174:
+	MOVB AL, nan+112(FP)
+	VZEROUPPER
+	RET
+
+// func Bundle32(box []float32, pixels []float32, at struct{Height int; Width int; Channels int; Right int; Down int; Channel int; Ahead int})
+// Requires: AVX, MMX+
+TEXT ·Bundle32(SB), NOSPLIT, $8-104
+	VXORPS Y0, Y0, Y0
+	MOVQ   box_base+0(FP), AX
+	MOVQ   pixels_base+24(FP), CX
+	MOVQ   at_Ahead+96(FP), DX
+	IMUL3Q $0x04, DX, DX
+	MOVQ   at_Channel+88(FP), BX
+	CMPQ   BX, $0x01
+	JNE    at176
+	MOVQ   at_Right+72(FP), BX
+	MOVQ   at_Channels+64(FP), SI
+	CMPQ   SI, $0x08
+	JLT    at178
+	MOVQ   at_Height+48(FP), SI
+
+at179:
+	LEAQ (CX), DI
+	MOVQ at_Width+56(FP), R8
+
+at180:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVUPS    (DI), Y0
+	VMOVUPS    Y0, (AX)
+	LEAQ       (DI)(BX*4), DI
+	ADDQ       $0x20, AX
+	SUBQ       $0x01, R8
+	JGT        at180
+	MOVQ       at_Down+80(FP), DI
+	LEAQ       (CX)(DI*4), CX
+	SUBQ       $0x01, SI
+	JGT        at179
+	JMP        at177
+
+at178:
+	CMPQ SI, $0x07
+	JLT  at181
+	MOVQ at_Height+48(FP), SI
+
+at182:
+	LEAQ (CX), DI
+	MOVQ at_Width+56(FP), R8
+
+at183:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    (DI), X1
+	VMOVUPS    X1, (AX)
+	VMOVSD     16(DI), X1
+	VMOVSD     X1, 16(AX)
+	VMOVSS     24(DI), X1
+	VMOVSS     X1, 24(AX)
+	LEAQ       (DI)(BX*4), DI
+	ADDQ       $0x20, AX
+	SUBQ       $0x01, R8
+	JGT        at183
+	MOVQ       at_Down+80(FP), DI
+	LEAQ       (CX)(DI*4), CX
+	SUBQ       $0x01, SI
+	JGT        at182
+	JMP        at177
+
+at181:
+	CMPQ SI, $0x06
+	JLT  at184
+	MOVQ at_Height+48(FP), SI
+
+at185:
+	LEAQ (CX), DI
+	MOVQ at_Width+56(FP), R8
+
+at186:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    (DI), X1
+	VMOVUPS    X1, (AX)
+	VMOVSD     16(DI), X1
+	VMOVSD     X1, 16(AX)
+	LEAQ       (DI)(BX*4), DI
+	ADDQ       $0x20, AX
+	SUBQ       $0x01, R8
+	JGT        at186
+	MOVQ       at_Down+80(FP), DI
+	LEAQ       (CX)(DI*4), CX
+	SUBQ       $0x01, SI
+	JGT        at185
+	JMP        at177
+
+at184:
+	CMPQ SI, $0x05
+	JLT  at187
+	MOVQ at_Height+48(FP), SI
+
+at188:
+	LEAQ (CX), DI
+	MOVQ at_Width+56(FP), R8
+
+at189:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    (DI), X1
+	VMOVUPS    X1, (AX)
+	VMOVSS     16(DI), X1
+	VMOVSS     X1, 16(AX)
+	LEAQ       (DI)(BX*4), DI
+	ADDQ       $0x20, AX
+	SUBQ       $0x01, R8
+	JGT        at189
+	MOVQ       at_Down+80(FP), DI
+	LEAQ       (CX)(DI*4), CX
+	SUBQ       $0x01, SI
+	JGT        at188
+	JMP        at177
+
+at187:
+	CMPQ SI, $0x04
+	JLT  at190
+	MOVQ at_Height+48(FP), SI
+
+at191:
+	LEAQ (CX), DI
+	MOVQ at_Width+56(FP), R8
+
+at192:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    (DI), X1
+	VMOVUPS    X1, (AX)
+	LEAQ       (DI)(BX*4), DI
+	ADDQ       $0x20, AX
+	SUBQ       $0x01, R8
+	JGT        at192
+	MOVQ       at_Down+80(FP), DI
+	LEAQ       (CX)(DI*4), CX
+	SUBQ       $0x01, SI
+	JGT        at191
+	JMP        at177
+
+at190:
+	CMPQ SI, $0x03
+	JLT  at193
+	MOVQ at_Height+48(FP), SI
+
+at194:
+	LEAQ (CX), DI
+	MOVQ at_Width+56(FP), R8
+
+at195:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVUPS    Y0, (AX)
+	VMOVSD     (DI), X1
+	VMOVSD     X1, (AX)
+	VMOVSS     8(DI), X1
+	VMOVSS     X1, 8(AX)
+	LEAQ       (DI)(BX*4), DI
+	ADDQ       $0x20, AX
+	SUBQ       $0x01, R8
+	JGT        at195
+	MOVQ       at_Down+80(FP), DI
+	LEAQ       (CX)(DI*4), CX
+	SUBQ       $0x01, SI
+	JGT        at194
+	JMP        at177
+
+at193:
+	CMPQ SI, $0x02
+	JLT  at196
+	MOVQ at_Height+48(FP), SI
+
+at197:
+	LEAQ (CX), DI
+	MOVQ at_Width+56(FP), R8
+
+at198:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVUPS    Y0, (AX)
+	VMOVSD     (DI), X1
+	VMOVSD     X1, (AX)
+	LEAQ       (DI)(BX*4), DI
+	ADDQ       $0x20, AX
+	SUBQ       $0x01, R8
+	JGT        at198
+	MOVQ       at_Down+80(FP), DI
+	LEAQ       (CX)(DI*4), CX
+	SUBQ       $0x01, SI
+	JGT        at197
+	JMP        at177
+
+at196:
+	MOVQ at_Height+48(FP), SI
+
+at199:
+	LEAQ (CX), DI
+	MOVQ at_Width+56(FP), R8
+
+at200:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVUPS    Y0, (AX)
+	VMOVSS     (DI), X1
+	VMOVSS     X1, (AX)
+	LEAQ       (DI)(BX*4), DI
+	ADDQ       $0x20, AX
+	SUBQ       $0x01, R8
+	JGT        at200
+	MOVQ       at_Down+80(FP), DI
+	LEAQ       (CX)(DI*4), CX
+	SUBQ       $0x01, SI
+	JGT        at199
+
+at177:
+	JMP at175
+
+at176:
+	MOVQ at_Channel+88(FP), BX
+	LEAQ (CX)(BX*4), SI
+	LEAQ (SI)(BX*4), DI
+	LEAQ (DI)(BX*4), R8
+	LEAQ (R8)(BX*4), R9
+	LEAQ (R9)(BX*4), R10
+	LEAQ (R10)(BX*4), R11
+	LEAQ (R11)(BX*4), BX
+	MOVQ at_Height+48(FP), R12
+
+at201:
+	XORL R13, R13
+	MOVQ at_Width+56(FP), R14
+	SUBQ $0x08, R14
+
+at202:
+	IMUL3Q      $0x20, R13, R15
+	LEAQ        (DX)(R13*4), BP
+	PREFETCHT1  (CX)(BP*1)
+	PREFETCHT1  (SI)(BP*1)
+	PREFETCHT1  (DI)(BP*1)
+	PREFETCHT1  (R8)(BP*1)
+	PREFETCHT1  (R9)(BP*1)
+	PREFETCHT1  (R10)(BP*1)
+	PREFETCHT1  (R11)(BP*1)
+	PREFETCHT1  (BX)(BP*1)
+	VMOVUPS     (CX)(R13*4), X0
+	VINSERTF128 $0x01, (R9)(R13*4), Y0, Y0
+	VMOVUPS     (SI)(R13*4), X1
+	VINSERTF128 $0x01, (R10)(R13*4), Y1, Y1
+	VMOVUPS     (DI)(R13*4), X2
+	VINSERTF128 $0x01, (R11)(R13*4), Y2, Y2
+	VMOVUPS     (R8)(R13*4), X3
+	VINSERTF128 $0x01, (BX)(R13*4), Y3, Y3
+	VUNPCKLPS   Y1, Y0, Y4
+	VUNPCKHPS   Y1, Y0, Y0
+	VUNPCKLPS   Y3, Y2, Y1
+	VUNPCKHPS   Y3, Y2, Y2
+	VUNPCKLPD   Y1, Y4, Y3
+	VUNPCKHPD   Y1, Y4, Y1
+	VUNPCKLPD   Y2, Y0, Y4
+	VUNPCKHPD   Y2, Y0, Y0
+	VMOVUPS     Y3, (AX)(R15*1)
+	VMOVUPS     Y1, 32(AX)(R15*1)
+	VMOVUPS     Y4, 64(AX)(R15*1)
+	VMOVUPS     Y0, 96(AX)(R15*1)
+	VMOVUPS     16(CX)(R13*4), X0
+	VINSERTF128 $0x01, 16(R9)(R13*4), Y0, Y0
+	VMOVUPS     16(SI)(R13*4), X1
+	VINSERTF128 $0x01, 16(R10)(R13*4), Y1, Y1
+	VMOVUPS     16(DI)(R13*4), X2
+	VINSERTF128 $0x01, 16(R11)(R13*4), Y2, Y2
+	VMOVUPS     16(R8)(R13*4), X3
+	VINSERTF128 $0x01, 16(BX)(R13*4), Y3, Y3
+	VUNPCKLPS   Y1, Y0, Y4
+	VUNPCKHPS   Y1, Y0, Y0
+	VUNPCKLPS   Y3, Y2, Y1
+	VUNPCKHPS   Y3, Y2, Y2
+	VUNPCKLPD   Y1, Y4, Y3
+	VUNPCKHPD   Y1, Y4, Y1
+	VUNPCKLPD   Y2, Y0, Y4
+	VUNPCKHPD   Y2, Y0, Y0
+	VMOVUPS     Y3, 128(AX)(R15*1)
+	VMOVUPS     Y1, 160(AX)(R15*1)
+	VMOVUPS     Y4, 192(AX)(R15*1)
+	VMOVUPS     Y0, 224(AX)(R15*1)
+	ADDQ        $0x08, R13
+	CMPQ        R13, R14
+	JLE         at202
+	CMPQ        R13, at_Width+56(FP)
+	JGE         at203
+	MOVQ        R14, R13
+	JMP         at202
+
+at203:
+	MOVQ   at_Width+56(FP), R13
+	IMUL3Q $0x20, R13, R13
+	LEAQ   (AX)(R13*1), AX
+	MOVQ   at_Down+80(FP), R13
+	LEAQ   (CX)(R13*4), CX
+	LEAQ   (SI)(R13*4), SI
+	LEAQ   (DI)(R13*4), DI
+	LEAQ   (R8)(R13*4), R8
+	LEAQ   (R9)(R13*4), R9
+	LEAQ   (R10)(R13*4), R10
+	LEAQ   (R11)(R13*4), R11
+	LEAQ   (BX)(R13*4), BX
+	SUBQ   $0x01, R12
+	JGT    at201
+
+at175:
+	VZEROUPPER
+	RET
+
+// func DotBundles32(offset []int32, g []float32, box []float32, dots []float32, origin int, down int)
+// Requires: AVX
+TEXT ·DotBundles32(SB), NOSPLIT, $0-112
+	MOVQ g_base+24(FP), AX
+	MOVQ dots_base+72(FP), CX
+	MOVQ box_base+48(FP), DX
+	XORL BX, BX
+	SUBQ origin+96(FP), BX
+	LEAQ (DX)(BX*4), DX
+	MOVQ down+104(FP), BX
+	LEAQ (DX)(BX*4), BX
+	MOVQ offset_base+0(FP), SI
+	XORL DI, DI
+	MOVQ offset_len+8(FP), R8
+	SUBQ $0x01, R8
+
+at204:
+	MOVL       (SI)(DI*4), R9
+	VMOVUPS    (AX), Y0
+	VMULPS     (DX)(R9*4), Y0, Y1
+	VMULPS     32(DX)(R9*4), Y0, Y2
+	VMULPS     (BX)(R9*4), Y0, Y3
+	VMULPS     32(BX)(R9*4), Y0, Y0
+	VSHUFPS    $0x88, Y2, Y1, Y4
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VADDPS     Y1, Y4, Y1
+	VSHUFPS    $0x88, Y0, Y3, Y2
+	VSHUFPS    $0xdd, Y0, Y3, Y0
+	VADDPS     Y0, Y2, Y0
+	VSHUFPS    $0x88, Y0, Y1, Y2
+	VSHUFPS    $0xdd, Y0, Y1, Y0
+	VADDPS     Y0, Y2, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVUPS    (CX), X1
+	VADDPS     Y1, Y0, Y0
+	VMOVUPS    X0, (CX)
+	ADDQ       $0x20, AX
+	ADDQ       $0x10, CX
+	ADDQ       $0x01, DI
+	CMPQ       DI, R8
+	JLE        at204
+	VZEROUPPER
+	RET
+
+// func Drain32(box []float32, pixels []float32, at struct{Height int; Width int; Channels int; Right int; Down int; Channel int; Ahead int})
+// Requires: AVX, MMX+
+TEXT ·Drain32(SB), NOSPLIT, $8-104
+	VXORPS Y0, Y0, Y0
+	MOVQ   box_base+0(FP), AX
+	MOVQ   pixels_base+24(FP), CX
+	MOVQ   at_Ahead+96(FP), DX
+	IMUL3Q $0x04, DX, DX
+	MOVQ   at_Channel+88(FP), BX
+	CMPQ   BX, $0x01
+	JNE    at206
+	MOVQ   at_Right+72(FP), BX
+	MOVQ   at_Channels+64(FP), SI
+	CMPQ   SI, $0x08
+	JLT    at208
+	MOVQ   at_Height+48(FP), SI
+
+at209:
+	LEAQ (CX), DI
+	MOVQ at_Width+56(FP), R8
+
+at210:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVUPS    (AX), Y1
+	VMOVUPS    (DI), Y2
+	VADDPS     Y2, Y1, Y1
+	VMOVUPS    Y1, (DI)
+	VMOVUPS    Y0, (AX)
+	LEAQ       (DI)(BX*4), DI
+	ADDQ       $0x20, AX
+	SUBQ       $0x01, R8
+	JGT        at210
+	MOVQ       at_Down+80(FP), DI
+	LEAQ       (CX)(DI*4), CX
+	SUBQ       $0x01, SI
+	JGT        at209
+	JMP        at207
+
+at208:
+	CMPQ SI, $0x07
+	JLT  at211
+	MOVQ at_Height+48(FP), SI
+
+at212:
+	LEAQ (CX), DI
+	MOVQ at_Width+56(FP), R8
+
+at213:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVUPS    (AX), X1
+	VMOVUPS    (DI), X2
+	VADDPS     Y2, Y1, Y1
+	VMOVUPS    X1, (DI)
+	VMOVSD     16(AX), X1
+	VMOVSD     16(DI), X2
+	VADDPS     Y2, Y1, Y1
+	VMOVSD     X1, 16(DI)
+	VMOVSS     24(AX), X1
+	VMOVSS     24(DI), X2
+	VADDPS     Y2, Y1, Y1
+	VMOVSS     X1, 24(DI)
+	VMOVUPS    Y0, (AX)
+	LEAQ       (DI)(BX*4), DI
+	ADDQ       $0x20, AX
+	SUBQ       $0x01, R8
+	JGT        at213
+	MOVQ       at_Down+80(FP), DI
+	LEAQ       (CX)(DI*4), CX
+	SUBQ       $0x01, SI
+	JGT        at212
+	JMP        at207
+
+at211:
+	CMPQ SI, $0x06
+	JLT  at214
+	MOVQ at_Height+48(FP), SI
+
+at215:
+	LEAQ (CX), DI
+	MOVQ at_Width+56(FP), R8
+
+at216:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVUPS    (AX), X1
+	VMOVUPS    (DI), X2
+	VADDPS     Y2, Y1, Y1
+	VMOVUPS    X1, (DI)
+	VMOVSD     16(AX), X1
+	VMOVSD     16(DI), X2
+	VADDPS     Y2, Y1, Y1
+	VMOVSD     X1, 16(DI)
+	VMOVUPS    Y0, (AX)
+	LEAQ       (DI)(BX*4), DI
+	ADDQ       $0x20, AX
+	SUBQ       $0x01, R8
+	JGT        at216
+	MOVQ       at_Down+80(FP), DI
+	LEAQ       (CX)(DI*4), CX
+	SUBQ       $0x01, SI
+	JGT        at215
+	JMP        at207
+
+at214:
+	CMPQ SI, $0x05
+	JLT  at217
+	MOVQ at_Height+48(FP), SI
+
+at218:
+	LEAQ (CX), DI
+	MOVQ at_Width+56(FP), R8
+
+at219:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVUPS    (AX), X1
+	VMOVUPS    (DI), X2
+	VADDPS     Y2, Y1, Y1
+	VMOVUPS    X1, (DI)
+	VMOVSS     16(AX), X1
+	VMOVSS     16(DI), X2
+	VADDPS     Y2, Y1, Y1
+	VMOVSS     X1, 16(DI)
+	VMOVUPS    Y0, (AX)
+	LEAQ       (DI)(BX*4), DI
+	ADDQ       $0x20, AX
+	SUBQ       $0x01, R8
+	JGT        at219
+	MOVQ       at_Down+80(FP), DI
+	LEAQ       (CX)(DI*4), CX
+	SUBQ       $0x01, SI
+	JGT        at218
+	JMP        at207
+
+at217:
+	CMPQ SI, $0x04
+	JLT  at220
+	MOVQ at_Height+48(FP), SI
+
+at221:
+	LEAQ (CX), DI
+	MOVQ at_Width+56(FP), R8
+
+at222:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVUPS    (AX), X1
+	VMOVUPS    (DI), X2
+	VADDPS     Y2, Y1, Y1
+	VMOVUPS    X1, (DI)
+	VMOVUPS    Y0, (AX)
+	LEAQ       (DI)(BX*4), DI
+	ADDQ       $0x20, AX
+	SUBQ       $0x01, R8
+	JGT        at222
+	MOVQ       at_Down+80(FP), DI
+	LEAQ       (CX)(DI*4), CX
+	SUBQ       $0x01, SI
+	JGT        at221
+	JMP        at207
+
+at220:
+	CMPQ SI, $0x03
+	JLT  at223
+	MOVQ at_Height+48(FP), SI
+
+at224:
+	LEAQ (CX), DI
+	MOVQ at_Width+56(FP), R8
+
+at225:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVSD     (AX), X1
+	VMOVSD     (DI), X2
+	VADDPS     Y2, Y1, Y1
+	VMOVSD     X1, (DI)
+	VMOVSS     8(AX), X1
+	VMOVSS     8(DI), X2
+	VADDPS     Y2, Y1, Y1
+	VMOVSS     X1, 8(DI)
+	VMOVUPS    Y0, (AX)
+	LEAQ       (DI)(BX*4), DI
+	ADDQ       $0x20, AX
+	SUBQ       $0x01, R8
+	JGT        at225
+	MOVQ       at_Down+80(FP), DI
+	LEAQ       (CX)(DI*4), CX
+	SUBQ       $0x01, SI
+	JGT        at224
+	JMP        at207
+
+at223:
+	CMPQ SI, $0x02
+	JLT  at226
+	MOVQ at_Height+48(FP), SI
+
+at227:
+	LEAQ (CX), DI
+	MOVQ at_Width+56(FP), R8
+
+at228:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVSD     (AX), X1
+	VMOVSD     (DI), X2
+	VADDPS     Y2, Y1, Y1
+	VMOVSD     X1, (DI)
+	VMOVUPS    Y0, (AX)
+	LEAQ       (DI)(BX*4), DI
+	ADDQ       $0x20, AX
+	SUBQ       $0x01, R8
+	JGT        at228
+	MOVQ       at_Down+80(FP), DI
+	LEAQ       (CX)(DI*4), CX
+	SUBQ       $0x01, SI
+	JGT        at227
+	JMP        at207
+
+at226:
+	MOVQ at_Height+48(FP), SI
+
+at229:
+	LEAQ (CX), DI
+	MOVQ at_Width+56(FP), R8
+
+at230:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVSS     (AX), X1
+	VMOVSS     (DI), X2
+	VADDPS     Y2, Y1, Y1
+	VMOVSS     X1, (DI)
+	VMOVUPS    Y0, (AX)
+	LEAQ       (DI)(BX*4), DI
+	ADDQ       $0x20, AX
+	SUBQ       $0x01, R8
+	JGT        at230
+	MOVQ       at_Down+80(FP), DI
+	LEAQ       (CX)(DI*4), CX
+	SUBQ       $0x01, SI
+	JGT        at229
+
+at207:
+	JMP at205
+
+at206:
+	MOVQ at_Channel+88(FP), BX
+	LEAQ (CX)(BX*4), SI
+	LEAQ (SI)(BX*4), DI
+	LEAQ (DI)(BX*4), R8
+	LEAQ (R8)(BX*4), R9
+	LEAQ (R9)(BX*4), R10
+	LEAQ (R10)(BX*4), R11
+	LEAQ (R11)(BX*4), BX
+	MOVQ at_Height+48(FP), R12
+
+at231:
+	XORL R13, R13
+	MOVQ at_Width+56(FP), R14
+	SUBQ $0x08, R14
+
+at232:
+	IMUL3Q      $0x20, R13, R15
+	LEAQ        (DX)(R13*4), BP
+	PREFETCHT1  (CX)(BP*1)
+	PREFETCHT1  (SI)(BP*1)
+	PREFETCHT1  (DI)(BP*1)
+	PREFETCHT1  (R8)(BP*1)
+	PREFETCHT1  (R9)(BP*1)
+	PREFETCHT1  (R10)(BP*1)
+	PREFETCHT1  (R11)(BP*1)
+	PREFETCHT1  (BX)(BP*1)
+	VMOVUPS     (AX)(R15*1), X1
+	VINSERTF128 $0x01, 128(AX)(R15*1), Y1, Y1
+	VMOVUPS     32(AX)(R15*1), X2
+	VINSERTF128 $0x01, 160(AX)(R15*1), Y2, Y2
+	VMOVUPS     64(AX)(R15*1), X3
+	VINSERTF128 $0x01, 192(AX)(R15*1), Y3, Y3
+	VMOVUPS     96(AX)(R15*1), X4
+	VINSERTF128 $0x01, 224(AX)(R15*1), Y4, Y4
+	VUNPCKLPS   Y2, Y1, Y5
+	VUNPCKHPS   Y2, Y1, Y1
+	VUNPCKLPS   Y4, Y3, Y2
+	VUNPCKHPS   Y4, Y3, Y3
+	VUNPCKLPD   Y2, Y5, Y4
+	VUNPCKHPD   Y2, Y5, Y2
+	VUNPCKLPD   Y3, Y1, Y5
+	VUNPCKHPD   Y3, Y1, Y1
+	VMOVUPS     (CX)(R13*4), Y3
+	VADDPS      Y3, Y4, Y3
+	VMOVUPS     Y3, (CX)(R13*4)
+	VMOVUPS     (SI)(R13*4), Y3
+	VADDPS      Y3, Y2, Y2
+	VMOVUPS     Y2, (SI)(R13*4)
+	VMOVUPS     (DI)(R13*4), Y2
+	VADDPS      Y2, Y5, Y2
+	VMOVUPS     Y2, (DI)(R13*4)
+	VMOVUPS     (R8)(R13*4), Y2
+	VADDPS      Y2, Y1, Y1
+	VMOVUPS     Y1, (R8)(R13*4)
+	VMOVUPS     16(AX)(R15*1), X1
+	VINSERTF128 $0x01, 144(AX)(R15*1), Y1, Y1
+	VMOVUPS     48(AX)(R15*1), X2
+	VINSERTF128 $0x01, 176(AX)(R15*1), Y2, Y2
+	VMOVUPS     80(AX)(R15*1), X3
+	VINSERTF128 $0x01, 208(AX)(R15*1), Y3, Y3
+	VMOVUPS     112(AX)(R15*1), X4
+	VINSERTF128 $0x01, 240(AX)(R15*1), Y4, Y4
+	VUNPCKLPS   Y2, Y1, Y5
+	VUNPCKHPS   Y2, Y1, Y1
+	VUNPCKLPS   Y4, Y3, Y2
+	VUNPCKHPS   Y4, Y3, Y3
+	VUNPCKLPD   Y2, Y5, Y4
+	VUNPCKHPD   Y2, Y5, Y2
+	VUNPCKLPD   Y3, Y1, Y5
+	VUNPCKHPD   Y3, Y1, Y1
+	VMOVUPS     (R9)(R13*4), Y3
+	VADDPS      Y3, Y4, Y3
+	VMOVUPS     Y3, (R9)(R13*4)
+	VMOVUPS     (R10)(R13*4), Y3
+	VADDPS      Y3, Y2, Y2
+	VMOVUPS     Y2, (R10)(R13*4)
+	VMOVUPS     (R11)(R13*4), Y2
+	VADDPS      Y2, Y5, Y2
+	VMOVUPS     Y2, (R11)(R13*4)
+	VMOVUPS     (BX)(R13*4), Y2
+	VADDPS      Y2, Y1, Y1
+	VMOVUPS     Y1, (BX)(R13*4)
+	VMOVUPS     Y0, (AX)(R15*1)
+	VMOVUPS     Y0, 32(AX)(R15*1)
+	VMOVUPS     Y0, 64(AX)(R15*1)
+	VMOVUPS     Y0, 96(AX)(R15*1)
+	VMOVUPS     Y0, 128(AX)(R15*1)
+	VMOVUPS     Y0, 160(AX)(R15*1)
+	VMOVUPS     Y0, 192(AX)(R15*1)
+	VMOVUPS     Y0, 224(AX)(R15*1)
+	ADDQ        $0x08, R13
+	CMPQ        R13, R14
+	JLE         at232
+	CMPQ        R13, at_Width+56(FP)
+	JGE         at233
+	MOVQ        R14, R13
+	JMP         at232
+
+at233:
+	MOVQ   at_Width+56(FP), R13
+	IMUL3Q $0x20, R13, R13
+	LEAQ   (AX)(R13*1), AX
+	MOVQ   at_Down+80(FP), R13
+	LEAQ   (CX)(R13*4), CX
+	LEAQ   (SI)(R13*4), SI
+	LEAQ   (DI)(R13*4), DI
+	LEAQ   (R8)(R13*4), R8
+	LEAQ   (R9)(R13*4), R9
+	LEAQ   (R10)(R13*4), R10
+	LEAQ   (R11)(R13*4), R11
+	LEAQ   (BX)(R13*4), BX
+	SUBQ   $0x01, R12
+	JGT    at231
+
+at205:
+	VZEROUPPER
+	RET
+
+// func LocateGrid32(offset []int32, weight [][1040]float32, stray []uint8, s struct{Taps int; HalfUp bool; Wraps bool; Reflects bool; Axes [2]struct{Stride int32; Last float32; Mirror float32; Period float32; Least float32; Most float32; Low float32; High float32}}, grid []float32, scale [2][3]float32, height int, width int, down int, ahead int) (strays bool, reaches bool)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·LocateGrid32(SB), NOSPLIT, $128-234
+	VBROADCASTSS scale_0_0+176(FP), Y0
+	VMOVUPS      Y0, (SP)
+	VBROADCASTSS scale_1_0+188(FP), Y0
+	VMOVUPS      Y0, 32(SP)
+	MOVQ         grid_base+152(FP), AX
+	VBROADCASTSS scale_0_1+180(FP), Y0
+	VBROADCASTSS scale_1_1+192(FP), Y1
+	MOVQ         ahead+224(FP), CX
+	IMUL3Q       $0x04, CX, CX
+	VMOVUPS      constant0<>+0(SB), Y2
+	MOVQ         offset_base+0(FP), DX
+	MOVQ         weight_base+24(FP), BX
+	MOVQ         stray_base+48(FP), SI
+	XORL         DI, DI
+	XORL         R8, R8
+	MOVL         s_Axes_0_Stride+84(FP), R9
+	VMOVQ        R9, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      Y3, 64(SP)
+	MOVL         s_Axes_1_Stride+116(FP), R9
+	VMOVQ        R9, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      Y3, 96(SP)
+	MOVQ         s_Taps+72(FP), R9
+	CMPQ         R9, $0x04
+	JLT          at235
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y3
+	VSUBPS       constant16<>+0(SB), Y3, Y3
+	VCVTTPS2DQ   Y3, Y3
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y4
+	VSUBPS       constant16<>+0(SB), Y4, Y4
+	VCVTTPS2DQ   Y4, Y4
+	XORL         R9, R9
+	CMPQ         R9, height+200(FP)
+	JGE          at236
+
+at237:
+	XORL R10, R10
+	MOVQ width+208(FP), R11
+	SUBQ $0x08, R11
+
+at238:
+	LEAQ         (CX)(R10*8), R12
+	PREFETCHT1   (AX)(R12*1)
+	VMOVUPS      (AX)(R10*8), Y5
+	VMOVUPS      32(AX)(R10*8), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VBROADCASTSS scale_0_2+184(FP), Y6
+	VMOVUPS      Y6, Y6
+	VPERMPD      $0xd8, Y7, Y7
+	VADDPS       (SP), Y7, Y7
+	VFMADD231PS  Y0, Y7, Y6
+	VBROADCASTSS scale_1_2+196(FP), Y7
+	VMOVUPS      Y7, Y7
+	VPERMPD      $0xd8, Y5, Y5
+	VADDPS       32(SP), Y5, Y5
+	VFMADD231PS  Y1, Y5, Y7
+	VROUNDPS     $0x09, Y6, Y5
+	VSUBPS       Y5, Y6, Y6
+	VCVTPS2DQ    Y5, Y5
+	VPSUBD       constant17<>+0(SB), Y5, Y5
+	VROUNDPS     $0x09, Y7, Y8
+	VSUBPS       Y8, Y7, Y7
+	VCVTPS2DQ    Y8, Y8
+	VPSUBD       constant17<>+0(SB), Y8, Y8
+	VPSUBD       Y5, Y3, Y9
+	VORPS        Y5, Y9, Y9
+	VPSUBD       Y8, Y4, Y10
+	VORPS        Y8, Y10, Y10
+	VORPS        Y10, Y9, Y9
+	VTESTPS      Y9, Y9
+	JNE          at239
+	VPMULLD      64(SP), Y5, Y5
+	VPMULLD      96(SP), Y8, Y8
+	VPADDD       Y8, Y5, Y5
+	VMOVUPS      Y5, (DX)(R10*4)
+	VSUBPS       Y6, Y2, Y5
+	VMULPS       Y5, Y6, Y8
+	VMULPS       constant5<>+0(SB), Y8, Y8
+	VMULPS       Y5, Y8, Y9
+	VMOVUPS      Y9, (BX)(R10*4)
+	VMULPS       Y6, Y8, Y8
+	VMOVUPS      Y8, 12480(BX)(R10*4)
+	VMOVUPS      constant0<>+0(SB), Y8
+	VMOVUPS      constant6<>+0(SB), Y9
+	VFMADD231PS  constant7<>+0(SB), Y6, Y9
+	VMULPS       Y6, Y6, Y6
+	VFMADD231PS  Y6, Y9, Y8
+	VMOVUPS      Y8, 4160(BX)(R10*4)
+	VMOVUPS      constant0<>+0(SB), Y6
+	VMOVUPS      constant6<>+0(SB), Y8
+	VFMADD231PS  constant7<>+0(SB), Y5, Y8
+	VMULPS       Y5, Y5, Y5
+	VFMADD231PS  Y5, Y8, Y6
+	VMOVUPS      Y6, 8320(BX)(R10*4)
+	VSUBPS       Y7, Y2, Y5
+	VMULPS       Y5, Y7, Y6
+	VMULPS       constant5<>+0(SB), Y6, Y6
+	VMULPS       Y5, Y6, Y8
+	VMOVUPS      Y8, 16640(BX)(R10*4)
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      Y6, 29120(BX)(R10*4)
+	VMOVUPS      constant0<>+0(SB), Y6
+	VMOVUPS      constant6<>+0(SB), Y8
+	VFMADD231PS  constant7<>+0(SB), Y7, Y8
+	VMULPS       Y7, Y7, Y7
+	VFMADD231PS  Y7, Y8, Y6
+	VMOVUPS      Y6, 20800(BX)(R10*4)
+	VMOVUPS      constant0<>+0(SB), Y6
+	VMOVUPS      constant6<>+0(SB), Y7
+	VFMADD231PS  constant7<>+0(SB), Y5, Y7
+	VMULPS       Y5, Y5, Y5
+	VFMADD231PS  Y5, Y7, Y6
+	VMOVUPS      Y6, 24960(BX)(R10*4)
+	MOVQ         $+1, R8
+	JMP          at240
+
+at239:
+	VMOVUPS      (AX)(R10*8), Y5
+	VMOVUPS      32(AX)(R10*8), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VBROADCASTSS scale_0_2+184(FP), Y6
+	VMOVUPS      Y6, Y6
+	VPERMPD      $0xd8, Y7, Y7
+	VADDPS       (SP), Y7, Y7
+	VFMADD231PS  Y0, Y7, Y6
+	VBROADCASTSS scale_1_2+196(FP), Y7
+	VMOVUPS      Y7, Y7
+	VPERMPD      $0xd8, Y5, Y5
+	VADDPS       32(SP), Y5, Y5
+	VFMADD231PS  Y1, Y5, Y7
+	MOVBQZX      s_Wraps+81(FP), R12
+	CMPQ         R12, $0x00
+	JEQ          at241
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
+	VDIVPS       Y5, Y6, Y8
+	VROUNDPS     $0x09, Y8, Y8
+	VMOVUPS      Y6, Y9
+	VFNMADD231PS Y8, Y5, Y9
+	VANDPS       constant13<>+0(SB), Y6, Y5
+	VCMPPS       $0x1d, constant18<>+0(SB), Y5, Y5
+	VORPS        Y5, Y9, Y6
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
+	VDIVPS       Y5, Y7, Y8
+	VROUNDPS     $0x09, Y8, Y8
+	VMOVUPS      Y7, Y9
+	VFNMADD231PS Y8, Y5, Y9
+	VANDPS       constant13<>+0(SB), Y7, Y5
+	VCMPPS       $0x1d, constant18<>+0(SB), Y5, Y5
+	VORPS        Y5, Y9, Y7
+
+at241:
+	MOVBQZX      s_Reflects+82(FP), R12
+	CMPQ         R12, $0x00
+	JEQ          at242
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y5
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
+	VSUBPS       Y5, Y6, Y9
+	VMOVUPS      constant0<>+0(SB), Y10
+	VDIVPS       Y8, Y10, Y10
+	VMULPS       Y10, Y9, Y9
+	VROUNDPS     $0x08, Y9, Y9
+	VMOVUPS      Y6, Y10
+	VFNMADD231PS Y9, Y8, Y10
+	VADDPS       Y5, Y5, Y5
+	VSUBPS       Y10, Y5, Y5
+	VMAXPS       Y10, Y5, Y5
+	VANDPS       constant13<>+0(SB), Y6, Y6
+	VCMPPS       $0x1d, constant18<>+0(SB), Y6, Y6
+	VORPS        Y6, Y5, Y6
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y5
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y8
+	VSUBPS       Y5, Y7, Y9
+	VMOVUPS      constant0<>+0(SB), Y10
+	VDIVPS       Y8, Y10, Y10
+	VMULPS       Y10, Y9, Y9
+	VROUNDPS     $0x08, Y9, Y9
+	VMOVUPS      Y7, Y10
+	VFNMADD231PS Y9, Y8, Y10
+	VADDPS       Y5, Y5, Y5
+	VSUBPS       Y10, Y5, Y5
+	VMAXPS       Y10, Y5, Y5
+	VANDPS       constant13<>+0(SB), Y7, Y7
+	VCMPPS       $0x1d, constant18<>+0(SB), Y7, Y7
+	VORPS        Y7, Y5, Y7
+
+at242:
+	MOVQ         $+255, R12
+	MOVQ         $+255, R13
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y5
+	VCMPPS       $0x12, Y6, Y5, Y5
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y8
+	VCMPPS       $0x12, Y8, Y6, Y8
+	VANDPS       Y8, Y5, Y5
+	VMOVMSKPS    Y5, R14
+	ANDQ         R14, R12
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y5
+	VMAXPS       Y5, Y6, Y5
+	VBROADCASTSS s_Axes_0_High+112(FP), Y6
+	VMINPS       Y5, Y6, Y5
+	VCMPPS       $0x1e, constant19<>+0(SB), Y5, Y6
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y8
+	VADDPS       constant3<>+0(SB), Y8, Y8
+	VCMPPS       $0x11, Y8, Y5, Y8
+	VANDPS       Y8, Y6, Y6
+	VMOVMSKPS    Y6, R14
+	ANDQ         R14, R13
+	VROUNDPS     $0x09, Y5, Y6
+	VSUBPS       constant0<>+0(SB), Y6, Y6
+	VCVTDQ2PS    Y3, Y8
+	VXORPS       Y9, Y9, Y9
+	VMAXPS       Y6, Y9, Y6
+	VMINPS       Y6, Y8, Y6
+	VCVTTPS2DQ   Y6, Y8
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      Y5, 12480(BX)(R10*4)
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y5
+	VCMPPS       $0x12, Y7, Y5, Y5
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y6
+	VCMPPS       $0x12, Y6, Y7, Y6
+	VANDPS       Y6, Y5, Y5
+	VMOVMSKPS    Y5, R14
+	ANDQ         R14, R12
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y5
+	VMAXPS       Y5, Y7, Y5
+	VBROADCASTSS s_Axes_1_High+144(FP), Y6
+	VMINPS       Y5, Y6, Y5
+	VCMPPS       $0x1e, constant19<>+0(SB), Y5, Y6
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y7
+	VADDPS       constant3<>+0(SB), Y7, Y7
+	VCMPPS       $0x11, Y7, Y5, Y7
+	VANDPS       Y7, Y6, Y6
+	VMOVMSKPS    Y6, R14
+	ANDQ         R14, R13
+	VROUNDPS     $0x09, Y5, Y6
+	VSUBPS       constant0<>+0(SB), Y6, Y6
+	VCVTDQ2PS    Y4, Y7
+	VXORPS       Y9, Y9, Y9
+	VMAXPS       Y6, Y9, Y6
+	VMINPS       Y6, Y7, Y6
+	VCVTTPS2DQ   Y6, Y7
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      Y5, 29120(BX)(R10*4)
+	VPMULLD      64(SP), Y8, Y5
+	VPMULLD      96(SP), Y7, Y6
+	VPADDD       Y6, Y5, Y5
+	VMOVUPS      Y5, (DX)(R10*4)
+	VMOVUPS      constant13<>+0(SB), Y5
+	VANDPS       12480(BX)(R10*4), Y5, Y5
+	VMINPS       constant3<>+0(SB), Y5, Y5
+	VMOVUPS      constant0<>+0(SB), Y6
+	VMOVUPS      constant6<>+0(SB), Y7
+	VFMADD231PS  constant7<>+0(SB), Y5, Y7
+	VMULPS       Y5, Y5, Y8
+	VFMADD231PS  Y8, Y7, Y6
+	VSUBPS       constant3<>+0(SB), Y5, Y7
+	VMULPS       Y7, Y7, Y7
+	VMOVUPS      constant11<>+0(SB), Y8
+	VFMADD231PS  constant5<>+0(SB), Y5, Y8
+	VMULPS       Y8, Y7, Y7
+	VCMPPS       $0x11, constant0<>+0(SB), Y5, Y5
+	VBLENDVPS    Y5, Y6, Y7, Y6
+	VMOVUPS      Y6, (BX)(R10*4)
+	VMOVUPS      12480(BX)(R10*4), Y5
+	VSUBPS       constant0<>+0(SB), Y5, Y5
+	VANDPS       constant13<>+0(SB), Y5, Y5
+	VMINPS       constant3<>+0(SB), Y5, Y5
+	VMOVUPS      constant0<>+0(SB), Y6
+	VMOVUPS      constant6<>+0(SB), Y7
+	VFMADD231PS  constant7<>+0(SB), Y5, Y7
+	VMULPS       Y5, Y5, Y8
+	VFMADD231PS  Y8, Y7, Y6
+	VSUBPS       constant3<>+0(SB), Y5, Y7
+	VMULPS       Y7, Y7, Y7
+	VMOVUPS      constant11<>+0(SB), Y8
+	VFMADD231PS  constant5<>+0(SB), Y5, Y8
+	VMULPS       Y8, Y7, Y7
+	VCMPPS       $0x11, constant0<>+0(SB), Y5, Y5
+	VBLENDVPS    Y5, Y6, Y7, Y6
+	VMOVUPS      Y6, 4160(BX)(R10*4)
+	VMOVUPS      12480(BX)(R10*4), Y5
+	VSUBPS       constant3<>+0(SB), Y5, Y5
+	VANDPS       constant13<>+0(SB), Y5, Y5
+	VMINPS       constant3<>+0(SB), Y5, Y5
+	VMOVUPS      constant0<>+0(SB), Y6
+	VMOVUPS      constant6<>+0(SB), Y7
+	VFMADD231PS  constant7<>+0(SB), Y5, Y7
+	VMULPS       Y5, Y5, Y8
+	VFMADD231PS  Y8, Y7, Y6
+	VSUBPS       constant3<>+0(SB), Y5, Y7
+	VMULPS       Y7, Y7, Y7
+	VMOVUPS      constant11<>+0(SB), Y8
+	VFMADD231PS  constant5<>+0(SB), Y5, Y8
+	VMULPS       Y8, Y7, Y7
+	VCMPPS       $0x11, constant0<>+0(SB), Y5, Y5
+	VBLENDVPS    Y5, Y6, Y7, Y6
+	VMOVUPS      Y6, 8320(BX)(R10*4)
+	VMOVUPS      12480(BX)(R10*4), Y5
+	VSUBPS       constant16<>+0(SB), Y5, Y5
+	VANDPS       constant13<>+0(SB), Y5, Y5
+	VMINPS       constant3<>+0(SB), Y5, Y5
+	VMOVUPS      constant0<>+0(SB), Y6
+	VMOVUPS      constant6<>+0(SB), Y7
+	VFMADD231PS  constant7<>+0(SB), Y5, Y7
+	VMULPS       Y5, Y5, Y8
+	VFMADD231PS  Y8, Y7, Y6
+	VSUBPS       constant3<>+0(SB), Y5, Y7
+	VMULPS       Y7, Y7, Y7
+	VMOVUPS      constant11<>+0(SB), Y8
+	VFMADD231PS  constant5<>+0(SB), Y5, Y8
+	VMULPS       Y8, Y7, Y7
+	VCMPPS       $0x11, constant0<>+0(SB), Y5, Y5
+	VBLENDVPS    Y5, Y6, Y7, Y6
+	VMOVUPS      Y6, 12480(BX)(R10*4)
+	VMOVUPS      constant13<>+0(SB), Y5
+	VANDPS       29120(BX)(R10*4), Y5, Y5
+	VMINPS       constant3<>+0(SB), Y5, Y5
+	VMOVUPS      constant0<>+0(SB), Y6
+	VMOVUPS      constant6<>+0(SB), Y7
+	VFMADD231PS  constant7<>+0(SB), Y5, Y7
+	VMULPS       Y5, Y5, Y8
+	VFMADD231PS  Y8, Y7, Y6
+	VSUBPS       constant3<>+0(SB), Y5, Y7
+	VMULPS       Y7, Y7, Y7
+	VMOVUPS      constant11<>+0(SB), Y8
+	VFMADD231PS  constant5<>+0(SB), Y5, Y8
+	VMULPS       Y8, Y7, Y7
+	VCMPPS       $0x11, constant0<>+0(SB), Y5, Y5
+	VBLENDVPS    Y5, Y6, Y7, Y6
+	VMOVUPS      Y6, 16640(BX)(R10*4)
+	VMOVUPS      29120(BX)(R10*4), Y5
+	VSUBPS       constant0<>+0(SB), Y5, Y5
+	VANDPS       constant13<>+0(SB), Y5, Y5
+	VMINPS       constant3<>+0(SB), Y5, Y5
+	VMOVUPS      constant0<>+0(SB), Y6
+	VMOVUPS      constant6<>+0(SB), Y7
+	VFMADD231PS  constant7<>+0(SB), Y5, Y7
+	VMULPS       Y5, Y5, Y8
+	VFMADD231PS  Y8, Y7, Y6
+	VSUBPS       constant3<>+0(SB), Y5, Y7
+	VMULPS       Y7, Y7, Y7
+	VMOVUPS      constant11<>+0(SB), Y8
+	VFMADD231PS  constant5<>+0(SB), Y5, Y8
+	VMULPS       Y8, Y7, Y7
+	VCMPPS       $0x11, constant0<>+0(SB), Y5, Y5
+	VBLENDVPS    Y5, Y6, Y7, Y6
+	VMOVUPS      Y6, 20800(BX)(R10*4)
+	VMOVUPS      29120(BX)(R10*4), Y5
+	VSUBPS       constant3<>+0(SB), Y5, Y5
+	VANDPS       constant13<>+0(SB), Y5, Y5
+	VMINPS       constant3<>+0(SB), Y5, Y5
+	VMOVUPS      constant0<>+0(SB), Y6
+	VMOVUPS      constant6<>+0(SB), Y7
+	VFMADD231PS  constant7<>+0(SB), Y5, Y7
+	VMULPS       Y5, Y5, Y8
+	VFMADD231PS  Y8, Y7, Y6
+	VSUBPS       constant3<>+0(SB), Y5, Y7
+	VMULPS       Y7, Y7, Y7
+	VMOVUPS      constant11<>+0(SB), Y8
+	VFMADD231PS  constant5<>+0(SB), Y5, Y8
+	VMULPS       Y8, Y7, Y7
+	VCMPPS       $0x11, constant0<>+0(SB), Y5, Y5
+	VBLENDVPS    Y5, Y6, Y7, Y6
+	VMOVUPS      Y6, 24960(BX)(R10*4)
+	VMOVUPS      29120(BX)(R10*4), Y5
+	VSUBPS       constant16<>+0(SB), Y5, Y5
+	VANDPS       constant13<>+0(SB), Y5, Y5
+	VMINPS       constant3<>+0(SB), Y5, Y5
+	VMOVUPS      constant0<>+0(SB), Y6
+	VMOVUPS      constant6<>+0(SB), Y7
+	VFMADD231PS  constant7<>+0(SB), Y5, Y7
+	VMULPS       Y5, Y5, Y8
+	VFMADD231PS  Y8, Y7, Y6
+	VSUBPS       constant3<>+0(SB), Y5, Y7
+	VMULPS       Y7, Y7, Y7
+	VMOVUPS      constant11<>+0(SB), Y8
+	VFMADD231PS  constant5<>+0(SB), Y5, Y8
+	VMULPS       Y8, Y7, Y7
+	VCMPPS       $0x11, constant0<>+0(SB), Y5, Y5
+	VBLENDVPS    Y5, Y6, Y7, Y6
+	VMOVUPS      Y6, 29120(BX)(R10*4)
+	ORQ          R13, R8
+	CMPQ         R12, $+255
+	JEQ          at243
+	MOVQ         $+255, DI
+	SUBQ         R12, DI
+	MOVQ         DI, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, (SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x01, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 1(SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x02, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 2(SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x03, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 3(SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x04, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 4(SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x05, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 5(SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x06, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 6(SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x07, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 7(SI)(R10*1)
+
+at243:
+at240:
+	ADDQ $0x08, R10
+	CMPQ R10, R11
+	JLE  at238
+	CMPQ R10, width+208(FP)
+	JGE  at244
+	MOVQ R11, R10
+	JMP  at238
+
+at244:
+	MOVQ down+216(FP), R10
+	LEAQ (AX)(R10*4), AX
+	MOVQ width+208(FP), R10
+	LEAQ (DX)(R10*4), DX
+	LEAQ (BX)(R10*4), BX
+	LEAQ (SI)(R10*1), SI
+	ADDQ $0x01, R9
+	CMPQ R9, height+200(FP)
+	JLT  at237
+
+at236:
+	JMP at234
+
+at235:
+	CMPQ         R9, $0x02
+	JLT          at245
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y3
+	VSUBPS       constant0<>+0(SB), Y3, Y3
+	VCVTTPS2DQ   Y3, Y3
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y4
+	VSUBPS       constant0<>+0(SB), Y4, Y4
+	VCVTTPS2DQ   Y4, Y4
+	XORL         R9, R9
+	CMPQ         R9, height+200(FP)
+	JGE          at246
+
+at247:
+	XORL R10, R10
+	MOVQ width+208(FP), R11
+	SUBQ $0x08, R11
+
+at248:
+	LEAQ         (CX)(R10*8), R12
+	PREFETCHT1   (AX)(R12*1)
+	VMOVUPS      (AX)(R10*8), Y5
+	VMOVUPS      32(AX)(R10*8), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VBROADCASTSS scale_0_2+184(FP), Y6
+	VMOVUPS      Y6, Y6
+	VPERMPD      $0xd8, Y7, Y7
+	VADDPS       (SP), Y7, Y7
+	VFMADD231PS  Y0, Y7, Y6
+	VBROADCASTSS scale_1_2+196(FP), Y7
+	VMOVUPS      Y7, Y7
+	VPERMPD      $0xd8, Y5, Y5
+	VADDPS       32(SP), Y5, Y5
+	VFMADD231PS  Y1, Y5, Y7
+	VROUNDPS     $0x09, Y6, Y5
+	VSUBPS       Y5, Y6, Y6
+	VCVTPS2DQ    Y5, Y5
+	VROUNDPS     $0x09, Y7, Y8
+	VSUBPS       Y8, Y7, Y7
+	VCVTPS2DQ    Y8, Y8
+	VPSUBD       Y5, Y3, Y9
+	VORPS        Y5, Y9, Y9
+	VPSUBD       Y8, Y4, Y10
+	VORPS        Y8, Y10, Y10
+	VORPS        Y10, Y9, Y9
+	VTESTPS      Y9, Y9
+	JNE          at249
+	VPMULLD      64(SP), Y5, Y5
+	VPMULLD      96(SP), Y8, Y8
+	VPADDD       Y8, Y5, Y5
+	VMOVUPS      Y5, (DX)(R10*4)
+	VSUBPS       Y6, Y2, Y5
+	VMOVUPS      Y5, (BX)(R10*4)
+	VMOVUPS      Y6, 4160(BX)(R10*4)
+	VSUBPS       Y7, Y2, Y5
+	VMOVUPS      Y5, 8320(BX)(R10*4)
+	VMOVUPS      Y7, 12480(BX)(R10*4)
+	MOVQ         $+1, R8
+	JMP          at250
+
+at249:
+	VMOVUPS      (AX)(R10*8), Y5
+	VMOVUPS      32(AX)(R10*8), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VBROADCASTSS scale_0_2+184(FP), Y6
+	VMOVUPS      Y6, Y6
+	VPERMPD      $0xd8, Y7, Y7
+	VADDPS       (SP), Y7, Y7
+	VFMADD231PS  Y0, Y7, Y6
+	VBROADCASTSS scale_1_2+196(FP), Y7
+	VMOVUPS      Y7, Y7
+	VPERMPD      $0xd8, Y5, Y5
+	VADDPS       32(SP), Y5, Y5
+	VFMADD231PS  Y1, Y5, Y7
+	MOVBQZX      s_Wraps+81(FP), R12
+	CMPQ         R12, $0x00
+	JEQ          at251
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
+	VDIVPS       Y5, Y6, Y8
+	VROUNDPS     $0x09, Y8, Y8
+	VMOVUPS      Y6, Y9
+	VFNMADD231PS Y8, Y5, Y9
+	VANDPS       constant13<>+0(SB), Y6, Y5
+	VCMPPS       $0x1d, constant18<>+0(SB), Y5, Y5
+	VORPS        Y5, Y9, Y6
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
+	VDIVPS       Y5, Y7, Y8
+	VROUNDPS     $0x09, Y8, Y8
+	VMOVUPS      Y7, Y9
+	VFNMADD231PS Y8, Y5, Y9
+	VANDPS       constant13<>+0(SB), Y7, Y5
+	VCMPPS       $0x1d, constant18<>+0(SB), Y5, Y5
+	VORPS        Y5, Y9, Y7
+
+at251:
+	MOVBQZX      s_Reflects+82(FP), R12
+	CMPQ         R12, $0x00
+	JEQ          at252
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y5
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
+	VSUBPS       Y5, Y6, Y9
+	VMOVUPS      constant0<>+0(SB), Y10
+	VDIVPS       Y8, Y10, Y10
+	VMULPS       Y10, Y9, Y9
+	VROUNDPS     $0x08, Y9, Y9
+	VMOVUPS      Y6, Y10
+	VFNMADD231PS Y9, Y8, Y10
+	VADDPS       Y5, Y5, Y5
+	VSUBPS       Y10, Y5, Y5
+	VMAXPS       Y10, Y5, Y5
+	VANDPS       constant13<>+0(SB), Y6, Y6
+	VCMPPS       $0x1d, constant18<>+0(SB), Y6, Y6
+	VORPS        Y6, Y5, Y6
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y5
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y8
+	VSUBPS       Y5, Y7, Y9
+	VMOVUPS      constant0<>+0(SB), Y10
+	VDIVPS       Y8, Y10, Y10
+	VMULPS       Y10, Y9, Y9
+	VROUNDPS     $0x08, Y9, Y9
+	VMOVUPS      Y7, Y10
+	VFNMADD231PS Y9, Y8, Y10
+	VADDPS       Y5, Y5, Y5
+	VSUBPS       Y10, Y5, Y5
+	VMAXPS       Y10, Y5, Y5
+	VANDPS       constant13<>+0(SB), Y7, Y7
+	VCMPPS       $0x1d, constant18<>+0(SB), Y7, Y7
+	VORPS        Y7, Y5, Y7
+
+at252:
+	MOVQ         $+255, R12
+	MOVQ         $+255, R13
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y5
+	VCMPPS       $0x12, Y6, Y5, Y5
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y8
+	VCMPPS       $0x12, Y8, Y6, Y8
+	VANDPS       Y8, Y5, Y5
+	VMOVMSKPS    Y5, R14
+	ANDQ         R14, R12
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y5
+	VMAXPS       Y5, Y6, Y5
+	VBROADCASTSS s_Axes_0_High+112(FP), Y6
+	VMINPS       Y5, Y6, Y5
+	VCMPPS       $0x1e, constant1<>+0(SB), Y5, Y6
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y8
+	VADDPS       constant0<>+0(SB), Y8, Y8
+	VCMPPS       $0x11, Y8, Y5, Y8
+	VANDPS       Y8, Y6, Y6
+	VMOVMSKPS    Y6, R14
+	ANDQ         R14, R13
+	VROUNDPS     $0x09, Y5, Y6
+	VCVTDQ2PS    Y3, Y8
+	VXORPS       Y9, Y9, Y9
+	VMAXPS       Y6, Y9, Y6
+	VMINPS       Y6, Y8, Y6
+	VCVTTPS2DQ   Y6, Y8
+	VSUBPS       Y6, Y5, Y5
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y6
+	VCMPPS       $0x12, Y7, Y6, Y6
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y9
+	VCMPPS       $0x12, Y9, Y7, Y9
+	VANDPS       Y9, Y6, Y6
+	VMOVMSKPS    Y6, R14
+	ANDQ         R14, R12
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y6
+	VMAXPS       Y6, Y7, Y6
+	VBROADCASTSS s_Axes_1_High+144(FP), Y7
+	VMINPS       Y6, Y7, Y6
+	VCMPPS       $0x1e, constant1<>+0(SB), Y6, Y7
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y9
+	VADDPS       constant0<>+0(SB), Y9, Y9
+	VCMPPS       $0x11, Y9, Y6, Y9
+	VANDPS       Y9, Y7, Y7
+	VMOVMSKPS    Y7, R14
+	ANDQ         R14, R13
+	VROUNDPS     $0x09, Y6, Y7
+	VCVTDQ2PS    Y4, Y9
+	VXORPS       Y10, Y10, Y10
+	VMAXPS       Y7, Y10, Y7
+	VMINPS       Y7, Y9, Y7
+	VCVTTPS2DQ   Y7, Y9
+	VSUBPS       Y7, Y6, Y6
+	VPMULLD      64(SP), Y8, Y7
+	VPMULLD      96(SP), Y9, Y8
+	VPADDD       Y8, Y7, Y7
+	VMOVUPS      Y7, (DX)(R10*4)
+	VANDPS       constant13<>+0(SB), Y5, Y7
+	VMINPS       constant0<>+0(SB), Y7, Y7
+	VSUBPS       Y7, Y2, Y7
+	VMOVUPS      Y7, (BX)(R10*4)
+	VSUBPS       constant0<>+0(SB), Y5, Y5
+	VANDPS       constant13<>+0(SB), Y5, Y5
+	VMINPS       constant0<>+0(SB), Y5, Y5
+	VSUBPS       Y5, Y2, Y5
+	VMOVUPS      Y5, 4160(BX)(R10*4)
+	VANDPS       constant13<>+0(SB), Y6, Y5
+	VMINPS       constant0<>+0(SB), Y5, Y5
+	VSUBPS       Y5, Y2, Y5
+	VMOVUPS      Y5, 8320(BX)(R10*4)
+	VSUBPS       constant0<>+0(SB), Y6, Y5
+	VANDPS       constant13<>+0(SB), Y5, Y5
+	VMINPS       constant0<>+0(SB), Y5, Y5
+	VSUBPS       Y5, Y2, Y5
+	VMOVUPS      Y5, 12480(BX)(R10*4)
+	ORQ          R13, R8
+	CMPQ         R12, $+255
+	JEQ          at253
+	MOVQ         $+255, DI
+	SUBQ         R12, DI
+	MOVQ         DI, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, (SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x01, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 1(SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x02, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 2(SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x03, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 3(SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x04, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 4(SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x05, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 5(SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x06, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 6(SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x07, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 7(SI)(R10*1)
+
+at253:
+at250:
+	ADDQ $0x08, R10
+	CMPQ R10, R11
+	JLE  at248
+	CMPQ R10, width+208(FP)
+	JGE  at254
+	MOVQ R11, R10
+	JMP  at248
+
+at254:
+	MOVQ down+216(FP), R10
+	LEAQ (AX)(R10*4), AX
+	MOVQ width+208(FP), R10
+	LEAQ (DX)(R10*4), DX
+	LEAQ (BX)(R10*4), BX
+	LEAQ (SI)(R10*1), SI
+	ADDQ $0x01, R9
+	CMPQ R9, height+200(FP)
+	JLT  at247
+
+at246:
+	JMP at234
+
+at245:
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y2
+	VSUBPS       constant2<>+0(SB), Y2, Y2
+	VCVTTPS2DQ   Y2, Y2
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y3
+	VSUBPS       constant2<>+0(SB), Y3, Y3
+	VCVTTPS2DQ   Y3, Y3
+	MOVBQZX      s_HalfUp+80(FP), R9
+	CMPQ         R9, $0x01
+	JLT          at256
+	XORL         R9, R9
+	CMPQ         R9, height+200(FP)
+	JGE          at257
+
+at258:
+	XORL R10, R10
+	MOVQ width+208(FP), R11
+	SUBQ $0x08, R11
+
+at259:
+	LEAQ         (CX)(R10*8), R12
+	PREFETCHT1   (AX)(R12*1)
+	VMOVUPS      (AX)(R10*8), Y4
+	VMOVUPS      32(AX)(R10*8), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VBROADCASTSS scale_0_2+184(FP), Y5
+	VMOVUPS      Y5, Y5
+	VPERMPD      $0xd8, Y6, Y6
+	VADDPS       (SP), Y6, Y6
+	VFMADD231PS  Y0, Y6, Y5
+	VBROADCASTSS scale_1_2+196(FP), Y6
+	VMOVUPS      Y6, Y6
+	VPERMPD      $0xd8, Y4, Y4
+	VADDPS       32(SP), Y4, Y4
+	VFMADD231PS  Y1, Y4, Y6
+	VROUNDPS     $0x09, Y5, Y4
+	VSUBPS       Y4, Y5, Y5
+	VCMPPS       $0x1d, constant4<>+0(SB), Y5, Y5
+	VANDPS       constant0<>+0(SB), Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VROUNDPS     $0x09, Y6, Y5
+	VSUBPS       Y5, Y6, Y6
+	VCMPPS       $0x1d, constant4<>+0(SB), Y6, Y6
+	VANDPS       constant0<>+0(SB), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VCVTPS2DQ    Y4, Y4
+	VCVTPS2DQ    Y5, Y5
+	VPSUBD       Y4, Y2, Y6
+	VORPS        Y4, Y6, Y6
+	VPSUBD       Y5, Y3, Y7
+	VORPS        Y5, Y7, Y7
+	VORPS        Y7, Y6, Y6
+	VTESTPS      Y6, Y6
+	JNE          at260
+	VPMULLD      64(SP), Y4, Y4
+	VPMULLD      96(SP), Y5, Y5
+	VPADDD       Y5, Y4, Y4
+	VMOVUPS      Y4, (DX)(R10*4)
+	MOVQ         $+1, R8
+	JMP          at261
+
+at260:
+	VMOVUPS      (AX)(R10*8), Y4
+	VMOVUPS      32(AX)(R10*8), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VBROADCASTSS scale_0_2+184(FP), Y5
+	VMOVUPS      Y5, Y5
+	VPERMPD      $0xd8, Y6, Y6
+	VADDPS       (SP), Y6, Y6
+	VFMADD231PS  Y0, Y6, Y5
+	VBROADCASTSS scale_1_2+196(FP), Y6
+	VMOVUPS      Y6, Y6
+	VPERMPD      $0xd8, Y4, Y4
+	VADDPS       32(SP), Y4, Y4
+	VFMADD231PS  Y1, Y4, Y6
+	VROUNDPS     $0x09, Y5, Y4
+	VSUBPS       Y4, Y5, Y5
+	VCMPPS       $0x1d, constant4<>+0(SB), Y5, Y5
+	VANDPS       constant0<>+0(SB), Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VROUNDPS     $0x09, Y6, Y5
+	VSUBPS       Y5, Y6, Y6
+	VCMPPS       $0x1d, constant4<>+0(SB), Y6, Y6
+	VANDPS       constant0<>+0(SB), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	MOVBQZX      s_Wraps+81(FP), R12
+	CMPQ         R12, $0x00
+	JEQ          at262
+	VROUNDPS     $0x08, Y4, Y6
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y7
+	VDIVPS       Y7, Y6, Y8
+	VROUNDPS     $0x09, Y8, Y8
+	VMOVUPS      Y6, Y6
+	VFNMADD231PS Y8, Y7, Y6
+	VANDPS       constant13<>+0(SB), Y4, Y4
+	VCMPPS       $0x1d, constant18<>+0(SB), Y4, Y4
+	VORPS        Y4, Y6, Y4
+	VROUNDPS     $0x08, Y5, Y6
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y7
+	VDIVPS       Y7, Y6, Y8
+	VROUNDPS     $0x09, Y8, Y8
+	VMOVUPS      Y6, Y6
+	VFNMADD231PS Y8, Y7, Y6
+	VANDPS       constant13<>+0(SB), Y5, Y5
+	VCMPPS       $0x1d, constant18<>+0(SB), Y5, Y5
+	VORPS        Y5, Y6, Y5
+
+at262:
+	MOVBQZX      s_Reflects+82(FP), R12
+	CMPQ         R12, $0x00
+	JEQ          at263
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y6
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y7
+	VSUBPS       Y6, Y4, Y8
+	VMOVUPS      constant0<>+0(SB), Y9
+	VDIVPS       Y7, Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VROUNDPS     $0x08, Y8, Y8
+	VMOVUPS      Y4, Y9
+	VFNMADD231PS Y8, Y7, Y9
+	VADDPS       Y6, Y6, Y6
+	VSUBPS       Y9, Y6, Y6
+	VMAXPS       Y9, Y6, Y6
+	VANDPS       constant13<>+0(SB), Y4, Y4
+	VCMPPS       $0x1d, constant18<>+0(SB), Y4, Y4
+	VORPS        Y4, Y6, Y4
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y6
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y7
+	VSUBPS       Y6, Y5, Y8
+	VMOVUPS      constant0<>+0(SB), Y9
+	VDIVPS       Y7, Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VROUNDPS     $0x08, Y8, Y8
+	VMOVUPS      Y5, Y9
+	VFNMADD231PS Y8, Y7, Y9
+	VADDPS       Y6, Y6, Y6
+	VSUBPS       Y9, Y6, Y6
+	VMAXPS       Y9, Y6, Y6
+	VANDPS       constant13<>+0(SB), Y5, Y5
+	VCMPPS       $0x1d, constant18<>+0(SB), Y5, Y5
+	VORPS        Y5, Y6, Y5
+
+at263:
+	MOVQ         $+255, R12
+	MOVQ         $+255, R13
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y6
+	VCMPPS       $0x12, Y4, Y6, Y6
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y7
+	VCMPPS       $0x12, Y7, Y4, Y7
+	VANDPS       Y7, Y6, Y6
+	VMOVMSKPS    Y6, R13
+	ANDQ         R13, R12
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y6
+	VMAXPS       Y6, Y4, Y4
+	VBROADCASTSS s_Axes_0_High+112(FP), Y6
+	VMINPS       Y4, Y6, Y4
+	VCVTPS2DQ    Y4, Y4
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y6
+	VCMPPS       $0x12, Y5, Y6, Y6
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y7
+	VCMPPS       $0x12, Y7, Y5, Y7
+	VANDPS       Y7, Y6, Y6
+	VMOVMSKPS    Y6, R13
+	ANDQ         R13, R12
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y6
+	VMAXPS       Y6, Y5, Y5
+	VBROADCASTSS s_Axes_1_High+144(FP), Y6
+	VMINPS       Y5, Y6, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPMULLD      64(SP), Y4, Y6
+	VPMULLD      96(SP), Y5, Y7
+	VPADDD       Y7, Y6, Y6
+	VPSUBD       Y4, Y2, Y7
+	VORPS        Y4, Y7, Y4
+	VPSUBD       Y5, Y3, Y7
+	VORPS        Y5, Y7, Y5
+	VORPS        Y5, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VCMPPS       $0x11, constant2<>+0(SB), Y4, Y4
+	VBLENDVPS    Y4, constant12<>+0(SB), Y6, Y5
+	VMOVMSKPS    Y4, R13
+	MOVQ         $+255, R14
+	SUBQ         R13, R14
+	VMOVUPS      Y5, (DX)(R10*4)
+	ORQ          R14, R8
+	CMPQ         R12, $+255
+	JEQ          at264
+	MOVQ         $+255, DI
+	SUBQ         R12, DI
+	MOVQ         DI, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, (SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x01, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 1(SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x02, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 2(SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x03, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 3(SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x04, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 4(SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x05, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 5(SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x06, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 6(SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x07, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 7(SI)(R10*1)
+
+at264:
+at261:
+	ADDQ $0x08, R10
+	CMPQ R10, R11
+	JLE  at259
+	CMPQ R10, width+208(FP)
+	JGE  at265
+	MOVQ R11, R10
+	JMP  at259
+
+at265:
+	MOVQ down+216(FP), R10
+	LEAQ (AX)(R10*4), AX
+	MOVQ width+208(FP), R10
+	LEAQ (DX)(R10*4), DX
+	LEAQ (BX)(R10*4), BX
+	LEAQ (SI)(R10*1), SI
+	ADDQ $0x01, R9
+	CMPQ R9, height+200(FP)
+	JLT  at258
+
+at257:
+	JMP at255
+
+at256:
+	XORL R9, R9
+	CMPQ R9, height+200(FP)
+	JGE  at266
+
+at267:
+	XORL R10, R10
+	MOVQ width+208(FP), R11
+	SUBQ $0x08, R11
+
+at268:
+	LEAQ         (CX)(R10*8), R12
+	PREFETCHT1   (AX)(R12*1)
+	VMOVUPS      (AX)(R10*8), Y4
+	VMOVUPS      32(AX)(R10*8), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VBROADCASTSS scale_0_2+184(FP), Y5
+	VMOVUPS      Y5, Y5
+	VPERMPD      $0xd8, Y6, Y6
+	VADDPS       (SP), Y6, Y6
+	VFMADD231PS  Y0, Y6, Y5
+	VBROADCASTSS scale_1_2+196(FP), Y6
+	VMOVUPS      Y6, Y6
+	VPERMPD      $0xd8, Y4, Y4
+	VADDPS       32(SP), Y4, Y4
+	VFMADD231PS  Y1, Y4, Y6
+	VCVTPS2DQ    Y5, Y4
+	VCVTPS2DQ    Y6, Y5
+	VPSUBD       Y4, Y2, Y6
+	VORPS        Y4, Y6, Y6
+	VPSUBD       Y5, Y3, Y7
+	VORPS        Y5, Y7, Y7
+	VORPS        Y7, Y6, Y6
+	VTESTPS      Y6, Y6
+	JNE          at269
+	VPMULLD      64(SP), Y4, Y4
+	VPMULLD      96(SP), Y5, Y5
+	VPADDD       Y5, Y4, Y4
+	VMOVUPS      Y4, (DX)(R10*4)
+	MOVQ         $+1, R8
+	JMP          at270
+
+at269:
+	VMOVUPS      (AX)(R10*8), Y4
+	VMOVUPS      32(AX)(R10*8), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VBROADCASTSS scale_0_2+184(FP), Y5
+	VMOVUPS      Y5, Y5
+	VPERMPD      $0xd8, Y6, Y6
+	VADDPS       (SP), Y6, Y6
+	VFMADD231PS  Y0, Y6, Y5
+	VBROADCASTSS scale_1_2+196(FP), Y6
+	VMOVUPS      Y6, Y6
+	VPERMPD      $0xd8, Y4, Y4
+	VADDPS       32(SP), Y4, Y4
+	VFMADD231PS  Y1, Y4, Y6
+	MOVBQZX      s_Wraps+81(FP), R12
+	CMPQ         R12, $0x00
+	JEQ          at271
+	VROUNDPS     $0x08, Y5, Y4
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y7
+	VDIVPS       Y7, Y4, Y8
+	VROUNDPS     $0x09, Y8, Y8
+	VMOVUPS      Y4, Y4
+	VFNMADD231PS Y8, Y7, Y4
+	VANDPS       constant13<>+0(SB), Y5, Y5
+	VCMPPS       $0x1d, constant18<>+0(SB), Y5, Y5
+	VORPS        Y5, Y4, Y5
+	VROUNDPS     $0x08, Y6, Y4
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y7
+	VDIVPS       Y7, Y4, Y8
+	VROUNDPS     $0x09, Y8, Y8
+	VMOVUPS      Y4, Y4
+	VFNMADD231PS Y8, Y7, Y4
+	VANDPS       constant13<>+0(SB), Y6, Y6
+	VCMPPS       $0x1d, constant18<>+0(SB), Y6, Y6
+	VORPS        Y6, Y4, Y6
+
+at271:
+	MOVBQZX      s_Reflects+82(FP), R12
+	CMPQ         R12, $0x00
+	JEQ          at272
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y4
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y7
+	VSUBPS       Y4, Y5, Y8
+	VMOVUPS      constant0<>+0(SB), Y9
+	VDIVPS       Y7, Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VROUNDPS     $0x08, Y8, Y8
+	VMOVUPS      Y5, Y9
+	VFNMADD231PS Y8, Y7, Y9
+	VADDPS       Y4, Y4, Y4
+	VSUBPS       Y9, Y4, Y4
+	VMAXPS       Y9, Y4, Y4
+	VANDPS       constant13<>+0(SB), Y5, Y5
+	VCMPPS       $0x1d, constant18<>+0(SB), Y5, Y5
+	VORPS        Y5, Y4, Y5
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y4
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y7
+	VSUBPS       Y4, Y6, Y8
+	VMOVUPS      constant0<>+0(SB), Y9
+	VDIVPS       Y7, Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VROUNDPS     $0x08, Y8, Y8
+	VMOVUPS      Y6, Y9
+	VFNMADD231PS Y8, Y7, Y9
+	VADDPS       Y4, Y4, Y4
+	VSUBPS       Y9, Y4, Y4
+	VMAXPS       Y9, Y4, Y4
+	VANDPS       constant13<>+0(SB), Y6, Y6
+	VCMPPS       $0x1d, constant18<>+0(SB), Y6, Y6
+	VORPS        Y6, Y4, Y6
+
+at272:
+	MOVQ         $+255, R12
+	MOVQ         $+255, R13
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y4
+	VCMPPS       $0x12, Y5, Y4, Y4
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y7
+	VCMPPS       $0x12, Y7, Y5, Y7
+	VANDPS       Y7, Y4, Y4
+	VMOVMSKPS    Y4, R13
+	ANDQ         R13, R12
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y4
+	VMAXPS       Y4, Y5, Y4
+	VBROADCASTSS s_Axes_0_High+112(FP), Y5
+	VMINPS       Y4, Y5, Y4
+	VCVTPS2DQ    Y4, Y4
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y5
+	VCMPPS       $0x12, Y6, Y5, Y5
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y7
+	VCMPPS       $0x12, Y7, Y6, Y7
+	VANDPS       Y7, Y5, Y5
+	VMOVMSKPS    Y5, R13
+	ANDQ         R13, R12
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y5
+	VMAXPS       Y5, Y6, Y5
+	VBROADCASTSS s_Axes_1_High+144(FP), Y6
+	VMINPS       Y5, Y6, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPMULLD      64(SP), Y4, Y6
+	VPMULLD      96(SP), Y5, Y7
+	VPADDD       Y7, Y6, Y6
+	VPSUBD       Y4, Y2, Y7
+	VORPS        Y4, Y7, Y4
+	VPSUBD       Y5, Y3, Y7
+	VORPS        Y5, Y7, Y5
+	VORPS        Y5, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VCMPPS       $0x11, constant2<>+0(SB), Y4, Y4
+	VBLENDVPS    Y4, constant12<>+0(SB), Y6, Y5
+	VMOVMSKPS    Y4, R13
+	MOVQ         $+255, R14
+	SUBQ         R13, R14
+	VMOVUPS      Y5, (DX)(R10*4)
+	ORQ          R14, R8
+	CMPQ         R12, $+255
+	JEQ          at273
+	MOVQ         $+255, DI
+	SUBQ         R12, DI
+	MOVQ         DI, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, (SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x01, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 1(SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x02, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 2(SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x03, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 3(SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x04, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 4(SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x05, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 5(SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x06, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 6(SI)(R10*1)
+	MOVQ         DI, R12
+	SHRQ         $0x07, R12
+	ANDQ         $0x01, R12
+	MOVB         R12, 7(SI)(R10*1)
+
+at273:
+at270:
+	ADDQ $0x08, R10
+	CMPQ R10, R11
+	JLE  at268
+	CMPQ R10, width+208(FP)
+	JGE  at274
+	MOVQ R11, R10
+	JMP  at268
+
+at274:
+	MOVQ down+216(FP), R10
+	LEAQ (AX)(R10*4), AX
+	MOVQ width+208(FP), R10
+	LEAQ (DX)(R10*4), DX
+	LEAQ (BX)(R10*4), BX
+	LEAQ (SI)(R10*1), SI
+	ADDQ $0x01, R9
+	CMPQ R9, height+200(FP)
+	JLT  at267
+
+at266:
+at255:
+at234:
+	MOVQ $+1, AX
+	CMPQ DI, $0x00
+	JNE  at275
+	XORL AX, AX
+
+at275:
+	MOVB AL, strays+232(FP)
+	MOVQ $+1, AX
+	CMPQ R8, $0x00
+	JNE  at276
+	XORL AX, AX
+
+at276:
+	MOVB AL, reaches+233(FP)
+	VZEROUPPER
+	RET
+
+DATA constant16<>+0(SB)/8, $0x4040000040400000
+DATA constant16<>+8(SB)/8, $0x4040000040400000
+DATA constant16<>+16(SB)/8, $0x4040000040400000
+DATA constant16<>+24(SB)/8, $0x4040000040400000
+GLOBL constant16<>(SB), RODATA|NOPTR, $32
+
+DATA constant17<>+0(SB)/8, $0x0000000100000001
+DATA constant17<>+8(SB)/8, $0x0000000100000001
+DATA constant17<>+16(SB)/8, $0x0000000100000001
+DATA constant17<>+24(SB)/8, $0x0000000100000001
+GLOBL constant17<>(SB), RODATA|NOPTR, $32
+
+DATA constant18<>+0(SB)/8, $0x4980000049800000
+DATA constant18<>+8(SB)/8, $0x4980000049800000
+DATA constant18<>+16(SB)/8, $0x4980000049800000
+DATA constant18<>+24(SB)/8, $0x4980000049800000
+GLOBL constant18<>(SB), RODATA|NOPTR, $32
+
+DATA constant19<>+0(SB)/8, $0xc0000000c0000000
+DATA constant19<>+8(SB)/8, $0xc0000000c0000000
+DATA constant19<>+16(SB)/8, $0xc0000000c0000000
+DATA constant19<>+24(SB)/8, $0xc0000000c0000000
+GLOBL constant19<>(SB), RODATA|NOPTR, $32
+
+// func LocateRamps32(offset []int32, weight [][1040]float32, stray []uint8, s struct{Taps int; HalfUp bool; Wraps bool; Reflects bool; Axes [2]struct{Stride int32; Last float32; Mirror float32; Period float32; Least float32; Most float32; Low float32; High float32}}, ramp [2][3]float32, height int, width int, inner bool) (strays bool, reaches bool)
+// Requires: AVX, AVX2, FMA3
+TEXT ·LocateRamps32(SB), NOSPLIT, $96-202
+	MOVQ         width+184(FP), AX
+	SUBQ         $0x08, AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VADDPS       constant14<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, (SP)
+	VMOVUPS      constant0<>+0(SB), Y0
+	MOVQ         offset_base+0(FP), AX
+	MOVQ         weight_base+24(FP), CX
+	MOVQ         stray_base+48(FP), DX
+	XORL         BX, BX
+	XORL         SI, SI
+	MOVL         s_Axes_0_Stride+84(FP), DI
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      Y1, 32(SP)
+	MOVL         s_Axes_1_Stride+116(FP), DI
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      Y1, 64(SP)
+	MOVQ         s_Taps+72(FP), DI
+	CMPQ         DI, $0x04
+	JLT          at278
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y1
+	VSUBPS       constant16<>+0(SB), Y1, Y1
+	VCVTTPS2DQ   Y1, Y1
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y2
+	VSUBPS       constant16<>+0(SB), Y2, Y2
+	VCVTTPS2DQ   Y2, Y2
+	MOVBQZX      inner+192(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at280
+	ADDQ         $0x01, SI
+	VBROADCASTSS ramp_0_1+156(FP), Y1
+	VBROADCASTSS ramp_1_1+168(FP), Y2
+	XORL         DI, DI
+	CMPQ         DI, height+176(FP)
+	JGE          at281
+
+at282:
+	VMOVUPS      constant14<>+0(SB), Y3
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VBROADCASTSS ramp_0_0+152(FP), Y5
+	VBROADCASTSS ramp_0_2+160(FP), Y6
+	VFMADD231PS  Y6, Y4, Y5
+	VBROADCASTSS ramp_1_0+164(FP), Y6
+	VBROADCASTSS ramp_1_2+172(FP), Y7
+	VFMADD231PS  Y7, Y4, Y6
+	XORL         R8, R8
+	MOVQ         width+184(FP), R9
+	SUBQ         $0x08, R9
+
+at283:
+	VMINPS      (SP), Y3, Y4
+	VMOVUPS     Y5, Y7
+	VFMADD231PS Y1, Y4, Y7
+	VMOVUPS     Y6, Y8
+	VFMADD231PS Y2, Y4, Y8
+	VROUNDPS    $0x09, Y7, Y4
+	VSUBPS      Y4, Y7, Y7
+	VCVTTPS2DQ  Y4, Y4
+	VPSUBD      constant17<>+0(SB), Y4, Y4
+	VROUNDPS    $0x09, Y8, Y9
+	VSUBPS      Y9, Y8, Y8
+	VCVTTPS2DQ  Y9, Y9
+	VPSUBD      constant17<>+0(SB), Y9, Y9
+	VPMULLD     32(SP), Y4, Y4
+	VPMULLD     64(SP), Y9, Y9
+	VPADDD      Y9, Y4, Y4
+	VMOVUPS     Y4, (AX)(R8*4)
+	VSUBPS      Y7, Y0, Y4
+	VMULPS      Y4, Y7, Y9
+	VMULPS      constant5<>+0(SB), Y9, Y9
+	VMULPS      Y4, Y9, Y10
+	VMOVUPS     Y10, (CX)(R8*4)
+	VMULPS      Y7, Y9, Y9
+	VMOVUPS     Y9, 12480(CX)(R8*4)
+	VMOVUPS     constant0<>+0(SB), Y9
+	VMOVUPS     constant6<>+0(SB), Y10
+	VFMADD231PS constant7<>+0(SB), Y7, Y10
+	VMULPS      Y7, Y7, Y7
+	VFMADD231PS Y7, Y10, Y9
+	VMOVUPS     Y9, 4160(CX)(R8*4)
+	VMOVUPS     constant0<>+0(SB), Y7
+	VMOVUPS     constant6<>+0(SB), Y9
+	VFMADD231PS constant7<>+0(SB), Y4, Y9
+	VMULPS      Y4, Y4, Y4
+	VFMADD231PS Y4, Y9, Y7
+	VMOVUPS     Y7, 8320(CX)(R8*4)
+	VSUBPS      Y8, Y0, Y4
+	VMULPS      Y4, Y8, Y7
+	VMULPS      constant5<>+0(SB), Y7, Y7
+	VMULPS      Y4, Y7, Y9
+	VMOVUPS     Y9, 16640(CX)(R8*4)
+	VMULPS      Y8, Y7, Y7
+	VMOVUPS     Y7, 29120(CX)(R8*4)
+	VMOVUPS     constant0<>+0(SB), Y7
+	VMOVUPS     constant6<>+0(SB), Y9
+	VFMADD231PS constant7<>+0(SB), Y8, Y9
+	VMULPS      Y8, Y8, Y8
+	VFMADD231PS Y8, Y9, Y7
+	VMOVUPS     Y7, 20800(CX)(R8*4)
+	VMOVUPS     constant0<>+0(SB), Y7
+	VMOVUPS     constant6<>+0(SB), Y8
+	VFMADD231PS constant7<>+0(SB), Y4, Y8
+	VMULPS      Y4, Y4, Y4
+	VFMADD231PS Y4, Y8, Y7
+	VMOVUPS     Y7, 24960(CX)(R8*4)
+	VADDPS      constant15<>+0(SB), Y3, Y3
+	ADDQ        $0x08, R8
+	CMPQ        R8, R9
+	JLE         at283
+	CMPQ        R8, width+184(FP)
+	JGE         at286
+	MOVQ        R9, R8
+	JMP         at283
+
+at286:
+	MOVQ width+184(FP), R8
+	LEAQ (AX)(R8*4), AX
+	LEAQ (CX)(R8*4), CX
+	LEAQ (DX)(R8*1), DX
+	ADDQ $0x01, DI
+	CMPQ DI, height+176(FP)
+	JLT  at282
+
+at281:
+	JMP at279
+
+at280:
+	VBROADCASTSS ramp_0_1+156(FP), Y3
+	VBROADCASTSS ramp_1_1+168(FP), Y4
+	XORL         DI, DI
+	CMPQ         DI, height+176(FP)
+	JGE          at287
+
+at288:
+	VMOVUPS      constant14<>+0(SB), Y5
+	VMOVQ        DI, X6
+	VPBROADCASTD X6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VBROADCASTSS ramp_0_0+152(FP), Y7
+	VBROADCASTSS ramp_0_2+160(FP), Y8
+	VFMADD231PS  Y8, Y6, Y7
+	VBROADCASTSS ramp_1_0+164(FP), Y8
+	VBROADCASTSS ramp_1_2+172(FP), Y9
+	VFMADD231PS  Y9, Y6, Y8
+	XORL         R8, R8
+	MOVQ         width+184(FP), R9
+	SUBQ         $0x08, R9
+
+at289:
+	VMINPS      (SP), Y5, Y6
+	VMOVUPS     Y7, Y9
+	VFMADD231PS Y3, Y6, Y9
+	VMOVUPS     Y8, Y10
+	VFMADD231PS Y4, Y6, Y10
+	VROUNDPS    $0x09, Y9, Y6
+	VSUBPS      Y6, Y9, Y9
+	VCVTPS2DQ   Y6, Y6
+	VPSUBD      constant17<>+0(SB), Y6, Y6
+	VROUNDPS    $0x09, Y10, Y11
+	VSUBPS      Y11, Y10, Y10
+	VCVTPS2DQ   Y11, Y11
+	VPSUBD      constant17<>+0(SB), Y11, Y11
+	VPSUBD      Y6, Y1, Y12
+	VORPS       Y6, Y12, Y12
+	VPSUBD      Y11, Y2, Y13
+	VORPS       Y11, Y13, Y13
+	VORPS       Y13, Y12, Y12
+	VTESTPS     Y12, Y12
+	JNE         at290
+	VPMULLD     32(SP), Y6, Y6
+	VPMULLD     64(SP), Y11, Y11
+	VPADDD      Y11, Y6, Y6
+	VMOVUPS     Y6, (AX)(R8*4)
+	VSUBPS      Y9, Y0, Y6
+	VMULPS      Y6, Y9, Y11
+	VMULPS      constant5<>+0(SB), Y11, Y11
+	VMULPS      Y6, Y11, Y12
+	VMOVUPS     Y12, (CX)(R8*4)
+	VMULPS      Y9, Y11, Y11
+	VMOVUPS     Y11, 12480(CX)(R8*4)
+	VMOVUPS     constant0<>+0(SB), Y11
+	VMOVUPS     constant6<>+0(SB), Y12
+	VFMADD231PS constant7<>+0(SB), Y9, Y12
+	VMULPS      Y9, Y9, Y9
+	VFMADD231PS Y9, Y12, Y11
+	VMOVUPS     Y11, 4160(CX)(R8*4)
+	VMOVUPS     constant0<>+0(SB), Y9
+	VMOVUPS     constant6<>+0(SB), Y11
+	VFMADD231PS constant7<>+0(SB), Y6, Y11
+	VMULPS      Y6, Y6, Y6
+	VFMADD231PS Y6, Y11, Y9
+	VMOVUPS     Y9, 8320(CX)(R8*4)
+	VSUBPS      Y10, Y0, Y6
+	VMULPS      Y6, Y10, Y9
+	VMULPS      constant5<>+0(SB), Y9, Y9
+	VMULPS      Y6, Y9, Y11
+	VMOVUPS     Y11, 16640(CX)(R8*4)
+	VMULPS      Y10, Y9, Y9
+	VMOVUPS     Y9, 29120(CX)(R8*4)
+	VMOVUPS     constant0<>+0(SB), Y9
+	VMOVUPS     constant6<>+0(SB), Y11
+	VFMADD231PS constant7<>+0(SB), Y10, Y11
+	VMULPS      Y10, Y10, Y10
+	VFMADD231PS Y10, Y11, Y9
+	VMOVUPS     Y9, 20800(CX)(R8*4)
+	VMOVUPS     constant0<>+0(SB), Y9
+	VMOVUPS     constant6<>+0(SB), Y10
+	VFMADD231PS constant7<>+0(SB), Y6, Y10
+	VMULPS      Y6, Y6, Y6
+	VFMADD231PS Y6, Y10, Y9
+	VMOVUPS     Y9, 24960(CX)(R8*4)
+	MOVQ        $+1, SI
+	JMP         at291
+
+at290:
+	VMINPS       (SP), Y5, Y6
+	VMOVUPS      Y7, Y9
+	VFMADD231PS  Y3, Y6, Y9
+	VMOVUPS      Y8, Y10
+	VFMADD231PS  Y4, Y6, Y10
+	MOVBQZX      s_Wraps+81(FP), R10
+	CMPQ         R10, $0x00
+	JEQ          at292
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y6
+	VDIVPS       Y6, Y9, Y11
+	VROUNDPS     $0x09, Y11, Y11
+	VMOVUPS      Y9, Y12
+	VFNMADD231PS Y11, Y6, Y12
+	VANDPS       constant13<>+0(SB), Y9, Y6
+	VCMPPS       $0x1d, constant18<>+0(SB), Y6, Y6
+	VORPS        Y6, Y12, Y9
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y6
+	VDIVPS       Y6, Y10, Y11
+	VROUNDPS     $0x09, Y11, Y11
+	VMOVUPS      Y10, Y12
+	VFNMADD231PS Y11, Y6, Y12
+	VANDPS       constant13<>+0(SB), Y10, Y6
+	VCMPPS       $0x1d, constant18<>+0(SB), Y6, Y6
+	VORPS        Y6, Y12, Y10
+
+at292:
+	MOVBQZX      s_Reflects+82(FP), R10
+	CMPQ         R10, $0x00
+	JEQ          at293
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y6
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y11
+	VSUBPS       Y6, Y9, Y12
+	VMOVUPS      constant0<>+0(SB), Y13
+	VDIVPS       Y11, Y13, Y13
+	VMULPS       Y13, Y12, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VMOVUPS      Y9, Y13
+	VFNMADD231PS Y12, Y11, Y13
+	VADDPS       Y6, Y6, Y6
+	VSUBPS       Y13, Y6, Y6
+	VMAXPS       Y13, Y6, Y6
+	VANDPS       constant13<>+0(SB), Y9, Y9
+	VCMPPS       $0x1d, constant18<>+0(SB), Y9, Y9
+	VORPS        Y9, Y6, Y9
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y6
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y11
+	VSUBPS       Y6, Y10, Y12
+	VMOVUPS      constant0<>+0(SB), Y13
+	VDIVPS       Y11, Y13, Y13
+	VMULPS       Y13, Y12, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VMOVUPS      Y10, Y13
+	VFNMADD231PS Y12, Y11, Y13
+	VADDPS       Y6, Y6, Y6
+	VSUBPS       Y13, Y6, Y6
+	VMAXPS       Y13, Y6, Y6
+	VANDPS       constant13<>+0(SB), Y10, Y10
+	VCMPPS       $0x1d, constant18<>+0(SB), Y10, Y10
+	VORPS        Y10, Y6, Y10
+
+at293:
+	MOVQ         $+255, R10
+	MOVQ         $+255, R11
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y6
+	VCMPPS       $0x12, Y9, Y6, Y6
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y11
+	VCMPPS       $0x12, Y11, Y9, Y11
+	VANDPS       Y11, Y6, Y6
+	VMOVMSKPS    Y6, R12
+	ANDQ         R12, R10
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y6
+	VMAXPS       Y6, Y9, Y6
+	VBROADCASTSS s_Axes_0_High+112(FP), Y9
+	VMINPS       Y6, Y9, Y6
+	VCMPPS       $0x1e, constant19<>+0(SB), Y6, Y9
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y11
+	VADDPS       constant3<>+0(SB), Y11, Y11
+	VCMPPS       $0x11, Y11, Y6, Y11
+	VANDPS       Y11, Y9, Y9
+	VMOVMSKPS    Y9, R12
+	ANDQ         R12, R11
+	VROUNDPS     $0x09, Y6, Y9
+	VSUBPS       constant0<>+0(SB), Y9, Y9
+	VCVTDQ2PS    Y1, Y11
+	VXORPS       Y12, Y12, Y12
+	VMAXPS       Y9, Y12, Y9
+	VMINPS       Y9, Y11, Y9
+	VCVTTPS2DQ   Y9, Y11
+	VSUBPS       Y9, Y6, Y6
+	VMOVUPS      Y6, 12480(CX)(R8*4)
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y6
+	VCMPPS       $0x12, Y10, Y6, Y6
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y9
+	VCMPPS       $0x12, Y9, Y10, Y9
+	VANDPS       Y9, Y6, Y6
+	VMOVMSKPS    Y6, R12
+	ANDQ         R12, R10
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y6
+	VMAXPS       Y6, Y10, Y6
+	VBROADCASTSS s_Axes_1_High+144(FP), Y9
+	VMINPS       Y6, Y9, Y6
+	VCMPPS       $0x1e, constant19<>+0(SB), Y6, Y9
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y10
+	VADDPS       constant3<>+0(SB), Y10, Y10
+	VCMPPS       $0x11, Y10, Y6, Y10
+	VANDPS       Y10, Y9, Y9
+	VMOVMSKPS    Y9, R12
+	ANDQ         R12, R11
+	VROUNDPS     $0x09, Y6, Y9
+	VSUBPS       constant0<>+0(SB), Y9, Y9
+	VCVTDQ2PS    Y2, Y10
+	VXORPS       Y12, Y12, Y12
+	VMAXPS       Y9, Y12, Y9
+	VMINPS       Y9, Y10, Y9
+	VCVTTPS2DQ   Y9, Y10
+	VSUBPS       Y9, Y6, Y6
+	VMOVUPS      Y6, 29120(CX)(R8*4)
+	VPMULLD      32(SP), Y11, Y6
+	VPMULLD      64(SP), Y10, Y9
+	VPADDD       Y9, Y6, Y6
+	VMOVUPS      Y6, (AX)(R8*4)
+	VMOVUPS      constant13<>+0(SB), Y6
+	VANDPS       12480(CX)(R8*4), Y6, Y6
+	VMINPS       constant3<>+0(SB), Y6, Y6
+	VMOVUPS      constant0<>+0(SB), Y9
+	VMOVUPS      constant6<>+0(SB), Y10
+	VFMADD231PS  constant7<>+0(SB), Y6, Y10
+	VMULPS       Y6, Y6, Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VSUBPS       constant3<>+0(SB), Y6, Y10
+	VMULPS       Y10, Y10, Y10
+	VMOVUPS      constant11<>+0(SB), Y11
+	VFMADD231PS  constant5<>+0(SB), Y6, Y11
+	VMULPS       Y11, Y10, Y10
+	VCMPPS       $0x11, constant0<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y9, Y10, Y9
+	VMOVUPS      Y9, (CX)(R8*4)
+	VMOVUPS      12480(CX)(R8*4), Y6
+	VSUBPS       constant0<>+0(SB), Y6, Y6
+	VANDPS       constant13<>+0(SB), Y6, Y6
+	VMINPS       constant3<>+0(SB), Y6, Y6
+	VMOVUPS      constant0<>+0(SB), Y9
+	VMOVUPS      constant6<>+0(SB), Y10
+	VFMADD231PS  constant7<>+0(SB), Y6, Y10
+	VMULPS       Y6, Y6, Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VSUBPS       constant3<>+0(SB), Y6, Y10
+	VMULPS       Y10, Y10, Y10
+	VMOVUPS      constant11<>+0(SB), Y11
+	VFMADD231PS  constant5<>+0(SB), Y6, Y11
+	VMULPS       Y11, Y10, Y10
+	VCMPPS       $0x11, constant0<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y9, Y10, Y9
+	VMOVUPS      Y9, 4160(CX)(R8*4)
+	VMOVUPS      12480(CX)(R8*4), Y6
+	VSUBPS       constant3<>+0(SB), Y6, Y6
+	VANDPS       constant13<>+0(SB), Y6, Y6
+	VMINPS       constant3<>+0(SB), Y6, Y6
+	VMOVUPS      constant0<>+0(SB), Y9
+	VMOVUPS      constant6<>+0(SB), Y10
+	VFMADD231PS  constant7<>+0(SB), Y6, Y10
+	VMULPS       Y6, Y6, Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VSUBPS       constant3<>+0(SB), Y6, Y10
+	VMULPS       Y10, Y10, Y10
+	VMOVUPS      constant11<>+0(SB), Y11
+	VFMADD231PS  constant5<>+0(SB), Y6, Y11
+	VMULPS       Y11, Y10, Y10
+	VCMPPS       $0x11, constant0<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y9, Y10, Y9
+	VMOVUPS      Y9, 8320(CX)(R8*4)
+	VMOVUPS      12480(CX)(R8*4), Y6
+	VSUBPS       constant16<>+0(SB), Y6, Y6
+	VANDPS       constant13<>+0(SB), Y6, Y6
+	VMINPS       constant3<>+0(SB), Y6, Y6
+	VMOVUPS      constant0<>+0(SB), Y9
+	VMOVUPS      constant6<>+0(SB), Y10
+	VFMADD231PS  constant7<>+0(SB), Y6, Y10
+	VMULPS       Y6, Y6, Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VSUBPS       constant3<>+0(SB), Y6, Y10
+	VMULPS       Y10, Y10, Y10
+	VMOVUPS      constant11<>+0(SB), Y11
+	VFMADD231PS  constant5<>+0(SB), Y6, Y11
+	VMULPS       Y11, Y10, Y10
+	VCMPPS       $0x11, constant0<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y9, Y10, Y9
+	VMOVUPS      Y9, 12480(CX)(R8*4)
+	VMOVUPS      constant13<>+0(SB), Y6
+	VANDPS       29120(CX)(R8*4), Y6, Y6
+	VMINPS       constant3<>+0(SB), Y6, Y6
+	VMOVUPS      constant0<>+0(SB), Y9
+	VMOVUPS      constant6<>+0(SB), Y10
+	VFMADD231PS  constant7<>+0(SB), Y6, Y10
+	VMULPS       Y6, Y6, Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VSUBPS       constant3<>+0(SB), Y6, Y10
+	VMULPS       Y10, Y10, Y10
+	VMOVUPS      constant11<>+0(SB), Y11
+	VFMADD231PS  constant5<>+0(SB), Y6, Y11
+	VMULPS       Y11, Y10, Y10
+	VCMPPS       $0x11, constant0<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y9, Y10, Y9
+	VMOVUPS      Y9, 16640(CX)(R8*4)
+	VMOVUPS      29120(CX)(R8*4), Y6
+	VSUBPS       constant0<>+0(SB), Y6, Y6
+	VANDPS       constant13<>+0(SB), Y6, Y6
+	VMINPS       constant3<>+0(SB), Y6, Y6
+	VMOVUPS      constant0<>+0(SB), Y9
+	VMOVUPS      constant6<>+0(SB), Y10
+	VFMADD231PS  constant7<>+0(SB), Y6, Y10
+	VMULPS       Y6, Y6, Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VSUBPS       constant3<>+0(SB), Y6, Y10
+	VMULPS       Y10, Y10, Y10
+	VMOVUPS      constant11<>+0(SB), Y11
+	VFMADD231PS  constant5<>+0(SB), Y6, Y11
+	VMULPS       Y11, Y10, Y10
+	VCMPPS       $0x11, constant0<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y9, Y10, Y9
+	VMOVUPS      Y9, 20800(CX)(R8*4)
+	VMOVUPS      29120(CX)(R8*4), Y6
+	VSUBPS       constant3<>+0(SB), Y6, Y6
+	VANDPS       constant13<>+0(SB), Y6, Y6
+	VMINPS       constant3<>+0(SB), Y6, Y6
+	VMOVUPS      constant0<>+0(SB), Y9
+	VMOVUPS      constant6<>+0(SB), Y10
+	VFMADD231PS  constant7<>+0(SB), Y6, Y10
+	VMULPS       Y6, Y6, Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VSUBPS       constant3<>+0(SB), Y6, Y10
+	VMULPS       Y10, Y10, Y10
+	VMOVUPS      constant11<>+0(SB), Y11
+	VFMADD231PS  constant5<>+0(SB), Y6, Y11
+	VMULPS       Y11, Y10, Y10
+	VCMPPS       $0x11, constant0<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y9, Y10, Y9
+	VMOVUPS      Y9, 24960(CX)(R8*4)
+	VMOVUPS      29120(CX)(R8*4), Y6
+	VSUBPS       constant16<>+0(SB), Y6, Y6
+	VANDPS       constant13<>+0(SB), Y6, Y6
+	VMINPS       constant3<>+0(SB), Y6, Y6
+	VMOVUPS      constant0<>+0(SB), Y9
+	VMOVUPS      constant6<>+0(SB), Y10
+	VFMADD231PS  constant7<>+0(SB), Y6, Y10
+	VMULPS       Y6, Y6, Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VSUBPS       constant3<>+0(SB), Y6, Y10
+	VMULPS       Y10, Y10, Y10
+	VMOVUPS      constant11<>+0(SB), Y11
+	VFMADD231PS  constant5<>+0(SB), Y6, Y11
+	VMULPS       Y11, Y10, Y10
+	VCMPPS       $0x11, constant0<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y9, Y10, Y9
+	VMOVUPS      Y9, 29120(CX)(R8*4)
+	ORQ          R11, SI
+	CMPQ         R10, $+255
+	JEQ          at294
+	MOVQ         $+255, BX
+	SUBQ         R10, BX
+	MOVQ         BX, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, (DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x01, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 1(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x02, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 2(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x03, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 3(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x04, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 4(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x05, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 5(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x06, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 6(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x07, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 7(DX)(R8*1)
+
+at294:
+at291:
+	VADDPS constant15<>+0(SB), Y5, Y5
+	ADDQ   $0x08, R8
+	CMPQ   R8, R9
+	JLE    at289
+	CMPQ   R8, width+184(FP)
+	JGE    at295
+	MOVQ   R9, R8
+	JMP    at289
+
+at295:
+	MOVQ width+184(FP), R8
+	LEAQ (AX)(R8*4), AX
+	LEAQ (CX)(R8*4), CX
+	LEAQ (DX)(R8*1), DX
+	ADDQ $0x01, DI
+	CMPQ DI, height+176(FP)
+	JLT  at288
+
+at287:
+at279:
+	JMP at277
+
+at278:
+	CMPQ         DI, $0x02
+	JLT          at296
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y1
+	VSUBPS       constant0<>+0(SB), Y1, Y1
+	VCVTTPS2DQ   Y1, Y1
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y2
+	VSUBPS       constant0<>+0(SB), Y2, Y2
+	VCVTTPS2DQ   Y2, Y2
+	MOVBQZX      inner+192(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at298
+	ADDQ         $0x01, SI
+	VBROADCASTSS ramp_0_1+156(FP), Y1
+	VBROADCASTSS ramp_1_1+168(FP), Y2
+	XORL         DI, DI
+	CMPQ         DI, height+176(FP)
+	JGE          at299
+
+at300:
+	VMOVUPS      constant14<>+0(SB), Y3
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VBROADCASTSS ramp_0_0+152(FP), Y5
+	VBROADCASTSS ramp_0_2+160(FP), Y6
+	VFMADD231PS  Y6, Y4, Y5
+	VBROADCASTSS ramp_1_0+164(FP), Y6
+	VBROADCASTSS ramp_1_2+172(FP), Y7
+	VFMADD231PS  Y7, Y4, Y6
+	XORL         R8, R8
+	MOVQ         width+184(FP), R9
+	SUBQ         $0x08, R9
+
+at301:
+	VMINPS      (SP), Y3, Y4
+	VMOVUPS     Y5, Y7
+	VFMADD231PS Y1, Y4, Y7
+	VMOVUPS     Y6, Y8
+	VFMADD231PS Y2, Y4, Y8
+	VROUNDPS    $0x09, Y7, Y4
+	VSUBPS      Y4, Y7, Y7
+	VCVTTPS2DQ  Y4, Y4
+	VROUNDPS    $0x09, Y8, Y9
+	VSUBPS      Y9, Y8, Y8
+	VCVTTPS2DQ  Y9, Y9
+	VPMULLD     32(SP), Y4, Y4
+	VPMULLD     64(SP), Y9, Y9
+	VPADDD      Y9, Y4, Y4
+	VMOVUPS     Y4, (AX)(R8*4)
+	VSUBPS      Y7, Y0, Y4
+	VMOVUPS     Y4, (CX)(R8*4)
+	VMOVUPS     Y7, 4160(CX)(R8*4)
+	VSUBPS      Y8, Y0, Y4
+	VMOVUPS     Y4, 8320(CX)(R8*4)
+	VMOVUPS     Y8, 12480(CX)(R8*4)
+	VADDPS      constant15<>+0(SB), Y3, Y3
+	ADDQ        $0x08, R8
+	CMPQ        R8, R9
+	JLE         at301
+	CMPQ        R8, width+184(FP)
+	JGE         at304
+	MOVQ        R9, R8
+	JMP         at301
+
+at304:
+	MOVQ width+184(FP), R8
+	LEAQ (AX)(R8*4), AX
+	LEAQ (CX)(R8*4), CX
+	LEAQ (DX)(R8*1), DX
+	ADDQ $0x01, DI
+	CMPQ DI, height+176(FP)
+	JLT  at300
+
+at299:
+	JMP at297
+
+at298:
+	VBROADCASTSS ramp_0_1+156(FP), Y3
+	VBROADCASTSS ramp_1_1+168(FP), Y4
+	XORL         DI, DI
+	CMPQ         DI, height+176(FP)
+	JGE          at305
+
+at306:
+	VMOVUPS      constant14<>+0(SB), Y5
+	VMOVQ        DI, X6
+	VPBROADCASTD X6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VBROADCASTSS ramp_0_0+152(FP), Y7
+	VBROADCASTSS ramp_0_2+160(FP), Y8
+	VFMADD231PS  Y8, Y6, Y7
+	VBROADCASTSS ramp_1_0+164(FP), Y8
+	VBROADCASTSS ramp_1_2+172(FP), Y9
+	VFMADD231PS  Y9, Y6, Y8
+	XORL         R8, R8
+	MOVQ         width+184(FP), R9
+	SUBQ         $0x08, R9
+
+at307:
+	VMINPS      (SP), Y5, Y6
+	VMOVUPS     Y7, Y9
+	VFMADD231PS Y3, Y6, Y9
+	VMOVUPS     Y8, Y10
+	VFMADD231PS Y4, Y6, Y10
+	VROUNDPS    $0x09, Y9, Y6
+	VSUBPS      Y6, Y9, Y9
+	VCVTPS2DQ   Y6, Y6
+	VROUNDPS    $0x09, Y10, Y11
+	VSUBPS      Y11, Y10, Y10
+	VCVTPS2DQ   Y11, Y11
+	VPSUBD      Y6, Y1, Y12
+	VORPS       Y6, Y12, Y12
+	VPSUBD      Y11, Y2, Y13
+	VORPS       Y11, Y13, Y13
+	VORPS       Y13, Y12, Y12
+	VTESTPS     Y12, Y12
+	JNE         at308
+	VPMULLD     32(SP), Y6, Y6
+	VPMULLD     64(SP), Y11, Y11
+	VPADDD      Y11, Y6, Y6
+	VMOVUPS     Y6, (AX)(R8*4)
+	VSUBPS      Y9, Y0, Y6
+	VMOVUPS     Y6, (CX)(R8*4)
+	VMOVUPS     Y9, 4160(CX)(R8*4)
+	VSUBPS      Y10, Y0, Y6
+	VMOVUPS     Y6, 8320(CX)(R8*4)
+	VMOVUPS     Y10, 12480(CX)(R8*4)
+	MOVQ        $+1, SI
+	JMP         at309
+
+at308:
+	VMINPS       (SP), Y5, Y6
+	VMOVUPS      Y7, Y9
+	VFMADD231PS  Y3, Y6, Y9
+	VMOVUPS      Y8, Y10
+	VFMADD231PS  Y4, Y6, Y10
+	MOVBQZX      s_Wraps+81(FP), R10
+	CMPQ         R10, $0x00
+	JEQ          at310
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y6
+	VDIVPS       Y6, Y9, Y11
+	VROUNDPS     $0x09, Y11, Y11
+	VMOVUPS      Y9, Y12
+	VFNMADD231PS Y11, Y6, Y12
+	VANDPS       constant13<>+0(SB), Y9, Y6
+	VCMPPS       $0x1d, constant18<>+0(SB), Y6, Y6
+	VORPS        Y6, Y12, Y9
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y6
+	VDIVPS       Y6, Y10, Y11
+	VROUNDPS     $0x09, Y11, Y11
+	VMOVUPS      Y10, Y12
+	VFNMADD231PS Y11, Y6, Y12
+	VANDPS       constant13<>+0(SB), Y10, Y6
+	VCMPPS       $0x1d, constant18<>+0(SB), Y6, Y6
+	VORPS        Y6, Y12, Y10
+
+at310:
+	MOVBQZX      s_Reflects+82(FP), R10
+	CMPQ         R10, $0x00
+	JEQ          at311
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y6
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y11
+	VSUBPS       Y6, Y9, Y12
+	VMOVUPS      constant0<>+0(SB), Y13
+	VDIVPS       Y11, Y13, Y13
+	VMULPS       Y13, Y12, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VMOVUPS      Y9, Y13
+	VFNMADD231PS Y12, Y11, Y13
+	VADDPS       Y6, Y6, Y6
+	VSUBPS       Y13, Y6, Y6
+	VMAXPS       Y13, Y6, Y6
+	VANDPS       constant13<>+0(SB), Y9, Y9
+	VCMPPS       $0x1d, constant18<>+0(SB), Y9, Y9
+	VORPS        Y9, Y6, Y9
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y6
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y11
+	VSUBPS       Y6, Y10, Y12
+	VMOVUPS      constant0<>+0(SB), Y13
+	VDIVPS       Y11, Y13, Y13
+	VMULPS       Y13, Y12, Y12
+	VROUNDPS     $0x08, Y12, Y12
+	VMOVUPS      Y10, Y13
+	VFNMADD231PS Y12, Y11, Y13
+	VADDPS       Y6, Y6, Y6
+	VSUBPS       Y13, Y6, Y6
+	VMAXPS       Y13, Y6, Y6
+	VANDPS       constant13<>+0(SB), Y10, Y10
+	VCMPPS       $0x1d, constant18<>+0(SB), Y10, Y10
+	VORPS        Y10, Y6, Y10
+
+at311:
+	MOVQ         $+255, R10
+	MOVQ         $+255, R11
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y6
+	VCMPPS       $0x12, Y9, Y6, Y6
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y11
+	VCMPPS       $0x12, Y11, Y9, Y11
+	VANDPS       Y11, Y6, Y6
+	VMOVMSKPS    Y6, R12
+	ANDQ         R12, R10
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y6
+	VMAXPS       Y6, Y9, Y6
+	VBROADCASTSS s_Axes_0_High+112(FP), Y9
+	VMINPS       Y6, Y9, Y6
+	VCMPPS       $0x1e, constant1<>+0(SB), Y6, Y9
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y11
+	VADDPS       constant0<>+0(SB), Y11, Y11
+	VCMPPS       $0x11, Y11, Y6, Y11
+	VANDPS       Y11, Y9, Y9
+	VMOVMSKPS    Y9, R12
+	ANDQ         R12, R11
+	VROUNDPS     $0x09, Y6, Y9
+	VCVTDQ2PS    Y1, Y11
+	VXORPS       Y12, Y12, Y12
+	VMAXPS       Y9, Y12, Y9
+	VMINPS       Y9, Y11, Y9
+	VCVTTPS2DQ   Y9, Y11
+	VSUBPS       Y9, Y6, Y6
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y9
+	VCMPPS       $0x12, Y10, Y9, Y9
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y12
+	VCMPPS       $0x12, Y12, Y10, Y12
+	VANDPS       Y12, Y9, Y9
+	VMOVMSKPS    Y9, R12
+	ANDQ         R12, R10
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y9
+	VMAXPS       Y9, Y10, Y9
+	VBROADCASTSS s_Axes_1_High+144(FP), Y10
+	VMINPS       Y9, Y10, Y9
+	VCMPPS       $0x1e, constant1<>+0(SB), Y9, Y10
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y12
+	VADDPS       constant0<>+0(SB), Y12, Y12
+	VCMPPS       $0x11, Y12, Y9, Y12
+	VANDPS       Y12, Y10, Y10
+	VMOVMSKPS    Y10, R12
+	ANDQ         R12, R11
+	VROUNDPS     $0x09, Y9, Y10
+	VCVTDQ2PS    Y2, Y12
+	VXORPS       Y13, Y13, Y13
+	VMAXPS       Y10, Y13, Y10
+	VMINPS       Y10, Y12, Y10
+	VCVTTPS2DQ   Y10, Y12
+	VSUBPS       Y10, Y9, Y9
+	VPMULLD      32(SP), Y11, Y10
+	VPMULLD      64(SP), Y12, Y11
+	VPADDD       Y11, Y10, Y10
+	VMOVUPS      Y10, (AX)(R8*4)
+	VANDPS       constant13<>+0(SB), Y6, Y10
+	VMINPS       constant0<>+0(SB), Y10, Y10
+	VSUBPS       Y10, Y0, Y10
+	VMOVUPS      Y10, (CX)(R8*4)
+	VSUBPS       constant0<>+0(SB), Y6, Y6
+	VANDPS       constant13<>+0(SB), Y6, Y6
+	VMINPS       constant0<>+0(SB), Y6, Y6
+	VSUBPS       Y6, Y0, Y6
+	VMOVUPS      Y6, 4160(CX)(R8*4)
+	VANDPS       constant13<>+0(SB), Y9, Y6
+	VMINPS       constant0<>+0(SB), Y6, Y6
+	VSUBPS       Y6, Y0, Y6
+	VMOVUPS      Y6, 8320(CX)(R8*4)
+	VSUBPS       constant0<>+0(SB), Y9, Y6
+	VANDPS       constant13<>+0(SB), Y6, Y6
+	VMINPS       constant0<>+0(SB), Y6, Y6
+	VSUBPS       Y6, Y0, Y6
+	VMOVUPS      Y6, 12480(CX)(R8*4)
+	ORQ          R11, SI
+	CMPQ         R10, $+255
+	JEQ          at312
+	MOVQ         $+255, BX
+	SUBQ         R10, BX
+	MOVQ         BX, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, (DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x01, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 1(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x02, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 2(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x03, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 3(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x04, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 4(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x05, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 5(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x06, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 6(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x07, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 7(DX)(R8*1)
+
+at312:
+at309:
+	VADDPS constant15<>+0(SB), Y5, Y5
+	ADDQ   $0x08, R8
+	CMPQ   R8, R9
+	JLE    at307
+	CMPQ   R8, width+184(FP)
+	JGE    at313
+	MOVQ   R9, R8
+	JMP    at307
+
+at313:
+	MOVQ width+184(FP), R8
+	LEAQ (AX)(R8*4), AX
+	LEAQ (CX)(R8*4), CX
+	LEAQ (DX)(R8*1), DX
+	ADDQ $0x01, DI
+	CMPQ DI, height+176(FP)
+	JLT  at306
+
+at305:
+at297:
+	JMP at277
+
+at296:
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
+	VSUBPS       constant2<>+0(SB), Y0, Y0
+	VCVTTPS2DQ   Y0, Y0
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y1
+	VSUBPS       constant2<>+0(SB), Y1, Y1
+	VCVTTPS2DQ   Y1, Y1
+	MOVBQZX      s_HalfUp+80(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at315
+	MOVBQZX      inner+192(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at317
+	ADDQ         $0x01, SI
+	VBROADCASTSS ramp_0_1+156(FP), Y0
+	VBROADCASTSS ramp_1_1+168(FP), Y1
+	XORL         DI, DI
+	CMPQ         DI, height+176(FP)
+	JGE          at318
+
+at319:
+	VMOVUPS      constant14<>+0(SB), Y2
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS ramp_0_0+152(FP), Y4
+	VBROADCASTSS ramp_0_2+160(FP), Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VBROADCASTSS ramp_1_0+164(FP), Y5
+	VBROADCASTSS ramp_1_2+172(FP), Y6
+	VFMADD231PS  Y6, Y3, Y5
+	XORL         R8, R8
+	MOVQ         width+184(FP), R9
+	SUBQ         $0x08, R9
+
+at320:
+	VMINPS      (SP), Y2, Y3
+	VMOVUPS     Y4, Y6
+	VFMADD231PS Y0, Y3, Y6
+	VMOVUPS     Y5, Y7
+	VFMADD231PS Y1, Y3, Y7
+	VROUNDPS    $0x09, Y6, Y3
+	VSUBPS      Y3, Y6, Y6
+	VCMPPS      $0x1d, constant4<>+0(SB), Y6, Y6
+	VANDPS      constant0<>+0(SB), Y6, Y6
+	VADDPS      Y6, Y3, Y3
+	VROUNDPS    $0x09, Y7, Y6
+	VSUBPS      Y6, Y7, Y7
+	VCMPPS      $0x1d, constant4<>+0(SB), Y7, Y7
+	VANDPS      constant0<>+0(SB), Y7, Y7
+	VADDPS      Y7, Y6, Y6
+	VCVTPS2DQ   Y3, Y3
+	VCVTPS2DQ   Y6, Y6
+	VPMULLD     32(SP), Y3, Y3
+	VPMULLD     64(SP), Y6, Y6
+	VPADDD      Y6, Y3, Y3
+	VMOVUPS     Y3, (AX)(R8*4)
+	VADDPS      constant15<>+0(SB), Y2, Y2
+	ADDQ        $0x08, R8
+	CMPQ        R8, R9
+	JLE         at320
+	CMPQ        R8, width+184(FP)
+	JGE         at323
+	MOVQ        R9, R8
+	JMP         at320
+
+at323:
+	MOVQ width+184(FP), R8
+	LEAQ (AX)(R8*4), AX
+	LEAQ (CX)(R8*4), CX
+	LEAQ (DX)(R8*1), DX
+	ADDQ $0x01, DI
+	CMPQ DI, height+176(FP)
+	JLT  at319
+
+at318:
+	JMP at316
+
+at317:
+	VBROADCASTSS ramp_0_1+156(FP), Y2
+	VBROADCASTSS ramp_1_1+168(FP), Y3
+	XORL         DI, DI
+	CMPQ         DI, height+176(FP)
+	JGE          at324
+
+at325:
+	VMOVUPS      constant14<>+0(SB), Y4
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VBROADCASTSS ramp_0_0+152(FP), Y6
+	VBROADCASTSS ramp_0_2+160(FP), Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VBROADCASTSS ramp_1_0+164(FP), Y7
+	VBROADCASTSS ramp_1_2+172(FP), Y8
+	VFMADD231PS  Y8, Y5, Y7
+	XORL         R8, R8
+	MOVQ         width+184(FP), R9
+	SUBQ         $0x08, R9
+
+at326:
+	VMINPS      (SP), Y4, Y5
+	VMOVUPS     Y6, Y8
+	VFMADD231PS Y2, Y5, Y8
+	VMOVUPS     Y7, Y9
+	VFMADD231PS Y3, Y5, Y9
+	VROUNDPS    $0x09, Y8, Y5
+	VSUBPS      Y5, Y8, Y8
+	VCMPPS      $0x1d, constant4<>+0(SB), Y8, Y8
+	VANDPS      constant0<>+0(SB), Y8, Y8
+	VADDPS      Y8, Y5, Y5
+	VROUNDPS    $0x09, Y9, Y8
+	VSUBPS      Y8, Y9, Y9
+	VCMPPS      $0x1d, constant4<>+0(SB), Y9, Y9
+	VANDPS      constant0<>+0(SB), Y9, Y9
+	VADDPS      Y9, Y8, Y8
+	VCVTPS2DQ   Y5, Y5
+	VCVTPS2DQ   Y8, Y8
+	VPSUBD      Y5, Y0, Y9
+	VORPS       Y5, Y9, Y9
+	VPSUBD      Y8, Y1, Y10
+	VORPS       Y8, Y10, Y10
+	VORPS       Y10, Y9, Y9
+	VTESTPS     Y9, Y9
+	JNE         at327
+	VPMULLD     32(SP), Y5, Y5
+	VPMULLD     64(SP), Y8, Y8
+	VPADDD      Y8, Y5, Y5
+	VMOVUPS     Y5, (AX)(R8*4)
+	MOVQ        $+1, SI
+	JMP         at328
+
+at327:
+	VMINPS       (SP), Y4, Y5
+	VMOVUPS      Y6, Y8
+	VFMADD231PS  Y2, Y5, Y8
+	VMOVUPS      Y7, Y9
+	VFMADD231PS  Y3, Y5, Y9
+	VROUNDPS     $0x09, Y8, Y5
+	VSUBPS       Y5, Y8, Y8
+	VCMPPS       $0x1d, constant4<>+0(SB), Y8, Y8
+	VANDPS       constant0<>+0(SB), Y8, Y8
+	VADDPS       Y8, Y5, Y5
+	VROUNDPS     $0x09, Y9, Y8
+	VSUBPS       Y8, Y9, Y9
+	VCMPPS       $0x1d, constant4<>+0(SB), Y9, Y9
+	VANDPS       constant0<>+0(SB), Y9, Y9
+	VADDPS       Y9, Y8, Y8
+	MOVBQZX      s_Wraps+81(FP), R10
+	CMPQ         R10, $0x00
+	JEQ          at329
+	VROUNDPS     $0x08, Y5, Y9
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
+	VDIVPS       Y10, Y9, Y11
+	VROUNDPS     $0x09, Y11, Y11
+	VMOVUPS      Y9, Y9
+	VFNMADD231PS Y11, Y10, Y9
+	VANDPS       constant13<>+0(SB), Y5, Y5
+	VCMPPS       $0x1d, constant18<>+0(SB), Y5, Y5
+	VORPS        Y5, Y9, Y5
+	VROUNDPS     $0x08, Y8, Y9
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
+	VDIVPS       Y10, Y9, Y11
+	VROUNDPS     $0x09, Y11, Y11
+	VMOVUPS      Y9, Y9
+	VFNMADD231PS Y11, Y10, Y9
+	VANDPS       constant13<>+0(SB), Y8, Y8
+	VCMPPS       $0x1d, constant18<>+0(SB), Y8, Y8
+	VORPS        Y8, Y9, Y8
+
+at329:
+	MOVBQZX      s_Reflects+82(FP), R10
+	CMPQ         R10, $0x00
+	JEQ          at330
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y9
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
+	VSUBPS       Y9, Y5, Y11
+	VMOVUPS      constant0<>+0(SB), Y12
+	VDIVPS       Y10, Y12, Y12
+	VMULPS       Y12, Y11, Y11
+	VROUNDPS     $0x08, Y11, Y11
+	VMOVUPS      Y5, Y12
+	VFNMADD231PS Y11, Y10, Y12
+	VADDPS       Y9, Y9, Y9
+	VSUBPS       Y12, Y9, Y9
+	VMAXPS       Y12, Y9, Y9
+	VANDPS       constant13<>+0(SB), Y5, Y5
+	VCMPPS       $0x1d, constant18<>+0(SB), Y5, Y5
+	VORPS        Y5, Y9, Y5
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y9
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
+	VSUBPS       Y9, Y8, Y11
+	VMOVUPS      constant0<>+0(SB), Y12
+	VDIVPS       Y10, Y12, Y12
+	VMULPS       Y12, Y11, Y11
+	VROUNDPS     $0x08, Y11, Y11
+	VMOVUPS      Y8, Y12
+	VFNMADD231PS Y11, Y10, Y12
+	VADDPS       Y9, Y9, Y9
+	VSUBPS       Y12, Y9, Y9
+	VMAXPS       Y12, Y9, Y9
+	VANDPS       constant13<>+0(SB), Y8, Y8
+	VCMPPS       $0x1d, constant18<>+0(SB), Y8, Y8
+	VORPS        Y8, Y9, Y8
+
+at330:
+	MOVQ         $+255, R10
+	MOVQ         $+255, R11
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y9
+	VCMPPS       $0x12, Y5, Y9, Y9
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y10
+	VCMPPS       $0x12, Y10, Y5, Y10
+	VANDPS       Y10, Y9, Y9
+	VMOVMSKPS    Y9, R11
+	ANDQ         R11, R10
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y9
+	VMAXPS       Y9, Y5, Y5
+	VBROADCASTSS s_Axes_0_High+112(FP), Y9
+	VMINPS       Y5, Y9, Y5
+	VCVTPS2DQ    Y5, Y5
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y9
+	VCMPPS       $0x12, Y8, Y9, Y9
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y10
+	VCMPPS       $0x12, Y10, Y8, Y10
+	VANDPS       Y10, Y9, Y9
+	VMOVMSKPS    Y9, R11
+	ANDQ         R11, R10
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y9
+	VMAXPS       Y9, Y8, Y8
+	VBROADCASTSS s_Axes_1_High+144(FP), Y9
+	VMINPS       Y8, Y9, Y8
+	VCVTPS2DQ    Y8, Y8
+	VPMULLD      32(SP), Y5, Y9
+	VPMULLD      64(SP), Y8, Y10
+	VPADDD       Y10, Y9, Y9
+	VPSUBD       Y5, Y0, Y10
+	VORPS        Y5, Y10, Y5
+	VPSUBD       Y8, Y1, Y10
+	VORPS        Y8, Y10, Y8
+	VORPS        Y8, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VCMPPS       $0x11, constant2<>+0(SB), Y5, Y5
+	VBLENDVPS    Y5, constant12<>+0(SB), Y9, Y8
+	VMOVMSKPS    Y5, R11
+	MOVQ         $+255, R12
+	SUBQ         R11, R12
+	VMOVUPS      Y8, (AX)(R8*4)
+	ORQ          R12, SI
+	CMPQ         R10, $+255
+	JEQ          at331
+	MOVQ         $+255, BX
+	SUBQ         R10, BX
+	MOVQ         BX, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, (DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x01, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 1(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x02, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 2(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x03, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 3(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x04, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 4(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x05, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 5(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x06, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 6(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x07, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 7(DX)(R8*1)
+
+at331:
+at328:
+	VADDPS constant15<>+0(SB), Y4, Y4
+	ADDQ   $0x08, R8
+	CMPQ   R8, R9
+	JLE    at326
+	CMPQ   R8, width+184(FP)
+	JGE    at332
+	MOVQ   R9, R8
+	JMP    at326
+
+at332:
+	MOVQ width+184(FP), R8
+	LEAQ (AX)(R8*4), AX
+	LEAQ (CX)(R8*4), CX
+	LEAQ (DX)(R8*1), DX
+	ADDQ $0x01, DI
+	CMPQ DI, height+176(FP)
+	JLT  at325
+
+at324:
+at316:
+	JMP at314
+
+at315:
+	MOVBQZX      inner+192(FP), DI
+	CMPQ         DI, $0x01
+	JLT          at334
+	ADDQ         $0x01, SI
+	VBROADCASTSS ramp_0_1+156(FP), Y0
+	VBROADCASTSS ramp_1_1+168(FP), Y1
+	XORL         DI, DI
+	CMPQ         DI, height+176(FP)
+	JGE          at335
+
+at336:
+	VMOVUPS      constant14<>+0(SB), Y2
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS ramp_0_0+152(FP), Y4
+	VBROADCASTSS ramp_0_2+160(FP), Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VBROADCASTSS ramp_1_0+164(FP), Y5
+	VBROADCASTSS ramp_1_2+172(FP), Y6
+	VFMADD231PS  Y6, Y3, Y5
+	XORL         R8, R8
+	MOVQ         width+184(FP), R9
+	SUBQ         $0x08, R9
+
+at337:
+	VMINPS      (SP), Y2, Y3
+	VMOVUPS     Y4, Y6
+	VFMADD231PS Y0, Y3, Y6
+	VMOVUPS     Y5, Y7
+	VFMADD231PS Y1, Y3, Y7
+	VCVTPS2DQ   Y6, Y3
+	VCVTPS2DQ   Y7, Y6
+	VPMULLD     32(SP), Y3, Y3
+	VPMULLD     64(SP), Y6, Y6
+	VPADDD      Y6, Y3, Y3
+	VMOVUPS     Y3, (AX)(R8*4)
+	VADDPS      constant15<>+0(SB), Y2, Y2
+	ADDQ        $0x08, R8
+	CMPQ        R8, R9
+	JLE         at337
+	CMPQ        R8, width+184(FP)
+	JGE         at340
+	MOVQ        R9, R8
+	JMP         at337
+
+at340:
+	MOVQ width+184(FP), R8
+	LEAQ (AX)(R8*4), AX
+	LEAQ (CX)(R8*4), CX
+	LEAQ (DX)(R8*1), DX
+	ADDQ $0x01, DI
+	CMPQ DI, height+176(FP)
+	JLT  at336
+
+at335:
+	JMP at333
+
+at334:
+	VBROADCASTSS ramp_0_1+156(FP), Y2
+	VBROADCASTSS ramp_1_1+168(FP), Y3
+	XORL         DI, DI
+	CMPQ         DI, height+176(FP)
+	JGE          at341
+
+at342:
+	VMOVUPS      constant14<>+0(SB), Y4
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VBROADCASTSS ramp_0_0+152(FP), Y6
+	VBROADCASTSS ramp_0_2+160(FP), Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VBROADCASTSS ramp_1_0+164(FP), Y7
+	VBROADCASTSS ramp_1_2+172(FP), Y8
+	VFMADD231PS  Y8, Y5, Y7
+	XORL         R8, R8
+	MOVQ         width+184(FP), R9
+	SUBQ         $0x08, R9
+
+at343:
+	VMINPS      (SP), Y4, Y5
+	VMOVUPS     Y6, Y8
+	VFMADD231PS Y2, Y5, Y8
+	VMOVUPS     Y7, Y9
+	VFMADD231PS Y3, Y5, Y9
+	VCVTPS2DQ   Y8, Y5
+	VCVTPS2DQ   Y9, Y8
+	VPSUBD      Y5, Y0, Y9
+	VORPS       Y5, Y9, Y9
+	VPSUBD      Y8, Y1, Y10
+	VORPS       Y8, Y10, Y10
+	VORPS       Y10, Y9, Y9
+	VTESTPS     Y9, Y9
+	JNE         at344
+	VPMULLD     32(SP), Y5, Y5
+	VPMULLD     64(SP), Y8, Y8
+	VPADDD      Y8, Y5, Y5
+	VMOVUPS     Y5, (AX)(R8*4)
+	MOVQ        $+1, SI
+	JMP         at345
+
+at344:
+	VMINPS       (SP), Y4, Y5
+	VMOVUPS      Y6, Y8
+	VFMADD231PS  Y2, Y5, Y8
+	VMOVUPS      Y7, Y9
+	VFMADD231PS  Y3, Y5, Y9
+	MOVBQZX      s_Wraps+81(FP), R10
+	CMPQ         R10, $0x00
+	JEQ          at346
+	VROUNDPS     $0x08, Y8, Y5
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
+	VDIVPS       Y10, Y5, Y11
+	VROUNDPS     $0x09, Y11, Y11
+	VMOVUPS      Y5, Y5
+	VFNMADD231PS Y11, Y10, Y5
+	VANDPS       constant13<>+0(SB), Y8, Y8
+	VCMPPS       $0x1d, constant18<>+0(SB), Y8, Y8
+	VORPS        Y8, Y5, Y8
+	VROUNDPS     $0x08, Y9, Y5
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
+	VDIVPS       Y10, Y5, Y11
+	VROUNDPS     $0x09, Y11, Y11
+	VMOVUPS      Y5, Y5
+	VFNMADD231PS Y11, Y10, Y5
+	VANDPS       constant13<>+0(SB), Y9, Y9
+	VCMPPS       $0x1d, constant18<>+0(SB), Y9, Y9
+	VORPS        Y9, Y5, Y9
+
+at346:
+	MOVBQZX      s_Reflects+82(FP), R10
+	CMPQ         R10, $0x00
+	JEQ          at347
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y5
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
+	VSUBPS       Y5, Y8, Y11
+	VMOVUPS      constant0<>+0(SB), Y12
+	VDIVPS       Y10, Y12, Y12
+	VMULPS       Y12, Y11, Y11
+	VROUNDPS     $0x08, Y11, Y11
+	VMOVUPS      Y8, Y12
+	VFNMADD231PS Y11, Y10, Y12
+	VADDPS       Y5, Y5, Y5
+	VSUBPS       Y12, Y5, Y5
+	VMAXPS       Y12, Y5, Y5
+	VANDPS       constant13<>+0(SB), Y8, Y8
+	VCMPPS       $0x1d, constant18<>+0(SB), Y8, Y8
+	VORPS        Y8, Y5, Y8
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y5
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
+	VSUBPS       Y5, Y9, Y11
+	VMOVUPS      constant0<>+0(SB), Y12
+	VDIVPS       Y10, Y12, Y12
+	VMULPS       Y12, Y11, Y11
+	VROUNDPS     $0x08, Y11, Y11
+	VMOVUPS      Y9, Y12
+	VFNMADD231PS Y11, Y10, Y12
+	VADDPS       Y5, Y5, Y5
+	VSUBPS       Y12, Y5, Y5
+	VMAXPS       Y12, Y5, Y5
+	VANDPS       constant13<>+0(SB), Y9, Y9
+	VCMPPS       $0x1d, constant18<>+0(SB), Y9, Y9
+	VORPS        Y9, Y5, Y9
+
+at347:
+	MOVQ         $+255, R10
+	MOVQ         $+255, R11
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y5
+	VCMPPS       $0x12, Y8, Y5, Y5
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y10
+	VCMPPS       $0x12, Y10, Y8, Y10
+	VANDPS       Y10, Y5, Y5
+	VMOVMSKPS    Y5, R11
+	ANDQ         R11, R10
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y5
+	VMAXPS       Y5, Y8, Y5
+	VBROADCASTSS s_Axes_0_High+112(FP), Y8
+	VMINPS       Y5, Y8, Y5
+	VCVTPS2DQ    Y5, Y5
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y8
+	VCMPPS       $0x12, Y9, Y8, Y8
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y10
+	VCMPPS       $0x12, Y10, Y9, Y10
+	VANDPS       Y10, Y8, Y8
+	VMOVMSKPS    Y8, R11
+	ANDQ         R11, R10
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y8
+	VMAXPS       Y8, Y9, Y8
+	VBROADCASTSS s_Axes_1_High+144(FP), Y9
+	VMINPS       Y8, Y9, Y8
+	VCVTPS2DQ    Y8, Y8
+	VPMULLD      32(SP), Y5, Y9
+	VPMULLD      64(SP), Y8, Y10
+	VPADDD       Y10, Y9, Y9
+	VPSUBD       Y5, Y0, Y10
+	VORPS        Y5, Y10, Y5
+	VPSUBD       Y8, Y1, Y10
+	VORPS        Y8, Y10, Y8
+	VORPS        Y8, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VCMPPS       $0x11, constant2<>+0(SB), Y5, Y5
+	VBLENDVPS    Y5, constant12<>+0(SB), Y9, Y8
+	VMOVMSKPS    Y5, R11
+	MOVQ         $+255, R12
+	SUBQ         R11, R12
+	VMOVUPS      Y8, (AX)(R8*4)
+	ORQ          R12, SI
+	CMPQ         R10, $+255
+	JEQ          at348
+	MOVQ         $+255, BX
+	SUBQ         R10, BX
+	MOVQ         BX, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, (DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x01, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 1(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x02, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 2(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x03, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 3(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x04, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 4(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x05, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 5(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x06, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 6(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x07, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 7(DX)(R8*1)
+
+at348:
+at345:
+	VADDPS constant15<>+0(SB), Y4, Y4
+	ADDQ   $0x08, R8
+	CMPQ   R8, R9
+	JLE    at343
+	CMPQ   R8, width+184(FP)
+	JGE    at349
+	MOVQ   R9, R8
+	JMP    at343
+
+at349:
+	MOVQ width+184(FP), R8
+	LEAQ (AX)(R8*4), AX
+	LEAQ (CX)(R8*4), CX
+	LEAQ (DX)(R8*1), DX
+	ADDQ $0x01, DI
+	CMPQ DI, height+176(FP)
+	JLT  at342
+
+at341:
+at333:
+at314:
+at277:
+	MOVQ $+1, AX
+	CMPQ BX, $0x00
+	JNE  at350
+	XORL AX, AX
+
+at350:
+	MOVB AL, strays+200(FP)
+	MOVQ $+1, AX
+	CMPQ SI, $0x00
+	JNE  at351
+	XORL AX, AX
+
+at351:
+	MOVB AL, reaches+201(FP)
+	VZEROUPPER
+	RET
+
+// func LocateRows32(offset []int32, weight [][1040]float32, stray []uint8, s struct{Taps int; HalfUp bool; Wraps bool; Reflects bool; Axes [2]struct{Stride int32; Last float32; Mirror float32; Period float32; Least float32; Most float32; Low float32; High float32}}, position [][1040]float32, width int) (strays bool, reaches bool)
+// Requires: AVX, AVX2, FMA3
+TEXT ·LocateRows32(SB), NOSPLIT, $64-186
+	VMOVUPS      constant0<>+0(SB), Y0
+	MOVQ         offset_base+0(FP), AX
+	MOVQ         weight_base+24(FP), CX
+	MOVQ         stray_base+48(FP), DX
+	XORL         BX, BX
+	XORL         SI, SI
+	MOVL         s_Axes_0_Stride+84(FP), DI
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      Y1, (SP)
+	MOVL         s_Axes_1_Stride+116(FP), DI
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      Y1, 32(SP)
+	MOVQ         s_Taps+72(FP), DI
+	CMPQ         DI, $0x04
+	JLT          at353
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y1
+	VSUBPS       constant16<>+0(SB), Y1, Y1
+	VCVTTPS2DQ   Y1, Y1
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y2
+	VSUBPS       constant16<>+0(SB), Y2, Y2
+	VCVTTPS2DQ   Y2, Y2
+	MOVQ         position_base+152(FP), DI
+	XORL         R8, R8
+	MOVQ         width+176(FP), R9
+	SUBQ         $0x08, R9
+
+at354:
+	VMOVUPS     (DI)(R8*4), Y3
+	VMOVUPS     4160(DI)(R8*4), Y4
+	VROUNDPS    $0x09, Y3, Y5
+	VSUBPS      Y5, Y3, Y3
+	VCVTPS2DQ   Y5, Y5
+	VPSUBD      constant17<>+0(SB), Y5, Y5
+	VROUNDPS    $0x09, Y4, Y6
+	VSUBPS      Y6, Y4, Y4
+	VCVTPS2DQ   Y6, Y6
+	VPSUBD      constant17<>+0(SB), Y6, Y6
+	VPSUBD      Y5, Y1, Y7
+	VORPS       Y5, Y7, Y7
+	VPSUBD      Y6, Y2, Y8
+	VORPS       Y6, Y8, Y8
+	VORPS       Y8, Y7, Y7
+	VTESTPS     Y7, Y7
+	JNE         at355
+	VPMULLD     (SP), Y5, Y5
+	VPMULLD     32(SP), Y6, Y6
+	VPADDD      Y6, Y5, Y5
+	VMOVUPS     Y5, (AX)(R8*4)
+	VSUBPS      Y3, Y0, Y5
+	VMULPS      Y5, Y3, Y6
+	VMULPS      constant5<>+0(SB), Y6, Y6
+	VMULPS      Y5, Y6, Y7
+	VMOVUPS     Y7, (CX)(R8*4)
+	VMULPS      Y3, Y6, Y6
+	VMOVUPS     Y6, 12480(CX)(R8*4)
+	VMOVUPS     constant0<>+0(SB), Y6
+	VMOVUPS     constant6<>+0(SB), Y7
+	VFMADD231PS constant7<>+0(SB), Y3, Y7
+	VMULPS      Y3, Y3, Y3
+	VFMADD231PS Y3, Y7, Y6
+	VMOVUPS     Y6, 4160(CX)(R8*4)
+	VMOVUPS     constant0<>+0(SB), Y3
+	VMOVUPS     constant6<>+0(SB), Y6
+	VFMADD231PS constant7<>+0(SB), Y5, Y6
+	VMULPS      Y5, Y5, Y5
+	VFMADD231PS Y5, Y6, Y3
+	VMOVUPS     Y3, 8320(CX)(R8*4)
+	VSUBPS      Y4, Y0, Y3
+	VMULPS      Y3, Y4, Y5
+	VMULPS      constant5<>+0(SB), Y5, Y5
+	VMULPS      Y3, Y5, Y6
+	VMOVUPS     Y6, 16640(CX)(R8*4)
+	VMULPS      Y4, Y5, Y5
+	VMOVUPS     Y5, 29120(CX)(R8*4)
+	VMOVUPS     constant0<>+0(SB), Y5
+	VMOVUPS     constant6<>+0(SB), Y6
+	VFMADD231PS constant7<>+0(SB), Y4, Y6
+	VMULPS      Y4, Y4, Y4
+	VFMADD231PS Y4, Y6, Y5
+	VMOVUPS     Y5, 20800(CX)(R8*4)
+	VMOVUPS     constant0<>+0(SB), Y4
+	VMOVUPS     constant6<>+0(SB), Y5
+	VFMADD231PS constant7<>+0(SB), Y3, Y5
+	VMULPS      Y3, Y3, Y3
+	VFMADD231PS Y3, Y5, Y4
+	VMOVUPS     Y4, 24960(CX)(R8*4)
+	MOVQ        $+1, SI
+	JMP         at356
+
+at355:
+	VMOVUPS      (DI)(R8*4), Y3
+	VMOVUPS      4160(DI)(R8*4), Y4
+	MOVBQZX      s_Wraps+81(FP), R10
+	CMPQ         R10, $0x00
+	JEQ          at357
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
+	VDIVPS       Y5, Y3, Y6
+	VROUNDPS     $0x09, Y6, Y6
+	VMOVUPS      Y3, Y7
+	VFNMADD231PS Y6, Y5, Y7
+	VANDPS       constant13<>+0(SB), Y3, Y3
+	VCMPPS       $0x1d, constant18<>+0(SB), Y3, Y3
+	VORPS        Y3, Y7, Y3
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
+	VDIVPS       Y5, Y4, Y6
+	VROUNDPS     $0x09, Y6, Y6
+	VMOVUPS      Y4, Y7
+	VFNMADD231PS Y6, Y5, Y7
+	VANDPS       constant13<>+0(SB), Y4, Y4
+	VCMPPS       $0x1d, constant18<>+0(SB), Y4, Y4
+	VORPS        Y4, Y7, Y4
+
+at357:
+	MOVBQZX      s_Reflects+82(FP), R10
+	CMPQ         R10, $0x00
+	JEQ          at358
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y5
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y6
+	VSUBPS       Y5, Y3, Y7
+	VMOVUPS      constant0<>+0(SB), Y8
+	VDIVPS       Y6, Y8, Y8
+	VMULPS       Y8, Y7, Y7
+	VROUNDPS     $0x08, Y7, Y7
+	VMOVUPS      Y3, Y8
+	VFNMADD231PS Y7, Y6, Y8
+	VADDPS       Y5, Y5, Y5
+	VSUBPS       Y8, Y5, Y5
+	VMAXPS       Y8, Y5, Y5
+	VANDPS       constant13<>+0(SB), Y3, Y3
+	VCMPPS       $0x1d, constant18<>+0(SB), Y3, Y3
+	VORPS        Y3, Y5, Y3
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y5
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y6
+	VSUBPS       Y5, Y4, Y7
+	VMOVUPS      constant0<>+0(SB), Y8
+	VDIVPS       Y6, Y8, Y8
+	VMULPS       Y8, Y7, Y7
+	VROUNDPS     $0x08, Y7, Y7
+	VMOVUPS      Y4, Y8
+	VFNMADD231PS Y7, Y6, Y8
+	VADDPS       Y5, Y5, Y5
+	VSUBPS       Y8, Y5, Y5
+	VMAXPS       Y8, Y5, Y5
+	VANDPS       constant13<>+0(SB), Y4, Y4
+	VCMPPS       $0x1d, constant18<>+0(SB), Y4, Y4
+	VORPS        Y4, Y5, Y4
+
+at358:
+	MOVQ         $+255, R10
+	MOVQ         $+255, R11
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y5
+	VCMPPS       $0x12, Y3, Y5, Y5
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y6
+	VCMPPS       $0x12, Y6, Y3, Y6
+	VANDPS       Y6, Y5, Y5
+	VMOVMSKPS    Y5, R12
+	ANDQ         R12, R10
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y5
+	VMAXPS       Y5, Y3, Y3
+	VBROADCASTSS s_Axes_0_High+112(FP), Y5
+	VMINPS       Y3, Y5, Y3
+	VCMPPS       $0x1e, constant19<>+0(SB), Y3, Y5
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y6
+	VADDPS       constant3<>+0(SB), Y6, Y6
+	VCMPPS       $0x11, Y6, Y3, Y6
+	VANDPS       Y6, Y5, Y5
+	VMOVMSKPS    Y5, R12
+	ANDQ         R12, R11
+	VROUNDPS     $0x09, Y3, Y5
+	VSUBPS       constant0<>+0(SB), Y5, Y5
+	VCVTDQ2PS    Y1, Y6
+	VXORPS       Y7, Y7, Y7
+	VMAXPS       Y5, Y7, Y5
+	VMINPS       Y5, Y6, Y5
+	VCVTTPS2DQ   Y5, Y6
+	VSUBPS       Y5, Y3, Y3
+	VMOVUPS      Y3, 12480(CX)(R8*4)
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y3
+	VCMPPS       $0x12, Y4, Y3, Y3
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y5
+	VCMPPS       $0x12, Y5, Y4, Y5
+	VANDPS       Y5, Y3, Y3
+	VMOVMSKPS    Y3, R12
+	ANDQ         R12, R10
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y3
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS s_Axes_1_High+144(FP), Y4
+	VMINPS       Y3, Y4, Y3
+	VCMPPS       $0x1e, constant19<>+0(SB), Y3, Y4
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y5
+	VADDPS       constant3<>+0(SB), Y5, Y5
+	VCMPPS       $0x11, Y5, Y3, Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVMSKPS    Y4, R12
+	ANDQ         R12, R11
+	VROUNDPS     $0x09, Y3, Y4
+	VSUBPS       constant0<>+0(SB), Y4, Y4
+	VCVTDQ2PS    Y2, Y5
+	VXORPS       Y7, Y7, Y7
+	VMAXPS       Y4, Y7, Y4
+	VMINPS       Y4, Y5, Y4
+	VCVTTPS2DQ   Y4, Y5
+	VSUBPS       Y4, Y3, Y3
+	VMOVUPS      Y3, 29120(CX)(R8*4)
+	VPMULLD      (SP), Y6, Y3
+	VPMULLD      32(SP), Y5, Y4
+	VPADDD       Y4, Y3, Y3
+	VMOVUPS      Y3, (AX)(R8*4)
+	VMOVUPS      constant13<>+0(SB), Y3
+	VANDPS       12480(CX)(R8*4), Y3, Y3
+	VMINPS       constant3<>+0(SB), Y3, Y3
+	VMOVUPS      constant0<>+0(SB), Y4
+	VMOVUPS      constant6<>+0(SB), Y5
+	VFMADD231PS  constant7<>+0(SB), Y3, Y5
+	VMULPS       Y3, Y3, Y6
+	VFMADD231PS  Y6, Y5, Y4
+	VSUBPS       constant3<>+0(SB), Y3, Y5
+	VMULPS       Y5, Y5, Y5
+	VMOVUPS      constant11<>+0(SB), Y6
+	VFMADD231PS  constant5<>+0(SB), Y3, Y6
+	VMULPS       Y6, Y5, Y5
+	VCMPPS       $0x11, constant0<>+0(SB), Y3, Y3
+	VBLENDVPS    Y3, Y4, Y5, Y4
+	VMOVUPS      Y4, (CX)(R8*4)
+	VMOVUPS      12480(CX)(R8*4), Y3
+	VSUBPS       constant0<>+0(SB), Y3, Y3
+	VANDPS       constant13<>+0(SB), Y3, Y3
+	VMINPS       constant3<>+0(SB), Y3, Y3
+	VMOVUPS      constant0<>+0(SB), Y4
+	VMOVUPS      constant6<>+0(SB), Y5
+	VFMADD231PS  constant7<>+0(SB), Y3, Y5
+	VMULPS       Y3, Y3, Y6
+	VFMADD231PS  Y6, Y5, Y4
+	VSUBPS       constant3<>+0(SB), Y3, Y5
+	VMULPS       Y5, Y5, Y5
+	VMOVUPS      constant11<>+0(SB), Y6
+	VFMADD231PS  constant5<>+0(SB), Y3, Y6
+	VMULPS       Y6, Y5, Y5
+	VCMPPS       $0x11, constant0<>+0(SB), Y3, Y3
+	VBLENDVPS    Y3, Y4, Y5, Y4
+	VMOVUPS      Y4, 4160(CX)(R8*4)
+	VMOVUPS      12480(CX)(R8*4), Y3
+	VSUBPS       constant3<>+0(SB), Y3, Y3
+	VANDPS       constant13<>+0(SB), Y3, Y3
+	VMINPS       constant3<>+0(SB), Y3, Y3
+	VMOVUPS      constant0<>+0(SB), Y4
+	VMOVUPS      constant6<>+0(SB), Y5
+	VFMADD231PS  constant7<>+0(SB), Y3, Y5
+	VMULPS       Y3, Y3, Y6
+	VFMADD231PS  Y6, Y5, Y4
+	VSUBPS       constant3<>+0(SB), Y3, Y5
+	VMULPS       Y5, Y5, Y5
+	VMOVUPS      constant11<>+0(SB), Y6
+	VFMADD231PS  constant5<>+0(SB), Y3, Y6
+	VMULPS       Y6, Y5, Y5
+	VCMPPS       $0x11, constant0<>+0(SB), Y3, Y3
+	VBLENDVPS    Y3, Y4, Y5, Y4
+	VMOVUPS      Y4, 8320(CX)(R8*4)
+	VMOVUPS      12480(CX)(R8*4), Y3
+	VSUBPS       constant16<>+0(SB), Y3, Y3
+	VANDPS       constant13<>+0(SB), Y3, Y3
+	VMINPS       constant3<>+0(SB), Y3, Y3
+	VMOVUPS      constant0<>+0(SB), Y4
+	VMOVUPS      constant6<>+0(SB), Y5
+	VFMADD231PS  constant7<>+0(SB), Y3, Y5
+	VMULPS       Y3, Y3, Y6
+	VFMADD231PS  Y6, Y5, Y4
+	VSUBPS       constant3<>+0(SB), Y3, Y5
+	VMULPS       Y5, Y5, Y5
+	VMOVUPS      constant11<>+0(SB), Y6
+	VFMADD231PS  constant5<>+0(SB), Y3, Y6
+	VMULPS       Y6, Y5, Y5
+	VCMPPS       $0x11, constant0<>+0(SB), Y3, Y3
+	VBLENDVPS    Y3, Y4, Y5, Y4
+	VMOVUPS      Y4, 12480(CX)(R8*4)
+	VMOVUPS      constant13<>+0(SB), Y3
+	VANDPS       29120(CX)(R8*4), Y3, Y3
+	VMINPS       constant3<>+0(SB), Y3, Y3
+	VMOVUPS      constant0<>+0(SB), Y4
+	VMOVUPS      constant6<>+0(SB), Y5
+	VFMADD231PS  constant7<>+0(SB), Y3, Y5
+	VMULPS       Y3, Y3, Y6
+	VFMADD231PS  Y6, Y5, Y4
+	VSUBPS       constant3<>+0(SB), Y3, Y5
+	VMULPS       Y5, Y5, Y5
+	VMOVUPS      constant11<>+0(SB), Y6
+	VFMADD231PS  constant5<>+0(SB), Y3, Y6
+	VMULPS       Y6, Y5, Y5
+	VCMPPS       $0x11, constant0<>+0(SB), Y3, Y3
+	VBLENDVPS    Y3, Y4, Y5, Y4
+	VMOVUPS      Y4, 16640(CX)(R8*4)
+	VMOVUPS      29120(CX)(R8*4), Y3
+	VSUBPS       constant0<>+0(SB), Y3, Y3
+	VANDPS       constant13<>+0(SB), Y3, Y3
+	VMINPS       constant3<>+0(SB), Y3, Y3
+	VMOVUPS      constant0<>+0(SB), Y4
+	VMOVUPS      constant6<>+0(SB), Y5
+	VFMADD231PS  constant7<>+0(SB), Y3, Y5
+	VMULPS       Y3, Y3, Y6
+	VFMADD231PS  Y6, Y5, Y4
+	VSUBPS       constant3<>+0(SB), Y3, Y5
+	VMULPS       Y5, Y5, Y5
+	VMOVUPS      constant11<>+0(SB), Y6
+	VFMADD231PS  constant5<>+0(SB), Y3, Y6
+	VMULPS       Y6, Y5, Y5
+	VCMPPS       $0x11, constant0<>+0(SB), Y3, Y3
+	VBLENDVPS    Y3, Y4, Y5, Y4
+	VMOVUPS      Y4, 20800(CX)(R8*4)
+	VMOVUPS      29120(CX)(R8*4), Y3
+	VSUBPS       constant3<>+0(SB), Y3, Y3
+	VANDPS       constant13<>+0(SB), Y3, Y3
+	VMINPS       constant3<>+0(SB), Y3, Y3
+	VMOVUPS      constant0<>+0(SB), Y4
+	VMOVUPS      constant6<>+0(SB), Y5
+	VFMADD231PS  constant7<>+0(SB), Y3, Y5
+	VMULPS       Y3, Y3, Y6
+	VFMADD231PS  Y6, Y5, Y4
+	VSUBPS       constant3<>+0(SB), Y3, Y5
+	VMULPS       Y5, Y5, Y5
+	VMOVUPS      constant11<>+0(SB), Y6
+	VFMADD231PS  constant5<>+0(SB), Y3, Y6
+	VMULPS       Y6, Y5, Y5
+	VCMPPS       $0x11, constant0<>+0(SB), Y3, Y3
+	VBLENDVPS    Y3, Y4, Y5, Y4
+	VMOVUPS      Y4, 24960(CX)(R8*4)
+	VMOVUPS      29120(CX)(R8*4), Y3
+	VSUBPS       constant16<>+0(SB), Y3, Y3
+	VANDPS       constant13<>+0(SB), Y3, Y3
+	VMINPS       constant3<>+0(SB), Y3, Y3
+	VMOVUPS      constant0<>+0(SB), Y4
+	VMOVUPS      constant6<>+0(SB), Y5
+	VFMADD231PS  constant7<>+0(SB), Y3, Y5
+	VMULPS       Y3, Y3, Y6
+	VFMADD231PS  Y6, Y5, Y4
+	VSUBPS       constant3<>+0(SB), Y3, Y5
+	VMULPS       Y5, Y5, Y5
+	VMOVUPS      constant11<>+0(SB), Y6
+	VFMADD231PS  constant5<>+0(SB), Y3, Y6
+	VMULPS       Y6, Y5, Y5
+	VCMPPS       $0x11, constant0<>+0(SB), Y3, Y3
+	VBLENDVPS    Y3, Y4, Y5, Y4
+	VMOVUPS      Y4, 29120(CX)(R8*4)
+	ORQ          R11, SI
+	CMPQ         R10, $+255
+	JEQ          at359
+	MOVQ         $+255, BX
+	SUBQ         R10, BX
+	MOVQ         BX, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, (DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x01, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 1(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x02, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 2(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x03, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 3(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x04, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 4(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x05, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 5(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x06, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 6(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x07, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 7(DX)(R8*1)
+
+at359:
+at356:
+	ADDQ $0x08, R8
+	CMPQ R8, R9
+	JLE  at354
+	CMPQ R8, width+176(FP)
+	JGE  at360
+	MOVQ R9, R8
+	JMP  at354
+
+at360:
+	JMP at352
+
+at353:
+	CMPQ         DI, $0x02
+	JLT          at361
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y1
+	VSUBPS       constant0<>+0(SB), Y1, Y1
+	VCVTTPS2DQ   Y1, Y1
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y2
+	VSUBPS       constant0<>+0(SB), Y2, Y2
+	VCVTTPS2DQ   Y2, Y2
+	MOVQ         position_base+152(FP), DI
+	XORL         R8, R8
+	MOVQ         width+176(FP), R9
+	SUBQ         $0x08, R9
+
+at362:
+	VMOVUPS   (DI)(R8*4), Y3
+	VMOVUPS   4160(DI)(R8*4), Y4
+	VROUNDPS  $0x09, Y3, Y5
+	VSUBPS    Y5, Y3, Y3
+	VCVTPS2DQ Y5, Y5
+	VROUNDPS  $0x09, Y4, Y6
+	VSUBPS    Y6, Y4, Y4
+	VCVTPS2DQ Y6, Y6
+	VPSUBD    Y5, Y1, Y7
+	VORPS     Y5, Y7, Y7
+	VPSUBD    Y6, Y2, Y8
+	VORPS     Y6, Y8, Y8
+	VORPS     Y8, Y7, Y7
+	VTESTPS   Y7, Y7
+	JNE       at363
+	VPMULLD   (SP), Y5, Y5
+	VPMULLD   32(SP), Y6, Y6
+	VPADDD    Y6, Y5, Y5
+	VMOVUPS   Y5, (AX)(R8*4)
+	VSUBPS    Y3, Y0, Y5
+	VMOVUPS   Y5, (CX)(R8*4)
+	VMOVUPS   Y3, 4160(CX)(R8*4)
+	VSUBPS    Y4, Y0, Y3
+	VMOVUPS   Y3, 8320(CX)(R8*4)
+	VMOVUPS   Y4, 12480(CX)(R8*4)
+	MOVQ      $+1, SI
+	JMP       at364
+
+at363:
+	VMOVUPS      (DI)(R8*4), Y3
+	VMOVUPS      4160(DI)(R8*4), Y4
+	MOVBQZX      s_Wraps+81(FP), R10
+	CMPQ         R10, $0x00
+	JEQ          at365
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
+	VDIVPS       Y5, Y3, Y6
+	VROUNDPS     $0x09, Y6, Y6
+	VMOVUPS      Y3, Y7
+	VFNMADD231PS Y6, Y5, Y7
+	VANDPS       constant13<>+0(SB), Y3, Y3
+	VCMPPS       $0x1d, constant18<>+0(SB), Y3, Y3
+	VORPS        Y3, Y7, Y3
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
+	VDIVPS       Y5, Y4, Y6
+	VROUNDPS     $0x09, Y6, Y6
+	VMOVUPS      Y4, Y7
+	VFNMADD231PS Y6, Y5, Y7
+	VANDPS       constant13<>+0(SB), Y4, Y4
+	VCMPPS       $0x1d, constant18<>+0(SB), Y4, Y4
+	VORPS        Y4, Y7, Y4
+
+at365:
+	MOVBQZX      s_Reflects+82(FP), R10
+	CMPQ         R10, $0x00
+	JEQ          at366
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y5
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y6
+	VSUBPS       Y5, Y3, Y7
+	VMOVUPS      constant0<>+0(SB), Y8
+	VDIVPS       Y6, Y8, Y8
+	VMULPS       Y8, Y7, Y7
+	VROUNDPS     $0x08, Y7, Y7
+	VMOVUPS      Y3, Y8
+	VFNMADD231PS Y7, Y6, Y8
+	VADDPS       Y5, Y5, Y5
+	VSUBPS       Y8, Y5, Y5
+	VMAXPS       Y8, Y5, Y5
+	VANDPS       constant13<>+0(SB), Y3, Y3
+	VCMPPS       $0x1d, constant18<>+0(SB), Y3, Y3
+	VORPS        Y3, Y5, Y3
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y5
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y6
+	VSUBPS       Y5, Y4, Y7
+	VMOVUPS      constant0<>+0(SB), Y8
+	VDIVPS       Y6, Y8, Y8
+	VMULPS       Y8, Y7, Y7
+	VROUNDPS     $0x08, Y7, Y7
+	VMOVUPS      Y4, Y8
+	VFNMADD231PS Y7, Y6, Y8
+	VADDPS       Y5, Y5, Y5
+	VSUBPS       Y8, Y5, Y5
+	VMAXPS       Y8, Y5, Y5
+	VANDPS       constant13<>+0(SB), Y4, Y4
+	VCMPPS       $0x1d, constant18<>+0(SB), Y4, Y4
+	VORPS        Y4, Y5, Y4
+
+at366:
+	MOVQ         $+255, R10
+	MOVQ         $+255, R11
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y5
+	VCMPPS       $0x12, Y3, Y5, Y5
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y6
+	VCMPPS       $0x12, Y6, Y3, Y6
+	VANDPS       Y6, Y5, Y5
+	VMOVMSKPS    Y5, R12
+	ANDQ         R12, R10
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y5
+	VMAXPS       Y5, Y3, Y3
+	VBROADCASTSS s_Axes_0_High+112(FP), Y5
+	VMINPS       Y3, Y5, Y3
+	VCMPPS       $0x1e, constant1<>+0(SB), Y3, Y5
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y6
+	VADDPS       constant0<>+0(SB), Y6, Y6
+	VCMPPS       $0x11, Y6, Y3, Y6
+	VANDPS       Y6, Y5, Y5
+	VMOVMSKPS    Y5, R12
+	ANDQ         R12, R11
+	VROUNDPS     $0x09, Y3, Y5
+	VCVTDQ2PS    Y1, Y6
+	VXORPS       Y7, Y7, Y7
+	VMAXPS       Y5, Y7, Y5
+	VMINPS       Y5, Y6, Y5
+	VCVTTPS2DQ   Y5, Y6
+	VSUBPS       Y5, Y3, Y3
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y5
+	VCMPPS       $0x12, Y4, Y5, Y5
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y7
+	VCMPPS       $0x12, Y7, Y4, Y7
+	VANDPS       Y7, Y5, Y5
+	VMOVMSKPS    Y5, R12
+	ANDQ         R12, R10
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y5
+	VMAXPS       Y5, Y4, Y4
+	VBROADCASTSS s_Axes_1_High+144(FP), Y5
+	VMINPS       Y4, Y5, Y4
+	VCMPPS       $0x1e, constant1<>+0(SB), Y4, Y5
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y7
+	VADDPS       constant0<>+0(SB), Y7, Y7
+	VCMPPS       $0x11, Y7, Y4, Y7
+	VANDPS       Y7, Y5, Y5
+	VMOVMSKPS    Y5, R12
+	ANDQ         R12, R11
+	VROUNDPS     $0x09, Y4, Y5
+	VCVTDQ2PS    Y2, Y7
+	VXORPS       Y8, Y8, Y8
+	VMAXPS       Y5, Y8, Y5
+	VMINPS       Y5, Y7, Y5
+	VCVTTPS2DQ   Y5, Y7
+	VSUBPS       Y5, Y4, Y4
+	VPMULLD      (SP), Y6, Y5
+	VPMULLD      32(SP), Y7, Y6
+	VPADDD       Y6, Y5, Y5
+	VMOVUPS      Y5, (AX)(R8*4)
+	VANDPS       constant13<>+0(SB), Y3, Y5
+	VMINPS       constant0<>+0(SB), Y5, Y5
+	VSUBPS       Y5, Y0, Y5
+	VMOVUPS      Y5, (CX)(R8*4)
+	VSUBPS       constant0<>+0(SB), Y3, Y3
+	VANDPS       constant13<>+0(SB), Y3, Y3
+	VMINPS       constant0<>+0(SB), Y3, Y3
+	VSUBPS       Y3, Y0, Y3
+	VMOVUPS      Y3, 4160(CX)(R8*4)
+	VANDPS       constant13<>+0(SB), Y4, Y3
+	VMINPS       constant0<>+0(SB), Y3, Y3
+	VSUBPS       Y3, Y0, Y3
+	VMOVUPS      Y3, 8320(CX)(R8*4)
+	VSUBPS       constant0<>+0(SB), Y4, Y3
+	VANDPS       constant13<>+0(SB), Y3, Y3
+	VMINPS       constant0<>+0(SB), Y3, Y3
+	VSUBPS       Y3, Y0, Y3
+	VMOVUPS      Y3, 12480(CX)(R8*4)
+	ORQ          R11, SI
+	CMPQ         R10, $+255
+	JEQ          at367
+	MOVQ         $+255, BX
+	SUBQ         R10, BX
+	MOVQ         BX, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, (DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x01, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 1(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x02, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 2(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x03, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 3(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x04, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 4(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x05, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 5(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x06, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 6(DX)(R8*1)
+	MOVQ         BX, R10
+	SHRQ         $0x07, R10
+	ANDQ         $0x01, R10
+	MOVB         R10, 7(DX)(R8*1)
+
+at367:
+at364:
+	ADDQ $0x08, R8
+	CMPQ R8, R9
+	JLE  at362
+	CMPQ R8, width+176(FP)
+	JGE  at368
+	MOVQ R9, R8
+	JMP  at362
+
+at368:
+	JMP at352
+
+at361:
+	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
+	VSUBPS       constant2<>+0(SB), Y0, Y0
+	VCVTTPS2DQ   Y0, Y0
+	VBROADCASTSS s_Axes_1_Last+120(FP), Y1
+	VSUBPS       constant2<>+0(SB), Y1, Y1
+	VCVTTPS2DQ   Y1, Y1
+	MOVBQZX      s_HalfUp+80(FP), CX
+	CMPQ         CX, $0x01
+	JLT          at370
+	MOVQ         position_base+152(FP), CX
+	XORL         DI, DI
+	MOVQ         width+176(FP), R8
+	SUBQ         $0x08, R8
+
+at371:
+	VMOVUPS   (CX)(DI*4), Y2
+	VMOVUPS   4160(CX)(DI*4), Y3
+	VROUNDPS  $0x09, Y2, Y4
+	VSUBPS    Y4, Y2, Y2
+	VCMPPS    $0x1d, constant4<>+0(SB), Y2, Y2
+	VANDPS    constant0<>+0(SB), Y2, Y2
+	VADDPS    Y2, Y4, Y2
+	VROUNDPS  $0x09, Y3, Y4
+	VSUBPS    Y4, Y3, Y3
+	VCMPPS    $0x1d, constant4<>+0(SB), Y3, Y3
+	VANDPS    constant0<>+0(SB), Y3, Y3
+	VADDPS    Y3, Y4, Y3
+	VCVTPS2DQ Y2, Y2
+	VCVTPS2DQ Y3, Y3
+	VPSUBD    Y2, Y0, Y4
+	VORPS     Y2, Y4, Y4
+	VPSUBD    Y3, Y1, Y5
+	VORPS     Y3, Y5, Y5
+	VORPS     Y5, Y4, Y4
+	VTESTPS   Y4, Y4
+	JNE       at372
+	VPMULLD   (SP), Y2, Y2
+	VPMULLD   32(SP), Y3, Y3
+	VPADDD    Y3, Y2, Y2
+	VMOVUPS   Y2, (AX)(DI*4)
+	MOVQ      $+1, SI
+	JMP       at373
+
+at372:
+	VMOVUPS      (CX)(DI*4), Y2
+	VMOVUPS      4160(CX)(DI*4), Y3
+	VROUNDPS     $0x09, Y2, Y4
+	VSUBPS       Y4, Y2, Y2
+	VCMPPS       $0x1d, constant4<>+0(SB), Y2, Y2
+	VANDPS       constant0<>+0(SB), Y2, Y2
+	VADDPS       Y2, Y4, Y2
+	VROUNDPS     $0x09, Y3, Y4
+	VSUBPS       Y4, Y3, Y3
+	VCMPPS       $0x1d, constant4<>+0(SB), Y3, Y3
+	VANDPS       constant0<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y4, Y3
+	MOVBQZX      s_Wraps+81(FP), R9
+	CMPQ         R9, $0x00
+	JEQ          at374
+	VROUNDPS     $0x08, Y2, Y4
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
+	VDIVPS       Y5, Y4, Y6
+	VROUNDPS     $0x09, Y6, Y6
+	VMOVUPS      Y4, Y4
+	VFNMADD231PS Y6, Y5, Y4
+	VANDPS       constant13<>+0(SB), Y2, Y2
+	VCMPPS       $0x1d, constant18<>+0(SB), Y2, Y2
+	VORPS        Y2, Y4, Y2
+	VROUNDPS     $0x08, Y3, Y4
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
+	VDIVPS       Y5, Y4, Y6
+	VROUNDPS     $0x09, Y6, Y6
+	VMOVUPS      Y4, Y4
+	VFNMADD231PS Y6, Y5, Y4
+	VANDPS       constant13<>+0(SB), Y3, Y3
+	VCMPPS       $0x1d, constant18<>+0(SB), Y3, Y3
+	VORPS        Y3, Y4, Y3
+
+at374:
+	MOVBQZX      s_Reflects+82(FP), R9
+	CMPQ         R9, $0x00
+	JEQ          at375
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y4
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
+	VSUBPS       Y4, Y2, Y6
+	VMOVUPS      constant0<>+0(SB), Y7
+	VDIVPS       Y5, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VROUNDPS     $0x08, Y6, Y6
+	VMOVUPS      Y2, Y7
+	VFNMADD231PS Y6, Y5, Y7
+	VADDPS       Y4, Y4, Y4
+	VSUBPS       Y7, Y4, Y4
+	VMAXPS       Y7, Y4, Y4
+	VANDPS       constant13<>+0(SB), Y2, Y2
+	VCMPPS       $0x1d, constant18<>+0(SB), Y2, Y2
+	VORPS        Y2, Y4, Y2
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y4
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
+	VSUBPS       Y4, Y3, Y6
+	VMOVUPS      constant0<>+0(SB), Y7
+	VDIVPS       Y5, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VROUNDPS     $0x08, Y6, Y6
+	VMOVUPS      Y3, Y7
+	VFNMADD231PS Y6, Y5, Y7
+	VADDPS       Y4, Y4, Y4
+	VSUBPS       Y7, Y4, Y4
+	VMAXPS       Y7, Y4, Y4
+	VANDPS       constant13<>+0(SB), Y3, Y3
+	VCMPPS       $0x1d, constant18<>+0(SB), Y3, Y3
+	VORPS        Y3, Y4, Y3
+
+at375:
+	MOVQ         $+255, R9
+	MOVQ         $+255, R10
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y4
+	VCMPPS       $0x12, Y2, Y4, Y4
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y5
+	VCMPPS       $0x12, Y5, Y2, Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVMSKPS    Y4, R10
+	ANDQ         R10, R9
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y4
+	VMAXPS       Y4, Y2, Y2
+	VBROADCASTSS s_Axes_0_High+112(FP), Y4
+	VMINPS       Y2, Y4, Y2
+	VCVTPS2DQ    Y2, Y2
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y4
+	VCMPPS       $0x12, Y3, Y4, Y4
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y5
+	VCMPPS       $0x12, Y5, Y3, Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVMSKPS    Y4, R10
+	ANDQ         R10, R9
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y4
+	VMAXPS       Y4, Y3, Y3
+	VBROADCASTSS s_Axes_1_High+144(FP), Y4
+	VMINPS       Y3, Y4, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPMULLD      (SP), Y2, Y4
+	VPMULLD      32(SP), Y3, Y5
+	VPADDD       Y5, Y4, Y4
+	VPSUBD       Y2, Y0, Y5
+	VORPS        Y2, Y5, Y2
+	VPSUBD       Y3, Y1, Y5
+	VORPS        Y3, Y5, Y3
+	VORPS        Y3, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VCMPPS       $0x11, constant2<>+0(SB), Y2, Y2
+	VBLENDVPS    Y2, constant12<>+0(SB), Y4, Y3
+	VMOVMSKPS    Y2, R10
+	MOVQ         $+255, R11
+	SUBQ         R10, R11
+	VMOVUPS      Y3, (AX)(DI*4)
+	ORQ          R11, SI
+	CMPQ         R9, $+255
+	JEQ          at376
+	MOVQ         $+255, BX
+	SUBQ         R9, BX
+	MOVQ         BX, R9
+	ANDQ         $0x01, R9
+	MOVB         R9, (DX)(DI*1)
+	MOVQ         BX, R9
+	SHRQ         $0x01, R9
+	ANDQ         $0x01, R9
+	MOVB         R9, 1(DX)(DI*1)
+	MOVQ         BX, R9
+	SHRQ         $0x02, R9
+	ANDQ         $0x01, R9
+	MOVB         R9, 2(DX)(DI*1)
+	MOVQ         BX, R9
+	SHRQ         $0x03, R9
+	ANDQ         $0x01, R9
+	MOVB         R9, 3(DX)(DI*1)
+	MOVQ         BX, R9
+	SHRQ         $0x04, R9
+	ANDQ         $0x01, R9
+	MOVB         R9, 4(DX)(DI*1)
+	MOVQ         BX, R9
+	SHRQ         $0x05, R9
+	ANDQ         $0x01, R9
+	MOVB         R9, 5(DX)(DI*1)
+	MOVQ         BX, R9
+	SHRQ         $0x06, R9
+	ANDQ         $0x01, R9
+	MOVB         R9, 6(DX)(DI*1)
+	MOVQ         BX, R9
+	SHRQ         $0x07, R9
+	ANDQ         $0x01, R9
+	MOVB         R9, 7(DX)(DI*1)
+
+at376:
+at373:
+	ADDQ $0x08, DI
+	CMPQ DI, R8
+	JLE  at371
+	CMPQ DI, width+176(FP)
+	JGE  at377
+	MOVQ R8, DI
+	JMP  at371
+
+at377:
+	JMP at369
+
+at370:
+	MOVQ position_base+152(FP), CX
+	XORL DI, DI
+	MOVQ width+176(FP), R8
+	SUBQ $0x08, R8
+
+at378:
+	VMOVUPS   (CX)(DI*4), Y2
+	VMOVUPS   4160(CX)(DI*4), Y3
+	VCVTPS2DQ Y2, Y2
+	VCVTPS2DQ Y3, Y3
+	VPSUBD    Y2, Y0, Y4
+	VORPS     Y2, Y4, Y4
+	VPSUBD    Y3, Y1, Y5
+	VORPS     Y3, Y5, Y5
+	VORPS     Y5, Y4, Y4
+	VTESTPS   Y4, Y4
+	JNE       at379
+	VPMULLD   (SP), Y2, Y2
+	VPMULLD   32(SP), Y3, Y3
+	VPADDD    Y3, Y2, Y2
+	VMOVUPS   Y2, (AX)(DI*4)
+	MOVQ      $+1, SI
+	JMP       at380
+
+at379:
+	VMOVUPS      (CX)(DI*4), Y2
+	VMOVUPS      4160(CX)(DI*4), Y3
+	MOVBQZX      s_Wraps+81(FP), R9
+	CMPQ         R9, $0x00
+	JEQ          at381
+	VROUNDPS     $0x08, Y2, Y4
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
+	VDIVPS       Y5, Y4, Y6
+	VROUNDPS     $0x09, Y6, Y6
+	VMOVUPS      Y4, Y4
+	VFNMADD231PS Y6, Y5, Y4
+	VANDPS       constant13<>+0(SB), Y2, Y2
+	VCMPPS       $0x1d, constant18<>+0(SB), Y2, Y2
+	VORPS        Y2, Y4, Y2
+	VROUNDPS     $0x08, Y3, Y4
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
+	VDIVPS       Y5, Y4, Y6
+	VROUNDPS     $0x09, Y6, Y6
+	VMOVUPS      Y4, Y4
+	VFNMADD231PS Y6, Y5, Y4
+	VANDPS       constant13<>+0(SB), Y3, Y3
+	VCMPPS       $0x1d, constant18<>+0(SB), Y3, Y3
+	VORPS        Y3, Y4, Y3
+
+at381:
+	MOVBQZX      s_Reflects+82(FP), R9
+	CMPQ         R9, $0x00
+	JEQ          at382
+	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y4
+	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
+	VSUBPS       Y4, Y2, Y6
+	VMOVUPS      constant0<>+0(SB), Y7
+	VDIVPS       Y5, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VROUNDPS     $0x08, Y6, Y6
+	VMOVUPS      Y2, Y7
+	VFNMADD231PS Y6, Y5, Y7
+	VADDPS       Y4, Y4, Y4
+	VSUBPS       Y7, Y4, Y4
+	VMAXPS       Y7, Y4, Y4
+	VANDPS       constant13<>+0(SB), Y2, Y2
+	VCMPPS       $0x1d, constant18<>+0(SB), Y2, Y2
+	VORPS        Y2, Y4, Y2
+	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y4
+	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
+	VSUBPS       Y4, Y3, Y6
+	VMOVUPS      constant0<>+0(SB), Y7
+	VDIVPS       Y5, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VROUNDPS     $0x08, Y6, Y6
+	VMOVUPS      Y3, Y7
+	VFNMADD231PS Y6, Y5, Y7
+	VADDPS       Y4, Y4, Y4
+	VSUBPS       Y7, Y4, Y4
+	VMAXPS       Y7, Y4, Y4
+	VANDPS       constant13<>+0(SB), Y3, Y3
+	VCMPPS       $0x1d, constant18<>+0(SB), Y3, Y3
+	VORPS        Y3, Y4, Y3
+
+at382:
+	MOVQ         $+255, R9
+	MOVQ         $+255, R10
+	VBROADCASTSS s_Axes_0_Least+100(FP), Y4
+	VCMPPS       $0x12, Y2, Y4, Y4
+	VBROADCASTSS s_Axes_0_Most+104(FP), Y5
+	VCMPPS       $0x12, Y5, Y2, Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVMSKPS    Y4, R10
+	ANDQ         R10, R9
+	VBROADCASTSS s_Axes_0_Low+108(FP), Y4
+	VMAXPS       Y4, Y2, Y2
+	VBROADCASTSS s_Axes_0_High+112(FP), Y4
+	VMINPS       Y2, Y4, Y2
+	VCVTPS2DQ    Y2, Y2
+	VBROADCASTSS s_Axes_1_Least+132(FP), Y4
+	VCMPPS       $0x12, Y3, Y4, Y4
+	VBROADCASTSS s_Axes_1_Most+136(FP), Y5
+	VCMPPS       $0x12, Y5, Y3, Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVMSKPS    Y4, R10
+	ANDQ         R10, R9
+	VBROADCASTSS s_Axes_1_Low+140(FP), Y4
+	VMAXPS       Y4, Y3, Y3
+	VBROADCASTSS s_Axes_1_High+144(FP), Y4
+	VMINPS       Y3, Y4, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPMULLD      (SP), Y2, Y4
+	VPMULLD      32(SP), Y3, Y5
+	VPADDD       Y5, Y4, Y4
+	VPSUBD       Y2, Y0, Y5
+	VORPS        Y2, Y5, Y2
+	VPSUBD       Y3, Y1, Y5
+	VORPS        Y3, Y5, Y3
+	VORPS        Y3, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VCMPPS       $0x11, constant2<>+0(SB), Y2, Y2
+	VBLENDVPS    Y2, constant12<>+0(SB), Y4, Y3
+	VMOVMSKPS    Y2, R10
+	MOVQ         $+255, R11
+	SUBQ         R10, R11
+	VMOVUPS      Y3, (AX)(DI*4)
+	ORQ          R11, SI
+	CMPQ         R9, $+255
+	JEQ          at383
+	MOVQ         $+255, BX
+	SUBQ         R9, BX
+	MOVQ         BX, R9
+	ANDQ         $0x01, R9
+	MOVB         R9, (DX)(DI*1)
+	MOVQ         BX, R9
+	SHRQ         $0x01, R9
+	ANDQ         $0x01, R9
+	MOVB         R9, 1(DX)(DI*1)
+	MOVQ         BX, R9
+	SHRQ         $0x02, R9
+	ANDQ         $0x01, R9
+	MOVB         R9, 2(DX)(DI*1)
+	MOVQ         BX, R9
+	SHRQ         $0x03, R9
+	ANDQ         $0x01, R9
+	MOVB         R9, 3(DX)(DI*1)
+	MOVQ         BX, R9
+	SHRQ         $0x04, R9
+	ANDQ         $0x01, R9
+	MOVB         R9, 4(DX)(DI*1)
+	MOVQ         BX, R9
+	SHRQ         $0x05, R9
+	ANDQ         $0x01, R9
+	MOVB         R9, 5(DX)(DI*1)
+	MOVQ         BX, R9
+	SHRQ         $0x06, R9
+	ANDQ         $0x01, R9
+	MOVB         R9, 6(DX)(DI*1)
+	MOVQ         BX, R9
+	SHRQ         $0x07, R9
+	ANDQ         $0x01, R9
+	MOVB         R9, 7(DX)(DI*1)
+
+at383:
+at380:
+	ADDQ $0x08, DI
+	CMPQ DI, R8
+	JLE  at378
+	CMPQ DI, width+176(FP)
+	JGE  at384
+	MOVQ R8, DI
+	JMP  at378
+
+at384:
+at369:
+at352:
+	MOVQ $+1, AX
+	CMPQ BX, $0x00
+	JNE  at385
+	XORL AX, AX
+
+at385:
+	MOVB AL, strays+184(FP)
+	MOVQ $+1, AX
+	CMPQ SI, $0x00
+	JNE  at386
+	XORL AX, AX
+
+at386:
+	MOVB AL, reaches+185(FP)
+	VZEROUPPER
+	RET
+
+// func ScatterBundles32(offset []int32, g []float32, box []float32, shares []float32, origin int, down int)
+// Requires: AVX, FMA3
+TEXT ·ScatterBundles32(SB), NOSPLIT, $0-112
+	MOVQ g_base+24(FP), AX
+	MOVQ shares_base+72(FP), CX
+	MOVQ box_base+48(FP), DX
+	XORL BX, BX
+	SUBQ origin+96(FP), BX
+	LEAQ (DX)(BX*4), DX
+	MOVQ down+104(FP), BX
+	LEAQ (DX)(BX*4), BX
+	MOVQ offset_base+0(FP), SI
+	XORL DI, DI
+	MOVQ offset_len+8(FP), R8
+	SUBQ $0x01, R8
+
+at387:
+	MOVL         (SI)(DI*4), R9
+	VMOVUPS      (AX), Y0
+	VBROADCASTSS (CX), Y1
+	VBROADCASTSS 4(CX), Y2
+	VBROADCASTSS 8(CX), Y3
+	VBROADCASTSS 12(CX), Y4
+	VMOVUPS      (DX)(R9*4), Y5
+	VFMADD231PS  Y1, Y0, Y5
+	VMOVUPS      Y5, (DX)(R9*4)
+	VMOVUPS      32(DX)(R9*4), Y1
+	VFMADD231PS  Y2, Y0, Y1
+	VMOVUPS      Y1, 32(DX)(R9*4)
+	VMOVUPS      (BX)(R9*4), Y1
+	VFMADD231PS  Y3, Y0, Y1
+	VMOVUPS      Y1, (BX)(R9*4)
+	VMOVUPS      32(BX)(R9*4), Y1
+	VFMADD231PS  Y4, Y0, Y1
+	VMOVUPS      Y1, 32(BX)(R9*4)
+	ADDQ         $0x20, AX
+	ADDQ         $0x10, CX
+	ADDQ         $0x01, DI
+	CMPQ         DI, R8
+	JLE          at387
+	VZEROUPPER
+	RET
+
+// func Unbundle32(box []float32, pixels []float32, at struct{Height int; Width int; Channels int; Right int; Down int; Channel int; Ahead int})
+// Requires: AVX, MMX+
+TEXT ·Unbundle32(SB), NOSPLIT, $8-104
+	VXORPS Y0, Y0, Y0
+	MOVQ   box_base+0(FP), AX
+	MOVQ   pixels_base+24(FP), CX
+	MOVQ   at_Ahead+96(FP), DX
+	IMUL3Q $0x04, DX, DX
+	MOVQ   at_Channel+88(FP), BX
+	CMPQ   BX, $0x01
+	JNE    at389
+	MOVQ   at_Right+72(FP), BX
+	MOVQ   at_Channels+64(FP), SI
+	CMPQ   SI, $0x08
+	JLT    at391
+	MOVQ   at_Height+48(FP), SI
+
+at392:
+	LEAQ (CX), DI
+	MOVQ at_Width+56(FP), R8
+
+at393:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVUPS    (AX), Y0
+	VMOVUPS    Y0, (DI)
+	LEAQ       (DI)(BX*4), DI
+	ADDQ       $0x20, AX
+	SUBQ       $0x01, R8
+	JGT        at393
+	MOVQ       at_Down+80(FP), DI
+	LEAQ       (CX)(DI*4), CX
+	SUBQ       $0x01, SI
+	JGT        at392
+	JMP        at390
+
+at391:
+	CMPQ SI, $0x07
+	JLT  at394
+	MOVQ at_Height+48(FP), SI
+
+at395:
+	LEAQ (CX), DI
+	MOVQ at_Width+56(FP), R8
+
+at396:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVUPS    (AX), X0
+	VMOVUPS    X0, (DI)
+	VMOVSD     16(AX), X0
+	VMOVSD     X0, 16(DI)
+	VMOVSS     24(AX), X0
+	VMOVSS     X0, 24(DI)
+	LEAQ       (DI)(BX*4), DI
+	ADDQ       $0x20, AX
+	SUBQ       $0x01, R8
+	JGT        at396
+	MOVQ       at_Down+80(FP), DI
+	LEAQ       (CX)(DI*4), CX
+	SUBQ       $0x01, SI
+	JGT        at395
+	JMP        at390
+
+at394:
+	CMPQ SI, $0x06
+	JLT  at397
+	MOVQ at_Height+48(FP), SI
+
+at398:
+	LEAQ (CX), DI
+	MOVQ at_Width+56(FP), R8
+
+at399:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVUPS    (AX), X0
+	VMOVUPS    X0, (DI)
+	VMOVSD     16(AX), X0
+	VMOVSD     X0, 16(DI)
+	LEAQ       (DI)(BX*4), DI
+	ADDQ       $0x20, AX
+	SUBQ       $0x01, R8
+	JGT        at399
+	MOVQ       at_Down+80(FP), DI
+	LEAQ       (CX)(DI*4), CX
+	SUBQ       $0x01, SI
+	JGT        at398
+	JMP        at390
+
+at397:
+	CMPQ SI, $0x05
+	JLT  at400
+	MOVQ at_Height+48(FP), SI
+
+at401:
+	LEAQ (CX), DI
+	MOVQ at_Width+56(FP), R8
+
+at402:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVUPS    (AX), X0
+	VMOVUPS    X0, (DI)
+	VMOVSS     16(AX), X0
+	VMOVSS     X0, 16(DI)
+	LEAQ       (DI)(BX*4), DI
+	ADDQ       $0x20, AX
+	SUBQ       $0x01, R8
+	JGT        at402
+	MOVQ       at_Down+80(FP), DI
+	LEAQ       (CX)(DI*4), CX
+	SUBQ       $0x01, SI
+	JGT        at401
+	JMP        at390
+
+at400:
+	CMPQ SI, $0x04
+	JLT  at403
+	MOVQ at_Height+48(FP), SI
+
+at404:
+	LEAQ (CX), DI
+	MOVQ at_Width+56(FP), R8
+
+at405:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVUPS    (AX), X0
+	VMOVUPS    X0, (DI)
+	LEAQ       (DI)(BX*4), DI
+	ADDQ       $0x20, AX
+	SUBQ       $0x01, R8
+	JGT        at405
+	MOVQ       at_Down+80(FP), DI
+	LEAQ       (CX)(DI*4), CX
+	SUBQ       $0x01, SI
+	JGT        at404
+	JMP        at390
+
+at403:
+	CMPQ SI, $0x03
+	JLT  at406
+	MOVQ at_Height+48(FP), SI
+
+at407:
+	LEAQ (CX), DI
+	MOVQ at_Width+56(FP), R8
+
+at408:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVSD     (AX), X0
+	VMOVSD     X0, (DI)
+	VMOVSS     8(AX), X0
+	VMOVSS     X0, 8(DI)
+	LEAQ       (DI)(BX*4), DI
+	ADDQ       $0x20, AX
+	SUBQ       $0x01, R8
+	JGT        at408
+	MOVQ       at_Down+80(FP), DI
+	LEAQ       (CX)(DI*4), CX
+	SUBQ       $0x01, SI
+	JGT        at407
+	JMP        at390
+
+at406:
+	CMPQ SI, $0x02
+	JLT  at409
+	MOVQ at_Height+48(FP), SI
+
+at410:
+	LEAQ (CX), DI
+	MOVQ at_Width+56(FP), R8
+
+at411:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVSD     (AX), X0
+	VMOVSD     X0, (DI)
+	LEAQ       (DI)(BX*4), DI
+	ADDQ       $0x20, AX
+	SUBQ       $0x01, R8
+	JGT        at411
+	MOVQ       at_Down+80(FP), DI
+	LEAQ       (CX)(DI*4), CX
+	SUBQ       $0x01, SI
+	JGT        at410
+	JMP        at390
+
+at409:
+	MOVQ at_Height+48(FP), SI
+
+at412:
+	LEAQ (CX), DI
+	MOVQ at_Width+56(FP), R8
+
+at413:
+	PREFETCHT1 (DI)(DX*1)
+	VMOVSS     (AX), X0
+	VMOVSS     X0, (DI)
+	LEAQ       (DI)(BX*4), DI
+	ADDQ       $0x20, AX
+	SUBQ       $0x01, R8
+	JGT        at413
+	MOVQ       at_Down+80(FP), DI
+	LEAQ       (CX)(DI*4), CX
+	SUBQ       $0x01, SI
+	JGT        at412
+
+at390:
+	JMP at388
+
+at389:
+	MOVQ at_Channel+88(FP), BX
+	LEAQ (CX)(BX*4), SI
+	LEAQ (SI)(BX*4), DI
+	LEAQ (DI)(BX*4), R8
+	LEAQ (R8)(BX*4), R9
+	LEAQ (R9)(BX*4), R10
+	LEAQ (R10)(BX*4), R11
+	LEAQ (R11)(BX*4), BX
+	MOVQ at_Height+48(FP), R12
+
+at414:
+	XORL R13, R13
+	MOVQ at_Width+56(FP), R14
+	SUBQ $0x08, R14
+
+at415:
+	IMUL3Q      $0x20, R13, R15
+	LEAQ        (DX)(R13*4), BP
+	PREFETCHT1  (CX)(BP*1)
+	PREFETCHT1  (SI)(BP*1)
+	PREFETCHT1  (DI)(BP*1)
+	PREFETCHT1  (R8)(BP*1)
+	PREFETCHT1  (R9)(BP*1)
+	PREFETCHT1  (R10)(BP*1)
+	PREFETCHT1  (R11)(BP*1)
+	PREFETCHT1  (BX)(BP*1)
+	VMOVUPS     (AX)(R15*1), X0
+	VINSERTF128 $0x01, 128(AX)(R15*1), Y0, Y0
+	VMOVUPS     32(AX)(R15*1), X1
+	VINSERTF128 $0x01, 160(AX)(R15*1), Y1, Y1
+	VMOVUPS     64(AX)(R15*1), X2
+	VINSERTF128 $0x01, 192(AX)(R15*1), Y2, Y2
+	VMOVUPS     96(AX)(R15*1), X3
+	VINSERTF128 $0x01, 224(AX)(R15*1), Y3, Y3
+	VUNPCKLPS   Y1, Y0, Y4
+	VUNPCKHPS   Y1, Y0, Y0
+	VUNPCKLPS   Y3, Y2, Y1
+	VUNPCKHPS   Y3, Y2, Y2
+	VUNPCKLPD   Y1, Y4, Y3
+	VUNPCKHPD   Y1, Y4, Y1
+	VUNPCKLPD   Y2, Y0, Y4
+	VUNPCKHPD   Y2, Y0, Y0
+	VMOVUPS     Y3, (CX)(R13*4)
+	VMOVUPS     Y1, (SI)(R13*4)
+	VMOVUPS     Y4, (DI)(R13*4)
+	VMOVUPS     Y0, (R8)(R13*4)
+	VMOVUPS     16(AX)(R15*1), X0
+	VINSERTF128 $0x01, 144(AX)(R15*1), Y0, Y0
+	VMOVUPS     48(AX)(R15*1), X1
+	VINSERTF128 $0x01, 176(AX)(R15*1), Y1, Y1
+	VMOVUPS     80(AX)(R15*1), X2
+	VINSERTF128 $0x01, 208(AX)(R15*1), Y2, Y2
+	VMOVUPS     112(AX)(R15*1), X3
+	VINSERTF128 $0x01, 240(AX)(R15*1), Y3, Y3
+	VUNPCKLPS   Y1, Y0, Y4
+	VUNPCKHPS   Y1, Y0, Y0
+	VUNPCKLPS   Y3, Y2, Y1
+	VUNPCKHPS   Y3, Y2, Y2
+	VUNPCKLPD   Y1, Y4, Y3
+	VUNPCKHPD   Y1, Y4, Y1
+	VUNPCKLPD   Y2, Y0, Y4
+	VUNPCKHPD   Y2, Y0, Y0
+	VMOVUPS     Y3, (R9)(R13*4)
+	VMOVUPS     Y1, (R10)(R13*4)
+	VMOVUPS     Y4, (R11)(R13*4)
+	VMOVUPS     Y0, (BX)(R13*4)
+	ADDQ        $0x08, R13
+	CMPQ        R13, R14
+	JLE         at415
+	CMPQ        R13, at_Width+56(FP)
+	JGE         at416
+	MOVQ        R14, R13
+	JMP         at415
+
+at416:
+	MOVQ   at_Width+56(FP), R13
+	IMUL3Q $0x20, R13, R13
+	LEAQ   (AX)(R13*1), AX
+	MOVQ   at_Down+80(FP), R13
+	LEAQ   (CX)(R13*4), CX
+	LEAQ   (SI)(R13*4), SI
+	LEAQ   (DI)(R13*4), DI
+	LEAQ   (R8)(R13*4), R8
+	LEAQ   (R9)(R13*4), R9
+	LEAQ   (R10)(R13*4), R10
+	LEAQ   (R11)(R13*4), R11
+	LEAQ   (BX)(R13*4), BX
+	SUBQ   $0x01, R12
+	JGT    at414
+
+at388:
+	VZEROUPPER
+	RET
+
+// func AddOffsets(dst []int, a []int, b []int)
+// Requires: AVX, AVX2
+TEXT ·AddOffsets(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	XORL BX, BX
+	MOVQ dst_len+8(FP), SI
+	SUBQ $0x04, SI
+
+at417:
+	VMOVUPS (DX)(BX*8), Y0
+	VPADDQ  (CX)(BX*8), Y0, Y0
+	VMOVUPS Y0, (AX)(BX*8)
+	ADDQ    $0x04, BX
+	CMPQ    BX, SI
+	JLE     at417
+	CMPQ    BX, dst_len+8(FP)
+	JGE     at418
+	MOVQ    SI, BX
+	JMP     at417
+
+at418:
+	VZEROUPPER
+	RET
+
+// func Admit32(offset []int, pixel []float32, weight []float32, slope []float32, first float32, last float32, stride int)
+// Requires: AVX, AVX2
+TEXT ·Admit32(SB), NOSPLIT, $0-112
+	VPBROADCASTQ stride+104(FP), Y0
+	VPSRLQ       $0x20, Y0, Y1
+	VBROADCASTSS first+96(FP), Y2
+	VBROADCASTSS last+100(FP), Y3
+	MOVQ         offset_base+0(FP), AX
+	MOVQ         pixel_base+24(FP), CX
+	MOVQ         weight_base+48(FP), DX
+	MOVQ         slope_base+72(FP), BX
+	XORL         SI, SI
+	MOVQ         offset_len+8(FP), DI
+	SUBQ         $0x08, DI
+
+at419:
+	VMOVUPS      (CX)(SI*4), Y4
+	VCMPPS       $0x12, Y4, Y2, Y5
+	VCMPPS       $0x12, Y3, Y4, Y6
+	VANDPS       Y6, Y5, Y5
+	VANDPS       (DX)(SI*4), Y5, Y6
+	VMOVUPS      Y6, (DX)(SI*4)
+	VANDPS       (BX)(SI*4), Y5, Y6
+	VMOVUPS      Y6, (BX)(SI*4)
+	VANDPS       Y4, Y5, Y4
+	VCVTTPS2DQ   Y4, Y4
+	VPMOVZXDQ    X4, Y5
+	VPMULUDQ     Y5, Y1, Y6
+	VPSLLQ       $0x20, Y6, Y6
+	VPMULUDQ     Y5, Y0, Y5
+	VPADDQ       Y6, Y5, Y5
+	VMOVUPS      Y5, (AX)(SI*8)
+	VEXTRACTF128 $0x01, Y4, X4
+	VPMOVZXDQ    X4, Y4
+	VPMULUDQ     Y4, Y1, Y5
+	VPSLLQ       $0x20, Y5, Y5
+	VPMULUDQ     Y4, Y0, Y4
+	VPADDQ       Y5, Y4, Y4
+	VMOVUPS      Y4, 32(AX)(SI*8)
+	ADDQ         $0x08, SI
+	CMPQ         SI, DI
+	JLE          at419
+	CMPQ         SI, offset_len+8(FP)
+	JGE          at420
+	MOVQ         DI, SI
+	JMP          at419
+
+at420:
+	VZEROUPPER
+	RET
+
+// func BlendBytes32(offset []int32, dst [][1040]float32, src []uint8, weight [][1040]float32, right int, down int, ahead int, line int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·BlendBytes32(SB), NOSPLIT, $0-128
+	MOVQ         src_base+48(FP), AX
+	MOVQ         down+104(FP), CX
+	LEAQ         (AX)(CX*1), CX
+	MOVQ         dst_base+24(FP), DX
+	MOVQ         weight_base+72(FP), BX
+	MOVQ         right+96(FP), SI
+	MOVQ         $+8, DI
+	SUBQ         SI, DI
+	SUBQ         dst_len+32(FP), DI
+	SUBQ         DI, CX
+	VMOVQ        SI, X0
+	VPBROADCASTB X0, Y0
+	VANDPS       constant20<>+0(SB), Y0, Y0
+	VPADDB       constant21<>+0(SB), Y0, Y0
+	VMOVQ        DI, X1
+	VPBROADCASTB X1, Y1
+	VPADDB       Y0, Y1, Y1
+	MOVQ         dst_len+32(FP), SI
+	CMPQ         SI, $0x04
+	JLT          at422
+	MOVQ         ahead+112(FP), SI
+	LEAQ         (CX)(SI*1), SI
+	MOVQ         offset_base+0(FP), DI
+	XORL         R8, R8
+	MOVQ         line+120(FP), R9
+	CMPQ         R9, $0x00
+	JNE          at423
+	ADDQ         $0x08, R9
+
+at423:
+at424:
+	MOVL        (DI)(R8*4), R10
+	PREFETCHT1  (SI)(R10*1)
+	MOVL        16(DI)(R8*4), R10
+	PREFETCHT1  (SI)(R10*1)
+	MOVL        (DI)(R8*4), R10
+	VMOVSD      (AX)(R10*1), X2
+	VMOVSD      (CX)(R10*1), X3
+	MOVL        4(DI)(R8*4), R10
+	VMOVHPS     (AX)(R10*1), X2, X2
+	VMOVHPS     (CX)(R10*1), X3, X3
+	MOVL        16(DI)(R8*4), R10
+	VMOVSD      (AX)(R10*1), X4
+	VMOVSD      (CX)(R10*1), X5
+	MOVL        20(DI)(R8*4), R10
+	VMOVHPS     (AX)(R10*1), X4, X4
+	VMOVHPS     (CX)(R10*1), X5, X5
+	VINSERTF128 $0x01, X4, Y2, Y2
+	VINSERTF128 $0x01, X5, Y3, Y3
+	MOVL        8(DI)(R8*4), R10
+	VMOVSD      (AX)(R10*1), X4
+	VMOVSD      (CX)(R10*1), X5
+	MOVL        12(DI)(R8*4), R10
+	VMOVHPS     (AX)(R10*1), X4, X4
+	VMOVHPS     (CX)(R10*1), X5, X5
+	MOVL        24(DI)(R8*4), R10
+	VMOVSD      (AX)(R10*1), X6
+	VMOVSD      (CX)(R10*1), X7
+	MOVL        28(DI)(R8*4), R10
+	VMOVHPS     (AX)(R10*1), X6, X6
+	VMOVHPS     (CX)(R10*1), X7, X7
+	VINSERTF128 $0x01, X6, Y4, Y4
+	VINSERTF128 $0x01, X7, Y5, Y5
+	VPSHUFB     Y0, Y2, Y2
+	VPSHUFB     Y0, Y4, Y4
+	VSHUFPS     $0x88, Y4, Y2, Y6
+	VSHUFPS     $0xdd, Y4, Y2, Y2
+	VPSHUFB     Y1, Y3, Y3
+	VPSHUFB     Y1, Y5, Y4
+	VSHUFPS     $0x88, Y4, Y3, Y5
+	VSHUFPS     $0xdd, Y4, Y3, Y3
+	VMOVUPS     (BX)(R8*4), Y4
+	VMOVUPS     4160(BX)(R8*4), Y7
+	VMOVUPS     constant22<>+0(SB), Y8
+	VPSHUFB     Y8, Y6, Y9
+	VCVTDQ2PS   Y9, Y9
+	VPSHUFB     Y8, Y2, Y10
+	VCVTDQ2PS   Y10, Y10
+	VMULPS      Y4, Y9, Y9
+	VFMADD231PS Y7, Y10, Y9
+	VPSHUFB     Y8, Y5, Y10
+	VCVTDQ2PS   Y10, Y10
+	VPSHUFB     Y8, Y3, Y8
+	VCVTDQ2PS   Y8, Y8
+	VMULPS      Y4, Y10, Y10
+	VFMADD231PS Y7, Y8, Y10
+	VMULPS      8320(BX)(R8*4), Y9, Y8
+	VFMADD231PS 12480(BX)(R8*4), Y10, Y8
+	VMOVUPS     Y8, (DX)(R8*4)
+	VMOVUPS     constant23<>+0(SB), Y8
+	VPSHUFB     Y8, Y6, Y9
+	VCVTDQ2PS   Y9, Y9
+	VPSHUFB     Y8, Y2, Y10
+	VCVTDQ2PS   Y10, Y10
+	VMULPS      Y4, Y9, Y9
+	VFMADD231PS Y7, Y10, Y9
+	VPSHUFB     Y8, Y5, Y10
+	VCVTDQ2PS   Y10, Y10
+	VPSHUFB     Y8, Y3, Y8
+	VCVTDQ2PS   Y8, Y8
+	VMULPS      Y4, Y10, Y10
+	VFMADD231PS Y7, Y8, Y10
+	VMULPS      8320(BX)(R8*4), Y9, Y8
+	VFMADD231PS 12480(BX)(R8*4), Y10, Y8
+	VMOVUPS     Y8, 4160(DX)(R8*4)
+	VMOVUPS     constant24<>+0(SB), Y8
+	VPSHUFB     Y8, Y6, Y9
+	VCVTDQ2PS   Y9, Y9
+	VPSHUFB     Y8, Y2, Y10
+	VCVTDQ2PS   Y10, Y10
+	VMULPS      Y4, Y9, Y9
+	VFMADD231PS Y7, Y10, Y9
+	VPSHUFB     Y8, Y5, Y10
+	VCVTDQ2PS   Y10, Y10
+	VPSHUFB     Y8, Y3, Y8
+	VCVTDQ2PS   Y8, Y8
+	VMULPS      Y4, Y10, Y10
+	VFMADD231PS Y7, Y8, Y10
+	VMULPS      8320(BX)(R8*4), Y9, Y8
+	VFMADD231PS 12480(BX)(R8*4), Y10, Y8
+	VMOVUPS     Y8, 8320(DX)(R8*4)
+	VMOVUPS     constant25<>+0(SB), Y8
+	VPSHUFB     Y8, Y6, Y6
+	VCVTDQ2PS   Y6, Y6
+	VPSHUFB     Y8, Y2, Y2
+	VCVTDQ2PS   Y2, Y2
+	VMULPS      Y4, Y6, Y6
+	VFMADD231PS Y7, Y2, Y6
+	VPSHUFB     Y8, Y5, Y2
+	VCVTDQ2PS   Y2, Y2
+	VPSHUFB     Y8, Y3, Y3
+	VCVTDQ2PS   Y3, Y3
+	VMULPS      Y4, Y2, Y2
+	VFMADD231PS Y7, Y3, Y2
+	VMULPS      8320(BX)(R8*4), Y6, Y3
+	VFMADD231PS 12480(BX)(R8*4), Y2, Y3
+	VMOVUPS     Y3, 12480(DX)(R8*4)
+	ADDQ        R9, R8
+	CMPQ        R8, offset_len+8(FP)
+	JLT         at424
+	SUBQ        offset_len+8(FP), R8
+	ADDQ        $0x08, R8
+	CMPQ        R8, R9
+	JLT         at424
+	JMP         at421
+
+at422:
+	CMPQ SI, $0x03
+	JLT  at425
+	MOVQ ahead+112(FP), SI
+	LEAQ (CX)(SI*1), SI
+	MOVQ offset_base+0(FP), DI
+	XORL R8, R8
+	MOVQ line+120(FP), R9
+	CMPQ R9, $0x00
+	JNE  at426
+	ADDQ $0x08, R9
+
+at426:
+at427:
+	MOVL        (DI)(R8*4), R10
+	PREFETCHT1  (SI)(R10*1)
+	MOVL        16(DI)(R8*4), R10
+	PREFETCHT1  (SI)(R10*1)
+	MOVL        (DI)(R8*4), R10
+	VMOVSD      (AX)(R10*1), X2
+	VMOVSD      (CX)(R10*1), X3
+	MOVL        4(DI)(R8*4), R10
+	VMOVHPS     (AX)(R10*1), X2, X2
+	VMOVHPS     (CX)(R10*1), X3, X3
+	MOVL        16(DI)(R8*4), R10
+	VMOVSD      (AX)(R10*1), X4
+	VMOVSD      (CX)(R10*1), X5
+	MOVL        20(DI)(R8*4), R10
+	VMOVHPS     (AX)(R10*1), X4, X4
+	VMOVHPS     (CX)(R10*1), X5, X5
+	VINSERTF128 $0x01, X4, Y2, Y2
+	VINSERTF128 $0x01, X5, Y3, Y3
+	MOVL        8(DI)(R8*4), R10
+	VMOVSD      (AX)(R10*1), X4
+	VMOVSD      (CX)(R10*1), X5
+	MOVL        12(DI)(R8*4), R10
+	VMOVHPS     (AX)(R10*1), X4, X4
+	VMOVHPS     (CX)(R10*1), X5, X5
+	MOVL        24(DI)(R8*4), R10
+	VMOVSD      (AX)(R10*1), X6
+	VMOVSD      (CX)(R10*1), X7
+	MOVL        28(DI)(R8*4), R10
+	VMOVHPS     (AX)(R10*1), X6, X6
+	VMOVHPS     (CX)(R10*1), X7, X7
+	VINSERTF128 $0x01, X6, Y4, Y4
+	VINSERTF128 $0x01, X7, Y5, Y5
+	VPSHUFB     Y0, Y2, Y2
+	VPSHUFB     Y0, Y4, Y4
+	VSHUFPS     $0x88, Y4, Y2, Y6
+	VSHUFPS     $0xdd, Y4, Y2, Y2
+	VPSHUFB     Y1, Y3, Y3
+	VPSHUFB     Y1, Y5, Y4
+	VSHUFPS     $0x88, Y4, Y3, Y5
+	VSHUFPS     $0xdd, Y4, Y3, Y3
+	VMOVUPS     (BX)(R8*4), Y4
+	VMOVUPS     4160(BX)(R8*4), Y7
+	VMOVUPS     constant22<>+0(SB), Y8
+	VPSHUFB     Y8, Y6, Y9
+	VCVTDQ2PS   Y9, Y9
+	VPSHUFB     Y8, Y2, Y10
+	VCVTDQ2PS   Y10, Y10
+	VMULPS      Y4, Y9, Y9
+	VFMADD231PS Y7, Y10, Y9
+	VPSHUFB     Y8, Y5, Y10
+	VCVTDQ2PS   Y10, Y10
+	VPSHUFB     Y8, Y3, Y8
+	VCVTDQ2PS   Y8, Y8
+	VMULPS      Y4, Y10, Y10
+	VFMADD231PS Y7, Y8, Y10
+	VMULPS      8320(BX)(R8*4), Y9, Y8
+	VFMADD231PS 12480(BX)(R8*4), Y10, Y8
+	VMOVUPS     Y8, (DX)(R8*4)
+	VMOVUPS     constant23<>+0(SB), Y8
+	VPSHUFB     Y8, Y6, Y9
+	VCVTDQ2PS   Y9, Y9
+	VPSHUFB     Y8, Y2, Y10
+	VCVTDQ2PS   Y10, Y10
+	VMULPS      Y4, Y9, Y9
+	VFMADD231PS Y7, Y10, Y9
+	VPSHUFB     Y8, Y5, Y10
+	VCVTDQ2PS   Y10, Y10
+	VPSHUFB     Y8, Y3, Y8
+	VCVTDQ2PS   Y8, Y8
+	VMULPS      Y4, Y10, Y10
+	VFMADD231PS Y7, Y8, Y10
+	VMULPS      8320(BX)(R8*4), Y9, Y8
+	VFMADD231PS 12480(BX)(R8*4), Y10, Y8
+	VMOVUPS     Y8, 4160(DX)(R8*4)
+	VMOVUPS     constant24<>+0(SB), Y8
+	VPSHUFB     Y8, Y6, Y6
+	VCVTDQ2PS   Y6, Y6
+	VPSHUFB     Y8, Y2, Y2
+	VCVTDQ2PS   Y2, Y2
+	VMULPS      Y4, Y6, Y6
+	VFMADD231PS Y7, Y2, Y6
+	VPSHUFB     Y8, Y5, Y2
+	VCVTDQ2PS   Y2, Y2
+	VPSHUFB     Y8, Y3, Y3
+	VCVTDQ2PS   Y3, Y3
+	VMULPS      Y4, Y2, Y2
+	VFMADD231PS Y7, Y3, Y2
+	VMULPS      8320(BX)(R8*4), Y6, Y3
+	VFMADD231PS 12480(BX)(R8*4), Y2, Y3
+	VMOVUPS     Y3, 8320(DX)(R8*4)
+	ADDQ        R9, R8
+	CMPQ        R8, offset_len+8(FP)
+	JLT         at427
+	SUBQ        offset_len+8(FP), R8
+	ADDQ        $0x08, R8
+	CMPQ        R8, R9
+	JLT         at427
+	JMP         at421
+
+at425:
+	CMPQ SI, $0x02
+	JLT  at428
+	MOVQ ahead+112(FP), SI
+	LEAQ (CX)(SI*1), SI
+	MOVQ offset_base+0(FP), DI
+	XORL R8, R8
+	MOVQ line+120(FP), R9
+	CMPQ R9, $0x00
+	JNE  at429
+	ADDQ $0x08, R9
+
+at429:
+at430:
+	MOVL        (DI)(R8*4), R10
+	PREFETCHT1  (SI)(R10*1)
+	MOVL        16(DI)(R8*4), R10
+	PREFETCHT1  (SI)(R10*1)
+	MOVL        (DI)(R8*4), R10
+	VMOVSD      (AX)(R10*1), X2
+	VMOVSD      (CX)(R10*1), X3
+	MOVL        4(DI)(R8*4), R10
+	VMOVHPS     (AX)(R10*1), X2, X2
+	VMOVHPS     (CX)(R10*1), X3, X3
+	MOVL        16(DI)(R8*4), R10
+	VMOVSD      (AX)(R10*1), X4
+	VMOVSD      (CX)(R10*1), X5
+	MOVL        20(DI)(R8*4), R10
+	VMOVHPS     (AX)(R10*1), X4, X4
+	VMOVHPS     (CX)(R10*1), X5, X5
+	VINSERTF128 $0x01, X4, Y2, Y2
+	VINSERTF128 $0x01, X5, Y3, Y3
+	MOVL        8(DI)(R8*4), R10
+	VMOVSD      (AX)(R10*1), X4
+	VMOVSD      (CX)(R10*1), X5
+	MOVL        12(DI)(R8*4), R10
+	VMOVHPS     (AX)(R10*1), X4, X4
+	VMOVHPS     (CX)(R10*1), X5, X5
+	MOVL        24(DI)(R8*4), R10
+	VMOVSD      (AX)(R10*1), X6
+	VMOVSD      (CX)(R10*1), X7
+	MOVL        28(DI)(R8*4), R10
+	VMOVHPS     (AX)(R10*1), X6, X6
+	VMOVHPS     (CX)(R10*1), X7, X7
+	VINSERTF128 $0x01, X6, Y4, Y4
+	VINSERTF128 $0x01, X7, Y5, Y5
+	VPSHUFB     Y0, Y2, Y2
+	VPSHUFB     Y0, Y4, Y4
+	VSHUFPS     $0x88, Y4, Y2, Y6
+	VSHUFPS     $0xdd, Y4, Y2, Y2
+	VPSHUFB     Y1, Y3, Y3
+	VPSHUFB     Y1, Y5, Y4
+	VSHUFPS     $0x88, Y4, Y3, Y5
+	VSHUFPS     $0xdd, Y4, Y3, Y3
+	VMOVUPS     (BX)(R8*4), Y4
+	VMOVUPS     4160(BX)(R8*4), Y7
+	VMOVUPS     constant22<>+0(SB), Y8
+	VPSHUFB     Y8, Y6, Y9
+	VCVTDQ2PS   Y9, Y9
+	VPSHUFB     Y8, Y2, Y10
+	VCVTDQ2PS   Y10, Y10
+	VMULPS      Y4, Y9, Y9
+	VFMADD231PS Y7, Y10, Y9
+	VPSHUFB     Y8, Y5, Y10
+	VCVTDQ2PS   Y10, Y10
+	VPSHUFB     Y8, Y3, Y8
+	VCVTDQ2PS   Y8, Y8
+	VMULPS      Y4, Y10, Y10
+	VFMADD231PS Y7, Y8, Y10
+	VMULPS      8320(BX)(R8*4), Y9, Y8
+	VFMADD231PS 12480(BX)(R8*4), Y10, Y8
+	VMOVUPS     Y8, (DX)(R8*4)
+	VMOVUPS     constant23<>+0(SB), Y8
+	VPSHUFB     Y8, Y6, Y6
+	VCVTDQ2PS   Y6, Y6
+	VPSHUFB     Y8, Y2, Y2
+	VCVTDQ2PS   Y2, Y2
+	VMULPS      Y4, Y6, Y6
+	VFMADD231PS Y7, Y2, Y6
+	VPSHUFB     Y8, Y5, Y2
+	VCVTDQ2PS   Y2, Y2
+	VPSHUFB     Y8, Y3, Y3
+	VCVTDQ2PS   Y3, Y3
+	VMULPS      Y4, Y2, Y2
+	VFMADD231PS Y7, Y3, Y2
+	VMULPS      8320(BX)(R8*4), Y6, Y3
+	VFMADD231PS 12480(BX)(R8*4), Y2, Y3
+	VMOVUPS     Y3, 4160(DX)(R8*4)
+	ADDQ        R9, R8
+	CMPQ        R8, offset_len+8(FP)
+	JLT         at430
+	SUBQ        offset_len+8(FP), R8
+	ADDQ        $0x08, R8
+	CMPQ        R8, R9
+	JLT         at430
+	JMP         at421
+
+at428:
+	MOVQ ahead+112(FP), SI
+	LEAQ (CX)(SI*1), SI
+	MOVQ offset_base+0(FP), DI
+	XORL R8, R8
+	MOVQ line+120(FP), R9
+	CMPQ R9, $0x00
+	JNE  at431
+	ADDQ $0x08, R9
+
+at431:
+at432:
+	MOVL        (DI)(R8*4), R10
+	PREFETCHT1  (SI)(R10*1)
+	MOVL        16(DI)(R8*4), R10
+	PREFETCHT1  (SI)(R10*1)
+	MOVL        (DI)(R8*4), R10
+	VMOVSD      (AX)(R10*1), X2
+	VMOVSD      (CX)(R10*1), X3
+	MOVL        4(DI)(R8*4), R10
+	VMOVHPS     (AX)(R10*1), X2, X2
+	VMOVHPS     (CX)(R10*1), X3, X3
+	MOVL        16(DI)(R8*4), R10
+	VMOVSD      (AX)(R10*1), X4
+	VMOVSD      (CX)(R10*1), X5
+	MOVL        20(DI)(R8*4), R10
+	VMOVHPS     (AX)(R10*1), X4, X4
+	VMOVHPS     (CX)(R10*1), X5, X5
+	VINSERTF128 $0x01, X4, Y2, Y2
+	VINSERTF128 $0x01, X5, Y3, Y3
+	MOVL        8(DI)(R8*4), R10
+	VMOVSD      (AX)(R10*1), X4
+	VMOVSD      (CX)(R10*1), X5
+	MOVL        12(DI)(R8*4), R10
+	VMOVHPS     (AX)(R10*1), X4, X4
+	VMOVHPS     (CX)(R10*1), X5, X5
+	MOVL        24(DI)(R8*4), R10
+	VMOVSD      (AX)(R10*1), X6
+	VMOVSD      (CX)(R10*1), X7
+	MOVL        28(DI)(R8*4), R10
+	VMOVHPS     (AX)(R10*1), X6, X6
+	VMOVHPS     (CX)(R10*1), X7, X7
+	VINSERTF128 $0x01, X6, Y4, Y4
+	VINSERTF128 $0x01, X7, Y5, Y5
+	VPSHUFB     Y0, Y2, Y2
+	VPSHUFB     Y0, Y4, Y4
+	VSHUFPS     $0x88, Y4, Y2, Y6
+	VSHUFPS     $0xdd, Y4, Y2, Y2
+	VPSHUFB     Y1, Y3, Y3
+	VPSHUFB     Y1, Y5, Y4
+	VSHUFPS     $0x88, Y4, Y3, Y5
+	VSHUFPS     $0xdd, Y4, Y3, Y3
+	VMOVUPS     (BX)(R8*4), Y4
+	VMOVUPS     4160(BX)(R8*4), Y7
+	VMOVUPS     constant22<>+0(SB), Y8
+	VPSHUFB     Y8, Y6, Y6
+	VCVTDQ2PS   Y6, Y6
+	VPSHUFB     Y8, Y2, Y2
+	VCVTDQ2PS   Y2, Y2
+	VMULPS      Y4, Y6, Y6
+	VFMADD231PS Y7, Y2, Y6
+	VPSHUFB     Y8, Y5, Y2
+	VCVTDQ2PS   Y2, Y2
+	VPSHUFB     Y8, Y3, Y3
+	VCVTDQ2PS   Y3, Y3
+	VMULPS      Y4, Y2, Y2
+	VFMADD231PS Y7, Y3, Y2
+	VMULPS      8320(BX)(R8*4), Y6, Y3
+	VFMADD231PS 12480(BX)(R8*4), Y2, Y3
+	VMOVUPS     Y3, (DX)(R8*4)
+	ADDQ        R9, R8
+	CMPQ        R8, offset_len+8(FP)
+	JLT         at432
+	SUBQ        offset_len+8(FP), R8
+	ADDQ        $0x08, R8
+	CMPQ        R8, R9
+	JLT         at432
+
+at421:
+	VZEROUPPER
+	RET
+
+DATA constant20<>+0(SB)/8, $0xffffffff00000000
+DATA constant20<>+8(SB)/8, $0xffffffff00000000
+DATA constant20<>+16(SB)/8, $0xffffffff00000000
+DATA constant20<>+24(SB)/8, $0xffffffff00000000
+GLOBL constant20<>(SB), RODATA|NOPTR, $32
+
+DATA constant21<>+0(SB)/8, $0x0302010003020100
+DATA constant21<>+8(SB)/8, $0x0b0a09080b0a0908
+DATA constant21<>+16(SB)/8, $0x0302010003020100
+DATA constant21<>+24(SB)/8, $0x0b0a09080b0a0908
+GLOBL constant21<>(SB), RODATA|NOPTR, $32
+
+DATA constant22<>+0(SB)/8, $0x8080800480808000
+DATA constant22<>+8(SB)/8, $0x8080800c80808008
+DATA constant22<>+16(SB)/8, $0x8080800480808000
+DATA constant22<>+24(SB)/8, $0x8080800c80808008
+GLOBL constant22<>(SB), RODATA|NOPTR, $32
+
+DATA constant23<>+0(SB)/8, $0x8080800580808001
+DATA constant23<>+8(SB)/8, $0x8080800d80808009
+DATA constant23<>+16(SB)/8, $0x8080800580808001
+DATA constant23<>+24(SB)/8, $0x8080800d80808009
+GLOBL constant23<>(SB), RODATA|NOPTR, $32
+
+DATA constant24<>+0(SB)/8, $0x8080800680808002
+DATA constant24<>+8(SB)/8, $0x8080800e8080800a
+DATA constant24<>+16(SB)/8, $0x8080800680808002
+DATA constant24<>+24(SB)/8, $0x8080800e8080800a
+GLOBL constant24<>(SB), RODATA|NOPTR, $32
+
+DATA constant25<>+0(SB)/8, $0x8080800780808003
+DATA constant25<>+8(SB)/8, $0x8080800f8080800b
+DATA constant25<>+16(SB)/8, $0x8080800780808003
+DATA constant25<>+24(SB)/8, $0x8080800f8080800b
+GLOBL constant25<>(SB), RODATA|NOPTR, $32
 
 // func Fence()
 // Requires: AVX, MMX+
@@ -4433,5689 +8936,4190 @@ TEXT ·Fence(SB), NOSPLIT, $0
 	VZEROUPPER
 	RET
 
+// func Load32(dst [][1040]float32, src []float32, height int, width int, down int, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·Load32(SB), NOSPLIT, $0-80
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   width+56(FP), DX
+	MOVQ   down+64(FP), BX
+	MOVQ   ahead+72(FP), SI
+	IMUL3Q $0x04, SI, SI
+	MOVQ   dst_len+8(FP), DI
+	CMPQ   DI, $0x04
+	JLT    at434
+	MOVQ   height+48(FP), DI
+
+at435:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at436:
+	IMUL3Q     $0x10, R8, R10
+	LEAQ       (SI)(R10*1), R11
+	PREFETCHT1 (CX)(R11*1)
+	PREFETCHT1 64(CX)(R11*1)
+	VMOVUPS    constant26<>+0(SB), Y0
+	VPERMPS    (CX)(R10*1), Y0, Y1
+	VPERMPS    32(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    96(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)(R8*4)
+	VMOVUPS    constant27<>+0(SB), Y0
+	VPERMPS    (CX)(R10*1), Y0, Y1
+	VPERMPS    32(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    96(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 4160(AX)(R8*4)
+	VMOVUPS    constant28<>+0(SB), Y0
+	VPERMPS    (CX)(R10*1), Y0, Y1
+	VPERMPS    32(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    96(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 8320(AX)(R8*4)
+	VMOVUPS    constant29<>+0(SB), Y0
+	VPERMPS    (CX)(R10*1), Y0, Y1
+	VPERMPS    32(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    96(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 12480(AX)(R8*4)
+	ADDQ       $0x08, R8
+	CMPQ       R8, R9
+	JLE        at436
+	CMPQ       R8, DX
+	JGE        at437
+	MOVQ       R9, R8
+	JMP        at436
+
+at437:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*4), CX
+	SUBQ $0x01, DI
+	JGT  at435
+	JMP  at433
+
+at434:
+	CMPQ DI, $0x03
+	JLT  at438
+	MOVQ height+48(FP), DI
+
+at439:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at440:
+	IMUL3Q     $0x0c, R8, R10
+	LEAQ       (SI)(R10*1), R11
+	PREFETCHT1 (CX)(R11*1)
+	PREFETCHT1 64(CX)(R11*1)
+	VMOVUPS    constant30<>+0(SB), Y0
+	VPERMPS    (CX)(R10*1), Y0, Y1
+	VPERMPS    32(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x38, Y2, Y1, Y1
+	VPERMPS    64(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)(R8*4)
+	VMOVUPS    constant31<>+0(SB), Y0
+	VPERMPS    (CX)(R10*1), Y0, Y1
+	VPERMPS    32(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x18, Y2, Y1, Y1
+	VPERMPS    64(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0xe0, Y0, Y1, Y0
+	VMOVUPS    Y0, 4160(AX)(R8*4)
+	VMOVUPS    constant32<>+0(SB), Y0
+	VPERMPS    (CX)(R10*1), Y0, Y1
+	VPERMPS    32(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x1c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0xe0, Y0, Y1, Y0
+	VMOVUPS    Y0, 8320(AX)(R8*4)
+	ADDQ       $0x08, R8
+	CMPQ       R8, R9
+	JLE        at440
+	CMPQ       R8, DX
+	JGE        at441
+	MOVQ       R9, R8
+	JMP        at440
+
+at441:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*4), CX
+	SUBQ $0x01, DI
+	JGT  at439
+	JMP  at433
+
+at438:
+	CMPQ DI, $0x02
+	JLT  at442
+	MOVQ height+48(FP), DI
+
+at443:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at444:
+	LEAQ       (SI)(R8*8), R10
+	PREFETCHT1 (CX)(R10*1)
+	VMOVUPS    constant33<>+0(SB), Y0
+	VPERMPS    (CX)(R8*8), Y0, Y1
+	VPERMPS    32(CX)(R8*8), Y0, Y0
+	VPBLENDD   $0xf0, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)(R8*4)
+	VMOVUPS    constant34<>+0(SB), Y0
+	VPERMPS    (CX)(R8*8), Y0, Y1
+	VPERMPS    32(CX)(R8*8), Y0, Y0
+	VPBLENDD   $0xf0, Y0, Y1, Y0
+	VMOVUPS    Y0, 4160(AX)(R8*4)
+	ADDQ       $0x08, R8
+	CMPQ       R8, R9
+	JLE        at444
+	CMPQ       R8, DX
+	JGE        at445
+	MOVQ       R9, R8
+	JMP        at444
+
+at445:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*4), CX
+	SUBQ $0x01, DI
+	JGT  at443
+	JMP  at433
+
+at442:
+	MOVQ height+48(FP), DI
+
+at446:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at447:
+	LEAQ       (SI)(R8*4), R10
+	PREFETCHT1 (CX)(R10*1)
+	VMOVUPS    (CX)(R8*4), Y0
+	VMOVUPS    Y0, (AX)(R8*4)
+	ADDQ       $0x08, R8
+	CMPQ       R8, R9
+	JLE        at447
+	CMPQ       R8, DX
+	JGE        at448
+	MOVQ       R9, R8
+	JMP        at447
+
+at448:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*4), CX
+	SUBQ $0x01, DI
+	JGT  at446
+
+at433:
+	VZEROUPPER
+	RET
+
+DATA constant26<>+0(SB)/8, $0x0000000400000000
+DATA constant26<>+8(SB)/8, $0x0000000400000000
+DATA constant26<>+16(SB)/8, $0x0000000400000000
+DATA constant26<>+24(SB)/8, $0x0000000400000000
+GLOBL constant26<>(SB), RODATA|NOPTR, $32
+
+DATA constant27<>+0(SB)/8, $0x0000000500000001
+DATA constant27<>+8(SB)/8, $0x0000000500000001
+DATA constant27<>+16(SB)/8, $0x0000000500000001
+DATA constant27<>+24(SB)/8, $0x0000000500000001
+GLOBL constant27<>(SB), RODATA|NOPTR, $32
+
+DATA constant28<>+0(SB)/8, $0x0000000600000002
+DATA constant28<>+8(SB)/8, $0x0000000600000002
+DATA constant28<>+16(SB)/8, $0x0000000600000002
+DATA constant28<>+24(SB)/8, $0x0000000600000002
+GLOBL constant28<>(SB), RODATA|NOPTR, $32
+
+DATA constant29<>+0(SB)/8, $0x0000000700000003
+DATA constant29<>+8(SB)/8, $0x0000000700000003
+DATA constant29<>+16(SB)/8, $0x0000000700000003
+DATA constant29<>+24(SB)/8, $0x0000000700000003
+GLOBL constant29<>(SB), RODATA|NOPTR, $32
+
+DATA constant30<>+0(SB)/8, $0x0000000300000000
+DATA constant30<>+8(SB)/8, $0x0000000100000006
+DATA constant30<>+16(SB)/8, $0x0000000700000004
+DATA constant30<>+24(SB)/8, $0x0000000500000002
+GLOBL constant30<>(SB), RODATA|NOPTR, $32
+
+DATA constant31<>+0(SB)/8, $0x0000000400000001
+DATA constant31<>+8(SB)/8, $0x0000000200000007
+DATA constant31<>+16(SB)/8, $0x0000000000000005
+DATA constant31<>+24(SB)/8, $0x0000000600000003
+GLOBL constant31<>(SB), RODATA|NOPTR, $32
+
+DATA constant32<>+0(SB)/8, $0x0000000500000002
+DATA constant32<>+8(SB)/8, $0x0000000300000000
+DATA constant32<>+16(SB)/8, $0x0000000100000006
+DATA constant32<>+24(SB)/8, $0x0000000700000004
+GLOBL constant32<>(SB), RODATA|NOPTR, $32
+
+DATA constant33<>+0(SB)/8, $0x0000000200000000
+DATA constant33<>+8(SB)/8, $0x0000000600000004
+DATA constant33<>+16(SB)/8, $0x0000000200000000
+DATA constant33<>+24(SB)/8, $0x0000000600000004
+GLOBL constant33<>(SB), RODATA|NOPTR, $32
+
+DATA constant34<>+0(SB)/8, $0x0000000300000001
+DATA constant34<>+8(SB)/8, $0x0000000700000005
+DATA constant34<>+16(SB)/8, $0x0000000300000001
+DATA constant34<>+24(SB)/8, $0x0000000700000005
+GLOBL constant34<>(SB), RODATA|NOPTR, $32
+
+// func Store32(dst []float32, src [][1040]float32, height int, width int, down int, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·Store32(SB), NOSPLIT, $0-80
+	MOVQ   src_base+24(FP), AX
+	MOVQ   dst_base+0(FP), CX
+	MOVQ   width+56(FP), DX
+	MOVQ   down+64(FP), BX
+	MOVQ   ahead+72(FP), SI
+	IMUL3Q $0x04, SI, SI
+	MOVQ   src_len+32(FP), DI
+	CMPQ   DI, $0x04
+	JLT    at450
+	MOVQ   height+48(FP), DI
+
+at451:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at452:
+	IMUL3Q     $0x10, R8, R10
+	LEAQ       (SI)(R10*1), R11
+	PREFETCHT1 (CX)(R11*1)
+	PREFETCHT1 64(CX)(R11*1)
+	VMOVUPS    constant35<>+0(SB), Y0
+	VPERMPS    (AX)(R8*4), Y0, Y1
+	VPERMPS    4160(AX)(R8*4), Y0, Y2
+	VPBLENDD   $0x22, Y2, Y1, Y1
+	VPERMPS    8320(AX)(R8*4), Y0, Y2
+	VPBLENDD   $0x44, Y2, Y1, Y1
+	VPERMPS    12480(AX)(R8*4), Y0, Y0
+	VPBLENDD   $0x88, Y0, Y1, Y0
+	VMOVUPS    Y0, (CX)(R10*1)
+	VMOVUPS    constant36<>+0(SB), Y0
+	VPERMPS    (AX)(R8*4), Y0, Y1
+	VPERMPS    4160(AX)(R8*4), Y0, Y2
+	VPBLENDD   $0x22, Y2, Y1, Y1
+	VPERMPS    8320(AX)(R8*4), Y0, Y2
+	VPBLENDD   $0x44, Y2, Y1, Y1
+	VPERMPS    12480(AX)(R8*4), Y0, Y0
+	VPBLENDD   $0x88, Y0, Y1, Y0
+	VMOVUPS    Y0, 32(CX)(R10*1)
+	VMOVUPS    constant37<>+0(SB), Y0
+	VPERMPS    (AX)(R8*4), Y0, Y1
+	VPERMPS    4160(AX)(R8*4), Y0, Y2
+	VPBLENDD   $0x22, Y2, Y1, Y1
+	VPERMPS    8320(AX)(R8*4), Y0, Y2
+	VPBLENDD   $0x44, Y2, Y1, Y1
+	VPERMPS    12480(AX)(R8*4), Y0, Y0
+	VPBLENDD   $0x88, Y0, Y1, Y0
+	VMOVUPS    Y0, 64(CX)(R10*1)
+	VMOVUPS    constant38<>+0(SB), Y0
+	VPERMPS    (AX)(R8*4), Y0, Y1
+	VPERMPS    4160(AX)(R8*4), Y0, Y2
+	VPBLENDD   $0x22, Y2, Y1, Y1
+	VPERMPS    8320(AX)(R8*4), Y0, Y2
+	VPBLENDD   $0x44, Y2, Y1, Y1
+	VPERMPS    12480(AX)(R8*4), Y0, Y0
+	VPBLENDD   $0x88, Y0, Y1, Y0
+	VMOVUPS    Y0, 96(CX)(R10*1)
+	ADDQ       $0x08, R8
+	CMPQ       R8, R9
+	JLE        at452
+	CMPQ       R8, DX
+	JGE        at453
+	MOVQ       R9, R8
+	JMP        at452
+
+at453:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*4), CX
+	SUBQ $0x01, DI
+	JGT  at451
+	JMP  at449
+
+at450:
+	CMPQ DI, $0x03
+	JLT  at454
+	MOVQ height+48(FP), DI
+
+at455:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at456:
+	IMUL3Q     $0x0c, R8, R10
+	LEAQ       (SI)(R10*1), R11
+	PREFETCHT1 (CX)(R11*1)
+	PREFETCHT1 64(CX)(R11*1)
+	VMOVUPS    constant39<>+0(SB), Y0
+	VPERMPS    (AX)(R8*4), Y0, Y1
+	VPERMPS    4160(AX)(R8*4), Y0, Y2
+	VPBLENDD   $0x92, Y2, Y1, Y1
+	VPERMPS    8320(AX)(R8*4), Y0, Y0
+	VPBLENDD   $0x24, Y0, Y1, Y0
+	VMOVUPS    Y0, (CX)(R10*1)
+	VMOVUPS    constant40<>+0(SB), Y0
+	VPERMPS    (AX)(R8*4), Y0, Y1
+	VPERMPS    4160(AX)(R8*4), Y0, Y2
+	VPBLENDD   $0x24, Y2, Y1, Y1
+	VPERMPS    8320(AX)(R8*4), Y0, Y0
+	VPBLENDD   $0x49, Y0, Y1, Y0
+	VMOVUPS    Y0, 32(CX)(R10*1)
+	VMOVUPS    constant41<>+0(SB), Y0
+	VPERMPS    (AX)(R8*4), Y0, Y1
+	VPERMPS    4160(AX)(R8*4), Y0, Y2
+	VPBLENDD   $0x49, Y2, Y1, Y1
+	VPERMPS    8320(AX)(R8*4), Y0, Y0
+	VPBLENDD   $0x92, Y0, Y1, Y0
+	VMOVUPS    Y0, 64(CX)(R10*1)
+	ADDQ       $0x08, R8
+	CMPQ       R8, R9
+	JLE        at456
+	CMPQ       R8, DX
+	JGE        at457
+	MOVQ       R9, R8
+	JMP        at456
+
+at457:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*4), CX
+	SUBQ $0x01, DI
+	JGT  at455
+	JMP  at449
+
+at454:
+	CMPQ DI, $0x02
+	JLT  at458
+	MOVQ height+48(FP), DI
+
+at459:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at460:
+	LEAQ       (SI)(R8*8), R10
+	PREFETCHT1 (CX)(R10*1)
+	VMOVUPS    constant42<>+0(SB), Y0
+	VPERMPS    (AX)(R8*4), Y0, Y1
+	VPERMPS    4160(AX)(R8*4), Y0, Y0
+	VPBLENDD   $0xaa, Y0, Y1, Y0
+	VMOVUPS    Y0, (CX)(R8*8)
+	VMOVUPS    constant43<>+0(SB), Y0
+	VPERMPS    (AX)(R8*4), Y0, Y1
+	VPERMPS    4160(AX)(R8*4), Y0, Y0
+	VPBLENDD   $0xaa, Y0, Y1, Y0
+	VMOVUPS    Y0, 32(CX)(R8*8)
+	ADDQ       $0x08, R8
+	CMPQ       R8, R9
+	JLE        at460
+	CMPQ       R8, DX
+	JGE        at461
+	MOVQ       R9, R8
+	JMP        at460
+
+at461:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*4), CX
+	SUBQ $0x01, DI
+	JGT  at459
+	JMP  at449
+
+at458:
+	MOVQ height+48(FP), DI
+
+at462:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at463:
+	LEAQ       (SI)(R8*4), R10
+	PREFETCHT1 (CX)(R10*1)
+	VMOVUPS    (AX)(R8*4), Y0
+	VMOVUPS    Y0, (CX)(R8*4)
+	ADDQ       $0x08, R8
+	CMPQ       R8, R9
+	JLE        at463
+	CMPQ       R8, DX
+	JGE        at464
+	MOVQ       R9, R8
+	JMP        at463
+
+at464:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*4), CX
+	SUBQ $0x01, DI
+	JGT  at462
+
+at449:
+	VZEROUPPER
+	RET
+
+DATA constant35<>+0(SB)/8, $0x0000000000000000
+DATA constant35<>+8(SB)/8, $0x0000000000000000
+DATA constant35<>+16(SB)/8, $0x0000000100000001
+DATA constant35<>+24(SB)/8, $0x0000000100000001
+GLOBL constant35<>(SB), RODATA|NOPTR, $32
+
+DATA constant36<>+0(SB)/8, $0x0000000200000002
+DATA constant36<>+8(SB)/8, $0x0000000200000002
+DATA constant36<>+16(SB)/8, $0x0000000300000003
+DATA constant36<>+24(SB)/8, $0x0000000300000003
+GLOBL constant36<>(SB), RODATA|NOPTR, $32
+
+DATA constant37<>+0(SB)/8, $0x0000000400000004
+DATA constant37<>+8(SB)/8, $0x0000000400000004
+DATA constant37<>+16(SB)/8, $0x0000000500000005
+DATA constant37<>+24(SB)/8, $0x0000000500000005
+GLOBL constant37<>(SB), RODATA|NOPTR, $32
+
+DATA constant38<>+0(SB)/8, $0x0000000600000006
+DATA constant38<>+8(SB)/8, $0x0000000600000006
+DATA constant38<>+16(SB)/8, $0x0000000700000007
+DATA constant38<>+24(SB)/8, $0x0000000700000007
+GLOBL constant38<>(SB), RODATA|NOPTR, $32
+
+DATA constant39<>+0(SB)/8, $0x0000000000000000
+DATA constant39<>+8(SB)/8, $0x0000000100000000
+DATA constant39<>+16(SB)/8, $0x0000000100000001
+DATA constant39<>+24(SB)/8, $0x0000000200000002
+GLOBL constant39<>(SB), RODATA|NOPTR, $32
+
+DATA constant40<>+0(SB)/8, $0x0000000300000002
+DATA constant40<>+8(SB)/8, $0x0000000300000003
+DATA constant40<>+16(SB)/8, $0x0000000400000004
+DATA constant40<>+24(SB)/8, $0x0000000500000004
+GLOBL constant40<>(SB), RODATA|NOPTR, $32
+
+DATA constant41<>+0(SB)/8, $0x0000000500000005
+DATA constant41<>+8(SB)/8, $0x0000000600000006
+DATA constant41<>+16(SB)/8, $0x0000000700000006
+DATA constant41<>+24(SB)/8, $0x0000000700000007
+GLOBL constant41<>(SB), RODATA|NOPTR, $32
+
+DATA constant42<>+0(SB)/8, $0x0000000000000000
+DATA constant42<>+8(SB)/8, $0x0000000100000001
+DATA constant42<>+16(SB)/8, $0x0000000200000002
+DATA constant42<>+24(SB)/8, $0x0000000300000003
+GLOBL constant42<>(SB), RODATA|NOPTR, $32
+
+DATA constant43<>+0(SB)/8, $0x0000000400000004
+DATA constant43<>+8(SB)/8, $0x0000000500000005
+DATA constant43<>+16(SB)/8, $0x0000000600000006
+DATA constant43<>+24(SB)/8, $0x0000000700000007
+GLOBL constant43<>(SB), RODATA|NOPTR, $32
+
 // func StoreBytes32(dst []uint8, src [][1040]float32, height int, width int, down int, ahead int)
 // Requires: AVX, AVX2, MMX+
 TEXT ·StoreBytes32(SB), NOSPLIT, $0-80
-	MOVQ src_base+24(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ height+48(FP), DX
-	MOVQ width+56(FP), BX
-	MOVQ down+64(FP), SI
-	MOVQ ahead+72(FP), DI
-	LEAQ (CX)(DI*1), DI
-	MOVQ src_len+32(FP), R8
-	CMPQ R8, $0x01
-	JNE  other194
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS constant44<>+0(SB), Y1
+	MOVQ    src_base+24(FP), AX
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+56(FP), DX
+	MOVQ    down+64(FP), BX
+	MOVQ    ahead+72(FP), SI
+	IMUL3Q  $0x01, SI, SI
+	MOVQ    src_len+32(FP), DI
+	CMPQ    DI, $0x04
+	JLT     at466
+	MOVQ    height+48(FP), DI
+
+at467:
 	XORL R8, R8
-
-loop195:
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x08, R10
-
-cover196:
-	PREFETCHT1   (DI)(R9*1)
-	VMOVUPS      (AX)(R9*4), Y0
-	VMAXPS       constant0<>+0(SB), Y0, Y0
-	VMINPS       constant38<>+0(SB), Y0, Y0
-	VCVTPS2DQ    Y0, Y0
-	VPSHUFB      constant39<>+0(SB), Y0, Y0
-	VMOVD        X0, (CX)(R9*1)
-	VEXTRACTF128 $0x01, Y0, X0
-	VMOVD        X0, 4(CX)(R9*1)
-	ADDQ         $0x08, R9
-	CMPQ         R9, R10
-	JLE          cover196
-	CMPQ         R9, BX
-	MOVQ         R10, R9
-	JLT          cover196
-	LEAQ         (AX)(BX*4), AX
-	LEAQ         (CX)(SI*1), CX
-	LEAQ         (DI)(SI*1), DI
-	ADDQ         $0x01, R8
-	CMPQ         R8, DX
-	JLT          loop195
-	JMP          done193
-
-other194:
-	CMPQ R8, $0x02
-	JNE  other197
-	XORL R8, R8
-
-loop198:
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x08, R10
-
-cover199:
-	IMUL3Q       $0x02, R9, R11
-	PREFETCHT1   (DI)(R11*1)
-	VMOVUPS      (AX)(R9*4), Y0
-	VMAXPS       constant0<>+0(SB), Y0, Y0
-	VMINPS       constant38<>+0(SB), Y0, Y0
-	VCVTPS2DQ    Y0, Y0
-	VMOVUPS      4160(AX)(R9*4), Y1
-	VMAXPS       constant0<>+0(SB), Y1, Y1
-	VMINPS       constant38<>+0(SB), Y1, Y1
-	VCVTPS2DQ    Y1, Y1
-	VPSLLD       $0x08, Y1, Y1
-	VORPS        Y1, Y0, Y0
-	VPSHUFB      constant40<>+0(SB), Y0, Y0
-	VMOVQ        X0, (CX)(R11*1)
-	VEXTRACTF128 $0x01, Y0, X0
-	VMOVQ        X0, 8(CX)(R11*1)
-	ADDQ         $0x08, R9
-	CMPQ         R9, R10
-	JLE          cover199
-	CMPQ         R9, BX
-	MOVQ         R10, R9
-	JLT          cover199
-	LEAQ         (AX)(BX*4), AX
-	LEAQ         (CX)(SI*1), CX
-	LEAQ         (DI)(SI*1), DI
-	ADDQ         $0x01, R8
-	CMPQ         R8, DX
-	JLT          loop198
-	JMP          done193
-
-other197:
-	CMPQ R8, $0x03
-	JNE  other200
-	XORL R8, R8
-
-loop201:
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x08, R10
-
-cover202:
-	IMUL3Q       $0x03, R9, R11
-	PREFETCHT1   (DI)(R11*1)
-	VMOVUPS      (AX)(R9*4), Y0
-	VMAXPS       constant0<>+0(SB), Y0, Y0
-	VMINPS       constant38<>+0(SB), Y0, Y0
-	VCVTPS2DQ    Y0, Y0
-	VMOVUPS      4160(AX)(R9*4), Y1
-	VMAXPS       constant0<>+0(SB), Y1, Y1
-	VMINPS       constant38<>+0(SB), Y1, Y1
-	VCVTPS2DQ    Y1, Y1
-	VPSLLD       $0x08, Y1, Y1
-	VORPS        Y1, Y0, Y0
-	VMOVUPS      8320(AX)(R9*4), Y1
-	VMAXPS       constant0<>+0(SB), Y1, Y1
-	VMINPS       constant38<>+0(SB), Y1, Y1
-	VCVTPS2DQ    Y1, Y1
-	VPSLLD       $0x10, Y1, Y1
-	VORPS        Y1, Y0, Y0
-	VPSHUFB      constant41<>+0(SB), Y0, Y0
-	VMOVQ        X0, (CX)(R11*1)
-	VPEXTRD      $0x02, X0, 8(CX)(R11*1)
-	VEXTRACTF128 $0x01, Y0, X0
-	VMOVQ        X0, 12(CX)(R11*1)
-	VPEXTRD      $0x02, X0, 20(CX)(R11*1)
-	ADDQ         $0x08, R9
-	CMPQ         R9, R10
-	JLE          cover202
-	CMPQ         R9, BX
-	MOVQ         R10, R9
-	JLT          cover202
-	LEAQ         (AX)(BX*4), AX
-	LEAQ         (CX)(SI*1), CX
-	LEAQ         (DI)(SI*1), DI
-	ADDQ         $0x01, R8
-	CMPQ         R8, DX
-	JLT          loop201
-	JMP          done193
-
-other200:
-	CMPQ R8, $0x04
-	JNE  other203
-	XORL R8, R8
-
-loop204:
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x08, R10
-
-cover205:
-	IMUL3Q     $0x04, R9, R11
-	PREFETCHT1 (DI)(R11*1)
-	VMOVUPS    (AX)(R9*4), Y0
-	VMAXPS     constant0<>+0(SB), Y0, Y0
-	VMINPS     constant38<>+0(SB), Y0, Y0
-	VCVTPS2DQ  Y0, Y0
-	VMOVUPS    4160(AX)(R9*4), Y1
-	VMAXPS     constant0<>+0(SB), Y1, Y1
-	VMINPS     constant38<>+0(SB), Y1, Y1
-	VCVTPS2DQ  Y1, Y1
-	VPSLLD     $0x08, Y1, Y1
-	VORPS      Y1, Y0, Y0
-	VMOVUPS    8320(AX)(R9*4), Y1
-	VMAXPS     constant0<>+0(SB), Y1, Y1
-	VMINPS     constant38<>+0(SB), Y1, Y1
-	VCVTPS2DQ  Y1, Y1
-	VPSLLD     $0x10, Y1, Y1
-	VORPS      Y1, Y0, Y0
-	VMOVUPS    12480(AX)(R9*4), Y1
-	VMAXPS     constant0<>+0(SB), Y1, Y1
-	VMINPS     constant38<>+0(SB), Y1, Y1
-	VCVTPS2DQ  Y1, Y1
-	VPSLLD     $0x18, Y1, Y1
-	VORPS      Y1, Y0, Y0
-	VMOVUPS    Y0, (CX)(R11*1)
-	ADDQ       $0x08, R9
-	CMPQ       R9, R10
-	JLE        cover205
-	CMPQ       R9, BX
-	MOVQ       R10, R9
-	JLT        cover205
-	LEAQ       (AX)(BX*4), AX
-	LEAQ       (CX)(SI*1), CX
-	LEAQ       (DI)(SI*1), DI
-	ADDQ       $0x01, R8
-	CMPQ       R8, DX
-	JLT        loop204
-	JMP        done193
-
-other203:
-done193:
-	VZEROUPPER
-	RET
-
-DATA constant38<>+0(SB)/8, $0x437f0000437f0000
-DATA constant38<>+8(SB)/8, $0x437f0000437f0000
-DATA constant38<>+16(SB)/8, $0x437f0000437f0000
-DATA constant38<>+24(SB)/8, $0x437f0000437f0000
-GLOBL constant38<>(SB), RODATA|NOPTR, $32
-
-DATA constant39<>+0(SB)/8, $0x0c0804000c080400
-DATA constant39<>+8(SB)/8, $0x0c0804000c080400
-DATA constant39<>+16(SB)/8, $0x0c0804000c080400
-DATA constant39<>+24(SB)/8, $0x0c0804000c080400
-GLOBL constant39<>(SB), RODATA|NOPTR, $32
-
-DATA constant40<>+0(SB)/8, $0x0d0c090805040100
-DATA constant40<>+8(SB)/8, $0x0d0c090805040100
-DATA constant40<>+16(SB)/8, $0x0d0c090805040100
-DATA constant40<>+24(SB)/8, $0x0d0c090805040100
-GLOBL constant40<>(SB), RODATA|NOPTR, $32
-
-DATA constant41<>+0(SB)/8, $0x0908060504020100
-DATA constant41<>+8(SB)/8, $0x040201000e0d0c0a
-DATA constant41<>+16(SB)/8, $0x0908060504020100
-DATA constant41<>+24(SB)/8, $0x040201000e0d0c0a
-GLOBL constant41<>(SB), RODATA|NOPTR, $32
-
-// func LocateRamps32(offset []int32, weight [][1040]float32, stray []uint8, s struct{Taps int; HalfUp bool; Wraps bool; Reflects bool; Axes [2]struct{Stride int32; Last float32; Mirror float32; Period float32; Least float32; Most float32; Low float32; High float32}}, ramp [2][3]float32, height int, width int, inner bool) (strays bool, reaches bool)
-// Requires: AVX, AVX2, BMI2, FMA3
-TEXT ·LocateRamps32(SB), NOSPLIT, $128-202
-	VPBROADCASTD width+184(FP), Y0
-	VCVTDQ2PS    Y0, Y0
-	VADDPS       constant42<>+0(SB), Y0, Y0
-	VMOVUPS      Y0, (SP)
-	VMOVUPS      constant0<>+0(SB), Y0
-	VMOVUPS      Y0, 32(SP)
-	MOVQ         offset_base+0(FP), AX
-	MOVQ         weight_base+24(FP), CX
-	MOVQ         stray_base+48(FP), DX
-	XORL         BX, BX
-	XORL         SI, SI
-	VMOVUPS      constant1<>+0(SB), Y0
-	VBROADCASTSS s_Axes_0_Stride+84(FP), Y1
-	VMOVUPS      Y1, 64(SP)
-	VBROADCASTSS s_Axes_1_Stride+116(FP), Y1
-	VMOVUPS      Y1, 96(SP)
-	CMPQ         s_Taps+72(FP), $0x01
-	JNE          other207
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
-	VSUBPS       constant0<>+0(SB), Y0, Y0
-	VCVTPS2DQ    Y0, Y0
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y1
-	VSUBPS       constant0<>+0(SB), Y1, Y1
-	VCVTPS2DQ    Y1, Y1
-	CMPB         s_HalfUp+80(FP), $0x00
-	JEQ          otherwise208
-	CMPB         inner+192(FP), $0x00
-	JEQ          otherwise210
-	MOVL         $0x00000001, SI
-	VBROADCASTSS ramp_0_1+156(FP), Y0
-	VBROADCASTSS ramp_1_1+168(FP), Y1
-	MOVQ         width+184(FP), DI
-	XORL         R8, R8
-
-loop212:
-	VMOVUPS      constant11<>+0(SB), Y2
-	VMOVUPS      32(SP), Y3
-	VADDPS       constant1<>+0(SB), Y3, Y4
-	VMOVUPS      Y4, 32(SP)
-	VBROADCASTSS ramp_0_0+152(FP), Y4
-	VBROADCASTSS ramp_0_2+160(FP), Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VBROADCASTSS ramp_1_0+164(FP), Y5
-	VBROADCASTSS ramp_1_2+172(FP), Y6
-	VFMADD231PS  Y6, Y3, Y5
-	XORL         R9, R9
-	MOVQ         DI, R10
-	SUBQ         $0x08, R10
-
-cover213:
-	VMINPS      (SP), Y2, Y3
-	VADDPS      constant12<>+0(SB), Y2, Y2
-	VMOVUPS     Y4, Y6
-	VFMADD231PS Y0, Y3, Y6
-	VFMADD213PS Y5, Y1, Y3
-	VROUNDPS    $0x09, Y6, Y7
-	VSUBPS      Y7, Y6, Y6
-	VCMPPS      $0x1d, constant4<>+0(SB), Y6, Y6
-	VANDPS      constant1<>+0(SB), Y6, Y6
-	VADDPS      Y6, Y7, Y6
-	VCVTPS2DQ   Y6, Y6
-	VROUNDPS    $0x09, Y3, Y7
-	VSUBPS      Y7, Y3, Y3
-	VCMPPS      $0x1d, constant4<>+0(SB), Y3, Y3
-	VANDPS      constant1<>+0(SB), Y3, Y3
-	VADDPS      Y3, Y7, Y3
-	VCVTPS2DQ   Y3, Y3
-	VPMULLD     64(SP), Y6, Y6
-	VPMULLD     96(SP), Y3, Y3
-	VPADDD      Y6, Y3, Y3
-	VMOVUPS     Y3, (AX)(R9*4)
-	ADDQ        $0x08, R9
-	CMPQ        R9, R10
-	JLE         cover213
-	CMPQ        R9, DI
-	MOVQ        R10, R9
-	JLT         cover213
-	LEAQ        (AX)(DI*4), AX
-	LEAQ        (CX)(DI*4), CX
-	LEAQ        (DX)(DI*1), DX
-	ADDQ        $0x01, R8
-	CMPQ        R8, height+176(FP)
-	JLT         loop212
-	JMP         done211
-
-otherwise210:
-	VBROADCASTSS ramp_0_1+156(FP), Y2
-	VBROADCASTSS ramp_1_1+168(FP), Y3
-	MOVQ         width+184(FP), DI
-	XORL         R8, R8
-
-loop214:
-	VMOVUPS      constant11<>+0(SB), Y4
-	VMOVUPS      32(SP), Y5
-	VADDPS       constant1<>+0(SB), Y5, Y6
-	VMOVUPS      Y6, 32(SP)
-	VBROADCASTSS ramp_0_0+152(FP), Y6
-	VBROADCASTSS ramp_0_2+160(FP), Y7
-	VFMADD231PS  Y7, Y5, Y6
-	VBROADCASTSS ramp_1_0+164(FP), Y7
-	VBROADCASTSS ramp_1_2+172(FP), Y8
-	VFMADD231PS  Y8, Y5, Y7
-	XORL         R9, R9
-	MOVQ         DI, R10
-	SUBQ         $0x08, R10
-
-cover215:
-	VMINPS      (SP), Y4, Y5
-	VADDPS      constant12<>+0(SB), Y4, Y4
-	VMOVUPS     Y6, Y8
-	VFMADD231PS Y2, Y5, Y8
-	VFMADD213PS Y7, Y3, Y5
-	VROUNDPS    $0x09, Y8, Y9
-	VSUBPS      Y9, Y8, Y8
-	VCMPPS      $0x1d, constant4<>+0(SB), Y8, Y8
-	VANDPS      constant1<>+0(SB), Y8, Y8
-	VADDPS      Y8, Y9, Y8
-	VCVTPS2DQ   Y8, Y9
-	VROUNDPS    $0x09, Y5, Y10
-	VSUBPS      Y10, Y5, Y5
-	VCMPPS      $0x1d, constant4<>+0(SB), Y5, Y5
-	VANDPS      constant1<>+0(SB), Y5, Y5
-	VADDPS      Y5, Y10, Y5
-	VCVTPS2DQ   Y5, Y10
-	VPSUBD      Y9, Y0, Y11
-	VORPS       Y9, Y11, Y11
-	VPSUBD      Y10, Y1, Y12
-	VORPS       Y10, Y12, Y12
-	VORPS       Y12, Y11, Y11
-	VTESTPS     Y11, Y11
-	JNE         nearEdge216
-	VPMULLD     64(SP), Y9, Y5
-	VPMULLD     96(SP), Y10, Y8
-	VPADDD      Y5, Y8, Y5
-	VMOVUPS     Y5, (AX)(R9*4)
-	MOVL        $0x00000001, SI
-	JMP         found217
-
-nearEdge216:
-	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise218
-	VANDPS       constant43<>+0(SB), Y8, Y9
-	VCMPPS       $0x1d, constant44<>+0(SB), Y9, Y9
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
-	VROUNDPS     $0x08, Y8, Y8
-	VDIVPS       Y10, Y8, Y11
-	VROUNDPS     $0x09, Y11, Y11
-	VFNMADD231PS Y11, Y10, Y8
-	VORPS        Y9, Y8, Y8
-	VMOVUPS      Y8, Y8
-	VANDPS       constant43<>+0(SB), Y5, Y9
-	VCMPPS       $0x1d, constant44<>+0(SB), Y9, Y9
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
-	VROUNDPS     $0x08, Y5, Y5
-	VDIVPS       Y10, Y5, Y11
-	VROUNDPS     $0x09, Y11, Y11
-	VFNMADD231PS Y11, Y10, Y5
-	VORPS        Y9, Y5, Y5
-	VMOVUPS      Y5, Y5
-	JMP          done219
-
-otherwise218:
-	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise220
-	VANDPS       constant43<>+0(SB), Y8, Y9
-	VCMPPS       $0x1d, constant44<>+0(SB), Y9, Y9
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
-	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y11
-	VSUBPS       Y11, Y8, Y12
-	VDIVPS       Y10, Y12, Y12
-	VROUNDPS     $0x08, Y12, Y12
-	VFNMADD231PS Y12, Y10, Y8
-	VADDPS       Y11, Y11, Y10
-	VSUBPS       Y8, Y10, Y10
-	VMAXPS       Y10, Y8, Y8
-	VORPS        Y9, Y8, Y8
-	VMOVUPS      Y8, Y8
-	VANDPS       constant43<>+0(SB), Y5, Y9
-	VCMPPS       $0x1d, constant44<>+0(SB), Y9, Y9
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
-	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y11
-	VSUBPS       Y11, Y5, Y12
-	VDIVPS       Y10, Y12, Y12
-	VROUNDPS     $0x08, Y12, Y12
-	VFNMADD231PS Y12, Y10, Y5
-	VADDPS       Y11, Y11, Y10
-	VSUBPS       Y5, Y10, Y10
-	VMAXPS       Y10, Y5, Y5
-	VORPS        Y9, Y5, Y5
-	VMOVUPS      Y5, Y5
-	JMP          done221
-
-otherwise220:
-done221:
-done219:
-	MOVQ         $0x000000ff, R11
-	MOVQ         $0x000000ff, R12
-	VBROADCASTSS s_Axes_0_Least+100(FP), Y9
-	VCMPPS       $0x1d, Y9, Y8, Y9
-	VBROADCASTSS s_Axes_0_Most+104(FP), Y10
-	VCMPPS       $0x12, Y10, Y8, Y10
-	VANDPS       Y10, Y9, Y9
-	VMOVMSKPS    Y9, R13
-	ANDL         R13, R11
-	VBROADCASTSS s_Axes_0_Low+108(FP), Y9
-	VBROADCASTSS s_Axes_0_High+112(FP), Y10
-	VMAXPS       Y9, Y8, Y8
-	VMINPS       Y10, Y8, Y8
-	VCVTPS2DQ    Y8, Y8
-	VBROADCASTSS s_Axes_1_Least+132(FP), Y9
-	VCMPPS       $0x1d, Y9, Y5, Y9
-	VBROADCASTSS s_Axes_1_Most+136(FP), Y10
-	VCMPPS       $0x12, Y10, Y5, Y10
-	VANDPS       Y10, Y9, Y9
-	VMOVMSKPS    Y9, R13
-	ANDL         R13, R11
-	VBROADCASTSS s_Axes_1_Low+140(FP), Y9
-	VBROADCASTSS s_Axes_1_High+144(FP), Y10
-	VMAXPS       Y9, Y5, Y5
-	VMINPS       Y10, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPMULLD      64(SP), Y8, Y9
-	VPMULLD      96(SP), Y5, Y10
-	VPADDD       Y9, Y10, Y9
-	VPSUBD       Y8, Y0, Y10
-	VORPS        Y8, Y10, Y8
-	VPSUBD       Y5, Y1, Y10
-	VORPS        Y5, Y10, Y5
-	VORPS        Y5, Y8, Y5
-	VBLENDVPS    Y5, constant13<>+0(SB), Y9, Y8
-	VXORPS       constant13<>+0(SB), Y5, Y5
-	VMOVMSKPS    Y5, R13
-	ANDL         R13, R12
-	VMOVUPS      Y8, (AX)(R9*4)
-	ORQ          R12, SI
-	XORQ         $0x000000ff, R11
-	ORQ          R11, BX
-	PDEPQ        constant45<>+0(SB), R11, R11
-	MOVQ         R11, (DX)(R9*1)
-
-found217:
-	ADDQ $0x08, R9
-	CMPQ R9, R10
-	JLE  cover215
-	CMPQ R9, DI
-	MOVQ R10, R9
-	JLT  cover215
-	LEAQ (AX)(DI*4), AX
-	LEAQ (CX)(DI*4), CX
-	LEAQ (DX)(DI*1), DX
-	ADDQ $0x01, R8
-	CMPQ R8, height+176(FP)
-	JLT  loop214
-
-done211:
-	JMP done209
-
-otherwise208:
-	CMPB         inner+192(FP), $0x00
-	JEQ          otherwise222
-	MOVL         $0x00000001, SI
-	VBROADCASTSS ramp_0_1+156(FP), Y0
-	VBROADCASTSS ramp_1_1+168(FP), Y1
-	MOVQ         width+184(FP), DI
-	XORL         R8, R8
-
-loop224:
-	VMOVUPS      constant11<>+0(SB), Y2
-	VMOVUPS      32(SP), Y3
-	VADDPS       constant1<>+0(SB), Y3, Y4
-	VMOVUPS      Y4, 32(SP)
-	VBROADCASTSS ramp_0_0+152(FP), Y4
-	VBROADCASTSS ramp_0_2+160(FP), Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VBROADCASTSS ramp_1_0+164(FP), Y5
-	VBROADCASTSS ramp_1_2+172(FP), Y6
-	VFMADD231PS  Y6, Y3, Y5
-	XORL         R9, R9
-	MOVQ         DI, R10
-	SUBQ         $0x08, R10
-
-cover225:
-	VMINPS      (SP), Y2, Y3
-	VADDPS      constant12<>+0(SB), Y2, Y2
-	VMOVUPS     Y4, Y6
-	VFMADD231PS Y0, Y3, Y6
-	VFMADD213PS Y5, Y1, Y3
-	VCVTPS2DQ   Y6, Y6
-	VCVTPS2DQ   Y3, Y3
-	VPMULLD     64(SP), Y6, Y6
-	VPMULLD     96(SP), Y3, Y3
-	VPADDD      Y6, Y3, Y3
-	VMOVUPS     Y3, (AX)(R9*4)
-	ADDQ        $0x08, R9
-	CMPQ        R9, R10
-	JLE         cover225
-	CMPQ        R9, DI
-	MOVQ        R10, R9
-	JLT         cover225
-	LEAQ        (AX)(DI*4), AX
-	LEAQ        (CX)(DI*4), CX
-	LEAQ        (DX)(DI*1), DX
-	ADDQ        $0x01, R8
-	CMPQ        R8, height+176(FP)
-	JLT         loop224
-	JMP         done223
-
-otherwise222:
-	VBROADCASTSS ramp_0_1+156(FP), Y2
-	VBROADCASTSS ramp_1_1+168(FP), Y3
-	MOVQ         width+184(FP), DI
-	XORL         R8, R8
-
-loop226:
-	VMOVUPS      constant11<>+0(SB), Y4
-	VMOVUPS      32(SP), Y5
-	VADDPS       constant1<>+0(SB), Y5, Y6
-	VMOVUPS      Y6, 32(SP)
-	VBROADCASTSS ramp_0_0+152(FP), Y6
-	VBROADCASTSS ramp_0_2+160(FP), Y7
-	VFMADD231PS  Y7, Y5, Y6
-	VBROADCASTSS ramp_1_0+164(FP), Y7
-	VBROADCASTSS ramp_1_2+172(FP), Y8
-	VFMADD231PS  Y8, Y5, Y7
-	XORL         R9, R9
-	MOVQ         DI, R10
-	SUBQ         $0x08, R10
-
-cover227:
-	VMINPS      (SP), Y4, Y5
-	VADDPS      constant12<>+0(SB), Y4, Y4
-	VMOVUPS     Y6, Y8
-	VFMADD231PS Y2, Y5, Y8
-	VFMADD213PS Y7, Y3, Y5
-	VCVTPS2DQ   Y8, Y9
-	VCVTPS2DQ   Y5, Y10
-	VPSUBD      Y9, Y0, Y11
-	VORPS       Y9, Y11, Y11
-	VPSUBD      Y10, Y1, Y12
-	VORPS       Y10, Y12, Y12
-	VORPS       Y12, Y11, Y11
-	VTESTPS     Y11, Y11
-	JNE         nearEdge228
-	VPMULLD     64(SP), Y9, Y5
-	VPMULLD     96(SP), Y10, Y8
-	VPADDD      Y5, Y8, Y5
-	VMOVUPS     Y5, (AX)(R9*4)
-	MOVL        $0x00000001, SI
-	JMP         found229
-
-nearEdge228:
-	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise230
-	VANDPS       constant43<>+0(SB), Y8, Y9
-	VCMPPS       $0x1d, constant44<>+0(SB), Y9, Y9
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
-	VROUNDPS     $0x08, Y8, Y8
-	VDIVPS       Y10, Y8, Y11
-	VROUNDPS     $0x09, Y11, Y11
-	VFNMADD231PS Y11, Y10, Y8
-	VORPS        Y9, Y8, Y8
-	VMOVUPS      Y8, Y8
-	VANDPS       constant43<>+0(SB), Y5, Y9
-	VCMPPS       $0x1d, constant44<>+0(SB), Y9, Y9
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
-	VROUNDPS     $0x08, Y5, Y5
-	VDIVPS       Y10, Y5, Y11
-	VROUNDPS     $0x09, Y11, Y11
-	VFNMADD231PS Y11, Y10, Y5
-	VORPS        Y9, Y5, Y5
-	VMOVUPS      Y5, Y5
-	JMP          done231
-
-otherwise230:
-	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise232
-	VANDPS       constant43<>+0(SB), Y8, Y9
-	VCMPPS       $0x1d, constant44<>+0(SB), Y9, Y9
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y10
-	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y11
-	VSUBPS       Y11, Y8, Y12
-	VDIVPS       Y10, Y12, Y12
-	VROUNDPS     $0x08, Y12, Y12
-	VFNMADD231PS Y12, Y10, Y8
-	VADDPS       Y11, Y11, Y10
-	VSUBPS       Y8, Y10, Y10
-	VMAXPS       Y10, Y8, Y8
-	VORPS        Y9, Y8, Y8
-	VMOVUPS      Y8, Y8
-	VANDPS       constant43<>+0(SB), Y5, Y9
-	VCMPPS       $0x1d, constant44<>+0(SB), Y9, Y9
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y10
-	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y11
-	VSUBPS       Y11, Y5, Y12
-	VDIVPS       Y10, Y12, Y12
-	VROUNDPS     $0x08, Y12, Y12
-	VFNMADD231PS Y12, Y10, Y5
-	VADDPS       Y11, Y11, Y10
-	VSUBPS       Y5, Y10, Y10
-	VMAXPS       Y10, Y5, Y5
-	VORPS        Y9, Y5, Y5
-	VMOVUPS      Y5, Y5
-	JMP          done233
-
-otherwise232:
-done233:
-done231:
-	MOVQ         $0x000000ff, R11
-	MOVQ         $0x000000ff, R12
-	VBROADCASTSS s_Axes_0_Least+100(FP), Y9
-	VCMPPS       $0x1d, Y9, Y8, Y9
-	VBROADCASTSS s_Axes_0_Most+104(FP), Y10
-	VCMPPS       $0x12, Y10, Y8, Y10
-	VANDPS       Y10, Y9, Y9
-	VMOVMSKPS    Y9, R13
-	ANDL         R13, R11
-	VBROADCASTSS s_Axes_0_Low+108(FP), Y9
-	VBROADCASTSS s_Axes_0_High+112(FP), Y10
-	VMAXPS       Y9, Y8, Y8
-	VMINPS       Y10, Y8, Y8
-	VCVTPS2DQ    Y8, Y8
-	VBROADCASTSS s_Axes_1_Least+132(FP), Y9
-	VCMPPS       $0x1d, Y9, Y5, Y9
-	VBROADCASTSS s_Axes_1_Most+136(FP), Y10
-	VCMPPS       $0x12, Y10, Y5, Y10
-	VANDPS       Y10, Y9, Y9
-	VMOVMSKPS    Y9, R13
-	ANDL         R13, R11
-	VBROADCASTSS s_Axes_1_Low+140(FP), Y9
-	VBROADCASTSS s_Axes_1_High+144(FP), Y10
-	VMAXPS       Y9, Y5, Y5
-	VMINPS       Y10, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPMULLD      64(SP), Y8, Y9
-	VPMULLD      96(SP), Y5, Y10
-	VPADDD       Y9, Y10, Y9
-	VPSUBD       Y8, Y0, Y10
-	VORPS        Y8, Y10, Y8
-	VPSUBD       Y5, Y1, Y10
-	VORPS        Y5, Y10, Y5
-	VORPS        Y5, Y8, Y5
-	VBLENDVPS    Y5, constant13<>+0(SB), Y9, Y8
-	VXORPS       constant13<>+0(SB), Y5, Y5
-	VMOVMSKPS    Y5, R13
-	ANDL         R13, R12
-	VMOVUPS      Y8, (AX)(R9*4)
-	ORQ          R12, SI
-	XORQ         $0x000000ff, R11
-	ORQ          R11, BX
-	PDEPQ        constant45<>+0(SB), R11, R11
-	MOVQ         R11, (DX)(R9*1)
-
-found229:
-	ADDQ $0x08, R9
-	CMPQ R9, R10
-	JLE  cover227
-	CMPQ R9, DI
-	MOVQ R10, R9
-	JLT  cover227
-	LEAQ (AX)(DI*4), AX
-	LEAQ (CX)(DI*4), CX
-	LEAQ (DX)(DI*1), DX
-	ADDQ $0x01, R8
-	CMPQ R8, height+176(FP)
-	JLT  loop226
-
-done223:
-done209:
-	JMP done206
-
-other207:
-	CMPQ         s_Taps+72(FP), $0x02
-	JNE          other234
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y1
-	VSUBPS       constant1<>+0(SB), Y1, Y1
-	VCVTPS2DQ    Y1, Y1
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y2
-	VSUBPS       constant1<>+0(SB), Y2, Y2
-	VCVTPS2DQ    Y2, Y2
-	CMPB         inner+192(FP), $0x00
-	JEQ          otherwise235
-	MOVL         $0x00000001, SI
-	VBROADCASTSS ramp_0_1+156(FP), Y1
-	VBROADCASTSS ramp_1_1+168(FP), Y2
-	MOVQ         width+184(FP), DI
-	XORL         R8, R8
-
-loop237:
-	VMOVUPS      constant11<>+0(SB), Y3
-	VMOVUPS      32(SP), Y4
-	VADDPS       constant1<>+0(SB), Y4, Y5
-	VMOVUPS      Y5, 32(SP)
-	VBROADCASTSS ramp_0_0+152(FP), Y5
-	VBROADCASTSS ramp_0_2+160(FP), Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VBROADCASTSS ramp_1_0+164(FP), Y6
-	VBROADCASTSS ramp_1_2+172(FP), Y7
-	VFMADD231PS  Y7, Y4, Y6
-	XORL         R9, R9
-	MOVQ         DI, R10
-	SUBQ         $0x08, R10
-
-cover238:
-	VMINPS      (SP), Y3, Y4
-	VADDPS      constant12<>+0(SB), Y3, Y3
-	VMOVUPS     Y5, Y7
-	VFMADD231PS Y1, Y4, Y7
-	VFMADD213PS Y6, Y2, Y4
-	VROUNDPS    $0x09, Y7, Y8
-	VCVTPS2DQ   Y8, Y9
-	VROUNDPS    $0x09, Y4, Y10
-	VCVTPS2DQ   Y10, Y11
-	VPMULLD     64(SP), Y9, Y9
-	VPMULLD     96(SP), Y11, Y11
-	VPADDD      Y9, Y11, Y9
-	VMOVUPS     Y9, (AX)(R9*4)
-	VSUBPS      Y8, Y7, Y7
-	VSUBPS      Y7, Y0, Y8
-	VMOVUPS     Y8, (CX)(R9*4)
-	VMOVUPS     Y7, 4160(CX)(R9*4)
-	VSUBPS      Y10, Y4, Y4
-	VSUBPS      Y4, Y0, Y7
-	VMOVUPS     Y7, 8320(CX)(R9*4)
-	VMOVUPS     Y4, 12480(CX)(R9*4)
-	ADDQ        $0x08, R9
-	CMPQ        R9, R10
-	JLE         cover238
-	CMPQ        R9, DI
-	MOVQ        R10, R9
-	JLT         cover238
-	LEAQ        (AX)(DI*4), AX
-	LEAQ        (CX)(DI*4), CX
-	LEAQ        (DX)(DI*1), DX
-	ADDQ        $0x01, R8
-	CMPQ        R8, height+176(FP)
-	JLT         loop237
-	JMP         done236
-
-otherwise235:
-	VBROADCASTSS ramp_0_1+156(FP), Y3
-	VBROADCASTSS ramp_1_1+168(FP), Y4
-	MOVQ         width+184(FP), DI
-	XORL         R8, R8
-
-loop239:
-	VMOVUPS      constant11<>+0(SB), Y5
-	VMOVUPS      32(SP), Y6
-	VADDPS       constant1<>+0(SB), Y6, Y7
-	VMOVUPS      Y7, 32(SP)
-	VBROADCASTSS ramp_0_0+152(FP), Y7
-	VBROADCASTSS ramp_0_2+160(FP), Y8
-	VFMADD231PS  Y8, Y6, Y7
-	VBROADCASTSS ramp_1_0+164(FP), Y8
-	VBROADCASTSS ramp_1_2+172(FP), Y9
-	VFMADD231PS  Y9, Y6, Y8
-	XORL         R9, R9
-	MOVQ         DI, R10
-	SUBQ         $0x08, R10
-
-cover240:
-	VMINPS      (SP), Y5, Y6
-	VADDPS      constant12<>+0(SB), Y5, Y5
-	VMOVUPS     Y7, Y9
-	VFMADD231PS Y3, Y6, Y9
-	VFMADD213PS Y8, Y4, Y6
-	VROUNDPS    $0x09, Y9, Y10
-	VCVTPS2DQ   Y10, Y11
-	VROUNDPS    $0x09, Y6, Y12
-	VCVTPS2DQ   Y12, Y13
-	VPSUBD      Y11, Y1, Y14
-	VORPS       Y11, Y14, Y14
-	VPSUBD      Y13, Y2, Y15
-	VORPS       Y13, Y15, Y15
-	VORPS       Y15, Y14, Y14
-	VTESTPS     Y14, Y14
-	JNE         nearEdge241
-	VPMULLD     64(SP), Y11, Y11
-	VPMULLD     96(SP), Y13, Y13
-	VPADDD      Y11, Y13, Y11
-	VMOVUPS     Y11, (AX)(R9*4)
-	VSUBPS      Y10, Y9, Y9
-	VSUBPS      Y9, Y0, Y10
-	VMOVUPS     Y10, (CX)(R9*4)
-	VMOVUPS     Y9, 4160(CX)(R9*4)
-	VSUBPS      Y12, Y6, Y6
-	VSUBPS      Y6, Y0, Y9
-	VMOVUPS     Y9, 8320(CX)(R9*4)
-	VMOVUPS     Y6, 12480(CX)(R9*4)
-	MOVL        $0x00000001, SI
-	JMP         found242
-
-nearEdge241:
-	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise243
-	VANDPS       constant43<>+0(SB), Y9, Y10
-	VCMPPS       $0x1d, constant44<>+0(SB), Y10, Y10
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y11
-	VDIVPS       Y11, Y9, Y12
-	VROUNDPS     $0x09, Y12, Y12
-	VFNMADD231PS Y12, Y11, Y9
-	VORPS        Y10, Y9, Y9
-	VMOVUPS      Y9, Y9
-	VANDPS       constant43<>+0(SB), Y6, Y10
-	VCMPPS       $0x1d, constant44<>+0(SB), Y10, Y10
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y11
-	VDIVPS       Y11, Y6, Y12
-	VROUNDPS     $0x09, Y12, Y12
-	VFNMADD231PS Y12, Y11, Y6
-	VORPS        Y10, Y6, Y6
-	VMOVUPS      Y6, Y6
-	JMP          done244
-
-otherwise243:
-	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise245
-	VANDPS       constant43<>+0(SB), Y9, Y10
-	VCMPPS       $0x1d, constant44<>+0(SB), Y10, Y10
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y11
-	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y12
-	VSUBPS       Y12, Y9, Y13
-	VDIVPS       Y11, Y13, Y13
-	VROUNDPS     $0x08, Y13, Y13
-	VFNMADD231PS Y13, Y11, Y9
-	VADDPS       Y12, Y12, Y11
-	VSUBPS       Y9, Y11, Y11
-	VMAXPS       Y11, Y9, Y9
-	VORPS        Y10, Y9, Y9
-	VMOVUPS      Y9, Y9
-	VANDPS       constant43<>+0(SB), Y6, Y10
-	VCMPPS       $0x1d, constant44<>+0(SB), Y10, Y10
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y11
-	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y12
-	VSUBPS       Y12, Y6, Y13
-	VDIVPS       Y11, Y13, Y13
-	VROUNDPS     $0x08, Y13, Y13
-	VFNMADD231PS Y13, Y11, Y6
-	VADDPS       Y12, Y12, Y11
-	VSUBPS       Y6, Y11, Y11
-	VMAXPS       Y11, Y6, Y6
-	VORPS        Y10, Y6, Y6
-	VMOVUPS      Y6, Y6
-	JMP          done246
-
-otherwise245:
-done246:
-done244:
-	MOVQ         $0x000000ff, R11
-	MOVQ         $0x000000ff, R12
-	VBROADCASTSS s_Axes_0_Least+100(FP), Y10
-	VCMPPS       $0x1d, Y10, Y9, Y10
-	VBROADCASTSS s_Axes_0_Most+104(FP), Y11
-	VCMPPS       $0x12, Y11, Y9, Y11
-	VANDPS       Y11, Y10, Y10
-	VMOVMSKPS    Y10, R13
-	ANDL         R13, R11
-	VBROADCASTSS s_Axes_0_Low+108(FP), Y10
-	VBROADCASTSS s_Axes_0_High+112(FP), Y11
-	VMAXPS       Y10, Y9, Y9
-	VMINPS       Y11, Y9, Y9
-	VROUNDPS     $0x09, Y9, Y10
-	VCMPPS       $0x1e, constant2<>+0(SB), Y9, Y11
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y12
-	VADDPS       constant1<>+0(SB), Y12, Y12
-	VCMPPS       $0x11, Y12, Y9, Y12
-	VANDPS       Y12, Y11, Y11
-	VMOVMSKPS    Y11, R13
-	ANDL         R13, R12
-	VCVTDQ2PS    Y1, Y11
-	VMAXPS       constant0<>+0(SB), Y10, Y10
-	VMINPS       Y11, Y10, Y10
-	VSUBPS       Y10, Y9, Y9
-	VANDPS       constant43<>+0(SB), Y9, Y11
-	VMINPS       constant1<>+0(SB), Y11, Y11
-	VSUBPS       Y11, Y0, Y11
-	VMOVUPS      Y11, (CX)(R9*4)
-	VSUBPS       constant1<>+0(SB), Y9, Y9
-	VANDPS       constant43<>+0(SB), Y9, Y9
-	VMINPS       constant1<>+0(SB), Y9, Y9
-	VSUBPS       Y9, Y0, Y9
-	VMOVUPS      Y9, 4160(CX)(R9*4)
-	VCVTPS2DQ    Y10, Y9
-	VBROADCASTSS s_Axes_1_Least+132(FP), Y10
-	VCMPPS       $0x1d, Y10, Y6, Y10
-	VBROADCASTSS s_Axes_1_Most+136(FP), Y11
-	VCMPPS       $0x12, Y11, Y6, Y11
-	VANDPS       Y11, Y10, Y10
-	VMOVMSKPS    Y10, R13
-	ANDL         R13, R11
-	VBROADCASTSS s_Axes_1_Low+140(FP), Y10
-	VBROADCASTSS s_Axes_1_High+144(FP), Y11
-	VMAXPS       Y10, Y6, Y6
-	VMINPS       Y11, Y6, Y6
-	VROUNDPS     $0x09, Y6, Y10
-	VCMPPS       $0x1e, constant2<>+0(SB), Y6, Y11
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y12
-	VADDPS       constant1<>+0(SB), Y12, Y12
-	VCMPPS       $0x11, Y12, Y6, Y12
-	VANDPS       Y12, Y11, Y11
-	VMOVMSKPS    Y11, R13
-	ANDL         R13, R12
-	VCVTDQ2PS    Y2, Y11
-	VMAXPS       constant0<>+0(SB), Y10, Y10
-	VMINPS       Y11, Y10, Y10
-	VSUBPS       Y10, Y6, Y6
-	VANDPS       constant43<>+0(SB), Y6, Y11
-	VMINPS       constant1<>+0(SB), Y11, Y11
-	VSUBPS       Y11, Y0, Y11
-	VMOVUPS      Y11, 8320(CX)(R9*4)
-	VSUBPS       constant1<>+0(SB), Y6, Y6
-	VANDPS       constant43<>+0(SB), Y6, Y6
-	VMINPS       constant1<>+0(SB), Y6, Y6
-	VSUBPS       Y6, Y0, Y6
-	VMOVUPS      Y6, 12480(CX)(R9*4)
-	VCVTPS2DQ    Y10, Y6
-	VPMULLD      64(SP), Y9, Y9
-	VPMULLD      96(SP), Y6, Y6
-	VPADDD       Y9, Y6, Y6
-	VMOVUPS      Y6, (AX)(R9*4)
-	ORQ          R12, SI
-	XORQ         $0x000000ff, R11
-	ORQ          R11, BX
-	PDEPQ        constant45<>+0(SB), R11, R11
-	MOVQ         R11, (DX)(R9*1)
-
-found242:
-	ADDQ $0x08, R9
-	CMPQ R9, R10
-	JLE  cover240
-	CMPQ R9, DI
-	MOVQ R10, R9
-	JLT  cover240
-	LEAQ (AX)(DI*4), AX
-	LEAQ (CX)(DI*4), CX
-	LEAQ (DX)(DI*1), DX
-	ADDQ $0x01, R8
-	CMPQ R8, height+176(FP)
-	JLT  loop239
-
-done236:
-	JMP done206
-
-other234:
-	CMPQ         s_Taps+72(FP), $0x04
-	JNE          other247
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y1
-	VSUBPS       constant6<>+0(SB), Y1, Y1
-	VCVTPS2DQ    Y1, Y1
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y2
-	VSUBPS       constant6<>+0(SB), Y2, Y2
-	VCVTPS2DQ    Y2, Y2
-	CMPB         inner+192(FP), $0x00
-	JEQ          otherwise248
-	MOVL         $0x00000001, SI
-	VBROADCASTSS ramp_0_1+156(FP), Y1
-	VBROADCASTSS ramp_1_1+168(FP), Y2
-	MOVQ         width+184(FP), DI
-	XORL         R8, R8
-
-loop250:
-	VMOVUPS      constant11<>+0(SB), Y3
-	VMOVUPS      32(SP), Y4
-	VADDPS       constant1<>+0(SB), Y4, Y5
-	VMOVUPS      Y5, 32(SP)
-	VBROADCASTSS ramp_0_0+152(FP), Y5
-	VBROADCASTSS ramp_0_2+160(FP), Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VBROADCASTSS ramp_1_0+164(FP), Y6
-	VBROADCASTSS ramp_1_2+172(FP), Y7
-	VFMADD231PS  Y7, Y4, Y6
-	XORL         R9, R9
-	MOVQ         DI, R10
-	SUBQ         $0x08, R10
-
-cover251:
-	VMINPS      (SP), Y3, Y4
-	VADDPS      constant12<>+0(SB), Y3, Y3
-	VMOVUPS     Y5, Y7
-	VFMADD231PS Y1, Y4, Y7
-	VFMADD213PS Y6, Y2, Y4
-	VROUNDPS    $0x09, Y7, Y8
-	VCVTPS2DQ   Y8, Y9
-	VPADDD      constant46<>+0(SB), Y9, Y9
-	VROUNDPS    $0x09, Y4, Y10
-	VCVTPS2DQ   Y10, Y11
-	VPADDD      constant46<>+0(SB), Y11, Y11
-	VPMULLD     64(SP), Y9, Y9
-	VPMULLD     96(SP), Y11, Y11
-	VPADDD      Y9, Y11, Y9
-	VMOVUPS     Y9, (AX)(R9*4)
-	VSUBPS      Y8, Y7, Y7
-	VSUBPS      Y7, Y0, Y8
-	VMULPS      Y8, Y7, Y9
-	VMULPS      constant5<>+0(SB), Y9, Y9
-	VMULPS      Y8, Y9, Y11
-	VMOVUPS     Y11, (CX)(R9*4)
-	VMULPS      Y7, Y9, Y9
-	VMOVUPS     Y9, 12480(CX)(R9*4)
-	VMOVUPS     constant1<>+0(SB), Y9
-	VMOVUPS     constant47<>+0(SB), Y11
-	VFMADD231PS constant7<>+0(SB), Y7, Y11
-	VMULPS      Y7, Y7, Y7
-	VFMADD231PS Y7, Y11, Y9
-	VMOVUPS     Y9, 4160(CX)(R9*4)
-	VMOVUPS     constant1<>+0(SB), Y7
-	VMOVUPS     constant47<>+0(SB), Y9
-	VFMADD231PS constant7<>+0(SB), Y8, Y9
-	VMULPS      Y8, Y8, Y8
-	VFMADD231PS Y8, Y9, Y7
-	VMOVUPS     Y7, 8320(CX)(R9*4)
-	VSUBPS      Y10, Y4, Y4
-	VSUBPS      Y4, Y0, Y7
-	VMULPS      Y7, Y4, Y8
-	VMULPS      constant5<>+0(SB), Y8, Y8
-	VMULPS      Y7, Y8, Y9
-	VMOVUPS     Y9, 16640(CX)(R9*4)
-	VMULPS      Y4, Y8, Y8
-	VMOVUPS     Y8, 29120(CX)(R9*4)
-	VMOVUPS     constant1<>+0(SB), Y8
-	VMOVUPS     constant47<>+0(SB), Y9
-	VFMADD231PS constant7<>+0(SB), Y4, Y9
-	VMULPS      Y4, Y4, Y4
-	VFMADD231PS Y4, Y9, Y8
-	VMOVUPS     Y8, 20800(CX)(R9*4)
-	VMOVUPS     constant1<>+0(SB), Y4
-	VMOVUPS     constant47<>+0(SB), Y8
-	VFMADD231PS constant7<>+0(SB), Y7, Y8
-	VMULPS      Y7, Y7, Y7
-	VFMADD231PS Y7, Y8, Y4
-	VMOVUPS     Y4, 24960(CX)(R9*4)
-	ADDQ        $0x08, R9
-	CMPQ        R9, R10
-	JLE         cover251
-	CMPQ        R9, DI
-	MOVQ        R10, R9
-	JLT         cover251
-	LEAQ        (AX)(DI*4), AX
-	LEAQ        (CX)(DI*4), CX
-	LEAQ        (DX)(DI*1), DX
-	ADDQ        $0x01, R8
-	CMPQ        R8, height+176(FP)
-	JLT         loop250
-	JMP         done249
-
-otherwise248:
-	VBROADCASTSS ramp_0_1+156(FP), Y3
-	VBROADCASTSS ramp_1_1+168(FP), Y4
-	MOVQ         width+184(FP), DI
-	XORL         R8, R8
-
-loop252:
-	VMOVUPS      constant11<>+0(SB), Y5
-	VMOVUPS      32(SP), Y6
-	VADDPS       constant1<>+0(SB), Y6, Y7
-	VMOVUPS      Y7, 32(SP)
-	VBROADCASTSS ramp_0_0+152(FP), Y7
-	VBROADCASTSS ramp_0_2+160(FP), Y8
-	VFMADD231PS  Y8, Y6, Y7
-	VBROADCASTSS ramp_1_0+164(FP), Y8
-	VBROADCASTSS ramp_1_2+172(FP), Y9
-	VFMADD231PS  Y9, Y6, Y8
-	XORL         R9, R9
-	MOVQ         DI, R10
-	SUBQ         $0x08, R10
-
-cover253:
-	VMINPS      (SP), Y5, Y6
-	VADDPS      constant12<>+0(SB), Y5, Y5
-	VMOVUPS     Y7, Y9
-	VFMADD231PS Y3, Y6, Y9
-	VFMADD213PS Y8, Y4, Y6
-	VROUNDPS    $0x09, Y9, Y10
-	VCVTPS2DQ   Y10, Y11
-	VPADDD      constant46<>+0(SB), Y11, Y11
-	VROUNDPS    $0x09, Y6, Y12
-	VCVTPS2DQ   Y12, Y13
-	VPADDD      constant46<>+0(SB), Y13, Y13
-	VPSUBD      Y11, Y1, Y14
-	VORPS       Y11, Y14, Y14
-	VPSUBD      Y13, Y2, Y15
-	VORPS       Y13, Y15, Y15
-	VORPS       Y15, Y14, Y14
-	VTESTPS     Y14, Y14
-	JNE         nearEdge254
-	VPMULLD     64(SP), Y11, Y11
-	VPMULLD     96(SP), Y13, Y13
-	VPADDD      Y11, Y13, Y11
-	VMOVUPS     Y11, (AX)(R9*4)
-	VSUBPS      Y10, Y9, Y9
-	VSUBPS      Y9, Y0, Y10
-	VMULPS      Y10, Y9, Y11
-	VMULPS      constant5<>+0(SB), Y11, Y11
-	VMULPS      Y10, Y11, Y13
-	VMOVUPS     Y13, (CX)(R9*4)
-	VMULPS      Y9, Y11, Y11
-	VMOVUPS     Y11, 12480(CX)(R9*4)
-	VMOVUPS     constant1<>+0(SB), Y11
-	VMOVUPS     constant47<>+0(SB), Y13
-	VFMADD231PS constant7<>+0(SB), Y9, Y13
-	VMULPS      Y9, Y9, Y9
-	VFMADD231PS Y9, Y13, Y11
-	VMOVUPS     Y11, 4160(CX)(R9*4)
-	VMOVUPS     constant1<>+0(SB), Y9
-	VMOVUPS     constant47<>+0(SB), Y11
-	VFMADD231PS constant7<>+0(SB), Y10, Y11
-	VMULPS      Y10, Y10, Y10
-	VFMADD231PS Y10, Y11, Y9
-	VMOVUPS     Y9, 8320(CX)(R9*4)
-	VSUBPS      Y12, Y6, Y6
-	VSUBPS      Y6, Y0, Y9
-	VMULPS      Y9, Y6, Y10
-	VMULPS      constant5<>+0(SB), Y10, Y10
-	VMULPS      Y9, Y10, Y11
-	VMOVUPS     Y11, 16640(CX)(R9*4)
-	VMULPS      Y6, Y10, Y10
-	VMOVUPS     Y10, 29120(CX)(R9*4)
-	VMOVUPS     constant1<>+0(SB), Y10
-	VMOVUPS     constant47<>+0(SB), Y11
-	VFMADD231PS constant7<>+0(SB), Y6, Y11
-	VMULPS      Y6, Y6, Y6
-	VFMADD231PS Y6, Y11, Y10
-	VMOVUPS     Y10, 20800(CX)(R9*4)
-	VMOVUPS     constant1<>+0(SB), Y6
-	VMOVUPS     constant47<>+0(SB), Y10
-	VFMADD231PS constant7<>+0(SB), Y9, Y10
-	VMULPS      Y9, Y9, Y9
-	VFMADD231PS Y9, Y10, Y6
-	VMOVUPS     Y6, 24960(CX)(R9*4)
-	MOVL        $0x00000001, SI
-	JMP         found255
-
-nearEdge254:
-	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise256
-	VANDPS       constant43<>+0(SB), Y9, Y10
-	VCMPPS       $0x1d, constant44<>+0(SB), Y10, Y10
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y11
-	VDIVPS       Y11, Y9, Y12
-	VROUNDPS     $0x09, Y12, Y12
-	VFNMADD231PS Y12, Y11, Y9
-	VORPS        Y10, Y9, Y9
-	VMOVUPS      Y9, Y9
-	VANDPS       constant43<>+0(SB), Y6, Y10
-	VCMPPS       $0x1d, constant44<>+0(SB), Y10, Y10
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y11
-	VDIVPS       Y11, Y6, Y12
-	VROUNDPS     $0x09, Y12, Y12
-	VFNMADD231PS Y12, Y11, Y6
-	VORPS        Y10, Y6, Y6
-	VMOVUPS      Y6, Y6
-	JMP          done257
-
-otherwise256:
-	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise258
-	VANDPS       constant43<>+0(SB), Y9, Y10
-	VCMPPS       $0x1d, constant44<>+0(SB), Y10, Y10
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y11
-	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y12
-	VSUBPS       Y12, Y9, Y13
-	VDIVPS       Y11, Y13, Y13
-	VROUNDPS     $0x08, Y13, Y13
-	VFNMADD231PS Y13, Y11, Y9
-	VADDPS       Y12, Y12, Y11
-	VSUBPS       Y9, Y11, Y11
-	VMAXPS       Y11, Y9, Y9
-	VORPS        Y10, Y9, Y9
-	VMOVUPS      Y9, Y9
-	VANDPS       constant43<>+0(SB), Y6, Y10
-	VCMPPS       $0x1d, constant44<>+0(SB), Y10, Y10
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y11
-	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y12
-	VSUBPS       Y12, Y6, Y13
-	VDIVPS       Y11, Y13, Y13
-	VROUNDPS     $0x08, Y13, Y13
-	VFNMADD231PS Y13, Y11, Y6
-	VADDPS       Y12, Y12, Y11
-	VSUBPS       Y6, Y11, Y11
-	VMAXPS       Y11, Y6, Y6
-	VORPS        Y10, Y6, Y6
-	VMOVUPS      Y6, Y6
-	JMP          done259
-
-otherwise258:
-done259:
-done257:
-	MOVQ         $0x000000ff, R11
-	MOVQ         $0x000000ff, R12
-	VBROADCASTSS s_Axes_0_Least+100(FP), Y10
-	VCMPPS       $0x1d, Y10, Y9, Y10
-	VBROADCASTSS s_Axes_0_Most+104(FP), Y11
-	VCMPPS       $0x12, Y11, Y9, Y11
-	VANDPS       Y11, Y10, Y10
-	VMOVMSKPS    Y10, R13
-	ANDL         R13, R11
-	VBROADCASTSS s_Axes_0_Low+108(FP), Y10
-	VBROADCASTSS s_Axes_0_High+112(FP), Y11
-	VMAXPS       Y10, Y9, Y9
-	VMINPS       Y11, Y9, Y9
-	VROUNDPS     $0x09, Y9, Y10
-	VCMPPS       $0x1e, constant48<>+0(SB), Y9, Y11
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y12
-	VADDPS       constant3<>+0(SB), Y12, Y12
-	VCMPPS       $0x11, Y12, Y9, Y12
-	VANDPS       Y12, Y11, Y11
-	VMOVMSKPS    Y11, R13
-	ANDL         R13, R12
-	VSUBPS       constant1<>+0(SB), Y10, Y10
-	VCVTDQ2PS    Y1, Y11
-	VMAXPS       constant0<>+0(SB), Y10, Y10
-	VMINPS       Y11, Y10, Y10
-	VSUBPS       Y10, Y9, Y9
-	VANDPS       constant43<>+0(SB), Y9, Y11
-	VMINPS       constant3<>+0(SB), Y11, Y11
-	VSUBPS       constant3<>+0(SB), Y11, Y12
-	VMULPS       Y12, Y12, Y12
-	VMOVUPS      constant49<>+0(SB), Y13
-	VFMADD231PS  constant5<>+0(SB), Y11, Y13
-	VMULPS       Y13, Y12, Y12
-	VMOVUPS      constant1<>+0(SB), Y13
-	VMOVUPS      constant47<>+0(SB), Y14
-	VFMADD231PS  constant7<>+0(SB), Y11, Y14
-	VMULPS       Y11, Y11, Y15
-	VFMADD231PS  Y15, Y14, Y13
-	VCMPPS       $0x11, constant1<>+0(SB), Y11, Y11
-	VBLENDVPS    Y11, Y13, Y12, Y11
-	VMOVUPS      Y11, (CX)(R9*4)
-	VSUBPS       constant1<>+0(SB), Y9, Y11
-	VANDPS       constant43<>+0(SB), Y11, Y11
-	VMINPS       constant3<>+0(SB), Y11, Y11
-	VSUBPS       constant3<>+0(SB), Y11, Y12
-	VMULPS       Y12, Y12, Y12
-	VMOVUPS      constant49<>+0(SB), Y13
-	VFMADD231PS  constant5<>+0(SB), Y11, Y13
-	VMULPS       Y13, Y12, Y12
-	VMOVUPS      constant1<>+0(SB), Y13
-	VMOVUPS      constant47<>+0(SB), Y14
-	VFMADD231PS  constant7<>+0(SB), Y11, Y14
-	VMULPS       Y11, Y11, Y15
-	VFMADD231PS  Y15, Y14, Y13
-	VCMPPS       $0x11, constant1<>+0(SB), Y11, Y11
-	VBLENDVPS    Y11, Y13, Y12, Y11
-	VMOVUPS      Y11, 4160(CX)(R9*4)
-	VSUBPS       constant3<>+0(SB), Y9, Y11
-	VANDPS       constant43<>+0(SB), Y11, Y11
-	VMINPS       constant3<>+0(SB), Y11, Y11
-	VSUBPS       constant3<>+0(SB), Y11, Y12
-	VMULPS       Y12, Y12, Y12
-	VMOVUPS      constant49<>+0(SB), Y13
-	VFMADD231PS  constant5<>+0(SB), Y11, Y13
-	VMULPS       Y13, Y12, Y12
-	VMOVUPS      constant1<>+0(SB), Y13
-	VMOVUPS      constant47<>+0(SB), Y14
-	VFMADD231PS  constant7<>+0(SB), Y11, Y14
-	VMULPS       Y11, Y11, Y15
-	VFMADD231PS  Y15, Y14, Y13
-	VCMPPS       $0x11, constant1<>+0(SB), Y11, Y11
-	VBLENDVPS    Y11, Y13, Y12, Y11
-	VMOVUPS      Y11, 8320(CX)(R9*4)
-	VSUBPS       constant6<>+0(SB), Y9, Y9
-	VANDPS       constant43<>+0(SB), Y9, Y9
-	VMINPS       constant3<>+0(SB), Y9, Y9
-	VSUBPS       constant3<>+0(SB), Y9, Y11
-	VMULPS       Y11, Y11, Y11
-	VMOVUPS      constant49<>+0(SB), Y12
-	VFMADD231PS  constant5<>+0(SB), Y9, Y12
-	VMULPS       Y12, Y11, Y11
-	VMOVUPS      constant1<>+0(SB), Y12
-	VMOVUPS      constant47<>+0(SB), Y13
-	VFMADD231PS  constant7<>+0(SB), Y9, Y13
-	VMULPS       Y9, Y9, Y14
-	VFMADD231PS  Y14, Y13, Y12
-	VCMPPS       $0x11, constant1<>+0(SB), Y9, Y9
-	VBLENDVPS    Y9, Y12, Y11, Y9
-	VMOVUPS      Y9, 12480(CX)(R9*4)
-	VCVTPS2DQ    Y10, Y9
-	VBROADCASTSS s_Axes_1_Least+132(FP), Y10
-	VCMPPS       $0x1d, Y10, Y6, Y10
-	VBROADCASTSS s_Axes_1_Most+136(FP), Y11
-	VCMPPS       $0x12, Y11, Y6, Y11
-	VANDPS       Y11, Y10, Y10
-	VMOVMSKPS    Y10, R13
-	ANDL         R13, R11
-	VBROADCASTSS s_Axes_1_Low+140(FP), Y10
-	VBROADCASTSS s_Axes_1_High+144(FP), Y11
-	VMAXPS       Y10, Y6, Y6
-	VMINPS       Y11, Y6, Y6
-	VROUNDPS     $0x09, Y6, Y10
-	VCMPPS       $0x1e, constant48<>+0(SB), Y6, Y11
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y12
-	VADDPS       constant3<>+0(SB), Y12, Y12
-	VCMPPS       $0x11, Y12, Y6, Y12
-	VANDPS       Y12, Y11, Y11
-	VMOVMSKPS    Y11, R13
-	ANDL         R13, R12
-	VSUBPS       constant1<>+0(SB), Y10, Y10
-	VCVTDQ2PS    Y2, Y11
-	VMAXPS       constant0<>+0(SB), Y10, Y10
-	VMINPS       Y11, Y10, Y10
-	VSUBPS       Y10, Y6, Y6
-	VANDPS       constant43<>+0(SB), Y6, Y11
-	VMINPS       constant3<>+0(SB), Y11, Y11
-	VSUBPS       constant3<>+0(SB), Y11, Y12
-	VMULPS       Y12, Y12, Y12
-	VMOVUPS      constant49<>+0(SB), Y13
-	VFMADD231PS  constant5<>+0(SB), Y11, Y13
-	VMULPS       Y13, Y12, Y12
-	VMOVUPS      constant1<>+0(SB), Y13
-	VMOVUPS      constant47<>+0(SB), Y14
-	VFMADD231PS  constant7<>+0(SB), Y11, Y14
-	VMULPS       Y11, Y11, Y15
-	VFMADD231PS  Y15, Y14, Y13
-	VCMPPS       $0x11, constant1<>+0(SB), Y11, Y11
-	VBLENDVPS    Y11, Y13, Y12, Y11
-	VMOVUPS      Y11, 16640(CX)(R9*4)
-	VSUBPS       constant1<>+0(SB), Y6, Y11
-	VANDPS       constant43<>+0(SB), Y11, Y11
-	VMINPS       constant3<>+0(SB), Y11, Y11
-	VSUBPS       constant3<>+0(SB), Y11, Y12
-	VMULPS       Y12, Y12, Y12
-	VMOVUPS      constant49<>+0(SB), Y13
-	VFMADD231PS  constant5<>+0(SB), Y11, Y13
-	VMULPS       Y13, Y12, Y12
-	VMOVUPS      constant1<>+0(SB), Y13
-	VMOVUPS      constant47<>+0(SB), Y14
-	VFMADD231PS  constant7<>+0(SB), Y11, Y14
-	VMULPS       Y11, Y11, Y15
-	VFMADD231PS  Y15, Y14, Y13
-	VCMPPS       $0x11, constant1<>+0(SB), Y11, Y11
-	VBLENDVPS    Y11, Y13, Y12, Y11
-	VMOVUPS      Y11, 20800(CX)(R9*4)
-	VSUBPS       constant3<>+0(SB), Y6, Y11
-	VANDPS       constant43<>+0(SB), Y11, Y11
-	VMINPS       constant3<>+0(SB), Y11, Y11
-	VSUBPS       constant3<>+0(SB), Y11, Y12
-	VMULPS       Y12, Y12, Y12
-	VMOVUPS      constant49<>+0(SB), Y13
-	VFMADD231PS  constant5<>+0(SB), Y11, Y13
-	VMULPS       Y13, Y12, Y12
-	VMOVUPS      constant1<>+0(SB), Y13
-	VMOVUPS      constant47<>+0(SB), Y14
-	VFMADD231PS  constant7<>+0(SB), Y11, Y14
-	VMULPS       Y11, Y11, Y15
-	VFMADD231PS  Y15, Y14, Y13
-	VCMPPS       $0x11, constant1<>+0(SB), Y11, Y11
-	VBLENDVPS    Y11, Y13, Y12, Y11
-	VMOVUPS      Y11, 24960(CX)(R9*4)
-	VSUBPS       constant6<>+0(SB), Y6, Y6
-	VANDPS       constant43<>+0(SB), Y6, Y6
-	VMINPS       constant3<>+0(SB), Y6, Y6
-	VSUBPS       constant3<>+0(SB), Y6, Y11
-	VMULPS       Y11, Y11, Y11
-	VMOVUPS      constant49<>+0(SB), Y12
-	VFMADD231PS  constant5<>+0(SB), Y6, Y12
-	VMULPS       Y12, Y11, Y11
-	VMOVUPS      constant1<>+0(SB), Y12
-	VMOVUPS      constant47<>+0(SB), Y13
-	VFMADD231PS  constant7<>+0(SB), Y6, Y13
-	VMULPS       Y6, Y6, Y14
-	VFMADD231PS  Y14, Y13, Y12
-	VCMPPS       $0x11, constant1<>+0(SB), Y6, Y6
-	VBLENDVPS    Y6, Y12, Y11, Y6
-	VMOVUPS      Y6, 29120(CX)(R9*4)
-	VCVTPS2DQ    Y10, Y6
-	VPMULLD      64(SP), Y9, Y9
-	VPMULLD      96(SP), Y6, Y6
-	VPADDD       Y9, Y6, Y6
-	VMOVUPS      Y6, (AX)(R9*4)
-	ORQ          R12, SI
-	XORQ         $0x000000ff, R11
-	ORQ          R11, BX
-	PDEPQ        constant45<>+0(SB), R11, R11
-	MOVQ         R11, (DX)(R9*1)
-
-found255:
-	ADDQ $0x08, R9
-	CMPQ R9, R10
-	JLE  cover253
-	CMPQ R9, DI
-	MOVQ R10, R9
-	JLT  cover253
-	LEAQ (AX)(DI*4), AX
-	LEAQ (CX)(DI*4), CX
-	LEAQ (DX)(DI*1), DX
-	ADDQ $0x01, R8
-	CMPQ R8, height+176(FP)
-	JLT  loop252
-
-done249:
-	JMP done206
-
-other247:
-done206:
-	TESTQ BX, BX
-	SETNE strays+200(FP)
-	TESTQ SI, SI
-	SETNE reaches+201(FP)
-	VZEROUPPER
-	RET
-
-DATA constant42<>+0(SB)/8, $0xc0e00000c1000000
-DATA constant42<>+8(SB)/8, $0xc0a00000c0c00000
-DATA constant42<>+16(SB)/8, $0xc0400000c0800000
-DATA constant42<>+24(SB)/8, $0xbf800000c0000000
-GLOBL constant42<>(SB), RODATA|NOPTR, $32
-
-DATA constant43<>+0(SB)/8, $0x7fffffff7fffffff
-DATA constant43<>+8(SB)/8, $0x7fffffff7fffffff
-DATA constant43<>+16(SB)/8, $0x7fffffff7fffffff
-DATA constant43<>+24(SB)/8, $0x7fffffff7fffffff
-GLOBL constant43<>(SB), RODATA|NOPTR, $32
-
-DATA constant44<>+0(SB)/8, $0x4980000049800000
-DATA constant44<>+8(SB)/8, $0x4980000049800000
-DATA constant44<>+16(SB)/8, $0x4980000049800000
-DATA constant44<>+24(SB)/8, $0x4980000049800000
-GLOBL constant44<>(SB), RODATA|NOPTR, $32
-
-DATA constant45<>+0(SB)/8, $0x0101010101010101
-DATA constant45<>+8(SB)/8, $0x0101010101010101
-DATA constant45<>+16(SB)/8, $0x0101010101010101
-DATA constant45<>+24(SB)/8, $0x0101010101010101
-GLOBL constant45<>(SB), RODATA|NOPTR, $32
-
-DATA constant46<>+0(SB)/8, $0xffffffffffffffff
-DATA constant46<>+8(SB)/8, $0xffffffffffffffff
-DATA constant46<>+16(SB)/8, $0xffffffffffffffff
-DATA constant46<>+24(SB)/8, $0xffffffffffffffff
-GLOBL constant46<>(SB), RODATA|NOPTR, $32
-
-DATA constant47<>+0(SB)/8, $0xc0100000c0100000
-DATA constant47<>+8(SB)/8, $0xc0100000c0100000
-DATA constant47<>+16(SB)/8, $0xc0100000c0100000
-DATA constant47<>+24(SB)/8, $0xc0100000c0100000
-GLOBL constant47<>(SB), RODATA|NOPTR, $32
-
-DATA constant48<>+0(SB)/8, $0xc0000000c0000000
-DATA constant48<>+8(SB)/8, $0xc0000000c0000000
-DATA constant48<>+16(SB)/8, $0xc0000000c0000000
-DATA constant48<>+24(SB)/8, $0xc0000000c0000000
-GLOBL constant48<>(SB), RODATA|NOPTR, $32
-
-DATA constant49<>+0(SB)/8, $0x3f4000003f400000
-DATA constant49<>+8(SB)/8, $0x3f4000003f400000
-DATA constant49<>+16(SB)/8, $0x3f4000003f400000
-DATA constant49<>+24(SB)/8, $0x3f4000003f400000
-GLOBL constant49<>(SB), RODATA|NOPTR, $32
-
-// func LocateGrid32(offset []int32, weight [][1040]float32, stray []uint8, s struct{Taps int; HalfUp bool; Wraps bool; Reflects bool; Axes [2]struct{Stride int32; Last float32; Mirror float32; Period float32; Least float32; Most float32; Low float32; High float32}}, grid []float32, scale [2][3]float32, height int, width int, down int, ahead int) (strays bool, reaches bool)
-// Requires: AVX, AVX2, BMI2, FMA3, MMX+
-TEXT ·LocateGrid32(SB), NOSPLIT, $64-234
-	MOVQ         offset_base+0(FP), AX
-	MOVQ         weight_base+24(FP), CX
-	MOVQ         stray_base+48(FP), DX
-	XORL         BX, BX
-	XORL         SI, SI
-	VMOVUPS      constant1<>+0(SB), Y0
-	VBROADCASTSS s_Axes_0_Stride+84(FP), Y1
-	VMOVUPS      Y1, (SP)
-	VBROADCASTSS s_Axes_1_Stride+116(FP), Y1
-	VMOVUPS      Y1, 32(SP)
-	CMPQ         s_Taps+72(FP), $0x01
-	JNE          other261
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
-	VSUBPS       constant0<>+0(SB), Y0, Y0
-	VCVTPS2DQ    Y0, Y0
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y1
-	VSUBPS       constant0<>+0(SB), Y1, Y1
-	VCVTPS2DQ    Y1, Y1
-	CMPB         s_HalfUp+80(FP), $0x00
-	JEQ          otherwise262
-	MOVQ         grid_base+152(FP), DI
-	MOVQ         down+216(FP), R8
-	MOVQ         ahead+224(FP), R9
-	LEAQ         (DI)(R9*4), R9
-	VBROADCASTSS scale_0_0+176(FP), Y2
-	VBROADCASTSS scale_1_0+188(FP), Y3
-	VPBLENDD     $0xaa, Y3, Y2, Y2
-	VBROADCASTSS scale_0_1+180(FP), Y3
-	VBROADCASTSS scale_1_1+192(FP), Y4
-	VPBLENDD     $0xaa, Y4, Y3, Y3
-	VBROADCASTSS scale_0_2+184(FP), Y4
-	VBROADCASTSS scale_1_2+196(FP), Y5
-	VPBLENDD     $0xaa, Y5, Y4, Y4
-	MOVQ         width+208(FP), R10
-	XORL         R11, R11
-
-loop264:
-	XORL R12, R12
-	MOVQ R10, R13
-	SUBQ $0x08, R13
-
-cover265:
-	PREFETCHT1  (R9)(R12*8)
-	VMOVUPS     Y4, Y5
-	VMOVUPS     (DI)(R12*8), X6
-	VINSERTF128 $0x01, 32(DI)(R12*8), Y6, Y6
-	VADDPS      Y6, Y2, Y6
-	VFMADD231PS Y3, Y6, Y5
-	VMOVUPS     Y4, Y6
-	VMOVUPS     16(DI)(R12*8), X7
-	VINSERTF128 $0x01, 48(DI)(R12*8), Y7, Y7
-	VADDPS      Y7, Y2, Y7
-	VFMADD231PS Y3, Y7, Y6
-	VSHUFPS     $0x88, Y6, Y5, Y7
-	VSHUFPS     $0xdd, Y6, Y5, Y5
-	VROUNDPS    $0x09, Y7, Y6
-	VSUBPS      Y6, Y7, Y7
-	VCMPPS      $0x1d, constant4<>+0(SB), Y7, Y7
-	VANDPS      constant1<>+0(SB), Y7, Y7
-	VADDPS      Y7, Y6, Y6
-	VCVTPS2DQ   Y6, Y7
-	VROUNDPS    $0x09, Y5, Y8
-	VSUBPS      Y8, Y5, Y5
-	VCMPPS      $0x1d, constant4<>+0(SB), Y5, Y5
-	VANDPS      constant1<>+0(SB), Y5, Y5
-	VADDPS      Y5, Y8, Y5
-	VCVTPS2DQ   Y5, Y8
-	VPSUBD      Y7, Y0, Y9
-	VORPS       Y7, Y9, Y9
-	VPSUBD      Y8, Y1, Y10
-	VORPS       Y8, Y10, Y10
-	VORPS       Y10, Y9, Y9
-	VTESTPS     Y9, Y9
-	JNE         nearEdge266
-	VPMULLD     (SP), Y7, Y5
-	VPMULLD     32(SP), Y8, Y6
-	VPADDD      Y5, Y6, Y5
-	VMOVUPS     Y5, (AX)(R12*4)
-	MOVL        $0x00000001, SI
-	JMP         found267
-
-nearEdge266:
-	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise268
-	VANDPS       constant43<>+0(SB), Y6, Y7
-	VCMPPS       $0x1d, constant44<>+0(SB), Y7, Y7
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
-	VROUNDPS     $0x08, Y6, Y6
-	VDIVPS       Y8, Y6, Y9
-	VROUNDPS     $0x09, Y9, Y9
-	VFNMADD231PS Y9, Y8, Y6
-	VORPS        Y7, Y6, Y6
-	VMOVUPS      Y6, Y6
-	VANDPS       constant43<>+0(SB), Y5, Y7
-	VCMPPS       $0x1d, constant44<>+0(SB), Y7, Y7
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y8
-	VROUNDPS     $0x08, Y5, Y5
-	VDIVPS       Y8, Y5, Y9
-	VROUNDPS     $0x09, Y9, Y9
-	VFNMADD231PS Y9, Y8, Y5
-	VORPS        Y7, Y5, Y5
-	VMOVUPS      Y5, Y5
-	JMP          done269
-
-otherwise268:
-	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise270
-	VANDPS       constant43<>+0(SB), Y6, Y7
-	VCMPPS       $0x1d, constant44<>+0(SB), Y7, Y7
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
-	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y9
-	VSUBPS       Y9, Y6, Y10
-	VDIVPS       Y8, Y10, Y10
-	VROUNDPS     $0x08, Y10, Y10
-	VFNMADD231PS Y10, Y8, Y6
-	VADDPS       Y9, Y9, Y8
-	VSUBPS       Y6, Y8, Y8
-	VMAXPS       Y8, Y6, Y6
-	VORPS        Y7, Y6, Y6
-	VMOVUPS      Y6, Y6
-	VANDPS       constant43<>+0(SB), Y5, Y7
-	VCMPPS       $0x1d, constant44<>+0(SB), Y7, Y7
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y8
-	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y9
-	VSUBPS       Y9, Y5, Y10
-	VDIVPS       Y8, Y10, Y10
-	VROUNDPS     $0x08, Y10, Y10
-	VFNMADD231PS Y10, Y8, Y5
-	VADDPS       Y9, Y9, Y8
-	VSUBPS       Y5, Y8, Y8
-	VMAXPS       Y8, Y5, Y5
-	VORPS        Y7, Y5, Y5
-	VMOVUPS      Y5, Y5
-	JMP          done271
-
-otherwise270:
-done271:
-done269:
-	MOVQ         $0x000000ff, R14
-	MOVQ         $0x000000ff, R15
-	VBROADCASTSS s_Axes_0_Least+100(FP), Y7
-	VCMPPS       $0x1d, Y7, Y6, Y7
-	VBROADCASTSS s_Axes_0_Most+104(FP), Y8
-	VCMPPS       $0x12, Y8, Y6, Y8
-	VANDPS       Y8, Y7, Y7
-	VMOVMSKPS    Y7, BP
-	ANDL         BP, R14
-	VBROADCASTSS s_Axes_0_Low+108(FP), Y7
-	VBROADCASTSS s_Axes_0_High+112(FP), Y8
-	VMAXPS       Y7, Y6, Y6
-	VMINPS       Y8, Y6, Y6
-	VCVTPS2DQ    Y6, Y6
-	VBROADCASTSS s_Axes_1_Least+132(FP), Y7
-	VCMPPS       $0x1d, Y7, Y5, Y7
-	VBROADCASTSS s_Axes_1_Most+136(FP), Y8
-	VCMPPS       $0x12, Y8, Y5, Y8
-	VANDPS       Y8, Y7, Y7
-	VMOVMSKPS    Y7, BP
-	ANDL         BP, R14
-	VBROADCASTSS s_Axes_1_Low+140(FP), Y7
-	VBROADCASTSS s_Axes_1_High+144(FP), Y8
-	VMAXPS       Y7, Y5, Y5
-	VMINPS       Y8, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPMULLD      (SP), Y6, Y7
-	VPMULLD      32(SP), Y5, Y8
-	VPADDD       Y7, Y8, Y7
-	VPSUBD       Y6, Y0, Y8
-	VORPS        Y6, Y8, Y6
-	VPSUBD       Y5, Y1, Y8
-	VORPS        Y5, Y8, Y5
-	VORPS        Y5, Y6, Y5
-	VBLENDVPS    Y5, constant13<>+0(SB), Y7, Y6
-	VXORPS       constant13<>+0(SB), Y5, Y5
-	VMOVMSKPS    Y5, BP
-	ANDL         BP, R15
-	VMOVUPS      Y6, (AX)(R12*4)
-	ORQ          R15, SI
-	XORQ         $0x000000ff, R14
-	ORQ          R14, BX
-	PDEPQ        constant45<>+0(SB), R14, R14
-	MOVQ         R14, (DX)(R12*1)
-
-found267:
-	ADDQ $0x08, R12
-	CMPQ R12, R13
-	JLE  cover265
-	CMPQ R12, R10
-	MOVQ R13, R12
-	JLT  cover265
-	LEAQ (DI)(R8*4), DI
-	LEAQ (R9)(R8*4), R9
-	LEAQ (AX)(R10*4), AX
-	LEAQ (CX)(R10*4), CX
-	LEAQ (DX)(R10*1), DX
-	ADDQ $0x01, R11
-	CMPQ R11, height+200(FP)
-	JLT  loop264
-	JMP  done263
-
-otherwise262:
-	MOVQ         grid_base+152(FP), DI
-	MOVQ         down+216(FP), R8
-	MOVQ         ahead+224(FP), R9
-	LEAQ         (DI)(R9*4), R9
-	VBROADCASTSS scale_0_0+176(FP), Y2
-	VBROADCASTSS scale_1_0+188(FP), Y3
-	VPBLENDD     $0xaa, Y3, Y2, Y2
-	VBROADCASTSS scale_0_1+180(FP), Y3
-	VBROADCASTSS scale_1_1+192(FP), Y4
-	VPBLENDD     $0xaa, Y4, Y3, Y3
-	VBROADCASTSS scale_0_2+184(FP), Y4
-	VBROADCASTSS scale_1_2+196(FP), Y5
-	VPBLENDD     $0xaa, Y5, Y4, Y4
-	MOVQ         width+208(FP), R10
-	XORL         R11, R11
-
-loop272:
-	XORL R12, R12
-	MOVQ R10, R13
-	SUBQ $0x08, R13
-
-cover273:
-	PREFETCHT1  (R9)(R12*8)
-	VMOVUPS     Y4, Y5
-	VMOVUPS     (DI)(R12*8), X6
-	VINSERTF128 $0x01, 32(DI)(R12*8), Y6, Y6
-	VADDPS      Y6, Y2, Y6
-	VFMADD231PS Y3, Y6, Y5
-	VMOVUPS     Y4, Y6
-	VMOVUPS     16(DI)(R12*8), X7
-	VINSERTF128 $0x01, 48(DI)(R12*8), Y7, Y7
-	VADDPS      Y7, Y2, Y7
-	VFMADD231PS Y3, Y7, Y6
-	VSHUFPS     $0x88, Y6, Y5, Y7
-	VSHUFPS     $0xdd, Y6, Y5, Y5
-	VCVTPS2DQ   Y7, Y6
-	VCVTPS2DQ   Y5, Y8
-	VPSUBD      Y6, Y0, Y9
-	VORPS       Y6, Y9, Y9
-	VPSUBD      Y8, Y1, Y10
-	VORPS       Y8, Y10, Y10
-	VORPS       Y10, Y9, Y9
-	VTESTPS     Y9, Y9
-	JNE         nearEdge274
-	VPMULLD     (SP), Y6, Y5
-	VPMULLD     32(SP), Y8, Y6
-	VPADDD      Y5, Y6, Y5
-	VMOVUPS     Y5, (AX)(R12*4)
-	MOVL        $0x00000001, SI
-	JMP         found275
-
-nearEdge274:
-	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise276
-	VANDPS       constant43<>+0(SB), Y7, Y6
-	VCMPPS       $0x1d, constant44<>+0(SB), Y6, Y6
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
-	VROUNDPS     $0x08, Y7, Y7
-	VDIVPS       Y8, Y7, Y9
-	VROUNDPS     $0x09, Y9, Y9
-	VFNMADD231PS Y9, Y8, Y7
-	VORPS        Y6, Y7, Y6
-	VMOVUPS      Y6, Y7
-	VANDPS       constant43<>+0(SB), Y5, Y6
-	VCMPPS       $0x1d, constant44<>+0(SB), Y6, Y6
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y8
-	VROUNDPS     $0x08, Y5, Y5
-	VDIVPS       Y8, Y5, Y9
-	VROUNDPS     $0x09, Y9, Y9
-	VFNMADD231PS Y9, Y8, Y5
-	VORPS        Y6, Y5, Y5
-	VMOVUPS      Y5, Y5
-	JMP          done277
-
-otherwise276:
-	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise278
-	VANDPS       constant43<>+0(SB), Y7, Y6
-	VCMPPS       $0x1d, constant44<>+0(SB), Y6, Y6
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y8
-	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y9
-	VSUBPS       Y9, Y7, Y10
-	VDIVPS       Y8, Y10, Y10
-	VROUNDPS     $0x08, Y10, Y10
-	VFNMADD231PS Y10, Y8, Y7
-	VADDPS       Y9, Y9, Y8
-	VSUBPS       Y7, Y8, Y8
-	VMAXPS       Y8, Y7, Y7
-	VORPS        Y6, Y7, Y6
-	VMOVUPS      Y6, Y7
-	VANDPS       constant43<>+0(SB), Y5, Y6
-	VCMPPS       $0x1d, constant44<>+0(SB), Y6, Y6
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y8
-	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y9
-	VSUBPS       Y9, Y5, Y10
-	VDIVPS       Y8, Y10, Y10
-	VROUNDPS     $0x08, Y10, Y10
-	VFNMADD231PS Y10, Y8, Y5
-	VADDPS       Y9, Y9, Y8
-	VSUBPS       Y5, Y8, Y8
-	VMAXPS       Y8, Y5, Y5
-	VORPS        Y6, Y5, Y5
-	VMOVUPS      Y5, Y5
-	JMP          done279
-
-otherwise278:
-done279:
-done277:
-	MOVQ         $0x000000ff, R14
-	MOVQ         $0x000000ff, R15
-	VBROADCASTSS s_Axes_0_Least+100(FP), Y6
-	VCMPPS       $0x1d, Y6, Y7, Y6
-	VBROADCASTSS s_Axes_0_Most+104(FP), Y8
-	VCMPPS       $0x12, Y8, Y7, Y8
-	VANDPS       Y8, Y6, Y6
-	VMOVMSKPS    Y6, BP
-	ANDL         BP, R14
-	VBROADCASTSS s_Axes_0_Low+108(FP), Y6
-	VBROADCASTSS s_Axes_0_High+112(FP), Y8
-	VMAXPS       Y6, Y7, Y6
-	VMINPS       Y8, Y6, Y6
-	VCVTPS2DQ    Y6, Y6
-	VBROADCASTSS s_Axes_1_Least+132(FP), Y7
-	VCMPPS       $0x1d, Y7, Y5, Y7
-	VBROADCASTSS s_Axes_1_Most+136(FP), Y8
-	VCMPPS       $0x12, Y8, Y5, Y8
-	VANDPS       Y8, Y7, Y7
-	VMOVMSKPS    Y7, BP
-	ANDL         BP, R14
-	VBROADCASTSS s_Axes_1_Low+140(FP), Y7
-	VBROADCASTSS s_Axes_1_High+144(FP), Y8
-	VMAXPS       Y7, Y5, Y5
-	VMINPS       Y8, Y5, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPMULLD      (SP), Y6, Y7
-	VPMULLD      32(SP), Y5, Y8
-	VPADDD       Y7, Y8, Y7
-	VPSUBD       Y6, Y0, Y8
-	VORPS        Y6, Y8, Y6
-	VPSUBD       Y5, Y1, Y8
-	VORPS        Y5, Y8, Y5
-	VORPS        Y5, Y6, Y5
-	VBLENDVPS    Y5, constant13<>+0(SB), Y7, Y6
-	VXORPS       constant13<>+0(SB), Y5, Y5
-	VMOVMSKPS    Y5, BP
-	ANDL         BP, R15
-	VMOVUPS      Y6, (AX)(R12*4)
-	ORQ          R15, SI
-	XORQ         $0x000000ff, R14
-	ORQ          R14, BX
-	PDEPQ        constant45<>+0(SB), R14, R14
-	MOVQ         R14, (DX)(R12*1)
-
-found275:
-	ADDQ $0x08, R12
-	CMPQ R12, R13
-	JLE  cover273
-	CMPQ R12, R10
-	MOVQ R13, R12
-	JLT  cover273
-	LEAQ (DI)(R8*4), DI
-	LEAQ (R9)(R8*4), R9
-	LEAQ (AX)(R10*4), AX
-	LEAQ (CX)(R10*4), CX
-	LEAQ (DX)(R10*1), DX
-	ADDQ $0x01, R11
-	CMPQ R11, height+200(FP)
-	JLT  loop272
-
-done263:
-	JMP done260
-
-other261:
-	CMPQ         s_Taps+72(FP), $0x02
-	JNE          other280
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y1
-	VSUBPS       constant1<>+0(SB), Y1, Y1
-	VCVTPS2DQ    Y1, Y1
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y2
-	VSUBPS       constant1<>+0(SB), Y2, Y2
-	VCVTPS2DQ    Y2, Y2
-	MOVQ         grid_base+152(FP), DI
-	MOVQ         down+216(FP), R8
-	MOVQ         ahead+224(FP), R9
-	LEAQ         (DI)(R9*4), R9
-	VBROADCASTSS scale_0_0+176(FP), Y3
-	VBROADCASTSS scale_1_0+188(FP), Y4
-	VPBLENDD     $0xaa, Y4, Y3, Y3
-	VBROADCASTSS scale_0_1+180(FP), Y4
-	VBROADCASTSS scale_1_1+192(FP), Y5
-	VPBLENDD     $0xaa, Y5, Y4, Y4
-	VBROADCASTSS scale_0_2+184(FP), Y5
-	VBROADCASTSS scale_1_2+196(FP), Y6
-	VPBLENDD     $0xaa, Y6, Y5, Y5
-	MOVQ         width+208(FP), R10
-	XORL         R11, R11
-
-loop281:
-	XORL R12, R12
-	MOVQ R10, R13
-	SUBQ $0x08, R13
-
-cover282:
-	PREFETCHT1  (R9)(R12*8)
-	VMOVUPS     Y5, Y6
-	VMOVUPS     (DI)(R12*8), X7
-	VINSERTF128 $0x01, 32(DI)(R12*8), Y7, Y7
-	VADDPS      Y7, Y3, Y7
-	VFMADD231PS Y4, Y7, Y6
-	VMOVUPS     Y5, Y7
-	VMOVUPS     16(DI)(R12*8), X8
-	VINSERTF128 $0x01, 48(DI)(R12*8), Y8, Y8
-	VADDPS      Y8, Y3, Y8
-	VFMADD231PS Y4, Y8, Y7
-	VSHUFPS     $0x88, Y7, Y6, Y8
-	VSHUFPS     $0xdd, Y7, Y6, Y6
-	VROUNDPS    $0x09, Y8, Y7
-	VCVTPS2DQ   Y7, Y9
-	VROUNDPS    $0x09, Y6, Y10
-	VCVTPS2DQ   Y10, Y11
-	VPSUBD      Y9, Y1, Y12
-	VORPS       Y9, Y12, Y12
-	VPSUBD      Y11, Y2, Y13
-	VORPS       Y11, Y13, Y13
-	VORPS       Y13, Y12, Y12
-	VTESTPS     Y12, Y12
-	JNE         nearEdge283
-	VPMULLD     (SP), Y9, Y9
-	VPMULLD     32(SP), Y11, Y11
-	VPADDD      Y9, Y11, Y9
-	VMOVUPS     Y9, (AX)(R12*4)
-	VSUBPS      Y7, Y8, Y7
-	VSUBPS      Y7, Y0, Y8
-	VMOVUPS     Y8, (CX)(R12*4)
-	VMOVUPS     Y7, 4160(CX)(R12*4)
-	VSUBPS      Y10, Y6, Y6
-	VSUBPS      Y6, Y0, Y7
-	VMOVUPS     Y7, 8320(CX)(R12*4)
-	VMOVUPS     Y6, 12480(CX)(R12*4)
-	MOVL        $0x00000001, SI
-	JMP         found284
-
-nearEdge283:
-	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise285
-	VANDPS       constant43<>+0(SB), Y8, Y7
-	VCMPPS       $0x1d, constant44<>+0(SB), Y7, Y7
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y9
-	VDIVPS       Y9, Y8, Y10
-	VROUNDPS     $0x09, Y10, Y10
-	VFNMADD231PS Y10, Y9, Y8
-	VORPS        Y7, Y8, Y7
-	VMOVUPS      Y7, Y8
-	VANDPS       constant43<>+0(SB), Y6, Y7
-	VCMPPS       $0x1d, constant44<>+0(SB), Y7, Y7
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y9
-	VDIVPS       Y9, Y6, Y10
-	VROUNDPS     $0x09, Y10, Y10
-	VFNMADD231PS Y10, Y9, Y6
-	VORPS        Y7, Y6, Y6
-	VMOVUPS      Y6, Y6
-	JMP          done286
-
-otherwise285:
-	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise287
-	VANDPS       constant43<>+0(SB), Y8, Y7
-	VCMPPS       $0x1d, constant44<>+0(SB), Y7, Y7
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y9
-	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y10
-	VSUBPS       Y10, Y8, Y11
-	VDIVPS       Y9, Y11, Y11
-	VROUNDPS     $0x08, Y11, Y11
-	VFNMADD231PS Y11, Y9, Y8
-	VADDPS       Y10, Y10, Y9
-	VSUBPS       Y8, Y9, Y9
-	VMAXPS       Y9, Y8, Y8
-	VORPS        Y7, Y8, Y7
-	VMOVUPS      Y7, Y8
-	VANDPS       constant43<>+0(SB), Y6, Y7
-	VCMPPS       $0x1d, constant44<>+0(SB), Y7, Y7
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y9
-	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y10
-	VSUBPS       Y10, Y6, Y11
-	VDIVPS       Y9, Y11, Y11
-	VROUNDPS     $0x08, Y11, Y11
-	VFNMADD231PS Y11, Y9, Y6
-	VADDPS       Y10, Y10, Y9
-	VSUBPS       Y6, Y9, Y9
-	VMAXPS       Y9, Y6, Y6
-	VORPS        Y7, Y6, Y6
-	VMOVUPS      Y6, Y6
-	JMP          done288
-
-otherwise287:
-done288:
-done286:
-	MOVQ         $0x000000ff, R14
-	MOVQ         $0x000000ff, R15
-	VBROADCASTSS s_Axes_0_Least+100(FP), Y7
-	VCMPPS       $0x1d, Y7, Y8, Y7
-	VBROADCASTSS s_Axes_0_Most+104(FP), Y9
-	VCMPPS       $0x12, Y9, Y8, Y9
-	VANDPS       Y9, Y7, Y7
-	VMOVMSKPS    Y7, BP
-	ANDL         BP, R14
-	VBROADCASTSS s_Axes_0_Low+108(FP), Y7
-	VBROADCASTSS s_Axes_0_High+112(FP), Y9
-	VMAXPS       Y7, Y8, Y7
-	VMINPS       Y9, Y7, Y7
-	VROUNDPS     $0x09, Y7, Y8
-	VCMPPS       $0x1e, constant2<>+0(SB), Y7, Y9
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y10
-	VADDPS       constant1<>+0(SB), Y10, Y10
-	VCMPPS       $0x11, Y10, Y7, Y10
-	VANDPS       Y10, Y9, Y9
-	VMOVMSKPS    Y9, BP
-	ANDL         BP, R15
-	VCVTDQ2PS    Y1, Y9
-	VMAXPS       constant0<>+0(SB), Y8, Y8
-	VMINPS       Y9, Y8, Y8
-	VSUBPS       Y8, Y7, Y7
-	VANDPS       constant43<>+0(SB), Y7, Y9
-	VMINPS       constant1<>+0(SB), Y9, Y9
-	VSUBPS       Y9, Y0, Y9
-	VMOVUPS      Y9, (CX)(R12*4)
-	VSUBPS       constant1<>+0(SB), Y7, Y7
-	VANDPS       constant43<>+0(SB), Y7, Y7
-	VMINPS       constant1<>+0(SB), Y7, Y7
-	VSUBPS       Y7, Y0, Y7
-	VMOVUPS      Y7, 4160(CX)(R12*4)
-	VCVTPS2DQ    Y8, Y7
-	VBROADCASTSS s_Axes_1_Least+132(FP), Y8
-	VCMPPS       $0x1d, Y8, Y6, Y8
-	VBROADCASTSS s_Axes_1_Most+136(FP), Y9
-	VCMPPS       $0x12, Y9, Y6, Y9
-	VANDPS       Y9, Y8, Y8
-	VMOVMSKPS    Y8, BP
-	ANDL         BP, R14
-	VBROADCASTSS s_Axes_1_Low+140(FP), Y8
-	VBROADCASTSS s_Axes_1_High+144(FP), Y9
-	VMAXPS       Y8, Y6, Y6
-	VMINPS       Y9, Y6, Y6
-	VROUNDPS     $0x09, Y6, Y8
-	VCMPPS       $0x1e, constant2<>+0(SB), Y6, Y9
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y10
-	VADDPS       constant1<>+0(SB), Y10, Y10
-	VCMPPS       $0x11, Y10, Y6, Y10
-	VANDPS       Y10, Y9, Y9
-	VMOVMSKPS    Y9, BP
-	ANDL         BP, R15
-	VCVTDQ2PS    Y2, Y9
-	VMAXPS       constant0<>+0(SB), Y8, Y8
-	VMINPS       Y9, Y8, Y8
-	VSUBPS       Y8, Y6, Y6
-	VANDPS       constant43<>+0(SB), Y6, Y9
-	VMINPS       constant1<>+0(SB), Y9, Y9
-	VSUBPS       Y9, Y0, Y9
-	VMOVUPS      Y9, 8320(CX)(R12*4)
-	VSUBPS       constant1<>+0(SB), Y6, Y6
-	VANDPS       constant43<>+0(SB), Y6, Y6
-	VMINPS       constant1<>+0(SB), Y6, Y6
-	VSUBPS       Y6, Y0, Y6
-	VMOVUPS      Y6, 12480(CX)(R12*4)
-	VCVTPS2DQ    Y8, Y6
-	VPMULLD      (SP), Y7, Y7
-	VPMULLD      32(SP), Y6, Y6
-	VPADDD       Y7, Y6, Y6
-	VMOVUPS      Y6, (AX)(R12*4)
-	ORQ          R15, SI
-	XORQ         $0x000000ff, R14
-	ORQ          R14, BX
-	PDEPQ        constant45<>+0(SB), R14, R14
-	MOVQ         R14, (DX)(R12*1)
-
-found284:
-	ADDQ $0x08, R12
-	CMPQ R12, R13
-	JLE  cover282
-	CMPQ R12, R10
-	MOVQ R13, R12
-	JLT  cover282
-	LEAQ (DI)(R8*4), DI
-	LEAQ (R9)(R8*4), R9
-	LEAQ (AX)(R10*4), AX
-	LEAQ (CX)(R10*4), CX
-	LEAQ (DX)(R10*1), DX
-	ADDQ $0x01, R11
-	CMPQ R11, height+200(FP)
-	JLT  loop281
-	JMP  done260
-
-other280:
-	CMPQ         s_Taps+72(FP), $0x04
-	JNE          other289
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y1
-	VSUBPS       constant6<>+0(SB), Y1, Y1
-	VCVTPS2DQ    Y1, Y1
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y2
-	VSUBPS       constant6<>+0(SB), Y2, Y2
-	VCVTPS2DQ    Y2, Y2
-	MOVQ         grid_base+152(FP), DI
-	MOVQ         down+216(FP), R8
-	MOVQ         ahead+224(FP), R9
-	LEAQ         (DI)(R9*4), R9
-	VBROADCASTSS scale_0_0+176(FP), Y3
-	VBROADCASTSS scale_1_0+188(FP), Y4
-	VPBLENDD     $0xaa, Y4, Y3, Y3
-	VBROADCASTSS scale_0_1+180(FP), Y4
-	VBROADCASTSS scale_1_1+192(FP), Y5
-	VPBLENDD     $0xaa, Y5, Y4, Y4
-	VBROADCASTSS scale_0_2+184(FP), Y5
-	VBROADCASTSS scale_1_2+196(FP), Y6
-	VPBLENDD     $0xaa, Y6, Y5, Y5
-	MOVQ         width+208(FP), R10
-	XORL         R11, R11
-
-loop290:
-	XORL R12, R12
-	MOVQ R10, R13
-	SUBQ $0x08, R13
-
-cover291:
-	PREFETCHT1  (R9)(R12*8)
-	VMOVUPS     Y5, Y6
-	VMOVUPS     (DI)(R12*8), X7
-	VINSERTF128 $0x01, 32(DI)(R12*8), Y7, Y7
-	VADDPS      Y7, Y3, Y7
-	VFMADD231PS Y4, Y7, Y6
-	VMOVUPS     Y5, Y7
-	VMOVUPS     16(DI)(R12*8), X8
-	VINSERTF128 $0x01, 48(DI)(R12*8), Y8, Y8
-	VADDPS      Y8, Y3, Y8
-	VFMADD231PS Y4, Y8, Y7
-	VSHUFPS     $0x88, Y7, Y6, Y8
-	VSHUFPS     $0xdd, Y7, Y6, Y6
-	VROUNDPS    $0x09, Y8, Y7
-	VCVTPS2DQ   Y7, Y9
-	VPADDD      constant46<>+0(SB), Y9, Y9
-	VROUNDPS    $0x09, Y6, Y10
-	VCVTPS2DQ   Y10, Y11
-	VPADDD      constant46<>+0(SB), Y11, Y11
-	VPSUBD      Y9, Y1, Y12
-	VORPS       Y9, Y12, Y12
-	VPSUBD      Y11, Y2, Y13
-	VORPS       Y11, Y13, Y13
-	VORPS       Y13, Y12, Y12
-	VTESTPS     Y12, Y12
-	JNE         nearEdge292
-	VPMULLD     (SP), Y9, Y9
-	VPMULLD     32(SP), Y11, Y11
-	VPADDD      Y9, Y11, Y9
-	VMOVUPS     Y9, (AX)(R12*4)
-	VSUBPS      Y7, Y8, Y7
-	VSUBPS      Y7, Y0, Y8
-	VMULPS      Y8, Y7, Y9
-	VMULPS      constant5<>+0(SB), Y9, Y9
-	VMULPS      Y8, Y9, Y11
-	VMOVUPS     Y11, (CX)(R12*4)
-	VMULPS      Y7, Y9, Y9
-	VMOVUPS     Y9, 12480(CX)(R12*4)
-	VMOVUPS     constant1<>+0(SB), Y9
-	VMOVUPS     constant47<>+0(SB), Y11
-	VFMADD231PS constant7<>+0(SB), Y7, Y11
-	VMULPS      Y7, Y7, Y7
-	VFMADD231PS Y7, Y11, Y9
-	VMOVUPS     Y9, 4160(CX)(R12*4)
-	VMOVUPS     constant1<>+0(SB), Y7
-	VMOVUPS     constant47<>+0(SB), Y9
-	VFMADD231PS constant7<>+0(SB), Y8, Y9
-	VMULPS      Y8, Y8, Y8
-	VFMADD231PS Y8, Y9, Y7
-	VMOVUPS     Y7, 8320(CX)(R12*4)
-	VSUBPS      Y10, Y6, Y6
-	VSUBPS      Y6, Y0, Y7
-	VMULPS      Y7, Y6, Y8
-	VMULPS      constant5<>+0(SB), Y8, Y8
-	VMULPS      Y7, Y8, Y9
-	VMOVUPS     Y9, 16640(CX)(R12*4)
-	VMULPS      Y6, Y8, Y8
-	VMOVUPS     Y8, 29120(CX)(R12*4)
-	VMOVUPS     constant1<>+0(SB), Y8
-	VMOVUPS     constant47<>+0(SB), Y9
-	VFMADD231PS constant7<>+0(SB), Y6, Y9
-	VMULPS      Y6, Y6, Y6
-	VFMADD231PS Y6, Y9, Y8
-	VMOVUPS     Y8, 20800(CX)(R12*4)
-	VMOVUPS     constant1<>+0(SB), Y6
-	VMOVUPS     constant47<>+0(SB), Y8
-	VFMADD231PS constant7<>+0(SB), Y7, Y8
-	VMULPS      Y7, Y7, Y7
-	VFMADD231PS Y7, Y8, Y6
-	VMOVUPS     Y6, 24960(CX)(R12*4)
-	MOVL        $0x00000001, SI
-	JMP         found293
-
-nearEdge292:
-	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise294
-	VANDPS       constant43<>+0(SB), Y8, Y7
-	VCMPPS       $0x1d, constant44<>+0(SB), Y7, Y7
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y9
-	VDIVPS       Y9, Y8, Y10
-	VROUNDPS     $0x09, Y10, Y10
-	VFNMADD231PS Y10, Y9, Y8
-	VORPS        Y7, Y8, Y7
-	VMOVUPS      Y7, Y8
-	VANDPS       constant43<>+0(SB), Y6, Y7
-	VCMPPS       $0x1d, constant44<>+0(SB), Y7, Y7
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y9
-	VDIVPS       Y9, Y6, Y10
-	VROUNDPS     $0x09, Y10, Y10
-	VFNMADD231PS Y10, Y9, Y6
-	VORPS        Y7, Y6, Y6
-	VMOVUPS      Y6, Y6
-	JMP          done295
-
-otherwise294:
-	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise296
-	VANDPS       constant43<>+0(SB), Y8, Y7
-	VCMPPS       $0x1d, constant44<>+0(SB), Y7, Y7
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y9
-	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y10
-	VSUBPS       Y10, Y8, Y11
-	VDIVPS       Y9, Y11, Y11
-	VROUNDPS     $0x08, Y11, Y11
-	VFNMADD231PS Y11, Y9, Y8
-	VADDPS       Y10, Y10, Y9
-	VSUBPS       Y8, Y9, Y9
-	VMAXPS       Y9, Y8, Y8
-	VORPS        Y7, Y8, Y7
-	VMOVUPS      Y7, Y8
-	VANDPS       constant43<>+0(SB), Y6, Y7
-	VCMPPS       $0x1d, constant44<>+0(SB), Y7, Y7
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y9
-	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y10
-	VSUBPS       Y10, Y6, Y11
-	VDIVPS       Y9, Y11, Y11
-	VROUNDPS     $0x08, Y11, Y11
-	VFNMADD231PS Y11, Y9, Y6
-	VADDPS       Y10, Y10, Y9
-	VSUBPS       Y6, Y9, Y9
-	VMAXPS       Y9, Y6, Y6
-	VORPS        Y7, Y6, Y6
-	VMOVUPS      Y6, Y6
-	JMP          done297
-
-otherwise296:
-done297:
-done295:
-	MOVQ         $0x000000ff, R14
-	MOVQ         $0x000000ff, R15
-	VBROADCASTSS s_Axes_0_Least+100(FP), Y7
-	VCMPPS       $0x1d, Y7, Y8, Y7
-	VBROADCASTSS s_Axes_0_Most+104(FP), Y9
-	VCMPPS       $0x12, Y9, Y8, Y9
-	VANDPS       Y9, Y7, Y7
-	VMOVMSKPS    Y7, BP
-	ANDL         BP, R14
-	VBROADCASTSS s_Axes_0_Low+108(FP), Y7
-	VBROADCASTSS s_Axes_0_High+112(FP), Y9
-	VMAXPS       Y7, Y8, Y7
-	VMINPS       Y9, Y7, Y7
-	VROUNDPS     $0x09, Y7, Y8
-	VCMPPS       $0x1e, constant48<>+0(SB), Y7, Y9
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y10
-	VADDPS       constant3<>+0(SB), Y10, Y10
-	VCMPPS       $0x11, Y10, Y7, Y10
-	VANDPS       Y10, Y9, Y9
-	VMOVMSKPS    Y9, BP
-	ANDL         BP, R15
-	VSUBPS       constant1<>+0(SB), Y8, Y8
-	VCVTDQ2PS    Y1, Y9
-	VMAXPS       constant0<>+0(SB), Y8, Y8
-	VMINPS       Y9, Y8, Y8
-	VSUBPS       Y8, Y7, Y7
-	VANDPS       constant43<>+0(SB), Y7, Y9
-	VMINPS       constant3<>+0(SB), Y9, Y9
-	VSUBPS       constant3<>+0(SB), Y9, Y10
-	VMULPS       Y10, Y10, Y10
-	VMOVUPS      constant49<>+0(SB), Y11
-	VFMADD231PS  constant5<>+0(SB), Y9, Y11
-	VMULPS       Y11, Y10, Y10
-	VMOVUPS      constant1<>+0(SB), Y11
-	VMOVUPS      constant47<>+0(SB), Y12
-	VFMADD231PS  constant7<>+0(SB), Y9, Y12
-	VMULPS       Y9, Y9, Y13
-	VFMADD231PS  Y13, Y12, Y11
-	VCMPPS       $0x11, constant1<>+0(SB), Y9, Y9
-	VBLENDVPS    Y9, Y11, Y10, Y9
-	VMOVUPS      Y9, (CX)(R12*4)
-	VSUBPS       constant1<>+0(SB), Y7, Y9
-	VANDPS       constant43<>+0(SB), Y9, Y9
-	VMINPS       constant3<>+0(SB), Y9, Y9
-	VSUBPS       constant3<>+0(SB), Y9, Y10
-	VMULPS       Y10, Y10, Y10
-	VMOVUPS      constant49<>+0(SB), Y11
-	VFMADD231PS  constant5<>+0(SB), Y9, Y11
-	VMULPS       Y11, Y10, Y10
-	VMOVUPS      constant1<>+0(SB), Y11
-	VMOVUPS      constant47<>+0(SB), Y12
-	VFMADD231PS  constant7<>+0(SB), Y9, Y12
-	VMULPS       Y9, Y9, Y13
-	VFMADD231PS  Y13, Y12, Y11
-	VCMPPS       $0x11, constant1<>+0(SB), Y9, Y9
-	VBLENDVPS    Y9, Y11, Y10, Y9
-	VMOVUPS      Y9, 4160(CX)(R12*4)
-	VSUBPS       constant3<>+0(SB), Y7, Y9
-	VANDPS       constant43<>+0(SB), Y9, Y9
-	VMINPS       constant3<>+0(SB), Y9, Y9
-	VSUBPS       constant3<>+0(SB), Y9, Y10
-	VMULPS       Y10, Y10, Y10
-	VMOVUPS      constant49<>+0(SB), Y11
-	VFMADD231PS  constant5<>+0(SB), Y9, Y11
-	VMULPS       Y11, Y10, Y10
-	VMOVUPS      constant1<>+0(SB), Y11
-	VMOVUPS      constant47<>+0(SB), Y12
-	VFMADD231PS  constant7<>+0(SB), Y9, Y12
-	VMULPS       Y9, Y9, Y13
-	VFMADD231PS  Y13, Y12, Y11
-	VCMPPS       $0x11, constant1<>+0(SB), Y9, Y9
-	VBLENDVPS    Y9, Y11, Y10, Y9
-	VMOVUPS      Y9, 8320(CX)(R12*4)
-	VSUBPS       constant6<>+0(SB), Y7, Y7
-	VANDPS       constant43<>+0(SB), Y7, Y7
-	VMINPS       constant3<>+0(SB), Y7, Y7
-	VSUBPS       constant3<>+0(SB), Y7, Y9
-	VMULPS       Y9, Y9, Y9
-	VMOVUPS      constant49<>+0(SB), Y10
-	VFMADD231PS  constant5<>+0(SB), Y7, Y10
-	VMULPS       Y10, Y9, Y9
-	VMOVUPS      constant1<>+0(SB), Y10
-	VMOVUPS      constant47<>+0(SB), Y11
-	VFMADD231PS  constant7<>+0(SB), Y7, Y11
-	VMULPS       Y7, Y7, Y12
-	VFMADD231PS  Y12, Y11, Y10
-	VCMPPS       $0x11, constant1<>+0(SB), Y7, Y7
-	VBLENDVPS    Y7, Y10, Y9, Y7
-	VMOVUPS      Y7, 12480(CX)(R12*4)
-	VCVTPS2DQ    Y8, Y7
-	VBROADCASTSS s_Axes_1_Least+132(FP), Y8
-	VCMPPS       $0x1d, Y8, Y6, Y8
-	VBROADCASTSS s_Axes_1_Most+136(FP), Y9
-	VCMPPS       $0x12, Y9, Y6, Y9
-	VANDPS       Y9, Y8, Y8
-	VMOVMSKPS    Y8, BP
-	ANDL         BP, R14
-	VBROADCASTSS s_Axes_1_Low+140(FP), Y8
-	VBROADCASTSS s_Axes_1_High+144(FP), Y9
-	VMAXPS       Y8, Y6, Y6
-	VMINPS       Y9, Y6, Y6
-	VROUNDPS     $0x09, Y6, Y8
-	VCMPPS       $0x1e, constant48<>+0(SB), Y6, Y9
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y10
-	VADDPS       constant3<>+0(SB), Y10, Y10
-	VCMPPS       $0x11, Y10, Y6, Y10
-	VANDPS       Y10, Y9, Y9
-	VMOVMSKPS    Y9, BP
-	ANDL         BP, R15
-	VSUBPS       constant1<>+0(SB), Y8, Y8
-	VCVTDQ2PS    Y2, Y9
-	VMAXPS       constant0<>+0(SB), Y8, Y8
-	VMINPS       Y9, Y8, Y8
-	VSUBPS       Y8, Y6, Y6
-	VANDPS       constant43<>+0(SB), Y6, Y9
-	VMINPS       constant3<>+0(SB), Y9, Y9
-	VSUBPS       constant3<>+0(SB), Y9, Y10
-	VMULPS       Y10, Y10, Y10
-	VMOVUPS      constant49<>+0(SB), Y11
-	VFMADD231PS  constant5<>+0(SB), Y9, Y11
-	VMULPS       Y11, Y10, Y10
-	VMOVUPS      constant1<>+0(SB), Y11
-	VMOVUPS      constant47<>+0(SB), Y12
-	VFMADD231PS  constant7<>+0(SB), Y9, Y12
-	VMULPS       Y9, Y9, Y13
-	VFMADD231PS  Y13, Y12, Y11
-	VCMPPS       $0x11, constant1<>+0(SB), Y9, Y9
-	VBLENDVPS    Y9, Y11, Y10, Y9
-	VMOVUPS      Y9, 16640(CX)(R12*4)
-	VSUBPS       constant1<>+0(SB), Y6, Y9
-	VANDPS       constant43<>+0(SB), Y9, Y9
-	VMINPS       constant3<>+0(SB), Y9, Y9
-	VSUBPS       constant3<>+0(SB), Y9, Y10
-	VMULPS       Y10, Y10, Y10
-	VMOVUPS      constant49<>+0(SB), Y11
-	VFMADD231PS  constant5<>+0(SB), Y9, Y11
-	VMULPS       Y11, Y10, Y10
-	VMOVUPS      constant1<>+0(SB), Y11
-	VMOVUPS      constant47<>+0(SB), Y12
-	VFMADD231PS  constant7<>+0(SB), Y9, Y12
-	VMULPS       Y9, Y9, Y13
-	VFMADD231PS  Y13, Y12, Y11
-	VCMPPS       $0x11, constant1<>+0(SB), Y9, Y9
-	VBLENDVPS    Y9, Y11, Y10, Y9
-	VMOVUPS      Y9, 20800(CX)(R12*4)
-	VSUBPS       constant3<>+0(SB), Y6, Y9
-	VANDPS       constant43<>+0(SB), Y9, Y9
-	VMINPS       constant3<>+0(SB), Y9, Y9
-	VSUBPS       constant3<>+0(SB), Y9, Y10
-	VMULPS       Y10, Y10, Y10
-	VMOVUPS      constant49<>+0(SB), Y11
-	VFMADD231PS  constant5<>+0(SB), Y9, Y11
-	VMULPS       Y11, Y10, Y10
-	VMOVUPS      constant1<>+0(SB), Y11
-	VMOVUPS      constant47<>+0(SB), Y12
-	VFMADD231PS  constant7<>+0(SB), Y9, Y12
-	VMULPS       Y9, Y9, Y13
-	VFMADD231PS  Y13, Y12, Y11
-	VCMPPS       $0x11, constant1<>+0(SB), Y9, Y9
-	VBLENDVPS    Y9, Y11, Y10, Y9
-	VMOVUPS      Y9, 24960(CX)(R12*4)
-	VSUBPS       constant6<>+0(SB), Y6, Y6
-	VANDPS       constant43<>+0(SB), Y6, Y6
-	VMINPS       constant3<>+0(SB), Y6, Y6
-	VSUBPS       constant3<>+0(SB), Y6, Y9
-	VMULPS       Y9, Y9, Y9
-	VMOVUPS      constant49<>+0(SB), Y10
-	VFMADD231PS  constant5<>+0(SB), Y6, Y10
-	VMULPS       Y10, Y9, Y9
-	VMOVUPS      constant1<>+0(SB), Y10
-	VMOVUPS      constant47<>+0(SB), Y11
-	VFMADD231PS  constant7<>+0(SB), Y6, Y11
-	VMULPS       Y6, Y6, Y12
-	VFMADD231PS  Y12, Y11, Y10
-	VCMPPS       $0x11, constant1<>+0(SB), Y6, Y6
-	VBLENDVPS    Y6, Y10, Y9, Y6
-	VMOVUPS      Y6, 29120(CX)(R12*4)
-	VCVTPS2DQ    Y8, Y6
-	VPMULLD      (SP), Y7, Y7
-	VPMULLD      32(SP), Y6, Y6
-	VPADDD       Y7, Y6, Y6
-	VMOVUPS      Y6, (AX)(R12*4)
-	ORQ          R15, SI
-	XORQ         $0x000000ff, R14
-	ORQ          R14, BX
-	PDEPQ        constant45<>+0(SB), R14, R14
-	MOVQ         R14, (DX)(R12*1)
-
-found293:
-	ADDQ $0x08, R12
-	CMPQ R12, R13
-	JLE  cover291
-	CMPQ R12, R10
-	MOVQ R13, R12
-	JLT  cover291
-	LEAQ (DI)(R8*4), DI
-	LEAQ (R9)(R8*4), R9
-	LEAQ (AX)(R10*4), AX
-	LEAQ (CX)(R10*4), CX
-	LEAQ (DX)(R10*1), DX
-	ADDQ $0x01, R11
-	CMPQ R11, height+200(FP)
-	JLT  loop290
-	JMP  done260
-
-other289:
-done260:
-	TESTQ BX, BX
-	SETNE strays+232(FP)
-	TESTQ SI, SI
-	SETNE reaches+233(FP)
-	VZEROUPPER
-	RET
-
-// func LocateRows32(offset []int32, weight [][1040]float32, stray []uint8, s struct{Taps int; HalfUp bool; Wraps bool; Reflects bool; Axes [2]struct{Stride int32; Last float32; Mirror float32; Period float32; Least float32; Most float32; Low float32; High float32}}, position [][1040]float32, width int) (strays bool, reaches bool)
-// Requires: AVX, AVX2, BMI2, FMA3
-TEXT ·LocateRows32(SB), NOSPLIT, $64-186
-	MOVQ         offset_base+0(FP), AX
-	MOVQ         weight_base+24(FP), CX
-	MOVQ         stray_base+48(FP), DX
-	XORL         BX, BX
-	XORL         SI, SI
-	VMOVUPS      constant1<>+0(SB), Y0
-	VBROADCASTSS s_Axes_0_Stride+84(FP), Y1
-	VMOVUPS      Y1, (SP)
-	VBROADCASTSS s_Axes_1_Stride+116(FP), Y1
-	VMOVUPS      Y1, 32(SP)
-	CMPQ         s_Taps+72(FP), $0x01
-	JNE          other299
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y0
-	VSUBPS       constant0<>+0(SB), Y0, Y0
-	VCVTPS2DQ    Y0, Y0
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y1
-	VSUBPS       constant0<>+0(SB), Y1, Y1
-	VCVTPS2DQ    Y1, Y1
-	CMPB         s_HalfUp+80(FP), $0x00
-	JEQ          otherwise300
-	MOVQ         position_base+152(FP), CX
-	MOVQ         width+176(FP), DI
-	XORL         R8, R8
-	MOVQ         DI, R9
-	SUBQ         $0x08, R9
-
-cover302:
-	VMOVUPS   (CX)(R8*4), Y2
-	VMOVUPS   4160(CX)(R8*4), Y3
-	VROUNDPS  $0x09, Y2, Y4
-	VSUBPS    Y4, Y2, Y2
-	VCMPPS    $0x1d, constant4<>+0(SB), Y2, Y2
-	VANDPS    constant1<>+0(SB), Y2, Y2
-	VADDPS    Y2, Y4, Y2
-	VCVTPS2DQ Y2, Y4
-	VROUNDPS  $0x09, Y3, Y5
-	VSUBPS    Y5, Y3, Y3
-	VCMPPS    $0x1d, constant4<>+0(SB), Y3, Y3
-	VANDPS    constant1<>+0(SB), Y3, Y3
-	VADDPS    Y3, Y5, Y3
-	VCVTPS2DQ Y3, Y5
-	VPSUBD    Y4, Y0, Y6
-	VORPS     Y4, Y6, Y6
-	VPSUBD    Y5, Y1, Y7
-	VORPS     Y5, Y7, Y7
-	VORPS     Y7, Y6, Y6
-	VTESTPS   Y6, Y6
-	JNE       nearEdge303
-	VPMULLD   (SP), Y4, Y2
-	VPMULLD   32(SP), Y5, Y3
-	VPADDD    Y2, Y3, Y2
-	VMOVUPS   Y2, (AX)(R8*4)
-	MOVL      $0x00000001, SI
-	JMP       found304
-
-nearEdge303:
-	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise305
-	VANDPS       constant43<>+0(SB), Y2, Y4
-	VCMPPS       $0x1d, constant44<>+0(SB), Y4, Y4
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
-	VROUNDPS     $0x08, Y2, Y2
-	VDIVPS       Y5, Y2, Y6
-	VROUNDPS     $0x09, Y6, Y6
-	VFNMADD231PS Y6, Y5, Y2
-	VORPS        Y4, Y2, Y2
-	VMOVUPS      Y2, Y2
-	VANDPS       constant43<>+0(SB), Y3, Y4
-	VCMPPS       $0x1d, constant44<>+0(SB), Y4, Y4
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
-	VROUNDPS     $0x08, Y3, Y3
-	VDIVPS       Y5, Y3, Y6
-	VROUNDPS     $0x09, Y6, Y6
-	VFNMADD231PS Y6, Y5, Y3
-	VORPS        Y4, Y3, Y3
-	VMOVUPS      Y3, Y3
-	JMP          done306
-
-otherwise305:
-	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise307
-	VANDPS       constant43<>+0(SB), Y2, Y4
-	VCMPPS       $0x1d, constant44<>+0(SB), Y4, Y4
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
-	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y6
-	VSUBPS       Y6, Y2, Y7
-	VDIVPS       Y5, Y7, Y7
-	VROUNDPS     $0x08, Y7, Y7
-	VFNMADD231PS Y7, Y5, Y2
-	VADDPS       Y6, Y6, Y5
-	VSUBPS       Y2, Y5, Y5
-	VMAXPS       Y5, Y2, Y2
-	VORPS        Y4, Y2, Y2
-	VMOVUPS      Y2, Y2
-	VANDPS       constant43<>+0(SB), Y3, Y4
-	VCMPPS       $0x1d, constant44<>+0(SB), Y4, Y4
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
-	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y6
-	VSUBPS       Y6, Y3, Y7
-	VDIVPS       Y5, Y7, Y7
-	VROUNDPS     $0x08, Y7, Y7
-	VFNMADD231PS Y7, Y5, Y3
-	VADDPS       Y6, Y6, Y5
-	VSUBPS       Y3, Y5, Y5
-	VMAXPS       Y5, Y3, Y3
-	VORPS        Y4, Y3, Y3
-	VMOVUPS      Y3, Y3
-	JMP          done308
-
-otherwise307:
-done308:
-done306:
-	MOVQ         $0x000000ff, R10
-	MOVQ         $0x000000ff, R11
-	VBROADCASTSS s_Axes_0_Least+100(FP), Y4
-	VCMPPS       $0x1d, Y4, Y2, Y4
-	VBROADCASTSS s_Axes_0_Most+104(FP), Y5
-	VCMPPS       $0x12, Y5, Y2, Y5
-	VANDPS       Y5, Y4, Y4
-	VMOVMSKPS    Y4, R12
-	ANDL         R12, R10
-	VBROADCASTSS s_Axes_0_Low+108(FP), Y4
-	VBROADCASTSS s_Axes_0_High+112(FP), Y5
-	VMAXPS       Y4, Y2, Y2
-	VMINPS       Y5, Y2, Y2
-	VCVTPS2DQ    Y2, Y2
-	VBROADCASTSS s_Axes_1_Least+132(FP), Y4
-	VCMPPS       $0x1d, Y4, Y3, Y4
-	VBROADCASTSS s_Axes_1_Most+136(FP), Y5
-	VCMPPS       $0x12, Y5, Y3, Y5
-	VANDPS       Y5, Y4, Y4
-	VMOVMSKPS    Y4, R12
-	ANDL         R12, R10
-	VBROADCASTSS s_Axes_1_Low+140(FP), Y4
-	VBROADCASTSS s_Axes_1_High+144(FP), Y5
-	VMAXPS       Y4, Y3, Y3
-	VMINPS       Y5, Y3, Y3
-	VCVTPS2DQ    Y3, Y3
-	VPMULLD      (SP), Y2, Y4
-	VPMULLD      32(SP), Y3, Y5
-	VPADDD       Y4, Y5, Y4
-	VPSUBD       Y2, Y0, Y5
-	VORPS        Y2, Y5, Y2
-	VPSUBD       Y3, Y1, Y5
-	VORPS        Y3, Y5, Y3
-	VORPS        Y3, Y2, Y2
-	VBLENDVPS    Y2, constant13<>+0(SB), Y4, Y3
-	VXORPS       constant13<>+0(SB), Y2, Y2
-	VMOVMSKPS    Y2, R12
-	ANDL         R12, R11
-	VMOVUPS      Y3, (AX)(R8*4)
-	ORQ          R11, SI
-	XORQ         $0x000000ff, R10
-	ORQ          R10, BX
-	PDEPQ        constant45<>+0(SB), R10, R10
-	MOVQ         R10, (DX)(R8*1)
-
-found304:
-	ADDQ $0x08, R8
-	CMPQ R8, R9
-	JLE  cover302
-	CMPQ R8, DI
-	MOVQ R9, R8
-	JLT  cover302
-	JMP  done301
-
-otherwise300:
-	MOVQ position_base+152(FP), CX
-	MOVQ width+176(FP), DI
-	XORL R8, R8
-	MOVQ DI, R9
+	MOVQ DX, R9
 	SUBQ $0x08, R9
 
-cover309:
-	VMOVUPS   (CX)(R8*4), Y2
-	VMOVUPS   4160(CX)(R8*4), Y3
-	VCVTPS2DQ Y2, Y4
-	VCVTPS2DQ Y3, Y5
-	VPSUBD    Y4, Y0, Y6
-	VORPS     Y4, Y6, Y6
-	VPSUBD    Y5, Y1, Y7
-	VORPS     Y5, Y7, Y7
-	VORPS     Y7, Y6, Y6
-	VTESTPS   Y6, Y6
-	JNE       nearEdge310
-	VPMULLD   (SP), Y4, Y2
-	VPMULLD   32(SP), Y5, Y3
-	VPADDD    Y2, Y3, Y2
-	VMOVUPS   Y2, (AX)(R8*4)
-	MOVL      $0x00000001, SI
-	JMP       found311
+at468:
+	LEAQ       (SI)(R8*4), R10
+	PREFETCHT1 (CX)(R10*1)
+	VMOVUPS    (AX)(R8*4), Y2
+	VMAXPS     Y0, Y2, Y2
+	VMINPS     Y2, Y1, Y2
+	VCVTPS2DQ  Y2, Y2
+	VMOVUPS    4160(AX)(R8*4), Y3
+	VMAXPS     Y0, Y3, Y3
+	VMINPS     Y3, Y1, Y3
+	VCVTPS2DQ  Y3, Y3
+	VPSLLD     $0x08, Y3, Y3
+	VORPS      Y3, Y2, Y2
+	VMOVUPS    8320(AX)(R8*4), Y3
+	VMAXPS     Y0, Y3, Y3
+	VMINPS     Y3, Y1, Y3
+	VCVTPS2DQ  Y3, Y3
+	VPSLLD     $0x10, Y3, Y3
+	VORPS      Y3, Y2, Y2
+	VMOVUPS    12480(AX)(R8*4), Y3
+	VMAXPS     Y0, Y3, Y3
+	VMINPS     Y3, Y1, Y3
+	VCVTPS2DQ  Y3, Y3
+	VPSLLD     $0x18, Y3, Y3
+	VORPS      Y3, Y2, Y2
+	VMOVUPS    Y2, (CX)(R8*4)
+	ADDQ       $0x08, R8
+	CMPQ       R8, R9
+	JLE        at468
+	CMPQ       R8, DX
+	JGE        at469
+	MOVQ       R9, R8
+	JMP        at468
 
-nearEdge310:
-	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise312
-	VANDPS       constant43<>+0(SB), Y2, Y4
-	VCMPPS       $0x1d, constant44<>+0(SB), Y4, Y4
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
-	VROUNDPS     $0x08, Y2, Y2
-	VDIVPS       Y5, Y2, Y6
-	VROUNDPS     $0x09, Y6, Y6
-	VFNMADD231PS Y6, Y5, Y2
-	VORPS        Y4, Y2, Y2
-	VMOVUPS      Y2, Y2
-	VANDPS       constant43<>+0(SB), Y3, Y4
-	VCMPPS       $0x1d, constant44<>+0(SB), Y4, Y4
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
-	VROUNDPS     $0x08, Y3, Y3
-	VDIVPS       Y5, Y3, Y6
-	VROUNDPS     $0x09, Y6, Y6
-	VFNMADD231PS Y6, Y5, Y3
-	VORPS        Y4, Y3, Y3
-	VMOVUPS      Y3, Y3
-	JMP          done313
+at469:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*1), CX
+	SUBQ $0x01, DI
+	JGT  at467
+	JMP  at465
 
-otherwise312:
-	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise314
-	VANDPS       constant43<>+0(SB), Y2, Y4
-	VCMPPS       $0x1d, constant44<>+0(SB), Y4, Y4
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y5
-	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y6
-	VSUBPS       Y6, Y2, Y7
-	VDIVPS       Y5, Y7, Y7
-	VROUNDPS     $0x08, Y7, Y7
-	VFNMADD231PS Y7, Y5, Y2
-	VADDPS       Y6, Y6, Y5
-	VSUBPS       Y2, Y5, Y5
-	VMAXPS       Y5, Y2, Y2
-	VORPS        Y4, Y2, Y2
-	VMOVUPS      Y2, Y2
-	VANDPS       constant43<>+0(SB), Y3, Y4
-	VCMPPS       $0x1d, constant44<>+0(SB), Y4, Y4
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y5
-	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y6
-	VSUBPS       Y6, Y3, Y7
-	VDIVPS       Y5, Y7, Y7
-	VROUNDPS     $0x08, Y7, Y7
-	VFNMADD231PS Y7, Y5, Y3
-	VADDPS       Y6, Y6, Y5
-	VSUBPS       Y3, Y5, Y5
-	VMAXPS       Y5, Y3, Y3
-	VORPS        Y4, Y3, Y3
-	VMOVUPS      Y3, Y3
-	JMP          done315
+at466:
+	CMPQ DI, $0x03
+	JLT  at470
+	MOVQ height+48(FP), DI
 
-otherwise314:
-done315:
-done313:
-	MOVQ         $0x000000ff, R10
-	MOVQ         $0x000000ff, R11
-	VBROADCASTSS s_Axes_0_Least+100(FP), Y4
-	VCMPPS       $0x1d, Y4, Y2, Y4
-	VBROADCASTSS s_Axes_0_Most+104(FP), Y5
-	VCMPPS       $0x12, Y5, Y2, Y5
-	VANDPS       Y5, Y4, Y4
-	VMOVMSKPS    Y4, R12
-	ANDL         R12, R10
-	VBROADCASTSS s_Axes_0_Low+108(FP), Y4
-	VBROADCASTSS s_Axes_0_High+112(FP), Y5
-	VMAXPS       Y4, Y2, Y2
-	VMINPS       Y5, Y2, Y2
+at471:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at472:
+	IMUL3Q       $0x03, R8, R10
+	LEAQ         (SI)(R10*1), R11
+	PREFETCHT1   (CX)(R11*1)
+	VMOVUPS      (AX)(R8*4), Y2
+	VMAXPS       Y0, Y2, Y2
+	VMINPS       Y2, Y1, Y2
 	VCVTPS2DQ    Y2, Y2
-	VBROADCASTSS s_Axes_1_Least+132(FP), Y4
-	VCMPPS       $0x1d, Y4, Y3, Y4
-	VBROADCASTSS s_Axes_1_Most+136(FP), Y5
-	VCMPPS       $0x12, Y5, Y3, Y5
-	VANDPS       Y5, Y4, Y4
-	VMOVMSKPS    Y4, R12
-	ANDL         R12, R10
-	VBROADCASTSS s_Axes_1_Low+140(FP), Y4
-	VBROADCASTSS s_Axes_1_High+144(FP), Y5
-	VMAXPS       Y4, Y3, Y3
-	VMINPS       Y5, Y3, Y3
+	VMOVUPS      4160(AX)(R8*4), Y3
+	VMAXPS       Y0, Y3, Y3
+	VMINPS       Y3, Y1, Y3
 	VCVTPS2DQ    Y3, Y3
-	VPMULLD      (SP), Y2, Y4
-	VPMULLD      32(SP), Y3, Y5
-	VPADDD       Y4, Y5, Y4
-	VPSUBD       Y2, Y0, Y5
-	VORPS        Y2, Y5, Y2
-	VPSUBD       Y3, Y1, Y5
-	VORPS        Y3, Y5, Y3
+	VPSLLD       $0x08, Y3, Y3
 	VORPS        Y3, Y2, Y2
-	VBLENDVPS    Y2, constant13<>+0(SB), Y4, Y3
-	VXORPS       constant13<>+0(SB), Y2, Y2
-	VMOVMSKPS    Y2, R12
-	ANDL         R12, R11
-	VMOVUPS      Y3, (AX)(R8*4)
-	ORQ          R11, SI
-	XORQ         $0x000000ff, R10
-	ORQ          R10, BX
-	PDEPQ        constant45<>+0(SB), R10, R10
-	MOVQ         R10, (DX)(R8*1)
+	VMOVUPS      8320(AX)(R8*4), Y3
+	VMAXPS       Y0, Y3, Y3
+	VMINPS       Y3, Y1, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPSLLD       $0x10, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VPSHUFB      constant45<>+0(SB), Y2, Y2
+	VMOVSD       X2, (CX)(R10*1)
+	VPEXTRD      $0x02, X2, 8(CX)(R10*1)
+	VEXTRACTF128 $0x01, Y2, X2
+	VMOVSD       X2, 12(CX)(R10*1)
+	VPEXTRD      $0x02, X2, 20(CX)(R10*1)
+	ADDQ         $0x08, R8
+	CMPQ         R8, R9
+	JLE          at472
+	CMPQ         R8, DX
+	JGE          at473
+	MOVQ         R9, R8
+	JMP          at472
 
-found311:
-	ADDQ $0x08, R8
-	CMPQ R8, R9
-	JLE  cover309
-	CMPQ R8, DI
-	MOVQ R9, R8
-	JLT  cover309
+at473:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*1), CX
+	SUBQ $0x01, DI
+	JGT  at471
+	JMP  at465
 
-done301:
-	JMP done298
+at470:
+	CMPQ DI, $0x02
+	JLT  at474
+	MOVQ height+48(FP), DI
 
-other299:
-	CMPQ         s_Taps+72(FP), $0x02
-	JNE          other316
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y1
-	VSUBPS       constant1<>+0(SB), Y1, Y1
-	VCVTPS2DQ    Y1, Y1
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y2
-	VSUBPS       constant1<>+0(SB), Y2, Y2
+at475:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
+
+at476:
+	LEAQ         (SI)(R8*2), R10
+	PREFETCHT1   (CX)(R10*1)
+	VMOVUPS      (AX)(R8*4), Y2
+	VMAXPS       Y0, Y2, Y2
+	VMINPS       Y2, Y1, Y2
 	VCVTPS2DQ    Y2, Y2
-	MOVQ         position_base+152(FP), DI
-	MOVQ         width+176(FP), R8
-	XORL         R9, R9
-	MOVQ         R8, R10
-	SUBQ         $0x08, R10
+	VMOVUPS      4160(AX)(R8*4), Y3
+	VMAXPS       Y0, Y3, Y3
+	VMINPS       Y3, Y1, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPSLLD       $0x08, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VPSHUFB      constant46<>+0(SB), Y2, Y2
+	VMOVSD       X2, (CX)(R8*2)
+	VEXTRACTF128 $0x01, Y2, X2
+	VMOVSD       X2, 8(CX)(R8*2)
+	ADDQ         $0x08, R8
+	CMPQ         R8, R9
+	JLE          at476
+	CMPQ         R8, DX
+	JGE          at477
+	MOVQ         R9, R8
+	JMP          at476
 
-cover317:
-	VMOVUPS   (DI)(R9*4), Y3
-	VMOVUPS   4160(DI)(R9*4), Y4
-	VROUNDPS  $0x09, Y3, Y5
-	VCVTPS2DQ Y5, Y6
-	VROUNDPS  $0x09, Y4, Y7
-	VCVTPS2DQ Y7, Y8
-	VPSUBD    Y6, Y1, Y9
-	VORPS     Y6, Y9, Y9
-	VPSUBD    Y8, Y2, Y10
-	VORPS     Y8, Y10, Y10
-	VORPS     Y10, Y9, Y9
-	VTESTPS   Y9, Y9
-	JNE       nearEdge318
-	VPMULLD   (SP), Y6, Y6
-	VPMULLD   32(SP), Y8, Y8
-	VPADDD    Y6, Y8, Y6
-	VMOVUPS   Y6, (AX)(R9*4)
-	VSUBPS    Y5, Y3, Y3
-	VSUBPS    Y3, Y0, Y5
-	VMOVUPS   Y5, (CX)(R9*4)
-	VMOVUPS   Y3, 4160(CX)(R9*4)
-	VSUBPS    Y7, Y4, Y3
-	VSUBPS    Y3, Y0, Y4
-	VMOVUPS   Y4, 8320(CX)(R9*4)
-	VMOVUPS   Y3, 12480(CX)(R9*4)
-	MOVL      $0x00000001, SI
-	JMP       found319
+at477:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*1), CX
+	SUBQ $0x01, DI
+	JGT  at475
+	JMP  at465
 
-nearEdge318:
-	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise320
-	VANDPS       constant43<>+0(SB), Y3, Y5
-	VCMPPS       $0x1d, constant44<>+0(SB), Y5, Y5
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y6
-	VDIVPS       Y6, Y3, Y7
-	VROUNDPS     $0x09, Y7, Y7
-	VFNMADD231PS Y7, Y6, Y3
-	VORPS        Y5, Y3, Y3
-	VMOVUPS      Y3, Y3
-	VANDPS       constant43<>+0(SB), Y4, Y5
-	VCMPPS       $0x1d, constant44<>+0(SB), Y5, Y5
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y6
-	VDIVPS       Y6, Y4, Y7
-	VROUNDPS     $0x09, Y7, Y7
-	VFNMADD231PS Y7, Y6, Y4
-	VORPS        Y5, Y4, Y4
-	VMOVUPS      Y4, Y4
-	JMP          done321
+at474:
+	MOVQ height+48(FP), DI
 
-otherwise320:
-	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise322
-	VANDPS       constant43<>+0(SB), Y3, Y5
-	VCMPPS       $0x1d, constant44<>+0(SB), Y5, Y5
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y6
-	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y7
-	VSUBPS       Y7, Y3, Y8
-	VDIVPS       Y6, Y8, Y8
-	VROUNDPS     $0x08, Y8, Y8
-	VFNMADD231PS Y8, Y6, Y3
-	VADDPS       Y7, Y7, Y6
-	VSUBPS       Y3, Y6, Y6
-	VMAXPS       Y6, Y3, Y3
-	VORPS        Y5, Y3, Y3
-	VMOVUPS      Y3, Y3
-	VANDPS       constant43<>+0(SB), Y4, Y5
-	VCMPPS       $0x1d, constant44<>+0(SB), Y5, Y5
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y6
-	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y7
-	VSUBPS       Y7, Y4, Y8
-	VDIVPS       Y6, Y8, Y8
-	VROUNDPS     $0x08, Y8, Y8
-	VFNMADD231PS Y8, Y6, Y4
-	VADDPS       Y7, Y7, Y6
-	VSUBPS       Y4, Y6, Y6
-	VMAXPS       Y6, Y4, Y4
-	VORPS        Y5, Y4, Y4
-	VMOVUPS      Y4, Y4
-	JMP          done323
+at478:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x08, R9
 
-otherwise322:
-done323:
-done321:
-	MOVQ         $0x000000ff, R11
-	MOVQ         $0x000000ff, R12
-	VBROADCASTSS s_Axes_0_Least+100(FP), Y5
-	VCMPPS       $0x1d, Y5, Y3, Y5
-	VBROADCASTSS s_Axes_0_Most+104(FP), Y6
-	VCMPPS       $0x12, Y6, Y3, Y6
-	VANDPS       Y6, Y5, Y5
-	VMOVMSKPS    Y5, R13
-	ANDL         R13, R11
-	VBROADCASTSS s_Axes_0_Low+108(FP), Y5
-	VBROADCASTSS s_Axes_0_High+112(FP), Y6
-	VMAXPS       Y5, Y3, Y3
-	VMINPS       Y6, Y3, Y3
-	VROUNDPS     $0x09, Y3, Y5
-	VCMPPS       $0x1e, constant2<>+0(SB), Y3, Y6
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y7
-	VADDPS       constant1<>+0(SB), Y7, Y7
-	VCMPPS       $0x11, Y7, Y3, Y7
-	VANDPS       Y7, Y6, Y6
-	VMOVMSKPS    Y6, R13
-	ANDL         R13, R12
-	VCVTDQ2PS    Y1, Y6
-	VMAXPS       constant0<>+0(SB), Y5, Y5
-	VMINPS       Y6, Y5, Y5
-	VSUBPS       Y5, Y3, Y3
-	VANDPS       constant43<>+0(SB), Y3, Y6
-	VMINPS       constant1<>+0(SB), Y6, Y6
-	VSUBPS       Y6, Y0, Y6
-	VMOVUPS      Y6, (CX)(R9*4)
-	VSUBPS       constant1<>+0(SB), Y3, Y3
-	VANDPS       constant43<>+0(SB), Y3, Y3
-	VMINPS       constant1<>+0(SB), Y3, Y3
-	VSUBPS       Y3, Y0, Y3
-	VMOVUPS      Y3, 4160(CX)(R9*4)
-	VCVTPS2DQ    Y5, Y3
-	VBROADCASTSS s_Axes_1_Least+132(FP), Y5
-	VCMPPS       $0x1d, Y5, Y4, Y5
-	VBROADCASTSS s_Axes_1_Most+136(FP), Y6
-	VCMPPS       $0x12, Y6, Y4, Y6
-	VANDPS       Y6, Y5, Y5
-	VMOVMSKPS    Y5, R13
-	ANDL         R13, R11
-	VBROADCASTSS s_Axes_1_Low+140(FP), Y5
-	VBROADCASTSS s_Axes_1_High+144(FP), Y6
-	VMAXPS       Y5, Y4, Y4
-	VMINPS       Y6, Y4, Y4
-	VROUNDPS     $0x09, Y4, Y5
-	VCMPPS       $0x1e, constant2<>+0(SB), Y4, Y6
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y7
-	VADDPS       constant1<>+0(SB), Y7, Y7
-	VCMPPS       $0x11, Y7, Y4, Y7
-	VANDPS       Y7, Y6, Y6
-	VMOVMSKPS    Y6, R13
-	ANDL         R13, R12
-	VCVTDQ2PS    Y2, Y6
-	VMAXPS       constant0<>+0(SB), Y5, Y5
-	VMINPS       Y6, Y5, Y5
-	VSUBPS       Y5, Y4, Y4
-	VANDPS       constant43<>+0(SB), Y4, Y6
-	VMINPS       constant1<>+0(SB), Y6, Y6
-	VSUBPS       Y6, Y0, Y6
-	VMOVUPS      Y6, 8320(CX)(R9*4)
-	VSUBPS       constant1<>+0(SB), Y4, Y4
-	VANDPS       constant43<>+0(SB), Y4, Y4
-	VMINPS       constant1<>+0(SB), Y4, Y4
-	VSUBPS       Y4, Y0, Y4
-	VMOVUPS      Y4, 12480(CX)(R9*4)
-	VCVTPS2DQ    Y5, Y4
-	VPMULLD      (SP), Y3, Y3
-	VPMULLD      32(SP), Y4, Y4
-	VPADDD       Y3, Y4, Y3
-	VMOVUPS      Y3, (AX)(R9*4)
-	ORQ          R12, SI
-	XORQ         $0x000000ff, R11
-	ORQ          R11, BX
-	PDEPQ        constant45<>+0(SB), R11, R11
-	MOVQ         R11, (DX)(R9*1)
-
-found319:
-	ADDQ $0x08, R9
-	CMPQ R9, R10
-	JLE  cover317
-	CMPQ R9, R8
-	MOVQ R10, R9
-	JLT  cover317
-	JMP  done298
-
-other316:
-	CMPQ         s_Taps+72(FP), $0x04
-	JNE          other324
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y1
-	VSUBPS       constant6<>+0(SB), Y1, Y1
-	VCVTPS2DQ    Y1, Y1
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y2
-	VSUBPS       constant6<>+0(SB), Y2, Y2
+at479:
+	LEAQ         (SI)(R8*1), R10
+	PREFETCHT1   (CX)(R10*1)
+	VMOVUPS      (AX)(R8*4), Y2
+	VMAXPS       Y0, Y2, Y2
+	VMINPS       Y2, Y1, Y2
 	VCVTPS2DQ    Y2, Y2
-	MOVQ         position_base+152(FP), DI
-	MOVQ         width+176(FP), R8
-	XORL         R9, R9
-	MOVQ         R8, R10
-	SUBQ         $0x08, R10
+	VPSHUFB      constant47<>+0(SB), Y2, Y2
+	VMOVSS       X2, (CX)(R8*1)
+	VEXTRACTF128 $0x01, Y2, X2
+	VMOVSS       X2, 4(CX)(R8*1)
+	ADDQ         $0x08, R8
+	CMPQ         R8, R9
+	JLE          at479
+	CMPQ         R8, DX
+	JGE          at480
+	MOVQ         R9, R8
+	JMP          at479
 
-cover325:
-	VMOVUPS     (DI)(R9*4), Y3
-	VMOVUPS     4160(DI)(R9*4), Y4
-	VROUNDPS    $0x09, Y3, Y5
-	VCVTPS2DQ   Y5, Y6
-	VPADDD      constant46<>+0(SB), Y6, Y6
-	VROUNDPS    $0x09, Y4, Y7
-	VCVTPS2DQ   Y7, Y8
-	VPADDD      constant46<>+0(SB), Y8, Y8
-	VPSUBD      Y6, Y1, Y9
-	VORPS       Y6, Y9, Y9
-	VPSUBD      Y8, Y2, Y10
-	VORPS       Y8, Y10, Y10
-	VORPS       Y10, Y9, Y9
-	VTESTPS     Y9, Y9
-	JNE         nearEdge326
-	VPMULLD     (SP), Y6, Y6
-	VPMULLD     32(SP), Y8, Y8
-	VPADDD      Y6, Y8, Y6
-	VMOVUPS     Y6, (AX)(R9*4)
-	VSUBPS      Y5, Y3, Y3
-	VSUBPS      Y3, Y0, Y5
-	VMULPS      Y5, Y3, Y6
-	VMULPS      constant5<>+0(SB), Y6, Y6
-	VMULPS      Y5, Y6, Y8
-	VMOVUPS     Y8, (CX)(R9*4)
-	VMULPS      Y3, Y6, Y6
-	VMOVUPS     Y6, 12480(CX)(R9*4)
-	VMOVUPS     constant1<>+0(SB), Y6
-	VMOVUPS     constant47<>+0(SB), Y8
-	VFMADD231PS constant7<>+0(SB), Y3, Y8
-	VMULPS      Y3, Y3, Y3
-	VFMADD231PS Y3, Y8, Y6
-	VMOVUPS     Y6, 4160(CX)(R9*4)
-	VMOVUPS     constant1<>+0(SB), Y3
-	VMOVUPS     constant47<>+0(SB), Y6
-	VFMADD231PS constant7<>+0(SB), Y5, Y6
-	VMULPS      Y5, Y5, Y5
-	VFMADD231PS Y5, Y6, Y3
-	VMOVUPS     Y3, 8320(CX)(R9*4)
-	VSUBPS      Y7, Y4, Y3
-	VSUBPS      Y3, Y0, Y4
-	VMULPS      Y4, Y3, Y5
-	VMULPS      constant5<>+0(SB), Y5, Y5
-	VMULPS      Y4, Y5, Y6
-	VMOVUPS     Y6, 16640(CX)(R9*4)
-	VMULPS      Y3, Y5, Y5
-	VMOVUPS     Y5, 29120(CX)(R9*4)
-	VMOVUPS     constant1<>+0(SB), Y5
-	VMOVUPS     constant47<>+0(SB), Y6
-	VFMADD231PS constant7<>+0(SB), Y3, Y6
-	VMULPS      Y3, Y3, Y3
-	VFMADD231PS Y3, Y6, Y5
-	VMOVUPS     Y5, 20800(CX)(R9*4)
-	VMOVUPS     constant1<>+0(SB), Y3
-	VMOVUPS     constant47<>+0(SB), Y5
-	VFMADD231PS constant7<>+0(SB), Y4, Y5
-	VMULPS      Y4, Y4, Y4
-	VFMADD231PS Y4, Y5, Y3
-	VMOVUPS     Y3, 24960(CX)(R9*4)
-	MOVL        $0x00000001, SI
-	JMP         found327
+at480:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*1), CX
+	SUBQ $0x01, DI
+	JGT  at478
 
-nearEdge326:
-	CMPB         s_Wraps+81(FP), $0x00
-	JEQ          otherwise328
-	VANDPS       constant43<>+0(SB), Y3, Y5
-	VCMPPS       $0x1d, constant44<>+0(SB), Y5, Y5
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y6
-	VDIVPS       Y6, Y3, Y7
-	VROUNDPS     $0x09, Y7, Y7
-	VFNMADD231PS Y7, Y6, Y3
-	VORPS        Y5, Y3, Y3
-	VMOVUPS      Y3, Y3
-	VANDPS       constant43<>+0(SB), Y4, Y5
-	VCMPPS       $0x1d, constant44<>+0(SB), Y5, Y5
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y6
-	VDIVPS       Y6, Y4, Y7
-	VROUNDPS     $0x09, Y7, Y7
-	VFNMADD231PS Y7, Y6, Y4
-	VORPS        Y5, Y4, Y4
-	VMOVUPS      Y4, Y4
-	JMP          done329
+at465:
+	VZEROUPPER
+	RET
 
-otherwise328:
-	CMPB         s_Reflects+82(FP), $0x00
-	JEQ          otherwise330
-	VANDPS       constant43<>+0(SB), Y3, Y5
-	VCMPPS       $0x1d, constant44<>+0(SB), Y5, Y5
-	VBROADCASTSS s_Axes_0_Period+96(FP), Y6
-	VBROADCASTSS s_Axes_0_Mirror+92(FP), Y7
-	VSUBPS       Y7, Y3, Y8
-	VDIVPS       Y6, Y8, Y8
-	VROUNDPS     $0x08, Y8, Y8
-	VFNMADD231PS Y8, Y6, Y3
-	VADDPS       Y7, Y7, Y6
-	VSUBPS       Y3, Y6, Y6
-	VMAXPS       Y6, Y3, Y3
-	VORPS        Y5, Y3, Y3
-	VMOVUPS      Y3, Y3
-	VANDPS       constant43<>+0(SB), Y4, Y5
-	VCMPPS       $0x1d, constant44<>+0(SB), Y5, Y5
-	VBROADCASTSS s_Axes_1_Period+128(FP), Y6
-	VBROADCASTSS s_Axes_1_Mirror+124(FP), Y7
-	VSUBPS       Y7, Y4, Y8
-	VDIVPS       Y6, Y8, Y8
-	VROUNDPS     $0x08, Y8, Y8
-	VFNMADD231PS Y8, Y6, Y4
-	VADDPS       Y7, Y7, Y6
-	VSUBPS       Y4, Y6, Y6
-	VMAXPS       Y6, Y4, Y4
-	VORPS        Y5, Y4, Y4
-	VMOVUPS      Y4, Y4
-	JMP          done331
+DATA constant44<>+0(SB)/8, $0x437f0000437f0000
+DATA constant44<>+8(SB)/8, $0x437f0000437f0000
+DATA constant44<>+16(SB)/8, $0x437f0000437f0000
+DATA constant44<>+24(SB)/8, $0x437f0000437f0000
+GLOBL constant44<>(SB), RODATA|NOPTR, $32
 
-otherwise330:
-done331:
-done329:
-	MOVQ         $0x000000ff, R11
-	MOVQ         $0x000000ff, R12
-	VBROADCASTSS s_Axes_0_Least+100(FP), Y5
-	VCMPPS       $0x1d, Y5, Y3, Y5
-	VBROADCASTSS s_Axes_0_Most+104(FP), Y6
-	VCMPPS       $0x12, Y6, Y3, Y6
-	VANDPS       Y6, Y5, Y5
-	VMOVMSKPS    Y5, R13
-	ANDL         R13, R11
-	VBROADCASTSS s_Axes_0_Low+108(FP), Y5
-	VBROADCASTSS s_Axes_0_High+112(FP), Y6
-	VMAXPS       Y5, Y3, Y3
-	VMINPS       Y6, Y3, Y3
-	VROUNDPS     $0x09, Y3, Y5
-	VCMPPS       $0x1e, constant48<>+0(SB), Y3, Y6
-	VBROADCASTSS s_Axes_0_Last+88(FP), Y7
-	VADDPS       constant3<>+0(SB), Y7, Y7
-	VCMPPS       $0x11, Y7, Y3, Y7
-	VANDPS       Y7, Y6, Y6
-	VMOVMSKPS    Y6, R13
-	ANDL         R13, R12
-	VSUBPS       constant1<>+0(SB), Y5, Y5
-	VCVTDQ2PS    Y1, Y6
-	VMAXPS       constant0<>+0(SB), Y5, Y5
-	VMINPS       Y6, Y5, Y5
-	VSUBPS       Y5, Y3, Y3
-	VANDPS       constant43<>+0(SB), Y3, Y6
-	VMINPS       constant3<>+0(SB), Y6, Y6
-	VSUBPS       constant3<>+0(SB), Y6, Y7
-	VMULPS       Y7, Y7, Y7
-	VMOVUPS      constant49<>+0(SB), Y8
-	VFMADD231PS  constant5<>+0(SB), Y6, Y8
-	VMULPS       Y8, Y7, Y7
-	VMOVUPS      constant1<>+0(SB), Y8
-	VMOVUPS      constant47<>+0(SB), Y9
-	VFMADD231PS  constant7<>+0(SB), Y6, Y9
-	VMULPS       Y6, Y6, Y10
-	VFMADD231PS  Y10, Y9, Y8
-	VCMPPS       $0x11, constant1<>+0(SB), Y6, Y6
-	VBLENDVPS    Y6, Y8, Y7, Y6
-	VMOVUPS      Y6, (CX)(R9*4)
-	VSUBPS       constant1<>+0(SB), Y3, Y6
-	VANDPS       constant43<>+0(SB), Y6, Y6
-	VMINPS       constant3<>+0(SB), Y6, Y6
-	VSUBPS       constant3<>+0(SB), Y6, Y7
-	VMULPS       Y7, Y7, Y7
-	VMOVUPS      constant49<>+0(SB), Y8
-	VFMADD231PS  constant5<>+0(SB), Y6, Y8
-	VMULPS       Y8, Y7, Y7
-	VMOVUPS      constant1<>+0(SB), Y8
-	VMOVUPS      constant47<>+0(SB), Y9
-	VFMADD231PS  constant7<>+0(SB), Y6, Y9
-	VMULPS       Y6, Y6, Y10
-	VFMADD231PS  Y10, Y9, Y8
-	VCMPPS       $0x11, constant1<>+0(SB), Y6, Y6
-	VBLENDVPS    Y6, Y8, Y7, Y6
-	VMOVUPS      Y6, 4160(CX)(R9*4)
-	VSUBPS       constant3<>+0(SB), Y3, Y6
-	VANDPS       constant43<>+0(SB), Y6, Y6
-	VMINPS       constant3<>+0(SB), Y6, Y6
-	VSUBPS       constant3<>+0(SB), Y6, Y7
-	VMULPS       Y7, Y7, Y7
-	VMOVUPS      constant49<>+0(SB), Y8
-	VFMADD231PS  constant5<>+0(SB), Y6, Y8
-	VMULPS       Y8, Y7, Y7
-	VMOVUPS      constant1<>+0(SB), Y8
-	VMOVUPS      constant47<>+0(SB), Y9
-	VFMADD231PS  constant7<>+0(SB), Y6, Y9
-	VMULPS       Y6, Y6, Y10
-	VFMADD231PS  Y10, Y9, Y8
-	VCMPPS       $0x11, constant1<>+0(SB), Y6, Y6
-	VBLENDVPS    Y6, Y8, Y7, Y6
-	VMOVUPS      Y6, 8320(CX)(R9*4)
-	VSUBPS       constant6<>+0(SB), Y3, Y3
-	VANDPS       constant43<>+0(SB), Y3, Y3
-	VMINPS       constant3<>+0(SB), Y3, Y3
-	VSUBPS       constant3<>+0(SB), Y3, Y6
-	VMULPS       Y6, Y6, Y6
-	VMOVUPS      constant49<>+0(SB), Y7
-	VFMADD231PS  constant5<>+0(SB), Y3, Y7
-	VMULPS       Y7, Y6, Y6
-	VMOVUPS      constant1<>+0(SB), Y7
-	VMOVUPS      constant47<>+0(SB), Y8
-	VFMADD231PS  constant7<>+0(SB), Y3, Y8
-	VMULPS       Y3, Y3, Y9
-	VFMADD231PS  Y9, Y8, Y7
-	VCMPPS       $0x11, constant1<>+0(SB), Y3, Y3
-	VBLENDVPS    Y3, Y7, Y6, Y3
-	VMOVUPS      Y3, 12480(CX)(R9*4)
-	VCVTPS2DQ    Y5, Y3
-	VBROADCASTSS s_Axes_1_Least+132(FP), Y5
-	VCMPPS       $0x1d, Y5, Y4, Y5
-	VBROADCASTSS s_Axes_1_Most+136(FP), Y6
-	VCMPPS       $0x12, Y6, Y4, Y6
-	VANDPS       Y6, Y5, Y5
-	VMOVMSKPS    Y5, R13
-	ANDL         R13, R11
-	VBROADCASTSS s_Axes_1_Low+140(FP), Y5
-	VBROADCASTSS s_Axes_1_High+144(FP), Y6
-	VMAXPS       Y5, Y4, Y4
-	VMINPS       Y6, Y4, Y4
-	VROUNDPS     $0x09, Y4, Y5
-	VCMPPS       $0x1e, constant48<>+0(SB), Y4, Y6
-	VBROADCASTSS s_Axes_1_Last+120(FP), Y7
-	VADDPS       constant3<>+0(SB), Y7, Y7
-	VCMPPS       $0x11, Y7, Y4, Y7
-	VANDPS       Y7, Y6, Y6
-	VMOVMSKPS    Y6, R13
-	ANDL         R13, R12
-	VSUBPS       constant1<>+0(SB), Y5, Y5
-	VCVTDQ2PS    Y2, Y6
-	VMAXPS       constant0<>+0(SB), Y5, Y5
-	VMINPS       Y6, Y5, Y5
-	VSUBPS       Y5, Y4, Y4
-	VANDPS       constant43<>+0(SB), Y4, Y6
-	VMINPS       constant3<>+0(SB), Y6, Y6
-	VSUBPS       constant3<>+0(SB), Y6, Y7
-	VMULPS       Y7, Y7, Y7
-	VMOVUPS      constant49<>+0(SB), Y8
-	VFMADD231PS  constant5<>+0(SB), Y6, Y8
-	VMULPS       Y8, Y7, Y7
-	VMOVUPS      constant1<>+0(SB), Y8
-	VMOVUPS      constant47<>+0(SB), Y9
-	VFMADD231PS  constant7<>+0(SB), Y6, Y9
-	VMULPS       Y6, Y6, Y10
-	VFMADD231PS  Y10, Y9, Y8
-	VCMPPS       $0x11, constant1<>+0(SB), Y6, Y6
-	VBLENDVPS    Y6, Y8, Y7, Y6
-	VMOVUPS      Y6, 16640(CX)(R9*4)
-	VSUBPS       constant1<>+0(SB), Y4, Y6
-	VANDPS       constant43<>+0(SB), Y6, Y6
-	VMINPS       constant3<>+0(SB), Y6, Y6
-	VSUBPS       constant3<>+0(SB), Y6, Y7
-	VMULPS       Y7, Y7, Y7
-	VMOVUPS      constant49<>+0(SB), Y8
-	VFMADD231PS  constant5<>+0(SB), Y6, Y8
-	VMULPS       Y8, Y7, Y7
-	VMOVUPS      constant1<>+0(SB), Y8
-	VMOVUPS      constant47<>+0(SB), Y9
-	VFMADD231PS  constant7<>+0(SB), Y6, Y9
-	VMULPS       Y6, Y6, Y10
-	VFMADD231PS  Y10, Y9, Y8
-	VCMPPS       $0x11, constant1<>+0(SB), Y6, Y6
-	VBLENDVPS    Y6, Y8, Y7, Y6
-	VMOVUPS      Y6, 20800(CX)(R9*4)
-	VSUBPS       constant3<>+0(SB), Y4, Y6
-	VANDPS       constant43<>+0(SB), Y6, Y6
-	VMINPS       constant3<>+0(SB), Y6, Y6
-	VSUBPS       constant3<>+0(SB), Y6, Y7
-	VMULPS       Y7, Y7, Y7
-	VMOVUPS      constant49<>+0(SB), Y8
-	VFMADD231PS  constant5<>+0(SB), Y6, Y8
-	VMULPS       Y8, Y7, Y7
-	VMOVUPS      constant1<>+0(SB), Y8
-	VMOVUPS      constant47<>+0(SB), Y9
-	VFMADD231PS  constant7<>+0(SB), Y6, Y9
-	VMULPS       Y6, Y6, Y10
-	VFMADD231PS  Y10, Y9, Y8
-	VCMPPS       $0x11, constant1<>+0(SB), Y6, Y6
-	VBLENDVPS    Y6, Y8, Y7, Y6
-	VMOVUPS      Y6, 24960(CX)(R9*4)
-	VSUBPS       constant6<>+0(SB), Y4, Y4
-	VANDPS       constant43<>+0(SB), Y4, Y4
-	VMINPS       constant3<>+0(SB), Y4, Y4
-	VSUBPS       constant3<>+0(SB), Y4, Y6
-	VMULPS       Y6, Y6, Y6
-	VMOVUPS      constant49<>+0(SB), Y7
-	VFMADD231PS  constant5<>+0(SB), Y4, Y7
-	VMULPS       Y7, Y6, Y6
-	VMOVUPS      constant1<>+0(SB), Y7
-	VMOVUPS      constant47<>+0(SB), Y8
-	VFMADD231PS  constant7<>+0(SB), Y4, Y8
-	VMULPS       Y4, Y4, Y9
-	VFMADD231PS  Y9, Y8, Y7
-	VCMPPS       $0x11, constant1<>+0(SB), Y4, Y4
-	VBLENDVPS    Y4, Y7, Y6, Y4
-	VMOVUPS      Y4, 29120(CX)(R9*4)
-	VCVTPS2DQ    Y5, Y4
-	VPMULLD      (SP), Y3, Y3
-	VPMULLD      32(SP), Y4, Y4
-	VPADDD       Y3, Y4, Y3
-	VMOVUPS      Y3, (AX)(R9*4)
-	ORQ          R12, SI
-	XORQ         $0x000000ff, R11
-	ORQ          R11, BX
-	PDEPQ        constant45<>+0(SB), R11, R11
-	MOVQ         R11, (DX)(R9*1)
+DATA constant45<>+0(SB)/8, $0x0908060504020100
+DATA constant45<>+8(SB)/8, $0x040201000e0d0c0a
+DATA constant45<>+16(SB)/8, $0x0908060504020100
+DATA constant45<>+24(SB)/8, $0x040201000e0d0c0a
+GLOBL constant45<>(SB), RODATA|NOPTR, $32
 
-found327:
-	ADDQ $0x08, R9
-	CMPQ R9, R10
-	JLE  cover325
-	CMPQ R9, R8
-	MOVQ R10, R9
-	JLT  cover325
-	JMP  done298
+DATA constant46<>+0(SB)/8, $0x0d0c090805040100
+DATA constant46<>+8(SB)/8, $0x0d0c090805040100
+DATA constant46<>+16(SB)/8, $0x0d0c090805040100
+DATA constant46<>+24(SB)/8, $0x0d0c090805040100
+GLOBL constant46<>(SB), RODATA|NOPTR, $32
 
-other324:
-done298:
-	TESTQ BX, BX
-	SETNE strays+184(FP)
-	TESTQ SI, SI
-	SETNE reaches+185(FP)
+DATA constant47<>+0(SB)/8, $0x0c0804000c080400
+DATA constant47<>+8(SB)/8, $0x0c0804000c080400
+DATA constant47<>+16(SB)/8, $0x0c0804000c080400
+DATA constant47<>+24(SB)/8, $0x0c0804000c080400
+GLOBL constant47<>(SB), RODATA|NOPTR, $32
+
+// func CopyBytes(dst []uint8, src []uint8, fill []uint8, offset []int32, next []int32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Strip int; Stream bool})
+// Requires: AVX, AVX2, BMI, CMOV, MMX+
+TEXT ·CopyBytes(SB), NOSPLIT, $0-200
+	MOVQ fill_base+48(FP), AX
+	MOVQ $-2147483648, CX
+	MOVQ c_Taps+120(FP), DX
+	MOVQ c_Channels+128(FP), DX
+	CMPQ DX, $0x04
+	JLT  at483
+	MOVQ src_base+24(FP), DX
+	MOVQ c_SourceDown+160(FP), BX
+	MOVQ c_SourceAhead+176(FP), BX
+	LEAQ (DX)(BX*1), BX
+	MOVQ dst_base+0(FP), SI
+	MOVQ next_base+96(FP), DI
+	MOVQ offset_base+72(FP), R8
+
+at484:
+	MOVQ c_Height+136(FP), R9
+
+at485:
+	MOVQ R9, R10
+	ANDQ $0x03, R10
+	LEAQ (DI)(R10*4), DI
+	XORL R10, R10
+	MOVQ c_Strip+184(FP), R11
+	SUBQ $0x08, R11
+
+at486:
+	MOVL         (DI)(R10*4), R12
+	PREFETCHT1   (BX)(R12*1)
+	MOVL         16(DI)(R10*4), R12
+	PREFETCHT1   (BX)(R12*1)
+	VMOVUPS      (R8)(R10*4), Y0
+	VBROADCASTSS (AX), Y1
+	ANDNL        (R8)(R10*4), CX, R12
+	VMOVSS       (DX)(R12*1), X2
+	ANDNL        4(R8)(R10*4), CX, R12
+	VPINSRD      $0x01, (DX)(R12*1), X2, X2
+	ANDNL        8(R8)(R10*4), CX, R12
+	VPINSRD      $0x02, (DX)(R12*1), X2, X2
+	ANDNL        12(R8)(R10*4), CX, R12
+	VPINSRD      $0x03, (DX)(R12*1), X2, X2
+	ANDNL        16(R8)(R10*4), CX, R12
+	VMOVSS       (DX)(R12*1), X3
+	ANDNL        20(R8)(R10*4), CX, R12
+	VPINSRD      $0x01, (DX)(R12*1), X3, X3
+	ANDNL        24(R8)(R10*4), CX, R12
+	VPINSRD      $0x02, (DX)(R12*1), X3, X3
+	ANDNL        28(R8)(R10*4), CX, R12
+	VPINSRD      $0x03, (DX)(R12*1), X3, X3
+	VINSERTF128  $0x01, X3, Y2, Y2
+	VBLENDVPS    Y0, Y1, Y2, Y0
+	MOVBQZX      c_Stream+192(FP), R12
+	CMPQ         R12, $0x01
+	JLT          at488
+	VMOVNTPS     Y0, (SI)(R10*4)
+	JMP          at487
+
+at488:
+	MOVQ       c_Ahead+168(FP), R12
+	LEAQ       (SI)(R12*1), R12
+	PREFETCHT1 (R12)(R10*4)
+	VMOVUPS    Y0, (SI)(R10*4)
+
+at487:
+	ADDQ $0x08, R10
+	CMPQ R10, R11
+	JLE  at486
+	CMPQ R10, c_Strip+184(FP)
+	JGE  at489
+	MOVQ R11, R10
+	JMP  at486
+
+at489:
+	MOVQ   R9, R10
+	ANDQ   $0x03, R10
+	XORL   R11, R11
+	SUBQ   R10, R11
+	LEAQ   (DI)(R11*4), DI
+	MOVQ   c_Width+144(FP), R10
+	LEAQ   (DI)(R10*4), DI
+	LEAQ   (R8)(R10*4), R8
+	MOVQ   c_Down+152(FP), R10
+	LEAQ   (SI)(R10*1), SI
+	SUBQ   $0x01, R9
+	JGT    at485
+	MOVQ   c_Height+136(FP), R9
+	IMULQ  c_Width+144(FP), R9
+	MOVQ   c_Strip+184(FP), R10
+	SUBQ   R9, R10
+	LEAQ   (DI)(R10*4), DI
+	LEAQ   (R8)(R10*4), R8
+	MOVQ   c_Strip+184(FP), R9
+	IMUL3Q $0x04, R9, R9
+	MOVQ   c_Height+136(FP), R10
+	IMULQ  c_Down+152(FP), R10
+	SUBQ   R10, R9
+	LEAQ   (SI)(R9*1), SI
+	MOVQ   offset_base+72(FP), R9
+	MOVQ   c_Width+144(FP), R10
+	LEAQ   (R9)(R10*4), R9
+	CMPQ   R8, R9
+	JLT    at484
+	JMP    at482
+
+at483:
+	CMPQ DX, $0x03
+	JLT  at490
+	MOVQ src_base+24(FP), CX
+	MOVQ c_SourceDown+160(FP), DX
+	MOVQ c_SourceAhead+176(FP), DX
+	LEAQ (CX)(DX*1), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ next_base+96(FP), SI
+	MOVQ offset_base+72(FP), DI
+
+at491:
+	MOVQ c_Height+136(FP), R8
+
+at492:
+	MOVQ R8, R9
+	ANDQ $0x03, R9
+	LEAQ (SI)(R9*4), SI
+	XORL R9, R9
+	MOVQ c_Strip+184(FP), R10
+	SUBQ $0x08, R10
+
+at493:
+	IMUL3Q     $0x03, R9, R11
+	MOVL       (SI)(R9*4), R12
+	PREFETCHT1 (DX)(R12*1)
+	MOVL       16(SI)(R9*4), R12
+	PREFETCHT1 (DX)(R12*1)
+	MOVQ       c_Ahead+168(FP), R12
+	LEAQ       (BX)(R12*1), R12
+	PREFETCHT1 (R12)(R11*1)
+	MOVLQSX    (DI)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    AX, R13
+	MOVWQZX    (R13), R12
+	MOVW       R12, (BX)(R11*1)
+	MOVBQZX    2(R13), R12
+	MOVB       R12, 2(BX)(R11*1)
+	MOVLQSX    4(DI)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    AX, R13
+	MOVWQZX    (R13), R12
+	MOVW       R12, 3(BX)(R11*1)
+	MOVBQZX    2(R13), R12
+	MOVB       R12, 5(BX)(R11*1)
+	MOVLQSX    8(DI)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    AX, R13
+	MOVWQZX    (R13), R12
+	MOVW       R12, 6(BX)(R11*1)
+	MOVBQZX    2(R13), R12
+	MOVB       R12, 8(BX)(R11*1)
+	MOVLQSX    12(DI)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    AX, R13
+	MOVWQZX    (R13), R12
+	MOVW       R12, 9(BX)(R11*1)
+	MOVBQZX    2(R13), R12
+	MOVB       R12, 11(BX)(R11*1)
+	MOVLQSX    16(DI)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    AX, R13
+	MOVWQZX    (R13), R12
+	MOVW       R12, 12(BX)(R11*1)
+	MOVBQZX    2(R13), R12
+	MOVB       R12, 14(BX)(R11*1)
+	MOVLQSX    20(DI)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    AX, R13
+	MOVWQZX    (R13), R12
+	MOVW       R12, 15(BX)(R11*1)
+	MOVBQZX    2(R13), R12
+	MOVB       R12, 17(BX)(R11*1)
+	MOVLQSX    24(DI)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    AX, R13
+	MOVWQZX    (R13), R12
+	MOVW       R12, 18(BX)(R11*1)
+	MOVBQZX    2(R13), R12
+	MOVB       R12, 20(BX)(R11*1)
+	MOVLQSX    28(DI)(R9*4), R12
+	LEAQ       (CX)(R12*1), R13
+	TESTQ      R12, R12
+	CMOVQLT    AX, R13
+	MOVWQZX    (R13), R12
+	MOVW       R12, 21(BX)(R11*1)
+	MOVBQZX    2(R13), R12
+	MOVB       R12, 23(BX)(R11*1)
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	JLE        at493
+	CMPQ       R9, c_Strip+184(FP)
+	JGE        at494
+	MOVQ       R10, R9
+	JMP        at493
+
+at494:
+	MOVQ   R8, R9
+	ANDQ   $0x03, R9
+	XORL   R10, R10
+	SUBQ   R9, R10
+	LEAQ   (SI)(R10*4), SI
+	MOVQ   c_Width+144(FP), R9
+	LEAQ   (SI)(R9*4), SI
+	LEAQ   (DI)(R9*4), DI
+	MOVQ   c_Down+152(FP), R9
+	LEAQ   (BX)(R9*1), BX
+	SUBQ   $0x01, R8
+	JGT    at492
+	MOVQ   c_Height+136(FP), R8
+	IMULQ  c_Width+144(FP), R8
+	MOVQ   c_Strip+184(FP), R9
+	SUBQ   R8, R9
+	LEAQ   (SI)(R9*4), SI
+	LEAQ   (DI)(R9*4), DI
+	MOVQ   c_Strip+184(FP), R8
+	IMUL3Q $0x03, R8, R8
+	MOVQ   c_Height+136(FP), R9
+	IMULQ  c_Down+152(FP), R9
+	SUBQ   R9, R8
+	LEAQ   (BX)(R8*1), BX
+	MOVQ   offset_base+72(FP), R8
+	MOVQ   c_Width+144(FP), R9
+	LEAQ   (R8)(R9*4), R8
+	CMPQ   DI, R8
+	JLT    at491
+	JMP    at482
+
+at490:
+	CMPQ DX, $0x02
+	JLT  at495
+	MOVQ src_base+24(FP), CX
+	MOVQ c_SourceDown+160(FP), DX
+	MOVQ c_SourceAhead+176(FP), DX
+	LEAQ (CX)(DX*1), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ next_base+96(FP), SI
+	MOVQ offset_base+72(FP), DI
+
+at496:
+	MOVQ c_Height+136(FP), R8
+
+at497:
+	MOVQ R8, R9
+	ANDQ $0x03, R9
+	LEAQ (SI)(R9*4), SI
+	XORL R9, R9
+	MOVQ c_Strip+184(FP), R10
+	SUBQ $0x08, R10
+
+at498:
+	MOVL       (SI)(R9*4), R11
+	PREFETCHT1 (DX)(R11*1)
+	MOVL       16(SI)(R9*4), R11
+	PREFETCHT1 (DX)(R11*1)
+	MOVQ       c_Ahead+168(FP), R11
+	LEAQ       (BX)(R11*1), R11
+	PREFETCHT1 (R11)(R9*2)
+	MOVLQSX    (DI)(R9*4), R11
+	LEAQ       (CX)(R11*1), R12
+	TESTQ      R11, R11
+	CMOVQLT    AX, R12
+	MOVWQZX    (R12), R11
+	MOVW       R11, (BX)(R9*2)
+	MOVLQSX    4(DI)(R9*4), R11
+	LEAQ       (CX)(R11*1), R12
+	TESTQ      R11, R11
+	CMOVQLT    AX, R12
+	MOVWQZX    (R12), R11
+	MOVW       R11, 2(BX)(R9*2)
+	MOVLQSX    8(DI)(R9*4), R11
+	LEAQ       (CX)(R11*1), R12
+	TESTQ      R11, R11
+	CMOVQLT    AX, R12
+	MOVWQZX    (R12), R11
+	MOVW       R11, 4(BX)(R9*2)
+	MOVLQSX    12(DI)(R9*4), R11
+	LEAQ       (CX)(R11*1), R12
+	TESTQ      R11, R11
+	CMOVQLT    AX, R12
+	MOVWQZX    (R12), R11
+	MOVW       R11, 6(BX)(R9*2)
+	MOVLQSX    16(DI)(R9*4), R11
+	LEAQ       (CX)(R11*1), R12
+	TESTQ      R11, R11
+	CMOVQLT    AX, R12
+	MOVWQZX    (R12), R11
+	MOVW       R11, 8(BX)(R9*2)
+	MOVLQSX    20(DI)(R9*4), R11
+	LEAQ       (CX)(R11*1), R12
+	TESTQ      R11, R11
+	CMOVQLT    AX, R12
+	MOVWQZX    (R12), R11
+	MOVW       R11, 10(BX)(R9*2)
+	MOVLQSX    24(DI)(R9*4), R11
+	LEAQ       (CX)(R11*1), R12
+	TESTQ      R11, R11
+	CMOVQLT    AX, R12
+	MOVWQZX    (R12), R11
+	MOVW       R11, 12(BX)(R9*2)
+	MOVLQSX    28(DI)(R9*4), R11
+	LEAQ       (CX)(R11*1), R12
+	TESTQ      R11, R11
+	CMOVQLT    AX, R12
+	MOVWQZX    (R12), R11
+	MOVW       R11, 14(BX)(R9*2)
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	JLE        at498
+	CMPQ       R9, c_Strip+184(FP)
+	JGE        at499
+	MOVQ       R10, R9
+	JMP        at498
+
+at499:
+	MOVQ   R8, R9
+	ANDQ   $0x03, R9
+	XORL   R10, R10
+	SUBQ   R9, R10
+	LEAQ   (SI)(R10*4), SI
+	MOVQ   c_Width+144(FP), R9
+	LEAQ   (SI)(R9*4), SI
+	LEAQ   (DI)(R9*4), DI
+	MOVQ   c_Down+152(FP), R9
+	LEAQ   (BX)(R9*1), BX
+	SUBQ   $0x01, R8
+	JGT    at497
+	MOVQ   c_Height+136(FP), R8
+	IMULQ  c_Width+144(FP), R8
+	MOVQ   c_Strip+184(FP), R9
+	SUBQ   R8, R9
+	LEAQ   (SI)(R9*4), SI
+	LEAQ   (DI)(R9*4), DI
+	MOVQ   c_Strip+184(FP), R8
+	IMUL3Q $0x02, R8, R8
+	MOVQ   c_Height+136(FP), R9
+	IMULQ  c_Down+152(FP), R9
+	SUBQ   R9, R8
+	LEAQ   (BX)(R8*1), BX
+	MOVQ   offset_base+72(FP), R8
+	MOVQ   c_Width+144(FP), R9
+	LEAQ   (R8)(R9*4), R8
+	CMPQ   DI, R8
+	JLT    at496
+	JMP    at482
+
+at495:
+	MOVQ src_base+24(FP), DX
+	MOVQ c_SourceDown+160(FP), BX
+	MOVQ c_SourceAhead+176(FP), BX
+	LEAQ (DX)(BX*1), BX
+	MOVQ dst_base+0(FP), SI
+	MOVQ next_base+96(FP), DI
+	MOVQ offset_base+72(FP), R8
+
+at500:
+	MOVQ c_Height+136(FP), R9
+
+at501:
+	MOVQ R9, R10
+	ANDQ $0x03, R10
+	LEAQ (DI)(R10*4), DI
+	XORL R10, R10
+	MOVQ c_Strip+184(FP), R11
+	SUBQ $0x08, R11
+
+at502:
+	MOVL         (DI)(R10*4), R12
+	PREFETCHT1   (BX)(R12*1)
+	MOVL         16(DI)(R10*4), R12
+	PREFETCHT1   (BX)(R12*1)
+	MOVQ         c_Ahead+168(FP), R12
+	LEAQ         (SI)(R12*1), R12
+	PREFETCHT1   (R12)(R10*1)
+	VMOVUPS      (R8)(R10*4), X2
+	VPBROADCASTB (AX), X0
+	VMOVUPS      X0, X1
+	ANDNL        (R8)(R10*4), CX, R12
+	VPINSRB      $0x00, (DX)(R12*1), X1, X1
+	ANDNL        4(R8)(R10*4), CX, R12
+	VPINSRB      $0x01, (DX)(R12*1), X1, X1
+	ANDNL        8(R8)(R10*4), CX, R12
+	VPINSRB      $0x02, (DX)(R12*1), X1, X1
+	ANDNL        12(R8)(R10*4), CX, R12
+	VPINSRB      $0x03, (DX)(R12*1), X1, X1
+	ANDNL        16(R8)(R10*4), CX, R12
+	VPINSRB      $0x04, (DX)(R12*1), X1, X1
+	ANDNL        20(R8)(R10*4), CX, R12
+	VPINSRB      $0x05, (DX)(R12*1), X1, X1
+	ANDNL        24(R8)(R10*4), CX, R12
+	VPINSRB      $0x06, (DX)(R12*1), X1, X1
+	ANDNL        28(R8)(R10*4), CX, R12
+	VPINSRB      $0x07, (DX)(R12*1), X1, X1
+	VPACKSSDW    16(R8)(R10*4), X2, X2
+	VPACKSSWB    X2, X2, X2
+	VPBLENDVB    X2, X0, X1, X1
+	VMOVSD       X1, (SI)(R10*1)
+	ADDQ         $0x08, R10
+	CMPQ         R10, R11
+	JLE          at502
+	CMPQ         R10, c_Strip+184(FP)
+	JGE          at503
+	MOVQ         R11, R10
+	JMP          at502
+
+at503:
+	MOVQ   R9, R10
+	ANDQ   $0x03, R10
+	XORL   R11, R11
+	SUBQ   R10, R11
+	LEAQ   (DI)(R11*4), DI
+	MOVQ   c_Width+144(FP), R10
+	LEAQ   (DI)(R10*4), DI
+	LEAQ   (R8)(R10*4), R8
+	MOVQ   c_Down+152(FP), R10
+	LEAQ   (SI)(R10*1), SI
+	SUBQ   $0x01, R9
+	JGT    at501
+	MOVQ   c_Height+136(FP), R9
+	IMULQ  c_Width+144(FP), R9
+	MOVQ   c_Strip+184(FP), R10
+	SUBQ   R9, R10
+	LEAQ   (DI)(R10*4), DI
+	LEAQ   (R8)(R10*4), R8
+	MOVQ   c_Strip+184(FP), R9
+	IMUL3Q $0x01, R9, R9
+	MOVQ   c_Height+136(FP), R10
+	IMULQ  c_Down+152(FP), R10
+	SUBQ   R10, R9
+	LEAQ   (SI)(R9*1), SI
+	MOVQ   offset_base+72(FP), R9
+	MOVQ   c_Width+144(FP), R10
+	LEAQ   (R9)(R10*4), R9
+	CMPQ   R8, R9
+	JLT    at500
+
+at482:
 	VZEROUPPER
 	RET
 
 // func CopyFloats32(dst []float32, src []float32, fill []float32, offset []int32, next []int32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Strip int; Stream bool})
-// Requires: AVX, AVX2, BMI, CMOV, MMX+
-TEXT ·CopyFloats32(SB), NOSPLIT, $8-200
-	MOVQ $0x00000000, (SP)
-	CMPQ c_Taps+120(FP), $0x01
-	JNE  other333
-	CMPQ c_Channels+128(FP), $0x01
-	JNE  other335
-	MOVQ src_base+24(FP), AX
-	MOVQ fill_base+48(FP), CX
-	MOVQ $-2147483648, DX
-	JMP  setUp337
+// Requires: AVX, BMI, CMOV, MMX+
+TEXT ·CopyFloats32(SB), NOSPLIT, $0-200
+	MOVQ fill_base+48(FP), AX
+	MOVQ $-2147483648, CX
+	MOVQ c_Taps+120(FP), DX
+	MOVQ c_Channels+128(FP), DX
+	CMPQ DX, $0x04
+	JLT  at506
+	MOVQ src_base+24(FP), CX
+	MOVQ c_SourceDown+160(FP), DX
+	MOVQ c_SourceAhead+176(FP), DX
+	LEAQ (CX)(DX*4), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ next_base+96(FP), SI
+	MOVQ offset_base+72(FP), DI
 
-strip336:
-	MOVQ   dst_base+0(FP), BX
-	MOVQ   next_base+96(FP), SI
-	MOVQ   c_SourceAhead+176(FP), DI
-	LEAQ   (AX)(DI*4), DI
-	MOVQ   (SP), R8
-	MOVQ   offset_base+72(FP), R9
-	LEAQ   (R9)(R8*4), R9
-	LEAQ   (SI)(R8*4), SI
-	IMUL3Q $0x01, R8, R8
-	LEAQ   (BX)(R8*4), BX
+at507:
+	MOVQ c_Height+136(FP), R8
+
+at508:
+	MOVQ R8, R9
+	ANDQ $0x01, R9
+	LEAQ (SI)(R9*4), SI
+	XORL R9, R9
+	MOVQ c_Strip+184(FP), R10
+	SUBQ $0x08, R10
+
+at509:
+	IMUL3Q     $0x10, R9, R11
+	MOVL       (SI)(R9*4), R12
+	PREFETCHT1 (DX)(R12*4)
+	MOVL       8(SI)(R9*4), R12
+	PREFETCHT1 (DX)(R12*4)
+	MOVL       16(SI)(R9*4), R12
+	PREFETCHT1 (DX)(R12*4)
+	MOVL       24(SI)(R9*4), R12
+	PREFETCHT1 (DX)(R12*4)
+	MOVQ       c_Ahead+168(FP), R12
+	LEAQ       (BX)(R12*4), R12
+	PREFETCHT1 (R12)(R11*1)
+	PREFETCHT1 64(R12)(R11*1)
+	MOVLQSX    (DI)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    AX, R13
+	VMOVUPS    (R13), X0
+	VMOVUPS    X0, (BX)(R11*1)
+	MOVLQSX    4(DI)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    AX, R13
+	VMOVUPS    (R13), X0
+	VMOVUPS    X0, 16(BX)(R11*1)
+	MOVLQSX    8(DI)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    AX, R13
+	VMOVUPS    (R13), X0
+	VMOVUPS    X0, 32(BX)(R11*1)
+	MOVLQSX    12(DI)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    AX, R13
+	VMOVUPS    (R13), X0
+	VMOVUPS    X0, 48(BX)(R11*1)
+	MOVLQSX    16(DI)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    AX, R13
+	VMOVUPS    (R13), X0
+	VMOVUPS    X0, 64(BX)(R11*1)
+	MOVLQSX    20(DI)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    AX, R13
+	VMOVUPS    (R13), X0
+	VMOVUPS    X0, 80(BX)(R11*1)
+	MOVLQSX    24(DI)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    AX, R13
+	VMOVUPS    (R13), X0
+	VMOVUPS    X0, 96(BX)(R11*1)
+	MOVLQSX    28(DI)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    AX, R13
+	VMOVUPS    (R13), X0
+	VMOVUPS    X0, 112(BX)(R11*1)
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	JLE        at509
+	CMPQ       R9, c_Strip+184(FP)
+	JGE        at510
+	MOVQ       R10, R9
+	JMP        at509
+
+at510:
+	MOVQ   R8, R9
+	ANDQ   $0x01, R9
+	XORL   R10, R10
+	SUBQ   R9, R10
+	LEAQ   (SI)(R10*4), SI
+	MOVQ   c_Width+144(FP), R9
+	LEAQ   (SI)(R9*4), SI
+	LEAQ   (DI)(R9*4), DI
+	MOVQ   c_Down+152(FP), R9
+	LEAQ   (BX)(R9*4), BX
+	SUBQ   $0x01, R8
+	JGT    at508
 	MOVQ   c_Height+136(FP), R8
+	IMULQ  c_Width+144(FP), R8
+	MOVQ   c_Strip+184(FP), R9
+	SUBQ   R8, R9
+	LEAQ   (SI)(R9*4), SI
+	LEAQ   (DI)(R9*4), DI
+	MOVQ   c_Strip+184(FP), R8
+	IMUL3Q $0x04, R8, R8
+	MOVQ   c_Height+136(FP), R9
+	IMULQ  c_Down+152(FP), R9
+	SUBQ   R9, R8
+	LEAQ   (BX)(R8*4), BX
+	MOVQ   offset_base+72(FP), R8
+	MOVQ   c_Width+144(FP), R9
+	LEAQ   (R8)(R9*4), R8
+	CMPQ   DI, R8
+	JLT    at507
+	JMP    at505
 
-line339:
-	MOVQ R8, R10
+at506:
+	CMPQ DX, $0x03
+	JLT  at511
+	MOVQ src_base+24(FP), CX
+	MOVQ c_SourceDown+160(FP), DX
+	MOVQ c_SourceAhead+176(FP), DX
+	LEAQ (CX)(DX*4), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ next_base+96(FP), SI
+	MOVQ offset_base+72(FP), DI
+
+at512:
+	MOVQ c_Height+136(FP), R8
+
+at513:
+	MOVQ R8, R9
+	ANDQ $0x01, R9
+	LEAQ (SI)(R9*4), SI
+	XORL R9, R9
+	MOVQ c_Strip+184(FP), R10
+	SUBQ $0x08, R10
+
+at514:
+	IMUL3Q     $0x0c, R9, R11
+	MOVL       (SI)(R9*4), R12
+	PREFETCHT1 (DX)(R12*4)
+	MOVL       8(SI)(R9*4), R12
+	PREFETCHT1 (DX)(R12*4)
+	MOVL       16(SI)(R9*4), R12
+	PREFETCHT1 (DX)(R12*4)
+	MOVL       24(SI)(R9*4), R12
+	PREFETCHT1 (DX)(R12*4)
+	MOVQ       c_Ahead+168(FP), R12
+	LEAQ       (BX)(R12*4), R12
+	PREFETCHT1 (R12)(R11*1)
+	PREFETCHT1 64(R12)(R11*1)
+	MOVLQSX    (DI)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    AX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, (BX)(R11*1)
+	MOVL       8(R13), R12
+	MOVL       R12, 8(BX)(R11*1)
+	MOVLQSX    4(DI)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    AX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 12(BX)(R11*1)
+	MOVL       8(R13), R12
+	MOVL       R12, 20(BX)(R11*1)
+	MOVLQSX    8(DI)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    AX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 24(BX)(R11*1)
+	MOVL       8(R13), R12
+	MOVL       R12, 32(BX)(R11*1)
+	MOVLQSX    12(DI)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    AX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 36(BX)(R11*1)
+	MOVL       8(R13), R12
+	MOVL       R12, 44(BX)(R11*1)
+	MOVLQSX    16(DI)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    AX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 48(BX)(R11*1)
+	MOVL       8(R13), R12
+	MOVL       R12, 56(BX)(R11*1)
+	MOVLQSX    20(DI)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    AX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 60(BX)(R11*1)
+	MOVL       8(R13), R12
+	MOVL       R12, 68(BX)(R11*1)
+	MOVLQSX    24(DI)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    AX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 72(BX)(R11*1)
+	MOVL       8(R13), R12
+	MOVL       R12, 80(BX)(R11*1)
+	MOVLQSX    28(DI)(R9*4), R12
+	LEAQ       (CX)(R12*4), R13
+	TESTQ      R12, R12
+	CMOVQLT    AX, R13
+	MOVQ       (R13), R12
+	MOVQ       R12, 84(BX)(R11*1)
+	MOVL       8(R13), R12
+	MOVL       R12, 92(BX)(R11*1)
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	JLE        at514
+	CMPQ       R9, c_Strip+184(FP)
+	JGE        at515
+	MOVQ       R10, R9
+	JMP        at514
+
+at515:
+	MOVQ   R8, R9
+	ANDQ   $0x01, R9
+	XORL   R10, R10
+	SUBQ   R9, R10
+	LEAQ   (SI)(R10*4), SI
+	MOVQ   c_Width+144(FP), R9
+	LEAQ   (SI)(R9*4), SI
+	LEAQ   (DI)(R9*4), DI
+	MOVQ   c_Down+152(FP), R9
+	LEAQ   (BX)(R9*4), BX
+	SUBQ   $0x01, R8
+	JGT    at513
+	MOVQ   c_Height+136(FP), R8
+	IMULQ  c_Width+144(FP), R8
+	MOVQ   c_Strip+184(FP), R9
+	SUBQ   R8, R9
+	LEAQ   (SI)(R9*4), SI
+	LEAQ   (DI)(R9*4), DI
+	MOVQ   c_Strip+184(FP), R8
+	IMUL3Q $0x03, R8, R8
+	MOVQ   c_Height+136(FP), R9
+	IMULQ  c_Down+152(FP), R9
+	SUBQ   R9, R8
+	LEAQ   (BX)(R8*4), BX
+	MOVQ   offset_base+72(FP), R8
+	MOVQ   c_Width+144(FP), R9
+	LEAQ   (R8)(R9*4), R8
+	CMPQ   DI, R8
+	JLT    at512
+	JMP    at505
+
+at511:
+	CMPQ DX, $0x02
+	JLT  at516
+	MOVQ src_base+24(FP), CX
+	MOVQ c_SourceDown+160(FP), DX
+	MOVQ c_SourceAhead+176(FP), DX
+	LEAQ (CX)(DX*4), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ next_base+96(FP), SI
+	MOVQ offset_base+72(FP), DI
+
+at517:
+	MOVQ c_Height+136(FP), R8
+
+at518:
+	MOVQ R8, R9
+	ANDQ $0x03, R9
+	LEAQ (SI)(R9*4), SI
+	XORL R9, R9
+	MOVQ c_Strip+184(FP), R10
+	SUBQ $0x08, R10
+
+at519:
+	MOVL       (SI)(R9*4), R11
+	PREFETCHT1 (DX)(R11*4)
+	MOVL       16(SI)(R9*4), R11
+	PREFETCHT1 (DX)(R11*4)
+	MOVQ       c_Ahead+168(FP), R11
+	LEAQ       (BX)(R11*4), R11
+	PREFETCHT1 (R11)(R9*8)
+	MOVLQSX    (DI)(R9*4), R11
+	LEAQ       (CX)(R11*4), R12
+	TESTQ      R11, R11
+	CMOVQLT    AX, R12
+	MOVQ       (R12), R11
+	MOVQ       R11, (BX)(R9*8)
+	MOVLQSX    4(DI)(R9*4), R11
+	LEAQ       (CX)(R11*4), R12
+	TESTQ      R11, R11
+	CMOVQLT    AX, R12
+	MOVQ       (R12), R11
+	MOVQ       R11, 8(BX)(R9*8)
+	MOVLQSX    8(DI)(R9*4), R11
+	LEAQ       (CX)(R11*4), R12
+	TESTQ      R11, R11
+	CMOVQLT    AX, R12
+	MOVQ       (R12), R11
+	MOVQ       R11, 16(BX)(R9*8)
+	MOVLQSX    12(DI)(R9*4), R11
+	LEAQ       (CX)(R11*4), R12
+	TESTQ      R11, R11
+	CMOVQLT    AX, R12
+	MOVQ       (R12), R11
+	MOVQ       R11, 24(BX)(R9*8)
+	MOVLQSX    16(DI)(R9*4), R11
+	LEAQ       (CX)(R11*4), R12
+	TESTQ      R11, R11
+	CMOVQLT    AX, R12
+	MOVQ       (R12), R11
+	MOVQ       R11, 32(BX)(R9*8)
+	MOVLQSX    20(DI)(R9*4), R11
+	LEAQ       (CX)(R11*4), R12
+	TESTQ      R11, R11
+	CMOVQLT    AX, R12
+	MOVQ       (R12), R11
+	MOVQ       R11, 40(BX)(R9*8)
+	MOVLQSX    24(DI)(R9*4), R11
+	LEAQ       (CX)(R11*4), R12
+	TESTQ      R11, R11
+	CMOVQLT    AX, R12
+	MOVQ       (R12), R11
+	MOVQ       R11, 48(BX)(R9*8)
+	MOVLQSX    28(DI)(R9*4), R11
+	LEAQ       (CX)(R11*4), R12
+	TESTQ      R11, R11
+	CMOVQLT    AX, R12
+	MOVQ       (R12), R11
+	MOVQ       R11, 56(BX)(R9*8)
+	ADDQ       $0x08, R9
+	CMPQ       R9, R10
+	JLE        at519
+	CMPQ       R9, c_Strip+184(FP)
+	JGE        at520
+	MOVQ       R10, R9
+	JMP        at519
+
+at520:
+	MOVQ   R8, R9
+	ANDQ   $0x03, R9
+	XORL   R10, R10
+	SUBQ   R9, R10
+	LEAQ   (SI)(R10*4), SI
+	MOVQ   c_Width+144(FP), R9
+	LEAQ   (SI)(R9*4), SI
+	LEAQ   (DI)(R9*4), DI
+	MOVQ   c_Down+152(FP), R9
+	LEAQ   (BX)(R9*4), BX
+	SUBQ   $0x01, R8
+	JGT    at518
+	MOVQ   c_Height+136(FP), R8
+	IMULQ  c_Width+144(FP), R8
+	MOVQ   c_Strip+184(FP), R9
+	SUBQ   R8, R9
+	LEAQ   (SI)(R9*4), SI
+	LEAQ   (DI)(R9*4), DI
+	MOVQ   c_Strip+184(FP), R8
+	IMUL3Q $0x02, R8, R8
+	MOVQ   c_Height+136(FP), R9
+	IMULQ  c_Down+152(FP), R9
+	SUBQ   R9, R8
+	LEAQ   (BX)(R8*4), BX
+	MOVQ   offset_base+72(FP), R8
+	MOVQ   c_Width+144(FP), R9
+	LEAQ   (R8)(R9*4), R8
+	CMPQ   DI, R8
+	JLT    at517
+	JMP    at505
+
+at516:
+	MOVQ src_base+24(FP), DX
+	MOVQ c_SourceDown+160(FP), BX
+	MOVQ c_SourceAhead+176(FP), BX
+	LEAQ (DX)(BX*4), BX
+	MOVQ dst_base+0(FP), SI
+	MOVQ next_base+96(FP), DI
+	MOVQ offset_base+72(FP), R8
+
+at521:
+	MOVQ c_Height+136(FP), R9
+
+at522:
+	MOVQ R9, R10
 	ANDQ $0x03, R10
+	LEAQ (DI)(R10*4), DI
+	XORL R10, R10
+	MOVQ c_Strip+184(FP), R11
+	SUBQ $0x08, R11
+
+at523:
+	MOVL         (DI)(R10*4), R12
+	PREFETCHT1   (BX)(R12*4)
+	MOVL         16(DI)(R10*4), R12
+	PREFETCHT1   (BX)(R12*4)
+	VMOVUPS      (R8)(R10*4), Y0
+	VBROADCASTSS (AX), Y1
+	ANDNL        (R8)(R10*4), CX, R12
+	VMOVSS       (DX)(R12*4), X2
+	ANDNL        4(R8)(R10*4), CX, R12
+	VPINSRD      $0x01, (DX)(R12*4), X2, X2
+	ANDNL        8(R8)(R10*4), CX, R12
+	VPINSRD      $0x02, (DX)(R12*4), X2, X2
+	ANDNL        12(R8)(R10*4), CX, R12
+	VPINSRD      $0x03, (DX)(R12*4), X2, X2
+	ANDNL        16(R8)(R10*4), CX, R12
+	VMOVSS       (DX)(R12*4), X3
+	ANDNL        20(R8)(R10*4), CX, R12
+	VPINSRD      $0x01, (DX)(R12*4), X3, X3
+	ANDNL        24(R8)(R10*4), CX, R12
+	VPINSRD      $0x02, (DX)(R12*4), X3, X3
+	ANDNL        28(R8)(R10*4), CX, R12
+	VPINSRD      $0x03, (DX)(R12*4), X3, X3
+	VINSERTF128  $0x01, X3, Y2, Y2
+	VBLENDVPS    Y0, Y1, Y2, Y0
+	MOVBQZX      c_Stream+192(FP), R12
+	CMPQ         R12, $0x01
+	JLT          at525
+	VMOVNTPS     Y0, (SI)(R10*4)
+	JMP          at524
+
+at525:
+	MOVQ       c_Ahead+168(FP), R12
+	LEAQ       (SI)(R12*4), R12
+	PREFETCHT1 (R12)(R10*4)
+	VMOVUPS    Y0, (SI)(R10*4)
+
+at524:
+	ADDQ $0x08, R10
+	CMPQ R10, R11
+	JLE  at523
+	CMPQ R10, c_Strip+184(FP)
+	JGE  at526
+	MOVQ R11, R10
+	JMP  at523
+
+at526:
+	MOVQ   R9, R10
+	ANDQ   $0x03, R10
+	XORL   R11, R11
+	SUBQ   R10, R11
+	LEAQ   (DI)(R11*4), DI
+	MOVQ   c_Width+144(FP), R10
+	LEAQ   (DI)(R10*4), DI
+	LEAQ   (R8)(R10*4), R8
+	MOVQ   c_Down+152(FP), R10
+	LEAQ   (SI)(R10*4), SI
+	SUBQ   $0x01, R9
+	JGT    at522
+	MOVQ   c_Height+136(FP), R9
+	IMULQ  c_Width+144(FP), R9
+	MOVQ   c_Strip+184(FP), R10
+	SUBQ   R9, R10
+	LEAQ   (DI)(R10*4), DI
+	LEAQ   (R8)(R10*4), R8
+	MOVQ   c_Strip+184(FP), R9
+	IMUL3Q $0x01, R9, R9
+	MOVQ   c_Height+136(FP), R10
+	IMULQ  c_Down+152(FP), R10
+	SUBQ   R10, R9
+	LEAQ   (SI)(R9*4), SI
+	MOVQ   offset_base+72(FP), R9
+	MOVQ   c_Width+144(FP), R10
+	LEAQ   (R9)(R10*4), R9
+	CMPQ   R8, R9
+	JLT    at521
+
+at505:
+	VZEROUPPER
+	RET
+
+// func DrawBytes32(dst []uint8, src []uint8, offset []int32, next []int32, weight [][1040]float32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Strip int; Stream bool})
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·DrawBytes32(SB), NOSPLIT, $0-200
+	MOVQ c_Taps+120(FP), AX
+	MOVQ c_Channels+128(FP), AX
+	CMPQ AX, $0x04
+	JLT  at529
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*1), CX
+	JMP  at530
+
+at532:
+	MOVQ c_SourceAhead+176(FP), DX
+	LEAQ (CX)(DX*1), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ next_base+72(FP), SI
+	MOVQ offset_base+48(FP), DI
+	MOVQ weight_base+96(FP), R8
+
+at533:
+	MOVQ c_Height+136(FP), R9
+
+at534:
+	MOVQ R9, R10
+	ANDQ $0x01, R10
 	LEAQ (SI)(R10*4), SI
 	XORL R10, R10
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-cover340:
+at535:
 	MOVL         (SI)(R10*4), R12
-	PREFETCHT1   (DI)(R12*4)
+	PREFETCHT1   (DX)(R12*1)
+	MOVL         8(SI)(R10*4), R12
+	PREFETCHT1   (DX)(R12*1)
 	MOVL         16(SI)(R10*4), R12
-	PREFETCHT1   (DI)(R12*4)
-	VMOVUPS      (R9)(R10*4), Y0
-	VBROADCASTSS (CX), Y1
-	ANDNL        (R9)(R10*4), DX, R12
-	VMOVSS       (AX)(R12*4), X2
-	ANDNL        4(R9)(R10*4), DX, R12
-	VPINSRD      $0x01, (AX)(R12*4), X2, X2
-	ANDNL        8(R9)(R10*4), DX, R12
-	VPINSRD      $0x02, (AX)(R12*4), X2, X2
-	ANDNL        12(R9)(R10*4), DX, R12
-	VPINSRD      $0x03, (AX)(R12*4), X2, X2
-	ANDNL        16(R9)(R10*4), DX, R12
-	VMOVSS       (AX)(R12*4), X3
-	ANDNL        20(R9)(R10*4), DX, R12
-	VPINSRD      $0x01, (AX)(R12*4), X3, X3
-	ANDNL        24(R9)(R10*4), DX, R12
-	VPINSRD      $0x02, (AX)(R12*4), X3, X3
-	ANDNL        28(R9)(R10*4), DX, R12
-	VPINSRD      $0x03, (AX)(R12*4), X3, X3
-	VINSERTI128  $0x01, X3, Y2, Y2
-	VBLENDVPS    Y0, Y1, Y2, Y0
-	CMPB         c_Stream+192(FP), $0x00
-	JEQ          otherwise341
+	PREFETCHT1   (DX)(R12*1)
+	MOVL         24(SI)(R10*4), R12
+	PREFETCHT1   (DX)(R12*1)
+	VMOVUPS      (R8)(R10*4), Y0
+	VMOVUPS      4160(R8)(R10*4), Y1
+	VMOVUPS      Y2, Y3
+	VFMADD231PS  8320(R8)(R10*4), Y0, Y3
+	VMOVUPS      Y2, Y4
+	VFMADD231PS  8320(R8)(R10*4), Y1, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPBLENDW     $0xaa, Y4, Y3, Y3
+	VMOVUPS      Y2, Y4
+	VFMADD231PS  12480(R8)(R10*4), Y0, Y4
+	VMOVUPS      Y2, Y0
+	VFMADD231PS  12480(R8)(R10*4), Y1, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0xaa, Y0, Y4, Y0
+	MOVL         (DI)(R10*4), R12
+	MOVL         16(DI)(R10*4), R13
+	VPERMILPS    $0x00, Y3, Y1
+	VBROADCASTSD (AX)(R12*1), Y4
+	VBROADCASTSD (AX)(R13*1), Y8
+	VPBLENDD     $0xf0, Y8, Y4, Y4
+	VPSHUFB      Y5, Y4, Y4
+	VPMADDWD     Y1, Y4, Y1
+	VPADDD       Y6, Y1, Y1
+	VPERMILPS    $0x00, Y0, Y4
+	VBROADCASTSD (CX)(R12*1), Y8
+	VBROADCASTSD (CX)(R13*1), Y9
+	VPBLENDD     $0xf0, Y9, Y8, Y8
+	VPSHUFB      Y5, Y8, Y8
+	VPMADDWD     Y4, Y8, Y4
+	VPADDD       Y4, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	MOVL         4(DI)(R10*4), R12
+	MOVL         20(DI)(R10*4), R13
+	VPERMILPS    $0x55, Y3, Y4
+	VBROADCASTSD (AX)(R12*1), Y8
+	VBROADCASTSD (AX)(R13*1), Y9
+	VPBLENDD     $0xf0, Y9, Y8, Y8
+	VPSHUFB      Y5, Y8, Y8
+	VPMADDWD     Y4, Y8, Y4
+	VPADDD       Y6, Y4, Y4
+	VPERMILPS    $0x55, Y0, Y8
+	VBROADCASTSD (CX)(R12*1), Y9
+	VBROADCASTSD (CX)(R13*1), Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPSHUFB      Y5, Y9, Y9
+	VPMADDWD     Y8, Y9, Y8
+	VPADDD       Y8, Y4, Y4
+	VCVTPS2DQ    Y4, Y4
+	VPACKSSDW    Y4, Y1, Y1
+	VPSUBW       Y7, Y1, Y1
+	MOVL         8(DI)(R10*4), R12
+	MOVL         24(DI)(R10*4), R13
+	VPERMILPS    $0xaa, Y3, Y4
+	VBROADCASTSD (AX)(R12*1), Y8
+	VBROADCASTSD (AX)(R13*1), Y9
+	VPBLENDD     $0xf0, Y9, Y8, Y8
+	VPSHUFB      Y5, Y8, Y8
+	VPMADDWD     Y4, Y8, Y4
+	VPADDD       Y6, Y4, Y4
+	VPERMILPS    $0xaa, Y0, Y8
+	VBROADCASTSD (CX)(R12*1), Y9
+	VBROADCASTSD (CX)(R13*1), Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPSHUFB      Y5, Y9, Y9
+	VPMADDWD     Y8, Y9, Y8
+	VPADDD       Y8, Y4, Y4
+	VCVTPS2DQ    Y4, Y4
+	MOVL         12(DI)(R10*4), R12
+	MOVL         28(DI)(R10*4), R13
+	VPERMILPS    $0xff, Y3, Y3
+	VBROADCASTSD (AX)(R12*1), Y8
+	VBROADCASTSD (AX)(R13*1), Y9
+	VPBLENDD     $0xf0, Y9, Y8, Y8
+	VPSHUFB      Y5, Y8, Y8
+	VPMADDWD     Y3, Y8, Y3
+	VPADDD       Y6, Y3, Y3
+	VPERMILPS    $0xff, Y0, Y0
+	VBROADCASTSD (CX)(R12*1), Y8
+	VBROADCASTSD (CX)(R13*1), Y9
+	VPBLENDD     $0xf0, Y9, Y8, Y8
+	VPSHUFB      Y5, Y8, Y8
+	VPMADDWD     Y0, Y8, Y0
+	VPADDD       Y0, Y3, Y0
+	VCVTPS2DQ    Y0, Y0
+	VPACKSSDW    Y0, Y4, Y0
+	VPSUBW       Y7, Y0, Y0
+	VPACKUSWB    Y0, Y1, Y0
+	MOVBQZX      c_Stream+192(FP), R12
+	CMPQ         R12, $0x01
+	JLT          at537
 	VMOVNTPS     Y0, (BX)(R10*4)
-	JMP          done342
+	JMP          at536
 
-otherwise341:
+at537:
 	MOVQ       c_Ahead+168(FP), R12
-	LEAQ       (BX)(R12*4), R12
+	LEAQ       (BX)(R12*1), R12
 	PREFETCHT1 (R12)(R10*4)
 	VMOVUPS    Y0, (BX)(R10*4)
 
-done342:
+at536:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  cover340
+	JLE  at535
 	CMPQ R10, c_Strip+184(FP)
+	JGE  at538
 	MOVQ R11, R10
-	JLT  cover340
-	MOVQ c_Width+144(FP), R10
-	MOVQ R8, R11
-	LEAQ (R9)(R10*4), R9
-	ANDQ $0x03, R11
-	SUBQ R11, R10
+	JMP  at535
+
+at538:
+	MOVQ   R9, R10
+	ANDQ   $0x01, R10
+	XORL   R11, R11
+	SUBQ   R10, R11
+	LEAQ   (SI)(R11*4), SI
+	MOVQ   c_Width+144(FP), R10
+	LEAQ   (SI)(R10*4), SI
+	LEAQ   (DI)(R10*4), DI
+	LEAQ   (R8)(R10*4), R8
+	MOVQ   c_Down+152(FP), R10
+	LEAQ   (BX)(R10*1), BX
+	SUBQ   $0x01, R9
+	JGT    at534
+	MOVQ   c_Height+136(FP), R9
+	IMULQ  c_Width+144(FP), R9
+	MOVQ   c_Strip+184(FP), R10
+	SUBQ   R9, R10
+	LEAQ   (SI)(R10*4), SI
+	LEAQ   (DI)(R10*4), DI
+	LEAQ   (R8)(R10*4), R8
+	MOVQ   c_Strip+184(FP), R9
+	IMUL3Q $0x04, R9, R9
+	MOVQ   c_Height+136(FP), R10
+	IMULQ  c_Down+152(FP), R10
+	SUBQ   R10, R9
+	LEAQ   (BX)(R9*1), BX
+	MOVQ   offset_base+48(FP), R9
+	MOVQ   c_Width+144(FP), R10
+	LEAQ   (R9)(R10*4), R9
+	CMPQ   DI, R9
+	JLT    at533
+	JMP    at531
+
+at530:
+	VMOVUPS constant48<>+0(SB), Y2
+	VMOVUPS constant49<>+0(SB), Y5
+	VMOVUPS constant50<>+0(SB), Y6
+	VMOVUPS constant51<>+0(SB), Y7
+	JMP     at532
+
+at531:
+	JMP at528
+
+at529:
+	CMPQ AX, $0x03
+	JLT  at539
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*1), CX
+	JMP  at540
+
+at542:
+	MOVQ c_SourceAhead+176(FP), DX
+	LEAQ (CX)(DX*1), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ next_base+72(FP), SI
+	MOVQ offset_base+48(FP), DI
+	MOVQ weight_base+96(FP), R8
+
+at543:
+	MOVQ c_Height+136(FP), R9
+
+at544:
+	MOVQ R9, R10
+	ANDQ $0x01, R10
 	LEAQ (SI)(R10*4), SI
-	MOVQ c_Down+152(FP), R10
-	LEAQ (BX)(R10*4), BX
-	DECQ R8
-	JNE  line339
-	MOVQ (SP), BX
-	ADDQ c_Strip+184(FP), BX
-	MOVQ BX, (SP)
-	CMPQ BX, c_Width+144(FP)
-	JLT  strip336
-	JMP  drawn338
+	XORL R10, R10
+	MOVQ c_Strip+184(FP), R11
+	SUBQ $0x08, R11
 
-setUp337:
-	JMP strip336
+at545:
+	IMUL3Q       $0x03, R10, R12
+	MOVL         (SI)(R10*4), R13
+	PREFETCHT1   (DX)(R13*1)
+	MOVL         8(SI)(R10*4), R13
+	PREFETCHT1   (DX)(R13*1)
+	MOVL         16(SI)(R10*4), R13
+	PREFETCHT1   (DX)(R13*1)
+	MOVL         24(SI)(R10*4), R13
+	PREFETCHT1   (DX)(R13*1)
+	VMOVUPS      (R8)(R10*4), Y0
+	VMOVUPS      4160(R8)(R10*4), Y1
+	VMOVUPS      Y2, Y3
+	VFMADD231PS  8320(R8)(R10*4), Y0, Y3
+	VMOVUPS      Y2, Y4
+	VFMADD231PS  8320(R8)(R10*4), Y1, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPBLENDW     $0xaa, Y4, Y3, Y3
+	VMOVUPS      Y2, Y4
+	VFMADD231PS  12480(R8)(R10*4), Y0, Y4
+	VMOVUPS      Y2, Y0
+	VFMADD231PS  12480(R8)(R10*4), Y1, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0xaa, Y0, Y4, Y0
+	MOVL         (DI)(R10*4), R13
+	MOVL         16(DI)(R10*4), R14
+	VPERMILPS    $0x00, Y3, Y1
+	VBROADCASTSD (AX)(R13*1), Y4
+	VBROADCASTSD (AX)(R14*1), Y9
+	VPBLENDD     $0xf0, Y9, Y4, Y4
+	VPSHUFB      Y5, Y4, Y4
+	VPMADDWD     Y1, Y4, Y1
+	VPADDD       Y6, Y1, Y1
+	VPERMILPS    $0x00, Y0, Y4
+	VBROADCASTSD -2(CX)(R13*1), Y9
+	VBROADCASTSD -2(CX)(R14*1), Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPSHUFB      Y7, Y9, Y9
+	VPMADDWD     Y4, Y9, Y4
+	VPADDD       Y4, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	MOVL         4(DI)(R10*4), R13
+	MOVL         20(DI)(R10*4), R14
+	VPERMILPS    $0x55, Y3, Y4
+	VBROADCASTSD (AX)(R13*1), Y9
+	VBROADCASTSD (AX)(R14*1), Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPSHUFB      Y5, Y9, Y9
+	VPMADDWD     Y4, Y9, Y4
+	VPADDD       Y6, Y4, Y4
+	VPERMILPS    $0x55, Y0, Y9
+	VBROADCASTSD -2(CX)(R13*1), Y10
+	VBROADCASTSD -2(CX)(R14*1), Y11
+	VPBLENDD     $0xf0, Y11, Y10, Y10
+	VPSHUFB      Y7, Y10, Y10
+	VPMADDWD     Y9, Y10, Y9
+	VPADDD       Y9, Y4, Y4
+	VCVTPS2DQ    Y4, Y4
+	VPACKSSDW    Y4, Y1, Y1
+	VPSUBW       Y8, Y1, Y1
+	MOVL         8(DI)(R10*4), R13
+	MOVL         24(DI)(R10*4), R14
+	VPERMILPS    $0xaa, Y3, Y4
+	VBROADCASTSD (AX)(R13*1), Y9
+	VBROADCASTSD (AX)(R14*1), Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPSHUFB      Y5, Y9, Y9
+	VPMADDWD     Y4, Y9, Y4
+	VPADDD       Y6, Y4, Y4
+	VPERMILPS    $0xaa, Y0, Y9
+	VBROADCASTSD -2(CX)(R13*1), Y10
+	VBROADCASTSD -2(CX)(R14*1), Y11
+	VPBLENDD     $0xf0, Y11, Y10, Y10
+	VPSHUFB      Y7, Y10, Y10
+	VPMADDWD     Y9, Y10, Y9
+	VPADDD       Y9, Y4, Y4
+	VCVTPS2DQ    Y4, Y4
+	MOVL         12(DI)(R10*4), R13
+	MOVL         28(DI)(R10*4), R14
+	VPERMILPS    $0xff, Y3, Y3
+	VBROADCASTSD (AX)(R13*1), Y9
+	VBROADCASTSD (AX)(R14*1), Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPSHUFB      Y5, Y9, Y9
+	VPMADDWD     Y3, Y9, Y3
+	VPADDD       Y6, Y3, Y3
+	VPERMILPS    $0xff, Y0, Y0
+	VBROADCASTSD -2(CX)(R13*1), Y9
+	VBROADCASTSD -2(CX)(R14*1), Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPSHUFB      Y7, Y9, Y9
+	VPMADDWD     Y0, Y9, Y0
+	VPADDD       Y0, Y3, Y0
+	VCVTPS2DQ    Y0, Y0
+	VPACKSSDW    Y0, Y4, Y0
+	VPSUBW       Y8, Y0, Y0
+	VPACKUSWB    Y0, Y1, Y0
+	MOVQ         c_Ahead+168(FP), R13
+	LEAQ         (BX)(R13*1), R13
+	PREFETCHT1   (R13)(R12*1)
+	VPSHUFB      constant45<>+0(SB), Y0, Y0
+	VMOVSD       X0, (BX)(R12*1)
+	VPEXTRD      $0x02, X0, 8(BX)(R12*1)
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVSD       X0, 12(BX)(R12*1)
+	VPEXTRD      $0x02, X0, 20(BX)(R12*1)
+	ADDQ         $0x08, R10
+	CMPQ         R10, R11
+	JLE          at545
+	CMPQ         R10, c_Strip+184(FP)
+	JGE          at546
+	MOVQ         R11, R10
+	JMP          at545
 
-drawn338:
-	JMP done334
+at546:
+	MOVQ   R9, R10
+	ANDQ   $0x01, R10
+	XORL   R11, R11
+	SUBQ   R10, R11
+	LEAQ   (SI)(R11*4), SI
+	MOVQ   c_Width+144(FP), R10
+	LEAQ   (SI)(R10*4), SI
+	LEAQ   (DI)(R10*4), DI
+	LEAQ   (R8)(R10*4), R8
+	MOVQ   c_Down+152(FP), R10
+	LEAQ   (BX)(R10*1), BX
+	SUBQ   $0x01, R9
+	JGT    at544
+	MOVQ   c_Height+136(FP), R9
+	IMULQ  c_Width+144(FP), R9
+	MOVQ   c_Strip+184(FP), R10
+	SUBQ   R9, R10
+	LEAQ   (SI)(R10*4), SI
+	LEAQ   (DI)(R10*4), DI
+	LEAQ   (R8)(R10*4), R8
+	MOVQ   c_Strip+184(FP), R9
+	IMUL3Q $0x03, R9, R9
+	MOVQ   c_Height+136(FP), R10
+	IMULQ  c_Down+152(FP), R10
+	SUBQ   R10, R9
+	LEAQ   (BX)(R9*1), BX
+	MOVQ   offset_base+48(FP), R9
+	MOVQ   c_Width+144(FP), R10
+	LEAQ   (R9)(R10*4), R9
+	CMPQ   DI, R9
+	JLT    at543
+	JMP    at541
 
-other335:
-	CMPQ c_Channels+128(FP), $0x02
-	JNE  other343
+at540:
+	VMOVUPS constant48<>+0(SB), Y2
+	VMOVUPS constant52<>+0(SB), Y5
+	VMOVUPS constant50<>+0(SB), Y6
+	VMOVUPS constant53<>+0(SB), Y7
+	VMOVUPS constant51<>+0(SB), Y8
+	JMP     at542
+
+at541:
+	JMP at528
+
+at539:
+	CMPQ AX, $0x02
+	JLT  at547
 	MOVQ src_base+24(FP), AX
-	MOVQ fill_base+48(FP), CX
-	MOVQ $-2147483648, DX
-	JMP  setUp345
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*1), CX
+	JMP  at548
 
-strip344:
-	MOVQ   dst_base+0(FP), DX
-	MOVQ   next_base+96(FP), BX
-	MOVQ   c_SourceAhead+176(FP), SI
-	LEAQ   (AX)(SI*4), SI
-	MOVQ   (SP), DI
-	MOVQ   offset_base+72(FP), R8
-	LEAQ   (R8)(DI*4), R8
-	LEAQ   (BX)(DI*4), BX
-	IMUL3Q $0x02, DI, DI
-	LEAQ   (DX)(DI*4), DX
-	MOVQ   c_Height+136(FP), DI
+at550:
+	MOVQ c_SourceAhead+176(FP), DX
+	LEAQ (CX)(DX*1), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ next_base+72(FP), SI
+	MOVQ offset_base+48(FP), DI
+	MOVQ weight_base+96(FP), R8
 
-line347:
-	MOVQ DI, R9
-	ANDQ $0x03, R9
-	LEAQ (BX)(R9*4), BX
-	XORL R9, R9
-	MOVQ c_Strip+184(FP), R10
-	SUBQ $0x08, R10
+at551:
+	MOVQ c_Height+136(FP), R9
 
-cover348:
-	MOVL       (BX)(R9*4), R11
-	PREFETCHT1 (SI)(R11*4)
-	MOVL       16(BX)(R9*4), R11
-	PREFETCHT1 (SI)(R11*4)
-	IMUL3Q     $0x02, R9, R11
-	MOVQ       c_Ahead+168(FP), R12
-	LEAQ       (DX)(R12*4), R12
-	PREFETCHT1 (R12)(R11*4)
-	MOVLQSX    (R8)(R9*4), R12
-	LEAQ       (AX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVQ       (R13), R12
-	MOVQ       R12, (DX)(R11*4)
-	MOVLQSX    4(R8)(R9*4), R12
-	LEAQ       (AX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVQ       (R13), R12
-	MOVQ       R12, 8(DX)(R11*4)
-	MOVLQSX    8(R8)(R9*4), R12
-	LEAQ       (AX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVQ       (R13), R12
-	MOVQ       R12, 16(DX)(R11*4)
-	MOVLQSX    12(R8)(R9*4), R12
-	LEAQ       (AX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVQ       (R13), R12
-	MOVQ       R12, 24(DX)(R11*4)
-	MOVLQSX    16(R8)(R9*4), R12
-	LEAQ       (AX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVQ       (R13), R12
-	MOVQ       R12, 32(DX)(R11*4)
-	MOVLQSX    20(R8)(R9*4), R12
-	LEAQ       (AX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVQ       (R13), R12
-	MOVQ       R12, 40(DX)(R11*4)
-	MOVLQSX    24(R8)(R9*4), R12
-	LEAQ       (AX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVQ       (R13), R12
-	MOVQ       R12, 48(DX)(R11*4)
-	MOVLQSX    28(R8)(R9*4), R12
-	LEAQ       (AX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVQ       (R13), R12
-	MOVQ       R12, 56(DX)(R11*4)
-	ADDQ       $0x08, R9
-	CMPQ       R9, R10
-	JLE        cover348
-	CMPQ       R9, c_Strip+184(FP)
-	MOVQ       R10, R9
-	JLT        cover348
-	MOVQ       c_Width+144(FP), R9
-	MOVQ       DI, R10
-	LEAQ       (R8)(R9*4), R8
-	ANDQ       $0x03, R10
-	SUBQ       R10, R9
-	LEAQ       (BX)(R9*4), BX
-	MOVQ       c_Down+152(FP), R9
-	LEAQ       (DX)(R9*4), DX
-	DECQ       DI
-	JNE        line347
-	MOVQ       (SP), DX
-	ADDQ       c_Strip+184(FP), DX
-	MOVQ       DX, (SP)
-	CMPQ       DX, c_Width+144(FP)
-	JLT        strip344
-	JMP        drawn346
-
-setUp345:
-	JMP strip344
-
-drawn346:
-	JMP done334
-
-other343:
-	CMPQ c_Channels+128(FP), $0x03
-	JNE  other349
-	MOVQ src_base+24(FP), AX
-	MOVQ fill_base+48(FP), CX
-	MOVQ $-2147483648, DX
-	JMP  setUp351
-
-strip350:
-	MOVQ   dst_base+0(FP), DX
-	MOVQ   next_base+96(FP), BX
-	MOVQ   c_SourceAhead+176(FP), SI
-	LEAQ   (AX)(SI*4), SI
-	MOVQ   (SP), DI
-	MOVQ   offset_base+72(FP), R8
-	LEAQ   (R8)(DI*4), R8
-	LEAQ   (BX)(DI*4), BX
-	IMUL3Q $0x03, DI, DI
-	LEAQ   (DX)(DI*4), DX
-	MOVQ   c_Height+136(FP), DI
-
-line353:
-	MOVQ DI, R9
-	ANDQ $0x01, R9
-	LEAQ (BX)(R9*4), BX
-	XORL R9, R9
-	MOVQ c_Strip+184(FP), R10
-	SUBQ $0x08, R10
-
-cover354:
-	MOVL       (BX)(R9*4), R11
-	PREFETCHT1 (SI)(R11*4)
-	MOVL       8(BX)(R9*4), R11
-	PREFETCHT1 (SI)(R11*4)
-	MOVL       16(BX)(R9*4), R11
-	PREFETCHT1 (SI)(R11*4)
-	MOVL       24(BX)(R9*4), R11
-	PREFETCHT1 (SI)(R11*4)
-	IMUL3Q     $0x03, R9, R11
-	MOVQ       c_Ahead+168(FP), R12
-	LEAQ       (DX)(R12*4), R12
-	PREFETCHT1 (R12)(R11*4)
-	PREFETCHT1 64(R12)(R11*4)
-	MOVLQSX    (R8)(R9*4), R12
-	LEAQ       (AX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVQ       (R13), R12
-	MOVQ       R12, (DX)(R11*4)
-	MOVL       8(R13), R12
-	MOVL       R12, 8(DX)(R11*4)
-	MOVLQSX    4(R8)(R9*4), R12
-	LEAQ       (AX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVQ       (R13), R12
-	MOVQ       R12, 12(DX)(R11*4)
-	MOVL       8(R13), R12
-	MOVL       R12, 20(DX)(R11*4)
-	MOVLQSX    8(R8)(R9*4), R12
-	LEAQ       (AX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVQ       (R13), R12
-	MOVQ       R12, 24(DX)(R11*4)
-	MOVL       8(R13), R12
-	MOVL       R12, 32(DX)(R11*4)
-	MOVLQSX    12(R8)(R9*4), R12
-	LEAQ       (AX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVQ       (R13), R12
-	MOVQ       R12, 36(DX)(R11*4)
-	MOVL       8(R13), R12
-	MOVL       R12, 44(DX)(R11*4)
-	MOVLQSX    16(R8)(R9*4), R12
-	LEAQ       (AX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVQ       (R13), R12
-	MOVQ       R12, 48(DX)(R11*4)
-	MOVL       8(R13), R12
-	MOVL       R12, 56(DX)(R11*4)
-	MOVLQSX    20(R8)(R9*4), R12
-	LEAQ       (AX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVQ       (R13), R12
-	MOVQ       R12, 60(DX)(R11*4)
-	MOVL       8(R13), R12
-	MOVL       R12, 68(DX)(R11*4)
-	MOVLQSX    24(R8)(R9*4), R12
-	LEAQ       (AX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVQ       (R13), R12
-	MOVQ       R12, 72(DX)(R11*4)
-	MOVL       8(R13), R12
-	MOVL       R12, 80(DX)(R11*4)
-	MOVLQSX    28(R8)(R9*4), R12
-	LEAQ       (AX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVQ       (R13), R12
-	MOVQ       R12, 84(DX)(R11*4)
-	MOVL       8(R13), R12
-	MOVL       R12, 92(DX)(R11*4)
-	ADDQ       $0x08, R9
-	CMPQ       R9, R10
-	JLE        cover354
-	CMPQ       R9, c_Strip+184(FP)
-	MOVQ       R10, R9
-	JLT        cover354
-	MOVQ       c_Width+144(FP), R9
-	MOVQ       DI, R10
-	LEAQ       (R8)(R9*4), R8
-	ANDQ       $0x01, R10
-	SUBQ       R10, R9
-	LEAQ       (BX)(R9*4), BX
-	MOVQ       c_Down+152(FP), R9
-	LEAQ       (DX)(R9*4), DX
-	DECQ       DI
-	JNE        line353
-	MOVQ       (SP), DX
-	ADDQ       c_Strip+184(FP), DX
-	MOVQ       DX, (SP)
-	CMPQ       DX, c_Width+144(FP)
-	JLT        strip350
-	JMP        drawn352
-
-setUp351:
-	JMP strip350
-
-drawn352:
-	JMP done334
-
-other349:
-	CMPQ c_Channels+128(FP), $0x04
-	JNE  other355
-	MOVQ src_base+24(FP), AX
-	MOVQ fill_base+48(FP), CX
-	MOVQ $-2147483648, DX
-	JMP  setUp357
-
-strip356:
-	MOVQ   dst_base+0(FP), DX
-	MOVQ   next_base+96(FP), BX
-	MOVQ   c_SourceAhead+176(FP), SI
-	LEAQ   (AX)(SI*4), SI
-	MOVQ   (SP), DI
-	MOVQ   offset_base+72(FP), R8
-	LEAQ   (R8)(DI*4), R8
-	LEAQ   (BX)(DI*4), BX
-	IMUL3Q $0x04, DI, DI
-	LEAQ   (DX)(DI*4), DX
-	MOVQ   c_Height+136(FP), DI
-
-line359:
-	MOVQ DI, R9
-	ANDQ $0x01, R9
-	LEAQ (BX)(R9*4), BX
-	XORL R9, R9
-	MOVQ c_Strip+184(FP), R10
-	SUBQ $0x08, R10
-
-cover360:
-	MOVL       (BX)(R9*4), R11
-	PREFETCHT1 (SI)(R11*4)
-	MOVL       8(BX)(R9*4), R11
-	PREFETCHT1 (SI)(R11*4)
-	MOVL       16(BX)(R9*4), R11
-	PREFETCHT1 (SI)(R11*4)
-	MOVL       24(BX)(R9*4), R11
-	PREFETCHT1 (SI)(R11*4)
-	IMUL3Q     $0x04, R9, R11
-	MOVQ       c_Ahead+168(FP), R12
-	LEAQ       (DX)(R12*4), R12
-	PREFETCHT1 (R12)(R11*4)
-	PREFETCHT1 64(R12)(R11*4)
-	MOVLQSX    (R8)(R9*4), R12
-	LEAQ       (AX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	VMOVUPS    (R13), X0
-	VMOVUPS    X0, (DX)(R11*4)
-	MOVLQSX    4(R8)(R9*4), R12
-	LEAQ       (AX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	VMOVUPS    (R13), X0
-	VMOVUPS    X0, 16(DX)(R11*4)
-	MOVLQSX    8(R8)(R9*4), R12
-	LEAQ       (AX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	VMOVUPS    (R13), X0
-	VMOVUPS    X0, 32(DX)(R11*4)
-	MOVLQSX    12(R8)(R9*4), R12
-	LEAQ       (AX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	VMOVUPS    (R13), X0
-	VMOVUPS    X0, 48(DX)(R11*4)
-	MOVLQSX    16(R8)(R9*4), R12
-	LEAQ       (AX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	VMOVUPS    (R13), X0
-	VMOVUPS    X0, 64(DX)(R11*4)
-	MOVLQSX    20(R8)(R9*4), R12
-	LEAQ       (AX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	VMOVUPS    (R13), X0
-	VMOVUPS    X0, 80(DX)(R11*4)
-	MOVLQSX    24(R8)(R9*4), R12
-	LEAQ       (AX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	VMOVUPS    (R13), X0
-	VMOVUPS    X0, 96(DX)(R11*4)
-	MOVLQSX    28(R8)(R9*4), R12
-	LEAQ       (AX)(R12*4), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	VMOVUPS    (R13), X0
-	VMOVUPS    X0, 112(DX)(R11*4)
-	ADDQ       $0x08, R9
-	CMPQ       R9, R10
-	JLE        cover360
-	CMPQ       R9, c_Strip+184(FP)
-	MOVQ       R10, R9
-	JLT        cover360
-	MOVQ       c_Width+144(FP), R9
-	MOVQ       DI, R10
-	LEAQ       (R8)(R9*4), R8
-	ANDQ       $0x01, R10
-	SUBQ       R10, R9
-	LEAQ       (BX)(R9*4), BX
-	MOVQ       c_Down+152(FP), R9
-	LEAQ       (DX)(R9*4), DX
-	DECQ       DI
-	JNE        line359
-	MOVQ       (SP), DX
-	ADDQ       c_Strip+184(FP), DX
-	MOVQ       DX, (SP)
-	CMPQ       DX, c_Width+144(FP)
-	JLT        strip356
-	JMP        drawn358
-
-setUp357:
-	JMP strip356
-
-drawn358:
-	JMP done334
-
-other355:
-done334:
-	JMP done332
-
-other333:
-done332:
-	VZEROUPPER
-	RET
-
-// func CopyBytes(dst []uint8, src []uint8, fill []uint8, offset []int32, next []int32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Strip int; Stream bool})
-// Requires: AVX, AVX2, BMI, CMOV, MMX+
-TEXT ·CopyBytes(SB), NOSPLIT, $8-200
-	MOVQ $0x00000000, (SP)
-	CMPQ c_Taps+120(FP), $0x01
-	JNE  other362
-	CMPQ c_Channels+128(FP), $0x01
-	JNE  other364
-	MOVQ src_base+24(FP), AX
-	MOVQ fill_base+48(FP), CX
-	MOVQ $-2147483648, DX
-	JMP  setUp366
-
-strip365:
-	MOVQ   dst_base+0(FP), BX
-	MOVQ   next_base+96(FP), SI
-	MOVQ   c_SourceAhead+176(FP), DI
-	LEAQ   (AX)(DI*1), DI
-	MOVQ   (SP), R8
-	MOVQ   offset_base+72(FP), R9
-	LEAQ   (R9)(R8*4), R9
-	LEAQ   (SI)(R8*4), SI
-	IMUL3Q $0x01, R8, R8
-	LEAQ   (BX)(R8*1), BX
-	MOVQ   c_Height+136(FP), R8
-
-line368:
-	MOVQ R8, R10
+at552:
+	MOVQ R9, R10
 	ANDQ $0x03, R10
 	LEAQ (SI)(R10*4), SI
 	XORL R10, R10
 	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-cover369:
+at553:
 	MOVL         (SI)(R10*4), R12
-	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DX)(R12*1)
 	MOVL         16(SI)(R10*4), R12
-	PREFETCHT1   (DI)(R12*1)
+	PREFETCHT1   (DX)(R12*1)
+	VMOVUPS      (R8)(R10*4), Y0
+	VMOVUPS      4160(R8)(R10*4), Y1
+	VMOVUPS      Y2, Y3
+	VFMADD231PS  8320(R8)(R10*4), Y0, Y3
+	VMOVUPS      Y2, Y4
+	VFMADD231PS  8320(R8)(R10*4), Y1, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPBLENDW     $0xaa, Y4, Y3, Y3
+	VMOVUPS      Y2, Y4
+	VFMADD231PS  12480(R8)(R10*4), Y0, Y4
+	VMOVUPS      Y2, Y0
+	VFMADD231PS  12480(R8)(R10*4), Y1, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0xaa, Y0, Y4, Y0
+	MOVL         (DI)(R10*4), R12
+	MOVL         16(DI)(R10*4), R13
+	VPERMILPS    $0x00, Y3, Y1
+	VBROADCASTSD (AX)(R12*1), Y4
+	VBROADCASTSD (AX)(R13*1), Y9
+	VPBLENDD     $0xf0, Y9, Y4, Y4
+	VPSHUFB      Y5, Y4, Y4
+	VPMADDWD     Y1, Y4, Y1
+	VPADDD       Y6, Y1, Y1
+	VPERMILPS    $0x00, Y0, Y4
+	VBROADCASTSD -4(CX)(R12*1), Y9
+	VBROADCASTSD -4(CX)(R13*1), Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPSHUFB      Y7, Y9, Y9
+	VPMADDWD     Y4, Y9, Y4
+	VPADDD       Y4, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	MOVL         4(DI)(R10*4), R12
+	MOVL         20(DI)(R10*4), R13
+	VPERMILPS    $0x55, Y3, Y4
+	VBROADCASTSD (AX)(R12*1), Y9
+	VBROADCASTSD (AX)(R13*1), Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPSHUFB      Y5, Y9, Y9
+	VPMADDWD     Y4, Y9, Y4
+	VPADDD       Y6, Y4, Y4
+	VPERMILPS    $0x55, Y0, Y9
+	VBROADCASTSD -4(CX)(R12*1), Y10
+	VBROADCASTSD -4(CX)(R13*1), Y11
+	VPBLENDD     $0xf0, Y11, Y10, Y10
+	VPSHUFB      Y7, Y10, Y10
+	VPMADDWD     Y9, Y10, Y9
+	VPADDD       Y9, Y4, Y4
+	VCVTPS2DQ    Y4, Y4
+	VPACKSSDW    Y4, Y1, Y1
+	VPSUBW       Y8, Y1, Y1
+	MOVL         8(DI)(R10*4), R12
+	MOVL         24(DI)(R10*4), R13
+	VPERMILPS    $0xaa, Y3, Y4
+	VBROADCASTSD (AX)(R12*1), Y9
+	VBROADCASTSD (AX)(R13*1), Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPSHUFB      Y5, Y9, Y9
+	VPMADDWD     Y4, Y9, Y4
+	VPADDD       Y6, Y4, Y4
+	VPERMILPS    $0xaa, Y0, Y9
+	VBROADCASTSD -4(CX)(R12*1), Y10
+	VBROADCASTSD -4(CX)(R13*1), Y11
+	VPBLENDD     $0xf0, Y11, Y10, Y10
+	VPSHUFB      Y7, Y10, Y10
+	VPMADDWD     Y9, Y10, Y9
+	VPADDD       Y9, Y4, Y4
+	VCVTPS2DQ    Y4, Y4
+	MOVL         12(DI)(R10*4), R12
+	MOVL         28(DI)(R10*4), R13
+	VPERMILPS    $0xff, Y3, Y3
+	VBROADCASTSD (AX)(R12*1), Y9
+	VBROADCASTSD (AX)(R13*1), Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPSHUFB      Y5, Y9, Y9
+	VPMADDWD     Y3, Y9, Y3
+	VPADDD       Y6, Y3, Y3
+	VPERMILPS    $0xff, Y0, Y0
+	VBROADCASTSD -4(CX)(R12*1), Y9
+	VBROADCASTSD -4(CX)(R13*1), Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPSHUFB      Y7, Y9, Y9
+	VPMADDWD     Y0, Y9, Y0
+	VPADDD       Y0, Y3, Y0
+	VCVTPS2DQ    Y0, Y0
+	VPACKSSDW    Y0, Y4, Y0
+	VPSUBW       Y8, Y0, Y0
+	VPACKUSWB    Y0, Y1, Y0
+	MOVQ         c_Ahead+168(FP), R12
+	LEAQ         (BX)(R12*1), R12
+	PREFETCHT1   (R12)(R10*2)
+	VPSHUFB      constant46<>+0(SB), Y0, Y0
+	VMOVSD       X0, (BX)(R10*2)
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVSD       X0, 8(BX)(R10*2)
+	ADDQ         $0x08, R10
+	CMPQ         R10, R11
+	JLE          at553
+	CMPQ         R10, c_Strip+184(FP)
+	JGE          at554
+	MOVQ         R11, R10
+	JMP          at553
+
+at554:
+	MOVQ   R9, R10
+	ANDQ   $0x03, R10
+	XORL   R11, R11
+	SUBQ   R10, R11
+	LEAQ   (SI)(R11*4), SI
+	MOVQ   c_Width+144(FP), R10
+	LEAQ   (SI)(R10*4), SI
+	LEAQ   (DI)(R10*4), DI
+	LEAQ   (R8)(R10*4), R8
+	MOVQ   c_Down+152(FP), R10
+	LEAQ   (BX)(R10*1), BX
+	SUBQ   $0x01, R9
+	JGT    at552
+	MOVQ   c_Height+136(FP), R9
+	IMULQ  c_Width+144(FP), R9
+	MOVQ   c_Strip+184(FP), R10
+	SUBQ   R9, R10
+	LEAQ   (SI)(R10*4), SI
+	LEAQ   (DI)(R10*4), DI
+	LEAQ   (R8)(R10*4), R8
+	MOVQ   c_Strip+184(FP), R9
+	IMUL3Q $0x02, R9, R9
+	MOVQ   c_Height+136(FP), R10
+	IMULQ  c_Down+152(FP), R10
+	SUBQ   R10, R9
+	LEAQ   (BX)(R9*1), BX
+	MOVQ   offset_base+48(FP), R9
+	MOVQ   c_Width+144(FP), R10
+	LEAQ   (R9)(R10*4), R9
+	CMPQ   DI, R9
+	JLT    at551
+	JMP    at549
+
+at548:
+	VMOVUPS constant48<>+0(SB), Y2
+	VMOVUPS constant54<>+0(SB), Y5
+	VMOVUPS constant50<>+0(SB), Y6
+	VMOVUPS constant55<>+0(SB), Y7
+	VMOVUPS constant51<>+0(SB), Y8
+	JMP     at550
+
+at549:
+	JMP at528
+
+at547:
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*1), CX
+	JMP  at555
+
+at557:
+	MOVQ c_SourceAhead+176(FP), DX
+	LEAQ (CX)(DX*1), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ next_base+72(FP), SI
+	MOVQ offset_base+48(FP), DI
+	MOVQ weight_base+96(FP), R8
+
+at558:
+	MOVQ c_Height+136(FP), R9
+
+at559:
+	MOVQ R9, R10
+	ANDQ $0x03, R10
+	LEAQ (SI)(R10*4), SI
+	XORL R10, R10
+	MOVQ c_Strip+184(FP), R11
+	SUBQ $0x08, R11
+
+at560:
+	MOVL         (SI)(R10*4), R12
+	PREFETCHT1   (DX)(R12*1)
+	MOVL         16(SI)(R10*4), R12
+	PREFETCHT1   (DX)(R12*1)
+	VMOVUPS      (R8)(R10*4), Y0
+	VMOVUPS      4160(R8)(R10*4), Y1
+	VMOVUPS      Y2, Y3
+	VFMADD231PS  8320(R8)(R10*4), Y0, Y3
+	VMOVUPS      Y2, Y4
+	VFMADD231PS  8320(R8)(R10*4), Y1, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPBLENDW     $0xaa, Y4, Y3, Y3
+	VMOVUPS      Y2, Y4
+	VFMADD231PS  12480(R8)(R10*4), Y0, Y4
+	VMOVUPS      Y2, Y0
+	VFMADD231PS  12480(R8)(R10*4), Y1, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0xaa, Y0, Y4, Y0
+	MOVL         (DI)(R10*4), R12
+	VMOVSS       (AX)(R12*1), X1
+	VPINSRW      $0x01, (CX)(R12*1), X1, X1
+	MOVL         4(DI)(R10*4), R12
+	VPINSRW      $0x02, (AX)(R12*1), X1, X1
+	VPINSRW      $0x03, (CX)(R12*1), X1, X1
+	MOVL         8(DI)(R10*4), R12
+	VPINSRW      $0x04, (AX)(R12*1), X1, X1
+	VPINSRW      $0x05, (CX)(R12*1), X1, X1
+	MOVL         12(DI)(R10*4), R12
+	VPINSRW      $0x06, (AX)(R12*1), X1, X1
+	VPINSRW      $0x07, (CX)(R12*1), X1, X1
+	MOVL         16(DI)(R10*4), R12
+	VMOVSS       (AX)(R12*1), X4
+	VPINSRW      $0x01, (CX)(R12*1), X4, X4
+	MOVL         20(DI)(R10*4), R12
+	VPINSRW      $0x02, (AX)(R12*1), X4, X4
+	VPINSRW      $0x03, (CX)(R12*1), X4, X4
+	MOVL         24(DI)(R10*4), R12
+	VPINSRW      $0x04, (AX)(R12*1), X4, X4
+	VPINSRW      $0x05, (CX)(R12*1), X4, X4
+	MOVL         28(DI)(R10*4), R12
+	VPINSRW      $0x06, (AX)(R12*1), X4, X4
+	VPINSRW      $0x07, (CX)(R12*1), X4, X4
+	VINSERTF128  $0x01, X4, Y1, Y1
+	VPSHUFB      Y5, Y1, Y4
+	VPMADDWD     Y3, Y4, Y3
+	VPADDD       Y6, Y3, Y3
+	VPSHUFB      Y7, Y1, Y1
+	VPMADDWD     Y0, Y1, Y0
+	VPADDD       Y0, Y3, Y0
+	VCVTPS2DQ    Y0, Y0
+	VPACKSSDW    Y0, Y0, Y0
+	VPSUBW       Y8, Y0, Y0
 	MOVQ         c_Ahead+168(FP), R12
 	LEAQ         (BX)(R12*1), R12
 	PREFETCHT1   (R12)(R10*1)
-	VPBROADCASTB (CX), X0
-	VMOVUPS      X0, X1
-	ANDNL        (R9)(R10*4), DX, R12
-	VPINSRB      $0x00, (AX)(R12*1), X1, X1
-	ANDNL        4(R9)(R10*4), DX, R12
-	VPINSRB      $0x01, (AX)(R12*1), X1, X1
-	ANDNL        8(R9)(R10*4), DX, R12
-	VPINSRB      $0x02, (AX)(R12*1), X1, X1
-	ANDNL        12(R9)(R10*4), DX, R12
-	VPINSRB      $0x03, (AX)(R12*1), X1, X1
-	ANDNL        16(R9)(R10*4), DX, R12
-	VPINSRB      $0x04, (AX)(R12*1), X1, X1
-	ANDNL        20(R9)(R10*4), DX, R12
-	VPINSRB      $0x05, (AX)(R12*1), X1, X1
-	ANDNL        24(R9)(R10*4), DX, R12
-	VPINSRB      $0x06, (AX)(R12*1), X1, X1
-	ANDNL        28(R9)(R10*4), DX, R12
-	VPINSRB      $0x07, (AX)(R12*1), X1, X1
-	VMOVUPS      (R9)(R10*4), X2
-	VPACKSSDW    16(R9)(R10*4), X2, X2
-	VPACKSSWB    X2, X2, X2
-	VPBLENDVB    X2, X0, X1, X1
-	VMOVQ        X1, (BX)(R10*1)
+	VPACKUSWB    Y0, Y0, Y0
+	VMOVSS       X0, (BX)(R10*1)
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVSS       X0, 4(BX)(R10*1)
 	ADDQ         $0x08, R10
 	CMPQ         R10, R11
-	JLE          cover369
+	JLE          at560
 	CMPQ         R10, c_Strip+184(FP)
+	JGE          at561
 	MOVQ         R11, R10
-	JLT          cover369
-	MOVQ         c_Width+144(FP), R10
-	MOVQ         R8, R11
-	LEAQ         (R9)(R10*4), R9
-	ANDQ         $0x03, R11
-	SUBQ         R11, R10
-	LEAQ         (SI)(R10*4), SI
-	MOVQ         c_Down+152(FP), R10
-	LEAQ         (BX)(R10*1), BX
-	DECQ         R8
-	JNE          line368
-	MOVQ         (SP), BX
-	ADDQ         c_Strip+184(FP), BX
-	MOVQ         BX, (SP)
-	CMPQ         BX, c_Width+144(FP)
-	JLT          strip365
-	JMP          drawn367
+	JMP          at560
 
-setUp366:
-	JMP strip365
+at561:
+	MOVQ   R9, R10
+	ANDQ   $0x03, R10
+	XORL   R11, R11
+	SUBQ   R10, R11
+	LEAQ   (SI)(R11*4), SI
+	MOVQ   c_Width+144(FP), R10
+	LEAQ   (SI)(R10*4), SI
+	LEAQ   (DI)(R10*4), DI
+	LEAQ   (R8)(R10*4), R8
+	MOVQ   c_Down+152(FP), R10
+	LEAQ   (BX)(R10*1), BX
+	SUBQ   $0x01, R9
+	JGT    at559
+	MOVQ   c_Height+136(FP), R9
+	IMULQ  c_Width+144(FP), R9
+	MOVQ   c_Strip+184(FP), R10
+	SUBQ   R9, R10
+	LEAQ   (SI)(R10*4), SI
+	LEAQ   (DI)(R10*4), DI
+	LEAQ   (R8)(R10*4), R8
+	MOVQ   c_Strip+184(FP), R9
+	IMUL3Q $0x01, R9, R9
+	MOVQ   c_Height+136(FP), R10
+	IMULQ  c_Down+152(FP), R10
+	SUBQ   R10, R9
+	LEAQ   (BX)(R9*1), BX
+	MOVQ   offset_base+48(FP), R9
+	MOVQ   c_Width+144(FP), R10
+	LEAQ   (R9)(R10*4), R9
+	CMPQ   DI, R9
+	JLT    at558
+	JMP    at556
 
-drawn367:
-	JMP done363
+at555:
+	VMOVUPS constant48<>+0(SB), Y2
+	VMOVUPS constant56<>+0(SB), Y5
+	VMOVUPS constant50<>+0(SB), Y6
+	VMOVUPS constant57<>+0(SB), Y7
+	VMOVUPS constant51<>+0(SB), Y8
+	JMP     at557
 
-other364:
-	CMPQ c_Channels+128(FP), $0x02
-	JNE  other370
-	MOVQ src_base+24(FP), AX
-	MOVQ fill_base+48(FP), CX
-	MOVQ $-2147483648, DX
-	JMP  setUp372
-
-strip371:
-	MOVQ   dst_base+0(FP), DX
-	MOVQ   next_base+96(FP), BX
-	MOVQ   c_SourceAhead+176(FP), SI
-	LEAQ   (AX)(SI*1), SI
-	MOVQ   (SP), DI
-	MOVQ   offset_base+72(FP), R8
-	LEAQ   (R8)(DI*4), R8
-	LEAQ   (BX)(DI*4), BX
-	IMUL3Q $0x02, DI, DI
-	LEAQ   (DX)(DI*1), DX
-	MOVQ   c_Height+136(FP), DI
-
-line374:
-	MOVQ DI, R9
-	ANDQ $0x03, R9
-	LEAQ (BX)(R9*4), BX
-	XORL R9, R9
-	MOVQ c_Strip+184(FP), R10
-	SUBQ $0x08, R10
-
-cover375:
-	MOVL       (BX)(R9*4), R11
-	PREFETCHT1 (SI)(R11*1)
-	MOVL       16(BX)(R9*4), R11
-	PREFETCHT1 (SI)(R11*1)
-	IMUL3Q     $0x02, R9, R11
-	MOVQ       c_Ahead+168(FP), R12
-	LEAQ       (DX)(R12*1), R12
-	PREFETCHT1 (R12)(R11*1)
-	MOVLQSX    (R8)(R9*4), R12
-	LEAQ       (AX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, (DX)(R11*1)
-	MOVLQSX    4(R8)(R9*4), R12
-	LEAQ       (AX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 2(DX)(R11*1)
-	MOVLQSX    8(R8)(R9*4), R12
-	LEAQ       (AX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 4(DX)(R11*1)
-	MOVLQSX    12(R8)(R9*4), R12
-	LEAQ       (AX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 6(DX)(R11*1)
-	MOVLQSX    16(R8)(R9*4), R12
-	LEAQ       (AX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 8(DX)(R11*1)
-	MOVLQSX    20(R8)(R9*4), R12
-	LEAQ       (AX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 10(DX)(R11*1)
-	MOVLQSX    24(R8)(R9*4), R12
-	LEAQ       (AX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 12(DX)(R11*1)
-	MOVLQSX    28(R8)(R9*4), R12
-	LEAQ       (AX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 14(DX)(R11*1)
-	ADDQ       $0x08, R9
-	CMPQ       R9, R10
-	JLE        cover375
-	CMPQ       R9, c_Strip+184(FP)
-	MOVQ       R10, R9
-	JLT        cover375
-	MOVQ       c_Width+144(FP), R9
-	MOVQ       DI, R10
-	LEAQ       (R8)(R9*4), R8
-	ANDQ       $0x03, R10
-	SUBQ       R10, R9
-	LEAQ       (BX)(R9*4), BX
-	MOVQ       c_Down+152(FP), R9
-	LEAQ       (DX)(R9*1), DX
-	DECQ       DI
-	JNE        line374
-	MOVQ       (SP), DX
-	ADDQ       c_Strip+184(FP), DX
-	MOVQ       DX, (SP)
-	CMPQ       DX, c_Width+144(FP)
-	JLT        strip371
-	JMP        drawn373
-
-setUp372:
-	JMP strip371
-
-drawn373:
-	JMP done363
-
-other370:
-	CMPQ c_Channels+128(FP), $0x03
-	JNE  other376
-	MOVQ src_base+24(FP), AX
-	MOVQ fill_base+48(FP), CX
-	MOVQ $-2147483648, DX
-	JMP  setUp378
-
-strip377:
-	MOVQ   dst_base+0(FP), DX
-	MOVQ   next_base+96(FP), BX
-	MOVQ   c_SourceAhead+176(FP), SI
-	LEAQ   (AX)(SI*1), SI
-	MOVQ   (SP), DI
-	MOVQ   offset_base+72(FP), R8
-	LEAQ   (R8)(DI*4), R8
-	LEAQ   (BX)(DI*4), BX
-	IMUL3Q $0x03, DI, DI
-	LEAQ   (DX)(DI*1), DX
-	MOVQ   c_Height+136(FP), DI
-
-line380:
-	MOVQ DI, R9
-	ANDQ $0x03, R9
-	LEAQ (BX)(R9*4), BX
-	XORL R9, R9
-	MOVQ c_Strip+184(FP), R10
-	SUBQ $0x08, R10
-
-cover381:
-	MOVL       (BX)(R9*4), R11
-	PREFETCHT1 (SI)(R11*1)
-	MOVL       16(BX)(R9*4), R11
-	PREFETCHT1 (SI)(R11*1)
-	IMUL3Q     $0x03, R9, R11
-	MOVQ       c_Ahead+168(FP), R12
-	LEAQ       (DX)(R12*1), R12
-	PREFETCHT1 (R12)(R11*1)
-	MOVLQSX    (R8)(R9*4), R12
-	LEAQ       (AX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, (DX)(R11*1)
-	MOVBLZX    2(R13), R12
-	MOVB       R12, 2(DX)(R11*1)
-	MOVLQSX    4(R8)(R9*4), R12
-	LEAQ       (AX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 3(DX)(R11*1)
-	MOVBLZX    2(R13), R12
-	MOVB       R12, 5(DX)(R11*1)
-	MOVLQSX    8(R8)(R9*4), R12
-	LEAQ       (AX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 6(DX)(R11*1)
-	MOVBLZX    2(R13), R12
-	MOVB       R12, 8(DX)(R11*1)
-	MOVLQSX    12(R8)(R9*4), R12
-	LEAQ       (AX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 9(DX)(R11*1)
-	MOVBLZX    2(R13), R12
-	MOVB       R12, 11(DX)(R11*1)
-	MOVLQSX    16(R8)(R9*4), R12
-	LEAQ       (AX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 12(DX)(R11*1)
-	MOVBLZX    2(R13), R12
-	MOVB       R12, 14(DX)(R11*1)
-	MOVLQSX    20(R8)(R9*4), R12
-	LEAQ       (AX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 15(DX)(R11*1)
-	MOVBLZX    2(R13), R12
-	MOVB       R12, 17(DX)(R11*1)
-	MOVLQSX    24(R8)(R9*4), R12
-	LEAQ       (AX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 18(DX)(R11*1)
-	MOVBLZX    2(R13), R12
-	MOVB       R12, 20(DX)(R11*1)
-	MOVLQSX    28(R8)(R9*4), R12
-	LEAQ       (AX)(R12*1), R13
-	TESTQ      R12, R12
-	CMOVQLT    CX, R13
-	MOVWLZX    (R13), R12
-	MOVW       R12, 21(DX)(R11*1)
-	MOVBLZX    2(R13), R12
-	MOVB       R12, 23(DX)(R11*1)
-	ADDQ       $0x08, R9
-	CMPQ       R9, R10
-	JLE        cover381
-	CMPQ       R9, c_Strip+184(FP)
-	MOVQ       R10, R9
-	JLT        cover381
-	MOVQ       c_Width+144(FP), R9
-	MOVQ       DI, R10
-	LEAQ       (R8)(R9*4), R8
-	ANDQ       $0x03, R10
-	SUBQ       R10, R9
-	LEAQ       (BX)(R9*4), BX
-	MOVQ       c_Down+152(FP), R9
-	LEAQ       (DX)(R9*1), DX
-	DECQ       DI
-	JNE        line380
-	MOVQ       (SP), DX
-	ADDQ       c_Strip+184(FP), DX
-	MOVQ       DX, (SP)
-	CMPQ       DX, c_Width+144(FP)
-	JLT        strip377
-	JMP        drawn379
-
-setUp378:
-	JMP strip377
-
-drawn379:
-	JMP done363
-
-other376:
-	CMPQ c_Channels+128(FP), $0x04
-	JNE  other382
-	MOVQ src_base+24(FP), AX
-	MOVQ fill_base+48(FP), CX
-	MOVQ $-2147483648, DX
-	JMP  setUp384
-
-strip383:
-	MOVQ   dst_base+0(FP), BX
-	MOVQ   next_base+96(FP), SI
-	MOVQ   c_SourceAhead+176(FP), DI
-	LEAQ   (AX)(DI*1), DI
-	MOVQ   (SP), R8
-	MOVQ   offset_base+72(FP), R9
-	LEAQ   (R9)(R8*4), R9
-	LEAQ   (SI)(R8*4), SI
-	IMUL3Q $0x04, R8, R8
-	LEAQ   (BX)(R8*1), BX
-	MOVQ   c_Height+136(FP), R8
-
-line386:
-	MOVQ R8, R10
-	ANDQ $0x03, R10
-	LEAQ (SI)(R10*4), SI
-	XORL R10, R10
-	MOVQ c_Strip+184(FP), R11
-	SUBQ $0x08, R11
-
-cover387:
-	MOVL         (SI)(R10*4), R12
-	PREFETCHT1   (DI)(R12*1)
-	MOVL         16(SI)(R10*4), R12
-	PREFETCHT1   (DI)(R12*1)
-	IMUL3Q       $0x04, R10, R12
-	VMOVUPS      (R9)(R10*4), Y0
-	VBROADCASTSS (CX), Y1
-	ANDNL        (R9)(R10*4), DX, R13
-	VMOVSS       (AX)(R13*1), X2
-	ANDNL        4(R9)(R10*4), DX, R13
-	VPINSRD      $0x01, (AX)(R13*1), X2, X2
-	ANDNL        8(R9)(R10*4), DX, R13
-	VPINSRD      $0x02, (AX)(R13*1), X2, X2
-	ANDNL        12(R9)(R10*4), DX, R13
-	VPINSRD      $0x03, (AX)(R13*1), X2, X2
-	ANDNL        16(R9)(R10*4), DX, R13
-	VMOVSS       (AX)(R13*1), X3
-	ANDNL        20(R9)(R10*4), DX, R13
-	VPINSRD      $0x01, (AX)(R13*1), X3, X3
-	ANDNL        24(R9)(R10*4), DX, R13
-	VPINSRD      $0x02, (AX)(R13*1), X3, X3
-	ANDNL        28(R9)(R10*4), DX, R13
-	VPINSRD      $0x03, (AX)(R13*1), X3, X3
-	VINSERTI128  $0x01, X3, Y2, Y2
-	VBLENDVPS    Y0, Y1, Y2, Y0
-	CMPB         c_Stream+192(FP), $0x00
-	JEQ          otherwise388
-	VMOVNTPS     Y0, (BX)(R12*1)
-	JMP          done389
-
-otherwise388:
-	MOVQ       c_Ahead+168(FP), R13
-	LEAQ       (BX)(R13*1), R13
-	PREFETCHT1 (R13)(R12*1)
-	VMOVUPS    Y0, (BX)(R12*1)
-
-done389:
-	ADDQ $0x08, R10
-	CMPQ R10, R11
-	JLE  cover387
-	CMPQ R10, c_Strip+184(FP)
-	MOVQ R11, R10
-	JLT  cover387
-	MOVQ c_Width+144(FP), R10
-	MOVQ R8, R11
-	LEAQ (R9)(R10*4), R9
-	ANDQ $0x03, R11
-	SUBQ R11, R10
-	LEAQ (SI)(R10*4), SI
-	MOVQ c_Down+152(FP), R10
-	LEAQ (BX)(R10*1), BX
-	DECQ R8
-	JNE  line386
-	MOVQ (SP), BX
-	ADDQ c_Strip+184(FP), BX
-	MOVQ BX, (SP)
-	CMPQ BX, c_Width+144(FP)
-	JLT  strip383
-	JMP  drawn385
-
-setUp384:
-	JMP strip383
-
-drawn385:
-	JMP done363
-
-other382:
-done363:
-	JMP done361
-
-other362:
-done361:
+at556:
+at528:
 	VZEROUPPER
 	RET
+
+DATA constant48<>+0(SB)/8, $0x4440000044400000
+DATA constant48<>+8(SB)/8, $0x4440000044400000
+DATA constant48<>+16(SB)/8, $0x4440000044400000
+DATA constant48<>+24(SB)/8, $0x4440000044400000
+GLOBL constant48<>(SB), RODATA|NOPTR, $32
+
+DATA constant49<>+0(SB)/8, $0x8005800180048000
+DATA constant49<>+8(SB)/8, $0x8007800380068002
+DATA constant49<>+16(SB)/8, $0x8005800180048000
+DATA constant49<>+24(SB)/8, $0x8007800380068002
+GLOBL constant49<>(SB), RODATA|NOPTR, $32
+
+DATA constant50<>+0(SB)/8, $0x4400000044000000
+DATA constant50<>+8(SB)/8, $0x4400000044000000
+DATA constant50<>+16(SB)/8, $0x4400000044000000
+DATA constant50<>+24(SB)/8, $0x4400000044000000
+GLOBL constant50<>(SB), RODATA|NOPTR, $32
+
+DATA constant51<>+0(SB)/8, $0x0200020002000200
+DATA constant51<>+8(SB)/8, $0x0200020002000200
+DATA constant51<>+16(SB)/8, $0x0200020002000200
+DATA constant51<>+24(SB)/8, $0x0200020002000200
+GLOBL constant51<>(SB), RODATA|NOPTR, $32
+
+DATA constant52<>+0(SB)/8, $0x8004800180038000
+DATA constant52<>+8(SB)/8, $0x8005800280058002
+DATA constant52<>+16(SB)/8, $0x8004800180038000
+DATA constant52<>+24(SB)/8, $0x8005800280058002
+GLOBL constant52<>(SB), RODATA|NOPTR, $32
+
+DATA constant53<>+0(SB)/8, $0x8006800380058002
+DATA constant53<>+8(SB)/8, $0x8007800480078004
+DATA constant53<>+16(SB)/8, $0x8006800380058002
+DATA constant53<>+24(SB)/8, $0x8007800480078004
+GLOBL constant53<>(SB), RODATA|NOPTR, $32
+
+DATA constant54<>+0(SB)/8, $0x8003800180028000
+DATA constant54<>+8(SB)/8, $0x8003800180038001
+DATA constant54<>+16(SB)/8, $0x8003800180028000
+DATA constant54<>+24(SB)/8, $0x8003800180038001
+GLOBL constant54<>(SB), RODATA|NOPTR, $32
+
+DATA constant55<>+0(SB)/8, $0x8007800580068004
+DATA constant55<>+8(SB)/8, $0x8007800580078005
+DATA constant55<>+16(SB)/8, $0x8007800580068004
+DATA constant55<>+24(SB)/8, $0x8007800580078005
+GLOBL constant55<>(SB), RODATA|NOPTR, $32
+
+DATA constant56<>+0(SB)/8, $0x8005800480018000
+DATA constant56<>+8(SB)/8, $0x800d800c80098008
+DATA constant56<>+16(SB)/8, $0x8005800480018000
+DATA constant56<>+24(SB)/8, $0x800d800c80098008
+GLOBL constant56<>(SB), RODATA|NOPTR, $32
+
+DATA constant57<>+0(SB)/8, $0x8007800680038002
+DATA constant57<>+8(SB)/8, $0x800f800e800b800a
+DATA constant57<>+16(SB)/8, $0x8007800680038002
+DATA constant57<>+24(SB)/8, $0x800f800e800b800a
+GLOBL constant57<>(SB), RODATA|NOPTR, $32
+
+// func DrawCubicBytes32(dst []uint8, src []uint8, offset []int32, next []int32, weight [][1040]float32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Strip int; Stream bool})
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·DrawCubicBytes32(SB), NOSPLIT, $8-200
+	MOVQ c_Taps+120(FP), AX
+	MOVQ c_Channels+128(FP), AX
+	CMPQ AX, $0x04
+	JLT  at564
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*1), DX
+	LEAQ (DX)(CX*1), BX
+	LEAQ (BX)(CX*1), CX
+	JMP  at565
+
+at567:
+	MOVQ c_SourceAhead+176(FP), SI
+	LEAQ (CX)(SI*1), SI
+	MOVQ dst_base+0(FP), DI
+	MOVQ next_base+72(FP), R8
+	MOVQ offset_base+48(FP), R9
+	MOVQ weight_base+96(FP), R10
+
+at568:
+	MOVQ c_Height+136(FP), R11
+
+at569:
+	MOVQ R11, R12
+	ANDQ $0x01, R12
+	LEAQ (R8)(R12*4), R8
+	XORL R12, R12
+	MOVQ c_Strip+184(FP), R13
+	SUBQ $0x08, R13
+
+at570:
+	MOVL        (R8)(R12*4), R14
+	PREFETCHT1  (SI)(R14*1)
+	MOVL        8(R8)(R12*4), R14
+	PREFETCHT1  (SI)(R14*1)
+	MOVL        16(R8)(R12*4), R14
+	PREFETCHT1  (SI)(R14*1)
+	MOVL        24(R8)(R12*4), R14
+	PREFETCHT1  (SI)(R14*1)
+	VMOVUPS     (R10)(R12*4), Y0
+	VADDPS      constant48<>+0(SB), Y0, Y0
+	VMOVUPS     4160(R10)(R12*4), Y1
+	VADDPS      constant48<>+0(SB), Y1, Y1
+	VPSLLD      $0x10, Y1, Y1
+	VPBLENDW    $0xaa, Y1, Y0, Y0
+	VMOVUPS     8320(R10)(R12*4), Y1
+	VADDPS      constant48<>+0(SB), Y1, Y1
+	VMOVUPS     12480(R10)(R12*4), Y2
+	VADDPS      constant48<>+0(SB), Y2, Y2
+	VPSLLD      $0x10, Y2, Y2
+	VPBLENDW    $0xaa, Y2, Y1, Y1
+	VMOVUPS     16640(R10)(R12*4), Y2
+	VMULPS      constant58<>+0(SB), Y2, Y2
+	VMOVUPS     20800(R10)(R12*4), Y3
+	VMULPS      constant58<>+0(SB), Y3, Y3
+	VMOVUPS     24960(R10)(R12*4), Y4
+	VMULPS      constant58<>+0(SB), Y4, Y4
+	VMOVUPS     29120(R10)(R12*4), Y5
+	VMULPS      constant58<>+0(SB), Y5, Y5
+	MOVL        (R9)(R12*4), R14
+	MOVL        16(R9)(R12*4), R15
+	VPERMILPS   $0x00, Y0, Y6
+	VPERMILPS   $0x00, Y1, Y7
+	VPERMILPS   $0x00, Y2, Y8
+	VMOVUPS     (AX)(R14*1), X9
+	VINSERTF128 $0x01, (AX)(R15*1), Y9, Y9
+	VPSHUFB     constant49<>+0(SB), Y9, Y10
+	VPMADDWD    Y6, Y10, Y10
+	VPSHUFB     constant59<>+0(SB), Y9, Y9
+	VPMADDWD    Y7, Y9, Y9
+	VPADDD      Y9, Y10, Y9
+	VCVTDQ2PS   Y9, Y9
+	VMULPS      Y9, Y8, Y8
+	VPERMILPS   $0x00, Y3, Y9
+	VMOVUPS     (DX)(R14*1), X10
+	VINSERTF128 $0x01, (DX)(R15*1), Y10, Y10
+	VPSHUFB     constant49<>+0(SB), Y10, Y11
+	VPMADDWD    Y6, Y11, Y11
+	VPSHUFB     constant59<>+0(SB), Y10, Y10
+	VPMADDWD    Y7, Y10, Y10
+	VPADDD      Y10, Y11, Y10
+	VCVTDQ2PS   Y10, Y10
+	VFMADD231PS Y10, Y9, Y8
+	VPERMILPS   $0x00, Y4, Y9
+	VMOVUPS     (BX)(R14*1), X10
+	VINSERTF128 $0x01, (BX)(R15*1), Y10, Y10
+	VPSHUFB     constant49<>+0(SB), Y10, Y11
+	VPMADDWD    Y6, Y11, Y11
+	VPSHUFB     constant59<>+0(SB), Y10, Y10
+	VPMADDWD    Y7, Y10, Y10
+	VPADDD      Y10, Y11, Y10
+	VCVTDQ2PS   Y10, Y10
+	VFMADD231PS Y10, Y9, Y8
+	VPERMILPS   $0x00, Y5, Y9
+	VMOVUPS     (CX)(R14*1), X10
+	VINSERTF128 $0x01, (CX)(R15*1), Y10, Y10
+	VPSHUFB     constant49<>+0(SB), Y10, Y11
+	VPMADDWD    Y6, Y11, Y6
+	VPSHUFB     constant59<>+0(SB), Y10, Y10
+	VPMADDWD    Y7, Y10, Y7
+	VPADDD      Y7, Y6, Y6
+	VCVTDQ2PS   Y6, Y6
+	VFMADD231PS Y6, Y9, Y8
+	VCVTPS2DQ   Y8, Y6
+	MOVL        4(R9)(R12*4), R14
+	MOVL        20(R9)(R12*4), R15
+	VPERMILPS   $0x55, Y0, Y7
+	VPERMILPS   $0x55, Y1, Y8
+	VPERMILPS   $0x55, Y2, Y9
+	VMOVUPS     (AX)(R14*1), X10
+	VINSERTF128 $0x01, (AX)(R15*1), Y10, Y10
+	VPSHUFB     constant49<>+0(SB), Y10, Y11
+	VPMADDWD    Y7, Y11, Y11
+	VPSHUFB     constant59<>+0(SB), Y10, Y10
+	VPMADDWD    Y8, Y10, Y10
+	VPADDD      Y10, Y11, Y10
+	VCVTDQ2PS   Y10, Y10
+	VMULPS      Y10, Y9, Y9
+	VPERMILPS   $0x55, Y3, Y10
+	VMOVUPS     (DX)(R14*1), X11
+	VINSERTF128 $0x01, (DX)(R15*1), Y11, Y11
+	VPSHUFB     constant49<>+0(SB), Y11, Y12
+	VPMADDWD    Y7, Y12, Y12
+	VPSHUFB     constant59<>+0(SB), Y11, Y11
+	VPMADDWD    Y8, Y11, Y11
+	VPADDD      Y11, Y12, Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y11, Y10, Y9
+	VPERMILPS   $0x55, Y4, Y10
+	VMOVUPS     (BX)(R14*1), X11
+	VINSERTF128 $0x01, (BX)(R15*1), Y11, Y11
+	VPSHUFB     constant49<>+0(SB), Y11, Y12
+	VPMADDWD    Y7, Y12, Y12
+	VPSHUFB     constant59<>+0(SB), Y11, Y11
+	VPMADDWD    Y8, Y11, Y11
+	VPADDD      Y11, Y12, Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y11, Y10, Y9
+	VPERMILPS   $0x55, Y5, Y10
+	VMOVUPS     (CX)(R14*1), X11
+	VINSERTF128 $0x01, (CX)(R15*1), Y11, Y11
+	VPSHUFB     constant49<>+0(SB), Y11, Y12
+	VPMADDWD    Y7, Y12, Y7
+	VPSHUFB     constant59<>+0(SB), Y11, Y11
+	VPMADDWD    Y8, Y11, Y8
+	VPADDD      Y8, Y7, Y7
+	VCVTDQ2PS   Y7, Y7
+	VFMADD231PS Y7, Y10, Y9
+	VCVTPS2DQ   Y9, Y7
+	VPACKSSDW   Y7, Y6, Y6
+	MOVL        8(R9)(R12*4), R14
+	MOVL        24(R9)(R12*4), R15
+	VPERMILPS   $0xaa, Y0, Y7
+	VPERMILPS   $0xaa, Y1, Y8
+	VPERMILPS   $0xaa, Y2, Y9
+	VMOVUPS     (AX)(R14*1), X10
+	VINSERTF128 $0x01, (AX)(R15*1), Y10, Y10
+	VPSHUFB     constant49<>+0(SB), Y10, Y11
+	VPMADDWD    Y7, Y11, Y11
+	VPSHUFB     constant59<>+0(SB), Y10, Y10
+	VPMADDWD    Y8, Y10, Y10
+	VPADDD      Y10, Y11, Y10
+	VCVTDQ2PS   Y10, Y10
+	VMULPS      Y10, Y9, Y9
+	VPERMILPS   $0xaa, Y3, Y10
+	VMOVUPS     (DX)(R14*1), X11
+	VINSERTF128 $0x01, (DX)(R15*1), Y11, Y11
+	VPSHUFB     constant49<>+0(SB), Y11, Y12
+	VPMADDWD    Y7, Y12, Y12
+	VPSHUFB     constant59<>+0(SB), Y11, Y11
+	VPMADDWD    Y8, Y11, Y11
+	VPADDD      Y11, Y12, Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y11, Y10, Y9
+	VPERMILPS   $0xaa, Y4, Y10
+	VMOVUPS     (BX)(R14*1), X11
+	VINSERTF128 $0x01, (BX)(R15*1), Y11, Y11
+	VPSHUFB     constant49<>+0(SB), Y11, Y12
+	VPMADDWD    Y7, Y12, Y12
+	VPSHUFB     constant59<>+0(SB), Y11, Y11
+	VPMADDWD    Y8, Y11, Y11
+	VPADDD      Y11, Y12, Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y11, Y10, Y9
+	VPERMILPS   $0xaa, Y5, Y10
+	VMOVUPS     (CX)(R14*1), X11
+	VINSERTF128 $0x01, (CX)(R15*1), Y11, Y11
+	VPSHUFB     constant49<>+0(SB), Y11, Y12
+	VPMADDWD    Y7, Y12, Y7
+	VPSHUFB     constant59<>+0(SB), Y11, Y11
+	VPMADDWD    Y8, Y11, Y8
+	VPADDD      Y8, Y7, Y7
+	VCVTDQ2PS   Y7, Y7
+	VFMADD231PS Y7, Y10, Y9
+	VCVTPS2DQ   Y9, Y7
+	MOVL        12(R9)(R12*4), R14
+	MOVL        28(R9)(R12*4), R15
+	VPERMILPS   $0xff, Y0, Y0
+	VPERMILPS   $0xff, Y1, Y1
+	VPERMILPS   $0xff, Y2, Y2
+	VMOVUPS     (AX)(R14*1), X8
+	VINSERTF128 $0x01, (AX)(R15*1), Y8, Y8
+	VPSHUFB     constant49<>+0(SB), Y8, Y9
+	VPMADDWD    Y0, Y9, Y9
+	VPSHUFB     constant59<>+0(SB), Y8, Y8
+	VPMADDWD    Y1, Y8, Y8
+	VPADDD      Y8, Y9, Y8
+	VCVTDQ2PS   Y8, Y8
+	VMULPS      Y8, Y2, Y2
+	VPERMILPS   $0xff, Y3, Y3
+	VMOVUPS     (DX)(R14*1), X8
+	VINSERTF128 $0x01, (DX)(R15*1), Y8, Y8
+	VPSHUFB     constant49<>+0(SB), Y8, Y9
+	VPMADDWD    Y0, Y9, Y9
+	VPSHUFB     constant59<>+0(SB), Y8, Y8
+	VPMADDWD    Y1, Y8, Y8
+	VPADDD      Y8, Y9, Y8
+	VCVTDQ2PS   Y8, Y8
+	VFMADD231PS Y8, Y3, Y2
+	VPERMILPS   $0xff, Y4, Y3
+	VMOVUPS     (BX)(R14*1), X4
+	VINSERTF128 $0x01, (BX)(R15*1), Y4, Y4
+	VPSHUFB     constant49<>+0(SB), Y4, Y8
+	VPMADDWD    Y0, Y8, Y8
+	VPSHUFB     constant59<>+0(SB), Y4, Y4
+	VPMADDWD    Y1, Y4, Y4
+	VPADDD      Y4, Y8, Y4
+	VCVTDQ2PS   Y4, Y4
+	VFMADD231PS Y4, Y3, Y2
+	VPERMILPS   $0xff, Y5, Y3
+	VMOVUPS     (CX)(R14*1), X4
+	VINSERTF128 $0x01, (CX)(R15*1), Y4, Y4
+	VPSHUFB     constant49<>+0(SB), Y4, Y5
+	VPMADDWD    Y0, Y5, Y0
+	VPSHUFB     constant59<>+0(SB), Y4, Y4
+	VPMADDWD    Y1, Y4, Y1
+	VPADDD      Y1, Y0, Y0
+	VCVTDQ2PS   Y0, Y0
+	VFMADD231PS Y0, Y3, Y2
+	VCVTPS2DQ   Y2, Y0
+	VPACKSSDW   Y0, Y7, Y0
+	VPACKUSWB   Y0, Y6, Y0
+	MOVBQZX     c_Stream+192(FP), R14
+	CMPQ        R14, $0x01
+	JLT         at572
+	VMOVNTPS    Y0, (DI)(R12*4)
+	JMP         at571
+
+at572:
+	MOVQ       c_Ahead+168(FP), R14
+	LEAQ       (DI)(R14*1), R14
+	PREFETCHT1 (R14)(R12*4)
+	VMOVUPS    Y0, (DI)(R12*4)
+
+at571:
+	ADDQ $0x08, R12
+	CMPQ R12, R13
+	JLE  at570
+	CMPQ R12, c_Strip+184(FP)
+	JGE  at573
+	MOVQ R13, R12
+	JMP  at570
+
+at573:
+	MOVQ   R11, R12
+	ANDQ   $0x01, R12
+	XORL   R13, R13
+	SUBQ   R12, R13
+	LEAQ   (R8)(R13*4), R8
+	MOVQ   c_Width+144(FP), R12
+	LEAQ   (R8)(R12*4), R8
+	LEAQ   (R9)(R12*4), R9
+	LEAQ   (R10)(R12*4), R10
+	MOVQ   c_Down+152(FP), R12
+	LEAQ   (DI)(R12*1), DI
+	SUBQ   $0x01, R11
+	JGT    at569
+	MOVQ   c_Height+136(FP), R11
+	IMULQ  c_Width+144(FP), R11
+	MOVQ   c_Strip+184(FP), R12
+	SUBQ   R11, R12
+	LEAQ   (R8)(R12*4), R8
+	LEAQ   (R9)(R12*4), R9
+	LEAQ   (R10)(R12*4), R10
+	MOVQ   c_Strip+184(FP), R11
+	IMUL3Q $0x04, R11, R11
+	MOVQ   c_Height+136(FP), R12
+	IMULQ  c_Down+152(FP), R12
+	SUBQ   R12, R11
+	LEAQ   (DI)(R11*1), DI
+	MOVQ   offset_base+48(FP), R11
+	MOVQ   c_Width+144(FP), R12
+	LEAQ   (R11)(R12*4), R11
+	CMPQ   R9, R11
+	JLT    at568
+	JMP    at566
+
+at565:
+	JMP at567
+
+at566:
+	JMP at563
+
+at564:
+	CMPQ AX, $0x03
+	JLT  at574
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*1), DX
+	LEAQ (DX)(CX*1), BX
+	LEAQ (BX)(CX*1), CX
+	JMP  at575
+
+at577:
+	MOVQ c_SourceAhead+176(FP), SI
+	LEAQ (CX)(SI*1), SI
+	MOVQ dst_base+0(FP), DI
+	MOVQ next_base+72(FP), R8
+	MOVQ offset_base+48(FP), R9
+	MOVQ weight_base+96(FP), R10
+
+at578:
+	MOVQ c_Height+136(FP), R11
+
+at579:
+	MOVQ R11, R12
+	ANDQ $0x01, R12
+	LEAQ (R8)(R12*4), R8
+	XORL R12, R12
+	MOVQ c_Strip+184(FP), R13
+	SUBQ $0x08, R13
+
+at580:
+	IMUL3Q       $0x03, R12, R14
+	MOVL         (R8)(R12*4), R15
+	PREFETCHT1   (SI)(R15*1)
+	MOVL         8(R8)(R12*4), R15
+	PREFETCHT1   (SI)(R15*1)
+	MOVL         16(R8)(R12*4), R15
+	PREFETCHT1   (SI)(R15*1)
+	MOVL         24(R8)(R12*4), R15
+	PREFETCHT1   (SI)(R15*1)
+	VMOVUPS      (R10)(R12*4), Y0
+	VADDPS       constant48<>+0(SB), Y0, Y0
+	VMOVUPS      4160(R10)(R12*4), Y1
+	VADDPS       constant48<>+0(SB), Y1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPBLENDW     $0xaa, Y1, Y0, Y0
+	VMOVUPS      8320(R10)(R12*4), Y1
+	VADDPS       constant48<>+0(SB), Y1, Y1
+	VMOVUPS      12480(R10)(R12*4), Y2
+	VADDPS       constant48<>+0(SB), Y2, Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPBLENDW     $0xaa, Y2, Y1, Y1
+	VMOVUPS      16640(R10)(R12*4), Y2
+	VMULPS       constant58<>+0(SB), Y2, Y2
+	VMOVUPS      20800(R10)(R12*4), Y3
+	VMULPS       constant58<>+0(SB), Y3, Y3
+	VMOVUPS      24960(R10)(R12*4), Y4
+	VMULPS       constant58<>+0(SB), Y4, Y4
+	VMOVUPS      29120(R10)(R12*4), Y5
+	VMULPS       constant58<>+0(SB), Y5, Y5
+	MOVL         (R9)(R12*4), R15
+	MOVL         16(R9)(R12*4), BP
+	VPERMILPS    $0x00, Y0, Y6
+	VPERMILPS    $0x00, Y1, Y7
+	VPERMILPS    $0x00, Y2, Y8
+	VMOVUPS      (AX)(R15*1), X9
+	VINSERTF128  $0x01, (AX)(BP*1), Y9, Y9
+	VPSHUFB      constant52<>+0(SB), Y9, Y10
+	VPMADDWD     Y6, Y10, Y10
+	VPSHUFB      constant60<>+0(SB), Y9, Y9
+	VPMADDWD     Y7, Y9, Y9
+	VPADDD       Y9, Y10, Y9
+	VCVTDQ2PS    Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VPERMILPS    $0x00, Y3, Y9
+	VMOVUPS      (DX)(R15*1), X10
+	VINSERTF128  $0x01, (DX)(BP*1), Y10, Y10
+	VPSHUFB      constant52<>+0(SB), Y10, Y11
+	VPMADDWD     Y6, Y11, Y11
+	VPSHUFB      constant60<>+0(SB), Y10, Y10
+	VPMADDWD     Y7, Y10, Y10
+	VPADDD       Y10, Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y10, Y9, Y8
+	VPERMILPS    $0x00, Y4, Y9
+	VMOVUPS      (BX)(R15*1), X10
+	VINSERTF128  $0x01, (BX)(BP*1), Y10, Y10
+	VPSHUFB      constant52<>+0(SB), Y10, Y11
+	VPMADDWD     Y6, Y11, Y11
+	VPSHUFB      constant60<>+0(SB), Y10, Y10
+	VPMADDWD     Y7, Y10, Y10
+	VPADDD       Y10, Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y10, Y9, Y8
+	VPERMILPS    $0x00, Y5, Y9
+	VMOVUPS      -4(CX)(R15*1), X10
+	VINSERTF128  $0x01, -4(CX)(BP*1), Y10, Y10
+	VPSHUFB      constant61<>+0(SB), Y10, Y11
+	VPMADDWD     Y6, Y11, Y6
+	VPSHUFB      constant62<>+0(SB), Y10, Y10
+	VPMADDWD     Y7, Y10, Y7
+	VPADDD       Y7, Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VFMADD231PS  Y6, Y9, Y8
+	VCVTPS2DQ    Y8, Y6
+	MOVL         4(R9)(R12*4), R15
+	MOVL         20(R9)(R12*4), BP
+	VPERMILPS    $0x55, Y0, Y7
+	VPERMILPS    $0x55, Y1, Y8
+	VPERMILPS    $0x55, Y2, Y9
+	VMOVUPS      (AX)(R15*1), X10
+	VINSERTF128  $0x01, (AX)(BP*1), Y10, Y10
+	VPSHUFB      constant52<>+0(SB), Y10, Y11
+	VPMADDWD     Y7, Y11, Y11
+	VPSHUFB      constant60<>+0(SB), Y10, Y10
+	VPMADDWD     Y8, Y10, Y10
+	VPADDD       Y10, Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VMULPS       Y10, Y9, Y9
+	VPERMILPS    $0x55, Y3, Y10
+	VMOVUPS      (DX)(R15*1), X11
+	VINSERTF128  $0x01, (DX)(BP*1), Y11, Y11
+	VPSHUFB      constant52<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y12
+	VPSHUFB      constant60<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y11
+	VPADDD       Y11, Y12, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VPERMILPS    $0x55, Y4, Y10
+	VMOVUPS      (BX)(R15*1), X11
+	VINSERTF128  $0x01, (BX)(BP*1), Y11, Y11
+	VPSHUFB      constant52<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y12
+	VPSHUFB      constant60<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y11
+	VPADDD       Y11, Y12, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VPERMILPS    $0x55, Y5, Y10
+	VMOVUPS      -4(CX)(R15*1), X11
+	VINSERTF128  $0x01, -4(CX)(BP*1), Y11, Y11
+	VPSHUFB      constant61<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y7
+	VPSHUFB      constant62<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y8
+	VPADDD       Y8, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VFMADD231PS  Y7, Y10, Y9
+	VCVTPS2DQ    Y9, Y7
+	VPACKSSDW    Y7, Y6, Y6
+	MOVL         8(R9)(R12*4), R15
+	MOVL         24(R9)(R12*4), BP
+	VPERMILPS    $0xaa, Y0, Y7
+	VPERMILPS    $0xaa, Y1, Y8
+	VPERMILPS    $0xaa, Y2, Y9
+	VMOVUPS      (AX)(R15*1), X10
+	VINSERTF128  $0x01, (AX)(BP*1), Y10, Y10
+	VPSHUFB      constant52<>+0(SB), Y10, Y11
+	VPMADDWD     Y7, Y11, Y11
+	VPSHUFB      constant60<>+0(SB), Y10, Y10
+	VPMADDWD     Y8, Y10, Y10
+	VPADDD       Y10, Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VMULPS       Y10, Y9, Y9
+	VPERMILPS    $0xaa, Y3, Y10
+	VMOVUPS      (DX)(R15*1), X11
+	VINSERTF128  $0x01, (DX)(BP*1), Y11, Y11
+	VPSHUFB      constant52<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y12
+	VPSHUFB      constant60<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y11
+	VPADDD       Y11, Y12, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VPERMILPS    $0xaa, Y4, Y10
+	VMOVUPS      (BX)(R15*1), X11
+	VINSERTF128  $0x01, (BX)(BP*1), Y11, Y11
+	VPSHUFB      constant52<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y12
+	VPSHUFB      constant60<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y11
+	VPADDD       Y11, Y12, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VPERMILPS    $0xaa, Y5, Y10
+	VMOVUPS      -4(CX)(R15*1), X11
+	VINSERTF128  $0x01, -4(CX)(BP*1), Y11, Y11
+	VPSHUFB      constant61<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y7
+	VPSHUFB      constant62<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y8
+	VPADDD       Y8, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VFMADD231PS  Y7, Y10, Y9
+	VCVTPS2DQ    Y9, Y7
+	MOVL         12(R9)(R12*4), R15
+	MOVL         28(R9)(R12*4), BP
+	VPERMILPS    $0xff, Y0, Y0
+	VPERMILPS    $0xff, Y1, Y1
+	VPERMILPS    $0xff, Y2, Y2
+	VMOVUPS      (AX)(R15*1), X8
+	VINSERTF128  $0x01, (AX)(BP*1), Y8, Y8
+	VPSHUFB      constant52<>+0(SB), Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPSHUFB      constant60<>+0(SB), Y8, Y8
+	VPMADDWD     Y1, Y8, Y8
+	VPADDD       Y8, Y9, Y8
+	VCVTDQ2PS    Y8, Y8
+	VMULPS       Y8, Y2, Y2
+	VPERMILPS    $0xff, Y3, Y3
+	VMOVUPS      (DX)(R15*1), X8
+	VINSERTF128  $0x01, (DX)(BP*1), Y8, Y8
+	VPSHUFB      constant52<>+0(SB), Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPSHUFB      constant60<>+0(SB), Y8, Y8
+	VPMADDWD     Y1, Y8, Y8
+	VPADDD       Y8, Y9, Y8
+	VCVTDQ2PS    Y8, Y8
+	VFMADD231PS  Y8, Y3, Y2
+	VPERMILPS    $0xff, Y4, Y3
+	VMOVUPS      (BX)(R15*1), X4
+	VINSERTF128  $0x01, (BX)(BP*1), Y4, Y4
+	VPSHUFB      constant52<>+0(SB), Y4, Y8
+	VPMADDWD     Y0, Y8, Y8
+	VPSHUFB      constant60<>+0(SB), Y4, Y4
+	VPMADDWD     Y1, Y4, Y4
+	VPADDD       Y4, Y8, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y3, Y2
+	VPERMILPS    $0xff, Y5, Y3
+	VMOVUPS      -4(CX)(R15*1), X4
+	VINSERTF128  $0x01, -4(CX)(BP*1), Y4, Y4
+	VPSHUFB      constant61<>+0(SB), Y4, Y5
+	VPMADDWD     Y0, Y5, Y0
+	VPSHUFB      constant62<>+0(SB), Y4, Y4
+	VPMADDWD     Y1, Y4, Y1
+	VPADDD       Y1, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD231PS  Y0, Y3, Y2
+	VCVTPS2DQ    Y2, Y0
+	VPACKSSDW    Y0, Y7, Y0
+	VPACKUSWB    Y0, Y6, Y0
+	MOVQ         c_Ahead+168(FP), R15
+	LEAQ         (DI)(R15*1), R15
+	PREFETCHT1   (R15)(R14*1)
+	VPSHUFB      constant45<>+0(SB), Y0, Y0
+	VMOVSD       X0, (DI)(R14*1)
+	VPEXTRD      $0x02, X0, 8(DI)(R14*1)
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVSD       X0, 12(DI)(R14*1)
+	VPEXTRD      $0x02, X0, 20(DI)(R14*1)
+	ADDQ         $0x08, R12
+	CMPQ         R12, R13
+	JLE          at580
+	CMPQ         R12, c_Strip+184(FP)
+	JGE          at581
+	MOVQ         R13, R12
+	JMP          at580
+
+at581:
+	MOVQ   R11, R12
+	ANDQ   $0x01, R12
+	XORL   R13, R13
+	SUBQ   R12, R13
+	LEAQ   (R8)(R13*4), R8
+	MOVQ   c_Width+144(FP), R12
+	LEAQ   (R8)(R12*4), R8
+	LEAQ   (R9)(R12*4), R9
+	LEAQ   (R10)(R12*4), R10
+	MOVQ   c_Down+152(FP), R12
+	LEAQ   (DI)(R12*1), DI
+	SUBQ   $0x01, R11
+	JGT    at579
+	MOVQ   c_Height+136(FP), R11
+	IMULQ  c_Width+144(FP), R11
+	MOVQ   c_Strip+184(FP), R12
+	SUBQ   R11, R12
+	LEAQ   (R8)(R12*4), R8
+	LEAQ   (R9)(R12*4), R9
+	LEAQ   (R10)(R12*4), R10
+	MOVQ   c_Strip+184(FP), R11
+	IMUL3Q $0x03, R11, R11
+	MOVQ   c_Height+136(FP), R12
+	IMULQ  c_Down+152(FP), R12
+	SUBQ   R12, R11
+	LEAQ   (DI)(R11*1), DI
+	MOVQ   offset_base+48(FP), R11
+	MOVQ   c_Width+144(FP), R12
+	LEAQ   (R11)(R12*4), R11
+	CMPQ   R9, R11
+	JLT    at578
+	JMP    at576
+
+at575:
+	JMP at577
+
+at576:
+	JMP at563
+
+at574:
+	CMPQ AX, $0x02
+	JLT  at582
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*1), DX
+	LEAQ (DX)(CX*1), BX
+	LEAQ (BX)(CX*1), CX
+	JMP  at583
+
+at585:
+	MOVQ c_SourceAhead+176(FP), SI
+	LEAQ (CX)(SI*1), SI
+	MOVQ dst_base+0(FP), DI
+	MOVQ next_base+72(FP), R8
+	MOVQ offset_base+48(FP), R9
+	MOVQ weight_base+96(FP), R10
+
+at586:
+	MOVQ c_Height+136(FP), R11
+
+at587:
+	MOVQ R11, R12
+	ANDQ $0x03, R12
+	LEAQ (R8)(R12*4), R8
+	XORL R12, R12
+	MOVQ c_Strip+184(FP), R13
+	SUBQ $0x08, R13
+
+at588:
+	MOVL         (R8)(R12*4), R14
+	PREFETCHT1   (SI)(R14*1)
+	MOVL         16(R8)(R12*4), R14
+	PREFETCHT1   (SI)(R14*1)
+	VMOVUPS      (R10)(R12*4), Y0
+	VADDPS       constant48<>+0(SB), Y0, Y0
+	VMOVUPS      4160(R10)(R12*4), Y1
+	VADDPS       constant48<>+0(SB), Y1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPBLENDW     $0xaa, Y1, Y0, Y0
+	VMOVUPS      8320(R10)(R12*4), Y1
+	VADDPS       constant48<>+0(SB), Y1, Y1
+	VMOVUPS      12480(R10)(R12*4), Y2
+	VADDPS       constant48<>+0(SB), Y2, Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPBLENDW     $0xaa, Y2, Y1, Y1
+	VMOVUPS      16640(R10)(R12*4), Y2
+	VMULPS       constant58<>+0(SB), Y2, Y2
+	VMOVUPS      20800(R10)(R12*4), Y3
+	VMULPS       constant58<>+0(SB), Y3, Y3
+	VMOVUPS      24960(R10)(R12*4), Y4
+	VMULPS       constant58<>+0(SB), Y4, Y4
+	VMOVUPS      29120(R10)(R12*4), Y5
+	VMULPS       constant58<>+0(SB), Y5, Y5
+	MOVL         (R9)(R12*4), R14
+	MOVL         16(R9)(R12*4), R15
+	VPERMILPS    $0x00, Y0, Y6
+	VPERMILPS    $0x00, Y1, Y7
+	VPERMILPS    $0x00, Y2, Y8
+	VMOVUPS      (AX)(R14*1), X9
+	VINSERTF128  $0x01, (AX)(R15*1), Y9, Y9
+	VPSHUFB      constant54<>+0(SB), Y9, Y10
+	VPMADDWD     Y6, Y10, Y10
+	VPSHUFB      constant55<>+0(SB), Y9, Y9
+	VPMADDWD     Y7, Y9, Y9
+	VPADDD       Y9, Y10, Y9
+	VCVTDQ2PS    Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VPERMILPS    $0x00, Y3, Y9
+	VMOVUPS      (DX)(R14*1), X10
+	VINSERTF128  $0x01, (DX)(R15*1), Y10, Y10
+	VPSHUFB      constant54<>+0(SB), Y10, Y11
+	VPMADDWD     Y6, Y11, Y11
+	VPSHUFB      constant55<>+0(SB), Y10, Y10
+	VPMADDWD     Y7, Y10, Y10
+	VPADDD       Y10, Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y10, Y9, Y8
+	VPERMILPS    $0x00, Y4, Y9
+	VMOVUPS      (BX)(R14*1), X10
+	VINSERTF128  $0x01, (BX)(R15*1), Y10, Y10
+	VPSHUFB      constant54<>+0(SB), Y10, Y11
+	VPMADDWD     Y6, Y11, Y11
+	VPSHUFB      constant55<>+0(SB), Y10, Y10
+	VPMADDWD     Y7, Y10, Y10
+	VPADDD       Y10, Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y10, Y9, Y8
+	VPERMILPS    $0x00, Y5, Y9
+	VMOVUPS      -8(CX)(R14*1), X10
+	VINSERTF128  $0x01, -8(CX)(R15*1), Y10, Y10
+	VPSHUFB      constant63<>+0(SB), Y10, Y11
+	VPMADDWD     Y6, Y11, Y6
+	VPSHUFB      constant64<>+0(SB), Y10, Y10
+	VPMADDWD     Y7, Y10, Y7
+	VPADDD       Y7, Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VFMADD231PS  Y6, Y9, Y8
+	VCVTPS2DQ    Y8, Y6
+	MOVL         4(R9)(R12*4), R14
+	MOVL         20(R9)(R12*4), R15
+	VPERMILPS    $0x55, Y0, Y7
+	VPERMILPS    $0x55, Y1, Y8
+	VPERMILPS    $0x55, Y2, Y9
+	VMOVUPS      (AX)(R14*1), X10
+	VINSERTF128  $0x01, (AX)(R15*1), Y10, Y10
+	VPSHUFB      constant54<>+0(SB), Y10, Y11
+	VPMADDWD     Y7, Y11, Y11
+	VPSHUFB      constant55<>+0(SB), Y10, Y10
+	VPMADDWD     Y8, Y10, Y10
+	VPADDD       Y10, Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VMULPS       Y10, Y9, Y9
+	VPERMILPS    $0x55, Y3, Y10
+	VMOVUPS      (DX)(R14*1), X11
+	VINSERTF128  $0x01, (DX)(R15*1), Y11, Y11
+	VPSHUFB      constant54<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y12
+	VPSHUFB      constant55<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y11
+	VPADDD       Y11, Y12, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VPERMILPS    $0x55, Y4, Y10
+	VMOVUPS      (BX)(R14*1), X11
+	VINSERTF128  $0x01, (BX)(R15*1), Y11, Y11
+	VPSHUFB      constant54<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y12
+	VPSHUFB      constant55<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y11
+	VPADDD       Y11, Y12, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VPERMILPS    $0x55, Y5, Y10
+	VMOVUPS      -8(CX)(R14*1), X11
+	VINSERTF128  $0x01, -8(CX)(R15*1), Y11, Y11
+	VPSHUFB      constant63<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y7
+	VPSHUFB      constant64<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y8
+	VPADDD       Y8, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VFMADD231PS  Y7, Y10, Y9
+	VCVTPS2DQ    Y9, Y7
+	VPACKSSDW    Y7, Y6, Y6
+	MOVL         8(R9)(R12*4), R14
+	MOVL         24(R9)(R12*4), R15
+	VPERMILPS    $0xaa, Y0, Y7
+	VPERMILPS    $0xaa, Y1, Y8
+	VPERMILPS    $0xaa, Y2, Y9
+	VMOVUPS      (AX)(R14*1), X10
+	VINSERTF128  $0x01, (AX)(R15*1), Y10, Y10
+	VPSHUFB      constant54<>+0(SB), Y10, Y11
+	VPMADDWD     Y7, Y11, Y11
+	VPSHUFB      constant55<>+0(SB), Y10, Y10
+	VPMADDWD     Y8, Y10, Y10
+	VPADDD       Y10, Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VMULPS       Y10, Y9, Y9
+	VPERMILPS    $0xaa, Y3, Y10
+	VMOVUPS      (DX)(R14*1), X11
+	VINSERTF128  $0x01, (DX)(R15*1), Y11, Y11
+	VPSHUFB      constant54<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y12
+	VPSHUFB      constant55<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y11
+	VPADDD       Y11, Y12, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VPERMILPS    $0xaa, Y4, Y10
+	VMOVUPS      (BX)(R14*1), X11
+	VINSERTF128  $0x01, (BX)(R15*1), Y11, Y11
+	VPSHUFB      constant54<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y12
+	VPSHUFB      constant55<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y11
+	VPADDD       Y11, Y12, Y11
+	VCVTDQ2PS    Y11, Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VPERMILPS    $0xaa, Y5, Y10
+	VMOVUPS      -8(CX)(R14*1), X11
+	VINSERTF128  $0x01, -8(CX)(R15*1), Y11, Y11
+	VPSHUFB      constant63<>+0(SB), Y11, Y12
+	VPMADDWD     Y7, Y12, Y7
+	VPSHUFB      constant64<>+0(SB), Y11, Y11
+	VPMADDWD     Y8, Y11, Y8
+	VPADDD       Y8, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VFMADD231PS  Y7, Y10, Y9
+	VCVTPS2DQ    Y9, Y7
+	MOVL         12(R9)(R12*4), R14
+	MOVL         28(R9)(R12*4), R15
+	VPERMILPS    $0xff, Y0, Y0
+	VPERMILPS    $0xff, Y1, Y1
+	VPERMILPS    $0xff, Y2, Y2
+	VMOVUPS      (AX)(R14*1), X8
+	VINSERTF128  $0x01, (AX)(R15*1), Y8, Y8
+	VPSHUFB      constant54<>+0(SB), Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPSHUFB      constant55<>+0(SB), Y8, Y8
+	VPMADDWD     Y1, Y8, Y8
+	VPADDD       Y8, Y9, Y8
+	VCVTDQ2PS    Y8, Y8
+	VMULPS       Y8, Y2, Y2
+	VPERMILPS    $0xff, Y3, Y3
+	VMOVUPS      (DX)(R14*1), X8
+	VINSERTF128  $0x01, (DX)(R15*1), Y8, Y8
+	VPSHUFB      constant54<>+0(SB), Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPSHUFB      constant55<>+0(SB), Y8, Y8
+	VPMADDWD     Y1, Y8, Y8
+	VPADDD       Y8, Y9, Y8
+	VCVTDQ2PS    Y8, Y8
+	VFMADD231PS  Y8, Y3, Y2
+	VPERMILPS    $0xff, Y4, Y3
+	VMOVUPS      (BX)(R14*1), X4
+	VINSERTF128  $0x01, (BX)(R15*1), Y4, Y4
+	VPSHUFB      constant54<>+0(SB), Y4, Y8
+	VPMADDWD     Y0, Y8, Y8
+	VPSHUFB      constant55<>+0(SB), Y4, Y4
+	VPMADDWD     Y1, Y4, Y4
+	VPADDD       Y4, Y8, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y3, Y2
+	VPERMILPS    $0xff, Y5, Y3
+	VMOVUPS      -8(CX)(R14*1), X4
+	VINSERTF128  $0x01, -8(CX)(R15*1), Y4, Y4
+	VPSHUFB      constant63<>+0(SB), Y4, Y5
+	VPMADDWD     Y0, Y5, Y0
+	VPSHUFB      constant64<>+0(SB), Y4, Y4
+	VPMADDWD     Y1, Y4, Y1
+	VPADDD       Y1, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD231PS  Y0, Y3, Y2
+	VCVTPS2DQ    Y2, Y0
+	VPACKSSDW    Y0, Y7, Y0
+	VPACKUSWB    Y0, Y6, Y0
+	MOVQ         c_Ahead+168(FP), R14
+	LEAQ         (DI)(R14*1), R14
+	PREFETCHT1   (R14)(R12*2)
+	VPSHUFB      constant46<>+0(SB), Y0, Y0
+	VMOVSD       X0, (DI)(R12*2)
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVSD       X0, 8(DI)(R12*2)
+	ADDQ         $0x08, R12
+	CMPQ         R12, R13
+	JLE          at588
+	CMPQ         R12, c_Strip+184(FP)
+	JGE          at589
+	MOVQ         R13, R12
+	JMP          at588
+
+at589:
+	MOVQ   R11, R12
+	ANDQ   $0x03, R12
+	XORL   R13, R13
+	SUBQ   R12, R13
+	LEAQ   (R8)(R13*4), R8
+	MOVQ   c_Width+144(FP), R12
+	LEAQ   (R8)(R12*4), R8
+	LEAQ   (R9)(R12*4), R9
+	LEAQ   (R10)(R12*4), R10
+	MOVQ   c_Down+152(FP), R12
+	LEAQ   (DI)(R12*1), DI
+	SUBQ   $0x01, R11
+	JGT    at587
+	MOVQ   c_Height+136(FP), R11
+	IMULQ  c_Width+144(FP), R11
+	MOVQ   c_Strip+184(FP), R12
+	SUBQ   R11, R12
+	LEAQ   (R8)(R12*4), R8
+	LEAQ   (R9)(R12*4), R9
+	LEAQ   (R10)(R12*4), R10
+	MOVQ   c_Strip+184(FP), R11
+	IMUL3Q $0x02, R11, R11
+	MOVQ   c_Height+136(FP), R12
+	IMULQ  c_Down+152(FP), R12
+	SUBQ   R12, R11
+	LEAQ   (DI)(R11*1), DI
+	MOVQ   offset_base+48(FP), R11
+	MOVQ   c_Width+144(FP), R12
+	LEAQ   (R11)(R12*4), R11
+	CMPQ   R9, R11
+	JLT    at586
+	JMP    at584
+
+at583:
+	JMP at585
+
+at584:
+	JMP at563
+
+at582:
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*1), DX
+	LEAQ (DX)(CX*1), BX
+	LEAQ (BX)(CX*1), CX
+	JMP  at590
+
+at592:
+	MOVQ c_SourceAhead+176(FP), SI
+	LEAQ (CX)(SI*1), SI
+	MOVQ dst_base+0(FP), DI
+	MOVQ next_base+72(FP), R8
+	MOVQ offset_base+48(FP), R9
+	MOVQ weight_base+96(FP), R10
+
+at593:
+	MOVQ c_Height+136(FP), R11
+
+at594:
+	MOVQ R11, R12
+	ANDQ $0x03, R12
+	LEAQ (R8)(R12*4), R8
+	XORL R12, R12
+	MOVQ c_Strip+184(FP), R13
+	SUBQ $0x08, R13
+
+at595:
+	MOVL         (R8)(R12*4), R14
+	PREFETCHT1   (SI)(R14*1)
+	MOVL         16(R8)(R12*4), R14
+	PREFETCHT1   (SI)(R14*1)
+	VMOVUPS      (R10)(R12*4), Y0
+	VADDPS       constant48<>+0(SB), Y0, Y0
+	VMOVUPS      4160(R10)(R12*4), Y1
+	VADDPS       constant48<>+0(SB), Y1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPBLENDW     $0xaa, Y1, Y0, Y0
+	VMOVUPS      8320(R10)(R12*4), Y1
+	VADDPS       constant48<>+0(SB), Y1, Y1
+	VMOVUPS      12480(R10)(R12*4), Y2
+	VADDPS       constant48<>+0(SB), Y2, Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPBLENDW     $0xaa, Y2, Y1, Y1
+	VMOVUPS      16640(R10)(R12*4), Y2
+	VMULPS       constant58<>+0(SB), Y2, Y2
+	VMOVUPS      20800(R10)(R12*4), Y3
+	VMULPS       constant58<>+0(SB), Y3, Y3
+	VMOVUPS      24960(R10)(R12*4), Y4
+	VMULPS       constant58<>+0(SB), Y4, Y4
+	VMOVUPS      29120(R10)(R12*4), Y5
+	VMULPS       constant58<>+0(SB), Y5, Y5
+	MOVL         (R9)(R12*4), R14
+	VMOVSS       (AX)(R14*1), X6
+	VMOVSS       (DX)(R14*1), X7
+	VMOVSS       (BX)(R14*1), X8
+	VMOVSS       (CX)(R14*1), X9
+	MOVL         4(R9)(R12*4), R14
+	VPINSRD      $0x01, (AX)(R14*1), X6, X6
+	VPINSRD      $0x01, (DX)(R14*1), X7, X7
+	VPINSRD      $0x01, (BX)(R14*1), X8, X8
+	VPINSRD      $0x01, (CX)(R14*1), X9, X9
+	MOVL         8(R9)(R12*4), R14
+	VPINSRD      $0x02, (AX)(R14*1), X6, X6
+	VPINSRD      $0x02, (DX)(R14*1), X7, X7
+	VPINSRD      $0x02, (BX)(R14*1), X8, X8
+	VPINSRD      $0x02, (CX)(R14*1), X9, X9
+	MOVL         12(R9)(R12*4), R14
+	VPINSRD      $0x03, (AX)(R14*1), X6, X6
+	VPINSRD      $0x03, (DX)(R14*1), X7, X7
+	VPINSRD      $0x03, (BX)(R14*1), X8, X8
+	VPINSRD      $0x03, (CX)(R14*1), X9, X9
+	MOVL         16(R9)(R12*4), R14
+	VMOVSS       (AX)(R14*1), X10
+	VMOVSS       (DX)(R14*1), X11
+	VMOVSS       (BX)(R14*1), X12
+	VMOVSS       (CX)(R14*1), X13
+	MOVL         20(R9)(R12*4), R14
+	VPINSRD      $0x01, (AX)(R14*1), X10, X10
+	VPINSRD      $0x01, (DX)(R14*1), X11, X11
+	VPINSRD      $0x01, (BX)(R14*1), X12, X12
+	VPINSRD      $0x01, (CX)(R14*1), X13, X13
+	MOVL         24(R9)(R12*4), R14
+	VPINSRD      $0x02, (AX)(R14*1), X10, X10
+	VPINSRD      $0x02, (DX)(R14*1), X11, X11
+	VPINSRD      $0x02, (BX)(R14*1), X12, X12
+	VPINSRD      $0x02, (CX)(R14*1), X13, X13
+	MOVL         28(R9)(R12*4), R14
+	VPINSRD      $0x03, (AX)(R14*1), X10, X10
+	VPINSRD      $0x03, (DX)(R14*1), X11, X11
+	VPINSRD      $0x03, (BX)(R14*1), X12, X12
+	VPINSRD      $0x03, (CX)(R14*1), X13, X13
+	VINSERTF128  $0x01, X10, Y6, Y6
+	VINSERTF128  $0x01, X11, Y7, Y7
+	VINSERTF128  $0x01, X12, Y8, Y8
+	VINSERTF128  $0x01, X13, Y9, Y9
+	VPSHUFB      constant56<>+0(SB), Y6, Y10
+	VPMADDWD     Y0, Y10, Y10
+	VPSHUFB      constant57<>+0(SB), Y6, Y6
+	VPMADDWD     Y1, Y6, Y6
+	VPADDD       Y6, Y10, Y6
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y6, Y2, Y2
+	VPSHUFB      constant56<>+0(SB), Y7, Y6
+	VPMADDWD     Y0, Y6, Y6
+	VPSHUFB      constant57<>+0(SB), Y7, Y7
+	VPMADDWD     Y1, Y7, Y7
+	VPADDD       Y7, Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VFMADD231PS  Y6, Y3, Y2
+	VPSHUFB      constant56<>+0(SB), Y8, Y3
+	VPMADDWD     Y0, Y3, Y3
+	VPSHUFB      constant57<>+0(SB), Y8, Y6
+	VPMADDWD     Y1, Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VFMADD231PS  Y3, Y4, Y2
+	VPSHUFB      constant56<>+0(SB), Y9, Y3
+	VPMADDWD     Y0, Y3, Y0
+	VPSHUFB      constant57<>+0(SB), Y9, Y3
+	VPMADDWD     Y1, Y3, Y1
+	VPADDD       Y1, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VFMADD231PS  Y0, Y5, Y2
+	VCVTPS2DQ    Y2, Y0
+	VPACKSSDW    Y0, Y0, Y0
+	MOVQ         c_Ahead+168(FP), R14
+	LEAQ         (DI)(R14*1), R14
+	PREFETCHT1   (R14)(R12*1)
+	VPACKUSWB    Y0, Y0, Y0
+	VMOVSS       X0, (DI)(R12*1)
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVSS       X0, 4(DI)(R12*1)
+	ADDQ         $0x08, R12
+	CMPQ         R12, R13
+	JLE          at595
+	CMPQ         R12, c_Strip+184(FP)
+	JGE          at596
+	MOVQ         R13, R12
+	JMP          at595
+
+at596:
+	MOVQ   R11, R12
+	ANDQ   $0x03, R12
+	XORL   R13, R13
+	SUBQ   R12, R13
+	LEAQ   (R8)(R13*4), R8
+	MOVQ   c_Width+144(FP), R12
+	LEAQ   (R8)(R12*4), R8
+	LEAQ   (R9)(R12*4), R9
+	LEAQ   (R10)(R12*4), R10
+	MOVQ   c_Down+152(FP), R12
+	LEAQ   (DI)(R12*1), DI
+	SUBQ   $0x01, R11
+	JGT    at594
+	MOVQ   c_Height+136(FP), R11
+	IMULQ  c_Width+144(FP), R11
+	MOVQ   c_Strip+184(FP), R12
+	SUBQ   R11, R12
+	LEAQ   (R8)(R12*4), R8
+	LEAQ   (R9)(R12*4), R9
+	LEAQ   (R10)(R12*4), R10
+	MOVQ   c_Strip+184(FP), R11
+	IMUL3Q $0x01, R11, R11
+	MOVQ   c_Height+136(FP), R12
+	IMULQ  c_Down+152(FP), R12
+	SUBQ   R12, R11
+	LEAQ   (DI)(R11*1), DI
+	MOVQ   offset_base+48(FP), R11
+	MOVQ   c_Width+144(FP), R12
+	LEAQ   (R11)(R12*4), R11
+	CMPQ   R9, R11
+	JLT    at593
+	JMP    at591
+
+at590:
+	JMP at592
+
+at591:
+at563:
+	VZEROUPPER
+	RET
+
+DATA constant58<>+0(SB)/8, $0x3880000038800000
+DATA constant58<>+8(SB)/8, $0x3880000038800000
+DATA constant58<>+16(SB)/8, $0x3880000038800000
+DATA constant58<>+24(SB)/8, $0x3880000038800000
+GLOBL constant58<>(SB), RODATA|NOPTR, $32
+
+DATA constant59<>+0(SB)/8, $0x800d8009800c8008
+DATA constant59<>+8(SB)/8, $0x800f800b800e800a
+DATA constant59<>+16(SB)/8, $0x800d8009800c8008
+DATA constant59<>+24(SB)/8, $0x800f800b800e800a
+GLOBL constant59<>(SB), RODATA|NOPTR, $32
+
+DATA constant60<>+0(SB)/8, $0x800a800780098006
+DATA constant60<>+8(SB)/8, $0x800b8008800b8008
+DATA constant60<>+16(SB)/8, $0x800a800780098006
+DATA constant60<>+24(SB)/8, $0x800b8008800b8008
+GLOBL constant60<>(SB), RODATA|NOPTR, $32
+
+DATA constant61<>+0(SB)/8, $0x8008800580078004
+DATA constant61<>+8(SB)/8, $0x8009800680098006
+DATA constant61<>+16(SB)/8, $0x8008800580078004
+DATA constant61<>+24(SB)/8, $0x8009800680098006
+GLOBL constant61<>(SB), RODATA|NOPTR, $32
+
+DATA constant62<>+0(SB)/8, $0x800e800b800d800a
+DATA constant62<>+8(SB)/8, $0x800f800c800f800c
+DATA constant62<>+16(SB)/8, $0x800e800b800d800a
+DATA constant62<>+24(SB)/8, $0x800f800c800f800c
+GLOBL constant62<>(SB), RODATA|NOPTR, $32
+
+DATA constant63<>+0(SB)/8, $0x800b8009800a8008
+DATA constant63<>+8(SB)/8, $0x800b8009800b8009
+DATA constant63<>+16(SB)/8, $0x800b8009800a8008
+DATA constant63<>+24(SB)/8, $0x800b8009800b8009
+GLOBL constant63<>(SB), RODATA|NOPTR, $32
+
+DATA constant64<>+0(SB)/8, $0x800f800d800e800c
+DATA constant64<>+8(SB)/8, $0x800f800d800f800d
+DATA constant64<>+16(SB)/8, $0x800f800d800e800c
+DATA constant64<>+24(SB)/8, $0x800f800d800f800d
+GLOBL constant64<>(SB), RODATA|NOPTR, $32
 
 // func DrawFloats32(dst []float32, src []float32, offset []int32, next []int32, weight [][1040]float32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Strip int; Stream bool}) (nan bool)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·DrawFloats32(SB), NOSPLIT, $8-201
-	VMOVUPS constant0<>+0(SB), Y0
-	MOVQ    $0x00000000, (SP)
-	CMPQ    c_Taps+120(FP), $0x02
-	JNE     other391
-	CMPQ    c_Channels+128(FP), $0x01
-	JNE     other393
-	MOVQ    src_base+24(FP), AX
-	MOVQ    c_SourceDown+160(FP), CX
-	LEAQ    (AX)(CX*4), CX
-	JMP     setUp395
-
-strip394:
-	MOVQ   dst_base+0(FP), DX
-	MOVQ   next_base+72(FP), BX
+	VXORPS Y0, Y0, Y0
+	MOVQ   c_Taps+120(FP), AX
+	CMPQ   AX, $0x04
+	JLT    at598
+	MOVQ   c_Channels+128(FP), AX
+	CMPQ   AX, $0x04
+	JLT    at600
+	MOVQ   src_base+24(FP), AX
+	MOVQ   c_SourceDown+160(FP), CX
+	LEAQ   (AX)(CX*4), DX
+	LEAQ   (DX)(CX*4), BX
+	LEAQ   (BX)(CX*4), CX
 	MOVQ   c_SourceAhead+176(FP), SI
 	LEAQ   (CX)(SI*4), SI
-	MOVQ   (SP), DI
-	MOVQ   offset_base+48(FP), R8
-	LEAQ   (R8)(DI*4), R8
-	MOVQ   weight_base+96(FP), R9
-	LEAQ   (R9)(DI*4), R9
-	LEAQ   (BX)(DI*4), BX
-	IMUL3Q $0x01, DI, DI
-	LEAQ   (DX)(DI*4), DX
-	MOVQ   c_Height+136(FP), DI
+	MOVQ   dst_base+0(FP), DI
+	MOVQ   next_base+72(FP), R8
+	MOVQ   offset_base+48(FP), R9
+	MOVQ   weight_base+96(FP), R10
 
-line397:
-	MOVQ DI, R10
-	ANDQ $0x01, R10
-	LEAQ (BX)(R10*4), BX
-	XORL R10, R10
-	MOVQ c_Strip+184(FP), R11
-	SUBQ $0x08, R11
+at601:
+	MOVQ c_Height+136(FP), R11
 
-cover398:
-	MOVL        (BX)(R10*4), R12
-	PREFETCHT1  (SI)(R12*4)
-	MOVL        8(BX)(R10*4), R12
-	PREFETCHT1  (SI)(R12*4)
-	MOVL        16(BX)(R10*4), R12
-	PREFETCHT1  (SI)(R12*4)
-	MOVL        24(BX)(R10*4), R12
-	PREFETCHT1  (SI)(R12*4)
-	VMOVUPS     (R9)(R10*4), Y1
-	VMOVUPS     4160(R9)(R10*4), Y2
-	MOVL        (R8)(R10*4), R12
-	VMOVSD      (AX)(R12*4), X3
-	VMOVSD      (CX)(R12*4), X4
-	MOVL        4(R8)(R10*4), R12
-	VMOVHPS     (AX)(R12*4), X3, X3
-	VMOVHPS     (CX)(R12*4), X4, X4
-	MOVL        16(R8)(R10*4), R12
-	VMOVSD      (AX)(R12*4), X5
-	VMOVSD      (CX)(R12*4), X6
-	MOVL        20(R8)(R10*4), R12
-	VMOVHPS     (AX)(R12*4), X5, X5
-	VMOVHPS     (CX)(R12*4), X6, X6
-	VINSERTF128 $0x01, X5, Y3, Y3
-	VINSERTF128 $0x01, X6, Y4, Y4
-	MOVL        8(R8)(R10*4), R12
-	VMOVSD      (AX)(R12*4), X5
-	VMOVSD      (CX)(R12*4), X6
-	MOVL        12(R8)(R10*4), R12
-	VMOVHPS     (AX)(R12*4), X5, X5
-	VMOVHPS     (CX)(R12*4), X6, X6
-	MOVL        24(R8)(R10*4), R12
-	VMOVSD      (AX)(R12*4), X7
-	VMOVSD      (CX)(R12*4), X8
-	MOVL        28(R8)(R10*4), R12
-	VMOVHPS     (AX)(R12*4), X7, X7
-	VMOVHPS     (CX)(R12*4), X8, X8
-	VINSERTF128 $0x01, X7, Y5, Y5
-	VINSERTF128 $0x01, X8, Y6, Y6
-	VSHUFPS     $0x88, Y5, Y3, Y7
-	VSHUFPS     $0xdd, Y5, Y3, Y3
-	VMULPS      Y1, Y7, Y5
-	VFMADD231PS Y2, Y3, Y5
-	VSHUFPS     $0x88, Y6, Y4, Y3
-	VSHUFPS     $0xdd, Y6, Y4, Y4
-	VMULPS      Y1, Y3, Y1
-	VFMADD231PS Y2, Y4, Y1
-	VMULPS      8320(R9)(R10*4), Y5, Y2
-	VFMADD231PS 12480(R9)(R10*4), Y1, Y2
-	VCMPPS      $0x03, Y2, Y0, Y0
-	CMPB        c_Stream+192(FP), $0x00
-	JEQ         otherwise399
-	VMOVNTPS    Y2, (DX)(R10*4)
-	JMP         done400
-
-otherwise399:
-	MOVQ       c_Ahead+168(FP), R12
-	LEAQ       (DX)(R12*4), R12
-	PREFETCHT1 (R12)(R10*4)
-	VMOVUPS    Y2, (DX)(R10*4)
-
-done400:
-	ADDQ $0x08, R10
-	CMPQ R10, R11
-	JLE  cover398
-	CMPQ R10, c_Strip+184(FP)
-	MOVQ R11, R10
-	JLT  cover398
-	MOVQ c_Width+144(FP), R10
-	MOVQ DI, R11
-	LEAQ (R8)(R10*4), R8
-	LEAQ (R9)(R10*4), R9
-	ANDQ $0x01, R11
-	SUBQ R11, R10
-	LEAQ (BX)(R10*4), BX
-	MOVQ c_Down+152(FP), R10
-	LEAQ (DX)(R10*4), DX
-	DECQ DI
-	JNE  line397
-	MOVQ (SP), DX
-	ADDQ c_Strip+184(FP), DX
-	MOVQ DX, (SP)
-	CMPQ DX, c_Width+144(FP)
-	JLT  strip394
-	JMP  drawn396
-
-setUp395:
-	JMP strip394
-
-drawn396:
-	JMP done392
-
-other393:
-	CMPQ c_Channels+128(FP), $0x02
-	JNE  other401
-	MOVQ src_base+24(FP), AX
-	MOVQ c_SourceDown+160(FP), CX
-	LEAQ (AX)(CX*4), CX
-	JMP  setUp403
-
-strip402:
-	MOVQ   dst_base+0(FP), DX
-	MOVQ   next_base+72(FP), BX
-	MOVQ   c_SourceAhead+176(FP), SI
-	LEAQ   (CX)(SI*4), SI
-	MOVQ   (SP), DI
-	MOVQ   offset_base+48(FP), R8
-	LEAQ   (R8)(DI*4), R8
-	MOVQ   weight_base+96(FP), R9
-	LEAQ   (R9)(DI*4), R9
-	LEAQ   (BX)(DI*4), BX
-	IMUL3Q $0x02, DI, DI
-	LEAQ   (DX)(DI*4), DX
-	MOVQ   c_Height+136(FP), DI
-
-line405:
-	MOVQ DI, R10
-	ANDQ $0x01, R10
-	LEAQ (BX)(R10*4), BX
-	XORL R10, R10
-	MOVQ c_Strip+184(FP), R11
-	SUBQ $0x08, R11
-
-cover406:
-	MOVL        (BX)(R10*4), R12
-	PREFETCHT1  (SI)(R12*4)
-	MOVL        8(BX)(R10*4), R12
-	PREFETCHT1  (SI)(R12*4)
-	MOVL        16(BX)(R10*4), R12
-	PREFETCHT1  (SI)(R12*4)
-	MOVL        24(BX)(R10*4), R12
-	PREFETCHT1  (SI)(R12*4)
-	IMUL3Q      $0x02, R10, R12
-	MOVL        (R8)(R10*4), R13
-	MOVL        16(R8)(R10*4), R14
-	VPERMILPS   $0x00, (R9)(R10*4), Y1
-	VPERMILPS   $0x00, 4160(R9)(R10*4), Y2
-	VPERMILPS   $0x00, 8320(R9)(R10*4), Y3
-	VMOVUPS     (AX)(R13*4), X4
-	VINSERTF128 $0x01, (AX)(R14*4), Y4, Y4
-	VMULPS      Y1, Y4, Y4
-	VMOVUPS     8(AX)(R13*4), X5
-	VINSERTF128 $0x01, 8(AX)(R14*4), Y5, Y5
-	VFMADD231PS Y2, Y5, Y4
-	VMULPS      Y3, Y4, Y3
-	VPERMILPS   $0x00, 12480(R9)(R10*4), Y4
-	VMOVUPS     (CX)(R13*4), X5
-	VINSERTF128 $0x01, (CX)(R14*4), Y5, Y5
-	VMULPS      Y1, Y5, Y1
-	VMOVUPS     (CX)(R13*4), X5
-	VINSERTF128 $0x01, (CX)(R14*4), Y5, Y5
-	VPSRLDQ     $0x08, Y5, Y5
-	VFMADD231PS Y2, Y5, Y1
-	VFMADD231PS Y4, Y1, Y3
-	MOVL        4(R8)(R10*4), R13
-	MOVL        20(R8)(R10*4), R14
-	VPERMILPS   $0x55, (R9)(R10*4), Y1
-	VPERMILPS   $0x55, 4160(R9)(R10*4), Y2
-	VPERMILPS   $0x55, 8320(R9)(R10*4), Y4
-	VMOVUPS     (AX)(R13*4), X5
-	VINSERTF128 $0x01, (AX)(R14*4), Y5, Y5
-	VMULPS      Y1, Y5, Y5
-	VMOVUPS     8(AX)(R13*4), X6
-	VINSERTF128 $0x01, 8(AX)(R14*4), Y6, Y6
-	VFMADD231PS Y2, Y6, Y5
-	VMULPS      Y4, Y5, Y4
-	VPERMILPS   $0x55, 12480(R9)(R10*4), Y5
-	VMOVUPS     (CX)(R13*4), X6
-	VINSERTF128 $0x01, (CX)(R14*4), Y6, Y6
-	VMULPS      Y1, Y6, Y1
-	VMOVUPS     (CX)(R13*4), X6
-	VINSERTF128 $0x01, (CX)(R14*4), Y6, Y6
-	VPSRLDQ     $0x08, Y6, Y6
-	VFMADD231PS Y2, Y6, Y1
-	VFMADD231PS Y5, Y1, Y4
-	MOVL        8(R8)(R10*4), R13
-	MOVL        24(R8)(R10*4), R14
-	VPERMILPS   $0xaa, (R9)(R10*4), Y1
-	VPERMILPS   $0xaa, 4160(R9)(R10*4), Y2
-	VPERMILPS   $0xaa, 8320(R9)(R10*4), Y5
-	VMOVUPS     (AX)(R13*4), X6
-	VINSERTF128 $0x01, (AX)(R14*4), Y6, Y6
-	VMULPS      Y1, Y6, Y6
-	VMOVUPS     8(AX)(R13*4), X7
-	VINSERTF128 $0x01, 8(AX)(R14*4), Y7, Y7
-	VFMADD231PS Y2, Y7, Y6
-	VMULPS      Y5, Y6, Y5
-	VPERMILPS   $0xaa, 12480(R9)(R10*4), Y6
-	VMOVUPS     (CX)(R13*4), X7
-	VINSERTF128 $0x01, (CX)(R14*4), Y7, Y7
-	VMULPS      Y1, Y7, Y1
-	VMOVUPS     (CX)(R13*4), X7
-	VINSERTF128 $0x01, (CX)(R14*4), Y7, Y7
-	VPSRLDQ     $0x08, Y7, Y7
-	VFMADD231PS Y2, Y7, Y1
-	VFMADD231PS Y6, Y1, Y5
-	MOVL        12(R8)(R10*4), R13
-	MOVL        28(R8)(R10*4), R14
-	VPERMILPS   $0xff, (R9)(R10*4), Y1
-	VPERMILPS   $0xff, 4160(R9)(R10*4), Y2
-	VPERMILPS   $0xff, 8320(R9)(R10*4), Y6
-	VMOVUPS     (AX)(R13*4), X7
-	VINSERTF128 $0x01, (AX)(R14*4), Y7, Y7
-	VMULPS      Y1, Y7, Y7
-	VMOVUPS     8(AX)(R13*4), X8
-	VINSERTF128 $0x01, 8(AX)(R14*4), Y8, Y8
-	VFMADD231PS Y2, Y8, Y7
-	VMULPS      Y6, Y7, Y6
-	VPERMILPS   $0xff, 12480(R9)(R10*4), Y7
-	VMOVUPS     (CX)(R13*4), X8
-	VINSERTF128 $0x01, (CX)(R14*4), Y8, Y8
-	VMULPS      Y1, Y8, Y1
-	VMOVUPS     (CX)(R13*4), X8
-	VINSERTF128 $0x01, (CX)(R14*4), Y8, Y8
-	VPSRLDQ     $0x08, Y8, Y8
-	VFMADD231PS Y2, Y8, Y1
-	VFMADD231PS Y7, Y1, Y6
-	VPERMILPS   $0x44, Y4, Y1
-	VPBLENDD    $0xcc, Y1, Y3, Y1
-	VPERMILPS   $0x44, Y6, Y2
-	VPBLENDD    $0xcc, Y2, Y5, Y2
-	VPERM2F128  $0x20, Y2, Y1, Y3
-	VPERM2F128  $0x31, Y2, Y1, Y1
-	VCMPPS      $0x03, Y3, Y0, Y0
-	VCMPPS      $0x03, Y1, Y0, Y0
-	CMPB        c_Stream+192(FP), $0x00
-	JEQ         otherwise407
-	VMOVNTPS    Y3, (DX)(R12*4)
-	VMOVNTPS    Y1, 32(DX)(R12*4)
-	JMP         done408
-
-otherwise407:
-	MOVQ       c_Ahead+168(FP), R13
-	LEAQ       (DX)(R13*4), R13
-	PREFETCHT1 (R13)(R12*4)
-	VMOVUPS    Y3, (DX)(R12*4)
-	VMOVUPS    Y1, 32(DX)(R12*4)
-
-done408:
-	ADDQ $0x08, R10
-	CMPQ R10, R11
-	JLE  cover406
-	CMPQ R10, c_Strip+184(FP)
-	MOVQ R11, R10
-	JLT  cover406
-	MOVQ c_Width+144(FP), R10
-	MOVQ DI, R11
-	LEAQ (R8)(R10*4), R8
-	LEAQ (R9)(R10*4), R9
-	ANDQ $0x01, R11
-	SUBQ R11, R10
-	LEAQ (BX)(R10*4), BX
-	MOVQ c_Down+152(FP), R10
-	LEAQ (DX)(R10*4), DX
-	DECQ DI
-	JNE  line405
-	MOVQ (SP), DX
-	ADDQ c_Strip+184(FP), DX
-	MOVQ DX, (SP)
-	CMPQ DX, c_Width+144(FP)
-	JLT  strip402
-	JMP  drawn404
-
-setUp403:
-	JMP strip402
-
-drawn404:
-	JMP done392
-
-other401:
-	CMPQ c_Channels+128(FP), $0x03
-	JNE  other409
-	MOVQ src_base+24(FP), AX
-	MOVQ c_SourceDown+160(FP), CX
-	LEAQ (AX)(CX*4), CX
-	JMP  setUp411
-
-strip410:
-	MOVQ   dst_base+0(FP), DX
-	MOVQ   next_base+72(FP), BX
-	MOVQ   c_SourceAhead+176(FP), SI
-	LEAQ   (CX)(SI*4), SI
-	MOVQ   (SP), DI
-	MOVQ   offset_base+48(FP), R8
-	LEAQ   (R8)(DI*4), R8
-	MOVQ   weight_base+96(FP), R9
-	LEAQ   (R9)(DI*4), R9
-	LEAQ   (BX)(DI*4), BX
-	IMUL3Q $0x03, DI, DI
-	LEAQ   (DX)(DI*4), DX
-	MOVQ   c_Height+136(FP), DI
-
-line413:
-	MOVQ DI, R10
-	ANDQ $0x01, R10
-	LEAQ (BX)(R10*4), BX
-	XORL R10, R10
-	MOVQ c_Strip+184(FP), R11
-	SUBQ $0x08, R11
-
-cover414:
-	MOVL        (BX)(R10*4), R12
-	PREFETCHT1  (SI)(R12*4)
-	MOVL        8(BX)(R10*4), R12
-	PREFETCHT1  (SI)(R12*4)
-	MOVL        16(BX)(R10*4), R12
-	PREFETCHT1  (SI)(R12*4)
-	MOVL        24(BX)(R10*4), R12
-	PREFETCHT1  (SI)(R12*4)
-	IMUL3Q      $0x03, R10, R12
-	MOVL        (R8)(R10*4), R13
-	MOVL        16(R8)(R10*4), R14
-	VPERMILPS   $0x00, (R9)(R10*4), Y1
-	VPERMILPS   $0x00, 4160(R9)(R10*4), Y2
-	VPERMILPS   $0x00, 8320(R9)(R10*4), Y3
-	VMOVUPS     (AX)(R13*4), X4
-	VINSERTF128 $0x01, (AX)(R14*4), Y4, Y4
-	VMULPS      Y1, Y4, Y4
-	VMOVUPS     12(AX)(R13*4), X5
-	VINSERTF128 $0x01, 12(AX)(R14*4), Y5, Y5
-	VFMADD231PS Y2, Y5, Y4
-	VMULPS      Y3, Y4, Y3
-	VPERMILPS   $0x00, 12480(R9)(R10*4), Y4
-	VMOVUPS     (CX)(R13*4), X5
-	VINSERTF128 $0x01, (CX)(R14*4), Y5, Y5
-	VMULPS      Y1, Y5, Y1
-	VMOVUPS     8(CX)(R13*4), X5
-	VINSERTF128 $0x01, 8(CX)(R14*4), Y5, Y5
-	VPSRLDQ     $0x04, Y5, Y5
-	VFMADD231PS Y2, Y5, Y1
-	VFMADD231PS Y4, Y1, Y3
-	MOVL        4(R8)(R10*4), R13
-	MOVL        20(R8)(R10*4), R14
-	VPERMILPS   $0x55, (R9)(R10*4), Y1
-	VPERMILPS   $0x55, 4160(R9)(R10*4), Y2
-	VPERMILPS   $0x55, 8320(R9)(R10*4), Y4
-	VMOVUPS     (AX)(R13*4), X5
-	VINSERTF128 $0x01, (AX)(R14*4), Y5, Y5
-	VMULPS      Y1, Y5, Y5
-	VMOVUPS     12(AX)(R13*4), X6
-	VINSERTF128 $0x01, 12(AX)(R14*4), Y6, Y6
-	VFMADD231PS Y2, Y6, Y5
-	VMULPS      Y4, Y5, Y4
-	VPERMILPS   $0x55, 12480(R9)(R10*4), Y5
-	VMOVUPS     (CX)(R13*4), X6
-	VINSERTF128 $0x01, (CX)(R14*4), Y6, Y6
-	VMULPS      Y1, Y6, Y1
-	VMOVUPS     8(CX)(R13*4), X6
-	VINSERTF128 $0x01, 8(CX)(R14*4), Y6, Y6
-	VPSRLDQ     $0x04, Y6, Y6
-	VFMADD231PS Y2, Y6, Y1
-	VFMADD231PS Y5, Y1, Y4
-	MOVL        8(R8)(R10*4), R13
-	MOVL        24(R8)(R10*4), R14
-	VPERMILPS   $0xaa, (R9)(R10*4), Y1
-	VPERMILPS   $0xaa, 4160(R9)(R10*4), Y2
-	VPERMILPS   $0xaa, 8320(R9)(R10*4), Y5
-	VMOVUPS     (AX)(R13*4), X6
-	VINSERTF128 $0x01, (AX)(R14*4), Y6, Y6
-	VMULPS      Y1, Y6, Y6
-	VMOVUPS     12(AX)(R13*4), X7
-	VINSERTF128 $0x01, 12(AX)(R14*4), Y7, Y7
-	VFMADD231PS Y2, Y7, Y6
-	VMULPS      Y5, Y6, Y5
-	VPERMILPS   $0xaa, 12480(R9)(R10*4), Y6
-	VMOVUPS     (CX)(R13*4), X7
-	VINSERTF128 $0x01, (CX)(R14*4), Y7, Y7
-	VMULPS      Y1, Y7, Y1
-	VMOVUPS     8(CX)(R13*4), X7
-	VINSERTF128 $0x01, 8(CX)(R14*4), Y7, Y7
-	VPSRLDQ     $0x04, Y7, Y7
-	VFMADD231PS Y2, Y7, Y1
-	VFMADD231PS Y6, Y1, Y5
-	MOVL        12(R8)(R10*4), R13
-	MOVL        28(R8)(R10*4), R14
-	VPERMILPS   $0xff, (R9)(R10*4), Y1
-	VPERMILPS   $0xff, 4160(R9)(R10*4), Y2
-	VPERMILPS   $0xff, 8320(R9)(R10*4), Y6
-	VMOVUPS     (AX)(R13*4), X7
-	VINSERTF128 $0x01, (AX)(R14*4), Y7, Y7
-	VMULPS      Y1, Y7, Y7
-	VMOVUPS     12(AX)(R13*4), X8
-	VINSERTF128 $0x01, 12(AX)(R14*4), Y8, Y8
-	VFMADD231PS Y2, Y8, Y7
-	VMULPS      Y6, Y7, Y6
-	VPERMILPS   $0xff, 12480(R9)(R10*4), Y7
-	VMOVUPS     (CX)(R13*4), X8
-	VINSERTF128 $0x01, (CX)(R14*4), Y8, Y8
-	VMULPS      Y1, Y8, Y1
-	VMOVUPS     8(CX)(R13*4), X8
-	VINSERTF128 $0x01, 8(CX)(R14*4), Y8, Y8
-	VPSRLDQ     $0x04, Y8, Y8
-	VFMADD231PS Y2, Y8, Y1
-	VFMADD231PS Y7, Y1, Y6
-	VPERMILPS   $0x24, Y4, Y1
-	VPBLENDD    $0x88, Y1, Y3, Y1
-	VPERMILPS   $0xe9, Y4, Y2
-	VPERMILPS   $0x44, Y5, Y3
-	VPBLENDD    $0xcc, Y3, Y2, Y2
-	VPERMILPS   $0xe6, Y5, Y3
-	VPERMILPS   $0x90, Y6, Y4
-	VPBLENDD    $0xee, Y4, Y3, Y3
-	VPERM2F128  $0x20, Y2, Y1, Y4
-	VPERM2F128  $0x30, Y1, Y3, Y1
-	VPERM2F128  $0x31, Y3, Y2, Y2
-	VCMPPS      $0x03, Y4, Y0, Y0
-	VCMPPS      $0x03, Y1, Y0, Y0
-	VCMPPS      $0x03, Y2, Y0, Y0
-	CMPB        c_Stream+192(FP), $0x00
-	JEQ         otherwise415
-	VMOVNTPS    Y4, (DX)(R12*4)
-	VMOVNTPS    Y1, 32(DX)(R12*4)
-	VMOVNTPS    Y2, 64(DX)(R12*4)
-	JMP         done416
-
-otherwise415:
-	MOVQ       c_Ahead+168(FP), R13
-	LEAQ       (DX)(R13*4), R13
-	PREFETCHT1 (R13)(R12*4)
-	PREFETCHT1 64(R13)(R12*4)
-	VMOVUPS    Y4, (DX)(R12*4)
-	VMOVUPS    Y1, 32(DX)(R12*4)
-	VMOVUPS    Y2, 64(DX)(R12*4)
-
-done416:
-	ADDQ $0x08, R10
-	CMPQ R10, R11
-	JLE  cover414
-	CMPQ R10, c_Strip+184(FP)
-	MOVQ R11, R10
-	JLT  cover414
-	MOVQ c_Width+144(FP), R10
-	MOVQ DI, R11
-	LEAQ (R8)(R10*4), R8
-	LEAQ (R9)(R10*4), R9
-	ANDQ $0x01, R11
-	SUBQ R11, R10
-	LEAQ (BX)(R10*4), BX
-	MOVQ c_Down+152(FP), R10
-	LEAQ (DX)(R10*4), DX
-	DECQ DI
-	JNE  line413
-	MOVQ (SP), DX
-	ADDQ c_Strip+184(FP), DX
-	MOVQ DX, (SP)
-	CMPQ DX, c_Width+144(FP)
-	JLT  strip410
-	JMP  drawn412
-
-setUp411:
-	JMP strip410
-
-drawn412:
-	JMP done392
-
-other409:
-	CMPQ c_Channels+128(FP), $0x04
-	JNE  other417
-	MOVQ src_base+24(FP), AX
-	MOVQ c_SourceDown+160(FP), CX
-	LEAQ (AX)(CX*4), CX
-	JMP  setUp419
-
-strip418:
-	MOVQ   dst_base+0(FP), DX
-	MOVQ   next_base+72(FP), BX
-	MOVQ   c_SourceAhead+176(FP), SI
-	LEAQ   (CX)(SI*4), SI
-	MOVQ   (SP), DI
-	MOVQ   offset_base+48(FP), R8
-	LEAQ   (R8)(DI*4), R8
-	MOVQ   weight_base+96(FP), R9
-	LEAQ   (R9)(DI*4), R9
-	LEAQ   (BX)(DI*4), BX
-	IMUL3Q $0x04, DI, DI
-	LEAQ   (DX)(DI*4), DX
-	MOVQ   c_Height+136(FP), DI
-
-line421:
-	MOVQ DI, R10
-	ANDQ $0x01, R10
-	LEAQ (BX)(R10*4), BX
-	XORL R10, R10
-	MOVQ c_Strip+184(FP), R11
-	SUBQ $0x08, R11
-
-cover422:
-	MOVL        (BX)(R10*4), R12
-	PREFETCHT1  (SI)(R12*4)
-	MOVL        8(BX)(R10*4), R12
-	PREFETCHT1  (SI)(R12*4)
-	MOVL        16(BX)(R10*4), R12
-	PREFETCHT1  (SI)(R12*4)
-	MOVL        24(BX)(R10*4), R12
-	PREFETCHT1  (SI)(R12*4)
-	IMUL3Q      $0x04, R10, R12
-	MOVL        (R8)(R10*4), R13
-	MOVL        16(R8)(R10*4), R14
-	VPERMILPS   $0x00, (R9)(R10*4), Y1
-	VPERMILPS   $0x00, 4160(R9)(R10*4), Y2
-	VPERMILPS   $0x00, 8320(R9)(R10*4), Y3
-	VMOVUPS     (AX)(R13*4), X4
-	VINSERTF128 $0x01, (AX)(R14*4), Y4, Y4
-	VMULPS      Y1, Y4, Y4
-	VMOVUPS     16(AX)(R13*4), X5
-	VINSERTF128 $0x01, 16(AX)(R14*4), Y5, Y5
-	VFMADD231PS Y2, Y5, Y4
-	VMULPS      Y3, Y4, Y3
-	VPERMILPS   $0x00, 12480(R9)(R10*4), Y4
-	VMOVUPS     (CX)(R13*4), X5
-	VINSERTF128 $0x01, (CX)(R14*4), Y5, Y5
-	VMULPS      Y1, Y5, Y1
-	VMOVUPS     16(CX)(R13*4), X5
-	VINSERTF128 $0x01, 16(CX)(R14*4), Y5, Y5
-	VFMADD231PS Y2, Y5, Y1
-	VFMADD231PS Y4, Y1, Y3
-	MOVL        4(R8)(R10*4), R13
-	MOVL        20(R8)(R10*4), R14
-	VPERMILPS   $0x55, (R9)(R10*4), Y1
-	VPERMILPS   $0x55, 4160(R9)(R10*4), Y2
-	VPERMILPS   $0x55, 8320(R9)(R10*4), Y4
-	VMOVUPS     (AX)(R13*4), X5
-	VINSERTF128 $0x01, (AX)(R14*4), Y5, Y5
-	VMULPS      Y1, Y5, Y5
-	VMOVUPS     16(AX)(R13*4), X6
-	VINSERTF128 $0x01, 16(AX)(R14*4), Y6, Y6
-	VFMADD231PS Y2, Y6, Y5
-	VMULPS      Y4, Y5, Y4
-	VPERMILPS   $0x55, 12480(R9)(R10*4), Y5
-	VMOVUPS     (CX)(R13*4), X6
-	VINSERTF128 $0x01, (CX)(R14*4), Y6, Y6
-	VMULPS      Y1, Y6, Y1
-	VMOVUPS     16(CX)(R13*4), X6
-	VINSERTF128 $0x01, 16(CX)(R14*4), Y6, Y6
-	VFMADD231PS Y2, Y6, Y1
-	VFMADD231PS Y5, Y1, Y4
-	MOVL        8(R8)(R10*4), R13
-	MOVL        24(R8)(R10*4), R14
-	VPERMILPS   $0xaa, (R9)(R10*4), Y1
-	VPERMILPS   $0xaa, 4160(R9)(R10*4), Y2
-	VPERMILPS   $0xaa, 8320(R9)(R10*4), Y5
-	VMOVUPS     (AX)(R13*4), X6
-	VINSERTF128 $0x01, (AX)(R14*4), Y6, Y6
-	VMULPS      Y1, Y6, Y6
-	VMOVUPS     16(AX)(R13*4), X7
-	VINSERTF128 $0x01, 16(AX)(R14*4), Y7, Y7
-	VFMADD231PS Y2, Y7, Y6
-	VMULPS      Y5, Y6, Y5
-	VPERMILPS   $0xaa, 12480(R9)(R10*4), Y6
-	VMOVUPS     (CX)(R13*4), X7
-	VINSERTF128 $0x01, (CX)(R14*4), Y7, Y7
-	VMULPS      Y1, Y7, Y1
-	VMOVUPS     16(CX)(R13*4), X7
-	VINSERTF128 $0x01, 16(CX)(R14*4), Y7, Y7
-	VFMADD231PS Y2, Y7, Y1
-	VFMADD231PS Y6, Y1, Y5
-	MOVL        12(R8)(R10*4), R13
-	MOVL        28(R8)(R10*4), R14
-	VPERMILPS   $0xff, (R9)(R10*4), Y1
-	VPERMILPS   $0xff, 4160(R9)(R10*4), Y2
-	VPERMILPS   $0xff, 8320(R9)(R10*4), Y6
-	VMOVUPS     (AX)(R13*4), X7
-	VINSERTF128 $0x01, (AX)(R14*4), Y7, Y7
-	VMULPS      Y1, Y7, Y7
-	VMOVUPS     16(AX)(R13*4), X8
-	VINSERTF128 $0x01, 16(AX)(R14*4), Y8, Y8
-	VFMADD231PS Y2, Y8, Y7
-	VMULPS      Y6, Y7, Y6
-	VPERMILPS   $0xff, 12480(R9)(R10*4), Y7
-	VMOVUPS     (CX)(R13*4), X8
-	VINSERTF128 $0x01, (CX)(R14*4), Y8, Y8
-	VMULPS      Y1, Y8, Y1
-	VMOVUPS     16(CX)(R13*4), X8
-	VINSERTF128 $0x01, 16(CX)(R14*4), Y8, Y8
-	VFMADD231PS Y2, Y8, Y1
-	VFMADD231PS Y7, Y1, Y6
-	VPERM2F128  $0x20, Y4, Y3, Y1
-	VPERM2F128  $0x20, Y6, Y5, Y2
-	VPERM2F128  $0x31, Y4, Y3, Y3
-	VPERM2F128  $0x31, Y6, Y5, Y4
-	VCMPPS      $0x03, Y1, Y0, Y0
-	VCMPPS      $0x03, Y2, Y0, Y0
-	VCMPPS      $0x03, Y3, Y0, Y0
-	VCMPPS      $0x03, Y4, Y0, Y0
-	CMPB        c_Stream+192(FP), $0x00
-	JEQ         otherwise423
-	VMOVNTPS    Y1, (DX)(R12*4)
-	VMOVNTPS    Y2, 32(DX)(R12*4)
-	VMOVNTPS    Y3, 64(DX)(R12*4)
-	VMOVNTPS    Y4, 96(DX)(R12*4)
-	JMP         done424
-
-otherwise423:
-	MOVQ       c_Ahead+168(FP), R13
-	LEAQ       (DX)(R13*4), R13
-	PREFETCHT1 (R13)(R12*4)
-	PREFETCHT1 64(R13)(R12*4)
-	VMOVUPS    Y1, (DX)(R12*4)
-	VMOVUPS    Y2, 32(DX)(R12*4)
-	VMOVUPS    Y3, 64(DX)(R12*4)
-	VMOVUPS    Y4, 96(DX)(R12*4)
-
-done424:
-	ADDQ $0x08, R10
-	CMPQ R10, R11
-	JLE  cover422
-	CMPQ R10, c_Strip+184(FP)
-	MOVQ R11, R10
-	JLT  cover422
-	MOVQ c_Width+144(FP), R10
-	MOVQ DI, R11
-	LEAQ (R8)(R10*4), R8
-	LEAQ (R9)(R10*4), R9
-	ANDQ $0x01, R11
-	SUBQ R11, R10
-	LEAQ (BX)(R10*4), BX
-	MOVQ c_Down+152(FP), R10
-	LEAQ (DX)(R10*4), DX
-	DECQ DI
-	JNE  line421
-	MOVQ (SP), DX
-	ADDQ c_Strip+184(FP), DX
-	MOVQ DX, (SP)
-	CMPQ DX, c_Width+144(FP)
-	JLT  strip418
-	JMP  drawn420
-
-setUp419:
-	JMP strip418
-
-drawn420:
-	JMP done392
-
-other417:
-done392:
-	JMP done390
-
-other391:
-	CMPQ c_Taps+120(FP), $0x04
-	JNE  other425
-	CMPQ c_Channels+128(FP), $0x01
-	JNE  other427
-	MOVQ src_base+24(FP), AX
-	MOVQ c_SourceDown+160(FP), CX
-	LEAQ (AX)(CX*4), CX
-	MOVQ c_SourceDown+160(FP), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ c_SourceDown+160(FP), BX
-	LEAQ (DX)(BX*4), BX
-	JMP  setUp429
-
-strip428:
-	MOVQ   dst_base+0(FP), SI
-	MOVQ   next_base+72(FP), DI
-	MOVQ   c_SourceAhead+176(FP), R8
-	LEAQ   (BX)(R8*4), R8
-	MOVQ   (SP), R9
-	MOVQ   offset_base+48(FP), R10
-	LEAQ   (R10)(R9*4), R10
-	MOVQ   weight_base+96(FP), R11
-	LEAQ   (R11)(R9*4), R11
-	LEAQ   (DI)(R9*4), DI
-	IMUL3Q $0x01, R9, R9
-	LEAQ   (SI)(R9*4), SI
-	MOVQ   c_Height+136(FP), R9
-
-line431:
-	MOVQ R9, R12
+at602:
+	MOVQ R11, R12
 	ANDQ $0x01, R12
-	LEAQ (DI)(R12*4), DI
+	LEAQ (R8)(R12*4), R8
 	XORL R12, R12
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-cover432:
-	MOVL        (DI)(R12*4), R14
-	PREFETCHT1  (R8)(R14*4)
-	MOVL        8(DI)(R12*4), R14
-	PREFETCHT1  (R8)(R14*4)
-	MOVL        16(DI)(R12*4), R14
-	PREFETCHT1  (R8)(R14*4)
-	MOVL        24(DI)(R12*4), R14
-	PREFETCHT1  (R8)(R14*4)
-	MOVL        (R10)(R12*4), R14
-	MOVL        16(R10)(R12*4), R15
-	VPERMILPS   $0x00, 16640(R11)(R12*4), Y1
-	VMOVUPS     (AX)(R14*4), X2
-	VINSERTF128 $0x01, (AX)(R15*4), Y2, Y2
-	VMULPS      Y1, Y2, Y1
-	VPERMILPS   $0x00, 20800(R11)(R12*4), Y2
-	VMOVUPS     (CX)(R14*4), X3
-	VINSERTF128 $0x01, (CX)(R15*4), Y3, Y3
-	VFMADD231PS Y2, Y3, Y1
-	VPERMILPS   $0x00, 24960(R11)(R12*4), Y2
-	VMOVUPS     (DX)(R14*4), X3
-	VINSERTF128 $0x01, (DX)(R15*4), Y3, Y3
-	VFMADD231PS Y2, Y3, Y1
-	VPERMILPS   $0x00, 29120(R11)(R12*4), Y2
-	VMOVUPS     (BX)(R14*4), X3
-	VINSERTF128 $0x01, (BX)(R15*4), Y3, Y3
-	VFMADD231PS Y2, Y3, Y1
-	MOVL        4(R10)(R12*4), R14
-	MOVL        20(R10)(R12*4), R15
-	VPERMILPS   $0x55, 16640(R11)(R12*4), Y2
-	VMOVUPS     (AX)(R14*4), X3
-	VINSERTF128 $0x01, (AX)(R15*4), Y3, Y3
-	VMULPS      Y2, Y3, Y2
-	VPERMILPS   $0x55, 20800(R11)(R12*4), Y3
-	VMOVUPS     (CX)(R14*4), X4
-	VINSERTF128 $0x01, (CX)(R15*4), Y4, Y4
-	VFMADD231PS Y3, Y4, Y2
-	VPERMILPS   $0x55, 24960(R11)(R12*4), Y3
-	VMOVUPS     (DX)(R14*4), X4
-	VINSERTF128 $0x01, (DX)(R15*4), Y4, Y4
-	VFMADD231PS Y3, Y4, Y2
-	VPERMILPS   $0x55, 29120(R11)(R12*4), Y3
-	VMOVUPS     (BX)(R14*4), X4
-	VINSERTF128 $0x01, (BX)(R15*4), Y4, Y4
-	VFMADD231PS Y3, Y4, Y2
-	MOVL        8(R10)(R12*4), R14
-	MOVL        24(R10)(R12*4), R15
-	VPERMILPS   $0xaa, 16640(R11)(R12*4), Y3
-	VMOVUPS     (AX)(R14*4), X4
-	VINSERTF128 $0x01, (AX)(R15*4), Y4, Y4
-	VMULPS      Y3, Y4, Y3
-	VPERMILPS   $0xaa, 20800(R11)(R12*4), Y4
-	VMOVUPS     (CX)(R14*4), X5
-	VINSERTF128 $0x01, (CX)(R15*4), Y5, Y5
-	VFMADD231PS Y4, Y5, Y3
-	VPERMILPS   $0xaa, 24960(R11)(R12*4), Y4
-	VMOVUPS     (DX)(R14*4), X5
-	VINSERTF128 $0x01, (DX)(R15*4), Y5, Y5
-	VFMADD231PS Y4, Y5, Y3
-	VPERMILPS   $0xaa, 29120(R11)(R12*4), Y4
-	VMOVUPS     (BX)(R14*4), X5
-	VINSERTF128 $0x01, (BX)(R15*4), Y5, Y5
-	VFMADD231PS Y4, Y5, Y3
-	MOVL        12(R10)(R12*4), R14
-	MOVL        28(R10)(R12*4), R15
-	VPERMILPS   $0xff, 16640(R11)(R12*4), Y4
-	VMOVUPS     (AX)(R14*4), X5
-	VINSERTF128 $0x01, (AX)(R15*4), Y5, Y5
-	VMULPS      Y4, Y5, Y4
-	VPERMILPS   $0xff, 20800(R11)(R12*4), Y5
-	VMOVUPS     (CX)(R14*4), X6
-	VINSERTF128 $0x01, (CX)(R15*4), Y6, Y6
-	VFMADD231PS Y5, Y6, Y4
-	VPERMILPS   $0xff, 24960(R11)(R12*4), Y5
-	VMOVUPS     (DX)(R14*4), X6
-	VINSERTF128 $0x01, (DX)(R15*4), Y6, Y6
-	VFMADD231PS Y5, Y6, Y4
-	VPERMILPS   $0xff, 29120(R11)(R12*4), Y5
-	VMOVUPS     (BX)(R14*4), X6
-	VINSERTF128 $0x01, (BX)(R15*4), Y6, Y6
-	VFMADD231PS Y5, Y6, Y4
-	VSHUFPS     $0x88, Y2, Y1, Y5
-	VSHUFPS     $0xdd, Y2, Y1, Y1
-	VSHUFPS     $0x88, Y4, Y3, Y2
-	VSHUFPS     $0xdd, Y4, Y3, Y3
-	VSHUFPS     $0x88, Y2, Y5, Y4
-	VSHUFPS     $0xdd, Y2, Y5, Y2
-	VSHUFPS     $0x88, Y3, Y1, Y5
-	VSHUFPS     $0xdd, Y3, Y1, Y1
-	VMULPS      (R11)(R12*4), Y4, Y3
-	VFMADD231PS 4160(R11)(R12*4), Y5, Y3
-	VFMADD231PS 8320(R11)(R12*4), Y2, Y3
-	VFMADD231PS 12480(R11)(R12*4), Y1, Y3
-	VCMPPS      $0x03, Y3, Y0, Y0
-	CMPB        c_Stream+192(FP), $0x00
-	JEQ         otherwise433
-	VMOVNTPS    Y3, (SI)(R12*4)
-	JMP         done434
-
-otherwise433:
-	MOVQ       c_Ahead+168(FP), R14
-	LEAQ       (SI)(R14*4), R14
-	PREFETCHT1 (R14)(R12*4)
-	VMOVUPS    Y3, (SI)(R12*4)
-
-done434:
-	ADDQ $0x08, R12
-	CMPQ R12, R13
-	JLE  cover432
-	CMPQ R12, c_Strip+184(FP)
-	MOVQ R13, R12
-	JLT  cover432
-	MOVQ c_Width+144(FP), R12
-	MOVQ R9, R13
-	LEAQ (R10)(R12*4), R10
-	LEAQ (R11)(R12*4), R11
-	ANDQ $0x01, R13
-	SUBQ R13, R12
-	LEAQ (DI)(R12*4), DI
-	MOVQ c_Down+152(FP), R12
-	LEAQ (SI)(R12*4), SI
-	DECQ R9
-	JNE  line431
-	MOVQ (SP), SI
-	ADDQ c_Strip+184(FP), SI
-	MOVQ SI, (SP)
-	CMPQ SI, c_Width+144(FP)
-	JLT  strip428
-	JMP  drawn430
-
-setUp429:
-	JMP strip428
-
-drawn430:
-	JMP done426
-
-other427:
-	CMPQ c_Channels+128(FP), $0x02
-	JNE  other435
-	MOVQ src_base+24(FP), AX
-	MOVQ c_SourceDown+160(FP), CX
-	LEAQ (AX)(CX*4), CX
-	MOVQ c_SourceDown+160(FP), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ c_SourceDown+160(FP), BX
-	LEAQ (DX)(BX*4), BX
-	JMP  setUp437
-
-strip436:
-	MOVQ   dst_base+0(FP), SI
-	MOVQ   next_base+72(FP), DI
-	MOVQ   c_SourceAhead+176(FP), R8
-	LEAQ   (BX)(R8*4), R8
-	MOVQ   (SP), R9
-	MOVQ   offset_base+48(FP), R10
-	LEAQ   (R10)(R9*4), R10
-	MOVQ   weight_base+96(FP), R11
-	LEAQ   (R11)(R9*4), R11
-	LEAQ   (DI)(R9*4), DI
-	IMUL3Q $0x02, R9, R9
-	LEAQ   (SI)(R9*4), SI
-	MOVQ   c_Height+136(FP), R9
-
-line439:
-	MOVQ R9, R12
-	ANDQ $0x01, R12
-	LEAQ (DI)(R12*4), DI
-	XORL R12, R12
-	MOVQ c_Strip+184(FP), R13
-	SUBQ $0x08, R13
-
-cover440:
-	MOVL        (DI)(R12*4), R14
-	PREFETCHT1  (R8)(R14*4)
-	MOVL        8(DI)(R12*4), R14
-	PREFETCHT1  (R8)(R14*4)
-	MOVL        16(DI)(R12*4), R14
-	PREFETCHT1  (R8)(R14*4)
-	MOVL        24(DI)(R12*4), R14
-	PREFETCHT1  (R8)(R14*4)
-	IMUL3Q      $0x02, R12, R14
-	MOVL        (R10)(R12*4), R15
-	MOVL        16(R10)(R12*4), BP
-	VPERMILPS   $0x00, (R11)(R12*4), Y1
-	VPERMILPS   $0x00, 4160(R11)(R12*4), Y2
-	VPERMILPS   $0x00, 8320(R11)(R12*4), Y3
-	VPERMILPS   $0x00, 12480(R11)(R12*4), Y4
-	VPERMILPS   $0x00, 16640(R11)(R12*4), Y5
+at603:
+	IMUL3Q      $0x10, R12, R14
+	MOVL        (R8)(R12*4), R15
+	PREFETCHT1  (SI)(R15*4)
+	MOVL        8(R8)(R12*4), R15
+	PREFETCHT1  (SI)(R15*4)
+	MOVL        16(R8)(R12*4), R15
+	PREFETCHT1  (SI)(R15*4)
+	MOVL        24(R8)(R12*4), R15
+	PREFETCHT1  (SI)(R15*4)
+	MOVL        (R9)(R12*4), R15
+	MOVL        16(R9)(R12*4), BP
+	VPERMILPS   $0x00, (R10)(R12*4), Y1
+	VPERMILPS   $0x00, 4160(R10)(R12*4), Y2
+	VPERMILPS   $0x00, 8320(R10)(R12*4), Y3
+	VPERMILPS   $0x00, 12480(R10)(R12*4), Y4
+	VPERMILPS   $0x00, 16640(R10)(R12*4), Y5
 	VMOVUPS     (AX)(R15*4), X6
 	VINSERTF128 $0x01, (AX)(BP*4), Y6, Y6
-	VMULPS      Y1, Y6, Y6
-	VMOVUPS     8(AX)(R15*4), X7
-	VINSERTF128 $0x01, 8(AX)(BP*4), Y7, Y7
-	VFMADD231PS Y2, Y7, Y6
+	VMULPS      Y6, Y1, Y6
 	VMOVUPS     16(AX)(R15*4), X7
 	VINSERTF128 $0x01, 16(AX)(BP*4), Y7, Y7
-	VFMADD231PS Y3, Y7, Y6
-	VMOVUPS     24(AX)(R15*4), X7
-	VINSERTF128 $0x01, 24(AX)(BP*4), Y7, Y7
-	VFMADD231PS Y4, Y7, Y6
-	VMULPS      Y5, Y6, Y5
-	VPERMILPS   $0x00, 20800(R11)(R12*4), Y6
-	VMOVUPS     (CX)(R15*4), X7
-	VINSERTF128 $0x01, (CX)(BP*4), Y7, Y7
-	VMULPS      Y1, Y7, Y7
-	VMOVUPS     8(CX)(R15*4), X8
-	VINSERTF128 $0x01, 8(CX)(BP*4), Y8, Y8
-	VFMADD231PS Y2, Y8, Y7
-	VMOVUPS     16(CX)(R15*4), X8
-	VINSERTF128 $0x01, 16(CX)(BP*4), Y8, Y8
-	VFMADD231PS Y3, Y8, Y7
-	VMOVUPS     24(CX)(R15*4), X8
-	VINSERTF128 $0x01, 24(CX)(BP*4), Y8, Y8
-	VFMADD231PS Y4, Y8, Y7
-	VFMADD231PS Y6, Y7, Y5
-	VPERMILPS   $0x00, 24960(R11)(R12*4), Y6
+	VFMADD231PS Y7, Y2, Y6
+	VMOVUPS     32(AX)(R15*4), X7
+	VINSERTF128 $0x01, 32(AX)(BP*4), Y7, Y7
+	VFMADD231PS Y7, Y3, Y6
+	VMOVUPS     48(AX)(R15*4), X7
+	VINSERTF128 $0x01, 48(AX)(BP*4), Y7, Y7
+	VFMADD231PS Y7, Y4, Y6
+	VMULPS      Y6, Y5, Y5
+	VPERMILPS   $0x00, 20800(R10)(R12*4), Y6
 	VMOVUPS     (DX)(R15*4), X7
 	VINSERTF128 $0x01, (DX)(BP*4), Y7, Y7
-	VMULPS      Y1, Y7, Y7
-	VMOVUPS     8(DX)(R15*4), X8
-	VINSERTF128 $0x01, 8(DX)(BP*4), Y8, Y8
-	VFMADD231PS Y2, Y8, Y7
+	VMULPS      Y7, Y1, Y7
 	VMOVUPS     16(DX)(R15*4), X8
 	VINSERTF128 $0x01, 16(DX)(BP*4), Y8, Y8
-	VFMADD231PS Y3, Y8, Y7
-	VMOVUPS     24(DX)(R15*4), X8
-	VINSERTF128 $0x01, 24(DX)(BP*4), Y8, Y8
-	VFMADD231PS Y4, Y8, Y7
-	VFMADD231PS Y6, Y7, Y5
-	VPERMILPS   $0x00, 29120(R11)(R12*4), Y6
+	VFMADD231PS Y8, Y2, Y7
+	VMOVUPS     32(DX)(R15*4), X8
+	VINSERTF128 $0x01, 32(DX)(BP*4), Y8, Y8
+	VFMADD231PS Y8, Y3, Y7
+	VMOVUPS     48(DX)(R15*4), X8
+	VINSERTF128 $0x01, 48(DX)(BP*4), Y8, Y8
+	VFMADD231PS Y8, Y4, Y7
+	VFMADD231PS Y7, Y6, Y5
+	VPERMILPS   $0x00, 24960(R10)(R12*4), Y6
 	VMOVUPS     (BX)(R15*4), X7
 	VINSERTF128 $0x01, (BX)(BP*4), Y7, Y7
-	VMULPS      Y1, Y7, Y1
-	VMOVUPS     8(BX)(R15*4), X7
-	VINSERTF128 $0x01, 8(BX)(BP*4), Y7, Y7
-	VFMADD231PS Y2, Y7, Y1
-	VMOVUPS     16(BX)(R15*4), X2
-	VINSERTF128 $0x01, 16(BX)(BP*4), Y2, Y2
-	VFMADD231PS Y3, Y2, Y1
-	VMOVUPS     16(BX)(R15*4), X2
-	VINSERTF128 $0x01, 16(BX)(BP*4), Y2, Y2
-	VPSRLDQ     $0x08, Y2, Y2
-	VFMADD231PS Y4, Y2, Y1
-	VFMADD231PS Y6, Y1, Y5
-	MOVL        4(R10)(R12*4), R15
-	MOVL        20(R10)(R12*4), BP
-	VPERMILPS   $0x55, (R11)(R12*4), Y1
-	VPERMILPS   $0x55, 4160(R11)(R12*4), Y2
-	VPERMILPS   $0x55, 8320(R11)(R12*4), Y3
-	VPERMILPS   $0x55, 12480(R11)(R12*4), Y4
-	VPERMILPS   $0x55, 16640(R11)(R12*4), Y6
+	VMULPS      Y7, Y1, Y7
+	VMOVUPS     16(BX)(R15*4), X8
+	VINSERTF128 $0x01, 16(BX)(BP*4), Y8, Y8
+	VFMADD231PS Y8, Y2, Y7
+	VMOVUPS     32(BX)(R15*4), X8
+	VINSERTF128 $0x01, 32(BX)(BP*4), Y8, Y8
+	VFMADD231PS Y8, Y3, Y7
+	VMOVUPS     48(BX)(R15*4), X8
+	VINSERTF128 $0x01, 48(BX)(BP*4), Y8, Y8
+	VFMADD231PS Y8, Y4, Y7
+	VFMADD231PS Y7, Y6, Y5
+	VPERMILPS   $0x00, 29120(R10)(R12*4), Y6
+	VMOVUPS     (CX)(R15*4), X7
+	VINSERTF128 $0x01, (CX)(BP*4), Y7, Y7
+	VMULPS      Y7, Y1, Y1
+	VMOVUPS     16(CX)(R15*4), X7
+	VINSERTF128 $0x01, 16(CX)(BP*4), Y7, Y7
+	VFMADD231PS Y7, Y2, Y1
+	VMOVUPS     32(CX)(R15*4), X2
+	VINSERTF128 $0x01, 32(CX)(BP*4), Y2, Y2
+	VFMADD231PS Y2, Y3, Y1
+	VMOVUPS     48(CX)(R15*4), X2
+	VINSERTF128 $0x01, 48(CX)(BP*4), Y2, Y2
+	VFMADD231PS Y2, Y4, Y1
+	VFMADD231PS Y1, Y6, Y5
+	MOVL        4(R9)(R12*4), R15
+	MOVL        20(R9)(R12*4), BP
+	VPERMILPS   $0x55, (R10)(R12*4), Y1
+	VPERMILPS   $0x55, 4160(R10)(R12*4), Y2
+	VPERMILPS   $0x55, 8320(R10)(R12*4), Y3
+	VPERMILPS   $0x55, 12480(R10)(R12*4), Y4
+	VPERMILPS   $0x55, 16640(R10)(R12*4), Y6
 	VMOVUPS     (AX)(R15*4), X7
 	VINSERTF128 $0x01, (AX)(BP*4), Y7, Y7
-	VMULPS      Y1, Y7, Y7
-	VMOVUPS     8(AX)(R15*4), X8
-	VINSERTF128 $0x01, 8(AX)(BP*4), Y8, Y8
-	VFMADD231PS Y2, Y8, Y7
+	VMULPS      Y7, Y1, Y7
 	VMOVUPS     16(AX)(R15*4), X8
 	VINSERTF128 $0x01, 16(AX)(BP*4), Y8, Y8
-	VFMADD231PS Y3, Y8, Y7
-	VMOVUPS     24(AX)(R15*4), X8
-	VINSERTF128 $0x01, 24(AX)(BP*4), Y8, Y8
-	VFMADD231PS Y4, Y8, Y7
-	VMULPS      Y6, Y7, Y6
-	VPERMILPS   $0x55, 20800(R11)(R12*4), Y7
-	VMOVUPS     (CX)(R15*4), X8
-	VINSERTF128 $0x01, (CX)(BP*4), Y8, Y8
-	VMULPS      Y1, Y8, Y8
-	VMOVUPS     8(CX)(R15*4), X9
-	VINSERTF128 $0x01, 8(CX)(BP*4), Y9, Y9
-	VFMADD231PS Y2, Y9, Y8
-	VMOVUPS     16(CX)(R15*4), X9
-	VINSERTF128 $0x01, 16(CX)(BP*4), Y9, Y9
-	VFMADD231PS Y3, Y9, Y8
-	VMOVUPS     24(CX)(R15*4), X9
-	VINSERTF128 $0x01, 24(CX)(BP*4), Y9, Y9
-	VFMADD231PS Y4, Y9, Y8
-	VFMADD231PS Y7, Y8, Y6
-	VPERMILPS   $0x55, 24960(R11)(R12*4), Y7
+	VFMADD231PS Y8, Y2, Y7
+	VMOVUPS     32(AX)(R15*4), X8
+	VINSERTF128 $0x01, 32(AX)(BP*4), Y8, Y8
+	VFMADD231PS Y8, Y3, Y7
+	VMOVUPS     48(AX)(R15*4), X8
+	VINSERTF128 $0x01, 48(AX)(BP*4), Y8, Y8
+	VFMADD231PS Y8, Y4, Y7
+	VMULPS      Y7, Y6, Y6
+	VPERMILPS   $0x55, 20800(R10)(R12*4), Y7
 	VMOVUPS     (DX)(R15*4), X8
 	VINSERTF128 $0x01, (DX)(BP*4), Y8, Y8
-	VMULPS      Y1, Y8, Y8
-	VMOVUPS     8(DX)(R15*4), X9
-	VINSERTF128 $0x01, 8(DX)(BP*4), Y9, Y9
-	VFMADD231PS Y2, Y9, Y8
+	VMULPS      Y8, Y1, Y8
 	VMOVUPS     16(DX)(R15*4), X9
 	VINSERTF128 $0x01, 16(DX)(BP*4), Y9, Y9
-	VFMADD231PS Y3, Y9, Y8
-	VMOVUPS     24(DX)(R15*4), X9
-	VINSERTF128 $0x01, 24(DX)(BP*4), Y9, Y9
-	VFMADD231PS Y4, Y9, Y8
-	VFMADD231PS Y7, Y8, Y6
-	VPERMILPS   $0x55, 29120(R11)(R12*4), Y7
+	VFMADD231PS Y9, Y2, Y8
+	VMOVUPS     32(DX)(R15*4), X9
+	VINSERTF128 $0x01, 32(DX)(BP*4), Y9, Y9
+	VFMADD231PS Y9, Y3, Y8
+	VMOVUPS     48(DX)(R15*4), X9
+	VINSERTF128 $0x01, 48(DX)(BP*4), Y9, Y9
+	VFMADD231PS Y9, Y4, Y8
+	VFMADD231PS Y8, Y7, Y6
+	VPERMILPS   $0x55, 24960(R10)(R12*4), Y7
 	VMOVUPS     (BX)(R15*4), X8
 	VINSERTF128 $0x01, (BX)(BP*4), Y8, Y8
-	VMULPS      Y1, Y8, Y1
-	VMOVUPS     8(BX)(R15*4), X8
-	VINSERTF128 $0x01, 8(BX)(BP*4), Y8, Y8
-	VFMADD231PS Y2, Y8, Y1
-	VMOVUPS     16(BX)(R15*4), X2
-	VINSERTF128 $0x01, 16(BX)(BP*4), Y2, Y2
-	VFMADD231PS Y3, Y2, Y1
-	VMOVUPS     16(BX)(R15*4), X2
-	VINSERTF128 $0x01, 16(BX)(BP*4), Y2, Y2
-	VPSRLDQ     $0x08, Y2, Y2
-	VFMADD231PS Y4, Y2, Y1
-	VFMADD231PS Y7, Y1, Y6
-	MOVL        8(R10)(R12*4), R15
-	MOVL        24(R10)(R12*4), BP
-	VPERMILPS   $0xaa, (R11)(R12*4), Y1
-	VPERMILPS   $0xaa, 4160(R11)(R12*4), Y2
-	VPERMILPS   $0xaa, 8320(R11)(R12*4), Y3
-	VPERMILPS   $0xaa, 12480(R11)(R12*4), Y4
-	VPERMILPS   $0xaa, 16640(R11)(R12*4), Y7
+	VMULPS      Y8, Y1, Y8
+	VMOVUPS     16(BX)(R15*4), X9
+	VINSERTF128 $0x01, 16(BX)(BP*4), Y9, Y9
+	VFMADD231PS Y9, Y2, Y8
+	VMOVUPS     32(BX)(R15*4), X9
+	VINSERTF128 $0x01, 32(BX)(BP*4), Y9, Y9
+	VFMADD231PS Y9, Y3, Y8
+	VMOVUPS     48(BX)(R15*4), X9
+	VINSERTF128 $0x01, 48(BX)(BP*4), Y9, Y9
+	VFMADD231PS Y9, Y4, Y8
+	VFMADD231PS Y8, Y7, Y6
+	VPERMILPS   $0x55, 29120(R10)(R12*4), Y7
+	VMOVUPS     (CX)(R15*4), X8
+	VINSERTF128 $0x01, (CX)(BP*4), Y8, Y8
+	VMULPS      Y8, Y1, Y1
+	VMOVUPS     16(CX)(R15*4), X8
+	VINSERTF128 $0x01, 16(CX)(BP*4), Y8, Y8
+	VFMADD231PS Y8, Y2, Y1
+	VMOVUPS     32(CX)(R15*4), X2
+	VINSERTF128 $0x01, 32(CX)(BP*4), Y2, Y2
+	VFMADD231PS Y2, Y3, Y1
+	VMOVUPS     48(CX)(R15*4), X2
+	VINSERTF128 $0x01, 48(CX)(BP*4), Y2, Y2
+	VFMADD231PS Y2, Y4, Y1
+	VFMADD231PS Y1, Y7, Y6
+	MOVL        8(R9)(R12*4), R15
+	MOVL        24(R9)(R12*4), BP
+	VPERMILPS   $0xaa, (R10)(R12*4), Y1
+	VPERMILPS   $0xaa, 4160(R10)(R12*4), Y2
+	VPERMILPS   $0xaa, 8320(R10)(R12*4), Y3
+	VPERMILPS   $0xaa, 12480(R10)(R12*4), Y4
+	VPERMILPS   $0xaa, 16640(R10)(R12*4), Y7
 	VMOVUPS     (AX)(R15*4), X8
 	VINSERTF128 $0x01, (AX)(BP*4), Y8, Y8
-	VMULPS      Y1, Y8, Y8
-	VMOVUPS     8(AX)(R15*4), X9
-	VINSERTF128 $0x01, 8(AX)(BP*4), Y9, Y9
-	VFMADD231PS Y2, Y9, Y8
+	VMULPS      Y8, Y1, Y8
 	VMOVUPS     16(AX)(R15*4), X9
 	VINSERTF128 $0x01, 16(AX)(BP*4), Y9, Y9
-	VFMADD231PS Y3, Y9, Y8
-	VMOVUPS     24(AX)(R15*4), X9
-	VINSERTF128 $0x01, 24(AX)(BP*4), Y9, Y9
-	VFMADD231PS Y4, Y9, Y8
-	VMULPS      Y7, Y8, Y7
-	VPERMILPS   $0xaa, 20800(R11)(R12*4), Y8
-	VMOVUPS     (CX)(R15*4), X9
-	VINSERTF128 $0x01, (CX)(BP*4), Y9, Y9
-	VMULPS      Y1, Y9, Y9
-	VMOVUPS     8(CX)(R15*4), X10
-	VINSERTF128 $0x01, 8(CX)(BP*4), Y10, Y10
-	VFMADD231PS Y2, Y10, Y9
-	VMOVUPS     16(CX)(R15*4), X10
-	VINSERTF128 $0x01, 16(CX)(BP*4), Y10, Y10
-	VFMADD231PS Y3, Y10, Y9
-	VMOVUPS     24(CX)(R15*4), X10
-	VINSERTF128 $0x01, 24(CX)(BP*4), Y10, Y10
-	VFMADD231PS Y4, Y10, Y9
-	VFMADD231PS Y8, Y9, Y7
-	VPERMILPS   $0xaa, 24960(R11)(R12*4), Y8
+	VFMADD231PS Y9, Y2, Y8
+	VMOVUPS     32(AX)(R15*4), X9
+	VINSERTF128 $0x01, 32(AX)(BP*4), Y9, Y9
+	VFMADD231PS Y9, Y3, Y8
+	VMOVUPS     48(AX)(R15*4), X9
+	VINSERTF128 $0x01, 48(AX)(BP*4), Y9, Y9
+	VFMADD231PS Y9, Y4, Y8
+	VMULPS      Y8, Y7, Y7
+	VPERMILPS   $0xaa, 20800(R10)(R12*4), Y8
 	VMOVUPS     (DX)(R15*4), X9
 	VINSERTF128 $0x01, (DX)(BP*4), Y9, Y9
-	VMULPS      Y1, Y9, Y9
-	VMOVUPS     8(DX)(R15*4), X10
-	VINSERTF128 $0x01, 8(DX)(BP*4), Y10, Y10
-	VFMADD231PS Y2, Y10, Y9
+	VMULPS      Y9, Y1, Y9
 	VMOVUPS     16(DX)(R15*4), X10
 	VINSERTF128 $0x01, 16(DX)(BP*4), Y10, Y10
-	VFMADD231PS Y3, Y10, Y9
-	VMOVUPS     24(DX)(R15*4), X10
-	VINSERTF128 $0x01, 24(DX)(BP*4), Y10, Y10
-	VFMADD231PS Y4, Y10, Y9
-	VFMADD231PS Y8, Y9, Y7
-	VPERMILPS   $0xaa, 29120(R11)(R12*4), Y8
+	VFMADD231PS Y10, Y2, Y9
+	VMOVUPS     32(DX)(R15*4), X10
+	VINSERTF128 $0x01, 32(DX)(BP*4), Y10, Y10
+	VFMADD231PS Y10, Y3, Y9
+	VMOVUPS     48(DX)(R15*4), X10
+	VINSERTF128 $0x01, 48(DX)(BP*4), Y10, Y10
+	VFMADD231PS Y10, Y4, Y9
+	VFMADD231PS Y9, Y8, Y7
+	VPERMILPS   $0xaa, 24960(R10)(R12*4), Y8
 	VMOVUPS     (BX)(R15*4), X9
 	VINSERTF128 $0x01, (BX)(BP*4), Y9, Y9
-	VMULPS      Y1, Y9, Y1
-	VMOVUPS     8(BX)(R15*4), X9
-	VINSERTF128 $0x01, 8(BX)(BP*4), Y9, Y9
-	VFMADD231PS Y2, Y9, Y1
-	VMOVUPS     16(BX)(R15*4), X2
-	VINSERTF128 $0x01, 16(BX)(BP*4), Y2, Y2
-	VFMADD231PS Y3, Y2, Y1
-	VMOVUPS     16(BX)(R15*4), X2
-	VINSERTF128 $0x01, 16(BX)(BP*4), Y2, Y2
-	VPSRLDQ     $0x08, Y2, Y2
-	VFMADD231PS Y4, Y2, Y1
-	VFMADD231PS Y8, Y1, Y7
-	MOVL        12(R10)(R12*4), R15
-	MOVL        28(R10)(R12*4), BP
-	VPERMILPS   $0xff, (R11)(R12*4), Y1
-	VPERMILPS   $0xff, 4160(R11)(R12*4), Y2
-	VPERMILPS   $0xff, 8320(R11)(R12*4), Y3
-	VPERMILPS   $0xff, 12480(R11)(R12*4), Y4
-	VPERMILPS   $0xff, 16640(R11)(R12*4), Y8
+	VMULPS      Y9, Y1, Y9
+	VMOVUPS     16(BX)(R15*4), X10
+	VINSERTF128 $0x01, 16(BX)(BP*4), Y10, Y10
+	VFMADD231PS Y10, Y2, Y9
+	VMOVUPS     32(BX)(R15*4), X10
+	VINSERTF128 $0x01, 32(BX)(BP*4), Y10, Y10
+	VFMADD231PS Y10, Y3, Y9
+	VMOVUPS     48(BX)(R15*4), X10
+	VINSERTF128 $0x01, 48(BX)(BP*4), Y10, Y10
+	VFMADD231PS Y10, Y4, Y9
+	VFMADD231PS Y9, Y8, Y7
+	VPERMILPS   $0xaa, 29120(R10)(R12*4), Y8
+	VMOVUPS     (CX)(R15*4), X9
+	VINSERTF128 $0x01, (CX)(BP*4), Y9, Y9
+	VMULPS      Y9, Y1, Y1
+	VMOVUPS     16(CX)(R15*4), X9
+	VINSERTF128 $0x01, 16(CX)(BP*4), Y9, Y9
+	VFMADD231PS Y9, Y2, Y1
+	VMOVUPS     32(CX)(R15*4), X2
+	VINSERTF128 $0x01, 32(CX)(BP*4), Y2, Y2
+	VFMADD231PS Y2, Y3, Y1
+	VMOVUPS     48(CX)(R15*4), X2
+	VINSERTF128 $0x01, 48(CX)(BP*4), Y2, Y2
+	VFMADD231PS Y2, Y4, Y1
+	VFMADD231PS Y1, Y8, Y7
+	MOVL        12(R9)(R12*4), R15
+	MOVL        28(R9)(R12*4), BP
+	VPERMILPS   $0xff, (R10)(R12*4), Y1
+	VPERMILPS   $0xff, 4160(R10)(R12*4), Y2
+	VPERMILPS   $0xff, 8320(R10)(R12*4), Y3
+	VPERMILPS   $0xff, 12480(R10)(R12*4), Y4
+	VPERMILPS   $0xff, 16640(R10)(R12*4), Y8
 	VMOVUPS     (AX)(R15*4), X9
 	VINSERTF128 $0x01, (AX)(BP*4), Y9, Y9
-	VMULPS      Y1, Y9, Y9
-	VMOVUPS     8(AX)(R15*4), X10
-	VINSERTF128 $0x01, 8(AX)(BP*4), Y10, Y10
-	VFMADD231PS Y2, Y10, Y9
+	VMULPS      Y9, Y1, Y9
 	VMOVUPS     16(AX)(R15*4), X10
 	VINSERTF128 $0x01, 16(AX)(BP*4), Y10, Y10
-	VFMADD231PS Y3, Y10, Y9
-	VMOVUPS     24(AX)(R15*4), X10
-	VINSERTF128 $0x01, 24(AX)(BP*4), Y10, Y10
-	VFMADD231PS Y4, Y10, Y9
-	VMULPS      Y8, Y9, Y8
-	VPERMILPS   $0xff, 20800(R11)(R12*4), Y9
-	VMOVUPS     (CX)(R15*4), X10
-	VINSERTF128 $0x01, (CX)(BP*4), Y10, Y10
-	VMULPS      Y1, Y10, Y10
-	VMOVUPS     8(CX)(R15*4), X11
-	VINSERTF128 $0x01, 8(CX)(BP*4), Y11, Y11
-	VFMADD231PS Y2, Y11, Y10
-	VMOVUPS     16(CX)(R15*4), X11
-	VINSERTF128 $0x01, 16(CX)(BP*4), Y11, Y11
-	VFMADD231PS Y3, Y11, Y10
-	VMOVUPS     24(CX)(R15*4), X11
-	VINSERTF128 $0x01, 24(CX)(BP*4), Y11, Y11
-	VFMADD231PS Y4, Y11, Y10
-	VFMADD231PS Y9, Y10, Y8
-	VPERMILPS   $0xff, 24960(R11)(R12*4), Y9
+	VFMADD231PS Y10, Y2, Y9
+	VMOVUPS     32(AX)(R15*4), X10
+	VINSERTF128 $0x01, 32(AX)(BP*4), Y10, Y10
+	VFMADD231PS Y10, Y3, Y9
+	VMOVUPS     48(AX)(R15*4), X10
+	VINSERTF128 $0x01, 48(AX)(BP*4), Y10, Y10
+	VFMADD231PS Y10, Y4, Y9
+	VMULPS      Y9, Y8, Y8
+	VPERMILPS   $0xff, 20800(R10)(R12*4), Y9
 	VMOVUPS     (DX)(R15*4), X10
 	VINSERTF128 $0x01, (DX)(BP*4), Y10, Y10
-	VMULPS      Y1, Y10, Y10
-	VMOVUPS     8(DX)(R15*4), X11
-	VINSERTF128 $0x01, 8(DX)(BP*4), Y11, Y11
-	VFMADD231PS Y2, Y11, Y10
+	VMULPS      Y10, Y1, Y10
 	VMOVUPS     16(DX)(R15*4), X11
 	VINSERTF128 $0x01, 16(DX)(BP*4), Y11, Y11
-	VFMADD231PS Y3, Y11, Y10
-	VMOVUPS     24(DX)(R15*4), X11
-	VINSERTF128 $0x01, 24(DX)(BP*4), Y11, Y11
-	VFMADD231PS Y4, Y11, Y10
-	VFMADD231PS Y9, Y10, Y8
-	VPERMILPS   $0xff, 29120(R11)(R12*4), Y9
+	VFMADD231PS Y11, Y2, Y10
+	VMOVUPS     32(DX)(R15*4), X11
+	VINSERTF128 $0x01, 32(DX)(BP*4), Y11, Y11
+	VFMADD231PS Y11, Y3, Y10
+	VMOVUPS     48(DX)(R15*4), X11
+	VINSERTF128 $0x01, 48(DX)(BP*4), Y11, Y11
+	VFMADD231PS Y11, Y4, Y10
+	VFMADD231PS Y10, Y9, Y8
+	VPERMILPS   $0xff, 24960(R10)(R12*4), Y9
 	VMOVUPS     (BX)(R15*4), X10
 	VINSERTF128 $0x01, (BX)(BP*4), Y10, Y10
-	VMULPS      Y1, Y10, Y1
-	VMOVUPS     8(BX)(R15*4), X10
-	VINSERTF128 $0x01, 8(BX)(BP*4), Y10, Y10
-	VFMADD231PS Y2, Y10, Y1
-	VMOVUPS     16(BX)(R15*4), X2
-	VINSERTF128 $0x01, 16(BX)(BP*4), Y2, Y2
-	VFMADD231PS Y3, Y2, Y1
-	VMOVUPS     16(BX)(R15*4), X2
-	VINSERTF128 $0x01, 16(BX)(BP*4), Y2, Y2
-	VPSRLDQ     $0x08, Y2, Y2
-	VFMADD231PS Y4, Y2, Y1
-	VFMADD231PS Y9, Y1, Y8
-	VPERMILPS   $0x44, Y6, Y1
-	VPBLENDD    $0xcc, Y1, Y5, Y1
-	VPERMILPS   $0x44, Y8, Y2
-	VPBLENDD    $0xcc, Y2, Y7, Y2
-	VPERM2F128  $0x20, Y2, Y1, Y3
-	VPERM2F128  $0x31, Y2, Y1, Y1
-	VCMPPS      $0x03, Y3, Y0, Y0
+	VMULPS      Y10, Y1, Y10
+	VMOVUPS     16(BX)(R15*4), X11
+	VINSERTF128 $0x01, 16(BX)(BP*4), Y11, Y11
+	VFMADD231PS Y11, Y2, Y10
+	VMOVUPS     32(BX)(R15*4), X11
+	VINSERTF128 $0x01, 32(BX)(BP*4), Y11, Y11
+	VFMADD231PS Y11, Y3, Y10
+	VMOVUPS     48(BX)(R15*4), X11
+	VINSERTF128 $0x01, 48(BX)(BP*4), Y11, Y11
+	VFMADD231PS Y11, Y4, Y10
+	VFMADD231PS Y10, Y9, Y8
+	VPERMILPS   $0xff, 29120(R10)(R12*4), Y9
+	VMOVUPS     (CX)(R15*4), X10
+	VINSERTF128 $0x01, (CX)(BP*4), Y10, Y10
+	VMULPS      Y10, Y1, Y1
+	VMOVUPS     16(CX)(R15*4), X10
+	VINSERTF128 $0x01, 16(CX)(BP*4), Y10, Y10
+	VFMADD231PS Y10, Y2, Y1
+	VMOVUPS     32(CX)(R15*4), X2
+	VINSERTF128 $0x01, 32(CX)(BP*4), Y2, Y2
+	VFMADD231PS Y2, Y3, Y1
+	VMOVUPS     48(CX)(R15*4), X2
+	VINSERTF128 $0x01, 48(CX)(BP*4), Y2, Y2
+	VFMADD231PS Y2, Y4, Y1
+	VFMADD231PS Y1, Y9, Y8
+	VPERM2F128  $0x20, Y6, Y5, Y1
+	VPERM2F128  $0x20, Y8, Y7, Y2
+	VPERM2F128  $0x31, Y6, Y5, Y3
+	VPERM2F128  $0x31, Y8, Y7, Y4
 	VCMPPS      $0x03, Y1, Y0, Y0
-	CMPB        c_Stream+192(FP), $0x00
-	JEQ         otherwise441
-	VMOVNTPS    Y3, (SI)(R14*4)
-	VMOVNTPS    Y1, 32(SI)(R14*4)
-	JMP         done442
+	VCMPPS      $0x03, Y2, Y0, Y0
+	VCMPPS      $0x03, Y3, Y0, Y0
+	VCMPPS      $0x03, Y4, Y0, Y0
+	MOVBQZX     c_Stream+192(FP), R15
+	CMPQ        R15, $0x01
+	JLT         at605
+	VMOVNTPS    Y1, (DI)(R14*1)
+	VMOVNTPS    Y2, 32(DI)(R14*1)
+	VMOVNTPS    Y3, 64(DI)(R14*1)
+	VMOVNTPS    Y4, 96(DI)(R14*1)
+	JMP         at604
 
-otherwise441:
+at605:
 	MOVQ       c_Ahead+168(FP), R15
-	LEAQ       (SI)(R15*4), R15
-	PREFETCHT1 (R15)(R14*4)
-	VMOVUPS    Y3, (SI)(R14*4)
-	VMOVUPS    Y1, 32(SI)(R14*4)
+	LEAQ       (DI)(R15*4), R15
+	PREFETCHT1 (R15)(R14*1)
+	PREFETCHT1 64(R15)(R14*1)
+	VMOVUPS    Y1, (DI)(R14*1)
+	VMOVUPS    Y2, 32(DI)(R14*1)
+	VMOVUPS    Y3, 64(DI)(R14*1)
+	VMOVUPS    Y4, 96(DI)(R14*1)
 
-done442:
+at604:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  cover440
+	JLE  at603
 	CMPQ R12, c_Strip+184(FP)
+	JGE  at606
 	MOVQ R13, R12
-	JLT  cover440
-	MOVQ c_Width+144(FP), R12
-	MOVQ R9, R13
-	LEAQ (R10)(R12*4), R10
-	LEAQ (R11)(R12*4), R11
-	ANDQ $0x01, R13
-	SUBQ R13, R12
-	LEAQ (DI)(R12*4), DI
-	MOVQ c_Down+152(FP), R12
-	LEAQ (SI)(R12*4), SI
-	DECQ R9
-	JNE  line439
-	MOVQ (SP), SI
-	ADDQ c_Strip+184(FP), SI
-	MOVQ SI, (SP)
-	CMPQ SI, c_Width+144(FP)
-	JLT  strip436
-	JMP  drawn438
+	JMP  at603
 
-setUp437:
-	JMP strip436
+at606:
+	MOVQ   R11, R12
+	ANDQ   $0x01, R12
+	XORL   R13, R13
+	SUBQ   R12, R13
+	LEAQ   (R8)(R13*4), R8
+	MOVQ   c_Width+144(FP), R12
+	LEAQ   (R8)(R12*4), R8
+	LEAQ   (R9)(R12*4), R9
+	LEAQ   (R10)(R12*4), R10
+	MOVQ   c_Down+152(FP), R12
+	LEAQ   (DI)(R12*4), DI
+	SUBQ   $0x01, R11
+	JGT    at602
+	MOVQ   c_Height+136(FP), R11
+	IMULQ  c_Width+144(FP), R11
+	MOVQ   c_Strip+184(FP), R12
+	SUBQ   R11, R12
+	LEAQ   (R8)(R12*4), R8
+	LEAQ   (R9)(R12*4), R9
+	LEAQ   (R10)(R12*4), R10
+	MOVQ   c_Strip+184(FP), R11
+	IMUL3Q $0x04, R11, R11
+	MOVQ   c_Height+136(FP), R12
+	IMULQ  c_Down+152(FP), R12
+	SUBQ   R12, R11
+	LEAQ   (DI)(R11*4), DI
+	MOVQ   offset_base+48(FP), R11
+	MOVQ   c_Width+144(FP), R12
+	LEAQ   (R11)(R12*4), R11
+	CMPQ   R9, R11
+	JLT    at601
+	JMP    at599
 
-drawn438:
-	JMP done426
-
-other435:
-	CMPQ c_Channels+128(FP), $0x03
-	JNE  other443
+at600:
+	CMPQ AX, $0x03
+	JLT  at607
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
-	LEAQ (AX)(CX*4), CX
-	MOVQ c_SourceDown+160(FP), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ c_SourceDown+160(FP), BX
-	LEAQ (DX)(BX*4), BX
-	JMP  setUp445
+	LEAQ (AX)(CX*4), DX
+	LEAQ (DX)(CX*4), BX
+	LEAQ (BX)(CX*4), CX
+	MOVQ c_SourceAhead+176(FP), SI
+	LEAQ (CX)(SI*4), SI
+	MOVQ dst_base+0(FP), DI
+	MOVQ next_base+72(FP), R8
+	MOVQ offset_base+48(FP), R9
+	MOVQ weight_base+96(FP), R10
 
-strip444:
-	MOVQ   dst_base+0(FP), SI
-	MOVQ   next_base+72(FP), DI
-	MOVQ   c_SourceAhead+176(FP), R8
-	LEAQ   (BX)(R8*4), R8
-	MOVQ   (SP), R9
-	MOVQ   offset_base+48(FP), R10
-	LEAQ   (R10)(R9*4), R10
-	MOVQ   weight_base+96(FP), R11
-	LEAQ   (R11)(R9*4), R11
-	LEAQ   (DI)(R9*4), DI
-	IMUL3Q $0x03, R9, R9
-	LEAQ   (SI)(R9*4), SI
-	MOVQ   c_Height+136(FP), R9
+at608:
+	MOVQ c_Height+136(FP), R11
 
-line447:
-	MOVQ R9, R12
+at609:
+	MOVQ R11, R12
 	ANDQ $0x01, R12
-	LEAQ (DI)(R12*4), DI
+	LEAQ (R8)(R12*4), R8
 	XORL R12, R12
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-cover448:
-	MOVL        (DI)(R12*4), R14
-	PREFETCHT1  (R8)(R14*4)
-	MOVL        8(DI)(R12*4), R14
-	PREFETCHT1  (R8)(R14*4)
-	MOVL        16(DI)(R12*4), R14
-	PREFETCHT1  (R8)(R14*4)
-	MOVL        24(DI)(R12*4), R14
-	PREFETCHT1  (R8)(R14*4)
-	IMUL3Q      $0x03, R12, R14
-	MOVL        (R10)(R12*4), R15
-	MOVL        16(R10)(R12*4), BP
-	VPERMILPS   $0x00, (R11)(R12*4), Y1
-	VPERMILPS   $0x00, 4160(R11)(R12*4), Y2
-	VPERMILPS   $0x00, 8320(R11)(R12*4), Y3
-	VPERMILPS   $0x00, 12480(R11)(R12*4), Y4
-	VPERMILPS   $0x00, 16640(R11)(R12*4), Y5
+at610:
+	IMUL3Q      $0x0c, R12, R14
+	MOVL        (R8)(R12*4), R15
+	PREFETCHT1  (SI)(R15*4)
+	MOVL        8(R8)(R12*4), R15
+	PREFETCHT1  (SI)(R15*4)
+	MOVL        16(R8)(R12*4), R15
+	PREFETCHT1  (SI)(R15*4)
+	MOVL        24(R8)(R12*4), R15
+	PREFETCHT1  (SI)(R15*4)
+	MOVL        (R9)(R12*4), R15
+	MOVL        16(R9)(R12*4), BP
+	VPERMILPS   $0x00, (R10)(R12*4), Y1
+	VPERMILPS   $0x00, 4160(R10)(R12*4), Y2
+	VPERMILPS   $0x00, 8320(R10)(R12*4), Y3
+	VPERMILPS   $0x00, 12480(R10)(R12*4), Y4
+	VPERMILPS   $0x00, 16640(R10)(R12*4), Y5
 	VMOVUPS     (AX)(R15*4), X6
 	VINSERTF128 $0x01, (AX)(BP*4), Y6, Y6
-	VMULPS      Y1, Y6, Y6
+	VMULPS      Y6, Y1, Y6
 	VMOVUPS     12(AX)(R15*4), X7
 	VINSERTF128 $0x01, 12(AX)(BP*4), Y7, Y7
-	VFMADD231PS Y2, Y7, Y6
+	VFMADD231PS Y7, Y2, Y6
 	VMOVUPS     24(AX)(R15*4), X7
 	VINSERTF128 $0x01, 24(AX)(BP*4), Y7, Y7
-	VFMADD231PS Y3, Y7, Y6
+	VFMADD231PS Y7, Y3, Y6
 	VMOVUPS     36(AX)(R15*4), X7
 	VINSERTF128 $0x01, 36(AX)(BP*4), Y7, Y7
-	VFMADD231PS Y4, Y7, Y6
-	VMULPS      Y5, Y6, Y5
-	VPERMILPS   $0x00, 20800(R11)(R12*4), Y6
-	VMOVUPS     (CX)(R15*4), X7
-	VINSERTF128 $0x01, (CX)(BP*4), Y7, Y7
-	VMULPS      Y1, Y7, Y7
-	VMOVUPS     12(CX)(R15*4), X8
-	VINSERTF128 $0x01, 12(CX)(BP*4), Y8, Y8
-	VFMADD231PS Y2, Y8, Y7
-	VMOVUPS     24(CX)(R15*4), X8
-	VINSERTF128 $0x01, 24(CX)(BP*4), Y8, Y8
-	VFMADD231PS Y3, Y8, Y7
-	VMOVUPS     36(CX)(R15*4), X8
-	VINSERTF128 $0x01, 36(CX)(BP*4), Y8, Y8
-	VFMADD231PS Y4, Y8, Y7
-	VFMADD231PS Y6, Y7, Y5
-	VPERMILPS   $0x00, 24960(R11)(R12*4), Y6
+	VFMADD231PS Y7, Y4, Y6
+	VMULPS      Y6, Y5, Y5
+	VPERMILPS   $0x00, 20800(R10)(R12*4), Y6
 	VMOVUPS     (DX)(R15*4), X7
 	VINSERTF128 $0x01, (DX)(BP*4), Y7, Y7
-	VMULPS      Y1, Y7, Y7
+	VMULPS      Y7, Y1, Y7
 	VMOVUPS     12(DX)(R15*4), X8
 	VINSERTF128 $0x01, 12(DX)(BP*4), Y8, Y8
-	VFMADD231PS Y2, Y8, Y7
+	VFMADD231PS Y8, Y2, Y7
 	VMOVUPS     24(DX)(R15*4), X8
 	VINSERTF128 $0x01, 24(DX)(BP*4), Y8, Y8
-	VFMADD231PS Y3, Y8, Y7
+	VFMADD231PS Y8, Y3, Y7
 	VMOVUPS     36(DX)(R15*4), X8
 	VINSERTF128 $0x01, 36(DX)(BP*4), Y8, Y8
-	VFMADD231PS Y4, Y8, Y7
-	VFMADD231PS Y6, Y7, Y5
-	VPERMILPS   $0x00, 29120(R11)(R12*4), Y6
+	VFMADD231PS Y8, Y4, Y7
+	VFMADD231PS Y7, Y6, Y5
+	VPERMILPS   $0x00, 24960(R10)(R12*4), Y6
 	VMOVUPS     (BX)(R15*4), X7
 	VINSERTF128 $0x01, (BX)(BP*4), Y7, Y7
-	VMULPS      Y1, Y7, Y1
-	VMOVUPS     12(BX)(R15*4), X7
-	VINSERTF128 $0x01, 12(BX)(BP*4), Y7, Y7
-	VFMADD231PS Y2, Y7, Y1
-	VMOVUPS     24(BX)(R15*4), X2
-	VINSERTF128 $0x01, 24(BX)(BP*4), Y2, Y2
-	VFMADD231PS Y3, Y2, Y1
-	VMOVUPS     32(BX)(R15*4), X2
-	VINSERTF128 $0x01, 32(BX)(BP*4), Y2, Y2
-	VPSRLDQ     $0x04, Y2, Y2
-	VFMADD231PS Y4, Y2, Y1
-	VFMADD231PS Y6, Y1, Y5
-	MOVL        4(R10)(R12*4), R15
-	MOVL        20(R10)(R12*4), BP
-	VPERMILPS   $0x55, (R11)(R12*4), Y1
-	VPERMILPS   $0x55, 4160(R11)(R12*4), Y2
-	VPERMILPS   $0x55, 8320(R11)(R12*4), Y3
-	VPERMILPS   $0x55, 12480(R11)(R12*4), Y4
-	VPERMILPS   $0x55, 16640(R11)(R12*4), Y6
-	VMOVUPS     (AX)(R15*4), X7
-	VINSERTF128 $0x01, (AX)(BP*4), Y7, Y7
-	VMULPS      Y1, Y7, Y7
-	VMOVUPS     12(AX)(R15*4), X8
-	VINSERTF128 $0x01, 12(AX)(BP*4), Y8, Y8
-	VFMADD231PS Y2, Y8, Y7
-	VMOVUPS     24(AX)(R15*4), X8
-	VINSERTF128 $0x01, 24(AX)(BP*4), Y8, Y8
-	VFMADD231PS Y3, Y8, Y7
-	VMOVUPS     36(AX)(R15*4), X8
-	VINSERTF128 $0x01, 36(AX)(BP*4), Y8, Y8
-	VFMADD231PS Y4, Y8, Y7
-	VMULPS      Y6, Y7, Y6
-	VPERMILPS   $0x55, 20800(R11)(R12*4), Y7
-	VMOVUPS     (CX)(R15*4), X8
-	VINSERTF128 $0x01, (CX)(BP*4), Y8, Y8
-	VMULPS      Y1, Y8, Y8
-	VMOVUPS     12(CX)(R15*4), X9
-	VINSERTF128 $0x01, 12(CX)(BP*4), Y9, Y9
-	VFMADD231PS Y2, Y9, Y8
-	VMOVUPS     24(CX)(R15*4), X9
-	VINSERTF128 $0x01, 24(CX)(BP*4), Y9, Y9
-	VFMADD231PS Y3, Y9, Y8
-	VMOVUPS     36(CX)(R15*4), X9
-	VINSERTF128 $0x01, 36(CX)(BP*4), Y9, Y9
-	VFMADD231PS Y4, Y9, Y8
-	VFMADD231PS Y7, Y8, Y6
-	VPERMILPS   $0x55, 24960(R11)(R12*4), Y7
-	VMOVUPS     (DX)(R15*4), X8
-	VINSERTF128 $0x01, (DX)(BP*4), Y8, Y8
-	VMULPS      Y1, Y8, Y8
-	VMOVUPS     12(DX)(R15*4), X9
-	VINSERTF128 $0x01, 12(DX)(BP*4), Y9, Y9
-	VFMADD231PS Y2, Y9, Y8
-	VMOVUPS     24(DX)(R15*4), X9
-	VINSERTF128 $0x01, 24(DX)(BP*4), Y9, Y9
-	VFMADD231PS Y3, Y9, Y8
-	VMOVUPS     36(DX)(R15*4), X9
-	VINSERTF128 $0x01, 36(DX)(BP*4), Y9, Y9
-	VFMADD231PS Y4, Y9, Y8
-	VFMADD231PS Y7, Y8, Y6
-	VPERMILPS   $0x55, 29120(R11)(R12*4), Y7
-	VMOVUPS     (BX)(R15*4), X8
-	VINSERTF128 $0x01, (BX)(BP*4), Y8, Y8
-	VMULPS      Y1, Y8, Y1
+	VMULPS      Y7, Y1, Y7
 	VMOVUPS     12(BX)(R15*4), X8
 	VINSERTF128 $0x01, 12(BX)(BP*4), Y8, Y8
-	VFMADD231PS Y2, Y8, Y1
-	VMOVUPS     24(BX)(R15*4), X2
-	VINSERTF128 $0x01, 24(BX)(BP*4), Y2, Y2
-	VFMADD231PS Y3, Y2, Y1
-	VMOVUPS     32(BX)(R15*4), X2
-	VINSERTF128 $0x01, 32(BX)(BP*4), Y2, Y2
+	VFMADD231PS Y8, Y2, Y7
+	VMOVUPS     24(BX)(R15*4), X8
+	VINSERTF128 $0x01, 24(BX)(BP*4), Y8, Y8
+	VFMADD231PS Y8, Y3, Y7
+	VMOVUPS     36(BX)(R15*4), X8
+	VINSERTF128 $0x01, 36(BX)(BP*4), Y8, Y8
+	VFMADD231PS Y8, Y4, Y7
+	VFMADD231PS Y7, Y6, Y5
+	VPERMILPS   $0x00, 29120(R10)(R12*4), Y6
+	VMOVUPS     (CX)(R15*4), X7
+	VINSERTF128 $0x01, (CX)(BP*4), Y7, Y7
+	VMULPS      Y7, Y1, Y1
+	VMOVUPS     12(CX)(R15*4), X7
+	VINSERTF128 $0x01, 12(CX)(BP*4), Y7, Y7
+	VFMADD231PS Y7, Y2, Y1
+	VMOVUPS     24(CX)(R15*4), X2
+	VINSERTF128 $0x01, 24(CX)(BP*4), Y2, Y2
+	VFMADD231PS Y2, Y3, Y1
+	VMOVUPS     32(CX)(R15*4), X2
+	VINSERTF128 $0x01, 32(CX)(BP*4), Y2, Y2
 	VPSRLDQ     $0x04, Y2, Y2
-	VFMADD231PS Y4, Y2, Y1
-	VFMADD231PS Y7, Y1, Y6
-	MOVL        8(R10)(R12*4), R15
-	MOVL        24(R10)(R12*4), BP
-	VPERMILPS   $0xaa, (R11)(R12*4), Y1
-	VPERMILPS   $0xaa, 4160(R11)(R12*4), Y2
-	VPERMILPS   $0xaa, 8320(R11)(R12*4), Y3
-	VPERMILPS   $0xaa, 12480(R11)(R12*4), Y4
-	VPERMILPS   $0xaa, 16640(R11)(R12*4), Y7
-	VMOVUPS     (AX)(R15*4), X8
-	VINSERTF128 $0x01, (AX)(BP*4), Y8, Y8
-	VMULPS      Y1, Y8, Y8
-	VMOVUPS     12(AX)(R15*4), X9
-	VINSERTF128 $0x01, 12(AX)(BP*4), Y9, Y9
-	VFMADD231PS Y2, Y9, Y8
-	VMOVUPS     24(AX)(R15*4), X9
-	VINSERTF128 $0x01, 24(AX)(BP*4), Y9, Y9
-	VFMADD231PS Y3, Y9, Y8
-	VMOVUPS     36(AX)(R15*4), X9
-	VINSERTF128 $0x01, 36(AX)(BP*4), Y9, Y9
-	VFMADD231PS Y4, Y9, Y8
-	VMULPS      Y7, Y8, Y7
-	VPERMILPS   $0xaa, 20800(R11)(R12*4), Y8
-	VMOVUPS     (CX)(R15*4), X9
-	VINSERTF128 $0x01, (CX)(BP*4), Y9, Y9
-	VMULPS      Y1, Y9, Y9
-	VMOVUPS     12(CX)(R15*4), X10
-	VINSERTF128 $0x01, 12(CX)(BP*4), Y10, Y10
-	VFMADD231PS Y2, Y10, Y9
-	VMOVUPS     24(CX)(R15*4), X10
-	VINSERTF128 $0x01, 24(CX)(BP*4), Y10, Y10
-	VFMADD231PS Y3, Y10, Y9
-	VMOVUPS     36(CX)(R15*4), X10
-	VINSERTF128 $0x01, 36(CX)(BP*4), Y10, Y10
-	VFMADD231PS Y4, Y10, Y9
-	VFMADD231PS Y8, Y9, Y7
-	VPERMILPS   $0xaa, 24960(R11)(R12*4), Y8
-	VMOVUPS     (DX)(R15*4), X9
-	VINSERTF128 $0x01, (DX)(BP*4), Y9, Y9
-	VMULPS      Y1, Y9, Y9
-	VMOVUPS     12(DX)(R15*4), X10
-	VINSERTF128 $0x01, 12(DX)(BP*4), Y10, Y10
-	VFMADD231PS Y2, Y10, Y9
-	VMOVUPS     24(DX)(R15*4), X10
-	VINSERTF128 $0x01, 24(DX)(BP*4), Y10, Y10
-	VFMADD231PS Y3, Y10, Y9
-	VMOVUPS     36(DX)(R15*4), X10
-	VINSERTF128 $0x01, 36(DX)(BP*4), Y10, Y10
-	VFMADD231PS Y4, Y10, Y9
-	VFMADD231PS Y8, Y9, Y7
-	VPERMILPS   $0xaa, 29120(R11)(R12*4), Y8
-	VMOVUPS     (BX)(R15*4), X9
-	VINSERTF128 $0x01, (BX)(BP*4), Y9, Y9
-	VMULPS      Y1, Y9, Y1
+	VFMADD231PS Y2, Y4, Y1
+	VFMADD231PS Y1, Y6, Y5
+	MOVL        4(R9)(R12*4), R15
+	MOVL        20(R9)(R12*4), BP
+	VPERMILPS   $0x55, (R10)(R12*4), Y1
+	VPERMILPS   $0x55, 4160(R10)(R12*4), Y2
+	VPERMILPS   $0x55, 8320(R10)(R12*4), Y3
+	VPERMILPS   $0x55, 12480(R10)(R12*4), Y4
+	VPERMILPS   $0x55, 16640(R10)(R12*4), Y6
+	VMOVUPS     (AX)(R15*4), X7
+	VINSERTF128 $0x01, (AX)(BP*4), Y7, Y7
+	VMULPS      Y7, Y1, Y7
+	VMOVUPS     12(AX)(R15*4), X8
+	VINSERTF128 $0x01, 12(AX)(BP*4), Y8, Y8
+	VFMADD231PS Y8, Y2, Y7
+	VMOVUPS     24(AX)(R15*4), X8
+	VINSERTF128 $0x01, 24(AX)(BP*4), Y8, Y8
+	VFMADD231PS Y8, Y3, Y7
+	VMOVUPS     36(AX)(R15*4), X8
+	VINSERTF128 $0x01, 36(AX)(BP*4), Y8, Y8
+	VFMADD231PS Y8, Y4, Y7
+	VMULPS      Y7, Y6, Y6
+	VPERMILPS   $0x55, 20800(R10)(R12*4), Y7
+	VMOVUPS     (DX)(R15*4), X8
+	VINSERTF128 $0x01, (DX)(BP*4), Y8, Y8
+	VMULPS      Y8, Y1, Y8
+	VMOVUPS     12(DX)(R15*4), X9
+	VINSERTF128 $0x01, 12(DX)(BP*4), Y9, Y9
+	VFMADD231PS Y9, Y2, Y8
+	VMOVUPS     24(DX)(R15*4), X9
+	VINSERTF128 $0x01, 24(DX)(BP*4), Y9, Y9
+	VFMADD231PS Y9, Y3, Y8
+	VMOVUPS     36(DX)(R15*4), X9
+	VINSERTF128 $0x01, 36(DX)(BP*4), Y9, Y9
+	VFMADD231PS Y9, Y4, Y8
+	VFMADD231PS Y8, Y7, Y6
+	VPERMILPS   $0x55, 24960(R10)(R12*4), Y7
+	VMOVUPS     (BX)(R15*4), X8
+	VINSERTF128 $0x01, (BX)(BP*4), Y8, Y8
+	VMULPS      Y8, Y1, Y8
 	VMOVUPS     12(BX)(R15*4), X9
 	VINSERTF128 $0x01, 12(BX)(BP*4), Y9, Y9
-	VFMADD231PS Y2, Y9, Y1
-	VMOVUPS     24(BX)(R15*4), X2
-	VINSERTF128 $0x01, 24(BX)(BP*4), Y2, Y2
-	VFMADD231PS Y3, Y2, Y1
-	VMOVUPS     32(BX)(R15*4), X2
-	VINSERTF128 $0x01, 32(BX)(BP*4), Y2, Y2
+	VFMADD231PS Y9, Y2, Y8
+	VMOVUPS     24(BX)(R15*4), X9
+	VINSERTF128 $0x01, 24(BX)(BP*4), Y9, Y9
+	VFMADD231PS Y9, Y3, Y8
+	VMOVUPS     36(BX)(R15*4), X9
+	VINSERTF128 $0x01, 36(BX)(BP*4), Y9, Y9
+	VFMADD231PS Y9, Y4, Y8
+	VFMADD231PS Y8, Y7, Y6
+	VPERMILPS   $0x55, 29120(R10)(R12*4), Y7
+	VMOVUPS     (CX)(R15*4), X8
+	VINSERTF128 $0x01, (CX)(BP*4), Y8, Y8
+	VMULPS      Y8, Y1, Y1
+	VMOVUPS     12(CX)(R15*4), X8
+	VINSERTF128 $0x01, 12(CX)(BP*4), Y8, Y8
+	VFMADD231PS Y8, Y2, Y1
+	VMOVUPS     24(CX)(R15*4), X2
+	VINSERTF128 $0x01, 24(CX)(BP*4), Y2, Y2
+	VFMADD231PS Y2, Y3, Y1
+	VMOVUPS     32(CX)(R15*4), X2
+	VINSERTF128 $0x01, 32(CX)(BP*4), Y2, Y2
 	VPSRLDQ     $0x04, Y2, Y2
-	VFMADD231PS Y4, Y2, Y1
-	VFMADD231PS Y8, Y1, Y7
-	MOVL        12(R10)(R12*4), R15
-	MOVL        28(R10)(R12*4), BP
-	VPERMILPS   $0xff, (R11)(R12*4), Y1
-	VPERMILPS   $0xff, 4160(R11)(R12*4), Y2
-	VPERMILPS   $0xff, 8320(R11)(R12*4), Y3
-	VPERMILPS   $0xff, 12480(R11)(R12*4), Y4
-	VPERMILPS   $0xff, 16640(R11)(R12*4), Y8
-	VMOVUPS     (AX)(R15*4), X9
-	VINSERTF128 $0x01, (AX)(BP*4), Y9, Y9
-	VMULPS      Y1, Y9, Y9
-	VMOVUPS     12(AX)(R15*4), X10
-	VINSERTF128 $0x01, 12(AX)(BP*4), Y10, Y10
-	VFMADD231PS Y2, Y10, Y9
-	VMOVUPS     24(AX)(R15*4), X10
-	VINSERTF128 $0x01, 24(AX)(BP*4), Y10, Y10
-	VFMADD231PS Y3, Y10, Y9
-	VMOVUPS     36(AX)(R15*4), X10
-	VINSERTF128 $0x01, 36(AX)(BP*4), Y10, Y10
-	VFMADD231PS Y4, Y10, Y9
-	VMULPS      Y8, Y9, Y8
-	VPERMILPS   $0xff, 20800(R11)(R12*4), Y9
-	VMOVUPS     (CX)(R15*4), X10
-	VINSERTF128 $0x01, (CX)(BP*4), Y10, Y10
-	VMULPS      Y1, Y10, Y10
-	VMOVUPS     12(CX)(R15*4), X11
-	VINSERTF128 $0x01, 12(CX)(BP*4), Y11, Y11
-	VFMADD231PS Y2, Y11, Y10
-	VMOVUPS     24(CX)(R15*4), X11
-	VINSERTF128 $0x01, 24(CX)(BP*4), Y11, Y11
-	VFMADD231PS Y3, Y11, Y10
-	VMOVUPS     36(CX)(R15*4), X11
-	VINSERTF128 $0x01, 36(CX)(BP*4), Y11, Y11
-	VFMADD231PS Y4, Y11, Y10
-	VFMADD231PS Y9, Y10, Y8
-	VPERMILPS   $0xff, 24960(R11)(R12*4), Y9
-	VMOVUPS     (DX)(R15*4), X10
-	VINSERTF128 $0x01, (DX)(BP*4), Y10, Y10
-	VMULPS      Y1, Y10, Y10
-	VMOVUPS     12(DX)(R15*4), X11
-	VINSERTF128 $0x01, 12(DX)(BP*4), Y11, Y11
-	VFMADD231PS Y2, Y11, Y10
-	VMOVUPS     24(DX)(R15*4), X11
-	VINSERTF128 $0x01, 24(DX)(BP*4), Y11, Y11
-	VFMADD231PS Y3, Y11, Y10
-	VMOVUPS     36(DX)(R15*4), X11
-	VINSERTF128 $0x01, 36(DX)(BP*4), Y11, Y11
-	VFMADD231PS Y4, Y11, Y10
-	VFMADD231PS Y9, Y10, Y8
-	VPERMILPS   $0xff, 29120(R11)(R12*4), Y9
-	VMOVUPS     (BX)(R15*4), X10
-	VINSERTF128 $0x01, (BX)(BP*4), Y10, Y10
-	VMULPS      Y1, Y10, Y1
+	VFMADD231PS Y2, Y4, Y1
+	VFMADD231PS Y1, Y7, Y6
+	MOVL        8(R9)(R12*4), R15
+	MOVL        24(R9)(R12*4), BP
+	VPERMILPS   $0xaa, (R10)(R12*4), Y1
+	VPERMILPS   $0xaa, 4160(R10)(R12*4), Y2
+	VPERMILPS   $0xaa, 8320(R10)(R12*4), Y3
+	VPERMILPS   $0xaa, 12480(R10)(R12*4), Y4
+	VPERMILPS   $0xaa, 16640(R10)(R12*4), Y7
+	VMOVUPS     (AX)(R15*4), X8
+	VINSERTF128 $0x01, (AX)(BP*4), Y8, Y8
+	VMULPS      Y8, Y1, Y8
+	VMOVUPS     12(AX)(R15*4), X9
+	VINSERTF128 $0x01, 12(AX)(BP*4), Y9, Y9
+	VFMADD231PS Y9, Y2, Y8
+	VMOVUPS     24(AX)(R15*4), X9
+	VINSERTF128 $0x01, 24(AX)(BP*4), Y9, Y9
+	VFMADD231PS Y9, Y3, Y8
+	VMOVUPS     36(AX)(R15*4), X9
+	VINSERTF128 $0x01, 36(AX)(BP*4), Y9, Y9
+	VFMADD231PS Y9, Y4, Y8
+	VMULPS      Y8, Y7, Y7
+	VPERMILPS   $0xaa, 20800(R10)(R12*4), Y8
+	VMOVUPS     (DX)(R15*4), X9
+	VINSERTF128 $0x01, (DX)(BP*4), Y9, Y9
+	VMULPS      Y9, Y1, Y9
+	VMOVUPS     12(DX)(R15*4), X10
+	VINSERTF128 $0x01, 12(DX)(BP*4), Y10, Y10
+	VFMADD231PS Y10, Y2, Y9
+	VMOVUPS     24(DX)(R15*4), X10
+	VINSERTF128 $0x01, 24(DX)(BP*4), Y10, Y10
+	VFMADD231PS Y10, Y3, Y9
+	VMOVUPS     36(DX)(R15*4), X10
+	VINSERTF128 $0x01, 36(DX)(BP*4), Y10, Y10
+	VFMADD231PS Y10, Y4, Y9
+	VFMADD231PS Y9, Y8, Y7
+	VPERMILPS   $0xaa, 24960(R10)(R12*4), Y8
+	VMOVUPS     (BX)(R15*4), X9
+	VINSERTF128 $0x01, (BX)(BP*4), Y9, Y9
+	VMULPS      Y9, Y1, Y9
 	VMOVUPS     12(BX)(R15*4), X10
 	VINSERTF128 $0x01, 12(BX)(BP*4), Y10, Y10
-	VFMADD231PS Y2, Y10, Y1
-	VMOVUPS     24(BX)(R15*4), X2
-	VINSERTF128 $0x01, 24(BX)(BP*4), Y2, Y2
-	VFMADD231PS Y3, Y2, Y1
-	VMOVUPS     32(BX)(R15*4), X2
-	VINSERTF128 $0x01, 32(BX)(BP*4), Y2, Y2
+	VFMADD231PS Y10, Y2, Y9
+	VMOVUPS     24(BX)(R15*4), X10
+	VINSERTF128 $0x01, 24(BX)(BP*4), Y10, Y10
+	VFMADD231PS Y10, Y3, Y9
+	VMOVUPS     36(BX)(R15*4), X10
+	VINSERTF128 $0x01, 36(BX)(BP*4), Y10, Y10
+	VFMADD231PS Y10, Y4, Y9
+	VFMADD231PS Y9, Y8, Y7
+	VPERMILPS   $0xaa, 29120(R10)(R12*4), Y8
+	VMOVUPS     (CX)(R15*4), X9
+	VINSERTF128 $0x01, (CX)(BP*4), Y9, Y9
+	VMULPS      Y9, Y1, Y1
+	VMOVUPS     12(CX)(R15*4), X9
+	VINSERTF128 $0x01, 12(CX)(BP*4), Y9, Y9
+	VFMADD231PS Y9, Y2, Y1
+	VMOVUPS     24(CX)(R15*4), X2
+	VINSERTF128 $0x01, 24(CX)(BP*4), Y2, Y2
+	VFMADD231PS Y2, Y3, Y1
+	VMOVUPS     32(CX)(R15*4), X2
+	VINSERTF128 $0x01, 32(CX)(BP*4), Y2, Y2
 	VPSRLDQ     $0x04, Y2, Y2
-	VFMADD231PS Y4, Y2, Y1
-	VFMADD231PS Y9, Y1, Y8
+	VFMADD231PS Y2, Y4, Y1
+	VFMADD231PS Y1, Y8, Y7
+	MOVL        12(R9)(R12*4), R15
+	MOVL        28(R9)(R12*4), BP
+	VPERMILPS   $0xff, (R10)(R12*4), Y1
+	VPERMILPS   $0xff, 4160(R10)(R12*4), Y2
+	VPERMILPS   $0xff, 8320(R10)(R12*4), Y3
+	VPERMILPS   $0xff, 12480(R10)(R12*4), Y4
+	VPERMILPS   $0xff, 16640(R10)(R12*4), Y8
+	VMOVUPS     (AX)(R15*4), X9
+	VINSERTF128 $0x01, (AX)(BP*4), Y9, Y9
+	VMULPS      Y9, Y1, Y9
+	VMOVUPS     12(AX)(R15*4), X10
+	VINSERTF128 $0x01, 12(AX)(BP*4), Y10, Y10
+	VFMADD231PS Y10, Y2, Y9
+	VMOVUPS     24(AX)(R15*4), X10
+	VINSERTF128 $0x01, 24(AX)(BP*4), Y10, Y10
+	VFMADD231PS Y10, Y3, Y9
+	VMOVUPS     36(AX)(R15*4), X10
+	VINSERTF128 $0x01, 36(AX)(BP*4), Y10, Y10
+	VFMADD231PS Y10, Y4, Y9
+	VMULPS      Y9, Y8, Y8
+	VPERMILPS   $0xff, 20800(R10)(R12*4), Y9
+	VMOVUPS     (DX)(R15*4), X10
+	VINSERTF128 $0x01, (DX)(BP*4), Y10, Y10
+	VMULPS      Y10, Y1, Y10
+	VMOVUPS     12(DX)(R15*4), X11
+	VINSERTF128 $0x01, 12(DX)(BP*4), Y11, Y11
+	VFMADD231PS Y11, Y2, Y10
+	VMOVUPS     24(DX)(R15*4), X11
+	VINSERTF128 $0x01, 24(DX)(BP*4), Y11, Y11
+	VFMADD231PS Y11, Y3, Y10
+	VMOVUPS     36(DX)(R15*4), X11
+	VINSERTF128 $0x01, 36(DX)(BP*4), Y11, Y11
+	VFMADD231PS Y11, Y4, Y10
+	VFMADD231PS Y10, Y9, Y8
+	VPERMILPS   $0xff, 24960(R10)(R12*4), Y9
+	VMOVUPS     (BX)(R15*4), X10
+	VINSERTF128 $0x01, (BX)(BP*4), Y10, Y10
+	VMULPS      Y10, Y1, Y10
+	VMOVUPS     12(BX)(R15*4), X11
+	VINSERTF128 $0x01, 12(BX)(BP*4), Y11, Y11
+	VFMADD231PS Y11, Y2, Y10
+	VMOVUPS     24(BX)(R15*4), X11
+	VINSERTF128 $0x01, 24(BX)(BP*4), Y11, Y11
+	VFMADD231PS Y11, Y3, Y10
+	VMOVUPS     36(BX)(R15*4), X11
+	VINSERTF128 $0x01, 36(BX)(BP*4), Y11, Y11
+	VFMADD231PS Y11, Y4, Y10
+	VFMADD231PS Y10, Y9, Y8
+	VPERMILPS   $0xff, 29120(R10)(R12*4), Y9
+	VMOVUPS     (CX)(R15*4), X10
+	VINSERTF128 $0x01, (CX)(BP*4), Y10, Y10
+	VMULPS      Y10, Y1, Y1
+	VMOVUPS     12(CX)(R15*4), X10
+	VINSERTF128 $0x01, 12(CX)(BP*4), Y10, Y10
+	VFMADD231PS Y10, Y2, Y1
+	VMOVUPS     24(CX)(R15*4), X2
+	VINSERTF128 $0x01, 24(CX)(BP*4), Y2, Y2
+	VFMADD231PS Y2, Y3, Y1
+	VMOVUPS     32(CX)(R15*4), X2
+	VINSERTF128 $0x01, 32(CX)(BP*4), Y2, Y2
+	VPSRLDQ     $0x04, Y2, Y2
+	VFMADD231PS Y2, Y4, Y1
+	VFMADD231PS Y1, Y9, Y8
 	VPERMILPS   $0x24, Y6, Y1
 	VPBLENDD    $0x88, Y1, Y5, Y1
 	VPERMILPS   $0xe9, Y6, Y2
@@ -10130,3202 +13134,1289 @@ cover448:
 	VCMPPS      $0x03, Y4, Y0, Y0
 	VCMPPS      $0x03, Y1, Y0, Y0
 	VCMPPS      $0x03, Y2, Y0, Y0
-	CMPB        c_Stream+192(FP), $0x00
-	JEQ         otherwise449
-	VMOVNTPS    Y4, (SI)(R14*4)
-	VMOVNTPS    Y1, 32(SI)(R14*4)
-	VMOVNTPS    Y2, 64(SI)(R14*4)
-	JMP         done450
+	MOVBQZX     c_Stream+192(FP), R15
+	CMPQ        R15, $0x01
+	JLT         at612
+	VMOVNTPS    Y4, (DI)(R14*1)
+	VMOVNTPS    Y1, 32(DI)(R14*1)
+	VMOVNTPS    Y2, 64(DI)(R14*1)
+	JMP         at611
 
-otherwise449:
+at612:
 	MOVQ       c_Ahead+168(FP), R15
-	LEAQ       (SI)(R15*4), R15
-	PREFETCHT1 (R15)(R14*4)
-	PREFETCHT1 64(R15)(R14*4)
-	VMOVUPS    Y4, (SI)(R14*4)
-	VMOVUPS    Y1, 32(SI)(R14*4)
-	VMOVUPS    Y2, 64(SI)(R14*4)
+	LEAQ       (DI)(R15*4), R15
+	PREFETCHT1 (R15)(R14*1)
+	PREFETCHT1 64(R15)(R14*1)
+	VMOVUPS    Y4, (DI)(R14*1)
+	VMOVUPS    Y1, 32(DI)(R14*1)
+	VMOVUPS    Y2, 64(DI)(R14*1)
 
-done450:
+at611:
 	ADDQ $0x08, R12
 	CMPQ R12, R13
-	JLE  cover448
+	JLE  at610
 	CMPQ R12, c_Strip+184(FP)
+	JGE  at613
 	MOVQ R13, R12
-	JLT  cover448
-	MOVQ c_Width+144(FP), R12
-	MOVQ R9, R13
-	LEAQ (R10)(R12*4), R10
-	LEAQ (R11)(R12*4), R11
-	ANDQ $0x01, R13
-	SUBQ R13, R12
-	LEAQ (DI)(R12*4), DI
-	MOVQ c_Down+152(FP), R12
-	LEAQ (SI)(R12*4), SI
-	DECQ R9
-	JNE  line447
-	MOVQ (SP), SI
-	ADDQ c_Strip+184(FP), SI
-	MOVQ SI, (SP)
-	CMPQ SI, c_Width+144(FP)
-	JLT  strip444
-	JMP  drawn446
+	JMP  at610
 
-setUp445:
-	JMP strip444
+at613:
+	MOVQ   R11, R12
+	ANDQ   $0x01, R12
+	XORL   R13, R13
+	SUBQ   R12, R13
+	LEAQ   (R8)(R13*4), R8
+	MOVQ   c_Width+144(FP), R12
+	LEAQ   (R8)(R12*4), R8
+	LEAQ   (R9)(R12*4), R9
+	LEAQ   (R10)(R12*4), R10
+	MOVQ   c_Down+152(FP), R12
+	LEAQ   (DI)(R12*4), DI
+	SUBQ   $0x01, R11
+	JGT    at609
+	MOVQ   c_Height+136(FP), R11
+	IMULQ  c_Width+144(FP), R11
+	MOVQ   c_Strip+184(FP), R12
+	SUBQ   R11, R12
+	LEAQ   (R8)(R12*4), R8
+	LEAQ   (R9)(R12*4), R9
+	LEAQ   (R10)(R12*4), R10
+	MOVQ   c_Strip+184(FP), R11
+	IMUL3Q $0x03, R11, R11
+	MOVQ   c_Height+136(FP), R12
+	IMULQ  c_Down+152(FP), R12
+	SUBQ   R12, R11
+	LEAQ   (DI)(R11*4), DI
+	MOVQ   offset_base+48(FP), R11
+	MOVQ   c_Width+144(FP), R12
+	LEAQ   (R11)(R12*4), R11
+	CMPQ   R9, R11
+	JLT    at608
+	JMP    at599
 
-drawn446:
-	JMP done426
-
-other443:
-	CMPQ c_Channels+128(FP), $0x04
-	JNE  other451
+at607:
+	CMPQ AX, $0x02
+	JLT  at614
 	MOVQ src_base+24(FP), AX
 	MOVQ c_SourceDown+160(FP), CX
-	LEAQ (AX)(CX*4), CX
-	MOVQ c_SourceDown+160(FP), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ c_SourceDown+160(FP), BX
-	LEAQ (DX)(BX*4), BX
-	JMP  setUp453
+	LEAQ (AX)(CX*4), DX
+	LEAQ (DX)(CX*4), BX
+	LEAQ (BX)(CX*4), CX
+	MOVQ c_SourceAhead+176(FP), SI
+	LEAQ (CX)(SI*4), SI
+	MOVQ dst_base+0(FP), DI
+	MOVQ next_base+72(FP), R8
+	MOVQ offset_base+48(FP), R9
+	MOVQ weight_base+96(FP), R10
 
-strip452:
-	MOVQ   dst_base+0(FP), SI
-	MOVQ   next_base+72(FP), DI
-	MOVQ   c_SourceAhead+176(FP), R8
-	LEAQ   (BX)(R8*4), R8
-	MOVQ   (SP), R9
-	MOVQ   offset_base+48(FP), R10
-	LEAQ   (R10)(R9*4), R10
-	MOVQ   weight_base+96(FP), R11
-	LEAQ   (R11)(R9*4), R11
-	LEAQ   (DI)(R9*4), DI
-	IMUL3Q $0x04, R9, R9
-	LEAQ   (SI)(R9*4), SI
-	MOVQ   c_Height+136(FP), R9
+at615:
+	MOVQ c_Height+136(FP), R11
 
-line455:
-	MOVQ R9, R12
+at616:
+	MOVQ R11, R12
 	ANDQ $0x01, R12
-	LEAQ (DI)(R12*4), DI
+	LEAQ (R8)(R12*4), R8
 	XORL R12, R12
 	MOVQ c_Strip+184(FP), R13
 	SUBQ $0x08, R13
 
-cover456:
-	MOVL        (DI)(R12*4), R14
-	PREFETCHT1  (R8)(R14*4)
-	MOVL        8(DI)(R12*4), R14
-	PREFETCHT1  (R8)(R14*4)
-	MOVL        16(DI)(R12*4), R14
-	PREFETCHT1  (R8)(R14*4)
-	MOVL        24(DI)(R12*4), R14
-	PREFETCHT1  (R8)(R14*4)
-	IMUL3Q      $0x04, R12, R14
-	MOVL        (R10)(R12*4), R15
-	MOVL        16(R10)(R12*4), BP
-	VPERMILPS   $0x00, (R11)(R12*4), Y1
-	VPERMILPS   $0x00, 4160(R11)(R12*4), Y2
-	VPERMILPS   $0x00, 8320(R11)(R12*4), Y3
-	VPERMILPS   $0x00, 12480(R11)(R12*4), Y4
-	VPERMILPS   $0x00, 16640(R11)(R12*4), Y5
-	VMOVUPS     (AX)(R15*4), X6
-	VINSERTF128 $0x01, (AX)(BP*4), Y6, Y6
-	VMULPS      Y1, Y6, Y6
-	VMOVUPS     16(AX)(R15*4), X7
-	VINSERTF128 $0x01, 16(AX)(BP*4), Y7, Y7
-	VFMADD231PS Y2, Y7, Y6
-	VMOVUPS     32(AX)(R15*4), X7
-	VINSERTF128 $0x01, 32(AX)(BP*4), Y7, Y7
-	VFMADD231PS Y3, Y7, Y6
-	VMOVUPS     48(AX)(R15*4), X7
-	VINSERTF128 $0x01, 48(AX)(BP*4), Y7, Y7
-	VFMADD231PS Y4, Y7, Y6
-	VMULPS      Y5, Y6, Y5
-	VPERMILPS   $0x00, 20800(R11)(R12*4), Y6
-	VMOVUPS     (CX)(R15*4), X7
-	VINSERTF128 $0x01, (CX)(BP*4), Y7, Y7
-	VMULPS      Y1, Y7, Y7
-	VMOVUPS     16(CX)(R15*4), X8
-	VINSERTF128 $0x01, 16(CX)(BP*4), Y8, Y8
-	VFMADD231PS Y2, Y8, Y7
-	VMOVUPS     32(CX)(R15*4), X8
-	VINSERTF128 $0x01, 32(CX)(BP*4), Y8, Y8
-	VFMADD231PS Y3, Y8, Y7
-	VMOVUPS     48(CX)(R15*4), X8
-	VINSERTF128 $0x01, 48(CX)(BP*4), Y8, Y8
-	VFMADD231PS Y4, Y8, Y7
-	VFMADD231PS Y6, Y7, Y5
-	VPERMILPS   $0x00, 24960(R11)(R12*4), Y6
-	VMOVUPS     (DX)(R15*4), X7
-	VINSERTF128 $0x01, (DX)(BP*4), Y7, Y7
-	VMULPS      Y1, Y7, Y7
-	VMOVUPS     16(DX)(R15*4), X8
-	VINSERTF128 $0x01, 16(DX)(BP*4), Y8, Y8
-	VFMADD231PS Y2, Y8, Y7
-	VMOVUPS     32(DX)(R15*4), X8
-	VINSERTF128 $0x01, 32(DX)(BP*4), Y8, Y8
-	VFMADD231PS Y3, Y8, Y7
-	VMOVUPS     48(DX)(R15*4), X8
-	VINSERTF128 $0x01, 48(DX)(BP*4), Y8, Y8
-	VFMADD231PS Y4, Y8, Y7
-	VFMADD231PS Y6, Y7, Y5
-	VPERMILPS   $0x00, 29120(R11)(R12*4), Y6
-	VMOVUPS     (BX)(R15*4), X7
-	VINSERTF128 $0x01, (BX)(BP*4), Y7, Y7
-	VMULPS      Y1, Y7, Y1
-	VMOVUPS     16(BX)(R15*4), X7
-	VINSERTF128 $0x01, 16(BX)(BP*4), Y7, Y7
-	VFMADD231PS Y2, Y7, Y1
-	VMOVUPS     32(BX)(R15*4), X2
-	VINSERTF128 $0x01, 32(BX)(BP*4), Y2, Y2
+at617:
+	MOVL        (R8)(R12*4), R14
+	PREFETCHT1  (SI)(R14*4)
+	MOVL        8(R8)(R12*4), R14
+	PREFETCHT1  (SI)(R14*4)
+	MOVL        16(R8)(R12*4), R14
+	PREFETCHT1  (SI)(R14*4)
+	MOVL        24(R8)(R12*4), R14
+	PREFETCHT1  (SI)(R14*4)
+	MOVL        (R9)(R12*4), R14
+	MOVL        16(R9)(R12*4), R15
+	VPERMILPS   $0x00, (R10)(R12*4), Y1
+	VPERMILPS   $0x00, 4160(R10)(R12*4), Y2
+	VPERMILPS   $0x00, 8320(R10)(R12*4), Y3
+	VPERMILPS   $0x00, 12480(R10)(R12*4), Y4
+	VPERMILPS   $0x00, 16640(R10)(R12*4), Y5
+	VMOVUPS     (AX)(R14*4), X6
+	VINSERTF128 $0x01, (AX)(R15*4), Y6, Y6
+	VMULPS      Y6, Y1, Y6
+	VMOVUPS     8(AX)(R14*4), X7
+	VINSERTF128 $0x01, 8(AX)(R15*4), Y7, Y7
+	VFMADD231PS Y7, Y2, Y6
+	VMOVUPS     16(AX)(R14*4), X7
+	VINSERTF128 $0x01, 16(AX)(R15*4), Y7, Y7
+	VFMADD231PS Y7, Y3, Y6
+	VMOVUPS     24(AX)(R14*4), X7
+	VINSERTF128 $0x01, 24(AX)(R15*4), Y7, Y7
+	VFMADD231PS Y7, Y4, Y6
+	VMULPS      Y6, Y5, Y5
+	VPERMILPS   $0x00, 20800(R10)(R12*4), Y6
+	VMOVUPS     (DX)(R14*4), X7
+	VINSERTF128 $0x01, (DX)(R15*4), Y7, Y7
+	VMULPS      Y7, Y1, Y7
+	VMOVUPS     8(DX)(R14*4), X8
+	VINSERTF128 $0x01, 8(DX)(R15*4), Y8, Y8
+	VFMADD231PS Y8, Y2, Y7
+	VMOVUPS     16(DX)(R14*4), X8
+	VINSERTF128 $0x01, 16(DX)(R15*4), Y8, Y8
+	VFMADD231PS Y8, Y3, Y7
+	VMOVUPS     24(DX)(R14*4), X8
+	VINSERTF128 $0x01, 24(DX)(R15*4), Y8, Y8
+	VFMADD231PS Y8, Y4, Y7
+	VFMADD231PS Y7, Y6, Y5
+	VPERMILPS   $0x00, 24960(R10)(R12*4), Y6
+	VMOVUPS     (BX)(R14*4), X7
+	VINSERTF128 $0x01, (BX)(R15*4), Y7, Y7
+	VMULPS      Y7, Y1, Y7
+	VMOVUPS     8(BX)(R14*4), X8
+	VINSERTF128 $0x01, 8(BX)(R15*4), Y8, Y8
+	VFMADD231PS Y8, Y2, Y7
+	VMOVUPS     16(BX)(R14*4), X8
+	VINSERTF128 $0x01, 16(BX)(R15*4), Y8, Y8
+	VFMADD231PS Y8, Y3, Y7
+	VMOVUPS     24(BX)(R14*4), X8
+	VINSERTF128 $0x01, 24(BX)(R15*4), Y8, Y8
+	VFMADD231PS Y8, Y4, Y7
+	VFMADD231PS Y7, Y6, Y5
+	VPERMILPS   $0x00, 29120(R10)(R12*4), Y6
+	VMOVUPS     (CX)(R14*4), X7
+	VINSERTF128 $0x01, (CX)(R15*4), Y7, Y7
+	VMULPS      Y7, Y1, Y1
+	VMOVUPS     8(CX)(R14*4), X7
+	VINSERTF128 $0x01, 8(CX)(R15*4), Y7, Y7
+	VFMADD231PS Y7, Y2, Y1
+	VMOVUPS     16(CX)(R14*4), X2
+	VINSERTF128 $0x01, 16(CX)(R15*4), Y2, Y2
+	VFMADD231PS Y2, Y3, Y1
+	VMOVUPS     16(CX)(R14*4), X2
+	VINSERTF128 $0x01, 16(CX)(R15*4), Y2, Y2
+	VPSRLDQ     $0x08, Y2, Y2
+	VFMADD231PS Y2, Y4, Y1
+	VFMADD231PS Y1, Y6, Y5
+	MOVL        4(R9)(R12*4), R14
+	MOVL        20(R9)(R12*4), R15
+	VPERMILPS   $0x55, (R10)(R12*4), Y1
+	VPERMILPS   $0x55, 4160(R10)(R12*4), Y2
+	VPERMILPS   $0x55, 8320(R10)(R12*4), Y3
+	VPERMILPS   $0x55, 12480(R10)(R12*4), Y4
+	VPERMILPS   $0x55, 16640(R10)(R12*4), Y6
+	VMOVUPS     (AX)(R14*4), X7
+	VINSERTF128 $0x01, (AX)(R15*4), Y7, Y7
+	VMULPS      Y7, Y1, Y7
+	VMOVUPS     8(AX)(R14*4), X8
+	VINSERTF128 $0x01, 8(AX)(R15*4), Y8, Y8
+	VFMADD231PS Y8, Y2, Y7
+	VMOVUPS     16(AX)(R14*4), X8
+	VINSERTF128 $0x01, 16(AX)(R15*4), Y8, Y8
+	VFMADD231PS Y8, Y3, Y7
+	VMOVUPS     24(AX)(R14*4), X8
+	VINSERTF128 $0x01, 24(AX)(R15*4), Y8, Y8
+	VFMADD231PS Y8, Y4, Y7
+	VMULPS      Y7, Y6, Y6
+	VPERMILPS   $0x55, 20800(R10)(R12*4), Y7
+	VMOVUPS     (DX)(R14*4), X8
+	VINSERTF128 $0x01, (DX)(R15*4), Y8, Y8
+	VMULPS      Y8, Y1, Y8
+	VMOVUPS     8(DX)(R14*4), X9
+	VINSERTF128 $0x01, 8(DX)(R15*4), Y9, Y9
+	VFMADD231PS Y9, Y2, Y8
+	VMOVUPS     16(DX)(R14*4), X9
+	VINSERTF128 $0x01, 16(DX)(R15*4), Y9, Y9
+	VFMADD231PS Y9, Y3, Y8
+	VMOVUPS     24(DX)(R14*4), X9
+	VINSERTF128 $0x01, 24(DX)(R15*4), Y9, Y9
+	VFMADD231PS Y9, Y4, Y8
+	VFMADD231PS Y8, Y7, Y6
+	VPERMILPS   $0x55, 24960(R10)(R12*4), Y7
+	VMOVUPS     (BX)(R14*4), X8
+	VINSERTF128 $0x01, (BX)(R15*4), Y8, Y8
+	VMULPS      Y8, Y1, Y8
+	VMOVUPS     8(BX)(R14*4), X9
+	VINSERTF128 $0x01, 8(BX)(R15*4), Y9, Y9
+	VFMADD231PS Y9, Y2, Y8
+	VMOVUPS     16(BX)(R14*4), X9
+	VINSERTF128 $0x01, 16(BX)(R15*4), Y9, Y9
+	VFMADD231PS Y9, Y3, Y8
+	VMOVUPS     24(BX)(R14*4), X9
+	VINSERTF128 $0x01, 24(BX)(R15*4), Y9, Y9
+	VFMADD231PS Y9, Y4, Y8
+	VFMADD231PS Y8, Y7, Y6
+	VPERMILPS   $0x55, 29120(R10)(R12*4), Y7
+	VMOVUPS     (CX)(R14*4), X8
+	VINSERTF128 $0x01, (CX)(R15*4), Y8, Y8
+	VMULPS      Y8, Y1, Y1
+	VMOVUPS     8(CX)(R14*4), X8
+	VINSERTF128 $0x01, 8(CX)(R15*4), Y8, Y8
+	VFMADD231PS Y8, Y2, Y1
+	VMOVUPS     16(CX)(R14*4), X2
+	VINSERTF128 $0x01, 16(CX)(R15*4), Y2, Y2
+	VFMADD231PS Y2, Y3, Y1
+	VMOVUPS     16(CX)(R14*4), X2
+	VINSERTF128 $0x01, 16(CX)(R15*4), Y2, Y2
+	VPSRLDQ     $0x08, Y2, Y2
+	VFMADD231PS Y2, Y4, Y1
+	VFMADD231PS Y1, Y7, Y6
+	MOVL        8(R9)(R12*4), R14
+	MOVL        24(R9)(R12*4), R15
+	VPERMILPS   $0xaa, (R10)(R12*4), Y1
+	VPERMILPS   $0xaa, 4160(R10)(R12*4), Y2
+	VPERMILPS   $0xaa, 8320(R10)(R12*4), Y3
+	VPERMILPS   $0xaa, 12480(R10)(R12*4), Y4
+	VPERMILPS   $0xaa, 16640(R10)(R12*4), Y7
+	VMOVUPS     (AX)(R14*4), X8
+	VINSERTF128 $0x01, (AX)(R15*4), Y8, Y8
+	VMULPS      Y8, Y1, Y8
+	VMOVUPS     8(AX)(R14*4), X9
+	VINSERTF128 $0x01, 8(AX)(R15*4), Y9, Y9
+	VFMADD231PS Y9, Y2, Y8
+	VMOVUPS     16(AX)(R14*4), X9
+	VINSERTF128 $0x01, 16(AX)(R15*4), Y9, Y9
+	VFMADD231PS Y9, Y3, Y8
+	VMOVUPS     24(AX)(R14*4), X9
+	VINSERTF128 $0x01, 24(AX)(R15*4), Y9, Y9
+	VFMADD231PS Y9, Y4, Y8
+	VMULPS      Y8, Y7, Y7
+	VPERMILPS   $0xaa, 20800(R10)(R12*4), Y8
+	VMOVUPS     (DX)(R14*4), X9
+	VINSERTF128 $0x01, (DX)(R15*4), Y9, Y9
+	VMULPS      Y9, Y1, Y9
+	VMOVUPS     8(DX)(R14*4), X10
+	VINSERTF128 $0x01, 8(DX)(R15*4), Y10, Y10
+	VFMADD231PS Y10, Y2, Y9
+	VMOVUPS     16(DX)(R14*4), X10
+	VINSERTF128 $0x01, 16(DX)(R15*4), Y10, Y10
+	VFMADD231PS Y10, Y3, Y9
+	VMOVUPS     24(DX)(R14*4), X10
+	VINSERTF128 $0x01, 24(DX)(R15*4), Y10, Y10
+	VFMADD231PS Y10, Y4, Y9
+	VFMADD231PS Y9, Y8, Y7
+	VPERMILPS   $0xaa, 24960(R10)(R12*4), Y8
+	VMOVUPS     (BX)(R14*4), X9
+	VINSERTF128 $0x01, (BX)(R15*4), Y9, Y9
+	VMULPS      Y9, Y1, Y9
+	VMOVUPS     8(BX)(R14*4), X10
+	VINSERTF128 $0x01, 8(BX)(R15*4), Y10, Y10
+	VFMADD231PS Y10, Y2, Y9
+	VMOVUPS     16(BX)(R14*4), X10
+	VINSERTF128 $0x01, 16(BX)(R15*4), Y10, Y10
+	VFMADD231PS Y10, Y3, Y9
+	VMOVUPS     24(BX)(R14*4), X10
+	VINSERTF128 $0x01, 24(BX)(R15*4), Y10, Y10
+	VFMADD231PS Y10, Y4, Y9
+	VFMADD231PS Y9, Y8, Y7
+	VPERMILPS   $0xaa, 29120(R10)(R12*4), Y8
+	VMOVUPS     (CX)(R14*4), X9
+	VINSERTF128 $0x01, (CX)(R15*4), Y9, Y9
+	VMULPS      Y9, Y1, Y1
+	VMOVUPS     8(CX)(R14*4), X9
+	VINSERTF128 $0x01, 8(CX)(R15*4), Y9, Y9
+	VFMADD231PS Y9, Y2, Y1
+	VMOVUPS     16(CX)(R14*4), X2
+	VINSERTF128 $0x01, 16(CX)(R15*4), Y2, Y2
+	VFMADD231PS Y2, Y3, Y1
+	VMOVUPS     16(CX)(R14*4), X2
+	VINSERTF128 $0x01, 16(CX)(R15*4), Y2, Y2
+	VPSRLDQ     $0x08, Y2, Y2
+	VFMADD231PS Y2, Y4, Y1
+	VFMADD231PS Y1, Y8, Y7
+	MOVL        12(R9)(R12*4), R14
+	MOVL        28(R9)(R12*4), R15
+	VPERMILPS   $0xff, (R10)(R12*4), Y1
+	VPERMILPS   $0xff, 4160(R10)(R12*4), Y2
+	VPERMILPS   $0xff, 8320(R10)(R12*4), Y3
+	VPERMILPS   $0xff, 12480(R10)(R12*4), Y4
+	VPERMILPS   $0xff, 16640(R10)(R12*4), Y8
+	VMOVUPS     (AX)(R14*4), X9
+	VINSERTF128 $0x01, (AX)(R15*4), Y9, Y9
+	VMULPS      Y9, Y1, Y9
+	VMOVUPS     8(AX)(R14*4), X10
+	VINSERTF128 $0x01, 8(AX)(R15*4), Y10, Y10
+	VFMADD231PS Y10, Y2, Y9
+	VMOVUPS     16(AX)(R14*4), X10
+	VINSERTF128 $0x01, 16(AX)(R15*4), Y10, Y10
+	VFMADD231PS Y10, Y3, Y9
+	VMOVUPS     24(AX)(R14*4), X10
+	VINSERTF128 $0x01, 24(AX)(R15*4), Y10, Y10
+	VFMADD231PS Y10, Y4, Y9
+	VMULPS      Y9, Y8, Y8
+	VPERMILPS   $0xff, 20800(R10)(R12*4), Y9
+	VMOVUPS     (DX)(R14*4), X10
+	VINSERTF128 $0x01, (DX)(R15*4), Y10, Y10
+	VMULPS      Y10, Y1, Y10
+	VMOVUPS     8(DX)(R14*4), X11
+	VINSERTF128 $0x01, 8(DX)(R15*4), Y11, Y11
+	VFMADD231PS Y11, Y2, Y10
+	VMOVUPS     16(DX)(R14*4), X11
+	VINSERTF128 $0x01, 16(DX)(R15*4), Y11, Y11
+	VFMADD231PS Y11, Y3, Y10
+	VMOVUPS     24(DX)(R14*4), X11
+	VINSERTF128 $0x01, 24(DX)(R15*4), Y11, Y11
+	VFMADD231PS Y11, Y4, Y10
+	VFMADD231PS Y10, Y9, Y8
+	VPERMILPS   $0xff, 24960(R10)(R12*4), Y9
+	VMOVUPS     (BX)(R14*4), X10
+	VINSERTF128 $0x01, (BX)(R15*4), Y10, Y10
+	VMULPS      Y10, Y1, Y10
+	VMOVUPS     8(BX)(R14*4), X11
+	VINSERTF128 $0x01, 8(BX)(R15*4), Y11, Y11
+	VFMADD231PS Y11, Y2, Y10
+	VMOVUPS     16(BX)(R14*4), X11
+	VINSERTF128 $0x01, 16(BX)(R15*4), Y11, Y11
+	VFMADD231PS Y11, Y3, Y10
+	VMOVUPS     24(BX)(R14*4), X11
+	VINSERTF128 $0x01, 24(BX)(R15*4), Y11, Y11
+	VFMADD231PS Y11, Y4, Y10
+	VFMADD231PS Y10, Y9, Y8
+	VPERMILPS   $0xff, 29120(R10)(R12*4), Y9
+	VMOVUPS     (CX)(R14*4), X10
+	VINSERTF128 $0x01, (CX)(R15*4), Y10, Y10
+	VMULPS      Y10, Y1, Y1
+	VMOVUPS     8(CX)(R14*4), X10
+	VINSERTF128 $0x01, 8(CX)(R15*4), Y10, Y10
+	VFMADD231PS Y10, Y2, Y1
+	VMOVUPS     16(CX)(R14*4), X2
+	VINSERTF128 $0x01, 16(CX)(R15*4), Y2, Y2
+	VFMADD231PS Y2, Y3, Y1
+	VMOVUPS     16(CX)(R14*4), X2
+	VINSERTF128 $0x01, 16(CX)(R15*4), Y2, Y2
+	VPSRLDQ     $0x08, Y2, Y2
+	VFMADD231PS Y2, Y4, Y1
+	VFMADD231PS Y1, Y9, Y8
+	VPERMILPS   $0x44, Y6, Y1
+	VPBLENDD    $0xcc, Y1, Y5, Y1
+	VPERMILPS   $0x44, Y8, Y2
+	VPBLENDD    $0xcc, Y2, Y7, Y2
+	VPERM2F128  $0x20, Y2, Y1, Y3
+	VPERM2F128  $0x31, Y2, Y1, Y1
+	VCMPPS      $0x03, Y3, Y0, Y0
+	VCMPPS      $0x03, Y1, Y0, Y0
+	MOVBQZX     c_Stream+192(FP), R14
+	CMPQ        R14, $0x01
+	JLT         at619
+	VMOVNTPS    Y3, (DI)(R12*8)
+	VMOVNTPS    Y1, 32(DI)(R12*8)
+	JMP         at618
+
+at619:
+	MOVQ       c_Ahead+168(FP), R14
+	LEAQ       (DI)(R14*4), R14
+	PREFETCHT1 (R14)(R12*8)
+	VMOVUPS    Y3, (DI)(R12*8)
+	VMOVUPS    Y1, 32(DI)(R12*8)
+
+at618:
+	ADDQ $0x08, R12
+	CMPQ R12, R13
+	JLE  at617
+	CMPQ R12, c_Strip+184(FP)
+	JGE  at620
+	MOVQ R13, R12
+	JMP  at617
+
+at620:
+	MOVQ   R11, R12
+	ANDQ   $0x01, R12
+	XORL   R13, R13
+	SUBQ   R12, R13
+	LEAQ   (R8)(R13*4), R8
+	MOVQ   c_Width+144(FP), R12
+	LEAQ   (R8)(R12*4), R8
+	LEAQ   (R9)(R12*4), R9
+	LEAQ   (R10)(R12*4), R10
+	MOVQ   c_Down+152(FP), R12
+	LEAQ   (DI)(R12*4), DI
+	SUBQ   $0x01, R11
+	JGT    at616
+	MOVQ   c_Height+136(FP), R11
+	IMULQ  c_Width+144(FP), R11
+	MOVQ   c_Strip+184(FP), R12
+	SUBQ   R11, R12
+	LEAQ   (R8)(R12*4), R8
+	LEAQ   (R9)(R12*4), R9
+	LEAQ   (R10)(R12*4), R10
+	MOVQ   c_Strip+184(FP), R11
+	IMUL3Q $0x02, R11, R11
+	MOVQ   c_Height+136(FP), R12
+	IMULQ  c_Down+152(FP), R12
+	SUBQ   R12, R11
+	LEAQ   (DI)(R11*4), DI
+	MOVQ   offset_base+48(FP), R11
+	MOVQ   c_Width+144(FP), R12
+	LEAQ   (R11)(R12*4), R11
+	CMPQ   R9, R11
+	JLT    at615
+	JMP    at599
+
+at614:
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*4), DX
+	LEAQ (DX)(CX*4), BX
+	LEAQ (BX)(CX*4), CX
+	MOVQ c_SourceAhead+176(FP), SI
+	LEAQ (CX)(SI*4), SI
+	MOVQ dst_base+0(FP), DI
+	MOVQ next_base+72(FP), R8
+	MOVQ offset_base+48(FP), R9
+	MOVQ weight_base+96(FP), R10
+
+at621:
+	MOVQ c_Height+136(FP), R11
+
+at622:
+	MOVQ R11, R12
+	ANDQ $0x01, R12
+	LEAQ (R8)(R12*4), R8
+	XORL R12, R12
+	MOVQ c_Strip+184(FP), R13
+	SUBQ $0x08, R13
+
+at623:
+	MOVL        (R8)(R12*4), R14
+	PREFETCHT1  (SI)(R14*4)
+	MOVL        8(R8)(R12*4), R14
+	PREFETCHT1  (SI)(R14*4)
+	MOVL        16(R8)(R12*4), R14
+	PREFETCHT1  (SI)(R14*4)
+	MOVL        24(R8)(R12*4), R14
+	PREFETCHT1  (SI)(R14*4)
+	MOVL        (R9)(R12*4), R14
+	MOVL        16(R9)(R12*4), R15
+	VPERMILPS   $0x00, 16640(R10)(R12*4), Y1
+	VMOVUPS     (AX)(R14*4), X2
+	VINSERTF128 $0x01, (AX)(R15*4), Y2, Y2
+	VMULPS      Y2, Y1, Y1
+	VPERMILPS   $0x00, 20800(R10)(R12*4), Y2
+	VMOVUPS     (DX)(R14*4), X3
+	VINSERTF128 $0x01, (DX)(R15*4), Y3, Y3
 	VFMADD231PS Y3, Y2, Y1
-	VMOVUPS     48(BX)(R15*4), X2
-	VINSERTF128 $0x01, 48(BX)(BP*4), Y2, Y2
-	VFMADD231PS Y4, Y2, Y1
-	VFMADD231PS Y6, Y1, Y5
-	MOVL        4(R10)(R12*4), R15
-	MOVL        20(R10)(R12*4), BP
-	VPERMILPS   $0x55, (R11)(R12*4), Y1
-	VPERMILPS   $0x55, 4160(R11)(R12*4), Y2
-	VPERMILPS   $0x55, 8320(R11)(R12*4), Y3
-	VPERMILPS   $0x55, 12480(R11)(R12*4), Y4
-	VPERMILPS   $0x55, 16640(R11)(R12*4), Y6
-	VMOVUPS     (AX)(R15*4), X7
-	VINSERTF128 $0x01, (AX)(BP*4), Y7, Y7
-	VMULPS      Y1, Y7, Y7
-	VMOVUPS     16(AX)(R15*4), X8
-	VINSERTF128 $0x01, 16(AX)(BP*4), Y8, Y8
-	VFMADD231PS Y2, Y8, Y7
-	VMOVUPS     32(AX)(R15*4), X8
-	VINSERTF128 $0x01, 32(AX)(BP*4), Y8, Y8
-	VFMADD231PS Y3, Y8, Y7
-	VMOVUPS     48(AX)(R15*4), X8
-	VINSERTF128 $0x01, 48(AX)(BP*4), Y8, Y8
-	VFMADD231PS Y4, Y8, Y7
-	VMULPS      Y6, Y7, Y6
-	VPERMILPS   $0x55, 20800(R11)(R12*4), Y7
-	VMOVUPS     (CX)(R15*4), X8
-	VINSERTF128 $0x01, (CX)(BP*4), Y8, Y8
-	VMULPS      Y1, Y8, Y8
-	VMOVUPS     16(CX)(R15*4), X9
-	VINSERTF128 $0x01, 16(CX)(BP*4), Y9, Y9
-	VFMADD231PS Y2, Y9, Y8
-	VMOVUPS     32(CX)(R15*4), X9
-	VINSERTF128 $0x01, 32(CX)(BP*4), Y9, Y9
-	VFMADD231PS Y3, Y9, Y8
-	VMOVUPS     48(CX)(R15*4), X9
-	VINSERTF128 $0x01, 48(CX)(BP*4), Y9, Y9
-	VFMADD231PS Y4, Y9, Y8
-	VFMADD231PS Y7, Y8, Y6
-	VPERMILPS   $0x55, 24960(R11)(R12*4), Y7
-	VMOVUPS     (DX)(R15*4), X8
-	VINSERTF128 $0x01, (DX)(BP*4), Y8, Y8
-	VMULPS      Y1, Y8, Y8
-	VMOVUPS     16(DX)(R15*4), X9
-	VINSERTF128 $0x01, 16(DX)(BP*4), Y9, Y9
-	VFMADD231PS Y2, Y9, Y8
-	VMOVUPS     32(DX)(R15*4), X9
-	VINSERTF128 $0x01, 32(DX)(BP*4), Y9, Y9
-	VFMADD231PS Y3, Y9, Y8
-	VMOVUPS     48(DX)(R15*4), X9
-	VINSERTF128 $0x01, 48(DX)(BP*4), Y9, Y9
-	VFMADD231PS Y4, Y9, Y8
-	VFMADD231PS Y7, Y8, Y6
-	VPERMILPS   $0x55, 29120(R11)(R12*4), Y7
-	VMOVUPS     (BX)(R15*4), X8
-	VINSERTF128 $0x01, (BX)(BP*4), Y8, Y8
-	VMULPS      Y1, Y8, Y1
-	VMOVUPS     16(BX)(R15*4), X8
-	VINSERTF128 $0x01, 16(BX)(BP*4), Y8, Y8
-	VFMADD231PS Y2, Y8, Y1
-	VMOVUPS     32(BX)(R15*4), X2
-	VINSERTF128 $0x01, 32(BX)(BP*4), Y2, Y2
+	VPERMILPS   $0x00, 24960(R10)(R12*4), Y2
+	VMOVUPS     (BX)(R14*4), X3
+	VINSERTF128 $0x01, (BX)(R15*4), Y3, Y3
 	VFMADD231PS Y3, Y2, Y1
-	VMOVUPS     48(BX)(R15*4), X2
-	VINSERTF128 $0x01, 48(BX)(BP*4), Y2, Y2
-	VFMADD231PS Y4, Y2, Y1
-	VFMADD231PS Y7, Y1, Y6
-	MOVL        8(R10)(R12*4), R15
-	MOVL        24(R10)(R12*4), BP
-	VPERMILPS   $0xaa, (R11)(R12*4), Y1
-	VPERMILPS   $0xaa, 4160(R11)(R12*4), Y2
-	VPERMILPS   $0xaa, 8320(R11)(R12*4), Y3
-	VPERMILPS   $0xaa, 12480(R11)(R12*4), Y4
-	VPERMILPS   $0xaa, 16640(R11)(R12*4), Y7
-	VMOVUPS     (AX)(R15*4), X8
-	VINSERTF128 $0x01, (AX)(BP*4), Y8, Y8
-	VMULPS      Y1, Y8, Y8
-	VMOVUPS     16(AX)(R15*4), X9
-	VINSERTF128 $0x01, 16(AX)(BP*4), Y9, Y9
-	VFMADD231PS Y2, Y9, Y8
-	VMOVUPS     32(AX)(R15*4), X9
-	VINSERTF128 $0x01, 32(AX)(BP*4), Y9, Y9
-	VFMADD231PS Y3, Y9, Y8
-	VMOVUPS     48(AX)(R15*4), X9
-	VINSERTF128 $0x01, 48(AX)(BP*4), Y9, Y9
-	VFMADD231PS Y4, Y9, Y8
-	VMULPS      Y7, Y8, Y7
-	VPERMILPS   $0xaa, 20800(R11)(R12*4), Y8
-	VMOVUPS     (CX)(R15*4), X9
-	VINSERTF128 $0x01, (CX)(BP*4), Y9, Y9
-	VMULPS      Y1, Y9, Y9
-	VMOVUPS     16(CX)(R15*4), X10
-	VINSERTF128 $0x01, 16(CX)(BP*4), Y10, Y10
-	VFMADD231PS Y2, Y10, Y9
-	VMOVUPS     32(CX)(R15*4), X10
-	VINSERTF128 $0x01, 32(CX)(BP*4), Y10, Y10
-	VFMADD231PS Y3, Y10, Y9
-	VMOVUPS     48(CX)(R15*4), X10
-	VINSERTF128 $0x01, 48(CX)(BP*4), Y10, Y10
-	VFMADD231PS Y4, Y10, Y9
-	VFMADD231PS Y8, Y9, Y7
-	VPERMILPS   $0xaa, 24960(R11)(R12*4), Y8
-	VMOVUPS     (DX)(R15*4), X9
-	VINSERTF128 $0x01, (DX)(BP*4), Y9, Y9
-	VMULPS      Y1, Y9, Y9
-	VMOVUPS     16(DX)(R15*4), X10
-	VINSERTF128 $0x01, 16(DX)(BP*4), Y10, Y10
-	VFMADD231PS Y2, Y10, Y9
-	VMOVUPS     32(DX)(R15*4), X10
-	VINSERTF128 $0x01, 32(DX)(BP*4), Y10, Y10
-	VFMADD231PS Y3, Y10, Y9
-	VMOVUPS     48(DX)(R15*4), X10
-	VINSERTF128 $0x01, 48(DX)(BP*4), Y10, Y10
-	VFMADD231PS Y4, Y10, Y9
-	VFMADD231PS Y8, Y9, Y7
-	VPERMILPS   $0xaa, 29120(R11)(R12*4), Y8
-	VMOVUPS     (BX)(R15*4), X9
-	VINSERTF128 $0x01, (BX)(BP*4), Y9, Y9
-	VMULPS      Y1, Y9, Y1
-	VMOVUPS     16(BX)(R15*4), X9
-	VINSERTF128 $0x01, 16(BX)(BP*4), Y9, Y9
-	VFMADD231PS Y2, Y9, Y1
-	VMOVUPS     32(BX)(R15*4), X2
-	VINSERTF128 $0x01, 32(BX)(BP*4), Y2, Y2
+	VPERMILPS   $0x00, 29120(R10)(R12*4), Y2
+	VMOVUPS     (CX)(R14*4), X3
+	VINSERTF128 $0x01, (CX)(R15*4), Y3, Y3
 	VFMADD231PS Y3, Y2, Y1
-	VMOVUPS     48(BX)(R15*4), X2
-	VINSERTF128 $0x01, 48(BX)(BP*4), Y2, Y2
-	VFMADD231PS Y4, Y2, Y1
-	VFMADD231PS Y8, Y1, Y7
-	MOVL        12(R10)(R12*4), R15
-	MOVL        28(R10)(R12*4), BP
-	VPERMILPS   $0xff, (R11)(R12*4), Y1
-	VPERMILPS   $0xff, 4160(R11)(R12*4), Y2
-	VPERMILPS   $0xff, 8320(R11)(R12*4), Y3
-	VPERMILPS   $0xff, 12480(R11)(R12*4), Y4
-	VPERMILPS   $0xff, 16640(R11)(R12*4), Y8
-	VMOVUPS     (AX)(R15*4), X9
-	VINSERTF128 $0x01, (AX)(BP*4), Y9, Y9
-	VMULPS      Y1, Y9, Y9
-	VMOVUPS     16(AX)(R15*4), X10
-	VINSERTF128 $0x01, 16(AX)(BP*4), Y10, Y10
-	VFMADD231PS Y2, Y10, Y9
-	VMOVUPS     32(AX)(R15*4), X10
-	VINSERTF128 $0x01, 32(AX)(BP*4), Y10, Y10
-	VFMADD231PS Y3, Y10, Y9
-	VMOVUPS     48(AX)(R15*4), X10
-	VINSERTF128 $0x01, 48(AX)(BP*4), Y10, Y10
-	VFMADD231PS Y4, Y10, Y9
-	VMULPS      Y8, Y9, Y8
-	VPERMILPS   $0xff, 20800(R11)(R12*4), Y9
-	VMOVUPS     (CX)(R15*4), X10
-	VINSERTF128 $0x01, (CX)(BP*4), Y10, Y10
-	VMULPS      Y1, Y10, Y10
-	VMOVUPS     16(CX)(R15*4), X11
-	VINSERTF128 $0x01, 16(CX)(BP*4), Y11, Y11
-	VFMADD231PS Y2, Y11, Y10
-	VMOVUPS     32(CX)(R15*4), X11
-	VINSERTF128 $0x01, 32(CX)(BP*4), Y11, Y11
-	VFMADD231PS Y3, Y11, Y10
-	VMOVUPS     48(CX)(R15*4), X11
-	VINSERTF128 $0x01, 48(CX)(BP*4), Y11, Y11
-	VFMADD231PS Y4, Y11, Y10
-	VFMADD231PS Y9, Y10, Y8
-	VPERMILPS   $0xff, 24960(R11)(R12*4), Y9
-	VMOVUPS     (DX)(R15*4), X10
-	VINSERTF128 $0x01, (DX)(BP*4), Y10, Y10
-	VMULPS      Y1, Y10, Y10
-	VMOVUPS     16(DX)(R15*4), X11
-	VINSERTF128 $0x01, 16(DX)(BP*4), Y11, Y11
-	VFMADD231PS Y2, Y11, Y10
-	VMOVUPS     32(DX)(R15*4), X11
-	VINSERTF128 $0x01, 32(DX)(BP*4), Y11, Y11
-	VFMADD231PS Y3, Y11, Y10
-	VMOVUPS     48(DX)(R15*4), X11
-	VINSERTF128 $0x01, 48(DX)(BP*4), Y11, Y11
-	VFMADD231PS Y4, Y11, Y10
-	VFMADD231PS Y9, Y10, Y8
-	VPERMILPS   $0xff, 29120(R11)(R12*4), Y9
-	VMOVUPS     (BX)(R15*4), X10
-	VINSERTF128 $0x01, (BX)(BP*4), Y10, Y10
-	VMULPS      Y1, Y10, Y1
-	VMOVUPS     16(BX)(R15*4), X10
-	VINSERTF128 $0x01, 16(BX)(BP*4), Y10, Y10
-	VFMADD231PS Y2, Y10, Y1
-	VMOVUPS     32(BX)(R15*4), X2
-	VINSERTF128 $0x01, 32(BX)(BP*4), Y2, Y2
-	VFMADD231PS Y3, Y2, Y1
-	VMOVUPS     48(BX)(R15*4), X2
-	VINSERTF128 $0x01, 48(BX)(BP*4), Y2, Y2
-	VFMADD231PS Y4, Y2, Y1
-	VFMADD231PS Y9, Y1, Y8
-	VPERM2F128  $0x20, Y6, Y5, Y1
-	VPERM2F128  $0x20, Y8, Y7, Y2
-	VPERM2F128  $0x31, Y6, Y5, Y3
-	VPERM2F128  $0x31, Y8, Y7, Y4
+	MOVL        4(R9)(R12*4), R14
+	MOVL        20(R9)(R12*4), R15
+	VPERMILPS   $0x55, 16640(R10)(R12*4), Y2
+	VMOVUPS     (AX)(R14*4), X3
+	VINSERTF128 $0x01, (AX)(R15*4), Y3, Y3
+	VMULPS      Y3, Y2, Y2
+	VPERMILPS   $0x55, 20800(R10)(R12*4), Y3
+	VMOVUPS     (DX)(R14*4), X4
+	VINSERTF128 $0x01, (DX)(R15*4), Y4, Y4
+	VFMADD231PS Y4, Y3, Y2
+	VPERMILPS   $0x55, 24960(R10)(R12*4), Y3
+	VMOVUPS     (BX)(R14*4), X4
+	VINSERTF128 $0x01, (BX)(R15*4), Y4, Y4
+	VFMADD231PS Y4, Y3, Y2
+	VPERMILPS   $0x55, 29120(R10)(R12*4), Y3
+	VMOVUPS     (CX)(R14*4), X4
+	VINSERTF128 $0x01, (CX)(R15*4), Y4, Y4
+	VFMADD231PS Y4, Y3, Y2
+	MOVL        8(R9)(R12*4), R14
+	MOVL        24(R9)(R12*4), R15
+	VPERMILPS   $0xaa, 16640(R10)(R12*4), Y3
+	VMOVUPS     (AX)(R14*4), X4
+	VINSERTF128 $0x01, (AX)(R15*4), Y4, Y4
+	VMULPS      Y4, Y3, Y3
+	VPERMILPS   $0xaa, 20800(R10)(R12*4), Y4
+	VMOVUPS     (DX)(R14*4), X5
+	VINSERTF128 $0x01, (DX)(R15*4), Y5, Y5
+	VFMADD231PS Y5, Y4, Y3
+	VPERMILPS   $0xaa, 24960(R10)(R12*4), Y4
+	VMOVUPS     (BX)(R14*4), X5
+	VINSERTF128 $0x01, (BX)(R15*4), Y5, Y5
+	VFMADD231PS Y5, Y4, Y3
+	VPERMILPS   $0xaa, 29120(R10)(R12*4), Y4
+	VMOVUPS     (CX)(R14*4), X5
+	VINSERTF128 $0x01, (CX)(R15*4), Y5, Y5
+	VFMADD231PS Y5, Y4, Y3
+	MOVL        12(R9)(R12*4), R14
+	MOVL        28(R9)(R12*4), R15
+	VPERMILPS   $0xff, 16640(R10)(R12*4), Y4
+	VMOVUPS     (AX)(R14*4), X5
+	VINSERTF128 $0x01, (AX)(R15*4), Y5, Y5
+	VMULPS      Y5, Y4, Y4
+	VPERMILPS   $0xff, 20800(R10)(R12*4), Y5
+	VMOVUPS     (DX)(R14*4), X6
+	VINSERTF128 $0x01, (DX)(R15*4), Y6, Y6
+	VFMADD231PS Y6, Y5, Y4
+	VPERMILPS   $0xff, 24960(R10)(R12*4), Y5
+	VMOVUPS     (BX)(R14*4), X6
+	VINSERTF128 $0x01, (BX)(R15*4), Y6, Y6
+	VFMADD231PS Y6, Y5, Y4
+	VPERMILPS   $0xff, 29120(R10)(R12*4), Y5
+	VMOVUPS     (CX)(R14*4), X6
+	VINSERTF128 $0x01, (CX)(R15*4), Y6, Y6
+	VFMADD231PS Y6, Y5, Y4
+	VUNPCKLPS   Y2, Y1, Y5
+	VUNPCKHPS   Y2, Y1, Y1
+	VUNPCKLPS   Y4, Y3, Y2
+	VUNPCKHPS   Y4, Y3, Y3
+	VUNPCKLPD   Y2, Y5, Y4
+	VUNPCKHPD   Y2, Y5, Y2
+	VUNPCKLPD   Y3, Y1, Y5
+	VUNPCKHPD   Y3, Y1, Y1
+	VMULPS      (R10)(R12*4), Y4, Y3
+	VFMADD231PS 4160(R10)(R12*4), Y2, Y3
+	VFMADD231PS 8320(R10)(R12*4), Y5, Y3
+	VFMADD231PS 12480(R10)(R12*4), Y1, Y3
+	VCMPPS      $0x03, Y3, Y0, Y0
+	MOVBQZX     c_Stream+192(FP), R14
+	CMPQ        R14, $0x01
+	JLT         at625
+	VMOVNTPS    Y3, (DI)(R12*4)
+	JMP         at624
+
+at625:
+	MOVQ       c_Ahead+168(FP), R14
+	LEAQ       (DI)(R14*4), R14
+	PREFETCHT1 (R14)(R12*4)
+	VMOVUPS    Y3, (DI)(R12*4)
+
+at624:
+	ADDQ $0x08, R12
+	CMPQ R12, R13
+	JLE  at623
+	CMPQ R12, c_Strip+184(FP)
+	JGE  at626
+	MOVQ R13, R12
+	JMP  at623
+
+at626:
+	MOVQ   R11, R12
+	ANDQ   $0x01, R12
+	XORL   R13, R13
+	SUBQ   R12, R13
+	LEAQ   (R8)(R13*4), R8
+	MOVQ   c_Width+144(FP), R12
+	LEAQ   (R8)(R12*4), R8
+	LEAQ   (R9)(R12*4), R9
+	LEAQ   (R10)(R12*4), R10
+	MOVQ   c_Down+152(FP), R12
+	LEAQ   (DI)(R12*4), DI
+	SUBQ   $0x01, R11
+	JGT    at622
+	MOVQ   c_Height+136(FP), R11
+	IMULQ  c_Width+144(FP), R11
+	MOVQ   c_Strip+184(FP), R12
+	SUBQ   R11, R12
+	LEAQ   (R8)(R12*4), R8
+	LEAQ   (R9)(R12*4), R9
+	LEAQ   (R10)(R12*4), R10
+	MOVQ   c_Strip+184(FP), R11
+	IMUL3Q $0x01, R11, R11
+	MOVQ   c_Height+136(FP), R12
+	IMULQ  c_Down+152(FP), R12
+	SUBQ   R12, R11
+	LEAQ   (DI)(R11*4), DI
+	MOVQ   offset_base+48(FP), R11
+	MOVQ   c_Width+144(FP), R12
+	LEAQ   (R11)(R12*4), R11
+	CMPQ   R9, R11
+	JLT    at621
+
+at599:
+	JMP at597
+
+at598:
+	MOVQ c_Channels+128(FP), AX
+	CMPQ AX, $0x04
+	JLT  at628
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*4), CX
+	MOVQ c_SourceAhead+176(FP), DX
+	LEAQ (CX)(DX*4), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ next_base+72(FP), SI
+	MOVQ offset_base+48(FP), DI
+	MOVQ weight_base+96(FP), R8
+
+at629:
+	MOVQ c_Height+136(FP), R9
+
+at630:
+	MOVQ R9, R10
+	ANDQ $0x01, R10
+	LEAQ (SI)(R10*4), SI
+	XORL R10, R10
+	MOVQ c_Strip+184(FP), R11
+	SUBQ $0x08, R11
+
+at631:
+	IMUL3Q      $0x10, R10, R12
+	MOVL        (SI)(R10*4), R13
+	PREFETCHT1  (DX)(R13*4)
+	MOVL        8(SI)(R10*4), R13
+	PREFETCHT1  (DX)(R13*4)
+	MOVL        16(SI)(R10*4), R13
+	PREFETCHT1  (DX)(R13*4)
+	MOVL        24(SI)(R10*4), R13
+	PREFETCHT1  (DX)(R13*4)
+	MOVL        (DI)(R10*4), R13
+	MOVL        16(DI)(R10*4), R14
+	VPERMILPS   $0x00, (R8)(R10*4), Y1
+	VPERMILPS   $0x00, 4160(R8)(R10*4), Y2
+	VPERMILPS   $0x00, 8320(R8)(R10*4), Y3
+	VMOVUPS     (AX)(R13*4), X4
+	VINSERTF128 $0x01, (AX)(R14*4), Y4, Y4
+	VMULPS      Y4, Y1, Y4
+	VMOVUPS     16(AX)(R13*4), X5
+	VINSERTF128 $0x01, 16(AX)(R14*4), Y5, Y5
+	VFMADD231PS Y5, Y2, Y4
+	VMULPS      Y4, Y3, Y3
+	VPERMILPS   $0x00, 12480(R8)(R10*4), Y4
+	VMOVUPS     (CX)(R13*4), X5
+	VINSERTF128 $0x01, (CX)(R14*4), Y5, Y5
+	VMULPS      Y5, Y1, Y1
+	VMOVUPS     16(CX)(R13*4), X5
+	VINSERTF128 $0x01, 16(CX)(R14*4), Y5, Y5
+	VFMADD231PS Y5, Y2, Y1
+	VFMADD231PS Y1, Y4, Y3
+	MOVL        4(DI)(R10*4), R13
+	MOVL        20(DI)(R10*4), R14
+	VPERMILPS   $0x55, (R8)(R10*4), Y1
+	VPERMILPS   $0x55, 4160(R8)(R10*4), Y2
+	VPERMILPS   $0x55, 8320(R8)(R10*4), Y4
+	VMOVUPS     (AX)(R13*4), X5
+	VINSERTF128 $0x01, (AX)(R14*4), Y5, Y5
+	VMULPS      Y5, Y1, Y5
+	VMOVUPS     16(AX)(R13*4), X6
+	VINSERTF128 $0x01, 16(AX)(R14*4), Y6, Y6
+	VFMADD231PS Y6, Y2, Y5
+	VMULPS      Y5, Y4, Y4
+	VPERMILPS   $0x55, 12480(R8)(R10*4), Y5
+	VMOVUPS     (CX)(R13*4), X6
+	VINSERTF128 $0x01, (CX)(R14*4), Y6, Y6
+	VMULPS      Y6, Y1, Y1
+	VMOVUPS     16(CX)(R13*4), X6
+	VINSERTF128 $0x01, 16(CX)(R14*4), Y6, Y6
+	VFMADD231PS Y6, Y2, Y1
+	VFMADD231PS Y1, Y5, Y4
+	MOVL        8(DI)(R10*4), R13
+	MOVL        24(DI)(R10*4), R14
+	VPERMILPS   $0xaa, (R8)(R10*4), Y1
+	VPERMILPS   $0xaa, 4160(R8)(R10*4), Y2
+	VPERMILPS   $0xaa, 8320(R8)(R10*4), Y5
+	VMOVUPS     (AX)(R13*4), X6
+	VINSERTF128 $0x01, (AX)(R14*4), Y6, Y6
+	VMULPS      Y6, Y1, Y6
+	VMOVUPS     16(AX)(R13*4), X7
+	VINSERTF128 $0x01, 16(AX)(R14*4), Y7, Y7
+	VFMADD231PS Y7, Y2, Y6
+	VMULPS      Y6, Y5, Y5
+	VPERMILPS   $0xaa, 12480(R8)(R10*4), Y6
+	VMOVUPS     (CX)(R13*4), X7
+	VINSERTF128 $0x01, (CX)(R14*4), Y7, Y7
+	VMULPS      Y7, Y1, Y1
+	VMOVUPS     16(CX)(R13*4), X7
+	VINSERTF128 $0x01, 16(CX)(R14*4), Y7, Y7
+	VFMADD231PS Y7, Y2, Y1
+	VFMADD231PS Y1, Y6, Y5
+	MOVL        12(DI)(R10*4), R13
+	MOVL        28(DI)(R10*4), R14
+	VPERMILPS   $0xff, (R8)(R10*4), Y1
+	VPERMILPS   $0xff, 4160(R8)(R10*4), Y2
+	VPERMILPS   $0xff, 8320(R8)(R10*4), Y6
+	VMOVUPS     (AX)(R13*4), X7
+	VINSERTF128 $0x01, (AX)(R14*4), Y7, Y7
+	VMULPS      Y7, Y1, Y7
+	VMOVUPS     16(AX)(R13*4), X8
+	VINSERTF128 $0x01, 16(AX)(R14*4), Y8, Y8
+	VFMADD231PS Y8, Y2, Y7
+	VMULPS      Y7, Y6, Y6
+	VPERMILPS   $0xff, 12480(R8)(R10*4), Y7
+	VMOVUPS     (CX)(R13*4), X8
+	VINSERTF128 $0x01, (CX)(R14*4), Y8, Y8
+	VMULPS      Y8, Y1, Y1
+	VMOVUPS     16(CX)(R13*4), X8
+	VINSERTF128 $0x01, 16(CX)(R14*4), Y8, Y8
+	VFMADD231PS Y8, Y2, Y1
+	VFMADD231PS Y1, Y7, Y6
+	VPERM2F128  $0x20, Y4, Y3, Y1
+	VPERM2F128  $0x20, Y6, Y5, Y2
+	VPERM2F128  $0x31, Y4, Y3, Y3
+	VPERM2F128  $0x31, Y6, Y5, Y4
 	VCMPPS      $0x03, Y1, Y0, Y0
 	VCMPPS      $0x03, Y2, Y0, Y0
 	VCMPPS      $0x03, Y3, Y0, Y0
 	VCMPPS      $0x03, Y4, Y0, Y0
-	CMPB        c_Stream+192(FP), $0x00
-	JEQ         otherwise457
-	VMOVNTPS    Y1, (SI)(R14*4)
-	VMOVNTPS    Y2, 32(SI)(R14*4)
-	VMOVNTPS    Y3, 64(SI)(R14*4)
-	VMOVNTPS    Y4, 96(SI)(R14*4)
-	JMP         done458
+	MOVBQZX     c_Stream+192(FP), R13
+	CMPQ        R13, $0x01
+	JLT         at633
+	VMOVNTPS    Y1, (BX)(R12*1)
+	VMOVNTPS    Y2, 32(BX)(R12*1)
+	VMOVNTPS    Y3, 64(BX)(R12*1)
+	VMOVNTPS    Y4, 96(BX)(R12*1)
+	JMP         at632
 
-otherwise457:
-	MOVQ       c_Ahead+168(FP), R15
-	LEAQ       (SI)(R15*4), R15
-	PREFETCHT1 (R15)(R14*4)
-	PREFETCHT1 64(R15)(R14*4)
-	VMOVUPS    Y1, (SI)(R14*4)
-	VMOVUPS    Y2, 32(SI)(R14*4)
-	VMOVUPS    Y3, 64(SI)(R14*4)
-	VMOVUPS    Y4, 96(SI)(R14*4)
-
-done458:
-	ADDQ $0x08, R12
-	CMPQ R12, R13
-	JLE  cover456
-	CMPQ R12, c_Strip+184(FP)
-	MOVQ R13, R12
-	JLT  cover456
-	MOVQ c_Width+144(FP), R12
-	MOVQ R9, R13
-	LEAQ (R10)(R12*4), R10
-	LEAQ (R11)(R12*4), R11
-	ANDQ $0x01, R13
-	SUBQ R13, R12
-	LEAQ (DI)(R12*4), DI
-	MOVQ c_Down+152(FP), R12
-	LEAQ (SI)(R12*4), SI
-	DECQ R9
-	JNE  line455
-	MOVQ (SP), SI
-	ADDQ c_Strip+184(FP), SI
-	MOVQ SI, (SP)
-	CMPQ SI, c_Width+144(FP)
-	JLT  strip452
-	JMP  drawn454
-
-setUp453:
-	JMP strip452
-
-drawn454:
-	JMP done426
-
-other451:
-done426:
-	JMP done390
-
-other425:
-done390:
-	VPTEST Y0, Y0
-	SETNE  nan+200(FP)
-	VZEROUPPER
-	RET
-
-// func DrawBytes32(dst []uint8, src []uint8, offset []int32, next []int32, weight [][1040]float32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Strip int; Stream bool})
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·DrawBytes32(SB), NOSPLIT, $8-200
-	MOVQ $0x00000000, (SP)
-	CMPQ c_Taps+120(FP), $0x02
-	JNE  other460
-	CMPQ c_Channels+128(FP), $0x01
-	JNE  other462
-	MOVQ src_base+24(FP), AX
-	MOVQ c_SourceDown+160(FP), CX
-	LEAQ (AX)(CX*1), CX
-	JMP  setUp464
-
-strip463:
-	MOVQ   dst_base+0(FP), DX
-	MOVQ   next_base+72(FP), BX
-	MOVQ   c_SourceAhead+176(FP), SI
-	LEAQ   (CX)(SI*1), SI
-	MOVQ   (SP), DI
-	MOVQ   offset_base+48(FP), R8
-	LEAQ   (R8)(DI*4), R8
-	MOVQ   weight_base+96(FP), R9
-	LEAQ   (R9)(DI*4), R9
-	LEAQ   (BX)(DI*4), BX
-	IMUL3Q $0x01, DI, DI
-	LEAQ   (DX)(DI*1), DX
-	MOVQ   c_Height+136(FP), DI
-
-line466:
-	MOVQ DI, R10
-	ANDQ $0x03, R10
-	LEAQ (BX)(R10*4), BX
-	XORL R10, R10
-	MOVQ c_Strip+184(FP), R11
-	SUBQ $0x08, R11
-
-cover467:
-	MOVL         (BX)(R10*4), R12
-	PREFETCHT1   (SI)(R12*1)
-	MOVL         16(BX)(R10*4), R12
-	PREFETCHT1   (SI)(R12*1)
-	VMOVUPS      (R9)(R10*4), Y0
-	VMOVUPS      4160(R9)(R10*4), Y1
-	VMOVUPS      Y2, Y3
-	VFMADD231PS  8320(R9)(R10*4), Y0, Y3
-	VMOVUPS      Y2, Y4
-	VFMADD231PS  8320(R9)(R10*4), Y1, Y4
-	VPSLLD       $0x10, Y4, Y4
-	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VMOVUPS      Y2, Y4
-	VFMADD231PS  12480(R9)(R10*4), Y0, Y4
-	VMOVUPS      Y2, Y0
-	VFMADD231PS  12480(R9)(R10*4), Y1, Y0
-	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0xaa, Y0, Y4, Y4
-	MOVL         (R8)(R10*4), R12
-	VMOVSS       (AX)(R12*1), X0
-	VPINSRW      $0x01, (CX)(R12*1), X0, X0
-	MOVL         4(R8)(R10*4), R12
-	VPINSRW      $0x02, (AX)(R12*1), X0, X0
-	VPINSRW      $0x03, (CX)(R12*1), X0, X0
-	MOVL         8(R8)(R10*4), R12
-	VPINSRW      $0x04, (AX)(R12*1), X0, X0
-	VPINSRW      $0x05, (CX)(R12*1), X0, X0
-	MOVL         12(R8)(R10*4), R12
-	VPINSRW      $0x06, (AX)(R12*1), X0, X0
-	VPINSRW      $0x07, (CX)(R12*1), X0, X0
-	MOVL         16(R8)(R10*4), R12
-	VMOVSS       (AX)(R12*1), X1
-	VPINSRW      $0x01, (CX)(R12*1), X1, X1
-	MOVL         20(R8)(R10*4), R12
-	VPINSRW      $0x02, (AX)(R12*1), X1, X1
-	VPINSRW      $0x03, (CX)(R12*1), X1, X1
-	MOVL         24(R8)(R10*4), R12
-	VPINSRW      $0x04, (AX)(R12*1), X1, X1
-	VPINSRW      $0x05, (CX)(R12*1), X1, X1
-	MOVL         28(R8)(R10*4), R12
-	VPINSRW      $0x06, (AX)(R12*1), X1, X1
-	VPINSRW      $0x07, (CX)(R12*1), X1, X1
-	VINSERTI128  $0x01, X1, Y0, Y0
-	VPSHUFB      Y6, Y0, Y1
-	VPMADDWD     Y3, Y1, Y1
-	VPADDD       Y5, Y1, Y1
-	VPSHUFB      Y7, Y0, Y0
-	VPMADDWD     Y4, Y0, Y0
-	VPADDD       Y0, Y1, Y0
-	VCVTPS2DQ    Y0, Y0
-	VPACKSSDW    Y0, Y0, Y0
-	VPSUBW       Y8, Y0, Y0
-	MOVQ         c_Ahead+168(FP), R12
-	LEAQ         (DX)(R12*1), R12
-	PREFETCHT1   (R12)(R10*1)
-	VPACKUSWB    Y0, Y0, Y0
-	VMOVD        X0, (DX)(R10*1)
-	VEXTRACTF128 $0x01, Y0, X0
-	VMOVD        X0, 4(DX)(R10*1)
-	ADDQ         $0x08, R10
-	CMPQ         R10, R11
-	JLE          cover467
-	CMPQ         R10, c_Strip+184(FP)
-	MOVQ         R11, R10
-	JLT          cover467
-	MOVQ         c_Width+144(FP), R10
-	MOVQ         DI, R11
-	LEAQ         (R8)(R10*4), R8
-	LEAQ         (R9)(R10*4), R9
-	ANDQ         $0x03, R11
-	SUBQ         R11, R10
-	LEAQ         (BX)(R10*4), BX
-	MOVQ         c_Down+152(FP), R10
-	LEAQ         (DX)(R10*1), DX
-	DECQ         DI
-	JNE          line466
-	MOVQ         (SP), DX
-	ADDQ         c_Strip+184(FP), DX
-	MOVQ         DX, (SP)
-	CMPQ         DX, c_Width+144(FP)
-	JLT          strip463
-	JMP          drawn465
-
-setUp464:
-	VMOVUPS constant50<>+0(SB), Y2
-	VMOVUPS constant51<>+0(SB), Y5
-	VMOVUPS constant52<>+0(SB), Y6
-	VMOVUPS constant53<>+0(SB), Y7
-	VMOVUPS constant54<>+0(SB), Y8
-	JMP     strip463
-
-drawn465:
-	JMP done461
-
-other462:
-	CMPQ c_Channels+128(FP), $0x02
-	JNE  other468
-	MOVQ src_base+24(FP), AX
-	MOVQ c_SourceDown+160(FP), CX
-	LEAQ (AX)(CX*1), CX
-	JMP  setUp470
-
-strip469:
-	MOVQ   dst_base+0(FP), DX
-	MOVQ   next_base+72(FP), BX
-	MOVQ   c_SourceAhead+176(FP), SI
-	LEAQ   (CX)(SI*1), SI
-	MOVQ   (SP), DI
-	MOVQ   offset_base+48(FP), R8
-	LEAQ   (R8)(DI*4), R8
-	MOVQ   weight_base+96(FP), R9
-	LEAQ   (R9)(DI*4), R9
-	LEAQ   (BX)(DI*4), BX
-	IMUL3Q $0x02, DI, DI
-	LEAQ   (DX)(DI*1), DX
-	MOVQ   c_Height+136(FP), DI
-
-line472:
-	MOVQ DI, R10
-	ANDQ $0x03, R10
-	LEAQ (BX)(R10*4), BX
-	XORL R10, R10
-	MOVQ c_Strip+184(FP), R11
-	SUBQ $0x08, R11
-
-cover473:
-	MOVL         (BX)(R10*4), R12
-	PREFETCHT1   (SI)(R12*1)
-	MOVL         16(BX)(R10*4), R12
-	PREFETCHT1   (SI)(R12*1)
-	IMUL3Q       $0x02, R10, R12
-	VMOVUPS      (R9)(R10*4), Y0
-	VMOVUPS      4160(R9)(R10*4), Y1
-	VMOVUPS      Y2, Y3
-	VFMADD231PS  8320(R9)(R10*4), Y0, Y3
-	VMOVUPS      Y2, Y4
-	VFMADD231PS  8320(R9)(R10*4), Y1, Y4
-	VPSLLD       $0x10, Y4, Y4
-	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VMOVUPS      Y2, Y4
-	VFMADD231PS  12480(R9)(R10*4), Y0, Y4
-	VMOVUPS      Y2, Y0
-	VFMADD231PS  12480(R9)(R10*4), Y1, Y0
-	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0xaa, Y0, Y4, Y4
-	MOVL         (R8)(R10*4), R13
-	MOVL         16(R8)(R10*4), R14
-	VPERMILPS    $0x00, Y3, Y0
-	VBROADCASTSD (AX)(R13*1), Y1
-	VBROADCASTSD (AX)(R14*1), Y9
-	VPBLENDD     $0xf0, Y9, Y1, Y1
-	VPSHUFB      Y6, Y1, Y1
-	VPMADDWD     Y0, Y1, Y0
-	VPADDD       Y5, Y0, Y0
-	VPERMILPS    $0x00, Y4, Y1
-	VBROADCASTSD -4(CX)(R13*1), Y9
-	VBROADCASTSD -4(CX)(R14*1), Y10
-	VPBLENDD     $0xf0, Y10, Y9, Y9
-	VPSHUFB      Y7, Y9, Y9
-	VPMADDWD     Y1, Y9, Y1
-	VPADDD       Y1, Y0, Y0
-	VCVTPS2DQ    Y0, Y0
-	MOVL         4(R8)(R10*4), R13
-	MOVL         20(R8)(R10*4), R14
-	VPERMILPS    $0x55, Y3, Y1
-	VBROADCASTSD (AX)(R13*1), Y9
-	VBROADCASTSD (AX)(R14*1), Y10
-	VPBLENDD     $0xf0, Y10, Y9, Y9
-	VPSHUFB      Y6, Y9, Y9
-	VPMADDWD     Y1, Y9, Y1
-	VPADDD       Y5, Y1, Y1
-	VPERMILPS    $0x55, Y4, Y9
-	VBROADCASTSD -4(CX)(R13*1), Y10
-	VBROADCASTSD -4(CX)(R14*1), Y11
-	VPBLENDD     $0xf0, Y11, Y10, Y10
-	VPSHUFB      Y7, Y10, Y10
-	VPMADDWD     Y9, Y10, Y9
-	VPADDD       Y9, Y1, Y1
-	VCVTPS2DQ    Y1, Y1
-	VPACKSSDW    Y1, Y0, Y0
-	VPSUBW       Y8, Y0, Y0
-	MOVL         8(R8)(R10*4), R13
-	MOVL         24(R8)(R10*4), R14
-	VPERMILPS    $0xaa, Y3, Y1
-	VBROADCASTSD (AX)(R13*1), Y9
-	VBROADCASTSD (AX)(R14*1), Y10
-	VPBLENDD     $0xf0, Y10, Y9, Y9
-	VPSHUFB      Y6, Y9, Y9
-	VPMADDWD     Y1, Y9, Y1
-	VPADDD       Y5, Y1, Y1
-	VPERMILPS    $0xaa, Y4, Y9
-	VBROADCASTSD -4(CX)(R13*1), Y10
-	VBROADCASTSD -4(CX)(R14*1), Y11
-	VPBLENDD     $0xf0, Y11, Y10, Y10
-	VPSHUFB      Y7, Y10, Y10
-	VPMADDWD     Y9, Y10, Y9
-	VPADDD       Y9, Y1, Y1
-	VCVTPS2DQ    Y1, Y1
-	MOVL         12(R8)(R10*4), R13
-	MOVL         28(R8)(R10*4), R14
-	VPERMILPS    $0xff, Y3, Y3
-	VBROADCASTSD (AX)(R13*1), Y9
-	VBROADCASTSD (AX)(R14*1), Y10
-	VPBLENDD     $0xf0, Y10, Y9, Y9
-	VPSHUFB      Y6, Y9, Y9
-	VPMADDWD     Y3, Y9, Y3
-	VPADDD       Y5, Y3, Y3
-	VPERMILPS    $0xff, Y4, Y4
-	VBROADCASTSD -4(CX)(R13*1), Y9
-	VBROADCASTSD -4(CX)(R14*1), Y10
-	VPBLENDD     $0xf0, Y10, Y9, Y9
-	VPSHUFB      Y7, Y9, Y9
-	VPMADDWD     Y4, Y9, Y4
-	VPADDD       Y4, Y3, Y3
-	VCVTPS2DQ    Y3, Y3
-	VPACKSSDW    Y3, Y1, Y1
-	VPSUBW       Y8, Y1, Y1
-	VPACKUSWB    Y1, Y0, Y0
-	MOVQ         c_Ahead+168(FP), R13
-	LEAQ         (DX)(R13*1), R13
-	PREFETCHT1   (R13)(R12*1)
-	VPSHUFB      constant40<>+0(SB), Y0, Y0
-	VMOVQ        X0, (DX)(R12*1)
-	VEXTRACTF128 $0x01, Y0, X0
-	VMOVQ        X0, 8(DX)(R12*1)
-	ADDQ         $0x08, R10
-	CMPQ         R10, R11
-	JLE          cover473
-	CMPQ         R10, c_Strip+184(FP)
-	MOVQ         R11, R10
-	JLT          cover473
-	MOVQ         c_Width+144(FP), R10
-	MOVQ         DI, R11
-	LEAQ         (R8)(R10*4), R8
-	LEAQ         (R9)(R10*4), R9
-	ANDQ         $0x03, R11
-	SUBQ         R11, R10
-	LEAQ         (BX)(R10*4), BX
-	MOVQ         c_Down+152(FP), R10
-	LEAQ         (DX)(R10*1), DX
-	DECQ         DI
-	JNE          line472
-	MOVQ         (SP), DX
-	ADDQ         c_Strip+184(FP), DX
-	MOVQ         DX, (SP)
-	CMPQ         DX, c_Width+144(FP)
-	JLT          strip469
-	JMP          drawn471
-
-setUp470:
-	VMOVUPS constant50<>+0(SB), Y2
-	VMOVUPS constant51<>+0(SB), Y5
-	VMOVUPS constant55<>+0(SB), Y6
-	VMOVUPS constant56<>+0(SB), Y7
-	VMOVUPS constant54<>+0(SB), Y8
-	JMP     strip469
-
-drawn471:
-	JMP done461
-
-other468:
-	CMPQ c_Channels+128(FP), $0x03
-	JNE  other474
-	MOVQ src_base+24(FP), AX
-	MOVQ c_SourceDown+160(FP), CX
-	LEAQ (AX)(CX*1), CX
-	JMP  setUp476
-
-strip475:
-	MOVQ   dst_base+0(FP), DX
-	MOVQ   next_base+72(FP), BX
-	MOVQ   c_SourceAhead+176(FP), SI
-	LEAQ   (CX)(SI*1), SI
-	MOVQ   (SP), DI
-	MOVQ   offset_base+48(FP), R8
-	LEAQ   (R8)(DI*4), R8
-	MOVQ   weight_base+96(FP), R9
-	LEAQ   (R9)(DI*4), R9
-	LEAQ   (BX)(DI*4), BX
-	IMUL3Q $0x03, DI, DI
-	LEAQ   (DX)(DI*1), DX
-	MOVQ   c_Height+136(FP), DI
-
-line478:
-	MOVQ DI, R10
-	ANDQ $0x01, R10
-	LEAQ (BX)(R10*4), BX
-	XORL R10, R10
-	MOVQ c_Strip+184(FP), R11
-	SUBQ $0x08, R11
-
-cover479:
-	MOVL         (BX)(R10*4), R12
-	PREFETCHT1   (SI)(R12*1)
-	MOVL         8(BX)(R10*4), R12
-	PREFETCHT1   (SI)(R12*1)
-	MOVL         16(BX)(R10*4), R12
-	PREFETCHT1   (SI)(R12*1)
-	MOVL         24(BX)(R10*4), R12
-	PREFETCHT1   (SI)(R12*1)
-	IMUL3Q       $0x03, R10, R12
-	VMOVUPS      (R9)(R10*4), Y0
-	VMOVUPS      4160(R9)(R10*4), Y1
-	VMOVUPS      Y2, Y3
-	VFMADD231PS  8320(R9)(R10*4), Y0, Y3
-	VMOVUPS      Y2, Y4
-	VFMADD231PS  8320(R9)(R10*4), Y1, Y4
-	VPSLLD       $0x10, Y4, Y4
-	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VMOVUPS      Y2, Y4
-	VFMADD231PS  12480(R9)(R10*4), Y0, Y4
-	VMOVUPS      Y2, Y0
-	VFMADD231PS  12480(R9)(R10*4), Y1, Y0
-	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0xaa, Y0, Y4, Y4
-	MOVL         (R8)(R10*4), R13
-	MOVL         16(R8)(R10*4), R14
-	VPERMILPS    $0x00, Y3, Y0
-	VBROADCASTSD (AX)(R13*1), Y1
-	VBROADCASTSD (AX)(R14*1), Y9
-	VPBLENDD     $0xf0, Y9, Y1, Y1
-	VPSHUFB      Y6, Y1, Y1
-	VPMADDWD     Y0, Y1, Y0
-	VPADDD       Y5, Y0, Y0
-	VPERMILPS    $0x00, Y4, Y1
-	VBROADCASTSD -2(CX)(R13*1), Y9
-	VBROADCASTSD -2(CX)(R14*1), Y10
-	VPBLENDD     $0xf0, Y10, Y9, Y9
-	VPSHUFB      Y7, Y9, Y9
-	VPMADDWD     Y1, Y9, Y1
-	VPADDD       Y1, Y0, Y0
-	VCVTPS2DQ    Y0, Y0
-	MOVL         4(R8)(R10*4), R13
-	MOVL         20(R8)(R10*4), R14
-	VPERMILPS    $0x55, Y3, Y1
-	VBROADCASTSD (AX)(R13*1), Y9
-	VBROADCASTSD (AX)(R14*1), Y10
-	VPBLENDD     $0xf0, Y10, Y9, Y9
-	VPSHUFB      Y6, Y9, Y9
-	VPMADDWD     Y1, Y9, Y1
-	VPADDD       Y5, Y1, Y1
-	VPERMILPS    $0x55, Y4, Y9
-	VBROADCASTSD -2(CX)(R13*1), Y10
-	VBROADCASTSD -2(CX)(R14*1), Y11
-	VPBLENDD     $0xf0, Y11, Y10, Y10
-	VPSHUFB      Y7, Y10, Y10
-	VPMADDWD     Y9, Y10, Y9
-	VPADDD       Y9, Y1, Y1
-	VCVTPS2DQ    Y1, Y1
-	VPACKSSDW    Y1, Y0, Y0
-	VPSUBW       Y8, Y0, Y0
-	MOVL         8(R8)(R10*4), R13
-	MOVL         24(R8)(R10*4), R14
-	VPERMILPS    $0xaa, Y3, Y1
-	VBROADCASTSD (AX)(R13*1), Y9
-	VBROADCASTSD (AX)(R14*1), Y10
-	VPBLENDD     $0xf0, Y10, Y9, Y9
-	VPSHUFB      Y6, Y9, Y9
-	VPMADDWD     Y1, Y9, Y1
-	VPADDD       Y5, Y1, Y1
-	VPERMILPS    $0xaa, Y4, Y9
-	VBROADCASTSD -2(CX)(R13*1), Y10
-	VBROADCASTSD -2(CX)(R14*1), Y11
-	VPBLENDD     $0xf0, Y11, Y10, Y10
-	VPSHUFB      Y7, Y10, Y10
-	VPMADDWD     Y9, Y10, Y9
-	VPADDD       Y9, Y1, Y1
-	VCVTPS2DQ    Y1, Y1
-	MOVL         12(R8)(R10*4), R13
-	MOVL         28(R8)(R10*4), R14
-	VPERMILPS    $0xff, Y3, Y3
-	VBROADCASTSD (AX)(R13*1), Y9
-	VBROADCASTSD (AX)(R14*1), Y10
-	VPBLENDD     $0xf0, Y10, Y9, Y9
-	VPSHUFB      Y6, Y9, Y9
-	VPMADDWD     Y3, Y9, Y3
-	VPADDD       Y5, Y3, Y3
-	VPERMILPS    $0xff, Y4, Y4
-	VBROADCASTSD -2(CX)(R13*1), Y9
-	VBROADCASTSD -2(CX)(R14*1), Y10
-	VPBLENDD     $0xf0, Y10, Y9, Y9
-	VPSHUFB      Y7, Y9, Y9
-	VPMADDWD     Y4, Y9, Y4
-	VPADDD       Y4, Y3, Y3
-	VCVTPS2DQ    Y3, Y3
-	VPACKSSDW    Y3, Y1, Y1
-	VPSUBW       Y8, Y1, Y1
-	VPACKUSWB    Y1, Y0, Y0
-	MOVQ         c_Ahead+168(FP), R13
-	LEAQ         (DX)(R13*1), R13
-	PREFETCHT1   (R13)(R12*1)
-	VPSHUFB      constant41<>+0(SB), Y0, Y0
-	VMOVQ        X0, (DX)(R12*1)
-	VPEXTRD      $0x02, X0, 8(DX)(R12*1)
-	VEXTRACTF128 $0x01, Y0, X0
-	VMOVQ        X0, 12(DX)(R12*1)
-	VPEXTRD      $0x02, X0, 20(DX)(R12*1)
-	ADDQ         $0x08, R10
-	CMPQ         R10, R11
-	JLE          cover479
-	CMPQ         R10, c_Strip+184(FP)
-	MOVQ         R11, R10
-	JLT          cover479
-	MOVQ         c_Width+144(FP), R10
-	MOVQ         DI, R11
-	LEAQ         (R8)(R10*4), R8
-	LEAQ         (R9)(R10*4), R9
-	ANDQ         $0x01, R11
-	SUBQ         R11, R10
-	LEAQ         (BX)(R10*4), BX
-	MOVQ         c_Down+152(FP), R10
-	LEAQ         (DX)(R10*1), DX
-	DECQ         DI
-	JNE          line478
-	MOVQ         (SP), DX
-	ADDQ         c_Strip+184(FP), DX
-	MOVQ         DX, (SP)
-	CMPQ         DX, c_Width+144(FP)
-	JLT          strip475
-	JMP          drawn477
-
-setUp476:
-	VMOVUPS constant50<>+0(SB), Y2
-	VMOVUPS constant51<>+0(SB), Y5
-	VMOVUPS constant57<>+0(SB), Y6
-	VMOVUPS constant58<>+0(SB), Y7
-	VMOVUPS constant54<>+0(SB), Y8
-	JMP     strip475
-
-drawn477:
-	JMP done461
-
-other474:
-	CMPQ c_Channels+128(FP), $0x04
-	JNE  other480
-	MOVQ src_base+24(FP), AX
-	MOVQ c_SourceDown+160(FP), CX
-	LEAQ (AX)(CX*1), CX
-	JMP  setUp482
-
-strip481:
-	MOVQ   dst_base+0(FP), DX
-	MOVQ   next_base+72(FP), BX
-	MOVQ   c_SourceAhead+176(FP), SI
-	LEAQ   (CX)(SI*1), SI
-	MOVQ   (SP), DI
-	MOVQ   offset_base+48(FP), R8
-	LEAQ   (R8)(DI*4), R8
-	MOVQ   weight_base+96(FP), R9
-	LEAQ   (R9)(DI*4), R9
-	LEAQ   (BX)(DI*4), BX
-	IMUL3Q $0x04, DI, DI
-	LEAQ   (DX)(DI*1), DX
-	MOVQ   c_Height+136(FP), DI
-
-line484:
-	MOVQ DI, R10
-	ANDQ $0x01, R10
-	LEAQ (BX)(R10*4), BX
-	XORL R10, R10
-	MOVQ c_Strip+184(FP), R11
-	SUBQ $0x08, R11
-
-cover485:
-	MOVL         (BX)(R10*4), R12
-	PREFETCHT1   (SI)(R12*1)
-	MOVL         8(BX)(R10*4), R12
-	PREFETCHT1   (SI)(R12*1)
-	MOVL         16(BX)(R10*4), R12
-	PREFETCHT1   (SI)(R12*1)
-	MOVL         24(BX)(R10*4), R12
-	PREFETCHT1   (SI)(R12*1)
-	IMUL3Q       $0x04, R10, R12
-	VMOVUPS      (R9)(R10*4), Y0
-	VMOVUPS      4160(R9)(R10*4), Y1
-	VMOVUPS      Y2, Y3
-	VFMADD231PS  8320(R9)(R10*4), Y0, Y3
-	VMOVUPS      Y2, Y4
-	VFMADD231PS  8320(R9)(R10*4), Y1, Y4
-	VPSLLD       $0x10, Y4, Y4
-	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VMOVUPS      Y2, Y4
-	VFMADD231PS  12480(R9)(R10*4), Y0, Y4
-	VMOVUPS      Y2, Y0
-	VFMADD231PS  12480(R9)(R10*4), Y1, Y0
-	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0xaa, Y0, Y4, Y4
-	MOVL         (R8)(R10*4), R13
-	MOVL         16(R8)(R10*4), R14
-	VPERMILPS    $0x00, Y3, Y0
-	VBROADCASTSD (AX)(R13*1), Y1
-	VBROADCASTSD (AX)(R14*1), Y8
-	VPBLENDD     $0xf0, Y8, Y1, Y1
-	VPSHUFB      Y6, Y1, Y1
-	VPMADDWD     Y0, Y1, Y0
-	VPADDD       Y5, Y0, Y0
-	VPERMILPS    $0x00, Y4, Y1
-	VBROADCASTSD (CX)(R13*1), Y8
-	VBROADCASTSD (CX)(R14*1), Y9
-	VPBLENDD     $0xf0, Y9, Y8, Y8
-	VPSHUFB      Y6, Y8, Y8
-	VPMADDWD     Y1, Y8, Y1
-	VPADDD       Y1, Y0, Y0
-	VCVTPS2DQ    Y0, Y0
-	MOVL         4(R8)(R10*4), R13
-	MOVL         20(R8)(R10*4), R14
-	VPERMILPS    $0x55, Y3, Y1
-	VBROADCASTSD (AX)(R13*1), Y8
-	VBROADCASTSD (AX)(R14*1), Y9
-	VPBLENDD     $0xf0, Y9, Y8, Y8
-	VPSHUFB      Y6, Y8, Y8
-	VPMADDWD     Y1, Y8, Y1
-	VPADDD       Y5, Y1, Y1
-	VPERMILPS    $0x55, Y4, Y8
-	VBROADCASTSD (CX)(R13*1), Y9
-	VBROADCASTSD (CX)(R14*1), Y10
-	VPBLENDD     $0xf0, Y10, Y9, Y9
-	VPSHUFB      Y6, Y9, Y9
-	VPMADDWD     Y8, Y9, Y8
-	VPADDD       Y8, Y1, Y1
-	VCVTPS2DQ    Y1, Y1
-	VPACKSSDW    Y1, Y0, Y0
-	VPSUBW       Y7, Y0, Y0
-	MOVL         8(R8)(R10*4), R13
-	MOVL         24(R8)(R10*4), R14
-	VPERMILPS    $0xaa, Y3, Y1
-	VBROADCASTSD (AX)(R13*1), Y8
-	VBROADCASTSD (AX)(R14*1), Y9
-	VPBLENDD     $0xf0, Y9, Y8, Y8
-	VPSHUFB      Y6, Y8, Y8
-	VPMADDWD     Y1, Y8, Y1
-	VPADDD       Y5, Y1, Y1
-	VPERMILPS    $0xaa, Y4, Y8
-	VBROADCASTSD (CX)(R13*1), Y9
-	VBROADCASTSD (CX)(R14*1), Y10
-	VPBLENDD     $0xf0, Y10, Y9, Y9
-	VPSHUFB      Y6, Y9, Y9
-	VPMADDWD     Y8, Y9, Y8
-	VPADDD       Y8, Y1, Y1
-	VCVTPS2DQ    Y1, Y1
-	MOVL         12(R8)(R10*4), R13
-	MOVL         28(R8)(R10*4), R14
-	VPERMILPS    $0xff, Y3, Y3
-	VBROADCASTSD (AX)(R13*1), Y8
-	VBROADCASTSD (AX)(R14*1), Y9
-	VPBLENDD     $0xf0, Y9, Y8, Y8
-	VPSHUFB      Y6, Y8, Y8
-	VPMADDWD     Y3, Y8, Y3
-	VPADDD       Y5, Y3, Y3
-	VPERMILPS    $0xff, Y4, Y4
-	VBROADCASTSD (CX)(R13*1), Y8
-	VBROADCASTSD (CX)(R14*1), Y9
-	VPBLENDD     $0xf0, Y9, Y8, Y8
-	VPSHUFB      Y6, Y8, Y8
-	VPMADDWD     Y4, Y8, Y4
-	VPADDD       Y4, Y3, Y3
-	VCVTPS2DQ    Y3, Y3
-	VPACKSSDW    Y3, Y1, Y1
-	VPSUBW       Y7, Y1, Y1
-	VPACKUSWB    Y1, Y0, Y0
-	CMPB         c_Stream+192(FP), $0x00
-	JEQ          otherwise486
-	VMOVNTPS     Y0, (DX)(R12*1)
-	JMP          done487
-
-otherwise486:
+at633:
 	MOVQ       c_Ahead+168(FP), R13
-	LEAQ       (DX)(R13*1), R13
+	LEAQ       (BX)(R13*4), R13
 	PREFETCHT1 (R13)(R12*1)
-	VMOVUPS    Y0, (DX)(R12*1)
+	PREFETCHT1 64(R13)(R12*1)
+	VMOVUPS    Y1, (BX)(R12*1)
+	VMOVUPS    Y2, 32(BX)(R12*1)
+	VMOVUPS    Y3, 64(BX)(R12*1)
+	VMOVUPS    Y4, 96(BX)(R12*1)
 
-done487:
+at632:
 	ADDQ $0x08, R10
 	CMPQ R10, R11
-	JLE  cover485
+	JLE  at631
 	CMPQ R10, c_Strip+184(FP)
+	JGE  at634
 	MOVQ R11, R10
-	JLT  cover485
-	MOVQ c_Width+144(FP), R10
-	MOVQ DI, R11
-	LEAQ (R8)(R10*4), R8
-	LEAQ (R9)(R10*4), R9
-	ANDQ $0x01, R11
-	SUBQ R11, R10
-	LEAQ (BX)(R10*4), BX
-	MOVQ c_Down+152(FP), R10
-	LEAQ (DX)(R10*1), DX
-	DECQ DI
-	JNE  line484
-	MOVQ (SP), DX
-	ADDQ c_Strip+184(FP), DX
-	MOVQ DX, (SP)
-	CMPQ DX, c_Width+144(FP)
-	JLT  strip481
-	JMP  drawn483
+	JMP  at631
 
-setUp482:
-	VMOVUPS constant50<>+0(SB), Y2
-	VMOVUPS constant51<>+0(SB), Y5
-	VMOVUPS constant59<>+0(SB), Y6
-	VMOVUPS constant54<>+0(SB), Y7
-	JMP     strip481
-
-drawn483:
-	JMP done461
-
-other480:
-done461:
-	JMP done459
-
-other460:
-done459:
-	VZEROUPPER
-	RET
-
-DATA constant50<>+0(SB)/8, $0x4440000044400000
-DATA constant50<>+8(SB)/8, $0x4440000044400000
-DATA constant50<>+16(SB)/8, $0x4440000044400000
-DATA constant50<>+24(SB)/8, $0x4440000044400000
-GLOBL constant50<>(SB), RODATA|NOPTR, $32
-
-DATA constant51<>+0(SB)/8, $0x4400000044000000
-DATA constant51<>+8(SB)/8, $0x4400000044000000
-DATA constant51<>+16(SB)/8, $0x4400000044000000
-DATA constant51<>+24(SB)/8, $0x4400000044000000
-GLOBL constant51<>(SB), RODATA|NOPTR, $32
-
-DATA constant52<>+0(SB)/8, $0x8005800480018000
-DATA constant52<>+8(SB)/8, $0x800d800c80098008
-DATA constant52<>+16(SB)/8, $0x8005800480018000
-DATA constant52<>+24(SB)/8, $0x800d800c80098008
-GLOBL constant52<>(SB), RODATA|NOPTR, $32
-
-DATA constant53<>+0(SB)/8, $0x8007800680038002
-DATA constant53<>+8(SB)/8, $0x800f800e800b800a
-DATA constant53<>+16(SB)/8, $0x8007800680038002
-DATA constant53<>+24(SB)/8, $0x800f800e800b800a
-GLOBL constant53<>(SB), RODATA|NOPTR, $32
-
-DATA constant54<>+0(SB)/8, $0x0200020002000200
-DATA constant54<>+8(SB)/8, $0x0200020002000200
-DATA constant54<>+16(SB)/8, $0x0200020002000200
-DATA constant54<>+24(SB)/8, $0x0200020002000200
-GLOBL constant54<>(SB), RODATA|NOPTR, $32
-
-DATA constant55<>+0(SB)/8, $0x8003800180028000
-DATA constant55<>+8(SB)/8, $0x8003800180038001
-DATA constant55<>+16(SB)/8, $0x8003800180028000
-DATA constant55<>+24(SB)/8, $0x8003800180038001
-GLOBL constant55<>(SB), RODATA|NOPTR, $32
-
-DATA constant56<>+0(SB)/8, $0x8007800580068004
-DATA constant56<>+8(SB)/8, $0x8007800580078005
-DATA constant56<>+16(SB)/8, $0x8007800580068004
-DATA constant56<>+24(SB)/8, $0x8007800580078005
-GLOBL constant56<>(SB), RODATA|NOPTR, $32
-
-DATA constant57<>+0(SB)/8, $0x8004800180038000
-DATA constant57<>+8(SB)/8, $0x8005800280058002
-DATA constant57<>+16(SB)/8, $0x8004800180038000
-DATA constant57<>+24(SB)/8, $0x8005800280058002
-GLOBL constant57<>(SB), RODATA|NOPTR, $32
-
-DATA constant58<>+0(SB)/8, $0x8006800380058002
-DATA constant58<>+8(SB)/8, $0x8007800480078004
-DATA constant58<>+16(SB)/8, $0x8006800380058002
-DATA constant58<>+24(SB)/8, $0x8007800480078004
-GLOBL constant58<>(SB), RODATA|NOPTR, $32
-
-DATA constant59<>+0(SB)/8, $0x8005800180048000
-DATA constant59<>+8(SB)/8, $0x8007800380068002
-DATA constant59<>+16(SB)/8, $0x8005800180048000
-DATA constant59<>+24(SB)/8, $0x8007800380068002
-GLOBL constant59<>(SB), RODATA|NOPTR, $32
-
-// func DrawCubicBytes32(dst []uint8, src []uint8, offset []int32, next []int32, weight [][1040]float32, c struct{Taps int; Channels int; Height int; Width int; Down int; SourceDown int; Ahead int; SourceAhead int; Strip int; Stream bool})
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·DrawCubicBytes32(SB), NOSPLIT, $8-200
-	MOVQ $0x00000000, (SP)
-	CMPQ c_Taps+120(FP), $0x04
-	JNE  other489
-	CMPQ c_Channels+128(FP), $0x01
-	JNE  other491
-	MOVQ src_base+24(FP), AX
-	MOVQ c_SourceDown+160(FP), CX
-	LEAQ (AX)(CX*1), CX
-	MOVQ c_SourceDown+160(FP), DX
-	LEAQ (CX)(DX*1), DX
-	MOVQ c_SourceDown+160(FP), BX
-	LEAQ (DX)(BX*1), BX
-	JMP  setUp493
-
-strip492:
-	MOVQ   dst_base+0(FP), SI
-	MOVQ   next_base+72(FP), DI
-	MOVQ   c_SourceAhead+176(FP), R8
-	LEAQ   (BX)(R8*1), R8
-	MOVQ   (SP), R9
-	MOVQ   offset_base+48(FP), R10
-	LEAQ   (R10)(R9*4), R10
-	MOVQ   weight_base+96(FP), R11
-	LEAQ   (R11)(R9*4), R11
-	LEAQ   (DI)(R9*4), DI
-	IMUL3Q $0x01, R9, R9
-	LEAQ   (SI)(R9*1), SI
+at634:
+	MOVQ   R9, R10
+	ANDQ   $0x01, R10
+	XORL   R11, R11
+	SUBQ   R10, R11
+	LEAQ   (SI)(R11*4), SI
+	MOVQ   c_Width+144(FP), R10
+	LEAQ   (SI)(R10*4), SI
+	LEAQ   (DI)(R10*4), DI
+	LEAQ   (R8)(R10*4), R8
+	MOVQ   c_Down+152(FP), R10
+	LEAQ   (BX)(R10*4), BX
+	SUBQ   $0x01, R9
+	JGT    at630
 	MOVQ   c_Height+136(FP), R9
-
-line495:
-	MOVQ R9, R12
-	ANDQ $0x03, R12
-	LEAQ (DI)(R12*4), DI
-	XORL R12, R12
-	MOVQ c_Strip+184(FP), R13
-	SUBQ $0x08, R13
-
-cover496:
-	MOVL         (DI)(R12*4), R14
-	PREFETCHT1   (R8)(R14*1)
-	MOVL         16(DI)(R12*4), R14
-	PREFETCHT1   (R8)(R14*1)
-	VMOVUPS      (R11)(R12*4), Y0
-	VADDPS       constant50<>+0(SB), Y0, Y0
-	VMOVUPS      4160(R11)(R12*4), Y1
-	VADDPS       constant50<>+0(SB), Y1, Y1
-	VPSLLD       $0x10, Y1, Y1
-	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VMOVUPS      8320(R11)(R12*4), Y1
-	VADDPS       constant50<>+0(SB), Y1, Y1
-	VMOVUPS      12480(R11)(R12*4), Y2
-	VADDPS       constant50<>+0(SB), Y2, Y2
-	VPSLLD       $0x10, Y2, Y2
-	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VMOVUPS      16640(R11)(R12*4), Y2
-	VMULPS       constant60<>+0(SB), Y2, Y2
-	VMOVUPS      20800(R11)(R12*4), Y3
-	VMULPS       constant60<>+0(SB), Y3, Y3
-	VMOVUPS      24960(R11)(R12*4), Y4
-	VMULPS       constant60<>+0(SB), Y4, Y4
-	VMOVUPS      29120(R11)(R12*4), Y5
-	VMULPS       constant60<>+0(SB), Y5, Y5
-	MOVL         (R10)(R12*4), R14
-	VMOVSS       (AX)(R14*1), X6
-	VMOVSS       (CX)(R14*1), X7
-	VMOVSS       (DX)(R14*1), X8
-	VMOVSS       (BX)(R14*1), X9
-	MOVL         4(R10)(R12*4), R14
-	VPINSRD      $0x01, (AX)(R14*1), X6, X6
-	VPINSRD      $0x01, (CX)(R14*1), X7, X7
-	VPINSRD      $0x01, (DX)(R14*1), X8, X8
-	VPINSRD      $0x01, (BX)(R14*1), X9, X9
-	MOVL         8(R10)(R12*4), R14
-	VPINSRD      $0x02, (AX)(R14*1), X6, X6
-	VPINSRD      $0x02, (CX)(R14*1), X7, X7
-	VPINSRD      $0x02, (DX)(R14*1), X8, X8
-	VPINSRD      $0x02, (BX)(R14*1), X9, X9
-	MOVL         12(R10)(R12*4), R14
-	VPINSRD      $0x03, (AX)(R14*1), X6, X6
-	VPINSRD      $0x03, (CX)(R14*1), X7, X7
-	VPINSRD      $0x03, (DX)(R14*1), X8, X8
-	VPINSRD      $0x03, (BX)(R14*1), X9, X9
-	MOVL         16(R10)(R12*4), R14
-	VMOVSS       (AX)(R14*1), X10
-	VMOVSS       (CX)(R14*1), X11
-	VMOVSS       (DX)(R14*1), X12
-	VMOVSS       (BX)(R14*1), X13
-	MOVL         20(R10)(R12*4), R14
-	VPINSRD      $0x01, (AX)(R14*1), X10, X10
-	VPINSRD      $0x01, (CX)(R14*1), X11, X11
-	VPINSRD      $0x01, (DX)(R14*1), X12, X12
-	VPINSRD      $0x01, (BX)(R14*1), X13, X13
-	MOVL         24(R10)(R12*4), R14
-	VPINSRD      $0x02, (AX)(R14*1), X10, X10
-	VPINSRD      $0x02, (CX)(R14*1), X11, X11
-	VPINSRD      $0x02, (DX)(R14*1), X12, X12
-	VPINSRD      $0x02, (BX)(R14*1), X13, X13
-	MOVL         28(R10)(R12*4), R14
-	VPINSRD      $0x03, (AX)(R14*1), X10, X10
-	VPINSRD      $0x03, (CX)(R14*1), X11, X11
-	VPINSRD      $0x03, (DX)(R14*1), X12, X12
-	VPINSRD      $0x03, (BX)(R14*1), X13, X13
-	VINSERTI128  $0x01, X10, Y6, Y6
-	VINSERTI128  $0x01, X11, Y7, Y7
-	VINSERTI128  $0x01, X12, Y8, Y8
-	VINSERTI128  $0x01, X13, Y9, Y9
-	VPSHUFB      constant52<>+0(SB), Y6, Y10
-	VPMADDWD     Y0, Y10, Y10
-	VPSHUFB      constant53<>+0(SB), Y6, Y6
-	VPMADDWD     Y1, Y6, Y6
-	VPADDD       Y6, Y10, Y6
-	VCVTDQ2PS    Y6, Y6
-	VMULPS       Y2, Y6, Y2
-	VPSHUFB      constant52<>+0(SB), Y7, Y6
-	VPMADDWD     Y0, Y6, Y6
-	VPSHUFB      constant53<>+0(SB), Y7, Y7
-	VPMADDWD     Y1, Y7, Y7
-	VPADDD       Y7, Y6, Y6
-	VCVTDQ2PS    Y6, Y6
-	VFMADD231PS  Y3, Y6, Y2
-	VPSHUFB      constant52<>+0(SB), Y8, Y3
-	VPMADDWD     Y0, Y3, Y3
-	VPSHUFB      constant53<>+0(SB), Y8, Y6
-	VPMADDWD     Y1, Y6, Y6
-	VPADDD       Y6, Y3, Y3
-	VCVTDQ2PS    Y3, Y3
-	VFMADD231PS  Y4, Y3, Y2
-	VPSHUFB      constant52<>+0(SB), Y9, Y3
-	VPMADDWD     Y0, Y3, Y0
-	VPSHUFB      constant53<>+0(SB), Y9, Y3
-	VPMADDWD     Y1, Y3, Y1
-	VPADDD       Y1, Y0, Y0
-	VCVTDQ2PS    Y0, Y0
-	VFMADD231PS  Y5, Y0, Y2
-	VCVTPS2DQ    Y2, Y0
-	VPACKSSDW    Y0, Y0, Y0
-	MOVQ         c_Ahead+168(FP), R14
-	LEAQ         (SI)(R14*1), R14
-	PREFETCHT1   (R14)(R12*1)
-	VPACKUSWB    Y0, Y0, Y0
-	VMOVD        X0, (SI)(R12*1)
-	VEXTRACTF128 $0x01, Y0, X0
-	VMOVD        X0, 4(SI)(R12*1)
-	ADDQ         $0x08, R12
-	CMPQ         R12, R13
-	JLE          cover496
-	CMPQ         R12, c_Strip+184(FP)
-	MOVQ         R13, R12
-	JLT          cover496
-	MOVQ         c_Width+144(FP), R12
-	MOVQ         R9, R13
-	LEAQ         (R10)(R12*4), R10
-	LEAQ         (R11)(R12*4), R11
-	ANDQ         $0x03, R13
-	SUBQ         R13, R12
-	LEAQ         (DI)(R12*4), DI
-	MOVQ         c_Down+152(FP), R12
-	LEAQ         (SI)(R12*1), SI
-	DECQ         R9
-	JNE          line495
-	MOVQ         (SP), SI
-	ADDQ         c_Strip+184(FP), SI
-	MOVQ         SI, (SP)
-	CMPQ         SI, c_Width+144(FP)
-	JLT          strip492
-	JMP          drawn494
-
-setUp493:
-	JMP strip492
-
-drawn494:
-	JMP done490
-
-other491:
-	CMPQ c_Channels+128(FP), $0x02
-	JNE  other497
-	MOVQ src_base+24(FP), AX
-	MOVQ c_SourceDown+160(FP), CX
-	LEAQ (AX)(CX*1), CX
-	MOVQ c_SourceDown+160(FP), DX
-	LEAQ (CX)(DX*1), DX
-	MOVQ c_SourceDown+160(FP), BX
-	LEAQ (DX)(BX*1), BX
-	JMP  setUp499
-
-strip498:
-	MOVQ   dst_base+0(FP), SI
-	MOVQ   next_base+72(FP), DI
-	MOVQ   c_SourceAhead+176(FP), R8
-	LEAQ   (BX)(R8*1), R8
-	MOVQ   (SP), R9
-	MOVQ   offset_base+48(FP), R10
-	LEAQ   (R10)(R9*4), R10
-	MOVQ   weight_base+96(FP), R11
-	LEAQ   (R11)(R9*4), R11
-	LEAQ   (DI)(R9*4), DI
-	IMUL3Q $0x02, R9, R9
-	LEAQ   (SI)(R9*1), SI
-	MOVQ   c_Height+136(FP), R9
-
-line501:
-	MOVQ R9, R12
-	ANDQ $0x03, R12
-	LEAQ (DI)(R12*4), DI
-	XORL R12, R12
-	MOVQ c_Strip+184(FP), R13
-	SUBQ $0x08, R13
-
-cover502:
-	MOVL         (DI)(R12*4), R14
-	PREFETCHT1   (R8)(R14*1)
-	MOVL         16(DI)(R12*4), R14
-	PREFETCHT1   (R8)(R14*1)
-	IMUL3Q       $0x02, R12, R14
-	VMOVUPS      (R11)(R12*4), Y0
-	VADDPS       constant50<>+0(SB), Y0, Y0
-	VMOVUPS      4160(R11)(R12*4), Y1
-	VADDPS       constant50<>+0(SB), Y1, Y1
-	VPSLLD       $0x10, Y1, Y1
-	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VMOVUPS      8320(R11)(R12*4), Y1
-	VADDPS       constant50<>+0(SB), Y1, Y1
-	VMOVUPS      12480(R11)(R12*4), Y2
-	VADDPS       constant50<>+0(SB), Y2, Y2
-	VPSLLD       $0x10, Y2, Y2
-	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VMOVUPS      16640(R11)(R12*4), Y2
-	VMULPS       constant60<>+0(SB), Y2, Y2
-	VMOVUPS      20800(R11)(R12*4), Y3
-	VMULPS       constant60<>+0(SB), Y3, Y3
-	VMOVUPS      24960(R11)(R12*4), Y4
-	VMULPS       constant60<>+0(SB), Y4, Y4
-	VMOVUPS      29120(R11)(R12*4), Y5
-	VMULPS       constant60<>+0(SB), Y5, Y5
-	MOVL         (R10)(R12*4), R15
-	MOVL         16(R10)(R12*4), BP
-	VPERMILPS    $0x00, Y0, Y6
-	VPERMILPS    $0x00, Y1, Y7
-	VPERMILPS    $0x00, Y2, Y8
-	VMOVUPS      (AX)(R15*1), X9
-	VINSERTF128  $0x01, (AX)(BP*1), Y9, Y9
-	VPSHUFB      constant55<>+0(SB), Y9, Y10
-	VPMADDWD     Y6, Y10, Y10
-	VPSHUFB      constant56<>+0(SB), Y9, Y9
-	VPMADDWD     Y7, Y9, Y9
-	VPADDD       Y9, Y10, Y9
-	VCVTDQ2PS    Y9, Y9
-	VMULPS       Y8, Y9, Y8
-	VPERMILPS    $0x00, Y3, Y9
-	VMOVUPS      (CX)(R15*1), X10
-	VINSERTF128  $0x01, (CX)(BP*1), Y10, Y10
-	VPSHUFB      constant55<>+0(SB), Y10, Y11
-	VPMADDWD     Y6, Y11, Y11
-	VPSHUFB      constant56<>+0(SB), Y10, Y10
-	VPMADDWD     Y7, Y10, Y10
-	VPADDD       Y10, Y11, Y10
-	VCVTDQ2PS    Y10, Y10
-	VFMADD231PS  Y9, Y10, Y8
-	VPERMILPS    $0x00, Y4, Y9
-	VMOVUPS      (DX)(R15*1), X10
-	VINSERTF128  $0x01, (DX)(BP*1), Y10, Y10
-	VPSHUFB      constant55<>+0(SB), Y10, Y11
-	VPMADDWD     Y6, Y11, Y11
-	VPSHUFB      constant56<>+0(SB), Y10, Y10
-	VPMADDWD     Y7, Y10, Y10
-	VPADDD       Y10, Y11, Y10
-	VCVTDQ2PS    Y10, Y10
-	VFMADD231PS  Y9, Y10, Y8
-	VPERMILPS    $0x00, Y5, Y9
-	VMOVUPS      -8(BX)(R15*1), X10
-	VINSERTF128  $0x01, -8(BX)(BP*1), Y10, Y10
-	VPSHUFB      constant61<>+0(SB), Y10, Y11
-	VPMADDWD     Y6, Y11, Y6
-	VPSHUFB      constant62<>+0(SB), Y10, Y10
-	VPMADDWD     Y7, Y10, Y7
-	VPADDD       Y7, Y6, Y6
-	VCVTDQ2PS    Y6, Y6
-	VFMADD231PS  Y9, Y6, Y8
-	VCVTPS2DQ    Y8, Y6
-	MOVL         4(R10)(R12*4), R15
-	MOVL         20(R10)(R12*4), BP
-	VPERMILPS    $0x55, Y0, Y7
-	VPERMILPS    $0x55, Y1, Y8
-	VPERMILPS    $0x55, Y2, Y9
-	VMOVUPS      (AX)(R15*1), X10
-	VINSERTF128  $0x01, (AX)(BP*1), Y10, Y10
-	VPSHUFB      constant55<>+0(SB), Y10, Y11
-	VPMADDWD     Y7, Y11, Y11
-	VPSHUFB      constant56<>+0(SB), Y10, Y10
-	VPMADDWD     Y8, Y10, Y10
-	VPADDD       Y10, Y11, Y10
-	VCVTDQ2PS    Y10, Y10
-	VMULPS       Y9, Y10, Y9
-	VPERMILPS    $0x55, Y3, Y10
-	VMOVUPS      (CX)(R15*1), X11
-	VINSERTF128  $0x01, (CX)(BP*1), Y11, Y11
-	VPSHUFB      constant55<>+0(SB), Y11, Y12
-	VPMADDWD     Y7, Y12, Y12
-	VPSHUFB      constant56<>+0(SB), Y11, Y11
-	VPMADDWD     Y8, Y11, Y11
-	VPADDD       Y11, Y12, Y11
-	VCVTDQ2PS    Y11, Y11
-	VFMADD231PS  Y10, Y11, Y9
-	VPERMILPS    $0x55, Y4, Y10
-	VMOVUPS      (DX)(R15*1), X11
-	VINSERTF128  $0x01, (DX)(BP*1), Y11, Y11
-	VPSHUFB      constant55<>+0(SB), Y11, Y12
-	VPMADDWD     Y7, Y12, Y12
-	VPSHUFB      constant56<>+0(SB), Y11, Y11
-	VPMADDWD     Y8, Y11, Y11
-	VPADDD       Y11, Y12, Y11
-	VCVTDQ2PS    Y11, Y11
-	VFMADD231PS  Y10, Y11, Y9
-	VPERMILPS    $0x55, Y5, Y10
-	VMOVUPS      -8(BX)(R15*1), X11
-	VINSERTF128  $0x01, -8(BX)(BP*1), Y11, Y11
-	VPSHUFB      constant61<>+0(SB), Y11, Y12
-	VPMADDWD     Y7, Y12, Y7
-	VPSHUFB      constant62<>+0(SB), Y11, Y11
-	VPMADDWD     Y8, Y11, Y8
-	VPADDD       Y8, Y7, Y7
-	VCVTDQ2PS    Y7, Y7
-	VFMADD231PS  Y10, Y7, Y9
-	VCVTPS2DQ    Y9, Y7
-	VPACKSSDW    Y7, Y6, Y6
-	MOVL         8(R10)(R12*4), R15
-	MOVL         24(R10)(R12*4), BP
-	VPERMILPS    $0xaa, Y0, Y7
-	VPERMILPS    $0xaa, Y1, Y8
-	VPERMILPS    $0xaa, Y2, Y9
-	VMOVUPS      (AX)(R15*1), X10
-	VINSERTF128  $0x01, (AX)(BP*1), Y10, Y10
-	VPSHUFB      constant55<>+0(SB), Y10, Y11
-	VPMADDWD     Y7, Y11, Y11
-	VPSHUFB      constant56<>+0(SB), Y10, Y10
-	VPMADDWD     Y8, Y10, Y10
-	VPADDD       Y10, Y11, Y10
-	VCVTDQ2PS    Y10, Y10
-	VMULPS       Y9, Y10, Y9
-	VPERMILPS    $0xaa, Y3, Y10
-	VMOVUPS      (CX)(R15*1), X11
-	VINSERTF128  $0x01, (CX)(BP*1), Y11, Y11
-	VPSHUFB      constant55<>+0(SB), Y11, Y12
-	VPMADDWD     Y7, Y12, Y12
-	VPSHUFB      constant56<>+0(SB), Y11, Y11
-	VPMADDWD     Y8, Y11, Y11
-	VPADDD       Y11, Y12, Y11
-	VCVTDQ2PS    Y11, Y11
-	VFMADD231PS  Y10, Y11, Y9
-	VPERMILPS    $0xaa, Y4, Y10
-	VMOVUPS      (DX)(R15*1), X11
-	VINSERTF128  $0x01, (DX)(BP*1), Y11, Y11
-	VPSHUFB      constant55<>+0(SB), Y11, Y12
-	VPMADDWD     Y7, Y12, Y12
-	VPSHUFB      constant56<>+0(SB), Y11, Y11
-	VPMADDWD     Y8, Y11, Y11
-	VPADDD       Y11, Y12, Y11
-	VCVTDQ2PS    Y11, Y11
-	VFMADD231PS  Y10, Y11, Y9
-	VPERMILPS    $0xaa, Y5, Y10
-	VMOVUPS      -8(BX)(R15*1), X11
-	VINSERTF128  $0x01, -8(BX)(BP*1), Y11, Y11
-	VPSHUFB      constant61<>+0(SB), Y11, Y12
-	VPMADDWD     Y7, Y12, Y7
-	VPSHUFB      constant62<>+0(SB), Y11, Y11
-	VPMADDWD     Y8, Y11, Y8
-	VPADDD       Y8, Y7, Y7
-	VCVTDQ2PS    Y7, Y7
-	VFMADD231PS  Y10, Y7, Y9
-	VCVTPS2DQ    Y9, Y7
-	MOVL         12(R10)(R12*4), R15
-	MOVL         28(R10)(R12*4), BP
-	VPERMILPS    $0xff, Y0, Y0
-	VPERMILPS    $0xff, Y1, Y1
-	VPERMILPS    $0xff, Y2, Y2
-	VMOVUPS      (AX)(R15*1), X8
-	VINSERTF128  $0x01, (AX)(BP*1), Y8, Y8
-	VPSHUFB      constant55<>+0(SB), Y8, Y9
-	VPMADDWD     Y0, Y9, Y9
-	VPSHUFB      constant56<>+0(SB), Y8, Y8
-	VPMADDWD     Y1, Y8, Y8
-	VPADDD       Y8, Y9, Y8
-	VCVTDQ2PS    Y8, Y8
-	VMULPS       Y2, Y8, Y2
-	VPERMILPS    $0xff, Y3, Y3
-	VMOVUPS      (CX)(R15*1), X8
-	VINSERTF128  $0x01, (CX)(BP*1), Y8, Y8
-	VPSHUFB      constant55<>+0(SB), Y8, Y9
-	VPMADDWD     Y0, Y9, Y9
-	VPSHUFB      constant56<>+0(SB), Y8, Y8
-	VPMADDWD     Y1, Y8, Y8
-	VPADDD       Y8, Y9, Y8
-	VCVTDQ2PS    Y8, Y8
-	VFMADD231PS  Y3, Y8, Y2
-	VPERMILPS    $0xff, Y4, Y3
-	VMOVUPS      (DX)(R15*1), X4
-	VINSERTF128  $0x01, (DX)(BP*1), Y4, Y4
-	VPSHUFB      constant55<>+0(SB), Y4, Y8
-	VPMADDWD     Y0, Y8, Y8
-	VPSHUFB      constant56<>+0(SB), Y4, Y4
-	VPMADDWD     Y1, Y4, Y4
-	VPADDD       Y4, Y8, Y4
-	VCVTDQ2PS    Y4, Y4
-	VFMADD231PS  Y3, Y4, Y2
-	VPERMILPS    $0xff, Y5, Y3
-	VMOVUPS      -8(BX)(R15*1), X4
-	VINSERTF128  $0x01, -8(BX)(BP*1), Y4, Y4
-	VPSHUFB      constant61<>+0(SB), Y4, Y5
-	VPMADDWD     Y0, Y5, Y0
-	VPSHUFB      constant62<>+0(SB), Y4, Y4
-	VPMADDWD     Y1, Y4, Y1
-	VPADDD       Y1, Y0, Y0
-	VCVTDQ2PS    Y0, Y0
-	VFMADD231PS  Y3, Y0, Y2
-	VCVTPS2DQ    Y2, Y0
-	VPACKSSDW    Y0, Y7, Y0
-	VPACKUSWB    Y0, Y6, Y0
-	MOVQ         c_Ahead+168(FP), R15
-	LEAQ         (SI)(R15*1), R15
-	PREFETCHT1   (R15)(R14*1)
-	VPSHUFB      constant40<>+0(SB), Y0, Y0
-	VMOVQ        X0, (SI)(R14*1)
-	VEXTRACTF128 $0x01, Y0, X0
-	VMOVQ        X0, 8(SI)(R14*1)
-	ADDQ         $0x08, R12
-	CMPQ         R12, R13
-	JLE          cover502
-	CMPQ         R12, c_Strip+184(FP)
-	MOVQ         R13, R12
-	JLT          cover502
-	MOVQ         c_Width+144(FP), R12
-	MOVQ         R9, R13
-	LEAQ         (R10)(R12*4), R10
-	LEAQ         (R11)(R12*4), R11
-	ANDQ         $0x03, R13
-	SUBQ         R13, R12
-	LEAQ         (DI)(R12*4), DI
-	MOVQ         c_Down+152(FP), R12
-	LEAQ         (SI)(R12*1), SI
-	DECQ         R9
-	JNE          line501
-	MOVQ         (SP), SI
-	ADDQ         c_Strip+184(FP), SI
-	MOVQ         SI, (SP)
-	CMPQ         SI, c_Width+144(FP)
-	JLT          strip498
-	JMP          drawn500
-
-setUp499:
-	JMP strip498
-
-drawn500:
-	JMP done490
-
-other497:
-	CMPQ c_Channels+128(FP), $0x03
-	JNE  other503
-	MOVQ src_base+24(FP), AX
-	MOVQ c_SourceDown+160(FP), CX
-	LEAQ (AX)(CX*1), CX
-	MOVQ c_SourceDown+160(FP), DX
-	LEAQ (CX)(DX*1), DX
-	MOVQ c_SourceDown+160(FP), BX
-	LEAQ (DX)(BX*1), BX
-	JMP  setUp505
-
-strip504:
-	MOVQ   dst_base+0(FP), SI
-	MOVQ   next_base+72(FP), DI
-	MOVQ   c_SourceAhead+176(FP), R8
-	LEAQ   (BX)(R8*1), R8
-	MOVQ   (SP), R9
-	MOVQ   offset_base+48(FP), R10
-	LEAQ   (R10)(R9*4), R10
-	MOVQ   weight_base+96(FP), R11
-	LEAQ   (R11)(R9*4), R11
-	LEAQ   (DI)(R9*4), DI
-	IMUL3Q $0x03, R9, R9
-	LEAQ   (SI)(R9*1), SI
-	MOVQ   c_Height+136(FP), R9
-
-line507:
-	MOVQ R9, R12
-	ANDQ $0x01, R12
-	LEAQ (DI)(R12*4), DI
-	XORL R12, R12
-	MOVQ c_Strip+184(FP), R13
-	SUBQ $0x08, R13
-
-cover508:
-	MOVL         (DI)(R12*4), R14
-	PREFETCHT1   (R8)(R14*1)
-	MOVL         8(DI)(R12*4), R14
-	PREFETCHT1   (R8)(R14*1)
-	MOVL         16(DI)(R12*4), R14
-	PREFETCHT1   (R8)(R14*1)
-	MOVL         24(DI)(R12*4), R14
-	PREFETCHT1   (R8)(R14*1)
-	IMUL3Q       $0x03, R12, R14
-	VMOVUPS      (R11)(R12*4), Y0
-	VADDPS       constant50<>+0(SB), Y0, Y0
-	VMOVUPS      4160(R11)(R12*4), Y1
-	VADDPS       constant50<>+0(SB), Y1, Y1
-	VPSLLD       $0x10, Y1, Y1
-	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VMOVUPS      8320(R11)(R12*4), Y1
-	VADDPS       constant50<>+0(SB), Y1, Y1
-	VMOVUPS      12480(R11)(R12*4), Y2
-	VADDPS       constant50<>+0(SB), Y2, Y2
-	VPSLLD       $0x10, Y2, Y2
-	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VMOVUPS      16640(R11)(R12*4), Y2
-	VMULPS       constant60<>+0(SB), Y2, Y2
-	VMOVUPS      20800(R11)(R12*4), Y3
-	VMULPS       constant60<>+0(SB), Y3, Y3
-	VMOVUPS      24960(R11)(R12*4), Y4
-	VMULPS       constant60<>+0(SB), Y4, Y4
-	VMOVUPS      29120(R11)(R12*4), Y5
-	VMULPS       constant60<>+0(SB), Y5, Y5
-	MOVL         (R10)(R12*4), R15
-	MOVL         16(R10)(R12*4), BP
-	VPERMILPS    $0x00, Y0, Y6
-	VPERMILPS    $0x00, Y1, Y7
-	VPERMILPS    $0x00, Y2, Y8
-	VMOVUPS      (AX)(R15*1), X9
-	VINSERTF128  $0x01, (AX)(BP*1), Y9, Y9
-	VPSHUFB      constant57<>+0(SB), Y9, Y10
-	VPMADDWD     Y6, Y10, Y10
-	VPSHUFB      constant63<>+0(SB), Y9, Y9
-	VPMADDWD     Y7, Y9, Y9
-	VPADDD       Y9, Y10, Y9
-	VCVTDQ2PS    Y9, Y9
-	VMULPS       Y8, Y9, Y8
-	VPERMILPS    $0x00, Y3, Y9
-	VMOVUPS      (CX)(R15*1), X10
-	VINSERTF128  $0x01, (CX)(BP*1), Y10, Y10
-	VPSHUFB      constant57<>+0(SB), Y10, Y11
-	VPMADDWD     Y6, Y11, Y11
-	VPSHUFB      constant63<>+0(SB), Y10, Y10
-	VPMADDWD     Y7, Y10, Y10
-	VPADDD       Y10, Y11, Y10
-	VCVTDQ2PS    Y10, Y10
-	VFMADD231PS  Y9, Y10, Y8
-	VPERMILPS    $0x00, Y4, Y9
-	VMOVUPS      (DX)(R15*1), X10
-	VINSERTF128  $0x01, (DX)(BP*1), Y10, Y10
-	VPSHUFB      constant57<>+0(SB), Y10, Y11
-	VPMADDWD     Y6, Y11, Y11
-	VPSHUFB      constant63<>+0(SB), Y10, Y10
-	VPMADDWD     Y7, Y10, Y10
-	VPADDD       Y10, Y11, Y10
-	VCVTDQ2PS    Y10, Y10
-	VFMADD231PS  Y9, Y10, Y8
-	VPERMILPS    $0x00, Y5, Y9
-	VMOVUPS      -4(BX)(R15*1), X10
-	VINSERTF128  $0x01, -4(BX)(BP*1), Y10, Y10
-	VPSHUFB      constant64<>+0(SB), Y10, Y11
-	VPMADDWD     Y6, Y11, Y6
-	VPSHUFB      constant65<>+0(SB), Y10, Y10
-	VPMADDWD     Y7, Y10, Y7
-	VPADDD       Y7, Y6, Y6
-	VCVTDQ2PS    Y6, Y6
-	VFMADD231PS  Y9, Y6, Y8
-	VCVTPS2DQ    Y8, Y6
-	MOVL         4(R10)(R12*4), R15
-	MOVL         20(R10)(R12*4), BP
-	VPERMILPS    $0x55, Y0, Y7
-	VPERMILPS    $0x55, Y1, Y8
-	VPERMILPS    $0x55, Y2, Y9
-	VMOVUPS      (AX)(R15*1), X10
-	VINSERTF128  $0x01, (AX)(BP*1), Y10, Y10
-	VPSHUFB      constant57<>+0(SB), Y10, Y11
-	VPMADDWD     Y7, Y11, Y11
-	VPSHUFB      constant63<>+0(SB), Y10, Y10
-	VPMADDWD     Y8, Y10, Y10
-	VPADDD       Y10, Y11, Y10
-	VCVTDQ2PS    Y10, Y10
-	VMULPS       Y9, Y10, Y9
-	VPERMILPS    $0x55, Y3, Y10
-	VMOVUPS      (CX)(R15*1), X11
-	VINSERTF128  $0x01, (CX)(BP*1), Y11, Y11
-	VPSHUFB      constant57<>+0(SB), Y11, Y12
-	VPMADDWD     Y7, Y12, Y12
-	VPSHUFB      constant63<>+0(SB), Y11, Y11
-	VPMADDWD     Y8, Y11, Y11
-	VPADDD       Y11, Y12, Y11
-	VCVTDQ2PS    Y11, Y11
-	VFMADD231PS  Y10, Y11, Y9
-	VPERMILPS    $0x55, Y4, Y10
-	VMOVUPS      (DX)(R15*1), X11
-	VINSERTF128  $0x01, (DX)(BP*1), Y11, Y11
-	VPSHUFB      constant57<>+0(SB), Y11, Y12
-	VPMADDWD     Y7, Y12, Y12
-	VPSHUFB      constant63<>+0(SB), Y11, Y11
-	VPMADDWD     Y8, Y11, Y11
-	VPADDD       Y11, Y12, Y11
-	VCVTDQ2PS    Y11, Y11
-	VFMADD231PS  Y10, Y11, Y9
-	VPERMILPS    $0x55, Y5, Y10
-	VMOVUPS      -4(BX)(R15*1), X11
-	VINSERTF128  $0x01, -4(BX)(BP*1), Y11, Y11
-	VPSHUFB      constant64<>+0(SB), Y11, Y12
-	VPMADDWD     Y7, Y12, Y7
-	VPSHUFB      constant65<>+0(SB), Y11, Y11
-	VPMADDWD     Y8, Y11, Y8
-	VPADDD       Y8, Y7, Y7
-	VCVTDQ2PS    Y7, Y7
-	VFMADD231PS  Y10, Y7, Y9
-	VCVTPS2DQ    Y9, Y7
-	VPACKSSDW    Y7, Y6, Y6
-	MOVL         8(R10)(R12*4), R15
-	MOVL         24(R10)(R12*4), BP
-	VPERMILPS    $0xaa, Y0, Y7
-	VPERMILPS    $0xaa, Y1, Y8
-	VPERMILPS    $0xaa, Y2, Y9
-	VMOVUPS      (AX)(R15*1), X10
-	VINSERTF128  $0x01, (AX)(BP*1), Y10, Y10
-	VPSHUFB      constant57<>+0(SB), Y10, Y11
-	VPMADDWD     Y7, Y11, Y11
-	VPSHUFB      constant63<>+0(SB), Y10, Y10
-	VPMADDWD     Y8, Y10, Y10
-	VPADDD       Y10, Y11, Y10
-	VCVTDQ2PS    Y10, Y10
-	VMULPS       Y9, Y10, Y9
-	VPERMILPS    $0xaa, Y3, Y10
-	VMOVUPS      (CX)(R15*1), X11
-	VINSERTF128  $0x01, (CX)(BP*1), Y11, Y11
-	VPSHUFB      constant57<>+0(SB), Y11, Y12
-	VPMADDWD     Y7, Y12, Y12
-	VPSHUFB      constant63<>+0(SB), Y11, Y11
-	VPMADDWD     Y8, Y11, Y11
-	VPADDD       Y11, Y12, Y11
-	VCVTDQ2PS    Y11, Y11
-	VFMADD231PS  Y10, Y11, Y9
-	VPERMILPS    $0xaa, Y4, Y10
-	VMOVUPS      (DX)(R15*1), X11
-	VINSERTF128  $0x01, (DX)(BP*1), Y11, Y11
-	VPSHUFB      constant57<>+0(SB), Y11, Y12
-	VPMADDWD     Y7, Y12, Y12
-	VPSHUFB      constant63<>+0(SB), Y11, Y11
-	VPMADDWD     Y8, Y11, Y11
-	VPADDD       Y11, Y12, Y11
-	VCVTDQ2PS    Y11, Y11
-	VFMADD231PS  Y10, Y11, Y9
-	VPERMILPS    $0xaa, Y5, Y10
-	VMOVUPS      -4(BX)(R15*1), X11
-	VINSERTF128  $0x01, -4(BX)(BP*1), Y11, Y11
-	VPSHUFB      constant64<>+0(SB), Y11, Y12
-	VPMADDWD     Y7, Y12, Y7
-	VPSHUFB      constant65<>+0(SB), Y11, Y11
-	VPMADDWD     Y8, Y11, Y8
-	VPADDD       Y8, Y7, Y7
-	VCVTDQ2PS    Y7, Y7
-	VFMADD231PS  Y10, Y7, Y9
-	VCVTPS2DQ    Y9, Y7
-	MOVL         12(R10)(R12*4), R15
-	MOVL         28(R10)(R12*4), BP
-	VPERMILPS    $0xff, Y0, Y0
-	VPERMILPS    $0xff, Y1, Y1
-	VPERMILPS    $0xff, Y2, Y2
-	VMOVUPS      (AX)(R15*1), X8
-	VINSERTF128  $0x01, (AX)(BP*1), Y8, Y8
-	VPSHUFB      constant57<>+0(SB), Y8, Y9
-	VPMADDWD     Y0, Y9, Y9
-	VPSHUFB      constant63<>+0(SB), Y8, Y8
-	VPMADDWD     Y1, Y8, Y8
-	VPADDD       Y8, Y9, Y8
-	VCVTDQ2PS    Y8, Y8
-	VMULPS       Y2, Y8, Y2
-	VPERMILPS    $0xff, Y3, Y3
-	VMOVUPS      (CX)(R15*1), X8
-	VINSERTF128  $0x01, (CX)(BP*1), Y8, Y8
-	VPSHUFB      constant57<>+0(SB), Y8, Y9
-	VPMADDWD     Y0, Y9, Y9
-	VPSHUFB      constant63<>+0(SB), Y8, Y8
-	VPMADDWD     Y1, Y8, Y8
-	VPADDD       Y8, Y9, Y8
-	VCVTDQ2PS    Y8, Y8
-	VFMADD231PS  Y3, Y8, Y2
-	VPERMILPS    $0xff, Y4, Y3
-	VMOVUPS      (DX)(R15*1), X4
-	VINSERTF128  $0x01, (DX)(BP*1), Y4, Y4
-	VPSHUFB      constant57<>+0(SB), Y4, Y8
-	VPMADDWD     Y0, Y8, Y8
-	VPSHUFB      constant63<>+0(SB), Y4, Y4
-	VPMADDWD     Y1, Y4, Y4
-	VPADDD       Y4, Y8, Y4
-	VCVTDQ2PS    Y4, Y4
-	VFMADD231PS  Y3, Y4, Y2
-	VPERMILPS    $0xff, Y5, Y3
-	VMOVUPS      -4(BX)(R15*1), X4
-	VINSERTF128  $0x01, -4(BX)(BP*1), Y4, Y4
-	VPSHUFB      constant64<>+0(SB), Y4, Y5
-	VPMADDWD     Y0, Y5, Y0
-	VPSHUFB      constant65<>+0(SB), Y4, Y4
-	VPMADDWD     Y1, Y4, Y1
-	VPADDD       Y1, Y0, Y0
-	VCVTDQ2PS    Y0, Y0
-	VFMADD231PS  Y3, Y0, Y2
-	VCVTPS2DQ    Y2, Y0
-	VPACKSSDW    Y0, Y7, Y0
-	VPACKUSWB    Y0, Y6, Y0
-	MOVQ         c_Ahead+168(FP), R15
-	LEAQ         (SI)(R15*1), R15
-	PREFETCHT1   (R15)(R14*1)
-	VPSHUFB      constant41<>+0(SB), Y0, Y0
-	VMOVQ        X0, (SI)(R14*1)
-	VPEXTRD      $0x02, X0, 8(SI)(R14*1)
-	VEXTRACTF128 $0x01, Y0, X0
-	VMOVQ        X0, 12(SI)(R14*1)
-	VPEXTRD      $0x02, X0, 20(SI)(R14*1)
-	ADDQ         $0x08, R12
-	CMPQ         R12, R13
-	JLE          cover508
-	CMPQ         R12, c_Strip+184(FP)
-	MOVQ         R13, R12
-	JLT          cover508
-	MOVQ         c_Width+144(FP), R12
-	MOVQ         R9, R13
-	LEAQ         (R10)(R12*4), R10
-	LEAQ         (R11)(R12*4), R11
-	ANDQ         $0x01, R13
-	SUBQ         R13, R12
-	LEAQ         (DI)(R12*4), DI
-	MOVQ         c_Down+152(FP), R12
-	LEAQ         (SI)(R12*1), SI
-	DECQ         R9
-	JNE          line507
-	MOVQ         (SP), SI
-	ADDQ         c_Strip+184(FP), SI
-	MOVQ         SI, (SP)
-	CMPQ         SI, c_Width+144(FP)
-	JLT          strip504
-	JMP          drawn506
-
-setUp505:
-	JMP strip504
-
-drawn506:
-	JMP done490
-
-other503:
-	CMPQ c_Channels+128(FP), $0x04
-	JNE  other509
-	MOVQ src_base+24(FP), AX
-	MOVQ c_SourceDown+160(FP), CX
-	LEAQ (AX)(CX*1), CX
-	MOVQ c_SourceDown+160(FP), DX
-	LEAQ (CX)(DX*1), DX
-	MOVQ c_SourceDown+160(FP), BX
-	LEAQ (DX)(BX*1), BX
-	JMP  setUp511
-
-strip510:
-	MOVQ   dst_base+0(FP), SI
-	MOVQ   next_base+72(FP), DI
-	MOVQ   c_SourceAhead+176(FP), R8
-	LEAQ   (BX)(R8*1), R8
-	MOVQ   (SP), R9
-	MOVQ   offset_base+48(FP), R10
-	LEAQ   (R10)(R9*4), R10
-	MOVQ   weight_base+96(FP), R11
-	LEAQ   (R11)(R9*4), R11
-	LEAQ   (DI)(R9*4), DI
+	IMULQ  c_Width+144(FP), R9
+	MOVQ   c_Strip+184(FP), R10
+	SUBQ   R9, R10
+	LEAQ   (SI)(R10*4), SI
+	LEAQ   (DI)(R10*4), DI
+	LEAQ   (R8)(R10*4), R8
+	MOVQ   c_Strip+184(FP), R9
 	IMUL3Q $0x04, R9, R9
-	LEAQ   (SI)(R9*1), SI
+	MOVQ   c_Height+136(FP), R10
+	IMULQ  c_Down+152(FP), R10
+	SUBQ   R10, R9
+	LEAQ   (BX)(R9*4), BX
+	MOVQ   offset_base+48(FP), R9
+	MOVQ   c_Width+144(FP), R10
+	LEAQ   (R9)(R10*4), R9
+	CMPQ   DI, R9
+	JLT    at629
+	JMP    at627
+
+at628:
+	CMPQ AX, $0x03
+	JLT  at635
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*4), CX
+	MOVQ c_SourceAhead+176(FP), DX
+	LEAQ (CX)(DX*4), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ next_base+72(FP), SI
+	MOVQ offset_base+48(FP), DI
+	MOVQ weight_base+96(FP), R8
+
+at636:
+	MOVQ c_Height+136(FP), R9
+
+at637:
+	MOVQ R9, R10
+	ANDQ $0x01, R10
+	LEAQ (SI)(R10*4), SI
+	XORL R10, R10
+	MOVQ c_Strip+184(FP), R11
+	SUBQ $0x08, R11
+
+at638:
+	IMUL3Q      $0x0c, R10, R12
+	MOVL        (SI)(R10*4), R13
+	PREFETCHT1  (DX)(R13*4)
+	MOVL        8(SI)(R10*4), R13
+	PREFETCHT1  (DX)(R13*4)
+	MOVL        16(SI)(R10*4), R13
+	PREFETCHT1  (DX)(R13*4)
+	MOVL        24(SI)(R10*4), R13
+	PREFETCHT1  (DX)(R13*4)
+	MOVL        (DI)(R10*4), R13
+	MOVL        16(DI)(R10*4), R14
+	VPERMILPS   $0x00, (R8)(R10*4), Y1
+	VPERMILPS   $0x00, 4160(R8)(R10*4), Y2
+	VPERMILPS   $0x00, 8320(R8)(R10*4), Y3
+	VMOVUPS     (AX)(R13*4), X4
+	VINSERTF128 $0x01, (AX)(R14*4), Y4, Y4
+	VMULPS      Y4, Y1, Y4
+	VMOVUPS     12(AX)(R13*4), X5
+	VINSERTF128 $0x01, 12(AX)(R14*4), Y5, Y5
+	VFMADD231PS Y5, Y2, Y4
+	VMULPS      Y4, Y3, Y3
+	VPERMILPS   $0x00, 12480(R8)(R10*4), Y4
+	VMOVUPS     (CX)(R13*4), X5
+	VINSERTF128 $0x01, (CX)(R14*4), Y5, Y5
+	VMULPS      Y5, Y1, Y1
+	VMOVUPS     8(CX)(R13*4), X5
+	VINSERTF128 $0x01, 8(CX)(R14*4), Y5, Y5
+	VPSRLDQ     $0x04, Y5, Y5
+	VFMADD231PS Y5, Y2, Y1
+	VFMADD231PS Y1, Y4, Y3
+	MOVL        4(DI)(R10*4), R13
+	MOVL        20(DI)(R10*4), R14
+	VPERMILPS   $0x55, (R8)(R10*4), Y1
+	VPERMILPS   $0x55, 4160(R8)(R10*4), Y2
+	VPERMILPS   $0x55, 8320(R8)(R10*4), Y4
+	VMOVUPS     (AX)(R13*4), X5
+	VINSERTF128 $0x01, (AX)(R14*4), Y5, Y5
+	VMULPS      Y5, Y1, Y5
+	VMOVUPS     12(AX)(R13*4), X6
+	VINSERTF128 $0x01, 12(AX)(R14*4), Y6, Y6
+	VFMADD231PS Y6, Y2, Y5
+	VMULPS      Y5, Y4, Y4
+	VPERMILPS   $0x55, 12480(R8)(R10*4), Y5
+	VMOVUPS     (CX)(R13*4), X6
+	VINSERTF128 $0x01, (CX)(R14*4), Y6, Y6
+	VMULPS      Y6, Y1, Y1
+	VMOVUPS     8(CX)(R13*4), X6
+	VINSERTF128 $0x01, 8(CX)(R14*4), Y6, Y6
+	VPSRLDQ     $0x04, Y6, Y6
+	VFMADD231PS Y6, Y2, Y1
+	VFMADD231PS Y1, Y5, Y4
+	MOVL        8(DI)(R10*4), R13
+	MOVL        24(DI)(R10*4), R14
+	VPERMILPS   $0xaa, (R8)(R10*4), Y1
+	VPERMILPS   $0xaa, 4160(R8)(R10*4), Y2
+	VPERMILPS   $0xaa, 8320(R8)(R10*4), Y5
+	VMOVUPS     (AX)(R13*4), X6
+	VINSERTF128 $0x01, (AX)(R14*4), Y6, Y6
+	VMULPS      Y6, Y1, Y6
+	VMOVUPS     12(AX)(R13*4), X7
+	VINSERTF128 $0x01, 12(AX)(R14*4), Y7, Y7
+	VFMADD231PS Y7, Y2, Y6
+	VMULPS      Y6, Y5, Y5
+	VPERMILPS   $0xaa, 12480(R8)(R10*4), Y6
+	VMOVUPS     (CX)(R13*4), X7
+	VINSERTF128 $0x01, (CX)(R14*4), Y7, Y7
+	VMULPS      Y7, Y1, Y1
+	VMOVUPS     8(CX)(R13*4), X7
+	VINSERTF128 $0x01, 8(CX)(R14*4), Y7, Y7
+	VPSRLDQ     $0x04, Y7, Y7
+	VFMADD231PS Y7, Y2, Y1
+	VFMADD231PS Y1, Y6, Y5
+	MOVL        12(DI)(R10*4), R13
+	MOVL        28(DI)(R10*4), R14
+	VPERMILPS   $0xff, (R8)(R10*4), Y1
+	VPERMILPS   $0xff, 4160(R8)(R10*4), Y2
+	VPERMILPS   $0xff, 8320(R8)(R10*4), Y6
+	VMOVUPS     (AX)(R13*4), X7
+	VINSERTF128 $0x01, (AX)(R14*4), Y7, Y7
+	VMULPS      Y7, Y1, Y7
+	VMOVUPS     12(AX)(R13*4), X8
+	VINSERTF128 $0x01, 12(AX)(R14*4), Y8, Y8
+	VFMADD231PS Y8, Y2, Y7
+	VMULPS      Y7, Y6, Y6
+	VPERMILPS   $0xff, 12480(R8)(R10*4), Y7
+	VMOVUPS     (CX)(R13*4), X8
+	VINSERTF128 $0x01, (CX)(R14*4), Y8, Y8
+	VMULPS      Y8, Y1, Y1
+	VMOVUPS     8(CX)(R13*4), X8
+	VINSERTF128 $0x01, 8(CX)(R14*4), Y8, Y8
+	VPSRLDQ     $0x04, Y8, Y8
+	VFMADD231PS Y8, Y2, Y1
+	VFMADD231PS Y1, Y7, Y6
+	VPERMILPS   $0x24, Y4, Y1
+	VPBLENDD    $0x88, Y1, Y3, Y1
+	VPERMILPS   $0xe9, Y4, Y2
+	VPERMILPS   $0x44, Y5, Y3
+	VPBLENDD    $0xcc, Y3, Y2, Y2
+	VPERMILPS   $0xe6, Y5, Y3
+	VPERMILPS   $0x90, Y6, Y4
+	VPBLENDD    $0xee, Y4, Y3, Y3
+	VPERM2F128  $0x20, Y2, Y1, Y4
+	VPERM2F128  $0x30, Y1, Y3, Y1
+	VPERM2F128  $0x31, Y3, Y2, Y2
+	VCMPPS      $0x03, Y4, Y0, Y0
+	VCMPPS      $0x03, Y1, Y0, Y0
+	VCMPPS      $0x03, Y2, Y0, Y0
+	MOVBQZX     c_Stream+192(FP), R13
+	CMPQ        R13, $0x01
+	JLT         at640
+	VMOVNTPS    Y4, (BX)(R12*1)
+	VMOVNTPS    Y1, 32(BX)(R12*1)
+	VMOVNTPS    Y2, 64(BX)(R12*1)
+	JMP         at639
+
+at640:
+	MOVQ       c_Ahead+168(FP), R13
+	LEAQ       (BX)(R13*4), R13
+	PREFETCHT1 (R13)(R12*1)
+	PREFETCHT1 64(R13)(R12*1)
+	VMOVUPS    Y4, (BX)(R12*1)
+	VMOVUPS    Y1, 32(BX)(R12*1)
+	VMOVUPS    Y2, 64(BX)(R12*1)
+
+at639:
+	ADDQ $0x08, R10
+	CMPQ R10, R11
+	JLE  at638
+	CMPQ R10, c_Strip+184(FP)
+	JGE  at641
+	MOVQ R11, R10
+	JMP  at638
+
+at641:
+	MOVQ   R9, R10
+	ANDQ   $0x01, R10
+	XORL   R11, R11
+	SUBQ   R10, R11
+	LEAQ   (SI)(R11*4), SI
+	MOVQ   c_Width+144(FP), R10
+	LEAQ   (SI)(R10*4), SI
+	LEAQ   (DI)(R10*4), DI
+	LEAQ   (R8)(R10*4), R8
+	MOVQ   c_Down+152(FP), R10
+	LEAQ   (BX)(R10*4), BX
+	SUBQ   $0x01, R9
+	JGT    at637
 	MOVQ   c_Height+136(FP), R9
+	IMULQ  c_Width+144(FP), R9
+	MOVQ   c_Strip+184(FP), R10
+	SUBQ   R9, R10
+	LEAQ   (SI)(R10*4), SI
+	LEAQ   (DI)(R10*4), DI
+	LEAQ   (R8)(R10*4), R8
+	MOVQ   c_Strip+184(FP), R9
+	IMUL3Q $0x03, R9, R9
+	MOVQ   c_Height+136(FP), R10
+	IMULQ  c_Down+152(FP), R10
+	SUBQ   R10, R9
+	LEAQ   (BX)(R9*4), BX
+	MOVQ   offset_base+48(FP), R9
+	MOVQ   c_Width+144(FP), R10
+	LEAQ   (R9)(R10*4), R9
+	CMPQ   DI, R9
+	JLT    at636
+	JMP    at627
 
-line513:
-	MOVQ R9, R12
-	ANDQ $0x01, R12
-	LEAQ (DI)(R12*4), DI
-	XORL R12, R12
-	MOVQ c_Strip+184(FP), R13
-	SUBQ $0x08, R13
+at635:
+	CMPQ AX, $0x02
+	JLT  at642
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*4), CX
+	MOVQ c_SourceAhead+176(FP), DX
+	LEAQ (CX)(DX*4), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ next_base+72(FP), SI
+	MOVQ offset_base+48(FP), DI
+	MOVQ weight_base+96(FP), R8
 
-cover514:
-	MOVL        (DI)(R12*4), R14
-	PREFETCHT1  (R8)(R14*1)
-	MOVL        8(DI)(R12*4), R14
-	PREFETCHT1  (R8)(R14*1)
-	MOVL        16(DI)(R12*4), R14
-	PREFETCHT1  (R8)(R14*1)
-	MOVL        24(DI)(R12*4), R14
-	PREFETCHT1  (R8)(R14*1)
-	IMUL3Q      $0x04, R12, R14
-	VMOVUPS     (R11)(R12*4), Y0
-	VADDPS      constant50<>+0(SB), Y0, Y0
-	VMOVUPS     4160(R11)(R12*4), Y1
-	VADDPS      constant50<>+0(SB), Y1, Y1
-	VPSLLD      $0x10, Y1, Y1
-	VPBLENDW    $0xaa, Y1, Y0, Y0
-	VMOVUPS     8320(R11)(R12*4), Y1
-	VADDPS      constant50<>+0(SB), Y1, Y1
-	VMOVUPS     12480(R11)(R12*4), Y2
-	VADDPS      constant50<>+0(SB), Y2, Y2
-	VPSLLD      $0x10, Y2, Y2
-	VPBLENDW    $0xaa, Y2, Y1, Y1
-	VMOVUPS     16640(R11)(R12*4), Y2
-	VMULPS      constant60<>+0(SB), Y2, Y2
-	VMOVUPS     20800(R11)(R12*4), Y3
-	VMULPS      constant60<>+0(SB), Y3, Y3
-	VMOVUPS     24960(R11)(R12*4), Y4
-	VMULPS      constant60<>+0(SB), Y4, Y4
-	VMOVUPS     29120(R11)(R12*4), Y5
-	VMULPS      constant60<>+0(SB), Y5, Y5
-	MOVL        (R10)(R12*4), R15
-	MOVL        16(R10)(R12*4), BP
-	VPERMILPS   $0x00, Y0, Y6
-	VPERMILPS   $0x00, Y1, Y7
-	VPERMILPS   $0x00, Y2, Y8
-	VMOVUPS     (AX)(R15*1), X9
-	VINSERTF128 $0x01, (AX)(BP*1), Y9, Y9
-	VPSHUFB     constant59<>+0(SB), Y9, Y10
-	VPMADDWD    Y6, Y10, Y10
-	VPSHUFB     constant66<>+0(SB), Y9, Y9
-	VPMADDWD    Y7, Y9, Y9
-	VPADDD      Y9, Y10, Y9
-	VCVTDQ2PS   Y9, Y9
-	VMULPS      Y8, Y9, Y8
-	VPERMILPS   $0x00, Y3, Y9
-	VMOVUPS     (CX)(R15*1), X10
-	VINSERTF128 $0x01, (CX)(BP*1), Y10, Y10
-	VPSHUFB     constant59<>+0(SB), Y10, Y11
-	VPMADDWD    Y6, Y11, Y11
-	VPSHUFB     constant66<>+0(SB), Y10, Y10
-	VPMADDWD    Y7, Y10, Y10
-	VPADDD      Y10, Y11, Y10
-	VCVTDQ2PS   Y10, Y10
-	VFMADD231PS Y9, Y10, Y8
-	VPERMILPS   $0x00, Y4, Y9
-	VMOVUPS     (DX)(R15*1), X10
-	VINSERTF128 $0x01, (DX)(BP*1), Y10, Y10
-	VPSHUFB     constant59<>+0(SB), Y10, Y11
-	VPMADDWD    Y6, Y11, Y11
-	VPSHUFB     constant66<>+0(SB), Y10, Y10
-	VPMADDWD    Y7, Y10, Y10
-	VPADDD      Y10, Y11, Y10
-	VCVTDQ2PS   Y10, Y10
-	VFMADD231PS Y9, Y10, Y8
-	VPERMILPS   $0x00, Y5, Y9
-	VMOVUPS     (BX)(R15*1), X10
-	VINSERTF128 $0x01, (BX)(BP*1), Y10, Y10
-	VPSHUFB     constant59<>+0(SB), Y10, Y11
-	VPMADDWD    Y6, Y11, Y6
-	VPSHUFB     constant66<>+0(SB), Y10, Y10
-	VPMADDWD    Y7, Y10, Y7
-	VPADDD      Y7, Y6, Y6
-	VCVTDQ2PS   Y6, Y6
-	VFMADD231PS Y9, Y6, Y8
-	VCVTPS2DQ   Y8, Y6
-	MOVL        4(R10)(R12*4), R15
-	MOVL        20(R10)(R12*4), BP
-	VPERMILPS   $0x55, Y0, Y7
-	VPERMILPS   $0x55, Y1, Y8
-	VPERMILPS   $0x55, Y2, Y9
-	VMOVUPS     (AX)(R15*1), X10
-	VINSERTF128 $0x01, (AX)(BP*1), Y10, Y10
-	VPSHUFB     constant59<>+0(SB), Y10, Y11
-	VPMADDWD    Y7, Y11, Y11
-	VPSHUFB     constant66<>+0(SB), Y10, Y10
-	VPMADDWD    Y8, Y10, Y10
-	VPADDD      Y10, Y11, Y10
-	VCVTDQ2PS   Y10, Y10
-	VMULPS      Y9, Y10, Y9
-	VPERMILPS   $0x55, Y3, Y10
-	VMOVUPS     (CX)(R15*1), X11
-	VINSERTF128 $0x01, (CX)(BP*1), Y11, Y11
-	VPSHUFB     constant59<>+0(SB), Y11, Y12
-	VPMADDWD    Y7, Y12, Y12
-	VPSHUFB     constant66<>+0(SB), Y11, Y11
-	VPMADDWD    Y8, Y11, Y11
-	VPADDD      Y11, Y12, Y11
-	VCVTDQ2PS   Y11, Y11
-	VFMADD231PS Y10, Y11, Y9
-	VPERMILPS   $0x55, Y4, Y10
-	VMOVUPS     (DX)(R15*1), X11
-	VINSERTF128 $0x01, (DX)(BP*1), Y11, Y11
-	VPSHUFB     constant59<>+0(SB), Y11, Y12
-	VPMADDWD    Y7, Y12, Y12
-	VPSHUFB     constant66<>+0(SB), Y11, Y11
-	VPMADDWD    Y8, Y11, Y11
-	VPADDD      Y11, Y12, Y11
-	VCVTDQ2PS   Y11, Y11
-	VFMADD231PS Y10, Y11, Y9
-	VPERMILPS   $0x55, Y5, Y10
-	VMOVUPS     (BX)(R15*1), X11
-	VINSERTF128 $0x01, (BX)(BP*1), Y11, Y11
-	VPSHUFB     constant59<>+0(SB), Y11, Y12
-	VPMADDWD    Y7, Y12, Y7
-	VPSHUFB     constant66<>+0(SB), Y11, Y11
-	VPMADDWD    Y8, Y11, Y8
-	VPADDD      Y8, Y7, Y7
-	VCVTDQ2PS   Y7, Y7
-	VFMADD231PS Y10, Y7, Y9
-	VCVTPS2DQ   Y9, Y7
-	VPACKSSDW   Y7, Y6, Y6
-	MOVL        8(R10)(R12*4), R15
-	MOVL        24(R10)(R12*4), BP
-	VPERMILPS   $0xaa, Y0, Y7
-	VPERMILPS   $0xaa, Y1, Y8
-	VPERMILPS   $0xaa, Y2, Y9
-	VMOVUPS     (AX)(R15*1), X10
-	VINSERTF128 $0x01, (AX)(BP*1), Y10, Y10
-	VPSHUFB     constant59<>+0(SB), Y10, Y11
-	VPMADDWD    Y7, Y11, Y11
-	VPSHUFB     constant66<>+0(SB), Y10, Y10
-	VPMADDWD    Y8, Y10, Y10
-	VPADDD      Y10, Y11, Y10
-	VCVTDQ2PS   Y10, Y10
-	VMULPS      Y9, Y10, Y9
-	VPERMILPS   $0xaa, Y3, Y10
-	VMOVUPS     (CX)(R15*1), X11
-	VINSERTF128 $0x01, (CX)(BP*1), Y11, Y11
-	VPSHUFB     constant59<>+0(SB), Y11, Y12
-	VPMADDWD    Y7, Y12, Y12
-	VPSHUFB     constant66<>+0(SB), Y11, Y11
-	VPMADDWD    Y8, Y11, Y11
-	VPADDD      Y11, Y12, Y11
-	VCVTDQ2PS   Y11, Y11
-	VFMADD231PS Y10, Y11, Y9
-	VPERMILPS   $0xaa, Y4, Y10
-	VMOVUPS     (DX)(R15*1), X11
-	VINSERTF128 $0x01, (DX)(BP*1), Y11, Y11
-	VPSHUFB     constant59<>+0(SB), Y11, Y12
-	VPMADDWD    Y7, Y12, Y12
-	VPSHUFB     constant66<>+0(SB), Y11, Y11
-	VPMADDWD    Y8, Y11, Y11
-	VPADDD      Y11, Y12, Y11
-	VCVTDQ2PS   Y11, Y11
-	VFMADD231PS Y10, Y11, Y9
-	VPERMILPS   $0xaa, Y5, Y10
-	VMOVUPS     (BX)(R15*1), X11
-	VINSERTF128 $0x01, (BX)(BP*1), Y11, Y11
-	VPSHUFB     constant59<>+0(SB), Y11, Y12
-	VPMADDWD    Y7, Y12, Y7
-	VPSHUFB     constant66<>+0(SB), Y11, Y11
-	VPMADDWD    Y8, Y11, Y8
-	VPADDD      Y8, Y7, Y7
-	VCVTDQ2PS   Y7, Y7
-	VFMADD231PS Y10, Y7, Y9
-	VCVTPS2DQ   Y9, Y7
-	MOVL        12(R10)(R12*4), R15
-	MOVL        28(R10)(R12*4), BP
-	VPERMILPS   $0xff, Y0, Y0
-	VPERMILPS   $0xff, Y1, Y1
-	VPERMILPS   $0xff, Y2, Y2
-	VMOVUPS     (AX)(R15*1), X8
-	VINSERTF128 $0x01, (AX)(BP*1), Y8, Y8
-	VPSHUFB     constant59<>+0(SB), Y8, Y9
-	VPMADDWD    Y0, Y9, Y9
-	VPSHUFB     constant66<>+0(SB), Y8, Y8
-	VPMADDWD    Y1, Y8, Y8
-	VPADDD      Y8, Y9, Y8
-	VCVTDQ2PS   Y8, Y8
-	VMULPS      Y2, Y8, Y2
-	VPERMILPS   $0xff, Y3, Y3
-	VMOVUPS     (CX)(R15*1), X8
-	VINSERTF128 $0x01, (CX)(BP*1), Y8, Y8
-	VPSHUFB     constant59<>+0(SB), Y8, Y9
-	VPMADDWD    Y0, Y9, Y9
-	VPSHUFB     constant66<>+0(SB), Y8, Y8
-	VPMADDWD    Y1, Y8, Y8
-	VPADDD      Y8, Y9, Y8
-	VCVTDQ2PS   Y8, Y8
-	VFMADD231PS Y3, Y8, Y2
-	VPERMILPS   $0xff, Y4, Y3
-	VMOVUPS     (DX)(R15*1), X4
-	VINSERTF128 $0x01, (DX)(BP*1), Y4, Y4
-	VPSHUFB     constant59<>+0(SB), Y4, Y8
-	VPMADDWD    Y0, Y8, Y8
-	VPSHUFB     constant66<>+0(SB), Y4, Y4
-	VPMADDWD    Y1, Y4, Y4
-	VPADDD      Y4, Y8, Y4
-	VCVTDQ2PS   Y4, Y4
-	VFMADD231PS Y3, Y4, Y2
-	VPERMILPS   $0xff, Y5, Y3
-	VMOVUPS     (BX)(R15*1), X4
-	VINSERTF128 $0x01, (BX)(BP*1), Y4, Y4
-	VPSHUFB     constant59<>+0(SB), Y4, Y5
-	VPMADDWD    Y0, Y5, Y0
-	VPSHUFB     constant66<>+0(SB), Y4, Y4
-	VPMADDWD    Y1, Y4, Y1
-	VPADDD      Y1, Y0, Y0
-	VCVTDQ2PS   Y0, Y0
-	VFMADD231PS Y3, Y0, Y2
-	VCVTPS2DQ   Y2, Y0
-	VPACKSSDW   Y0, Y7, Y0
-	VPACKUSWB   Y0, Y6, Y0
-	CMPB        c_Stream+192(FP), $0x00
-	JEQ         otherwise515
-	VMOVNTPS    Y0, (SI)(R14*1)
-	JMP         done516
+at643:
+	MOVQ c_Height+136(FP), R9
 
-otherwise515:
-	MOVQ       c_Ahead+168(FP), R15
-	LEAQ       (SI)(R15*1), R15
-	PREFETCHT1 (R15)(R14*1)
-	VMOVUPS    Y0, (SI)(R14*1)
-
-done516:
-	ADDQ $0x08, R12
-	CMPQ R12, R13
-	JLE  cover514
-	CMPQ R12, c_Strip+184(FP)
-	MOVQ R13, R12
-	JLT  cover514
-	MOVQ c_Width+144(FP), R12
-	MOVQ R9, R13
-	LEAQ (R10)(R12*4), R10
-	LEAQ (R11)(R12*4), R11
-	ANDQ $0x01, R13
-	SUBQ R13, R12
-	LEAQ (DI)(R12*4), DI
-	MOVQ c_Down+152(FP), R12
-	LEAQ (SI)(R12*1), SI
-	DECQ R9
-	JNE  line513
-	MOVQ (SP), SI
-	ADDQ c_Strip+184(FP), SI
-	MOVQ SI, (SP)
-	CMPQ SI, c_Width+144(FP)
-	JLT  strip510
-	JMP  drawn512
-
-setUp511:
-	JMP strip510
-
-drawn512:
-	JMP done490
-
-other509:
-done490:
-	JMP done488
-
-other489:
-done488:
-	VZEROUPPER
-	RET
-
-DATA constant60<>+0(SB)/8, $0x3880000038800000
-DATA constant60<>+8(SB)/8, $0x3880000038800000
-DATA constant60<>+16(SB)/8, $0x3880000038800000
-DATA constant60<>+24(SB)/8, $0x3880000038800000
-GLOBL constant60<>(SB), RODATA|NOPTR, $32
-
-DATA constant61<>+0(SB)/8, $0x800b8009800a8008
-DATA constant61<>+8(SB)/8, $0x800b8009800b8009
-DATA constant61<>+16(SB)/8, $0x800b8009800a8008
-DATA constant61<>+24(SB)/8, $0x800b8009800b8009
-GLOBL constant61<>(SB), RODATA|NOPTR, $32
-
-DATA constant62<>+0(SB)/8, $0x800f800d800e800c
-DATA constant62<>+8(SB)/8, $0x800f800d800f800d
-DATA constant62<>+16(SB)/8, $0x800f800d800e800c
-DATA constant62<>+24(SB)/8, $0x800f800d800f800d
-GLOBL constant62<>(SB), RODATA|NOPTR, $32
-
-DATA constant63<>+0(SB)/8, $0x800a800780098006
-DATA constant63<>+8(SB)/8, $0x800b8008800b8008
-DATA constant63<>+16(SB)/8, $0x800a800780098006
-DATA constant63<>+24(SB)/8, $0x800b8008800b8008
-GLOBL constant63<>(SB), RODATA|NOPTR, $32
-
-DATA constant64<>+0(SB)/8, $0x8008800580078004
-DATA constant64<>+8(SB)/8, $0x8009800680098006
-DATA constant64<>+16(SB)/8, $0x8008800580078004
-DATA constant64<>+24(SB)/8, $0x8009800680098006
-GLOBL constant64<>(SB), RODATA|NOPTR, $32
-
-DATA constant65<>+0(SB)/8, $0x800e800b800d800a
-DATA constant65<>+8(SB)/8, $0x800f800c800f800c
-DATA constant65<>+16(SB)/8, $0x800e800b800d800a
-DATA constant65<>+24(SB)/8, $0x800f800c800f800c
-GLOBL constant65<>(SB), RODATA|NOPTR, $32
-
-DATA constant66<>+0(SB)/8, $0x800d8009800c8008
-DATA constant66<>+8(SB)/8, $0x800f800b800e800a
-DATA constant66<>+16(SB)/8, $0x800d8009800c8008
-DATA constant66<>+24(SB)/8, $0x800f800b800e800a
-GLOBL constant66<>(SB), RODATA|NOPTR, $32
-
-// func Bundle32(box []float32, pixels []float32, at struct{Height int; Width int; Channels int; Right int; Down int; Channel int; Ahead int})
-// Requires: AVX, AVX2, MMX+
-TEXT ·Bundle32(SB), NOSPLIT, $0-104
-	CMPQ         at_Channel+88(FP), $0x01
-	JNE          planar517
-	VPBROADCASTD at_Channels+64(FP), Y0
-	VPCMPGTD     constant67<>+0(SB), Y0, Y0
-	MOVQ         box_base+0(FP), AX
-	MOVQ         pixels_base+24(FP), CX
-	MOVQ         at_Width+56(FP), DX
-	MOVQ         at_Right+72(FP), BX
-	MOVQ         at_Down+80(FP), SI
-	MOVQ         at_Ahead+96(FP), DI
-	XORL         R8, R8
-
-loop519:
-	MOVQ CX, R9
+at644:
+	MOVQ R9, R10
+	ANDQ $0x01, R10
+	LEAQ (SI)(R10*4), SI
 	XORL R10, R10
-
-loop520:
-	PREFETCHT1 (R9)(DI*4)
-	VMASKMOVPS (R9), Y0, Y1
-	VMOVUPS    Y1, (AX)
-	LEAQ       (R9)(BX*4), R9
-	ADDQ       $0x20, AX
-	ADDQ       $0x01, R10
-	CMPQ       R10, DX
-	JLT        loop520
-	LEAQ       (CX)(SI*4), CX
-	ADDQ       $0x01, R8
-	CMPQ       R8, at_Height+48(FP)
-	JLT        loop519
-	JMP        done518
-
-planar517:
-	MOVQ   box_base+0(FP), AX
-	MOVQ   pixels_base+24(FP), CX
-	MOVQ   at_Channel+88(FP), DX
-	IMUL3Q $0x04, DX, DX
-	IMUL3Q $0x03, DX, BX
-	MOVQ   at_Width+56(FP), SI
-	MOVQ   at_Down+80(FP), DI
-	MOVQ   at_Ahead+96(FP), R8
-	XORL   R9, R9
-
-loop521:
-	XORL R10, R10
-	MOVQ SI, R11
+	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-cover522:
-	LEAQ        (CX)(R10*4), R12
-	LEAQ        (R12)(R8*4), R13
-	LEAQ        (R13)(DX*4), R14
-	PREFETCHT1  (R13)
-	PREFETCHT1  (R13)(DX*1)
-	PREFETCHT1  (R13)(DX*2)
-	PREFETCHT1  (R13)(BX*1)
-	PREFETCHT1  (R14)
-	PREFETCHT1  (R14)(DX*1)
-	PREFETCHT1  (R14)(DX*2)
-	PREFETCHT1  (R14)(BX*1)
-	LEAQ        (R12)(DX*4), R13
-	IMUL3Q      $0x08, R10, R14
-	LEAQ        (AX)(R14*4), R14
-	VMOVUPS     (R12), X0
-	VINSERTF128 $0x01, (R13), Y0, Y0
-	VMOVUPS     (R12)(DX*1), X1
-	VINSERTF128 $0x01, (R13)(DX*1), Y1, Y1
-	VMOVUPS     (R12)(DX*2), X2
-	VINSERTF128 $0x01, (R13)(DX*2), Y2, Y2
-	VMOVUPS     (R12)(BX*1), X3
-	VINSERTF128 $0x01, (R13)(BX*1), Y3, Y3
-	VSHUFPS     $0x88, Y1, Y0, Y4
-	VSHUFPS     $0xdd, Y1, Y0, Y0
-	VSHUFPS     $0x88, Y3, Y2, Y1
-	VSHUFPS     $0xdd, Y3, Y2, Y2
-	VSHUFPS     $0x88, Y1, Y4, Y3
-	VSHUFPS     $0xdd, Y1, Y4, Y1
-	VSHUFPS     $0x88, Y2, Y0, Y4
-	VSHUFPS     $0xdd, Y2, Y0, Y0
-	VMOVUPS     Y3, (R14)
-	VMOVUPS     Y4, 32(R14)
-	VMOVUPS     Y1, 64(R14)
-	VMOVUPS     Y0, 96(R14)
-	VMOVUPS     16(R12), X0
-	VINSERTF128 $0x01, 16(R13), Y0, Y0
-	VMOVUPS     16(R12)(DX*1), X1
-	VINSERTF128 $0x01, 16(R13)(DX*1), Y1, Y1
-	VMOVUPS     16(R12)(DX*2), X2
-	VINSERTF128 $0x01, 16(R13)(DX*2), Y2, Y2
-	VMOVUPS     16(R12)(BX*1), X3
-	VINSERTF128 $0x01, 16(R13)(BX*1), Y3, Y3
-	VSHUFPS     $0x88, Y1, Y0, Y4
-	VSHUFPS     $0xdd, Y1, Y0, Y0
-	VSHUFPS     $0x88, Y3, Y2, Y1
-	VSHUFPS     $0xdd, Y3, Y2, Y2
-	VSHUFPS     $0x88, Y1, Y4, Y3
-	VSHUFPS     $0xdd, Y1, Y4, Y1
-	VSHUFPS     $0x88, Y2, Y0, Y4
-	VSHUFPS     $0xdd, Y2, Y0, Y0
-	VMOVUPS     Y3, 128(R14)
-	VMOVUPS     Y4, 160(R14)
-	VMOVUPS     Y1, 192(R14)
-	VMOVUPS     Y0, 224(R14)
-	ADDQ        $0x08, R10
-	CMPQ        R10, R11
-	JLE         cover522
-	CMPQ        R10, SI
-	MOVQ        R11, R10
-	JLT         cover522
-	IMUL3Q      $0x08, SI, R10
-	LEAQ        (AX)(R10*4), AX
-	LEAQ        (CX)(DI*4), CX
-	ADDQ        $0x01, R9
-	CMPQ        R9, at_Height+48(FP)
-	JLT         loop521
+at645:
+	MOVL        (SI)(R10*4), R12
+	PREFETCHT1  (DX)(R12*4)
+	MOVL        8(SI)(R10*4), R12
+	PREFETCHT1  (DX)(R12*4)
+	MOVL        16(SI)(R10*4), R12
+	PREFETCHT1  (DX)(R12*4)
+	MOVL        24(SI)(R10*4), R12
+	PREFETCHT1  (DX)(R12*4)
+	MOVL        (DI)(R10*4), R12
+	MOVL        16(DI)(R10*4), R13
+	VPERMILPS   $0x00, (R8)(R10*4), Y1
+	VPERMILPS   $0x00, 4160(R8)(R10*4), Y2
+	VPERMILPS   $0x00, 8320(R8)(R10*4), Y3
+	VMOVUPS     (AX)(R12*4), X4
+	VINSERTF128 $0x01, (AX)(R13*4), Y4, Y4
+	VMULPS      Y4, Y1, Y4
+	VMOVUPS     8(AX)(R12*4), X5
+	VINSERTF128 $0x01, 8(AX)(R13*4), Y5, Y5
+	VFMADD231PS Y5, Y2, Y4
+	VMULPS      Y4, Y3, Y3
+	VPERMILPS   $0x00, 12480(R8)(R10*4), Y4
+	VMOVUPS     (CX)(R12*4), X5
+	VINSERTF128 $0x01, (CX)(R13*4), Y5, Y5
+	VMULPS      Y5, Y1, Y1
+	VMOVUPS     (CX)(R12*4), X5
+	VINSERTF128 $0x01, (CX)(R13*4), Y5, Y5
+	VPSRLDQ     $0x08, Y5, Y5
+	VFMADD231PS Y5, Y2, Y1
+	VFMADD231PS Y1, Y4, Y3
+	MOVL        4(DI)(R10*4), R12
+	MOVL        20(DI)(R10*4), R13
+	VPERMILPS   $0x55, (R8)(R10*4), Y1
+	VPERMILPS   $0x55, 4160(R8)(R10*4), Y2
+	VPERMILPS   $0x55, 8320(R8)(R10*4), Y4
+	VMOVUPS     (AX)(R12*4), X5
+	VINSERTF128 $0x01, (AX)(R13*4), Y5, Y5
+	VMULPS      Y5, Y1, Y5
+	VMOVUPS     8(AX)(R12*4), X6
+	VINSERTF128 $0x01, 8(AX)(R13*4), Y6, Y6
+	VFMADD231PS Y6, Y2, Y5
+	VMULPS      Y5, Y4, Y4
+	VPERMILPS   $0x55, 12480(R8)(R10*4), Y5
+	VMOVUPS     (CX)(R12*4), X6
+	VINSERTF128 $0x01, (CX)(R13*4), Y6, Y6
+	VMULPS      Y6, Y1, Y1
+	VMOVUPS     (CX)(R12*4), X6
+	VINSERTF128 $0x01, (CX)(R13*4), Y6, Y6
+	VPSRLDQ     $0x08, Y6, Y6
+	VFMADD231PS Y6, Y2, Y1
+	VFMADD231PS Y1, Y5, Y4
+	MOVL        8(DI)(R10*4), R12
+	MOVL        24(DI)(R10*4), R13
+	VPERMILPS   $0xaa, (R8)(R10*4), Y1
+	VPERMILPS   $0xaa, 4160(R8)(R10*4), Y2
+	VPERMILPS   $0xaa, 8320(R8)(R10*4), Y5
+	VMOVUPS     (AX)(R12*4), X6
+	VINSERTF128 $0x01, (AX)(R13*4), Y6, Y6
+	VMULPS      Y6, Y1, Y6
+	VMOVUPS     8(AX)(R12*4), X7
+	VINSERTF128 $0x01, 8(AX)(R13*4), Y7, Y7
+	VFMADD231PS Y7, Y2, Y6
+	VMULPS      Y6, Y5, Y5
+	VPERMILPS   $0xaa, 12480(R8)(R10*4), Y6
+	VMOVUPS     (CX)(R12*4), X7
+	VINSERTF128 $0x01, (CX)(R13*4), Y7, Y7
+	VMULPS      Y7, Y1, Y1
+	VMOVUPS     (CX)(R12*4), X7
+	VINSERTF128 $0x01, (CX)(R13*4), Y7, Y7
+	VPSRLDQ     $0x08, Y7, Y7
+	VFMADD231PS Y7, Y2, Y1
+	VFMADD231PS Y1, Y6, Y5
+	MOVL        12(DI)(R10*4), R12
+	MOVL        28(DI)(R10*4), R13
+	VPERMILPS   $0xff, (R8)(R10*4), Y1
+	VPERMILPS   $0xff, 4160(R8)(R10*4), Y2
+	VPERMILPS   $0xff, 8320(R8)(R10*4), Y6
+	VMOVUPS     (AX)(R12*4), X7
+	VINSERTF128 $0x01, (AX)(R13*4), Y7, Y7
+	VMULPS      Y7, Y1, Y7
+	VMOVUPS     8(AX)(R12*4), X8
+	VINSERTF128 $0x01, 8(AX)(R13*4), Y8, Y8
+	VFMADD231PS Y8, Y2, Y7
+	VMULPS      Y7, Y6, Y6
+	VPERMILPS   $0xff, 12480(R8)(R10*4), Y7
+	VMOVUPS     (CX)(R12*4), X8
+	VINSERTF128 $0x01, (CX)(R13*4), Y8, Y8
+	VMULPS      Y8, Y1, Y1
+	VMOVUPS     (CX)(R12*4), X8
+	VINSERTF128 $0x01, (CX)(R13*4), Y8, Y8
+	VPSRLDQ     $0x08, Y8, Y8
+	VFMADD231PS Y8, Y2, Y1
+	VFMADD231PS Y1, Y7, Y6
+	VPERMILPS   $0x44, Y4, Y1
+	VPBLENDD    $0xcc, Y1, Y3, Y1
+	VPERMILPS   $0x44, Y6, Y2
+	VPBLENDD    $0xcc, Y2, Y5, Y2
+	VPERM2F128  $0x20, Y2, Y1, Y3
+	VPERM2F128  $0x31, Y2, Y1, Y1
+	VCMPPS      $0x03, Y3, Y0, Y0
+	VCMPPS      $0x03, Y1, Y0, Y0
+	MOVBQZX     c_Stream+192(FP), R12
+	CMPQ        R12, $0x01
+	JLT         at647
+	VMOVNTPS    Y3, (BX)(R10*8)
+	VMOVNTPS    Y1, 32(BX)(R10*8)
+	JMP         at646
 
-done518:
-	VZEROUPPER
-	RET
+at647:
+	MOVQ       c_Ahead+168(FP), R12
+	LEAQ       (BX)(R12*4), R12
+	PREFETCHT1 (R12)(R10*8)
+	VMOVUPS    Y3, (BX)(R10*8)
+	VMOVUPS    Y1, 32(BX)(R10*8)
 
-DATA constant67<>+0(SB)/8, $0x0000000100000000
-DATA constant67<>+8(SB)/8, $0x0000000300000002
-DATA constant67<>+16(SB)/8, $0x0000000500000004
-DATA constant67<>+24(SB)/8, $0x0000000700000006
-GLOBL constant67<>(SB), RODATA|NOPTR, $32
+at646:
+	ADDQ $0x08, R10
+	CMPQ R10, R11
+	JLE  at645
+	CMPQ R10, c_Strip+184(FP)
+	JGE  at648
+	MOVQ R11, R10
+	JMP  at645
 
-// func Unbundle32(box []float32, pixels []float32, at struct{Height int; Width int; Channels int; Right int; Down int; Channel int; Ahead int})
-// Requires: AVX, MMX+
-TEXT ·Unbundle32(SB), NOSPLIT, $0-104
-	CMPQ    at_Channel+88(FP), $0x01
-	JNE     planar523
-	VMOVUPS constant0<>+0(SB), Y0
-	CMPQ    at_Channels+64(FP), $0x01
-	JNE     other526
-	MOVQ    box_base+0(FP), AX
-	MOVQ    pixels_base+24(FP), CX
-	MOVQ    at_Width+56(FP), DX
-	MOVQ    at_Right+72(FP), BX
-	MOVQ    at_Down+80(FP), SI
-	MOVQ    at_Ahead+96(FP), DI
-	XORL    R8, R8
+at648:
+	MOVQ   R9, R10
+	ANDQ   $0x01, R10
+	XORL   R11, R11
+	SUBQ   R10, R11
+	LEAQ   (SI)(R11*4), SI
+	MOVQ   c_Width+144(FP), R10
+	LEAQ   (SI)(R10*4), SI
+	LEAQ   (DI)(R10*4), DI
+	LEAQ   (R8)(R10*4), R8
+	MOVQ   c_Down+152(FP), R10
+	LEAQ   (BX)(R10*4), BX
+	SUBQ   $0x01, R9
+	JGT    at644
+	MOVQ   c_Height+136(FP), R9
+	IMULQ  c_Width+144(FP), R9
+	MOVQ   c_Strip+184(FP), R10
+	SUBQ   R9, R10
+	LEAQ   (SI)(R10*4), SI
+	LEAQ   (DI)(R10*4), DI
+	LEAQ   (R8)(R10*4), R8
+	MOVQ   c_Strip+184(FP), R9
+	IMUL3Q $0x02, R9, R9
+	MOVQ   c_Height+136(FP), R10
+	IMULQ  c_Down+152(FP), R10
+	SUBQ   R10, R9
+	LEAQ   (BX)(R9*4), BX
+	MOVQ   offset_base+48(FP), R9
+	MOVQ   c_Width+144(FP), R10
+	LEAQ   (R9)(R10*4), R9
+	CMPQ   DI, R9
+	JLT    at643
+	JMP    at627
 
-loop527:
-	MOVQ CX, R9
+at642:
+	MOVQ src_base+24(FP), AX
+	MOVQ c_SourceDown+160(FP), CX
+	LEAQ (AX)(CX*4), CX
+	MOVQ c_SourceAhead+176(FP), DX
+	LEAQ (CX)(DX*4), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ next_base+72(FP), SI
+	MOVQ offset_base+48(FP), DI
+	MOVQ weight_base+96(FP), R8
+
+at649:
+	MOVQ c_Height+136(FP), R9
+
+at650:
+	MOVQ R9, R10
+	ANDQ $0x01, R10
+	LEAQ (SI)(R10*4), SI
 	XORL R10, R10
-
-loop528:
-	PREFETCHT1 (R9)(DI*4)
-	VMOVSS     (AX), X0
-	VMOVD      X0, (R9)
-	LEAQ       (R9)(BX*4), R9
-	ADDQ       $0x20, AX
-	ADDQ       $0x01, R10
-	CMPQ       R10, DX
-	JLT        loop528
-	LEAQ       (CX)(SI*4), CX
-	ADDQ       $0x01, R8
-	CMPQ       R8, at_Height+48(FP)
-	JLT        loop527
-	JMP        done525
-
-other526:
-	CMPQ at_Channels+64(FP), $0x02
-	JNE  other529
-	MOVQ box_base+0(FP), AX
-	MOVQ pixels_base+24(FP), CX
-	MOVQ at_Width+56(FP), DX
-	MOVQ at_Right+72(FP), BX
-	MOVQ at_Down+80(FP), SI
-	MOVQ at_Ahead+96(FP), DI
-	XORL R8, R8
-
-loop530:
-	MOVQ CX, R9
-	XORL R10, R10
-
-loop531:
-	PREFETCHT1 (R9)(DI*4)
-	VMOVSD     (AX), X0
-	VMOVQ      X0, (R9)
-	LEAQ       (R9)(BX*4), R9
-	ADDQ       $0x20, AX
-	ADDQ       $0x01, R10
-	CMPQ       R10, DX
-	JLT        loop531
-	LEAQ       (CX)(SI*4), CX
-	ADDQ       $0x01, R8
-	CMPQ       R8, at_Height+48(FP)
-	JLT        loop530
-	JMP        done525
-
-other529:
-	CMPQ at_Channels+64(FP), $0x03
-	JNE  other532
-	MOVQ box_base+0(FP), AX
-	MOVQ pixels_base+24(FP), CX
-	MOVQ at_Width+56(FP), DX
-	MOVQ at_Right+72(FP), BX
-	MOVQ at_Down+80(FP), SI
-	MOVQ at_Ahead+96(FP), DI
-	XORL R8, R8
-
-loop533:
-	MOVQ CX, R9
-	XORL R10, R10
-
-loop534:
-	PREFETCHT1 (R9)(DI*4)
-	VMOVSD     (AX), X0
-	VMOVQ      X0, (R9)
-	VMOVSS     8(AX), X0
-	VMOVD      X0, 8(R9)
-	LEAQ       (R9)(BX*4), R9
-	ADDQ       $0x20, AX
-	ADDQ       $0x01, R10
-	CMPQ       R10, DX
-	JLT        loop534
-	LEAQ       (CX)(SI*4), CX
-	ADDQ       $0x01, R8
-	CMPQ       R8, at_Height+48(FP)
-	JLT        loop533
-	JMP        done525
-
-other532:
-	CMPQ at_Channels+64(FP), $0x04
-	JNE  other535
-	MOVQ box_base+0(FP), AX
-	MOVQ pixels_base+24(FP), CX
-	MOVQ at_Width+56(FP), DX
-	MOVQ at_Right+72(FP), BX
-	MOVQ at_Down+80(FP), SI
-	MOVQ at_Ahead+96(FP), DI
-	XORL R8, R8
-
-loop536:
-	MOVQ CX, R9
-	XORL R10, R10
-
-loop537:
-	PREFETCHT1 (R9)(DI*4)
-	VMOVUPS    (AX), X0
-	VMOVUPS    X0, (R9)
-	LEAQ       (R9)(BX*4), R9
-	ADDQ       $0x20, AX
-	ADDQ       $0x01, R10
-	CMPQ       R10, DX
-	JLT        loop537
-	LEAQ       (CX)(SI*4), CX
-	ADDQ       $0x01, R8
-	CMPQ       R8, at_Height+48(FP)
-	JLT        loop536
-	JMP        done525
-
-other535:
-	CMPQ at_Channels+64(FP), $0x05
-	JNE  other538
-	MOVQ box_base+0(FP), AX
-	MOVQ pixels_base+24(FP), CX
-	MOVQ at_Width+56(FP), DX
-	MOVQ at_Right+72(FP), BX
-	MOVQ at_Down+80(FP), SI
-	MOVQ at_Ahead+96(FP), DI
-	XORL R8, R8
-
-loop539:
-	MOVQ CX, R9
-	XORL R10, R10
-
-loop540:
-	PREFETCHT1 (R9)(DI*4)
-	VMOVUPS    (AX), X0
-	VMOVUPS    X0, (R9)
-	VMOVSS     16(AX), X0
-	VMOVD      X0, 16(R9)
-	LEAQ       (R9)(BX*4), R9
-	ADDQ       $0x20, AX
-	ADDQ       $0x01, R10
-	CMPQ       R10, DX
-	JLT        loop540
-	LEAQ       (CX)(SI*4), CX
-	ADDQ       $0x01, R8
-	CMPQ       R8, at_Height+48(FP)
-	JLT        loop539
-	JMP        done525
-
-other538:
-	CMPQ at_Channels+64(FP), $0x06
-	JNE  other541
-	MOVQ box_base+0(FP), AX
-	MOVQ pixels_base+24(FP), CX
-	MOVQ at_Width+56(FP), DX
-	MOVQ at_Right+72(FP), BX
-	MOVQ at_Down+80(FP), SI
-	MOVQ at_Ahead+96(FP), DI
-	XORL R8, R8
-
-loop542:
-	MOVQ CX, R9
-	XORL R10, R10
-
-loop543:
-	PREFETCHT1 (R9)(DI*4)
-	VMOVUPS    (AX), X0
-	VMOVUPS    X0, (R9)
-	VMOVSD     16(AX), X0
-	VMOVQ      X0, 16(R9)
-	LEAQ       (R9)(BX*4), R9
-	ADDQ       $0x20, AX
-	ADDQ       $0x01, R10
-	CMPQ       R10, DX
-	JLT        loop543
-	LEAQ       (CX)(SI*4), CX
-	ADDQ       $0x01, R8
-	CMPQ       R8, at_Height+48(FP)
-	JLT        loop542
-	JMP        done525
-
-other541:
-	CMPQ at_Channels+64(FP), $0x07
-	JNE  other544
-	MOVQ box_base+0(FP), AX
-	MOVQ pixels_base+24(FP), CX
-	MOVQ at_Width+56(FP), DX
-	MOVQ at_Right+72(FP), BX
-	MOVQ at_Down+80(FP), SI
-	MOVQ at_Ahead+96(FP), DI
-	XORL R8, R8
-
-loop545:
-	MOVQ CX, R9
-	XORL R10, R10
-
-loop546:
-	PREFETCHT1 (R9)(DI*4)
-	VMOVUPS    (AX), X0
-	VMOVUPS    X0, (R9)
-	VMOVSD     16(AX), X0
-	VMOVQ      X0, 16(R9)
-	VMOVSS     24(AX), X0
-	VMOVD      X0, 24(R9)
-	LEAQ       (R9)(BX*4), R9
-	ADDQ       $0x20, AX
-	ADDQ       $0x01, R10
-	CMPQ       R10, DX
-	JLT        loop546
-	LEAQ       (CX)(SI*4), CX
-	ADDQ       $0x01, R8
-	CMPQ       R8, at_Height+48(FP)
-	JLT        loop545
-	JMP        done525
-
-other544:
-	CMPQ at_Channels+64(FP), $0x08
-	JNE  other547
-	MOVQ box_base+0(FP), AX
-	MOVQ pixels_base+24(FP), CX
-	MOVQ at_Width+56(FP), DX
-	MOVQ at_Right+72(FP), BX
-	MOVQ at_Down+80(FP), SI
-	MOVQ at_Ahead+96(FP), DI
-	XORL R8, R8
-
-loop548:
-	MOVQ CX, R9
-	XORL R10, R10
-
-loop549:
-	PREFETCHT1 (R9)(DI*4)
-	VMOVUPS    (AX), Y0
-	VMOVUPS    Y0, (R9)
-	LEAQ       (R9)(BX*4), R9
-	ADDQ       $0x20, AX
-	ADDQ       $0x01, R10
-	CMPQ       R10, DX
-	JLT        loop549
-	LEAQ       (CX)(SI*4), CX
-	ADDQ       $0x01, R8
-	CMPQ       R8, at_Height+48(FP)
-	JLT        loop548
-	JMP        done525
-
-other547:
-done525:
-	JMP done524
-
-planar523:
-	VMOVUPS constant0<>+0(SB), Y0
-	MOVQ    box_base+0(FP), AX
-	MOVQ    pixels_base+24(FP), CX
-	MOVQ    at_Channel+88(FP), DX
-	IMUL3Q  $0x04, DX, DX
-	IMUL3Q  $0x03, DX, BX
-	MOVQ    at_Width+56(FP), SI
-	MOVQ    at_Down+80(FP), DI
-	MOVQ    at_Ahead+96(FP), R8
-	XORL    R9, R9
-
-loop550:
-	XORL R10, R10
-	MOVQ SI, R11
+	MOVQ c_Strip+184(FP), R11
 	SUBQ $0x08, R11
 
-cover551:
-	LEAQ        (CX)(R10*4), R12
-	LEAQ        (R12)(R8*4), R13
-	LEAQ        (R13)(DX*4), R14
-	PREFETCHT1  (R13)
-	PREFETCHT1  (R13)(DX*1)
-	PREFETCHT1  (R13)(DX*2)
-	PREFETCHT1  (R13)(BX*1)
-	PREFETCHT1  (R14)
-	PREFETCHT1  (R14)(DX*1)
-	PREFETCHT1  (R14)(DX*2)
-	PREFETCHT1  (R14)(BX*1)
-	LEAQ        (R12)(DX*4), R13
-	IMUL3Q      $0x08, R10, R14
-	LEAQ        (AX)(R14*4), R14
-	VMOVUPS     (R14), X0
-	VINSERTF128 $0x01, 128(R14), Y0, Y0
-	VMOVUPS     32(R14), X1
-	VINSERTF128 $0x01, 160(R14), Y1, Y1
-	VMOVUPS     64(R14), X2
-	VINSERTF128 $0x01, 192(R14), Y2, Y2
-	VMOVUPS     96(R14), X3
-	VINSERTF128 $0x01, 224(R14), Y3, Y3
-	VSHUFPS     $0x88, Y1, Y0, Y4
-	VSHUFPS     $0xdd, Y1, Y0, Y0
-	VSHUFPS     $0x88, Y3, Y2, Y1
-	VSHUFPS     $0xdd, Y3, Y2, Y2
-	VSHUFPS     $0x88, Y1, Y4, Y3
-	VSHUFPS     $0xdd, Y1, Y4, Y1
-	VSHUFPS     $0x88, Y2, Y0, Y4
-	VSHUFPS     $0xdd, Y2, Y0, Y0
-	VMOVUPS     Y3, (R12)
-	VMOVUPS     Y4, (R12)(DX*1)
-	VMOVUPS     Y1, (R12)(DX*2)
-	VMOVUPS     Y0, (R12)(BX*1)
-	VMOVUPS     16(R14), X0
-	VINSERTF128 $0x01, 144(R14), Y0, Y0
-	VMOVUPS     48(R14), X1
-	VINSERTF128 $0x01, 176(R14), Y1, Y1
-	VMOVUPS     80(R14), X2
-	VINSERTF128 $0x01, 208(R14), Y2, Y2
-	VMOVUPS     112(R14), X3
-	VINSERTF128 $0x01, 240(R14), Y3, Y3
-	VSHUFPS     $0x88, Y1, Y0, Y4
-	VSHUFPS     $0xdd, Y1, Y0, Y0
-	VSHUFPS     $0x88, Y3, Y2, Y1
-	VSHUFPS     $0xdd, Y3, Y2, Y2
-	VSHUFPS     $0x88, Y1, Y4, Y3
-	VSHUFPS     $0xdd, Y1, Y4, Y1
-	VSHUFPS     $0x88, Y2, Y0, Y4
-	VSHUFPS     $0xdd, Y2, Y0, Y0
-	VMOVUPS     Y3, (R13)
-	VMOVUPS     Y4, (R13)(DX*1)
-	VMOVUPS     Y1, (R13)(DX*2)
-	VMOVUPS     Y0, (R13)(BX*1)
-	ADDQ        $0x08, R10
-	CMPQ        R10, R11
-	JLE         cover551
-	CMPQ        R10, SI
-	MOVQ        R11, R10
-	JLT         cover551
-	IMUL3Q      $0x08, SI, R10
-	LEAQ        (AX)(R10*4), AX
-	LEAQ        (CX)(DI*4), CX
-	ADDQ        $0x01, R9
-	CMPQ        R9, at_Height+48(FP)
-	JLT         loop550
+at651:
+	MOVL        (SI)(R10*4), R12
+	PREFETCHT1  (DX)(R12*4)
+	MOVL        8(SI)(R10*4), R12
+	PREFETCHT1  (DX)(R12*4)
+	MOVL        16(SI)(R10*4), R12
+	PREFETCHT1  (DX)(R12*4)
+	MOVL        24(SI)(R10*4), R12
+	PREFETCHT1  (DX)(R12*4)
+	VMOVUPS     (R8)(R10*4), Y1
+	VMOVUPS     4160(R8)(R10*4), Y2
+	MOVL        (DI)(R10*4), R12
+	VMOVSD      (AX)(R12*4), X3
+	VMOVSD      (CX)(R12*4), X4
+	MOVL        4(DI)(R10*4), R12
+	VMOVHPS     (AX)(R12*4), X3, X3
+	VMOVHPS     (CX)(R12*4), X4, X4
+	MOVL        16(DI)(R10*4), R12
+	VMOVSD      (AX)(R12*4), X5
+	VMOVSD      (CX)(R12*4), X6
+	MOVL        20(DI)(R10*4), R12
+	VMOVHPS     (AX)(R12*4), X5, X5
+	VMOVHPS     (CX)(R12*4), X6, X6
+	VINSERTF128 $0x01, X5, Y3, Y3
+	VINSERTF128 $0x01, X6, Y4, Y4
+	MOVL        8(DI)(R10*4), R12
+	VMOVSD      (AX)(R12*4), X5
+	VMOVSD      (CX)(R12*4), X6
+	MOVL        12(DI)(R10*4), R12
+	VMOVHPS     (AX)(R12*4), X5, X5
+	VMOVHPS     (CX)(R12*4), X6, X6
+	MOVL        24(DI)(R10*4), R12
+	VMOVSD      (AX)(R12*4), X7
+	VMOVSD      (CX)(R12*4), X8
+	MOVL        28(DI)(R10*4), R12
+	VMOVHPS     (AX)(R12*4), X7, X7
+	VMOVHPS     (CX)(R12*4), X8, X8
+	VINSERTF128 $0x01, X7, Y5, Y5
+	VINSERTF128 $0x01, X8, Y6, Y6
+	VSHUFPS     $0x88, Y5, Y3, Y7
+	VSHUFPS     $0xdd, Y5, Y3, Y3
+	VMULPS      Y1, Y7, Y5
+	VFMADD231PS Y2, Y3, Y5
+	VSHUFPS     $0x88, Y6, Y4, Y3
+	VSHUFPS     $0xdd, Y6, Y4, Y4
+	VMULPS      Y1, Y3, Y1
+	VFMADD231PS Y2, Y4, Y1
+	VMULPS      8320(R8)(R10*4), Y5, Y2
+	VFMADD231PS 12480(R8)(R10*4), Y1, Y2
+	VCMPPS      $0x03, Y2, Y0, Y0
+	MOVBQZX     c_Stream+192(FP), R12
+	CMPQ        R12, $0x01
+	JLT         at653
+	VMOVNTPS    Y2, (BX)(R10*4)
+	JMP         at652
 
-done524:
-	VZEROUPPER
-	RET
+at653:
+	MOVQ       c_Ahead+168(FP), R12
+	LEAQ       (BX)(R12*4), R12
+	PREFETCHT1 (R12)(R10*4)
+	VMOVUPS    Y2, (BX)(R10*4)
 
-// func Drain32(box []float32, pixels []float32, at struct{Height int; Width int; Channels int; Right int; Down int; Channel int; Ahead int})
-// Requires: AVX, MMX+
-TEXT ·Drain32(SB), NOSPLIT, $0-104
-	CMPQ    at_Channel+88(FP), $0x01
-	JNE     planar552
-	VMOVUPS constant0<>+0(SB), Y0
-	CMPQ    at_Channels+64(FP), $0x01
-	JNE     other555
-	MOVQ    box_base+0(FP), AX
-	MOVQ    pixels_base+24(FP), CX
-	MOVQ    at_Width+56(FP), DX
-	MOVQ    at_Right+72(FP), BX
-	MOVQ    at_Down+80(FP), SI
-	MOVQ    at_Ahead+96(FP), DI
-	XORL    R8, R8
+at652:
+	ADDQ $0x08, R10
+	CMPQ R10, R11
+	JLE  at651
+	CMPQ R10, c_Strip+184(FP)
+	JGE  at654
+	MOVQ R11, R10
+	JMP  at651
 
-loop556:
-	MOVQ CX, R9
-	XORL R10, R10
+at654:
+	MOVQ   R9, R10
+	ANDQ   $0x01, R10
+	XORL   R11, R11
+	SUBQ   R10, R11
+	LEAQ   (SI)(R11*4), SI
+	MOVQ   c_Width+144(FP), R10
+	LEAQ   (SI)(R10*4), SI
+	LEAQ   (DI)(R10*4), DI
+	LEAQ   (R8)(R10*4), R8
+	MOVQ   c_Down+152(FP), R10
+	LEAQ   (BX)(R10*4), BX
+	SUBQ   $0x01, R9
+	JGT    at650
+	MOVQ   c_Height+136(FP), R9
+	IMULQ  c_Width+144(FP), R9
+	MOVQ   c_Strip+184(FP), R10
+	SUBQ   R9, R10
+	LEAQ   (SI)(R10*4), SI
+	LEAQ   (DI)(R10*4), DI
+	LEAQ   (R8)(R10*4), R8
+	MOVQ   c_Strip+184(FP), R9
+	IMUL3Q $0x01, R9, R9
+	MOVQ   c_Height+136(FP), R10
+	IMULQ  c_Down+152(FP), R10
+	SUBQ   R10, R9
+	LEAQ   (BX)(R9*4), BX
+	MOVQ   offset_base+48(FP), R9
+	MOVQ   c_Width+144(FP), R10
+	LEAQ   (R9)(R10*4), R9
+	CMPQ   DI, R9
+	JLT    at649
 
-loop557:
-	PREFETCHT1 (R9)(DI*4)
-	VMOVSS     (AX), X1
-	VMOVSS     (R9), X2
-	VADDPS     Y2, Y1, Y1
-	VMOVD      X1, (R9)
-	VMOVUPS    Y0, (AX)
-	LEAQ       (R9)(BX*4), R9
-	ADDQ       $0x20, AX
-	ADDQ       $0x01, R10
-	CMPQ       R10, DX
-	JLT        loop557
-	LEAQ       (CX)(SI*4), CX
-	ADDQ       $0x01, R8
-	CMPQ       R8, at_Height+48(FP)
-	JLT        loop556
-	JMP        done554
+at627:
+at597:
+	MOVQ    $+1, AX
+	VCMPPS  $0x00, Y0, Y0, Y0
+	VXORPS  constant12<>+0(SB), Y0, Y0
+	VTESTPS Y0, Y0
+	JNE     at655
+	XORL    AX, AX
 
-other555:
-	CMPQ at_Channels+64(FP), $0x02
-	JNE  other558
-	MOVQ box_base+0(FP), AX
-	MOVQ pixels_base+24(FP), CX
-	MOVQ at_Width+56(FP), DX
-	MOVQ at_Right+72(FP), BX
-	MOVQ at_Down+80(FP), SI
-	MOVQ at_Ahead+96(FP), DI
-	XORL R8, R8
-
-loop559:
-	MOVQ CX, R9
-	XORL R10, R10
-
-loop560:
-	PREFETCHT1 (R9)(DI*4)
-	VMOVSD     (AX), X1
-	VMOVSD     (R9), X2
-	VADDPS     Y2, Y1, Y1
-	VMOVQ      X1, (R9)
-	VMOVUPS    Y0, (AX)
-	LEAQ       (R9)(BX*4), R9
-	ADDQ       $0x20, AX
-	ADDQ       $0x01, R10
-	CMPQ       R10, DX
-	JLT        loop560
-	LEAQ       (CX)(SI*4), CX
-	ADDQ       $0x01, R8
-	CMPQ       R8, at_Height+48(FP)
-	JLT        loop559
-	JMP        done554
-
-other558:
-	CMPQ at_Channels+64(FP), $0x03
-	JNE  other561
-	MOVQ box_base+0(FP), AX
-	MOVQ pixels_base+24(FP), CX
-	MOVQ at_Width+56(FP), DX
-	MOVQ at_Right+72(FP), BX
-	MOVQ at_Down+80(FP), SI
-	MOVQ at_Ahead+96(FP), DI
-	XORL R8, R8
-
-loop562:
-	MOVQ CX, R9
-	XORL R10, R10
-
-loop563:
-	PREFETCHT1 (R9)(DI*4)
-	VMOVSD     (AX), X1
-	VMOVSD     (R9), X2
-	VADDPS     Y2, Y1, Y1
-	VMOVQ      X1, (R9)
-	VMOVSS     8(AX), X1
-	VMOVSS     8(R9), X2
-	VADDPS     Y2, Y1, Y1
-	VMOVD      X1, 8(R9)
-	VMOVUPS    Y0, (AX)
-	LEAQ       (R9)(BX*4), R9
-	ADDQ       $0x20, AX
-	ADDQ       $0x01, R10
-	CMPQ       R10, DX
-	JLT        loop563
-	LEAQ       (CX)(SI*4), CX
-	ADDQ       $0x01, R8
-	CMPQ       R8, at_Height+48(FP)
-	JLT        loop562
-	JMP        done554
-
-other561:
-	CMPQ at_Channels+64(FP), $0x04
-	JNE  other564
-	MOVQ box_base+0(FP), AX
-	MOVQ pixels_base+24(FP), CX
-	MOVQ at_Width+56(FP), DX
-	MOVQ at_Right+72(FP), BX
-	MOVQ at_Down+80(FP), SI
-	MOVQ at_Ahead+96(FP), DI
-	XORL R8, R8
-
-loop565:
-	MOVQ CX, R9
-	XORL R10, R10
-
-loop566:
-	PREFETCHT1 (R9)(DI*4)
-	VMOVUPS    (AX), X1
-	VMOVUPS    (R9), X2
-	VADDPS     Y2, Y1, Y1
-	VMOVUPS    X1, (R9)
-	VMOVUPS    Y0, (AX)
-	LEAQ       (R9)(BX*4), R9
-	ADDQ       $0x20, AX
-	ADDQ       $0x01, R10
-	CMPQ       R10, DX
-	JLT        loop566
-	LEAQ       (CX)(SI*4), CX
-	ADDQ       $0x01, R8
-	CMPQ       R8, at_Height+48(FP)
-	JLT        loop565
-	JMP        done554
-
-other564:
-	CMPQ at_Channels+64(FP), $0x05
-	JNE  other567
-	MOVQ box_base+0(FP), AX
-	MOVQ pixels_base+24(FP), CX
-	MOVQ at_Width+56(FP), DX
-	MOVQ at_Right+72(FP), BX
-	MOVQ at_Down+80(FP), SI
-	MOVQ at_Ahead+96(FP), DI
-	XORL R8, R8
-
-loop568:
-	MOVQ CX, R9
-	XORL R10, R10
-
-loop569:
-	PREFETCHT1 (R9)(DI*4)
-	VMOVUPS    (AX), X1
-	VMOVUPS    (R9), X2
-	VADDPS     Y2, Y1, Y1
-	VMOVUPS    X1, (R9)
-	VMOVSS     16(AX), X1
-	VMOVSS     16(R9), X2
-	VADDPS     Y2, Y1, Y1
-	VMOVD      X1, 16(R9)
-	VMOVUPS    Y0, (AX)
-	LEAQ       (R9)(BX*4), R9
-	ADDQ       $0x20, AX
-	ADDQ       $0x01, R10
-	CMPQ       R10, DX
-	JLT        loop569
-	LEAQ       (CX)(SI*4), CX
-	ADDQ       $0x01, R8
-	CMPQ       R8, at_Height+48(FP)
-	JLT        loop568
-	JMP        done554
-
-other567:
-	CMPQ at_Channels+64(FP), $0x06
-	JNE  other570
-	MOVQ box_base+0(FP), AX
-	MOVQ pixels_base+24(FP), CX
-	MOVQ at_Width+56(FP), DX
-	MOVQ at_Right+72(FP), BX
-	MOVQ at_Down+80(FP), SI
-	MOVQ at_Ahead+96(FP), DI
-	XORL R8, R8
-
-loop571:
-	MOVQ CX, R9
-	XORL R10, R10
-
-loop572:
-	PREFETCHT1 (R9)(DI*4)
-	VMOVUPS    (AX), X1
-	VMOVUPS    (R9), X2
-	VADDPS     Y2, Y1, Y1
-	VMOVUPS    X1, (R9)
-	VMOVSD     16(AX), X1
-	VMOVSD     16(R9), X2
-	VADDPS     Y2, Y1, Y1
-	VMOVQ      X1, 16(R9)
-	VMOVUPS    Y0, (AX)
-	LEAQ       (R9)(BX*4), R9
-	ADDQ       $0x20, AX
-	ADDQ       $0x01, R10
-	CMPQ       R10, DX
-	JLT        loop572
-	LEAQ       (CX)(SI*4), CX
-	ADDQ       $0x01, R8
-	CMPQ       R8, at_Height+48(FP)
-	JLT        loop571
-	JMP        done554
-
-other570:
-	CMPQ at_Channels+64(FP), $0x07
-	JNE  other573
-	MOVQ box_base+0(FP), AX
-	MOVQ pixels_base+24(FP), CX
-	MOVQ at_Width+56(FP), DX
-	MOVQ at_Right+72(FP), BX
-	MOVQ at_Down+80(FP), SI
-	MOVQ at_Ahead+96(FP), DI
-	XORL R8, R8
-
-loop574:
-	MOVQ CX, R9
-	XORL R10, R10
-
-loop575:
-	PREFETCHT1 (R9)(DI*4)
-	VMOVUPS    (AX), X1
-	VMOVUPS    (R9), X2
-	VADDPS     Y2, Y1, Y1
-	VMOVUPS    X1, (R9)
-	VMOVSD     16(AX), X1
-	VMOVSD     16(R9), X2
-	VADDPS     Y2, Y1, Y1
-	VMOVQ      X1, 16(R9)
-	VMOVSS     24(AX), X1
-	VMOVSS     24(R9), X2
-	VADDPS     Y2, Y1, Y1
-	VMOVD      X1, 24(R9)
-	VMOVUPS    Y0, (AX)
-	LEAQ       (R9)(BX*4), R9
-	ADDQ       $0x20, AX
-	ADDQ       $0x01, R10
-	CMPQ       R10, DX
-	JLT        loop575
-	LEAQ       (CX)(SI*4), CX
-	ADDQ       $0x01, R8
-	CMPQ       R8, at_Height+48(FP)
-	JLT        loop574
-	JMP        done554
-
-other573:
-	CMPQ at_Channels+64(FP), $0x08
-	JNE  other576
-	MOVQ box_base+0(FP), AX
-	MOVQ pixels_base+24(FP), CX
-	MOVQ at_Width+56(FP), DX
-	MOVQ at_Right+72(FP), BX
-	MOVQ at_Down+80(FP), SI
-	MOVQ at_Ahead+96(FP), DI
-	XORL R8, R8
-
-loop577:
-	MOVQ CX, R9
-	XORL R10, R10
-
-loop578:
-	PREFETCHT1 (R9)(DI*4)
-	VMOVUPS    (AX), Y1
-	VMOVUPS    (R9), Y2
-	VADDPS     Y2, Y1, Y1
-	VMOVUPS    Y1, (R9)
-	VMOVUPS    Y0, (AX)
-	LEAQ       (R9)(BX*4), R9
-	ADDQ       $0x20, AX
-	ADDQ       $0x01, R10
-	CMPQ       R10, DX
-	JLT        loop578
-	LEAQ       (CX)(SI*4), CX
-	ADDQ       $0x01, R8
-	CMPQ       R8, at_Height+48(FP)
-	JLT        loop577
-	JMP        done554
-
-other576:
-done554:
-	JMP done553
-
-planar552:
-	VMOVUPS constant0<>+0(SB), Y0
-	MOVQ    box_base+0(FP), AX
-	MOVQ    pixels_base+24(FP), CX
-	MOVQ    at_Channel+88(FP), DX
-	IMUL3Q  $0x04, DX, DX
-	IMUL3Q  $0x03, DX, BX
-	MOVQ    at_Width+56(FP), SI
-	MOVQ    at_Down+80(FP), DI
-	MOVQ    at_Ahead+96(FP), R8
-	XORL    R9, R9
-
-loop579:
-	XORL R10, R10
-	MOVQ SI, R11
-	SUBQ $0x08, R11
-
-cover580:
-	LEAQ        (CX)(R10*4), R12
-	LEAQ        (R12)(R8*4), R13
-	LEAQ        (R13)(DX*4), R14
-	PREFETCHT1  (R13)
-	PREFETCHT1  (R13)(DX*1)
-	PREFETCHT1  (R13)(DX*2)
-	PREFETCHT1  (R13)(BX*1)
-	PREFETCHT1  (R14)
-	PREFETCHT1  (R14)(DX*1)
-	PREFETCHT1  (R14)(DX*2)
-	PREFETCHT1  (R14)(BX*1)
-	LEAQ        (R12)(DX*4), R13
-	IMUL3Q      $0x08, R10, R14
-	LEAQ        (AX)(R14*4), R14
-	VMOVUPS     (R14), X1
-	VINSERTF128 $0x01, 128(R14), Y1, Y1
-	VMOVUPS     32(R14), X2
-	VINSERTF128 $0x01, 160(R14), Y2, Y2
-	VMOVUPS     64(R14), X3
-	VINSERTF128 $0x01, 192(R14), Y3, Y3
-	VMOVUPS     96(R14), X4
-	VINSERTF128 $0x01, 224(R14), Y4, Y4
-	VSHUFPS     $0x88, Y2, Y1, Y5
-	VSHUFPS     $0xdd, Y2, Y1, Y1
-	VSHUFPS     $0x88, Y4, Y3, Y2
-	VSHUFPS     $0xdd, Y4, Y3, Y3
-	VSHUFPS     $0x88, Y2, Y5, Y4
-	VSHUFPS     $0xdd, Y2, Y5, Y2
-	VSHUFPS     $0x88, Y3, Y1, Y5
-	VSHUFPS     $0xdd, Y3, Y1, Y1
-	VADDPS      (R12), Y4, Y3
-	VMOVUPS     Y3, (R12)
-	VADDPS      (R12)(DX*1), Y5, Y3
-	VMOVUPS     Y3, (R12)(DX*1)
-	VADDPS      (R12)(DX*2), Y2, Y2
-	VMOVUPS     Y2, (R12)(DX*2)
-	VADDPS      (R12)(BX*1), Y1, Y1
-	VMOVUPS     Y1, (R12)(BX*1)
-	VMOVUPS     16(R14), X1
-	VINSERTF128 $0x01, 144(R14), Y1, Y1
-	VMOVUPS     48(R14), X2
-	VINSERTF128 $0x01, 176(R14), Y2, Y2
-	VMOVUPS     80(R14), X3
-	VINSERTF128 $0x01, 208(R14), Y3, Y3
-	VMOVUPS     112(R14), X4
-	VINSERTF128 $0x01, 240(R14), Y4, Y4
-	VSHUFPS     $0x88, Y2, Y1, Y5
-	VSHUFPS     $0xdd, Y2, Y1, Y1
-	VSHUFPS     $0x88, Y4, Y3, Y2
-	VSHUFPS     $0xdd, Y4, Y3, Y3
-	VSHUFPS     $0x88, Y2, Y5, Y4
-	VSHUFPS     $0xdd, Y2, Y5, Y2
-	VSHUFPS     $0x88, Y3, Y1, Y5
-	VSHUFPS     $0xdd, Y3, Y1, Y1
-	VADDPS      (R13), Y4, Y3
-	VMOVUPS     Y3, (R13)
-	VADDPS      (R13)(DX*1), Y5, Y3
-	VMOVUPS     Y3, (R13)(DX*1)
-	VADDPS      (R13)(DX*2), Y2, Y2
-	VMOVUPS     Y2, (R13)(DX*2)
-	VADDPS      (R13)(BX*1), Y1, Y1
-	VMOVUPS     Y1, (R13)(BX*1)
-	VMOVUPS     Y0, (R14)
-	VMOVUPS     Y0, 32(R14)
-	VMOVUPS     Y0, 64(R14)
-	VMOVUPS     Y0, 96(R14)
-	VMOVUPS     Y0, 128(R14)
-	VMOVUPS     Y0, 160(R14)
-	VMOVUPS     Y0, 192(R14)
-	VMOVUPS     Y0, 224(R14)
-	ADDQ        $0x08, R10
-	CMPQ        R10, R11
-	JLE         cover580
-	CMPQ        R10, SI
-	MOVQ        R11, R10
-	JLT         cover580
-	IMUL3Q      $0x08, SI, R10
-	LEAQ        (AX)(R10*4), AX
-	LEAQ        (CX)(DI*4), CX
-	ADDQ        $0x01, R9
-	CMPQ        R9, at_Height+48(FP)
-	JLT         loop579
-
-done553:
-	VZEROUPPER
-	RET
-
-// func BlendBundles32(offset []int32, dst []float32, box []float32, shares []float32, origin int, down int) (nan bool)
-// Requires: AVX, FMA3
-TEXT ·BlendBundles32(SB), NOSPLIT, $0-113
-	VMOVUPS constant0<>+0(SB), Y0
-	MOVQ    offset_base+0(FP), AX
-	MOVQ    dst_base+24(FP), CX
-	MOVQ    shares_base+72(FP), DX
-	MOVQ    origin+96(FP), BX
-	NEGQ    BX
-	MOVQ    box_base+48(FP), SI
-	LEAQ    (SI)(BX*4), BX
-	MOVQ    down+104(FP), SI
-	LEAQ    (BX)(SI*4), SI
-	XORL    DI, DI
-	MOVQ    offset_len+8(FP), R8
-
-loop581:
-	MOVL         (AX)(DI*4), R9
-	VBROADCASTSS (DX), Y1
-	VMULPS       (BX)(R9*4), Y1, Y1
-	VBROADCASTSS 4(DX), Y2
-	VFMADD231PS  32(BX)(R9*4), Y2, Y1
-	VBROADCASTSS 8(DX), Y2
-	VFMADD231PS  (SI)(R9*4), Y2, Y1
-	VBROADCASTSS 12(DX), Y2
-	VFMADD231PS  32(SI)(R9*4), Y2, Y1
-	VMOVUPS      Y1, (CX)
-	VCMPPS       $0x03, Y1, Y1, Y1
-	VORPS        Y1, Y0, Y0
-	ADDQ         $0x20, CX
-	ADDQ         $0x10, DX
-	ADDQ         $0x01, DI
-	CMPQ         DI, R8
-	JLT          loop581
-	VPTEST       Y0, Y0
-	SETNE        nan+112(FP)
-	VZEROUPPER
-	RET
-
-// func ScatterBundles32(offset []int32, g []float32, box []float32, shares []float32, origin int, down int)
-// Requires: AVX, FMA3
-TEXT ·ScatterBundles32(SB), NOSPLIT, $0-112
-	MOVQ offset_base+0(FP), AX
-	MOVQ g_base+24(FP), CX
-	MOVQ shares_base+72(FP), DX
-	MOVQ origin+96(FP), BX
-	NEGQ BX
-	MOVQ box_base+48(FP), SI
-	LEAQ (SI)(BX*4), BX
-	MOVQ down+104(FP), SI
-	LEAQ (BX)(SI*4), SI
-	XORL DI, DI
-	MOVQ offset_len+8(FP), R8
-
-loop582:
-	MOVL         (AX)(DI*4), R9
-	VMOVUPS      (CX), Y0
-	VBROADCASTSS (DX), Y1
-	VFMADD213PS  (BX)(R9*4), Y0, Y1
-	VMOVUPS      Y1, (BX)(R9*4)
-	VBROADCASTSS 4(DX), Y1
-	VFMADD213PS  32(BX)(R9*4), Y0, Y1
-	VMOVUPS      Y1, 32(BX)(R9*4)
-	VBROADCASTSS 8(DX), Y1
-	VFMADD213PS  (SI)(R9*4), Y0, Y1
-	VMOVUPS      Y1, (SI)(R9*4)
-	VBROADCASTSS 12(DX), Y1
-	VFMADD213PS  32(SI)(R9*4), Y0, Y1
-	VMOVUPS      Y1, 32(SI)(R9*4)
-	ADDQ         $0x20, CX
-	ADDQ         $0x10, DX
-	ADDQ         $0x01, DI
-	CMPQ         DI, R8
-	JLT          loop582
-	VZEROUPPER
-	RET
-
-// func DotBundles32(offset []int32, g []float32, box []float32, dots []float32, origin int, down int)
-// Requires: AVX
-TEXT ·DotBundles32(SB), NOSPLIT, $0-112
-	MOVQ offset_base+0(FP), AX
-	MOVQ g_base+24(FP), CX
-	MOVQ dots_base+72(FP), DX
-	MOVQ origin+96(FP), BX
-	NEGQ BX
-	MOVQ box_base+48(FP), SI
-	LEAQ (SI)(BX*4), BX
-	MOVQ down+104(FP), SI
-	LEAQ (BX)(SI*4), SI
-	XORL DI, DI
-	MOVQ offset_len+8(FP), R8
-
-loop583:
-	MOVL         (AX)(DI*4), R9
-	VMOVUPS      (CX), Y0
-	VMULPS       (BX)(R9*4), Y0, Y1
-	VMULPS       32(BX)(R9*4), Y0, Y2
-	VSHUFPS      $0x88, Y2, Y1, Y3
-	VSHUFPS      $0xdd, Y2, Y1, Y1
-	VADDPS       Y1, Y3, Y1
-	VMULPS       (SI)(R9*4), Y0, Y2
-	VMULPS       32(SI)(R9*4), Y0, Y0
-	VSHUFPS      $0x88, Y0, Y2, Y3
-	VSHUFPS      $0xdd, Y0, Y2, Y0
-	VADDPS       Y0, Y3, Y0
-	VSHUFPS      $0x88, Y0, Y1, Y2
-	VSHUFPS      $0xdd, Y0, Y1, Y0
-	VADDPS       Y0, Y2, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X0, X1, X1
-	VADDPS       (DX), X1, X1
-	VMOVUPS      X1, (DX)
-	ADDQ         $0x20, CX
-	ADDQ         $0x10, DX
-	ADDQ         $0x01, DI
-	CMPQ         DI, R8
-	JLT          loop583
+at655:
+	MOVB AL, nan+200(FP)
 	VZEROUPPER
 	RET
 
@@ -13338,110 +14429,111 @@ TEXT ·Add64(SB), NOSPLIT, $0-48
 	MOVQ dst_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at584
+	JGE  at656
 
-at585:
+at657:
 	VMOVUPS (CX)(DX*8), Y0
 	VADDPD  (AX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     at585
+	JLT     at657
 
-at584:
+at656:
 	MOVQ dst_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at586
+	JGE  at658
 
-at587:
+at659:
 	VMOVUPS (CX)(DX*8), X0
 	VMOVUPS (AX)(DX*8), X1
 	VADDPD  Y0, Y1, Y0
 	VMOVUPS X0, (AX)(DX*8)
 	ADDQ    $0x02, DX
 	CMPQ    DX, BX
-	JLT     at587
+	JLT     at659
 
-at586:
+at658:
 	MOVQ dst_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at588
+	JGE  at660
 
-at589:
+at661:
 	VBROADCASTSD (CX)(DX*8), Y0
 	VBROADCASTSD (AX)(DX*8), Y1
 	VADDPD       Y0, Y1, Y0
 	VMOVSD       X0, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at589
+	JLT          at661
 
-at588:
+at660:
 	VZEROUPPER
 	RET
 
 // func AddProduct64(dst []float64, weight []float64, x []float64)
 // Requires: AVX
 TEXT ·AddProduct64(SB), NOSPLIT, $0-72
-	MOVQ dst_base+0(FP), AX
-	MOVQ weight_base+24(FP), CX
-	MOVQ x_base+48(FP), DX
-	XORL BX, BX
-	MOVQ dst_len+8(FP), SI
-	SUBQ $0x03, SI
-	CMPQ BX, SI
-	JGE  at590
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   weight_base+24(FP), CX
+	MOVQ   x_base+48(FP), DX
+	VXORPS Y0, Y0, Y0
+	XORL   BX, BX
+	MOVQ   dst_len+8(FP), SI
+	SUBQ   $0x03, SI
+	CMPQ   BX, SI
+	JGE    at662
 
-at591:
-	VMOVUPS (CX)(BX*8), Y0
-	VCMPPD  $0x00, constant0<>+0(SB), Y0, Y1
-	VMULPD  (DX)(BX*8), Y0, Y0
-	VANDNPS Y0, Y1, Y0
-	VADDPD  (AX)(BX*8), Y0, Y0
-	VMOVUPS Y0, (AX)(BX*8)
+at663:
+	VMOVUPS (CX)(BX*8), Y1
+	VCMPPD  $0x00, Y0, Y1, Y2
+	VMULPD  (DX)(BX*8), Y1, Y1
+	VANDNPS Y1, Y2, Y1
+	VADDPD  (AX)(BX*8), Y1, Y1
+	VMOVUPS Y1, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at591
+	JLT     at663
 
-at590:
+at662:
 	MOVQ dst_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at592
+	JGE  at664
 
-at593:
-	VMOVUPS (CX)(BX*8), X0
-	VMOVUPS (DX)(BX*8), X1
-	VCMPPD  $0x00, constant0<>+0(SB), Y0, Y2
-	VMULPD  Y1, Y0, Y0
-	VANDNPS Y0, Y2, Y0
-	VMOVUPS (AX)(BX*8), X1
-	VADDPD  Y0, Y1, Y0
-	VMOVUPS X0, (AX)(BX*8)
+at665:
+	VMOVUPS (CX)(BX*8), X1
+	VMOVUPS (DX)(BX*8), X2
+	VCMPPD  $0x00, Y0, Y1, Y3
+	VMULPD  Y2, Y1, Y1
+	VANDNPS Y1, Y3, Y1
+	VMOVUPS (AX)(BX*8), X2
+	VADDPD  Y1, Y2, Y1
+	VMOVUPS X1, (AX)(BX*8)
 	ADDQ    $0x02, BX
 	CMPQ    BX, SI
-	JLT     at593
+	JLT     at665
 
-at592:
+at664:
 	MOVQ dst_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at594
+	JGE  at666
 
-at595:
-	VBROADCASTSD (CX)(BX*8), Y0
-	VBROADCASTSD (DX)(BX*8), Y1
-	VCMPPD       $0x00, constant0<>+0(SB), Y0, Y2
-	VMULPD       Y1, Y0, Y0
-	VANDNPS      Y0, Y2, Y0
-	VBROADCASTSD (AX)(BX*8), Y1
-	VADDPD       Y0, Y1, Y0
-	VMOVSD       X0, (AX)(BX*8)
+at667:
+	VBROADCASTSD (CX)(BX*8), Y1
+	VBROADCASTSD (DX)(BX*8), Y2
+	VCMPPD       $0x00, Y0, Y1, Y3
+	VMULPD       Y2, Y1, Y1
+	VANDNPS      Y1, Y3, Y1
+	VBROADCASTSD (AX)(BX*8), Y2
+	VADDPD       Y1, Y2, Y1
+	VMOVSD       X1, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at595
+	JLT          at667
 
-at594:
+at666:
 	VZEROUPPER
 	RET
 
@@ -13451,101 +14543,101 @@ TEXT ·CellSlopes64(SB), NOSPLIT, $0-56
 	MOVQ         x_base+0(FP), AX
 	MOVQ         slope_base+24(FP), CX
 	VBROADCASTSD last+48(FP), Y0
-	VSUBPD       constant68<>+0(SB), Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VMOVUPS      constant65<>+0(SB), Y2
+	VSUBPD       Y2, Y0, Y0
+	VMOVUPS      constant66<>+0(SB), Y3
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 	SUBQ         $0x03, BX
 	CMPQ         DX, BX
-	JGE          at596
+	JGE          at668
 
-at597:
-	VROUNDPD $0x09, (AX)(DX*8), Y1
-	VMOVUPS  constant0<>+0(SB), Y2
-	VMAXPD   Y1, Y2, Y2
-	VMINPD   Y2, Y0, Y2
-	VSUBPD   Y2, Y1, Y1
-	VCMPPD   $0x00, constant69<>+0(SB), Y1, Y2
-	VANDPS   constant68<>+0(SB), Y2, Y2
-	VCMPPD   $0x00, constant0<>+0(SB), Y1, Y3
-	VANDPS   constant68<>+0(SB), Y3, Y3
-	VSUBPD   Y3, Y2, Y2
-	VMOVUPS  Y2, (CX)(DX*8)
-	VCMPPD   $0x00, constant68<>+0(SB), Y1, Y1
-	VANDPS   constant68<>+0(SB), Y1, Y1
-	VSUBPD   Y1, Y3, Y1
-	VMOVUPS  Y1, 8320(CX)(DX*8)
+at669:
+	VROUNDPD $0x09, (AX)(DX*8), Y4
+	VMAXPD   Y4, Y1, Y5
+	VMINPD   Y5, Y0, Y5
+	VSUBPD   Y5, Y4, Y4
+	VCMPPD   $0x00, Y3, Y4, Y5
+	VANDPS   Y2, Y5, Y5
+	VCMPPD   $0x00, Y1, Y4, Y6
+	VANDPS   Y2, Y6, Y6
+	VSUBPD   Y6, Y5, Y5
+	VMOVUPS  Y5, (CX)(DX*8)
+	VCMPPD   $0x00, Y2, Y4, Y4
+	VANDPS   Y2, Y4, Y4
+	VSUBPD   Y4, Y6, Y4
+	VMOVUPS  Y4, 8320(CX)(DX*8)
 	ADDQ     $0x04, DX
 	CMPQ     DX, BX
-	JLT      at597
+	JLT      at669
 
-at596:
+at668:
 	MOVQ x_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at598
+	JGE  at670
 
-at599:
-	VMOVUPS  (AX)(DX*8), X1
-	VROUNDPD $0x09, Y1, Y1
-	VMOVUPS  constant0<>+0(SB), Y2
-	VMAXPD   Y1, Y2, Y2
-	VMINPD   Y2, Y0, Y2
-	VSUBPD   Y2, Y1, Y1
-	VCMPPD   $0x00, constant69<>+0(SB), Y1, Y2
-	VANDPS   constant68<>+0(SB), Y2, Y2
-	VCMPPD   $0x00, constant0<>+0(SB), Y1, Y3
-	VANDPS   constant68<>+0(SB), Y3, Y3
-	VSUBPD   Y3, Y2, Y2
-	VMOVUPS  X2, (CX)(DX*8)
-	VCMPPD   $0x00, constant68<>+0(SB), Y1, Y1
-	VANDPS   constant68<>+0(SB), Y1, Y1
-	VSUBPD   Y1, Y3, Y1
-	VMOVUPS  X1, 8320(CX)(DX*8)
+at671:
+	VMOVUPS  (AX)(DX*8), X4
+	VROUNDPD $0x09, Y4, Y4
+	VMAXPD   Y4, Y1, Y5
+	VMINPD   Y5, Y0, Y5
+	VSUBPD   Y5, Y4, Y4
+	VCMPPD   $0x00, Y3, Y4, Y5
+	VANDPS   Y2, Y5, Y5
+	VCMPPD   $0x00, Y1, Y4, Y6
+	VANDPS   Y2, Y6, Y6
+	VSUBPD   Y6, Y5, Y5
+	VMOVUPS  X5, (CX)(DX*8)
+	VCMPPD   $0x00, Y2, Y4, Y4
+	VANDPS   Y2, Y4, Y4
+	VSUBPD   Y4, Y6, Y4
+	VMOVUPS  X4, 8320(CX)(DX*8)
 	ADDQ     $0x02, DX
 	CMPQ     DX, BX
-	JLT      at599
+	JLT      at671
 
-at598:
+at670:
 	MOVQ x_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at600
+	JGE  at672
 
-at601:
-	VBROADCASTSD (AX)(DX*8), Y1
-	VROUNDPD     $0x09, Y1, Y1
-	VMOVUPS      constant0<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y2
-	VMINPD       Y2, Y0, Y2
-	VSUBPD       Y2, Y1, Y1
-	VCMPPD       $0x00, constant69<>+0(SB), Y1, Y2
-	VANDPS       constant68<>+0(SB), Y2, Y2
-	VCMPPD       $0x00, constant0<>+0(SB), Y1, Y3
-	VANDPS       constant68<>+0(SB), Y3, Y3
-	VSUBPD       Y3, Y2, Y2
-	VMOVSD       X2, (CX)(DX*8)
-	VCMPPD       $0x00, constant68<>+0(SB), Y1, Y1
-	VANDPS       constant68<>+0(SB), Y1, Y1
-	VSUBPD       Y1, Y3, Y1
-	VMOVSD       X1, 8320(CX)(DX*8)
+at673:
+	VBROADCASTSD (AX)(DX*8), Y4
+	VROUNDPD     $0x09, Y4, Y4
+	VMAXPD       Y4, Y1, Y5
+	VMINPD       Y5, Y0, Y5
+	VSUBPD       Y5, Y4, Y4
+	VCMPPD       $0x00, Y3, Y4, Y5
+	VANDPS       Y2, Y5, Y5
+	VCMPPD       $0x00, Y1, Y4, Y6
+	VANDPS       Y2, Y6, Y6
+	VSUBPD       Y6, Y5, Y5
+	VMOVSD       X5, (CX)(DX*8)
+	VCMPPD       $0x00, Y2, Y4, Y4
+	VANDPS       Y2, Y4, Y4
+	VSUBPD       Y4, Y6, Y4
+	VMOVSD       X4, 8320(CX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at601
+	JLT          at673
 
-at600:
+at672:
 	VZEROUPPER
 	RET
 
-DATA constant68<>+0(SB)/8, $0x3ff0000000000000
-DATA constant68<>+8(SB)/8, $0x3ff0000000000000
-DATA constant68<>+16(SB)/8, $0x3ff0000000000000
-DATA constant68<>+24(SB)/8, $0x3ff0000000000000
-GLOBL constant68<>(SB), RODATA|NOPTR, $32
+DATA constant65<>+0(SB)/8, $0x3ff0000000000000
+DATA constant65<>+8(SB)/8, $0x3ff0000000000000
+DATA constant65<>+16(SB)/8, $0x3ff0000000000000
+DATA constant65<>+24(SB)/8, $0x3ff0000000000000
+GLOBL constant65<>(SB), RODATA|NOPTR, $32
 
-DATA constant69<>+0(SB)/8, $0xbff0000000000000
-DATA constant69<>+8(SB)/8, $0xbff0000000000000
-DATA constant69<>+16(SB)/8, $0xbff0000000000000
-DATA constant69<>+24(SB)/8, $0xbff0000000000000
-GLOBL constant69<>(SB), RODATA|NOPTR, $32
+DATA constant66<>+0(SB)/8, $0xbff0000000000000
+DATA constant66<>+8(SB)/8, $0xbff0000000000000
+DATA constant66<>+16(SB)/8, $0xbff0000000000000
+DATA constant66<>+24(SB)/8, $0xbff0000000000000
+GLOBL constant66<>(SB), RODATA|NOPTR, $32
 
 // func Clamp64(x []float64, slope []float64, last float64)
 // Requires: AVX
@@ -13553,69 +14645,68 @@ TEXT ·Clamp64(SB), NOSPLIT, $0-56
 	MOVQ         x_base+0(FP), AX
 	MOVQ         slope_base+24(FP), CX
 	VBROADCASTSD last+48(FP), Y0
+	VXORPS       Y1, Y1, Y1
+	VMOVUPS      constant65<>+0(SB), Y2
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 	SUBQ         $0x03, BX
 	CMPQ         DX, BX
-	JGE          at602
+	JGE          at674
 
-at603:
-	VMOVUPS (AX)(DX*8), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMAXPD  Y1, Y2, Y2
-	VMINPD  Y2, Y0, Y2
-	VCMPPD  $0x1e, constant0<>+0(SB), Y1, Y3
-	VCMPPD  $0x11, Y0, Y1, Y1
-	VANDPS  Y1, Y3, Y1
-	VANDPS  constant68<>+0(SB), Y1, Y1
-	VMOVUPS Y2, (AX)(DX*8)
-	VMOVUPS Y1, (CX)(DX*8)
+at675:
+	VMOVUPS (AX)(DX*8), Y3
+	VMAXPD  Y3, Y1, Y4
+	VMINPD  Y4, Y0, Y4
+	VCMPPD  $0x11, Y3, Y1, Y5
+	VCMPPD  $0x11, Y0, Y3, Y3
+	VANDPS  Y3, Y5, Y3
+	VANDPS  Y2, Y3, Y3
+	VMOVUPS Y4, (AX)(DX*8)
+	VMOVUPS Y3, (CX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     at603
+	JLT     at675
 
-at602:
+at674:
 	MOVQ x_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at604
+	JGE  at676
 
-at605:
-	VMOVUPS (AX)(DX*8), X1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMAXPD  Y1, Y2, Y2
-	VMINPD  Y2, Y0, Y2
-	VCMPPD  $0x1e, constant0<>+0(SB), Y1, Y3
-	VCMPPD  $0x11, Y0, Y1, Y1
-	VANDPS  Y1, Y3, Y1
-	VANDPS  constant68<>+0(SB), Y1, Y1
-	VMOVUPS X2, (AX)(DX*8)
-	VMOVUPS X1, (CX)(DX*8)
+at677:
+	VMOVUPS (AX)(DX*8), X3
+	VMAXPD  Y3, Y1, Y4
+	VMINPD  Y4, Y0, Y4
+	VCMPPD  $0x11, Y3, Y1, Y5
+	VCMPPD  $0x11, Y0, Y3, Y3
+	VANDPS  Y3, Y5, Y3
+	VANDPS  Y2, Y3, Y3
+	VMOVUPS X4, (AX)(DX*8)
+	VMOVUPS X3, (CX)(DX*8)
 	ADDQ    $0x02, DX
 	CMPQ    DX, BX
-	JLT     at605
+	JLT     at677
 
-at604:
+at676:
 	MOVQ x_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at606
+	JGE  at678
 
-at607:
-	VBROADCASTSD (AX)(DX*8), Y1
-	VMOVUPS      constant0<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y2
-	VMINPD       Y2, Y0, Y2
-	VCMPPD       $0x1e, constant0<>+0(SB), Y1, Y3
-	VCMPPD       $0x11, Y0, Y1, Y1
-	VANDPS       Y1, Y3, Y1
-	VANDPS       constant68<>+0(SB), Y1, Y1
-	VMOVSD       X2, (AX)(DX*8)
-	VMOVSD       X1, (CX)(DX*8)
+at679:
+	VBROADCASTSD (AX)(DX*8), Y3
+	VMAXPD       Y3, Y1, Y4
+	VMINPD       Y4, Y0, Y4
+	VCMPPD       $0x11, Y3, Y1, Y5
+	VCMPPD       $0x11, Y0, Y3, Y3
+	VANDPS       Y3, Y5, Y3
+	VANDPS       Y2, Y3, Y3
+	VMOVSD       X4, (AX)(DX*8)
+	VMOVSD       X3, (CX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at607
+	JLT          at679
 
-at606:
+at678:
 	VZEROUPPER
 	RET
 
@@ -13628,46 +14719,46 @@ TEXT ·Divide64(SB), NOSPLIT, $0-48
 	MOVQ dst_len+8(FP), BX
 	SUBQ $0x03, BX
 	CMPQ DX, BX
-	JGE  at608
+	JGE  at680
 
-at609:
+at681:
 	VMOVUPS (AX)(DX*8), Y0
 	VDIVPD  (CX)(DX*8), Y0, Y0
 	VMOVUPS Y0, (AX)(DX*8)
 	ADDQ    $0x04, DX
 	CMPQ    DX, BX
-	JLT     at609
+	JLT     at681
 
-at608:
+at680:
 	MOVQ dst_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at610
+	JGE  at682
 
-at611:
+at683:
 	VMOVUPS (CX)(DX*8), X0
 	VMOVUPS (AX)(DX*8), X1
 	VDIVPD  Y0, Y1, Y0
 	VMOVUPS X0, (AX)(DX*8)
 	ADDQ    $0x02, DX
 	CMPQ    DX, BX
-	JLT     at611
+	JLT     at683
 
-at610:
+at682:
 	MOVQ dst_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at612
+	JGE  at684
 
-at613:
+at685:
 	VBROADCASTSD (CX)(DX*8), Y0
 	VBROADCASTSD (AX)(DX*8), Y1
 	VDIVPD       Y0, Y1, Y0
 	VMOVSD       X0, (AX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at613
+	JLT          at685
 
-at612:
+at684:
 	VZEROUPPER
 	RET
 
@@ -13677,138 +14768,130 @@ TEXT ·LocateInnerCubes64(SB), NOSPLIT, $0-96
 	MOVQ         offset_base+0(FP), AX
 	MOVQ         position_base+24(FP), CX
 	MOVQ         weight_base+48(FP), DX
+	VMOVUPS      constant65<>+0(SB), Y0
 	MOVQ         right+72(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTD X0, Y0
-	MOVQ         down+80(FP), BX
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         back+88(FP), BX
+	MOVQ         down+80(FP), BX
 	VMOVQ        BX, X2
 	VPBROADCASTD X2, Y2
+	MOVQ         back+88(FP), BX
+	VMOVQ        BX, X3
+	VPBROADCASTD X3, Y3
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 	SUBQ         $0x03, SI
 	CMPQ         BX, SI
-	JGE          at614
+	JGE          at686
 
-at615:
-	VMOVUPS     (CX)(BX*8), Y3
-	VCVTTPD2DQY Y3, X4
-	VMOVUPS     8320(CX)(BX*8), Y5
-	VCVTTPD2DQY Y5, X6
-	VMOVUPS     16640(CX)(BX*8), Y7
-	VCVTTPD2DQY Y7, X8
-	VCVTDQ2PD   X4, Y9
-	VSUBPD      Y9, Y3, Y3
-	VCVTDQ2PD   X6, Y9
-	VSUBPD      Y9, Y5, Y5
-	VCVTDQ2PD   X8, Y9
-	VSUBPD      Y9, Y7, Y7
-	VMOVUPS     constant68<>+0(SB), Y9
-	VSUBPD      Y3, Y9, Y9
-	VMOVUPS     constant68<>+0(SB), Y10
-	VSUBPD      Y5, Y10, Y10
-	VMOVUPS     constant68<>+0(SB), Y11
-	VSUBPD      Y7, Y11, Y11
-	VMOVUPS     Y9, (DX)(BX*8)
-	VMOVUPS     Y3, 8320(DX)(BX*8)
-	VMOVUPS     Y10, 16640(DX)(BX*8)
-	VMOVUPS     Y5, 24960(DX)(BX*8)
-	VMOVUPS     Y11, 33280(DX)(BX*8)
-	VMOVUPS     Y7, 41600(DX)(BX*8)
-	VPMULLD     Y0, Y4, Y3
-	VPMULLD     Y1, Y6, Y4
-	VPADDD      Y4, Y3, Y3
-	VPMULLD     Y2, Y8, Y4
-	VPADDD      Y4, Y3, Y3
-	VMOVUPS     X3, (AX)(BX*4)
+at687:
+	VMOVUPS     (CX)(BX*8), Y4
+	VCVTTPD2DQY Y4, X5
+	VMOVUPS     8320(CX)(BX*8), Y6
+	VCVTTPD2DQY Y6, X7
+	VMOVUPS     16640(CX)(BX*8), Y8
+	VCVTTPD2DQY Y8, X9
+	VCVTDQ2PD   X5, Y10
+	VSUBPD      Y10, Y4, Y4
+	VCVTDQ2PD   X7, Y10
+	VSUBPD      Y10, Y6, Y6
+	VCVTDQ2PD   X9, Y10
+	VSUBPD      Y10, Y8, Y8
+	VSUBPD      Y4, Y0, Y10
+	VSUBPD      Y6, Y0, Y11
+	VSUBPD      Y8, Y0, Y12
+	VMOVUPS     Y10, (DX)(BX*8)
+	VMOVUPS     Y4, 8320(DX)(BX*8)
+	VMOVUPS     Y11, 16640(DX)(BX*8)
+	VMOVUPS     Y6, 24960(DX)(BX*8)
+	VMOVUPS     Y12, 33280(DX)(BX*8)
+	VMOVUPS     Y8, 41600(DX)(BX*8)
+	VPMULLD     Y1, Y5, Y4
+	VPMULLD     Y2, Y7, Y5
+	VPADDD      Y5, Y4, Y4
+	VPMULLD     Y3, Y9, Y5
+	VPADDD      Y5, Y4, Y4
+	VMOVUPS     X4, (AX)(BX*4)
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLT         at615
+	JLT         at687
 
-at614:
+at686:
 	MOVQ offset_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at616
+	JGE  at688
 
-at617:
-	VMOVUPS     (CX)(BX*8), X3
-	VCVTTPD2DQY Y3, X4
-	VMOVUPS     8320(CX)(BX*8), X5
-	VCVTTPD2DQY Y5, X6
-	VMOVUPS     16640(CX)(BX*8), X7
-	VCVTTPD2DQY Y7, X8
-	VCVTDQ2PD   X4, Y9
-	VSUBPD      Y9, Y3, Y3
-	VCVTDQ2PD   X6, Y9
-	VSUBPD      Y9, Y5, Y5
-	VCVTDQ2PD   X8, Y9
-	VSUBPD      Y9, Y7, Y7
-	VMOVUPS     constant68<>+0(SB), Y9
-	VSUBPD      Y3, Y9, Y9
-	VMOVUPS     constant68<>+0(SB), Y10
-	VSUBPD      Y5, Y10, Y10
-	VMOVUPS     constant68<>+0(SB), Y11
-	VSUBPD      Y7, Y11, Y11
-	VMOVUPS     X9, (DX)(BX*8)
-	VMOVUPS     X3, 8320(DX)(BX*8)
-	VMOVUPS     X10, 16640(DX)(BX*8)
-	VMOVUPS     X5, 24960(DX)(BX*8)
-	VMOVUPS     X11, 33280(DX)(BX*8)
-	VMOVUPS     X7, 41600(DX)(BX*8)
-	VPMULLD     Y0, Y4, Y3
-	VPMULLD     Y1, Y6, Y4
-	VPADDD      Y4, Y3, Y3
-	VPMULLD     Y2, Y8, Y4
-	VPADDD      Y4, Y3, Y3
-	VMOVQ       X3, (AX)(BX*4)
+at689:
+	VMOVUPS     (CX)(BX*8), X4
+	VCVTTPD2DQY Y4, X5
+	VMOVUPS     8320(CX)(BX*8), X6
+	VCVTTPD2DQY Y6, X7
+	VMOVUPS     16640(CX)(BX*8), X8
+	VCVTTPD2DQY Y8, X9
+	VCVTDQ2PD   X5, Y10
+	VSUBPD      Y10, Y4, Y4
+	VCVTDQ2PD   X7, Y10
+	VSUBPD      Y10, Y6, Y6
+	VCVTDQ2PD   X9, Y10
+	VSUBPD      Y10, Y8, Y8
+	VSUBPD      Y4, Y0, Y10
+	VSUBPD      Y6, Y0, Y11
+	VSUBPD      Y8, Y0, Y12
+	VMOVUPS     X10, (DX)(BX*8)
+	VMOVUPS     X4, 8320(DX)(BX*8)
+	VMOVUPS     X11, 16640(DX)(BX*8)
+	VMOVUPS     X6, 24960(DX)(BX*8)
+	VMOVUPS     X12, 33280(DX)(BX*8)
+	VMOVUPS     X8, 41600(DX)(BX*8)
+	VPMULLD     Y1, Y5, Y4
+	VPMULLD     Y2, Y7, Y5
+	VPADDD      Y5, Y4, Y4
+	VPMULLD     Y3, Y9, Y5
+	VPADDD      Y5, Y4, Y4
+	VMOVSD      X4, (AX)(BX*4)
 	ADDQ        $0x02, BX
 	CMPQ        BX, SI
-	JLT         at617
+	JLT         at689
 
-at616:
+at688:
 	MOVQ offset_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at618
+	JGE  at690
 
-at619:
-	VBROADCASTSD (CX)(BX*8), Y3
-	VCVTTPD2DQY  Y3, X4
-	VBROADCASTSD 8320(CX)(BX*8), Y5
-	VCVTTPD2DQY  Y5, X6
-	VBROADCASTSD 16640(CX)(BX*8), Y7
-	VCVTTPD2DQY  Y7, X8
-	VCVTDQ2PD    X4, Y9
-	VSUBPD       Y9, Y3, Y3
-	VCVTDQ2PD    X6, Y9
-	VSUBPD       Y9, Y5, Y5
-	VCVTDQ2PD    X8, Y9
-	VSUBPD       Y9, Y7, Y7
-	VMOVUPS      constant68<>+0(SB), Y9
-	VSUBPD       Y3, Y9, Y9
-	VMOVUPS      constant68<>+0(SB), Y10
-	VSUBPD       Y5, Y10, Y10
-	VMOVUPS      constant68<>+0(SB), Y11
-	VSUBPD       Y7, Y11, Y11
-	VMOVSD       X9, (DX)(BX*8)
-	VMOVSD       X3, 8320(DX)(BX*8)
-	VMOVSD       X10, 16640(DX)(BX*8)
-	VMOVSD       X5, 24960(DX)(BX*8)
-	VMOVSD       X11, 33280(DX)(BX*8)
-	VMOVSD       X7, 41600(DX)(BX*8)
-	VPMULLD      Y0, Y4, Y3
-	VPMULLD      Y1, Y6, Y4
-	VPADDD       Y4, Y3, Y3
-	VPMULLD      Y2, Y8, Y4
-	VPADDD       Y4, Y3, Y3
-	VMOVD        X3, (AX)(BX*4)
+at691:
+	VBROADCASTSD (CX)(BX*8), Y4
+	VCVTTPD2DQY  Y4, X5
+	VBROADCASTSD 8320(CX)(BX*8), Y6
+	VCVTTPD2DQY  Y6, X7
+	VBROADCASTSD 16640(CX)(BX*8), Y8
+	VCVTTPD2DQY  Y8, X9
+	VCVTDQ2PD    X5, Y10
+	VSUBPD       Y10, Y4, Y4
+	VCVTDQ2PD    X7, Y10
+	VSUBPD       Y10, Y6, Y6
+	VCVTDQ2PD    X9, Y10
+	VSUBPD       Y10, Y8, Y8
+	VSUBPD       Y4, Y0, Y10
+	VSUBPD       Y6, Y0, Y11
+	VSUBPD       Y8, Y0, Y12
+	VMOVSD       X10, (DX)(BX*8)
+	VMOVSD       X4, 8320(DX)(BX*8)
+	VMOVSD       X11, 16640(DX)(BX*8)
+	VMOVSD       X6, 24960(DX)(BX*8)
+	VMOVSD       X12, 33280(DX)(BX*8)
+	VMOVSD       X8, 41600(DX)(BX*8)
+	VPMULLD      Y1, Y5, Y4
+	VPMULLD      Y2, Y7, Y5
+	VPADDD       Y5, Y4, Y4
+	VPMULLD      Y3, Y9, Y5
+	VPADDD       Y5, Y4, Y4
+	VMOVSS       X4, (AX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at619
+	JLT          at691
 
-at618:
+at690:
 	VZEROUPPER
 	RET
 
@@ -13818,105 +14901,100 @@ TEXT ·LocateInnerSquares64(SB), NOSPLIT, $0-96
 	MOVQ         offset_base+0(FP), AX
 	MOVQ         position_base+24(FP), CX
 	MOVQ         weight_base+48(FP), DX
+	VMOVUPS      constant65<>+0(SB), Y0
 	MOVQ         right+72(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTD X0, Y0
-	MOVQ         down+80(FP), BX
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
+	MOVQ         down+80(FP), BX
+	VMOVQ        BX, X2
+	VPBROADCASTD X2, Y2
 	XORL         BX, BX
 	MOVQ         offset_len+8(FP), SI
 	SUBQ         $0x03, SI
 	CMPQ         BX, SI
-	JGE          at620
+	JGE          at692
 
-at621:
-	VMOVUPS     (CX)(BX*8), Y2
-	VCVTTPD2DQY Y2, X3
-	VMOVUPS     8320(CX)(BX*8), Y4
-	VCVTTPD2DQY Y4, X5
-	VCVTDQ2PD   X3, Y6
-	VSUBPD      Y6, Y2, Y2
-	VCVTDQ2PD   X5, Y6
-	VSUBPD      Y6, Y4, Y4
-	VMOVUPS     constant68<>+0(SB), Y6
-	VSUBPD      Y2, Y6, Y6
-	VMOVUPS     constant68<>+0(SB), Y7
-	VSUBPD      Y4, Y7, Y7
-	VMOVUPS     Y6, (DX)(BX*8)
-	VMOVUPS     Y2, 8320(DX)(BX*8)
-	VMOVUPS     Y7, 16640(DX)(BX*8)
-	VMOVUPS     Y4, 24960(DX)(BX*8)
-	VPMULLD     Y0, Y3, Y2
-	VPMULLD     Y1, Y5, Y3
-	VPADDD      Y3, Y2, Y2
-	VMOVUPS     X2, (AX)(BX*4)
+at693:
+	VMOVUPS     (CX)(BX*8), Y3
+	VCVTTPD2DQY Y3, X4
+	VMOVUPS     8320(CX)(BX*8), Y5
+	VCVTTPD2DQY Y5, X6
+	VCVTDQ2PD   X4, Y7
+	VSUBPD      Y7, Y3, Y3
+	VCVTDQ2PD   X6, Y7
+	VSUBPD      Y7, Y5, Y5
+	VSUBPD      Y3, Y0, Y7
+	VSUBPD      Y5, Y0, Y8
+	VMOVUPS     Y7, (DX)(BX*8)
+	VMOVUPS     Y3, 8320(DX)(BX*8)
+	VMOVUPS     Y8, 16640(DX)(BX*8)
+	VMOVUPS     Y5, 24960(DX)(BX*8)
+	VPMULLD     Y1, Y4, Y3
+	VPMULLD     Y2, Y6, Y4
+	VPADDD      Y4, Y3, Y3
+	VMOVUPS     X3, (AX)(BX*4)
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLT         at621
+	JLT         at693
 
-at620:
+at692:
 	MOVQ offset_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at622
+	JGE  at694
 
-at623:
-	VMOVUPS     (CX)(BX*8), X2
-	VCVTTPD2DQY Y2, X3
-	VMOVUPS     8320(CX)(BX*8), X4
-	VCVTTPD2DQY Y4, X5
-	VCVTDQ2PD   X3, Y6
-	VSUBPD      Y6, Y2, Y2
-	VCVTDQ2PD   X5, Y6
-	VSUBPD      Y6, Y4, Y4
-	VMOVUPS     constant68<>+0(SB), Y6
-	VSUBPD      Y2, Y6, Y6
-	VMOVUPS     constant68<>+0(SB), Y7
-	VSUBPD      Y4, Y7, Y7
-	VMOVUPS     X6, (DX)(BX*8)
-	VMOVUPS     X2, 8320(DX)(BX*8)
-	VMOVUPS     X7, 16640(DX)(BX*8)
-	VMOVUPS     X4, 24960(DX)(BX*8)
-	VPMULLD     Y0, Y3, Y2
-	VPMULLD     Y1, Y5, Y3
-	VPADDD      Y3, Y2, Y2
-	VMOVQ       X2, (AX)(BX*4)
+at695:
+	VMOVUPS     (CX)(BX*8), X3
+	VCVTTPD2DQY Y3, X4
+	VMOVUPS     8320(CX)(BX*8), X5
+	VCVTTPD2DQY Y5, X6
+	VCVTDQ2PD   X4, Y7
+	VSUBPD      Y7, Y3, Y3
+	VCVTDQ2PD   X6, Y7
+	VSUBPD      Y7, Y5, Y5
+	VSUBPD      Y3, Y0, Y7
+	VSUBPD      Y5, Y0, Y8
+	VMOVUPS     X7, (DX)(BX*8)
+	VMOVUPS     X3, 8320(DX)(BX*8)
+	VMOVUPS     X8, 16640(DX)(BX*8)
+	VMOVUPS     X5, 24960(DX)(BX*8)
+	VPMULLD     Y1, Y4, Y3
+	VPMULLD     Y2, Y6, Y4
+	VPADDD      Y4, Y3, Y3
+	VMOVSD      X3, (AX)(BX*4)
 	ADDQ        $0x02, BX
 	CMPQ        BX, SI
-	JLT         at623
+	JLT         at695
 
-at622:
+at694:
 	MOVQ offset_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at624
+	JGE  at696
 
-at625:
-	VBROADCASTSD (CX)(BX*8), Y2
-	VCVTTPD2DQY  Y2, X3
-	VBROADCASTSD 8320(CX)(BX*8), Y4
-	VCVTTPD2DQY  Y4, X5
-	VCVTDQ2PD    X3, Y6
-	VSUBPD       Y6, Y2, Y2
-	VCVTDQ2PD    X5, Y6
-	VSUBPD       Y6, Y4, Y4
-	VMOVUPS      constant68<>+0(SB), Y6
-	VSUBPD       Y2, Y6, Y6
-	VMOVUPS      constant68<>+0(SB), Y7
-	VSUBPD       Y4, Y7, Y7
-	VMOVSD       X6, (DX)(BX*8)
-	VMOVSD       X2, 8320(DX)(BX*8)
-	VMOVSD       X7, 16640(DX)(BX*8)
-	VMOVSD       X4, 24960(DX)(BX*8)
-	VPMULLD      Y0, Y3, Y2
-	VPMULLD      Y1, Y5, Y3
-	VPADDD       Y3, Y2, Y2
-	VMOVD        X2, (AX)(BX*4)
+at697:
+	VBROADCASTSD (CX)(BX*8), Y3
+	VCVTTPD2DQY  Y3, X4
+	VBROADCASTSD 8320(CX)(BX*8), Y5
+	VCVTTPD2DQY  Y5, X6
+	VCVTDQ2PD    X4, Y7
+	VSUBPD       Y7, Y3, Y3
+	VCVTDQ2PD    X6, Y7
+	VSUBPD       Y7, Y5, Y5
+	VSUBPD       Y3, Y0, Y7
+	VSUBPD       Y5, Y0, Y8
+	VMOVSD       X7, (DX)(BX*8)
+	VMOVSD       X3, 8320(DX)(BX*8)
+	VMOVSD       X8, 16640(DX)(BX*8)
+	VMOVSD       X5, 24960(DX)(BX*8)
+	VPMULLD      Y1, Y4, Y3
+	VPMULLD      Y2, Y6, Y4
+	VPADDD       Y4, Y3, Y3
+	VMOVSS       X3, (AX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at625
+	JLT          at697
 
-at624:
+at696:
 	VZEROUPPER
 	RET
 
@@ -13931,130 +15009,131 @@ TEXT ·LocatePoints64(SB), NOSPLIT, $0-96
 	MOVQ         stride+88(FP), BX
 	VMOVQ        BX, X2
 	VPBROADCASTD X2, Y2
+	VMOVUPS      constant65<>+0(SB), Y3
 	XORL         BX, BX
 	MOVQ         x_len+8(FP), SI
 	SUBQ         $0x03, SI
 	CMPQ         BX, SI
-	JGE          at626
+	JGE          at698
 
-at627:
-	VROUNDPD    $0x08, (AX)(BX*8), Y3
-	VMAXPD      Y3, Y0, Y4
-	VMINPD      Y4, Y1, Y4
-	VCVTTPD2DQY Y4, X5
-	VPMULLD     Y2, Y5, Y5
-	VMOVUPS     (CX)(BX*4), X6
-	VPADDD      Y5, Y6, Y5
-	VMOVUPS     X5, (CX)(BX*4)
-	VCMPPD      $0x00, Y3, Y4, Y3
-	VANDPS      constant68<>+0(SB), Y3, Y3
-	VMULPD      (DX)(BX*8), Y3, Y3
-	VMOVUPS     Y3, (DX)(BX*8)
+at699:
+	VROUNDPD    $0x08, (AX)(BX*8), Y4
+	VMAXPD      Y4, Y0, Y5
+	VMINPD      Y5, Y1, Y5
+	VCVTTPD2DQY Y5, X6
+	VPMULLD     Y2, Y6, Y6
+	VMOVUPS     (CX)(BX*4), X7
+	VPADDD      Y6, Y7, Y6
+	VMOVUPS     X6, (CX)(BX*4)
+	VCMPPD      $0x00, Y4, Y5, Y4
+	VANDPS      Y3, Y4, Y4
+	VMULPD      (DX)(BX*8), Y4, Y4
+	VMOVUPS     Y4, (DX)(BX*8)
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLT         at627
+	JLT         at699
 
-at626:
+at698:
 	MOVQ x_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at628
+	JGE  at700
 
-at629:
-	VMOVUPS     (AX)(BX*8), X3
-	VROUNDPD    $0x08, Y3, Y3
-	VMAXPD      Y3, Y0, Y4
-	VMINPD      Y4, Y1, Y4
-	VCVTTPD2DQY Y4, X5
-	VPMULLD     Y2, Y5, Y5
-	VMOVSD      (CX)(BX*4), X6
-	VPADDD      Y5, Y6, Y5
-	VMOVQ       X5, (CX)(BX*4)
-	VCMPPD      $0x00, Y3, Y4, Y3
-	VANDPS      constant68<>+0(SB), Y3, Y3
-	VMOVUPS     (DX)(BX*8), X4
-	VMULPD      Y3, Y4, Y3
-	VMOVUPS     X3, (DX)(BX*8)
+at701:
+	VMOVUPS     (AX)(BX*8), X4
+	VROUNDPD    $0x08, Y4, Y4
+	VMAXPD      Y4, Y0, Y5
+	VMINPD      Y5, Y1, Y5
+	VCVTTPD2DQY Y5, X6
+	VPMULLD     Y2, Y6, Y6
+	VMOVSD      (CX)(BX*4), X7
+	VPADDD      Y6, Y7, Y6
+	VMOVSD      X6, (CX)(BX*4)
+	VCMPPD      $0x00, Y4, Y5, Y4
+	VANDPS      Y3, Y4, Y4
+	VMOVUPS     (DX)(BX*8), X5
+	VMULPD      Y4, Y5, Y4
+	VMOVUPS     X4, (DX)(BX*8)
 	ADDQ        $0x02, BX
 	CMPQ        BX, SI
-	JLT         at629
+	JLT         at701
 
-at628:
+at700:
 	MOVQ x_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at630
+	JGE  at702
 
-at631:
-	VBROADCASTSD (AX)(BX*8), Y3
-	VROUNDPD     $0x08, Y3, Y3
-	VMAXPD       Y3, Y0, Y4
-	VMINPD       Y4, Y1, Y4
-	VCVTTPD2DQY  Y4, X5
-	VPMULLD      Y2, Y5, Y5
-	VBROADCASTSS (CX)(BX*4), Y6
-	VPADDD       Y5, Y6, Y5
-	VMOVD        X5, (CX)(BX*4)
-	VCMPPD       $0x00, Y3, Y4, Y3
-	VANDPS       constant68<>+0(SB), Y3, Y3
-	VBROADCASTSD (DX)(BX*8), Y4
-	VMULPD       Y3, Y4, Y3
-	VMOVSD       X3, (DX)(BX*8)
+at703:
+	VBROADCASTSD (AX)(BX*8), Y4
+	VROUNDPD     $0x08, Y4, Y4
+	VMAXPD       Y4, Y0, Y5
+	VMINPD       Y5, Y1, Y5
+	VCVTTPD2DQY  Y5, X6
+	VPMULLD      Y2, Y6, Y6
+	VBROADCASTSS (CX)(BX*4), Y7
+	VPADDD       Y6, Y7, Y6
+	VMOVSS       X6, (CX)(BX*4)
+	VCMPPD       $0x00, Y4, Y5, Y4
+	VANDPS       Y3, Y4, Y4
+	VBROADCASTSD (DX)(BX*8), Y5
+	VMULPD       Y4, Y5, Y4
+	VMOVSD       X4, (DX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at631
+	JLT          at703
 
-at630:
+at702:
 	VZEROUPPER
 	RET
 
 // func Moments64(x []float64, u []float64, v []float64) (sum float64, sumU float64, sumV float64)
 // Requires: AVX, FMA3
 TEXT ·Moments64(SB), NOSPLIT, $0-96
-	MOVQ    x_base+0(FP), AX
-	MOVQ    u_base+24(FP), CX
-	MOVQ    v_base+48(FP), DX
-	XORL    BX, BX
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	MOVQ    x_len+8(FP), SI
-	SUBQ    $0x03, SI
-	CMPQ    BX, SI
-	JGE     at632
+	MOVQ   x_base+0(FP), AX
+	MOVQ   u_base+24(FP), CX
+	MOVQ   v_base+48(FP), DX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	XORL   BX, BX
+	MOVQ   x_len+8(FP), SI
+	SUBQ   $0x03, SI
+	CMPQ   BX, SI
+	JGE    at704
 
-at633:
+at705:
 	VMOVUPS     (AX)(BX*8), Y3
 	VADDPD      Y3, Y0, Y0
 	VFMADD231PD (CX)(BX*8), Y3, Y1
 	VFMADD231PD (DX)(BX*8), Y3, Y2
 	ADDQ        $0x04, BX
 	CMPQ        BX, SI
-	JLT         at633
+	JLT         at705
 
-at632:
+at704:
 	VPERM2F128 $0x01, Y0, Y0, Y3
 	VADDPD     Y3, Y0, Y0
 	VPERMILPS  $0x4e, Y0, Y3
 	VADDPD     Y3, Y0, Y0
-	VADDPD     constant0<>+0(SB), Y0, Y0
+	VADDPD     constant2<>+0(SB), Y0, Y0
 	VMOVUPS    Y0, Y0
 	VPERM2F128 $0x01, Y1, Y1, Y3
 	VADDPD     Y3, Y1, Y1
 	VPERMILPS  $0x4e, Y1, Y3
 	VADDPD     Y3, Y1, Y1
-	VADDPD     constant0<>+0(SB), Y1, Y1
+	VADDPD     constant2<>+0(SB), Y1, Y1
 	VMOVUPS    Y1, Y1
 	VPERM2F128 $0x01, Y2, Y2, Y3
 	VADDPD     Y3, Y2, Y2
 	VPERMILPS  $0x4e, Y2, Y3
 	VADDPD     Y3, Y2, Y2
-	VADDPD     constant0<>+0(SB), Y2, Y2
+	VADDPD     constant2<>+0(SB), Y2, Y2
 	VMOVUPS    Y2, Y2
 	MOVQ       x_len+8(FP), SI
 	CMPQ       BX, SI
-	JGE        at634
+	JGE        at706
 
-at635:
+at707:
 	VBROADCASTSD (AX)(BX*8), Y3
 	VADDPD       Y3, Y0, Y0
 	VBROADCASTSD (CX)(BX*8), Y4
@@ -14063,9 +15142,9 @@ at635:
 	VFMADD231PD  Y4, Y3, Y2
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at635
+	JLT          at707
 
-at634:
+at706:
 	VMOVSD X0, sum+72(FP)
 	VMOVSD X1, sumU+80(FP)
 	VMOVSD X2, sumV+88(FP)
@@ -14075,59 +15154,60 @@ at634:
 // func Multiply64(dst []float64, weight []float64, x []float64)
 // Requires: AVX
 TEXT ·Multiply64(SB), NOSPLIT, $0-72
-	MOVQ dst_base+0(FP), AX
-	MOVQ weight_base+24(FP), CX
-	MOVQ x_base+48(FP), DX
-	XORL BX, BX
-	MOVQ dst_len+8(FP), SI
-	SUBQ $0x03, SI
-	CMPQ BX, SI
-	JGE  at636
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   weight_base+24(FP), CX
+	MOVQ   x_base+48(FP), DX
+	VXORPS Y0, Y0, Y0
+	XORL   BX, BX
+	MOVQ   dst_len+8(FP), SI
+	SUBQ   $0x03, SI
+	CMPQ   BX, SI
+	JGE    at708
 
-at637:
-	VMOVUPS (CX)(BX*8), Y0
-	VCMPPD  $0x00, constant0<>+0(SB), Y0, Y1
-	VMULPD  (DX)(BX*8), Y0, Y0
-	VANDNPS Y0, Y1, Y0
-	VMOVUPS Y0, (AX)(BX*8)
+at709:
+	VMOVUPS (CX)(BX*8), Y1
+	VCMPPD  $0x00, Y0, Y1, Y2
+	VMULPD  (DX)(BX*8), Y1, Y1
+	VANDNPS Y1, Y2, Y1
+	VMOVUPS Y1, (AX)(BX*8)
 	ADDQ    $0x04, BX
 	CMPQ    BX, SI
-	JLT     at637
+	JLT     at709
 
-at636:
+at708:
 	MOVQ dst_len+8(FP), SI
 	SUBQ $0x01, SI
 	CMPQ BX, SI
-	JGE  at638
+	JGE  at710
 
-at639:
-	VMOVUPS (CX)(BX*8), X0
-	VMOVUPS (DX)(BX*8), X1
-	VCMPPD  $0x00, constant0<>+0(SB), Y0, Y2
-	VMULPD  Y1, Y0, Y0
-	VANDNPS Y0, Y2, Y0
-	VMOVUPS X0, (AX)(BX*8)
+at711:
+	VMOVUPS (CX)(BX*8), X1
+	VMOVUPS (DX)(BX*8), X2
+	VCMPPD  $0x00, Y0, Y1, Y3
+	VMULPD  Y2, Y1, Y1
+	VANDNPS Y1, Y3, Y1
+	VMOVUPS X1, (AX)(BX*8)
 	ADDQ    $0x02, BX
 	CMPQ    BX, SI
-	JLT     at639
+	JLT     at711
 
-at638:
+at710:
 	MOVQ dst_len+8(FP), SI
 	CMPQ BX, SI
-	JGE  at640
+	JGE  at712
 
-at641:
-	VBROADCASTSD (CX)(BX*8), Y0
-	VBROADCASTSD (DX)(BX*8), Y1
-	VCMPPD       $0x00, constant0<>+0(SB), Y0, Y2
-	VMULPD       Y1, Y0, Y0
-	VANDNPS      Y0, Y2, Y0
-	VMOVSD       X0, (AX)(BX*8)
+at713:
+	VBROADCASTSD (CX)(BX*8), Y1
+	VBROADCASTSD (DX)(BX*8), Y2
+	VCMPPD       $0x00, Y0, Y1, Y3
+	VMULPD       Y2, Y1, Y1
+	VANDNPS      Y1, Y3, Y1
+	VMOVSD       X1, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
-	JLT          at641
+	JLT          at713
 
-at640:
+at712:
 	VZEROUPPER
 	RET
 
@@ -14140,120 +15220,121 @@ TEXT ·PairTaps64(SB), NOSPLIT, $0-120
 	MOVQ         out_base+72(FP), BX
 	VBROADCASTSD first+96(FP), Y0
 	VBROADCASTSD last+104(FP), Y1
-	VSUBPD       constant68<>+0(SB), Y1, Y1
+	VMOVUPS      constant65<>+0(SB), Y2
+	VSUBPD       Y2, Y1, Y1
 	MOVQ         stride+112(FP), SI
-	VMOVQ        SI, X2
-	VPBROADCASTD X2, Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
 	XORL         SI, SI
 	MOVQ         offset_len+8(FP), DI
 	SUBQ         $0x03, DI
 	CMPQ         SI, DI
-	JGE          at642
+	JGE          at714
 
-at643:
-	VMOVUPS     (CX)(SI*8), Y3
-	VMOVUPS     8320(CX)(SI*8), Y4
-	VMINPD      Y3, Y4, Y5
-	VMAXPD      Y5, Y0, Y5
-	VMINPD      Y5, Y1, Y5
-	VCVTTPD2DQY Y5, X6
-	VPMULLD     Y2, Y6, Y6
-	VMOVUPS     (AX)(SI*4), X7
-	VPADDD      Y6, Y7, Y6
-	VMOVUPS     X6, (AX)(SI*4)
-	VCMPPD      $0x00, Y5, Y3, Y6
-	VANDPS      (DX)(SI*8), Y6, Y6
-	VCMPPD      $0x00, Y5, Y4, Y7
-	VANDPS      8320(DX)(SI*8), Y7, Y7
-	VADDPD      Y7, Y6, Y6
-	VMOVUPS     Y6, (BX)(SI*8)
-	VADDPD      constant68<>+0(SB), Y5, Y5
-	VCMPPD      $0x00, Y5, Y3, Y3
-	VANDPS      (DX)(SI*8), Y3, Y3
-	VCMPPD      $0x00, Y5, Y4, Y4
-	VANDPS      8320(DX)(SI*8), Y4, Y4
-	VADDPD      Y4, Y3, Y3
-	VMOVUPS     Y3, 8320(BX)(SI*8)
+at715:
+	VMOVUPS     (CX)(SI*8), Y4
+	VMOVUPS     8320(CX)(SI*8), Y5
+	VMINPD      Y4, Y5, Y6
+	VMAXPD      Y6, Y0, Y6
+	VMINPD      Y6, Y1, Y6
+	VCVTTPD2DQY Y6, X7
+	VPMULLD     Y3, Y7, Y7
+	VMOVUPS     (AX)(SI*4), X8
+	VPADDD      Y7, Y8, Y7
+	VMOVUPS     X7, (AX)(SI*4)
+	VCMPPD      $0x00, Y6, Y4, Y7
+	VANDPS      (DX)(SI*8), Y7, Y7
+	VCMPPD      $0x00, Y6, Y5, Y8
+	VANDPS      8320(DX)(SI*8), Y8, Y8
+	VADDPD      Y8, Y7, Y7
+	VMOVUPS     Y7, (BX)(SI*8)
+	VADDPD      Y2, Y6, Y6
+	VCMPPD      $0x00, Y6, Y4, Y4
+	VANDPS      (DX)(SI*8), Y4, Y4
+	VCMPPD      $0x00, Y6, Y5, Y5
+	VANDPS      8320(DX)(SI*8), Y5, Y5
+	VADDPD      Y5, Y4, Y4
+	VMOVUPS     Y4, 8320(BX)(SI*8)
 	ADDQ        $0x04, SI
 	CMPQ        SI, DI
-	JLT         at643
+	JLT         at715
 
-at642:
+at714:
 	MOVQ offset_len+8(FP), DI
 	SUBQ $0x01, DI
 	CMPQ SI, DI
-	JGE  at644
+	JGE  at716
 
-at645:
-	VMOVUPS     (CX)(SI*8), X3
-	VMOVUPS     8320(CX)(SI*8), X4
-	VMINPD      Y3, Y4, Y5
-	VMAXPD      Y5, Y0, Y5
-	VMINPD      Y5, Y1, Y5
-	VCVTTPD2DQY Y5, X6
-	VPMULLD     Y2, Y6, Y6
-	VMOVSD      (AX)(SI*4), X7
-	VPADDD      Y6, Y7, Y6
-	VMOVQ       X6, (AX)(SI*4)
-	VCMPPD      $0x00, Y5, Y3, Y6
-	VMOVUPS     (DX)(SI*8), X7
-	VANDPS      Y7, Y6, Y6
-	VCMPPD      $0x00, Y5, Y4, Y7
-	VMOVUPS     8320(DX)(SI*8), X8
+at717:
+	VMOVUPS     (CX)(SI*8), X4
+	VMOVUPS     8320(CX)(SI*8), X5
+	VMINPD      Y4, Y5, Y6
+	VMAXPD      Y6, Y0, Y6
+	VMINPD      Y6, Y1, Y6
+	VCVTTPD2DQY Y6, X7
+	VPMULLD     Y3, Y7, Y7
+	VMOVSD      (AX)(SI*4), X8
+	VPADDD      Y7, Y8, Y7
+	VMOVSD      X7, (AX)(SI*4)
+	VCMPPD      $0x00, Y6, Y4, Y7
+	VMOVUPS     (DX)(SI*8), X8
 	VANDPS      Y8, Y7, Y7
-	VADDPD      Y7, Y6, Y6
-	VMOVUPS     X6, (BX)(SI*8)
-	VADDPD      constant68<>+0(SB), Y5, Y5
-	VCMPPD      $0x00, Y5, Y3, Y3
-	VMOVUPS     (DX)(SI*8), X6
-	VANDPS      Y6, Y3, Y3
-	VCMPPD      $0x00, Y5, Y4, Y4
-	VMOVUPS     8320(DX)(SI*8), X5
-	VANDPS      Y5, Y4, Y4
-	VADDPD      Y4, Y3, Y3
-	VMOVUPS     X3, 8320(BX)(SI*8)
+	VCMPPD      $0x00, Y6, Y5, Y8
+	VMOVUPS     8320(DX)(SI*8), X9
+	VANDPS      Y9, Y8, Y8
+	VADDPD      Y8, Y7, Y7
+	VMOVUPS     X7, (BX)(SI*8)
+	VADDPD      Y2, Y6, Y6
+	VCMPPD      $0x00, Y6, Y4, Y4
+	VMOVUPS     (DX)(SI*8), X7
+	VANDPS      Y7, Y4, Y4
+	VCMPPD      $0x00, Y6, Y5, Y5
+	VMOVUPS     8320(DX)(SI*8), X6
+	VANDPS      Y6, Y5, Y5
+	VADDPD      Y5, Y4, Y4
+	VMOVUPS     X4, 8320(BX)(SI*8)
 	ADDQ        $0x02, SI
 	CMPQ        SI, DI
-	JLT         at645
+	JLT         at717
 
-at644:
+at716:
 	MOVQ offset_len+8(FP), DI
 	CMPQ SI, DI
-	JGE  at646
+	JGE  at718
 
-at647:
-	VBROADCASTSD (CX)(SI*8), Y3
-	VBROADCASTSD 8320(CX)(SI*8), Y4
-	VMINPD       Y3, Y4, Y5
-	VMAXPD       Y5, Y0, Y5
-	VMINPD       Y5, Y1, Y5
-	VCVTTPD2DQY  Y5, X6
-	VPMULLD      Y2, Y6, Y6
-	VBROADCASTSS (AX)(SI*4), Y7
-	VPADDD       Y6, Y7, Y6
-	VMOVD        X6, (AX)(SI*4)
-	VCMPPD       $0x00, Y5, Y3, Y6
-	VBROADCASTSD (DX)(SI*8), Y7
-	VANDPS       Y7, Y6, Y6
-	VCMPPD       $0x00, Y5, Y4, Y7
-	VBROADCASTSD 8320(DX)(SI*8), Y8
+at719:
+	VBROADCASTSD (CX)(SI*8), Y4
+	VBROADCASTSD 8320(CX)(SI*8), Y5
+	VMINPD       Y4, Y5, Y6
+	VMAXPD       Y6, Y0, Y6
+	VMINPD       Y6, Y1, Y6
+	VCVTTPD2DQY  Y6, X7
+	VPMULLD      Y3, Y7, Y7
+	VBROADCASTSS (AX)(SI*4), Y8
+	VPADDD       Y7, Y8, Y7
+	VMOVSS       X7, (AX)(SI*4)
+	VCMPPD       $0x00, Y6, Y4, Y7
+	VBROADCASTSD (DX)(SI*8), Y8
 	VANDPS       Y8, Y7, Y7
-	VADDPD       Y7, Y6, Y6
-	VMOVSD       X6, (BX)(SI*8)
-	VADDPD       constant68<>+0(SB), Y5, Y5
-	VCMPPD       $0x00, Y5, Y3, Y3
-	VBROADCASTSD (DX)(SI*8), Y6
-	VANDPS       Y6, Y3, Y3
-	VCMPPD       $0x00, Y5, Y4, Y4
-	VBROADCASTSD 8320(DX)(SI*8), Y5
-	VANDPS       Y5, Y4, Y4
-	VADDPD       Y4, Y3, Y3
-	VMOVSD       X3, 8320(BX)(SI*8)
+	VCMPPD       $0x00, Y6, Y5, Y8
+	VBROADCASTSD 8320(DX)(SI*8), Y9
+	VANDPS       Y9, Y8, Y8
+	VADDPD       Y8, Y7, Y7
+	VMOVSD       X7, (BX)(SI*8)
+	VADDPD       Y2, Y6, Y6
+	VCMPPD       $0x00, Y6, Y4, Y4
+	VBROADCASTSD (DX)(SI*8), Y7
+	VANDPS       Y7, Y4, Y4
+	VCMPPD       $0x00, Y6, Y5, Y5
+	VBROADCASTSD 8320(DX)(SI*8), Y6
+	VANDPS       Y6, Y5, Y5
+	VADDPD       Y5, Y4, Y4
+	VMOVSD       X4, 8320(BX)(SI*8)
 	ADDQ         $0x01, SI
 	CMPQ         SI, DI
-	JLT          at647
+	JLT          at719
 
-at646:
+at718:
 	VZEROUPPER
 	RET
 
@@ -14265,178 +15346,179 @@ TEXT ·Reflect64(SB), NOSPLIT, $0-72
 	VBROADCASTSD last+48(FP), Y0
 	VBROADCASTSD mirror+56(FP), Y1
 	VBROADCASTSD period+64(FP), Y2
-	VMULPD       constant70<>+0(SB), Y1, Y3
+	VXORPS       Y3, Y3, Y3
+	VMOVUPS      constant65<>+0(SB), Y4
+	VDIVPD       Y2, Y4, Y5
+	VMOVUPS      constant67<>+0(SB), Y6
+	VMULPD       Y1, Y6, Y6
+	VMOVUPS      constant66<>+0(SB), Y7
 	XORL         DX, DX
 	MOVQ         x_len+8(FP), BX
 	SUBQ         $0x03, BX
 	CMPQ         DX, BX
-	JGE          at648
+	JGE          at720
 
-at649:
-	VMOVUPS      (AX)(DX*8), Y4
-	VSUBPD       Y1, Y4, Y5
-	VDIVPD       Y2, Y5, Y5
-	VROUNDPD     $0x08, Y5, Y5
-	VMOVUPS      Y4, Y4
-	VFNMADD231PD Y5, Y2, Y4
-	VCMPPD       $0x11, Y1, Y4, Y5
-	VSUBPD       Y4, Y3, Y6
-	VBLENDVPS    Y5, Y6, Y4, Y4
-	VMOVUPS      constant68<>+0(SB), Y6
-	VBLENDVPS    Y5, constant69<>+0(SB), Y6, Y5
-	VMOVUPS      constant0<>+0(SB), Y6
-	VMAXPD       Y4, Y6, Y6
-	VMINPD       Y6, Y0, Y6
-	VCMPPD       $0x1e, constant0<>+0(SB), Y4, Y7
-	VCMPPD       $0x11, Y0, Y4, Y4
-	VANDPS       Y4, Y7, Y4
-	VANDPS       constant68<>+0(SB), Y4, Y4
-	VMULPD       Y4, Y5, Y4
-	VMOVUPS      Y6, (AX)(DX*8)
-	VMOVUPS      Y4, (CX)(DX*8)
+at721:
+	VMOVUPS      (AX)(DX*8), Y8
+	VSUBPD       Y1, Y8, Y9
+	VMULPD       Y5, Y9, Y9
+	VROUNDPD     $0x08, Y9, Y9
+	VMOVUPS      Y8, Y8
+	VFNMADD231PD Y9, Y2, Y8
+	VCMPPD       $0x11, Y1, Y8, Y9
+	VSUBPD       Y8, Y6, Y10
+	VBLENDVPS    Y9, Y10, Y8, Y8
+	VBLENDVPS    Y9, Y7, Y4, Y9
+	VMAXPD       Y8, Y3, Y10
+	VMINPD       Y10, Y0, Y10
+	VCMPPD       $0x11, Y8, Y3, Y11
+	VCMPPD       $0x11, Y0, Y8, Y8
+	VANDPS       Y8, Y11, Y8
+	VANDPS       Y4, Y8, Y8
+	VMULPD       Y8, Y9, Y8
+	VMOVUPS      Y10, (AX)(DX*8)
+	VMOVUPS      Y8, (CX)(DX*8)
 	ADDQ         $0x04, DX
 	CMPQ         DX, BX
-	JLT          at649
+	JLT          at721
 
-at648:
+at720:
 	MOVQ x_len+8(FP), BX
 	SUBQ $0x01, BX
 	CMPQ DX, BX
-	JGE  at650
+	JGE  at722
 
-at651:
-	VMOVUPS      (AX)(DX*8), X4
-	VSUBPD       Y1, Y4, Y5
-	VDIVPD       Y2, Y5, Y5
-	VROUNDPD     $0x08, Y5, Y5
-	VMOVUPS      Y4, Y4
-	VFNMADD231PD Y5, Y2, Y4
-	VCMPPD       $0x11, Y1, Y4, Y5
-	VSUBPD       Y4, Y3, Y6
-	VBLENDVPS    Y5, Y6, Y4, Y4
-	VMOVUPS      constant68<>+0(SB), Y6
-	VBLENDVPS    Y5, constant69<>+0(SB), Y6, Y5
-	VMOVUPS      constant0<>+0(SB), Y6
-	VMAXPD       Y4, Y6, Y6
-	VMINPD       Y6, Y0, Y6
-	VCMPPD       $0x1e, constant0<>+0(SB), Y4, Y7
-	VCMPPD       $0x11, Y0, Y4, Y4
-	VANDPS       Y4, Y7, Y4
-	VANDPS       constant68<>+0(SB), Y4, Y4
-	VMULPD       Y4, Y5, Y4
-	VMOVUPS      X6, (AX)(DX*8)
-	VMOVUPS      X4, (CX)(DX*8)
+at723:
+	VMOVUPS      (AX)(DX*8), X8
+	VSUBPD       Y1, Y8, Y9
+	VMULPD       Y5, Y9, Y9
+	VROUNDPD     $0x08, Y9, Y9
+	VMOVUPS      Y8, Y8
+	VFNMADD231PD Y9, Y2, Y8
+	VCMPPD       $0x11, Y1, Y8, Y9
+	VSUBPD       Y8, Y6, Y10
+	VBLENDVPS    Y9, Y10, Y8, Y8
+	VBLENDVPS    Y9, Y7, Y4, Y9
+	VMAXPD       Y8, Y3, Y10
+	VMINPD       Y10, Y0, Y10
+	VCMPPD       $0x11, Y8, Y3, Y11
+	VCMPPD       $0x11, Y0, Y8, Y8
+	VANDPS       Y8, Y11, Y8
+	VANDPS       Y4, Y8, Y8
+	VMULPD       Y8, Y9, Y8
+	VMOVUPS      X10, (AX)(DX*8)
+	VMOVUPS      X8, (CX)(DX*8)
 	ADDQ         $0x02, DX
 	CMPQ         DX, BX
-	JLT          at651
+	JLT          at723
 
-at650:
+at722:
 	MOVQ x_len+8(FP), BX
 	CMPQ DX, BX
-	JGE  at652
+	JGE  at724
 
-at653:
-	VBROADCASTSD (AX)(DX*8), Y4
-	VSUBPD       Y1, Y4, Y5
-	VDIVPD       Y2, Y5, Y5
-	VROUNDPD     $0x08, Y5, Y5
-	VMOVUPS      Y4, Y4
-	VFNMADD231PD Y5, Y2, Y4
-	VCMPPD       $0x11, Y1, Y4, Y5
-	VSUBPD       Y4, Y3, Y6
-	VBLENDVPS    Y5, Y6, Y4, Y4
-	VMOVUPS      constant68<>+0(SB), Y6
-	VBLENDVPS    Y5, constant69<>+0(SB), Y6, Y5
-	VMOVUPS      constant0<>+0(SB), Y6
-	VMAXPD       Y4, Y6, Y6
-	VMINPD       Y6, Y0, Y6
-	VCMPPD       $0x1e, constant0<>+0(SB), Y4, Y7
-	VCMPPD       $0x11, Y0, Y4, Y4
-	VANDPS       Y4, Y7, Y4
-	VANDPS       constant68<>+0(SB), Y4, Y4
-	VMULPD       Y4, Y5, Y4
-	VMOVSD       X6, (AX)(DX*8)
-	VMOVSD       X4, (CX)(DX*8)
+at725:
+	VBROADCASTSD (AX)(DX*8), Y8
+	VSUBPD       Y1, Y8, Y9
+	VMULPD       Y5, Y9, Y9
+	VROUNDPD     $0x08, Y9, Y9
+	VMOVUPS      Y8, Y8
+	VFNMADD231PD Y9, Y2, Y8
+	VCMPPD       $0x11, Y1, Y8, Y9
+	VSUBPD       Y8, Y6, Y10
+	VBLENDVPS    Y9, Y10, Y8, Y8
+	VBLENDVPS    Y9, Y7, Y4, Y9
+	VMAXPD       Y8, Y3, Y10
+	VMINPD       Y10, Y0, Y10
+	VCMPPD       $0x11, Y8, Y3, Y11
+	VCMPPD       $0x11, Y0, Y8, Y8
+	VANDPS       Y8, Y11, Y8
+	VANDPS       Y4, Y8, Y8
+	VMULPD       Y8, Y9, Y8
+	VMOVSD       X10, (AX)(DX*8)
+	VMOVSD       X8, (CX)(DX*8)
 	ADDQ         $0x01, DX
 	CMPQ         DX, BX
-	JLT          at653
+	JLT          at725
 
-at652:
+at724:
 	VZEROUPPER
 	RET
 
-DATA constant70<>+0(SB)/8, $0x4000000000000000
-DATA constant70<>+8(SB)/8, $0x4000000000000000
-DATA constant70<>+16(SB)/8, $0x4000000000000000
-DATA constant70<>+24(SB)/8, $0x4000000000000000
-GLOBL constant70<>(SB), RODATA|NOPTR, $32
+DATA constant67<>+0(SB)/8, $0x4000000000000000
+DATA constant67<>+8(SB)/8, $0x4000000000000000
+DATA constant67<>+16(SB)/8, $0x4000000000000000
+DATA constant67<>+24(SB)/8, $0x4000000000000000
+GLOBL constant67<>(SB), RODATA|NOPTR, $32
 
 // func RoundHalfUp64(x []float64)
 // Requires: AVX
 TEXT ·RoundHalfUp64(SB), NOSPLIT, $0-24
-	MOVQ x_base+0(FP), AX
-	XORL CX, CX
-	MOVQ x_len+8(FP), DX
-	SUBQ $0x03, DX
-	CMPQ CX, DX
-	JGE  at654
+	MOVQ    x_base+0(FP), AX
+	VMOVUPS constant68<>+0(SB), Y0
+	VMOVUPS constant65<>+0(SB), Y1
+	XORL    CX, CX
+	MOVQ    x_len+8(FP), DX
+	SUBQ    $0x03, DX
+	CMPQ    CX, DX
+	JGE     at726
 
-at655:
-	VMOVUPS  (AX)(CX*8), Y0
-	VROUNDPD $0x09, Y0, Y1
-	VSUBPD   Y1, Y0, Y0
-	VCMPPD   $0x1d, constant71<>+0(SB), Y0, Y0
-	VANDPS   constant68<>+0(SB), Y0, Y0
-	VADDPD   Y0, Y1, Y0
-	VMOVUPS  Y0, (AX)(CX*8)
+at727:
+	VMOVUPS  (AX)(CX*8), Y2
+	VROUNDPD $0x09, Y2, Y3
+	VSUBPD   Y3, Y2, Y2
+	VCMPPD   $0x12, Y2, Y0, Y2
+	VANDPS   Y1, Y2, Y2
+	VADDPD   Y2, Y3, Y2
+	VMOVUPS  Y2, (AX)(CX*8)
 	ADDQ     $0x04, CX
 	CMPQ     CX, DX
-	JLT      at655
+	JLT      at727
 
-at654:
+at726:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x01, DX
 	CMPQ CX, DX
-	JGE  at656
+	JGE  at728
 
-at657:
-	VMOVUPS  (AX)(CX*8), X0
-	VROUNDPD $0x09, Y0, Y1
-	VSUBPD   Y1, Y0, Y0
-	VCMPPD   $0x1d, constant71<>+0(SB), Y0, Y0
-	VANDPS   constant68<>+0(SB), Y0, Y0
-	VADDPD   Y0, Y1, Y0
-	VMOVUPS  X0, (AX)(CX*8)
+at729:
+	VMOVUPS  (AX)(CX*8), X2
+	VROUNDPD $0x09, Y2, Y3
+	VSUBPD   Y3, Y2, Y2
+	VCMPPD   $0x12, Y2, Y0, Y2
+	VANDPS   Y1, Y2, Y2
+	VADDPD   Y2, Y3, Y2
+	VMOVUPS  X2, (AX)(CX*8)
 	ADDQ     $0x02, CX
 	CMPQ     CX, DX
-	JLT      at657
+	JLT      at729
 
-at656:
+at728:
 	MOVQ x_len+8(FP), DX
 	CMPQ CX, DX
-	JGE  at658
+	JGE  at730
 
-at659:
-	VBROADCASTSD (AX)(CX*8), Y0
-	VROUNDPD     $0x09, Y0, Y1
-	VSUBPD       Y1, Y0, Y0
-	VCMPPD       $0x1d, constant71<>+0(SB), Y0, Y0
-	VANDPS       constant68<>+0(SB), Y0, Y0
-	VADDPD       Y0, Y1, Y0
-	VMOVSD       X0, (AX)(CX*8)
+at731:
+	VBROADCASTSD (AX)(CX*8), Y2
+	VROUNDPD     $0x09, Y2, Y3
+	VSUBPD       Y3, Y2, Y2
+	VCMPPD       $0x12, Y2, Y0, Y2
+	VANDPS       Y1, Y2, Y2
+	VADDPD       Y2, Y3, Y2
+	VMOVSD       X2, (AX)(CX*8)
 	ADDQ         $0x01, CX
 	CMPQ         CX, DX
-	JLT          at659
+	JLT          at731
 
-at658:
+at730:
 	VZEROUPPER
 	RET
 
-DATA constant71<>+0(SB)/8, $0x3fe0000000000000
-DATA constant71<>+8(SB)/8, $0x3fe0000000000000
-DATA constant71<>+16(SB)/8, $0x3fe0000000000000
-DATA constant71<>+24(SB)/8, $0x3fe0000000000000
-GLOBL constant71<>(SB), RODATA|NOPTR, $32
+DATA constant68<>+0(SB)/8, $0x3fe0000000000000
+DATA constant68<>+8(SB)/8, $0x3fe0000000000000
+DATA constant68<>+16(SB)/8, $0x3fe0000000000000
+DATA constant68<>+24(SB)/8, $0x3fe0000000000000
+GLOBL constant68<>(SB), RODATA|NOPTR, $32
 
 // func Scale64(x []float64, before float64, factor float64, after float64)
 // Requires: AVX, FMA3
@@ -14449,24 +15531,24 @@ TEXT ·Scale64(SB), NOSPLIT, $0-48
 	MOVQ         x_len+8(FP), DX
 	SUBQ         $0x03, DX
 	CMPQ         CX, DX
-	JGE          at660
+	JGE          at732
 
-at661:
+at733:
 	VADDPD      (AX)(CX*8), Y0, Y3
 	VMOVUPS     Y2, Y4
 	VFMADD231PD Y1, Y3, Y4
 	VMOVUPS     Y4, (AX)(CX*8)
 	ADDQ        $0x04, CX
 	CMPQ        CX, DX
-	JLT         at661
+	JLT         at733
 
-at660:
+at732:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x01, DX
 	CMPQ CX, DX
-	JGE  at662
+	JGE  at734
 
-at663:
+at735:
 	VMOVUPS     (AX)(CX*8), X3
 	VADDPD      Y0, Y3, Y3
 	VMOVUPS     Y2, Y4
@@ -14474,14 +15556,14 @@ at663:
 	VMOVUPS     X4, (AX)(CX*8)
 	ADDQ        $0x02, CX
 	CMPQ        CX, DX
-	JLT         at663
+	JLT         at735
 
-at662:
+at734:
 	MOVQ x_len+8(FP), DX
 	CMPQ CX, DX
-	JGE  at664
+	JGE  at736
 
-at665:
+at737:
 	VBROADCASTSD (AX)(CX*8), Y3
 	VADDPD       Y0, Y3, Y3
 	VMOVUPS      Y2, Y4
@@ -14489,9 +15571,9 @@ at665:
 	VMOVSD       X4, (AX)(CX*8)
 	ADDQ         $0x01, CX
 	CMPQ         CX, DX
-	JLT          at665
+	JLT          at737
 
-at664:
+at736:
 	VZEROUPPER
 	RET
 
@@ -14506,363 +15588,352 @@ TEXT ·WeighCubic64(SB), NOSPLIT, $0-96
 	MOVQ x_len+8(FP), DI
 	SUBQ $0x03, DI
 	CMPQ SI, DI
-	JGE  at666
+	JGE  at738
 
-at667:
+at739:
 	VMOVUPS      (AX)(SI*8), Y0
 	VROUNDPD     $0x09, Y0, Y1
 	VSUBPD       Y1, Y0, Y0
-	VMOVUPS      constant68<>+0(SB), Y2
+	VMOVUPS      constant65<>+0(SB), Y2
 	VSUBPD       Y0, Y2, Y2
-	VSUBPD       constant68<>+0(SB), Y1, Y3
-	VMULPD       constant72<>+0(SB), Y0, Y4
-	VMULPD       Y2, Y4, Y5
-	VMULPD       Y2, Y5, Y5
-	VMULPD       constant72<>+0(SB), Y2, Y6
-	VMOVUPS      constant68<>+0(SB), Y7
-	VFNMADD231PD constant73<>+0(SB), Y0, Y7
-	VMULPD       Y7, Y6, Y7
+	VSUBPD       constant65<>+0(SB), Y1, Y3
+	VMULPD       constant69<>+0(SB), Y0, Y4
+	VMULPD       Y2, Y2, Y5
+	VMULPD       Y5, Y4, Y4
+	VMOVUPS      constant69<>+0(SB), Y6
+	VFNMADD231PD constant70<>+0(SB), Y0, Y6
+	VMULPD       Y6, Y2, Y6
 	VMOVUPS      Y3, (CX)(SI*8)
-	VMOVUPS      Y5, (DX)(SI*8)
-	VMOVUPS      Y7, (BX)(SI*8)
-	VMULPD       constant74<>+0(SB), Y0, Y3
-	VSUBPD       constant75<>+0(SB), Y3, Y3
-	VMULPD       Y0, Y3, Y3
-	VMOVUPS      constant68<>+0(SB), Y5
-	VFMADD231PD  Y0, Y3, Y5
-	VMULPD       constant76<>+0(SB), Y0, Y3
-	VSUBPD       constant77<>+0(SB), Y3, Y3
-	VMULPD       Y0, Y3, Y3
+	VMOVUPS      Y4, (DX)(SI*8)
+	VMOVUPS      Y6, (BX)(SI*8)
+	VMOVUPS      constant70<>+0(SB), Y3
+	VFMADD231PD  constant71<>+0(SB), Y0, Y3
+	VMULPD       Y0, Y0, Y4
+	VMOVUPS      constant65<>+0(SB), Y6
+	VFMADD231PD  Y4, Y3, Y6
+	VMOVUPS      constant72<>+0(SB), Y3
+	VFMADD231PD  constant73<>+0(SB), Y0, Y3
+	VMULPD       Y3, Y0, Y3
 	VMOVUPS      Y1, 8320(CX)(SI*8)
-	VMOVUPS      Y5, 8320(DX)(SI*8)
+	VMOVUPS      Y6, 8320(DX)(SI*8)
 	VMOVUPS      Y3, 8320(BX)(SI*8)
-	VADDPD       constant68<>+0(SB), Y1, Y3
-	VMULPD       constant74<>+0(SB), Y2, Y5
-	VSUBPD       constant75<>+0(SB), Y5, Y5
-	VMULPD       Y2, Y5, Y5
-	VMOVUPS      constant68<>+0(SB), Y7
-	VFMADD231PD  Y2, Y5, Y7
-	VMOVUPS      constant77<>+0(SB), Y5
-	VFNMADD231PD constant76<>+0(SB), Y2, Y5
-	VMULPD       Y2, Y5, Y5
+	VADDPD       constant65<>+0(SB), Y1, Y3
+	VMOVUPS      constant70<>+0(SB), Y6
+	VFMADD231PD  constant71<>+0(SB), Y2, Y6
+	VMOVUPS      constant65<>+0(SB), Y7
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPS      constant74<>+0(SB), Y5
+	VFNMADD231PD constant73<>+0(SB), Y2, Y5
+	VMULPD       Y5, Y2, Y5
 	VMOVUPS      Y3, 16640(CX)(SI*8)
 	VMOVUPS      Y7, 16640(DX)(SI*8)
 	VMOVUPS      Y5, 16640(BX)(SI*8)
-	VADDPD       constant70<>+0(SB), Y1, Y1
-	VMULPD       Y0, Y6, Y3
-	VMULPD       Y0, Y3, Y0
-	VMULPD       constant73<>+0(SB), Y2, Y2
-	VSUBPD       constant68<>+0(SB), Y2, Y2
-	VMULPD       Y2, Y4, Y2
+	VADDPD       constant67<>+0(SB), Y1, Y1
+	VMULPD       constant69<>+0(SB), Y2, Y3
+	VMULPD       Y4, Y3, Y3
+	VMOVUPS      constant75<>+0(SB), Y4
+	VFMADD231PD  constant70<>+0(SB), Y2, Y4
+	VMULPD       Y4, Y0, Y0
 	VMOVUPS      Y1, 24960(CX)(SI*8)
-	VMOVUPS      Y0, 24960(DX)(SI*8)
-	VMOVUPS      Y2, 24960(BX)(SI*8)
+	VMOVUPS      Y3, 24960(DX)(SI*8)
+	VMOVUPS      Y0, 24960(BX)(SI*8)
 	ADDQ         $0x04, SI
 	CMPQ         SI, DI
-	JLT          at667
+	JLT          at739
 
-at666:
+at738:
 	MOVQ x_len+8(FP), DI
 	SUBQ $0x01, DI
 	CMPQ SI, DI
-	JGE  at668
+	JGE  at740
 
-at669:
+at741:
 	VMOVUPS      (AX)(SI*8), X0
 	VROUNDPD     $0x09, Y0, Y1
 	VSUBPD       Y1, Y0, Y0
-	VMOVUPS      constant68<>+0(SB), Y2
+	VMOVUPS      constant65<>+0(SB), Y2
 	VSUBPD       Y0, Y2, Y2
-	VSUBPD       constant68<>+0(SB), Y1, Y3
-	VMULPD       constant72<>+0(SB), Y0, Y4
-	VMULPD       Y2, Y4, Y5
-	VMULPD       Y2, Y5, Y5
-	VMULPD       constant72<>+0(SB), Y2, Y6
-	VMOVUPS      constant68<>+0(SB), Y7
-	VFNMADD231PD constant73<>+0(SB), Y0, Y7
-	VMULPD       Y7, Y6, Y7
+	VSUBPD       constant65<>+0(SB), Y1, Y3
+	VMULPD       constant69<>+0(SB), Y0, Y4
+	VMULPD       Y2, Y2, Y5
+	VMULPD       Y5, Y4, Y4
+	VMOVUPS      constant69<>+0(SB), Y6
+	VFNMADD231PD constant70<>+0(SB), Y0, Y6
+	VMULPD       Y6, Y2, Y6
 	VMOVUPS      X3, (CX)(SI*8)
-	VMOVUPS      X5, (DX)(SI*8)
-	VMOVUPS      X7, (BX)(SI*8)
-	VMULPD       constant74<>+0(SB), Y0, Y3
-	VSUBPD       constant75<>+0(SB), Y3, Y3
-	VMULPD       Y0, Y3, Y3
-	VMOVUPS      constant68<>+0(SB), Y5
-	VFMADD231PD  Y0, Y3, Y5
-	VMULPD       constant76<>+0(SB), Y0, Y3
-	VSUBPD       constant77<>+0(SB), Y3, Y3
-	VMULPD       Y0, Y3, Y3
+	VMOVUPS      X4, (DX)(SI*8)
+	VMOVUPS      X6, (BX)(SI*8)
+	VMOVUPS      constant70<>+0(SB), Y3
+	VFMADD231PD  constant71<>+0(SB), Y0, Y3
+	VMULPD       Y0, Y0, Y4
+	VMOVUPS      constant65<>+0(SB), Y6
+	VFMADD231PD  Y4, Y3, Y6
+	VMOVUPS      constant72<>+0(SB), Y3
+	VFMADD231PD  constant73<>+0(SB), Y0, Y3
+	VMULPD       Y3, Y0, Y3
 	VMOVUPS      X1, 8320(CX)(SI*8)
-	VMOVUPS      X5, 8320(DX)(SI*8)
+	VMOVUPS      X6, 8320(DX)(SI*8)
 	VMOVUPS      X3, 8320(BX)(SI*8)
-	VADDPD       constant68<>+0(SB), Y1, Y3
-	VMULPD       constant74<>+0(SB), Y2, Y5
-	VSUBPD       constant75<>+0(SB), Y5, Y5
-	VMULPD       Y2, Y5, Y5
-	VMOVUPS      constant68<>+0(SB), Y7
-	VFMADD231PD  Y2, Y5, Y7
-	VMOVUPS      constant77<>+0(SB), Y5
-	VFNMADD231PD constant76<>+0(SB), Y2, Y5
-	VMULPD       Y2, Y5, Y5
+	VADDPD       constant65<>+0(SB), Y1, Y3
+	VMOVUPS      constant70<>+0(SB), Y6
+	VFMADD231PD  constant71<>+0(SB), Y2, Y6
+	VMOVUPS      constant65<>+0(SB), Y7
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPS      constant74<>+0(SB), Y5
+	VFNMADD231PD constant73<>+0(SB), Y2, Y5
+	VMULPD       Y5, Y2, Y5
 	VMOVUPS      X3, 16640(CX)(SI*8)
 	VMOVUPS      X7, 16640(DX)(SI*8)
 	VMOVUPS      X5, 16640(BX)(SI*8)
-	VADDPD       constant70<>+0(SB), Y1, Y1
-	VMULPD       Y0, Y6, Y3
-	VMULPD       Y0, Y3, Y0
-	VMULPD       constant73<>+0(SB), Y2, Y2
-	VSUBPD       constant68<>+0(SB), Y2, Y2
-	VMULPD       Y2, Y4, Y2
+	VADDPD       constant67<>+0(SB), Y1, Y1
+	VMULPD       constant69<>+0(SB), Y2, Y3
+	VMULPD       Y4, Y3, Y3
+	VMOVUPS      constant75<>+0(SB), Y4
+	VFMADD231PD  constant70<>+0(SB), Y2, Y4
+	VMULPD       Y4, Y0, Y0
 	VMOVUPS      X1, 24960(CX)(SI*8)
-	VMOVUPS      X0, 24960(DX)(SI*8)
-	VMOVUPS      X2, 24960(BX)(SI*8)
+	VMOVUPS      X3, 24960(DX)(SI*8)
+	VMOVUPS      X0, 24960(BX)(SI*8)
 	ADDQ         $0x02, SI
 	CMPQ         SI, DI
-	JLT          at669
+	JLT          at741
 
-at668:
+at740:
 	MOVQ x_len+8(FP), DI
 	CMPQ SI, DI
-	JGE  at670
+	JGE  at742
 
-at671:
+at743:
 	VBROADCASTSD (AX)(SI*8), Y0
 	VROUNDPD     $0x09, Y0, Y1
 	VSUBPD       Y1, Y0, Y0
-	VMOVUPS      constant68<>+0(SB), Y2
+	VMOVUPS      constant65<>+0(SB), Y2
 	VSUBPD       Y0, Y2, Y2
-	VSUBPD       constant68<>+0(SB), Y1, Y3
-	VMULPD       constant72<>+0(SB), Y0, Y4
-	VMULPD       Y2, Y4, Y5
-	VMULPD       Y2, Y5, Y5
-	VMULPD       constant72<>+0(SB), Y2, Y6
-	VMOVUPS      constant68<>+0(SB), Y7
-	VFNMADD231PD constant73<>+0(SB), Y0, Y7
-	VMULPD       Y7, Y6, Y7
+	VSUBPD       constant65<>+0(SB), Y1, Y3
+	VMULPD       constant69<>+0(SB), Y0, Y4
+	VMULPD       Y2, Y2, Y5
+	VMULPD       Y5, Y4, Y4
+	VMOVUPS      constant69<>+0(SB), Y6
+	VFNMADD231PD constant70<>+0(SB), Y0, Y6
+	VMULPD       Y6, Y2, Y6
 	VMOVSD       X3, (CX)(SI*8)
-	VMOVSD       X5, (DX)(SI*8)
-	VMOVSD       X7, (BX)(SI*8)
-	VMULPD       constant74<>+0(SB), Y0, Y3
-	VSUBPD       constant75<>+0(SB), Y3, Y3
-	VMULPD       Y0, Y3, Y3
-	VMOVUPS      constant68<>+0(SB), Y5
-	VFMADD231PD  Y0, Y3, Y5
-	VMULPD       constant76<>+0(SB), Y0, Y3
-	VSUBPD       constant77<>+0(SB), Y3, Y3
-	VMULPD       Y0, Y3, Y3
+	VMOVSD       X4, (DX)(SI*8)
+	VMOVSD       X6, (BX)(SI*8)
+	VMOVUPS      constant70<>+0(SB), Y3
+	VFMADD231PD  constant71<>+0(SB), Y0, Y3
+	VMULPD       Y0, Y0, Y4
+	VMOVUPS      constant65<>+0(SB), Y6
+	VFMADD231PD  Y4, Y3, Y6
+	VMOVUPS      constant72<>+0(SB), Y3
+	VFMADD231PD  constant73<>+0(SB), Y0, Y3
+	VMULPD       Y3, Y0, Y3
 	VMOVSD       X1, 8320(CX)(SI*8)
-	VMOVSD       X5, 8320(DX)(SI*8)
+	VMOVSD       X6, 8320(DX)(SI*8)
 	VMOVSD       X3, 8320(BX)(SI*8)
-	VADDPD       constant68<>+0(SB), Y1, Y3
-	VMULPD       constant74<>+0(SB), Y2, Y5
-	VSUBPD       constant75<>+0(SB), Y5, Y5
-	VMULPD       Y2, Y5, Y5
-	VMOVUPS      constant68<>+0(SB), Y7
-	VFMADD231PD  Y2, Y5, Y7
-	VMOVUPS      constant77<>+0(SB), Y5
-	VFNMADD231PD constant76<>+0(SB), Y2, Y5
-	VMULPD       Y2, Y5, Y5
+	VADDPD       constant65<>+0(SB), Y1, Y3
+	VMOVUPS      constant70<>+0(SB), Y6
+	VFMADD231PD  constant71<>+0(SB), Y2, Y6
+	VMOVUPS      constant65<>+0(SB), Y7
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPS      constant74<>+0(SB), Y5
+	VFNMADD231PD constant73<>+0(SB), Y2, Y5
+	VMULPD       Y5, Y2, Y5
 	VMOVSD       X3, 16640(CX)(SI*8)
 	VMOVSD       X7, 16640(DX)(SI*8)
 	VMOVSD       X5, 16640(BX)(SI*8)
-	VADDPD       constant70<>+0(SB), Y1, Y1
-	VMULPD       Y0, Y6, Y3
-	VMULPD       Y0, Y3, Y0
-	VMULPD       constant73<>+0(SB), Y2, Y2
-	VSUBPD       constant68<>+0(SB), Y2, Y2
-	VMULPD       Y2, Y4, Y2
+	VADDPD       constant67<>+0(SB), Y1, Y1
+	VMULPD       constant69<>+0(SB), Y2, Y3
+	VMULPD       Y4, Y3, Y3
+	VMOVUPS      constant75<>+0(SB), Y4
+	VFMADD231PD  constant70<>+0(SB), Y2, Y4
+	VMULPD       Y4, Y0, Y0
 	VMOVSD       X1, 24960(CX)(SI*8)
-	VMOVSD       X0, 24960(DX)(SI*8)
-	VMOVSD       X2, 24960(BX)(SI*8)
+	VMOVSD       X3, 24960(DX)(SI*8)
+	VMOVSD       X0, 24960(BX)(SI*8)
 	ADDQ         $0x01, SI
 	CMPQ         SI, DI
-	JLT          at671
+	JLT          at743
 
-at670:
+at742:
 	VZEROUPPER
 	RET
 
-DATA constant72<>+0(SB)/8, $0xbfe8000000000000
-DATA constant72<>+8(SB)/8, $0xbfe8000000000000
-DATA constant72<>+16(SB)/8, $0xbfe8000000000000
-DATA constant72<>+24(SB)/8, $0xbfe8000000000000
+DATA constant69<>+0(SB)/8, $0xbfe8000000000000
+DATA constant69<>+8(SB)/8, $0xbfe8000000000000
+DATA constant69<>+16(SB)/8, $0xbfe8000000000000
+DATA constant69<>+24(SB)/8, $0xbfe8000000000000
+GLOBL constant69<>(SB), RODATA|NOPTR, $32
+
+DATA constant70<>+0(SB)/8, $0xc002000000000000
+DATA constant70<>+8(SB)/8, $0xc002000000000000
+DATA constant70<>+16(SB)/8, $0xc002000000000000
+DATA constant70<>+24(SB)/8, $0xc002000000000000
+GLOBL constant70<>(SB), RODATA|NOPTR, $32
+
+DATA constant71<>+0(SB)/8, $0x3ff4000000000000
+DATA constant71<>+8(SB)/8, $0x3ff4000000000000
+DATA constant71<>+16(SB)/8, $0x3ff4000000000000
+DATA constant71<>+24(SB)/8, $0x3ff4000000000000
+GLOBL constant71<>(SB), RODATA|NOPTR, $32
+
+DATA constant72<>+0(SB)/8, $0xc012000000000000
+DATA constant72<>+8(SB)/8, $0xc012000000000000
+DATA constant72<>+16(SB)/8, $0xc012000000000000
+DATA constant72<>+24(SB)/8, $0xc012000000000000
 GLOBL constant72<>(SB), RODATA|NOPTR, $32
 
-DATA constant73<>+0(SB)/8, $0x4008000000000000
-DATA constant73<>+8(SB)/8, $0x4008000000000000
-DATA constant73<>+16(SB)/8, $0x4008000000000000
-DATA constant73<>+24(SB)/8, $0x4008000000000000
+DATA constant73<>+0(SB)/8, $0x400e000000000000
+DATA constant73<>+8(SB)/8, $0x400e000000000000
+DATA constant73<>+16(SB)/8, $0x400e000000000000
+DATA constant73<>+24(SB)/8, $0x400e000000000000
 GLOBL constant73<>(SB), RODATA|NOPTR, $32
 
-DATA constant74<>+0(SB)/8, $0x3ff4000000000000
-DATA constant74<>+8(SB)/8, $0x3ff4000000000000
-DATA constant74<>+16(SB)/8, $0x3ff4000000000000
-DATA constant74<>+24(SB)/8, $0x3ff4000000000000
+DATA constant74<>+0(SB)/8, $0x4012000000000000
+DATA constant74<>+8(SB)/8, $0x4012000000000000
+DATA constant74<>+16(SB)/8, $0x4012000000000000
+DATA constant74<>+24(SB)/8, $0x4012000000000000
 GLOBL constant74<>(SB), RODATA|NOPTR, $32
 
-DATA constant75<>+0(SB)/8, $0x4002000000000000
-DATA constant75<>+8(SB)/8, $0x4002000000000000
-DATA constant75<>+16(SB)/8, $0x4002000000000000
-DATA constant75<>+24(SB)/8, $0x4002000000000000
+DATA constant75<>+0(SB)/8, $0x3fe8000000000000
+DATA constant75<>+8(SB)/8, $0x3fe8000000000000
+DATA constant75<>+16(SB)/8, $0x3fe8000000000000
+DATA constant75<>+24(SB)/8, $0x3fe8000000000000
 GLOBL constant75<>(SB), RODATA|NOPTR, $32
-
-DATA constant76<>+0(SB)/8, $0x400e000000000000
-DATA constant76<>+8(SB)/8, $0x400e000000000000
-DATA constant76<>+16(SB)/8, $0x400e000000000000
-DATA constant76<>+24(SB)/8, $0x400e000000000000
-GLOBL constant76<>(SB), RODATA|NOPTR, $32
-
-DATA constant77<>+0(SB)/8, $0x4012000000000000
-DATA constant77<>+8(SB)/8, $0x4012000000000000
-DATA constant77<>+16(SB)/8, $0x4012000000000000
-DATA constant77<>+24(SB)/8, $0x4012000000000000
-GLOBL constant77<>(SB), RODATA|NOPTR, $32
 
 // func WeighLinear64(x []float64, pixel [][1040]float64, weight [][1040]float64, slope [][1040]float64)
 // Requires: AVX
 TEXT ·WeighLinear64(SB), NOSPLIT, $0-96
-	MOVQ x_base+0(FP), AX
-	MOVQ pixel_base+24(FP), CX
-	MOVQ weight_base+48(FP), DX
-	MOVQ slope_base+72(FP), BX
-	XORL SI, SI
-	MOVQ x_len+8(FP), DI
-	SUBQ $0x03, DI
-	CMPQ SI, DI
-	JGE  at672
+	MOVQ    x_base+0(FP), AX
+	MOVQ    pixel_base+24(FP), CX
+	MOVQ    weight_base+48(FP), DX
+	MOVQ    slope_base+72(FP), BX
+	VMOVUPS constant65<>+0(SB), Y0
+	VMOVUPS constant66<>+0(SB), Y1
+	XORL    SI, SI
+	MOVQ    x_len+8(FP), DI
+	SUBQ    $0x03, DI
+	CMPQ    SI, DI
+	JGE     at744
 
-at673:
-	VMOVUPS  (AX)(SI*8), Y0
-	VROUNDPD $0x09, Y0, Y1
-	VSUBPD   Y1, Y0, Y0
-	VMOVUPS  constant68<>+0(SB), Y2
-	VSUBPD   Y0, Y2, Y2
-	VMOVUPS  Y1, (CX)(SI*8)
-	VMOVUPS  Y2, (DX)(SI*8)
-	VMOVUPS  constant69<>+0(SB), Y2
-	VMOVUPS  Y2, (BX)(SI*8)
-	VADDPD   constant68<>+0(SB), Y1, Y1
-	VMOVUPS  Y1, 8320(CX)(SI*8)
-	VMOVUPS  Y0, 8320(DX)(SI*8)
-	VMOVUPS  constant68<>+0(SB), Y0
+at745:
+	VMOVUPS  (AX)(SI*8), Y2
+	VROUNDPD $0x09, Y2, Y3
+	VSUBPD   Y3, Y2, Y2
+	VSUBPD   Y2, Y0, Y4
+	VMOVUPS  Y3, (CX)(SI*8)
+	VMOVUPS  Y4, (DX)(SI*8)
+	VMOVUPS  Y1, (BX)(SI*8)
+	VADDPD   Y0, Y3, Y3
+	VMOVUPS  Y3, 8320(CX)(SI*8)
+	VMOVUPS  Y2, 8320(DX)(SI*8)
 	VMOVUPS  Y0, 8320(BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      at673
+	JLT      at745
 
-at672:
+at744:
 	MOVQ x_len+8(FP), DI
 	SUBQ $0x01, DI
 	CMPQ SI, DI
-	JGE  at674
+	JGE  at746
 
-at675:
-	VMOVUPS  (AX)(SI*8), X0
-	VROUNDPD $0x09, Y0, Y1
-	VSUBPD   Y1, Y0, Y0
-	VMOVUPS  constant68<>+0(SB), Y2
-	VSUBPD   Y0, Y2, Y2
-	VMOVUPS  X1, (CX)(SI*8)
-	VMOVUPS  X2, (DX)(SI*8)
-	VMOVUPS  constant69<>+0(SB), Y2
-	VMOVUPS  X2, (BX)(SI*8)
-	VADDPD   constant68<>+0(SB), Y1, Y1
-	VMOVUPS  X1, 8320(CX)(SI*8)
-	VMOVUPS  X0, 8320(DX)(SI*8)
-	VMOVUPS  constant68<>+0(SB), Y0
+at747:
+	VMOVUPS  (AX)(SI*8), X2
+	VROUNDPD $0x09, Y2, Y3
+	VSUBPD   Y3, Y2, Y2
+	VSUBPD   Y2, Y0, Y4
+	VMOVUPS  X3, (CX)(SI*8)
+	VMOVUPS  X4, (DX)(SI*8)
+	VMOVUPS  X1, (BX)(SI*8)
+	VADDPD   Y0, Y3, Y3
+	VMOVUPS  X3, 8320(CX)(SI*8)
+	VMOVUPS  X2, 8320(DX)(SI*8)
 	VMOVUPS  X0, 8320(BX)(SI*8)
 	ADDQ     $0x02, SI
 	CMPQ     SI, DI
-	JLT      at675
+	JLT      at747
 
-at674:
+at746:
 	MOVQ x_len+8(FP), DI
 	CMPQ SI, DI
-	JGE  at676
+	JGE  at748
 
-at677:
-	VBROADCASTSD (AX)(SI*8), Y0
-	VROUNDPD     $0x09, Y0, Y1
-	VSUBPD       Y1, Y0, Y0
-	VMOVUPS      constant68<>+0(SB), Y2
-	VSUBPD       Y0, Y2, Y2
-	VMOVSD       X1, (CX)(SI*8)
-	VMOVSD       X2, (DX)(SI*8)
-	VMOVUPS      constant69<>+0(SB), Y2
-	VMOVSD       X2, (BX)(SI*8)
-	VADDPD       constant68<>+0(SB), Y1, Y1
-	VMOVSD       X1, 8320(CX)(SI*8)
-	VMOVSD       X0, 8320(DX)(SI*8)
-	VMOVUPS      constant68<>+0(SB), Y0
+at749:
+	VBROADCASTSD (AX)(SI*8), Y2
+	VROUNDPD     $0x09, Y2, Y3
+	VSUBPD       Y3, Y2, Y2
+	VSUBPD       Y2, Y0, Y4
+	VMOVSD       X3, (CX)(SI*8)
+	VMOVSD       X4, (DX)(SI*8)
+	VMOVSD       X1, (BX)(SI*8)
+	VADDPD       Y0, Y3, Y3
+	VMOVSD       X3, 8320(CX)(SI*8)
+	VMOVSD       X2, 8320(DX)(SI*8)
 	VMOVSD       X0, 8320(BX)(SI*8)
 	ADDQ         $0x01, SI
 	CMPQ         SI, DI
-	JLT          at677
+	JLT          at749
 
-at676:
+at748:
 	VZEROUPPER
 	RET
 
 // func WeighNearest64(x []float64, pixel [][1040]float64, weight [][1040]float64, slope [][1040]float64)
 // Requires: AVX
 TEXT ·WeighNearest64(SB), NOSPLIT, $0-96
-	MOVQ x_base+0(FP), AX
-	MOVQ pixel_base+24(FP), CX
-	MOVQ weight_base+48(FP), DX
-	MOVQ slope_base+72(FP), BX
-	XORL SI, SI
-	MOVQ x_len+8(FP), DI
-	SUBQ $0x03, DI
-	CMPQ SI, DI
-	JGE  at678
+	MOVQ    x_base+0(FP), AX
+	MOVQ    pixel_base+24(FP), CX
+	MOVQ    weight_base+48(FP), DX
+	MOVQ    slope_base+72(FP), BX
+	VMOVUPS constant65<>+0(SB), Y0
+	VXORPS  Y1, Y1, Y1
+	XORL    SI, SI
+	MOVQ    x_len+8(FP), DI
+	SUBQ    $0x03, DI
+	CMPQ    SI, DI
+	JGE     at750
 
-at679:
-	VROUNDPD $0x08, (AX)(SI*8), Y0
-	VMOVUPS  Y0, (CX)(SI*8)
-	VMOVUPS  constant68<>+0(SB), Y0
+at751:
+	VROUNDPD $0x08, (AX)(SI*8), Y2
+	VMOVUPS  Y2, (CX)(SI*8)
 	VMOVUPS  Y0, (DX)(SI*8)
-	VMOVUPS  constant0<>+0(SB), Y0
-	VMOVUPS  Y0, (BX)(SI*8)
+	VMOVUPS  Y1, (BX)(SI*8)
 	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      at679
+	JLT      at751
 
-at678:
+at750:
 	MOVQ x_len+8(FP), DI
 	SUBQ $0x01, DI
 	CMPQ SI, DI
-	JGE  at680
+	JGE  at752
 
-at681:
-	VMOVUPS  (AX)(SI*8), X0
-	VROUNDPD $0x08, Y0, Y0
-	VMOVUPS  X0, (CX)(SI*8)
-	VMOVUPS  constant68<>+0(SB), Y0
+at753:
+	VMOVUPS  (AX)(SI*8), X2
+	VROUNDPD $0x08, Y2, Y2
+	VMOVUPS  X2, (CX)(SI*8)
 	VMOVUPS  X0, (DX)(SI*8)
-	VMOVUPS  constant0<>+0(SB), Y0
-	VMOVUPS  X0, (BX)(SI*8)
+	VMOVUPS  X1, (BX)(SI*8)
 	ADDQ     $0x02, SI
 	CMPQ     SI, DI
-	JLT      at681
+	JLT      at753
 
-at680:
+at752:
 	MOVQ x_len+8(FP), DI
 	CMPQ SI, DI
-	JGE  at682
+	JGE  at754
 
-at683:
-	VBROADCASTSD (AX)(SI*8), Y0
-	VROUNDPD     $0x08, Y0, Y0
-	VMOVSD       X0, (CX)(SI*8)
-	VMOVUPS      constant68<>+0(SB), Y0
+at755:
+	VBROADCASTSD (AX)(SI*8), Y2
+	VROUNDPD     $0x08, Y2, Y2
+	VMOVSD       X2, (CX)(SI*8)
 	VMOVSD       X0, (DX)(SI*8)
-	VMOVUPS      constant0<>+0(SB), Y0
-	VMOVSD       X0, (BX)(SI*8)
+	VMOVSD       X1, (BX)(SI*8)
 	ADDQ         $0x01, SI
 	CMPQ         SI, DI
-	JLT          at683
+	JLT          at755
 
-at682:
+at754:
 	VZEROUPPER
 	RET
 
@@ -14875,9 +15946,9 @@ TEXT ·Wrap64(SB), NOSPLIT, $0-32
 	MOVQ         x_len+8(FP), DX
 	SUBQ         $0x03, DX
 	CMPQ         CX, DX
-	JGE          at684
+	JGE          at756
 
-at685:
+at757:
 	VMOVUPS      (AX)(CX*8), Y1
 	VDIVPD       Y0, Y1, Y2
 	VROUNDPD     $0x09, Y2, Y2
@@ -14886,15 +15957,15 @@ at685:
 	VMOVUPS      Y1, (AX)(CX*8)
 	ADDQ         $0x04, CX
 	CMPQ         CX, DX
-	JLT          at685
+	JLT          at757
 
-at684:
+at756:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x01, DX
 	CMPQ CX, DX
-	JGE  at686
+	JGE  at758
 
-at687:
+at759:
 	VMOVUPS      (AX)(CX*8), X1
 	VDIVPD       Y0, Y1, Y2
 	VROUNDPD     $0x09, Y2, Y2
@@ -14903,14 +15974,14 @@ at687:
 	VMOVUPS      X1, (AX)(CX*8)
 	ADDQ         $0x02, CX
 	CMPQ         CX, DX
-	JLT          at687
+	JLT          at759
 
-at686:
+at758:
 	MOVQ x_len+8(FP), DX
 	CMPQ CX, DX
-	JGE  at688
+	JGE  at760
 
-at689:
+at761:
 	VBROADCASTSD (AX)(CX*8), Y1
 	VDIVPD       Y0, Y1, Y2
 	VROUNDPD     $0x09, Y2, Y2
@@ -14919,56 +15990,294 @@ at689:
 	VMOVSD       X1, (AX)(CX*8)
 	ADDQ         $0x01, CX
 	CMPQ         CX, DX
-	JLT          at689
+	JLT          at761
 
-at688:
+at760:
 	VZEROUPPER
 	RET
 
-// func Ramp64(dst []float64, height int, width int, origin float64, dx float64, dy float64)
-// Requires: AVX, FMA3
-TEXT ·Ramp64(SB), NOSPLIT, $0-64
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         width+32(FP), CX
-	VBROADCASTSD origin+40(FP), Y0
-	VBROADCASTSD dx+48(FP), Y1
-	VBROADCASTSD dy+56(FP), Y2
-	VMOVUPS      constant0<>+0(SB), Y3
-	MOVQ         height+24(FP), DX
+// func BlendCubes64(dst []float64, src []float64, offset []int32, weight [][1040]float64, down int, back int, ahead int, line int) (nan bool)
+// Requires: AVX, FMA3, MMX+
+TEXT ·BlendCubes64(SB), NOSPLIT, $0-129
+	MOVQ   src_base+24(FP), AX
+	MOVQ   down+96(FP), CX
+	LEAQ   (AX)(CX*8), CX
+	MOVQ   back+104(FP), DX
+	LEAQ   (AX)(DX*8), BX
+	LEAQ   (CX)(DX*8), DX
+	MOVQ   dst_base+0(FP), SI
+	MOVQ   weight_base+72(FP), DI
+	VXORPS Y0, Y0, Y0
+	MOVQ   ahead+112(FP), R8
+	LEAQ   (DX)(R8*8), R8
+	MOVQ   offset_base+48(FP), R9
+	XORL   R10, R10
+	MOVQ   line+120(FP), R11
+	CMPQ   R11, $0x00
+	JNE    at762
+	ADDQ   $0x04, R11
 
-at690:
-	LEAQ        (AX), BX
-	VMOVUPS     Y0, Y4
-	VFMADD231PD Y2, Y3, Y4
-	VMOVUPS     constant78<>+0(SB), Y5
-	MOVQ        CX, SI
+at762:
+at763:
+	MOVL        (R9)(R10*4), R12
+	PREFETCHT1  (R8)(R12*8)
+	MOVL        8(R9)(R10*4), R12
+	PREFETCHT1  (R8)(R12*8)
+	VMOVUPS     (DI)(R10*8), Y1
+	VMOVUPS     8320(DI)(R10*8), Y2
+	MOVL        (R9)(R10*4), R12
+	VMOVUPS     (AX)(R12*8), X3
+	VMOVUPS     (CX)(R12*8), X4
+	MOVL        8(R9)(R10*4), R12
+	VMOVUPS     (AX)(R12*8), X5
+	VMOVUPS     (CX)(R12*8), X6
+	VINSERTF128 $0x01, X5, Y3, Y3
+	VINSERTF128 $0x01, X6, Y4, Y4
+	MOVL        4(R9)(R10*4), R12
+	VMOVUPS     (AX)(R12*8), X5
+	VMOVUPS     (CX)(R12*8), X6
+	MOVL        12(R9)(R10*4), R12
+	VMOVUPS     (AX)(R12*8), X7
+	VMOVUPS     (CX)(R12*8), X8
+	VINSERTF128 $0x01, X7, Y5, Y5
+	VINSERTF128 $0x01, X8, Y6, Y6
+	VUNPCKLPD   Y5, Y3, Y7
+	VUNPCKHPD   Y5, Y3, Y3
+	VMULPD      Y1, Y7, Y5
+	VFMADD231PD Y2, Y3, Y5
+	VUNPCKLPD   Y6, Y4, Y3
+	VUNPCKHPD   Y6, Y4, Y4
+	VMULPD      Y1, Y3, Y3
+	VFMADD231PD Y2, Y4, Y3
+	VMULPD      16640(DI)(R10*8), Y5, Y4
+	VFMADD231PD 24960(DI)(R10*8), Y3, Y4
+	MOVL        (R9)(R10*4), R12
+	VMOVUPS     (BX)(R12*8), X3
+	VMOVUPS     (DX)(R12*8), X5
+	MOVL        8(R9)(R10*4), R12
+	VMOVUPS     (BX)(R12*8), X6
+	VMOVUPS     (DX)(R12*8), X7
+	VINSERTF128 $0x01, X6, Y3, Y3
+	VINSERTF128 $0x01, X7, Y5, Y5
+	MOVL        4(R9)(R10*4), R12
+	VMOVUPS     (BX)(R12*8), X6
+	VMOVUPS     (DX)(R12*8), X7
+	MOVL        12(R9)(R10*4), R12
+	VMOVUPS     (BX)(R12*8), X8
+	VMOVUPS     (DX)(R12*8), X9
+	VINSERTF128 $0x01, X8, Y6, Y6
+	VINSERTF128 $0x01, X9, Y7, Y7
+	VUNPCKLPD   Y6, Y3, Y8
+	VUNPCKHPD   Y6, Y3, Y3
+	VMULPD      Y1, Y8, Y6
+	VFMADD231PD Y2, Y3, Y6
+	VUNPCKLPD   Y7, Y5, Y3
+	VUNPCKHPD   Y7, Y5, Y5
+	VMULPD      Y1, Y3, Y1
+	VFMADD231PD Y2, Y5, Y1
+	VMULPD      16640(DI)(R10*8), Y6, Y2
+	VFMADD231PD 24960(DI)(R10*8), Y1, Y2
+	VMULPD      33280(DI)(R10*8), Y4, Y1
+	VFMADD231PD 41600(DI)(R10*8), Y2, Y1
+	VMOVUPS     Y1, (SI)(R10*8)
+	VCMPPD      $0x03, Y1, Y0, Y0
+	ADDQ        R11, R10
+	CMPQ        R10, dst_len+8(FP)
+	JLT         at763
+	SUBQ        dst_len+8(FP), R10
+	ADDQ        $0x04, R10
+	CMPQ        R10, R11
+	JLT         at763
+	MOVQ        $+1, AX
+	VCMPPD      $0x00, Y0, Y0, Y0
+	VXORPS      constant76<>+0(SB), Y0, Y0
+	VTESTPD     Y0, Y0
+	JNE         at764
+	XORL        AX, AX
 
-at691:
-	VMOVUPS     Y4, Y6
-	VFMADD231PD Y1, Y5, Y6
-	VMOVUPS     Y6, (BX)
-	ADDQ        $0x20, BX
-	VADDPD      constant79<>+0(SB), Y5, Y5
-	SUBQ        $0x04, SI
-	JGT         at691
-	LEAQ        (AX)(CX*8), AX
-	VADDPD      constant68<>+0(SB), Y3, Y3
-	SUBQ        $0x01, DX
-	JGT         at690
+at764:
+	MOVB AL, nan+128(FP)
 	VZEROUPPER
 	RET
 
-DATA constant78<>+0(SB)/8, $0x0000000000000000
-DATA constant78<>+8(SB)/8, $0x3ff0000000000000
-DATA constant78<>+16(SB)/8, $0x4000000000000000
-DATA constant78<>+24(SB)/8, $0x4008000000000000
-GLOBL constant78<>(SB), RODATA|NOPTR, $32
+DATA constant76<>+0(SB)/8, $0x8000000000000000
+DATA constant76<>+8(SB)/8, $0x8000000000000000
+DATA constant76<>+16(SB)/8, $0x8000000000000000
+DATA constant76<>+24(SB)/8, $0x8000000000000000
+GLOBL constant76<>(SB), RODATA|NOPTR, $32
 
-DATA constant79<>+0(SB)/8, $0x4010000000000000
-DATA constant79<>+8(SB)/8, $0x4010000000000000
-DATA constant79<>+16(SB)/8, $0x4010000000000000
-DATA constant79<>+24(SB)/8, $0x4010000000000000
-GLOBL constant79<>(SB), RODATA|NOPTR, $32
+// func BlendInterleaved64(offset []int32, dst [][1040]float64, src []float64, weight [][1040]float64, right int, down int, ahead int, line int) (nan bool)
+// Requires: AVX, FMA3, MMX+
+TEXT ·BlendInterleaved64(SB), NOSPLIT, $0-129
+	MOVQ   src_base+48(FP), AX
+	MOVQ   right+96(FP), CX
+	LEAQ   (AX)(CX*8), CX
+	MOVQ   down+104(FP), DX
+	LEAQ   (AX)(DX*8), BX
+	LEAQ   (CX)(DX*8), DX
+	MOVQ   dst_base+24(FP), SI
+	MOVQ   weight_base+72(FP), DI
+	VXORPS Y0, Y0, Y0
+	MOVQ   ahead+112(FP), R8
+	LEAQ   (BX)(R8*8), R8
+	MOVQ   offset_base+0(FP), R9
+	XORL   R10, R10
+	MOVQ   line+120(FP), R11
+	CMPQ   R11, $0x00
+	JNE    at765
+	ADDQ   $0x04, R11
+
+at765:
+at766:
+	MOVL        (R9)(R10*4), R12
+	PREFETCHT1  (R8)(R12*8)
+	VMOVUPS     (DI)(R10*8), Y1
+	VMOVUPS     8320(DI)(R10*8), Y2
+	MOVL        (R9)(R10*4), R12
+	VMOVUPS     (AX)(R12*8), X3
+	VMOVUPS     (CX)(R12*8), X4
+	MOVL        8(R9)(R10*4), R12
+	VMOVUPS     (AX)(R12*8), X5
+	VMOVUPS     (CX)(R12*8), X6
+	VINSERTF128 $0x01, X5, Y3, Y3
+	VINSERTF128 $0x01, X6, Y4, Y4
+	MOVL        4(R9)(R10*4), R12
+	VMOVUPS     (AX)(R12*8), X5
+	VMOVUPS     (CX)(R12*8), X6
+	MOVL        12(R9)(R10*4), R12
+	VMOVUPS     (AX)(R12*8), X7
+	VMOVUPS     (CX)(R12*8), X8
+	VINSERTF128 $0x01, X7, Y5, Y5
+	VINSERTF128 $0x01, X8, Y6, Y6
+	VUNPCKLPD   Y5, Y3, Y7
+	VUNPCKHPD   Y5, Y3, Y3
+	VUNPCKLPD   Y6, Y4, Y5
+	VUNPCKHPD   Y6, Y4, Y4
+	VMULPD      Y1, Y7, Y6
+	VFMADD231PD Y2, Y5, Y6
+	VMULPD      Y1, Y3, Y3
+	VFMADD231PD Y2, Y4, Y3
+	MOVL        (R9)(R10*4), R12
+	VMOVUPS     (BX)(R12*8), X4
+	VMOVUPS     (DX)(R12*8), X5
+	MOVL        8(R9)(R10*4), R12
+	VMOVUPS     (BX)(R12*8), X7
+	VMOVUPS     (DX)(R12*8), X8
+	VINSERTF128 $0x01, X7, Y4, Y4
+	VINSERTF128 $0x01, X8, Y5, Y5
+	MOVL        4(R9)(R10*4), R12
+	VMOVUPS     (BX)(R12*8), X7
+	VMOVUPS     (DX)(R12*8), X8
+	MOVL        12(R9)(R10*4), R12
+	VMOVUPS     (BX)(R12*8), X9
+	VMOVUPS     (DX)(R12*8), X10
+	VINSERTF128 $0x01, X9, Y7, Y7
+	VINSERTF128 $0x01, X10, Y8, Y8
+	VUNPCKLPD   Y7, Y4, Y9
+	VUNPCKHPD   Y7, Y4, Y4
+	VUNPCKLPD   Y8, Y5, Y7
+	VUNPCKHPD   Y8, Y5, Y5
+	VMULPD      Y1, Y9, Y8
+	VFMADD231PD Y2, Y7, Y8
+	VMULPD      Y1, Y4, Y1
+	VFMADD231PD Y2, Y5, Y1
+	VMULPD      16640(DI)(R10*8), Y6, Y2
+	VFMADD231PD 24960(DI)(R10*8), Y8, Y2
+	VMULPD      16640(DI)(R10*8), Y3, Y3
+	VFMADD231PD 24960(DI)(R10*8), Y1, Y3
+	VMOVUPS     Y2, (SI)(R10*8)
+	VCMPPD      $0x03, Y2, Y0, Y0
+	VMOVUPS     Y3, 8320(SI)(R10*8)
+	VCMPPD      $0x03, Y3, Y0, Y0
+	ADDQ        R11, R10
+	CMPQ        R10, offset_len+8(FP)
+	JLT         at766
+	SUBQ        offset_len+8(FP), R10
+	ADDQ        $0x04, R10
+	CMPQ        R10, R11
+	JLT         at766
+	MOVQ        $+1, AX
+	VCMPPD      $0x00, Y0, Y0, Y0
+	VXORPS      constant76<>+0(SB), Y0, Y0
+	VTESTPD     Y0, Y0
+	JNE         at767
+	XORL        AX, AX
+
+at767:
+	MOVB AL, nan+128(FP)
+	VZEROUPPER
+	RET
+
+// func BlendSquares64(dst []float64, src []float64, offset []int32, weight [][1040]float64, down int, back int, ahead int, line int) (nan bool)
+// Requires: AVX, FMA3, MMX+
+TEXT ·BlendSquares64(SB), NOSPLIT, $0-129
+	MOVQ   src_base+24(FP), AX
+	MOVQ   down+96(FP), CX
+	LEAQ   (AX)(CX*8), CX
+	MOVQ   dst_base+0(FP), DX
+	MOVQ   weight_base+72(FP), BX
+	VXORPS Y0, Y0, Y0
+	MOVQ   ahead+112(FP), SI
+	LEAQ   (CX)(SI*8), SI
+	MOVQ   offset_base+48(FP), DI
+	XORL   R8, R8
+	MOVQ   line+120(FP), R9
+	CMPQ   R9, $0x00
+	JNE    at768
+	ADDQ   $0x04, R9
+
+at768:
+at769:
+	MOVL        (DI)(R8*4), R10
+	PREFETCHT1  (SI)(R10*8)
+	VMOVUPS     (BX)(R8*8), Y1
+	VMOVUPS     8320(BX)(R8*8), Y2
+	MOVL        (DI)(R8*4), R10
+	VMOVUPS     (AX)(R10*8), X3
+	VMOVUPS     (CX)(R10*8), X4
+	MOVL        8(DI)(R8*4), R10
+	VMOVUPS     (AX)(R10*8), X5
+	VMOVUPS     (CX)(R10*8), X6
+	VINSERTF128 $0x01, X5, Y3, Y3
+	VINSERTF128 $0x01, X6, Y4, Y4
+	MOVL        4(DI)(R8*4), R10
+	VMOVUPS     (AX)(R10*8), X5
+	VMOVUPS     (CX)(R10*8), X6
+	MOVL        12(DI)(R8*4), R10
+	VMOVUPS     (AX)(R10*8), X7
+	VMOVUPS     (CX)(R10*8), X8
+	VINSERTF128 $0x01, X7, Y5, Y5
+	VINSERTF128 $0x01, X8, Y6, Y6
+	VUNPCKLPD   Y5, Y3, Y7
+	VUNPCKHPD   Y5, Y3, Y3
+	VMULPD      Y1, Y7, Y5
+	VFMADD231PD Y2, Y3, Y5
+	VUNPCKLPD   Y6, Y4, Y3
+	VUNPCKHPD   Y6, Y4, Y4
+	VMULPD      Y1, Y3, Y1
+	VFMADD231PD Y2, Y4, Y1
+	VMULPD      16640(BX)(R8*8), Y5, Y2
+	VFMADD231PD 24960(BX)(R8*8), Y1, Y2
+	VMOVUPS     Y2, (DX)(R8*8)
+	VCMPPD      $0x03, Y2, Y0, Y0
+	ADDQ        R9, R8
+	CMPQ        R8, dst_len+8(FP)
+	JLT         at769
+	SUBQ        dst_len+8(FP), R8
+	ADDQ        $0x04, R8
+	CMPQ        R8, R9
+	JLT         at769
+	MOVQ        $+1, AX
+	VCMPPD      $0x00, Y0, Y0, Y0
+	VXORPS      constant76<>+0(SB), Y0, Y0
+	VTESTPD     Y0, Y0
+	JNE         at770
+	XORL        AX, AX
+
+at770:
+	MOVB AL, nan+128(FP)
+	VZEROUPPER
+	RET
 
 // func Bounds64(x []float64) (low float64, high float64)
 // Requires: AVX
@@ -14986,69 +16295,67 @@ TEXT ·Bounds64(SB), NOSPLIT, $0-40
 	MOVQ    x_len+8(FP), DX
 	SUBQ    $0x0f, DX
 	CMPQ    CX, DX
-	JGE     at692
+	JGE     at771
 
-at693:
-	VMOVUPS (AX), Y8
+at772:
+	VMOVUPS (AX)(CX*8), Y8
 	VMINPD  Y0, Y8, Y0
 	VCMPPD  $0x03, Y8, Y4, Y9
-	VMAXPD  Y8, Y4, Y4
-	VORPS   Y9, Y4, Y4
-	VMOVUPS 32(AX), Y8
+	VMAXPD  Y4, Y8, Y4
+	VORPS   Y4, Y9, Y4
+	VMOVUPS 32(AX)(CX*8), Y8
 	VMINPD  Y1, Y8, Y1
 	VCMPPD  $0x03, Y8, Y5, Y9
-	VMAXPD  Y8, Y5, Y5
-	VORPS   Y9, Y5, Y5
-	VMOVUPS 64(AX), Y8
+	VMAXPD  Y5, Y8, Y5
+	VORPS   Y5, Y9, Y5
+	VMOVUPS 64(AX)(CX*8), Y8
 	VMINPD  Y2, Y8, Y2
 	VCMPPD  $0x03, Y8, Y6, Y9
-	VMAXPD  Y8, Y6, Y6
-	VORPS   Y9, Y6, Y6
-	VMOVUPS 96(AX), Y8
+	VMAXPD  Y6, Y8, Y6
+	VORPS   Y6, Y9, Y6
+	VMOVUPS 96(AX)(CX*8), Y8
 	VMINPD  Y3, Y8, Y3
 	VCMPPD  $0x03, Y8, Y7, Y9
-	VMAXPD  Y8, Y7, Y7
-	VORPS   Y9, Y7, Y7
-	ADDQ    $+128, AX
+	VMAXPD  Y7, Y8, Y7
+	VORPS   Y7, Y9, Y7
 	ADDQ    $0x10, CX
 	CMPQ    CX, DX
-	JLT     at693
+	JLT     at772
 
-at692:
+at771:
 	MOVQ x_len+8(FP), DX
 	SUBQ $0x03, DX
 	CMPQ CX, DX
-	JGE  at694
+	JGE  at773
 
-at695:
-	VMOVUPS (AX), Y8
+at774:
+	VMOVUPS (AX)(CX*8), Y8
 	VMINPD  Y0, Y8, Y0
 	VCMPPD  $0x03, Y8, Y4, Y9
-	VMAXPD  Y8, Y4, Y4
-	VORPS   Y9, Y4, Y4
-	ADDQ    $0x20, AX
+	VMAXPD  Y4, Y8, Y4
+	VORPS   Y4, Y9, Y4
 	ADDQ    $0x04, CX
 	CMPQ    CX, DX
-	JLT     at695
+	JLT     at774
 
-at694:
+at773:
 	VCMPPD     $0x03, Y5, Y4, Y8
-	VMAXPD     Y5, Y4, Y4
-	VORPS      Y8, Y4, Y4
+	VMAXPD     Y4, Y5, Y4
+	VORPS      Y4, Y8, Y4
 	VCMPPD     $0x03, Y7, Y6, Y5
-	VMAXPD     Y7, Y6, Y6
-	VORPS      Y5, Y6, Y5
+	VMAXPD     Y6, Y7, Y6
+	VORPS      Y6, Y5, Y5
 	VCMPPD     $0x03, Y5, Y4, Y6
-	VMAXPD     Y5, Y4, Y4
-	VORPS      Y6, Y4, Y4
+	VMAXPD     Y4, Y5, Y4
+	VORPS      Y4, Y6, Y4
 	VPERM2F128 $0x01, Y4, Y4, Y5
 	VCMPPD     $0x03, Y5, Y4, Y6
-	VMAXPD     Y5, Y4, Y4
-	VORPS      Y6, Y4, Y4
+	VMAXPD     Y4, Y5, Y4
+	VORPS      Y4, Y6, Y4
 	VPERMILPS  $0x4e, Y4, Y5
 	VCMPPD     $0x03, Y5, Y4, Y6
-	VMAXPD     Y5, Y4, Y4
-	VORPS      Y6, Y4, Y4
+	VMAXPD     Y4, Y5, Y4
+	VORPS      Y4, Y6, Y4
 	VMINPD     Y0, Y1, Y0
 	VMINPD     Y2, Y3, Y1
 	VMINPD     Y0, Y1, Y0
@@ -15057,1077 +16364,773 @@ at694:
 	VPERMILPS  $0x4e, Y0, Y1
 	VMINPD     Y0, Y1, Y0
 	VCMPPD     $0x03, Y4, Y0, Y1
-	VMINPD     Y4, Y0, Y0
-	VORPS      Y1, Y0, Y0
+	VMINPD     Y0, Y4, Y0
+	VORPS      Y0, Y1, Y0
 	VMOVSD     X0, low+24(FP)
 	VMOVSD     X4, high+32(FP)
-	VZEROUPPER
-	RET
-
-// func LocateCells64(x []float64, offset []int32, weight [][1040]float64, first float64, last float64, stride int)
-// Requires: AVX, AVX2
-TEXT ·LocateCells64(SB), NOSPLIT, $0-96
-	MOVQ         weight_base+48(FP), AX
-	MOVQ         x_base+0(FP), CX
-	MOVQ         offset_base+24(FP), DX
-	LEAQ         8320(AX), BX
-	XORL         SI, SI
-	VBROADCASTSD first+72(FP), Y0
-	VBROADCASTSD last+80(FP), Y1
-	VSUBPD       constant68<>+0(SB), Y1, Y1
-	MOVQ         stride+88(FP), DI
-	VMOVQ        DI, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      constant0<>+0(SB), Y3
-	MOVQ         x_len+8(FP), DI
-
-at696:
-	VMOVUPS     (CX)(SI*8), Y4
-	VROUNDPD    $0x09, Y4, Y5
-	VMAXPD      Y5, Y0, Y5
-	VMINPD      Y5, Y1, Y5
-	VSUBPD      Y5, Y4, Y4
-	VMOVUPS     constant80<>+0(SB), Y6
-	VANDNPS     Y4, Y6, Y6
-	VMOVUPS     constant68<>+0(SB), Y7
-	VSUBPD      Y6, Y7, Y6
-	VMAXPD      Y6, Y3, Y6
-	VMOVUPS     Y6, (AX)(SI*8)
-	VMOVUPS     constant70<>+0(SB), Y6
-	VSUBPD      Y4, Y6, Y6
-	VMINPD      Y4, Y6, Y4
-	VMAXPD      Y4, Y3, Y4
-	VMOVUPS     Y4, (BX)(SI*8)
-	VCVTTPD2DQY Y5, X4
-	VPMULLD     Y2, Y4, Y4
-	VMOVUPS     (DX)(SI*4), X5
-	VPADDD      Y5, Y4, Y4
-	VMOVUPS     X4, (DX)(SI*4)
-	ADDQ        $0x04, SI
-	SUBQ        $0x04, DI
-	JGT         at696
-	VZEROUPPER
-	RET
-
-DATA constant80<>+0(SB)/8, $0x8000000000000000
-DATA constant80<>+8(SB)/8, $0x8000000000000000
-DATA constant80<>+16(SB)/8, $0x8000000000000000
-DATA constant80<>+24(SB)/8, $0x8000000000000000
-GLOBL constant80<>(SB), RODATA|NOPTR, $32
-
-// func Admit64(offset []int, pixel []float64, weight []float64, slope []float64, first float64, last float64, stride int)
-// Requires: AVX, AVX2
-TEXT ·Admit64(SB), NOSPLIT, $0-120
-	MOVQ         offset_base+0(FP), AX
-	MOVQ         pixel_base+24(FP), CX
-	MOVQ         weight_base+48(FP), DX
-	MOVQ         slope_base+72(FP), BX
-	VBROADCASTSD first+96(FP), Y0
-	VBROADCASTSD last+104(FP), Y1
-	VPBROADCASTQ stride+112(FP), Y2
-	VPSRLQ       $0x20, Y2, Y3
-	XORL         SI, SI
-	MOVQ         offset_len+8(FP), DI
-
-loop697:
-	VMOVUPS    (CX)(SI*8), Y4
-	VCMPPD     $0x1d, Y0, Y4, Y5
-	VCMPPD     $0x12, Y1, Y4, Y6
-	VANDPS     Y6, Y5, Y5
-	VANDPS     (DX)(SI*8), Y5, Y6
-	VMOVUPS    Y6, (DX)(SI*8)
-	VANDPS     (BX)(SI*8), Y5, Y6
-	VMOVUPS    Y6, (BX)(SI*8)
-	VANDPS     Y4, Y5, Y4
-	VCVTPD2DQY Y4, X4
-	VPMOVZXDQ  X4, Y4
-	VPMULUDQ   Y4, Y3, Y5
-	VPSLLQ     $0x20, Y5, Y5
-	VPMULUDQ   Y4, Y2, Y4
-	VPADDQ     Y5, Y4, Y4
-	VMOVUPS    Y4, (AX)(SI*8)
-	ADDQ       $0x04, SI
-	CMPQ       SI, DI
-	JLT        loop697
 	VZEROUPPER
 	RET
 
 // func Gather64(dst []float64, src []float64, offset []int, weight []float64, ahead int)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·Gather64(SB), NOSPLIT, $0-104
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ offset_base+48(FP), DX
-	MOVQ weight_base+72(FP), BX
-	MOVQ ahead+96(FP), SI
-	LEAQ (CX)(SI*8), SI
+	MOVQ src_base+24(FP), AX
+	MOVQ ahead+96(FP), CX
+	LEAQ (AX)(CX*8), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ offset_base+48(FP), BX
+	MOVQ weight_base+72(FP), SI
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
+	SUBQ $0x04, R8
 
-loop698:
-	MOVQ         (DX)(DI*8), R9
-	PREFETCHT1   (SI)(R9*8)
-	MOVQ         (DX)(DI*8), R9
-	VBROADCASTSD (CX)(R9*8), Y0
-	MOVQ         8(DX)(DI*8), R9
-	VBROADCASTSD (CX)(R9*8), Y1
+at775:
+	MOVQ         (BX)(DI*8), R9
+	PREFETCHT1   (CX)(R9*8)
+	MOVQ         (BX)(DI*8), R9
+	VBROADCASTSD (AX)(R9*8), Y0
+	MOVQ         8(BX)(DI*8), R9
+	VBROADCASTSD (AX)(R9*8), Y1
 	VPBLENDD     $0x0c, Y1, Y0, Y0
-	MOVQ         16(DX)(DI*8), R9
-	VBROADCASTSD (CX)(R9*8), Y1
+	MOVQ         16(BX)(DI*8), R9
+	VBROADCASTSD (AX)(R9*8), Y1
 	VPBLENDD     $0x30, Y1, Y0, Y0
-	MOVQ         24(DX)(DI*8), R9
-	VBROADCASTSD (CX)(R9*8), Y1
+	MOVQ         24(BX)(DI*8), R9
+	VBROADCASTSD (AX)(R9*8), Y1
 	VPBLENDD     $0xc0, Y1, Y0, Y0
-	VMOVUPS      (BX)(DI*8), Y1
-	VCMPPD       $0x04, constant0<>+0(SB), Y1, Y2
-	VANDPS       Y2, Y0, Y0
-	VMOVUPS      (AX)(DI*8), Y2
+	VMOVUPS      (SI)(DI*8), Y1
+	VCMPPD       $0x00, constant2<>+0(SB), Y1, Y2
+	VANDNPS      Y0, Y2, Y0
+	VMOVUPS      (DX)(DI*8), Y2
 	VFMADD231PD  Y0, Y1, Y2
-	VMOVUPS      Y2, (AX)(DI*8)
+	VMOVUPS      Y2, (DX)(DI*8)
 	ADDQ         $0x04, DI
 	CMPQ         DI, R8
-	JLT          loop698
+	JLE          at775
+	CMPQ         DI, dst_len+8(FP)
+	JGE          at776
+	MOVQ         R8, DI
+	JMP          at775
+
+at776:
 	VZEROUPPER
 	RET
 
 // func GatherBytes64(dst []float64, src []uint8, offset []int, weight []float64, ahead int)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·GatherBytes64(SB), NOSPLIT, $0-104
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ offset_base+48(FP), DX
-	MOVQ weight_base+72(FP), BX
-	MOVQ ahead+96(FP), SI
-	LEAQ (CX)(SI*1), SI
+	MOVQ src_base+24(FP), AX
+	MOVQ ahead+96(FP), CX
+	LEAQ (AX)(CX*1), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ offset_base+48(FP), BX
+	MOVQ weight_base+72(FP), SI
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
+	SUBQ $0x04, R8
 
-loop699:
-	MOVQ        (DX)(DI*8), R9
-	PREFETCHT1  (SI)(R9*1)
-	VMOVUPS     constant0<>+0(SB), Y0
-	MOVQ        (DX)(DI*8), R9
-	VPINSRB     $0x00, (CX)(R9*1), X0, X0
-	MOVQ        8(DX)(DI*8), R9
-	VPINSRB     $0x01, (CX)(R9*1), X0, X0
-	MOVQ        16(DX)(DI*8), R9
-	VPINSRB     $0x02, (CX)(R9*1), X0, X0
-	MOVQ        24(DX)(DI*8), R9
-	VPINSRB     $0x03, (CX)(R9*1), X0, X0
+at777:
+	MOVQ        (BX)(DI*8), R9
+	PREFETCHT1  (CX)(R9*1)
+	VXORPS      Y0, Y0, Y0
+	MOVQ        (BX)(DI*8), R9
+	VPINSRB     $0x00, (AX)(R9*1), X0, X0
+	MOVQ        8(BX)(DI*8), R9
+	VPINSRB     $0x01, (AX)(R9*1), X0, X0
+	MOVQ        16(BX)(DI*8), R9
+	VPINSRB     $0x02, (AX)(R9*1), X0, X0
+	MOVQ        24(BX)(DI*8), R9
+	VPINSRB     $0x03, (AX)(R9*1), X0, X0
 	VPMOVZXBD   X0, Y0
 	VCVTDQ2PD   X0, Y0
-	VMOVUPS     (BX)(DI*8), Y1
-	VCMPPD      $0x04, constant0<>+0(SB), Y1, Y2
-	VANDPS      Y2, Y0, Y0
-	VMOVUPS     (AX)(DI*8), Y2
+	VMOVUPS     (SI)(DI*8), Y1
+	VCMPPD      $0x00, constant2<>+0(SB), Y1, Y2
+	VANDNPS     Y0, Y2, Y0
+	VMOVUPS     (DX)(DI*8), Y2
 	VFMADD231PD Y0, Y1, Y2
-	VMOVUPS     Y2, (AX)(DI*8)
+	VMOVUPS     Y2, (DX)(DI*8)
 	ADDQ        $0x04, DI
 	CMPQ        DI, R8
-	JLT         loop699
+	JLE         at777
+	CMPQ        DI, dst_len+8(FP)
+	JGE         at778
+	MOVQ        R8, DI
+	JMP         at777
+
+at778:
 	VZEROUPPER
 	RET
 
-// func Scatter64(g []float64, dst []float64, offset []int, weight []float64, ahead int)
-// Requires: AVX, MMX+
-TEXT ·Scatter64(SB), NOSPLIT, $0-104
-	MOVQ g_base+0(FP), AX
-	MOVQ dst_base+24(FP), CX
-	MOVQ offset_base+48(FP), DX
-	MOVQ weight_base+72(FP), BX
-	MOVQ ahead+96(FP), SI
-	LEAQ (CX)(SI*8), SI
-	XORL DI, DI
-	MOVQ g_len+8(FP), R8
+// func LocateCells64(x []float64, offset []int32, weight [][1040]float64, first float64, last float64, stride int)
+// Requires: AVX, AVX2
+TEXT ·LocateCells64(SB), NOSPLIT, $0-96
+	VBROADCASTSD first+72(FP), Y0
+	VBROADCASTSD last+80(FP), Y1
+	VSUBPD       constant65<>+0(SB), Y1, Y1
+	MOVQ         stride+88(FP), AX
+	VMOVQ        AX, X2
+	VPBROADCASTD X2, Y2
+	VXORPS       Y3, Y3, Y3
+	MOVQ         weight_base+48(FP), AX
+	MOVQ         x_base+0(FP), CX
+	MOVQ         offset_base+24(FP), DX
+	XORL         BX, BX
+	MOVQ         x_len+8(FP), SI
+	SUBQ         $0x04, SI
 
-loop700:
-	MOVQ       (DX)(DI*8), R9
-	PREFETCHT1 (SI)(R9*8)
-	VMOVUPS    constant0<>+0(SB), Y0
-	VCMPPD     $0x04, (BX)(DI*8), Y0, Y0
-	VMOVMSKPD  Y0, R9
-	TESTL      $0x00000001, R9
-	JEQ        unused701
-	MOVQ       (DX)(DI*8), R10
-	VMOVSD     (BX)(DI*8), X0
-	VMULSD     (AX)(DI*8), X0, X0
-	VADDSD     (CX)(R10*8), X0, X0
-	VMOVSD     X0, (CX)(R10*8)
+at779:
+	VMOVUPS     (CX)(BX*8), Y4
+	VROUNDPD    $0x09, Y4, Y5
+	VMAXPD      Y5, Y0, Y5
+	VMINPD      Y5, Y1, Y5
+	VSUBPD      Y5, Y4, Y4
+	VANDPS      constant77<>+0(SB), Y4, Y6
+	VMOVUPS     constant65<>+0(SB), Y7
+	VSUBPD      Y6, Y7, Y6
+	VMAXPD      Y6, Y3, Y6
+	VMOVUPS     Y6, (AX)(BX*8)
+	VMOVUPS     constant67<>+0(SB), Y6
+	VSUBPD      Y4, Y6, Y6
+	VMINPD      Y4, Y6, Y4
+	VMAXPD      Y4, Y3, Y4
+	VMOVUPS     Y4, 8320(AX)(BX*8)
+	VCVTTPD2DQY Y5, X4
+	VPMULLD     Y2, Y4, Y4
+	VMOVUPS     (DX)(BX*4), X5
+	VPADDD      Y5, Y4, Y4
+	VMOVUPS     X4, (DX)(BX*4)
+	ADDQ        $0x04, BX
+	CMPQ        BX, SI
+	JLE         at779
+	CMPQ        BX, x_len+8(FP)
+	JGE         at780
+	MOVQ        SI, BX
+	JMP         at779
 
-unused701:
-	TESTL  $0x00000002, R9
-	JEQ    unused702
-	MOVQ   8(DX)(DI*8), R10
-	VMOVSD 8(BX)(DI*8), X0
-	VMULSD 8(AX)(DI*8), X0, X0
-	VADDSD (CX)(R10*8), X0, X0
-	VMOVSD X0, (CX)(R10*8)
-
-unused702:
-	TESTL  $0x00000004, R9
-	JEQ    unused703
-	MOVQ   16(DX)(DI*8), R10
-	VMOVSD 16(BX)(DI*8), X0
-	VMULSD 16(AX)(DI*8), X0, X0
-	VADDSD (CX)(R10*8), X0, X0
-	VMOVSD X0, (CX)(R10*8)
-
-unused703:
-	TESTL  $0x00000008, R9
-	JEQ    unused704
-	MOVQ   24(DX)(DI*8), R9
-	VMOVSD 24(BX)(DI*8), X0
-	VMULSD 24(AX)(DI*8), X0, X0
-	VADDSD (CX)(R9*8), X0, X0
-	VMOVSD X0, (CX)(R9*8)
-
-unused704:
-	ADDQ $0x04, DI
-	CMPQ DI, R8
-	JLT  loop700
+at780:
 	VZEROUPPER
 	RET
+
+DATA constant77<>+0(SB)/8, $0x7fffffffffffffff
+DATA constant77<>+8(SB)/8, $0x7fffffffffffffff
+DATA constant77<>+16(SB)/8, $0x7fffffffffffffff
+DATA constant77<>+24(SB)/8, $0x7fffffffffffffff
+GLOBL constant77<>(SB), RODATA|NOPTR, $32
 
 // func Pick64(dst []float64, src []float64, offset []int32, weight []float64, ahead int)
 // Requires: AVX, AVX2, MMX+
 TEXT ·Pick64(SB), NOSPLIT, $0-104
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ offset_base+48(FP), DX
-	MOVQ weight_base+72(FP), BX
-	MOVQ ahead+96(FP), SI
-	LEAQ (CX)(SI*8), SI
+	MOVQ src_base+24(FP), AX
+	MOVQ ahead+96(FP), CX
+	LEAQ (AX)(CX*8), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ offset_base+48(FP), BX
+	MOVQ weight_base+72(FP), SI
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
+	SUBQ $0x04, R8
 
-loop705:
-	MOVL         (DX)(DI*4), R9
-	PREFETCHT1   (SI)(R9*8)
-	MOVL         (DX)(DI*4), R9
-	VBROADCASTSD (CX)(R9*8), Y0
-	MOVL         4(DX)(DI*4), R9
-	VBROADCASTSD (CX)(R9*8), Y1
+at781:
+	MOVL         (BX)(DI*4), R9
+	PREFETCHT1   (CX)(R9*8)
+	MOVL         (BX)(DI*4), R9
+	VBROADCASTSD (AX)(R9*8), Y0
+	MOVL         4(BX)(DI*4), R9
+	VBROADCASTSD (AX)(R9*8), Y1
 	VPBLENDD     $0x0c, Y1, Y0, Y0
-	MOVL         8(DX)(DI*4), R9
-	VBROADCASTSD (CX)(R9*8), Y1
+	MOVL         8(BX)(DI*4), R9
+	VBROADCASTSD (AX)(R9*8), Y1
 	VPBLENDD     $0x30, Y1, Y0, Y0
-	MOVL         12(DX)(DI*4), R9
-	VBROADCASTSD (CX)(R9*8), Y1
+	MOVL         12(BX)(DI*4), R9
+	VBROADCASTSD (AX)(R9*8), Y1
 	VPBLENDD     $0xc0, Y1, Y0, Y0
-	VMOVUPS      (BX)(DI*8), Y1
-	VCMPPD       $0x04, constant0<>+0(SB), Y1, Y1
-	VANDPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (AX)(DI*8)
+	VMOVUPS      (SI)(DI*8), Y1
+	VCMPPD       $0x00, constant2<>+0(SB), Y1, Y1
+	VANDNPS      Y0, Y1, Y0
+	VMOVUPS      Y0, (DX)(DI*8)
 	ADDQ         $0x04, DI
 	CMPQ         DI, R8
-	JLT          loop705
+	JLE          at781
+	CMPQ         DI, dst_len+8(FP)
+	JGE          at782
+	MOVQ         R8, DI
+	JMP          at781
+
+at782:
 	VZEROUPPER
 	RET
 
 // func PickBytes64(dst []float64, src []uint8, offset []int32, weight []float64, ahead int)
 // Requires: AVX, AVX2, MMX+
 TEXT ·PickBytes64(SB), NOSPLIT, $0-104
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ offset_base+48(FP), DX
-	MOVQ weight_base+72(FP), BX
-	MOVQ ahead+96(FP), SI
-	LEAQ (CX)(SI*1), SI
+	MOVQ src_base+24(FP), AX
+	MOVQ ahead+96(FP), CX
+	LEAQ (AX)(CX*1), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ offset_base+48(FP), BX
+	MOVQ weight_base+72(FP), SI
 	XORL DI, DI
 	MOVQ dst_len+8(FP), R8
+	SUBQ $0x04, R8
 
-loop706:
-	MOVL       (DX)(DI*4), R9
-	PREFETCHT1 (SI)(R9*1)
-	VMOVUPS    constant0<>+0(SB), Y0
-	MOVL       (DX)(DI*4), R9
-	VPINSRB    $0x00, (CX)(R9*1), X0, X0
-	MOVL       4(DX)(DI*4), R9
-	VPINSRB    $0x01, (CX)(R9*1), X0, X0
-	MOVL       8(DX)(DI*4), R9
-	VPINSRB    $0x02, (CX)(R9*1), X0, X0
-	MOVL       12(DX)(DI*4), R9
-	VPINSRB    $0x03, (CX)(R9*1), X0, X0
+at783:
+	MOVL       (BX)(DI*4), R9
+	PREFETCHT1 (CX)(R9*1)
+	VXORPS     Y0, Y0, Y0
+	MOVL       (BX)(DI*4), R9
+	VPINSRB    $0x00, (AX)(R9*1), X0, X0
+	MOVL       4(BX)(DI*4), R9
+	VPINSRB    $0x01, (AX)(R9*1), X0, X0
+	MOVL       8(BX)(DI*4), R9
+	VPINSRB    $0x02, (AX)(R9*1), X0, X0
+	MOVL       12(BX)(DI*4), R9
+	VPINSRB    $0x03, (AX)(R9*1), X0, X0
 	VPMOVZXBD  X0, Y0
 	VCVTDQ2PD  X0, Y0
-	VMOVUPS    (BX)(DI*8), Y1
-	VCMPPD     $0x04, constant0<>+0(SB), Y1, Y1
-	VANDPS     Y1, Y0, Y0
-	VMOVUPS    Y0, (AX)(DI*8)
+	VMOVUPS    (SI)(DI*8), Y1
+	VCMPPD     $0x00, constant2<>+0(SB), Y1, Y1
+	VANDNPS    Y0, Y1, Y0
+	VMOVUPS    Y0, (DX)(DI*8)
 	ADDQ       $0x04, DI
 	CMPQ       DI, R8
-	JLT        loop706
+	JLE        at783
+	CMPQ       DI, dst_len+8(FP)
+	JGE        at784
+	MOVQ       R8, DI
+	JMP        at783
+
+at784:
+	VZEROUPPER
+	RET
+
+// func Ramp64(dst []float64, height int, width int, origin float64, dx float64, dy float64)
+// Requires: AVX, FMA3
+TEXT ·Ramp64(SB), NOSPLIT, $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         width+32(FP), CX
+	VBROADCASTSD origin+40(FP), Y0
+	VBROADCASTSD dx+48(FP), Y1
+	VBROADCASTSD dy+56(FP), Y2
+	VXORPS       Y3, Y3, Y3
+	MOVQ         height+24(FP), DX
+
+at785:
+	LEAQ        (AX), BX
+	VMOVUPS     Y0, Y4
+	VFMADD231PD Y2, Y3, Y4
+	VMOVUPS     constant78<>+0(SB), Y5
+	MOVQ        CX, SI
+
+at786:
+	VMOVUPS     Y4, Y6
+	VFMADD231PD Y1, Y5, Y6
+	VMOVUPS     Y6, (BX)
+	ADDQ        $0x20, BX
+	VADDPD      constant79<>+0(SB), Y5, Y5
+	SUBQ        $0x04, SI
+	JGT         at786
+	LEAQ        (AX)(CX*8), AX
+	VADDPD      constant65<>+0(SB), Y3, Y3
+	SUBQ        $0x01, DX
+	JGT         at785
+	VZEROUPPER
+	RET
+
+DATA constant78<>+0(SB)/8, $0x0000000000000000
+DATA constant78<>+8(SB)/8, $0x3ff0000000000000
+DATA constant78<>+16(SB)/8, $0x4000000000000000
+DATA constant78<>+24(SB)/8, $0x4008000000000000
+GLOBL constant78<>(SB), RODATA|NOPTR, $32
+
+DATA constant79<>+0(SB)/8, $0x4010000000000000
+DATA constant79<>+8(SB)/8, $0x4010000000000000
+DATA constant79<>+16(SB)/8, $0x4010000000000000
+DATA constant79<>+24(SB)/8, $0x4010000000000000
+GLOBL constant79<>(SB), RODATA|NOPTR, $32
+
+// func Scatter64(g []float64, dst []float64, offset []int, weight []float64, ahead int)
+// Requires: AVX, MMX+
+TEXT ·Scatter64(SB), NOSPLIT, $32-104
+	MOVQ dst_base+24(FP), AX
+	MOVQ ahead+96(FP), CX
+	LEAQ (AX)(CX*8), CX
+	MOVQ g_base+0(FP), DX
+	MOVQ offset_base+48(FP), BX
+	MOVQ weight_base+72(FP), SI
+	XORL DI, DI
+	MOVQ g_len+8(FP), R8
+	SUBQ $0x04, R8
+
+at787:
+	MOVQ       (BX)(DI*8), R9
+	PREFETCHT1 (CX)(R9*8)
+	VMOVUPS    (SI)(DI*8), Y0
+	VCMPPD     $0x00, constant2<>+0(SB), Y0, Y1
+	VMOVMSKPD  Y1, R9
+	VMULPD     (DX)(DI*8), Y0, Y0
+	VMOVUPS    Y0, (SP)
+	TESTQ      $+1, R9
+	JNE        at788
+	MOVQ       (BX)(DI*8), R10
+	VMOVSD     (AX)(R10*8), X0
+	VADDSD     (SP), X0, X0
+	VMOVSD     X0, (AX)(R10*8)
+
+at788:
+	TESTQ  $+2, R9
+	JNE    at789
+	MOVQ   8(BX)(DI*8), R10
+	VMOVSD (AX)(R10*8), X0
+	VADDSD 8(SP), X0, X0
+	VMOVSD X0, (AX)(R10*8)
+
+at789:
+	TESTQ  $+4, R9
+	JNE    at790
+	MOVQ   16(BX)(DI*8), R10
+	VMOVSD (AX)(R10*8), X0
+	VADDSD 16(SP), X0, X0
+	VMOVSD X0, (AX)(R10*8)
+
+at790:
+	TESTQ  $+8, R9
+	JNE    at791
+	MOVQ   24(BX)(DI*8), R9
+	VMOVSD (AX)(R9*8), X0
+	VADDSD 24(SP), X0, X0
+	VMOVSD X0, (AX)(R9*8)
+
+at791:
+	ADDQ $0x04, DI
+	CMPQ DI, R8
+	JLE  at787
+	CMPQ DI, g_len+8(FP)
+	JGE  at792
+	MOVQ R8, DI
+	JMP  at787
+
+at792:
+	VZEROUPPER
+	RET
+
+// func ScatterCubes64(g []float64, dst []float64, offset []int32, shares []float64, down int, back int, ahead int)
+// Requires: AVX, MMX+
+TEXT ·ScatterCubes64(SB), NOSPLIT, $8-120
+	MOVQ g_base+0(FP), AX
+	MOVQ dst_base+24(FP), CX
+	MOVQ down+96(FP), DX
+	LEAQ (CX)(DX*8), DX
+	MOVQ back+104(FP), BX
+	LEAQ (CX)(BX*8), SI
+	LEAQ (DX)(BX*8), BX
+	MOVQ offset_base+48(FP), DI
+	MOVQ shares_base+72(FP), R8
+	MOVQ ahead+112(FP), R9
+	LEAQ (BX)(R9*8), R9
+	XORL R10, R10
+	MOVQ g_len+8(FP), R11
+	SUBQ $0x7f, R11
+	CMPQ R10, R11
+	JGE  at793
+
+at794:
+	MOVQ R10, R12
+	MOVQ R10, R13
+	ADDQ $0x08, R13
+
+at795:
+	IMUL3Q       $0x20, R12, R14
+	LEAQ         (R8)(R14*1), R14
+	MOVQ         R12, R15
+	ANDQ         $0x07, R15
+	IMUL3Q       $0x0f, R15, R15
+	ADDQ         R12, R15
+	MOVL         (DI)(R15*4), BP
+	PREFETCHT1   (R9)(BP*8)
+	MOVL         8(DI)(R15*4), BP
+	PREFETCHT1   (R9)(BP*8)
+	MOVL         16(DI)(R15*4), BP
+	PREFETCHT1   (R9)(BP*8)
+	MOVL         24(DI)(R15*4), BP
+	PREFETCHT1   (R9)(BP*8)
+	MOVL         32(DI)(R15*4), BP
+	PREFETCHT1   (R9)(BP*8)
+	MOVL         40(DI)(R15*4), BP
+	PREFETCHT1   (R9)(BP*8)
+	MOVL         48(DI)(R15*4), BP
+	PREFETCHT1   (R9)(BP*8)
+	MOVL         56(DI)(R15*4), R15
+	PREFETCHT1   (R9)(R15*8)
+	MOVL         (DI)(R12*4), R15
+	VBROADCASTSD (AX)(R12*8), Y0
+	VMOVUPS      (R14), Y1
+	VMULPD       Y0, Y1, Y1
+	VMOVUPS      (CX)(R15*8), X2
+	VINSERTF128  $0x01, (DX)(R15*8), Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMOVUPS      X1, (CX)(R15*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R15*8)
+	VMOVUPS      33280(R14), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (SI)(R15*8), X1
+	VINSERTF128  $0x01, (BX)(R15*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (SI)(R15*8)
+	VEXTRACTF128 $0x01, Y0, (BX)(R15*8)
+	MOVL         32(DI)(R12*4), R15
+	VBROADCASTSD 64(AX)(R12*8), Y0
+	VMOVUPS      256(R14), Y1
+	VMULPD       Y0, Y1, Y1
+	VMOVUPS      (CX)(R15*8), X2
+	VINSERTF128  $0x01, (DX)(R15*8), Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMOVUPS      X1, (CX)(R15*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R15*8)
+	VMOVUPS      33536(R14), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (SI)(R15*8), X1
+	VINSERTF128  $0x01, (BX)(R15*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (SI)(R15*8)
+	VEXTRACTF128 $0x01, Y0, (BX)(R15*8)
+	MOVL         64(DI)(R12*4), R15
+	VBROADCASTSD 128(AX)(R12*8), Y0
+	VMOVUPS      512(R14), Y1
+	VMULPD       Y0, Y1, Y1
+	VMOVUPS      (CX)(R15*8), X2
+	VINSERTF128  $0x01, (DX)(R15*8), Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMOVUPS      X1, (CX)(R15*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R15*8)
+	VMOVUPS      33792(R14), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (SI)(R15*8), X1
+	VINSERTF128  $0x01, (BX)(R15*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (SI)(R15*8)
+	VEXTRACTF128 $0x01, Y0, (BX)(R15*8)
+	MOVL         96(DI)(R12*4), R15
+	VBROADCASTSD 192(AX)(R12*8), Y0
+	VMOVUPS      768(R14), Y1
+	VMULPD       Y0, Y1, Y1
+	VMOVUPS      (CX)(R15*8), X2
+	VINSERTF128  $0x01, (DX)(R15*8), Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMOVUPS      X1, (CX)(R15*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R15*8)
+	VMOVUPS      34048(R14), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (SI)(R15*8), X1
+	VINSERTF128  $0x01, (BX)(R15*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (SI)(R15*8)
+	VEXTRACTF128 $0x01, Y0, (BX)(R15*8)
+	MOVL         128(DI)(R12*4), R15
+	VBROADCASTSD 256(AX)(R12*8), Y0
+	VMOVUPS      1024(R14), Y1
+	VMULPD       Y0, Y1, Y1
+	VMOVUPS      (CX)(R15*8), X2
+	VINSERTF128  $0x01, (DX)(R15*8), Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMOVUPS      X1, (CX)(R15*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R15*8)
+	VMOVUPS      34304(R14), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (SI)(R15*8), X1
+	VINSERTF128  $0x01, (BX)(R15*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (SI)(R15*8)
+	VEXTRACTF128 $0x01, Y0, (BX)(R15*8)
+	MOVL         160(DI)(R12*4), R15
+	VBROADCASTSD 320(AX)(R12*8), Y0
+	VMOVUPS      1280(R14), Y1
+	VMULPD       Y0, Y1, Y1
+	VMOVUPS      (CX)(R15*8), X2
+	VINSERTF128  $0x01, (DX)(R15*8), Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMOVUPS      X1, (CX)(R15*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R15*8)
+	VMOVUPS      34560(R14), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (SI)(R15*8), X1
+	VINSERTF128  $0x01, (BX)(R15*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (SI)(R15*8)
+	VEXTRACTF128 $0x01, Y0, (BX)(R15*8)
+	MOVL         192(DI)(R12*4), R15
+	VBROADCASTSD 384(AX)(R12*8), Y0
+	VMOVUPS      1536(R14), Y1
+	VMULPD       Y0, Y1, Y1
+	VMOVUPS      (CX)(R15*8), X2
+	VINSERTF128  $0x01, (DX)(R15*8), Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMOVUPS      X1, (CX)(R15*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R15*8)
+	VMOVUPS      34816(R14), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (SI)(R15*8), X1
+	VINSERTF128  $0x01, (BX)(R15*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (SI)(R15*8)
+	VEXTRACTF128 $0x01, Y0, (BX)(R15*8)
+	MOVL         224(DI)(R12*4), R15
+	VBROADCASTSD 448(AX)(R12*8), Y0
+	VMOVUPS      1792(R14), Y1
+	VMULPD       Y0, Y1, Y1
+	VMOVUPS      (CX)(R15*8), X2
+	VINSERTF128  $0x01, (DX)(R15*8), Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMOVUPS      X1, (CX)(R15*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R15*8)
+	VMOVUPS      35072(R14), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (SI)(R15*8), X1
+	VINSERTF128  $0x01, (BX)(R15*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (SI)(R15*8)
+	VEXTRACTF128 $0x01, Y0, (BX)(R15*8)
+	MOVL         256(DI)(R12*4), R15
+	VBROADCASTSD 512(AX)(R12*8), Y0
+	VMOVUPS      2048(R14), Y1
+	VMULPD       Y0, Y1, Y1
+	VMOVUPS      (CX)(R15*8), X2
+	VINSERTF128  $0x01, (DX)(R15*8), Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMOVUPS      X1, (CX)(R15*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R15*8)
+	VMOVUPS      35328(R14), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (SI)(R15*8), X1
+	VINSERTF128  $0x01, (BX)(R15*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (SI)(R15*8)
+	VEXTRACTF128 $0x01, Y0, (BX)(R15*8)
+	MOVL         288(DI)(R12*4), R15
+	VBROADCASTSD 576(AX)(R12*8), Y0
+	VMOVUPS      2304(R14), Y1
+	VMULPD       Y0, Y1, Y1
+	VMOVUPS      (CX)(R15*8), X2
+	VINSERTF128  $0x01, (DX)(R15*8), Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMOVUPS      X1, (CX)(R15*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R15*8)
+	VMOVUPS      35584(R14), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (SI)(R15*8), X1
+	VINSERTF128  $0x01, (BX)(R15*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (SI)(R15*8)
+	VEXTRACTF128 $0x01, Y0, (BX)(R15*8)
+	MOVL         320(DI)(R12*4), R15
+	VBROADCASTSD 640(AX)(R12*8), Y0
+	VMOVUPS      2560(R14), Y1
+	VMULPD       Y0, Y1, Y1
+	VMOVUPS      (CX)(R15*8), X2
+	VINSERTF128  $0x01, (DX)(R15*8), Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMOVUPS      X1, (CX)(R15*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R15*8)
+	VMOVUPS      35840(R14), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (SI)(R15*8), X1
+	VINSERTF128  $0x01, (BX)(R15*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (SI)(R15*8)
+	VEXTRACTF128 $0x01, Y0, (BX)(R15*8)
+	MOVL         352(DI)(R12*4), R15
+	VBROADCASTSD 704(AX)(R12*8), Y0
+	VMOVUPS      2816(R14), Y1
+	VMULPD       Y0, Y1, Y1
+	VMOVUPS      (CX)(R15*8), X2
+	VINSERTF128  $0x01, (DX)(R15*8), Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMOVUPS      X1, (CX)(R15*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R15*8)
+	VMOVUPS      36096(R14), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (SI)(R15*8), X1
+	VINSERTF128  $0x01, (BX)(R15*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (SI)(R15*8)
+	VEXTRACTF128 $0x01, Y0, (BX)(R15*8)
+	MOVL         384(DI)(R12*4), R15
+	VBROADCASTSD 768(AX)(R12*8), Y0
+	VMOVUPS      3072(R14), Y1
+	VMULPD       Y0, Y1, Y1
+	VMOVUPS      (CX)(R15*8), X2
+	VINSERTF128  $0x01, (DX)(R15*8), Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMOVUPS      X1, (CX)(R15*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R15*8)
+	VMOVUPS      36352(R14), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (SI)(R15*8), X1
+	VINSERTF128  $0x01, (BX)(R15*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (SI)(R15*8)
+	VEXTRACTF128 $0x01, Y0, (BX)(R15*8)
+	MOVL         416(DI)(R12*4), R15
+	VBROADCASTSD 832(AX)(R12*8), Y0
+	VMOVUPS      3328(R14), Y1
+	VMULPD       Y0, Y1, Y1
+	VMOVUPS      (CX)(R15*8), X2
+	VINSERTF128  $0x01, (DX)(R15*8), Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMOVUPS      X1, (CX)(R15*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R15*8)
+	VMOVUPS      36608(R14), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (SI)(R15*8), X1
+	VINSERTF128  $0x01, (BX)(R15*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (SI)(R15*8)
+	VEXTRACTF128 $0x01, Y0, (BX)(R15*8)
+	MOVL         448(DI)(R12*4), R15
+	VBROADCASTSD 896(AX)(R12*8), Y0
+	VMOVUPS      3584(R14), Y1
+	VMULPD       Y0, Y1, Y1
+	VMOVUPS      (CX)(R15*8), X2
+	VINSERTF128  $0x01, (DX)(R15*8), Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMOVUPS      X1, (CX)(R15*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R15*8)
+	VMOVUPS      36864(R14), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (SI)(R15*8), X1
+	VINSERTF128  $0x01, (BX)(R15*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (SI)(R15*8)
+	VEXTRACTF128 $0x01, Y0, (BX)(R15*8)
+	MOVL         480(DI)(R12*4), R15
+	VBROADCASTSD 960(AX)(R12*8), Y0
+	VMOVUPS      3840(R14), Y1
+	VMULPD       Y0, Y1, Y1
+	VMOVUPS      (CX)(R15*8), X2
+	VINSERTF128  $0x01, (DX)(R15*8), Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMOVUPS      X1, (CX)(R15*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R15*8)
+	VMOVUPS      37120(R14), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (SI)(R15*8), X1
+	VINSERTF128  $0x01, (BX)(R15*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (SI)(R15*8)
+	VEXTRACTF128 $0x01, Y0, (BX)(R15*8)
+	ADDQ         $0x01, R12
+	CMPQ         R12, R13
+	JLT          at795
+	ADDQ         $+128, R10
+	CMPQ         R10, R11
+	JLT          at794
+
+at793:
+	CMPQ R10, g_len+8(FP)
+	JEQ  at796
+	MOVQ R10, R11
+	ADDQ $0x08, R10
+
+at797:
+	MOVQ R11, R12
+
+at798:
+	IMUL3Q       $0x20, R12, R13
+	LEAQ         (R8)(R13*1), R13
+	MOVQ         R12, R14
+	ANDQ         $0x07, R14
+	IMUL3Q       $0x00, R14, R14
+	ADDQ         R12, R14
+	MOVL         (DI)(R14*4), R14
+	PREFETCHT1   (R9)(R14*8)
+	MOVL         (DI)(R12*4), R14
+	VBROADCASTSD (AX)(R12*8), Y0
+	VMOVUPS      (R13), Y1
+	VMULPD       Y0, Y1, Y1
+	VMOVUPS      (CX)(R14*8), X2
+	VINSERTF128  $0x01, (DX)(R14*8), Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMOVUPS      X1, (CX)(R14*8)
+	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
+	VMOVUPS      33280(R13), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (SI)(R14*8), X1
+	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (SI)(R14*8)
+	VEXTRACTF128 $0x01, Y0, (BX)(R14*8)
+	ADDQ         $0x08, R12
+	CMPQ         R12, g_len+8(FP)
+	JLT          at798
+	ADDQ         $0x01, R11
+	CMPQ         R11, R10
+	JLT          at797
+
+at796:
 	VZEROUPPER
 	RET
 
 // func ScatterPoints64(g []float64, dst []float64, offset []int32, weight []float64, ahead int)
 // Requires: AVX, MMX+
-TEXT ·ScatterPoints64(SB), NOSPLIT, $0-104
-	MOVQ g_base+0(FP), AX
-	MOVQ dst_base+24(FP), CX
-	MOVQ offset_base+48(FP), DX
-	MOVQ weight_base+72(FP), BX
-	MOVQ ahead+96(FP), SI
-	LEAQ (CX)(SI*8), SI
+TEXT ·ScatterPoints64(SB), NOSPLIT, $32-104
+	MOVQ dst_base+24(FP), AX
+	MOVQ ahead+96(FP), CX
+	LEAQ (AX)(CX*8), CX
+	MOVQ g_base+0(FP), DX
+	MOVQ offset_base+48(FP), BX
+	MOVQ weight_base+72(FP), SI
 	XORL DI, DI
 	MOVQ g_len+8(FP), R8
+	SUBQ $0x04, R8
 
-loop707:
-	MOVL       (DX)(DI*4), R9
-	PREFETCHT1 (SI)(R9*8)
-	VMOVUPS    constant0<>+0(SB), Y0
-	VCMPPD     $0x04, (BX)(DI*8), Y0, Y0
-	VMOVMSKPD  Y0, R9
-	TESTL      $0x00000001, R9
-	JEQ        unused708
-	MOVL       (DX)(DI*4), R10
-	VMOVSD     (BX)(DI*8), X0
-	VMULSD     (AX)(DI*8), X0, X0
-	VADDSD     (CX)(R10*8), X0, X0
-	VMOVSD     X0, (CX)(R10*8)
+at799:
+	MOVL       (BX)(DI*4), R9
+	PREFETCHT1 (CX)(R9*8)
+	VMOVUPS    (SI)(DI*8), Y0
+	VCMPPD     $0x00, constant2<>+0(SB), Y0, Y1
+	VMOVMSKPD  Y1, R9
+	VMULPD     (DX)(DI*8), Y0, Y0
+	VMOVUPS    Y0, (SP)
+	TESTQ      $+1, R9
+	JNE        at800
+	MOVL       (BX)(DI*4), R10
+	VMOVSD     (AX)(R10*8), X0
+	VADDSD     (SP), X0, X0
+	VMOVSD     X0, (AX)(R10*8)
 
-unused708:
-	TESTL  $0x00000002, R9
-	JEQ    unused709
-	MOVL   4(DX)(DI*4), R10
-	VMOVSD 8(BX)(DI*8), X0
-	VMULSD 8(AX)(DI*8), X0, X0
-	VADDSD (CX)(R10*8), X0, X0
-	VMOVSD X0, (CX)(R10*8)
+at800:
+	TESTQ  $+2, R9
+	JNE    at801
+	MOVL   4(BX)(DI*4), R10
+	VMOVSD (AX)(R10*8), X0
+	VADDSD 8(SP), X0, X0
+	VMOVSD X0, (AX)(R10*8)
 
-unused709:
-	TESTL  $0x00000004, R9
-	JEQ    unused710
-	MOVL   8(DX)(DI*4), R10
-	VMOVSD 16(BX)(DI*8), X0
-	VMULSD 16(AX)(DI*8), X0, X0
-	VADDSD (CX)(R10*8), X0, X0
-	VMOVSD X0, (CX)(R10*8)
+at801:
+	TESTQ  $+4, R9
+	JNE    at802
+	MOVL   8(BX)(DI*4), R10
+	VMOVSD (AX)(R10*8), X0
+	VADDSD 16(SP), X0, X0
+	VMOVSD X0, (AX)(R10*8)
 
-unused710:
-	TESTL  $0x00000008, R9
-	JEQ    unused711
-	MOVL   12(DX)(DI*4), R9
-	VMOVSD 24(BX)(DI*8), X0
-	VMULSD 24(AX)(DI*8), X0, X0
-	VADDSD (CX)(R9*8), X0, X0
-	VMOVSD X0, (CX)(R9*8)
+at802:
+	TESTQ  $+8, R9
+	JNE    at803
+	MOVL   12(BX)(DI*4), R9
+	VMOVSD (AX)(R9*8), X0
+	VADDSD 24(SP), X0, X0
+	VMOVSD X0, (AX)(R9*8)
 
-unused711:
+at803:
 	ADDQ $0x04, DI
 	CMPQ DI, R8
-	JLT  loop707
-	VZEROUPPER
-	RET
+	JLE  at799
+	CMPQ DI, g_len+8(FP)
+	JGE  at804
+	MOVQ R8, DI
+	JMP  at799
 
-// func BlendInterleaved64(offset []int32, dst [][1040]float64, src []float64, weight [][1040]float64, right int, down int, ahead int, line int) (nan bool)
-// Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·BlendInterleaved64(SB), NOSPLIT, $0-129
-	MOVQ    src_base+48(FP), AX
-	MOVQ    down+104(FP), CX
-	LEAQ    (AX)(CX*8), CX
-	MOVQ    right+96(FP), DX
-	LEAQ    (AX)(DX*8), BX
-	LEAQ    (CX)(DX*8), DX
-	MOVQ    dst_base+24(FP), SI
-	MOVQ    offset_base+0(FP), DI
-	MOVQ    weight_base+72(FP), R8
-	MOVQ    ahead+112(FP), R9
-	LEAQ    (CX)(R9*8), R9
-	VMOVUPS constant0<>+0(SB), Y0
-	XORL    R10, R10
-	MOVQ    offset_len+8(FP), R11
-	MOVQ    $0x00000004, R12
-	CMPQ    R12, line+120(FP)
-	CMOVQLT line+120(FP), R12
-
-column712:
-	MOVL        (DI)(R10*4), R13
-	PREFETCHT1  (R9)(R13*8)
-	VMOVUPS     (R8)(R10*8), Y1
-	VMOVUPS     8320(R8)(R10*8), Y2
-	MOVL        (DI)(R10*4), R13
-	VMOVUPD     (AX)(R13*8), X3
-	VMOVUPD     (BX)(R13*8), X4
-	MOVL        8(DI)(R10*4), R13
-	VMOVUPD     (AX)(R13*8), X5
-	VMOVUPD     (BX)(R13*8), X6
-	VINSERTF128 $0x01, X5, Y3, Y3
-	VINSERTF128 $0x01, X6, Y4, Y4
-	MOVL        4(DI)(R10*4), R13
-	VMOVUPD     (AX)(R13*8), X5
-	VMOVUPD     (BX)(R13*8), X6
-	MOVL        12(DI)(R10*4), R13
-	VMOVUPD     (AX)(R13*8), X7
-	VMOVUPD     (BX)(R13*8), X8
-	VINSERTF128 $0x01, X7, Y5, Y5
-	VINSERTF128 $0x01, X8, Y6, Y6
-	VUNPCKLPD   Y5, Y3, Y7
-	VUNPCKHPD   Y5, Y3, Y3
-	VUNPCKLPD   Y6, Y4, Y5
-	VUNPCKHPD   Y6, Y4, Y4
-	VMULPD      Y1, Y7, Y6
-	VFMADD231PD Y2, Y5, Y6
-	VMULPD      Y1, Y3, Y3
-	VFMADD231PD Y2, Y4, Y3
-	MOVL        (DI)(R10*4), R13
-	VMOVUPD     (CX)(R13*8), X4
-	VMOVUPD     (DX)(R13*8), X5
-	MOVL        8(DI)(R10*4), R13
-	VMOVUPD     (CX)(R13*8), X7
-	VMOVUPD     (DX)(R13*8), X8
-	VINSERTF128 $0x01, X7, Y4, Y4
-	VINSERTF128 $0x01, X8, Y5, Y5
-	MOVL        4(DI)(R10*4), R13
-	VMOVUPD     (CX)(R13*8), X7
-	VMOVUPD     (DX)(R13*8), X8
-	MOVL        12(DI)(R10*4), R13
-	VMOVUPD     (CX)(R13*8), X9
-	VMOVUPD     (DX)(R13*8), X10
-	VINSERTF128 $0x01, X9, Y7, Y7
-	VINSERTF128 $0x01, X10, Y8, Y8
-	VUNPCKLPD   Y7, Y4, Y9
-	VUNPCKHPD   Y7, Y4, Y4
-	VUNPCKLPD   Y8, Y5, Y7
-	VUNPCKHPD   Y8, Y5, Y5
-	VMULPD      Y1, Y9, Y8
-	VFMADD231PD Y2, Y7, Y8
-	VMULPD      Y1, Y4, Y1
-	VFMADD231PD Y2, Y5, Y1
-	VMULPD      16640(R8)(R10*8), Y6, Y2
-	VFMADD231PD 24960(R8)(R10*8), Y8, Y2
-	VMULPD      16640(R8)(R10*8), Y3, Y3
-	VFMADD231PD 24960(R8)(R10*8), Y1, Y3
-	VMOVUPS     Y2, (SI)(R10*8)
-	VCMPPD      $0x03, Y2, Y0, Y0
-	VMOVUPS     Y3, 8320(SI)(R10*8)
-	VCMPPD      $0x03, Y3, Y0, Y0
-	ADDQ        R12, R10
-	CMPQ        R10, R11
-	JLT         column712
-	SUBQ        R11, R10
-	ADDQ        $0x04, R10
-	CMPQ        R10, R12
-	JLT         column712
-	VPTEST      Y0, Y0
-	SETNE       nan+128(FP)
-	VZEROUPPER
-	RET
-
-// func SlopeInterleaved64(offset []int32, g [][1040]float64, src []float64, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, right int, down int, ahead int)
-// Requires: AVX, FMA3, MMX+
-TEXT ·SlopeInterleaved64(SB), NOSPLIT, $0-168
-	MOVQ src_base+48(FP), AX
-	MOVQ down+152(FP), CX
-	LEAQ (AX)(CX*8), CX
-	MOVQ right+144(FP), DX
-	LEAQ (AX)(DX*8), BX
-	LEAQ (CX)(DX*8), DX
-	MOVQ g_base+24(FP), SI
-	MOVQ offset_base+0(FP), DI
-	MOVQ weight_base+72(FP), R8
-	MOVQ slope_base+96(FP), R9
-	MOVQ d_base+120(FP), R10
-	MOVQ ahead+160(FP), R11
-	LEAQ (CX)(R11*8), R11
-	XORL R12, R12
-	MOVQ offset_len+8(FP), R13
-
-loop713:
-	MOVL        (DI)(R12*4), R14
-	PREFETCHT1  (R11)(R14*8)
-	VMOVUPS     (R8)(R12*8), Y0
-	VMOVUPS     8320(R8)(R12*8), Y1
-	VMOVUPS     (R9)(R12*8), Y2
-	VMOVUPS     8320(R9)(R12*8), Y3
-	MOVL        (DI)(R12*4), R14
-	VMOVUPD     (AX)(R14*8), X4
-	VMOVUPD     (BX)(R14*8), X5
-	MOVL        8(DI)(R12*4), R14
-	VMOVUPD     (AX)(R14*8), X6
-	VMOVUPD     (BX)(R14*8), X7
-	VINSERTF128 $0x01, X6, Y4, Y4
-	VINSERTF128 $0x01, X7, Y5, Y5
-	MOVL        4(DI)(R12*4), R14
-	VMOVUPD     (AX)(R14*8), X6
-	VMOVUPD     (BX)(R14*8), X7
-	MOVL        12(DI)(R12*4), R14
-	VMOVUPD     (AX)(R14*8), X8
-	VMOVUPD     (BX)(R14*8), X9
-	VINSERTF128 $0x01, X8, Y6, Y6
-	VINSERTF128 $0x01, X9, Y7, Y7
-	VUNPCKLPD   Y6, Y4, Y8
-	VUNPCKHPD   Y6, Y4, Y4
-	VMULPD      (SI)(R12*8), Y8, Y6
-	VFMADD231PD 8320(SI)(R12*8), Y4, Y6
-	VUNPCKLPD   Y7, Y5, Y4
-	VUNPCKHPD   Y7, Y5, Y5
-	VMULPD      (SI)(R12*8), Y4, Y4
-	VFMADD231PD 8320(SI)(R12*8), Y5, Y4
-	VMULPD      Y0, Y6, Y5
-	VFMADD231PD Y1, Y4, Y5
-	VMULPD      Y2, Y6, Y6
-	VFMADD231PD Y3, Y4, Y6
-	MOVL        (DI)(R12*4), R14
-	VMOVUPD     (CX)(R14*8), X4
-	VMOVUPD     (DX)(R14*8), X7
-	MOVL        8(DI)(R12*4), R14
-	VMOVUPD     (CX)(R14*8), X8
-	VMOVUPD     (DX)(R14*8), X9
-	VINSERTF128 $0x01, X8, Y4, Y4
-	VINSERTF128 $0x01, X9, Y7, Y7
-	MOVL        4(DI)(R12*4), R14
-	VMOVUPD     (CX)(R14*8), X8
-	VMOVUPD     (DX)(R14*8), X9
-	MOVL        12(DI)(R12*4), R14
-	VMOVUPD     (CX)(R14*8), X10
-	VMOVUPD     (DX)(R14*8), X11
-	VINSERTF128 $0x01, X10, Y8, Y8
-	VINSERTF128 $0x01, X11, Y9, Y9
-	VUNPCKLPD   Y8, Y4, Y10
-	VUNPCKHPD   Y8, Y4, Y4
-	VMULPD      (SI)(R12*8), Y10, Y8
-	VFMADD231PD 8320(SI)(R12*8), Y4, Y8
-	VUNPCKLPD   Y9, Y7, Y4
-	VUNPCKHPD   Y9, Y7, Y7
-	VMULPD      (SI)(R12*8), Y4, Y4
-	VFMADD231PD 8320(SI)(R12*8), Y7, Y4
-	VMULPD      Y0, Y8, Y0
-	VFMADD231PD Y1, Y4, Y0
-	VMULPD      Y2, Y8, Y1
-	VFMADD231PD Y3, Y4, Y1
-	VMULPD      16640(R8)(R12*8), Y5, Y2
-	VFMADD231PD 24960(R8)(R12*8), Y0, Y2
-	VMULPD      16640(R8)(R12*8), Y6, Y2
-	VFMADD231PD 24960(R8)(R12*8), Y1, Y2
-	VMULPD      16640(R9)(R12*8), Y5, Y1
-	VFMADD231PD 24960(R9)(R12*8), Y0, Y1
-	VADDPD      (R10)(R12*8), Y2, Y0
-	VMOVUPS     Y0, (R10)(R12*8)
-	VADDPD      8320(R10)(R12*8), Y1, Y0
-	VMOVUPS     Y0, 8320(R10)(R12*8)
-	ADDQ        $0x04, R12
-	CMPQ        R12, R13
-	JLT         loop713
-	VZEROUPPER
-	RET
-
-// func BlendBytes64(offset []int32, dst [][1040]float64, src []uint8, weight [][1040]float64, right int, down int, ahead int, line int)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·BlendBytes64(SB), NOSPLIT, $0-128
-	MOVQ         src_base+48(FP), AX
-	MOVQ         down+104(FP), CX
-	LEAQ         (AX)(CX*1), CX
-	MOVQ         offset_base+0(FP), DX
-	MOVQ         dst_base+24(FP), BX
-	MOVQ         weight_base+72(FP), SI
-	MOVQ         right+96(FP), DI
-	MOVQ         $0x00000008, R8
-	SUBQ         DI, R8
-	MOVQ         dst_len+32(FP), R9
-	SUBQ         R9, R8
-	SUBQ         R8, CX
-	VMOVQ        DI, X0
-	VPBROADCASTB X0, Y0
-	VANDPS       constant15<>+0(SB), Y0, Y0
-	VPADDB       constant14<>+0(SB), Y0, Y0
-	VMOVQ        R8, X1
-	VPBROADCASTB X1, Y1
-	VPADDB       Y0, Y1, Y1
-	MOVQ         ahead+112(FP), DI
-	LEAQ         (CX)(DI*1), DI
-	MOVQ         dst_len+32(FP), R8
-	CMPQ         R8, $0x01
-	JNE          other715
-	XORL         R8, R8
-	MOVQ         offset_len+8(FP), R9
-	MOVQ         $0x00000004, R10
-	CMPQ         R10, line+120(FP)
-	CMOVQLT      line+120(FP), R10
-
-column716:
-	MOVL         (DX)(R8*4), R11
-	PREFETCHT1   (DI)(R11*1)
-	MOVL         (DX)(R8*4), R11
-	MOVL         4(DX)(R8*4), R12
-	VBROADCASTSD (AX)(R11*1), Y2
-	VBROADCASTSD (AX)(R12*1), Y3
-	VPBLENDD     $0x0c, Y3, Y2, Y2
-	VBROADCASTSD (CX)(R11*1), Y3
-	VBROADCASTSD (CX)(R12*1), Y4
-	VPBLENDD     $0x0c, Y4, Y3, Y3
-	MOVL         8(DX)(R8*4), R11
-	MOVL         12(DX)(R8*4), R12
-	VBROADCASTSD (AX)(R11*1), Y4
-	VBROADCASTSD (AX)(R12*1), Y5
-	VPBLENDD     $0x0c, Y5, Y4, Y4
-	VBROADCASTSD (CX)(R11*1), Y5
-	VBROADCASTSD (CX)(R12*1), Y6
-	VPBLENDD     $0x0c, Y6, Y5, Y5
-	VPSHUFB      Y0, Y2, Y2
-	VPSHUFB      Y0, Y4, Y4
-	VSHUFPS      $0x88, Y4, Y2, Y6
-	VSHUFPS      $0xdd, Y4, Y2, Y2
-	VPSHUFB      Y1, Y3, Y3
-	VPSHUFB      Y1, Y5, Y4
-	VSHUFPS      $0x88, Y4, Y3, Y5
-	VSHUFPS      $0xdd, Y4, Y3, Y3
-	VMOVUPS      (SI)(R8*8), Y4
-	VMOVUPS      8320(SI)(R8*8), Y7
-	VMOVUPS      constant16<>+0(SB), Y8
-	VPSHUFB      Y8, Y6, Y6
-	VCVTDQ2PD    X6, Y6
-	VPSHUFB      Y8, Y2, Y2
-	VCVTDQ2PD    X2, Y2
-	VMULPD       Y4, Y6, Y6
-	VFMADD231PD  Y7, Y2, Y6
-	VPSHUFB      Y8, Y5, Y2
-	VCVTDQ2PD    X2, Y2
-	VPSHUFB      Y8, Y3, Y3
-	VCVTDQ2PD    X3, Y3
-	VMULPD       Y4, Y2, Y2
-	VFMADD231PD  Y7, Y3, Y2
-	VMULPD       16640(SI)(R8*8), Y6, Y3
-	VFMADD231PD  24960(SI)(R8*8), Y2, Y3
-	VMOVUPS      Y3, (BX)(R8*8)
-	ADDQ         R10, R8
-	CMPQ         R8, R9
-	JLT          column716
-	SUBQ         R9, R8
-	ADDQ         $0x04, R8
-	CMPQ         R8, R10
-	JLT          column716
-	JMP          done714
-
-other715:
-	CMPQ    R8, $0x02
-	JNE     other717
-	XORL    R8, R8
-	MOVQ    offset_len+8(FP), R9
-	MOVQ    $0x00000004, R10
-	CMPQ    R10, line+120(FP)
-	CMOVQLT line+120(FP), R10
-
-column718:
-	MOVL         (DX)(R8*4), R11
-	PREFETCHT1   (DI)(R11*1)
-	MOVL         (DX)(R8*4), R11
-	MOVL         4(DX)(R8*4), R12
-	VBROADCASTSD (AX)(R11*1), Y2
-	VBROADCASTSD (AX)(R12*1), Y3
-	VPBLENDD     $0x0c, Y3, Y2, Y2
-	VBROADCASTSD (CX)(R11*1), Y3
-	VBROADCASTSD (CX)(R12*1), Y4
-	VPBLENDD     $0x0c, Y4, Y3, Y3
-	MOVL         8(DX)(R8*4), R11
-	MOVL         12(DX)(R8*4), R12
-	VBROADCASTSD (AX)(R11*1), Y4
-	VBROADCASTSD (AX)(R12*1), Y5
-	VPBLENDD     $0x0c, Y5, Y4, Y4
-	VBROADCASTSD (CX)(R11*1), Y5
-	VBROADCASTSD (CX)(R12*1), Y6
-	VPBLENDD     $0x0c, Y6, Y5, Y5
-	VPSHUFB      Y0, Y2, Y2
-	VPSHUFB      Y0, Y4, Y4
-	VSHUFPS      $0x88, Y4, Y2, Y6
-	VSHUFPS      $0xdd, Y4, Y2, Y2
-	VPSHUFB      Y1, Y3, Y3
-	VPSHUFB      Y1, Y5, Y4
-	VSHUFPS      $0x88, Y4, Y3, Y5
-	VSHUFPS      $0xdd, Y4, Y3, Y3
-	VMOVUPS      (SI)(R8*8), Y4
-	VMOVUPS      8320(SI)(R8*8), Y7
-	VMOVUPS      constant16<>+0(SB), Y8
-	VPSHUFB      Y8, Y6, Y9
-	VCVTDQ2PD    X9, Y9
-	VPSHUFB      Y8, Y2, Y10
-	VCVTDQ2PD    X10, Y10
-	VMULPD       Y4, Y9, Y9
-	VFMADD231PD  Y7, Y10, Y9
-	VPSHUFB      Y8, Y5, Y10
-	VCVTDQ2PD    X10, Y10
-	VPSHUFB      Y8, Y3, Y8
-	VCVTDQ2PD    X8, Y8
-	VMULPD       Y4, Y10, Y10
-	VFMADD231PD  Y7, Y8, Y10
-	VMULPD       16640(SI)(R8*8), Y9, Y8
-	VFMADD231PD  24960(SI)(R8*8), Y10, Y8
-	VMOVUPS      Y8, (BX)(R8*8)
-	VMOVUPS      constant17<>+0(SB), Y8
-	VPSHUFB      Y8, Y6, Y6
-	VCVTDQ2PD    X6, Y6
-	VPSHUFB      Y8, Y2, Y2
-	VCVTDQ2PD    X2, Y2
-	VMULPD       Y4, Y6, Y6
-	VFMADD231PD  Y7, Y2, Y6
-	VPSHUFB      Y8, Y5, Y2
-	VCVTDQ2PD    X2, Y2
-	VPSHUFB      Y8, Y3, Y3
-	VCVTDQ2PD    X3, Y3
-	VMULPD       Y4, Y2, Y2
-	VFMADD231PD  Y7, Y3, Y2
-	VMULPD       16640(SI)(R8*8), Y6, Y3
-	VFMADD231PD  24960(SI)(R8*8), Y2, Y3
-	VMOVUPS      Y3, 8320(BX)(R8*8)
-	ADDQ         R10, R8
-	CMPQ         R8, R9
-	JLT          column718
-	SUBQ         R9, R8
-	ADDQ         $0x04, R8
-	CMPQ         R8, R10
-	JLT          column718
-	JMP          done714
-
-other717:
-	CMPQ    R8, $0x03
-	JNE     other719
-	XORL    R8, R8
-	MOVQ    offset_len+8(FP), R9
-	MOVQ    $0x00000004, R10
-	CMPQ    R10, line+120(FP)
-	CMOVQLT line+120(FP), R10
-
-column720:
-	MOVL         (DX)(R8*4), R11
-	PREFETCHT1   (DI)(R11*1)
-	MOVL         (DX)(R8*4), R11
-	MOVL         4(DX)(R8*4), R12
-	VBROADCASTSD (AX)(R11*1), Y2
-	VBROADCASTSD (AX)(R12*1), Y3
-	VPBLENDD     $0x0c, Y3, Y2, Y2
-	VBROADCASTSD (CX)(R11*1), Y3
-	VBROADCASTSD (CX)(R12*1), Y4
-	VPBLENDD     $0x0c, Y4, Y3, Y3
-	MOVL         8(DX)(R8*4), R11
-	MOVL         12(DX)(R8*4), R12
-	VBROADCASTSD (AX)(R11*1), Y4
-	VBROADCASTSD (AX)(R12*1), Y5
-	VPBLENDD     $0x0c, Y5, Y4, Y4
-	VBROADCASTSD (CX)(R11*1), Y5
-	VBROADCASTSD (CX)(R12*1), Y6
-	VPBLENDD     $0x0c, Y6, Y5, Y5
-	VPSHUFB      Y0, Y2, Y2
-	VPSHUFB      Y0, Y4, Y4
-	VSHUFPS      $0x88, Y4, Y2, Y6
-	VSHUFPS      $0xdd, Y4, Y2, Y2
-	VPSHUFB      Y1, Y3, Y3
-	VPSHUFB      Y1, Y5, Y4
-	VSHUFPS      $0x88, Y4, Y3, Y5
-	VSHUFPS      $0xdd, Y4, Y3, Y3
-	VMOVUPS      (SI)(R8*8), Y4
-	VMOVUPS      8320(SI)(R8*8), Y7
-	VMOVUPS      constant16<>+0(SB), Y8
-	VPSHUFB      Y8, Y6, Y9
-	VCVTDQ2PD    X9, Y9
-	VPSHUFB      Y8, Y2, Y10
-	VCVTDQ2PD    X10, Y10
-	VMULPD       Y4, Y9, Y9
-	VFMADD231PD  Y7, Y10, Y9
-	VPSHUFB      Y8, Y5, Y10
-	VCVTDQ2PD    X10, Y10
-	VPSHUFB      Y8, Y3, Y8
-	VCVTDQ2PD    X8, Y8
-	VMULPD       Y4, Y10, Y10
-	VFMADD231PD  Y7, Y8, Y10
-	VMULPD       16640(SI)(R8*8), Y9, Y8
-	VFMADD231PD  24960(SI)(R8*8), Y10, Y8
-	VMOVUPS      Y8, (BX)(R8*8)
-	VMOVUPS      constant17<>+0(SB), Y8
-	VPSHUFB      Y8, Y6, Y9
-	VCVTDQ2PD    X9, Y9
-	VPSHUFB      Y8, Y2, Y10
-	VCVTDQ2PD    X10, Y10
-	VMULPD       Y4, Y9, Y9
-	VFMADD231PD  Y7, Y10, Y9
-	VPSHUFB      Y8, Y5, Y10
-	VCVTDQ2PD    X10, Y10
-	VPSHUFB      Y8, Y3, Y8
-	VCVTDQ2PD    X8, Y8
-	VMULPD       Y4, Y10, Y10
-	VFMADD231PD  Y7, Y8, Y10
-	VMULPD       16640(SI)(R8*8), Y9, Y8
-	VFMADD231PD  24960(SI)(R8*8), Y10, Y8
-	VMOVUPS      Y8, 8320(BX)(R8*8)
-	VMOVUPS      constant18<>+0(SB), Y8
-	VPSHUFB      Y8, Y6, Y6
-	VCVTDQ2PD    X6, Y6
-	VPSHUFB      Y8, Y2, Y2
-	VCVTDQ2PD    X2, Y2
-	VMULPD       Y4, Y6, Y6
-	VFMADD231PD  Y7, Y2, Y6
-	VPSHUFB      Y8, Y5, Y2
-	VCVTDQ2PD    X2, Y2
-	VPSHUFB      Y8, Y3, Y3
-	VCVTDQ2PD    X3, Y3
-	VMULPD       Y4, Y2, Y2
-	VFMADD231PD  Y7, Y3, Y2
-	VMULPD       16640(SI)(R8*8), Y6, Y3
-	VFMADD231PD  24960(SI)(R8*8), Y2, Y3
-	VMOVUPS      Y3, 16640(BX)(R8*8)
-	ADDQ         R10, R8
-	CMPQ         R8, R9
-	JLT          column720
-	SUBQ         R9, R8
-	ADDQ         $0x04, R8
-	CMPQ         R8, R10
-	JLT          column720
-	JMP          done714
-
-other719:
-	CMPQ    R8, $0x04
-	JNE     other721
-	XORL    R8, R8
-	MOVQ    offset_len+8(FP), R9
-	MOVQ    $0x00000004, R10
-	CMPQ    R10, line+120(FP)
-	CMOVQLT line+120(FP), R10
-
-column722:
-	MOVL         (DX)(R8*4), R11
-	PREFETCHT1   (DI)(R11*1)
-	MOVL         (DX)(R8*4), R11
-	MOVL         4(DX)(R8*4), R12
-	VBROADCASTSD (AX)(R11*1), Y2
-	VBROADCASTSD (AX)(R12*1), Y3
-	VPBLENDD     $0x0c, Y3, Y2, Y2
-	VBROADCASTSD (CX)(R11*1), Y3
-	VBROADCASTSD (CX)(R12*1), Y4
-	VPBLENDD     $0x0c, Y4, Y3, Y3
-	MOVL         8(DX)(R8*4), R11
-	MOVL         12(DX)(R8*4), R12
-	VBROADCASTSD (AX)(R11*1), Y4
-	VBROADCASTSD (AX)(R12*1), Y5
-	VPBLENDD     $0x0c, Y5, Y4, Y4
-	VBROADCASTSD (CX)(R11*1), Y5
-	VBROADCASTSD (CX)(R12*1), Y6
-	VPBLENDD     $0x0c, Y6, Y5, Y5
-	VPSHUFB      Y0, Y2, Y2
-	VPSHUFB      Y0, Y4, Y4
-	VSHUFPS      $0x88, Y4, Y2, Y6
-	VSHUFPS      $0xdd, Y4, Y2, Y2
-	VPSHUFB      Y1, Y3, Y3
-	VPSHUFB      Y1, Y5, Y4
-	VSHUFPS      $0x88, Y4, Y3, Y5
-	VSHUFPS      $0xdd, Y4, Y3, Y3
-	VMOVUPS      (SI)(R8*8), Y4
-	VMOVUPS      8320(SI)(R8*8), Y7
-	VMOVUPS      constant16<>+0(SB), Y8
-	VPSHUFB      Y8, Y6, Y9
-	VCVTDQ2PD    X9, Y9
-	VPSHUFB      Y8, Y2, Y10
-	VCVTDQ2PD    X10, Y10
-	VMULPD       Y4, Y9, Y9
-	VFMADD231PD  Y7, Y10, Y9
-	VPSHUFB      Y8, Y5, Y10
-	VCVTDQ2PD    X10, Y10
-	VPSHUFB      Y8, Y3, Y8
-	VCVTDQ2PD    X8, Y8
-	VMULPD       Y4, Y10, Y10
-	VFMADD231PD  Y7, Y8, Y10
-	VMULPD       16640(SI)(R8*8), Y9, Y8
-	VFMADD231PD  24960(SI)(R8*8), Y10, Y8
-	VMOVUPS      Y8, (BX)(R8*8)
-	VMOVUPS      constant17<>+0(SB), Y8
-	VPSHUFB      Y8, Y6, Y9
-	VCVTDQ2PD    X9, Y9
-	VPSHUFB      Y8, Y2, Y10
-	VCVTDQ2PD    X10, Y10
-	VMULPD       Y4, Y9, Y9
-	VFMADD231PD  Y7, Y10, Y9
-	VPSHUFB      Y8, Y5, Y10
-	VCVTDQ2PD    X10, Y10
-	VPSHUFB      Y8, Y3, Y8
-	VCVTDQ2PD    X8, Y8
-	VMULPD       Y4, Y10, Y10
-	VFMADD231PD  Y7, Y8, Y10
-	VMULPD       16640(SI)(R8*8), Y9, Y8
-	VFMADD231PD  24960(SI)(R8*8), Y10, Y8
-	VMOVUPS      Y8, 8320(BX)(R8*8)
-	VMOVUPS      constant18<>+0(SB), Y8
-	VPSHUFB      Y8, Y6, Y9
-	VCVTDQ2PD    X9, Y9
-	VPSHUFB      Y8, Y2, Y10
-	VCVTDQ2PD    X10, Y10
-	VMULPD       Y4, Y9, Y9
-	VFMADD231PD  Y7, Y10, Y9
-	VPSHUFB      Y8, Y5, Y10
-	VCVTDQ2PD    X10, Y10
-	VPSHUFB      Y8, Y3, Y8
-	VCVTDQ2PD    X8, Y8
-	VMULPD       Y4, Y10, Y10
-	VFMADD231PD  Y7, Y8, Y10
-	VMULPD       16640(SI)(R8*8), Y9, Y8
-	VFMADD231PD  24960(SI)(R8*8), Y10, Y8
-	VMOVUPS      Y8, 16640(BX)(R8*8)
-	VMOVUPS      constant19<>+0(SB), Y8
-	VPSHUFB      Y8, Y6, Y6
-	VCVTDQ2PD    X6, Y6
-	VPSHUFB      Y8, Y2, Y2
-	VCVTDQ2PD    X2, Y2
-	VMULPD       Y4, Y6, Y6
-	VFMADD231PD  Y7, Y2, Y6
-	VPSHUFB      Y8, Y5, Y2
-	VCVTDQ2PD    X2, Y2
-	VPSHUFB      Y8, Y3, Y3
-	VCVTDQ2PD    X3, Y3
-	VMULPD       Y4, Y2, Y2
-	VFMADD231PD  Y7, Y3, Y2
-	VMULPD       16640(SI)(R8*8), Y6, Y3
-	VFMADD231PD  24960(SI)(R8*8), Y2, Y3
-	VMOVUPS      Y3, 24960(BX)(R8*8)
-	ADDQ         R10, R8
-	CMPQ         R8, R9
-	JLT          column722
-	SUBQ         R9, R8
-	ADDQ         $0x04, R8
-	CMPQ         R8, R10
-	JLT          column722
-	JMP          done714
-
-other721:
-done714:
-	VZEROUPPER
-	RET
-
-// func BlendSquares64(dst []float64, src []float64, offset []int32, weight [][1040]float64, down int, back int, ahead int, line int) (nan bool)
-// Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·BlendSquares64(SB), NOSPLIT, $0-129
-	MOVQ    src_base+24(FP), AX
-	MOVQ    down+96(FP), CX
-	LEAQ    (AX)(CX*8), CX
-	MOVQ    dst_base+0(FP), DX
-	MOVQ    offset_base+48(FP), BX
-	MOVQ    weight_base+72(FP), SI
-	MOVQ    ahead+112(FP), DI
-	LEAQ    (CX)(DI*8), DI
-	VMOVUPS constant0<>+0(SB), Y0
-	XORL    R8, R8
-	MOVQ    dst_len+8(FP), R9
-	MOVQ    $0x00000004, R10
-	CMPQ    R10, line+120(FP)
-	CMOVQLT line+120(FP), R10
-
-column723:
-	MOVL        (BX)(R8*4), R11
-	PREFETCHT1  (DI)(R11*8)
-	VMOVUPS     (SI)(R8*8), Y1
-	VMOVUPS     8320(SI)(R8*8), Y2
-	MOVL        (BX)(R8*4), R11
-	VMOVUPD     (AX)(R11*8), X3
-	VMOVUPD     (CX)(R11*8), X4
-	MOVL        8(BX)(R8*4), R11
-	VMOVUPD     (AX)(R11*8), X5
-	VMOVUPD     (CX)(R11*8), X6
-	VINSERTF128 $0x01, X5, Y3, Y3
-	VINSERTF128 $0x01, X6, Y4, Y4
-	MOVL        4(BX)(R8*4), R11
-	VMOVUPD     (AX)(R11*8), X5
-	VMOVUPD     (CX)(R11*8), X6
-	MOVL        12(BX)(R8*4), R11
-	VMOVUPD     (AX)(R11*8), X7
-	VMOVUPD     (CX)(R11*8), X8
-	VINSERTF128 $0x01, X7, Y5, Y5
-	VINSERTF128 $0x01, X8, Y6, Y6
-	VUNPCKLPD   Y5, Y3, Y7
-	VUNPCKHPD   Y5, Y3, Y3
-	VMULPD      Y1, Y7, Y5
-	VFMADD231PD Y2, Y3, Y5
-	VUNPCKLPD   Y6, Y4, Y3
-	VUNPCKHPD   Y6, Y4, Y4
-	VMULPD      Y1, Y3, Y1
-	VFMADD231PD Y2, Y4, Y1
-	VMULPD      16640(SI)(R8*8), Y5, Y2
-	VFMADD231PD 24960(SI)(R8*8), Y1, Y2
-	VMOVUPS     Y2, (DX)(R8*8)
-	VCMPPD      $0x03, Y2, Y0, Y0
-	ADDQ        R10, R8
-	CMPQ        R8, R9
-	JLT         column723
-	SUBQ        R9, R8
-	ADDQ        $0x04, R8
-	CMPQ        R8, R10
-	JLT         column723
-	VPTEST      Y0, Y0
-	SETNE       nan+128(FP)
-	VZEROUPPER
-	RET
-
-// func SlopeSquares64(g []float64, src []float64, offset []int32, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, down int, back int, ahead int, line int)
-// Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·SlopeSquares64(SB), NOSPLIT, $0-176
-	MOVQ    g_base+0(FP), AX
-	MOVQ    src_base+24(FP), CX
-	MOVQ    down+144(FP), DX
-	LEAQ    (CX)(DX*8), DX
-	MOVQ    offset_base+48(FP), BX
-	MOVQ    weight_base+72(FP), SI
-	MOVQ    slope_base+96(FP), DI
-	MOVQ    d_base+120(FP), R8
-	MOVQ    ahead+160(FP), R9
-	LEAQ    (DX)(R9*8), R9
-	XORL    R10, R10
-	MOVQ    g_len+8(FP), R11
-	MOVQ    $0x00000004, R12
-	CMPQ    R12, line+168(FP)
-	CMOVQLT line+168(FP), R12
-
-column724:
-	MOVL        (BX)(R10*4), R13
-	PREFETCHT1  (R9)(R13*8)
-	MOVL        8(BX)(R10*4), R13
-	PREFETCHT1  (R9)(R13*8)
-	VMOVUPS     (SI)(R10*8), Y0
-	VMOVUPS     8320(SI)(R10*8), Y1
-	VMOVUPS     (DI)(R10*8), Y2
-	VMOVUPS     8320(DI)(R10*8), Y3
-	MOVL        (BX)(R10*4), R13
-	VMOVUPD     (CX)(R13*8), X4
-	VMOVUPD     (DX)(R13*8), X5
-	MOVL        8(BX)(R10*4), R13
-	VMOVUPD     (CX)(R13*8), X6
-	VMOVUPD     (DX)(R13*8), X7
-	VINSERTF128 $0x01, X6, Y4, Y4
-	VINSERTF128 $0x01, X7, Y5, Y5
-	MOVL        4(BX)(R10*4), R13
-	VMOVUPD     (CX)(R13*8), X6
-	VMOVUPD     (DX)(R13*8), X7
-	MOVL        12(BX)(R10*4), R13
-	VMOVUPD     (CX)(R13*8), X8
-	VMOVUPD     (DX)(R13*8), X9
-	VINSERTF128 $0x01, X8, Y6, Y6
-	VINSERTF128 $0x01, X9, Y7, Y7
-	VUNPCKLPD   Y6, Y4, Y8
-	VUNPCKHPD   Y6, Y4, Y4
-	VMULPD      Y0, Y8, Y6
-	VFMADD231PD Y1, Y4, Y6
-	VMULPD      Y2, Y8, Y8
-	VFMADD231PD Y3, Y4, Y8
-	VUNPCKLPD   Y7, Y5, Y4
-	VUNPCKHPD   Y7, Y5, Y5
-	VMULPD      Y0, Y4, Y0
-	VFMADD231PD Y1, Y5, Y0
-	VMULPD      Y2, Y4, Y1
-	VFMADD231PD Y3, Y5, Y1
-	VMULPD      16640(SI)(R10*8), Y6, Y2
-	VFMADD231PD 24960(SI)(R10*8), Y0, Y2
-	VMULPD      16640(SI)(R10*8), Y8, Y2
-	VFMADD231PD 24960(SI)(R10*8), Y1, Y2
-	VMULPD      16640(DI)(R10*8), Y6, Y1
-	VFMADD231PD 24960(DI)(R10*8), Y0, Y1
-	VMOVUPS     (AX)(R10*8), Y0
-	VMOVUPS     (R8)(R10*8), Y3
-	VFMADD231PD Y2, Y0, Y3
-	VMOVUPS     Y3, (R8)(R10*8)
-	VMOVUPS     8320(R8)(R10*8), Y2
-	VFMADD231PD Y1, Y0, Y2
-	VMOVUPS     Y2, 8320(R8)(R10*8)
-	ADDQ        R12, R10
-	CMPQ        R10, R11
-	JLT         column724
-	SUBQ        R11, R10
-	ADDQ        $0x04, R10
-	CMPQ        R10, R12
-	JLT         column724
+at804:
 	VZEROUPPER
 	RET
 
@@ -16140,351 +17143,277 @@ TEXT ·ScatterSquares64(SB), NOSPLIT, $0-120
 	LEAQ (CX)(DX*8), DX
 	MOVQ offset_base+48(FP), BX
 	MOVQ shares_base+72(FP), SI
-	MOVQ g_len+8(FP), DI
-	MOVQ ahead+112(FP), R8
-	LEAQ (DX)(R8*8), R8
-	XORL R9, R9
+	MOVQ ahead+112(FP), DI
+	LEAQ (DX)(DI*8), DI
+	XORL R8, R8
+	MOVQ g_len+8(FP), R9
+	SUBQ $0x7f, R9
+	CMPQ R8, R9
+	JGE  at805
 
-chunk725:
-	LEAQ 128(R9), R10
-	CMPQ R10, DI
-	JGT  rest726
-	SUBQ $0x78, R10
+at806:
+	MOVQ R8, R10
+	MOVQ R8, R11
+	ADDQ $0x08, R11
 
-loop728:
-	IMUL3Q       $0x20, R9, R11
-	ADDQ         SI, R11
-	MOVQ         R9, R12
-	ANDQ         $0x07, R12
-	IMUL3Q       $0x0f, R12, R12
-	ADDQ         R9, R12
-	MOVL         (BX)(R12*4), R13
-	PREFETCHT1   (R8)(R13*8)
-	MOVL         8(BX)(R12*4), R13
-	PREFETCHT1   (R8)(R13*8)
-	MOVL         16(BX)(R12*4), R13
-	PREFETCHT1   (R8)(R13*8)
-	MOVL         24(BX)(R12*4), R13
-	PREFETCHT1   (R8)(R13*8)
-	MOVL         32(BX)(R12*4), R13
-	PREFETCHT1   (R8)(R13*8)
-	MOVL         40(BX)(R12*4), R13
-	PREFETCHT1   (R8)(R13*8)
-	MOVL         48(BX)(R12*4), R13
-	PREFETCHT1   (R8)(R13*8)
-	MOVL         56(BX)(R12*4), R12
-	PREFETCHT1   (R8)(R12*8)
-	MOVL         (BX)(R9*4), R12
-	VBROADCASTSD (AX)(R9*8), Y0
-	VMOVUPD      (CX)(R12*8), X1
-	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
-	VMULPD       (R11), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (CX)(R12*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
-	MOVL         32(BX)(R9*4), R12
-	VBROADCASTSD 64(AX)(R9*8), Y0
-	VMOVUPD      (CX)(R12*8), X1
-	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
-	VMULPD       256(R11), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (CX)(R12*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
-	MOVL         64(BX)(R9*4), R12
-	VBROADCASTSD 128(AX)(R9*8), Y0
-	VMOVUPD      (CX)(R12*8), X1
-	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
-	VMULPD       512(R11), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (CX)(R12*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
-	MOVL         96(BX)(R9*4), R12
-	VBROADCASTSD 192(AX)(R9*8), Y0
-	VMOVUPD      (CX)(R12*8), X1
-	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
-	VMULPD       768(R11), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (CX)(R12*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
-	MOVL         128(BX)(R9*4), R12
-	VBROADCASTSD 256(AX)(R9*8), Y0
-	VMOVUPD      (CX)(R12*8), X1
-	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
-	VMULPD       1024(R11), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (CX)(R12*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
-	MOVL         160(BX)(R9*4), R12
-	VBROADCASTSD 320(AX)(R9*8), Y0
-	VMOVUPD      (CX)(R12*8), X1
-	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
-	VMULPD       1280(R11), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (CX)(R12*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
-	MOVL         192(BX)(R9*4), R12
-	VBROADCASTSD 384(AX)(R9*8), Y0
-	VMOVUPD      (CX)(R12*8), X1
-	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
-	VMULPD       1536(R11), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (CX)(R12*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
-	MOVL         224(BX)(R9*4), R12
-	VBROADCASTSD 448(AX)(R9*8), Y0
-	VMOVUPD      (CX)(R12*8), X1
-	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
-	VMULPD       1792(R11), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (CX)(R12*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
-	MOVL         256(BX)(R9*4), R12
-	VBROADCASTSD 512(AX)(R9*8), Y0
-	VMOVUPD      (CX)(R12*8), X1
-	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
-	VMULPD       2048(R11), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (CX)(R12*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
-	MOVL         288(BX)(R9*4), R12
-	VBROADCASTSD 576(AX)(R9*8), Y0
-	VMOVUPD      (CX)(R12*8), X1
-	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
-	VMULPD       2304(R11), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (CX)(R12*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
-	MOVL         320(BX)(R9*4), R12
-	VBROADCASTSD 640(AX)(R9*8), Y0
-	VMOVUPD      (CX)(R12*8), X1
-	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
-	VMULPD       2560(R11), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (CX)(R12*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
-	MOVL         352(BX)(R9*4), R12
-	VBROADCASTSD 704(AX)(R9*8), Y0
-	VMOVUPD      (CX)(R12*8), X1
-	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
-	VMULPD       2816(R11), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (CX)(R12*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
-	MOVL         384(BX)(R9*4), R12
-	VBROADCASTSD 768(AX)(R9*8), Y0
-	VMOVUPD      (CX)(R12*8), X1
-	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
-	VMULPD       3072(R11), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (CX)(R12*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
-	MOVL         416(BX)(R9*4), R12
-	VBROADCASTSD 832(AX)(R9*8), Y0
-	VMOVUPD      (CX)(R12*8), X1
-	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
-	VMULPD       3328(R11), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (CX)(R12*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
-	MOVL         448(BX)(R9*4), R12
-	VBROADCASTSD 896(AX)(R9*8), Y0
-	VMOVUPD      (CX)(R12*8), X1
-	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
-	VMULPD       3584(R11), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (CX)(R12*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
-	MOVL         480(BX)(R9*4), R12
-	VBROADCASTSD 960(AX)(R9*8), Y0
-	VMOVUPD      (CX)(R12*8), X1
-	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
-	VMULPD       3840(R11), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (CX)(R12*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R12*8)
-	ADDQ         $0x01, R9
-	CMPQ         R9, R10
-	JLT          loop728
-	ADDQ         $0x78, R9
-	JMP          chunk725
-
-rest726:
-	CMPQ R9, DI
-	JEQ  done727
-	LEAQ 8(R9), R10
-
-loop729:
-	MOVQ R9, R11
-
-loop730:
-	IMUL3Q       $0x20, R11, R12
-	ADDQ         SI, R12
-	MOVQ         R11, R13
+at807:
+	IMUL3Q       $0x20, R10, R12
+	LEAQ         (SI)(R12*1), R12
+	MOVQ         R10, R13
 	ANDQ         $0x07, R13
-	IMUL3Q       $0x00, R13, R13
-	ADDQ         R11, R13
-	MOVL         (BX)(R13*4), R13
-	PREFETCHT1   (R8)(R13*8)
-	MOVL         (BX)(R11*4), R13
-	VBROADCASTSD (AX)(R11*8), Y0
-	VMOVUPD      (CX)(R13*8), X1
+	IMUL3Q       $0x0f, R13, R13
+	ADDQ         R10, R13
+	MOVL         (BX)(R13*4), R14
+	PREFETCHT1   (DI)(R14*8)
+	MOVL         8(BX)(R13*4), R14
+	PREFETCHT1   (DI)(R14*8)
+	MOVL         16(BX)(R13*4), R14
+	PREFETCHT1   (DI)(R14*8)
+	MOVL         24(BX)(R13*4), R14
+	PREFETCHT1   (DI)(R14*8)
+	MOVL         32(BX)(R13*4), R14
+	PREFETCHT1   (DI)(R14*8)
+	MOVL         40(BX)(R13*4), R14
+	PREFETCHT1   (DI)(R14*8)
+	MOVL         48(BX)(R13*4), R14
+	PREFETCHT1   (DI)(R14*8)
+	MOVL         56(BX)(R13*4), R13
+	PREFETCHT1   (DI)(R13*8)
+	MOVL         (BX)(R10*4), R13
+	VBROADCASTSD (AX)(R10*8), Y0
+	VMOVUPS      (R12), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (CX)(R13*8), X1
 	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
-	VMULPD       (R12), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (CX)(R13*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R13*8)
-	ADDQ         $0x08, R11
-	CMPQ         R11, DI
-	JLT          loop730
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (CX)(R13*8)
+	VEXTRACTF128 $0x01, Y0, (DX)(R13*8)
+	MOVL         32(BX)(R10*4), R13
+	VBROADCASTSD 64(AX)(R10*8), Y0
+	VMOVUPS      256(R12), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (CX)(R13*8), X1
+	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (CX)(R13*8)
+	VEXTRACTF128 $0x01, Y0, (DX)(R13*8)
+	MOVL         64(BX)(R10*4), R13
+	VBROADCASTSD 128(AX)(R10*8), Y0
+	VMOVUPS      512(R12), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (CX)(R13*8), X1
+	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (CX)(R13*8)
+	VEXTRACTF128 $0x01, Y0, (DX)(R13*8)
+	MOVL         96(BX)(R10*4), R13
+	VBROADCASTSD 192(AX)(R10*8), Y0
+	VMOVUPS      768(R12), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (CX)(R13*8), X1
+	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (CX)(R13*8)
+	VEXTRACTF128 $0x01, Y0, (DX)(R13*8)
+	MOVL         128(BX)(R10*4), R13
+	VBROADCASTSD 256(AX)(R10*8), Y0
+	VMOVUPS      1024(R12), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (CX)(R13*8), X1
+	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (CX)(R13*8)
+	VEXTRACTF128 $0x01, Y0, (DX)(R13*8)
+	MOVL         160(BX)(R10*4), R13
+	VBROADCASTSD 320(AX)(R10*8), Y0
+	VMOVUPS      1280(R12), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (CX)(R13*8), X1
+	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (CX)(R13*8)
+	VEXTRACTF128 $0x01, Y0, (DX)(R13*8)
+	MOVL         192(BX)(R10*4), R13
+	VBROADCASTSD 384(AX)(R10*8), Y0
+	VMOVUPS      1536(R12), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (CX)(R13*8), X1
+	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (CX)(R13*8)
+	VEXTRACTF128 $0x01, Y0, (DX)(R13*8)
+	MOVL         224(BX)(R10*4), R13
+	VBROADCASTSD 448(AX)(R10*8), Y0
+	VMOVUPS      1792(R12), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (CX)(R13*8), X1
+	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (CX)(R13*8)
+	VEXTRACTF128 $0x01, Y0, (DX)(R13*8)
+	MOVL         256(BX)(R10*4), R13
+	VBROADCASTSD 512(AX)(R10*8), Y0
+	VMOVUPS      2048(R12), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (CX)(R13*8), X1
+	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (CX)(R13*8)
+	VEXTRACTF128 $0x01, Y0, (DX)(R13*8)
+	MOVL         288(BX)(R10*4), R13
+	VBROADCASTSD 576(AX)(R10*8), Y0
+	VMOVUPS      2304(R12), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (CX)(R13*8), X1
+	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (CX)(R13*8)
+	VEXTRACTF128 $0x01, Y0, (DX)(R13*8)
+	MOVL         320(BX)(R10*4), R13
+	VBROADCASTSD 640(AX)(R10*8), Y0
+	VMOVUPS      2560(R12), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (CX)(R13*8), X1
+	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (CX)(R13*8)
+	VEXTRACTF128 $0x01, Y0, (DX)(R13*8)
+	MOVL         352(BX)(R10*4), R13
+	VBROADCASTSD 704(AX)(R10*8), Y0
+	VMOVUPS      2816(R12), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (CX)(R13*8), X1
+	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (CX)(R13*8)
+	VEXTRACTF128 $0x01, Y0, (DX)(R13*8)
+	MOVL         384(BX)(R10*4), R13
+	VBROADCASTSD 768(AX)(R10*8), Y0
+	VMOVUPS      3072(R12), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (CX)(R13*8), X1
+	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (CX)(R13*8)
+	VEXTRACTF128 $0x01, Y0, (DX)(R13*8)
+	MOVL         416(BX)(R10*4), R13
+	VBROADCASTSD 832(AX)(R10*8), Y0
+	VMOVUPS      3328(R12), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (CX)(R13*8), X1
+	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (CX)(R13*8)
+	VEXTRACTF128 $0x01, Y0, (DX)(R13*8)
+	MOVL         448(BX)(R10*4), R13
+	VBROADCASTSD 896(AX)(R10*8), Y0
+	VMOVUPS      3584(R12), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (CX)(R13*8), X1
+	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (CX)(R13*8)
+	VEXTRACTF128 $0x01, Y0, (DX)(R13*8)
+	MOVL         480(BX)(R10*4), R13
+	VBROADCASTSD 960(AX)(R10*8), Y0
+	VMOVUPS      3840(R12), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (CX)(R13*8), X1
+	VINSERTF128  $0x01, (DX)(R13*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (CX)(R13*8)
+	VEXTRACTF128 $0x01, Y0, (DX)(R13*8)
+	ADDQ         $0x01, R10
+	CMPQ         R10, R11
+	JLT          at807
+	ADDQ         $+128, R8
+	CMPQ         R8, R9
+	JLT          at806
+
+at805:
+	CMPQ R8, g_len+8(FP)
+	JEQ  at808
+	MOVQ R8, R9
+	ADDQ $0x08, R8
+
+at809:
+	MOVQ R9, R10
+
+at810:
+	IMUL3Q       $0x20, R10, R11
+	LEAQ         (SI)(R11*1), R11
+	MOVQ         R10, R12
+	ANDQ         $0x07, R12
+	IMUL3Q       $0x00, R12, R12
+	ADDQ         R10, R12
+	MOVL         (BX)(R12*4), R12
+	PREFETCHT1   (DI)(R12*8)
+	MOVL         (BX)(R10*4), R12
+	VBROADCASTSD (AX)(R10*8), Y0
+	VMOVUPS      (R11), Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPS      (CX)(R12*8), X1
+	VINSERTF128  $0x01, (DX)(R12*8), Y1, Y1
+	VADDPD       Y0, Y1, Y0
+	VMOVUPS      X0, (CX)(R12*8)
+	VEXTRACTF128 $0x01, Y0, (DX)(R12*8)
+	ADDQ         $0x08, R10
+	CMPQ         R10, g_len+8(FP)
+	JLT          at810
 	ADDQ         $0x01, R9
-	CMPQ         R9, R10
-	JLT          loop729
+	CMPQ         R9, R8
+	JLT          at809
 
-done727:
-	VZEROUPPER
-	RET
-
-// func BlendCubes64(dst []float64, src []float64, offset []int32, weight [][1040]float64, down int, back int, ahead int, line int) (nan bool)
-// Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·BlendCubes64(SB), NOSPLIT, $0-129
-	MOVQ    src_base+24(FP), AX
-	MOVQ    down+96(FP), CX
-	LEAQ    (AX)(CX*8), CX
-	MOVQ    back+104(FP), DX
-	LEAQ    (AX)(DX*8), BX
-	LEAQ    (CX)(DX*8), DX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    offset_base+48(FP), DI
-	MOVQ    weight_base+72(FP), R8
-	MOVQ    ahead+112(FP), R9
-	LEAQ    (DX)(R9*8), R9
-	VMOVUPS constant0<>+0(SB), Y0
-	XORL    R10, R10
-	MOVQ    dst_len+8(FP), R11
-	MOVQ    $0x00000004, R12
-	CMPQ    R12, line+120(FP)
-	CMOVQLT line+120(FP), R12
-
-column731:
-	MOVL        (DI)(R10*4), R13
-	PREFETCHT1  (R9)(R13*8)
-	MOVL        8(DI)(R10*4), R13
-	PREFETCHT1  (R9)(R13*8)
-	VMOVUPS     (R8)(R10*8), Y1
-	VMOVUPS     8320(R8)(R10*8), Y2
-	MOVL        (DI)(R10*4), R13
-	VMOVUPD     (AX)(R13*8), X3
-	VMOVUPD     (CX)(R13*8), X4
-	MOVL        8(DI)(R10*4), R13
-	VMOVUPD     (AX)(R13*8), X5
-	VMOVUPD     (CX)(R13*8), X6
-	VINSERTF128 $0x01, X5, Y3, Y3
-	VINSERTF128 $0x01, X6, Y4, Y4
-	MOVL        4(DI)(R10*4), R13
-	VMOVUPD     (AX)(R13*8), X5
-	VMOVUPD     (CX)(R13*8), X6
-	MOVL        12(DI)(R10*4), R13
-	VMOVUPD     (AX)(R13*8), X7
-	VMOVUPD     (CX)(R13*8), X8
-	VINSERTF128 $0x01, X7, Y5, Y5
-	VINSERTF128 $0x01, X8, Y6, Y6
-	VUNPCKLPD   Y5, Y3, Y7
-	VUNPCKHPD   Y5, Y3, Y3
-	VMULPD      Y1, Y7, Y5
-	VFMADD231PD Y2, Y3, Y5
-	VUNPCKLPD   Y6, Y4, Y3
-	VUNPCKHPD   Y6, Y4, Y4
-	VMULPD      Y1, Y3, Y3
-	VFMADD231PD Y2, Y4, Y3
-	VMULPD      16640(R8)(R10*8), Y5, Y4
-	VFMADD231PD 24960(R8)(R10*8), Y3, Y4
-	MOVL        (DI)(R10*4), R13
-	VMOVUPD     (BX)(R13*8), X3
-	VMOVUPD     (DX)(R13*8), X5
-	MOVL        8(DI)(R10*4), R13
-	VMOVUPD     (BX)(R13*8), X6
-	VMOVUPD     (DX)(R13*8), X7
-	VINSERTF128 $0x01, X6, Y3, Y3
-	VINSERTF128 $0x01, X7, Y5, Y5
-	MOVL        4(DI)(R10*4), R13
-	VMOVUPD     (BX)(R13*8), X6
-	VMOVUPD     (DX)(R13*8), X7
-	MOVL        12(DI)(R10*4), R13
-	VMOVUPD     (BX)(R13*8), X8
-	VMOVUPD     (DX)(R13*8), X9
-	VINSERTF128 $0x01, X8, Y6, Y6
-	VINSERTF128 $0x01, X9, Y7, Y7
-	VUNPCKLPD   Y6, Y3, Y8
-	VUNPCKHPD   Y6, Y3, Y3
-	VMULPD      Y1, Y8, Y6
-	VFMADD231PD Y2, Y3, Y6
-	VUNPCKLPD   Y7, Y5, Y3
-	VUNPCKHPD   Y7, Y5, Y5
-	VMULPD      Y1, Y3, Y1
-	VFMADD231PD Y2, Y5, Y1
-	VMULPD      16640(R8)(R10*8), Y6, Y2
-	VFMADD231PD 24960(R8)(R10*8), Y1, Y2
-	VMULPD      33280(R8)(R10*8), Y4, Y1
-	VFMADD231PD 41600(R8)(R10*8), Y2, Y1
-	VMOVUPS     Y1, (SI)(R10*8)
-	VCMPPD      $0x03, Y1, Y0, Y0
-	ADDQ        R12, R10
-	CMPQ        R10, R11
-	JLT         column731
-	SUBQ        R11, R10
-	ADDQ        $0x04, R10
-	CMPQ        R10, R12
-	JLT         column731
-	VPTEST      Y0, Y0
-	SETNE       nan+128(FP)
+at808:
 	VZEROUPPER
 	RET
 
 // func SlopeCubes64(g []float64, src []float64, offset []int32, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, down int, back int, ahead int, line int)
-// Requires: AVX, CMOV, FMA3, MMX+
+// Requires: AVX, FMA3, MMX+
 TEXT ·SlopeCubes64(SB), NOSPLIT, $0-176
-	MOVQ    g_base+0(FP), AX
-	MOVQ    src_base+24(FP), CX
-	MOVQ    down+144(FP), DX
-	LEAQ    (CX)(DX*8), DX
-	MOVQ    back+152(FP), BX
-	LEAQ    (CX)(BX*8), SI
-	LEAQ    (DX)(BX*8), BX
-	MOVQ    offset_base+48(FP), DI
-	MOVQ    weight_base+72(FP), R8
-	MOVQ    slope_base+96(FP), R9
-	MOVQ    d_base+120(FP), R10
-	MOVQ    ahead+160(FP), R11
-	LEAQ    (BX)(R11*8), R11
-	XORL    R12, R12
-	MOVQ    g_len+8(FP), R13
-	MOVQ    $0x00000004, R14
-	CMPQ    R14, line+168(FP)
-	CMOVQLT line+168(FP), R14
+	MOVQ src_base+24(FP), AX
+	MOVQ down+144(FP), CX
+	LEAQ (AX)(CX*8), CX
+	MOVQ back+152(FP), DX
+	LEAQ (AX)(DX*8), BX
+	LEAQ (CX)(DX*8), DX
+	MOVQ g_base+0(FP), SI
+	MOVQ weight_base+72(FP), DI
+	MOVQ slope_base+96(FP), R8
+	MOVQ d_base+120(FP), R9
+	MOVQ ahead+160(FP), R10
+	LEAQ (DX)(R10*8), R10
+	MOVQ offset_base+48(FP), R11
+	XORL R12, R12
+	MOVQ line+168(FP), R13
+	CMPQ R13, $0x00
+	JNE  at811
+	ADDQ $0x04, R13
 
-column732:
-	MOVL        (DI)(R12*4), R15
-	PREFETCHT1  (R11)(R15*8)
-	MOVL        8(DI)(R12*4), R15
-	PREFETCHT1  (R11)(R15*8)
-	VMOVUPS     (R8)(R12*8), Y0
-	VMOVUPS     8320(R8)(R12*8), Y1
-	VMOVUPS     (R9)(R12*8), Y2
-	VMOVUPS     8320(R9)(R12*8), Y3
-	MOVL        (DI)(R12*4), R15
-	VMOVUPD     (CX)(R15*8), X4
-	VMOVUPD     (DX)(R15*8), X5
-	MOVL        8(DI)(R12*4), R15
-	VMOVUPD     (CX)(R15*8), X6
-	VMOVUPD     (DX)(R15*8), X7
+at811:
+at812:
+	MOVL        (R11)(R12*4), R14
+	PREFETCHT1  (R10)(R14*8)
+	MOVL        8(R11)(R12*4), R14
+	PREFETCHT1  (R10)(R14*8)
+	VMOVUPS     (DI)(R12*8), Y0
+	VMOVUPS     8320(DI)(R12*8), Y1
+	VMOVUPS     (R8)(R12*8), Y2
+	VMOVUPS     8320(R8)(R12*8), Y3
+	MOVL        (R11)(R12*4), R14
+	VMOVUPS     (AX)(R14*8), X4
+	VMOVUPS     (CX)(R14*8), X5
+	MOVL        8(R11)(R12*4), R14
+	VMOVUPS     (AX)(R14*8), X6
+	VMOVUPS     (CX)(R14*8), X7
 	VINSERTF128 $0x01, X6, Y4, Y4
 	VINSERTF128 $0x01, X7, Y5, Y5
-	MOVL        4(DI)(R12*4), R15
-	VMOVUPD     (CX)(R15*8), X6
-	VMOVUPD     (DX)(R15*8), X7
-	MOVL        12(DI)(R12*4), R15
-	VMOVUPD     (CX)(R15*8), X8
-	VMOVUPD     (DX)(R15*8), X9
+	MOVL        4(R11)(R12*4), R14
+	VMOVUPS     (AX)(R14*8), X6
+	VMOVUPS     (CX)(R14*8), X7
+	MOVL        12(R11)(R12*4), R14
+	VMOVUPS     (AX)(R14*8), X8
+	VMOVUPS     (CX)(R14*8), X9
 	VINSERTF128 $0x01, X8, Y6, Y6
 	VINSERTF128 $0x01, X9, Y7, Y7
 	VUNPCKLPD   Y6, Y4, Y8
@@ -16499,26 +17428,26 @@ column732:
 	VFMADD231PD Y1, Y5, Y7
 	VMULPD      Y2, Y4, Y4
 	VFMADD231PD Y3, Y5, Y4
-	VMULPD      16640(R8)(R12*8), Y6, Y5
-	VFMADD231PD 24960(R8)(R12*8), Y7, Y5
-	VMULPD      16640(R8)(R12*8), Y8, Y8
-	VFMADD231PD 24960(R8)(R12*8), Y4, Y8
-	VMULPD      16640(R9)(R12*8), Y6, Y4
-	VFMADD231PD 24960(R9)(R12*8), Y7, Y4
-	MOVL        (DI)(R12*4), R15
-	VMOVUPD     (SI)(R15*8), X6
-	VMOVUPD     (BX)(R15*8), X7
-	MOVL        8(DI)(R12*4), R15
-	VMOVUPD     (SI)(R15*8), X9
-	VMOVUPD     (BX)(R15*8), X10
+	VMULPD      16640(DI)(R12*8), Y6, Y5
+	VFMADD231PD 24960(DI)(R12*8), Y7, Y5
+	VMULPD      16640(DI)(R12*8), Y8, Y8
+	VFMADD231PD 24960(DI)(R12*8), Y4, Y8
+	VMULPD      16640(R8)(R12*8), Y6, Y4
+	VFMADD231PD 24960(R8)(R12*8), Y7, Y4
+	MOVL        (R11)(R12*4), R14
+	VMOVUPS     (BX)(R14*8), X6
+	VMOVUPS     (DX)(R14*8), X7
+	MOVL        8(R11)(R12*4), R14
+	VMOVUPS     (BX)(R14*8), X9
+	VMOVUPS     (DX)(R14*8), X10
 	VINSERTF128 $0x01, X9, Y6, Y6
 	VINSERTF128 $0x01, X10, Y7, Y7
-	MOVL        4(DI)(R12*4), R15
-	VMOVUPD     (SI)(R15*8), X9
-	VMOVUPD     (BX)(R15*8), X10
-	MOVL        12(DI)(R12*4), R15
-	VMOVUPD     (SI)(R15*8), X11
-	VMOVUPD     (BX)(R15*8), X12
+	MOVL        4(R11)(R12*4), R14
+	VMOVUPS     (BX)(R14*8), X9
+	VMOVUPS     (DX)(R14*8), X10
+	MOVL        12(R11)(R12*4), R14
+	VMOVUPS     (BX)(R14*8), X11
+	VMOVUPS     (DX)(R14*8), X12
 	VINSERTF128 $0x01, X11, Y9, Y9
 	VINSERTF128 $0x01, X12, Y10, Y10
 	VUNPCKLPD   Y9, Y6, Y11
@@ -16533,827 +17462,224 @@ column732:
 	VFMADD231PD Y1, Y7, Y0
 	VMULPD      Y2, Y6, Y1
 	VFMADD231PD Y3, Y7, Y1
-	VMULPD      16640(R8)(R12*8), Y9, Y2
-	VFMADD231PD 24960(R8)(R12*8), Y0, Y2
-	VMULPD      16640(R8)(R12*8), Y11, Y3
-	VFMADD231PD 24960(R8)(R12*8), Y1, Y3
-	VMULPD      16640(R9)(R12*8), Y9, Y1
-	VFMADD231PD 24960(R9)(R12*8), Y0, Y1
-	VMULPD      33280(R8)(R12*8), Y5, Y0
-	VFMADD231PD 41600(R8)(R12*8), Y2, Y0
-	VMULPD      33280(R8)(R12*8), Y8, Y0
-	VFMADD231PD 41600(R8)(R12*8), Y3, Y0
-	VMULPD      33280(R8)(R12*8), Y4, Y3
-	VFMADD231PD 41600(R8)(R12*8), Y1, Y3
-	VMULPD      33280(R9)(R12*8), Y5, Y1
-	VFMADD231PD 41600(R9)(R12*8), Y2, Y1
-	VMOVUPS     (AX)(R12*8), Y2
-	VMOVUPS     (R10)(R12*8), Y4
+	VMULPD      16640(DI)(R12*8), Y9, Y2
+	VFMADD231PD 24960(DI)(R12*8), Y0, Y2
+	VMULPD      16640(DI)(R12*8), Y11, Y3
+	VFMADD231PD 24960(DI)(R12*8), Y1, Y3
+	VMULPD      16640(R8)(R12*8), Y9, Y1
+	VFMADD231PD 24960(R8)(R12*8), Y0, Y1
+	VMULPD      33280(DI)(R12*8), Y5, Y0
+	VFMADD231PD 41600(DI)(R12*8), Y2, Y0
+	VMULPD      33280(DI)(R12*8), Y8, Y0
+	VFMADD231PD 41600(DI)(R12*8), Y3, Y0
+	VMULPD      33280(DI)(R12*8), Y4, Y3
+	VFMADD231PD 41600(DI)(R12*8), Y1, Y3
+	VMULPD      33280(R8)(R12*8), Y5, Y1
+	VFMADD231PD 41600(R8)(R12*8), Y2, Y1
+	VMOVUPS     (SI)(R12*8), Y2
+	VMOVUPS     (R9)(R12*8), Y4
 	VFMADD231PD Y0, Y2, Y4
-	VMOVUPS     Y4, (R10)(R12*8)
-	VMOVUPS     8320(R10)(R12*8), Y0
+	VMOVUPS     Y4, (R9)(R12*8)
+	VMOVUPS     8320(R9)(R12*8), Y0
 	VFMADD231PD Y3, Y2, Y0
-	VMOVUPS     Y0, 8320(R10)(R12*8)
-	VMOVUPS     16640(R10)(R12*8), Y0
+	VMOVUPS     Y0, 8320(R9)(R12*8)
+	VMOVUPS     16640(R9)(R12*8), Y0
 	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     Y0, 16640(R10)(R12*8)
-	ADDQ        R14, R12
-	CMPQ        R12, R13
-	JLT         column732
-	SUBQ        R13, R12
+	VMOVUPS     Y0, 16640(R9)(R12*8)
+	ADDQ        R13, R12
+	CMPQ        R12, g_len+8(FP)
+	JLT         at812
+	SUBQ        g_len+8(FP), R12
 	ADDQ        $0x04, R12
-	CMPQ        R12, R14
-	JLT         column732
+	CMPQ        R12, R13
+	JLT         at812
 	VZEROUPPER
 	RET
 
-// func ScatterCubes64(g []float64, dst []float64, offset []int32, shares []float64, down int, back int, ahead int)
-// Requires: AVX, MMX+
-TEXT ·ScatterCubes64(SB), NOSPLIT, $0-120
-	MOVQ g_base+0(FP), AX
-	MOVQ dst_base+24(FP), CX
-	MOVQ down+96(FP), DX
+// func SlopeInterleaved64(offset []int32, g [][1040]float64, src []float64, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, right int, down int, ahead int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·SlopeInterleaved64(SB), NOSPLIT, $0-168
+	MOVQ src_base+48(FP), AX
+	MOVQ right+144(FP), CX
+	LEAQ (AX)(CX*8), CX
+	MOVQ down+152(FP), DX
+	LEAQ (AX)(DX*8), BX
 	LEAQ (CX)(DX*8), DX
-	MOVQ back+104(FP), BX
-	LEAQ (CX)(BX*8), SI
-	LEAQ (DX)(BX*8), BX
-	MOVQ offset_base+48(FP), DI
-	MOVQ shares_base+72(FP), R8
-	MOVQ g_len+8(FP), R9
-	MOVQ ahead+112(FP), R10
-	LEAQ (BX)(R10*8), R10
-	XORL R11, R11
+	MOVQ ahead+160(FP), SI
+	LEAQ (BX)(SI*8), SI
+	MOVQ offset_base+0(FP), DI
+	MOVQ g_base+24(FP), R8
+	MOVQ weight_base+72(FP), R9
+	MOVQ slope_base+96(FP), R10
+	MOVQ d_base+120(FP), R11
+	XORL R12, R12
+	MOVQ offset_len+8(FP), R13
+	SUBQ $0x04, R13
 
-chunk733:
-	LEAQ 128(R11), R12
-	CMPQ R12, R9
-	JGT  rest734
-	SUBQ $0x78, R12
+at813:
+	MOVL        (DI)(R12*4), R14
+	PREFETCHT1  (SI)(R14*8)
+	VMOVUPS     (R9)(R12*8), Y0
+	VMOVUPS     8320(R9)(R12*8), Y1
+	VMOVUPS     (R10)(R12*8), Y2
+	VMOVUPS     8320(R10)(R12*8), Y3
+	MOVL        (DI)(R12*4), R14
+	VMOVUPS     (AX)(R14*8), X4
+	VMOVUPS     (CX)(R14*8), X5
+	MOVL        8(DI)(R12*4), R14
+	VMOVUPS     (AX)(R14*8), X6
+	VMOVUPS     (CX)(R14*8), X7
+	VINSERTF128 $0x01, X6, Y4, Y4
+	VINSERTF128 $0x01, X7, Y5, Y5
+	MOVL        4(DI)(R12*4), R14
+	VMOVUPS     (AX)(R14*8), X6
+	VMOVUPS     (CX)(R14*8), X7
+	MOVL        12(DI)(R12*4), R14
+	VMOVUPS     (AX)(R14*8), X8
+	VMOVUPS     (CX)(R14*8), X9
+	VINSERTF128 $0x01, X8, Y6, Y6
+	VINSERTF128 $0x01, X9, Y7, Y7
+	VUNPCKLPD   Y6, Y4, Y8
+	VUNPCKHPD   Y6, Y4, Y4
+	VMULPD      (R8)(R12*8), Y8, Y6
+	VFMADD231PD 8320(R8)(R12*8), Y4, Y6
+	VUNPCKLPD   Y7, Y5, Y4
+	VUNPCKHPD   Y7, Y5, Y5
+	VMULPD      (R8)(R12*8), Y4, Y4
+	VFMADD231PD 8320(R8)(R12*8), Y5, Y4
+	VMULPD      Y0, Y6, Y5
+	VFMADD231PD Y1, Y4, Y5
+	VMULPD      Y2, Y6, Y6
+	VFMADD231PD Y3, Y4, Y6
+	MOVL        (DI)(R12*4), R14
+	VMOVUPS     (BX)(R14*8), X4
+	VMOVUPS     (DX)(R14*8), X7
+	MOVL        8(DI)(R12*4), R14
+	VMOVUPS     (BX)(R14*8), X8
+	VMOVUPS     (DX)(R14*8), X9
+	VINSERTF128 $0x01, X8, Y4, Y4
+	VINSERTF128 $0x01, X9, Y7, Y7
+	MOVL        4(DI)(R12*4), R14
+	VMOVUPS     (BX)(R14*8), X8
+	VMOVUPS     (DX)(R14*8), X9
+	MOVL        12(DI)(R12*4), R14
+	VMOVUPS     (BX)(R14*8), X10
+	VMOVUPS     (DX)(R14*8), X11
+	VINSERTF128 $0x01, X10, Y8, Y8
+	VINSERTF128 $0x01, X11, Y9, Y9
+	VUNPCKLPD   Y8, Y4, Y10
+	VUNPCKHPD   Y8, Y4, Y4
+	VMULPD      (R8)(R12*8), Y10, Y8
+	VFMADD231PD 8320(R8)(R12*8), Y4, Y8
+	VUNPCKLPD   Y9, Y7, Y4
+	VUNPCKHPD   Y9, Y7, Y7
+	VMULPD      (R8)(R12*8), Y4, Y4
+	VFMADD231PD 8320(R8)(R12*8), Y7, Y4
+	VMULPD      Y0, Y8, Y0
+	VFMADD231PD Y1, Y4, Y0
+	VMULPD      Y2, Y8, Y1
+	VFMADD231PD Y3, Y4, Y1
+	VMULPD      16640(R9)(R12*8), Y5, Y2
+	VFMADD231PD 24960(R9)(R12*8), Y0, Y2
+	VMULPD      16640(R9)(R12*8), Y6, Y2
+	VFMADD231PD 24960(R9)(R12*8), Y1, Y2
+	VMULPD      16640(R10)(R12*8), Y5, Y1
+	VFMADD231PD 24960(R10)(R12*8), Y0, Y1
+	VADDPD      (R11)(R12*8), Y2, Y0
+	VMOVUPS     Y0, (R11)(R12*8)
+	VADDPD      8320(R11)(R12*8), Y1, Y0
+	VMOVUPS     Y0, 8320(R11)(R12*8)
+	ADDQ        $0x04, R12
+	CMPQ        R12, R13
+	JLE         at813
+	CMPQ        R12, offset_len+8(FP)
+	JGE         at814
+	MOVQ        R13, R12
+	JMP         at813
 
-loop736:
-	IMUL3Q       $0x20, R11, R13
-	ADDQ         R8, R13
-	MOVQ         R11, R14
-	ANDQ         $0x07, R14
-	IMUL3Q       $0x0f, R14, R14
-	ADDQ         R11, R14
-	MOVL         (DI)(R14*4), R15
-	PREFETCHT1   (R10)(R15*8)
-	MOVL         8(DI)(R14*4), R15
-	PREFETCHT1   (R10)(R15*8)
-	MOVL         16(DI)(R14*4), R15
-	PREFETCHT1   (R10)(R15*8)
-	MOVL         24(DI)(R14*4), R15
-	PREFETCHT1   (R10)(R15*8)
-	MOVL         32(DI)(R14*4), R15
-	PREFETCHT1   (R10)(R15*8)
-	MOVL         40(DI)(R14*4), R15
-	PREFETCHT1   (R10)(R15*8)
-	MOVL         48(DI)(R14*4), R15
-	PREFETCHT1   (R10)(R15*8)
-	MOVL         56(DI)(R14*4), R14
-	PREFETCHT1   (R10)(R14*8)
-	MOVL         (DI)(R11*4), R14
-	VBROADCASTSD (AX)(R11*8), Y0
-	VMOVUPD      (CX)(R14*8), X1
-	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
-	VMULPD       (R13), Y0, Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      X1, (CX)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
-	VMOVUPD      (SI)(R14*8), X1
-	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
-	VMULPD       33280(R13), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (SI)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
-	MOVL         32(DI)(R11*4), R14
-	VBROADCASTSD 64(AX)(R11*8), Y0
-	VMOVUPD      (CX)(R14*8), X1
-	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
-	VMULPD       256(R13), Y0, Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      X1, (CX)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
-	VMOVUPD      (SI)(R14*8), X1
-	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
-	VMULPD       33536(R13), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (SI)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
-	MOVL         64(DI)(R11*4), R14
-	VBROADCASTSD 128(AX)(R11*8), Y0
-	VMOVUPD      (CX)(R14*8), X1
-	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
-	VMULPD       512(R13), Y0, Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      X1, (CX)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
-	VMOVUPD      (SI)(R14*8), X1
-	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
-	VMULPD       33792(R13), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (SI)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
-	MOVL         96(DI)(R11*4), R14
-	VBROADCASTSD 192(AX)(R11*8), Y0
-	VMOVUPD      (CX)(R14*8), X1
-	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
-	VMULPD       768(R13), Y0, Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      X1, (CX)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
-	VMOVUPD      (SI)(R14*8), X1
-	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
-	VMULPD       34048(R13), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (SI)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
-	MOVL         128(DI)(R11*4), R14
-	VBROADCASTSD 256(AX)(R11*8), Y0
-	VMOVUPD      (CX)(R14*8), X1
-	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
-	VMULPD       1024(R13), Y0, Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      X1, (CX)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
-	VMOVUPD      (SI)(R14*8), X1
-	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
-	VMULPD       34304(R13), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (SI)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
-	MOVL         160(DI)(R11*4), R14
-	VBROADCASTSD 320(AX)(R11*8), Y0
-	VMOVUPD      (CX)(R14*8), X1
-	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
-	VMULPD       1280(R13), Y0, Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      X1, (CX)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
-	VMOVUPD      (SI)(R14*8), X1
-	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
-	VMULPD       34560(R13), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (SI)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
-	MOVL         192(DI)(R11*4), R14
-	VBROADCASTSD 384(AX)(R11*8), Y0
-	VMOVUPD      (CX)(R14*8), X1
-	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
-	VMULPD       1536(R13), Y0, Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      X1, (CX)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
-	VMOVUPD      (SI)(R14*8), X1
-	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
-	VMULPD       34816(R13), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (SI)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
-	MOVL         224(DI)(R11*4), R14
-	VBROADCASTSD 448(AX)(R11*8), Y0
-	VMOVUPD      (CX)(R14*8), X1
-	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
-	VMULPD       1792(R13), Y0, Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      X1, (CX)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
-	VMOVUPD      (SI)(R14*8), X1
-	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
-	VMULPD       35072(R13), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (SI)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
-	MOVL         256(DI)(R11*4), R14
-	VBROADCASTSD 512(AX)(R11*8), Y0
-	VMOVUPD      (CX)(R14*8), X1
-	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
-	VMULPD       2048(R13), Y0, Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      X1, (CX)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
-	VMOVUPD      (SI)(R14*8), X1
-	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
-	VMULPD       35328(R13), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (SI)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
-	MOVL         288(DI)(R11*4), R14
-	VBROADCASTSD 576(AX)(R11*8), Y0
-	VMOVUPD      (CX)(R14*8), X1
-	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
-	VMULPD       2304(R13), Y0, Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      X1, (CX)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
-	VMOVUPD      (SI)(R14*8), X1
-	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
-	VMULPD       35584(R13), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (SI)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
-	MOVL         320(DI)(R11*4), R14
-	VBROADCASTSD 640(AX)(R11*8), Y0
-	VMOVUPD      (CX)(R14*8), X1
-	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
-	VMULPD       2560(R13), Y0, Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      X1, (CX)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
-	VMOVUPD      (SI)(R14*8), X1
-	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
-	VMULPD       35840(R13), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (SI)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
-	MOVL         352(DI)(R11*4), R14
-	VBROADCASTSD 704(AX)(R11*8), Y0
-	VMOVUPD      (CX)(R14*8), X1
-	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
-	VMULPD       2816(R13), Y0, Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      X1, (CX)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
-	VMOVUPD      (SI)(R14*8), X1
-	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
-	VMULPD       36096(R13), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (SI)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
-	MOVL         384(DI)(R11*4), R14
-	VBROADCASTSD 768(AX)(R11*8), Y0
-	VMOVUPD      (CX)(R14*8), X1
-	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
-	VMULPD       3072(R13), Y0, Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      X1, (CX)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
-	VMOVUPD      (SI)(R14*8), X1
-	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
-	VMULPD       36352(R13), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (SI)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
-	MOVL         416(DI)(R11*4), R14
-	VBROADCASTSD 832(AX)(R11*8), Y0
-	VMOVUPD      (CX)(R14*8), X1
-	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
-	VMULPD       3328(R13), Y0, Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      X1, (CX)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
-	VMOVUPD      (SI)(R14*8), X1
-	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
-	VMULPD       36608(R13), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (SI)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
-	MOVL         448(DI)(R11*4), R14
-	VBROADCASTSD 896(AX)(R11*8), Y0
-	VMOVUPD      (CX)(R14*8), X1
-	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
-	VMULPD       3584(R13), Y0, Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      X1, (CX)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
-	VMOVUPD      (SI)(R14*8), X1
-	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
-	VMULPD       36864(R13), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (SI)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
-	MOVL         480(DI)(R11*4), R14
-	VBROADCASTSD 960(AX)(R11*8), Y0
-	VMOVUPD      (CX)(R14*8), X1
-	VINSERTF128  $0x01, (DX)(R14*8), Y1, Y1
-	VMULPD       3840(R13), Y0, Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      X1, (CX)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R14*8)
-	VMOVUPD      (SI)(R14*8), X1
-	VINSERTF128  $0x01, (BX)(R14*8), Y1, Y1
-	VMULPD       37120(R13), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (SI)(R14*8)
-	VEXTRACTF128 $0x01, Y1, (BX)(R14*8)
-	ADDQ         $0x01, R11
-	CMPQ         R11, R12
-	JLT          loop736
-	ADDQ         $0x78, R11
-	JMP          chunk733
-
-rest734:
-	CMPQ R11, R9
-	JEQ  done735
-	LEAQ 8(R11), R12
-
-loop737:
-	MOVQ R11, R13
-
-loop738:
-	IMUL3Q       $0x20, R13, R14
-	ADDQ         R8, R14
-	MOVQ         R13, R15
-	ANDQ         $0x07, R15
-	IMUL3Q       $0x00, R15, R15
-	ADDQ         R13, R15
-	MOVL         (DI)(R15*4), R15
-	PREFETCHT1   (R10)(R15*8)
-	MOVL         (DI)(R13*4), R15
-	VBROADCASTSD (AX)(R13*8), Y0
-	VMOVUPD      (CX)(R15*8), X1
-	VINSERTF128  $0x01, (DX)(R15*8), Y1, Y1
-	VMULPD       (R14), Y0, Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      X1, (CX)(R15*8)
-	VEXTRACTF128 $0x01, Y1, (DX)(R15*8)
-	VMOVUPD      (SI)(R15*8), X1
-	VINSERTF128  $0x01, (BX)(R15*8), Y1, Y1
-	VMULPD       33280(R14), Y0, Y0
-	VADDPD       Y0, Y1, Y1
-	VMOVUPD      X1, (SI)(R15*8)
-	VEXTRACTF128 $0x01, Y1, (BX)(R15*8)
-	ADDQ         $0x08, R13
-	CMPQ         R13, R9
-	JLT          loop738
-	ADDQ         $0x01, R11
-	CMPQ         R11, R12
-	JLT          loop737
-
-done735:
+at814:
 	VZEROUPPER
 	RET
 
-// func Load64(dst [][1040]float64, src []float64, height int, width int, down int, ahead int)
-// Requires: AVX, AVX2, MMX+
-TEXT ·Load64(SB), NOSPLIT, $0-80
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ height+48(FP), DX
-	MOVQ width+56(FP), BX
-	MOVQ down+64(FP), SI
-	MOVQ ahead+72(FP), DI
-	LEAQ (CX)(DI*8), DI
-	MOVQ dst_len+8(FP), R8
-	CMPQ R8, $0x01
-	JNE  other740
-	XORL R8, R8
-
-loop741:
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x04, R10
-
-cover742:
-	PREFETCHT1 (DI)(R9*8)
-	VMOVUPS    (CX)(R9*8), Y0
-	VMOVUPS    Y0, (AX)(R9*8)
-	ADDQ       $0x04, R9
-	CMPQ       R9, R10
-	JLE        cover742
-	CMPQ       R9, BX
-	MOVQ       R10, R9
-	JLT        cover742
-	LEAQ       (AX)(BX*8), AX
-	LEAQ       (CX)(SI*8), CX
-	LEAQ       (DI)(SI*8), DI
-	ADDQ       $0x01, R8
-	CMPQ       R8, DX
-	JLT        loop741
-	JMP        done739
-
-other740:
-	CMPQ R8, $0x02
-	JNE  other743
-	XORL R8, R8
-
-loop744:
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x04, R10
-
-cover745:
-	IMUL3Q     $0x02, R9, R11
-	PREFETCHT1 (DI)(R11*8)
-	VMOVUPS    constant81<>+0(SB), Y0
-	VPERMPS    (CX)(R11*8), Y0, Y1
-	VPERMPS    32(CX)(R11*8), Y0, Y0
-	VPBLENDD   $0xf0, Y0, Y1, Y0
-	VMOVUPS    Y0, (AX)(R9*8)
-	VMOVUPS    constant82<>+0(SB), Y0
-	VPERMPS    (CX)(R11*8), Y0, Y1
-	VPERMPS    32(CX)(R11*8), Y0, Y0
-	VPBLENDD   $0xf0, Y0, Y1, Y0
-	VMOVUPS    Y0, 8320(AX)(R9*8)
-	ADDQ       $0x04, R9
-	CMPQ       R9, R10
-	JLE        cover745
-	CMPQ       R9, BX
-	MOVQ       R10, R9
-	JLT        cover745
-	LEAQ       (AX)(BX*8), AX
-	LEAQ       (CX)(SI*8), CX
-	LEAQ       (DI)(SI*8), DI
-	ADDQ       $0x01, R8
-	CMPQ       R8, DX
-	JLT        loop744
-	JMP        done739
-
-other743:
-	CMPQ R8, $0x03
-	JNE  other746
-	XORL R8, R8
-
-loop747:
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x04, R10
-
-cover748:
-	IMUL3Q     $0x03, R9, R11
-	PREFETCHT1 (DI)(R11*8)
-	PREFETCHT1 64(DI)(R11*8)
-	VMOVUPS    constant83<>+0(SB), Y0
-	VPERMPS    (CX)(R11*8), Y0, Y1
-	VPERMPS    32(CX)(R11*8), Y0, Y2
-	VPBLENDD   $0x30, Y2, Y1, Y1
-	VPERMPS    64(CX)(R11*8), Y0, Y0
-	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, (AX)(R9*8)
-	VMOVUPS    constant84<>+0(SB), Y0
-	VPERMPS    (CX)(R11*8), Y0, Y1
-	VPERMPS    32(CX)(R11*8), Y0, Y2
-	VPBLENDD   $0x3c, Y2, Y1, Y1
-	VPERMPS    64(CX)(R11*8), Y0, Y0
-	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 8320(AX)(R9*8)
-	VMOVUPS    constant85<>+0(SB), Y0
-	VPERMPS    (CX)(R11*8), Y0, Y1
-	VPERMPS    32(CX)(R11*8), Y0, Y2
-	VPBLENDD   $0x0c, Y2, Y1, Y1
-	VPERMPS    64(CX)(R11*8), Y0, Y0
-	VPBLENDD   $0xf0, Y0, Y1, Y0
-	VMOVUPS    Y0, 16640(AX)(R9*8)
-	ADDQ       $0x04, R9
-	CMPQ       R9, R10
-	JLE        cover748
-	CMPQ       R9, BX
-	MOVQ       R10, R9
-	JLT        cover748
-	LEAQ       (AX)(BX*8), AX
-	LEAQ       (CX)(SI*8), CX
-	LEAQ       (DI)(SI*8), DI
-	ADDQ       $0x01, R8
-	CMPQ       R8, DX
-	JLT        loop747
-	JMP        done739
-
-other746:
-	CMPQ R8, $0x04
-	JNE  other749
-	XORL R8, R8
-
-loop750:
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x04, R10
-
-cover751:
-	IMUL3Q     $0x04, R9, R11
-	PREFETCHT1 (DI)(R11*8)
-	PREFETCHT1 64(DI)(R11*8)
-	VMOVUPS    constant86<>+0(SB), Y0
-	VPERMPS    (CX)(R11*8), Y0, Y1
-	VPERMPS    32(CX)(R11*8), Y0, Y2
-	VPBLENDD   $0x0c, Y2, Y1, Y1
-	VPERMPS    64(CX)(R11*8), Y0, Y2
-	VPBLENDD   $0x30, Y2, Y1, Y1
-	VPERMPS    96(CX)(R11*8), Y0, Y0
-	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, (AX)(R9*8)
-	VMOVUPS    constant87<>+0(SB), Y0
-	VPERMPS    (CX)(R11*8), Y0, Y1
-	VPERMPS    32(CX)(R11*8), Y0, Y2
-	VPBLENDD   $0x0c, Y2, Y1, Y1
-	VPERMPS    64(CX)(R11*8), Y0, Y2
-	VPBLENDD   $0x30, Y2, Y1, Y1
-	VPERMPS    96(CX)(R11*8), Y0, Y0
-	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 8320(AX)(R9*8)
-	VMOVUPS    constant88<>+0(SB), Y0
-	VPERMPS    (CX)(R11*8), Y0, Y1
-	VPERMPS    32(CX)(R11*8), Y0, Y2
-	VPBLENDD   $0x0c, Y2, Y1, Y1
-	VPERMPS    64(CX)(R11*8), Y0, Y2
-	VPBLENDD   $0x30, Y2, Y1, Y1
-	VPERMPS    96(CX)(R11*8), Y0, Y0
-	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 16640(AX)(R9*8)
-	VMOVUPS    constant89<>+0(SB), Y0
-	VPERMPS    (CX)(R11*8), Y0, Y1
-	VPERMPS    32(CX)(R11*8), Y0, Y2
-	VPBLENDD   $0x0c, Y2, Y1, Y1
-	VPERMPS    64(CX)(R11*8), Y0, Y2
-	VPBLENDD   $0x30, Y2, Y1, Y1
-	VPERMPS    96(CX)(R11*8), Y0, Y0
-	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 24960(AX)(R9*8)
-	ADDQ       $0x04, R9
-	CMPQ       R9, R10
-	JLE        cover751
-	CMPQ       R9, BX
-	MOVQ       R10, R9
-	JLT        cover751
-	LEAQ       (AX)(BX*8), AX
-	LEAQ       (CX)(SI*8), CX
-	LEAQ       (DI)(SI*8), DI
-	ADDQ       $0x01, R8
-	CMPQ       R8, DX
-	JLT        loop750
-	JMP        done739
-
-other749:
-done739:
-	VZEROUPPER
-	RET
-
-DATA constant81<>+0(SB)/8, $0x0000000100000000
-DATA constant81<>+8(SB)/8, $0x0000000500000004
-DATA constant81<>+16(SB)/8, $0x0000000100000000
-DATA constant81<>+24(SB)/8, $0x0000000500000004
-GLOBL constant81<>(SB), RODATA|NOPTR, $32
-
-DATA constant82<>+0(SB)/8, $0x0000000300000002
-DATA constant82<>+8(SB)/8, $0x0000000700000006
-DATA constant82<>+16(SB)/8, $0x0000000300000002
-DATA constant82<>+24(SB)/8, $0x0000000700000006
-GLOBL constant82<>(SB), RODATA|NOPTR, $32
-
-DATA constant83<>+0(SB)/8, $0x0000000100000000
-DATA constant83<>+8(SB)/8, $0x0000000700000006
-DATA constant83<>+16(SB)/8, $0x0000000500000004
-DATA constant83<>+24(SB)/8, $0x0000000300000002
-GLOBL constant83<>(SB), RODATA|NOPTR, $32
-
-DATA constant84<>+0(SB)/8, $0x0000000300000002
-DATA constant84<>+8(SB)/8, $0x0000000100000000
-DATA constant84<>+16(SB)/8, $0x0000000700000006
-DATA constant84<>+24(SB)/8, $0x0000000500000004
-GLOBL constant84<>(SB), RODATA|NOPTR, $32
-
-DATA constant85<>+0(SB)/8, $0x0000000500000004
-DATA constant85<>+8(SB)/8, $0x0000000300000002
-DATA constant85<>+16(SB)/8, $0x0000000100000000
-DATA constant85<>+24(SB)/8, $0x0000000700000006
-GLOBL constant85<>(SB), RODATA|NOPTR, $32
-
-DATA constant86<>+0(SB)/8, $0x0000000100000000
-DATA constant86<>+8(SB)/8, $0x0000000100000000
-DATA constant86<>+16(SB)/8, $0x0000000100000000
-DATA constant86<>+24(SB)/8, $0x0000000100000000
-GLOBL constant86<>(SB), RODATA|NOPTR, $32
-
-DATA constant87<>+0(SB)/8, $0x0000000300000002
-DATA constant87<>+8(SB)/8, $0x0000000300000002
-DATA constant87<>+16(SB)/8, $0x0000000300000002
-DATA constant87<>+24(SB)/8, $0x0000000300000002
-GLOBL constant87<>(SB), RODATA|NOPTR, $32
-
-DATA constant88<>+0(SB)/8, $0x0000000500000004
-DATA constant88<>+8(SB)/8, $0x0000000500000004
-DATA constant88<>+16(SB)/8, $0x0000000500000004
-DATA constant88<>+24(SB)/8, $0x0000000500000004
-GLOBL constant88<>(SB), RODATA|NOPTR, $32
-
-DATA constant89<>+0(SB)/8, $0x0000000700000006
-DATA constant89<>+8(SB)/8, $0x0000000700000006
-DATA constant89<>+16(SB)/8, $0x0000000700000006
-DATA constant89<>+24(SB)/8, $0x0000000700000006
-GLOBL constant89<>(SB), RODATA|NOPTR, $32
-
-// func Store64(dst []float64, src [][1040]float64, height int, width int, down int, ahead int)
-// Requires: AVX, AVX2, MMX+
-TEXT ·Store64(SB), NOSPLIT, $0-80
+// func SlopeSquares64(g []float64, src []float64, offset []int32, weight [][1040]float64, slope [][1040]float64, d [][1040]float64, down int, back int, ahead int, line int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·SlopeSquares64(SB), NOSPLIT, $0-176
 	MOVQ src_base+24(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ height+48(FP), DX
-	MOVQ width+56(FP), BX
-	MOVQ down+64(FP), SI
-	MOVQ ahead+72(FP), DI
-	LEAQ (CX)(DI*8), DI
-	MOVQ src_len+32(FP), R8
-	CMPQ R8, $0x01
-	JNE  other753
-	XORL R8, R8
+	MOVQ down+144(FP), CX
+	LEAQ (AX)(CX*8), CX
+	MOVQ g_base+0(FP), DX
+	MOVQ weight_base+72(FP), BX
+	MOVQ slope_base+96(FP), SI
+	MOVQ d_base+120(FP), DI
+	MOVQ ahead+160(FP), R8
+	LEAQ (CX)(R8*8), R8
+	MOVQ offset_base+48(FP), R9
+	XORL R10, R10
+	MOVQ line+168(FP), R11
+	CMPQ R11, $0x00
+	JNE  at815
+	ADDQ $0x04, R11
 
-loop754:
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x04, R10
-
-cover755:
-	PREFETCHT1 (DI)(R9*8)
-	VMOVUPS    (AX)(R9*8), Y0
-	VMOVUPS    Y0, (CX)(R9*8)
-	ADDQ       $0x04, R9
-	CMPQ       R9, R10
-	JLE        cover755
-	CMPQ       R9, BX
-	MOVQ       R10, R9
-	JLT        cover755
-	LEAQ       (AX)(BX*8), AX
-	LEAQ       (CX)(SI*8), CX
-	LEAQ       (DI)(SI*8), DI
-	ADDQ       $0x01, R8
-	CMPQ       R8, DX
-	JLT        loop754
-	JMP        done752
-
-other753:
-	CMPQ R8, $0x02
-	JNE  other756
-	XORL R8, R8
-
-loop757:
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x04, R10
-
-cover758:
-	IMUL3Q     $0x02, R9, R11
-	PREFETCHT1 (DI)(R11*8)
-	VMOVUPS    constant90<>+0(SB), Y0
-	VPERMPS    (AX)(R9*8), Y0, Y1
-	VPERMPS    8320(AX)(R9*8), Y0, Y0
-	VPBLENDD   $0xcc, Y0, Y1, Y0
-	VMOVUPS    Y0, (CX)(R11*8)
-	VMOVUPS    constant91<>+0(SB), Y0
-	VPERMPS    (AX)(R9*8), Y0, Y1
-	VPERMPS    8320(AX)(R9*8), Y0, Y0
-	VPBLENDD   $0xcc, Y0, Y1, Y0
-	VMOVUPS    Y0, 32(CX)(R11*8)
-	ADDQ       $0x04, R9
-	CMPQ       R9, R10
-	JLE        cover758
-	CMPQ       R9, BX
-	MOVQ       R10, R9
-	JLT        cover758
-	LEAQ       (AX)(BX*8), AX
-	LEAQ       (CX)(SI*8), CX
-	LEAQ       (DI)(SI*8), DI
-	ADDQ       $0x01, R8
-	CMPQ       R8, DX
-	JLT        loop757
-	JMP        done752
-
-other756:
-	CMPQ R8, $0x03
-	JNE  other759
-	XORL R8, R8
-
-loop760:
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x04, R10
-
-cover761:
-	IMUL3Q     $0x03, R9, R11
-	PREFETCHT1 (DI)(R11*8)
-	PREFETCHT1 64(DI)(R11*8)
-	VMOVUPS    constant92<>+0(SB), Y0
-	VPERMPS    (AX)(R9*8), Y0, Y1
-	VPERMPS    8320(AX)(R9*8), Y0, Y2
-	VPBLENDD   $0x0c, Y2, Y1, Y1
-	VPERMPS    16640(AX)(R9*8), Y0, Y0
-	VPBLENDD   $0x30, Y0, Y1, Y0
-	VMOVUPS    Y0, (CX)(R11*8)
-	VMOVUPS    constant93<>+0(SB), Y0
-	VPERMPS    (AX)(R9*8), Y0, Y1
-	VPERMPS    8320(AX)(R9*8), Y0, Y2
-	VPBLENDD   $0xc3, Y2, Y1, Y1
-	VPERMPS    16640(AX)(R9*8), Y0, Y0
-	VPBLENDD   $0x0c, Y0, Y1, Y0
-	VMOVUPS    Y0, 32(CX)(R11*8)
-	VMOVUPS    constant94<>+0(SB), Y0
-	VPERMPS    (AX)(R9*8), Y0, Y1
-	VPERMPS    8320(AX)(R9*8), Y0, Y2
-	VPBLENDD   $0x30, Y2, Y1, Y1
-	VPERMPS    16640(AX)(R9*8), Y0, Y0
-	VPBLENDD   $0xc3, Y0, Y1, Y0
-	VMOVUPS    Y0, 64(CX)(R11*8)
-	ADDQ       $0x04, R9
-	CMPQ       R9, R10
-	JLE        cover761
-	CMPQ       R9, BX
-	MOVQ       R10, R9
-	JLT        cover761
-	LEAQ       (AX)(BX*8), AX
-	LEAQ       (CX)(SI*8), CX
-	LEAQ       (DI)(SI*8), DI
-	ADDQ       $0x01, R8
-	CMPQ       R8, DX
-	JLT        loop760
-	JMP        done752
-
-other759:
-	CMPQ R8, $0x04
-	JNE  other762
-	XORL R8, R8
-
-loop763:
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x04, R10
-
-cover764:
-	IMUL3Q     $0x04, R9, R11
-	PREFETCHT1 (DI)(R11*8)
-	PREFETCHT1 64(DI)(R11*8)
-	VMOVUPS    constant86<>+0(SB), Y0
-	VPERMPS    (AX)(R9*8), Y0, Y1
-	VPERMPS    8320(AX)(R9*8), Y0, Y2
-	VPBLENDD   $0x0c, Y2, Y1, Y1
-	VPERMPS    16640(AX)(R9*8), Y0, Y2
-	VPBLENDD   $0x30, Y2, Y1, Y1
-	VPERMPS    24960(AX)(R9*8), Y0, Y0
-	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, (CX)(R11*8)
-	VMOVUPS    constant87<>+0(SB), Y0
-	VPERMPS    (AX)(R9*8), Y0, Y1
-	VPERMPS    8320(AX)(R9*8), Y0, Y2
-	VPBLENDD   $0x0c, Y2, Y1, Y1
-	VPERMPS    16640(AX)(R9*8), Y0, Y2
-	VPBLENDD   $0x30, Y2, Y1, Y1
-	VPERMPS    24960(AX)(R9*8), Y0, Y0
-	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 32(CX)(R11*8)
-	VMOVUPS    constant88<>+0(SB), Y0
-	VPERMPS    (AX)(R9*8), Y0, Y1
-	VPERMPS    8320(AX)(R9*8), Y0, Y2
-	VPBLENDD   $0x0c, Y2, Y1, Y1
-	VPERMPS    16640(AX)(R9*8), Y0, Y2
-	VPBLENDD   $0x30, Y2, Y1, Y1
-	VPERMPS    24960(AX)(R9*8), Y0, Y0
-	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 64(CX)(R11*8)
-	VMOVUPS    constant89<>+0(SB), Y0
-	VPERMPS    (AX)(R9*8), Y0, Y1
-	VPERMPS    8320(AX)(R9*8), Y0, Y2
-	VPBLENDD   $0x0c, Y2, Y1, Y1
-	VPERMPS    16640(AX)(R9*8), Y0, Y2
-	VPBLENDD   $0x30, Y2, Y1, Y1
-	VPERMPS    24960(AX)(R9*8), Y0, Y0
-	VPBLENDD   $0xc0, Y0, Y1, Y0
-	VMOVUPS    Y0, 96(CX)(R11*8)
-	ADDQ       $0x04, R9
-	CMPQ       R9, R10
-	JLE        cover764
-	CMPQ       R9, BX
-	MOVQ       R10, R9
-	JLT        cover764
-	LEAQ       (AX)(BX*8), AX
-	LEAQ       (CX)(SI*8), CX
-	LEAQ       (DI)(SI*8), DI
-	ADDQ       $0x01, R8
-	CMPQ       R8, DX
-	JLT        loop763
-	JMP        done752
-
-other762:
-done752:
+at815:
+at816:
+	MOVL        (R9)(R10*4), R12
+	PREFETCHT1  (R8)(R12*8)
+	MOVL        8(R9)(R10*4), R12
+	PREFETCHT1  (R8)(R12*8)
+	VMOVUPS     (BX)(R10*8), Y0
+	VMOVUPS     8320(BX)(R10*8), Y1
+	VMOVUPS     (SI)(R10*8), Y2
+	VMOVUPS     8320(SI)(R10*8), Y3
+	MOVL        (R9)(R10*4), R12
+	VMOVUPS     (AX)(R12*8), X4
+	VMOVUPS     (CX)(R12*8), X5
+	MOVL        8(R9)(R10*4), R12
+	VMOVUPS     (AX)(R12*8), X6
+	VMOVUPS     (CX)(R12*8), X7
+	VINSERTF128 $0x01, X6, Y4, Y4
+	VINSERTF128 $0x01, X7, Y5, Y5
+	MOVL        4(R9)(R10*4), R12
+	VMOVUPS     (AX)(R12*8), X6
+	VMOVUPS     (CX)(R12*8), X7
+	MOVL        12(R9)(R10*4), R12
+	VMOVUPS     (AX)(R12*8), X8
+	VMOVUPS     (CX)(R12*8), X9
+	VINSERTF128 $0x01, X8, Y6, Y6
+	VINSERTF128 $0x01, X9, Y7, Y7
+	VUNPCKLPD   Y6, Y4, Y8
+	VUNPCKHPD   Y6, Y4, Y4
+	VMULPD      Y0, Y8, Y6
+	VFMADD231PD Y1, Y4, Y6
+	VMULPD      Y2, Y8, Y8
+	VFMADD231PD Y3, Y4, Y8
+	VUNPCKLPD   Y7, Y5, Y4
+	VUNPCKHPD   Y7, Y5, Y5
+	VMULPD      Y0, Y4, Y0
+	VFMADD231PD Y1, Y5, Y0
+	VMULPD      Y2, Y4, Y1
+	VFMADD231PD Y3, Y5, Y1
+	VMULPD      16640(BX)(R10*8), Y6, Y2
+	VFMADD231PD 24960(BX)(R10*8), Y0, Y2
+	VMULPD      16640(BX)(R10*8), Y8, Y2
+	VFMADD231PD 24960(BX)(R10*8), Y1, Y2
+	VMULPD      16640(SI)(R10*8), Y6, Y1
+	VFMADD231PD 24960(SI)(R10*8), Y0, Y1
+	VMOVUPS     (DX)(R10*8), Y0
+	VMOVUPS     (DI)(R10*8), Y3
+	VFMADD231PD Y2, Y0, Y3
+	VMOVUPS     Y3, (DI)(R10*8)
+	VMOVUPS     8320(DI)(R10*8), Y2
+	VFMADD231PD Y1, Y0, Y2
+	VMOVUPS     Y2, 8320(DI)(R10*8)
+	ADDQ        R11, R10
+	CMPQ        R10, g_len+8(FP)
+	JLT         at816
+	SUBQ        g_len+8(FP), R10
+	ADDQ        $0x04, R10
+	CMPQ        R10, R11
+	JLT         at816
 	VZEROUPPER
 	RET
-
-DATA constant90<>+0(SB)/8, $0x0000000100000000
-DATA constant90<>+8(SB)/8, $0x0000000100000000
-DATA constant90<>+16(SB)/8, $0x0000000300000002
-DATA constant90<>+24(SB)/8, $0x0000000300000002
-GLOBL constant90<>(SB), RODATA|NOPTR, $32
-
-DATA constant91<>+0(SB)/8, $0x0000000500000004
-DATA constant91<>+8(SB)/8, $0x0000000500000004
-DATA constant91<>+16(SB)/8, $0x0000000700000006
-DATA constant91<>+24(SB)/8, $0x0000000700000006
-GLOBL constant91<>(SB), RODATA|NOPTR, $32
-
-DATA constant92<>+0(SB)/8, $0x0000000100000000
-DATA constant92<>+8(SB)/8, $0x0000000100000000
-DATA constant92<>+16(SB)/8, $0x0000000100000000
-DATA constant92<>+24(SB)/8, $0x0000000300000002
-GLOBL constant92<>(SB), RODATA|NOPTR, $32
-
-DATA constant93<>+0(SB)/8, $0x0000000300000002
-DATA constant93<>+8(SB)/8, $0x0000000300000002
-DATA constant93<>+16(SB)/8, $0x0000000500000004
-DATA constant93<>+24(SB)/8, $0x0000000500000004
-GLOBL constant93<>(SB), RODATA|NOPTR, $32
-
-DATA constant94<>+0(SB)/8, $0x0000000500000004
-DATA constant94<>+8(SB)/8, $0x0000000700000006
-DATA constant94<>+16(SB)/8, $0x0000000700000006
-DATA constant94<>+24(SB)/8, $0x0000000700000006
-GLOBL constant94<>(SB), RODATA|NOPTR, $32
 
 // func Stream64(dst []float64, src []float64, height int, width int, down int)
 // Requires: AVX
@@ -17361,211 +17687,1125 @@ TEXT ·Stream64(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ width+56(FP), DX
-	MOVQ down+64(FP), BX
+	MOVQ height+48(FP), BX
+
+at817:
 	XORL SI, SI
-	MOVQ height+48(FP), DI
+	MOVQ DX, DI
+	SUBQ $0x04, DI
 
-loop765:
-	XORL R8, R8
-
-loop766:
-	VMOVUPS  (CX)(R8*8), Y0
-	VMOVNTPS Y0, (AX)(R8*8)
-	ADDQ     $0x04, R8
-	CMPQ     R8, DX
-	JLT      loop766
-	LEAQ     (CX)(DX*8), CX
-	LEAQ     (AX)(BX*8), AX
-	ADDQ     $0x01, SI
+at818:
+	VMOVUPS  (CX)(SI*8), Y0
+	VMOVNTPS Y0, (AX)(SI*8)
+	ADDQ     $0x04, SI
 	CMPQ     SI, DI
-	JLT      loop765
+	JLE      at818
+	CMPQ     SI, DX
+	JGE      at819
+	MOVQ     DI, SI
+	JMP      at818
+
+at819:
+	LEAQ (CX)(DX*8), CX
+	MOVQ down+64(FP), SI
+	LEAQ (AX)(SI*8), AX
+	SUBQ $0x01, BX
+	JGT  at817
 	VZEROUPPER
 	RET
+
+// func Admit64(offset []int, pixel []float64, weight []float64, slope []float64, first float64, last float64, stride int)
+// Requires: AVX, AVX2
+TEXT ·Admit64(SB), NOSPLIT, $0-120
+	VPBROADCASTQ stride+112(FP), Y0
+	VPSRLQ       $0x20, Y0, Y1
+	VBROADCASTSD first+96(FP), Y2
+	VBROADCASTSD last+104(FP), Y3
+	MOVQ         offset_base+0(FP), AX
+	MOVQ         pixel_base+24(FP), CX
+	MOVQ         weight_base+48(FP), DX
+	MOVQ         slope_base+72(FP), BX
+	XORL         SI, SI
+	MOVQ         offset_len+8(FP), DI
+	SUBQ         $0x04, DI
+
+at820:
+	VMOVUPS     (CX)(SI*8), Y4
+	VCMPPD      $0x12, Y4, Y2, Y5
+	VCMPPD      $0x12, Y3, Y4, Y6
+	VANDPS      Y6, Y5, Y5
+	VANDPS      (DX)(SI*8), Y5, Y6
+	VMOVUPS     Y6, (DX)(SI*8)
+	VANDPS      (BX)(SI*8), Y5, Y6
+	VMOVUPS     Y6, (BX)(SI*8)
+	VANDPS      Y4, Y5, Y4
+	VCVTTPD2DQY Y4, X4
+	VPMOVZXDQ   X4, Y4
+	VPMULUDQ    Y4, Y1, Y5
+	VPSLLQ      $0x20, Y5, Y5
+	VPMULUDQ    Y4, Y0, Y4
+	VPADDQ      Y5, Y4, Y4
+	VMOVUPS     Y4, (AX)(SI*8)
+	ADDQ        $0x04, SI
+	CMPQ        SI, DI
+	JLE         at820
+	CMPQ        SI, offset_len+8(FP)
+	JGE         at821
+	MOVQ        DI, SI
+	JMP         at820
+
+at821:
+	VZEROUPPER
+	RET
+
+// func BlendBytes64(offset []int32, dst [][1040]float64, src []uint8, weight [][1040]float64, right int, down int, ahead int, line int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·BlendBytes64(SB), NOSPLIT, $0-128
+	MOVQ         src_base+48(FP), AX
+	MOVQ         down+104(FP), CX
+	LEAQ         (AX)(CX*1), CX
+	MOVQ         dst_base+24(FP), DX
+	MOVQ         weight_base+72(FP), BX
+	MOVQ         right+96(FP), SI
+	MOVQ         $+8, DI
+	SUBQ         SI, DI
+	SUBQ         dst_len+32(FP), DI
+	SUBQ         DI, CX
+	VMOVQ        SI, X0
+	VPBROADCASTB X0, Y0
+	VANDPS       constant20<>+0(SB), Y0, Y0
+	VPADDB       constant21<>+0(SB), Y0, Y0
+	VMOVQ        DI, X1
+	VPBROADCASTB X1, Y1
+	VPADDB       Y0, Y1, Y1
+	MOVQ         dst_len+32(FP), SI
+	CMPQ         SI, $0x04
+	JLT          at823
+	MOVQ         ahead+112(FP), SI
+	LEAQ         (CX)(SI*1), SI
+	MOVQ         offset_base+0(FP), DI
+	XORL         R8, R8
+	MOVQ         line+120(FP), R9
+	CMPQ         R9, $0x00
+	JNE          at824
+	ADDQ         $0x04, R9
+
+at824:
+at825:
+	MOVL         (DI)(R8*4), R10
+	PREFETCHT1   (SI)(R10*1)
+	MOVL         (DI)(R8*4), R10
+	MOVL         4(DI)(R8*4), R11
+	VBROADCASTSD (AX)(R10*1), Y2
+	VBROADCASTSD (AX)(R11*1), Y3
+	VPBLENDD     $0x0c, Y3, Y2, Y2
+	VBROADCASTSD (CX)(R10*1), Y3
+	VBROADCASTSD (CX)(R11*1), Y4
+	VPBLENDD     $0x0c, Y4, Y3, Y3
+	MOVL         8(DI)(R8*4), R10
+	MOVL         12(DI)(R8*4), R11
+	VBROADCASTSD (AX)(R10*1), Y4
+	VBROADCASTSD (AX)(R11*1), Y5
+	VPBLENDD     $0x0c, Y5, Y4, Y4
+	VBROADCASTSD (CX)(R10*1), Y5
+	VBROADCASTSD (CX)(R11*1), Y6
+	VPBLENDD     $0x0c, Y6, Y5, Y5
+	VPSHUFB      Y0, Y2, Y2
+	VPSHUFB      Y0, Y4, Y4
+	VSHUFPS      $0x88, Y4, Y2, Y6
+	VSHUFPS      $0xdd, Y4, Y2, Y2
+	VPSHUFB      Y1, Y3, Y3
+	VPSHUFB      Y1, Y5, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VMOVUPS      (BX)(R8*8), Y4
+	VMOVUPS      8320(BX)(R8*8), Y7
+	VMOVUPS      constant22<>+0(SB), Y8
+	VPSHUFB      Y8, Y6, Y9
+	VCVTDQ2PD    X9, Y9
+	VPSHUFB      Y8, Y2, Y10
+	VCVTDQ2PD    X10, Y10
+	VMULPD       Y4, Y9, Y9
+	VFMADD231PD  Y7, Y10, Y9
+	VPSHUFB      Y8, Y5, Y10
+	VCVTDQ2PD    X10, Y10
+	VPSHUFB      Y8, Y3, Y8
+	VCVTDQ2PD    X8, Y8
+	VMULPD       Y4, Y10, Y10
+	VFMADD231PD  Y7, Y8, Y10
+	VMULPD       16640(BX)(R8*8), Y9, Y8
+	VFMADD231PD  24960(BX)(R8*8), Y10, Y8
+	VMOVUPS      Y8, (DX)(R8*8)
+	VMOVUPS      constant23<>+0(SB), Y8
+	VPSHUFB      Y8, Y6, Y9
+	VCVTDQ2PD    X9, Y9
+	VPSHUFB      Y8, Y2, Y10
+	VCVTDQ2PD    X10, Y10
+	VMULPD       Y4, Y9, Y9
+	VFMADD231PD  Y7, Y10, Y9
+	VPSHUFB      Y8, Y5, Y10
+	VCVTDQ2PD    X10, Y10
+	VPSHUFB      Y8, Y3, Y8
+	VCVTDQ2PD    X8, Y8
+	VMULPD       Y4, Y10, Y10
+	VFMADD231PD  Y7, Y8, Y10
+	VMULPD       16640(BX)(R8*8), Y9, Y8
+	VFMADD231PD  24960(BX)(R8*8), Y10, Y8
+	VMOVUPS      Y8, 8320(DX)(R8*8)
+	VMOVUPS      constant24<>+0(SB), Y8
+	VPSHUFB      Y8, Y6, Y9
+	VCVTDQ2PD    X9, Y9
+	VPSHUFB      Y8, Y2, Y10
+	VCVTDQ2PD    X10, Y10
+	VMULPD       Y4, Y9, Y9
+	VFMADD231PD  Y7, Y10, Y9
+	VPSHUFB      Y8, Y5, Y10
+	VCVTDQ2PD    X10, Y10
+	VPSHUFB      Y8, Y3, Y8
+	VCVTDQ2PD    X8, Y8
+	VMULPD       Y4, Y10, Y10
+	VFMADD231PD  Y7, Y8, Y10
+	VMULPD       16640(BX)(R8*8), Y9, Y8
+	VFMADD231PD  24960(BX)(R8*8), Y10, Y8
+	VMOVUPS      Y8, 16640(DX)(R8*8)
+	VMOVUPS      constant25<>+0(SB), Y8
+	VPSHUFB      Y8, Y6, Y6
+	VCVTDQ2PD    X6, Y6
+	VPSHUFB      Y8, Y2, Y2
+	VCVTDQ2PD    X2, Y2
+	VMULPD       Y4, Y6, Y6
+	VFMADD231PD  Y7, Y2, Y6
+	VPSHUFB      Y8, Y5, Y2
+	VCVTDQ2PD    X2, Y2
+	VPSHUFB      Y8, Y3, Y3
+	VCVTDQ2PD    X3, Y3
+	VMULPD       Y4, Y2, Y2
+	VFMADD231PD  Y7, Y3, Y2
+	VMULPD       16640(BX)(R8*8), Y6, Y3
+	VFMADD231PD  24960(BX)(R8*8), Y2, Y3
+	VMOVUPS      Y3, 24960(DX)(R8*8)
+	ADDQ         R9, R8
+	CMPQ         R8, offset_len+8(FP)
+	JLT          at825
+	SUBQ         offset_len+8(FP), R8
+	ADDQ         $0x04, R8
+	CMPQ         R8, R9
+	JLT          at825
+	JMP          at822
+
+at823:
+	CMPQ SI, $0x03
+	JLT  at826
+	MOVQ ahead+112(FP), SI
+	LEAQ (CX)(SI*1), SI
+	MOVQ offset_base+0(FP), DI
+	XORL R8, R8
+	MOVQ line+120(FP), R9
+	CMPQ R9, $0x00
+	JNE  at827
+	ADDQ $0x04, R9
+
+at827:
+at828:
+	MOVL         (DI)(R8*4), R10
+	PREFETCHT1   (SI)(R10*1)
+	MOVL         (DI)(R8*4), R10
+	MOVL         4(DI)(R8*4), R11
+	VBROADCASTSD (AX)(R10*1), Y2
+	VBROADCASTSD (AX)(R11*1), Y3
+	VPBLENDD     $0x0c, Y3, Y2, Y2
+	VBROADCASTSD (CX)(R10*1), Y3
+	VBROADCASTSD (CX)(R11*1), Y4
+	VPBLENDD     $0x0c, Y4, Y3, Y3
+	MOVL         8(DI)(R8*4), R10
+	MOVL         12(DI)(R8*4), R11
+	VBROADCASTSD (AX)(R10*1), Y4
+	VBROADCASTSD (AX)(R11*1), Y5
+	VPBLENDD     $0x0c, Y5, Y4, Y4
+	VBROADCASTSD (CX)(R10*1), Y5
+	VBROADCASTSD (CX)(R11*1), Y6
+	VPBLENDD     $0x0c, Y6, Y5, Y5
+	VPSHUFB      Y0, Y2, Y2
+	VPSHUFB      Y0, Y4, Y4
+	VSHUFPS      $0x88, Y4, Y2, Y6
+	VSHUFPS      $0xdd, Y4, Y2, Y2
+	VPSHUFB      Y1, Y3, Y3
+	VPSHUFB      Y1, Y5, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VMOVUPS      (BX)(R8*8), Y4
+	VMOVUPS      8320(BX)(R8*8), Y7
+	VMOVUPS      constant22<>+0(SB), Y8
+	VPSHUFB      Y8, Y6, Y9
+	VCVTDQ2PD    X9, Y9
+	VPSHUFB      Y8, Y2, Y10
+	VCVTDQ2PD    X10, Y10
+	VMULPD       Y4, Y9, Y9
+	VFMADD231PD  Y7, Y10, Y9
+	VPSHUFB      Y8, Y5, Y10
+	VCVTDQ2PD    X10, Y10
+	VPSHUFB      Y8, Y3, Y8
+	VCVTDQ2PD    X8, Y8
+	VMULPD       Y4, Y10, Y10
+	VFMADD231PD  Y7, Y8, Y10
+	VMULPD       16640(BX)(R8*8), Y9, Y8
+	VFMADD231PD  24960(BX)(R8*8), Y10, Y8
+	VMOVUPS      Y8, (DX)(R8*8)
+	VMOVUPS      constant23<>+0(SB), Y8
+	VPSHUFB      Y8, Y6, Y9
+	VCVTDQ2PD    X9, Y9
+	VPSHUFB      Y8, Y2, Y10
+	VCVTDQ2PD    X10, Y10
+	VMULPD       Y4, Y9, Y9
+	VFMADD231PD  Y7, Y10, Y9
+	VPSHUFB      Y8, Y5, Y10
+	VCVTDQ2PD    X10, Y10
+	VPSHUFB      Y8, Y3, Y8
+	VCVTDQ2PD    X8, Y8
+	VMULPD       Y4, Y10, Y10
+	VFMADD231PD  Y7, Y8, Y10
+	VMULPD       16640(BX)(R8*8), Y9, Y8
+	VFMADD231PD  24960(BX)(R8*8), Y10, Y8
+	VMOVUPS      Y8, 8320(DX)(R8*8)
+	VMOVUPS      constant24<>+0(SB), Y8
+	VPSHUFB      Y8, Y6, Y6
+	VCVTDQ2PD    X6, Y6
+	VPSHUFB      Y8, Y2, Y2
+	VCVTDQ2PD    X2, Y2
+	VMULPD       Y4, Y6, Y6
+	VFMADD231PD  Y7, Y2, Y6
+	VPSHUFB      Y8, Y5, Y2
+	VCVTDQ2PD    X2, Y2
+	VPSHUFB      Y8, Y3, Y3
+	VCVTDQ2PD    X3, Y3
+	VMULPD       Y4, Y2, Y2
+	VFMADD231PD  Y7, Y3, Y2
+	VMULPD       16640(BX)(R8*8), Y6, Y3
+	VFMADD231PD  24960(BX)(R8*8), Y2, Y3
+	VMOVUPS      Y3, 16640(DX)(R8*8)
+	ADDQ         R9, R8
+	CMPQ         R8, offset_len+8(FP)
+	JLT          at828
+	SUBQ         offset_len+8(FP), R8
+	ADDQ         $0x04, R8
+	CMPQ         R8, R9
+	JLT          at828
+	JMP          at822
+
+at826:
+	CMPQ SI, $0x02
+	JLT  at829
+	MOVQ ahead+112(FP), SI
+	LEAQ (CX)(SI*1), SI
+	MOVQ offset_base+0(FP), DI
+	XORL R8, R8
+	MOVQ line+120(FP), R9
+	CMPQ R9, $0x00
+	JNE  at830
+	ADDQ $0x04, R9
+
+at830:
+at831:
+	MOVL         (DI)(R8*4), R10
+	PREFETCHT1   (SI)(R10*1)
+	MOVL         (DI)(R8*4), R10
+	MOVL         4(DI)(R8*4), R11
+	VBROADCASTSD (AX)(R10*1), Y2
+	VBROADCASTSD (AX)(R11*1), Y3
+	VPBLENDD     $0x0c, Y3, Y2, Y2
+	VBROADCASTSD (CX)(R10*1), Y3
+	VBROADCASTSD (CX)(R11*1), Y4
+	VPBLENDD     $0x0c, Y4, Y3, Y3
+	MOVL         8(DI)(R8*4), R10
+	MOVL         12(DI)(R8*4), R11
+	VBROADCASTSD (AX)(R10*1), Y4
+	VBROADCASTSD (AX)(R11*1), Y5
+	VPBLENDD     $0x0c, Y5, Y4, Y4
+	VBROADCASTSD (CX)(R10*1), Y5
+	VBROADCASTSD (CX)(R11*1), Y6
+	VPBLENDD     $0x0c, Y6, Y5, Y5
+	VPSHUFB      Y0, Y2, Y2
+	VPSHUFB      Y0, Y4, Y4
+	VSHUFPS      $0x88, Y4, Y2, Y6
+	VSHUFPS      $0xdd, Y4, Y2, Y2
+	VPSHUFB      Y1, Y3, Y3
+	VPSHUFB      Y1, Y5, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VMOVUPS      (BX)(R8*8), Y4
+	VMOVUPS      8320(BX)(R8*8), Y7
+	VMOVUPS      constant22<>+0(SB), Y8
+	VPSHUFB      Y8, Y6, Y9
+	VCVTDQ2PD    X9, Y9
+	VPSHUFB      Y8, Y2, Y10
+	VCVTDQ2PD    X10, Y10
+	VMULPD       Y4, Y9, Y9
+	VFMADD231PD  Y7, Y10, Y9
+	VPSHUFB      Y8, Y5, Y10
+	VCVTDQ2PD    X10, Y10
+	VPSHUFB      Y8, Y3, Y8
+	VCVTDQ2PD    X8, Y8
+	VMULPD       Y4, Y10, Y10
+	VFMADD231PD  Y7, Y8, Y10
+	VMULPD       16640(BX)(R8*8), Y9, Y8
+	VFMADD231PD  24960(BX)(R8*8), Y10, Y8
+	VMOVUPS      Y8, (DX)(R8*8)
+	VMOVUPS      constant23<>+0(SB), Y8
+	VPSHUFB      Y8, Y6, Y6
+	VCVTDQ2PD    X6, Y6
+	VPSHUFB      Y8, Y2, Y2
+	VCVTDQ2PD    X2, Y2
+	VMULPD       Y4, Y6, Y6
+	VFMADD231PD  Y7, Y2, Y6
+	VPSHUFB      Y8, Y5, Y2
+	VCVTDQ2PD    X2, Y2
+	VPSHUFB      Y8, Y3, Y3
+	VCVTDQ2PD    X3, Y3
+	VMULPD       Y4, Y2, Y2
+	VFMADD231PD  Y7, Y3, Y2
+	VMULPD       16640(BX)(R8*8), Y6, Y3
+	VFMADD231PD  24960(BX)(R8*8), Y2, Y3
+	VMOVUPS      Y3, 8320(DX)(R8*8)
+	ADDQ         R9, R8
+	CMPQ         R8, offset_len+8(FP)
+	JLT          at831
+	SUBQ         offset_len+8(FP), R8
+	ADDQ         $0x04, R8
+	CMPQ         R8, R9
+	JLT          at831
+	JMP          at822
+
+at829:
+	MOVQ ahead+112(FP), SI
+	LEAQ (CX)(SI*1), SI
+	MOVQ offset_base+0(FP), DI
+	XORL R8, R8
+	MOVQ line+120(FP), R9
+	CMPQ R9, $0x00
+	JNE  at832
+	ADDQ $0x04, R9
+
+at832:
+at833:
+	MOVL         (DI)(R8*4), R10
+	PREFETCHT1   (SI)(R10*1)
+	MOVL         (DI)(R8*4), R10
+	MOVL         4(DI)(R8*4), R11
+	VBROADCASTSD (AX)(R10*1), Y2
+	VBROADCASTSD (AX)(R11*1), Y3
+	VPBLENDD     $0x0c, Y3, Y2, Y2
+	VBROADCASTSD (CX)(R10*1), Y3
+	VBROADCASTSD (CX)(R11*1), Y4
+	VPBLENDD     $0x0c, Y4, Y3, Y3
+	MOVL         8(DI)(R8*4), R10
+	MOVL         12(DI)(R8*4), R11
+	VBROADCASTSD (AX)(R10*1), Y4
+	VBROADCASTSD (AX)(R11*1), Y5
+	VPBLENDD     $0x0c, Y5, Y4, Y4
+	VBROADCASTSD (CX)(R10*1), Y5
+	VBROADCASTSD (CX)(R11*1), Y6
+	VPBLENDD     $0x0c, Y6, Y5, Y5
+	VPSHUFB      Y0, Y2, Y2
+	VPSHUFB      Y0, Y4, Y4
+	VSHUFPS      $0x88, Y4, Y2, Y6
+	VSHUFPS      $0xdd, Y4, Y2, Y2
+	VPSHUFB      Y1, Y3, Y3
+	VPSHUFB      Y1, Y5, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VMOVUPS      (BX)(R8*8), Y4
+	VMOVUPS      8320(BX)(R8*8), Y7
+	VMOVUPS      constant22<>+0(SB), Y8
+	VPSHUFB      Y8, Y6, Y6
+	VCVTDQ2PD    X6, Y6
+	VPSHUFB      Y8, Y2, Y2
+	VCVTDQ2PD    X2, Y2
+	VMULPD       Y4, Y6, Y6
+	VFMADD231PD  Y7, Y2, Y6
+	VPSHUFB      Y8, Y5, Y2
+	VCVTDQ2PD    X2, Y2
+	VPSHUFB      Y8, Y3, Y3
+	VCVTDQ2PD    X3, Y3
+	VMULPD       Y4, Y2, Y2
+	VFMADD231PD  Y7, Y3, Y2
+	VMULPD       16640(BX)(R8*8), Y6, Y3
+	VFMADD231PD  24960(BX)(R8*8), Y2, Y3
+	VMOVUPS      Y3, (DX)(R8*8)
+	ADDQ         R9, R8
+	CMPQ         R8, offset_len+8(FP)
+	JLT          at833
+	SUBQ         offset_len+8(FP), R8
+	ADDQ         $0x04, R8
+	CMPQ         R8, R9
+	JLT          at833
+
+at822:
+	VZEROUPPER
+	RET
+
+// func Load64(dst [][1040]float64, src []float64, height int, width int, down int, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·Load64(SB), NOSPLIT, $0-80
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   width+56(FP), DX
+	MOVQ   down+64(FP), BX
+	MOVQ   ahead+72(FP), SI
+	IMUL3Q $0x08, SI, SI
+	MOVQ   dst_len+8(FP), DI
+	CMPQ   DI, $0x04
+	JLT    at835
+	MOVQ   height+48(FP), DI
+
+at836:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x04, R9
+
+at837:
+	IMUL3Q     $0x20, R8, R10
+	LEAQ       (SI)(R10*1), R11
+	PREFETCHT1 (CX)(R11*1)
+	PREFETCHT1 64(CX)(R11*1)
+	VMOVUPS    constant80<>+0(SB), Y0
+	VPERMPS    (CX)(R10*1), Y0, Y1
+	VPERMPS    32(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    96(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)(R8*8)
+	VMOVUPS    constant81<>+0(SB), Y0
+	VPERMPS    (CX)(R10*1), Y0, Y1
+	VPERMPS    32(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    96(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 8320(AX)(R8*8)
+	VMOVUPS    constant82<>+0(SB), Y0
+	VPERMPS    (CX)(R10*1), Y0, Y1
+	VPERMPS    32(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    96(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 16640(AX)(R8*8)
+	VMOVUPS    constant83<>+0(SB), Y0
+	VPERMPS    (CX)(R10*1), Y0, Y1
+	VPERMPS    32(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    96(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 24960(AX)(R8*8)
+	ADDQ       $0x04, R8
+	CMPQ       R8, R9
+	JLE        at837
+	CMPQ       R8, DX
+	JGE        at838
+	MOVQ       R9, R8
+	JMP        at837
+
+at838:
+	LEAQ (AX)(DX*8), AX
+	LEAQ (CX)(BX*8), CX
+	SUBQ $0x01, DI
+	JGT  at836
+	JMP  at834
+
+at835:
+	CMPQ DI, $0x03
+	JLT  at839
+	MOVQ height+48(FP), DI
+
+at840:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x04, R9
+
+at841:
+	IMUL3Q     $0x18, R8, R10
+	LEAQ       (SI)(R10*1), R11
+	PREFETCHT1 (CX)(R11*1)
+	PREFETCHT1 64(CX)(R11*1)
+	VMOVUPS    constant84<>+0(SB), Y0
+	VPERMPS    (CX)(R10*1), Y0, Y1
+	VPERMPS    32(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    64(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)(R8*8)
+	VMOVUPS    constant85<>+0(SB), Y0
+	VPERMPS    (CX)(R10*1), Y0, Y1
+	VPERMPS    32(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x3c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 8320(AX)(R8*8)
+	VMOVUPS    constant86<>+0(SB), Y0
+	VPERMPS    (CX)(R10*1), Y0, Y1
+	VPERMPS    32(CX)(R10*1), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    64(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0xf0, Y0, Y1, Y0
+	VMOVUPS    Y0, 16640(AX)(R8*8)
+	ADDQ       $0x04, R8
+	CMPQ       R8, R9
+	JLE        at841
+	CMPQ       R8, DX
+	JGE        at842
+	MOVQ       R9, R8
+	JMP        at841
+
+at842:
+	LEAQ (AX)(DX*8), AX
+	LEAQ (CX)(BX*8), CX
+	SUBQ $0x01, DI
+	JGT  at840
+	JMP  at834
+
+at839:
+	CMPQ DI, $0x02
+	JLT  at843
+	MOVQ height+48(FP), DI
+
+at844:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x04, R9
+
+at845:
+	IMUL3Q     $0x10, R8, R10
+	LEAQ       (SI)(R10*1), R11
+	PREFETCHT1 (CX)(R11*1)
+	VMOVUPS    constant87<>+0(SB), Y0
+	VPERMPS    (CX)(R10*1), Y0, Y1
+	VPERMPS    32(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0xf0, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)(R8*8)
+	VMOVUPS    constant88<>+0(SB), Y0
+	VPERMPS    (CX)(R10*1), Y0, Y1
+	VPERMPS    32(CX)(R10*1), Y0, Y0
+	VPBLENDD   $0xf0, Y0, Y1, Y0
+	VMOVUPS    Y0, 8320(AX)(R8*8)
+	ADDQ       $0x04, R8
+	CMPQ       R8, R9
+	JLE        at845
+	CMPQ       R8, DX
+	JGE        at846
+	MOVQ       R9, R8
+	JMP        at845
+
+at846:
+	LEAQ (AX)(DX*8), AX
+	LEAQ (CX)(BX*8), CX
+	SUBQ $0x01, DI
+	JGT  at844
+	JMP  at834
+
+at843:
+	MOVQ height+48(FP), DI
+
+at847:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x04, R9
+
+at848:
+	LEAQ       (SI)(R8*8), R10
+	PREFETCHT1 (CX)(R10*1)
+	VMOVUPS    (CX)(R8*8), Y0
+	VMOVUPS    Y0, (AX)(R8*8)
+	ADDQ       $0x04, R8
+	CMPQ       R8, R9
+	JLE        at848
+	CMPQ       R8, DX
+	JGE        at849
+	MOVQ       R9, R8
+	JMP        at848
+
+at849:
+	LEAQ (AX)(DX*8), AX
+	LEAQ (CX)(BX*8), CX
+	SUBQ $0x01, DI
+	JGT  at847
+
+at834:
+	VZEROUPPER
+	RET
+
+DATA constant80<>+0(SB)/8, $0x0000000100000000
+DATA constant80<>+8(SB)/8, $0x0000000100000000
+DATA constant80<>+16(SB)/8, $0x0000000100000000
+DATA constant80<>+24(SB)/8, $0x0000000100000000
+GLOBL constant80<>(SB), RODATA|NOPTR, $32
+
+DATA constant81<>+0(SB)/8, $0x0000000300000002
+DATA constant81<>+8(SB)/8, $0x0000000300000002
+DATA constant81<>+16(SB)/8, $0x0000000300000002
+DATA constant81<>+24(SB)/8, $0x0000000300000002
+GLOBL constant81<>(SB), RODATA|NOPTR, $32
+
+DATA constant82<>+0(SB)/8, $0x0000000500000004
+DATA constant82<>+8(SB)/8, $0x0000000500000004
+DATA constant82<>+16(SB)/8, $0x0000000500000004
+DATA constant82<>+24(SB)/8, $0x0000000500000004
+GLOBL constant82<>(SB), RODATA|NOPTR, $32
+
+DATA constant83<>+0(SB)/8, $0x0000000700000006
+DATA constant83<>+8(SB)/8, $0x0000000700000006
+DATA constant83<>+16(SB)/8, $0x0000000700000006
+DATA constant83<>+24(SB)/8, $0x0000000700000006
+GLOBL constant83<>(SB), RODATA|NOPTR, $32
+
+DATA constant84<>+0(SB)/8, $0x0000000100000000
+DATA constant84<>+8(SB)/8, $0x0000000700000006
+DATA constant84<>+16(SB)/8, $0x0000000500000004
+DATA constant84<>+24(SB)/8, $0x0000000300000002
+GLOBL constant84<>(SB), RODATA|NOPTR, $32
+
+DATA constant85<>+0(SB)/8, $0x0000000300000002
+DATA constant85<>+8(SB)/8, $0x0000000100000000
+DATA constant85<>+16(SB)/8, $0x0000000700000006
+DATA constant85<>+24(SB)/8, $0x0000000500000004
+GLOBL constant85<>(SB), RODATA|NOPTR, $32
+
+DATA constant86<>+0(SB)/8, $0x0000000500000004
+DATA constant86<>+8(SB)/8, $0x0000000300000002
+DATA constant86<>+16(SB)/8, $0x0000000100000000
+DATA constant86<>+24(SB)/8, $0x0000000700000006
+GLOBL constant86<>(SB), RODATA|NOPTR, $32
+
+DATA constant87<>+0(SB)/8, $0x0000000100000000
+DATA constant87<>+8(SB)/8, $0x0000000500000004
+DATA constant87<>+16(SB)/8, $0x0000000100000000
+DATA constant87<>+24(SB)/8, $0x0000000500000004
+GLOBL constant87<>(SB), RODATA|NOPTR, $32
+
+DATA constant88<>+0(SB)/8, $0x0000000300000002
+DATA constant88<>+8(SB)/8, $0x0000000700000006
+DATA constant88<>+16(SB)/8, $0x0000000300000002
+DATA constant88<>+24(SB)/8, $0x0000000700000006
+GLOBL constant88<>(SB), RODATA|NOPTR, $32
+
+// func Store64(dst []float64, src [][1040]float64, height int, width int, down int, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·Store64(SB), NOSPLIT, $0-80
+	MOVQ   src_base+24(FP), AX
+	MOVQ   dst_base+0(FP), CX
+	MOVQ   width+56(FP), DX
+	MOVQ   down+64(FP), BX
+	MOVQ   ahead+72(FP), SI
+	IMUL3Q $0x08, SI, SI
+	MOVQ   src_len+32(FP), DI
+	CMPQ   DI, $0x04
+	JLT    at851
+	MOVQ   height+48(FP), DI
+
+at852:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x04, R9
+
+at853:
+	IMUL3Q     $0x20, R8, R10
+	LEAQ       (SI)(R10*1), R11
+	PREFETCHT1 (CX)(R11*1)
+	PREFETCHT1 64(CX)(R11*1)
+	VMOVUPS    constant80<>+0(SB), Y0
+	VPERMPS    (AX)(R8*8), Y0, Y1
+	VPERMPS    8320(AX)(R8*8), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    16640(AX)(R8*8), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    24960(AX)(R8*8), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, (CX)(R10*1)
+	VMOVUPS    constant81<>+0(SB), Y0
+	VPERMPS    (AX)(R8*8), Y0, Y1
+	VPERMPS    8320(AX)(R8*8), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    16640(AX)(R8*8), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    24960(AX)(R8*8), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 32(CX)(R10*1)
+	VMOVUPS    constant82<>+0(SB), Y0
+	VPERMPS    (AX)(R8*8), Y0, Y1
+	VPERMPS    8320(AX)(R8*8), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    16640(AX)(R8*8), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    24960(AX)(R8*8), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 64(CX)(R10*1)
+	VMOVUPS    constant83<>+0(SB), Y0
+	VPERMPS    (AX)(R8*8), Y0, Y1
+	VPERMPS    8320(AX)(R8*8), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    16640(AX)(R8*8), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    24960(AX)(R8*8), Y0, Y0
+	VPBLENDD   $0xc0, Y0, Y1, Y0
+	VMOVUPS    Y0, 96(CX)(R10*1)
+	ADDQ       $0x04, R8
+	CMPQ       R8, R9
+	JLE        at853
+	CMPQ       R8, DX
+	JGE        at854
+	MOVQ       R9, R8
+	JMP        at853
+
+at854:
+	LEAQ (AX)(DX*8), AX
+	LEAQ (CX)(BX*8), CX
+	SUBQ $0x01, DI
+	JGT  at852
+	JMP  at850
+
+at851:
+	CMPQ DI, $0x03
+	JLT  at855
+	MOVQ height+48(FP), DI
+
+at856:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x04, R9
+
+at857:
+	IMUL3Q     $0x18, R8, R10
+	LEAQ       (SI)(R10*1), R11
+	PREFETCHT1 (CX)(R11*1)
+	PREFETCHT1 64(CX)(R11*1)
+	VMOVUPS    constant89<>+0(SB), Y0
+	VPERMPS    (AX)(R8*8), Y0, Y1
+	VPERMPS    8320(AX)(R8*8), Y0, Y2
+	VPBLENDD   $0x0c, Y2, Y1, Y1
+	VPERMPS    16640(AX)(R8*8), Y0, Y0
+	VPBLENDD   $0x30, Y0, Y1, Y0
+	VMOVUPS    Y0, (CX)(R10*1)
+	VMOVUPS    constant90<>+0(SB), Y0
+	VPERMPS    (AX)(R8*8), Y0, Y1
+	VPERMPS    8320(AX)(R8*8), Y0, Y2
+	VPBLENDD   $0xc3, Y2, Y1, Y1
+	VPERMPS    16640(AX)(R8*8), Y0, Y0
+	VPBLENDD   $0x0c, Y0, Y1, Y0
+	VMOVUPS    Y0, 32(CX)(R10*1)
+	VMOVUPS    constant91<>+0(SB), Y0
+	VPERMPS    (AX)(R8*8), Y0, Y1
+	VPERMPS    8320(AX)(R8*8), Y0, Y2
+	VPBLENDD   $0x30, Y2, Y1, Y1
+	VPERMPS    16640(AX)(R8*8), Y0, Y0
+	VPBLENDD   $0xc3, Y0, Y1, Y0
+	VMOVUPS    Y0, 64(CX)(R10*1)
+	ADDQ       $0x04, R8
+	CMPQ       R8, R9
+	JLE        at857
+	CMPQ       R8, DX
+	JGE        at858
+	MOVQ       R9, R8
+	JMP        at857
+
+at858:
+	LEAQ (AX)(DX*8), AX
+	LEAQ (CX)(BX*8), CX
+	SUBQ $0x01, DI
+	JGT  at856
+	JMP  at850
+
+at855:
+	CMPQ DI, $0x02
+	JLT  at859
+	MOVQ height+48(FP), DI
+
+at860:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x04, R9
+
+at861:
+	IMUL3Q     $0x10, R8, R10
+	LEAQ       (SI)(R10*1), R11
+	PREFETCHT1 (CX)(R11*1)
+	VMOVUPS    constant92<>+0(SB), Y0
+	VPERMPS    (AX)(R8*8), Y0, Y1
+	VPERMPS    8320(AX)(R8*8), Y0, Y0
+	VPBLENDD   $0xcc, Y0, Y1, Y0
+	VMOVUPS    Y0, (CX)(R10*1)
+	VMOVUPS    constant93<>+0(SB), Y0
+	VPERMPS    (AX)(R8*8), Y0, Y1
+	VPERMPS    8320(AX)(R8*8), Y0, Y0
+	VPBLENDD   $0xcc, Y0, Y1, Y0
+	VMOVUPS    Y0, 32(CX)(R10*1)
+	ADDQ       $0x04, R8
+	CMPQ       R8, R9
+	JLE        at861
+	CMPQ       R8, DX
+	JGE        at862
+	MOVQ       R9, R8
+	JMP        at861
+
+at862:
+	LEAQ (AX)(DX*8), AX
+	LEAQ (CX)(BX*8), CX
+	SUBQ $0x01, DI
+	JGT  at860
+	JMP  at850
+
+at859:
+	MOVQ height+48(FP), DI
+
+at863:
+	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x04, R9
+
+at864:
+	LEAQ       (SI)(R8*8), R10
+	PREFETCHT1 (CX)(R10*1)
+	VMOVUPS    (AX)(R8*8), Y0
+	VMOVUPS    Y0, (CX)(R8*8)
+	ADDQ       $0x04, R8
+	CMPQ       R8, R9
+	JLE        at864
+	CMPQ       R8, DX
+	JGE        at865
+	MOVQ       R9, R8
+	JMP        at864
+
+at865:
+	LEAQ (AX)(DX*8), AX
+	LEAQ (CX)(BX*8), CX
+	SUBQ $0x01, DI
+	JGT  at863
+
+at850:
+	VZEROUPPER
+	RET
+
+DATA constant89<>+0(SB)/8, $0x0000000100000000
+DATA constant89<>+8(SB)/8, $0x0000000100000000
+DATA constant89<>+16(SB)/8, $0x0000000100000000
+DATA constant89<>+24(SB)/8, $0x0000000300000002
+GLOBL constant89<>(SB), RODATA|NOPTR, $32
+
+DATA constant90<>+0(SB)/8, $0x0000000300000002
+DATA constant90<>+8(SB)/8, $0x0000000300000002
+DATA constant90<>+16(SB)/8, $0x0000000500000004
+DATA constant90<>+24(SB)/8, $0x0000000500000004
+GLOBL constant90<>(SB), RODATA|NOPTR, $32
+
+DATA constant91<>+0(SB)/8, $0x0000000500000004
+DATA constant91<>+8(SB)/8, $0x0000000700000006
+DATA constant91<>+16(SB)/8, $0x0000000700000006
+DATA constant91<>+24(SB)/8, $0x0000000700000006
+GLOBL constant91<>(SB), RODATA|NOPTR, $32
+
+DATA constant92<>+0(SB)/8, $0x0000000100000000
+DATA constant92<>+8(SB)/8, $0x0000000100000000
+DATA constant92<>+16(SB)/8, $0x0000000300000002
+DATA constant92<>+24(SB)/8, $0x0000000300000002
+GLOBL constant92<>(SB), RODATA|NOPTR, $32
+
+DATA constant93<>+0(SB)/8, $0x0000000500000004
+DATA constant93<>+8(SB)/8, $0x0000000500000004
+DATA constant93<>+16(SB)/8, $0x0000000700000006
+DATA constant93<>+24(SB)/8, $0x0000000700000006
+GLOBL constant93<>(SB), RODATA|NOPTR, $32
 
 // func StoreBytes64(dst []uint8, src [][1040]float64, height int, width int, down int, ahead int)
 // Requires: AVX, AVX2, MMX+
 TEXT ·StoreBytes64(SB), NOSPLIT, $0-80
-	MOVQ src_base+24(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ height+48(FP), DX
-	MOVQ width+56(FP), BX
-	MOVQ down+64(FP), SI
-	MOVQ ahead+72(FP), DI
-	LEAQ (CX)(DI*1), DI
-	MOVQ src_len+32(FP), R8
-	CMPQ R8, $0x01
-	JNE  other768
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS constant94<>+0(SB), Y1
+	MOVQ    src_base+24(FP), AX
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+56(FP), DX
+	MOVQ    down+64(FP), BX
+	MOVQ    ahead+72(FP), SI
+	IMUL3Q  $0x01, SI, SI
+	MOVQ    src_len+32(FP), DI
+	CMPQ    DI, $0x04
+	JLT     at867
+	MOVQ    height+48(FP), DI
+
+at868:
 	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x04, R9
 
-loop769:
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x04, R10
-
-cover770:
-	PREFETCHT1 (DI)(R9*1)
-	VMOVUPS    (AX)(R9*8), Y0
-	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant95<>+0(SB), Y0, Y0
-	VCVTPD2DQY Y0, X0
-	VPSHUFB    constant39<>+0(SB), Y0, Y0
-	VMOVD      X0, (CX)(R9*1)
-	ADDQ       $0x04, R9
-	CMPQ       R9, R10
-	JLE        cover770
-	CMPQ       R9, BX
-	MOVQ       R10, R9
-	JLT        cover770
-	LEAQ       (AX)(BX*8), AX
-	LEAQ       (CX)(SI*1), CX
-	LEAQ       (DI)(SI*1), DI
-	ADDQ       $0x01, R8
+at869:
+	LEAQ       (SI)(R8*4), R10
+	PREFETCHT1 (CX)(R10*1)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMAXPD     Y0, Y2, Y2
+	VMINPD     Y2, Y1, Y2
+	VCVTPD2DQY Y2, X2
+	VMOVUPS    8320(AX)(R8*8), Y3
+	VMAXPD     Y0, Y3, Y3
+	VMINPD     Y3, Y1, Y3
+	VCVTPD2DQY Y3, X3
+	VPSLLD     $0x08, Y3, Y3
+	VORPS      Y3, Y2, Y2
+	VMOVUPS    16640(AX)(R8*8), Y3
+	VMAXPD     Y0, Y3, Y3
+	VMINPD     Y3, Y1, Y3
+	VCVTPD2DQY Y3, X3
+	VPSLLD     $0x10, Y3, Y3
+	VORPS      Y3, Y2, Y2
+	VMOVUPS    24960(AX)(R8*8), Y3
+	VMAXPD     Y0, Y3, Y3
+	VMINPD     Y3, Y1, Y3
+	VCVTPD2DQY Y3, X3
+	VPSLLD     $0x18, Y3, Y3
+	VORPS      Y3, Y2, Y2
+	VMOVUPS    X2, (CX)(R8*4)
+	ADDQ       $0x04, R8
+	CMPQ       R8, R9
+	JLE        at869
 	CMPQ       R8, DX
-	JLT        loop769
-	JMP        done767
+	JGE        at870
+	MOVQ       R9, R8
+	JMP        at869
 
-other768:
-	CMPQ R8, $0x02
-	JNE  other771
+at870:
+	LEAQ (AX)(DX*8), AX
+	LEAQ (CX)(BX*1), CX
+	SUBQ $0x01, DI
+	JGT  at868
+	JMP  at866
+
+at867:
+	CMPQ DI, $0x03
+	JLT  at871
+	MOVQ height+48(FP), DI
+
+at872:
 	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x04, R9
 
-loop772:
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x04, R10
-
-cover773:
-	IMUL3Q     $0x02, R9, R11
-	PREFETCHT1 (DI)(R11*1)
-	VMOVUPS    (AX)(R9*8), Y0
-	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant95<>+0(SB), Y0, Y0
-	VCVTPD2DQY Y0, X0
-	VMOVUPS    8320(AX)(R9*8), Y1
-	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant95<>+0(SB), Y1, Y1
-	VCVTPD2DQY Y1, X1
-	VPSLLD     $0x08, Y1, Y1
-	VORPS      Y1, Y0, Y0
-	VPSHUFB    constant40<>+0(SB), Y0, Y0
-	VMOVQ      X0, (CX)(R11*1)
-	ADDQ       $0x04, R9
-	CMPQ       R9, R10
-	JLE        cover773
-	CMPQ       R9, BX
-	MOVQ       R10, R9
-	JLT        cover773
-	LEAQ       (AX)(BX*8), AX
-	LEAQ       (CX)(SI*1), CX
-	LEAQ       (DI)(SI*1), DI
-	ADDQ       $0x01, R8
+at873:
+	IMUL3Q     $0x03, R8, R10
+	LEAQ       (SI)(R10*1), R11
+	PREFETCHT1 (CX)(R11*1)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMAXPD     Y0, Y2, Y2
+	VMINPD     Y2, Y1, Y2
+	VCVTPD2DQY Y2, X2
+	VMOVUPS    8320(AX)(R8*8), Y3
+	VMAXPD     Y0, Y3, Y3
+	VMINPD     Y3, Y1, Y3
+	VCVTPD2DQY Y3, X3
+	VPSLLD     $0x08, Y3, Y3
+	VORPS      Y3, Y2, Y2
+	VMOVUPS    16640(AX)(R8*8), Y3
+	VMAXPD     Y0, Y3, Y3
+	VMINPD     Y3, Y1, Y3
+	VCVTPD2DQY Y3, X3
+	VPSLLD     $0x10, Y3, Y3
+	VORPS      Y3, Y2, Y2
+	VPSHUFB    constant45<>+0(SB), Y2, Y2
+	VMOVSD     X2, (CX)(R10*1)
+	VPEXTRD    $0x02, X2, 8(CX)(R10*1)
+	ADDQ       $0x04, R8
+	CMPQ       R8, R9
+	JLE        at873
 	CMPQ       R8, DX
-	JLT        loop772
-	JMP        done767
+	JGE        at874
+	MOVQ       R9, R8
+	JMP        at873
 
-other771:
-	CMPQ R8, $0x03
-	JNE  other774
+at874:
+	LEAQ (AX)(DX*8), AX
+	LEAQ (CX)(BX*1), CX
+	SUBQ $0x01, DI
+	JGT  at872
+	JMP  at866
+
+at871:
+	CMPQ DI, $0x02
+	JLT  at875
+	MOVQ height+48(FP), DI
+
+at876:
 	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x04, R9
 
-loop775:
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x04, R10
-
-cover776:
-	IMUL3Q     $0x03, R9, R11
-	PREFETCHT1 (DI)(R11*1)
-	VMOVUPS    (AX)(R9*8), Y0
-	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant95<>+0(SB), Y0, Y0
-	VCVTPD2DQY Y0, X0
-	VMOVUPS    8320(AX)(R9*8), Y1
-	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant95<>+0(SB), Y1, Y1
-	VCVTPD2DQY Y1, X1
-	VPSLLD     $0x08, Y1, Y1
-	VORPS      Y1, Y0, Y0
-	VMOVUPS    16640(AX)(R9*8), Y1
-	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant95<>+0(SB), Y1, Y1
-	VCVTPD2DQY Y1, X1
-	VPSLLD     $0x10, Y1, Y1
-	VORPS      Y1, Y0, Y0
-	VPSHUFB    constant41<>+0(SB), Y0, Y0
-	VMOVQ      X0, (CX)(R11*1)
-	VPEXTRD    $0x02, X0, 8(CX)(R11*1)
-	ADDQ       $0x04, R9
-	CMPQ       R9, R10
-	JLE        cover776
-	CMPQ       R9, BX
-	MOVQ       R10, R9
-	JLT        cover776
-	LEAQ       (AX)(BX*8), AX
-	LEAQ       (CX)(SI*1), CX
-	LEAQ       (DI)(SI*1), DI
-	ADDQ       $0x01, R8
+at877:
+	LEAQ       (SI)(R8*2), R10
+	PREFETCHT1 (CX)(R10*1)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMAXPD     Y0, Y2, Y2
+	VMINPD     Y2, Y1, Y2
+	VCVTPD2DQY Y2, X2
+	VMOVUPS    8320(AX)(R8*8), Y3
+	VMAXPD     Y0, Y3, Y3
+	VMINPD     Y3, Y1, Y3
+	VCVTPD2DQY Y3, X3
+	VPSLLD     $0x08, Y3, Y3
+	VORPS      Y3, Y2, Y2
+	VPSHUFB    constant46<>+0(SB), Y2, Y2
+	VMOVSD     X2, (CX)(R8*2)
+	ADDQ       $0x04, R8
+	CMPQ       R8, R9
+	JLE        at877
 	CMPQ       R8, DX
-	JLT        loop775
-	JMP        done767
+	JGE        at878
+	MOVQ       R9, R8
+	JMP        at877
 
-other774:
-	CMPQ R8, $0x04
-	JNE  other777
+at878:
+	LEAQ (AX)(DX*8), AX
+	LEAQ (CX)(BX*1), CX
+	SUBQ $0x01, DI
+	JGT  at876
+	JMP  at866
+
+at875:
+	MOVQ height+48(FP), DI
+
+at879:
 	XORL R8, R8
+	MOVQ DX, R9
+	SUBQ $0x04, R9
 
-loop778:
-	XORL R9, R9
-	MOVQ BX, R10
-	SUBQ $0x04, R10
-
-cover779:
-	IMUL3Q     $0x04, R9, R11
-	PREFETCHT1 (DI)(R11*1)
-	VMOVUPS    (AX)(R9*8), Y0
-	VMAXPD     constant0<>+0(SB), Y0, Y0
-	VMINPD     constant95<>+0(SB), Y0, Y0
-	VCVTPD2DQY Y0, X0
-	VMOVUPS    8320(AX)(R9*8), Y1
-	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant95<>+0(SB), Y1, Y1
-	VCVTPD2DQY Y1, X1
-	VPSLLD     $0x08, Y1, Y1
-	VORPS      Y1, Y0, Y0
-	VMOVUPS    16640(AX)(R9*8), Y1
-	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant95<>+0(SB), Y1, Y1
-	VCVTPD2DQY Y1, X1
-	VPSLLD     $0x10, Y1, Y1
-	VORPS      Y1, Y0, Y0
-	VMOVUPS    24960(AX)(R9*8), Y1
-	VMAXPD     constant0<>+0(SB), Y1, Y1
-	VMINPD     constant95<>+0(SB), Y1, Y1
-	VCVTPD2DQY Y1, X1
-	VPSLLD     $0x18, Y1, Y1
-	VORPS      Y1, Y0, Y0
-	VMOVUPS    X0, (CX)(R11*1)
-	ADDQ       $0x04, R9
-	CMPQ       R9, R10
-	JLE        cover779
-	CMPQ       R9, BX
-	MOVQ       R10, R9
-	JLT        cover779
-	LEAQ       (AX)(BX*8), AX
-	LEAQ       (CX)(SI*1), CX
-	LEAQ       (DI)(SI*1), DI
-	ADDQ       $0x01, R8
+at880:
+	LEAQ       (SI)(R8*1), R10
+	PREFETCHT1 (CX)(R10*1)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMAXPD     Y0, Y2, Y2
+	VMINPD     Y2, Y1, Y2
+	VCVTPD2DQY Y2, X2
+	VPSHUFB    constant47<>+0(SB), Y2, Y2
+	VMOVSS     X2, (CX)(R8*1)
+	ADDQ       $0x04, R8
+	CMPQ       R8, R9
+	JLE        at880
 	CMPQ       R8, DX
-	JLT        loop778
-	JMP        done767
+	JGE        at881
+	MOVQ       R9, R8
+	JMP        at880
 
-other777:
-done767:
+at881:
+	LEAQ (AX)(DX*8), AX
+	LEAQ (CX)(BX*1), CX
+	SUBQ $0x01, DI
+	JGT  at879
+
+at866:
 	VZEROUPPER
 	RET
 
-DATA constant95<>+0(SB)/8, $0x406fe00000000000
-DATA constant95<>+8(SB)/8, $0x406fe00000000000
-DATA constant95<>+16(SB)/8, $0x406fe00000000000
-DATA constant95<>+24(SB)/8, $0x406fe00000000000
-GLOBL constant95<>(SB), RODATA|NOPTR, $32
+DATA constant94<>+0(SB)/8, $0x406fe00000000000
+DATA constant94<>+8(SB)/8, $0x406fe00000000000
+DATA constant94<>+16(SB)/8, $0x406fe00000000000
+DATA constant94<>+24(SB)/8, $0x406fe00000000000
+GLOBL constant94<>(SB), RODATA|NOPTR, $32

@@ -4,6 +4,630 @@
 
 #include "textflag.h"
 
+// func CompareNodes32(hits []uint16, visits []uint32, nodes [][5][16]float32, live []uint16, probes *[5][16]float32, iou float32)
+// Requires: AVX
+TEXT ·CompareNodes32(SB), NOSPLIT, $0-108
+	MOVQ         hits_base+0(FP), AX
+	MOVQ         visits_base+24(FP), CX
+	MOVQ         nodes_base+48(FP), DX
+	MOVQ         live_base+72(FP), BX
+	MOVQ         probes+96(FP), SI
+	VBROADCASTSS iou+104(FP), Y0
+	VXORPS       Y1, Y1, Y1
+	XORL         DI, DI
+	CMPQ         DI, visits_len+32(FP)
+	JGE          at1
+
+at2:
+	MOVL         (CX)(DI*4), R8
+	MOVQ         R8, R9
+	ANDQ         $0x0f, R9
+	SHRQ         $0x04, R8
+	VBROADCASTSS (SI)(R9*4), Y2
+	VBROADCASTSS 64(SI)(R9*4), Y3
+	VBROADCASTSS 128(SI)(R9*4), Y4
+	VBROADCASTSS 192(SI)(R9*4), Y5
+	VBROADCASTSS 256(SI)(R9*4), Y6
+	VMULPS       constant0<>+0(SB), Y6, Y7
+	IMUL3Q       $0x50, R8, R9
+	LEAQ         (DX)(R9*4), R9
+	VMINPS       128(R9), Y4, Y8
+	VMAXPS       (R9), Y2, Y9
+	VSUBPS       Y9, Y8, Y8
+	VMAXPS       Y8, Y1, Y8
+	VMINPS       192(R9), Y5, Y9
+	VMAXPS       64(R9), Y3, Y10
+	VSUBPS       Y10, Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VADDPS       256(R9), Y6, Y9
+	VSUBPS       Y8, Y9, Y9
+	VMAXPS       Y9, Y7, Y9
+	VDIVPS       Y9, Y8, Y8
+	VCMPPS       $0x11, Y8, Y0, Y8
+	VMINPS       160(R9), Y4, Y4
+	VMAXPS       32(R9), Y2, Y2
+	VSUBPS       Y2, Y4, Y2
+	VMAXPS       Y2, Y1, Y2
+	VMINPS       224(R9), Y5, Y4
+	VMAXPS       96(R9), Y3, Y3
+	VSUBPS       Y3, Y4, Y3
+	VMULPS       Y3, Y2, Y2
+	VADDPS       288(R9), Y6, Y3
+	VSUBPS       Y2, Y3, Y3
+	VMAXPS       Y3, Y7, Y3
+	VDIVPS       Y3, Y2, Y2
+	VCMPPS       $0x11, Y2, Y0, Y2
+	VMOVMSKPS    Y8, R9
+	VMOVMSKPS    Y2, R10
+	SHLQ         $0x08, R10
+	ORQ          R10, R9
+	MOVWQZX      (BX)(R8*2), R8
+	ANDQ         R8, R9
+	MOVW         R9, (AX)(DI*2)
+	ADDQ         $0x01, DI
+	CMPQ         DI, visits_len+32(FP)
+	JLT          at2
+
+at1:
+	VZEROUPPER
+	RET
+
+DATA constant0<>+0(SB)/8, $0x3f7ffff03f7ffff0
+DATA constant0<>+8(SB)/8, $0x3f7ffff03f7ffff0
+DATA constant0<>+16(SB)/8, $0x3f7ffff03f7ffff0
+DATA constant0<>+24(SB)/8, $0x3f7ffff03f7ffff0
+GLOBL constant0<>(SB), RODATA|NOPTR, $32
+
+// func CountDigits(counts []uint32, items []uint64, shift int)
+// Requires: AVX, BMI2
+TEXT ·CountDigits(SB), NOSPLIT, $0-56
+	MOVQ counts_base+0(FP), AX
+	MOVQ shift+48(FP), CX
+	MOVQ counts_len+8(FP), DX
+	SUBQ $0x01, DX
+	MOVQ items_base+24(FP), BX
+	XORL SI, SI
+	MOVQ items_len+32(FP), DI
+	SUBQ $0x03, DI
+	CMPQ SI, DI
+	JGE  at3
+
+at4:
+	MOVQ  (BX)(SI*8), R8
+	SHRXQ CX, R8, R8
+	ANDQ  DX, R8
+	MOVL  (AX)(R8*4), R9
+	ADDQ  $0x01, R9
+	MOVL  R9, (AX)(R8*4)
+	MOVQ  8(BX)(SI*8), R8
+	SHRXQ CX, R8, R8
+	ANDQ  DX, R8
+	MOVL  (AX)(R8*4), R9
+	ADDQ  $0x01, R9
+	MOVL  R9, (AX)(R8*4)
+	MOVQ  16(BX)(SI*8), R8
+	SHRXQ CX, R8, R8
+	ANDQ  DX, R8
+	MOVL  (AX)(R8*4), R9
+	ADDQ  $0x01, R9
+	MOVL  R9, (AX)(R8*4)
+	MOVQ  24(BX)(SI*8), R8
+	SHRXQ CX, R8, R8
+	ANDQ  DX, R8
+	MOVL  (AX)(R8*4), R9
+	ADDQ  $0x01, R9
+	MOVL  R9, (AX)(R8*4)
+	ADDQ  $0x04, SI
+	CMPQ  SI, DI
+	JLT   at4
+
+at3:
+	MOVQ items_len+32(FP), DI
+	CMPQ SI, DI
+	JGE  at5
+
+at6:
+	MOVQ  (BX)(SI*8), R8
+	SHRXQ CX, R8, R8
+	ANDQ  DX, R8
+	MOVL  (AX)(R8*4), R9
+	ADDQ  $0x01, R9
+	MOVL  R9, (AX)(R8*4)
+	ADDQ  $0x01, SI
+	CMPQ  SI, DI
+	JLT   at6
+
+at5:
+	VZEROUPPER
+	RET
+
+// func EncloseNodes32(parent *[5][16]float32, children [][5][16]float32)
+// Requires: AVX
+TEXT ·EncloseNodes32(SB), NOSPLIT, $0-32
+	MOVQ parent+0(FP), AX
+	MOVQ children_base+8(FP), CX
+	XORL DX, DX
+	CMPQ DX, children_len+16(FP)
+	JGE  at7
+
+at8:
+	VMOVUPS    (CX), Y0
+	VMOVUPS    32(CX), Y1
+	VMINPS     Y0, Y1, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMINPS     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VMINPS     Y0, Y1, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VMINPS     Y0, Y1, Y0
+	VMOVSS     X0, (AX)
+	VMOVUPS    64(CX), Y0
+	VMOVUPS    96(CX), Y1
+	VMINPS     Y0, Y1, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMINPS     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VMINPS     Y0, Y1, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VMINPS     Y0, Y1, Y0
+	VMOVSS     X0, 64(AX)
+	VMOVUPS    128(CX), Y0
+	VMOVUPS    160(CX), Y1
+	VMAXPS     Y0, Y1, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMAXPS     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VMAXPS     Y0, Y1, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VMAXPS     Y0, Y1, Y0
+	VMOVSS     X0, 128(AX)
+	VMOVUPS    192(CX), Y0
+	VMOVUPS    224(CX), Y1
+	VMAXPS     Y0, Y1, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMAXPS     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VMAXPS     Y0, Y1, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VMAXPS     Y0, Y1, Y0
+	VMOVSS     X0, 192(AX)
+	VMOVUPS    256(CX), Y0
+	VMOVUPS    288(CX), Y1
+	VMINPS     Y0, Y1, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMINPS     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VMINPS     Y0, Y1, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VMINPS     Y0, Y1, Y0
+	VMOVSS     X0, 256(AX)
+	ADDQ       $0x04, AX
+	ADDQ       $+320, CX
+	ADDQ       $0x01, DX
+	CMPQ       DX, children_len+16(FP)
+	JLT        at8
+
+at7:
+	VZEROUPPER
+	RET
+
+// func FirstLive(batch []uint64, ranked []uint64, live []uint16) (n int, seen int)
+// Requires: AVX, BMI2
+TEXT ·FirstLive(SB), NOSPLIT, $0-88
+	MOVQ batch_base+0(FP), AX
+	MOVQ ranked_base+24(FP), CX
+	MOVQ live_base+48(FP), DX
+	XORL BX, BX
+	XORL SI, SI
+	CMPQ SI, ranked_len+32(FP)
+	JGE  at10
+
+at11:
+	TESTQ   $+16, BX
+	JNE     at9
+	MOVQ    (CX)(SI*8), DI
+	MOVQ    DI, (AX)(BX*8)
+	SHRQ    $0x20, DI
+	MOVQ    DI, R8
+	SHRQ    $0x04, R8
+	MOVWQZX (DX)(R8*2), R8
+	ANDQ    $0x0f, DI
+	SHRXQ   DI, R8, R8
+	ANDQ    $0x01, R8
+	ADDQ    R8, BX
+	ADDQ    $0x01, SI
+	CMPQ    SI, ranked_len+32(FP)
+	JLT     at11
+
+at10:
+at9:
+	MOVQ BX, n+72(FP)
+	MOVQ SI, seen+80(FP)
+	VZEROUPPER
+	RET
+
+// func MoveItems(to []uint64, from []uint64, starts []uint32, shift int)
+// Requires: AVX, BMI2, MMX+
+TEXT ·MoveItems(SB), NOSPLIT, $0-80
+	MOVQ to_base+0(FP), AX
+	MOVQ starts_base+48(FP), CX
+	MOVQ shift+72(FP), DX
+	MOVQ starts_len+56(FP), BX
+	SUBQ $0x01, BX
+	MOVQ from_base+24(FP), SI
+	XORL DI, DI
+	MOVQ from_len+32(FP), R8
+	SUBQ $0x03, R8
+	CMPQ DI, R8
+	JGE  at12
+
+at13:
+	MOVQ       (SI)(DI*8), R9
+	SHRXQ      DX, R9, R10
+	ANDQ       BX, R10
+	MOVL       (CX)(R10*4), R11
+	MOVQ       R9, (AX)(R11*8)
+	PREFETCHT0 64(AX)(R11*8)
+	ADDQ       $0x01, R11
+	MOVL       R11, (CX)(R10*4)
+	MOVQ       8(SI)(DI*8), R9
+	SHRXQ      DX, R9, R10
+	ANDQ       BX, R10
+	MOVL       (CX)(R10*4), R11
+	MOVQ       R9, (AX)(R11*8)
+	PREFETCHT0 64(AX)(R11*8)
+	ADDQ       $0x01, R11
+	MOVL       R11, (CX)(R10*4)
+	MOVQ       16(SI)(DI*8), R9
+	SHRXQ      DX, R9, R10
+	ANDQ       BX, R10
+	MOVL       (CX)(R10*4), R11
+	MOVQ       R9, (AX)(R11*8)
+	PREFETCHT0 64(AX)(R11*8)
+	ADDQ       $0x01, R11
+	MOVL       R11, (CX)(R10*4)
+	MOVQ       24(SI)(DI*8), R9
+	SHRXQ      DX, R9, R10
+	ANDQ       BX, R10
+	MOVL       (CX)(R10*4), R11
+	MOVQ       R9, (AX)(R11*8)
+	PREFETCHT0 64(AX)(R11*8)
+	ADDQ       $0x01, R11
+	MOVL       R11, (CX)(R10*4)
+	ADDQ       $0x04, DI
+	CMPQ       DI, R8
+	JLT        at13
+
+at12:
+	MOVQ from_len+32(FP), R8
+	CMPQ DI, R8
+	JGE  at14
+
+at15:
+	MOVQ       (SI)(DI*8), R9
+	SHRXQ      DX, R9, R10
+	ANDQ       BX, R10
+	MOVL       (CX)(R10*4), R11
+	MOVQ       R9, (AX)(R11*8)
+	PREFETCHT0 64(AX)(R11*8)
+	ADDQ       $0x01, R11
+	MOVL       R11, (CX)(R10*4)
+	ADDQ       $0x01, DI
+	CMPQ       DI, R8
+	JLT        at15
+
+at14:
+	VZEROUPPER
+	RET
+
+// func OverlapBlocks32(quotients []float32, hits []uint16, blocks [][7][16]float32, probe *[7]float32, limit float32)
+// Requires: AVX
+TEXT ·OverlapBlocks32(SB), NOSPLIT, $0-84
+	MOVQ         quotients_base+0(FP), AX
+	MOVQ         hits_base+24(FP), CX
+	MOVQ         blocks_base+48(FP), DX
+	MOVQ         probe+72(FP), BX
+	VBROADCASTSS (BX), Y0
+	VBROADCASTSS 4(BX), Y1
+	VBROADCASTSS 8(BX), Y2
+	VBROADCASTSS 12(BX), Y3
+	VBROADCASTSS 16(BX), Y4
+	VBROADCASTSS 20(BX), Y5
+	VBROADCASTSS 24(BX), Y6
+	VBROADCASTSS limit+80(FP), Y7
+	VXORPS       Y8, Y8, Y8
+	VMULPS       constant0<>+0(SB), Y6, Y9
+	XORL         BX, BX
+	CMPQ         BX, blocks_len+56(FP)
+	JGE          at16
+
+at17:
+	VMINPS    192(DX), Y3, Y10
+	VMAXPS    (DX), Y0, Y11
+	VSUBPS    Y11, Y10, Y10
+	VMAXPS    Y10, Y8, Y10
+	VMINPS    256(DX), Y4, Y11
+	VMAXPS    64(DX), Y1, Y12
+	VSUBPS    Y12, Y11, Y11
+	VMAXPS    Y11, Y8, Y11
+	VMULPS    Y11, Y10, Y10
+	VMINPS    320(DX), Y5, Y11
+	VMAXPS    128(DX), Y2, Y12
+	VSUBPS    Y12, Y11, Y11
+	VMAXPS    Y11, Y8, Y11
+	VMULPS    Y11, Y10, Y10
+	VADDPS    384(DX), Y6, Y11
+	VSUBPS    Y10, Y11, Y11
+	VMAXPS    Y11, Y9, Y11
+	VDIVPS    Y11, Y10, Y10
+	VMAXPS    Y8, Y10, Y10
+	VMOVUPS   Y10, (AX)
+	ADDQ      $0x20, AX
+	VCMPPS    $0x11, Y10, Y7, Y10
+	VMINPS    224(DX), Y3, Y11
+	VMAXPS    32(DX), Y0, Y12
+	VSUBPS    Y12, Y11, Y11
+	VMAXPS    Y11, Y8, Y11
+	VMINPS    288(DX), Y4, Y12
+	VMAXPS    96(DX), Y1, Y13
+	VSUBPS    Y13, Y12, Y12
+	VMAXPS    Y12, Y8, Y12
+	VMULPS    Y12, Y11, Y11
+	VMINPS    352(DX), Y5, Y12
+	VMAXPS    160(DX), Y2, Y13
+	VSUBPS    Y13, Y12, Y12
+	VMAXPS    Y12, Y8, Y12
+	VMULPS    Y12, Y11, Y11
+	VADDPS    416(DX), Y6, Y12
+	VSUBPS    Y11, Y12, Y12
+	VMAXPS    Y12, Y9, Y12
+	VDIVPS    Y12, Y11, Y11
+	VMAXPS    Y8, Y11, Y11
+	VMOVUPS   Y11, (AX)
+	ADDQ      $0x20, AX
+	VCMPPS    $0x11, Y11, Y7, Y11
+	VMOVMSKPS Y10, SI
+	VMOVMSKPS Y11, DI
+	SHLQ      $0x08, DI
+	ORQ       DI, SI
+	MOVW      SI, (CX)(BX*2)
+	ADDQ      $+448, DX
+	ADDQ      $0x01, BX
+	CMPQ      BX, blocks_len+56(FP)
+	JLT       at17
+
+at16:
+	VZEROUPPER
+	RET
+
+// func RaiseMaxima32(maxima []float32, values []float32, pitch int)
+// Requires: AVX
+TEXT ·RaiseMaxima32(SB), NOSPLIT, $0-56
+	MOVQ values_base+24(FP), AX
+	MOVQ pitch+48(FP), CX
+	LEAQ (AX)(CX*4), DX
+	LEAQ (DX)(CX*4), BX
+	LEAQ (BX)(CX*4), SI
+	LEAQ (SI)(CX*4), DI
+	LEAQ (DI)(CX*4), R8
+	LEAQ (R8)(CX*4), R9
+	LEAQ (R9)(CX*4), CX
+	MOVQ maxima_base+0(FP), R10
+	XORL R11, R11
+	MOVQ maxima_len+8(FP), R12
+	SUBQ $0x07, R12
+	CMPQ R11, R12
+	JGE  at18
+
+at19:
+	VMOVUPS (R10)(R11*4), Y0
+	VMOVUPS (AX)(R11*4), Y1
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS (DX)(R11*4), Y1
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS (BX)(R11*4), Y1
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS (SI)(R11*4), Y1
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS (DI)(R11*4), Y1
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS (R8)(R11*4), Y1
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS (R9)(R11*4), Y1
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS (CX)(R11*4), Y1
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS Y0, (R10)(R11*4)
+	ADDQ    $0x08, R11
+	CMPQ    R11, R12
+	JLT     at19
+
+at18:
+	VZEROUPPER
+	RET
+
+// func RowMaxima32(maxima []float32, values []float32, pitch int, width int)
+// Requires: AVX
+TEXT ·RowMaxima32(SB), NOSPLIT, $0-64
+	MOVQ maxima_base+0(FP), AX
+	MOVQ values_base+24(FP), CX
+	MOVQ pitch+48(FP), DX
+	MOVQ width+56(FP), BX
+	XORL SI, SI
+	CMPQ SI, maxima_len+8(FP)
+	JGE  at20
+
+at21:
+	VMOVUPS constant1<>+0(SB), Y0
+	XORL    DI, DI
+	MOVQ    BX, R8
+	SUBQ    $0x08, R8
+
+at22:
+	VMOVUPS (CX)(DI*4), Y1
+	VMAXPS  Y0, Y1, Y0
+	ADDQ    $0x08, DI
+	CMPQ    DI, R8
+	JLE     at22
+	CMPQ    DI, BX
+	JGE     at23
+	MOVQ    R8, DI
+	JMP     at22
+
+at23:
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMAXPS     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VMAXPS     Y0, Y1, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VMAXPS     Y0, Y1, Y0
+	VMOVSS     X0, (AX)(SI*4)
+	LEAQ       (CX)(DX*4), CX
+	ADDQ       $0x01, SI
+	CMPQ       SI, maxima_len+8(FP)
+	JLT        at21
+
+at20:
+	VZEROUPPER
+	RET
+
+DATA constant1<>+0(SB)/8, $0xff800000ff800000
+DATA constant1<>+8(SB)/8, $0xff800000ff800000
+DATA constant1<>+16(SB)/8, $0xff800000ff800000
+DATA constant1<>+24(SB)/8, $0xff800000ff800000
+GLOBL constant1<>(SB), RODATA|NOPTR, $32
+
+// func LocateBoxes32(items []uint64, nodes [][5][16]float32, grid *[3][4]float32)
+// Requires: AVX, AVX2
+TEXT ·LocateBoxes32(SB), NOSPLIT, $0-56
+	MOVQ         items_base+0(FP), AX
+	MOVQ         grid+48(FP), CX
+	VBROADCASTSS (CX), Y0
+	VBROADCASTSS 4(CX), Y1
+	VBROADCASTSS 8(CX), Y2
+	VBROADCASTSS 12(CX), Y3
+	VBROADCASTSS 16(CX), Y4
+	VBROADCASTSS 20(CX), Y5
+	VBROADCASTSS 24(CX), Y6
+	VBROADCASTSS 28(CX), Y7
+	MOVQ         grid+48(FP), CX
+	MOVQ         nodes_base+24(FP), DX
+	XORL         BX, BX
+	CMPQ         BX, nodes_len+32(FP)
+	JGE          at24
+
+at25:
+	VMOVUPS      constant2<>+0(SB), Y8
+	VMULPS       (DX), Y8, Y8
+	VMOVUPS      constant2<>+0(SB), Y9
+	VMULPS       64(DX), Y9, Y9
+	VMOVUPS      constant2<>+0(SB), Y10
+	VMULPS       128(DX), Y10, Y10
+	VMOVUPS      constant2<>+0(SB), Y11
+	VMULPS       192(DX), Y11, Y11
+	VADDPS       Y10, Y8, Y12
+	VADDPS       Y11, Y9, Y13
+	VSUBPS       Y8, Y10, Y8
+	VCVTDQ2PS    Y8, Y8
+	VSUBPS       Y9, Y11, Y9
+	VCVTDQ2PS    Y9, Y9
+	VSUBPS       Y0, Y12, Y10
+	VMULPS       Y4, Y10, Y10
+	VROUNDPS     $0x09, Y10, Y10
+	VBROADCASTSS 32(CX), Y11
+	VMULPS       Y11, Y10, Y10
+	VSUBPS       Y1, Y13, Y11
+	VMULPS       Y5, Y11, Y11
+	VROUNDPS     $0x09, Y11, Y11
+	VBROADCASTSS 36(CX), Y12
+	VMULPS       Y12, Y11, Y11
+	VADDPS       Y11, Y10, Y10
+	VSUBPS       Y2, Y8, Y8
+	VMULPS       Y6, Y8, Y8
+	VROUNDPS     $0x09, Y8, Y8
+	VBROADCASTSS 40(CX), Y11
+	VMULPS       Y11, Y8, Y8
+	VADDPS       Y8, Y10, Y8
+	VSUBPS       Y3, Y9, Y9
+	VMULPS       Y7, Y9, Y9
+	VROUNDPS     $0x09, Y9, Y9
+	VBROADCASTSS 44(CX), Y10
+	VMULPS       Y10, Y9, Y9
+	VADDPS       Y9, Y8, Y8
+	VMOVUPS      (AX), Y9
+	VMOVUPS      32(AX), Y10
+	VSHUFPS      $0x88, Y10, Y9, Y11
+	VSHUFPS      $0xdd, Y10, Y9, Y9
+	VCVTTPS2DQ   Y8, Y8
+	VPERMPD      $0xd8, Y8, Y8
+	VUNPCKLPS    Y8, Y11, Y9
+	VUNPCKHPS    Y8, Y11, Y8
+	VMOVUPS      Y9, (AX)
+	VMOVUPS      Y8, 32(AX)
+	ADDQ         $0x40, AX
+	VMOVUPS      constant2<>+0(SB), Y8
+	VMULPS       32(DX), Y8, Y8
+	VMOVUPS      constant2<>+0(SB), Y9
+	VMULPS       96(DX), Y9, Y9
+	VMOVUPS      constant2<>+0(SB), Y10
+	VMULPS       160(DX), Y10, Y10
+	VMOVUPS      constant2<>+0(SB), Y11
+	VMULPS       224(DX), Y11, Y11
+	VADDPS       Y10, Y8, Y12
+	VADDPS       Y11, Y9, Y13
+	VSUBPS       Y8, Y10, Y8
+	VCVTDQ2PS    Y8, Y8
+	VSUBPS       Y9, Y11, Y9
+	VCVTDQ2PS    Y9, Y9
+	VSUBPS       Y0, Y12, Y10
+	VMULPS       Y4, Y10, Y10
+	VROUNDPS     $0x09, Y10, Y10
+	VBROADCASTSS 32(CX), Y11
+	VMULPS       Y11, Y10, Y10
+	VSUBPS       Y1, Y13, Y11
+	VMULPS       Y5, Y11, Y11
+	VROUNDPS     $0x09, Y11, Y11
+	VBROADCASTSS 36(CX), Y12
+	VMULPS       Y12, Y11, Y11
+	VADDPS       Y11, Y10, Y10
+	VSUBPS       Y2, Y8, Y8
+	VMULPS       Y6, Y8, Y8
+	VROUNDPS     $0x09, Y8, Y8
+	VBROADCASTSS 40(CX), Y11
+	VMULPS       Y11, Y8, Y8
+	VADDPS       Y8, Y10, Y8
+	VSUBPS       Y3, Y9, Y9
+	VMULPS       Y7, Y9, Y9
+	VROUNDPS     $0x09, Y9, Y9
+	VBROADCASTSS 44(CX), Y10
+	VMULPS       Y10, Y9, Y9
+	VADDPS       Y9, Y8, Y8
+	VMOVUPS      (AX), Y9
+	VMOVUPS      32(AX), Y10
+	VSHUFPS      $0x88, Y10, Y9, Y11
+	VSHUFPS      $0xdd, Y10, Y9, Y9
+	VCVTTPS2DQ   Y8, Y8
+	VPERMPD      $0xd8, Y8, Y8
+	VUNPCKLPS    Y8, Y11, Y9
+	VUNPCKHPS    Y8, Y11, Y8
+	VMOVUPS      Y9, (AX)
+	VMOVUPS      Y8, 32(AX)
+	ADDQ         $0x40, AX
+	ADDQ         $+320, DX
+	ADDQ         $0x01, BX
+	CMPQ         BX, nodes_len+32(FP)
+	JLT          at25
+
+at24:
+	VZEROUPPER
+	RET
+
+DATA constant2<>+0(SB)/8, $0x3e8000003e800000
+DATA constant2<>+8(SB)/8, $0x3e8000003e800000
+DATA constant2<>+16(SB)/8, $0x3e8000003e800000
+DATA constant2<>+24(SB)/8, $0x3e8000003e800000
+GLOBL constant2<>(SB), RODATA|NOPTR, $32
+
 // func PackBoxes32(nodes [][5][16]float32, boxes []float32, items []uint64, format *[3]float32) bool
 // Requires: AVX
 TEXT ·PackBoxes32(SB), NOSPLIT, $0-81
@@ -13,13 +637,13 @@ TEXT ·PackBoxes32(SB), NOSPLIT, $0-81
 	VBROADCASTSS (DX), Y0
 	VBROADCASTSS 4(DX), Y1
 	VBROADCASTSS 8(DX), Y2
-	VMOVUPS      constant0<>+0(SB), Y3
+	VXORPS       Y3, Y3, Y3
 	MOVQ         nodes_base+0(FP), DX
 	XORL         BX, BX
 	CMPQ         BX, nodes_len+8(FP)
-	JGE          at1
+	JGE          at26
 
-at2:
+at27:
 	MOVL        (CX), SI
 	SHLQ        $0x04, SI
 	MOVL        32(CX), DI
@@ -73,7 +697,7 @@ at2:
 	VMOVUPS     Y4, 192(DX)
 	VSUBPS      Y5, Y4, Y4
 	VMULPS      Y4, Y6, Y4
-	VMINPS      constant1<>+0(SB), Y4, Y4
+	VMINPS      constant3<>+0(SB), Y4, Y4
 	VMOVUPS     Y4, 256(DX)
 	VMAXPS      Y3, Y4, Y3
 	ADDQ        $0x40, CX
@@ -130,65 +754,59 @@ at2:
 	VMOVUPS     Y4, 224(DX)
 	VSUBPS      Y5, Y4, Y4
 	VMULPS      Y4, Y6, Y4
-	VMINPS      constant1<>+0(SB), Y4, Y4
+	VMINPS      constant3<>+0(SB), Y4, Y4
 	VMOVUPS     Y4, 288(DX)
 	VMAXPS      Y3, Y4, Y3
 	ADDQ        $0x40, CX
 	ADDQ        $+320, DX
 	ADDQ        $0x01, BX
 	CMPQ        BX, nodes_len+8(FP)
-	JLT         at2
+	JLT         at27
 
-at1:
-	XORL      AX, AX
-	VCMPPS    $0x00, constant1<>+0(SB), Y3, Y0
+at26:
+	MOVQ      $+1, AX
+	VCMPPS    $0x00, constant3<>+0(SB), Y3, Y0
 	VMOVMSKPS Y0, CX
 	CMPQ      CX, $0x00
-	JNE       at3
-	ADDQ      $0x01, AX
+	JEQ       at28
+	XORL      AX, AX
 
-at3:
+at28:
 	MOVB AL, ret+80(FP)
 	VZEROUPPER
 	RET
 
-DATA constant0<>+0(SB)/8, $0x0000000000000000
-DATA constant0<>+8(SB)/8, $0x0000000000000000
-DATA constant0<>+16(SB)/8, $0x0000000000000000
-DATA constant0<>+24(SB)/8, $0x0000000000000000
-GLOBL constant0<>(SB), RODATA|NOPTR, $32
-
-DATA constant1<>+0(SB)/8, $0x7f8000007f800000
-DATA constant1<>+8(SB)/8, $0x7f8000007f800000
-DATA constant1<>+16(SB)/8, $0x7f8000007f800000
-DATA constant1<>+24(SB)/8, $0x7f8000007f800000
-GLOBL constant1<>(SB), RODATA|NOPTR, $32
+DATA constant3<>+0(SB)/8, $0x7f8000007f800000
+DATA constant3<>+8(SB)/8, $0x7f8000007f800000
+DATA constant3<>+16(SB)/8, $0x7f8000007f800000
+DATA constant3<>+24(SB)/8, $0x7f8000007f800000
+GLOBL constant3<>(SB), RODATA|NOPTR, $32
 
 // func SpanBoxes32(span *[2][4]float32, nodes [][5][16]float32)
 // Requires: AVX
 TEXT ·SpanBoxes32(SB), NOSPLIT, $0-32
 	MOVQ    span+0(FP), AX
-	VMOVUPS constant1<>+0(SB), Y0
-	VMOVUPS constant1<>+0(SB), Y1
-	VMOVUPS constant1<>+0(SB), Y2
-	VMOVUPS constant1<>+0(SB), Y3
-	VMOVUPS constant2<>+0(SB), Y4
-	VMOVUPS constant2<>+0(SB), Y5
-	VMOVUPS constant2<>+0(SB), Y6
-	VMOVUPS constant2<>+0(SB), Y7
+	VMOVUPS constant3<>+0(SB), Y0
+	VMOVUPS constant3<>+0(SB), Y1
+	VMOVUPS constant3<>+0(SB), Y2
+	VMOVUPS constant3<>+0(SB), Y3
+	VMOVUPS constant1<>+0(SB), Y4
+	VMOVUPS constant1<>+0(SB), Y5
+	VMOVUPS constant1<>+0(SB), Y6
+	VMOVUPS constant1<>+0(SB), Y7
 	MOVQ    nodes_base+8(FP), CX
 	XORL    DX, DX
 	CMPQ    DX, nodes_len+16(FP)
-	JGE     at4
+	JGE     at29
 
-at5:
-	VMOVUPS   constant3<>+0(SB), Y8
+at30:
+	VMOVUPS   constant2<>+0(SB), Y8
 	VMULPS    (CX), Y8, Y8
-	VMOVUPS   constant3<>+0(SB), Y9
+	VMOVUPS   constant2<>+0(SB), Y9
 	VMULPS    64(CX), Y9, Y9
-	VMOVUPS   constant3<>+0(SB), Y10
+	VMOVUPS   constant2<>+0(SB), Y10
 	VMULPS    128(CX), Y10, Y10
-	VMOVUPS   constant3<>+0(SB), Y11
+	VMOVUPS   constant2<>+0(SB), Y11
 	VMULPS    192(CX), Y11, Y11
 	VADDPS    Y10, Y8, Y12
 	VADDPS    Y11, Y9, Y13
@@ -204,13 +822,13 @@ at5:
 	VMAXPS    Y6, Y8, Y6
 	VMINPS    Y3, Y9, Y3
 	VMAXPS    Y7, Y9, Y7
-	VMOVUPS   constant3<>+0(SB), Y8
+	VMOVUPS   constant2<>+0(SB), Y8
 	VMULPS    32(CX), Y8, Y8
-	VMOVUPS   constant3<>+0(SB), Y9
+	VMOVUPS   constant2<>+0(SB), Y9
 	VMULPS    96(CX), Y9, Y9
-	VMOVUPS   constant3<>+0(SB), Y10
+	VMOVUPS   constant2<>+0(SB), Y10
 	VMULPS    160(CX), Y10, Y10
-	VMOVUPS   constant3<>+0(SB), Y11
+	VMOVUPS   constant2<>+0(SB), Y11
 	VMULPS    224(CX), Y11, Y11
 	VADDPS    Y10, Y8, Y12
 	VADDPS    Y11, Y9, Y13
@@ -229,9 +847,9 @@ at5:
 	ADDQ      $+320, CX
 	ADDQ      $0x01, DX
 	CMPQ      DX, nodes_len+16(FP)
-	JLT       at5
+	JLT       at30
 
-at4:
+at29:
 	VPERM2F128 $0x01, Y0, Y0, Y8
 	VMINPS     Y0, Y8, Y0
 	VPERMILPS  $0x4e, Y0, Y8
@@ -291,505 +909,373 @@ at4:
 	VZEROUPPER
 	RET
 
-DATA constant2<>+0(SB)/8, $0xff800000ff800000
-DATA constant2<>+8(SB)/8, $0xff800000ff800000
-DATA constant2<>+16(SB)/8, $0xff800000ff800000
-DATA constant2<>+24(SB)/8, $0xff800000ff800000
-GLOBL constant2<>(SB), RODATA|NOPTR, $32
+// func ExpandVisits(next []uint32, visits []uint32, hits []uint16) int
+// Requires: AVX, AVX2, POPCNT
+TEXT ·ExpandVisits(SB), NOSPLIT, $0-80
+	MOVQ next_base+0(FP), AX
+	MOVQ visits_base+24(FP), CX
+	MOVQ hits_base+48(FP), DX
+	XORL SI, SI
+	LEAQ constant4<>+0(SB), BX
+	XORL DI, DI
+	CMPQ DI, visits_len+32(FP)
+	JGE  at31
 
-DATA constant3<>+0(SB)/8, $0x3e8000003e800000
-DATA constant3<>+8(SB)/8, $0x3e8000003e800000
-DATA constant3<>+16(SB)/8, $0x3e8000003e800000
-DATA constant3<>+24(SB)/8, $0x3e8000003e800000
-GLOBL constant3<>(SB), RODATA|NOPTR, $32
-
-// func LocateBoxes32(items []uint64, nodes [][5][16]float32, grid *[3][4]float32)
-// Requires: AVX, AVX2
-TEXT ·LocateBoxes32(SB), NOSPLIT, $0-56
-	MOVQ         items_base+0(FP), AX
-	MOVQ         grid+48(FP), CX
-	VBROADCASTSS (CX), Y0
-	VBROADCASTSS 4(CX), Y1
-	VBROADCASTSS 8(CX), Y2
-	VBROADCASTSS 12(CX), Y3
-	VBROADCASTSS 16(CX), Y4
-	VBROADCASTSS 20(CX), Y5
-	VBROADCASTSS 24(CX), Y6
-	VBROADCASTSS 28(CX), Y7
-	MOVQ         grid+48(FP), CX
-	MOVQ         nodes_base+24(FP), DX
-	XORL         BX, BX
-	CMPQ         BX, nodes_len+32(FP)
-	JGE          at6
-
-at7:
-	VMOVUPS      constant3<>+0(SB), Y8
-	VMULPS       (DX), Y8, Y8
-	VMOVUPS      constant3<>+0(SB), Y9
-	VMULPS       64(DX), Y9, Y9
-	VMOVUPS      constant3<>+0(SB), Y10
-	VMULPS       128(DX), Y10, Y10
-	VMOVUPS      constant3<>+0(SB), Y11
-	VMULPS       192(DX), Y11, Y11
-	VADDPS       Y10, Y8, Y12
-	VADDPS       Y11, Y9, Y13
-	VSUBPS       Y8, Y10, Y8
-	VCVTDQ2PS    Y8, Y8
-	VSUBPS       Y9, Y11, Y9
-	VCVTDQ2PS    Y9, Y9
-	VSUBPS       Y0, Y12, Y10
-	VMULPS       Y4, Y10, Y10
-	VROUNDPS     $0x09, Y10, Y10
-	VBROADCASTSS 32(CX), Y11
-	VMULPS       Y11, Y10, Y10
-	VSUBPS       Y1, Y13, Y11
-	VMULPS       Y5, Y11, Y11
-	VROUNDPS     $0x09, Y11, Y11
-	VBROADCASTSS 36(CX), Y12
-	VMULPS       Y12, Y11, Y11
-	VADDPS       Y11, Y10, Y10
-	VSUBPS       Y2, Y8, Y8
-	VMULPS       Y6, Y8, Y8
-	VROUNDPS     $0x09, Y8, Y8
-	VBROADCASTSS 40(CX), Y11
-	VMULPS       Y11, Y8, Y8
-	VADDPS       Y8, Y10, Y8
-	VSUBPS       Y3, Y9, Y9
-	VMULPS       Y7, Y9, Y9
-	VROUNDPS     $0x09, Y9, Y9
-	VBROADCASTSS 44(CX), Y10
-	VMULPS       Y10, Y9, Y9
-	VADDPS       Y9, Y8, Y8
-	VMOVUPS      (AX), Y9
-	VMOVUPS      32(AX), Y10
-	VSHUFPS      $0x88, Y10, Y9, Y11
-	VSHUFPS      $0xdd, Y10, Y9, Y9
-	VCVTTPS2DQ   Y8, Y8
-	VPERMPD      $0xd8, Y8, Y8
-	VUNPCKLPS    Y8, Y11, Y9
-	VUNPCKHPS    Y8, Y11, Y8
-	VMOVUPS      Y9, (AX)
-	VMOVUPS      Y8, 32(AX)
-	ADDQ         $0x40, AX
-	VMOVUPS      constant3<>+0(SB), Y8
-	VMULPS       32(DX), Y8, Y8
-	VMOVUPS      constant3<>+0(SB), Y9
-	VMULPS       96(DX), Y9, Y9
-	VMOVUPS      constant3<>+0(SB), Y10
-	VMULPS       160(DX), Y10, Y10
-	VMOVUPS      constant3<>+0(SB), Y11
-	VMULPS       224(DX), Y11, Y11
-	VADDPS       Y10, Y8, Y12
-	VADDPS       Y11, Y9, Y13
-	VSUBPS       Y8, Y10, Y8
-	VCVTDQ2PS    Y8, Y8
-	VSUBPS       Y9, Y11, Y9
-	VCVTDQ2PS    Y9, Y9
-	VSUBPS       Y0, Y12, Y10
-	VMULPS       Y4, Y10, Y10
-	VROUNDPS     $0x09, Y10, Y10
-	VBROADCASTSS 32(CX), Y11
-	VMULPS       Y11, Y10, Y10
-	VSUBPS       Y1, Y13, Y11
-	VMULPS       Y5, Y11, Y11
-	VROUNDPS     $0x09, Y11, Y11
-	VBROADCASTSS 36(CX), Y12
-	VMULPS       Y12, Y11, Y11
-	VADDPS       Y11, Y10, Y10
-	VSUBPS       Y2, Y8, Y8
-	VMULPS       Y6, Y8, Y8
-	VROUNDPS     $0x09, Y8, Y8
-	VBROADCASTSS 40(CX), Y11
-	VMULPS       Y11, Y8, Y8
-	VADDPS       Y8, Y10, Y8
-	VSUBPS       Y3, Y9, Y9
-	VMULPS       Y7, Y9, Y9
-	VROUNDPS     $0x09, Y9, Y9
-	VBROADCASTSS 44(CX), Y10
-	VMULPS       Y10, Y9, Y9
-	VADDPS       Y9, Y8, Y8
-	VMOVUPS      (AX), Y9
-	VMOVUPS      32(AX), Y10
-	VSHUFPS      $0x88, Y10, Y9, Y11
-	VSHUFPS      $0xdd, Y10, Y9, Y9
-	VCVTTPS2DQ   Y8, Y8
-	VPERMPD      $0xd8, Y8, Y8
-	VUNPCKLPS    Y8, Y11, Y9
-	VUNPCKHPS    Y8, Y11, Y8
-	VMOVUPS      Y9, (AX)
-	VMOVUPS      Y8, 32(AX)
-	ADDQ         $0x40, AX
-	ADDQ         $+320, DX
-	ADDQ         $0x01, BX
-	CMPQ         BX, nodes_len+32(FP)
-	JLT          at7
-
-at6:
-	VZEROUPPER
-	RET
-
-// func EncloseNodes32(parent *[5][16]float32, children [][5][16]float32)
-// Requires: AVX
-TEXT ·EncloseNodes32(SB), NOSPLIT, $0-32
-	MOVQ parent+0(FP), AX
-	MOVQ children_base+8(FP), CX
-	XORL DX, DX
-	CMPQ DX, children_len+16(FP)
-	JGE  at8
-
-at9:
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
-	VMINPS     Y0, Y1, Y0
-	VPERM2F128 $0x01, Y0, Y0, Y1
-	VMINPS     Y0, Y1, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VMINPS     Y0, Y1, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VMINPS     Y0, Y1, Y0
-	VMOVSS     X0, (AX)
-	VMOVUPS    64(CX), Y0
-	VMOVUPS    96(CX), Y1
-	VMINPS     Y0, Y1, Y0
-	VPERM2F128 $0x01, Y0, Y0, Y1
-	VMINPS     Y0, Y1, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VMINPS     Y0, Y1, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VMINPS     Y0, Y1, Y0
-	VMOVSS     X0, 64(AX)
-	VMOVUPS    128(CX), Y0
-	VMOVUPS    160(CX), Y1
-	VMAXPS     Y0, Y1, Y0
-	VPERM2F128 $0x01, Y0, Y0, Y1
-	VMAXPS     Y0, Y1, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VMAXPS     Y0, Y1, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VMAXPS     Y0, Y1, Y0
-	VMOVSS     X0, 128(AX)
-	VMOVUPS    192(CX), Y0
-	VMOVUPS    224(CX), Y1
-	VMAXPS     Y0, Y1, Y0
-	VPERM2F128 $0x01, Y0, Y0, Y1
-	VMAXPS     Y0, Y1, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VMAXPS     Y0, Y1, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VMAXPS     Y0, Y1, Y0
-	VMOVSS     X0, 192(AX)
-	VMOVUPS    256(CX), Y0
-	VMOVUPS    288(CX), Y1
-	VMINPS     Y0, Y1, Y0
-	VPERM2F128 $0x01, Y0, Y0, Y1
-	VMINPS     Y0, Y1, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VMINPS     Y0, Y1, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VMINPS     Y0, Y1, Y0
-	VMOVSS     X0, 256(AX)
-	ADDQ       $0x04, AX
-	ADDQ       $+320, CX
-	ADDQ       $0x01, DX
-	CMPQ       DX, children_len+16(FP)
-	JLT        at9
-
-at8:
-	VZEROUPPER
-	RET
-
-// func CompareNodes32(hits []uint16, visits []uint32, nodes [][5][16]float32, live []uint16, probes *[5][16]float32, iou float32)
-// Requires: AVX
-TEXT ·CompareNodes32(SB), NOSPLIT, $0-108
-	MOVQ         hits_base+0(FP), AX
-	MOVQ         visits_base+24(FP), CX
-	MOVQ         nodes_base+48(FP), DX
-	MOVQ         live_base+72(FP), BX
-	MOVQ         probes+96(FP), SI
-	VBROADCASTSS iou+104(FP), Y0
-	VMOVUPS      constant0<>+0(SB), Y1
-	XORL         DI, DI
-	CMPQ         DI, visits_len+32(FP)
-	JGE          at10
-
-at11:
-	MOVL         (CX)(DI*4), R8
-	MOVQ         R8, R9
-	ANDQ         $0x0f, R9
-	SHRQ         $0x04, R8
-	VBROADCASTSS (SI)(R9*4), Y2
-	VBROADCASTSS 64(SI)(R9*4), Y3
-	VBROADCASTSS 128(SI)(R9*4), Y4
-	VBROADCASTSS 192(SI)(R9*4), Y5
-	VBROADCASTSS 256(SI)(R9*4), Y6
-	VMULPS       constant4<>+0(SB), Y6, Y7
-	IMUL3Q       $0x50, R8, R9
-	LEAQ         (DX)(R9*4), R9
-	VMINPS       128(R9), Y4, Y8
-	VMAXPS       (R9), Y2, Y9
-	VSUBPS       Y9, Y8, Y8
-	VMAXPS       Y8, Y1, Y8
-	VMINPS       192(R9), Y5, Y9
-	VMAXPS       64(R9), Y3, Y10
-	VSUBPS       Y10, Y9, Y9
-	VMULPS       Y9, Y8, Y8
-	VADDPS       256(R9), Y6, Y9
-	VSUBPS       Y8, Y9, Y9
-	VMAXPS       Y9, Y7, Y9
-	VDIVPS       Y9, Y8, Y8
-	VCMPPS       $0x11, Y8, Y0, Y8
-	VMINPS       160(R9), Y4, Y4
-	VMAXPS       32(R9), Y2, Y2
-	VSUBPS       Y2, Y4, Y2
-	VMAXPS       Y2, Y1, Y2
-	VMINPS       224(R9), Y5, Y4
-	VMAXPS       96(R9), Y3, Y3
-	VSUBPS       Y3, Y4, Y3
-	VMULPS       Y3, Y2, Y2
-	VADDPS       288(R9), Y6, Y3
-	VSUBPS       Y2, Y3, Y3
-	VMAXPS       Y3, Y7, Y3
-	VDIVPS       Y3, Y2, Y2
-	VCMPPS       $0x11, Y2, Y0, Y2
-	VMOVMSKPS    Y8, R9
-	VMOVMSKPS    Y2, R10
-	SHLQ         $0x08, R10
-	ORQ          R10, R9
-	MOVWQZX      (BX)(R8*2), R8
-	ANDQ         R8, R9
-	MOVW         R9, (AX)(DI*2)
+at32:
+	VBROADCASTSS (CX)(DI*4), Y0
+	VANDPS       constant5<>+0(SB), Y0, Y1
+	VXORPS       Y1, Y0, Y0
+	MOVBQZX      (DX)(DI*2), R8
+	VPMOVZXBD    (BX)(R8*8), Y2
+	VPADDD       Y0, Y2, Y2
+	VPADDD       constant6<>+0(SB), Y2, Y2
+	VPSLLD       $0x04, Y2, Y2
+	VORPS        Y1, Y2, Y2
+	VMOVUPS      Y2, (AX)(SI*4)
+	POPCNTQ      R8, R8
+	ADDQ         R8, SI
+	MOVBQZX      1(DX)(DI*2), R8
+	VPMOVZXBD    (BX)(R8*8), Y2
+	VPADDD       Y0, Y2, Y0
+	VPADDD       constant7<>+0(SB), Y0, Y0
+	VPSLLD       $0x04, Y0, Y0
+	VORPS        Y1, Y0, Y0
+	VMOVUPS      Y0, (AX)(SI*4)
+	POPCNTQ      R8, R8
+	ADDQ         R8, SI
 	ADDQ         $0x01, DI
 	CMPQ         DI, visits_len+32(FP)
-	JLT          at11
+	JLT          at32
 
-at10:
+at31:
+	MOVQ SI, ret+72(FP)
 	VZEROUPPER
 	RET
 
-DATA constant4<>+0(SB)/8, $0x3f7ffff03f7ffff0
-DATA constant4<>+8(SB)/8, $0x3f7ffff03f7ffff0
-DATA constant4<>+16(SB)/8, $0x3f7ffff03f7ffff0
-DATA constant4<>+24(SB)/8, $0x3f7ffff03f7ffff0
-GLOBL constant4<>(SB), RODATA|NOPTR, $32
+DATA constant4<>+0(SB)/8, $0x0000000000000000
+DATA constant4<>+8(SB)/8, $0x0000000000000000
+DATA constant4<>+16(SB)/8, $0x0000000000000001
+DATA constant4<>+24(SB)/8, $0x0000000000000100
+DATA constant4<>+32(SB)/8, $0x0000000000000002
+DATA constant4<>+40(SB)/8, $0x0000000000000200
+DATA constant4<>+48(SB)/8, $0x0000000000000201
+DATA constant4<>+56(SB)/8, $0x0000000000020100
+DATA constant4<>+64(SB)/8, $0x0000000000000003
+DATA constant4<>+72(SB)/8, $0x0000000000000300
+DATA constant4<>+80(SB)/8, $0x0000000000000301
+DATA constant4<>+88(SB)/8, $0x0000000000030100
+DATA constant4<>+96(SB)/8, $0x0000000000000302
+DATA constant4<>+104(SB)/8, $0x0000000000030200
+DATA constant4<>+112(SB)/8, $0x0000000000030201
+DATA constant4<>+120(SB)/8, $0x0000000003020100
+DATA constant4<>+128(SB)/8, $0x0000000000000004
+DATA constant4<>+136(SB)/8, $0x0000000000000400
+DATA constant4<>+144(SB)/8, $0x0000000000000401
+DATA constant4<>+152(SB)/8, $0x0000000000040100
+DATA constant4<>+160(SB)/8, $0x0000000000000402
+DATA constant4<>+168(SB)/8, $0x0000000000040200
+DATA constant4<>+176(SB)/8, $0x0000000000040201
+DATA constant4<>+184(SB)/8, $0x0000000004020100
+DATA constant4<>+192(SB)/8, $0x0000000000000403
+DATA constant4<>+200(SB)/8, $0x0000000000040300
+DATA constant4<>+208(SB)/8, $0x0000000000040301
+DATA constant4<>+216(SB)/8, $0x0000000004030100
+DATA constant4<>+224(SB)/8, $0x0000000000040302
+DATA constant4<>+232(SB)/8, $0x0000000004030200
+DATA constant4<>+240(SB)/8, $0x0000000004030201
+DATA constant4<>+248(SB)/8, $0x0000000403020100
+DATA constant4<>+256(SB)/8, $0x0000000000000005
+DATA constant4<>+264(SB)/8, $0x0000000000000500
+DATA constant4<>+272(SB)/8, $0x0000000000000501
+DATA constant4<>+280(SB)/8, $0x0000000000050100
+DATA constant4<>+288(SB)/8, $0x0000000000000502
+DATA constant4<>+296(SB)/8, $0x0000000000050200
+DATA constant4<>+304(SB)/8, $0x0000000000050201
+DATA constant4<>+312(SB)/8, $0x0000000005020100
+DATA constant4<>+320(SB)/8, $0x0000000000000503
+DATA constant4<>+328(SB)/8, $0x0000000000050300
+DATA constant4<>+336(SB)/8, $0x0000000000050301
+DATA constant4<>+344(SB)/8, $0x0000000005030100
+DATA constant4<>+352(SB)/8, $0x0000000000050302
+DATA constant4<>+360(SB)/8, $0x0000000005030200
+DATA constant4<>+368(SB)/8, $0x0000000005030201
+DATA constant4<>+376(SB)/8, $0x0000000503020100
+DATA constant4<>+384(SB)/8, $0x0000000000000504
+DATA constant4<>+392(SB)/8, $0x0000000000050400
+DATA constant4<>+400(SB)/8, $0x0000000000050401
+DATA constant4<>+408(SB)/8, $0x0000000005040100
+DATA constant4<>+416(SB)/8, $0x0000000000050402
+DATA constant4<>+424(SB)/8, $0x0000000005040200
+DATA constant4<>+432(SB)/8, $0x0000000005040201
+DATA constant4<>+440(SB)/8, $0x0000000504020100
+DATA constant4<>+448(SB)/8, $0x0000000000050403
+DATA constant4<>+456(SB)/8, $0x0000000005040300
+DATA constant4<>+464(SB)/8, $0x0000000005040301
+DATA constant4<>+472(SB)/8, $0x0000000504030100
+DATA constant4<>+480(SB)/8, $0x0000000005040302
+DATA constant4<>+488(SB)/8, $0x0000000504030200
+DATA constant4<>+496(SB)/8, $0x0000000504030201
+DATA constant4<>+504(SB)/8, $0x0000050403020100
+DATA constant4<>+512(SB)/8, $0x0000000000000006
+DATA constant4<>+520(SB)/8, $0x0000000000000600
+DATA constant4<>+528(SB)/8, $0x0000000000000601
+DATA constant4<>+536(SB)/8, $0x0000000000060100
+DATA constant4<>+544(SB)/8, $0x0000000000000602
+DATA constant4<>+552(SB)/8, $0x0000000000060200
+DATA constant4<>+560(SB)/8, $0x0000000000060201
+DATA constant4<>+568(SB)/8, $0x0000000006020100
+DATA constant4<>+576(SB)/8, $0x0000000000000603
+DATA constant4<>+584(SB)/8, $0x0000000000060300
+DATA constant4<>+592(SB)/8, $0x0000000000060301
+DATA constant4<>+600(SB)/8, $0x0000000006030100
+DATA constant4<>+608(SB)/8, $0x0000000000060302
+DATA constant4<>+616(SB)/8, $0x0000000006030200
+DATA constant4<>+624(SB)/8, $0x0000000006030201
+DATA constant4<>+632(SB)/8, $0x0000000603020100
+DATA constant4<>+640(SB)/8, $0x0000000000000604
+DATA constant4<>+648(SB)/8, $0x0000000000060400
+DATA constant4<>+656(SB)/8, $0x0000000000060401
+DATA constant4<>+664(SB)/8, $0x0000000006040100
+DATA constant4<>+672(SB)/8, $0x0000000000060402
+DATA constant4<>+680(SB)/8, $0x0000000006040200
+DATA constant4<>+688(SB)/8, $0x0000000006040201
+DATA constant4<>+696(SB)/8, $0x0000000604020100
+DATA constant4<>+704(SB)/8, $0x0000000000060403
+DATA constant4<>+712(SB)/8, $0x0000000006040300
+DATA constant4<>+720(SB)/8, $0x0000000006040301
+DATA constant4<>+728(SB)/8, $0x0000000604030100
+DATA constant4<>+736(SB)/8, $0x0000000006040302
+DATA constant4<>+744(SB)/8, $0x0000000604030200
+DATA constant4<>+752(SB)/8, $0x0000000604030201
+DATA constant4<>+760(SB)/8, $0x0000060403020100
+DATA constant4<>+768(SB)/8, $0x0000000000000605
+DATA constant4<>+776(SB)/8, $0x0000000000060500
+DATA constant4<>+784(SB)/8, $0x0000000000060501
+DATA constant4<>+792(SB)/8, $0x0000000006050100
+DATA constant4<>+800(SB)/8, $0x0000000000060502
+DATA constant4<>+808(SB)/8, $0x0000000006050200
+DATA constant4<>+816(SB)/8, $0x0000000006050201
+DATA constant4<>+824(SB)/8, $0x0000000605020100
+DATA constant4<>+832(SB)/8, $0x0000000000060503
+DATA constant4<>+840(SB)/8, $0x0000000006050300
+DATA constant4<>+848(SB)/8, $0x0000000006050301
+DATA constant4<>+856(SB)/8, $0x0000000605030100
+DATA constant4<>+864(SB)/8, $0x0000000006050302
+DATA constant4<>+872(SB)/8, $0x0000000605030200
+DATA constant4<>+880(SB)/8, $0x0000000605030201
+DATA constant4<>+888(SB)/8, $0x0000060503020100
+DATA constant4<>+896(SB)/8, $0x0000000000060504
+DATA constant4<>+904(SB)/8, $0x0000000006050400
+DATA constant4<>+912(SB)/8, $0x0000000006050401
+DATA constant4<>+920(SB)/8, $0x0000000605040100
+DATA constant4<>+928(SB)/8, $0x0000000006050402
+DATA constant4<>+936(SB)/8, $0x0000000605040200
+DATA constant4<>+944(SB)/8, $0x0000000605040201
+DATA constant4<>+952(SB)/8, $0x0000060504020100
+DATA constant4<>+960(SB)/8, $0x0000000006050403
+DATA constant4<>+968(SB)/8, $0x0000000605040300
+DATA constant4<>+976(SB)/8, $0x0000000605040301
+DATA constant4<>+984(SB)/8, $0x0000060504030100
+DATA constant4<>+992(SB)/8, $0x0000000605040302
+DATA constant4<>+1000(SB)/8, $0x0000060504030200
+DATA constant4<>+1008(SB)/8, $0x0000060504030201
+DATA constant4<>+1016(SB)/8, $0x0006050403020100
+DATA constant4<>+1024(SB)/8, $0x0000000000000007
+DATA constant4<>+1032(SB)/8, $0x0000000000000700
+DATA constant4<>+1040(SB)/8, $0x0000000000000701
+DATA constant4<>+1048(SB)/8, $0x0000000000070100
+DATA constant4<>+1056(SB)/8, $0x0000000000000702
+DATA constant4<>+1064(SB)/8, $0x0000000000070200
+DATA constant4<>+1072(SB)/8, $0x0000000000070201
+DATA constant4<>+1080(SB)/8, $0x0000000007020100
+DATA constant4<>+1088(SB)/8, $0x0000000000000703
+DATA constant4<>+1096(SB)/8, $0x0000000000070300
+DATA constant4<>+1104(SB)/8, $0x0000000000070301
+DATA constant4<>+1112(SB)/8, $0x0000000007030100
+DATA constant4<>+1120(SB)/8, $0x0000000000070302
+DATA constant4<>+1128(SB)/8, $0x0000000007030200
+DATA constant4<>+1136(SB)/8, $0x0000000007030201
+DATA constant4<>+1144(SB)/8, $0x0000000703020100
+DATA constant4<>+1152(SB)/8, $0x0000000000000704
+DATA constant4<>+1160(SB)/8, $0x0000000000070400
+DATA constant4<>+1168(SB)/8, $0x0000000000070401
+DATA constant4<>+1176(SB)/8, $0x0000000007040100
+DATA constant4<>+1184(SB)/8, $0x0000000000070402
+DATA constant4<>+1192(SB)/8, $0x0000000007040200
+DATA constant4<>+1200(SB)/8, $0x0000000007040201
+DATA constant4<>+1208(SB)/8, $0x0000000704020100
+DATA constant4<>+1216(SB)/8, $0x0000000000070403
+DATA constant4<>+1224(SB)/8, $0x0000000007040300
+DATA constant4<>+1232(SB)/8, $0x0000000007040301
+DATA constant4<>+1240(SB)/8, $0x0000000704030100
+DATA constant4<>+1248(SB)/8, $0x0000000007040302
+DATA constant4<>+1256(SB)/8, $0x0000000704030200
+DATA constant4<>+1264(SB)/8, $0x0000000704030201
+DATA constant4<>+1272(SB)/8, $0x0000070403020100
+DATA constant4<>+1280(SB)/8, $0x0000000000000705
+DATA constant4<>+1288(SB)/8, $0x0000000000070500
+DATA constant4<>+1296(SB)/8, $0x0000000000070501
+DATA constant4<>+1304(SB)/8, $0x0000000007050100
+DATA constant4<>+1312(SB)/8, $0x0000000000070502
+DATA constant4<>+1320(SB)/8, $0x0000000007050200
+DATA constant4<>+1328(SB)/8, $0x0000000007050201
+DATA constant4<>+1336(SB)/8, $0x0000000705020100
+DATA constant4<>+1344(SB)/8, $0x0000000000070503
+DATA constant4<>+1352(SB)/8, $0x0000000007050300
+DATA constant4<>+1360(SB)/8, $0x0000000007050301
+DATA constant4<>+1368(SB)/8, $0x0000000705030100
+DATA constant4<>+1376(SB)/8, $0x0000000007050302
+DATA constant4<>+1384(SB)/8, $0x0000000705030200
+DATA constant4<>+1392(SB)/8, $0x0000000705030201
+DATA constant4<>+1400(SB)/8, $0x0000070503020100
+DATA constant4<>+1408(SB)/8, $0x0000000000070504
+DATA constant4<>+1416(SB)/8, $0x0000000007050400
+DATA constant4<>+1424(SB)/8, $0x0000000007050401
+DATA constant4<>+1432(SB)/8, $0x0000000705040100
+DATA constant4<>+1440(SB)/8, $0x0000000007050402
+DATA constant4<>+1448(SB)/8, $0x0000000705040200
+DATA constant4<>+1456(SB)/8, $0x0000000705040201
+DATA constant4<>+1464(SB)/8, $0x0000070504020100
+DATA constant4<>+1472(SB)/8, $0x0000000007050403
+DATA constant4<>+1480(SB)/8, $0x0000000705040300
+DATA constant4<>+1488(SB)/8, $0x0000000705040301
+DATA constant4<>+1496(SB)/8, $0x0000070504030100
+DATA constant4<>+1504(SB)/8, $0x0000000705040302
+DATA constant4<>+1512(SB)/8, $0x0000070504030200
+DATA constant4<>+1520(SB)/8, $0x0000070504030201
+DATA constant4<>+1528(SB)/8, $0x0007050403020100
+DATA constant4<>+1536(SB)/8, $0x0000000000000706
+DATA constant4<>+1544(SB)/8, $0x0000000000070600
+DATA constant4<>+1552(SB)/8, $0x0000000000070601
+DATA constant4<>+1560(SB)/8, $0x0000000007060100
+DATA constant4<>+1568(SB)/8, $0x0000000000070602
+DATA constant4<>+1576(SB)/8, $0x0000000007060200
+DATA constant4<>+1584(SB)/8, $0x0000000007060201
+DATA constant4<>+1592(SB)/8, $0x0000000706020100
+DATA constant4<>+1600(SB)/8, $0x0000000000070603
+DATA constant4<>+1608(SB)/8, $0x0000000007060300
+DATA constant4<>+1616(SB)/8, $0x0000000007060301
+DATA constant4<>+1624(SB)/8, $0x0000000706030100
+DATA constant4<>+1632(SB)/8, $0x0000000007060302
+DATA constant4<>+1640(SB)/8, $0x0000000706030200
+DATA constant4<>+1648(SB)/8, $0x0000000706030201
+DATA constant4<>+1656(SB)/8, $0x0000070603020100
+DATA constant4<>+1664(SB)/8, $0x0000000000070604
+DATA constant4<>+1672(SB)/8, $0x0000000007060400
+DATA constant4<>+1680(SB)/8, $0x0000000007060401
+DATA constant4<>+1688(SB)/8, $0x0000000706040100
+DATA constant4<>+1696(SB)/8, $0x0000000007060402
+DATA constant4<>+1704(SB)/8, $0x0000000706040200
+DATA constant4<>+1712(SB)/8, $0x0000000706040201
+DATA constant4<>+1720(SB)/8, $0x0000070604020100
+DATA constant4<>+1728(SB)/8, $0x0000000007060403
+DATA constant4<>+1736(SB)/8, $0x0000000706040300
+DATA constant4<>+1744(SB)/8, $0x0000000706040301
+DATA constant4<>+1752(SB)/8, $0x0000070604030100
+DATA constant4<>+1760(SB)/8, $0x0000000706040302
+DATA constant4<>+1768(SB)/8, $0x0000070604030200
+DATA constant4<>+1776(SB)/8, $0x0000070604030201
+DATA constant4<>+1784(SB)/8, $0x0007060403020100
+DATA constant4<>+1792(SB)/8, $0x0000000000070605
+DATA constant4<>+1800(SB)/8, $0x0000000007060500
+DATA constant4<>+1808(SB)/8, $0x0000000007060501
+DATA constant4<>+1816(SB)/8, $0x0000000706050100
+DATA constant4<>+1824(SB)/8, $0x0000000007060502
+DATA constant4<>+1832(SB)/8, $0x0000000706050200
+DATA constant4<>+1840(SB)/8, $0x0000000706050201
+DATA constant4<>+1848(SB)/8, $0x0000070605020100
+DATA constant4<>+1856(SB)/8, $0x0000000007060503
+DATA constant4<>+1864(SB)/8, $0x0000000706050300
+DATA constant4<>+1872(SB)/8, $0x0000000706050301
+DATA constant4<>+1880(SB)/8, $0x0000070605030100
+DATA constant4<>+1888(SB)/8, $0x0000000706050302
+DATA constant4<>+1896(SB)/8, $0x0000070605030200
+DATA constant4<>+1904(SB)/8, $0x0000070605030201
+DATA constant4<>+1912(SB)/8, $0x0007060503020100
+DATA constant4<>+1920(SB)/8, $0x0000000007060504
+DATA constant4<>+1928(SB)/8, $0x0000000706050400
+DATA constant4<>+1936(SB)/8, $0x0000000706050401
+DATA constant4<>+1944(SB)/8, $0x0000070605040100
+DATA constant4<>+1952(SB)/8, $0x0000000706050402
+DATA constant4<>+1960(SB)/8, $0x0000070605040200
+DATA constant4<>+1968(SB)/8, $0x0000070605040201
+DATA constant4<>+1976(SB)/8, $0x0007060504020100
+DATA constant4<>+1984(SB)/8, $0x0000000706050403
+DATA constant4<>+1992(SB)/8, $0x0000070605040300
+DATA constant4<>+2000(SB)/8, $0x0000070605040301
+DATA constant4<>+2008(SB)/8, $0x0007060504030100
+DATA constant4<>+2016(SB)/8, $0x0000070605040302
+DATA constant4<>+2024(SB)/8, $0x0007060504030200
+DATA constant4<>+2032(SB)/8, $0x0007060504030201
+DATA constant4<>+2040(SB)/8, $0x0706050403020100
+GLOBL constant4<>(SB), RODATA|NOPTR, $2048
 
-// func OverlapBlocks32(quotients []float32, hits []uint16, blocks [][7][16]float32, probe *[7]float32, limit float32)
-// Requires: AVX
-TEXT ·OverlapBlocks32(SB), NOSPLIT, $0-84
-	MOVQ         quotients_base+0(FP), AX
-	MOVQ         hits_base+24(FP), CX
-	MOVQ         blocks_base+48(FP), DX
-	MOVQ         probe+72(FP), BX
-	VBROADCASTSS (BX), Y0
-	VBROADCASTSS 4(BX), Y1
-	VBROADCASTSS 8(BX), Y2
-	VBROADCASTSS 12(BX), Y3
-	VBROADCASTSS 16(BX), Y4
-	VBROADCASTSS 20(BX), Y5
-	VBROADCASTSS 24(BX), Y6
-	VBROADCASTSS limit+80(FP), Y7
-	VMOVUPS      constant0<>+0(SB), Y8
-	VMULPS       constant4<>+0(SB), Y6, Y9
-	XORL         BX, BX
-	CMPQ         BX, blocks_len+56(FP)
-	JGE          at12
+DATA constant5<>+0(SB)/8, $0x0000000f0000000f
+DATA constant5<>+8(SB)/8, $0x0000000f0000000f
+DATA constant5<>+16(SB)/8, $0x0000000f0000000f
+DATA constant5<>+24(SB)/8, $0x0000000f0000000f
+GLOBL constant5<>(SB), RODATA|NOPTR, $32
 
-at13:
-	VMINPS    192(DX), Y3, Y10
-	VMAXPS    (DX), Y0, Y11
-	VSUBPS    Y11, Y10, Y10
-	VMAXPS    Y10, Y8, Y10
-	VMINPS    256(DX), Y4, Y11
-	VMAXPS    64(DX), Y1, Y12
-	VSUBPS    Y12, Y11, Y11
-	VMAXPS    Y11, Y8, Y11
-	VMULPS    Y11, Y10, Y10
-	VMINPS    320(DX), Y5, Y11
-	VMAXPS    128(DX), Y2, Y12
-	VSUBPS    Y12, Y11, Y11
-	VMAXPS    Y11, Y8, Y11
-	VMULPS    Y11, Y10, Y10
-	VADDPS    384(DX), Y6, Y11
-	VSUBPS    Y10, Y11, Y11
-	VMAXPS    Y11, Y9, Y11
-	VDIVPS    Y11, Y10, Y10
-	VMAXPS    Y8, Y10, Y10
-	VMOVUPS   Y10, (AX)
-	ADDQ      $0x20, AX
-	VCMPPS    $0x11, Y10, Y7, Y10
-	VMINPS    224(DX), Y3, Y11
-	VMAXPS    32(DX), Y0, Y12
-	VSUBPS    Y12, Y11, Y11
-	VMAXPS    Y11, Y8, Y11
-	VMINPS    288(DX), Y4, Y12
-	VMAXPS    96(DX), Y1, Y13
-	VSUBPS    Y13, Y12, Y12
-	VMAXPS    Y12, Y8, Y12
-	VMULPS    Y12, Y11, Y11
-	VMINPS    352(DX), Y5, Y12
-	VMAXPS    160(DX), Y2, Y13
-	VSUBPS    Y13, Y12, Y12
-	VMAXPS    Y12, Y8, Y12
-	VMULPS    Y12, Y11, Y11
-	VADDPS    416(DX), Y6, Y12
-	VSUBPS    Y11, Y12, Y12
-	VMAXPS    Y12, Y9, Y12
-	VDIVPS    Y12, Y11, Y11
-	VMAXPS    Y8, Y11, Y11
-	VMOVUPS   Y11, (AX)
-	ADDQ      $0x20, AX
-	VCMPPS    $0x11, Y11, Y7, Y11
-	VMOVMSKPS Y10, SI
-	VMOVMSKPS Y11, DI
-	SHLQ      $0x08, DI
-	ORQ       DI, SI
-	MOVW      SI, (CX)(BX*2)
-	ADDQ      $+448, DX
-	ADDQ      $0x01, BX
-	CMPQ      BX, blocks_len+56(FP)
-	JLT       at13
+DATA constant6<>+0(SB)/8, $0x0000000100000001
+DATA constant6<>+8(SB)/8, $0x0000000100000001
+DATA constant6<>+16(SB)/8, $0x0000000100000001
+DATA constant6<>+24(SB)/8, $0x0000000100000001
+GLOBL constant6<>(SB), RODATA|NOPTR, $32
 
-at12:
-	VZEROUPPER
-	RET
-
-// func RaiseMaxima32(maxima []float32, values []float32, pitch int)
-// Requires: AVX
-TEXT ·RaiseMaxima32(SB), NOSPLIT, $0-56
-	MOVQ values_base+24(FP), AX
-	MOVQ pitch+48(FP), CX
-	LEAQ (AX)(CX*4), DX
-	LEAQ (DX)(CX*4), BX
-	LEAQ (BX)(CX*4), SI
-	LEAQ (SI)(CX*4), DI
-	LEAQ (DI)(CX*4), R8
-	LEAQ (R8)(CX*4), R9
-	LEAQ (R9)(CX*4), CX
-	MOVQ maxima_base+0(FP), R10
-	XORL R11, R11
-	XORL R12, R12
-	CMPQ R12, maxima_len+8(FP)
-	JGE  at14
-
-at15:
-	VMOVUPS (R10)(R11*4), Y0
-	VMOVUPS (AX)(R11*4), Y1
-	VMAXPS  Y0, Y1, Y0
-	VMOVUPS (DX)(R11*4), Y1
-	VMAXPS  Y0, Y1, Y0
-	VMOVUPS (BX)(R11*4), Y1
-	VMAXPS  Y0, Y1, Y0
-	VMOVUPS (SI)(R11*4), Y1
-	VMAXPS  Y0, Y1, Y0
-	VMOVUPS (DI)(R11*4), Y1
-	VMAXPS  Y0, Y1, Y0
-	VMOVUPS (R8)(R11*4), Y1
-	VMAXPS  Y0, Y1, Y0
-	VMOVUPS (R9)(R11*4), Y1
-	VMAXPS  Y0, Y1, Y0
-	VMOVUPS (CX)(R11*4), Y1
-	VMAXPS  Y0, Y1, Y0
-	VMOVUPS Y0, (R10)(R11*4)
-	ADDQ    $0x08, R11
-	ADDQ    $0x08, R12
-	CMPQ    R12, maxima_len+8(FP)
-	JLT     at15
-
-at14:
-	VZEROUPPER
-	RET
-
-// func RowMaxima32(maxima []float32, values []float32, pitch int, width int)
-// Requires: AVX
-TEXT ·RowMaxima32(SB), NOSPLIT, $0-64
-	MOVQ maxima_base+0(FP), AX
-	MOVQ values_base+24(FP), CX
-	MOVQ pitch+48(FP), DX
-	MOVQ width+56(FP), BX
-	XORL SI, SI
-	CMPQ SI, maxima_len+8(FP)
-	JGE  at16
-
-at17:
-	VMOVUPS constant2<>+0(SB), Y0
-	XORL    DI, DI
-	MOVQ    BX, R8
-	SUBQ    $0x08, R8
-
-at19:
-	VMOVUPS (CX)(DI*4), Y1
-	VMAXPS  Y0, Y1, Y0
-	ADDQ    $0x08, DI
-	CMPQ    DI, R8
-	JLE     at19
-	CMPQ    DI, BX
-	JGE     at18
-	MOVQ    R8, DI
-	JMP     at19
-
-at18:
-	VPERM2F128 $0x01, Y0, Y0, Y1
-	VMAXPS     Y0, Y1, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VMAXPS     Y0, Y1, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VMAXPS     Y0, Y1, Y0
-	VMOVSS     X0, (AX)(SI*4)
-	LEAQ       (CX)(DX*4), CX
-	ADDQ       $0x01, SI
-	CMPQ       SI, maxima_len+8(FP)
-	JLT        at17
-
-at16:
-	VZEROUPPER
-	RET
+DATA constant7<>+0(SB)/8, $0x0000000900000009
+DATA constant7<>+8(SB)/8, $0x0000000900000009
+DATA constant7<>+16(SB)/8, $0x0000000900000009
+DATA constant7<>+24(SB)/8, $0x0000000900000009
+GLOBL constant7<>(SB), RODATA|NOPTR, $32
 
 // func SelectScores32(items []uint64, scores []float32, first int32, lowest float32) (n int, ones uint32, zeros uint32)
 // Requires: AVX, AVX2, POPCNT
 TEXT ·SelectScores32(SB), NOSPLIT, $0-72
 	MOVQ         items_base+0(FP), AX
 	XORL         DX, DX
-	LEAQ         constant5<>+0(SB), CX
-	MOVQ         scores_base+24(FP), BX
+	LEAQ         constant4<>+0(SB), CX
 	VBROADCASTSS lowest+52(FP), Y0
-	VBROADCASTSS first+48(FP), Y1
-	VMOVUPS      constant0<>+0(SB), Y2
-	VMOVUPS      constant0<>+0(SB), Y3
-	MOVQ         scores_len+32(FP), SI
-	XORL         DI, DI
-	TESTQ        SI, SI
-	JEQ          done20
+	MOVL         first+48(FP), BX
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	MOVQ         scores_base+24(FP), BX
+	XORL         SI, SI
+	MOVQ         scores_len+32(FP), DI
+	SUBQ         $0x07, DI
+	CMPQ         SI, DI
+	JGE          at33
 
-loop21:
-	VMOVUPS    constant0<>+0(SB), Y4
-	VADDPS     (BX)(DI*4), Y4, Y4
-	VPCMPGTD   constant6<>+0(SB), Y4, Y5
+at34:
+	VMOVUPS    (BX)(SI*4), Y4
+	VADDPS     constant8<>+0(SB), Y4, Y4
+	VPSRLD     $0x1f, Y4, Y5
+	VPSUBD     constant6<>+0(SB), Y5, Y5
 	VPSRLD     $0x01, Y5, Y5
 	VXORPS     Y5, Y4, Y5
 	VORPS      Y5, Y2, Y2
-	VMOVUPS    Y2, Y2
-	VXORPS     constant6<>+0(SB), Y5, Y6
+	VXORPS     constant9<>+0(SB), Y5, Y6
 	VORPS      Y6, Y3, Y3
-	VMOVUPS    Y3, Y3
-	VCMPPS     $0x1d, Y0, Y4, Y4
+	VCMPPS     $0x12, Y4, Y0, Y4
 	VMOVMSKPS  Y4, R8
 	VPMOVZXBD  (CX)(R8*8), Y4
-	VPERMD     Y5, Y4, Y5
-	VPADDD     Y1, Y4, Y4
-	VUNPCKLPS  Y5, Y4, Y6
-	VUNPCKHPS  Y5, Y4, Y4
-	VPERM2F128 $0x20, Y4, Y6, Y5
-	VMOVUPS    Y5, (AX)(DX*8)
-	VPERM2F128 $0x31, Y4, Y6, Y4
+	VPADDD     Y4, Y1, Y6
+	VPERMD     Y5, Y4, Y4
+	VUNPCKLPS  Y4, Y6, Y5
+	VUNPCKHPS  Y4, Y6, Y4
+	VPERM2F128 $0x20, Y4, Y5, Y6
+	VMOVUPS    Y6, (AX)(DX*8)
+	VPERM2F128 $0x31, Y4, Y5, Y4
 	VMOVUPS    Y4, 32(AX)(DX*8)
 	POPCNTQ    R8, R8
 	ADDQ       R8, DX
-	VPADDD     constant7<>+0(SB), Y1, Y1
-	ADDQ       $0x08, DI
-	CMPQ       DI, SI
-	JLT        loop21
+	VPADDD     constant10<>+0(SB), Y1, Y1
+	ADDQ       $0x08, SI
+	CMPQ       SI, DI
+	JLT        at34
 
-done20:
-	MOVQ       DX, n+56(FP)
+at33:
 	VPERM2F128 $0x01, Y2, Y2, Y0
 	VORPS      Y0, Y2, Y0
 	VPERMILPS  $0x4e, Y0, Y1
@@ -804,512 +1290,27 @@ done20:
 	VPERMILPS  $0xb1, Y0, Y1
 	VORPS      Y1, Y0, Y0
 	VMOVSS     X0, zeros+68(FP)
+	MOVQ       DX, n+56(FP)
 	VZEROUPPER
 	RET
 
-DATA constant5<>+0(SB)/8, $0x0000000000000000
-DATA constant5<>+8(SB)/8, $0x0000000000000000
-DATA constant5<>+16(SB)/8, $0x0000000000000001
-DATA constant5<>+24(SB)/8, $0x0000000000000100
-DATA constant5<>+32(SB)/8, $0x0000000000000002
-DATA constant5<>+40(SB)/8, $0x0000000000000200
-DATA constant5<>+48(SB)/8, $0x0000000000000201
-DATA constant5<>+56(SB)/8, $0x0000000000020100
-DATA constant5<>+64(SB)/8, $0x0000000000000003
-DATA constant5<>+72(SB)/8, $0x0000000000000300
-DATA constant5<>+80(SB)/8, $0x0000000000000301
-DATA constant5<>+88(SB)/8, $0x0000000000030100
-DATA constant5<>+96(SB)/8, $0x0000000000000302
-DATA constant5<>+104(SB)/8, $0x0000000000030200
-DATA constant5<>+112(SB)/8, $0x0000000000030201
-DATA constant5<>+120(SB)/8, $0x0000000003020100
-DATA constant5<>+128(SB)/8, $0x0000000000000004
-DATA constant5<>+136(SB)/8, $0x0000000000000400
-DATA constant5<>+144(SB)/8, $0x0000000000000401
-DATA constant5<>+152(SB)/8, $0x0000000000040100
-DATA constant5<>+160(SB)/8, $0x0000000000000402
-DATA constant5<>+168(SB)/8, $0x0000000000040200
-DATA constant5<>+176(SB)/8, $0x0000000000040201
-DATA constant5<>+184(SB)/8, $0x0000000004020100
-DATA constant5<>+192(SB)/8, $0x0000000000000403
-DATA constant5<>+200(SB)/8, $0x0000000000040300
-DATA constant5<>+208(SB)/8, $0x0000000000040301
-DATA constant5<>+216(SB)/8, $0x0000000004030100
-DATA constant5<>+224(SB)/8, $0x0000000000040302
-DATA constant5<>+232(SB)/8, $0x0000000004030200
-DATA constant5<>+240(SB)/8, $0x0000000004030201
-DATA constant5<>+248(SB)/8, $0x0000000403020100
-DATA constant5<>+256(SB)/8, $0x0000000000000005
-DATA constant5<>+264(SB)/8, $0x0000000000000500
-DATA constant5<>+272(SB)/8, $0x0000000000000501
-DATA constant5<>+280(SB)/8, $0x0000000000050100
-DATA constant5<>+288(SB)/8, $0x0000000000000502
-DATA constant5<>+296(SB)/8, $0x0000000000050200
-DATA constant5<>+304(SB)/8, $0x0000000000050201
-DATA constant5<>+312(SB)/8, $0x0000000005020100
-DATA constant5<>+320(SB)/8, $0x0000000000000503
-DATA constant5<>+328(SB)/8, $0x0000000000050300
-DATA constant5<>+336(SB)/8, $0x0000000000050301
-DATA constant5<>+344(SB)/8, $0x0000000005030100
-DATA constant5<>+352(SB)/8, $0x0000000000050302
-DATA constant5<>+360(SB)/8, $0x0000000005030200
-DATA constant5<>+368(SB)/8, $0x0000000005030201
-DATA constant5<>+376(SB)/8, $0x0000000503020100
-DATA constant5<>+384(SB)/8, $0x0000000000000504
-DATA constant5<>+392(SB)/8, $0x0000000000050400
-DATA constant5<>+400(SB)/8, $0x0000000000050401
-DATA constant5<>+408(SB)/8, $0x0000000005040100
-DATA constant5<>+416(SB)/8, $0x0000000000050402
-DATA constant5<>+424(SB)/8, $0x0000000005040200
-DATA constant5<>+432(SB)/8, $0x0000000005040201
-DATA constant5<>+440(SB)/8, $0x0000000504020100
-DATA constant5<>+448(SB)/8, $0x0000000000050403
-DATA constant5<>+456(SB)/8, $0x0000000005040300
-DATA constant5<>+464(SB)/8, $0x0000000005040301
-DATA constant5<>+472(SB)/8, $0x0000000504030100
-DATA constant5<>+480(SB)/8, $0x0000000005040302
-DATA constant5<>+488(SB)/8, $0x0000000504030200
-DATA constant5<>+496(SB)/8, $0x0000000504030201
-DATA constant5<>+504(SB)/8, $0x0000050403020100
-DATA constant5<>+512(SB)/8, $0x0000000000000006
-DATA constant5<>+520(SB)/8, $0x0000000000000600
-DATA constant5<>+528(SB)/8, $0x0000000000000601
-DATA constant5<>+536(SB)/8, $0x0000000000060100
-DATA constant5<>+544(SB)/8, $0x0000000000000602
-DATA constant5<>+552(SB)/8, $0x0000000000060200
-DATA constant5<>+560(SB)/8, $0x0000000000060201
-DATA constant5<>+568(SB)/8, $0x0000000006020100
-DATA constant5<>+576(SB)/8, $0x0000000000000603
-DATA constant5<>+584(SB)/8, $0x0000000000060300
-DATA constant5<>+592(SB)/8, $0x0000000000060301
-DATA constant5<>+600(SB)/8, $0x0000000006030100
-DATA constant5<>+608(SB)/8, $0x0000000000060302
-DATA constant5<>+616(SB)/8, $0x0000000006030200
-DATA constant5<>+624(SB)/8, $0x0000000006030201
-DATA constant5<>+632(SB)/8, $0x0000000603020100
-DATA constant5<>+640(SB)/8, $0x0000000000000604
-DATA constant5<>+648(SB)/8, $0x0000000000060400
-DATA constant5<>+656(SB)/8, $0x0000000000060401
-DATA constant5<>+664(SB)/8, $0x0000000006040100
-DATA constant5<>+672(SB)/8, $0x0000000000060402
-DATA constant5<>+680(SB)/8, $0x0000000006040200
-DATA constant5<>+688(SB)/8, $0x0000000006040201
-DATA constant5<>+696(SB)/8, $0x0000000604020100
-DATA constant5<>+704(SB)/8, $0x0000000000060403
-DATA constant5<>+712(SB)/8, $0x0000000006040300
-DATA constant5<>+720(SB)/8, $0x0000000006040301
-DATA constant5<>+728(SB)/8, $0x0000000604030100
-DATA constant5<>+736(SB)/8, $0x0000000006040302
-DATA constant5<>+744(SB)/8, $0x0000000604030200
-DATA constant5<>+752(SB)/8, $0x0000000604030201
-DATA constant5<>+760(SB)/8, $0x0000060403020100
-DATA constant5<>+768(SB)/8, $0x0000000000000605
-DATA constant5<>+776(SB)/8, $0x0000000000060500
-DATA constant5<>+784(SB)/8, $0x0000000000060501
-DATA constant5<>+792(SB)/8, $0x0000000006050100
-DATA constant5<>+800(SB)/8, $0x0000000000060502
-DATA constant5<>+808(SB)/8, $0x0000000006050200
-DATA constant5<>+816(SB)/8, $0x0000000006050201
-DATA constant5<>+824(SB)/8, $0x0000000605020100
-DATA constant5<>+832(SB)/8, $0x0000000000060503
-DATA constant5<>+840(SB)/8, $0x0000000006050300
-DATA constant5<>+848(SB)/8, $0x0000000006050301
-DATA constant5<>+856(SB)/8, $0x0000000605030100
-DATA constant5<>+864(SB)/8, $0x0000000006050302
-DATA constant5<>+872(SB)/8, $0x0000000605030200
-DATA constant5<>+880(SB)/8, $0x0000000605030201
-DATA constant5<>+888(SB)/8, $0x0000060503020100
-DATA constant5<>+896(SB)/8, $0x0000000000060504
-DATA constant5<>+904(SB)/8, $0x0000000006050400
-DATA constant5<>+912(SB)/8, $0x0000000006050401
-DATA constant5<>+920(SB)/8, $0x0000000605040100
-DATA constant5<>+928(SB)/8, $0x0000000006050402
-DATA constant5<>+936(SB)/8, $0x0000000605040200
-DATA constant5<>+944(SB)/8, $0x0000000605040201
-DATA constant5<>+952(SB)/8, $0x0000060504020100
-DATA constant5<>+960(SB)/8, $0x0000000006050403
-DATA constant5<>+968(SB)/8, $0x0000000605040300
-DATA constant5<>+976(SB)/8, $0x0000000605040301
-DATA constant5<>+984(SB)/8, $0x0000060504030100
-DATA constant5<>+992(SB)/8, $0x0000000605040302
-DATA constant5<>+1000(SB)/8, $0x0000060504030200
-DATA constant5<>+1008(SB)/8, $0x0000060504030201
-DATA constant5<>+1016(SB)/8, $0x0006050403020100
-DATA constant5<>+1024(SB)/8, $0x0000000000000007
-DATA constant5<>+1032(SB)/8, $0x0000000000000700
-DATA constant5<>+1040(SB)/8, $0x0000000000000701
-DATA constant5<>+1048(SB)/8, $0x0000000000070100
-DATA constant5<>+1056(SB)/8, $0x0000000000000702
-DATA constant5<>+1064(SB)/8, $0x0000000000070200
-DATA constant5<>+1072(SB)/8, $0x0000000000070201
-DATA constant5<>+1080(SB)/8, $0x0000000007020100
-DATA constant5<>+1088(SB)/8, $0x0000000000000703
-DATA constant5<>+1096(SB)/8, $0x0000000000070300
-DATA constant5<>+1104(SB)/8, $0x0000000000070301
-DATA constant5<>+1112(SB)/8, $0x0000000007030100
-DATA constant5<>+1120(SB)/8, $0x0000000000070302
-DATA constant5<>+1128(SB)/8, $0x0000000007030200
-DATA constant5<>+1136(SB)/8, $0x0000000007030201
-DATA constant5<>+1144(SB)/8, $0x0000000703020100
-DATA constant5<>+1152(SB)/8, $0x0000000000000704
-DATA constant5<>+1160(SB)/8, $0x0000000000070400
-DATA constant5<>+1168(SB)/8, $0x0000000000070401
-DATA constant5<>+1176(SB)/8, $0x0000000007040100
-DATA constant5<>+1184(SB)/8, $0x0000000000070402
-DATA constant5<>+1192(SB)/8, $0x0000000007040200
-DATA constant5<>+1200(SB)/8, $0x0000000007040201
-DATA constant5<>+1208(SB)/8, $0x0000000704020100
-DATA constant5<>+1216(SB)/8, $0x0000000000070403
-DATA constant5<>+1224(SB)/8, $0x0000000007040300
-DATA constant5<>+1232(SB)/8, $0x0000000007040301
-DATA constant5<>+1240(SB)/8, $0x0000000704030100
-DATA constant5<>+1248(SB)/8, $0x0000000007040302
-DATA constant5<>+1256(SB)/8, $0x0000000704030200
-DATA constant5<>+1264(SB)/8, $0x0000000704030201
-DATA constant5<>+1272(SB)/8, $0x0000070403020100
-DATA constant5<>+1280(SB)/8, $0x0000000000000705
-DATA constant5<>+1288(SB)/8, $0x0000000000070500
-DATA constant5<>+1296(SB)/8, $0x0000000000070501
-DATA constant5<>+1304(SB)/8, $0x0000000007050100
-DATA constant5<>+1312(SB)/8, $0x0000000000070502
-DATA constant5<>+1320(SB)/8, $0x0000000007050200
-DATA constant5<>+1328(SB)/8, $0x0000000007050201
-DATA constant5<>+1336(SB)/8, $0x0000000705020100
-DATA constant5<>+1344(SB)/8, $0x0000000000070503
-DATA constant5<>+1352(SB)/8, $0x0000000007050300
-DATA constant5<>+1360(SB)/8, $0x0000000007050301
-DATA constant5<>+1368(SB)/8, $0x0000000705030100
-DATA constant5<>+1376(SB)/8, $0x0000000007050302
-DATA constant5<>+1384(SB)/8, $0x0000000705030200
-DATA constant5<>+1392(SB)/8, $0x0000000705030201
-DATA constant5<>+1400(SB)/8, $0x0000070503020100
-DATA constant5<>+1408(SB)/8, $0x0000000000070504
-DATA constant5<>+1416(SB)/8, $0x0000000007050400
-DATA constant5<>+1424(SB)/8, $0x0000000007050401
-DATA constant5<>+1432(SB)/8, $0x0000000705040100
-DATA constant5<>+1440(SB)/8, $0x0000000007050402
-DATA constant5<>+1448(SB)/8, $0x0000000705040200
-DATA constant5<>+1456(SB)/8, $0x0000000705040201
-DATA constant5<>+1464(SB)/8, $0x0000070504020100
-DATA constant5<>+1472(SB)/8, $0x0000000007050403
-DATA constant5<>+1480(SB)/8, $0x0000000705040300
-DATA constant5<>+1488(SB)/8, $0x0000000705040301
-DATA constant5<>+1496(SB)/8, $0x0000070504030100
-DATA constant5<>+1504(SB)/8, $0x0000000705040302
-DATA constant5<>+1512(SB)/8, $0x0000070504030200
-DATA constant5<>+1520(SB)/8, $0x0000070504030201
-DATA constant5<>+1528(SB)/8, $0x0007050403020100
-DATA constant5<>+1536(SB)/8, $0x0000000000000706
-DATA constant5<>+1544(SB)/8, $0x0000000000070600
-DATA constant5<>+1552(SB)/8, $0x0000000000070601
-DATA constant5<>+1560(SB)/8, $0x0000000007060100
-DATA constant5<>+1568(SB)/8, $0x0000000000070602
-DATA constant5<>+1576(SB)/8, $0x0000000007060200
-DATA constant5<>+1584(SB)/8, $0x0000000007060201
-DATA constant5<>+1592(SB)/8, $0x0000000706020100
-DATA constant5<>+1600(SB)/8, $0x0000000000070603
-DATA constant5<>+1608(SB)/8, $0x0000000007060300
-DATA constant5<>+1616(SB)/8, $0x0000000007060301
-DATA constant5<>+1624(SB)/8, $0x0000000706030100
-DATA constant5<>+1632(SB)/8, $0x0000000007060302
-DATA constant5<>+1640(SB)/8, $0x0000000706030200
-DATA constant5<>+1648(SB)/8, $0x0000000706030201
-DATA constant5<>+1656(SB)/8, $0x0000070603020100
-DATA constant5<>+1664(SB)/8, $0x0000000000070604
-DATA constant5<>+1672(SB)/8, $0x0000000007060400
-DATA constant5<>+1680(SB)/8, $0x0000000007060401
-DATA constant5<>+1688(SB)/8, $0x0000000706040100
-DATA constant5<>+1696(SB)/8, $0x0000000007060402
-DATA constant5<>+1704(SB)/8, $0x0000000706040200
-DATA constant5<>+1712(SB)/8, $0x0000000706040201
-DATA constant5<>+1720(SB)/8, $0x0000070604020100
-DATA constant5<>+1728(SB)/8, $0x0000000007060403
-DATA constant5<>+1736(SB)/8, $0x0000000706040300
-DATA constant5<>+1744(SB)/8, $0x0000000706040301
-DATA constant5<>+1752(SB)/8, $0x0000070604030100
-DATA constant5<>+1760(SB)/8, $0x0000000706040302
-DATA constant5<>+1768(SB)/8, $0x0000070604030200
-DATA constant5<>+1776(SB)/8, $0x0000070604030201
-DATA constant5<>+1784(SB)/8, $0x0007060403020100
-DATA constant5<>+1792(SB)/8, $0x0000000000070605
-DATA constant5<>+1800(SB)/8, $0x0000000007060500
-DATA constant5<>+1808(SB)/8, $0x0000000007060501
-DATA constant5<>+1816(SB)/8, $0x0000000706050100
-DATA constant5<>+1824(SB)/8, $0x0000000007060502
-DATA constant5<>+1832(SB)/8, $0x0000000706050200
-DATA constant5<>+1840(SB)/8, $0x0000000706050201
-DATA constant5<>+1848(SB)/8, $0x0000070605020100
-DATA constant5<>+1856(SB)/8, $0x0000000007060503
-DATA constant5<>+1864(SB)/8, $0x0000000706050300
-DATA constant5<>+1872(SB)/8, $0x0000000706050301
-DATA constant5<>+1880(SB)/8, $0x0000070605030100
-DATA constant5<>+1888(SB)/8, $0x0000000706050302
-DATA constant5<>+1896(SB)/8, $0x0000070605030200
-DATA constant5<>+1904(SB)/8, $0x0000070605030201
-DATA constant5<>+1912(SB)/8, $0x0007060503020100
-DATA constant5<>+1920(SB)/8, $0x0000000007060504
-DATA constant5<>+1928(SB)/8, $0x0000000706050400
-DATA constant5<>+1936(SB)/8, $0x0000000706050401
-DATA constant5<>+1944(SB)/8, $0x0000070605040100
-DATA constant5<>+1952(SB)/8, $0x0000000706050402
-DATA constant5<>+1960(SB)/8, $0x0000070605040200
-DATA constant5<>+1968(SB)/8, $0x0000070605040201
-DATA constant5<>+1976(SB)/8, $0x0007060504020100
-DATA constant5<>+1984(SB)/8, $0x0000000706050403
-DATA constant5<>+1992(SB)/8, $0x0000070605040300
-DATA constant5<>+2000(SB)/8, $0x0000070605040301
-DATA constant5<>+2008(SB)/8, $0x0007060504030100
-DATA constant5<>+2016(SB)/8, $0x0000070605040302
-DATA constant5<>+2024(SB)/8, $0x0007060504030200
-DATA constant5<>+2032(SB)/8, $0x0007060504030201
-DATA constant5<>+2040(SB)/8, $0x0706050403020100
-GLOBL constant5<>(SB), RODATA|NOPTR, $2048
-
-DATA constant6<>+0(SB)/8, $0xffffffffffffffff
-DATA constant6<>+8(SB)/8, $0xffffffffffffffff
-DATA constant6<>+16(SB)/8, $0xffffffffffffffff
-DATA constant6<>+24(SB)/8, $0xffffffffffffffff
-GLOBL constant6<>(SB), RODATA|NOPTR, $32
-
-DATA constant7<>+0(SB)/8, $0x0000000800000008
-DATA constant7<>+8(SB)/8, $0x0000000800000008
-DATA constant7<>+16(SB)/8, $0x0000000800000008
-DATA constant7<>+24(SB)/8, $0x0000000800000008
-GLOBL constant7<>(SB), RODATA|NOPTR, $32
-
-// func FirstLive(batch []uint64, ranked []uint64, live []uint16) (n int, seen int)
-// Requires: AVX
-TEXT ·FirstLive(SB), NOSPLIT, $0-88
-	MOVQ  batch_base+0(FP), AX
-	MOVQ  ranked_base+24(FP), CX
-	MOVQ  live_base+48(FP), DX
-	XORL  BX, BX
-	XORL  SI, SI
-	MOVQ  ranked_len+32(FP), DI
-	XORL  R8, R8
-	TESTQ DI, DI
-	JEQ   done23
-
-loop24:
-	MOVQ    (CX)(R8*8), SI
-	MOVQ    SI, (AX)(BX*8)
-	MOVL    4(CX)(R8*8), R9
-	SHRQ    $0x24, SI
-	MOVWLZX (DX)(SI*2), SI
-	BTW     R9, SI
-	ADCQ    $0x00, BX
-	LEAQ    1(R8), SI
-	CMPQ    BX, $0x10
-	JEQ     full22
-	ADDQ    $0x01, R8
-	CMPQ    R8, DI
-	JLT     loop24
-
-done23:
-full22:
-	MOVQ BX, n+72(FP)
-	MOVQ SI, seen+80(FP)
-	VZEROUPPER
-	RET
-
-// func ExpandVisits(next []uint32, visits []uint32, hits []uint16) int
-// Requires: AVX, AVX2, POPCNT
-TEXT ·ExpandVisits(SB), NOSPLIT, $0-80
-	MOVQ  next_base+0(FP), AX
-	MOVQ  visits_base+24(FP), CX
-	MOVQ  hits_base+48(FP), DX
-	XORL  SI, SI
-	LEAQ  constant5<>+0(SB), BX
-	MOVQ  visits_len+32(FP), DI
-	XORL  R8, R8
-	TESTQ DI, DI
-	JEQ   done25
-
-loop26:
-	VBROADCASTSS (CX)(R8*4), Y0
-	VANDPS       constant8<>+0(SB), Y0, Y1
-	VXORPS       Y1, Y0, Y0
-	MOVBQZX      (DX)(R8*2), R9
-	VPMOVZXBD    (BX)(R9*8), Y2
-	VPADDD       Y0, Y2, Y2
-	VPADDD       constant9<>+0(SB), Y2, Y2
-	VPSLLD       $0x04, Y2, Y2
-	VORPS        Y1, Y2, Y2
-	VMOVUPS      Y2, (AX)(SI*4)
-	POPCNTQ      R9, R9
-	ADDQ         R9, SI
-	MOVBQZX      1(DX)(R8*2), R9
-	VPMOVZXBD    (BX)(R9*8), Y2
-	VPADDD       Y0, Y2, Y0
-	VPADDD       constant10<>+0(SB), Y0, Y0
-	VPSLLD       $0x04, Y0, Y0
-	VORPS        Y1, Y0, Y0
-	VMOVUPS      Y0, (AX)(SI*4)
-	POPCNTQ      R9, R9
-	ADDQ         R9, SI
-	ADDQ         $0x01, R8
-	CMPQ         R8, DI
-	JLT          loop26
-
-done25:
-	MOVQ SI, ret+72(FP)
-	VZEROUPPER
-	RET
-
-DATA constant8<>+0(SB)/8, $0x0000000f0000000f
-DATA constant8<>+8(SB)/8, $0x0000000f0000000f
-DATA constant8<>+16(SB)/8, $0x0000000f0000000f
-DATA constant8<>+24(SB)/8, $0x0000000f0000000f
+DATA constant8<>+0(SB)/8, $0x0000000000000000
+DATA constant8<>+8(SB)/8, $0x0000000000000000
+DATA constant8<>+16(SB)/8, $0x0000000000000000
+DATA constant8<>+24(SB)/8, $0x0000000000000000
 GLOBL constant8<>(SB), RODATA|NOPTR, $32
 
-DATA constant9<>+0(SB)/8, $0x0000000100000001
-DATA constant9<>+8(SB)/8, $0x0000000100000001
-DATA constant9<>+16(SB)/8, $0x0000000100000001
-DATA constant9<>+24(SB)/8, $0x0000000100000001
+DATA constant9<>+0(SB)/8, $0xffffffffffffffff
+DATA constant9<>+8(SB)/8, $0xffffffffffffffff
+DATA constant9<>+16(SB)/8, $0xffffffffffffffff
+DATA constant9<>+24(SB)/8, $0xffffffffffffffff
 GLOBL constant9<>(SB), RODATA|NOPTR, $32
 
-DATA constant10<>+0(SB)/8, $0x0000000900000009
-DATA constant10<>+8(SB)/8, $0x0000000900000009
-DATA constant10<>+16(SB)/8, $0x0000000900000009
-DATA constant10<>+24(SB)/8, $0x0000000900000009
+DATA constant10<>+0(SB)/8, $0x0000000800000008
+DATA constant10<>+8(SB)/8, $0x0000000800000008
+DATA constant10<>+16(SB)/8, $0x0000000800000008
+DATA constant10<>+24(SB)/8, $0x0000000800000008
 GLOBL constant10<>(SB), RODATA|NOPTR, $32
-
-// func CountDigits(counts []uint32, items []uint64, shift int)
-// Requires: AVX, BMI2
-TEXT ·CountDigits(SB), NOSPLIT, $0-56
-	MOVQ  items_base+24(FP), AX
-	MOVQ  counts_base+0(FP), CX
-	MOVQ  counts_len+8(FP), DX
-	MOVQ  shift+48(FP), BX
-	DECQ  DX
-	MOVQ  items_len+32(FP), SI
-	XORL  DI, DI
-	TESTQ SI, SI
-	JEQ   done27
-
-loop28:
-	MOVQ  (AX)(DI*8), R8
-	SHRXQ BX, R8, R8
-	ANDQ  DX, R8
-	INCL  (CX)(R8*4)
-	ADDQ  $0x01, DI
-	CMPQ  DI, SI
-	JLT   loop28
-
-done27:
-	VZEROUPPER
-	RET
-
-// func MoveItems(to []uint64, from []uint64, starts []uint32, shift int)
-// Requires: AVX, BMI2, MMX+
-TEXT ·MoveItems(SB), NOSPLIT, $0-80
-	MOVQ  to_base+0(FP), AX
-	MOVQ  from_base+24(FP), CX
-	MOVQ  starts_base+48(FP), DX
-	MOVQ  starts_len+56(FP), BX
-	MOVQ  shift+72(FP), SI
-	DECQ  BX
-	MOVQ  from_len+32(FP), DI
-	XORL  R8, R8
-	TESTQ DI, DI
-	JEQ   done29
-
-loop30:
-	MOVQ       (CX)(R8*8), R9
-	SHRXQ      SI, R9, R10
-	ANDQ       BX, R10
-	MOVL       (DX)(R10*4), R11
-	MOVQ       R9, (AX)(R11*8)
-	PREFETCHT0 64(AX)(R11*8)
-	INCL       R11
-	MOVL       R11, (DX)(R10*4)
-	ADDQ       $0x01, R8
-	CMPQ       R8, DI
-	JLT        loop30
-
-done29:
-	VZEROUPPER
-	RET
-
-// func EncloseNodes64(parent *[5][16]float64, children [][5][16]float64)
-// Requires: AVX
-TEXT ·EncloseNodes64(SB), NOSPLIT, $0-32
-	MOVQ parent+0(FP), AX
-	MOVQ children_base+8(FP), CX
-	XORL DX, DX
-	CMPQ DX, children_len+16(FP)
-	JGE  at31
-
-at32:
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
-	VMOVUPS    64(CX), Y2
-	VMOVUPS    96(CX), Y3
-	VMINPD     Y0, Y1, Y0
-	VMINPD     Y2, Y3, Y1
-	VMINPD     Y0, Y1, Y0
-	VPERM2F128 $0x01, Y0, Y0, Y1
-	VMINPD     Y0, Y1, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VMINPD     Y0, Y1, Y0
-	VMOVSD     X0, (AX)
-	VMOVUPS    128(CX), Y0
-	VMOVUPS    160(CX), Y1
-	VMOVUPS    192(CX), Y2
-	VMOVUPS    224(CX), Y3
-	VMINPD     Y0, Y1, Y0
-	VMINPD     Y2, Y3, Y1
-	VMINPD     Y0, Y1, Y0
-	VPERM2F128 $0x01, Y0, Y0, Y1
-	VMINPD     Y0, Y1, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VMINPD     Y0, Y1, Y0
-	VMOVSD     X0, 128(AX)
-	VMOVUPS    256(CX), Y0
-	VMOVUPS    288(CX), Y1
-	VMOVUPS    320(CX), Y2
-	VMOVUPS    352(CX), Y3
-	VMAXPD     Y0, Y1, Y0
-	VMAXPD     Y2, Y3, Y1
-	VMAXPD     Y0, Y1, Y0
-	VPERM2F128 $0x01, Y0, Y0, Y1
-	VMAXPD     Y0, Y1, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VMAXPD     Y0, Y1, Y0
-	VMOVSD     X0, 256(AX)
-	VMOVUPS    384(CX), Y0
-	VMOVUPS    416(CX), Y1
-	VMOVUPS    448(CX), Y2
-	VMOVUPS    480(CX), Y3
-	VMAXPD     Y0, Y1, Y0
-	VMAXPD     Y2, Y3, Y1
-	VMAXPD     Y0, Y1, Y0
-	VPERM2F128 $0x01, Y0, Y0, Y1
-	VMAXPD     Y0, Y1, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VMAXPD     Y0, Y1, Y0
-	VMOVSD     X0, 384(AX)
-	VMOVUPS    512(CX), Y0
-	VMOVUPS    544(CX), Y1
-	VMOVUPS    576(CX), Y2
-	VMOVUPS    608(CX), Y3
-	VMINPD     Y0, Y1, Y0
-	VMINPD     Y2, Y3, Y1
-	VMINPD     Y0, Y1, Y0
-	VPERM2F128 $0x01, Y0, Y0, Y1
-	VMINPD     Y0, Y1, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VMINPD     Y0, Y1, Y0
-	VMOVSD     X0, 512(AX)
-	ADDQ       $0x08, AX
-	ADDQ       $+640, CX
-	ADDQ       $0x01, DX
-	CMPQ       DX, children_len+16(FP)
-	JLT        at32
-
-at31:
-	VZEROUPPER
-	RET
 
 // func CompareNodes64(hits []uint16, visits []uint32, nodes [][5][16]float64, live []uint16, probes *[5][16]float64, iou float64)
 // Requires: AVX
@@ -1320,12 +1321,12 @@ TEXT ·CompareNodes64(SB), NOSPLIT, $0-112
 	MOVQ         live_base+72(FP), BX
 	MOVQ         probes+96(FP), SI
 	VBROADCASTSD iou+104(FP), Y0
-	VMOVUPS      constant0<>+0(SB), Y1
+	VXORPS       Y1, Y1, Y1
 	XORL         DI, DI
 	CMPQ         DI, visits_len+32(FP)
-	JGE          at33
+	JGE          at35
 
-at34:
+at36:
 	MOVL         (CX)(DI*4), R8
 	MOVQ         R8, R9
 	ANDQ         $0x0f, R9
@@ -1392,22 +1393,22 @@ at34:
 	VCMPPD       $0x11, Y2, Y0, Y2
 	VMOVMSKPD    Y8, R9
 	VMOVMSKPD    Y9, R10
+	VMOVMSKPD    Y10, R11
+	VMOVMSKPD    Y2, R12
+	SHLQ         $0x04, R12
+	ORQ          R12, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
 	SHLQ         $0x04, R10
-	ORQ          R10, R9
-	VMOVMSKPD    Y10, R10
-	SHLQ         $0x08, R10
-	ORQ          R10, R9
-	VMOVMSKPD    Y2, R10
-	SHLQ         $0x0c, R10
 	ORQ          R10, R9
 	MOVWQZX      (BX)(R8*2), R8
 	ANDQ         R8, R9
 	MOVW         R9, (AX)(DI*2)
 	ADDQ         $0x01, DI
 	CMPQ         DI, visits_len+32(FP)
-	JLT          at34
+	JLT          at36
 
-at33:
+at35:
 	VZEROUPPER
 	RET
 
@@ -1416,6 +1417,86 @@ DATA constant11<>+8(SB)/8, $0x3feffffe00000000
 DATA constant11<>+16(SB)/8, $0x3feffffe00000000
 DATA constant11<>+24(SB)/8, $0x3feffffe00000000
 GLOBL constant11<>(SB), RODATA|NOPTR, $32
+
+// func EncloseNodes64(parent *[5][16]float64, children [][5][16]float64)
+// Requires: AVX
+TEXT ·EncloseNodes64(SB), NOSPLIT, $0-32
+	MOVQ parent+0(FP), AX
+	MOVQ children_base+8(FP), CX
+	XORL DX, DX
+	CMPQ DX, children_len+16(FP)
+	JGE  at37
+
+at38:
+	VMOVUPS    (CX), Y0
+	VMOVUPS    32(CX), Y1
+	VMOVUPS    64(CX), Y2
+	VMOVUPS    96(CX), Y3
+	VMINPD     Y0, Y1, Y0
+	VMINPD     Y2, Y3, Y1
+	VMINPD     Y0, Y1, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMINPD     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VMINPD     Y0, Y1, Y0
+	VMOVSD     X0, (AX)
+	VMOVUPS    128(CX), Y0
+	VMOVUPS    160(CX), Y1
+	VMOVUPS    192(CX), Y2
+	VMOVUPS    224(CX), Y3
+	VMINPD     Y0, Y1, Y0
+	VMINPD     Y2, Y3, Y1
+	VMINPD     Y0, Y1, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMINPD     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VMINPD     Y0, Y1, Y0
+	VMOVSD     X0, 128(AX)
+	VMOVUPS    256(CX), Y0
+	VMOVUPS    288(CX), Y1
+	VMOVUPS    320(CX), Y2
+	VMOVUPS    352(CX), Y3
+	VMAXPD     Y0, Y1, Y0
+	VMAXPD     Y2, Y3, Y1
+	VMAXPD     Y0, Y1, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMAXPD     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VMAXPD     Y0, Y1, Y0
+	VMOVSD     X0, 256(AX)
+	VMOVUPS    384(CX), Y0
+	VMOVUPS    416(CX), Y1
+	VMOVUPS    448(CX), Y2
+	VMOVUPS    480(CX), Y3
+	VMAXPD     Y0, Y1, Y0
+	VMAXPD     Y2, Y3, Y1
+	VMAXPD     Y0, Y1, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMAXPD     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VMAXPD     Y0, Y1, Y0
+	VMOVSD     X0, 384(AX)
+	VMOVUPS    512(CX), Y0
+	VMOVUPS    544(CX), Y1
+	VMOVUPS    576(CX), Y2
+	VMOVUPS    608(CX), Y3
+	VMINPD     Y0, Y1, Y0
+	VMINPD     Y2, Y3, Y1
+	VMINPD     Y0, Y1, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMINPD     Y0, Y1, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VMINPD     Y0, Y1, Y0
+	VMOVSD     X0, 512(AX)
+	ADDQ       $0x08, AX
+	ADDQ       $+640, CX
+	ADDQ       $0x01, DX
+	CMPQ       DX, children_len+16(FP)
+	JLT        at38
+
+at37:
+	VZEROUPPER
+	RET
 
 // func OverlapBlocks64(quotients []float64, hits []uint16, blocks [][7][16]float64, probe *[7]float64, limit float64)
 // Requires: AVX
@@ -1432,13 +1513,13 @@ TEXT ·OverlapBlocks64(SB), NOSPLIT, $0-88
 	VBROADCASTSD 40(BX), Y5
 	VBROADCASTSD 48(BX), Y6
 	VBROADCASTSD limit+80(FP), Y7
-	VMOVUPS      constant0<>+0(SB), Y8
+	VXORPS       Y8, Y8, Y8
 	VMULPD       constant11<>+0(SB), Y6, Y9
 	XORL         BX, BX
 	CMPQ         BX, blocks_len+56(FP)
-	JGE          at35
+	JGE          at39
 
-at36:
+at40:
 	VMINPD    384(DX), Y3, Y10
 	VMAXPD    (DX), Y0, Y11
 	VSUBPD    Y11, Y10, Y10
@@ -1529,198 +1610,23 @@ at36:
 	VCMPPD    $0x11, Y13, Y7, Y13
 	VMOVMSKPD Y10, SI
 	VMOVMSKPD Y11, DI
+	VMOVMSKPD Y12, R8
+	VMOVMSKPD Y13, R9
+	SHLQ      $0x04, R9
+	ORQ       R9, R8
+	SHLQ      $0x04, R8
+	ORQ       R8, DI
 	SHLQ      $0x04, DI
-	ORQ       DI, SI
-	VMOVMSKPD Y12, DI
-	SHLQ      $0x08, DI
-	ORQ       DI, SI
-	VMOVMSKPD Y13, DI
-	SHLQ      $0x0c, DI
 	ORQ       DI, SI
 	MOVW      SI, (CX)(BX*2)
 	ADDQ      $+896, DX
 	ADDQ      $0x01, BX
 	CMPQ      BX, blocks_len+56(FP)
-	JLT       at36
+	JLT       at40
 
-at35:
+at39:
 	VZEROUPPER
 	RET
-
-// func Gaussians(values []float64, sigma float64)
-// Requires: AVX, AVX2
-TEXT ·Gaussians(SB), NOSPLIT, $0-32
-	MOVQ         values_base+0(FP), AX
-	VBROADCASTSD sigma+24(FP), Y0
-	XORL         CX, CX
-	CMPQ         CX, values_len+8(FP)
-	JGE          at37
-
-at38:
-	VMOVUPS  (AX)(CX*8), Y1
-	VXORPS   constant12<>+0(SB), Y1, Y2
-	VMULPD   Y1, Y2, Y1
-	VDIVPD   Y0, Y1, Y1
-	VMULPD   constant13<>+0(SB), Y1, Y2
-	VADDPD   constant14<>+0(SB), Y2, Y2
-	VROUNDPD $0x09, Y2, Y2
-	VMULPD   constant15<>+0(SB), Y2, Y3
-	VSUBPD   Y3, Y1, Y3
-	VMULPD   constant16<>+0(SB), Y2, Y4
-	VSUBPD   Y4, Y3, Y3
-	VMULPD   constant17<>+0(SB), Y3, Y4
-	VADDPD   constant18<>+0(SB), Y4, Y4
-	VMULPD   Y3, Y4, Y4
-	VADDPD   constant19<>+0(SB), Y4, Y4
-	VMULPD   Y3, Y4, Y4
-	VADDPD   constant20<>+0(SB), Y4, Y4
-	VMULPD   Y3, Y4, Y4
-	VADDPD   constant21<>+0(SB), Y4, Y4
-	VMULPD   Y3, Y4, Y4
-	VADDPD   constant22<>+0(SB), Y4, Y4
-	VMULPD   Y3, Y4, Y4
-	VADDPD   constant23<>+0(SB), Y4, Y4
-	VMULPD   Y3, Y4, Y4
-	VADDPD   constant24<>+0(SB), Y4, Y4
-	VMULPD   Y3, Y4, Y4
-	VADDPD   constant25<>+0(SB), Y4, Y4
-	VMULPD   Y3, Y4, Y4
-	VADDPD   constant26<>+0(SB), Y4, Y4
-	VMULPD   Y3, Y4, Y4
-	VADDPD   constant27<>+0(SB), Y4, Y4
-	VMULPD   Y3, Y4, Y4
-	VADDPD   constant14<>+0(SB), Y4, Y4
-	VMULPD   Y3, Y4, Y4
-	VADDPD   constant28<>+0(SB), Y4, Y4
-	VMULPD   Y3, Y4, Y3
-	VADDPD   constant28<>+0(SB), Y3, Y3
-	VADDPD   constant29<>+0(SB), Y2, Y2
-	VPSLLQ   $0x34, Y2, Y2
-	VMULPD   Y2, Y3, Y2
-	VCMPPD   $0x1d, constant30<>+0(SB), Y1, Y1
-	VANDPS   Y1, Y2, Y1
-	VMOVUPS  Y1, (AX)(CX*8)
-	ADDQ     $0x04, CX
-	CMPQ     CX, values_len+8(FP)
-	JLT      at38
-
-at37:
-	VZEROUPPER
-	RET
-
-DATA constant12<>+0(SB)/8, $0x8000000000000000
-DATA constant12<>+8(SB)/8, $0x8000000000000000
-DATA constant12<>+16(SB)/8, $0x8000000000000000
-DATA constant12<>+24(SB)/8, $0x8000000000000000
-GLOBL constant12<>(SB), RODATA|NOPTR, $32
-
-DATA constant13<>+0(SB)/8, $0x3ff71547652b82fe
-DATA constant13<>+8(SB)/8, $0x3ff71547652b82fe
-DATA constant13<>+16(SB)/8, $0x3ff71547652b82fe
-DATA constant13<>+24(SB)/8, $0x3ff71547652b82fe
-GLOBL constant13<>(SB), RODATA|NOPTR, $32
-
-DATA constant14<>+0(SB)/8, $0x3fe0000000000000
-DATA constant14<>+8(SB)/8, $0x3fe0000000000000
-DATA constant14<>+16(SB)/8, $0x3fe0000000000000
-DATA constant14<>+24(SB)/8, $0x3fe0000000000000
-GLOBL constant14<>(SB), RODATA|NOPTR, $32
-
-DATA constant15<>+0(SB)/8, $0x3fe62e42f0000000
-DATA constant15<>+8(SB)/8, $0x3fe62e42f0000000
-DATA constant15<>+16(SB)/8, $0x3fe62e42f0000000
-DATA constant15<>+24(SB)/8, $0x3fe62e42f0000000
-GLOBL constant15<>(SB), RODATA|NOPTR, $32
-
-DATA constant16<>+0(SB)/8, $0x3e5df473de6af279
-DATA constant16<>+8(SB)/8, $0x3e5df473de6af279
-DATA constant16<>+16(SB)/8, $0x3e5df473de6af279
-DATA constant16<>+24(SB)/8, $0x3e5df473de6af279
-GLOBL constant16<>(SB), RODATA|NOPTR, $32
-
-DATA constant17<>+0(SB)/8, $0x3de6124613a86d09
-DATA constant17<>+8(SB)/8, $0x3de6124613a86d09
-DATA constant17<>+16(SB)/8, $0x3de6124613a86d09
-DATA constant17<>+24(SB)/8, $0x3de6124613a86d09
-GLOBL constant17<>(SB), RODATA|NOPTR, $32
-
-DATA constant18<>+0(SB)/8, $0x3e21eed8eff8d898
-DATA constant18<>+8(SB)/8, $0x3e21eed8eff8d898
-DATA constant18<>+16(SB)/8, $0x3e21eed8eff8d898
-DATA constant18<>+24(SB)/8, $0x3e21eed8eff8d898
-GLOBL constant18<>(SB), RODATA|NOPTR, $32
-
-DATA constant19<>+0(SB)/8, $0x3e5ae64567f544e4
-DATA constant19<>+8(SB)/8, $0x3e5ae64567f544e4
-DATA constant19<>+16(SB)/8, $0x3e5ae64567f544e4
-DATA constant19<>+24(SB)/8, $0x3e5ae64567f544e4
-GLOBL constant19<>(SB), RODATA|NOPTR, $32
-
-DATA constant20<>+0(SB)/8, $0x3e927e4fb7789f5c
-DATA constant20<>+8(SB)/8, $0x3e927e4fb7789f5c
-DATA constant20<>+16(SB)/8, $0x3e927e4fb7789f5c
-DATA constant20<>+24(SB)/8, $0x3e927e4fb7789f5c
-GLOBL constant20<>(SB), RODATA|NOPTR, $32
-
-DATA constant21<>+0(SB)/8, $0x3ec71de3a556c734
-DATA constant21<>+8(SB)/8, $0x3ec71de3a556c734
-DATA constant21<>+16(SB)/8, $0x3ec71de3a556c734
-DATA constant21<>+24(SB)/8, $0x3ec71de3a556c734
-GLOBL constant21<>(SB), RODATA|NOPTR, $32
-
-DATA constant22<>+0(SB)/8, $0x3efa01a01a01a01a
-DATA constant22<>+8(SB)/8, $0x3efa01a01a01a01a
-DATA constant22<>+16(SB)/8, $0x3efa01a01a01a01a
-DATA constant22<>+24(SB)/8, $0x3efa01a01a01a01a
-GLOBL constant22<>(SB), RODATA|NOPTR, $32
-
-DATA constant23<>+0(SB)/8, $0x3f2a01a01a01a01a
-DATA constant23<>+8(SB)/8, $0x3f2a01a01a01a01a
-DATA constant23<>+16(SB)/8, $0x3f2a01a01a01a01a
-DATA constant23<>+24(SB)/8, $0x3f2a01a01a01a01a
-GLOBL constant23<>(SB), RODATA|NOPTR, $32
-
-DATA constant24<>+0(SB)/8, $0x3f56c16c16c16c17
-DATA constant24<>+8(SB)/8, $0x3f56c16c16c16c17
-DATA constant24<>+16(SB)/8, $0x3f56c16c16c16c17
-DATA constant24<>+24(SB)/8, $0x3f56c16c16c16c17
-GLOBL constant24<>(SB), RODATA|NOPTR, $32
-
-DATA constant25<>+0(SB)/8, $0x3f81111111111111
-DATA constant25<>+8(SB)/8, $0x3f81111111111111
-DATA constant25<>+16(SB)/8, $0x3f81111111111111
-DATA constant25<>+24(SB)/8, $0x3f81111111111111
-GLOBL constant25<>(SB), RODATA|NOPTR, $32
-
-DATA constant26<>+0(SB)/8, $0x3fa5555555555555
-DATA constant26<>+8(SB)/8, $0x3fa5555555555555
-DATA constant26<>+16(SB)/8, $0x3fa5555555555555
-DATA constant26<>+24(SB)/8, $0x3fa5555555555555
-GLOBL constant26<>(SB), RODATA|NOPTR, $32
-
-DATA constant27<>+0(SB)/8, $0x3fc5555555555555
-DATA constant27<>+8(SB)/8, $0x3fc5555555555555
-DATA constant27<>+16(SB)/8, $0x3fc5555555555555
-DATA constant27<>+24(SB)/8, $0x3fc5555555555555
-GLOBL constant27<>(SB), RODATA|NOPTR, $32
-
-DATA constant28<>+0(SB)/8, $0x3ff0000000000000
-DATA constant28<>+8(SB)/8, $0x3ff0000000000000
-DATA constant28<>+16(SB)/8, $0x3ff0000000000000
-DATA constant28<>+24(SB)/8, $0x3ff0000000000000
-GLOBL constant28<>(SB), RODATA|NOPTR, $32
-
-DATA constant29<>+0(SB)/8, $0x43300000000003ff
-DATA constant29<>+8(SB)/8, $0x43300000000003ff
-DATA constant29<>+16(SB)/8, $0x43300000000003ff
-DATA constant29<>+24(SB)/8, $0x43300000000003ff
-GLOBL constant29<>(SB), RODATA|NOPTR, $32
-
-DATA constant30<>+0(SB)/8, $0xc086200000000000
-DATA constant30<>+8(SB)/8, $0xc086200000000000
-DATA constant30<>+16(SB)/8, $0xc086200000000000
-DATA constant30<>+24(SB)/8, $0xc086200000000000
-GLOBL constant30<>(SB), RODATA|NOPTR, $32
 
 // func RaiseMaxima64(maxima []float64, values []float64, pitch int)
 // Requires: AVX
@@ -1736,11 +1642,12 @@ TEXT ·RaiseMaxima64(SB), NOSPLIT, $0-56
 	LEAQ (R9)(CX*8), CX
 	MOVQ maxima_base+0(FP), R10
 	XORL R11, R11
-	XORL R12, R12
-	CMPQ R12, maxima_len+8(FP)
-	JGE  at39
+	MOVQ maxima_len+8(FP), R12
+	SUBQ $0x03, R12
+	CMPQ R11, R12
+	JGE  at41
 
-at40:
+at42:
 	VMOVUPS (R10)(R11*8), Y0
 	VMOVUPS (AX)(R11*8), Y1
 	VMAXPD  Y0, Y1, Y0
@@ -1760,11 +1667,10 @@ at40:
 	VMAXPD  Y0, Y1, Y0
 	VMOVUPS Y0, (R10)(R11*8)
 	ADDQ    $0x04, R11
-	ADDQ    $0x04, R12
-	CMPQ    R12, maxima_len+8(FP)
-	JLT     at40
+	CMPQ    R11, R12
+	JLT     at42
 
-at39:
+at41:
 	VZEROUPPER
 	RET
 
@@ -1777,26 +1683,26 @@ TEXT ·RowMaxima64(SB), NOSPLIT, $0-64
 	MOVQ width+56(FP), BX
 	XORL SI, SI
 	CMPQ SI, maxima_len+8(FP)
-	JGE  at41
+	JGE  at43
 
-at42:
-	VMOVUPS constant31<>+0(SB), Y0
+at44:
+	VMOVUPS constant12<>+0(SB), Y0
 	XORL    DI, DI
 	MOVQ    BX, R8
 	SUBQ    $0x04, R8
 
-at44:
+at45:
 	VMOVUPS (CX)(DI*8), Y1
 	VMAXPD  Y0, Y1, Y0
 	ADDQ    $0x04, DI
 	CMPQ    DI, R8
-	JLE     at44
+	JLE     at45
 	CMPQ    DI, BX
-	JGE     at43
+	JGE     at46
 	MOVQ    R8, DI
-	JMP     at44
+	JMP     at45
 
-at43:
+at46:
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VMAXPD     Y0, Y1, Y0
 	VPERMILPS  $0x4e, Y0, Y1
@@ -1805,14 +1711,189 @@ at43:
 	LEAQ       (CX)(DX*8), CX
 	ADDQ       $0x01, SI
 	CMPQ       SI, maxima_len+8(FP)
-	JLT        at42
+	JLT        at44
 
-at41:
+at43:
 	VZEROUPPER
 	RET
 
-DATA constant31<>+0(SB)/8, $0xfff0000000000000
-DATA constant31<>+8(SB)/8, $0xfff0000000000000
-DATA constant31<>+16(SB)/8, $0xfff0000000000000
-DATA constant31<>+24(SB)/8, $0xfff0000000000000
+DATA constant12<>+0(SB)/8, $0xfff0000000000000
+DATA constant12<>+8(SB)/8, $0xfff0000000000000
+DATA constant12<>+16(SB)/8, $0xfff0000000000000
+DATA constant12<>+24(SB)/8, $0xfff0000000000000
+GLOBL constant12<>(SB), RODATA|NOPTR, $32
+
+// func Gaussians(values []float64, sigma float64)
+// Requires: AVX, AVX2
+TEXT ·Gaussians(SB), NOSPLIT, $0-32
+	MOVQ         values_base+0(FP), AX
+	VBROADCASTSD sigma+24(FP), Y0
+	XORL         CX, CX
+	CMPQ         CX, values_len+8(FP)
+	JGE          at47
+
+at48:
+	VMOVUPS  (AX)(CX*8), Y1
+	VXORPS   constant13<>+0(SB), Y1, Y2
+	VMULPD   Y1, Y2, Y1
+	VDIVPD   Y0, Y1, Y1
+	VMULPD   constant14<>+0(SB), Y1, Y2
+	VADDPD   constant15<>+0(SB), Y2, Y2
+	VROUNDPD $0x09, Y2, Y2
+	VMULPD   constant16<>+0(SB), Y2, Y3
+	VSUBPD   Y3, Y1, Y3
+	VMULPD   constant17<>+0(SB), Y2, Y4
+	VSUBPD   Y4, Y3, Y3
+	VMULPD   constant18<>+0(SB), Y3, Y4
+	VADDPD   constant19<>+0(SB), Y4, Y4
+	VMULPD   Y3, Y4, Y4
+	VADDPD   constant20<>+0(SB), Y4, Y4
+	VMULPD   Y3, Y4, Y4
+	VADDPD   constant21<>+0(SB), Y4, Y4
+	VMULPD   Y3, Y4, Y4
+	VADDPD   constant22<>+0(SB), Y4, Y4
+	VMULPD   Y3, Y4, Y4
+	VADDPD   constant23<>+0(SB), Y4, Y4
+	VMULPD   Y3, Y4, Y4
+	VADDPD   constant24<>+0(SB), Y4, Y4
+	VMULPD   Y3, Y4, Y4
+	VADDPD   constant25<>+0(SB), Y4, Y4
+	VMULPD   Y3, Y4, Y4
+	VADDPD   constant26<>+0(SB), Y4, Y4
+	VMULPD   Y3, Y4, Y4
+	VADDPD   constant27<>+0(SB), Y4, Y4
+	VMULPD   Y3, Y4, Y4
+	VADDPD   constant28<>+0(SB), Y4, Y4
+	VMULPD   Y3, Y4, Y4
+	VADDPD   constant15<>+0(SB), Y4, Y4
+	VMULPD   Y3, Y4, Y4
+	VADDPD   constant29<>+0(SB), Y4, Y4
+	VMULPD   Y3, Y4, Y3
+	VADDPD   constant29<>+0(SB), Y3, Y3
+	VADDPD   constant30<>+0(SB), Y2, Y2
+	VPSLLQ   $0x34, Y2, Y2
+	VMULPD   Y2, Y3, Y2
+	VCMPPD   $0x1d, constant31<>+0(SB), Y1, Y1
+	VANDPS   Y1, Y2, Y1
+	VMOVUPS  Y1, (AX)(CX*8)
+	ADDQ     $0x04, CX
+	CMPQ     CX, values_len+8(FP)
+	JLT      at48
+
+at47:
+	VZEROUPPER
+	RET
+
+DATA constant13<>+0(SB)/8, $0x8000000000000000
+DATA constant13<>+8(SB)/8, $0x8000000000000000
+DATA constant13<>+16(SB)/8, $0x8000000000000000
+DATA constant13<>+24(SB)/8, $0x8000000000000000
+GLOBL constant13<>(SB), RODATA|NOPTR, $32
+
+DATA constant14<>+0(SB)/8, $0x3ff71547652b82fe
+DATA constant14<>+8(SB)/8, $0x3ff71547652b82fe
+DATA constant14<>+16(SB)/8, $0x3ff71547652b82fe
+DATA constant14<>+24(SB)/8, $0x3ff71547652b82fe
+GLOBL constant14<>(SB), RODATA|NOPTR, $32
+
+DATA constant15<>+0(SB)/8, $0x3fe0000000000000
+DATA constant15<>+8(SB)/8, $0x3fe0000000000000
+DATA constant15<>+16(SB)/8, $0x3fe0000000000000
+DATA constant15<>+24(SB)/8, $0x3fe0000000000000
+GLOBL constant15<>(SB), RODATA|NOPTR, $32
+
+DATA constant16<>+0(SB)/8, $0x3fe62e42f0000000
+DATA constant16<>+8(SB)/8, $0x3fe62e42f0000000
+DATA constant16<>+16(SB)/8, $0x3fe62e42f0000000
+DATA constant16<>+24(SB)/8, $0x3fe62e42f0000000
+GLOBL constant16<>(SB), RODATA|NOPTR, $32
+
+DATA constant17<>+0(SB)/8, $0x3e5df473de6af279
+DATA constant17<>+8(SB)/8, $0x3e5df473de6af279
+DATA constant17<>+16(SB)/8, $0x3e5df473de6af279
+DATA constant17<>+24(SB)/8, $0x3e5df473de6af279
+GLOBL constant17<>(SB), RODATA|NOPTR, $32
+
+DATA constant18<>+0(SB)/8, $0x3de6124613a86d09
+DATA constant18<>+8(SB)/8, $0x3de6124613a86d09
+DATA constant18<>+16(SB)/8, $0x3de6124613a86d09
+DATA constant18<>+24(SB)/8, $0x3de6124613a86d09
+GLOBL constant18<>(SB), RODATA|NOPTR, $32
+
+DATA constant19<>+0(SB)/8, $0x3e21eed8eff8d898
+DATA constant19<>+8(SB)/8, $0x3e21eed8eff8d898
+DATA constant19<>+16(SB)/8, $0x3e21eed8eff8d898
+DATA constant19<>+24(SB)/8, $0x3e21eed8eff8d898
+GLOBL constant19<>(SB), RODATA|NOPTR, $32
+
+DATA constant20<>+0(SB)/8, $0x3e5ae64567f544e4
+DATA constant20<>+8(SB)/8, $0x3e5ae64567f544e4
+DATA constant20<>+16(SB)/8, $0x3e5ae64567f544e4
+DATA constant20<>+24(SB)/8, $0x3e5ae64567f544e4
+GLOBL constant20<>(SB), RODATA|NOPTR, $32
+
+DATA constant21<>+0(SB)/8, $0x3e927e4fb7789f5c
+DATA constant21<>+8(SB)/8, $0x3e927e4fb7789f5c
+DATA constant21<>+16(SB)/8, $0x3e927e4fb7789f5c
+DATA constant21<>+24(SB)/8, $0x3e927e4fb7789f5c
+GLOBL constant21<>(SB), RODATA|NOPTR, $32
+
+DATA constant22<>+0(SB)/8, $0x3ec71de3a556c734
+DATA constant22<>+8(SB)/8, $0x3ec71de3a556c734
+DATA constant22<>+16(SB)/8, $0x3ec71de3a556c734
+DATA constant22<>+24(SB)/8, $0x3ec71de3a556c734
+GLOBL constant22<>(SB), RODATA|NOPTR, $32
+
+DATA constant23<>+0(SB)/8, $0x3efa01a01a01a01a
+DATA constant23<>+8(SB)/8, $0x3efa01a01a01a01a
+DATA constant23<>+16(SB)/8, $0x3efa01a01a01a01a
+DATA constant23<>+24(SB)/8, $0x3efa01a01a01a01a
+GLOBL constant23<>(SB), RODATA|NOPTR, $32
+
+DATA constant24<>+0(SB)/8, $0x3f2a01a01a01a01a
+DATA constant24<>+8(SB)/8, $0x3f2a01a01a01a01a
+DATA constant24<>+16(SB)/8, $0x3f2a01a01a01a01a
+DATA constant24<>+24(SB)/8, $0x3f2a01a01a01a01a
+GLOBL constant24<>(SB), RODATA|NOPTR, $32
+
+DATA constant25<>+0(SB)/8, $0x3f56c16c16c16c17
+DATA constant25<>+8(SB)/8, $0x3f56c16c16c16c17
+DATA constant25<>+16(SB)/8, $0x3f56c16c16c16c17
+DATA constant25<>+24(SB)/8, $0x3f56c16c16c16c17
+GLOBL constant25<>(SB), RODATA|NOPTR, $32
+
+DATA constant26<>+0(SB)/8, $0x3f81111111111111
+DATA constant26<>+8(SB)/8, $0x3f81111111111111
+DATA constant26<>+16(SB)/8, $0x3f81111111111111
+DATA constant26<>+24(SB)/8, $0x3f81111111111111
+GLOBL constant26<>(SB), RODATA|NOPTR, $32
+
+DATA constant27<>+0(SB)/8, $0x3fa5555555555555
+DATA constant27<>+8(SB)/8, $0x3fa5555555555555
+DATA constant27<>+16(SB)/8, $0x3fa5555555555555
+DATA constant27<>+24(SB)/8, $0x3fa5555555555555
+GLOBL constant27<>(SB), RODATA|NOPTR, $32
+
+DATA constant28<>+0(SB)/8, $0x3fc5555555555555
+DATA constant28<>+8(SB)/8, $0x3fc5555555555555
+DATA constant28<>+16(SB)/8, $0x3fc5555555555555
+DATA constant28<>+24(SB)/8, $0x3fc5555555555555
+GLOBL constant28<>(SB), RODATA|NOPTR, $32
+
+DATA constant29<>+0(SB)/8, $0x3ff0000000000000
+DATA constant29<>+8(SB)/8, $0x3ff0000000000000
+DATA constant29<>+16(SB)/8, $0x3ff0000000000000
+DATA constant29<>+24(SB)/8, $0x3ff0000000000000
+GLOBL constant29<>(SB), RODATA|NOPTR, $32
+
+DATA constant30<>+0(SB)/8, $0x43300000000003ff
+DATA constant30<>+8(SB)/8, $0x43300000000003ff
+DATA constant30<>+16(SB)/8, $0x43300000000003ff
+DATA constant30<>+24(SB)/8, $0x43300000000003ff
+GLOBL constant30<>(SB), RODATA|NOPTR, $32
+
+DATA constant31<>+0(SB)/8, $0xc086200000000000
+DATA constant31<>+8(SB)/8, $0xc086200000000000
+DATA constant31<>+16(SB)/8, $0xc086200000000000
+DATA constant31<>+24(SB)/8, $0xc086200000000000
 GLOBL constant31<>(SB), RODATA|NOPTR, $32

@@ -171,11 +171,11 @@ TEXT ·Dots32(SB), NOSPLIT, $0-64
 	MOVQ         b_base+24(FP), CX
 	VBROADCASTSS aCentre+48(FP), Y0
 	VBROADCASTSS bCentre+52(FP), Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
 	XORL         DX, DX
-	VMOVUPS      constant0<>+0(SB), Y2
-	VMOVUPS      constant0<>+0(SB), Y3
-	VMOVUPS      constant0<>+0(SB), Y4
-	VMOVUPS      constant0<>+0(SB), Y5
 	MOVQ         a_len+8(FP), BX
 	SUBQ         $0x0f, BX
 	CMPQ         DX, BX
@@ -272,9 +272,11 @@ TEXT ·DropStretch32(SB), NOSPLIT, $0-96
 	MOVQ         low+72(FP), BX
 	VMOVQ        BX, X2
 	VPBROADCASTD X2, Y2
+	VMOVUPS      constant1<>+0(SB), Y3
 	MOVQ         high+80(FP), BX
-	VMOVQ        BX, X3
-	VPBROADCASTD X3, Y3
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      constant2<>+0(SB), Y5
 	XORL         BX, BX
 	MOVQ         y_len+8(FP), SI
 	SUBQ         $0x07, SI
@@ -282,23 +284,23 @@ TEXT ·DropStretch32(SB), NOSPLIT, $0-96
 	JGE          at19
 
 at20:
-	VPADDD    (DX)(BX*4), Y2, Y4
-	VPSRLD    $0x10, Y4, Y5
-	VANDPS    constant1<>+0(SB), Y5, Y5
-	VXORPS    Y5, Y4, Y4
-	VPMULLD   constant2<>+0(SB), Y4, Y4
-	VPADDD    Y3, Y4, Y4
-	VPSRLD    $0x0f, Y4, Y5
-	VANDPS    constant3<>+0(SB), Y5, Y5
-	VXORPS    Y5, Y4, Y4
-	VPMULLD   constant4<>+0(SB), Y4, Y4
-	VPSRLD    $0x08, Y4, Y4
-	VANDPS    constant5<>+0(SB), Y4, Y4
-	VCVTDQ2PS Y4, Y4
-	VCMPPS    $0x11, Y0, Y4, Y4
-	VANDNPS   Y1, Y4, Y4
-	VMULPS    (CX)(BX*4), Y4, Y4
-	VMOVUPS   Y4, (AX)(BX*4)
+	VPADDD    (DX)(BX*4), Y2, Y6
+	VPSRLD    $0x10, Y6, Y7
+	VANDPS    constant3<>+0(SB), Y7, Y7
+	VXORPS    Y7, Y6, Y6
+	VPMULLD   Y3, Y6, Y6
+	VPADDD    Y4, Y6, Y6
+	VPSRLD    $0x0f, Y6, Y7
+	VANDPS    constant4<>+0(SB), Y7, Y7
+	VXORPS    Y7, Y6, Y6
+	VPMULLD   Y5, Y6, Y6
+	VPSRLD    $0x08, Y6, Y6
+	VANDPS    constant5<>+0(SB), Y6, Y6
+	VCVTDQ2PS Y6, Y6
+	VCMPPS    $0x11, Y0, Y6, Y6
+	VANDNPS   Y1, Y6, Y6
+	VMULPS    (CX)(BX*4), Y6, Y6
+	VMOVUPS   Y6, (AX)(BX*4)
 	ADDQ      $0x08, BX
 	CMPQ      BX, SI
 	JLT       at20
@@ -310,25 +312,25 @@ at19:
 	JGE  at21
 
 at22:
-	VMOVUPS   (DX)(BX*4), X4
-	VPADDD    Y2, Y4, Y4
-	VPSRLD    $0x10, Y4, Y5
-	VANDPS    constant1<>+0(SB), Y5, Y5
-	VXORPS    Y5, Y4, Y4
-	VPMULLD   constant2<>+0(SB), Y4, Y4
-	VPADDD    Y3, Y4, Y4
-	VPSRLD    $0x0f, Y4, Y5
-	VANDPS    constant3<>+0(SB), Y5, Y5
-	VXORPS    Y5, Y4, Y4
-	VPMULLD   constant4<>+0(SB), Y4, Y4
-	VMOVUPS   (CX)(BX*4), X5
-	VPSRLD    $0x08, Y4, Y4
-	VANDPS    constant5<>+0(SB), Y4, Y4
-	VCVTDQ2PS Y4, Y4
-	VCMPPS    $0x11, Y0, Y4, Y4
-	VANDNPS   Y1, Y4, Y4
-	VMULPS    Y4, Y5, Y4
-	VMOVUPS   X4, (AX)(BX*4)
+	VMOVUPS   (DX)(BX*4), X6
+	VPADDD    Y2, Y6, Y6
+	VPSRLD    $0x10, Y6, Y7
+	VANDPS    constant3<>+0(SB), Y7, Y7
+	VXORPS    Y7, Y6, Y6
+	VPMULLD   Y3, Y6, Y6
+	VPADDD    Y4, Y6, Y6
+	VPSRLD    $0x0f, Y6, Y7
+	VANDPS    constant4<>+0(SB), Y7, Y7
+	VXORPS    Y7, Y6, Y6
+	VPMULLD   Y5, Y6, Y6
+	VMOVUPS   (CX)(BX*4), X7
+	VPSRLD    $0x08, Y6, Y6
+	VANDPS    constant5<>+0(SB), Y6, Y6
+	VCVTDQ2PS Y6, Y6
+	VCMPPS    $0x11, Y0, Y6, Y6
+	VANDNPS   Y1, Y6, Y6
+	VMULPS    Y6, Y7, Y6
+	VMOVUPS   X6, (AX)(BX*4)
 	ADDQ      $0x04, BX
 	CMPQ      BX, SI
 	JLT       at22
@@ -339,25 +341,25 @@ at21:
 	JGE  at23
 
 at24:
-	VBROADCASTSS (DX)(BX*4), Y4
-	VPADDD       Y2, Y4, Y4
-	VPSRLD       $0x10, Y4, Y5
-	VANDPS       constant1<>+0(SB), Y5, Y5
-	VXORPS       Y5, Y4, Y4
-	VPMULLD      constant2<>+0(SB), Y4, Y4
-	VPADDD       Y3, Y4, Y4
-	VPSRLD       $0x0f, Y4, Y5
-	VANDPS       constant3<>+0(SB), Y5, Y5
-	VXORPS       Y5, Y4, Y4
-	VPMULLD      constant4<>+0(SB), Y4, Y4
-	VBROADCASTSS (CX)(BX*4), Y5
-	VPSRLD       $0x08, Y4, Y4
-	VANDPS       constant5<>+0(SB), Y4, Y4
-	VCVTDQ2PS    Y4, Y4
-	VCMPPS       $0x11, Y0, Y4, Y4
-	VANDNPS      Y1, Y4, Y4
-	VMULPS       Y4, Y5, Y4
-	VMOVSS       X4, (AX)(BX*4)
+	VBROADCASTSS (DX)(BX*4), Y6
+	VPADDD       Y2, Y6, Y6
+	VPSRLD       $0x10, Y6, Y7
+	VANDPS       constant3<>+0(SB), Y7, Y7
+	VXORPS       Y7, Y6, Y6
+	VPMULLD      Y3, Y6, Y6
+	VPADDD       Y4, Y6, Y6
+	VPSRLD       $0x0f, Y6, Y7
+	VANDPS       constant4<>+0(SB), Y7, Y7
+	VXORPS       Y7, Y6, Y6
+	VPMULLD      Y5, Y6, Y6
+	VBROADCASTSS (CX)(BX*4), Y7
+	VPSRLD       $0x08, Y6, Y6
+	VANDPS       constant5<>+0(SB), Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VCMPPS       $0x11, Y0, Y6, Y6
+	VANDNPS      Y1, Y6, Y6
+	VMULPS       Y6, Y7, Y6
+	VMOVSS       X6, (AX)(BX*4)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
 	JLT          at24
@@ -366,28 +368,28 @@ at23:
 	VZEROUPPER
 	RET
 
-DATA constant1<>+0(SB)/8, $0x0000ffff0000ffff
-DATA constant1<>+8(SB)/8, $0x0000ffff0000ffff
-DATA constant1<>+16(SB)/8, $0x0000ffff0000ffff
-DATA constant1<>+24(SB)/8, $0x0000ffff0000ffff
+DATA constant1<>+0(SB)/8, $0x21f0aaad21f0aaad
+DATA constant1<>+8(SB)/8, $0x21f0aaad21f0aaad
+DATA constant1<>+16(SB)/8, $0x21f0aaad21f0aaad
+DATA constant1<>+24(SB)/8, $0x21f0aaad21f0aaad
 GLOBL constant1<>(SB), RODATA|NOPTR, $32
 
-DATA constant2<>+0(SB)/8, $0x21f0aaad21f0aaad
-DATA constant2<>+8(SB)/8, $0x21f0aaad21f0aaad
-DATA constant2<>+16(SB)/8, $0x21f0aaad21f0aaad
-DATA constant2<>+24(SB)/8, $0x21f0aaad21f0aaad
+DATA constant2<>+0(SB)/8, $0x735a2d97735a2d97
+DATA constant2<>+8(SB)/8, $0x735a2d97735a2d97
+DATA constant2<>+16(SB)/8, $0x735a2d97735a2d97
+DATA constant2<>+24(SB)/8, $0x735a2d97735a2d97
 GLOBL constant2<>(SB), RODATA|NOPTR, $32
 
-DATA constant3<>+0(SB)/8, $0x0001ffff0001ffff
-DATA constant3<>+8(SB)/8, $0x0001ffff0001ffff
-DATA constant3<>+16(SB)/8, $0x0001ffff0001ffff
-DATA constant3<>+24(SB)/8, $0x0001ffff0001ffff
+DATA constant3<>+0(SB)/8, $0x0000ffff0000ffff
+DATA constant3<>+8(SB)/8, $0x0000ffff0000ffff
+DATA constant3<>+16(SB)/8, $0x0000ffff0000ffff
+DATA constant3<>+24(SB)/8, $0x0000ffff0000ffff
 GLOBL constant3<>(SB), RODATA|NOPTR, $32
 
-DATA constant4<>+0(SB)/8, $0x735a2d97735a2d97
-DATA constant4<>+8(SB)/8, $0x735a2d97735a2d97
-DATA constant4<>+16(SB)/8, $0x735a2d97735a2d97
-DATA constant4<>+24(SB)/8, $0x735a2d97735a2d97
+DATA constant4<>+0(SB)/8, $0x0001ffff0001ffff
+DATA constant4<>+8(SB)/8, $0x0001ffff0001ffff
+DATA constant4<>+16(SB)/8, $0x0001ffff0001ffff
+DATA constant4<>+24(SB)/8, $0x0001ffff0001ffff
 GLOBL constant4<>(SB), RODATA|NOPTR, $32
 
 DATA constant5<>+0(SB)/8, $0x00ffffff00ffffff
@@ -683,43 +685,44 @@ TEXT ·RowDots32(SB), NOSPLIT, $0-144
 	VBROADCASTSS centre+120(FP), Y0
 	VBROADCASTSS excess+124(FP), Y1
 	VBROADCASTSS scale+128(FP), Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
 	XORL         DI, DI
-	VMOVUPS      constant0<>+0(SB), Y3
-	VMOVUPS      constant0<>+0(SB), Y4
-	VMOVUPS      constant0<>+0(SB), Y5
-	VMOVUPS      constant0<>+0(SB), Y6
 	MOVQ         x_len+8(FP), R8
 	SUBQ         $0x0f, R8
 	CMPQ         DI, R8
 	JGE          at49
 
 at50:
-	VMOVUPS     (CX)(DI*4), Y7
-	VMOVUPS     (AX)(DI*4), Y8
-	VSUBPS      Y0, Y8, Y8
-	VSUBPS      Y1, Y8, Y8
-	VMULPS      Y2, Y8, Y8
-	VMULPS      (DX)(DI*4), Y7, Y9
-	VADDPS      Y9, Y3, Y3
-	VFMADD231PS Y8, Y9, Y5
-	VMOVUPS     (BX)(DI*4), Y9
-	VFMADD231PS Y8, Y7, Y9
-	VADDPS      (SI)(DI*4), Y7, Y7
-	VMOVUPS     Y9, (BX)(DI*4)
-	VMOVUPS     Y7, (SI)(DI*4)
-	VMOVUPS     32(CX)(DI*4), Y7
-	VMOVUPS     32(AX)(DI*4), Y8
-	VSUBPS      Y0, Y8, Y8
-	VSUBPS      Y1, Y8, Y8
-	VMULPS      Y2, Y8, Y8
-	VMULPS      32(DX)(DI*4), Y7, Y9
-	VADDPS      Y9, Y4, Y4
-	VFMADD231PS Y8, Y9, Y6
-	VMOVUPS     32(BX)(DI*4), Y9
-	VFMADD231PS Y8, Y7, Y9
-	VADDPS      32(SI)(DI*4), Y7, Y7
-	VMOVUPS     Y9, 32(BX)(DI*4)
-	VMOVUPS     Y7, 32(SI)(DI*4)
+	VMOVUPS     (CX)(DI*4), Y8
+	VMOVUPS     (AX)(DI*4), Y9
+	VSUBPS      Y0, Y9, Y9
+	VSUBPS      Y1, Y9, Y9
+	VMULPS      Y2, Y9, Y9
+	VMULPS      (DX)(DI*4), Y8, Y10
+	VADDPS      Y10, Y4, Y4
+	VFMADD231PS Y9, Y10, Y6
+	VMOVUPS     (BX)(DI*4), Y10
+	VFMADD231PS Y9, Y8, Y10
+	VADDPS      (SI)(DI*4), Y8, Y8
+	VMOVUPS     Y10, (BX)(DI*4)
+	VMOVUPS     Y8, (SI)(DI*4)
+	VMOVUPS     32(CX)(DI*4), Y8
+	VMOVUPS     32(AX)(DI*4), Y9
+	VSUBPS      Y0, Y9, Y9
+	VSUBPS      Y1, Y9, Y9
+	VMULPS      Y2, Y9, Y9
+	VMULPS      32(DX)(DI*4), Y8, Y10
+	VADDPS      Y10, Y5, Y5
+	VFMADD231PS Y9, Y10, Y7
+	VMOVUPS     32(BX)(DI*4), Y10
+	VFMADD231PS Y9, Y8, Y10
+	VADDPS      32(SI)(DI*4), Y8, Y8
+	VMOVUPS     Y10, 32(BX)(DI*4)
+	VMOVUPS     Y8, 32(SI)(DI*4)
 	ADDQ        $0x10, DI
 	CMPQ        DI, R8
 	JLT         at50
@@ -731,42 +734,42 @@ at49:
 	JGE  at51
 
 at52:
-	VMOVUPS     (CX)(DI*4), Y7
-	VMOVUPS     (AX)(DI*4), Y8
-	VSUBPS      Y0, Y8, Y8
-	VSUBPS      Y1, Y8, Y8
-	VMULPS      Y2, Y8, Y8
-	VMULPS      (DX)(DI*4), Y7, Y9
-	VADDPS      Y9, Y3, Y3
-	VFMADD231PS Y8, Y9, Y5
-	VMOVUPS     (BX)(DI*4), Y9
-	VFMADD231PS Y8, Y7, Y9
-	VADDPS      (SI)(DI*4), Y7, Y7
-	VMOVUPS     Y9, (BX)(DI*4)
-	VMOVUPS     Y7, (SI)(DI*4)
+	VMOVUPS     (CX)(DI*4), Y8
+	VMOVUPS     (AX)(DI*4), Y9
+	VSUBPS      Y0, Y9, Y9
+	VSUBPS      Y1, Y9, Y9
+	VMULPS      Y2, Y9, Y9
+	VMULPS      (DX)(DI*4), Y8, Y10
+	VADDPS      Y10, Y4, Y4
+	VFMADD231PS Y9, Y10, Y6
+	VMOVUPS     (BX)(DI*4), Y10
+	VFMADD231PS Y9, Y8, Y10
+	VADDPS      (SI)(DI*4), Y8, Y8
+	VMOVUPS     Y10, (BX)(DI*4)
+	VMOVUPS     Y8, (SI)(DI*4)
 	ADDQ        $0x08, DI
 	CMPQ        DI, R8
 	JLT         at52
 
 at51:
-	VADDPS     Y4, Y3, Y3
-	VPERM2F128 $0x01, Y3, Y3, Y4
-	VADDPS     Y4, Y3, Y3
-	VPERMILPS  $0x4e, Y3, Y4
-	VADDPS     Y4, Y3, Y3
-	VPERMILPS  $0xb1, Y3, Y4
-	VADDPS     Y4, Y3, Y3
-	VADDPS     constant0<>+0(SB), Y3, Y3
-	VMOVUPS    Y3, Y3
-	VADDPS     Y6, Y5, Y4
+	VADDPS     Y5, Y4, Y4
 	VPERM2F128 $0x01, Y4, Y4, Y5
 	VADDPS     Y5, Y4, Y4
 	VPERMILPS  $0x4e, Y4, Y5
 	VADDPS     Y5, Y4, Y4
 	VPERMILPS  $0xb1, Y4, Y5
 	VADDPS     Y5, Y4, Y4
-	VADDPS     constant0<>+0(SB), Y4, Y4
+	VADDPS     Y4, Y3, Y4
 	VMOVUPS    Y4, Y4
+	VADDPS     Y7, Y6, Y5
+	VPERM2F128 $0x01, Y5, Y5, Y6
+	VADDPS     Y6, Y5, Y5
+	VPERMILPS  $0x4e, Y5, Y6
+	VADDPS     Y6, Y5, Y5
+	VPERMILPS  $0xb1, Y5, Y6
+	VADDPS     Y6, Y5, Y5
+	VADDPS     Y5, Y3, Y3
+	VMOVUPS    Y3, Y3
 	MOVQ       x_len+8(FP), R8
 	CMPQ       DI, R8
 	JGE        at53
@@ -779,8 +782,8 @@ at54:
 	VMULPS       Y2, Y6, Y6
 	VBROADCASTSS (DX)(DI*4), Y7
 	VMULPS       Y7, Y5, Y7
-	VADDPS       Y7, Y3, Y3
-	VFMADD231PS  Y6, Y7, Y4
+	VADDPS       Y7, Y4, Y4
+	VFMADD231PS  Y6, Y7, Y3
 	VBROADCASTSS (BX)(DI*4), Y7
 	VFMADD231PS  Y6, Y5, Y7
 	VBROADCASTSS (SI)(DI*4), Y6
@@ -792,8 +795,8 @@ at54:
 	JLT          at54
 
 at53:
-	VMOVSS X3, sum+136(FP)
-	VMOVSS X4, products+140(FP)
+	VMOVSS X4, sum+136(FP)
+	VMOVSS X3, products+140(FP)
 	VZEROUPPER
 	RET
 
@@ -1040,11 +1043,11 @@ TEXT ·Dots64(SB), NOSPLIT, $0-80
 	MOVQ         b_base+24(FP), CX
 	VBROADCASTSD aCentre+48(FP), Y0
 	VBROADCASTSD bCentre+56(FP), Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
 	XORL         DX, DX
-	VMOVUPS      constant0<>+0(SB), Y2
-	VMOVUPS      constant0<>+0(SB), Y3
-	VMOVUPS      constant0<>+0(SB), Y4
-	VMOVUPS      constant0<>+0(SB), Y5
 	MOVQ         a_len+8(FP), BX
 	SUBQ         $0x07, BX
 	CMPQ         DX, BX
@@ -1131,9 +1134,11 @@ TEXT ·DropStretch64(SB), NOSPLIT, $0-104
 	MOVQ         low+72(FP), BX
 	VMOVQ        BX, X2
 	VPBROADCASTD X2, Y2
+	VMOVUPS      constant1<>+0(SB), Y3
 	MOVQ         high+80(FP), BX
-	VMOVQ        BX, X3
-	VPBROADCASTD X3, Y3
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      constant2<>+0(SB), Y5
 	XORL         BX, BX
 	MOVQ         y_len+8(FP), SI
 	SUBQ         $0x03, SI
@@ -1141,24 +1146,24 @@ TEXT ·DropStretch64(SB), NOSPLIT, $0-104
 	JGE          at79
 
 at80:
-	VMOVUPS   (DX)(BX*4), X4
-	VPADDD    Y2, Y4, Y4
-	VPSRLQ    $0x10, Y4, Y5
-	VANDPS    constant1<>+0(SB), Y5, Y5
-	VXORPS    Y5, Y4, Y4
-	VPMULLD   constant2<>+0(SB), Y4, Y4
-	VPADDD    Y3, Y4, Y4
-	VPSRLQ    $0x0f, Y4, Y5
-	VANDPS    constant3<>+0(SB), Y5, Y5
-	VXORPS    Y5, Y4, Y4
-	VPMULLD   constant4<>+0(SB), Y4, Y4
-	VPSRLQ    $0x08, Y4, Y4
-	VANDPS    constant5<>+0(SB), Y4, Y4
-	VCVTDQ2PD X4, Y4
-	VCMPPD    $0x11, Y0, Y4, Y4
-	VANDNPS   Y1, Y4, Y4
-	VMULPD    (CX)(BX*8), Y4, Y4
-	VMOVUPS   Y4, (AX)(BX*8)
+	VMOVUPS   (DX)(BX*4), X6
+	VPADDD    Y2, Y6, Y6
+	VPSRLQ    $0x10, Y6, Y7
+	VANDPS    constant3<>+0(SB), Y7, Y7
+	VXORPS    Y7, Y6, Y6
+	VPMULLD   Y3, Y6, Y6
+	VPADDD    Y4, Y6, Y6
+	VPSRLQ    $0x0f, Y6, Y7
+	VANDPS    constant4<>+0(SB), Y7, Y7
+	VXORPS    Y7, Y6, Y6
+	VPMULLD   Y5, Y6, Y6
+	VPSRLQ    $0x08, Y6, Y6
+	VANDPS    constant5<>+0(SB), Y6, Y6
+	VCVTDQ2PD X6, Y6
+	VCMPPD    $0x11, Y0, Y6, Y6
+	VANDNPS   Y1, Y6, Y6
+	VMULPD    (CX)(BX*8), Y6, Y6
+	VMOVUPS   Y6, (AX)(BX*8)
 	ADDQ      $0x04, BX
 	CMPQ      BX, SI
 	JLT       at80
@@ -1170,25 +1175,25 @@ at79:
 	JGE  at81
 
 at82:
-	VMOVSD    (DX)(BX*4), X4
-	VPADDD    Y2, Y4, Y4
-	VPSRLQ    $0x10, Y4, Y5
-	VANDPS    constant1<>+0(SB), Y5, Y5
-	VXORPS    Y5, Y4, Y4
-	VPMULLD   constant2<>+0(SB), Y4, Y4
-	VPADDD    Y3, Y4, Y4
-	VPSRLQ    $0x0f, Y4, Y5
-	VANDPS    constant3<>+0(SB), Y5, Y5
-	VXORPS    Y5, Y4, Y4
-	VPMULLD   constant4<>+0(SB), Y4, Y4
-	VMOVUPS   (CX)(BX*8), X5
-	VPSRLQ    $0x08, Y4, Y4
-	VANDPS    constant5<>+0(SB), Y4, Y4
-	VCVTDQ2PD X4, Y4
-	VCMPPD    $0x11, Y0, Y4, Y4
-	VANDNPS   Y1, Y4, Y4
-	VMULPD    Y4, Y5, Y4
-	VMOVUPS   X4, (AX)(BX*8)
+	VMOVSD    (DX)(BX*4), X6
+	VPADDD    Y2, Y6, Y6
+	VPSRLQ    $0x10, Y6, Y7
+	VANDPS    constant3<>+0(SB), Y7, Y7
+	VXORPS    Y7, Y6, Y6
+	VPMULLD   Y3, Y6, Y6
+	VPADDD    Y4, Y6, Y6
+	VPSRLQ    $0x0f, Y6, Y7
+	VANDPS    constant4<>+0(SB), Y7, Y7
+	VXORPS    Y7, Y6, Y6
+	VPMULLD   Y5, Y6, Y6
+	VMOVUPS   (CX)(BX*8), X7
+	VPSRLQ    $0x08, Y6, Y6
+	VANDPS    constant5<>+0(SB), Y6, Y6
+	VCVTDQ2PD X6, Y6
+	VCMPPD    $0x11, Y0, Y6, Y6
+	VANDNPS   Y1, Y6, Y6
+	VMULPD    Y6, Y7, Y6
+	VMOVUPS   X6, (AX)(BX*8)
 	ADDQ      $0x02, BX
 	CMPQ      BX, SI
 	JLT       at82
@@ -1199,25 +1204,25 @@ at81:
 	JGE  at83
 
 at84:
-	VBROADCASTSS (DX)(BX*4), Y4
-	VPADDD       Y2, Y4, Y4
-	VPSRLQ       $0x10, Y4, Y5
-	VANDPS       constant1<>+0(SB), Y5, Y5
-	VXORPS       Y5, Y4, Y4
-	VPMULLD      constant2<>+0(SB), Y4, Y4
-	VPADDD       Y3, Y4, Y4
-	VPSRLQ       $0x0f, Y4, Y5
-	VANDPS       constant3<>+0(SB), Y5, Y5
-	VXORPS       Y5, Y4, Y4
-	VPMULLD      constant4<>+0(SB), Y4, Y4
-	VBROADCASTSD (CX)(BX*8), Y5
-	VPSRLQ       $0x08, Y4, Y4
-	VANDPS       constant5<>+0(SB), Y4, Y4
-	VCVTDQ2PD    X4, Y4
-	VCMPPD       $0x11, Y0, Y4, Y4
-	VANDNPS      Y1, Y4, Y4
-	VMULPD       Y4, Y5, Y4
-	VMOVSD       X4, (AX)(BX*8)
+	VBROADCASTSS (DX)(BX*4), Y6
+	VPADDD       Y2, Y6, Y6
+	VPSRLQ       $0x10, Y6, Y7
+	VANDPS       constant3<>+0(SB), Y7, Y7
+	VXORPS       Y7, Y6, Y6
+	VPMULLD      Y3, Y6, Y6
+	VPADDD       Y4, Y6, Y6
+	VPSRLQ       $0x0f, Y6, Y7
+	VANDPS       constant4<>+0(SB), Y7, Y7
+	VXORPS       Y7, Y6, Y6
+	VPMULLD      Y5, Y6, Y6
+	VBROADCASTSD (CX)(BX*8), Y7
+	VPSRLQ       $0x08, Y6, Y6
+	VANDPS       constant5<>+0(SB), Y6, Y6
+	VCVTDQ2PD    X6, Y6
+	VCMPPD       $0x11, Y0, Y6, Y6
+	VANDNPS      Y1, Y6, Y6
+	VMULPD       Y6, Y7, Y6
+	VMOVSD       X6, (AX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI
 	JLT          at84
@@ -1513,43 +1518,44 @@ TEXT ·RowDots64(SB), NOSPLIT, $0-160
 	VBROADCASTSD centre+120(FP), Y0
 	VBROADCASTSD excess+128(FP), Y1
 	VBROADCASTSD scale+136(FP), Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
 	XORL         DI, DI
-	VMOVUPS      constant0<>+0(SB), Y3
-	VMOVUPS      constant0<>+0(SB), Y4
-	VMOVUPS      constant0<>+0(SB), Y5
-	VMOVUPS      constant0<>+0(SB), Y6
 	MOVQ         x_len+8(FP), R8
 	SUBQ         $0x07, R8
 	CMPQ         DI, R8
 	JGE          at109
 
 at110:
-	VMOVUPS     (CX)(DI*8), Y7
-	VMOVUPS     (AX)(DI*8), Y8
-	VSUBPD      Y0, Y8, Y8
-	VSUBPD      Y1, Y8, Y8
-	VMULPD      Y2, Y8, Y8
-	VMULPD      (DX)(DI*8), Y7, Y9
-	VADDPD      Y9, Y3, Y3
-	VFMADD231PD Y8, Y9, Y5
-	VMOVUPS     (BX)(DI*8), Y9
-	VFMADD231PD Y8, Y7, Y9
-	VADDPD      (SI)(DI*8), Y7, Y7
-	VMOVUPS     Y9, (BX)(DI*8)
-	VMOVUPS     Y7, (SI)(DI*8)
-	VMOVUPS     32(CX)(DI*8), Y7
-	VMOVUPS     32(AX)(DI*8), Y8
-	VSUBPD      Y0, Y8, Y8
-	VSUBPD      Y1, Y8, Y8
-	VMULPD      Y2, Y8, Y8
-	VMULPD      32(DX)(DI*8), Y7, Y9
-	VADDPD      Y9, Y4, Y4
-	VFMADD231PD Y8, Y9, Y6
-	VMOVUPS     32(BX)(DI*8), Y9
-	VFMADD231PD Y8, Y7, Y9
-	VADDPD      32(SI)(DI*8), Y7, Y7
-	VMOVUPS     Y9, 32(BX)(DI*8)
-	VMOVUPS     Y7, 32(SI)(DI*8)
+	VMOVUPS     (CX)(DI*8), Y8
+	VMOVUPS     (AX)(DI*8), Y9
+	VSUBPD      Y0, Y9, Y9
+	VSUBPD      Y1, Y9, Y9
+	VMULPD      Y2, Y9, Y9
+	VMULPD      (DX)(DI*8), Y8, Y10
+	VADDPD      Y10, Y4, Y4
+	VFMADD231PD Y9, Y10, Y6
+	VMOVUPS     (BX)(DI*8), Y10
+	VFMADD231PD Y9, Y8, Y10
+	VADDPD      (SI)(DI*8), Y8, Y8
+	VMOVUPS     Y10, (BX)(DI*8)
+	VMOVUPS     Y8, (SI)(DI*8)
+	VMOVUPS     32(CX)(DI*8), Y8
+	VMOVUPS     32(AX)(DI*8), Y9
+	VSUBPD      Y0, Y9, Y9
+	VSUBPD      Y1, Y9, Y9
+	VMULPD      Y2, Y9, Y9
+	VMULPD      32(DX)(DI*8), Y8, Y10
+	VADDPD      Y10, Y5, Y5
+	VFMADD231PD Y9, Y10, Y7
+	VMOVUPS     32(BX)(DI*8), Y10
+	VFMADD231PD Y9, Y8, Y10
+	VADDPD      32(SI)(DI*8), Y8, Y8
+	VMOVUPS     Y10, 32(BX)(DI*8)
+	VMOVUPS     Y8, 32(SI)(DI*8)
 	ADDQ        $0x08, DI
 	CMPQ        DI, R8
 	JLT         at110
@@ -1561,38 +1567,38 @@ at109:
 	JGE  at111
 
 at112:
-	VMOVUPS     (CX)(DI*8), Y7
-	VMOVUPS     (AX)(DI*8), Y8
-	VSUBPD      Y0, Y8, Y8
-	VSUBPD      Y1, Y8, Y8
-	VMULPD      Y2, Y8, Y8
-	VMULPD      (DX)(DI*8), Y7, Y9
-	VADDPD      Y9, Y3, Y3
-	VFMADD231PD Y8, Y9, Y5
-	VMOVUPS     (BX)(DI*8), Y9
-	VFMADD231PD Y8, Y7, Y9
-	VADDPD      (SI)(DI*8), Y7, Y7
-	VMOVUPS     Y9, (BX)(DI*8)
-	VMOVUPS     Y7, (SI)(DI*8)
+	VMOVUPS     (CX)(DI*8), Y8
+	VMOVUPS     (AX)(DI*8), Y9
+	VSUBPD      Y0, Y9, Y9
+	VSUBPD      Y1, Y9, Y9
+	VMULPD      Y2, Y9, Y9
+	VMULPD      (DX)(DI*8), Y8, Y10
+	VADDPD      Y10, Y4, Y4
+	VFMADD231PD Y9, Y10, Y6
+	VMOVUPS     (BX)(DI*8), Y10
+	VFMADD231PD Y9, Y8, Y10
+	VADDPD      (SI)(DI*8), Y8, Y8
+	VMOVUPS     Y10, (BX)(DI*8)
+	VMOVUPS     Y8, (SI)(DI*8)
 	ADDQ        $0x04, DI
 	CMPQ        DI, R8
 	JLT         at112
 
 at111:
-	VADDPD     Y4, Y3, Y3
-	VPERM2F128 $0x01, Y3, Y3, Y4
-	VADDPD     Y4, Y3, Y3
-	VPERMILPS  $0x4e, Y3, Y4
-	VADDPD     Y4, Y3, Y3
-	VADDPD     constant0<>+0(SB), Y3, Y3
-	VMOVUPS    Y3, Y3
-	VADDPD     Y6, Y5, Y4
+	VADDPD     Y5, Y4, Y4
 	VPERM2F128 $0x01, Y4, Y4, Y5
 	VADDPD     Y5, Y4, Y4
 	VPERMILPS  $0x4e, Y4, Y5
 	VADDPD     Y5, Y4, Y4
-	VADDPD     constant0<>+0(SB), Y4, Y4
+	VADDPD     Y4, Y3, Y4
 	VMOVUPS    Y4, Y4
+	VADDPD     Y7, Y6, Y5
+	VPERM2F128 $0x01, Y5, Y5, Y6
+	VADDPD     Y6, Y5, Y5
+	VPERMILPS  $0x4e, Y5, Y6
+	VADDPD     Y6, Y5, Y5
+	VADDPD     Y5, Y3, Y3
+	VMOVUPS    Y3, Y3
 	MOVQ       x_len+8(FP), R8
 	CMPQ       DI, R8
 	JGE        at113
@@ -1605,8 +1611,8 @@ at114:
 	VMULPD       Y2, Y6, Y6
 	VBROADCASTSD (DX)(DI*8), Y7
 	VMULPD       Y7, Y5, Y7
-	VADDPD       Y7, Y3, Y3
-	VFMADD231PD  Y6, Y7, Y4
+	VADDPD       Y7, Y4, Y4
+	VFMADD231PD  Y6, Y7, Y3
 	VBROADCASTSD (BX)(DI*8), Y7
 	VFMADD231PD  Y6, Y5, Y7
 	VBROADCASTSD (SI)(DI*8), Y6
@@ -1618,8 +1624,8 @@ at114:
 	JLT          at114
 
 at113:
-	VMOVSD X3, sum+144(FP)
-	VMOVSD X4, products+152(FP)
+	VMOVSD X4, sum+144(FP)
+	VMOVSD X3, products+152(FP)
 	VZEROUPPER
 	RET
 

@@ -7,259 +7,300 @@
 // func ConvertYCbCr(dst []uint8, luma []uint8, blue []uint8, red []uint8, alpha []uint8, shift int)
 // Requires: AVX, AVX2
 TEXT ·ConvertYCbCr(SB), NOSPLIT, $0-128
-	CMPQ alpha_len+104(FP), $0x00
-	JEQ  otherwise1
-	MOVQ dst_base+0(FP), AX
-	MOVQ luma_base+24(FP), CX
-	MOVQ alpha_base+96(FP), DX
-	MOVQ blue_base+48(FP), BX
-	MOVQ red_base+72(FP), SI
-	MOVQ shift+120(FP), DI
-	INCQ DI
-	CMPQ DI, $0x01
-	JNE  other4
+	MOVQ blue_base+48(FP), AX
+	MOVQ red_base+72(FP), CX
+	MOVQ alpha_len+104(FP), DX
+	CMPQ DX, $0x01
+	JLT  at2
+	MOVQ shift+120(FP), DX
+	CMPQ DX, $0x02
+	JLT  at4
+	MOVQ dst_base+0(FP), DX
+	MOVQ luma_base+24(FP), BX
+	MOVQ alpha_base+96(FP), SI
 	XORL DI, DI
 	MOVQ luma_len+32(FP), R8
+	SUBQ $0x08, R8
 
-loop5:
-	VPBROADCASTQ (CX)(DI*1), Y0
+at5:
+	VPBROADCASTQ (BX)(DI*1), Y0
 	VPSHUFB      constant0<>+0(SB), Y0, Y0
-	VPBROADCASTQ (BX), Y1
-	ADDQ         $0x08, BX
+	VPBROADCASTW (AX), Y1
 	VPSHUFB      constant1<>+0(SB), Y1, Y1
 	VPADDD       constant2<>+0(SB), Y1, Y1
-	VPBROADCASTQ (SI), Y2
-	ADDQ         $0x08, SI
+	ADDQ         $0x02, AX
+	VPBROADCASTW (CX), Y2
 	VPSHUFB      constant1<>+0(SB), Y2, Y2
 	VPADDD       constant2<>+0(SB), Y2, Y2
+	ADDQ         $0x02, CX
 	VPMULLD      constant3<>+0(SB), Y2, Y3
 	VPADDD       Y3, Y0, Y3
-	VPSRAD       $0x10, Y3, Y3
 	VPMULLD      constant4<>+0(SB), Y1, Y4
 	VPADDD       Y4, Y0, Y4
 	VPMULLD      constant5<>+0(SB), Y2, Y2
 	VPADDD       Y2, Y4, Y2
-	VPSRAD       $0x10, Y2, Y2
 	VPMULLD      constant6<>+0(SB), Y1, Y1
 	VPADDD       Y1, Y0, Y0
+	VPSRAD       $0x10, Y3, Y1
+	VPSRAD       $0x10, Y2, Y2
 	VPSRAD       $0x10, Y0, Y0
-	VPMOVZXBD    (DX)(DI*1), Y1
-	VPACKSSDW    Y1, Y0, Y0
-	VPACKSSDW    Y2, Y3, Y1
+	VPMOVZXBD    (SI)(DI*1), Y3
+	VPACKSSDW    Y3, Y0, Y0
+	VPACKSSDW    Y2, Y1, Y1
 	VPACKUSWB    Y0, Y1, Y0
 	VPSHUFB      constant7<>+0(SB), Y0, Y0
-	VMOVUPS      Y0, (AX)(DI*4)
+	VMOVUPS      Y0, (DX)(DI*4)
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JLT          loop5
-	JMP          done3
+	JLE          at5
+	CMPQ         DI, luma_len+32(FP)
+	JGE          at6
+	MOVQ         R8, DI
+	JMP          at5
 
-other4:
-	CMPQ DI, $0x02
-	JNE  other6
+at6:
+	JMP at3
+
+at4:
+	CMPQ DX, $0x01
+	JLT  at7
+	MOVQ dst_base+0(FP), DX
+	MOVQ luma_base+24(FP), BX
+	MOVQ alpha_base+96(FP), SI
 	XORL DI, DI
 	MOVQ luma_len+32(FP), R8
+	SUBQ $0x08, R8
 
-loop7:
-	VPBROADCASTQ (CX)(DI*1), Y0
+at8:
+	VPBROADCASTQ (BX)(DI*1), Y0
 	VPSHUFB      constant0<>+0(SB), Y0, Y0
-	VPBROADCASTD (BX), Y1
-	ADDQ         $0x04, BX
+	VPBROADCASTD (AX), Y1
 	VPSHUFB      constant8<>+0(SB), Y1, Y1
 	VPADDD       constant2<>+0(SB), Y1, Y1
-	VPBROADCASTD (SI), Y2
-	ADDQ         $0x04, SI
+	ADDQ         $0x04, AX
+	VPBROADCASTD (CX), Y2
 	VPSHUFB      constant8<>+0(SB), Y2, Y2
 	VPADDD       constant2<>+0(SB), Y2, Y2
+	ADDQ         $0x04, CX
 	VPMULLD      constant3<>+0(SB), Y2, Y3
 	VPADDD       Y3, Y0, Y3
-	VPSRAD       $0x10, Y3, Y3
 	VPMULLD      constant4<>+0(SB), Y1, Y4
 	VPADDD       Y4, Y0, Y4
 	VPMULLD      constant5<>+0(SB), Y2, Y2
 	VPADDD       Y2, Y4, Y2
-	VPSRAD       $0x10, Y2, Y2
 	VPMULLD      constant6<>+0(SB), Y1, Y1
 	VPADDD       Y1, Y0, Y0
+	VPSRAD       $0x10, Y3, Y1
+	VPSRAD       $0x10, Y2, Y2
 	VPSRAD       $0x10, Y0, Y0
-	VPMOVZXBD    (DX)(DI*1), Y1
-	VPACKSSDW    Y1, Y0, Y0
-	VPACKSSDW    Y2, Y3, Y1
+	VPMOVZXBD    (SI)(DI*1), Y3
+	VPACKSSDW    Y3, Y0, Y0
+	VPACKSSDW    Y2, Y1, Y1
 	VPACKUSWB    Y0, Y1, Y0
 	VPSHUFB      constant7<>+0(SB), Y0, Y0
-	VMOVUPS      Y0, (AX)(DI*4)
+	VMOVUPS      Y0, (DX)(DI*4)
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JLT          loop7
-	JMP          done3
+	JLE          at8
+	CMPQ         DI, luma_len+32(FP)
+	JGE          at9
+	MOVQ         R8, DI
+	JMP          at8
 
-other6:
-	CMPQ DI, $0x03
-	JNE  other8
+at9:
+	JMP at3
+
+at7:
+	MOVQ dst_base+0(FP), DX
+	MOVQ luma_base+24(FP), BX
+	MOVQ alpha_base+96(FP), SI
 	XORL DI, DI
 	MOVQ luma_len+32(FP), R8
+	SUBQ $0x08, R8
 
-loop9:
-	VPBROADCASTQ (CX)(DI*1), Y0
+at10:
+	VPBROADCASTQ (BX)(DI*1), Y0
 	VPSHUFB      constant0<>+0(SB), Y0, Y0
-	VPBROADCASTW (BX), Y1
-	ADDQ         $0x02, BX
+	VPBROADCASTQ (AX), Y1
 	VPSHUFB      constant9<>+0(SB), Y1, Y1
 	VPADDD       constant2<>+0(SB), Y1, Y1
-	VPBROADCASTW (SI), Y2
-	ADDQ         $0x02, SI
+	ADDQ         $0x08, AX
+	VPBROADCASTQ (CX), Y2
 	VPSHUFB      constant9<>+0(SB), Y2, Y2
 	VPADDD       constant2<>+0(SB), Y2, Y2
+	ADDQ         $0x08, CX
 	VPMULLD      constant3<>+0(SB), Y2, Y3
 	VPADDD       Y3, Y0, Y3
-	VPSRAD       $0x10, Y3, Y3
 	VPMULLD      constant4<>+0(SB), Y1, Y4
 	VPADDD       Y4, Y0, Y4
 	VPMULLD      constant5<>+0(SB), Y2, Y2
 	VPADDD       Y2, Y4, Y2
-	VPSRAD       $0x10, Y2, Y2
 	VPMULLD      constant6<>+0(SB), Y1, Y1
 	VPADDD       Y1, Y0, Y0
+	VPSRAD       $0x10, Y3, Y1
+	VPSRAD       $0x10, Y2, Y2
 	VPSRAD       $0x10, Y0, Y0
-	VPMOVZXBD    (DX)(DI*1), Y1
-	VPACKSSDW    Y1, Y0, Y0
-	VPACKSSDW    Y2, Y3, Y1
+	VPMOVZXBD    (SI)(DI*1), Y3
+	VPACKSSDW    Y3, Y0, Y0
+	VPACKSSDW    Y2, Y1, Y1
 	VPACKUSWB    Y0, Y1, Y0
 	VPSHUFB      constant7<>+0(SB), Y0, Y0
-	VMOVUPS      Y0, (AX)(DI*4)
+	VMOVUPS      Y0, (DX)(DI*4)
 	ADDQ         $0x08, DI
 	CMPQ         DI, R8
-	JLT          loop9
-	JMP          done3
+	JLE          at10
+	CMPQ         DI, luma_len+32(FP)
+	JGE          at11
+	MOVQ         R8, DI
+	JMP          at10
 
-other8:
-done3:
-	JMP done2
+at11:
+at3:
+	JMP at1
 
-otherwise1:
-	MOVQ dst_base+0(FP), AX
-	MOVQ luma_base+24(FP), CX
-	MOVQ alpha_base+96(FP), DX
-	MOVQ blue_base+48(FP), DX
-	MOVQ red_base+72(FP), BX
-	MOVQ shift+120(FP), SI
-	INCQ SI
-	CMPQ SI, $0x01
-	JNE  other11
+at2:
+	MOVQ shift+120(FP), DX
+	CMPQ DX, $0x02
+	JLT  at13
+	MOVQ dst_base+0(FP), DX
+	MOVQ luma_base+24(FP), BX
+	MOVQ alpha_base+96(FP), SI
 	XORL SI, SI
 	MOVQ luma_len+32(FP), DI
+	SUBQ $0x08, DI
 
-loop12:
-	VPBROADCASTQ (CX)(SI*1), Y0
+at14:
+	VPBROADCASTQ (BX)(SI*1), Y0
 	VPSHUFB      constant0<>+0(SB), Y0, Y0
-	VPBROADCASTQ (DX), Y1
-	ADDQ         $0x08, DX
+	VPBROADCASTW (AX), Y1
 	VPSHUFB      constant1<>+0(SB), Y1, Y1
 	VPADDD       constant2<>+0(SB), Y1, Y1
-	VPBROADCASTQ (BX), Y2
-	ADDQ         $0x08, BX
+	ADDQ         $0x02, AX
+	VPBROADCASTW (CX), Y2
 	VPSHUFB      constant1<>+0(SB), Y2, Y2
 	VPADDD       constant2<>+0(SB), Y2, Y2
+	ADDQ         $0x02, CX
 	VPMULLD      constant3<>+0(SB), Y2, Y3
 	VPADDD       Y3, Y0, Y3
-	VPSRAD       $0x10, Y3, Y3
 	VPMULLD      constant4<>+0(SB), Y1, Y4
 	VPADDD       Y4, Y0, Y4
 	VPMULLD      constant5<>+0(SB), Y2, Y2
 	VPADDD       Y2, Y4, Y2
-	VPSRAD       $0x10, Y2, Y2
 	VPMULLD      constant6<>+0(SB), Y1, Y1
 	VPADDD       Y1, Y0, Y0
+	VPSRAD       $0x10, Y3, Y1
+	VPSRAD       $0x10, Y2, Y2
 	VPSRAD       $0x10, Y0, Y0
 	VPACKSSDW    Y0, Y0, Y0
-	VPACKSSDW    Y2, Y3, Y1
+	VPACKSSDW    Y2, Y1, Y1
 	VPACKUSWB    Y0, Y1, Y0
 	VPSHUFB      constant7<>+0(SB), Y0, Y0
-	VMOVUPS      Y0, (AX)(SI*4)
+	VMOVUPS      Y0, (DX)(SI*4)
 	ADDQ         $0x08, SI
 	CMPQ         SI, DI
-	JLT          loop12
-	JMP          done10
+	JLE          at14
+	CMPQ         SI, luma_len+32(FP)
+	JGE          at15
+	MOVQ         DI, SI
+	JMP          at14
 
-other11:
-	CMPQ SI, $0x02
-	JNE  other13
+at15:
+	JMP at12
+
+at13:
+	CMPQ DX, $0x01
+	JLT  at16
+	MOVQ dst_base+0(FP), DX
+	MOVQ luma_base+24(FP), BX
+	MOVQ alpha_base+96(FP), SI
 	XORL SI, SI
 	MOVQ luma_len+32(FP), DI
+	SUBQ $0x08, DI
 
-loop14:
-	VPBROADCASTQ (CX)(SI*1), Y0
+at17:
+	VPBROADCASTQ (BX)(SI*1), Y0
 	VPSHUFB      constant0<>+0(SB), Y0, Y0
-	VPBROADCASTD (DX), Y1
-	ADDQ         $0x04, DX
+	VPBROADCASTD (AX), Y1
 	VPSHUFB      constant8<>+0(SB), Y1, Y1
 	VPADDD       constant2<>+0(SB), Y1, Y1
-	VPBROADCASTD (BX), Y2
-	ADDQ         $0x04, BX
+	ADDQ         $0x04, AX
+	VPBROADCASTD (CX), Y2
 	VPSHUFB      constant8<>+0(SB), Y2, Y2
 	VPADDD       constant2<>+0(SB), Y2, Y2
+	ADDQ         $0x04, CX
 	VPMULLD      constant3<>+0(SB), Y2, Y3
 	VPADDD       Y3, Y0, Y3
-	VPSRAD       $0x10, Y3, Y3
 	VPMULLD      constant4<>+0(SB), Y1, Y4
 	VPADDD       Y4, Y0, Y4
 	VPMULLD      constant5<>+0(SB), Y2, Y2
 	VPADDD       Y2, Y4, Y2
-	VPSRAD       $0x10, Y2, Y2
 	VPMULLD      constant6<>+0(SB), Y1, Y1
 	VPADDD       Y1, Y0, Y0
+	VPSRAD       $0x10, Y3, Y1
+	VPSRAD       $0x10, Y2, Y2
 	VPSRAD       $0x10, Y0, Y0
 	VPACKSSDW    Y0, Y0, Y0
-	VPACKSSDW    Y2, Y3, Y1
+	VPACKSSDW    Y2, Y1, Y1
 	VPACKUSWB    Y0, Y1, Y0
 	VPSHUFB      constant7<>+0(SB), Y0, Y0
-	VMOVUPS      Y0, (AX)(SI*4)
+	VMOVUPS      Y0, (DX)(SI*4)
 	ADDQ         $0x08, SI
 	CMPQ         SI, DI
-	JLT          loop14
-	JMP          done10
+	JLE          at17
+	CMPQ         SI, luma_len+32(FP)
+	JGE          at18
+	MOVQ         DI, SI
+	JMP          at17
 
-other13:
-	CMPQ SI, $0x03
-	JNE  other15
+at18:
+	JMP at12
+
+at16:
+	MOVQ dst_base+0(FP), DX
+	MOVQ luma_base+24(FP), BX
+	MOVQ alpha_base+96(FP), SI
 	XORL SI, SI
 	MOVQ luma_len+32(FP), DI
+	SUBQ $0x08, DI
 
-loop16:
-	VPBROADCASTQ (CX)(SI*1), Y0
+at19:
+	VPBROADCASTQ (BX)(SI*1), Y0
 	VPSHUFB      constant0<>+0(SB), Y0, Y0
-	VPBROADCASTW (DX), Y1
-	ADDQ         $0x02, DX
+	VPBROADCASTQ (AX), Y1
 	VPSHUFB      constant9<>+0(SB), Y1, Y1
 	VPADDD       constant2<>+0(SB), Y1, Y1
-	VPBROADCASTW (BX), Y2
-	ADDQ         $0x02, BX
+	ADDQ         $0x08, AX
+	VPBROADCASTQ (CX), Y2
 	VPSHUFB      constant9<>+0(SB), Y2, Y2
 	VPADDD       constant2<>+0(SB), Y2, Y2
+	ADDQ         $0x08, CX
 	VPMULLD      constant3<>+0(SB), Y2, Y3
 	VPADDD       Y3, Y0, Y3
-	VPSRAD       $0x10, Y3, Y3
 	VPMULLD      constant4<>+0(SB), Y1, Y4
 	VPADDD       Y4, Y0, Y4
 	VPMULLD      constant5<>+0(SB), Y2, Y2
 	VPADDD       Y2, Y4, Y2
-	VPSRAD       $0x10, Y2, Y2
 	VPMULLD      constant6<>+0(SB), Y1, Y1
 	VPADDD       Y1, Y0, Y0
+	VPSRAD       $0x10, Y3, Y1
+	VPSRAD       $0x10, Y2, Y2
 	VPSRAD       $0x10, Y0, Y0
 	VPACKSSDW    Y0, Y0, Y0
-	VPACKSSDW    Y2, Y3, Y1
+	VPACKSSDW    Y2, Y1, Y1
 	VPACKUSWB    Y0, Y1, Y0
 	VPSHUFB      constant7<>+0(SB), Y0, Y0
-	VMOVUPS      Y0, (AX)(SI*4)
+	VMOVUPS      Y0, (DX)(SI*4)
 	ADDQ         $0x08, SI
 	CMPQ         SI, DI
-	JLT          loop16
-	JMP          done10
+	JLE          at19
+	CMPQ         SI, luma_len+32(FP)
+	JGE          at20
+	MOVQ         DI, SI
+	JMP          at19
 
-other15:
-done10:
-done2:
+at20:
+at12:
+at1:
 	VZEROUPPER
 	RET
 
@@ -269,10 +310,10 @@ DATA constant0<>+16(SB)/8, $0x8005050580040404
 DATA constant0<>+24(SB)/8, $0x8007070780060606
 GLOBL constant0<>(SB), RODATA|NOPTR, $32
 
-DATA constant1<>+0(SB)/8, $0x8080800180808000
-DATA constant1<>+8(SB)/8, $0x8080800380808002
-DATA constant1<>+16(SB)/8, $0x8080800580808004
-DATA constant1<>+24(SB)/8, $0x8080800780808006
+DATA constant1<>+0(SB)/8, $0x8080800080808000
+DATA constant1<>+8(SB)/8, $0x8080800080808000
+DATA constant1<>+16(SB)/8, $0x8080800180808001
+DATA constant1<>+24(SB)/8, $0x8080800180808001
 GLOBL constant1<>(SB), RODATA|NOPTR, $32
 
 DATA constant2<>+0(SB)/8, $0xffffff80ffffff80
@@ -317,8 +358,8 @@ DATA constant8<>+16(SB)/8, $0x8080800280808002
 DATA constant8<>+24(SB)/8, $0x8080800380808003
 GLOBL constant8<>(SB), RODATA|NOPTR, $32
 
-DATA constant9<>+0(SB)/8, $0x8080800080808000
-DATA constant9<>+8(SB)/8, $0x8080800080808000
-DATA constant9<>+16(SB)/8, $0x8080800180808001
-DATA constant9<>+24(SB)/8, $0x8080800180808001
+DATA constant9<>+0(SB)/8, $0x8080800180808000
+DATA constant9<>+8(SB)/8, $0x8080800380808002
+DATA constant9<>+16(SB)/8, $0x8080800580808004
+DATA constant9<>+24(SB)/8, $0x8080800780808006
 GLOBL constant9<>(SB), RODATA|NOPTR, $32

@@ -7,17 +7,17 @@
 // func Dot32(a []float32, b []float32) float32
 // Requires: AVX, FMA3
 TEXT ·Dot32(SB), NOSPLIT, $0-52
-	MOVQ    a_base+0(FP), AX
-	MOVQ    b_base+24(FP), CX
-	XORL    DX, DX
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	MOVQ    a_len+8(FP), BX
-	SUBQ    $0x1f, BX
-	CMPQ    DX, BX
-	JGE     at1
+	MOVQ   a_base+0(FP), AX
+	MOVQ   b_base+24(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	XORL   DX, DX
+	MOVQ   a_len+8(FP), BX
+	SUBQ   $0x1f, BX
+	CMPQ   DX, BX
+	JGE    at1
 
 at2:
 	VMOVUPS     (CX)(DX*4), Y4
@@ -106,13 +106,12 @@ at10:
 
 at12:
 	PREFETCHT0 (CX)
-	ADDQ       $0x40, CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x40, CX
-	VMOVUPS    constant0<>+0(SB), Y0
-	VMOVUPS    constant0<>+0(SB), Y1
-	VMOVUPS    constant0<>+0(SB), Y2
-	VMOVUPS    constant0<>+0(SB), Y3
+	PREFETCHT0 64(CX)
+	ADDQ       $+128, CX
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R10*8), R11
 	CMPQ       R9, R11
@@ -125,10 +124,10 @@ at14:
 	LEAQ         (R12)(R13*4), R12
 	MOVQ         columnWeights_base+168(FP), R13
 	VBROADCASTSS (R13)(R9*4), Y4
-	VMOVUPS      constant0<>+0(SB), Y5
-	VMOVUPS      constant0<>+0(SB), Y6
-	VMOVUPS      constant0<>+0(SB), Y7
-	VMOVUPS      constant0<>+0(SB), Y8
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
 	MOVQ         SI, R13
 	CMPQ         R13, R8
 	JGE          at15
@@ -190,12 +189,11 @@ at19:
 
 at21:
 	PREFETCHT0 (CX)
-	ADDQ       $0x40, CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x20, CX
-	VMOVUPS    constant0<>+0(SB), Y0
-	VMOVUPS    constant0<>+0(SB), Y1
-	VMOVUPS    constant0<>+0(SB), Y2
+	PREFETCHT0 64(CX)
+	ADDQ       $0x60, CX
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R10*8), R11
 	CMPQ       R9, R11
@@ -208,9 +206,9 @@ at23:
 	LEAQ         (R12)(R13*4), R12
 	MOVQ         columnWeights_base+168(FP), R13
 	VBROADCASTSS (R13)(R9*4), Y3
-	VMOVUPS      constant0<>+0(SB), Y4
-	VMOVUPS      constant0<>+0(SB), Y5
-	VMOVUPS      constant0<>+0(SB), Y6
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
 	MOVQ         SI, R13
 	CMPQ         R13, R8
 	JGE          at24
@@ -270,8 +268,8 @@ at28:
 at30:
 	PREFETCHT0 (CX)
 	ADDQ       $0x40, CX
-	VMOVUPS    constant0<>+0(SB), Y0
-	VMOVUPS    constant0<>+0(SB), Y1
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R10*8), R11
 	CMPQ       R9, R11
@@ -284,8 +282,8 @@ at32:
 	LEAQ         (R12)(R13*4), R12
 	MOVQ         columnWeights_base+168(FP), R13
 	VBROADCASTSS (R13)(R9*4), Y2
-	VMOVUPS      constant0<>+0(SB), Y3
-	VMOVUPS      constant0<>+0(SB), Y4
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
 	MOVQ         SI, R13
 	CMPQ         R13, R8
 	JGE          at33
@@ -340,7 +338,7 @@ at36:
 at38:
 	PREFETCHT0 (CX)
 	ADDQ       $0x20, CX
-	VMOVUPS    constant0<>+0(SB), Y0
+	VXORPS     Y0, Y0, Y0
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R10*8), R11
 	CMPQ       R9, R11
@@ -353,7 +351,7 @@ at40:
 	LEAQ         (R12)(R13*4), R12
 	MOVQ         columnWeights_base+168(FP), R13
 	VBROADCASTSS (R13)(R9*4), Y1
-	VMOVUPS      constant0<>+0(SB), Y2
+	VXORPS       Y2, Y2, Y2
 	MOVQ         SI, R13
 	CMPQ         R13, R8
 	JGE          at41
@@ -416,9 +414,8 @@ at46:
 
 at48:
 	PREFETCHT0 (CX)
-	ADDQ       $0x40, CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x40, CX
+	PREFETCHT0 64(CX)
+	ADDQ       $+128, CX
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R10*8), R11
 	CMPQ       R9, R11
@@ -496,9 +493,8 @@ at55:
 
 at57:
 	PREFETCHT0 (CX)
-	ADDQ       $0x40, CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x20, CX
+	PREFETCHT0 64(CX)
+	ADDQ       $0x60, CX
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R10*8), R11
 	CMPQ       R9, R11
@@ -703,12 +699,12 @@ TEXT ·Transpose32(SB), NOSPLIT, $0-80
 	MOVQ   rows+48(FP), DI
 	SUBQ   $0x08, DI
 
-at80:
+at79:
 	XORL R8, R8
 	MOVQ width+56(FP), R9
 	SUBQ $0x08, R9
 
-at82:
+at80:
 	MOVQ        SI, R10
 	IMULQ       BX, R10
 	LEAQ        (CX)(R10*1), R10
@@ -771,39 +767,39 @@ at82:
 	ADDQ        DX, R13
 	ADDQ        $0x08, R8
 	CMPQ        R8, R9
-	JLE         at82
+	JLE         at80
 	CMPQ        R8, width+56(FP)
 	JGE         at81
 	MOVQ        R9, R8
-	JMP         at82
+	JMP         at80
 
 at81:
 	ADDQ $0x08, SI
 	CMPQ SI, DI
-	JLE  at80
+	JLE  at79
 	CMPQ SI, rows+48(FP)
-	JGE  at79
+	JGE  at82
 	MOVQ DI, SI
-	JMP  at80
+	JMP  at79
 
-at79:
+at82:
 	VZEROUPPER
 	RET
 
 // func Dot64(a []float64, b []float64) float64
 // Requires: AVX, FMA3
 TEXT ·Dot64(SB), NOSPLIT, $0-56
-	MOVQ    a_base+0(FP), AX
-	MOVQ    b_base+24(FP), CX
-	XORL    DX, DX
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	VMOVUPS constant0<>+0(SB), Y3
-	MOVQ    a_len+8(FP), BX
-	SUBQ    $0x0f, BX
-	CMPQ    DX, BX
-	JGE     at83
+	MOVQ   a_base+0(FP), AX
+	MOVQ   b_base+24(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	XORL   DX, DX
+	MOVQ   a_len+8(FP), BX
+	SUBQ   $0x0f, BX
+	CMPQ   DX, BX
+	JGE    at83
 
 at84:
 	VMOVUPS     (CX)(DX*8), Y4
@@ -884,13 +880,12 @@ at92:
 
 at94:
 	PREFETCHT0 (CX)
-	ADDQ       $0x40, CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x40, CX
-	VMOVUPS    constant0<>+0(SB), Y0
-	VMOVUPS    constant0<>+0(SB), Y1
-	VMOVUPS    constant0<>+0(SB), Y2
-	VMOVUPS    constant0<>+0(SB), Y3
+	PREFETCHT0 64(CX)
+	ADDQ       $+128, CX
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R10*8), R11
 	CMPQ       R9, R11
@@ -903,10 +898,10 @@ at96:
 	LEAQ         (R12)(R13*8), R12
 	MOVQ         columnWeights_base+168(FP), R13
 	VBROADCASTSD (R13)(R9*8), Y4
-	VMOVUPS      constant0<>+0(SB), Y5
-	VMOVUPS      constant0<>+0(SB), Y6
-	VMOVUPS      constant0<>+0(SB), Y7
-	VMOVUPS      constant0<>+0(SB), Y8
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
 	MOVQ         SI, R13
 	CMPQ         R13, R8
 	JGE          at97
@@ -968,12 +963,11 @@ at101:
 
 at103:
 	PREFETCHT0 (CX)
-	ADDQ       $0x40, CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x20, CX
-	VMOVUPS    constant0<>+0(SB), Y0
-	VMOVUPS    constant0<>+0(SB), Y1
-	VMOVUPS    constant0<>+0(SB), Y2
+	PREFETCHT0 64(CX)
+	ADDQ       $0x60, CX
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R10*8), R11
 	CMPQ       R9, R11
@@ -986,9 +980,9 @@ at105:
 	LEAQ         (R12)(R13*8), R12
 	MOVQ         columnWeights_base+168(FP), R13
 	VBROADCASTSD (R13)(R9*8), Y3
-	VMOVUPS      constant0<>+0(SB), Y4
-	VMOVUPS      constant0<>+0(SB), Y5
-	VMOVUPS      constant0<>+0(SB), Y6
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
 	MOVQ         SI, R13
 	CMPQ         R13, R8
 	JGE          at106
@@ -1048,8 +1042,8 @@ at110:
 at112:
 	PREFETCHT0 (CX)
 	ADDQ       $0x40, CX
-	VMOVUPS    constant0<>+0(SB), Y0
-	VMOVUPS    constant0<>+0(SB), Y1
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R10*8), R11
 	CMPQ       R9, R11
@@ -1062,8 +1056,8 @@ at114:
 	LEAQ         (R12)(R13*8), R12
 	MOVQ         columnWeights_base+168(FP), R13
 	VBROADCASTSD (R13)(R9*8), Y2
-	VMOVUPS      constant0<>+0(SB), Y3
-	VMOVUPS      constant0<>+0(SB), Y4
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
 	MOVQ         SI, R13
 	CMPQ         R13, R8
 	JGE          at115
@@ -1118,7 +1112,7 @@ at118:
 at120:
 	PREFETCHT0 (CX)
 	ADDQ       $0x20, CX
-	VMOVUPS    constant0<>+0(SB), Y0
+	VXORPS     Y0, Y0, Y0
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R10*8), R11
 	CMPQ       R9, R11
@@ -1131,7 +1125,7 @@ at122:
 	LEAQ         (R12)(R13*8), R12
 	MOVQ         columnWeights_base+168(FP), R13
 	VBROADCASTSD (R13)(R9*8), Y1
-	VMOVUPS      constant0<>+0(SB), Y2
+	VXORPS       Y2, Y2, Y2
 	MOVQ         SI, R13
 	CMPQ         R13, R8
 	JGE          at123
@@ -1194,9 +1188,8 @@ at128:
 
 at130:
 	PREFETCHT0 (CX)
-	ADDQ       $0x40, CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x40, CX
+	PREFETCHT0 64(CX)
+	ADDQ       $+128, CX
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R10*8), R11
 	CMPQ       R9, R11
@@ -1274,9 +1267,8 @@ at137:
 
 at139:
 	PREFETCHT0 (CX)
-	ADDQ       $0x40, CX
-	PREFETCHT0 (CX)
-	ADDQ       $0x20, CX
+	PREFETCHT0 64(CX)
+	ADDQ       $0x60, CX
 	MOVQ       columnEnds_base+120(FP), R11
 	MOVQ       (R11)(R10*8), R11
 	CMPQ       R9, R11
@@ -1481,12 +1473,12 @@ TEXT ·Transpose64(SB), NOSPLIT, $0-80
 	MOVQ   rows+48(FP), DI
 	SUBQ   $0x04, DI
 
-at162:
+at161:
 	XORL R8, R8
 	MOVQ width+56(FP), R9
 	SUBQ $0x04, R9
 
-at164:
+at162:
 	MOVQ        SI, R10
 	IMULQ       BX, R10
 	LEAQ        (CX)(R10*1), R10
@@ -1519,21 +1511,21 @@ at164:
 	ADDQ        DX, R12
 	ADDQ        $0x04, R8
 	CMPQ        R8, R9
-	JLE         at164
+	JLE         at162
 	CMPQ        R8, width+56(FP)
 	JGE         at163
 	MOVQ        R9, R8
-	JMP         at164
+	JMP         at162
 
 at163:
 	ADDQ $0x04, SI
 	CMPQ SI, DI
-	JLE  at162
+	JLE  at161
 	CMPQ SI, rows+48(FP)
-	JGE  at161
+	JGE  at164
 	MOVQ DI, SI
-	JMP  at162
+	JMP  at161
 
-at161:
+at164:
 	VZEROUPPER
 	RET

@@ -66,29 +66,30 @@ at5:
 // func AddWeighed32(sum []float32, aWeight []float32, a []float32, bWeight []float32, b []float32)
 // Requires: AVX
 TEXT ·AddWeighed32(SB), NOSPLIT, $0-120
-	MOVQ sum_base+0(FP), AX
-	MOVQ aWeight_base+24(FP), CX
-	MOVQ a_base+48(FP), DX
-	MOVQ bWeight_base+72(FP), BX
-	MOVQ b_base+96(FP), SI
-	XORL DI, DI
-	MOVQ sum_len+8(FP), R8
-	SUBQ $0x07, R8
-	CMPQ DI, R8
-	JGE  at7
+	MOVQ   sum_base+0(FP), AX
+	MOVQ   aWeight_base+24(FP), CX
+	MOVQ   a_base+48(FP), DX
+	MOVQ   bWeight_base+72(FP), BX
+	MOVQ   b_base+96(FP), SI
+	VXORPS Y0, Y0, Y0
+	XORL   DI, DI
+	MOVQ   sum_len+8(FP), R8
+	SUBQ   $0x07, R8
+	CMPQ   DI, R8
+	JGE    at7
 
 at8:
-	VMOVUPS (CX)(DI*4), Y0
-	VCMPPS  $0x00, constant0<>+0(SB), Y0, Y1
-	VMULPS  (DX)(DI*4), Y0, Y0
-	VANDNPS Y0, Y1, Y0
-	VMOVUPS (BX)(DI*4), Y1
-	VCMPPS  $0x00, constant0<>+0(SB), Y1, Y2
-	VMULPS  (SI)(DI*4), Y1, Y1
+	VMOVUPS (CX)(DI*4), Y1
+	VCMPPS  $0x00, Y0, Y1, Y2
+	VMULPS  (DX)(DI*4), Y1, Y1
 	VANDNPS Y1, Y2, Y1
-	VADDPS  Y1, Y0, Y0
-	VADDPS  (AX)(DI*4), Y0, Y0
-	VMOVUPS Y0, (AX)(DI*4)
+	VMOVUPS (BX)(DI*4), Y2
+	VCMPPS  $0x00, Y0, Y2, Y3
+	VMULPS  (SI)(DI*4), Y2, Y2
+	VANDNPS Y2, Y3, Y2
+	VADDPS  Y2, Y1, Y1
+	VADDPS  (AX)(DI*4), Y1, Y1
+	VMOVUPS Y1, (AX)(DI*4)
 	ADDQ    $0x08, DI
 	CMPQ    DI, R8
 	JLT     at8
@@ -100,20 +101,20 @@ at7:
 	JGE  at9
 
 at10:
-	VMOVUPS (CX)(DI*4), X0
-	VMOVUPS (DX)(DI*4), X1
-	VCMPPS  $0x00, constant0<>+0(SB), Y0, Y2
-	VMULPS  Y1, Y0, Y0
-	VANDNPS Y0, Y2, Y0
-	VMOVUPS (BX)(DI*4), X1
-	VMOVUPS (SI)(DI*4), X2
-	VCMPPS  $0x00, constant0<>+0(SB), Y1, Y3
+	VMOVUPS (CX)(DI*4), X1
+	VMOVUPS (DX)(DI*4), X2
+	VCMPPS  $0x00, Y0, Y1, Y3
 	VMULPS  Y2, Y1, Y1
 	VANDNPS Y1, Y3, Y1
-	VADDPS  Y1, Y0, Y0
-	VMOVUPS (AX)(DI*4), X1
-	VADDPS  Y0, Y1, Y0
-	VMOVUPS X0, (AX)(DI*4)
+	VMOVUPS (BX)(DI*4), X2
+	VMOVUPS (SI)(DI*4), X3
+	VCMPPS  $0x00, Y0, Y2, Y4
+	VMULPS  Y3, Y2, Y2
+	VANDNPS Y2, Y4, Y2
+	VADDPS  Y2, Y1, Y1
+	VMOVUPS (AX)(DI*4), X2
+	VADDPS  Y1, Y2, Y1
+	VMOVUPS X1, (AX)(DI*4)
 	ADDQ    $0x04, DI
 	CMPQ    DI, R8
 	JLT     at10
@@ -124,20 +125,20 @@ at9:
 	JGE  at11
 
 at12:
-	VBROADCASTSS (CX)(DI*4), Y0
-	VBROADCASTSS (DX)(DI*4), Y1
-	VCMPPS       $0x00, constant0<>+0(SB), Y0, Y2
-	VMULPS       Y1, Y0, Y0
-	VANDNPS      Y0, Y2, Y0
-	VBROADCASTSS (BX)(DI*4), Y1
-	VBROADCASTSS (SI)(DI*4), Y2
-	VCMPPS       $0x00, constant0<>+0(SB), Y1, Y3
+	VBROADCASTSS (CX)(DI*4), Y1
+	VBROADCASTSS (DX)(DI*4), Y2
+	VCMPPS       $0x00, Y0, Y1, Y3
 	VMULPS       Y2, Y1, Y1
 	VANDNPS      Y1, Y3, Y1
-	VADDPS       Y1, Y0, Y0
-	VBROADCASTSS (AX)(DI*4), Y1
-	VADDPS       Y0, Y1, Y0
-	VMOVSS       X0, (AX)(DI*4)
+	VBROADCASTSS (BX)(DI*4), Y2
+	VBROADCASTSS (SI)(DI*4), Y3
+	VCMPPS       $0x00, Y0, Y2, Y4
+	VMULPS       Y3, Y2, Y2
+	VANDNPS      Y2, Y4, Y2
+	VADDPS       Y2, Y1, Y1
+	VBROADCASTSS (AX)(DI*4), Y2
+	VADDPS       Y1, Y2, Y1
+	VMOVSS       X1, (AX)(DI*4)
 	ADDQ         $0x01, DI
 	CMPQ         DI, R8
 	JLT          at12
@@ -145,12 +146,6 @@ at12:
 at11:
 	VZEROUPPER
 	RET
-
-DATA constant0<>+0(SB)/8, $0x0000000000000000
-DATA constant0<>+8(SB)/8, $0x0000000000000000
-DATA constant0<>+16(SB)/8, $0x0000000000000000
-DATA constant0<>+24(SB)/8, $0x0000000000000000
-GLOBL constant0<>(SB), RODATA|NOPTR, $32
 
 // func Mix32(dst []float32, a []float32, b []float32, c []float32, d []float32)
 // Requires: AVX, FMA3
@@ -354,6 +349,7 @@ TEXT ·ReadTap32(SB), NOSPLIT, $0-172
 	MOVQ         change_base+120(FP), DI
 	MOVQ         incoming_base+144(FP), R8
 	VBROADCASTSS fill+168(FP), Y0
+	VXORPS       Y1, Y1, Y1
 	XORL         R9, R9
 	MOVQ         slope_len+8(FP), R10
 	SUBQ         $0x07, R10
@@ -361,41 +357,40 @@ TEXT ·ReadTap32(SB), NOSPLIT, $0-172
 	JGE          at31
 
 at32:
-	VMOVUPS      constant0<>+0(SB), Y1
-	VCMPPS       $0x00, (SI)(R9*4), Y1, Y1
+	VCMPPS       $0x00, (SI)(R9*4), Y1, Y2
 	MOVL         (BX)(R9*4), R11
-	VBROADCASTSS (DX)(R11*4), Y2
+	VBROADCASTSS (DX)(R11*4), Y3
 	MOVL         4(BX)(R9*4), R11
-	VBROADCASTSS (DX)(R11*4), Y3
-	VPBLENDD     $0x02, Y3, Y2, Y2
+	VBROADCASTSS (DX)(R11*4), Y4
+	VPBLENDD     $0x02, Y4, Y3, Y3
 	MOVL         8(BX)(R9*4), R11
-	VBROADCASTSS (DX)(R11*4), Y3
-	VPBLENDD     $0x04, Y3, Y2, Y2
+	VBROADCASTSS (DX)(R11*4), Y4
+	VPBLENDD     $0x04, Y4, Y3, Y3
 	MOVL         12(BX)(R9*4), R11
-	VBROADCASTSS (DX)(R11*4), Y3
-	VPBLENDD     $0x08, Y3, Y2, Y2
+	VBROADCASTSS (DX)(R11*4), Y4
+	VPBLENDD     $0x08, Y4, Y3, Y3
 	MOVL         16(BX)(R9*4), R11
-	VBROADCASTSS (DX)(R11*4), Y3
-	VPBLENDD     $0x10, Y3, Y2, Y2
+	VBROADCASTSS (DX)(R11*4), Y4
+	VPBLENDD     $0x10, Y4, Y3, Y3
 	MOVL         20(BX)(R9*4), R11
-	VBROADCASTSS (DX)(R11*4), Y3
-	VPBLENDD     $0x20, Y3, Y2, Y2
+	VBROADCASTSS (DX)(R11*4), Y4
+	VPBLENDD     $0x20, Y4, Y3, Y3
 	MOVL         24(BX)(R9*4), R11
-	VBROADCASTSS (DX)(R11*4), Y3
-	VPBLENDD     $0x40, Y3, Y2, Y2
+	VBROADCASTSS (DX)(R11*4), Y4
+	VPBLENDD     $0x40, Y4, Y3, Y3
 	MOVL         28(BX)(R9*4), R11
-	VBROADCASTSS (DX)(R11*4), Y3
-	VPBLENDD     $0x80, Y3, Y2, Y2
-	VBLENDVPS    Y1, Y0, Y2, Y1
-	VMOVUPS      (DI)(R9*4), Y2
-	VCMPPS       $0x00, constant0<>+0(SB), Y2, Y3
-	VMULPS       Y1, Y2, Y2
-	VANDNPS      Y2, Y3, Y2
-	VADDPS       (AX)(R9*4), Y2, Y2
-	VMOVUPS      Y2, (AX)(R9*4)
-	VMOVUPS      (CX)(R9*4), Y2
-	VFMADD231PS  (R8)(R9*4), Y1, Y2
-	VMOVUPS      Y2, (CX)(R9*4)
+	VBROADCASTSS (DX)(R11*4), Y4
+	VPBLENDD     $0x80, Y4, Y3, Y3
+	VBLENDVPS    Y2, Y0, Y3, Y2
+	VMOVUPS      (DI)(R9*4), Y3
+	VCMPPS       $0x00, Y1, Y3, Y4
+	VMULPS       Y2, Y3, Y3
+	VANDNPS      Y3, Y4, Y3
+	VADDPS       (AX)(R9*4), Y3, Y3
+	VMOVUPS      Y3, (AX)(R9*4)
+	VMOVUPS      (CX)(R9*4), Y3
+	VFMADD231PS  (R8)(R9*4), Y2, Y3
+	VMOVUPS      Y3, (CX)(R9*4)
 	ADDQ         $0x08, R9
 	CMPQ         R9, R10
 	JLT          at32
@@ -407,31 +402,31 @@ at31:
 	JGE  at33
 
 at34:
-	VMOVUPS      (SI)(R9*4), X1
-	VCMPPS       $0x00, constant0<>+0(SB), Y1, Y1
+	VMOVUPS      (SI)(R9*4), X2
+	VCMPPS       $0x00, Y1, Y2, Y2
 	MOVL         (BX)(R9*4), R11
-	VBROADCASTSS (DX)(R11*4), Y2
+	VBROADCASTSS (DX)(R11*4), Y3
 	MOVL         4(BX)(R9*4), R11
-	VBROADCASTSS (DX)(R11*4), Y3
-	VPBLENDD     $0x02, Y3, Y2, Y2
+	VBROADCASTSS (DX)(R11*4), Y4
+	VPBLENDD     $0x02, Y4, Y3, Y3
 	MOVL         8(BX)(R9*4), R11
-	VBROADCASTSS (DX)(R11*4), Y3
-	VPBLENDD     $0x04, Y3, Y2, Y2
+	VBROADCASTSS (DX)(R11*4), Y4
+	VPBLENDD     $0x04, Y4, Y3, Y3
 	MOVL         12(BX)(R9*4), R11
-	VBROADCASTSS (DX)(R11*4), Y3
-	VPBLENDD     $0x08, Y3, Y2, Y2
-	VBLENDVPS    Y1, Y0, Y2, Y1
-	VMOVUPS      (DI)(R9*4), X2
-	VCMPPS       $0x00, constant0<>+0(SB), Y2, Y3
-	VMULPS       Y1, Y2, Y2
-	VANDNPS      Y2, Y3, Y2
-	VMOVUPS      (AX)(R9*4), X3
-	VADDPS       Y2, Y3, Y2
-	VMOVUPS      X2, (AX)(R9*4)
-	VMOVUPS      (R8)(R9*4), X2
-	VMOVUPS      (CX)(R9*4), X3
-	VFMADD231PS  Y1, Y2, Y3
-	VMOVUPS      X3, (CX)(R9*4)
+	VBROADCASTSS (DX)(R11*4), Y4
+	VPBLENDD     $0x08, Y4, Y3, Y3
+	VBLENDVPS    Y2, Y0, Y3, Y2
+	VMOVUPS      (DI)(R9*4), X3
+	VCMPPS       $0x00, Y1, Y3, Y4
+	VMULPS       Y2, Y3, Y3
+	VANDNPS      Y3, Y4, Y3
+	VMOVUPS      (AX)(R9*4), X4
+	VADDPS       Y3, Y4, Y3
+	VMOVUPS      X3, (AX)(R9*4)
+	VMOVUPS      (R8)(R9*4), X3
+	VMOVUPS      (CX)(R9*4), X4
+	VFMADD231PS  Y2, Y3, Y4
+	VMOVUPS      X4, (CX)(R9*4)
 	ADDQ         $0x04, R9
 	CMPQ         R9, R10
 	JLT          at34
@@ -442,22 +437,22 @@ at33:
 	JGE  at35
 
 at36:
-	VBROADCASTSS (SI)(R9*4), Y1
-	VCMPPS       $0x00, constant0<>+0(SB), Y1, Y1
+	VBROADCASTSS (SI)(R9*4), Y2
+	VCMPPS       $0x00, Y1, Y2, Y2
 	MOVL         (BX)(R9*4), R11
-	VBROADCASTSS (DX)(R11*4), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y1
-	VBROADCASTSS (DI)(R9*4), Y2
-	VCMPPS       $0x00, constant0<>+0(SB), Y2, Y3
-	VMULPS       Y1, Y2, Y2
-	VANDNPS      Y2, Y3, Y2
-	VBROADCASTSS (AX)(R9*4), Y3
-	VADDPS       Y2, Y3, Y2
-	VMOVSS       X2, (AX)(R9*4)
-	VBROADCASTSS (R8)(R9*4), Y2
-	VBROADCASTSS (CX)(R9*4), Y3
-	VFMADD231PS  Y1, Y2, Y3
-	VMOVSS       X3, (CX)(R9*4)
+	VBROADCASTSS (DX)(R11*4), Y3
+	VBLENDVPS    Y2, Y0, Y3, Y2
+	VBROADCASTSS (DI)(R9*4), Y3
+	VCMPPS       $0x00, Y1, Y3, Y4
+	VMULPS       Y2, Y3, Y3
+	VANDNPS      Y3, Y4, Y3
+	VBROADCASTSS (AX)(R9*4), Y4
+	VADDPS       Y3, Y4, Y3
+	VMOVSS       X3, (AX)(R9*4)
+	VBROADCASTSS (R8)(R9*4), Y3
+	VBROADCASTSS (CX)(R9*4), Y4
+	VFMADD231PS  Y2, Y3, Y4
+	VMOVSS       X4, (CX)(R9*4)
 	ADDQ         $0x01, R9
 	CMPQ         R9, R10
 	JLT          at36
@@ -541,29 +536,30 @@ at41:
 // func AddWeighed64(sum []float64, aWeight []float64, a []float64, bWeight []float64, b []float64)
 // Requires: AVX
 TEXT ·AddWeighed64(SB), NOSPLIT, $0-120
-	MOVQ sum_base+0(FP), AX
-	MOVQ aWeight_base+24(FP), CX
-	MOVQ a_base+48(FP), DX
-	MOVQ bWeight_base+72(FP), BX
-	MOVQ b_base+96(FP), SI
-	XORL DI, DI
-	MOVQ sum_len+8(FP), R8
-	SUBQ $0x03, R8
-	CMPQ DI, R8
-	JGE  at43
+	MOVQ   sum_base+0(FP), AX
+	MOVQ   aWeight_base+24(FP), CX
+	MOVQ   a_base+48(FP), DX
+	MOVQ   bWeight_base+72(FP), BX
+	MOVQ   b_base+96(FP), SI
+	VXORPS Y0, Y0, Y0
+	XORL   DI, DI
+	MOVQ   sum_len+8(FP), R8
+	SUBQ   $0x03, R8
+	CMPQ   DI, R8
+	JGE    at43
 
 at44:
-	VMOVUPS (CX)(DI*8), Y0
-	VCMPPD  $0x00, constant0<>+0(SB), Y0, Y1
-	VMULPD  (DX)(DI*8), Y0, Y0
-	VANDNPS Y0, Y1, Y0
-	VMOVUPS (BX)(DI*8), Y1
-	VCMPPD  $0x00, constant0<>+0(SB), Y1, Y2
-	VMULPD  (SI)(DI*8), Y1, Y1
+	VMOVUPS (CX)(DI*8), Y1
+	VCMPPD  $0x00, Y0, Y1, Y2
+	VMULPD  (DX)(DI*8), Y1, Y1
 	VANDNPS Y1, Y2, Y1
-	VADDPD  Y1, Y0, Y0
-	VADDPD  (AX)(DI*8), Y0, Y0
-	VMOVUPS Y0, (AX)(DI*8)
+	VMOVUPS (BX)(DI*8), Y2
+	VCMPPD  $0x00, Y0, Y2, Y3
+	VMULPD  (SI)(DI*8), Y2, Y2
+	VANDNPS Y2, Y3, Y2
+	VADDPD  Y2, Y1, Y1
+	VADDPD  (AX)(DI*8), Y1, Y1
+	VMOVUPS Y1, (AX)(DI*8)
 	ADDQ    $0x04, DI
 	CMPQ    DI, R8
 	JLT     at44
@@ -575,20 +571,20 @@ at43:
 	JGE  at45
 
 at46:
-	VMOVUPS (CX)(DI*8), X0
-	VMOVUPS (DX)(DI*8), X1
-	VCMPPD  $0x00, constant0<>+0(SB), Y0, Y2
-	VMULPD  Y1, Y0, Y0
-	VANDNPS Y0, Y2, Y0
-	VMOVUPS (BX)(DI*8), X1
-	VMOVUPS (SI)(DI*8), X2
-	VCMPPD  $0x00, constant0<>+0(SB), Y1, Y3
+	VMOVUPS (CX)(DI*8), X1
+	VMOVUPS (DX)(DI*8), X2
+	VCMPPD  $0x00, Y0, Y1, Y3
 	VMULPD  Y2, Y1, Y1
 	VANDNPS Y1, Y3, Y1
-	VADDPD  Y1, Y0, Y0
-	VMOVUPS (AX)(DI*8), X1
-	VADDPD  Y0, Y1, Y0
-	VMOVUPS X0, (AX)(DI*8)
+	VMOVUPS (BX)(DI*8), X2
+	VMOVUPS (SI)(DI*8), X3
+	VCMPPD  $0x00, Y0, Y2, Y4
+	VMULPD  Y3, Y2, Y2
+	VANDNPS Y2, Y4, Y2
+	VADDPD  Y2, Y1, Y1
+	VMOVUPS (AX)(DI*8), X2
+	VADDPD  Y1, Y2, Y1
+	VMOVUPS X1, (AX)(DI*8)
 	ADDQ    $0x02, DI
 	CMPQ    DI, R8
 	JLT     at46
@@ -599,20 +595,20 @@ at45:
 	JGE  at47
 
 at48:
-	VBROADCASTSD (CX)(DI*8), Y0
-	VBROADCASTSD (DX)(DI*8), Y1
-	VCMPPD       $0x00, constant0<>+0(SB), Y0, Y2
-	VMULPD       Y1, Y0, Y0
-	VANDNPS      Y0, Y2, Y0
-	VBROADCASTSD (BX)(DI*8), Y1
-	VBROADCASTSD (SI)(DI*8), Y2
-	VCMPPD       $0x00, constant0<>+0(SB), Y1, Y3
+	VBROADCASTSD (CX)(DI*8), Y1
+	VBROADCASTSD (DX)(DI*8), Y2
+	VCMPPD       $0x00, Y0, Y1, Y3
 	VMULPD       Y2, Y1, Y1
 	VANDNPS      Y1, Y3, Y1
-	VADDPD       Y1, Y0, Y0
-	VBROADCASTSD (AX)(DI*8), Y1
-	VADDPD       Y0, Y1, Y0
-	VMOVSD       X0, (AX)(DI*8)
+	VBROADCASTSD (BX)(DI*8), Y2
+	VBROADCASTSD (SI)(DI*8), Y3
+	VCMPPD       $0x00, Y0, Y2, Y4
+	VMULPD       Y3, Y2, Y2
+	VANDNPS      Y2, Y4, Y2
+	VADDPD       Y2, Y1, Y1
+	VBROADCASTSD (AX)(DI*8), Y2
+	VADDPD       Y1, Y2, Y1
+	VMOVSD       X1, (AX)(DI*8)
 	ADDQ         $0x01, DI
 	CMPQ         DI, R8
 	JLT          at48
@@ -823,6 +819,7 @@ TEXT ·ReadTap64(SB), NOSPLIT, $0-176
 	MOVQ         change_base+120(FP), DI
 	MOVQ         incoming_base+144(FP), R8
 	VBROADCASTSD fill+168(FP), Y0
+	VXORPS       Y1, Y1, Y1
 	XORL         R9, R9
 	MOVQ         slope_len+8(FP), R10
 	SUBQ         $0x03, R10
@@ -830,29 +827,28 @@ TEXT ·ReadTap64(SB), NOSPLIT, $0-176
 	JGE          at67
 
 at68:
-	VMOVUPS      constant0<>+0(SB), Y1
-	VCMPPD       $0x00, (SI)(R9*8), Y1, Y1
+	VCMPPD       $0x00, (SI)(R9*8), Y1, Y2
 	MOVL         (BX)(R9*4), R11
-	VBROADCASTSD (DX)(R11*8), Y2
+	VBROADCASTSD (DX)(R11*8), Y3
 	MOVL         4(BX)(R9*4), R11
-	VBROADCASTSD (DX)(R11*8), Y3
-	VPBLENDD     $0x0c, Y3, Y2, Y2
+	VBROADCASTSD (DX)(R11*8), Y4
+	VPBLENDD     $0x0c, Y4, Y3, Y3
 	MOVL         8(BX)(R9*4), R11
-	VBROADCASTSD (DX)(R11*8), Y3
-	VPBLENDD     $0x30, Y3, Y2, Y2
+	VBROADCASTSD (DX)(R11*8), Y4
+	VPBLENDD     $0x30, Y4, Y3, Y3
 	MOVL         12(BX)(R9*4), R11
-	VBROADCASTSD (DX)(R11*8), Y3
-	VPBLENDD     $0xc0, Y3, Y2, Y2
-	VBLENDVPS    Y1, Y0, Y2, Y1
-	VMOVUPS      (DI)(R9*8), Y2
-	VCMPPD       $0x00, constant0<>+0(SB), Y2, Y3
-	VMULPD       Y1, Y2, Y2
-	VANDNPS      Y2, Y3, Y2
-	VADDPD       (AX)(R9*8), Y2, Y2
-	VMOVUPS      Y2, (AX)(R9*8)
-	VMOVUPS      (CX)(R9*8), Y2
-	VFMADD231PD  (R8)(R9*8), Y1, Y2
-	VMOVUPS      Y2, (CX)(R9*8)
+	VBROADCASTSD (DX)(R11*8), Y4
+	VPBLENDD     $0xc0, Y4, Y3, Y3
+	VBLENDVPS    Y2, Y0, Y3, Y2
+	VMOVUPS      (DI)(R9*8), Y3
+	VCMPPD       $0x00, Y1, Y3, Y4
+	VMULPD       Y2, Y3, Y3
+	VANDNPS      Y3, Y4, Y3
+	VADDPD       (AX)(R9*8), Y3, Y3
+	VMOVUPS      Y3, (AX)(R9*8)
+	VMOVUPS      (CX)(R9*8), Y3
+	VFMADD231PD  (R8)(R9*8), Y2, Y3
+	VMOVUPS      Y3, (CX)(R9*8)
 	ADDQ         $0x04, R9
 	CMPQ         R9, R10
 	JLT          at68
@@ -864,25 +860,25 @@ at67:
 	JGE  at69
 
 at70:
-	VMOVUPS      (SI)(R9*8), X1
-	VCMPPD       $0x00, constant0<>+0(SB), Y1, Y1
+	VMOVUPS      (SI)(R9*8), X2
+	VCMPPD       $0x00, Y1, Y2, Y2
 	MOVL         (BX)(R9*4), R11
-	VBROADCASTSD (DX)(R11*8), Y2
-	MOVL         4(BX)(R9*4), R11
 	VBROADCASTSD (DX)(R11*8), Y3
-	VPBLENDD     $0x0c, Y3, Y2, Y2
-	VBLENDVPS    Y1, Y0, Y2, Y1
-	VMOVUPS      (DI)(R9*8), X2
-	VCMPPD       $0x00, constant0<>+0(SB), Y2, Y3
-	VMULPD       Y1, Y2, Y2
-	VANDNPS      Y2, Y3, Y2
-	VMOVUPS      (AX)(R9*8), X3
-	VADDPD       Y2, Y3, Y2
-	VMOVUPS      X2, (AX)(R9*8)
-	VMOVUPS      (R8)(R9*8), X2
-	VMOVUPS      (CX)(R9*8), X3
-	VFMADD231PD  Y1, Y2, Y3
-	VMOVUPS      X3, (CX)(R9*8)
+	MOVL         4(BX)(R9*4), R11
+	VBROADCASTSD (DX)(R11*8), Y4
+	VPBLENDD     $0x0c, Y4, Y3, Y3
+	VBLENDVPS    Y2, Y0, Y3, Y2
+	VMOVUPS      (DI)(R9*8), X3
+	VCMPPD       $0x00, Y1, Y3, Y4
+	VMULPD       Y2, Y3, Y3
+	VANDNPS      Y3, Y4, Y3
+	VMOVUPS      (AX)(R9*8), X4
+	VADDPD       Y3, Y4, Y3
+	VMOVUPS      X3, (AX)(R9*8)
+	VMOVUPS      (R8)(R9*8), X3
+	VMOVUPS      (CX)(R9*8), X4
+	VFMADD231PD  Y2, Y3, Y4
+	VMOVUPS      X4, (CX)(R9*8)
 	ADDQ         $0x02, R9
 	CMPQ         R9, R10
 	JLT          at70
@@ -893,22 +889,22 @@ at69:
 	JGE  at71
 
 at72:
-	VBROADCASTSD (SI)(R9*8), Y1
-	VCMPPD       $0x00, constant0<>+0(SB), Y1, Y1
+	VBROADCASTSD (SI)(R9*8), Y2
+	VCMPPD       $0x00, Y1, Y2, Y2
 	MOVL         (BX)(R9*4), R11
-	VBROADCASTSD (DX)(R11*8), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y1
-	VBROADCASTSD (DI)(R9*8), Y2
-	VCMPPD       $0x00, constant0<>+0(SB), Y2, Y3
-	VMULPD       Y1, Y2, Y2
-	VANDNPS      Y2, Y3, Y2
-	VBROADCASTSD (AX)(R9*8), Y3
-	VADDPD       Y2, Y3, Y2
-	VMOVSD       X2, (AX)(R9*8)
-	VBROADCASTSD (R8)(R9*8), Y2
-	VBROADCASTSD (CX)(R9*8), Y3
-	VFMADD231PD  Y1, Y2, Y3
-	VMOVSD       X3, (CX)(R9*8)
+	VBROADCASTSD (DX)(R11*8), Y3
+	VBLENDVPS    Y2, Y0, Y3, Y2
+	VBROADCASTSD (DI)(R9*8), Y3
+	VCMPPD       $0x00, Y1, Y3, Y4
+	VMULPD       Y2, Y3, Y3
+	VANDNPS      Y3, Y4, Y3
+	VBROADCASTSD (AX)(R9*8), Y4
+	VADDPD       Y3, Y4, Y3
+	VMOVSD       X3, (AX)(R9*8)
+	VBROADCASTSD (R8)(R9*8), Y3
+	VBROADCASTSD (CX)(R9*8), Y4
+	VFMADD231PD  Y2, Y3, Y4
+	VMOVSD       X4, (CX)(R9*8)
 	ADDQ         $0x01, R9
 	CMPQ         R9, R10
 	JLT          at72
@@ -961,7 +957,7 @@ at76:
 	VPSUBD      Y0, Y4, Y4
 	VPMULLD     Y1, Y4, Y4
 	VSUBPD      Y3, Y2, Y2
-	VMOVQ       X4, (AX)(BX*4)
+	VMOVSD      X4, (AX)(BX*4)
 	VMOVUPS     X2, (CX)(BX*8)
 	ADDQ        $0x02, BX
 	CMPQ        BX, SI
@@ -979,7 +975,7 @@ at78:
 	VPSUBD       Y0, Y4, Y4
 	VPMULLD      Y1, Y4, Y4
 	VSUBPD       Y3, Y2, Y2
-	VMOVD        X4, (AX)(BX*4)
+	VMOVSS       X4, (AX)(BX*4)
 	VMOVSD       X2, (CX)(BX*8)
 	ADDQ         $0x01, BX
 	CMPQ         BX, SI

@@ -4,6 +4,53 @@
 
 package separable
 
+// BytesAcross equals this function of package separable:
+//
+//	func bytesAcross(dst []float32, src []uint8, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int) {
+//		weighAcross(dst, src, lines, groups, terms, pitch, 0)
+//	}
+//
+//go:noescape
+func BytesAcross(dst []float32, src []uint8, lines *[4]int, ahead []int, groups []struct {
+	Start [8]uint32
+	Terms int
+}, terms []struct {
+	Shuffle [32]uint8
+	Weight  [8]uint32
+	Window  [2]uint32
+}, pitch int)
+
+// FloatsAcross equals this function of package separable:
+//
+//	func floatsAcross(dst, src []float32, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int) {
+//		weighAcross(dst, src, lines, groups, terms, pitch, 2)
+//	}
+//
+//go:noescape
+func FloatsAcross(dst []float32, src []float32, lines *[4]int, ahead []int, groups []struct {
+	Start [8]uint32
+	Terms int
+}, terms []struct {
+	Shuffle [32]uint8
+	Weight  [8]uint32
+	Window  [2]uint32
+}, pitch int)
+
+// FloatsDown equals this function of package separable:
+//
+//	func floatsDown(dst, ring []float32, lines []int, weights []uint32, stream bool) {
+//		for x := range dst {
+//			var sum float32
+//			for i, line := range lines {
+//				sum += math.Float32frombits(weights[i]) * ring[line+x]
+//			}
+//			dst[x] = sum
+//		}
+//	}
+//
+//go:noescape
+func FloatsDown(dst []float32, ring []float32, lines []int, weights []uint32, stream bool)
+
 // PickAcross equals this function of package separable:
 //
 //	func pickAcross(dst, src []uint8, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int) {
@@ -33,6 +80,42 @@ func PickAcross(dst []uint8, src []uint8, lines *[4]int, ahead []int, groups []s
 	Weight  [8]uint32
 	Window  [2]uint32
 }, pitch int)
+
+// PixelsAcross equals this function of package separable:
+//
+//	func pixelsAcross(dst []float32, src []uint8, first []int, weights []float32, taps int, scale, offset *[3]float32, straight bool) {
+//		n := len(first)
+//		for x, start := range first {
+//			var r, g, b float32
+//			at := x/lanes*lanes*taps + x%lanes
+//			for t := range taps {
+//				w, p := weights[at+t*lanes], (*[4]uint8)(src[4*(start+t):])
+//				if straight {
+//					w *= float32(p[3]) * (1.0 / 255)
+//				}
+//				r, g, b = r+w*float32(p[0]), g+w*float32(p[1]), b+w*float32(p[2])
+//			}
+//			dst[x], dst[n+x], dst[2*n+x] = r*scale[0]+offset[0], g*scale[1]+offset[1], b*scale[2]+offset[2]
+//		}
+//	}
+//
+//go:noescape
+func PixelsAcross(dst []float32, src []uint8, first []int, weights []float32, taps int, scale *[3]float32, offset *[3]float32, straight bool)
+
+// BytesDown equals this function of package separable:
+//
+//	func bytesDown(dst []uint8, ring []float32, lines []int, weights []uint32, stream bool) {
+//		for x := range dst {
+//			var sum float32
+//			for i, line := range lines {
+//				sum += math.Float32frombits(weights[i]) * ring[line+x]
+//			}
+//			dst[x] = toByte(float64(sum))
+//		}
+//	}
+//
+//go:noescape
+func BytesDown(dst []uint8, ring []float32, lines []int, weights []uint32, stream bool)
 
 // FixedAcross equals this function of package separable:
 //
@@ -67,59 +150,6 @@ func FixedAcross(dst []int16, src []uint8, lines *[4]int, ahead []int, groups []
 	Window  [2]uint32
 }, pitch int)
 
-// BytesAcross equals this function of package separable:
-//
-//	func bytesAcross(dst []float32, src []uint8, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int) {
-//		weighAcross(dst, src, lines, groups, terms, pitch, 0)
-//	}
-//
-//go:noescape
-func BytesAcross(dst []float32, src []uint8, lines *[4]int, ahead []int, groups []struct {
-	Start [8]uint32
-	Terms int
-}, terms []struct {
-	Shuffle [32]uint8
-	Weight  [8]uint32
-	Window  [2]uint32
-}, pitch int)
-
-// FloatsAcross equals this function of package separable:
-//
-//	func floatsAcross(dst, src []float32, lines *[batch]int, ahead []int, groups []group, terms []term, pitch int) {
-//		weighAcross(dst, src, lines, groups, terms, pitch, 2)
-//	}
-//
-//go:noescape
-func FloatsAcross(dst []float32, src []float32, lines *[4]int, ahead []int, groups []struct {
-	Start [8]uint32
-	Terms int
-}, terms []struct {
-	Shuffle [32]uint8
-	Weight  [8]uint32
-	Window  [2]uint32
-}, pitch int)
-
-// PixelsAcross equals this function of package separable:
-//
-//	func pixelsAcross(dst []float32, src []uint8, first []int, weights []float32, taps int, scale, offset *[3]float32, straight bool) {
-//		n := len(first)
-//		for x, start := range first {
-//			var r, g, b float32
-//			at := x/lanes*lanes*taps + x%lanes
-//			for t := range taps {
-//				w, p := weights[at+t*lanes], (*[4]uint8)(src[4*(start+t):])
-//				if straight {
-//					w *= float32(p[3]) * (1.0 / 255)
-//				}
-//				r, g, b = r+w*float32(p[0]), g+w*float32(p[1]), b+w*float32(p[2])
-//			}
-//			dst[x], dst[n+x], dst[2*n+x] = r*scale[0]+offset[0], g*scale[1]+offset[1], b*scale[2]+offset[2]
-//		}
-//	}
-//
-//go:noescape
-func PixelsAcross(dst []float32, src []uint8, first []int, weights []float32, taps int, scale *[3]float32, offset *[3]float32, straight bool)
-
 // FixedDown equals this function of package separable:
 //
 //	func fixedDown(dst []uint8, ring []int16, lines []int, weights []uint32, stream bool) {
@@ -134,36 +164,6 @@ func PixelsAcross(dst []float32, src []uint8, first []int, weights []float32, ta
 //
 //go:noescape
 func FixedDown(dst []uint8, ring []int16, lines []int, weights []uint32, stream bool)
-
-// BytesDown equals this function of package separable:
-//
-//	func bytesDown(dst []uint8, ring []float32, lines []int, weights []uint32, stream bool) {
-//		for x := range dst {
-//			var sum float32
-//			for i, line := range lines {
-//				sum += math.Float32frombits(weights[i]) * ring[line+x]
-//			}
-//			dst[x] = toByte(float64(sum))
-//		}
-//	}
-//
-//go:noescape
-func BytesDown(dst []uint8, ring []float32, lines []int, weights []uint32, stream bool)
-
-// FloatsDown equals this function of package separable:
-//
-//	func floatsDown(dst, ring []float32, lines []int, weights []uint32, stream bool) {
-//		for x := range dst {
-//			var sum float32
-//			for i, line := range lines {
-//				sum += math.Float32frombits(weights[i]) * ring[line+x]
-//			}
-//			dst[x] = sum
-//		}
-//	}
-//
-//go:noescape
-func FloatsDown(dst []float32, ring []float32, lines []int, weights []uint32, stream bool)
 
 // HalveBytes equals this function of package separable:
 //

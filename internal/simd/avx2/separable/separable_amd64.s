@@ -4,921 +4,616 @@
 
 #include "textflag.h"
 
-// func PickAcross(dst []uint8, src []uint8, lines *[4]int, ahead []int, groups []struct{Start [8]uint32; Terms int}, terms []struct{Shuffle [32]uint8; Weight [8]uint32; Window [2]uint32}, pitch int)
-// Requires: AVX, AVX2, MMX+
-TEXT ·PickAcross(SB), NOSPLIT, $32-136
-	CMPQ ahead_len+64(FP), $0x00
-	JEQ  otherwise1
-	MOVQ src_base+24(FP), AX
-	MOVQ lines+48(FP), CX
-	MOVQ (CX), CX
-	LEAQ (AX)(CX*1), CX
-	MOVQ ahead_base+56(FP), DX
-	MOVQ (DX), DX
-	LEAQ (AX)(DX*1), DX
-	MOVQ DX, (SP)
-	MOVQ lines+48(FP), DX
-	MOVQ 8(DX), DX
-	LEAQ (AX)(DX*1), DX
-	MOVQ ahead_base+56(FP), BX
-	MOVQ 8(BX), BX
-	LEAQ (AX)(BX*1), BX
-	MOVQ BX, 8(SP)
-	MOVQ lines+48(FP), BX
-	MOVQ 16(BX), BX
-	LEAQ (AX)(BX*1), BX
-	MOVQ ahead_base+56(FP), SI
-	MOVQ 16(SI), SI
-	LEAQ (AX)(SI*1), SI
-	MOVQ SI, 16(SP)
-	MOVQ lines+48(FP), SI
-	MOVQ 24(SI), SI
-	LEAQ (AX)(SI*1), SI
-	MOVQ ahead_base+56(FP), DI
-	MOVQ 24(DI), DI
-	LEAQ (AX)(DI*1), AX
-	MOVQ AX, 24(SP)
-	MOVQ dst_base+0(FP), AX
-	MOVQ pitch+128(FP), DI
-	MOVQ groups_base+80(FP), R8
-	MOVQ terms_base+104(FP), R9
-	MOVQ groups_len+88(FP), R10
-
-group3:
-	MOVL        64(R9), R11
-	MOVL        68(R9), R12
-	VMOVUPS     (R9), Y0
-	VMOVUPS     (CX)(R11*1), X1
-	VINSERTI128 $0x01, (CX)(R12*1), Y1, Y1
-	VPSHUFB     Y0, Y1, Y1
-	VMOVUPS     (DX)(R11*1), X2
-	VINSERTI128 $0x01, (DX)(R12*1), Y2, Y2
-	VPSHUFB     Y0, Y2, Y2
-	VMOVUPS     (BX)(R11*1), X3
-	VINSERTI128 $0x01, (BX)(R12*1), Y3, Y3
-	VPSHUFB     Y0, Y3, Y3
-	VMOVUPS     (SI)(R11*1), X4
-	VINSERTI128 $0x01, (SI)(R12*1), Y4, Y4
-	VPSHUFB     Y0, Y4, Y0
-	ADDQ        $0x48, R9
-	MOVQ        32(R8), R13
-	DECQ        R13
-	JEQ         summed5
-
-term4:
-	MOVL        64(R9), R11
-	MOVL        68(R9), R12
-	VMOVUPS     (R9), Y4
-	VMOVUPS     (CX)(R11*1), X5
-	VINSERTI128 $0x01, (CX)(R12*1), Y5, Y5
-	VPSHUFB     Y4, Y5, Y5
-	VPOR        Y5, Y1, Y1
-	VMOVUPS     (DX)(R11*1), X5
-	VINSERTI128 $0x01, (DX)(R12*1), Y5, Y5
-	VPSHUFB     Y4, Y5, Y5
-	VPOR        Y5, Y2, Y2
-	VMOVUPS     (BX)(R11*1), X5
-	VINSERTI128 $0x01, (BX)(R12*1), Y5, Y5
-	VPSHUFB     Y4, Y5, Y5
-	VPOR        Y5, Y3, Y3
-	VMOVUPS     (SI)(R11*1), X5
-	VINSERTI128 $0x01, (SI)(R12*1), Y5, Y5
-	VPSHUFB     Y4, Y5, Y4
-	VPOR        Y4, Y0, Y0
-	ADDQ        $0x48, R9
-	DECQ        R13
-	JNE         term4
-
-summed5:
-	MOVQ       (SP), R12
-	PREFETCHT1 (R12)(R11*1)
-	MOVQ       8(SP), R12
-	PREFETCHT1 (R12)(R11*1)
-	MOVQ       16(SP), R12
-	PREFETCHT1 (R12)(R11*1)
-	MOVQ       24(SP), R12
-	PREFETCHT1 (R12)(R11*1)
-	LEAQ       (AX)(DI*1), R11
-	LEAQ       (R11)(DI*1), R11
-	VMOVUPS    Y1, (AX)
-	VMOVUPS    Y2, (AX)(DI*1)
-	VMOVUPS    Y3, (R11)
-	VMOVUPS    Y0, (R11)(DI*1)
-	ADDQ       $0x20, AX
-	ADDQ       $0x28, R8
-	DECQ       R10
-	JNE        group3
-	JMP        done2
-
-otherwise1:
-	MOVQ src_base+24(FP), AX
-	MOVQ lines+48(FP), CX
-	MOVQ (CX), CX
-	LEAQ (AX)(CX*1), CX
-	MOVQ lines+48(FP), DX
-	MOVQ 8(DX), DX
-	LEAQ (AX)(DX*1), DX
-	MOVQ lines+48(FP), BX
-	MOVQ 16(BX), BX
-	LEAQ (AX)(BX*1), BX
-	MOVQ lines+48(FP), SI
-	MOVQ 24(SI), SI
-	LEAQ (AX)(SI*1), AX
-	MOVQ dst_base+0(FP), SI
-	MOVQ pitch+128(FP), DI
-	MOVQ groups_base+80(FP), R8
-	MOVQ terms_base+104(FP), R9
-	MOVQ groups_len+88(FP), R10
-
-group6:
-	MOVL        64(R9), R11
-	MOVL        68(R9), R12
-	VMOVUPS     (R9), Y0
-	VMOVUPS     (CX)(R11*1), X1
-	VINSERTI128 $0x01, (CX)(R12*1), Y1, Y1
-	VPSHUFB     Y0, Y1, Y1
-	VMOVUPS     (DX)(R11*1), X2
-	VINSERTI128 $0x01, (DX)(R12*1), Y2, Y2
-	VPSHUFB     Y0, Y2, Y2
-	VMOVUPS     (BX)(R11*1), X3
-	VINSERTI128 $0x01, (BX)(R12*1), Y3, Y3
-	VPSHUFB     Y0, Y3, Y3
-	VMOVUPS     (AX)(R11*1), X4
-	VINSERTI128 $0x01, (AX)(R12*1), Y4, Y4
-	VPSHUFB     Y0, Y4, Y0
-	ADDQ        $0x48, R9
-	MOVQ        32(R8), R13
-	DECQ        R13
-	JEQ         summed8
-
-term7:
-	MOVL        64(R9), R11
-	MOVL        68(R9), R12
-	VMOVUPS     (R9), Y4
-	VMOVUPS     (CX)(R11*1), X5
-	VINSERTI128 $0x01, (CX)(R12*1), Y5, Y5
-	VPSHUFB     Y4, Y5, Y5
-	VPOR        Y5, Y1, Y1
-	VMOVUPS     (DX)(R11*1), X5
-	VINSERTI128 $0x01, (DX)(R12*1), Y5, Y5
-	VPSHUFB     Y4, Y5, Y5
-	VPOR        Y5, Y2, Y2
-	VMOVUPS     (BX)(R11*1), X5
-	VINSERTI128 $0x01, (BX)(R12*1), Y5, Y5
-	VPSHUFB     Y4, Y5, Y5
-	VPOR        Y5, Y3, Y3
-	VMOVUPS     (AX)(R11*1), X5
-	VINSERTI128 $0x01, (AX)(R12*1), Y5, Y5
-	VPSHUFB     Y4, Y5, Y4
-	VPOR        Y4, Y0, Y0
-	ADDQ        $0x48, R9
-	DECQ        R13
-	JNE         term7
-
-summed8:
-	LEAQ    (SI)(DI*1), R11
-	LEAQ    (R11)(DI*1), R11
-	VMOVUPS Y1, (SI)
-	VMOVUPS Y2, (SI)(DI*1)
-	VMOVUPS Y3, (R11)
-	VMOVUPS Y0, (R11)(DI*1)
-	ADDQ    $0x20, SI
-	ADDQ    $0x28, R8
-	DECQ    R10
-	JNE     group6
-
-done2:
-	VZEROUPPER
-	RET
-
-// func FixedAcross(dst []int16, src []uint8, lines *[4]int, ahead []int, groups []struct{Start [8]uint32; Terms int}, terms []struct{Shuffle [32]uint8; Weight [8]uint32; Window [2]uint32}, pitch int)
-// Requires: AVX, AVX2, MMX+
-TEXT ·FixedAcross(SB), NOSPLIT, $32-136
-	CMPQ ahead_len+64(FP), $0x00
-	JEQ  otherwise9
-	MOVQ src_base+24(FP), AX
-	MOVQ lines+48(FP), CX
-	MOVQ (CX), CX
-	LEAQ (AX)(CX*1), CX
-	MOVQ ahead_base+56(FP), DX
-	MOVQ (DX), DX
-	LEAQ (AX)(DX*1), DX
-	MOVQ DX, (SP)
-	MOVQ lines+48(FP), DX
-	MOVQ 8(DX), DX
-	LEAQ (AX)(DX*1), DX
-	MOVQ ahead_base+56(FP), BX
-	MOVQ 8(BX), BX
-	LEAQ (AX)(BX*1), BX
-	MOVQ BX, 8(SP)
-	MOVQ lines+48(FP), BX
-	MOVQ 16(BX), BX
-	LEAQ (AX)(BX*1), BX
-	MOVQ ahead_base+56(FP), SI
-	MOVQ 16(SI), SI
-	LEAQ (AX)(SI*1), SI
-	MOVQ SI, 16(SP)
-	MOVQ lines+48(FP), SI
-	MOVQ 24(SI), SI
-	LEAQ (AX)(SI*1), SI
-	MOVQ ahead_base+56(FP), DI
-	MOVQ 24(DI), DI
-	LEAQ (AX)(DI*1), AX
-	MOVQ AX, 24(SP)
-	MOVQ dst_base+0(FP), AX
-	MOVQ pitch+128(FP), DI
-	MOVQ groups_base+80(FP), R8
-	MOVQ terms_base+104(FP), R9
-	MOVQ groups_len+88(FP), R10
-
-group11:
-	VMOVUPS     (R8), Y0
-	MOVL        64(R9), R11
-	MOVL        68(R9), R12
-	VMOVUPS     32(R9), Y1
-	VMOVUPS     (R9), Y2
-	VMOVUPS     (CX)(R11*1), X3
-	VINSERTI128 $0x01, (CX)(R12*1), Y3, Y3
-	VPSHUFB     Y2, Y3, Y3
-	VPMADDWD    Y1, Y3, Y3
-	VPADDD      Y0, Y3, Y3
-	VMOVUPS     (DX)(R11*1), X4
-	VINSERTI128 $0x01, (DX)(R12*1), Y4, Y4
-	VPSHUFB     Y2, Y4, Y4
-	VPMADDWD    Y1, Y4, Y4
-	VPADDD      Y0, Y4, Y4
-	VMOVUPS     (BX)(R11*1), X5
-	VINSERTI128 $0x01, (BX)(R12*1), Y5, Y5
-	VPSHUFB     Y2, Y5, Y5
-	VPMADDWD    Y1, Y5, Y5
-	VPADDD      Y0, Y5, Y5
-	VMOVUPS     (SI)(R11*1), X6
-	VINSERTI128 $0x01, (SI)(R12*1), Y6, Y6
-	VPSHUFB     Y2, Y6, Y2
-	VPMADDWD    Y1, Y2, Y1
-	VPADDD      Y0, Y1, Y0
-	ADDQ        $0x48, R9
-	MOVQ        32(R8), R13
-	DECQ        R13
-	JEQ         summed13
-
-term12:
-	MOVL        64(R9), R11
-	MOVL        68(R9), R12
-	VMOVUPS     32(R9), Y1
-	VMOVUPS     (R9), Y2
-	VMOVUPS     (CX)(R11*1), X6
-	VINSERTI128 $0x01, (CX)(R12*1), Y6, Y6
-	VPSHUFB     Y2, Y6, Y6
-	VPMADDWD    Y1, Y6, Y6
-	VPADDD      Y6, Y3, Y3
-	VMOVUPS     (DX)(R11*1), X6
-	VINSERTI128 $0x01, (DX)(R12*1), Y6, Y6
-	VPSHUFB     Y2, Y6, Y6
-	VPMADDWD    Y1, Y6, Y6
-	VPADDD      Y6, Y4, Y4
-	VMOVUPS     (BX)(R11*1), X6
-	VINSERTI128 $0x01, (BX)(R12*1), Y6, Y6
-	VPSHUFB     Y2, Y6, Y6
-	VPMADDWD    Y1, Y6, Y6
-	VPADDD      Y6, Y5, Y5
-	VMOVUPS     (SI)(R11*1), X6
-	VINSERTI128 $0x01, (SI)(R12*1), Y6, Y6
-	VPSHUFB     Y2, Y6, Y2
-	VPMADDWD    Y1, Y2, Y1
-	VPADDD      Y1, Y0, Y0
-	ADDQ        $0x48, R9
-	DECQ        R13
-	JNE         term12
-
-summed13:
-	MOVQ         (SP), R12
-	PREFETCHT1   (R12)(R11*1)
-	MOVQ         8(SP), R12
-	PREFETCHT1   (R12)(R11*1)
-	MOVQ         16(SP), R12
-	PREFETCHT1   (R12)(R11*1)
-	MOVQ         24(SP), R12
-	PREFETCHT1   (R12)(R11*1)
-	LEAQ         (AX)(DI*2), R11
-	LEAQ         (R11)(DI*2), R11
-	VPSRAD       $0x07, Y3, Y1
-	VPSRAD       $0x07, Y4, Y2
-	VPACKSSDW    Y2, Y1, Y1
-	VPERMQ       $0xd8, Y1, Y1
-	VMOVDQU      X1, (AX)
-	VEXTRACTI128 $0x01, Y1, (AX)(DI*2)
-	VPSRAD       $0x07, Y5, Y1
-	VPSRAD       $0x07, Y0, Y0
-	VPACKSSDW    Y0, Y1, Y0
-	VPERMQ       $0xd8, Y0, Y0
-	VMOVDQU      X0, (R11)
-	VEXTRACTI128 $0x01, Y0, (R11)(DI*2)
-	ADDQ         $0x10, AX
-	ADDQ         $0x28, R8
-	DECQ         R10
-	JNE          group11
-	JMP          done10
-
-otherwise9:
-	MOVQ src_base+24(FP), AX
-	MOVQ lines+48(FP), CX
-	MOVQ (CX), CX
-	LEAQ (AX)(CX*1), CX
-	MOVQ lines+48(FP), DX
-	MOVQ 8(DX), DX
-	LEAQ (AX)(DX*1), DX
-	MOVQ lines+48(FP), BX
-	MOVQ 16(BX), BX
-	LEAQ (AX)(BX*1), BX
-	MOVQ lines+48(FP), SI
-	MOVQ 24(SI), SI
-	LEAQ (AX)(SI*1), AX
-	MOVQ dst_base+0(FP), SI
-	MOVQ pitch+128(FP), DI
-	MOVQ groups_base+80(FP), R8
-	MOVQ terms_base+104(FP), R9
-	MOVQ groups_len+88(FP), R10
-
-group14:
-	VMOVUPS     (R8), Y0
-	MOVL        64(R9), R11
-	MOVL        68(R9), R12
-	VMOVUPS     32(R9), Y1
-	VMOVUPS     (R9), Y2
-	VMOVUPS     (CX)(R11*1), X3
-	VINSERTI128 $0x01, (CX)(R12*1), Y3, Y3
-	VPSHUFB     Y2, Y3, Y3
-	VPMADDWD    Y1, Y3, Y3
-	VPADDD      Y0, Y3, Y3
-	VMOVUPS     (DX)(R11*1), X4
-	VINSERTI128 $0x01, (DX)(R12*1), Y4, Y4
-	VPSHUFB     Y2, Y4, Y4
-	VPMADDWD    Y1, Y4, Y4
-	VPADDD      Y0, Y4, Y4
-	VMOVUPS     (BX)(R11*1), X5
-	VINSERTI128 $0x01, (BX)(R12*1), Y5, Y5
-	VPSHUFB     Y2, Y5, Y5
-	VPMADDWD    Y1, Y5, Y5
-	VPADDD      Y0, Y5, Y5
-	VMOVUPS     (AX)(R11*1), X6
-	VINSERTI128 $0x01, (AX)(R12*1), Y6, Y6
-	VPSHUFB     Y2, Y6, Y2
-	VPMADDWD    Y1, Y2, Y1
-	VPADDD      Y0, Y1, Y0
-	ADDQ        $0x48, R9
-	MOVQ        32(R8), R13
-	DECQ        R13
-	JEQ         summed16
-
-term15:
-	MOVL        64(R9), R11
-	MOVL        68(R9), R12
-	VMOVUPS     32(R9), Y1
-	VMOVUPS     (R9), Y2
-	VMOVUPS     (CX)(R11*1), X6
-	VINSERTI128 $0x01, (CX)(R12*1), Y6, Y6
-	VPSHUFB     Y2, Y6, Y6
-	VPMADDWD    Y1, Y6, Y6
-	VPADDD      Y6, Y3, Y3
-	VMOVUPS     (DX)(R11*1), X6
-	VINSERTI128 $0x01, (DX)(R12*1), Y6, Y6
-	VPSHUFB     Y2, Y6, Y6
-	VPMADDWD    Y1, Y6, Y6
-	VPADDD      Y6, Y4, Y4
-	VMOVUPS     (BX)(R11*1), X6
-	VINSERTI128 $0x01, (BX)(R12*1), Y6, Y6
-	VPSHUFB     Y2, Y6, Y6
-	VPMADDWD    Y1, Y6, Y6
-	VPADDD      Y6, Y5, Y5
-	VMOVUPS     (AX)(R11*1), X6
-	VINSERTI128 $0x01, (AX)(R12*1), Y6, Y6
-	VPSHUFB     Y2, Y6, Y2
-	VPMADDWD    Y1, Y2, Y1
-	VPADDD      Y1, Y0, Y0
-	ADDQ        $0x48, R9
-	DECQ        R13
-	JNE         term15
-
-summed16:
-	LEAQ         (SI)(DI*2), R11
-	LEAQ         (R11)(DI*2), R11
-	VPSRAD       $0x07, Y3, Y1
-	VPSRAD       $0x07, Y4, Y2
-	VPACKSSDW    Y2, Y1, Y1
-	VPERMQ       $0xd8, Y1, Y1
-	VMOVDQU      X1, (SI)
-	VEXTRACTI128 $0x01, Y1, (SI)(DI*2)
-	VPSRAD       $0x07, Y5, Y1
-	VPSRAD       $0x07, Y0, Y0
-	VPACKSSDW    Y0, Y1, Y0
-	VPERMQ       $0xd8, Y0, Y0
-	VMOVDQU      X0, (R11)
-	VEXTRACTI128 $0x01, Y0, (R11)(DI*2)
-	ADDQ         $0x10, SI
-	ADDQ         $0x28, R8
-	DECQ         R10
-	JNE          group14
-
-done10:
-	VZEROUPPER
-	RET
-
 // func BytesAcross(dst []float32, src []uint8, lines *[4]int, ahead []int, groups []struct{Start [8]uint32; Terms int}, terms []struct{Shuffle [32]uint8; Weight [8]uint32; Window [2]uint32}, pitch int)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·BytesAcross(SB), NOSPLIT, $32-136
-	CMPQ ahead_len+64(FP), $0x00
-	JEQ  otherwise17
-	MOVQ src_base+24(FP), AX
-	MOVQ lines+48(FP), CX
-	MOVQ (CX), CX
-	LEAQ (AX)(CX*1), CX
-	MOVQ ahead_base+56(FP), DX
-	MOVQ (DX), DX
-	LEAQ (AX)(DX*1), DX
-	MOVQ DX, (SP)
-	MOVQ lines+48(FP), DX
-	MOVQ 8(DX), DX
-	LEAQ (AX)(DX*1), DX
-	MOVQ ahead_base+56(FP), BX
-	MOVQ 8(BX), BX
-	LEAQ (AX)(BX*1), BX
-	MOVQ BX, 8(SP)
-	MOVQ lines+48(FP), BX
-	MOVQ 16(BX), BX
-	LEAQ (AX)(BX*1), BX
-	MOVQ ahead_base+56(FP), SI
-	MOVQ 16(SI), SI
-	LEAQ (AX)(SI*1), SI
-	MOVQ SI, 16(SP)
-	MOVQ lines+48(FP), SI
-	MOVQ 24(SI), SI
-	LEAQ (AX)(SI*1), SI
-	MOVQ ahead_base+56(FP), DI
-	MOVQ 24(DI), DI
-	LEAQ (AX)(DI*1), AX
-	MOVQ AX, 24(SP)
-	MOVQ dst_base+0(FP), AX
-	MOVQ pitch+128(FP), DI
-	MOVQ groups_base+80(FP), R8
-	MOVQ terms_base+104(FP), R9
-	MOVQ groups_len+88(FP), R10
+TEXT ·BytesAcross(SB), NOSPLIT, $0-136
+	MOVQ groups_base+80(FP), AX
+	MOVQ terms_base+104(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ pitch+128(FP), BX
+	XORL SI, SI
+	MOVQ src_base+24(FP), DI
+	MOVQ lines+48(FP), R8
+	MOVQ (R8)(SI*8), R9
+	LEAQ (DI)(R9*1), R9
+	MOVQ 8(R8)(SI*8), R10
+	LEAQ (DI)(R10*1), R10
+	MOVQ 16(R8)(SI*8), R11
+	LEAQ (DI)(R11*1), R11
+	MOVQ 24(R8)(SI*8), SI
+	LEAQ (DI)(SI*1), SI
+	MOVQ ahead_len+64(FP), DI
+	CMPQ DI, $0x01
+	JLT  at2
+	MOVQ groups_len+88(FP), DI
 
-group19:
-	VMOVUPS     (R8), Y0
-	MOVL        64(R9), R11
-	MOVL        68(R9), R12
-	VMOVUPS     32(R9), Y1
-	VMOVUPS     (R9), Y2
-	VMOVUPS     (CX)(R11*1), X3
-	VINSERTI128 $0x01, (CX)(R12*1), Y3, Y3
-	VPSHUFB     Y2, Y3, Y3
-	VCVTDQ2PS   Y3, Y3
-	VFMADD213PS Y0, Y1, Y3
-	VMOVUPS     (DX)(R11*1), X4
-	VINSERTI128 $0x01, (DX)(R12*1), Y4, Y4
-	VPSHUFB     Y2, Y4, Y4
+at3:
+	VMOVUPS (AX), Y0
+	VMOVUPS Y0, Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y0, Y3
+	VMOVUPS Y0, Y0
+	MOVQ    32(AX), R8
+
+at4:
+	VMOVUPS     (CX), Y4
+	VMOVUPS     32(CX), Y5
+	MOVL        64(CX), R12
+	MOVL        68(CX), R13
+	VMOVUPS     (R9)(R12*1), X6
+	VINSERTF128 $0x01, (R9)(R13*1), Y6, Y6
+	VPSHUFB     Y4, Y6, Y6
+	VCVTDQ2PS   Y6, Y6
+	VFMADD231PS Y5, Y6, Y1
+	VMOVUPS     (R10)(R12*1), X6
+	VINSERTF128 $0x01, (R10)(R13*1), Y6, Y6
+	VPSHUFB     Y4, Y6, Y6
+	VCVTDQ2PS   Y6, Y6
+	VFMADD231PS Y5, Y6, Y2
+	VMOVUPS     (R11)(R12*1), X6
+	VINSERTF128 $0x01, (R11)(R13*1), Y6, Y6
+	VPSHUFB     Y4, Y6, Y6
+	VCVTDQ2PS   Y6, Y6
+	VFMADD231PS Y5, Y6, Y3
+	VMOVUPS     (SI)(R12*1), X6
+	VINSERTF128 $0x01, (SI)(R13*1), Y6, Y6
+	VPSHUFB     Y4, Y6, Y4
 	VCVTDQ2PS   Y4, Y4
-	VFMADD213PS Y0, Y1, Y4
-	VMOVUPS     (BX)(R11*1), X5
-	VINSERTI128 $0x01, (BX)(R12*1), Y5, Y5
-	VPSHUFB     Y2, Y5, Y5
-	VCVTDQ2PS   Y5, Y5
-	VFMADD213PS Y0, Y1, Y5
-	VMOVUPS     (SI)(R11*1), X6
-	VINSERTI128 $0x01, (SI)(R12*1), Y6, Y6
-	VPSHUFB     Y2, Y6, Y2
-	VCVTDQ2PS   Y2, Y2
-	VFMADD213PS Y0, Y1, Y2
-	ADDQ        $0x48, R9
-	MOVQ        32(R8), R13
-	DECQ        R13
-	JEQ         summed21
+	VFMADD231PS Y5, Y4, Y0
+	ADDQ        $0x48, CX
+	SUBQ        $0x01, R8
+	JGT         at4
+	MOVQ        src_base+24(FP), R8
+	MOVL        -8(CX), R12
+	LEAQ        (R8)(R12*1), R8
+	MOVQ        ahead_base+56(FP), R12
+	MOVQ        (R12), R13
+	PREFETCHT1  (R8)(R13*1)
+	MOVQ        8(R12), R13
+	PREFETCHT1  (R8)(R13*1)
+	MOVQ        16(R12), R13
+	PREFETCHT1  (R8)(R13*1)
+	MOVQ        24(R12), R12
+	PREFETCHT1  (R8)(R12*1)
+	LEAQ        (DX)(BX*4), R8
+	LEAQ        (R8)(BX*4), R8
+	VMOVUPS     Y1, (DX)
+	VMOVUPS     Y2, (DX)(BX*4)
+	VMOVUPS     Y3, (R8)
+	VMOVUPS     Y0, (R8)(BX*4)
+	ADDQ        $0x20, DX
+	ADDQ        $0x28, AX
+	SUBQ        $0x01, DI
+	JGT         at3
+	JMP         at1
 
-term20:
-	MOVL        64(R9), R11
-	MOVL        68(R9), R12
-	VMOVUPS     32(R9), Y0
-	VMOVUPS     (R9), Y1
-	VMOVUPS     (CX)(R11*1), X6
-	VINSERTI128 $0x01, (CX)(R12*1), Y6, Y6
-	VPSHUFB     Y1, Y6, Y6
+at2:
+	MOVQ groups_len+88(FP), DI
+
+at5:
+	VMOVUPS (AX), Y0
+	VMOVUPS Y0, Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y0, Y3
+	VMOVUPS Y0, Y0
+	MOVQ    32(AX), R8
+
+at6:
+	VMOVUPS     (CX), Y4
+	VMOVUPS     32(CX), Y5
+	MOVL        64(CX), R12
+	MOVL        68(CX), R13
+	VMOVUPS     (R9)(R12*1), X6
+	VINSERTF128 $0x01, (R9)(R13*1), Y6, Y6
+	VPSHUFB     Y4, Y6, Y6
 	VCVTDQ2PS   Y6, Y6
-	VFMADD231PS Y6, Y0, Y3
-	VMOVUPS     (DX)(R11*1), X6
-	VINSERTI128 $0x01, (DX)(R12*1), Y6, Y6
-	VPSHUFB     Y1, Y6, Y6
+	VFMADD231PS Y5, Y6, Y1
+	VMOVUPS     (R10)(R12*1), X6
+	VINSERTF128 $0x01, (R10)(R13*1), Y6, Y6
+	VPSHUFB     Y4, Y6, Y6
 	VCVTDQ2PS   Y6, Y6
-	VFMADD231PS Y6, Y0, Y4
-	VMOVUPS     (BX)(R11*1), X6
-	VINSERTI128 $0x01, (BX)(R12*1), Y6, Y6
-	VPSHUFB     Y1, Y6, Y6
+	VFMADD231PS Y5, Y6, Y2
+	VMOVUPS     (R11)(R12*1), X6
+	VINSERTF128 $0x01, (R11)(R13*1), Y6, Y6
+	VPSHUFB     Y4, Y6, Y6
 	VCVTDQ2PS   Y6, Y6
-	VFMADD231PS Y6, Y0, Y5
-	VMOVUPS     (SI)(R11*1), X6
-	VINSERTI128 $0x01, (SI)(R12*1), Y6, Y6
-	VPSHUFB     Y1, Y6, Y1
-	VCVTDQ2PS   Y1, Y1
-	VFMADD231PS Y1, Y0, Y2
-	ADDQ        $0x48, R9
-	DECQ        R13
-	JNE         term20
-
-summed21:
-	MOVQ       (SP), R12
-	PREFETCHT1 (R12)(R11*1)
-	MOVQ       8(SP), R12
-	PREFETCHT1 (R12)(R11*1)
-	MOVQ       16(SP), R12
-	PREFETCHT1 (R12)(R11*1)
-	MOVQ       24(SP), R12
-	PREFETCHT1 (R12)(R11*1)
-	LEAQ       (AX)(DI*4), R11
-	LEAQ       (R11)(DI*4), R11
-	VMOVUPS    Y3, (AX)
-	VMOVUPS    Y4, (AX)(DI*4)
-	VMOVUPS    Y5, (R11)
-	VMOVUPS    Y2, (R11)(DI*4)
-	ADDQ       $0x20, AX
-	ADDQ       $0x28, R8
-	DECQ       R10
-	JNE        group19
-	JMP        done18
-
-otherwise17:
-	MOVQ src_base+24(FP), AX
-	MOVQ lines+48(FP), CX
-	MOVQ (CX), CX
-	LEAQ (AX)(CX*1), CX
-	MOVQ lines+48(FP), DX
-	MOVQ 8(DX), DX
-	LEAQ (AX)(DX*1), DX
-	MOVQ lines+48(FP), BX
-	MOVQ 16(BX), BX
-	LEAQ (AX)(BX*1), BX
-	MOVQ lines+48(FP), SI
-	MOVQ 24(SI), SI
-	LEAQ (AX)(SI*1), AX
-	MOVQ dst_base+0(FP), SI
-	MOVQ pitch+128(FP), DI
-	MOVQ groups_base+80(FP), R8
-	MOVQ terms_base+104(FP), R9
-	MOVQ groups_len+88(FP), R10
-
-group22:
-	VMOVUPS     (R8), Y0
-	MOVL        64(R9), R11
-	MOVL        68(R9), R12
-	VMOVUPS     32(R9), Y1
-	VMOVUPS     (R9), Y2
-	VMOVUPS     (CX)(R11*1), X3
-	VINSERTI128 $0x01, (CX)(R12*1), Y3, Y3
-	VPSHUFB     Y2, Y3, Y3
-	VCVTDQ2PS   Y3, Y3
-	VFMADD213PS Y0, Y1, Y3
-	VMOVUPS     (DX)(R11*1), X4
-	VINSERTI128 $0x01, (DX)(R12*1), Y4, Y4
-	VPSHUFB     Y2, Y4, Y4
+	VFMADD231PS Y5, Y6, Y3
+	VMOVUPS     (SI)(R12*1), X6
+	VINSERTF128 $0x01, (SI)(R13*1), Y6, Y6
+	VPSHUFB     Y4, Y6, Y4
 	VCVTDQ2PS   Y4, Y4
-	VFMADD213PS Y0, Y1, Y4
-	VMOVUPS     (BX)(R11*1), X5
-	VINSERTI128 $0x01, (BX)(R12*1), Y5, Y5
-	VPSHUFB     Y2, Y5, Y5
-	VCVTDQ2PS   Y5, Y5
-	VFMADD213PS Y0, Y1, Y5
-	VMOVUPS     (AX)(R11*1), X6
-	VINSERTI128 $0x01, (AX)(R12*1), Y6, Y6
-	VPSHUFB     Y2, Y6, Y2
-	VCVTDQ2PS   Y2, Y2
-	VFMADD213PS Y0, Y1, Y2
-	ADDQ        $0x48, R9
-	MOVQ        32(R8), R13
-	DECQ        R13
-	JEQ         summed24
+	VFMADD231PS Y5, Y4, Y0
+	ADDQ        $0x48, CX
+	SUBQ        $0x01, R8
+	JGT         at6
+	LEAQ        (DX)(BX*4), R8
+	LEAQ        (R8)(BX*4), R8
+	VMOVUPS     Y1, (DX)
+	VMOVUPS     Y2, (DX)(BX*4)
+	VMOVUPS     Y3, (R8)
+	VMOVUPS     Y0, (R8)(BX*4)
+	ADDQ        $0x20, DX
+	ADDQ        $0x28, AX
+	SUBQ        $0x01, DI
+	JGT         at5
 
-term23:
-	MOVL        64(R9), R11
-	MOVL        68(R9), R12
-	VMOVUPS     32(R9), Y0
-	VMOVUPS     (R9), Y1
-	VMOVUPS     (CX)(R11*1), X6
-	VINSERTI128 $0x01, (CX)(R12*1), Y6, Y6
-	VPSHUFB     Y1, Y6, Y6
-	VCVTDQ2PS   Y6, Y6
-	VFMADD231PS Y6, Y0, Y3
-	VMOVUPS     (DX)(R11*1), X6
-	VINSERTI128 $0x01, (DX)(R12*1), Y6, Y6
-	VPSHUFB     Y1, Y6, Y6
-	VCVTDQ2PS   Y6, Y6
-	VFMADD231PS Y6, Y0, Y4
-	VMOVUPS     (BX)(R11*1), X6
-	VINSERTI128 $0x01, (BX)(R12*1), Y6, Y6
-	VPSHUFB     Y1, Y6, Y6
-	VCVTDQ2PS   Y6, Y6
-	VFMADD231PS Y6, Y0, Y5
-	VMOVUPS     (AX)(R11*1), X6
-	VINSERTI128 $0x01, (AX)(R12*1), Y6, Y6
-	VPSHUFB     Y1, Y6, Y1
-	VCVTDQ2PS   Y1, Y1
-	VFMADD231PS Y1, Y0, Y2
-	ADDQ        $0x48, R9
-	DECQ        R13
-	JNE         term23
-
-summed24:
-	LEAQ    (SI)(DI*4), R11
-	LEAQ    (R11)(DI*4), R11
-	VMOVUPS Y3, (SI)
-	VMOVUPS Y4, (SI)(DI*4)
-	VMOVUPS Y5, (R11)
-	VMOVUPS Y2, (R11)(DI*4)
-	ADDQ    $0x20, SI
-	ADDQ    $0x28, R8
-	DECQ    R10
-	JNE     group22
-
-done18:
+at1:
 	VZEROUPPER
 	RET
 
 // func FloatsAcross(dst []float32, src []float32, lines *[4]int, ahead []int, groups []struct{Start [8]uint32; Terms int}, terms []struct{Shuffle [32]uint8; Weight [8]uint32; Window [2]uint32}, pitch int)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·FloatsAcross(SB), NOSPLIT, $32-136
-	CMPQ ahead_len+64(FP), $0x00
-	JEQ  otherwise25
-	MOVQ src_base+24(FP), AX
-	MOVQ lines+48(FP), CX
-	MOVQ (CX), CX
-	LEAQ (AX)(CX*4), CX
-	MOVQ ahead_base+56(FP), DX
-	MOVQ (DX), DX
-	LEAQ (AX)(DX*4), DX
-	MOVQ DX, (SP)
-	MOVQ lines+48(FP), DX
-	MOVQ 8(DX), DX
-	LEAQ (AX)(DX*4), DX
-	MOVQ ahead_base+56(FP), BX
-	MOVQ 8(BX), BX
-	LEAQ (AX)(BX*4), BX
-	MOVQ BX, 8(SP)
-	MOVQ lines+48(FP), BX
-	MOVQ 16(BX), BX
-	LEAQ (AX)(BX*4), BX
-	MOVQ ahead_base+56(FP), SI
-	MOVQ 16(SI), SI
-	LEAQ (AX)(SI*4), SI
-	MOVQ SI, 16(SP)
-	MOVQ lines+48(FP), SI
-	MOVQ 24(SI), SI
-	LEAQ (AX)(SI*4), SI
-	MOVQ ahead_base+56(FP), DI
-	MOVQ 24(DI), DI
-	LEAQ (AX)(DI*4), AX
-	MOVQ AX, 24(SP)
-	MOVQ dst_base+0(FP), AX
-	MOVQ pitch+128(FP), DI
-	MOVQ groups_base+80(FP), R8
-	MOVQ terms_base+104(FP), R9
-	MOVQ groups_len+88(FP), R10
+TEXT ·FloatsAcross(SB), NOSPLIT, $0-136
+	MOVQ groups_base+80(FP), AX
+	MOVQ terms_base+104(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ pitch+128(FP), BX
+	XORL SI, SI
+	MOVQ src_base+24(FP), DI
+	MOVQ lines+48(FP), R8
+	MOVQ (R8)(SI*8), R9
+	LEAQ (DI)(R9*4), R9
+	MOVQ 8(R8)(SI*8), R10
+	LEAQ (DI)(R10*4), R10
+	MOVQ 16(R8)(SI*8), R11
+	LEAQ (DI)(R11*4), R11
+	MOVQ 24(R8)(SI*8), SI
+	LEAQ (DI)(SI*4), SI
+	MOVQ ahead_len+64(FP), DI
+	CMPQ DI, $0x01
+	JLT  at8
+	MOVQ groups_len+88(FP), DI
 
-group27:
-	VMOVUPS     (R8), Y0
-	MOVL        64(R9), R11
-	MOVL        68(R9), R12
-	VMOVUPS     32(R9), Y1
-	VMOVUPS     (R9), Y2
-	VMOVUPS     (CX)(R11*4), X3
-	VINSERTI128 $0x01, (CX)(R12*4), Y3, Y3
-	VPSHUFB     Y2, Y3, Y3
-	VFMADD213PS Y0, Y1, Y3
-	VMOVUPS     (DX)(R11*4), X4
-	VINSERTI128 $0x01, (DX)(R12*4), Y4, Y4
-	VPSHUFB     Y2, Y4, Y4
-	VFMADD213PS Y0, Y1, Y4
-	VMOVUPS     (BX)(R11*4), X5
-	VINSERTI128 $0x01, (BX)(R12*4), Y5, Y5
-	VPSHUFB     Y2, Y5, Y5
-	VFMADD213PS Y0, Y1, Y5
-	VMOVUPS     (SI)(R11*4), X6
-	VINSERTI128 $0x01, (SI)(R12*4), Y6, Y6
-	VPSHUFB     Y2, Y6, Y2
-	VFMADD213PS Y0, Y1, Y2
-	ADDQ        $0x48, R9
-	MOVQ        32(R8), R13
-	DECQ        R13
-	JEQ         summed29
+at9:
+	VMOVUPS (AX), Y0
+	VMOVUPS Y0, Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y0, Y3
+	VMOVUPS Y0, Y0
+	MOVQ    32(AX), R8
 
-term28:
-	MOVL        64(R9), R11
-	MOVL        68(R9), R12
-	VMOVUPS     32(R9), Y0
-	VMOVUPS     (R9), Y1
-	VMOVUPS     (CX)(R11*4), X6
-	VINSERTI128 $0x01, (CX)(R12*4), Y6, Y6
-	VPSHUFB     Y1, Y6, Y6
-	VFMADD231PS Y6, Y0, Y3
-	VMOVUPS     (DX)(R11*4), X6
-	VINSERTI128 $0x01, (DX)(R12*4), Y6, Y6
-	VPSHUFB     Y1, Y6, Y6
-	VFMADD231PS Y6, Y0, Y4
-	VMOVUPS     (BX)(R11*4), X6
-	VINSERTI128 $0x01, (BX)(R12*4), Y6, Y6
-	VPSHUFB     Y1, Y6, Y6
-	VFMADD231PS Y6, Y0, Y5
-	VMOVUPS     (SI)(R11*4), X6
-	VINSERTI128 $0x01, (SI)(R12*4), Y6, Y6
-	VPSHUFB     Y1, Y6, Y1
-	VFMADD231PS Y1, Y0, Y2
-	ADDQ        $0x48, R9
-	DECQ        R13
-	JNE         term28
+at10:
+	VMOVUPS     (CX), Y4
+	VMOVUPS     32(CX), Y5
+	MOVL        64(CX), R12
+	MOVL        68(CX), R13
+	VMOVUPS     (R9)(R12*4), X6
+	VINSERTF128 $0x01, (R9)(R13*4), Y6, Y6
+	VPSHUFB     Y4, Y6, Y6
+	VFMADD231PS Y5, Y6, Y1
+	VMOVUPS     (R10)(R12*4), X6
+	VINSERTF128 $0x01, (R10)(R13*4), Y6, Y6
+	VPSHUFB     Y4, Y6, Y6
+	VFMADD231PS Y5, Y6, Y2
+	VMOVUPS     (R11)(R12*4), X6
+	VINSERTF128 $0x01, (R11)(R13*4), Y6, Y6
+	VPSHUFB     Y4, Y6, Y6
+	VFMADD231PS Y5, Y6, Y3
+	VMOVUPS     (SI)(R12*4), X6
+	VINSERTF128 $0x01, (SI)(R13*4), Y6, Y6
+	VPSHUFB     Y4, Y6, Y4
+	VFMADD231PS Y5, Y4, Y0
+	ADDQ        $0x48, CX
+	SUBQ        $0x01, R8
+	JGT         at10
+	MOVQ        src_base+24(FP), R8
+	MOVL        -8(CX), R12
+	LEAQ        (R8)(R12*4), R8
+	MOVQ        ahead_base+56(FP), R12
+	MOVQ        (R12), R13
+	PREFETCHT1  (R8)(R13*4)
+	MOVQ        8(R12), R13
+	PREFETCHT1  (R8)(R13*4)
+	MOVQ        16(R12), R13
+	PREFETCHT1  (R8)(R13*4)
+	MOVQ        24(R12), R12
+	PREFETCHT1  (R8)(R12*4)
+	LEAQ        (DX)(BX*4), R8
+	LEAQ        (R8)(BX*4), R8
+	VMOVUPS     Y1, (DX)
+	VMOVUPS     Y2, (DX)(BX*4)
+	VMOVUPS     Y3, (R8)
+	VMOVUPS     Y0, (R8)(BX*4)
+	ADDQ        $0x20, DX
+	ADDQ        $0x28, AX
+	SUBQ        $0x01, DI
+	JGT         at9
+	JMP         at7
 
-summed29:
-	MOVQ       (SP), R12
-	PREFETCHT1 (R12)(R11*4)
-	MOVQ       8(SP), R12
-	PREFETCHT1 (R12)(R11*4)
-	MOVQ       16(SP), R12
-	PREFETCHT1 (R12)(R11*4)
-	MOVQ       24(SP), R12
-	PREFETCHT1 (R12)(R11*4)
-	LEAQ       (AX)(DI*4), R11
-	LEAQ       (R11)(DI*4), R11
-	VMOVUPS    Y3, (AX)
-	VMOVUPS    Y4, (AX)(DI*4)
-	VMOVUPS    Y5, (R11)
-	VMOVUPS    Y2, (R11)(DI*4)
-	ADDQ       $0x20, AX
-	ADDQ       $0x28, R8
-	DECQ       R10
-	JNE        group27
-	JMP        done26
+at8:
+	MOVQ groups_len+88(FP), DI
 
-otherwise25:
-	MOVQ src_base+24(FP), AX
-	MOVQ lines+48(FP), CX
-	MOVQ (CX), CX
-	LEAQ (AX)(CX*4), CX
-	MOVQ lines+48(FP), DX
-	MOVQ 8(DX), DX
-	LEAQ (AX)(DX*4), DX
-	MOVQ lines+48(FP), BX
-	MOVQ 16(BX), BX
-	LEAQ (AX)(BX*4), BX
-	MOVQ lines+48(FP), SI
-	MOVQ 24(SI), SI
-	LEAQ (AX)(SI*4), AX
-	MOVQ dst_base+0(FP), SI
-	MOVQ pitch+128(FP), DI
-	MOVQ groups_base+80(FP), R8
-	MOVQ terms_base+104(FP), R9
-	MOVQ groups_len+88(FP), R10
+at11:
+	VMOVUPS (AX), Y0
+	VMOVUPS Y0, Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y0, Y3
+	VMOVUPS Y0, Y0
+	MOVQ    32(AX), R8
 
-group30:
-	VMOVUPS     (R8), Y0
-	MOVL        64(R9), R11
-	MOVL        68(R9), R12
-	VMOVUPS     32(R9), Y1
-	VMOVUPS     (R9), Y2
-	VMOVUPS     (CX)(R11*4), X3
-	VINSERTI128 $0x01, (CX)(R12*4), Y3, Y3
-	VPSHUFB     Y2, Y3, Y3
-	VFMADD213PS Y0, Y1, Y3
-	VMOVUPS     (DX)(R11*4), X4
-	VINSERTI128 $0x01, (DX)(R12*4), Y4, Y4
-	VPSHUFB     Y2, Y4, Y4
-	VFMADD213PS Y0, Y1, Y4
-	VMOVUPS     (BX)(R11*4), X5
-	VINSERTI128 $0x01, (BX)(R12*4), Y5, Y5
-	VPSHUFB     Y2, Y5, Y5
-	VFMADD213PS Y0, Y1, Y5
-	VMOVUPS     (AX)(R11*4), X6
-	VINSERTI128 $0x01, (AX)(R12*4), Y6, Y6
-	VPSHUFB     Y2, Y6, Y2
-	VFMADD213PS Y0, Y1, Y2
-	ADDQ        $0x48, R9
-	MOVQ        32(R8), R13
-	DECQ        R13
-	JEQ         summed32
+at12:
+	VMOVUPS     (CX), Y4
+	VMOVUPS     32(CX), Y5
+	MOVL        64(CX), R12
+	MOVL        68(CX), R13
+	VMOVUPS     (R9)(R12*4), X6
+	VINSERTF128 $0x01, (R9)(R13*4), Y6, Y6
+	VPSHUFB     Y4, Y6, Y6
+	VFMADD231PS Y5, Y6, Y1
+	VMOVUPS     (R10)(R12*4), X6
+	VINSERTF128 $0x01, (R10)(R13*4), Y6, Y6
+	VPSHUFB     Y4, Y6, Y6
+	VFMADD231PS Y5, Y6, Y2
+	VMOVUPS     (R11)(R12*4), X6
+	VINSERTF128 $0x01, (R11)(R13*4), Y6, Y6
+	VPSHUFB     Y4, Y6, Y6
+	VFMADD231PS Y5, Y6, Y3
+	VMOVUPS     (SI)(R12*4), X6
+	VINSERTF128 $0x01, (SI)(R13*4), Y6, Y6
+	VPSHUFB     Y4, Y6, Y4
+	VFMADD231PS Y5, Y4, Y0
+	ADDQ        $0x48, CX
+	SUBQ        $0x01, R8
+	JGT         at12
+	LEAQ        (DX)(BX*4), R8
+	LEAQ        (R8)(BX*4), R8
+	VMOVUPS     Y1, (DX)
+	VMOVUPS     Y2, (DX)(BX*4)
+	VMOVUPS     Y3, (R8)
+	VMOVUPS     Y0, (R8)(BX*4)
+	ADDQ        $0x20, DX
+	ADDQ        $0x28, AX
+	SUBQ        $0x01, DI
+	JGT         at11
 
-term31:
-	MOVL        64(R9), R11
-	MOVL        68(R9), R12
-	VMOVUPS     32(R9), Y0
-	VMOVUPS     (R9), Y1
-	VMOVUPS     (CX)(R11*4), X6
-	VINSERTI128 $0x01, (CX)(R12*4), Y6, Y6
-	VPSHUFB     Y1, Y6, Y6
-	VFMADD231PS Y6, Y0, Y3
-	VMOVUPS     (DX)(R11*4), X6
-	VINSERTI128 $0x01, (DX)(R12*4), Y6, Y6
-	VPSHUFB     Y1, Y6, Y6
-	VFMADD231PS Y6, Y0, Y4
-	VMOVUPS     (BX)(R11*4), X6
-	VINSERTI128 $0x01, (BX)(R12*4), Y6, Y6
-	VPSHUFB     Y1, Y6, Y6
-	VFMADD231PS Y6, Y0, Y5
-	VMOVUPS     (AX)(R11*4), X6
-	VINSERTI128 $0x01, (AX)(R12*4), Y6, Y6
-	VPSHUFB     Y1, Y6, Y1
-	VFMADD231PS Y1, Y0, Y2
-	ADDQ        $0x48, R9
-	DECQ        R13
-	JNE         term31
+at7:
+	VZEROUPPER
+	RET
 
-summed32:
-	LEAQ    (SI)(DI*4), R11
-	LEAQ    (R11)(DI*4), R11
-	VMOVUPS Y3, (SI)
-	VMOVUPS Y4, (SI)(DI*4)
-	VMOVUPS Y5, (R11)
-	VMOVUPS Y2, (R11)(DI*4)
-	ADDQ    $0x20, SI
-	ADDQ    $0x28, R8
-	DECQ    R10
-	JNE     group30
+// func FloatsDown(dst []float32, ring []float32, lines []int, weights []uint32, stream bool)
+// Requires: AVX, FMA3, MMX+
+TEXT ·FloatsDown(SB), NOSPLIT, $0-97
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    ring_base+24(FP), CX
+	MOVQ    lines_base+48(FP), DX
+	MOVQ    weights_base+72(FP), BX
+	MOVBQZX stream+96(FP), SI
+	CMPQ    SI, $0x01
+	JLT     at14
+	XORL    SI, SI
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    $0x20, DI
 
-done26:
+at15:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	LEAQ   (CX)(SI*4), R8
+	XORL   R9, R9
+	MOVQ   lines_len+56(FP), R10
+	SUBQ   $0x01, R10
+
+at16:
+	MOVQ         (DX)(R9*8), R11
+	VBROADCASTSS (BX)(R9*4), Y4
+	PREFETCHT0   768(R8)(R11*4)
+	PREFETCHT0   832(R8)(R11*4)
+	VFMADD231PS  (R8)(R11*4), Y4, Y0
+	VFMADD231PS  32(R8)(R11*4), Y4, Y1
+	VFMADD231PS  64(R8)(R11*4), Y4, Y2
+	VFMADD231PS  96(R8)(R11*4), Y4, Y3
+	ADDQ         $0x01, R9
+	CMPQ         R9, R10
+	JLE          at16
+	VMOVNTPS     Y0, (AX)(SI*4)
+	VMOVNTPS     Y1, 32(AX)(SI*4)
+	VMOVNTPS     Y2, 64(AX)(SI*4)
+	VMOVNTPS     Y3, 96(AX)(SI*4)
+	ADDQ         $0x20, SI
+	CMPQ         SI, DI
+	JLE          at15
+	CMPQ         SI, dst_len+8(FP)
+	JGE          at17
+	MOVQ         DI, SI
+	JMP          at15
+
+at17:
+	JMP at13
+
+at14:
+	XORL SI, SI
+	MOVQ dst_len+8(FP), DI
+	SUBQ $0x20, DI
+
+at18:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	LEAQ   (CX)(SI*4), R8
+	XORL   R9, R9
+	MOVQ   lines_len+56(FP), R10
+	SUBQ   $0x01, R10
+
+at19:
+	MOVQ         (DX)(R9*8), R11
+	VBROADCASTSS (BX)(R9*4), Y4
+	PREFETCHT0   768(R8)(R11*4)
+	PREFETCHT0   832(R8)(R11*4)
+	VFMADD231PS  (R8)(R11*4), Y4, Y0
+	VFMADD231PS  32(R8)(R11*4), Y4, Y1
+	VFMADD231PS  64(R8)(R11*4), Y4, Y2
+	VFMADD231PS  96(R8)(R11*4), Y4, Y3
+	ADDQ         $0x01, R9
+	CMPQ         R9, R10
+	JLE          at19
+	VMOVUPS      Y0, (AX)(SI*4)
+	VMOVUPS      Y1, 32(AX)(SI*4)
+	VMOVUPS      Y2, 64(AX)(SI*4)
+	VMOVUPS      Y3, 96(AX)(SI*4)
+	ADDQ         $0x20, SI
+	CMPQ         SI, DI
+	JLE          at18
+	CMPQ         SI, dst_len+8(FP)
+	JGE          at20
+	MOVQ         DI, SI
+	JMP          at18
+
+at20:
+at13:
+	VZEROUPPER
+	RET
+
+// func PickAcross(dst []uint8, src []uint8, lines *[4]int, ahead []int, groups []struct{Start [8]uint32; Terms int}, terms []struct{Shuffle [32]uint8; Weight [8]uint32; Window [2]uint32}, pitch int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·PickAcross(SB), NOSPLIT, $0-136
+	MOVQ groups_base+80(FP), AX
+	MOVQ terms_base+104(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ pitch+128(FP), BX
+	XORL SI, SI
+	MOVQ src_base+24(FP), DI
+	MOVQ lines+48(FP), R8
+	MOVQ (R8)(SI*8), R9
+	LEAQ (DI)(R9*1), R9
+	MOVQ 8(R8)(SI*8), R10
+	LEAQ (DI)(R10*1), R10
+	MOVQ 16(R8)(SI*8), R11
+	LEAQ (DI)(R11*1), R11
+	MOVQ 24(R8)(SI*8), SI
+	LEAQ (DI)(SI*1), SI
+	MOVQ ahead_len+64(FP), DI
+	CMPQ DI, $0x01
+	JLT  at22
+	MOVQ groups_len+88(FP), DI
+
+at23:
+	VMOVUPS (AX), Y0
+	VMOVUPS Y0, Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y0, Y3
+	VMOVUPS Y0, Y0
+	MOVQ    32(AX), R8
+
+at24:
+	VMOVUPS     (CX), Y4
+	MOVL        64(CX), R12
+	MOVL        68(CX), R13
+	VMOVUPS     (R9)(R12*1), X5
+	VINSERTF128 $0x01, (R9)(R13*1), Y5, Y5
+	VPSHUFB     Y4, Y5, Y5
+	VORPS       Y5, Y1, Y1
+	VMOVUPS     (R10)(R12*1), X5
+	VINSERTF128 $0x01, (R10)(R13*1), Y5, Y5
+	VPSHUFB     Y4, Y5, Y5
+	VORPS       Y5, Y2, Y2
+	VMOVUPS     (R11)(R12*1), X5
+	VINSERTF128 $0x01, (R11)(R13*1), Y5, Y5
+	VPSHUFB     Y4, Y5, Y5
+	VORPS       Y5, Y3, Y3
+	VMOVUPS     (SI)(R12*1), X5
+	VINSERTF128 $0x01, (SI)(R13*1), Y5, Y5
+	VPSHUFB     Y4, Y5, Y4
+	VORPS       Y4, Y0, Y0
+	ADDQ        $0x48, CX
+	SUBQ        $0x01, R8
+	JGT         at24
+	MOVQ        src_base+24(FP), R8
+	MOVL        -8(CX), R12
+	LEAQ        (R8)(R12*1), R8
+	MOVQ        ahead_base+56(FP), R12
+	MOVQ        (R12), R13
+	PREFETCHT1  (R8)(R13*1)
+	MOVQ        8(R12), R13
+	PREFETCHT1  (R8)(R13*1)
+	MOVQ        16(R12), R13
+	PREFETCHT1  (R8)(R13*1)
+	MOVQ        24(R12), R12
+	PREFETCHT1  (R8)(R12*1)
+	LEAQ        (DX)(BX*1), R8
+	LEAQ        (R8)(BX*1), R8
+	VMOVUPS     Y1, (DX)
+	VMOVUPS     Y2, (DX)(BX*1)
+	VMOVUPS     Y3, (R8)
+	VMOVUPS     Y0, (R8)(BX*1)
+	ADDQ        $0x20, DX
+	ADDQ        $0x28, AX
+	SUBQ        $0x01, DI
+	JGT         at23
+	JMP         at21
+
+at22:
+	MOVQ groups_len+88(FP), DI
+
+at25:
+	VMOVUPS (AX), Y0
+	VMOVUPS Y0, Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y0, Y3
+	VMOVUPS Y0, Y0
+	MOVQ    32(AX), R8
+
+at26:
+	VMOVUPS     (CX), Y4
+	MOVL        64(CX), R12
+	MOVL        68(CX), R13
+	VMOVUPS     (R9)(R12*1), X5
+	VINSERTF128 $0x01, (R9)(R13*1), Y5, Y5
+	VPSHUFB     Y4, Y5, Y5
+	VORPS       Y5, Y1, Y1
+	VMOVUPS     (R10)(R12*1), X5
+	VINSERTF128 $0x01, (R10)(R13*1), Y5, Y5
+	VPSHUFB     Y4, Y5, Y5
+	VORPS       Y5, Y2, Y2
+	VMOVUPS     (R11)(R12*1), X5
+	VINSERTF128 $0x01, (R11)(R13*1), Y5, Y5
+	VPSHUFB     Y4, Y5, Y5
+	VORPS       Y5, Y3, Y3
+	VMOVUPS     (SI)(R12*1), X5
+	VINSERTF128 $0x01, (SI)(R13*1), Y5, Y5
+	VPSHUFB     Y4, Y5, Y4
+	VORPS       Y4, Y0, Y0
+	ADDQ        $0x48, CX
+	SUBQ        $0x01, R8
+	JGT         at26
+	LEAQ        (DX)(BX*1), R8
+	LEAQ        (R8)(BX*1), R8
+	VMOVUPS     Y1, (DX)
+	VMOVUPS     Y2, (DX)(BX*1)
+	VMOVUPS     Y3, (R8)
+	VMOVUPS     Y0, (R8)(BX*1)
+	ADDQ        $0x20, DX
+	ADDQ        $0x28, AX
+	SUBQ        $0x01, DI
+	JGT         at25
+
+at21:
 	VZEROUPPER
 	RET
 
 // func PixelsAcross(dst []float32, src []uint8, first []int, weights []float32, taps int, scale *[3]float32, offset *[3]float32, straight bool)
 // Requires: AVX, AVX2, FMA3
 TEXT ·PixelsAcross(SB), NOSPLIT, $0-121
-	CMPB         straight+120(FP), $0x00
-	JEQ          otherwise33
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         first_base+48(FP), CX
-	MOVQ         weights_base+72(FP), DX
-	XORL         BX, BX
-	MOVQ         scale+104(FP), SI
-	VBROADCASTSS (SI), Y0
-	MOVQ         offset+112(FP), SI
-	VBROADCASTSS (SI), Y1
-	MOVQ         scale+104(FP), SI
-	VBROADCASTSS 4(SI), Y2
-	MOVQ         offset+112(FP), SI
-	VBROADCASTSS 4(SI), Y3
-	MOVQ         scale+104(FP), SI
-	VBROADCASTSS 8(SI), Y4
-	MOVQ         offset+112(FP), SI
-	VBROADCASTSS 8(SI), Y5
+	MOVQ         scale+104(FP), AX
+	VBROADCASTSS (AX), Y0
+	VBROADCASTSS 4(AX), Y1
+	VBROADCASTSS 8(AX), Y2
+	MOVQ         offset+112(FP), AX
+	VBROADCASTSS (AX), Y3
+	VBROADCASTSS 4(AX), Y4
+	VBROADCASTSS 8(AX), Y5
+	MOVQ         weights_base+72(FP), AX
+	MOVQ         first_len+56(FP), CX
+	MOVBQZX      straight+120(FP), DX
+	CMPQ         DX, $0x01
+	JLT          at28
+	MOVQ         first_base+48(FP), DX
+	MOVQ         dst_base+0(FP), BX
+	XORL         SI, SI
+	MOVQ         CX, DI
+	SUBQ         $0x08, DI
 
-loop35:
-	MOVQ    src_base+24(FP), SI
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	MOVQ    taps+96(FP), DI
-	XORL    R8, R8
-	MOVQ    DI, R9
-	SUBQ    $0x02, R9
-	CMPQ    R8, R9
-	JGT     stepped37
+at29:
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   src_base+24(FP), R8
+	XORL   R9, R9
+	MOVQ   taps+96(FP), R10
+	SUBQ   $0x01, R10
+	CMPQ   R9, R10
+	JGE    at30
 
-steps36:
-	MOVQ         (CX)(BX*8), R10
-	VPBROADCASTQ (SI)(R10*4), Y9
-	MOVQ         8(CX)(BX*8), R10
-	VPBROADCASTQ (SI)(R10*4), Y10
-	VPBLENDD     $0x0c, Y10, Y9, Y9
-	MOVQ         32(CX)(BX*8), R10
-	VPBROADCASTQ (SI)(R10*4), Y10
-	VPBLENDD     $0x30, Y10, Y9, Y9
-	MOVQ         40(CX)(BX*8), R10
-	VPBROADCASTQ (SI)(R10*4), Y10
-	VPBLENDD     $0xc0, Y10, Y9, Y9
-	MOVQ         16(CX)(BX*8), R10
-	VPBROADCASTQ (SI)(R10*4), Y10
-	MOVQ         24(CX)(BX*8), R10
-	VPBROADCASTQ (SI)(R10*4), Y11
-	VPBLENDD     $0x0c, Y11, Y10, Y10
-	MOVQ         48(CX)(BX*8), R10
-	VPBROADCASTQ (SI)(R10*4), Y11
-	VPBLENDD     $0x30, Y11, Y10, Y10
-	MOVQ         56(CX)(BX*8), R10
-	VPBROADCASTQ (SI)(R10*4), Y11
-	VPBLENDD     $0xc0, Y11, Y10, Y10
-	VSHUFPS      $0x88, Y10, Y9, Y11
-	VSHUFPS      $0xdd, Y10, Y9, Y9
-	VMOVUPS      (DX), Y10
-	VPSRLD       $0x18, Y11, Y12
-	VCVTDQ2PS    Y12, Y12
-	VMULPS       constant1<>+0(SB), Y12, Y12
-	VMULPS       Y12, Y10, Y10
-	VPSHUFB      constant2<>+0(SB), Y11, Y12
-	VCVTDQ2PS    Y12, Y12
-	VFMADD231PS  Y12, Y10, Y6
-	VPSHUFB      constant3<>+0(SB), Y11, Y12
-	VCVTDQ2PS    Y12, Y12
-	VFMADD231PS  Y12, Y10, Y7
-	VPSHUFB      constant4<>+0(SB), Y11, Y11
-	VCVTDQ2PS    Y11, Y11
-	VFMADD231PS  Y11, Y10, Y8
-	ADDQ         $0x20, DX
-	ADDQ         $0x04, SI
-	VMOVUPS      (DX), Y10
-	VPSRLD       $0x18, Y9, Y11
+at31:
+	LEAQ        (R8)(R9*4), R11
+	MOVQ        (DX)(SI*8), R12
+	VMOVSD      (R11)(R12*4), X9
+	MOVQ        8(DX)(SI*8), R12
+	VMOVHPS     (R11)(R12*4), X9, X9
+	MOVQ        32(DX)(SI*8), R12
+	VMOVSD      (R11)(R12*4), X10
+	MOVQ        40(DX)(SI*8), R12
+	VMOVHPS     (R11)(R12*4), X10, X10
+	VINSERTF128 $0x01, X10, Y9, Y9
+	MOVQ        16(DX)(SI*8), R12
+	VMOVSD      (R11)(R12*4), X10
+	MOVQ        24(DX)(SI*8), R12
+	VMOVHPS     (R11)(R12*4), X10, X10
+	MOVQ        48(DX)(SI*8), R12
+	VMOVSD      (R11)(R12*4), X11
+	MOVQ        56(DX)(SI*8), R12
+	VMOVHPS     (R11)(R12*4), X11, X11
+	VINSERTF128 $0x01, X11, Y10, Y10
+	VSHUFPS     $0x88, Y10, Y9, Y11
+	VSHUFPS     $0xdd, Y10, Y9, Y9
+	VMOVUPS     (AX), Y10
+	ADDQ        $0x20, AX
+	VPSHUFB     constant0<>+0(SB), Y11, Y12
+	VCVTDQ2PS   Y12, Y12
+	VMULPS      constant1<>+0(SB), Y12, Y12
+	VMULPS      Y12, Y10, Y10
+	VPSHUFB     constant2<>+0(SB), Y11, Y12
+	VCVTDQ2PS   Y12, Y12
+	VFMADD231PS Y12, Y10, Y6
+	VPSHUFB     constant3<>+0(SB), Y11, Y12
+	VCVTDQ2PS   Y12, Y12
+	VFMADD231PS Y12, Y10, Y7
+	VPSHUFB     constant4<>+0(SB), Y11, Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y11, Y10, Y8
+	VMOVUPS     (AX), Y10
+	ADDQ        $0x20, AX
+	VPSHUFB     constant0<>+0(SB), Y9, Y11
+	VCVTDQ2PS   Y11, Y11
+	VMULPS      constant1<>+0(SB), Y11, Y11
+	VMULPS      Y11, Y10, Y10
+	VPSHUFB     constant2<>+0(SB), Y9, Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y11, Y10, Y6
+	VPSHUFB     constant3<>+0(SB), Y9, Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y11, Y10, Y7
+	VPSHUFB     constant4<>+0(SB), Y9, Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y9, Y10, Y8
+	ADDQ        $0x02, R9
+	CMPQ        R9, R10
+	JLT         at31
+
+at30:
+	MOVQ taps+96(FP), R10
+	CMPQ R9, R10
+	JGE  at32
+
+at33:
+	LEAQ         (R8)(R9*4), R11
+	MOVQ         (DX)(SI*8), R12
+	VBROADCASTSS (R11)(R12*4), Y9
+	MOVQ         8(DX)(SI*8), R12
+	VBROADCASTSS (R11)(R12*4), Y10
+	VPBLENDD     $0x02, Y10, Y9, Y9
+	MOVQ         16(DX)(SI*8), R12
+	VBROADCASTSS (R11)(R12*4), Y10
+	VPBLENDD     $0x04, Y10, Y9, Y9
+	MOVQ         24(DX)(SI*8), R12
+	VBROADCASTSS (R11)(R12*4), Y10
+	VPBLENDD     $0x08, Y10, Y9, Y9
+	MOVQ         32(DX)(SI*8), R12
+	VBROADCASTSS (R11)(R12*4), Y10
+	VPBLENDD     $0x10, Y10, Y9, Y9
+	MOVQ         40(DX)(SI*8), R12
+	VBROADCASTSS (R11)(R12*4), Y10
+	VPBLENDD     $0x20, Y10, Y9, Y9
+	MOVQ         48(DX)(SI*8), R12
+	VBROADCASTSS (R11)(R12*4), Y10
+	VPBLENDD     $0x40, Y10, Y9, Y9
+	MOVQ         56(DX)(SI*8), R12
+	VBROADCASTSS (R11)(R12*4), Y10
+	VPBLENDD     $0x80, Y10, Y9, Y9
+	VMOVUPS      (AX), Y10
+	ADDQ         $0x20, AX
+	VPSHUFB      constant0<>+0(SB), Y9, Y11
 	VCVTDQ2PS    Y11, Y11
 	VMULPS       constant1<>+0(SB), Y11, Y11
 	VMULPS       Y11, Y10, Y10
@@ -931,46 +626,132 @@ steps36:
 	VPSHUFB      constant4<>+0(SB), Y9, Y9
 	VCVTDQ2PS    Y9, Y9
 	VFMADD231PS  Y9, Y10, Y8
-	ADDQ         $0x20, DX
-	ADDQ         $0x04, SI
-	ADDQ         $0x02, R8
-	CMPQ         R8, R9
-	JLE          steps36
+	ADDQ         $0x01, R9
+	CMPQ         R9, R10
+	JLT          at33
 
-stepped37:
-	SUBQ $0x01, DI
-	CMPQ R8, DI
-	JGT  stepped39
+at32:
+	LEAQ        (BX)(SI*4), R8
+	LEAQ        (R8)(CX*4), R9
+	LEAQ        (R9)(CX*4), R10
+	VMOVUPS     Y3, Y9
+	VFMADD231PS Y0, Y6, Y9
+	VMOVUPS     Y9, (R8)
+	VMOVUPS     Y4, Y6
+	VFMADD231PS Y1, Y7, Y6
+	VMOVUPS     Y6, (R9)
+	VMOVUPS     Y5, Y6
+	VFMADD231PS Y2, Y8, Y6
+	VMOVUPS     Y6, (R10)
+	ADDQ        $0x08, SI
+	CMPQ        SI, DI
+	JLE         at29
+	CMPQ        SI, CX
+	JGE         at34
+	MOVQ        DI, SI
+	JMP         at29
 
-steps38:
-	MOVQ         (CX)(BX*8), R9
-	VPBROADCASTD (SI)(R9*4), Y9
-	MOVQ         8(CX)(BX*8), R9
-	VPBROADCASTD (SI)(R9*4), Y10
+at34:
+	JMP at27
+
+at28:
+	MOVQ first_base+48(FP), DX
+	MOVQ dst_base+0(FP), BX
+	XORL SI, SI
+	MOVQ CX, DI
+	SUBQ $0x08, DI
+
+at35:
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   src_base+24(FP), R8
+	XORL   R9, R9
+	MOVQ   taps+96(FP), R10
+	SUBQ   $0x01, R10
+	CMPQ   R9, R10
+	JGE    at36
+
+at37:
+	LEAQ        (R8)(R9*4), R11
+	MOVQ        (DX)(SI*8), R12
+	VMOVSD      (R11)(R12*4), X9
+	MOVQ        8(DX)(SI*8), R12
+	VMOVHPS     (R11)(R12*4), X9, X9
+	MOVQ        32(DX)(SI*8), R12
+	VMOVSD      (R11)(R12*4), X10
+	MOVQ        40(DX)(SI*8), R12
+	VMOVHPS     (R11)(R12*4), X10, X10
+	VINSERTF128 $0x01, X10, Y9, Y9
+	MOVQ        16(DX)(SI*8), R12
+	VMOVSD      (R11)(R12*4), X10
+	MOVQ        24(DX)(SI*8), R12
+	VMOVHPS     (R11)(R12*4), X10, X10
+	MOVQ        48(DX)(SI*8), R12
+	VMOVSD      (R11)(R12*4), X11
+	MOVQ        56(DX)(SI*8), R12
+	VMOVHPS     (R11)(R12*4), X11, X11
+	VINSERTF128 $0x01, X11, Y10, Y10
+	VSHUFPS     $0x88, Y10, Y9, Y11
+	VSHUFPS     $0xdd, Y10, Y9, Y9
+	VMOVUPS     (AX), Y10
+	ADDQ        $0x20, AX
+	VPSHUFB     constant2<>+0(SB), Y11, Y12
+	VCVTDQ2PS   Y12, Y12
+	VFMADD231PS Y12, Y10, Y6
+	VPSHUFB     constant3<>+0(SB), Y11, Y12
+	VCVTDQ2PS   Y12, Y12
+	VFMADD231PS Y12, Y10, Y7
+	VPSHUFB     constant4<>+0(SB), Y11, Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y11, Y10, Y8
+	VMOVUPS     (AX), Y10
+	ADDQ        $0x20, AX
+	VPSHUFB     constant2<>+0(SB), Y9, Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y11, Y10, Y6
+	VPSHUFB     constant3<>+0(SB), Y9, Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y11, Y10, Y7
+	VPSHUFB     constant4<>+0(SB), Y9, Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y9, Y10, Y8
+	ADDQ        $0x02, R9
+	CMPQ        R9, R10
+	JLT         at37
+
+at36:
+	MOVQ taps+96(FP), R10
+	CMPQ R9, R10
+	JGE  at38
+
+at39:
+	LEAQ         (R8)(R9*4), R11
+	MOVQ         (DX)(SI*8), R12
+	VBROADCASTSS (R11)(R12*4), Y9
+	MOVQ         8(DX)(SI*8), R12
+	VBROADCASTSS (R11)(R12*4), Y10
 	VPBLENDD     $0x02, Y10, Y9, Y9
-	MOVQ         16(CX)(BX*8), R9
-	VPBROADCASTD (SI)(R9*4), Y10
+	MOVQ         16(DX)(SI*8), R12
+	VBROADCASTSS (R11)(R12*4), Y10
 	VPBLENDD     $0x04, Y10, Y9, Y9
-	MOVQ         24(CX)(BX*8), R9
-	VPBROADCASTD (SI)(R9*4), Y10
+	MOVQ         24(DX)(SI*8), R12
+	VBROADCASTSS (R11)(R12*4), Y10
 	VPBLENDD     $0x08, Y10, Y9, Y9
-	MOVQ         32(CX)(BX*8), R9
-	VPBROADCASTD (SI)(R9*4), Y10
+	MOVQ         32(DX)(SI*8), R12
+	VBROADCASTSS (R11)(R12*4), Y10
 	VPBLENDD     $0x10, Y10, Y9, Y9
-	MOVQ         40(CX)(BX*8), R9
-	VPBROADCASTD (SI)(R9*4), Y10
+	MOVQ         40(DX)(SI*8), R12
+	VBROADCASTSS (R11)(R12*4), Y10
 	VPBLENDD     $0x20, Y10, Y9, Y9
-	MOVQ         48(CX)(BX*8), R9
-	VPBROADCASTD (SI)(R9*4), Y10
+	MOVQ         48(DX)(SI*8), R12
+	VBROADCASTSS (R11)(R12*4), Y10
 	VPBLENDD     $0x40, Y10, Y9, Y9
-	MOVQ         56(CX)(BX*8), R9
-	VPBROADCASTD (SI)(R9*4), Y10
+	MOVQ         56(DX)(SI*8), R12
+	VBROADCASTSS (R11)(R12*4), Y10
 	VPBLENDD     $0x80, Y10, Y9, Y9
-	VMOVUPS      (DX), Y10
-	VPSRLD       $0x18, Y9, Y11
-	VCVTDQ2PS    Y11, Y11
-	VMULPS       constant1<>+0(SB), Y11, Y11
-	VMULPS       Y11, Y10, Y10
+	VMOVUPS      (AX), Y10
+	ADDQ         $0x20, AX
 	VPSHUFB      constant2<>+0(SB), Y9, Y11
 	VCVTDQ2PS    Y11, Y11
 	VFMADD231PS  Y11, Y10, Y6
@@ -980,181 +761,40 @@ steps38:
 	VPSHUFB      constant4<>+0(SB), Y9, Y9
 	VCVTDQ2PS    Y9, Y9
 	VFMADD231PS  Y9, Y10, Y8
-	ADDQ         $0x20, DX
-	ADDQ         $0x04, SI
-	ADDQ         $0x01, R8
-	CMPQ         R8, DI
-	JLE          steps38
+	ADDQ         $0x01, R9
+	CMPQ         R9, R10
+	JLT          at39
 
-stepped39:
-	LEAQ        (AX)(BX*4), SI
-	MOVQ        first_len+56(FP), DI
-	VFMADD213PS Y1, Y0, Y6
-	VMOVUPS     Y6, (SI)
-	LEAQ        (SI)(DI*4), SI
-	VFMADD213PS Y3, Y2, Y7
-	VMOVUPS     Y7, (SI)
-	LEAQ        (SI)(DI*4), SI
-	VFMADD213PS Y5, Y4, Y8
-	VMOVUPS     Y8, (SI)
-	LEAQ        (SI)(DI*4), SI
-	ADDQ        $0x08, BX
-	CMPQ        BX, first_len+56(FP)
-	JLT         loop35
-	JMP         done34
+at38:
+	LEAQ        (BX)(SI*4), R8
+	LEAQ        (R8)(CX*4), R9
+	LEAQ        (R9)(CX*4), R10
+	VMOVUPS     Y3, Y9
+	VFMADD231PS Y0, Y6, Y9
+	VMOVUPS     Y9, (R8)
+	VMOVUPS     Y4, Y6
+	VFMADD231PS Y1, Y7, Y6
+	VMOVUPS     Y6, (R9)
+	VMOVUPS     Y5, Y6
+	VFMADD231PS Y2, Y8, Y6
+	VMOVUPS     Y6, (R10)
+	ADDQ        $0x08, SI
+	CMPQ        SI, DI
+	JLE         at35
+	CMPQ        SI, CX
+	JGE         at40
+	MOVQ        DI, SI
+	JMP         at35
 
-otherwise33:
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         first_base+48(FP), CX
-	MOVQ         weights_base+72(FP), DX
-	XORL         BX, BX
-	MOVQ         scale+104(FP), SI
-	VBROADCASTSS (SI), Y0
-	MOVQ         offset+112(FP), SI
-	VBROADCASTSS (SI), Y1
-	MOVQ         scale+104(FP), SI
-	VBROADCASTSS 4(SI), Y2
-	MOVQ         offset+112(FP), SI
-	VBROADCASTSS 4(SI), Y3
-	MOVQ         scale+104(FP), SI
-	VBROADCASTSS 8(SI), Y4
-	MOVQ         offset+112(FP), SI
-	VBROADCASTSS 8(SI), Y5
-
-loop40:
-	MOVQ    src_base+24(FP), SI
-	VMOVUPS constant0<>+0(SB), Y6
-	VMOVUPS constant0<>+0(SB), Y7
-	VMOVUPS constant0<>+0(SB), Y8
-	MOVQ    taps+96(FP), DI
-	XORL    R8, R8
-	MOVQ    DI, R9
-	SUBQ    $0x02, R9
-	CMPQ    R8, R9
-	JGT     stepped42
-
-steps41:
-	MOVQ         (CX)(BX*8), R10
-	VPBROADCASTQ (SI)(R10*4), Y9
-	MOVQ         8(CX)(BX*8), R10
-	VPBROADCASTQ (SI)(R10*4), Y10
-	VPBLENDD     $0x0c, Y10, Y9, Y9
-	MOVQ         32(CX)(BX*8), R10
-	VPBROADCASTQ (SI)(R10*4), Y10
-	VPBLENDD     $0x30, Y10, Y9, Y9
-	MOVQ         40(CX)(BX*8), R10
-	VPBROADCASTQ (SI)(R10*4), Y10
-	VPBLENDD     $0xc0, Y10, Y9, Y9
-	MOVQ         16(CX)(BX*8), R10
-	VPBROADCASTQ (SI)(R10*4), Y10
-	MOVQ         24(CX)(BX*8), R10
-	VPBROADCASTQ (SI)(R10*4), Y11
-	VPBLENDD     $0x0c, Y11, Y10, Y10
-	MOVQ         48(CX)(BX*8), R10
-	VPBROADCASTQ (SI)(R10*4), Y11
-	VPBLENDD     $0x30, Y11, Y10, Y10
-	MOVQ         56(CX)(BX*8), R10
-	VPBROADCASTQ (SI)(R10*4), Y11
-	VPBLENDD     $0xc0, Y11, Y10, Y10
-	VSHUFPS      $0x88, Y10, Y9, Y11
-	VSHUFPS      $0xdd, Y10, Y9, Y9
-	VMOVUPS      (DX), Y10
-	VPSHUFB      constant2<>+0(SB), Y11, Y12
-	VCVTDQ2PS    Y12, Y12
-	VFMADD231PS  Y12, Y10, Y6
-	VPSHUFB      constant3<>+0(SB), Y11, Y12
-	VCVTDQ2PS    Y12, Y12
-	VFMADD231PS  Y12, Y10, Y7
-	VPSHUFB      constant4<>+0(SB), Y11, Y11
-	VCVTDQ2PS    Y11, Y11
-	VFMADD231PS  Y11, Y10, Y8
-	ADDQ         $0x20, DX
-	ADDQ         $0x04, SI
-	VMOVUPS      (DX), Y10
-	VPSHUFB      constant2<>+0(SB), Y9, Y11
-	VCVTDQ2PS    Y11, Y11
-	VFMADD231PS  Y11, Y10, Y6
-	VPSHUFB      constant3<>+0(SB), Y9, Y11
-	VCVTDQ2PS    Y11, Y11
-	VFMADD231PS  Y11, Y10, Y7
-	VPSHUFB      constant4<>+0(SB), Y9, Y9
-	VCVTDQ2PS    Y9, Y9
-	VFMADD231PS  Y9, Y10, Y8
-	ADDQ         $0x20, DX
-	ADDQ         $0x04, SI
-	ADDQ         $0x02, R8
-	CMPQ         R8, R9
-	JLE          steps41
-
-stepped42:
-	SUBQ $0x01, DI
-	CMPQ R8, DI
-	JGT  stepped44
-
-steps43:
-	MOVQ         (CX)(BX*8), R9
-	VPBROADCASTD (SI)(R9*4), Y9
-	MOVQ         8(CX)(BX*8), R9
-	VPBROADCASTD (SI)(R9*4), Y10
-	VPBLENDD     $0x02, Y10, Y9, Y9
-	MOVQ         16(CX)(BX*8), R9
-	VPBROADCASTD (SI)(R9*4), Y10
-	VPBLENDD     $0x04, Y10, Y9, Y9
-	MOVQ         24(CX)(BX*8), R9
-	VPBROADCASTD (SI)(R9*4), Y10
-	VPBLENDD     $0x08, Y10, Y9, Y9
-	MOVQ         32(CX)(BX*8), R9
-	VPBROADCASTD (SI)(R9*4), Y10
-	VPBLENDD     $0x10, Y10, Y9, Y9
-	MOVQ         40(CX)(BX*8), R9
-	VPBROADCASTD (SI)(R9*4), Y10
-	VPBLENDD     $0x20, Y10, Y9, Y9
-	MOVQ         48(CX)(BX*8), R9
-	VPBROADCASTD (SI)(R9*4), Y10
-	VPBLENDD     $0x40, Y10, Y9, Y9
-	MOVQ         56(CX)(BX*8), R9
-	VPBROADCASTD (SI)(R9*4), Y10
-	VPBLENDD     $0x80, Y10, Y9, Y9
-	VMOVUPS      (DX), Y10
-	VPSHUFB      constant2<>+0(SB), Y9, Y11
-	VCVTDQ2PS    Y11, Y11
-	VFMADD231PS  Y11, Y10, Y6
-	VPSHUFB      constant3<>+0(SB), Y9, Y11
-	VCVTDQ2PS    Y11, Y11
-	VFMADD231PS  Y11, Y10, Y7
-	VPSHUFB      constant4<>+0(SB), Y9, Y9
-	VCVTDQ2PS    Y9, Y9
-	VFMADD231PS  Y9, Y10, Y8
-	ADDQ         $0x20, DX
-	ADDQ         $0x04, SI
-	ADDQ         $0x01, R8
-	CMPQ         R8, DI
-	JLE          steps43
-
-stepped44:
-	LEAQ        (AX)(BX*4), SI
-	MOVQ        first_len+56(FP), DI
-	VFMADD213PS Y1, Y0, Y6
-	VMOVUPS     Y6, (SI)
-	LEAQ        (SI)(DI*4), SI
-	VFMADD213PS Y3, Y2, Y7
-	VMOVUPS     Y7, (SI)
-	LEAQ        (SI)(DI*4), SI
-	VFMADD213PS Y5, Y4, Y8
-	VMOVUPS     Y8, (SI)
-	LEAQ        (SI)(DI*4), SI
-	ADDQ        $0x08, BX
-	CMPQ        BX, first_len+56(FP)
-	JLT         loop40
-
-done34:
+at40:
+at27:
 	VZEROUPPER
 	RET
 
-DATA constant0<>+0(SB)/8, $0x0000000000000000
-DATA constant0<>+8(SB)/8, $0x0000000000000000
-DATA constant0<>+16(SB)/8, $0x0000000000000000
-DATA constant0<>+24(SB)/8, $0x0000000000000000
+DATA constant0<>+0(SB)/8, $0x8080800780808003
+DATA constant0<>+8(SB)/8, $0x8080800f8080800b
+DATA constant0<>+16(SB)/8, $0x8080800780808003
+DATA constant0<>+24(SB)/8, $0x8080800f8080800b
 GLOBL constant0<>(SB), RODATA|NOPTR, $32
 
 DATA constant1<>+0(SB)/8, $0x3b8080813b808081
@@ -1181,443 +821,462 @@ DATA constant4<>+16(SB)/8, $0x8080800680808002
 DATA constant4<>+24(SB)/8, $0x8080800e8080800a
 GLOBL constant4<>(SB), RODATA|NOPTR, $32
 
-// func FixedDown(dst []uint8, ring []int16, lines []int, weights []uint32, stream bool)
-// Requires: AVX, AVX2
-TEXT ·FixedDown(SB), NOSPLIT, $0-97
-	VMOVUPS constant5<>+0(SB), Y0
-	VMOVUPS constant6<>+0(SB), Y1
-	CMPB    stream+96(FP), $0x00
-	JEQ     otherwise45
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    ring_base+24(FP), CX
-	MOVQ    lines_base+48(FP), DX
-	MOVQ    weights_base+72(FP), BX
-	MOVQ    lines_len+56(FP), SI
-	VMOVUPS constant7<>+0(SB), Y2
-	MOVQ    dst_len+8(FP), DI
-	XORL    R8, R8
-	MOVQ    DI, R9
-	SUBQ    $0x40, R9
-
-cover47:
-	VMOVUPS Y2, Y3
-	VMOVUPS Y2, Y4
-	VMOVUPS Y2, Y5
-	VMOVUPS Y2, Y6
-	LEAQ    (CX)(R8*2), R10
-	XORL    R11, R11
-
-loop48:
-	MOVQ         (DX)(R11*8), R12
-	VPBROADCASTD (BX)(R11*4), Y7
-	VPMULHRSW    (R10)(R12*2), Y7, Y8
-	VPADDW       Y8, Y3, Y3
-	VPMULHRSW    32(R10)(R12*2), Y7, Y8
-	VPADDW       Y8, Y4, Y4
-	VPMULHRSW    64(R10)(R12*2), Y7, Y8
-	VPADDW       Y8, Y5, Y5
-	VPMULHRSW    96(R10)(R12*2), Y7, Y7
-	VPADDW       Y7, Y6, Y6
-	ADDQ         $0x01, R11
-	CMPQ         R11, SI
-	JLT          loop48
-	VPSRAW       $0x06, Y3, Y7
-	VANDPS       Y0, Y7, Y7
-	VPADDW       Y7, Y3, Y3
-	VPSRAW       $0x06, Y3, Y3
-	VPSRAW       $0x06, Y4, Y7
-	VANDPS       Y0, Y7, Y7
-	VPADDW       Y7, Y4, Y4
-	VPSRAW       $0x06, Y4, Y4
-	VPACKSSWB    Y4, Y3, Y3
-	VPERMQ       $0xd8, Y3, Y3
-	VXORPS       Y1, Y3, Y3
-	VPSRAW       $0x06, Y5, Y4
-	VANDPS       Y0, Y4, Y4
-	VPADDW       Y4, Y5, Y4
-	VPSRAW       $0x06, Y4, Y4
-	VPSRAW       $0x06, Y6, Y5
-	VANDPS       Y0, Y5, Y5
-	VPADDW       Y5, Y6, Y5
-	VPSRAW       $0x06, Y5, Y5
-	VPACKSSWB    Y5, Y4, Y4
-	VPERMQ       $0xd8, Y4, Y4
-	VXORPS       Y1, Y4, Y4
-	VMOVNTPS     Y3, (AX)(R8*1)
-	VMOVNTPS     Y4, 32(AX)(R8*1)
-	ADDQ         $0x40, R8
-	CMPQ         R8, R9
-	JLE          cover47
-	CMPQ         R8, DI
-	MOVQ         R9, R8
-	JLT          cover47
-	JMP          done46
-
-otherwise45:
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    ring_base+24(FP), CX
-	MOVQ    lines_base+48(FP), DX
-	MOVQ    weights_base+72(FP), BX
-	MOVQ    lines_len+56(FP), SI
-	VMOVUPS constant7<>+0(SB), Y2
-	MOVQ    dst_len+8(FP), DI
-	XORL    R8, R8
-	MOVQ    DI, R9
-	SUBQ    $0x40, R9
-
-cover49:
-	VMOVUPS Y2, Y3
-	VMOVUPS Y2, Y4
-	VMOVUPS Y2, Y5
-	VMOVUPS Y2, Y6
-	LEAQ    (CX)(R8*2), R10
-	XORL    R11, R11
-
-loop50:
-	MOVQ         (DX)(R11*8), R12
-	VPBROADCASTD (BX)(R11*4), Y7
-	VPMULHRSW    (R10)(R12*2), Y7, Y8
-	VPADDW       Y8, Y3, Y3
-	VPMULHRSW    32(R10)(R12*2), Y7, Y8
-	VPADDW       Y8, Y4, Y4
-	VPMULHRSW    64(R10)(R12*2), Y7, Y8
-	VPADDW       Y8, Y5, Y5
-	VPMULHRSW    96(R10)(R12*2), Y7, Y7
-	VPADDW       Y7, Y6, Y6
-	ADDQ         $0x01, R11
-	CMPQ         R11, SI
-	JLT          loop50
-	VPSRAW       $0x06, Y3, Y7
-	VANDPS       Y0, Y7, Y7
-	VPADDW       Y7, Y3, Y3
-	VPSRAW       $0x06, Y3, Y3
-	VPSRAW       $0x06, Y4, Y7
-	VANDPS       Y0, Y7, Y7
-	VPADDW       Y7, Y4, Y4
-	VPSRAW       $0x06, Y4, Y4
-	VPACKSSWB    Y4, Y3, Y3
-	VPERMQ       $0xd8, Y3, Y3
-	VXORPS       Y1, Y3, Y3
-	VPSRAW       $0x06, Y5, Y4
-	VANDPS       Y0, Y4, Y4
-	VPADDW       Y4, Y5, Y4
-	VPSRAW       $0x06, Y4, Y4
-	VPSRAW       $0x06, Y6, Y5
-	VANDPS       Y0, Y5, Y5
-	VPADDW       Y5, Y6, Y5
-	VPSRAW       $0x06, Y5, Y5
-	VPACKSSWB    Y5, Y4, Y4
-	VPERMQ       $0xd8, Y4, Y4
-	VXORPS       Y1, Y4, Y4
-	VMOVUPS      Y3, (AX)(R8*1)
-	VMOVUPS      Y4, 32(AX)(R8*1)
-	ADDQ         $0x40, R8
-	CMPQ         R8, R9
-	JLE          cover49
-	CMPQ         R8, DI
-	MOVQ         R9, R8
-	JLT          cover49
-
-done46:
-	VZEROUPPER
-	RET
-
-DATA constant5<>+0(SB)/8, $0x0001000100010001
-DATA constant5<>+8(SB)/8, $0x0001000100010001
-DATA constant5<>+16(SB)/8, $0x0001000100010001
-DATA constant5<>+24(SB)/8, $0x0001000100010001
-GLOBL constant5<>(SB), RODATA|NOPTR, $32
-
-DATA constant6<>+0(SB)/8, $0x8080808080808080
-DATA constant6<>+8(SB)/8, $0x8080808080808080
-DATA constant6<>+16(SB)/8, $0x8080808080808080
-DATA constant6<>+24(SB)/8, $0x8080808080808080
-GLOBL constant6<>(SB), RODATA|NOPTR, $32
-
-DATA constant7<>+0(SB)/8, $0x001f001f001f001f
-DATA constant7<>+8(SB)/8, $0x001f001f001f001f
-DATA constant7<>+16(SB)/8, $0x001f001f001f001f
-DATA constant7<>+24(SB)/8, $0x001f001f001f001f
-GLOBL constant7<>(SB), RODATA|NOPTR, $32
-
 // func BytesDown(dst []uint8, ring []float32, lines []int, weights []uint32, stream bool)
 // Requires: AVX, AVX2, FMA3
 TEXT ·BytesDown(SB), NOSPLIT, $0-97
-	VMOVUPS constant8<>+0(SB), Y0
-	VMOVUPS constant9<>+0(SB), Y1
-	CMPB    stream+96(FP), $0x00
-	JEQ     otherwise51
+	VMOVUPS constant5<>+0(SB), Y0
+	VMOVUPS constant6<>+0(SB), Y1
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    ring_base+24(FP), CX
 	MOVQ    lines_base+48(FP), DX
 	MOVQ    weights_base+72(FP), BX
-	MOVQ    lines_len+56(FP), SI
-	VMOVUPS constant0<>+0(SB), Y2
+	MOVBQZX stream+96(FP), SI
+	CMPQ    SI, $0x01
+	JLT     at42
+	XORL    SI, SI
 	MOVQ    dst_len+8(FP), DI
-	XORL    R8, R8
-	MOVQ    DI, R9
-	SUBQ    $0x20, R9
+	SUBQ    $0x20, DI
 
-cover53:
-	VMOVUPS Y2, Y3
-	VMOVUPS Y2, Y4
-	VMOVUPS Y2, Y5
-	VMOVUPS Y2, Y6
-	LEAQ    (CX)(R8*4), R10
-	XORL    R11, R11
+at43:
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	LEAQ   (CX)(SI*4), R8
+	XORL   R9, R9
+	MOVQ   lines_len+56(FP), R10
+	SUBQ   $0x01, R10
 
-loop54:
-	MOVQ         (DX)(R11*8), R12
-	VPBROADCASTD (BX)(R11*4), Y7
-	VFMADD231PS  (R10)(R12*4), Y7, Y3
-	VFMADD231PS  32(R10)(R12*4), Y7, Y4
-	VFMADD231PS  64(R10)(R12*4), Y7, Y5
-	VFMADD231PS  96(R10)(R12*4), Y7, Y6
-	ADDQ         $0x01, R11
-	CMPQ         R11, SI
-	JLT          loop54
-	VMINPS       Y6, Y0, Y6
-	VCVTPS2DQ    Y6, Y6
+at44:
+	MOVQ         (DX)(R9*8), R11
+	VBROADCASTSS (BX)(R9*4), Y6
+	VFMADD231PS  (R8)(R11*4), Y6, Y2
+	VFMADD231PS  32(R8)(R11*4), Y6, Y3
+	VFMADD231PS  64(R8)(R11*4), Y6, Y4
+	VFMADD231PS  96(R8)(R11*4), Y6, Y5
+	ADDQ         $0x01, R9
+	CMPQ         R9, R10
+	JLE          at44
 	VMINPS       Y5, Y0, Y5
 	VCVTPS2DQ    Y5, Y5
-	VPACKSSDW    Y6, Y5, Y5
 	VMINPS       Y4, Y0, Y4
 	VCVTPS2DQ    Y4, Y4
+	VPACKSSDW    Y5, Y4, Y4
 	VMINPS       Y3, Y0, Y3
 	VCVTPS2DQ    Y3, Y3
-	VPACKSSDW    Y4, Y3, Y3
-	VPACKUSWB    Y5, Y3, Y3
-	VPERMD       Y3, Y1, Y3
-	VMOVNTPS     Y3, (AX)(R8*1)
-	ADDQ         $0x20, R8
-	CMPQ         R8, R9
-	JLE          cover53
-	CMPQ         R8, DI
-	MOVQ         R9, R8
-	JLT          cover53
-	JMP          done52
+	VMINPS       Y2, Y0, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPACKSSDW    Y3, Y2, Y2
+	VPACKUSWB    Y4, Y2, Y2
+	VPERMD       Y2, Y1, Y2
+	VMOVNTPS     Y2, (AX)(SI*1)
+	ADDQ         $0x20, SI
+	CMPQ         SI, DI
+	JLE          at43
+	CMPQ         SI, dst_len+8(FP)
+	JGE          at45
+	MOVQ         DI, SI
+	JMP          at43
 
-otherwise51:
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    ring_base+24(FP), CX
-	MOVQ    lines_base+48(FP), DX
-	MOVQ    weights_base+72(FP), BX
-	MOVQ    lines_len+56(FP), SI
-	VMOVUPS constant0<>+0(SB), Y2
-	MOVQ    dst_len+8(FP), DI
-	XORL    R8, R8
-	MOVQ    DI, R9
-	SUBQ    $0x20, R9
+at45:
+	JMP at41
 
-cover55:
-	VMOVUPS Y2, Y3
-	VMOVUPS Y2, Y4
-	VMOVUPS Y2, Y5
-	VMOVUPS Y2, Y6
-	LEAQ    (CX)(R8*4), R10
-	XORL    R11, R11
+at42:
+	XORL SI, SI
+	MOVQ dst_len+8(FP), DI
+	SUBQ $0x20, DI
 
-loop56:
-	MOVQ         (DX)(R11*8), R12
-	VPBROADCASTD (BX)(R11*4), Y7
-	VFMADD231PS  (R10)(R12*4), Y7, Y3
-	VFMADD231PS  32(R10)(R12*4), Y7, Y4
-	VFMADD231PS  64(R10)(R12*4), Y7, Y5
-	VFMADD231PS  96(R10)(R12*4), Y7, Y6
-	ADDQ         $0x01, R11
-	CMPQ         R11, SI
-	JLT          loop56
-	VMINPS       Y6, Y0, Y6
-	VCVTPS2DQ    Y6, Y6
+at46:
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	LEAQ   (CX)(SI*4), R8
+	XORL   R9, R9
+	MOVQ   lines_len+56(FP), R10
+	SUBQ   $0x01, R10
+
+at47:
+	MOVQ         (DX)(R9*8), R11
+	VBROADCASTSS (BX)(R9*4), Y6
+	VFMADD231PS  (R8)(R11*4), Y6, Y2
+	VFMADD231PS  32(R8)(R11*4), Y6, Y3
+	VFMADD231PS  64(R8)(R11*4), Y6, Y4
+	VFMADD231PS  96(R8)(R11*4), Y6, Y5
+	ADDQ         $0x01, R9
+	CMPQ         R9, R10
+	JLE          at47
 	VMINPS       Y5, Y0, Y5
 	VCVTPS2DQ    Y5, Y5
-	VPACKSSDW    Y6, Y5, Y5
 	VMINPS       Y4, Y0, Y4
 	VCVTPS2DQ    Y4, Y4
+	VPACKSSDW    Y5, Y4, Y4
 	VMINPS       Y3, Y0, Y3
 	VCVTPS2DQ    Y3, Y3
-	VPACKSSDW    Y4, Y3, Y3
-	VPACKUSWB    Y5, Y3, Y3
-	VPERMD       Y3, Y1, Y3
-	VMOVUPS      Y3, (AX)(R8*1)
-	ADDQ         $0x20, R8
-	CMPQ         R8, R9
-	JLE          cover55
-	CMPQ         R8, DI
-	MOVQ         R9, R8
-	JLT          cover55
+	VMINPS       Y2, Y0, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPACKSSDW    Y3, Y2, Y2
+	VPACKUSWB    Y4, Y2, Y2
+	VPERMD       Y2, Y1, Y2
+	VMOVUPS      Y2, (AX)(SI*1)
+	ADDQ         $0x20, SI
+	CMPQ         SI, DI
+	JLE          at46
+	CMPQ         SI, dst_len+8(FP)
+	JGE          at48
+	MOVQ         DI, SI
+	JMP          at46
 
-done52:
+at48:
+at41:
 	VZEROUPPER
 	RET
 
-DATA constant8<>+0(SB)/8, $0x437f0000437f0000
-DATA constant8<>+8(SB)/8, $0x437f0000437f0000
-DATA constant8<>+16(SB)/8, $0x437f0000437f0000
-DATA constant8<>+24(SB)/8, $0x437f0000437f0000
+DATA constant5<>+0(SB)/8, $0x437f0000437f0000
+DATA constant5<>+8(SB)/8, $0x437f0000437f0000
+DATA constant5<>+16(SB)/8, $0x437f0000437f0000
+DATA constant5<>+24(SB)/8, $0x437f0000437f0000
+GLOBL constant5<>(SB), RODATA|NOPTR, $32
+
+DATA constant6<>+0(SB)/8, $0x0000000400000000
+DATA constant6<>+8(SB)/8, $0x0000000500000001
+DATA constant6<>+16(SB)/8, $0x0000000600000002
+DATA constant6<>+24(SB)/8, $0x0000000700000003
+GLOBL constant6<>(SB), RODATA|NOPTR, $32
+
+// func FixedAcross(dst []int16, src []uint8, lines *[4]int, ahead []int, groups []struct{Start [8]uint32; Terms int}, terms []struct{Shuffle [32]uint8; Weight [8]uint32; Window [2]uint32}, pitch int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·FixedAcross(SB), NOSPLIT, $0-136
+	MOVQ groups_base+80(FP), AX
+	MOVQ terms_base+104(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ pitch+128(FP), BX
+	XORL SI, SI
+	MOVQ src_base+24(FP), DI
+	MOVQ lines+48(FP), R8
+	MOVQ (R8)(SI*8), R9
+	LEAQ (DI)(R9*1), R9
+	MOVQ 8(R8)(SI*8), R10
+	LEAQ (DI)(R10*1), R10
+	MOVQ 16(R8)(SI*8), R11
+	LEAQ (DI)(R11*1), R11
+	MOVQ 24(R8)(SI*8), SI
+	LEAQ (DI)(SI*1), SI
+	MOVQ ahead_len+64(FP), DI
+	CMPQ DI, $0x01
+	JLT  at50
+	MOVQ groups_len+88(FP), DI
+
+at51:
+	VMOVUPS (AX), Y0
+	VMOVUPS Y0, Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y0, Y3
+	VMOVUPS Y0, Y0
+	MOVQ    32(AX), R8
+
+at52:
+	VMOVUPS      (CX), Y4
+	VMOVUPS      32(CX), Y5
+	MOVL         64(CX), R12
+	MOVL         68(CX), R13
+	VMOVUPS      (R9)(R12*1), X6
+	VINSERTF128  $0x01, (R9)(R13*1), Y6, Y6
+	VPSHUFB      Y4, Y6, Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VMOVUPS      (R10)(R12*1), X6
+	VINSERTF128  $0x01, (R10)(R13*1), Y6, Y6
+	VPSHUFB      Y4, Y6, Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VMOVUPS      (R11)(R12*1), X6
+	VINSERTF128  $0x01, (R11)(R13*1), Y6, Y6
+	VPSHUFB      Y4, Y6, Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VMOVUPS      (SI)(R12*1), X6
+	VINSERTF128  $0x01, (SI)(R13*1), Y6, Y6
+	VPSHUFB      Y4, Y6, Y4
+	VPMADDWD     Y5, Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	ADDQ         $0x48, CX
+	SUBQ         $0x01, R8
+	JGT          at52
+	MOVQ         src_base+24(FP), R8
+	MOVL         -8(CX), R12
+	LEAQ         (R8)(R12*1), R8
+	MOVQ         ahead_base+56(FP), R12
+	MOVQ         (R12), R13
+	PREFETCHT1   (R8)(R13*1)
+	MOVQ         8(R12), R13
+	PREFETCHT1   (R8)(R13*1)
+	MOVQ         16(R12), R13
+	PREFETCHT1   (R8)(R13*1)
+	MOVQ         24(R12), R12
+	PREFETCHT1   (R8)(R12*1)
+	LEAQ         (DX)(BX*2), R8
+	LEAQ         (R8)(BX*2), R8
+	VPSRAD       $0x07, Y1, Y1
+	VPSRAD       $0x07, Y2, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPERMPD      $0xd8, Y1, Y1
+	VMOVUPS      X1, (DX)
+	VEXTRACTI128 $0x01, Y1, (DX)(BX*2)
+	VPSRAD       $0x07, Y3, Y1
+	VPSRAD       $0x07, Y0, Y0
+	VPACKSSDW    Y0, Y1, Y0
+	VPERMPD      $0xd8, Y0, Y0
+	VMOVUPS      X0, (R8)
+	VEXTRACTI128 $0x01, Y0, (R8)(BX*2)
+	ADDQ         $0x10, DX
+	ADDQ         $0x28, AX
+	SUBQ         $0x01, DI
+	JGT          at51
+	JMP          at49
+
+at50:
+	MOVQ groups_len+88(FP), DI
+
+at53:
+	VMOVUPS (AX), Y0
+	VMOVUPS Y0, Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y0, Y3
+	VMOVUPS Y0, Y0
+	MOVQ    32(AX), R8
+
+at54:
+	VMOVUPS      (CX), Y4
+	VMOVUPS      32(CX), Y5
+	MOVL         64(CX), R12
+	MOVL         68(CX), R13
+	VMOVUPS      (R9)(R12*1), X6
+	VINSERTF128  $0x01, (R9)(R13*1), Y6, Y6
+	VPSHUFB      Y4, Y6, Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VMOVUPS      (R10)(R12*1), X6
+	VINSERTF128  $0x01, (R10)(R13*1), Y6, Y6
+	VPSHUFB      Y4, Y6, Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VMOVUPS      (R11)(R12*1), X6
+	VINSERTF128  $0x01, (R11)(R13*1), Y6, Y6
+	VPSHUFB      Y4, Y6, Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VMOVUPS      (SI)(R12*1), X6
+	VINSERTF128  $0x01, (SI)(R13*1), Y6, Y6
+	VPSHUFB      Y4, Y6, Y4
+	VPMADDWD     Y5, Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	ADDQ         $0x48, CX
+	SUBQ         $0x01, R8
+	JGT          at54
+	LEAQ         (DX)(BX*2), R8
+	LEAQ         (R8)(BX*2), R8
+	VPSRAD       $0x07, Y1, Y1
+	VPSRAD       $0x07, Y2, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPERMPD      $0xd8, Y1, Y1
+	VMOVUPS      X1, (DX)
+	VEXTRACTI128 $0x01, Y1, (DX)(BX*2)
+	VPSRAD       $0x07, Y3, Y1
+	VPSRAD       $0x07, Y0, Y0
+	VPACKSSDW    Y0, Y1, Y0
+	VPERMPD      $0xd8, Y0, Y0
+	VMOVUPS      X0, (R8)
+	VEXTRACTI128 $0x01, Y0, (R8)(BX*2)
+	ADDQ         $0x10, DX
+	ADDQ         $0x28, AX
+	SUBQ         $0x01, DI
+	JGT          at53
+
+at49:
+	VZEROUPPER
+	RET
+
+// func FixedDown(dst []uint8, ring []int16, lines []int, weights []uint32, stream bool)
+// Requires: AVX, AVX2
+TEXT ·FixedDown(SB), NOSPLIT, $0-97
+	VMOVUPS constant7<>+0(SB), Y0
+	VMOVUPS constant8<>+0(SB), Y1
+	VMOVUPS constant9<>+0(SB), Y2
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    ring_base+24(FP), CX
+	MOVQ    lines_base+48(FP), DX
+	MOVQ    weights_base+72(FP), BX
+	MOVBQZX stream+96(FP), SI
+	CMPQ    SI, $0x01
+	JLT     at56
+	XORL    SI, SI
+	MOVQ    dst_len+8(FP), DI
+	SUBQ    $0x40, DI
+
+at57:
+	VMOVUPS Y2, Y3
+	VMOVUPS Y2, Y4
+	VMOVUPS Y2, Y5
+	VMOVUPS Y2, Y6
+	LEAQ    (CX)(SI*2), R8
+	XORL    R9, R9
+	MOVQ    lines_len+56(FP), R10
+	SUBQ    $0x01, R10
+
+at58:
+	MOVQ         (DX)(R9*8), R11
+	VBROADCASTSS (BX)(R9*4), Y7
+	VPMULHRSW    (R8)(R11*2), Y7, Y8
+	VPADDW       Y8, Y3, Y3
+	VPMULHRSW    32(R8)(R11*2), Y7, Y8
+	VPADDW       Y8, Y4, Y4
+	VPMULHRSW    64(R8)(R11*2), Y7, Y8
+	VPADDW       Y8, Y5, Y5
+	VPMULHRSW    96(R8)(R11*2), Y7, Y7
+	VPADDW       Y7, Y6, Y6
+	ADDQ         $0x01, R9
+	CMPQ         R9, R10
+	JLE          at58
+	VPSRAW       $0x06, Y3, Y7
+	VANDPS       Y0, Y7, Y7
+	VPADDW       Y7, Y3, Y3
+	VPSRAW       $0x06, Y3, Y3
+	VPSRAW       $0x06, Y4, Y7
+	VANDPS       Y0, Y7, Y7
+	VPADDW       Y7, Y4, Y4
+	VPSRAW       $0x06, Y4, Y4
+	VPACKSSWB    Y4, Y3, Y3
+	VPERMPD      $0xd8, Y3, Y3
+	VXORPS       Y1, Y3, Y3
+	VPSRAW       $0x06, Y5, Y4
+	VANDPS       Y0, Y4, Y4
+	VPADDW       Y4, Y5, Y4
+	VPSRAW       $0x06, Y4, Y4
+	VPSRAW       $0x06, Y6, Y5
+	VANDPS       Y0, Y5, Y5
+	VPADDW       Y5, Y6, Y5
+	VPSRAW       $0x06, Y5, Y5
+	VPACKSSWB    Y5, Y4, Y4
+	VPERMPD      $0xd8, Y4, Y4
+	VXORPS       Y1, Y4, Y4
+	VMOVNTPS     Y3, (AX)(SI*1)
+	VMOVNTPS     Y4, 32(AX)(SI*1)
+	ADDQ         $0x40, SI
+	CMPQ         SI, DI
+	JLE          at57
+	CMPQ         SI, dst_len+8(FP)
+	JGE          at59
+	MOVQ         DI, SI
+	JMP          at57
+
+at59:
+	JMP at55
+
+at56:
+	XORL SI, SI
+	MOVQ dst_len+8(FP), DI
+	SUBQ $0x40, DI
+
+at60:
+	VMOVUPS Y2, Y3
+	VMOVUPS Y2, Y4
+	VMOVUPS Y2, Y5
+	VMOVUPS Y2, Y6
+	LEAQ    (CX)(SI*2), R8
+	XORL    R9, R9
+	MOVQ    lines_len+56(FP), R10
+	SUBQ    $0x01, R10
+
+at61:
+	MOVQ         (DX)(R9*8), R11
+	VBROADCASTSS (BX)(R9*4), Y7
+	VPMULHRSW    (R8)(R11*2), Y7, Y8
+	VPADDW       Y8, Y3, Y3
+	VPMULHRSW    32(R8)(R11*2), Y7, Y8
+	VPADDW       Y8, Y4, Y4
+	VPMULHRSW    64(R8)(R11*2), Y7, Y8
+	VPADDW       Y8, Y5, Y5
+	VPMULHRSW    96(R8)(R11*2), Y7, Y7
+	VPADDW       Y7, Y6, Y6
+	ADDQ         $0x01, R9
+	CMPQ         R9, R10
+	JLE          at61
+	VPSRAW       $0x06, Y3, Y7
+	VANDPS       Y0, Y7, Y7
+	VPADDW       Y7, Y3, Y3
+	VPSRAW       $0x06, Y3, Y3
+	VPSRAW       $0x06, Y4, Y7
+	VANDPS       Y0, Y7, Y7
+	VPADDW       Y7, Y4, Y4
+	VPSRAW       $0x06, Y4, Y4
+	VPACKSSWB    Y4, Y3, Y3
+	VPERMPD      $0xd8, Y3, Y3
+	VXORPS       Y1, Y3, Y3
+	VPSRAW       $0x06, Y5, Y4
+	VANDPS       Y0, Y4, Y4
+	VPADDW       Y4, Y5, Y4
+	VPSRAW       $0x06, Y4, Y4
+	VPSRAW       $0x06, Y6, Y5
+	VANDPS       Y0, Y5, Y5
+	VPADDW       Y5, Y6, Y5
+	VPSRAW       $0x06, Y5, Y5
+	VPACKSSWB    Y5, Y4, Y4
+	VPERMPD      $0xd8, Y4, Y4
+	VXORPS       Y1, Y4, Y4
+	VMOVUPS      Y3, (AX)(SI*1)
+	VMOVUPS      Y4, 32(AX)(SI*1)
+	ADDQ         $0x40, SI
+	CMPQ         SI, DI
+	JLE          at60
+	CMPQ         SI, dst_len+8(FP)
+	JGE          at62
+	MOVQ         DI, SI
+	JMP          at60
+
+at62:
+at55:
+	VZEROUPPER
+	RET
+
+DATA constant7<>+0(SB)/8, $0x0001000100010001
+DATA constant7<>+8(SB)/8, $0x0001000100010001
+DATA constant7<>+16(SB)/8, $0x0001000100010001
+DATA constant7<>+24(SB)/8, $0x0001000100010001
+GLOBL constant7<>(SB), RODATA|NOPTR, $32
+
+DATA constant8<>+0(SB)/8, $0x8080808080808080
+DATA constant8<>+8(SB)/8, $0x8080808080808080
+DATA constant8<>+16(SB)/8, $0x8080808080808080
+DATA constant8<>+24(SB)/8, $0x8080808080808080
 GLOBL constant8<>(SB), RODATA|NOPTR, $32
 
-DATA constant9<>+0(SB)/8, $0x0000000400000000
-DATA constant9<>+8(SB)/8, $0x0000000500000001
-DATA constant9<>+16(SB)/8, $0x0000000600000002
-DATA constant9<>+24(SB)/8, $0x0000000700000003
+DATA constant9<>+0(SB)/8, $0x001f001f001f001f
+DATA constant9<>+8(SB)/8, $0x001f001f001f001f
+DATA constant9<>+16(SB)/8, $0x001f001f001f001f
+DATA constant9<>+24(SB)/8, $0x001f001f001f001f
 GLOBL constant9<>(SB), RODATA|NOPTR, $32
-
-// func FloatsDown(dst []float32, ring []float32, lines []int, weights []uint32, stream bool)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·FloatsDown(SB), NOSPLIT, $0-97
-	CMPB    stream+96(FP), $0x00
-	JEQ     otherwise57
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    ring_base+24(FP), CX
-	MOVQ    lines_base+48(FP), DX
-	MOVQ    weights_base+72(FP), BX
-	MOVQ    lines_len+56(FP), SI
-	VMOVUPS constant0<>+0(SB), Y0
-	MOVQ    dst_len+8(FP), DI
-	XORL    R8, R8
-	MOVQ    DI, R9
-	SUBQ    $0x20, R9
-
-cover59:
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
-	LEAQ    (CX)(R8*4), R10
-	XORL    R11, R11
-
-loop60:
-	MOVQ         (DX)(R11*8), R12
-	VPBROADCASTD (BX)(R11*4), Y5
-	PREFETCHT0   768(R10)(R12*4)
-	PREFETCHT0   832(R10)(R12*4)
-	VFMADD231PS  (R10)(R12*4), Y5, Y1
-	VFMADD231PS  32(R10)(R12*4), Y5, Y2
-	VFMADD231PS  64(R10)(R12*4), Y5, Y3
-	VFMADD231PS  96(R10)(R12*4), Y5, Y4
-	ADDQ         $0x01, R11
-	CMPQ         R11, SI
-	JLT          loop60
-	VMOVNTPS     Y1, (AX)(R8*4)
-	VMOVNTPS     Y2, 32(AX)(R8*4)
-	VMOVNTPS     Y3, 64(AX)(R8*4)
-	VMOVNTPS     Y4, 96(AX)(R8*4)
-	ADDQ         $0x20, R8
-	CMPQ         R8, R9
-	JLE          cover59
-	CMPQ         R8, DI
-	MOVQ         R9, R8
-	JLT          cover59
-	JMP          done58
-
-otherwise57:
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    ring_base+24(FP), CX
-	MOVQ    lines_base+48(FP), DX
-	MOVQ    weights_base+72(FP), BX
-	MOVQ    lines_len+56(FP), SI
-	VMOVUPS constant0<>+0(SB), Y0
-	MOVQ    dst_len+8(FP), DI
-	XORL    R8, R8
-	MOVQ    DI, R9
-	SUBQ    $0x20, R9
-
-cover61:
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
-	LEAQ    (CX)(R8*4), R10
-	XORL    R11, R11
-
-loop62:
-	MOVQ         (DX)(R11*8), R12
-	VPBROADCASTD (BX)(R11*4), Y5
-	PREFETCHT0   768(R10)(R12*4)
-	PREFETCHT0   832(R10)(R12*4)
-	VFMADD231PS  (R10)(R12*4), Y5, Y1
-	VFMADD231PS  32(R10)(R12*4), Y5, Y2
-	VFMADD231PS  64(R10)(R12*4), Y5, Y3
-	VFMADD231PS  96(R10)(R12*4), Y5, Y4
-	ADDQ         $0x01, R11
-	CMPQ         R11, SI
-	JLT          loop62
-	VMOVUPS      Y1, (AX)(R8*4)
-	VMOVUPS      Y2, 32(AX)(R8*4)
-	VMOVUPS      Y3, 64(AX)(R8*4)
-	VMOVUPS      Y4, 96(AX)(R8*4)
-	ADDQ         $0x20, R8
-	CMPQ         R8, R9
-	JLE          cover61
-	CMPQ         R8, DI
-	MOVQ         R9, R8
-	JLT          cover61
-
-done58:
-	VZEROUPPER
-	RET
 
 // func HalveBytes(dst []uint8, upper []uint8, lower []uint8, channels int)
 // Requires: AVX, AVX2
 TEXT ·HalveBytes(SB), NOSPLIT, $0-80
 	VMOVUPS constant10<>+0(SB), Y0
-	VMOVUPS constant5<>+0(SB), Y1
+	VMOVUPS constant7<>+0(SB), Y1
+	MOVQ    channels+72(FP), AX
+	CMPQ    AX, $0x04
+	JLT     at64
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    upper_base+24(FP), CX
 	MOVQ    lower_base+48(FP), DX
-	CMPQ    channels+72(FP), $0x01
-	JNE     other64
-	MOVQ    dst_len+8(FP), BX
-	XORL    SI, SI
-	MOVQ    BX, DI
-	SUBQ    $0x20, DI
+	XORL    BX, BX
+	MOVQ    dst_len+8(FP), SI
+	SUBQ    $0x20, SI
 
-cover65:
-	VMOVUPS    (CX)(SI*2), Y2
-	VPMADDUBSW Y0, Y2, Y2
-	VMOVUPS    (DX)(SI*2), Y3
-	VPMADDUBSW Y0, Y3, Y3
-	VPADDW     Y2, Y3, Y2
-	VPSRLW     $0x02, Y2, Y3
-	VANDPS     Y1, Y3, Y3
-	VPADDW     Y1, Y2, Y2
-	VPADDW     Y3, Y2, Y2
-	VPSRLW     $0x02, Y2, Y2
-	VMOVUPS    32(CX)(SI*2), Y3
-	VPMADDUBSW Y0, Y3, Y3
-	VMOVUPS    32(DX)(SI*2), Y4
-	VPMADDUBSW Y0, Y4, Y4
-	VPADDW     Y3, Y4, Y3
-	VPSRLW     $0x02, Y3, Y4
-	VANDPS     Y1, Y4, Y4
-	VPADDW     Y1, Y3, Y3
-	VPADDW     Y4, Y3, Y3
-	VPSRLW     $0x02, Y3, Y3
-	VPACKUSWB  Y3, Y2, Y2
-	VPERMQ     $0xd8, Y2, Y2
-	VMOVUPS    Y2, (AX)(SI*1)
-	ADDQ       $0x20, SI
-	CMPQ       SI, DI
-	JLE        cover65
-	CMPQ       SI, BX
-	MOVQ       DI, SI
-	JLT        cover65
-	JMP        done63
-
-other64:
-	CMPQ channels+72(FP), $0x02
-	JNE  other66
-	MOVQ dst_len+8(FP), BX
-	XORL SI, SI
-	MOVQ BX, DI
-	SUBQ $0x20, DI
-
-cover67:
-	VMOVUPS    (CX)(SI*2), Y2
+at65:
+	VMOVUPS    (CX)(BX*2), Y2
 	VPSHUFB    constant11<>+0(SB), Y2, Y2
 	VPMADDUBSW Y0, Y2, Y2
-	VMOVUPS    (DX)(SI*2), Y3
+	VMOVUPS    (DX)(BX*2), Y3
 	VPSHUFB    constant11<>+0(SB), Y3, Y3
 	VPMADDUBSW Y0, Y3, Y3
 	VPADDW     Y2, Y3, Y2
@@ -1626,10 +1285,10 @@ cover67:
 	VPADDW     Y1, Y2, Y2
 	VPADDW     Y3, Y2, Y2
 	VPSRLW     $0x02, Y2, Y2
-	VMOVUPS    32(CX)(SI*2), Y3
+	VMOVUPS    32(CX)(BX*2), Y3
 	VPSHUFB    constant11<>+0(SB), Y3, Y3
 	VPMADDUBSW Y0, Y3, Y3
-	VMOVUPS    32(DX)(SI*2), Y4
+	VMOVUPS    32(DX)(BX*2), Y4
 	VPSHUFB    constant11<>+0(SB), Y4, Y4
 	VPMADDUBSW Y0, Y4, Y4
 	VPADDW     Y3, Y4, Y3
@@ -1639,31 +1298,36 @@ cover67:
 	VPADDW     Y4, Y3, Y3
 	VPSRLW     $0x02, Y3, Y3
 	VPACKUSWB  Y3, Y2, Y2
-	VPERMQ     $0xd8, Y2, Y2
-	VMOVUPS    Y2, (AX)(SI*1)
-	ADDQ       $0x20, SI
-	CMPQ       SI, DI
-	JLE        cover67
-	CMPQ       SI, BX
-	MOVQ       DI, SI
-	JLT        cover67
-	JMP        done63
+	VPERMPD    $0xd8, Y2, Y2
+	VMOVUPS    Y2, (AX)(BX*1)
+	ADDQ       $0x20, BX
+	CMPQ       BX, SI
+	JLE        at65
+	CMPQ       BX, dst_len+8(FP)
+	JGE        at66
+	MOVQ       SI, BX
+	JMP        at65
 
-other66:
-	CMPQ channels+72(FP), $0x03
-	JNE  other68
-	MOVQ dst_len+8(FP), BX
-	XORL SI, SI
-	MOVQ BX, DI
-	SUBQ $0x18, DI
+at66:
+	JMP at63
 
-cover69:
-	VMOVUPS      12(CX)(SI*2), X2
-	VINSERTF128  $0x01, 32(CX)(SI*2), Y2, Y2
+at64:
+	CMPQ AX, $0x03
+	JLT  at67
+	MOVQ dst_base+0(FP), AX
+	MOVQ upper_base+24(FP), CX
+	MOVQ lower_base+48(FP), DX
+	XORL BX, BX
+	MOVQ dst_len+8(FP), SI
+	SUBQ $0x18, SI
+
+at68:
+	VMOVUPS      12(CX)(BX*2), X2
+	VINSERTF128  $0x01, 32(CX)(BX*2), Y2, Y2
 	VPSHUFB      constant12<>+0(SB), Y2, Y2
 	VPMADDUBSW   Y0, Y2, Y2
-	VMOVUPS      12(DX)(SI*2), X3
-	VINSERTF128  $0x01, 32(DX)(SI*2), Y3, Y3
+	VMOVUPS      12(DX)(BX*2), X3
+	VINSERTF128  $0x01, 32(DX)(BX*2), Y3, Y3
 	VPSHUFB      constant12<>+0(SB), Y3, Y3
 	VPMADDUBSW   Y0, Y3, Y3
 	VPADDW       Y2, Y3, Y2
@@ -1672,12 +1336,12 @@ cover69:
 	VPADDW       Y1, Y2, Y2
 	VPADDW       Y3, Y2, Y2
 	VPSRLW       $0x02, Y2, Y2
-	VMOVUPS      (CX)(SI*2), X3
-	VINSERTF128  $0x01, 24(CX)(SI*2), Y3, Y3
+	VMOVUPS      (CX)(BX*2), X3
+	VINSERTF128  $0x01, 24(CX)(BX*2), Y3, Y3
 	VPSHUFB      constant13<>+0(SB), Y3, Y3
 	VPMADDUBSW   Y0, Y3, Y3
-	VMOVUPS      (DX)(SI*2), X4
-	VINSERTF128  $0x01, 24(DX)(SI*2), Y4, Y4
+	VMOVUPS      (DX)(BX*2), X4
+	VINSERTF128  $0x01, 24(DX)(BX*2), Y4, Y4
 	VPSHUFB      constant13<>+0(SB), Y4, Y4
 	VPMADDUBSW   Y0, Y4, Y4
 	VPADDW       Y3, Y4, Y3
@@ -1688,32 +1352,37 @@ cover69:
 	VPSRLW       $0x02, Y3, Y3
 	VPACKUSWB    Y2, Y3, Y2
 	VPSHUFB      constant14<>+0(SB), Y2, Y2
-	VMOVQ        X2, (AX)(SI*1)
-	VPEXTRD      $0x02, X2, 8(AX)(SI*1)
+	VMOVSD       X2, (AX)(BX*1)
+	VPEXTRD      $0x02, X2, 8(AX)(BX*1)
 	VEXTRACTF128 $0x01, Y2, X2
-	VMOVQ        X2, 12(AX)(SI*1)
-	VPEXTRD      $0x02, X2, 20(AX)(SI*1)
-	ADDQ         $0x18, SI
-	CMPQ         SI, DI
-	JLE          cover69
-	CMPQ         SI, BX
-	MOVQ         DI, SI
-	JLT          cover69
-	JMP          done63
+	VMOVSD       X2, 12(AX)(BX*1)
+	VPEXTRD      $0x02, X2, 20(AX)(BX*1)
+	ADDQ         $0x18, BX
+	CMPQ         BX, SI
+	JLE          at68
+	CMPQ         BX, dst_len+8(FP)
+	JGE          at69
+	MOVQ         SI, BX
+	JMP          at68
 
-other68:
-	CMPQ channels+72(FP), $0x04
-	JNE  other70
-	MOVQ dst_len+8(FP), BX
-	XORL SI, SI
-	MOVQ BX, DI
-	SUBQ $0x20, DI
+at69:
+	JMP at63
 
-cover71:
-	VMOVUPS    (CX)(SI*2), Y2
+at67:
+	CMPQ AX, $0x02
+	JLT  at70
+	MOVQ dst_base+0(FP), AX
+	MOVQ upper_base+24(FP), CX
+	MOVQ lower_base+48(FP), DX
+	XORL BX, BX
+	MOVQ dst_len+8(FP), SI
+	SUBQ $0x20, SI
+
+at71:
+	VMOVUPS    (CX)(BX*2), Y2
 	VPSHUFB    constant15<>+0(SB), Y2, Y2
 	VPMADDUBSW Y0, Y2, Y2
-	VMOVUPS    (DX)(SI*2), Y3
+	VMOVUPS    (DX)(BX*2), Y3
 	VPSHUFB    constant15<>+0(SB), Y3, Y3
 	VPMADDUBSW Y0, Y3, Y3
 	VPADDW     Y2, Y3, Y2
@@ -1722,10 +1391,10 @@ cover71:
 	VPADDW     Y1, Y2, Y2
 	VPADDW     Y3, Y2, Y2
 	VPSRLW     $0x02, Y2, Y2
-	VMOVUPS    32(CX)(SI*2), Y3
+	VMOVUPS    32(CX)(BX*2), Y3
 	VPSHUFB    constant15<>+0(SB), Y3, Y3
 	VPMADDUBSW Y0, Y3, Y3
-	VMOVUPS    32(DX)(SI*2), Y4
+	VMOVUPS    32(DX)(BX*2), Y4
 	VPSHUFB    constant15<>+0(SB), Y4, Y4
 	VPMADDUBSW Y0, Y4, Y4
 	VPADDW     Y3, Y4, Y3
@@ -1735,18 +1404,61 @@ cover71:
 	VPADDW     Y4, Y3, Y3
 	VPSRLW     $0x02, Y3, Y3
 	VPACKUSWB  Y3, Y2, Y2
-	VPERMQ     $0xd8, Y2, Y2
-	VMOVUPS    Y2, (AX)(SI*1)
-	ADDQ       $0x20, SI
-	CMPQ       SI, DI
-	JLE        cover71
-	CMPQ       SI, BX
-	MOVQ       DI, SI
-	JLT        cover71
-	JMP        done63
+	VPERMPD    $0xd8, Y2, Y2
+	VMOVUPS    Y2, (AX)(BX*1)
+	ADDQ       $0x20, BX
+	CMPQ       BX, SI
+	JLE        at71
+	CMPQ       BX, dst_len+8(FP)
+	JGE        at72
+	MOVQ       SI, BX
+	JMP        at71
 
-other70:
-done63:
+at72:
+	JMP at63
+
+at70:
+	MOVQ dst_base+0(FP), AX
+	MOVQ upper_base+24(FP), CX
+	MOVQ lower_base+48(FP), DX
+	XORL BX, BX
+	MOVQ dst_len+8(FP), SI
+	SUBQ $0x20, SI
+
+at73:
+	VMOVUPS    (CX)(BX*2), Y2
+	VPMADDUBSW Y0, Y2, Y2
+	VMOVUPS    (DX)(BX*2), Y3
+	VPMADDUBSW Y0, Y3, Y3
+	VPADDW     Y2, Y3, Y2
+	VPSRLW     $0x02, Y2, Y3
+	VANDPS     Y1, Y3, Y3
+	VPADDW     Y1, Y2, Y2
+	VPADDW     Y3, Y2, Y2
+	VPSRLW     $0x02, Y2, Y2
+	VMOVUPS    32(CX)(BX*2), Y3
+	VPMADDUBSW Y0, Y3, Y3
+	VMOVUPS    32(DX)(BX*2), Y4
+	VPMADDUBSW Y0, Y4, Y4
+	VPADDW     Y3, Y4, Y3
+	VPSRLW     $0x02, Y3, Y4
+	VANDPS     Y1, Y4, Y4
+	VPADDW     Y1, Y3, Y3
+	VPADDW     Y4, Y3, Y3
+	VPSRLW     $0x02, Y3, Y3
+	VPACKUSWB  Y3, Y2, Y2
+	VPERMPD    $0xd8, Y2, Y2
+	VMOVUPS    Y2, (AX)(BX*1)
+	ADDQ       $0x20, BX
+	CMPQ       BX, SI
+	JLE        at73
+	CMPQ       BX, dst_len+8(FP)
+	JGE        at74
+	MOVQ       SI, BX
+	JMP        at73
+
+at74:
+at63:
 	VZEROUPPER
 	RET
 
@@ -1756,10 +1468,10 @@ DATA constant10<>+16(SB)/8, $0x0101010101010101
 DATA constant10<>+24(SB)/8, $0x0101010101010101
 GLOBL constant10<>(SB), RODATA|NOPTR, $32
 
-DATA constant11<>+0(SB)/8, $0x0705060403010200
-DATA constant11<>+8(SB)/8, $0x0f0d0e0c0b090a08
-DATA constant11<>+16(SB)/8, $0x0705060403010200
-DATA constant11<>+24(SB)/8, $0x0f0d0e0c0b090a08
+DATA constant11<>+0(SB)/8, $0x0703060205010400
+DATA constant11<>+8(SB)/8, $0x0f0b0e0a0d090c08
+DATA constant11<>+16(SB)/8, $0x0703060205010400
+DATA constant11<>+24(SB)/8, $0x0f0b0e0a0d090c08
 GLOBL constant11<>(SB), RODATA|NOPTR, $32
 
 DATA constant12<>+0(SB)/8, $0x0502050204010300
@@ -1780,171 +1492,184 @@ DATA constant14<>+16(SB)/8, $0x0908060504020100
 DATA constant14<>+24(SB)/8, $0x040201000e0d0c0a
 GLOBL constant14<>(SB), RODATA|NOPTR, $32
 
-DATA constant15<>+0(SB)/8, $0x0703060205010400
-DATA constant15<>+8(SB)/8, $0x0f0b0e0a0d090c08
-DATA constant15<>+16(SB)/8, $0x0703060205010400
-DATA constant15<>+24(SB)/8, $0x0f0b0e0a0d090c08
+DATA constant15<>+0(SB)/8, $0x0705060403010200
+DATA constant15<>+8(SB)/8, $0x0f0d0e0c0b090a08
+DATA constant15<>+16(SB)/8, $0x0705060403010200
+DATA constant15<>+24(SB)/8, $0x0f0d0e0c0b090a08
 GLOBL constant15<>(SB), RODATA|NOPTR, $32
 
 // func HalveFloats(dst []float32, upper []float32, lower []float32, channels int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·HalveFloats(SB), NOSPLIT, $0-80
 	VMOVUPS constant16<>+0(SB), Y0
+	MOVQ    channels+72(FP), AX
+	CMPQ    AX, $0x04
+	JLT     at76
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    upper_base+24(FP), CX
 	MOVQ    lower_base+48(FP), DX
-	CMPQ    channels+72(FP), $0x01
-	JNE     other73
-	MOVQ    dst_len+8(FP), BX
-	XORL    SI, SI
-	MOVQ    BX, DI
-	SUBQ    $0x08, DI
+	XORL    BX, BX
+	MOVQ    dst_len+8(FP), SI
+	SUBQ    $0x08, SI
 
-cover74:
-	VMULPS      (CX)(SI*8), Y0, Y1
-	VFMADD231PS (DX)(SI*8), Y0, Y1
-	VMULPS      32(CX)(SI*8), Y0, Y2
-	VFMADD231PS 32(DX)(SI*8), Y0, Y2
+at77:
+	VMULPS      (CX)(BX*8), Y0, Y1
+	VFMADD231PS (DX)(BX*8), Y0, Y1
+	VMULPS      16(CX)(BX*8), Y0, Y2
+	VFMADD231PS 16(DX)(BX*8), Y0, Y2
+	VADDPS      Y2, Y1, Y1
+	VMULPS      32(CX)(BX*8), Y0, Y3
+	VFMADD231PS 32(DX)(BX*8), Y0, Y3
+	VADDPS      Y3, Y2, Y2
+	VPBLENDD    $0xf0, Y2, Y1, Y1
+	VMOVUPS     Y1, (AX)(BX*4)
+	ADDQ        $0x08, BX
+	CMPQ        BX, SI
+	JLE         at77
+	CMPQ        BX, dst_len+8(FP)
+	JGE         at78
+	MOVQ        SI, BX
+	JMP         at77
+
+at78:
+	JMP at75
+
+at76:
+	CMPQ AX, $0x03
+	JLT  at79
+	MOVQ dst_base+0(FP), AX
+	MOVQ upper_base+24(FP), CX
+	MOVQ lower_base+48(FP), DX
+	XORL BX, BX
+	MOVQ dst_len+8(FP), SI
+	SUBQ $0x18, SI
+
+at80:
+	VMULPS      (CX)(BX*8), Y0, Y1
+	VFMADD231PS (DX)(BX*8), Y0, Y1
+	VMULPS      12(CX)(BX*8), Y0, Y2
+	VFMADD231PS 12(DX)(BX*8), Y0, Y2
+	VADDPS      Y2, Y1, Y1
+	VMULPS      24(CX)(BX*8), Y0, Y3
+	VFMADD231PS 24(DX)(BX*8), Y0, Y3
+	VADDPS      Y3, Y2, Y2
+	VPBLENDD    $0xf8, Y2, Y1, Y1
+	VMULPS      36(CX)(BX*8), Y0, Y2
+	VFMADD231PS 36(DX)(BX*8), Y0, Y2
+	VADDPS      Y2, Y3, Y2
+	VPBLENDD    $0xc0, Y2, Y1, Y1
+	VMOVUPS     Y1, (AX)(BX*4)
+	VMULPS      56(CX)(BX*8), Y0, Y1
+	VFMADD231PS 56(DX)(BX*8), Y0, Y1
+	VMULPS      68(CX)(BX*8), Y0, Y2
+	VFMADD231PS 68(DX)(BX*8), Y0, Y2
+	VADDPS      Y2, Y1, Y1
+	VMULPS      80(CX)(BX*8), Y0, Y3
+	VFMADD231PS 80(DX)(BX*8), Y0, Y3
+	VADDPS      Y3, Y2, Y2
+	VPBLENDD    $0xfe, Y2, Y1, Y1
+	VMULPS      92(CX)(BX*8), Y0, Y2
+	VFMADD231PS 92(DX)(BX*8), Y0, Y2
+	VADDPS      Y2, Y3, Y3
+	VPBLENDD    $0xf0, Y3, Y1, Y1
+	VMULPS      104(CX)(BX*8), Y0, Y3
+	VFMADD231PS 104(DX)(BX*8), Y0, Y3
+	VADDPS      Y3, Y2, Y2
+	VPBLENDD    $0x80, Y2, Y1, Y1
+	VMOVUPS     Y1, 32(AX)(BX*4)
+	VMULPS      124(CX)(BX*8), Y0, Y1
+	VFMADD231PS 124(DX)(BX*8), Y0, Y1
+	VMULPS      136(CX)(BX*8), Y0, Y2
+	VFMADD231PS 136(DX)(BX*8), Y0, Y2
+	VADDPS      Y2, Y1, Y1
+	VMULPS      148(CX)(BX*8), Y0, Y3
+	VFMADD231PS 148(DX)(BX*8), Y0, Y3
+	VADDPS      Y3, Y2, Y2
+	VPBLENDD    $0xfc, Y2, Y1, Y1
+	VMULPS      160(CX)(BX*8), Y0, Y2
+	VFMADD231PS 160(DX)(BX*8), Y0, Y2
+	VADDPS      Y2, Y3, Y2
+	VPBLENDD    $0xe0, Y2, Y1, Y1
+	VMOVUPS     Y1, 64(AX)(BX*4)
+	ADDQ        $0x18, BX
+	CMPQ        BX, SI
+	JLE         at80
+	CMPQ        BX, dst_len+8(FP)
+	JGE         at81
+	MOVQ        SI, BX
+	JMP         at80
+
+at81:
+	JMP at75
+
+at79:
+	CMPQ AX, $0x02
+	JLT  at82
+	MOVQ dst_base+0(FP), AX
+	MOVQ upper_base+24(FP), CX
+	MOVQ lower_base+48(FP), DX
+	XORL BX, BX
+	MOVQ dst_len+8(FP), SI
+	SUBQ $0x08, SI
+
+at83:
+	VMULPS      (CX)(BX*8), Y0, Y1
+	VFMADD231PS (DX)(BX*8), Y0, Y1
+	VMULPS      8(CX)(BX*8), Y0, Y2
+	VFMADD231PS 8(DX)(BX*8), Y0, Y2
+	VADDPS      Y2, Y1, Y1
+	VMULPS      16(CX)(BX*8), Y0, Y3
+	VFMADD231PS 16(DX)(BX*8), Y0, Y3
+	VADDPS      Y3, Y2, Y2
+	VPBLENDD    $0xfc, Y2, Y1, Y1
+	VMULPS      24(CX)(BX*8), Y0, Y2
+	VFMADD231PS 24(DX)(BX*8), Y0, Y2
+	VADDPS      Y2, Y3, Y3
+	VPBLENDD    $0xf0, Y3, Y1, Y1
+	VMULPS      32(CX)(BX*8), Y0, Y3
+	VFMADD231PS 32(DX)(BX*8), Y0, Y3
+	VADDPS      Y3, Y2, Y2
+	VPBLENDD    $0xc0, Y2, Y1, Y1
+	VMOVUPS     Y1, (AX)(BX*4)
+	ADDQ        $0x08, BX
+	CMPQ        BX, SI
+	JLE         at83
+	CMPQ        BX, dst_len+8(FP)
+	JGE         at84
+	MOVQ        SI, BX
+	JMP         at83
+
+at84:
+	JMP at75
+
+at82:
+	MOVQ dst_base+0(FP), AX
+	MOVQ upper_base+24(FP), CX
+	MOVQ lower_base+48(FP), DX
+	XORL BX, BX
+	MOVQ dst_len+8(FP), SI
+	SUBQ $0x08, SI
+
+at85:
+	VMULPS      (CX)(BX*8), Y0, Y1
+	VFMADD231PS (DX)(BX*8), Y0, Y1
+	VMULPS      32(CX)(BX*8), Y0, Y2
+	VFMADD231PS 32(DX)(BX*8), Y0, Y2
 	VSHUFPS     $0x88, Y2, Y1, Y3
 	VSHUFPS     $0xdd, Y2, Y1, Y1
 	VADDPS      Y1, Y3, Y1
-	VPERMQ      $0xd8, Y1, Y1
-	VMOVUPS     Y1, (AX)(SI*4)
-	ADDQ        $0x08, SI
-	CMPQ        SI, DI
-	JLE         cover74
-	CMPQ        SI, BX
-	MOVQ        DI, SI
-	JLT         cover74
-	JMP         done72
+	VPERMPD     $0xd8, Y1, Y1
+	VMOVUPS     Y1, (AX)(BX*4)
+	ADDQ        $0x08, BX
+	CMPQ        BX, SI
+	JLE         at85
+	CMPQ        BX, dst_len+8(FP)
+	JGE         at86
+	MOVQ        SI, BX
+	JMP         at85
 
-other73:
-	CMPQ channels+72(FP), $0x02
-	JNE  other75
-	MOVQ dst_len+8(FP), BX
-	XORL SI, SI
-	MOVQ BX, DI
-	SUBQ $0x08, DI
-
-cover76:
-	VMULPS      (CX)(SI*8), Y0, Y1
-	VFMADD231PS (DX)(SI*8), Y0, Y1
-	VMULPS      8(CX)(SI*8), Y0, Y2
-	VFMADD231PS 8(DX)(SI*8), Y0, Y2
-	VADDPS      Y2, Y1, Y1
-	VMULPS      16(CX)(SI*8), Y0, Y3
-	VFMADD231PS 16(DX)(SI*8), Y0, Y3
-	VADDPS      Y3, Y2, Y2
-	VPBLENDD    $0xfc, Y2, Y1, Y1
-	VMULPS      24(CX)(SI*8), Y0, Y2
-	VFMADD231PS 24(DX)(SI*8), Y0, Y2
-	VADDPS      Y2, Y3, Y3
-	VPBLENDD    $0xf0, Y3, Y1, Y1
-	VMULPS      32(CX)(SI*8), Y0, Y3
-	VFMADD231PS 32(DX)(SI*8), Y0, Y3
-	VADDPS      Y3, Y2, Y2
-	VPBLENDD    $0xc0, Y2, Y1, Y1
-	VMOVUPS     Y1, (AX)(SI*4)
-	ADDQ        $0x08, SI
-	CMPQ        SI, DI
-	JLE         cover76
-	CMPQ        SI, BX
-	MOVQ        DI, SI
-	JLT         cover76
-	JMP         done72
-
-other75:
-	CMPQ channels+72(FP), $0x03
-	JNE  other77
-	MOVQ dst_len+8(FP), BX
-	XORL SI, SI
-	MOVQ BX, DI
-	SUBQ $0x18, DI
-
-cover78:
-	VMULPS      (CX)(SI*8), Y0, Y1
-	VFMADD231PS (DX)(SI*8), Y0, Y1
-	VMULPS      12(CX)(SI*8), Y0, Y2
-	VFMADD231PS 12(DX)(SI*8), Y0, Y2
-	VADDPS      Y2, Y1, Y1
-	VMULPS      24(CX)(SI*8), Y0, Y3
-	VFMADD231PS 24(DX)(SI*8), Y0, Y3
-	VADDPS      Y3, Y2, Y2
-	VPBLENDD    $0xf8, Y2, Y1, Y1
-	VMULPS      36(CX)(SI*8), Y0, Y2
-	VFMADD231PS 36(DX)(SI*8), Y0, Y2
-	VADDPS      Y2, Y3, Y2
-	VPBLENDD    $0xc0, Y2, Y1, Y1
-	VMOVUPS     Y1, (AX)(SI*4)
-	VMULPS      56(CX)(SI*8), Y0, Y1
-	VFMADD231PS 56(DX)(SI*8), Y0, Y1
-	VMULPS      68(CX)(SI*8), Y0, Y2
-	VFMADD231PS 68(DX)(SI*8), Y0, Y2
-	VADDPS      Y2, Y1, Y1
-	VMULPS      80(CX)(SI*8), Y0, Y3
-	VFMADD231PS 80(DX)(SI*8), Y0, Y3
-	VADDPS      Y3, Y2, Y2
-	VPBLENDD    $0xfe, Y2, Y1, Y1
-	VMULPS      92(CX)(SI*8), Y0, Y2
-	VFMADD231PS 92(DX)(SI*8), Y0, Y2
-	VADDPS      Y2, Y3, Y3
-	VPBLENDD    $0xf0, Y3, Y1, Y1
-	VMULPS      104(CX)(SI*8), Y0, Y3
-	VFMADD231PS 104(DX)(SI*8), Y0, Y3
-	VADDPS      Y3, Y2, Y2
-	VPBLENDD    $0x80, Y2, Y1, Y1
-	VMOVUPS     Y1, 32(AX)(SI*4)
-	VMULPS      124(CX)(SI*8), Y0, Y1
-	VFMADD231PS 124(DX)(SI*8), Y0, Y1
-	VMULPS      136(CX)(SI*8), Y0, Y2
-	VFMADD231PS 136(DX)(SI*8), Y0, Y2
-	VADDPS      Y2, Y1, Y1
-	VMULPS      148(CX)(SI*8), Y0, Y3
-	VFMADD231PS 148(DX)(SI*8), Y0, Y3
-	VADDPS      Y3, Y2, Y2
-	VPBLENDD    $0xfc, Y2, Y1, Y1
-	VMULPS      160(CX)(SI*8), Y0, Y2
-	VFMADD231PS 160(DX)(SI*8), Y0, Y2
-	VADDPS      Y2, Y3, Y2
-	VPBLENDD    $0xe0, Y2, Y1, Y1
-	VMOVUPS     Y1, 64(AX)(SI*4)
-	ADDQ        $0x18, SI
-	CMPQ        SI, DI
-	JLE         cover78
-	CMPQ        SI, BX
-	MOVQ        DI, SI
-	JLT         cover78
-	JMP         done72
-
-other77:
-	CMPQ channels+72(FP), $0x04
-	JNE  other79
-	MOVQ dst_len+8(FP), BX
-	XORL SI, SI
-	MOVQ BX, DI
-	SUBQ $0x08, DI
-
-cover80:
-	VMULPS      (CX)(SI*8), Y0, Y1
-	VFMADD231PS (DX)(SI*8), Y0, Y1
-	VMULPS      16(CX)(SI*8), Y0, Y2
-	VFMADD231PS 16(DX)(SI*8), Y0, Y2
-	VADDPS      Y2, Y1, Y1
-	VMULPS      32(CX)(SI*8), Y0, Y3
-	VFMADD231PS 32(DX)(SI*8), Y0, Y3
-	VADDPS      Y3, Y2, Y2
-	VPBLENDD    $0xf0, Y2, Y1, Y1
-	VMOVUPS     Y1, (AX)(SI*4)
-	ADDQ        $0x08, SI
-	CMPQ        SI, DI
-	JLE         cover80
-	CMPQ        SI, BX
-	MOVQ        DI, SI
-	JLT         cover80
-	JMP         done72
-
-other79:
-done72:
+at86:
+at75:
 	VZEROUPPER
 	RET
 

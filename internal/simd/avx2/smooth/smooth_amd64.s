@@ -17,6 +17,7 @@ TEXT ·Laplacian32(SB), NOSPLIT, $0-180
 	VBROADCASTSS x+168(FP), Y0
 	VBROADCASTSS y+172(FP), Y1
 	VBROADCASTSS z+176(FP), Y2
+	VXORPS       Y3, Y3, Y3
 	XORL         R9, R9
 	MOVQ         dst_len+8(FP), R10
 	SUBQ         $0x07, R10
@@ -24,28 +25,28 @@ TEXT ·Laplacian32(SB), NOSPLIT, $0-180
 	JGE          at1
 
 at2:
-	VMOVUPS     4(DI)(R9*4), Y3
-	VMOVUPS     (R8)(R9*4), Y4
-	VSUBPS      (DI)(R9*4), Y3, Y5
-	VCMPPS      $0x00, constant0<>+0(SB), Y4, Y6
-	VMULPS      Y5, Y4, Y4
-	VANDNPS     Y4, Y6, Y4
-	VMOVUPS     4(R8)(R9*4), Y5
-	VSUBPS      8(DI)(R9*4), Y3, Y6
-	VCMPPS      $0x00, constant0<>+0(SB), Y5, Y7
+	VMOVUPS     4(DI)(R9*4), Y4
+	VMOVUPS     (R8)(R9*4), Y5
+	VSUBPS      (DI)(R9*4), Y4, Y6
+	VCMPPS      $0x00, Y3, Y5, Y7
 	VMULPS      Y6, Y5, Y5
 	VANDNPS     Y5, Y7, Y5
-	VADDPS      Y5, Y4, Y4
-	VMULPS      Y4, Y0, Y4
-	VSUBPS      (CX)(R9*4), Y3, Y5
-	VSUBPS      (DX)(R9*4), Y3, Y6
+	VMOVUPS     4(R8)(R9*4), Y6
+	VSUBPS      8(DI)(R9*4), Y4, Y7
+	VCMPPS      $0x00, Y3, Y6, Y8
+	VMULPS      Y7, Y6, Y6
+	VANDNPS     Y6, Y8, Y6
 	VADDPS      Y6, Y5, Y5
-	VFMADD231PS Y5, Y1, Y4
-	VSUBPS      (BX)(R9*4), Y3, Y5
-	VSUBPS      (SI)(R9*4), Y3, Y3
-	VADDPS      Y3, Y5, Y3
-	VFMADD231PS Y3, Y2, Y4
-	VMOVUPS     Y4, (AX)(R9*4)
+	VMULPS      Y5, Y0, Y5
+	VSUBPS      (CX)(R9*4), Y4, Y6
+	VSUBPS      (DX)(R9*4), Y4, Y7
+	VADDPS      Y7, Y6, Y6
+	VFMADD231PS Y6, Y1, Y5
+	VSUBPS      (BX)(R9*4), Y4, Y6
+	VSUBPS      (SI)(R9*4), Y4, Y4
+	VADDPS      Y4, Y6, Y4
+	VFMADD231PS Y4, Y2, Y5
+	VMOVUPS     Y5, (AX)(R9*4)
 	ADDQ        $0x08, R9
 	CMPQ        R9, R10
 	JLT         at2
@@ -57,34 +58,34 @@ at1:
 	JGE  at3
 
 at4:
-	VMOVUPS     4(DI)(R9*4), X3
-	VMOVUPS     (R8)(R9*4), X4
-	VMOVUPS     (DI)(R9*4), X5
-	VSUBPS      Y5, Y3, Y5
-	VCMPPS      $0x00, constant0<>+0(SB), Y4, Y6
-	VMULPS      Y5, Y4, Y4
-	VANDNPS     Y4, Y6, Y4
-	VMOVUPS     4(R8)(R9*4), X5
-	VMOVUPS     8(DI)(R9*4), X6
-	VSUBPS      Y6, Y3, Y6
-	VCMPPS      $0x00, constant0<>+0(SB), Y5, Y7
+	VMOVUPS     4(DI)(R9*4), X4
+	VMOVUPS     (R8)(R9*4), X5
+	VMOVUPS     (DI)(R9*4), X6
+	VSUBPS      Y6, Y4, Y6
+	VCMPPS      $0x00, Y3, Y5, Y7
 	VMULPS      Y6, Y5, Y5
 	VANDNPS     Y5, Y7, Y5
-	VADDPS      Y5, Y4, Y4
-	VMULPS      Y4, Y0, Y4
-	VMOVUPS     (CX)(R9*4), X5
-	VSUBPS      Y5, Y3, Y5
-	VMOVUPS     (DX)(R9*4), X6
-	VSUBPS      Y6, Y3, Y6
+	VMOVUPS     4(R8)(R9*4), X6
+	VMOVUPS     8(DI)(R9*4), X7
+	VSUBPS      Y7, Y4, Y7
+	VCMPPS      $0x00, Y3, Y6, Y8
+	VMULPS      Y7, Y6, Y6
+	VANDNPS     Y6, Y8, Y6
 	VADDPS      Y6, Y5, Y5
-	VFMADD231PS Y5, Y1, Y4
-	VMOVUPS     (BX)(R9*4), X5
-	VSUBPS      Y5, Y3, Y5
-	VMOVUPS     (SI)(R9*4), X6
-	VSUBPS      Y6, Y3, Y3
-	VADDPS      Y3, Y5, Y3
-	VFMADD231PS Y3, Y2, Y4
-	VMOVUPS     X4, (AX)(R9*4)
+	VMULPS      Y5, Y0, Y5
+	VMOVUPS     (CX)(R9*4), X6
+	VSUBPS      Y6, Y4, Y6
+	VMOVUPS     (DX)(R9*4), X7
+	VSUBPS      Y7, Y4, Y7
+	VADDPS      Y7, Y6, Y6
+	VFMADD231PS Y6, Y1, Y5
+	VMOVUPS     (BX)(R9*4), X6
+	VSUBPS      Y6, Y4, Y6
+	VMOVUPS     (SI)(R9*4), X7
+	VSUBPS      Y7, Y4, Y4
+	VADDPS      Y4, Y6, Y4
+	VFMADD231PS Y4, Y2, Y5
+	VMOVUPS     X5, (AX)(R9*4)
 	ADDQ        $0x04, R9
 	CMPQ        R9, R10
 	JLT         at4
@@ -95,34 +96,34 @@ at3:
 	JGE  at5
 
 at6:
-	VBROADCASTSS 4(DI)(R9*4), Y3
-	VBROADCASTSS (R8)(R9*4), Y4
-	VBROADCASTSS (DI)(R9*4), Y5
-	VSUBPS       Y5, Y3, Y5
-	VCMPPS       $0x00, constant0<>+0(SB), Y4, Y6
-	VMULPS       Y5, Y4, Y4
-	VANDNPS      Y4, Y6, Y4
-	VBROADCASTSS 4(R8)(R9*4), Y5
-	VBROADCASTSS 8(DI)(R9*4), Y6
-	VSUBPS       Y6, Y3, Y6
-	VCMPPS       $0x00, constant0<>+0(SB), Y5, Y7
+	VBROADCASTSS 4(DI)(R9*4), Y4
+	VBROADCASTSS (R8)(R9*4), Y5
+	VBROADCASTSS (DI)(R9*4), Y6
+	VSUBPS       Y6, Y4, Y6
+	VCMPPS       $0x00, Y3, Y5, Y7
 	VMULPS       Y6, Y5, Y5
 	VANDNPS      Y5, Y7, Y5
-	VADDPS       Y5, Y4, Y4
-	VMULPS       Y4, Y0, Y4
-	VBROADCASTSS (CX)(R9*4), Y5
-	VSUBPS       Y5, Y3, Y5
-	VBROADCASTSS (DX)(R9*4), Y6
-	VSUBPS       Y6, Y3, Y6
+	VBROADCASTSS 4(R8)(R9*4), Y6
+	VBROADCASTSS 8(DI)(R9*4), Y7
+	VSUBPS       Y7, Y4, Y7
+	VCMPPS       $0x00, Y3, Y6, Y8
+	VMULPS       Y7, Y6, Y6
+	VANDNPS      Y6, Y8, Y6
 	VADDPS       Y6, Y5, Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VBROADCASTSS (BX)(R9*4), Y5
-	VSUBPS       Y5, Y3, Y5
-	VBROADCASTSS (SI)(R9*4), Y6
-	VSUBPS       Y6, Y3, Y3
-	VADDPS       Y3, Y5, Y3
-	VFMADD231PS  Y3, Y2, Y4
-	VMOVSS       X4, (AX)(R9*4)
+	VMULPS       Y5, Y0, Y5
+	VBROADCASTSS (CX)(R9*4), Y6
+	VSUBPS       Y6, Y4, Y6
+	VBROADCASTSS (DX)(R9*4), Y7
+	VSUBPS       Y7, Y4, Y7
+	VADDPS       Y7, Y6, Y6
+	VFMADD231PS  Y6, Y1, Y5
+	VBROADCASTSS (BX)(R9*4), Y6
+	VSUBPS       Y6, Y4, Y6
+	VBROADCASTSS (SI)(R9*4), Y7
+	VSUBPS       Y7, Y4, Y4
+	VADDPS       Y4, Y6, Y4
+	VFMADD231PS  Y4, Y2, Y5
+	VMOVSS       X5, (AX)(R9*4)
 	ADDQ         $0x01, R9
 	CMPQ         R9, R10
 	JLT          at6
@@ -131,27 +132,21 @@ at5:
 	VZEROUPPER
 	RET
 
-DATA constant0<>+0(SB)/8, $0x0000000000000000
-DATA constant0<>+8(SB)/8, $0x0000000000000000
-DATA constant0<>+16(SB)/8, $0x0000000000000000
-DATA constant0<>+24(SB)/8, $0x0000000000000000
-GLOBL constant0<>(SB), RODATA|NOPTR, $32
-
 // func Squares32(down []float32, back []float32, line []float32, joined []float32) (x float32, y float32, z float32)
 // Requires: AVX, FMA3
 TEXT ·Squares32(SB), NOSPLIT, $0-108
-	MOVQ    down_base+0(FP), AX
-	MOVQ    back_base+24(FP), CX
-	MOVQ    line_base+48(FP), DX
-	MOVQ    joined_base+72(FP), BX
-	XORL    SI, SI
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	MOVQ    down_len+8(FP), DI
-	SUBQ    $0x07, DI
-	CMPQ    SI, DI
-	JGE     at7
+	MOVQ   down_base+0(FP), AX
+	MOVQ   back_base+24(FP), CX
+	MOVQ   line_base+48(FP), DX
+	MOVQ   joined_base+72(FP), BX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	XORL   SI, SI
+	MOVQ   down_len+8(FP), DI
+	SUBQ   $0x07, DI
+	CMPQ   SI, DI
+	JGE    at7
 
 at8:
 	VMOVUPS     4(DX)(SI*4), Y3
@@ -227,6 +222,12 @@ at9:
 	VZEROUPPER
 	RET
 
+DATA constant0<>+0(SB)/8, $0x0000000000000000
+DATA constant0<>+8(SB)/8, $0x0000000000000000
+DATA constant0<>+16(SB)/8, $0x0000000000000000
+DATA constant0<>+24(SB)/8, $0x0000000000000000
+GLOBL constant0<>(SB), RODATA|NOPTR, $32
+
 // func Laplacian64(dst []float64, up []float64, down []float64, front []float64, back []float64, line []float64, joined []float64, x float64, y float64, z float64)
 // Requires: AVX, FMA3
 TEXT ·Laplacian64(SB), NOSPLIT, $0-192
@@ -240,6 +241,7 @@ TEXT ·Laplacian64(SB), NOSPLIT, $0-192
 	VBROADCASTSD x+168(FP), Y0
 	VBROADCASTSD y+176(FP), Y1
 	VBROADCASTSD z+184(FP), Y2
+	VXORPS       Y3, Y3, Y3
 	XORL         R9, R9
 	MOVQ         dst_len+8(FP), R10
 	SUBQ         $0x03, R10
@@ -247,28 +249,28 @@ TEXT ·Laplacian64(SB), NOSPLIT, $0-192
 	JGE          at11
 
 at12:
-	VMOVUPS     8(DI)(R9*8), Y3
-	VMOVUPS     (R8)(R9*8), Y4
-	VSUBPD      (DI)(R9*8), Y3, Y5
-	VCMPPD      $0x00, constant0<>+0(SB), Y4, Y6
-	VMULPD      Y5, Y4, Y4
-	VANDNPS     Y4, Y6, Y4
-	VMOVUPS     8(R8)(R9*8), Y5
-	VSUBPD      16(DI)(R9*8), Y3, Y6
-	VCMPPD      $0x00, constant0<>+0(SB), Y5, Y7
+	VMOVUPS     8(DI)(R9*8), Y4
+	VMOVUPS     (R8)(R9*8), Y5
+	VSUBPD      (DI)(R9*8), Y4, Y6
+	VCMPPD      $0x00, Y3, Y5, Y7
 	VMULPD      Y6, Y5, Y5
 	VANDNPS     Y5, Y7, Y5
-	VADDPD      Y5, Y4, Y4
-	VMULPD      Y4, Y0, Y4
-	VSUBPD      (CX)(R9*8), Y3, Y5
-	VSUBPD      (DX)(R9*8), Y3, Y6
+	VMOVUPS     8(R8)(R9*8), Y6
+	VSUBPD      16(DI)(R9*8), Y4, Y7
+	VCMPPD      $0x00, Y3, Y6, Y8
+	VMULPD      Y7, Y6, Y6
+	VANDNPS     Y6, Y8, Y6
 	VADDPD      Y6, Y5, Y5
-	VFMADD231PD Y5, Y1, Y4
-	VSUBPD      (BX)(R9*8), Y3, Y5
-	VSUBPD      (SI)(R9*8), Y3, Y3
-	VADDPD      Y3, Y5, Y3
-	VFMADD231PD Y3, Y2, Y4
-	VMOVUPS     Y4, (AX)(R9*8)
+	VMULPD      Y5, Y0, Y5
+	VSUBPD      (CX)(R9*8), Y4, Y6
+	VSUBPD      (DX)(R9*8), Y4, Y7
+	VADDPD      Y7, Y6, Y6
+	VFMADD231PD Y6, Y1, Y5
+	VSUBPD      (BX)(R9*8), Y4, Y6
+	VSUBPD      (SI)(R9*8), Y4, Y4
+	VADDPD      Y4, Y6, Y4
+	VFMADD231PD Y4, Y2, Y5
+	VMOVUPS     Y5, (AX)(R9*8)
 	ADDQ        $0x04, R9
 	CMPQ        R9, R10
 	JLT         at12
@@ -280,34 +282,34 @@ at11:
 	JGE  at13
 
 at14:
-	VMOVUPS     8(DI)(R9*8), X3
-	VMOVUPS     (R8)(R9*8), X4
-	VMOVUPS     (DI)(R9*8), X5
-	VSUBPD      Y5, Y3, Y5
-	VCMPPD      $0x00, constant0<>+0(SB), Y4, Y6
-	VMULPD      Y5, Y4, Y4
-	VANDNPS     Y4, Y6, Y4
-	VMOVUPS     8(R8)(R9*8), X5
-	VMOVUPS     16(DI)(R9*8), X6
-	VSUBPD      Y6, Y3, Y6
-	VCMPPD      $0x00, constant0<>+0(SB), Y5, Y7
+	VMOVUPS     8(DI)(R9*8), X4
+	VMOVUPS     (R8)(R9*8), X5
+	VMOVUPS     (DI)(R9*8), X6
+	VSUBPD      Y6, Y4, Y6
+	VCMPPD      $0x00, Y3, Y5, Y7
 	VMULPD      Y6, Y5, Y5
 	VANDNPS     Y5, Y7, Y5
-	VADDPD      Y5, Y4, Y4
-	VMULPD      Y4, Y0, Y4
-	VMOVUPS     (CX)(R9*8), X5
-	VSUBPD      Y5, Y3, Y5
-	VMOVUPS     (DX)(R9*8), X6
-	VSUBPD      Y6, Y3, Y6
+	VMOVUPS     8(R8)(R9*8), X6
+	VMOVUPS     16(DI)(R9*8), X7
+	VSUBPD      Y7, Y4, Y7
+	VCMPPD      $0x00, Y3, Y6, Y8
+	VMULPD      Y7, Y6, Y6
+	VANDNPS     Y6, Y8, Y6
 	VADDPD      Y6, Y5, Y5
-	VFMADD231PD Y5, Y1, Y4
-	VMOVUPS     (BX)(R9*8), X5
-	VSUBPD      Y5, Y3, Y5
-	VMOVUPS     (SI)(R9*8), X6
-	VSUBPD      Y6, Y3, Y3
-	VADDPD      Y3, Y5, Y3
-	VFMADD231PD Y3, Y2, Y4
-	VMOVUPS     X4, (AX)(R9*8)
+	VMULPD      Y5, Y0, Y5
+	VMOVUPS     (CX)(R9*8), X6
+	VSUBPD      Y6, Y4, Y6
+	VMOVUPS     (DX)(R9*8), X7
+	VSUBPD      Y7, Y4, Y7
+	VADDPD      Y7, Y6, Y6
+	VFMADD231PD Y6, Y1, Y5
+	VMOVUPS     (BX)(R9*8), X6
+	VSUBPD      Y6, Y4, Y6
+	VMOVUPS     (SI)(R9*8), X7
+	VSUBPD      Y7, Y4, Y4
+	VADDPD      Y4, Y6, Y4
+	VFMADD231PD Y4, Y2, Y5
+	VMOVUPS     X5, (AX)(R9*8)
 	ADDQ        $0x02, R9
 	CMPQ        R9, R10
 	JLT         at14
@@ -318,34 +320,34 @@ at13:
 	JGE  at15
 
 at16:
-	VBROADCASTSD 8(DI)(R9*8), Y3
-	VBROADCASTSD (R8)(R9*8), Y4
-	VBROADCASTSD (DI)(R9*8), Y5
-	VSUBPD       Y5, Y3, Y5
-	VCMPPD       $0x00, constant0<>+0(SB), Y4, Y6
-	VMULPD       Y5, Y4, Y4
-	VANDNPS      Y4, Y6, Y4
-	VBROADCASTSD 8(R8)(R9*8), Y5
-	VBROADCASTSD 16(DI)(R9*8), Y6
-	VSUBPD       Y6, Y3, Y6
-	VCMPPD       $0x00, constant0<>+0(SB), Y5, Y7
+	VBROADCASTSD 8(DI)(R9*8), Y4
+	VBROADCASTSD (R8)(R9*8), Y5
+	VBROADCASTSD (DI)(R9*8), Y6
+	VSUBPD       Y6, Y4, Y6
+	VCMPPD       $0x00, Y3, Y5, Y7
 	VMULPD       Y6, Y5, Y5
 	VANDNPS      Y5, Y7, Y5
-	VADDPD       Y5, Y4, Y4
-	VMULPD       Y4, Y0, Y4
-	VBROADCASTSD (CX)(R9*8), Y5
-	VSUBPD       Y5, Y3, Y5
-	VBROADCASTSD (DX)(R9*8), Y6
-	VSUBPD       Y6, Y3, Y6
+	VBROADCASTSD 8(R8)(R9*8), Y6
+	VBROADCASTSD 16(DI)(R9*8), Y7
+	VSUBPD       Y7, Y4, Y7
+	VCMPPD       $0x00, Y3, Y6, Y8
+	VMULPD       Y7, Y6, Y6
+	VANDNPS      Y6, Y8, Y6
 	VADDPD       Y6, Y5, Y5
-	VFMADD231PD  Y5, Y1, Y4
-	VBROADCASTSD (BX)(R9*8), Y5
-	VSUBPD       Y5, Y3, Y5
-	VBROADCASTSD (SI)(R9*8), Y6
-	VSUBPD       Y6, Y3, Y3
-	VADDPD       Y3, Y5, Y3
-	VFMADD231PD  Y3, Y2, Y4
-	VMOVSD       X4, (AX)(R9*8)
+	VMULPD       Y5, Y0, Y5
+	VBROADCASTSD (CX)(R9*8), Y6
+	VSUBPD       Y6, Y4, Y6
+	VBROADCASTSD (DX)(R9*8), Y7
+	VSUBPD       Y7, Y4, Y7
+	VADDPD       Y7, Y6, Y6
+	VFMADD231PD  Y6, Y1, Y5
+	VBROADCASTSD (BX)(R9*8), Y6
+	VSUBPD       Y6, Y4, Y6
+	VBROADCASTSD (SI)(R9*8), Y7
+	VSUBPD       Y7, Y4, Y4
+	VADDPD       Y4, Y6, Y4
+	VFMADD231PD  Y4, Y2, Y5
+	VMOVSD       X5, (AX)(R9*8)
 	ADDQ         $0x01, R9
 	CMPQ         R9, R10
 	JLT          at16
@@ -357,18 +359,18 @@ at15:
 // func Squares64(down []float64, back []float64, line []float64, joined []float64) (x float64, y float64, z float64)
 // Requires: AVX, FMA3
 TEXT ·Squares64(SB), NOSPLIT, $0-120
-	MOVQ    down_base+0(FP), AX
-	MOVQ    back_base+24(FP), CX
-	MOVQ    line_base+48(FP), DX
-	MOVQ    joined_base+72(FP), BX
-	XORL    SI, SI
-	VMOVUPS constant0<>+0(SB), Y0
-	VMOVUPS constant0<>+0(SB), Y1
-	VMOVUPS constant0<>+0(SB), Y2
-	MOVQ    down_len+8(FP), DI
-	SUBQ    $0x03, DI
-	CMPQ    SI, DI
-	JGE     at17
+	MOVQ   down_base+0(FP), AX
+	MOVQ   back_base+24(FP), CX
+	MOVQ   line_base+48(FP), DX
+	MOVQ   joined_base+72(FP), BX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	XORL   SI, SI
+	MOVQ   down_len+8(FP), DI
+	SUBQ   $0x03, DI
+	CMPQ   SI, DI
+	JGE    at17
 
 at18:
 	VMOVUPS     8(DX)(SI*8), Y3

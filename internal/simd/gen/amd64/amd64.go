@@ -1,4 +1,4 @@
-// Package amd64 is what the instruction sets of that architecture share: routines, constants, ints and jumps.
+// Package amd64 is what the instruction sets of that architecture share: routines, operands, ints and jumps.
 package amd64
 
 import (
@@ -6,6 +6,8 @@ import (
 	"flag"
 	"fmt"
 	"go/token"
+	"reflect"
+	"strings"
 
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -18,21 +20,18 @@ import (
 // HasAVX2 is what every instruction set here needs of the CPU.
 const HasAVX2 = "cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT"
 
-// Routine adds a twin to a table, and emits it with body, unless that was done.
-func Routine(t *twin.Table, loop string, size int, body func(twin.Routine)) {
-	if r, isNew := t.Add(loop, size); isNew {
-		build.TEXT(r.Name, build.NOSPLIT, r.Signature)
-		build.Doc(r.Doc...)
-		build.Pragma("noescape")
-		body(r)
-		build.VZEROUPPER()
-		build.RET()
-	}
-}
+// What is being written. It is global, as avo's own state is.
+var (
+	target      *twin.Table
+	vectorBytes int
+	constants   = map[vec.Constant]operand.Mem{}
+	labels      int
+)
 
-// Write writes the routines, if there are any, and their table.
-func Write(t *twin.Table) {
-	if t.Empty() {
+// Write writes the routines that emit adds to a table, if there are any, and the table.
+func Write(t *twin.Table, bytes int, emit func()) {
+	target, vectorBytes = t, bytes
+	if emit(); t.Empty() {
 		return
 	}
 	for name, value := range map[string]string{"out": t.File() + ".s", "stubs": t.File() + ".go", "pkg": string(t.Package)} {
@@ -43,52 +42,77 @@ func Write(t *twin.Table) {
 	t.Write()
 }
 
-var constants = map[string]operand.Mem{}
-
-// Constant returns read-only bytes, of which there are a multiple of 8.
-func Constant(bytes []byte) operand.Mem {
-	m, ok := constants[string(bytes)]
-	if !ok {
-		m = build.GLOBL(fmt.Sprint("constant", len(constants)), build.RODATA|build.NOPTR)
-		for i := 0; i < len(bytes); i += 8 {
-			build.DATA(i, operand.U64(binary.LittleEndian.Uint64(bytes[i:])))
-		}
-		constants[string(bytes)] = m
-	}
-	return m
+// Do emits one of avo's instructions. Its operands, in the assembler's order, may be of package vec too.
+func Do(instruction any, operands ...any) {
+	reflect.ValueOf(instruction).Call(vec.List(len(operands), func(i int) reflect.Value { return reflect.ValueOf(Operand(operands[i])) }))
 }
 
-var labels int
-
-// Label returns a fresh label.
-func Label(role string) operand.LabelRef {
-	labels++
-	return operand.LabelRef(fmt.Sprint(role, labels))
-}
-
-// Mem returns an address as avo takes it.
-func Mem(m vec.Mem) operand.Mem {
-	if m.Frame != nil {
-		return *m.Frame
-	}
-	to := operand.Mem{Base: m.Base.(reg.Register), Disp: m.Offset}
-	if m.Index != nil {
-		to.Index, to.Scale = m.Index.(reg.Register), uint8(m.Scale)
-	}
-	return to
-}
-
-func number(x vec.Number) operand.Op {
+// Operand returns an Operand or a Number as avo takes it.
+func Operand(x any) operand.Op {
 	switch x := x.(type) {
 	case int:
-		if 0 <= x && x < 128 {
+		if 0 <= x && x < 256 {
 			return operand.U8(x)
 		}
 		return operand.I32(x)
+	case vec.Constant:
+		return constant(vec.Constant(strings.Repeat(string(x), max(1, vectorBytes/len(x)))))
 	case vec.Mem:
-		return Mem(x)
+		if x.Frame != nil {
+			return *x.Frame
+		}
+		index, _ := x.Index.(reg.Register)
+		return operand.Mem{Base: x.Base.(reg.Register), Index: index, Scale: uint8(x.Scale), Disp: x.Offset}
 	}
 	return x.(operand.Op)
+}
+
+func constant(bytes vec.Constant) operand.Mem {
+	if _, ok := constants[bytes]; !ok {
+		constants[bytes] = build.GLOBL(fmt.Sprint("constant", len(constants)), build.RODATA|build.NOPTR)
+		for i := 0; i < len(bytes); i += 8 {
+			build.DATA(i, operand.U64(binary.LittleEndian.Uint64([]byte(bytes[i:i+8]))))
+		}
+	}
+	return constants[bytes]
+}
+
+// A Core is the part of a [vec.Machine] that has no vectors. Its methods are documented there.
+type Core struct{ Size int }
+
+// Typed returns the form of an instruction for T.
+func (c Core) Typed(forSingle, forDouble any) any {
+	return map[int]any{4: forSingle, 8: forDouble}[c.Size]
+}
+
+func (c Core) Routine(loop string, body func(twin.Routine)) {
+	if r, isNew := target.Add(loop, c.Size); isNew {
+		build.TEXT(r.Name, build.NOSPLIT, r.Signature)
+		build.Doc(r.Doc...)
+		build.Pragma("noescape")
+		body(r)
+		build.VZEROUPPER()
+		build.RET()
+	}
+}
+
+func (Core) Scope(body func()) { body() }
+
+var (
+	intOps = map[token.Token]any{
+		token.ADD: build.ADDQ, token.SUB: build.SUBQ, token.MUL: build.IMULQ, token.AND: build.ANDQ, token.OR: build.ORQ, token.SHL: build.SHLQ, token.SHR: build.SHRQ,
+	}
+	jumps = map[token.Token]any{
+		token.EQL: build.JEQ, token.NEQ: build.JNE, token.LSS: build.JLT, token.LEQ: build.JLE, token.GTR: build.JGT, token.GEQ: build.JGE, token.AND: build.JNE,
+	}
+)
+
+// signed makes a constant wide enough for an instruction that extends a byte by its sign.
+func signed(x vec.Number) any {
+	if n, ok := x.(int); ok && n >= 128 {
+		return operand.I32(n)
+	}
+	return x
 }
 
 func destination(to vec.Int) reg.GPVirtual {
@@ -98,91 +122,81 @@ func destination(to vec.Int) reg.GPVirtual {
 	return to.(reg.GPVirtual)
 }
 
-// Ints is the part of a [vec.Machine] that has no vectors.
-type Ints struct{}
-
-var (
-	intOps = map[token.Token]func(from, to operand.Op){
-		token.ADD: build.ADDQ, token.SUB: build.SUBQ, token.AND: build.ANDQ, token.OR: build.ORQ,
-		token.SHL: twoOf(build.SHLQ), token.SHR: twoOf(build.SHRQ), token.MUL: twoOf(build.IMULQ),
-	}
-	jumps = map[token.Token]func(operand.Op){
-		token.EQL: build.JEQ, token.NEQ: build.JNE, token.LSS: build.JLT, token.LEQ: build.JLE, token.GTR: build.JGT, token.GEQ: build.JGE,
-	}
-)
-
-func twoOf(f func(...operand.Op)) func(from, to operand.Op) {
-	return func(from, to operand.Op) { f(from, to) }
-}
-
-func (m Ints) Compute(to vec.Int, a vec.Number, op token.Token, b vec.Number) vec.Int {
+func (c Core) Compute(to vec.Int, a vec.Number, op token.Token, b vec.Number) vec.Int {
 	r := destination(to)
 	n, isConstant := a.(int)
+	_, inRegister := a.(reg.GPVirtual)
 	switch _, byConstant := b.(int); {
-	case op == token.MUL && byConstant:
-		if _, isArgument := a.(vec.Mem); isArgument { // which go vet would misread in this instruction
-			a = m.Compute(r, a, token.ASSIGN, nil)
-		}
-		build.IMUL3Q(number(b), number(a), r)
+	case op == token.MUL && byConstant && inRegister:
+		Do(build.IMUL3Q, signed(b), a, r)
 		return r
-	case op == token.QUO:
-		build.MOVQ(m.Compute(nil, a, token.ASSIGN, nil).(operand.Op), reg.RAX)
-		build.XORL(reg.EDX, reg.EDX)
-		build.DIVQ(number(b))
-		build.MOVQ(reg.RAX, r)
+	case op == token.SHR && !byConstant:
+		Do(build.SHRXQ, b, a, r)
 		return r
 	case isConstant && n == 0:
 		build.XORL(r.As32(), r.As32())
 	case isConstant:
 		build.MOVQ(operand.I32(n), r)
 	case a != to:
-		build.MOVQ(number(a), r)
+		Do(build.MOVQ, a, r)
 	}
-	if op != token.ASSIGN && (b != 0 || op == token.AND) {
-		intOps[op](number(b), r)
+	switch _, byConstant := b.(int); {
+	case op == token.QUO:
+		build.MOVQ(r, reg.RAX)
+		build.XORL(reg.EDX, reg.EDX)
+		Do(build.DIVQ, b)
+		build.MOVQ(reg.RAX, r)
+	case op == token.MUL && byConstant:
+		c.Compute(r, r, op, b)
+	case op != token.ASSIGN && (b != 0 || op == token.AND):
+		Do(intOps[op], signed(b), r)
 	}
 	return r
 }
 
-func (Ints) Address(to vec.Int, of vec.Mem) vec.Int {
+func (Core) Address(to vec.Int, of vec.Mem) vec.Int {
 	r := destination(to)
-	build.LEAQ(Mem(of), r)
+	Do(build.LEAQ, of, r)
 	return r
 }
 
-func (Ints) LoadInt(from vec.Mem) vec.Int {
+func (Core) LoadInt(from vec.Mem) vec.Int {
 	r := build.GP64()
 	if from.Size == 4 {
-		build.MOVL(Mem(from), r.As32())
+		Do(build.MOVL, from, r.As32())
 	} else {
-		map[int]func(from, to operand.Op){1: build.MOVBQZX, 2: build.MOVWQZX, 8: build.MOVQ}[from.Size](Mem(from), r)
+		Do(map[int]any{1: build.MOVBQZX, 2: build.MOVWQZX, 8: build.MOVQ}[from.Size], from, r)
 	}
 	return r
 }
 
-func (Ints) StoreInt(to vec.Mem, x vec.Int) {
+func (Core) StoreInt(to vec.Mem, x vec.Int) {
 	r := x.(reg.GPVirtual)
-	part := map[int]reg.Register{1: r.As8(), 2: r.As16(), 4: r.As32(), 8: r}[to.Size]
-	map[int]func(from, to operand.Op){1: build.MOVB, 2: build.MOVW, 4: build.MOVL, 8: build.MOVQ}[to.Size](part, Mem(to))
+	Do(map[int]any{1: build.MOVB, 2: build.MOVW, 4: build.MOVL, 8: build.MOVQ}[to.Size], map[int]any{1: r.As8(), 2: r.As16(), 4: r.As32(), 8: r}[to.Size], to)
 }
 
-func (Ints) Prefetch(from vec.Mem, level int, bytes vec.Number) {
-	[]func(operand.Op){1: build.PREFETCHT0, 2: build.PREFETCHT1}[level](Mem(from))
-	if bytes != nil {
-		build.ADDQ(number(bytes), number(from.Base))
+func (Core) Prefetch(from vec.Mem, level int) {
+	Do([]any{1: build.PREFETCHT0, 2: build.PREFETCHT1}[level], from)
+}
+
+func (Core) NewLabel() vec.Label {
+	labels++
+	return operand.LabelRef(fmt.Sprint("at", labels))
+}
+
+func (Core) Mark(l vec.Label) { build.Label(string(l.(operand.LabelRef))) }
+func (Core) Jump(l vec.Label) { Do(build.JMP, l) }
+
+func (Core) JumpIf(a vec.Int, relation token.Token, b vec.Number, to vec.Label) {
+	if relation == token.AND {
+		Do(build.TESTQ, operand.I32(b.(int)), a)
+	} else {
+		Do(build.CMPQ, a, signed(b))
 	}
+	Do(jumps[relation], to)
 }
 
-func (Ints) NewLabel() vec.Label { return Label("at") }
-func (Ints) Mark(l vec.Label)    { build.Label(string(l.(operand.LabelRef))) }
-func (Ints) Jump(l vec.Label)    { build.JMP(l.(operand.Op)) }
-
-func (Ints) JumpIf(a vec.Int, relation token.Token, b vec.Number, to vec.Label) {
-	build.CMPQ(number(a), number(b))
-	jumps[relation](to.(operand.Op))
-}
-
-func (Ints) CountDown(n vec.Int, step int, to vec.Label) {
-	build.SUBQ(number(step), number(n))
-	build.JGT(to.(operand.Op))
+func (Core) CountDown(n vec.Int, step int, relation token.Token, to vec.Label) {
+	Do(build.SUBQ, signed(step), n)
+	Do(jumps[relation], to)
 }

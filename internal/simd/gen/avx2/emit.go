@@ -1,41 +1,37 @@
 // Package avx2 emits the twins for AVX2 with FMA, BMI1, BMI2 and POPCNT, through avo.
-//
-//	machine.go    the portable operations
-//	vector.go     arithmetic, for the twins that are written here; flow.go has their loops
-//
-// The other files are those twins.
+// machine.go and shuffles.go map the portable operations. The other files are this set's own twins.
 package avx2
 
 import (
+	"github.com/mmcloughlin/avo/build"
+
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/amd64"
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/portable"
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/twin"
+	"github.com/gorgonia-spatial/spatial/internal/simd/gen/vec"
 )
 
-// target is being written. It is global, as avo's own state is.
-var target = &twin.Table{Set: "avx2", Arch: "amd64", Supported: amd64.HasAVX2}
-
-var emitters = map[twin.Package][]func(vector){
-	twin.Loop:      {taps, cells, transfer, blocks, draw, bundles},
-	twin.NMS:       {nms},
-	twin.Picture:   {picture},
-	twin.Separable: {separable},
+var own = []portable.Group{
+	{Package: twin.Loop, Twins: portable.Twins{
+		"admit": admit, "addOffsets": addOffsets, "blendBytes": blendBytes,
+		"load": loadChannels, "store": storeChannels, "storeBytes": storeBytes, "fence": func(vec.V) { build.SFENCE() },
+	}},
+	{Package: twin.Loop, Size: 4, Twins: portable.Twins{
+		"copyFloats": copyPixels, "copyBytes": copyPixels, "drawFloats": drawFloats, "drawBytes": drawBytes, "drawCubicBytes": drawCubicBytes,
+	}},
+	{Package: twin.NMS, Size: 4, Twins: portable.Twins{"selectScores": selectScores, "expandVisits": expandVisits}},
+	{Package: twin.Picture, Size: 4, Twins: portable.Twins{"convertYCbCr": convertYCbCr}},
+	{Package: twin.Separable, Size: 4, Twins: portable.Twins{
+		"fixedAcross": fixedAcross, "fixedDown": fixedDown, "bytesDown": bytesDown, "halveBytes": halveBytes, "halveFloats": halveFloats,
+	}},
 }
 
 // Write writes the twins of a package, if it has any, their declarations and their table.
 func Write(p twin.Package) *twin.Table {
-	target.Package = p
-	for _, v := range []vector{single, double} {
-		portable.Emit(machine{vector: v}, p)
-		for _, emit := range emitters[p] {
-			emit(v)
-		}
-	}
-	amd64.Write(target)
-	return target
-}
-
-// routine emits the twin of a loop, with T set to v's type.
-func (v vector) routine(loop string, body func()) {
-	amd64.Routine(target, loop, v.size, func(twin.Routine) { body() })
+	t := &twin.Table{Package: p, Set: "avx2", Arch: "amd64", Supported: amd64.HasAVX2}
+	amd64.Write(t, 32, func() {
+		portable.Emit(single, p, own)
+		portable.Emit(double, p, own)
+	})
+	return t
 }

@@ -1,11 +1,10 @@
 package avx2
 
 import (
-	"bytes"
-	"strings"
-
 	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 	"github.com/mmcloughlin/avo/x86"
 
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/amd64"
@@ -14,46 +13,50 @@ import (
 )
 
 // A machine maps the portable operations to AVX2.
-type machine struct {
-	vector
-	amd64.Ints
-}
+type machine struct{ amd64.Core }
+
+var single, double = machine{amd64.Core{Size: 4}}, machine{amd64.Core{Size: 8}}
+
+func (m machine) lanes() int { return 32 / m.Size }
 
 func (m machine) Shape() vec.Shape {
-	return vec.Shape{Size: m.size, Lanes: m.lanes(), Registers: 16, Indexes: true}
+	return vec.Shape{Size: m.Size, Lanes: m.lanes(), Registers: 16, Indexes: true, Prefetches: true}
 }
 
-func (m machine) Routine(loop string, body func(twin.Routine)) {
-	amd64.Routine(target, loop, m.size, body)
+var do = amd64.Do
+
+// apply emits an instruction on operands, in the assembler's order, into a fresh register.
+func apply(instruction any, operands ...any) vec.Vec {
+	r := build.YMM()
+	do(instruction, append(operands, r)...)
+	return r
 }
 
-func asOperand(x vec.Operand) op {
-	switch x := x.(type) {
-	case vec.Constant:
-		return amd64.Constant(bytes.Repeat([]byte(x), 32/len(x)))
-	case vec.Mem:
-		return amd64.Mem(x)
-	}
-	return x.(op)
+// low emits an instruction that writes the lower half of a fresh register and
+// clears the upper. Unless avo is told so, it keeps the upper half alive.
+func low(instruction func(...operand.Op) (*ir.Instruction, error), from any) vec.Vec {
+	r := build.YMM()
+	i := twin.Must(instruction(amd64.Operand(from), r.AsX()))
+	i.Outputs = []operand.Op{r}
+	build.Instruction(i)
+	return r
 }
 
-func inRegister(x vec.Operand) ymm {
-	if r, ok := x.(ymm); ok {
-		return r
+// xmm names the lower half of a register.
+func xmm(x vec.Vec) reg.Register { return x.(reg.VecVirtual).AsX() }
+
+func inRegister(x vec.Operand) vec.Vec {
+	if _, ok := x.(reg.VecVirtual); ok {
+		return x
 	}
-	if c, ok := x.(vec.Constant); ok && strings.Trim(string(c), "\x00") == "" {
-		return zero()
-	}
-	return load(asOperand(x))
+	return single.Apply(vec.Copy, nil, x)
 }
 
 // An instruction has a form for each T. It takes the second of two operands from memory, or the first if it is reversed.
 type instruction struct {
-	single, double     func(...op)
+	single, double     any
 	reversed, commutes bool
 }
-
-func both(f func(...op)) instruction { return instruction{f, f, false, true} }
 
 // Where an operand is NaN, VMINPS and VMAXPS give the one that may be in memory.
 var instructions = map[vec.Op]instruction{
@@ -67,158 +70,130 @@ var instructions = map[vec.Op]instruction{
 	vec.AtLeast:    {build.VMAXPS, build.VMAXPD, true, false},
 	vec.Lower:      {build.VMINPS, build.VMINPD, true, false},
 	vec.Raise:      {build.VMAXPS, build.VMAXPD, true, false},
+	vec.And:        {build.VANDPS, build.VANDPS, false, true},
 	vec.AndNot:     {build.VANDNPS, build.VANDNPS, true, false},
-	vec.And:        both(build.VANDPS),
-	vec.Or:         both(build.VORPS),
-	vec.Xor:        both(build.VXORPS),
-	vec.AddInt32:   both(build.VPADDD),
-	vec.MulInt32:   both(build.VPMULLD),
+	vec.Or:         {build.VORPS, build.VORPS, false, true},
+	vec.Xor:        {build.VXORPS, build.VXORPS, false, true},
+	vec.AddInt32:   {build.VPADDD, build.VPADDD, false, true},
 	vec.SubInt32:   {build.VPSUBD, build.VPSUBD, false, false},
+	vec.MulInt32:   {build.VPMULLD, build.VPMULLD, false, true},
 }
 
-// relations has each comparison, and its mirror image.
-var relations = map[vec.Op][2]relation{vec.Equal: {equal, equal}, vec.Less: {less, greater}, vec.LessOrEqual: {atMost, atLeast}}
+// relations has the predicate of each comparison, and of its mirror image. NoteNaN's is "unordered", and all ones are a NaN.
+var relations = map[vec.Op][2]int{vec.Equal: {0x00, 0x00}, vec.Less: {0x11, 0x1e}, vec.LessOrEqual: {0x12, 0x1d}, vec.NoteNaN: {0x03, 0x03}}
 
-func (m machine) Apply(o vec.Op, to vec.Vec, from ...vec.Operand) vec.Vec {
-	r, given := to.(ymm)
-	if !given {
-		r = build.YMM()
+func (m machine) Apply(op vec.Op, to vec.Vec, from ...vec.Operand) vec.Vec {
+	if to == nil {
+		to = build.YMM()
 	}
-	v, a, b := m.vector, from[0], from[len(from)-1]
-	_, aIsRegister := a.(ymm)
-	switch o {
+	a, b := from[0], from[len(from)-1]
+	_, aInRegister := a.(reg.VecVirtual)
+	switch op {
 	case vec.Copy:
-		if !given && !aIsRegister {
-			return inRegister(a)
+		if vec.IsZero(a) {
+			do(build.VXORPS, to, to, to)
+		} else {
+			do(build.VMOVUPS, a, to)
 		}
-		store(r, asOperand(a))
 	case vec.Sqrt:
-		choose(v, build.VSQRTPS, build.VSQRTPD)(asOperand(a), r)
+		do(m.Typed(build.VSQRTPS, build.VSQRTPD), a, to)
 	case vec.Floor, vec.Round:
-		return m.into(to, v.rounded(asOperand(a), map[vec.Op]uint8{vec.Floor: 1}[o]))
+		do(m.Typed(build.VROUNDPS, build.VROUNDPD), map[vec.Op]int{vec.Round: 8, vec.Floor: 9}[op], a, to)
 	case vec.Min, vec.Max:
-		a, b := inRegister(a), inRegister(b)
-		build.VORPS(v.compare(a, unordered, b), m.Apply(o-vec.Min+vec.AtMost, nil, b, a).(ymm), r)
-	case vec.Equal, vec.Less, vec.LessOrEqual:
-		holds := relations[o][0]
-		if !aIsRegister {
-			a, b, holds = b, a, relations[o][1]
+		a, b = inRegister(a), inRegister(b)
+		m.Apply(vec.Or, to, m.Apply(vec.NoteNaN, nil, a, b), m.Apply(op-vec.Min+vec.AtMost, nil, a, b))
+	case vec.Equal, vec.Less, vec.LessOrEqual, vec.NoteNaN:
+		holds := relations[op][0]
+		if !aInRegister {
+			a, b, holds = b, a, relations[op][1]
 		}
-		return m.into(to, v.compare(inRegister(a), holds, asOperand(b)))
+		do(m.Typed(build.VCMPPS, build.VCMPPD), holds, b, inRegister(a), to)
 	case vec.Select:
-		build.VBLENDVPS(inRegister(a), asOperand(from[1]), inRegister(b), r)
+		do(build.VBLENDVPS, inRegister(a), from[1], inRegister(b), to)
 	case vec.ShiftLeft:
-		choose(v, build.VPSLLD, build.VPSLLQ)(operand.U8(b.(int)), inRegister(a), r)
+		do(m.Typed(build.VPSLLD, build.VPSLLQ), b, inRegister(a), to)
 	case vec.ShiftRight:
-		choose(v, build.VPSRLD, build.VPSRLQ)(operand.U8(b.(int)), inRegister(a), r)
-	case vec.Truncate:
-		if v == double {
-			return m.into(to, low(x86.VCVTTPD2DQY, asOperand(a)))
+		do(m.Typed(build.VPSRLD, build.VPSRLQ), b, inRegister(a), to)
+	case vec.Truncate, vec.RoundToInt:
+		if m == double {
+			return low(map[vec.Op]func(...operand.Op) (*ir.Instruction, error){vec.Truncate: x86.VCVTTPD2DQY, vec.RoundToInt: x86.VCVTPD2DQY}[op], a)
 		}
-		build.VCVTTPS2DQ(asOperand(a), r)
+		do(map[vec.Op]any{vec.Truncate: build.VCVTTPS2DQ, vec.RoundToInt: build.VCVTPS2DQ}[op], a, to)
 	case vec.ToFloat:
-		return m.into(to, v.floats(inRegister(a)))
+		if m == double {
+			a = xmm(inRegister(a))
+		}
+		do(m.Typed(build.VCVTDQ2PS, build.VCVTDQ2PD), a, to)
 	default:
-		i := instructions[o]
-		if i.reversed || i.commutes && !aIsRegister {
+		i := instructions[op]
+		if i.reversed || i.commutes && !aInRegister {
 			a, b = b, a
 		}
-		choose(v, i.single, i.double)(asOperand(b), inRegister(a), r)
+		do(m.Typed(i.single, i.double), b, inRegister(a), to)
 	}
-	return r
-}
-
-// into moves a result to its destination, if it has one.
-func (machine) into(to vec.Vec, x ymm) vec.Vec {
-	if to == nil {
-		return x
-	}
-	store(to.(op), x)
 	return to
 }
 
-func (m machine) Fold(o vec.Op, x vec.Vec) vec.Vec {
-	return m.folded(x.(ymm), func(a ymm, b op) ymm { return m.Apply(o, nil, a, b).(ymm) })
+func (m machine) Fold(op vec.Op, x vec.Vec) vec.Vec {
+	x = m.Apply(op, nil, x, apply(build.VPERM2F128, 1, x, x))
+	x = m.Apply(op, nil, x, apply(build.VPERMILPS, 0b01_00_11_10, x))
+	if m == single {
+		x = m.Apply(op, nil, x, apply(build.VPERMILPS, 0b10_11_00_01, x))
+	}
+	return x
 }
 
 func (m machine) Bits(masks ...vec.Vec) vec.Int {
-	all := m.signBits(masks[0].(ymm))
-	for i, mask := range masks[1:] {
-		some := m.signBits(mask.(ymm))
-		build.SHLQ(operand.U8((i+1)*m.lanes()), some)
-		build.ORQ(some, all)
+	bits := build.GP64()
+	do(m.Typed(build.VMOVMSKPS, build.VMOVMSKPD), masks[0], bits.As32())
+	if len(masks) > 1 {
+		rest := m.Bits(masks[1:]...)
+		do(build.SHLQ, m.lanes(), rest)
+		do(build.ORQ, rest, bits)
 	}
-	return all
+	return bits
 }
 
-func (machine) Spread(x vec.Int) vec.Vec {
-	first := build.XMM()
-	build.VMOVQ(x.(op), first)
-	return apply(build.VPBROADCASTD, first)
+func (m machine) JumpIfAny(x vec.Vec, to vec.Label) {
+	do(m.Typed(build.VTESTPS, build.VTESTPD), x, x)
+	do(build.JNE, to)
 }
 
-func (machine) Load(from vec.Mem, lanes int) vec.Vec {
-	return loadFirst(amd64.Mem(from), lanes*from.Size)
-}
-
-func (m machine) Store(to vec.Mem, x vec.Operand, lanes int) {
-	if lanes == 1 && to.Size == m.size {
-		m.storeOne(amd64.Mem(to), inRegister(x))
-	} else {
-		storeFirst(amd64.Mem(to), inRegister(x), lanes*to.Size)
-	}
-}
-
-func (machine) Broadcast(from vec.Mem) vec.Vec {
-	return vector{from.Size}.broadcast(amd64.Mem(from))
-}
-
-func (m machine) Factor(from vec.Mem) vec.Vec { return m.Broadcast(from) }
-
-func (m machine) Gather(lane func(k int) vec.Mem, lanes int) vec.Vec {
-	return m.collect(func(k int) operand.Mem { return amd64.Mem(lane(k)) }, lanes)
-}
-
-// LoadPairs leaves the middle quarters of a whole vector swapped.
-func (m machine) LoadPairs(from vec.Mem, lanes int) (even, odd vec.Vec) {
-	parts := []ymm{m.Load(from, lanes).(ymm), m.Load(from.Next(lanes), lanes).(ymm)}
-	if lanes > 1 {
-		parts = m.unzip([2]ymm(parts))
-	}
-	return parts[0], parts[1]
-}
-
-func (m machine) StorePairs(to vec.Mem, even, odd vec.Vec, lanes int) {
-	if lanes > 1 {
-		even, odd = m.zip(even.(ymm), odd.(ymm))
-	}
-	m.Store(to, even, lanes)
-	m.Store(to.Next(lanes), odd, lanes)
-}
-
-func (m machine) Reorder(x vec.Vec, lanes int) vec.Vec {
-	if lanes < m.lanes() {
-		return x
-	}
-	r := build.YMM()
-	build.VPERMPD(operand.U8(0b11_01_10_00), x.(ymm), r)
+// fromInt returns a register that begins with an Int.
+func fromInt(x vec.Int) vec.Vec {
+	r := build.XMM()
+	do(build.VMOVQ, x, r)
 	return r
 }
 
-// LoadColumns gives a register the rows k and k + lanes/2, and transposes within the halves.
-func (m machine) LoadColumns(row func(k int) vec.Mem) (columns []vec.Vec) {
-	x := make([]ymm, m.lanes()/2)
-	for k := range x {
-		x[k] = halves(amd64.Mem(row(k)), amd64.Mem(row(k+len(x))))
+func (machine) Spread(x vec.Int) vec.Vec { return apply(build.VPBROADCASTD, fromInt(x)) }
+
+func (machine) Spill(x vec.Vec) vec.Operand {
+	local := build.AllocLocal(32)
+	do(build.VMOVUPS, x, local)
+	return local
+}
+
+func (machine) Load(from vec.Mem, lanes int) vec.Vec {
+	if lanes*from.Size == 32 {
+		return inRegister(from)
 	}
-	if m.vector == single {
-		a, b := single.zip(x[0], x[1])
-		c, d := single.zip(x[2], x[3])
-		x = []ymm{a, c, b, d}
+	return low(map[int]func(...operand.Op) (*ir.Instruction, error){4: x86.VMOVSS, 8: x86.VMOVSD, 16: x86.VMOVUPS}[lanes*from.Size], from)
+}
+
+func (machine) Store(to vec.Mem, x vec.Operand, lanes int) {
+	if x = inRegister(x); lanes*to.Size < 32 {
+		x = xmm(x)
 	}
-	for k := 0; k < len(x); k += 2 {
-		lower, higher := double.zip(x[k], x[k+1])
-		columns = append(columns, lower, higher)
-	}
-	return columns
+	do(map[int]any{4: build.VMOVSS, 8: build.VMOVSD, 16: build.VMOVUPS, 32: build.VMOVUPS}[lanes*to.Size], x, to)
+}
+
+func (machine) Stream(to vec.Mem, x vec.Vec) { do(build.VMOVNTPS, x, to) }
+
+func (machine) Broadcast(from vec.Mem) vec.Vec {
+	return apply(map[int]any{4: build.VBROADCASTSS, 8: build.VBROADCASTSD}[from.Size], from)
+}
+
+func (m machine) Factors(from vec.Mem, lanes int) []vec.Vec {
+	return vec.List(lanes, func(k int) vec.Vec { return m.Broadcast(from.Next(k)) })
 }

@@ -4,134 +4,74 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gorgonia-spatial/spatial/internal/simd/gen/portable"
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/twin"
+	ops "github.com/gorgonia-spatial/spatial/internal/simd/gen/vec"
 )
 
-func drawing() {
-	routine("copyFloats", func() { forEachCanvas(1, size, (*canvas).copyPixels) })
-	routine("copyBytes", func() { forEachCanvas(1, 1, (*canvas).copyPixels) })
-	routine("drawFloats", func() {
-		greatest := zeros(2)
-		forEachOf(integer("c", "Taps"), []int{2, 4}, func(taps int) {
-			forEachCanvas(taps, size, func(c *canvas) { c.drawFloats(greatest) })
-		})
-		reportNaN(greatest)
-	})
-	routine("drawBytes", func() { forEachCanvas(2, 1, (*canvas).drawBytes) })
-	routine("drawCubicBytes", func() { forEachCanvas(4, 1, (*canvas).drawCubicBytes) })
-}
-
-// forEachCanvas emits draw for each number of channels.
-func forEachCanvas(taps, bytesEach int, draw func(*canvas)) {
-	forEachValue(integer("c", "Channels"), twin.Loop.Int("Group"), func(channels int) { draw(newCanvas(taps, channels, bytesEach)) })
-}
-
-// A canvas emits the loops that draw blocks of one size and layout.
+// A canvas makes half a vector of pixels at a time.
 type canvas struct {
-	taps, channels, bytesEach int
-	dst, src, offset, weight  gp
-	down                      gp // in the source
-	nextOffset, nextSrc       gp // the offsets to prefetch, and what they are in
+	*portable.Canvas
+	down gp // in the source, in bytes
 }
 
-func newCanvas(taps, channels, bytesEach int) *canvas {
-	c := &canvas{taps: taps, channels: channels, bytesEach: bytesEach, dst: base("dst"), src: base("src"), offset: base("offset"), nextOffset: base("next")}
-	c.nextSrc = element(c.src, integer("c", "SourceAhead"), bytesEach)
-	if taps > 1 {
-		c.weight, c.down = base("weight"), times(integer("c", "SourceDown"), bytesEach)
-	}
-	return c
+func newCanvas(c *portable.Canvas) canvas {
+	return canvas{c, once("down", func() gp { return c.Bytes(c.Lines[0], "c", "SourceDown").(gp) })}
 }
 
-func (c *canvas) ofPixel() int { return c.channels * c.bytesEach }
+// blocks returns pointers to the lower or the higher 4 blocks.
+func (c canvas) blocks(half int) []gp { return single.pointers(c.Lines[0], c.Offsets, half*quad, quad) }
 
-// each runs body for vectors that cover the canvas. body moves dst and offset.
-func (c *canvas) each(body func()) {
-	width, rows := integer("c", "Width"), []gp{c.offset, c.nextOffset}
-	gap := minus(times(integer("c", "Down"), c.bytesEach), times(width, c.ofPixel()))
-	if c.weight != nil {
-		rows = append(rows, c.weight)
-	}
-	countDown(integer("c", "Height"), 1, func() {
-		cover(width, vector, []walk{walks(c.ofPixel(), c.dst), walks(size, rows...)}, func() {
-			// Bytes lie so close together that one pixel of a vector is enough.
-			count := min(2, c.bytesEach)
-			for range count {
-				prefetch(c.nextSrc, times(computed("MOVW.P %v(%v)", ofWhole/count, c.nextOffset), c.bytesEach))
-			}
-			body()
-			if c.weight != nil {
-				advanceBy(c.weight, ofWhole)
+func (c canvas) weights(axis, tap, half int) vec {
+	return regs(c.Load(c.Weight(axis, tap).Next(half*quad), quad))
+}
+
+// copyPixels moves a pixel in parts, so that nothing else is read.
+func copyPixels(v ops.V) {
+	fill := v.Array("fill")
+	portable.EachCanvas(v, []int{1}, func(c *portable.Canvas) {
+		c.Walk(func() {
+			to := v.Address(nil, c.To).(gp)
+			for k := range vector {
+				o := computed("MOVW %v(%v)", k*size, c.Offsets.Base)
+				scalar("CMP $0, %v", o)
+				from := computed("CSEL LT, %v, %v", fill.Base, v.Address(nil, c.Lines[0].At(o)))
+				portable.InParts(c.PixelBytes(), func(first, bytes int) {
+					part := newVec(1)[0]
+					loading.single(at(from, first), part, bytes)
+					storing.single(next(to), part, bytes)
+				})
 			}
 		})
-		advance(c.dst, gap)
 	})
 }
 
-// blocks returns pointers to the next 4 blocks.
-func (c *canvas) blocks() []gp { return shortOffsets.pixels(c.src, c.offset, c.bytesEach) }
-
-// weights reads a row of weights for the lower or the higher half of a vector.
-func (c *canvas) weights(row, half int) vec { return load(at(c.weight, row*ofRow+half*ofQuad), quad) }
-
-// copyPixels moves a pixel in pieces whose sizes are powers of 2, so that nothing else is read.
-func (c *canvas) copyPixels() {
-	fill := base("fill")
-	c.each(func() {
-		for range vector / 2 {
-			for _, o := range shortOffsets.nextPair(c.offset) {
-				scalar("CMP $0, %v", o)
-				from, done := computed("CSEL LT, %v, %v", fill, element(c.src, o, c.bytesEach)), 0
-				for bytes := ofQuad; bytes > 0; bytes /= 2 {
-					if c.ofPixel()&bytes != 0 {
-						piece := newVec(1)[0]
-						loading.single(at(from, done), piece, bytes)
-						storing.single(next(c.dst), piece, bytes)
-						done += bytes
-					}
-				}
-			}
+func drawFloats(v ops.V) {
+	portable.DrawFloats(v, func(c *portable.Canvas, note func(ops.Vec)) {
+		if c.Taps == 2 && c.Channels == 1 {
+			sum := portable.NewInterpolation(v, c.Weights).Planar(c.Lines, c.Offsets)[0]
+			note(sum)
+			v.Write(c.To, sum)
+			return
 		}
-	})
-}
-
-func (c *canvas) drawFloats(greatest vec) {
-	if c.taps == 2 && c.channels == 1 {
-		c.drawPlane(greatest)
-		return
-	}
-	c.each(func() {
+		to := v.Address(nil, c.To).(gp)
 		for half := range 2 {
-			sums := c.channelSums(half)
-			for _, sum := range sums {
-				fmax.into(greatest.part(half), greatest.part(half), sum)
+			sums := newCanvas(c).channelSums(half)
+			for pair := range slices.Chunk(sums, 2) {
+				note(slices.Concat(pair...))
 			}
-			storing.interleaved(c.dst, sums, quad)
+			storing.interleaved(to, sums)
 		}
-	})
-}
-
-// drawPlane weighs squares of one channel, as blendSquares does.
-func (c *canvas) drawPlane(greatest vec) {
-	pitch := immediate(ofRow)
-	c.each(func() {
-		var lines []vec
-		row := copied(c.weight)
-		x := nextFactors(row, pitch, vector)
-		readPairs([][]gp{c.blocks(), c.blocks()}, []gp{c.down, nil}, func(left, right vec) { lines = append(lines, x.mix(left, right)) })
-		sum := nextFactors(row, pitch, vector).mix(lines[0], lines[1])
-		put(c.dst, sum)
-		fmax.into(greatest, greatest, sum)
 	})
 }
 
 // channelSums weighs 4 blocks. It first sums each down, as it lies in memory, and then turns
 // those sums so that each block has a lane.
-func (c *canvas) channelSums(half int) []vec {
-	width := c.taps * c.channels // of a block, in floats
-	blocks, columns := c.blocks(), make([]vec, quad)
-	for y := range c.taps {
-		w := c.weights(c.taps+y, half)
+func (c canvas) channelSums(half int) []vec {
+	width := c.Taps * c.Channels // of a block, in floats
+	blocks, columns := c.blocks(half), make([]vec, quad)
+	for y := range c.Taps {
+		w := c.weights(1, y, half)
 		for lane, block := range blocks {
 			var rest vec
 			if width%quad != 0 {
@@ -145,7 +85,7 @@ func (c *canvas) channelSums(half int) []vec {
 			}
 		}
 	}
-	sums := make([]vec, c.channels)
+	sums := make([]vec, c.Channels)
 	var w vec
 	for k := range columns[0] {
 		square := vec{columns[0][k], columns[1][k], columns[2][k], columns[3][k]}
@@ -156,9 +96,9 @@ func (c *canvas) channelSums(half int) []vec {
 			square = single.zipped(pairs[:1], pairs[1:])
 		}
 		for i := range square {
-			x, channel := (k*quad+i)/c.channels, (k*quad+i)%c.channels
+			x, channel := (k*quad+i)/c.Channels, (k*quad+i)%c.Channels
 			if channel == 0 {
-				w = c.weights(x, half)
+				w = c.weights(0, x, half)
 			}
 			sums[channel] = addProduct(sums[channel], w, square.part(i))
 		}
@@ -183,13 +123,13 @@ type pairReader struct {
 	places, lastPlaces []vec
 }
 
-func (c *canvas) newPairReader() pairReader {
-	pairs := c.taps / 2
-	r := pairReader{bytes: min(8, 1<<c.channels), steps: make([]gp, c.taps*pairs)}
+func (c canvas) newPairReader() pairReader {
+	pairs := c.Taps / 2
+	r := pairReader{bytes: min(8, 1<<c.Channels), steps: make([]gp, c.Taps*pairs)}
 	places := func(skipped int) (all []vec) {
-		for channel := range c.channels {
+		for channel := range c.Channels {
 			all = append(all, table(quad, func(lane int) uint32 {
-				place := uint32(skipped + lane%2*2*r.bytes + lane/2*c.channels + channel)
+				place := uint32(skipped + lane%2*2*r.bytes + lane/2*c.Channels + channel)
 				return 0x80008000 | place | (place+uint32(r.bytes))<<16
 			}))
 		}
@@ -197,13 +137,13 @@ func (c *canvas) newPairReader() pairReader {
 	}
 	inLine := []gp{c.down}
 	if pairs == 2 {
-		right := immediate(2 * c.channels)
-		inLine = []gp{right, minus(c.down, right)}
+		right := computed("MOVD $%v", 2*c.Channels)
+		inLine = []gp{right, computed("SUB %v, %v", right, c.down)}
 	}
-	copy(r.steps[:len(r.steps)-1], slices.Repeat(inLine, c.taps))
+	copy(r.steps[:len(r.steps)-1], slices.Repeat(inLine, c.Taps))
 	r.places = places(0)
 	r.lastPlaces = r.places
-	if spare, last := r.bytes-2*c.channels, len(r.steps)-2; spare > 0 {
+	if spare, last := r.bytes-2*c.Channels, len(r.steps)-2; spare > 0 {
 		r.lastPlaces, r.steps[last] = places(spare), computed("SUB $%v, %v", spare, r.steps[last])
 	}
 	return r
@@ -229,66 +169,47 @@ func (r pairReader) addPair(sums []vec, blocks []gp, k int, weights vec) {
 
 var weightBits = twin.Loop.Int("WeightBits")
 
-// storeLevels emits a loop that stores the floats which weigh returns for each channel of 4 blocks.
-func (c *canvas) storeLevels(weigh func(blocks []gp, half int) []vec) {
-	c.each(func() {
-		levels := make([]vec, c.channels)
-		for half := range 2 {
-			for channel, v := range weigh(c.blocks(), half) {
-				levels[channel] = append(levels[channel], v...)
-			}
-		}
-		putBytes(c.dst, levels)
+// drawLevels stores the floats which weigh returns for each channel of 4 blocks.
+func drawLevels(v ops.V, taps int, weigh func(c canvas, r pairReader, half int) []vec) {
+	portable.EachCanvas(v, []int{taps}, func(walk *portable.Canvas) {
+		c := newCanvas(walk)
+		reader := c.newPairReader()
+		c.Walk(func() {
+			lower, higher := weigh(c, reader, 0), weigh(c, reader, 1)
+			storeLevels(c.To, ops.List(c.Channels, func(k int) vec { return append(lower[k], higher[k]...) }))
+		})
 	})
 }
 
-func (c *canvas) drawBytes() {
-	// The last bit of this number is that of a weight, so a product added to it is rounded to one.
-	reader, rounder := c.newPairReader(), constant(math.Ldexp(1, 23-weightBits))
-	c.storeLevels(func(blocks []gp, half int) []vec {
-		sums, x := make([]vec, c.channels), append(c.weights(0, half), c.weights(1, half)...)
+func drawBytes(v ops.V) {
+	drawLevels(v, 2, func(c canvas, r pairReader, half int) []vec {
+		blocks, sums, x := c.blocks(half), make([]vec, c.Channels), append(c.weights(0, 0, half), c.weights(0, 1, half)...)
 		for y := range 2 {
-			shares := fmla.into(repeated(rounder, 2), x, c.weights(2+y, half))
-			reader.addPair(sums, blocks, y, evenHalves.of(shares[:1], shares[1:]))
+			// The last bit of this number is that of a weight, so a product added to it is rounded to one.
+			shares := regs(v.AddProduct(v.New(math.Ldexp(1, 23-weightBits)), x, c.weights(1, y, half)))
+			r.addPair(sums, blocks, y, evenHalves.of(shares[:1], shares[1:]))
 		}
-		for channel, sum := range sums {
-			sums[channel] = fromFixedPoint(weightBits).of(sum)
-		}
-		return sums
+		return ops.List(len(sums), func(k int) vec { return fromFixedPoint(weightBits).of(sums[k]) })
 	})
 }
 
-func (c *canvas) drawCubicBytes() {
-	reader, unit := c.newPairReader(), constant(math.Ldexp(1, weightBits))
-	c.storeLevels(func(blocks []gp, half int) []vec {
-		var pairs [2]vec
-		for k := range pairs {
-			whole := roundToInt.of(fmul.of(append(c.weights(2*k, half), c.weights(2*k+1, half)...), unit))
-			pairs[k] = evenHalves.of(whole[:1], whole[1:])
-		}
-		sums := make([]vec, c.channels)
-		for y := range c.taps {
-			lines := make([]vec, c.channels)
+func drawCubicBytes(v ops.V) {
+	drawLevels(v, 4, func(c canvas, r pairReader, half int) []vec {
+		blocks, sums := c.blocks(half), make([]vec, c.Channels)
+		pairs := ops.List(2, func(k int) vec {
+			whole := roundToInt.of(regs(v.Mul(append(c.weights(0, 2*k, half), c.weights(0, 2*k+1, half)...), 1<<weightBits)))
+			return evenHalves.of(whole[:1], whole[1:])
+		})
+		for y := range c.Taps {
+			lines := make([]vec, c.Channels)
 			for k, weights := range pairs {
-				reader.addPair(lines, blocks, 2*y+k, weights)
+				r.addPair(lines, blocks, 2*y+k, weights)
 			}
-			w := c.weights(c.taps+y, half)
+			w := c.weights(1, y, half)
 			for channel, line := range lines {
 				sums[channel] = addProduct(sums[channel], w, fromFixedPoint(weightBits).of(line))
 			}
 		}
 		return sums
 	})
-}
-
-// readEach returns 2, 4 or 8 bytes from each of 4 pointers, side by side, and takes a step.
-func readEach(pointers []gp, bytes int, step gp) vec {
-	if bytes == 8 {
-		return readEights(pointers, step)
-	}
-	v := zeros(1) // so that it waits for no earlier value
-	for lane, p := range pointers {
-		loading.lane(stepping(p, step), v, bytes, lane)
-	}
-	return v
 }

@@ -6,10 +6,9 @@
 //
 //	program.go    instructions on virtual registers, and their allocation
 //	vector.go     the encodings of arithmetic; memory.go has those of loads and stores
-//	machine.go    the portable operations
-//	flow.go       arguments, loops and branches, for the twins that are written here
+//	machine.go    the portable operations, with shuffles.go and ints.go
 //
-// The other files are those twins, which are for float32 alone.
+// The other files are this set's own twins, which are for float32 alone.
 package neon
 
 import (
@@ -24,28 +23,29 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/twin"
 )
 
+var own = []portable.Group{
+	{Package: twin.Loop, Size: 4, Twins: portable.Twins{
+		"admit": admit, "addOffsets": addOffsets, "blendBytes": blendBytes, "load": loadChannels, "store": storeChannels, "storeBytes": storeBytes,
+		"copyFloats": copyPixels, "copyBytes": copyPixels, "drawFloats": drawFloats, "drawBytes": drawBytes, "drawCubicBytes": drawCubicBytes,
+	}},
+	{Package: twin.NMS, Size: 4, Twins: portable.Twins{"selectScores": selectScores, "expandVisits": expandVisits}},
+	{Package: twin.Picture, Size: 4, Twins: portable.Twins{"convertYCbCr": convertYCbCr}},
+	{Package: twin.Separable, Size: 4, Twins: portable.Twins{
+		"fixedAcross": fixedAcross, "fixedDown": fixedDown, "bytesDown": bytesDown, "halveBytes": halveBytes, "halveFloats": halveFloats,
+	}},
+}
+
 var (
 	// target is being written. Go itself needs NEON on arm64, so there is nothing to ask the CPU.
 	target                 = &twin.Table{Set: "neon", Arch: "arm64"}
 	assembly, declarations bytes.Buffer
-	signature              *gotypes.Signature // of the last routine
 )
-
-var emitters = map[twin.Package][]func(){
-	twin.Loop:      {taps, cells, transfer, blocks, drawing, bundles},
-	twin.NMS:       {nms},
-	twin.Picture:   {picture},
-	twin.Separable: {separable},
-}
 
 // Write writes the twins of a package, if it has any, their declarations and their table.
 func Write(p twin.Package) *twin.Table {
 	target.Package = p
-	portable.Emit(single, p)
-	for _, emit := range emitters[p] {
-		emit()
-	}
-	portable.Emit(double, p)
+	portable.Emit(single, p, own)
+	portable.Emit(double, p, own)
 	if !target.Empty() {
 		const header = twin.Header + "//go:build !purego\n\n"
 		twin.Must(0, os.WriteFile(target.File()+".s", []byte(header+"#include \"textflag.h\"\n"+assembly.String()), 0o666))
@@ -55,18 +55,13 @@ func Write(p twin.Package) *twin.Table {
 	return target
 }
 
-// routine emits the twin of a loop, with T set to float32.
-func routine(loop string, body func()) { declare(loop, size, func(twin.Routine) { body() }) }
-
-func declare(loop string, size int, body func(twin.Routine)) {
-	r, isNew := target.Add(loop, size)
-	if !isNew {
-		return
+func (m machine) Routine(loop string, body func(twin.Routine)) {
+	if r, isNew := target.Add(loop, m.size); isNew {
+		code = program{name: r.Name, sums: map[[3]any]gp{}}
+		m.Scope(func() { body(r) })
+		scalar("RET")
+		fmt.Fprintf(&assembly, "\nTEXT ·%s(SB), NOSPLIT, $0-%d\n", r.Name, twin.Must(gotypes.ParseSignature(r.Signature)).Bytes())
+		code.write(&assembly)
+		fmt.Fprintf(&declarations, "\n// %s\n//\n//go:noescape\nfunc %s%s\n", strings.Join(r.Doc, "\n// "), r.Name, strings.TrimPrefix(r.Signature, "func"))
 	}
-	signature, code = twin.Must(gotypes.ParseSignature(r.Signature)), newProgram(r.Name)
-	body(r)
-	scalar("RET")
-	fmt.Fprintf(&assembly, "\nTEXT ·%s(SB), NOSPLIT, $0-%d\n", r.Name, signature.Bytes())
-	code.write(&assembly)
-	fmt.Fprintf(&declarations, "\n// %s\n//\n//go:noescape\nfunc %s%s\n", strings.Join(r.Doc, "\n// "), r.Name, strings.TrimPrefix(r.Signature, "func"))
 }

@@ -3,12 +3,11 @@ package neon
 import (
 	"encoding/binary"
 	"fmt"
-	"go/token"
 	"log"
+	"math"
 	"slices"
 	"strings"
 
-	"github.com/gorgonia-spatial/spatial/internal/simd/gen/twin"
 	ops "github.com/gorgonia-spatial/spatial/internal/simd/gen/vec"
 )
 
@@ -22,7 +21,11 @@ func (m machine) Shape() ops.Shape {
 	return ops.Shape{Size: m.size, Lanes: ofWhole / m.size, Registers: 16}
 }
 
-func (m machine) Routine(loop string, body func(twin.Routine)) { declare(loop, m.size, body) }
+func (machine) Scope(body func()) {
+	code.scopes = append(code.scopes, scope{len(code.instructions), map[any]any{}})
+	body()
+	code.scopes = code.scopes[:len(code.scopes)-1]
+}
 
 // typed turns an operation on float32 into one on T.
 func (m machine) typed(o operation) operation {
@@ -36,38 +39,45 @@ var (
 	onFloats = map[ops.Op]operation{
 		ops.Add: fadd, ops.Sub: fsub, ops.Mul: fmul, ops.Div: fdiv, ops.Sqrt: fsqrt, ops.Floor: floor, ops.Round: round,
 		ops.AddProduct: fmla, ops.SubProduct: fmls, ops.Min: fmin, ops.Max: fmax, ops.AtMost: fmin, ops.AtLeast: fmax,
-		ops.Equal: equal, ops.Less: greater, ops.LessOrEqual: atLeast, ops.Truncate: truncate, ops.ToFloat: toFloats,
+		ops.Equal: equal, ops.Less: greater, ops.LessOrEqual: atLeast, ops.NoteNaN: fmax,
+		ops.Truncate: truncate, ops.RoundToInt: roundToInt, ops.ToFloat: toFloats,
 	}
 	onBits = map[ops.Op]operation{
 		ops.And: and, ops.AndNot: andNot, ops.Or: or, ops.Xor: xor, ops.AddInt32: addInts, ops.SubInt32: subInts, ops.MulInt32: mulInts,
 	}
-	byFirstLane = map[ops.Op]operation{ops.Mul: byLane("fmul", 0x4f809000, 0), ops.AddProduct: byLane("fmla", 0x4f801000, 0)}
+	byLane = map[ops.Op]func(lane int) operation{ops.Mul: fmulByLane, ops.AddProduct: fmlaByLane}
 )
 
-// A factor is a register of which only the first lane is set.
-type factor vec
+// A factor is one lane of a register.
+type factor struct {
+	*register
+	lane int
+}
 
 func (m machine) operand(x ops.Operand) vec {
 	switch x := x.(type) {
 	case ops.Constant:
+		if len(x) == ofWhole && x[:ofQuad] == x[ofQuad:] {
+			x = x[:ofQuad]
+		}
 		return once(x, func() vec {
 			bytes := []byte(strings.Repeat(string(x), max(1, ofQuad/len(x))))
 			if len(x) == 4 {
-				return spread(immediate(int64(binary.LittleEndian.Uint32(bytes))))
+				return spread(computed("MOVD $%v", binary.LittleEndian.Uint32(bytes)))
 			}
 			return table(len(bytes)/4, func(lane int) uint32 { return binary.LittleEndian.Uint32(bytes[4*lane:]) })
 		})
 	case ops.Mem:
 		return m.Load(x, ofWhole/m.size).(vec)
 	case factor:
-		return vec(x)
+		return vec{x.register}
 	}
 	return x.(vec)
 }
 
 func (m machine) Apply(op ops.Op, to ops.Vec, from ...ops.Operand) ops.Vec {
 	dst, _ := to.(vec)
-	if c, ok := from[0].(ops.Constant); ok && op == ops.Copy && dst == nil && strings.Trim(string(c), "\x00") == "" {
+	if op == ops.Copy && dst == nil && ops.IsZero(from[0]) {
 		return zeros(2)
 	}
 	var x []vec
@@ -80,8 +90,8 @@ func (m machine) Apply(op ops.Op, to ops.Vec, from ...ops.Operand) ops.Vec {
 		log.Fatalf("%s: a destination is half a vector", code.name)
 	}
 	o, last := m.typed(onFloats[op]), from[len(from)-1]
-	if _, ok := last.(factor); ok {
-		o = m.typed(byFirstLane[op])
+	if f, ok := last.(factor); ok {
+		o = m.byLane(byLane[op], f.lane)
 	} else if bitwise, ok := onBits[op]; ok {
 		o = bitwise
 	}
@@ -100,22 +110,25 @@ func (m machine) Apply(op ops.Op, to ops.Vec, from ...ops.Operand) ops.Vec {
 	case ops.Raise:
 		return m.Apply(ops.Select, to, m.Apply(ops.Less, nil, x[0], x[1]), x[1], x[0])
 	case ops.Select:
-		if slices.Equal(dst, x[2]) {
+		switch {
+		case slices.Equal(dst, x[2]):
 			return insert.into(dst, x[1], x[0])
-		} else if slices.Equal(dst, x[1]) {
+		case slices.Equal(dst, x[1]):
 			return insertElsewhere.into(dst, x[2], x[0])
-		} else if !slices.Equal(dst, x[0]) {
-			x[0] = move.into(newVec(widest(x)), x[0])
+		case slices.Equal(dst, x[0]):
+			return choose.into(dst, x[1], x[2])
+		case dst == nil:
+			dst = newVec(widest(x))
 		}
-		if x[0] = choose.into(x[0], x[1], x[2]); dst == nil || slices.Equal(dst, x[0]) {
-			return x[0]
-		}
-		o, x = move, x[:1]
+		return choose.into(move.into(dst, x[0]), x[1], x[2])
 	case ops.ShiftLeft:
 		o = m.shift("shl", 0x4f005400, last.(int), 8*m.size+last.(int))
 	case ops.ShiftRight:
 		o = m.shift("ushr", 0x6f000400, last.(int), 16*m.size-last.(int))
-	case ops.Truncate:
+	case ops.Truncate, ops.RoundToInt:
+		if op == ops.RoundToInt { // which would make 0 of NaN
+			x[0] = m.typed(fmaxnm).of(x[0], m.operand(ops.V{Shape: m.Shape()}.Constant(math.MinInt32)))
+		}
 		if m.size == 8 {
 			long := o.of(x[0])
 			return longsToHigher.into(longsToLower.of(long[:1]), vec{long.at(1)})
@@ -131,19 +144,24 @@ func (m machine) Apply(op ops.Op, to ops.Vec, from ...ops.Operand) ops.Vec {
 	return o.into(dst, x...)
 }
 
+// byLane is typed for an operation that takes a lane, whose number a double has in the upper bit of its field.
+func (m machine) byLane(of func(lane int) operation, lane int) operation {
+	return m.typed(operation{of(lane * m.size / size).word, of(lane).text})
+}
+
 func (m machine) shift(name string, word uint32, by, field int) operation {
 	return operation{word | uint32(field)<<16, fmt.Sprintf("%s v<d>.%s, v<n>.%[2]s, #%d", name, map[int]string{4: "4s", 8: "2d"}[m.size], by)}
 }
 
 func (m machine) Fold(op ops.Op, x ops.Vec) ops.Vec {
-	o := m.typed(onFloats[op])
-	pairwise, v := operation{o.word | 1<<29, strings.Replace(o.text, " ", "p ", 1)}, x.(vec)
-	if len(v) == 1 { // whose lanes stand for the other half too
-		v = vec{v[0], v[0]}
-	}
-	v = folded(v, o)
+	combine := func(a, b vec) vec { return m.Apply(op, nil, a, b).(vec) }
+	v := combine(x.(vec)[:1], vec{x.(vec).at(1)})
 	for range log2(ofQuad / m.size) {
-		v = pairwise.of(v, v)
+		if o, ok := onFloats[op]; ok {
+			v = m.typed(operation{o.word | 1<<29, strings.Replace(o.text, " ", "p ", 1)}).of(v, v) // of neighbours
+		} else {
+			v = combine(m.typed(evens).of(v, v), m.typed(odds).of(v, v))
+		}
 	}
 	return v
 }
@@ -160,12 +178,22 @@ func (m machine) Bits(masks ...ops.Vec) ops.Int {
 	var bits vec
 	for i := 0; i < len(all); i += 2 {
 		values := once([2]any{"bits", i}, func() vec { return table(quad, func(lane int) uint32 { return 0x20001 << (2*lane + 4*i) }) })
-		bits = append(bits, and.of(evenHalves.of(all.part(i), all.part(i+1)), values)...)
+		bits = append(bits, and.of(evenHalves.of(all.part(i), vec{all.at(i + 1)}), values)...)
 	}
 	return halfOf(sumOfHalves.of(folded(bits, or)), 0)
 }
 
-func (machine) Spread(x ops.Int) ops.Vec { return spread(x.(gp)) }
+func (m machine) JumpIfAny(x ops.Vec, to ops.Label) {
+	v := x.(vec)
+	if m.size == 8 {
+		v = odds.of(v[:1], v[1:])
+	}
+	branch(to, "TBNZ $31, %v,", halfOf(greatestUnsigned.of(folded(v, or)), 0))
+}
+
+func (machine) Spread(x ops.Int) ops.Vec       { return spread(x.(gp)) }
+func (machine) Spill(x ops.Vec) ops.Operand    { return x }
+func (m machine) Stream(to ops.Mem, x ops.Vec) { m.Store(to, x, ofWhole/to.Size) }
 
 // place returns an address that a load or a store of so many bytes can take, or a bare pointer for 0 bytes.
 func (machine) place(m ops.Mem, bytes int) address {
@@ -176,11 +204,10 @@ func (machine) place(m ops.Mem, bytes int) address {
 	if m.Index != nil {
 		p = code.sum(p, m.Index.(gp), m.Scale)
 	}
-	unit, limit := min(bytes, ofQuad), map[bool]int{false: 4096, true: 64}[bytes > ofQuad]
-	if m.Offset == 0 || bytes > 0 && m.Offset > 0 && m.Offset%unit == 0 && m.Offset/unit < limit {
+	if unit := min(bytes, ofQuad); m.Offset == 0 || bytes > 0 && m.Offset > 0 && m.Offset%unit == 0 && m.Offset/unit < 4095 {
 		return at(p, m.Offset)
 	}
-	return at(moved(p, m.Offset), 0)
+	return at(computed("ADD $%v, %v", m.Offset, p), 0)
 }
 
 func (m machine) Load(from ops.Mem, lanes int) ops.Vec {
@@ -193,191 +220,28 @@ func (m machine) Store(to ops.Mem, x ops.Operand, lanes int) {
 		scalar(map[int]string{4: "FMOVS", 8: "FMOVD"}[to.Size]+" %v, %v", v[0], to.Frame.Asm())
 		return
 	}
-	storeFirst(m.place(to, bytes), vec{v[0], v.at(1)}[:(bytes+ofQuad-1)/ofQuad], bytes/size)
+	store(m.place(to, bytes), vec{v[0], v.at(1)}[:(bytes+ofQuad-1)/ofQuad], bytes/size)
 }
 
 func (m machine) Broadcast(from ops.Mem) ops.Vec {
 	if from.Frame != nil {
 		return map[int]func(gp) vec{4: spread, 8: spreadLong}[from.Size](m.LoadInt(from).(gp))
 	}
-	return loadSpread(m.place(from, 0), from.Size)
-}
-
-func (m machine) Factor(from ops.Mem) ops.Vec { return factor(m.Load(from, 1).(vec)) }
-
-func (m machine) Gather(lane func(k int) ops.Mem, lanes int) ops.Vec {
-	var v vec
-	for k := range lanes {
-		if within := k % (ofQuad / m.size); within == 0 {
-			v = append(v, m.Broadcast(lane(k)).(vec)...)
-		} else {
-			loading.lane(m.place(lane(k), 0), v[len(v)-1:], m.size, within)
-		}
-	}
+	v := newVec(1)
+	loading.listed(0x4d00c800|uint32(from.Size/8)<<10, "1r", v, map[int]string{4: "4s", 8: "2d"}[from.Size], "", m.place(from, 0), from.Size)
 	return v
 }
 
-func (m machine) LoadPairs(from ops.Mem, lanes int) (even, odd ops.Vec) {
-	if lanes == 1 {
-		return m.Load(from, 1), m.Load(from.Next(1), 1)
-	}
-	var first, second vec
-	for k := 0; k < 2*lanes; k += ofWhole / m.size {
-		v := m.operand(from.Next(k))
-		first, second = append(first, v[0]), append(second, v[1])
-	}
-	return m.typed(evens).of(first, second), m.typed(odds).of(first, second)
+func (m machine) Factors(from ops.Mem, lanes int) []ops.Vec {
+	v, each := m.Load(from, lanes).(vec), ofQuad/m.size
+	return ops.List(lanes, func(k int) ops.Vec { return factor{v[k/each], k % each} })
 }
 
-func (m machine) StorePairs(to ops.Mem, even, odd ops.Vec, lanes int) {
-	if lanes == 1 {
-		m.Store(to, even, 1)
-		m.Store(to.Next(1), odd, 1)
-		return
-	}
-	for k := 0; k < 2*lanes; k += ofWhole / m.size {
-		i := k * m.size / ofWhole
-		m.Store(to.Next(k), m.zipped(vec{even.(vec).at(i)}, vec{odd.(vec).at(i)}), ofWhole/m.size)
-	}
-}
-
-// zipped returns the lanes of a and b in turn.
-func (m machine) zipped(a, b vec) (v vec) {
-	lower, higher := m.typed(zipLower).of(a, b), m.typed(zipHigher).of(a, b)
-	for i := range lower {
-		v = append(v, lower[i], higher[i])
-	}
-	return v
-}
-
-// transposed turns a square of lanes, by rounds of interleaving.
-func (m machine) transposed(v vec) vec {
-	for range log2(len(v)) {
-		v = m.zipped(v[:len(v)/2], v[len(v)/2:])
-	}
-	return v
-}
-
-func (machine) Reorder(x ops.Vec, _ int) ops.Vec { return x }
-
-func (m machine) LoadColumns(row func(k int) ops.Mem) (columns []ops.Vec) {
-	var rows vec
-	for k := range ofWhole / m.size {
-		rows = append(rows, load(m.place(row(k), ofQuad), quad)...)
-	}
-	upper, lower := m.transposed(rows[:len(rows)/2]), m.transposed(rows[len(rows)/2:])
-	for k := range upper {
-		columns = append(columns, vec{upper[k], lower[k]})
-	}
-	return columns
-}
-
-// Prefetch does nothing, since no such hint has been timed on arm64.
-func (machine) Prefetch(ops.Mem, int, ops.Number) {}
-
-// register loads an argument once, at the routine's start.
-func (m machine) register(x ops.Number) gp {
-	switch x := x.(type) {
-	case int:
-		return immediate(x)
-	case ops.Mem:
-		return once(x.Frame.Asm(), func() gp { return m.LoadInt(x).(gp) })
-	}
-	return x.(gp)
-}
-
-func (m machine) number(x ops.Number) any {
-	if n, ok := x.(int); ok {
-		return fmt.Sprint("$", n)
-	}
-	return m.register(x)
-}
-
-// overwritten returns the register to write.
-func overwritten(to ops.Int) gp {
-	if to == nil {
-		return newGP()
-	}
-	clear(code.sums)
-	return to.(gp)
-}
-
-var (
-	intOps = map[token.Token]string{
-		token.ADD: "ADD", token.SUB: "SUB", token.AND: "AND", token.OR: "ORR", token.SHL: "LSL", token.SHR: "LSR", token.MUL: "MUL", token.QUO: "UDIV",
-	}
-	branches = map[token.Token]string{token.EQL: "BEQ", token.NEQ: "BNE", token.LSS: "BLT", token.LEQ: "BLE", token.GTR: "BGT", token.GEQ: "BGE"}
-)
-
-func (m machine) Compute(to ops.Int, a ops.Number, op token.Token, b ops.Number) ops.Int {
-	r := overwritten(to)
-	argument, isArgument := a.(ops.Mem)
-	switch n, byConstant := b.(int); {
-	case op == token.ASSIGN && isArgument:
-		scalar("MOVD %v, %v", argument.Frame.Asm(), r)
-	case op == token.ASSIGN:
-		scalar("MOVD %v, %v", m.number(a), r)
-	case op == token.ADD && a == to && byConstant && code.advanceInLoads(r, n):
-	case op == token.MUL && byConstant && n == 1<<log2(n):
-		scalar("LSL $%v, %v, %v", log2(n), m.register(a), r)
-	case op == token.MUL || op == token.QUO:
-		scalar(intOps[op]+" %v, %v, %v", m.register(b), m.register(a), r)
-	default:
-		scalar(intOps[op]+" %v, %v, %v", m.number(b), m.register(a), r)
-	}
-	return r
-}
-
-func (machine) Address(to ops.Int, of ops.Mem) ops.Int {
-	r, from := overwritten(to), of.Base
-	if of.Index != nil {
-		scalar("ADD %v<<%v, %v, %v", of.Index, log2(of.Scale), from, r)
-		from = r
-	}
-	if of.Offset != 0 || from != r {
-		scalar("ADD $%v, %v, %v", of.Offset, from, r)
-	}
-	return r
-}
-
-// moveInt emits a load or a store.
-func moveInt(name string, m ops.Mem, x gp, isLoad bool) {
-	place, operands := "%v(%v)", []any{m.Offset, m.Base}
-	switch {
-	case m.Frame != nil:
-		place, operands = "%v", []any{m.Frame.Asm()}
-	case m.Index != nil && m.Offset == 0 && m.Scale == m.Size && m.Size > 1:
-		place, operands = "(%v)(%v<<%v)", []any{m.Base, m.Index, log2(m.Scale)}
-	case m.Index != nil:
-		operands[1] = code.sum(m.Base.(gp), m.Index.(gp), m.Scale)
-	}
-	if isLoad {
-		scalar(name+" "+place+", %v", append(operands, x)...)
+// Prefetch always asks for level 1.
+func (m machine) Prefetch(from ops.Mem, _ int) {
+	if a := m.place(from, 1); a.index != nil {
+		encode(0xf8a06800, "prfm pldl1keep, [x<n>, x<m>]", a.pointer, a.index)
 	} else {
-		scalar(name+" %v, "+place, append([]any{x}, operands...)...)
+		encode(0xf9800000, "prfm pldl1keep, [x<n>]", m.place(from, 0).pointer)
 	}
-}
-
-func (machine) LoadInt(from ops.Mem) ops.Int {
-	r := newGP()
-	moveInt(map[int]string{1: "MOVBU", 2: "MOVHU", 4: "MOVWU", 8: "MOVD"}[from.Size], from, r, true)
-	return r
-}
-
-func (machine) StoreInt(to ops.Mem, x ops.Int) {
-	moveInt(map[int]string{1: "MOVB", 2: "MOVH", 4: "MOVW", 8: "MOVD"}[to.Size], to, x.(gp), false)
-}
-
-func (machine) NewLabel() ops.Label { return newLabel("at") }
-func (machine) Mark(l ops.Label)    { l.(*label).mark() }
-func (machine) Jump(l ops.Label)    { l.(*label).branch("B") }
-
-func (m machine) JumpIf(a ops.Int, relation token.Token, b ops.Number, to ops.Label) {
-	scalar("CMP %v, %v", m.number(b), a)
-	to.(*label).branch(branches[relation])
-}
-
-func (machine) CountDown(n ops.Int, step int, to ops.Label) {
-	scalar("SUBS $%v, %v", step, overwritten(n))
-	to.(*label).branch("BGT")
 }

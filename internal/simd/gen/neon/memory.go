@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gorgonia-spatial/spatial/internal/simd/gen/twin"
+	ops "github.com/gorgonia-spatial/spatial/internal/simd/gen/vec"
 )
 
 // An address is a pointer with at most one of the other fields. Distances are in bytes.
@@ -21,7 +21,6 @@ type address struct {
 }
 
 func at(pointer gp, offset int) address { return address{pointer: pointer, offset: offset} }
-func indexed(pointer, index gp) address { return address{pointer: pointer, index: index} }
 func next(pointer gp) address           { return address{pointer: pointer, advances: true} }
 
 // stepping stays where it is if step is nil.
@@ -42,25 +41,22 @@ func load(a address, lanes int) vec {
 	return v
 }
 
-// store writes all of v.
-func store(a address, v vec) { storing.move(a, v, quad*len(v)) }
-
-// storeFirst writes the first lanes of v.
-func storeFirst(a address, v vec, lanes int) { storing.move(a, v, lanes) }
+// store writes the first lanes of v.
+func store(a address, v vec, lanes int) { storing.move(a, v, lanes) }
 
 func (d direction) move(a address, v vec, lanes int) {
 	switch {
 	case a.step != nil && lanes == 2:
 		d.list(a, v, 1, "2s")
-	case a.step != nil && lanes >= quad, len(v) == 4 && a.offset == 0:
+	case a.step != nil, len(v) == 4 && a.offset == 0:
 		d.list(a, v, 1, "4s")
-	case len(v) == 4:
-		d.pair(a, v[:2])
-		d.pair(at(a.pointer, a.offset+ofWhole), v[2:])
+	case len(v) == 2 && a.offset < 64*ofQuad:
+		access(a, ofWhole, func(a address) { d.pair(a, v) })
 	case len(v) == 2:
-		d.pair(a, v)
+		d.move(a, v[:1], quad)
+		d.move(at(a.pointer, a.offset+ofQuad), v[1:], quad)
 	default:
-		d.single(a, v[0], lanes*size)
+		access(a, lanes*size, func(a address) { d.single(a, v[0], lanes*size) })
 	}
 }
 
@@ -84,7 +80,7 @@ func (a address) fixed() string {
 
 // single moves the first bytes of a register.
 func (d direction) single(a address, r *register, bytes int) {
-	scale := bits.TrailingZeros(uint(bytes))
+	scale := log2(bytes)
 	word, text := 0x3c000000|d.bit|uint32(scale&3<<30|scale>>2<<23), fmt.Sprintf("%sr %c<d>, ", d.prefix, "bhsdq"[scale])
 	switch {
 	case a.scaled:
@@ -113,14 +109,17 @@ func (d direction) listed(word uint32, name string, v vec, suffix, lane string, 
 		log.Fatalf("%s: %s%s takes no offset", code.name, d.prefix, name)
 	}
 	text := fmt.Sprintf("%s%s {v<d>.%s%s}%s, [x<n>]", d.prefix, name, suffix, strings.Repeat(", v<_>."+suffix, len(v)-1), lane)
-	registers := slices.Concat(consecutive(v), vec{a.pointer})
-	switch {
-	case a.step != nil:
-		word, text, registers = word|1<<23, text+", x<m>", append(registers, a.step)
-	case a.advances:
-		word, text = word|1<<23|31<<16, fmt.Sprintf("%s, #%d", text, bytes)
-	}
-	encode(word|d.bit, text, registers...)
+	word, registers := word|d.bit, slices.Concat(consecutive(v), vec{a.pointer})
+	access(a, bytes, func(a address) {
+		switch {
+		case a.step != nil:
+			encode(word|1<<23, text+", x<m>", append(registers, a.step)...)
+		case a.advances:
+			encode(word|1<<23|31<<16, fmt.Sprintf("%s, #%d", text, bytes), registers...)
+		default:
+			encode(word, text, registers...)
+		}
+	})
 }
 
 // list moves whole registers, or halves. In memory they follow each other if ways is 1, and
@@ -141,58 +140,11 @@ func (d direction) lane(a address, v vec, bytes, lane int) {
 	d.listed(word, fmt.Sprint(len(v)), v, map[int]string{1: "b", 2: "h", 4: "s", 8: "d"}[bytes], fmt.Sprintf("[%d]", lane), a, len(v)*bytes)
 }
 
-// loadSpread reads one value, of 4 or 8 bytes, into every lane.
-func loadSpread(a address, bytes int) vec {
-	v := newVec(1)
-	loading.listed(0x4d00c800|uint32(bytes/8)<<10, "1r", v, map[int]string{4: "4s", 8: "2d"}[bytes], "", a, bytes)
-	return v
-}
-
-// loadInterleaved reads so many lanes of each of some ways, and moves the pointer past them.
-func loadInterleaved(pointer gp, ways, lanes int) []vec {
-	parts := make([]vec, ways)
-	for k := range parts {
-		parts[k] = newVec((lanes + quad - 1) / quad)
-	}
-	loading.interleaved(pointer, parts, lanes)
-	return parts
-}
-
-// interleaved moves parts whose lanes take turns in memory, and moves the pointer past them.
-func (d direction) interleaved(pointer gp, parts []vec, lanes int) {
-	if len(parts) == 1 {
-		d.move(next(pointer), parts[0], lanes)
-		return
-	}
+// interleaved moves whole registers of parts whose lanes take turns in memory, and moves the pointer past them.
+func (d direction) interleaved(pointer gp, parts []vec) {
 	for i := range parts[0] {
-		var v vec
-		for _, part := range parts {
-			v = append(v, part[i])
-		}
-		if lanes == 1 {
-			d.lane(next(pointer), v, size, 0)
-		} else {
-			d.list(next(pointer), v, len(v), "4s")
-		}
+		d.list(next(pointer), ops.List(len(parts), func(k int) *register { return parts[k][i] }), len(parts), "4s")
 	}
 }
 
-// prefetch asks for the cache line at some distance from a pointer. It never faults.
-func prefetch(pointer, ahead gp) { encode(0xf8a06800, "prfm pldl1keep, [x<n>, x<m>]", pointer, ahead) }
-
-// ofRow is the bytes in a row of package loop.
-var ofRow = twin.Loop.Int("Pitch") * size
-
-// rows returns pointers to the first n rows of an argument.
-func rows(name string, n int) []gp { return spaced(base(name), immediate(ofRow), n) }
-
-// peek reads a vector, and take moves the pointer past it too.
-func peek(p gp) vec { return load(at(p, 0), vector) }
-
-func take(p gp) vec { return load(next(p), vector) }
-
-// put writes v and moves the pointer past it.
-func put(p gp, v vec) { store(next(p), v) }
-
-// nextInt reads an int, and moves the pointer past it.
-func nextInt(list gp) gp { return computed("MOVD.P 8(%v)", list) }
+func log2(n int) int { return bits.TrailingZeros(uint(n)) }

@@ -41,71 +41,81 @@ type instruction struct {
 	word      uint32 // 0 if the text is for Go's assembler
 	text      string
 	registers []*register
-}
+	label     string // that it marks, if its text is empty, or else that it branches to
 
-var slots, fieldShifts = regexp.MustCompile(`<[dntm_]>`), map[string]int{"<d>": 0, "<n>": 5, "<t>": 10, "<m>": 16}
+	// A load or a store of so many bytes at an offset from its pointer has a form that moves the pointer past them.
+	offset, bytes int
+	advancing     *instruction
+}
 
 // A program is the body of a routine.
 type program struct {
-	name                   string
-	prologue, instructions []instruction
-	loops                  [][2]int // from a label to a branch back to it
-	labels                 int
-
-	constants map[any]any // what the prologue makes
-	straight  int         // the first instruction since a label or a branch
-	sums      map[[3]any]gp
+	name         string
+	instructions []instruction
+	labels       int
+	scopes       []scope
+	sums         map[[3]any]gp // that are at hand
 }
 
-func newProgram(name string) program {
-	return program{name: name, constants: map[any]any{}, sums: map[[3]any]gp{}}
+// A scope has its constants at its start.
+type scope struct {
+	start     int
+	constants map[any]any
 }
 
-// once makes a value in the prologue, the first time that it is asked for.
+// once makes a value at the start of the innermost scope, unless an open one has it.
 func once[V any](key any, emit func() V) V {
-	if _, ok := code.constants[key]; !ok {
-		code.prologue, code.instructions = code.instructions, code.prologue
-		code.constants[key] = emit()
-		code.prologue, code.instructions = code.instructions, code.prologue
+	for _, s := range code.scopes {
+		if value, ok := s.constants[key]; ok {
+			return value.(V)
+		}
 	}
-	return code.constants[key].(V)
+	s := &code.scopes[len(code.scopes)-1]
+	later := slices.Clone(code.instructions[s.start:])
+	code.instructions = code.instructions[:s.start]
+	s.constants[key] = emit()
+	s.start, code.instructions = len(code.instructions), append(code.instructions, later...)
+	return s.constants[key].(V)
 }
 
-// sum returns pointer + index*scale. It reuses one until a register is overwritten or straight code ends.
+// sum returns pointer + index*scale. It reuses one until a register is overwritten or a label is marked.
 func (p *program) sum(pointer, index gp, scale int) gp {
 	key := [3]any{pointer, index, scale}
 	if p.sums[key] == nil {
-		p.sums[key] = element(pointer, index, scale)
+		p.sums[key] = computed("ADD %v<<%v, %v", index, log2(scale), pointer)
 	}
 	return p.sums[key]
 }
 
-func (p *program) endStraight() {
-	p.straight = len(p.instructions)
-	clear(p.sums)
+// access emits a load or a store of so many bytes, and notes its form that moves the pointer.
+func access(a address, bytes int, emit func(address)) {
+	emit(a)
+	if a == at(a.pointer, a.offset) {
+		emit(next(a.pointer))
+		n := len(code.instructions) - 2
+		code.instructions[n].offset, code.instructions[n].bytes, code.instructions[n].advancing = a.offset, bytes, new(code.instructions[n+1])
+		code.instructions = code.instructions[:n+1]
+	}
 }
 
-var pairAddress = regexp.MustCompile(`^((?:ld|st)p q<d>, q<t>, )\[x<n>(?:, #(\d+))?\]$`)
-
-// advanceInLoads has the last loads and stores of a pointer move it, if they take just those bytes, in order.
-func (p *program) advanceInLoads(pointer gp, bytes int) bool {
-	var moves []*instruction
-	for i := len(p.instructions) - 1; i >= p.straight && len(moves)*ofWhole < bytes; i-- {
+// advanceInAccesses has the last loads and stores of a pointer move it, if they take just so many bytes, in order.
+func (p *program) advanceInAccesses(pointer gp, bytes int) bool {
+	var accesses []*instruction
+	for i := len(p.instructions) - 1; bytes > 0 && i >= 0 && p.instructions[i].label == ""; i-- {
 		if in := &p.instructions[i]; slices.Contains(in.registers, pointer) {
-			moves = append(moves, in)
-			if parts := pairAddress.FindStringSubmatch(in.text); parts == nil || cmp.Or(parts[2], "0") != strconv.Itoa(bytes-len(moves)*ofWhole) {
+			if bytes -= in.bytes; in.advancing == nil || in.offset != bytes {
 				return false
 			}
+			accesses = append(accesses, in)
 		}
 	}
-	if len(moves)*ofWhole != bytes {
-		return false
+	for i := 0; bytes == 0 && i < len(accesses); i++ {
+		*accesses[i] = *accesses[i].advancing
 	}
-	for _, in := range moves {
-		in.word, in.text = in.word&^(3<<23|0x7f<<15)|1<<23|2<<15, pairAddress.ReplaceAllString(in.text, "$1[x<n>], #32")
-	}
-	return true
+	return bytes == 0
 }
+
+var slots, fieldShifts = regexp.MustCompile(`<[dntm_]>`), map[string]int{"<d>": 0, "<n>": 5, "<t>": 10, "<m>": 16}
 
 // code is the routine being emitted.
 var code program
@@ -115,7 +125,7 @@ func encode(word uint32, text string, registers ...*register) {
 	if len(slots.FindAllString(text, -1)) != len(registers) {
 		log.Fatalf("%s: %q has %d registers", code.name, text, len(registers))
 	}
-	code.instructions = append(code.instructions, instruction{word, text, registers})
+	code.instructions = append(code.instructions, instruction{word: word, text: text, registers: registers})
 }
 
 // scalar emits an instruction in Go's syntax. Each %v is a register, or anything to print.
@@ -130,10 +140,30 @@ func scalar(format string, operands ...any) {
 	encode(0, fmt.Sprintf(format, operands...), registers...)
 }
 
+// computed emits a scalar instruction whose last operand is a new register, and returns that.
+func computed(format string, operands ...any) gp {
+	r := newGP()
+	scalar(format+", %v", append(operands, r)...)
+	return r
+}
+
+// branch emits one whose last operand is a label.
+func branch(label any, format string, operands ...any) {
+	scalar(format+" %v", append(operands, label)...)
+	code.instructions[len(code.instructions)-1].label = label.(string)
+}
+
 // lifetimes returns the registers in the order of their first use, and finds how long
 // each lives. One that enters or leaves a loop lives through all of it.
 func (p *program) lifetimes() (all []*register) {
+	var loops [][2]int // from a label to a branch back to it
+	marks := map[string]int{}
 	for at, in := range p.instructions {
+		if start, ok := marks[in.label]; ok {
+			loops = append(loops, [2]int{start, at})
+		} else if in.text == "" {
+			marks[in.label] = at
+		}
 		for _, r := range in.registers {
 			if !slices.Contains(all, r) {
 				all, r.first = append(all, r), at
@@ -141,7 +171,7 @@ func (p *program) lifetimes() (all []*register) {
 			r.last = at
 		}
 	}
-	for _, loop := range p.loops { // inner ones come first
+	for _, loop := range loops { // inner ones come first
 		for _, r := range all {
 			if r.first <= loop[1] && r.last >= loop[0] && (r.first < loop[0] || r.last > loop[1]) {
 				r.first, r.last = min(r.first, loop[0]), max(r.last, loop[1])
@@ -157,7 +187,9 @@ func (p *program) allocate() {
 	fits := func(tuple []*register, number int) bool {
 		for k, r := range tuple {
 			collides := func(o *register) bool {
-				return o.isVector == r.isVector && o.number == number+k && o.first <= r.last && r.first <= o.last
+				// An instruction may write a vector register that it is the last to read.
+				follows := r.isVector && o.first != r.first && (o.last == r.first || r.last == o.first)
+				return o.isVector == r.isVector && o.number == number+k && o.first <= r.last && r.first <= o.last && !follows
 			}
 			if !slices.Contains(r.free(), number+k) || slices.ContainsFunc(placed, collides) {
 				return false
@@ -166,7 +198,7 @@ func (p *program) allocate() {
 		return true
 	}
 	all := p.lifetimes()
-	slices.SortStableFunc(all, func(a, b *register) int { return len(b.tuple) - len(a.tuple) })
+	slices.SortStableFunc(all, func(a, b *register) int { return cmp.Or(len(b.tuple)-len(a.tuple), a.first-b.first) })
 	for _, r := range all {
 		if slices.Contains(placed, r) {
 			continue
@@ -187,10 +219,6 @@ func (p *program) allocate() {
 }
 
 func (p *program) write(w io.Writer) {
-	for i := range p.loops {
-		p.loops[i] = [2]int{p.loops[i][0] + len(p.prologue), p.loops[i][1] + len(p.prologue)}
-	}
-	p.instructions = append(p.prologue, p.instructions...)
 	p.allocate()
 	for _, in := range p.instructions {
 		word, rest := in.word, in.registers
@@ -205,8 +233,9 @@ func (p *program) write(w io.Writer) {
 		switch {
 		case in.word != 0:
 			fmt.Fprintf(w, "\tWORD $0x%08x // %s\n", word, text)
-		case text[len(text)-1] == ':':
-			fmt.Fprintln(w, text)
+		case in.text == move.text && in.registers[0].number == in.registers[1].number:
+		case text == "":
+			fmt.Fprintln(w, in.label+":")
 		default:
 			fmt.Fprintln(w, "\t"+text)
 		}

@@ -2,14 +2,13 @@ package neon
 
 import (
 	"fmt"
-	"math"
 	"slices"
 )
 
 const (
-	size    = 4 // bytes in a lane
+	size    = 4 // bytes in a lane, where nothing says otherwise
 	quad    = 4 // lanes in a register
-	vector  = 8 // lanes that the loops' lengths are multiples of
+	vector  = 8 // lanes in a vector of float32
 	ofQuad  = quad * size
 	ofWhole = vector * size
 )
@@ -60,10 +59,6 @@ func oneSource(name string, word uint32) operation {
 	return operation{word, name + " v<d>.4s, v<n>.4s"}
 }
 
-func withZero(name string, word uint32) operation {
-	return operation{word, name + " v<d>.4s, v<n>.4s, #0"}
-}
-
 // into emits the operation with a given destination, and returns that.
 func (o operation) into(dst vec, sources ...vec) vec {
 	for i, r := range dst {
@@ -88,7 +83,7 @@ func widest(all []vec) int {
 	return len(slices.MaxFunc(all, func(a, b vec) int { return len(a) - len(b) }))
 }
 
-// Floats. fmin and fmax pass NaN on, as Go's do, and fminnm and fmaxnm pass on the other operand.
+// Floats. fmin and fmax pass NaN on, as Go's do, and fmaxnm passes on the other operand.
 // fmla and fmls add and subtract a product, unrounded, in their destination.
 var (
 	fadd   = twoSources("fadd", 0x4e20d400, "4s")
@@ -97,32 +92,20 @@ var (
 	fdiv   = twoSources("fdiv", 0x6e20fc00, "4s")
 	fmin   = twoSources("fmin", 0x4ea0f400, "4s")
 	fmax   = twoSources("fmax", 0x4e20f400, "4s")
-	fminnm = twoSources("fminnm", 0x4ea0c400, "4s")
 	fmaxnm = twoSources("fmaxnm", 0x4e20c400, "4s")
 	fmla   = twoSources("fmla", 0x4e20cc00, "4s")
 	fmls   = twoSources("fmls", 0x4ea0cc00, "4s")
 	faddp  = twoSources("faddp", 0x6e20d400, "4s") // of neighbours, in one source and then the other
-	fabd   = twoSources("fabd", 0x6ea0d400, "4s")  // the size of the difference
-	fabs   = oneSource("fabs", 0x4ea0f800)
 	fsqrt  = oneSource("fsqrt", 0x6ea1f800)
 	floor  = oneSource("frintm", 0x4e219800)
 	round  = oneSource("frintn", 0x4e218800)
-
-	leastLane    = operation{0x6eb0f800, "fminv s<d>, v<n>.4s"}
-	greatestLane = operation{0x6e30f800, "fmaxv s<d>, v<n>.4s"}
 )
 
 // Comparisons give lanes of all ones or all zeros. NaN fails them.
 var (
-	equal            = twoSources("fcmeq", 0x4e20e400, "4s")
-	atLeast          = twoSources("fcmge", 0x6e20e400, "4s")
-	greater          = twoSources("fcmgt", 0x6ea0e400, "4s")
-	greaterMagnitude = twoSources("facgt", 0x6ea0ec00, "4s")
-	isZero           = withZero("fcmeq", 0x4ea0d800)
-	isPositive       = withZero("fcmgt", 0x4ea0c800)
-	isNegative       = withZero("fcmlt", 0x4ea0e800)
-	isAtMostZero     = withZero("fcmle", 0x6ea0d800)
-	hasNoSignBit     = withZero("cmge", 0x6ea08800)
+	equal   = twoSources("fcmeq", 0x4e20e400, "4s")
+	atLeast = twoSources("fcmge", 0x6e20e400, "4s")
+	greater = twoSources("fcmgt", 0x6ea0e400, "4s")
 )
 
 // Bits and integers.
@@ -131,21 +114,19 @@ var (
 	and             = twoSources("and", 0x4e201c00, "16b")
 	andNot          = twoSources("bic", 0x4e601c00, "16b")
 	or              = twoSources("orr", 0x4ea01c00, "16b")
-	orNot           = twoSources("orn", 0x4ee01c00, "16b")
 	xor             = twoSources("eor", 0x6e201c00, "16b")
 	choose          = twoSources("bsl", 0x6e601c00, "16b") // turns a mask into the first source where set, else the second
 	insert          = twoSources("bit", 0x6ea01c00, "16b") // the first source, where the second is set
 	insertElsewhere = twoSources("bif", 0x6ee01c00, "16b")
 
-	addBytes      = twoSources("add", 0x4e208400, "16b")
-	addInts       = twoSources("add", 0x4ea08400, "4s")
-	subInts       = twoSources("sub", 0x6ea08400, "4s")
-	addLongs      = twoSources("add", 0x4ee08400, "2d")
-	mulInts       = twoSources("mul", 0x4ea09c00, "4s")
-	addIntProduct = twoSources("mla", 0x4ea09400, "4s")
-	sumOfHalves   = operation{0x4e71b800, "addv h<d>, v<n>.8h"}
+	addBytes    = twoSources("add", 0x4e208400, "16b")
+	addInts     = twoSources("add", 0x4ea08400, "4s")
+	subInts     = twoSources("sub", 0x6ea08400, "4s")
+	addLongs    = twoSources("add", 0x4ee08400, "2d")
+	mulInts     = twoSources("mul", 0x4ea09c00, "4s")
+	sumOfHalves = operation{0x4e71b800, "addv h<d>, v<n>.8h"}
 
-	leastUnsigned = operation{0x6eb1a800, "uminv s<d>, v<n>.4s"}
+	greatestUnsigned = operation{0x6eb0a800, "umaxv s<d>, v<n>.4s"}
 
 	addLowerProducts  = operation{0x2ea08000, "umlal v<d>.2d, v<n>.2s, v<m>.2s"}
 	addHigherProducts = operation{0x6ea08000, "umlal2 v<d>.2d, v<n>.4s, v<m>.4s"}
@@ -200,6 +181,7 @@ var (
 	lowerAsLongs  = operation{0x0f20a400, "sxtl v<d>.2d, v<n>.2s"}
 	higherAsLongs = operation{0x4f20a400, "sxtl2 v<d>.2d, v<n>.4s"}
 
+	saturateHalves = operation{0x2e212800, "sqxtun v<d>.8b, v<n>.8h"}
 	narrowToLower  = operation{0x2e614800, "uqxtn v<d>.4h, v<n>.4s"}
 	narrowToHigher = operation{0x6e614800, "uqxtn2 v<d>.8h, v<n>.4s"}
 	narrowToBytes  = operation{0x2e214800, "uqxtn v<d>.8b, v<n>.8h"}
@@ -214,32 +196,27 @@ var (
 	zipHigher  = twoSources("zip2", 0x4e807800, "4s")
 )
 
+var lookUpInOne = operation{0x4e000000, "tbl v<d>.16b, {v<n>.16b}, v<m>.16b"}
+
 // lookUp takes bytes of one register, or of two consecutive ones, by their numbers. Any other number gives 0.
 func lookUp(bytes, numbers vec) vec {
 	if len(bytes) == 1 {
-		return operation{0x4e000000, "tbl v<d>.16b, {v<n>.16b}, v<m>.16b"}.of(bytes, numbers)
+		return lookUpInOne.of(bytes, numbers)
 	}
 	bytes = consecutive(bytes)
 	return operation{0x4e002000, "tbl v<d>.16b, {v<n>.16b, v<_>.16b}, v<m>.16b"}.of(bytes[:1], bytes[1:], numbers)
 }
 
 // fmulByLane and fmlaByLane take one lane of their second source for all.
-func fmulByLane(lane int) operation { return byLane("fmul", 0x4f809000, lane) }
-func fmlaByLane(lane int) operation { return byLane("fmla", 0x4f801000, lane) }
+func fmulByLane(lane int) operation { return ofLane("fmul", 0x4f809000, lane) }
+func fmlaByLane(lane int) operation { return ofLane("fmla", 0x4f801000, lane) }
 
-func byLane(name string, word uint32, lane int) operation {
+func ofLane(name string, word uint32, lane int) operation {
 	return operation{word | uint32(lane&1<<21|lane>>1<<11), fmt.Sprintf("%s v<d>.4s, v<n>.4s, v<m>.s[%d]", name, lane)}
 }
 
-// repeated returns so many copies of a register, to be changed in place.
-func repeated(v vec, registers int) vec { return clone(slices.Repeat(v, registers)) }
-
 func zeros(registers int) vec {
 	return operation{0x6f00e400, "movi v<d>.2d, #0x0"}.into(newVec(registers))
-}
-
-func allOnes(registers int) vec {
-	return operation{0x6f07e7e0, "movi v<d>.2d, #0xffffffffffffffff"}.into(newVec(registers))
 }
 
 // spread copies the low 32 bits of r to every lane.
@@ -251,21 +228,14 @@ func spreadLong(r gp) vec { return operation{0x4e080c00, "dup v<d>.2d, x<n>"}.of
 // spreadByte copies the low 8 bits of r to every byte.
 func spreadByte(r gp) vec { return operation{0x4e010c00, "dup v<d>.16b, w<n>"}.of(vec{r}) }
 
-func constant(x float64) vec { return spread(immediate(int64(math.Float32bits(float32(x))))) }
-
 // table returns a constant with the given bits in each lane.
 func table(lanes int, bits func(lane int) uint32) vec {
 	v := newVec(lanes / quad)
 	for i := 0; i < lanes; i += 2 {
-		half, pair := i/2%2, immediate(int64(bits(i))|int64(bits(i+1))<<32)
+		half, pair := i/2%2, computed("MOVD $%v", int64(bits(i))|int64(bits(i+1))<<32)
 		encode(0x4e081c00|uint32(half)<<20, fmt.Sprintf("mov v<d>.d[%d], x<n>", half), v[i/quad], pair)
 	}
 	return v
-}
-
-// counting returns the numbers of a vector's lanes, as floats.
-func counting() vec {
-	return table(vector, func(lane int) uint32 { return math.Float32bits(float32(lane)) })
 }
 
 // halfOf returns the lower or the higher 64 bits of a register.
@@ -283,21 +253,9 @@ func folded(v vec, combine operation) vec {
 	return v
 }
 
-// laneSums returns a register whose lane k is the sum of the lanes of v's register k. v has 1 or 4.
-func laneSums(v vec) vec {
-	if len(v) == 1 {
-		pairs := faddp.of(v, v)
-		return faddp.of(pairs, pairs)
-	}
-	return faddp.of(faddp.of(v.part(0), v.part(1)), faddp.of(v.part(2), v.part(3)))
-}
-
 // bytesOf narrows 8 unsigned lanes to 8 bytes, and saturates.
 func bytesOf(v vec) vec {
 	return narrowToBytes.of(narrowToHigher.into(narrowToLower.of(v.part(0)), v.part(1)))
 }
-
-// within clamps x.
-func within(x, low, high vec) vec { return fmin.of(fmax.of(x, low), high) }
 
 func clone(v vec) vec { return move.of(v) }

@@ -25,8 +25,9 @@ const (
 const nearlyOne = 1 - 0x1p-20
 
 var (
-	fanOut = twin.NMS.Int("fanOut")
-	inf    = math.Inf(1)
+	fanOut     = twin.NMS.Int("fanOut")
+	fanOutBits = bits.TrailingZeros(uint(fanOut))
+	inf        = math.Inf(1)
 )
 
 // entries finds each field of some entries of a node or a block.
@@ -34,7 +35,7 @@ type entries func(field int) vec.Mem
 
 // eachVector returns what f makes of each vector of a node's entries.
 func eachVector(v vec.V, node vec.Mem, f func(entries) vec.Vec) []vec.Vec {
-	return list(fanOut/v.Lanes, func(k int) vec.Vec {
+	return vec.List(fanOut/v.Lanes, func(k int) vec.Vec {
 		return f(func(field int) vec.Mem { return node.Next(field*fanOut + k*v.Lanes) })
 	})
 }
@@ -51,7 +52,7 @@ func eachEntry(v vec.V, body func(entries)) {
 // broadcasts returns the first n numbers of a pointer argument.
 func broadcasts(v vec.V, name string, n int) []vec.Vec {
 	p := v.Array(name)
-	return list(n, func(i int) vec.Vec { return v.Broadcast(p.Next(i)) })
+	return vec.List(n, func(i int) vec.Vec { return v.Broadcast(p.Next(i)) })
 }
 
 func packBoxes(v vec.V) {
@@ -60,7 +61,7 @@ func packBoxes(v vec.V) {
 		numbers := v.LoadColumns(func(e int) vec.Mem {
 			return boxes.As(1).At(v.Compute(nil, v.LoadInt(items.Next(e).As(4)), token.SHL, 4))
 		})
-		sides := list(2, func(axis int) vec.Vec {
+		sides := vec.List(2, func(axis int) vec.Vec {
 			a, b := numbers[axis], numbers[axis+2]
 			a, b = v.Add(a, v.Mul(format[0], b)), v.Add(v.Mul(format[1], a), v.Mul(format[2], b))
 			low, high := v.Do(vec.AtMost, a, b), v.Do(vec.AtLeast, b, a) // one of them keeps a NaN
@@ -73,14 +74,12 @@ func packBoxes(v vec.V) {
 		v.Update(largest, vec.AtLeast, area)
 		v.Advance(items, v.Lanes)
 	})
-	finite := v.NewInt(0)
-	v.Unless(v.Bits(v.Do(vec.Equal, largest, inf)), token.NEQ, 0, func() { v.Increase(finite, 1) })
-	v.StoreInt(v.Result(0), finite)
+	v.Report(0, func(finite vec.Label) { v.JumpIf(v.Bits(v.Do(vec.Equal, largest, inf)), token.EQL, 0, finite) })
 }
 
 // pointOf is the twin of the function of that name.
 func pointOf(v vec.V, from entries) []vec.Vec {
-	ends := list(areaField, func(field int) vec.Vec { return v.Mul(from(field), 0.25) })
+	ends := vec.List(areaField, func(field int) vec.Vec { return v.Mul(from(field), 0.25) })
 	size := func(axis int) vec.Vec { return v.Do(vec.ToFloat, v.Sub(ends[rightField+axis], ends[axis])) }
 	return []vec.Vec{v.Add(ends[leftField], ends[rightField]), v.Add(ends[topField], ends[bottomField]), size(0), size(1)}
 }
@@ -143,8 +142,8 @@ func compareNodes(v vec.V) {
 	iou, zero := v.Scalar("iou"), v.New(0)
 	v.Each(v.Length("visits"), 1, func(i vec.Int) {
 		visit := v.LoadInt(visits.At(i))
-		p, k := v.Compute(nil, visit, token.AND, fanOut-1), v.Compute(visit, visit, token.SHR, bits.TrailingZeros(uint(fanOut)))
-		probe := list(nodeFields, func(field int) vec.Vec { return v.Broadcast(probes.At(p).Next(field * fanOut)) })
+		p, k := v.Compute(nil, visit, token.AND, fanOut-1), v.Compute(visit, visit, token.SHR, fanOutBits)
+		probe := vec.List(nodeFields, func(field int) vec.Vec { return v.Broadcast(probes.At(p).Next(field * fanOut)) })
 		leastUnion := v.Mul(probe[areaField], nearlyOne)
 		hit := v.Bits(eachVector(v, v.Pointer(nodes.At(v.Product(k, nodeFields*fanOut))), func(from entries) vec.Vec {
 			// With the width at least 0, a negative height makes the quotient miss too.
@@ -192,23 +191,80 @@ func gaussians(v vec.V) {
 
 func raiseMaxima(v vec.V) {
 	streams := twin.NMS.Int("streams")
-	w := newWalk(v, append(v.Lines(v.Array("values"), v.Int("pitch"), streams), v.Array("maxima"))...)
-	v.Each(v.Length("maxima"), v.Lanes, func(vec.Int) {
-		most := v.Read(w.at(streams))
-		for run := range streams {
-			v.Update(most, vec.Raise, w.at(run))
+	v.Steps(v.Length("maxima"), []int{v.Lanes}, func(_ int, at []vec.Mem) {
+		most := v.Read(at[streams])
+		for _, run := range at[:streams] {
+			v.Update(most, vec.Raise, run)
 		}
-		v.Write(w.at(streams), most)
-		w.advance(v.Lanes)
-	})
+		v.Write(at[streams], most)
+	}, append(v.Lines(v.Array("values"), v.Int("pitch"), streams), v.Array("maxima"))...)
 }
 
 func rowMaxima(v vec.V) {
 	maxima, row, pitch, width := v.Array("maxima"), v.Array("values"), v.Int("pitch"), v.Int("width")
 	v.Each(v.Length("maxima"), 1, func(i vec.Int) {
 		most := v.New(-inf)
-		v.Cover(width, v.Lanes, func(j vec.Int) { v.Update(most, vec.Raise, row.At(j)) })
+		v.Along(width, v.Lanes, func(at []vec.Mem) { v.Update(most, vec.Raise, at[0]) }, row)
 		v.Store(maxima.At(i), v.Fold(vec.AtLeast, most), 1)
 		v.Advance(row, pitch)
 	})
+}
+
+// eachDigit adds 1 to the counter of each item's digit, and gives use the item and what the counter was.
+func eachDigit(v vec.V, items, counters string, use func(item, counter vec.Int)) {
+	table, shift, mask := v.Array(counters), v.Int("shift"), v.Compute(nil, v.Length(counters), token.SUB, 1)
+	v.Steps(v.Length(items), []int{4, 1}, func(step int, at []vec.Mem) {
+		for k := range step {
+			item := v.LoadInt(at[0].Next(k))
+			digit := v.Compute(nil, item, token.SHR, shift)
+			counter := v.LoadInt(table.At(v.Compute(digit, digit, token.AND, mask)))
+			use(item, counter)
+			v.Increase(counter, 1)
+			v.StoreInt(table.At(digit), counter)
+		}
+	}, v.Array(items))
+}
+
+func countDigits(v vec.V) { eachDigit(v, "items", "counts", func(_, _ vec.Int) {}) }
+
+func moveItems(v vec.V) {
+	to := v.Array("to")
+	eachDigit(v, "from", "starts", func(item, start vec.Int) {
+		if v.StoreInt(to.At(start), item); v.Prefetches { // the buckets are too many for the processor to follow
+			v.Prefetch(to.At(start).Next(8), 1)
+		}
+	})
+}
+
+func firstLive(v vec.V) {
+	batch, ranked, live, n, seen, full := v.Array("batch"), v.Array("ranked"), v.Array("live"), v.NewInt(0), v.NewInt(0), v.NewLabel()
+	v.Until(seen, v.Length("ranked"), 1, func() {
+		v.JumpIf(n, token.AND, fanOut, full)
+		item := v.LoadInt(ranked.At(seen))
+		v.StoreInt(batch.At(n), item)
+		slot := v.Compute(item, item, token.SHR, 32)
+		entries := v.LoadInt(live.At(v.Compute(nil, slot, token.SHR, fanOutBits)))
+		v.Compute(entries, entries, token.SHR, v.Compute(slot, slot, token.AND, fanOut-1))
+		v.Increase(n, v.Compute(entries, entries, token.AND, 1))
+	})
+	v.Mark(full)
+	v.StoreInt(v.Result(0), n)
+	v.StoreInt(v.Result(1), seen)
+}
+
+// SelectScores leaves it to keep to append the items that passed, given the first one's index in every lane, and to count them.
+func SelectScores(v vec.V, keep func(first, keys, passed vec.Vec)) {
+	lowest, first, ones, zeros := v.Scalar("lowest"), v.Spread(v.Int("first")), v.New(0), v.New(0)
+	v.Steps(v.Length("scores"), []int{v.Lanes}, func(_ int, at []vec.Mem) {
+		score := v.Add(0, at[0]) // so that -0 is 0
+		// The bits after the sign are flipped unless it is set.
+		sign := v.Do(vec.ShiftRight, score, 31)
+		keys := v.Do(vec.Xor, score, v.Do(vec.ShiftRight, v.Do(vec.SubInt32, sign, vec.Int32(1)), 1))
+		v.Update(ones, vec.Or, keys)
+		v.Update(zeros, vec.Or, v.Do(vec.Xor, keys, vec.Int32(-1)))
+		keep(first, keys, v.Do(vec.LessOrEqual, lowest, score))
+		v.Update(first, vec.AddInt32, vec.Int32(v.Lanes))
+	}, v.Array("scores"))
+	v.Store(v.Result(1), v.Fold(vec.Or, ones), 1)
+	v.Store(v.Result(2), v.Fold(vec.Or, zeros), 1)
 }

@@ -1,49 +1,65 @@
 // Package portable holds the twins that serve every instruction set but are not their loop's plain translation:
-// they keep tiles in registers, shuffle, or have a loop that Go runs faster in another form.
+// they keep tiles in registers, shuffle, or have a loop that Go runs faster in another form. It also has
+// the loops round those that each instruction set completes with shuffles of its own.
 package portable
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/translate"
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/twin"
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/vec"
 )
 
-type routine struct {
-	loop string
-	emit func(vec.V)
-	size int // of the one T that it serves, or 0
+// Twins emit the twins of a package's loops, by the loops' names.
+type Twins map[string]func(vec.V)
+
+// A Group is the twins of one package for one T of so many bytes, or for both if that is 0.
+type Group struct {
+	Package twin.Package
+	Size    int
+	Twins   Twins
 }
 
-var routines = map[twin.Package][]routine{
-	twin.Linalg: {{"tile", panelTile, 0}, {"packColumns", packColumns, 0}, {"addRows", addScaledRows, 0}, {"addDots", addDots, 0}},
-	twin.Layers: {
-		{"tile", slabTile, 0}, {"dots", slabDots, 0}, {"maxima", maxima, 0}, {"multiply", multiplyPanel, 0}, {"total", total, 0},
-		{"copyEvens", copyEvens, 0}, {"halve", halve, 0}, {"halveGrad", halveGrad, 0}, {"transpose", transposeBy(2), 0},
-	},
-	twin.RoI:  {{"pool", pool, 0}, {"spread", spread, 0}, {"transpose", transposeBy(2), 0}},
-	twin.Loop: {{"ramp", ramp, 0}, {"bounds", bounds, 0}, {"locateCells", locateCells, 0}},
-	twin.NMS: {
-		{"packBoxes", packBoxes, 4}, {"spanBoxes", spanBoxes, 4}, {"locateBoxes", locateBoxes, 4}, {"encloseNodes", encloseNodes, 0},
-		{"compareNodes", compareNodes, 0}, {"overlapBlocks", overlapBlocks, 0}, {"gaussians", gaussians, 8},
-		{"raiseMaxima", raiseMaxima, 0}, {"rowMaxima", rowMaxima, 0},
-	},
+var groups = []Group{
+	{twin.Linalg, 0, Twins{"tile": panelTile, "packColumns": packColumns, "addRows": addScaledRows, "addDots": addDots}},
+	{twin.Layers, 0, Twins{
+		"tile": slabTile, "dots": slabDots, "maxima": maxima, "multiply": multiplyPanel, "total": total,
+		"copyEvens": copyEvens, "halve": halve, "halveGrad": halveGrad, "transpose": transposeRectangle,
+	}},
+	{twin.RoI, 0, Twins{"pool": pool, "spread": spread, "transpose": transposeRectangle}},
+	{twin.Loop, 0, Twins{
+		"ramp": ramp, "bounds": bounds, "stream": stream, "locateCells": locateCells,
+		"gather": gather(true), "gatherBytes": gather(true), "pick": gather(false), "pickBytes": gather(false), "scatter": scatter, "scatterPoints": scatter,
+		"blendSquares": blendCells(2), "slopeSquares": slopeCells(2), "scatterSquares": scatterCells(2),
+		"blendCubes": blendCells(3), "slopeCubes": slopeCells(3), "scatterCubes": scatterCells(3),
+		"blendInterleaved": blendInterleaved, "slopeInterleaved": slopeInterleaved,
+	}},
+	{twin.Loop, 4, Twins{
+		"locateRamps": locateRamps, "locateGrid": locateGrid, "locateRows": locateRows,
+		"bundle": bundle, "unbundle": unbundle(false), "drain": unbundle(true),
+		"blendBundles": blendBundles, "scatterBundles": scatterBundles, "dotBundles": dotBundles,
+	}},
+	{twin.NMS, 0, Twins{
+		"countDigits": countDigits, "moveItems": moveItems, "firstLive": firstLive, "encloseNodes": encloseNodes,
+		"compareNodes": compareNodes, "overlapBlocks": overlapBlocks, "raiseMaxima": raiseMaxima, "rowMaxima": rowMaxima,
+	}},
+	{twin.NMS, 4, Twins{"packBoxes": packBoxes, "spanBoxes": spanBoxes, "locateBoxes": locateBoxes}},
+	{twin.NMS, 8, Twins{"gaussians": gaussians}},
+	{twin.Separable, 4, Twins{
+		"pickAcross": pickAcross, "bytesAcross": weighAcross, "floatsAcross": weighAcross, "pixelsAcross": pixelsAcross, "floatsDown": floatsDown,
+	}},
 }
 
-// Emit emits a package's portable twins: the translated ones, and those that are written here.
-func Emit(m vec.Machine, p twin.Package) {
+// Emit emits a package's twins: the translated ones, those that are written here, and the machine's own.
+func Emit(m vec.Machine, p twin.Package, own []Group) {
 	translate.Package(m, p)
-	for _, r := range routines[p] {
-		if r.size == 0 || r.size == m.Shape().Size {
-			vec.Emit(m, r.loop, r.emit)
+	for _, g := range slices.Concat(groups, own) {
+		if g.Package == p && (g.Size == 0 || g.Size == m.Shape().Size) {
+			for _, loop := range slices.Sorted(maps.Keys(g.Twins)) {
+				vec.Emit(m, loop, g.Twins[loop])
+			}
 		}
 	}
-}
-
-// list returns f of 0 to n-1.
-func list[E any](n int, f func(i int) E) []E {
-	all := make([]E, n)
-	for i := range all {
-		all[i] = f(i)
-	}
-	return all
 }

@@ -2,6 +2,7 @@ package portable
 
 import (
 	"go/token"
+	"slices"
 
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/twin"
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/vec"
@@ -11,7 +12,7 @@ import (
 type tile [][]vec.Vec
 
 func newTile(v vec.V, rows, columns int) tile {
-	return list(rows, func(int) []vec.Vec { return v.Repeated(0, columns) })
+	return vec.List(rows, func(int) []vec.Vec { return v.Repeated(0, columns) })
 }
 
 // tileSize is the most sums that leave registers for the operands.
@@ -20,7 +21,7 @@ func tileSize(v vec.V) int { return v.Registers * 3 / 4 }
 // addOuter adds the outer product of two lists. It keeps the shorter in registers.
 func (t tile) addOuter(v vec.V, row, column func(i int) vec.Vec) {
 	if len(t) < len(t[0]) {
-		held := list(len(t), row)
+		held := vec.List(len(t), row)
 		for j := range t[0] {
 			x := column(j)
 			for i, y := range held {
@@ -29,7 +30,7 @@ func (t tile) addOuter(v vec.V, row, column func(i int) vec.Vec) {
 		}
 		return
 	}
-	held := list(len(t[0]), column)
+	held := vec.List(len(t[0]), column)
 	for i := range t {
 		y := row(i)
 		for j, x := range held {
@@ -103,8 +104,12 @@ func multiplyPanel(v vec.V) {
 			nextA = rowOfA(v.Compute(nil, done, token.ADD, rows))
 			return v.Lines(rowOfA(done), v.Int("aRow"), rows)
 		}, 1, "b", columns, func() {
-			v.Prefetch(nextB, 2, pace)
-			v.Prefetch(nextA, 1, most*v.Size)
+			if v.Prefetches {
+				v.Prefetch(nextB, 2)
+				v.Increase(nextB.Base, pace)
+				v.Prefetch(nextA, 1)
+				v.Advance(nextA, most)
+			}
 		}, func(sums tile, first int) {
 			c := v.Pointer(v.Array("c").At(v.Product(done, columns)))
 			sums.put(v, false, func(i int) func(int) vec.Mem {
@@ -123,36 +128,37 @@ func multiplyPanel(v vec.V) {
 func inTiles(v vec.V, rows vec.Int, columns string, body func(i vec.Int, rows, width, first int)) {
 	v.Switch(rows, vec.UpTo(twin.Layers.Int("tileRows")), func(rows int) {
 		i := v.NewInt(0)
-		v.Steps(i, v.Length(columns), []int{min(tileSize(v)/rows, 6), 1}, func(width int) {
-			for first := 0; first < twin.Layers.Int("lanes"); first += v.Lanes {
-				body(i, rows, width, first)
-			}
-		})
+		for _, width := range []int{min(tileSize(v)/rows, 6), 1} {
+			v.Until(i, v.Compute(nil, v.Length(columns), token.SUB, width-1), width, func() {
+				for first := 0; first < twin.Layers.Int("lanes"); first += v.Lanes {
+					body(i, rows, width, first)
+				}
+			})
+		}
 	})
 }
 
 // movedBy returns an array moved by each of n offsets of a list, from its element i on.
 func movedBy(v vec.V, name, offsets string, i vec.Int, n int) []vec.Mem {
 	array, at := v.Array(name), v.Array(offsets).At(i)
-	return list(n, func(j int) vec.Mem { return v.Pointer(array.At(v.LoadInt(at.Next(j)))) })
+	return vec.List(n, func(j int) vec.Mem { return v.Pointer(array.At(v.LoadInt(at.Next(j)))) })
 }
 
-// sweep sums the products of rows, and of each of b moved by each of a list of offsets.
-func sweep(v vec.V, rows int, row func(i int) vec.Vec, advance func(), b []vec.Mem, offsets string, first int) tile {
-	sums, next := newTile(v, rows, len(b)), v.Array(offsets)
-	v.Repeat(v.Length(offsets), 1, func() {
-		offset := v.LoadInt(next)
-		v.Advance(next, 1)
-		sums.addOuter(v, row, func(j int) vec.Vec { return v.Read(b[j].At(offset).Next(first)) })
-		advance()
-	})
-	return sums
+// sweep adds to sums the products of rows, and of each of b moved by the next of a list of offsets.
+func (t tile) sweep(v vec.V, row func(i int) vec.Vec, b []vec.Mem, next vec.Mem, first int) {
+	offset := v.LoadInt(next)
+	t.addOuter(v, row, func(j int) vec.Vec { return v.Read(b[j].At(offset).Next(first)) })
 }
 
 func slabTile(v vec.V) {
 	inTiles(v, v.NewInt(v.Length("rowAt")), "bAt", func(i vec.Int, rows, width, first int) {
 		b, w, k := movedBy(v, "b", "bAt", i, width), v.Lines(v.Array("w"), v.Int("wRow"), rows), v.NewInt(0)
-		sums := sweep(v, rows, func(r int) vec.Vec { return v.Factor(w[r].At(k)) }, func() { v.Increase(k, v.Argument("wStep")) }, b, "taps", first)
+		sums, taps := newTile(v, rows, width), v.Array("taps")
+		v.Repeat(v.Length("taps"), 1, func() {
+			sums.sweep(v, func(r int) vec.Vec { return v.Factor(w[r].At(k)) }, b, taps, first)
+			v.Increase(k, v.Argument("wStep"))
+			v.Advance(taps, 1)
+		})
 		c, rowAt := movedBy(v, "c", "cAt", i, width), v.Array("rowAt")
 		v.Either(v.Argument("add"), func(adds bool) {
 			sums.put(v, adds, func(r int) func(int) vec.Mem {
@@ -165,78 +171,62 @@ func slabTile(v vec.V) {
 
 func slabDots(v vec.V) {
 	inTiles(v, v.Int("rows"), "taps", func(i vec.Int, rows, width, first int) {
-		b, a := movedBy(v, "b", "taps", i, width), newWalk(v, v.Lines(v.Array("a"), v.Int("aRow"), rows)...)
-		sums := sweep(v, rows, func(r int) vec.Vec { return v.Read(a.at(r).Next(first)) }, func() { a.advance(twin.Layers.Int("lanes")) }, b, "bAt", first)
-		for r, to := range v.Lines(v.Pointer(v.Array("sums").At(i)), v.Int("sumsRow"), rows) {
-			for j, sum := range sums[r] {
-				addLanes(v, to.Next(j), sum)
-			}
-		}
+		b, a, sums, bAt := movedBy(v, "b", "taps", i, width), v.Lines(v.Array("a"), v.Int("aRow"), rows), newTile(v, rows, width), v.Array("bAt")
+		lanes := twin.Layers.Int("lanes")
+		v.Along(v.Product(v.Length("bAt"), lanes), lanes, func(at []vec.Mem) {
+			sums.sweep(v, func(r int) vec.Vec { return v.Read(at[r].Next(first)) }, b, bAt, first)
+			v.Advance(bAt, 1)
+		}, a...)
+		to := v.Lines(v.Pointer(v.Array("sums").At(i)), v.Int("sumsRow"), rows)
+		v.Scope(func() {
+			addLanes(v, slices.Concat(sums...), func(k int) vec.Mem { return to[k/width].Next(k % width) })
+		})
 	})
 }
 
-// addLanes adds all the lanes of some vectors to one element.
-func addLanes(v vec.V, to vec.Mem, parts ...vec.Vec) {
-	v.Store(to, v.Add(v.Reduce(vec.Add, parts...), v.Load(to, 1)), 1)
-}
-
-// A walk moves along some lines at once, by an index or else by moving each pointer.
-type walk struct {
-	v     vec.V
-	lines []vec.Mem
-	index vec.Int
-}
-
-// newWalk uses up the pointers.
-func newWalk(v vec.V, lines ...vec.Mem) walk {
-	if v.Indexes {
-		return walk{v, lines, v.NewInt(0)}
-	}
-	return walk{v, lines, nil}
-}
-
-func (w walk) at(line int) vec.Mem { return w.lines[line].At(w.index) }
-
-func (w walk) advance(by int) {
-	if w.index != nil {
-		w.v.Increase(w.index, by)
-		return
-	}
-	for _, line := range w.lines {
-		w.v.Advance(line, by)
+// addLanes adds all the lanes of each vector to its own element. Its place among them changes no bit.
+func addLanes(v vec.V, sums []vec.Vec, to func(k int) vec.Mem) {
+	var four vec.Operand
+	for k, sum := range sums {
+		if v.Size == 8 {
+			v.Store(to(k), v.Add(v.Fold(vec.Add, sum), v.Load(to(k), 1)), 1)
+			continue
+		} else if k%4 == 0 {
+			four = v.Spill(v.LaneSums([4]vec.Vec(vec.List(4, func(j int) vec.Vec { return sums[min(k+j, len(sums)-1)] }))))
+		}
+		v.AddLane(to(k), four, k%4)
 	}
 }
 
 func addScaledRows(v vec.V) {
-	x, m, stride, k := v.Array("x"), v.Array("m"), v.Int("stride"), v.NewInt(0)
-	v.Steps(k, v.Length("x"), []int{4, 1}, func(rows int) {
-		factors := list(rows, func(r int) vec.Vec { return v.Factor(x.At(k).Next(r)) })
-		lines := v.Lines(v.Pointer(m), stride, rows)
-		v.Address(m.Base, lines[rows-1].At(stride))
-		w := newWalk(v, append(lines, v.Array("sums"))...)
-		v.Repeat(v.Length("sums"), v.Lanes, func() {
-			sum := v.Read(w.at(rows))
+	m, stride := v.Array("m"), v.Int("stride")
+	v.Steps(v.Length("x"), []int{4, 1}, func(rows int, x []vec.Mem) {
+		factors, lines := v.Factors(x[0], rows), v.Lines(m, stride, rows)
+		v.Along(v.Length("sums"), v.Lanes, func(at []vec.Mem) {
+			sum := v.Read(at[rows])
 			for r, factor := range factors {
-				v.AddProduct(sum, w.at(r), factor)
+				v.AddProduct(sum, at[r], factor)
 			}
-			v.Write(w.at(rows), sum)
-			w.advance(v.Lanes)
-		})
-	})
+			v.Write(at[rows], sum)
+		}, append(lines, v.Array("sums"))...)
+		v.Address(m.Base, lines[rows-1].At(stride))
+	}, v.Array("x"))
 }
 
+// addDots gives a column the same bits alone as among four, since threads cut the columns.
 func addDots(v vec.V) {
-	sums, m := v.Array("sums"), v.Array("m")
-	v.Repeat(v.Length("sums"), 1, func() {
-		parts, w := v.Repeated(0, 4), newWalk(v, v.Array("x"), v.Pointer(m))
-		v.Steps(v.NewInt(0), v.Length("x"), []int{len(parts) * v.Lanes, v.Lanes}, func(step int) {
-			for n, part := range parts[:step/v.Lanes] {
-				v.AddProduct(part, w.at(0).Next(n*v.Lanes), w.at(1).Next(n*v.Lanes))
+	m, stride := v.Array("m"), v.Int("stride")
+	v.Steps(v.Length("sums"), []int{4, 1}, func(columns int, to []vec.Mem) {
+		sums, lines := newTile(v, columns, 2), v.Lines(m, stride, columns)
+		v.Steps(v.Length("x"), []int{2 * v.Lanes, v.Lanes}, func(step int, at []vec.Mem) {
+			for k := range step / v.Lanes {
+				x := v.Read(at[columns].Next(k * v.Lanes))
+				for j, parts := range sums {
+					v.AddProduct(parts[k], x, at[j].Next(k*v.Lanes))
+				}
 			}
-			w.advance(step)
-		})
-		addLanes(v, sums, parts...)
-		v.Advance(sums, 1)
-		v.Advance(m, v.Argument("stride"))
-	})
+		}, append(lines, v.Array("x"))...)
+		addLanes(v, vec.List(columns, func(j int) vec.Vec { return v.Add(sums[j][0], sums[j][1]) }), to[0].Next)
+		v.Address(m.Base, lines[columns-1].At(stride))
+	}, v.Array("sums"))
 }

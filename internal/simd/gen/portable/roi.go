@@ -38,7 +38,7 @@ func pool(v vec.V) {
 func spread(v vec.V) {
 	eachBin(v, func(b bin) {
 		b.columns(func(weight vec.Vec) {
-			shares := list(len(b.values), func(i int) vec.Vec { return v.Mul(b.values[i], weight) })
+			shares := vec.List(len(b.values), func(i int) vec.Vec { return v.Mul(b.values[i], weight) })
 			b.rows(func(weight vec.Vec, pixel []vec.Mem) {
 				for i, share := range shares {
 					v.Write(pixel[i], v.AddProduct(v.Read(pixel[i]), share, weight))
@@ -54,14 +54,17 @@ func eachBin(v vec.V, visit func(bin)) {
 	bins, ahead, rowOffsets, rowWeights := v.Array("bins"), v.Array("ahead"), v.Array("rowOffsets"), v.Array("rowWeights")
 	vectors := v.Compute(nil, v.Argument("width"), token.SHR, bits.TrailingZeros(uint(v.Lanes)))
 	v.Switch(vectors, vec.UpTo(twin.RoI.Int("mostVectors")), func(n int) {
-		vectorsAt := func(first vec.Mem) []vec.Mem { return list(n, func(k int) vec.Mem { return first.Next(k * v.Lanes) }) }
+		vectorsAt := func(first vec.Mem) []vec.Mem {
+			return vec.List(n, func(k int) vec.Mem { return first.Next(k * v.Lanes) })
+		}
 		rowStart := v.NewInt(0)
 		v.Each(v.Length("rowEnds"), 1, func(rowList vec.Int) {
 			rowEnd, j := v.LoadInt(v.Array("rowEnds").At(rowList)), v.NewInt(0)
 			v.Each(v.Length("columnEnds"), 1, func(columnList vec.Int) {
-				for left := n * v.Lanes * v.Size; left > 0; left -= 64 {
-					v.Prefetch(ahead, 1, min(left, 64))
+				for line := 0; v.Prefetches && line < n*v.Lanes*v.Size; line += 64 {
+					v.Prefetch(ahead.As(1).Next(line), 1)
 				}
+				v.Advance(ahead, n*v.Lanes)
 				var column vec.Mem
 				visit(bin{
 					values: vectorsAt(bins),

@@ -22,24 +22,19 @@ func maxima(v vec.V) {
 }
 
 func total(v vec.V) {
-	x, i, parts := v.Array("x"), v.NewInt(0), v.Repeated(0, 4)
-	v.Steps(i, v.Length("x"), []int{len(parts) * v.Lanes, v.Lanes}, func(step int) {
-		for k, part := range parts[:step/v.Lanes] {
-			v.Update(part, vec.Add, x.At(i).Next(k*v.Lanes))
+	parts := v.Repeated(0, 4)
+	var whole vec.Vec
+	v.Sum(v.Length("x"), len(parts), func(step int, x []vec.Mem) {
+		for k := 0; k < step; k += v.Lanes {
+			v.Update(parts[k/v.Lanes], vec.Add, v.Load(x[0].Next(k), min(step, v.Lanes)))
 		}
-	})
-	sum := v.Reduce(vec.Add, parts...)
-	v.Until(i, v.Length("x"), 1, func() { v.Update(sum, vec.Add, v.Load(x.At(i), 1)) })
-	v.Store(v.Result(0), sum, 1)
+	}, func() { whole, parts[0] = v.Reduce(vec.Add, parts...), v.New(0) }, v.Array("x"))
+	v.Store(v.Result(0), v.Add(whole, parts[0]), 1)
 }
 
-// twice addresses element 2i of a row.
-func twice(v vec.V, row vec.Mem, i vec.Int) vec.Mem {
-	if row.Size == 4 {
-		return row.As(8).At(i).As(4)
-	}
-	return v.Pointer(row.At(i)).At(i)
-}
+// pairs takes a row's elements two by two, and single undoes that.
+func pairs(row vec.Mem) vec.Mem  { return row.As(2 * row.Size) }
+func single(row vec.Mem) vec.Mem { return row.As(row.Size / 2) }
 
 // copyEvens takes the last value of a row by itself, as the odd one after it may not exist.
 func copyEvens(v vec.V) {
@@ -48,51 +43,54 @@ func copyEvens(v vec.V) {
 	v.Switch(last, append(v.Pieces(), 0), func(lanes int) {
 		v.Repeat(v.Argument("rows"), 1, func() {
 			if lanes > 0 {
-				v.Cover(last, lanes, func(i vec.Int) {
-					even, _ := v.LoadPairs(twice(v, src, i), lanes)
-					v.Store(dst.At(i), v.Reorder(even, lanes), lanes)
-				})
+				v.Along(last, lanes, func(at []vec.Mem) {
+					even, _ := v.LoadPairs(single(at[1]), lanes)
+					v.Store(at[0], v.Reorder(even, lanes), lanes)
+				}, dst, pairs(src))
 			}
-			v.Store(dst.At(last), v.Load(twice(v, src, last), 1), 1)
+			v.Store(dst.At(last), v.Load(single(v.Element(pairs(src), last)), 1), 1)
 			v.Advance(dst, dstRow)
 			v.Advance(src, srcRow)
 		})
 	})
 }
 
-// eachSquare covers rows of 2×2 elements of the arrays large, and one of small for each. body gets their two lines.
-func eachSquare(v vec.V, small, smallRow, largeRow string, large []string, body func(lanes int, small vec.Mem, lines ...[2]vec.Mem)) {
-	row, step, down, width := v.Array(small), v.Int(smallRow), v.Int(largeRow), v.Int("width")
-	upper := list(len(large), func(k int) vec.Mem { return v.Array(large[k]) })
-	v.Switch(width, v.Pieces(), func(lanes int) {
+// eachSquare covers rows of 2×2 elements of the arrays large, and one of small for each. body gets two lines of each of large.
+func eachSquare(v vec.V, small, smallRow, largeRow string, large []string, body func(lanes int, small vec.Mem, lines []vec.Mem)) {
+	row, down := v.Array(small), v.Int(largeRow)
+	upper := vec.List(len(large), func(k int) vec.Mem { return v.Array(large[k]) })
+	v.Switch(v.Int("width"), v.Pieces(), func(lanes int) {
 		v.Repeat(v.Argument("rows"), 1, func() {
-			lower := list(len(large), func(k int) vec.Mem { return v.Pointer(upper[k].At(down)) })
-			v.Cover(width, lanes, func(i vec.Int) {
-				body(lanes, row.At(i), list(len(large), func(k int) [2]vec.Mem { return [2]vec.Mem{twice(v, upper[k], i), twice(v, lower[k], i)} })...)
-			})
-			for k := range large {
-				v.Address(upper[k].Base, lower[k].At(down))
+			lines := []vec.Mem{row}
+			for _, line := range upper {
+				lines = append(lines, pairs(line), pairs(v.Pointer(line.At(down))))
 			}
-			v.Advance(row, step)
+			v.Along(v.Argument("width"), lanes, func(at []vec.Mem) {
+				body(lanes, at[0], vec.List(len(at)-1, func(k int) vec.Mem { return single(at[1+k]) }))
+			}, lines...)
+			for _, line := range upper {
+				v.Advance(pairs(line), down)
+			}
+			v.Advance(row, v.Argument(smallRow))
 		})
 	})
 }
 
 func halve(v vec.V) {
-	eachSquare(v, "dst", "dstRow", "srcRow", []string{"src"}, func(lanes int, dst vec.Mem, src ...[2]vec.Mem) {
+	eachSquare(v, "dst", "dstRow", "srcRow", []string{"src"}, func(lanes int, dst vec.Mem, src []vec.Mem) {
 		greater := func(line vec.Mem) vec.Vec {
 			even, odd := v.LoadPairs(line, lanes)
 			return v.Do(vec.Max, even, odd)
 		}
-		v.Store(dst, v.Reorder(v.Do(vec.Max, greater(src[0][0]), greater(src[0][1])), lanes), lanes)
+		v.Store(dst, v.Reorder(v.Do(vec.Max, greater(src[0]), greater(src[1])), lanes), lanes)
 	})
 }
 
 func halveGrad(v vec.V) {
 	slope := v.Scalar("slope")
-	eachSquare(v, "dY", "width", "xRow", []string{"x", "dX"}, func(lanes int, dY vec.Mem, lines ...[2]vec.Mem) {
-		best, b := v.LoadPairs(lines[0][0], lanes)
-		c, d := v.LoadPairs(lines[0][1], lanes)
+	eachSquare(v, "dY", "width", "xRow", []string{"x", "dX"}, func(lanes int, dY vec.Mem, lines []vec.Mem) {
+		best, b := v.LoadPairs(lines[0], lanes)
+		c, d := v.LoadPairs(lines[1], lanes)
 		var loses, shares [4]vec.Vec
 		for j, rival := range []vec.Vec{b, c, d} {
 			loses[j+1] = v.Do(vec.AndNot, v.Do(vec.Equal, rival, rival), v.Do(vec.Less, best, rival))
@@ -103,8 +101,8 @@ func halveGrad(v vec.V) {
 		for j := 3; j > 0; j-- {
 			shares[j], shares[0] = v.Do(vec.AndNot, shares[0], loses[j]), v.Do(vec.And, shares[0], loses[j])
 		}
-		v.StorePairs(lines[1][0], shares[0], shares[1], lanes)
-		v.StorePairs(lines[1][1], shares[2], shares[3], lanes)
+		v.StorePairs(lines[2], shares[0], shares[1], lanes)
+		v.StorePairs(lines[3], shares[2], shares[3], lanes)
 	})
 }
 
@@ -112,7 +110,7 @@ func halveGrad(v vec.V) {
 func strided(v vec.V, first vec.Mem, stride vec.Int, n int) []vec.Mem {
 	each := map[bool]int{false: 2, true: 3}[v.Indexes]
 	base := v.Pointer(first)
-	return list(n, func(k int) vec.Mem {
+	return vec.List(n, func(k int) vec.Mem {
 		line := vec.Mem{Base: base.Base, Index: stride, Scale: k % each, Size: base.Size}
 		if k%each > 0 {
 			return line
@@ -126,32 +124,37 @@ func strided(v vec.V, first vec.Mem, stride vec.Int, n int) []vec.Mem {
 	})
 }
 
-// transpose copies a rectangle, turned, so many times 16 bytes of a vector's worth of rows at a time.
-func transpose(v vec.V, dst, src vec.Mem, rows, width, dstRow, srcRow vec.Number, parts int) {
-	dstBytes, srcBytes, part := v.Product(dstRow, v.Size), v.Product(srcRow, v.Size), 16/v.Size
+// transpose copies a rectangle, turned, in squares of a vector each way.
+func transpose(v vec.V, dst, src vec.Mem, rows, width, dstRow, srcRow vec.Number) {
+	dstBytes, srcBytes := v.Product(dstRow, v.Size), v.Product(srcRow, v.Size)
 	corner := func(array vec.Mem, stride, line, along vec.Int) vec.Mem {
 		return v.Pointer(array.As(1).At(v.Product(line, stride))).As(v.Size).At(along)
 	}
 	v.Cover(rows, v.Lanes, func(r vec.Int) {
-		v.Cover(width, parts*part, func(i vec.Int) {
+		v.Cover(width, v.Lanes, func(i vec.Int) {
 			from, to := strided(v, corner(src, srcBytes, r, i), srcBytes, v.Lanes), v.Pointer(corner(dst, dstBytes, i, r))
-			for first := 0; first < parts*part; first += part {
-				for _, column := range v.LoadColumns(func(k int) vec.Mem { return from[k].Next(first) }) {
-					v.Write(to, column)
-					v.Increase(to.Base, dstBytes)
-				}
-			}
+			turn(v, from, func(_ int, column vec.Vec) {
+				v.Write(to, column)
+				v.Increase(to.Base, dstBytes)
+			})
 		})
 	})
 }
 
-func transposeBy(parts int) func(vec.V) {
-	return func(v vec.V) {
-		transpose(v, v.Array("dst"), v.Array("src"), v.Argument("rows"), v.Argument("width"), v.Argument("dstRow"), v.Argument("srcRow"), parts)
+// turn yields the columns of a square, a vector each way.
+func turn(v vec.V, rows []vec.Mem, yield func(k int, column vec.Vec)) {
+	for first := 0; first < v.Lanes; first += 16 / v.Size {
+		for k, column := range v.LoadColumns(func(k int) vec.Mem { return rows[k].Next(first) }) {
+			yield(first+k, column)
+		}
 	}
+}
+
+func transposeRectangle(v vec.V) {
+	transpose(v, v.Array("dst"), v.Array("src"), v.Argument("rows"), v.Argument("width"), v.Argument("dstRow"), v.Argument("srcRow"))
 }
 
 func packColumns(v vec.V) {
 	lanes, columns := twin.Linalg.Int("lanes"), v.NewInt(twin.Linalg.Int("tileColumns"))
-	transpose(v, v.Array("panel"), v.Array("b"), lanes, v.Argument("depth"), columns, v.Argument("stride"), 2)
+	transpose(v, v.Array("panel"), v.Array("b"), lanes, v.Argument("depth"), columns, v.Argument("stride"))
 }

@@ -159,12 +159,16 @@ func (t *translator) element(s slice, index ast.Expr) value {
 
 // address returns the node of a Mem. It is at the vector loop's level if it differs between elements.
 func (t *translator) address(s slice, i form) *node {
-	size := t.sizeOf(s.element)
 	if t.loop == nil || !slices.Contains(i.terms, term{t.loop.counter, 1}) {
-		s = t.moved(s, i)
-		return t.node([2]int{s.offset, size}, 0, func(x []any) any { return vec.Mem{Base: x[0], Offset: s.offset, Size: size} }, s.base)
+		return t.place(t.moved(s, i))
 	}
-	return t.loop.address(s, i.plus(formOf(t.loop.counter), -1), size)
+	return t.loop.address(s, i.plus(formOf(t.loop.counter), -1), t.sizeOf(s.element))
+}
+
+// place returns the node of a slice's first element.
+func (t *translator) place(s slice) *node {
+	size := t.sizeOf(s.element)
+	return t.node([2]int{s.offset, size}, 0, func(x []any) any { return vec.Mem{Base: x[0], Offset: s.offset, Size: size} }, s.base)
 }
 
 func (t *translator) varies(n *node) bool { return t.loop != nil && n.level == t.level() }
@@ -204,10 +208,7 @@ func (t *translator) gather(s slice, offsets *node) lanes {
 		t.refuse("this gather")
 	}
 	l := t.loop
-	return lanes{node: t.node([2]int{t.stores, s.offset}, 0, func(x []any) any {
-		src := vec.Mem{Base: x[0], Offset: s.offset, Size: t.Size}
-		return t.Gather(func(k int) vec.Mem { return src.At(t.LoadInt(x[1].(vec.Mem).Next(k))) }, l.lanes)
-	}, s.base, offsets)}
+	return lanes{node: t.node(t.stores, 0, func(x []any) any { return t.Gather(x[0].(vec.Mem), x[1].(vec.Mem), l.lanes) }, t.place(s), offsets)}
 }
 
 func (t *translator) store(s slice, i form, x lanes) {

@@ -5,6 +5,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/twin"
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/vec"
@@ -32,7 +33,21 @@ func is(t types.Type, kind types.BasicKind) bool {
 	return types.Identical(types.Default(t), types.Typ[kind])
 }
 
-func (t *translator) number(x float64) lanes { return lanes{node: t.given(t.Constant(x))} }
+func (t *translator) number(x float64) lanes { return t.vector(t.Constant(x)) }
+
+// vector keeps the constants in registers if they are few.
+func (t *translator) vector(c vec.Constant) lanes {
+	const few = 4
+	n := t.node(c, 0, func([]any) any {
+		others := slices.DeleteFunc(slices.Clone(t.blocks[0].nodes), func(n *node) bool { return n.constant == "" || n.uses == 0 })
+		if t.stores > 0 && len(others) <= few {
+			return t.Held(c)
+		}
+		return c
+	})
+	n.constant = c
+	return lanes{node: n}
+}
 
 func (t *translator) zero(of types.Type) value { return t.constant(constant.MakeInt64(0), of) }
 
@@ -43,7 +58,7 @@ func (t *translator) constant(c constant.Value, of types.Type) value {
 	case is(of, types.Int):
 		return form{constant: int(whole)}
 	case is(of, types.Int32):
-		return lanes{node: t.given(vec.Int32(int(whole))), int32s: true}
+		return lanes{node: t.vector(vec.Int32(int(whole))).node, int32s: true}
 	}
 	return t.number(x)
 }
@@ -76,7 +91,7 @@ func (t *translator) expression(e ast.Expr) value {
 		case e.Op == token.NOT:
 			return not(x)
 		case e.Op == token.SUB && x.node != nil && !x.int32s:
-			return t.apply(vec.Xor, x, lanes{node: t.given(t.Signs())})
+			return t.negative(x)
 		}
 	case *ast.IndexExpr:
 		return t.element(t.expression(e.X).(slice), e.Index)
@@ -115,7 +130,7 @@ func (t *translator) call(f types.Object, arguments []value) value {
 	case name == "lane.Within":
 		return t.apply(vec.AtMost, t.apply(vec.AtLeast, x(0), x(1)), x(2))
 	case name == "lane.Abs":
-		return t.apply(vec.AndNot, x(0), lanes{node: t.given(t.Signs())})
+		return t.apply(vec.And, x(0), t.vector(t.Magnitudes()))
 	case name == "lane.Choose":
 		return t.choose(x(0), x(1), x(2))
 	case name == "lane.Top": // the mask drops what a shift of float64 lanes brings from a neighbour
@@ -177,6 +192,8 @@ func (t *translator) binary(x value, op token.Token, y value) value {
 		return t.apply(vec.AddProduct+vec.Op(op-token.ADD), a, lanes{node: b.from[0]}, lanes{node: b.from[1]})
 	case op == token.ADD && fuses(a, b):
 		return t.binary(b, op, a)
+	case op == token.SUB && a.fusable && b.constant != "":
+		return t.binary(t.negative(b), token.ADD, a)
 	case floatOps[op] != 0:
 		result := t.apply(floatOps[op], a, b)
 		result.fusable = op == token.MUL
@@ -200,6 +217,13 @@ func (t *translator) binary(x value, op token.Token, y value) value {
 	}
 	t.refuse("this " + op.String())
 	return nil
+}
+
+func (t *translator) negative(x lanes) lanes {
+	if c := x.constant; c != "" {
+		return t.vector(c[:t.Size-1] + vec.Constant([]byte{c[t.Size-1] ^ 0x80}))
+	}
+	return t.apply(vec.Xor, x, t.vector(t.Signs()))
 }
 
 func not(mask lanes) lanes {
@@ -244,8 +268,7 @@ func (t *translator) apply(op vec.Op, operands ...lanes) lanes {
 	inLoop := t.loop != nil
 	n = t.node(op, 0, func(x []any) any {
 		_, inMemory := x[0].(vec.Mem)
-		_, isConstant := x[0].(vec.Constant)
-		spent := inLoop && from[0].uses == 1 && from[0].level == n.level && !inMemory && !isConstant
+		spent := inLoop && from[0].uses == 1 && from[0].level == n.level && !inMemory && from[0].constant == ""
 		switch fuses := op == vec.AddProduct || op == vec.SubProduct; {
 		case fuses && spent:
 			return t.Into(x[0], op, x[1:]...)

@@ -12,9 +12,10 @@ type node struct {
 	emit  func(from []any) any
 	value any // from the last emit: an Operand, a Number or a Mem
 
-	level int // the number of loops round it
-	uses  int
-	op    vec.Op
+	level    int // the number of loops round it
+	uses     int
+	op       vec.Op
+	constant vec.Constant
 	// A load may be left to its one user, if no store lies between them.
 	stores     int
 	afterStore bool
@@ -31,13 +32,14 @@ func newBlock() *block { return &block{known: map[string]*node{}} }
 func (b *block) run() {
 	for _, n := range b.nodes {
 		if n.uses > 0 {
-			var from []any
-			for _, operand := range n.from {
-				from = append(from, operand.value)
-			}
-			n.value = n.emit(from)
+			n.value = n.emit(vec.List(len(n.from), func(i int) any { return n.from[i].value }))
 		}
 	}
+}
+
+// evaluate emits a node by itself.
+func (n *node) evaluate() any {
+	return n.emit(vec.List(len(n.from), func(i int) any { return n.from[i].evaluate() }))
 }
 
 // level is that of the innermost open block.
@@ -81,7 +83,7 @@ func (t *translator) within(read func()) *block {
 	return b
 }
 
-// given returns the node of what needs no instruction.
+// given returns the node of a Number that needs no instruction.
 func (t *translator) given(x any) *node {
 	n := t.node(fmt.Sprintf("%#v", x), 0, func([]any) any { return x })
 	n.value = x

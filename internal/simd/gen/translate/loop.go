@@ -2,6 +2,7 @@ package translate
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 
@@ -55,11 +56,12 @@ type vectorLoop struct {
 	counter  *node
 	body     *block
 	unrolled bool    // its length is a few whole vectors
-	cursors  []*node // pointers that move with the counter
+	lines    []*node // the pointers that the counter indexes
 	sums     []sum
 
-	// The piece that is being emitted has so many lanes, and starts so many elements after the counter.
+	// The piece that is being emitted has so many lanes, and starts so many elements after at.
 	lanes, first int
+	at           []vec.Mem // in each line
 	store        func(to vec.Mem, x vec.Operand)
 }
 
@@ -103,81 +105,73 @@ func (t *translator) vectorLoop(length form, carried []types.Object, read func(i
 	overlaps := t.level() > 0 && t.Indexes && carried == nil && t.stores == stores+1 && l.body.nodes[len(l.body.nodes)-1].stores == stores
 	t.effect(func(x []any) {
 		l.store = func(to vec.Mem, x vec.Operand) { t.Store(to, x, l.lanes) }
-		switch {
+		switch lines := vec.List(len(l.lines), func(k int) vec.Mem { return l.lines[k].value.(vec.Mem) }); {
 		case l.unrolled:
-			l.run(length.constant, nil)
+			l.run(length.constant, lines, nil)
 		case overlaps:
-			l.overlap(x[0])
+			l.overlap(x[0], lines)
+		case carried != nil:
+			l.sum(x[0], lines)
 		default:
-			l.count(x[0])
+			t.Steps(x[0], t.Pieces(), func(step int, at []vec.Mem) { l.run(step, at, nil) }, lines...)
 		}
 	}, t.integer(length))
 }
 
 // address is translator.address for an index of the counter plus rest.
 func (l *vectorLoop) address(s slice, rest form, size int) *node {
-	index, scale := l.counter, size
 	if l.unrolled && len(rest.terms) == 1 { // the counter is a constant, which frees the index
-		index, scale = l.scaled(term{rest.terms[0].node, rest.terms[0].factor * size}, size)
-		rest.terms = nil
+		index, scale := l.scaled(term{rest.terms[0].node, rest.terms[0].factor * size}, size)
+		offset := s.offset + rest.constant*size
+		return l.node([3]int{offset, size, scale}, l.level(), func(x []any) any {
+			return vec.Mem{Base: x[0], Index: x[1], Scale: scale, Offset: offset, Size: size}.Next(l.first)
+		}, s.base, index)
 	}
-	s = l.moved(s, rest)
-	if start := (vec.Mem{Offset: s.offset, Size: size}); !l.unrolled && !l.Indexes {
-		cursor := l.node([3]any{"cursor", start, &l.counter}, l.level()-1, func(x []any) any { start.Base = x[0]; return l.Pointer(start) }, s.base)
-		if !slices.Contains(l.cursors, cursor) {
-			l.cursors = append(l.cursors, cursor)
-		}
-		return l.node("at", l.level(), func(x []any) any { return x[0].(vec.Mem).Next(l.first) }, cursor)
+	line := l.place(l.moved(s, rest))
+	if !slices.Contains(l.lines, line) {
+		l.lines = append(l.lines, line)
+		line.use()
 	}
-	return l.node([3]int{s.offset, size, scale}, l.level(), func(x []any) any {
-		return vec.Mem{Base: x[0], Index: x[1], Scale: scale, Offset: s.offset, Size: size}.Next(l.first)
-	}, s.base, index)
+	return l.node("at", l.level(), func([]any) any { return l.at[slices.Index(l.lines, line)].Next(l.first) }, line)
 }
 
 // run emits so many elements. parts has, for each sum, a register for each vector of them.
-func (l *vectorLoop) run(elements int, parts [][]vec.Vec) {
-	l.lanes = min(elements, l.Lanes)
+func (l *vectorLoop) run(elements int, at []vec.Mem, parts [][]vec.Vec) {
+	l.lanes, l.at = min(elements, l.Lanes), at
 	for l.first = 0; l.first < elements; l.first += l.lanes {
 		for i, s := range l.sums {
 			s.carried.value = parts[i][l.first/l.Lanes]
 		}
 		l.body.run()
 	}
-	for _, cursor := range l.cursors {
-		if cursor.uses > 0 {
-			l.Advance(cursor.value.(vec.Mem), elements)
-		}
-	}
 }
 
-func (l *vectorLoop) overlap(n vec.Number) {
+// overlap covers n with pieces of the greatest size that fits. The last is computed first and stored last,
+// since the loop may read what it writes.
+func (l *vectorLoop) overlap(n vec.Number, lines []vec.Mem) {
 	l.Switch(l.NewInt(n), append(l.Pieces(), 0), func(lanes int) {
-		if lanes == 0 {
-			return
-		}
-		l.Overlap(n, lanes, func(i vec.Int) (store func()) {
-			l.counter.value, l.store = i, func(to vec.Mem, x vec.Operand) {
+		compute := func(i vec.Int) (store func()) {
+			l.store = func(to vec.Mem, x vec.Operand) {
 				if from, ok := x.(vec.Mem); ok {
 					x = l.Read(from)
 				}
 				store = func() { l.Store(to, x, lanes) }
 			}
-			l.run(lanes, nil)
+			l.run(lanes, vec.List(len(lines), func(k int) vec.Mem { return lines[k].At(i) }), nil)
 			return store
-		})
+		}
+		if lanes > 0 {
+			last := l.Compute(nil, n, token.SUB, lanes)
+			store := compute(last)
+			l.Each(last, lanes, func(i vec.Int) { compute(i)() })
+			store()
+		}
 	})
 }
 
-// count keeps few sums in several parts, so that an addition need not wait for the last.
-func (l *vectorLoop) count(n vec.Number) {
-	i, parts := l.NewInt(0), make([][]vec.Vec, len(l.sums))
-	l.counter.value = i
-	steps := func(steps ...int) { l.Steps(i, n, slices.Compact(steps), func(step int) { l.run(step, parts) }) }
-	if l.sums == nil {
-		steps(l.Pieces()...)
-		return
-	}
-	vectors := max(1, 4/len(l.sums))
+// sum keeps few sums in several parts, so that an addition need not wait for the last.
+func (l *vectorLoop) sum(n vec.Number, lines []vec.Mem) {
+	vectors, parts := max(1, 4/len(l.sums)), make([][]vec.Vec, len(l.sums))
 	for k, s := range l.sums {
 		start := s.before.value
 		if s.fold == vec.Add {
@@ -185,10 +179,10 @@ func (l *vectorLoop) count(n vec.Number) {
 		}
 		parts[k] = l.Repeated(start, vectors)
 	}
-	steps(vectors*l.Lanes, l.Lanes)
-	for k, s := range l.sums {
-		s.after.value = l.New(l.Do(s.fold, s.before.value, l.Reduce(s.fold, parts[k]...)))
-		parts[k] = []vec.Vec{s.after.value}
-	}
-	steps(1)
+	l.Sum(n, vectors, func(step int, at []vec.Mem) { l.run(step, at, parts) }, func() {
+		for k, s := range l.sums {
+			s.after.value = l.New(l.Do(s.fold, s.before.value, l.Reduce(s.fold, parts[k]...)))
+			parts[k] = []vec.Vec{s.after.value}
+		}
+	}, lines...)
 }

@@ -34,6 +34,10 @@ type translator struct {
 	stores    int         // so far
 	branches  int         // that are open
 	at        token.Pos   // for errors
+
+	// A routine is emitted for each way of the ifs that depend on its arguments alone.
+	conditions []*node // of those, in the order that they were met
+	assumed    []bool  // of the first conditions
 }
 
 func newTranslator(v vec.V) *translator {
@@ -49,12 +53,14 @@ func Package(m vec.Machine, p twin.Package) {
 	for _, name := range p.Scope().Names() {
 		f := twin.Functions[p.Lookup(name)]
 		if f != nil && f.Doc != nil && slices.ContainsFunc(f.Doc.List, func(c *ast.Comment) bool { return c.Text == "//simd:translate" }) {
-			vec.Emit(m, name, func(v vec.V) { newTranslator(v).routine(p.Lookup(name).(*types.Func)) })
+			vec.Emit(m, name, func(v vec.V) { routine(v, p.Lookup(name).(*types.Func)) })
 		}
 	}
 }
 
-func (t *translator) routine(f *types.Func) {
+func routine(v vec.V, f *types.Func, assumed ...bool) {
+	t := newTranslator(v)
+	t.assumed = assumed
 	var arguments []value
 	for parameter := range f.Signature().Params().Variables() {
 		arguments = append(arguments, t.argument(parameter))
@@ -62,7 +68,17 @@ func (t *translator) routine(f *types.Func) {
 	for i, result := range t.inline(f, arguments) {
 		t.effect(func(x []any) { t.Store(t.Result(i), x[0], 1) }, result.(lanes).node)
 	}
-	t.blocks[0].run()
+	if len(t.conditions) == len(assumed) {
+		t.blocks[0].run()
+		return
+	}
+	holds, done := v.NewLabel(), v.NewLabel()
+	v.JumpIfAny(v.New(t.conditions[len(assumed)].evaluate()), holds)
+	v.Scope(func() { routine(v, f, append(assumed, false)...) })
+	v.Jump(done)
+	v.Mark(holds)
+	v.Scope(func() { routine(v, f, append(assumed, true)...) })
+	v.Mark(done)
 }
 
 // Call emits a function of floats that has no loop and one result, for a twin that is written by hand.
@@ -118,9 +134,7 @@ func (t *translator) statements(list []ast.Stmt) []value {
 		case *ast.BlockStmt:
 			return t.statements(slices.Concat(s.List, list[i+1:]))
 		case *ast.IfStmt:
-			if results := t.branch(s, list[i+1:]); results != nil {
-				return results
-			}
+			return t.branch(s, list[i+1:])
 		case *ast.ReturnStmt:
 			if s.Results == nil {
 				t.refuse("a bare return")
@@ -160,7 +174,8 @@ func (t *translator) assignment(s *ast.AssignStmt) {
 	}
 }
 
-// branch computes both ways, and chooses between what they assign, or between what they and the rest return.
+// branch reads an if and the statements after it. Unless its way is assumed, it computes both, and chooses
+// between what they assign, or between what they and the rest return.
 func (t *translator) branch(s *ast.IfStmt, rest []ast.Stmt) []value {
 	if s.Init != nil {
 		t.statements([]ast.Stmt{s.Init})
@@ -170,14 +185,19 @@ func (t *translator) branch(s *ast.IfStmt, rest []ast.Stmt) []value {
 		otherwise = append(otherwise, s.Else)
 	}
 	condition, before := t.expression(s.Cond).(lanes), maps.Clone(t.variables)
+	if condition.level == 0 && t.level() > 0 {
+		if t.assumes(condition.node) != condition.negated {
+			otherwise = s.Body.List
+		}
+		return t.statements(slices.Concat(otherwise, rest))
+	}
 	t.branches++
-	defer func() { t.branches-- }()
 	results, taken := t.statements(s.Body.List), t.variables
-	t.variables = before
-	if results != nil {
+	if t.variables = before; results != nil {
 		for i, other := range t.statements(slices.Concat(otherwise, rest)) {
 			results[i] = t.choose(condition, results[i].(lanes), other.(lanes))
 		}
+		t.branches--
 		return results
 	}
 	if t.statements(otherwise) != nil {
@@ -186,7 +206,17 @@ func (t *translator) branch(s *ast.IfStmt, rest []ast.Stmt) []value {
 	for _, variable := range assigned(s) {
 		t.bind(variable, t.choose(condition, taken[variable].(lanes), t.variables[variable].(lanes)))
 	}
-	return nil
+	t.branches--
+	return t.statements(rest)
+}
+
+// assumes returns false for a condition that is still to be assumed.
+func (t *translator) assumes(condition *node) bool {
+	if !slices.Contains(t.conditions, condition) {
+		t.conditions = append(t.conditions, condition)
+	}
+	k := slices.Index(t.conditions, condition)
+	return k < len(t.assumed) && t.assumed[k]
 }
 
 // assigned lists the variables from outside a statement that it sets.

@@ -53,6 +53,7 @@ const (
 	AtLeast // a cheaper Max, likewise
 	Lower   // b if it is less than a, and else a; so it ignores a b that is NaN
 	Raise   // b if it is greater than a, and else a
+	NoteNaN // is NaN if either operand is, and else some number
 
 	// Comparisons give masks. NaN fails them.
 	Equal
@@ -68,8 +69,9 @@ const (
 	ShiftLeft // each T, by the Go int b
 	ShiftRight
 
-	Truncate // to int32; NaN and what does not fit give some number, which differs between machines
-	ToFloat  // from int32
+	Truncate   // to int32; NaN and what does not fit give some number, which differs between machines
+	RoundToInt // halves to even; NaN and what does not fit give the least or the greatest int32
+	ToFloat    // from int32
 	AddInt32
 	SubInt32
 	MulInt32
@@ -77,10 +79,13 @@ const (
 
 // A Shape is what routines need to know of a machine.
 type Shape struct {
-	Size      int  // of T, in bytes
-	Lanes     int  // in a vector: a power of 2, and at least 4
-	Registers int  // how many vectors it can hold
-	Indexes   bool // a Mem's Index costs nothing; else it is cheaper to move pointers
+	Size      int // of T, in bytes
+	Lanes     int // in a vector: a power of 2, and at least 4
+	Registers int // how many vectors it can hold
+	// Indexes says that a Mem's Index, and an Operand in memory, cost nothing.
+	Indexes bool
+	// Prefetches says that hints which were tuned by timing are worth their instructions.
+	Prefetches bool
 }
 
 // A Machine emits one instruction set, for one T. A destination that is nil means a new register, and
@@ -89,22 +94,37 @@ type Machine interface {
 	Shape() Shape
 	// Routine declares the twin of a loop, and emits it with body, unless that was done.
 	Routine(loop string, body func(twin.Routine))
+	// Scope emits body. A machine that keeps constants in registers makes those of body at its start.
+	Scope(body func())
 
 	Apply(op Op, to Vec, from ...Operand) Vec
-	// Fold combines all the lanes into each, by Add, Min, Max, AtMost or AtLeast.
+	// Fold combines all the lanes into each, by Add, Min, Max, AtMost, AtLeast or Or.
 	Fold(op Op, x Vec) Vec
-	// Bits has a bit for each lane of some masks, which have 8 or 16 in all.
+	// Bits has a bit for each lane of some masks, which have at most 16. Its other bits are 0 if they have 8 or 16.
 	Bits(masks ...Vec) Int
+	// JumpIfAny jumps if a lane has its sign bit set.
+	JumpIfAny(x Vec, to Label)
 	// Spread puts an Int in every lane, as int32.
 	Spread(x Int) Vec
+	// Spill frees a register, if the machine can take the operand from the stack instead.
+	Spill(x Vec) Operand
 
 	Load(from Mem, lanes int) Vec
 	Store(to Mem, x Operand, lanes int)
+	// Stream stores an aligned vector past the cache, if the machine can.
+	Stream(to Mem, x Vec)
 	Broadcast(from Mem) Vec
-	// Factor is a cheaper Broadcast, which may only be the last operand of a product.
-	Factor(from Mem) Vec
-	// Gather reads each lane from an address that it asks for when it needs it.
-	Gather(lane func(k int) Mem, lanes int) Vec
+	// Factors are cheaper broadcasts of so many neighbours. Each may only be the last operand of a product.
+	Factors(from Mem, lanes int) []Vec
+	// Prefetch asks for memory in the cache of level 1 or 2. It never faults.
+	Prefetch(from Mem, level int)
+
+	Shuffles
+	Ints
+}
+
+// Shuffles move values between lanes.
+type Shuffles interface {
 	// LoadPairs parts the even from the odd of twice so many values. Their lanes are in an order
 	// of the machine's own, which StorePairs expects, and which Reorder makes or undoes.
 	LoadPairs(from Mem, lanes int) (even, odd Vec)
@@ -112,11 +132,27 @@ type Machine interface {
 	Reorder(x Vec, lanes int) Vec
 	// LoadColumns reads 16 bytes of as many rows as there are lanes, and returns their columns.
 	LoadColumns(row func(k int) Mem) []Vec
-	// Prefetch may ask for memory in the cache of level 1 or 2. It then moves from's Base by some bytes, unless those are nil.
-	Prefetch(from Mem, level int, bytes Number)
+	// LoadHalves reads 16 bytes at each address.
+	LoadHalves(lower, upper Mem) Vec
+	// PickBytes takes bytes from their own 16 by their numbers, and 0 for the number 128.
+	PickBytes(x Vec, numbers Operand) Vec
+	// LaneSums has in its lane k the sum of the lanes of x[k], which are float32.
+	LaneSums(x [4]Vec) Vec
 
+	// Gather reads a T, or converts a byte, from src at each of some offsets.
+	Gather(src, offsets Mem, lanes int) Vec
+	// GatherPairs yields, for each line, the values at a vector of offsets and those after them.
+	GatherPairs(lines []Mem, offsets Mem, yield func(first, second Vec))
+	// AddLane adds one lane of what Spill returned to a value.
+	AddLane(to Mem, x Operand, lane int)
+	// AddSquare adds 4 lanes to two pairs of values.
+	AddSquare(upper, lower Mem, x Vec)
+}
+
+// Ints count, address and jump.
+type Ints interface {
 	// Compute sets to to a, if op is =, or else to a op b. op is +, -, *, /, &, |, << or >>.
-	// A shift is by a Go int, and / and >> take no negative numbers.
+	// << is by a Go int, and / and >> take no negative numbers.
 	Compute(to Int, a Number, op token.Token, b Number) Int
 	Address(to Int, of Mem) Int
 	// LoadInt extends with zeros.
@@ -126,9 +162,10 @@ type Machine interface {
 	NewLabel() Label
 	Mark(Label)
 	Jump(Label)
+	// JumpIf takes a comparison, or & with one bit.
 	JumpIf(a Int, relation token.Token, b Number, to Label)
-	// CountDown takes a step from n, and jumps if some is left.
-	CountDown(n Int, step int, to Label)
+	// CountDown takes a step from n, and jumps if the rest has a relation to 0.
+	CountDown(n Int, step int, relation token.Token, to Label)
 }
 
 // A Mem is the address of an element: Base + Index*Scale + Offset, or else an argument or a result.

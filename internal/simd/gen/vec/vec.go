@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/mmcloughlin/avo/gotypes"
 
@@ -48,6 +49,11 @@ func (v V) Length(name string) Mem { return frame(v.signature.Params().Lookup(na
 // Result finds a result.
 func (v V) Result(i int) Mem { return frame(v.signature.Results().At(i)) }
 
+// Bytes loads an argument that counts the elements of an array, as bytes.
+func (v V) Bytes(of Mem, name string, path ...any) Int {
+	return v.Product(v.Argument(name, path...), of.Size)
+}
+
 // Int loads an int or a bool argument.
 func (v V) Int(name string, path ...any) Int { return v.LoadInt(v.Argument(name, path...)) }
 
@@ -66,15 +72,23 @@ func (v V) Array(name string) Mem {
 // Pointer returns an address in a register of its own.
 func (v V) Pointer(m Mem) Mem { return Mem{Base: v.Address(nil, m), Size: m.Size} }
 
+// Element is At for elements of any size.
+func (v V) Element(m Mem, i Int) Mem {
+	if m.Size > 8 || m.Size&(m.Size-1) != 0 {
+		return m.As(1).At(v.Product(i, m.Size)).As(m.Size)
+	}
+	return m.At(i)
+}
+
 // Advance moves a pointer itself by so many elements.
 func (v V) Advance(p Mem, by Number) {
 	switch by := by.(type) {
 	case int:
 		v.Increase(p.Base, by*p.Size)
 	case Mem:
-		v.Address(p.Base, p.At(v.LoadInt(by)))
+		v.Advance(p, v.LoadInt(by))
 	default:
-		v.Address(p.Base, p.At(by))
+		v.Address(p.Base, v.Element(p, by))
 	}
 }
 
@@ -112,17 +126,31 @@ func (v V) Constant(values ...float64) Constant {
 // Int32 returns an int32 in every lane.
 func Int32(x int) Constant { return Constant(binary.LittleEndian.AppendUint32(nil, uint32(x))) }
 
+// Table returns a vector whose part i, of so many bytes, is value(i).
+func (v V) Table(size int, value func(i int) int) Constant {
+	var bytes []byte
+	for i := range v.Lanes * v.Size / size {
+		bytes = append(bytes, binary.LittleEndian.AppendUint64(nil, uint64(value(i)))[:size]...)
+	}
+	return Constant(bytes)
+}
+
 // Counting returns the numbers of the lanes.
 func (v V) Counting() Constant {
-	numbers := make([]float64, v.Lanes)
-	for i := range numbers {
-		numbers[i] = float64(i)
-	}
-	return v.Constant(numbers...)
+	return v.Constant(List(v.Lanes, func(i int) float64 { return float64(i) })...)
 }
 
 // Signs returns the sign bit of every lane.
 func (v V) Signs() Constant { return v.Constant(math.Copysign(0, -1)) }
+
+// Magnitudes returns the other bits.
+func (v V) Magnitudes() Constant { return Constant(strings.Repeat("\xff", v.Size-1) + "\x7f") }
+
+// IsZero reports whether an operand is the constant 0.
+func IsZero(x Operand) bool {
+	c, ok := x.(Constant)
+	return ok && strings.Trim(string(c), "\x00") == ""
+}
 
 // Into applies an op with a given destination.
 func (v V) Into(to Vec, op Op, from ...Operand) Vec {
@@ -147,6 +175,14 @@ func (v V) Update(to Vec, op Op, x Operand) Vec { return v.Into(to, op, to, x) }
 // New returns a register that starts as x. Only such a one can be a destination whatever the operands.
 func (v V) New(x Operand) Vec { return v.Do(Copy, x) }
 
+// Held puts a constant in a register, where the machine would not by itself.
+func (v V) Held(x Operand) Operand {
+	if v.Indexes {
+		return v.New(x)
+	}
+	return x
+}
+
 // Repeated is n times New.
 func (v V) Repeated(x Operand, n int) (copies []Vec) {
 	for range n {
@@ -161,6 +197,9 @@ func (v V) Read(from Mem) Vec { return v.Load(from, v.Lanes) }
 // Write stores a whole vector.
 func (v V) Write(to Mem, x Vec) { v.Store(to, x, v.Lanes) }
 
+// Factor is Factors of one value.
+func (v V) Factor(from Mem) Vec { return v.Factors(from, 1)[0] }
+
 // Add returns a + b.
 func (v V) Add(a, b Operand) Vec { return v.Do(Add, a, b) }
 
@@ -173,6 +212,16 @@ func (v V) Mul(a, b Operand) Vec { return v.Do(Mul, a, b) }
 // AddProduct adds a*b to sum itself, with one rounding.
 func (v V) AddProduct(sum Vec, a, b Operand) Vec { return v.Into(sum, AddProduct, a, b) }
 
+// Weighed returns the sum of n products.
+func (v V) Weighed(n int, factors func(k int) (a, b Operand)) Vec {
+	sum := v.Mul(factors(0))
+	for k := 1; k < n; k++ {
+		a, b := factors(k)
+		v.AddProduct(sum, a, b)
+	}
+	return sum
+}
+
 // Within clamps x. NaN stays.
 func (v V) Within(x, low, high Operand) Vec { return v.Do(AtMost, v.Do(AtLeast, x, low), high) }
 
@@ -182,4 +231,13 @@ func (v V) Reduce(op Op, parts ...Vec) Vec {
 		parts = append(slices.Clone(parts[2:]), v.Do(op, parts[0], parts[1]))
 	}
 	return v.Fold(op, parts[0])
+}
+
+// List returns f of 0 to n-1.
+func List[E any](n int, f func(i int) E) []E {
+	all := make([]E, n)
+	for i := range all {
+		all[i] = f(i)
+	}
+	return all
 }

@@ -5,18 +5,15 @@
 #include "textflag.h"
 
 TEXT ·Squares32(SB), NOSPLIT, $0-36
-	MOVD x_len+8(FP), R0
-	MOVD $2147483648, R1
-	WORD $0x4e040c20 // dup v0.4s, w1
-	MOVD $0, R1
-	WORD $0x4e040c21 // dup v1.4s, w1
-	MOVD x_base+0(FP), R1
-	MOVWU scale+24(FP), R2
-	WORD $0x4e040c42 // dup v2.4s, w2
-	MOVWU tiny+28(FP), R2
-	WORD $0x4e040c43 // dup v3.4s, w2
-	ADD $0, R1, R2
-	MOVD $0, R1
+	MOVD $2147483647, R0
+	WORD $0x4e040c00 // dup v0.4s, w0
+	MOVD $0, R0
+	WORD $0x4e040c01 // dup v1.4s, w0
+	MOVD x_base+0(FP), R0
+	MOVWU scale+24(FP), R1
+	WORD $0x4e040c22 // dup v2.4s, w1
+	MOVWU tiny+28(FP), R1
+	WORD $0x4e040c23 // dup v3.4s, w1
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
@@ -25,302 +22,284 @@ TEXT ·Squares32(SB), NOSPLIT, $0-36
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
-	SUB $31, R0, R3
-	CMP R3, R1
-	BGE at1
+	MOVD x_len+8(FP), R1
+	ADD $0, R0, R2
+	SUBS $32, R1
+	BLT at1
 at2:
 	WORD $0xacc1344c // ldp q12, q13, [x2], #32
-	WORD $0x6e2cdc4e // fmul v14.4s, v2.4s, v12.4s
-	WORD $0x6e2ddc4c // fmul v12.4s, v2.4s, v13.4s
-	WORD $0x4e601dcd // bic v13.16b, v14.16b, v0.16b
-	WORD $0x4e601d8f // bic v15.16b, v12.16b, v0.16b
-	WORD $0x6eade470 // fcmgt v16.4s, v3.4s, v13.4s
-	WORD $0x6eafe46d // fcmgt v13.4s, v3.4s, v15.4s
-	WORD $0x4e701dcf // bic v15.16b, v14.16b, v16.16b
-	WORD $0x4e6d1d8e // bic v14.16b, v12.16b, v13.16b
-	WORD $0x4e2fcde4 // fmla v4.4s, v15.4s, v15.4s
-	WORD $0x4e2ecdc5 // fmla v5.4s, v14.4s, v14.4s
+	WORD $0x6e2cdc4c // fmul v12.4s, v2.4s, v12.4s
+	WORD $0x6e2ddc4d // fmul v13.4s, v2.4s, v13.4s
+	WORD $0x4e201d8e // and v14.16b, v12.16b, v0.16b
+	WORD $0x4e201daf // and v15.16b, v13.16b, v0.16b
+	WORD $0x6eaee46e // fcmgt v14.4s, v3.4s, v14.4s
+	WORD $0x6eafe46f // fcmgt v15.4s, v3.4s, v15.4s
+	WORD $0x4e6e1d8c // bic v12.16b, v12.16b, v14.16b
+	WORD $0x4e6f1dad // bic v13.16b, v13.16b, v15.16b
+	WORD $0x4e2ccd84 // fmla v4.4s, v12.4s, v12.4s
+	WORD $0x4e2dcda5 // fmla v5.4s, v13.4s, v13.4s
 	WORD $0xacc1344c // ldp q12, q13, [x2], #32
-	WORD $0x6e2cdc4e // fmul v14.4s, v2.4s, v12.4s
-	WORD $0x6e2ddc4c // fmul v12.4s, v2.4s, v13.4s
-	WORD $0x4e601dcd // bic v13.16b, v14.16b, v0.16b
-	WORD $0x4e601d8f // bic v15.16b, v12.16b, v0.16b
-	WORD $0x6eade470 // fcmgt v16.4s, v3.4s, v13.4s
-	WORD $0x6eafe46d // fcmgt v13.4s, v3.4s, v15.4s
-	WORD $0x4e701dcf // bic v15.16b, v14.16b, v16.16b
-	WORD $0x4e6d1d8e // bic v14.16b, v12.16b, v13.16b
-	WORD $0x4e2fcde6 // fmla v6.4s, v15.4s, v15.4s
-	WORD $0x4e2ecdc7 // fmla v7.4s, v14.4s, v14.4s
+	WORD $0x6e2cdc4c // fmul v12.4s, v2.4s, v12.4s
+	WORD $0x6e2ddc4d // fmul v13.4s, v2.4s, v13.4s
+	WORD $0x4e201d8e // and v14.16b, v12.16b, v0.16b
+	WORD $0x4e201daf // and v15.16b, v13.16b, v0.16b
+	WORD $0x6eaee46e // fcmgt v14.4s, v3.4s, v14.4s
+	WORD $0x6eafe46f // fcmgt v15.4s, v3.4s, v15.4s
+	WORD $0x4e6e1d8c // bic v12.16b, v12.16b, v14.16b
+	WORD $0x4e6f1dad // bic v13.16b, v13.16b, v15.16b
+	WORD $0x4e2ccd86 // fmla v6.4s, v12.4s, v12.4s
+	WORD $0x4e2dcda7 // fmla v7.4s, v13.4s, v13.4s
 	WORD $0xacc1344c // ldp q12, q13, [x2], #32
-	WORD $0x6e2cdc4e // fmul v14.4s, v2.4s, v12.4s
-	WORD $0x6e2ddc4c // fmul v12.4s, v2.4s, v13.4s
-	WORD $0x4e601dcd // bic v13.16b, v14.16b, v0.16b
-	WORD $0x4e601d8f // bic v15.16b, v12.16b, v0.16b
-	WORD $0x6eade470 // fcmgt v16.4s, v3.4s, v13.4s
-	WORD $0x6eafe46d // fcmgt v13.4s, v3.4s, v15.4s
-	WORD $0x4e701dcf // bic v15.16b, v14.16b, v16.16b
-	WORD $0x4e6d1d8e // bic v14.16b, v12.16b, v13.16b
-	WORD $0x4e2fcde8 // fmla v8.4s, v15.4s, v15.4s
-	WORD $0x4e2ecdc9 // fmla v9.4s, v14.4s, v14.4s
+	WORD $0x6e2cdc4c // fmul v12.4s, v2.4s, v12.4s
+	WORD $0x6e2ddc4d // fmul v13.4s, v2.4s, v13.4s
+	WORD $0x4e201d8e // and v14.16b, v12.16b, v0.16b
+	WORD $0x4e201daf // and v15.16b, v13.16b, v0.16b
+	WORD $0x6eaee46e // fcmgt v14.4s, v3.4s, v14.4s
+	WORD $0x6eafe46f // fcmgt v15.4s, v3.4s, v15.4s
+	WORD $0x4e6e1d8c // bic v12.16b, v12.16b, v14.16b
+	WORD $0x4e6f1dad // bic v13.16b, v13.16b, v15.16b
+	WORD $0x4e2ccd88 // fmla v8.4s, v12.4s, v12.4s
+	WORD $0x4e2dcda9 // fmla v9.4s, v13.4s, v13.4s
 	WORD $0xacc1344c // ldp q12, q13, [x2], #32
-	WORD $0x6e2cdc4e // fmul v14.4s, v2.4s, v12.4s
-	WORD $0x6e2ddc4c // fmul v12.4s, v2.4s, v13.4s
-	WORD $0x4e601dcd // bic v13.16b, v14.16b, v0.16b
-	WORD $0x4e601d8f // bic v15.16b, v12.16b, v0.16b
-	WORD $0x6eade470 // fcmgt v16.4s, v3.4s, v13.4s
-	WORD $0x6eafe46d // fcmgt v13.4s, v3.4s, v15.4s
-	WORD $0x4e701dcf // bic v15.16b, v14.16b, v16.16b
-	WORD $0x4e6d1d8e // bic v14.16b, v12.16b, v13.16b
-	WORD $0x4e2fcdea // fmla v10.4s, v15.4s, v15.4s
-	WORD $0x4e2ecdcb // fmla v11.4s, v14.4s, v14.4s
-	ADD $32, R1, R1
-	CMP R3, R1
-	BLT at2
+	WORD $0x6e2cdc4c // fmul v12.4s, v2.4s, v12.4s
+	WORD $0x6e2ddc4d // fmul v13.4s, v2.4s, v13.4s
+	WORD $0x4e201d8e // and v14.16b, v12.16b, v0.16b
+	WORD $0x4e201daf // and v15.16b, v13.16b, v0.16b
+	WORD $0x6eaee46e // fcmgt v14.4s, v3.4s, v14.4s
+	WORD $0x6eafe46f // fcmgt v15.4s, v3.4s, v15.4s
+	WORD $0x4e6e1d8c // bic v12.16b, v12.16b, v14.16b
+	WORD $0x4e6f1dad // bic v13.16b, v13.16b, v15.16b
+	WORD $0x4e2ccd8a // fmla v10.4s, v12.4s, v12.4s
+	WORD $0x4e2dcdab // fmla v11.4s, v13.4s, v13.4s
+	SUBS $32, R1
+	BGE at2
 at1:
-	SUB $7, R0, R3
-	CMP R3, R1
-	BGE at3
+	ADD $32, R1, R1
+	SUBS $8, R1
+	BLT at3
 at4:
 	WORD $0xacc1344c // ldp q12, q13, [x2], #32
-	WORD $0x6e2cdc4e // fmul v14.4s, v2.4s, v12.4s
-	WORD $0x6e2ddc4c // fmul v12.4s, v2.4s, v13.4s
-	WORD $0x4e601dcd // bic v13.16b, v14.16b, v0.16b
-	WORD $0x4e601d8f // bic v15.16b, v12.16b, v0.16b
-	WORD $0x6eade470 // fcmgt v16.4s, v3.4s, v13.4s
-	WORD $0x6eafe46d // fcmgt v13.4s, v3.4s, v15.4s
-	WORD $0x4e701dcf // bic v15.16b, v14.16b, v16.16b
-	WORD $0x4e6d1d8e // bic v14.16b, v12.16b, v13.16b
-	WORD $0x4e2fcde4 // fmla v4.4s, v15.4s, v15.4s
-	WORD $0x4e2ecdc5 // fmla v5.4s, v14.4s, v14.4s
-	ADD $8, R1, R1
-	CMP R3, R1
-	BLT at4
+	WORD $0x6e2cdc4c // fmul v12.4s, v2.4s, v12.4s
+	WORD $0x6e2ddc4d // fmul v13.4s, v2.4s, v13.4s
+	WORD $0x4e201d8e // and v14.16b, v12.16b, v0.16b
+	WORD $0x4e201daf // and v15.16b, v13.16b, v0.16b
+	WORD $0x6eaee46e // fcmgt v14.4s, v3.4s, v14.4s
+	WORD $0x6eafe46f // fcmgt v15.4s, v3.4s, v15.4s
+	WORD $0x4e6e1d8c // bic v12.16b, v12.16b, v14.16b
+	WORD $0x4e6f1dad // bic v13.16b, v13.16b, v15.16b
+	WORD $0x4e2ccd84 // fmla v4.4s, v12.4s, v12.4s
+	WORD $0x4e2dcda5 // fmla v5.4s, v13.4s, v13.4s
+	SUBS $8, R1
+	BGE at4
 at3:
-	WORD $0x4e26d48c // fadd v12.4s, v4.4s, v6.4s
-	WORD $0x4e27d4a4 // fadd v4.4s, v5.4s, v7.4s
-	WORD $0x4e2ad505 // fadd v5.4s, v8.4s, v10.4s
-	WORD $0x4e2bd526 // fadd v6.4s, v9.4s, v11.4s
-	WORD $0x4e25d587 // fadd v7.4s, v12.4s, v5.4s
-	WORD $0x4e26d485 // fadd v5.4s, v4.4s, v6.4s
-	WORD $0x4e25d4e4 // fadd v4.4s, v7.4s, v5.4s
-	WORD $0x6e24d485 // faddp v5.4s, v4.4s, v4.4s
-	WORD $0x6e25d4a4 // faddp v4.4s, v5.4s, v5.4s
-	WORD $0x4e24d425 // fadd v5.4s, v1.4s, v4.4s
-	VMOV V5.B16, V1.B16
-	VMOV V5.B16, V4.B16
-	SUB $0, R0, R3
-	CMP R3, R1
-	BGE at5
+	ADD $8, R1, R1
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e2ad506 // fadd v6.4s, v8.4s, v10.4s
+	WORD $0x4e2bd527 // fadd v7.4s, v9.4s, v11.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
+	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	VMOV V1.B16, V4.B16
+	SUBS $1, R1
+	BLT at5
 at6:
-	WORD $0x4d40c845 // ld1r {v5.4s}, [x2]
-	WORD $0x6e25dc46 // fmul v6.4s, v2.4s, v5.4s
-	WORD $0x4e601cc5 // bic v5.16b, v6.16b, v0.16b
-	WORD $0x6ea5e467 // fcmgt v7.4s, v3.4s, v5.4s
-	WORD $0x4e671cc5 // bic v5.16b, v6.16b, v7.16b
-	WORD $0x4e25cca1 // fmla v1.4s, v5.4s, v5.4s
+	WORD $0x4ddfc845 // ld1r {v5.4s}, [x2], #4
+	WORD $0x6e25dc45 // fmul v5.4s, v2.4s, v5.4s
+	WORD $0x4e201ca6 // and v6.16b, v5.16b, v0.16b
+	WORD $0x6ea6e466 // fcmgt v6.4s, v3.4s, v6.4s
+	WORD $0x4e661ca5 // bic v5.16b, v5.16b, v6.16b
 	WORD $0x4e25cca4 // fmla v4.4s, v5.4s, v5.4s
-	ADD $4, R2, R2
-	ADD $1, R1, R1
-	CMP R3, R1
-	BLT at6
+	WORD $0x4e25cca1 // fmla v1.4s, v5.4s, v5.4s
+	SUBS $1, R1
+	BGE at6
 at5:
-	FMOVS F1, sum+32(FP)
+	ADD $1, R1, R1
+	FMOVS F4, sum+32(FP)
 	RET
 
 TEXT ·Update32(SB), NOSPLIT, $0-116
-	MOVD w_len+8(FP), R0
-	MOVD $2147483648, R1
-	WORD $0x4e040c20 // dup v0.4s, w1
-	MOVD $1036831949, R1
-	WORD $0x4e040c21 // dup v1.4s, w1
-	MOVD $1065336439, R1
-	WORD $0x4e040c22 // dup v2.4s, w1
-	MOVD $981668463, R1
-	WORD $0x4e040c23 // dup v3.4s, w1
-	MOVD w_base+0(FP), R1
-	MOVD mean_base+24(FP), R2
-	MOVD square_base+48(FP), R3
-	MOVD gradient_base+72(FP), R4
-	MOVWU clip+96(FP), R5
-	WORD $0x4e040ca4 // dup v4.4s, w5
-	MOVWU keep+100(FP), R5
-	WORD $0x4e040ca5 // dup v5.4s, w5
-	MOVWU rate+104(FP), R5
-	WORD $0x4e040ca6 // dup v6.4s, w5
-	MOVWU epsilon+108(FP), R5
-	WORD $0x4e040ca7 // dup v7.4s, w5
-	MOVWU tiny+112(FP), R5
-	WORD $0x4e040ca8 // dup v8.4s, w5
-	ADD $0, R4, R5
-	ADD $0, R2, R4
+	MOVD $2147483647, R0
+	WORD $0x4e040c00 // dup v0.4s, w0
+	MOVD $1036831949, R0
+	WORD $0x4e040c01 // dup v1.4s, w0
+	MOVD $1065336439, R0
+	WORD $0x4e040c02 // dup v2.4s, w0
+	MOVD $981668463, R0
+	WORD $0x4e040c03 // dup v3.4s, w0
+	MOVD w_base+0(FP), R0
+	MOVD mean_base+24(FP), R1
+	MOVD square_base+48(FP), R2
+	MOVD gradient_base+72(FP), R3
+	MOVWU clip+96(FP), R4
+	WORD $0x4e040c84 // dup v4.4s, w4
+	MOVWU keep+100(FP), R4
+	WORD $0x4e040c85 // dup v5.4s, w4
+	MOVWU rate+104(FP), R4
+	WORD $0x4e040c86 // dup v6.4s, w4
+	MOVWU epsilon+108(FP), R4
+	WORD $0x4e040c87 // dup v7.4s, w4
+	MOVWU tiny+112(FP), R4
+	WORD $0x4e040c88 // dup v8.4s, w4
 	WORD $0x6e28dd09 // fmul v9.4s, v8.4s, v8.4s
-	ADD $0, R3, R2
+	MOVD w_len+8(FP), R4
+	ADD $0, R3, R5
 	ADD $0, R1, R3
-	MOVD $0, R1
-	SUB $7, R0, R6
-	CMP R6, R1
-	BGE at1
+	ADD $0, R2, R1
+	ADD $0, R0, R2
+	SUBS $8, R4
+	BLT at1
 at2:
 	WORD $0xacc12caa // ldp q10, q11, [x5], #32
-	WORD $0x6e2adc8c // fmul v12.4s, v4.4s, v10.4s
-	WORD $0x6e2bdc8a // fmul v10.4s, v4.4s, v11.4s
-	WORD $0x4e601d8b // bic v11.16b, v12.16b, v0.16b
-	WORD $0x4e601d4d // bic v13.16b, v10.16b, v0.16b
-	WORD $0x6eabe50e // fcmgt v14.4s, v8.4s, v11.4s
-	WORD $0x6eade50b // fcmgt v11.4s, v8.4s, v13.4s
-	WORD $0x4e6e1d8d // bic v13.16b, v12.16b, v14.16b
-	WORD $0x4e6b1d4e // bic v14.16b, v10.16b, v11.16b
-	WORD $0xad403c8b // ldp q11, q15, [x4]
-	WORD $0x4eabd590 // fsub v16.4s, v12.4s, v11.4s
-	WORD $0x4eafd54c // fsub v12.4s, v10.4s, v15.4s
-	WORD $0x6e30dc2a // fmul v10.4s, v1.4s, v16.4s
-	WORD $0x6e2cdc30 // fmul v16.4s, v1.4s, v12.4s
-	WORD $0x4e2ad56c // fadd v12.4s, v11.4s, v10.4s
-	WORD $0x4e30d5ea // fadd v10.4s, v15.4s, v16.4s
-	WORD $0x4e601d8b // bic v11.16b, v12.16b, v0.16b
-	WORD $0x4e601d4f // bic v15.16b, v10.16b, v0.16b
-	WORD $0x6eabe530 // fcmgt v16.4s, v9.4s, v11.4s
-	WORD $0x6eafe52b // fcmgt v11.4s, v9.4s, v15.4s
-	WORD $0x4e701d8f // bic v15.16b, v12.16b, v16.16b
-	WORD $0x4e6b1d4c // bic v12.16b, v10.16b, v11.16b
-	WORD $0xad402c4a // ldp q10, q11, [x2]
-	WORD $0x6e2adc50 // fmul v16.4s, v2.4s, v10.4s
-	WORD $0x6e2bdc4a // fmul v10.4s, v2.4s, v11.4s
-	WORD $0x6e2dddab // fmul v11.4s, v13.4s, v13.4s
-	WORD $0x6e2eddcd // fmul v13.4s, v14.4s, v14.4s
-	WORD $0x6e2bdc6e // fmul v14.4s, v3.4s, v11.4s
-	WORD $0x6e2ddc6b // fmul v11.4s, v3.4s, v13.4s
-	WORD $0x4e2ed60d // fadd v13.4s, v16.4s, v14.4s
-	WORD $0x4e2bd54e // fadd v14.4s, v10.4s, v11.4s
-	WORD $0x4e601daa // bic v10.16b, v13.16b, v0.16b
-	WORD $0x4e601dcb // bic v11.16b, v14.16b, v0.16b
-	WORD $0x6eaae530 // fcmgt v16.4s, v9.4s, v10.4s
-	WORD $0x6eabe52a // fcmgt v10.4s, v9.4s, v11.4s
-	WORD $0x4e701dab // bic v11.16b, v13.16b, v16.16b
-	WORD $0x4e6a1dcd // bic v13.16b, v14.16b, v10.16b
-	WORD $0xac81308f // stp q15, q12, [x4], #32
-	WORD $0xac81344b // stp q11, q13, [x2], #32
-	WORD $0xad40386a // ldp q10, q14, [x3]
-	WORD $0x6e2adcb0 // fmul v16.4s, v5.4s, v10.4s
-	WORD $0x6e2edcaa // fmul v10.4s, v5.4s, v14.4s
-	WORD $0x6ea1f96e // fsqrt v14.4s, v11.4s
-	WORD $0x6ea1f9ab // fsqrt v11.4s, v13.4s
-	WORD $0x4e27d5cd // fadd v13.4s, v14.4s, v7.4s
-	WORD $0x4e27d56e // fadd v14.4s, v11.4s, v7.4s
-	WORD $0x6e2dfdeb // fdiv v11.4s, v15.4s, v13.4s
-	WORD $0x6e2efd8d // fdiv v13.4s, v12.4s, v14.4s
-	WORD $0x6e2bdccc // fmul v12.4s, v6.4s, v11.4s
-	WORD $0x6e2ddccb // fmul v11.4s, v6.4s, v13.4s
-	WORD $0x4eacd60d // fsub v13.4s, v16.4s, v12.4s
-	WORD $0x4eabd54c // fsub v12.4s, v10.4s, v11.4s
-	WORD $0xac81306d // stp q13, q12, [x3], #32
-	ADD $8, R1, R1
-	CMP R6, R1
-	BLT at2
+	WORD $0x6e2adc8a // fmul v10.4s, v4.4s, v10.4s
+	WORD $0x6e2bdc8b // fmul v11.4s, v4.4s, v11.4s
+	WORD $0x4e201d4c // and v12.16b, v10.16b, v0.16b
+	WORD $0x4e201d6d // and v13.16b, v11.16b, v0.16b
+	WORD $0x6eace50c // fcmgt v12.4s, v8.4s, v12.4s
+	WORD $0x6eade50d // fcmgt v13.4s, v8.4s, v13.4s
+	WORD $0x4e6c1d4c // bic v12.16b, v10.16b, v12.16b
+	WORD $0x4e6d1d6d // bic v13.16b, v11.16b, v13.16b
+	WORD $0xad403c6e // ldp q14, q15, [x3]
+	WORD $0x4eaed54a // fsub v10.4s, v10.4s, v14.4s
+	WORD $0x4eafd56b // fsub v11.4s, v11.4s, v15.4s
+	WORD $0x6e2adc2a // fmul v10.4s, v1.4s, v10.4s
+	WORD $0x6e2bdc2b // fmul v11.4s, v1.4s, v11.4s
+	WORD $0x4e2ad5ca // fadd v10.4s, v14.4s, v10.4s
+	WORD $0x4e2bd5eb // fadd v11.4s, v15.4s, v11.4s
+	WORD $0x4e201d4e // and v14.16b, v10.16b, v0.16b
+	WORD $0x4e201d6f // and v15.16b, v11.16b, v0.16b
+	WORD $0x6eaee52e // fcmgt v14.4s, v9.4s, v14.4s
+	WORD $0x6eafe52f // fcmgt v15.4s, v9.4s, v15.4s
+	WORD $0x4e6e1d4a // bic v10.16b, v10.16b, v14.16b
+	WORD $0x4e6f1d6b // bic v11.16b, v11.16b, v15.16b
+	WORD $0xad403c2e // ldp q14, q15, [x1]
+	WORD $0x6e2edc4e // fmul v14.4s, v2.4s, v14.4s
+	WORD $0x6e2fdc4f // fmul v15.4s, v2.4s, v15.4s
+	WORD $0x6e2cdd8c // fmul v12.4s, v12.4s, v12.4s
+	WORD $0x6e2dddad // fmul v13.4s, v13.4s, v13.4s
+	WORD $0x6e2cdc6c // fmul v12.4s, v3.4s, v12.4s
+	WORD $0x6e2ddc6d // fmul v13.4s, v3.4s, v13.4s
+	WORD $0x4e2cd5cc // fadd v12.4s, v14.4s, v12.4s
+	WORD $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
+	WORD $0x4e201d8e // and v14.16b, v12.16b, v0.16b
+	WORD $0x4e201daf // and v15.16b, v13.16b, v0.16b
+	WORD $0x6eaee52e // fcmgt v14.4s, v9.4s, v14.4s
+	WORD $0x6eafe52f // fcmgt v15.4s, v9.4s, v15.4s
+	WORD $0x4e6e1d8c // bic v12.16b, v12.16b, v14.16b
+	WORD $0x4e6f1dad // bic v13.16b, v13.16b, v15.16b
+	WORD $0xac812c6a // stp q10, q11, [x3], #32
+	WORD $0xac81342c // stp q12, q13, [x1], #32
+	WORD $0xad403c4e // ldp q14, q15, [x2]
+	WORD $0x6e2edcae // fmul v14.4s, v5.4s, v14.4s
+	WORD $0x6e2fdcaf // fmul v15.4s, v5.4s, v15.4s
+	WORD $0x6ea1f98c // fsqrt v12.4s, v12.4s
+	WORD $0x6ea1f9ad // fsqrt v13.4s, v13.4s
+	WORD $0x4e27d58c // fadd v12.4s, v12.4s, v7.4s
+	WORD $0x4e27d5ad // fadd v13.4s, v13.4s, v7.4s
+	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	WORD $0x6e2dfd6b // fdiv v11.4s, v11.4s, v13.4s
+	WORD $0x6e2adcca // fmul v10.4s, v6.4s, v10.4s
+	WORD $0x6e2bdccb // fmul v11.4s, v6.4s, v11.4s
+	WORD $0x4eaad5ca // fsub v10.4s, v14.4s, v10.4s
+	WORD $0x4eabd5eb // fsub v11.4s, v15.4s, v11.4s
+	WORD $0xac812c4a // stp q10, q11, [x2], #32
+	SUBS $8, R4
+	BGE at2
 at1:
-	SUB $3, R0, R6
-	CMP R6, R1
-	BGE at3
+	ADD $8, R4, R4
+	SUBS $4, R4
+	BLT at3
 at4:
-	WORD $0x3dc000aa // ldr q10, [x5]
-	WORD $0x6e2adc8b // fmul v11.4s, v4.4s, v10.4s
-	WORD $0x4e601d6a // bic v10.16b, v11.16b, v0.16b
-	WORD $0x6eaae50c // fcmgt v12.4s, v8.4s, v10.4s
-	WORD $0x4e6c1d6a // bic v10.16b, v11.16b, v12.16b
-	WORD $0x3dc0008c // ldr q12, [x4]
-	WORD $0x4eacd56d // fsub v13.4s, v11.4s, v12.4s
-	WORD $0x6e2ddc2b // fmul v11.4s, v1.4s, v13.4s
-	WORD $0x4e2bd58d // fadd v13.4s, v12.4s, v11.4s
-	WORD $0x4e601dab // bic v11.16b, v13.16b, v0.16b
-	WORD $0x6eabe52c // fcmgt v12.4s, v9.4s, v11.4s
-	WORD $0x4e6c1dab // bic v11.16b, v13.16b, v12.16b
-	WORD $0x3dc0004c // ldr q12, [x2]
-	WORD $0x6e2cdc4d // fmul v13.4s, v2.4s, v12.4s
-	WORD $0x6e2add4c // fmul v12.4s, v10.4s, v10.4s
-	WORD $0x6e2cdc6a // fmul v10.4s, v3.4s, v12.4s
-	WORD $0x4e2ad5ac // fadd v12.4s, v13.4s, v10.4s
-	WORD $0x4e601d8a // bic v10.16b, v12.16b, v0.16b
-	WORD $0x6eaae52d // fcmgt v13.4s, v9.4s, v10.4s
-	WORD $0x4e6d1d8a // bic v10.16b, v12.16b, v13.16b
-	WORD $0x3d80008b // str q11, [x4]
-	WORD $0x3d80004a // str q10, [x2]
+	WORD $0x3cc104aa // ldr q10, [x5], #16
+	WORD $0x6e2adc8a // fmul v10.4s, v4.4s, v10.4s
+	WORD $0x4e201d4b // and v11.16b, v10.16b, v0.16b
+	WORD $0x6eabe50b // fcmgt v11.4s, v8.4s, v11.4s
+	WORD $0x4e6b1d4b // bic v11.16b, v10.16b, v11.16b
 	WORD $0x3dc0006c // ldr q12, [x3]
-	WORD $0x6e2cdcad // fmul v13.4s, v5.4s, v12.4s
-	WORD $0x6ea1f94c // fsqrt v12.4s, v10.4s
-	WORD $0x4e27d58a // fadd v10.4s, v12.4s, v7.4s
-	WORD $0x6e2afd6c // fdiv v12.4s, v11.4s, v10.4s
-	WORD $0x6e2cdcca // fmul v10.4s, v6.4s, v12.4s
-	WORD $0x4eaad5ab // fsub v11.4s, v13.4s, v10.4s
-	WORD $0x3d80006b // str q11, [x3]
-	ADD $16, R5, R5
-	ADD $16, R4, R4
-	ADD $16, R2, R2
-	ADD $16, R3, R3
-	ADD $4, R1, R1
-	CMP R6, R1
-	BLT at4
+	WORD $0x4eacd54a // fsub v10.4s, v10.4s, v12.4s
+	WORD $0x6e2adc2a // fmul v10.4s, v1.4s, v10.4s
+	WORD $0x4e2ad58a // fadd v10.4s, v12.4s, v10.4s
+	WORD $0x4e201d4c // and v12.16b, v10.16b, v0.16b
+	WORD $0x6eace52c // fcmgt v12.4s, v9.4s, v12.4s
+	WORD $0x4e6c1d4a // bic v10.16b, v10.16b, v12.16b
+	WORD $0x3dc0002c // ldr q12, [x1]
+	WORD $0x6e2cdc4c // fmul v12.4s, v2.4s, v12.4s
+	WORD $0x6e2bdd6b // fmul v11.4s, v11.4s, v11.4s
+	WORD $0x6e2bdc6b // fmul v11.4s, v3.4s, v11.4s
+	WORD $0x4e2bd58b // fadd v11.4s, v12.4s, v11.4s
+	WORD $0x4e201d6c // and v12.16b, v11.16b, v0.16b
+	WORD $0x6eace52c // fcmgt v12.4s, v9.4s, v12.4s
+	WORD $0x4e6c1d6b // bic v11.16b, v11.16b, v12.16b
+	WORD $0x3c81046a // str q10, [x3], #16
+	WORD $0x3c81042b // str q11, [x1], #16
+	WORD $0x3dc0004c // ldr q12, [x2]
+	WORD $0x6e2cdcac // fmul v12.4s, v5.4s, v12.4s
+	WORD $0x6ea1f96b // fsqrt v11.4s, v11.4s
+	WORD $0x4e27d56b // fadd v11.4s, v11.4s, v7.4s
+	WORD $0x6e2bfd4a // fdiv v10.4s, v10.4s, v11.4s
+	WORD $0x6e2adcca // fmul v10.4s, v6.4s, v10.4s
+	WORD $0x4eaad58a // fsub v10.4s, v12.4s, v10.4s
+	WORD $0x3c81044a // str q10, [x2], #16
+	SUBS $4, R4
+	BGE at4
 at3:
-	SUB $0, R0, R6
-	CMP R6, R1
-	BGE at5
-at6:
-	WORD $0x4d40c8aa // ld1r {v10.4s}, [x5]
-	WORD $0x6e2adc8b // fmul v11.4s, v4.4s, v10.4s
-	WORD $0x4e601d6a // bic v10.16b, v11.16b, v0.16b
-	WORD $0x6eaae50c // fcmgt v12.4s, v8.4s, v10.4s
-	WORD $0x4e6c1d6a // bic v10.16b, v11.16b, v12.16b
-	WORD $0x4d40c88c // ld1r {v12.4s}, [x4]
-	WORD $0x4eacd56d // fsub v13.4s, v11.4s, v12.4s
-	WORD $0x6e2ddc2b // fmul v11.4s, v1.4s, v13.4s
-	WORD $0x4e2bd58d // fadd v13.4s, v12.4s, v11.4s
-	WORD $0x4e601dab // bic v11.16b, v13.16b, v0.16b
-	WORD $0x6eabe52c // fcmgt v12.4s, v9.4s, v11.4s
-	WORD $0x4e6c1dab // bic v11.16b, v13.16b, v12.16b
-	WORD $0x4d40c84c // ld1r {v12.4s}, [x2]
-	WORD $0x6e2cdc4d // fmul v13.4s, v2.4s, v12.4s
-	WORD $0x6e2add4c // fmul v12.4s, v10.4s, v10.4s
-	WORD $0x6e2cdc6a // fmul v10.4s, v3.4s, v12.4s
-	WORD $0x4e2ad5ac // fadd v12.4s, v13.4s, v10.4s
-	WORD $0x4e601d8a // bic v10.16b, v12.16b, v0.16b
-	WORD $0x6eaae52d // fcmgt v13.4s, v9.4s, v10.4s
-	WORD $0x4e6d1d8a // bic v10.16b, v12.16b, v13.16b
-	WORD $0xbd00008b // str s11, [x4]
-	WORD $0xbd00004a // str s10, [x2]
-	WORD $0x4d40c86c // ld1r {v12.4s}, [x3]
-	WORD $0x6e2cdcad // fmul v13.4s, v5.4s, v12.4s
-	WORD $0x6ea1f94c // fsqrt v12.4s, v10.4s
-	WORD $0x4e27d58a // fadd v10.4s, v12.4s, v7.4s
-	WORD $0x6e2afd6c // fdiv v12.4s, v11.4s, v10.4s
-	WORD $0x6e2cdcca // fmul v10.4s, v6.4s, v12.4s
-	WORD $0x4eaad5ab // fsub v11.4s, v13.4s, v10.4s
-	WORD $0xbd00006b // str s11, [x3]
-	ADD $4, R5, R5
 	ADD $4, R4, R4
-	ADD $4, R2, R2
-	ADD $4, R3, R3
-	ADD $1, R1, R1
-	CMP R6, R1
-	BLT at6
+	SUBS $1, R4
+	BLT at5
+at6:
+	WORD $0x4ddfc8aa // ld1r {v10.4s}, [x5], #4
+	WORD $0x6e2adc8a // fmul v10.4s, v4.4s, v10.4s
+	WORD $0x4e201d4b // and v11.16b, v10.16b, v0.16b
+	WORD $0x6eabe50b // fcmgt v11.4s, v8.4s, v11.4s
+	WORD $0x4e6b1d4b // bic v11.16b, v10.16b, v11.16b
+	WORD $0x4d40c86c // ld1r {v12.4s}, [x3]
+	WORD $0x4eacd54a // fsub v10.4s, v10.4s, v12.4s
+	WORD $0x6e2adc2a // fmul v10.4s, v1.4s, v10.4s
+	WORD $0x4e2ad58a // fadd v10.4s, v12.4s, v10.4s
+	WORD $0x4e201d4c // and v12.16b, v10.16b, v0.16b
+	WORD $0x6eace52c // fcmgt v12.4s, v9.4s, v12.4s
+	WORD $0x4e6c1d4a // bic v10.16b, v10.16b, v12.16b
+	WORD $0x4d40c82c // ld1r {v12.4s}, [x1]
+	WORD $0x6e2cdc4c // fmul v12.4s, v2.4s, v12.4s
+	WORD $0x6e2bdd6b // fmul v11.4s, v11.4s, v11.4s
+	WORD $0x6e2bdc6b // fmul v11.4s, v3.4s, v11.4s
+	WORD $0x4e2bd58b // fadd v11.4s, v12.4s, v11.4s
+	WORD $0x4e201d6c // and v12.16b, v11.16b, v0.16b
+	WORD $0x6eace52c // fcmgt v12.4s, v9.4s, v12.4s
+	WORD $0x4e6c1d6b // bic v11.16b, v11.16b, v12.16b
+	WORD $0xbc00446a // str s10, [x3], #4
+	WORD $0xbc00442b // str s11, [x1], #4
+	WORD $0x4d40c84c // ld1r {v12.4s}, [x2]
+	WORD $0x6e2cdcac // fmul v12.4s, v5.4s, v12.4s
+	WORD $0x6ea1f96b // fsqrt v11.4s, v11.4s
+	WORD $0x4e27d56b // fadd v11.4s, v11.4s, v7.4s
+	WORD $0x6e2bfd4a // fdiv v10.4s, v10.4s, v11.4s
+	WORD $0x6e2adcca // fmul v10.4s, v6.4s, v10.4s
+	WORD $0x4eaad58a // fsub v10.4s, v12.4s, v10.4s
+	WORD $0xbc00444a // str s10, [x2], #4
+	SUBS $1, R4
+	BGE at6
 at5:
+	ADD $1, R4, R4
 	RET
 
 TEXT ·Squares64(SB), NOSPLIT, $0-48
-	MOVD x_len+8(FP), R0
-	MOVD $-9223372036854775808, R1
-	WORD $0x4e081c20 // mov v0.d[0], x1
-	MOVD $-9223372036854775808, R1
-	WORD $0x4e181c20 // mov v0.d[1], x1
-	MOVD $0, R1
-	WORD $0x4e081c21 // mov v1.d[0], x1
-	MOVD $0, R1
-	WORD $0x4e181c21 // mov v1.d[1], x1
-	MOVD x_base+0(FP), R1
-	MOVD scale+24(FP), R2
-	WORD $0x4e080c42 // dup v2.2d, x2
-	MOVD tiny+32(FP), R2
-	WORD $0x4e080c43 // dup v3.2d, x2
-	ADD $0, R1, R2
-	MOVD $0, R1
+	MOVD $9223372036854775807, R0
+	WORD $0x4e081c00 // mov v0.d[0], x0
+	MOVD $9223372036854775807, R0
+	WORD $0x4e181c00 // mov v0.d[1], x0
+	MOVD $0, R0
+	WORD $0x4e081c01 // mov v1.d[0], x0
+	MOVD $0, R0
+	WORD $0x4e181c01 // mov v1.d[1], x0
+	MOVD x_base+0(FP), R0
+	MOVD scale+24(FP), R1
+	WORD $0x4e080c22 // dup v2.2d, x1
+	MOVD tiny+32(FP), R1
+	WORD $0x4e080c23 // dup v3.2d, x1
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
@@ -329,288 +308,273 @@ TEXT ·Squares64(SB), NOSPLIT, $0-48
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
-	SUB $15, R0, R3
-	CMP R3, R1
-	BGE at1
+	MOVD x_len+8(FP), R1
+	ADD $0, R0, R2
+	SUBS $16, R1
+	BLT at1
 at2:
 	WORD $0xacc1344c // ldp q12, q13, [x2], #32
-	WORD $0x6e6cdc4e // fmul v14.2d, v2.2d, v12.2d
-	WORD $0x6e6ddc4c // fmul v12.2d, v2.2d, v13.2d
-	WORD $0x4e601dcd // bic v13.16b, v14.16b, v0.16b
-	WORD $0x4e601d8f // bic v15.16b, v12.16b, v0.16b
-	WORD $0x6eede470 // fcmgt v16.2d, v3.2d, v13.2d
-	WORD $0x6eefe46d // fcmgt v13.2d, v3.2d, v15.2d
-	WORD $0x4e701dcf // bic v15.16b, v14.16b, v16.16b
-	WORD $0x4e6d1d8e // bic v14.16b, v12.16b, v13.16b
-	WORD $0x4e6fcde4 // fmla v4.2d, v15.2d, v15.2d
-	WORD $0x4e6ecdc5 // fmla v5.2d, v14.2d, v14.2d
+	WORD $0x6e6cdc4c // fmul v12.2d, v2.2d, v12.2d
+	WORD $0x6e6ddc4d // fmul v13.2d, v2.2d, v13.2d
+	WORD $0x4e201d8e // and v14.16b, v12.16b, v0.16b
+	WORD $0x4e201daf // and v15.16b, v13.16b, v0.16b
+	WORD $0x6eeee46e // fcmgt v14.2d, v3.2d, v14.2d
+	WORD $0x6eefe46f // fcmgt v15.2d, v3.2d, v15.2d
+	WORD $0x4e6e1d8c // bic v12.16b, v12.16b, v14.16b
+	WORD $0x4e6f1dad // bic v13.16b, v13.16b, v15.16b
+	WORD $0x4e6ccd84 // fmla v4.2d, v12.2d, v12.2d
+	WORD $0x4e6dcda5 // fmla v5.2d, v13.2d, v13.2d
 	WORD $0xacc1344c // ldp q12, q13, [x2], #32
-	WORD $0x6e6cdc4e // fmul v14.2d, v2.2d, v12.2d
-	WORD $0x6e6ddc4c // fmul v12.2d, v2.2d, v13.2d
-	WORD $0x4e601dcd // bic v13.16b, v14.16b, v0.16b
-	WORD $0x4e601d8f // bic v15.16b, v12.16b, v0.16b
-	WORD $0x6eede470 // fcmgt v16.2d, v3.2d, v13.2d
-	WORD $0x6eefe46d // fcmgt v13.2d, v3.2d, v15.2d
-	WORD $0x4e701dcf // bic v15.16b, v14.16b, v16.16b
-	WORD $0x4e6d1d8e // bic v14.16b, v12.16b, v13.16b
-	WORD $0x4e6fcde6 // fmla v6.2d, v15.2d, v15.2d
-	WORD $0x4e6ecdc7 // fmla v7.2d, v14.2d, v14.2d
+	WORD $0x6e6cdc4c // fmul v12.2d, v2.2d, v12.2d
+	WORD $0x6e6ddc4d // fmul v13.2d, v2.2d, v13.2d
+	WORD $0x4e201d8e // and v14.16b, v12.16b, v0.16b
+	WORD $0x4e201daf // and v15.16b, v13.16b, v0.16b
+	WORD $0x6eeee46e // fcmgt v14.2d, v3.2d, v14.2d
+	WORD $0x6eefe46f // fcmgt v15.2d, v3.2d, v15.2d
+	WORD $0x4e6e1d8c // bic v12.16b, v12.16b, v14.16b
+	WORD $0x4e6f1dad // bic v13.16b, v13.16b, v15.16b
+	WORD $0x4e6ccd86 // fmla v6.2d, v12.2d, v12.2d
+	WORD $0x4e6dcda7 // fmla v7.2d, v13.2d, v13.2d
 	WORD $0xacc1344c // ldp q12, q13, [x2], #32
-	WORD $0x6e6cdc4e // fmul v14.2d, v2.2d, v12.2d
-	WORD $0x6e6ddc4c // fmul v12.2d, v2.2d, v13.2d
-	WORD $0x4e601dcd // bic v13.16b, v14.16b, v0.16b
-	WORD $0x4e601d8f // bic v15.16b, v12.16b, v0.16b
-	WORD $0x6eede470 // fcmgt v16.2d, v3.2d, v13.2d
-	WORD $0x6eefe46d // fcmgt v13.2d, v3.2d, v15.2d
-	WORD $0x4e701dcf // bic v15.16b, v14.16b, v16.16b
-	WORD $0x4e6d1d8e // bic v14.16b, v12.16b, v13.16b
-	WORD $0x4e6fcde8 // fmla v8.2d, v15.2d, v15.2d
-	WORD $0x4e6ecdc9 // fmla v9.2d, v14.2d, v14.2d
+	WORD $0x6e6cdc4c // fmul v12.2d, v2.2d, v12.2d
+	WORD $0x6e6ddc4d // fmul v13.2d, v2.2d, v13.2d
+	WORD $0x4e201d8e // and v14.16b, v12.16b, v0.16b
+	WORD $0x4e201daf // and v15.16b, v13.16b, v0.16b
+	WORD $0x6eeee46e // fcmgt v14.2d, v3.2d, v14.2d
+	WORD $0x6eefe46f // fcmgt v15.2d, v3.2d, v15.2d
+	WORD $0x4e6e1d8c // bic v12.16b, v12.16b, v14.16b
+	WORD $0x4e6f1dad // bic v13.16b, v13.16b, v15.16b
+	WORD $0x4e6ccd88 // fmla v8.2d, v12.2d, v12.2d
+	WORD $0x4e6dcda9 // fmla v9.2d, v13.2d, v13.2d
 	WORD $0xacc1344c // ldp q12, q13, [x2], #32
-	WORD $0x6e6cdc4e // fmul v14.2d, v2.2d, v12.2d
-	WORD $0x6e6ddc4c // fmul v12.2d, v2.2d, v13.2d
-	WORD $0x4e601dcd // bic v13.16b, v14.16b, v0.16b
-	WORD $0x4e601d8f // bic v15.16b, v12.16b, v0.16b
-	WORD $0x6eede470 // fcmgt v16.2d, v3.2d, v13.2d
-	WORD $0x6eefe46d // fcmgt v13.2d, v3.2d, v15.2d
-	WORD $0x4e701dcf // bic v15.16b, v14.16b, v16.16b
-	WORD $0x4e6d1d8e // bic v14.16b, v12.16b, v13.16b
-	WORD $0x4e6fcdea // fmla v10.2d, v15.2d, v15.2d
-	WORD $0x4e6ecdcb // fmla v11.2d, v14.2d, v14.2d
-	ADD $16, R1, R1
-	CMP R3, R1
-	BLT at2
+	WORD $0x6e6cdc4c // fmul v12.2d, v2.2d, v12.2d
+	WORD $0x6e6ddc4d // fmul v13.2d, v2.2d, v13.2d
+	WORD $0x4e201d8e // and v14.16b, v12.16b, v0.16b
+	WORD $0x4e201daf // and v15.16b, v13.16b, v0.16b
+	WORD $0x6eeee46e // fcmgt v14.2d, v3.2d, v14.2d
+	WORD $0x6eefe46f // fcmgt v15.2d, v3.2d, v15.2d
+	WORD $0x4e6e1d8c // bic v12.16b, v12.16b, v14.16b
+	WORD $0x4e6f1dad // bic v13.16b, v13.16b, v15.16b
+	WORD $0x4e6ccd8a // fmla v10.2d, v12.2d, v12.2d
+	WORD $0x4e6dcdab // fmla v11.2d, v13.2d, v13.2d
+	SUBS $16, R1
+	BGE at2
 at1:
-	SUB $3, R0, R3
-	CMP R3, R1
-	BGE at3
+	ADD $16, R1, R1
+	SUBS $4, R1
+	BLT at3
 at4:
 	WORD $0xacc1344c // ldp q12, q13, [x2], #32
-	WORD $0x6e6cdc4e // fmul v14.2d, v2.2d, v12.2d
-	WORD $0x6e6ddc4c // fmul v12.2d, v2.2d, v13.2d
-	WORD $0x4e601dcd // bic v13.16b, v14.16b, v0.16b
-	WORD $0x4e601d8f // bic v15.16b, v12.16b, v0.16b
-	WORD $0x6eede470 // fcmgt v16.2d, v3.2d, v13.2d
-	WORD $0x6eefe46d // fcmgt v13.2d, v3.2d, v15.2d
-	WORD $0x4e701dcf // bic v15.16b, v14.16b, v16.16b
-	WORD $0x4e6d1d8e // bic v14.16b, v12.16b, v13.16b
-	WORD $0x4e6fcde4 // fmla v4.2d, v15.2d, v15.2d
-	WORD $0x4e6ecdc5 // fmla v5.2d, v14.2d, v14.2d
-	ADD $4, R1, R1
-	CMP R3, R1
-	BLT at4
+	WORD $0x6e6cdc4c // fmul v12.2d, v2.2d, v12.2d
+	WORD $0x6e6ddc4d // fmul v13.2d, v2.2d, v13.2d
+	WORD $0x4e201d8e // and v14.16b, v12.16b, v0.16b
+	WORD $0x4e201daf // and v15.16b, v13.16b, v0.16b
+	WORD $0x6eeee46e // fcmgt v14.2d, v3.2d, v14.2d
+	WORD $0x6eefe46f // fcmgt v15.2d, v3.2d, v15.2d
+	WORD $0x4e6e1d8c // bic v12.16b, v12.16b, v14.16b
+	WORD $0x4e6f1dad // bic v13.16b, v13.16b, v15.16b
+	WORD $0x4e6ccd84 // fmla v4.2d, v12.2d, v12.2d
+	WORD $0x4e6dcda5 // fmla v5.2d, v13.2d, v13.2d
+	SUBS $4, R1
+	BGE at4
 at3:
-	WORD $0x4e66d48c // fadd v12.2d, v4.2d, v6.2d
-	WORD $0x4e67d4a4 // fadd v4.2d, v5.2d, v7.2d
-	WORD $0x4e6ad505 // fadd v5.2d, v8.2d, v10.2d
-	WORD $0x4e6bd526 // fadd v6.2d, v9.2d, v11.2d
-	WORD $0x4e65d587 // fadd v7.2d, v12.2d, v5.2d
-	WORD $0x4e66d485 // fadd v5.2d, v4.2d, v6.2d
-	WORD $0x4e65d4e4 // fadd v4.2d, v7.2d, v5.2d
-	WORD $0x6e64d485 // faddp v5.2d, v4.2d, v4.2d
-	WORD $0x4e65d424 // fadd v4.2d, v1.2d, v5.2d
-	VMOV V4.B16, V1.B16
-	VMOV V4.B16, V5.B16
-	SUB $0, R0, R3
-	CMP R3, R1
-	BGE at5
+	ADD $4, R1, R1
+	WORD $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	WORD $0x4e6ad506 // fadd v6.2d, v8.2d, v10.2d
+	WORD $0x4e6bd527 // fadd v7.2d, v9.2d, v11.2d
+	WORD $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	WORD $0x6e64d484 // faddp v4.2d, v4.2d, v4.2d
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	VMOV V1.B16, V4.B16
+	SUBS $1, R1
+	BLT at5
 at6:
-	WORD $0x4d40cc44 // ld1r {v4.2d}, [x2]
-	WORD $0x6e64dc46 // fmul v6.2d, v2.2d, v4.2d
-	WORD $0x4e601cc4 // bic v4.16b, v6.16b, v0.16b
-	WORD $0x6ee4e467 // fcmgt v7.2d, v3.2d, v4.2d
-	WORD $0x4e671cc4 // bic v4.16b, v6.16b, v7.16b
-	WORD $0x4e64cc81 // fmla v1.2d, v4.2d, v4.2d
-	WORD $0x4e64cc85 // fmla v5.2d, v4.2d, v4.2d
-	ADD $8, R2, R2
-	ADD $1, R1, R1
-	CMP R3, R1
-	BLT at6
+	WORD $0x4ddfcc45 // ld1r {v5.2d}, [x2], #8
+	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
+	WORD $0x4e201ca6 // and v6.16b, v5.16b, v0.16b
+	WORD $0x6ee6e466 // fcmgt v6.2d, v3.2d, v6.2d
+	WORD $0x4e661ca5 // bic v5.16b, v5.16b, v6.16b
+	WORD $0x4e65cca4 // fmla v4.2d, v5.2d, v5.2d
+	WORD $0x4e65cca1 // fmla v1.2d, v5.2d, v5.2d
+	SUBS $1, R1
+	BGE at6
 at5:
-	FMOVD F1, sum+40(FP)
+	ADD $1, R1, R1
+	FMOVD F4, sum+40(FP)
 	RET
 
 TEXT ·Update64(SB), NOSPLIT, $0-136
-	MOVD w_len+8(FP), R0
-	MOVD $-9223372036854775808, R1
-	WORD $0x4e081c20 // mov v0.d[0], x1
-	MOVD $-9223372036854775808, R1
-	WORD $0x4e181c20 // mov v0.d[1], x1
-	MOVD $4591870180066957722, R1
-	WORD $0x4e081c21 // mov v1.d[0], x1
-	MOVD $4591870180066957722, R1
-	WORD $0x4e181c21 // mov v1.d[1], x1
-	MOVD $4607173411600762667, R1
-	WORD $0x4e081c22 // mov v2.d[0], x1
-	MOVD $4607173411600762667, R1
-	WORD $0x4e181c22 // mov v2.d[1], x1
-	MOVD $4562254508917369340, R1
-	WORD $0x4e081c23 // mov v3.d[0], x1
-	MOVD $4562254508917369340, R1
-	WORD $0x4e181c23 // mov v3.d[1], x1
-	MOVD w_base+0(FP), R1
-	MOVD mean_base+24(FP), R2
-	MOVD square_base+48(FP), R3
-	MOVD gradient_base+72(FP), R4
-	MOVD clip+96(FP), R5
-	WORD $0x4e080ca4 // dup v4.2d, x5
-	MOVD keep+104(FP), R5
-	WORD $0x4e080ca5 // dup v5.2d, x5
-	MOVD rate+112(FP), R5
-	WORD $0x4e080ca6 // dup v6.2d, x5
-	MOVD epsilon+120(FP), R5
-	WORD $0x4e080ca7 // dup v7.2d, x5
-	MOVD tiny+128(FP), R5
-	WORD $0x4e080ca8 // dup v8.2d, x5
-	ADD $0, R4, R5
-	ADD $0, R2, R4
+	MOVD $9223372036854775807, R0
+	WORD $0x4e081c00 // mov v0.d[0], x0
+	MOVD $9223372036854775807, R0
+	WORD $0x4e181c00 // mov v0.d[1], x0
+	MOVD $4591870180066957722, R0
+	WORD $0x4e081c01 // mov v1.d[0], x0
+	MOVD $4591870180066957722, R0
+	WORD $0x4e181c01 // mov v1.d[1], x0
+	MOVD $4607173411600762667, R0
+	WORD $0x4e081c02 // mov v2.d[0], x0
+	MOVD $4607173411600762667, R0
+	WORD $0x4e181c02 // mov v2.d[1], x0
+	MOVD $4562254508917369340, R0
+	WORD $0x4e081c03 // mov v3.d[0], x0
+	MOVD $4562254508917369340, R0
+	WORD $0x4e181c03 // mov v3.d[1], x0
+	MOVD w_base+0(FP), R0
+	MOVD mean_base+24(FP), R1
+	MOVD square_base+48(FP), R2
+	MOVD gradient_base+72(FP), R3
+	MOVD clip+96(FP), R4
+	WORD $0x4e080c84 // dup v4.2d, x4
+	MOVD keep+104(FP), R4
+	WORD $0x4e080c85 // dup v5.2d, x4
+	MOVD rate+112(FP), R4
+	WORD $0x4e080c86 // dup v6.2d, x4
+	MOVD epsilon+120(FP), R4
+	WORD $0x4e080c87 // dup v7.2d, x4
+	MOVD tiny+128(FP), R4
+	WORD $0x4e080c88 // dup v8.2d, x4
 	WORD $0x6e68dd09 // fmul v9.2d, v8.2d, v8.2d
-	ADD $0, R3, R2
+	MOVD w_len+8(FP), R4
+	ADD $0, R3, R5
 	ADD $0, R1, R3
-	MOVD $0, R1
-	SUB $3, R0, R6
-	CMP R6, R1
-	BGE at1
+	ADD $0, R2, R1
+	ADD $0, R0, R2
+	SUBS $4, R4
+	BLT at1
 at2:
 	WORD $0xacc12caa // ldp q10, q11, [x5], #32
-	WORD $0x6e6adc8c // fmul v12.2d, v4.2d, v10.2d
-	WORD $0x6e6bdc8a // fmul v10.2d, v4.2d, v11.2d
-	WORD $0x4e601d8b // bic v11.16b, v12.16b, v0.16b
-	WORD $0x4e601d4d // bic v13.16b, v10.16b, v0.16b
-	WORD $0x6eebe50e // fcmgt v14.2d, v8.2d, v11.2d
-	WORD $0x6eede50b // fcmgt v11.2d, v8.2d, v13.2d
-	WORD $0x4e6e1d8d // bic v13.16b, v12.16b, v14.16b
-	WORD $0x4e6b1d4e // bic v14.16b, v10.16b, v11.16b
-	WORD $0xad403c8b // ldp q11, q15, [x4]
-	WORD $0x4eebd590 // fsub v16.2d, v12.2d, v11.2d
-	WORD $0x4eefd54c // fsub v12.2d, v10.2d, v15.2d
-	WORD $0x6e70dc2a // fmul v10.2d, v1.2d, v16.2d
-	WORD $0x6e6cdc30 // fmul v16.2d, v1.2d, v12.2d
-	WORD $0x4e6ad56c // fadd v12.2d, v11.2d, v10.2d
-	WORD $0x4e70d5ea // fadd v10.2d, v15.2d, v16.2d
-	WORD $0x4e601d8b // bic v11.16b, v12.16b, v0.16b
-	WORD $0x4e601d4f // bic v15.16b, v10.16b, v0.16b
-	WORD $0x6eebe530 // fcmgt v16.2d, v9.2d, v11.2d
-	WORD $0x6eefe52b // fcmgt v11.2d, v9.2d, v15.2d
-	WORD $0x4e701d8f // bic v15.16b, v12.16b, v16.16b
-	WORD $0x4e6b1d4c // bic v12.16b, v10.16b, v11.16b
-	WORD $0xad402c4a // ldp q10, q11, [x2]
-	WORD $0x6e6adc50 // fmul v16.2d, v2.2d, v10.2d
-	WORD $0x6e6bdc4a // fmul v10.2d, v2.2d, v11.2d
-	WORD $0x6e6dddab // fmul v11.2d, v13.2d, v13.2d
-	WORD $0x6e6eddcd // fmul v13.2d, v14.2d, v14.2d
-	WORD $0x6e6bdc6e // fmul v14.2d, v3.2d, v11.2d
-	WORD $0x6e6ddc6b // fmul v11.2d, v3.2d, v13.2d
-	WORD $0x4e6ed60d // fadd v13.2d, v16.2d, v14.2d
-	WORD $0x4e6bd54e // fadd v14.2d, v10.2d, v11.2d
-	WORD $0x4e601daa // bic v10.16b, v13.16b, v0.16b
-	WORD $0x4e601dcb // bic v11.16b, v14.16b, v0.16b
-	WORD $0x6eeae530 // fcmgt v16.2d, v9.2d, v10.2d
-	WORD $0x6eebe52a // fcmgt v10.2d, v9.2d, v11.2d
-	WORD $0x4e701dab // bic v11.16b, v13.16b, v16.16b
-	WORD $0x4e6a1dcd // bic v13.16b, v14.16b, v10.16b
-	WORD $0xac81308f // stp q15, q12, [x4], #32
-	WORD $0xac81344b // stp q11, q13, [x2], #32
-	WORD $0xad40386a // ldp q10, q14, [x3]
-	WORD $0x6e6adcb0 // fmul v16.2d, v5.2d, v10.2d
-	WORD $0x6e6edcaa // fmul v10.2d, v5.2d, v14.2d
-	WORD $0x6ee1f96e // fsqrt v14.2d, v11.2d
-	WORD $0x6ee1f9ab // fsqrt v11.2d, v13.2d
-	WORD $0x4e67d5cd // fadd v13.2d, v14.2d, v7.2d
-	WORD $0x4e67d56e // fadd v14.2d, v11.2d, v7.2d
-	WORD $0x6e6dfdeb // fdiv v11.2d, v15.2d, v13.2d
-	WORD $0x6e6efd8d // fdiv v13.2d, v12.2d, v14.2d
-	WORD $0x6e6bdccc // fmul v12.2d, v6.2d, v11.2d
-	WORD $0x6e6ddccb // fmul v11.2d, v6.2d, v13.2d
-	WORD $0x4eecd60d // fsub v13.2d, v16.2d, v12.2d
-	WORD $0x4eebd54c // fsub v12.2d, v10.2d, v11.2d
-	WORD $0xac81306d // stp q13, q12, [x3], #32
-	ADD $4, R1, R1
-	CMP R6, R1
-	BLT at2
+	WORD $0x6e6adc8a // fmul v10.2d, v4.2d, v10.2d
+	WORD $0x6e6bdc8b // fmul v11.2d, v4.2d, v11.2d
+	WORD $0x4e201d4c // and v12.16b, v10.16b, v0.16b
+	WORD $0x4e201d6d // and v13.16b, v11.16b, v0.16b
+	WORD $0x6eece50c // fcmgt v12.2d, v8.2d, v12.2d
+	WORD $0x6eede50d // fcmgt v13.2d, v8.2d, v13.2d
+	WORD $0x4e6c1d4c // bic v12.16b, v10.16b, v12.16b
+	WORD $0x4e6d1d6d // bic v13.16b, v11.16b, v13.16b
+	WORD $0xad403c6e // ldp q14, q15, [x3]
+	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
+	WORD $0x4eefd56b // fsub v11.2d, v11.2d, v15.2d
+	WORD $0x6e6adc2a // fmul v10.2d, v1.2d, v10.2d
+	WORD $0x6e6bdc2b // fmul v11.2d, v1.2d, v11.2d
+	WORD $0x4e6ad5ca // fadd v10.2d, v14.2d, v10.2d
+	WORD $0x4e6bd5eb // fadd v11.2d, v15.2d, v11.2d
+	WORD $0x4e201d4e // and v14.16b, v10.16b, v0.16b
+	WORD $0x4e201d6f // and v15.16b, v11.16b, v0.16b
+	WORD $0x6eeee52e // fcmgt v14.2d, v9.2d, v14.2d
+	WORD $0x6eefe52f // fcmgt v15.2d, v9.2d, v15.2d
+	WORD $0x4e6e1d4a // bic v10.16b, v10.16b, v14.16b
+	WORD $0x4e6f1d6b // bic v11.16b, v11.16b, v15.16b
+	WORD $0xad403c2e // ldp q14, q15, [x1]
+	WORD $0x6e6edc4e // fmul v14.2d, v2.2d, v14.2d
+	WORD $0x6e6fdc4f // fmul v15.2d, v2.2d, v15.2d
+	WORD $0x6e6cdd8c // fmul v12.2d, v12.2d, v12.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x6e6cdc6c // fmul v12.2d, v3.2d, v12.2d
+	WORD $0x6e6ddc6d // fmul v13.2d, v3.2d, v13.2d
+	WORD $0x4e6cd5cc // fadd v12.2d, v14.2d, v12.2d
+	WORD $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
+	WORD $0x4e201d8e // and v14.16b, v12.16b, v0.16b
+	WORD $0x4e201daf // and v15.16b, v13.16b, v0.16b
+	WORD $0x6eeee52e // fcmgt v14.2d, v9.2d, v14.2d
+	WORD $0x6eefe52f // fcmgt v15.2d, v9.2d, v15.2d
+	WORD $0x4e6e1d8c // bic v12.16b, v12.16b, v14.16b
+	WORD $0x4e6f1dad // bic v13.16b, v13.16b, v15.16b
+	WORD $0xac812c6a // stp q10, q11, [x3], #32
+	WORD $0xac81342c // stp q12, q13, [x1], #32
+	WORD $0xad403c4e // ldp q14, q15, [x2]
+	WORD $0x6e6edcae // fmul v14.2d, v5.2d, v14.2d
+	WORD $0x6e6fdcaf // fmul v15.2d, v5.2d, v15.2d
+	WORD $0x6ee1f98c // fsqrt v12.2d, v12.2d
+	WORD $0x6ee1f9ad // fsqrt v13.2d, v13.2d
+	WORD $0x4e67d58c // fadd v12.2d, v12.2d, v7.2d
+	WORD $0x4e67d5ad // fadd v13.2d, v13.2d, v7.2d
+	WORD $0x6e6cfd4a // fdiv v10.2d, v10.2d, v12.2d
+	WORD $0x6e6dfd6b // fdiv v11.2d, v11.2d, v13.2d
+	WORD $0x6e6adcca // fmul v10.2d, v6.2d, v10.2d
+	WORD $0x6e6bdccb // fmul v11.2d, v6.2d, v11.2d
+	WORD $0x4eead5ca // fsub v10.2d, v14.2d, v10.2d
+	WORD $0x4eebd5eb // fsub v11.2d, v15.2d, v11.2d
+	WORD $0xac812c4a // stp q10, q11, [x2], #32
+	SUBS $4, R4
+	BGE at2
 at1:
-	SUB $1, R0, R6
-	CMP R6, R1
-	BGE at3
+	ADD $4, R4, R4
+	SUBS $2, R4
+	BLT at3
 at4:
-	WORD $0x3dc000aa // ldr q10, [x5]
-	WORD $0x6e6adc8b // fmul v11.2d, v4.2d, v10.2d
-	WORD $0x4e601d6a // bic v10.16b, v11.16b, v0.16b
-	WORD $0x6eeae50c // fcmgt v12.2d, v8.2d, v10.2d
-	WORD $0x4e6c1d6a // bic v10.16b, v11.16b, v12.16b
-	WORD $0x3dc0008c // ldr q12, [x4]
-	WORD $0x4eecd56d // fsub v13.2d, v11.2d, v12.2d
-	WORD $0x6e6ddc2b // fmul v11.2d, v1.2d, v13.2d
-	WORD $0x4e6bd58d // fadd v13.2d, v12.2d, v11.2d
-	WORD $0x4e601dab // bic v11.16b, v13.16b, v0.16b
-	WORD $0x6eebe52c // fcmgt v12.2d, v9.2d, v11.2d
-	WORD $0x4e6c1dab // bic v11.16b, v13.16b, v12.16b
-	WORD $0x3dc0004c // ldr q12, [x2]
-	WORD $0x6e6cdc4d // fmul v13.2d, v2.2d, v12.2d
-	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
-	WORD $0x6e6cdc6a // fmul v10.2d, v3.2d, v12.2d
-	WORD $0x4e6ad5ac // fadd v12.2d, v13.2d, v10.2d
-	WORD $0x4e601d8a // bic v10.16b, v12.16b, v0.16b
-	WORD $0x6eeae52d // fcmgt v13.2d, v9.2d, v10.2d
-	WORD $0x4e6d1d8a // bic v10.16b, v12.16b, v13.16b
-	WORD $0x3d80008b // str q11, [x4]
-	WORD $0x3d80004a // str q10, [x2]
+	WORD $0x3cc104aa // ldr q10, [x5], #16
+	WORD $0x6e6adc8a // fmul v10.2d, v4.2d, v10.2d
+	WORD $0x4e201d4b // and v11.16b, v10.16b, v0.16b
+	WORD $0x6eebe50b // fcmgt v11.2d, v8.2d, v11.2d
+	WORD $0x4e6b1d4b // bic v11.16b, v10.16b, v11.16b
 	WORD $0x3dc0006c // ldr q12, [x3]
-	WORD $0x6e6cdcad // fmul v13.2d, v5.2d, v12.2d
-	WORD $0x6ee1f94c // fsqrt v12.2d, v10.2d
-	WORD $0x4e67d58a // fadd v10.2d, v12.2d, v7.2d
-	WORD $0x6e6afd6c // fdiv v12.2d, v11.2d, v10.2d
-	WORD $0x6e6cdcca // fmul v10.2d, v6.2d, v12.2d
-	WORD $0x4eead5ab // fsub v11.2d, v13.2d, v10.2d
-	WORD $0x3d80006b // str q11, [x3]
-	ADD $16, R5, R5
-	ADD $16, R4, R4
-	ADD $16, R2, R2
-	ADD $16, R3, R3
-	ADD $2, R1, R1
-	CMP R6, R1
-	BLT at4
+	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
+	WORD $0x6e6adc2a // fmul v10.2d, v1.2d, v10.2d
+	WORD $0x4e6ad58a // fadd v10.2d, v12.2d, v10.2d
+	WORD $0x4e201d4c // and v12.16b, v10.16b, v0.16b
+	WORD $0x6eece52c // fcmgt v12.2d, v9.2d, v12.2d
+	WORD $0x4e6c1d4a // bic v10.16b, v10.16b, v12.16b
+	WORD $0x3dc0002c // ldr q12, [x1]
+	WORD $0x6e6cdc4c // fmul v12.2d, v2.2d, v12.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6bdc6b // fmul v11.2d, v3.2d, v11.2d
+	WORD $0x4e6bd58b // fadd v11.2d, v12.2d, v11.2d
+	WORD $0x4e201d6c // and v12.16b, v11.16b, v0.16b
+	WORD $0x6eece52c // fcmgt v12.2d, v9.2d, v12.2d
+	WORD $0x4e6c1d6b // bic v11.16b, v11.16b, v12.16b
+	WORD $0x3c81046a // str q10, [x3], #16
+	WORD $0x3c81042b // str q11, [x1], #16
+	WORD $0x3dc0004c // ldr q12, [x2]
+	WORD $0x6e6cdcac // fmul v12.2d, v5.2d, v12.2d
+	WORD $0x6ee1f96b // fsqrt v11.2d, v11.2d
+	WORD $0x4e67d56b // fadd v11.2d, v11.2d, v7.2d
+	WORD $0x6e6bfd4a // fdiv v10.2d, v10.2d, v11.2d
+	WORD $0x6e6adcca // fmul v10.2d, v6.2d, v10.2d
+	WORD $0x4eead58a // fsub v10.2d, v12.2d, v10.2d
+	WORD $0x3c81044a // str q10, [x2], #16
+	SUBS $2, R4
+	BGE at4
 at3:
-	SUB $0, R0, R6
-	CMP R6, R1
-	BGE at5
+	ADD $2, R4, R4
+	SUBS $1, R4
+	BLT at5
 at6:
-	WORD $0x4d40ccaa // ld1r {v10.2d}, [x5]
-	WORD $0x6e6adc8b // fmul v11.2d, v4.2d, v10.2d
-	WORD $0x4e601d6a // bic v10.16b, v11.16b, v0.16b
-	WORD $0x6eeae50c // fcmgt v12.2d, v8.2d, v10.2d
-	WORD $0x4e6c1d6a // bic v10.16b, v11.16b, v12.16b
-	WORD $0x4d40cc8c // ld1r {v12.2d}, [x4]
-	WORD $0x4eecd56d // fsub v13.2d, v11.2d, v12.2d
-	WORD $0x6e6ddc2b // fmul v11.2d, v1.2d, v13.2d
-	WORD $0x4e6bd58d // fadd v13.2d, v12.2d, v11.2d
-	WORD $0x4e601dab // bic v11.16b, v13.16b, v0.16b
-	WORD $0x6eebe52c // fcmgt v12.2d, v9.2d, v11.2d
-	WORD $0x4e6c1dab // bic v11.16b, v13.16b, v12.16b
-	WORD $0x4d40cc4c // ld1r {v12.2d}, [x2]
-	WORD $0x6e6cdc4d // fmul v13.2d, v2.2d, v12.2d
-	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
-	WORD $0x6e6cdc6a // fmul v10.2d, v3.2d, v12.2d
-	WORD $0x4e6ad5ac // fadd v12.2d, v13.2d, v10.2d
-	WORD $0x4e601d8a // bic v10.16b, v12.16b, v0.16b
-	WORD $0x6eeae52d // fcmgt v13.2d, v9.2d, v10.2d
-	WORD $0x4e6d1d8a // bic v10.16b, v12.16b, v13.16b
-	WORD $0xfd00008b // str d11, [x4]
-	WORD $0xfd00004a // str d10, [x2]
+	WORD $0x4ddfccaa // ld1r {v10.2d}, [x5], #8
+	WORD $0x6e6adc8a // fmul v10.2d, v4.2d, v10.2d
+	WORD $0x4e201d4b // and v11.16b, v10.16b, v0.16b
+	WORD $0x6eebe50b // fcmgt v11.2d, v8.2d, v11.2d
+	WORD $0x4e6b1d4b // bic v11.16b, v10.16b, v11.16b
 	WORD $0x4d40cc6c // ld1r {v12.2d}, [x3]
-	WORD $0x6e6cdcad // fmul v13.2d, v5.2d, v12.2d
-	WORD $0x6ee1f94c // fsqrt v12.2d, v10.2d
-	WORD $0x4e67d58a // fadd v10.2d, v12.2d, v7.2d
-	WORD $0x6e6afd6c // fdiv v12.2d, v11.2d, v10.2d
-	WORD $0x6e6cdcca // fmul v10.2d, v6.2d, v12.2d
-	WORD $0x4eead5ab // fsub v11.2d, v13.2d, v10.2d
-	WORD $0xfd00006b // str d11, [x3]
-	ADD $8, R5, R5
-	ADD $8, R4, R4
-	ADD $8, R2, R2
-	ADD $8, R3, R3
-	ADD $1, R1, R1
-	CMP R6, R1
-	BLT at6
+	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
+	WORD $0x6e6adc2a // fmul v10.2d, v1.2d, v10.2d
+	WORD $0x4e6ad58a // fadd v10.2d, v12.2d, v10.2d
+	WORD $0x4e201d4c // and v12.16b, v10.16b, v0.16b
+	WORD $0x6eece52c // fcmgt v12.2d, v9.2d, v12.2d
+	WORD $0x4e6c1d4a // bic v10.16b, v10.16b, v12.16b
+	WORD $0x4d40cc2c // ld1r {v12.2d}, [x1]
+	WORD $0x6e6cdc4c // fmul v12.2d, v2.2d, v12.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6bdc6b // fmul v11.2d, v3.2d, v11.2d
+	WORD $0x4e6bd58b // fadd v11.2d, v12.2d, v11.2d
+	WORD $0x4e201d6c // and v12.16b, v11.16b, v0.16b
+	WORD $0x6eece52c // fcmgt v12.2d, v9.2d, v12.2d
+	WORD $0x4e6c1d6b // bic v11.16b, v11.16b, v12.16b
+	WORD $0xfc00846a // str d10, [x3], #8
+	WORD $0xfc00842b // str d11, [x1], #8
+	WORD $0x4d40cc4c // ld1r {v12.2d}, [x2]
+	WORD $0x6e6cdcac // fmul v12.2d, v5.2d, v12.2d
+	WORD $0x6ee1f96b // fsqrt v11.2d, v11.2d
+	WORD $0x4e67d56b // fadd v11.2d, v11.2d, v7.2d
+	WORD $0x6e6bfd4a // fdiv v10.2d, v10.2d, v11.2d
+	WORD $0x6e6adcca // fmul v10.2d, v6.2d, v10.2d
+	WORD $0x4eead58a // fsub v10.2d, v12.2d, v10.2d
+	WORD $0xfc00844a // str d10, [x2], #8
+	SUBS $1, R4
+	BGE at6
 at5:
+	ADD $1, R4, R4
 	RET

@@ -114,31 +114,19 @@ func Gate32(dX []float32, x []float32, dY []float32, slope float32)
 //go:noescape
 func InputTerms32(dst []float32, src []float32, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
 
-// Tile32 equals this function of package layers:
+// CopyEvens32 equals this function of package layers:
 //
-//	func tile[T float](c, w, b []T, rowAt, cAt, bAt, taps []int, wRow, wStep int, add bool) {
-//		for v, first := range bAt {
-//			for r, row := range rowAt {
-//				var s0, s1, s2, s3, s4, s5, s6, s7 T
-//				from, at := b[first:], r*wRow
-//				for _, tap := range taps {
-//					f, x := w[at], from[tap:tap+lanes:tap+lanes]
-//					s0, s1, s2, s3 = s0+f*x[0], s1+f*x[1], s2+f*x[2], s3+f*x[3]
-//					s4, s5, s6, s7 = s4+f*x[4], s5+f*x[5], s6+f*x[6], s7+f*x[7]
-//					at += wStep
-//				}
-//				to := (*[lanes]T)(c[row+cAt[v]:])
-//				if add {
-//					s0, s1, s2, s3 = s0+to[0], s1+to[1], s2+to[2], s3+to[3]
-//					s4, s5, s6, s7 = s4+to[4], s5+to[5], s6+to[6], s7+to[7]
-//				}
-//				*to = [lanes]T{s0, s1, s2, s3, s4, s5, s6, s7}
+//	func copyEvens[T float](dst, src []T, rows, width, dstRow, srcRow int) {
+//		for r := range rows {
+//			to, from := dst[r*dstRow:][:width], src[r*srcRow:]
+//			for i := range to {
+//				to[i] = from[2*i]
 //			}
 //		}
 //	}
 //
 //go:noescape
-func Tile32(c []float32, w []float32, b []float32, rowAt []int, cAt []int, bAt []int, taps []int, wRow int, wStep int, add bool)
+func CopyEvens32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
 
 // Dots32 equals this function of package layers:
 //
@@ -159,6 +147,40 @@ func Tile32(c []float32, w []float32, b []float32, rowAt []int, cAt []int, bAt [
 //
 //go:noescape
 func Dots32(sums []float32, a []float32, b []float32, taps []int, bAt []int, rows int, sumsRow int, aRow int)
+
+// Halve32 equals this function of package layers:
+//
+//	func halve[T float](dst, src []T, rows, width, dstRow, srcRow int) {
+//		for r := range rows {
+//			to, upper, lower := dst[r*dstRow:][:width], src[2*r*srcRow:], src[(2*r+1)*srcRow:]
+//			for i := range to {
+//				to[i] = max(upper[2*i], upper[2*i+1], lower[2*i], lower[2*i+1])
+//			}
+//		}
+//	}
+//
+//go:noescape
+func Halve32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
+
+// HalveGrad32 equals this function of package layers:
+//
+//	func halveGrad[T float](dX, x, dY []T, rows, width, xRow int, slope T) {
+//		for r := range rows {
+//			for i, d := range dY[r*width:][:width] {
+//				corner := 2 * (r*xRow + i)
+//				winner := corner
+//				for _, at := range [4]int{corner, corner + 1, corner + xRow, corner + xRow + 1} {
+//					if dX[at] = 0; beats(x[at], x[winner]) {
+//						winner = at
+//					}
+//				}
+//				dX[winner] = gated(x[winner], d, slope)
+//			}
+//		}
+//	}
+//
+//go:noescape
+func HalveGrad32(dX []float32, x []float32, dY []float32, rows int, width int, xRow int, slope float32)
 
 // Maxima32 equals this function of package layers:
 //
@@ -196,6 +218,32 @@ func Maxima32(c []float32, b []float32, bAt []int, taps []int)
 //go:noescape
 func Multiply32(c []float32, a []float32, b []float32, rows int, aRow int)
 
+// Tile32 equals this function of package layers:
+//
+//	func tile[T float](c, w, b []T, rowAt, cAt, bAt, taps []int, wRow, wStep int, add bool) {
+//		for v, first := range bAt {
+//			for r, row := range rowAt {
+//				var s0, s1, s2, s3, s4, s5, s6, s7 T
+//				from, at := b[first:], r*wRow
+//				for _, tap := range taps {
+//					f, x := w[at], from[tap:tap+lanes:tap+lanes]
+//					s0, s1, s2, s3 = s0+f*x[0], s1+f*x[1], s2+f*x[2], s3+f*x[3]
+//					s4, s5, s6, s7 = s4+f*x[4], s5+f*x[5], s6+f*x[6], s7+f*x[7]
+//					at += wStep
+//				}
+//				to := (*[lanes]T)(c[row+cAt[v]:])
+//				if add {
+//					s0, s1, s2, s3 = s0+to[0], s1+to[1], s2+to[2], s3+to[3]
+//					s4, s5, s6, s7 = s4+to[4], s5+to[5], s6+to[6], s7+to[7]
+//				}
+//				*to = [lanes]T{s0, s1, s2, s3, s4, s5, s6, s7}
+//			}
+//		}
+//	}
+//
+//go:noescape
+func Tile32(c []float32, w []float32, b []float32, rowAt []int, cAt []int, bAt []int, taps []int, wRow int, wStep int, add bool)
+
 // Total32 equals this function of package layers:
 //
 //	func total[T float](x []T) T {
@@ -211,54 +259,6 @@ func Multiply32(c []float32, a []float32, b []float32, rows int, aRow int)
 //
 //go:noescape
 func Total32(x []float32) float32
-
-// CopyEvens32 equals this function of package layers:
-//
-//	func copyEvens[T float](dst, src []T, rows, width, dstRow, srcRow int) {
-//		for r := range rows {
-//			to, from := dst[r*dstRow:][:width], src[r*srcRow:]
-//			for i := range to {
-//				to[i] = from[2*i]
-//			}
-//		}
-//	}
-//
-//go:noescape
-func CopyEvens32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
-
-// Halve32 equals this function of package layers:
-//
-//	func halve[T float](dst, src []T, rows, width, dstRow, srcRow int) {
-//		for r := range rows {
-//			to, upper, lower := dst[r*dstRow:][:width], src[2*r*srcRow:], src[(2*r+1)*srcRow:]
-//			for i := range to {
-//				to[i] = max(upper[2*i], upper[2*i+1], lower[2*i], lower[2*i+1])
-//			}
-//		}
-//	}
-//
-//go:noescape
-func Halve32(dst []float32, src []float32, rows int, width int, dstRow int, srcRow int)
-
-// HalveGrad32 equals this function of package layers:
-//
-//	func halveGrad[T float](dX, x, dY []T, rows, width, xRow int, slope T) {
-//		for r := range rows {
-//			for i, d := range dY[r*width:][:width] {
-//				corner := 2 * (r*xRow + i)
-//				winner := corner
-//				for _, at := range [4]int{corner, corner + 1, corner + xRow, corner + xRow + 1} {
-//					if dX[at] = 0; beats(x[at], x[winner]) {
-//						winner = at
-//					}
-//				}
-//				dX[winner] = gated(x[winner], d, slope)
-//			}
-//		}
-//	}
-//
-//go:noescape
-func HalveGrad32(dX []float32, x []float32, dY []float32, rows int, width int, xRow int, slope float32)
 
 // Transpose32 equals this function of package layers:
 //
@@ -383,31 +383,19 @@ func Gate64(dX []float64, x []float64, dY []float64, slope float64)
 //go:noescape
 func InputTerms64(dst []float64, src []float64, panels int, dstPanel int, srcPanel int, dstStep int, srcStep int)
 
-// Tile64 equals this function of package layers:
+// CopyEvens64 equals this function of package layers:
 //
-//	func tile[T float](c, w, b []T, rowAt, cAt, bAt, taps []int, wRow, wStep int, add bool) {
-//		for v, first := range bAt {
-//			for r, row := range rowAt {
-//				var s0, s1, s2, s3, s4, s5, s6, s7 T
-//				from, at := b[first:], r*wRow
-//				for _, tap := range taps {
-//					f, x := w[at], from[tap:tap+lanes:tap+lanes]
-//					s0, s1, s2, s3 = s0+f*x[0], s1+f*x[1], s2+f*x[2], s3+f*x[3]
-//					s4, s5, s6, s7 = s4+f*x[4], s5+f*x[5], s6+f*x[6], s7+f*x[7]
-//					at += wStep
-//				}
-//				to := (*[lanes]T)(c[row+cAt[v]:])
-//				if add {
-//					s0, s1, s2, s3 = s0+to[0], s1+to[1], s2+to[2], s3+to[3]
-//					s4, s5, s6, s7 = s4+to[4], s5+to[5], s6+to[6], s7+to[7]
-//				}
-//				*to = [lanes]T{s0, s1, s2, s3, s4, s5, s6, s7}
+//	func copyEvens[T float](dst, src []T, rows, width, dstRow, srcRow int) {
+//		for r := range rows {
+//			to, from := dst[r*dstRow:][:width], src[r*srcRow:]
+//			for i := range to {
+//				to[i] = from[2*i]
 //			}
 //		}
 //	}
 //
 //go:noescape
-func Tile64(c []float64, w []float64, b []float64, rowAt []int, cAt []int, bAt []int, taps []int, wRow int, wStep int, add bool)
+func CopyEvens64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)
 
 // Dots64 equals this function of package layers:
 //
@@ -428,6 +416,40 @@ func Tile64(c []float64, w []float64, b []float64, rowAt []int, cAt []int, bAt [
 //
 //go:noescape
 func Dots64(sums []float64, a []float64, b []float64, taps []int, bAt []int, rows int, sumsRow int, aRow int)
+
+// Halve64 equals this function of package layers:
+//
+//	func halve[T float](dst, src []T, rows, width, dstRow, srcRow int) {
+//		for r := range rows {
+//			to, upper, lower := dst[r*dstRow:][:width], src[2*r*srcRow:], src[(2*r+1)*srcRow:]
+//			for i := range to {
+//				to[i] = max(upper[2*i], upper[2*i+1], lower[2*i], lower[2*i+1])
+//			}
+//		}
+//	}
+//
+//go:noescape
+func Halve64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)
+
+// HalveGrad64 equals this function of package layers:
+//
+//	func halveGrad[T float](dX, x, dY []T, rows, width, xRow int, slope T) {
+//		for r := range rows {
+//			for i, d := range dY[r*width:][:width] {
+//				corner := 2 * (r*xRow + i)
+//				winner := corner
+//				for _, at := range [4]int{corner, corner + 1, corner + xRow, corner + xRow + 1} {
+//					if dX[at] = 0; beats(x[at], x[winner]) {
+//						winner = at
+//					}
+//				}
+//				dX[winner] = gated(x[winner], d, slope)
+//			}
+//		}
+//	}
+//
+//go:noescape
+func HalveGrad64(dX []float64, x []float64, dY []float64, rows int, width int, xRow int, slope float64)
 
 // Maxima64 equals this function of package layers:
 //
@@ -465,6 +487,32 @@ func Maxima64(c []float64, b []float64, bAt []int, taps []int)
 //go:noescape
 func Multiply64(c []float64, a []float64, b []float64, rows int, aRow int)
 
+// Tile64 equals this function of package layers:
+//
+//	func tile[T float](c, w, b []T, rowAt, cAt, bAt, taps []int, wRow, wStep int, add bool) {
+//		for v, first := range bAt {
+//			for r, row := range rowAt {
+//				var s0, s1, s2, s3, s4, s5, s6, s7 T
+//				from, at := b[first:], r*wRow
+//				for _, tap := range taps {
+//					f, x := w[at], from[tap:tap+lanes:tap+lanes]
+//					s0, s1, s2, s3 = s0+f*x[0], s1+f*x[1], s2+f*x[2], s3+f*x[3]
+//					s4, s5, s6, s7 = s4+f*x[4], s5+f*x[5], s6+f*x[6], s7+f*x[7]
+//					at += wStep
+//				}
+//				to := (*[lanes]T)(c[row+cAt[v]:])
+//				if add {
+//					s0, s1, s2, s3 = s0+to[0], s1+to[1], s2+to[2], s3+to[3]
+//					s4, s5, s6, s7 = s4+to[4], s5+to[5], s6+to[6], s7+to[7]
+//				}
+//				*to = [lanes]T{s0, s1, s2, s3, s4, s5, s6, s7}
+//			}
+//		}
+//	}
+//
+//go:noescape
+func Tile64(c []float64, w []float64, b []float64, rowAt []int, cAt []int, bAt []int, taps []int, wRow int, wStep int, add bool)
+
 // Total64 equals this function of package layers:
 //
 //	func total[T float](x []T) T {
@@ -480,54 +528,6 @@ func Multiply64(c []float64, a []float64, b []float64, rows int, aRow int)
 //
 //go:noescape
 func Total64(x []float64) float64
-
-// CopyEvens64 equals this function of package layers:
-//
-//	func copyEvens[T float](dst, src []T, rows, width, dstRow, srcRow int) {
-//		for r := range rows {
-//			to, from := dst[r*dstRow:][:width], src[r*srcRow:]
-//			for i := range to {
-//				to[i] = from[2*i]
-//			}
-//		}
-//	}
-//
-//go:noescape
-func CopyEvens64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)
-
-// Halve64 equals this function of package layers:
-//
-//	func halve[T float](dst, src []T, rows, width, dstRow, srcRow int) {
-//		for r := range rows {
-//			to, upper, lower := dst[r*dstRow:][:width], src[2*r*srcRow:], src[(2*r+1)*srcRow:]
-//			for i := range to {
-//				to[i] = max(upper[2*i], upper[2*i+1], lower[2*i], lower[2*i+1])
-//			}
-//		}
-//	}
-//
-//go:noescape
-func Halve64(dst []float64, src []float64, rows int, width int, dstRow int, srcRow int)
-
-// HalveGrad64 equals this function of package layers:
-//
-//	func halveGrad[T float](dX, x, dY []T, rows, width, xRow int, slope T) {
-//		for r := range rows {
-//			for i, d := range dY[r*width:][:width] {
-//				corner := 2 * (r*xRow + i)
-//				winner := corner
-//				for _, at := range [4]int{corner, corner + 1, corner + xRow, corner + xRow + 1} {
-//					if dX[at] = 0; beats(x[at], x[winner]) {
-//						winner = at
-//					}
-//				}
-//				dX[winner] = gated(x[winner], d, slope)
-//			}
-//		}
-//	}
-//
-//go:noescape
-func HalveGrad64(dX []float64, x []float64, dY []float64, rows int, width int, xRow int, slope float64)
 
 // Transpose64 equals this function of package layers:
 //

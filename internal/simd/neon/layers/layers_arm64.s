@@ -7,149 +7,200 @@
 TEXT ·ActivateRows32(SB), NOSPLIT, $0-88
 	MOVD $0, R0
 	WORD $0x4e040c00 // dup v0.4s, w0
+	MOVWU slope+84(FP), R0
+	WORD $0x4e040c01 // dup v1.4s, w0
+	WORD $0x4e20e421 // fcmeq v1.4s, v1.4s, v0.4s
+	VMOV V1.B16, V2.B16
+	WORD $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+	WORD $0x6eb0a821 // umaxv s1, v1.4s
+	WORD $0x4e083c20 // mov x0, v1.d[0]
+	TBNZ $31, R0, at1
 	MOVD rows+48(FP), R0
 	MOVD dstRow+64(FP), R1
 	MOVD srcRow+72(FP), R2
-	MOVD width+56(FP), R3
-	MOVD dst_base+0(FP), R4
-	MOVD src_base+24(FP), R5
-	MOVWU bias+80(FP), R6
-	WORD $0x4e040cc1 // dup v1.4s, w6
-	MOVWU slope+84(FP), R6
-	WORD $0x4e040cc2 // dup v2.4s, w6
-	WORD $0x4e20e443 // fcmeq v3.4s, v2.4s, v0.4s
-	MOVD $0, R6
-	CMP R0, R6
-	BGE at1
-at2:
-	MUL R1, R6, R7
-	ADD R7<<2, R4, R8
-	MUL R2, R6, R7
-	ADD R7<<2, R5, R9
-	ADD $0, R9, R7
-	ADD $0, R8, R9
-	MOVD $0, R8
-	SUB $7, R3, R10
-	CMP R10, R8
+	MOVD dst_base+0(FP), R3
+	MOVD src_base+24(FP), R4
+	MOVWU bias+80(FP), R5
+	WORD $0x4e040ca1 // dup v1.4s, w5
+	MOVWU slope+84(FP), R5
+	WORD $0x4e040ca2 // dup v2.4s, w5
+	MOVD $0, R5
+	CMP R0, R5
 	BGE at3
 at4:
-	WORD $0xacc114e4 // ldp q4, q5, [x7], #32
-	WORD $0x4e21d486 // fadd v6.4s, v4.4s, v1.4s
-	WORD $0x4e21d4a4 // fadd v4.4s, v5.4s, v1.4s
-	WORD $0x6ea6e405 // fcmgt v5.4s, v0.4s, v6.4s
-	WORD $0x6ea4e407 // fcmgt v7.4s, v0.4s, v4.4s
-	WORD $0x6e26dc48 // fmul v8.4s, v2.4s, v6.4s
-	WORD $0x6e24dc49 // fmul v9.4s, v2.4s, v4.4s
-	WORD $0x4e631d0a // bic v10.16b, v8.16b, v3.16b
-	WORD $0x4e631d28 // bic v8.16b, v9.16b, v3.16b
-	WORD $0x6e661d45 // bsl v5.16b, v10.16b, v6.16b
-	WORD $0x6e641d07 // bsl v7.16b, v8.16b, v4.16b
-	WORD $0xac811d25 // stp q5, q7, [x9], #32
-	ADD $8, R8, R8
-	CMP R10, R8
+	MUL R1, R5, R6
+	ADD R6<<2, R3, R7
+	MUL R2, R5, R6
+	ADD R6<<2, R4, R8
+	MOVD width+56(FP), R6
+	ADD $0, R8, R9
+	ADD $0, R7, R8
+	SUBS $8, R6
+	BLT at5
+at6:
+	WORD $0xacc11123 // ldp q3, q4, [x9], #32
+	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
+	WORD $0x6ea3e405 // fcmgt v5.4s, v0.4s, v3.4s
+	WORD $0x6ea4e406 // fcmgt v6.4s, v0.4s, v4.4s
+	WORD $0x6e23dc47 // fmul v7.4s, v2.4s, v3.4s
+	WORD $0x6e24dc48 // fmul v8.4s, v2.4s, v4.4s
+	WORD $0x6e631ce5 // bsl v5.16b, v7.16b, v3.16b
+	WORD $0x6e641d06 // bsl v6.16b, v8.16b, v4.16b
+	WORD $0xac811905 // stp q5, q6, [x8], #32
+	SUBS $8, R6
+	BGE at6
+at5:
+	ADD $8, R6, R6
+	SUBS $4, R6
+	BLT at7
+at8:
+	WORD $0x3cc10523 // ldr q3, [x9], #16
+	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
+	WORD $0x6ea3e404 // fcmgt v4.4s, v0.4s, v3.4s
+	WORD $0x6e23dc45 // fmul v5.4s, v2.4s, v3.4s
+	WORD $0x6e631ca4 // bsl v4.16b, v5.16b, v3.16b
+	WORD $0x3c810504 // str q4, [x8], #16
+	SUBS $4, R6
+	BGE at8
+at7:
+	ADD $4, R6, R6
+	SUBS $1, R6
+	BLT at9
+at10:
+	WORD $0x4ddfc923 // ld1r {v3.4s}, [x9], #4
+	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
+	WORD $0x6ea3e404 // fcmgt v4.4s, v0.4s, v3.4s
+	WORD $0x6e23dc45 // fmul v5.4s, v2.4s, v3.4s
+	WORD $0x6e631ca4 // bsl v4.16b, v5.16b, v3.16b
+	WORD $0xbc004504 // str s4, [x8], #4
+	SUBS $1, R6
+	BGE at10
+at9:
+	ADD $1, R6, R6
+	ADD $1, R5, R5
+	CMP R0, R5
 	BLT at4
 at3:
-	SUB $3, R3, R10
-	CMP R10, R8
-	BGE at5
-at6:
-	WORD $0x3dc000e4 // ldr q4, [x7]
-	WORD $0x4e21d485 // fadd v5.4s, v4.4s, v1.4s
-	WORD $0x6ea5e404 // fcmgt v4.4s, v0.4s, v5.4s
-	WORD $0x6e25dc46 // fmul v6.4s, v2.4s, v5.4s
-	WORD $0x4e631cc7 // bic v7.16b, v6.16b, v3.16b
-	WORD $0x6e651ce4 // bsl v4.16b, v7.16b, v5.16b
-	WORD $0x3d800124 // str q4, [x9]
-	ADD $16, R7, R7
-	ADD $16, R9, R9
-	ADD $4, R8, R8
-	CMP R10, R8
-	BLT at6
-at5:
-	SUB $0, R3, R10
-	CMP R10, R8
-	BGE at7
-at8:
-	WORD $0x4d40c8e4 // ld1r {v4.4s}, [x7]
-	WORD $0x4e21d485 // fadd v5.4s, v4.4s, v1.4s
-	WORD $0x6ea5e404 // fcmgt v4.4s, v0.4s, v5.4s
-	WORD $0x6e25dc46 // fmul v6.4s, v2.4s, v5.4s
-	WORD $0x4e631cc7 // bic v7.16b, v6.16b, v3.16b
-	WORD $0x6e651ce4 // bsl v4.16b, v7.16b, v5.16b
-	WORD $0xbd000124 // str s4, [x9]
-	ADD $4, R7, R7
-	ADD $4, R9, R9
-	ADD $1, R8, R8
-	CMP R10, R8
-	BLT at8
-at7:
-	ADD $1, R6, R6
-	CMP R0, R6
-	BLT at2
+	B at2
 at1:
+	MOVD rows+48(FP), R0
+	MOVD dstRow+64(FP), R1
+	MOVD srcRow+72(FP), R2
+	MOVD dst_base+0(FP), R3
+	MOVD src_base+24(FP), R4
+	MOVWU bias+80(FP), R5
+	WORD $0x4e040ca1 // dup v1.4s, w5
+	MOVD $0, R5
+	CMP R0, R5
+	BGE at11
+at12:
+	MUL R1, R5, R6
+	ADD R6<<2, R3, R7
+	MUL R2, R5, R6
+	ADD R6<<2, R4, R8
+	MOVD width+56(FP), R6
+	ADD $0, R8, R9
+	ADD $0, R7, R8
+	SUBS $8, R6
+	BLT at13
+at14:
+	WORD $0xacc10d22 // ldp q2, q3, [x9], #32
+	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
+	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
+	WORD $0x6ea2e404 // fcmgt v4.4s, v0.4s, v2.4s
+	WORD $0x6ea3e405 // fcmgt v5.4s, v0.4s, v3.4s
+	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
+	WORD $0x4e651c63 // bic v3.16b, v3.16b, v5.16b
+	WORD $0xac810d02 // stp q2, q3, [x8], #32
+	SUBS $8, R6
+	BGE at14
+at13:
+	ADD $8, R6, R6
+	SUBS $4, R6
+	BLT at15
+at16:
+	WORD $0x3cc10522 // ldr q2, [x9], #16
+	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
+	WORD $0x6ea2e403 // fcmgt v3.4s, v0.4s, v2.4s
+	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	WORD $0x3c810502 // str q2, [x8], #16
+	SUBS $4, R6
+	BGE at16
+at15:
+	ADD $4, R6, R6
+	SUBS $1, R6
+	BLT at17
+at18:
+	WORD $0x4ddfc922 // ld1r {v2.4s}, [x9], #4
+	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
+	WORD $0x6ea2e403 // fcmgt v3.4s, v0.4s, v2.4s
+	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	WORD $0xbc004502 // str s2, [x8], #4
+	SUBS $1, R6
+	BGE at18
+at17:
+	ADD $1, R6, R6
+	ADD $1, R5, R5
+	CMP R0, R5
+	BLT at12
+at11:
+at2:
 	RET
 
 TEXT ·AddRows32(SB), NOSPLIT, $0-80
 	MOVD rows+48(FP), R0
 	MOVD dstRow+64(FP), R1
 	MOVD srcRow+72(FP), R2
-	MOVD width+56(FP), R3
-	MOVD dst_base+0(FP), R4
-	MOVD src_base+24(FP), R5
-	MOVD $0, R6
-	CMP R0, R6
+	MOVD dst_base+0(FP), R3
+	MOVD src_base+24(FP), R4
+	MOVD $0, R5
+	CMP R0, R5
 	BGE at1
 at2:
-	MUL R1, R6, R7
-	ADD R7<<2, R4, R8
-	MUL R2, R6, R7
-	ADD R7<<2, R5, R9
-	ADD $0, R9, R7
+	MUL R1, R5, R6
+	ADD R6<<2, R3, R7
+	MUL R2, R5, R6
+	ADD R6<<2, R4, R8
+	MOVD width+56(FP), R6
 	ADD $0, R8, R9
-	MOVD $0, R8
-	SUB $7, R3, R10
-	CMP R10, R8
-	BGE at3
+	ADD $0, R7, R8
+	SUBS $8, R6
+	BLT at3
 at4:
-	WORD $0xad400520 // ldp q0, q1, [x9]
-	WORD $0xacc10ce2 // ldp q2, q3, [x7], #32
-	WORD $0x4e22d404 // fadd v4.4s, v0.4s, v2.4s
-	WORD $0x4e23d420 // fadd v0.4s, v1.4s, v3.4s
-	WORD $0xac810124 // stp q4, q0, [x9], #32
-	ADD $8, R8, R8
-	CMP R10, R8
-	BLT at4
+	WORD $0xad400500 // ldp q0, q1, [x8]
+	WORD $0xacc10d22 // ldp q2, q3, [x9], #32
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0xac810500 // stp q0, q1, [x8], #32
+	SUBS $8, R6
+	BGE at4
 at3:
-	SUB $3, R3, R10
-	CMP R10, R8
-	BGE at5
+	ADD $8, R6, R6
+	SUBS $4, R6
+	BLT at5
 at6:
-	WORD $0x3dc000e0 // ldr q0, [x7]
-	WORD $0x3dc00121 // ldr q1, [x9]
-	WORD $0x4e20d422 // fadd v2.4s, v1.4s, v0.4s
-	WORD $0x3d800122 // str q2, [x9]
-	ADD $16, R7, R7
-	ADD $16, R9, R9
-	ADD $4, R8, R8
-	CMP R10, R8
-	BLT at6
+	WORD $0x3cc10520 // ldr q0, [x9], #16
+	WORD $0x3dc00101 // ldr q1, [x8]
+	WORD $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
+	WORD $0x3c810500 // str q0, [x8], #16
+	SUBS $4, R6
+	BGE at6
 at5:
-	SUB $0, R3, R10
-	CMP R10, R8
-	BGE at7
+	ADD $4, R6, R6
+	SUBS $1, R6
+	BLT at7
 at8:
-	WORD $0x4d40c8e0 // ld1r {v0.4s}, [x7]
-	WORD $0x4d40c921 // ld1r {v1.4s}, [x9]
-	WORD $0x4e20d422 // fadd v2.4s, v1.4s, v0.4s
-	WORD $0xbd000122 // str s2, [x9]
-	ADD $4, R7, R7
-	ADD $4, R9, R9
-	ADD $1, R8, R8
-	CMP R10, R8
-	BLT at8
+	WORD $0x4ddfc920 // ld1r {v0.4s}, [x9], #4
+	WORD $0x4d40c901 // ld1r {v1.4s}, [x8]
+	WORD $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
+	WORD $0xbc004500 // str s0, [x8], #4
+	SUBS $1, R6
+	BGE at8
 at7:
 	ADD $1, R6, R6
-	CMP R0, R6
+	ADD $1, R5, R5
+	CMP R0, R5
 	BLT at2
 at1:
 	RET
@@ -158,56 +209,48 @@ TEXT ·CopyRows32(SB), NOSPLIT, $0-80
 	MOVD rows+48(FP), R0
 	MOVD dstRow+64(FP), R1
 	MOVD srcRow+72(FP), R2
-	MOVD width+56(FP), R3
-	MOVD dst_base+0(FP), R4
-	MOVD src_base+24(FP), R5
-	MOVD $0, R6
-	CMP R0, R6
+	MOVD dst_base+0(FP), R3
+	MOVD src_base+24(FP), R4
+	MOVD $0, R5
+	CMP R0, R5
 	BGE at1
 at2:
-	MUL R1, R6, R7
-	ADD R7<<2, R4, R8
-	MUL R2, R6, R7
-	ADD R7<<2, R5, R9
-	ADD $0, R9, R7
+	MUL R1, R5, R6
+	ADD R6<<2, R3, R7
+	MUL R2, R5, R6
+	ADD R6<<2, R4, R8
+	MOVD width+56(FP), R6
 	ADD $0, R8, R9
-	MOVD $0, R8
-	SUB $7, R3, R10
-	CMP R10, R8
-	BGE at3
+	ADD $0, R7, R8
+	SUBS $8, R6
+	BLT at3
 at4:
-	WORD $0xacc104e0 // ldp q0, q1, [x7], #32
-	WORD $0xac810520 // stp q0, q1, [x9], #32
-	ADD $8, R8, R8
-	CMP R10, R8
-	BLT at4
+	WORD $0xacc10520 // ldp q0, q1, [x9], #32
+	WORD $0xac810500 // stp q0, q1, [x8], #32
+	SUBS $8, R6
+	BGE at4
 at3:
-	SUB $3, R3, R10
-	CMP R10, R8
-	BGE at5
+	ADD $8, R6, R6
+	SUBS $4, R6
+	BLT at5
 at6:
-	WORD $0x3dc000e0 // ldr q0, [x7]
-	WORD $0x3d800120 // str q0, [x9]
-	ADD $16, R7, R7
-	ADD $16, R9, R9
-	ADD $4, R8, R8
-	CMP R10, R8
-	BLT at6
+	WORD $0x3cc10520 // ldr q0, [x9], #16
+	WORD $0x3c810500 // str q0, [x8], #16
+	SUBS $4, R6
+	BGE at6
 at5:
-	SUB $0, R3, R10
-	CMP R10, R8
-	BGE at7
+	ADD $4, R6, R6
+	SUBS $1, R6
+	BLT at7
 at8:
-	WORD $0x4d40c8e0 // ld1r {v0.4s}, [x7]
-	WORD $0xbd000120 // str s0, [x9]
-	ADD $4, R7, R7
-	ADD $4, R9, R9
-	ADD $1, R8, R8
-	CMP R10, R8
-	BLT at8
+	WORD $0x4ddfc920 // ld1r {v0.4s}, [x9], #4
+	WORD $0xbc004500 // str s0, [x8], #4
+	SUBS $1, R6
+	BGE at8
 at7:
 	ADD $1, R6, R6
-	CMP R0, R6
+	ADD $1, R5, R5
+	CMP R0, R5
 	BLT at2
 at1:
 	RET
@@ -266,38 +309,32 @@ at2:
 	VMOV V14.B16, V16.B16
 	WORD $0x4e29cc4f // fmla v15.4s, v2.4s, v9.4s
 	WORD $0x4e2acc50 // fmla v16.4s, v2.4s, v10.4s
-	WORD $0x6e2fdc71 // fmul v17.4s, v3.4s, v15.4s
-	WORD $0x6e30dc6f // fmul v15.4s, v3.4s, v16.4s
-	VMOV V13.B16, V16.B16
-	VMOV V14.B16, V13.B16
-	WORD $0x4ea9cc50 // fmls v16.4s, v2.4s, v9.4s
-	WORD $0x4eaacc4d // fmls v13.4s, v2.4s, v10.4s
-	WORD $0x6e30dc6e // fmul v14.4s, v3.4s, v16.4s
-	WORD $0x6e2ddc70 // fmul v16.4s, v3.4s, v13.4s
+	WORD $0x6e2fdc6f // fmul v15.4s, v3.4s, v15.4s
+	WORD $0x6e30dc70 // fmul v16.4s, v3.4s, v16.4s
+	WORD $0x4ea9cc4d // fmls v13.4s, v2.4s, v9.4s
+	WORD $0x4eaacc4e // fmls v14.4s, v2.4s, v10.4s
+	WORD $0x6e2ddc6d // fmul v13.4s, v3.4s, v13.4s
+	WORD $0x6e2edc6e // fmul v14.4s, v3.4s, v14.4s
 	ADD R0<<0, R11, R15
-	WORD $0xad003df1 // stp q17, q15, [x15]
+	WORD $0xad0041ef // stp q15, q16, [x15]
 	ADD R0<<1, R11, R16
-	WORD $0xad00420e // stp q14, q16, [x16]
-	VMOV V7.B16, V13.B16
-	VMOV V8.B16, V7.B16
-	WORD $0x4e2bcc8d // fmla v13.4s, v4.4s, v11.4s
-	WORD $0x4e2ccc87 // fmla v7.4s, v4.4s, v12.4s
-	VMOV V13.B16, V8.B16
+	WORD $0xad003a0d // stp q13, q14, [x16]
+	WORD $0x4e2bcc87 // fmla v7.4s, v4.4s, v11.4s
+	WORD $0x4e2ccc88 // fmla v8.4s, v4.4s, v12.4s
 	VMOV V7.B16, V11.B16
-	WORD $0x4e29cca8 // fmla v8.4s, v5.4s, v9.4s
-	WORD $0x4e2accab // fmla v11.4s, v5.4s, v10.4s
-	WORD $0x6e28dccc // fmul v12.4s, v6.4s, v8.4s
-	WORD $0x6e2bdcc8 // fmul v8.4s, v6.4s, v11.4s
-	VMOV V13.B16, V11.B16
-	VMOV V7.B16, V13.B16
-	WORD $0x4ea9ccab // fmls v11.4s, v5.4s, v9.4s
-	WORD $0x4eaaccad // fmls v13.4s, v5.4s, v10.4s
-	WORD $0x6e2bdcc7 // fmul v7.4s, v6.4s, v11.4s
-	WORD $0x6e2ddcc9 // fmul v9.4s, v6.4s, v13.4s
+	VMOV V8.B16, V12.B16
+	WORD $0x4e29ccab // fmla v11.4s, v5.4s, v9.4s
+	WORD $0x4e2accac // fmla v12.4s, v5.4s, v10.4s
+	WORD $0x6e2bdccb // fmul v11.4s, v6.4s, v11.4s
+	WORD $0x6e2cdccc // fmul v12.4s, v6.4s, v12.4s
+	WORD $0x4ea9cca7 // fmls v7.4s, v5.4s, v9.4s
+	WORD $0x4eaacca8 // fmls v8.4s, v5.4s, v10.4s
+	WORD $0x6e27dcc7 // fmul v7.4s, v6.4s, v7.4s
+	WORD $0x6e28dcc8 // fmul v8.4s, v6.4s, v8.4s
 	ADD R10<<0, R11, R17
-	WORD $0xad00222c // stp q12, q8, [x17]
+	WORD $0xad00322b // stp q11, q12, [x17]
 	ADD R0<<2, R11, R19
-	WORD $0xad002667 // stp q7, q9, [x19]
+	WORD $0xad002267 // stp q7, q8, [x19]
 	WORD $0xad412187 // ldp q7, q8, [x12, #32]
 	WORD $0xad412929 // ldp q9, q10, [x9, #32]
 	WORD $0xad4131ab // ldp q11, q12, [x13, #32]
@@ -313,34 +350,28 @@ at2:
 	VMOV V14.B16, V16.B16
 	WORD $0x4e29cc4f // fmla v15.4s, v2.4s, v9.4s
 	WORD $0x4e2acc50 // fmla v16.4s, v2.4s, v10.4s
-	WORD $0x6e2fdc71 // fmul v17.4s, v3.4s, v15.4s
-	WORD $0x6e30dc6f // fmul v15.4s, v3.4s, v16.4s
-	VMOV V13.B16, V16.B16
-	VMOV V14.B16, V13.B16
-	WORD $0x4ea9cc50 // fmls v16.4s, v2.4s, v9.4s
-	WORD $0x4eaacc4d // fmls v13.4s, v2.4s, v10.4s
-	WORD $0x6e30dc6e // fmul v14.4s, v3.4s, v16.4s
-	WORD $0x6e2ddc70 // fmul v16.4s, v3.4s, v13.4s
-	WORD $0xad013df1 // stp q17, q15, [x15, #32]
-	WORD $0xad01420e // stp q14, q16, [x16, #32]
-	VMOV V7.B16, V13.B16
-	VMOV V8.B16, V7.B16
-	WORD $0x4e2bcc8d // fmla v13.4s, v4.4s, v11.4s
-	WORD $0x4e2ccc87 // fmla v7.4s, v4.4s, v12.4s
-	VMOV V13.B16, V8.B16
+	WORD $0x6e2fdc6f // fmul v15.4s, v3.4s, v15.4s
+	WORD $0x6e30dc70 // fmul v16.4s, v3.4s, v16.4s
+	WORD $0x4ea9cc4d // fmls v13.4s, v2.4s, v9.4s
+	WORD $0x4eaacc4e // fmls v14.4s, v2.4s, v10.4s
+	WORD $0x6e2ddc6d // fmul v13.4s, v3.4s, v13.4s
+	WORD $0x6e2edc6e // fmul v14.4s, v3.4s, v14.4s
+	WORD $0xad0141ef // stp q15, q16, [x15, #32]
+	WORD $0xad013a0d // stp q13, q14, [x16, #32]
+	WORD $0x4e2bcc87 // fmla v7.4s, v4.4s, v11.4s
+	WORD $0x4e2ccc88 // fmla v8.4s, v4.4s, v12.4s
 	VMOV V7.B16, V11.B16
-	WORD $0x4e29cca8 // fmla v8.4s, v5.4s, v9.4s
-	WORD $0x4e2accab // fmla v11.4s, v5.4s, v10.4s
-	WORD $0x6e28dccc // fmul v12.4s, v6.4s, v8.4s
-	WORD $0x6e2bdcc8 // fmul v8.4s, v6.4s, v11.4s
-	VMOV V13.B16, V11.B16
-	VMOV V7.B16, V13.B16
-	WORD $0x4ea9ccab // fmls v11.4s, v5.4s, v9.4s
-	WORD $0x4eaaccad // fmls v13.4s, v5.4s, v10.4s
-	WORD $0x6e2bdcc7 // fmul v7.4s, v6.4s, v11.4s
-	WORD $0x6e2ddcc9 // fmul v9.4s, v6.4s, v13.4s
-	WORD $0xad01222c // stp q12, q8, [x17, #32]
-	WORD $0xad012667 // stp q7, q9, [x19, #32]
+	VMOV V8.B16, V12.B16
+	WORD $0x4e29ccab // fmla v11.4s, v5.4s, v9.4s
+	WORD $0x4e2accac // fmla v12.4s, v5.4s, v10.4s
+	WORD $0x6e2bdccb // fmul v11.4s, v6.4s, v11.4s
+	WORD $0x6e2cdccc // fmul v12.4s, v6.4s, v12.4s
+	WORD $0x4ea9cca7 // fmls v7.4s, v5.4s, v9.4s
+	WORD $0x4eaacca8 // fmls v8.4s, v5.4s, v10.4s
+	WORD $0x6e27dcc7 // fmul v7.4s, v6.4s, v7.4s
+	WORD $0x6e28dcc8 // fmul v8.4s, v6.4s, v8.4s
+	WORD $0xad01322b // stp q11, q12, [x17, #32]
+	WORD $0xad012267 // stp q7, q8, [x19, #32]
 	ADD $1, R1, R1
 	CMP R2, R1
 	BLT at2
@@ -389,76 +420,76 @@ at2:
 	WORD $0xad4025c8 // ldp q8, q9, [x14]
 	WORD $0x4e28d4ca // fadd v10.4s, v6.4s, v8.4s
 	WORD $0x4e29d4eb // fadd v11.4s, v7.4s, v9.4s
-	WORD $0x4ea8d4cc // fsub v12.4s, v6.4s, v8.4s
-	WORD $0x4ea9d4e6 // fsub v6.4s, v7.4s, v9.4s
+	WORD $0x4ea8d4c6 // fsub v6.4s, v6.4s, v8.4s
+	WORD $0x4ea9d4e7 // fsub v7.4s, v7.4s, v9.4s
 	ADD R9<<0, R13, R15
-	WORD $0xad4021e7 // ldp q7, q8, [x15]
+	WORD $0xad4025e8 // ldp q8, q9, [x15]
 	ADD R7<<2, R13, R16
-	WORD $0xad403609 // ldp q9, q13, [x16]
-	WORD $0x4e29d4ee // fadd v14.4s, v7.4s, v9.4s
-	WORD $0x4e2dd50f // fadd v15.4s, v8.4s, v13.4s
-	WORD $0x4ea9d4f0 // fsub v16.4s, v7.4s, v9.4s
-	WORD $0x4eadd507 // fsub v7.4s, v8.4s, v13.4s
-	WORD $0xad4025a8 // ldp q8, q9, [x13]
-	WORD $0x4e2ad50d // fadd v13.4s, v8.4s, v10.4s
-	WORD $0x4e2bd528 // fadd v8.4s, v9.4s, v11.4s
-	WORD $0x4e2ed5a9 // fadd v9.4s, v13.4s, v14.4s
-	WORD $0x4e2fd50d // fadd v13.4s, v8.4s, v15.4s
-	WORD $0xad003589 // stp q9, q13, [x12]
-	WORD $0x6e2cdc08 // fmul v8.4s, v0.4s, v12.4s
-	WORD $0x6e26dc09 // fmul v9.4s, v0.4s, v6.4s
-	WORD $0x4e30cc28 // fmla v8.4s, v1.4s, v16.4s
-	WORD $0x4e27cc29 // fmla v9.4s, v1.4s, v7.4s
+	WORD $0xad40360c // ldp q12, q13, [x16]
+	WORD $0x4e2cd50e // fadd v14.4s, v8.4s, v12.4s
+	WORD $0x4e2dd52f // fadd v15.4s, v9.4s, v13.4s
+	WORD $0x4eacd508 // fsub v8.4s, v8.4s, v12.4s
+	WORD $0x4eadd529 // fsub v9.4s, v9.4s, v13.4s
+	WORD $0xad4035ac // ldp q12, q13, [x13]
+	WORD $0x4e2ad58c // fadd v12.4s, v12.4s, v10.4s
+	WORD $0x4e2bd5ad // fadd v13.4s, v13.4s, v11.4s
+	WORD $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
+	WORD $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
+	WORD $0xad00358c // stp q12, q13, [x12]
+	WORD $0x6e26dc0c // fmul v12.4s, v0.4s, v6.4s
+	WORD $0x6e27dc0d // fmul v13.4s, v0.4s, v7.4s
+	WORD $0x4e28cc2c // fmla v12.4s, v1.4s, v8.4s
+	WORD $0x4e29cc2d // fmla v13.4s, v1.4s, v9.4s
 	ADD R8<<0, R12, R17
-	WORD $0xad002628 // stp q8, q9, [x17]
-	WORD $0x6e2adc48 // fmul v8.4s, v2.4s, v10.4s
-	WORD $0x6e2bdc49 // fmul v9.4s, v2.4s, v11.4s
-	WORD $0x4e2ecc68 // fmla v8.4s, v3.4s, v14.4s
-	WORD $0x4e2fcc69 // fmla v9.4s, v3.4s, v15.4s
+	WORD $0xad00362c // stp q12, q13, [x17]
+	WORD $0x6e2adc4a // fmul v10.4s, v2.4s, v10.4s
+	WORD $0x6e2bdc4b // fmul v11.4s, v2.4s, v11.4s
+	WORD $0x4e2ecc6a // fmla v10.4s, v3.4s, v14.4s
+	WORD $0x4e2fcc6b // fmla v11.4s, v3.4s, v15.4s
 	ADD R8<<1, R12, R19
-	WORD $0xad002668 // stp q8, q9, [x19]
+	WORD $0xad002e6a // stp q10, q11, [x19]
 	ADD R11<<0, R13, R20
-	WORD $0xad402688 // ldp q8, q9, [x20]
-	WORD $0x4e2ccc88 // fmla v8.4s, v4.4s, v12.4s
-	WORD $0x4e26cc89 // fmla v9.4s, v4.4s, v6.4s
-	WORD $0x4e30cca8 // fmla v8.4s, v5.4s, v16.4s
-	WORD $0x4e27cca9 // fmla v9.4s, v5.4s, v7.4s
+	WORD $0xad402e8a // ldp q10, q11, [x20]
+	WORD $0x4e26cc8a // fmla v10.4s, v4.4s, v6.4s
+	WORD $0x4e27cc8b // fmla v11.4s, v4.4s, v7.4s
+	WORD $0x4e28ccaa // fmla v10.4s, v5.4s, v8.4s
+	WORD $0x4e29ccab // fmla v11.4s, v5.4s, v9.4s
 	ADD R10<<0, R12, R21
-	WORD $0xad0026a8 // stp q8, q9, [x21]
+	WORD $0xad002eaa // stp q10, q11, [x21]
 	WORD $0xad411c26 // ldp q6, q7, [x1, #32]
 	WORD $0xad4125c8 // ldp q8, q9, [x14, #32]
 	WORD $0x4e28d4ca // fadd v10.4s, v6.4s, v8.4s
 	WORD $0x4e29d4eb // fadd v11.4s, v7.4s, v9.4s
-	WORD $0x4ea8d4cc // fsub v12.4s, v6.4s, v8.4s
-	WORD $0x4ea9d4e6 // fsub v6.4s, v7.4s, v9.4s
-	WORD $0xad4121e7 // ldp q7, q8, [x15, #32]
-	WORD $0xad413609 // ldp q9, q13, [x16, #32]
-	WORD $0x4e29d4ee // fadd v14.4s, v7.4s, v9.4s
-	WORD $0x4e2dd50f // fadd v15.4s, v8.4s, v13.4s
-	WORD $0x4ea9d4f0 // fsub v16.4s, v7.4s, v9.4s
-	WORD $0x4eadd507 // fsub v7.4s, v8.4s, v13.4s
-	WORD $0xad4125a8 // ldp q8, q9, [x13, #32]
-	WORD $0x4e2ad50d // fadd v13.4s, v8.4s, v10.4s
-	WORD $0x4e2bd528 // fadd v8.4s, v9.4s, v11.4s
-	WORD $0x4e2ed5a9 // fadd v9.4s, v13.4s, v14.4s
-	WORD $0x4e2fd50d // fadd v13.4s, v8.4s, v15.4s
-	WORD $0xad013589 // stp q9, q13, [x12, #32]
-	WORD $0x6e2cdc08 // fmul v8.4s, v0.4s, v12.4s
-	WORD $0x6e26dc09 // fmul v9.4s, v0.4s, v6.4s
-	WORD $0x4e30cc28 // fmla v8.4s, v1.4s, v16.4s
-	WORD $0x4e27cc29 // fmla v9.4s, v1.4s, v7.4s
-	WORD $0xad012628 // stp q8, q9, [x17, #32]
-	WORD $0x6e2adc48 // fmul v8.4s, v2.4s, v10.4s
-	WORD $0x6e2bdc49 // fmul v9.4s, v2.4s, v11.4s
-	WORD $0x4e2ecc68 // fmla v8.4s, v3.4s, v14.4s
-	WORD $0x4e2fcc69 // fmla v9.4s, v3.4s, v15.4s
-	WORD $0xad012668 // stp q8, q9, [x19, #32]
-	WORD $0xad412688 // ldp q8, q9, [x20, #32]
-	WORD $0x4e2ccc88 // fmla v8.4s, v4.4s, v12.4s
-	WORD $0x4e26cc89 // fmla v9.4s, v4.4s, v6.4s
-	WORD $0x4e30cca8 // fmla v8.4s, v5.4s, v16.4s
-	WORD $0x4e27cca9 // fmla v9.4s, v5.4s, v7.4s
-	WORD $0xad0126a8 // stp q8, q9, [x21, #32]
+	WORD $0x4ea8d4c6 // fsub v6.4s, v6.4s, v8.4s
+	WORD $0x4ea9d4e7 // fsub v7.4s, v7.4s, v9.4s
+	WORD $0xad4125e8 // ldp q8, q9, [x15, #32]
+	WORD $0xad41360c // ldp q12, q13, [x16, #32]
+	WORD $0x4e2cd50e // fadd v14.4s, v8.4s, v12.4s
+	WORD $0x4e2dd52f // fadd v15.4s, v9.4s, v13.4s
+	WORD $0x4eacd508 // fsub v8.4s, v8.4s, v12.4s
+	WORD $0x4eadd529 // fsub v9.4s, v9.4s, v13.4s
+	WORD $0xad4135ac // ldp q12, q13, [x13, #32]
+	WORD $0x4e2ad58c // fadd v12.4s, v12.4s, v10.4s
+	WORD $0x4e2bd5ad // fadd v13.4s, v13.4s, v11.4s
+	WORD $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
+	WORD $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
+	WORD $0xad01358c // stp q12, q13, [x12, #32]
+	WORD $0x6e26dc0c // fmul v12.4s, v0.4s, v6.4s
+	WORD $0x6e27dc0d // fmul v13.4s, v0.4s, v7.4s
+	WORD $0x4e28cc2c // fmla v12.4s, v1.4s, v8.4s
+	WORD $0x4e29cc2d // fmla v13.4s, v1.4s, v9.4s
+	WORD $0xad01362c // stp q12, q13, [x17, #32]
+	WORD $0x6e2adc4a // fmul v10.4s, v2.4s, v10.4s
+	WORD $0x6e2bdc4b // fmul v11.4s, v2.4s, v11.4s
+	WORD $0x4e2ecc6a // fmla v10.4s, v3.4s, v14.4s
+	WORD $0x4e2fcc6b // fmla v11.4s, v3.4s, v15.4s
+	WORD $0xad012e6a // stp q10, q11, [x19, #32]
+	WORD $0xad412e8a // ldp q10, q11, [x20, #32]
+	WORD $0x4e26cc8a // fmla v10.4s, v4.4s, v6.4s
+	WORD $0x4e27cc8b // fmla v11.4s, v4.4s, v7.4s
+	WORD $0x4e28ccaa // fmla v10.4s, v5.4s, v8.4s
+	WORD $0x4e29ccab // fmla v11.4s, v5.4s, v9.4s
+	WORD $0xad012eaa // stp q10, q11, [x21, #32]
 	ADD $1, R0, R0
 	CMP R2, R0
 	BLT at2
@@ -468,86 +499,115 @@ at1:
 TEXT ·Gate32(SB), NOSPLIT, $0-76
 	MOVD $0, R0
 	WORD $0x4e040c00 // dup v0.4s, w0
-	MOVD x_len+32(FP), R0
-	MOVD $1065353216, R1
-	WORD $0x4e040c21 // dup v1.4s, w1
-	MOVD dX_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD dY_base+48(FP), R3
-	MOVWU slope+72(FP), R4
-	WORD $0x4e040c82 // dup v2.4s, w4
-	ADD $0, R2, R4
-	ADD $0, R3, R2
-	WORD $0x4e20e443 // fcmeq v3.4s, v2.4s, v0.4s
-	ADD $0, R1, R3
-	MOVD $0, R1
-	SUB $7, R0, R5
-	CMP R5, R1
-	BGE at1
-at2:
-	WORD $0xacc11484 // ldp q4, q5, [x4], #32
-	WORD $0xacc11c46 // ldp q6, q7, [x2], #32
-	WORD $0x6e24e408 // fcmge v8.4s, v0.4s, v4.4s
-	WORD $0x6e25e409 // fcmge v9.4s, v0.4s, v5.4s
-	WORD $0x4e681cca // bic v10.16b, v6.16b, v8.16b
-	WORD $0x4e691ce8 // bic v8.16b, v7.16b, v9.16b
-	WORD $0x6ea0e489 // fcmgt v9.4s, v4.4s, v0.4s
-	WORD $0x6ea0e4a4 // fcmgt v4.4s, v5.4s, v0.4s
-	WORD $0x6e621c29 // bsl v9.16b, v1.16b, v2.16b
-	WORD $0x6e621c24 // bsl v4.16b, v1.16b, v2.16b
-	WORD $0x6e29dcc5 // fmul v5.4s, v6.4s, v9.4s
-	WORD $0x6e24dce6 // fmul v6.4s, v7.4s, v4.4s
-	VMOV V3.B16, V4.B16
-	VMOV V3.B16, V7.B16
-	WORD $0x6e651d44 // bsl v4.16b, v10.16b, v5.16b
-	WORD $0x6e661d07 // bsl v7.16b, v8.16b, v6.16b
-	WORD $0xac811c64 // stp q4, q7, [x3], #32
-	ADD $8, R1, R1
-	CMP R5, R1
-	BLT at2
-at1:
-	SUB $3, R0, R5
-	CMP R5, R1
-	BGE at3
+	MOVWU slope+72(FP), R0
+	WORD $0x4e040c01 // dup v1.4s, w0
+	WORD $0x4e20e421 // fcmeq v1.4s, v1.4s, v0.4s
+	VMOV V1.B16, V2.B16
+	WORD $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+	WORD $0x6eb0a821 // umaxv s1, v1.4s
+	WORD $0x4e083c20 // mov x0, v1.d[0]
+	TBNZ $31, R0, at1
+	MOVD $1065353216, R0
+	WORD $0x4e040c01 // dup v1.4s, w0
+	MOVD dX_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD dY_base+48(FP), R2
+	MOVWU slope+72(FP), R3
+	WORD $0x4e040c62 // dup v2.4s, w3
+	MOVD x_len+32(FP), R3
+	ADD $0, R1, R4
+	ADD $0, R2, R1
+	ADD $0, R0, R2
+	SUBS $8, R3
+	BLT at3
 at4:
-	WORD $0x3dc00084 // ldr q4, [x4]
-	WORD $0x3dc00045 // ldr q5, [x2]
-	WORD $0x6e24e406 // fcmge v6.4s, v0.4s, v4.4s
-	WORD $0x4e661ca7 // bic v7.16b, v5.16b, v6.16b
-	WORD $0x6ea0e486 // fcmgt v6.4s, v4.4s, v0.4s
-	WORD $0x6e621c26 // bsl v6.16b, v1.16b, v2.16b
-	WORD $0x6e26dca4 // fmul v4.4s, v5.4s, v6.4s
-	VMOV V3.B16, V5.B16
-	WORD $0x6e641ce5 // bsl v5.16b, v7.16b, v4.16b
-	WORD $0x3d800065 // str q5, [x3]
-	ADD $16, R4, R4
-	ADD $16, R2, R2
-	ADD $16, R3, R3
-	ADD $4, R1, R1
-	CMP R5, R1
-	BLT at4
+	WORD $0xacc11083 // ldp q3, q4, [x4], #32
+	WORD $0x6ea0e463 // fcmgt v3.4s, v3.4s, v0.4s
+	WORD $0x6ea0e484 // fcmgt v4.4s, v4.4s, v0.4s
+	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	WORD $0x6e621c24 // bsl v4.16b, v1.16b, v2.16b
+	WORD $0xacc11825 // ldp q5, q6, [x1], #32
+	WORD $0x6e23dca3 // fmul v3.4s, v5.4s, v3.4s
+	WORD $0x6e24dcc4 // fmul v4.4s, v6.4s, v4.4s
+	WORD $0xac811043 // stp q3, q4, [x2], #32
+	SUBS $8, R3
+	BGE at4
 at3:
-	SUB $0, R0, R5
-	CMP R5, R1
-	BGE at5
+	ADD $8, R3, R3
+	SUBS $4, R3
+	BLT at5
 at6:
-	WORD $0x4d40c884 // ld1r {v4.4s}, [x4]
-	WORD $0x4d40c845 // ld1r {v5.4s}, [x2]
-	WORD $0x6e24e406 // fcmge v6.4s, v0.4s, v4.4s
-	WORD $0x4e661ca7 // bic v7.16b, v5.16b, v6.16b
-	WORD $0x6ea0e486 // fcmgt v6.4s, v4.4s, v0.4s
-	WORD $0x6e621c26 // bsl v6.16b, v1.16b, v2.16b
-	WORD $0x6e26dca4 // fmul v4.4s, v5.4s, v6.4s
-	VMOV V3.B16, V5.B16
-	WORD $0x6e641ce5 // bsl v5.16b, v7.16b, v4.16b
-	WORD $0xbd000065 // str s5, [x3]
-	ADD $4, R4, R4
-	ADD $4, R2, R2
-	ADD $4, R3, R3
-	ADD $1, R1, R1
-	CMP R5, R1
-	BLT at6
+	WORD $0x3cc10483 // ldr q3, [x4], #16
+	WORD $0x3cc10424 // ldr q4, [x1], #16
+	WORD $0x6ea0e463 // fcmgt v3.4s, v3.4s, v0.4s
+	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	WORD $0x6e23dc83 // fmul v3.4s, v4.4s, v3.4s
+	WORD $0x3c810443 // str q3, [x2], #16
+	SUBS $4, R3
+	BGE at6
 at5:
+	ADD $4, R3, R3
+	SUBS $1, R3
+	BLT at7
+at8:
+	WORD $0x4ddfc883 // ld1r {v3.4s}, [x4], #4
+	WORD $0x4ddfc824 // ld1r {v4.4s}, [x1], #4
+	WORD $0x6ea0e463 // fcmgt v3.4s, v3.4s, v0.4s
+	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	WORD $0x6e23dc83 // fmul v3.4s, v4.4s, v3.4s
+	WORD $0xbc004443 // str s3, [x2], #4
+	SUBS $1, R3
+	BGE at8
+at7:
+	ADD $1, R3, R3
+	B at2
+at1:
+	MOVD dX_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD dY_base+48(FP), R2
+	MOVD x_len+32(FP), R3
+	ADD $0, R1, R4
+	ADD $0, R2, R1
+	ADD $0, R0, R2
+	SUBS $8, R3
+	BLT at9
+at10:
+	WORD $0xacc10881 // ldp q1, q2, [x4], #32
+	WORD $0x6e21e401 // fcmge v1.4s, v0.4s, v1.4s
+	WORD $0x6e22e402 // fcmge v2.4s, v0.4s, v2.4s
+	WORD $0xacc11023 // ldp q3, q4, [x1], #32
+	WORD $0x4e611c61 // bic v1.16b, v3.16b, v1.16b
+	WORD $0x4e621c82 // bic v2.16b, v4.16b, v2.16b
+	WORD $0xac810841 // stp q1, q2, [x2], #32
+	SUBS $8, R3
+	BGE at10
+at9:
+	ADD $8, R3, R3
+	SUBS $4, R3
+	BLT at11
+at12:
+	WORD $0x3cc10481 // ldr q1, [x4], #16
+	WORD $0x3cc10422 // ldr q2, [x1], #16
+	WORD $0x6e21e401 // fcmge v1.4s, v0.4s, v1.4s
+	WORD $0x4e611c41 // bic v1.16b, v2.16b, v1.16b
+	WORD $0x3c810441 // str q1, [x2], #16
+	SUBS $4, R3
+	BGE at12
+at11:
+	ADD $4, R3, R3
+	SUBS $1, R3
+	BLT at13
+at14:
+	WORD $0x4ddfc881 // ld1r {v1.4s}, [x4], #4
+	WORD $0x4ddfc822 // ld1r {v2.4s}, [x1], #4
+	WORD $0x6e21e401 // fcmge v1.4s, v0.4s, v1.4s
+	WORD $0x4e611c41 // bic v1.16b, v2.16b, v1.16b
+	WORD $0xbc004441 // str s1, [x2], #4
+	SUBS $1, R3
+	BGE at14
+at13:
+	ADD $1, R3, R3
+at2:
 	RET
 
 TEXT ·InputTerms32(SB), NOSPLIT, $0-88
@@ -618,34 +678,28 @@ at2:
 	VMOV V17.B16, V21.B16
 	WORD $0x4e32cc74 // fmla v20.4s, v3.4s, v18.4s
 	WORD $0x4e33cc75 // fmla v21.4s, v3.4s, v19.4s
-	VMOV V16.B16, V22.B16
-	VMOV V17.B16, V16.B16
-	WORD $0x4eb2cc76 // fmls v22.4s, v3.4s, v18.4s
-	WORD $0x4eb3cc70 // fmls v16.4s, v3.4s, v19.4s
+	WORD $0x4eb2cc70 // fmls v16.4s, v3.4s, v18.4s
+	WORD $0x4eb3cc71 // fmls v17.4s, v3.4s, v19.4s
 	ADD R0<<0, R13, R20
 	WORD $0xad005694 // stp q20, q21, [x20]
 	ADD R0<<1, R13, R21
-	WORD $0xad0042b6 // stp q22, q16, [x21]
-	VMOV V12.B16, V16.B16
-	VMOV V13.B16, V12.B16
-	WORD $0x4ea8cc90 // fmls v16.4s, v4.4s, v8.4s
-	WORD $0x4ea9cc8c // fmls v12.4s, v4.4s, v9.4s
+	WORD $0xad0046b0 // stp q16, q17, [x21]
+	WORD $0x4ea8cc8c // fmls v12.4s, v4.4s, v8.4s
+	WORD $0x4ea9cc8d // fmls v13.4s, v4.4s, v9.4s
 	VMOV V10.B16, V8.B16
 	VMOV V11.B16, V9.B16
 	WORD $0x4ea6cc88 // fmls v8.4s, v4.4s, v6.4s
 	WORD $0x4ea7cc89 // fmls v9.4s, v4.4s, v7.4s
-	VMOV V16.B16, V13.B16
-	VMOV V12.B16, V17.B16
-	WORD $0x4e28ccad // fmla v13.4s, v5.4s, v8.4s
-	WORD $0x4e29ccb1 // fmla v17.4s, v5.4s, v9.4s
-	VMOV V16.B16, V18.B16
 	VMOV V12.B16, V16.B16
-	WORD $0x4ea8ccb2 // fmls v18.4s, v5.4s, v8.4s
-	WORD $0x4ea9ccb0 // fmls v16.4s, v5.4s, v9.4s
+	VMOV V13.B16, V17.B16
+	WORD $0x4e28ccb0 // fmla v16.4s, v5.4s, v8.4s
+	WORD $0x4e29ccb1 // fmla v17.4s, v5.4s, v9.4s
+	WORD $0x4ea8ccac // fmls v12.4s, v5.4s, v8.4s
+	WORD $0x4ea9ccad // fmls v13.4s, v5.4s, v9.4s
 	ADD R11<<0, R13, R22
-	WORD $0xad0046cd // stp q13, q17, [x22]
+	WORD $0xad0046d0 // stp q16, q17, [x22]
 	ADD R0<<2, R13, R23
-	WORD $0xad0042f2 // stp q18, q16, [x23]
+	WORD $0xad0036ec // stp q12, q13, [x23]
 	WORD $0x4eaacc0e // fmls v14.4s, v0.4s, v10.4s
 	WORD $0x4eabcc0f // fmls v15.4s, v0.4s, v11.4s
 	WORD $0x4e26cc2e // fmla v14.4s, v1.4s, v6.4s
@@ -677,30 +731,24 @@ at2:
 	VMOV V17.B16, V21.B16
 	WORD $0x4e32cc74 // fmla v20.4s, v3.4s, v18.4s
 	WORD $0x4e33cc75 // fmla v21.4s, v3.4s, v19.4s
-	VMOV V16.B16, V22.B16
-	VMOV V17.B16, V16.B16
-	WORD $0x4eb2cc76 // fmls v22.4s, v3.4s, v18.4s
-	WORD $0x4eb3cc70 // fmls v16.4s, v3.4s, v19.4s
+	WORD $0x4eb2cc70 // fmls v16.4s, v3.4s, v18.4s
+	WORD $0x4eb3cc71 // fmls v17.4s, v3.4s, v19.4s
 	WORD $0xad015694 // stp q20, q21, [x20, #32]
-	WORD $0xad0142b6 // stp q22, q16, [x21, #32]
-	VMOV V12.B16, V16.B16
-	VMOV V13.B16, V12.B16
-	WORD $0x4ea8cc90 // fmls v16.4s, v4.4s, v8.4s
-	WORD $0x4ea9cc8c // fmls v12.4s, v4.4s, v9.4s
+	WORD $0xad0146b0 // stp q16, q17, [x21, #32]
+	WORD $0x4ea8cc8c // fmls v12.4s, v4.4s, v8.4s
+	WORD $0x4ea9cc8d // fmls v13.4s, v4.4s, v9.4s
 	VMOV V10.B16, V8.B16
 	VMOV V11.B16, V9.B16
 	WORD $0x4ea6cc88 // fmls v8.4s, v4.4s, v6.4s
 	WORD $0x4ea7cc89 // fmls v9.4s, v4.4s, v7.4s
-	VMOV V16.B16, V13.B16
-	VMOV V12.B16, V17.B16
-	WORD $0x4e28ccad // fmla v13.4s, v5.4s, v8.4s
-	WORD $0x4e29ccb1 // fmla v17.4s, v5.4s, v9.4s
-	VMOV V16.B16, V18.B16
 	VMOV V12.B16, V16.B16
-	WORD $0x4ea8ccb2 // fmls v18.4s, v5.4s, v8.4s
-	WORD $0x4ea9ccb0 // fmls v16.4s, v5.4s, v9.4s
-	WORD $0xad0146cd // stp q13, q17, [x22, #32]
-	WORD $0xad0142f2 // stp q18, q16, [x23, #32]
+	VMOV V13.B16, V17.B16
+	WORD $0x4e28ccb0 // fmla v16.4s, v5.4s, v8.4s
+	WORD $0x4e29ccb1 // fmla v17.4s, v5.4s, v9.4s
+	WORD $0x4ea8ccac // fmls v12.4s, v5.4s, v8.4s
+	WORD $0x4ea9ccad // fmls v13.4s, v5.4s, v9.4s
+	WORD $0xad0146d0 // stp q16, q17, [x22, #32]
+	WORD $0xad0136ec // stp q12, q13, [x23, #32]
 	WORD $0x4eaacc0e // fmls v14.4s, v0.4s, v10.4s
 	WORD $0x4eabcc0f // fmls v15.4s, v0.4s, v11.4s
 	WORD $0x4e26cc2e // fmla v14.4s, v1.4s, v6.4s
@@ -712,14 +760,1870 @@ at2:
 at1:
 	RET
 
-TEXT ·Tile32(SB), NOSPLIT, $0-185
-	MOVD bAt_len+128(FP), R0
-	MOVD wStep+176(FP), R1
-	MOVD rowAt_len+80(FP), R2
-	CMP $4, R2
+TEXT ·CopyEvens32(SB), NOSPLIT, $0-80
+	MOVD width+56(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD dstRow+64(FP), R3
+	MOVD srcRow+72(FP), R4
+	SUB $1, R0, R5
+	CMP $8, R5
 	BLT at2
+	MOVD rows+48(FP), R0
+at3:
+	SUB $8, R5, R6
+	ADD $0, R1, R7
+	ADD $0, R2, R8
+at4:
+	WORD $0xacc10500 // ldp q0, q1, [x8], #32
+	WORD $0xacc10d02 // ldp q2, q3, [x8], #32
+	WORD $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
+	WORD $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e835840 // uzp2 v0.4s, v2.4s, v3.4s
+	WORD $0xac8114e4 // stp q4, q5, [x7], #32
+	SUBS $8, R6
+	BGE at4
+	CMP $-8, R6
+	BEQ at5
+	ADD R6<<2, R7, R7
+	ADD R6<<3, R8, R8
+	MOVD $0, R6
+	B at4
+at5:
+	ADD R5<<3, R2, R6
+	WORD $0xbd4000c0 // ldr s0, [x6]
+	WORD $0xbc257820 // str s0, [x1, x5, lsl #2]
+	ADD R3<<2, R1, R1
+	ADD R4<<2, R2, R2
+	SUBS $1, R0
+	BGT at3
+	B at1
+at2:
+	CMP $4, R5
+	BLT at6
+	MOVD rows+48(FP), R0
+at7:
+	SUB $4, R5, R6
+	ADD $0, R1, R7
+	ADD $0, R2, R8
+at8:
+	WORD $0xacc10500 // ldp q0, q1, [x8], #32
+	WORD $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD $0x3c8104e2 // str q2, [x7], #16
+	SUBS $4, R6
+	BGE at8
+	CMP $-4, R6
+	BEQ at9
+	ADD R6<<2, R7, R7
+	ADD R6<<3, R8, R8
+	MOVD $0, R6
+	B at8
+at9:
+	ADD R5<<3, R2, R6
+	WORD $0xbd4000c0 // ldr s0, [x6]
+	WORD $0xbc257820 // str s0, [x1, x5, lsl #2]
+	ADD R3<<2, R1, R1
+	ADD R4<<2, R2, R2
+	SUBS $1, R0
+	BGT at7
+	B at1
+at6:
+	CMP $1, R5
+	BLT at10
+	MOVD rows+48(FP), R0
+at11:
+	SUB $1, R5, R6
+	ADD $0, R1, R7
+	ADD $0, R2, R8
+at12:
+	WORD $0xbc404500 // ldr s0, [x8], #4
+	WORD $0xbc404501 // ldr s1, [x8], #4
+	WORD $0xbc0044e0 // str s0, [x7], #4
+	SUBS $1, R6
+	BGE at12
+	ADD R5<<3, R2, R6
+	WORD $0xbd4000c0 // ldr s0, [x6]
+	WORD $0xbc257820 // str s0, [x1, x5, lsl #2]
+	ADD R3<<2, R1, R1
+	ADD R4<<2, R2, R2
+	SUBS $1, R0
+	BGT at11
+	B at1
+at10:
+	MOVD rows+48(FP), R0
+at13:
+	ADD R5<<3, R2, R6
+	WORD $0xbd4000c0 // ldr s0, [x6]
+	WORD $0xbc257820 // str s0, [x1, x5, lsl #2]
+	ADD R3<<2, R1, R1
+	ADD R4<<2, R2, R2
+	SUBS $1, R0
+	BGT at13
+at1:
+	RET
+
+TEXT ·Dots32(SB), NOSPLIT, $0-144
+	MOVD rows+120(FP), R0
+	CMP $4, R0
+	BLT at2
+	MOVD taps_len+80(FP), R1
+	MOVD bAt_len+104(FP), R2
 	MOVD $0, R3
-	SUB $2, R0, R4
+	SUB $2, R1, R4
+	CMP R4, R3
+	BGE at3
+at4:
+	MOVD b_base+48(FP), R5
+	MOVD taps_base+72(FP), R6
+	MOVD (R6)(R3<<3), R7
+	ADD R7<<2, R5, R8
+	ADD R3<<3, R6, R7
+	MOVD 8(R7), R6
+	ADD R6<<2, R5, R9
+	MOVD 16(R7), R6
+	ADD R6<<2, R5, R7
+	MOVD a_base+24(FP), R5
+	MOVD aRow+136(FP), R6
+	ADD R6<<2, R5, R10
+	ADD R6<<2, R10, R11
+	ADD R6<<2, R11, R12
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD bAt_base+96(FP), R6
+	LSL $3, R2, R13
+	SUB $8, R13, R14
+	ADD $0, R5, R13
+	ADD $0, R10, R5
+	ADD $0, R11, R10
+	ADD $0, R12, R11
+at5:
+	MOVD.P 8(R6), R12
+	ADD R12<<2, R8, R15
+	WORD $0xad4065f8 // ldp q24, q25, [x15]
+	ADD R12<<2, R9, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
+	ADD R12<<2, R7, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0xacc17dbe // ldp q30, q31, [x13], #32
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	WORD $0x4e3fcf21 // fmla v1.4s, v25.4s, v31.4s
+	WORD $0x4e3ecf42 // fmla v2.4s, v26.4s, v30.4s
+	WORD $0x4e3fcf63 // fmla v3.4s, v27.4s, v31.4s
+	WORD $0x4e3ecf84 // fmla v4.4s, v28.4s, v30.4s
+	WORD $0x4e3fcfa5 // fmla v5.4s, v29.4s, v31.4s
+	WORD $0xacc17cbe // ldp q30, q31, [x5], #32
+	WORD $0x4e3ecf06 // fmla v6.4s, v24.4s, v30.4s
+	WORD $0x4e3fcf27 // fmla v7.4s, v25.4s, v31.4s
+	WORD $0x4e3ecf48 // fmla v8.4s, v26.4s, v30.4s
+	WORD $0x4e3fcf69 // fmla v9.4s, v27.4s, v31.4s
+	WORD $0x4e3ecf8a // fmla v10.4s, v28.4s, v30.4s
+	WORD $0x4e3fcfab // fmla v11.4s, v29.4s, v31.4s
+	WORD $0xacc17d5e // ldp q30, q31, [x10], #32
+	WORD $0x4e3ecf0c // fmla v12.4s, v24.4s, v30.4s
+	WORD $0x4e3fcf2d // fmla v13.4s, v25.4s, v31.4s
+	WORD $0x4e3ecf4e // fmla v14.4s, v26.4s, v30.4s
+	WORD $0x4e3fcf6f // fmla v15.4s, v27.4s, v31.4s
+	WORD $0x4e3ecf90 // fmla v16.4s, v28.4s, v30.4s
+	WORD $0x4e3fcfb1 // fmla v17.4s, v29.4s, v31.4s
+	WORD $0xacc17d7e // ldp q30, q31, [x11], #32
+	WORD $0x4e3ecf12 // fmla v18.4s, v24.4s, v30.4s
+	WORD $0x4e3fcf33 // fmla v19.4s, v25.4s, v31.4s
+	WORD $0x4e3ecf54 // fmla v20.4s, v26.4s, v30.4s
+	WORD $0x4e3fcf75 // fmla v21.4s, v27.4s, v31.4s
+	WORD $0x4e3ecf96 // fmla v22.4s, v28.4s, v30.4s
+	WORD $0x4e3fcfb7 // fmla v23.4s, v29.4s, v31.4s
+	SUBS $8, R14
+	BGE at5
+	CMP $-8, R14
+	BEQ at6
+	ADD R14<<2, R13, R13
+	ADD R14<<2, R5, R5
+	ADD R14<<2, R10, R10
+	ADD R14<<2, R11, R11
+	MOVD $0, R14
+	B at5
+at6:
+	MOVD sums_base+0(FP), R5
+	ADD R3<<2, R5, R6
+	MOVD sumsRow+128(FP), R5
+	ADD R5<<2, R6, R7
+	ADD R5<<2, R7, R8
+	ADD R5<<2, R8, R9
+	MOVD $1065353216, R5
+	WORD $0x4e040cb8 // dup v24.4s, w5
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
+	WORD $0x4e25d482 // fadd v2.4s, v4.4s, v5.4s
+	WORD $0x4e27d4c3 // fadd v3.4s, v6.4s, v7.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd4000c1 // ldr s1, [x6]
+	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
+	WORD $0xbd0000c1 // str s1, [x6]
+	WORD $0xbd4004c1 // ldr s1, [x6, #4]
+	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
+	WORD $0xbd0004c1 // str s1, [x6, #4]
+	WORD $0xbd4008c1 // ldr s1, [x6, #8]
+	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
+	WORD $0xbd0008c1 // str s1, [x6, #8]
+	WORD $0xbd4000e1 // ldr s1, [x7]
+	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
+	WORD $0xbd0000e1 // str s1, [x7]
+	WORD $0x4e29d500 // fadd v0.4s, v8.4s, v9.4s
+	WORD $0x4e2bd541 // fadd v1.4s, v10.4s, v11.4s
+	WORD $0x4e2dd582 // fadd v2.4s, v12.4s, v13.4s
+	WORD $0x4e2fd5c3 // fadd v3.4s, v14.4s, v15.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd4004e1 // ldr s1, [x7, #4]
+	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
+	WORD $0xbd0004e1 // str s1, [x7, #4]
+	WORD $0xbd4008e1 // ldr s1, [x7, #8]
+	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
+	WORD $0xbd0008e1 // str s1, [x7, #8]
+	WORD $0xbd400101 // ldr s1, [x8]
+	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
+	WORD $0xbd000101 // str s1, [x8]
+	WORD $0xbd400501 // ldr s1, [x8, #4]
+	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
+	WORD $0xbd000501 // str s1, [x8, #4]
+	WORD $0x4e31d600 // fadd v0.4s, v16.4s, v17.4s
+	WORD $0x4e33d641 // fadd v1.4s, v18.4s, v19.4s
+	WORD $0x4e35d682 // fadd v2.4s, v20.4s, v21.4s
+	WORD $0x4e37d6c3 // fadd v3.4s, v22.4s, v23.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd400901 // ldr s1, [x8, #8]
+	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
+	WORD $0xbd000901 // str s1, [x8, #8]
+	WORD $0xbd400121 // ldr s1, [x9]
+	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
+	WORD $0xbd000121 // str s1, [x9]
+	WORD $0xbd400521 // ldr s1, [x9, #4]
+	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
+	WORD $0xbd000521 // str s1, [x9, #4]
+	WORD $0xbd400921 // ldr s1, [x9, #8]
+	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
+	WORD $0xbd000921 // str s1, [x9, #8]
+	ADD $3, R3, R3
+	CMP R4, R3
+	BLT at4
+at3:
+	SUB $0, R1, R4
+	CMP R4, R3
+	BGE at7
+at8:
+	MOVD b_base+48(FP), R1
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<2, R1, R5
+	MOVD a_base+24(FP), R1
+	MOVD aRow+136(FP), R6
+	ADD R6<<2, R1, R7
+	ADD R6<<2, R7, R8
+	ADD R6<<2, R8, R9
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	MOVD bAt_base+96(FP), R6
+	LSL $3, R2, R10
+	SUB $8, R10, R11
+	ADD $0, R1, R10
+	ADD $0, R7, R1
+	ADD $0, R8, R7
+	ADD $0, R9, R8
+at9:
+	MOVD.P 8(R6), R9
+	ADD R9<<2, R5, R12
+	WORD $0xad402588 // ldp q8, q9, [x12]
+	WORD $0xacc12d4a // ldp q10, q11, [x10], #32
+	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
+	WORD $0x4e2bcd21 // fmla v1.4s, v9.4s, v11.4s
+	WORD $0xacc12c2a // ldp q10, q11, [x1], #32
+	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
+	WORD $0x4e2bcd23 // fmla v3.4s, v9.4s, v11.4s
+	WORD $0xacc12cea // ldp q10, q11, [x7], #32
+	WORD $0x4e2acd04 // fmla v4.4s, v8.4s, v10.4s
+	WORD $0x4e2bcd25 // fmla v5.4s, v9.4s, v11.4s
+	WORD $0xacc12d0a // ldp q10, q11, [x8], #32
+	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
+	WORD $0x4e2bcd27 // fmla v7.4s, v9.4s, v11.4s
+	SUBS $8, R11
+	BGE at9
+	CMP $-8, R11
+	BEQ at10
+	ADD R11<<2, R10, R10
+	ADD R11<<2, R1, R1
+	ADD R11<<2, R7, R7
+	ADD R11<<2, R8, R8
+	MOVD $0, R11
+	B at9
+at10:
+	MOVD sums_base+0(FP), R1
+	ADD R3<<2, R1, R5
+	MOVD sumsRow+128(FP), R1
+	ADD R1<<2, R5, R6
+	ADD R1<<2, R6, R7
+	ADD R1<<2, R7, R8
+	MOVD $1065353216, R1
+	WORD $0x4e040c28 // dup v8.4s, w1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
+	WORD $0x4e25d482 // fadd v2.4s, v4.4s, v5.4s
+	WORD $0x4e27d4c3 // fadd v3.4s, v6.4s, v7.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd4000a1 // ldr s1, [x5]
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	WORD $0xbd0000a1 // str s1, [x5]
+	WORD $0xbd4000c1 // ldr s1, [x6]
+	WORD $0x4fa01101 // fmla v1.4s, v8.4s, v0.s[1]
+	WORD $0xbd0000c1 // str s1, [x6]
+	WORD $0xbd4000e1 // ldr s1, [x7]
+	WORD $0x4f801901 // fmla v1.4s, v8.4s, v0.s[2]
+	WORD $0xbd0000e1 // str s1, [x7]
+	WORD $0xbd400101 // ldr s1, [x8]
+	WORD $0x4fa01901 // fmla v1.4s, v8.4s, v0.s[3]
+	WORD $0xbd000101 // str s1, [x8]
+	ADD $1, R3, R3
+	CMP R4, R3
+	BLT at8
+at7:
+	B at1
+at2:
+	CMP $3, R0
+	BLT at11
+	MOVD taps_len+80(FP), R1
+	MOVD bAt_len+104(FP), R2
+	MOVD $0, R3
+	SUB $3, R1, R4
+	CMP R4, R3
+	BGE at12
+at13:
+	MOVD b_base+48(FP), R5
+	MOVD taps_base+72(FP), R6
+	MOVD (R6)(R3<<3), R7
+	ADD R7<<2, R5, R8
+	ADD R3<<3, R6, R7
+	MOVD 8(R7), R6
+	ADD R6<<2, R5, R9
+	MOVD 16(R7), R6
+	ADD R6<<2, R5, R10
+	MOVD 24(R7), R6
+	ADD R6<<2, R5, R7
+	MOVD a_base+24(FP), R5
+	MOVD aRow+136(FP), R6
+	ADD R6<<2, R5, R11
+	ADD R6<<2, R11, R12
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD bAt_base+96(FP), R6
+	LSL $3, R2, R13
+	SUB $8, R13, R14
+	ADD $0, R5, R13
+	ADD $0, R11, R5
+	ADD $0, R12, R11
+at14:
+	MOVD.P 8(R6), R12
+	WORD $0xacc165b8 // ldp q24, q25, [x13], #32
+	WORD $0xacc16cba // ldp q26, q27, [x5], #32
+	WORD $0xacc1757c // ldp q28, q29, [x11], #32
+	ADD R12<<2, R8, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e38cfc0 // fmla v0.4s, v30.4s, v24.4s
+	WORD $0x4e39cfe1 // fmla v1.4s, v31.4s, v25.4s
+	WORD $0x4e3acfc8 // fmla v8.4s, v30.4s, v26.4s
+	WORD $0x4e3bcfe9 // fmla v9.4s, v31.4s, v27.4s
+	WORD $0x4e3ccfd0 // fmla v16.4s, v30.4s, v28.4s
+	WORD $0x4e3dcff1 // fmla v17.4s, v31.4s, v29.4s
+	ADD R12<<2, R9, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e38cfc2 // fmla v2.4s, v30.4s, v24.4s
+	WORD $0x4e39cfe3 // fmla v3.4s, v31.4s, v25.4s
+	WORD $0x4e3acfca // fmla v10.4s, v30.4s, v26.4s
+	WORD $0x4e3bcfeb // fmla v11.4s, v31.4s, v27.4s
+	WORD $0x4e3ccfd2 // fmla v18.4s, v30.4s, v28.4s
+	WORD $0x4e3dcff3 // fmla v19.4s, v31.4s, v29.4s
+	ADD R12<<2, R10, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e38cfc4 // fmla v4.4s, v30.4s, v24.4s
+	WORD $0x4e39cfe5 // fmla v5.4s, v31.4s, v25.4s
+	WORD $0x4e3acfcc // fmla v12.4s, v30.4s, v26.4s
+	WORD $0x4e3bcfed // fmla v13.4s, v31.4s, v27.4s
+	WORD $0x4e3ccfd4 // fmla v20.4s, v30.4s, v28.4s
+	WORD $0x4e3dcff5 // fmla v21.4s, v31.4s, v29.4s
+	ADD R12<<2, R7, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e38cfc6 // fmla v6.4s, v30.4s, v24.4s
+	WORD $0x4e39cfe7 // fmla v7.4s, v31.4s, v25.4s
+	WORD $0x4e3acfce // fmla v14.4s, v30.4s, v26.4s
+	WORD $0x4e3bcfef // fmla v15.4s, v31.4s, v27.4s
+	WORD $0x4e3ccfd6 // fmla v22.4s, v30.4s, v28.4s
+	WORD $0x4e3dcff7 // fmla v23.4s, v31.4s, v29.4s
+	SUBS $8, R14
+	BGE at14
+	CMP $-8, R14
+	BEQ at15
+	ADD R14<<2, R13, R13
+	ADD R14<<2, R5, R5
+	ADD R14<<2, R11, R11
+	MOVD $0, R14
+	B at14
+at15:
+	MOVD sums_base+0(FP), R5
+	ADD R3<<2, R5, R6
+	MOVD sumsRow+128(FP), R5
+	ADD R5<<2, R6, R7
+	ADD R5<<2, R7, R8
+	MOVD $1065353216, R5
+	WORD $0x4e040cb8 // dup v24.4s, w5
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
+	WORD $0x4e25d482 // fadd v2.4s, v4.4s, v5.4s
+	WORD $0x4e27d4c3 // fadd v3.4s, v6.4s, v7.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd4000c1 // ldr s1, [x6]
+	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
+	WORD $0xbd0000c1 // str s1, [x6]
+	WORD $0xbd4004c1 // ldr s1, [x6, #4]
+	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
+	WORD $0xbd0004c1 // str s1, [x6, #4]
+	WORD $0xbd4008c1 // ldr s1, [x6, #8]
+	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
+	WORD $0xbd0008c1 // str s1, [x6, #8]
+	WORD $0xbd400cc1 // ldr s1, [x6, #12]
+	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
+	WORD $0xbd000cc1 // str s1, [x6, #12]
+	WORD $0x4e29d500 // fadd v0.4s, v8.4s, v9.4s
+	WORD $0x4e2bd541 // fadd v1.4s, v10.4s, v11.4s
+	WORD $0x4e2dd582 // fadd v2.4s, v12.4s, v13.4s
+	WORD $0x4e2fd5c3 // fadd v3.4s, v14.4s, v15.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd4000e1 // ldr s1, [x7]
+	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
+	WORD $0xbd0000e1 // str s1, [x7]
+	WORD $0xbd4004e1 // ldr s1, [x7, #4]
+	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
+	WORD $0xbd0004e1 // str s1, [x7, #4]
+	WORD $0xbd4008e1 // ldr s1, [x7, #8]
+	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
+	WORD $0xbd0008e1 // str s1, [x7, #8]
+	WORD $0xbd400ce1 // ldr s1, [x7, #12]
+	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
+	WORD $0xbd000ce1 // str s1, [x7, #12]
+	WORD $0x4e31d600 // fadd v0.4s, v16.4s, v17.4s
+	WORD $0x4e33d641 // fadd v1.4s, v18.4s, v19.4s
+	WORD $0x4e35d682 // fadd v2.4s, v20.4s, v21.4s
+	WORD $0x4e37d6c3 // fadd v3.4s, v22.4s, v23.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd400101 // ldr s1, [x8]
+	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
+	WORD $0xbd000101 // str s1, [x8]
+	WORD $0xbd400501 // ldr s1, [x8, #4]
+	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
+	WORD $0xbd000501 // str s1, [x8, #4]
+	WORD $0xbd400901 // ldr s1, [x8, #8]
+	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
+	WORD $0xbd000901 // str s1, [x8, #8]
+	WORD $0xbd400d01 // ldr s1, [x8, #12]
+	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
+	WORD $0xbd000d01 // str s1, [x8, #12]
+	ADD $4, R3, R3
+	CMP R4, R3
+	BLT at13
+at12:
+	SUB $0, R1, R4
+	CMP R4, R3
+	BGE at16
+at17:
+	MOVD b_base+48(FP), R1
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<2, R1, R5
+	MOVD a_base+24(FP), R1
+	MOVD aRow+136(FP), R6
+	ADD R6<<2, R1, R7
+	ADD R6<<2, R7, R8
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	MOVD bAt_base+96(FP), R6
+	LSL $3, R2, R9
+	SUB $8, R9, R10
+	ADD $0, R1, R9
+	ADD $0, R7, R1
+	ADD $0, R8, R7
+at18:
+	MOVD.P 8(R6), R8
+	ADD R8<<2, R5, R11
+	WORD $0xad401d66 // ldp q6, q7, [x11]
+	WORD $0xacc12528 // ldp q8, q9, [x9], #32
+	WORD $0x4e28ccc0 // fmla v0.4s, v6.4s, v8.4s
+	WORD $0x4e29cce1 // fmla v1.4s, v7.4s, v9.4s
+	WORD $0xacc12428 // ldp q8, q9, [x1], #32
+	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
+	WORD $0x4e29cce3 // fmla v3.4s, v7.4s, v9.4s
+	WORD $0xacc124e8 // ldp q8, q9, [x7], #32
+	WORD $0x4e28ccc4 // fmla v4.4s, v6.4s, v8.4s
+	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
+	SUBS $8, R10
+	BGE at18
+	CMP $-8, R10
+	BEQ at19
+	ADD R10<<2, R9, R9
+	ADD R10<<2, R1, R1
+	ADD R10<<2, R7, R7
+	MOVD $0, R10
+	B at18
+at19:
+	MOVD sums_base+0(FP), R1
+	ADD R3<<2, R1, R5
+	MOVD sumsRow+128(FP), R1
+	ADD R1<<2, R5, R6
+	ADD R1<<2, R6, R7
+	MOVD $1065353216, R1
+	WORD $0x4e040c26 // dup v6.4s, w1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
+	WORD $0x4e25d482 // fadd v2.4s, v4.4s, v5.4s
+	WORD $0x4e25d483 // fadd v3.4s, v4.4s, v5.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd4000a1 // ldr s1, [x5]
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	WORD $0xbd0000a1 // str s1, [x5]
+	WORD $0xbd4000c1 // ldr s1, [x6]
+	WORD $0x4fa010c1 // fmla v1.4s, v6.4s, v0.s[1]
+	WORD $0xbd0000c1 // str s1, [x6]
+	WORD $0xbd4000e1 // ldr s1, [x7]
+	WORD $0x4f8018c1 // fmla v1.4s, v6.4s, v0.s[2]
+	WORD $0xbd0000e1 // str s1, [x7]
+	ADD $1, R3, R3
+	CMP R4, R3
+	BLT at17
+at16:
+	B at1
+at11:
+	CMP $2, R0
+	BLT at20
+	MOVD taps_len+80(FP), R0
+	MOVD bAt_len+104(FP), R1
+	MOVD $0, R2
+	SUB $5, R0, R3
+	CMP R3, R2
+	BGE at21
+at22:
+	MOVD b_base+48(FP), R4
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R2<<3), R6
+	ADD R6<<2, R4, R7
+	ADD R2<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<2, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<2, R4, R9
+	MOVD 24(R6), R5
+	ADD R5<<2, R4, R10
+	MOVD 32(R6), R5
+	ADD R5<<2, R4, R11
+	MOVD 40(R6), R5
+	ADD R5<<2, R4, R6
+	MOVD a_base+24(FP), R4
+	MOVD aRow+136(FP), R5
+	ADD R5<<2, R4, R12
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD bAt_base+96(FP), R5
+	LSL $3, R1, R13
+	SUB $8, R13, R14
+	ADD $0, R4, R13
+	ADD $0, R12, R4
+at23:
+	MOVD.P 8(R5), R12
+	WORD $0xacc165b8 // ldp q24, q25, [x13], #32
+	WORD $0xacc16c9a // ldp q26, q27, [x4], #32
+	ADD R12<<2, R7, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
+	WORD $0x4e39cfa1 // fmla v1.4s, v29.4s, v25.4s
+	WORD $0x4e3acf8c // fmla v12.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfad // fmla v13.4s, v29.4s, v27.4s
+	ADD R12<<2, R8, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e38cf82 // fmla v2.4s, v28.4s, v24.4s
+	WORD $0x4e39cfa3 // fmla v3.4s, v29.4s, v25.4s
+	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfaf // fmla v15.4s, v29.4s, v27.4s
+	ADD R12<<2, R9, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
+	WORD $0x4e39cfa5 // fmla v5.4s, v29.4s, v25.4s
+	WORD $0x4e3acf90 // fmla v16.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfb1 // fmla v17.4s, v29.4s, v27.4s
+	ADD R12<<2, R10, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e38cf86 // fmla v6.4s, v28.4s, v24.4s
+	WORD $0x4e39cfa7 // fmla v7.4s, v29.4s, v25.4s
+	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfb3 // fmla v19.4s, v29.4s, v27.4s
+	ADD R12<<2, R11, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
+	WORD $0x4e39cfa9 // fmla v9.4s, v29.4s, v25.4s
+	WORD $0x4e3acf94 // fmla v20.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfb5 // fmla v21.4s, v29.4s, v27.4s
+	ADD R12<<2, R6, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e38cf8a // fmla v10.4s, v28.4s, v24.4s
+	WORD $0x4e39cfab // fmla v11.4s, v29.4s, v25.4s
+	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfb7 // fmla v23.4s, v29.4s, v27.4s
+	SUBS $8, R14
+	BGE at23
+	CMP $-8, R14
+	BEQ at24
+	ADD R14<<2, R13, R13
+	ADD R14<<2, R4, R4
+	MOVD $0, R14
+	B at23
+at24:
+	MOVD sums_base+0(FP), R4
+	ADD R2<<2, R4, R5
+	MOVD sumsRow+128(FP), R4
+	ADD R4<<2, R5, R6
+	MOVD $1065353216, R4
+	WORD $0x4e040c98 // dup v24.4s, w4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
+	WORD $0x4e25d482 // fadd v2.4s, v4.4s, v5.4s
+	WORD $0x4e27d4c3 // fadd v3.4s, v6.4s, v7.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd4000a1 // ldr s1, [x5]
+	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
+	WORD $0xbd0000a1 // str s1, [x5]
+	WORD $0xbd4004a1 // ldr s1, [x5, #4]
+	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
+	WORD $0xbd0004a1 // str s1, [x5, #4]
+	WORD $0xbd4008a1 // ldr s1, [x5, #8]
+	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
+	WORD $0xbd0008a1 // str s1, [x5, #8]
+	WORD $0xbd400ca1 // ldr s1, [x5, #12]
+	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
+	WORD $0xbd000ca1 // str s1, [x5, #12]
+	WORD $0x4e29d500 // fadd v0.4s, v8.4s, v9.4s
+	WORD $0x4e2bd541 // fadd v1.4s, v10.4s, v11.4s
+	WORD $0x4e2dd582 // fadd v2.4s, v12.4s, v13.4s
+	WORD $0x4e2fd5c3 // fadd v3.4s, v14.4s, v15.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd4010a1 // ldr s1, [x5, #16]
+	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
+	WORD $0xbd0010a1 // str s1, [x5, #16]
+	WORD $0xbd4014a1 // ldr s1, [x5, #20]
+	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
+	WORD $0xbd0014a1 // str s1, [x5, #20]
+	WORD $0xbd4000c1 // ldr s1, [x6]
+	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
+	WORD $0xbd0000c1 // str s1, [x6]
+	WORD $0xbd4004c1 // ldr s1, [x6, #4]
+	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
+	WORD $0xbd0004c1 // str s1, [x6, #4]
+	WORD $0x4e31d600 // fadd v0.4s, v16.4s, v17.4s
+	WORD $0x4e33d641 // fadd v1.4s, v18.4s, v19.4s
+	WORD $0x4e35d682 // fadd v2.4s, v20.4s, v21.4s
+	WORD $0x4e37d6c3 // fadd v3.4s, v22.4s, v23.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd4008c1 // ldr s1, [x6, #8]
+	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
+	WORD $0xbd0008c1 // str s1, [x6, #8]
+	WORD $0xbd400cc1 // ldr s1, [x6, #12]
+	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
+	WORD $0xbd000cc1 // str s1, [x6, #12]
+	WORD $0xbd4010c1 // ldr s1, [x6, #16]
+	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
+	WORD $0xbd0010c1 // str s1, [x6, #16]
+	WORD $0xbd4014c1 // ldr s1, [x6, #20]
+	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
+	WORD $0xbd0014c1 // str s1, [x6, #20]
+	ADD $6, R2, R2
+	CMP R3, R2
+	BLT at22
+at21:
+	SUB $0, R0, R3
+	CMP R3, R2
+	BGE at25
+at26:
+	MOVD b_base+48(FP), R0
+	MOVD taps_base+72(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<2, R0, R4
+	MOVD a_base+24(FP), R0
+	MOVD aRow+136(FP), R5
+	ADD R5<<2, R0, R6
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bAt_base+96(FP), R5
+	LSL $3, R1, R7
+	SUB $8, R7, R8
+	ADD $0, R0, R7
+	ADD $0, R6, R0
+at27:
+	MOVD.P 8(R5), R6
+	ADD R6<<2, R4, R9
+	WORD $0xad401524 // ldp q4, q5, [x9]
+	WORD $0xacc11ce6 // ldp q6, q7, [x7], #32
+	WORD $0x4e26cc80 // fmla v0.4s, v4.4s, v6.4s
+	WORD $0x4e27cca1 // fmla v1.4s, v5.4s, v7.4s
+	WORD $0xacc11c06 // ldp q6, q7, [x0], #32
+	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
+	WORD $0x4e27cca3 // fmla v3.4s, v5.4s, v7.4s
+	SUBS $8, R8
+	BGE at27
+	CMP $-8, R8
+	BEQ at28
+	ADD R8<<2, R7, R7
+	ADD R8<<2, R0, R0
+	MOVD $0, R8
+	B at27
+at28:
+	MOVD sums_base+0(FP), R0
+	ADD R2<<2, R0, R4
+	MOVD sumsRow+128(FP), R0
+	ADD R0<<2, R4, R5
+	MOVD $1065353216, R0
+	WORD $0x4e040c04 // dup v4.4s, w0
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
+	WORD $0x4e23d445 // fadd v5.4s, v2.4s, v3.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e22d4a1 // faddp v1.4s, v5.4s, v2.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd400081 // ldr s1, [x4]
+	WORD $0x4f801081 // fmla v1.4s, v4.4s, v0.s[0]
+	WORD $0xbd000081 // str s1, [x4]
+	WORD $0xbd4000a1 // ldr s1, [x5]
+	WORD $0x4fa01081 // fmla v1.4s, v4.4s, v0.s[1]
+	WORD $0xbd0000a1 // str s1, [x5]
+	ADD $1, R2, R2
+	CMP R3, R2
+	BLT at26
+at25:
+	B at1
+at20:
+	MOVD taps_len+80(FP), R0
+	MOVD bAt_len+104(FP), R1
+	MOVD $0, R2
+	SUB $5, R0, R3
+	CMP R3, R2
+	BGE at29
+at30:
+	MOVD b_base+48(FP), R4
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R2<<3), R6
+	ADD R6<<2, R4, R7
+	ADD R2<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<2, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<2, R4, R9
+	MOVD 24(R6), R5
+	ADD R5<<2, R4, R10
+	MOVD 32(R6), R5
+	ADD R5<<2, R4, R11
+	MOVD 40(R6), R5
+	ADD R5<<2, R4, R6
+	MOVD a_base+24(FP), R4
+	MOVD aRow+136(FP), R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	MOVD bAt_base+96(FP), R5
+	LSL $3, R1, R12
+	SUB $8, R12, R13
+	ADD $0, R4, R12
+at31:
+	MOVD.P 8(R5), R4
+	WORD $0xacc1358c // ldp q12, q13, [x12], #32
+	ADD R4<<2, R7, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
+	WORD $0x4e2dcde1 // fmla v1.4s, v15.4s, v13.4s
+	ADD R4<<2, R8, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e2ccdc2 // fmla v2.4s, v14.4s, v12.4s
+	WORD $0x4e2dcde3 // fmla v3.4s, v15.4s, v13.4s
+	ADD R4<<2, R9, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e2ccdc4 // fmla v4.4s, v14.4s, v12.4s
+	WORD $0x4e2dcde5 // fmla v5.4s, v15.4s, v13.4s
+	ADD R4<<2, R10, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e2ccdc6 // fmla v6.4s, v14.4s, v12.4s
+	WORD $0x4e2dcde7 // fmla v7.4s, v15.4s, v13.4s
+	ADD R4<<2, R11, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e2ccdc8 // fmla v8.4s, v14.4s, v12.4s
+	WORD $0x4e2dcde9 // fmla v9.4s, v15.4s, v13.4s
+	ADD R4<<2, R6, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e2ccdca // fmla v10.4s, v14.4s, v12.4s
+	WORD $0x4e2dcdeb // fmla v11.4s, v15.4s, v13.4s
+	SUBS $8, R13
+	BGE at31
+	CMP $-8, R13
+	BEQ at32
+	ADD R13<<2, R12, R12
+	MOVD $0, R13
+	B at31
+at32:
+	MOVD sums_base+0(FP), R4
+	ADD R2<<2, R4, R5
+	MOVD sumsRow+128(FP), R4
+	MOVD $1065353216, R4
+	WORD $0x4e040c8c // dup v12.4s, w4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
+	WORD $0x4e25d482 // fadd v2.4s, v4.4s, v5.4s
+	WORD $0x4e27d4c3 // fadd v3.4s, v6.4s, v7.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd4000a1 // ldr s1, [x5]
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	WORD $0xbd0000a1 // str s1, [x5]
+	WORD $0xbd4004a1 // ldr s1, [x5, #4]
+	WORD $0x4fa01181 // fmla v1.4s, v12.4s, v0.s[1]
+	WORD $0xbd0004a1 // str s1, [x5, #4]
+	WORD $0xbd4008a1 // ldr s1, [x5, #8]
+	WORD $0x4f801981 // fmla v1.4s, v12.4s, v0.s[2]
+	WORD $0xbd0008a1 // str s1, [x5, #8]
+	WORD $0xbd400ca1 // ldr s1, [x5, #12]
+	WORD $0x4fa01981 // fmla v1.4s, v12.4s, v0.s[3]
+	WORD $0xbd000ca1 // str s1, [x5, #12]
+	WORD $0x4e29d500 // fadd v0.4s, v8.4s, v9.4s
+	WORD $0x4e2bd541 // fadd v1.4s, v10.4s, v11.4s
+	WORD $0x4e2bd542 // fadd v2.4s, v10.4s, v11.4s
+	WORD $0x4e2bd543 // fadd v3.4s, v10.4s, v11.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd4010a1 // ldr s1, [x5, #16]
+	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
+	WORD $0xbd0010a1 // str s1, [x5, #16]
+	WORD $0xbd4014a1 // ldr s1, [x5, #20]
+	WORD $0x4fa01181 // fmla v1.4s, v12.4s, v0.s[1]
+	WORD $0xbd0014a1 // str s1, [x5, #20]
+	ADD $6, R2, R2
+	CMP R3, R2
+	BLT at30
+at29:
+	SUB $0, R0, R3
+	CMP R3, R2
+	BGE at33
+at34:
+	MOVD b_base+48(FP), R0
+	MOVD taps_base+72(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<2, R0, R4
+	MOVD a_base+24(FP), R0
+	MOVD aRow+136(FP), R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	MOVD bAt_base+96(FP), R5
+	LSL $3, R1, R6
+	SUB $8, R6, R7
+	ADD $0, R0, R6
+at35:
+	MOVD.P 8(R5), R0
+	ADD R0<<2, R4, R8
+	WORD $0xad400d02 // ldp q2, q3, [x8]
+	WORD $0xacc114c4 // ldp q4, q5, [x6], #32
+	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
+	WORD $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
+	SUBS $8, R7
+	BGE at35
+	CMP $-8, R7
+	BEQ at36
+	ADD R7<<2, R6, R6
+	MOVD $0, R7
+	B at35
+at36:
+	MOVD sums_base+0(FP), R0
+	ADD R2<<2, R0, R4
+	MOVD sumsRow+128(FP), R0
+	MOVD $1065353216, R0
+	WORD $0x4e040c02 // dup v2.4s, w0
+	WORD $0x4e21d403 // fadd v3.4s, v0.4s, v1.4s
+	WORD $0x4e21d404 // fadd v4.4s, v0.4s, v1.4s
+	WORD $0x4e21d405 // fadd v5.4s, v0.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x6e24d461 // faddp v1.4s, v3.4s, v4.4s
+	WORD $0x6e20d4a0 // faddp v0.4s, v5.4s, v0.4s
+	WORD $0x6e20d420 // faddp v0.4s, v1.4s, v0.4s
+	WORD $0xbd400081 // ldr s1, [x4]
+	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
+	WORD $0xbd000081 // str s1, [x4]
+	ADD $1, R2, R2
+	CMP R3, R2
+	BLT at34
+at33:
+at1:
+	RET
+
+TEXT ·Halve32(SB), NOSPLIT, $0-80
+	MOVD dst_base+0(FP), R0
+	MOVD srcRow+72(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD width+56(FP), R3
+	CMP $8, R3
+	BLT at2
+	MOVD width+56(FP), R4
+	MOVD rows+48(FP), R5
+at3:
+	ADD R1<<2, R2, R6
+	SUB $8, R4, R7
+	ADD $0, R0, R8
+	ADD $0, R2, R9
+	ADD $0, R6, R10
+at4:
+	WORD $0xacc10520 // ldp q0, q1, [x9], #32
+	WORD $0xacc10d22 // ldp q2, q3, [x9], #32
+	WORD $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
+	WORD $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e835841 // uzp2 v1.4s, v2.4s, v3.4s
+	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
+	WORD $0x4e21f4a1 // fmax v1.4s, v5.4s, v1.4s
+	WORD $0xacc10d42 // ldp q2, q3, [x10], #32
+	WORD $0xacc11544 // ldp q4, q5, [x10], #32
+	WORD $0x4e831846 // uzp1 v6.4s, v2.4s, v3.4s
+	WORD $0x4e851887 // uzp1 v7.4s, v4.4s, v5.4s
+	WORD $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
+	WORD $0x4e855883 // uzp2 v3.4s, v4.4s, v5.4s
+	WORD $0x4e22f4c2 // fmax v2.4s, v6.4s, v2.4s
+	WORD $0x4e23f4e3 // fmax v3.4s, v7.4s, v3.4s
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0xac810500 // stp q0, q1, [x8], #32
+	SUBS $8, R7
+	BGE at4
+	CMP $-8, R7
+	BEQ at5
+	ADD R7<<2, R8, R8
+	ADD R7<<3, R9, R9
+	ADD R7<<3, R10, R10
+	MOVD $0, R7
+	B at4
+at5:
+	ADD R1<<3, R2, R2
+	MOVD dstRow+64(FP), R6
+	ADD R6<<2, R0, R0
+	SUBS $1, R5
+	BGT at3
+	B at1
+at2:
+	CMP $4, R3
+	BLT at6
+	MOVD width+56(FP), R3
+	MOVD rows+48(FP), R4
+at7:
+	ADD R1<<2, R2, R5
+	SUB $4, R3, R6
+	ADD $0, R0, R7
+	ADD $0, R2, R8
+	ADD $0, R5, R9
+at8:
+	WORD $0xacc10500 // ldp q0, q1, [x8], #32
+	WORD $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
+	WORD $0xacc10921 // ldp q1, q2, [x9], #32
+	WORD $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
+	WORD $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
+	WORD $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+	WORD $0x3c8104e0 // str q0, [x7], #16
+	SUBS $4, R6
+	BGE at8
+	CMP $-4, R6
+	BEQ at9
+	ADD R6<<2, R7, R7
+	ADD R6<<3, R8, R8
+	ADD R6<<3, R9, R9
+	MOVD $0, R6
+	B at8
+at9:
+	ADD R1<<3, R2, R2
+	MOVD dstRow+64(FP), R5
+	ADD R5<<2, R0, R0
+	SUBS $1, R4
+	BGT at7
+	B at1
+at6:
+	MOVD width+56(FP), R3
+	MOVD rows+48(FP), R4
+at10:
+	ADD R1<<2, R2, R5
+	SUB $1, R3, R6
+	ADD $0, R0, R7
+	ADD $0, R2, R8
+	ADD $0, R5, R9
+at11:
+	WORD $0xbc404500 // ldr s0, [x8], #4
+	WORD $0xbc404501 // ldr s1, [x8], #4
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+	WORD $0xbc404521 // ldr s1, [x9], #4
+	WORD $0xbc404522 // ldr s2, [x9], #4
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+	WORD $0xbc0044e0 // str s0, [x7], #4
+	SUBS $1, R6
+	BGE at11
+	ADD R1<<3, R2, R2
+	MOVD dstRow+64(FP), R5
+	ADD R5<<2, R0, R0
+	SUBS $1, R4
+	BGT at10
+at1:
+	RET
+
+TEXT ·HalveGrad32(SB), NOSPLIT, $0-100
+	MOVWU slope+96(FP), R0
+	WORD $0x4e040c00 // dup v0.4s, w0
+	MOVD dY_base+48(FP), R0
+	MOVD xRow+88(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD dX_base+0(FP), R3
+	MOVD width+80(FP), R4
+	CMP $8, R4
+	BLT at2
+	MOVD width+80(FP), R5
+	MOVD $0, R6
+	WORD $0x4e040cc1 // dup v1.4s, w6
+	MOVD $1065353216, R6
+	WORD $0x4e040cc2 // dup v2.4s, w6
+	MOVD rows+72(FP), R6
+at3:
+	ADD R1<<2, R2, R7
+	ADD R1<<2, R3, R8
+	SUB $8, R5, R9
+	ADD $0, R0, R10
+	ADD $0, R2, R11
+	ADD $0, R7, R12
+	ADD $0, R3, R7
+	ADD $0, R8, R13
+at4:
+	WORD $0xacc11163 // ldp q3, q4, [x11], #32
+	WORD $0xacc11965 // ldp q5, q6, [x11], #32
+	WORD $0x4e841867 // uzp1 v7.4s, v3.4s, v4.4s
+	WORD $0x4e8618a8 // uzp1 v8.4s, v5.4s, v6.4s
+	WORD $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD $0x4e8658a4 // uzp2 v4.4s, v5.4s, v6.4s
+	WORD $0xacc11985 // ldp q5, q6, [x12], #32
+	WORD $0xacc12989 // ldp q9, q10, [x12], #32
+	WORD $0x4e8618ab // uzp1 v11.4s, v5.4s, v6.4s
+	WORD $0x4e8a192c // uzp1 v12.4s, v9.4s, v10.4s
+	WORD $0x4e8658a5 // uzp2 v5.4s, v5.4s, v6.4s
+	WORD $0x4e8a5926 // uzp2 v6.4s, v9.4s, v10.4s
+	WORD $0x4e23e469 // fcmeq v9.4s, v3.4s, v3.4s
+	WORD $0x4e24e48a // fcmeq v10.4s, v4.4s, v4.4s
+	WORD $0x6ea7e46d // fcmgt v13.4s, v3.4s, v7.4s
+	WORD $0x6ea8e48e // fcmgt v14.4s, v4.4s, v8.4s
+	WORD $0x4e6d1d29 // bic v9.16b, v9.16b, v13.16b
+	WORD $0x4e6e1d4a // bic v10.16b, v10.16b, v14.16b
+	WORD $0x6ee91c67 // bif v7.16b, v3.16b, v9.16b
+	WORD $0x6eea1c88 // bif v8.16b, v4.16b, v10.16b
+	WORD $0x4e2be563 // fcmeq v3.4s, v11.4s, v11.4s
+	WORD $0x4e2ce584 // fcmeq v4.4s, v12.4s, v12.4s
+	WORD $0x6ea7e56d // fcmgt v13.4s, v11.4s, v7.4s
+	WORD $0x6ea8e58e // fcmgt v14.4s, v12.4s, v8.4s
+	WORD $0x4e6d1c63 // bic v3.16b, v3.16b, v13.16b
+	WORD $0x4e6e1c84 // bic v4.16b, v4.16b, v14.16b
+	WORD $0x6ee31d67 // bif v7.16b, v11.16b, v3.16b
+	WORD $0x6ee41d88 // bif v8.16b, v12.16b, v4.16b
+	WORD $0x4e25e4ab // fcmeq v11.4s, v5.4s, v5.4s
+	WORD $0x4e26e4cc // fcmeq v12.4s, v6.4s, v6.4s
+	WORD $0x6ea7e4ad // fcmgt v13.4s, v5.4s, v7.4s
+	WORD $0x6ea8e4ce // fcmgt v14.4s, v6.4s, v8.4s
+	WORD $0x4e6d1d6b // bic v11.16b, v11.16b, v13.16b
+	WORD $0x4e6e1d8c // bic v12.16b, v12.16b, v14.16b
+	WORD $0x6eeb1ca7 // bif v7.16b, v5.16b, v11.16b
+	WORD $0x6eec1cc8 // bif v8.16b, v6.16b, v12.16b
+	WORD $0xacc11945 // ldp q5, q6, [x10], #32
+	WORD $0x4e21e40d // fcmeq v13.4s, v0.4s, v1.4s
+	WORD $0x6e27e42e // fcmge v14.4s, v1.4s, v7.4s
+	WORD $0x6e28e42f // fcmge v15.4s, v1.4s, v8.4s
+	WORD $0x4e6e1cae // bic v14.16b, v5.16b, v14.16b
+	WORD $0x4e6f1ccf // bic v15.16b, v6.16b, v15.16b
+	WORD $0x6ea1e4e7 // fcmgt v7.4s, v7.4s, v1.4s
+	WORD $0x6ea1e508 // fcmgt v8.4s, v8.4s, v1.4s
+	WORD $0x6e601c47 // bsl v7.16b, v2.16b, v0.16b
+	WORD $0x6e601c48 // bsl v8.16b, v2.16b, v0.16b
+	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	VMOV V13.B16, V7.B16
+	VMOV V13.B16, V8.B16
+	WORD $0x6e651dc7 // bsl v7.16b, v14.16b, v5.16b
+	WORD $0x6e661de8 // bsl v8.16b, v15.16b, v6.16b
+	WORD $0x4e6b1ce5 // bic v5.16b, v7.16b, v11.16b
+	WORD $0x4e6c1d06 // bic v6.16b, v8.16b, v12.16b
+	WORD $0x4e2b1ce7 // and v7.16b, v7.16b, v11.16b
+	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
+	WORD $0x4e631ceb // bic v11.16b, v7.16b, v3.16b
+	WORD $0x4e641d0c // bic v12.16b, v8.16b, v4.16b
+	WORD $0x4e231ce3 // and v3.16b, v7.16b, v3.16b
+	WORD $0x4e241d04 // and v4.16b, v8.16b, v4.16b
+	WORD $0x4e691c67 // bic v7.16b, v3.16b, v9.16b
+	WORD $0x4e6a1c88 // bic v8.16b, v4.16b, v10.16b
+	WORD $0x4e291c63 // and v3.16b, v3.16b, v9.16b
+	WORD $0x4e2a1c84 // and v4.16b, v4.16b, v10.16b
+	WORD $0x4e873869 // zip1 v9.4s, v3.4s, v7.4s
+	WORD $0x4e877863 // zip2 v3.4s, v3.4s, v7.4s
+	WORD $0xac810ce9 // stp q9, q3, [x7], #32
+	WORD $0x4e883883 // zip1 v3.4s, v4.4s, v8.4s
+	WORD $0x4e887884 // zip2 v4.4s, v4.4s, v8.4s
+	WORD $0xac8110e3 // stp q3, q4, [x7], #32
+	WORD $0x4e853963 // zip1 v3.4s, v11.4s, v5.4s
+	WORD $0x4e857964 // zip2 v4.4s, v11.4s, v5.4s
+	WORD $0xac8111a3 // stp q3, q4, [x13], #32
+	WORD $0x4e863983 // zip1 v3.4s, v12.4s, v6.4s
+	WORD $0x4e867984 // zip2 v4.4s, v12.4s, v6.4s
+	WORD $0xac8111a3 // stp q3, q4, [x13], #32
+	SUBS $8, R9
+	BGE at4
+	CMP $-8, R9
+	BEQ at5
+	ADD R9<<2, R10, R10
+	ADD R9<<3, R11, R11
+	ADD R9<<3, R12, R12
+	ADD R9<<3, R7, R7
+	ADD R9<<3, R13, R13
+	MOVD $0, R9
+	B at4
+at5:
+	ADD R1<<3, R2, R2
+	ADD R1<<3, R3, R3
+	MOVD width+80(FP), R7
+	ADD R7<<2, R0, R0
+	SUBS $1, R6
+	BGT at3
+	B at1
+at2:
+	CMP $4, R4
+	BLT at6
+	MOVD width+80(FP), R4
+	MOVD $0, R5
+	WORD $0x4e040ca1 // dup v1.4s, w5
+	MOVD $1065353216, R5
+	WORD $0x4e040ca2 // dup v2.4s, w5
+	MOVD rows+72(FP), R5
+at7:
+	ADD R1<<2, R2, R6
+	ADD R1<<2, R3, R7
+	SUB $4, R4, R8
+	ADD $0, R0, R9
+	ADD $0, R2, R10
+	ADD $0, R6, R11
+	ADD $0, R3, R6
+	ADD $0, R7, R12
+at8:
+	WORD $0xacc11143 // ldp q3, q4, [x10], #32
+	WORD $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD $0xacc11964 // ldp q4, q6, [x11], #32
+	WORD $0x4e861887 // uzp1 v7.4s, v4.4s, v6.4s
+	WORD $0x4e865884 // uzp2 v4.4s, v4.4s, v6.4s
+	WORD $0x4e23e466 // fcmeq v6.4s, v3.4s, v3.4s
+	WORD $0x6ea5e468 // fcmgt v8.4s, v3.4s, v5.4s
+	WORD $0x4e681cc6 // bic v6.16b, v6.16b, v8.16b
+	WORD $0x6ee61c65 // bif v5.16b, v3.16b, v6.16b
+	WORD $0x4e27e4e3 // fcmeq v3.4s, v7.4s, v7.4s
+	WORD $0x6ea5e4e8 // fcmgt v8.4s, v7.4s, v5.4s
+	WORD $0x4e681c63 // bic v3.16b, v3.16b, v8.16b
+	WORD $0x6ee31ce5 // bif v5.16b, v7.16b, v3.16b
+	WORD $0x4e24e487 // fcmeq v7.4s, v4.4s, v4.4s
+	WORD $0x6ea5e488 // fcmgt v8.4s, v4.4s, v5.4s
+	WORD $0x4e681ce7 // bic v7.16b, v7.16b, v8.16b
+	WORD $0x6ee71c85 // bif v5.16b, v4.16b, v7.16b
+	WORD $0x3cc10524 // ldr q4, [x9], #16
+	WORD $0x4e21e408 // fcmeq v8.4s, v0.4s, v1.4s
+	WORD $0x6e25e429 // fcmge v9.4s, v1.4s, v5.4s
+	WORD $0x4e691c89 // bic v9.16b, v4.16b, v9.16b
+	WORD $0x6ea1e4a5 // fcmgt v5.4s, v5.4s, v1.4s
+	WORD $0x6e601c45 // bsl v5.16b, v2.16b, v0.16b
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	VMOV V8.B16, V5.B16
+	WORD $0x6e641d25 // bsl v5.16b, v9.16b, v4.16b
+	WORD $0x4e671ca4 // bic v4.16b, v5.16b, v7.16b
+	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
+	WORD $0x4e631ca7 // bic v7.16b, v5.16b, v3.16b
+	WORD $0x4e231ca3 // and v3.16b, v5.16b, v3.16b
+	WORD $0x4e661c65 // bic v5.16b, v3.16b, v6.16b
+	WORD $0x4e261c63 // and v3.16b, v3.16b, v6.16b
+	WORD $0x4e853866 // zip1 v6.4s, v3.4s, v5.4s
+	WORD $0x4e857863 // zip2 v3.4s, v3.4s, v5.4s
+	WORD $0xac810cc6 // stp q6, q3, [x6], #32
+	WORD $0x4e8438e3 // zip1 v3.4s, v7.4s, v4.4s
+	WORD $0x4e8478e4 // zip2 v4.4s, v7.4s, v4.4s
+	WORD $0xac811183 // stp q3, q4, [x12], #32
+	SUBS $4, R8
+	BGE at8
+	CMP $-4, R8
+	BEQ at9
+	ADD R8<<2, R9, R9
+	ADD R8<<3, R10, R10
+	ADD R8<<3, R11, R11
+	ADD R8<<3, R6, R6
+	ADD R8<<3, R12, R12
+	MOVD $0, R8
+	B at8
+at9:
+	ADD R1<<3, R2, R2
+	ADD R1<<3, R3, R3
+	MOVD width+80(FP), R6
+	ADD R6<<2, R0, R0
+	SUBS $1, R5
+	BGT at7
+	B at1
+at6:
+	MOVD width+80(FP), R4
+	MOVD $0, R5
+	WORD $0x4e040ca1 // dup v1.4s, w5
+	MOVD $1065353216, R5
+	WORD $0x4e040ca2 // dup v2.4s, w5
+	MOVD rows+72(FP), R5
+at10:
+	ADD R1<<2, R2, R6
+	ADD R1<<2, R3, R7
+	SUB $1, R4, R8
+	ADD $0, R0, R9
+	ADD $0, R2, R10
+	ADD $0, R6, R11
+	ADD $0, R3, R6
+	ADD $0, R7, R12
+at11:
+	WORD $0xbc404543 // ldr s3, [x10], #4
+	WORD $0xbc404544 // ldr s4, [x10], #4
+	WORD $0xbc404565 // ldr s5, [x11], #4
+	WORD $0xbc404566 // ldr s6, [x11], #4
+	WORD $0x4e24e487 // fcmeq v7.4s, v4.4s, v4.4s
+	WORD $0x6ea3e488 // fcmgt v8.4s, v4.4s, v3.4s
+	WORD $0x4e681ce7 // bic v7.16b, v7.16b, v8.16b
+	WORD $0x6ee71c83 // bif v3.16b, v4.16b, v7.16b
+	WORD $0x4e25e4a4 // fcmeq v4.4s, v5.4s, v5.4s
+	WORD $0x6ea3e4a8 // fcmgt v8.4s, v5.4s, v3.4s
+	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
+	WORD $0x6ee41ca3 // bif v3.16b, v5.16b, v4.16b
+	WORD $0x4e26e4c5 // fcmeq v5.4s, v6.4s, v6.4s
+	WORD $0x6ea3e4c8 // fcmgt v8.4s, v6.4s, v3.4s
+	WORD $0x4e681ca5 // bic v5.16b, v5.16b, v8.16b
+	WORD $0x6ee51cc3 // bif v3.16b, v6.16b, v5.16b
+	WORD $0xbc404526 // ldr s6, [x9], #4
+	WORD $0x4e21e408 // fcmeq v8.4s, v0.4s, v1.4s
+	WORD $0x6e23e429 // fcmge v9.4s, v1.4s, v3.4s
+	WORD $0x4e691cc9 // bic v9.16b, v6.16b, v9.16b
+	WORD $0x6ea1e463 // fcmgt v3.4s, v3.4s, v1.4s
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
+	WORD $0x6e23dcc3 // fmul v3.4s, v6.4s, v3.4s
+	VMOV V8.B16, V6.B16
+	WORD $0x6e631d26 // bsl v6.16b, v9.16b, v3.16b
+	WORD $0x4e651cc3 // bic v3.16b, v6.16b, v5.16b
+	WORD $0x4e251cc5 // and v5.16b, v6.16b, v5.16b
+	WORD $0x4e641ca6 // bic v6.16b, v5.16b, v4.16b
+	WORD $0x4e241ca4 // and v4.16b, v5.16b, v4.16b
+	WORD $0x4e671c85 // bic v5.16b, v4.16b, v7.16b
+	WORD $0x4e271c84 // and v4.16b, v4.16b, v7.16b
+	WORD $0xbc0044c4 // str s4, [x6], #4
+	WORD $0xbc0044c5 // str s5, [x6], #4
+	WORD $0xbc004586 // str s6, [x12], #4
+	WORD $0xbc004583 // str s3, [x12], #4
+	SUBS $1, R8
+	BGE at11
+	ADD R1<<3, R2, R2
+	ADD R1<<3, R3, R3
+	MOVD width+80(FP), R6
+	ADD R6<<2, R0, R0
+	SUBS $1, R5
+	BGT at10
+at1:
+	RET
+
+TEXT ·Maxima32(SB), NOSPLIT, $0-96
+	MOVD bAt_len+56(FP), R0
+	MOVD taps_len+80(FP), R1
+	MOVD c_base+0(FP), R2
+	MOVD taps_base+72(FP), R3
+	MOVD $0, R4
+	CMP R0, R4
+	BGE at1
+at2:
+	MOVD b_base+24(FP), R5
+	MOVD bAt_base+48(FP), R6
+	MOVD (R6)(R4<<3), R7
+	ADD R7<<2, R5, R6
+	MOVD 0(R3), R5
+	ADD R5<<2, R6, R7
+	WORD $0xad4004e0 // ldp q0, q1, [x7]
+	MOVD $1, R5
+	CMP R1, R5
+	BGE at3
+at4:
+	MOVD (R3)(R5<<3), R7
+	ADD R7<<2, R6, R8
+	WORD $0xad400d02 // ldp q2, q3, [x8]
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	ADD $1, R5, R5
+	CMP R1, R5
+	BLT at4
+at3:
+	WORD $0xac810440 // stp q0, q1, [x2], #32
+	ADD $1, R4, R4
+	CMP R0, R4
+	BLT at2
+at1:
+	RET
+
+TEXT ·Multiply32(SB), NOSPLIT, $0-88
+	MOVD rows+72(FP), R0
+	MOVD b_len+56(FP), R1
+	MOVD $384, R2
+	UDIV R0, R2, R3
+	MOVD b_base+48(FP), R2
+	MOVD b_len+56(FP), R3
+	ADD R3<<2, R2, R4
+	MOVD $0, R2
+at1:
+	SUB R2, R0, R3
+	CMP $6, R3
+	BLE at2
+	CMP $8, R3
+	BGT at3
+	MOVD $4, R3
+at3:
+at2:
+	CMP $6, R3
+	BLT at5
+	MOVD aRow+80(FP), R5
+	ADD $6, R2, R6
+	MOVD a_base+24(FP), R7
+	MUL R5, R6, R8
+	ADD R8<<2, R7, R6
+	MOVD a_base+24(FP), R6
+	MUL R5, R2, R7
+	ADD R7<<2, R6, R5
+	MOVD aRow+80(FP), R6
+	ADD R6<<2, R5, R7
+	ADD R6<<2, R7, R8
+	ADD R6<<2, R8, R9
+	ADD R6<<2, R9, R10
+	ADD R6<<2, R10, R11
+	MOVD b_base+48(FP), R6
+	MOVD $0, R12
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD b_len+56(FP), R13
+at6:
+	WORD $0xacc164d8 // ldp q24, q25, [x6], #32
+	WORD $0xacc16cda // ldp q26, q27, [x6], #32
+	WORD $0xbc6c78bc // ldr s28, [x5, x12, lsl #2]
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	WORD $0xbc6c78fc // ldr s28, [x7, x12, lsl #2]
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	WORD $0xbc6c791c // ldr s28, [x8, x12, lsl #2]
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	WORD $0xbc6c793c // ldr s28, [x9, x12, lsl #2]
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	WORD $0xbc6c795c // ldr s28, [x10, x12, lsl #2]
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	WORD $0xbc6c797c // ldr s28, [x11, x12, lsl #2]
+	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	ADD $1, R12, R12
+	SUBS $16, R13
+	BGT at6
+	MOVD c_base+0(FP), R5
+	LSL $4, R2, R6
+	ADD R6<<2, R5, R7
+	WORD $0xad0004e0 // stp q0, q1, [x7]
+	WORD $0xad010ce2 // stp q2, q3, [x7, #32]
+	WORD $0xad0214e4 // stp q4, q5, [x7, #64]
+	WORD $0xad031ce6 // stp q6, q7, [x7, #96]
+	WORD $0xad0424e8 // stp q8, q9, [x7, #128]
+	WORD $0xad052cea // stp q10, q11, [x7, #160]
+	WORD $0xad0634ec // stp q12, q13, [x7, #192]
+	WORD $0xad073cee // stp q14, q15, [x7, #224]
+	WORD $0xad0844f0 // stp q16, q17, [x7, #256]
+	WORD $0xad094cf2 // stp q18, q19, [x7, #288]
+	WORD $0xad0a54f4 // stp q20, q21, [x7, #320]
+	WORD $0xad0b5cf6 // stp q22, q23, [x7, #352]
+	ADD $6, R2, R2
+	B at4
+at5:
+	CMP $5, R3
+	BLT at7
+	MOVD aRow+80(FP), R5
+	ADD $5, R2, R6
+	MOVD a_base+24(FP), R7
+	MUL R5, R6, R8
+	ADD R8<<2, R7, R6
+	MOVD a_base+24(FP), R6
+	MUL R5, R2, R7
+	ADD R7<<2, R6, R5
+	MOVD aRow+80(FP), R6
+	ADD R6<<2, R5, R7
+	ADD R6<<2, R7, R8
+	ADD R6<<2, R8, R9
+	ADD R6<<2, R9, R10
+	MOVD b_base+48(FP), R6
+	MOVD $0, R11
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	MOVD b_len+56(FP), R12
+at8:
+	WORD $0xacc154d4 // ldp q20, q21, [x6], #32
+	WORD $0xacc15cd6 // ldp q22, q23, [x6], #32
+	WORD $0xbc6b78b8 // ldr s24, [x5, x11, lsl #2]
+	WORD $0x4f981280 // fmla v0.4s, v20.4s, v24.s[0]
+	WORD $0x4f9812a1 // fmla v1.4s, v21.4s, v24.s[0]
+	WORD $0x4f9812c2 // fmla v2.4s, v22.4s, v24.s[0]
+	WORD $0x4f9812e3 // fmla v3.4s, v23.4s, v24.s[0]
+	WORD $0xbc6b78f8 // ldr s24, [x7, x11, lsl #2]
+	WORD $0x4f981284 // fmla v4.4s, v20.4s, v24.s[0]
+	WORD $0x4f9812a5 // fmla v5.4s, v21.4s, v24.s[0]
+	WORD $0x4f9812c6 // fmla v6.4s, v22.4s, v24.s[0]
+	WORD $0x4f9812e7 // fmla v7.4s, v23.4s, v24.s[0]
+	WORD $0xbc6b7918 // ldr s24, [x8, x11, lsl #2]
+	WORD $0x4f981288 // fmla v8.4s, v20.4s, v24.s[0]
+	WORD $0x4f9812a9 // fmla v9.4s, v21.4s, v24.s[0]
+	WORD $0x4f9812ca // fmla v10.4s, v22.4s, v24.s[0]
+	WORD $0x4f9812eb // fmla v11.4s, v23.4s, v24.s[0]
+	WORD $0xbc6b7938 // ldr s24, [x9, x11, lsl #2]
+	WORD $0x4f98128c // fmla v12.4s, v20.4s, v24.s[0]
+	WORD $0x4f9812ad // fmla v13.4s, v21.4s, v24.s[0]
+	WORD $0x4f9812ce // fmla v14.4s, v22.4s, v24.s[0]
+	WORD $0x4f9812ef // fmla v15.4s, v23.4s, v24.s[0]
+	WORD $0xbc6b7958 // ldr s24, [x10, x11, lsl #2]
+	WORD $0x4f981290 // fmla v16.4s, v20.4s, v24.s[0]
+	WORD $0x4f9812b1 // fmla v17.4s, v21.4s, v24.s[0]
+	WORD $0x4f9812d2 // fmla v18.4s, v22.4s, v24.s[0]
+	WORD $0x4f9812f3 // fmla v19.4s, v23.4s, v24.s[0]
+	ADD $1, R11, R11
+	SUBS $16, R12
+	BGT at8
+	MOVD c_base+0(FP), R5
+	LSL $4, R2, R6
+	ADD R6<<2, R5, R7
+	WORD $0xad0004e0 // stp q0, q1, [x7]
+	WORD $0xad010ce2 // stp q2, q3, [x7, #32]
+	WORD $0xad0214e4 // stp q4, q5, [x7, #64]
+	WORD $0xad031ce6 // stp q6, q7, [x7, #96]
+	WORD $0xad0424e8 // stp q8, q9, [x7, #128]
+	WORD $0xad052cea // stp q10, q11, [x7, #160]
+	WORD $0xad0634ec // stp q12, q13, [x7, #192]
+	WORD $0xad073cee // stp q14, q15, [x7, #224]
+	WORD $0xad0844f0 // stp q16, q17, [x7, #256]
+	WORD $0xad094cf2 // stp q18, q19, [x7, #288]
+	ADD $5, R2, R2
+	B at4
+at7:
+	CMP $4, R3
+	BLT at9
+	MOVD aRow+80(FP), R5
+	ADD $4, R2, R6
+	MOVD a_base+24(FP), R7
+	MUL R5, R6, R8
+	ADD R8<<2, R7, R6
+	MOVD a_base+24(FP), R6
+	MUL R5, R2, R7
+	ADD R7<<2, R6, R5
+	MOVD aRow+80(FP), R6
+	ADD R6<<2, R5, R7
+	ADD R6<<2, R7, R8
+	ADD R6<<2, R8, R9
+	MOVD b_base+48(FP), R6
+	MOVD $0, R10
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	MOVD b_len+56(FP), R11
+at10:
+	WORD $0xacc144d0 // ldp q16, q17, [x6], #32
+	WORD $0xacc14cd2 // ldp q18, q19, [x6], #32
+	WORD $0xbc6a78b4 // ldr s20, [x5, x10, lsl #2]
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0xbc6a78f4 // ldr s20, [x7, x10, lsl #2]
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	WORD $0xbc6a7914 // ldr s20, [x8, x10, lsl #2]
+	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
+	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
+	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
+	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
+	WORD $0xbc6a7934 // ldr s20, [x9, x10, lsl #2]
+	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
+	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
+	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
+	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
+	ADD $1, R10, R10
+	SUBS $16, R11
+	BGT at10
+	MOVD c_base+0(FP), R5
+	LSL $4, R2, R6
+	ADD R6<<2, R5, R7
+	WORD $0xad0004e0 // stp q0, q1, [x7]
+	WORD $0xad010ce2 // stp q2, q3, [x7, #32]
+	WORD $0xad0214e4 // stp q4, q5, [x7, #64]
+	WORD $0xad031ce6 // stp q6, q7, [x7, #96]
+	WORD $0xad0424e8 // stp q8, q9, [x7, #128]
+	WORD $0xad052cea // stp q10, q11, [x7, #160]
+	WORD $0xad0634ec // stp q12, q13, [x7, #192]
+	WORD $0xad073cee // stp q14, q15, [x7, #224]
+	ADD $4, R2, R2
+	B at4
+at9:
+	CMP $3, R3
+	BLT at11
+	MOVD aRow+80(FP), R5
+	ADD $3, R2, R6
+	MOVD a_base+24(FP), R7
+	MUL R5, R6, R8
+	ADD R8<<2, R7, R6
+	MOVD a_base+24(FP), R6
+	MUL R5, R2, R7
+	ADD R7<<2, R6, R5
+	MOVD aRow+80(FP), R6
+	ADD R6<<2, R5, R7
+	ADD R6<<2, R7, R8
+	MOVD b_base+48(FP), R6
+	MOVD $0, R9
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	MOVD b_len+56(FP), R10
+at12:
+	WORD $0xacc134cc // ldp q12, q13, [x6], #32
+	WORD $0xacc13cce // ldp q14, q15, [x6], #32
+	WORD $0xbc6978b0 // ldr s16, [x5, x9, lsl #2]
+	WORD $0x4f901180 // fmla v0.4s, v12.4s, v16.s[0]
+	WORD $0x4f9011a1 // fmla v1.4s, v13.4s, v16.s[0]
+	WORD $0x4f9011c2 // fmla v2.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011e3 // fmla v3.4s, v15.4s, v16.s[0]
+	WORD $0xbc6978f0 // ldr s16, [x7, x9, lsl #2]
+	WORD $0x4f901184 // fmla v4.4s, v12.4s, v16.s[0]
+	WORD $0x4f9011a5 // fmla v5.4s, v13.4s, v16.s[0]
+	WORD $0x4f9011c6 // fmla v6.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011e7 // fmla v7.4s, v15.4s, v16.s[0]
+	WORD $0xbc697910 // ldr s16, [x8, x9, lsl #2]
+	WORD $0x4f901188 // fmla v8.4s, v12.4s, v16.s[0]
+	WORD $0x4f9011a9 // fmla v9.4s, v13.4s, v16.s[0]
+	WORD $0x4f9011ca // fmla v10.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011eb // fmla v11.4s, v15.4s, v16.s[0]
+	ADD $1, R9, R9
+	SUBS $16, R10
+	BGT at12
+	MOVD c_base+0(FP), R5
+	LSL $4, R2, R6
+	ADD R6<<2, R5, R7
+	WORD $0xad0004e0 // stp q0, q1, [x7]
+	WORD $0xad010ce2 // stp q2, q3, [x7, #32]
+	WORD $0xad0214e4 // stp q4, q5, [x7, #64]
+	WORD $0xad031ce6 // stp q6, q7, [x7, #96]
+	WORD $0xad0424e8 // stp q8, q9, [x7, #128]
+	WORD $0xad052cea // stp q10, q11, [x7, #160]
+	ADD $3, R2, R2
+	B at4
+at11:
+	CMP $2, R3
+	BLT at13
+	MOVD aRow+80(FP), R3
+	ADD $2, R2, R5
+	MOVD a_base+24(FP), R6
+	MUL R3, R5, R7
+	ADD R7<<2, R6, R5
+	MOVD a_base+24(FP), R5
+	MUL R3, R2, R6
+	ADD R6<<2, R5, R3
+	MOVD aRow+80(FP), R5
+	ADD R5<<2, R3, R6
+	MOVD b_base+48(FP), R5
+	MOVD $0, R7
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	MOVD b_len+56(FP), R8
+at14:
+	WORD $0xacc124a8 // ldp q8, q9, [x5], #32
+	WORD $0xacc12caa // ldp q10, q11, [x5], #32
+	WORD $0xbc67786c // ldr s12, [x3, x7, lsl #2]
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	WORD $0xbc6778cc // ldr s12, [x6, x7, lsl #2]
+	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
+	ADD $1, R7, R7
+	SUBS $16, R8
+	BGT at14
+	MOVD c_base+0(FP), R3
+	LSL $4, R2, R5
+	ADD R5<<2, R3, R6
+	WORD $0xad0004c0 // stp q0, q1, [x6]
+	WORD $0xad010cc2 // stp q2, q3, [x6, #32]
+	WORD $0xad0214c4 // stp q4, q5, [x6, #64]
+	WORD $0xad031cc6 // stp q6, q7, [x6, #96]
+	ADD $2, R2, R2
+	B at4
+at13:
+	MOVD aRow+80(FP), R3
+	ADD $1, R2, R5
+	MOVD a_base+24(FP), R6
+	MUL R3, R5, R7
+	ADD R7<<2, R6, R5
+	MOVD a_base+24(FP), R5
+	MUL R3, R2, R6
+	ADD R6<<2, R5, R3
+	MOVD aRow+80(FP), R5
+	MOVD b_base+48(FP), R5
+	MOVD $0, R6
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD b_len+56(FP), R7
+at15:
+	WORD $0xbc667864 // ldr s4, [x3, x6, lsl #2]
+	WORD $0xacc118a5 // ldp q5, q6, [x5], #32
+	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
+	WORD $0x4f8410c1 // fmla v1.4s, v6.4s, v4.s[0]
+	WORD $0xacc118a5 // ldp q5, q6, [x5], #32
+	WORD $0x4f8410a2 // fmla v2.4s, v5.4s, v4.s[0]
+	WORD $0x4f8410c3 // fmla v3.4s, v6.4s, v4.s[0]
+	ADD $1, R6, R6
+	SUBS $16, R7
+	BGT at15
+	MOVD c_base+0(FP), R3
+	LSL $4, R2, R5
+	ADD R5<<2, R3, R6
+	WORD $0xad0004c0 // stp q0, q1, [x6]
+	WORD $0xad010cc2 // stp q2, q3, [x6, #32]
+	ADD $1, R2, R2
+at4:
+	MOVD b_base+48(FP), R3
+	LSL $1, R1, R5
+	ADD R5<<2, R3, R6
+	CMP R6, R4
+	BLE at16
+	MOVD R6, R4
+at16:
+	CMP R0, R2
+	BLT at1
+	RET
+
+TEXT ·Tile32(SB), NOSPLIT, $0-185
+	MOVD rowAt_len+80(FP), R0
+	CMP $4, R0
+	BLT at2
+	MOVD bAt_len+128(FP), R1
+	MOVD wStep+176(FP), R2
+	MOVD $0, R3
+	SUB $2, R1, R4
 	CMP R4, R3
 	BGE at3
 at4:
@@ -765,8 +2669,7 @@ at4:
 	MOVD taps_base+144(FP), R13
 	MOVD taps_len+152(FP), R14
 at5:
-	MOVD 0(R13), R15
-	ADD $8, R13, R13
+	MOVD.P 8(R13), R15
 	ADD R15<<2, R8, R16
 	WORD $0xad406618 // ldp q24, q25, [x16]
 	ADD R15<<2, R9, R16
@@ -801,7 +2704,7 @@ at5:
 	WORD $0x4f9e1375 // fmla v21.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1396 // fmla v22.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13b7 // fmla v23.4s, v29.4s, v30.s[0]
-	ADD R1, R6, R6
+	ADD R2, R6, R6
 	SUBS $1, R14
 	BGT at5
 	MOVD c_base+0(FP), R5
@@ -820,67 +2723,67 @@ at5:
 	MOVD 0(R5), R6
 	ADD R6<<2, R8, R10
 	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e38d41a // fadd v26.4s, v0.4s, v24.4s
-	WORD $0x4e39d438 // fadd v24.4s, v1.4s, v25.4s
-	WORD $0xad00615a // stp q26, q24, [x10]
+	WORD $0x4e38d418 // fadd v24.4s, v0.4s, v24.4s
+	WORD $0x4e39d439 // fadd v25.4s, v1.4s, v25.4s
+	WORD $0xad006558 // stp q24, q25, [x10]
 	ADD R6<<2, R9, R10
 	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e38d45a // fadd v26.4s, v2.4s, v24.4s
-	WORD $0x4e39d478 // fadd v24.4s, v3.4s, v25.4s
-	WORD $0xad00615a // stp q26, q24, [x10]
+	WORD $0x4e38d458 // fadd v24.4s, v2.4s, v24.4s
+	WORD $0x4e39d479 // fadd v25.4s, v3.4s, v25.4s
+	WORD $0xad006558 // stp q24, q25, [x10]
 	ADD R6<<2, R7, R10
 	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e38d49a // fadd v26.4s, v4.4s, v24.4s
-	WORD $0x4e39d4b8 // fadd v24.4s, v5.4s, v25.4s
-	WORD $0xad00615a // stp q26, q24, [x10]
+	WORD $0x4e38d498 // fadd v24.4s, v4.4s, v24.4s
+	WORD $0x4e39d4b9 // fadd v25.4s, v5.4s, v25.4s
+	WORD $0xad006558 // stp q24, q25, [x10]
 	MOVD 8(R5), R6
 	ADD R6<<2, R8, R10
 	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e38d4da // fadd v26.4s, v6.4s, v24.4s
-	WORD $0x4e39d4f8 // fadd v24.4s, v7.4s, v25.4s
-	WORD $0xad00615a // stp q26, q24, [x10]
+	WORD $0x4e38d4d8 // fadd v24.4s, v6.4s, v24.4s
+	WORD $0x4e39d4f9 // fadd v25.4s, v7.4s, v25.4s
+	WORD $0xad006558 // stp q24, q25, [x10]
 	ADD R6<<2, R9, R10
 	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e38d51a // fadd v26.4s, v8.4s, v24.4s
-	WORD $0x4e39d538 // fadd v24.4s, v9.4s, v25.4s
-	WORD $0xad00615a // stp q26, q24, [x10]
+	WORD $0x4e38d518 // fadd v24.4s, v8.4s, v24.4s
+	WORD $0x4e39d539 // fadd v25.4s, v9.4s, v25.4s
+	WORD $0xad006558 // stp q24, q25, [x10]
 	ADD R6<<2, R7, R10
 	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e38d55a // fadd v26.4s, v10.4s, v24.4s
-	WORD $0x4e39d578 // fadd v24.4s, v11.4s, v25.4s
-	WORD $0xad00615a // stp q26, q24, [x10]
+	WORD $0x4e38d558 // fadd v24.4s, v10.4s, v24.4s
+	WORD $0x4e39d579 // fadd v25.4s, v11.4s, v25.4s
+	WORD $0xad006558 // stp q24, q25, [x10]
 	MOVD 16(R5), R6
 	ADD R6<<2, R8, R10
 	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e38d59a // fadd v26.4s, v12.4s, v24.4s
-	WORD $0x4e39d5b8 // fadd v24.4s, v13.4s, v25.4s
-	WORD $0xad00615a // stp q26, q24, [x10]
+	WORD $0x4e38d598 // fadd v24.4s, v12.4s, v24.4s
+	WORD $0x4e39d5b9 // fadd v25.4s, v13.4s, v25.4s
+	WORD $0xad006558 // stp q24, q25, [x10]
 	ADD R6<<2, R9, R10
 	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e38d5da // fadd v26.4s, v14.4s, v24.4s
-	WORD $0x4e39d5f8 // fadd v24.4s, v15.4s, v25.4s
-	WORD $0xad00615a // stp q26, q24, [x10]
+	WORD $0x4e38d5d8 // fadd v24.4s, v14.4s, v24.4s
+	WORD $0x4e39d5f9 // fadd v25.4s, v15.4s, v25.4s
+	WORD $0xad006558 // stp q24, q25, [x10]
 	ADD R6<<2, R7, R10
 	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e38d61a // fadd v26.4s, v16.4s, v24.4s
-	WORD $0x4e39d638 // fadd v24.4s, v17.4s, v25.4s
-	WORD $0xad00615a // stp q26, q24, [x10]
+	WORD $0x4e38d618 // fadd v24.4s, v16.4s, v24.4s
+	WORD $0x4e39d639 // fadd v25.4s, v17.4s, v25.4s
+	WORD $0xad006558 // stp q24, q25, [x10]
 	MOVD 24(R5), R6
 	ADD R6<<2, R8, R10
 	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e38d65a // fadd v26.4s, v18.4s, v24.4s
-	WORD $0x4e39d678 // fadd v24.4s, v19.4s, v25.4s
-	WORD $0xad00615a // stp q26, q24, [x10]
+	WORD $0x4e38d658 // fadd v24.4s, v18.4s, v24.4s
+	WORD $0x4e39d679 // fadd v25.4s, v19.4s, v25.4s
+	WORD $0xad006558 // stp q24, q25, [x10]
 	ADD R6<<2, R9, R10
 	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e38d69a // fadd v26.4s, v20.4s, v24.4s
-	WORD $0x4e39d6b8 // fadd v24.4s, v21.4s, v25.4s
-	WORD $0xad00615a // stp q26, q24, [x10]
+	WORD $0x4e38d698 // fadd v24.4s, v20.4s, v24.4s
+	WORD $0x4e39d6b9 // fadd v25.4s, v21.4s, v25.4s
+	WORD $0xad006558 // stp q24, q25, [x10]
 	ADD R6<<2, R7, R10
 	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e38d6da // fadd v26.4s, v22.4s, v24.4s
-	WORD $0x4e39d6f8 // fadd v24.4s, v23.4s, v25.4s
-	WORD $0xad00615a // stp q26, q24, [x10]
+	WORD $0x4e38d6d8 // fadd v24.4s, v22.4s, v24.4s
+	WORD $0x4e39d6f9 // fadd v25.4s, v23.4s, v25.4s
+	WORD $0xad006558 // stp q24, q25, [x10]
 	B at6
 at7:
 	MOVD 0(R5), R6
@@ -916,20 +2819,20 @@ at6:
 	CMP R4, R3
 	BLT at4
 at3:
-	SUB $0, R0, R4
+	SUB $0, R1, R4
 	CMP R4, R3
 	BGE at8
 at9:
-	MOVD b_base+48(FP), R5
-	MOVD bAt_base+120(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<2, R5, R6
-	MOVD w_base+24(FP), R5
-	MOVD wRow+168(FP), R7
-	ADD R7<<2, R5, R8
-	ADD R7<<2, R8, R9
-	ADD R7<<2, R9, R10
-	MOVD $0, R7
+	MOVD b_base+48(FP), R1
+	MOVD bAt_base+120(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<2, R1, R5
+	MOVD w_base+24(FP), R1
+	MOVD wRow+168(FP), R6
+	ADD R6<<2, R1, R7
+	ADD R6<<2, R7, R8
+	ADD R6<<2, R8, R9
+	MOVD $0, R6
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -938,74 +2841,73 @@ at9:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD taps_base+144(FP), R11
-	MOVD taps_len+152(FP), R12
+	MOVD taps_base+144(FP), R10
+	MOVD taps_len+152(FP), R11
 at10:
-	MOVD 0(R11), R13
-	ADD $8, R11, R11
-	ADD R13<<2, R6, R14
-	WORD $0xad4025c8 // ldp q8, q9, [x14]
-	WORD $0xbc6778aa // ldr s10, [x5, x7, lsl #2]
+	MOVD.P 8(R10), R12
+	ADD R12<<2, R5, R13
+	WORD $0xad4025a8 // ldp q8, q9, [x13]
+	WORD $0xbc66782a // ldr s10, [x1, x6, lsl #2]
 	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1121 // fmla v1.4s, v9.4s, v10.s[0]
-	WORD $0xbc67790a // ldr s10, [x8, x7, lsl #2]
+	WORD $0xbc6678ea // ldr s10, [x7, x6, lsl #2]
 	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
-	WORD $0xbc67792a // ldr s10, [x9, x7, lsl #2]
+	WORD $0xbc66790a // ldr s10, [x8, x6, lsl #2]
 	WORD $0x4f8a1104 // fmla v4.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1125 // fmla v5.4s, v9.4s, v10.s[0]
-	WORD $0xbc67794a // ldr s10, [x10, x7, lsl #2]
+	WORD $0xbc66792a // ldr s10, [x9, x6, lsl #2]
 	WORD $0x4f8a1106 // fmla v6.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1127 // fmla v7.4s, v9.4s, v10.s[0]
-	ADD R1, R7, R7
-	SUBS $1, R12
+	ADD R2, R6, R6
+	SUBS $1, R11
 	BGT at10
-	MOVD c_base+0(FP), R5
-	MOVD cAt_base+96(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<2, R5, R6
-	MOVD rowAt_base+72(FP), R5
-	MOVBU add+184(FP), R7
-	CMP $1, R7
+	MOVD c_base+0(FP), R1
+	MOVD cAt_base+96(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<2, R1, R5
+	MOVD rowAt_base+72(FP), R1
+	MOVBU add+184(FP), R6
+	CMP $1, R6
 	BLT at12
-	MOVD 0(R5), R7
-	ADD R7<<2, R6, R8
-	WORD $0xad402508 // ldp q8, q9, [x8]
-	WORD $0x4e28d40a // fadd v10.4s, v0.4s, v8.4s
-	WORD $0x4e29d428 // fadd v8.4s, v1.4s, v9.4s
-	WORD $0xad00210a // stp q10, q8, [x8]
-	MOVD 8(R5), R7
-	ADD R7<<2, R6, R8
-	WORD $0xad402508 // ldp q8, q9, [x8]
-	WORD $0x4e28d44a // fadd v10.4s, v2.4s, v8.4s
-	WORD $0x4e29d468 // fadd v8.4s, v3.4s, v9.4s
-	WORD $0xad00210a // stp q10, q8, [x8]
-	MOVD 16(R5), R7
-	ADD R7<<2, R6, R8
-	WORD $0xad402508 // ldp q8, q9, [x8]
-	WORD $0x4e28d48a // fadd v10.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a8 // fadd v8.4s, v5.4s, v9.4s
-	WORD $0xad00210a // stp q10, q8, [x8]
-	MOVD 24(R5), R7
-	ADD R7<<2, R6, R8
-	WORD $0xad402508 // ldp q8, q9, [x8]
-	WORD $0x4e28d4ca // fadd v10.4s, v6.4s, v8.4s
-	WORD $0x4e29d4e8 // fadd v8.4s, v7.4s, v9.4s
-	WORD $0xad00210a // stp q10, q8, [x8]
+	MOVD 0(R1), R6
+	ADD R6<<2, R5, R7
+	WORD $0xad4024e8 // ldp q8, q9, [x7]
+	WORD $0x4e28d408 // fadd v8.4s, v0.4s, v8.4s
+	WORD $0x4e29d429 // fadd v9.4s, v1.4s, v9.4s
+	WORD $0xad0024e8 // stp q8, q9, [x7]
+	MOVD 8(R1), R6
+	ADD R6<<2, R5, R7
+	WORD $0xad4024e8 // ldp q8, q9, [x7]
+	WORD $0x4e28d448 // fadd v8.4s, v2.4s, v8.4s
+	WORD $0x4e29d469 // fadd v9.4s, v3.4s, v9.4s
+	WORD $0xad0024e8 // stp q8, q9, [x7]
+	MOVD 16(R1), R6
+	ADD R6<<2, R5, R7
+	WORD $0xad4024e8 // ldp q8, q9, [x7]
+	WORD $0x4e28d488 // fadd v8.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a9 // fadd v9.4s, v5.4s, v9.4s
+	WORD $0xad0024e8 // stp q8, q9, [x7]
+	MOVD 24(R1), R6
+	ADD R6<<2, R5, R7
+	WORD $0xad4024e8 // ldp q8, q9, [x7]
+	WORD $0x4e28d4c8 // fadd v8.4s, v6.4s, v8.4s
+	WORD $0x4e29d4e9 // fadd v9.4s, v7.4s, v9.4s
+	WORD $0xad0024e8 // stp q8, q9, [x7]
 	B at11
 at12:
-	MOVD 0(R5), R7
-	ADD R7<<2, R6, R8
-	WORD $0xad000500 // stp q0, q1, [x8]
-	MOVD 8(R5), R7
-	ADD R7<<2, R6, R8
-	WORD $0xad000d02 // stp q2, q3, [x8]
-	MOVD 16(R5), R7
-	ADD R7<<2, R6, R8
-	WORD $0xad001504 // stp q4, q5, [x8]
-	MOVD 24(R5), R7
-	ADD R7<<2, R6, R5
-	WORD $0xad001ca6 // stp q6, q7, [x5]
+	MOVD 0(R1), R6
+	ADD R6<<2, R5, R7
+	WORD $0xad0004e0 // stp q0, q1, [x7]
+	MOVD 8(R1), R6
+	ADD R6<<2, R5, R7
+	WORD $0xad000ce2 // stp q2, q3, [x7]
+	MOVD 16(R1), R6
+	ADD R6<<2, R5, R7
+	WORD $0xad0014e4 // stp q4, q5, [x7]
+	MOVD 24(R1), R6
+	ADD R6<<2, R5, R1
+	WORD $0xad001c26 // stp q6, q7, [x1]
 at11:
 	ADD $1, R3, R3
 	CMP R4, R3
@@ -1013,10 +2915,12 @@ at11:
 at8:
 	B at1
 at2:
-	CMP $3, R2
+	CMP $3, R0
 	BLT at13
+	MOVD bAt_len+128(FP), R1
+	MOVD wStep+176(FP), R2
 	MOVD $0, R3
-	SUB $3, R0, R4
+	SUB $3, R1, R4
 	CMP R4, R3
 	BGE at14
 at15:
@@ -1063,8 +2967,7 @@ at15:
 	MOVD taps_base+144(FP), R13
 	MOVD taps_len+152(FP), R14
 at16:
-	MOVD 0(R13), R15
-	ADD $8, R13, R13
+	MOVD.P 8(R13), R15
 	WORD $0xbc6678b8 // ldr s24, [x5, x6, lsl #2]
 	WORD $0xbc667979 // ldr s25, [x11, x6, lsl #2]
 	WORD $0xbc66799a // ldr s26, [x12, x6, lsl #2]
@@ -1100,7 +3003,7 @@ at16:
 	WORD $0x4f99138f // fmla v15.4s, v28.4s, v25.s[0]
 	WORD $0x4f9a1376 // fmla v22.4s, v27.4s, v26.s[0]
 	WORD $0x4f9a1397 // fmla v23.4s, v28.4s, v26.s[0]
-	ADD R1, R6, R6
+	ADD R2, R6, R6
 	SUBS $1, R14
 	BGT at16
 	MOVD c_base+0(FP), R5
@@ -1121,66 +3024,66 @@ at16:
 	MOVD 0(R5), R6
 	ADD R6<<2, R8, R11
 	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e38d41a // fadd v26.4s, v0.4s, v24.4s
-	WORD $0x4e39d438 // fadd v24.4s, v1.4s, v25.4s
-	WORD $0xad00617a // stp q26, q24, [x11]
+	WORD $0x4e38d418 // fadd v24.4s, v0.4s, v24.4s
+	WORD $0x4e39d439 // fadd v25.4s, v1.4s, v25.4s
+	WORD $0xad006578 // stp q24, q25, [x11]
 	ADD R6<<2, R9, R11
 	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e38d45a // fadd v26.4s, v2.4s, v24.4s
-	WORD $0x4e39d478 // fadd v24.4s, v3.4s, v25.4s
-	WORD $0xad00617a // stp q26, q24, [x11]
+	WORD $0x4e38d458 // fadd v24.4s, v2.4s, v24.4s
+	WORD $0x4e39d479 // fadd v25.4s, v3.4s, v25.4s
+	WORD $0xad006578 // stp q24, q25, [x11]
 	ADD R6<<2, R10, R11
 	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e38d49a // fadd v26.4s, v4.4s, v24.4s
-	WORD $0x4e39d4b8 // fadd v24.4s, v5.4s, v25.4s
-	WORD $0xad00617a // stp q26, q24, [x11]
+	WORD $0x4e38d498 // fadd v24.4s, v4.4s, v24.4s
+	WORD $0x4e39d4b9 // fadd v25.4s, v5.4s, v25.4s
+	WORD $0xad006578 // stp q24, q25, [x11]
 	ADD R6<<2, R7, R11
 	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e38d4da // fadd v26.4s, v6.4s, v24.4s
-	WORD $0x4e39d4f8 // fadd v24.4s, v7.4s, v25.4s
-	WORD $0xad00617a // stp q26, q24, [x11]
+	WORD $0x4e38d4d8 // fadd v24.4s, v6.4s, v24.4s
+	WORD $0x4e39d4f9 // fadd v25.4s, v7.4s, v25.4s
+	WORD $0xad006578 // stp q24, q25, [x11]
 	MOVD 8(R5), R6
 	ADD R6<<2, R8, R11
 	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e38d51a // fadd v26.4s, v8.4s, v24.4s
-	WORD $0x4e39d538 // fadd v24.4s, v9.4s, v25.4s
-	WORD $0xad00617a // stp q26, q24, [x11]
+	WORD $0x4e38d518 // fadd v24.4s, v8.4s, v24.4s
+	WORD $0x4e39d539 // fadd v25.4s, v9.4s, v25.4s
+	WORD $0xad006578 // stp q24, q25, [x11]
 	ADD R6<<2, R9, R11
 	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e38d55a // fadd v26.4s, v10.4s, v24.4s
-	WORD $0x4e39d578 // fadd v24.4s, v11.4s, v25.4s
-	WORD $0xad00617a // stp q26, q24, [x11]
+	WORD $0x4e38d558 // fadd v24.4s, v10.4s, v24.4s
+	WORD $0x4e39d579 // fadd v25.4s, v11.4s, v25.4s
+	WORD $0xad006578 // stp q24, q25, [x11]
 	ADD R6<<2, R10, R11
 	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e38d59a // fadd v26.4s, v12.4s, v24.4s
-	WORD $0x4e39d5b8 // fadd v24.4s, v13.4s, v25.4s
-	WORD $0xad00617a // stp q26, q24, [x11]
+	WORD $0x4e38d598 // fadd v24.4s, v12.4s, v24.4s
+	WORD $0x4e39d5b9 // fadd v25.4s, v13.4s, v25.4s
+	WORD $0xad006578 // stp q24, q25, [x11]
 	ADD R6<<2, R7, R11
 	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e38d5da // fadd v26.4s, v14.4s, v24.4s
-	WORD $0x4e39d5f8 // fadd v24.4s, v15.4s, v25.4s
-	WORD $0xad00617a // stp q26, q24, [x11]
+	WORD $0x4e38d5d8 // fadd v24.4s, v14.4s, v24.4s
+	WORD $0x4e39d5f9 // fadd v25.4s, v15.4s, v25.4s
+	WORD $0xad006578 // stp q24, q25, [x11]
 	MOVD 16(R5), R6
 	ADD R6<<2, R8, R11
 	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e38d61a // fadd v26.4s, v16.4s, v24.4s
-	WORD $0x4e39d638 // fadd v24.4s, v17.4s, v25.4s
-	WORD $0xad00617a // stp q26, q24, [x11]
+	WORD $0x4e38d618 // fadd v24.4s, v16.4s, v24.4s
+	WORD $0x4e39d639 // fadd v25.4s, v17.4s, v25.4s
+	WORD $0xad006578 // stp q24, q25, [x11]
 	ADD R6<<2, R9, R11
 	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e38d65a // fadd v26.4s, v18.4s, v24.4s
-	WORD $0x4e39d678 // fadd v24.4s, v19.4s, v25.4s
-	WORD $0xad00617a // stp q26, q24, [x11]
+	WORD $0x4e38d658 // fadd v24.4s, v18.4s, v24.4s
+	WORD $0x4e39d679 // fadd v25.4s, v19.4s, v25.4s
+	WORD $0xad006578 // stp q24, q25, [x11]
 	ADD R6<<2, R10, R11
 	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e38d69a // fadd v26.4s, v20.4s, v24.4s
-	WORD $0x4e39d6b8 // fadd v24.4s, v21.4s, v25.4s
-	WORD $0xad00617a // stp q26, q24, [x11]
+	WORD $0x4e38d698 // fadd v24.4s, v20.4s, v24.4s
+	WORD $0x4e39d6b9 // fadd v25.4s, v21.4s, v25.4s
+	WORD $0xad006578 // stp q24, q25, [x11]
 	ADD R6<<2, R7, R11
 	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e38d6da // fadd v26.4s, v22.4s, v24.4s
-	WORD $0x4e39d6f8 // fadd v24.4s, v23.4s, v25.4s
-	WORD $0xad00617a // stp q26, q24, [x11]
+	WORD $0x4e38d6d8 // fadd v24.4s, v22.4s, v24.4s
+	WORD $0x4e39d6f9 // fadd v25.4s, v23.4s, v25.4s
+	WORD $0xad006578 // stp q24, q25, [x11]
 	B at17
 at18:
 	MOVD 0(R5), R6
@@ -1215,81 +3118,80 @@ at17:
 	CMP R4, R3
 	BLT at15
 at14:
-	SUB $0, R0, R4
+	SUB $0, R1, R4
 	CMP R4, R3
 	BGE at19
 at20:
-	MOVD b_base+48(FP), R5
-	MOVD bAt_base+120(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<2, R5, R6
-	MOVD w_base+24(FP), R5
-	MOVD wRow+168(FP), R7
-	ADD R7<<2, R5, R8
-	ADD R7<<2, R8, R9
-	MOVD $0, R7
+	MOVD b_base+48(FP), R1
+	MOVD bAt_base+120(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<2, R1, R5
+	MOVD w_base+24(FP), R1
+	MOVD wRow+168(FP), R6
+	ADD R6<<2, R1, R7
+	ADD R6<<2, R7, R8
+	MOVD $0, R6
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD taps_base+144(FP), R10
-	MOVD taps_len+152(FP), R11
+	MOVD taps_base+144(FP), R9
+	MOVD taps_len+152(FP), R10
 at21:
-	MOVD 0(R10), R12
-	ADD $8, R10, R10
-	ADD R12<<2, R6, R13
-	WORD $0xad401da6 // ldp q6, q7, [x13]
-	WORD $0xbc6778a8 // ldr s8, [x5, x7, lsl #2]
+	MOVD.P 8(R9), R11
+	ADD R11<<2, R5, R12
+	WORD $0xad401d86 // ldp q6, q7, [x12]
+	WORD $0xbc667828 // ldr s8, [x1, x6, lsl #2]
 	WORD $0x4f8810c0 // fmla v0.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
-	WORD $0xbc677908 // ldr s8, [x8, x7, lsl #2]
+	WORD $0xbc6678e8 // ldr s8, [x7, x6, lsl #2]
 	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	WORD $0xbc677928 // ldr s8, [x9, x7, lsl #2]
+	WORD $0xbc667908 // ldr s8, [x8, x6, lsl #2]
 	WORD $0x4f8810c4 // fmla v4.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e5 // fmla v5.4s, v7.4s, v8.s[0]
-	ADD R1, R7, R7
-	SUBS $1, R11
+	ADD R2, R6, R6
+	SUBS $1, R10
 	BGT at21
-	MOVD c_base+0(FP), R5
-	MOVD cAt_base+96(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<2, R5, R6
-	MOVD rowAt_base+72(FP), R5
-	MOVBU add+184(FP), R7
-	CMP $1, R7
+	MOVD c_base+0(FP), R1
+	MOVD cAt_base+96(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<2, R1, R5
+	MOVD rowAt_base+72(FP), R1
+	MOVBU add+184(FP), R6
+	CMP $1, R6
 	BLT at23
-	MOVD 0(R5), R7
-	ADD R7<<2, R6, R8
-	WORD $0xad401d06 // ldp q6, q7, [x8]
-	WORD $0x4e26d408 // fadd v8.4s, v0.4s, v6.4s
-	WORD $0x4e27d426 // fadd v6.4s, v1.4s, v7.4s
-	WORD $0xad001908 // stp q8, q6, [x8]
-	MOVD 8(R5), R7
-	ADD R7<<2, R6, R8
-	WORD $0xad401d06 // ldp q6, q7, [x8]
-	WORD $0x4e26d448 // fadd v8.4s, v2.4s, v6.4s
-	WORD $0x4e27d466 // fadd v6.4s, v3.4s, v7.4s
-	WORD $0xad001908 // stp q8, q6, [x8]
-	MOVD 16(R5), R7
-	ADD R7<<2, R6, R8
-	WORD $0xad401d06 // ldp q6, q7, [x8]
-	WORD $0x4e26d488 // fadd v8.4s, v4.4s, v6.4s
-	WORD $0x4e27d4a6 // fadd v6.4s, v5.4s, v7.4s
-	WORD $0xad001908 // stp q8, q6, [x8]
+	MOVD 0(R1), R6
+	ADD R6<<2, R5, R7
+	WORD $0xad401ce6 // ldp q6, q7, [x7]
+	WORD $0x4e26d406 // fadd v6.4s, v0.4s, v6.4s
+	WORD $0x4e27d427 // fadd v7.4s, v1.4s, v7.4s
+	WORD $0xad001ce6 // stp q6, q7, [x7]
+	MOVD 8(R1), R6
+	ADD R6<<2, R5, R7
+	WORD $0xad401ce6 // ldp q6, q7, [x7]
+	WORD $0x4e26d446 // fadd v6.4s, v2.4s, v6.4s
+	WORD $0x4e27d467 // fadd v7.4s, v3.4s, v7.4s
+	WORD $0xad001ce6 // stp q6, q7, [x7]
+	MOVD 16(R1), R6
+	ADD R6<<2, R5, R7
+	WORD $0xad401ce6 // ldp q6, q7, [x7]
+	WORD $0x4e26d486 // fadd v6.4s, v4.4s, v6.4s
+	WORD $0x4e27d4a7 // fadd v7.4s, v5.4s, v7.4s
+	WORD $0xad001ce6 // stp q6, q7, [x7]
 	B at22
 at23:
-	MOVD 0(R5), R7
-	ADD R7<<2, R6, R8
-	WORD $0xad000500 // stp q0, q1, [x8]
-	MOVD 8(R5), R7
-	ADD R7<<2, R6, R8
-	WORD $0xad000d02 // stp q2, q3, [x8]
-	MOVD 16(R5), R7
-	ADD R7<<2, R6, R5
-	WORD $0xad0014a4 // stp q4, q5, [x5]
+	MOVD 0(R1), R6
+	ADD R6<<2, R5, R7
+	WORD $0xad0004e0 // stp q0, q1, [x7]
+	MOVD 8(R1), R6
+	ADD R6<<2, R5, R7
+	WORD $0xad000ce2 // stp q2, q3, [x7]
+	MOVD 16(R1), R6
+	ADD R6<<2, R5, R1
+	WORD $0xad001424 // stp q4, q5, [x1]
 at22:
 	ADD $1, R3, R3
 	CMP R4, R3
@@ -1297,8 +3199,10 @@ at22:
 at19:
 	B at1
 at13:
-	CMP $2, R2
+	CMP $2, R0
 	BLT at24
+	MOVD bAt_len+128(FP), R0
+	MOVD wStep+176(FP), R1
 	MOVD $0, R2
 	SUB $5, R0, R3
 	CMP R3, R2
@@ -1350,8 +3254,7 @@ at26:
 	MOVD taps_base+144(FP), R13
 	MOVD taps_len+152(FP), R14
 at27:
-	MOVD 0(R13), R15
-	ADD $8, R13, R13
+	MOVD.P 8(R13), R15
 	WORD $0xbc657898 // ldr s24, [x4, x5, lsl #2]
 	WORD $0xbc657999 // ldr s25, [x12, x5, lsl #2]
 	ADD R15<<2, R7, R16
@@ -1415,65 +3318,65 @@ at27:
 	MOVD 0(R4), R5
 	ADD R5<<2, R7, R12
 	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e38d41a // fadd v26.4s, v0.4s, v24.4s
-	WORD $0x4e39d438 // fadd v24.4s, v1.4s, v25.4s
-	WORD $0xad00619a // stp q26, q24, [x12]
+	WORD $0x4e38d418 // fadd v24.4s, v0.4s, v24.4s
+	WORD $0x4e39d439 // fadd v25.4s, v1.4s, v25.4s
+	WORD $0xad006598 // stp q24, q25, [x12]
 	ADD R5<<2, R8, R12
 	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e38d45a // fadd v26.4s, v2.4s, v24.4s
-	WORD $0x4e39d478 // fadd v24.4s, v3.4s, v25.4s
-	WORD $0xad00619a // stp q26, q24, [x12]
+	WORD $0x4e38d458 // fadd v24.4s, v2.4s, v24.4s
+	WORD $0x4e39d479 // fadd v25.4s, v3.4s, v25.4s
+	WORD $0xad006598 // stp q24, q25, [x12]
 	ADD R5<<2, R9, R12
 	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e38d49a // fadd v26.4s, v4.4s, v24.4s
-	WORD $0x4e39d4b8 // fadd v24.4s, v5.4s, v25.4s
-	WORD $0xad00619a // stp q26, q24, [x12]
+	WORD $0x4e38d498 // fadd v24.4s, v4.4s, v24.4s
+	WORD $0x4e39d4b9 // fadd v25.4s, v5.4s, v25.4s
+	WORD $0xad006598 // stp q24, q25, [x12]
 	ADD R5<<2, R10, R12
 	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e38d4da // fadd v26.4s, v6.4s, v24.4s
-	WORD $0x4e39d4f8 // fadd v24.4s, v7.4s, v25.4s
-	WORD $0xad00619a // stp q26, q24, [x12]
+	WORD $0x4e38d4d8 // fadd v24.4s, v6.4s, v24.4s
+	WORD $0x4e39d4f9 // fadd v25.4s, v7.4s, v25.4s
+	WORD $0xad006598 // stp q24, q25, [x12]
 	ADD R5<<2, R11, R12
 	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e38d51a // fadd v26.4s, v8.4s, v24.4s
-	WORD $0x4e39d538 // fadd v24.4s, v9.4s, v25.4s
-	WORD $0xad00619a // stp q26, q24, [x12]
+	WORD $0x4e38d518 // fadd v24.4s, v8.4s, v24.4s
+	WORD $0x4e39d539 // fadd v25.4s, v9.4s, v25.4s
+	WORD $0xad006598 // stp q24, q25, [x12]
 	ADD R5<<2, R6, R12
 	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e38d55a // fadd v26.4s, v10.4s, v24.4s
-	WORD $0x4e39d578 // fadd v24.4s, v11.4s, v25.4s
-	WORD $0xad00619a // stp q26, q24, [x12]
+	WORD $0x4e38d558 // fadd v24.4s, v10.4s, v24.4s
+	WORD $0x4e39d579 // fadd v25.4s, v11.4s, v25.4s
+	WORD $0xad006598 // stp q24, q25, [x12]
 	MOVD 8(R4), R5
 	ADD R5<<2, R7, R12
 	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e38d59a // fadd v26.4s, v12.4s, v24.4s
-	WORD $0x4e39d5b8 // fadd v24.4s, v13.4s, v25.4s
-	WORD $0xad00619a // stp q26, q24, [x12]
+	WORD $0x4e38d598 // fadd v24.4s, v12.4s, v24.4s
+	WORD $0x4e39d5b9 // fadd v25.4s, v13.4s, v25.4s
+	WORD $0xad006598 // stp q24, q25, [x12]
 	ADD R5<<2, R8, R12
 	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e38d5da // fadd v26.4s, v14.4s, v24.4s
-	WORD $0x4e39d5f8 // fadd v24.4s, v15.4s, v25.4s
-	WORD $0xad00619a // stp q26, q24, [x12]
+	WORD $0x4e38d5d8 // fadd v24.4s, v14.4s, v24.4s
+	WORD $0x4e39d5f9 // fadd v25.4s, v15.4s, v25.4s
+	WORD $0xad006598 // stp q24, q25, [x12]
 	ADD R5<<2, R9, R12
 	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e38d61a // fadd v26.4s, v16.4s, v24.4s
-	WORD $0x4e39d638 // fadd v24.4s, v17.4s, v25.4s
-	WORD $0xad00619a // stp q26, q24, [x12]
+	WORD $0x4e38d618 // fadd v24.4s, v16.4s, v24.4s
+	WORD $0x4e39d639 // fadd v25.4s, v17.4s, v25.4s
+	WORD $0xad006598 // stp q24, q25, [x12]
 	ADD R5<<2, R10, R12
 	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e38d65a // fadd v26.4s, v18.4s, v24.4s
-	WORD $0x4e39d678 // fadd v24.4s, v19.4s, v25.4s
-	WORD $0xad00619a // stp q26, q24, [x12]
+	WORD $0x4e38d658 // fadd v24.4s, v18.4s, v24.4s
+	WORD $0x4e39d679 // fadd v25.4s, v19.4s, v25.4s
+	WORD $0xad006598 // stp q24, q25, [x12]
 	ADD R5<<2, R11, R12
 	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e38d69a // fadd v26.4s, v20.4s, v24.4s
-	WORD $0x4e39d6b8 // fadd v24.4s, v21.4s, v25.4s
-	WORD $0xad00619a // stp q26, q24, [x12]
+	WORD $0x4e38d698 // fadd v24.4s, v20.4s, v24.4s
+	WORD $0x4e39d6b9 // fadd v25.4s, v21.4s, v25.4s
+	WORD $0xad006598 // stp q24, q25, [x12]
 	ADD R5<<2, R6, R12
 	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e38d6da // fadd v26.4s, v22.4s, v24.4s
-	WORD $0x4e39d6f8 // fadd v24.4s, v23.4s, v25.4s
-	WORD $0xad00619a // stp q26, q24, [x12]
+	WORD $0x4e38d6d8 // fadd v24.4s, v22.4s, v24.4s
+	WORD $0x4e39d6f9 // fadd v25.4s, v23.4s, v25.4s
+	WORD $0xad006598 // stp q24, q25, [x12]
 	B at28
 at29:
 	MOVD 0(R4), R5
@@ -1511,62 +3414,61 @@ at25:
 	CMP R3, R2
 	BGE at30
 at31:
-	MOVD b_base+48(FP), R4
-	MOVD bAt_base+120(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<2, R4, R5
-	MOVD w_base+24(FP), R4
-	MOVD wRow+168(FP), R6
-	ADD R6<<2, R4, R7
-	MOVD $0, R6
+	MOVD b_base+48(FP), R0
+	MOVD bAt_base+120(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<2, R0, R4
+	MOVD w_base+24(FP), R0
+	MOVD wRow+168(FP), R5
+	ADD R5<<2, R0, R6
+	MOVD $0, R5
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD taps_base+144(FP), R8
-	MOVD taps_len+152(FP), R9
+	MOVD taps_base+144(FP), R7
+	MOVD taps_len+152(FP), R8
 at32:
-	MOVD 0(R8), R10
-	ADD $8, R8, R8
-	ADD R10<<2, R5, R11
-	WORD $0xad401564 // ldp q4, q5, [x11]
-	WORD $0xbc667886 // ldr s6, [x4, x6, lsl #2]
+	MOVD.P 8(R7), R9
+	ADD R9<<2, R4, R10
+	WORD $0xad401544 // ldp q4, q5, [x10]
+	WORD $0xbc657806 // ldr s6, [x0, x5, lsl #2]
 	WORD $0x4f861080 // fmla v0.4s, v4.4s, v6.s[0]
 	WORD $0x4f8610a1 // fmla v1.4s, v5.4s, v6.s[0]
-	WORD $0xbc6678e6 // ldr s6, [x7, x6, lsl #2]
+	WORD $0xbc6578c6 // ldr s6, [x6, x5, lsl #2]
 	WORD $0x4f861082 // fmla v2.4s, v4.4s, v6.s[0]
 	WORD $0x4f8610a3 // fmla v3.4s, v5.4s, v6.s[0]
-	ADD R1, R6, R6
-	SUBS $1, R9
+	ADD R1, R5, R5
+	SUBS $1, R8
 	BGT at32
-	MOVD c_base+0(FP), R4
-	MOVD cAt_base+96(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<2, R4, R5
-	MOVD rowAt_base+72(FP), R4
-	MOVBU add+184(FP), R6
-	CMP $1, R6
+	MOVD c_base+0(FP), R0
+	MOVD cAt_base+96(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<2, R0, R4
+	MOVD rowAt_base+72(FP), R0
+	MOVBU add+184(FP), R5
+	CMP $1, R5
 	BLT at34
-	MOVD 0(R4), R6
-	ADD R6<<2, R5, R7
-	WORD $0xad4014e4 // ldp q4, q5, [x7]
-	WORD $0x4e24d406 // fadd v6.4s, v0.4s, v4.4s
-	WORD $0x4e25d424 // fadd v4.4s, v1.4s, v5.4s
-	WORD $0xad0010e6 // stp q6, q4, [x7]
-	MOVD 8(R4), R6
-	ADD R6<<2, R5, R7
-	WORD $0xad4014e4 // ldp q4, q5, [x7]
-	WORD $0x4e24d446 // fadd v6.4s, v2.4s, v4.4s
-	WORD $0x4e25d464 // fadd v4.4s, v3.4s, v5.4s
-	WORD $0xad0010e6 // stp q6, q4, [x7]
+	MOVD 0(R0), R5
+	ADD R5<<2, R4, R6
+	WORD $0xad4014c4 // ldp q4, q5, [x6]
+	WORD $0x4e24d404 // fadd v4.4s, v0.4s, v4.4s
+	WORD $0x4e25d425 // fadd v5.4s, v1.4s, v5.4s
+	WORD $0xad0014c4 // stp q4, q5, [x6]
+	MOVD 8(R0), R5
+	ADD R5<<2, R4, R6
+	WORD $0xad4014c4 // ldp q4, q5, [x6]
+	WORD $0x4e24d444 // fadd v4.4s, v2.4s, v4.4s
+	WORD $0x4e25d465 // fadd v5.4s, v3.4s, v5.4s
+	WORD $0xad0014c4 // stp q4, q5, [x6]
 	B at33
 at34:
-	MOVD 0(R4), R6
-	ADD R6<<2, R5, R7
-	WORD $0xad0004e0 // stp q0, q1, [x7]
-	MOVD 8(R4), R6
-	ADD R6<<2, R5, R4
-	WORD $0xad000c82 // stp q2, q3, [x4]
+	MOVD 0(R0), R5
+	ADD R5<<2, R4, R6
+	WORD $0xad0004c0 // stp q0, q1, [x6]
+	MOVD 8(R0), R5
+	ADD R5<<2, R4, R0
+	WORD $0xad000c02 // stp q2, q3, [x0]
 at33:
 	ADD $1, R2, R2
 	CMP R3, R2
@@ -1574,6 +3476,8 @@ at33:
 at30:
 	B at1
 at24:
+	MOVD bAt_len+128(FP), R0
+	MOVD wStep+176(FP), R1
 	MOVD $0, R2
 	SUB $5, R0, R3
 	CMP R3, R2
@@ -1612,8 +3516,7 @@ at36:
 	MOVD taps_base+144(FP), R12
 	MOVD taps_len+152(FP), R13
 at37:
-	MOVD 0(R12), R14
-	ADD $8, R12, R12
+	MOVD.P 8(R12), R14
 	WORD $0xbc65788c // ldr s12, [x4, x5, lsl #2]
 	ADD R14<<2, R7, R15
 	WORD $0xad4039ed // ldp q13, q14, [x15]
@@ -1664,34 +3567,34 @@ at37:
 	MOVD 0(R4), R5
 	ADD R5<<2, R7, R12
 	WORD $0xad40358c // ldp q12, q13, [x12]
-	WORD $0x4e2cd40e // fadd v14.4s, v0.4s, v12.4s
-	WORD $0x4e2dd42c // fadd v12.4s, v1.4s, v13.4s
-	WORD $0xad00318e // stp q14, q12, [x12]
+	WORD $0x4e2cd40c // fadd v12.4s, v0.4s, v12.4s
+	WORD $0x4e2dd42d // fadd v13.4s, v1.4s, v13.4s
+	WORD $0xad00358c // stp q12, q13, [x12]
 	ADD R5<<2, R8, R12
 	WORD $0xad40358c // ldp q12, q13, [x12]
-	WORD $0x4e2cd44e // fadd v14.4s, v2.4s, v12.4s
-	WORD $0x4e2dd46c // fadd v12.4s, v3.4s, v13.4s
-	WORD $0xad00318e // stp q14, q12, [x12]
+	WORD $0x4e2cd44c // fadd v12.4s, v2.4s, v12.4s
+	WORD $0x4e2dd46d // fadd v13.4s, v3.4s, v13.4s
+	WORD $0xad00358c // stp q12, q13, [x12]
 	ADD R5<<2, R9, R12
 	WORD $0xad40358c // ldp q12, q13, [x12]
-	WORD $0x4e2cd48e // fadd v14.4s, v4.4s, v12.4s
-	WORD $0x4e2dd4ac // fadd v12.4s, v5.4s, v13.4s
-	WORD $0xad00318e // stp q14, q12, [x12]
+	WORD $0x4e2cd48c // fadd v12.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4ad // fadd v13.4s, v5.4s, v13.4s
+	WORD $0xad00358c // stp q12, q13, [x12]
 	ADD R5<<2, R10, R12
 	WORD $0xad40358c // ldp q12, q13, [x12]
-	WORD $0x4e2cd4ce // fadd v14.4s, v6.4s, v12.4s
-	WORD $0x4e2dd4ec // fadd v12.4s, v7.4s, v13.4s
-	WORD $0xad00318e // stp q14, q12, [x12]
+	WORD $0x4e2cd4cc // fadd v12.4s, v6.4s, v12.4s
+	WORD $0x4e2dd4ed // fadd v13.4s, v7.4s, v13.4s
+	WORD $0xad00358c // stp q12, q13, [x12]
 	ADD R5<<2, R11, R12
 	WORD $0xad40358c // ldp q12, q13, [x12]
-	WORD $0x4e2cd50e // fadd v14.4s, v8.4s, v12.4s
-	WORD $0x4e2dd52c // fadd v12.4s, v9.4s, v13.4s
-	WORD $0xad00318e // stp q14, q12, [x12]
+	WORD $0x4e2cd50c // fadd v12.4s, v8.4s, v12.4s
+	WORD $0x4e2dd52d // fadd v13.4s, v9.4s, v13.4s
+	WORD $0xad00358c // stp q12, q13, [x12]
 	ADD R5<<2, R6, R12
 	WORD $0xad40358c // ldp q12, q13, [x12]
-	WORD $0x4e2cd54e // fadd v14.4s, v10.4s, v12.4s
-	WORD $0x4e2dd56c // fadd v12.4s, v11.4s, v13.4s
-	WORD $0xad00318e // stp q14, q12, [x12]
+	WORD $0x4e2cd54c // fadd v12.4s, v10.4s, v12.4s
+	WORD $0x4e2dd56d // fadd v13.4s, v11.4s, v13.4s
+	WORD $0xad00358c // stp q12, q13, [x12]
 	B at38
 at39:
 	MOVD 0(R4), R5
@@ -1728,8 +3631,7 @@ at41:
 	MOVD taps_base+144(FP), R6
 	MOVD taps_len+152(FP), R7
 at42:
-	MOVD 0(R6), R8
-	ADD $8, R6, R6
+	MOVD.P 8(R6), R8
 	ADD R8<<2, R4, R9
 	WORD $0xad400d22 // ldp q2, q3, [x9]
 	WORD $0xbc657804 // ldr s4, [x0, x5, lsl #2]
@@ -1749,9 +3651,9 @@ at42:
 	MOVD 0(R0), R5
 	ADD R5<<2, R4, R6
 	WORD $0xad400cc2 // ldp q2, q3, [x6]
-	WORD $0x4e22d404 // fadd v4.4s, v0.4s, v2.4s
-	WORD $0x4e23d422 // fadd v2.4s, v1.4s, v3.4s
-	WORD $0xad0008c4 // stp q4, q2, [x6]
+	WORD $0x4e22d402 // fadd v2.4s, v0.4s, v2.4s
+	WORD $0x4e23d423 // fadd v3.4s, v1.4s, v3.4s
+	WORD $0xad000cc2 // stp q2, q3, [x6]
 	B at43
 at44:
 	MOVD 0(R0), R5
@@ -1765,1327 +3667,7 @@ at40:
 at1:
 	RET
 
-TEXT ·Dots32(SB), NOSPLIT, $0-144
-	MOVD taps_len+80(FP), R0
-	MOVD rows+120(FP), R1
-	CMP $4, R1
-	BLT at2
-	MOVD $0, R2
-	SUB $2, R0, R3
-	CMP R3, R2
-	BGE at3
-at4:
-	MOVD b_base+48(FP), R4
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<2, R4, R7
-	ADD R2<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<2, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<2, R4, R6
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R5
-	ADD R5<<2, R4, R9
-	ADD R5<<2, R9, R10
-	ADD R5<<2, R10, R11
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD bAt_base+96(FP), R5
-	MOVD bAt_len+104(FP), R12
-at5:
-	MOVD 0(R5), R13
-	ADD $8, R5, R5
-	ADD R13<<2, R7, R14
-	WORD $0xad4065d8 // ldp q24, q25, [x14]
-	ADD R13<<2, R8, R14
-	WORD $0xad406dda // ldp q26, q27, [x14]
-	ADD R13<<2, R6, R14
-	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0xacc17c9e // ldp q30, q31, [x4], #32
-	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
-	WORD $0x4e3fcf21 // fmla v1.4s, v25.4s, v31.4s
-	WORD $0x4e3ecf42 // fmla v2.4s, v26.4s, v30.4s
-	WORD $0x4e3fcf63 // fmla v3.4s, v27.4s, v31.4s
-	WORD $0x4e3ecf84 // fmla v4.4s, v28.4s, v30.4s
-	WORD $0x4e3fcfa5 // fmla v5.4s, v29.4s, v31.4s
-	WORD $0xacc17d3e // ldp q30, q31, [x9], #32
-	WORD $0x4e3ecf06 // fmla v6.4s, v24.4s, v30.4s
-	WORD $0x4e3fcf27 // fmla v7.4s, v25.4s, v31.4s
-	WORD $0x4e3ecf48 // fmla v8.4s, v26.4s, v30.4s
-	WORD $0x4e3fcf69 // fmla v9.4s, v27.4s, v31.4s
-	WORD $0x4e3ecf8a // fmla v10.4s, v28.4s, v30.4s
-	WORD $0x4e3fcfab // fmla v11.4s, v29.4s, v31.4s
-	WORD $0xacc17d5e // ldp q30, q31, [x10], #32
-	WORD $0x4e3ecf0c // fmla v12.4s, v24.4s, v30.4s
-	WORD $0x4e3fcf2d // fmla v13.4s, v25.4s, v31.4s
-	WORD $0x4e3ecf4e // fmla v14.4s, v26.4s, v30.4s
-	WORD $0x4e3fcf6f // fmla v15.4s, v27.4s, v31.4s
-	WORD $0x4e3ecf90 // fmla v16.4s, v28.4s, v30.4s
-	WORD $0x4e3fcfb1 // fmla v17.4s, v29.4s, v31.4s
-	WORD $0xacc17d7e // ldp q30, q31, [x11], #32
-	WORD $0x4e3ecf12 // fmla v18.4s, v24.4s, v30.4s
-	WORD $0x4e3fcf33 // fmla v19.4s, v25.4s, v31.4s
-	WORD $0x4e3ecf54 // fmla v20.4s, v26.4s, v30.4s
-	WORD $0x4e3fcf75 // fmla v21.4s, v27.4s, v31.4s
-	WORD $0x4e3ecf96 // fmla v22.4s, v28.4s, v30.4s
-	WORD $0x4e3fcfb7 // fmla v23.4s, v29.4s, v31.4s
-	SUBS $1, R12
-	BGT at5
-	MOVD sums_base+0(FP), R4
-	ADD R2<<2, R4, R5
-	MOVD sumsRow+128(FP), R4
-	ADD R4<<2, R5, R6
-	ADD R4<<2, R6, R7
-	ADD R4<<2, R7, R8
-	WORD $0x4e21d418 // fadd v24.4s, v0.4s, v1.4s
-	WORD $0x6e38d700 // faddp v0.4s, v24.4s, v24.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0xbd4000a0 // ldr s0, [x5]
-	WORD $0x4e20d438 // fadd v24.4s, v1.4s, v0.4s
-	WORD $0xbd0000b8 // str s24, [x5]
-	WORD $0x4e23d440 // fadd v0.4s, v2.4s, v3.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd4004a1 // ldr s1, [x5, #4]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd0004a2 // str s2, [x5, #4]
-	WORD $0x4e25d480 // fadd v0.4s, v4.4s, v5.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd4008a1 // ldr s1, [x5, #8]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd0008a2 // str s2, [x5, #8]
-	WORD $0x4e27d4c0 // fadd v0.4s, v6.4s, v7.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd4000c1 // ldr s1, [x6]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd0000c2 // str s2, [x6]
-	WORD $0x4e29d500 // fadd v0.4s, v8.4s, v9.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd4004c1 // ldr s1, [x6, #4]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd0004c2 // str s2, [x6, #4]
-	WORD $0x4e2bd540 // fadd v0.4s, v10.4s, v11.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd4008c1 // ldr s1, [x6, #8]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd0008c2 // str s2, [x6, #8]
-	WORD $0x4e2dd580 // fadd v0.4s, v12.4s, v13.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd4000e1 // ldr s1, [x7]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd0000e2 // str s2, [x7]
-	WORD $0x4e2fd5c0 // fadd v0.4s, v14.4s, v15.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd4004e1 // ldr s1, [x7, #4]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd0004e2 // str s2, [x7, #4]
-	WORD $0x4e31d600 // fadd v0.4s, v16.4s, v17.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd4008e1 // ldr s1, [x7, #8]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd0008e2 // str s2, [x7, #8]
-	WORD $0x4e33d640 // fadd v0.4s, v18.4s, v19.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd400101 // ldr s1, [x8]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd000102 // str s2, [x8]
-	WORD $0x4e35d680 // fadd v0.4s, v20.4s, v21.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd400501 // ldr s1, [x8, #4]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd000502 // str s2, [x8, #4]
-	WORD $0x4e37d6c0 // fadd v0.4s, v22.4s, v23.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd400901 // ldr s1, [x8, #8]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd000902 // str s2, [x8, #8]
-	ADD $3, R2, R2
-	CMP R3, R2
-	BLT at4
-at3:
-	SUB $0, R0, R3
-	CMP R3, R2
-	BGE at6
-at7:
-	MOVD b_base+48(FP), R4
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<2, R4, R5
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R6
-	ADD R6<<2, R4, R7
-	ADD R6<<2, R7, R8
-	ADD R6<<2, R8, R9
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD bAt_base+96(FP), R6
-	MOVD bAt_len+104(FP), R10
-at8:
-	MOVD 0(R6), R11
-	ADD $8, R6, R6
-	ADD R11<<2, R5, R12
-	WORD $0xad402588 // ldp q8, q9, [x12]
-	WORD $0xacc12c8a // ldp q10, q11, [x4], #32
-	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
-	WORD $0x4e2bcd21 // fmla v1.4s, v9.4s, v11.4s
-	WORD $0xacc12cea // ldp q10, q11, [x7], #32
-	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
-	WORD $0x4e2bcd23 // fmla v3.4s, v9.4s, v11.4s
-	WORD $0xacc12d0a // ldp q10, q11, [x8], #32
-	WORD $0x4e2acd04 // fmla v4.4s, v8.4s, v10.4s
-	WORD $0x4e2bcd25 // fmla v5.4s, v9.4s, v11.4s
-	WORD $0xacc12d2a // ldp q10, q11, [x9], #32
-	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
-	WORD $0x4e2bcd27 // fmla v7.4s, v9.4s, v11.4s
-	SUBS $1, R10
-	BGT at8
-	MOVD sums_base+0(FP), R4
-	ADD R2<<2, R4, R5
-	MOVD sumsRow+128(FP), R4
-	ADD R4<<2, R5, R6
-	ADD R4<<2, R6, R7
-	ADD R4<<2, R7, R8
-	WORD $0x4e21d408 // fadd v8.4s, v0.4s, v1.4s
-	WORD $0x6e28d500 // faddp v0.4s, v8.4s, v8.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0xbd4000a0 // ldr s0, [x5]
-	WORD $0x4e20d428 // fadd v8.4s, v1.4s, v0.4s
-	WORD $0xbd0000a8 // str s8, [x5]
-	WORD $0x4e23d440 // fadd v0.4s, v2.4s, v3.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd4000c1 // ldr s1, [x6]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd0000c2 // str s2, [x6]
-	WORD $0x4e25d480 // fadd v0.4s, v4.4s, v5.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd4000e1 // ldr s1, [x7]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd0000e2 // str s2, [x7]
-	WORD $0x4e27d4c0 // fadd v0.4s, v6.4s, v7.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd400101 // ldr s1, [x8]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd000102 // str s2, [x8]
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT at7
-at6:
-	B at1
-at2:
-	CMP $3, R1
-	BLT at9
-	MOVD $0, R2
-	SUB $3, R0, R3
-	CMP R3, R2
-	BGE at10
-at11:
-	MOVD b_base+48(FP), R4
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<2, R4, R7
-	ADD R2<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<2, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<2, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<2, R4, R6
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R5
-	ADD R5<<2, R4, R10
-	ADD R5<<2, R10, R11
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD bAt_base+96(FP), R5
-	MOVD bAt_len+104(FP), R12
-at12:
-	MOVD 0(R5), R13
-	ADD $8, R5, R5
-	WORD $0xacc16498 // ldp q24, q25, [x4], #32
-	WORD $0xacc16d5a // ldp q26, q27, [x10], #32
-	WORD $0xacc1757c // ldp q28, q29, [x11], #32
-	ADD R13<<2, R7, R14
-	WORD $0xad407dde // ldp q30, q31, [x14]
-	WORD $0x4e38cfc0 // fmla v0.4s, v30.4s, v24.4s
-	WORD $0x4e39cfe1 // fmla v1.4s, v31.4s, v25.4s
-	WORD $0x4e3acfc8 // fmla v8.4s, v30.4s, v26.4s
-	WORD $0x4e3bcfe9 // fmla v9.4s, v31.4s, v27.4s
-	WORD $0x4e3ccfd0 // fmla v16.4s, v30.4s, v28.4s
-	WORD $0x4e3dcff1 // fmla v17.4s, v31.4s, v29.4s
-	ADD R13<<2, R8, R14
-	WORD $0xad407dde // ldp q30, q31, [x14]
-	WORD $0x4e38cfc2 // fmla v2.4s, v30.4s, v24.4s
-	WORD $0x4e39cfe3 // fmla v3.4s, v31.4s, v25.4s
-	WORD $0x4e3acfca // fmla v10.4s, v30.4s, v26.4s
-	WORD $0x4e3bcfeb // fmla v11.4s, v31.4s, v27.4s
-	WORD $0x4e3ccfd2 // fmla v18.4s, v30.4s, v28.4s
-	WORD $0x4e3dcff3 // fmla v19.4s, v31.4s, v29.4s
-	ADD R13<<2, R9, R14
-	WORD $0xad407dde // ldp q30, q31, [x14]
-	WORD $0x4e38cfc4 // fmla v4.4s, v30.4s, v24.4s
-	WORD $0x4e39cfe5 // fmla v5.4s, v31.4s, v25.4s
-	WORD $0x4e3acfcc // fmla v12.4s, v30.4s, v26.4s
-	WORD $0x4e3bcfed // fmla v13.4s, v31.4s, v27.4s
-	WORD $0x4e3ccfd4 // fmla v20.4s, v30.4s, v28.4s
-	WORD $0x4e3dcff5 // fmla v21.4s, v31.4s, v29.4s
-	ADD R13<<2, R6, R14
-	WORD $0xad407dde // ldp q30, q31, [x14]
-	WORD $0x4e38cfc6 // fmla v6.4s, v30.4s, v24.4s
-	WORD $0x4e39cfe7 // fmla v7.4s, v31.4s, v25.4s
-	WORD $0x4e3acfce // fmla v14.4s, v30.4s, v26.4s
-	WORD $0x4e3bcfef // fmla v15.4s, v31.4s, v27.4s
-	WORD $0x4e3ccfd6 // fmla v22.4s, v30.4s, v28.4s
-	WORD $0x4e3dcff7 // fmla v23.4s, v31.4s, v29.4s
-	SUBS $1, R12
-	BGT at12
-	MOVD sums_base+0(FP), R4
-	ADD R2<<2, R4, R5
-	MOVD sumsRow+128(FP), R4
-	ADD R4<<2, R5, R6
-	ADD R4<<2, R6, R7
-	WORD $0x4e21d418 // fadd v24.4s, v0.4s, v1.4s
-	WORD $0x6e38d700 // faddp v0.4s, v24.4s, v24.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0xbd4000a0 // ldr s0, [x5]
-	WORD $0x4e20d438 // fadd v24.4s, v1.4s, v0.4s
-	WORD $0xbd0000b8 // str s24, [x5]
-	WORD $0x4e23d440 // fadd v0.4s, v2.4s, v3.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd4004a1 // ldr s1, [x5, #4]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd0004a2 // str s2, [x5, #4]
-	WORD $0x4e25d480 // fadd v0.4s, v4.4s, v5.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd4008a1 // ldr s1, [x5, #8]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd0008a2 // str s2, [x5, #8]
-	WORD $0x4e27d4c0 // fadd v0.4s, v6.4s, v7.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd400ca1 // ldr s1, [x5, #12]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd000ca2 // str s2, [x5, #12]
-	WORD $0x4e29d500 // fadd v0.4s, v8.4s, v9.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd4000c1 // ldr s1, [x6]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd0000c2 // str s2, [x6]
-	WORD $0x4e2bd540 // fadd v0.4s, v10.4s, v11.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd4004c1 // ldr s1, [x6, #4]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd0004c2 // str s2, [x6, #4]
-	WORD $0x4e2dd580 // fadd v0.4s, v12.4s, v13.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd4008c1 // ldr s1, [x6, #8]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd0008c2 // str s2, [x6, #8]
-	WORD $0x4e2fd5c0 // fadd v0.4s, v14.4s, v15.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd400cc1 // ldr s1, [x6, #12]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd000cc2 // str s2, [x6, #12]
-	WORD $0x4e31d600 // fadd v0.4s, v16.4s, v17.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd4000e1 // ldr s1, [x7]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd0000e2 // str s2, [x7]
-	WORD $0x4e33d640 // fadd v0.4s, v18.4s, v19.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd4004e1 // ldr s1, [x7, #4]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd0004e2 // str s2, [x7, #4]
-	WORD $0x4e35d680 // fadd v0.4s, v20.4s, v21.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd4008e1 // ldr s1, [x7, #8]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd0008e2 // str s2, [x7, #8]
-	WORD $0x4e37d6c0 // fadd v0.4s, v22.4s, v23.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd400ce1 // ldr s1, [x7, #12]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd000ce2 // str s2, [x7, #12]
-	ADD $4, R2, R2
-	CMP R3, R2
-	BLT at11
-at10:
-	SUB $0, R0, R3
-	CMP R3, R2
-	BGE at13
-at14:
-	MOVD b_base+48(FP), R4
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<2, R4, R5
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R6
-	ADD R6<<2, R4, R7
-	ADD R6<<2, R7, R8
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD bAt_base+96(FP), R6
-	MOVD bAt_len+104(FP), R9
-at15:
-	MOVD 0(R6), R10
-	ADD $8, R6, R6
-	ADD R10<<2, R5, R11
-	WORD $0xad401d66 // ldp q6, q7, [x11]
-	WORD $0xacc12488 // ldp q8, q9, [x4], #32
-	WORD $0x4e28ccc0 // fmla v0.4s, v6.4s, v8.4s
-	WORD $0x4e29cce1 // fmla v1.4s, v7.4s, v9.4s
-	WORD $0xacc124e8 // ldp q8, q9, [x7], #32
-	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
-	WORD $0x4e29cce3 // fmla v3.4s, v7.4s, v9.4s
-	WORD $0xacc12508 // ldp q8, q9, [x8], #32
-	WORD $0x4e28ccc4 // fmla v4.4s, v6.4s, v8.4s
-	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
-	SUBS $1, R9
-	BGT at15
-	MOVD sums_base+0(FP), R4
-	ADD R2<<2, R4, R5
-	MOVD sumsRow+128(FP), R4
-	ADD R4<<2, R5, R6
-	ADD R4<<2, R6, R7
-	WORD $0x4e21d406 // fadd v6.4s, v0.4s, v1.4s
-	WORD $0x6e26d4c0 // faddp v0.4s, v6.4s, v6.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0xbd4000a0 // ldr s0, [x5]
-	WORD $0x4e20d426 // fadd v6.4s, v1.4s, v0.4s
-	WORD $0xbd0000a6 // str s6, [x5]
-	WORD $0x4e23d440 // fadd v0.4s, v2.4s, v3.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd4000c1 // ldr s1, [x6]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd0000c2 // str s2, [x6]
-	WORD $0x4e25d480 // fadd v0.4s, v4.4s, v5.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd4000e1 // ldr s1, [x7]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd0000e2 // str s2, [x7]
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT at14
-at13:
-	B at1
-at9:
-	CMP $2, R1
-	BLT at16
-	MOVD $0, R1
-	SUB $5, R0, R2
-	CMP R2, R1
-	BGE at17
-at18:
-	MOVD b_base+48(FP), R3
-	MOVD taps_base+72(FP), R4
-	MOVD (R4)(R1<<3), R5
-	ADD R5<<2, R3, R6
-	ADD R1<<3, R4, R5
-	MOVD 8(R5), R4
-	ADD R4<<2, R3, R7
-	MOVD 16(R5), R4
-	ADD R4<<2, R3, R8
-	MOVD 24(R5), R4
-	ADD R4<<2, R3, R9
-	MOVD 32(R5), R4
-	ADD R4<<2, R3, R10
-	MOVD 40(R5), R4
-	ADD R4<<2, R3, R5
-	MOVD a_base+24(FP), R3
-	MOVD aRow+136(FP), R4
-	ADD R4<<2, R3, R11
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD bAt_base+96(FP), R4
-	MOVD bAt_len+104(FP), R12
-at19:
-	MOVD 0(R4), R13
-	ADD $8, R4, R4
-	WORD $0xacc16478 // ldp q24, q25, [x3], #32
-	WORD $0xacc16d7a // ldp q26, q27, [x11], #32
-	ADD R13<<2, R6, R14
-	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
-	WORD $0x4e39cfa1 // fmla v1.4s, v29.4s, v25.4s
-	WORD $0x4e3acf8c // fmla v12.4s, v28.4s, v26.4s
-	WORD $0x4e3bcfad // fmla v13.4s, v29.4s, v27.4s
-	ADD R13<<2, R7, R14
-	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0x4e38cf82 // fmla v2.4s, v28.4s, v24.4s
-	WORD $0x4e39cfa3 // fmla v3.4s, v29.4s, v25.4s
-	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
-	WORD $0x4e3bcfaf // fmla v15.4s, v29.4s, v27.4s
-	ADD R13<<2, R8, R14
-	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
-	WORD $0x4e39cfa5 // fmla v5.4s, v29.4s, v25.4s
-	WORD $0x4e3acf90 // fmla v16.4s, v28.4s, v26.4s
-	WORD $0x4e3bcfb1 // fmla v17.4s, v29.4s, v27.4s
-	ADD R13<<2, R9, R14
-	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0x4e38cf86 // fmla v6.4s, v28.4s, v24.4s
-	WORD $0x4e39cfa7 // fmla v7.4s, v29.4s, v25.4s
-	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
-	WORD $0x4e3bcfb3 // fmla v19.4s, v29.4s, v27.4s
-	ADD R13<<2, R10, R14
-	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
-	WORD $0x4e39cfa9 // fmla v9.4s, v29.4s, v25.4s
-	WORD $0x4e3acf94 // fmla v20.4s, v28.4s, v26.4s
-	WORD $0x4e3bcfb5 // fmla v21.4s, v29.4s, v27.4s
-	ADD R13<<2, R5, R14
-	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0x4e38cf8a // fmla v10.4s, v28.4s, v24.4s
-	WORD $0x4e39cfab // fmla v11.4s, v29.4s, v25.4s
-	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
-	WORD $0x4e3bcfb7 // fmla v23.4s, v29.4s, v27.4s
-	SUBS $1, R12
-	BGT at19
-	MOVD sums_base+0(FP), R3
-	ADD R1<<2, R3, R4
-	MOVD sumsRow+128(FP), R3
-	ADD R3<<2, R4, R5
-	WORD $0x4e21d418 // fadd v24.4s, v0.4s, v1.4s
-	WORD $0x6e38d700 // faddp v0.4s, v24.4s, v24.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0xbd400080 // ldr s0, [x4]
-	WORD $0x4e20d438 // fadd v24.4s, v1.4s, v0.4s
-	WORD $0xbd000098 // str s24, [x4]
-	WORD $0x4e23d440 // fadd v0.4s, v2.4s, v3.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd400481 // ldr s1, [x4, #4]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd000482 // str s2, [x4, #4]
-	WORD $0x4e25d480 // fadd v0.4s, v4.4s, v5.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd400881 // ldr s1, [x4, #8]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd000882 // str s2, [x4, #8]
-	WORD $0x4e27d4c0 // fadd v0.4s, v6.4s, v7.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd400c81 // ldr s1, [x4, #12]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd000c82 // str s2, [x4, #12]
-	WORD $0x4e29d500 // fadd v0.4s, v8.4s, v9.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd401081 // ldr s1, [x4, #16]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd001082 // str s2, [x4, #16]
-	WORD $0x4e2bd540 // fadd v0.4s, v10.4s, v11.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd401481 // ldr s1, [x4, #20]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd001482 // str s2, [x4, #20]
-	WORD $0x4e2dd580 // fadd v0.4s, v12.4s, v13.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd4000a1 // ldr s1, [x5]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd0000a2 // str s2, [x5]
-	WORD $0x4e2fd5c0 // fadd v0.4s, v14.4s, v15.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd4004a1 // ldr s1, [x5, #4]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd0004a2 // str s2, [x5, #4]
-	WORD $0x4e31d600 // fadd v0.4s, v16.4s, v17.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd4008a1 // ldr s1, [x5, #8]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd0008a2 // str s2, [x5, #8]
-	WORD $0x4e33d640 // fadd v0.4s, v18.4s, v19.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd400ca1 // ldr s1, [x5, #12]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd000ca2 // str s2, [x5, #12]
-	WORD $0x4e35d680 // fadd v0.4s, v20.4s, v21.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd4010a1 // ldr s1, [x5, #16]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd0010a2 // str s2, [x5, #16]
-	WORD $0x4e37d6c0 // fadd v0.4s, v22.4s, v23.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd4014a1 // ldr s1, [x5, #20]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd0014a2 // str s2, [x5, #20]
-	ADD $6, R1, R1
-	CMP R2, R1
-	BLT at18
-at17:
-	SUB $0, R0, R2
-	CMP R2, R1
-	BGE at20
-at21:
-	MOVD b_base+48(FP), R3
-	MOVD taps_base+72(FP), R4
-	MOVD (R4)(R1<<3), R5
-	ADD R5<<2, R3, R4
-	MOVD a_base+24(FP), R3
-	MOVD aRow+136(FP), R5
-	ADD R5<<2, R3, R6
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD bAt_base+96(FP), R5
-	MOVD bAt_len+104(FP), R7
-at22:
-	MOVD 0(R5), R8
-	ADD $8, R5, R5
-	ADD R8<<2, R4, R9
-	WORD $0xad401524 // ldp q4, q5, [x9]
-	WORD $0xacc11c66 // ldp q6, q7, [x3], #32
-	WORD $0x4e26cc80 // fmla v0.4s, v4.4s, v6.4s
-	WORD $0x4e27cca1 // fmla v1.4s, v5.4s, v7.4s
-	WORD $0xacc11cc6 // ldp q6, q7, [x6], #32
-	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
-	WORD $0x4e27cca3 // fmla v3.4s, v5.4s, v7.4s
-	SUBS $1, R7
-	BGT at22
-	MOVD sums_base+0(FP), R3
-	ADD R1<<2, R3, R4
-	MOVD sumsRow+128(FP), R3
-	ADD R3<<2, R4, R5
-	WORD $0x4e21d404 // fadd v4.4s, v0.4s, v1.4s
-	WORD $0x6e24d480 // faddp v0.4s, v4.4s, v4.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0xbd400080 // ldr s0, [x4]
-	WORD $0x4e20d424 // fadd v4.4s, v1.4s, v0.4s
-	WORD $0xbd000084 // str s4, [x4]
-	WORD $0x4e23d440 // fadd v0.4s, v2.4s, v3.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd4000a1 // ldr s1, [x5]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd0000a2 // str s2, [x5]
-	ADD $1, R1, R1
-	CMP R2, R1
-	BLT at21
-at20:
-	B at1
-at16:
-	MOVD $0, R1
-	SUB $5, R0, R2
-	CMP R2, R1
-	BGE at23
-at24:
-	MOVD b_base+48(FP), R3
-	MOVD taps_base+72(FP), R4
-	MOVD (R4)(R1<<3), R5
-	ADD R5<<2, R3, R6
-	ADD R1<<3, R4, R5
-	MOVD 8(R5), R4
-	ADD R4<<2, R3, R7
-	MOVD 16(R5), R4
-	ADD R4<<2, R3, R8
-	MOVD 24(R5), R4
-	ADD R4<<2, R3, R9
-	MOVD 32(R5), R4
-	ADD R4<<2, R3, R10
-	MOVD 40(R5), R4
-	ADD R4<<2, R3, R5
-	MOVD a_base+24(FP), R3
-	MOVD aRow+136(FP), R4
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD bAt_base+96(FP), R4
-	MOVD bAt_len+104(FP), R11
-at25:
-	MOVD 0(R4), R12
-	ADD $8, R4, R4
-	WORD $0xacc1346c // ldp q12, q13, [x3], #32
-	ADD R12<<2, R6, R13
-	WORD $0xad403dae // ldp q14, q15, [x13]
-	WORD $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
-	WORD $0x4e2dcde1 // fmla v1.4s, v15.4s, v13.4s
-	ADD R12<<2, R7, R13
-	WORD $0xad403dae // ldp q14, q15, [x13]
-	WORD $0x4e2ccdc2 // fmla v2.4s, v14.4s, v12.4s
-	WORD $0x4e2dcde3 // fmla v3.4s, v15.4s, v13.4s
-	ADD R12<<2, R8, R13
-	WORD $0xad403dae // ldp q14, q15, [x13]
-	WORD $0x4e2ccdc4 // fmla v4.4s, v14.4s, v12.4s
-	WORD $0x4e2dcde5 // fmla v5.4s, v15.4s, v13.4s
-	ADD R12<<2, R9, R13
-	WORD $0xad403dae // ldp q14, q15, [x13]
-	WORD $0x4e2ccdc6 // fmla v6.4s, v14.4s, v12.4s
-	WORD $0x4e2dcde7 // fmla v7.4s, v15.4s, v13.4s
-	ADD R12<<2, R10, R13
-	WORD $0xad403dae // ldp q14, q15, [x13]
-	WORD $0x4e2ccdc8 // fmla v8.4s, v14.4s, v12.4s
-	WORD $0x4e2dcde9 // fmla v9.4s, v15.4s, v13.4s
-	ADD R12<<2, R5, R13
-	WORD $0xad403dae // ldp q14, q15, [x13]
-	WORD $0x4e2ccdca // fmla v10.4s, v14.4s, v12.4s
-	WORD $0x4e2dcdeb // fmla v11.4s, v15.4s, v13.4s
-	SUBS $1, R11
-	BGT at25
-	MOVD sums_base+0(FP), R3
-	ADD R1<<2, R3, R4
-	MOVD sumsRow+128(FP), R3
-	WORD $0x4e21d40c // fadd v12.4s, v0.4s, v1.4s
-	WORD $0x6e2cd580 // faddp v0.4s, v12.4s, v12.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0xbd400080 // ldr s0, [x4]
-	WORD $0x4e20d42c // fadd v12.4s, v1.4s, v0.4s
-	WORD $0xbd00008c // str s12, [x4]
-	WORD $0x4e23d440 // fadd v0.4s, v2.4s, v3.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd400481 // ldr s1, [x4, #4]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd000482 // str s2, [x4, #4]
-	WORD $0x4e25d480 // fadd v0.4s, v4.4s, v5.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd400881 // ldr s1, [x4, #8]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd000882 // str s2, [x4, #8]
-	WORD $0x4e27d4c0 // fadd v0.4s, v6.4s, v7.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd400c81 // ldr s1, [x4, #12]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd000c82 // str s2, [x4, #12]
-	WORD $0x4e29d500 // fadd v0.4s, v8.4s, v9.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd401081 // ldr s1, [x4, #16]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd001082 // str s2, [x4, #16]
-	WORD $0x4e2bd540 // fadd v0.4s, v10.4s, v11.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd401481 // ldr s1, [x4, #20]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd001482 // str s2, [x4, #20]
-	ADD $6, R1, R1
-	CMP R2, R1
-	BLT at24
-at23:
-	SUB $0, R0, R2
-	CMP R2, R1
-	BGE at26
-at27:
-	MOVD b_base+48(FP), R0
-	MOVD taps_base+72(FP), R3
-	MOVD (R3)(R1<<3), R4
-	ADD R4<<2, R0, R3
-	MOVD a_base+24(FP), R0
-	MOVD aRow+136(FP), R4
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	MOVD bAt_base+96(FP), R4
-	MOVD bAt_len+104(FP), R5
-at28:
-	MOVD 0(R4), R6
-	ADD $8, R4, R4
-	ADD R6<<2, R3, R7
-	WORD $0xad400ce2 // ldp q2, q3, [x7]
-	WORD $0xacc11404 // ldp q4, q5, [x0], #32
-	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
-	WORD $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
-	SUBS $1, R5
-	BGT at28
-	MOVD sums_base+0(FP), R0
-	ADD R1<<2, R0, R3
-	MOVD sumsRow+128(FP), R0
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0x6e22d440 // faddp v0.4s, v2.4s, v2.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0xbd400060 // ldr s0, [x3]
-	WORD $0x4e20d422 // fadd v2.4s, v1.4s, v0.4s
-	WORD $0xbd000062 // str s2, [x3]
-	ADD $1, R1, R1
-	CMP R2, R1
-	BLT at27
-at26:
-at1:
-	RET
-
-TEXT ·Maxima32(SB), NOSPLIT, $0-96
-	MOVD bAt_len+56(FP), R0
-	MOVD taps_len+80(FP), R1
-	MOVD c_base+0(FP), R2
-	MOVD taps_base+72(FP), R3
-	MOVD $0, R4
-	CMP R0, R4
-	BGE at1
-at2:
-	MOVD b_base+24(FP), R5
-	MOVD bAt_base+48(FP), R6
-	MOVD (R6)(R4<<3), R7
-	ADD R7<<2, R5, R6
-	MOVD 0(R3), R5
-	ADD R5<<2, R6, R7
-	WORD $0xad4004e0 // ldp q0, q1, [x7]
-	MOVD $1, R5
-	CMP R1, R5
-	BGE at3
-at4:
-	MOVD (R3)(R5<<3), R7
-	ADD R7<<2, R6, R8
-	WORD $0xad400d02 // ldp q2, q3, [x8]
-	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	ADD $1, R5, R5
-	CMP R1, R5
-	BLT at4
-at3:
-	WORD $0xac810440 // stp q0, q1, [x2], #32
-	ADD $1, R4, R4
-	CMP R0, R4
-	BLT at2
-at1:
-	RET
-
-TEXT ·Multiply32(SB), NOSPLIT, $0-88
-	MOVD rows+72(FP), R0
-	MOVD aRow+80(FP), R1
-	MOVD b_len+56(FP), R2
-	MOVD $384, R3
-	UDIV R0, R3, R4
-	MOVD b_base+48(FP), R3
-	MOVD b_len+56(FP), R4
-	ADD R4<<2, R3, R5
-	MOVD $0, R3
-at1:
-	SUB R3, R0, R4
-	CMP $6, R4
-	BLE at2
-	CMP $8, R4
-	BGT at3
-	MOVD $4, R4
-at3:
-at2:
-	CMP $6, R4
-	BLT at5
-	ADD $6, R3, R6
-	MOVD a_base+24(FP), R7
-	MUL R1, R6, R8
-	ADD R8<<2, R7, R6
-	MOVD a_base+24(FP), R6
-	MUL R1, R3, R7
-	ADD R7<<2, R6, R8
-	MOVD aRow+80(FP), R6
-	ADD R6<<2, R8, R7
-	ADD R6<<2, R7, R9
-	ADD R6<<2, R9, R10
-	ADD R6<<2, R10, R11
-	ADD R6<<2, R11, R12
-	MOVD b_base+48(FP), R6
-	MOVD $0, R13
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD b_len+56(FP), R14
-at6:
-	WORD $0xacc164d8 // ldp q24, q25, [x6], #32
-	WORD $0xacc16cda // ldp q26, q27, [x6], #32
-	WORD $0xbc6d791c // ldr s28, [x8, x13, lsl #2]
-	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbc6d78fc // ldr s28, [x7, x13, lsl #2]
-	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
-	WORD $0xbc6d793c // ldr s28, [x9, x13, lsl #2]
-	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbc6d795c // ldr s28, [x10, x13, lsl #2]
-	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	WORD $0xbc6d797c // ldr s28, [x11, x13, lsl #2]
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbc6d799c // ldr s28, [x12, x13, lsl #2]
-	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
-	ADD $1, R13, R13
-	SUBS $16, R14
-	BGT at6
-	MOVD c_base+0(FP), R6
-	LSL $4, R3, R7
-	ADD R7<<2, R6, R8
-	WORD $0xad000500 // stp q0, q1, [x8]
-	WORD $0xad010d02 // stp q2, q3, [x8, #32]
-	WORD $0xad021504 // stp q4, q5, [x8, #64]
-	WORD $0xad031d06 // stp q6, q7, [x8, #96]
-	WORD $0xad042508 // stp q8, q9, [x8, #128]
-	WORD $0xad052d0a // stp q10, q11, [x8, #160]
-	WORD $0xad06350c // stp q12, q13, [x8, #192]
-	WORD $0xad073d0e // stp q14, q15, [x8, #224]
-	WORD $0xad084510 // stp q16, q17, [x8, #256]
-	WORD $0xad094d12 // stp q18, q19, [x8, #288]
-	WORD $0xad0a5514 // stp q20, q21, [x8, #320]
-	WORD $0xad0b5d16 // stp q22, q23, [x8, #352]
-	ADD $6, R3, R3
-	B at4
-at5:
-	CMP $5, R4
-	BLT at7
-	ADD $5, R3, R6
-	MOVD a_base+24(FP), R7
-	MUL R1, R6, R8
-	ADD R8<<2, R7, R6
-	MOVD a_base+24(FP), R6
-	MUL R1, R3, R7
-	ADD R7<<2, R6, R8
-	MOVD aRow+80(FP), R6
-	ADD R6<<2, R8, R7
-	ADD R6<<2, R7, R9
-	ADD R6<<2, R9, R10
-	ADD R6<<2, R10, R11
-	MOVD b_base+48(FP), R6
-	MOVD $0, R12
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	MOVD b_len+56(FP), R13
-at8:
-	WORD $0xacc154d4 // ldp q20, q21, [x6], #32
-	WORD $0xacc15cd6 // ldp q22, q23, [x6], #32
-	WORD $0xbc6c7918 // ldr s24, [x8, x12, lsl #2]
-	WORD $0x4f981280 // fmla v0.4s, v20.4s, v24.s[0]
-	WORD $0x4f9812a1 // fmla v1.4s, v21.4s, v24.s[0]
-	WORD $0x4f9812c2 // fmla v2.4s, v22.4s, v24.s[0]
-	WORD $0x4f9812e3 // fmla v3.4s, v23.4s, v24.s[0]
-	WORD $0xbc6c78f8 // ldr s24, [x7, x12, lsl #2]
-	WORD $0x4f981284 // fmla v4.4s, v20.4s, v24.s[0]
-	WORD $0x4f9812a5 // fmla v5.4s, v21.4s, v24.s[0]
-	WORD $0x4f9812c6 // fmla v6.4s, v22.4s, v24.s[0]
-	WORD $0x4f9812e7 // fmla v7.4s, v23.4s, v24.s[0]
-	WORD $0xbc6c7938 // ldr s24, [x9, x12, lsl #2]
-	WORD $0x4f981288 // fmla v8.4s, v20.4s, v24.s[0]
-	WORD $0x4f9812a9 // fmla v9.4s, v21.4s, v24.s[0]
-	WORD $0x4f9812ca // fmla v10.4s, v22.4s, v24.s[0]
-	WORD $0x4f9812eb // fmla v11.4s, v23.4s, v24.s[0]
-	WORD $0xbc6c7958 // ldr s24, [x10, x12, lsl #2]
-	WORD $0x4f98128c // fmla v12.4s, v20.4s, v24.s[0]
-	WORD $0x4f9812ad // fmla v13.4s, v21.4s, v24.s[0]
-	WORD $0x4f9812ce // fmla v14.4s, v22.4s, v24.s[0]
-	WORD $0x4f9812ef // fmla v15.4s, v23.4s, v24.s[0]
-	WORD $0xbc6c7978 // ldr s24, [x11, x12, lsl #2]
-	WORD $0x4f981290 // fmla v16.4s, v20.4s, v24.s[0]
-	WORD $0x4f9812b1 // fmla v17.4s, v21.4s, v24.s[0]
-	WORD $0x4f9812d2 // fmla v18.4s, v22.4s, v24.s[0]
-	WORD $0x4f9812f3 // fmla v19.4s, v23.4s, v24.s[0]
-	ADD $1, R12, R12
-	SUBS $16, R13
-	BGT at8
-	MOVD c_base+0(FP), R6
-	LSL $4, R3, R7
-	ADD R7<<2, R6, R8
-	WORD $0xad000500 // stp q0, q1, [x8]
-	WORD $0xad010d02 // stp q2, q3, [x8, #32]
-	WORD $0xad021504 // stp q4, q5, [x8, #64]
-	WORD $0xad031d06 // stp q6, q7, [x8, #96]
-	WORD $0xad042508 // stp q8, q9, [x8, #128]
-	WORD $0xad052d0a // stp q10, q11, [x8, #160]
-	WORD $0xad06350c // stp q12, q13, [x8, #192]
-	WORD $0xad073d0e // stp q14, q15, [x8, #224]
-	WORD $0xad084510 // stp q16, q17, [x8, #256]
-	WORD $0xad094d12 // stp q18, q19, [x8, #288]
-	ADD $5, R3, R3
-	B at4
-at7:
-	CMP $4, R4
-	BLT at9
-	ADD $4, R3, R6
-	MOVD a_base+24(FP), R7
-	MUL R1, R6, R8
-	ADD R8<<2, R7, R6
-	MOVD a_base+24(FP), R6
-	MUL R1, R3, R7
-	ADD R7<<2, R6, R8
-	MOVD aRow+80(FP), R6
-	ADD R6<<2, R8, R7
-	ADD R6<<2, R7, R9
-	ADD R6<<2, R9, R10
-	MOVD b_base+48(FP), R6
-	MOVD $0, R11
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	MOVD b_len+56(FP), R12
-at10:
-	WORD $0xacc144d0 // ldp q16, q17, [x6], #32
-	WORD $0xacc14cd2 // ldp q18, q19, [x6], #32
-	WORD $0xbc6b7914 // ldr s20, [x8, x11, lsl #2]
-	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
-	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
-	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
-	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbc6b78f4 // ldr s20, [x7, x11, lsl #2]
-	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
-	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
-	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
-	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
-	WORD $0xbc6b7934 // ldr s20, [x9, x11, lsl #2]
-	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
-	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
-	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
-	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbc6b7954 // ldr s20, [x10, x11, lsl #2]
-	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
-	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
-	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
-	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
-	ADD $1, R11, R11
-	SUBS $16, R12
-	BGT at10
-	MOVD c_base+0(FP), R6
-	LSL $4, R3, R7
-	ADD R7<<2, R6, R8
-	WORD $0xad000500 // stp q0, q1, [x8]
-	WORD $0xad010d02 // stp q2, q3, [x8, #32]
-	WORD $0xad021504 // stp q4, q5, [x8, #64]
-	WORD $0xad031d06 // stp q6, q7, [x8, #96]
-	WORD $0xad042508 // stp q8, q9, [x8, #128]
-	WORD $0xad052d0a // stp q10, q11, [x8, #160]
-	WORD $0xad06350c // stp q12, q13, [x8, #192]
-	WORD $0xad073d0e // stp q14, q15, [x8, #224]
-	ADD $4, R3, R3
-	B at4
-at9:
-	CMP $3, R4
-	BLT at11
-	ADD $3, R3, R6
-	MOVD a_base+24(FP), R7
-	MUL R1, R6, R8
-	ADD R8<<2, R7, R6
-	MOVD a_base+24(FP), R6
-	MUL R1, R3, R7
-	ADD R7<<2, R6, R8
-	MOVD aRow+80(FP), R6
-	ADD R6<<2, R8, R7
-	ADD R6<<2, R7, R9
-	MOVD b_base+48(FP), R6
-	MOVD $0, R10
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD b_len+56(FP), R11
-at12:
-	WORD $0xacc134cc // ldp q12, q13, [x6], #32
-	WORD $0xacc13cce // ldp q14, q15, [x6], #32
-	WORD $0xbc6a7910 // ldr s16, [x8, x10, lsl #2]
-	WORD $0x4f901180 // fmla v0.4s, v12.4s, v16.s[0]
-	WORD $0x4f9011a1 // fmla v1.4s, v13.4s, v16.s[0]
-	WORD $0x4f9011c2 // fmla v2.4s, v14.4s, v16.s[0]
-	WORD $0x4f9011e3 // fmla v3.4s, v15.4s, v16.s[0]
-	WORD $0xbc6a78f0 // ldr s16, [x7, x10, lsl #2]
-	WORD $0x4f901184 // fmla v4.4s, v12.4s, v16.s[0]
-	WORD $0x4f9011a5 // fmla v5.4s, v13.4s, v16.s[0]
-	WORD $0x4f9011c6 // fmla v6.4s, v14.4s, v16.s[0]
-	WORD $0x4f9011e7 // fmla v7.4s, v15.4s, v16.s[0]
-	WORD $0xbc6a7930 // ldr s16, [x9, x10, lsl #2]
-	WORD $0x4f901188 // fmla v8.4s, v12.4s, v16.s[0]
-	WORD $0x4f9011a9 // fmla v9.4s, v13.4s, v16.s[0]
-	WORD $0x4f9011ca // fmla v10.4s, v14.4s, v16.s[0]
-	WORD $0x4f9011eb // fmla v11.4s, v15.4s, v16.s[0]
-	ADD $1, R10, R10
-	SUBS $16, R11
-	BGT at12
-	MOVD c_base+0(FP), R6
-	LSL $4, R3, R7
-	ADD R7<<2, R6, R8
-	WORD $0xad000500 // stp q0, q1, [x8]
-	WORD $0xad010d02 // stp q2, q3, [x8, #32]
-	WORD $0xad021504 // stp q4, q5, [x8, #64]
-	WORD $0xad031d06 // stp q6, q7, [x8, #96]
-	WORD $0xad042508 // stp q8, q9, [x8, #128]
-	WORD $0xad052d0a // stp q10, q11, [x8, #160]
-	ADD $3, R3, R3
-	B at4
-at11:
-	CMP $2, R4
-	BLT at13
-	ADD $2, R3, R4
-	MOVD a_base+24(FP), R6
-	MUL R1, R4, R7
-	ADD R7<<2, R6, R4
-	MOVD a_base+24(FP), R4
-	MUL R1, R3, R6
-	ADD R6<<2, R4, R7
-	MOVD aRow+80(FP), R4
-	ADD R4<<2, R7, R6
-	MOVD b_base+48(FP), R4
-	MOVD $0, R8
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD b_len+56(FP), R9
-at14:
-	WORD $0xacc12488 // ldp q8, q9, [x4], #32
-	WORD $0xacc12c8a // ldp q10, q11, [x4], #32
-	WORD $0xbc6878ec // ldr s12, [x7, x8, lsl #2]
-	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
-	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
-	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
-	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	WORD $0xbc6878cc // ldr s12, [x6, x8, lsl #2]
-	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
-	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
-	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
-	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
-	ADD $1, R8, R8
-	SUBS $16, R9
-	BGT at14
-	MOVD c_base+0(FP), R4
-	LSL $4, R3, R6
-	ADD R6<<2, R4, R7
-	WORD $0xad0004e0 // stp q0, q1, [x7]
-	WORD $0xad010ce2 // stp q2, q3, [x7, #32]
-	WORD $0xad0214e4 // stp q4, q5, [x7, #64]
-	WORD $0xad031ce6 // stp q6, q7, [x7, #96]
-	ADD $2, R3, R3
-	B at4
-at13:
-	ADD $1, R3, R4
-	MOVD a_base+24(FP), R6
-	MUL R1, R4, R7
-	ADD R7<<2, R6, R4
-	MOVD a_base+24(FP), R4
-	MUL R1, R3, R6
-	ADD R6<<2, R4, R7
-	MOVD aRow+80(FP), R4
-	MOVD b_base+48(FP), R4
-	MOVD $0, R6
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD b_len+56(FP), R8
-at15:
-	WORD $0xbc6678e4 // ldr s4, [x7, x6, lsl #2]
-	WORD $0xacc11885 // ldp q5, q6, [x4], #32
-	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
-	WORD $0x4f8410c1 // fmla v1.4s, v6.4s, v4.s[0]
-	WORD $0xacc11885 // ldp q5, q6, [x4], #32
-	WORD $0x4f8410a2 // fmla v2.4s, v5.4s, v4.s[0]
-	WORD $0x4f8410c3 // fmla v3.4s, v6.4s, v4.s[0]
-	ADD $1, R6, R6
-	SUBS $16, R8
-	BGT at15
-	MOVD c_base+0(FP), R4
-	LSL $4, R3, R6
-	ADD R6<<2, R4, R7
-	WORD $0xad0004e0 // stp q0, q1, [x7]
-	WORD $0xad010ce2 // stp q2, q3, [x7, #32]
-	ADD $1, R3, R3
-at4:
-	MOVD b_base+48(FP), R4
-	LSL $1, R2, R6
-	ADD R6<<2, R4, R7
-	CMP R7, R5
-	BLE at16
-	MOVD R7, R5
-at16:
-	CMP R0, R3
-	BLT at1
-	RET
-
 TEXT ·Total32(SB), NOSPLIT, $0-28
-	MOVD x_len+8(FP), R0
-	MOVD x_base+0(FP), R1
-	MOVD $0, R2
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -3094,536 +3676,62 @@ TEXT ·Total32(SB), NOSPLIT, $0-28
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	SUB $31, R0, R3
-	CMP R3, R2
-	BGE at1
+	MOVD x_base+0(FP), R0
+	MOVD x_len+8(FP), R1
+	ADD $0, R0, R2
+	SUBS $32, R1
+	BLT at1
 at2:
-	ADD R2<<2, R1, R4
-	WORD $0xad402488 // ldp q8, q9, [x4]
+	WORD $0xacc12448 // ldp q8, q9, [x2], #32
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0xad412488 // ldp q8, q9, [x4, #32]
+	WORD $0xacc12448 // ldp q8, q9, [x2], #32
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
 	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
-	WORD $0xad422488 // ldp q8, q9, [x4, #64]
+	WORD $0xacc12448 // ldp q8, q9, [x2], #32
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0xad432488 // ldp q8, q9, [x4, #96]
+	WORD $0xacc12448 // ldp q8, q9, [x2], #32
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
-	ADD $32, R2, R2
-	CMP R3, R2
-	BLT at2
+	SUBS $32, R1
+	BGE at2
 at1:
-	SUB $7, R0, R3
-	CMP R3, R2
-	BGE at3
+	ADD $32, R1, R1
+	SUBS $8, R1
+	BLT at3
 at4:
-	ADD R2<<2, R1, R4
-	WORD $0xad402488 // ldp q8, q9, [x4]
+	WORD $0xacc12448 // ldp q8, q9, [x2], #32
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	ADD $8, R2, R2
-	CMP R3, R2
-	BLT at4
+	SUBS $8, R1
+	BGE at4
 at3:
-	WORD $0x4e22d408 // fadd v8.4s, v0.4s, v2.4s
-	WORD $0x4e23d420 // fadd v0.4s, v1.4s, v3.4s
-	WORD $0x4e26d481 // fadd v1.4s, v4.4s, v6.4s
-	WORD $0x4e27d4a2 // fadd v2.4s, v5.4s, v7.4s
-	WORD $0x4e21d503 // fadd v3.4s, v8.4s, v1.4s
-	WORD $0x4e22d401 // fadd v1.4s, v0.4s, v2.4s
-	WORD $0x4e21d460 // fadd v0.4s, v3.4s, v1.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	CMP R0, R2
-	BGE at5
-at6:
-	WORD $0xbc627821 // ldr s1, [x1, x2, lsl #2]
+	ADD $8, R1, R1
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e26d482 // fadd v2.4s, v4.4s, v6.4s
+	WORD $0x4e27d4a3 // fadd v3.4s, v5.4s, v7.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	ADD $1, R2, R2
-	CMP R0, R2
-	BLT at6
-at5:
-	FMOVS F0, ret+24(FP)
-	RET
-
-TEXT ·CopyEvens32(SB), NOSPLIT, $0-80
-	MOVD width+56(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD src_base+24(FP), R2
-	MOVD dstRow+64(FP), R3
-	MOVD srcRow+72(FP), R4
-	SUB $1, R0, R5
-	CMP $8, R5
-	BLT at2
-	MOVD rows+48(FP), R0
-at3:
-	MOVD $0, R6
-	SUB $8, R5, R7
-at5:
-	ADD R6<<3, R2, R8
-	WORD $0xad400500 // ldp q0, q1, [x8]
-	WORD $0xad410d02 // ldp q2, q3, [x8, #32]
-	WORD $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
-	WORD $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
-	WORD $0x4e815806 // uzp2 v6.4s, v0.4s, v1.4s
-	WORD $0x4e835840 // uzp2 v0.4s, v2.4s, v3.4s
-	ADD R6<<2, R1, R8
-	WORD $0xad001504 // stp q4, q5, [x8]
-	ADD $8, R6, R6
-	CMP R7, R6
-	BLE at5
-	CMP R5, R6
-	BGE at4
-	MOVD R7, R6
-	B at5
-at4:
-	ADD R5<<3, R2, R6
-	WORD $0xbd4000c0 // ldr s0, [x6]
-	WORD $0xbc257820 // str s0, [x1, x5, lsl #2]
-	ADD R3<<2, R1, R1
-	ADD R4<<2, R2, R2
-	SUBS $1, R0
-	BGT at3
-	B at1
-at2:
-	CMP $4, R5
-	BLT at6
-	MOVD rows+48(FP), R0
-at7:
-	MOVD $0, R6
-	SUB $4, R5, R7
-at9:
-	ADD R6<<3, R2, R8
-	WORD $0xad400500 // ldp q0, q1, [x8]
-	WORD $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
-	WORD $0x4e815803 // uzp2 v3.4s, v0.4s, v1.4s
-	ADD R6<<2, R1, R8
-	WORD $0x3d800102 // str q2, [x8]
-	ADD $4, R6, R6
-	CMP R7, R6
-	BLE at9
-	CMP R5, R6
-	BGE at8
-	MOVD R7, R6
-	B at9
-at8:
-	ADD R5<<3, R2, R6
-	WORD $0xbd4000c0 // ldr s0, [x6]
-	WORD $0xbc257820 // str s0, [x1, x5, lsl #2]
-	ADD R3<<2, R1, R1
-	ADD R4<<2, R2, R2
-	SUBS $1, R0
-	BGT at7
-	B at1
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	SUBS $1, R1
+	BLT at5
 at6:
-	CMP $1, R5
-	BLT at10
-	MOVD rows+48(FP), R0
-at11:
-	MOVD $0, R6
-	SUB $1, R5, R7
-at13:
-	ADD R6<<3, R2, R8
-	WORD $0xbd400100 // ldr s0, [x8]
-	WORD $0xbd400501 // ldr s1, [x8, #4]
-	WORD $0xbc267820 // str s0, [x1, x6, lsl #2]
-	ADD $1, R6, R6
-	CMP R7, R6
-	BLE at13
-	CMP R5, R6
-	BGE at12
-	MOVD R7, R6
-	B at13
-at12:
-	ADD R5<<3, R2, R6
-	WORD $0xbd4000c0 // ldr s0, [x6]
-	WORD $0xbc257820 // str s0, [x1, x5, lsl #2]
-	ADD R3<<2, R1, R1
-	ADD R4<<2, R2, R2
-	SUBS $1, R0
-	BGT at11
-	B at1
-at10:
-	MOVD rows+48(FP), R0
-at14:
-	ADD R5<<3, R2, R6
-	WORD $0xbd4000c0 // ldr s0, [x6]
-	WORD $0xbc257820 // str s0, [x1, x5, lsl #2]
-	ADD R3<<2, R1, R1
-	ADD R4<<2, R2, R2
-	SUBS $1, R0
-	BGT at14
-at1:
-	RET
-
-TEXT ·Halve32(SB), NOSPLIT, $0-80
-	MOVD dst_base+0(FP), R0
-	MOVD dstRow+64(FP), R1
-	MOVD srcRow+72(FP), R2
-	MOVD width+56(FP), R3
-	MOVD src_base+24(FP), R4
-	CMP $8, R3
-	BLT at2
-	MOVD rows+48(FP), R5
-at3:
-	ADD R2<<2, R4, R6
-	MOVD $0, R7
-	SUB $8, R3, R8
+	WORD $0xbc404443 // ldr s3, [x2], #4
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	SUBS $1, R1
+	BGE at6
 at5:
-	ADD R7<<3, R4, R9
-	WORD $0xad400520 // ldp q0, q1, [x9]
-	WORD $0xad410d22 // ldp q2, q3, [x9, #32]
-	WORD $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
-	WORD $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
-	WORD $0x4e815806 // uzp2 v6.4s, v0.4s, v1.4s
-	WORD $0x4e835840 // uzp2 v0.4s, v2.4s, v3.4s
-	WORD $0x4e26f481 // fmax v1.4s, v4.4s, v6.4s
-	WORD $0x4e20f4a2 // fmax v2.4s, v5.4s, v0.4s
-	ADD R7<<3, R6, R9
-	WORD $0xad400d20 // ldp q0, q3, [x9]
-	WORD $0xad411524 // ldp q4, q5, [x9, #32]
-	WORD $0x4e831806 // uzp1 v6.4s, v0.4s, v3.4s
-	WORD $0x4e851887 // uzp1 v7.4s, v4.4s, v5.4s
-	WORD $0x4e835808 // uzp2 v8.4s, v0.4s, v3.4s
-	WORD $0x4e855880 // uzp2 v0.4s, v4.4s, v5.4s
-	WORD $0x4e28f4c3 // fmax v3.4s, v6.4s, v8.4s
-	WORD $0x4e20f4e4 // fmax v4.4s, v7.4s, v0.4s
-	WORD $0x4e23f420 // fmax v0.4s, v1.4s, v3.4s
-	WORD $0x4e24f441 // fmax v1.4s, v2.4s, v4.4s
-	ADD R7<<2, R0, R9
-	WORD $0xad000520 // stp q0, q1, [x9]
-	ADD $8, R7, R7
-	CMP R8, R7
-	BLE at5
-	CMP R3, R7
-	BGE at4
-	MOVD R8, R7
-	B at5
-at4:
-	ADD R2<<2, R6, R4
-	ADD R1<<2, R0, R0
-	SUBS $1, R5
-	BGT at3
-	B at1
-at2:
-	CMP $4, R3
-	BLT at6
-	MOVD rows+48(FP), R5
-at7:
-	ADD R2<<2, R4, R6
-	MOVD $0, R7
-	SUB $4, R3, R8
-at9:
-	ADD R7<<3, R4, R9
-	WORD $0xad400520 // ldp q0, q1, [x9]
-	WORD $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
-	WORD $0x4e815803 // uzp2 v3.4s, v0.4s, v1.4s
-	WORD $0x4e23f440 // fmax v0.4s, v2.4s, v3.4s
-	ADD R7<<3, R6, R9
-	WORD $0xad400921 // ldp q1, q2, [x9]
-	WORD $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
-	WORD $0x4e825824 // uzp2 v4.4s, v1.4s, v2.4s
-	WORD $0x4e24f461 // fmax v1.4s, v3.4s, v4.4s
-	WORD $0x4e21f402 // fmax v2.4s, v0.4s, v1.4s
-	ADD R7<<2, R0, R9
-	WORD $0x3d800122 // str q2, [x9]
-	ADD $4, R7, R7
-	CMP R8, R7
-	BLE at9
-	CMP R3, R7
-	BGE at8
-	MOVD R8, R7
-	B at9
-at8:
-	ADD R2<<2, R6, R4
-	ADD R1<<2, R0, R0
-	SUBS $1, R5
-	BGT at7
-	B at1
-at6:
-	MOVD rows+48(FP), R5
-at10:
-	ADD R2<<2, R4, R6
-	MOVD $0, R7
-	SUB $1, R3, R8
-at12:
-	ADD R7<<3, R4, R9
-	WORD $0xbd400120 // ldr s0, [x9]
-	WORD $0xbd400521 // ldr s1, [x9, #4]
-	WORD $0x4e21f402 // fmax v2.4s, v0.4s, v1.4s
-	ADD R7<<3, R6, R9
-	WORD $0xbd400120 // ldr s0, [x9]
-	WORD $0xbd400521 // ldr s1, [x9, #4]
-	WORD $0x4e21f403 // fmax v3.4s, v0.4s, v1.4s
-	WORD $0x4e23f440 // fmax v0.4s, v2.4s, v3.4s
-	WORD $0xbc277800 // str s0, [x0, x7, lsl #2]
-	ADD $1, R7, R7
-	CMP R8, R7
-	BLE at12
-	CMP R3, R7
-	BGE at11
-	MOVD R8, R7
-	B at12
-at11:
-	ADD R2<<2, R6, R4
-	ADD R1<<2, R0, R0
-	SUBS $1, R5
-	BGT at10
-at1:
-	RET
-
-TEXT ·HalveGrad32(SB), NOSPLIT, $0-100
-	MOVD $0, R0
-	WORD $0x4e040c00 // dup v0.4s, w0
-	MOVD $1065353216, R0
-	WORD $0x4e040c01 // dup v1.4s, w0
-	MOVWU slope+96(FP), R0
-	WORD $0x4e040c02 // dup v2.4s, w0
-	MOVD dY_base+48(FP), R0
-	MOVD width+80(FP), R1
-	MOVD xRow+88(FP), R2
-	MOVD width+80(FP), R3
-	MOVD x_base+24(FP), R4
-	MOVD dX_base+0(FP), R5
-	CMP $8, R3
-	BLT at2
-	MOVD rows+72(FP), R6
-at3:
-	ADD R2<<2, R4, R7
-	ADD R2<<2, R5, R8
-	MOVD $0, R9
-	SUB $8, R3, R10
-at5:
-	ADD R9<<3, R4, R11
-	WORD $0xad401163 // ldp q3, q4, [x11]
-	WORD $0xad411965 // ldp q5, q6, [x11, #32]
-	WORD $0x4e841867 // uzp1 v7.4s, v3.4s, v4.4s
-	WORD $0x4e8618a8 // uzp1 v8.4s, v5.4s, v6.4s
-	WORD $0x4e845869 // uzp2 v9.4s, v3.4s, v4.4s
-	WORD $0x4e8658a3 // uzp2 v3.4s, v5.4s, v6.4s
-	ADD R9<<3, R7, R11
-	WORD $0xad401564 // ldp q4, q5, [x11]
-	WORD $0xad412966 // ldp q6, q10, [x11, #32]
-	WORD $0x4e85188b // uzp1 v11.4s, v4.4s, v5.4s
-	WORD $0x4e8a18cc // uzp1 v12.4s, v6.4s, v10.4s
-	WORD $0x4e85588d // uzp2 v13.4s, v4.4s, v5.4s
-	WORD $0x4e8a58c4 // uzp2 v4.4s, v6.4s, v10.4s
-	WORD $0x4e29e525 // fcmeq v5.4s, v9.4s, v9.4s
-	WORD $0x4e23e466 // fcmeq v6.4s, v3.4s, v3.4s
-	WORD $0x6ea7e52a // fcmgt v10.4s, v9.4s, v7.4s
-	WORD $0x6ea8e46e // fcmgt v14.4s, v3.4s, v8.4s
-	WORD $0x4e6a1caf // bic v15.16b, v5.16b, v10.16b
-	WORD $0x4e6e1cc5 // bic v5.16b, v6.16b, v14.16b
-	WORD $0x6eef1d27 // bif v7.16b, v9.16b, v15.16b
-	WORD $0x6ee51c68 // bif v8.16b, v3.16b, v5.16b
-	WORD $0x4e2be563 // fcmeq v3.4s, v11.4s, v11.4s
-	WORD $0x4e2ce586 // fcmeq v6.4s, v12.4s, v12.4s
-	WORD $0x6ea7e569 // fcmgt v9.4s, v11.4s, v7.4s
-	WORD $0x6ea8e58a // fcmgt v10.4s, v12.4s, v8.4s
-	WORD $0x4e691c6e // bic v14.16b, v3.16b, v9.16b
-	WORD $0x4e6a1cc3 // bic v3.16b, v6.16b, v10.16b
-	WORD $0x6eee1d67 // bif v7.16b, v11.16b, v14.16b
-	WORD $0x6ee31d88 // bif v8.16b, v12.16b, v3.16b
-	WORD $0x4e2de5a6 // fcmeq v6.4s, v13.4s, v13.4s
-	WORD $0x4e24e489 // fcmeq v9.4s, v4.4s, v4.4s
-	WORD $0x6ea7e5aa // fcmgt v10.4s, v13.4s, v7.4s
-	WORD $0x6ea8e48b // fcmgt v11.4s, v4.4s, v8.4s
-	WORD $0x4e6a1ccc // bic v12.16b, v6.16b, v10.16b
-	WORD $0x4e6b1d26 // bic v6.16b, v9.16b, v11.16b
-	WORD $0x6eec1da7 // bif v7.16b, v13.16b, v12.16b
-	WORD $0x6ee61c88 // bif v8.16b, v4.16b, v6.16b
-	ADD R9<<2, R0, R11
-	WORD $0xad402564 // ldp q4, q9, [x11]
-	WORD $0x4e20e44a // fcmeq v10.4s, v2.4s, v0.4s
-	WORD $0x6e27e40b // fcmge v11.4s, v0.4s, v7.4s
-	WORD $0x6e28e40d // fcmge v13.4s, v0.4s, v8.4s
-	WORD $0x4e6b1c90 // bic v16.16b, v4.16b, v11.16b
-	WORD $0x4e6d1d2b // bic v11.16b, v9.16b, v13.16b
-	WORD $0x6ea0e4ed // fcmgt v13.4s, v7.4s, v0.4s
-	WORD $0x6ea0e507 // fcmgt v7.4s, v8.4s, v0.4s
-	VMOV V13.B16, V8.B16
-	VMOV V7.B16, V13.B16
-	WORD $0x6e621c28 // bsl v8.16b, v1.16b, v2.16b
-	WORD $0x6e621c2d // bsl v13.16b, v1.16b, v2.16b
-	WORD $0x6e28dc87 // fmul v7.4s, v4.4s, v8.4s
-	WORD $0x6e2ddd24 // fmul v4.4s, v9.4s, v13.4s
-	VMOV V10.B16, V8.B16
-	VMOV V10.B16, V9.B16
-	WORD $0x6e671e08 // bsl v8.16b, v16.16b, v7.16b
-	WORD $0x6e641d69 // bsl v9.16b, v11.16b, v4.16b
-	WORD $0x4e6c1d04 // bic v4.16b, v8.16b, v12.16b
-	WORD $0x4e661d27 // bic v7.16b, v9.16b, v6.16b
-	WORD $0x4e2c1d0a // and v10.16b, v8.16b, v12.16b
-	WORD $0x4e261d28 // and v8.16b, v9.16b, v6.16b
-	WORD $0x4e6e1d46 // bic v6.16b, v10.16b, v14.16b
-	WORD $0x4e631d09 // bic v9.16b, v8.16b, v3.16b
-	WORD $0x4e2e1d4b // and v11.16b, v10.16b, v14.16b
-	WORD $0x4e231d0a // and v10.16b, v8.16b, v3.16b
-	WORD $0x4e6f1d63 // bic v3.16b, v11.16b, v15.16b
-	WORD $0x4e651d48 // bic v8.16b, v10.16b, v5.16b
-	WORD $0x4e2f1d6c // and v12.16b, v11.16b, v15.16b
-	WORD $0x4e251d4b // and v11.16b, v10.16b, v5.16b
-	WORD $0x4e833985 // zip1 v5.4s, v12.4s, v3.4s
-	WORD $0x4e83798a // zip2 v10.4s, v12.4s, v3.4s
-	ADD R9<<3, R5, R11
-	WORD $0xad002965 // stp q5, q10, [x11]
-	WORD $0x4e883963 // zip1 v3.4s, v11.4s, v8.4s
-	WORD $0x4e887965 // zip2 v5.4s, v11.4s, v8.4s
-	WORD $0xad011563 // stp q3, q5, [x11, #32]
-	WORD $0x4e8438c3 // zip1 v3.4s, v6.4s, v4.4s
-	WORD $0x4e8478c5 // zip2 v5.4s, v6.4s, v4.4s
-	ADD R9<<3, R8, R11
-	WORD $0xad001563 // stp q3, q5, [x11]
-	WORD $0x4e873923 // zip1 v3.4s, v9.4s, v7.4s
-	WORD $0x4e877924 // zip2 v4.4s, v9.4s, v7.4s
-	WORD $0xad011163 // stp q3, q4, [x11, #32]
-	ADD $8, R9, R9
-	CMP R10, R9
-	BLE at5
-	CMP R3, R9
-	BGE at4
-	MOVD R10, R9
-	B at5
-at4:
-	ADD R2<<2, R7, R4
-	ADD R2<<2, R8, R5
-	ADD R1<<2, R0, R0
-	SUBS $1, R6
-	BGT at3
-	B at1
-at2:
-	CMP $4, R3
-	BLT at6
-	MOVD rows+72(FP), R6
-at7:
-	ADD R2<<2, R4, R7
-	ADD R2<<2, R5, R8
-	MOVD $0, R9
-	SUB $4, R3, R10
-at9:
-	ADD R9<<3, R4, R11
-	WORD $0xad401163 // ldp q3, q4, [x11]
-	WORD $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
-	WORD $0x4e845866 // uzp2 v6.4s, v3.4s, v4.4s
-	ADD R9<<3, R7, R11
-	WORD $0xad401163 // ldp q3, q4, [x11]
-	WORD $0x4e841867 // uzp1 v7.4s, v3.4s, v4.4s
-	WORD $0x4e845868 // uzp2 v8.4s, v3.4s, v4.4s
-	WORD $0x4e26e4c3 // fcmeq v3.4s, v6.4s, v6.4s
-	WORD $0x6ea5e4c4 // fcmgt v4.4s, v6.4s, v5.4s
-	WORD $0x4e641c69 // bic v9.16b, v3.16b, v4.16b
-	WORD $0x6ee91cc5 // bif v5.16b, v6.16b, v9.16b
-	WORD $0x4e27e4e3 // fcmeq v3.4s, v7.4s, v7.4s
-	WORD $0x6ea5e4e4 // fcmgt v4.4s, v7.4s, v5.4s
-	WORD $0x4e641c66 // bic v6.16b, v3.16b, v4.16b
-	WORD $0x6ee61ce5 // bif v5.16b, v7.16b, v6.16b
-	WORD $0x4e28e503 // fcmeq v3.4s, v8.4s, v8.4s
-	WORD $0x6ea5e504 // fcmgt v4.4s, v8.4s, v5.4s
-	WORD $0x4e641c67 // bic v7.16b, v3.16b, v4.16b
-	WORD $0x6ee71d05 // bif v5.16b, v8.16b, v7.16b
-	ADD R9<<2, R0, R11
-	WORD $0x3dc00163 // ldr q3, [x11]
-	WORD $0x4e20e444 // fcmeq v4.4s, v2.4s, v0.4s
-	WORD $0x6e25e408 // fcmge v8.4s, v0.4s, v5.4s
-	WORD $0x4e681c6a // bic v10.16b, v3.16b, v8.16b
-	WORD $0x6ea0e4a8 // fcmgt v8.4s, v5.4s, v0.4s
-	VMOV V8.B16, V5.B16
-	WORD $0x6e621c25 // bsl v5.16b, v1.16b, v2.16b
-	WORD $0x6e25dc68 // fmul v8.4s, v3.4s, v5.4s
-	VMOV V4.B16, V3.B16
-	WORD $0x6e681d43 // bsl v3.16b, v10.16b, v8.16b
-	WORD $0x4e671c64 // bic v4.16b, v3.16b, v7.16b
-	WORD $0x4e271c65 // and v5.16b, v3.16b, v7.16b
-	WORD $0x4e661ca3 // bic v3.16b, v5.16b, v6.16b
-	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
-	WORD $0x4e691ce5 // bic v5.16b, v7.16b, v9.16b
-	WORD $0x4e291ce6 // and v6.16b, v7.16b, v9.16b
-	WORD $0x4e8538c7 // zip1 v7.4s, v6.4s, v5.4s
-	WORD $0x4e8578c8 // zip2 v8.4s, v6.4s, v5.4s
-	ADD R9<<3, R5, R11
-	WORD $0xad002167 // stp q7, q8, [x11]
-	WORD $0x4e843865 // zip1 v5.4s, v3.4s, v4.4s
-	WORD $0x4e847866 // zip2 v6.4s, v3.4s, v4.4s
-	ADD R9<<3, R8, R11
-	WORD $0xad001965 // stp q5, q6, [x11]
-	ADD $4, R9, R9
-	CMP R10, R9
-	BLE at9
-	CMP R3, R9
-	BGE at8
-	MOVD R10, R9
-	B at9
-at8:
-	ADD R2<<2, R7, R4
-	ADD R2<<2, R8, R5
-	ADD R1<<2, R0, R0
-	SUBS $1, R6
-	BGT at7
-	B at1
-at6:
-	MOVD rows+72(FP), R6
-at10:
-	ADD R2<<2, R4, R7
-	ADD R2<<2, R5, R8
-	MOVD $0, R9
-	SUB $1, R3, R10
-at12:
-	ADD R9<<3, R4, R11
-	WORD $0xbd400163 // ldr s3, [x11]
-	WORD $0xbd400564 // ldr s4, [x11, #4]
-	ADD R9<<3, R7, R11
-	WORD $0xbd400165 // ldr s5, [x11]
-	WORD $0xbd400566 // ldr s6, [x11, #4]
-	WORD $0x4e24e487 // fcmeq v7.4s, v4.4s, v4.4s
-	WORD $0x6ea3e488 // fcmgt v8.4s, v4.4s, v3.4s
-	WORD $0x4e681ce9 // bic v9.16b, v7.16b, v8.16b
-	WORD $0x6ee91c83 // bif v3.16b, v4.16b, v9.16b
-	WORD $0x4e25e4a4 // fcmeq v4.4s, v5.4s, v5.4s
-	WORD $0x6ea3e4a7 // fcmgt v7.4s, v5.4s, v3.4s
-	WORD $0x4e671c88 // bic v8.16b, v4.16b, v7.16b
-	WORD $0x6ee81ca3 // bif v3.16b, v5.16b, v8.16b
-	WORD $0x4e26e4c4 // fcmeq v4.4s, v6.4s, v6.4s
-	WORD $0x6ea3e4c5 // fcmgt v5.4s, v6.4s, v3.4s
-	WORD $0x4e651c87 // bic v7.16b, v4.16b, v5.16b
-	WORD $0x6ee71cc3 // bif v3.16b, v6.16b, v7.16b
-	WORD $0xbc697804 // ldr s4, [x0, x9, lsl #2]
-	WORD $0x4e20e445 // fcmeq v5.4s, v2.4s, v0.4s
-	WORD $0x6e23e406 // fcmge v6.4s, v0.4s, v3.4s
-	WORD $0x4e661c8a // bic v10.16b, v4.16b, v6.16b
-	WORD $0x6ea0e466 // fcmgt v6.4s, v3.4s, v0.4s
-	VMOV V6.B16, V3.B16
-	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
-	WORD $0x6e23dc86 // fmul v6.4s, v4.4s, v3.4s
-	VMOV V5.B16, V3.B16
-	WORD $0x6e661d43 // bsl v3.16b, v10.16b, v6.16b
-	WORD $0x4e671c64 // bic v4.16b, v3.16b, v7.16b
-	WORD $0x4e271c65 // and v5.16b, v3.16b, v7.16b
-	WORD $0x4e681ca3 // bic v3.16b, v5.16b, v8.16b
-	WORD $0x4e281ca6 // and v6.16b, v5.16b, v8.16b
-	WORD $0x4e691cc5 // bic v5.16b, v6.16b, v9.16b
-	WORD $0x4e291cc7 // and v7.16b, v6.16b, v9.16b
-	ADD R9<<3, R5, R11
-	WORD $0xbd000167 // str s7, [x11]
-	WORD $0xbd000565 // str s5, [x11, #4]
-	ADD R9<<3, R8, R11
-	WORD $0xbd000163 // str s3, [x11]
-	WORD $0xbd000564 // str s4, [x11, #4]
-	ADD $1, R9, R9
-	CMP R10, R9
-	BLE at12
-	CMP R3, R9
-	BGE at11
-	MOVD R10, R9
-	B at12
-at11:
-	ADD R2<<2, R7, R4
-	ADD R2<<2, R8, R5
-	ADD R1<<2, R0, R0
-	SUBS $1, R6
-	BGT at10
-at1:
+	ADD $1, R1, R1
+	WORD $0x4e21d401 // fadd v1.4s, v0.4s, v1.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVS F1, ret+24(FP)
 	RET
 
 TEXT ·Transpose32(SB), NOSPLIT, $0-80
@@ -3637,10 +3745,10 @@ TEXT ·Transpose32(SB), NOSPLIT, $0-80
 	LSL $2, R1, R0
 	MOVD $0, R1
 	SUB $8, R2, R7
-at2:
+at1:
 	MOVD $0, R8
 	SUB $8, R3, R9
-at4:
+at2:
 	MUL R0, R1, R10
 	ADD R10<<0, R5, R11
 	ADD R8<<2, R11, R10
@@ -3660,27 +3768,27 @@ at4:
 	WORD $0x3ce069a7 // ldr q7, [x13, x0]
 	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
 	WORD $0x4e833829 // zip1 v9.4s, v1.4s, v3.4s
-	WORD $0x4e82780a // zip2 v10.4s, v0.4s, v2.4s
-	WORD $0x4e837820 // zip2 v0.4s, v1.4s, v3.4s
-	WORD $0x4e893901 // zip1 v1.4s, v8.4s, v9.4s
-	WORD $0x4e803942 // zip1 v2.4s, v10.4s, v0.4s
-	WORD $0x4e897903 // zip2 v3.4s, v8.4s, v9.4s
-	WORD $0x4e807948 // zip2 v8.4s, v10.4s, v0.4s
-	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
+	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e893902 // zip1 v2.4s, v8.4s, v9.4s
+	WORD $0x4e813803 // zip1 v3.4s, v0.4s, v1.4s
+	WORD $0x4e897908 // zip2 v8.4s, v8.4s, v9.4s
+	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e863881 // zip1 v1.4s, v4.4s, v6.4s
 	WORD $0x4e8738a9 // zip1 v9.4s, v5.4s, v7.4s
-	WORD $0x4e86788a // zip2 v10.4s, v4.4s, v6.4s
-	WORD $0x4e8778a4 // zip2 v4.4s, v5.4s, v7.4s
-	WORD $0x4e893805 // zip1 v5.4s, v0.4s, v9.4s
-	WORD $0x4e843946 // zip1 v6.4s, v10.4s, v4.4s
-	WORD $0x4e897807 // zip2 v7.4s, v0.4s, v9.4s
-	WORD $0x4e847940 // zip2 v0.4s, v10.4s, v4.4s
-	WORD $0xad0015c1 // stp q1, q5, [x14]
+	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
+	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	WORD $0x4e893826 // zip1 v6.4s, v1.4s, v9.4s
+	WORD $0x4e853887 // zip1 v7.4s, v4.4s, v5.4s
+	WORD $0x4e897821 // zip2 v1.4s, v1.4s, v9.4s
+	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	WORD $0xad0019c2 // stp q2, q6, [x14]
+	ADD R6, R14, R14
+	WORD $0xad0005c8 // stp q8, q1, [x14]
 	ADD R6, R14, R14
 	WORD $0xad001dc3 // stp q3, q7, [x14]
 	ADD R6, R14, R14
-	WORD $0xad0019c2 // stp q2, q6, [x14]
-	ADD R6, R14, R14
-	WORD $0xad0001c8 // stp q8, q0, [x14]
+	WORD $0xad0011c0 // stp q0, q4, [x14]
 	ADD R6, R14, R14
 	WORD $0x3dc00540 // ldr q0, [x10, #16]
 	ADD R0<<0, R10, R15
@@ -3696,44 +3804,44 @@ at4:
 	WORD $0x3dc00547 // ldr q7, [x10, #16]
 	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
 	WORD $0x4e833829 // zip1 v9.4s, v1.4s, v3.4s
-	WORD $0x4e82780a // zip2 v10.4s, v0.4s, v2.4s
-	WORD $0x4e837820 // zip2 v0.4s, v1.4s, v3.4s
-	WORD $0x4e893901 // zip1 v1.4s, v8.4s, v9.4s
-	WORD $0x4e803942 // zip1 v2.4s, v10.4s, v0.4s
-	WORD $0x4e897903 // zip2 v3.4s, v8.4s, v9.4s
-	WORD $0x4e807948 // zip2 v8.4s, v10.4s, v0.4s
-	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
+	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e893902 // zip1 v2.4s, v8.4s, v9.4s
+	WORD $0x4e813803 // zip1 v3.4s, v0.4s, v1.4s
+	WORD $0x4e897908 // zip2 v8.4s, v8.4s, v9.4s
+	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e863881 // zip1 v1.4s, v4.4s, v6.4s
 	WORD $0x4e8738a9 // zip1 v9.4s, v5.4s, v7.4s
-	WORD $0x4e86788a // zip2 v10.4s, v4.4s, v6.4s
-	WORD $0x4e8778a4 // zip2 v4.4s, v5.4s, v7.4s
-	WORD $0x4e893805 // zip1 v5.4s, v0.4s, v9.4s
-	WORD $0x4e843946 // zip1 v6.4s, v10.4s, v4.4s
-	WORD $0x4e897807 // zip2 v7.4s, v0.4s, v9.4s
-	WORD $0x4e847940 // zip2 v0.4s, v10.4s, v4.4s
-	WORD $0xad0015c1 // stp q1, q5, [x14]
+	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
+	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	WORD $0x4e893826 // zip1 v6.4s, v1.4s, v9.4s
+	WORD $0x4e853887 // zip1 v7.4s, v4.4s, v5.4s
+	WORD $0x4e897821 // zip2 v1.4s, v1.4s, v9.4s
+	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	WORD $0xad0019c2 // stp q2, q6, [x14]
+	ADD R6, R14, R14
+	WORD $0xad0005c8 // stp q8, q1, [x14]
 	ADD R6, R14, R14
 	WORD $0xad001dc3 // stp q3, q7, [x14]
 	ADD R6, R14, R14
-	WORD $0xad0019c2 // stp q2, q6, [x14]
-	ADD R6, R14, R14
-	WORD $0xad0001c8 // stp q8, q0, [x14]
+	WORD $0xad0011c0 // stp q0, q4, [x14]
 	ADD R6, R14, R14
 	ADD $8, R8, R8
 	CMP R9, R8
-	BLE at4
+	BLE at2
 	CMP R3, R8
 	BGE at3
 	MOVD R9, R8
-	B at4
+	B at2
 at3:
 	ADD $8, R1, R1
 	CMP R7, R1
-	BLE at2
+	BLE at1
 	CMP R2, R1
-	BGE at1
+	BGE at4
 	MOVD R7, R1
-	B at2
-at1:
+	B at1
+at4:
 	RET
 
 TEXT ·ActivateRows64(SB), NOSPLIT, $0-96
@@ -3741,149 +3849,200 @@ TEXT ·ActivateRows64(SB), NOSPLIT, $0-96
 	WORD $0x4e081c00 // mov v0.d[0], x0
 	MOVD $0, R0
 	WORD $0x4e181c00 // mov v0.d[1], x0
+	MOVD slope+88(FP), R0
+	WORD $0x4e080c01 // dup v1.2d, x0
+	WORD $0x4e60e421 // fcmeq v1.2d, v1.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x4e815841 // uzp2 v1.4s, v2.4s, v1.4s
+	WORD $0x6eb0a821 // umaxv s1, v1.4s
+	WORD $0x4e083c20 // mov x0, v1.d[0]
+	TBNZ $31, R0, at1
 	MOVD rows+48(FP), R0
 	MOVD dstRow+64(FP), R1
 	MOVD srcRow+72(FP), R2
-	MOVD width+56(FP), R3
-	MOVD dst_base+0(FP), R4
-	MOVD src_base+24(FP), R5
-	MOVD bias+80(FP), R6
-	WORD $0x4e080cc1 // dup v1.2d, x6
-	MOVD slope+88(FP), R6
-	WORD $0x4e080cc2 // dup v2.2d, x6
-	WORD $0x4e60e443 // fcmeq v3.2d, v2.2d, v0.2d
-	MOVD $0, R6
-	CMP R0, R6
-	BGE at1
-at2:
-	MUL R1, R6, R7
-	ADD R7<<3, R4, R8
-	MUL R2, R6, R7
-	ADD R7<<3, R5, R9
-	ADD $0, R9, R7
-	ADD $0, R8, R9
-	MOVD $0, R8
-	SUB $3, R3, R10
-	CMP R10, R8
+	MOVD dst_base+0(FP), R3
+	MOVD src_base+24(FP), R4
+	MOVD bias+80(FP), R5
+	WORD $0x4e080ca1 // dup v1.2d, x5
+	MOVD slope+88(FP), R5
+	WORD $0x4e080ca2 // dup v2.2d, x5
+	MOVD $0, R5
+	CMP R0, R5
 	BGE at3
 at4:
-	WORD $0xacc114e4 // ldp q4, q5, [x7], #32
-	WORD $0x4e61d486 // fadd v6.2d, v4.2d, v1.2d
-	WORD $0x4e61d4a4 // fadd v4.2d, v5.2d, v1.2d
-	WORD $0x6ee6e405 // fcmgt v5.2d, v0.2d, v6.2d
-	WORD $0x6ee4e407 // fcmgt v7.2d, v0.2d, v4.2d
-	WORD $0x6e66dc48 // fmul v8.2d, v2.2d, v6.2d
-	WORD $0x6e64dc49 // fmul v9.2d, v2.2d, v4.2d
-	WORD $0x4e631d0a // bic v10.16b, v8.16b, v3.16b
-	WORD $0x4e631d28 // bic v8.16b, v9.16b, v3.16b
-	WORD $0x6e661d45 // bsl v5.16b, v10.16b, v6.16b
-	WORD $0x6e641d07 // bsl v7.16b, v8.16b, v4.16b
-	WORD $0xac811d25 // stp q5, q7, [x9], #32
-	ADD $4, R8, R8
-	CMP R10, R8
+	MUL R1, R5, R6
+	ADD R6<<3, R3, R7
+	MUL R2, R5, R6
+	ADD R6<<3, R4, R8
+	MOVD width+56(FP), R6
+	ADD $0, R8, R9
+	ADD $0, R7, R8
+	SUBS $4, R6
+	BLT at5
+at6:
+	WORD $0xacc11123 // ldp q3, q4, [x9], #32
+	WORD $0x4e61d463 // fadd v3.2d, v3.2d, v1.2d
+	WORD $0x4e61d484 // fadd v4.2d, v4.2d, v1.2d
+	WORD $0x6ee3e405 // fcmgt v5.2d, v0.2d, v3.2d
+	WORD $0x6ee4e406 // fcmgt v6.2d, v0.2d, v4.2d
+	WORD $0x6e63dc47 // fmul v7.2d, v2.2d, v3.2d
+	WORD $0x6e64dc48 // fmul v8.2d, v2.2d, v4.2d
+	WORD $0x6e631ce5 // bsl v5.16b, v7.16b, v3.16b
+	WORD $0x6e641d06 // bsl v6.16b, v8.16b, v4.16b
+	WORD $0xac811905 // stp q5, q6, [x8], #32
+	SUBS $4, R6
+	BGE at6
+at5:
+	ADD $4, R6, R6
+	SUBS $2, R6
+	BLT at7
+at8:
+	WORD $0x3cc10523 // ldr q3, [x9], #16
+	WORD $0x4e61d463 // fadd v3.2d, v3.2d, v1.2d
+	WORD $0x6ee3e404 // fcmgt v4.2d, v0.2d, v3.2d
+	WORD $0x6e63dc45 // fmul v5.2d, v2.2d, v3.2d
+	WORD $0x6e631ca4 // bsl v4.16b, v5.16b, v3.16b
+	WORD $0x3c810504 // str q4, [x8], #16
+	SUBS $2, R6
+	BGE at8
+at7:
+	ADD $2, R6, R6
+	SUBS $1, R6
+	BLT at9
+at10:
+	WORD $0x4ddfcd23 // ld1r {v3.2d}, [x9], #8
+	WORD $0x4e61d463 // fadd v3.2d, v3.2d, v1.2d
+	WORD $0x6ee3e404 // fcmgt v4.2d, v0.2d, v3.2d
+	WORD $0x6e63dc45 // fmul v5.2d, v2.2d, v3.2d
+	WORD $0x6e631ca4 // bsl v4.16b, v5.16b, v3.16b
+	WORD $0xfc008504 // str d4, [x8], #8
+	SUBS $1, R6
+	BGE at10
+at9:
+	ADD $1, R6, R6
+	ADD $1, R5, R5
+	CMP R0, R5
 	BLT at4
 at3:
-	SUB $1, R3, R10
-	CMP R10, R8
-	BGE at5
-at6:
-	WORD $0x3dc000e4 // ldr q4, [x7]
-	WORD $0x4e61d485 // fadd v5.2d, v4.2d, v1.2d
-	WORD $0x6ee5e404 // fcmgt v4.2d, v0.2d, v5.2d
-	WORD $0x6e65dc46 // fmul v6.2d, v2.2d, v5.2d
-	WORD $0x4e631cc7 // bic v7.16b, v6.16b, v3.16b
-	WORD $0x6e651ce4 // bsl v4.16b, v7.16b, v5.16b
-	WORD $0x3d800124 // str q4, [x9]
-	ADD $16, R7, R7
-	ADD $16, R9, R9
-	ADD $2, R8, R8
-	CMP R10, R8
-	BLT at6
-at5:
-	SUB $0, R3, R10
-	CMP R10, R8
-	BGE at7
-at8:
-	WORD $0x4d40cce4 // ld1r {v4.2d}, [x7]
-	WORD $0x4e61d485 // fadd v5.2d, v4.2d, v1.2d
-	WORD $0x6ee5e404 // fcmgt v4.2d, v0.2d, v5.2d
-	WORD $0x6e65dc46 // fmul v6.2d, v2.2d, v5.2d
-	WORD $0x4e631cc7 // bic v7.16b, v6.16b, v3.16b
-	WORD $0x6e651ce4 // bsl v4.16b, v7.16b, v5.16b
-	WORD $0xfd000124 // str d4, [x9]
-	ADD $8, R7, R7
-	ADD $8, R9, R9
-	ADD $1, R8, R8
-	CMP R10, R8
-	BLT at8
-at7:
-	ADD $1, R6, R6
-	CMP R0, R6
-	BLT at2
+	B at2
 at1:
+	MOVD rows+48(FP), R0
+	MOVD dstRow+64(FP), R1
+	MOVD srcRow+72(FP), R2
+	MOVD dst_base+0(FP), R3
+	MOVD src_base+24(FP), R4
+	MOVD bias+80(FP), R5
+	WORD $0x4e080ca1 // dup v1.2d, x5
+	MOVD $0, R5
+	CMP R0, R5
+	BGE at11
+at12:
+	MUL R1, R5, R6
+	ADD R6<<3, R3, R7
+	MUL R2, R5, R6
+	ADD R6<<3, R4, R8
+	MOVD width+56(FP), R6
+	ADD $0, R8, R9
+	ADD $0, R7, R8
+	SUBS $4, R6
+	BLT at13
+at14:
+	WORD $0xacc10d22 // ldp q2, q3, [x9], #32
+	WORD $0x4e61d442 // fadd v2.2d, v2.2d, v1.2d
+	WORD $0x4e61d463 // fadd v3.2d, v3.2d, v1.2d
+	WORD $0x6ee2e404 // fcmgt v4.2d, v0.2d, v2.2d
+	WORD $0x6ee3e405 // fcmgt v5.2d, v0.2d, v3.2d
+	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
+	WORD $0x4e651c63 // bic v3.16b, v3.16b, v5.16b
+	WORD $0xac810d02 // stp q2, q3, [x8], #32
+	SUBS $4, R6
+	BGE at14
+at13:
+	ADD $4, R6, R6
+	SUBS $2, R6
+	BLT at15
+at16:
+	WORD $0x3cc10522 // ldr q2, [x9], #16
+	WORD $0x4e61d442 // fadd v2.2d, v2.2d, v1.2d
+	WORD $0x6ee2e403 // fcmgt v3.2d, v0.2d, v2.2d
+	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	WORD $0x3c810502 // str q2, [x8], #16
+	SUBS $2, R6
+	BGE at16
+at15:
+	ADD $2, R6, R6
+	SUBS $1, R6
+	BLT at17
+at18:
+	WORD $0x4ddfcd22 // ld1r {v2.2d}, [x9], #8
+	WORD $0x4e61d442 // fadd v2.2d, v2.2d, v1.2d
+	WORD $0x6ee2e403 // fcmgt v3.2d, v0.2d, v2.2d
+	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	WORD $0xfc008502 // str d2, [x8], #8
+	SUBS $1, R6
+	BGE at18
+at17:
+	ADD $1, R6, R6
+	ADD $1, R5, R5
+	CMP R0, R5
+	BLT at12
+at11:
+at2:
 	RET
 
 TEXT ·AddRows64(SB), NOSPLIT, $0-80
 	MOVD rows+48(FP), R0
 	MOVD dstRow+64(FP), R1
 	MOVD srcRow+72(FP), R2
-	MOVD width+56(FP), R3
-	MOVD dst_base+0(FP), R4
-	MOVD src_base+24(FP), R5
-	MOVD $0, R6
-	CMP R0, R6
+	MOVD dst_base+0(FP), R3
+	MOVD src_base+24(FP), R4
+	MOVD $0, R5
+	CMP R0, R5
 	BGE at1
 at2:
-	MUL R1, R6, R7
-	ADD R7<<3, R4, R8
-	MUL R2, R6, R7
-	ADD R7<<3, R5, R9
-	ADD $0, R9, R7
+	MUL R1, R5, R6
+	ADD R6<<3, R3, R7
+	MUL R2, R5, R6
+	ADD R6<<3, R4, R8
+	MOVD width+56(FP), R6
 	ADD $0, R8, R9
-	MOVD $0, R8
-	SUB $3, R3, R10
-	CMP R10, R8
-	BGE at3
+	ADD $0, R7, R8
+	SUBS $4, R6
+	BLT at3
 at4:
-	WORD $0xad400520 // ldp q0, q1, [x9]
-	WORD $0xacc10ce2 // ldp q2, q3, [x7], #32
-	WORD $0x4e62d404 // fadd v4.2d, v0.2d, v2.2d
-	WORD $0x4e63d420 // fadd v0.2d, v1.2d, v3.2d
-	WORD $0xac810124 // stp q4, q0, [x9], #32
-	ADD $4, R8, R8
-	CMP R10, R8
-	BLT at4
+	WORD $0xad400500 // ldp q0, q1, [x8]
+	WORD $0xacc10d22 // ldp q2, q3, [x9], #32
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0xac810500 // stp q0, q1, [x8], #32
+	SUBS $4, R6
+	BGE at4
 at3:
-	SUB $1, R3, R10
-	CMP R10, R8
-	BGE at5
+	ADD $4, R6, R6
+	SUBS $2, R6
+	BLT at5
 at6:
-	WORD $0x3dc000e0 // ldr q0, [x7]
-	WORD $0x3dc00121 // ldr q1, [x9]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0x3d800122 // str q2, [x9]
-	ADD $16, R7, R7
-	ADD $16, R9, R9
-	ADD $2, R8, R8
-	CMP R10, R8
-	BLT at6
+	WORD $0x3cc10520 // ldr q0, [x9], #16
+	WORD $0x3dc00101 // ldr q1, [x8]
+	WORD $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
+	WORD $0x3c810500 // str q0, [x8], #16
+	SUBS $2, R6
+	BGE at6
 at5:
-	SUB $0, R3, R10
-	CMP R10, R8
-	BGE at7
+	ADD $2, R6, R6
+	SUBS $1, R6
+	BLT at7
 at8:
-	WORD $0x4d40cce0 // ld1r {v0.2d}, [x7]
-	WORD $0x4d40cd21 // ld1r {v1.2d}, [x9]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000122 // str d2, [x9]
-	ADD $8, R7, R7
-	ADD $8, R9, R9
-	ADD $1, R8, R8
-	CMP R10, R8
-	BLT at8
+	WORD $0x4ddfcd20 // ld1r {v0.2d}, [x9], #8
+	WORD $0x4d40cd01 // ld1r {v1.2d}, [x8]
+	WORD $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
+	WORD $0xfc008500 // str d0, [x8], #8
+	SUBS $1, R6
+	BGE at8
 at7:
 	ADD $1, R6, R6
-	CMP R0, R6
+	ADD $1, R5, R5
+	CMP R0, R5
 	BLT at2
 at1:
 	RET
@@ -3892,56 +4051,48 @@ TEXT ·CopyRows64(SB), NOSPLIT, $0-80
 	MOVD rows+48(FP), R0
 	MOVD dstRow+64(FP), R1
 	MOVD srcRow+72(FP), R2
-	MOVD width+56(FP), R3
-	MOVD dst_base+0(FP), R4
-	MOVD src_base+24(FP), R5
-	MOVD $0, R6
-	CMP R0, R6
+	MOVD dst_base+0(FP), R3
+	MOVD src_base+24(FP), R4
+	MOVD $0, R5
+	CMP R0, R5
 	BGE at1
 at2:
-	MUL R1, R6, R7
-	ADD R7<<3, R4, R8
-	MUL R2, R6, R7
-	ADD R7<<3, R5, R9
-	ADD $0, R9, R7
+	MUL R1, R5, R6
+	ADD R6<<3, R3, R7
+	MUL R2, R5, R6
+	ADD R6<<3, R4, R8
+	MOVD width+56(FP), R6
 	ADD $0, R8, R9
-	MOVD $0, R8
-	SUB $3, R3, R10
-	CMP R10, R8
-	BGE at3
+	ADD $0, R7, R8
+	SUBS $4, R6
+	BLT at3
 at4:
-	WORD $0xacc104e0 // ldp q0, q1, [x7], #32
-	WORD $0xac810520 // stp q0, q1, [x9], #32
-	ADD $4, R8, R8
-	CMP R10, R8
-	BLT at4
+	WORD $0xacc10520 // ldp q0, q1, [x9], #32
+	WORD $0xac810500 // stp q0, q1, [x8], #32
+	SUBS $4, R6
+	BGE at4
 at3:
-	SUB $1, R3, R10
-	CMP R10, R8
-	BGE at5
+	ADD $4, R6, R6
+	SUBS $2, R6
+	BLT at5
 at6:
-	WORD $0x3dc000e0 // ldr q0, [x7]
-	WORD $0x3d800120 // str q0, [x9]
-	ADD $16, R7, R7
-	ADD $16, R9, R9
-	ADD $2, R8, R8
-	CMP R10, R8
-	BLT at6
+	WORD $0x3cc10520 // ldr q0, [x9], #16
+	WORD $0x3c810500 // str q0, [x8], #16
+	SUBS $2, R6
+	BGE at6
 at5:
-	SUB $0, R3, R10
-	CMP R10, R8
-	BGE at7
+	ADD $2, R6, R6
+	SUBS $1, R6
+	BLT at7
 at8:
-	WORD $0x4d40cce0 // ld1r {v0.2d}, [x7]
-	WORD $0xfd000120 // str d0, [x9]
-	ADD $8, R7, R7
-	ADD $8, R9, R9
-	ADD $1, R8, R8
-	CMP R10, R8
-	BLT at8
+	WORD $0x4ddfcd20 // ld1r {v0.2d}, [x9], #8
+	WORD $0xfc008500 // str d0, [x8], #8
+	SUBS $1, R6
+	BGE at8
 at7:
 	ADD $1, R6, R6
-	CMP R0, R6
+	ADD $1, R5, R5
+	CMP R0, R5
 	BLT at2
 at1:
 	RET
@@ -4014,38 +4165,32 @@ at2:
 	VMOV V14.B16, V16.B16
 	WORD $0x4e69cc4f // fmla v15.2d, v2.2d, v9.2d
 	WORD $0x4e6acc50 // fmla v16.2d, v2.2d, v10.2d
-	WORD $0x6e6fdc71 // fmul v17.2d, v3.2d, v15.2d
-	WORD $0x6e70dc6f // fmul v15.2d, v3.2d, v16.2d
-	VMOV V13.B16, V16.B16
-	VMOV V14.B16, V13.B16
-	WORD $0x4ee9cc50 // fmls v16.2d, v2.2d, v9.2d
-	WORD $0x4eeacc4d // fmls v13.2d, v2.2d, v10.2d
-	WORD $0x6e70dc6e // fmul v14.2d, v3.2d, v16.2d
-	WORD $0x6e6ddc70 // fmul v16.2d, v3.2d, v13.2d
+	WORD $0x6e6fdc6f // fmul v15.2d, v3.2d, v15.2d
+	WORD $0x6e70dc70 // fmul v16.2d, v3.2d, v16.2d
+	WORD $0x4ee9cc4d // fmls v13.2d, v2.2d, v9.2d
+	WORD $0x4eeacc4e // fmls v14.2d, v2.2d, v10.2d
+	WORD $0x6e6ddc6d // fmul v13.2d, v3.2d, v13.2d
+	WORD $0x6e6edc6e // fmul v14.2d, v3.2d, v14.2d
 	ADD R0<<0, R11, R15
-	WORD $0xad003df1 // stp q17, q15, [x15]
+	WORD $0xad0041ef // stp q15, q16, [x15]
 	ADD R0<<1, R11, R16
-	WORD $0xad00420e // stp q14, q16, [x16]
-	VMOV V7.B16, V13.B16
-	VMOV V8.B16, V7.B16
-	WORD $0x4e6bcc8d // fmla v13.2d, v4.2d, v11.2d
-	WORD $0x4e6ccc87 // fmla v7.2d, v4.2d, v12.2d
-	VMOV V13.B16, V8.B16
+	WORD $0xad003a0d // stp q13, q14, [x16]
+	WORD $0x4e6bcc87 // fmla v7.2d, v4.2d, v11.2d
+	WORD $0x4e6ccc88 // fmla v8.2d, v4.2d, v12.2d
 	VMOV V7.B16, V11.B16
-	WORD $0x4e69cca8 // fmla v8.2d, v5.2d, v9.2d
-	WORD $0x4e6accab // fmla v11.2d, v5.2d, v10.2d
-	WORD $0x6e68dccc // fmul v12.2d, v6.2d, v8.2d
-	WORD $0x6e6bdcc8 // fmul v8.2d, v6.2d, v11.2d
-	VMOV V13.B16, V11.B16
-	VMOV V7.B16, V13.B16
-	WORD $0x4ee9ccab // fmls v11.2d, v5.2d, v9.2d
-	WORD $0x4eeaccad // fmls v13.2d, v5.2d, v10.2d
-	WORD $0x6e6bdcc7 // fmul v7.2d, v6.2d, v11.2d
-	WORD $0x6e6ddcc9 // fmul v9.2d, v6.2d, v13.2d
+	VMOV V8.B16, V12.B16
+	WORD $0x4e69ccab // fmla v11.2d, v5.2d, v9.2d
+	WORD $0x4e6accac // fmla v12.2d, v5.2d, v10.2d
+	WORD $0x6e6bdccb // fmul v11.2d, v6.2d, v11.2d
+	WORD $0x6e6cdccc // fmul v12.2d, v6.2d, v12.2d
+	WORD $0x4ee9cca7 // fmls v7.2d, v5.2d, v9.2d
+	WORD $0x4eeacca8 // fmls v8.2d, v5.2d, v10.2d
+	WORD $0x6e67dcc7 // fmul v7.2d, v6.2d, v7.2d
+	WORD $0x6e68dcc8 // fmul v8.2d, v6.2d, v8.2d
 	ADD R10<<0, R11, R17
-	WORD $0xad00222c // stp q12, q8, [x17]
+	WORD $0xad00322b // stp q11, q12, [x17]
 	ADD R0<<2, R11, R19
-	WORD $0xad002667 // stp q7, q9, [x19]
+	WORD $0xad002267 // stp q7, q8, [x19]
 	WORD $0xad412187 // ldp q7, q8, [x12, #32]
 	WORD $0xad412929 // ldp q9, q10, [x9, #32]
 	WORD $0xad4131ab // ldp q11, q12, [x13, #32]
@@ -4061,34 +4206,28 @@ at2:
 	VMOV V14.B16, V16.B16
 	WORD $0x4e69cc4f // fmla v15.2d, v2.2d, v9.2d
 	WORD $0x4e6acc50 // fmla v16.2d, v2.2d, v10.2d
-	WORD $0x6e6fdc71 // fmul v17.2d, v3.2d, v15.2d
-	WORD $0x6e70dc6f // fmul v15.2d, v3.2d, v16.2d
-	VMOV V13.B16, V16.B16
-	VMOV V14.B16, V13.B16
-	WORD $0x4ee9cc50 // fmls v16.2d, v2.2d, v9.2d
-	WORD $0x4eeacc4d // fmls v13.2d, v2.2d, v10.2d
-	WORD $0x6e70dc6e // fmul v14.2d, v3.2d, v16.2d
-	WORD $0x6e6ddc70 // fmul v16.2d, v3.2d, v13.2d
-	WORD $0xad013df1 // stp q17, q15, [x15, #32]
-	WORD $0xad01420e // stp q14, q16, [x16, #32]
-	VMOV V7.B16, V13.B16
-	VMOV V8.B16, V7.B16
-	WORD $0x4e6bcc8d // fmla v13.2d, v4.2d, v11.2d
-	WORD $0x4e6ccc87 // fmla v7.2d, v4.2d, v12.2d
-	VMOV V13.B16, V8.B16
+	WORD $0x6e6fdc6f // fmul v15.2d, v3.2d, v15.2d
+	WORD $0x6e70dc70 // fmul v16.2d, v3.2d, v16.2d
+	WORD $0x4ee9cc4d // fmls v13.2d, v2.2d, v9.2d
+	WORD $0x4eeacc4e // fmls v14.2d, v2.2d, v10.2d
+	WORD $0x6e6ddc6d // fmul v13.2d, v3.2d, v13.2d
+	WORD $0x6e6edc6e // fmul v14.2d, v3.2d, v14.2d
+	WORD $0xad0141ef // stp q15, q16, [x15, #32]
+	WORD $0xad013a0d // stp q13, q14, [x16, #32]
+	WORD $0x4e6bcc87 // fmla v7.2d, v4.2d, v11.2d
+	WORD $0x4e6ccc88 // fmla v8.2d, v4.2d, v12.2d
 	VMOV V7.B16, V11.B16
-	WORD $0x4e69cca8 // fmla v8.2d, v5.2d, v9.2d
-	WORD $0x4e6accab // fmla v11.2d, v5.2d, v10.2d
-	WORD $0x6e68dccc // fmul v12.2d, v6.2d, v8.2d
-	WORD $0x6e6bdcc8 // fmul v8.2d, v6.2d, v11.2d
-	VMOV V13.B16, V11.B16
-	VMOV V7.B16, V13.B16
-	WORD $0x4ee9ccab // fmls v11.2d, v5.2d, v9.2d
-	WORD $0x4eeaccad // fmls v13.2d, v5.2d, v10.2d
-	WORD $0x6e6bdcc7 // fmul v7.2d, v6.2d, v11.2d
-	WORD $0x6e6ddcc9 // fmul v9.2d, v6.2d, v13.2d
-	WORD $0xad01222c // stp q12, q8, [x17, #32]
-	WORD $0xad012667 // stp q7, q9, [x19, #32]
+	VMOV V8.B16, V12.B16
+	WORD $0x4e69ccab // fmla v11.2d, v5.2d, v9.2d
+	WORD $0x4e6accac // fmla v12.2d, v5.2d, v10.2d
+	WORD $0x6e6bdccb // fmul v11.2d, v6.2d, v11.2d
+	WORD $0x6e6cdccc // fmul v12.2d, v6.2d, v12.2d
+	WORD $0x4ee9cca7 // fmls v7.2d, v5.2d, v9.2d
+	WORD $0x4eeacca8 // fmls v8.2d, v5.2d, v10.2d
+	WORD $0x6e67dcc7 // fmul v7.2d, v6.2d, v7.2d
+	WORD $0x6e68dcc8 // fmul v8.2d, v6.2d, v8.2d
+	WORD $0xad01322b // stp q11, q12, [x17, #32]
+	WORD $0xad012267 // stp q7, q8, [x19, #32]
 	WORD $0xad422187 // ldp q7, q8, [x12, #64]
 	WORD $0xad422929 // ldp q9, q10, [x9, #64]
 	WORD $0xad4231ab // ldp q11, q12, [x13, #64]
@@ -4104,34 +4243,28 @@ at2:
 	VMOV V14.B16, V16.B16
 	WORD $0x4e69cc4f // fmla v15.2d, v2.2d, v9.2d
 	WORD $0x4e6acc50 // fmla v16.2d, v2.2d, v10.2d
-	WORD $0x6e6fdc71 // fmul v17.2d, v3.2d, v15.2d
-	WORD $0x6e70dc6f // fmul v15.2d, v3.2d, v16.2d
-	VMOV V13.B16, V16.B16
-	VMOV V14.B16, V13.B16
-	WORD $0x4ee9cc50 // fmls v16.2d, v2.2d, v9.2d
-	WORD $0x4eeacc4d // fmls v13.2d, v2.2d, v10.2d
-	WORD $0x6e70dc6e // fmul v14.2d, v3.2d, v16.2d
-	WORD $0x6e6ddc70 // fmul v16.2d, v3.2d, v13.2d
-	WORD $0xad023df1 // stp q17, q15, [x15, #64]
-	WORD $0xad02420e // stp q14, q16, [x16, #64]
-	VMOV V7.B16, V13.B16
-	VMOV V8.B16, V7.B16
-	WORD $0x4e6bcc8d // fmla v13.2d, v4.2d, v11.2d
-	WORD $0x4e6ccc87 // fmla v7.2d, v4.2d, v12.2d
-	VMOV V13.B16, V8.B16
+	WORD $0x6e6fdc6f // fmul v15.2d, v3.2d, v15.2d
+	WORD $0x6e70dc70 // fmul v16.2d, v3.2d, v16.2d
+	WORD $0x4ee9cc4d // fmls v13.2d, v2.2d, v9.2d
+	WORD $0x4eeacc4e // fmls v14.2d, v2.2d, v10.2d
+	WORD $0x6e6ddc6d // fmul v13.2d, v3.2d, v13.2d
+	WORD $0x6e6edc6e // fmul v14.2d, v3.2d, v14.2d
+	WORD $0xad0241ef // stp q15, q16, [x15, #64]
+	WORD $0xad023a0d // stp q13, q14, [x16, #64]
+	WORD $0x4e6bcc87 // fmla v7.2d, v4.2d, v11.2d
+	WORD $0x4e6ccc88 // fmla v8.2d, v4.2d, v12.2d
 	VMOV V7.B16, V11.B16
-	WORD $0x4e69cca8 // fmla v8.2d, v5.2d, v9.2d
-	WORD $0x4e6accab // fmla v11.2d, v5.2d, v10.2d
-	WORD $0x6e68dccc // fmul v12.2d, v6.2d, v8.2d
-	WORD $0x6e6bdcc8 // fmul v8.2d, v6.2d, v11.2d
-	VMOV V13.B16, V11.B16
-	VMOV V7.B16, V13.B16
-	WORD $0x4ee9ccab // fmls v11.2d, v5.2d, v9.2d
-	WORD $0x4eeaccad // fmls v13.2d, v5.2d, v10.2d
-	WORD $0x6e6bdcc7 // fmul v7.2d, v6.2d, v11.2d
-	WORD $0x6e6ddcc9 // fmul v9.2d, v6.2d, v13.2d
-	WORD $0xad02222c // stp q12, q8, [x17, #64]
-	WORD $0xad022667 // stp q7, q9, [x19, #64]
+	VMOV V8.B16, V12.B16
+	WORD $0x4e69ccab // fmla v11.2d, v5.2d, v9.2d
+	WORD $0x4e6accac // fmla v12.2d, v5.2d, v10.2d
+	WORD $0x6e6bdccb // fmul v11.2d, v6.2d, v11.2d
+	WORD $0x6e6cdccc // fmul v12.2d, v6.2d, v12.2d
+	WORD $0x4ee9cca7 // fmls v7.2d, v5.2d, v9.2d
+	WORD $0x4eeacca8 // fmls v8.2d, v5.2d, v10.2d
+	WORD $0x6e67dcc7 // fmul v7.2d, v6.2d, v7.2d
+	WORD $0x6e68dcc8 // fmul v8.2d, v6.2d, v8.2d
+	WORD $0xad02322b // stp q11, q12, [x17, #64]
+	WORD $0xad022267 // stp q7, q8, [x19, #64]
 	WORD $0xad432187 // ldp q7, q8, [x12, #96]
 	WORD $0xad432929 // ldp q9, q10, [x9, #96]
 	WORD $0xad4331ab // ldp q11, q12, [x13, #96]
@@ -4147,34 +4280,28 @@ at2:
 	VMOV V14.B16, V16.B16
 	WORD $0x4e69cc4f // fmla v15.2d, v2.2d, v9.2d
 	WORD $0x4e6acc50 // fmla v16.2d, v2.2d, v10.2d
-	WORD $0x6e6fdc71 // fmul v17.2d, v3.2d, v15.2d
-	WORD $0x6e70dc6f // fmul v15.2d, v3.2d, v16.2d
-	VMOV V13.B16, V16.B16
-	VMOV V14.B16, V13.B16
-	WORD $0x4ee9cc50 // fmls v16.2d, v2.2d, v9.2d
-	WORD $0x4eeacc4d // fmls v13.2d, v2.2d, v10.2d
-	WORD $0x6e70dc6e // fmul v14.2d, v3.2d, v16.2d
-	WORD $0x6e6ddc70 // fmul v16.2d, v3.2d, v13.2d
-	WORD $0xad033df1 // stp q17, q15, [x15, #96]
-	WORD $0xad03420e // stp q14, q16, [x16, #96]
-	VMOV V7.B16, V13.B16
-	VMOV V8.B16, V7.B16
-	WORD $0x4e6bcc8d // fmla v13.2d, v4.2d, v11.2d
-	WORD $0x4e6ccc87 // fmla v7.2d, v4.2d, v12.2d
-	VMOV V13.B16, V8.B16
+	WORD $0x6e6fdc6f // fmul v15.2d, v3.2d, v15.2d
+	WORD $0x6e70dc70 // fmul v16.2d, v3.2d, v16.2d
+	WORD $0x4ee9cc4d // fmls v13.2d, v2.2d, v9.2d
+	WORD $0x4eeacc4e // fmls v14.2d, v2.2d, v10.2d
+	WORD $0x6e6ddc6d // fmul v13.2d, v3.2d, v13.2d
+	WORD $0x6e6edc6e // fmul v14.2d, v3.2d, v14.2d
+	WORD $0xad0341ef // stp q15, q16, [x15, #96]
+	WORD $0xad033a0d // stp q13, q14, [x16, #96]
+	WORD $0x4e6bcc87 // fmla v7.2d, v4.2d, v11.2d
+	WORD $0x4e6ccc88 // fmla v8.2d, v4.2d, v12.2d
 	VMOV V7.B16, V11.B16
-	WORD $0x4e69cca8 // fmla v8.2d, v5.2d, v9.2d
-	WORD $0x4e6accab // fmla v11.2d, v5.2d, v10.2d
-	WORD $0x6e68dccc // fmul v12.2d, v6.2d, v8.2d
-	WORD $0x6e6bdcc8 // fmul v8.2d, v6.2d, v11.2d
-	VMOV V13.B16, V11.B16
-	VMOV V7.B16, V13.B16
-	WORD $0x4ee9ccab // fmls v11.2d, v5.2d, v9.2d
-	WORD $0x4eeaccad // fmls v13.2d, v5.2d, v10.2d
-	WORD $0x6e6bdcc7 // fmul v7.2d, v6.2d, v11.2d
-	WORD $0x6e6ddcc9 // fmul v9.2d, v6.2d, v13.2d
-	WORD $0xad03222c // stp q12, q8, [x17, #96]
-	WORD $0xad032667 // stp q7, q9, [x19, #96]
+	VMOV V8.B16, V12.B16
+	WORD $0x4e69ccab // fmla v11.2d, v5.2d, v9.2d
+	WORD $0x4e6accac // fmla v12.2d, v5.2d, v10.2d
+	WORD $0x6e6bdccb // fmul v11.2d, v6.2d, v11.2d
+	WORD $0x6e6cdccc // fmul v12.2d, v6.2d, v12.2d
+	WORD $0x4ee9cca7 // fmls v7.2d, v5.2d, v9.2d
+	WORD $0x4eeacca8 // fmls v8.2d, v5.2d, v10.2d
+	WORD $0x6e67dcc7 // fmul v7.2d, v6.2d, v7.2d
+	WORD $0x6e68dcc8 // fmul v8.2d, v6.2d, v8.2d
+	WORD $0xad03322b // stp q11, q12, [x17, #96]
+	WORD $0xad032267 // stp q7, q8, [x19, #96]
 	ADD $1, R1, R1
 	CMP R2, R1
 	BLT at2
@@ -4235,144 +4362,144 @@ at2:
 	WORD $0xad4025c8 // ldp q8, q9, [x14]
 	WORD $0x4e68d4ca // fadd v10.2d, v6.2d, v8.2d
 	WORD $0x4e69d4eb // fadd v11.2d, v7.2d, v9.2d
-	WORD $0x4ee8d4cc // fsub v12.2d, v6.2d, v8.2d
-	WORD $0x4ee9d4e6 // fsub v6.2d, v7.2d, v9.2d
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
 	ADD R9<<0, R13, R15
-	WORD $0xad4021e7 // ldp q7, q8, [x15]
+	WORD $0xad4025e8 // ldp q8, q9, [x15]
 	ADD R7<<2, R13, R16
-	WORD $0xad403609 // ldp q9, q13, [x16]
-	WORD $0x4e69d4ee // fadd v14.2d, v7.2d, v9.2d
-	WORD $0x4e6dd50f // fadd v15.2d, v8.2d, v13.2d
-	WORD $0x4ee9d4f0 // fsub v16.2d, v7.2d, v9.2d
-	WORD $0x4eedd507 // fsub v7.2d, v8.2d, v13.2d
-	WORD $0xad4025a8 // ldp q8, q9, [x13]
-	WORD $0x4e6ad50d // fadd v13.2d, v8.2d, v10.2d
-	WORD $0x4e6bd528 // fadd v8.2d, v9.2d, v11.2d
-	WORD $0x4e6ed5a9 // fadd v9.2d, v13.2d, v14.2d
-	WORD $0x4e6fd50d // fadd v13.2d, v8.2d, v15.2d
-	WORD $0xad003589 // stp q9, q13, [x12]
-	WORD $0x6e6cdc08 // fmul v8.2d, v0.2d, v12.2d
-	WORD $0x6e66dc09 // fmul v9.2d, v0.2d, v6.2d
-	WORD $0x4e70cc28 // fmla v8.2d, v1.2d, v16.2d
-	WORD $0x4e67cc29 // fmla v9.2d, v1.2d, v7.2d
+	WORD $0xad40360c // ldp q12, q13, [x16]
+	WORD $0x4e6cd50e // fadd v14.2d, v8.2d, v12.2d
+	WORD $0x4e6dd52f // fadd v15.2d, v9.2d, v13.2d
+	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0xad4035ac // ldp q12, q13, [x13]
+	WORD $0x4e6ad58c // fadd v12.2d, v12.2d, v10.2d
+	WORD $0x4e6bd5ad // fadd v13.2d, v13.2d, v11.2d
+	WORD $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
+	WORD $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
+	WORD $0xad00358c // stp q12, q13, [x12]
+	WORD $0x6e66dc0c // fmul v12.2d, v0.2d, v6.2d
+	WORD $0x6e67dc0d // fmul v13.2d, v0.2d, v7.2d
+	WORD $0x4e68cc2c // fmla v12.2d, v1.2d, v8.2d
+	WORD $0x4e69cc2d // fmla v13.2d, v1.2d, v9.2d
 	ADD R8<<0, R12, R17
-	WORD $0xad002628 // stp q8, q9, [x17]
-	WORD $0x6e6adc48 // fmul v8.2d, v2.2d, v10.2d
-	WORD $0x6e6bdc49 // fmul v9.2d, v2.2d, v11.2d
-	WORD $0x4e6ecc68 // fmla v8.2d, v3.2d, v14.2d
-	WORD $0x4e6fcc69 // fmla v9.2d, v3.2d, v15.2d
+	WORD $0xad00362c // stp q12, q13, [x17]
+	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
+	WORD $0x6e6bdc4b // fmul v11.2d, v2.2d, v11.2d
+	WORD $0x4e6ecc6a // fmla v10.2d, v3.2d, v14.2d
+	WORD $0x4e6fcc6b // fmla v11.2d, v3.2d, v15.2d
 	ADD R8<<1, R12, R19
-	WORD $0xad002668 // stp q8, q9, [x19]
+	WORD $0xad002e6a // stp q10, q11, [x19]
 	ADD R11<<0, R13, R20
-	WORD $0xad402688 // ldp q8, q9, [x20]
-	WORD $0x4e6ccc88 // fmla v8.2d, v4.2d, v12.2d
-	WORD $0x4e66cc89 // fmla v9.2d, v4.2d, v6.2d
-	WORD $0x4e70cca8 // fmla v8.2d, v5.2d, v16.2d
-	WORD $0x4e67cca9 // fmla v9.2d, v5.2d, v7.2d
+	WORD $0xad402e8a // ldp q10, q11, [x20]
+	WORD $0x4e66cc8a // fmla v10.2d, v4.2d, v6.2d
+	WORD $0x4e67cc8b // fmla v11.2d, v4.2d, v7.2d
+	WORD $0x4e68ccaa // fmla v10.2d, v5.2d, v8.2d
+	WORD $0x4e69ccab // fmla v11.2d, v5.2d, v9.2d
 	ADD R10<<0, R12, R21
-	WORD $0xad0026a8 // stp q8, q9, [x21]
+	WORD $0xad002eaa // stp q10, q11, [x21]
 	WORD $0xad411c26 // ldp q6, q7, [x1, #32]
 	WORD $0xad4125c8 // ldp q8, q9, [x14, #32]
 	WORD $0x4e68d4ca // fadd v10.2d, v6.2d, v8.2d
 	WORD $0x4e69d4eb // fadd v11.2d, v7.2d, v9.2d
-	WORD $0x4ee8d4cc // fsub v12.2d, v6.2d, v8.2d
-	WORD $0x4ee9d4e6 // fsub v6.2d, v7.2d, v9.2d
-	WORD $0xad4121e7 // ldp q7, q8, [x15, #32]
-	WORD $0xad413609 // ldp q9, q13, [x16, #32]
-	WORD $0x4e69d4ee // fadd v14.2d, v7.2d, v9.2d
-	WORD $0x4e6dd50f // fadd v15.2d, v8.2d, v13.2d
-	WORD $0x4ee9d4f0 // fsub v16.2d, v7.2d, v9.2d
-	WORD $0x4eedd507 // fsub v7.2d, v8.2d, v13.2d
-	WORD $0xad4125a8 // ldp q8, q9, [x13, #32]
-	WORD $0x4e6ad50d // fadd v13.2d, v8.2d, v10.2d
-	WORD $0x4e6bd528 // fadd v8.2d, v9.2d, v11.2d
-	WORD $0x4e6ed5a9 // fadd v9.2d, v13.2d, v14.2d
-	WORD $0x4e6fd50d // fadd v13.2d, v8.2d, v15.2d
-	WORD $0xad013589 // stp q9, q13, [x12, #32]
-	WORD $0x6e6cdc08 // fmul v8.2d, v0.2d, v12.2d
-	WORD $0x6e66dc09 // fmul v9.2d, v0.2d, v6.2d
-	WORD $0x4e70cc28 // fmla v8.2d, v1.2d, v16.2d
-	WORD $0x4e67cc29 // fmla v9.2d, v1.2d, v7.2d
-	WORD $0xad012628 // stp q8, q9, [x17, #32]
-	WORD $0x6e6adc48 // fmul v8.2d, v2.2d, v10.2d
-	WORD $0x6e6bdc49 // fmul v9.2d, v2.2d, v11.2d
-	WORD $0x4e6ecc68 // fmla v8.2d, v3.2d, v14.2d
-	WORD $0x4e6fcc69 // fmla v9.2d, v3.2d, v15.2d
-	WORD $0xad012668 // stp q8, q9, [x19, #32]
-	WORD $0xad412688 // ldp q8, q9, [x20, #32]
-	WORD $0x4e6ccc88 // fmla v8.2d, v4.2d, v12.2d
-	WORD $0x4e66cc89 // fmla v9.2d, v4.2d, v6.2d
-	WORD $0x4e70cca8 // fmla v8.2d, v5.2d, v16.2d
-	WORD $0x4e67cca9 // fmla v9.2d, v5.2d, v7.2d
-	WORD $0xad0126a8 // stp q8, q9, [x21, #32]
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
+	WORD $0xad4125e8 // ldp q8, q9, [x15, #32]
+	WORD $0xad41360c // ldp q12, q13, [x16, #32]
+	WORD $0x4e6cd50e // fadd v14.2d, v8.2d, v12.2d
+	WORD $0x4e6dd52f // fadd v15.2d, v9.2d, v13.2d
+	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0xad4135ac // ldp q12, q13, [x13, #32]
+	WORD $0x4e6ad58c // fadd v12.2d, v12.2d, v10.2d
+	WORD $0x4e6bd5ad // fadd v13.2d, v13.2d, v11.2d
+	WORD $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
+	WORD $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
+	WORD $0xad01358c // stp q12, q13, [x12, #32]
+	WORD $0x6e66dc0c // fmul v12.2d, v0.2d, v6.2d
+	WORD $0x6e67dc0d // fmul v13.2d, v0.2d, v7.2d
+	WORD $0x4e68cc2c // fmla v12.2d, v1.2d, v8.2d
+	WORD $0x4e69cc2d // fmla v13.2d, v1.2d, v9.2d
+	WORD $0xad01362c // stp q12, q13, [x17, #32]
+	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
+	WORD $0x6e6bdc4b // fmul v11.2d, v2.2d, v11.2d
+	WORD $0x4e6ecc6a // fmla v10.2d, v3.2d, v14.2d
+	WORD $0x4e6fcc6b // fmla v11.2d, v3.2d, v15.2d
+	WORD $0xad012e6a // stp q10, q11, [x19, #32]
+	WORD $0xad412e8a // ldp q10, q11, [x20, #32]
+	WORD $0x4e66cc8a // fmla v10.2d, v4.2d, v6.2d
+	WORD $0x4e67cc8b // fmla v11.2d, v4.2d, v7.2d
+	WORD $0x4e68ccaa // fmla v10.2d, v5.2d, v8.2d
+	WORD $0x4e69ccab // fmla v11.2d, v5.2d, v9.2d
+	WORD $0xad012eaa // stp q10, q11, [x21, #32]
 	WORD $0xad421c26 // ldp q6, q7, [x1, #64]
 	WORD $0xad4225c8 // ldp q8, q9, [x14, #64]
 	WORD $0x4e68d4ca // fadd v10.2d, v6.2d, v8.2d
 	WORD $0x4e69d4eb // fadd v11.2d, v7.2d, v9.2d
-	WORD $0x4ee8d4cc // fsub v12.2d, v6.2d, v8.2d
-	WORD $0x4ee9d4e6 // fsub v6.2d, v7.2d, v9.2d
-	WORD $0xad4221e7 // ldp q7, q8, [x15, #64]
-	WORD $0xad423609 // ldp q9, q13, [x16, #64]
-	WORD $0x4e69d4ee // fadd v14.2d, v7.2d, v9.2d
-	WORD $0x4e6dd50f // fadd v15.2d, v8.2d, v13.2d
-	WORD $0x4ee9d4f0 // fsub v16.2d, v7.2d, v9.2d
-	WORD $0x4eedd507 // fsub v7.2d, v8.2d, v13.2d
-	WORD $0xad4225a8 // ldp q8, q9, [x13, #64]
-	WORD $0x4e6ad50d // fadd v13.2d, v8.2d, v10.2d
-	WORD $0x4e6bd528 // fadd v8.2d, v9.2d, v11.2d
-	WORD $0x4e6ed5a9 // fadd v9.2d, v13.2d, v14.2d
-	WORD $0x4e6fd50d // fadd v13.2d, v8.2d, v15.2d
-	WORD $0xad023589 // stp q9, q13, [x12, #64]
-	WORD $0x6e6cdc08 // fmul v8.2d, v0.2d, v12.2d
-	WORD $0x6e66dc09 // fmul v9.2d, v0.2d, v6.2d
-	WORD $0x4e70cc28 // fmla v8.2d, v1.2d, v16.2d
-	WORD $0x4e67cc29 // fmla v9.2d, v1.2d, v7.2d
-	WORD $0xad022628 // stp q8, q9, [x17, #64]
-	WORD $0x6e6adc48 // fmul v8.2d, v2.2d, v10.2d
-	WORD $0x6e6bdc49 // fmul v9.2d, v2.2d, v11.2d
-	WORD $0x4e6ecc68 // fmla v8.2d, v3.2d, v14.2d
-	WORD $0x4e6fcc69 // fmla v9.2d, v3.2d, v15.2d
-	WORD $0xad022668 // stp q8, q9, [x19, #64]
-	WORD $0xad422688 // ldp q8, q9, [x20, #64]
-	WORD $0x4e6ccc88 // fmla v8.2d, v4.2d, v12.2d
-	WORD $0x4e66cc89 // fmla v9.2d, v4.2d, v6.2d
-	WORD $0x4e70cca8 // fmla v8.2d, v5.2d, v16.2d
-	WORD $0x4e67cca9 // fmla v9.2d, v5.2d, v7.2d
-	WORD $0xad0226a8 // stp q8, q9, [x21, #64]
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
+	WORD $0xad4225e8 // ldp q8, q9, [x15, #64]
+	WORD $0xad42360c // ldp q12, q13, [x16, #64]
+	WORD $0x4e6cd50e // fadd v14.2d, v8.2d, v12.2d
+	WORD $0x4e6dd52f // fadd v15.2d, v9.2d, v13.2d
+	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0xad4235ac // ldp q12, q13, [x13, #64]
+	WORD $0x4e6ad58c // fadd v12.2d, v12.2d, v10.2d
+	WORD $0x4e6bd5ad // fadd v13.2d, v13.2d, v11.2d
+	WORD $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
+	WORD $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
+	WORD $0xad02358c // stp q12, q13, [x12, #64]
+	WORD $0x6e66dc0c // fmul v12.2d, v0.2d, v6.2d
+	WORD $0x6e67dc0d // fmul v13.2d, v0.2d, v7.2d
+	WORD $0x4e68cc2c // fmla v12.2d, v1.2d, v8.2d
+	WORD $0x4e69cc2d // fmla v13.2d, v1.2d, v9.2d
+	WORD $0xad02362c // stp q12, q13, [x17, #64]
+	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
+	WORD $0x6e6bdc4b // fmul v11.2d, v2.2d, v11.2d
+	WORD $0x4e6ecc6a // fmla v10.2d, v3.2d, v14.2d
+	WORD $0x4e6fcc6b // fmla v11.2d, v3.2d, v15.2d
+	WORD $0xad022e6a // stp q10, q11, [x19, #64]
+	WORD $0xad422e8a // ldp q10, q11, [x20, #64]
+	WORD $0x4e66cc8a // fmla v10.2d, v4.2d, v6.2d
+	WORD $0x4e67cc8b // fmla v11.2d, v4.2d, v7.2d
+	WORD $0x4e68ccaa // fmla v10.2d, v5.2d, v8.2d
+	WORD $0x4e69ccab // fmla v11.2d, v5.2d, v9.2d
+	WORD $0xad022eaa // stp q10, q11, [x21, #64]
 	WORD $0xad431c26 // ldp q6, q7, [x1, #96]
 	WORD $0xad4325c8 // ldp q8, q9, [x14, #96]
 	WORD $0x4e68d4ca // fadd v10.2d, v6.2d, v8.2d
 	WORD $0x4e69d4eb // fadd v11.2d, v7.2d, v9.2d
-	WORD $0x4ee8d4cc // fsub v12.2d, v6.2d, v8.2d
-	WORD $0x4ee9d4e6 // fsub v6.2d, v7.2d, v9.2d
-	WORD $0xad4321e7 // ldp q7, q8, [x15, #96]
-	WORD $0xad433609 // ldp q9, q13, [x16, #96]
-	WORD $0x4e69d4ee // fadd v14.2d, v7.2d, v9.2d
-	WORD $0x4e6dd50f // fadd v15.2d, v8.2d, v13.2d
-	WORD $0x4ee9d4f0 // fsub v16.2d, v7.2d, v9.2d
-	WORD $0x4eedd507 // fsub v7.2d, v8.2d, v13.2d
-	WORD $0xad4325a8 // ldp q8, q9, [x13, #96]
-	WORD $0x4e6ad50d // fadd v13.2d, v8.2d, v10.2d
-	WORD $0x4e6bd528 // fadd v8.2d, v9.2d, v11.2d
-	WORD $0x4e6ed5a9 // fadd v9.2d, v13.2d, v14.2d
-	WORD $0x4e6fd50d // fadd v13.2d, v8.2d, v15.2d
-	WORD $0xad033589 // stp q9, q13, [x12, #96]
-	WORD $0x6e6cdc08 // fmul v8.2d, v0.2d, v12.2d
-	WORD $0x6e66dc09 // fmul v9.2d, v0.2d, v6.2d
-	WORD $0x4e70cc28 // fmla v8.2d, v1.2d, v16.2d
-	WORD $0x4e67cc29 // fmla v9.2d, v1.2d, v7.2d
-	WORD $0xad032628 // stp q8, q9, [x17, #96]
-	WORD $0x6e6adc48 // fmul v8.2d, v2.2d, v10.2d
-	WORD $0x6e6bdc49 // fmul v9.2d, v2.2d, v11.2d
-	WORD $0x4e6ecc68 // fmla v8.2d, v3.2d, v14.2d
-	WORD $0x4e6fcc69 // fmla v9.2d, v3.2d, v15.2d
-	WORD $0xad032668 // stp q8, q9, [x19, #96]
-	WORD $0xad432688 // ldp q8, q9, [x20, #96]
-	WORD $0x4e6ccc88 // fmla v8.2d, v4.2d, v12.2d
-	WORD $0x4e66cc89 // fmla v9.2d, v4.2d, v6.2d
-	WORD $0x4e70cca8 // fmla v8.2d, v5.2d, v16.2d
-	WORD $0x4e67cca9 // fmla v9.2d, v5.2d, v7.2d
-	WORD $0xad0326a8 // stp q8, q9, [x21, #96]
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
+	WORD $0xad4325e8 // ldp q8, q9, [x15, #96]
+	WORD $0xad43360c // ldp q12, q13, [x16, #96]
+	WORD $0x4e6cd50e // fadd v14.2d, v8.2d, v12.2d
+	WORD $0x4e6dd52f // fadd v15.2d, v9.2d, v13.2d
+	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0xad4335ac // ldp q12, q13, [x13, #96]
+	WORD $0x4e6ad58c // fadd v12.2d, v12.2d, v10.2d
+	WORD $0x4e6bd5ad // fadd v13.2d, v13.2d, v11.2d
+	WORD $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
+	WORD $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
+	WORD $0xad03358c // stp q12, q13, [x12, #96]
+	WORD $0x6e66dc0c // fmul v12.2d, v0.2d, v6.2d
+	WORD $0x6e67dc0d // fmul v13.2d, v0.2d, v7.2d
+	WORD $0x4e68cc2c // fmla v12.2d, v1.2d, v8.2d
+	WORD $0x4e69cc2d // fmla v13.2d, v1.2d, v9.2d
+	WORD $0xad03362c // stp q12, q13, [x17, #96]
+	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
+	WORD $0x6e6bdc4b // fmul v11.2d, v2.2d, v11.2d
+	WORD $0x4e6ecc6a // fmla v10.2d, v3.2d, v14.2d
+	WORD $0x4e6fcc6b // fmla v11.2d, v3.2d, v15.2d
+	WORD $0xad032e6a // stp q10, q11, [x19, #96]
+	WORD $0xad432e8a // ldp q10, q11, [x20, #96]
+	WORD $0x4e66cc8a // fmla v10.2d, v4.2d, v6.2d
+	WORD $0x4e67cc8b // fmla v11.2d, v4.2d, v7.2d
+	WORD $0x4e68ccaa // fmla v10.2d, v5.2d, v8.2d
+	WORD $0x4e69ccab // fmla v11.2d, v5.2d, v9.2d
+	WORD $0xad032eaa // stp q10, q11, [x21, #96]
 	ADD $1, R0, R0
 	CMP R2, R0
 	BLT at2
@@ -4384,88 +4511,117 @@ TEXT ·Gate64(SB), NOSPLIT, $0-80
 	WORD $0x4e081c00 // mov v0.d[0], x0
 	MOVD $0, R0
 	WORD $0x4e181c00 // mov v0.d[1], x0
-	MOVD x_len+32(FP), R0
-	MOVD $4607182418800017408, R1
-	WORD $0x4e081c21 // mov v1.d[0], x1
-	MOVD $4607182418800017408, R1
-	WORD $0x4e181c21 // mov v1.d[1], x1
-	MOVD dX_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD dY_base+48(FP), R3
-	MOVD slope+72(FP), R4
-	WORD $0x4e080c82 // dup v2.2d, x4
-	ADD $0, R2, R4
-	ADD $0, R3, R2
-	WORD $0x4e60e443 // fcmeq v3.2d, v2.2d, v0.2d
-	ADD $0, R1, R3
-	MOVD $0, R1
-	SUB $3, R0, R5
-	CMP R5, R1
-	BGE at1
-at2:
-	WORD $0xacc11484 // ldp q4, q5, [x4], #32
-	WORD $0xacc11c46 // ldp q6, q7, [x2], #32
-	WORD $0x6e64e408 // fcmge v8.2d, v0.2d, v4.2d
-	WORD $0x6e65e409 // fcmge v9.2d, v0.2d, v5.2d
-	WORD $0x4e681cca // bic v10.16b, v6.16b, v8.16b
-	WORD $0x4e691ce8 // bic v8.16b, v7.16b, v9.16b
-	WORD $0x6ee0e489 // fcmgt v9.2d, v4.2d, v0.2d
-	WORD $0x6ee0e4a4 // fcmgt v4.2d, v5.2d, v0.2d
-	WORD $0x6e621c29 // bsl v9.16b, v1.16b, v2.16b
-	WORD $0x6e621c24 // bsl v4.16b, v1.16b, v2.16b
-	WORD $0x6e69dcc5 // fmul v5.2d, v6.2d, v9.2d
-	WORD $0x6e64dce6 // fmul v6.2d, v7.2d, v4.2d
-	VMOV V3.B16, V4.B16
-	VMOV V3.B16, V7.B16
-	WORD $0x6e651d44 // bsl v4.16b, v10.16b, v5.16b
-	WORD $0x6e661d07 // bsl v7.16b, v8.16b, v6.16b
-	WORD $0xac811c64 // stp q4, q7, [x3], #32
-	ADD $4, R1, R1
-	CMP R5, R1
-	BLT at2
-at1:
-	SUB $1, R0, R5
-	CMP R5, R1
-	BGE at3
+	MOVD slope+72(FP), R0
+	WORD $0x4e080c01 // dup v1.2d, x0
+	WORD $0x4e60e421 // fcmeq v1.2d, v1.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x4e815841 // uzp2 v1.4s, v2.4s, v1.4s
+	WORD $0x6eb0a821 // umaxv s1, v1.4s
+	WORD $0x4e083c20 // mov x0, v1.d[0]
+	TBNZ $31, R0, at1
+	MOVD $4607182418800017408, R0
+	WORD $0x4e081c01 // mov v1.d[0], x0
+	MOVD $4607182418800017408, R0
+	WORD $0x4e181c01 // mov v1.d[1], x0
+	MOVD dX_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD dY_base+48(FP), R2
+	MOVD slope+72(FP), R3
+	WORD $0x4e080c62 // dup v2.2d, x3
+	MOVD x_len+32(FP), R3
+	ADD $0, R1, R4
+	ADD $0, R2, R1
+	ADD $0, R0, R2
+	SUBS $4, R3
+	BLT at3
 at4:
-	WORD $0x3dc00084 // ldr q4, [x4]
-	WORD $0x3dc00045 // ldr q5, [x2]
-	WORD $0x6e64e406 // fcmge v6.2d, v0.2d, v4.2d
-	WORD $0x4e661ca7 // bic v7.16b, v5.16b, v6.16b
-	WORD $0x6ee0e486 // fcmgt v6.2d, v4.2d, v0.2d
-	WORD $0x6e621c26 // bsl v6.16b, v1.16b, v2.16b
-	WORD $0x6e66dca4 // fmul v4.2d, v5.2d, v6.2d
-	VMOV V3.B16, V5.B16
-	WORD $0x6e641ce5 // bsl v5.16b, v7.16b, v4.16b
-	WORD $0x3d800065 // str q5, [x3]
-	ADD $16, R4, R4
-	ADD $16, R2, R2
-	ADD $16, R3, R3
-	ADD $2, R1, R1
-	CMP R5, R1
-	BLT at4
+	WORD $0xacc11083 // ldp q3, q4, [x4], #32
+	WORD $0x6ee0e463 // fcmgt v3.2d, v3.2d, v0.2d
+	WORD $0x6ee0e484 // fcmgt v4.2d, v4.2d, v0.2d
+	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	WORD $0x6e621c24 // bsl v4.16b, v1.16b, v2.16b
+	WORD $0xacc11825 // ldp q5, q6, [x1], #32
+	WORD $0x6e63dca3 // fmul v3.2d, v5.2d, v3.2d
+	WORD $0x6e64dcc4 // fmul v4.2d, v6.2d, v4.2d
+	WORD $0xac811043 // stp q3, q4, [x2], #32
+	SUBS $4, R3
+	BGE at4
 at3:
-	SUB $0, R0, R5
-	CMP R5, R1
-	BGE at5
+	ADD $4, R3, R3
+	SUBS $2, R3
+	BLT at5
 at6:
-	WORD $0x4d40cc84 // ld1r {v4.2d}, [x4]
-	WORD $0x4d40cc45 // ld1r {v5.2d}, [x2]
-	WORD $0x6e64e406 // fcmge v6.2d, v0.2d, v4.2d
-	WORD $0x4e661ca7 // bic v7.16b, v5.16b, v6.16b
-	WORD $0x6ee0e486 // fcmgt v6.2d, v4.2d, v0.2d
-	WORD $0x6e621c26 // bsl v6.16b, v1.16b, v2.16b
-	WORD $0x6e66dca4 // fmul v4.2d, v5.2d, v6.2d
-	VMOV V3.B16, V5.B16
-	WORD $0x6e641ce5 // bsl v5.16b, v7.16b, v4.16b
-	WORD $0xfd000065 // str d5, [x3]
-	ADD $8, R4, R4
-	ADD $8, R2, R2
-	ADD $8, R3, R3
-	ADD $1, R1, R1
-	CMP R5, R1
-	BLT at6
+	WORD $0x3cc10483 // ldr q3, [x4], #16
+	WORD $0x3cc10424 // ldr q4, [x1], #16
+	WORD $0x6ee0e463 // fcmgt v3.2d, v3.2d, v0.2d
+	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	WORD $0x6e63dc83 // fmul v3.2d, v4.2d, v3.2d
+	WORD $0x3c810443 // str q3, [x2], #16
+	SUBS $2, R3
+	BGE at6
 at5:
+	ADD $2, R3, R3
+	SUBS $1, R3
+	BLT at7
+at8:
+	WORD $0x4ddfcc83 // ld1r {v3.2d}, [x4], #8
+	WORD $0x4ddfcc24 // ld1r {v4.2d}, [x1], #8
+	WORD $0x6ee0e463 // fcmgt v3.2d, v3.2d, v0.2d
+	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	WORD $0x6e63dc83 // fmul v3.2d, v4.2d, v3.2d
+	WORD $0xfc008443 // str d3, [x2], #8
+	SUBS $1, R3
+	BGE at8
+at7:
+	ADD $1, R3, R3
+	B at2
+at1:
+	MOVD dX_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD dY_base+48(FP), R2
+	MOVD x_len+32(FP), R3
+	ADD $0, R1, R4
+	ADD $0, R2, R1
+	ADD $0, R0, R2
+	SUBS $4, R3
+	BLT at9
+at10:
+	WORD $0xacc10881 // ldp q1, q2, [x4], #32
+	WORD $0x6e61e401 // fcmge v1.2d, v0.2d, v1.2d
+	WORD $0x6e62e402 // fcmge v2.2d, v0.2d, v2.2d
+	WORD $0xacc11023 // ldp q3, q4, [x1], #32
+	WORD $0x4e611c61 // bic v1.16b, v3.16b, v1.16b
+	WORD $0x4e621c82 // bic v2.16b, v4.16b, v2.16b
+	WORD $0xac810841 // stp q1, q2, [x2], #32
+	SUBS $4, R3
+	BGE at10
+at9:
+	ADD $4, R3, R3
+	SUBS $2, R3
+	BLT at11
+at12:
+	WORD $0x3cc10481 // ldr q1, [x4], #16
+	WORD $0x3cc10422 // ldr q2, [x1], #16
+	WORD $0x6e61e401 // fcmge v1.2d, v0.2d, v1.2d
+	WORD $0x4e611c41 // bic v1.16b, v2.16b, v1.16b
+	WORD $0x3c810441 // str q1, [x2], #16
+	SUBS $2, R3
+	BGE at12
+at11:
+	ADD $2, R3, R3
+	SUBS $1, R3
+	BLT at13
+at14:
+	WORD $0x4ddfcc81 // ld1r {v1.2d}, [x4], #8
+	WORD $0x4ddfcc22 // ld1r {v2.2d}, [x1], #8
+	WORD $0x6e61e401 // fcmge v1.2d, v0.2d, v1.2d
+	WORD $0x4e611c41 // bic v1.16b, v2.16b, v1.16b
+	WORD $0xfc008441 // str d1, [x2], #8
+	SUBS $1, R3
+	BGE at14
+at13:
+	ADD $1, R3, R3
+at2:
 	RET
 
 TEXT ·InputTerms64(SB), NOSPLIT, $0-88
@@ -4548,34 +4704,28 @@ at2:
 	VMOV V17.B16, V21.B16
 	WORD $0x4e72cc74 // fmla v20.2d, v3.2d, v18.2d
 	WORD $0x4e73cc75 // fmla v21.2d, v3.2d, v19.2d
-	VMOV V16.B16, V22.B16
-	VMOV V17.B16, V16.B16
-	WORD $0x4ef2cc76 // fmls v22.2d, v3.2d, v18.2d
-	WORD $0x4ef3cc70 // fmls v16.2d, v3.2d, v19.2d
+	WORD $0x4ef2cc70 // fmls v16.2d, v3.2d, v18.2d
+	WORD $0x4ef3cc71 // fmls v17.2d, v3.2d, v19.2d
 	ADD R0<<0, R13, R20
 	WORD $0xad005694 // stp q20, q21, [x20]
 	ADD R0<<1, R13, R21
-	WORD $0xad0042b6 // stp q22, q16, [x21]
-	VMOV V12.B16, V16.B16
-	VMOV V13.B16, V12.B16
-	WORD $0x4ee8cc90 // fmls v16.2d, v4.2d, v8.2d
-	WORD $0x4ee9cc8c // fmls v12.2d, v4.2d, v9.2d
+	WORD $0xad0046b0 // stp q16, q17, [x21]
+	WORD $0x4ee8cc8c // fmls v12.2d, v4.2d, v8.2d
+	WORD $0x4ee9cc8d // fmls v13.2d, v4.2d, v9.2d
 	VMOV V10.B16, V8.B16
 	VMOV V11.B16, V9.B16
 	WORD $0x4ee6cc88 // fmls v8.2d, v4.2d, v6.2d
 	WORD $0x4ee7cc89 // fmls v9.2d, v4.2d, v7.2d
-	VMOV V16.B16, V13.B16
-	VMOV V12.B16, V17.B16
-	WORD $0x4e68ccad // fmla v13.2d, v5.2d, v8.2d
-	WORD $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
-	VMOV V16.B16, V18.B16
 	VMOV V12.B16, V16.B16
-	WORD $0x4ee8ccb2 // fmls v18.2d, v5.2d, v8.2d
-	WORD $0x4ee9ccb0 // fmls v16.2d, v5.2d, v9.2d
+	VMOV V13.B16, V17.B16
+	WORD $0x4e68ccb0 // fmla v16.2d, v5.2d, v8.2d
+	WORD $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
+	WORD $0x4ee8ccac // fmls v12.2d, v5.2d, v8.2d
+	WORD $0x4ee9ccad // fmls v13.2d, v5.2d, v9.2d
 	ADD R11<<0, R13, R22
-	WORD $0xad0046cd // stp q13, q17, [x22]
+	WORD $0xad0046d0 // stp q16, q17, [x22]
 	ADD R0<<2, R13, R23
-	WORD $0xad0042f2 // stp q18, q16, [x23]
+	WORD $0xad0036ec // stp q12, q13, [x23]
 	WORD $0x4eeacc0e // fmls v14.2d, v0.2d, v10.2d
 	WORD $0x4eebcc0f // fmls v15.2d, v0.2d, v11.2d
 	WORD $0x4e66cc2e // fmla v14.2d, v1.2d, v6.2d
@@ -4607,30 +4757,24 @@ at2:
 	VMOV V17.B16, V21.B16
 	WORD $0x4e72cc74 // fmla v20.2d, v3.2d, v18.2d
 	WORD $0x4e73cc75 // fmla v21.2d, v3.2d, v19.2d
-	VMOV V16.B16, V22.B16
-	VMOV V17.B16, V16.B16
-	WORD $0x4ef2cc76 // fmls v22.2d, v3.2d, v18.2d
-	WORD $0x4ef3cc70 // fmls v16.2d, v3.2d, v19.2d
+	WORD $0x4ef2cc70 // fmls v16.2d, v3.2d, v18.2d
+	WORD $0x4ef3cc71 // fmls v17.2d, v3.2d, v19.2d
 	WORD $0xad015694 // stp q20, q21, [x20, #32]
-	WORD $0xad0142b6 // stp q22, q16, [x21, #32]
-	VMOV V12.B16, V16.B16
-	VMOV V13.B16, V12.B16
-	WORD $0x4ee8cc90 // fmls v16.2d, v4.2d, v8.2d
-	WORD $0x4ee9cc8c // fmls v12.2d, v4.2d, v9.2d
+	WORD $0xad0146b0 // stp q16, q17, [x21, #32]
+	WORD $0x4ee8cc8c // fmls v12.2d, v4.2d, v8.2d
+	WORD $0x4ee9cc8d // fmls v13.2d, v4.2d, v9.2d
 	VMOV V10.B16, V8.B16
 	VMOV V11.B16, V9.B16
 	WORD $0x4ee6cc88 // fmls v8.2d, v4.2d, v6.2d
 	WORD $0x4ee7cc89 // fmls v9.2d, v4.2d, v7.2d
-	VMOV V16.B16, V13.B16
-	VMOV V12.B16, V17.B16
-	WORD $0x4e68ccad // fmla v13.2d, v5.2d, v8.2d
-	WORD $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
-	VMOV V16.B16, V18.B16
 	VMOV V12.B16, V16.B16
-	WORD $0x4ee8ccb2 // fmls v18.2d, v5.2d, v8.2d
-	WORD $0x4ee9ccb0 // fmls v16.2d, v5.2d, v9.2d
-	WORD $0xad0146cd // stp q13, q17, [x22, #32]
-	WORD $0xad0142f2 // stp q18, q16, [x23, #32]
+	VMOV V13.B16, V17.B16
+	WORD $0x4e68ccb0 // fmla v16.2d, v5.2d, v8.2d
+	WORD $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
+	WORD $0x4ee8ccac // fmls v12.2d, v5.2d, v8.2d
+	WORD $0x4ee9ccad // fmls v13.2d, v5.2d, v9.2d
+	WORD $0xad0146d0 // stp q16, q17, [x22, #32]
+	WORD $0xad0136ec // stp q12, q13, [x23, #32]
 	WORD $0x4eeacc0e // fmls v14.2d, v0.2d, v10.2d
 	WORD $0x4eebcc0f // fmls v15.2d, v0.2d, v11.2d
 	WORD $0x4e66cc2e // fmla v14.2d, v1.2d, v6.2d
@@ -4661,30 +4805,24 @@ at2:
 	VMOV V17.B16, V21.B16
 	WORD $0x4e72cc74 // fmla v20.2d, v3.2d, v18.2d
 	WORD $0x4e73cc75 // fmla v21.2d, v3.2d, v19.2d
-	VMOV V16.B16, V22.B16
-	VMOV V17.B16, V16.B16
-	WORD $0x4ef2cc76 // fmls v22.2d, v3.2d, v18.2d
-	WORD $0x4ef3cc70 // fmls v16.2d, v3.2d, v19.2d
+	WORD $0x4ef2cc70 // fmls v16.2d, v3.2d, v18.2d
+	WORD $0x4ef3cc71 // fmls v17.2d, v3.2d, v19.2d
 	WORD $0xad025694 // stp q20, q21, [x20, #64]
-	WORD $0xad0242b6 // stp q22, q16, [x21, #64]
-	VMOV V12.B16, V16.B16
-	VMOV V13.B16, V12.B16
-	WORD $0x4ee8cc90 // fmls v16.2d, v4.2d, v8.2d
-	WORD $0x4ee9cc8c // fmls v12.2d, v4.2d, v9.2d
+	WORD $0xad0246b0 // stp q16, q17, [x21, #64]
+	WORD $0x4ee8cc8c // fmls v12.2d, v4.2d, v8.2d
+	WORD $0x4ee9cc8d // fmls v13.2d, v4.2d, v9.2d
 	VMOV V10.B16, V8.B16
 	VMOV V11.B16, V9.B16
 	WORD $0x4ee6cc88 // fmls v8.2d, v4.2d, v6.2d
 	WORD $0x4ee7cc89 // fmls v9.2d, v4.2d, v7.2d
-	VMOV V16.B16, V13.B16
-	VMOV V12.B16, V17.B16
-	WORD $0x4e68ccad // fmla v13.2d, v5.2d, v8.2d
-	WORD $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
-	VMOV V16.B16, V18.B16
 	VMOV V12.B16, V16.B16
-	WORD $0x4ee8ccb2 // fmls v18.2d, v5.2d, v8.2d
-	WORD $0x4ee9ccb0 // fmls v16.2d, v5.2d, v9.2d
-	WORD $0xad0246cd // stp q13, q17, [x22, #64]
-	WORD $0xad0242f2 // stp q18, q16, [x23, #64]
+	VMOV V13.B16, V17.B16
+	WORD $0x4e68ccb0 // fmla v16.2d, v5.2d, v8.2d
+	WORD $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
+	WORD $0x4ee8ccac // fmls v12.2d, v5.2d, v8.2d
+	WORD $0x4ee9ccad // fmls v13.2d, v5.2d, v9.2d
+	WORD $0xad0246d0 // stp q16, q17, [x22, #64]
+	WORD $0xad0236ec // stp q12, q13, [x23, #64]
 	WORD $0x4eeacc0e // fmls v14.2d, v0.2d, v10.2d
 	WORD $0x4eebcc0f // fmls v15.2d, v0.2d, v11.2d
 	WORD $0x4e66cc2e // fmla v14.2d, v1.2d, v6.2d
@@ -4715,30 +4853,24 @@ at2:
 	VMOV V17.B16, V21.B16
 	WORD $0x4e72cc74 // fmla v20.2d, v3.2d, v18.2d
 	WORD $0x4e73cc75 // fmla v21.2d, v3.2d, v19.2d
-	VMOV V16.B16, V22.B16
-	VMOV V17.B16, V16.B16
-	WORD $0x4ef2cc76 // fmls v22.2d, v3.2d, v18.2d
-	WORD $0x4ef3cc70 // fmls v16.2d, v3.2d, v19.2d
+	WORD $0x4ef2cc70 // fmls v16.2d, v3.2d, v18.2d
+	WORD $0x4ef3cc71 // fmls v17.2d, v3.2d, v19.2d
 	WORD $0xad035694 // stp q20, q21, [x20, #96]
-	WORD $0xad0342b6 // stp q22, q16, [x21, #96]
-	VMOV V12.B16, V16.B16
-	VMOV V13.B16, V12.B16
-	WORD $0x4ee8cc90 // fmls v16.2d, v4.2d, v8.2d
-	WORD $0x4ee9cc8c // fmls v12.2d, v4.2d, v9.2d
+	WORD $0xad0346b0 // stp q16, q17, [x21, #96]
+	WORD $0x4ee8cc8c // fmls v12.2d, v4.2d, v8.2d
+	WORD $0x4ee9cc8d // fmls v13.2d, v4.2d, v9.2d
 	VMOV V10.B16, V8.B16
 	VMOV V11.B16, V9.B16
 	WORD $0x4ee6cc88 // fmls v8.2d, v4.2d, v6.2d
 	WORD $0x4ee7cc89 // fmls v9.2d, v4.2d, v7.2d
-	VMOV V16.B16, V13.B16
-	VMOV V12.B16, V17.B16
-	WORD $0x4e68ccad // fmla v13.2d, v5.2d, v8.2d
-	WORD $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
-	VMOV V16.B16, V18.B16
 	VMOV V12.B16, V16.B16
-	WORD $0x4ee8ccb2 // fmls v18.2d, v5.2d, v8.2d
-	WORD $0x4ee9ccb0 // fmls v16.2d, v5.2d, v9.2d
-	WORD $0xad0346cd // stp q13, q17, [x22, #96]
-	WORD $0xad0342f2 // stp q18, q16, [x23, #96]
+	VMOV V13.B16, V17.B16
+	WORD $0x4e68ccb0 // fmla v16.2d, v5.2d, v8.2d
+	WORD $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
+	WORD $0x4ee8ccac // fmls v12.2d, v5.2d, v8.2d
+	WORD $0x4ee9ccad // fmls v13.2d, v5.2d, v9.2d
+	WORD $0xad0346d0 // stp q16, q17, [x22, #96]
+	WORD $0xad0336ec // stp q12, q13, [x23, #96]
 	WORD $0x4eeacc0e // fmls v14.2d, v0.2d, v10.2d
 	WORD $0x4eebcc0f // fmls v15.2d, v0.2d, v11.2d
 	WORD $0x4e66cc2e // fmla v14.2d, v1.2d, v6.2d
@@ -4750,14 +4882,3123 @@ at2:
 at1:
 	RET
 
-TEXT ·Tile64(SB), NOSPLIT, $0-185
-	MOVD bAt_len+128(FP), R0
-	MOVD wStep+176(FP), R1
-	MOVD rowAt_len+80(FP), R2
-	CMP $4, R2
+TEXT ·CopyEvens64(SB), NOSPLIT, $0-80
+	MOVD width+56(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD dstRow+64(FP), R3
+	MOVD srcRow+72(FP), R4
+	SUB $1, R0, R5
+	CMP $4, R5
 	BLT at2
+	MOVD rows+48(FP), R0
+at3:
+	SUB $4, R5, R6
+	ADD $0, R1, R7
+	ADD $0, R2, R8
+at4:
+	WORD $0xacc10500 // ldp q0, q1, [x8], #32
+	WORD $0xacc10d02 // ldp q2, q3, [x8], #32
+	WORD $0x4ec11804 // uzp1 v4.2d, v0.2d, v1.2d
+	WORD $0x4ec31845 // uzp1 v5.2d, v2.2d, v3.2d
+	WORD $0x4ec15800 // uzp2 v0.2d, v0.2d, v1.2d
+	WORD $0x4ec35840 // uzp2 v0.2d, v2.2d, v3.2d
+	WORD $0xac8114e4 // stp q4, q5, [x7], #32
+	SUBS $4, R6
+	BGE at4
+	CMP $-4, R6
+	BEQ at5
+	ADD R6<<3, R7, R7
+	LSL $4, R6, R9
+	ADD R9<<0, R8, R8
+	MOVD $0, R6
+	B at4
+at5:
+	LSL $4, R5, R6
+	WORD $0xfc666840 // ldr d0, [x2, x6]
+	WORD $0xfc257820 // str d0, [x1, x5, lsl #3]
+	ADD R3<<3, R1, R1
+	ADD R4<<3, R2, R2
+	SUBS $1, R0
+	BGT at3
+	B at1
+at2:
+	CMP $2, R5
+	BLT at6
+	MOVD rows+48(FP), R0
+at7:
+	SUB $2, R5, R6
+	ADD $0, R1, R7
+	ADD $0, R2, R8
+at8:
+	WORD $0xacc10500 // ldp q0, q1, [x8], #32
+	WORD $0x4ec11802 // uzp1 v2.2d, v0.2d, v1.2d
+	WORD $0x4ec15800 // uzp2 v0.2d, v0.2d, v1.2d
+	WORD $0x3c8104e2 // str q2, [x7], #16
+	SUBS $2, R6
+	BGE at8
+	CMP $-2, R6
+	BEQ at9
+	ADD R6<<3, R7, R7
+	LSL $4, R6, R9
+	ADD R9<<0, R8, R8
+	MOVD $0, R6
+	B at8
+at9:
+	LSL $4, R5, R6
+	WORD $0xfc666840 // ldr d0, [x2, x6]
+	WORD $0xfc257820 // str d0, [x1, x5, lsl #3]
+	ADD R3<<3, R1, R1
+	ADD R4<<3, R2, R2
+	SUBS $1, R0
+	BGT at7
+	B at1
+at6:
+	CMP $1, R5
+	BLT at10
+	MOVD rows+48(FP), R0
+at11:
+	SUB $1, R5, R6
+	ADD $0, R1, R7
+	ADD $0, R2, R8
+at12:
+	WORD $0xfc408500 // ldr d0, [x8], #8
+	WORD $0xfc408501 // ldr d1, [x8], #8
+	WORD $0xfc0084e0 // str d0, [x7], #8
+	SUBS $1, R6
+	BGE at12
+	LSL $4, R5, R6
+	WORD $0xfc666840 // ldr d0, [x2, x6]
+	WORD $0xfc257820 // str d0, [x1, x5, lsl #3]
+	ADD R3<<3, R1, R1
+	ADD R4<<3, R2, R2
+	SUBS $1, R0
+	BGT at11
+	B at1
+at10:
+	MOVD rows+48(FP), R0
+at13:
+	LSL $4, R5, R6
+	WORD $0xfc666840 // ldr d0, [x2, x6]
+	WORD $0xfc257820 // str d0, [x1, x5, lsl #3]
+	ADD R3<<3, R1, R1
+	ADD R4<<3, R2, R2
+	SUBS $1, R0
+	BGT at13
+at1:
+	RET
+
+TEXT ·Dots64(SB), NOSPLIT, $0-144
+	MOVD rows+120(FP), R0
+	CMP $4, R0
+	BLT at2
+	MOVD taps_len+80(FP), R1
+	MOVD bAt_len+104(FP), R2
 	MOVD $0, R3
-	SUB $2, R0, R4
+	SUB $2, R1, R4
+	CMP R4, R3
+	BGE at3
+at4:
+	MOVD b_base+48(FP), R5
+	MOVD taps_base+72(FP), R6
+	MOVD (R6)(R3<<3), R7
+	ADD R7<<3, R5, R8
+	ADD R3<<3, R6, R7
+	MOVD 8(R7), R6
+	ADD R6<<3, R5, R9
+	MOVD 16(R7), R6
+	ADD R6<<3, R5, R7
+	MOVD a_base+24(FP), R5
+	MOVD aRow+136(FP), R6
+	ADD R6<<3, R5, R10
+	ADD R6<<3, R10, R11
+	ADD R6<<3, R11, R12
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD bAt_base+96(FP), R6
+	LSL $3, R2, R13
+	SUB $8, R13, R14
+	ADD $0, R5, R13
+	ADD $0, R10, R5
+	ADD $0, R11, R10
+	ADD $0, R12, R11
+at5:
+	MOVD.P 8(R6), R12
+	ADD R12<<3, R8, R15
+	WORD $0xad4065f8 // ldp q24, q25, [x15]
+	ADD R12<<3, R9, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
+	ADD R12<<3, R7, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0xad407dbe // ldp q30, q31, [x13]
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf21 // fmla v1.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf63 // fmla v3.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf84 // fmla v4.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfa5 // fmla v5.2d, v29.2d, v31.2d
+	WORD $0xad407cbe // ldp q30, q31, [x5]
+	WORD $0x4e7ecf06 // fmla v6.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf27 // fmla v7.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf48 // fmla v8.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf69 // fmla v9.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf8a // fmla v10.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfab // fmla v11.2d, v29.2d, v31.2d
+	WORD $0xad407d5e // ldp q30, q31, [x10]
+	WORD $0x4e7ecf0c // fmla v12.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf2d // fmla v13.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf4e // fmla v14.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf6f // fmla v15.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf90 // fmla v16.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfb1 // fmla v17.2d, v29.2d, v31.2d
+	WORD $0xad407d7e // ldp q30, q31, [x11]
+	WORD $0x4e7ecf12 // fmla v18.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf33 // fmla v19.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf96 // fmla v22.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfb7 // fmla v23.2d, v29.2d, v31.2d
+	ADD $64, R13, R13
+	ADD $64, R5, R5
+	ADD $64, R10, R10
+	ADD $64, R11, R11
+	SUBS $8, R14
+	BGE at5
+	CMP $-8, R14
+	BEQ at6
+	ADD R14<<3, R13, R13
+	ADD R14<<3, R5, R5
+	ADD R14<<3, R10, R10
+	ADD R14<<3, R11, R11
+	MOVD $0, R14
+	B at5
+at6:
+	MOVD sums_base+0(FP), R5
+	ADD R3<<3, R5, R6
+	MOVD sumsRow+128(FP), R5
+	ADD R5<<3, R6, R7
+	ADD R5<<3, R7, R8
+	ADD R5<<3, R8, R9
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000c1 // ldr d1, [x6]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000c0 // str d0, [x6]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004c1 // ldr d1, [x6, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004c0 // str d0, [x6, #8]
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008c1 // ldr d1, [x6, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008c0 // str d0, [x6, #16]
+	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000e1 // ldr d1, [x7]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000e0 // str d0, [x7]
+	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004e1 // ldr d1, [x7, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004e0 // str d0, [x7, #8]
+	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008e1 // ldr d1, [x7, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008e0 // str d0, [x7, #16]
+	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400101 // ldr d1, [x8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000100 // str d0, [x8]
+	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400501 // ldr d1, [x8, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000500 // str d0, [x8, #8]
+	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400901 // ldr d1, [x8, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000900 // str d0, [x8, #16]
+	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400121 // ldr d1, [x9]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000120 // str d0, [x9]
+	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400521 // ldr d1, [x9, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000520 // str d0, [x9, #8]
+	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400921 // ldr d1, [x9, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000920 // str d0, [x9, #16]
+	MOVD b_base+48(FP), R5
+	MOVD taps_base+72(FP), R6
+	MOVD (R6)(R3<<3), R7
+	ADD R7<<3, R5, R8
+	ADD R3<<3, R6, R7
+	MOVD 8(R7), R6
+	ADD R6<<3, R5, R9
+	MOVD 16(R7), R6
+	ADD R6<<3, R5, R7
+	MOVD a_base+24(FP), R5
+	MOVD aRow+136(FP), R6
+	ADD R6<<3, R5, R10
+	ADD R6<<3, R10, R11
+	ADD R6<<3, R11, R12
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD bAt_base+96(FP), R6
+	LSL $3, R2, R13
+	SUB $8, R13, R14
+	ADD $0, R5, R13
+	ADD $0, R10, R5
+	ADD $0, R11, R10
+	ADD $0, R12, R11
+at7:
+	MOVD.P 8(R6), R12
+	ADD R12<<3, R8, R15
+	WORD $0xad4165f8 // ldp q24, q25, [x15, #32]
+	ADD R12<<3, R9, R15
+	WORD $0xad416dfa // ldp q26, q27, [x15, #32]
+	ADD R12<<3, R7, R15
+	WORD $0xad4175fc // ldp q28, q29, [x15, #32]
+	WORD $0xad417dbe // ldp q30, q31, [x13, #32]
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf21 // fmla v1.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf63 // fmla v3.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf84 // fmla v4.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfa5 // fmla v5.2d, v29.2d, v31.2d
+	WORD $0xad417cbe // ldp q30, q31, [x5, #32]
+	WORD $0x4e7ecf06 // fmla v6.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf27 // fmla v7.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf48 // fmla v8.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf69 // fmla v9.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf8a // fmla v10.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfab // fmla v11.2d, v29.2d, v31.2d
+	WORD $0xad417d5e // ldp q30, q31, [x10, #32]
+	WORD $0x4e7ecf0c // fmla v12.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf2d // fmla v13.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf4e // fmla v14.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf6f // fmla v15.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf90 // fmla v16.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfb1 // fmla v17.2d, v29.2d, v31.2d
+	WORD $0xad417d7e // ldp q30, q31, [x11, #32]
+	WORD $0x4e7ecf12 // fmla v18.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf33 // fmla v19.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf96 // fmla v22.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfb7 // fmla v23.2d, v29.2d, v31.2d
+	ADD $64, R13, R13
+	ADD $64, R5, R5
+	ADD $64, R10, R10
+	ADD $64, R11, R11
+	SUBS $8, R14
+	BGE at7
+	CMP $-8, R14
+	BEQ at8
+	ADD R14<<3, R13, R13
+	ADD R14<<3, R5, R5
+	ADD R14<<3, R10, R10
+	ADD R14<<3, R11, R11
+	MOVD $0, R14
+	B at7
+at8:
+	MOVD sums_base+0(FP), R5
+	ADD R3<<3, R5, R6
+	MOVD sumsRow+128(FP), R5
+	ADD R5<<3, R6, R7
+	ADD R5<<3, R7, R8
+	ADD R5<<3, R8, R9
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000c1 // ldr d1, [x6]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000c0 // str d0, [x6]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004c1 // ldr d1, [x6, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004c0 // str d0, [x6, #8]
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008c1 // ldr d1, [x6, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008c0 // str d0, [x6, #16]
+	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000e1 // ldr d1, [x7]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000e0 // str d0, [x7]
+	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004e1 // ldr d1, [x7, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004e0 // str d0, [x7, #8]
+	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008e1 // ldr d1, [x7, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008e0 // str d0, [x7, #16]
+	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400101 // ldr d1, [x8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000100 // str d0, [x8]
+	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400501 // ldr d1, [x8, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000500 // str d0, [x8, #8]
+	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400901 // ldr d1, [x8, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000900 // str d0, [x8, #16]
+	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400121 // ldr d1, [x9]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000120 // str d0, [x9]
+	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400521 // ldr d1, [x9, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000520 // str d0, [x9, #8]
+	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400921 // ldr d1, [x9, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000920 // str d0, [x9, #16]
+	ADD $3, R3, R3
+	CMP R4, R3
+	BLT at4
+at3:
+	SUB $0, R1, R4
+	CMP R4, R3
+	BGE at9
+at10:
+	MOVD b_base+48(FP), R1
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<3, R1, R5
+	MOVD a_base+24(FP), R1
+	MOVD aRow+136(FP), R6
+	ADD R6<<3, R1, R7
+	ADD R6<<3, R7, R8
+	ADD R6<<3, R8, R9
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	MOVD bAt_base+96(FP), R6
+	LSL $3, R2, R10
+	SUB $8, R10, R11
+	ADD $0, R1, R10
+	ADD $0, R7, R1
+	ADD $0, R8, R7
+	ADD $0, R9, R8
+at11:
+	MOVD.P 8(R6), R9
+	ADD R9<<3, R5, R12
+	WORD $0xad402588 // ldp q8, q9, [x12]
+	WORD $0xad402d4a // ldp q10, q11, [x10]
+	WORD $0x4e6acd00 // fmla v0.2d, v8.2d, v10.2d
+	WORD $0x4e6bcd21 // fmla v1.2d, v9.2d, v11.2d
+	WORD $0xad402c2a // ldp q10, q11, [x1]
+	WORD $0x4e6acd02 // fmla v2.2d, v8.2d, v10.2d
+	WORD $0x4e6bcd23 // fmla v3.2d, v9.2d, v11.2d
+	WORD $0xad402cea // ldp q10, q11, [x7]
+	WORD $0x4e6acd04 // fmla v4.2d, v8.2d, v10.2d
+	WORD $0x4e6bcd25 // fmla v5.2d, v9.2d, v11.2d
+	WORD $0xad402d0a // ldp q10, q11, [x8]
+	WORD $0x4e6acd06 // fmla v6.2d, v8.2d, v10.2d
+	WORD $0x4e6bcd27 // fmla v7.2d, v9.2d, v11.2d
+	ADD $64, R10, R10
+	ADD $64, R1, R1
+	ADD $64, R7, R7
+	ADD $64, R8, R8
+	SUBS $8, R11
+	BGE at11
+	CMP $-8, R11
+	BEQ at12
+	ADD R11<<3, R10, R10
+	ADD R11<<3, R1, R1
+	ADD R11<<3, R7, R7
+	ADD R11<<3, R8, R8
+	MOVD $0, R11
+	B at11
+at12:
+	MOVD sums_base+0(FP), R1
+	ADD R3<<3, R1, R5
+	MOVD sumsRow+128(FP), R1
+	ADD R1<<3, R5, R6
+	ADD R1<<3, R6, R7
+	ADD R1<<3, R7, R8
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000a1 // ldr d1, [x5]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000a0 // str d0, [x5]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000c1 // ldr d1, [x6]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000c0 // str d0, [x6]
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000e1 // ldr d1, [x7]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000e0 // str d0, [x7]
+	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400101 // ldr d1, [x8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000100 // str d0, [x8]
+	MOVD b_base+48(FP), R1
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<3, R1, R5
+	MOVD a_base+24(FP), R1
+	MOVD aRow+136(FP), R6
+	ADD R6<<3, R1, R7
+	ADD R6<<3, R7, R8
+	ADD R6<<3, R8, R9
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	MOVD bAt_base+96(FP), R6
+	LSL $3, R2, R10
+	SUB $8, R10, R11
+	ADD $0, R1, R10
+	ADD $0, R7, R1
+	ADD $0, R8, R7
+	ADD $0, R9, R8
+at13:
+	MOVD.P 8(R6), R9
+	ADD R9<<3, R5, R12
+	WORD $0xad412588 // ldp q8, q9, [x12, #32]
+	WORD $0xad412d4a // ldp q10, q11, [x10, #32]
+	WORD $0x4e6acd00 // fmla v0.2d, v8.2d, v10.2d
+	WORD $0x4e6bcd21 // fmla v1.2d, v9.2d, v11.2d
+	WORD $0xad412c2a // ldp q10, q11, [x1, #32]
+	WORD $0x4e6acd02 // fmla v2.2d, v8.2d, v10.2d
+	WORD $0x4e6bcd23 // fmla v3.2d, v9.2d, v11.2d
+	WORD $0xad412cea // ldp q10, q11, [x7, #32]
+	WORD $0x4e6acd04 // fmla v4.2d, v8.2d, v10.2d
+	WORD $0x4e6bcd25 // fmla v5.2d, v9.2d, v11.2d
+	WORD $0xad412d0a // ldp q10, q11, [x8, #32]
+	WORD $0x4e6acd06 // fmla v6.2d, v8.2d, v10.2d
+	WORD $0x4e6bcd27 // fmla v7.2d, v9.2d, v11.2d
+	ADD $64, R10, R10
+	ADD $64, R1, R1
+	ADD $64, R7, R7
+	ADD $64, R8, R8
+	SUBS $8, R11
+	BGE at13
+	CMP $-8, R11
+	BEQ at14
+	ADD R11<<3, R10, R10
+	ADD R11<<3, R1, R1
+	ADD R11<<3, R7, R7
+	ADD R11<<3, R8, R8
+	MOVD $0, R11
+	B at13
+at14:
+	MOVD sums_base+0(FP), R1
+	ADD R3<<3, R1, R5
+	MOVD sumsRow+128(FP), R1
+	ADD R1<<3, R5, R6
+	ADD R1<<3, R6, R7
+	ADD R1<<3, R7, R8
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000a1 // ldr d1, [x5]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000a0 // str d0, [x5]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000c1 // ldr d1, [x6]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000c0 // str d0, [x6]
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000e1 // ldr d1, [x7]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000e0 // str d0, [x7]
+	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400101 // ldr d1, [x8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000100 // str d0, [x8]
+	ADD $1, R3, R3
+	CMP R4, R3
+	BLT at10
+at9:
+	B at1
+at2:
+	CMP $3, R0
+	BLT at15
+	MOVD taps_len+80(FP), R1
+	MOVD bAt_len+104(FP), R2
+	MOVD $0, R3
+	SUB $3, R1, R4
+	CMP R4, R3
+	BGE at16
+at17:
+	MOVD b_base+48(FP), R5
+	MOVD taps_base+72(FP), R6
+	MOVD (R6)(R3<<3), R7
+	ADD R7<<3, R5, R8
+	ADD R3<<3, R6, R7
+	MOVD 8(R7), R6
+	ADD R6<<3, R5, R9
+	MOVD 16(R7), R6
+	ADD R6<<3, R5, R10
+	MOVD 24(R7), R6
+	ADD R6<<3, R5, R7
+	MOVD a_base+24(FP), R5
+	MOVD aRow+136(FP), R6
+	ADD R6<<3, R5, R11
+	ADD R6<<3, R11, R12
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD bAt_base+96(FP), R6
+	LSL $3, R2, R13
+	SUB $8, R13, R14
+	ADD $0, R5, R13
+	ADD $0, R11, R5
+	ADD $0, R12, R11
+at18:
+	MOVD.P 8(R6), R12
+	WORD $0xad4065b8 // ldp q24, q25, [x13]
+	WORD $0xad406cba // ldp q26, q27, [x5]
+	WORD $0xad40757c // ldp q28, q29, [x11]
+	ADD R12<<3, R8, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	ADD R12<<3, R9, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	ADD R12<<3, R10, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	ADD R12<<3, R7, R15
+	WORD $0xad407dfe // ldp q30, q31, [x15]
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
+	ADD $64, R13, R13
+	ADD $64, R5, R5
+	ADD $64, R11, R11
+	SUBS $8, R14
+	BGE at18
+	CMP $-8, R14
+	BEQ at19
+	ADD R14<<3, R13, R13
+	ADD R14<<3, R5, R5
+	ADD R14<<3, R11, R11
+	MOVD $0, R14
+	B at18
+at19:
+	MOVD sums_base+0(FP), R5
+	ADD R3<<3, R5, R6
+	MOVD sumsRow+128(FP), R5
+	ADD R5<<3, R6, R7
+	ADD R5<<3, R7, R8
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000c1 // ldr d1, [x6]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000c0 // str d0, [x6]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004c1 // ldr d1, [x6, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004c0 // str d0, [x6, #8]
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008c1 // ldr d1, [x6, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008c0 // str d0, [x6, #16]
+	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400cc1 // ldr d1, [x6, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000cc0 // str d0, [x6, #24]
+	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000e1 // ldr d1, [x7]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000e0 // str d0, [x7]
+	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004e1 // ldr d1, [x7, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004e0 // str d0, [x7, #8]
+	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008e1 // ldr d1, [x7, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008e0 // str d0, [x7, #16]
+	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400ce1 // ldr d1, [x7, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000ce0 // str d0, [x7, #24]
+	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400101 // ldr d1, [x8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000100 // str d0, [x8]
+	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400501 // ldr d1, [x8, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000500 // str d0, [x8, #8]
+	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400901 // ldr d1, [x8, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000900 // str d0, [x8, #16]
+	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400d01 // ldr d1, [x8, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000d00 // str d0, [x8, #24]
+	MOVD b_base+48(FP), R5
+	MOVD taps_base+72(FP), R6
+	MOVD (R6)(R3<<3), R7
+	ADD R7<<3, R5, R8
+	ADD R3<<3, R6, R7
+	MOVD 8(R7), R6
+	ADD R6<<3, R5, R9
+	MOVD 16(R7), R6
+	ADD R6<<3, R5, R10
+	MOVD 24(R7), R6
+	ADD R6<<3, R5, R7
+	MOVD a_base+24(FP), R5
+	MOVD aRow+136(FP), R6
+	ADD R6<<3, R5, R11
+	ADD R6<<3, R11, R12
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD bAt_base+96(FP), R6
+	LSL $3, R2, R13
+	SUB $8, R13, R14
+	ADD $0, R5, R13
+	ADD $0, R11, R5
+	ADD $0, R12, R11
+at20:
+	MOVD.P 8(R6), R12
+	WORD $0xad4165b8 // ldp q24, q25, [x13, #32]
+	WORD $0xad416cba // ldp q26, q27, [x5, #32]
+	WORD $0xad41757c // ldp q28, q29, [x11, #32]
+	ADD R12<<3, R8, R15
+	WORD $0xad417dfe // ldp q30, q31, [x15, #32]
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	ADD R12<<3, R9, R15
+	WORD $0xad417dfe // ldp q30, q31, [x15, #32]
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	ADD R12<<3, R10, R15
+	WORD $0xad417dfe // ldp q30, q31, [x15, #32]
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	ADD R12<<3, R7, R15
+	WORD $0xad417dfe // ldp q30, q31, [x15, #32]
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
+	ADD $64, R13, R13
+	ADD $64, R5, R5
+	ADD $64, R11, R11
+	SUBS $8, R14
+	BGE at20
+	CMP $-8, R14
+	BEQ at21
+	ADD R14<<3, R13, R13
+	ADD R14<<3, R5, R5
+	ADD R14<<3, R11, R11
+	MOVD $0, R14
+	B at20
+at21:
+	MOVD sums_base+0(FP), R5
+	ADD R3<<3, R5, R6
+	MOVD sumsRow+128(FP), R5
+	ADD R5<<3, R6, R7
+	ADD R5<<3, R7, R8
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000c1 // ldr d1, [x6]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000c0 // str d0, [x6]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004c1 // ldr d1, [x6, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004c0 // str d0, [x6, #8]
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008c1 // ldr d1, [x6, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008c0 // str d0, [x6, #16]
+	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400cc1 // ldr d1, [x6, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000cc0 // str d0, [x6, #24]
+	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000e1 // ldr d1, [x7]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000e0 // str d0, [x7]
+	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004e1 // ldr d1, [x7, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004e0 // str d0, [x7, #8]
+	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008e1 // ldr d1, [x7, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008e0 // str d0, [x7, #16]
+	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400ce1 // ldr d1, [x7, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000ce0 // str d0, [x7, #24]
+	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400101 // ldr d1, [x8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000100 // str d0, [x8]
+	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400501 // ldr d1, [x8, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000500 // str d0, [x8, #8]
+	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400901 // ldr d1, [x8, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000900 // str d0, [x8, #16]
+	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400d01 // ldr d1, [x8, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000d00 // str d0, [x8, #24]
+	ADD $4, R3, R3
+	CMP R4, R3
+	BLT at17
+at16:
+	SUB $0, R1, R4
+	CMP R4, R3
+	BGE at22
+at23:
+	MOVD b_base+48(FP), R1
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<3, R1, R5
+	MOVD a_base+24(FP), R1
+	MOVD aRow+136(FP), R6
+	ADD R6<<3, R1, R7
+	ADD R6<<3, R7, R8
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	MOVD bAt_base+96(FP), R6
+	LSL $3, R2, R9
+	SUB $8, R9, R10
+	ADD $0, R1, R9
+	ADD $0, R7, R1
+	ADD $0, R8, R7
+at24:
+	MOVD.P 8(R6), R8
+	ADD R8<<3, R5, R11
+	WORD $0xad401d66 // ldp q6, q7, [x11]
+	WORD $0xad402528 // ldp q8, q9, [x9]
+	WORD $0x4e68ccc0 // fmla v0.2d, v6.2d, v8.2d
+	WORD $0x4e69cce1 // fmla v1.2d, v7.2d, v9.2d
+	WORD $0xad402428 // ldp q8, q9, [x1]
+	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
+	WORD $0x4e69cce3 // fmla v3.2d, v7.2d, v9.2d
+	WORD $0xad4024e8 // ldp q8, q9, [x7]
+	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
+	WORD $0x4e69cce5 // fmla v5.2d, v7.2d, v9.2d
+	ADD $64, R9, R9
+	ADD $64, R1, R1
+	ADD $64, R7, R7
+	SUBS $8, R10
+	BGE at24
+	CMP $-8, R10
+	BEQ at25
+	ADD R10<<3, R9, R9
+	ADD R10<<3, R1, R1
+	ADD R10<<3, R7, R7
+	MOVD $0, R10
+	B at24
+at25:
+	MOVD sums_base+0(FP), R1
+	ADD R3<<3, R1, R5
+	MOVD sumsRow+128(FP), R1
+	ADD R1<<3, R5, R6
+	ADD R1<<3, R6, R7
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000a1 // ldr d1, [x5]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000a0 // str d0, [x5]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000c1 // ldr d1, [x6]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000c0 // str d0, [x6]
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000e1 // ldr d1, [x7]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000e0 // str d0, [x7]
+	MOVD b_base+48(FP), R1
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<3, R1, R5
+	MOVD a_base+24(FP), R1
+	MOVD aRow+136(FP), R6
+	ADD R6<<3, R1, R7
+	ADD R6<<3, R7, R8
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	MOVD bAt_base+96(FP), R6
+	LSL $3, R2, R9
+	SUB $8, R9, R10
+	ADD $0, R1, R9
+	ADD $0, R7, R1
+	ADD $0, R8, R7
+at26:
+	MOVD.P 8(R6), R8
+	ADD R8<<3, R5, R11
+	WORD $0xad411d66 // ldp q6, q7, [x11, #32]
+	WORD $0xad412528 // ldp q8, q9, [x9, #32]
+	WORD $0x4e68ccc0 // fmla v0.2d, v6.2d, v8.2d
+	WORD $0x4e69cce1 // fmla v1.2d, v7.2d, v9.2d
+	WORD $0xad412428 // ldp q8, q9, [x1, #32]
+	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
+	WORD $0x4e69cce3 // fmla v3.2d, v7.2d, v9.2d
+	WORD $0xad4124e8 // ldp q8, q9, [x7, #32]
+	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
+	WORD $0x4e69cce5 // fmla v5.2d, v7.2d, v9.2d
+	ADD $64, R9, R9
+	ADD $64, R1, R1
+	ADD $64, R7, R7
+	SUBS $8, R10
+	BGE at26
+	CMP $-8, R10
+	BEQ at27
+	ADD R10<<3, R9, R9
+	ADD R10<<3, R1, R1
+	ADD R10<<3, R7, R7
+	MOVD $0, R10
+	B at26
+at27:
+	MOVD sums_base+0(FP), R1
+	ADD R3<<3, R1, R5
+	MOVD sumsRow+128(FP), R1
+	ADD R1<<3, R5, R6
+	ADD R1<<3, R6, R7
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000a1 // ldr d1, [x5]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000a0 // str d0, [x5]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000c1 // ldr d1, [x6]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000c0 // str d0, [x6]
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000e1 // ldr d1, [x7]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000e0 // str d0, [x7]
+	ADD $1, R3, R3
+	CMP R4, R3
+	BLT at23
+at22:
+	B at1
+at15:
+	CMP $2, R0
+	BLT at28
+	MOVD taps_len+80(FP), R0
+	MOVD bAt_len+104(FP), R1
+	MOVD $0, R2
+	SUB $5, R0, R3
+	CMP R3, R2
+	BGE at29
+at30:
+	MOVD b_base+48(FP), R4
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R2<<3), R6
+	ADD R6<<3, R4, R7
+	ADD R2<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<3, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<3, R4, R9
+	MOVD 24(R6), R5
+	ADD R5<<3, R4, R10
+	MOVD 32(R6), R5
+	ADD R5<<3, R4, R11
+	MOVD 40(R6), R5
+	ADD R5<<3, R4, R6
+	MOVD a_base+24(FP), R4
+	MOVD aRow+136(FP), R5
+	ADD R5<<3, R4, R12
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD bAt_base+96(FP), R5
+	LSL $3, R1, R13
+	SUB $8, R13, R14
+	ADD $0, R4, R13
+	ADD $0, R12, R4
+at31:
+	MOVD.P 8(R5), R12
+	WORD $0xad4065b8 // ldp q24, q25, [x13]
+	WORD $0xad406c9a // ldp q26, q27, [x4]
+	ADD R12<<3, R7, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf80 // fmla v0.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa1 // fmla v1.2d, v29.2d, v25.2d
+	WORD $0x4e7acf8c // fmla v12.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfad // fmla v13.2d, v29.2d, v27.2d
+	ADD R12<<3, R8, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e7acf8e // fmla v14.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfaf // fmla v15.2d, v29.2d, v27.2d
+	ADD R12<<3, R9, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf84 // fmla v4.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa5 // fmla v5.2d, v29.2d, v25.2d
+	WORD $0x4e7acf90 // fmla v16.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb1 // fmla v17.2d, v29.2d, v27.2d
+	ADD R12<<3, R10, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf86 // fmla v6.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa7 // fmla v7.2d, v29.2d, v25.2d
+	WORD $0x4e7acf92 // fmla v18.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb3 // fmla v19.2d, v29.2d, v27.2d
+	ADD R12<<3, R11, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e7acf94 // fmla v20.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb5 // fmla v21.2d, v29.2d, v27.2d
+	ADD R12<<3, R6, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0x4e78cf8a // fmla v10.2d, v28.2d, v24.2d
+	WORD $0x4e79cfab // fmla v11.2d, v29.2d, v25.2d
+	WORD $0x4e7acf96 // fmla v22.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb7 // fmla v23.2d, v29.2d, v27.2d
+	ADD $64, R13, R13
+	ADD $64, R4, R4
+	SUBS $8, R14
+	BGE at31
+	CMP $-8, R14
+	BEQ at32
+	ADD R14<<3, R13, R13
+	ADD R14<<3, R4, R4
+	MOVD $0, R14
+	B at31
+at32:
+	MOVD sums_base+0(FP), R4
+	ADD R2<<3, R4, R5
+	MOVD sumsRow+128(FP), R4
+	ADD R4<<3, R5, R6
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000a1 // ldr d1, [x5]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000a0 // str d0, [x5]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004a1 // ldr d1, [x5, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004a0 // str d0, [x5, #8]
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008a1 // ldr d1, [x5, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008a0 // str d0, [x5, #16]
+	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400ca1 // ldr d1, [x5, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000ca0 // str d0, [x5, #24]
+	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4010a1 // ldr d1, [x5, #32]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0010a0 // str d0, [x5, #32]
+	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4014a1 // ldr d1, [x5, #40]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0014a0 // str d0, [x5, #40]
+	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000c1 // ldr d1, [x6]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000c0 // str d0, [x6]
+	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004c1 // ldr d1, [x6, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004c0 // str d0, [x6, #8]
+	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008c1 // ldr d1, [x6, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008c0 // str d0, [x6, #16]
+	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400cc1 // ldr d1, [x6, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000cc0 // str d0, [x6, #24]
+	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4010c1 // ldr d1, [x6, #32]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0010c0 // str d0, [x6, #32]
+	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4014c1 // ldr d1, [x6, #40]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0014c0 // str d0, [x6, #40]
+	MOVD b_base+48(FP), R4
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R2<<3), R6
+	ADD R6<<3, R4, R7
+	ADD R2<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<3, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<3, R4, R9
+	MOVD 24(R6), R5
+	ADD R5<<3, R4, R10
+	MOVD 32(R6), R5
+	ADD R5<<3, R4, R11
+	MOVD 40(R6), R5
+	ADD R5<<3, R4, R6
+	MOVD a_base+24(FP), R4
+	MOVD aRow+136(FP), R5
+	ADD R5<<3, R4, R12
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD bAt_base+96(FP), R5
+	LSL $3, R1, R13
+	SUB $8, R13, R14
+	ADD $0, R4, R13
+	ADD $0, R12, R4
+at33:
+	MOVD.P 8(R5), R12
+	WORD $0xad4165b8 // ldp q24, q25, [x13, #32]
+	WORD $0xad416c9a // ldp q26, q27, [x4, #32]
+	ADD R12<<3, R7, R15
+	WORD $0xad4175fc // ldp q28, q29, [x15, #32]
+	WORD $0x4e78cf80 // fmla v0.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa1 // fmla v1.2d, v29.2d, v25.2d
+	WORD $0x4e7acf8c // fmla v12.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfad // fmla v13.2d, v29.2d, v27.2d
+	ADD R12<<3, R8, R15
+	WORD $0xad4175fc // ldp q28, q29, [x15, #32]
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e7acf8e // fmla v14.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfaf // fmla v15.2d, v29.2d, v27.2d
+	ADD R12<<3, R9, R15
+	WORD $0xad4175fc // ldp q28, q29, [x15, #32]
+	WORD $0x4e78cf84 // fmla v4.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa5 // fmla v5.2d, v29.2d, v25.2d
+	WORD $0x4e7acf90 // fmla v16.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb1 // fmla v17.2d, v29.2d, v27.2d
+	ADD R12<<3, R10, R15
+	WORD $0xad4175fc // ldp q28, q29, [x15, #32]
+	WORD $0x4e78cf86 // fmla v6.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa7 // fmla v7.2d, v29.2d, v25.2d
+	WORD $0x4e7acf92 // fmla v18.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb3 // fmla v19.2d, v29.2d, v27.2d
+	ADD R12<<3, R11, R15
+	WORD $0xad4175fc // ldp q28, q29, [x15, #32]
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e7acf94 // fmla v20.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb5 // fmla v21.2d, v29.2d, v27.2d
+	ADD R12<<3, R6, R15
+	WORD $0xad4175fc // ldp q28, q29, [x15, #32]
+	WORD $0x4e78cf8a // fmla v10.2d, v28.2d, v24.2d
+	WORD $0x4e79cfab // fmla v11.2d, v29.2d, v25.2d
+	WORD $0x4e7acf96 // fmla v22.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb7 // fmla v23.2d, v29.2d, v27.2d
+	ADD $64, R13, R13
+	ADD $64, R4, R4
+	SUBS $8, R14
+	BGE at33
+	CMP $-8, R14
+	BEQ at34
+	ADD R14<<3, R13, R13
+	ADD R14<<3, R4, R4
+	MOVD $0, R14
+	B at33
+at34:
+	MOVD sums_base+0(FP), R4
+	ADD R2<<3, R4, R5
+	MOVD sumsRow+128(FP), R4
+	ADD R4<<3, R5, R6
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000a1 // ldr d1, [x5]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000a0 // str d0, [x5]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004a1 // ldr d1, [x5, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004a0 // str d0, [x5, #8]
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008a1 // ldr d1, [x5, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008a0 // str d0, [x5, #16]
+	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400ca1 // ldr d1, [x5, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000ca0 // str d0, [x5, #24]
+	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4010a1 // ldr d1, [x5, #32]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0010a0 // str d0, [x5, #32]
+	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4014a1 // ldr d1, [x5, #40]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0014a0 // str d0, [x5, #40]
+	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000c1 // ldr d1, [x6]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000c0 // str d0, [x6]
+	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004c1 // ldr d1, [x6, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004c0 // str d0, [x6, #8]
+	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008c1 // ldr d1, [x6, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008c0 // str d0, [x6, #16]
+	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400cc1 // ldr d1, [x6, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000cc0 // str d0, [x6, #24]
+	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4010c1 // ldr d1, [x6, #32]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0010c0 // str d0, [x6, #32]
+	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4014c1 // ldr d1, [x6, #40]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0014c0 // str d0, [x6, #40]
+	ADD $6, R2, R2
+	CMP R3, R2
+	BLT at30
+at29:
+	SUB $0, R0, R3
+	CMP R3, R2
+	BGE at35
+at36:
+	MOVD b_base+48(FP), R0
+	MOVD taps_base+72(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<3, R0, R4
+	MOVD a_base+24(FP), R0
+	MOVD aRow+136(FP), R5
+	ADD R5<<3, R0, R6
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bAt_base+96(FP), R5
+	LSL $3, R1, R7
+	SUB $8, R7, R8
+	ADD $0, R0, R7
+	ADD $0, R6, R0
+at37:
+	MOVD.P 8(R5), R6
+	ADD R6<<3, R4, R9
+	WORD $0xad401524 // ldp q4, q5, [x9]
+	WORD $0xad401ce6 // ldp q6, q7, [x7]
+	WORD $0x4e66cc80 // fmla v0.2d, v4.2d, v6.2d
+	WORD $0x4e67cca1 // fmla v1.2d, v5.2d, v7.2d
+	WORD $0xad401c06 // ldp q6, q7, [x0]
+	WORD $0x4e66cc82 // fmla v2.2d, v4.2d, v6.2d
+	WORD $0x4e67cca3 // fmla v3.2d, v5.2d, v7.2d
+	ADD $64, R7, R7
+	ADD $64, R0, R0
+	SUBS $8, R8
+	BGE at37
+	CMP $-8, R8
+	BEQ at38
+	ADD R8<<3, R7, R7
+	ADD R8<<3, R0, R0
+	MOVD $0, R8
+	B at37
+at38:
+	MOVD sums_base+0(FP), R0
+	ADD R2<<3, R0, R4
+	MOVD sumsRow+128(FP), R0
+	ADD R0<<3, R4, R5
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400081 // ldr d1, [x4]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000080 // str d0, [x4]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000a1 // ldr d1, [x5]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000a0 // str d0, [x5]
+	MOVD b_base+48(FP), R0
+	MOVD taps_base+72(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<3, R0, R4
+	MOVD a_base+24(FP), R0
+	MOVD aRow+136(FP), R5
+	ADD R5<<3, R0, R6
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD bAt_base+96(FP), R5
+	LSL $3, R1, R7
+	SUB $8, R7, R8
+	ADD $0, R0, R7
+	ADD $0, R6, R0
+at39:
+	MOVD.P 8(R5), R6
+	ADD R6<<3, R4, R9
+	WORD $0xad411524 // ldp q4, q5, [x9, #32]
+	WORD $0xad411ce6 // ldp q6, q7, [x7, #32]
+	WORD $0x4e66cc80 // fmla v0.2d, v4.2d, v6.2d
+	WORD $0x4e67cca1 // fmla v1.2d, v5.2d, v7.2d
+	WORD $0xad411c06 // ldp q6, q7, [x0, #32]
+	WORD $0x4e66cc82 // fmla v2.2d, v4.2d, v6.2d
+	WORD $0x4e67cca3 // fmla v3.2d, v5.2d, v7.2d
+	ADD $64, R7, R7
+	ADD $64, R0, R0
+	SUBS $8, R8
+	BGE at39
+	CMP $-8, R8
+	BEQ at40
+	ADD R8<<3, R7, R7
+	ADD R8<<3, R0, R0
+	MOVD $0, R8
+	B at39
+at40:
+	MOVD sums_base+0(FP), R0
+	ADD R2<<3, R0, R4
+	MOVD sumsRow+128(FP), R0
+	ADD R0<<3, R4, R5
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400081 // ldr d1, [x4]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000080 // str d0, [x4]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000a1 // ldr d1, [x5]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000a0 // str d0, [x5]
+	ADD $1, R2, R2
+	CMP R3, R2
+	BLT at36
+at35:
+	B at1
+at28:
+	MOVD taps_len+80(FP), R0
+	MOVD bAt_len+104(FP), R1
+	MOVD $0, R2
+	SUB $5, R0, R3
+	CMP R3, R2
+	BGE at41
+at42:
+	MOVD b_base+48(FP), R4
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R2<<3), R6
+	ADD R6<<3, R4, R7
+	ADD R2<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<3, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<3, R4, R9
+	MOVD 24(R6), R5
+	ADD R5<<3, R4, R10
+	MOVD 32(R6), R5
+	ADD R5<<3, R4, R11
+	MOVD 40(R6), R5
+	ADD R5<<3, R4, R6
+	MOVD a_base+24(FP), R4
+	MOVD aRow+136(FP), R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	MOVD bAt_base+96(FP), R5
+	LSL $3, R1, R12
+	SUB $8, R12, R13
+	ADD $0, R4, R12
+at43:
+	MOVD.P 8(R5), R4
+	WORD $0xad40358c // ldp q12, q13, [x12]
+	ADD R4<<3, R7, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	ADD R4<<3, R8, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
+	ADD R4<<3, R9, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
+	ADD R4<<3, R10, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e6ccdc6 // fmla v6.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde7 // fmla v7.2d, v15.2d, v13.2d
+	ADD R4<<3, R11, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e6ccdc8 // fmla v8.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde9 // fmla v9.2d, v15.2d, v13.2d
+	ADD R4<<3, R6, R14
+	WORD $0xad403dce // ldp q14, q15, [x14]
+	WORD $0x4e6ccdca // fmla v10.2d, v14.2d, v12.2d
+	WORD $0x4e6dcdeb // fmla v11.2d, v15.2d, v13.2d
+	ADD $64, R12, R12
+	SUBS $8, R13
+	BGE at43
+	CMP $-8, R13
+	BEQ at44
+	ADD R13<<3, R12, R12
+	MOVD $0, R13
+	B at43
+at44:
+	MOVD sums_base+0(FP), R4
+	ADD R2<<3, R4, R5
+	MOVD sumsRow+128(FP), R4
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000a1 // ldr d1, [x5]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000a0 // str d0, [x5]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004a1 // ldr d1, [x5, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004a0 // str d0, [x5, #8]
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008a1 // ldr d1, [x5, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008a0 // str d0, [x5, #16]
+	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400ca1 // ldr d1, [x5, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000ca0 // str d0, [x5, #24]
+	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4010a1 // ldr d1, [x5, #32]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0010a0 // str d0, [x5, #32]
+	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4014a1 // ldr d1, [x5, #40]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0014a0 // str d0, [x5, #40]
+	MOVD b_base+48(FP), R4
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R2<<3), R6
+	ADD R6<<3, R4, R7
+	ADD R2<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<3, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<3, R4, R9
+	MOVD 24(R6), R5
+	ADD R5<<3, R4, R10
+	MOVD 32(R6), R5
+	ADD R5<<3, R4, R11
+	MOVD 40(R6), R5
+	ADD R5<<3, R4, R6
+	MOVD a_base+24(FP), R4
+	MOVD aRow+136(FP), R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	MOVD bAt_base+96(FP), R5
+	LSL $3, R1, R12
+	SUB $8, R12, R13
+	ADD $0, R4, R12
+at45:
+	MOVD.P 8(R5), R4
+	WORD $0xad41358c // ldp q12, q13, [x12, #32]
+	ADD R4<<3, R7, R14
+	WORD $0xad413dce // ldp q14, q15, [x14, #32]
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	ADD R4<<3, R8, R14
+	WORD $0xad413dce // ldp q14, q15, [x14, #32]
+	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
+	ADD R4<<3, R9, R14
+	WORD $0xad413dce // ldp q14, q15, [x14, #32]
+	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
+	ADD R4<<3, R10, R14
+	WORD $0xad413dce // ldp q14, q15, [x14, #32]
+	WORD $0x4e6ccdc6 // fmla v6.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde7 // fmla v7.2d, v15.2d, v13.2d
+	ADD R4<<3, R11, R14
+	WORD $0xad413dce // ldp q14, q15, [x14, #32]
+	WORD $0x4e6ccdc8 // fmla v8.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde9 // fmla v9.2d, v15.2d, v13.2d
+	ADD R4<<3, R6, R14
+	WORD $0xad413dce // ldp q14, q15, [x14, #32]
+	WORD $0x4e6ccdca // fmla v10.2d, v14.2d, v12.2d
+	WORD $0x4e6dcdeb // fmla v11.2d, v15.2d, v13.2d
+	ADD $64, R12, R12
+	SUBS $8, R13
+	BGE at45
+	CMP $-8, R13
+	BEQ at46
+	ADD R13<<3, R12, R12
+	MOVD $0, R13
+	B at45
+at46:
+	MOVD sums_base+0(FP), R4
+	ADD R2<<3, R4, R5
+	MOVD sumsRow+128(FP), R4
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000a1 // ldr d1, [x5]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000a0 // str d0, [x5]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004a1 // ldr d1, [x5, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004a0 // str d0, [x5, #8]
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008a1 // ldr d1, [x5, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008a0 // str d0, [x5, #16]
+	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400ca1 // ldr d1, [x5, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000ca0 // str d0, [x5, #24]
+	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4010a1 // ldr d1, [x5, #32]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0010a0 // str d0, [x5, #32]
+	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4014a1 // ldr d1, [x5, #40]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0014a0 // str d0, [x5, #40]
+	ADD $6, R2, R2
+	CMP R3, R2
+	BLT at42
+at41:
+	SUB $0, R0, R3
+	CMP R3, R2
+	BGE at47
+at48:
+	MOVD b_base+48(FP), R0
+	MOVD taps_base+72(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<3, R0, R4
+	MOVD a_base+24(FP), R0
+	MOVD aRow+136(FP), R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	MOVD bAt_base+96(FP), R5
+	LSL $3, R1, R6
+	SUB $8, R6, R7
+	ADD $0, R0, R6
+at49:
+	MOVD.P 8(R5), R0
+	ADD R0<<3, R4, R8
+	WORD $0xad400d02 // ldp q2, q3, [x8]
+	WORD $0xad4014c4 // ldp q4, q5, [x6]
+	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
+	WORD $0x4e65cc61 // fmla v1.2d, v3.2d, v5.2d
+	ADD $64, R6, R6
+	SUBS $8, R7
+	BGE at49
+	CMP $-8, R7
+	BEQ at50
+	ADD R7<<3, R6, R6
+	MOVD $0, R7
+	B at49
+at50:
+	MOVD sums_base+0(FP), R0
+	ADD R2<<3, R0, R4
+	MOVD sumsRow+128(FP), R0
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400081 // ldr d1, [x4]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000080 // str d0, [x4]
+	MOVD b_base+48(FP), R0
+	MOVD taps_base+72(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<3, R0, R4
+	MOVD a_base+24(FP), R0
+	MOVD aRow+136(FP), R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	MOVD bAt_base+96(FP), R5
+	LSL $3, R1, R6
+	SUB $8, R6, R7
+	ADD $0, R0, R6
+at51:
+	MOVD.P 8(R5), R0
+	ADD R0<<3, R4, R8
+	WORD $0xad410d02 // ldp q2, q3, [x8, #32]
+	WORD $0xad4114c4 // ldp q4, q5, [x6, #32]
+	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
+	WORD $0x4e65cc61 // fmla v1.2d, v3.2d, v5.2d
+	ADD $64, R6, R6
+	SUBS $8, R7
+	BGE at51
+	CMP $-8, R7
+	BEQ at52
+	ADD R7<<3, R6, R6
+	MOVD $0, R7
+	B at51
+at52:
+	MOVD sums_base+0(FP), R0
+	ADD R2<<3, R0, R4
+	MOVD sumsRow+128(FP), R0
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400081 // ldr d1, [x4]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000080 // str d0, [x4]
+	ADD $1, R2, R2
+	CMP R3, R2
+	BLT at48
+at47:
+at1:
+	RET
+
+TEXT ·Halve64(SB), NOSPLIT, $0-80
+	MOVD dst_base+0(FP), R0
+	MOVD srcRow+72(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD width+56(FP), R3
+	CMP $4, R3
+	BLT at2
+	MOVD width+56(FP), R4
+	MOVD rows+48(FP), R5
+at3:
+	ADD R1<<3, R2, R6
+	SUB $4, R4, R7
+	ADD $0, R0, R8
+	ADD $0, R2, R9
+	ADD $0, R6, R10
+at4:
+	WORD $0xacc10520 // ldp q0, q1, [x9], #32
+	WORD $0xacc10d22 // ldp q2, q3, [x9], #32
+	WORD $0x4ec11804 // uzp1 v4.2d, v0.2d, v1.2d
+	WORD $0x4ec31845 // uzp1 v5.2d, v2.2d, v3.2d
+	WORD $0x4ec15800 // uzp2 v0.2d, v0.2d, v1.2d
+	WORD $0x4ec35841 // uzp2 v1.2d, v2.2d, v3.2d
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4e61f4a1 // fmax v1.2d, v5.2d, v1.2d
+	WORD $0xacc10d42 // ldp q2, q3, [x10], #32
+	WORD $0xacc11544 // ldp q4, q5, [x10], #32
+	WORD $0x4ec31846 // uzp1 v6.2d, v2.2d, v3.2d
+	WORD $0x4ec51887 // uzp1 v7.2d, v4.2d, v5.2d
+	WORD $0x4ec35842 // uzp2 v2.2d, v2.2d, v3.2d
+	WORD $0x4ec55883 // uzp2 v3.2d, v4.2d, v5.2d
+	WORD $0x4e62f4c2 // fmax v2.2d, v6.2d, v2.2d
+	WORD $0x4e63f4e3 // fmax v3.2d, v7.2d, v3.2d
+	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0xac810500 // stp q0, q1, [x8], #32
+	SUBS $4, R7
+	BGE at4
+	CMP $-4, R7
+	BEQ at5
+	ADD R7<<3, R8, R8
+	LSL $4, R7, R6
+	ADD R6<<0, R9, R9
+	LSL $4, R7, R6
+	ADD R6<<0, R10, R10
+	MOVD $0, R7
+	B at4
+at5:
+	LSL $4, R1, R6
+	ADD R6<<0, R2, R2
+	MOVD dstRow+64(FP), R6
+	ADD R6<<3, R0, R0
+	SUBS $1, R5
+	BGT at3
+	B at1
+at2:
+	CMP $2, R3
+	BLT at6
+	MOVD width+56(FP), R3
+	MOVD rows+48(FP), R4
+at7:
+	ADD R1<<3, R2, R5
+	SUB $2, R3, R6
+	ADD $0, R0, R7
+	ADD $0, R2, R8
+	ADD $0, R5, R9
+at8:
+	WORD $0xacc10500 // ldp q0, q1, [x8], #32
+	WORD $0x4ec11802 // uzp1 v2.2d, v0.2d, v1.2d
+	WORD $0x4ec15800 // uzp2 v0.2d, v0.2d, v1.2d
+	WORD $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
+	WORD $0xacc10921 // ldp q1, q2, [x9], #32
+	WORD $0x4ec21823 // uzp1 v3.2d, v1.2d, v2.2d
+	WORD $0x4ec25821 // uzp2 v1.2d, v1.2d, v2.2d
+	WORD $0x4e61f461 // fmax v1.2d, v3.2d, v1.2d
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	WORD $0x3c8104e0 // str q0, [x7], #16
+	SUBS $2, R6
+	BGE at8
+	CMP $-2, R6
+	BEQ at9
+	ADD R6<<3, R7, R7
+	LSL $4, R6, R5
+	ADD R5<<0, R8, R8
+	LSL $4, R6, R5
+	ADD R5<<0, R9, R9
+	MOVD $0, R6
+	B at8
+at9:
+	LSL $4, R1, R5
+	ADD R5<<0, R2, R2
+	MOVD dstRow+64(FP), R5
+	ADD R5<<3, R0, R0
+	SUBS $1, R4
+	BGT at7
+	B at1
+at6:
+	MOVD width+56(FP), R3
+	MOVD rows+48(FP), R4
+at10:
+	ADD R1<<3, R2, R5
+	SUB $1, R3, R6
+	ADD $0, R0, R7
+	ADD $0, R2, R8
+	ADD $0, R5, R9
+at11:
+	WORD $0xfc408500 // ldr d0, [x8], #8
+	WORD $0xfc408501 // ldr d1, [x8], #8
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	WORD $0xfc408521 // ldr d1, [x9], #8
+	WORD $0xfc408522 // ldr d2, [x9], #8
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	WORD $0xfc0084e0 // str d0, [x7], #8
+	SUBS $1, R6
+	BGE at11
+	LSL $4, R1, R5
+	ADD R5<<0, R2, R2
+	MOVD dstRow+64(FP), R5
+	ADD R5<<3, R0, R0
+	SUBS $1, R4
+	BGT at10
+at1:
+	RET
+
+TEXT ·HalveGrad64(SB), NOSPLIT, $0-104
+	MOVD slope+96(FP), R0
+	WORD $0x4e080c00 // dup v0.2d, x0
+	MOVD dY_base+48(FP), R0
+	MOVD xRow+88(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD dX_base+0(FP), R3
+	MOVD width+80(FP), R4
+	CMP $4, R4
+	BLT at2
+	MOVD width+80(FP), R5
+	MOVD $0, R6
+	WORD $0x4e081cc1 // mov v1.d[0], x6
+	MOVD $0, R6
+	WORD $0x4e181cc1 // mov v1.d[1], x6
+	MOVD $4607182418800017408, R6
+	WORD $0x4e081cc2 // mov v2.d[0], x6
+	MOVD $4607182418800017408, R6
+	WORD $0x4e181cc2 // mov v2.d[1], x6
+	MOVD rows+72(FP), R6
+at3:
+	ADD R1<<3, R2, R7
+	ADD R1<<3, R3, R8
+	SUB $4, R5, R9
+	ADD $0, R0, R10
+	ADD $0, R2, R11
+	ADD $0, R7, R12
+	ADD $0, R3, R7
+	ADD $0, R8, R13
+at4:
+	WORD $0xacc11163 // ldp q3, q4, [x11], #32
+	WORD $0xacc11965 // ldp q5, q6, [x11], #32
+	WORD $0x4ec41867 // uzp1 v7.2d, v3.2d, v4.2d
+	WORD $0x4ec618a8 // uzp1 v8.2d, v5.2d, v6.2d
+	WORD $0x4ec45863 // uzp2 v3.2d, v3.2d, v4.2d
+	WORD $0x4ec658a4 // uzp2 v4.2d, v5.2d, v6.2d
+	WORD $0xacc11985 // ldp q5, q6, [x12], #32
+	WORD $0xacc12989 // ldp q9, q10, [x12], #32
+	WORD $0x4ec618ab // uzp1 v11.2d, v5.2d, v6.2d
+	WORD $0x4eca192c // uzp1 v12.2d, v9.2d, v10.2d
+	WORD $0x4ec658a5 // uzp2 v5.2d, v5.2d, v6.2d
+	WORD $0x4eca5926 // uzp2 v6.2d, v9.2d, v10.2d
+	WORD $0x4e63e469 // fcmeq v9.2d, v3.2d, v3.2d
+	WORD $0x4e64e48a // fcmeq v10.2d, v4.2d, v4.2d
+	WORD $0x6ee7e46d // fcmgt v13.2d, v3.2d, v7.2d
+	WORD $0x6ee8e48e // fcmgt v14.2d, v4.2d, v8.2d
+	WORD $0x4e6d1d29 // bic v9.16b, v9.16b, v13.16b
+	WORD $0x4e6e1d4a // bic v10.16b, v10.16b, v14.16b
+	WORD $0x6ee91c67 // bif v7.16b, v3.16b, v9.16b
+	WORD $0x6eea1c88 // bif v8.16b, v4.16b, v10.16b
+	WORD $0x4e6be563 // fcmeq v3.2d, v11.2d, v11.2d
+	WORD $0x4e6ce584 // fcmeq v4.2d, v12.2d, v12.2d
+	WORD $0x6ee7e56d // fcmgt v13.2d, v11.2d, v7.2d
+	WORD $0x6ee8e58e // fcmgt v14.2d, v12.2d, v8.2d
+	WORD $0x4e6d1c63 // bic v3.16b, v3.16b, v13.16b
+	WORD $0x4e6e1c84 // bic v4.16b, v4.16b, v14.16b
+	WORD $0x6ee31d67 // bif v7.16b, v11.16b, v3.16b
+	WORD $0x6ee41d88 // bif v8.16b, v12.16b, v4.16b
+	WORD $0x4e65e4ab // fcmeq v11.2d, v5.2d, v5.2d
+	WORD $0x4e66e4cc // fcmeq v12.2d, v6.2d, v6.2d
+	WORD $0x6ee7e4ad // fcmgt v13.2d, v5.2d, v7.2d
+	WORD $0x6ee8e4ce // fcmgt v14.2d, v6.2d, v8.2d
+	WORD $0x4e6d1d6b // bic v11.16b, v11.16b, v13.16b
+	WORD $0x4e6e1d8c // bic v12.16b, v12.16b, v14.16b
+	WORD $0x6eeb1ca7 // bif v7.16b, v5.16b, v11.16b
+	WORD $0x6eec1cc8 // bif v8.16b, v6.16b, v12.16b
+	WORD $0xacc11945 // ldp q5, q6, [x10], #32
+	WORD $0x4e61e40d // fcmeq v13.2d, v0.2d, v1.2d
+	WORD $0x6e67e42e // fcmge v14.2d, v1.2d, v7.2d
+	WORD $0x6e68e42f // fcmge v15.2d, v1.2d, v8.2d
+	WORD $0x4e6e1cae // bic v14.16b, v5.16b, v14.16b
+	WORD $0x4e6f1ccf // bic v15.16b, v6.16b, v15.16b
+	WORD $0x6ee1e4e7 // fcmgt v7.2d, v7.2d, v1.2d
+	WORD $0x6ee1e508 // fcmgt v8.2d, v8.2d, v1.2d
+	WORD $0x6e601c47 // bsl v7.16b, v2.16b, v0.16b
+	WORD $0x6e601c48 // bsl v8.16b, v2.16b, v0.16b
+	WORD $0x6e67dca5 // fmul v5.2d, v5.2d, v7.2d
+	WORD $0x6e68dcc6 // fmul v6.2d, v6.2d, v8.2d
+	VMOV V13.B16, V7.B16
+	VMOV V13.B16, V8.B16
+	WORD $0x6e651dc7 // bsl v7.16b, v14.16b, v5.16b
+	WORD $0x6e661de8 // bsl v8.16b, v15.16b, v6.16b
+	WORD $0x4e6b1ce5 // bic v5.16b, v7.16b, v11.16b
+	WORD $0x4e6c1d06 // bic v6.16b, v8.16b, v12.16b
+	WORD $0x4e2b1ce7 // and v7.16b, v7.16b, v11.16b
+	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
+	WORD $0x4e631ceb // bic v11.16b, v7.16b, v3.16b
+	WORD $0x4e641d0c // bic v12.16b, v8.16b, v4.16b
+	WORD $0x4e231ce3 // and v3.16b, v7.16b, v3.16b
+	WORD $0x4e241d04 // and v4.16b, v8.16b, v4.16b
+	WORD $0x4e691c67 // bic v7.16b, v3.16b, v9.16b
+	WORD $0x4e6a1c88 // bic v8.16b, v4.16b, v10.16b
+	WORD $0x4e291c63 // and v3.16b, v3.16b, v9.16b
+	WORD $0x4e2a1c84 // and v4.16b, v4.16b, v10.16b
+	WORD $0x4ec73869 // zip1 v9.2d, v3.2d, v7.2d
+	WORD $0x4ec77863 // zip2 v3.2d, v3.2d, v7.2d
+	WORD $0xac810ce9 // stp q9, q3, [x7], #32
+	WORD $0x4ec83883 // zip1 v3.2d, v4.2d, v8.2d
+	WORD $0x4ec87884 // zip2 v4.2d, v4.2d, v8.2d
+	WORD $0xac8110e3 // stp q3, q4, [x7], #32
+	WORD $0x4ec53963 // zip1 v3.2d, v11.2d, v5.2d
+	WORD $0x4ec57964 // zip2 v4.2d, v11.2d, v5.2d
+	WORD $0xac8111a3 // stp q3, q4, [x13], #32
+	WORD $0x4ec63983 // zip1 v3.2d, v12.2d, v6.2d
+	WORD $0x4ec67984 // zip2 v4.2d, v12.2d, v6.2d
+	WORD $0xac8111a3 // stp q3, q4, [x13], #32
+	SUBS $4, R9
+	BGE at4
+	CMP $-4, R9
+	BEQ at5
+	ADD R9<<3, R10, R10
+	LSL $4, R9, R8
+	ADD R8<<0, R11, R11
+	LSL $4, R9, R8
+	ADD R8<<0, R12, R12
+	LSL $4, R9, R8
+	ADD R8<<0, R7, R7
+	LSL $4, R9, R8
+	ADD R8<<0, R13, R13
+	MOVD $0, R9
+	B at4
+at5:
+	LSL $4, R1, R7
+	ADD R7<<0, R2, R2
+	LSL $4, R1, R7
+	ADD R7<<0, R3, R3
+	MOVD width+80(FP), R7
+	ADD R7<<3, R0, R0
+	SUBS $1, R6
+	BGT at3
+	B at1
+at2:
+	CMP $2, R4
+	BLT at6
+	MOVD width+80(FP), R4
+	MOVD $0, R5
+	WORD $0x4e081ca1 // mov v1.d[0], x5
+	MOVD $0, R5
+	WORD $0x4e181ca1 // mov v1.d[1], x5
+	MOVD $4607182418800017408, R5
+	WORD $0x4e081ca2 // mov v2.d[0], x5
+	MOVD $4607182418800017408, R5
+	WORD $0x4e181ca2 // mov v2.d[1], x5
+	MOVD rows+72(FP), R5
+at7:
+	ADD R1<<3, R2, R6
+	ADD R1<<3, R3, R7
+	SUB $2, R4, R8
+	ADD $0, R0, R9
+	ADD $0, R2, R10
+	ADD $0, R6, R11
+	ADD $0, R3, R6
+	ADD $0, R7, R12
+at8:
+	WORD $0xacc11143 // ldp q3, q4, [x10], #32
+	WORD $0x4ec41865 // uzp1 v5.2d, v3.2d, v4.2d
+	WORD $0x4ec45863 // uzp2 v3.2d, v3.2d, v4.2d
+	WORD $0xacc11964 // ldp q4, q6, [x11], #32
+	WORD $0x4ec61887 // uzp1 v7.2d, v4.2d, v6.2d
+	WORD $0x4ec65884 // uzp2 v4.2d, v4.2d, v6.2d
+	WORD $0x4e63e466 // fcmeq v6.2d, v3.2d, v3.2d
+	WORD $0x6ee5e468 // fcmgt v8.2d, v3.2d, v5.2d
+	WORD $0x4e681cc6 // bic v6.16b, v6.16b, v8.16b
+	WORD $0x6ee61c65 // bif v5.16b, v3.16b, v6.16b
+	WORD $0x4e67e4e3 // fcmeq v3.2d, v7.2d, v7.2d
+	WORD $0x6ee5e4e8 // fcmgt v8.2d, v7.2d, v5.2d
+	WORD $0x4e681c63 // bic v3.16b, v3.16b, v8.16b
+	WORD $0x6ee31ce5 // bif v5.16b, v7.16b, v3.16b
+	WORD $0x4e64e487 // fcmeq v7.2d, v4.2d, v4.2d
+	WORD $0x6ee5e488 // fcmgt v8.2d, v4.2d, v5.2d
+	WORD $0x4e681ce7 // bic v7.16b, v7.16b, v8.16b
+	WORD $0x6ee71c85 // bif v5.16b, v4.16b, v7.16b
+	WORD $0x3cc10524 // ldr q4, [x9], #16
+	WORD $0x4e61e408 // fcmeq v8.2d, v0.2d, v1.2d
+	WORD $0x6e65e429 // fcmge v9.2d, v1.2d, v5.2d
+	WORD $0x4e691c89 // bic v9.16b, v4.16b, v9.16b
+	WORD $0x6ee1e4a5 // fcmgt v5.2d, v5.2d, v1.2d
+	WORD $0x6e601c45 // bsl v5.16b, v2.16b, v0.16b
+	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
+	VMOV V8.B16, V5.B16
+	WORD $0x6e641d25 // bsl v5.16b, v9.16b, v4.16b
+	WORD $0x4e671ca4 // bic v4.16b, v5.16b, v7.16b
+	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
+	WORD $0x4e631ca7 // bic v7.16b, v5.16b, v3.16b
+	WORD $0x4e231ca3 // and v3.16b, v5.16b, v3.16b
+	WORD $0x4e661c65 // bic v5.16b, v3.16b, v6.16b
+	WORD $0x4e261c63 // and v3.16b, v3.16b, v6.16b
+	WORD $0x4ec53866 // zip1 v6.2d, v3.2d, v5.2d
+	WORD $0x4ec57863 // zip2 v3.2d, v3.2d, v5.2d
+	WORD $0xac810cc6 // stp q6, q3, [x6], #32
+	WORD $0x4ec438e3 // zip1 v3.2d, v7.2d, v4.2d
+	WORD $0x4ec478e4 // zip2 v4.2d, v7.2d, v4.2d
+	WORD $0xac811183 // stp q3, q4, [x12], #32
+	SUBS $2, R8
+	BGE at8
+	CMP $-2, R8
+	BEQ at9
+	ADD R8<<3, R9, R9
+	LSL $4, R8, R7
+	ADD R7<<0, R10, R10
+	LSL $4, R8, R7
+	ADD R7<<0, R11, R11
+	LSL $4, R8, R7
+	ADD R7<<0, R6, R6
+	LSL $4, R8, R7
+	ADD R7<<0, R12, R12
+	MOVD $0, R8
+	B at8
+at9:
+	LSL $4, R1, R6
+	ADD R6<<0, R2, R2
+	LSL $4, R1, R6
+	ADD R6<<0, R3, R3
+	MOVD width+80(FP), R6
+	ADD R6<<3, R0, R0
+	SUBS $1, R5
+	BGT at7
+	B at1
+at6:
+	MOVD width+80(FP), R4
+	MOVD $0, R5
+	WORD $0x4e081ca1 // mov v1.d[0], x5
+	MOVD $0, R5
+	WORD $0x4e181ca1 // mov v1.d[1], x5
+	MOVD $4607182418800017408, R5
+	WORD $0x4e081ca2 // mov v2.d[0], x5
+	MOVD $4607182418800017408, R5
+	WORD $0x4e181ca2 // mov v2.d[1], x5
+	MOVD rows+72(FP), R5
+at10:
+	ADD R1<<3, R2, R6
+	ADD R1<<3, R3, R7
+	SUB $1, R4, R8
+	ADD $0, R0, R9
+	ADD $0, R2, R10
+	ADD $0, R6, R11
+	ADD $0, R3, R6
+	ADD $0, R7, R12
+at11:
+	WORD $0xfc408543 // ldr d3, [x10], #8
+	WORD $0xfc408544 // ldr d4, [x10], #8
+	WORD $0xfc408565 // ldr d5, [x11], #8
+	WORD $0xfc408566 // ldr d6, [x11], #8
+	WORD $0x4e64e487 // fcmeq v7.2d, v4.2d, v4.2d
+	WORD $0x6ee3e488 // fcmgt v8.2d, v4.2d, v3.2d
+	WORD $0x4e681ce7 // bic v7.16b, v7.16b, v8.16b
+	WORD $0x6ee71c83 // bif v3.16b, v4.16b, v7.16b
+	WORD $0x4e65e4a4 // fcmeq v4.2d, v5.2d, v5.2d
+	WORD $0x6ee3e4a8 // fcmgt v8.2d, v5.2d, v3.2d
+	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
+	WORD $0x6ee41ca3 // bif v3.16b, v5.16b, v4.16b
+	WORD $0x4e66e4c5 // fcmeq v5.2d, v6.2d, v6.2d
+	WORD $0x6ee3e4c8 // fcmgt v8.2d, v6.2d, v3.2d
+	WORD $0x4e681ca5 // bic v5.16b, v5.16b, v8.16b
+	WORD $0x6ee51cc3 // bif v3.16b, v6.16b, v5.16b
+	WORD $0xfc408526 // ldr d6, [x9], #8
+	WORD $0x4e61e408 // fcmeq v8.2d, v0.2d, v1.2d
+	WORD $0x6e63e429 // fcmge v9.2d, v1.2d, v3.2d
+	WORD $0x4e691cc9 // bic v9.16b, v6.16b, v9.16b
+	WORD $0x6ee1e463 // fcmgt v3.2d, v3.2d, v1.2d
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
+	WORD $0x6e63dcc3 // fmul v3.2d, v6.2d, v3.2d
+	VMOV V8.B16, V6.B16
+	WORD $0x6e631d26 // bsl v6.16b, v9.16b, v3.16b
+	WORD $0x4e651cc3 // bic v3.16b, v6.16b, v5.16b
+	WORD $0x4e251cc5 // and v5.16b, v6.16b, v5.16b
+	WORD $0x4e641ca6 // bic v6.16b, v5.16b, v4.16b
+	WORD $0x4e241ca4 // and v4.16b, v5.16b, v4.16b
+	WORD $0x4e671c85 // bic v5.16b, v4.16b, v7.16b
+	WORD $0x4e271c84 // and v4.16b, v4.16b, v7.16b
+	WORD $0xfc0084c4 // str d4, [x6], #8
+	WORD $0xfc0084c5 // str d5, [x6], #8
+	WORD $0xfc008586 // str d6, [x12], #8
+	WORD $0xfc008583 // str d3, [x12], #8
+	SUBS $1, R8
+	BGE at11
+	LSL $4, R1, R6
+	ADD R6<<0, R2, R2
+	LSL $4, R1, R6
+	ADD R6<<0, R3, R3
+	MOVD width+80(FP), R6
+	ADD R6<<3, R0, R0
+	SUBS $1, R5
+	BGT at10
+at1:
+	RET
+
+TEXT ·Maxima64(SB), NOSPLIT, $0-96
+	MOVD bAt_len+56(FP), R0
+	MOVD taps_len+80(FP), R1
+	MOVD c_base+0(FP), R2
+	MOVD taps_base+72(FP), R3
+	MOVD $0, R4
+	CMP R0, R4
+	BGE at1
+at2:
+	MOVD b_base+24(FP), R5
+	MOVD bAt_base+48(FP), R6
+	MOVD (R6)(R4<<3), R7
+	ADD R7<<3, R5, R6
+	MOVD 0(R3), R5
+	ADD R5<<3, R6, R7
+	WORD $0xad4004e0 // ldp q0, q1, [x7]
+	MOVD $1, R5
+	CMP R1, R5
+	BGE at3
+at4:
+	MOVD (R3)(R5<<3), R7
+	ADD R7<<3, R6, R8
+	WORD $0xad400d02 // ldp q2, q3, [x8]
+	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	ADD $1, R5, R5
+	CMP R1, R5
+	BLT at4
+at3:
+	WORD $0xac810440 // stp q0, q1, [x2], #32
+	MOVD 0(R3), R5
+	ADD R5<<3, R6, R7
+	WORD $0xad4104e0 // ldp q0, q1, [x7, #32]
+	MOVD $1, R5
+	CMP R1, R5
+	BGE at5
+at6:
+	MOVD (R3)(R5<<3), R7
+	ADD R7<<3, R6, R8
+	WORD $0xad410d02 // ldp q2, q3, [x8, #32]
+	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	ADD $1, R5, R5
+	CMP R1, R5
+	BLT at6
+at5:
+	WORD $0xac810440 // stp q0, q1, [x2], #32
+	ADD $1, R4, R4
+	CMP R0, R4
+	BLT at2
+at1:
+	RET
+
+TEXT ·Multiply64(SB), NOSPLIT, $0-88
+	MOVD rows+72(FP), R0
+	MOVD b_len+56(FP), R1
+	MOVD $768, R2
+	UDIV R0, R2, R3
+	MOVD b_base+48(FP), R2
+	MOVD b_len+56(FP), R3
+	ADD R3<<3, R2, R4
+	MOVD $0, R2
+at1:
+	SUB R2, R0, R3
+	CMP $6, R3
+	BLE at2
+	CMP $8, R3
+	BGT at3
+	MOVD $4, R3
+at3:
+at2:
+	CMP $6, R3
+	BLT at5
+	MOVD aRow+80(FP), R5
+	ADD $6, R2, R6
+	MOVD a_base+24(FP), R7
+	MUL R5, R6, R8
+	ADD R8<<3, R7, R6
+	MOVD a_base+24(FP), R6
+	MUL R5, R2, R7
+	ADD R7<<3, R6, R8
+	MOVD aRow+80(FP), R6
+	ADD R6<<3, R8, R7
+	ADD R6<<3, R7, R9
+	ADD R6<<3, R9, R10
+	ADD R6<<3, R10, R11
+	ADD R6<<3, R11, R12
+	MOVD b_base+48(FP), R6
+	MOVD $0, R13
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD b_len+56(FP), R14
+at6:
+	WORD $0xad4064d8 // ldp q24, q25, [x6]
+	WORD $0xad416cda // ldp q26, q27, [x6, #32]
+	WORD $0xfc6d791c // ldr d28, [x8, x13, lsl #3]
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	WORD $0xfc6d78fc // ldr d28, [x7, x13, lsl #3]
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	WORD $0xfc6d793c // ldr d28, [x9, x13, lsl #3]
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	WORD $0xfc6d795c // ldr d28, [x10, x13, lsl #3]
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	WORD $0xfc6d797c // ldr d28, [x11, x13, lsl #3]
+	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
+	WORD $0xfc6d799c // ldr d28, [x12, x13, lsl #3]
+	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
+	ADD $1, R13, R13
+	ADD $128, R6, R6
+	SUBS $16, R14
+	BGT at6
+	MOVD c_base+0(FP), R6
+	LSL $4, R2, R7
+	ADD R7<<3, R6, R8
+	WORD $0xad000500 // stp q0, q1, [x8]
+	WORD $0xad010d02 // stp q2, q3, [x8, #32]
+	WORD $0xad041504 // stp q4, q5, [x8, #128]
+	WORD $0xad051d06 // stp q6, q7, [x8, #160]
+	WORD $0xad082508 // stp q8, q9, [x8, #256]
+	WORD $0xad092d0a // stp q10, q11, [x8, #288]
+	WORD $0xad0c350c // stp q12, q13, [x8, #384]
+	WORD $0xad0d3d0e // stp q14, q15, [x8, #416]
+	WORD $0xad104510 // stp q16, q17, [x8, #512]
+	WORD $0xad114d12 // stp q18, q19, [x8, #544]
+	WORD $0xad145514 // stp q20, q21, [x8, #640]
+	WORD $0xad155d16 // stp q22, q23, [x8, #672]
+	ADD $6, R2, R6
+	MOVD a_base+24(FP), R7
+	MUL R5, R6, R8
+	ADD R8<<3, R7, R6
+	MOVD a_base+24(FP), R6
+	MUL R5, R2, R7
+	ADD R7<<3, R6, R5
+	MOVD aRow+80(FP), R6
+	ADD R6<<3, R5, R7
+	ADD R6<<3, R7, R8
+	ADD R6<<3, R8, R9
+	ADD R6<<3, R9, R10
+	ADD R6<<3, R10, R11
+	MOVD b_base+48(FP), R6
+	MOVD $0, R12
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD b_len+56(FP), R13
+at7:
+	WORD $0xad4264d8 // ldp q24, q25, [x6, #64]
+	WORD $0xad436cda // ldp q26, q27, [x6, #96]
+	WORD $0xfc6c78bc // ldr d28, [x5, x12, lsl #3]
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	WORD $0xfc6c78fc // ldr d28, [x7, x12, lsl #3]
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	WORD $0xfc6c791c // ldr d28, [x8, x12, lsl #3]
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	WORD $0xfc6c793c // ldr d28, [x9, x12, lsl #3]
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	WORD $0xfc6c795c // ldr d28, [x10, x12, lsl #3]
+	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
+	WORD $0xfc6c797c // ldr d28, [x11, x12, lsl #3]
+	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
+	ADD $1, R12, R12
+	ADD $128, R6, R6
+	SUBS $16, R13
+	BGT at7
+	MOVD c_base+0(FP), R5
+	LSL $4, R2, R6
+	ADD R6<<3, R5, R7
+	WORD $0xad0204e0 // stp q0, q1, [x7, #64]
+	WORD $0xad030ce2 // stp q2, q3, [x7, #96]
+	WORD $0xad0614e4 // stp q4, q5, [x7, #192]
+	WORD $0xad071ce6 // stp q6, q7, [x7, #224]
+	WORD $0xad0a24e8 // stp q8, q9, [x7, #320]
+	WORD $0xad0b2cea // stp q10, q11, [x7, #352]
+	WORD $0xad0e34ec // stp q12, q13, [x7, #448]
+	WORD $0xad0f3cee // stp q14, q15, [x7, #480]
+	WORD $0xad1244f0 // stp q16, q17, [x7, #576]
+	WORD $0xad134cf2 // stp q18, q19, [x7, #608]
+	WORD $0xad1654f4 // stp q20, q21, [x7, #704]
+	WORD $0xad175cf6 // stp q22, q23, [x7, #736]
+	ADD $6, R2, R2
+	B at4
+at5:
+	CMP $5, R3
+	BLT at8
+	MOVD aRow+80(FP), R5
+	ADD $5, R2, R6
+	MOVD a_base+24(FP), R7
+	MUL R5, R6, R8
+	ADD R8<<3, R7, R6
+	MOVD a_base+24(FP), R6
+	MUL R5, R2, R7
+	ADD R7<<3, R6, R8
+	MOVD aRow+80(FP), R6
+	ADD R6<<3, R8, R7
+	ADD R6<<3, R7, R9
+	ADD R6<<3, R9, R10
+	ADD R6<<3, R10, R11
+	MOVD b_base+48(FP), R6
+	MOVD $0, R12
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	MOVD b_len+56(FP), R13
+at9:
+	WORD $0xad4054d4 // ldp q20, q21, [x6]
+	WORD $0xad415cd6 // ldp q22, q23, [x6, #32]
+	WORD $0xfc6c7918 // ldr d24, [x8, x12, lsl #3]
+	WORD $0x4fd81280 // fmla v0.2d, v20.2d, v24.d[0]
+	WORD $0x4fd812a1 // fmla v1.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812c2 // fmla v2.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812e3 // fmla v3.2d, v23.2d, v24.d[0]
+	WORD $0xfc6c78f8 // ldr d24, [x7, x12, lsl #3]
+	WORD $0x4fd81284 // fmla v4.2d, v20.2d, v24.d[0]
+	WORD $0x4fd812a5 // fmla v5.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812c6 // fmla v6.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812e7 // fmla v7.2d, v23.2d, v24.d[0]
+	WORD $0xfc6c7938 // ldr d24, [x9, x12, lsl #3]
+	WORD $0x4fd81288 // fmla v8.2d, v20.2d, v24.d[0]
+	WORD $0x4fd812a9 // fmla v9.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812ca // fmla v10.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812eb // fmla v11.2d, v23.2d, v24.d[0]
+	WORD $0xfc6c7958 // ldr d24, [x10, x12, lsl #3]
+	WORD $0x4fd8128c // fmla v12.2d, v20.2d, v24.d[0]
+	WORD $0x4fd812ad // fmla v13.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812ce // fmla v14.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812ef // fmla v15.2d, v23.2d, v24.d[0]
+	WORD $0xfc6c7978 // ldr d24, [x11, x12, lsl #3]
+	WORD $0x4fd81290 // fmla v16.2d, v20.2d, v24.d[0]
+	WORD $0x4fd812b1 // fmla v17.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812d2 // fmla v18.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812f3 // fmla v19.2d, v23.2d, v24.d[0]
+	ADD $1, R12, R12
+	ADD $128, R6, R6
+	SUBS $16, R13
+	BGT at9
+	MOVD c_base+0(FP), R6
+	LSL $4, R2, R7
+	ADD R7<<3, R6, R8
+	WORD $0xad000500 // stp q0, q1, [x8]
+	WORD $0xad010d02 // stp q2, q3, [x8, #32]
+	WORD $0xad041504 // stp q4, q5, [x8, #128]
+	WORD $0xad051d06 // stp q6, q7, [x8, #160]
+	WORD $0xad082508 // stp q8, q9, [x8, #256]
+	WORD $0xad092d0a // stp q10, q11, [x8, #288]
+	WORD $0xad0c350c // stp q12, q13, [x8, #384]
+	WORD $0xad0d3d0e // stp q14, q15, [x8, #416]
+	WORD $0xad104510 // stp q16, q17, [x8, #512]
+	WORD $0xad114d12 // stp q18, q19, [x8, #544]
+	ADD $5, R2, R6
+	MOVD a_base+24(FP), R7
+	MUL R5, R6, R8
+	ADD R8<<3, R7, R6
+	MOVD a_base+24(FP), R6
+	MUL R5, R2, R7
+	ADD R7<<3, R6, R5
+	MOVD aRow+80(FP), R6
+	ADD R6<<3, R5, R7
+	ADD R6<<3, R7, R8
+	ADD R6<<3, R8, R9
+	ADD R6<<3, R9, R10
+	MOVD b_base+48(FP), R6
+	MOVD $0, R11
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	MOVD b_len+56(FP), R12
+at10:
+	WORD $0xad4254d4 // ldp q20, q21, [x6, #64]
+	WORD $0xad435cd6 // ldp q22, q23, [x6, #96]
+	WORD $0xfc6b78b8 // ldr d24, [x5, x11, lsl #3]
+	WORD $0x4fd81280 // fmla v0.2d, v20.2d, v24.d[0]
+	WORD $0x4fd812a1 // fmla v1.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812c2 // fmla v2.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812e3 // fmla v3.2d, v23.2d, v24.d[0]
+	WORD $0xfc6b78f8 // ldr d24, [x7, x11, lsl #3]
+	WORD $0x4fd81284 // fmla v4.2d, v20.2d, v24.d[0]
+	WORD $0x4fd812a5 // fmla v5.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812c6 // fmla v6.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812e7 // fmla v7.2d, v23.2d, v24.d[0]
+	WORD $0xfc6b7918 // ldr d24, [x8, x11, lsl #3]
+	WORD $0x4fd81288 // fmla v8.2d, v20.2d, v24.d[0]
+	WORD $0x4fd812a9 // fmla v9.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812ca // fmla v10.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812eb // fmla v11.2d, v23.2d, v24.d[0]
+	WORD $0xfc6b7938 // ldr d24, [x9, x11, lsl #3]
+	WORD $0x4fd8128c // fmla v12.2d, v20.2d, v24.d[0]
+	WORD $0x4fd812ad // fmla v13.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812ce // fmla v14.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812ef // fmla v15.2d, v23.2d, v24.d[0]
+	WORD $0xfc6b7958 // ldr d24, [x10, x11, lsl #3]
+	WORD $0x4fd81290 // fmla v16.2d, v20.2d, v24.d[0]
+	WORD $0x4fd812b1 // fmla v17.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812d2 // fmla v18.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812f3 // fmla v19.2d, v23.2d, v24.d[0]
+	ADD $1, R11, R11
+	ADD $128, R6, R6
+	SUBS $16, R12
+	BGT at10
+	MOVD c_base+0(FP), R5
+	LSL $4, R2, R6
+	ADD R6<<3, R5, R7
+	WORD $0xad0204e0 // stp q0, q1, [x7, #64]
+	WORD $0xad030ce2 // stp q2, q3, [x7, #96]
+	WORD $0xad0614e4 // stp q4, q5, [x7, #192]
+	WORD $0xad071ce6 // stp q6, q7, [x7, #224]
+	WORD $0xad0a24e8 // stp q8, q9, [x7, #320]
+	WORD $0xad0b2cea // stp q10, q11, [x7, #352]
+	WORD $0xad0e34ec // stp q12, q13, [x7, #448]
+	WORD $0xad0f3cee // stp q14, q15, [x7, #480]
+	WORD $0xad1244f0 // stp q16, q17, [x7, #576]
+	WORD $0xad134cf2 // stp q18, q19, [x7, #608]
+	ADD $5, R2, R2
+	B at4
+at8:
+	CMP $4, R3
+	BLT at11
+	MOVD aRow+80(FP), R5
+	ADD $4, R2, R6
+	MOVD a_base+24(FP), R7
+	MUL R5, R6, R8
+	ADD R8<<3, R7, R6
+	MOVD a_base+24(FP), R6
+	MUL R5, R2, R7
+	ADD R7<<3, R6, R8
+	MOVD aRow+80(FP), R6
+	ADD R6<<3, R8, R7
+	ADD R6<<3, R7, R9
+	ADD R6<<3, R9, R10
+	MOVD b_base+48(FP), R6
+	MOVD $0, R11
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	MOVD b_len+56(FP), R12
+at12:
+	WORD $0xad4044d0 // ldp q16, q17, [x6]
+	WORD $0xad414cd2 // ldp q18, q19, [x6, #32]
+	WORD $0xfc6b7914 // ldr d20, [x8, x11, lsl #3]
+	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
+	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
+	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
+	WORD $0xfc6b78f4 // ldr d20, [x7, x11, lsl #3]
+	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
+	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
+	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
+	WORD $0xfc6b7934 // ldr d20, [x9, x11, lsl #3]
+	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
+	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
+	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
+	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
+	WORD $0xfc6b7954 // ldr d20, [x10, x11, lsl #3]
+	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
+	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
+	WORD $0x4fd4124e // fmla v14.2d, v18.2d, v20.d[0]
+	WORD $0x4fd4126f // fmla v15.2d, v19.2d, v20.d[0]
+	ADD $1, R11, R11
+	ADD $128, R6, R6
+	SUBS $16, R12
+	BGT at12
+	MOVD c_base+0(FP), R6
+	LSL $4, R2, R7
+	ADD R7<<3, R6, R8
+	WORD $0xad000500 // stp q0, q1, [x8]
+	WORD $0xad010d02 // stp q2, q3, [x8, #32]
+	WORD $0xad041504 // stp q4, q5, [x8, #128]
+	WORD $0xad051d06 // stp q6, q7, [x8, #160]
+	WORD $0xad082508 // stp q8, q9, [x8, #256]
+	WORD $0xad092d0a // stp q10, q11, [x8, #288]
+	WORD $0xad0c350c // stp q12, q13, [x8, #384]
+	WORD $0xad0d3d0e // stp q14, q15, [x8, #416]
+	ADD $4, R2, R6
+	MOVD a_base+24(FP), R7
+	MUL R5, R6, R8
+	ADD R8<<3, R7, R6
+	MOVD a_base+24(FP), R6
+	MUL R5, R2, R7
+	ADD R7<<3, R6, R5
+	MOVD aRow+80(FP), R6
+	ADD R6<<3, R5, R7
+	ADD R6<<3, R7, R8
+	ADD R6<<3, R8, R9
+	MOVD b_base+48(FP), R6
+	MOVD $0, R10
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	MOVD b_len+56(FP), R11
+at13:
+	WORD $0xad4244d0 // ldp q16, q17, [x6, #64]
+	WORD $0xad434cd2 // ldp q18, q19, [x6, #96]
+	WORD $0xfc6a78b4 // ldr d20, [x5, x10, lsl #3]
+	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
+	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
+	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
+	WORD $0xfc6a78f4 // ldr d20, [x7, x10, lsl #3]
+	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
+	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
+	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
+	WORD $0xfc6a7914 // ldr d20, [x8, x10, lsl #3]
+	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
+	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
+	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
+	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
+	WORD $0xfc6a7934 // ldr d20, [x9, x10, lsl #3]
+	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
+	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
+	WORD $0x4fd4124e // fmla v14.2d, v18.2d, v20.d[0]
+	WORD $0x4fd4126f // fmla v15.2d, v19.2d, v20.d[0]
+	ADD $1, R10, R10
+	ADD $128, R6, R6
+	SUBS $16, R11
+	BGT at13
+	MOVD c_base+0(FP), R5
+	LSL $4, R2, R6
+	ADD R6<<3, R5, R7
+	WORD $0xad0204e0 // stp q0, q1, [x7, #64]
+	WORD $0xad030ce2 // stp q2, q3, [x7, #96]
+	WORD $0xad0614e4 // stp q4, q5, [x7, #192]
+	WORD $0xad071ce6 // stp q6, q7, [x7, #224]
+	WORD $0xad0a24e8 // stp q8, q9, [x7, #320]
+	WORD $0xad0b2cea // stp q10, q11, [x7, #352]
+	WORD $0xad0e34ec // stp q12, q13, [x7, #448]
+	WORD $0xad0f3cee // stp q14, q15, [x7, #480]
+	ADD $4, R2, R2
+	B at4
+at11:
+	CMP $3, R3
+	BLT at14
+	MOVD aRow+80(FP), R5
+	ADD $3, R2, R6
+	MOVD a_base+24(FP), R7
+	MUL R5, R6, R8
+	ADD R8<<3, R7, R6
+	MOVD a_base+24(FP), R6
+	MUL R5, R2, R7
+	ADD R7<<3, R6, R8
+	MOVD aRow+80(FP), R6
+	ADD R6<<3, R8, R7
+	ADD R6<<3, R7, R9
+	MOVD b_base+48(FP), R6
+	MOVD $0, R10
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	MOVD b_len+56(FP), R11
+at15:
+	WORD $0xad4034cc // ldp q12, q13, [x6]
+	WORD $0xad413cce // ldp q14, q15, [x6, #32]
+	WORD $0xfc6a7910 // ldr d16, [x8, x10, lsl #3]
+	WORD $0x4fd01180 // fmla v0.2d, v12.2d, v16.d[0]
+	WORD $0x4fd011a1 // fmla v1.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011c2 // fmla v2.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011e3 // fmla v3.2d, v15.2d, v16.d[0]
+	WORD $0xfc6a78f0 // ldr d16, [x7, x10, lsl #3]
+	WORD $0x4fd01184 // fmla v4.2d, v12.2d, v16.d[0]
+	WORD $0x4fd011a5 // fmla v5.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011c6 // fmla v6.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011e7 // fmla v7.2d, v15.2d, v16.d[0]
+	WORD $0xfc6a7930 // ldr d16, [x9, x10, lsl #3]
+	WORD $0x4fd01188 // fmla v8.2d, v12.2d, v16.d[0]
+	WORD $0x4fd011a9 // fmla v9.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011ca // fmla v10.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011eb // fmla v11.2d, v15.2d, v16.d[0]
+	ADD $1, R10, R10
+	ADD $128, R6, R6
+	SUBS $16, R11
+	BGT at15
+	MOVD c_base+0(FP), R6
+	LSL $4, R2, R7
+	ADD R7<<3, R6, R8
+	WORD $0xad000500 // stp q0, q1, [x8]
+	WORD $0xad010d02 // stp q2, q3, [x8, #32]
+	WORD $0xad041504 // stp q4, q5, [x8, #128]
+	WORD $0xad051d06 // stp q6, q7, [x8, #160]
+	WORD $0xad082508 // stp q8, q9, [x8, #256]
+	WORD $0xad092d0a // stp q10, q11, [x8, #288]
+	ADD $3, R2, R6
+	MOVD a_base+24(FP), R7
+	MUL R5, R6, R8
+	ADD R8<<3, R7, R6
+	MOVD a_base+24(FP), R6
+	MUL R5, R2, R7
+	ADD R7<<3, R6, R5
+	MOVD aRow+80(FP), R6
+	ADD R6<<3, R5, R7
+	ADD R6<<3, R7, R8
+	MOVD b_base+48(FP), R6
+	MOVD $0, R9
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	MOVD b_len+56(FP), R10
+at16:
+	WORD $0xad4234cc // ldp q12, q13, [x6, #64]
+	WORD $0xad433cce // ldp q14, q15, [x6, #96]
+	WORD $0xfc6978b0 // ldr d16, [x5, x9, lsl #3]
+	WORD $0x4fd01180 // fmla v0.2d, v12.2d, v16.d[0]
+	WORD $0x4fd011a1 // fmla v1.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011c2 // fmla v2.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011e3 // fmla v3.2d, v15.2d, v16.d[0]
+	WORD $0xfc6978f0 // ldr d16, [x7, x9, lsl #3]
+	WORD $0x4fd01184 // fmla v4.2d, v12.2d, v16.d[0]
+	WORD $0x4fd011a5 // fmla v5.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011c6 // fmla v6.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011e7 // fmla v7.2d, v15.2d, v16.d[0]
+	WORD $0xfc697910 // ldr d16, [x8, x9, lsl #3]
+	WORD $0x4fd01188 // fmla v8.2d, v12.2d, v16.d[0]
+	WORD $0x4fd011a9 // fmla v9.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011ca // fmla v10.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011eb // fmla v11.2d, v15.2d, v16.d[0]
+	ADD $1, R9, R9
+	ADD $128, R6, R6
+	SUBS $16, R10
+	BGT at16
+	MOVD c_base+0(FP), R5
+	LSL $4, R2, R6
+	ADD R6<<3, R5, R7
+	WORD $0xad0204e0 // stp q0, q1, [x7, #64]
+	WORD $0xad030ce2 // stp q2, q3, [x7, #96]
+	WORD $0xad0614e4 // stp q4, q5, [x7, #192]
+	WORD $0xad071ce6 // stp q6, q7, [x7, #224]
+	WORD $0xad0a24e8 // stp q8, q9, [x7, #320]
+	WORD $0xad0b2cea // stp q10, q11, [x7, #352]
+	ADD $3, R2, R2
+	B at4
+at14:
+	CMP $2, R3
+	BLT at17
+	MOVD aRow+80(FP), R3
+	ADD $2, R2, R5
+	MOVD a_base+24(FP), R6
+	MUL R3, R5, R7
+	ADD R7<<3, R6, R5
+	MOVD a_base+24(FP), R5
+	MUL R3, R2, R6
+	ADD R6<<3, R5, R7
+	MOVD aRow+80(FP), R5
+	ADD R5<<3, R7, R6
+	MOVD b_base+48(FP), R5
+	MOVD $0, R8
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	MOVD b_len+56(FP), R9
+at18:
+	WORD $0xad4024a8 // ldp q8, q9, [x5]
+	WORD $0xad412caa // ldp q10, q11, [x5, #32]
+	WORD $0xfc6878ec // ldr d12, [x7, x8, lsl #3]
+	WORD $0x4fcc1100 // fmla v0.2d, v8.2d, v12.d[0]
+	WORD $0x4fcc1121 // fmla v1.2d, v9.2d, v12.d[0]
+	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
+	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
+	WORD $0xfc6878cc // ldr d12, [x6, x8, lsl #3]
+	WORD $0x4fcc1104 // fmla v4.2d, v8.2d, v12.d[0]
+	WORD $0x4fcc1125 // fmla v5.2d, v9.2d, v12.d[0]
+	WORD $0x4fcc1146 // fmla v6.2d, v10.2d, v12.d[0]
+	WORD $0x4fcc1167 // fmla v7.2d, v11.2d, v12.d[0]
+	ADD $1, R8, R8
+	ADD $128, R5, R5
+	SUBS $16, R9
+	BGT at18
+	MOVD c_base+0(FP), R5
+	LSL $4, R2, R6
+	ADD R6<<3, R5, R7
+	WORD $0xad0004e0 // stp q0, q1, [x7]
+	WORD $0xad010ce2 // stp q2, q3, [x7, #32]
+	WORD $0xad0414e4 // stp q4, q5, [x7, #128]
+	WORD $0xad051ce6 // stp q6, q7, [x7, #160]
+	ADD $2, R2, R5
+	MOVD a_base+24(FP), R6
+	MUL R3, R5, R7
+	ADD R7<<3, R6, R5
+	MOVD a_base+24(FP), R5
+	MUL R3, R2, R6
+	ADD R6<<3, R5, R3
+	MOVD aRow+80(FP), R5
+	ADD R5<<3, R3, R6
+	MOVD b_base+48(FP), R5
+	MOVD $0, R7
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	MOVD b_len+56(FP), R8
+at19:
+	WORD $0xad4224a8 // ldp q8, q9, [x5, #64]
+	WORD $0xad432caa // ldp q10, q11, [x5, #96]
+	WORD $0xfc67786c // ldr d12, [x3, x7, lsl #3]
+	WORD $0x4fcc1100 // fmla v0.2d, v8.2d, v12.d[0]
+	WORD $0x4fcc1121 // fmla v1.2d, v9.2d, v12.d[0]
+	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
+	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
+	WORD $0xfc6778cc // ldr d12, [x6, x7, lsl #3]
+	WORD $0x4fcc1104 // fmla v4.2d, v8.2d, v12.d[0]
+	WORD $0x4fcc1125 // fmla v5.2d, v9.2d, v12.d[0]
+	WORD $0x4fcc1146 // fmla v6.2d, v10.2d, v12.d[0]
+	WORD $0x4fcc1167 // fmla v7.2d, v11.2d, v12.d[0]
+	ADD $1, R7, R7
+	ADD $128, R5, R5
+	SUBS $16, R8
+	BGT at19
+	MOVD c_base+0(FP), R3
+	LSL $4, R2, R5
+	ADD R5<<3, R3, R6
+	WORD $0xad0204c0 // stp q0, q1, [x6, #64]
+	WORD $0xad030cc2 // stp q2, q3, [x6, #96]
+	WORD $0xad0614c4 // stp q4, q5, [x6, #192]
+	WORD $0xad071cc6 // stp q6, q7, [x6, #224]
+	ADD $2, R2, R2
+	B at4
+at17:
+	MOVD aRow+80(FP), R3
+	ADD $1, R2, R5
+	MOVD a_base+24(FP), R6
+	MUL R3, R5, R7
+	ADD R7<<3, R6, R5
+	MOVD a_base+24(FP), R5
+	MUL R3, R2, R6
+	ADD R6<<3, R5, R7
+	MOVD aRow+80(FP), R5
+	MOVD b_base+48(FP), R5
+	MOVD $0, R6
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD b_len+56(FP), R8
+at20:
+	WORD $0xfc6678e4 // ldr d4, [x7, x6, lsl #3]
+	WORD $0xad4018a5 // ldp q5, q6, [x5]
+	WORD $0x4fc410a0 // fmla v0.2d, v5.2d, v4.d[0]
+	WORD $0x4fc410c1 // fmla v1.2d, v6.2d, v4.d[0]
+	WORD $0xad4118a5 // ldp q5, q6, [x5, #32]
+	WORD $0x4fc410a2 // fmla v2.2d, v5.2d, v4.d[0]
+	WORD $0x4fc410c3 // fmla v3.2d, v6.2d, v4.d[0]
+	ADD $1, R6, R6
+	ADD $128, R5, R5
+	SUBS $16, R8
+	BGT at20
+	MOVD c_base+0(FP), R5
+	LSL $4, R2, R6
+	ADD R6<<3, R5, R7
+	WORD $0xad0004e0 // stp q0, q1, [x7]
+	WORD $0xad010ce2 // stp q2, q3, [x7, #32]
+	ADD $1, R2, R5
+	MOVD a_base+24(FP), R6
+	MUL R3, R5, R7
+	ADD R7<<3, R6, R5
+	MOVD a_base+24(FP), R5
+	MUL R3, R2, R6
+	ADD R6<<3, R5, R3
+	MOVD aRow+80(FP), R5
+	MOVD b_base+48(FP), R5
+	MOVD $0, R6
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD b_len+56(FP), R7
+at21:
+	WORD $0xfc667864 // ldr d4, [x3, x6, lsl #3]
+	WORD $0xad4218a5 // ldp q5, q6, [x5, #64]
+	WORD $0x4fc410a0 // fmla v0.2d, v5.2d, v4.d[0]
+	WORD $0x4fc410c1 // fmla v1.2d, v6.2d, v4.d[0]
+	WORD $0xad4318a5 // ldp q5, q6, [x5, #96]
+	WORD $0x4fc410a2 // fmla v2.2d, v5.2d, v4.d[0]
+	WORD $0x4fc410c3 // fmla v3.2d, v6.2d, v4.d[0]
+	ADD $1, R6, R6
+	ADD $128, R5, R5
+	SUBS $16, R7
+	BGT at21
+	MOVD c_base+0(FP), R3
+	LSL $4, R2, R5
+	ADD R5<<3, R3, R6
+	WORD $0xad0204c0 // stp q0, q1, [x6, #64]
+	WORD $0xad030cc2 // stp q2, q3, [x6, #96]
+	ADD $1, R2, R2
+at4:
+	MOVD b_base+48(FP), R3
+	LSL $1, R1, R5
+	ADD R5<<3, R3, R6
+	CMP R6, R4
+	BLE at22
+	MOVD R6, R4
+at22:
+	CMP R0, R2
+	BLT at1
+	RET
+
+TEXT ·Tile64(SB), NOSPLIT, $0-185
+	MOVD rowAt_len+80(FP), R0
+	CMP $4, R0
+	BLT at2
+	MOVD bAt_len+128(FP), R1
+	MOVD wStep+176(FP), R2
+	MOVD $0, R3
+	SUB $2, R1, R4
 	CMP R4, R3
 	BGE at3
 at4:
@@ -4803,8 +8044,7 @@ at4:
 	MOVD taps_base+144(FP), R13
 	MOVD taps_len+152(FP), R14
 at5:
-	MOVD 0(R13), R15
-	ADD $8, R13, R13
+	MOVD.P 8(R13), R15
 	ADD R15<<3, R8, R16
 	WORD $0xad406618 // ldp q24, q25, [x16]
 	ADD R15<<3, R9, R16
@@ -4839,7 +8079,7 @@ at5:
 	WORD $0x4fde1375 // fmla v21.2d, v27.2d, v30.d[0]
 	WORD $0x4fde1396 // fmla v22.2d, v28.2d, v30.d[0]
 	WORD $0x4fde13b7 // fmla v23.2d, v29.2d, v30.d[0]
-	ADD R1, R6, R6
+	ADD R2, R6, R6
 	SUBS $1, R14
 	BGT at5
 	MOVD c_base+0(FP), R5
@@ -4858,67 +8098,67 @@ at5:
 	MOVD 0(R5), R6
 	ADD R6<<3, R8, R10
 	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d41a // fadd v26.2d, v0.2d, v24.2d
-	WORD $0x4e79d438 // fadd v24.2d, v1.2d, v25.2d
-	WORD $0xad00615a // stp q26, q24, [x10]
+	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
+	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
+	WORD $0xad006558 // stp q24, q25, [x10]
 	ADD R6<<3, R9, R10
 	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d45a // fadd v26.2d, v2.2d, v24.2d
-	WORD $0x4e79d478 // fadd v24.2d, v3.2d, v25.2d
-	WORD $0xad00615a // stp q26, q24, [x10]
+	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
+	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
+	WORD $0xad006558 // stp q24, q25, [x10]
 	ADD R6<<3, R7, R10
 	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d49a // fadd v26.2d, v4.2d, v24.2d
-	WORD $0x4e79d4b8 // fadd v24.2d, v5.2d, v25.2d
-	WORD $0xad00615a // stp q26, q24, [x10]
+	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
+	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
+	WORD $0xad006558 // stp q24, q25, [x10]
 	MOVD 8(R5), R6
 	ADD R6<<3, R8, R10
 	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d4da // fadd v26.2d, v6.2d, v24.2d
-	WORD $0x4e79d4f8 // fadd v24.2d, v7.2d, v25.2d
-	WORD $0xad00615a // stp q26, q24, [x10]
+	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
+	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
+	WORD $0xad006558 // stp q24, q25, [x10]
 	ADD R6<<3, R9, R10
 	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d51a // fadd v26.2d, v8.2d, v24.2d
-	WORD $0x4e79d538 // fadd v24.2d, v9.2d, v25.2d
-	WORD $0xad00615a // stp q26, q24, [x10]
+	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
+	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
+	WORD $0xad006558 // stp q24, q25, [x10]
 	ADD R6<<3, R7, R10
 	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d55a // fadd v26.2d, v10.2d, v24.2d
-	WORD $0x4e79d578 // fadd v24.2d, v11.2d, v25.2d
-	WORD $0xad00615a // stp q26, q24, [x10]
+	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
+	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
+	WORD $0xad006558 // stp q24, q25, [x10]
 	MOVD 16(R5), R6
 	ADD R6<<3, R8, R10
 	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d59a // fadd v26.2d, v12.2d, v24.2d
-	WORD $0x4e79d5b8 // fadd v24.2d, v13.2d, v25.2d
-	WORD $0xad00615a // stp q26, q24, [x10]
+	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
+	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
+	WORD $0xad006558 // stp q24, q25, [x10]
 	ADD R6<<3, R9, R10
 	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d5da // fadd v26.2d, v14.2d, v24.2d
-	WORD $0x4e79d5f8 // fadd v24.2d, v15.2d, v25.2d
-	WORD $0xad00615a // stp q26, q24, [x10]
+	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
+	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
+	WORD $0xad006558 // stp q24, q25, [x10]
 	ADD R6<<3, R7, R10
 	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d61a // fadd v26.2d, v16.2d, v24.2d
-	WORD $0x4e79d638 // fadd v24.2d, v17.2d, v25.2d
-	WORD $0xad00615a // stp q26, q24, [x10]
+	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
+	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
+	WORD $0xad006558 // stp q24, q25, [x10]
 	MOVD 24(R5), R6
 	ADD R6<<3, R8, R10
 	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d65a // fadd v26.2d, v18.2d, v24.2d
-	WORD $0x4e79d678 // fadd v24.2d, v19.2d, v25.2d
-	WORD $0xad00615a // stp q26, q24, [x10]
+	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
+	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
+	WORD $0xad006558 // stp q24, q25, [x10]
 	ADD R6<<3, R9, R10
 	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d69a // fadd v26.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b8 // fadd v24.2d, v21.2d, v25.2d
-	WORD $0xad00615a // stp q26, q24, [x10]
+	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
+	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
+	WORD $0xad006558 // stp q24, q25, [x10]
 	ADD R6<<3, R7, R10
 	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d6da // fadd v26.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f8 // fadd v24.2d, v23.2d, v25.2d
-	WORD $0xad00615a // stp q26, q24, [x10]
+	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0xad006558 // stp q24, q25, [x10]
 	B at6
 at7:
 	MOVD 0(R5), R6
@@ -4992,8 +8232,7 @@ at6:
 	MOVD taps_base+144(FP), R13
 	MOVD taps_len+152(FP), R14
 at8:
-	MOVD 0(R13), R15
-	ADD $8, R13, R13
+	MOVD.P 8(R13), R15
 	ADD R15<<3, R8, R16
 	WORD $0xad416618 // ldp q24, q25, [x16, #32]
 	ADD R15<<3, R9, R16
@@ -5028,7 +8267,7 @@ at8:
 	WORD $0x4fde1375 // fmla v21.2d, v27.2d, v30.d[0]
 	WORD $0x4fde1396 // fmla v22.2d, v28.2d, v30.d[0]
 	WORD $0x4fde13b7 // fmla v23.2d, v29.2d, v30.d[0]
-	ADD R1, R6, R6
+	ADD R2, R6, R6
 	SUBS $1, R14
 	BGT at8
 	MOVD c_base+0(FP), R5
@@ -5047,67 +8286,67 @@ at8:
 	MOVD 0(R5), R6
 	ADD R6<<3, R8, R10
 	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d41a // fadd v26.2d, v0.2d, v24.2d
-	WORD $0x4e79d438 // fadd v24.2d, v1.2d, v25.2d
-	WORD $0xad01615a // stp q26, q24, [x10, #32]
+	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
+	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
+	WORD $0xad016558 // stp q24, q25, [x10, #32]
 	ADD R6<<3, R9, R10
 	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d45a // fadd v26.2d, v2.2d, v24.2d
-	WORD $0x4e79d478 // fadd v24.2d, v3.2d, v25.2d
-	WORD $0xad01615a // stp q26, q24, [x10, #32]
+	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
+	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
+	WORD $0xad016558 // stp q24, q25, [x10, #32]
 	ADD R6<<3, R7, R10
 	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d49a // fadd v26.2d, v4.2d, v24.2d
-	WORD $0x4e79d4b8 // fadd v24.2d, v5.2d, v25.2d
-	WORD $0xad01615a // stp q26, q24, [x10, #32]
+	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
+	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
+	WORD $0xad016558 // stp q24, q25, [x10, #32]
 	MOVD 8(R5), R6
 	ADD R6<<3, R8, R10
 	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d4da // fadd v26.2d, v6.2d, v24.2d
-	WORD $0x4e79d4f8 // fadd v24.2d, v7.2d, v25.2d
-	WORD $0xad01615a // stp q26, q24, [x10, #32]
+	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
+	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
+	WORD $0xad016558 // stp q24, q25, [x10, #32]
 	ADD R6<<3, R9, R10
 	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d51a // fadd v26.2d, v8.2d, v24.2d
-	WORD $0x4e79d538 // fadd v24.2d, v9.2d, v25.2d
-	WORD $0xad01615a // stp q26, q24, [x10, #32]
+	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
+	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
+	WORD $0xad016558 // stp q24, q25, [x10, #32]
 	ADD R6<<3, R7, R10
 	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d55a // fadd v26.2d, v10.2d, v24.2d
-	WORD $0x4e79d578 // fadd v24.2d, v11.2d, v25.2d
-	WORD $0xad01615a // stp q26, q24, [x10, #32]
+	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
+	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
+	WORD $0xad016558 // stp q24, q25, [x10, #32]
 	MOVD 16(R5), R6
 	ADD R6<<3, R8, R10
 	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d59a // fadd v26.2d, v12.2d, v24.2d
-	WORD $0x4e79d5b8 // fadd v24.2d, v13.2d, v25.2d
-	WORD $0xad01615a // stp q26, q24, [x10, #32]
+	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
+	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
+	WORD $0xad016558 // stp q24, q25, [x10, #32]
 	ADD R6<<3, R9, R10
 	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d5da // fadd v26.2d, v14.2d, v24.2d
-	WORD $0x4e79d5f8 // fadd v24.2d, v15.2d, v25.2d
-	WORD $0xad01615a // stp q26, q24, [x10, #32]
+	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
+	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
+	WORD $0xad016558 // stp q24, q25, [x10, #32]
 	ADD R6<<3, R7, R10
 	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d61a // fadd v26.2d, v16.2d, v24.2d
-	WORD $0x4e79d638 // fadd v24.2d, v17.2d, v25.2d
-	WORD $0xad01615a // stp q26, q24, [x10, #32]
+	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
+	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
+	WORD $0xad016558 // stp q24, q25, [x10, #32]
 	MOVD 24(R5), R6
 	ADD R6<<3, R8, R10
 	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d65a // fadd v26.2d, v18.2d, v24.2d
-	WORD $0x4e79d678 // fadd v24.2d, v19.2d, v25.2d
-	WORD $0xad01615a // stp q26, q24, [x10, #32]
+	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
+	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
+	WORD $0xad016558 // stp q24, q25, [x10, #32]
 	ADD R6<<3, R9, R10
 	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d69a // fadd v26.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b8 // fadd v24.2d, v21.2d, v25.2d
-	WORD $0xad01615a // stp q26, q24, [x10, #32]
+	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
+	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
+	WORD $0xad016558 // stp q24, q25, [x10, #32]
 	ADD R6<<3, R7, R10
 	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d6da // fadd v26.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f8 // fadd v24.2d, v23.2d, v25.2d
-	WORD $0xad01615a // stp q26, q24, [x10, #32]
+	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0xad016558 // stp q24, q25, [x10, #32]
 	B at9
 at10:
 	MOVD 0(R5), R6
@@ -5143,20 +8382,20 @@ at9:
 	CMP R4, R3
 	BLT at4
 at3:
-	SUB $0, R0, R4
+	SUB $0, R1, R4
 	CMP R4, R3
 	BGE at11
 at12:
-	MOVD b_base+48(FP), R5
-	MOVD bAt_base+120(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<3, R5, R6
-	MOVD w_base+24(FP), R5
-	MOVD wRow+168(FP), R7
-	ADD R7<<3, R5, R8
-	ADD R7<<3, R8, R9
-	ADD R7<<3, R9, R10
-	MOVD $0, R7
+	MOVD b_base+48(FP), R1
+	MOVD bAt_base+120(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<3, R1, R5
+	MOVD w_base+24(FP), R1
+	MOVD wRow+168(FP), R6
+	ADD R6<<3, R1, R7
+	ADD R6<<3, R7, R8
+	ADD R6<<3, R8, R9
+	MOVD $0, R6
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -5165,85 +8404,84 @@ at12:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD taps_base+144(FP), R11
-	MOVD taps_len+152(FP), R12
+	MOVD taps_base+144(FP), R10
+	MOVD taps_len+152(FP), R11
 at13:
-	MOVD 0(R11), R13
-	ADD $8, R11, R11
-	ADD R13<<3, R6, R14
-	WORD $0xad4025c8 // ldp q8, q9, [x14]
-	WORD $0xfc6778aa // ldr d10, [x5, x7, lsl #3]
+	MOVD.P 8(R10), R12
+	ADD R12<<3, R5, R13
+	WORD $0xad4025a8 // ldp q8, q9, [x13]
+	WORD $0xfc66782a // ldr d10, [x1, x6, lsl #3]
 	WORD $0x4fca1100 // fmla v0.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1121 // fmla v1.2d, v9.2d, v10.d[0]
-	WORD $0xfc67790a // ldr d10, [x8, x7, lsl #3]
+	WORD $0xfc6678ea // ldr d10, [x7, x6, lsl #3]
 	WORD $0x4fca1102 // fmla v2.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1123 // fmla v3.2d, v9.2d, v10.d[0]
-	WORD $0xfc67792a // ldr d10, [x9, x7, lsl #3]
+	WORD $0xfc66790a // ldr d10, [x8, x6, lsl #3]
 	WORD $0x4fca1104 // fmla v4.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1125 // fmla v5.2d, v9.2d, v10.d[0]
-	WORD $0xfc67794a // ldr d10, [x10, x7, lsl #3]
+	WORD $0xfc66792a // ldr d10, [x9, x6, lsl #3]
 	WORD $0x4fca1106 // fmla v6.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1127 // fmla v7.2d, v9.2d, v10.d[0]
-	ADD R1, R7, R7
-	SUBS $1, R12
+	ADD R2, R6, R6
+	SUBS $1, R11
 	BGT at13
-	MOVD c_base+0(FP), R5
-	MOVD cAt_base+96(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<3, R5, R6
-	MOVD rowAt_base+72(FP), R5
-	MOVBU add+184(FP), R7
-	CMP $1, R7
+	MOVD c_base+0(FP), R1
+	MOVD cAt_base+96(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<3, R1, R5
+	MOVD rowAt_base+72(FP), R1
+	MOVBU add+184(FP), R6
+	CMP $1, R6
 	BLT at15
-	MOVD 0(R5), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad402508 // ldp q8, q9, [x8]
-	WORD $0x4e68d40a // fadd v10.2d, v0.2d, v8.2d
-	WORD $0x4e69d428 // fadd v8.2d, v1.2d, v9.2d
-	WORD $0xad00210a // stp q10, q8, [x8]
-	MOVD 8(R5), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad402508 // ldp q8, q9, [x8]
-	WORD $0x4e68d44a // fadd v10.2d, v2.2d, v8.2d
-	WORD $0x4e69d468 // fadd v8.2d, v3.2d, v9.2d
-	WORD $0xad00210a // stp q10, q8, [x8]
-	MOVD 16(R5), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad402508 // ldp q8, q9, [x8]
-	WORD $0x4e68d48a // fadd v10.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a8 // fadd v8.2d, v5.2d, v9.2d
-	WORD $0xad00210a // stp q10, q8, [x8]
-	MOVD 24(R5), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad402508 // ldp q8, q9, [x8]
-	WORD $0x4e68d4ca // fadd v10.2d, v6.2d, v8.2d
-	WORD $0x4e69d4e8 // fadd v8.2d, v7.2d, v9.2d
-	WORD $0xad00210a // stp q10, q8, [x8]
+	MOVD 0(R1), R6
+	ADD R6<<3, R5, R7
+	WORD $0xad4024e8 // ldp q8, q9, [x7]
+	WORD $0x4e68d408 // fadd v8.2d, v0.2d, v8.2d
+	WORD $0x4e69d429 // fadd v9.2d, v1.2d, v9.2d
+	WORD $0xad0024e8 // stp q8, q9, [x7]
+	MOVD 8(R1), R6
+	ADD R6<<3, R5, R7
+	WORD $0xad4024e8 // ldp q8, q9, [x7]
+	WORD $0x4e68d448 // fadd v8.2d, v2.2d, v8.2d
+	WORD $0x4e69d469 // fadd v9.2d, v3.2d, v9.2d
+	WORD $0xad0024e8 // stp q8, q9, [x7]
+	MOVD 16(R1), R6
+	ADD R6<<3, R5, R7
+	WORD $0xad4024e8 // ldp q8, q9, [x7]
+	WORD $0x4e68d488 // fadd v8.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a9 // fadd v9.2d, v5.2d, v9.2d
+	WORD $0xad0024e8 // stp q8, q9, [x7]
+	MOVD 24(R1), R6
+	ADD R6<<3, R5, R7
+	WORD $0xad4024e8 // ldp q8, q9, [x7]
+	WORD $0x4e68d4c8 // fadd v8.2d, v6.2d, v8.2d
+	WORD $0x4e69d4e9 // fadd v9.2d, v7.2d, v9.2d
+	WORD $0xad0024e8 // stp q8, q9, [x7]
 	B at14
 at15:
-	MOVD 0(R5), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad000500 // stp q0, q1, [x8]
-	MOVD 8(R5), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad000d02 // stp q2, q3, [x8]
-	MOVD 16(R5), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad001504 // stp q4, q5, [x8]
-	MOVD 24(R5), R7
-	ADD R7<<3, R6, R5
-	WORD $0xad001ca6 // stp q6, q7, [x5]
+	MOVD 0(R1), R6
+	ADD R6<<3, R5, R7
+	WORD $0xad0004e0 // stp q0, q1, [x7]
+	MOVD 8(R1), R6
+	ADD R6<<3, R5, R7
+	WORD $0xad000ce2 // stp q2, q3, [x7]
+	MOVD 16(R1), R6
+	ADD R6<<3, R5, R7
+	WORD $0xad0014e4 // stp q4, q5, [x7]
+	MOVD 24(R1), R6
+	ADD R6<<3, R5, R1
+	WORD $0xad001c26 // stp q6, q7, [x1]
 at14:
-	MOVD b_base+48(FP), R5
-	MOVD bAt_base+120(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<3, R5, R6
-	MOVD w_base+24(FP), R5
-	MOVD wRow+168(FP), R7
-	ADD R7<<3, R5, R8
-	ADD R7<<3, R8, R9
-	ADD R7<<3, R9, R10
-	MOVD $0, R7
+	MOVD b_base+48(FP), R1
+	MOVD bAt_base+120(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<3, R1, R5
+	MOVD w_base+24(FP), R1
+	MOVD wRow+168(FP), R6
+	ADD R6<<3, R1, R7
+	ADD R6<<3, R7, R8
+	ADD R6<<3, R8, R9
+	MOVD $0, R6
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -5252,74 +8490,73 @@ at14:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD taps_base+144(FP), R11
-	MOVD taps_len+152(FP), R12
+	MOVD taps_base+144(FP), R10
+	MOVD taps_len+152(FP), R11
 at16:
-	MOVD 0(R11), R13
-	ADD $8, R11, R11
-	ADD R13<<3, R6, R14
-	WORD $0xad4125c8 // ldp q8, q9, [x14, #32]
-	WORD $0xfc6778aa // ldr d10, [x5, x7, lsl #3]
+	MOVD.P 8(R10), R12
+	ADD R12<<3, R5, R13
+	WORD $0xad4125a8 // ldp q8, q9, [x13, #32]
+	WORD $0xfc66782a // ldr d10, [x1, x6, lsl #3]
 	WORD $0x4fca1100 // fmla v0.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1121 // fmla v1.2d, v9.2d, v10.d[0]
-	WORD $0xfc67790a // ldr d10, [x8, x7, lsl #3]
+	WORD $0xfc6678ea // ldr d10, [x7, x6, lsl #3]
 	WORD $0x4fca1102 // fmla v2.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1123 // fmla v3.2d, v9.2d, v10.d[0]
-	WORD $0xfc67792a // ldr d10, [x9, x7, lsl #3]
+	WORD $0xfc66790a // ldr d10, [x8, x6, lsl #3]
 	WORD $0x4fca1104 // fmla v4.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1125 // fmla v5.2d, v9.2d, v10.d[0]
-	WORD $0xfc67794a // ldr d10, [x10, x7, lsl #3]
+	WORD $0xfc66792a // ldr d10, [x9, x6, lsl #3]
 	WORD $0x4fca1106 // fmla v6.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1127 // fmla v7.2d, v9.2d, v10.d[0]
-	ADD R1, R7, R7
-	SUBS $1, R12
+	ADD R2, R6, R6
+	SUBS $1, R11
 	BGT at16
-	MOVD c_base+0(FP), R5
-	MOVD cAt_base+96(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<3, R5, R6
-	MOVD rowAt_base+72(FP), R5
-	MOVBU add+184(FP), R7
-	CMP $1, R7
+	MOVD c_base+0(FP), R1
+	MOVD cAt_base+96(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<3, R1, R5
+	MOVD rowAt_base+72(FP), R1
+	MOVBU add+184(FP), R6
+	CMP $1, R6
 	BLT at18
-	MOVD 0(R5), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad412508 // ldp q8, q9, [x8, #32]
-	WORD $0x4e68d40a // fadd v10.2d, v0.2d, v8.2d
-	WORD $0x4e69d428 // fadd v8.2d, v1.2d, v9.2d
-	WORD $0xad01210a // stp q10, q8, [x8, #32]
-	MOVD 8(R5), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad412508 // ldp q8, q9, [x8, #32]
-	WORD $0x4e68d44a // fadd v10.2d, v2.2d, v8.2d
-	WORD $0x4e69d468 // fadd v8.2d, v3.2d, v9.2d
-	WORD $0xad01210a // stp q10, q8, [x8, #32]
-	MOVD 16(R5), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad412508 // ldp q8, q9, [x8, #32]
-	WORD $0x4e68d48a // fadd v10.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a8 // fadd v8.2d, v5.2d, v9.2d
-	WORD $0xad01210a // stp q10, q8, [x8, #32]
-	MOVD 24(R5), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad412508 // ldp q8, q9, [x8, #32]
-	WORD $0x4e68d4ca // fadd v10.2d, v6.2d, v8.2d
-	WORD $0x4e69d4e8 // fadd v8.2d, v7.2d, v9.2d
-	WORD $0xad01210a // stp q10, q8, [x8, #32]
+	MOVD 0(R1), R6
+	ADD R6<<3, R5, R7
+	WORD $0xad4124e8 // ldp q8, q9, [x7, #32]
+	WORD $0x4e68d408 // fadd v8.2d, v0.2d, v8.2d
+	WORD $0x4e69d429 // fadd v9.2d, v1.2d, v9.2d
+	WORD $0xad0124e8 // stp q8, q9, [x7, #32]
+	MOVD 8(R1), R6
+	ADD R6<<3, R5, R7
+	WORD $0xad4124e8 // ldp q8, q9, [x7, #32]
+	WORD $0x4e68d448 // fadd v8.2d, v2.2d, v8.2d
+	WORD $0x4e69d469 // fadd v9.2d, v3.2d, v9.2d
+	WORD $0xad0124e8 // stp q8, q9, [x7, #32]
+	MOVD 16(R1), R6
+	ADD R6<<3, R5, R7
+	WORD $0xad4124e8 // ldp q8, q9, [x7, #32]
+	WORD $0x4e68d488 // fadd v8.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a9 // fadd v9.2d, v5.2d, v9.2d
+	WORD $0xad0124e8 // stp q8, q9, [x7, #32]
+	MOVD 24(R1), R6
+	ADD R6<<3, R5, R7
+	WORD $0xad4124e8 // ldp q8, q9, [x7, #32]
+	WORD $0x4e68d4c8 // fadd v8.2d, v6.2d, v8.2d
+	WORD $0x4e69d4e9 // fadd v9.2d, v7.2d, v9.2d
+	WORD $0xad0124e8 // stp q8, q9, [x7, #32]
 	B at17
 at18:
-	MOVD 0(R5), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad010500 // stp q0, q1, [x8, #32]
-	MOVD 8(R5), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad010d02 // stp q2, q3, [x8, #32]
-	MOVD 16(R5), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad011504 // stp q4, q5, [x8, #32]
-	MOVD 24(R5), R7
-	ADD R7<<3, R6, R5
-	WORD $0xad011ca6 // stp q6, q7, [x5, #32]
+	MOVD 0(R1), R6
+	ADD R6<<3, R5, R7
+	WORD $0xad0104e0 // stp q0, q1, [x7, #32]
+	MOVD 8(R1), R6
+	ADD R6<<3, R5, R7
+	WORD $0xad010ce2 // stp q2, q3, [x7, #32]
+	MOVD 16(R1), R6
+	ADD R6<<3, R5, R7
+	WORD $0xad0114e4 // stp q4, q5, [x7, #32]
+	MOVD 24(R1), R6
+	ADD R6<<3, R5, R1
+	WORD $0xad011c26 // stp q6, q7, [x1, #32]
 at17:
 	ADD $1, R3, R3
 	CMP R4, R3
@@ -5327,10 +8564,12 @@ at17:
 at11:
 	B at1
 at2:
-	CMP $3, R2
+	CMP $3, R0
 	BLT at19
+	MOVD bAt_len+128(FP), R1
+	MOVD wStep+176(FP), R2
 	MOVD $0, R3
-	SUB $3, R0, R4
+	SUB $3, R1, R4
 	CMP R4, R3
 	BGE at20
 at21:
@@ -5377,8 +8616,7 @@ at21:
 	MOVD taps_base+144(FP), R13
 	MOVD taps_len+152(FP), R14
 at22:
-	MOVD 0(R13), R15
-	ADD $8, R13, R13
+	MOVD.P 8(R13), R15
 	WORD $0xfc6678b8 // ldr d24, [x5, x6, lsl #3]
 	WORD $0xfc667979 // ldr d25, [x11, x6, lsl #3]
 	WORD $0xfc66799a // ldr d26, [x12, x6, lsl #3]
@@ -5414,7 +8652,7 @@ at22:
 	WORD $0x4fd9138f // fmla v15.2d, v28.2d, v25.d[0]
 	WORD $0x4fda1376 // fmla v22.2d, v27.2d, v26.d[0]
 	WORD $0x4fda1397 // fmla v23.2d, v28.2d, v26.d[0]
-	ADD R1, R6, R6
+	ADD R2, R6, R6
 	SUBS $1, R14
 	BGT at22
 	MOVD c_base+0(FP), R5
@@ -5435,66 +8673,66 @@ at22:
 	MOVD 0(R5), R6
 	ADD R6<<3, R8, R11
 	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d41a // fadd v26.2d, v0.2d, v24.2d
-	WORD $0x4e79d438 // fadd v24.2d, v1.2d, v25.2d
-	WORD $0xad00617a // stp q26, q24, [x11]
+	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
+	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
+	WORD $0xad006578 // stp q24, q25, [x11]
 	ADD R6<<3, R9, R11
 	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d45a // fadd v26.2d, v2.2d, v24.2d
-	WORD $0x4e79d478 // fadd v24.2d, v3.2d, v25.2d
-	WORD $0xad00617a // stp q26, q24, [x11]
+	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
+	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
+	WORD $0xad006578 // stp q24, q25, [x11]
 	ADD R6<<3, R10, R11
 	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d49a // fadd v26.2d, v4.2d, v24.2d
-	WORD $0x4e79d4b8 // fadd v24.2d, v5.2d, v25.2d
-	WORD $0xad00617a // stp q26, q24, [x11]
+	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
+	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
+	WORD $0xad006578 // stp q24, q25, [x11]
 	ADD R6<<3, R7, R11
 	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d4da // fadd v26.2d, v6.2d, v24.2d
-	WORD $0x4e79d4f8 // fadd v24.2d, v7.2d, v25.2d
-	WORD $0xad00617a // stp q26, q24, [x11]
+	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
+	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
+	WORD $0xad006578 // stp q24, q25, [x11]
 	MOVD 8(R5), R6
 	ADD R6<<3, R8, R11
 	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d51a // fadd v26.2d, v8.2d, v24.2d
-	WORD $0x4e79d538 // fadd v24.2d, v9.2d, v25.2d
-	WORD $0xad00617a // stp q26, q24, [x11]
+	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
+	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
+	WORD $0xad006578 // stp q24, q25, [x11]
 	ADD R6<<3, R9, R11
 	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d55a // fadd v26.2d, v10.2d, v24.2d
-	WORD $0x4e79d578 // fadd v24.2d, v11.2d, v25.2d
-	WORD $0xad00617a // stp q26, q24, [x11]
+	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
+	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
+	WORD $0xad006578 // stp q24, q25, [x11]
 	ADD R6<<3, R10, R11
 	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d59a // fadd v26.2d, v12.2d, v24.2d
-	WORD $0x4e79d5b8 // fadd v24.2d, v13.2d, v25.2d
-	WORD $0xad00617a // stp q26, q24, [x11]
+	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
+	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
+	WORD $0xad006578 // stp q24, q25, [x11]
 	ADD R6<<3, R7, R11
 	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d5da // fadd v26.2d, v14.2d, v24.2d
-	WORD $0x4e79d5f8 // fadd v24.2d, v15.2d, v25.2d
-	WORD $0xad00617a // stp q26, q24, [x11]
+	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
+	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
+	WORD $0xad006578 // stp q24, q25, [x11]
 	MOVD 16(R5), R6
 	ADD R6<<3, R8, R11
 	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d61a // fadd v26.2d, v16.2d, v24.2d
-	WORD $0x4e79d638 // fadd v24.2d, v17.2d, v25.2d
-	WORD $0xad00617a // stp q26, q24, [x11]
+	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
+	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
+	WORD $0xad006578 // stp q24, q25, [x11]
 	ADD R6<<3, R9, R11
 	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d65a // fadd v26.2d, v18.2d, v24.2d
-	WORD $0x4e79d678 // fadd v24.2d, v19.2d, v25.2d
-	WORD $0xad00617a // stp q26, q24, [x11]
+	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
+	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
+	WORD $0xad006578 // stp q24, q25, [x11]
 	ADD R6<<3, R10, R11
 	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d69a // fadd v26.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b8 // fadd v24.2d, v21.2d, v25.2d
-	WORD $0xad00617a // stp q26, q24, [x11]
+	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
+	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
+	WORD $0xad006578 // stp q24, q25, [x11]
 	ADD R6<<3, R7, R11
 	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d6da // fadd v26.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f8 // fadd v24.2d, v23.2d, v25.2d
-	WORD $0xad00617a // stp q26, q24, [x11]
+	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0xad006578 // stp q24, q25, [x11]
 	B at23
 at24:
 	MOVD 0(R5), R6
@@ -5568,8 +8806,7 @@ at23:
 	MOVD taps_base+144(FP), R13
 	MOVD taps_len+152(FP), R14
 at25:
-	MOVD 0(R13), R15
-	ADD $8, R13, R13
+	MOVD.P 8(R13), R15
 	WORD $0xfc6678b8 // ldr d24, [x5, x6, lsl #3]
 	WORD $0xfc667979 // ldr d25, [x11, x6, lsl #3]
 	WORD $0xfc66799a // ldr d26, [x12, x6, lsl #3]
@@ -5605,7 +8842,7 @@ at25:
 	WORD $0x4fd9138f // fmla v15.2d, v28.2d, v25.d[0]
 	WORD $0x4fda1376 // fmla v22.2d, v27.2d, v26.d[0]
 	WORD $0x4fda1397 // fmla v23.2d, v28.2d, v26.d[0]
-	ADD R1, R6, R6
+	ADD R2, R6, R6
 	SUBS $1, R14
 	BGT at25
 	MOVD c_base+0(FP), R5
@@ -5626,66 +8863,66 @@ at25:
 	MOVD 0(R5), R6
 	ADD R6<<3, R8, R11
 	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d41a // fadd v26.2d, v0.2d, v24.2d
-	WORD $0x4e79d438 // fadd v24.2d, v1.2d, v25.2d
-	WORD $0xad01617a // stp q26, q24, [x11, #32]
+	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
+	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
+	WORD $0xad016578 // stp q24, q25, [x11, #32]
 	ADD R6<<3, R9, R11
 	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d45a // fadd v26.2d, v2.2d, v24.2d
-	WORD $0x4e79d478 // fadd v24.2d, v3.2d, v25.2d
-	WORD $0xad01617a // stp q26, q24, [x11, #32]
+	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
+	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
+	WORD $0xad016578 // stp q24, q25, [x11, #32]
 	ADD R6<<3, R10, R11
 	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d49a // fadd v26.2d, v4.2d, v24.2d
-	WORD $0x4e79d4b8 // fadd v24.2d, v5.2d, v25.2d
-	WORD $0xad01617a // stp q26, q24, [x11, #32]
+	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
+	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
+	WORD $0xad016578 // stp q24, q25, [x11, #32]
 	ADD R6<<3, R7, R11
 	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d4da // fadd v26.2d, v6.2d, v24.2d
-	WORD $0x4e79d4f8 // fadd v24.2d, v7.2d, v25.2d
-	WORD $0xad01617a // stp q26, q24, [x11, #32]
+	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
+	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
+	WORD $0xad016578 // stp q24, q25, [x11, #32]
 	MOVD 8(R5), R6
 	ADD R6<<3, R8, R11
 	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d51a // fadd v26.2d, v8.2d, v24.2d
-	WORD $0x4e79d538 // fadd v24.2d, v9.2d, v25.2d
-	WORD $0xad01617a // stp q26, q24, [x11, #32]
+	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
+	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
+	WORD $0xad016578 // stp q24, q25, [x11, #32]
 	ADD R6<<3, R9, R11
 	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d55a // fadd v26.2d, v10.2d, v24.2d
-	WORD $0x4e79d578 // fadd v24.2d, v11.2d, v25.2d
-	WORD $0xad01617a // stp q26, q24, [x11, #32]
+	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
+	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
+	WORD $0xad016578 // stp q24, q25, [x11, #32]
 	ADD R6<<3, R10, R11
 	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d59a // fadd v26.2d, v12.2d, v24.2d
-	WORD $0x4e79d5b8 // fadd v24.2d, v13.2d, v25.2d
-	WORD $0xad01617a // stp q26, q24, [x11, #32]
+	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
+	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
+	WORD $0xad016578 // stp q24, q25, [x11, #32]
 	ADD R6<<3, R7, R11
 	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d5da // fadd v26.2d, v14.2d, v24.2d
-	WORD $0x4e79d5f8 // fadd v24.2d, v15.2d, v25.2d
-	WORD $0xad01617a // stp q26, q24, [x11, #32]
+	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
+	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
+	WORD $0xad016578 // stp q24, q25, [x11, #32]
 	MOVD 16(R5), R6
 	ADD R6<<3, R8, R11
 	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d61a // fadd v26.2d, v16.2d, v24.2d
-	WORD $0x4e79d638 // fadd v24.2d, v17.2d, v25.2d
-	WORD $0xad01617a // stp q26, q24, [x11, #32]
+	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
+	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
+	WORD $0xad016578 // stp q24, q25, [x11, #32]
 	ADD R6<<3, R9, R11
 	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d65a // fadd v26.2d, v18.2d, v24.2d
-	WORD $0x4e79d678 // fadd v24.2d, v19.2d, v25.2d
-	WORD $0xad01617a // stp q26, q24, [x11, #32]
+	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
+	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
+	WORD $0xad016578 // stp q24, q25, [x11, #32]
 	ADD R6<<3, R10, R11
 	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d69a // fadd v26.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b8 // fadd v24.2d, v21.2d, v25.2d
-	WORD $0xad01617a // stp q26, q24, [x11, #32]
+	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
+	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
+	WORD $0xad016578 // stp q24, q25, [x11, #32]
 	ADD R6<<3, R7, R11
 	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d6da // fadd v26.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f8 // fadd v24.2d, v23.2d, v25.2d
-	WORD $0xad01617a // stp q26, q24, [x11, #32]
+	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0xad016578 // stp q24, q25, [x11, #32]
 	B at26
 at27:
 	MOVD 0(R5), R6
@@ -5720,153 +8957,151 @@ at26:
 	CMP R4, R3
 	BLT at21
 at20:
-	SUB $0, R0, R4
+	SUB $0, R1, R4
 	CMP R4, R3
 	BGE at28
 at29:
-	MOVD b_base+48(FP), R5
-	MOVD bAt_base+120(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<3, R5, R6
-	MOVD w_base+24(FP), R5
-	MOVD wRow+168(FP), R7
-	ADD R7<<3, R5, R8
-	ADD R7<<3, R8, R9
-	MOVD $0, R7
+	MOVD b_base+48(FP), R1
+	MOVD bAt_base+120(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<3, R1, R5
+	MOVD w_base+24(FP), R1
+	MOVD wRow+168(FP), R6
+	ADD R6<<3, R1, R7
+	ADD R6<<3, R7, R8
+	MOVD $0, R6
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD taps_base+144(FP), R10
-	MOVD taps_len+152(FP), R11
+	MOVD taps_base+144(FP), R9
+	MOVD taps_len+152(FP), R10
 at30:
-	MOVD 0(R10), R12
-	ADD $8, R10, R10
-	ADD R12<<3, R6, R13
-	WORD $0xad401da6 // ldp q6, q7, [x13]
-	WORD $0xfc6778a8 // ldr d8, [x5, x7, lsl #3]
+	MOVD.P 8(R9), R11
+	ADD R11<<3, R5, R12
+	WORD $0xad401d86 // ldp q6, q7, [x12]
+	WORD $0xfc667828 // ldr d8, [x1, x6, lsl #3]
 	WORD $0x4fc810c0 // fmla v0.2d, v6.2d, v8.d[0]
 	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
-	WORD $0xfc677908 // ldr d8, [x8, x7, lsl #3]
+	WORD $0xfc6678e8 // ldr d8, [x7, x6, lsl #3]
 	WORD $0x4fc810c2 // fmla v2.2d, v6.2d, v8.d[0]
 	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
-	WORD $0xfc677928 // ldr d8, [x9, x7, lsl #3]
+	WORD $0xfc667908 // ldr d8, [x8, x6, lsl #3]
 	WORD $0x4fc810c4 // fmla v4.2d, v6.2d, v8.d[0]
 	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
-	ADD R1, R7, R7
-	SUBS $1, R11
+	ADD R2, R6, R6
+	SUBS $1, R10
 	BGT at30
-	MOVD c_base+0(FP), R5
-	MOVD cAt_base+96(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<3, R5, R6
-	MOVD rowAt_base+72(FP), R5
-	MOVBU add+184(FP), R7
-	CMP $1, R7
+	MOVD c_base+0(FP), R1
+	MOVD cAt_base+96(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<3, R1, R5
+	MOVD rowAt_base+72(FP), R1
+	MOVBU add+184(FP), R6
+	CMP $1, R6
 	BLT at32
-	MOVD 0(R5), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad401d06 // ldp q6, q7, [x8]
-	WORD $0x4e66d408 // fadd v8.2d, v0.2d, v6.2d
-	WORD $0x4e67d426 // fadd v6.2d, v1.2d, v7.2d
-	WORD $0xad001908 // stp q8, q6, [x8]
-	MOVD 8(R5), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad401d06 // ldp q6, q7, [x8]
-	WORD $0x4e66d448 // fadd v8.2d, v2.2d, v6.2d
-	WORD $0x4e67d466 // fadd v6.2d, v3.2d, v7.2d
-	WORD $0xad001908 // stp q8, q6, [x8]
-	MOVD 16(R5), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad401d06 // ldp q6, q7, [x8]
-	WORD $0x4e66d488 // fadd v8.2d, v4.2d, v6.2d
-	WORD $0x4e67d4a6 // fadd v6.2d, v5.2d, v7.2d
-	WORD $0xad001908 // stp q8, q6, [x8]
+	MOVD 0(R1), R6
+	ADD R6<<3, R5, R7
+	WORD $0xad401ce6 // ldp q6, q7, [x7]
+	WORD $0x4e66d406 // fadd v6.2d, v0.2d, v6.2d
+	WORD $0x4e67d427 // fadd v7.2d, v1.2d, v7.2d
+	WORD $0xad001ce6 // stp q6, q7, [x7]
+	MOVD 8(R1), R6
+	ADD R6<<3, R5, R7
+	WORD $0xad401ce6 // ldp q6, q7, [x7]
+	WORD $0x4e66d446 // fadd v6.2d, v2.2d, v6.2d
+	WORD $0x4e67d467 // fadd v7.2d, v3.2d, v7.2d
+	WORD $0xad001ce6 // stp q6, q7, [x7]
+	MOVD 16(R1), R6
+	ADD R6<<3, R5, R7
+	WORD $0xad401ce6 // ldp q6, q7, [x7]
+	WORD $0x4e66d486 // fadd v6.2d, v4.2d, v6.2d
+	WORD $0x4e67d4a7 // fadd v7.2d, v5.2d, v7.2d
+	WORD $0xad001ce6 // stp q6, q7, [x7]
 	B at31
 at32:
-	MOVD 0(R5), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad000500 // stp q0, q1, [x8]
-	MOVD 8(R5), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad000d02 // stp q2, q3, [x8]
-	MOVD 16(R5), R7
-	ADD R7<<3, R6, R5
-	WORD $0xad0014a4 // stp q4, q5, [x5]
+	MOVD 0(R1), R6
+	ADD R6<<3, R5, R7
+	WORD $0xad0004e0 // stp q0, q1, [x7]
+	MOVD 8(R1), R6
+	ADD R6<<3, R5, R7
+	WORD $0xad000ce2 // stp q2, q3, [x7]
+	MOVD 16(R1), R6
+	ADD R6<<3, R5, R1
+	WORD $0xad001424 // stp q4, q5, [x1]
 at31:
-	MOVD b_base+48(FP), R5
-	MOVD bAt_base+120(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<3, R5, R6
-	MOVD w_base+24(FP), R5
-	MOVD wRow+168(FP), R7
-	ADD R7<<3, R5, R8
-	ADD R7<<3, R8, R9
-	MOVD $0, R7
+	MOVD b_base+48(FP), R1
+	MOVD bAt_base+120(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<3, R1, R5
+	MOVD w_base+24(FP), R1
+	MOVD wRow+168(FP), R6
+	ADD R6<<3, R1, R7
+	ADD R6<<3, R7, R8
+	MOVD $0, R6
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD taps_base+144(FP), R10
-	MOVD taps_len+152(FP), R11
+	MOVD taps_base+144(FP), R9
+	MOVD taps_len+152(FP), R10
 at33:
-	MOVD 0(R10), R12
-	ADD $8, R10, R10
-	ADD R12<<3, R6, R13
-	WORD $0xad411da6 // ldp q6, q7, [x13, #32]
-	WORD $0xfc6778a8 // ldr d8, [x5, x7, lsl #3]
+	MOVD.P 8(R9), R11
+	ADD R11<<3, R5, R12
+	WORD $0xad411d86 // ldp q6, q7, [x12, #32]
+	WORD $0xfc667828 // ldr d8, [x1, x6, lsl #3]
 	WORD $0x4fc810c0 // fmla v0.2d, v6.2d, v8.d[0]
 	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
-	WORD $0xfc677908 // ldr d8, [x8, x7, lsl #3]
+	WORD $0xfc6678e8 // ldr d8, [x7, x6, lsl #3]
 	WORD $0x4fc810c2 // fmla v2.2d, v6.2d, v8.d[0]
 	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
-	WORD $0xfc677928 // ldr d8, [x9, x7, lsl #3]
+	WORD $0xfc667908 // ldr d8, [x8, x6, lsl #3]
 	WORD $0x4fc810c4 // fmla v4.2d, v6.2d, v8.d[0]
 	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
-	ADD R1, R7, R7
-	SUBS $1, R11
+	ADD R2, R6, R6
+	SUBS $1, R10
 	BGT at33
-	MOVD c_base+0(FP), R5
-	MOVD cAt_base+96(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<3, R5, R6
-	MOVD rowAt_base+72(FP), R5
-	MOVBU add+184(FP), R7
-	CMP $1, R7
+	MOVD c_base+0(FP), R1
+	MOVD cAt_base+96(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<3, R1, R5
+	MOVD rowAt_base+72(FP), R1
+	MOVBU add+184(FP), R6
+	CMP $1, R6
 	BLT at35
-	MOVD 0(R5), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad411d06 // ldp q6, q7, [x8, #32]
-	WORD $0x4e66d408 // fadd v8.2d, v0.2d, v6.2d
-	WORD $0x4e67d426 // fadd v6.2d, v1.2d, v7.2d
-	WORD $0xad011908 // stp q8, q6, [x8, #32]
-	MOVD 8(R5), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad411d06 // ldp q6, q7, [x8, #32]
-	WORD $0x4e66d448 // fadd v8.2d, v2.2d, v6.2d
-	WORD $0x4e67d466 // fadd v6.2d, v3.2d, v7.2d
-	WORD $0xad011908 // stp q8, q6, [x8, #32]
-	MOVD 16(R5), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad411d06 // ldp q6, q7, [x8, #32]
-	WORD $0x4e66d488 // fadd v8.2d, v4.2d, v6.2d
-	WORD $0x4e67d4a6 // fadd v6.2d, v5.2d, v7.2d
-	WORD $0xad011908 // stp q8, q6, [x8, #32]
+	MOVD 0(R1), R6
+	ADD R6<<3, R5, R7
+	WORD $0xad411ce6 // ldp q6, q7, [x7, #32]
+	WORD $0x4e66d406 // fadd v6.2d, v0.2d, v6.2d
+	WORD $0x4e67d427 // fadd v7.2d, v1.2d, v7.2d
+	WORD $0xad011ce6 // stp q6, q7, [x7, #32]
+	MOVD 8(R1), R6
+	ADD R6<<3, R5, R7
+	WORD $0xad411ce6 // ldp q6, q7, [x7, #32]
+	WORD $0x4e66d446 // fadd v6.2d, v2.2d, v6.2d
+	WORD $0x4e67d467 // fadd v7.2d, v3.2d, v7.2d
+	WORD $0xad011ce6 // stp q6, q7, [x7, #32]
+	MOVD 16(R1), R6
+	ADD R6<<3, R5, R7
+	WORD $0xad411ce6 // ldp q6, q7, [x7, #32]
+	WORD $0x4e66d486 // fadd v6.2d, v4.2d, v6.2d
+	WORD $0x4e67d4a7 // fadd v7.2d, v5.2d, v7.2d
+	WORD $0xad011ce6 // stp q6, q7, [x7, #32]
 	B at34
 at35:
-	MOVD 0(R5), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad010500 // stp q0, q1, [x8, #32]
-	MOVD 8(R5), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad010d02 // stp q2, q3, [x8, #32]
-	MOVD 16(R5), R7
-	ADD R7<<3, R6, R5
-	WORD $0xad0114a4 // stp q4, q5, [x5, #32]
+	MOVD 0(R1), R6
+	ADD R6<<3, R5, R7
+	WORD $0xad0104e0 // stp q0, q1, [x7, #32]
+	MOVD 8(R1), R6
+	ADD R6<<3, R5, R7
+	WORD $0xad010ce2 // stp q2, q3, [x7, #32]
+	MOVD 16(R1), R6
+	ADD R6<<3, R5, R1
+	WORD $0xad011424 // stp q4, q5, [x1, #32]
 at34:
 	ADD $1, R3, R3
 	CMP R4, R3
@@ -5874,8 +9109,10 @@ at34:
 at28:
 	B at1
 at19:
-	CMP $2, R2
+	CMP $2, R0
 	BLT at36
+	MOVD bAt_len+128(FP), R0
+	MOVD wStep+176(FP), R1
 	MOVD $0, R2
 	SUB $5, R0, R3
 	CMP R3, R2
@@ -5927,8 +9164,7 @@ at38:
 	MOVD taps_base+144(FP), R13
 	MOVD taps_len+152(FP), R14
 at39:
-	MOVD 0(R13), R15
-	ADD $8, R13, R13
+	MOVD.P 8(R13), R15
 	WORD $0xfc657898 // ldr d24, [x4, x5, lsl #3]
 	WORD $0xfc657999 // ldr d25, [x12, x5, lsl #3]
 	ADD R15<<3, R7, R16
@@ -5992,65 +9228,65 @@ at39:
 	MOVD 0(R4), R5
 	ADD R5<<3, R7, R12
 	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e78d41a // fadd v26.2d, v0.2d, v24.2d
-	WORD $0x4e79d438 // fadd v24.2d, v1.2d, v25.2d
-	WORD $0xad00619a // stp q26, q24, [x12]
+	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
+	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
+	WORD $0xad006598 // stp q24, q25, [x12]
 	ADD R5<<3, R8, R12
 	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e78d45a // fadd v26.2d, v2.2d, v24.2d
-	WORD $0x4e79d478 // fadd v24.2d, v3.2d, v25.2d
-	WORD $0xad00619a // stp q26, q24, [x12]
+	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
+	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
+	WORD $0xad006598 // stp q24, q25, [x12]
 	ADD R5<<3, R9, R12
 	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e78d49a // fadd v26.2d, v4.2d, v24.2d
-	WORD $0x4e79d4b8 // fadd v24.2d, v5.2d, v25.2d
-	WORD $0xad00619a // stp q26, q24, [x12]
+	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
+	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
+	WORD $0xad006598 // stp q24, q25, [x12]
 	ADD R5<<3, R10, R12
 	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e78d4da // fadd v26.2d, v6.2d, v24.2d
-	WORD $0x4e79d4f8 // fadd v24.2d, v7.2d, v25.2d
-	WORD $0xad00619a // stp q26, q24, [x12]
+	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
+	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
+	WORD $0xad006598 // stp q24, q25, [x12]
 	ADD R5<<3, R11, R12
 	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e78d51a // fadd v26.2d, v8.2d, v24.2d
-	WORD $0x4e79d538 // fadd v24.2d, v9.2d, v25.2d
-	WORD $0xad00619a // stp q26, q24, [x12]
+	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
+	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
+	WORD $0xad006598 // stp q24, q25, [x12]
 	ADD R5<<3, R6, R12
 	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e78d55a // fadd v26.2d, v10.2d, v24.2d
-	WORD $0x4e79d578 // fadd v24.2d, v11.2d, v25.2d
-	WORD $0xad00619a // stp q26, q24, [x12]
+	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
+	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
+	WORD $0xad006598 // stp q24, q25, [x12]
 	MOVD 8(R4), R5
 	ADD R5<<3, R7, R12
 	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e78d59a // fadd v26.2d, v12.2d, v24.2d
-	WORD $0x4e79d5b8 // fadd v24.2d, v13.2d, v25.2d
-	WORD $0xad00619a // stp q26, q24, [x12]
+	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
+	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
+	WORD $0xad006598 // stp q24, q25, [x12]
 	ADD R5<<3, R8, R12
 	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e78d5da // fadd v26.2d, v14.2d, v24.2d
-	WORD $0x4e79d5f8 // fadd v24.2d, v15.2d, v25.2d
-	WORD $0xad00619a // stp q26, q24, [x12]
+	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
+	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
+	WORD $0xad006598 // stp q24, q25, [x12]
 	ADD R5<<3, R9, R12
 	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e78d61a // fadd v26.2d, v16.2d, v24.2d
-	WORD $0x4e79d638 // fadd v24.2d, v17.2d, v25.2d
-	WORD $0xad00619a // stp q26, q24, [x12]
+	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
+	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
+	WORD $0xad006598 // stp q24, q25, [x12]
 	ADD R5<<3, R10, R12
 	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e78d65a // fadd v26.2d, v18.2d, v24.2d
-	WORD $0x4e79d678 // fadd v24.2d, v19.2d, v25.2d
-	WORD $0xad00619a // stp q26, q24, [x12]
+	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
+	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
+	WORD $0xad006598 // stp q24, q25, [x12]
 	ADD R5<<3, R11, R12
 	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e78d69a // fadd v26.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b8 // fadd v24.2d, v21.2d, v25.2d
-	WORD $0xad00619a // stp q26, q24, [x12]
+	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
+	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
+	WORD $0xad006598 // stp q24, q25, [x12]
 	ADD R5<<3, R6, R12
 	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e78d6da // fadd v26.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f8 // fadd v24.2d, v23.2d, v25.2d
-	WORD $0xad00619a // stp q26, q24, [x12]
+	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0xad006598 // stp q24, q25, [x12]
 	B at40
 at41:
 	MOVD 0(R4), R5
@@ -6126,8 +9362,7 @@ at40:
 	MOVD taps_base+144(FP), R13
 	MOVD taps_len+152(FP), R14
 at42:
-	MOVD 0(R13), R15
-	ADD $8, R13, R13
+	MOVD.P 8(R13), R15
 	WORD $0xfc657898 // ldr d24, [x4, x5, lsl #3]
 	WORD $0xfc657999 // ldr d25, [x12, x5, lsl #3]
 	ADD R15<<3, R7, R16
@@ -6191,65 +9426,65 @@ at42:
 	MOVD 0(R4), R5
 	ADD R5<<3, R7, R12
 	WORD $0xad416598 // ldp q24, q25, [x12, #32]
-	WORD $0x4e78d41a // fadd v26.2d, v0.2d, v24.2d
-	WORD $0x4e79d438 // fadd v24.2d, v1.2d, v25.2d
-	WORD $0xad01619a // stp q26, q24, [x12, #32]
+	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
+	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
+	WORD $0xad016598 // stp q24, q25, [x12, #32]
 	ADD R5<<3, R8, R12
 	WORD $0xad416598 // ldp q24, q25, [x12, #32]
-	WORD $0x4e78d45a // fadd v26.2d, v2.2d, v24.2d
-	WORD $0x4e79d478 // fadd v24.2d, v3.2d, v25.2d
-	WORD $0xad01619a // stp q26, q24, [x12, #32]
+	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
+	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
+	WORD $0xad016598 // stp q24, q25, [x12, #32]
 	ADD R5<<3, R9, R12
 	WORD $0xad416598 // ldp q24, q25, [x12, #32]
-	WORD $0x4e78d49a // fadd v26.2d, v4.2d, v24.2d
-	WORD $0x4e79d4b8 // fadd v24.2d, v5.2d, v25.2d
-	WORD $0xad01619a // stp q26, q24, [x12, #32]
+	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
+	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
+	WORD $0xad016598 // stp q24, q25, [x12, #32]
 	ADD R5<<3, R10, R12
 	WORD $0xad416598 // ldp q24, q25, [x12, #32]
-	WORD $0x4e78d4da // fadd v26.2d, v6.2d, v24.2d
-	WORD $0x4e79d4f8 // fadd v24.2d, v7.2d, v25.2d
-	WORD $0xad01619a // stp q26, q24, [x12, #32]
+	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
+	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
+	WORD $0xad016598 // stp q24, q25, [x12, #32]
 	ADD R5<<3, R11, R12
 	WORD $0xad416598 // ldp q24, q25, [x12, #32]
-	WORD $0x4e78d51a // fadd v26.2d, v8.2d, v24.2d
-	WORD $0x4e79d538 // fadd v24.2d, v9.2d, v25.2d
-	WORD $0xad01619a // stp q26, q24, [x12, #32]
+	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
+	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
+	WORD $0xad016598 // stp q24, q25, [x12, #32]
 	ADD R5<<3, R6, R12
 	WORD $0xad416598 // ldp q24, q25, [x12, #32]
-	WORD $0x4e78d55a // fadd v26.2d, v10.2d, v24.2d
-	WORD $0x4e79d578 // fadd v24.2d, v11.2d, v25.2d
-	WORD $0xad01619a // stp q26, q24, [x12, #32]
+	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
+	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
+	WORD $0xad016598 // stp q24, q25, [x12, #32]
 	MOVD 8(R4), R5
 	ADD R5<<3, R7, R12
 	WORD $0xad416598 // ldp q24, q25, [x12, #32]
-	WORD $0x4e78d59a // fadd v26.2d, v12.2d, v24.2d
-	WORD $0x4e79d5b8 // fadd v24.2d, v13.2d, v25.2d
-	WORD $0xad01619a // stp q26, q24, [x12, #32]
+	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
+	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
+	WORD $0xad016598 // stp q24, q25, [x12, #32]
 	ADD R5<<3, R8, R12
 	WORD $0xad416598 // ldp q24, q25, [x12, #32]
-	WORD $0x4e78d5da // fadd v26.2d, v14.2d, v24.2d
-	WORD $0x4e79d5f8 // fadd v24.2d, v15.2d, v25.2d
-	WORD $0xad01619a // stp q26, q24, [x12, #32]
+	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
+	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
+	WORD $0xad016598 // stp q24, q25, [x12, #32]
 	ADD R5<<3, R9, R12
 	WORD $0xad416598 // ldp q24, q25, [x12, #32]
-	WORD $0x4e78d61a // fadd v26.2d, v16.2d, v24.2d
-	WORD $0x4e79d638 // fadd v24.2d, v17.2d, v25.2d
-	WORD $0xad01619a // stp q26, q24, [x12, #32]
+	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
+	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
+	WORD $0xad016598 // stp q24, q25, [x12, #32]
 	ADD R5<<3, R10, R12
 	WORD $0xad416598 // ldp q24, q25, [x12, #32]
-	WORD $0x4e78d65a // fadd v26.2d, v18.2d, v24.2d
-	WORD $0x4e79d678 // fadd v24.2d, v19.2d, v25.2d
-	WORD $0xad01619a // stp q26, q24, [x12, #32]
+	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
+	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
+	WORD $0xad016598 // stp q24, q25, [x12, #32]
 	ADD R5<<3, R11, R12
 	WORD $0xad416598 // ldp q24, q25, [x12, #32]
-	WORD $0x4e78d69a // fadd v26.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b8 // fadd v24.2d, v21.2d, v25.2d
-	WORD $0xad01619a // stp q26, q24, [x12, #32]
+	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
+	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
+	WORD $0xad016598 // stp q24, q25, [x12, #32]
 	ADD R5<<3, R6, R12
 	WORD $0xad416598 // ldp q24, q25, [x12, #32]
-	WORD $0x4e78d6da // fadd v26.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f8 // fadd v24.2d, v23.2d, v25.2d
-	WORD $0xad01619a // stp q26, q24, [x12, #32]
+	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0xad016598 // stp q24, q25, [x12, #32]
 	B at43
 at44:
 	MOVD 0(R4), R5
@@ -6287,119 +9522,117 @@ at37:
 	CMP R3, R2
 	BGE at45
 at46:
-	MOVD b_base+48(FP), R4
-	MOVD bAt_base+120(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<3, R4, R5
-	MOVD w_base+24(FP), R4
-	MOVD wRow+168(FP), R6
-	ADD R6<<3, R4, R7
-	MOVD $0, R6
+	MOVD b_base+48(FP), R0
+	MOVD bAt_base+120(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<3, R0, R4
+	MOVD w_base+24(FP), R0
+	MOVD wRow+168(FP), R5
+	ADD R5<<3, R0, R6
+	MOVD $0, R5
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD taps_base+144(FP), R8
-	MOVD taps_len+152(FP), R9
+	MOVD taps_base+144(FP), R7
+	MOVD taps_len+152(FP), R8
 at47:
-	MOVD 0(R8), R10
-	ADD $8, R8, R8
-	ADD R10<<3, R5, R11
-	WORD $0xad401564 // ldp q4, q5, [x11]
-	WORD $0xfc667886 // ldr d6, [x4, x6, lsl #3]
+	MOVD.P 8(R7), R9
+	ADD R9<<3, R4, R10
+	WORD $0xad401544 // ldp q4, q5, [x10]
+	WORD $0xfc657806 // ldr d6, [x0, x5, lsl #3]
 	WORD $0x4fc61080 // fmla v0.2d, v4.2d, v6.d[0]
 	WORD $0x4fc610a1 // fmla v1.2d, v5.2d, v6.d[0]
-	WORD $0xfc6678e6 // ldr d6, [x7, x6, lsl #3]
+	WORD $0xfc6578c6 // ldr d6, [x6, x5, lsl #3]
 	WORD $0x4fc61082 // fmla v2.2d, v4.2d, v6.d[0]
 	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
-	ADD R1, R6, R6
-	SUBS $1, R9
+	ADD R1, R5, R5
+	SUBS $1, R8
 	BGT at47
-	MOVD c_base+0(FP), R4
-	MOVD cAt_base+96(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<3, R4, R5
-	MOVD rowAt_base+72(FP), R4
-	MOVBU add+184(FP), R6
-	CMP $1, R6
+	MOVD c_base+0(FP), R0
+	MOVD cAt_base+96(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<3, R0, R4
+	MOVD rowAt_base+72(FP), R0
+	MOVBU add+184(FP), R5
+	CMP $1, R5
 	BLT at49
-	MOVD 0(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad4014e4 // ldp q4, q5, [x7]
-	WORD $0x4e64d406 // fadd v6.2d, v0.2d, v4.2d
-	WORD $0x4e65d424 // fadd v4.2d, v1.2d, v5.2d
-	WORD $0xad0010e6 // stp q6, q4, [x7]
-	MOVD 8(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad4014e4 // ldp q4, q5, [x7]
-	WORD $0x4e64d446 // fadd v6.2d, v2.2d, v4.2d
-	WORD $0x4e65d464 // fadd v4.2d, v3.2d, v5.2d
-	WORD $0xad0010e6 // stp q6, q4, [x7]
+	MOVD 0(R0), R5
+	ADD R5<<3, R4, R6
+	WORD $0xad4014c4 // ldp q4, q5, [x6]
+	WORD $0x4e64d404 // fadd v4.2d, v0.2d, v4.2d
+	WORD $0x4e65d425 // fadd v5.2d, v1.2d, v5.2d
+	WORD $0xad0014c4 // stp q4, q5, [x6]
+	MOVD 8(R0), R5
+	ADD R5<<3, R4, R6
+	WORD $0xad4014c4 // ldp q4, q5, [x6]
+	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
+	WORD $0x4e65d465 // fadd v5.2d, v3.2d, v5.2d
+	WORD $0xad0014c4 // stp q4, q5, [x6]
 	B at48
 at49:
-	MOVD 0(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad0004e0 // stp q0, q1, [x7]
-	MOVD 8(R4), R6
-	ADD R6<<3, R5, R4
-	WORD $0xad000c82 // stp q2, q3, [x4]
+	MOVD 0(R0), R5
+	ADD R5<<3, R4, R6
+	WORD $0xad0004c0 // stp q0, q1, [x6]
+	MOVD 8(R0), R5
+	ADD R5<<3, R4, R0
+	WORD $0xad000c02 // stp q2, q3, [x0]
 at48:
-	MOVD b_base+48(FP), R4
-	MOVD bAt_base+120(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<3, R4, R5
-	MOVD w_base+24(FP), R4
-	MOVD wRow+168(FP), R6
-	ADD R6<<3, R4, R7
-	MOVD $0, R6
+	MOVD b_base+48(FP), R0
+	MOVD bAt_base+120(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<3, R0, R4
+	MOVD w_base+24(FP), R0
+	MOVD wRow+168(FP), R5
+	ADD R5<<3, R0, R6
+	MOVD $0, R5
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD taps_base+144(FP), R8
-	MOVD taps_len+152(FP), R9
+	MOVD taps_base+144(FP), R7
+	MOVD taps_len+152(FP), R8
 at50:
-	MOVD 0(R8), R10
-	ADD $8, R8, R8
-	ADD R10<<3, R5, R11
-	WORD $0xad411564 // ldp q4, q5, [x11, #32]
-	WORD $0xfc667886 // ldr d6, [x4, x6, lsl #3]
+	MOVD.P 8(R7), R9
+	ADD R9<<3, R4, R10
+	WORD $0xad411544 // ldp q4, q5, [x10, #32]
+	WORD $0xfc657806 // ldr d6, [x0, x5, lsl #3]
 	WORD $0x4fc61080 // fmla v0.2d, v4.2d, v6.d[0]
 	WORD $0x4fc610a1 // fmla v1.2d, v5.2d, v6.d[0]
-	WORD $0xfc6678e6 // ldr d6, [x7, x6, lsl #3]
+	WORD $0xfc6578c6 // ldr d6, [x6, x5, lsl #3]
 	WORD $0x4fc61082 // fmla v2.2d, v4.2d, v6.d[0]
 	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
-	ADD R1, R6, R6
-	SUBS $1, R9
+	ADD R1, R5, R5
+	SUBS $1, R8
 	BGT at50
-	MOVD c_base+0(FP), R4
-	MOVD cAt_base+96(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<3, R4, R5
-	MOVD rowAt_base+72(FP), R4
-	MOVBU add+184(FP), R6
-	CMP $1, R6
+	MOVD c_base+0(FP), R0
+	MOVD cAt_base+96(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<3, R0, R4
+	MOVD rowAt_base+72(FP), R0
+	MOVBU add+184(FP), R5
+	CMP $1, R5
 	BLT at52
-	MOVD 0(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad4114e4 // ldp q4, q5, [x7, #32]
-	WORD $0x4e64d406 // fadd v6.2d, v0.2d, v4.2d
-	WORD $0x4e65d424 // fadd v4.2d, v1.2d, v5.2d
-	WORD $0xad0110e6 // stp q6, q4, [x7, #32]
-	MOVD 8(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad4114e4 // ldp q4, q5, [x7, #32]
-	WORD $0x4e64d446 // fadd v6.2d, v2.2d, v4.2d
-	WORD $0x4e65d464 // fadd v4.2d, v3.2d, v5.2d
-	WORD $0xad0110e6 // stp q6, q4, [x7, #32]
+	MOVD 0(R0), R5
+	ADD R5<<3, R4, R6
+	WORD $0xad4114c4 // ldp q4, q5, [x6, #32]
+	WORD $0x4e64d404 // fadd v4.2d, v0.2d, v4.2d
+	WORD $0x4e65d425 // fadd v5.2d, v1.2d, v5.2d
+	WORD $0xad0114c4 // stp q4, q5, [x6, #32]
+	MOVD 8(R0), R5
+	ADD R5<<3, R4, R6
+	WORD $0xad4114c4 // ldp q4, q5, [x6, #32]
+	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
+	WORD $0x4e65d465 // fadd v5.2d, v3.2d, v5.2d
+	WORD $0xad0114c4 // stp q4, q5, [x6, #32]
 	B at51
 at52:
-	MOVD 0(R4), R6
-	ADD R6<<3, R5, R7
-	WORD $0xad0104e0 // stp q0, q1, [x7, #32]
-	MOVD 8(R4), R6
-	ADD R6<<3, R5, R4
-	WORD $0xad010c82 // stp q2, q3, [x4, #32]
+	MOVD 0(R0), R5
+	ADD R5<<3, R4, R6
+	WORD $0xad0104c0 // stp q0, q1, [x6, #32]
+	MOVD 8(R0), R5
+	ADD R5<<3, R4, R0
+	WORD $0xad010c02 // stp q2, q3, [x0, #32]
 at51:
 	ADD $1, R2, R2
 	CMP R3, R2
@@ -6407,6 +9640,8 @@ at51:
 at45:
 	B at1
 at36:
+	MOVD bAt_len+128(FP), R0
+	MOVD wStep+176(FP), R1
 	MOVD $0, R2
 	SUB $5, R0, R3
 	CMP R3, R2
@@ -6445,8 +9680,7 @@ at54:
 	MOVD taps_base+144(FP), R12
 	MOVD taps_len+152(FP), R13
 at55:
-	MOVD 0(R12), R14
-	ADD $8, R12, R12
+	MOVD.P 8(R12), R14
 	WORD $0xfc65788c // ldr d12, [x4, x5, lsl #3]
 	ADD R14<<3, R7, R15
 	WORD $0xad4039ed // ldp q13, q14, [x15]
@@ -6497,34 +9731,34 @@ at55:
 	MOVD 0(R4), R5
 	ADD R5<<3, R7, R12
 	WORD $0xad40358c // ldp q12, q13, [x12]
-	WORD $0x4e6cd40e // fadd v14.2d, v0.2d, v12.2d
-	WORD $0x4e6dd42c // fadd v12.2d, v1.2d, v13.2d
-	WORD $0xad00318e // stp q14, q12, [x12]
+	WORD $0x4e6cd40c // fadd v12.2d, v0.2d, v12.2d
+	WORD $0x4e6dd42d // fadd v13.2d, v1.2d, v13.2d
+	WORD $0xad00358c // stp q12, q13, [x12]
 	ADD R5<<3, R8, R12
 	WORD $0xad40358c // ldp q12, q13, [x12]
-	WORD $0x4e6cd44e // fadd v14.2d, v2.2d, v12.2d
-	WORD $0x4e6dd46c // fadd v12.2d, v3.2d, v13.2d
-	WORD $0xad00318e // stp q14, q12, [x12]
+	WORD $0x4e6cd44c // fadd v12.2d, v2.2d, v12.2d
+	WORD $0x4e6dd46d // fadd v13.2d, v3.2d, v13.2d
+	WORD $0xad00358c // stp q12, q13, [x12]
 	ADD R5<<3, R9, R12
 	WORD $0xad40358c // ldp q12, q13, [x12]
-	WORD $0x4e6cd48e // fadd v14.2d, v4.2d, v12.2d
-	WORD $0x4e6dd4ac // fadd v12.2d, v5.2d, v13.2d
-	WORD $0xad00318e // stp q14, q12, [x12]
+	WORD $0x4e6cd48c // fadd v12.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4ad // fadd v13.2d, v5.2d, v13.2d
+	WORD $0xad00358c // stp q12, q13, [x12]
 	ADD R5<<3, R10, R12
 	WORD $0xad40358c // ldp q12, q13, [x12]
-	WORD $0x4e6cd4ce // fadd v14.2d, v6.2d, v12.2d
-	WORD $0x4e6dd4ec // fadd v12.2d, v7.2d, v13.2d
-	WORD $0xad00318e // stp q14, q12, [x12]
+	WORD $0x4e6cd4cc // fadd v12.2d, v6.2d, v12.2d
+	WORD $0x4e6dd4ed // fadd v13.2d, v7.2d, v13.2d
+	WORD $0xad00358c // stp q12, q13, [x12]
 	ADD R5<<3, R11, R12
 	WORD $0xad40358c // ldp q12, q13, [x12]
-	WORD $0x4e6cd50e // fadd v14.2d, v8.2d, v12.2d
-	WORD $0x4e6dd52c // fadd v12.2d, v9.2d, v13.2d
-	WORD $0xad00318e // stp q14, q12, [x12]
+	WORD $0x4e6cd50c // fadd v12.2d, v8.2d, v12.2d
+	WORD $0x4e6dd52d // fadd v13.2d, v9.2d, v13.2d
+	WORD $0xad00358c // stp q12, q13, [x12]
 	ADD R5<<3, R6, R12
 	WORD $0xad40358c // ldp q12, q13, [x12]
-	WORD $0x4e6cd54e // fadd v14.2d, v10.2d, v12.2d
-	WORD $0x4e6dd56c // fadd v12.2d, v11.2d, v13.2d
-	WORD $0xad00318e // stp q14, q12, [x12]
+	WORD $0x4e6cd54c // fadd v12.2d, v10.2d, v12.2d
+	WORD $0x4e6dd56d // fadd v13.2d, v11.2d, v13.2d
+	WORD $0xad00358c // stp q12, q13, [x12]
 	B at56
 at57:
 	MOVD 0(R4), R5
@@ -6574,8 +9808,7 @@ at56:
 	MOVD taps_base+144(FP), R12
 	MOVD taps_len+152(FP), R13
 at58:
-	MOVD 0(R12), R14
-	ADD $8, R12, R12
+	MOVD.P 8(R12), R14
 	WORD $0xfc65788c // ldr d12, [x4, x5, lsl #3]
 	ADD R14<<3, R7, R15
 	WORD $0xad4139ed // ldp q13, q14, [x15, #32]
@@ -6626,34 +9859,34 @@ at58:
 	MOVD 0(R4), R5
 	ADD R5<<3, R7, R12
 	WORD $0xad41358c // ldp q12, q13, [x12, #32]
-	WORD $0x4e6cd40e // fadd v14.2d, v0.2d, v12.2d
-	WORD $0x4e6dd42c // fadd v12.2d, v1.2d, v13.2d
-	WORD $0xad01318e // stp q14, q12, [x12, #32]
+	WORD $0x4e6cd40c // fadd v12.2d, v0.2d, v12.2d
+	WORD $0x4e6dd42d // fadd v13.2d, v1.2d, v13.2d
+	WORD $0xad01358c // stp q12, q13, [x12, #32]
 	ADD R5<<3, R8, R12
 	WORD $0xad41358c // ldp q12, q13, [x12, #32]
-	WORD $0x4e6cd44e // fadd v14.2d, v2.2d, v12.2d
-	WORD $0x4e6dd46c // fadd v12.2d, v3.2d, v13.2d
-	WORD $0xad01318e // stp q14, q12, [x12, #32]
+	WORD $0x4e6cd44c // fadd v12.2d, v2.2d, v12.2d
+	WORD $0x4e6dd46d // fadd v13.2d, v3.2d, v13.2d
+	WORD $0xad01358c // stp q12, q13, [x12, #32]
 	ADD R5<<3, R9, R12
 	WORD $0xad41358c // ldp q12, q13, [x12, #32]
-	WORD $0x4e6cd48e // fadd v14.2d, v4.2d, v12.2d
-	WORD $0x4e6dd4ac // fadd v12.2d, v5.2d, v13.2d
-	WORD $0xad01318e // stp q14, q12, [x12, #32]
+	WORD $0x4e6cd48c // fadd v12.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4ad // fadd v13.2d, v5.2d, v13.2d
+	WORD $0xad01358c // stp q12, q13, [x12, #32]
 	ADD R5<<3, R10, R12
 	WORD $0xad41358c // ldp q12, q13, [x12, #32]
-	WORD $0x4e6cd4ce // fadd v14.2d, v6.2d, v12.2d
-	WORD $0x4e6dd4ec // fadd v12.2d, v7.2d, v13.2d
-	WORD $0xad01318e // stp q14, q12, [x12, #32]
+	WORD $0x4e6cd4cc // fadd v12.2d, v6.2d, v12.2d
+	WORD $0x4e6dd4ed // fadd v13.2d, v7.2d, v13.2d
+	WORD $0xad01358c // stp q12, q13, [x12, #32]
 	ADD R5<<3, R11, R12
 	WORD $0xad41358c // ldp q12, q13, [x12, #32]
-	WORD $0x4e6cd50e // fadd v14.2d, v8.2d, v12.2d
-	WORD $0x4e6dd52c // fadd v12.2d, v9.2d, v13.2d
-	WORD $0xad01318e // stp q14, q12, [x12, #32]
+	WORD $0x4e6cd50c // fadd v12.2d, v8.2d, v12.2d
+	WORD $0x4e6dd52d // fadd v13.2d, v9.2d, v13.2d
+	WORD $0xad01358c // stp q12, q13, [x12, #32]
 	ADD R5<<3, R6, R12
 	WORD $0xad41358c // ldp q12, q13, [x12, #32]
-	WORD $0x4e6cd54e // fadd v14.2d, v10.2d, v12.2d
-	WORD $0x4e6dd56c // fadd v12.2d, v11.2d, v13.2d
-	WORD $0xad01318e // stp q14, q12, [x12, #32]
+	WORD $0x4e6cd54c // fadd v12.2d, v10.2d, v12.2d
+	WORD $0x4e6dd56d // fadd v13.2d, v11.2d, v13.2d
+	WORD $0xad01358c // stp q12, q13, [x12, #32]
 	B at59
 at60:
 	MOVD 0(R4), R5
@@ -6690,8 +9923,7 @@ at62:
 	MOVD taps_base+144(FP), R6
 	MOVD taps_len+152(FP), R7
 at63:
-	MOVD 0(R6), R8
-	ADD $8, R6, R6
+	MOVD.P 8(R6), R8
 	ADD R8<<3, R4, R9
 	WORD $0xad400d22 // ldp q2, q3, [x9]
 	WORD $0xfc657804 // ldr d4, [x0, x5, lsl #3]
@@ -6711,9 +9943,9 @@ at63:
 	MOVD 0(R0), R5
 	ADD R5<<3, R4, R6
 	WORD $0xad400cc2 // ldp q2, q3, [x6]
-	WORD $0x4e62d404 // fadd v4.2d, v0.2d, v2.2d
-	WORD $0x4e63d422 // fadd v2.2d, v1.2d, v3.2d
-	WORD $0xad0008c4 // stp q4, q2, [x6]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad000cc2 // stp q2, q3, [x6]
 	B at64
 at65:
 	MOVD 0(R0), R5
@@ -6732,8 +9964,7 @@ at64:
 	MOVD taps_base+144(FP), R6
 	MOVD taps_len+152(FP), R7
 at66:
-	MOVD 0(R6), R8
-	ADD $8, R6, R6
+	MOVD.P 8(R6), R8
 	ADD R8<<3, R4, R9
 	WORD $0xad410d22 // ldp q2, q3, [x9, #32]
 	WORD $0xfc657804 // ldr d4, [x0, x5, lsl #3]
@@ -6753,9 +9984,9 @@ at66:
 	MOVD 0(R0), R5
 	ADD R5<<3, R4, R6
 	WORD $0xad410cc2 // ldp q2, q3, [x6, #32]
-	WORD $0x4e62d404 // fadd v4.2d, v0.2d, v2.2d
-	WORD $0x4e63d422 // fadd v2.2d, v1.2d, v3.2d
-	WORD $0xad0108c4 // stp q4, q2, [x6, #32]
+	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
+	WORD $0x4e63d423 // fadd v3.2d, v1.2d, v3.2d
+	WORD $0xad010cc2 // stp q2, q3, [x6, #32]
 	B at67
 at68:
 	MOVD 0(R0), R5
@@ -6769,2430 +10000,7 @@ at61:
 at1:
 	RET
 
-TEXT ·Dots64(SB), NOSPLIT, $0-144
-	MOVD taps_len+80(FP), R0
-	MOVD rows+120(FP), R1
-	CMP $4, R1
-	BLT at2
-	MOVD $0, R2
-	SUB $2, R0, R3
-	CMP R3, R2
-	BGE at3
-at4:
-	MOVD b_base+48(FP), R4
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R2<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R5
-	ADD R5<<3, R4, R9
-	ADD R5<<3, R9, R10
-	ADD R5<<3, R10, R11
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD bAt_base+96(FP), R5
-	MOVD bAt_len+104(FP), R12
-at5:
-	MOVD 0(R5), R13
-	ADD $8, R5, R5
-	ADD R13<<3, R7, R14
-	WORD $0xad4065d8 // ldp q24, q25, [x14]
-	ADD R13<<3, R8, R14
-	WORD $0xad406dda // ldp q26, q27, [x14]
-	ADD R13<<3, R6, R14
-	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0xad407c9e // ldp q30, q31, [x4]
-	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
-	WORD $0x4e7fcf21 // fmla v1.2d, v25.2d, v31.2d
-	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf63 // fmla v3.2d, v27.2d, v31.2d
-	WORD $0x4e7ecf84 // fmla v4.2d, v28.2d, v30.2d
-	WORD $0x4e7fcfa5 // fmla v5.2d, v29.2d, v31.2d
-	WORD $0xad407d3e // ldp q30, q31, [x9]
-	WORD $0x4e7ecf06 // fmla v6.2d, v24.2d, v30.2d
-	WORD $0x4e7fcf27 // fmla v7.2d, v25.2d, v31.2d
-	WORD $0x4e7ecf48 // fmla v8.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf69 // fmla v9.2d, v27.2d, v31.2d
-	WORD $0x4e7ecf8a // fmla v10.2d, v28.2d, v30.2d
-	WORD $0x4e7fcfab // fmla v11.2d, v29.2d, v31.2d
-	WORD $0xad407d5e // ldp q30, q31, [x10]
-	WORD $0x4e7ecf0c // fmla v12.2d, v24.2d, v30.2d
-	WORD $0x4e7fcf2d // fmla v13.2d, v25.2d, v31.2d
-	WORD $0x4e7ecf4e // fmla v14.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf6f // fmla v15.2d, v27.2d, v31.2d
-	WORD $0x4e7ecf90 // fmla v16.2d, v28.2d, v30.2d
-	WORD $0x4e7fcfb1 // fmla v17.2d, v29.2d, v31.2d
-	WORD $0xad407d7e // ldp q30, q31, [x11]
-	WORD $0x4e7ecf12 // fmla v18.2d, v24.2d, v30.2d
-	WORD $0x4e7fcf33 // fmla v19.2d, v25.2d, v31.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	WORD $0x4e7ecf96 // fmla v22.2d, v28.2d, v30.2d
-	WORD $0x4e7fcfb7 // fmla v23.2d, v29.2d, v31.2d
-	ADD $64, R4, R4
-	ADD $64, R9, R9
-	ADD $64, R10, R10
-	ADD $64, R11, R11
-	SUBS $1, R12
-	BGT at5
-	MOVD sums_base+0(FP), R4
-	ADD R2<<3, R4, R5
-	MOVD sumsRow+128(FP), R4
-	ADD R4<<3, R5, R6
-	ADD R4<<3, R6, R7
-	ADD R4<<3, R7, R8
-	WORD $0x4e61d418 // fadd v24.2d, v0.2d, v1.2d
-	WORD $0x6e78d700 // faddp v0.2d, v24.2d, v24.2d
-	WORD $0xfd4000a1 // ldr d1, [x5]
-	WORD $0x4e61d418 // fadd v24.2d, v0.2d, v1.2d
-	WORD $0xfd0000b8 // str d24, [x5]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4004a0 // ldr d0, [x5, #8]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0004a2 // str d2, [x5, #8]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4008a0 // ldr d0, [x5, #16]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0008a2 // str d2, [x5, #16]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4000c0 // ldr d0, [x6]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0000c2 // str d2, [x6]
-	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4004c0 // ldr d0, [x6, #8]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0004c2 // str d2, [x6, #8]
-	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4008c0 // ldr d0, [x6, #16]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0008c2 // str d2, [x6, #16]
-	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4000e0 // ldr d0, [x7]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0000e2 // str d2, [x7]
-	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4004e0 // ldr d0, [x7, #8]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0004e2 // str d2, [x7, #8]
-	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4008e0 // ldr d0, [x7, #16]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0008e2 // str d2, [x7, #16]
-	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400100 // ldr d0, [x8]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000102 // str d2, [x8]
-	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400500 // ldr d0, [x8, #8]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000502 // str d2, [x8, #8]
-	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400900 // ldr d0, [x8, #16]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000902 // str d2, [x8, #16]
-	MOVD b_base+48(FP), R4
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R2<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R5
-	ADD R5<<3, R4, R9
-	ADD R5<<3, R9, R10
-	ADD R5<<3, R10, R11
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD bAt_base+96(FP), R5
-	MOVD bAt_len+104(FP), R12
-at6:
-	MOVD 0(R5), R13
-	ADD $8, R5, R5
-	ADD R13<<3, R7, R14
-	WORD $0xad4165d8 // ldp q24, q25, [x14, #32]
-	ADD R13<<3, R8, R14
-	WORD $0xad416dda // ldp q26, q27, [x14, #32]
-	ADD R13<<3, R6, R14
-	WORD $0xad4175dc // ldp q28, q29, [x14, #32]
-	WORD $0xad417c9e // ldp q30, q31, [x4, #32]
-	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
-	WORD $0x4e7fcf21 // fmla v1.2d, v25.2d, v31.2d
-	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf63 // fmla v3.2d, v27.2d, v31.2d
-	WORD $0x4e7ecf84 // fmla v4.2d, v28.2d, v30.2d
-	WORD $0x4e7fcfa5 // fmla v5.2d, v29.2d, v31.2d
-	WORD $0xad417d3e // ldp q30, q31, [x9, #32]
-	WORD $0x4e7ecf06 // fmla v6.2d, v24.2d, v30.2d
-	WORD $0x4e7fcf27 // fmla v7.2d, v25.2d, v31.2d
-	WORD $0x4e7ecf48 // fmla v8.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf69 // fmla v9.2d, v27.2d, v31.2d
-	WORD $0x4e7ecf8a // fmla v10.2d, v28.2d, v30.2d
-	WORD $0x4e7fcfab // fmla v11.2d, v29.2d, v31.2d
-	WORD $0xad417d5e // ldp q30, q31, [x10, #32]
-	WORD $0x4e7ecf0c // fmla v12.2d, v24.2d, v30.2d
-	WORD $0x4e7fcf2d // fmla v13.2d, v25.2d, v31.2d
-	WORD $0x4e7ecf4e // fmla v14.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf6f // fmla v15.2d, v27.2d, v31.2d
-	WORD $0x4e7ecf90 // fmla v16.2d, v28.2d, v30.2d
-	WORD $0x4e7fcfb1 // fmla v17.2d, v29.2d, v31.2d
-	WORD $0xad417d7e // ldp q30, q31, [x11, #32]
-	WORD $0x4e7ecf12 // fmla v18.2d, v24.2d, v30.2d
-	WORD $0x4e7fcf33 // fmla v19.2d, v25.2d, v31.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	WORD $0x4e7ecf96 // fmla v22.2d, v28.2d, v30.2d
-	WORD $0x4e7fcfb7 // fmla v23.2d, v29.2d, v31.2d
-	ADD $64, R4, R4
-	ADD $64, R9, R9
-	ADD $64, R10, R10
-	ADD $64, R11, R11
-	SUBS $1, R12
-	BGT at6
-	MOVD sums_base+0(FP), R4
-	ADD R2<<3, R4, R5
-	MOVD sumsRow+128(FP), R4
-	ADD R4<<3, R5, R6
-	ADD R4<<3, R6, R7
-	ADD R4<<3, R7, R8
-	WORD $0x4e61d418 // fadd v24.2d, v0.2d, v1.2d
-	WORD $0x6e78d700 // faddp v0.2d, v24.2d, v24.2d
-	WORD $0xfd4000a1 // ldr d1, [x5]
-	WORD $0x4e61d418 // fadd v24.2d, v0.2d, v1.2d
-	WORD $0xfd0000b8 // str d24, [x5]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4004a0 // ldr d0, [x5, #8]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0004a2 // str d2, [x5, #8]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4008a0 // ldr d0, [x5, #16]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0008a2 // str d2, [x5, #16]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4000c0 // ldr d0, [x6]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0000c2 // str d2, [x6]
-	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4004c0 // ldr d0, [x6, #8]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0004c2 // str d2, [x6, #8]
-	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4008c0 // ldr d0, [x6, #16]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0008c2 // str d2, [x6, #16]
-	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4000e0 // ldr d0, [x7]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0000e2 // str d2, [x7]
-	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4004e0 // ldr d0, [x7, #8]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0004e2 // str d2, [x7, #8]
-	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4008e0 // ldr d0, [x7, #16]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0008e2 // str d2, [x7, #16]
-	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400100 // ldr d0, [x8]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000102 // str d2, [x8]
-	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400500 // ldr d0, [x8, #8]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000502 // str d2, [x8, #8]
-	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400900 // ldr d0, [x8, #16]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000902 // str d2, [x8, #16]
-	ADD $3, R2, R2
-	CMP R3, R2
-	BLT at4
-at3:
-	SUB $0, R0, R3
-	CMP R3, R2
-	BGE at7
-at8:
-	MOVD b_base+48(FP), R4
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<3, R4, R5
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R6
-	ADD R6<<3, R4, R7
-	ADD R6<<3, R7, R8
-	ADD R6<<3, R8, R9
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD bAt_base+96(FP), R6
-	MOVD bAt_len+104(FP), R10
-at9:
-	MOVD 0(R6), R11
-	ADD $8, R6, R6
-	ADD R11<<3, R5, R12
-	WORD $0xad402588 // ldp q8, q9, [x12]
-	WORD $0xad402c8a // ldp q10, q11, [x4]
-	WORD $0x4e6acd00 // fmla v0.2d, v8.2d, v10.2d
-	WORD $0x4e6bcd21 // fmla v1.2d, v9.2d, v11.2d
-	WORD $0xad402cea // ldp q10, q11, [x7]
-	WORD $0x4e6acd02 // fmla v2.2d, v8.2d, v10.2d
-	WORD $0x4e6bcd23 // fmla v3.2d, v9.2d, v11.2d
-	WORD $0xad402d0a // ldp q10, q11, [x8]
-	WORD $0x4e6acd04 // fmla v4.2d, v8.2d, v10.2d
-	WORD $0x4e6bcd25 // fmla v5.2d, v9.2d, v11.2d
-	WORD $0xad402d2a // ldp q10, q11, [x9]
-	WORD $0x4e6acd06 // fmla v6.2d, v8.2d, v10.2d
-	WORD $0x4e6bcd27 // fmla v7.2d, v9.2d, v11.2d
-	ADD $64, R4, R4
-	ADD $64, R7, R7
-	ADD $64, R8, R8
-	ADD $64, R9, R9
-	SUBS $1, R10
-	BGT at9
-	MOVD sums_base+0(FP), R4
-	ADD R2<<3, R4, R5
-	MOVD sumsRow+128(FP), R4
-	ADD R4<<3, R5, R6
-	ADD R4<<3, R6, R7
-	ADD R4<<3, R7, R8
-	WORD $0x4e61d408 // fadd v8.2d, v0.2d, v1.2d
-	WORD $0x6e68d500 // faddp v0.2d, v8.2d, v8.2d
-	WORD $0xfd4000a1 // ldr d1, [x5]
-	WORD $0x4e61d408 // fadd v8.2d, v0.2d, v1.2d
-	WORD $0xfd0000a8 // str d8, [x5]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4000c0 // ldr d0, [x6]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0000c2 // str d2, [x6]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4000e0 // ldr d0, [x7]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0000e2 // str d2, [x7]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400100 // ldr d0, [x8]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000102 // str d2, [x8]
-	MOVD b_base+48(FP), R4
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<3, R4, R5
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R6
-	ADD R6<<3, R4, R7
-	ADD R6<<3, R7, R8
-	ADD R6<<3, R8, R9
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD bAt_base+96(FP), R6
-	MOVD bAt_len+104(FP), R10
-at10:
-	MOVD 0(R6), R11
-	ADD $8, R6, R6
-	ADD R11<<3, R5, R12
-	WORD $0xad412588 // ldp q8, q9, [x12, #32]
-	WORD $0xad412c8a // ldp q10, q11, [x4, #32]
-	WORD $0x4e6acd00 // fmla v0.2d, v8.2d, v10.2d
-	WORD $0x4e6bcd21 // fmla v1.2d, v9.2d, v11.2d
-	WORD $0xad412cea // ldp q10, q11, [x7, #32]
-	WORD $0x4e6acd02 // fmla v2.2d, v8.2d, v10.2d
-	WORD $0x4e6bcd23 // fmla v3.2d, v9.2d, v11.2d
-	WORD $0xad412d0a // ldp q10, q11, [x8, #32]
-	WORD $0x4e6acd04 // fmla v4.2d, v8.2d, v10.2d
-	WORD $0x4e6bcd25 // fmla v5.2d, v9.2d, v11.2d
-	WORD $0xad412d2a // ldp q10, q11, [x9, #32]
-	WORD $0x4e6acd06 // fmla v6.2d, v8.2d, v10.2d
-	WORD $0x4e6bcd27 // fmla v7.2d, v9.2d, v11.2d
-	ADD $64, R4, R4
-	ADD $64, R7, R7
-	ADD $64, R8, R8
-	ADD $64, R9, R9
-	SUBS $1, R10
-	BGT at10
-	MOVD sums_base+0(FP), R4
-	ADD R2<<3, R4, R5
-	MOVD sumsRow+128(FP), R4
-	ADD R4<<3, R5, R6
-	ADD R4<<3, R6, R7
-	ADD R4<<3, R7, R8
-	WORD $0x4e61d408 // fadd v8.2d, v0.2d, v1.2d
-	WORD $0x6e68d500 // faddp v0.2d, v8.2d, v8.2d
-	WORD $0xfd4000a1 // ldr d1, [x5]
-	WORD $0x4e61d408 // fadd v8.2d, v0.2d, v1.2d
-	WORD $0xfd0000a8 // str d8, [x5]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4000c0 // ldr d0, [x6]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0000c2 // str d2, [x6]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4000e0 // ldr d0, [x7]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0000e2 // str d2, [x7]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400100 // ldr d0, [x8]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000102 // str d2, [x8]
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT at8
-at7:
-	B at1
-at2:
-	CMP $3, R1
-	BLT at11
-	MOVD $0, R2
-	SUB $3, R0, R3
-	CMP R3, R2
-	BGE at12
-at13:
-	MOVD b_base+48(FP), R4
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R2<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R5
-	ADD R5<<3, R4, R10
-	ADD R5<<3, R10, R11
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD bAt_base+96(FP), R5
-	MOVD bAt_len+104(FP), R12
-at14:
-	MOVD 0(R5), R13
-	ADD $8, R5, R5
-	WORD $0xad406498 // ldp q24, q25, [x4]
-	WORD $0xad406d5a // ldp q26, q27, [x10]
-	WORD $0xad40757c // ldp q28, q29, [x11]
-	ADD R13<<3, R7, R14
-	WORD $0xad407dde // ldp q30, q31, [x14]
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	ADD R13<<3, R8, R14
-	WORD $0xad407dde // ldp q30, q31, [x14]
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	ADD R13<<3, R9, R14
-	WORD $0xad407dde // ldp q30, q31, [x14]
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	ADD R13<<3, R6, R14
-	WORD $0xad407dde // ldp q30, q31, [x14]
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	ADD $64, R4, R4
-	ADD $64, R10, R10
-	ADD $64, R11, R11
-	SUBS $1, R12
-	BGT at14
-	MOVD sums_base+0(FP), R4
-	ADD R2<<3, R4, R5
-	MOVD sumsRow+128(FP), R4
-	ADD R4<<3, R5, R6
-	ADD R4<<3, R6, R7
-	WORD $0x4e61d418 // fadd v24.2d, v0.2d, v1.2d
-	WORD $0x6e78d700 // faddp v0.2d, v24.2d, v24.2d
-	WORD $0xfd4000a1 // ldr d1, [x5]
-	WORD $0x4e61d418 // fadd v24.2d, v0.2d, v1.2d
-	WORD $0xfd0000b8 // str d24, [x5]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4004a0 // ldr d0, [x5, #8]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0004a2 // str d2, [x5, #8]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4008a0 // ldr d0, [x5, #16]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0008a2 // str d2, [x5, #16]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400ca0 // ldr d0, [x5, #24]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000ca2 // str d2, [x5, #24]
-	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4000c0 // ldr d0, [x6]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0000c2 // str d2, [x6]
-	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4004c0 // ldr d0, [x6, #8]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0004c2 // str d2, [x6, #8]
-	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4008c0 // ldr d0, [x6, #16]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0008c2 // str d2, [x6, #16]
-	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400cc0 // ldr d0, [x6, #24]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000cc2 // str d2, [x6, #24]
-	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4000e0 // ldr d0, [x7]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0000e2 // str d2, [x7]
-	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4004e0 // ldr d0, [x7, #8]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0004e2 // str d2, [x7, #8]
-	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4008e0 // ldr d0, [x7, #16]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0008e2 // str d2, [x7, #16]
-	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400ce0 // ldr d0, [x7, #24]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000ce2 // str d2, [x7, #24]
-	MOVD b_base+48(FP), R4
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R2<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R5
-	ADD R5<<3, R4, R10
-	ADD R5<<3, R10, R11
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD bAt_base+96(FP), R5
-	MOVD bAt_len+104(FP), R12
-at15:
-	MOVD 0(R5), R13
-	ADD $8, R5, R5
-	WORD $0xad416498 // ldp q24, q25, [x4, #32]
-	WORD $0xad416d5a // ldp q26, q27, [x10, #32]
-	WORD $0xad41757c // ldp q28, q29, [x11, #32]
-	ADD R13<<3, R7, R14
-	WORD $0xad417dde // ldp q30, q31, [x14, #32]
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	ADD R13<<3, R8, R14
-	WORD $0xad417dde // ldp q30, q31, [x14, #32]
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	ADD R13<<3, R9, R14
-	WORD $0xad417dde // ldp q30, q31, [x14, #32]
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	ADD R13<<3, R6, R14
-	WORD $0xad417dde // ldp q30, q31, [x14, #32]
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	ADD $64, R4, R4
-	ADD $64, R10, R10
-	ADD $64, R11, R11
-	SUBS $1, R12
-	BGT at15
-	MOVD sums_base+0(FP), R4
-	ADD R2<<3, R4, R5
-	MOVD sumsRow+128(FP), R4
-	ADD R4<<3, R5, R6
-	ADD R4<<3, R6, R7
-	WORD $0x4e61d418 // fadd v24.2d, v0.2d, v1.2d
-	WORD $0x6e78d700 // faddp v0.2d, v24.2d, v24.2d
-	WORD $0xfd4000a1 // ldr d1, [x5]
-	WORD $0x4e61d418 // fadd v24.2d, v0.2d, v1.2d
-	WORD $0xfd0000b8 // str d24, [x5]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4004a0 // ldr d0, [x5, #8]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0004a2 // str d2, [x5, #8]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4008a0 // ldr d0, [x5, #16]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0008a2 // str d2, [x5, #16]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400ca0 // ldr d0, [x5, #24]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000ca2 // str d2, [x5, #24]
-	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4000c0 // ldr d0, [x6]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0000c2 // str d2, [x6]
-	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4004c0 // ldr d0, [x6, #8]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0004c2 // str d2, [x6, #8]
-	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4008c0 // ldr d0, [x6, #16]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0008c2 // str d2, [x6, #16]
-	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400cc0 // ldr d0, [x6, #24]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000cc2 // str d2, [x6, #24]
-	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4000e0 // ldr d0, [x7]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0000e2 // str d2, [x7]
-	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4004e0 // ldr d0, [x7, #8]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0004e2 // str d2, [x7, #8]
-	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4008e0 // ldr d0, [x7, #16]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0008e2 // str d2, [x7, #16]
-	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400ce0 // ldr d0, [x7, #24]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000ce2 // str d2, [x7, #24]
-	ADD $4, R2, R2
-	CMP R3, R2
-	BLT at13
-at12:
-	SUB $0, R0, R3
-	CMP R3, R2
-	BGE at16
-at17:
-	MOVD b_base+48(FP), R4
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<3, R4, R5
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R6
-	ADD R6<<3, R4, R7
-	ADD R6<<3, R7, R8
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD bAt_base+96(FP), R6
-	MOVD bAt_len+104(FP), R9
-at18:
-	MOVD 0(R6), R10
-	ADD $8, R6, R6
-	ADD R10<<3, R5, R11
-	WORD $0xad401d66 // ldp q6, q7, [x11]
-	WORD $0xad402488 // ldp q8, q9, [x4]
-	WORD $0x4e68ccc0 // fmla v0.2d, v6.2d, v8.2d
-	WORD $0x4e69cce1 // fmla v1.2d, v7.2d, v9.2d
-	WORD $0xad4024e8 // ldp q8, q9, [x7]
-	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
-	WORD $0x4e69cce3 // fmla v3.2d, v7.2d, v9.2d
-	WORD $0xad402508 // ldp q8, q9, [x8]
-	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
-	WORD $0x4e69cce5 // fmla v5.2d, v7.2d, v9.2d
-	ADD $64, R4, R4
-	ADD $64, R7, R7
-	ADD $64, R8, R8
-	SUBS $1, R9
-	BGT at18
-	MOVD sums_base+0(FP), R4
-	ADD R2<<3, R4, R5
-	MOVD sumsRow+128(FP), R4
-	ADD R4<<3, R5, R6
-	ADD R4<<3, R6, R7
-	WORD $0x4e61d406 // fadd v6.2d, v0.2d, v1.2d
-	WORD $0x6e66d4c0 // faddp v0.2d, v6.2d, v6.2d
-	WORD $0xfd4000a1 // ldr d1, [x5]
-	WORD $0x4e61d406 // fadd v6.2d, v0.2d, v1.2d
-	WORD $0xfd0000a6 // str d6, [x5]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4000c0 // ldr d0, [x6]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0000c2 // str d2, [x6]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4000e0 // ldr d0, [x7]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0000e2 // str d2, [x7]
-	MOVD b_base+48(FP), R4
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<3, R4, R5
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R6
-	ADD R6<<3, R4, R7
-	ADD R6<<3, R7, R8
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD bAt_base+96(FP), R6
-	MOVD bAt_len+104(FP), R9
-at19:
-	MOVD 0(R6), R10
-	ADD $8, R6, R6
-	ADD R10<<3, R5, R11
-	WORD $0xad411d66 // ldp q6, q7, [x11, #32]
-	WORD $0xad412488 // ldp q8, q9, [x4, #32]
-	WORD $0x4e68ccc0 // fmla v0.2d, v6.2d, v8.2d
-	WORD $0x4e69cce1 // fmla v1.2d, v7.2d, v9.2d
-	WORD $0xad4124e8 // ldp q8, q9, [x7, #32]
-	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
-	WORD $0x4e69cce3 // fmla v3.2d, v7.2d, v9.2d
-	WORD $0xad412508 // ldp q8, q9, [x8, #32]
-	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
-	WORD $0x4e69cce5 // fmla v5.2d, v7.2d, v9.2d
-	ADD $64, R4, R4
-	ADD $64, R7, R7
-	ADD $64, R8, R8
-	SUBS $1, R9
-	BGT at19
-	MOVD sums_base+0(FP), R4
-	ADD R2<<3, R4, R5
-	MOVD sumsRow+128(FP), R4
-	ADD R4<<3, R5, R6
-	ADD R4<<3, R6, R7
-	WORD $0x4e61d406 // fadd v6.2d, v0.2d, v1.2d
-	WORD $0x6e66d4c0 // faddp v0.2d, v6.2d, v6.2d
-	WORD $0xfd4000a1 // ldr d1, [x5]
-	WORD $0x4e61d406 // fadd v6.2d, v0.2d, v1.2d
-	WORD $0xfd0000a6 // str d6, [x5]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4000c0 // ldr d0, [x6]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0000c2 // str d2, [x6]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4000e0 // ldr d0, [x7]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0000e2 // str d2, [x7]
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT at17
-at16:
-	B at1
-at11:
-	CMP $2, R1
-	BLT at20
-	MOVD $0, R1
-	SUB $5, R0, R2
-	CMP R2, R1
-	BGE at21
-at22:
-	MOVD b_base+48(FP), R3
-	MOVD taps_base+72(FP), R4
-	MOVD (R4)(R1<<3), R5
-	ADD R5<<3, R3, R6
-	ADD R1<<3, R4, R5
-	MOVD 8(R5), R4
-	ADD R4<<3, R3, R7
-	MOVD 16(R5), R4
-	ADD R4<<3, R3, R8
-	MOVD 24(R5), R4
-	ADD R4<<3, R3, R9
-	MOVD 32(R5), R4
-	ADD R4<<3, R3, R10
-	MOVD 40(R5), R4
-	ADD R4<<3, R3, R5
-	MOVD a_base+24(FP), R3
-	MOVD aRow+136(FP), R4
-	ADD R4<<3, R3, R11
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD bAt_base+96(FP), R4
-	MOVD bAt_len+104(FP), R12
-at23:
-	MOVD 0(R4), R13
-	ADD $8, R4, R4
-	WORD $0xad406478 // ldp q24, q25, [x3]
-	WORD $0xad406d7a // ldp q26, q27, [x11]
-	ADD R13<<3, R6, R14
-	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0x4e78cf80 // fmla v0.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa1 // fmla v1.2d, v29.2d, v25.2d
-	WORD $0x4e7acf8c // fmla v12.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfad // fmla v13.2d, v29.2d, v27.2d
-	ADD R13<<3, R7, R14
-	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
-	WORD $0x4e7acf8e // fmla v14.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfaf // fmla v15.2d, v29.2d, v27.2d
-	ADD R13<<3, R8, R14
-	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0x4e78cf84 // fmla v4.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa5 // fmla v5.2d, v29.2d, v25.2d
-	WORD $0x4e7acf90 // fmla v16.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfb1 // fmla v17.2d, v29.2d, v27.2d
-	ADD R13<<3, R9, R14
-	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0x4e78cf86 // fmla v6.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa7 // fmla v7.2d, v29.2d, v25.2d
-	WORD $0x4e7acf92 // fmla v18.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfb3 // fmla v19.2d, v29.2d, v27.2d
-	ADD R13<<3, R10, R14
-	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
-	WORD $0x4e7acf94 // fmla v20.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfb5 // fmla v21.2d, v29.2d, v27.2d
-	ADD R13<<3, R5, R14
-	WORD $0xad4075dc // ldp q28, q29, [x14]
-	WORD $0x4e78cf8a // fmla v10.2d, v28.2d, v24.2d
-	WORD $0x4e79cfab // fmla v11.2d, v29.2d, v25.2d
-	WORD $0x4e7acf96 // fmla v22.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfb7 // fmla v23.2d, v29.2d, v27.2d
-	ADD $64, R3, R3
-	ADD $64, R11, R11
-	SUBS $1, R12
-	BGT at23
-	MOVD sums_base+0(FP), R3
-	ADD R1<<3, R3, R4
-	MOVD sumsRow+128(FP), R3
-	ADD R3<<3, R4, R5
-	WORD $0x4e61d418 // fadd v24.2d, v0.2d, v1.2d
-	WORD $0x6e78d700 // faddp v0.2d, v24.2d, v24.2d
-	WORD $0xfd400081 // ldr d1, [x4]
-	WORD $0x4e61d418 // fadd v24.2d, v0.2d, v1.2d
-	WORD $0xfd000098 // str d24, [x4]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400480 // ldr d0, [x4, #8]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000482 // str d2, [x4, #8]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400880 // ldr d0, [x4, #16]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000882 // str d2, [x4, #16]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400c80 // ldr d0, [x4, #24]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000c82 // str d2, [x4, #24]
-	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd401080 // ldr d0, [x4, #32]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd001082 // str d2, [x4, #32]
-	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd401480 // ldr d0, [x4, #40]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd001482 // str d2, [x4, #40]
-	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4000a0 // ldr d0, [x5]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0000a2 // str d2, [x5]
-	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4004a0 // ldr d0, [x5, #8]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0004a2 // str d2, [x5, #8]
-	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4008a0 // ldr d0, [x5, #16]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0008a2 // str d2, [x5, #16]
-	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400ca0 // ldr d0, [x5, #24]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000ca2 // str d2, [x5, #24]
-	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4010a0 // ldr d0, [x5, #32]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0010a2 // str d2, [x5, #32]
-	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4014a0 // ldr d0, [x5, #40]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0014a2 // str d2, [x5, #40]
-	MOVD b_base+48(FP), R3
-	MOVD taps_base+72(FP), R4
-	MOVD (R4)(R1<<3), R5
-	ADD R5<<3, R3, R6
-	ADD R1<<3, R4, R5
-	MOVD 8(R5), R4
-	ADD R4<<3, R3, R7
-	MOVD 16(R5), R4
-	ADD R4<<3, R3, R8
-	MOVD 24(R5), R4
-	ADD R4<<3, R3, R9
-	MOVD 32(R5), R4
-	ADD R4<<3, R3, R10
-	MOVD 40(R5), R4
-	ADD R4<<3, R3, R5
-	MOVD a_base+24(FP), R3
-	MOVD aRow+136(FP), R4
-	ADD R4<<3, R3, R11
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD bAt_base+96(FP), R4
-	MOVD bAt_len+104(FP), R12
-at24:
-	MOVD 0(R4), R13
-	ADD $8, R4, R4
-	WORD $0xad416478 // ldp q24, q25, [x3, #32]
-	WORD $0xad416d7a // ldp q26, q27, [x11, #32]
-	ADD R13<<3, R6, R14
-	WORD $0xad4175dc // ldp q28, q29, [x14, #32]
-	WORD $0x4e78cf80 // fmla v0.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa1 // fmla v1.2d, v29.2d, v25.2d
-	WORD $0x4e7acf8c // fmla v12.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfad // fmla v13.2d, v29.2d, v27.2d
-	ADD R13<<3, R7, R14
-	WORD $0xad4175dc // ldp q28, q29, [x14, #32]
-	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
-	WORD $0x4e7acf8e // fmla v14.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfaf // fmla v15.2d, v29.2d, v27.2d
-	ADD R13<<3, R8, R14
-	WORD $0xad4175dc // ldp q28, q29, [x14, #32]
-	WORD $0x4e78cf84 // fmla v4.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa5 // fmla v5.2d, v29.2d, v25.2d
-	WORD $0x4e7acf90 // fmla v16.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfb1 // fmla v17.2d, v29.2d, v27.2d
-	ADD R13<<3, R9, R14
-	WORD $0xad4175dc // ldp q28, q29, [x14, #32]
-	WORD $0x4e78cf86 // fmla v6.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa7 // fmla v7.2d, v29.2d, v25.2d
-	WORD $0x4e7acf92 // fmla v18.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfb3 // fmla v19.2d, v29.2d, v27.2d
-	ADD R13<<3, R10, R14
-	WORD $0xad4175dc // ldp q28, q29, [x14, #32]
-	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
-	WORD $0x4e7acf94 // fmla v20.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfb5 // fmla v21.2d, v29.2d, v27.2d
-	ADD R13<<3, R5, R14
-	WORD $0xad4175dc // ldp q28, q29, [x14, #32]
-	WORD $0x4e78cf8a // fmla v10.2d, v28.2d, v24.2d
-	WORD $0x4e79cfab // fmla v11.2d, v29.2d, v25.2d
-	WORD $0x4e7acf96 // fmla v22.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfb7 // fmla v23.2d, v29.2d, v27.2d
-	ADD $64, R3, R3
-	ADD $64, R11, R11
-	SUBS $1, R12
-	BGT at24
-	MOVD sums_base+0(FP), R3
-	ADD R1<<3, R3, R4
-	MOVD sumsRow+128(FP), R3
-	ADD R3<<3, R4, R5
-	WORD $0x4e61d418 // fadd v24.2d, v0.2d, v1.2d
-	WORD $0x6e78d700 // faddp v0.2d, v24.2d, v24.2d
-	WORD $0xfd400081 // ldr d1, [x4]
-	WORD $0x4e61d418 // fadd v24.2d, v0.2d, v1.2d
-	WORD $0xfd000098 // str d24, [x4]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400480 // ldr d0, [x4, #8]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000482 // str d2, [x4, #8]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400880 // ldr d0, [x4, #16]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000882 // str d2, [x4, #16]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400c80 // ldr d0, [x4, #24]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000c82 // str d2, [x4, #24]
-	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd401080 // ldr d0, [x4, #32]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd001082 // str d2, [x4, #32]
-	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd401480 // ldr d0, [x4, #40]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd001482 // str d2, [x4, #40]
-	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4000a0 // ldr d0, [x5]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0000a2 // str d2, [x5]
-	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4004a0 // ldr d0, [x5, #8]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0004a2 // str d2, [x5, #8]
-	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4008a0 // ldr d0, [x5, #16]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0008a2 // str d2, [x5, #16]
-	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400ca0 // ldr d0, [x5, #24]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000ca2 // str d2, [x5, #24]
-	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4010a0 // ldr d0, [x5, #32]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0010a2 // str d2, [x5, #32]
-	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4014a0 // ldr d0, [x5, #40]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0014a2 // str d2, [x5, #40]
-	ADD $6, R1, R1
-	CMP R2, R1
-	BLT at22
-at21:
-	SUB $0, R0, R2
-	CMP R2, R1
-	BGE at25
-at26:
-	MOVD b_base+48(FP), R3
-	MOVD taps_base+72(FP), R4
-	MOVD (R4)(R1<<3), R5
-	ADD R5<<3, R3, R4
-	MOVD a_base+24(FP), R3
-	MOVD aRow+136(FP), R5
-	ADD R5<<3, R3, R6
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD bAt_base+96(FP), R5
-	MOVD bAt_len+104(FP), R7
-at27:
-	MOVD 0(R5), R8
-	ADD $8, R5, R5
-	ADD R8<<3, R4, R9
-	WORD $0xad401524 // ldp q4, q5, [x9]
-	WORD $0xad401c66 // ldp q6, q7, [x3]
-	WORD $0x4e66cc80 // fmla v0.2d, v4.2d, v6.2d
-	WORD $0x4e67cca1 // fmla v1.2d, v5.2d, v7.2d
-	WORD $0xad401cc6 // ldp q6, q7, [x6]
-	WORD $0x4e66cc82 // fmla v2.2d, v4.2d, v6.2d
-	WORD $0x4e67cca3 // fmla v3.2d, v5.2d, v7.2d
-	ADD $64, R3, R3
-	ADD $64, R6, R6
-	SUBS $1, R7
-	BGT at27
-	MOVD sums_base+0(FP), R3
-	ADD R1<<3, R3, R4
-	MOVD sumsRow+128(FP), R3
-	ADD R3<<3, R4, R5
-	WORD $0x4e61d404 // fadd v4.2d, v0.2d, v1.2d
-	WORD $0x6e64d480 // faddp v0.2d, v4.2d, v4.2d
-	WORD $0xfd400081 // ldr d1, [x4]
-	WORD $0x4e61d404 // fadd v4.2d, v0.2d, v1.2d
-	WORD $0xfd000084 // str d4, [x4]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4000a0 // ldr d0, [x5]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0000a2 // str d2, [x5]
-	MOVD b_base+48(FP), R3
-	MOVD taps_base+72(FP), R4
-	MOVD (R4)(R1<<3), R5
-	ADD R5<<3, R3, R4
-	MOVD a_base+24(FP), R3
-	MOVD aRow+136(FP), R5
-	ADD R5<<3, R3, R6
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD bAt_base+96(FP), R5
-	MOVD bAt_len+104(FP), R7
-at28:
-	MOVD 0(R5), R8
-	ADD $8, R5, R5
-	ADD R8<<3, R4, R9
-	WORD $0xad411524 // ldp q4, q5, [x9, #32]
-	WORD $0xad411c66 // ldp q6, q7, [x3, #32]
-	WORD $0x4e66cc80 // fmla v0.2d, v4.2d, v6.2d
-	WORD $0x4e67cca1 // fmla v1.2d, v5.2d, v7.2d
-	WORD $0xad411cc6 // ldp q6, q7, [x6, #32]
-	WORD $0x4e66cc82 // fmla v2.2d, v4.2d, v6.2d
-	WORD $0x4e67cca3 // fmla v3.2d, v5.2d, v7.2d
-	ADD $64, R3, R3
-	ADD $64, R6, R6
-	SUBS $1, R7
-	BGT at28
-	MOVD sums_base+0(FP), R3
-	ADD R1<<3, R3, R4
-	MOVD sumsRow+128(FP), R3
-	ADD R3<<3, R4, R5
-	WORD $0x4e61d404 // fadd v4.2d, v0.2d, v1.2d
-	WORD $0x6e64d480 // faddp v0.2d, v4.2d, v4.2d
-	WORD $0xfd400081 // ldr d1, [x4]
-	WORD $0x4e61d404 // fadd v4.2d, v0.2d, v1.2d
-	WORD $0xfd000084 // str d4, [x4]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd4000a0 // ldr d0, [x5]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd0000a2 // str d2, [x5]
-	ADD $1, R1, R1
-	CMP R2, R1
-	BLT at26
-at25:
-	B at1
-at20:
-	MOVD $0, R1
-	SUB $5, R0, R2
-	CMP R2, R1
-	BGE at29
-at30:
-	MOVD b_base+48(FP), R3
-	MOVD taps_base+72(FP), R4
-	MOVD (R4)(R1<<3), R5
-	ADD R5<<3, R3, R6
-	ADD R1<<3, R4, R5
-	MOVD 8(R5), R4
-	ADD R4<<3, R3, R7
-	MOVD 16(R5), R4
-	ADD R4<<3, R3, R8
-	MOVD 24(R5), R4
-	ADD R4<<3, R3, R9
-	MOVD 32(R5), R4
-	ADD R4<<3, R3, R10
-	MOVD 40(R5), R4
-	ADD R4<<3, R3, R5
-	MOVD a_base+24(FP), R3
-	MOVD aRow+136(FP), R4
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD bAt_base+96(FP), R4
-	MOVD bAt_len+104(FP), R11
-at31:
-	MOVD 0(R4), R12
-	ADD $8, R4, R4
-	WORD $0xad40346c // ldp q12, q13, [x3]
-	ADD R12<<3, R6, R13
-	WORD $0xad403dae // ldp q14, q15, [x13]
-	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
-	ADD R12<<3, R7, R13
-	WORD $0xad403dae // ldp q14, q15, [x13]
-	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
-	ADD R12<<3, R8, R13
-	WORD $0xad403dae // ldp q14, q15, [x13]
-	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
-	ADD R12<<3, R9, R13
-	WORD $0xad403dae // ldp q14, q15, [x13]
-	WORD $0x4e6ccdc6 // fmla v6.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde7 // fmla v7.2d, v15.2d, v13.2d
-	ADD R12<<3, R10, R13
-	WORD $0xad403dae // ldp q14, q15, [x13]
-	WORD $0x4e6ccdc8 // fmla v8.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde9 // fmla v9.2d, v15.2d, v13.2d
-	ADD R12<<3, R5, R13
-	WORD $0xad403dae // ldp q14, q15, [x13]
-	WORD $0x4e6ccdca // fmla v10.2d, v14.2d, v12.2d
-	WORD $0x4e6dcdeb // fmla v11.2d, v15.2d, v13.2d
-	ADD $64, R3, R3
-	SUBS $1, R11
-	BGT at31
-	MOVD sums_base+0(FP), R3
-	ADD R1<<3, R3, R4
-	MOVD sumsRow+128(FP), R3
-	WORD $0x4e61d40c // fadd v12.2d, v0.2d, v1.2d
-	WORD $0x6e6cd580 // faddp v0.2d, v12.2d, v12.2d
-	WORD $0xfd400081 // ldr d1, [x4]
-	WORD $0x4e61d40c // fadd v12.2d, v0.2d, v1.2d
-	WORD $0xfd00008c // str d12, [x4]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400480 // ldr d0, [x4, #8]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000482 // str d2, [x4, #8]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400880 // ldr d0, [x4, #16]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000882 // str d2, [x4, #16]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400c80 // ldr d0, [x4, #24]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000c82 // str d2, [x4, #24]
-	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd401080 // ldr d0, [x4, #32]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd001082 // str d2, [x4, #32]
-	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd401480 // ldr d0, [x4, #40]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd001482 // str d2, [x4, #40]
-	MOVD b_base+48(FP), R3
-	MOVD taps_base+72(FP), R4
-	MOVD (R4)(R1<<3), R5
-	ADD R5<<3, R3, R6
-	ADD R1<<3, R4, R5
-	MOVD 8(R5), R4
-	ADD R4<<3, R3, R7
-	MOVD 16(R5), R4
-	ADD R4<<3, R3, R8
-	MOVD 24(R5), R4
-	ADD R4<<3, R3, R9
-	MOVD 32(R5), R4
-	ADD R4<<3, R3, R10
-	MOVD 40(R5), R4
-	ADD R4<<3, R3, R5
-	MOVD a_base+24(FP), R3
-	MOVD aRow+136(FP), R4
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD bAt_base+96(FP), R4
-	MOVD bAt_len+104(FP), R11
-at32:
-	MOVD 0(R4), R12
-	ADD $8, R4, R4
-	WORD $0xad41346c // ldp q12, q13, [x3, #32]
-	ADD R12<<3, R6, R13
-	WORD $0xad413dae // ldp q14, q15, [x13, #32]
-	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
-	ADD R12<<3, R7, R13
-	WORD $0xad413dae // ldp q14, q15, [x13, #32]
-	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
-	ADD R12<<3, R8, R13
-	WORD $0xad413dae // ldp q14, q15, [x13, #32]
-	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
-	ADD R12<<3, R9, R13
-	WORD $0xad413dae // ldp q14, q15, [x13, #32]
-	WORD $0x4e6ccdc6 // fmla v6.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde7 // fmla v7.2d, v15.2d, v13.2d
-	ADD R12<<3, R10, R13
-	WORD $0xad413dae // ldp q14, q15, [x13, #32]
-	WORD $0x4e6ccdc8 // fmla v8.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde9 // fmla v9.2d, v15.2d, v13.2d
-	ADD R12<<3, R5, R13
-	WORD $0xad413dae // ldp q14, q15, [x13, #32]
-	WORD $0x4e6ccdca // fmla v10.2d, v14.2d, v12.2d
-	WORD $0x4e6dcdeb // fmla v11.2d, v15.2d, v13.2d
-	ADD $64, R3, R3
-	SUBS $1, R11
-	BGT at32
-	MOVD sums_base+0(FP), R3
-	ADD R1<<3, R3, R4
-	MOVD sumsRow+128(FP), R3
-	WORD $0x4e61d40c // fadd v12.2d, v0.2d, v1.2d
-	WORD $0x6e6cd580 // faddp v0.2d, v12.2d, v12.2d
-	WORD $0xfd400081 // ldr d1, [x4]
-	WORD $0x4e61d40c // fadd v12.2d, v0.2d, v1.2d
-	WORD $0xfd00008c // str d12, [x4]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400480 // ldr d0, [x4, #8]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000482 // str d2, [x4, #8]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400880 // ldr d0, [x4, #16]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000882 // str d2, [x4, #16]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400c80 // ldr d0, [x4, #24]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000c82 // str d2, [x4, #24]
-	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd401080 // ldr d0, [x4, #32]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd001082 // str d2, [x4, #32]
-	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd401480 // ldr d0, [x4, #40]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd001482 // str d2, [x4, #40]
-	ADD $6, R1, R1
-	CMP R2, R1
-	BLT at30
-at29:
-	SUB $0, R0, R2
-	CMP R2, R1
-	BGE at33
-at34:
-	MOVD b_base+48(FP), R0
-	MOVD taps_base+72(FP), R3
-	MOVD (R3)(R1<<3), R4
-	ADD R4<<3, R0, R3
-	MOVD a_base+24(FP), R0
-	MOVD aRow+136(FP), R4
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	MOVD bAt_base+96(FP), R4
-	MOVD bAt_len+104(FP), R5
-at35:
-	MOVD 0(R4), R6
-	ADD $8, R4, R4
-	ADD R6<<3, R3, R7
-	WORD $0xad400ce2 // ldp q2, q3, [x7]
-	WORD $0xad401404 // ldp q4, q5, [x0]
-	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
-	WORD $0x4e65cc61 // fmla v1.2d, v3.2d, v5.2d
-	ADD $64, R0, R0
-	SUBS $1, R5
-	BGT at35
-	MOVD sums_base+0(FP), R0
-	ADD R1<<3, R0, R3
-	MOVD sumsRow+128(FP), R0
-	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
-	WORD $0x6e62d440 // faddp v0.2d, v2.2d, v2.2d
-	WORD $0xfd400061 // ldr d1, [x3]
-	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
-	WORD $0xfd000062 // str d2, [x3]
-	MOVD b_base+48(FP), R0
-	MOVD taps_base+72(FP), R3
-	MOVD (R3)(R1<<3), R4
-	ADD R4<<3, R0, R3
-	MOVD a_base+24(FP), R0
-	MOVD aRow+136(FP), R4
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	MOVD bAt_base+96(FP), R4
-	MOVD bAt_len+104(FP), R5
-at36:
-	MOVD 0(R4), R6
-	ADD $8, R4, R4
-	ADD R6<<3, R3, R7
-	WORD $0xad410ce2 // ldp q2, q3, [x7, #32]
-	WORD $0xad411404 // ldp q4, q5, [x0, #32]
-	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
-	WORD $0x4e65cc61 // fmla v1.2d, v3.2d, v5.2d
-	ADD $64, R0, R0
-	SUBS $1, R5
-	BGT at36
-	MOVD sums_base+0(FP), R0
-	ADD R1<<3, R0, R3
-	MOVD sumsRow+128(FP), R0
-	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
-	WORD $0x6e62d440 // faddp v0.2d, v2.2d, v2.2d
-	WORD $0xfd400061 // ldr d1, [x3]
-	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
-	WORD $0xfd000062 // str d2, [x3]
-	ADD $1, R1, R1
-	CMP R2, R1
-	BLT at34
-at33:
-at1:
-	RET
-
-TEXT ·Maxima64(SB), NOSPLIT, $0-96
-	MOVD bAt_len+56(FP), R0
-	MOVD taps_len+80(FP), R1
-	MOVD c_base+0(FP), R2
-	MOVD taps_base+72(FP), R3
-	MOVD $0, R4
-	CMP R0, R4
-	BGE at1
-at2:
-	MOVD b_base+24(FP), R5
-	MOVD bAt_base+48(FP), R6
-	MOVD (R6)(R4<<3), R7
-	ADD R7<<3, R5, R6
-	MOVD 0(R3), R5
-	ADD R5<<3, R6, R7
-	WORD $0xad4004e0 // ldp q0, q1, [x7]
-	MOVD $1, R5
-	CMP R1, R5
-	BGE at3
-at4:
-	MOVD (R3)(R5<<3), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad400d02 // ldp q2, q3, [x8]
-	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	ADD $1, R5, R5
-	CMP R1, R5
-	BLT at4
-at3:
-	WORD $0xac810440 // stp q0, q1, [x2], #32
-	MOVD 0(R3), R5
-	ADD R5<<3, R6, R7
-	WORD $0xad4104e0 // ldp q0, q1, [x7, #32]
-	MOVD $1, R5
-	CMP R1, R5
-	BGE at5
-at6:
-	MOVD (R3)(R5<<3), R7
-	ADD R7<<3, R6, R8
-	WORD $0xad410d02 // ldp q2, q3, [x8, #32]
-	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	ADD $1, R5, R5
-	CMP R1, R5
-	BLT at6
-at5:
-	WORD $0xac810440 // stp q0, q1, [x2], #32
-	ADD $1, R4, R4
-	CMP R0, R4
-	BLT at2
-at1:
-	RET
-
-TEXT ·Multiply64(SB), NOSPLIT, $0-88
-	MOVD rows+72(FP), R0
-	MOVD aRow+80(FP), R1
-	MOVD b_len+56(FP), R2
-	MOVD $768, R3
-	UDIV R0, R3, R4
-	MOVD b_base+48(FP), R3
-	MOVD b_len+56(FP), R4
-	ADD R4<<3, R3, R5
-	MOVD $0, R3
-at1:
-	SUB R3, R0, R4
-	CMP $6, R4
-	BLE at2
-	CMP $8, R4
-	BGT at3
-	MOVD $4, R4
-at3:
-at2:
-	CMP $6, R4
-	BLT at5
-	ADD $6, R3, R6
-	MOVD a_base+24(FP), R7
-	MUL R1, R6, R8
-	ADD R8<<3, R7, R6
-	MOVD a_base+24(FP), R6
-	MUL R1, R3, R7
-	ADD R7<<3, R6, R8
-	MOVD aRow+80(FP), R6
-	ADD R6<<3, R8, R7
-	ADD R6<<3, R7, R9
-	ADD R6<<3, R9, R10
-	ADD R6<<3, R10, R11
-	ADD R6<<3, R11, R12
-	MOVD b_base+48(FP), R6
-	MOVD $0, R13
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD b_len+56(FP), R14
-at6:
-	WORD $0xad4064d8 // ldp q24, q25, [x6]
-	WORD $0xad416cda // ldp q26, q27, [x6, #32]
-	WORD $0xfc6d791c // ldr d28, [x8, x13, lsl #3]
-	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	WORD $0xfc6d78fc // ldr d28, [x7, x13, lsl #3]
-	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
-	WORD $0xfc6d793c // ldr d28, [x9, x13, lsl #3]
-	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
-	WORD $0xfc6d795c // ldr d28, [x10, x13, lsl #3]
-	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	WORD $0xfc6d797c // ldr d28, [x11, x13, lsl #3]
-	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
-	WORD $0xfc6d799c // ldr d28, [x12, x13, lsl #3]
-	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
-	ADD $1, R13, R13
-	ADD $128, R6, R6
-	SUBS $16, R14
-	BGT at6
-	MOVD c_base+0(FP), R6
-	LSL $4, R3, R7
-	ADD R7<<3, R6, R8
-	WORD $0xad000500 // stp q0, q1, [x8]
-	WORD $0xad010d02 // stp q2, q3, [x8, #32]
-	WORD $0xad041504 // stp q4, q5, [x8, #128]
-	WORD $0xad051d06 // stp q6, q7, [x8, #160]
-	WORD $0xad082508 // stp q8, q9, [x8, #256]
-	WORD $0xad092d0a // stp q10, q11, [x8, #288]
-	WORD $0xad0c350c // stp q12, q13, [x8, #384]
-	WORD $0xad0d3d0e // stp q14, q15, [x8, #416]
-	WORD $0xad104510 // stp q16, q17, [x8, #512]
-	WORD $0xad114d12 // stp q18, q19, [x8, #544]
-	WORD $0xad145514 // stp q20, q21, [x8, #640]
-	WORD $0xad155d16 // stp q22, q23, [x8, #672]
-	ADD $6, R3, R6
-	MOVD a_base+24(FP), R7
-	MUL R1, R6, R8
-	ADD R8<<3, R7, R6
-	MOVD a_base+24(FP), R6
-	MUL R1, R3, R7
-	ADD R7<<3, R6, R8
-	MOVD aRow+80(FP), R6
-	ADD R6<<3, R8, R7
-	ADD R6<<3, R7, R9
-	ADD R6<<3, R9, R10
-	ADD R6<<3, R10, R11
-	ADD R6<<3, R11, R12
-	MOVD b_base+48(FP), R6
-	MOVD $0, R13
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD b_len+56(FP), R14
-at7:
-	WORD $0xad4264d8 // ldp q24, q25, [x6, #64]
-	WORD $0xad436cda // ldp q26, q27, [x6, #96]
-	WORD $0xfc6d791c // ldr d28, [x8, x13, lsl #3]
-	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	WORD $0xfc6d78fc // ldr d28, [x7, x13, lsl #3]
-	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
-	WORD $0xfc6d793c // ldr d28, [x9, x13, lsl #3]
-	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
-	WORD $0xfc6d795c // ldr d28, [x10, x13, lsl #3]
-	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	WORD $0xfc6d797c // ldr d28, [x11, x13, lsl #3]
-	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
-	WORD $0xfc6d799c // ldr d28, [x12, x13, lsl #3]
-	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
-	ADD $1, R13, R13
-	ADD $128, R6, R6
-	SUBS $16, R14
-	BGT at7
-	MOVD c_base+0(FP), R6
-	LSL $4, R3, R7
-	ADD R7<<3, R6, R8
-	WORD $0xad020500 // stp q0, q1, [x8, #64]
-	WORD $0xad030d02 // stp q2, q3, [x8, #96]
-	WORD $0xad061504 // stp q4, q5, [x8, #192]
-	WORD $0xad071d06 // stp q6, q7, [x8, #224]
-	WORD $0xad0a2508 // stp q8, q9, [x8, #320]
-	WORD $0xad0b2d0a // stp q10, q11, [x8, #352]
-	WORD $0xad0e350c // stp q12, q13, [x8, #448]
-	WORD $0xad0f3d0e // stp q14, q15, [x8, #480]
-	WORD $0xad124510 // stp q16, q17, [x8, #576]
-	WORD $0xad134d12 // stp q18, q19, [x8, #608]
-	WORD $0xad165514 // stp q20, q21, [x8, #704]
-	WORD $0xad175d16 // stp q22, q23, [x8, #736]
-	ADD $6, R3, R3
-	B at4
-at5:
-	CMP $5, R4
-	BLT at8
-	ADD $5, R3, R6
-	MOVD a_base+24(FP), R7
-	MUL R1, R6, R8
-	ADD R8<<3, R7, R6
-	MOVD a_base+24(FP), R6
-	MUL R1, R3, R7
-	ADD R7<<3, R6, R8
-	MOVD aRow+80(FP), R6
-	ADD R6<<3, R8, R7
-	ADD R6<<3, R7, R9
-	ADD R6<<3, R9, R10
-	ADD R6<<3, R10, R11
-	MOVD b_base+48(FP), R6
-	MOVD $0, R12
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	MOVD b_len+56(FP), R13
-at9:
-	WORD $0xad4054d4 // ldp q20, q21, [x6]
-	WORD $0xad415cd6 // ldp q22, q23, [x6, #32]
-	WORD $0xfc6c7918 // ldr d24, [x8, x12, lsl #3]
-	WORD $0x4fd81280 // fmla v0.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812a1 // fmla v1.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812c2 // fmla v2.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812e3 // fmla v3.2d, v23.2d, v24.d[0]
-	WORD $0xfc6c78f8 // ldr d24, [x7, x12, lsl #3]
-	WORD $0x4fd81284 // fmla v4.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812a5 // fmla v5.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812c6 // fmla v6.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812e7 // fmla v7.2d, v23.2d, v24.d[0]
-	WORD $0xfc6c7938 // ldr d24, [x9, x12, lsl #3]
-	WORD $0x4fd81288 // fmla v8.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812a9 // fmla v9.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812ca // fmla v10.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812eb // fmla v11.2d, v23.2d, v24.d[0]
-	WORD $0xfc6c7958 // ldr d24, [x10, x12, lsl #3]
-	WORD $0x4fd8128c // fmla v12.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812ad // fmla v13.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812ce // fmla v14.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812ef // fmla v15.2d, v23.2d, v24.d[0]
-	WORD $0xfc6c7978 // ldr d24, [x11, x12, lsl #3]
-	WORD $0x4fd81290 // fmla v16.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812b1 // fmla v17.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812d2 // fmla v18.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812f3 // fmla v19.2d, v23.2d, v24.d[0]
-	ADD $1, R12, R12
-	ADD $128, R6, R6
-	SUBS $16, R13
-	BGT at9
-	MOVD c_base+0(FP), R6
-	LSL $4, R3, R7
-	ADD R7<<3, R6, R8
-	WORD $0xad000500 // stp q0, q1, [x8]
-	WORD $0xad010d02 // stp q2, q3, [x8, #32]
-	WORD $0xad041504 // stp q4, q5, [x8, #128]
-	WORD $0xad051d06 // stp q6, q7, [x8, #160]
-	WORD $0xad082508 // stp q8, q9, [x8, #256]
-	WORD $0xad092d0a // stp q10, q11, [x8, #288]
-	WORD $0xad0c350c // stp q12, q13, [x8, #384]
-	WORD $0xad0d3d0e // stp q14, q15, [x8, #416]
-	WORD $0xad104510 // stp q16, q17, [x8, #512]
-	WORD $0xad114d12 // stp q18, q19, [x8, #544]
-	ADD $5, R3, R6
-	MOVD a_base+24(FP), R7
-	MUL R1, R6, R8
-	ADD R8<<3, R7, R6
-	MOVD a_base+24(FP), R6
-	MUL R1, R3, R7
-	ADD R7<<3, R6, R8
-	MOVD aRow+80(FP), R6
-	ADD R6<<3, R8, R7
-	ADD R6<<3, R7, R9
-	ADD R6<<3, R9, R10
-	ADD R6<<3, R10, R11
-	MOVD b_base+48(FP), R6
-	MOVD $0, R12
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	MOVD b_len+56(FP), R13
-at10:
-	WORD $0xad4254d4 // ldp q20, q21, [x6, #64]
-	WORD $0xad435cd6 // ldp q22, q23, [x6, #96]
-	WORD $0xfc6c7918 // ldr d24, [x8, x12, lsl #3]
-	WORD $0x4fd81280 // fmla v0.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812a1 // fmla v1.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812c2 // fmla v2.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812e3 // fmla v3.2d, v23.2d, v24.d[0]
-	WORD $0xfc6c78f8 // ldr d24, [x7, x12, lsl #3]
-	WORD $0x4fd81284 // fmla v4.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812a5 // fmla v5.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812c6 // fmla v6.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812e7 // fmla v7.2d, v23.2d, v24.d[0]
-	WORD $0xfc6c7938 // ldr d24, [x9, x12, lsl #3]
-	WORD $0x4fd81288 // fmla v8.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812a9 // fmla v9.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812ca // fmla v10.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812eb // fmla v11.2d, v23.2d, v24.d[0]
-	WORD $0xfc6c7958 // ldr d24, [x10, x12, lsl #3]
-	WORD $0x4fd8128c // fmla v12.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812ad // fmla v13.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812ce // fmla v14.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812ef // fmla v15.2d, v23.2d, v24.d[0]
-	WORD $0xfc6c7978 // ldr d24, [x11, x12, lsl #3]
-	WORD $0x4fd81290 // fmla v16.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812b1 // fmla v17.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812d2 // fmla v18.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812f3 // fmla v19.2d, v23.2d, v24.d[0]
-	ADD $1, R12, R12
-	ADD $128, R6, R6
-	SUBS $16, R13
-	BGT at10
-	MOVD c_base+0(FP), R6
-	LSL $4, R3, R7
-	ADD R7<<3, R6, R8
-	WORD $0xad020500 // stp q0, q1, [x8, #64]
-	WORD $0xad030d02 // stp q2, q3, [x8, #96]
-	WORD $0xad061504 // stp q4, q5, [x8, #192]
-	WORD $0xad071d06 // stp q6, q7, [x8, #224]
-	WORD $0xad0a2508 // stp q8, q9, [x8, #320]
-	WORD $0xad0b2d0a // stp q10, q11, [x8, #352]
-	WORD $0xad0e350c // stp q12, q13, [x8, #448]
-	WORD $0xad0f3d0e // stp q14, q15, [x8, #480]
-	WORD $0xad124510 // stp q16, q17, [x8, #576]
-	WORD $0xad134d12 // stp q18, q19, [x8, #608]
-	ADD $5, R3, R3
-	B at4
-at8:
-	CMP $4, R4
-	BLT at11
-	ADD $4, R3, R6
-	MOVD a_base+24(FP), R7
-	MUL R1, R6, R8
-	ADD R8<<3, R7, R6
-	MOVD a_base+24(FP), R6
-	MUL R1, R3, R7
-	ADD R7<<3, R6, R8
-	MOVD aRow+80(FP), R6
-	ADD R6<<3, R8, R7
-	ADD R6<<3, R7, R9
-	ADD R6<<3, R9, R10
-	MOVD b_base+48(FP), R6
-	MOVD $0, R11
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	MOVD b_len+56(FP), R12
-at12:
-	WORD $0xad4044d0 // ldp q16, q17, [x6]
-	WORD $0xad414cd2 // ldp q18, q19, [x6, #32]
-	WORD $0xfc6b7914 // ldr d20, [x8, x11, lsl #3]
-	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
-	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
-	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
-	WORD $0xfc6b78f4 // ldr d20, [x7, x11, lsl #3]
-	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
-	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
-	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
-	WORD $0xfc6b7934 // ldr d20, [x9, x11, lsl #3]
-	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
-	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
-	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
-	WORD $0xfc6b7954 // ldr d20, [x10, x11, lsl #3]
-	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
-	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
-	WORD $0x4fd4124e // fmla v14.2d, v18.2d, v20.d[0]
-	WORD $0x4fd4126f // fmla v15.2d, v19.2d, v20.d[0]
-	ADD $1, R11, R11
-	ADD $128, R6, R6
-	SUBS $16, R12
-	BGT at12
-	MOVD c_base+0(FP), R6
-	LSL $4, R3, R7
-	ADD R7<<3, R6, R8
-	WORD $0xad000500 // stp q0, q1, [x8]
-	WORD $0xad010d02 // stp q2, q3, [x8, #32]
-	WORD $0xad041504 // stp q4, q5, [x8, #128]
-	WORD $0xad051d06 // stp q6, q7, [x8, #160]
-	WORD $0xad082508 // stp q8, q9, [x8, #256]
-	WORD $0xad092d0a // stp q10, q11, [x8, #288]
-	WORD $0xad0c350c // stp q12, q13, [x8, #384]
-	WORD $0xad0d3d0e // stp q14, q15, [x8, #416]
-	ADD $4, R3, R6
-	MOVD a_base+24(FP), R7
-	MUL R1, R6, R8
-	ADD R8<<3, R7, R6
-	MOVD a_base+24(FP), R6
-	MUL R1, R3, R7
-	ADD R7<<3, R6, R8
-	MOVD aRow+80(FP), R6
-	ADD R6<<3, R8, R7
-	ADD R6<<3, R7, R9
-	ADD R6<<3, R9, R10
-	MOVD b_base+48(FP), R6
-	MOVD $0, R11
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	MOVD b_len+56(FP), R12
-at13:
-	WORD $0xad4244d0 // ldp q16, q17, [x6, #64]
-	WORD $0xad434cd2 // ldp q18, q19, [x6, #96]
-	WORD $0xfc6b7914 // ldr d20, [x8, x11, lsl #3]
-	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
-	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
-	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
-	WORD $0xfc6b78f4 // ldr d20, [x7, x11, lsl #3]
-	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
-	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
-	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
-	WORD $0xfc6b7934 // ldr d20, [x9, x11, lsl #3]
-	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
-	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
-	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
-	WORD $0xfc6b7954 // ldr d20, [x10, x11, lsl #3]
-	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
-	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
-	WORD $0x4fd4124e // fmla v14.2d, v18.2d, v20.d[0]
-	WORD $0x4fd4126f // fmla v15.2d, v19.2d, v20.d[0]
-	ADD $1, R11, R11
-	ADD $128, R6, R6
-	SUBS $16, R12
-	BGT at13
-	MOVD c_base+0(FP), R6
-	LSL $4, R3, R7
-	ADD R7<<3, R6, R8
-	WORD $0xad020500 // stp q0, q1, [x8, #64]
-	WORD $0xad030d02 // stp q2, q3, [x8, #96]
-	WORD $0xad061504 // stp q4, q5, [x8, #192]
-	WORD $0xad071d06 // stp q6, q7, [x8, #224]
-	WORD $0xad0a2508 // stp q8, q9, [x8, #320]
-	WORD $0xad0b2d0a // stp q10, q11, [x8, #352]
-	WORD $0xad0e350c // stp q12, q13, [x8, #448]
-	WORD $0xad0f3d0e // stp q14, q15, [x8, #480]
-	ADD $4, R3, R3
-	B at4
-at11:
-	CMP $3, R4
-	BLT at14
-	ADD $3, R3, R6
-	MOVD a_base+24(FP), R7
-	MUL R1, R6, R8
-	ADD R8<<3, R7, R6
-	MOVD a_base+24(FP), R6
-	MUL R1, R3, R7
-	ADD R7<<3, R6, R8
-	MOVD aRow+80(FP), R6
-	ADD R6<<3, R8, R7
-	ADD R6<<3, R7, R9
-	MOVD b_base+48(FP), R6
-	MOVD $0, R10
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD b_len+56(FP), R11
-at15:
-	WORD $0xad4034cc // ldp q12, q13, [x6]
-	WORD $0xad413cce // ldp q14, q15, [x6, #32]
-	WORD $0xfc6a7910 // ldr d16, [x8, x10, lsl #3]
-	WORD $0x4fd01180 // fmla v0.2d, v12.2d, v16.d[0]
-	WORD $0x4fd011a1 // fmla v1.2d, v13.2d, v16.d[0]
-	WORD $0x4fd011c2 // fmla v2.2d, v14.2d, v16.d[0]
-	WORD $0x4fd011e3 // fmla v3.2d, v15.2d, v16.d[0]
-	WORD $0xfc6a78f0 // ldr d16, [x7, x10, lsl #3]
-	WORD $0x4fd01184 // fmla v4.2d, v12.2d, v16.d[0]
-	WORD $0x4fd011a5 // fmla v5.2d, v13.2d, v16.d[0]
-	WORD $0x4fd011c6 // fmla v6.2d, v14.2d, v16.d[0]
-	WORD $0x4fd011e7 // fmla v7.2d, v15.2d, v16.d[0]
-	WORD $0xfc6a7930 // ldr d16, [x9, x10, lsl #3]
-	WORD $0x4fd01188 // fmla v8.2d, v12.2d, v16.d[0]
-	WORD $0x4fd011a9 // fmla v9.2d, v13.2d, v16.d[0]
-	WORD $0x4fd011ca // fmla v10.2d, v14.2d, v16.d[0]
-	WORD $0x4fd011eb // fmla v11.2d, v15.2d, v16.d[0]
-	ADD $1, R10, R10
-	ADD $128, R6, R6
-	SUBS $16, R11
-	BGT at15
-	MOVD c_base+0(FP), R6
-	LSL $4, R3, R7
-	ADD R7<<3, R6, R8
-	WORD $0xad000500 // stp q0, q1, [x8]
-	WORD $0xad010d02 // stp q2, q3, [x8, #32]
-	WORD $0xad041504 // stp q4, q5, [x8, #128]
-	WORD $0xad051d06 // stp q6, q7, [x8, #160]
-	WORD $0xad082508 // stp q8, q9, [x8, #256]
-	WORD $0xad092d0a // stp q10, q11, [x8, #288]
-	ADD $3, R3, R6
-	MOVD a_base+24(FP), R7
-	MUL R1, R6, R8
-	ADD R8<<3, R7, R6
-	MOVD a_base+24(FP), R6
-	MUL R1, R3, R7
-	ADD R7<<3, R6, R8
-	MOVD aRow+80(FP), R6
-	ADD R6<<3, R8, R7
-	ADD R6<<3, R7, R9
-	MOVD b_base+48(FP), R6
-	MOVD $0, R10
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD b_len+56(FP), R11
-at16:
-	WORD $0xad4234cc // ldp q12, q13, [x6, #64]
-	WORD $0xad433cce // ldp q14, q15, [x6, #96]
-	WORD $0xfc6a7910 // ldr d16, [x8, x10, lsl #3]
-	WORD $0x4fd01180 // fmla v0.2d, v12.2d, v16.d[0]
-	WORD $0x4fd011a1 // fmla v1.2d, v13.2d, v16.d[0]
-	WORD $0x4fd011c2 // fmla v2.2d, v14.2d, v16.d[0]
-	WORD $0x4fd011e3 // fmla v3.2d, v15.2d, v16.d[0]
-	WORD $0xfc6a78f0 // ldr d16, [x7, x10, lsl #3]
-	WORD $0x4fd01184 // fmla v4.2d, v12.2d, v16.d[0]
-	WORD $0x4fd011a5 // fmla v5.2d, v13.2d, v16.d[0]
-	WORD $0x4fd011c6 // fmla v6.2d, v14.2d, v16.d[0]
-	WORD $0x4fd011e7 // fmla v7.2d, v15.2d, v16.d[0]
-	WORD $0xfc6a7930 // ldr d16, [x9, x10, lsl #3]
-	WORD $0x4fd01188 // fmla v8.2d, v12.2d, v16.d[0]
-	WORD $0x4fd011a9 // fmla v9.2d, v13.2d, v16.d[0]
-	WORD $0x4fd011ca // fmla v10.2d, v14.2d, v16.d[0]
-	WORD $0x4fd011eb // fmla v11.2d, v15.2d, v16.d[0]
-	ADD $1, R10, R10
-	ADD $128, R6, R6
-	SUBS $16, R11
-	BGT at16
-	MOVD c_base+0(FP), R6
-	LSL $4, R3, R7
-	ADD R7<<3, R6, R8
-	WORD $0xad020500 // stp q0, q1, [x8, #64]
-	WORD $0xad030d02 // stp q2, q3, [x8, #96]
-	WORD $0xad061504 // stp q4, q5, [x8, #192]
-	WORD $0xad071d06 // stp q6, q7, [x8, #224]
-	WORD $0xad0a2508 // stp q8, q9, [x8, #320]
-	WORD $0xad0b2d0a // stp q10, q11, [x8, #352]
-	ADD $3, R3, R3
-	B at4
-at14:
-	CMP $2, R4
-	BLT at17
-	ADD $2, R3, R4
-	MOVD a_base+24(FP), R6
-	MUL R1, R4, R7
-	ADD R7<<3, R6, R4
-	MOVD a_base+24(FP), R4
-	MUL R1, R3, R6
-	ADD R6<<3, R4, R7
-	MOVD aRow+80(FP), R4
-	ADD R4<<3, R7, R6
-	MOVD b_base+48(FP), R4
-	MOVD $0, R8
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD b_len+56(FP), R9
-at18:
-	WORD $0xad402488 // ldp q8, q9, [x4]
-	WORD $0xad412c8a // ldp q10, q11, [x4, #32]
-	WORD $0xfc6878ec // ldr d12, [x7, x8, lsl #3]
-	WORD $0x4fcc1100 // fmla v0.2d, v8.2d, v12.d[0]
-	WORD $0x4fcc1121 // fmla v1.2d, v9.2d, v12.d[0]
-	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
-	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
-	WORD $0xfc6878cc // ldr d12, [x6, x8, lsl #3]
-	WORD $0x4fcc1104 // fmla v4.2d, v8.2d, v12.d[0]
-	WORD $0x4fcc1125 // fmla v5.2d, v9.2d, v12.d[0]
-	WORD $0x4fcc1146 // fmla v6.2d, v10.2d, v12.d[0]
-	WORD $0x4fcc1167 // fmla v7.2d, v11.2d, v12.d[0]
-	ADD $1, R8, R8
-	ADD $128, R4, R4
-	SUBS $16, R9
-	BGT at18
-	MOVD c_base+0(FP), R4
-	LSL $4, R3, R6
-	ADD R6<<3, R4, R7
-	WORD $0xad0004e0 // stp q0, q1, [x7]
-	WORD $0xad010ce2 // stp q2, q3, [x7, #32]
-	WORD $0xad0414e4 // stp q4, q5, [x7, #128]
-	WORD $0xad051ce6 // stp q6, q7, [x7, #160]
-	ADD $2, R3, R4
-	MOVD a_base+24(FP), R6
-	MUL R1, R4, R7
-	ADD R7<<3, R6, R4
-	MOVD a_base+24(FP), R4
-	MUL R1, R3, R6
-	ADD R6<<3, R4, R7
-	MOVD aRow+80(FP), R4
-	ADD R4<<3, R7, R6
-	MOVD b_base+48(FP), R4
-	MOVD $0, R8
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD b_len+56(FP), R9
-at19:
-	WORD $0xad422488 // ldp q8, q9, [x4, #64]
-	WORD $0xad432c8a // ldp q10, q11, [x4, #96]
-	WORD $0xfc6878ec // ldr d12, [x7, x8, lsl #3]
-	WORD $0x4fcc1100 // fmla v0.2d, v8.2d, v12.d[0]
-	WORD $0x4fcc1121 // fmla v1.2d, v9.2d, v12.d[0]
-	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
-	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
-	WORD $0xfc6878cc // ldr d12, [x6, x8, lsl #3]
-	WORD $0x4fcc1104 // fmla v4.2d, v8.2d, v12.d[0]
-	WORD $0x4fcc1125 // fmla v5.2d, v9.2d, v12.d[0]
-	WORD $0x4fcc1146 // fmla v6.2d, v10.2d, v12.d[0]
-	WORD $0x4fcc1167 // fmla v7.2d, v11.2d, v12.d[0]
-	ADD $1, R8, R8
-	ADD $128, R4, R4
-	SUBS $16, R9
-	BGT at19
-	MOVD c_base+0(FP), R4
-	LSL $4, R3, R6
-	ADD R6<<3, R4, R7
-	WORD $0xad0204e0 // stp q0, q1, [x7, #64]
-	WORD $0xad030ce2 // stp q2, q3, [x7, #96]
-	WORD $0xad0614e4 // stp q4, q5, [x7, #192]
-	WORD $0xad071ce6 // stp q6, q7, [x7, #224]
-	ADD $2, R3, R3
-	B at4
-at17:
-	ADD $1, R3, R4
-	MOVD a_base+24(FP), R6
-	MUL R1, R4, R7
-	ADD R7<<3, R6, R4
-	MOVD a_base+24(FP), R4
-	MUL R1, R3, R6
-	ADD R6<<3, R4, R7
-	MOVD aRow+80(FP), R4
-	MOVD b_base+48(FP), R4
-	MOVD $0, R6
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD b_len+56(FP), R8
-at20:
-	WORD $0xfc6678e4 // ldr d4, [x7, x6, lsl #3]
-	WORD $0xad401885 // ldp q5, q6, [x4]
-	WORD $0x4fc410a0 // fmla v0.2d, v5.2d, v4.d[0]
-	WORD $0x4fc410c1 // fmla v1.2d, v6.2d, v4.d[0]
-	WORD $0xad411885 // ldp q5, q6, [x4, #32]
-	WORD $0x4fc410a2 // fmla v2.2d, v5.2d, v4.d[0]
-	WORD $0x4fc410c3 // fmla v3.2d, v6.2d, v4.d[0]
-	ADD $1, R6, R6
-	ADD $128, R4, R4
-	SUBS $16, R8
-	BGT at20
-	MOVD c_base+0(FP), R4
-	LSL $4, R3, R6
-	ADD R6<<3, R4, R7
-	WORD $0xad0004e0 // stp q0, q1, [x7]
-	WORD $0xad010ce2 // stp q2, q3, [x7, #32]
-	ADD $1, R3, R4
-	MOVD a_base+24(FP), R6
-	MUL R1, R4, R7
-	ADD R7<<3, R6, R4
-	MOVD a_base+24(FP), R4
-	MUL R1, R3, R6
-	ADD R6<<3, R4, R7
-	MOVD aRow+80(FP), R4
-	MOVD b_base+48(FP), R4
-	MOVD $0, R6
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD b_len+56(FP), R8
-at21:
-	WORD $0xfc6678e4 // ldr d4, [x7, x6, lsl #3]
-	WORD $0xad421885 // ldp q5, q6, [x4, #64]
-	WORD $0x4fc410a0 // fmla v0.2d, v5.2d, v4.d[0]
-	WORD $0x4fc410c1 // fmla v1.2d, v6.2d, v4.d[0]
-	WORD $0xad431885 // ldp q5, q6, [x4, #96]
-	WORD $0x4fc410a2 // fmla v2.2d, v5.2d, v4.d[0]
-	WORD $0x4fc410c3 // fmla v3.2d, v6.2d, v4.d[0]
-	ADD $1, R6, R6
-	ADD $128, R4, R4
-	SUBS $16, R8
-	BGT at21
-	MOVD c_base+0(FP), R4
-	LSL $4, R3, R6
-	ADD R6<<3, R4, R7
-	WORD $0xad0204e0 // stp q0, q1, [x7, #64]
-	WORD $0xad030ce2 // stp q2, q3, [x7, #96]
-	ADD $1, R3, R3
-at4:
-	MOVD b_base+48(FP), R4
-	LSL $1, R2, R6
-	ADD R6<<3, R4, R7
-	CMP R7, R5
-	BLE at22
-	MOVD R7, R5
-at22:
-	CMP R0, R3
-	BLT at1
-	RET
-
 TEXT ·Total64(SB), NOSPLIT, $0-32
-	MOVD x_len+8(FP), R0
-	MOVD x_base+0(FP), R1
-	MOVD $0, R2
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -9201,560 +10009,61 @@ TEXT ·Total64(SB), NOSPLIT, $0-32
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	SUB $15, R0, R3
-	CMP R3, R2
-	BGE at1
+	MOVD x_base+0(FP), R0
+	MOVD x_len+8(FP), R1
+	ADD $0, R0, R2
+	SUBS $16, R1
+	BLT at1
 at2:
-	ADD R2<<3, R1, R4
-	WORD $0xad402488 // ldp q8, q9, [x4]
+	WORD $0xacc12448 // ldp q8, q9, [x2], #32
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
 	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	WORD $0xad412488 // ldp q8, q9, [x4, #32]
+	WORD $0xacc12448 // ldp q8, q9, [x2], #32
 	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
 	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
-	WORD $0xad422488 // ldp q8, q9, [x4, #64]
+	WORD $0xacc12448 // ldp q8, q9, [x2], #32
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
 	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0xad432488 // ldp q8, q9, [x4, #96]
+	WORD $0xacc12448 // ldp q8, q9, [x2], #32
 	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
 	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
-	ADD $16, R2, R2
-	CMP R3, R2
-	BLT at2
+	SUBS $16, R1
+	BGE at2
 at1:
-	SUB $3, R0, R3
-	CMP R3, R2
-	BGE at3
+	ADD $16, R1, R1
+	SUBS $4, R1
+	BLT at3
 at4:
-	ADD R2<<3, R1, R4
-	WORD $0xad402488 // ldp q8, q9, [x4]
+	WORD $0xacc12448 // ldp q8, q9, [x2], #32
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
 	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	ADD $4, R2, R2
-	CMP R3, R2
-	BLT at4
+	SUBS $4, R1
+	BGE at4
 at3:
-	WORD $0x4e62d408 // fadd v8.2d, v0.2d, v2.2d
-	WORD $0x4e63d420 // fadd v0.2d, v1.2d, v3.2d
-	WORD $0x4e66d481 // fadd v1.2d, v4.2d, v6.2d
-	WORD $0x4e67d4a2 // fadd v2.2d, v5.2d, v7.2d
-	WORD $0x4e61d503 // fadd v3.2d, v8.2d, v1.2d
-	WORD $0x4e62d401 // fadd v1.2d, v0.2d, v2.2d
-	WORD $0x4e61d460 // fadd v0.2d, v3.2d, v1.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	CMP R0, R2
-	BGE at5
+	ADD $4, R1, R1
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4e66d482 // fadd v2.2d, v4.2d, v6.2d
+	WORD $0x4e67d4a3 // fadd v3.2d, v5.2d, v7.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	SUBS $1, R1
+	BLT at5
 at6:
-	WORD $0xfc627820 // ldr d0, [x1, x2, lsl #3]
-	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	ADD $1, R2, R2
-	CMP R0, R2
-	BLT at6
+	WORD $0xfc408443 // ldr d3, [x2], #8
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	SUBS $1, R1
+	BGE at6
 at5:
+	ADD $1, R1, R1
+	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	FMOVD F1, ret+24(FP)
-	RET
-
-TEXT ·CopyEvens64(SB), NOSPLIT, $0-80
-	MOVD width+56(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD src_base+24(FP), R2
-	MOVD dstRow+64(FP), R3
-	MOVD srcRow+72(FP), R4
-	SUB $1, R0, R5
-	CMP $4, R5
-	BLT at2
-	MOVD rows+48(FP), R0
-at3:
-	MOVD $0, R6
-	SUB $4, R5, R7
-at5:
-	ADD R6<<3, R2, R8
-	ADD R6<<3, R8, R9
-	WORD $0xad400520 // ldp q0, q1, [x9]
-	WORD $0xad410d22 // ldp q2, q3, [x9, #32]
-	WORD $0x4ec11804 // uzp1 v4.2d, v0.2d, v1.2d
-	WORD $0x4ec31845 // uzp1 v5.2d, v2.2d, v3.2d
-	WORD $0x4ec15806 // uzp2 v6.2d, v0.2d, v1.2d
-	WORD $0x4ec35840 // uzp2 v0.2d, v2.2d, v3.2d
-	ADD R6<<3, R1, R8
-	WORD $0xad001504 // stp q4, q5, [x8]
-	ADD $4, R6, R6
-	CMP R7, R6
-	BLE at5
-	CMP R5, R6
-	BGE at4
-	MOVD R7, R6
-	B at5
-at4:
-	ADD R5<<3, R2, R6
-	WORD $0xfc6578c0 // ldr d0, [x6, x5, lsl #3]
-	WORD $0xfc257820 // str d0, [x1, x5, lsl #3]
-	ADD R3<<3, R1, R1
-	ADD R4<<3, R2, R2
-	SUBS $1, R0
-	BGT at3
-	B at1
-at2:
-	CMP $2, R5
-	BLT at6
-	MOVD rows+48(FP), R0
-at7:
-	MOVD $0, R6
-	SUB $2, R5, R7
-at9:
-	ADD R6<<3, R2, R8
-	ADD R6<<3, R8, R9
-	WORD $0xad400520 // ldp q0, q1, [x9]
-	WORD $0x4ec11802 // uzp1 v2.2d, v0.2d, v1.2d
-	WORD $0x4ec15803 // uzp2 v3.2d, v0.2d, v1.2d
-	ADD R6<<3, R1, R8
-	WORD $0x3d800102 // str q2, [x8]
-	ADD $2, R6, R6
-	CMP R7, R6
-	BLE at9
-	CMP R5, R6
-	BGE at8
-	MOVD R7, R6
-	B at9
-at8:
-	ADD R5<<3, R2, R6
-	WORD $0xfc6578c0 // ldr d0, [x6, x5, lsl #3]
-	WORD $0xfc257820 // str d0, [x1, x5, lsl #3]
-	ADD R3<<3, R1, R1
-	ADD R4<<3, R2, R2
-	SUBS $1, R0
-	BGT at7
-	B at1
-at6:
-	CMP $1, R5
-	BLT at10
-	MOVD rows+48(FP), R0
-at11:
-	MOVD $0, R6
-	SUB $1, R5, R7
-at13:
-	ADD R6<<3, R2, R8
-	WORD $0xfc667900 // ldr d0, [x8, x6, lsl #3]
-	ADD R6<<3, R8, R9
-	WORD $0xfd400521 // ldr d1, [x9, #8]
-	WORD $0xfc267820 // str d0, [x1, x6, lsl #3]
-	ADD $1, R6, R6
-	CMP R7, R6
-	BLE at13
-	CMP R5, R6
-	BGE at12
-	MOVD R7, R6
-	B at13
-at12:
-	ADD R5<<3, R2, R6
-	WORD $0xfc6578c0 // ldr d0, [x6, x5, lsl #3]
-	WORD $0xfc257820 // str d0, [x1, x5, lsl #3]
-	ADD R3<<3, R1, R1
-	ADD R4<<3, R2, R2
-	SUBS $1, R0
-	BGT at11
-	B at1
-at10:
-	MOVD rows+48(FP), R0
-at14:
-	ADD R5<<3, R2, R6
-	WORD $0xfc6578c0 // ldr d0, [x6, x5, lsl #3]
-	WORD $0xfc257820 // str d0, [x1, x5, lsl #3]
-	ADD R3<<3, R1, R1
-	ADD R4<<3, R2, R2
-	SUBS $1, R0
-	BGT at14
-at1:
-	RET
-
-TEXT ·Halve64(SB), NOSPLIT, $0-80
-	MOVD dst_base+0(FP), R0
-	MOVD dstRow+64(FP), R1
-	MOVD srcRow+72(FP), R2
-	MOVD width+56(FP), R3
-	MOVD src_base+24(FP), R4
-	CMP $4, R3
-	BLT at2
-	MOVD rows+48(FP), R5
-at3:
-	ADD R2<<3, R4, R6
-	MOVD $0, R7
-	SUB $4, R3, R8
-at5:
-	ADD R7<<3, R4, R9
-	ADD R7<<3, R6, R10
-	ADD R7<<3, R9, R11
-	WORD $0xad400560 // ldp q0, q1, [x11]
-	WORD $0xad410d62 // ldp q2, q3, [x11, #32]
-	WORD $0x4ec11804 // uzp1 v4.2d, v0.2d, v1.2d
-	WORD $0x4ec31845 // uzp1 v5.2d, v2.2d, v3.2d
-	WORD $0x4ec15806 // uzp2 v6.2d, v0.2d, v1.2d
-	WORD $0x4ec35840 // uzp2 v0.2d, v2.2d, v3.2d
-	WORD $0x4e66f481 // fmax v1.2d, v4.2d, v6.2d
-	WORD $0x4e60f4a2 // fmax v2.2d, v5.2d, v0.2d
-	ADD R7<<3, R10, R9
-	WORD $0xad400d20 // ldp q0, q3, [x9]
-	WORD $0xad411524 // ldp q4, q5, [x9, #32]
-	WORD $0x4ec31806 // uzp1 v6.2d, v0.2d, v3.2d
-	WORD $0x4ec51887 // uzp1 v7.2d, v4.2d, v5.2d
-	WORD $0x4ec35808 // uzp2 v8.2d, v0.2d, v3.2d
-	WORD $0x4ec55880 // uzp2 v0.2d, v4.2d, v5.2d
-	WORD $0x4e68f4c3 // fmax v3.2d, v6.2d, v8.2d
-	WORD $0x4e60f4e4 // fmax v4.2d, v7.2d, v0.2d
-	WORD $0x4e63f420 // fmax v0.2d, v1.2d, v3.2d
-	WORD $0x4e64f441 // fmax v1.2d, v2.2d, v4.2d
-	ADD R7<<3, R0, R9
-	WORD $0xad000520 // stp q0, q1, [x9]
-	ADD $4, R7, R7
-	CMP R8, R7
-	BLE at5
-	CMP R3, R7
-	BGE at4
-	MOVD R8, R7
-	B at5
-at4:
-	ADD R2<<3, R6, R4
-	ADD R1<<3, R0, R0
-	SUBS $1, R5
-	BGT at3
-	B at1
-at2:
-	CMP $2, R3
-	BLT at6
-	MOVD rows+48(FP), R5
-at7:
-	ADD R2<<3, R4, R6
-	MOVD $0, R7
-	SUB $2, R3, R8
-at9:
-	ADD R7<<3, R4, R9
-	ADD R7<<3, R6, R10
-	ADD R7<<3, R9, R11
-	WORD $0xad400560 // ldp q0, q1, [x11]
-	WORD $0x4ec11802 // uzp1 v2.2d, v0.2d, v1.2d
-	WORD $0x4ec15803 // uzp2 v3.2d, v0.2d, v1.2d
-	WORD $0x4e63f440 // fmax v0.2d, v2.2d, v3.2d
-	ADD R7<<3, R10, R9
-	WORD $0xad400921 // ldp q1, q2, [x9]
-	WORD $0x4ec21823 // uzp1 v3.2d, v1.2d, v2.2d
-	WORD $0x4ec25824 // uzp2 v4.2d, v1.2d, v2.2d
-	WORD $0x4e64f461 // fmax v1.2d, v3.2d, v4.2d
-	WORD $0x4e61f402 // fmax v2.2d, v0.2d, v1.2d
-	ADD R7<<3, R0, R9
-	WORD $0x3d800122 // str q2, [x9]
-	ADD $2, R7, R7
-	CMP R8, R7
-	BLE at9
-	CMP R3, R7
-	BGE at8
-	MOVD R8, R7
-	B at9
-at8:
-	ADD R2<<3, R6, R4
-	ADD R1<<3, R0, R0
-	SUBS $1, R5
-	BGT at7
-	B at1
-at6:
-	MOVD rows+48(FP), R5
-at10:
-	ADD R2<<3, R4, R6
-	MOVD $0, R7
-	SUB $1, R3, R8
-at12:
-	ADD R7<<3, R4, R9
-	ADD R7<<3, R6, R10
-	WORD $0xfc677920 // ldr d0, [x9, x7, lsl #3]
-	ADD R7<<3, R9, R11
-	WORD $0xfd400561 // ldr d1, [x11, #8]
-	WORD $0x4e61f402 // fmax v2.2d, v0.2d, v1.2d
-	WORD $0xfc677940 // ldr d0, [x10, x7, lsl #3]
-	ADD R7<<3, R10, R9
-	WORD $0xfd400521 // ldr d1, [x9, #8]
-	WORD $0x4e61f403 // fmax v3.2d, v0.2d, v1.2d
-	WORD $0x4e63f440 // fmax v0.2d, v2.2d, v3.2d
-	WORD $0xfc277800 // str d0, [x0, x7, lsl #3]
-	ADD $1, R7, R7
-	CMP R8, R7
-	BLE at12
-	CMP R3, R7
-	BGE at11
-	MOVD R8, R7
-	B at12
-at11:
-	ADD R2<<3, R6, R4
-	ADD R1<<3, R0, R0
-	SUBS $1, R5
-	BGT at10
-at1:
-	RET
-
-TEXT ·HalveGrad64(SB), NOSPLIT, $0-104
-	MOVD $0, R0
-	WORD $0x4e081c00 // mov v0.d[0], x0
-	MOVD $0, R0
-	WORD $0x4e181c00 // mov v0.d[1], x0
-	MOVD $4607182418800017408, R0
-	WORD $0x4e081c01 // mov v1.d[0], x0
-	MOVD $4607182418800017408, R0
-	WORD $0x4e181c01 // mov v1.d[1], x0
-	MOVD slope+96(FP), R0
-	WORD $0x4e080c02 // dup v2.2d, x0
-	MOVD dY_base+48(FP), R0
-	MOVD width+80(FP), R1
-	MOVD xRow+88(FP), R2
-	MOVD width+80(FP), R3
-	MOVD x_base+24(FP), R4
-	MOVD dX_base+0(FP), R5
-	CMP $4, R3
-	BLT at2
-	MOVD rows+72(FP), R6
-at3:
-	ADD R2<<3, R4, R7
-	ADD R2<<3, R5, R8
-	MOVD $0, R9
-	SUB $4, R3, R10
-at5:
-	ADD R9<<3, R4, R11
-	ADD R9<<3, R7, R12
-	ADD R9<<3, R5, R13
-	ADD R9<<3, R8, R14
-	ADD R9<<3, R11, R15
-	WORD $0xad4011e3 // ldp q3, q4, [x15]
-	WORD $0xad4119e5 // ldp q5, q6, [x15, #32]
-	WORD $0x4ec41867 // uzp1 v7.2d, v3.2d, v4.2d
-	WORD $0x4ec618a8 // uzp1 v8.2d, v5.2d, v6.2d
-	WORD $0x4ec45869 // uzp2 v9.2d, v3.2d, v4.2d
-	WORD $0x4ec658a3 // uzp2 v3.2d, v5.2d, v6.2d
-	ADD R9<<3, R12, R11
-	WORD $0xad401564 // ldp q4, q5, [x11]
-	WORD $0xad412966 // ldp q6, q10, [x11, #32]
-	WORD $0x4ec5188b // uzp1 v11.2d, v4.2d, v5.2d
-	WORD $0x4eca18cc // uzp1 v12.2d, v6.2d, v10.2d
-	WORD $0x4ec5588d // uzp2 v13.2d, v4.2d, v5.2d
-	WORD $0x4eca58c4 // uzp2 v4.2d, v6.2d, v10.2d
-	WORD $0x4e69e525 // fcmeq v5.2d, v9.2d, v9.2d
-	WORD $0x4e63e466 // fcmeq v6.2d, v3.2d, v3.2d
-	WORD $0x6ee7e52a // fcmgt v10.2d, v9.2d, v7.2d
-	WORD $0x6ee8e46e // fcmgt v14.2d, v3.2d, v8.2d
-	WORD $0x4e6a1caf // bic v15.16b, v5.16b, v10.16b
-	WORD $0x4e6e1cc5 // bic v5.16b, v6.16b, v14.16b
-	WORD $0x6eef1d27 // bif v7.16b, v9.16b, v15.16b
-	WORD $0x6ee51c68 // bif v8.16b, v3.16b, v5.16b
-	WORD $0x4e6be563 // fcmeq v3.2d, v11.2d, v11.2d
-	WORD $0x4e6ce586 // fcmeq v6.2d, v12.2d, v12.2d
-	WORD $0x6ee7e569 // fcmgt v9.2d, v11.2d, v7.2d
-	WORD $0x6ee8e58a // fcmgt v10.2d, v12.2d, v8.2d
-	WORD $0x4e691c6e // bic v14.16b, v3.16b, v9.16b
-	WORD $0x4e6a1cc3 // bic v3.16b, v6.16b, v10.16b
-	WORD $0x6eee1d67 // bif v7.16b, v11.16b, v14.16b
-	WORD $0x6ee31d88 // bif v8.16b, v12.16b, v3.16b
-	WORD $0x4e6de5a6 // fcmeq v6.2d, v13.2d, v13.2d
-	WORD $0x4e64e489 // fcmeq v9.2d, v4.2d, v4.2d
-	WORD $0x6ee7e5aa // fcmgt v10.2d, v13.2d, v7.2d
-	WORD $0x6ee8e48b // fcmgt v11.2d, v4.2d, v8.2d
-	WORD $0x4e6a1ccc // bic v12.16b, v6.16b, v10.16b
-	WORD $0x4e6b1d26 // bic v6.16b, v9.16b, v11.16b
-	WORD $0x6eec1da7 // bif v7.16b, v13.16b, v12.16b
-	WORD $0x6ee61c88 // bif v8.16b, v4.16b, v6.16b
-	ADD R9<<3, R0, R11
-	WORD $0xad402564 // ldp q4, q9, [x11]
-	WORD $0x4e60e44a // fcmeq v10.2d, v2.2d, v0.2d
-	WORD $0x6e67e40b // fcmge v11.2d, v0.2d, v7.2d
-	WORD $0x6e68e40d // fcmge v13.2d, v0.2d, v8.2d
-	WORD $0x4e6b1c90 // bic v16.16b, v4.16b, v11.16b
-	WORD $0x4e6d1d2b // bic v11.16b, v9.16b, v13.16b
-	WORD $0x6ee0e4ed // fcmgt v13.2d, v7.2d, v0.2d
-	WORD $0x6ee0e507 // fcmgt v7.2d, v8.2d, v0.2d
-	VMOV V13.B16, V8.B16
-	VMOV V7.B16, V13.B16
-	WORD $0x6e621c28 // bsl v8.16b, v1.16b, v2.16b
-	WORD $0x6e621c2d // bsl v13.16b, v1.16b, v2.16b
-	WORD $0x6e68dc87 // fmul v7.2d, v4.2d, v8.2d
-	WORD $0x6e6ddd24 // fmul v4.2d, v9.2d, v13.2d
-	VMOV V10.B16, V8.B16
-	VMOV V10.B16, V9.B16
-	WORD $0x6e671e08 // bsl v8.16b, v16.16b, v7.16b
-	WORD $0x6e641d69 // bsl v9.16b, v11.16b, v4.16b
-	WORD $0x4e6c1d04 // bic v4.16b, v8.16b, v12.16b
-	WORD $0x4e661d27 // bic v7.16b, v9.16b, v6.16b
-	WORD $0x4e2c1d0a // and v10.16b, v8.16b, v12.16b
-	WORD $0x4e261d28 // and v8.16b, v9.16b, v6.16b
-	WORD $0x4e6e1d46 // bic v6.16b, v10.16b, v14.16b
-	WORD $0x4e631d09 // bic v9.16b, v8.16b, v3.16b
-	WORD $0x4e2e1d4b // and v11.16b, v10.16b, v14.16b
-	WORD $0x4e231d0a // and v10.16b, v8.16b, v3.16b
-	WORD $0x4e6f1d63 // bic v3.16b, v11.16b, v15.16b
-	WORD $0x4e651d48 // bic v8.16b, v10.16b, v5.16b
-	WORD $0x4e2f1d6c // and v12.16b, v11.16b, v15.16b
-	WORD $0x4e251d4b // and v11.16b, v10.16b, v5.16b
-	WORD $0x4ec33985 // zip1 v5.2d, v12.2d, v3.2d
-	WORD $0x4ec3798a // zip2 v10.2d, v12.2d, v3.2d
-	ADD R9<<3, R13, R11
-	WORD $0xad002965 // stp q5, q10, [x11]
-	WORD $0x4ec83963 // zip1 v3.2d, v11.2d, v8.2d
-	WORD $0x4ec87965 // zip2 v5.2d, v11.2d, v8.2d
-	WORD $0xad011563 // stp q3, q5, [x11, #32]
-	WORD $0x4ec438c3 // zip1 v3.2d, v6.2d, v4.2d
-	WORD $0x4ec478c5 // zip2 v5.2d, v6.2d, v4.2d
-	ADD R9<<3, R14, R11
-	WORD $0xad001563 // stp q3, q5, [x11]
-	WORD $0x4ec73923 // zip1 v3.2d, v9.2d, v7.2d
-	WORD $0x4ec77924 // zip2 v4.2d, v9.2d, v7.2d
-	WORD $0xad011163 // stp q3, q4, [x11, #32]
-	ADD $4, R9, R9
-	CMP R10, R9
-	BLE at5
-	CMP R3, R9
-	BGE at4
-	MOVD R10, R9
-	B at5
-at4:
-	ADD R2<<3, R7, R4
-	ADD R2<<3, R8, R5
-	ADD R1<<3, R0, R0
-	SUBS $1, R6
-	BGT at3
-	B at1
-at2:
-	CMP $2, R3
-	BLT at6
-	MOVD rows+72(FP), R6
-at7:
-	ADD R2<<3, R4, R7
-	ADD R2<<3, R5, R8
-	MOVD $0, R9
-	SUB $2, R3, R10
-at9:
-	ADD R9<<3, R4, R11
-	ADD R9<<3, R7, R12
-	ADD R9<<3, R5, R13
-	ADD R9<<3, R8, R14
-	ADD R9<<3, R11, R15
-	WORD $0xad4011e3 // ldp q3, q4, [x15]
-	WORD $0x4ec41865 // uzp1 v5.2d, v3.2d, v4.2d
-	WORD $0x4ec45866 // uzp2 v6.2d, v3.2d, v4.2d
-	ADD R9<<3, R12, R11
-	WORD $0xad401163 // ldp q3, q4, [x11]
-	WORD $0x4ec41867 // uzp1 v7.2d, v3.2d, v4.2d
-	WORD $0x4ec45868 // uzp2 v8.2d, v3.2d, v4.2d
-	WORD $0x4e66e4c3 // fcmeq v3.2d, v6.2d, v6.2d
-	WORD $0x6ee5e4c4 // fcmgt v4.2d, v6.2d, v5.2d
-	WORD $0x4e641c69 // bic v9.16b, v3.16b, v4.16b
-	WORD $0x6ee91cc5 // bif v5.16b, v6.16b, v9.16b
-	WORD $0x4e67e4e3 // fcmeq v3.2d, v7.2d, v7.2d
-	WORD $0x6ee5e4e4 // fcmgt v4.2d, v7.2d, v5.2d
-	WORD $0x4e641c66 // bic v6.16b, v3.16b, v4.16b
-	WORD $0x6ee61ce5 // bif v5.16b, v7.16b, v6.16b
-	WORD $0x4e68e503 // fcmeq v3.2d, v8.2d, v8.2d
-	WORD $0x6ee5e504 // fcmgt v4.2d, v8.2d, v5.2d
-	WORD $0x4e641c67 // bic v7.16b, v3.16b, v4.16b
-	WORD $0x6ee71d05 // bif v5.16b, v8.16b, v7.16b
-	ADD R9<<3, R0, R11
-	WORD $0x3dc00163 // ldr q3, [x11]
-	WORD $0x4e60e444 // fcmeq v4.2d, v2.2d, v0.2d
-	WORD $0x6e65e408 // fcmge v8.2d, v0.2d, v5.2d
-	WORD $0x4e681c6a // bic v10.16b, v3.16b, v8.16b
-	WORD $0x6ee0e4a8 // fcmgt v8.2d, v5.2d, v0.2d
-	VMOV V8.B16, V5.B16
-	WORD $0x6e621c25 // bsl v5.16b, v1.16b, v2.16b
-	WORD $0x6e65dc68 // fmul v8.2d, v3.2d, v5.2d
-	VMOV V4.B16, V3.B16
-	WORD $0x6e681d43 // bsl v3.16b, v10.16b, v8.16b
-	WORD $0x4e671c64 // bic v4.16b, v3.16b, v7.16b
-	WORD $0x4e271c65 // and v5.16b, v3.16b, v7.16b
-	WORD $0x4e661ca3 // bic v3.16b, v5.16b, v6.16b
-	WORD $0x4e261ca7 // and v7.16b, v5.16b, v6.16b
-	WORD $0x4e691ce5 // bic v5.16b, v7.16b, v9.16b
-	WORD $0x4e291ce6 // and v6.16b, v7.16b, v9.16b
-	WORD $0x4ec538c7 // zip1 v7.2d, v6.2d, v5.2d
-	WORD $0x4ec578c8 // zip2 v8.2d, v6.2d, v5.2d
-	ADD R9<<3, R13, R11
-	WORD $0xad002167 // stp q7, q8, [x11]
-	WORD $0x4ec43865 // zip1 v5.2d, v3.2d, v4.2d
-	WORD $0x4ec47866 // zip2 v6.2d, v3.2d, v4.2d
-	ADD R9<<3, R14, R11
-	WORD $0xad001965 // stp q5, q6, [x11]
-	ADD $2, R9, R9
-	CMP R10, R9
-	BLE at9
-	CMP R3, R9
-	BGE at8
-	MOVD R10, R9
-	B at9
-at8:
-	ADD R2<<3, R7, R4
-	ADD R2<<3, R8, R5
-	ADD R1<<3, R0, R0
-	SUBS $1, R6
-	BGT at7
-	B at1
-at6:
-	MOVD rows+72(FP), R6
-at10:
-	ADD R2<<3, R4, R7
-	ADD R2<<3, R5, R8
-	MOVD $0, R9
-	SUB $1, R3, R10
-at12:
-	ADD R9<<3, R4, R11
-	ADD R9<<3, R7, R12
-	ADD R9<<3, R5, R13
-	ADD R9<<3, R8, R14
-	WORD $0xfc697963 // ldr d3, [x11, x9, lsl #3]
-	ADD R9<<3, R11, R15
-	WORD $0xfd4005e4 // ldr d4, [x15, #8]
-	WORD $0xfc697985 // ldr d5, [x12, x9, lsl #3]
-	ADD R9<<3, R12, R11
-	WORD $0xfd400566 // ldr d6, [x11, #8]
-	WORD $0x4e64e487 // fcmeq v7.2d, v4.2d, v4.2d
-	WORD $0x6ee3e488 // fcmgt v8.2d, v4.2d, v3.2d
-	WORD $0x4e681ce9 // bic v9.16b, v7.16b, v8.16b
-	WORD $0x6ee91c83 // bif v3.16b, v4.16b, v9.16b
-	WORD $0x4e65e4a4 // fcmeq v4.2d, v5.2d, v5.2d
-	WORD $0x6ee3e4a7 // fcmgt v7.2d, v5.2d, v3.2d
-	WORD $0x4e671c88 // bic v8.16b, v4.16b, v7.16b
-	WORD $0x6ee81ca3 // bif v3.16b, v5.16b, v8.16b
-	WORD $0x4e66e4c4 // fcmeq v4.2d, v6.2d, v6.2d
-	WORD $0x6ee3e4c5 // fcmgt v5.2d, v6.2d, v3.2d
-	WORD $0x4e651c87 // bic v7.16b, v4.16b, v5.16b
-	WORD $0x6ee71cc3 // bif v3.16b, v6.16b, v7.16b
-	WORD $0xfc697804 // ldr d4, [x0, x9, lsl #3]
-	WORD $0x4e60e445 // fcmeq v5.2d, v2.2d, v0.2d
-	WORD $0x6e63e406 // fcmge v6.2d, v0.2d, v3.2d
-	WORD $0x4e661c8a // bic v10.16b, v4.16b, v6.16b
-	WORD $0x6ee0e466 // fcmgt v6.2d, v3.2d, v0.2d
-	VMOV V6.B16, V3.B16
-	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
-	WORD $0x6e63dc86 // fmul v6.2d, v4.2d, v3.2d
-	VMOV V5.B16, V3.B16
-	WORD $0x6e661d43 // bsl v3.16b, v10.16b, v6.16b
-	WORD $0x4e671c64 // bic v4.16b, v3.16b, v7.16b
-	WORD $0x4e271c65 // and v5.16b, v3.16b, v7.16b
-	WORD $0x4e681ca3 // bic v3.16b, v5.16b, v8.16b
-	WORD $0x4e281ca6 // and v6.16b, v5.16b, v8.16b
-	WORD $0x4e691cc5 // bic v5.16b, v6.16b, v9.16b
-	WORD $0x4e291cc7 // and v7.16b, v6.16b, v9.16b
-	WORD $0xfc2979a7 // str d7, [x13, x9, lsl #3]
-	ADD R9<<3, R13, R11
-	WORD $0xfd000565 // str d5, [x11, #8]
-	WORD $0xfc2979c3 // str d3, [x14, x9, lsl #3]
-	ADD R9<<3, R14, R11
-	WORD $0xfd000564 // str d4, [x11, #8]
-	ADD $1, R9, R9
-	CMP R10, R9
-	BLE at12
-	CMP R3, R9
-	BGE at11
-	MOVD R10, R9
-	B at12
-at11:
-	ADD R2<<3, R7, R4
-	ADD R2<<3, R8, R5
-	ADD R1<<3, R0, R0
-	SUBS $1, R6
-	BGT at10
-at1:
 	RET
 
 TEXT ·Transpose64(SB), NOSPLIT, $0-80
@@ -9768,10 +10077,10 @@ TEXT ·Transpose64(SB), NOSPLIT, $0-80
 	LSL $3, R1, R0
 	MOVD $0, R1
 	SUB $4, R2, R7
-at2:
+at1:
 	MOVD $0, R8
 	SUB $4, R3, R9
-at4:
+at2:
 	MUL R0, R1, R10
 	ADD R10<<0, R5, R11
 	ADD R8<<3, R11, R10
@@ -9784,12 +10093,12 @@ at4:
 	WORD $0x3dc00162 // ldr q2, [x11]
 	WORD $0x3ce06963 // ldr q3, [x11, x0]
 	WORD $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
-	WORD $0x4ec17805 // zip2 v5.2d, v0.2d, v1.2d
-	WORD $0x4ec33840 // zip1 v0.2d, v2.2d, v3.2d
-	WORD $0x4ec37841 // zip2 v1.2d, v2.2d, v3.2d
-	WORD $0xad000184 // stp q4, q0, [x12]
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD $0x4ec33841 // zip1 v1.2d, v2.2d, v3.2d
+	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	WORD $0xad000584 // stp q4, q1, [x12]
 	ADD R6, R12, R12
-	WORD $0xad000585 // stp q5, q1, [x12]
+	WORD $0xad000980 // stp q0, q2, [x12]
 	ADD R6, R12, R12
 	WORD $0x3dc00540 // ldr q0, [x10, #16]
 	ADD R0<<0, R10, R13
@@ -9798,27 +10107,27 @@ at4:
 	ADD R0<<0, R11, R10
 	WORD $0x3dc00543 // ldr q3, [x10, #16]
 	WORD $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
-	WORD $0x4ec17805 // zip2 v5.2d, v0.2d, v1.2d
-	WORD $0x4ec33840 // zip1 v0.2d, v2.2d, v3.2d
-	WORD $0x4ec37841 // zip2 v1.2d, v2.2d, v3.2d
-	WORD $0xad000184 // stp q4, q0, [x12]
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD $0x4ec33841 // zip1 v1.2d, v2.2d, v3.2d
+	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	WORD $0xad000584 // stp q4, q1, [x12]
 	ADD R6, R12, R12
-	WORD $0xad000585 // stp q5, q1, [x12]
+	WORD $0xad000980 // stp q0, q2, [x12]
 	ADD R6, R12, R12
 	ADD $4, R8, R8
 	CMP R9, R8
-	BLE at4
+	BLE at2
 	CMP R3, R8
 	BGE at3
 	MOVD R9, R8
-	B at4
+	B at2
 at3:
 	ADD $4, R1, R1
 	CMP R7, R1
-	BLE at2
+	BLE at1
 	CMP R2, R1
-	BGE at1
+	BGE at4
 	MOVD R7, R1
-	B at2
-at1:
+	B at1
+at4:
 	RET

@@ -18,6 +18,48 @@ package linalg
 //go:noescape
 func PackRows32(panels []float32, b []float32, depth int, width int, stride int)
 
+// AddDots32 equals this function of package linalg:
+//
+//	func addDots[T float](sums, x, m []T, stride int) {
+//		for j := range sums {
+//			var s0, s1, s2, s3 T
+//			for k, column := 0, m[j*stride:]; k < len(x); k += 4 {
+//				a, b := x[k:k+4:k+4], column[k:k+4:k+4]
+//				s0, s1, s2, s3 = s0+a[0]*b[0], s1+a[1]*b[1], s2+a[2]*b[2], s3+a[3]*b[3]
+//			}
+//			sums[j] += (s0 + s1) + (s2 + s3)
+//		}
+//	}
+//
+//go:noescape
+func AddDots32(sums []float32, x []float32, m []float32, stride int)
+
+// AddRows32 equals this function of package linalg:
+//
+//	func addRows[T float](sums, x, m []T, stride int) {
+//		for k, factor := range x {
+//			for j, v := range m[k*stride:][:len(sums)] {
+//				sums[j] += factor * v
+//			}
+//		}
+//	}
+//
+//go:noescape
+func AddRows32(sums []float32, x []float32, m []float32, stride int)
+
+// PackColumns32 equals this function of package linalg:
+//
+//	func packColumns[T float](panel, b []T, depth, stride int) {
+//		for j := range lanes {
+//			for k, v := range b[j*stride:][:depth] {
+//				panel[k*tileColumns+j] = v
+//			}
+//		}
+//	}
+//
+//go:noescape
+func PackColumns32(panel []float32, b []float32, depth int, stride int)
+
 // Tile32 equals this function of package linalg:
 //
 //	func tile[T float](c, a, panel []T, rows, cRow, aRow, aColumn int, add bool) {
@@ -42,48 +84,6 @@ func PackRows32(panels []float32, b []float32, depth int, width int, stride int)
 //go:noescape
 func Tile32(c []float32, a []float32, panel []float32, rows int, cRow int, aRow int, aColumn int, add bool)
 
-// PackColumns32 equals this function of package linalg:
-//
-//	func packColumns[T float](panel, b []T, depth, stride int) {
-//		for j := range lanes {
-//			for k, v := range b[j*stride:][:depth] {
-//				panel[k*tileColumns+j] = v
-//			}
-//		}
-//	}
-//
-//go:noescape
-func PackColumns32(panel []float32, b []float32, depth int, stride int)
-
-// AddRows32 equals this function of package linalg:
-//
-//	func addRows[T float](sums, x, m []T, stride int) {
-//		for k, factor := range x {
-//			for j, v := range m[k*stride:][:len(sums)] {
-//				sums[j] += factor * v
-//			}
-//		}
-//	}
-//
-//go:noescape
-func AddRows32(sums []float32, x []float32, m []float32, stride int)
-
-// AddDots32 equals this function of package linalg:
-//
-//	func addDots[T float](sums, x, m []T, stride int) {
-//		for j := range sums {
-//			var s0, s1, s2, s3 T
-//			for k, column := 0, m[j*stride:]; k < len(x); k += 4 {
-//				a, b := x[k:k+4:k+4], column[k:k+4:k+4]
-//				s0, s1, s2, s3 = s0+a[0]*b[0], s1+a[1]*b[1], s2+a[2]*b[2], s3+a[3]*b[3]
-//			}
-//			sums[j] += (s0 + s1) + (s2 + s3)
-//		}
-//	}
-//
-//go:noescape
-func AddDots32(sums []float32, x []float32, m []float32, stride int)
-
 // PackRows64 equals this function of package linalg:
 //
 //	func packRows[T float](panels, b []T, depth, width, stride int) {
@@ -97,6 +97,48 @@ func AddDots32(sums []float32, x []float32, m []float32, stride int)
 //
 //go:noescape
 func PackRows64(panels []float64, b []float64, depth int, width int, stride int)
+
+// AddDots64 equals this function of package linalg:
+//
+//	func addDots[T float](sums, x, m []T, stride int) {
+//		for j := range sums {
+//			var s0, s1, s2, s3 T
+//			for k, column := 0, m[j*stride:]; k < len(x); k += 4 {
+//				a, b := x[k:k+4:k+4], column[k:k+4:k+4]
+//				s0, s1, s2, s3 = s0+a[0]*b[0], s1+a[1]*b[1], s2+a[2]*b[2], s3+a[3]*b[3]
+//			}
+//			sums[j] += (s0 + s1) + (s2 + s3)
+//		}
+//	}
+//
+//go:noescape
+func AddDots64(sums []float64, x []float64, m []float64, stride int)
+
+// AddRows64 equals this function of package linalg:
+//
+//	func addRows[T float](sums, x, m []T, stride int) {
+//		for k, factor := range x {
+//			for j, v := range m[k*stride:][:len(sums)] {
+//				sums[j] += factor * v
+//			}
+//		}
+//	}
+//
+//go:noescape
+func AddRows64(sums []float64, x []float64, m []float64, stride int)
+
+// PackColumns64 equals this function of package linalg:
+//
+//	func packColumns[T float](panel, b []T, depth, stride int) {
+//		for j := range lanes {
+//			for k, v := range b[j*stride:][:depth] {
+//				panel[k*tileColumns+j] = v
+//			}
+//		}
+//	}
+//
+//go:noescape
+func PackColumns64(panel []float64, b []float64, depth int, stride int)
 
 // Tile64 equals this function of package linalg:
 //
@@ -121,45 +163,3 @@ func PackRows64(panels []float64, b []float64, depth int, width int, stride int)
 //
 //go:noescape
 func Tile64(c []float64, a []float64, panel []float64, rows int, cRow int, aRow int, aColumn int, add bool)
-
-// PackColumns64 equals this function of package linalg:
-//
-//	func packColumns[T float](panel, b []T, depth, stride int) {
-//		for j := range lanes {
-//			for k, v := range b[j*stride:][:depth] {
-//				panel[k*tileColumns+j] = v
-//			}
-//		}
-//	}
-//
-//go:noescape
-func PackColumns64(panel []float64, b []float64, depth int, stride int)
-
-// AddRows64 equals this function of package linalg:
-//
-//	func addRows[T float](sums, x, m []T, stride int) {
-//		for k, factor := range x {
-//			for j, v := range m[k*stride:][:len(sums)] {
-//				sums[j] += factor * v
-//			}
-//		}
-//	}
-//
-//go:noescape
-func AddRows64(sums []float64, x []float64, m []float64, stride int)
-
-// AddDots64 equals this function of package linalg:
-//
-//	func addDots[T float](sums, x, m []T, stride int) {
-//		for j := range sums {
-//			var s0, s1, s2, s3 T
-//			for k, column := 0, m[j*stride:]; k < len(x); k += 4 {
-//				a, b := x[k:k+4:k+4], column[k:k+4:k+4]
-//				s0, s1, s2, s3 = s0+a[0]*b[0], s1+a[1]*b[1], s2+a[2]*b[2], s3+a[3]*b[3]
-//			}
-//			sums[j] += (s0 + s1) + (s2 + s3)
-//		}
-//	}
-//
-//go:noescape
-func AddDots64(sums []float64, x []float64, m []float64, stride int)

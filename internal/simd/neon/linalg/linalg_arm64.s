@@ -42,6 +42,380 @@ at3:
 at1:
 	RET
 
+TEXT ·AddDots32(SB), NOSPLIT, $0-80
+	MOVD $1065353216, R0
+	WORD $0x4e040c00 // dup v0.4s, w0
+	MOVD m_base+48(FP), R0
+	MOVD stride+72(FP), R1
+	MOVD sums_base+0(FP), R2
+	MOVD sums_len+8(FP), R3
+	ADD $0, R2, R4
+	SUBS $4, R3
+	BLT at1
+at2:
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	ADD R1<<2, R0, R2
+	ADD R1<<2, R2, R5
+	ADD R1<<2, R5, R6
+	MOVD x_base+24(FP), R7
+	MOVD x_len+32(FP), R8
+	ADD $0, R0, R9
+	ADD $0, R2, R10
+	ADD $0, R5, R2
+	ADD $0, R6, R5
+	ADD $0, R7, R11
+	SUBS $16, R8
+	BLT at3
+at4:
+	WORD $0xacc14971 // ldp q17, q18, [x11], #32
+	WORD $0xacc15133 // ldp q19, q20, [x9], #32
+	WORD $0x4e33ce21 // fmla v1.4s, v17.4s, v19.4s
+	WORD $0x4e34ce42 // fmla v2.4s, v18.4s, v20.4s
+	WORD $0xacc15153 // ldp q19, q20, [x10], #32
+	WORD $0x4e33ce25 // fmla v5.4s, v17.4s, v19.4s
+	WORD $0x4e34ce46 // fmla v6.4s, v18.4s, v20.4s
+	WORD $0xacc15053 // ldp q19, q20, [x2], #32
+	WORD $0x4e33ce29 // fmla v9.4s, v17.4s, v19.4s
+	WORD $0x4e34ce4a // fmla v10.4s, v18.4s, v20.4s
+	WORD $0xacc150b3 // ldp q19, q20, [x5], #32
+	WORD $0x4e33ce2d // fmla v13.4s, v17.4s, v19.4s
+	WORD $0x4e34ce4e // fmla v14.4s, v18.4s, v20.4s
+	WORD $0xacc14971 // ldp q17, q18, [x11], #32
+	WORD $0xacc15133 // ldp q19, q20, [x9], #32
+	WORD $0x4e33ce23 // fmla v3.4s, v17.4s, v19.4s
+	WORD $0x4e34ce44 // fmla v4.4s, v18.4s, v20.4s
+	WORD $0xacc15153 // ldp q19, q20, [x10], #32
+	WORD $0x4e33ce27 // fmla v7.4s, v17.4s, v19.4s
+	WORD $0x4e34ce48 // fmla v8.4s, v18.4s, v20.4s
+	WORD $0xacc15053 // ldp q19, q20, [x2], #32
+	WORD $0x4e33ce2b // fmla v11.4s, v17.4s, v19.4s
+	WORD $0x4e34ce4c // fmla v12.4s, v18.4s, v20.4s
+	WORD $0xacc150b3 // ldp q19, q20, [x5], #32
+	WORD $0x4e33ce2f // fmla v15.4s, v17.4s, v19.4s
+	WORD $0x4e34ce50 // fmla v16.4s, v18.4s, v20.4s
+	SUBS $16, R8
+	BGE at4
+at3:
+	ADD $16, R8, R8
+	SUBS $8, R8
+	BLT at5
+at6:
+	WORD $0xacc14971 // ldp q17, q18, [x11], #32
+	WORD $0xacc15133 // ldp q19, q20, [x9], #32
+	WORD $0x4e33ce21 // fmla v1.4s, v17.4s, v19.4s
+	WORD $0x4e34ce42 // fmla v2.4s, v18.4s, v20.4s
+	WORD $0xacc15153 // ldp q19, q20, [x10], #32
+	WORD $0x4e33ce25 // fmla v5.4s, v17.4s, v19.4s
+	WORD $0x4e34ce46 // fmla v6.4s, v18.4s, v20.4s
+	WORD $0xacc15053 // ldp q19, q20, [x2], #32
+	WORD $0x4e33ce29 // fmla v9.4s, v17.4s, v19.4s
+	WORD $0x4e34ce4a // fmla v10.4s, v18.4s, v20.4s
+	WORD $0xacc150b3 // ldp q19, q20, [x5], #32
+	WORD $0x4e33ce2d // fmla v13.4s, v17.4s, v19.4s
+	WORD $0x4e34ce4e // fmla v14.4s, v18.4s, v20.4s
+	SUBS $8, R8
+	BGE at6
+at5:
+	ADD $8, R8, R8
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e27d4a3 // fadd v3.4s, v5.4s, v7.4s
+	WORD $0x4e28d4c4 // fadd v4.4s, v6.4s, v8.4s
+	WORD $0x4e2bd525 // fadd v5.4s, v9.4s, v11.4s
+	WORD $0x4e2cd546 // fadd v6.4s, v10.4s, v12.4s
+	WORD $0x4e2fd5a7 // fadd v7.4s, v13.4s, v15.4s
+	WORD $0x4e30d5c8 // fadd v8.4s, v14.4s, v16.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d462 // fadd v2.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a3 // fadd v3.4s, v5.4s, v6.4s
+	WORD $0x4e28d4e4 // fadd v4.4s, v7.4s, v8.4s
+	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
+	WORD $0x6e24d462 // faddp v2.4s, v3.4s, v4.4s
+	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
+	WORD $0xbd400082 // ldr s2, [x4]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	WORD $0xbd000082 // str s2, [x4]
+	WORD $0xbd400482 // ldr s2, [x4, #4]
+	WORD $0x4fa11002 // fmla v2.4s, v0.4s, v1.s[1]
+	WORD $0xbd000482 // str s2, [x4, #4]
+	WORD $0xbd400882 // ldr s2, [x4, #8]
+	WORD $0x4f811802 // fmla v2.4s, v0.4s, v1.s[2]
+	WORD $0xbd000882 // str s2, [x4, #8]
+	WORD $0xbd400c82 // ldr s2, [x4, #12]
+	WORD $0x4fa11802 // fmla v2.4s, v0.4s, v1.s[3]
+	WORD $0xbd000c82 // str s2, [x4, #12]
+	ADD R1<<2, R6, R0
+	ADD $16, R4, R4
+	SUBS $4, R3
+	BGE at2
+at1:
+	ADD $4, R3, R3
+	SUBS $1, R3
+	BLT at7
+at8:
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	MOVD x_base+24(FP), R2
+	MOVD x_len+32(FP), R5
+	ADD $0, R0, R6
+	ADD $0, R2, R7
+	SUBS $16, R5
+	BLT at9
+at10:
+	WORD $0xacc118e5 // ldp q5, q6, [x7], #32
+	WORD $0xacc120c7 // ldp q7, q8, [x6], #32
+	WORD $0x4e27cca1 // fmla v1.4s, v5.4s, v7.4s
+	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
+	WORD $0xacc118e5 // ldp q5, q6, [x7], #32
+	WORD $0xacc120c7 // ldp q7, q8, [x6], #32
+	WORD $0x4e27cca3 // fmla v3.4s, v5.4s, v7.4s
+	WORD $0x4e28ccc4 // fmla v4.4s, v6.4s, v8.4s
+	SUBS $16, R5
+	BGE at10
+at9:
+	ADD $16, R5, R5
+	SUBS $8, R5
+	BLT at11
+at12:
+	WORD $0xacc118e5 // ldp q5, q6, [x7], #32
+	WORD $0xacc120c7 // ldp q7, q8, [x6], #32
+	WORD $0x4e27cca1 // fmla v1.4s, v5.4s, v7.4s
+	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
+	SUBS $8, R5
+	BGE at12
+at11:
+	ADD $8, R5, R5
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0x4e22d424 // fadd v4.4s, v1.4s, v2.4s
+	WORD $0x4e22d425 // fadd v5.4s, v1.4s, v2.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x6e24d462 // faddp v2.4s, v3.4s, v4.4s
+	WORD $0x6e21d4a1 // faddp v1.4s, v5.4s, v1.4s
+	WORD $0x6e21d441 // faddp v1.4s, v2.4s, v1.4s
+	WORD $0xbd400082 // ldr s2, [x4]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	WORD $0xbc004482 // str s2, [x4], #4
+	ADD R1<<2, R0, R0
+	SUBS $1, R3
+	BGE at8
+at7:
+	ADD $1, R3, R3
+	RET
+
+TEXT ·AddRows32(SB), NOSPLIT, $0-80
+	MOVD sums_len+8(FP), R0
+	MOVD m_base+48(FP), R1
+	MOVD stride+72(FP), R2
+	MOVD x_base+24(FP), R3
+	MOVD x_len+32(FP), R4
+	ADD $0, R3, R5
+	SUBS $4, R4
+	BLT at1
+at2:
+	WORD $0x3dc000a0 // ldr q0, [x5]
+	ADD R2<<2, R1, R3
+	ADD R2<<2, R3, R6
+	ADD R2<<2, R6, R7
+	MOVD sums_base+0(FP), R8
+	SUB $8, R0, R9
+	ADD $0, R1, R10
+	ADD $0, R3, R11
+	ADD $0, R6, R3
+	ADD $0, R7, R6
+	ADD $0, R8, R12
+at3:
+	WORD $0xad400981 // ldp q1, q2, [x12]
+	WORD $0xacc11143 // ldp q3, q4, [x10], #32
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	WORD $0x4f801082 // fmla v2.4s, v4.4s, v0.s[0]
+	WORD $0xacc11163 // ldp q3, q4, [x11], #32
+	WORD $0x4fa01061 // fmla v1.4s, v3.4s, v0.s[1]
+	WORD $0x4fa01082 // fmla v2.4s, v4.4s, v0.s[1]
+	WORD $0xacc11063 // ldp q3, q4, [x3], #32
+	WORD $0x4f801861 // fmla v1.4s, v3.4s, v0.s[2]
+	WORD $0x4f801882 // fmla v2.4s, v4.4s, v0.s[2]
+	WORD $0xacc110c3 // ldp q3, q4, [x6], #32
+	WORD $0x4fa01861 // fmla v1.4s, v3.4s, v0.s[3]
+	WORD $0x4fa01882 // fmla v2.4s, v4.4s, v0.s[3]
+	WORD $0xac810981 // stp q1, q2, [x12], #32
+	SUBS $8, R9
+	BGE at3
+	CMP $-8, R9
+	BEQ at4
+	ADD R9<<2, R10, R10
+	ADD R9<<2, R11, R11
+	ADD R9<<2, R3, R3
+	ADD R9<<2, R6, R6
+	ADD R9<<2, R12, R12
+	MOVD $0, R9
+	B at3
+at4:
+	ADD R2<<2, R7, R1
+	ADD $16, R5, R5
+	SUBS $4, R4
+	BGE at2
+at1:
+	ADD $4, R4, R4
+	SUBS $1, R4
+	BLT at5
+at6:
+	WORD $0xbd4000a0 // ldr s0, [x5]
+	MOVD sums_base+0(FP), R3
+	SUB $8, R0, R6
+	ADD $0, R1, R7
+	ADD $0, R3, R8
+at7:
+	WORD $0xad400901 // ldp q1, q2, [x8]
+	WORD $0xacc110e3 // ldp q3, q4, [x7], #32
+	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
+	WORD $0x4f801082 // fmla v2.4s, v4.4s, v0.s[0]
+	WORD $0xac810901 // stp q1, q2, [x8], #32
+	SUBS $8, R6
+	BGE at7
+	CMP $-8, R6
+	BEQ at8
+	ADD R6<<2, R7, R7
+	ADD R6<<2, R8, R8
+	MOVD $0, R6
+	B at7
+at8:
+	ADD R2<<2, R1, R1
+	ADD $4, R5, R5
+	SUBS $1, R4
+	BGE at6
+at5:
+	ADD $1, R4, R4
+	RET
+
+TEXT ·PackColumns32(SB), NOSPLIT, $0-64
+	MOVD stride+56(FP), R0
+	MOVD depth+48(FP), R1
+	MOVD $16, R2
+	MOVD panel_base+0(FP), R3
+	MOVD b_base+24(FP), R4
+	LSL $2, R2, R5
+	LSL $2, R0, R2
+	MOVD $0, R0
+	MOVD $8, R6
+	SUB $8, R6, R7
+at1:
+	MOVD $0, R6
+	SUB $8, R1, R8
+at2:
+	MUL R2, R0, R9
+	ADD R9<<0, R4, R10
+	ADD R6<<2, R10, R9
+	ADD R2<<1, R9, R10
+	ADD R2<<1, R10, R11
+	ADD R2<<1, R11, R12
+	MUL R5, R6, R13
+	ADD R13<<0, R3, R14
+	ADD R0<<2, R14, R13
+	WORD $0x3dc00120 // ldr q0, [x9]
+	WORD $0x3ce26921 // ldr q1, [x9, x2]
+	WORD $0x3dc00142 // ldr q2, [x10]
+	WORD $0x3ce26943 // ldr q3, [x10, x2]
+	WORD $0x3dc00164 // ldr q4, [x11]
+	WORD $0x3ce26965 // ldr q5, [x11, x2]
+	WORD $0x3dc00186 // ldr q6, [x12]
+	WORD $0x3ce26987 // ldr q7, [x12, x2]
+	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
+	WORD $0x4e833829 // zip1 v9.4s, v1.4s, v3.4s
+	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e893902 // zip1 v2.4s, v8.4s, v9.4s
+	WORD $0x4e813803 // zip1 v3.4s, v0.4s, v1.4s
+	WORD $0x4e897908 // zip2 v8.4s, v8.4s, v9.4s
+	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e863881 // zip1 v1.4s, v4.4s, v6.4s
+	WORD $0x4e8738a9 // zip1 v9.4s, v5.4s, v7.4s
+	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
+	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	WORD $0x4e893826 // zip1 v6.4s, v1.4s, v9.4s
+	WORD $0x4e853887 // zip1 v7.4s, v4.4s, v5.4s
+	WORD $0x4e897821 // zip2 v1.4s, v1.4s, v9.4s
+	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	WORD $0xad0019a2 // stp q2, q6, [x13]
+	ADD R5, R13, R13
+	WORD $0xad0005a8 // stp q8, q1, [x13]
+	ADD R5, R13, R13
+	WORD $0xad001da3 // stp q3, q7, [x13]
+	ADD R5, R13, R13
+	WORD $0xad0011a0 // stp q0, q4, [x13]
+	ADD R5, R13, R13
+	WORD $0x3dc00520 // ldr q0, [x9, #16]
+	ADD R2<<0, R9, R14
+	WORD $0x3dc005c1 // ldr q1, [x14, #16]
+	WORD $0x3dc00542 // ldr q2, [x10, #16]
+	ADD R2<<0, R10, R9
+	WORD $0x3dc00523 // ldr q3, [x9, #16]
+	WORD $0x3dc00564 // ldr q4, [x11, #16]
+	ADD R2<<0, R11, R9
+	WORD $0x3dc00525 // ldr q5, [x9, #16]
+	WORD $0x3dc00586 // ldr q6, [x12, #16]
+	ADD R2<<0, R12, R9
+	WORD $0x3dc00527 // ldr q7, [x9, #16]
+	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
+	WORD $0x4e833829 // zip1 v9.4s, v1.4s, v3.4s
+	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e893902 // zip1 v2.4s, v8.4s, v9.4s
+	WORD $0x4e813803 // zip1 v3.4s, v0.4s, v1.4s
+	WORD $0x4e897908 // zip2 v8.4s, v8.4s, v9.4s
+	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e863881 // zip1 v1.4s, v4.4s, v6.4s
+	WORD $0x4e8738a9 // zip1 v9.4s, v5.4s, v7.4s
+	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
+	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	WORD $0x4e893826 // zip1 v6.4s, v1.4s, v9.4s
+	WORD $0x4e853887 // zip1 v7.4s, v4.4s, v5.4s
+	WORD $0x4e897821 // zip2 v1.4s, v1.4s, v9.4s
+	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	WORD $0xad0019a2 // stp q2, q6, [x13]
+	ADD R5, R13, R13
+	WORD $0xad0005a8 // stp q8, q1, [x13]
+	ADD R5, R13, R13
+	WORD $0xad001da3 // stp q3, q7, [x13]
+	ADD R5, R13, R13
+	WORD $0xad0011a0 // stp q0, q4, [x13]
+	ADD R5, R13, R13
+	ADD $8, R6, R6
+	CMP R8, R6
+	BLE at2
+	CMP R1, R6
+	BGE at3
+	MOVD R8, R6
+	B at2
+at3:
+	ADD $8, R0, R0
+	CMP R7, R0
+	BLE at1
+	CMP $8, R0
+	BGE at4
+	MOVD R7, R0
+	B at1
+at4:
+	RET
+
 TEXT ·Tile32(SB), NOSPLIT, $0-105
 	MOVD aColumn+96(FP), R0
 	MOVD rows+72(FP), R1
@@ -128,53 +502,53 @@ at3:
 	CMP $1, R3
 	BLT at5
 	WORD $0xad406458 // ldp q24, q25, [x2]
-	WORD $0x4e38d41a // fadd v26.4s, v0.4s, v24.4s
-	WORD $0x4e39d438 // fadd v24.4s, v1.4s, v25.4s
-	WORD $0xad00605a // stp q26, q24, [x2]
+	WORD $0x4e38d418 // fadd v24.4s, v0.4s, v24.4s
+	WORD $0x4e39d439 // fadd v25.4s, v1.4s, v25.4s
+	WORD $0xad006458 // stp q24, q25, [x2]
 	WORD $0xad416458 // ldp q24, q25, [x2, #32]
-	WORD $0x4e38d45a // fadd v26.4s, v2.4s, v24.4s
-	WORD $0x4e39d478 // fadd v24.4s, v3.4s, v25.4s
-	WORD $0xad01605a // stp q26, q24, [x2, #32]
+	WORD $0x4e38d458 // fadd v24.4s, v2.4s, v24.4s
+	WORD $0x4e39d479 // fadd v25.4s, v3.4s, v25.4s
+	WORD $0xad016458 // stp q24, q25, [x2, #32]
 	WORD $0xad406498 // ldp q24, q25, [x4]
-	WORD $0x4e38d49a // fadd v26.4s, v4.4s, v24.4s
-	WORD $0x4e39d4b8 // fadd v24.4s, v5.4s, v25.4s
-	WORD $0xad00609a // stp q26, q24, [x4]
+	WORD $0x4e38d498 // fadd v24.4s, v4.4s, v24.4s
+	WORD $0x4e39d4b9 // fadd v25.4s, v5.4s, v25.4s
+	WORD $0xad006498 // stp q24, q25, [x4]
 	WORD $0xad416498 // ldp q24, q25, [x4, #32]
-	WORD $0x4e38d4da // fadd v26.4s, v6.4s, v24.4s
-	WORD $0x4e39d4f8 // fadd v24.4s, v7.4s, v25.4s
-	WORD $0xad01609a // stp q26, q24, [x4, #32]
+	WORD $0x4e38d4d8 // fadd v24.4s, v6.4s, v24.4s
+	WORD $0x4e39d4f9 // fadd v25.4s, v7.4s, v25.4s
+	WORD $0xad016498 // stp q24, q25, [x4, #32]
 	WORD $0xad4064b8 // ldp q24, q25, [x5]
-	WORD $0x4e38d51a // fadd v26.4s, v8.4s, v24.4s
-	WORD $0x4e39d538 // fadd v24.4s, v9.4s, v25.4s
-	WORD $0xad0060ba // stp q26, q24, [x5]
+	WORD $0x4e38d518 // fadd v24.4s, v8.4s, v24.4s
+	WORD $0x4e39d539 // fadd v25.4s, v9.4s, v25.4s
+	WORD $0xad0064b8 // stp q24, q25, [x5]
 	WORD $0xad4164b8 // ldp q24, q25, [x5, #32]
-	WORD $0x4e38d55a // fadd v26.4s, v10.4s, v24.4s
-	WORD $0x4e39d578 // fadd v24.4s, v11.4s, v25.4s
-	WORD $0xad0160ba // stp q26, q24, [x5, #32]
+	WORD $0x4e38d558 // fadd v24.4s, v10.4s, v24.4s
+	WORD $0x4e39d579 // fadd v25.4s, v11.4s, v25.4s
+	WORD $0xad0164b8 // stp q24, q25, [x5, #32]
 	WORD $0xad4064d8 // ldp q24, q25, [x6]
-	WORD $0x4e38d59a // fadd v26.4s, v12.4s, v24.4s
-	WORD $0x4e39d5b8 // fadd v24.4s, v13.4s, v25.4s
-	WORD $0xad0060da // stp q26, q24, [x6]
+	WORD $0x4e38d598 // fadd v24.4s, v12.4s, v24.4s
+	WORD $0x4e39d5b9 // fadd v25.4s, v13.4s, v25.4s
+	WORD $0xad0064d8 // stp q24, q25, [x6]
 	WORD $0xad4164d8 // ldp q24, q25, [x6, #32]
-	WORD $0x4e38d5da // fadd v26.4s, v14.4s, v24.4s
-	WORD $0x4e39d5f8 // fadd v24.4s, v15.4s, v25.4s
-	WORD $0xad0160da // stp q26, q24, [x6, #32]
+	WORD $0x4e38d5d8 // fadd v24.4s, v14.4s, v24.4s
+	WORD $0x4e39d5f9 // fadd v25.4s, v15.4s, v25.4s
+	WORD $0xad0164d8 // stp q24, q25, [x6, #32]
 	WORD $0xad4064f8 // ldp q24, q25, [x7]
-	WORD $0x4e38d61a // fadd v26.4s, v16.4s, v24.4s
-	WORD $0x4e39d638 // fadd v24.4s, v17.4s, v25.4s
-	WORD $0xad0060fa // stp q26, q24, [x7]
+	WORD $0x4e38d618 // fadd v24.4s, v16.4s, v24.4s
+	WORD $0x4e39d639 // fadd v25.4s, v17.4s, v25.4s
+	WORD $0xad0064f8 // stp q24, q25, [x7]
 	WORD $0xad4164f8 // ldp q24, q25, [x7, #32]
-	WORD $0x4e38d65a // fadd v26.4s, v18.4s, v24.4s
-	WORD $0x4e39d678 // fadd v24.4s, v19.4s, v25.4s
-	WORD $0xad0160fa // stp q26, q24, [x7, #32]
+	WORD $0x4e38d658 // fadd v24.4s, v18.4s, v24.4s
+	WORD $0x4e39d679 // fadd v25.4s, v19.4s, v25.4s
+	WORD $0xad0164f8 // stp q24, q25, [x7, #32]
 	WORD $0xad406518 // ldp q24, q25, [x8]
-	WORD $0x4e38d69a // fadd v26.4s, v20.4s, v24.4s
-	WORD $0x4e39d6b8 // fadd v24.4s, v21.4s, v25.4s
-	WORD $0xad00611a // stp q26, q24, [x8]
+	WORD $0x4e38d698 // fadd v24.4s, v20.4s, v24.4s
+	WORD $0x4e39d6b9 // fadd v25.4s, v21.4s, v25.4s
+	WORD $0xad006518 // stp q24, q25, [x8]
 	WORD $0xad416518 // ldp q24, q25, [x8, #32]
-	WORD $0x4e38d6da // fadd v26.4s, v22.4s, v24.4s
-	WORD $0x4e39d6f8 // fadd v24.4s, v23.4s, v25.4s
-	WORD $0xad01611a // stp q26, q24, [x8, #32]
+	WORD $0x4e38d6d8 // fadd v24.4s, v22.4s, v24.4s
+	WORD $0x4e39d6f9 // fadd v25.4s, v23.4s, v25.4s
+	WORD $0xad016518 // stp q24, q25, [x8, #32]
 	B at4
 at5:
 	WORD $0xad000440 // stp q0, q1, [x2]
@@ -264,45 +638,45 @@ at7:
 	CMP $1, R3
 	BLT at9
 	WORD $0xad405454 // ldp q20, q21, [x2]
-	WORD $0x4e34d416 // fadd v22.4s, v0.4s, v20.4s
-	WORD $0x4e35d434 // fadd v20.4s, v1.4s, v21.4s
-	WORD $0xad005056 // stp q22, q20, [x2]
+	WORD $0x4e34d414 // fadd v20.4s, v0.4s, v20.4s
+	WORD $0x4e35d435 // fadd v21.4s, v1.4s, v21.4s
+	WORD $0xad005454 // stp q20, q21, [x2]
 	WORD $0xad415454 // ldp q20, q21, [x2, #32]
-	WORD $0x4e34d456 // fadd v22.4s, v2.4s, v20.4s
-	WORD $0x4e35d474 // fadd v20.4s, v3.4s, v21.4s
-	WORD $0xad015056 // stp q22, q20, [x2, #32]
+	WORD $0x4e34d454 // fadd v20.4s, v2.4s, v20.4s
+	WORD $0x4e35d475 // fadd v21.4s, v3.4s, v21.4s
+	WORD $0xad015454 // stp q20, q21, [x2, #32]
 	WORD $0xad405494 // ldp q20, q21, [x4]
-	WORD $0x4e34d496 // fadd v22.4s, v4.4s, v20.4s
-	WORD $0x4e35d4b4 // fadd v20.4s, v5.4s, v21.4s
-	WORD $0xad005096 // stp q22, q20, [x4]
+	WORD $0x4e34d494 // fadd v20.4s, v4.4s, v20.4s
+	WORD $0x4e35d4b5 // fadd v21.4s, v5.4s, v21.4s
+	WORD $0xad005494 // stp q20, q21, [x4]
 	WORD $0xad415494 // ldp q20, q21, [x4, #32]
-	WORD $0x4e34d4d6 // fadd v22.4s, v6.4s, v20.4s
-	WORD $0x4e35d4f4 // fadd v20.4s, v7.4s, v21.4s
-	WORD $0xad015096 // stp q22, q20, [x4, #32]
+	WORD $0x4e34d4d4 // fadd v20.4s, v6.4s, v20.4s
+	WORD $0x4e35d4f5 // fadd v21.4s, v7.4s, v21.4s
+	WORD $0xad015494 // stp q20, q21, [x4, #32]
 	WORD $0xad4054b4 // ldp q20, q21, [x5]
-	WORD $0x4e34d516 // fadd v22.4s, v8.4s, v20.4s
-	WORD $0x4e35d534 // fadd v20.4s, v9.4s, v21.4s
-	WORD $0xad0050b6 // stp q22, q20, [x5]
+	WORD $0x4e34d514 // fadd v20.4s, v8.4s, v20.4s
+	WORD $0x4e35d535 // fadd v21.4s, v9.4s, v21.4s
+	WORD $0xad0054b4 // stp q20, q21, [x5]
 	WORD $0xad4154b4 // ldp q20, q21, [x5, #32]
-	WORD $0x4e34d556 // fadd v22.4s, v10.4s, v20.4s
-	WORD $0x4e35d574 // fadd v20.4s, v11.4s, v21.4s
-	WORD $0xad0150b6 // stp q22, q20, [x5, #32]
+	WORD $0x4e34d554 // fadd v20.4s, v10.4s, v20.4s
+	WORD $0x4e35d575 // fadd v21.4s, v11.4s, v21.4s
+	WORD $0xad0154b4 // stp q20, q21, [x5, #32]
 	WORD $0xad4054d4 // ldp q20, q21, [x6]
-	WORD $0x4e34d596 // fadd v22.4s, v12.4s, v20.4s
-	WORD $0x4e35d5b4 // fadd v20.4s, v13.4s, v21.4s
-	WORD $0xad0050d6 // stp q22, q20, [x6]
+	WORD $0x4e34d594 // fadd v20.4s, v12.4s, v20.4s
+	WORD $0x4e35d5b5 // fadd v21.4s, v13.4s, v21.4s
+	WORD $0xad0054d4 // stp q20, q21, [x6]
 	WORD $0xad4154d4 // ldp q20, q21, [x6, #32]
-	WORD $0x4e34d5d6 // fadd v22.4s, v14.4s, v20.4s
-	WORD $0x4e35d5f4 // fadd v20.4s, v15.4s, v21.4s
-	WORD $0xad0150d6 // stp q22, q20, [x6, #32]
+	WORD $0x4e34d5d4 // fadd v20.4s, v14.4s, v20.4s
+	WORD $0x4e35d5f5 // fadd v21.4s, v15.4s, v21.4s
+	WORD $0xad0154d4 // stp q20, q21, [x6, #32]
 	WORD $0xad4054f4 // ldp q20, q21, [x7]
-	WORD $0x4e34d616 // fadd v22.4s, v16.4s, v20.4s
-	WORD $0x4e35d634 // fadd v20.4s, v17.4s, v21.4s
-	WORD $0xad0050f6 // stp q22, q20, [x7]
+	WORD $0x4e34d614 // fadd v20.4s, v16.4s, v20.4s
+	WORD $0x4e35d635 // fadd v21.4s, v17.4s, v21.4s
+	WORD $0xad0054f4 // stp q20, q21, [x7]
 	WORD $0xad4154f4 // ldp q20, q21, [x7, #32]
-	WORD $0x4e34d656 // fadd v22.4s, v18.4s, v20.4s
-	WORD $0x4e35d674 // fadd v20.4s, v19.4s, v21.4s
-	WORD $0xad0150f6 // stp q22, q20, [x7, #32]
+	WORD $0x4e34d654 // fadd v20.4s, v18.4s, v20.4s
+	WORD $0x4e35d675 // fadd v21.4s, v19.4s, v21.4s
+	WORD $0xad0154f4 // stp q20, q21, [x7, #32]
 	B at8
 at9:
 	WORD $0xad000440 // stp q0, q1, [x2]
@@ -379,37 +753,37 @@ at11:
 	CMP $1, R3
 	BLT at13
 	WORD $0xad404450 // ldp q16, q17, [x2]
-	WORD $0x4e30d412 // fadd v18.4s, v0.4s, v16.4s
-	WORD $0x4e31d430 // fadd v16.4s, v1.4s, v17.4s
-	WORD $0xad004052 // stp q18, q16, [x2]
+	WORD $0x4e30d410 // fadd v16.4s, v0.4s, v16.4s
+	WORD $0x4e31d431 // fadd v17.4s, v1.4s, v17.4s
+	WORD $0xad004450 // stp q16, q17, [x2]
 	WORD $0xad414450 // ldp q16, q17, [x2, #32]
-	WORD $0x4e30d452 // fadd v18.4s, v2.4s, v16.4s
-	WORD $0x4e31d470 // fadd v16.4s, v3.4s, v17.4s
-	WORD $0xad014052 // stp q18, q16, [x2, #32]
+	WORD $0x4e30d450 // fadd v16.4s, v2.4s, v16.4s
+	WORD $0x4e31d471 // fadd v17.4s, v3.4s, v17.4s
+	WORD $0xad014450 // stp q16, q17, [x2, #32]
 	WORD $0xad404490 // ldp q16, q17, [x4]
-	WORD $0x4e30d492 // fadd v18.4s, v4.4s, v16.4s
-	WORD $0x4e31d4b0 // fadd v16.4s, v5.4s, v17.4s
-	WORD $0xad004092 // stp q18, q16, [x4]
+	WORD $0x4e30d490 // fadd v16.4s, v4.4s, v16.4s
+	WORD $0x4e31d4b1 // fadd v17.4s, v5.4s, v17.4s
+	WORD $0xad004490 // stp q16, q17, [x4]
 	WORD $0xad414490 // ldp q16, q17, [x4, #32]
-	WORD $0x4e30d4d2 // fadd v18.4s, v6.4s, v16.4s
-	WORD $0x4e31d4f0 // fadd v16.4s, v7.4s, v17.4s
-	WORD $0xad014092 // stp q18, q16, [x4, #32]
+	WORD $0x4e30d4d0 // fadd v16.4s, v6.4s, v16.4s
+	WORD $0x4e31d4f1 // fadd v17.4s, v7.4s, v17.4s
+	WORD $0xad014490 // stp q16, q17, [x4, #32]
 	WORD $0xad4044b0 // ldp q16, q17, [x5]
-	WORD $0x4e30d512 // fadd v18.4s, v8.4s, v16.4s
-	WORD $0x4e31d530 // fadd v16.4s, v9.4s, v17.4s
-	WORD $0xad0040b2 // stp q18, q16, [x5]
+	WORD $0x4e30d510 // fadd v16.4s, v8.4s, v16.4s
+	WORD $0x4e31d531 // fadd v17.4s, v9.4s, v17.4s
+	WORD $0xad0044b0 // stp q16, q17, [x5]
 	WORD $0xad4144b0 // ldp q16, q17, [x5, #32]
-	WORD $0x4e30d552 // fadd v18.4s, v10.4s, v16.4s
-	WORD $0x4e31d570 // fadd v16.4s, v11.4s, v17.4s
-	WORD $0xad0140b2 // stp q18, q16, [x5, #32]
+	WORD $0x4e30d550 // fadd v16.4s, v10.4s, v16.4s
+	WORD $0x4e31d571 // fadd v17.4s, v11.4s, v17.4s
+	WORD $0xad0144b0 // stp q16, q17, [x5, #32]
 	WORD $0xad4044d0 // ldp q16, q17, [x6]
-	WORD $0x4e30d592 // fadd v18.4s, v12.4s, v16.4s
-	WORD $0x4e31d5b0 // fadd v16.4s, v13.4s, v17.4s
-	WORD $0xad0040d2 // stp q18, q16, [x6]
+	WORD $0x4e30d590 // fadd v16.4s, v12.4s, v16.4s
+	WORD $0x4e31d5b1 // fadd v17.4s, v13.4s, v17.4s
+	WORD $0xad0044d0 // stp q16, q17, [x6]
 	WORD $0xad4144d0 // ldp q16, q17, [x6, #32]
-	WORD $0x4e30d5d2 // fadd v18.4s, v14.4s, v16.4s
-	WORD $0x4e31d5f0 // fadd v16.4s, v15.4s, v17.4s
-	WORD $0xad0140d2 // stp q18, q16, [x6, #32]
+	WORD $0x4e30d5d0 // fadd v16.4s, v14.4s, v16.4s
+	WORD $0x4e31d5f1 // fadd v17.4s, v15.4s, v17.4s
+	WORD $0xad0144d0 // stp q16, q17, [x6, #32]
 	B at12
 at13:
 	WORD $0xad000440 // stp q0, q1, [x2]
@@ -473,29 +847,29 @@ at15:
 	CMP $1, R3
 	BLT at17
 	WORD $0xad40344c // ldp q12, q13, [x2]
-	WORD $0x4e2cd40e // fadd v14.4s, v0.4s, v12.4s
-	WORD $0x4e2dd42c // fadd v12.4s, v1.4s, v13.4s
-	WORD $0xad00304e // stp q14, q12, [x2]
+	WORD $0x4e2cd40c // fadd v12.4s, v0.4s, v12.4s
+	WORD $0x4e2dd42d // fadd v13.4s, v1.4s, v13.4s
+	WORD $0xad00344c // stp q12, q13, [x2]
 	WORD $0xad41344c // ldp q12, q13, [x2, #32]
-	WORD $0x4e2cd44e // fadd v14.4s, v2.4s, v12.4s
-	WORD $0x4e2dd46c // fadd v12.4s, v3.4s, v13.4s
-	WORD $0xad01304e // stp q14, q12, [x2, #32]
+	WORD $0x4e2cd44c // fadd v12.4s, v2.4s, v12.4s
+	WORD $0x4e2dd46d // fadd v13.4s, v3.4s, v13.4s
+	WORD $0xad01344c // stp q12, q13, [x2, #32]
 	WORD $0xad40348c // ldp q12, q13, [x4]
-	WORD $0x4e2cd48e // fadd v14.4s, v4.4s, v12.4s
-	WORD $0x4e2dd4ac // fadd v12.4s, v5.4s, v13.4s
-	WORD $0xad00308e // stp q14, q12, [x4]
+	WORD $0x4e2cd48c // fadd v12.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4ad // fadd v13.4s, v5.4s, v13.4s
+	WORD $0xad00348c // stp q12, q13, [x4]
 	WORD $0xad41348c // ldp q12, q13, [x4, #32]
-	WORD $0x4e2cd4ce // fadd v14.4s, v6.4s, v12.4s
-	WORD $0x4e2dd4ec // fadd v12.4s, v7.4s, v13.4s
-	WORD $0xad01308e // stp q14, q12, [x4, #32]
+	WORD $0x4e2cd4cc // fadd v12.4s, v6.4s, v12.4s
+	WORD $0x4e2dd4ed // fadd v13.4s, v7.4s, v13.4s
+	WORD $0xad01348c // stp q12, q13, [x4, #32]
 	WORD $0xad4034ac // ldp q12, q13, [x5]
-	WORD $0x4e2cd50e // fadd v14.4s, v8.4s, v12.4s
-	WORD $0x4e2dd52c // fadd v12.4s, v9.4s, v13.4s
-	WORD $0xad0030ae // stp q14, q12, [x5]
+	WORD $0x4e2cd50c // fadd v12.4s, v8.4s, v12.4s
+	WORD $0x4e2dd52d // fadd v13.4s, v9.4s, v13.4s
+	WORD $0xad0034ac // stp q12, q13, [x5]
 	WORD $0xad4134ac // ldp q12, q13, [x5, #32]
-	WORD $0x4e2cd54e // fadd v14.4s, v10.4s, v12.4s
-	WORD $0x4e2dd56c // fadd v12.4s, v11.4s, v13.4s
-	WORD $0xad0130ae // stp q14, q12, [x5, #32]
+	WORD $0x4e2cd54c // fadd v12.4s, v10.4s, v12.4s
+	WORD $0x4e2dd56d // fadd v13.4s, v11.4s, v13.4s
+	WORD $0xad0134ac // stp q12, q13, [x5, #32]
 	B at16
 at17:
 	WORD $0xad000440 // stp q0, q1, [x2]
@@ -546,21 +920,21 @@ at19:
 	CMP $1, R2
 	BLT at21
 	WORD $0xad402428 // ldp q8, q9, [x1]
-	WORD $0x4e28d40a // fadd v10.4s, v0.4s, v8.4s
-	WORD $0x4e29d428 // fadd v8.4s, v1.4s, v9.4s
-	WORD $0xad00202a // stp q10, q8, [x1]
+	WORD $0x4e28d408 // fadd v8.4s, v0.4s, v8.4s
+	WORD $0x4e29d429 // fadd v9.4s, v1.4s, v9.4s
+	WORD $0xad002428 // stp q8, q9, [x1]
 	WORD $0xad412428 // ldp q8, q9, [x1, #32]
-	WORD $0x4e28d44a // fadd v10.4s, v2.4s, v8.4s
-	WORD $0x4e29d468 // fadd v8.4s, v3.4s, v9.4s
-	WORD $0xad01202a // stp q10, q8, [x1, #32]
+	WORD $0x4e28d448 // fadd v8.4s, v2.4s, v8.4s
+	WORD $0x4e29d469 // fadd v9.4s, v3.4s, v9.4s
+	WORD $0xad012428 // stp q8, q9, [x1, #32]
 	WORD $0xad402468 // ldp q8, q9, [x3]
-	WORD $0x4e28d48a // fadd v10.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a8 // fadd v8.4s, v5.4s, v9.4s
-	WORD $0xad00206a // stp q10, q8, [x3]
+	WORD $0x4e28d488 // fadd v8.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a9 // fadd v9.4s, v5.4s, v9.4s
+	WORD $0xad002468 // stp q8, q9, [x3]
 	WORD $0xad412468 // ldp q8, q9, [x3, #32]
-	WORD $0x4e28d4ca // fadd v10.4s, v6.4s, v8.4s
-	WORD $0x4e29d4e8 // fadd v8.4s, v7.4s, v9.4s
-	WORD $0xad01206a // stp q10, q8, [x3, #32]
+	WORD $0x4e28d4c8 // fadd v8.4s, v6.4s, v8.4s
+	WORD $0x4e29d4e9 // fadd v9.4s, v7.4s, v9.4s
+	WORD $0xad012468 // stp q8, q9, [x3, #32]
 	B at20
 at21:
 	WORD $0xad000420 // stp q0, q1, [x1]
@@ -596,267 +970,19 @@ at22:
 	CMP $1, R1
 	BLT at24
 	WORD $0xad401404 // ldp q4, q5, [x0]
-	WORD $0x4e24d406 // fadd v6.4s, v0.4s, v4.4s
-	WORD $0x4e25d424 // fadd v4.4s, v1.4s, v5.4s
-	WORD $0xad001006 // stp q6, q4, [x0]
+	WORD $0x4e24d404 // fadd v4.4s, v0.4s, v4.4s
+	WORD $0x4e25d425 // fadd v5.4s, v1.4s, v5.4s
+	WORD $0xad001404 // stp q4, q5, [x0]
 	WORD $0xad411404 // ldp q4, q5, [x0, #32]
-	WORD $0x4e24d446 // fadd v6.4s, v2.4s, v4.4s
-	WORD $0x4e25d464 // fadd v4.4s, v3.4s, v5.4s
-	WORD $0xad011006 // stp q6, q4, [x0, #32]
+	WORD $0x4e24d444 // fadd v4.4s, v2.4s, v4.4s
+	WORD $0x4e25d465 // fadd v5.4s, v3.4s, v5.4s
+	WORD $0xad011404 // stp q4, q5, [x0, #32]
 	B at23
 at24:
 	WORD $0xad000400 // stp q0, q1, [x0]
 	WORD $0xad010c02 // stp q2, q3, [x0, #32]
 at23:
 at1:
-	RET
-
-TEXT ·PackColumns32(SB), NOSPLIT, $0-64
-	MOVD stride+56(FP), R0
-	MOVD depth+48(FP), R1
-	MOVD $16, R2
-	MOVD panel_base+0(FP), R3
-	MOVD b_base+24(FP), R4
-	LSL $2, R2, R5
-	LSL $2, R0, R2
-	MOVD $0, R0
-	MOVD $8, R6
-	SUB $8, R6, R7
-at2:
-	MOVD $0, R6
-	SUB $8, R1, R8
-at4:
-	MUL R2, R0, R9
-	ADD R9<<0, R4, R10
-	ADD R6<<2, R10, R9
-	ADD R2<<1, R9, R10
-	ADD R2<<1, R10, R11
-	ADD R2<<1, R11, R12
-	MUL R5, R6, R13
-	ADD R13<<0, R3, R14
-	ADD R0<<2, R14, R13
-	WORD $0x3dc00120 // ldr q0, [x9]
-	WORD $0x3ce26921 // ldr q1, [x9, x2]
-	WORD $0x3dc00142 // ldr q2, [x10]
-	WORD $0x3ce26943 // ldr q3, [x10, x2]
-	WORD $0x3dc00164 // ldr q4, [x11]
-	WORD $0x3ce26965 // ldr q5, [x11, x2]
-	WORD $0x3dc00186 // ldr q6, [x12]
-	WORD $0x3ce26987 // ldr q7, [x12, x2]
-	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
-	WORD $0x4e833829 // zip1 v9.4s, v1.4s, v3.4s
-	WORD $0x4e82780a // zip2 v10.4s, v0.4s, v2.4s
-	WORD $0x4e837820 // zip2 v0.4s, v1.4s, v3.4s
-	WORD $0x4e893901 // zip1 v1.4s, v8.4s, v9.4s
-	WORD $0x4e803942 // zip1 v2.4s, v10.4s, v0.4s
-	WORD $0x4e897903 // zip2 v3.4s, v8.4s, v9.4s
-	WORD $0x4e807948 // zip2 v8.4s, v10.4s, v0.4s
-	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
-	WORD $0x4e8738a9 // zip1 v9.4s, v5.4s, v7.4s
-	WORD $0x4e86788a // zip2 v10.4s, v4.4s, v6.4s
-	WORD $0x4e8778a4 // zip2 v4.4s, v5.4s, v7.4s
-	WORD $0x4e893805 // zip1 v5.4s, v0.4s, v9.4s
-	WORD $0x4e843946 // zip1 v6.4s, v10.4s, v4.4s
-	WORD $0x4e897807 // zip2 v7.4s, v0.4s, v9.4s
-	WORD $0x4e847940 // zip2 v0.4s, v10.4s, v4.4s
-	WORD $0xad0015a1 // stp q1, q5, [x13]
-	ADD R5, R13, R13
-	WORD $0xad001da3 // stp q3, q7, [x13]
-	ADD R5, R13, R13
-	WORD $0xad0019a2 // stp q2, q6, [x13]
-	ADD R5, R13, R13
-	WORD $0xad0001a8 // stp q8, q0, [x13]
-	ADD R5, R13, R13
-	WORD $0x3dc00520 // ldr q0, [x9, #16]
-	ADD R2<<0, R9, R14
-	WORD $0x3dc005c1 // ldr q1, [x14, #16]
-	WORD $0x3dc00542 // ldr q2, [x10, #16]
-	ADD R2<<0, R10, R9
-	WORD $0x3dc00523 // ldr q3, [x9, #16]
-	WORD $0x3dc00564 // ldr q4, [x11, #16]
-	ADD R2<<0, R11, R9
-	WORD $0x3dc00525 // ldr q5, [x9, #16]
-	WORD $0x3dc00586 // ldr q6, [x12, #16]
-	ADD R2<<0, R12, R9
-	WORD $0x3dc00527 // ldr q7, [x9, #16]
-	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
-	WORD $0x4e833829 // zip1 v9.4s, v1.4s, v3.4s
-	WORD $0x4e82780a // zip2 v10.4s, v0.4s, v2.4s
-	WORD $0x4e837820 // zip2 v0.4s, v1.4s, v3.4s
-	WORD $0x4e893901 // zip1 v1.4s, v8.4s, v9.4s
-	WORD $0x4e803942 // zip1 v2.4s, v10.4s, v0.4s
-	WORD $0x4e897903 // zip2 v3.4s, v8.4s, v9.4s
-	WORD $0x4e807948 // zip2 v8.4s, v10.4s, v0.4s
-	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
-	WORD $0x4e8738a9 // zip1 v9.4s, v5.4s, v7.4s
-	WORD $0x4e86788a // zip2 v10.4s, v4.4s, v6.4s
-	WORD $0x4e8778a4 // zip2 v4.4s, v5.4s, v7.4s
-	WORD $0x4e893805 // zip1 v5.4s, v0.4s, v9.4s
-	WORD $0x4e843946 // zip1 v6.4s, v10.4s, v4.4s
-	WORD $0x4e897807 // zip2 v7.4s, v0.4s, v9.4s
-	WORD $0x4e847940 // zip2 v0.4s, v10.4s, v4.4s
-	WORD $0xad0015a1 // stp q1, q5, [x13]
-	ADD R5, R13, R13
-	WORD $0xad001da3 // stp q3, q7, [x13]
-	ADD R5, R13, R13
-	WORD $0xad0019a2 // stp q2, q6, [x13]
-	ADD R5, R13, R13
-	WORD $0xad0001a8 // stp q8, q0, [x13]
-	ADD R5, R13, R13
-	ADD $8, R6, R6
-	CMP R8, R6
-	BLE at4
-	CMP R1, R6
-	BGE at3
-	MOVD R8, R6
-	B at4
-at3:
-	ADD $8, R0, R0
-	CMP R7, R0
-	BLE at2
-	CMP $8, R0
-	BGE at1
-	MOVD R7, R0
-	B at2
-at1:
-	RET
-
-TEXT ·AddRows32(SB), NOSPLIT, $0-80
-	MOVD x_len+32(FP), R0
-	MOVD x_base+24(FP), R1
-	MOVD m_base+48(FP), R2
-	MOVD stride+72(FP), R3
-	MOVD $0, R4
-	SUB $3, R0, R5
-	CMP R5, R4
-	BGE at1
-at2:
-	WORD $0xbc647820 // ldr s0, [x1, x4, lsl #2]
-	ADD R4<<2, R1, R6
-	WORD $0xbd4004c1 // ldr s1, [x6, #4]
-	WORD $0xbd4008c2 // ldr s2, [x6, #8]
-	WORD $0xbd400cc3 // ldr s3, [x6, #12]
-	ADD $0, R2, R6
-	ADD R3<<2, R6, R7
-	ADD R3<<2, R7, R8
-	ADD R3<<2, R8, R9
-	ADD R3<<2, R9, R2
-	MOVD sums_base+0(FP), R10
-	MOVD sums_len+8(FP), R11
-at3:
-	WORD $0xad401544 // ldp q4, q5, [x10]
-	WORD $0xacc11cc6 // ldp q6, q7, [x6], #32
-	WORD $0x4f8010c4 // fmla v4.4s, v6.4s, v0.s[0]
-	WORD $0x4f8010e5 // fmla v5.4s, v7.4s, v0.s[0]
-	WORD $0xacc11ce6 // ldp q6, q7, [x7], #32
-	WORD $0x4f8110c4 // fmla v4.4s, v6.4s, v1.s[0]
-	WORD $0x4f8110e5 // fmla v5.4s, v7.4s, v1.s[0]
-	WORD $0xacc11d06 // ldp q6, q7, [x8], #32
-	WORD $0x4f8210c4 // fmla v4.4s, v6.4s, v2.s[0]
-	WORD $0x4f8210e5 // fmla v5.4s, v7.4s, v2.s[0]
-	WORD $0xacc11d26 // ldp q6, q7, [x9], #32
-	WORD $0x4f8310c4 // fmla v4.4s, v6.4s, v3.s[0]
-	WORD $0x4f8310e5 // fmla v5.4s, v7.4s, v3.s[0]
-	WORD $0xac811544 // stp q4, q5, [x10], #32
-	SUBS $8, R11
-	BGT at3
-	ADD $4, R4, R4
-	CMP R5, R4
-	BLT at2
-at1:
-	SUB $0, R0, R5
-	CMP R5, R4
-	BGE at4
-at5:
-	WORD $0xbc647820 // ldr s0, [x1, x4, lsl #2]
-	ADD $0, R2, R0
-	ADD R3<<2, R0, R2
-	MOVD sums_base+0(FP), R6
-	MOVD sums_len+8(FP), R7
-at6:
-	WORD $0xad4008c1 // ldp q1, q2, [x6]
-	WORD $0xacc11003 // ldp q3, q4, [x0], #32
-	WORD $0x4f801061 // fmla v1.4s, v3.4s, v0.s[0]
-	WORD $0x4f801082 // fmla v2.4s, v4.4s, v0.s[0]
-	WORD $0xac8108c1 // stp q1, q2, [x6], #32
-	SUBS $8, R7
-	BGT at6
-	ADD $1, R4, R4
-	CMP R5, R4
-	BLT at5
-at4:
-	RET
-
-TEXT ·AddDots32(SB), NOSPLIT, $0-80
-	MOVD x_len+32(FP), R0
-	MOVD sums_base+0(FP), R1
-	MOVD m_base+48(FP), R2
-	MOVD sums_len+8(FP), R3
-at1:
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD x_base+24(FP), R4
-	ADD $0, R2, R5
-	MOVD $0, R6
-	SUB $31, R0, R7
-	CMP R7, R6
-	BGE at2
-at3:
-	WORD $0xacc12488 // ldp q8, q9, [x4], #32
-	WORD $0xacc12caa // ldp q10, q11, [x5], #32
-	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
-	WORD $0x4e2bcd21 // fmla v1.4s, v9.4s, v11.4s
-	WORD $0xacc12488 // ldp q8, q9, [x4], #32
-	WORD $0xacc12caa // ldp q10, q11, [x5], #32
-	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
-	WORD $0x4e2bcd23 // fmla v3.4s, v9.4s, v11.4s
-	WORD $0xacc12488 // ldp q8, q9, [x4], #32
-	WORD $0xacc12caa // ldp q10, q11, [x5], #32
-	WORD $0x4e2acd04 // fmla v4.4s, v8.4s, v10.4s
-	WORD $0x4e2bcd25 // fmla v5.4s, v9.4s, v11.4s
-	WORD $0xacc12488 // ldp q8, q9, [x4], #32
-	WORD $0xacc12caa // ldp q10, q11, [x5], #32
-	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
-	WORD $0x4e2bcd27 // fmla v7.4s, v9.4s, v11.4s
-	ADD $32, R6, R6
-	CMP R7, R6
-	BLT at3
-at2:
-	SUB $7, R0, R7
-	CMP R7, R6
-	BGE at4
-at5:
-	WORD $0xacc12488 // ldp q8, q9, [x4], #32
-	WORD $0xacc12caa // ldp q10, q11, [x5], #32
-	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
-	WORD $0x4e2bcd21 // fmla v1.4s, v9.4s, v11.4s
-	ADD $8, R6, R6
-	CMP R7, R6
-	BLT at5
-at4:
-	WORD $0x4e22d408 // fadd v8.4s, v0.4s, v2.4s
-	WORD $0x4e23d420 // fadd v0.4s, v1.4s, v3.4s
-	WORD $0x4e26d481 // fadd v1.4s, v4.4s, v6.4s
-	WORD $0x4e27d4a2 // fadd v2.4s, v5.4s, v7.4s
-	WORD $0x4e21d503 // fadd v3.4s, v8.4s, v1.4s
-	WORD $0x4e22d401 // fadd v1.4s, v0.4s, v2.4s
-	WORD $0x4e21d460 // fadd v0.4s, v3.4s, v1.4s
-	WORD $0x6e20d401 // faddp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21d420 // faddp v0.4s, v1.4s, v1.4s
-	WORD $0xbd400021 // ldr s1, [x1]
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	WORD $0xbd000022 // str s2, [x1]
-	ADD $4, R1, R1
-	MOVD stride+72(FP), R4
-	ADD R4<<2, R2, R2
-	SUBS $1, R3
-	BGT at1
 	RET
 
 TEXT ·PackRows64(SB), NOSPLIT, $0-72
@@ -899,6 +1025,330 @@ at3:
 	CMP R1, R0
 	BLT at2
 at1:
+	RET
+
+TEXT ·AddDots64(SB), NOSPLIT, $0-80
+	MOVD m_base+48(FP), R0
+	MOVD stride+72(FP), R1
+	MOVD sums_base+0(FP), R2
+	MOVD sums_len+8(FP), R3
+	ADD $0, R2, R4
+	SUBS $4, R3
+	BLT at1
+at2:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	ADD R1<<3, R0, R2
+	ADD R1<<3, R2, R5
+	ADD R1<<3, R5, R6
+	MOVD x_base+24(FP), R7
+	MOVD x_len+32(FP), R8
+	ADD $0, R0, R9
+	ADD $0, R2, R10
+	ADD $0, R5, R2
+	ADD $0, R6, R5
+	ADD $0, R7, R11
+	SUBS $8, R8
+	BLT at3
+at4:
+	WORD $0xacc14570 // ldp q16, q17, [x11], #32
+	WORD $0xacc14d32 // ldp q18, q19, [x9], #32
+	WORD $0x4e72ce00 // fmla v0.2d, v16.2d, v18.2d
+	WORD $0x4e73ce21 // fmla v1.2d, v17.2d, v19.2d
+	WORD $0xacc14d52 // ldp q18, q19, [x10], #32
+	WORD $0x4e72ce04 // fmla v4.2d, v16.2d, v18.2d
+	WORD $0x4e73ce25 // fmla v5.2d, v17.2d, v19.2d
+	WORD $0xacc14c52 // ldp q18, q19, [x2], #32
+	WORD $0x4e72ce08 // fmla v8.2d, v16.2d, v18.2d
+	WORD $0x4e73ce29 // fmla v9.2d, v17.2d, v19.2d
+	WORD $0xacc14cb2 // ldp q18, q19, [x5], #32
+	WORD $0x4e72ce0c // fmla v12.2d, v16.2d, v18.2d
+	WORD $0x4e73ce2d // fmla v13.2d, v17.2d, v19.2d
+	WORD $0xacc14570 // ldp q16, q17, [x11], #32
+	WORD $0xacc14d32 // ldp q18, q19, [x9], #32
+	WORD $0x4e72ce02 // fmla v2.2d, v16.2d, v18.2d
+	WORD $0x4e73ce23 // fmla v3.2d, v17.2d, v19.2d
+	WORD $0xacc14d52 // ldp q18, q19, [x10], #32
+	WORD $0x4e72ce06 // fmla v6.2d, v16.2d, v18.2d
+	WORD $0x4e73ce27 // fmla v7.2d, v17.2d, v19.2d
+	WORD $0xacc14c52 // ldp q18, q19, [x2], #32
+	WORD $0x4e72ce0a // fmla v10.2d, v16.2d, v18.2d
+	WORD $0x4e73ce2b // fmla v11.2d, v17.2d, v19.2d
+	WORD $0xacc14cb2 // ldp q18, q19, [x5], #32
+	WORD $0x4e72ce0e // fmla v14.2d, v16.2d, v18.2d
+	WORD $0x4e73ce2f // fmla v15.2d, v17.2d, v19.2d
+	SUBS $8, R8
+	BGE at4
+at3:
+	ADD $8, R8, R8
+	SUBS $4, R8
+	BLT at5
+at6:
+	WORD $0xacc14570 // ldp q16, q17, [x11], #32
+	WORD $0xacc14d32 // ldp q18, q19, [x9], #32
+	WORD $0x4e72ce00 // fmla v0.2d, v16.2d, v18.2d
+	WORD $0x4e73ce21 // fmla v1.2d, v17.2d, v19.2d
+	WORD $0xacc14d52 // ldp q18, q19, [x10], #32
+	WORD $0x4e72ce04 // fmla v4.2d, v16.2d, v18.2d
+	WORD $0x4e73ce25 // fmla v5.2d, v17.2d, v19.2d
+	WORD $0xacc14c52 // ldp q18, q19, [x2], #32
+	WORD $0x4e72ce08 // fmla v8.2d, v16.2d, v18.2d
+	WORD $0x4e73ce29 // fmla v9.2d, v17.2d, v19.2d
+	WORD $0xacc14cb2 // ldp q18, q19, [x5], #32
+	WORD $0x4e72ce0c // fmla v12.2d, v16.2d, v18.2d
+	WORD $0x4e73ce2d // fmla v13.2d, v17.2d, v19.2d
+	SUBS $4, R8
+	BGE at6
+at5:
+	ADD $4, R8, R8
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4e66d482 // fadd v2.2d, v4.2d, v6.2d
+	WORD $0x4e67d4a3 // fadd v3.2d, v5.2d, v7.2d
+	WORD $0x4e6ad504 // fadd v4.2d, v8.2d, v10.2d
+	WORD $0x4e6bd525 // fadd v5.2d, v9.2d, v11.2d
+	WORD $0x4e6ed586 // fadd v6.2d, v12.2d, v14.2d
+	WORD $0x4e6fd5a7 // fadd v7.2d, v13.2d, v15.2d
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400081 // ldr d1, [x4]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000080 // str d0, [x4]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400481 // ldr d1, [x4, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000480 // str d0, [x4, #8]
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400881 // ldr d1, [x4, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000880 // str d0, [x4, #16]
+	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400c81 // ldr d1, [x4, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000c80 // str d0, [x4, #24]
+	ADD R1<<3, R6, R0
+	ADD $32, R4, R4
+	SUBS $4, R3
+	BGE at2
+at1:
+	ADD $4, R3, R3
+	SUBS $1, R3
+	BLT at7
+at8:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	MOVD x_base+24(FP), R2
+	MOVD x_len+32(FP), R5
+	ADD $0, R0, R6
+	ADD $0, R2, R7
+	SUBS $8, R5
+	BLT at9
+at10:
+	WORD $0xacc114e4 // ldp q4, q5, [x7], #32
+	WORD $0xacc11cc6 // ldp q6, q7, [x6], #32
+	WORD $0x4e66cc80 // fmla v0.2d, v4.2d, v6.2d
+	WORD $0x4e67cca1 // fmla v1.2d, v5.2d, v7.2d
+	WORD $0xacc114e4 // ldp q4, q5, [x7], #32
+	WORD $0xacc11cc6 // ldp q6, q7, [x6], #32
+	WORD $0x4e66cc82 // fmla v2.2d, v4.2d, v6.2d
+	WORD $0x4e67cca3 // fmla v3.2d, v5.2d, v7.2d
+	SUBS $8, R5
+	BGE at10
+at9:
+	ADD $8, R5, R5
+	SUBS $4, R5
+	BLT at11
+at12:
+	WORD $0xacc114e4 // ldp q4, q5, [x7], #32
+	WORD $0xacc11cc6 // ldp q6, q7, [x6], #32
+	WORD $0x4e66cc80 // fmla v0.2d, v4.2d, v6.2d
+	WORD $0x4e67cca1 // fmla v1.2d, v5.2d, v7.2d
+	SUBS $4, R5
+	BGE at12
+at11:
+	ADD $4, R5, R5
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400081 // ldr d1, [x4]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfc008480 // str d0, [x4], #8
+	ADD R1<<3, R0, R0
+	SUBS $1, R3
+	BGE at8
+at7:
+	ADD $1, R3, R3
+	RET
+
+TEXT ·AddRows64(SB), NOSPLIT, $0-80
+	MOVD sums_len+8(FP), R0
+	MOVD m_base+48(FP), R1
+	MOVD stride+72(FP), R2
+	MOVD x_base+24(FP), R3
+	MOVD x_len+32(FP), R4
+	ADD $0, R3, R5
+	SUBS $4, R4
+	BLT at1
+at2:
+	WORD $0xad4004a0 // ldp q0, q1, [x5]
+	ADD R2<<3, R1, R3
+	ADD R2<<3, R3, R6
+	ADD R2<<3, R6, R7
+	MOVD sums_base+0(FP), R8
+	SUB $4, R0, R9
+	ADD $0, R1, R10
+	ADD $0, R3, R11
+	ADD $0, R6, R3
+	ADD $0, R7, R6
+	ADD $0, R8, R12
+at3:
+	WORD $0xad400d82 // ldp q2, q3, [x12]
+	WORD $0xacc11544 // ldp q4, q5, [x10], #32
+	WORD $0x4fc01082 // fmla v2.2d, v4.2d, v0.d[0]
+	WORD $0x4fc010a3 // fmla v3.2d, v5.2d, v0.d[0]
+	WORD $0xacc11564 // ldp q4, q5, [x11], #32
+	WORD $0x4fc01882 // fmla v2.2d, v4.2d, v0.d[1]
+	WORD $0x4fc018a3 // fmla v3.2d, v5.2d, v0.d[1]
+	WORD $0xacc11464 // ldp q4, q5, [x3], #32
+	WORD $0x4fc11082 // fmla v2.2d, v4.2d, v1.d[0]
+	WORD $0x4fc110a3 // fmla v3.2d, v5.2d, v1.d[0]
+	WORD $0xacc114c4 // ldp q4, q5, [x6], #32
+	WORD $0x4fc11882 // fmla v2.2d, v4.2d, v1.d[1]
+	WORD $0x4fc118a3 // fmla v3.2d, v5.2d, v1.d[1]
+	WORD $0xac810d82 // stp q2, q3, [x12], #32
+	SUBS $4, R9
+	BGE at3
+	CMP $-4, R9
+	BEQ at4
+	ADD R9<<3, R10, R10
+	ADD R9<<3, R11, R11
+	ADD R9<<3, R3, R3
+	ADD R9<<3, R6, R6
+	ADD R9<<3, R12, R12
+	MOVD $0, R9
+	B at3
+at4:
+	ADD R2<<3, R7, R1
+	ADD $32, R5, R5
+	SUBS $4, R4
+	BGE at2
+at1:
+	ADD $4, R4, R4
+	SUBS $1, R4
+	BLT at5
+at6:
+	WORD $0xfd4000a0 // ldr d0, [x5]
+	MOVD sums_base+0(FP), R3
+	SUB $4, R0, R6
+	ADD $0, R1, R7
+	ADD $0, R3, R8
+at7:
+	WORD $0xad400901 // ldp q1, q2, [x8]
+	WORD $0xacc110e3 // ldp q3, q4, [x7], #32
+	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
+	WORD $0x4fc01082 // fmla v2.2d, v4.2d, v0.d[0]
+	WORD $0xac810901 // stp q1, q2, [x8], #32
+	SUBS $4, R6
+	BGE at7
+	CMP $-4, R6
+	BEQ at8
+	ADD R6<<3, R7, R7
+	ADD R6<<3, R8, R8
+	MOVD $0, R6
+	B at7
+at8:
+	ADD R2<<3, R1, R1
+	ADD $8, R5, R5
+	SUBS $1, R4
+	BGE at6
+at5:
+	ADD $1, R4, R4
+	RET
+
+TEXT ·PackColumns64(SB), NOSPLIT, $0-64
+	MOVD stride+56(FP), R0
+	MOVD depth+48(FP), R1
+	MOVD $16, R2
+	MOVD panel_base+0(FP), R3
+	MOVD b_base+24(FP), R4
+	LSL $3, R2, R5
+	LSL $3, R0, R2
+	MOVD $0, R0
+	MOVD $8, R6
+	SUB $4, R6, R7
+at1:
+	MOVD $0, R6
+	SUB $4, R1, R8
+at2:
+	MUL R2, R0, R9
+	ADD R9<<0, R4, R10
+	ADD R6<<3, R10, R9
+	ADD R2<<1, R9, R10
+	MUL R5, R6, R11
+	ADD R11<<0, R3, R12
+	ADD R0<<3, R12, R11
+	WORD $0x3dc00120 // ldr q0, [x9]
+	WORD $0x3ce26921 // ldr q1, [x9, x2]
+	WORD $0x3dc00142 // ldr q2, [x10]
+	WORD $0x3ce26943 // ldr q3, [x10, x2]
+	WORD $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD $0x4ec33841 // zip1 v1.2d, v2.2d, v3.2d
+	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	WORD $0xad000564 // stp q4, q1, [x11]
+	ADD R5, R11, R11
+	WORD $0xad000960 // stp q0, q2, [x11]
+	ADD R5, R11, R11
+	WORD $0x3dc00520 // ldr q0, [x9, #16]
+	ADD R2<<0, R9, R12
+	WORD $0x3dc00581 // ldr q1, [x12, #16]
+	WORD $0x3dc00542 // ldr q2, [x10, #16]
+	ADD R2<<0, R10, R9
+	WORD $0x3dc00523 // ldr q3, [x9, #16]
+	WORD $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD $0x4ec33841 // zip1 v1.2d, v2.2d, v3.2d
+	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	WORD $0xad000564 // stp q4, q1, [x11]
+	ADD R5, R11, R11
+	WORD $0xad000960 // stp q0, q2, [x11]
+	ADD R5, R11, R11
+	ADD $4, R6, R6
+	CMP R8, R6
+	BLE at2
+	CMP R1, R6
+	BGE at3
+	MOVD R8, R6
+	B at2
+at3:
+	ADD $4, R0, R0
+	CMP R7, R0
+	BLE at1
+	CMP $8, R0
+	BGE at4
+	MOVD R7, R0
+	B at1
+at4:
 	RET
 
 TEXT ·Tile64(SB), NOSPLIT, $0-105
@@ -988,53 +1438,53 @@ at3:
 	CMP $1, R3
 	BLT at5
 	WORD $0xad406458 // ldp q24, q25, [x2]
-	WORD $0x4e78d41a // fadd v26.2d, v0.2d, v24.2d
-	WORD $0x4e79d438 // fadd v24.2d, v1.2d, v25.2d
-	WORD $0xad00605a // stp q26, q24, [x2]
+	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
+	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
+	WORD $0xad006458 // stp q24, q25, [x2]
 	WORD $0xad416458 // ldp q24, q25, [x2, #32]
-	WORD $0x4e78d45a // fadd v26.2d, v2.2d, v24.2d
-	WORD $0x4e79d478 // fadd v24.2d, v3.2d, v25.2d
-	WORD $0xad01605a // stp q26, q24, [x2, #32]
+	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
+	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
+	WORD $0xad016458 // stp q24, q25, [x2, #32]
 	WORD $0xad406498 // ldp q24, q25, [x4]
-	WORD $0x4e78d49a // fadd v26.2d, v4.2d, v24.2d
-	WORD $0x4e79d4b8 // fadd v24.2d, v5.2d, v25.2d
-	WORD $0xad00609a // stp q26, q24, [x4]
+	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
+	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
+	WORD $0xad006498 // stp q24, q25, [x4]
 	WORD $0xad416498 // ldp q24, q25, [x4, #32]
-	WORD $0x4e78d4da // fadd v26.2d, v6.2d, v24.2d
-	WORD $0x4e79d4f8 // fadd v24.2d, v7.2d, v25.2d
-	WORD $0xad01609a // stp q26, q24, [x4, #32]
+	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
+	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
+	WORD $0xad016498 // stp q24, q25, [x4, #32]
 	WORD $0xad4064b8 // ldp q24, q25, [x5]
-	WORD $0x4e78d51a // fadd v26.2d, v8.2d, v24.2d
-	WORD $0x4e79d538 // fadd v24.2d, v9.2d, v25.2d
-	WORD $0xad0060ba // stp q26, q24, [x5]
+	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
+	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
+	WORD $0xad0064b8 // stp q24, q25, [x5]
 	WORD $0xad4164b8 // ldp q24, q25, [x5, #32]
-	WORD $0x4e78d55a // fadd v26.2d, v10.2d, v24.2d
-	WORD $0x4e79d578 // fadd v24.2d, v11.2d, v25.2d
-	WORD $0xad0160ba // stp q26, q24, [x5, #32]
+	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
+	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
+	WORD $0xad0164b8 // stp q24, q25, [x5, #32]
 	WORD $0xad4064d8 // ldp q24, q25, [x6]
-	WORD $0x4e78d59a // fadd v26.2d, v12.2d, v24.2d
-	WORD $0x4e79d5b8 // fadd v24.2d, v13.2d, v25.2d
-	WORD $0xad0060da // stp q26, q24, [x6]
+	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
+	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
+	WORD $0xad0064d8 // stp q24, q25, [x6]
 	WORD $0xad4164d8 // ldp q24, q25, [x6, #32]
-	WORD $0x4e78d5da // fadd v26.2d, v14.2d, v24.2d
-	WORD $0x4e79d5f8 // fadd v24.2d, v15.2d, v25.2d
-	WORD $0xad0160da // stp q26, q24, [x6, #32]
+	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
+	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
+	WORD $0xad0164d8 // stp q24, q25, [x6, #32]
 	WORD $0xad4064f8 // ldp q24, q25, [x7]
-	WORD $0x4e78d61a // fadd v26.2d, v16.2d, v24.2d
-	WORD $0x4e79d638 // fadd v24.2d, v17.2d, v25.2d
-	WORD $0xad0060fa // stp q26, q24, [x7]
+	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
+	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
+	WORD $0xad0064f8 // stp q24, q25, [x7]
 	WORD $0xad4164f8 // ldp q24, q25, [x7, #32]
-	WORD $0x4e78d65a // fadd v26.2d, v18.2d, v24.2d
-	WORD $0x4e79d678 // fadd v24.2d, v19.2d, v25.2d
-	WORD $0xad0160fa // stp q26, q24, [x7, #32]
+	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
+	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
+	WORD $0xad0164f8 // stp q24, q25, [x7, #32]
 	WORD $0xad406518 // ldp q24, q25, [x8]
-	WORD $0x4e78d69a // fadd v26.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b8 // fadd v24.2d, v21.2d, v25.2d
-	WORD $0xad00611a // stp q26, q24, [x8]
+	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
+	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
+	WORD $0xad006518 // stp q24, q25, [x8]
 	WORD $0xad416518 // ldp q24, q25, [x8, #32]
-	WORD $0x4e78d6da // fadd v26.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f8 // fadd v24.2d, v23.2d, v25.2d
-	WORD $0xad01611a // stp q26, q24, [x8, #32]
+	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0xad016518 // stp q24, q25, [x8, #32]
 	B at4
 at5:
 	WORD $0xad000440 // stp q0, q1, [x2]
@@ -1132,53 +1582,53 @@ at6:
 	CMP $1, R3
 	BLT at8
 	WORD $0xad426458 // ldp q24, q25, [x2, #64]
-	WORD $0x4e78d41a // fadd v26.2d, v0.2d, v24.2d
-	WORD $0x4e79d438 // fadd v24.2d, v1.2d, v25.2d
-	WORD $0xad02605a // stp q26, q24, [x2, #64]
+	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
+	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
+	WORD $0xad026458 // stp q24, q25, [x2, #64]
 	WORD $0xad436458 // ldp q24, q25, [x2, #96]
-	WORD $0x4e78d45a // fadd v26.2d, v2.2d, v24.2d
-	WORD $0x4e79d478 // fadd v24.2d, v3.2d, v25.2d
-	WORD $0xad03605a // stp q26, q24, [x2, #96]
+	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
+	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
+	WORD $0xad036458 // stp q24, q25, [x2, #96]
 	WORD $0xad426498 // ldp q24, q25, [x4, #64]
-	WORD $0x4e78d49a // fadd v26.2d, v4.2d, v24.2d
-	WORD $0x4e79d4b8 // fadd v24.2d, v5.2d, v25.2d
-	WORD $0xad02609a // stp q26, q24, [x4, #64]
+	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
+	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
+	WORD $0xad026498 // stp q24, q25, [x4, #64]
 	WORD $0xad436498 // ldp q24, q25, [x4, #96]
-	WORD $0x4e78d4da // fadd v26.2d, v6.2d, v24.2d
-	WORD $0x4e79d4f8 // fadd v24.2d, v7.2d, v25.2d
-	WORD $0xad03609a // stp q26, q24, [x4, #96]
+	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
+	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
+	WORD $0xad036498 // stp q24, q25, [x4, #96]
 	WORD $0xad4264b8 // ldp q24, q25, [x5, #64]
-	WORD $0x4e78d51a // fadd v26.2d, v8.2d, v24.2d
-	WORD $0x4e79d538 // fadd v24.2d, v9.2d, v25.2d
-	WORD $0xad0260ba // stp q26, q24, [x5, #64]
+	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
+	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
+	WORD $0xad0264b8 // stp q24, q25, [x5, #64]
 	WORD $0xad4364b8 // ldp q24, q25, [x5, #96]
-	WORD $0x4e78d55a // fadd v26.2d, v10.2d, v24.2d
-	WORD $0x4e79d578 // fadd v24.2d, v11.2d, v25.2d
-	WORD $0xad0360ba // stp q26, q24, [x5, #96]
+	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
+	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
+	WORD $0xad0364b8 // stp q24, q25, [x5, #96]
 	WORD $0xad4264d8 // ldp q24, q25, [x6, #64]
-	WORD $0x4e78d59a // fadd v26.2d, v12.2d, v24.2d
-	WORD $0x4e79d5b8 // fadd v24.2d, v13.2d, v25.2d
-	WORD $0xad0260da // stp q26, q24, [x6, #64]
+	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
+	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
+	WORD $0xad0264d8 // stp q24, q25, [x6, #64]
 	WORD $0xad4364d8 // ldp q24, q25, [x6, #96]
-	WORD $0x4e78d5da // fadd v26.2d, v14.2d, v24.2d
-	WORD $0x4e79d5f8 // fadd v24.2d, v15.2d, v25.2d
-	WORD $0xad0360da // stp q26, q24, [x6, #96]
+	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
+	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
+	WORD $0xad0364d8 // stp q24, q25, [x6, #96]
 	WORD $0xad4264f8 // ldp q24, q25, [x7, #64]
-	WORD $0x4e78d61a // fadd v26.2d, v16.2d, v24.2d
-	WORD $0x4e79d638 // fadd v24.2d, v17.2d, v25.2d
-	WORD $0xad0260fa // stp q26, q24, [x7, #64]
+	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
+	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
+	WORD $0xad0264f8 // stp q24, q25, [x7, #64]
 	WORD $0xad4364f8 // ldp q24, q25, [x7, #96]
-	WORD $0x4e78d65a // fadd v26.2d, v18.2d, v24.2d
-	WORD $0x4e79d678 // fadd v24.2d, v19.2d, v25.2d
-	WORD $0xad0360fa // stp q26, q24, [x7, #96]
+	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
+	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
+	WORD $0xad0364f8 // stp q24, q25, [x7, #96]
 	WORD $0xad426518 // ldp q24, q25, [x8, #64]
-	WORD $0x4e78d69a // fadd v26.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b8 // fadd v24.2d, v21.2d, v25.2d
-	WORD $0xad02611a // stp q26, q24, [x8, #64]
+	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
+	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
+	WORD $0xad026518 // stp q24, q25, [x8, #64]
 	WORD $0xad436518 // ldp q24, q25, [x8, #96]
-	WORD $0x4e78d6da // fadd v26.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f8 // fadd v24.2d, v23.2d, v25.2d
-	WORD $0xad03611a // stp q26, q24, [x8, #96]
+	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0xad036518 // stp q24, q25, [x8, #96]
 	B at7
 at8:
 	WORD $0xad020440 // stp q0, q1, [x2, #64]
@@ -1269,45 +1719,45 @@ at10:
 	CMP $1, R3
 	BLT at12
 	WORD $0xad405454 // ldp q20, q21, [x2]
-	WORD $0x4e74d416 // fadd v22.2d, v0.2d, v20.2d
-	WORD $0x4e75d434 // fadd v20.2d, v1.2d, v21.2d
-	WORD $0xad005056 // stp q22, q20, [x2]
+	WORD $0x4e74d414 // fadd v20.2d, v0.2d, v20.2d
+	WORD $0x4e75d435 // fadd v21.2d, v1.2d, v21.2d
+	WORD $0xad005454 // stp q20, q21, [x2]
 	WORD $0xad415454 // ldp q20, q21, [x2, #32]
-	WORD $0x4e74d456 // fadd v22.2d, v2.2d, v20.2d
-	WORD $0x4e75d474 // fadd v20.2d, v3.2d, v21.2d
-	WORD $0xad015056 // stp q22, q20, [x2, #32]
+	WORD $0x4e74d454 // fadd v20.2d, v2.2d, v20.2d
+	WORD $0x4e75d475 // fadd v21.2d, v3.2d, v21.2d
+	WORD $0xad015454 // stp q20, q21, [x2, #32]
 	WORD $0xad405494 // ldp q20, q21, [x4]
-	WORD $0x4e74d496 // fadd v22.2d, v4.2d, v20.2d
-	WORD $0x4e75d4b4 // fadd v20.2d, v5.2d, v21.2d
-	WORD $0xad005096 // stp q22, q20, [x4]
+	WORD $0x4e74d494 // fadd v20.2d, v4.2d, v20.2d
+	WORD $0x4e75d4b5 // fadd v21.2d, v5.2d, v21.2d
+	WORD $0xad005494 // stp q20, q21, [x4]
 	WORD $0xad415494 // ldp q20, q21, [x4, #32]
-	WORD $0x4e74d4d6 // fadd v22.2d, v6.2d, v20.2d
-	WORD $0x4e75d4f4 // fadd v20.2d, v7.2d, v21.2d
-	WORD $0xad015096 // stp q22, q20, [x4, #32]
+	WORD $0x4e74d4d4 // fadd v20.2d, v6.2d, v20.2d
+	WORD $0x4e75d4f5 // fadd v21.2d, v7.2d, v21.2d
+	WORD $0xad015494 // stp q20, q21, [x4, #32]
 	WORD $0xad4054b4 // ldp q20, q21, [x5]
-	WORD $0x4e74d516 // fadd v22.2d, v8.2d, v20.2d
-	WORD $0x4e75d534 // fadd v20.2d, v9.2d, v21.2d
-	WORD $0xad0050b6 // stp q22, q20, [x5]
+	WORD $0x4e74d514 // fadd v20.2d, v8.2d, v20.2d
+	WORD $0x4e75d535 // fadd v21.2d, v9.2d, v21.2d
+	WORD $0xad0054b4 // stp q20, q21, [x5]
 	WORD $0xad4154b4 // ldp q20, q21, [x5, #32]
-	WORD $0x4e74d556 // fadd v22.2d, v10.2d, v20.2d
-	WORD $0x4e75d574 // fadd v20.2d, v11.2d, v21.2d
-	WORD $0xad0150b6 // stp q22, q20, [x5, #32]
+	WORD $0x4e74d554 // fadd v20.2d, v10.2d, v20.2d
+	WORD $0x4e75d575 // fadd v21.2d, v11.2d, v21.2d
+	WORD $0xad0154b4 // stp q20, q21, [x5, #32]
 	WORD $0xad4054d4 // ldp q20, q21, [x6]
-	WORD $0x4e74d596 // fadd v22.2d, v12.2d, v20.2d
-	WORD $0x4e75d5b4 // fadd v20.2d, v13.2d, v21.2d
-	WORD $0xad0050d6 // stp q22, q20, [x6]
+	WORD $0x4e74d594 // fadd v20.2d, v12.2d, v20.2d
+	WORD $0x4e75d5b5 // fadd v21.2d, v13.2d, v21.2d
+	WORD $0xad0054d4 // stp q20, q21, [x6]
 	WORD $0xad4154d4 // ldp q20, q21, [x6, #32]
-	WORD $0x4e74d5d6 // fadd v22.2d, v14.2d, v20.2d
-	WORD $0x4e75d5f4 // fadd v20.2d, v15.2d, v21.2d
-	WORD $0xad0150d6 // stp q22, q20, [x6, #32]
+	WORD $0x4e74d5d4 // fadd v20.2d, v14.2d, v20.2d
+	WORD $0x4e75d5f5 // fadd v21.2d, v15.2d, v21.2d
+	WORD $0xad0154d4 // stp q20, q21, [x6, #32]
 	WORD $0xad4054f4 // ldp q20, q21, [x7]
-	WORD $0x4e74d616 // fadd v22.2d, v16.2d, v20.2d
-	WORD $0x4e75d634 // fadd v20.2d, v17.2d, v21.2d
-	WORD $0xad0050f6 // stp q22, q20, [x7]
+	WORD $0x4e74d614 // fadd v20.2d, v16.2d, v20.2d
+	WORD $0x4e75d635 // fadd v21.2d, v17.2d, v21.2d
+	WORD $0xad0054f4 // stp q20, q21, [x7]
 	WORD $0xad4154f4 // ldp q20, q21, [x7, #32]
-	WORD $0x4e74d656 // fadd v22.2d, v18.2d, v20.2d
-	WORD $0x4e75d674 // fadd v20.2d, v19.2d, v21.2d
-	WORD $0xad0150f6 // stp q22, q20, [x7, #32]
+	WORD $0x4e74d654 // fadd v20.2d, v18.2d, v20.2d
+	WORD $0x4e75d675 // fadd v21.2d, v19.2d, v21.2d
+	WORD $0xad0154f4 // stp q20, q21, [x7, #32]
 	B at11
 at12:
 	WORD $0xad000440 // stp q0, q1, [x2]
@@ -1392,45 +1842,45 @@ at13:
 	CMP $1, R3
 	BLT at15
 	WORD $0xad425454 // ldp q20, q21, [x2, #64]
-	WORD $0x4e74d416 // fadd v22.2d, v0.2d, v20.2d
-	WORD $0x4e75d434 // fadd v20.2d, v1.2d, v21.2d
-	WORD $0xad025056 // stp q22, q20, [x2, #64]
+	WORD $0x4e74d414 // fadd v20.2d, v0.2d, v20.2d
+	WORD $0x4e75d435 // fadd v21.2d, v1.2d, v21.2d
+	WORD $0xad025454 // stp q20, q21, [x2, #64]
 	WORD $0xad435454 // ldp q20, q21, [x2, #96]
-	WORD $0x4e74d456 // fadd v22.2d, v2.2d, v20.2d
-	WORD $0x4e75d474 // fadd v20.2d, v3.2d, v21.2d
-	WORD $0xad035056 // stp q22, q20, [x2, #96]
+	WORD $0x4e74d454 // fadd v20.2d, v2.2d, v20.2d
+	WORD $0x4e75d475 // fadd v21.2d, v3.2d, v21.2d
+	WORD $0xad035454 // stp q20, q21, [x2, #96]
 	WORD $0xad425494 // ldp q20, q21, [x4, #64]
-	WORD $0x4e74d496 // fadd v22.2d, v4.2d, v20.2d
-	WORD $0x4e75d4b4 // fadd v20.2d, v5.2d, v21.2d
-	WORD $0xad025096 // stp q22, q20, [x4, #64]
+	WORD $0x4e74d494 // fadd v20.2d, v4.2d, v20.2d
+	WORD $0x4e75d4b5 // fadd v21.2d, v5.2d, v21.2d
+	WORD $0xad025494 // stp q20, q21, [x4, #64]
 	WORD $0xad435494 // ldp q20, q21, [x4, #96]
-	WORD $0x4e74d4d6 // fadd v22.2d, v6.2d, v20.2d
-	WORD $0x4e75d4f4 // fadd v20.2d, v7.2d, v21.2d
-	WORD $0xad035096 // stp q22, q20, [x4, #96]
+	WORD $0x4e74d4d4 // fadd v20.2d, v6.2d, v20.2d
+	WORD $0x4e75d4f5 // fadd v21.2d, v7.2d, v21.2d
+	WORD $0xad035494 // stp q20, q21, [x4, #96]
 	WORD $0xad4254b4 // ldp q20, q21, [x5, #64]
-	WORD $0x4e74d516 // fadd v22.2d, v8.2d, v20.2d
-	WORD $0x4e75d534 // fadd v20.2d, v9.2d, v21.2d
-	WORD $0xad0250b6 // stp q22, q20, [x5, #64]
+	WORD $0x4e74d514 // fadd v20.2d, v8.2d, v20.2d
+	WORD $0x4e75d535 // fadd v21.2d, v9.2d, v21.2d
+	WORD $0xad0254b4 // stp q20, q21, [x5, #64]
 	WORD $0xad4354b4 // ldp q20, q21, [x5, #96]
-	WORD $0x4e74d556 // fadd v22.2d, v10.2d, v20.2d
-	WORD $0x4e75d574 // fadd v20.2d, v11.2d, v21.2d
-	WORD $0xad0350b6 // stp q22, q20, [x5, #96]
+	WORD $0x4e74d554 // fadd v20.2d, v10.2d, v20.2d
+	WORD $0x4e75d575 // fadd v21.2d, v11.2d, v21.2d
+	WORD $0xad0354b4 // stp q20, q21, [x5, #96]
 	WORD $0xad4254d4 // ldp q20, q21, [x6, #64]
-	WORD $0x4e74d596 // fadd v22.2d, v12.2d, v20.2d
-	WORD $0x4e75d5b4 // fadd v20.2d, v13.2d, v21.2d
-	WORD $0xad0250d6 // stp q22, q20, [x6, #64]
+	WORD $0x4e74d594 // fadd v20.2d, v12.2d, v20.2d
+	WORD $0x4e75d5b5 // fadd v21.2d, v13.2d, v21.2d
+	WORD $0xad0254d4 // stp q20, q21, [x6, #64]
 	WORD $0xad4354d4 // ldp q20, q21, [x6, #96]
-	WORD $0x4e74d5d6 // fadd v22.2d, v14.2d, v20.2d
-	WORD $0x4e75d5f4 // fadd v20.2d, v15.2d, v21.2d
-	WORD $0xad0350d6 // stp q22, q20, [x6, #96]
+	WORD $0x4e74d5d4 // fadd v20.2d, v14.2d, v20.2d
+	WORD $0x4e75d5f5 // fadd v21.2d, v15.2d, v21.2d
+	WORD $0xad0354d4 // stp q20, q21, [x6, #96]
 	WORD $0xad4254f4 // ldp q20, q21, [x7, #64]
-	WORD $0x4e74d616 // fadd v22.2d, v16.2d, v20.2d
-	WORD $0x4e75d634 // fadd v20.2d, v17.2d, v21.2d
-	WORD $0xad0250f6 // stp q22, q20, [x7, #64]
+	WORD $0x4e74d614 // fadd v20.2d, v16.2d, v20.2d
+	WORD $0x4e75d635 // fadd v21.2d, v17.2d, v21.2d
+	WORD $0xad0254f4 // stp q20, q21, [x7, #64]
 	WORD $0xad4354f4 // ldp q20, q21, [x7, #96]
-	WORD $0x4e74d656 // fadd v22.2d, v18.2d, v20.2d
-	WORD $0x4e75d674 // fadd v20.2d, v19.2d, v21.2d
-	WORD $0xad0350f6 // stp q22, q20, [x7, #96]
+	WORD $0x4e74d654 // fadd v20.2d, v18.2d, v20.2d
+	WORD $0x4e75d675 // fadd v21.2d, v19.2d, v21.2d
+	WORD $0xad0354f4 // stp q20, q21, [x7, #96]
 	B at14
 at15:
 	WORD $0xad020440 // stp q0, q1, [x2, #64]
@@ -1508,37 +1958,37 @@ at17:
 	CMP $1, R3
 	BLT at19
 	WORD $0xad404450 // ldp q16, q17, [x2]
-	WORD $0x4e70d412 // fadd v18.2d, v0.2d, v16.2d
-	WORD $0x4e71d430 // fadd v16.2d, v1.2d, v17.2d
-	WORD $0xad004052 // stp q18, q16, [x2]
+	WORD $0x4e70d410 // fadd v16.2d, v0.2d, v16.2d
+	WORD $0x4e71d431 // fadd v17.2d, v1.2d, v17.2d
+	WORD $0xad004450 // stp q16, q17, [x2]
 	WORD $0xad414450 // ldp q16, q17, [x2, #32]
-	WORD $0x4e70d452 // fadd v18.2d, v2.2d, v16.2d
-	WORD $0x4e71d470 // fadd v16.2d, v3.2d, v17.2d
-	WORD $0xad014052 // stp q18, q16, [x2, #32]
+	WORD $0x4e70d450 // fadd v16.2d, v2.2d, v16.2d
+	WORD $0x4e71d471 // fadd v17.2d, v3.2d, v17.2d
+	WORD $0xad014450 // stp q16, q17, [x2, #32]
 	WORD $0xad404490 // ldp q16, q17, [x4]
-	WORD $0x4e70d492 // fadd v18.2d, v4.2d, v16.2d
-	WORD $0x4e71d4b0 // fadd v16.2d, v5.2d, v17.2d
-	WORD $0xad004092 // stp q18, q16, [x4]
+	WORD $0x4e70d490 // fadd v16.2d, v4.2d, v16.2d
+	WORD $0x4e71d4b1 // fadd v17.2d, v5.2d, v17.2d
+	WORD $0xad004490 // stp q16, q17, [x4]
 	WORD $0xad414490 // ldp q16, q17, [x4, #32]
-	WORD $0x4e70d4d2 // fadd v18.2d, v6.2d, v16.2d
-	WORD $0x4e71d4f0 // fadd v16.2d, v7.2d, v17.2d
-	WORD $0xad014092 // stp q18, q16, [x4, #32]
+	WORD $0x4e70d4d0 // fadd v16.2d, v6.2d, v16.2d
+	WORD $0x4e71d4f1 // fadd v17.2d, v7.2d, v17.2d
+	WORD $0xad014490 // stp q16, q17, [x4, #32]
 	WORD $0xad4044b0 // ldp q16, q17, [x5]
-	WORD $0x4e70d512 // fadd v18.2d, v8.2d, v16.2d
-	WORD $0x4e71d530 // fadd v16.2d, v9.2d, v17.2d
-	WORD $0xad0040b2 // stp q18, q16, [x5]
+	WORD $0x4e70d510 // fadd v16.2d, v8.2d, v16.2d
+	WORD $0x4e71d531 // fadd v17.2d, v9.2d, v17.2d
+	WORD $0xad0044b0 // stp q16, q17, [x5]
 	WORD $0xad4144b0 // ldp q16, q17, [x5, #32]
-	WORD $0x4e70d552 // fadd v18.2d, v10.2d, v16.2d
-	WORD $0x4e71d570 // fadd v16.2d, v11.2d, v17.2d
-	WORD $0xad0140b2 // stp q18, q16, [x5, #32]
+	WORD $0x4e70d550 // fadd v16.2d, v10.2d, v16.2d
+	WORD $0x4e71d571 // fadd v17.2d, v11.2d, v17.2d
+	WORD $0xad0144b0 // stp q16, q17, [x5, #32]
 	WORD $0xad4044d0 // ldp q16, q17, [x6]
-	WORD $0x4e70d592 // fadd v18.2d, v12.2d, v16.2d
-	WORD $0x4e71d5b0 // fadd v16.2d, v13.2d, v17.2d
-	WORD $0xad0040d2 // stp q18, q16, [x6]
+	WORD $0x4e70d590 // fadd v16.2d, v12.2d, v16.2d
+	WORD $0x4e71d5b1 // fadd v17.2d, v13.2d, v17.2d
+	WORD $0xad0044d0 // stp q16, q17, [x6]
 	WORD $0xad4144d0 // ldp q16, q17, [x6, #32]
-	WORD $0x4e70d5d2 // fadd v18.2d, v14.2d, v16.2d
-	WORD $0x4e71d5f0 // fadd v16.2d, v15.2d, v17.2d
-	WORD $0xad0140d2 // stp q18, q16, [x6, #32]
+	WORD $0x4e70d5d0 // fadd v16.2d, v14.2d, v16.2d
+	WORD $0x4e71d5f1 // fadd v17.2d, v15.2d, v17.2d
+	WORD $0xad0144d0 // stp q16, q17, [x6, #32]
 	B at18
 at19:
 	WORD $0xad000440 // stp q0, q1, [x2]
@@ -1610,37 +2060,37 @@ at20:
 	CMP $1, R3
 	BLT at22
 	WORD $0xad424450 // ldp q16, q17, [x2, #64]
-	WORD $0x4e70d412 // fadd v18.2d, v0.2d, v16.2d
-	WORD $0x4e71d430 // fadd v16.2d, v1.2d, v17.2d
-	WORD $0xad024052 // stp q18, q16, [x2, #64]
+	WORD $0x4e70d410 // fadd v16.2d, v0.2d, v16.2d
+	WORD $0x4e71d431 // fadd v17.2d, v1.2d, v17.2d
+	WORD $0xad024450 // stp q16, q17, [x2, #64]
 	WORD $0xad434450 // ldp q16, q17, [x2, #96]
-	WORD $0x4e70d452 // fadd v18.2d, v2.2d, v16.2d
-	WORD $0x4e71d470 // fadd v16.2d, v3.2d, v17.2d
-	WORD $0xad034052 // stp q18, q16, [x2, #96]
+	WORD $0x4e70d450 // fadd v16.2d, v2.2d, v16.2d
+	WORD $0x4e71d471 // fadd v17.2d, v3.2d, v17.2d
+	WORD $0xad034450 // stp q16, q17, [x2, #96]
 	WORD $0xad424490 // ldp q16, q17, [x4, #64]
-	WORD $0x4e70d492 // fadd v18.2d, v4.2d, v16.2d
-	WORD $0x4e71d4b0 // fadd v16.2d, v5.2d, v17.2d
-	WORD $0xad024092 // stp q18, q16, [x4, #64]
+	WORD $0x4e70d490 // fadd v16.2d, v4.2d, v16.2d
+	WORD $0x4e71d4b1 // fadd v17.2d, v5.2d, v17.2d
+	WORD $0xad024490 // stp q16, q17, [x4, #64]
 	WORD $0xad434490 // ldp q16, q17, [x4, #96]
-	WORD $0x4e70d4d2 // fadd v18.2d, v6.2d, v16.2d
-	WORD $0x4e71d4f0 // fadd v16.2d, v7.2d, v17.2d
-	WORD $0xad034092 // stp q18, q16, [x4, #96]
+	WORD $0x4e70d4d0 // fadd v16.2d, v6.2d, v16.2d
+	WORD $0x4e71d4f1 // fadd v17.2d, v7.2d, v17.2d
+	WORD $0xad034490 // stp q16, q17, [x4, #96]
 	WORD $0xad4244b0 // ldp q16, q17, [x5, #64]
-	WORD $0x4e70d512 // fadd v18.2d, v8.2d, v16.2d
-	WORD $0x4e71d530 // fadd v16.2d, v9.2d, v17.2d
-	WORD $0xad0240b2 // stp q18, q16, [x5, #64]
+	WORD $0x4e70d510 // fadd v16.2d, v8.2d, v16.2d
+	WORD $0x4e71d531 // fadd v17.2d, v9.2d, v17.2d
+	WORD $0xad0244b0 // stp q16, q17, [x5, #64]
 	WORD $0xad4344b0 // ldp q16, q17, [x5, #96]
-	WORD $0x4e70d552 // fadd v18.2d, v10.2d, v16.2d
-	WORD $0x4e71d570 // fadd v16.2d, v11.2d, v17.2d
-	WORD $0xad0340b2 // stp q18, q16, [x5, #96]
+	WORD $0x4e70d550 // fadd v16.2d, v10.2d, v16.2d
+	WORD $0x4e71d571 // fadd v17.2d, v11.2d, v17.2d
+	WORD $0xad0344b0 // stp q16, q17, [x5, #96]
 	WORD $0xad4244d0 // ldp q16, q17, [x6, #64]
-	WORD $0x4e70d592 // fadd v18.2d, v12.2d, v16.2d
-	WORD $0x4e71d5b0 // fadd v16.2d, v13.2d, v17.2d
-	WORD $0xad0240d2 // stp q18, q16, [x6, #64]
+	WORD $0x4e70d590 // fadd v16.2d, v12.2d, v16.2d
+	WORD $0x4e71d5b1 // fadd v17.2d, v13.2d, v17.2d
+	WORD $0xad0244d0 // stp q16, q17, [x6, #64]
 	WORD $0xad4344d0 // ldp q16, q17, [x6, #96]
-	WORD $0x4e70d5d2 // fadd v18.2d, v14.2d, v16.2d
-	WORD $0x4e71d5f0 // fadd v16.2d, v15.2d, v17.2d
-	WORD $0xad0340d2 // stp q18, q16, [x6, #96]
+	WORD $0x4e70d5d0 // fadd v16.2d, v14.2d, v16.2d
+	WORD $0x4e71d5f1 // fadd v17.2d, v15.2d, v17.2d
+	WORD $0xad0344d0 // stp q16, q17, [x6, #96]
 	B at21
 at22:
 	WORD $0xad020440 // stp q0, q1, [x2, #64]
@@ -1705,29 +2155,29 @@ at24:
 	CMP $1, R3
 	BLT at26
 	WORD $0xad40344c // ldp q12, q13, [x2]
-	WORD $0x4e6cd40e // fadd v14.2d, v0.2d, v12.2d
-	WORD $0x4e6dd42c // fadd v12.2d, v1.2d, v13.2d
-	WORD $0xad00304e // stp q14, q12, [x2]
+	WORD $0x4e6cd40c // fadd v12.2d, v0.2d, v12.2d
+	WORD $0x4e6dd42d // fadd v13.2d, v1.2d, v13.2d
+	WORD $0xad00344c // stp q12, q13, [x2]
 	WORD $0xad41344c // ldp q12, q13, [x2, #32]
-	WORD $0x4e6cd44e // fadd v14.2d, v2.2d, v12.2d
-	WORD $0x4e6dd46c // fadd v12.2d, v3.2d, v13.2d
-	WORD $0xad01304e // stp q14, q12, [x2, #32]
+	WORD $0x4e6cd44c // fadd v12.2d, v2.2d, v12.2d
+	WORD $0x4e6dd46d // fadd v13.2d, v3.2d, v13.2d
+	WORD $0xad01344c // stp q12, q13, [x2, #32]
 	WORD $0xad40348c // ldp q12, q13, [x4]
-	WORD $0x4e6cd48e // fadd v14.2d, v4.2d, v12.2d
-	WORD $0x4e6dd4ac // fadd v12.2d, v5.2d, v13.2d
-	WORD $0xad00308e // stp q14, q12, [x4]
+	WORD $0x4e6cd48c // fadd v12.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4ad // fadd v13.2d, v5.2d, v13.2d
+	WORD $0xad00348c // stp q12, q13, [x4]
 	WORD $0xad41348c // ldp q12, q13, [x4, #32]
-	WORD $0x4e6cd4ce // fadd v14.2d, v6.2d, v12.2d
-	WORD $0x4e6dd4ec // fadd v12.2d, v7.2d, v13.2d
-	WORD $0xad01308e // stp q14, q12, [x4, #32]
+	WORD $0x4e6cd4cc // fadd v12.2d, v6.2d, v12.2d
+	WORD $0x4e6dd4ed // fadd v13.2d, v7.2d, v13.2d
+	WORD $0xad01348c // stp q12, q13, [x4, #32]
 	WORD $0xad4034ac // ldp q12, q13, [x5]
-	WORD $0x4e6cd50e // fadd v14.2d, v8.2d, v12.2d
-	WORD $0x4e6dd52c // fadd v12.2d, v9.2d, v13.2d
-	WORD $0xad0030ae // stp q14, q12, [x5]
+	WORD $0x4e6cd50c // fadd v12.2d, v8.2d, v12.2d
+	WORD $0x4e6dd52d // fadd v13.2d, v9.2d, v13.2d
+	WORD $0xad0034ac // stp q12, q13, [x5]
 	WORD $0xad4134ac // ldp q12, q13, [x5, #32]
-	WORD $0x4e6cd54e // fadd v14.2d, v10.2d, v12.2d
-	WORD $0x4e6dd56c // fadd v12.2d, v11.2d, v13.2d
-	WORD $0xad0130ae // stp q14, q12, [x5, #32]
+	WORD $0x4e6cd54c // fadd v12.2d, v10.2d, v12.2d
+	WORD $0x4e6dd56d // fadd v13.2d, v11.2d, v13.2d
+	WORD $0xad0134ac // stp q12, q13, [x5, #32]
 	B at25
 at26:
 	WORD $0xad000440 // stp q0, q1, [x2]
@@ -1786,29 +2236,29 @@ at27:
 	CMP $1, R3
 	BLT at29
 	WORD $0xad42344c // ldp q12, q13, [x2, #64]
-	WORD $0x4e6cd40e // fadd v14.2d, v0.2d, v12.2d
-	WORD $0x4e6dd42c // fadd v12.2d, v1.2d, v13.2d
-	WORD $0xad02304e // stp q14, q12, [x2, #64]
+	WORD $0x4e6cd40c // fadd v12.2d, v0.2d, v12.2d
+	WORD $0x4e6dd42d // fadd v13.2d, v1.2d, v13.2d
+	WORD $0xad02344c // stp q12, q13, [x2, #64]
 	WORD $0xad43344c // ldp q12, q13, [x2, #96]
-	WORD $0x4e6cd44e // fadd v14.2d, v2.2d, v12.2d
-	WORD $0x4e6dd46c // fadd v12.2d, v3.2d, v13.2d
-	WORD $0xad03304e // stp q14, q12, [x2, #96]
+	WORD $0x4e6cd44c // fadd v12.2d, v2.2d, v12.2d
+	WORD $0x4e6dd46d // fadd v13.2d, v3.2d, v13.2d
+	WORD $0xad03344c // stp q12, q13, [x2, #96]
 	WORD $0xad42348c // ldp q12, q13, [x4, #64]
-	WORD $0x4e6cd48e // fadd v14.2d, v4.2d, v12.2d
-	WORD $0x4e6dd4ac // fadd v12.2d, v5.2d, v13.2d
-	WORD $0xad02308e // stp q14, q12, [x4, #64]
+	WORD $0x4e6cd48c // fadd v12.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4ad // fadd v13.2d, v5.2d, v13.2d
+	WORD $0xad02348c // stp q12, q13, [x4, #64]
 	WORD $0xad43348c // ldp q12, q13, [x4, #96]
-	WORD $0x4e6cd4ce // fadd v14.2d, v6.2d, v12.2d
-	WORD $0x4e6dd4ec // fadd v12.2d, v7.2d, v13.2d
-	WORD $0xad03308e // stp q14, q12, [x4, #96]
+	WORD $0x4e6cd4cc // fadd v12.2d, v6.2d, v12.2d
+	WORD $0x4e6dd4ed // fadd v13.2d, v7.2d, v13.2d
+	WORD $0xad03348c // stp q12, q13, [x4, #96]
 	WORD $0xad4234ac // ldp q12, q13, [x5, #64]
-	WORD $0x4e6cd50e // fadd v14.2d, v8.2d, v12.2d
-	WORD $0x4e6dd52c // fadd v12.2d, v9.2d, v13.2d
-	WORD $0xad0230ae // stp q14, q12, [x5, #64]
+	WORD $0x4e6cd50c // fadd v12.2d, v8.2d, v12.2d
+	WORD $0x4e6dd52d // fadd v13.2d, v9.2d, v13.2d
+	WORD $0xad0234ac // stp q12, q13, [x5, #64]
 	WORD $0xad4334ac // ldp q12, q13, [x5, #96]
-	WORD $0x4e6cd54e // fadd v14.2d, v10.2d, v12.2d
-	WORD $0x4e6dd56c // fadd v12.2d, v11.2d, v13.2d
-	WORD $0xad0330ae // stp q14, q12, [x5, #96]
+	WORD $0x4e6cd54c // fadd v12.2d, v10.2d, v12.2d
+	WORD $0x4e6dd56d // fadd v13.2d, v11.2d, v13.2d
+	WORD $0xad0334ac // stp q12, q13, [x5, #96]
 	B at28
 at29:
 	WORD $0xad020440 // stp q0, q1, [x2, #64]
@@ -1860,21 +2310,21 @@ at31:
 	CMP $1, R2
 	BLT at33
 	WORD $0xad402428 // ldp q8, q9, [x1]
-	WORD $0x4e68d40a // fadd v10.2d, v0.2d, v8.2d
-	WORD $0x4e69d428 // fadd v8.2d, v1.2d, v9.2d
-	WORD $0xad00202a // stp q10, q8, [x1]
+	WORD $0x4e68d408 // fadd v8.2d, v0.2d, v8.2d
+	WORD $0x4e69d429 // fadd v9.2d, v1.2d, v9.2d
+	WORD $0xad002428 // stp q8, q9, [x1]
 	WORD $0xad412428 // ldp q8, q9, [x1, #32]
-	WORD $0x4e68d44a // fadd v10.2d, v2.2d, v8.2d
-	WORD $0x4e69d468 // fadd v8.2d, v3.2d, v9.2d
-	WORD $0xad01202a // stp q10, q8, [x1, #32]
+	WORD $0x4e68d448 // fadd v8.2d, v2.2d, v8.2d
+	WORD $0x4e69d469 // fadd v9.2d, v3.2d, v9.2d
+	WORD $0xad012428 // stp q8, q9, [x1, #32]
 	WORD $0xad402468 // ldp q8, q9, [x3]
-	WORD $0x4e68d48a // fadd v10.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a8 // fadd v8.2d, v5.2d, v9.2d
-	WORD $0xad00206a // stp q10, q8, [x3]
+	WORD $0x4e68d488 // fadd v8.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a9 // fadd v9.2d, v5.2d, v9.2d
+	WORD $0xad002468 // stp q8, q9, [x3]
 	WORD $0xad412468 // ldp q8, q9, [x3, #32]
-	WORD $0x4e68d4ca // fadd v10.2d, v6.2d, v8.2d
-	WORD $0x4e69d4e8 // fadd v8.2d, v7.2d, v9.2d
-	WORD $0xad01206a // stp q10, q8, [x3, #32]
+	WORD $0x4e68d4c8 // fadd v8.2d, v6.2d, v8.2d
+	WORD $0x4e69d4e9 // fadd v9.2d, v7.2d, v9.2d
+	WORD $0xad012468 // stp q8, q9, [x3, #32]
 	B at32
 at33:
 	WORD $0xad000420 // stp q0, q1, [x1]
@@ -1920,21 +2370,21 @@ at34:
 	CMP $1, R2
 	BLT at36
 	WORD $0xad422428 // ldp q8, q9, [x1, #64]
-	WORD $0x4e68d40a // fadd v10.2d, v0.2d, v8.2d
-	WORD $0x4e69d428 // fadd v8.2d, v1.2d, v9.2d
-	WORD $0xad02202a // stp q10, q8, [x1, #64]
+	WORD $0x4e68d408 // fadd v8.2d, v0.2d, v8.2d
+	WORD $0x4e69d429 // fadd v9.2d, v1.2d, v9.2d
+	WORD $0xad022428 // stp q8, q9, [x1, #64]
 	WORD $0xad432428 // ldp q8, q9, [x1, #96]
-	WORD $0x4e68d44a // fadd v10.2d, v2.2d, v8.2d
-	WORD $0x4e69d468 // fadd v8.2d, v3.2d, v9.2d
-	WORD $0xad03202a // stp q10, q8, [x1, #96]
+	WORD $0x4e68d448 // fadd v8.2d, v2.2d, v8.2d
+	WORD $0x4e69d469 // fadd v9.2d, v3.2d, v9.2d
+	WORD $0xad032428 // stp q8, q9, [x1, #96]
 	WORD $0xad422468 // ldp q8, q9, [x3, #64]
-	WORD $0x4e68d48a // fadd v10.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a8 // fadd v8.2d, v5.2d, v9.2d
-	WORD $0xad02206a // stp q10, q8, [x3, #64]
+	WORD $0x4e68d488 // fadd v8.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a9 // fadd v9.2d, v5.2d, v9.2d
+	WORD $0xad022468 // stp q8, q9, [x3, #64]
 	WORD $0xad432468 // ldp q8, q9, [x3, #96]
-	WORD $0x4e68d4ca // fadd v10.2d, v6.2d, v8.2d
-	WORD $0x4e69d4e8 // fadd v8.2d, v7.2d, v9.2d
-	WORD $0xad03206a // stp q10, q8, [x3, #96]
+	WORD $0x4e68d4c8 // fadd v8.2d, v6.2d, v8.2d
+	WORD $0x4e69d4e9 // fadd v9.2d, v7.2d, v9.2d
+	WORD $0xad032468 // stp q8, q9, [x3, #96]
 	B at35
 at36:
 	WORD $0xad020420 // stp q0, q1, [x1, #64]
@@ -1971,13 +2421,13 @@ at37:
 	CMP $1, R2
 	BLT at39
 	WORD $0xad401424 // ldp q4, q5, [x1]
-	WORD $0x4e64d406 // fadd v6.2d, v0.2d, v4.2d
-	WORD $0x4e65d424 // fadd v4.2d, v1.2d, v5.2d
-	WORD $0xad001026 // stp q6, q4, [x1]
+	WORD $0x4e64d404 // fadd v4.2d, v0.2d, v4.2d
+	WORD $0x4e65d425 // fadd v5.2d, v1.2d, v5.2d
+	WORD $0xad001424 // stp q4, q5, [x1]
 	WORD $0xad411424 // ldp q4, q5, [x1, #32]
-	WORD $0x4e64d446 // fadd v6.2d, v2.2d, v4.2d
-	WORD $0x4e65d464 // fadd v4.2d, v3.2d, v5.2d
-	WORD $0xad011026 // stp q6, q4, [x1, #32]
+	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
+	WORD $0x4e65d465 // fadd v5.2d, v3.2d, v5.2d
+	WORD $0xad011424 // stp q4, q5, [x1, #32]
 	B at38
 at39:
 	WORD $0xad000420 // stp q0, q1, [x1]
@@ -2010,220 +2460,17 @@ at40:
 	CMP $1, R1
 	BLT at42
 	WORD $0xad421404 // ldp q4, q5, [x0, #64]
-	WORD $0x4e64d406 // fadd v6.2d, v0.2d, v4.2d
-	WORD $0x4e65d424 // fadd v4.2d, v1.2d, v5.2d
-	WORD $0xad021006 // stp q6, q4, [x0, #64]
+	WORD $0x4e64d404 // fadd v4.2d, v0.2d, v4.2d
+	WORD $0x4e65d425 // fadd v5.2d, v1.2d, v5.2d
+	WORD $0xad021404 // stp q4, q5, [x0, #64]
 	WORD $0xad431404 // ldp q4, q5, [x0, #96]
-	WORD $0x4e64d446 // fadd v6.2d, v2.2d, v4.2d
-	WORD $0x4e65d464 // fadd v4.2d, v3.2d, v5.2d
-	WORD $0xad031006 // stp q6, q4, [x0, #96]
+	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
+	WORD $0x4e65d465 // fadd v5.2d, v3.2d, v5.2d
+	WORD $0xad031404 // stp q4, q5, [x0, #96]
 	B at41
 at42:
 	WORD $0xad020400 // stp q0, q1, [x0, #64]
 	WORD $0xad030c02 // stp q2, q3, [x0, #96]
 at41:
 at1:
-	RET
-
-TEXT ·PackColumns64(SB), NOSPLIT, $0-64
-	MOVD stride+56(FP), R0
-	MOVD depth+48(FP), R1
-	MOVD $16, R2
-	MOVD panel_base+0(FP), R3
-	MOVD b_base+24(FP), R4
-	LSL $3, R2, R5
-	LSL $3, R0, R2
-	MOVD $0, R0
-	MOVD $8, R6
-	SUB $4, R6, R7
-at2:
-	MOVD $0, R6
-	SUB $4, R1, R8
-at4:
-	MUL R2, R0, R9
-	ADD R9<<0, R4, R10
-	ADD R6<<3, R10, R9
-	ADD R2<<1, R9, R10
-	MUL R5, R6, R11
-	ADD R11<<0, R3, R12
-	ADD R0<<3, R12, R11
-	WORD $0x3dc00120 // ldr q0, [x9]
-	WORD $0x3ce26921 // ldr q1, [x9, x2]
-	WORD $0x3dc00142 // ldr q2, [x10]
-	WORD $0x3ce26943 // ldr q3, [x10, x2]
-	WORD $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
-	WORD $0x4ec17805 // zip2 v5.2d, v0.2d, v1.2d
-	WORD $0x4ec33840 // zip1 v0.2d, v2.2d, v3.2d
-	WORD $0x4ec37841 // zip2 v1.2d, v2.2d, v3.2d
-	WORD $0xad000164 // stp q4, q0, [x11]
-	ADD R5, R11, R11
-	WORD $0xad000565 // stp q5, q1, [x11]
-	ADD R5, R11, R11
-	WORD $0x3dc00520 // ldr q0, [x9, #16]
-	ADD R2<<0, R9, R12
-	WORD $0x3dc00581 // ldr q1, [x12, #16]
-	WORD $0x3dc00542 // ldr q2, [x10, #16]
-	ADD R2<<0, R10, R9
-	WORD $0x3dc00523 // ldr q3, [x9, #16]
-	WORD $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
-	WORD $0x4ec17805 // zip2 v5.2d, v0.2d, v1.2d
-	WORD $0x4ec33840 // zip1 v0.2d, v2.2d, v3.2d
-	WORD $0x4ec37841 // zip2 v1.2d, v2.2d, v3.2d
-	WORD $0xad000164 // stp q4, q0, [x11]
-	ADD R5, R11, R11
-	WORD $0xad000565 // stp q5, q1, [x11]
-	ADD R5, R11, R11
-	ADD $4, R6, R6
-	CMP R8, R6
-	BLE at4
-	CMP R1, R6
-	BGE at3
-	MOVD R8, R6
-	B at4
-at3:
-	ADD $4, R0, R0
-	CMP R7, R0
-	BLE at2
-	CMP $8, R0
-	BGE at1
-	MOVD R7, R0
-	B at2
-at1:
-	RET
-
-TEXT ·AddRows64(SB), NOSPLIT, $0-80
-	MOVD x_len+32(FP), R0
-	MOVD x_base+24(FP), R1
-	MOVD m_base+48(FP), R2
-	MOVD stride+72(FP), R3
-	MOVD $0, R4
-	SUB $3, R0, R5
-	CMP R5, R4
-	BGE at1
-at2:
-	WORD $0xfc647820 // ldr d0, [x1, x4, lsl #3]
-	ADD R4<<3, R1, R6
-	WORD $0xfd4004c1 // ldr d1, [x6, #8]
-	WORD $0xfd4008c2 // ldr d2, [x6, #16]
-	WORD $0xfd400cc3 // ldr d3, [x6, #24]
-	ADD $0, R2, R6
-	ADD R3<<3, R6, R7
-	ADD R3<<3, R7, R8
-	ADD R3<<3, R8, R9
-	ADD R3<<3, R9, R2
-	MOVD sums_base+0(FP), R10
-	MOVD sums_len+8(FP), R11
-at3:
-	WORD $0xad401544 // ldp q4, q5, [x10]
-	WORD $0xacc11cc6 // ldp q6, q7, [x6], #32
-	WORD $0x4fc010c4 // fmla v4.2d, v6.2d, v0.d[0]
-	WORD $0x4fc010e5 // fmla v5.2d, v7.2d, v0.d[0]
-	WORD $0xacc11ce6 // ldp q6, q7, [x7], #32
-	WORD $0x4fc110c4 // fmla v4.2d, v6.2d, v1.d[0]
-	WORD $0x4fc110e5 // fmla v5.2d, v7.2d, v1.d[0]
-	WORD $0xacc11d06 // ldp q6, q7, [x8], #32
-	WORD $0x4fc210c4 // fmla v4.2d, v6.2d, v2.d[0]
-	WORD $0x4fc210e5 // fmla v5.2d, v7.2d, v2.d[0]
-	WORD $0xacc11d26 // ldp q6, q7, [x9], #32
-	WORD $0x4fc310c4 // fmla v4.2d, v6.2d, v3.d[0]
-	WORD $0x4fc310e5 // fmla v5.2d, v7.2d, v3.d[0]
-	WORD $0xac811544 // stp q4, q5, [x10], #32
-	SUBS $4, R11
-	BGT at3
-	ADD $4, R4, R4
-	CMP R5, R4
-	BLT at2
-at1:
-	SUB $0, R0, R5
-	CMP R5, R4
-	BGE at4
-at5:
-	WORD $0xfc647820 // ldr d0, [x1, x4, lsl #3]
-	ADD $0, R2, R0
-	ADD R3<<3, R0, R2
-	MOVD sums_base+0(FP), R6
-	MOVD sums_len+8(FP), R7
-at6:
-	WORD $0xad4008c1 // ldp q1, q2, [x6]
-	WORD $0xacc11003 // ldp q3, q4, [x0], #32
-	WORD $0x4fc01061 // fmla v1.2d, v3.2d, v0.d[0]
-	WORD $0x4fc01082 // fmla v2.2d, v4.2d, v0.d[0]
-	WORD $0xac8108c1 // stp q1, q2, [x6], #32
-	SUBS $4, R7
-	BGT at6
-	ADD $1, R4, R4
-	CMP R5, R4
-	BLT at5
-at4:
-	RET
-
-TEXT ·AddDots64(SB), NOSPLIT, $0-80
-	MOVD x_len+32(FP), R0
-	MOVD sums_base+0(FP), R1
-	MOVD m_base+48(FP), R2
-	MOVD sums_len+8(FP), R3
-at1:
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD x_base+24(FP), R4
-	ADD $0, R2, R5
-	MOVD $0, R6
-	SUB $15, R0, R7
-	CMP R7, R6
-	BGE at2
-at3:
-	WORD $0xacc12488 // ldp q8, q9, [x4], #32
-	WORD $0xacc12caa // ldp q10, q11, [x5], #32
-	WORD $0x4e6acd00 // fmla v0.2d, v8.2d, v10.2d
-	WORD $0x4e6bcd21 // fmla v1.2d, v9.2d, v11.2d
-	WORD $0xacc12488 // ldp q8, q9, [x4], #32
-	WORD $0xacc12caa // ldp q10, q11, [x5], #32
-	WORD $0x4e6acd02 // fmla v2.2d, v8.2d, v10.2d
-	WORD $0x4e6bcd23 // fmla v3.2d, v9.2d, v11.2d
-	WORD $0xacc12488 // ldp q8, q9, [x4], #32
-	WORD $0xacc12caa // ldp q10, q11, [x5], #32
-	WORD $0x4e6acd04 // fmla v4.2d, v8.2d, v10.2d
-	WORD $0x4e6bcd25 // fmla v5.2d, v9.2d, v11.2d
-	WORD $0xacc12488 // ldp q8, q9, [x4], #32
-	WORD $0xacc12caa // ldp q10, q11, [x5], #32
-	WORD $0x4e6acd06 // fmla v6.2d, v8.2d, v10.2d
-	WORD $0x4e6bcd27 // fmla v7.2d, v9.2d, v11.2d
-	ADD $16, R6, R6
-	CMP R7, R6
-	BLT at3
-at2:
-	SUB $3, R0, R7
-	CMP R7, R6
-	BGE at4
-at5:
-	WORD $0xacc12488 // ldp q8, q9, [x4], #32
-	WORD $0xacc12caa // ldp q10, q11, [x5], #32
-	WORD $0x4e6acd00 // fmla v0.2d, v8.2d, v10.2d
-	WORD $0x4e6bcd21 // fmla v1.2d, v9.2d, v11.2d
-	ADD $4, R6, R6
-	CMP R7, R6
-	BLT at5
-at4:
-	WORD $0x4e62d408 // fadd v8.2d, v0.2d, v2.2d
-	WORD $0x4e63d420 // fadd v0.2d, v1.2d, v3.2d
-	WORD $0x4e66d481 // fadd v1.2d, v4.2d, v6.2d
-	WORD $0x4e67d4a2 // fadd v2.2d, v5.2d, v7.2d
-	WORD $0x4e61d503 // fadd v3.2d, v8.2d, v1.2d
-	WORD $0x4e62d401 // fadd v1.2d, v0.2d, v2.2d
-	WORD $0x4e61d460 // fadd v0.2d, v3.2d, v1.2d
-	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	WORD $0xfd400020 // ldr d0, [x1]
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	WORD $0xfd000022 // str d2, [x1]
-	ADD $8, R1, R1
-	MOVD stride+72(FP), R4
-	ADD R4<<3, R2, R2
-	SUBS $1, R3
-	BGT at1
 	RET

@@ -4,89 +4,6 @@
 
 package nms
 
-// PackBoxes32 equals this function of package nms:
-//
-//	func packBoxes[T Float](nodes []node[T], boxes []T, items []item, format *Format[T]) bool {
-//		finite, inf := true, T(math.Inf(1))
-//		for k := range nodes {
-//			n := &nodes[k]
-//			for e, it := range (*[fanOut]item)(items[k*fanOut:]) {
-//				box := (*[4]T)(boxes[4*indexOf(it):])
-//				l, r := ends(box[0], box[2], format)
-//				t, b := ends(box[1], box[3], format)
-//				a := (r - l) * (b - t)
-//				if !(a < inf) {
-//					finite, a = false, inf
-//				}
-//				n[left][e], n[top][e], n[right][e], n[bottom][e], n[area][e] = l, t, r, b, a
-//			}
-//		}
-//		return finite
-//	}
-//
-//go:noescape
-func PackBoxes32(nodes [][5][16]float32, boxes []float32, items []uint64, format *[3]float32) bool
-
-// SpanBoxes32 equals this function of package nms:
-//
-//	func spanBoxes[T Float](span *[2][4]T, nodes []node[T]) {
-//		inf := T(math.Inf(1))
-//		*span = [2][4]T{{inf, inf, inf, inf}, {-inf, -inf, -inf, -inf}}
-//		widen := func(axis int, v T) {
-//			if v < span[0][axis] {
-//				span[0][axis] = v
-//			}
-//			if v > span[1][axis] {
-//				span[1][axis] = v
-//			}
-//		}
-//		for k := range nodes {
-//			for e := range fanOut {
-//				x, y, w, h := pointOf(&nodes[k], e)
-//				widen(0, x)
-//				widen(1, y)
-//				widen(2, w)
-//				widen(3, h)
-//			}
-//		}
-//	}
-//
-//go:noescape
-func SpanBoxes32(span *[2][4]float32, nodes [][5][16]float32)
-
-// LocateBoxes32 equals this function of package nms:
-//
-//	func locateBoxes[T Float](items []item, nodes []node[T], grid *[3][4]T) {
-//		part := func(axis int, v T) int32 { return int32((v-grid[0][axis])*grid[1][axis]) * int32(grid[2][axis]) }
-//		for k := range nodes {
-//			items := (*[fanOut]item)(items[k*fanOut:])
-//			for e, it := range items {
-//				x, y, w, h := pointOf(&nodes[k], e)
-//				items[e] = itemOf(uint32(part(0, x)+part(1, y)+part(2, w)+part(3, h)), indexOf(it))
-//			}
-//		}
-//	}
-//
-//go:noescape
-func LocateBoxes32(items []uint64, nodes [][5][16]float32, grid *[3][4]float32)
-
-// EncloseNodes32 equals this function of package nms:
-//
-//	func encloseNodes[T Float](parent *node[T], children []node[T]) {
-//		for e := range children {
-//			c := &children[e]
-//			l, t, r, b, a := c[left][0], c[top][0], -c[right][0], -c[bottom][0], c[area][0]
-//			for i := 1; i < fanOut; i++ {
-//				l, t, a = min(l, c[left][i]), min(t, c[top][i]), min(a, c[area][i])
-//				r, b = min(r, -c[right][i]), min(b, -c[bottom][i]) // Go's max is slower on amd64
-//			}
-//			parent[left][e], parent[top][e], parent[right][e], parent[bottom][e], parent[area][e] = l, t, -r, -b, a
-//		}
-//	}
-//
-//go:noescape
-func EncloseNodes32(parent *[5][16]float32, children [][5][16]float32)
-
 // CompareNodes32 equals this function of package nms:
 //
 //	func compareNodes[T Float](hits []uint16, visits []uint32, nodes []node[T], live []uint16, probes *node[T], iou T) {
@@ -112,6 +29,63 @@ func EncloseNodes32(parent *[5][16]float32, children [][5][16]float32)
 //
 //go:noescape
 func CompareNodes32(hits []uint16, visits []uint32, nodes [][5][16]float32, live []uint16, probes *[5][16]float32, iou float32)
+
+// CountDigits equals this function of package nms:
+//
+//	func countDigits(counts []uint32, items []item, shift int) {
+//		for _, it := range items {
+//			counts[digitOf(it, shift, len(counts))]++
+//		}
+//	}
+//
+//go:noescape
+func CountDigits(counts []uint32, items []uint64, shift int)
+
+// EncloseNodes32 equals this function of package nms:
+//
+//	func encloseNodes[T Float](parent *node[T], children []node[T]) {
+//		for e := range children {
+//			c := &children[e]
+//			l, t, r, b, a := c[left][0], c[top][0], -c[right][0], -c[bottom][0], c[area][0]
+//			for i := 1; i < fanOut; i++ {
+//				l, t, a = min(l, c[left][i]), min(t, c[top][i]), min(a, c[area][i])
+//				r, b = min(r, -c[right][i]), min(b, -c[bottom][i]) // Go's max is slower on amd64
+//			}
+//			parent[left][e], parent[top][e], parent[right][e], parent[bottom][e], parent[area][e] = l, t, -r, -b, a
+//		}
+//	}
+//
+//go:noescape
+func EncloseNodes32(parent *[5][16]float32, children [][5][16]float32)
+
+// FirstLive equals this function of package nms:
+//
+//	func firstLive(batch, ranked []item, live []uint16) (n, seen int) {
+//		for at, it := range ranked {
+//			batch[n] = it
+//			n += liveBit(live, slot(keyOf(it)))
+//			if n == fanOut {
+//				return n, at + 1
+//			}
+//		}
+//		return n, len(ranked)
+//	}
+//
+//go:noescape
+func FirstLive(batch []uint64, ranked []uint64, live []uint16) (n int, seen int)
+
+// MoveItems equals this function of package nms:
+//
+//	func moveItems(to, from []item, starts []uint32, shift int) {
+//		for _, it := range from {
+//			start := &starts[digitOf(it, shift, len(starts))]
+//			to[*start] = it
+//			*start++
+//		}
+//	}
+//
+//go:noescape
+func MoveItems(to []uint64, from []uint64, starts []uint32, shift int)
 
 // OverlapBlocks32 equals this function of package nms:
 //
@@ -172,21 +146,71 @@ func RaiseMaxima32(maxima []float32, values []float32, pitch int)
 //go:noescape
 func RowMaxima32(maxima []float32, values []float32, pitch int, width int)
 
-// FirstLive equals this function of package nms:
+// LocateBoxes32 equals this function of package nms:
 //
-//	func firstLive(batch, ranked []item, live []uint16) (n, seen int) {
-//		for at, it := range ranked {
-//			batch[n] = it
-//			n += liveBit(live, slot(keyOf(it)))
-//			if n == fanOut {
-//				return n, at + 1
+//	func locateBoxes[T Float](items []item, nodes []node[T], grid *[3][4]T) {
+//		part := func(axis int, v T) int32 { return int32((v-grid[0][axis])*grid[1][axis]) * int32(grid[2][axis]) }
+//		for k := range nodes {
+//			items := (*[fanOut]item)(items[k*fanOut:])
+//			for e, it := range items {
+//				x, y, w, h := pointOf(&nodes[k], e)
+//				items[e] = itemOf(uint32(part(0, x)+part(1, y)+part(2, w)+part(3, h)), indexOf(it))
 //			}
 //		}
-//		return n, len(ranked)
 //	}
 //
 //go:noescape
-func FirstLive(batch []uint64, ranked []uint64, live []uint16) (n int, seen int)
+func LocateBoxes32(items []uint64, nodes [][5][16]float32, grid *[3][4]float32)
+
+// PackBoxes32 equals this function of package nms:
+//
+//	func packBoxes[T Float](nodes []node[T], boxes []T, items []item, format *Format[T]) bool {
+//		finite, inf := true, T(math.Inf(1))
+//		for k := range nodes {
+//			n := &nodes[k]
+//			for e, it := range (*[fanOut]item)(items[k*fanOut:]) {
+//				box := (*[4]T)(boxes[4*indexOf(it):])
+//				l, r := ends(box[0], box[2], format)
+//				t, b := ends(box[1], box[3], format)
+//				a := (r - l) * (b - t)
+//				if !(a < inf) {
+//					finite, a = false, inf
+//				}
+//				n[left][e], n[top][e], n[right][e], n[bottom][e], n[area][e] = l, t, r, b, a
+//			}
+//		}
+//		return finite
+//	}
+//
+//go:noescape
+func PackBoxes32(nodes [][5][16]float32, boxes []float32, items []uint64, format *[3]float32) bool
+
+// SpanBoxes32 equals this function of package nms:
+//
+//	func spanBoxes[T Float](span *[2][4]T, nodes []node[T]) {
+//		inf := T(math.Inf(1))
+//		*span = [2][4]T{{inf, inf, inf, inf}, {-inf, -inf, -inf, -inf}}
+//		widen := func(axis int, v T) {
+//			if v < span[0][axis] {
+//				span[0][axis] = v
+//			}
+//			if v > span[1][axis] {
+//				span[1][axis] = v
+//			}
+//		}
+//		for k := range nodes {
+//			for e := range fanOut {
+//				x, y, w, h := pointOf(&nodes[k], e)
+//				widen(0, x)
+//				widen(1, y)
+//				widen(2, w)
+//				widen(3, h)
+//			}
+//		}
+//	}
+//
+//go:noescape
+func SpanBoxes32(span *[2][4]float32, nodes [][5][16]float32)
 
 // ExpandVisits equals this function of package nms:
 //
@@ -220,47 +244,6 @@ func ExpandVisits(next []uint32, visits []uint32, hits []uint16) int
 //go:noescape
 func SelectScores32(items []uint64, scores []float32, first int32, lowest float32) (n int, ones uint32, zeros uint32)
 
-// CountDigits equals this function of package nms:
-//
-//	func countDigits(counts []uint32, items []item, shift int) {
-//		for _, it := range items {
-//			counts[digitOf(it, shift, len(counts))]++
-//		}
-//	}
-//
-//go:noescape
-func CountDigits(counts []uint32, items []uint64, shift int)
-
-// MoveItems equals this function of package nms:
-//
-//	func moveItems(to, from []item, starts []uint32, shift int) {
-//		for _, it := range from {
-//			start := &starts[digitOf(it, shift, len(starts))]
-//			to[*start] = it
-//			*start++
-//		}
-//	}
-//
-//go:noescape
-func MoveItems(to []uint64, from []uint64, starts []uint32, shift int)
-
-// EncloseNodes64 equals this function of package nms:
-//
-//	func encloseNodes[T Float](parent *node[T], children []node[T]) {
-//		for e := range children {
-//			c := &children[e]
-//			l, t, r, b, a := c[left][0], c[top][0], -c[right][0], -c[bottom][0], c[area][0]
-//			for i := 1; i < fanOut; i++ {
-//				l, t, a = min(l, c[left][i]), min(t, c[top][i]), min(a, c[area][i])
-//				r, b = min(r, -c[right][i]), min(b, -c[bottom][i]) // Go's max is slower on amd64
-//			}
-//			parent[left][e], parent[top][e], parent[right][e], parent[bottom][e], parent[area][e] = l, t, -r, -b, a
-//		}
-//	}
-//
-//go:noescape
-func EncloseNodes64(parent *[5][16]float64, children [][5][16]float64)
-
 // CompareNodes64 equals this function of package nms:
 //
 //	func compareNodes[T Float](hits []uint16, visits []uint32, nodes []node[T], live []uint16, probes *node[T], iou T) {
@@ -286,6 +269,23 @@ func EncloseNodes64(parent *[5][16]float64, children [][5][16]float64)
 //
 //go:noescape
 func CompareNodes64(hits []uint16, visits []uint32, nodes [][5][16]float64, live []uint16, probes *[5][16]float64, iou float64)
+
+// EncloseNodes64 equals this function of package nms:
+//
+//	func encloseNodes[T Float](parent *node[T], children []node[T]) {
+//		for e := range children {
+//			c := &children[e]
+//			l, t, r, b, a := c[left][0], c[top][0], -c[right][0], -c[bottom][0], c[area][0]
+//			for i := 1; i < fanOut; i++ {
+//				l, t, a = min(l, c[left][i]), min(t, c[top][i]), min(a, c[area][i])
+//				r, b = min(r, -c[right][i]), min(b, -c[bottom][i]) // Go's max is slower on amd64
+//			}
+//			parent[left][e], parent[top][e], parent[right][e], parent[bottom][e], parent[area][e] = l, t, -r, -b, a
+//		}
+//	}
+//
+//go:noescape
+func EncloseNodes64(parent *[5][16]float64, children [][5][16]float64)
 
 // OverlapBlocks64 equals this function of package nms:
 //
@@ -313,17 +313,6 @@ func CompareNodes64(hits []uint16, visits []uint32, nodes [][5][16]float64, live
 //
 //go:noescape
 func OverlapBlocks64(quotients []float64, hits []uint16, blocks [][7][16]float64, probe *[7]float64, limit float64)
-
-// Gaussians equals this function of package nms:
-//
-//	func gaussians(values []float64, sigma float64) {
-//		for i, v := range values {
-//			values[i] = iou.Gaussian(v, sigma)
-//		}
-//	}
-//
-//go:noescape
-func Gaussians(values []float64, sigma float64)
 
 // RaiseMaxima64 equals this function of package nms:
 //
@@ -356,3 +345,14 @@ func RaiseMaxima64(maxima []float64, values []float64, pitch int)
 //
 //go:noescape
 func RowMaxima64(maxima []float64, values []float64, pitch int, width int)
+
+// Gaussians equals this function of package nms:
+//
+//	func gaussians(values []float64, sigma float64) {
+//		for i, v := range values {
+//			values[i] = iou.Gaussian(v, sigma)
+//		}
+//	}
+//
+//go:noescape
+func Gaussians(values []float64, sigma float64)

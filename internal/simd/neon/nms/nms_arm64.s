@@ -4,6 +4,784 @@
 
 #include "textflag.h"
 
+TEXT ·CompareNodes32(SB), NOSPLIT, $0-108
+	MOVD visits_len+32(FP), R0
+	MOVD $1065353200, R1
+	WORD $0x4e040c20 // dup v0.4s, w1
+	MOVD $2251816993685505, R1
+	WORD $0x4e081c21 // mov v1.d[0], x1
+	MOVD $36029071898968080, R1
+	WORD $0x4e181c21 // mov v1.d[1], x1
+	MOVD $576465150383489280, R1
+	WORD $0x4e081c22 // mov v2.d[0], x1
+	MOVD $-9223301667573723136, R1
+	WORD $0x4e181c22 // mov v2.d[1], x1
+	MOVD hits_base+0(FP), R1
+	MOVD visits_base+24(FP), R2
+	MOVD nodes_base+48(FP), R3
+	MOVD live_base+72(FP), R4
+	MOVD probes+96(FP), R5
+	MOVWU iou+104(FP), R6
+	WORD $0x4e040cc3 // dup v3.4s, w6
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	MOVD $0, R6
+	CMP R0, R6
+	BGE at1
+at2:
+	MOVWU (R2)(R6<<2), R7
+	AND $15, R7, R8
+	LSR $4, R7, R7
+	ADD R8<<2, R5, R9
+	WORD $0x4d40c926 // ld1r {v6.4s}, [x9]
+	ADD $64, R9, R8
+	WORD $0x4d40c907 // ld1r {v7.4s}, [x8]
+	ADD $128, R9, R8
+	WORD $0x4d40c908 // ld1r {v8.4s}, [x8]
+	ADD $192, R9, R8
+	WORD $0x4d40c909 // ld1r {v9.4s}, [x8]
+	ADD $256, R9, R8
+	WORD $0x4d40c90a // ld1r {v10.4s}, [x8]
+	WORD $0x6e20dd4b // fmul v11.4s, v10.4s, v0.4s
+	MOVD $80, R8
+	MUL R8, R7, R9
+	ADD R9<<2, R3, R8
+	WORD $0xad44350c // ldp q12, q13, [x8, #128]
+	WORD $0x4ea8f58c // fmin v12.4s, v12.4s, v8.4s
+	WORD $0x4ea8f5ad // fmin v13.4s, v13.4s, v8.4s
+	WORD $0xad403d0e // ldp q14, q15, [x8]
+	WORD $0x4e26f5ce // fmax v14.4s, v14.4s, v6.4s
+	WORD $0x4e26f5ef // fmax v15.4s, v15.4s, v6.4s
+	WORD $0x4eaed58c // fsub v12.4s, v12.4s, v14.4s
+	WORD $0x4eafd5ad // fsub v13.4s, v13.4s, v15.4s
+	WORD $0x4e24f58c // fmax v12.4s, v12.4s, v4.4s
+	WORD $0x4e25f5ad // fmax v13.4s, v13.4s, v5.4s
+	WORD $0xad463d0e // ldp q14, q15, [x8, #192]
+	WORD $0x4ea9f5ce // fmin v14.4s, v14.4s, v9.4s
+	WORD $0x4ea9f5ef // fmin v15.4s, v15.4s, v9.4s
+	WORD $0xad424510 // ldp q16, q17, [x8, #64]
+	WORD $0x4e27f610 // fmax v16.4s, v16.4s, v7.4s
+	WORD $0x4e27f631 // fmax v17.4s, v17.4s, v7.4s
+	WORD $0x4eb0d5ce // fsub v14.4s, v14.4s, v16.4s
+	WORD $0x4eb1d5ef // fsub v15.4s, v15.4s, v17.4s
+	WORD $0x6e2edd8c // fmul v12.4s, v12.4s, v14.4s
+	WORD $0x6e2fddad // fmul v13.4s, v13.4s, v15.4s
+	WORD $0xad483d0e // ldp q14, q15, [x8, #256]
+	WORD $0x4e2ed54e // fadd v14.4s, v10.4s, v14.4s
+	WORD $0x4e2fd54f // fadd v15.4s, v10.4s, v15.4s
+	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
+	WORD $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
+	WORD $0x4e2bf5ce // fmax v14.4s, v14.4s, v11.4s
+	WORD $0x4e2bf5ef // fmax v15.4s, v15.4s, v11.4s
+	WORD $0x6e2efd8c // fdiv v12.4s, v12.4s, v14.4s
+	WORD $0x6e2ffdad // fdiv v13.4s, v13.4s, v15.4s
+	WORD $0x6ea3e58c // fcmgt v12.4s, v12.4s, v3.4s
+	WORD $0x6ea3e5ad // fcmgt v13.4s, v13.4s, v3.4s
+	WORD $0xad453d0e // ldp q14, q15, [x8, #160]
+	WORD $0x4ea8f5ce // fmin v14.4s, v14.4s, v8.4s
+	WORD $0x4ea8f5e8 // fmin v8.4s, v15.4s, v8.4s
+	WORD $0xad41410f // ldp q15, q16, [x8, #32]
+	WORD $0x4e26f5ef // fmax v15.4s, v15.4s, v6.4s
+	WORD $0x4e26f606 // fmax v6.4s, v16.4s, v6.4s
+	WORD $0x4eafd5ce // fsub v14.4s, v14.4s, v15.4s
+	WORD $0x4ea6d506 // fsub v6.4s, v8.4s, v6.4s
+	WORD $0x4e24f5c8 // fmax v8.4s, v14.4s, v4.4s
+	WORD $0x4e25f4c6 // fmax v6.4s, v6.4s, v5.4s
+	WORD $0xad473d0e // ldp q14, q15, [x8, #224]
+	WORD $0x4ea9f5ce // fmin v14.4s, v14.4s, v9.4s
+	WORD $0x4ea9f5e9 // fmin v9.4s, v15.4s, v9.4s
+	WORD $0xad43410f // ldp q15, q16, [x8, #96]
+	WORD $0x4e27f5ef // fmax v15.4s, v15.4s, v7.4s
+	WORD $0x4e27f607 // fmax v7.4s, v16.4s, v7.4s
+	WORD $0x4eafd5ce // fsub v14.4s, v14.4s, v15.4s
+	WORD $0x4ea7d527 // fsub v7.4s, v9.4s, v7.4s
+	WORD $0x6e2edd08 // fmul v8.4s, v8.4s, v14.4s
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0xad492507 // ldp q7, q9, [x8, #288]
+	WORD $0x4e27d547 // fadd v7.4s, v10.4s, v7.4s
+	WORD $0x4e29d549 // fadd v9.4s, v10.4s, v9.4s
+	WORD $0x4ea8d4e7 // fsub v7.4s, v7.4s, v8.4s
+	WORD $0x4ea6d529 // fsub v9.4s, v9.4s, v6.4s
+	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
+	WORD $0x4e2bf529 // fmax v9.4s, v9.4s, v11.4s
+	WORD $0x6e27fd07 // fdiv v7.4s, v8.4s, v7.4s
+	WORD $0x6e29fcc6 // fdiv v6.4s, v6.4s, v9.4s
+	WORD $0x6ea3e4e7 // fcmgt v7.4s, v7.4s, v3.4s
+	WORD $0x6ea3e4c6 // fcmgt v6.4s, v6.4s, v3.4s
+	WORD $0x4e4d1988 // uzp1 v8.8h, v12.8h, v13.8h
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x4e4618e6 // uzp1 v6.8h, v7.8h, v6.8h
+	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
+	WORD $0x4ea61d06 // orr v6.16b, v8.16b, v6.16b
+	WORD $0x4e71b8c6 // addv h6, v6.8h
+	WORD $0x4e083cc8 // mov x8, v6.d[0]
+	MOVHU (R4)(R7<<1), R9
+	AND R9, R8, R8
+	MOVH R8, (R1)(R6<<1)
+	ADD $1, R6, R6
+	CMP R0, R6
+	BLT at2
+at1:
+	RET
+
+TEXT ·CountDigits(SB), NOSPLIT, $0-56
+	MOVD counts_len+8(FP), R0
+	MOVD counts_base+0(FP), R1
+	MOVD shift+48(FP), R2
+	SUB $1, R0, R3
+	MOVD items_base+24(FP), R0
+	MOVD items_len+32(FP), R4
+	ADD $0, R0, R5
+	SUBS $4, R4
+	BLT at1
+at2:
+	MOVD.P 8(R5), R0
+	LSR R2, R0, R6
+	AND R3, R6, R6
+	MOVWU (R1)(R6<<2), R0
+	ADD $1, R0, R0
+	MOVW R0, (R1)(R6<<2)
+	MOVD.P 8(R5), R0
+	LSR R2, R0, R6
+	AND R3, R6, R6
+	MOVWU (R1)(R6<<2), R0
+	ADD $1, R0, R0
+	MOVW R0, (R1)(R6<<2)
+	MOVD.P 8(R5), R0
+	LSR R2, R0, R6
+	AND R3, R6, R6
+	MOVWU (R1)(R6<<2), R0
+	ADD $1, R0, R0
+	MOVW R0, (R1)(R6<<2)
+	MOVD.P 8(R5), R0
+	LSR R2, R0, R6
+	AND R3, R6, R6
+	MOVWU (R1)(R6<<2), R0
+	ADD $1, R0, R0
+	MOVW R0, (R1)(R6<<2)
+	SUBS $4, R4
+	BGE at2
+at1:
+	ADD $4, R4, R4
+	SUBS $1, R4
+	BLT at3
+at4:
+	MOVD.P 8(R5), R0
+	LSR R2, R0, R6
+	AND R3, R6, R6
+	MOVWU (R1)(R6<<2), R0
+	ADD $1, R0, R0
+	MOVW R0, (R1)(R6<<2)
+	SUBS $1, R4
+	BGE at4
+at3:
+	ADD $1, R4, R4
+	RET
+
+TEXT ·EncloseNodes32(SB), NOSPLIT, $0-32
+	MOVD children_len+16(FP), R0
+	MOVD parent+0(FP), R1
+	MOVD children_base+8(FP), R2
+	MOVD $0, R3
+	CMP R0, R3
+	BGE at1
+at2:
+	WORD $0xacc10440 // ldp q0, q1, [x2], #32
+	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
+	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
+	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
+	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
+	WORD $0x6ea0f400 // fminp v0.4s, v0.4s, v0.4s
+	WORD $0x6ea0f400 // fminp v0.4s, v0.4s, v0.4s
+	WORD $0xbd000020 // str s0, [x1]
+	WORD $0xacc10440 // ldp q0, q1, [x2], #32
+	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
+	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
+	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
+	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
+	WORD $0x6ea0f400 // fminp v0.4s, v0.4s, v0.4s
+	WORD $0x6ea0f400 // fminp v0.4s, v0.4s, v0.4s
+	WORD $0xbd004020 // str s0, [x1, #64]
+	WORD $0xacc10440 // ldp q0, q1, [x2], #32
+	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+	WORD $0x6e20f400 // fmaxp v0.4s, v0.4s, v0.4s
+	WORD $0x6e20f400 // fmaxp v0.4s, v0.4s, v0.4s
+	WORD $0xbd008020 // str s0, [x1, #128]
+	WORD $0xacc10440 // ldp q0, q1, [x2], #32
+	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+	WORD $0x6e20f400 // fmaxp v0.4s, v0.4s, v0.4s
+	WORD $0x6e20f400 // fmaxp v0.4s, v0.4s, v0.4s
+	WORD $0xbd00c020 // str s0, [x1, #192]
+	WORD $0xacc10440 // ldp q0, q1, [x2], #32
+	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
+	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
+	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
+	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
+	WORD $0x6ea0f400 // fminp v0.4s, v0.4s, v0.4s
+	WORD $0x6ea0f400 // fminp v0.4s, v0.4s, v0.4s
+	WORD $0xbd010020 // str s0, [x1, #256]
+	ADD $4, R1, R1
+	ADD $1, R3, R3
+	CMP R0, R3
+	BLT at2
+at1:
+	RET
+
+TEXT ·FirstLive(SB), NOSPLIT, $0-88
+	MOVD ranked_len+32(FP), R0
+	MOVD batch_base+0(FP), R1
+	MOVD ranked_base+24(FP), R2
+	MOVD live_base+48(FP), R3
+	MOVD $0, R4
+	MOVD $0, R5
+	CMP R0, R5
+	BGE at2
+at3:
+	TBNZ $4, R4, at1
+	MOVD (R2)(R5<<3), R6
+	MOVD R6, (R1)(R4<<3)
+	LSR $32, R6, R6
+	LSR $4, R6, R7
+	MOVHU (R3)(R7<<1), R8
+	AND $15, R6, R6
+	LSR R6, R8, R8
+	AND $1, R8, R8
+	ADD R8, R4, R4
+	ADD $1, R5, R5
+	CMP R0, R5
+	BLT at3
+at2:
+at1:
+	MOVD R4, n+72(FP)
+	MOVD R5, seen+80(FP)
+	RET
+
+TEXT ·MoveItems(SB), NOSPLIT, $0-80
+	MOVD starts_len+56(FP), R0
+	MOVD to_base+0(FP), R1
+	MOVD starts_base+48(FP), R2
+	MOVD shift+72(FP), R3
+	SUB $1, R0, R4
+	MOVD from_base+24(FP), R0
+	MOVD from_len+32(FP), R5
+	ADD $0, R0, R6
+	SUBS $4, R5
+	BLT at1
+at2:
+	MOVD.P 8(R6), R0
+	LSR R3, R0, R7
+	AND R4, R7, R7
+	MOVWU (R2)(R7<<2), R8
+	MOVD R0, (R1)(R8<<3)
+	ADD $1, R8, R8
+	MOVW R8, (R2)(R7<<2)
+	MOVD.P 8(R6), R0
+	LSR R3, R0, R7
+	AND R4, R7, R7
+	MOVWU (R2)(R7<<2), R8
+	MOVD R0, (R1)(R8<<3)
+	ADD $1, R8, R8
+	MOVW R8, (R2)(R7<<2)
+	MOVD.P 8(R6), R0
+	LSR R3, R0, R7
+	AND R4, R7, R7
+	MOVWU (R2)(R7<<2), R8
+	MOVD R0, (R1)(R8<<3)
+	ADD $1, R8, R8
+	MOVW R8, (R2)(R7<<2)
+	MOVD.P 8(R6), R0
+	LSR R3, R0, R7
+	AND R4, R7, R7
+	MOVWU (R2)(R7<<2), R8
+	MOVD R0, (R1)(R8<<3)
+	ADD $1, R8, R8
+	MOVW R8, (R2)(R7<<2)
+	SUBS $4, R5
+	BGE at2
+at1:
+	ADD $4, R5, R5
+	SUBS $1, R5
+	BLT at3
+at4:
+	MOVD.P 8(R6), R0
+	LSR R3, R0, R7
+	AND R4, R7, R7
+	MOVWU (R2)(R7<<2), R8
+	MOVD R0, (R1)(R8<<3)
+	ADD $1, R8, R8
+	MOVW R8, (R2)(R7<<2)
+	SUBS $1, R5
+	BGE at4
+at3:
+	ADD $1, R5, R5
+	RET
+
+TEXT ·OverlapBlocks32(SB), NOSPLIT, $0-84
+	MOVD $1065353200, R0
+	WORD $0x4e040c00 // dup v0.4s, w0
+	MOVD blocks_len+56(FP), R0
+	MOVD $2251816993685505, R1
+	WORD $0x4e081c21 // mov v1.d[0], x1
+	MOVD $36029071898968080, R1
+	WORD $0x4e181c21 // mov v1.d[1], x1
+	MOVD $576465150383489280, R1
+	WORD $0x4e081c22 // mov v2.d[0], x1
+	MOVD $-9223301667573723136, R1
+	WORD $0x4e181c22 // mov v2.d[1], x1
+	MOVD quotients_base+0(FP), R1
+	MOVD hits_base+24(FP), R2
+	MOVD blocks_base+48(FP), R3
+	MOVD probe+72(FP), R4
+	WORD $0x4d40c883 // ld1r {v3.4s}, [x4]
+	ADD $4, R4, R5
+	WORD $0x4d40c8a4 // ld1r {v4.4s}, [x5]
+	ADD $8, R4, R5
+	WORD $0x4d40c8a5 // ld1r {v5.4s}, [x5]
+	ADD $12, R4, R5
+	WORD $0x4d40c8a6 // ld1r {v6.4s}, [x5]
+	ADD $16, R4, R5
+	WORD $0x4d40c8a7 // ld1r {v7.4s}, [x5]
+	ADD $20, R4, R5
+	WORD $0x4d40c8a8 // ld1r {v8.4s}, [x5]
+	ADD $24, R4, R5
+	WORD $0x4d40c8a9 // ld1r {v9.4s}, [x5]
+	MOVWU limit+80(FP), R4
+	WORD $0x4e040c8a // dup v10.4s, w4
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6e20dd20 // fmul v0.4s, v9.4s, v0.4s
+	MOVD $0, R4
+	CMP R0, R4
+	BGE at1
+at2:
+	WORD $0xad46386d // ldp q13, q14, [x3, #192]
+	WORD $0x4ea6f5ad // fmin v13.4s, v13.4s, v6.4s
+	WORD $0x4ea6f5ce // fmin v14.4s, v14.4s, v6.4s
+	WORD $0xad40406f // ldp q15, q16, [x3]
+	WORD $0x4e23f5ef // fmax v15.4s, v15.4s, v3.4s
+	WORD $0x4e23f610 // fmax v16.4s, v16.4s, v3.4s
+	WORD $0x4eafd5ad // fsub v13.4s, v13.4s, v15.4s
+	WORD $0x4eb0d5ce // fsub v14.4s, v14.4s, v16.4s
+	WORD $0x4e2bf5ad // fmax v13.4s, v13.4s, v11.4s
+	WORD $0x4e2cf5ce // fmax v14.4s, v14.4s, v12.4s
+	WORD $0xad48406f // ldp q15, q16, [x3, #256]
+	WORD $0x4ea7f5ef // fmin v15.4s, v15.4s, v7.4s
+	WORD $0x4ea7f610 // fmin v16.4s, v16.4s, v7.4s
+	WORD $0xad424871 // ldp q17, q18, [x3, #64]
+	WORD $0x4e24f631 // fmax v17.4s, v17.4s, v4.4s
+	WORD $0x4e24f652 // fmax v18.4s, v18.4s, v4.4s
+	WORD $0x4eb1d5ef // fsub v15.4s, v15.4s, v17.4s
+	WORD $0x4eb2d610 // fsub v16.4s, v16.4s, v18.4s
+	WORD $0x4e2bf5ef // fmax v15.4s, v15.4s, v11.4s
+	WORD $0x4e2cf610 // fmax v16.4s, v16.4s, v12.4s
+	WORD $0x6e2fddad // fmul v13.4s, v13.4s, v15.4s
+	WORD $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
+	WORD $0xad4a406f // ldp q15, q16, [x3, #320]
+	WORD $0x4ea8f5ef // fmin v15.4s, v15.4s, v8.4s
+	WORD $0x4ea8f610 // fmin v16.4s, v16.4s, v8.4s
+	WORD $0xad444871 // ldp q17, q18, [x3, #128]
+	WORD $0x4e25f631 // fmax v17.4s, v17.4s, v5.4s
+	WORD $0x4e25f652 // fmax v18.4s, v18.4s, v5.4s
+	WORD $0x4eb1d5ef // fsub v15.4s, v15.4s, v17.4s
+	WORD $0x4eb2d610 // fsub v16.4s, v16.4s, v18.4s
+	WORD $0x4e2bf5ef // fmax v15.4s, v15.4s, v11.4s
+	WORD $0x4e2cf610 // fmax v16.4s, v16.4s, v12.4s
+	WORD $0x6e2fddad // fmul v13.4s, v13.4s, v15.4s
+	WORD $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
+	WORD $0xad4c406f // ldp q15, q16, [x3, #384]
+	WORD $0x4e2fd52f // fadd v15.4s, v9.4s, v15.4s
+	WORD $0x4e30d530 // fadd v16.4s, v9.4s, v16.4s
+	WORD $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
+	WORD $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD $0x4e20f5ef // fmax v15.4s, v15.4s, v0.4s
+	WORD $0x4e20f610 // fmax v16.4s, v16.4s, v0.4s
+	WORD $0x6e2ffdad // fdiv v13.4s, v13.4s, v15.4s
+	WORD $0x6e30fdce // fdiv v14.4s, v14.4s, v16.4s
+	WORD $0x6eabe5af // fcmgt v15.4s, v13.4s, v11.4s
+	WORD $0x6eace5d0 // fcmgt v16.4s, v14.4s, v12.4s
+	WORD $0x6e6b1daf // bsl v15.16b, v13.16b, v11.16b
+	WORD $0x6e6c1dd0 // bsl v16.16b, v14.16b, v12.16b
+	WORD $0xac81402f // stp q15, q16, [x1], #32
+	WORD $0x6eaae5ed // fcmgt v13.4s, v15.4s, v10.4s
+	WORD $0x6eaae60e // fcmgt v14.4s, v16.4s, v10.4s
+	WORD $0xad47406f // ldp q15, q16, [x3, #224]
+	WORD $0x4ea6f5ef // fmin v15.4s, v15.4s, v6.4s
+	WORD $0x4ea6f610 // fmin v16.4s, v16.4s, v6.4s
+	WORD $0xad414871 // ldp q17, q18, [x3, #32]
+	WORD $0x4e23f631 // fmax v17.4s, v17.4s, v3.4s
+	WORD $0x4e23f652 // fmax v18.4s, v18.4s, v3.4s
+	WORD $0x4eb1d5ef // fsub v15.4s, v15.4s, v17.4s
+	WORD $0x4eb2d610 // fsub v16.4s, v16.4s, v18.4s
+	WORD $0x4e2bf5ef // fmax v15.4s, v15.4s, v11.4s
+	WORD $0x4e2cf610 // fmax v16.4s, v16.4s, v12.4s
+	WORD $0xad494871 // ldp q17, q18, [x3, #288]
+	WORD $0x4ea7f631 // fmin v17.4s, v17.4s, v7.4s
+	WORD $0x4ea7f652 // fmin v18.4s, v18.4s, v7.4s
+	WORD $0xad435073 // ldp q19, q20, [x3, #96]
+	WORD $0x4e24f673 // fmax v19.4s, v19.4s, v4.4s
+	WORD $0x4e24f694 // fmax v20.4s, v20.4s, v4.4s
+	WORD $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
+	WORD $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
+	WORD $0x4e2bf631 // fmax v17.4s, v17.4s, v11.4s
+	WORD $0x4e2cf652 // fmax v18.4s, v18.4s, v12.4s
+	WORD $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
+	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
+	WORD $0xad4b4871 // ldp q17, q18, [x3, #352]
+	WORD $0x4ea8f631 // fmin v17.4s, v17.4s, v8.4s
+	WORD $0x4ea8f652 // fmin v18.4s, v18.4s, v8.4s
+	WORD $0xad455073 // ldp q19, q20, [x3, #160]
+	WORD $0x4e25f673 // fmax v19.4s, v19.4s, v5.4s
+	WORD $0x4e25f694 // fmax v20.4s, v20.4s, v5.4s
+	WORD $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
+	WORD $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
+	WORD $0x4e2bf631 // fmax v17.4s, v17.4s, v11.4s
+	WORD $0x4e2cf652 // fmax v18.4s, v18.4s, v12.4s
+	WORD $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
+	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
+	WORD $0xad4d4871 // ldp q17, q18, [x3, #416]
+	WORD $0x4e31d531 // fadd v17.4s, v9.4s, v17.4s
+	WORD $0x4e32d532 // fadd v18.4s, v9.4s, v18.4s
+	WORD $0x4eafd631 // fsub v17.4s, v17.4s, v15.4s
+	WORD $0x4eb0d652 // fsub v18.4s, v18.4s, v16.4s
+	WORD $0x4e20f631 // fmax v17.4s, v17.4s, v0.4s
+	WORD $0x4e20f652 // fmax v18.4s, v18.4s, v0.4s
+	WORD $0x6e31fdef // fdiv v15.4s, v15.4s, v17.4s
+	WORD $0x6e32fe10 // fdiv v16.4s, v16.4s, v18.4s
+	WORD $0x6eabe5f1 // fcmgt v17.4s, v15.4s, v11.4s
+	WORD $0x6eace612 // fcmgt v18.4s, v16.4s, v12.4s
+	WORD $0x6e6b1df1 // bsl v17.16b, v15.16b, v11.16b
+	WORD $0x6e6c1e12 // bsl v18.16b, v16.16b, v12.16b
+	WORD $0xac814831 // stp q17, q18, [x1], #32
+	WORD $0x6eaae62f // fcmgt v15.4s, v17.4s, v10.4s
+	WORD $0x6eaae650 // fcmgt v16.4s, v18.4s, v10.4s
+	WORD $0x4e4e19ad // uzp1 v13.8h, v13.8h, v14.8h
+	WORD $0x4e211dad // and v13.16b, v13.16b, v1.16b
+	WORD $0x4e5019ee // uzp1 v14.8h, v15.8h, v16.8h
+	WORD $0x4e221dce // and v14.16b, v14.16b, v2.16b
+	WORD $0x4eae1dad // orr v13.16b, v13.16b, v14.16b
+	WORD $0x4e71b9ad // addv h13, v13.8h
+	WORD $0x4e083da5 // mov x5, v13.d[0]
+	MOVH R5, (R2)(R4<<1)
+	ADD $448, R3, R3
+	ADD $1, R4, R4
+	CMP R0, R4
+	BLT at2
+at1:
+	RET
+
+TEXT ·RaiseMaxima32(SB), NOSPLIT, $0-56
+	MOVD values_base+24(FP), R0
+	MOVD pitch+48(FP), R1
+	ADD R1<<2, R0, R2
+	ADD R1<<2, R2, R3
+	ADD R1<<2, R3, R4
+	ADD R1<<2, R4, R5
+	ADD R1<<2, R5, R6
+	ADD R1<<2, R6, R7
+	ADD R1<<2, R7, R8
+	MOVD maxima_base+0(FP), R1
+	MOVD maxima_len+8(FP), R9
+	ADD $0, R0, R10
+	ADD $0, R2, R0
+	ADD $0, R3, R2
+	ADD $0, R4, R3
+	ADD $0, R5, R4
+	ADD $0, R6, R5
+	ADD $0, R7, R6
+	ADD $0, R8, R7
+	ADD $0, R1, R8
+	SUBS $8, R9
+	BLT at1
+at2:
+	WORD $0xad400500 // ldp q0, q1, [x8]
+	WORD $0xacc10d42 // ldp q2, q3, [x10], #32
+	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
+	WORD $0x6ea1e465 // fcmgt v5.4s, v3.4s, v1.4s
+	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
+	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
+	WORD $0xacc10c02 // ldp q2, q3, [x0], #32
+	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
+	WORD $0x6ea1e465 // fcmgt v5.4s, v3.4s, v1.4s
+	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
+	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
+	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
+	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
+	WORD $0x6ea1e465 // fcmgt v5.4s, v3.4s, v1.4s
+	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
+	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
+	WORD $0xacc10c62 // ldp q2, q3, [x3], #32
+	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
+	WORD $0x6ea1e465 // fcmgt v5.4s, v3.4s, v1.4s
+	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
+	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
+	WORD $0xacc10c82 // ldp q2, q3, [x4], #32
+	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
+	WORD $0x6ea1e465 // fcmgt v5.4s, v3.4s, v1.4s
+	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
+	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
+	WORD $0xacc10ca2 // ldp q2, q3, [x5], #32
+	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
+	WORD $0x6ea1e465 // fcmgt v5.4s, v3.4s, v1.4s
+	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
+	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
+	WORD $0xacc10cc2 // ldp q2, q3, [x6], #32
+	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
+	WORD $0x6ea1e465 // fcmgt v5.4s, v3.4s, v1.4s
+	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
+	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
+	WORD $0xacc10ce2 // ldp q2, q3, [x7], #32
+	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
+	WORD $0x6ea1e465 // fcmgt v5.4s, v3.4s, v1.4s
+	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
+	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
+	WORD $0xac810500 // stp q0, q1, [x8], #32
+	SUBS $8, R9
+	BGE at2
+at1:
+	ADD $8, R9, R9
+	RET
+
+TEXT ·RowMaxima32(SB), NOSPLIT, $0-64
+	MOVD maxima_len+8(FP), R0
+	MOVD $4286578688, R1
+	WORD $0x4e040c20 // dup v0.4s, w1
+	MOVD maxima_base+0(FP), R1
+	MOVD values_base+24(FP), R2
+	MOVD pitch+48(FP), R3
+	MOVD width+56(FP), R4
+	MOVD $0, R5
+	CMP R0, R5
+	BGE at1
+at2:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	SUB $8, R4, R6
+	ADD $0, R2, R7
+at3:
+	WORD $0xacc110e3 // ldp q3, q4, [x7], #32
+	WORD $0x6ea1e465 // fcmgt v5.4s, v3.4s, v1.4s
+	WORD $0x6ea2e486 // fcmgt v6.4s, v4.4s, v2.4s
+	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
+	WORD $0x6ea61c82 // bit v2.16b, v4.16b, v6.16b
+	SUBS $8, R6
+	BGE at3
+	CMP $-8, R6
+	BEQ at4
+	ADD R6<<2, R7, R7
+	MOVD $0, R6
+	B at3
+at4:
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	WORD $0x6e21f421 // fmaxp v1.4s, v1.4s, v1.4s
+	WORD $0x6e21f421 // fmaxp v1.4s, v1.4s, v1.4s
+	WORD $0xbc257821 // str s1, [x1, x5, lsl #2]
+	ADD R3<<2, R2, R2
+	ADD $1, R5, R5
+	CMP R0, R5
+	BLT at2
+at1:
+	RET
+
+TEXT ·LocateBoxes32(SB), NOSPLIT, $0-56
+	MOVD nodes_len+32(FP), R0
+	MOVD $1048576000, R1
+	WORD $0x4e040c20 // dup v0.4s, w1
+	MOVD items_base+0(FP), R1
+	MOVD grid+48(FP), R2
+	WORD $0x4d40c841 // ld1r {v1.4s}, [x2]
+	ADD $4, R2, R3
+	WORD $0x4d40c862 // ld1r {v2.4s}, [x3]
+	ADD $8, R2, R3
+	WORD $0x4d40c863 // ld1r {v3.4s}, [x3]
+	ADD $12, R2, R3
+	WORD $0x4d40c864 // ld1r {v4.4s}, [x3]
+	ADD $16, R2, R3
+	WORD $0x4d40c865 // ld1r {v5.4s}, [x3]
+	ADD $20, R2, R3
+	WORD $0x4d40c866 // ld1r {v6.4s}, [x3]
+	ADD $24, R2, R3
+	WORD $0x4d40c867 // ld1r {v7.4s}, [x3]
+	ADD $28, R2, R3
+	WORD $0x4d40c868 // ld1r {v8.4s}, [x3]
+	MOVD grid+48(FP), R2
+	MOVD nodes_base+24(FP), R3
+	MOVD $0, R4
+	CMP R0, R4
+	BGE at1
+at2:
+	WORD $0xad402869 // ldp q9, q10, [x3]
+	WORD $0x6e20dd29 // fmul v9.4s, v9.4s, v0.4s
+	WORD $0x6e20dd4a // fmul v10.4s, v10.4s, v0.4s
+	WORD $0xad42306b // ldp q11, q12, [x3, #64]
+	WORD $0x6e20dd6b // fmul v11.4s, v11.4s, v0.4s
+	WORD $0x6e20dd8c // fmul v12.4s, v12.4s, v0.4s
+	WORD $0xad44386d // ldp q13, q14, [x3, #128]
+	WORD $0x6e20ddad // fmul v13.4s, v13.4s, v0.4s
+	WORD $0x6e20ddce // fmul v14.4s, v14.4s, v0.4s
+	WORD $0xad46406f // ldp q15, q16, [x3, #192]
+	WORD $0x6e20ddef // fmul v15.4s, v15.4s, v0.4s
+	WORD $0x6e20de10 // fmul v16.4s, v16.4s, v0.4s
+	WORD $0x4e2dd531 // fadd v17.4s, v9.4s, v13.4s
+	WORD $0x4e2ed552 // fadd v18.4s, v10.4s, v14.4s
+	WORD $0x4e2fd573 // fadd v19.4s, v11.4s, v15.4s
+	WORD $0x4e30d594 // fadd v20.4s, v12.4s, v16.4s
+	WORD $0x4ea9d5a9 // fsub v9.4s, v13.4s, v9.4s
+	WORD $0x4eaad5ca // fsub v10.4s, v14.4s, v10.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4eabd5eb // fsub v11.4s, v15.4s, v11.4s
+	WORD $0x4eacd60c // fsub v12.4s, v16.4s, v12.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4ea1d62d // fsub v13.4s, v17.4s, v1.4s
+	WORD $0x4ea1d64e // fsub v14.4s, v18.4s, v1.4s
+	WORD $0x6e25ddad // fmul v13.4s, v13.4s, v5.4s
+	WORD $0x6e25ddce // fmul v14.4s, v14.4s, v5.4s
+	WORD $0x4e2199ad // frintm v13.4s, v13.4s
+	WORD $0x4e2199ce // frintm v14.4s, v14.4s
+	WORD $0xbd40204f // ldr s15, [x2, #32]
+	WORD $0x4f8f91ad // fmul v13.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f91ce // fmul v14.4s, v14.4s, v15.s[0]
+	WORD $0x4ea2d66f // fsub v15.4s, v19.4s, v2.4s
+	WORD $0x4ea2d690 // fsub v16.4s, v20.4s, v2.4s
+	WORD $0x6e26ddef // fmul v15.4s, v15.4s, v6.4s
+	WORD $0x6e26de10 // fmul v16.4s, v16.4s, v6.4s
+	WORD $0x4e2199ef // frintm v15.4s, v15.4s
+	WORD $0x4e219a10 // frintm v16.4s, v16.4s
+	WORD $0xbd402451 // ldr s17, [x2, #36]
+	WORD $0x4f9191ef // fmul v15.4s, v15.4s, v17.s[0]
+	WORD $0x4f919210 // fmul v16.4s, v16.4s, v17.s[0]
+	WORD $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
+	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	WORD $0x4ea3d529 // fsub v9.4s, v9.4s, v3.4s
+	WORD $0x4ea3d54a // fsub v10.4s, v10.4s, v3.4s
+	WORD $0x6e27dd29 // fmul v9.4s, v9.4s, v7.4s
+	WORD $0x6e27dd4a // fmul v10.4s, v10.4s, v7.4s
+	WORD $0x4e219929 // frintm v9.4s, v9.4s
+	WORD $0x4e21994a // frintm v10.4s, v10.4s
+	WORD $0xbd40284f // ldr s15, [x2, #40]
+	WORD $0x4f8f9129 // fmul v9.4s, v9.4s, v15.s[0]
+	WORD $0x4f8f914a // fmul v10.4s, v10.4s, v15.s[0]
+	WORD $0x4e29d5a9 // fadd v9.4s, v13.4s, v9.4s
+	WORD $0x4e2ad5ca // fadd v10.4s, v14.4s, v10.4s
+	WORD $0x4ea4d56b // fsub v11.4s, v11.4s, v4.4s
+	WORD $0x4ea4d58c // fsub v12.4s, v12.4s, v4.4s
+	WORD $0x6e28dd6b // fmul v11.4s, v11.4s, v8.4s
+	WORD $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
+	WORD $0x4e21996b // frintm v11.4s, v11.4s
+	WORD $0x4e21998c // frintm v12.4s, v12.4s
+	WORD $0xbd402c4d // ldr s13, [x2, #44]
+	WORD $0x4f8d916b // fmul v11.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d918c // fmul v12.4s, v12.4s, v13.s[0]
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	WORD $0xad40302b // ldp q11, q12, [x1]
+	WORD $0xad41382d // ldp q13, q14, [x1, #32]
+	WORD $0x4e8c196f // uzp1 v15.4s, v11.4s, v12.4s
+	WORD $0x4e8e19b0 // uzp1 v16.4s, v13.4s, v14.4s
+	WORD $0x4e8c596b // uzp2 v11.4s, v11.4s, v12.4s
+	WORD $0x4e8e59ab // uzp2 v11.4s, v13.4s, v14.4s
+	WORD $0x4ea1b929 // fcvtzs v9.4s, v9.4s
+	WORD $0x4ea1b94a // fcvtzs v10.4s, v10.4s
+	WORD $0x4e8939eb // zip1 v11.4s, v15.4s, v9.4s
+	WORD $0x4e8979e9 // zip2 v9.4s, v15.4s, v9.4s
+	WORD $0xac81242b // stp q11, q9, [x1], #32
+	WORD $0x4e8a3a09 // zip1 v9.4s, v16.4s, v10.4s
+	WORD $0x4e8a7a0a // zip2 v10.4s, v16.4s, v10.4s
+	WORD $0xac812829 // stp q9, q10, [x1], #32
+	WORD $0xad412869 // ldp q9, q10, [x3, #32]
+	WORD $0x6e20dd29 // fmul v9.4s, v9.4s, v0.4s
+	WORD $0x6e20dd4a // fmul v10.4s, v10.4s, v0.4s
+	WORD $0xad43306b // ldp q11, q12, [x3, #96]
+	WORD $0x6e20dd6b // fmul v11.4s, v11.4s, v0.4s
+	WORD $0x6e20dd8c // fmul v12.4s, v12.4s, v0.4s
+	WORD $0xad45386d // ldp q13, q14, [x3, #160]
+	WORD $0x6e20ddad // fmul v13.4s, v13.4s, v0.4s
+	WORD $0x6e20ddce // fmul v14.4s, v14.4s, v0.4s
+	WORD $0xad47406f // ldp q15, q16, [x3, #224]
+	WORD $0x6e20ddef // fmul v15.4s, v15.4s, v0.4s
+	WORD $0x6e20de10 // fmul v16.4s, v16.4s, v0.4s
+	WORD $0x4e2dd531 // fadd v17.4s, v9.4s, v13.4s
+	WORD $0x4e2ed552 // fadd v18.4s, v10.4s, v14.4s
+	WORD $0x4e2fd573 // fadd v19.4s, v11.4s, v15.4s
+	WORD $0x4e30d594 // fadd v20.4s, v12.4s, v16.4s
+	WORD $0x4ea9d5a9 // fsub v9.4s, v13.4s, v9.4s
+	WORD $0x4eaad5ca // fsub v10.4s, v14.4s, v10.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4eabd5eb // fsub v11.4s, v15.4s, v11.4s
+	WORD $0x4eacd60c // fsub v12.4s, v16.4s, v12.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4ea1d62d // fsub v13.4s, v17.4s, v1.4s
+	WORD $0x4ea1d64e // fsub v14.4s, v18.4s, v1.4s
+	WORD $0x6e25ddad // fmul v13.4s, v13.4s, v5.4s
+	WORD $0x6e25ddce // fmul v14.4s, v14.4s, v5.4s
+	WORD $0x4e2199ad // frintm v13.4s, v13.4s
+	WORD $0x4e2199ce // frintm v14.4s, v14.4s
+	WORD $0xbd40204f // ldr s15, [x2, #32]
+	WORD $0x4f8f91ad // fmul v13.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f91ce // fmul v14.4s, v14.4s, v15.s[0]
+	WORD $0x4ea2d66f // fsub v15.4s, v19.4s, v2.4s
+	WORD $0x4ea2d690 // fsub v16.4s, v20.4s, v2.4s
+	WORD $0x6e26ddef // fmul v15.4s, v15.4s, v6.4s
+	WORD $0x6e26de10 // fmul v16.4s, v16.4s, v6.4s
+	WORD $0x4e2199ef // frintm v15.4s, v15.4s
+	WORD $0x4e219a10 // frintm v16.4s, v16.4s
+	WORD $0xbd402451 // ldr s17, [x2, #36]
+	WORD $0x4f9191ef // fmul v15.4s, v15.4s, v17.s[0]
+	WORD $0x4f919210 // fmul v16.4s, v16.4s, v17.s[0]
+	WORD $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
+	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	WORD $0x4ea3d529 // fsub v9.4s, v9.4s, v3.4s
+	WORD $0x4ea3d54a // fsub v10.4s, v10.4s, v3.4s
+	WORD $0x6e27dd29 // fmul v9.4s, v9.4s, v7.4s
+	WORD $0x6e27dd4a // fmul v10.4s, v10.4s, v7.4s
+	WORD $0x4e219929 // frintm v9.4s, v9.4s
+	WORD $0x4e21994a // frintm v10.4s, v10.4s
+	WORD $0xbd40284f // ldr s15, [x2, #40]
+	WORD $0x4f8f9129 // fmul v9.4s, v9.4s, v15.s[0]
+	WORD $0x4f8f914a // fmul v10.4s, v10.4s, v15.s[0]
+	WORD $0x4e29d5a9 // fadd v9.4s, v13.4s, v9.4s
+	WORD $0x4e2ad5ca // fadd v10.4s, v14.4s, v10.4s
+	WORD $0x4ea4d56b // fsub v11.4s, v11.4s, v4.4s
+	WORD $0x4ea4d58c // fsub v12.4s, v12.4s, v4.4s
+	WORD $0x6e28dd6b // fmul v11.4s, v11.4s, v8.4s
+	WORD $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
+	WORD $0x4e21996b // frintm v11.4s, v11.4s
+	WORD $0x4e21998c // frintm v12.4s, v12.4s
+	WORD $0xbd402c4d // ldr s13, [x2, #44]
+	WORD $0x4f8d916b // fmul v11.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d918c // fmul v12.4s, v12.4s, v13.s[0]
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	WORD $0xad40302b // ldp q11, q12, [x1]
+	WORD $0xad41382d // ldp q13, q14, [x1, #32]
+	WORD $0x4e8c196f // uzp1 v15.4s, v11.4s, v12.4s
+	WORD $0x4e8e19b0 // uzp1 v16.4s, v13.4s, v14.4s
+	WORD $0x4e8c596b // uzp2 v11.4s, v11.4s, v12.4s
+	WORD $0x4e8e59ab // uzp2 v11.4s, v13.4s, v14.4s
+	WORD $0x4ea1b929 // fcvtzs v9.4s, v9.4s
+	WORD $0x4ea1b94a // fcvtzs v10.4s, v10.4s
+	WORD $0x4e8939eb // zip1 v11.4s, v15.4s, v9.4s
+	WORD $0x4e8979e9 // zip2 v9.4s, v15.4s, v9.4s
+	WORD $0xac81242b // stp q11, q9, [x1], #32
+	WORD $0x4e8a3a09 // zip1 v9.4s, v16.4s, v10.4s
+	WORD $0x4e8a7a0a // zip2 v10.4s, v16.4s, v10.4s
+	WORD $0xac812829 // stp q9, q10, [x1], #32
+	ADD $320, R3, R3
+	ADD $1, R4, R4
+	CMP R0, R4
+	BLT at2
+at1:
+	RET
+
 TEXT ·PackBoxes32(SB), NOSPLIT, $0-81
 	MOVD nodes_len+8(FP), R0
 	MOVD $2139095040, R1
@@ -53,67 +831,65 @@ at2:
 	WORD $0x3ce6682e // ldr q14, [x1, x6]
 	WORD $0x4e8938ef // zip1 v15.4s, v7.4s, v9.4s
 	WORD $0x4e8a3910 // zip1 v16.4s, v8.4s, v10.4s
-	WORD $0x4e8978f1 // zip2 v17.4s, v7.4s, v9.4s
-	WORD $0x4e8a7907 // zip2 v7.4s, v8.4s, v10.4s
-	WORD $0x4e9039e8 // zip1 v8.4s, v15.4s, v16.4s
-	WORD $0x4e873a29 // zip1 v9.4s, v17.4s, v7.4s
-	WORD $0x4e9079ea // zip2 v10.4s, v15.4s, v16.4s
-	WORD $0x4e877a2f // zip2 v15.4s, v17.4s, v7.4s
-	WORD $0x4e8d3967 // zip1 v7.4s, v11.4s, v13.4s
+	WORD $0x4e8978e7 // zip2 v7.4s, v7.4s, v9.4s
+	WORD $0x4e8a7908 // zip2 v8.4s, v8.4s, v10.4s
+	WORD $0x4e9039e9 // zip1 v9.4s, v15.4s, v16.4s
+	WORD $0x4e8838ea // zip1 v10.4s, v7.4s, v8.4s
+	WORD $0x4e9079ef // zip2 v15.4s, v15.4s, v16.4s
+	WORD $0x4e8878e7 // zip2 v7.4s, v7.4s, v8.4s
+	WORD $0x4e8d3968 // zip1 v8.4s, v11.4s, v13.4s
 	WORD $0x4e8e3990 // zip1 v16.4s, v12.4s, v14.4s
-	WORD $0x4e8d7971 // zip2 v17.4s, v11.4s, v13.4s
-	WORD $0x4e8e798b // zip2 v11.4s, v12.4s, v14.4s
-	WORD $0x4e9038ec // zip1 v12.4s, v7.4s, v16.4s
-	WORD $0x4e8b3a2d // zip1 v13.4s, v17.4s, v11.4s
-	WORD $0x4e9078ee // zip2 v14.4s, v7.4s, v16.4s
-	WORD $0x4e8b7a27 // zip2 v7.4s, v17.4s, v11.4s
-	WORD $0x6e29dc4b // fmul v11.4s, v2.4s, v9.4s
-	WORD $0x6e2ddc50 // fmul v16.4s, v2.4s, v13.4s
-	WORD $0x4e2bd511 // fadd v17.4s, v8.4s, v11.4s
-	WORD $0x4e30d58b // fadd v11.4s, v12.4s, v16.4s
-	WORD $0x6e28dc70 // fmul v16.4s, v3.4s, v8.4s
-	WORD $0x6e2cdc68 // fmul v8.4s, v3.4s, v12.4s
-	WORD $0x6e29dc8c // fmul v12.4s, v4.4s, v9.4s
-	WORD $0x6e2ddc89 // fmul v9.4s, v4.4s, v13.4s
-	WORD $0x4e2cd60d // fadd v13.4s, v16.4s, v12.4s
-	WORD $0x4e29d50c // fadd v12.4s, v8.4s, v9.4s
-	WORD $0x4eadf628 // fmin v8.4s, v17.4s, v13.4s
-	WORD $0x4eacf569 // fmin v9.4s, v11.4s, v12.4s
-	WORD $0x4e31f5b0 // fmax v16.4s, v13.4s, v17.4s
-	WORD $0x4e2bf58d // fmax v13.4s, v12.4s, v11.4s
-	WORD $0xad002468 // stp q8, q9, [x3]
-	WORD $0xad043470 // stp q16, q13, [x3, #128]
-	WORD $0x4ea8d60b // fsub v11.4s, v16.4s, v8.4s
-	WORD $0x4ea9d5a8 // fsub v8.4s, v13.4s, v9.4s
-	WORD $0x6e2fdc49 // fmul v9.4s, v2.4s, v15.4s
+	WORD $0x4e8d796b // zip2 v11.4s, v11.4s, v13.4s
+	WORD $0x4e8e798c // zip2 v12.4s, v12.4s, v14.4s
+	WORD $0x4e90390d // zip1 v13.4s, v8.4s, v16.4s
+	WORD $0x4e8c396e // zip1 v14.4s, v11.4s, v12.4s
+	WORD $0x4e907908 // zip2 v8.4s, v8.4s, v16.4s
+	WORD $0x4e8c796b // zip2 v11.4s, v11.4s, v12.4s
+	WORD $0x6e2adc4c // fmul v12.4s, v2.4s, v10.4s
+	WORD $0x6e2edc50 // fmul v16.4s, v2.4s, v14.4s
+	WORD $0x4e2cd52c // fadd v12.4s, v9.4s, v12.4s
+	WORD $0x4e30d5b0 // fadd v16.4s, v13.4s, v16.4s
+	WORD $0x6e29dc69 // fmul v9.4s, v3.4s, v9.4s
+	WORD $0x6e2ddc6d // fmul v13.4s, v3.4s, v13.4s
+	WORD $0x6e2adc8a // fmul v10.4s, v4.4s, v10.4s
+	WORD $0x6e2edc8e // fmul v14.4s, v4.4s, v14.4s
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+	WORD $0x4e2ed5aa // fadd v10.4s, v13.4s, v14.4s
+	WORD $0x4ea9f58d // fmin v13.4s, v12.4s, v9.4s
+	WORD $0x4eaaf60e // fmin v14.4s, v16.4s, v10.4s
+	WORD $0x4e2cf529 // fmax v9.4s, v9.4s, v12.4s
+	WORD $0x4e30f54a // fmax v10.4s, v10.4s, v16.4s
+	WORD $0xad00386d // stp q13, q14, [x3]
+	WORD $0xad042869 // stp q9, q10, [x3, #128]
+	WORD $0x4eadd529 // fsub v9.4s, v9.4s, v13.4s
+	WORD $0x4eaed54a // fsub v10.4s, v10.4s, v14.4s
 	WORD $0x6e27dc4c // fmul v12.4s, v2.4s, v7.4s
-	WORD $0x4e29d54d // fadd v13.4s, v10.4s, v9.4s
-	WORD $0x4e2cd5c9 // fadd v9.4s, v14.4s, v12.4s
-	WORD $0x6e2adc6c // fmul v12.4s, v3.4s, v10.4s
-	WORD $0x6e2edc6a // fmul v10.4s, v3.4s, v14.4s
-	WORD $0x6e2fdc8e // fmul v14.4s, v4.4s, v15.4s
-	WORD $0x6e27dc8f // fmul v15.4s, v4.4s, v7.4s
-	WORD $0x4e2ed587 // fadd v7.4s, v12.4s, v14.4s
-	WORD $0x4e2fd54c // fadd v12.4s, v10.4s, v15.4s
-	WORD $0x4ea7f5aa // fmin v10.4s, v13.4s, v7.4s
-	WORD $0x4eacf52e // fmin v14.4s, v9.4s, v12.4s
-	WORD $0x4e2df4ef // fmax v15.4s, v7.4s, v13.4s
-	WORD $0x4e29f587 // fmax v7.4s, v12.4s, v9.4s
-	WORD $0xad02386a // stp q10, q14, [x3, #64]
-	WORD $0xad061c6f // stp q15, q7, [x3, #192]
-	WORD $0x4eaad5e9 // fsub v9.4s, v15.4s, v10.4s
-	WORD $0x4eaed4ea // fsub v10.4s, v7.4s, v14.4s
-	WORD $0x6e29dd67 // fmul v7.4s, v11.4s, v9.4s
-	WORD $0x6e2add09 // fmul v9.4s, v8.4s, v10.4s
-	WORD $0x6ea7e408 // fcmgt v8.4s, v0.4s, v7.4s
-	WORD $0x6ea9e40a // fcmgt v10.4s, v0.4s, v9.4s
-	VMOV V8.B16, V11.B16
-	VMOV V10.B16, V8.B16
-	WORD $0x6e601ceb // bsl v11.16b, v7.16b, v0.16b
-	WORD $0x6e601d28 // bsl v8.16b, v9.16b, v0.16b
-	WORD $0xad08206b // stp q11, q8, [x3, #256]
-	WORD $0x4e2bf4a5 // fmax v5.4s, v5.4s, v11.4s
-	WORD $0x4e28f4c6 // fmax v6.4s, v6.4s, v8.4s
+	WORD $0x6e2bdc4d // fmul v13.4s, v2.4s, v11.4s
+	WORD $0x4e2cd5ec // fadd v12.4s, v15.4s, v12.4s
+	WORD $0x4e2dd50d // fadd v13.4s, v8.4s, v13.4s
+	WORD $0x6e2fdc6e // fmul v14.4s, v3.4s, v15.4s
+	WORD $0x6e28dc68 // fmul v8.4s, v3.4s, v8.4s
+	WORD $0x6e27dc87 // fmul v7.4s, v4.4s, v7.4s
+	WORD $0x6e2bdc8b // fmul v11.4s, v4.4s, v11.4s
+	WORD $0x4e27d5c7 // fadd v7.4s, v14.4s, v7.4s
+	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
+	WORD $0x4ea7f58b // fmin v11.4s, v12.4s, v7.4s
+	WORD $0x4ea8f5ae // fmin v14.4s, v13.4s, v8.4s
+	WORD $0x4e2cf4e7 // fmax v7.4s, v7.4s, v12.4s
+	WORD $0x4e2df508 // fmax v8.4s, v8.4s, v13.4s
+	WORD $0xad02386b // stp q11, q14, [x3, #64]
+	WORD $0xad062067 // stp q7, q8, [x3, #192]
+	WORD $0x4eabd4e7 // fsub v7.4s, v7.4s, v11.4s
+	WORD $0x4eaed508 // fsub v8.4s, v8.4s, v14.4s
+	WORD $0x6e27dd27 // fmul v7.4s, v9.4s, v7.4s
+	WORD $0x6e28dd48 // fmul v8.4s, v10.4s, v8.4s
+	WORD $0x6ea7e409 // fcmgt v9.4s, v0.4s, v7.4s
+	WORD $0x6ea8e40a // fcmgt v10.4s, v0.4s, v8.4s
+	WORD $0x6e601ce9 // bsl v9.16b, v7.16b, v0.16b
+	WORD $0x6e601d0a // bsl v10.16b, v8.16b, v0.16b
+	WORD $0xad082869 // stp q9, q10, [x3, #256]
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
 	ADD $64, R2, R2
 	MOVWU 0(R2), R5
 	LSL $4, R5, R6
@@ -141,83 +917,81 @@ at2:
 	WORD $0x3ce6682e // ldr q14, [x1, x6]
 	WORD $0x4e8938ef // zip1 v15.4s, v7.4s, v9.4s
 	WORD $0x4e8a3910 // zip1 v16.4s, v8.4s, v10.4s
-	WORD $0x4e8978f1 // zip2 v17.4s, v7.4s, v9.4s
-	WORD $0x4e8a7907 // zip2 v7.4s, v8.4s, v10.4s
-	WORD $0x4e9039e8 // zip1 v8.4s, v15.4s, v16.4s
-	WORD $0x4e873a29 // zip1 v9.4s, v17.4s, v7.4s
-	WORD $0x4e9079ea // zip2 v10.4s, v15.4s, v16.4s
-	WORD $0x4e877a2f // zip2 v15.4s, v17.4s, v7.4s
-	WORD $0x4e8d3967 // zip1 v7.4s, v11.4s, v13.4s
+	WORD $0x4e8978e7 // zip2 v7.4s, v7.4s, v9.4s
+	WORD $0x4e8a7908 // zip2 v8.4s, v8.4s, v10.4s
+	WORD $0x4e9039e9 // zip1 v9.4s, v15.4s, v16.4s
+	WORD $0x4e8838ea // zip1 v10.4s, v7.4s, v8.4s
+	WORD $0x4e9079ef // zip2 v15.4s, v15.4s, v16.4s
+	WORD $0x4e8878e7 // zip2 v7.4s, v7.4s, v8.4s
+	WORD $0x4e8d3968 // zip1 v8.4s, v11.4s, v13.4s
 	WORD $0x4e8e3990 // zip1 v16.4s, v12.4s, v14.4s
-	WORD $0x4e8d7971 // zip2 v17.4s, v11.4s, v13.4s
-	WORD $0x4e8e798b // zip2 v11.4s, v12.4s, v14.4s
-	WORD $0x4e9038ec // zip1 v12.4s, v7.4s, v16.4s
-	WORD $0x4e8b3a2d // zip1 v13.4s, v17.4s, v11.4s
-	WORD $0x4e9078ee // zip2 v14.4s, v7.4s, v16.4s
-	WORD $0x4e8b7a27 // zip2 v7.4s, v17.4s, v11.4s
-	WORD $0x6e29dc4b // fmul v11.4s, v2.4s, v9.4s
-	WORD $0x6e2ddc50 // fmul v16.4s, v2.4s, v13.4s
-	WORD $0x4e2bd511 // fadd v17.4s, v8.4s, v11.4s
-	WORD $0x4e30d58b // fadd v11.4s, v12.4s, v16.4s
-	WORD $0x6e28dc70 // fmul v16.4s, v3.4s, v8.4s
-	WORD $0x6e2cdc68 // fmul v8.4s, v3.4s, v12.4s
-	WORD $0x6e29dc8c // fmul v12.4s, v4.4s, v9.4s
-	WORD $0x6e2ddc89 // fmul v9.4s, v4.4s, v13.4s
-	WORD $0x4e2cd60d // fadd v13.4s, v16.4s, v12.4s
-	WORD $0x4e29d50c // fadd v12.4s, v8.4s, v9.4s
-	WORD $0x4eadf628 // fmin v8.4s, v17.4s, v13.4s
-	WORD $0x4eacf569 // fmin v9.4s, v11.4s, v12.4s
-	WORD $0x4e31f5b0 // fmax v16.4s, v13.4s, v17.4s
-	WORD $0x4e2bf58d // fmax v13.4s, v12.4s, v11.4s
-	WORD $0xad012468 // stp q8, q9, [x3, #32]
-	WORD $0xad053470 // stp q16, q13, [x3, #160]
-	WORD $0x4ea8d60b // fsub v11.4s, v16.4s, v8.4s
-	WORD $0x4ea9d5a8 // fsub v8.4s, v13.4s, v9.4s
-	WORD $0x6e2fdc49 // fmul v9.4s, v2.4s, v15.4s
+	WORD $0x4e8d796b // zip2 v11.4s, v11.4s, v13.4s
+	WORD $0x4e8e798c // zip2 v12.4s, v12.4s, v14.4s
+	WORD $0x4e90390d // zip1 v13.4s, v8.4s, v16.4s
+	WORD $0x4e8c396e // zip1 v14.4s, v11.4s, v12.4s
+	WORD $0x4e907908 // zip2 v8.4s, v8.4s, v16.4s
+	WORD $0x4e8c796b // zip2 v11.4s, v11.4s, v12.4s
+	WORD $0x6e2adc4c // fmul v12.4s, v2.4s, v10.4s
+	WORD $0x6e2edc50 // fmul v16.4s, v2.4s, v14.4s
+	WORD $0x4e2cd52c // fadd v12.4s, v9.4s, v12.4s
+	WORD $0x4e30d5b0 // fadd v16.4s, v13.4s, v16.4s
+	WORD $0x6e29dc69 // fmul v9.4s, v3.4s, v9.4s
+	WORD $0x6e2ddc6d // fmul v13.4s, v3.4s, v13.4s
+	WORD $0x6e2adc8a // fmul v10.4s, v4.4s, v10.4s
+	WORD $0x6e2edc8e // fmul v14.4s, v4.4s, v14.4s
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+	WORD $0x4e2ed5aa // fadd v10.4s, v13.4s, v14.4s
+	WORD $0x4ea9f58d // fmin v13.4s, v12.4s, v9.4s
+	WORD $0x4eaaf60e // fmin v14.4s, v16.4s, v10.4s
+	WORD $0x4e2cf529 // fmax v9.4s, v9.4s, v12.4s
+	WORD $0x4e30f54a // fmax v10.4s, v10.4s, v16.4s
+	WORD $0xad01386d // stp q13, q14, [x3, #32]
+	WORD $0xad052869 // stp q9, q10, [x3, #160]
+	WORD $0x4eadd529 // fsub v9.4s, v9.4s, v13.4s
+	WORD $0x4eaed54a // fsub v10.4s, v10.4s, v14.4s
 	WORD $0x6e27dc4c // fmul v12.4s, v2.4s, v7.4s
-	WORD $0x4e29d54d // fadd v13.4s, v10.4s, v9.4s
-	WORD $0x4e2cd5c9 // fadd v9.4s, v14.4s, v12.4s
-	WORD $0x6e2adc6c // fmul v12.4s, v3.4s, v10.4s
-	WORD $0x6e2edc6a // fmul v10.4s, v3.4s, v14.4s
-	WORD $0x6e2fdc8e // fmul v14.4s, v4.4s, v15.4s
-	WORD $0x6e27dc8f // fmul v15.4s, v4.4s, v7.4s
-	WORD $0x4e2ed587 // fadd v7.4s, v12.4s, v14.4s
-	WORD $0x4e2fd54c // fadd v12.4s, v10.4s, v15.4s
-	WORD $0x4ea7f5aa // fmin v10.4s, v13.4s, v7.4s
-	WORD $0x4eacf52e // fmin v14.4s, v9.4s, v12.4s
-	WORD $0x4e2df4ef // fmax v15.4s, v7.4s, v13.4s
-	WORD $0x4e29f587 // fmax v7.4s, v12.4s, v9.4s
-	WORD $0xad03386a // stp q10, q14, [x3, #96]
-	WORD $0xad071c6f // stp q15, q7, [x3, #224]
-	WORD $0x4eaad5e9 // fsub v9.4s, v15.4s, v10.4s
-	WORD $0x4eaed4ea // fsub v10.4s, v7.4s, v14.4s
-	WORD $0x6e29dd67 // fmul v7.4s, v11.4s, v9.4s
-	WORD $0x6e2add09 // fmul v9.4s, v8.4s, v10.4s
-	WORD $0x6ea7e408 // fcmgt v8.4s, v0.4s, v7.4s
-	WORD $0x6ea9e40a // fcmgt v10.4s, v0.4s, v9.4s
-	VMOV V8.B16, V11.B16
-	VMOV V10.B16, V8.B16
-	WORD $0x6e601ceb // bsl v11.16b, v7.16b, v0.16b
-	WORD $0x6e601d28 // bsl v8.16b, v9.16b, v0.16b
-	WORD $0xad09206b // stp q11, q8, [x3, #288]
-	WORD $0x4e2bf4a5 // fmax v5.4s, v5.4s, v11.4s
-	WORD $0x4e28f4c6 // fmax v6.4s, v6.4s, v8.4s
+	WORD $0x6e2bdc4d // fmul v13.4s, v2.4s, v11.4s
+	WORD $0x4e2cd5ec // fadd v12.4s, v15.4s, v12.4s
+	WORD $0x4e2dd50d // fadd v13.4s, v8.4s, v13.4s
+	WORD $0x6e2fdc6e // fmul v14.4s, v3.4s, v15.4s
+	WORD $0x6e28dc68 // fmul v8.4s, v3.4s, v8.4s
+	WORD $0x6e27dc87 // fmul v7.4s, v4.4s, v7.4s
+	WORD $0x6e2bdc8b // fmul v11.4s, v4.4s, v11.4s
+	WORD $0x4e27d5c7 // fadd v7.4s, v14.4s, v7.4s
+	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
+	WORD $0x4ea7f58b // fmin v11.4s, v12.4s, v7.4s
+	WORD $0x4ea8f5ae // fmin v14.4s, v13.4s, v8.4s
+	WORD $0x4e2cf4e7 // fmax v7.4s, v7.4s, v12.4s
+	WORD $0x4e2df508 // fmax v8.4s, v8.4s, v13.4s
+	WORD $0xad03386b // stp q11, q14, [x3, #96]
+	WORD $0xad072067 // stp q7, q8, [x3, #224]
+	WORD $0x4eabd4e7 // fsub v7.4s, v7.4s, v11.4s
+	WORD $0x4eaed508 // fsub v8.4s, v8.4s, v14.4s
+	WORD $0x6e27dd27 // fmul v7.4s, v9.4s, v7.4s
+	WORD $0x6e28dd48 // fmul v8.4s, v10.4s, v8.4s
+	WORD $0x6ea7e409 // fcmgt v9.4s, v0.4s, v7.4s
+	WORD $0x6ea8e40a // fcmgt v10.4s, v0.4s, v8.4s
+	WORD $0x6e601ce9 // bsl v9.16b, v7.16b, v0.16b
+	WORD $0x6e601d0a // bsl v10.16b, v8.16b, v0.16b
+	WORD $0xad092869 // stp q9, q10, [x3, #288]
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
 	ADD $64, R2, R2
 	ADD $320, R3, R3
 	ADD $1, R4, R4
 	CMP R0, R4
 	BLT at2
 at1:
-	MOVD $0, R0
+	MOVD $1, R0
 	WORD $0x4e20e4a2 // fcmeq v2.4s, v5.4s, v0.4s
-	WORD $0x4e20e4c3 // fcmeq v3.4s, v6.4s, v0.4s
-	WORD $0x4e431840 // uzp1 v0.8h, v2.8h, v3.8h
-	WORD $0x4e211c02 // and v2.16b, v0.16b, v1.16b
-	WORD $0x4e71b840 // addv h0, v2.8h
+	WORD $0x4e20e4c0 // fcmeq v0.4s, v6.4s, v0.4s
+	WORD $0x4e401840 // uzp1 v0.8h, v2.8h, v0.8h
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x4e71b800 // addv h0, v0.8h
 	WORD $0x4e083c01 // mov x1, v0.d[0]
 	CMP $0, R1
-	BNE at3
-	ADD $1, R0, R0
+	BEQ at3
+	MOVD $0, R0
 at3:
 	MOVB R0, ret+80(FP)
 	RET
@@ -238,842 +1012,135 @@ TEXT ·SpanBoxes32(SB), NOSPLIT, $0-32
 	VMOV V0.B16, V7.B16
 	VMOV V0.B16, V8.B16
 	VMOV V0.B16, V9.B16
-	VMOV V0.B16, V10.B16
-	VMOV V1.B16, V0.B16
+	VMOV V1.B16, V10.B16
 	VMOV V1.B16, V11.B16
 	VMOV V1.B16, V12.B16
 	VMOV V1.B16, V13.B16
 	VMOV V1.B16, V14.B16
 	VMOV V1.B16, V15.B16
 	VMOV V1.B16, V16.B16
-	VMOV V1.B16, V17.B16
 	MOVD nodes_base+8(FP), R2
 	MOVD $0, R3
 	CMP R0, R3
 	BGE at1
 at2:
-	WORD $0xad404841 // ldp q1, q18, [x2]
-	WORD $0x6e22dc33 // fmul v19.4s, v1.4s, v2.4s
-	WORD $0x6e22de41 // fmul v1.4s, v18.4s, v2.4s
-	WORD $0xad425052 // ldp q18, q20, [x2, #64]
-	WORD $0x6e22de55 // fmul v21.4s, v18.4s, v2.4s
-	WORD $0x6e22de92 // fmul v18.4s, v20.4s, v2.4s
-	WORD $0xad445854 // ldp q20, q22, [x2, #128]
-	WORD $0x6e22de97 // fmul v23.4s, v20.4s, v2.4s
-	WORD $0x6e22ded4 // fmul v20.4s, v22.4s, v2.4s
-	WORD $0xad466056 // ldp q22, q24, [x2, #192]
-	WORD $0x6e22ded9 // fmul v25.4s, v22.4s, v2.4s
-	WORD $0x6e22df16 // fmul v22.4s, v24.4s, v2.4s
-	WORD $0x4e37d678 // fadd v24.4s, v19.4s, v23.4s
-	WORD $0x4e34d43a // fadd v26.4s, v1.4s, v20.4s
-	WORD $0x4e39d6bb // fadd v27.4s, v21.4s, v25.4s
-	WORD $0x4e36d65c // fadd v28.4s, v18.4s, v22.4s
-	WORD $0x4eb3d6fd // fsub v29.4s, v23.4s, v19.4s
-	WORD $0x4ea1d693 // fsub v19.4s, v20.4s, v1.4s
-	WORD $0x4e21dba1 // scvtf v1.4s, v29.4s
-	WORD $0x4e21da74 // scvtf v20.4s, v19.4s
-	WORD $0x4eb5d733 // fsub v19.4s, v25.4s, v21.4s
-	WORD $0x4eb2d6d5 // fsub v21.4s, v22.4s, v18.4s
-	WORD $0x4e21da72 // scvtf v18.4s, v19.4s
-	WORD $0x4e21dab3 // scvtf v19.4s, v21.4s
-	WORD $0x4eb8f463 // fmin v3.4s, v3.4s, v24.4s
+	WORD $0xad404851 // ldp q17, q18, [x2]
+	WORD $0x6e22de31 // fmul v17.4s, v17.4s, v2.4s
+	WORD $0x6e22de52 // fmul v18.4s, v18.4s, v2.4s
+	WORD $0xad425053 // ldp q19, q20, [x2, #64]
+	WORD $0x6e22de73 // fmul v19.4s, v19.4s, v2.4s
+	WORD $0x6e22de94 // fmul v20.4s, v20.4s, v2.4s
+	WORD $0xad445855 // ldp q21, q22, [x2, #128]
+	WORD $0x6e22deb5 // fmul v21.4s, v21.4s, v2.4s
+	WORD $0x6e22ded6 // fmul v22.4s, v22.4s, v2.4s
+	WORD $0xad466057 // ldp q23, q24, [x2, #192]
+	WORD $0x6e22def7 // fmul v23.4s, v23.4s, v2.4s
+	WORD $0x6e22df18 // fmul v24.4s, v24.4s, v2.4s
+	WORD $0x4e35d639 // fadd v25.4s, v17.4s, v21.4s
+	WORD $0x4e36d65a // fadd v26.4s, v18.4s, v22.4s
+	WORD $0x4e37d67b // fadd v27.4s, v19.4s, v23.4s
+	WORD $0x4e38d69c // fadd v28.4s, v20.4s, v24.4s
+	WORD $0x4eb1d6b1 // fsub v17.4s, v21.4s, v17.4s
+	WORD $0x4eb2d6d2 // fsub v18.4s, v22.4s, v18.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4eb3d6f3 // fsub v19.4s, v23.4s, v19.4s
+	WORD $0x4eb4d714 // fsub v20.4s, v24.4s, v20.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
 	WORD $0x4ebaf484 // fmin v4.4s, v4.4s, v26.4s
-	WORD $0x4e38f400 // fmax v0.4s, v0.4s, v24.4s
+	WORD $0x4e39f54a // fmax v10.4s, v10.4s, v25.4s
 	WORD $0x4e3af56b // fmax v11.4s, v11.4s, v26.4s
 	WORD $0x4ebbf4a5 // fmin v5.4s, v5.4s, v27.4s
 	WORD $0x4ebcf4c6 // fmin v6.4s, v6.4s, v28.4s
 	WORD $0x4e3bf58c // fmax v12.4s, v12.4s, v27.4s
 	WORD $0x4e3cf5ad // fmax v13.4s, v13.4s, v28.4s
-	WORD $0x4ea1f4e7 // fmin v7.4s, v7.4s, v1.4s
-	WORD $0x4eb4f508 // fmin v8.4s, v8.4s, v20.4s
-	WORD $0x4e21f5ce // fmax v14.4s, v14.4s, v1.4s
-	WORD $0x4e34f5ef // fmax v15.4s, v15.4s, v20.4s
-	WORD $0x4eb2f529 // fmin v9.4s, v9.4s, v18.4s
-	WORD $0x4eb3f54a // fmin v10.4s, v10.4s, v19.4s
-	WORD $0x4e32f610 // fmax v16.4s, v16.4s, v18.4s
-	WORD $0x4e33f631 // fmax v17.4s, v17.4s, v19.4s
-	WORD $0xad414841 // ldp q1, q18, [x2, #32]
-	WORD $0x6e22dc33 // fmul v19.4s, v1.4s, v2.4s
-	WORD $0x6e22de41 // fmul v1.4s, v18.4s, v2.4s
-	WORD $0xad435052 // ldp q18, q20, [x2, #96]
-	WORD $0x6e22de55 // fmul v21.4s, v18.4s, v2.4s
-	WORD $0x6e22de92 // fmul v18.4s, v20.4s, v2.4s
-	WORD $0xad455854 // ldp q20, q22, [x2, #160]
-	WORD $0x6e22de97 // fmul v23.4s, v20.4s, v2.4s
-	WORD $0x6e22ded4 // fmul v20.4s, v22.4s, v2.4s
-	WORD $0xad476056 // ldp q22, q24, [x2, #224]
-	WORD $0x6e22ded9 // fmul v25.4s, v22.4s, v2.4s
-	WORD $0x6e22df16 // fmul v22.4s, v24.4s, v2.4s
-	WORD $0x4e37d678 // fadd v24.4s, v19.4s, v23.4s
-	WORD $0x4e34d43a // fadd v26.4s, v1.4s, v20.4s
-	WORD $0x4e39d6bb // fadd v27.4s, v21.4s, v25.4s
-	WORD $0x4e36d65c // fadd v28.4s, v18.4s, v22.4s
-	WORD $0x4eb3d6fd // fsub v29.4s, v23.4s, v19.4s
-	WORD $0x4ea1d693 // fsub v19.4s, v20.4s, v1.4s
-	WORD $0x4e21dba1 // scvtf v1.4s, v29.4s
-	WORD $0x4e21da74 // scvtf v20.4s, v19.4s
-	WORD $0x4eb5d733 // fsub v19.4s, v25.4s, v21.4s
-	WORD $0x4eb2d6d5 // fsub v21.4s, v22.4s, v18.4s
-	WORD $0x4e21da72 // scvtf v18.4s, v19.4s
-	WORD $0x4e21dab3 // scvtf v19.4s, v21.4s
-	WORD $0x4eb8f463 // fmin v3.4s, v3.4s, v24.4s
+	WORD $0x4eb1f4e7 // fmin v7.4s, v7.4s, v17.4s
+	WORD $0x4eb2f508 // fmin v8.4s, v8.4s, v18.4s
+	WORD $0x4e31f5ce // fmax v14.4s, v14.4s, v17.4s
+	WORD $0x4e32f5ef // fmax v15.4s, v15.4s, v18.4s
+	WORD $0x4eb3f529 // fmin v9.4s, v9.4s, v19.4s
+	WORD $0x4eb4f400 // fmin v0.4s, v0.4s, v20.4s
+	WORD $0x4e33f610 // fmax v16.4s, v16.4s, v19.4s
+	WORD $0x4e34f421 // fmax v1.4s, v1.4s, v20.4s
+	WORD $0xad414851 // ldp q17, q18, [x2, #32]
+	WORD $0x6e22de31 // fmul v17.4s, v17.4s, v2.4s
+	WORD $0x6e22de52 // fmul v18.4s, v18.4s, v2.4s
+	WORD $0xad435053 // ldp q19, q20, [x2, #96]
+	WORD $0x6e22de73 // fmul v19.4s, v19.4s, v2.4s
+	WORD $0x6e22de94 // fmul v20.4s, v20.4s, v2.4s
+	WORD $0xad455855 // ldp q21, q22, [x2, #160]
+	WORD $0x6e22deb5 // fmul v21.4s, v21.4s, v2.4s
+	WORD $0x6e22ded6 // fmul v22.4s, v22.4s, v2.4s
+	WORD $0xad476057 // ldp q23, q24, [x2, #224]
+	WORD $0x6e22def7 // fmul v23.4s, v23.4s, v2.4s
+	WORD $0x6e22df18 // fmul v24.4s, v24.4s, v2.4s
+	WORD $0x4e35d639 // fadd v25.4s, v17.4s, v21.4s
+	WORD $0x4e36d65a // fadd v26.4s, v18.4s, v22.4s
+	WORD $0x4e37d67b // fadd v27.4s, v19.4s, v23.4s
+	WORD $0x4e38d69c // fadd v28.4s, v20.4s, v24.4s
+	WORD $0x4eb1d6b1 // fsub v17.4s, v21.4s, v17.4s
+	WORD $0x4eb2d6d2 // fsub v18.4s, v22.4s, v18.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4eb3d6f3 // fsub v19.4s, v23.4s, v19.4s
+	WORD $0x4eb4d714 // fsub v20.4s, v24.4s, v20.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
 	WORD $0x4ebaf484 // fmin v4.4s, v4.4s, v26.4s
-	WORD $0x4e38f400 // fmax v0.4s, v0.4s, v24.4s
+	WORD $0x4e39f54a // fmax v10.4s, v10.4s, v25.4s
 	WORD $0x4e3af56b // fmax v11.4s, v11.4s, v26.4s
 	WORD $0x4ebbf4a5 // fmin v5.4s, v5.4s, v27.4s
 	WORD $0x4ebcf4c6 // fmin v6.4s, v6.4s, v28.4s
 	WORD $0x4e3bf58c // fmax v12.4s, v12.4s, v27.4s
 	WORD $0x4e3cf5ad // fmax v13.4s, v13.4s, v28.4s
-	WORD $0x4ea1f4e7 // fmin v7.4s, v7.4s, v1.4s
-	WORD $0x4eb4f508 // fmin v8.4s, v8.4s, v20.4s
-	WORD $0x4e21f5ce // fmax v14.4s, v14.4s, v1.4s
-	WORD $0x4e34f5ef // fmax v15.4s, v15.4s, v20.4s
-	WORD $0x4eb2f529 // fmin v9.4s, v9.4s, v18.4s
-	WORD $0x4eb3f54a // fmin v10.4s, v10.4s, v19.4s
-	WORD $0x4e32f610 // fmax v16.4s, v16.4s, v18.4s
-	WORD $0x4e33f631 // fmax v17.4s, v17.4s, v19.4s
+	WORD $0x4eb1f4e7 // fmin v7.4s, v7.4s, v17.4s
+	WORD $0x4eb2f508 // fmin v8.4s, v8.4s, v18.4s
+	WORD $0x4e31f5ce // fmax v14.4s, v14.4s, v17.4s
+	WORD $0x4e32f5ef // fmax v15.4s, v15.4s, v18.4s
+	WORD $0x4eb3f529 // fmin v9.4s, v9.4s, v19.4s
+	WORD $0x4eb4f400 // fmin v0.4s, v0.4s, v20.4s
+	WORD $0x4e33f610 // fmax v16.4s, v16.4s, v19.4s
+	WORD $0x4e34f421 // fmax v1.4s, v1.4s, v20.4s
 	ADD $320, R2, R2
 	ADD $1, R3, R3
 	CMP R0, R3
 	BLT at2
 at1:
-	WORD $0x4ea4f461 // fmin v1.4s, v3.4s, v4.4s
-	WORD $0x6ea1f422 // fminp v2.4s, v1.4s, v1.4s
-	WORD $0x6ea2f441 // fminp v1.4s, v2.4s, v2.4s
-	WORD $0xbd000021 // str s1, [x1]
-	WORD $0x4e2bf401 // fmax v1.4s, v0.4s, v11.4s
-	WORD $0x6e21f420 // fmaxp v0.4s, v1.4s, v1.4s
-	WORD $0x6e20f401 // fmaxp v1.4s, v0.4s, v0.4s
-	WORD $0xbd001021 // str s1, [x1, #16]
-	WORD $0x4ea6f4a0 // fmin v0.4s, v5.4s, v6.4s
-	WORD $0x6ea0f401 // fminp v1.4s, v0.4s, v0.4s
-	WORD $0x6ea1f420 // fminp v0.4s, v1.4s, v1.4s
-	WORD $0xbd000420 // str s0, [x1, #4]
-	WORD $0x4e2df580 // fmax v0.4s, v12.4s, v13.4s
-	WORD $0x6e20f401 // fmaxp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21f420 // fmaxp v0.4s, v1.4s, v1.4s
-	WORD $0xbd001420 // str s0, [x1, #20]
-	WORD $0x4ea8f4e0 // fmin v0.4s, v7.4s, v8.4s
-	WORD $0x6ea0f401 // fminp v1.4s, v0.4s, v0.4s
-	WORD $0x6ea1f420 // fminp v0.4s, v1.4s, v1.4s
-	WORD $0xbd000820 // str s0, [x1, #8]
-	WORD $0x4e2ff5c0 // fmax v0.4s, v14.4s, v15.4s
-	WORD $0x6e20f401 // fmaxp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21f420 // fmaxp v0.4s, v1.4s, v1.4s
-	WORD $0xbd001820 // str s0, [x1, #24]
-	WORD $0x4eaaf520 // fmin v0.4s, v9.4s, v10.4s
-	WORD $0x6ea0f401 // fminp v1.4s, v0.4s, v0.4s
-	WORD $0x6ea1f420 // fminp v0.4s, v1.4s, v1.4s
+	WORD $0x4ea4f462 // fmin v2.4s, v3.4s, v4.4s
+	WORD $0x6ea2f442 // fminp v2.4s, v2.4s, v2.4s
+	WORD $0x6ea2f442 // fminp v2.4s, v2.4s, v2.4s
+	WORD $0xbd000022 // str s2, [x1]
+	WORD $0x4e2bf542 // fmax v2.4s, v10.4s, v11.4s
+	WORD $0x6e22f442 // fmaxp v2.4s, v2.4s, v2.4s
+	WORD $0x6e22f442 // fmaxp v2.4s, v2.4s, v2.4s
+	WORD $0xbd001022 // str s2, [x1, #16]
+	WORD $0x4ea6f4a2 // fmin v2.4s, v5.4s, v6.4s
+	WORD $0x6ea2f442 // fminp v2.4s, v2.4s, v2.4s
+	WORD $0x6ea2f442 // fminp v2.4s, v2.4s, v2.4s
+	WORD $0xbd000422 // str s2, [x1, #4]
+	WORD $0x4e2df582 // fmax v2.4s, v12.4s, v13.4s
+	WORD $0x6e22f442 // fmaxp v2.4s, v2.4s, v2.4s
+	WORD $0x6e22f442 // fmaxp v2.4s, v2.4s, v2.4s
+	WORD $0xbd001422 // str s2, [x1, #20]
+	WORD $0x4ea8f4e2 // fmin v2.4s, v7.4s, v8.4s
+	WORD $0x6ea2f442 // fminp v2.4s, v2.4s, v2.4s
+	WORD $0x6ea2f442 // fminp v2.4s, v2.4s, v2.4s
+	WORD $0xbd000822 // str s2, [x1, #8]
+	WORD $0x4e2ff5c2 // fmax v2.4s, v14.4s, v15.4s
+	WORD $0x6e22f442 // fmaxp v2.4s, v2.4s, v2.4s
+	WORD $0x6e22f442 // fmaxp v2.4s, v2.4s, v2.4s
+	WORD $0xbd001822 // str s2, [x1, #24]
+	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
+	WORD $0x6ea0f400 // fminp v0.4s, v0.4s, v0.4s
+	WORD $0x6ea0f400 // fminp v0.4s, v0.4s, v0.4s
 	WORD $0xbd000c20 // str s0, [x1, #12]
-	WORD $0x4e31f600 // fmax v0.4s, v16.4s, v17.4s
-	WORD $0x6e20f401 // fmaxp v1.4s, v0.4s, v0.4s
-	WORD $0x6e21f420 // fmaxp v0.4s, v1.4s, v1.4s
+	WORD $0x4e21f600 // fmax v0.4s, v16.4s, v1.4s
+	WORD $0x6e20f400 // fmaxp v0.4s, v0.4s, v0.4s
+	WORD $0x6e20f400 // fmaxp v0.4s, v0.4s, v0.4s
 	WORD $0xbd001c20 // str s0, [x1, #28]
-	RET
-
-TEXT ·LocateBoxes32(SB), NOSPLIT, $0-56
-	MOVD nodes_len+32(FP), R0
-	MOVD $1048576000, R1
-	WORD $0x4e040c20 // dup v0.4s, w1
-	MOVD items_base+0(FP), R1
-	MOVD grid+48(FP), R2
-	WORD $0x4d40c841 // ld1r {v1.4s}, [x2]
-	ADD $4, R2, R3
-	WORD $0x4d40c862 // ld1r {v2.4s}, [x3]
-	ADD $8, R2, R3
-	WORD $0x4d40c863 // ld1r {v3.4s}, [x3]
-	ADD $12, R2, R3
-	WORD $0x4d40c864 // ld1r {v4.4s}, [x3]
-	ADD $16, R2, R3
-	WORD $0x4d40c865 // ld1r {v5.4s}, [x3]
-	ADD $20, R2, R3
-	WORD $0x4d40c866 // ld1r {v6.4s}, [x3]
-	ADD $24, R2, R3
-	WORD $0x4d40c867 // ld1r {v7.4s}, [x3]
-	ADD $28, R2, R3
-	WORD $0x4d40c868 // ld1r {v8.4s}, [x3]
-	MOVD grid+48(FP), R2
-	MOVD nodes_base+24(FP), R3
-	MOVD $0, R4
-	CMP R0, R4
-	BGE at1
-at2:
-	WORD $0xad402869 // ldp q9, q10, [x3]
-	WORD $0x6e20dd2b // fmul v11.4s, v9.4s, v0.4s
-	WORD $0x6e20dd49 // fmul v9.4s, v10.4s, v0.4s
-	WORD $0xad42306a // ldp q10, q12, [x3, #64]
-	WORD $0x6e20dd4d // fmul v13.4s, v10.4s, v0.4s
-	WORD $0x6e20dd8a // fmul v10.4s, v12.4s, v0.4s
-	WORD $0xad44386c // ldp q12, q14, [x3, #128]
-	WORD $0x6e20dd8f // fmul v15.4s, v12.4s, v0.4s
-	WORD $0x6e20ddcc // fmul v12.4s, v14.4s, v0.4s
-	WORD $0xad46406e // ldp q14, q16, [x3, #192]
-	WORD $0x6e20ddd1 // fmul v17.4s, v14.4s, v0.4s
-	WORD $0x6e20de0e // fmul v14.4s, v16.4s, v0.4s
-	WORD $0x4e2fd570 // fadd v16.4s, v11.4s, v15.4s
-	WORD $0x4e2cd532 // fadd v18.4s, v9.4s, v12.4s
-	WORD $0x4e31d5b3 // fadd v19.4s, v13.4s, v17.4s
-	WORD $0x4e2ed554 // fadd v20.4s, v10.4s, v14.4s
-	WORD $0x4eabd5f5 // fsub v21.4s, v15.4s, v11.4s
-	WORD $0x4ea9d58b // fsub v11.4s, v12.4s, v9.4s
-	WORD $0x4e21daa9 // scvtf v9.4s, v21.4s
-	WORD $0x4e21d96c // scvtf v12.4s, v11.4s
-	WORD $0x4eadd62b // fsub v11.4s, v17.4s, v13.4s
-	WORD $0x4eaad5cd // fsub v13.4s, v14.4s, v10.4s
-	WORD $0x4e21d96a // scvtf v10.4s, v11.4s
-	WORD $0x4e21d9ab // scvtf v11.4s, v13.4s
-	WORD $0x4ea1d60d // fsub v13.4s, v16.4s, v1.4s
-	WORD $0x4ea1d64e // fsub v14.4s, v18.4s, v1.4s
-	WORD $0x6e25ddaf // fmul v15.4s, v13.4s, v5.4s
-	WORD $0x6e25ddcd // fmul v13.4s, v14.4s, v5.4s
-	WORD $0x4e2199ee // frintm v14.4s, v15.4s
-	WORD $0x4e2199af // frintm v15.4s, v13.4s
-	WORD $0xbd40204d // ldr s13, [x2, #32]
-	WORD $0x4f8d91d0 // fmul v16.4s, v14.4s, v13.s[0]
-	WORD $0x4f8d91ee // fmul v14.4s, v15.4s, v13.s[0]
-	WORD $0x4ea2d66d // fsub v13.4s, v19.4s, v2.4s
-	WORD $0x4ea2d68f // fsub v15.4s, v20.4s, v2.4s
-	WORD $0x6e26ddb1 // fmul v17.4s, v13.4s, v6.4s
-	WORD $0x6e26dded // fmul v13.4s, v15.4s, v6.4s
-	WORD $0x4e219a2f // frintm v15.4s, v17.4s
-	WORD $0x4e2199b1 // frintm v17.4s, v13.4s
-	WORD $0xbd40244d // ldr s13, [x2, #36]
-	WORD $0x4f8d91f2 // fmul v18.4s, v15.4s, v13.s[0]
-	WORD $0x4f8d922f // fmul v15.4s, v17.4s, v13.s[0]
-	WORD $0x4e32d60d // fadd v13.4s, v16.4s, v18.4s
-	WORD $0x4e2fd5d0 // fadd v16.4s, v14.4s, v15.4s
-	WORD $0x4ea3d52e // fsub v14.4s, v9.4s, v3.4s
-	WORD $0x4ea3d589 // fsub v9.4s, v12.4s, v3.4s
-	WORD $0x6e27ddcc // fmul v12.4s, v14.4s, v7.4s
-	WORD $0x6e27dd2e // fmul v14.4s, v9.4s, v7.4s
-	WORD $0x4e219989 // frintm v9.4s, v12.4s
-	WORD $0x4e2199cc // frintm v12.4s, v14.4s
-	WORD $0xbd40284e // ldr s14, [x2, #40]
-	WORD $0x4f8e912f // fmul v15.4s, v9.4s, v14.s[0]
-	WORD $0x4f8e9189 // fmul v9.4s, v12.4s, v14.s[0]
-	WORD $0x4e2fd5ac // fadd v12.4s, v13.4s, v15.4s
-	WORD $0x4e29d60d // fadd v13.4s, v16.4s, v9.4s
-	WORD $0x4ea4d549 // fsub v9.4s, v10.4s, v4.4s
-	WORD $0x4ea4d56a // fsub v10.4s, v11.4s, v4.4s
-	WORD $0x6e28dd2b // fmul v11.4s, v9.4s, v8.4s
-	WORD $0x6e28dd49 // fmul v9.4s, v10.4s, v8.4s
-	WORD $0x4e21996a // frintm v10.4s, v11.4s
-	WORD $0x4e21992b // frintm v11.4s, v9.4s
-	WORD $0xbd402c49 // ldr s9, [x2, #44]
-	WORD $0x4f89914e // fmul v14.4s, v10.4s, v9.s[0]
-	WORD $0x4f89916a // fmul v10.4s, v11.4s, v9.s[0]
-	WORD $0x4e2ed589 // fadd v9.4s, v12.4s, v14.4s
-	WORD $0x4e2ad5ab // fadd v11.4s, v13.4s, v10.4s
-	WORD $0xad40302a // ldp q10, q12, [x1]
-	WORD $0xad41382d // ldp q13, q14, [x1, #32]
-	WORD $0x4e8c194f // uzp1 v15.4s, v10.4s, v12.4s
-	WORD $0x4e8e19b0 // uzp1 v16.4s, v13.4s, v14.4s
-	WORD $0x4e8c5951 // uzp2 v17.4s, v10.4s, v12.4s
-	WORD $0x4e8e59aa // uzp2 v10.4s, v13.4s, v14.4s
-	WORD $0x4ea1b92a // fcvtzs v10.4s, v9.4s
-	WORD $0x4ea1b969 // fcvtzs v9.4s, v11.4s
-	WORD $0x4e8a39eb // zip1 v11.4s, v15.4s, v10.4s
-	WORD $0x4e8a79ec // zip2 v12.4s, v15.4s, v10.4s
-	WORD $0xac81302b // stp q11, q12, [x1], #32
-	WORD $0x4e893a0a // zip1 v10.4s, v16.4s, v9.4s
-	WORD $0x4e897a0b // zip2 v11.4s, v16.4s, v9.4s
-	WORD $0xac812c2a // stp q10, q11, [x1], #32
-	WORD $0xad412869 // ldp q9, q10, [x3, #32]
-	WORD $0x6e20dd2b // fmul v11.4s, v9.4s, v0.4s
-	WORD $0x6e20dd49 // fmul v9.4s, v10.4s, v0.4s
-	WORD $0xad43306a // ldp q10, q12, [x3, #96]
-	WORD $0x6e20dd4d // fmul v13.4s, v10.4s, v0.4s
-	WORD $0x6e20dd8a // fmul v10.4s, v12.4s, v0.4s
-	WORD $0xad45386c // ldp q12, q14, [x3, #160]
-	WORD $0x6e20dd8f // fmul v15.4s, v12.4s, v0.4s
-	WORD $0x6e20ddcc // fmul v12.4s, v14.4s, v0.4s
-	WORD $0xad47406e // ldp q14, q16, [x3, #224]
-	WORD $0x6e20ddd1 // fmul v17.4s, v14.4s, v0.4s
-	WORD $0x6e20de0e // fmul v14.4s, v16.4s, v0.4s
-	WORD $0x4e2fd570 // fadd v16.4s, v11.4s, v15.4s
-	WORD $0x4e2cd532 // fadd v18.4s, v9.4s, v12.4s
-	WORD $0x4e31d5b3 // fadd v19.4s, v13.4s, v17.4s
-	WORD $0x4e2ed554 // fadd v20.4s, v10.4s, v14.4s
-	WORD $0x4eabd5f5 // fsub v21.4s, v15.4s, v11.4s
-	WORD $0x4ea9d58b // fsub v11.4s, v12.4s, v9.4s
-	WORD $0x4e21daa9 // scvtf v9.4s, v21.4s
-	WORD $0x4e21d96c // scvtf v12.4s, v11.4s
-	WORD $0x4eadd62b // fsub v11.4s, v17.4s, v13.4s
-	WORD $0x4eaad5cd // fsub v13.4s, v14.4s, v10.4s
-	WORD $0x4e21d96a // scvtf v10.4s, v11.4s
-	WORD $0x4e21d9ab // scvtf v11.4s, v13.4s
-	WORD $0x4ea1d60d // fsub v13.4s, v16.4s, v1.4s
-	WORD $0x4ea1d64e // fsub v14.4s, v18.4s, v1.4s
-	WORD $0x6e25ddaf // fmul v15.4s, v13.4s, v5.4s
-	WORD $0x6e25ddcd // fmul v13.4s, v14.4s, v5.4s
-	WORD $0x4e2199ee // frintm v14.4s, v15.4s
-	WORD $0x4e2199af // frintm v15.4s, v13.4s
-	WORD $0xbd40204d // ldr s13, [x2, #32]
-	WORD $0x4f8d91d0 // fmul v16.4s, v14.4s, v13.s[0]
-	WORD $0x4f8d91ee // fmul v14.4s, v15.4s, v13.s[0]
-	WORD $0x4ea2d66d // fsub v13.4s, v19.4s, v2.4s
-	WORD $0x4ea2d68f // fsub v15.4s, v20.4s, v2.4s
-	WORD $0x6e26ddb1 // fmul v17.4s, v13.4s, v6.4s
-	WORD $0x6e26dded // fmul v13.4s, v15.4s, v6.4s
-	WORD $0x4e219a2f // frintm v15.4s, v17.4s
-	WORD $0x4e2199b1 // frintm v17.4s, v13.4s
-	WORD $0xbd40244d // ldr s13, [x2, #36]
-	WORD $0x4f8d91f2 // fmul v18.4s, v15.4s, v13.s[0]
-	WORD $0x4f8d922f // fmul v15.4s, v17.4s, v13.s[0]
-	WORD $0x4e32d60d // fadd v13.4s, v16.4s, v18.4s
-	WORD $0x4e2fd5d0 // fadd v16.4s, v14.4s, v15.4s
-	WORD $0x4ea3d52e // fsub v14.4s, v9.4s, v3.4s
-	WORD $0x4ea3d589 // fsub v9.4s, v12.4s, v3.4s
-	WORD $0x6e27ddcc // fmul v12.4s, v14.4s, v7.4s
-	WORD $0x6e27dd2e // fmul v14.4s, v9.4s, v7.4s
-	WORD $0x4e219989 // frintm v9.4s, v12.4s
-	WORD $0x4e2199cc // frintm v12.4s, v14.4s
-	WORD $0xbd40284e // ldr s14, [x2, #40]
-	WORD $0x4f8e912f // fmul v15.4s, v9.4s, v14.s[0]
-	WORD $0x4f8e9189 // fmul v9.4s, v12.4s, v14.s[0]
-	WORD $0x4e2fd5ac // fadd v12.4s, v13.4s, v15.4s
-	WORD $0x4e29d60d // fadd v13.4s, v16.4s, v9.4s
-	WORD $0x4ea4d549 // fsub v9.4s, v10.4s, v4.4s
-	WORD $0x4ea4d56a // fsub v10.4s, v11.4s, v4.4s
-	WORD $0x6e28dd2b // fmul v11.4s, v9.4s, v8.4s
-	WORD $0x6e28dd49 // fmul v9.4s, v10.4s, v8.4s
-	WORD $0x4e21996a // frintm v10.4s, v11.4s
-	WORD $0x4e21992b // frintm v11.4s, v9.4s
-	WORD $0xbd402c49 // ldr s9, [x2, #44]
-	WORD $0x4f89914e // fmul v14.4s, v10.4s, v9.s[0]
-	WORD $0x4f89916a // fmul v10.4s, v11.4s, v9.s[0]
-	WORD $0x4e2ed589 // fadd v9.4s, v12.4s, v14.4s
-	WORD $0x4e2ad5ab // fadd v11.4s, v13.4s, v10.4s
-	WORD $0xad40302a // ldp q10, q12, [x1]
-	WORD $0xad41382d // ldp q13, q14, [x1, #32]
-	WORD $0x4e8c194f // uzp1 v15.4s, v10.4s, v12.4s
-	WORD $0x4e8e19b0 // uzp1 v16.4s, v13.4s, v14.4s
-	WORD $0x4e8c5951 // uzp2 v17.4s, v10.4s, v12.4s
-	WORD $0x4e8e59aa // uzp2 v10.4s, v13.4s, v14.4s
-	WORD $0x4ea1b92a // fcvtzs v10.4s, v9.4s
-	WORD $0x4ea1b969 // fcvtzs v9.4s, v11.4s
-	WORD $0x4e8a39eb // zip1 v11.4s, v15.4s, v10.4s
-	WORD $0x4e8a79ec // zip2 v12.4s, v15.4s, v10.4s
-	WORD $0xac81302b // stp q11, q12, [x1], #32
-	WORD $0x4e893a0a // zip1 v10.4s, v16.4s, v9.4s
-	WORD $0x4e897a0b // zip2 v11.4s, v16.4s, v9.4s
-	WORD $0xac812c2a // stp q10, q11, [x1], #32
-	ADD $320, R3, R3
-	ADD $1, R4, R4
-	CMP R0, R4
-	BLT at2
-at1:
-	RET
-
-TEXT ·EncloseNodes32(SB), NOSPLIT, $0-32
-	MOVD children_len+16(FP), R0
-	MOVD parent+0(FP), R1
-	MOVD children_base+8(FP), R2
-	MOVD $0, R3
-	CMP R0, R3
-	BGE at1
-at2:
-	WORD $0xacc10440 // ldp q0, q1, [x2], #32
-	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
-	WORD $0x4ea2f404 // fmin v4.4s, v0.4s, v2.4s
-	WORD $0x4ea3f420 // fmin v0.4s, v1.4s, v3.4s
-	WORD $0x4ea0f481 // fmin v1.4s, v4.4s, v0.4s
-	WORD $0x6ea1f420 // fminp v0.4s, v1.4s, v1.4s
-	WORD $0x6ea0f401 // fminp v1.4s, v0.4s, v0.4s
-	WORD $0xbd000021 // str s1, [x1]
-	WORD $0xacc10440 // ldp q0, q1, [x2], #32
-	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
-	WORD $0x4ea2f404 // fmin v4.4s, v0.4s, v2.4s
-	WORD $0x4ea3f420 // fmin v0.4s, v1.4s, v3.4s
-	WORD $0x4ea0f481 // fmin v1.4s, v4.4s, v0.4s
-	WORD $0x6ea1f420 // fminp v0.4s, v1.4s, v1.4s
-	WORD $0x6ea0f401 // fminp v1.4s, v0.4s, v0.4s
-	WORD $0xbd004021 // str s1, [x1, #64]
-	WORD $0xacc10440 // ldp q0, q1, [x2], #32
-	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
-	WORD $0x4e22f404 // fmax v4.4s, v0.4s, v2.4s
-	WORD $0x4e23f420 // fmax v0.4s, v1.4s, v3.4s
-	WORD $0x4e20f481 // fmax v1.4s, v4.4s, v0.4s
-	WORD $0x6e21f420 // fmaxp v0.4s, v1.4s, v1.4s
-	WORD $0x6e20f401 // fmaxp v1.4s, v0.4s, v0.4s
-	WORD $0xbd008021 // str s1, [x1, #128]
-	WORD $0xacc10440 // ldp q0, q1, [x2], #32
-	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
-	WORD $0x4e22f404 // fmax v4.4s, v0.4s, v2.4s
-	WORD $0x4e23f420 // fmax v0.4s, v1.4s, v3.4s
-	WORD $0x4e20f481 // fmax v1.4s, v4.4s, v0.4s
-	WORD $0x6e21f420 // fmaxp v0.4s, v1.4s, v1.4s
-	WORD $0x6e20f401 // fmaxp v1.4s, v0.4s, v0.4s
-	WORD $0xbd00c021 // str s1, [x1, #192]
-	WORD $0xacc10440 // ldp q0, q1, [x2], #32
-	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
-	WORD $0x4ea2f404 // fmin v4.4s, v0.4s, v2.4s
-	WORD $0x4ea3f420 // fmin v0.4s, v1.4s, v3.4s
-	WORD $0x4ea0f481 // fmin v1.4s, v4.4s, v0.4s
-	WORD $0x6ea1f420 // fminp v0.4s, v1.4s, v1.4s
-	WORD $0x6ea0f401 // fminp v1.4s, v0.4s, v0.4s
-	WORD $0xbd010021 // str s1, [x1, #256]
-	ADD $4, R1, R1
-	ADD $1, R3, R3
-	CMP R0, R3
-	BLT at2
-at1:
-	RET
-
-TEXT ·CompareNodes32(SB), NOSPLIT, $0-108
-	MOVD visits_len+32(FP), R0
-	MOVD $1065353200, R1
-	WORD $0x4e040c20 // dup v0.4s, w1
-	MOVD $2251816993685505, R1
-	WORD $0x4e081c21 // mov v1.d[0], x1
-	MOVD $36029071898968080, R1
-	WORD $0x4e181c21 // mov v1.d[1], x1
-	MOVD $576465150383489280, R1
-	WORD $0x4e081c22 // mov v2.d[0], x1
-	MOVD $-9223301667573723136, R1
-	WORD $0x4e181c22 // mov v2.d[1], x1
-	MOVD hits_base+0(FP), R1
-	MOVD visits_base+24(FP), R2
-	MOVD nodes_base+48(FP), R3
-	MOVD live_base+72(FP), R4
-	MOVD probes+96(FP), R5
-	MOVWU iou+104(FP), R6
-	WORD $0x4e040cc3 // dup v3.4s, w6
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD $0, R6
-	CMP R0, R6
-	BGE at1
-at2:
-	MOVWU (R2)(R6<<2), R7
-	AND $15, R7, R8
-	LSR $4, R7, R7
-	ADD R8<<2, R5, R9
-	WORD $0x4d40c926 // ld1r {v6.4s}, [x9]
-	ADD $64, R9, R8
-	WORD $0x4d40c907 // ld1r {v7.4s}, [x8]
-	ADD $128, R9, R8
-	WORD $0x4d40c908 // ld1r {v8.4s}, [x8]
-	ADD $192, R9, R8
-	WORD $0x4d40c909 // ld1r {v9.4s}, [x8]
-	ADD $256, R9, R8
-	WORD $0x4d40c90a // ld1r {v10.4s}, [x8]
-	WORD $0x6e20dd4b // fmul v11.4s, v10.4s, v0.4s
-	MOVD $80, R8
-	MUL R8, R7, R9
-	ADD R9<<2, R3, R8
-	WORD $0xad44350c // ldp q12, q13, [x8, #128]
-	WORD $0x4ea8f58e // fmin v14.4s, v12.4s, v8.4s
-	WORD $0x4ea8f5ac // fmin v12.4s, v13.4s, v8.4s
-	WORD $0xad403d0d // ldp q13, q15, [x8]
-	WORD $0x4e26f5b0 // fmax v16.4s, v13.4s, v6.4s
-	WORD $0x4e26f5ed // fmax v13.4s, v15.4s, v6.4s
-	WORD $0x4eb0d5cf // fsub v15.4s, v14.4s, v16.4s
-	WORD $0x4eadd58e // fsub v14.4s, v12.4s, v13.4s
-	WORD $0x4e24f5ec // fmax v12.4s, v15.4s, v4.4s
-	WORD $0x4e25f5cd // fmax v13.4s, v14.4s, v5.4s
-	WORD $0xad463d0e // ldp q14, q15, [x8, #192]
-	WORD $0x4ea9f5d0 // fmin v16.4s, v14.4s, v9.4s
-	WORD $0x4ea9f5ee // fmin v14.4s, v15.4s, v9.4s
-	WORD $0xad42450f // ldp q15, q17, [x8, #64]
-	WORD $0x4e27f5f2 // fmax v18.4s, v15.4s, v7.4s
-	WORD $0x4e27f62f // fmax v15.4s, v17.4s, v7.4s
-	WORD $0x4eb2d611 // fsub v17.4s, v16.4s, v18.4s
-	WORD $0x4eafd5d0 // fsub v16.4s, v14.4s, v15.4s
-	WORD $0x6e31dd8e // fmul v14.4s, v12.4s, v17.4s
-	WORD $0x6e30ddac // fmul v12.4s, v13.4s, v16.4s
-	WORD $0xad483d0d // ldp q13, q15, [x8, #256]
-	WORD $0x4e2dd550 // fadd v16.4s, v10.4s, v13.4s
-	WORD $0x4e2fd54d // fadd v13.4s, v10.4s, v15.4s
-	WORD $0x4eaed60f // fsub v15.4s, v16.4s, v14.4s
-	WORD $0x4eacd5b0 // fsub v16.4s, v13.4s, v12.4s
-	WORD $0x4e2bf5ed // fmax v13.4s, v15.4s, v11.4s
-	WORD $0x4e2bf60f // fmax v15.4s, v16.4s, v11.4s
-	WORD $0x6e2dfdd0 // fdiv v16.4s, v14.4s, v13.4s
-	WORD $0x6e2ffd8d // fdiv v13.4s, v12.4s, v15.4s
-	WORD $0x6ea3e60c // fcmgt v12.4s, v16.4s, v3.4s
-	WORD $0x6ea3e5ae // fcmgt v14.4s, v13.4s, v3.4s
-	WORD $0xad453d0d // ldp q13, q15, [x8, #160]
-	WORD $0x4ea8f5b0 // fmin v16.4s, v13.4s, v8.4s
-	WORD $0x4ea8f5ed // fmin v13.4s, v15.4s, v8.4s
-	WORD $0xad413d08 // ldp q8, q15, [x8, #32]
-	WORD $0x4e26f511 // fmax v17.4s, v8.4s, v6.4s
-	WORD $0x4e26f5e8 // fmax v8.4s, v15.4s, v6.4s
-	WORD $0x4eb1d606 // fsub v6.4s, v16.4s, v17.4s
-	WORD $0x4ea8d5af // fsub v15.4s, v13.4s, v8.4s
-	WORD $0x4e24f4c8 // fmax v8.4s, v6.4s, v4.4s
-	WORD $0x4e25f5e6 // fmax v6.4s, v15.4s, v5.4s
-	WORD $0xad473d0d // ldp q13, q15, [x8, #224]
-	WORD $0x4ea9f5b0 // fmin v16.4s, v13.4s, v9.4s
-	WORD $0x4ea9f5ed // fmin v13.4s, v15.4s, v9.4s
-	WORD $0xad433d09 // ldp q9, q15, [x8, #96]
-	WORD $0x4e27f531 // fmax v17.4s, v9.4s, v7.4s
-	WORD $0x4e27f5e9 // fmax v9.4s, v15.4s, v7.4s
-	WORD $0x4eb1d607 // fsub v7.4s, v16.4s, v17.4s
-	WORD $0x4ea9d5af // fsub v15.4s, v13.4s, v9.4s
-	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
-	WORD $0x6e2fdcc7 // fmul v7.4s, v6.4s, v15.4s
-	WORD $0xad492106 // ldp q6, q8, [x8, #288]
-	WORD $0x4e26d54d // fadd v13.4s, v10.4s, v6.4s
-	WORD $0x4e28d546 // fadd v6.4s, v10.4s, v8.4s
-	WORD $0x4ea9d5a8 // fsub v8.4s, v13.4s, v9.4s
-	WORD $0x4ea7d4ca // fsub v10.4s, v6.4s, v7.4s
-	WORD $0x4e2bf506 // fmax v6.4s, v8.4s, v11.4s
-	WORD $0x4e2bf548 // fmax v8.4s, v10.4s, v11.4s
-	WORD $0x6e26fd2a // fdiv v10.4s, v9.4s, v6.4s
-	WORD $0x6e28fce6 // fdiv v6.4s, v7.4s, v8.4s
-	WORD $0x6ea3e547 // fcmgt v7.4s, v10.4s, v3.4s
-	WORD $0x6ea3e4c8 // fcmgt v8.4s, v6.4s, v3.4s
-	WORD $0x4e4e1986 // uzp1 v6.8h, v12.8h, v14.8h
-	WORD $0x4e211cc9 // and v9.16b, v6.16b, v1.16b
-	WORD $0x4e4818e6 // uzp1 v6.8h, v7.8h, v8.8h
-	WORD $0x4e221cc7 // and v7.16b, v6.16b, v2.16b
-	WORD $0x4ea71d26 // orr v6.16b, v9.16b, v7.16b
-	WORD $0x4e71b8c7 // addv h7, v6.8h
-	WORD $0x4e083ce8 // mov x8, v7.d[0]
-	MOVHU (R4)(R7<<1), R9
-	AND R9, R8, R8
-	MOVH R8, (R1)(R6<<1)
-	ADD $1, R6, R6
-	CMP R0, R6
-	BLT at2
-at1:
-	RET
-
-TEXT ·OverlapBlocks32(SB), NOSPLIT, $0-84
-	MOVD $1065353200, R0
-	WORD $0x4e040c00 // dup v0.4s, w0
-	MOVD blocks_len+56(FP), R0
-	MOVD $2251816993685505, R1
-	WORD $0x4e081c21 // mov v1.d[0], x1
-	MOVD $36029071898968080, R1
-	WORD $0x4e181c21 // mov v1.d[1], x1
-	MOVD $576465150383489280, R1
-	WORD $0x4e081c22 // mov v2.d[0], x1
-	MOVD $-9223301667573723136, R1
-	WORD $0x4e181c22 // mov v2.d[1], x1
-	MOVD quotients_base+0(FP), R1
-	MOVD hits_base+24(FP), R2
-	MOVD blocks_base+48(FP), R3
-	MOVD probe+72(FP), R4
-	WORD $0x4d40c883 // ld1r {v3.4s}, [x4]
-	ADD $4, R4, R5
-	WORD $0x4d40c8a4 // ld1r {v4.4s}, [x5]
-	ADD $8, R4, R5
-	WORD $0x4d40c8a5 // ld1r {v5.4s}, [x5]
-	ADD $12, R4, R5
-	WORD $0x4d40c8a6 // ld1r {v6.4s}, [x5]
-	ADD $16, R4, R5
-	WORD $0x4d40c8a7 // ld1r {v7.4s}, [x5]
-	ADD $20, R4, R5
-	WORD $0x4d40c8a8 // ld1r {v8.4s}, [x5]
-	ADD $24, R4, R5
-	WORD $0x4d40c8a9 // ld1r {v9.4s}, [x5]
-	MOVWU limit+80(FP), R4
-	WORD $0x4e040c8a // dup v10.4s, w4
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6e20dd2d // fmul v13.4s, v9.4s, v0.4s
-	MOVD $0, R4
-	CMP R0, R4
-	BGE at1
-at2:
-	WORD $0xad463860 // ldp q0, q14, [x3, #192]
-	WORD $0x4ea6f40f // fmin v15.4s, v0.4s, v6.4s
-	WORD $0x4ea6f5c0 // fmin v0.4s, v14.4s, v6.4s
-	WORD $0xad40406e // ldp q14, q16, [x3]
-	WORD $0x4e23f5d1 // fmax v17.4s, v14.4s, v3.4s
-	WORD $0x4e23f60e // fmax v14.4s, v16.4s, v3.4s
-	WORD $0x4eb1d5f0 // fsub v16.4s, v15.4s, v17.4s
-	WORD $0x4eaed40f // fsub v15.4s, v0.4s, v14.4s
-	WORD $0x4e2bf600 // fmax v0.4s, v16.4s, v11.4s
-	WORD $0x4e2cf5ee // fmax v14.4s, v15.4s, v12.4s
-	WORD $0xad48406f // ldp q15, q16, [x3, #256]
-	WORD $0x4ea7f5f1 // fmin v17.4s, v15.4s, v7.4s
-	WORD $0x4ea7f60f // fmin v15.4s, v16.4s, v7.4s
-	WORD $0xad424870 // ldp q16, q18, [x3, #64]
-	WORD $0x4e24f613 // fmax v19.4s, v16.4s, v4.4s
-	WORD $0x4e24f650 // fmax v16.4s, v18.4s, v4.4s
-	WORD $0x4eb3d632 // fsub v18.4s, v17.4s, v19.4s
-	WORD $0x4eb0d5f1 // fsub v17.4s, v15.4s, v16.4s
-	WORD $0x4e2bf64f // fmax v15.4s, v18.4s, v11.4s
-	WORD $0x4e2cf630 // fmax v16.4s, v17.4s, v12.4s
-	WORD $0x6e2fdc11 // fmul v17.4s, v0.4s, v15.4s
-	WORD $0x6e30ddc0 // fmul v0.4s, v14.4s, v16.4s
-	WORD $0xad4a3c6e // ldp q14, q15, [x3, #320]
-	WORD $0x4ea8f5d0 // fmin v16.4s, v14.4s, v8.4s
-	WORD $0x4ea8f5ee // fmin v14.4s, v15.4s, v8.4s
-	WORD $0xad44486f // ldp q15, q18, [x3, #128]
-	WORD $0x4e25f5f3 // fmax v19.4s, v15.4s, v5.4s
-	WORD $0x4e25f64f // fmax v15.4s, v18.4s, v5.4s
-	WORD $0x4eb3d612 // fsub v18.4s, v16.4s, v19.4s
-	WORD $0x4eafd5d0 // fsub v16.4s, v14.4s, v15.4s
-	WORD $0x4e2bf64e // fmax v14.4s, v18.4s, v11.4s
-	WORD $0x4e2cf60f // fmax v15.4s, v16.4s, v12.4s
-	WORD $0x6e2ede30 // fmul v16.4s, v17.4s, v14.4s
-	WORD $0x6e2fdc0e // fmul v14.4s, v0.4s, v15.4s
-	WORD $0xad4c3c60 // ldp q0, q15, [x3, #384]
-	WORD $0x4e20d531 // fadd v17.4s, v9.4s, v0.4s
-	WORD $0x4e2fd520 // fadd v0.4s, v9.4s, v15.4s
-	WORD $0x4eb0d62f // fsub v15.4s, v17.4s, v16.4s
-	WORD $0x4eaed411 // fsub v17.4s, v0.4s, v14.4s
-	WORD $0x4e2df5e0 // fmax v0.4s, v15.4s, v13.4s
-	WORD $0x4e2df62f // fmax v15.4s, v17.4s, v13.4s
-	WORD $0x6e20fe11 // fdiv v17.4s, v16.4s, v0.4s
-	WORD $0x6e2ffdc0 // fdiv v0.4s, v14.4s, v15.4s
-	WORD $0x6eabe62e // fcmgt v14.4s, v17.4s, v11.4s
-	WORD $0x6eace40f // fcmgt v15.4s, v0.4s, v12.4s
-	VMOV V14.B16, V16.B16
-	VMOV V15.B16, V14.B16
-	WORD $0x6e6b1e30 // bsl v16.16b, v17.16b, v11.16b
-	WORD $0x6e6c1c0e // bsl v14.16b, v0.16b, v12.16b
-	WORD $0xac813830 // stp q16, q14, [x1], #32
-	WORD $0x6eaae600 // fcmgt v0.4s, v16.4s, v10.4s
-	WORD $0x6eaae5cf // fcmgt v15.4s, v14.4s, v10.4s
-	WORD $0xad47406e // ldp q14, q16, [x3, #224]
-	WORD $0x4ea6f5d1 // fmin v17.4s, v14.4s, v6.4s
-	WORD $0x4ea6f60e // fmin v14.4s, v16.4s, v6.4s
-	WORD $0xad414870 // ldp q16, q18, [x3, #32]
-	WORD $0x4e23f613 // fmax v19.4s, v16.4s, v3.4s
-	WORD $0x4e23f650 // fmax v16.4s, v18.4s, v3.4s
-	WORD $0x4eb3d632 // fsub v18.4s, v17.4s, v19.4s
-	WORD $0x4eb0d5d1 // fsub v17.4s, v14.4s, v16.4s
-	WORD $0x4e2bf64e // fmax v14.4s, v18.4s, v11.4s
-	WORD $0x4e2cf630 // fmax v16.4s, v17.4s, v12.4s
-	WORD $0xad494871 // ldp q17, q18, [x3, #288]
-	WORD $0x4ea7f633 // fmin v19.4s, v17.4s, v7.4s
-	WORD $0x4ea7f651 // fmin v17.4s, v18.4s, v7.4s
-	WORD $0xad435072 // ldp q18, q20, [x3, #96]
-	WORD $0x4e24f655 // fmax v21.4s, v18.4s, v4.4s
-	WORD $0x4e24f692 // fmax v18.4s, v20.4s, v4.4s
-	WORD $0x4eb5d674 // fsub v20.4s, v19.4s, v21.4s
-	WORD $0x4eb2d633 // fsub v19.4s, v17.4s, v18.4s
-	WORD $0x4e2bf691 // fmax v17.4s, v20.4s, v11.4s
-	WORD $0x4e2cf672 // fmax v18.4s, v19.4s, v12.4s
-	WORD $0x6e31ddd3 // fmul v19.4s, v14.4s, v17.4s
-	WORD $0x6e32de0e // fmul v14.4s, v16.4s, v18.4s
-	WORD $0xad4b4470 // ldp q16, q17, [x3, #352]
-	WORD $0x4ea8f612 // fmin v18.4s, v16.4s, v8.4s
-	WORD $0x4ea8f630 // fmin v16.4s, v17.4s, v8.4s
-	WORD $0xad455071 // ldp q17, q20, [x3, #160]
-	WORD $0x4e25f635 // fmax v21.4s, v17.4s, v5.4s
-	WORD $0x4e25f691 // fmax v17.4s, v20.4s, v5.4s
-	WORD $0x4eb5d654 // fsub v20.4s, v18.4s, v21.4s
-	WORD $0x4eb1d612 // fsub v18.4s, v16.4s, v17.4s
-	WORD $0x4e2bf690 // fmax v16.4s, v20.4s, v11.4s
-	WORD $0x4e2cf651 // fmax v17.4s, v18.4s, v12.4s
-	WORD $0x6e30de72 // fmul v18.4s, v19.4s, v16.4s
-	WORD $0x6e31ddd0 // fmul v16.4s, v14.4s, v17.4s
-	WORD $0xad4d446e // ldp q14, q17, [x3, #416]
-	WORD $0x4e2ed533 // fadd v19.4s, v9.4s, v14.4s
-	WORD $0x4e31d52e // fadd v14.4s, v9.4s, v17.4s
-	WORD $0x4eb2d671 // fsub v17.4s, v19.4s, v18.4s
-	WORD $0x4eb0d5d3 // fsub v19.4s, v14.4s, v16.4s
-	WORD $0x4e2df62e // fmax v14.4s, v17.4s, v13.4s
-	WORD $0x4e2df671 // fmax v17.4s, v19.4s, v13.4s
-	WORD $0x6e2efe53 // fdiv v19.4s, v18.4s, v14.4s
-	WORD $0x6e31fe0e // fdiv v14.4s, v16.4s, v17.4s
-	WORD $0x6eabe670 // fcmgt v16.4s, v19.4s, v11.4s
-	WORD $0x6eace5d1 // fcmgt v17.4s, v14.4s, v12.4s
-	VMOV V16.B16, V18.B16
-	VMOV V17.B16, V16.B16
-	WORD $0x6e6b1e72 // bsl v18.16b, v19.16b, v11.16b
-	WORD $0x6e6c1dd0 // bsl v16.16b, v14.16b, v12.16b
-	WORD $0xac814032 // stp q18, q16, [x1], #32
-	WORD $0x6eaae64e // fcmgt v14.4s, v18.4s, v10.4s
-	WORD $0x6eaae611 // fcmgt v17.4s, v16.4s, v10.4s
-	WORD $0x4e4f1810 // uzp1 v16.8h, v0.8h, v15.8h
-	WORD $0x4e211e00 // and v0.16b, v16.16b, v1.16b
-	WORD $0x4e5119cf // uzp1 v15.8h, v14.8h, v17.8h
-	WORD $0x4e221dee // and v14.16b, v15.16b, v2.16b
-	WORD $0x4eae1c0f // orr v15.16b, v0.16b, v14.16b
-	WORD $0x4e71b9e0 // addv h0, v15.8h
-	WORD $0x4e083c05 // mov x5, v0.d[0]
-	MOVH R5, (R2)(R4<<1)
-	ADD $448, R3, R3
-	ADD $1, R4, R4
-	CMP R0, R4
-	BLT at2
-at1:
-	RET
-
-TEXT ·RaiseMaxima32(SB), NOSPLIT, $0-56
-	MOVD maxima_len+8(FP), R0
-	MOVD values_base+24(FP), R1
-	MOVD pitch+48(FP), R2
-	ADD R2<<2, R1, R3
-	ADD R2<<2, R3, R4
-	ADD R2<<2, R4, R5
-	ADD R2<<2, R5, R6
-	ADD R2<<2, R6, R7
-	ADD R2<<2, R7, R8
-	ADD R2<<2, R8, R9
-	MOVD maxima_base+0(FP), R2
-	MOVD $0, R10
-	CMP R0, R10
-	BGE at1
-at2:
-	WORD $0xad400440 // ldp q0, q1, [x2]
-	WORD $0xacc10c22 // ldp q2, q3, [x1], #32
-	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
-	WORD $0x6ea1e465 // fcmgt v5.4s, v3.4s, v1.4s
-	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
-	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
-	WORD $0xacc10c62 // ldp q2, q3, [x3], #32
-	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
-	WORD $0x6ea1e465 // fcmgt v5.4s, v3.4s, v1.4s
-	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
-	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
-	WORD $0xacc10c82 // ldp q2, q3, [x4], #32
-	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
-	WORD $0x6ea1e465 // fcmgt v5.4s, v3.4s, v1.4s
-	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
-	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
-	WORD $0xacc10ca2 // ldp q2, q3, [x5], #32
-	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
-	WORD $0x6ea1e465 // fcmgt v5.4s, v3.4s, v1.4s
-	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
-	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
-	WORD $0xacc10cc2 // ldp q2, q3, [x6], #32
-	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
-	WORD $0x6ea1e465 // fcmgt v5.4s, v3.4s, v1.4s
-	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
-	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
-	WORD $0xacc10ce2 // ldp q2, q3, [x7], #32
-	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
-	WORD $0x6ea1e465 // fcmgt v5.4s, v3.4s, v1.4s
-	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
-	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
-	WORD $0xacc10d02 // ldp q2, q3, [x8], #32
-	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
-	WORD $0x6ea1e465 // fcmgt v5.4s, v3.4s, v1.4s
-	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
-	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
-	WORD $0xacc10d22 // ldp q2, q3, [x9], #32
-	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
-	WORD $0x6ea1e465 // fcmgt v5.4s, v3.4s, v1.4s
-	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
-	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
-	WORD $0xac810440 // stp q0, q1, [x2], #32
-	ADD $8, R10, R10
-	CMP R0, R10
-	BLT at2
-at1:
-	RET
-
-TEXT ·RowMaxima32(SB), NOSPLIT, $0-64
-	MOVD maxima_len+8(FP), R0
-	MOVD $4286578688, R1
-	WORD $0x4e040c20 // dup v0.4s, w1
-	MOVD maxima_base+0(FP), R1
-	MOVD values_base+24(FP), R2
-	MOVD pitch+48(FP), R3
-	MOVD width+56(FP), R4
-	MOVD $0, R5
-	CMP R0, R5
-	BGE at1
-at2:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	MOVD $0, R6
-	SUB $8, R4, R7
-at4:
-	ADD R6<<2, R2, R8
-	WORD $0xad401103 // ldp q3, q4, [x8]
-	WORD $0x6ea1e465 // fcmgt v5.4s, v3.4s, v1.4s
-	WORD $0x6ea2e486 // fcmgt v6.4s, v4.4s, v2.4s
-	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
-	WORD $0x6ea61c82 // bit v2.16b, v4.16b, v6.16b
-	ADD $8, R6, R6
-	CMP R7, R6
-	BLE at4
-	CMP R4, R6
-	BGE at3
-	MOVD R7, R6
-	B at4
-at3:
-	WORD $0x4e22f423 // fmax v3.4s, v1.4s, v2.4s
-	WORD $0x6e23f461 // fmaxp v1.4s, v3.4s, v3.4s
-	WORD $0x6e21f422 // fmaxp v2.4s, v1.4s, v1.4s
-	WORD $0xbc257822 // str s2, [x1, x5, lsl #2]
-	ADD R3<<2, R2, R2
-	ADD $1, R5, R5
-	CMP R0, R5
-	BLT at2
-at1:
-	RET
-
-TEXT ·FirstLive(SB), NOSPLIT, $0-88
-	MOVD batch_base+0(FP), R0
-	MOVD ranked_base+24(FP), R1
-	MOVD live_base+48(FP), R2
-	MOVD $0, R3
-	MOVD ranked_len+32(FP), R4
-	MOVD R1, R5
-	SUBS $4, R4
-	BLT skip2
-steps3:
-	MOVD.P 8(R1), R6
-	MOVD R6, (R0)(R3<<3)
-	LSR $35, R6, R7
-	MOVBU (R2)(R7), R8
-	UBFX $32, R6, $3, R7
-	LSR R7, R8, R6
-	AND $1, R6, R7
-	ADD R7, R3
-	TBNZ $4, R3, full1
-	MOVD.P 8(R1), R6
-	MOVD R6, (R0)(R3<<3)
-	LSR $35, R6, R7
-	MOVBU (R2)(R7), R8
-	UBFX $32, R6, $3, R7
-	LSR R7, R8, R6
-	AND $1, R6, R7
-	ADD R7, R3
-	TBNZ $4, R3, full1
-	MOVD.P 8(R1), R6
-	MOVD R6, (R0)(R3<<3)
-	LSR $35, R6, R7
-	MOVBU (R2)(R7), R8
-	UBFX $32, R6, $3, R7
-	LSR R7, R8, R6
-	AND $1, R6, R7
-	ADD R7, R3
-	TBNZ $4, R3, full1
-	MOVD.P 8(R1), R6
-	MOVD R6, (R0)(R3<<3)
-	LSR $35, R6, R7
-	MOVBU (R2)(R7), R8
-	UBFX $32, R6, $3, R7
-	LSR R7, R8, R6
-	AND $1, R6, R7
-	ADD R7, R3
-	TBNZ $4, R3, full1
-	SUBS $4, R4
-	BGE steps3
-skip2:
-	ADD $4, R4
-	SUBS $1, R4
-	BLT skip4
-steps5:
-	MOVD.P 8(R1), R6
-	MOVD R6, (R0)(R3<<3)
-	LSR $35, R6, R7
-	MOVBU (R2)(R7), R8
-	UBFX $32, R6, $3, R7
-	LSR R7, R8, R6
-	AND $1, R6, R7
-	ADD R7, R3
-	TBNZ $4, R3, full1
-	SUBS $1, R4
-	BGE steps5
-skip4:
-	ADD $1, R4
-full1:
-	MOVD R3, n+72(FP)
-	SUB R5, R1, R0
-	LSR $3, R0, R1
-	MOVD R1, seen+80(FP)
 	RET
 
 TEXT ·ExpandVisits(SB), NOSPLIT, $0-80
@@ -1081,29 +1148,34 @@ TEXT ·ExpandVisits(SB), NOSPLIT, $0-80
 	MOVD visits_base+24(FP), R1
 	MOVD hits_base+48(FP), R2
 	MOVD visits_len+32(FP), R3
+	ADD $0, R1, R4
+	ADD $0, R2, R1
 	SUBS $1, R3
-	BLT skip1
-steps2:
-	MOVWU.P 4(R1), R4
-	MOVHU.P 2(R2), R5
-	CBZ R5, skip3
-	AND $15, R4, R6
-	SUB R6, R4, R7
-	ADD $1, R7, R4
-	ADD R4<<4, R6, R7
-hit4:
-	RBIT R5, R4
-	CLZ R4, R6
-	ADD R6<<4, R7, R4
-	MOVW.P R4, 4(R0)
-	SUB $1, R5, R4
-	ANDS R4, R5
-	BNE hit4
-skip3:
+	BLT at1
+at2:
+	MOVWU 0(R4), R2
+	MOVHU 0(R1), R5
+	CMP $0, R5
+	BEQ at3
+	AND $15, R2, R6
+	SUB R6, R2, R7
+	ADD $1, R7, R2
+	ADD R2<<4, R6, R7
+at4:
+	RBIT R5, R2
+	CLZ R2, R6
+	ADD R6<<4, R7, R2
+	MOVW.P R2, 4(R0)
+	SUB $1, R5, R2
+	ANDS R2, R5
+	BNE at4
+at3:
+	ADD $4, R4, R4
+	ADD $2, R1, R1
 	SUBS $1, R3
-	BGE steps2
-skip1:
-	ADD $1, R3
+	BGE at2
+at1:
+	ADD $1, R3, R3
 	MOVD next_base+0(FP), R1
 	SUB R1, R0, R2
 	LSR $2, R2, R0
@@ -1111,349 +1183,126 @@ skip1:
 	RET
 
 TEXT ·SelectScores32(SB), NOSPLIT, $0-72
+	MOVD $0, R0
+	WORD $0x4e040c04 // dup v4.4s, w0
+	MOVD $1, R0
+	WORD $0x4e040c05 // dup v5.4s, w0
+	MOVD $4294967295, R0
+	WORD $0x4e040c06 // dup v6.4s, w0
+	MOVD $8, R0
+	WORD $0x4e040c07 // dup v7.4s, w0
 	MOVD items_base+0(FP), R0
-	MOVD scores_base+24(FP), R1
-	MOVWU lowest+52(FP), R2
-	WORD $0x4e040c44 // dup v4.4s, w2
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD $4294967296, R2
-	WORD $0x4e081c40 // mov v0.d[0], x2
-	MOVD $12884901890, R2
-	WORD $0x4e181c40 // mov v0.d[1], x2
-	MOVD $21474836484, R2
-	WORD $0x4e081c41 // mov v1.d[0], x2
-	MOVD $30064771078, R2
-	WORD $0x4e181c41 // mov v1.d[1], x2
-	MOVW first+48(FP), R2
-	WORD $0x4e040c42 // dup v2.4s, w2
-	WORD $0x4ea28406 // add v6.4s, v0.4s, v2.4s
-	WORD $0x4ea28427 // add v7.4s, v1.4s, v2.4s
-	MOVD $8, R2
-	WORD $0x4e040c48 // dup v8.4s, w2
-	MOVD $2147483647, R2
-	WORD $0x4e040c49 // dup v9.4s, w2
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
+	MOVD $4294967296, R1
+	WORD $0x4e081c28 // mov v8.d[0], x1
+	MOVD $12884901890, R1
+	WORD $0x4e181c28 // mov v8.d[1], x1
+	MOVD $21474836484, R1
+	WORD $0x4e081c29 // mov v9.d[0], x1
+	MOVD $30064771078, R1
+	WORD $0x4e181c29 // mov v9.d[1], x1
+	MOVWU lowest+52(FP), R1
+	WORD $0x4e040c2a // dup v10.4s, w1
+	MOVWU first+48(FP), R1
+	WORD $0x4e040c2b // dup v11.4s, w1
 	WORD $0x6f00e40c // movi v12.2d, #0x0
 	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	MOVD scores_base+24(FP), R1
 	MOVD scores_len+32(FP), R2
+	ADD $0, R1, R3
 	SUBS $8, R2
-	BLT skip1
-steps2:
-	WORD $0xacc10420 // ldp q0, q1, [x1], #32
-	WORD $0x4e25d402 // fadd v2.4s, v0.4s, v5.4s
-	WORD $0x4e25d420 // fadd v0.4s, v1.4s, v5.4s
-	WORD $0x6ea08841 // cmge v1.4s, v2.4s, #0
-	WORD $0x6ea08803 // cmge v3.4s, v0.4s, #0
-	WORD $0x4e291c2e // and v14.16b, v1.16b, v9.16b
-	WORD $0x4e291c61 // and v1.16b, v3.16b, v9.16b
-	WORD $0x6e2e1c43 // eor v3.16b, v2.16b, v14.16b
-	WORD $0x6e211c0e // eor v14.16b, v0.16b, v1.16b
-	WORD $0x4ea31d4a // orr v10.16b, v10.16b, v3.16b
-	WORD $0x4eae1d6b // orr v11.16b, v11.16b, v14.16b
-	WORD $0x4ee31d8c // orn v12.16b, v12.16b, v3.16b
-	WORD $0x4eee1dad // orn v13.16b, v13.16b, v14.16b
-	WORD $0x6e24e441 // fcmge v1.4s, v2.4s, v4.4s
-	WORD $0x6e24e402 // fcmge v2.4s, v0.4s, v4.4s
-	WORD $0x2e614820 // uqxtn v0.4h, v1.4s
-	WORD $0x6e614840 // uqxtn2 v0.8h, v2.4s
-	WORD $0x2e214801 // uqxtn v1.8b, v0.8h
-	WORD $0x4e083c23 // mov x3, v1.d[0]
-	CBZ R3, skip3
-	WORD $0x4e8338c0 // zip1 v0.4s, v6.4s, v3.4s
-	WORD $0x4e8e38e2 // zip1 v2.4s, v7.4s, v14.4s
-	WORD $0x4e8378c1 // zip2 v1.4s, v6.4s, v3.4s
-	WORD $0x4e8e78e3 // zip2 v3.4s, v7.4s, v14.4s
-	CMN $1, R3
-	BEQ skip5
-	AND $0x0808080808080808, R3, R4
-	WORD $0x0d008400 // st1 {v0.d}[0], [x0]
-	UBFX $0, R4, $4, R3
-	ADD R3, R0
-	WORD $0x4d008400 // st1 {v0.d}[1], [x0]
-	UBFX $8, R4, $4, R3
-	ADD R3, R0
-	WORD $0x0d008401 // st1 {v1.d}[0], [x0]
-	UBFX $16, R4, $4, R3
-	ADD R3, R0
-	WORD $0x4d008401 // st1 {v1.d}[1], [x0]
-	UBFX $24, R4, $4, R3
-	ADD R3, R0
-	WORD $0x0d008402 // st1 {v2.d}[0], [x0]
-	UBFX $32, R4, $4, R3
-	ADD R3, R0
-	WORD $0x4d008402 // st1 {v2.d}[1], [x0]
-	UBFX $40, R4, $4, R3
-	ADD R3, R0
-	WORD $0x0d008403 // st1 {v3.d}[0], [x0]
-	UBFX $48, R4, $4, R3
-	ADD R3, R0
-	WORD $0x4d008403 // st1 {v3.d}[1], [x0]
-	UBFX $56, R4, $4, R3
-	ADD R3, R0
-	B done4
-skip5:
+	BLT at1
+at2:
+	WORD $0xad400460 // ldp q0, q1, [x3]
+	WORD $0x4e20d480 // fadd v0.4s, v4.4s, v0.4s
+	WORD $0x4e21d481 // fadd v1.4s, v4.4s, v1.4s
+	WORD $0x6f210402 // ushr v2.4s, v0.4s, #31
+	WORD $0x6f210423 // ushr v3.4s, v1.4s, #31
+	WORD $0x6ea58442 // sub v2.4s, v2.4s, v5.4s
+	WORD $0x6ea58463 // sub v3.4s, v3.4s, v5.4s
+	WORD $0x6f3f0442 // ushr v2.4s, v2.4s, #1
+	WORD $0x6f3f0463 // ushr v3.4s, v3.4s, #1
+	WORD $0x6e221c10 // eor v16.16b, v0.16b, v2.16b
+	WORD $0x6e231c23 // eor v3.16b, v1.16b, v3.16b
+	WORD $0x4eb01d8c // orr v12.16b, v12.16b, v16.16b
+	WORD $0x4ea31dad // orr v13.16b, v13.16b, v3.16b
+	WORD $0x6e261e02 // eor v2.16b, v16.16b, v6.16b
+	WORD $0x6e261c71 // eor v17.16b, v3.16b, v6.16b
+	WORD $0x4ea21dce // orr v14.16b, v14.16b, v2.16b
+	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
+	WORD $0x6e2ae400 // fcmge v0.4s, v0.4s, v10.4s
+	WORD $0x6e2ae421 // fcmge v1.4s, v1.4s, v10.4s
+	WORD $0x2e614800 // uqxtn v0.4h, v0.4s
+	WORD $0x6e614820 // uqxtn2 v0.8h, v1.4s
+	WORD $0x2e214800 // uqxtn v0.8b, v0.8h
+	WORD $0x4e083c01 // mov x1, v0.d[0]
+	CMP $0, R1
+	BEQ at3
+	WORD $0x4ea88561 // add v1.4s, v11.4s, v8.4s
+	WORD $0x4ea98571 // add v17.4s, v11.4s, v9.4s
+	WORD $0x4e903820 // zip1 v0.4s, v1.4s, v16.4s
+	WORD $0x4e833a22 // zip1 v2.4s, v17.4s, v3.4s
+	WORD $0x4e907821 // zip2 v1.4s, v1.4s, v16.4s
+	WORD $0x4e837a23 // zip2 v3.4s, v17.4s, v3.4s
+	CMP $-1, R1
+	BNE at5
 	WORD $0x4c9f2800 // st1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x0], #64
-done4:
-skip3:
-	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
-	WORD $0x4ea884e7 // add v7.4s, v7.4s, v8.4s
+	B at4
+at5:
+	AND $0x0808080808080808, R1, R4
+	WORD $0x0d008400 // st1 {v0.d}[0], [x0]
+	UBFX $0, R4, $4, R1
+	ADD R1, R0, R0
+	WORD $0x4d008400 // st1 {v0.d}[1], [x0]
+	UBFX $8, R4, $4, R1
+	ADD R1, R0, R0
+	WORD $0x0d008401 // st1 {v1.d}[0], [x0]
+	UBFX $16, R4, $4, R1
+	ADD R1, R0, R0
+	WORD $0x4d008401 // st1 {v1.d}[1], [x0]
+	UBFX $24, R4, $4, R1
+	ADD R1, R0, R0
+	WORD $0x0d008402 // st1 {v2.d}[0], [x0]
+	UBFX $32, R4, $4, R1
+	ADD R1, R0, R0
+	WORD $0x4d008402 // st1 {v2.d}[1], [x0]
+	UBFX $40, R4, $4, R1
+	ADD R1, R0, R0
+	WORD $0x0d008403 // st1 {v3.d}[0], [x0]
+	UBFX $48, R4, $4, R1
+	ADD R1, R0, R0
+	WORD $0x4d008403 // st1 {v3.d}[1], [x0]
+	UBFX $56, R4, $4, R1
+	ADD R1, R0, R0
+at4:
+at3:
+	WORD $0x4ea7856b // add v11.4s, v11.4s, v7.4s
+	ADD $32, R3, R3
 	SUBS $8, R2
-	BGE steps2
-skip1:
-	ADD $8, R2
+	BGE at2
+at1:
+	ADD $8, R2, R2
+	WORD $0x4ead1d80 // orr v0.16b, v12.16b, v13.16b
+	WORD $0x4e801801 // uzp1 v1.4s, v0.4s, v0.4s
+	WORD $0x4e805800 // uzp2 v0.4s, v0.4s, v0.4s
+	WORD $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+	WORD $0x4e801801 // uzp1 v1.4s, v0.4s, v0.4s
+	WORD $0x4e805800 // uzp2 v0.4s, v0.4s, v0.4s
+	WORD $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+	FMOVS F0, ones+64(FP)
+	WORD $0x4eaf1dc0 // orr v0.16b, v14.16b, v15.16b
+	WORD $0x4e801801 // uzp1 v1.4s, v0.4s, v0.4s
+	WORD $0x4e805800 // uzp2 v0.4s, v0.4s, v0.4s
+	WORD $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+	WORD $0x4e801801 // uzp1 v1.4s, v0.4s, v0.4s
+	WORD $0x4e805800 // uzp2 v0.4s, v0.4s, v0.4s
+	WORD $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+	FMOVS F0, zeros+68(FP)
 	MOVD items_base+0(FP), R1
 	SUB R1, R0, R2
 	LSR $3, R2, R0
 	MOVD R0, n+56(FP)
-	WORD $0x4eab1d40 // orr v0.16b, v10.16b, v11.16b
-	WORD $0x4e083c00 // mov x0, v0.d[0]
-	WORD $0x4e183c01 // mov x1, v0.d[1]
-	ORR R0, R1, R2
-	ORR R2>>32, R2, R0
-	MOVW R0, ones+64(FP)
-	WORD $0x4ead1d80 // orr v0.16b, v12.16b, v13.16b
-	WORD $0x4e083c00 // mov x0, v0.d[0]
-	WORD $0x4e183c01 // mov x1, v0.d[1]
-	ORR R0, R1, R2
-	ORR R2>>32, R2, R0
-	MOVW R0, zeros+68(FP)
-	RET
-
-TEXT ·CountDigits(SB), NOSPLIT, $0-56
-	MOVD items_base+24(FP), R0
-	MOVD counts_base+0(FP), R1
-	MOVD shift+48(FP), R2
-	MOVD counts_len+8(FP), R3
-	SUB $1, R3, R4
-	MOVD items_len+32(FP), R3
-	SUBS $8, R3
-	BLT skip1
-steps2:
-	LDP.P 16(R0), (R5, R6)
-	LSR R2, R5, R7
-	AND R4, R7, R5
-	MOVWU (R1)(R5<<2), R7
-	ADD $1, R7, R8
-	MOVW R8, (R1)(R5<<2)
-	LSR R2, R6, R5
-	AND R4, R5, R6
-	MOVWU (R1)(R6<<2), R5
-	ADD $1, R5, R7
-	MOVW R7, (R1)(R6<<2)
-	LDP.P 16(R0), (R5, R6)
-	LSR R2, R5, R7
-	AND R4, R7, R5
-	MOVWU (R1)(R5<<2), R7
-	ADD $1, R7, R8
-	MOVW R8, (R1)(R5<<2)
-	LSR R2, R6, R5
-	AND R4, R5, R6
-	MOVWU (R1)(R6<<2), R5
-	ADD $1, R5, R7
-	MOVW R7, (R1)(R6<<2)
-	LDP.P 16(R0), (R5, R6)
-	LSR R2, R5, R7
-	AND R4, R7, R5
-	MOVWU (R1)(R5<<2), R7
-	ADD $1, R7, R8
-	MOVW R8, (R1)(R5<<2)
-	LSR R2, R6, R5
-	AND R4, R5, R6
-	MOVWU (R1)(R6<<2), R5
-	ADD $1, R5, R7
-	MOVW R7, (R1)(R6<<2)
-	LDP.P 16(R0), (R5, R6)
-	LSR R2, R5, R7
-	AND R4, R7, R5
-	MOVWU (R1)(R5<<2), R7
-	ADD $1, R7, R8
-	MOVW R8, (R1)(R5<<2)
-	LSR R2, R6, R5
-	AND R4, R5, R6
-	MOVWU (R1)(R6<<2), R5
-	ADD $1, R5, R7
-	MOVW R7, (R1)(R6<<2)
-	SUBS $8, R3
-	BGE steps2
-skip1:
-	ADD $8, R3
-	SUBS $1, R3
-	BLT skip3
-steps4:
-	MOVD.P 8(R0), R5
-	LSR R2, R5, R6
-	AND R4, R6, R5
-	MOVWU (R1)(R5<<2), R6
-	ADD $1, R6, R7
-	MOVW R7, (R1)(R5<<2)
-	SUBS $1, R3
-	BGE steps4
-skip3:
-	ADD $1, R3
-	RET
-
-TEXT ·MoveItems(SB), NOSPLIT, $0-80
-	MOVD to_base+0(FP), R0
-	MOVD from_base+24(FP), R1
-	MOVD starts_base+48(FP), R2
-	MOVD shift+72(FP), R3
-	MOVD starts_len+56(FP), R4
-	SUB $1, R4, R5
-	MOVD from_len+32(FP), R4
-	SUBS $8, R4
-	BLT skip1
-steps2:
-	LDP.P 16(R1), (R6, R7)
-	LSR R3, R6, R8
-	AND R5, R8, R9
-	MOVWU (R2)(R9<<2), R8
-	MOVD R6, (R0)(R8<<3)
-	ADD $1, R8, R6
-	MOVW R6, (R2)(R9<<2)
-	LSR R3, R7, R6
-	AND R5, R6, R8
-	MOVWU (R2)(R8<<2), R6
-	MOVD R7, (R0)(R6<<3)
-	ADD $1, R6, R7
-	MOVW R7, (R2)(R8<<2)
-	LDP.P 16(R1), (R6, R7)
-	LSR R3, R6, R8
-	AND R5, R8, R9
-	MOVWU (R2)(R9<<2), R8
-	MOVD R6, (R0)(R8<<3)
-	ADD $1, R8, R6
-	MOVW R6, (R2)(R9<<2)
-	LSR R3, R7, R6
-	AND R5, R6, R8
-	MOVWU (R2)(R8<<2), R6
-	MOVD R7, (R0)(R6<<3)
-	ADD $1, R6, R7
-	MOVW R7, (R2)(R8<<2)
-	LDP.P 16(R1), (R6, R7)
-	LSR R3, R6, R8
-	AND R5, R8, R9
-	MOVWU (R2)(R9<<2), R8
-	MOVD R6, (R0)(R8<<3)
-	ADD $1, R8, R6
-	MOVW R6, (R2)(R9<<2)
-	LSR R3, R7, R6
-	AND R5, R6, R8
-	MOVWU (R2)(R8<<2), R6
-	MOVD R7, (R0)(R6<<3)
-	ADD $1, R6, R7
-	MOVW R7, (R2)(R8<<2)
-	LDP.P 16(R1), (R6, R7)
-	LSR R3, R6, R8
-	AND R5, R8, R9
-	MOVWU (R2)(R9<<2), R8
-	MOVD R6, (R0)(R8<<3)
-	ADD $1, R8, R6
-	MOVW R6, (R2)(R9<<2)
-	LSR R3, R7, R6
-	AND R5, R6, R8
-	MOVWU (R2)(R8<<2), R6
-	MOVD R7, (R0)(R6<<3)
-	ADD $1, R6, R7
-	MOVW R7, (R2)(R8<<2)
-	SUBS $8, R4
-	BGE steps2
-skip1:
-	ADD $8, R4
-	SUBS $1, R4
-	BLT skip3
-steps4:
-	MOVD.P 8(R1), R6
-	LSR R3, R6, R7
-	AND R5, R7, R8
-	MOVWU (R2)(R8<<2), R7
-	MOVD R6, (R0)(R7<<3)
-	ADD $1, R7, R6
-	MOVW R6, (R2)(R8<<2)
-	SUBS $1, R4
-	BGE steps4
-skip3:
-	ADD $1, R4
-	RET
-
-TEXT ·EncloseNodes64(SB), NOSPLIT, $0-32
-	MOVD children_len+16(FP), R0
-	MOVD parent+0(FP), R1
-	MOVD children_base+8(FP), R2
-	MOVD $0, R3
-	CMP R0, R3
-	BGE at1
-at2:
-	WORD $0xacc10440 // ldp q0, q1, [x2], #32
-	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
-	WORD $0xacc11444 // ldp q4, q5, [x2], #32
-	WORD $0xacc11c46 // ldp q6, q7, [x2], #32
-	WORD $0x4ee2f408 // fmin v8.2d, v0.2d, v2.2d
-	WORD $0x4ee3f420 // fmin v0.2d, v1.2d, v3.2d
-	WORD $0x4ee6f481 // fmin v1.2d, v4.2d, v6.2d
-	WORD $0x4ee7f4a2 // fmin v2.2d, v5.2d, v7.2d
-	WORD $0x4ee1f503 // fmin v3.2d, v8.2d, v1.2d
-	WORD $0x4ee2f401 // fmin v1.2d, v0.2d, v2.2d
-	WORD $0x4ee1f460 // fmin v0.2d, v3.2d, v1.2d
-	WORD $0x6ee0f401 // fminp v1.2d, v0.2d, v0.2d
-	WORD $0xfd000021 // str d1, [x1]
-	WORD $0xacc10440 // ldp q0, q1, [x2], #32
-	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
-	WORD $0xacc11444 // ldp q4, q5, [x2], #32
-	WORD $0xacc11c46 // ldp q6, q7, [x2], #32
-	WORD $0x4ee2f408 // fmin v8.2d, v0.2d, v2.2d
-	WORD $0x4ee3f420 // fmin v0.2d, v1.2d, v3.2d
-	WORD $0x4ee6f481 // fmin v1.2d, v4.2d, v6.2d
-	WORD $0x4ee7f4a2 // fmin v2.2d, v5.2d, v7.2d
-	WORD $0x4ee1f503 // fmin v3.2d, v8.2d, v1.2d
-	WORD $0x4ee2f401 // fmin v1.2d, v0.2d, v2.2d
-	WORD $0x4ee1f460 // fmin v0.2d, v3.2d, v1.2d
-	WORD $0x6ee0f401 // fminp v1.2d, v0.2d, v0.2d
-	WORD $0xfd004021 // str d1, [x1, #128]
-	WORD $0xacc10440 // ldp q0, q1, [x2], #32
-	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
-	WORD $0xacc11444 // ldp q4, q5, [x2], #32
-	WORD $0xacc11c46 // ldp q6, q7, [x2], #32
-	WORD $0x4e62f408 // fmax v8.2d, v0.2d, v2.2d
-	WORD $0x4e63f420 // fmax v0.2d, v1.2d, v3.2d
-	WORD $0x4e66f481 // fmax v1.2d, v4.2d, v6.2d
-	WORD $0x4e67f4a2 // fmax v2.2d, v5.2d, v7.2d
-	WORD $0x4e61f503 // fmax v3.2d, v8.2d, v1.2d
-	WORD $0x4e62f401 // fmax v1.2d, v0.2d, v2.2d
-	WORD $0x4e61f460 // fmax v0.2d, v3.2d, v1.2d
-	WORD $0x6e60f401 // fmaxp v1.2d, v0.2d, v0.2d
-	WORD $0xfd008021 // str d1, [x1, #256]
-	WORD $0xacc10440 // ldp q0, q1, [x2], #32
-	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
-	WORD $0xacc11444 // ldp q4, q5, [x2], #32
-	WORD $0xacc11c46 // ldp q6, q7, [x2], #32
-	WORD $0x4e62f408 // fmax v8.2d, v0.2d, v2.2d
-	WORD $0x4e63f420 // fmax v0.2d, v1.2d, v3.2d
-	WORD $0x4e66f481 // fmax v1.2d, v4.2d, v6.2d
-	WORD $0x4e67f4a2 // fmax v2.2d, v5.2d, v7.2d
-	WORD $0x4e61f503 // fmax v3.2d, v8.2d, v1.2d
-	WORD $0x4e62f401 // fmax v1.2d, v0.2d, v2.2d
-	WORD $0x4e61f460 // fmax v0.2d, v3.2d, v1.2d
-	WORD $0x6e60f401 // fmaxp v1.2d, v0.2d, v0.2d
-	WORD $0xfd00c021 // str d1, [x1, #384]
-	WORD $0xacc10440 // ldp q0, q1, [x2], #32
-	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
-	WORD $0xacc11444 // ldp q4, q5, [x2], #32
-	WORD $0xacc11c46 // ldp q6, q7, [x2], #32
-	WORD $0x4ee2f408 // fmin v8.2d, v0.2d, v2.2d
-	WORD $0x4ee3f420 // fmin v0.2d, v1.2d, v3.2d
-	WORD $0x4ee6f481 // fmin v1.2d, v4.2d, v6.2d
-	WORD $0x4ee7f4a2 // fmin v2.2d, v5.2d, v7.2d
-	WORD $0x4ee1f503 // fmin v3.2d, v8.2d, v1.2d
-	WORD $0x4ee2f401 // fmin v1.2d, v0.2d, v2.2d
-	WORD $0x4ee1f460 // fmin v0.2d, v3.2d, v1.2d
-	WORD $0x6ee0f401 // fminp v1.2d, v0.2d, v0.2d
-	WORD $0xfd010021 // str d1, [x1, #512]
-	ADD $8, R1, R1
-	ADD $1, R3, R3
-	CMP R0, R3
-	BLT at2
-at1:
 	RET
 
 TEXT ·CompareNodes64(SB), NOSPLIT, $0-112
@@ -1501,145 +1350,225 @@ at2:
 	MUL R8, R7, R9
 	ADD R9<<3, R3, R8
 	WORD $0xad48350c // ldp q12, q13, [x8, #256]
-	WORD $0x4ee8f58e // fmin v14.2d, v12.2d, v8.2d
-	WORD $0x4ee8f5ac // fmin v12.2d, v13.2d, v8.2d
-	WORD $0xad403d0d // ldp q13, q15, [x8]
-	WORD $0x4e66f5b0 // fmax v16.2d, v13.2d, v6.2d
-	WORD $0x4e66f5ed // fmax v13.2d, v15.2d, v6.2d
-	WORD $0x4ef0d5cf // fsub v15.2d, v14.2d, v16.2d
-	WORD $0x4eedd58e // fsub v14.2d, v12.2d, v13.2d
-	WORD $0x4e64f5ec // fmax v12.2d, v15.2d, v4.2d
-	WORD $0x4e65f5cd // fmax v13.2d, v14.2d, v5.2d
+	WORD $0x4ee8f58c // fmin v12.2d, v12.2d, v8.2d
+	WORD $0x4ee8f5ad // fmin v13.2d, v13.2d, v8.2d
+	WORD $0xad403d0e // ldp q14, q15, [x8]
+	WORD $0x4e66f5ce // fmax v14.2d, v14.2d, v6.2d
+	WORD $0x4e66f5ef // fmax v15.2d, v15.2d, v6.2d
+	WORD $0x4eeed58c // fsub v12.2d, v12.2d, v14.2d
+	WORD $0x4eefd5ad // fsub v13.2d, v13.2d, v15.2d
+	WORD $0x4e64f58c // fmax v12.2d, v12.2d, v4.2d
+	WORD $0x4e65f5ad // fmax v13.2d, v13.2d, v5.2d
 	WORD $0xad4c3d0e // ldp q14, q15, [x8, #384]
-	WORD $0x4ee9f5d0 // fmin v16.2d, v14.2d, v9.2d
-	WORD $0x4ee9f5ee // fmin v14.2d, v15.2d, v9.2d
-	WORD $0xad44450f // ldp q15, q17, [x8, #128]
-	WORD $0x4e67f5f2 // fmax v18.2d, v15.2d, v7.2d
-	WORD $0x4e67f62f // fmax v15.2d, v17.2d, v7.2d
-	WORD $0x4ef2d611 // fsub v17.2d, v16.2d, v18.2d
-	WORD $0x4eefd5d0 // fsub v16.2d, v14.2d, v15.2d
-	WORD $0x6e71dd8e // fmul v14.2d, v12.2d, v17.2d
-	WORD $0x6e70ddac // fmul v12.2d, v13.2d, v16.2d
-	WORD $0xad503d0d // ldp q13, q15, [x8, #512]
-	WORD $0x4e6dd550 // fadd v16.2d, v10.2d, v13.2d
-	WORD $0x4e6fd54d // fadd v13.2d, v10.2d, v15.2d
-	WORD $0x4eeed60f // fsub v15.2d, v16.2d, v14.2d
-	WORD $0x4eecd5b0 // fsub v16.2d, v13.2d, v12.2d
-	WORD $0x4e6bf5ed // fmax v13.2d, v15.2d, v11.2d
-	WORD $0x4e6bf60f // fmax v15.2d, v16.2d, v11.2d
-	WORD $0x6e6dfdd0 // fdiv v16.2d, v14.2d, v13.2d
-	WORD $0x6e6ffd8d // fdiv v13.2d, v12.2d, v15.2d
-	WORD $0x6ee3e60c // fcmgt v12.2d, v16.2d, v3.2d
-	WORD $0x6ee3e5ae // fcmgt v14.2d, v13.2d, v3.2d
-	WORD $0xad493d0d // ldp q13, q15, [x8, #288]
-	WORD $0x4ee8f5b0 // fmin v16.2d, v13.2d, v8.2d
-	WORD $0x4ee8f5ed // fmin v13.2d, v15.2d, v8.2d
-	WORD $0xad41450f // ldp q15, q17, [x8, #32]
-	WORD $0x4e66f5f2 // fmax v18.2d, v15.2d, v6.2d
-	WORD $0x4e66f62f // fmax v15.2d, v17.2d, v6.2d
-	WORD $0x4ef2d611 // fsub v17.2d, v16.2d, v18.2d
-	WORD $0x4eefd5b0 // fsub v16.2d, v13.2d, v15.2d
-	WORD $0x4e64f62d // fmax v13.2d, v17.2d, v4.2d
-	WORD $0x4e65f60f // fmax v15.2d, v16.2d, v5.2d
+	WORD $0x4ee9f5ce // fmin v14.2d, v14.2d, v9.2d
+	WORD $0x4ee9f5ef // fmin v15.2d, v15.2d, v9.2d
+	WORD $0xad444510 // ldp q16, q17, [x8, #128]
+	WORD $0x4e67f610 // fmax v16.2d, v16.2d, v7.2d
+	WORD $0x4e67f631 // fmax v17.2d, v17.2d, v7.2d
+	WORD $0x4ef0d5ce // fsub v14.2d, v14.2d, v16.2d
+	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
+	WORD $0x6e6edd8c // fmul v12.2d, v12.2d, v14.2d
+	WORD $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
+	WORD $0xad503d0e // ldp q14, q15, [x8, #512]
+	WORD $0x4e6ed54e // fadd v14.2d, v10.2d, v14.2d
+	WORD $0x4e6fd54f // fadd v15.2d, v10.2d, v15.2d
+	WORD $0x4eecd5ce // fsub v14.2d, v14.2d, v12.2d
+	WORD $0x4eedd5ef // fsub v15.2d, v15.2d, v13.2d
+	WORD $0x4e6bf5ce // fmax v14.2d, v14.2d, v11.2d
+	WORD $0x4e6bf5ef // fmax v15.2d, v15.2d, v11.2d
+	WORD $0x6e6efd8c // fdiv v12.2d, v12.2d, v14.2d
+	WORD $0x6e6ffdad // fdiv v13.2d, v13.2d, v15.2d
+	WORD $0x6ee3e58c // fcmgt v12.2d, v12.2d, v3.2d
+	WORD $0x6ee3e5ad // fcmgt v13.2d, v13.2d, v3.2d
+	WORD $0xad493d0e // ldp q14, q15, [x8, #288]
+	WORD $0x4ee8f5ce // fmin v14.2d, v14.2d, v8.2d
+	WORD $0x4ee8f5ef // fmin v15.2d, v15.2d, v8.2d
+	WORD $0xad414510 // ldp q16, q17, [x8, #32]
+	WORD $0x4e66f610 // fmax v16.2d, v16.2d, v6.2d
+	WORD $0x4e66f631 // fmax v17.2d, v17.2d, v6.2d
+	WORD $0x4ef0d5ce // fsub v14.2d, v14.2d, v16.2d
+	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
+	WORD $0x4e64f5ce // fmax v14.2d, v14.2d, v4.2d
+	WORD $0x4e65f5ef // fmax v15.2d, v15.2d, v5.2d
 	WORD $0xad4d4510 // ldp q16, q17, [x8, #416]
-	WORD $0x4ee9f612 // fmin v18.2d, v16.2d, v9.2d
-	WORD $0x4ee9f630 // fmin v16.2d, v17.2d, v9.2d
-	WORD $0xad454d11 // ldp q17, q19, [x8, #160]
-	WORD $0x4e67f634 // fmax v20.2d, v17.2d, v7.2d
-	WORD $0x4e67f671 // fmax v17.2d, v19.2d, v7.2d
-	WORD $0x4ef4d653 // fsub v19.2d, v18.2d, v20.2d
-	WORD $0x4ef1d612 // fsub v18.2d, v16.2d, v17.2d
-	WORD $0x6e73ddb0 // fmul v16.2d, v13.2d, v19.2d
-	WORD $0x6e72dded // fmul v13.2d, v15.2d, v18.2d
-	WORD $0xad51450f // ldp q15, q17, [x8, #544]
-	WORD $0x4e6fd552 // fadd v18.2d, v10.2d, v15.2d
-	WORD $0x4e71d54f // fadd v15.2d, v10.2d, v17.2d
-	WORD $0x4ef0d651 // fsub v17.2d, v18.2d, v16.2d
-	WORD $0x4eedd5f2 // fsub v18.2d, v15.2d, v13.2d
-	WORD $0x4e6bf62f // fmax v15.2d, v17.2d, v11.2d
-	WORD $0x4e6bf651 // fmax v17.2d, v18.2d, v11.2d
-	WORD $0x6e6ffe12 // fdiv v18.2d, v16.2d, v15.2d
-	WORD $0x6e71fdaf // fdiv v15.2d, v13.2d, v17.2d
-	WORD $0x6ee3e64d // fcmgt v13.2d, v18.2d, v3.2d
-	WORD $0x6ee3e5f0 // fcmgt v16.2d, v15.2d, v3.2d
-	WORD $0xad4a450f // ldp q15, q17, [x8, #320]
-	WORD $0x4ee8f5f2 // fmin v18.2d, v15.2d, v8.2d
-	WORD $0x4ee8f62f // fmin v15.2d, v17.2d, v8.2d
-	WORD $0xad424d11 // ldp q17, q19, [x8, #64]
-	WORD $0x4e66f634 // fmax v20.2d, v17.2d, v6.2d
-	WORD $0x4e66f671 // fmax v17.2d, v19.2d, v6.2d
-	WORD $0x4ef4d653 // fsub v19.2d, v18.2d, v20.2d
-	WORD $0x4ef1d5f2 // fsub v18.2d, v15.2d, v17.2d
-	WORD $0x4e64f66f // fmax v15.2d, v19.2d, v4.2d
-	WORD $0x4e65f651 // fmax v17.2d, v18.2d, v5.2d
+	WORD $0x4ee9f610 // fmin v16.2d, v16.2d, v9.2d
+	WORD $0x4ee9f631 // fmin v17.2d, v17.2d, v9.2d
+	WORD $0xad454d12 // ldp q18, q19, [x8, #160]
+	WORD $0x4e67f652 // fmax v18.2d, v18.2d, v7.2d
+	WORD $0x4e67f673 // fmax v19.2d, v19.2d, v7.2d
+	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
+	WORD $0x4ef3d631 // fsub v17.2d, v17.2d, v19.2d
+	WORD $0x6e70ddce // fmul v14.2d, v14.2d, v16.2d
+	WORD $0x6e71ddef // fmul v15.2d, v15.2d, v17.2d
+	WORD $0xad514510 // ldp q16, q17, [x8, #544]
+	WORD $0x4e70d550 // fadd v16.2d, v10.2d, v16.2d
+	WORD $0x4e71d551 // fadd v17.2d, v10.2d, v17.2d
+	WORD $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	WORD $0x4eefd631 // fsub v17.2d, v17.2d, v15.2d
+	WORD $0x4e6bf610 // fmax v16.2d, v16.2d, v11.2d
+	WORD $0x4e6bf631 // fmax v17.2d, v17.2d, v11.2d
+	WORD $0x6e70fdce // fdiv v14.2d, v14.2d, v16.2d
+	WORD $0x6e71fdef // fdiv v15.2d, v15.2d, v17.2d
+	WORD $0x6ee3e5ce // fcmgt v14.2d, v14.2d, v3.2d
+	WORD $0x6ee3e5ef // fcmgt v15.2d, v15.2d, v3.2d
+	WORD $0xad4a4510 // ldp q16, q17, [x8, #320]
+	WORD $0x4ee8f610 // fmin v16.2d, v16.2d, v8.2d
+	WORD $0x4ee8f631 // fmin v17.2d, v17.2d, v8.2d
+	WORD $0xad424d12 // ldp q18, q19, [x8, #64]
+	WORD $0x4e66f652 // fmax v18.2d, v18.2d, v6.2d
+	WORD $0x4e66f673 // fmax v19.2d, v19.2d, v6.2d
+	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
+	WORD $0x4ef3d631 // fsub v17.2d, v17.2d, v19.2d
+	WORD $0x4e64f610 // fmax v16.2d, v16.2d, v4.2d
+	WORD $0x4e65f631 // fmax v17.2d, v17.2d, v5.2d
 	WORD $0xad4e4d12 // ldp q18, q19, [x8, #448]
-	WORD $0x4ee9f654 // fmin v20.2d, v18.2d, v9.2d
-	WORD $0x4ee9f672 // fmin v18.2d, v19.2d, v9.2d
-	WORD $0xad465513 // ldp q19, q21, [x8, #192]
-	WORD $0x4e67f676 // fmax v22.2d, v19.2d, v7.2d
-	WORD $0x4e67f6b3 // fmax v19.2d, v21.2d, v7.2d
-	WORD $0x4ef6d695 // fsub v21.2d, v20.2d, v22.2d
-	WORD $0x4ef3d654 // fsub v20.2d, v18.2d, v19.2d
-	WORD $0x6e75ddf2 // fmul v18.2d, v15.2d, v21.2d
-	WORD $0x6e74de2f // fmul v15.2d, v17.2d, v20.2d
-	WORD $0xad524d11 // ldp q17, q19, [x8, #576]
-	WORD $0x4e71d554 // fadd v20.2d, v10.2d, v17.2d
-	WORD $0x4e73d551 // fadd v17.2d, v10.2d, v19.2d
-	WORD $0x4ef2d693 // fsub v19.2d, v20.2d, v18.2d
-	WORD $0x4eefd634 // fsub v20.2d, v17.2d, v15.2d
-	WORD $0x4e6bf671 // fmax v17.2d, v19.2d, v11.2d
-	WORD $0x4e6bf693 // fmax v19.2d, v20.2d, v11.2d
-	WORD $0x6e71fe54 // fdiv v20.2d, v18.2d, v17.2d
-	WORD $0x6e73fdf1 // fdiv v17.2d, v15.2d, v19.2d
-	WORD $0x6ee3e68f // fcmgt v15.2d, v20.2d, v3.2d
-	WORD $0x6ee3e632 // fcmgt v18.2d, v17.2d, v3.2d
-	WORD $0xad4b4d11 // ldp q17, q19, [x8, #352]
-	WORD $0x4ee8f634 // fmin v20.2d, v17.2d, v8.2d
-	WORD $0x4ee8f671 // fmin v17.2d, v19.2d, v8.2d
-	WORD $0xad434d08 // ldp q8, q19, [x8, #96]
-	WORD $0x4e66f515 // fmax v21.2d, v8.2d, v6.2d
-	WORD $0x4e66f668 // fmax v8.2d, v19.2d, v6.2d
-	WORD $0x4ef5d686 // fsub v6.2d, v20.2d, v21.2d
-	WORD $0x4ee8d633 // fsub v19.2d, v17.2d, v8.2d
-	WORD $0x4e64f4c8 // fmax v8.2d, v6.2d, v4.2d
-	WORD $0x4e65f666 // fmax v6.2d, v19.2d, v5.2d
-	WORD $0xad4f4d11 // ldp q17, q19, [x8, #480]
-	WORD $0x4ee9f634 // fmin v20.2d, v17.2d, v9.2d
-	WORD $0x4ee9f671 // fmin v17.2d, v19.2d, v9.2d
-	WORD $0xad474d09 // ldp q9, q19, [x8, #224]
-	WORD $0x4e67f535 // fmax v21.2d, v9.2d, v7.2d
-	WORD $0x4e67f669 // fmax v9.2d, v19.2d, v7.2d
-	WORD $0x4ef5d687 // fsub v7.2d, v20.2d, v21.2d
-	WORD $0x4ee9d633 // fsub v19.2d, v17.2d, v9.2d
-	WORD $0x6e67dd09 // fmul v9.2d, v8.2d, v7.2d
-	WORD $0x6e73dcc7 // fmul v7.2d, v6.2d, v19.2d
-	WORD $0xad532106 // ldp q6, q8, [x8, #608]
-	WORD $0x4e66d551 // fadd v17.2d, v10.2d, v6.2d
-	WORD $0x4e68d546 // fadd v6.2d, v10.2d, v8.2d
-	WORD $0x4ee9d628 // fsub v8.2d, v17.2d, v9.2d
-	WORD $0x4ee7d4ca // fsub v10.2d, v6.2d, v7.2d
-	WORD $0x4e6bf506 // fmax v6.2d, v8.2d, v11.2d
-	WORD $0x4e6bf548 // fmax v8.2d, v10.2d, v11.2d
-	WORD $0x6e66fd2a // fdiv v10.2d, v9.2d, v6.2d
-	WORD $0x6e68fce6 // fdiv v6.2d, v7.2d, v8.2d
-	WORD $0x6ee3e547 // fcmgt v7.2d, v10.2d, v3.2d
-	WORD $0x6ee3e4c8 // fcmgt v8.2d, v6.2d, v3.2d
-	WORD $0x4e8e1986 // uzp1 v6.4s, v12.4s, v14.4s
-	WORD $0x4e9019a9 // uzp1 v9.4s, v13.4s, v16.4s
-	WORD $0x4e9219ea // uzp1 v10.4s, v15.4s, v18.4s
-	WORD $0x4e8818eb // uzp1 v11.4s, v7.4s, v8.4s
-	WORD $0x4e4918c7 // uzp1 v7.8h, v6.8h, v9.8h
-	WORD $0x4e211ce6 // and v6.16b, v7.16b, v1.16b
-	WORD $0x4e4b1947 // uzp1 v7.8h, v10.8h, v11.8h
-	WORD $0x4e221ce8 // and v8.16b, v7.16b, v2.16b
-	WORD $0x4ea81cc7 // orr v7.16b, v6.16b, v8.16b
-	WORD $0x4e71b8e6 // addv h6, v7.8h
+	WORD $0x4ee9f652 // fmin v18.2d, v18.2d, v9.2d
+	WORD $0x4ee9f673 // fmin v19.2d, v19.2d, v9.2d
+	WORD $0xad465514 // ldp q20, q21, [x8, #192]
+	WORD $0x4e67f694 // fmax v20.2d, v20.2d, v7.2d
+	WORD $0x4e67f6b5 // fmax v21.2d, v21.2d, v7.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	WORD $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
+	WORD $0x6e72de10 // fmul v16.2d, v16.2d, v18.2d
+	WORD $0x6e73de31 // fmul v17.2d, v17.2d, v19.2d
+	WORD $0xad524d12 // ldp q18, q19, [x8, #576]
+	WORD $0x4e72d552 // fadd v18.2d, v10.2d, v18.2d
+	WORD $0x4e73d553 // fadd v19.2d, v10.2d, v19.2d
+	WORD $0x4ef0d652 // fsub v18.2d, v18.2d, v16.2d
+	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
+	WORD $0x4e6bf652 // fmax v18.2d, v18.2d, v11.2d
+	WORD $0x4e6bf673 // fmax v19.2d, v19.2d, v11.2d
+	WORD $0x6e72fe10 // fdiv v16.2d, v16.2d, v18.2d
+	WORD $0x6e73fe31 // fdiv v17.2d, v17.2d, v19.2d
+	WORD $0x6ee3e610 // fcmgt v16.2d, v16.2d, v3.2d
+	WORD $0x6ee3e631 // fcmgt v17.2d, v17.2d, v3.2d
+	WORD $0xad4b4d12 // ldp q18, q19, [x8, #352]
+	WORD $0x4ee8f652 // fmin v18.2d, v18.2d, v8.2d
+	WORD $0x4ee8f668 // fmin v8.2d, v19.2d, v8.2d
+	WORD $0xad435113 // ldp q19, q20, [x8, #96]
+	WORD $0x4e66f673 // fmax v19.2d, v19.2d, v6.2d
+	WORD $0x4e66f686 // fmax v6.2d, v20.2d, v6.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD $0x4ee6d506 // fsub v6.2d, v8.2d, v6.2d
+	WORD $0x4e64f648 // fmax v8.2d, v18.2d, v4.2d
+	WORD $0x4e65f4c6 // fmax v6.2d, v6.2d, v5.2d
+	WORD $0xad4f4d12 // ldp q18, q19, [x8, #480]
+	WORD $0x4ee9f652 // fmin v18.2d, v18.2d, v9.2d
+	WORD $0x4ee9f669 // fmin v9.2d, v19.2d, v9.2d
+	WORD $0xad475113 // ldp q19, q20, [x8, #224]
+	WORD $0x4e67f673 // fmax v19.2d, v19.2d, v7.2d
+	WORD $0x4e67f687 // fmax v7.2d, v20.2d, v7.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD $0x4ee7d527 // fsub v7.2d, v9.2d, v7.2d
+	WORD $0x6e72dd08 // fmul v8.2d, v8.2d, v18.2d
+	WORD $0x6e67dcc6 // fmul v6.2d, v6.2d, v7.2d
+	WORD $0xad532507 // ldp q7, q9, [x8, #608]
+	WORD $0x4e67d547 // fadd v7.2d, v10.2d, v7.2d
+	WORD $0x4e69d549 // fadd v9.2d, v10.2d, v9.2d
+	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
+	WORD $0x4ee6d529 // fsub v9.2d, v9.2d, v6.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6bf529 // fmax v9.2d, v9.2d, v11.2d
+	WORD $0x6e67fd07 // fdiv v7.2d, v8.2d, v7.2d
+	WORD $0x6e69fcc6 // fdiv v6.2d, v6.2d, v9.2d
+	WORD $0x6ee3e4e7 // fcmgt v7.2d, v7.2d, v3.2d
+	WORD $0x6ee3e4c6 // fcmgt v6.2d, v6.2d, v3.2d
+	WORD $0x4e8d1988 // uzp1 v8.4s, v12.4s, v13.4s
+	WORD $0x4e8f19c9 // uzp1 v9.4s, v14.4s, v15.4s
+	WORD $0x4e911a0a // uzp1 v10.4s, v16.4s, v17.4s
+	WORD $0x4e8618e6 // uzp1 v6.4s, v7.4s, v6.4s
+	WORD $0x4e491907 // uzp1 v7.8h, v8.8h, v9.8h
+	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD $0x4e461946 // uzp1 v6.8h, v10.8h, v6.8h
+	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
+	WORD $0x4ea61ce6 // orr v6.16b, v7.16b, v6.16b
+	WORD $0x4e71b8c6 // addv h6, v6.8h
 	WORD $0x4e083cc8 // mov x8, v6.d[0]
 	MOVHU (R4)(R7<<1), R9
 	AND R9, R8, R8
 	MOVH R8, (R1)(R6<<1)
 	ADD $1, R6, R6
 	CMP R0, R6
+	BLT at2
+at1:
+	RET
+
+TEXT ·EncloseNodes64(SB), NOSPLIT, $0-32
+	MOVD children_len+16(FP), R0
+	MOVD parent+0(FP), R1
+	MOVD children_base+8(FP), R2
+	MOVD $0, R3
+	CMP R0, R3
+	BGE at1
+at2:
+	WORD $0xacc10440 // ldp q0, q1, [x2], #32
+	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
+	WORD $0xacc11444 // ldp q4, q5, [x2], #32
+	WORD $0xacc11c46 // ldp q6, q7, [x2], #32
+	WORD $0x4ee2f400 // fmin v0.2d, v0.2d, v2.2d
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	WORD $0x4ee6f482 // fmin v2.2d, v4.2d, v6.2d
+	WORD $0x4ee7f4a3 // fmin v3.2d, v5.2d, v7.2d
+	WORD $0x4ee2f400 // fmin v0.2d, v0.2d, v2.2d
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	WORD $0x6ee0f400 // fminp v0.2d, v0.2d, v0.2d
+	WORD $0xfd000020 // str d0, [x1]
+	WORD $0xacc10440 // ldp q0, q1, [x2], #32
+	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
+	WORD $0xacc11444 // ldp q4, q5, [x2], #32
+	WORD $0xacc11c46 // ldp q6, q7, [x2], #32
+	WORD $0x4ee2f400 // fmin v0.2d, v0.2d, v2.2d
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	WORD $0x4ee6f482 // fmin v2.2d, v4.2d, v6.2d
+	WORD $0x4ee7f4a3 // fmin v3.2d, v5.2d, v7.2d
+	WORD $0x4ee2f400 // fmin v0.2d, v0.2d, v2.2d
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	WORD $0x6ee0f400 // fminp v0.2d, v0.2d, v0.2d
+	WORD $0xfd004020 // str d0, [x1, #128]
+	WORD $0xacc10440 // ldp q0, q1, [x2], #32
+	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
+	WORD $0xacc11444 // ldp q4, q5, [x2], #32
+	WORD $0xacc11c46 // ldp q6, q7, [x2], #32
+	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e66f482 // fmax v2.2d, v4.2d, v6.2d
+	WORD $0x4e67f4a3 // fmax v3.2d, v5.2d, v7.2d
+	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	WORD $0x6e60f400 // fmaxp v0.2d, v0.2d, v0.2d
+	WORD $0xfd008020 // str d0, [x1, #256]
+	WORD $0xacc10440 // ldp q0, q1, [x2], #32
+	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
+	WORD $0xacc11444 // ldp q4, q5, [x2], #32
+	WORD $0xacc11c46 // ldp q6, q7, [x2], #32
+	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e66f482 // fmax v2.2d, v4.2d, v6.2d
+	WORD $0x4e67f4a3 // fmax v3.2d, v5.2d, v7.2d
+	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	WORD $0x6e60f400 // fmaxp v0.2d, v0.2d, v0.2d
+	WORD $0xfd00c020 // str d0, [x1, #384]
+	WORD $0xacc10440 // ldp q0, q1, [x2], #32
+	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
+	WORD $0xacc11444 // ldp q4, q5, [x2], #32
+	WORD $0xacc11c46 // ldp q6, q7, [x2], #32
+	WORD $0x4ee2f400 // fmin v0.2d, v0.2d, v2.2d
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	WORD $0x4ee6f482 // fmin v2.2d, v4.2d, v6.2d
+	WORD $0x4ee7f4a3 // fmin v3.2d, v5.2d, v7.2d
+	WORD $0x4ee2f400 // fmin v0.2d, v0.2d, v2.2d
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	WORD $0x6ee0f400 // fminp v0.2d, v0.2d, v0.2d
+	WORD $0xfd010020 // str d0, [x1, #512]
+	ADD $8, R1, R1
+	ADD $1, R3, R3
+	CMP R0, R3
 	BLT at2
 at1:
 	RET
@@ -1679,234 +1608,340 @@ TEXT ·OverlapBlocks64(SB), NOSPLIT, $0-88
 	WORD $0x4e080c8a // dup v10.2d, x4
 	WORD $0x6f00e40b // movi v11.2d, #0x0
 	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6e60dd2d // fmul v13.2d, v9.2d, v0.2d
+	WORD $0x6e60dd20 // fmul v0.2d, v9.2d, v0.2d
 	MOVD $0, R4
 	CMP R0, R4
 	BGE at1
 at2:
-	WORD $0xad4c3860 // ldp q0, q14, [x3, #384]
-	WORD $0x4ee6f40f // fmin v15.2d, v0.2d, v6.2d
-	WORD $0x4ee6f5c0 // fmin v0.2d, v14.2d, v6.2d
-	WORD $0xad40406e // ldp q14, q16, [x3]
-	WORD $0x4e63f5d1 // fmax v17.2d, v14.2d, v3.2d
-	WORD $0x4e63f60e // fmax v14.2d, v16.2d, v3.2d
-	WORD $0x4ef1d5f0 // fsub v16.2d, v15.2d, v17.2d
-	WORD $0x4eeed40f // fsub v15.2d, v0.2d, v14.2d
-	WORD $0x4e6bf600 // fmax v0.2d, v16.2d, v11.2d
-	WORD $0x4e6cf5ee // fmax v14.2d, v15.2d, v12.2d
+	WORD $0xad4c386d // ldp q13, q14, [x3, #384]
+	WORD $0x4ee6f5ad // fmin v13.2d, v13.2d, v6.2d
+	WORD $0x4ee6f5ce // fmin v14.2d, v14.2d, v6.2d
+	WORD $0xad40406f // ldp q15, q16, [x3]
+	WORD $0x4e63f5ef // fmax v15.2d, v15.2d, v3.2d
+	WORD $0x4e63f610 // fmax v16.2d, v16.2d, v3.2d
+	WORD $0x4eefd5ad // fsub v13.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5ce // fsub v14.2d, v14.2d, v16.2d
+	WORD $0x4e6bf5ad // fmax v13.2d, v13.2d, v11.2d
+	WORD $0x4e6cf5ce // fmax v14.2d, v14.2d, v12.2d
 	WORD $0xad50406f // ldp q15, q16, [x3, #512]
-	WORD $0x4ee7f5f1 // fmin v17.2d, v15.2d, v7.2d
-	WORD $0x4ee7f60f // fmin v15.2d, v16.2d, v7.2d
-	WORD $0xad444870 // ldp q16, q18, [x3, #128]
-	WORD $0x4e64f613 // fmax v19.2d, v16.2d, v4.2d
-	WORD $0x4e64f650 // fmax v16.2d, v18.2d, v4.2d
-	WORD $0x4ef3d632 // fsub v18.2d, v17.2d, v19.2d
-	WORD $0x4ef0d5f1 // fsub v17.2d, v15.2d, v16.2d
-	WORD $0x4e6bf64f // fmax v15.2d, v18.2d, v11.2d
-	WORD $0x4e6cf630 // fmax v16.2d, v17.2d, v12.2d
-	WORD $0x6e6fdc11 // fmul v17.2d, v0.2d, v15.2d
-	WORD $0x6e70ddc0 // fmul v0.2d, v14.2d, v16.2d
-	WORD $0xad543c6e // ldp q14, q15, [x3, #640]
-	WORD $0x4ee8f5d0 // fmin v16.2d, v14.2d, v8.2d
-	WORD $0x4ee8f5ee // fmin v14.2d, v15.2d, v8.2d
-	WORD $0xad48486f // ldp q15, q18, [x3, #256]
-	WORD $0x4e65f5f3 // fmax v19.2d, v15.2d, v5.2d
-	WORD $0x4e65f64f // fmax v15.2d, v18.2d, v5.2d
-	WORD $0x4ef3d612 // fsub v18.2d, v16.2d, v19.2d
-	WORD $0x4eefd5d0 // fsub v16.2d, v14.2d, v15.2d
-	WORD $0x4e6bf64e // fmax v14.2d, v18.2d, v11.2d
-	WORD $0x4e6cf60f // fmax v15.2d, v16.2d, v12.2d
-	WORD $0x6e6ede30 // fmul v16.2d, v17.2d, v14.2d
-	WORD $0x6e6fdc0e // fmul v14.2d, v0.2d, v15.2d
-	WORD $0xad583c60 // ldp q0, q15, [x3, #768]
-	WORD $0x4e60d531 // fadd v17.2d, v9.2d, v0.2d
-	WORD $0x4e6fd520 // fadd v0.2d, v9.2d, v15.2d
-	WORD $0x4ef0d62f // fsub v15.2d, v17.2d, v16.2d
-	WORD $0x4eeed411 // fsub v17.2d, v0.2d, v14.2d
-	WORD $0x4e6df5e0 // fmax v0.2d, v15.2d, v13.2d
-	WORD $0x4e6df62f // fmax v15.2d, v17.2d, v13.2d
-	WORD $0x6e60fe11 // fdiv v17.2d, v16.2d, v0.2d
-	WORD $0x6e6ffdc0 // fdiv v0.2d, v14.2d, v15.2d
-	WORD $0x6eebe62e // fcmgt v14.2d, v17.2d, v11.2d
-	WORD $0x6eece40f // fcmgt v15.2d, v0.2d, v12.2d
-	VMOV V14.B16, V16.B16
-	VMOV V15.B16, V14.B16
-	WORD $0x6e6b1e30 // bsl v16.16b, v17.16b, v11.16b
-	WORD $0x6e6c1c0e // bsl v14.16b, v0.16b, v12.16b
-	WORD $0xac813830 // stp q16, q14, [x1], #32
-	WORD $0x6eeae600 // fcmgt v0.2d, v16.2d, v10.2d
-	WORD $0x6eeae5cf // fcmgt v15.2d, v14.2d, v10.2d
-	WORD $0xad4d406e // ldp q14, q16, [x3, #416]
-	WORD $0x4ee6f5d1 // fmin v17.2d, v14.2d, v6.2d
-	WORD $0x4ee6f60e // fmin v14.2d, v16.2d, v6.2d
-	WORD $0xad414870 // ldp q16, q18, [x3, #32]
-	WORD $0x4e63f613 // fmax v19.2d, v16.2d, v3.2d
-	WORD $0x4e63f650 // fmax v16.2d, v18.2d, v3.2d
-	WORD $0x4ef3d632 // fsub v18.2d, v17.2d, v19.2d
-	WORD $0x4ef0d5d1 // fsub v17.2d, v14.2d, v16.2d
-	WORD $0x4e6bf64e // fmax v14.2d, v18.2d, v11.2d
-	WORD $0x4e6cf630 // fmax v16.2d, v17.2d, v12.2d
-	WORD $0xad514871 // ldp q17, q18, [x3, #544]
-	WORD $0x4ee7f633 // fmin v19.2d, v17.2d, v7.2d
-	WORD $0x4ee7f651 // fmin v17.2d, v18.2d, v7.2d
-	WORD $0xad455072 // ldp q18, q20, [x3, #160]
-	WORD $0x4e64f655 // fmax v21.2d, v18.2d, v4.2d
-	WORD $0x4e64f692 // fmax v18.2d, v20.2d, v4.2d
-	WORD $0x4ef5d674 // fsub v20.2d, v19.2d, v21.2d
-	WORD $0x4ef2d633 // fsub v19.2d, v17.2d, v18.2d
-	WORD $0x4e6bf691 // fmax v17.2d, v20.2d, v11.2d
-	WORD $0x4e6cf672 // fmax v18.2d, v19.2d, v12.2d
-	WORD $0x6e71ddd3 // fmul v19.2d, v14.2d, v17.2d
-	WORD $0x6e72de0e // fmul v14.2d, v16.2d, v18.2d
-	WORD $0xad554470 // ldp q16, q17, [x3, #672]
-	WORD $0x4ee8f612 // fmin v18.2d, v16.2d, v8.2d
-	WORD $0x4ee8f630 // fmin v16.2d, v17.2d, v8.2d
-	WORD $0xad495071 // ldp q17, q20, [x3, #288]
-	WORD $0x4e65f635 // fmax v21.2d, v17.2d, v5.2d
-	WORD $0x4e65f691 // fmax v17.2d, v20.2d, v5.2d
-	WORD $0x4ef5d654 // fsub v20.2d, v18.2d, v21.2d
-	WORD $0x4ef1d612 // fsub v18.2d, v16.2d, v17.2d
-	WORD $0x4e6bf690 // fmax v16.2d, v20.2d, v11.2d
-	WORD $0x4e6cf651 // fmax v17.2d, v18.2d, v12.2d
-	WORD $0x6e70de72 // fmul v18.2d, v19.2d, v16.2d
-	WORD $0x6e71ddd0 // fmul v16.2d, v14.2d, v17.2d
-	WORD $0xad59446e // ldp q14, q17, [x3, #800]
-	WORD $0x4e6ed533 // fadd v19.2d, v9.2d, v14.2d
-	WORD $0x4e71d52e // fadd v14.2d, v9.2d, v17.2d
-	WORD $0x4ef2d671 // fsub v17.2d, v19.2d, v18.2d
-	WORD $0x4ef0d5d3 // fsub v19.2d, v14.2d, v16.2d
-	WORD $0x4e6df62e // fmax v14.2d, v17.2d, v13.2d
-	WORD $0x4e6df671 // fmax v17.2d, v19.2d, v13.2d
-	WORD $0x6e6efe53 // fdiv v19.2d, v18.2d, v14.2d
-	WORD $0x6e71fe0e // fdiv v14.2d, v16.2d, v17.2d
-	WORD $0x6eebe670 // fcmgt v16.2d, v19.2d, v11.2d
-	WORD $0x6eece5d1 // fcmgt v17.2d, v14.2d, v12.2d
-	VMOV V16.B16, V18.B16
-	VMOV V17.B16, V16.B16
-	WORD $0x6e6b1e72 // bsl v18.16b, v19.16b, v11.16b
+	WORD $0x4ee7f5ef // fmin v15.2d, v15.2d, v7.2d
+	WORD $0x4ee7f610 // fmin v16.2d, v16.2d, v7.2d
+	WORD $0xad444871 // ldp q17, q18, [x3, #128]
+	WORD $0x4e64f631 // fmax v17.2d, v17.2d, v4.2d
+	WORD $0x4e64f652 // fmax v18.2d, v18.2d, v4.2d
+	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
+	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
+	WORD $0x4e6bf5ef // fmax v15.2d, v15.2d, v11.2d
+	WORD $0x4e6cf610 // fmax v16.2d, v16.2d, v12.2d
+	WORD $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
+	WORD $0x6e70ddce // fmul v14.2d, v14.2d, v16.2d
+	WORD $0xad54406f // ldp q15, q16, [x3, #640]
+	WORD $0x4ee8f5ef // fmin v15.2d, v15.2d, v8.2d
+	WORD $0x4ee8f610 // fmin v16.2d, v16.2d, v8.2d
+	WORD $0xad484871 // ldp q17, q18, [x3, #256]
+	WORD $0x4e65f631 // fmax v17.2d, v17.2d, v5.2d
+	WORD $0x4e65f652 // fmax v18.2d, v18.2d, v5.2d
+	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
+	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
+	WORD $0x4e6bf5ef // fmax v15.2d, v15.2d, v11.2d
+	WORD $0x4e6cf610 // fmax v16.2d, v16.2d, v12.2d
+	WORD $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
+	WORD $0x6e70ddce // fmul v14.2d, v14.2d, v16.2d
+	WORD $0xad58406f // ldp q15, q16, [x3, #768]
+	WORD $0x4e6fd52f // fadd v15.2d, v9.2d, v15.2d
+	WORD $0x4e70d530 // fadd v16.2d, v9.2d, v16.2d
+	WORD $0x4eedd5ef // fsub v15.2d, v15.2d, v13.2d
+	WORD $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	WORD $0x4e60f5ef // fmax v15.2d, v15.2d, v0.2d
+	WORD $0x4e60f610 // fmax v16.2d, v16.2d, v0.2d
+	WORD $0x6e6ffdad // fdiv v13.2d, v13.2d, v15.2d
+	WORD $0x6e70fdce // fdiv v14.2d, v14.2d, v16.2d
+	WORD $0x6eebe5af // fcmgt v15.2d, v13.2d, v11.2d
+	WORD $0x6eece5d0 // fcmgt v16.2d, v14.2d, v12.2d
+	WORD $0x6e6b1daf // bsl v15.16b, v13.16b, v11.16b
 	WORD $0x6e6c1dd0 // bsl v16.16b, v14.16b, v12.16b
-	WORD $0xac814032 // stp q18, q16, [x1], #32
-	WORD $0x6eeae64e // fcmgt v14.2d, v18.2d, v10.2d
-	WORD $0x6eeae611 // fcmgt v17.2d, v16.2d, v10.2d
-	WORD $0xad4e4870 // ldp q16, q18, [x3, #448]
-	WORD $0x4ee6f613 // fmin v19.2d, v16.2d, v6.2d
-	WORD $0x4ee6f650 // fmin v16.2d, v18.2d, v6.2d
-	WORD $0xad425072 // ldp q18, q20, [x3, #64]
-	WORD $0x4e63f655 // fmax v21.2d, v18.2d, v3.2d
-	WORD $0x4e63f692 // fmax v18.2d, v20.2d, v3.2d
-	WORD $0x4ef5d674 // fsub v20.2d, v19.2d, v21.2d
-	WORD $0x4ef2d613 // fsub v19.2d, v16.2d, v18.2d
-	WORD $0x4e6bf690 // fmax v16.2d, v20.2d, v11.2d
-	WORD $0x4e6cf672 // fmax v18.2d, v19.2d, v12.2d
-	WORD $0xad525073 // ldp q19, q20, [x3, #576]
-	WORD $0x4ee7f675 // fmin v21.2d, v19.2d, v7.2d
-	WORD $0x4ee7f693 // fmin v19.2d, v20.2d, v7.2d
-	WORD $0xad465874 // ldp q20, q22, [x3, #192]
-	WORD $0x4e64f697 // fmax v23.2d, v20.2d, v4.2d
-	WORD $0x4e64f6d4 // fmax v20.2d, v22.2d, v4.2d
-	WORD $0x4ef7d6b6 // fsub v22.2d, v21.2d, v23.2d
-	WORD $0x4ef4d675 // fsub v21.2d, v19.2d, v20.2d
-	WORD $0x4e6bf6d3 // fmax v19.2d, v22.2d, v11.2d
-	WORD $0x4e6cf6b4 // fmax v20.2d, v21.2d, v12.2d
-	WORD $0x6e73de15 // fmul v21.2d, v16.2d, v19.2d
-	WORD $0x6e74de50 // fmul v16.2d, v18.2d, v20.2d
-	WORD $0xad564c72 // ldp q18, q19, [x3, #704]
-	WORD $0x4ee8f654 // fmin v20.2d, v18.2d, v8.2d
-	WORD $0x4ee8f672 // fmin v18.2d, v19.2d, v8.2d
-	WORD $0xad4a5873 // ldp q19, q22, [x3, #320]
-	WORD $0x4e65f677 // fmax v23.2d, v19.2d, v5.2d
-	WORD $0x4e65f6d3 // fmax v19.2d, v22.2d, v5.2d
-	WORD $0x4ef7d696 // fsub v22.2d, v20.2d, v23.2d
-	WORD $0x4ef3d654 // fsub v20.2d, v18.2d, v19.2d
-	WORD $0x4e6bf6d2 // fmax v18.2d, v22.2d, v11.2d
-	WORD $0x4e6cf693 // fmax v19.2d, v20.2d, v12.2d
-	WORD $0x6e72deb4 // fmul v20.2d, v21.2d, v18.2d
-	WORD $0x6e73de12 // fmul v18.2d, v16.2d, v19.2d
-	WORD $0xad5a4c70 // ldp q16, q19, [x3, #832]
-	WORD $0x4e70d535 // fadd v21.2d, v9.2d, v16.2d
-	WORD $0x4e73d530 // fadd v16.2d, v9.2d, v19.2d
-	WORD $0x4ef4d6b3 // fsub v19.2d, v21.2d, v20.2d
-	WORD $0x4ef2d615 // fsub v21.2d, v16.2d, v18.2d
-	WORD $0x4e6df670 // fmax v16.2d, v19.2d, v13.2d
-	WORD $0x4e6df6b3 // fmax v19.2d, v21.2d, v13.2d
-	WORD $0x6e70fe95 // fdiv v21.2d, v20.2d, v16.2d
-	WORD $0x6e73fe50 // fdiv v16.2d, v18.2d, v19.2d
-	WORD $0x6eebe6b2 // fcmgt v18.2d, v21.2d, v11.2d
-	WORD $0x6eece613 // fcmgt v19.2d, v16.2d, v12.2d
-	VMOV V18.B16, V20.B16
-	VMOV V19.B16, V18.B16
-	WORD $0x6e6b1eb4 // bsl v20.16b, v21.16b, v11.16b
+	WORD $0xac81402f // stp q15, q16, [x1], #32
+	WORD $0x6eeae5ed // fcmgt v13.2d, v15.2d, v10.2d
+	WORD $0x6eeae60e // fcmgt v14.2d, v16.2d, v10.2d
+	WORD $0xad4d406f // ldp q15, q16, [x3, #416]
+	WORD $0x4ee6f5ef // fmin v15.2d, v15.2d, v6.2d
+	WORD $0x4ee6f610 // fmin v16.2d, v16.2d, v6.2d
+	WORD $0xad414871 // ldp q17, q18, [x3, #32]
+	WORD $0x4e63f631 // fmax v17.2d, v17.2d, v3.2d
+	WORD $0x4e63f652 // fmax v18.2d, v18.2d, v3.2d
+	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
+	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
+	WORD $0x4e6bf5ef // fmax v15.2d, v15.2d, v11.2d
+	WORD $0x4e6cf610 // fmax v16.2d, v16.2d, v12.2d
+	WORD $0xad514871 // ldp q17, q18, [x3, #544]
+	WORD $0x4ee7f631 // fmin v17.2d, v17.2d, v7.2d
+	WORD $0x4ee7f652 // fmin v18.2d, v18.2d, v7.2d
+	WORD $0xad455073 // ldp q19, q20, [x3, #160]
+	WORD $0x4e64f673 // fmax v19.2d, v19.2d, v4.2d
+	WORD $0x4e64f694 // fmax v20.2d, v20.2d, v4.2d
+	WORD $0x4ef3d631 // fsub v17.2d, v17.2d, v19.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	WORD $0x4e6bf631 // fmax v17.2d, v17.2d, v11.2d
+	WORD $0x4e6cf652 // fmax v18.2d, v18.2d, v12.2d
+	WORD $0x6e71ddef // fmul v15.2d, v15.2d, v17.2d
+	WORD $0x6e72de10 // fmul v16.2d, v16.2d, v18.2d
+	WORD $0xad554871 // ldp q17, q18, [x3, #672]
+	WORD $0x4ee8f631 // fmin v17.2d, v17.2d, v8.2d
+	WORD $0x4ee8f652 // fmin v18.2d, v18.2d, v8.2d
+	WORD $0xad495073 // ldp q19, q20, [x3, #288]
+	WORD $0x4e65f673 // fmax v19.2d, v19.2d, v5.2d
+	WORD $0x4e65f694 // fmax v20.2d, v20.2d, v5.2d
+	WORD $0x4ef3d631 // fsub v17.2d, v17.2d, v19.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	WORD $0x4e6bf631 // fmax v17.2d, v17.2d, v11.2d
+	WORD $0x4e6cf652 // fmax v18.2d, v18.2d, v12.2d
+	WORD $0x6e71ddef // fmul v15.2d, v15.2d, v17.2d
+	WORD $0x6e72de10 // fmul v16.2d, v16.2d, v18.2d
+	WORD $0xad594871 // ldp q17, q18, [x3, #800]
+	WORD $0x4e71d531 // fadd v17.2d, v9.2d, v17.2d
+	WORD $0x4e72d532 // fadd v18.2d, v9.2d, v18.2d
+	WORD $0x4eefd631 // fsub v17.2d, v17.2d, v15.2d
+	WORD $0x4ef0d652 // fsub v18.2d, v18.2d, v16.2d
+	WORD $0x4e60f631 // fmax v17.2d, v17.2d, v0.2d
+	WORD $0x4e60f652 // fmax v18.2d, v18.2d, v0.2d
+	WORD $0x6e71fdef // fdiv v15.2d, v15.2d, v17.2d
+	WORD $0x6e72fe10 // fdiv v16.2d, v16.2d, v18.2d
+	WORD $0x6eebe5f1 // fcmgt v17.2d, v15.2d, v11.2d
+	WORD $0x6eece612 // fcmgt v18.2d, v16.2d, v12.2d
+	WORD $0x6e6b1df1 // bsl v17.16b, v15.16b, v11.16b
 	WORD $0x6e6c1e12 // bsl v18.16b, v16.16b, v12.16b
-	WORD $0xac814834 // stp q20, q18, [x1], #32
-	WORD $0x6eeae690 // fcmgt v16.2d, v20.2d, v10.2d
-	WORD $0x6eeae653 // fcmgt v19.2d, v18.2d, v10.2d
-	WORD $0xad4f5072 // ldp q18, q20, [x3, #480]
-	WORD $0x4ee6f655 // fmin v21.2d, v18.2d, v6.2d
-	WORD $0x4ee6f692 // fmin v18.2d, v20.2d, v6.2d
-	WORD $0xad435874 // ldp q20, q22, [x3, #96]
-	WORD $0x4e63f697 // fmax v23.2d, v20.2d, v3.2d
-	WORD $0x4e63f6d4 // fmax v20.2d, v22.2d, v3.2d
-	WORD $0x4ef7d6b6 // fsub v22.2d, v21.2d, v23.2d
-	WORD $0x4ef4d655 // fsub v21.2d, v18.2d, v20.2d
-	WORD $0x4e6bf6d2 // fmax v18.2d, v22.2d, v11.2d
-	WORD $0x4e6cf6b4 // fmax v20.2d, v21.2d, v12.2d
-	WORD $0xad535875 // ldp q21, q22, [x3, #608]
-	WORD $0x4ee7f6b7 // fmin v23.2d, v21.2d, v7.2d
-	WORD $0x4ee7f6d5 // fmin v21.2d, v22.2d, v7.2d
-	WORD $0xad476076 // ldp q22, q24, [x3, #224]
-	WORD $0x4e64f6d9 // fmax v25.2d, v22.2d, v4.2d
-	WORD $0x4e64f716 // fmax v22.2d, v24.2d, v4.2d
-	WORD $0x4ef9d6f8 // fsub v24.2d, v23.2d, v25.2d
-	WORD $0x4ef6d6b7 // fsub v23.2d, v21.2d, v22.2d
-	WORD $0x4e6bf715 // fmax v21.2d, v24.2d, v11.2d
-	WORD $0x4e6cf6f6 // fmax v22.2d, v23.2d, v12.2d
-	WORD $0x6e75de57 // fmul v23.2d, v18.2d, v21.2d
-	WORD $0x6e76de92 // fmul v18.2d, v20.2d, v22.2d
-	WORD $0xad575474 // ldp q20, q21, [x3, #736]
-	WORD $0x4ee8f696 // fmin v22.2d, v20.2d, v8.2d
-	WORD $0x4ee8f6b4 // fmin v20.2d, v21.2d, v8.2d
-	WORD $0xad4b6075 // ldp q21, q24, [x3, #352]
-	WORD $0x4e65f6b9 // fmax v25.2d, v21.2d, v5.2d
-	WORD $0x4e65f715 // fmax v21.2d, v24.2d, v5.2d
-	WORD $0x4ef9d6d8 // fsub v24.2d, v22.2d, v25.2d
-	WORD $0x4ef5d696 // fsub v22.2d, v20.2d, v21.2d
-	WORD $0x4e6bf714 // fmax v20.2d, v24.2d, v11.2d
-	WORD $0x4e6cf6d5 // fmax v21.2d, v22.2d, v12.2d
-	WORD $0x6e74def6 // fmul v22.2d, v23.2d, v20.2d
-	WORD $0x6e75de54 // fmul v20.2d, v18.2d, v21.2d
-	WORD $0xad5b5472 // ldp q18, q21, [x3, #864]
-	WORD $0x4e72d537 // fadd v23.2d, v9.2d, v18.2d
-	WORD $0x4e75d532 // fadd v18.2d, v9.2d, v21.2d
-	WORD $0x4ef6d6f5 // fsub v21.2d, v23.2d, v22.2d
-	WORD $0x4ef4d657 // fsub v23.2d, v18.2d, v20.2d
-	WORD $0x4e6df6b2 // fmax v18.2d, v21.2d, v13.2d
-	WORD $0x4e6df6f5 // fmax v21.2d, v23.2d, v13.2d
-	WORD $0x6e72fed7 // fdiv v23.2d, v22.2d, v18.2d
-	WORD $0x6e75fe92 // fdiv v18.2d, v20.2d, v21.2d
-	WORD $0x6eebe6f4 // fcmgt v20.2d, v23.2d, v11.2d
-	WORD $0x6eece655 // fcmgt v21.2d, v18.2d, v12.2d
-	VMOV V20.B16, V22.B16
-	VMOV V21.B16, V20.B16
-	WORD $0x6e6b1ef6 // bsl v22.16b, v23.16b, v11.16b
+	WORD $0xac814831 // stp q17, q18, [x1], #32
+	WORD $0x6eeae62f // fcmgt v15.2d, v17.2d, v10.2d
+	WORD $0x6eeae650 // fcmgt v16.2d, v18.2d, v10.2d
+	WORD $0xad4e4871 // ldp q17, q18, [x3, #448]
+	WORD $0x4ee6f631 // fmin v17.2d, v17.2d, v6.2d
+	WORD $0x4ee6f652 // fmin v18.2d, v18.2d, v6.2d
+	WORD $0xad425073 // ldp q19, q20, [x3, #64]
+	WORD $0x4e63f673 // fmax v19.2d, v19.2d, v3.2d
+	WORD $0x4e63f694 // fmax v20.2d, v20.2d, v3.2d
+	WORD $0x4ef3d631 // fsub v17.2d, v17.2d, v19.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	WORD $0x4e6bf631 // fmax v17.2d, v17.2d, v11.2d
+	WORD $0x4e6cf652 // fmax v18.2d, v18.2d, v12.2d
+	WORD $0xad525073 // ldp q19, q20, [x3, #576]
+	WORD $0x4ee7f673 // fmin v19.2d, v19.2d, v7.2d
+	WORD $0x4ee7f694 // fmin v20.2d, v20.2d, v7.2d
+	WORD $0xad465875 // ldp q21, q22, [x3, #192]
+	WORD $0x4e64f6b5 // fmax v21.2d, v21.2d, v4.2d
+	WORD $0x4e64f6d6 // fmax v22.2d, v22.2d, v4.2d
+	WORD $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e6bf673 // fmax v19.2d, v19.2d, v11.2d
+	WORD $0x4e6cf694 // fmax v20.2d, v20.2d, v12.2d
+	WORD $0x6e73de31 // fmul v17.2d, v17.2d, v19.2d
+	WORD $0x6e74de52 // fmul v18.2d, v18.2d, v20.2d
+	WORD $0xad565073 // ldp q19, q20, [x3, #704]
+	WORD $0x4ee8f673 // fmin v19.2d, v19.2d, v8.2d
+	WORD $0x4ee8f694 // fmin v20.2d, v20.2d, v8.2d
+	WORD $0xad4a5875 // ldp q21, q22, [x3, #320]
+	WORD $0x4e65f6b5 // fmax v21.2d, v21.2d, v5.2d
+	WORD $0x4e65f6d6 // fmax v22.2d, v22.2d, v5.2d
+	WORD $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e6bf673 // fmax v19.2d, v19.2d, v11.2d
+	WORD $0x4e6cf694 // fmax v20.2d, v20.2d, v12.2d
+	WORD $0x6e73de31 // fmul v17.2d, v17.2d, v19.2d
+	WORD $0x6e74de52 // fmul v18.2d, v18.2d, v20.2d
+	WORD $0xad5a5073 // ldp q19, q20, [x3, #832]
+	WORD $0x4e73d533 // fadd v19.2d, v9.2d, v19.2d
+	WORD $0x4e74d534 // fadd v20.2d, v9.2d, v20.2d
+	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
+	WORD $0x4ef2d694 // fsub v20.2d, v20.2d, v18.2d
+	WORD $0x4e60f673 // fmax v19.2d, v19.2d, v0.2d
+	WORD $0x4e60f694 // fmax v20.2d, v20.2d, v0.2d
+	WORD $0x6e73fe31 // fdiv v17.2d, v17.2d, v19.2d
+	WORD $0x6e74fe52 // fdiv v18.2d, v18.2d, v20.2d
+	WORD $0x6eebe633 // fcmgt v19.2d, v17.2d, v11.2d
+	WORD $0x6eece654 // fcmgt v20.2d, v18.2d, v12.2d
+	WORD $0x6e6b1e33 // bsl v19.16b, v17.16b, v11.16b
 	WORD $0x6e6c1e54 // bsl v20.16b, v18.16b, v12.16b
-	WORD $0xac815036 // stp q22, q20, [x1], #32
-	WORD $0x6eeae6d2 // fcmgt v18.2d, v22.2d, v10.2d
-	WORD $0x6eeae695 // fcmgt v21.2d, v20.2d, v10.2d
-	WORD $0x4e8f1814 // uzp1 v20.4s, v0.4s, v15.4s
-	WORD $0x4e9119c0 // uzp1 v0.4s, v14.4s, v17.4s
-	WORD $0x4e931a0e // uzp1 v14.4s, v16.4s, v19.4s
-	WORD $0x4e951a4f // uzp1 v15.4s, v18.4s, v21.4s
-	WORD $0x4e401a90 // uzp1 v16.8h, v20.8h, v0.8h
-	WORD $0x4e211e00 // and v0.16b, v16.16b, v1.16b
-	WORD $0x4e4f19d0 // uzp1 v16.8h, v14.8h, v15.8h
-	WORD $0x4e221e0e // and v14.16b, v16.16b, v2.16b
-	WORD $0x4eae1c0f // orr v15.16b, v0.16b, v14.16b
-	WORD $0x4e71b9e0 // addv h0, v15.8h
-	WORD $0x4e083c05 // mov x5, v0.d[0]
+	WORD $0xac815033 // stp q19, q20, [x1], #32
+	WORD $0x6eeae671 // fcmgt v17.2d, v19.2d, v10.2d
+	WORD $0x6eeae692 // fcmgt v18.2d, v20.2d, v10.2d
+	WORD $0xad4f5073 // ldp q19, q20, [x3, #480]
+	WORD $0x4ee6f673 // fmin v19.2d, v19.2d, v6.2d
+	WORD $0x4ee6f694 // fmin v20.2d, v20.2d, v6.2d
+	WORD $0xad435875 // ldp q21, q22, [x3, #96]
+	WORD $0x4e63f6b5 // fmax v21.2d, v21.2d, v3.2d
+	WORD $0x4e63f6d6 // fmax v22.2d, v22.2d, v3.2d
+	WORD $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e6bf673 // fmax v19.2d, v19.2d, v11.2d
+	WORD $0x4e6cf694 // fmax v20.2d, v20.2d, v12.2d
+	WORD $0xad535875 // ldp q21, q22, [x3, #608]
+	WORD $0x4ee7f6b5 // fmin v21.2d, v21.2d, v7.2d
+	WORD $0x4ee7f6d6 // fmin v22.2d, v22.2d, v7.2d
+	WORD $0xad476077 // ldp q23, q24, [x3, #224]
+	WORD $0x4e64f6f7 // fmax v23.2d, v23.2d, v4.2d
+	WORD $0x4e64f718 // fmax v24.2d, v24.2d, v4.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	WORD $0x4e6bf6b5 // fmax v21.2d, v21.2d, v11.2d
+	WORD $0x4e6cf6d6 // fmax v22.2d, v22.2d, v12.2d
+	WORD $0x6e75de73 // fmul v19.2d, v19.2d, v21.2d
+	WORD $0x6e76de94 // fmul v20.2d, v20.2d, v22.2d
+	WORD $0xad575875 // ldp q21, q22, [x3, #736]
+	WORD $0x4ee8f6b5 // fmin v21.2d, v21.2d, v8.2d
+	WORD $0x4ee8f6d6 // fmin v22.2d, v22.2d, v8.2d
+	WORD $0xad4b6077 // ldp q23, q24, [x3, #352]
+	WORD $0x4e65f6f7 // fmax v23.2d, v23.2d, v5.2d
+	WORD $0x4e65f718 // fmax v24.2d, v24.2d, v5.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	WORD $0x4e6bf6b5 // fmax v21.2d, v21.2d, v11.2d
+	WORD $0x4e6cf6d6 // fmax v22.2d, v22.2d, v12.2d
+	WORD $0x6e75de73 // fmul v19.2d, v19.2d, v21.2d
+	WORD $0x6e76de94 // fmul v20.2d, v20.2d, v22.2d
+	WORD $0xad5b5875 // ldp q21, q22, [x3, #864]
+	WORD $0x4e75d535 // fadd v21.2d, v9.2d, v21.2d
+	WORD $0x4e76d536 // fadd v22.2d, v9.2d, v22.2d
+	WORD $0x4ef3d6b5 // fsub v21.2d, v21.2d, v19.2d
+	WORD $0x4ef4d6d6 // fsub v22.2d, v22.2d, v20.2d
+	WORD $0x4e60f6b5 // fmax v21.2d, v21.2d, v0.2d
+	WORD $0x4e60f6d6 // fmax v22.2d, v22.2d, v0.2d
+	WORD $0x6e75fe73 // fdiv v19.2d, v19.2d, v21.2d
+	WORD $0x6e76fe94 // fdiv v20.2d, v20.2d, v22.2d
+	WORD $0x6eebe675 // fcmgt v21.2d, v19.2d, v11.2d
+	WORD $0x6eece696 // fcmgt v22.2d, v20.2d, v12.2d
+	WORD $0x6e6b1e75 // bsl v21.16b, v19.16b, v11.16b
+	WORD $0x6e6c1e96 // bsl v22.16b, v20.16b, v12.16b
+	WORD $0xac815835 // stp q21, q22, [x1], #32
+	WORD $0x6eeae6b3 // fcmgt v19.2d, v21.2d, v10.2d
+	WORD $0x6eeae6d4 // fcmgt v20.2d, v22.2d, v10.2d
+	WORD $0x4e8e19ad // uzp1 v13.4s, v13.4s, v14.4s
+	WORD $0x4e9019ee // uzp1 v14.4s, v15.4s, v16.4s
+	WORD $0x4e921a2f // uzp1 v15.4s, v17.4s, v18.4s
+	WORD $0x4e941a70 // uzp1 v16.4s, v19.4s, v20.4s
+	WORD $0x4e4e19ad // uzp1 v13.8h, v13.8h, v14.8h
+	WORD $0x4e211dad // and v13.16b, v13.16b, v1.16b
+	WORD $0x4e5019ee // uzp1 v14.8h, v15.8h, v16.8h
+	WORD $0x4e221dce // and v14.16b, v14.16b, v2.16b
+	WORD $0x4eae1dad // orr v13.16b, v13.16b, v14.16b
+	WORD $0x4e71b9ad // addv h13, v13.8h
+	WORD $0x4e083da5 // mov x5, v13.d[0]
 	MOVH R5, (R2)(R4<<1)
 	ADD $896, R3, R3
 	ADD $1, R4, R4
 	CMP R0, R4
+	BLT at2
+at1:
+	RET
+
+TEXT ·RaiseMaxima64(SB), NOSPLIT, $0-56
+	MOVD values_base+24(FP), R0
+	MOVD pitch+48(FP), R1
+	ADD R1<<3, R0, R2
+	ADD R1<<3, R2, R3
+	ADD R1<<3, R3, R4
+	ADD R1<<3, R4, R5
+	ADD R1<<3, R5, R6
+	ADD R1<<3, R6, R7
+	ADD R1<<3, R7, R8
+	MOVD maxima_base+0(FP), R1
+	MOVD maxima_len+8(FP), R9
+	ADD $0, R0, R10
+	ADD $0, R2, R0
+	ADD $0, R3, R2
+	ADD $0, R4, R3
+	ADD $0, R5, R4
+	ADD $0, R6, R5
+	ADD $0, R7, R6
+	ADD $0, R8, R7
+	ADD $0, R1, R8
+	SUBS $4, R9
+	BLT at1
+at2:
+	WORD $0xad400500 // ldp q0, q1, [x8]
+	WORD $0xacc10d42 // ldp q2, q3, [x10], #32
+	WORD $0x6ee0e444 // fcmgt v4.2d, v2.2d, v0.2d
+	WORD $0x6ee1e465 // fcmgt v5.2d, v3.2d, v1.2d
+	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
+	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
+	WORD $0xacc10c02 // ldp q2, q3, [x0], #32
+	WORD $0x6ee0e444 // fcmgt v4.2d, v2.2d, v0.2d
+	WORD $0x6ee1e465 // fcmgt v5.2d, v3.2d, v1.2d
+	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
+	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
+	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
+	WORD $0x6ee0e444 // fcmgt v4.2d, v2.2d, v0.2d
+	WORD $0x6ee1e465 // fcmgt v5.2d, v3.2d, v1.2d
+	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
+	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
+	WORD $0xacc10c62 // ldp q2, q3, [x3], #32
+	WORD $0x6ee0e444 // fcmgt v4.2d, v2.2d, v0.2d
+	WORD $0x6ee1e465 // fcmgt v5.2d, v3.2d, v1.2d
+	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
+	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
+	WORD $0xacc10c82 // ldp q2, q3, [x4], #32
+	WORD $0x6ee0e444 // fcmgt v4.2d, v2.2d, v0.2d
+	WORD $0x6ee1e465 // fcmgt v5.2d, v3.2d, v1.2d
+	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
+	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
+	WORD $0xacc10ca2 // ldp q2, q3, [x5], #32
+	WORD $0x6ee0e444 // fcmgt v4.2d, v2.2d, v0.2d
+	WORD $0x6ee1e465 // fcmgt v5.2d, v3.2d, v1.2d
+	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
+	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
+	WORD $0xacc10cc2 // ldp q2, q3, [x6], #32
+	WORD $0x6ee0e444 // fcmgt v4.2d, v2.2d, v0.2d
+	WORD $0x6ee1e465 // fcmgt v5.2d, v3.2d, v1.2d
+	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
+	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
+	WORD $0xacc10ce2 // ldp q2, q3, [x7], #32
+	WORD $0x6ee0e444 // fcmgt v4.2d, v2.2d, v0.2d
+	WORD $0x6ee1e465 // fcmgt v5.2d, v3.2d, v1.2d
+	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
+	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
+	WORD $0xac810500 // stp q0, q1, [x8], #32
+	SUBS $4, R9
+	BGE at2
+at1:
+	ADD $4, R9, R9
+	RET
+
+TEXT ·RowMaxima64(SB), NOSPLIT, $0-64
+	MOVD maxima_len+8(FP), R0
+	MOVD $-4503599627370496, R1
+	WORD $0x4e081c20 // mov v0.d[0], x1
+	MOVD $-4503599627370496, R1
+	WORD $0x4e181c20 // mov v0.d[1], x1
+	MOVD maxima_base+0(FP), R1
+	MOVD values_base+24(FP), R2
+	MOVD pitch+48(FP), R3
+	MOVD width+56(FP), R4
+	MOVD $0, R5
+	CMP R0, R5
+	BGE at1
+at2:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	SUB $4, R4, R6
+	ADD $0, R2, R7
+at3:
+	WORD $0xacc110e3 // ldp q3, q4, [x7], #32
+	WORD $0x6ee1e465 // fcmgt v5.2d, v3.2d, v1.2d
+	WORD $0x6ee2e486 // fcmgt v6.2d, v4.2d, v2.2d
+	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
+	WORD $0x6ea61c82 // bit v2.16b, v4.16b, v6.16b
+	SUBS $4, R6
+	BGE at3
+	CMP $-4, R6
+	BEQ at4
+	ADD R6<<3, R7, R7
+	MOVD $0, R6
+	B at3
+at4:
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	WORD $0x6e61f421 // fmaxp v1.2d, v1.2d, v1.2d
+	WORD $0xfc257821 // str d1, [x1, x5, lsl #3]
+	ADD R3<<3, R2, R2
+	ADD $1, R5, R5
+	CMP R0, R5
 	BLT at2
 at1:
 	RET
@@ -2000,196 +2035,89 @@ at2:
 	WORD $0xad405474 // ldp q20, q21, [x3]
 	WORD $0x6e201e96 // eor v22.16b, v20.16b, v0.16b
 	WORD $0x6e201eb7 // eor v23.16b, v21.16b, v0.16b
-	WORD $0x6e74ded8 // fmul v24.2d, v22.2d, v20.2d
-	WORD $0x6e75def4 // fmul v20.2d, v23.2d, v21.2d
-	WORD $0x6e73ff15 // fdiv v21.2d, v24.2d, v19.2d
-	WORD $0x6e73fe96 // fdiv v22.2d, v20.2d, v19.2d
-	WORD $0x6e61deb4 // fmul v20.2d, v21.2d, v1.2d
-	WORD $0x6e61ded7 // fmul v23.2d, v22.2d, v1.2d
-	WORD $0x4e62d698 // fadd v24.2d, v20.2d, v2.2d
-	WORD $0x4e62d6f4 // fadd v20.2d, v23.2d, v2.2d
-	WORD $0x4e619b17 // frintm v23.2d, v24.2d
-	WORD $0x4e619a98 // frintm v24.2d, v20.2d
-	WORD $0x6e63def4 // fmul v20.2d, v23.2d, v3.2d
-	WORD $0x6e63df19 // fmul v25.2d, v24.2d, v3.2d
-	WORD $0x4ef4d6ba // fsub v26.2d, v21.2d, v20.2d
-	WORD $0x4ef9d6d4 // fsub v20.2d, v22.2d, v25.2d
-	WORD $0x6e64def9 // fmul v25.2d, v23.2d, v4.2d
-	WORD $0x6e64df1b // fmul v27.2d, v24.2d, v4.2d
-	WORD $0x4ef9d75c // fsub v28.2d, v26.2d, v25.2d
-	WORD $0x4efbd699 // fsub v25.2d, v20.2d, v27.2d
-	WORD $0x6e7cdcb4 // fmul v20.2d, v5.2d, v28.2d
-	WORD $0x6e79dcba // fmul v26.2d, v5.2d, v25.2d
-	WORD $0x4e66d69b // fadd v27.2d, v20.2d, v6.2d
-	WORD $0x4e66d754 // fadd v20.2d, v26.2d, v6.2d
-	WORD $0x6e7cdf7a // fmul v26.2d, v27.2d, v28.2d
-	WORD $0x6e79de9b // fmul v27.2d, v20.2d, v25.2d
-	WORD $0x4e67d754 // fadd v20.2d, v26.2d, v7.2d
-	WORD $0x4e67d77a // fadd v26.2d, v27.2d, v7.2d
-	WORD $0x6e7cde9b // fmul v27.2d, v20.2d, v28.2d
-	WORD $0x6e79df54 // fmul v20.2d, v26.2d, v25.2d
-	WORD $0x4e68d77a // fadd v26.2d, v27.2d, v8.2d
-	WORD $0x4e68d69b // fadd v27.2d, v20.2d, v8.2d
-	WORD $0x6e7cdf54 // fmul v20.2d, v26.2d, v28.2d
-	WORD $0x6e79df7a // fmul v26.2d, v27.2d, v25.2d
-	WORD $0x4e69d69b // fadd v27.2d, v20.2d, v9.2d
-	WORD $0x4e69d754 // fadd v20.2d, v26.2d, v9.2d
-	WORD $0x6e7cdf7a // fmul v26.2d, v27.2d, v28.2d
-	WORD $0x6e79de9b // fmul v27.2d, v20.2d, v25.2d
-	WORD $0x4e6ad754 // fadd v20.2d, v26.2d, v10.2d
-	WORD $0x4e6ad77a // fadd v26.2d, v27.2d, v10.2d
-	WORD $0x6e7cde9b // fmul v27.2d, v20.2d, v28.2d
-	WORD $0x6e79df54 // fmul v20.2d, v26.2d, v25.2d
-	WORD $0x4e6bd77a // fadd v26.2d, v27.2d, v11.2d
-	WORD $0x4e6bd69b // fadd v27.2d, v20.2d, v11.2d
-	WORD $0x6e7cdf54 // fmul v20.2d, v26.2d, v28.2d
-	WORD $0x6e79df7a // fmul v26.2d, v27.2d, v25.2d
-	WORD $0x4e6cd69b // fadd v27.2d, v20.2d, v12.2d
-	WORD $0x4e6cd754 // fadd v20.2d, v26.2d, v12.2d
-	WORD $0x6e7cdf7a // fmul v26.2d, v27.2d, v28.2d
-	WORD $0x6e79de9b // fmul v27.2d, v20.2d, v25.2d
-	WORD $0x4e6dd754 // fadd v20.2d, v26.2d, v13.2d
-	WORD $0x4e6dd77a // fadd v26.2d, v27.2d, v13.2d
-	WORD $0x6e7cde9b // fmul v27.2d, v20.2d, v28.2d
-	WORD $0x6e79df54 // fmul v20.2d, v26.2d, v25.2d
-	WORD $0x4e6ed77a // fadd v26.2d, v27.2d, v14.2d
-	WORD $0x4e6ed69b // fadd v27.2d, v20.2d, v14.2d
-	WORD $0x6e7cdf54 // fmul v20.2d, v26.2d, v28.2d
-	WORD $0x6e79df7a // fmul v26.2d, v27.2d, v25.2d
-	WORD $0x4e6fd69b // fadd v27.2d, v20.2d, v15.2d
-	WORD $0x4e6fd754 // fadd v20.2d, v26.2d, v15.2d
-	WORD $0x6e7cdf7a // fmul v26.2d, v27.2d, v28.2d
-	WORD $0x6e79de9b // fmul v27.2d, v20.2d, v25.2d
-	WORD $0x4e62d754 // fadd v20.2d, v26.2d, v2.2d
-	WORD $0x4e62d77a // fadd v26.2d, v27.2d, v2.2d
-	WORD $0x6e7cde9b // fmul v27.2d, v20.2d, v28.2d
-	WORD $0x6e79df54 // fmul v20.2d, v26.2d, v25.2d
-	WORD $0x4e70d77a // fadd v26.2d, v27.2d, v16.2d
-	WORD $0x4e70d69b // fadd v27.2d, v20.2d, v16.2d
-	WORD $0x6e7cdf54 // fmul v20.2d, v26.2d, v28.2d
-	WORD $0x6e79df7a // fmul v26.2d, v27.2d, v25.2d
-	WORD $0x4e70d699 // fadd v25.2d, v20.2d, v16.2d
-	WORD $0x4e70d754 // fadd v20.2d, v26.2d, v16.2d
-	WORD $0x4e71d6fa // fadd v26.2d, v23.2d, v17.2d
-	WORD $0x4e71d717 // fadd v23.2d, v24.2d, v17.2d
-	WORD $0x4f745758 // shl v24.2d, v26.2d, #52
-	WORD $0x4f7456fa // shl v26.2d, v23.2d, #52
-	WORD $0x6e78df37 // fmul v23.2d, v25.2d, v24.2d
-	WORD $0x6e7ade98 // fmul v24.2d, v20.2d, v26.2d
-	WORD $0x6e72e6b4 // fcmge v20.2d, v21.2d, v18.2d
-	WORD $0x6e72e6d5 // fcmge v21.2d, v22.2d, v18.2d
-	WORD $0x4e341ef6 // and v22.16b, v23.16b, v20.16b
-	WORD $0x4e351f14 // and v20.16b, v24.16b, v21.16b
-	WORD $0xad005076 // stp q22, q20, [x3]
+	WORD $0x6e74ded4 // fmul v20.2d, v22.2d, v20.2d
+	WORD $0x6e75def5 // fmul v21.2d, v23.2d, v21.2d
+	WORD $0x6e73fe94 // fdiv v20.2d, v20.2d, v19.2d
+	WORD $0x6e73feb5 // fdiv v21.2d, v21.2d, v19.2d
+	WORD $0x6e61de96 // fmul v22.2d, v20.2d, v1.2d
+	WORD $0x6e61deb7 // fmul v23.2d, v21.2d, v1.2d
+	WORD $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
+	WORD $0x4e62d6f7 // fadd v23.2d, v23.2d, v2.2d
+	WORD $0x4e619ad6 // frintm v22.2d, v22.2d
+	WORD $0x4e619af7 // frintm v23.2d, v23.2d
+	WORD $0x6e63ded8 // fmul v24.2d, v22.2d, v3.2d
+	WORD $0x6e63def9 // fmul v25.2d, v23.2d, v3.2d
+	WORD $0x4ef8d698 // fsub v24.2d, v20.2d, v24.2d
+	WORD $0x4ef9d6b9 // fsub v25.2d, v21.2d, v25.2d
+	WORD $0x6e64deda // fmul v26.2d, v22.2d, v4.2d
+	WORD $0x6e64defb // fmul v27.2d, v23.2d, v4.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4efbd739 // fsub v25.2d, v25.2d, v27.2d
+	WORD $0x6e78dcba // fmul v26.2d, v5.2d, v24.2d
+	WORD $0x6e79dcbb // fmul v27.2d, v5.2d, v25.2d
+	WORD $0x4e66d75a // fadd v26.2d, v26.2d, v6.2d
+	WORD $0x4e66d77b // fadd v27.2d, v27.2d, v6.2d
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	WORD $0x4e67d75a // fadd v26.2d, v26.2d, v7.2d
+	WORD $0x4e67d77b // fadd v27.2d, v27.2d, v7.2d
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	WORD $0x4e68d75a // fadd v26.2d, v26.2d, v8.2d
+	WORD $0x4e68d77b // fadd v27.2d, v27.2d, v8.2d
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	WORD $0x4e69d75a // fadd v26.2d, v26.2d, v9.2d
+	WORD $0x4e69d77b // fadd v27.2d, v27.2d, v9.2d
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	WORD $0x4e6ad75a // fadd v26.2d, v26.2d, v10.2d
+	WORD $0x4e6ad77b // fadd v27.2d, v27.2d, v10.2d
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	WORD $0x4e6bd75a // fadd v26.2d, v26.2d, v11.2d
+	WORD $0x4e6bd77b // fadd v27.2d, v27.2d, v11.2d
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	WORD $0x4e6cd75a // fadd v26.2d, v26.2d, v12.2d
+	WORD $0x4e6cd77b // fadd v27.2d, v27.2d, v12.2d
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	WORD $0x4e6dd75a // fadd v26.2d, v26.2d, v13.2d
+	WORD $0x4e6dd77b // fadd v27.2d, v27.2d, v13.2d
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	WORD $0x4e6ed75a // fadd v26.2d, v26.2d, v14.2d
+	WORD $0x4e6ed77b // fadd v27.2d, v27.2d, v14.2d
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	WORD $0x4e6fd75a // fadd v26.2d, v26.2d, v15.2d
+	WORD $0x4e6fd77b // fadd v27.2d, v27.2d, v15.2d
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	WORD $0x4e62d75a // fadd v26.2d, v26.2d, v2.2d
+	WORD $0x4e62d77b // fadd v27.2d, v27.2d, v2.2d
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	WORD $0x4e70d75a // fadd v26.2d, v26.2d, v16.2d
+	WORD $0x4e70d77b // fadd v27.2d, v27.2d, v16.2d
+	WORD $0x6e78df58 // fmul v24.2d, v26.2d, v24.2d
+	WORD $0x6e79df79 // fmul v25.2d, v27.2d, v25.2d
+	WORD $0x4e70d718 // fadd v24.2d, v24.2d, v16.2d
+	WORD $0x4e70d739 // fadd v25.2d, v25.2d, v16.2d
+	WORD $0x4e71d6d6 // fadd v22.2d, v22.2d, v17.2d
+	WORD $0x4e71d6f7 // fadd v23.2d, v23.2d, v17.2d
+	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
+	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
+	WORD $0x6e76df16 // fmul v22.2d, v24.2d, v22.2d
+	WORD $0x6e77df37 // fmul v23.2d, v25.2d, v23.2d
+	WORD $0x6e72e694 // fcmge v20.2d, v20.2d, v18.2d
+	WORD $0x6e72e6b5 // fcmge v21.2d, v21.2d, v18.2d
+	WORD $0x4e341ed4 // and v20.16b, v22.16b, v20.16b
+	WORD $0x4e351ef5 // and v21.16b, v23.16b, v21.16b
+	WORD $0xad005474 // stp q20, q21, [x3]
 	ADD $4, R2, R2
 	CMP R0, R2
-	BLT at2
-at1:
-	RET
-
-TEXT ·RaiseMaxima64(SB), NOSPLIT, $0-56
-	MOVD maxima_len+8(FP), R0
-	MOVD values_base+24(FP), R1
-	MOVD pitch+48(FP), R2
-	ADD R2<<3, R1, R3
-	ADD R2<<3, R3, R4
-	ADD R2<<3, R4, R5
-	ADD R2<<3, R5, R6
-	ADD R2<<3, R6, R7
-	ADD R2<<3, R7, R8
-	ADD R2<<3, R8, R9
-	MOVD maxima_base+0(FP), R2
-	MOVD $0, R10
-	CMP R0, R10
-	BGE at1
-at2:
-	WORD $0xad400440 // ldp q0, q1, [x2]
-	WORD $0xacc10c22 // ldp q2, q3, [x1], #32
-	WORD $0x6ee0e444 // fcmgt v4.2d, v2.2d, v0.2d
-	WORD $0x6ee1e465 // fcmgt v5.2d, v3.2d, v1.2d
-	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
-	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
-	WORD $0xacc10c62 // ldp q2, q3, [x3], #32
-	WORD $0x6ee0e444 // fcmgt v4.2d, v2.2d, v0.2d
-	WORD $0x6ee1e465 // fcmgt v5.2d, v3.2d, v1.2d
-	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
-	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
-	WORD $0xacc10c82 // ldp q2, q3, [x4], #32
-	WORD $0x6ee0e444 // fcmgt v4.2d, v2.2d, v0.2d
-	WORD $0x6ee1e465 // fcmgt v5.2d, v3.2d, v1.2d
-	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
-	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
-	WORD $0xacc10ca2 // ldp q2, q3, [x5], #32
-	WORD $0x6ee0e444 // fcmgt v4.2d, v2.2d, v0.2d
-	WORD $0x6ee1e465 // fcmgt v5.2d, v3.2d, v1.2d
-	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
-	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
-	WORD $0xacc10cc2 // ldp q2, q3, [x6], #32
-	WORD $0x6ee0e444 // fcmgt v4.2d, v2.2d, v0.2d
-	WORD $0x6ee1e465 // fcmgt v5.2d, v3.2d, v1.2d
-	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
-	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
-	WORD $0xacc10ce2 // ldp q2, q3, [x7], #32
-	WORD $0x6ee0e444 // fcmgt v4.2d, v2.2d, v0.2d
-	WORD $0x6ee1e465 // fcmgt v5.2d, v3.2d, v1.2d
-	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
-	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
-	WORD $0xacc10d02 // ldp q2, q3, [x8], #32
-	WORD $0x6ee0e444 // fcmgt v4.2d, v2.2d, v0.2d
-	WORD $0x6ee1e465 // fcmgt v5.2d, v3.2d, v1.2d
-	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
-	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
-	WORD $0xacc10d22 // ldp q2, q3, [x9], #32
-	WORD $0x6ee0e444 // fcmgt v4.2d, v2.2d, v0.2d
-	WORD $0x6ee1e465 // fcmgt v5.2d, v3.2d, v1.2d
-	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
-	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
-	WORD $0xac810440 // stp q0, q1, [x2], #32
-	ADD $4, R10, R10
-	CMP R0, R10
-	BLT at2
-at1:
-	RET
-
-TEXT ·RowMaxima64(SB), NOSPLIT, $0-64
-	MOVD maxima_len+8(FP), R0
-	MOVD $-4503599627370496, R1
-	WORD $0x4e081c20 // mov v0.d[0], x1
-	MOVD $-4503599627370496, R1
-	WORD $0x4e181c20 // mov v0.d[1], x1
-	MOVD maxima_base+0(FP), R1
-	MOVD values_base+24(FP), R2
-	MOVD pitch+48(FP), R3
-	MOVD width+56(FP), R4
-	MOVD $0, R5
-	CMP R0, R5
-	BGE at1
-at2:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	MOVD $0, R6
-	SUB $4, R4, R7
-at4:
-	ADD R6<<3, R2, R8
-	WORD $0xad401103 // ldp q3, q4, [x8]
-	WORD $0x6ee1e465 // fcmgt v5.2d, v3.2d, v1.2d
-	WORD $0x6ee2e486 // fcmgt v6.2d, v4.2d, v2.2d
-	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
-	WORD $0x6ea61c82 // bit v2.16b, v4.16b, v6.16b
-	ADD $4, R6, R6
-	CMP R7, R6
-	BLE at4
-	CMP R4, R6
-	BGE at3
-	MOVD R7, R6
-	B at4
-at3:
-	WORD $0x4e62f423 // fmax v3.2d, v1.2d, v2.2d
-	WORD $0x6e63f461 // fmaxp v1.2d, v3.2d, v3.2d
-	WORD $0xfc257821 // str d1, [x1, x5, lsl #3]
-	ADD R3<<3, R2, R2
-	ADD $1, R5, R5
-	CMP R0, R5
 	BLT at2
 at1:
 	RET

@@ -5,216 +5,176 @@
 #include "textflag.h"
 
 TEXT ·AddDots32(SB), NOSPLIT, $0-144
-	MOVD sums_len+8(FP), R0
-	MOVD sums_base+0(FP), R1
-	MOVD products_base+24(FP), R2
-	MOVD a_base+48(FP), R3
-	MOVD b_base+72(FP), R4
-	MOVD aCentre_base+96(FP), R5
-	MOVD bCentre_base+120(FP), R6
-	ADD $0, R3, R7
-	ADD $0, R5, R3
-	ADD $0, R1, R5
-	ADD $0, R2, R1
+	MOVD sums_base+0(FP), R0
+	MOVD products_base+24(FP), R1
+	MOVD a_base+48(FP), R2
+	MOVD b_base+72(FP), R3
+	MOVD aCentre_base+96(FP), R4
+	MOVD bCentre_base+120(FP), R5
+	MOVD sums_len+8(FP), R6
+	ADD $0, R2, R7
 	ADD $0, R4, R2
-	ADD $0, R6, R4
-	MOVD $0, R6
-	SUB $7, R0, R8
-	CMP R8, R6
-	BGE at1
+	ADD $0, R0, R4
+	ADD $0, R1, R0
+	ADD $0, R3, R1
+	ADD $0, R5, R3
+	SUBS $8, R6
+	BLT at1
 at2:
 	WORD $0xacc104e0 // ldp q0, q1, [x7], #32
-	WORD $0xacc10c62 // ldp q2, q3, [x3], #32
-	WORD $0x4ea2d404 // fsub v4.4s, v0.4s, v2.4s
-	WORD $0x4ea3d420 // fsub v0.4s, v1.4s, v3.4s
-	WORD $0xad4008a1 // ldp q1, q2, [x5]
-	WORD $0x4e24d423 // fadd v3.4s, v1.4s, v4.4s
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	WORD $0xacc11442 // ldp q2, q5, [x2], #32
-	WORD $0xacc11c86 // ldp q6, q7, [x4], #32
-	WORD $0x4ea6d448 // fsub v8.4s, v2.4s, v6.4s
-	WORD $0x4ea7d4a2 // fsub v2.4s, v5.4s, v7.4s
-	WORD $0xad401825 // ldp q5, q6, [x1]
-	WORD $0x4e28cc85 // fmla v5.4s, v4.4s, v8.4s
-	WORD $0x4e22cc06 // fmla v6.4s, v0.4s, v2.4s
-	WORD $0xac8104a3 // stp q3, q1, [x5], #32
-	WORD $0xac811825 // stp q5, q6, [x1], #32
-	ADD $8, R6, R6
-	CMP R8, R6
-	BLT at2
+	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
+	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	WORD $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
+	WORD $0xad400c82 // ldp q2, q3, [x4]
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
+	WORD $0xacc11424 // ldp q4, q5, [x1], #32
+	WORD $0xacc11c66 // ldp q6, q7, [x3], #32
+	WORD $0x4ea6d484 // fsub v4.4s, v4.4s, v6.4s
+	WORD $0x4ea7d4a5 // fsub v5.4s, v5.4s, v7.4s
+	WORD $0xad401c06 // ldp q6, q7, [x0]
+	WORD $0x4e24cc06 // fmla v6.4s, v0.4s, v4.4s
+	WORD $0x4e25cc27 // fmla v7.4s, v1.4s, v5.4s
+	WORD $0xac810c82 // stp q2, q3, [x4], #32
+	WORD $0xac811c06 // stp q6, q7, [x0], #32
+	SUBS $8, R6
+	BGE at2
 at1:
-	SUB $3, R0, R8
-	CMP R8, R6
-	BGE at3
+	ADD $8, R6, R6
+	SUBS $4, R6
+	BLT at3
 at4:
-	WORD $0x3dc000e0 // ldr q0, [x7]
-	WORD $0x3dc00061 // ldr q1, [x3]
-	WORD $0x4ea1d402 // fsub v2.4s, v0.4s, v1.4s
-	WORD $0x3dc000a0 // ldr q0, [x5]
-	WORD $0x4e22d401 // fadd v1.4s, v0.4s, v2.4s
-	WORD $0x3dc00020 // ldr q0, [x1]
-	WORD $0x3dc00043 // ldr q3, [x2]
-	WORD $0x3dc00084 // ldr q4, [x4]
-	WORD $0x4ea4d465 // fsub v5.4s, v3.4s, v4.4s
-	WORD $0x4e25cc40 // fmla v0.4s, v2.4s, v5.4s
-	WORD $0x3d8000a1 // str q1, [x5]
-	WORD $0x3d800020 // str q0, [x1]
-	ADD $16, R7, R7
-	ADD $16, R3, R3
-	ADD $16, R5, R5
-	ADD $16, R1, R1
-	ADD $16, R2, R2
-	ADD $16, R4, R4
-	ADD $4, R6, R6
-	CMP R8, R6
-	BLT at4
+	WORD $0x3cc104e0 // ldr q0, [x7], #16
+	WORD $0x3cc10441 // ldr q1, [x2], #16
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	WORD $0x3dc00081 // ldr q1, [x4]
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	WORD $0x3dc00002 // ldr q2, [x0]
+	WORD $0x3cc10423 // ldr q3, [x1], #16
+	WORD $0x3cc10464 // ldr q4, [x3], #16
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
+	WORD $0x3c810481 // str q1, [x4], #16
+	WORD $0x3c810402 // str q2, [x0], #16
+	SUBS $4, R6
+	BGE at4
 at3:
-	SUB $0, R0, R8
-	CMP R8, R6
-	BGE at5
+	ADD $4, R6, R6
+	SUBS $1, R6
+	BLT at5
 at6:
-	WORD $0x4d40c8e0 // ld1r {v0.4s}, [x7]
-	WORD $0x4d40c861 // ld1r {v1.4s}, [x3]
-	WORD $0x4ea1d402 // fsub v2.4s, v0.4s, v1.4s
-	WORD $0x4d40c8a0 // ld1r {v0.4s}, [x5]
-	WORD $0x4e22d401 // fadd v1.4s, v0.4s, v2.4s
-	WORD $0x4d40c820 // ld1r {v0.4s}, [x1]
-	WORD $0x4d40c843 // ld1r {v3.4s}, [x2]
-	WORD $0x4d40c884 // ld1r {v4.4s}, [x4]
-	WORD $0x4ea4d465 // fsub v5.4s, v3.4s, v4.4s
-	WORD $0x4e25cc40 // fmla v0.4s, v2.4s, v5.4s
-	WORD $0xbd0000a1 // str s1, [x5]
-	WORD $0xbd000020 // str s0, [x1]
-	ADD $4, R7, R7
-	ADD $4, R3, R3
-	ADD $4, R5, R5
-	ADD $4, R1, R1
-	ADD $4, R2, R2
-	ADD $4, R4, R4
-	ADD $1, R6, R6
-	CMP R8, R6
-	BLT at6
+	WORD $0x4ddfc8e0 // ld1r {v0.4s}, [x7], #4
+	WORD $0x4ddfc841 // ld1r {v1.4s}, [x2], #4
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	WORD $0x4d40c881 // ld1r {v1.4s}, [x4]
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	WORD $0x4d40c802 // ld1r {v2.4s}, [x0]
+	WORD $0x4ddfc823 // ld1r {v3.4s}, [x1], #4
+	WORD $0x4ddfc864 // ld1r {v4.4s}, [x3], #4
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
+	WORD $0xbc004481 // str s1, [x4], #4
+	WORD $0xbc004402 // str s2, [x0], #4
+	SUBS $1, R6
+	BGE at6
 at5:
+	ADD $1, R6, R6
 	RET
 
 TEXT ·ColumnsGrad32(SB), NOSPLIT, $0-192
-	MOVD dX_len+8(FP), R0
-	MOVD dX_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD dY_base+48(FP), R3
-	MOVD weight_base+72(FP), R4
-	MOVD centre_base+96(FP), R5
-	MOVD scale_base+120(FP), R6
-	MOVD slope_base+144(FP), R7
-	MOVD offset_base+168(FP), R8
-	ADD $0, R2, R9
+	MOVD dX_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD dY_base+48(FP), R2
+	MOVD weight_base+72(FP), R3
+	MOVD centre_base+96(FP), R4
+	MOVD scale_base+120(FP), R5
+	MOVD slope_base+144(FP), R6
+	MOVD offset_base+168(FP), R7
+	MOVD dX_len+8(FP), R8
+	ADD $0, R1, R9
+	ADD $0, R2, R1
 	ADD $0, R3, R2
 	ADD $0, R4, R3
 	ADD $0, R5, R4
 	ADD $0, R6, R5
 	ADD $0, R7, R6
-	ADD $0, R8, R7
-	ADD $0, R1, R8
-	MOVD $0, R1
-	SUB $7, R0, R10
-	CMP R10, R1
-	BGE at1
+	ADD $0, R0, R7
+	SUBS $8, R8
+	BLT at1
 at2:
-	WORD $0xacc10440 // ldp q0, q1, [x2], #32
-	WORD $0xacc10c62 // ldp q2, q3, [x3], #32
-	WORD $0x6e22dc04 // fmul v4.4s, v0.4s, v2.4s
-	WORD $0x6e23dc20 // fmul v0.4s, v1.4s, v3.4s
-	WORD $0xacc10921 // ldp q1, q2, [x9], #32
-	WORD $0xacc11483 // ldp q3, q5, [x4], #32
-	WORD $0x4ea3d426 // fsub v6.4s, v1.4s, v3.4s
-	WORD $0x4ea5d441 // fsub v1.4s, v2.4s, v5.4s
-	WORD $0xacc10ce2 // ldp q2, q3, [x7], #32
-	WORD $0xacc11cc5 // ldp q5, q7, [x6], #32
-	WORD $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
-	WORD $0x4e27cc23 // fmla v3.4s, v1.4s, v7.4s
-	WORD $0x4ea2d481 // fsub v1.4s, v4.4s, v2.4s
-	WORD $0x4ea3d402 // fsub v2.4s, v0.4s, v3.4s
-	WORD $0xacc10ca0 // ldp q0, q3, [x5], #32
-	WORD $0x6e21dc04 // fmul v4.4s, v0.4s, v1.4s
-	WORD $0x6e22dc60 // fmul v0.4s, v3.4s, v2.4s
-	WORD $0xac810104 // stp q4, q0, [x8], #32
-	ADD $8, R1, R1
-	CMP R10, R1
-	BLT at2
+	WORD $0xacc10420 // ldp q0, q1, [x1], #32
+	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	WORD $0xacc10d22 // ldp q2, q3, [x9], #32
+	WORD $0xacc11464 // ldp q4, q5, [x3], #32
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	WORD $0x4ea5d463 // fsub v3.4s, v3.4s, v5.4s
+	WORD $0xacc114c4 // ldp q4, q5, [x6], #32
+	WORD $0xacc11ca6 // ldp q6, q7, [x5], #32
+	WORD $0x4e26cc44 // fmla v4.4s, v2.4s, v6.4s
+	WORD $0x4e27cc65 // fmla v5.4s, v3.4s, v7.4s
+	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
+	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
+	WORD $0xacc10c82 // ldp q2, q3, [x4], #32
+	WORD $0x6e20dc40 // fmul v0.4s, v2.4s, v0.4s
+	WORD $0x6e21dc61 // fmul v1.4s, v3.4s, v1.4s
+	WORD $0xac8104e0 // stp q0, q1, [x7], #32
+	SUBS $8, R8
+	BGE at2
 at1:
-	SUB $3, R0, R10
-	CMP R10, R1
-	BGE at3
+	ADD $8, R8, R8
+	SUBS $4, R8
+	BLT at3
 at4:
-	WORD $0x3dc00120 // ldr q0, [x9]
-	WORD $0x3dc00041 // ldr q1, [x2]
-	WORD $0x3dc00062 // ldr q2, [x3]
-	WORD $0x3dc00083 // ldr q3, [x4]
-	WORD $0x3dc000a4 // ldr q4, [x5]
-	WORD $0x3dc000c5 // ldr q5, [x6]
-	WORD $0x3dc000e6 // ldr q6, [x7]
-	WORD $0x6e22dc27 // fmul v7.4s, v1.4s, v2.4s
-	WORD $0x4ea3d401 // fsub v1.4s, v0.4s, v3.4s
-	WORD $0x4e25cc26 // fmla v6.4s, v1.4s, v5.4s
-	WORD $0x4ea6d4e0 // fsub v0.4s, v7.4s, v6.4s
-	WORD $0x6e20dc81 // fmul v1.4s, v4.4s, v0.4s
-	WORD $0x3d800101 // str q1, [x8]
-	ADD $16, R9, R9
-	ADD $16, R2, R2
-	ADD $16, R3, R3
-	ADD $16, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	ADD $4, R1, R1
-	CMP R10, R1
-	BLT at4
+	WORD $0x3cc10520 // ldr q0, [x9], #16
+	WORD $0x3cc10421 // ldr q1, [x1], #16
+	WORD $0x3cc10442 // ldr q2, [x2], #16
+	WORD $0x3cc10463 // ldr q3, [x3], #16
+	WORD $0x3cc10484 // ldr q4, [x4], #16
+	WORD $0x3cc104a5 // ldr q5, [x5], #16
+	WORD $0x3cc104c6 // ldr q6, [x6], #16
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	WORD $0x4ea3d400 // fsub v0.4s, v0.4s, v3.4s
+	WORD $0x4e25cc06 // fmla v6.4s, v0.4s, v5.4s
+	WORD $0x4ea6d420 // fsub v0.4s, v1.4s, v6.4s
+	WORD $0x6e20dc80 // fmul v0.4s, v4.4s, v0.4s
+	WORD $0x3c8104e0 // str q0, [x7], #16
+	SUBS $4, R8
+	BGE at4
 at3:
-	SUB $0, R0, R10
-	CMP R10, R1
-	BGE at5
-at6:
-	WORD $0x4d40c920 // ld1r {v0.4s}, [x9]
-	WORD $0x4d40c841 // ld1r {v1.4s}, [x2]
-	WORD $0x4d40c862 // ld1r {v2.4s}, [x3]
-	WORD $0x4d40c883 // ld1r {v3.4s}, [x4]
-	WORD $0x4d40c8a4 // ld1r {v4.4s}, [x5]
-	WORD $0x4d40c8c5 // ld1r {v5.4s}, [x6]
-	WORD $0x4d40c8e6 // ld1r {v6.4s}, [x7]
-	WORD $0x6e22dc27 // fmul v7.4s, v1.4s, v2.4s
-	WORD $0x4ea3d401 // fsub v1.4s, v0.4s, v3.4s
-	WORD $0x4e25cc26 // fmla v6.4s, v1.4s, v5.4s
-	WORD $0x4ea6d4e0 // fsub v0.4s, v7.4s, v6.4s
-	WORD $0x6e20dc81 // fmul v1.4s, v4.4s, v0.4s
-	WORD $0xbd000101 // str s1, [x8]
-	ADD $4, R9, R9
-	ADD $4, R2, R2
-	ADD $4, R3, R3
-	ADD $4, R4, R4
-	ADD $4, R5, R5
-	ADD $4, R6, R6
-	ADD $4, R7, R7
 	ADD $4, R8, R8
-	ADD $1, R1, R1
-	CMP R10, R1
-	BLT at6
+	SUBS $1, R8
+	BLT at5
+at6:
+	WORD $0x4ddfc920 // ld1r {v0.4s}, [x9], #4
+	WORD $0x4ddfc821 // ld1r {v1.4s}, [x1], #4
+	WORD $0x4ddfc842 // ld1r {v2.4s}, [x2], #4
+	WORD $0x4ddfc863 // ld1r {v3.4s}, [x3], #4
+	WORD $0x4ddfc884 // ld1r {v4.4s}, [x4], #4
+	WORD $0x4ddfc8a5 // ld1r {v5.4s}, [x5], #4
+	WORD $0x4ddfc8c6 // ld1r {v6.4s}, [x6], #4
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	WORD $0x4ea3d400 // fsub v0.4s, v0.4s, v3.4s
+	WORD $0x4e25cc06 // fmla v6.4s, v0.4s, v5.4s
+	WORD $0x4ea6d420 // fsub v0.4s, v1.4s, v6.4s
+	WORD $0x6e20dc80 // fmul v0.4s, v4.4s, v0.4s
+	WORD $0xbc0044e0 // str s0, [x7], #4
+	SUBS $1, R8
+	BGE at6
 at5:
+	ADD $1, R8, R8
 	RET
 
 TEXT ·Dots32(SB), NOSPLIT, $0-64
-	MOVD a_len+8(FP), R0
-	MOVD $0, R1
-	WORD $0x4e040c20 // dup v0.4s, w1
-	MOVD a_base+0(FP), R1
-	MOVD b_base+24(FP), R2
-	MOVWU aCentre+48(FP), R3
-	WORD $0x4e040c61 // dup v1.4s, w3
-	MOVWU bCentre+52(FP), R3
-	WORD $0x4e040c62 // dup v2.4s, w3
-	ADD $0, R1, R3
-	ADD $0, R2, R1
-	MOVD $0, R2
+	MOVD $0, R0
+	WORD $0x4e040c00 // dup v0.4s, w0
+	MOVD a_base+0(FP), R0
+	MOVD b_base+24(FP), R1
+	MOVWU aCentre+48(FP), R2
+	WORD $0x4e040c41 // dup v1.4s, w2
+	MOVWU bCentre+52(FP), R2
+	WORD $0x4e040c42 // dup v2.4s, w2
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
@@ -223,573 +183,504 @@ TEXT ·Dots32(SB), NOSPLIT, $0-64
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
-	SUB $15, R0, R4
-	CMP R4, R2
-	BGE at1
+	MOVD a_len+8(FP), R2
+	ADD $0, R0, R3
+	ADD $0, R1, R0
+	SUBS $16, R2
+	BLT at1
 at2:
 	WORD $0xacc1306b // ldp q11, q12, [x3], #32
-	WORD $0x4ea1d56d // fsub v13.4s, v11.4s, v1.4s
-	WORD $0x4ea1d58b // fsub v11.4s, v12.4s, v1.4s
-	WORD $0x4e2dd463 // fadd v3.4s, v3.4s, v13.4s
-	WORD $0x4e2bd484 // fadd v4.4s, v4.4s, v11.4s
-	WORD $0xacc1382c // ldp q12, q14, [x1], #32
-	WORD $0x4ea2d58f // fsub v15.4s, v12.4s, v2.4s
-	WORD $0x4ea2d5cc // fsub v12.4s, v14.4s, v2.4s
-	WORD $0x4e2fcda7 // fmla v7.4s, v13.4s, v15.4s
-	WORD $0x4e2ccd68 // fmla v8.4s, v11.4s, v12.4s
+	WORD $0x4ea1d56b // fsub v11.4s, v11.4s, v1.4s
+	WORD $0x4ea1d58c // fsub v12.4s, v12.4s, v1.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0xacc1380d // ldp q13, q14, [x0], #32
+	WORD $0x4ea2d5ad // fsub v13.4s, v13.4s, v2.4s
+	WORD $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
+	WORD $0x4e2dcd67 // fmla v7.4s, v11.4s, v13.4s
+	WORD $0x4e2ecd88 // fmla v8.4s, v12.4s, v14.4s
 	WORD $0xacc1306b // ldp q11, q12, [x3], #32
-	WORD $0x4ea1d56d // fsub v13.4s, v11.4s, v1.4s
-	WORD $0x4ea1d58b // fsub v11.4s, v12.4s, v1.4s
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2bd4c6 // fadd v6.4s, v6.4s, v11.4s
-	WORD $0xacc1382c // ldp q12, q14, [x1], #32
-	WORD $0x4ea2d58f // fsub v15.4s, v12.4s, v2.4s
-	WORD $0x4ea2d5cc // fsub v12.4s, v14.4s, v2.4s
-	WORD $0x4e2fcda9 // fmla v9.4s, v13.4s, v15.4s
-	WORD $0x4e2ccd6a // fmla v10.4s, v11.4s, v12.4s
-	ADD $16, R2, R2
-	CMP R4, R2
-	BLT at2
+	WORD $0x4ea1d56b // fsub v11.4s, v11.4s, v1.4s
+	WORD $0x4ea1d58c // fsub v12.4s, v12.4s, v1.4s
+	WORD $0x4e2bd4a5 // fadd v5.4s, v5.4s, v11.4s
+	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
+	WORD $0xacc1380d // ldp q13, q14, [x0], #32
+	WORD $0x4ea2d5ad // fsub v13.4s, v13.4s, v2.4s
+	WORD $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
+	WORD $0x4e2dcd69 // fmla v9.4s, v11.4s, v13.4s
+	WORD $0x4e2ecd8a // fmla v10.4s, v12.4s, v14.4s
+	SUBS $16, R2
+	BGE at2
 at1:
-	SUB $7, R0, R4
-	CMP R4, R2
-	BGE at3
+	ADD $16, R2, R2
+	SUBS $8, R2
+	BLT at3
 at4:
 	WORD $0xacc1306b // ldp q11, q12, [x3], #32
-	WORD $0x4ea1d56d // fsub v13.4s, v11.4s, v1.4s
-	WORD $0x4ea1d58b // fsub v11.4s, v12.4s, v1.4s
-	WORD $0x4e2dd463 // fadd v3.4s, v3.4s, v13.4s
-	WORD $0x4e2bd484 // fadd v4.4s, v4.4s, v11.4s
-	WORD $0xacc1382c // ldp q12, q14, [x1], #32
-	WORD $0x4ea2d58f // fsub v15.4s, v12.4s, v2.4s
-	WORD $0x4ea2d5cc // fsub v12.4s, v14.4s, v2.4s
-	WORD $0x4e2fcda7 // fmla v7.4s, v13.4s, v15.4s
-	WORD $0x4e2ccd68 // fmla v8.4s, v11.4s, v12.4s
-	ADD $8, R2, R2
-	CMP R4, R2
-	BLT at4
+	WORD $0x4ea1d56b // fsub v11.4s, v11.4s, v1.4s
+	WORD $0x4ea1d58c // fsub v12.4s, v12.4s, v1.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0xacc1380d // ldp q13, q14, [x0], #32
+	WORD $0x4ea2d5ad // fsub v13.4s, v13.4s, v2.4s
+	WORD $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
+	WORD $0x4e2dcd67 // fmla v7.4s, v11.4s, v13.4s
+	WORD $0x4e2ecd88 // fmla v8.4s, v12.4s, v14.4s
+	SUBS $8, R2
+	BGE at4
 at3:
-	WORD $0x4e25d46b // fadd v11.4s, v3.4s, v5.4s
-	WORD $0x4e26d483 // fadd v3.4s, v4.4s, v6.4s
-	WORD $0x4e23d564 // fadd v4.4s, v11.4s, v3.4s
-	WORD $0x6e24d483 // faddp v3.4s, v4.4s, v4.4s
-	WORD $0x6e23d464 // faddp v4.4s, v3.4s, v3.4s
-	WORD $0x4e24d403 // fadd v3.4s, v0.4s, v4.4s
+	ADD $8, R2, R2
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0x4e23d403 // fadd v3.4s, v0.4s, v3.4s
 	VMOV V3.B16, V4.B16
-	VMOV V3.B16, V5.B16
-	WORD $0x4e29d4e3 // fadd v3.4s, v7.4s, v9.4s
+	WORD $0x4e29d4e5 // fadd v5.4s, v7.4s, v9.4s
 	WORD $0x4e2ad506 // fadd v6.4s, v8.4s, v10.4s
-	WORD $0x4e26d467 // fadd v7.4s, v3.4s, v6.4s
-	WORD $0x6e27d4e3 // faddp v3.4s, v7.4s, v7.4s
-	WORD $0x6e23d466 // faddp v6.4s, v3.4s, v3.4s
-	WORD $0x4e26d403 // fadd v3.4s, v0.4s, v6.4s
-	VMOV V3.B16, V0.B16
-	VMOV V3.B16, V6.B16
-	SUB $0, R0, R4
-	CMP R4, R2
-	BGE at5
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
+	VMOV V0.B16, V5.B16
+	SUBS $1, R2
+	BLT at5
 at6:
-	WORD $0x4d40c863 // ld1r {v3.4s}, [x3]
-	WORD $0x4ea1d467 // fsub v7.4s, v3.4s, v1.4s
-	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
-	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
-	WORD $0x4d40c823 // ld1r {v3.4s}, [x1]
-	WORD $0x4ea2d468 // fsub v8.4s, v3.4s, v2.4s
-	WORD $0x4e28cce0 // fmla v0.4s, v7.4s, v8.4s
-	WORD $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
-	ADD $4, R3, R3
-	ADD $4, R1, R1
-	ADD $1, R2, R2
-	CMP R4, R2
-	BLT at6
+	WORD $0x4ddfc866 // ld1r {v6.4s}, [x3], #4
+	WORD $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+	WORD $0x4ddfc807 // ld1r {v7.4s}, [x0], #4
+	WORD $0x4ea2d4e7 // fsub v7.4s, v7.4s, v2.4s
+	WORD $0x4e27ccc5 // fmla v5.4s, v6.4s, v7.4s
+	WORD $0x4e27ccc0 // fmla v0.4s, v6.4s, v7.4s
+	SUBS $1, R2
+	BGE at6
 at5:
+	ADD $1, R2, R2
 	FMOVS F4, sum+56(FP)
-	FMOVS F0, products+60(FP)
+	FMOVS F5, products+60(FP)
 	RET
 
 TEXT ·DropStretch32(SB), NOSPLIT, $0-96
-	MOVD y_len+8(FP), R0
-	MOVD $65535, R1
-	WORD $0x4e040c20 // dup v0.4s, w1
-	MOVD $569420461, R1
-	WORD $0x4e040c21 // dup v1.4s, w1
-	MOVD $131071, R1
-	WORD $0x4e040c22 // dup v2.4s, w1
-	MOVD $1935289751, R1
-	WORD $0x4e040c23 // dup v3.4s, w1
-	MOVD $16777215, R1
-	WORD $0x4e040c24 // dup v4.4s, w1
-	MOVD y_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD places_base+48(FP), R3
-	MOVWU threshold+88(FP), R4
-	WORD $0x4e040c85 // dup v5.4s, w4
-	MOVWU factor+92(FP), R4
-	WORD $0x4e040c86 // dup v6.4s, w4
-	ADD $0, R3, R4
+	MOVD $65535, R0
+	WORD $0x4e040c00 // dup v0.4s, w0
+	MOVD $569420461, R0
+	WORD $0x4e040c01 // dup v1.4s, w0
+	MOVD $131071, R0
+	WORD $0x4e040c02 // dup v2.4s, w0
+	MOVD $1935289751, R0
+	WORD $0x4e040c03 // dup v3.4s, w0
+	MOVD $16777215, R0
+	WORD $0x4e040c04 // dup v4.4s, w0
+	MOVD y_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD places_base+48(FP), R2
+	MOVWU threshold+88(FP), R3
+	WORD $0x4e040c65 // dup v5.4s, w3
+	MOVWU factor+92(FP), R3
+	WORD $0x4e040c66 // dup v6.4s, w3
 	MOVD low+72(FP), R3
 	WORD $0x4e040c67 // dup v7.4s, w3
 	MOVD high+80(FP), R3
 	WORD $0x4e040c68 // dup v8.4s, w3
-	ADD $0, R2, R3
+	MOVD y_len+8(FP), R3
+	ADD $0, R2, R4
 	ADD $0, R1, R2
-	MOVD $0, R1
-	SUB $7, R0, R5
-	CMP R5, R1
-	BGE at1
+	ADD $0, R0, R1
+	SUBS $8, R3
+	BLT at1
 at2:
 	WORD $0xacc12889 // ldp q9, q10, [x4], #32
-	WORD $0x4ea7852b // add v11.4s, v9.4s, v7.4s
-	WORD $0x4ea78549 // add v9.4s, v10.4s, v7.4s
-	WORD $0x6f30056a // ushr v10.4s, v11.4s, #16
-	WORD $0x6f30052c // ushr v12.4s, v9.4s, #16
-	WORD $0x4e201d4d // and v13.16b, v10.16b, v0.16b
-	WORD $0x4e201d8a // and v10.16b, v12.16b, v0.16b
-	WORD $0x6e2d1d6c // eor v12.16b, v11.16b, v13.16b
-	WORD $0x6e2a1d2b // eor v11.16b, v9.16b, v10.16b
-	WORD $0x4ea19d89 // mul v9.4s, v12.4s, v1.4s
-	WORD $0x4ea19d6a // mul v10.4s, v11.4s, v1.4s
-	WORD $0x4ea8852b // add v11.4s, v9.4s, v8.4s
-	WORD $0x4ea88549 // add v9.4s, v10.4s, v8.4s
-	WORD $0x6f31056a // ushr v10.4s, v11.4s, #15
-	WORD $0x6f31052c // ushr v12.4s, v9.4s, #15
-	WORD $0x4e221d4d // and v13.16b, v10.16b, v2.16b
-	WORD $0x4e221d8a // and v10.16b, v12.16b, v2.16b
-	WORD $0x6e2d1d6c // eor v12.16b, v11.16b, v13.16b
-	WORD $0x6e2a1d2b // eor v11.16b, v9.16b, v10.16b
-	WORD $0x4ea39d89 // mul v9.4s, v12.4s, v3.4s
-	WORD $0x4ea39d6a // mul v10.4s, v11.4s, v3.4s
-	WORD $0x6f38052b // ushr v11.4s, v9.4s, #8
-	WORD $0x6f380549 // ushr v9.4s, v10.4s, #8
-	WORD $0x4e241d6a // and v10.16b, v11.16b, v4.16b
-	WORD $0x4e241d2b // and v11.16b, v9.16b, v4.16b
-	WORD $0x4e21d949 // scvtf v9.4s, v10.4s
-	WORD $0x4e21d96a // scvtf v10.4s, v11.4s
-	WORD $0x6ea9e4ab // fcmgt v11.4s, v5.4s, v9.4s
-	WORD $0x6eaae4a9 // fcmgt v9.4s, v5.4s, v10.4s
-	WORD $0x4e6b1cca // bic v10.16b, v6.16b, v11.16b
-	WORD $0x4e691ccb // bic v11.16b, v6.16b, v9.16b
-	WORD $0xacc13069 // ldp q9, q12, [x3], #32
-	WORD $0x6e2add2d // fmul v13.4s, v9.4s, v10.4s
-	WORD $0x6e2bdd89 // fmul v9.4s, v12.4s, v11.4s
-	WORD $0xac81244d // stp q13, q9, [x2], #32
-	ADD $8, R1, R1
-	CMP R5, R1
-	BLT at2
+	WORD $0x4ea78529 // add v9.4s, v9.4s, v7.4s
+	WORD $0x4ea7854a // add v10.4s, v10.4s, v7.4s
+	WORD $0x6f30052b // ushr v11.4s, v9.4s, #16
+	WORD $0x6f30054c // ushr v12.4s, v10.4s, #16
+	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
+	WORD $0x4e201d8c // and v12.16b, v12.16b, v0.16b
+	WORD $0x6e2b1d29 // eor v9.16b, v9.16b, v11.16b
+	WORD $0x6e2c1d4a // eor v10.16b, v10.16b, v12.16b
+	WORD $0x4ea19d29 // mul v9.4s, v9.4s, v1.4s
+	WORD $0x4ea19d4a // mul v10.4s, v10.4s, v1.4s
+	WORD $0x4ea88529 // add v9.4s, v9.4s, v8.4s
+	WORD $0x4ea8854a // add v10.4s, v10.4s, v8.4s
+	WORD $0x6f31052b // ushr v11.4s, v9.4s, #15
+	WORD $0x6f31054c // ushr v12.4s, v10.4s, #15
+	WORD $0x4e221d6b // and v11.16b, v11.16b, v2.16b
+	WORD $0x4e221d8c // and v12.16b, v12.16b, v2.16b
+	WORD $0x6e2b1d29 // eor v9.16b, v9.16b, v11.16b
+	WORD $0x6e2c1d4a // eor v10.16b, v10.16b, v12.16b
+	WORD $0x4ea39d29 // mul v9.4s, v9.4s, v3.4s
+	WORD $0x4ea39d4a // mul v10.4s, v10.4s, v3.4s
+	WORD $0x6f380529 // ushr v9.4s, v9.4s, #8
+	WORD $0x6f38054a // ushr v10.4s, v10.4s, #8
+	WORD $0x4e241d29 // and v9.16b, v9.16b, v4.16b
+	WORD $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6ea9e4a9 // fcmgt v9.4s, v5.4s, v9.4s
+	WORD $0x6eaae4aa // fcmgt v10.4s, v5.4s, v10.4s
+	WORD $0x4e691cc9 // bic v9.16b, v6.16b, v9.16b
+	WORD $0x4e6a1cca // bic v10.16b, v6.16b, v10.16b
+	WORD $0xacc1304b // ldp q11, q12, [x2], #32
+	WORD $0x6e29dd69 // fmul v9.4s, v11.4s, v9.4s
+	WORD $0x6e2add8a // fmul v10.4s, v12.4s, v10.4s
+	WORD $0xac812829 // stp q9, q10, [x1], #32
+	SUBS $8, R3
+	BGE at2
 at1:
-	SUB $3, R0, R5
-	CMP R5, R1
-	BGE at3
+	ADD $8, R3, R3
+	SUBS $4, R3
+	BLT at3
 at4:
-	WORD $0x3dc00089 // ldr q9, [x4]
-	WORD $0x4ea7852a // add v10.4s, v9.4s, v7.4s
-	WORD $0x6f300549 // ushr v9.4s, v10.4s, #16
-	WORD $0x4e201d2b // and v11.16b, v9.16b, v0.16b
-	WORD $0x6e2b1d49 // eor v9.16b, v10.16b, v11.16b
-	WORD $0x4ea19d2a // mul v10.4s, v9.4s, v1.4s
-	WORD $0x4ea88549 // add v9.4s, v10.4s, v8.4s
+	WORD $0x3cc10489 // ldr q9, [x4], #16
+	WORD $0x4ea78529 // add v9.4s, v9.4s, v7.4s
+	WORD $0x6f30052a // ushr v10.4s, v9.4s, #16
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x6e2a1d29 // eor v9.16b, v9.16b, v10.16b
+	WORD $0x4ea19d29 // mul v9.4s, v9.4s, v1.4s
+	WORD $0x4ea88529 // add v9.4s, v9.4s, v8.4s
 	WORD $0x6f31052a // ushr v10.4s, v9.4s, #15
-	WORD $0x4e221d4b // and v11.16b, v10.16b, v2.16b
-	WORD $0x6e2b1d2a // eor v10.16b, v9.16b, v11.16b
-	WORD $0x4ea39d49 // mul v9.4s, v10.4s, v3.4s
-	WORD $0x3dc0006a // ldr q10, [x3]
-	WORD $0x6f38052b // ushr v11.4s, v9.4s, #8
-	WORD $0x4e241d69 // and v9.16b, v11.16b, v4.16b
-	WORD $0x4e21d92b // scvtf v11.4s, v9.4s
-	WORD $0x6eabe4a9 // fcmgt v9.4s, v5.4s, v11.4s
-	WORD $0x4e691ccb // bic v11.16b, v6.16b, v9.16b
-	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
-	WORD $0x3d800049 // str q9, [x2]
-	ADD $16, R4, R4
-	ADD $16, R3, R3
-	ADD $16, R2, R2
-	ADD $4, R1, R1
-	CMP R5, R1
-	BLT at4
+	WORD $0x4e221d4a // and v10.16b, v10.16b, v2.16b
+	WORD $0x6e2a1d29 // eor v9.16b, v9.16b, v10.16b
+	WORD $0x4ea39d29 // mul v9.4s, v9.4s, v3.4s
+	WORD $0x3cc1044a // ldr q10, [x2], #16
+	WORD $0x6f380529 // ushr v9.4s, v9.4s, #8
+	WORD $0x4e241d29 // and v9.16b, v9.16b, v4.16b
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6ea9e4a9 // fcmgt v9.4s, v5.4s, v9.4s
+	WORD $0x4e691cc9 // bic v9.16b, v6.16b, v9.16b
+	WORD $0x6e29dd49 // fmul v9.4s, v10.4s, v9.4s
+	WORD $0x3c810429 // str q9, [x1], #16
+	SUBS $4, R3
+	BGE at4
 at3:
-	SUB $0, R0, R5
-	CMP R5, R1
-	BGE at5
-at6:
-	WORD $0x4d40c889 // ld1r {v9.4s}, [x4]
-	WORD $0x4ea7852a // add v10.4s, v9.4s, v7.4s
-	WORD $0x6f300549 // ushr v9.4s, v10.4s, #16
-	WORD $0x4e201d2b // and v11.16b, v9.16b, v0.16b
-	WORD $0x6e2b1d49 // eor v9.16b, v10.16b, v11.16b
-	WORD $0x4ea19d2a // mul v10.4s, v9.4s, v1.4s
-	WORD $0x4ea88549 // add v9.4s, v10.4s, v8.4s
-	WORD $0x6f31052a // ushr v10.4s, v9.4s, #15
-	WORD $0x4e221d4b // and v11.16b, v10.16b, v2.16b
-	WORD $0x6e2b1d2a // eor v10.16b, v9.16b, v11.16b
-	WORD $0x4ea39d49 // mul v9.4s, v10.4s, v3.4s
-	WORD $0x4d40c86a // ld1r {v10.4s}, [x3]
-	WORD $0x6f38052b // ushr v11.4s, v9.4s, #8
-	WORD $0x4e241d69 // and v9.16b, v11.16b, v4.16b
-	WORD $0x4e21d92b // scvtf v11.4s, v9.4s
-	WORD $0x6eabe4a9 // fcmgt v9.4s, v5.4s, v11.4s
-	WORD $0x4e691ccb // bic v11.16b, v6.16b, v9.16b
-	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
-	WORD $0xbd000049 // str s9, [x2]
-	ADD $4, R4, R4
 	ADD $4, R3, R3
-	ADD $4, R2, R2
-	ADD $1, R1, R1
-	CMP R5, R1
-	BLT at6
+	SUBS $1, R3
+	BLT at5
+at6:
+	WORD $0x4ddfc889 // ld1r {v9.4s}, [x4], #4
+	WORD $0x4ea78529 // add v9.4s, v9.4s, v7.4s
+	WORD $0x6f30052a // ushr v10.4s, v9.4s, #16
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x6e2a1d29 // eor v9.16b, v9.16b, v10.16b
+	WORD $0x4ea19d29 // mul v9.4s, v9.4s, v1.4s
+	WORD $0x4ea88529 // add v9.4s, v9.4s, v8.4s
+	WORD $0x6f31052a // ushr v10.4s, v9.4s, #15
+	WORD $0x4e221d4a // and v10.16b, v10.16b, v2.16b
+	WORD $0x6e2a1d29 // eor v9.16b, v9.16b, v10.16b
+	WORD $0x4ea39d29 // mul v9.4s, v9.4s, v3.4s
+	WORD $0x4ddfc84a // ld1r {v10.4s}, [x2], #4
+	WORD $0x6f380529 // ushr v9.4s, v9.4s, #8
+	WORD $0x4e241d29 // and v9.16b, v9.16b, v4.16b
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6ea9e4a9 // fcmgt v9.4s, v5.4s, v9.4s
+	WORD $0x4e691cc9 // bic v9.16b, v6.16b, v9.16b
+	WORD $0x6e29dd49 // fmul v9.4s, v10.4s, v9.4s
+	WORD $0xbc004429 // str s9, [x1], #4
+	SUBS $1, R3
+	BGE at6
 at5:
+	ADD $1, R3, R3
 	RET
 
 TEXT ·NormalizeColumns32(SB), NOSPLIT, $0-168
-	MOVD y_len+8(FP), R0
-	MOVD y_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD weight_base+48(FP), R3
-	MOVD bias_base+72(FP), R4
-	MOVD centre_base+96(FP), R5
-	MOVD excess_base+120(FP), R6
-	MOVD scale_base+144(FP), R7
-	ADD $0, R2, R8
-	ADD $0, R5, R2
+	MOVD y_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD weight_base+48(FP), R2
+	MOVD bias_base+72(FP), R3
+	MOVD centre_base+96(FP), R4
+	MOVD excess_base+120(FP), R5
+	MOVD scale_base+144(FP), R6
+	MOVD y_len+8(FP), R7
+	ADD $0, R1, R8
+	ADD $0, R4, R1
+	ADD $0, R5, R4
 	ADD $0, R6, R5
-	ADD $0, R7, R6
-	ADD $0, R3, R7
-	ADD $0, R4, R3
-	ADD $0, R1, R4
-	MOVD $0, R1
-	SUB $7, R0, R9
-	CMP R9, R1
-	BGE at1
+	ADD $0, R2, R6
+	ADD $0, R3, R2
+	ADD $0, R0, R3
+	SUBS $8, R7
+	BLT at1
 at2:
 	WORD $0xacc10500 // ldp q0, q1, [x8], #32
+	WORD $0xacc10c22 // ldp q2, q3, [x1], #32
+	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	WORD $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
+	WORD $0xacc10c82 // ldp q2, q3, [x4], #32
+	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	WORD $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
+	WORD $0xacc10ca2 // ldp q2, q3, [x5], #32
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
 	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
-	WORD $0x4ea2d404 // fsub v4.4s, v0.4s, v2.4s
-	WORD $0x4ea3d420 // fsub v0.4s, v1.4s, v3.4s
-	WORD $0xacc108a1 // ldp q1, q2, [x5], #32
-	WORD $0x4ea1d483 // fsub v3.4s, v4.4s, v1.4s
-	WORD $0x4ea2d401 // fsub v1.4s, v0.4s, v2.4s
-	WORD $0xacc108c0 // ldp q0, q2, [x6], #32
-	WORD $0x6e20dc64 // fmul v4.4s, v3.4s, v0.4s
-	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
-	WORD $0xacc10861 // ldp q1, q2, [x3], #32
-	WORD $0xacc114e3 // ldp q3, q5, [x7], #32
-	WORD $0x4e23cc81 // fmla v1.4s, v4.4s, v3.4s
-	WORD $0x4e25cc02 // fmla v2.4s, v0.4s, v5.4s
-	WORD $0xac810881 // stp q1, q2, [x4], #32
-	ADD $8, R1, R1
-	CMP R9, R1
-	BLT at2
+	WORD $0xacc114c4 // ldp q4, q5, [x6], #32
+	WORD $0x4e24cc02 // fmla v2.4s, v0.4s, v4.4s
+	WORD $0x4e25cc23 // fmla v3.4s, v1.4s, v5.4s
+	WORD $0xac810c62 // stp q2, q3, [x3], #32
+	SUBS $8, R7
+	BGE at2
 at1:
-	SUB $3, R0, R9
-	CMP R9, R1
-	BGE at3
+	ADD $8, R7, R7
+	SUBS $4, R7
+	BLT at3
 at4:
-	WORD $0x3dc00100 // ldr q0, [x8]
-	WORD $0x3dc00041 // ldr q1, [x2]
-	WORD $0x3dc000a2 // ldr q2, [x5]
-	WORD $0x3dc000c3 // ldr q3, [x6]
-	WORD $0x4ea1d404 // fsub v4.4s, v0.4s, v1.4s
-	WORD $0x4ea2d480 // fsub v0.4s, v4.4s, v2.4s
-	WORD $0x6e23dc01 // fmul v1.4s, v0.4s, v3.4s
-	WORD $0x3dc000e0 // ldr q0, [x7]
-	WORD $0x3dc00062 // ldr q2, [x3]
-	WORD $0x4e20cc22 // fmla v2.4s, v1.4s, v0.4s
-	WORD $0x3d800082 // str q2, [x4]
-	ADD $16, R8, R8
-	ADD $16, R2, R2
-	ADD $16, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R3, R3
-	ADD $16, R4, R4
-	ADD $4, R1, R1
-	CMP R9, R1
-	BLT at4
+	WORD $0x3cc10500 // ldr q0, [x8], #16
+	WORD $0x3cc10421 // ldr q1, [x1], #16
+	WORD $0x3cc10482 // ldr q2, [x4], #16
+	WORD $0x3cc104a3 // ldr q3, [x5], #16
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	WORD $0x3cc104c1 // ldr q1, [x6], #16
+	WORD $0x3cc10442 // ldr q2, [x2], #16
+	WORD $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
+	WORD $0x3c810462 // str q2, [x3], #16
+	SUBS $4, R7
+	BGE at4
 at3:
-	SUB $0, R0, R9
-	CMP R9, R1
-	BGE at5
-at6:
-	WORD $0x4d40c900 // ld1r {v0.4s}, [x8]
-	WORD $0x4d40c841 // ld1r {v1.4s}, [x2]
-	WORD $0x4d40c8a2 // ld1r {v2.4s}, [x5]
-	WORD $0x4d40c8c3 // ld1r {v3.4s}, [x6]
-	WORD $0x4ea1d404 // fsub v4.4s, v0.4s, v1.4s
-	WORD $0x4ea2d480 // fsub v0.4s, v4.4s, v2.4s
-	WORD $0x6e23dc01 // fmul v1.4s, v0.4s, v3.4s
-	WORD $0x4d40c8e0 // ld1r {v0.4s}, [x7]
-	WORD $0x4d40c862 // ld1r {v2.4s}, [x3]
-	WORD $0x4e20cc22 // fmla v2.4s, v1.4s, v0.4s
-	WORD $0xbd000082 // str s2, [x4]
-	ADD $4, R8, R8
-	ADD $4, R2, R2
-	ADD $4, R5, R5
-	ADD $4, R6, R6
 	ADD $4, R7, R7
-	ADD $4, R3, R3
-	ADD $4, R4, R4
-	ADD $1, R1, R1
-	CMP R9, R1
-	BLT at6
+	SUBS $1, R7
+	BLT at5
+at6:
+	WORD $0x4ddfc900 // ld1r {v0.4s}, [x8], #4
+	WORD $0x4ddfc821 // ld1r {v1.4s}, [x1], #4
+	WORD $0x4ddfc882 // ld1r {v2.4s}, [x4], #4
+	WORD $0x4ddfc8a3 // ld1r {v3.4s}, [x5], #4
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	WORD $0x4ddfc8c1 // ld1r {v1.4s}, [x6], #4
+	WORD $0x4ddfc842 // ld1r {v2.4s}, [x2], #4
+	WORD $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
+	WORD $0xbc004462 // str s2, [x3], #4
+	SUBS $1, R7
+	BGE at6
 at5:
+	ADD $1, R7, R7
 	RET
 
 TEXT ·NormalizePlane32(SB), NOSPLIT, $0-60
-	MOVD y_len+8(FP), R0
-	MOVD y_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVWU centre+48(FP), R3
-	WORD $0x4e040c60 // dup v0.4s, w3
-	MOVWU factor+52(FP), R3
-	WORD $0x4e040c61 // dup v1.4s, w3
-	MOVWU shift+56(FP), R3
-	WORD $0x4e040c62 // dup v2.4s, w3
-	ADD $0, R2, R3
-	ADD $0, R1, R2
-	MOVD $0, R1
-	SUB $7, R0, R4
-	CMP R4, R1
-	BGE at1
+	MOVD y_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVWU centre+48(FP), R2
+	WORD $0x4e040c40 // dup v0.4s, w2
+	MOVWU factor+52(FP), R2
+	WORD $0x4e040c41 // dup v1.4s, w2
+	MOVWU shift+56(FP), R2
+	WORD $0x4e040c42 // dup v2.4s, w2
+	MOVD y_len+8(FP), R2
+	ADD $0, R1, R3
+	ADD $0, R0, R1
+	SUBS $8, R2
+	BLT at1
 at2:
 	WORD $0xacc11063 // ldp q3, q4, [x3], #32
-	WORD $0x4ea0d465 // fsub v5.4s, v3.4s, v0.4s
-	WORD $0x4ea0d483 // fsub v3.4s, v4.4s, v0.4s
-	VMOV V2.B16, V4.B16
+	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
+	WORD $0x4ea0d484 // fsub v4.4s, v4.4s, v0.4s
+	VMOV V2.B16, V5.B16
 	VMOV V2.B16, V6.B16
-	WORD $0x4e21cca4 // fmla v4.4s, v5.4s, v1.4s
-	WORD $0x4e21cc66 // fmla v6.4s, v3.4s, v1.4s
-	WORD $0xac811844 // stp q4, q6, [x2], #32
-	ADD $8, R1, R1
-	CMP R4, R1
-	BLT at2
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	WORD $0x4e21cc86 // fmla v6.4s, v4.4s, v1.4s
+	WORD $0xac811825 // stp q5, q6, [x1], #32
+	SUBS $8, R2
+	BGE at2
 at1:
-	SUB $3, R0, R4
-	CMP R4, R1
-	BGE at3
+	ADD $8, R2, R2
+	SUBS $4, R2
+	BLT at3
 at4:
-	WORD $0x3dc00063 // ldr q3, [x3]
-	WORD $0x4ea0d464 // fsub v4.4s, v3.4s, v0.4s
-	VMOV V2.B16, V3.B16
+	WORD $0x3cc10463 // ldr q3, [x3], #16
+	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
+	VMOV V2.B16, V4.B16
 	VMOV V2.B16, V5.B16
-	WORD $0x4e21cc83 // fmla v3.4s, v4.4s, v1.4s
-	WORD $0x4e21cc85 // fmla v5.4s, v4.4s, v1.4s
-	WORD $0x3d800043 // str q3, [x2]
-	ADD $16, R3, R3
-	ADD $16, R2, R2
-	ADD $4, R1, R1
-	CMP R4, R1
-	BLT at4
+	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	WORD $0x3c810424 // str q4, [x1], #16
+	SUBS $4, R2
+	BGE at4
 at3:
-	SUB $0, R0, R4
-	CMP R4, R1
-	BGE at5
-at6:
-	WORD $0x4d40c863 // ld1r {v3.4s}, [x3]
-	WORD $0x4ea0d464 // fsub v4.4s, v3.4s, v0.4s
-	VMOV V2.B16, V3.B16
-	VMOV V2.B16, V5.B16
-	WORD $0x4e21cc83 // fmla v3.4s, v4.4s, v1.4s
-	WORD $0x4e21cc85 // fmla v5.4s, v4.4s, v1.4s
-	WORD $0xbd000043 // str s3, [x2]
-	ADD $4, R3, R3
 	ADD $4, R2, R2
-	ADD $1, R1, R1
-	CMP R4, R1
-	BLT at6
+	SUBS $1, R2
+	BLT at5
+at6:
+	WORD $0x4ddfc863 // ld1r {v3.4s}, [x3], #4
+	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
+	VMOV V2.B16, V4.B16
+	VMOV V2.B16, V5.B16
+	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	WORD $0xbc004424 // str s4, [x1], #4
+	SUBS $1, R2
+	BGE at6
 at5:
+	ADD $1, R2, R2
 	RET
 
 TEXT ·NormalizeRow32(SB), NOSPLIT, $0-108
-	MOVD y_len+8(FP), R0
-	MOVD y_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD weight_base+48(FP), R3
-	MOVD bias_base+72(FP), R4
-	MOVWU centre+96(FP), R5
-	WORD $0x4e040ca0 // dup v0.4s, w5
-	MOVWU excess+100(FP), R5
-	WORD $0x4e040ca1 // dup v1.4s, w5
-	MOVWU scale+104(FP), R5
-	WORD $0x4e040ca2 // dup v2.4s, w5
-	ADD $0, R2, R5
+	MOVD y_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD weight_base+48(FP), R2
+	MOVD bias_base+72(FP), R3
+	MOVWU centre+96(FP), R4
+	WORD $0x4e040c80 // dup v0.4s, w4
+	MOVWU excess+100(FP), R4
+	WORD $0x4e040c81 // dup v1.4s, w4
+	MOVWU scale+104(FP), R4
+	WORD $0x4e040c82 // dup v2.4s, w4
+	MOVD y_len+8(FP), R4
+	ADD $0, R1, R5
+	ADD $0, R2, R1
 	ADD $0, R3, R2
-	ADD $0, R4, R3
-	ADD $0, R1, R4
-	MOVD $0, R1
-	SUB $7, R0, R6
-	CMP R6, R1
-	BGE at1
+	ADD $0, R0, R3
+	SUBS $8, R4
+	BLT at1
 at2:
 	WORD $0xacc110a3 // ldp q3, q4, [x5], #32
-	WORD $0x4ea0d465 // fsub v5.4s, v3.4s, v0.4s
-	WORD $0x4ea0d483 // fsub v3.4s, v4.4s, v0.4s
-	WORD $0x4ea1d4a4 // fsub v4.4s, v5.4s, v1.4s
-	WORD $0x4ea1d465 // fsub v5.4s, v3.4s, v1.4s
-	WORD $0x6e22dc83 // fmul v3.4s, v4.4s, v2.4s
-	WORD $0x6e22dca4 // fmul v4.4s, v5.4s, v2.4s
-	WORD $0xacc11865 // ldp q5, q6, [x3], #32
-	WORD $0xacc12047 // ldp q7, q8, [x2], #32
+	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
+	WORD $0x4ea0d484 // fsub v4.4s, v4.4s, v0.4s
+	WORD $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
+	WORD $0x4ea1d484 // fsub v4.4s, v4.4s, v1.4s
+	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
+	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
+	WORD $0xacc11845 // ldp q5, q6, [x2], #32
+	WORD $0xacc12027 // ldp q7, q8, [x1], #32
 	WORD $0x4e27cc65 // fmla v5.4s, v3.4s, v7.4s
 	WORD $0x4e28cc86 // fmla v6.4s, v4.4s, v8.4s
-	WORD $0xac811885 // stp q5, q6, [x4], #32
-	ADD $8, R1, R1
-	CMP R6, R1
-	BLT at2
+	WORD $0xac811865 // stp q5, q6, [x3], #32
+	SUBS $8, R4
+	BGE at2
 at1:
-	SUB $3, R0, R6
-	CMP R6, R1
-	BGE at3
+	ADD $8, R4, R4
+	SUBS $4, R4
+	BLT at3
 at4:
-	WORD $0x3dc000a3 // ldr q3, [x5]
-	WORD $0x4ea0d464 // fsub v4.4s, v3.4s, v0.4s
-	WORD $0x4ea1d483 // fsub v3.4s, v4.4s, v1.4s
-	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
-	WORD $0x3dc00043 // ldr q3, [x2]
-	WORD $0x3dc00065 // ldr q5, [x3]
-	WORD $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
-	WORD $0x3d800085 // str q5, [x4]
-	ADD $16, R5, R5
-	ADD $16, R2, R2
-	ADD $16, R3, R3
-	ADD $16, R4, R4
-	ADD $4, R1, R1
-	CMP R6, R1
-	BLT at4
+	WORD $0x3cc104a3 // ldr q3, [x5], #16
+	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
+	WORD $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
+	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
+	WORD $0x3cc10424 // ldr q4, [x1], #16
+	WORD $0x3cc10445 // ldr q5, [x2], #16
+	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	WORD $0x3c810465 // str q5, [x3], #16
+	SUBS $4, R4
+	BGE at4
 at3:
-	SUB $0, R0, R6
-	CMP R6, R1
-	BGE at5
-at6:
-	WORD $0x4d40c8a3 // ld1r {v3.4s}, [x5]
-	WORD $0x4ea0d464 // fsub v4.4s, v3.4s, v0.4s
-	WORD $0x4ea1d483 // fsub v3.4s, v4.4s, v1.4s
-	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
-	WORD $0x4d40c843 // ld1r {v3.4s}, [x2]
-	WORD $0x4d40c865 // ld1r {v5.4s}, [x3]
-	WORD $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
-	WORD $0xbd000085 // str s5, [x4]
-	ADD $4, R5, R5
-	ADD $4, R2, R2
-	ADD $4, R3, R3
 	ADD $4, R4, R4
-	ADD $1, R1, R1
-	CMP R6, R1
-	BLT at6
+	SUBS $1, R4
+	BLT at5
+at6:
+	WORD $0x4ddfc8a3 // ld1r {v3.4s}, [x5], #4
+	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
+	WORD $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
+	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
+	WORD $0x4ddfc824 // ld1r {v4.4s}, [x1], #4
+	WORD $0x4ddfc845 // ld1r {v5.4s}, [x2], #4
+	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	WORD $0xbc004465 // str s5, [x3], #4
+	SUBS $1, R4
+	BGE at6
 at5:
+	ADD $1, R4, R4
 	RET
 
 TEXT ·PlaneGrad32(SB), NOSPLIT, $0-92
-	MOVD dX_len+8(FP), R0
-	MOVD dX_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD dY_base+48(FP), R3
-	MOVWU weight+72(FP), R4
-	WORD $0x4e040c80 // dup v0.4s, w4
-	MOVWU centre+76(FP), R4
-	WORD $0x4e040c81 // dup v1.4s, w4
-	MOVWU scale+80(FP), R4
-	WORD $0x4e040c82 // dup v2.4s, w4
-	MOVWU slope+84(FP), R4
-	WORD $0x4e040c83 // dup v3.4s, w4
-	MOVWU offset+88(FP), R4
-	WORD $0x4e040c84 // dup v4.4s, w4
-	ADD $0, R2, R4
-	ADD $0, R3, R2
-	ADD $0, R1, R3
-	MOVD $0, R1
-	SUB $7, R0, R5
-	CMP R5, R1
-	BGE at1
+	MOVD dX_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD dY_base+48(FP), R2
+	MOVWU weight+72(FP), R3
+	WORD $0x4e040c60 // dup v0.4s, w3
+	MOVWU centre+76(FP), R3
+	WORD $0x4e040c61 // dup v1.4s, w3
+	MOVWU scale+80(FP), R3
+	WORD $0x4e040c62 // dup v2.4s, w3
+	MOVWU slope+84(FP), R3
+	WORD $0x4e040c63 // dup v3.4s, w3
+	MOVWU offset+88(FP), R3
+	WORD $0x4e040c64 // dup v4.4s, w3
+	MOVD dX_len+8(FP), R3
+	ADD $0, R1, R4
+	ADD $0, R2, R1
+	ADD $0, R0, R2
+	SUBS $8, R3
+	BLT at1
 at2:
-	WORD $0xacc11845 // ldp q5, q6, [x2], #32
-	WORD $0x6e20dca7 // fmul v7.4s, v5.4s, v0.4s
-	WORD $0x6e20dcc5 // fmul v5.4s, v6.4s, v0.4s
-	WORD $0xacc12086 // ldp q6, q8, [x4], #32
-	WORD $0x4ea1d4c9 // fsub v9.4s, v6.4s, v1.4s
-	WORD $0x4ea1d506 // fsub v6.4s, v8.4s, v1.4s
-	VMOV V4.B16, V8.B16
+	WORD $0xacc11825 // ldp q5, q6, [x1], #32
+	WORD $0x6e20dca5 // fmul v5.4s, v5.4s, v0.4s
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	WORD $0xacc12087 // ldp q7, q8, [x4], #32
+	WORD $0x4ea1d4e7 // fsub v7.4s, v7.4s, v1.4s
+	WORD $0x4ea1d508 // fsub v8.4s, v8.4s, v1.4s
+	VMOV V4.B16, V9.B16
 	VMOV V4.B16, V10.B16
-	WORD $0x4e23cd28 // fmla v8.4s, v9.4s, v3.4s
-	WORD $0x4e23ccca // fmla v10.4s, v6.4s, v3.4s
-	WORD $0x4ea8d4e6 // fsub v6.4s, v7.4s, v8.4s
-	WORD $0x4eaad4a7 // fsub v7.4s, v5.4s, v10.4s
-	WORD $0x6e26dc45 // fmul v5.4s, v2.4s, v6.4s
-	WORD $0x6e27dc46 // fmul v6.4s, v2.4s, v7.4s
-	WORD $0xac811865 // stp q5, q6, [x3], #32
-	ADD $8, R1, R1
-	CMP R5, R1
-	BLT at2
+	WORD $0x4e23cce9 // fmla v9.4s, v7.4s, v3.4s
+	WORD $0x4e23cd0a // fmla v10.4s, v8.4s, v3.4s
+	WORD $0x4ea9d4a5 // fsub v5.4s, v5.4s, v9.4s
+	WORD $0x4eaad4c6 // fsub v6.4s, v6.4s, v10.4s
+	WORD $0x6e25dc45 // fmul v5.4s, v2.4s, v5.4s
+	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
+	WORD $0xac811845 // stp q5, q6, [x2], #32
+	SUBS $8, R3
+	BGE at2
 at1:
-	SUB $3, R0, R5
-	CMP R5, R1
-	BGE at3
+	ADD $8, R3, R3
+	SUBS $4, R3
+	BLT at3
 at4:
-	WORD $0x3dc00085 // ldr q5, [x4]
-	WORD $0x3dc00046 // ldr q6, [x2]
-	WORD $0x6e20dcc7 // fmul v7.4s, v6.4s, v0.4s
-	WORD $0x4ea1d4a6 // fsub v6.4s, v5.4s, v1.4s
-	VMOV V4.B16, V5.B16
+	WORD $0x3cc10485 // ldr q5, [x4], #16
+	WORD $0x3cc10426 // ldr q6, [x1], #16
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	WORD $0x4ea1d4a5 // fsub v5.4s, v5.4s, v1.4s
+	VMOV V4.B16, V7.B16
 	VMOV V4.B16, V8.B16
-	WORD $0x4e23ccc5 // fmla v5.4s, v6.4s, v3.4s
-	WORD $0x4e23ccc8 // fmla v8.4s, v6.4s, v3.4s
-	WORD $0x4ea5d4e6 // fsub v6.4s, v7.4s, v5.4s
-	WORD $0x4ea8d4e5 // fsub v5.4s, v7.4s, v8.4s
-	WORD $0x6e26dc47 // fmul v7.4s, v2.4s, v6.4s
-	WORD $0x6e25dc46 // fmul v6.4s, v2.4s, v5.4s
-	WORD $0x3d800067 // str q7, [x3]
-	ADD $16, R4, R4
-	ADD $16, R2, R2
-	ADD $16, R3, R3
-	ADD $4, R1, R1
-	CMP R5, R1
-	BLT at4
+	WORD $0x4e23cca7 // fmla v7.4s, v5.4s, v3.4s
+	WORD $0x4e23cca8 // fmla v8.4s, v5.4s, v3.4s
+	WORD $0x4ea7d4c5 // fsub v5.4s, v6.4s, v7.4s
+	WORD $0x4ea8d4c6 // fsub v6.4s, v6.4s, v8.4s
+	WORD $0x6e25dc45 // fmul v5.4s, v2.4s, v5.4s
+	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
+	WORD $0x3c810445 // str q5, [x2], #16
+	SUBS $4, R3
+	BGE at4
 at3:
-	SUB $0, R0, R5
-	CMP R5, R1
-	BGE at5
-at6:
-	WORD $0x4d40c885 // ld1r {v5.4s}, [x4]
-	WORD $0x4d40c846 // ld1r {v6.4s}, [x2]
-	WORD $0x6e20dcc7 // fmul v7.4s, v6.4s, v0.4s
-	WORD $0x4ea1d4a6 // fsub v6.4s, v5.4s, v1.4s
-	VMOV V4.B16, V5.B16
-	VMOV V4.B16, V8.B16
-	WORD $0x4e23ccc5 // fmla v5.4s, v6.4s, v3.4s
-	WORD $0x4e23ccc8 // fmla v8.4s, v6.4s, v3.4s
-	WORD $0x4ea5d4e6 // fsub v6.4s, v7.4s, v5.4s
-	WORD $0x4ea8d4e5 // fsub v5.4s, v7.4s, v8.4s
-	WORD $0x6e26dc47 // fmul v7.4s, v2.4s, v6.4s
-	WORD $0x6e25dc46 // fmul v6.4s, v2.4s, v5.4s
-	WORD $0xbd000067 // str s7, [x3]
-	ADD $4, R4, R4
-	ADD $4, R2, R2
 	ADD $4, R3, R3
-	ADD $1, R1, R1
-	CMP R5, R1
-	BLT at6
+	SUBS $1, R3
+	BLT at5
+at6:
+	WORD $0x4ddfc885 // ld1r {v5.4s}, [x4], #4
+	WORD $0x4ddfc826 // ld1r {v6.4s}, [x1], #4
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	WORD $0x4ea1d4a5 // fsub v5.4s, v5.4s, v1.4s
+	VMOV V4.B16, V7.B16
+	VMOV V4.B16, V8.B16
+	WORD $0x4e23cca7 // fmla v7.4s, v5.4s, v3.4s
+	WORD $0x4e23cca8 // fmla v8.4s, v5.4s, v3.4s
+	WORD $0x4ea7d4c5 // fsub v5.4s, v6.4s, v7.4s
+	WORD $0x4ea8d4c6 // fsub v6.4s, v6.4s, v8.4s
+	WORD $0x6e25dc45 // fmul v5.4s, v2.4s, v5.4s
+	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
+	WORD $0xbc004445 // str s5, [x2], #4
+	SUBS $1, R3
+	BGE at6
 at5:
+	ADD $1, R3, R3
 	RET
 
 TEXT ·RowDots32(SB), NOSPLIT, $0-144
-	MOVD x_len+8(FP), R0
-	MOVD $0, R1
-	WORD $0x4e040c20 // dup v0.4s, w1
-	MOVD x_base+0(FP), R1
-	MOVD dY_base+24(FP), R2
-	MOVD weight_base+48(FP), R3
-	MOVD dWeight_base+72(FP), R4
-	MOVD dBias_base+96(FP), R5
-	MOVWU centre+120(FP), R6
-	WORD $0x4e040cc1 // dup v1.4s, w6
-	MOVWU excess+124(FP), R6
-	WORD $0x4e040cc2 // dup v2.4s, w6
-	MOVWU scale+128(FP), R6
-	WORD $0x4e040cc3 // dup v3.4s, w6
-	ADD $0, R2, R6
-	ADD $0, R1, R2
-	ADD $0, R3, R1
-	ADD $0, R4, R3
-	ADD $0, R5, R4
-	MOVD $0, R5
+	MOVD $0, R0
+	WORD $0x4e040c00 // dup v0.4s, w0
+	MOVD x_base+0(FP), R0
+	MOVD dY_base+24(FP), R1
+	MOVD weight_base+48(FP), R2
+	MOVD dWeight_base+72(FP), R3
+	MOVD dBias_base+96(FP), R4
+	MOVWU centre+120(FP), R5
+	WORD $0x4e040ca1 // dup v1.4s, w5
+	MOVWU excess+124(FP), R5
+	WORD $0x4e040ca2 // dup v2.4s, w5
+	MOVWU scale+128(FP), R5
+	WORD $0x4e040ca3 // dup v3.4s, w5
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
@@ -798,453 +689,397 @@ TEXT ·RowDots32(SB), NOSPLIT, $0-144
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
-	SUB $15, R0, R7
-	CMP R7, R5
-	BGE at1
+	MOVD x_len+8(FP), R5
+	ADD $0, R1, R6
+	ADD $0, R0, R1
+	ADD $0, R2, R0
+	ADD $0, R3, R2
+	ADD $0, R4, R3
+	SUBS $16, R5
+	BLT at1
 at2:
 	WORD $0xacc134cc // ldp q12, q13, [x6], #32
-	WORD $0xacc13c4e // ldp q14, q15, [x2], #32
-	WORD $0x4ea1d5d0 // fsub v16.4s, v14.4s, v1.4s
-	WORD $0x4ea1d5ee // fsub v14.4s, v15.4s, v1.4s
-	WORD $0x4ea2d60f // fsub v15.4s, v16.4s, v2.4s
-	WORD $0x4ea2d5d0 // fsub v16.4s, v14.4s, v2.4s
-	WORD $0x6e23ddee // fmul v14.4s, v15.4s, v3.4s
-	WORD $0x6e23de0f // fmul v15.4s, v16.4s, v3.4s
-	WORD $0xacc14430 // ldp q16, q17, [x1], #32
-	WORD $0x6e30dd92 // fmul v18.4s, v12.4s, v16.4s
-	WORD $0x6e31ddb0 // fmul v16.4s, v13.4s, v17.4s
-	WORD $0x4e32d484 // fadd v4.4s, v4.4s, v18.4s
-	WORD $0x4e30d4a5 // fadd v5.4s, v5.4s, v16.4s
-	WORD $0x4e2ece48 // fmla v8.4s, v18.4s, v14.4s
-	WORD $0x4e2fce09 // fmla v9.4s, v16.4s, v15.4s
-	WORD $0xad404470 // ldp q16, q17, [x3]
+	WORD $0xacc13c2e // ldp q14, q15, [x1], #32
+	WORD $0x4ea1d5ce // fsub v14.4s, v14.4s, v1.4s
+	WORD $0x4ea1d5ef // fsub v15.4s, v15.4s, v1.4s
+	WORD $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
+	WORD $0x4ea2d5ef // fsub v15.4s, v15.4s, v2.4s
+	WORD $0x6e23ddce // fmul v14.4s, v14.4s, v3.4s
+	WORD $0x6e23ddef // fmul v15.4s, v15.4s, v3.4s
+	WORD $0xacc14410 // ldp q16, q17, [x0], #32
+	WORD $0x6e30dd90 // fmul v16.4s, v12.4s, v16.4s
+	WORD $0x6e31ddb1 // fmul v17.4s, v13.4s, v17.4s
+	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
+	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
+	WORD $0x4e2ece08 // fmla v8.4s, v16.4s, v14.4s
+	WORD $0x4e2fce29 // fmla v9.4s, v17.4s, v15.4s
+	WORD $0xad404450 // ldp q16, q17, [x2]
 	WORD $0x4e2ecd90 // fmla v16.4s, v12.4s, v14.4s
 	WORD $0x4e2fcdb1 // fmla v17.4s, v13.4s, v15.4s
-	WORD $0xad403c8e // ldp q14, q15, [x4]
-	WORD $0x4e2cd5d2 // fadd v18.4s, v14.4s, v12.4s
-	WORD $0x4e2dd5ec // fadd v12.4s, v15.4s, v13.4s
-	WORD $0xad004470 // stp q16, q17, [x3]
-	WORD $0xad003092 // stp q18, q12, [x4]
+	WORD $0xad403c6e // ldp q14, q15, [x3]
+	WORD $0x4e2cd5cc // fadd v12.4s, v14.4s, v12.4s
+	WORD $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
+	WORD $0xad004450 // stp q16, q17, [x2]
+	WORD $0xad00346c // stp q12, q13, [x3]
 	WORD $0xacc134cc // ldp q12, q13, [x6], #32
-	WORD $0xacc13c4e // ldp q14, q15, [x2], #32
-	WORD $0x4ea1d5d0 // fsub v16.4s, v14.4s, v1.4s
-	WORD $0x4ea1d5ee // fsub v14.4s, v15.4s, v1.4s
-	WORD $0x4ea2d60f // fsub v15.4s, v16.4s, v2.4s
-	WORD $0x4ea2d5d0 // fsub v16.4s, v14.4s, v2.4s
-	WORD $0x6e23ddee // fmul v14.4s, v15.4s, v3.4s
-	WORD $0x6e23de0f // fmul v15.4s, v16.4s, v3.4s
-	WORD $0xacc14430 // ldp q16, q17, [x1], #32
-	WORD $0x6e30dd92 // fmul v18.4s, v12.4s, v16.4s
-	WORD $0x6e31ddb0 // fmul v16.4s, v13.4s, v17.4s
-	WORD $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
-	WORD $0x4e30d4e7 // fadd v7.4s, v7.4s, v16.4s
-	WORD $0x4e2ece4a // fmla v10.4s, v18.4s, v14.4s
-	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
-	WORD $0xad414470 // ldp q16, q17, [x3, #32]
+	WORD $0xacc13c2e // ldp q14, q15, [x1], #32
+	WORD $0x4ea1d5ce // fsub v14.4s, v14.4s, v1.4s
+	WORD $0x4ea1d5ef // fsub v15.4s, v15.4s, v1.4s
+	WORD $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
+	WORD $0x4ea2d5ef // fsub v15.4s, v15.4s, v2.4s
+	WORD $0x6e23ddce // fmul v14.4s, v14.4s, v3.4s
+	WORD $0x6e23ddef // fmul v15.4s, v15.4s, v3.4s
+	WORD $0xacc14410 // ldp q16, q17, [x0], #32
+	WORD $0x6e30dd90 // fmul v16.4s, v12.4s, v16.4s
+	WORD $0x6e31ddb1 // fmul v17.4s, v13.4s, v17.4s
+	WORD $0x4e30d4c6 // fadd v6.4s, v6.4s, v16.4s
+	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce2b // fmla v11.4s, v17.4s, v15.4s
+	WORD $0xad414450 // ldp q16, q17, [x2, #32]
 	WORD $0x4e2ecd90 // fmla v16.4s, v12.4s, v14.4s
 	WORD $0x4e2fcdb1 // fmla v17.4s, v13.4s, v15.4s
-	WORD $0xad413c8e // ldp q14, q15, [x4, #32]
-	WORD $0x4e2cd5d2 // fadd v18.4s, v14.4s, v12.4s
-	WORD $0x4e2dd5ec // fadd v12.4s, v15.4s, v13.4s
-	WORD $0xad014470 // stp q16, q17, [x3, #32]
-	WORD $0xad013092 // stp q18, q12, [x4, #32]
+	WORD $0xad413c6e // ldp q14, q15, [x3, #32]
+	WORD $0x4e2cd5cc // fadd v12.4s, v14.4s, v12.4s
+	WORD $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
+	WORD $0xad014450 // stp q16, q17, [x2, #32]
+	WORD $0xad01346c // stp q12, q13, [x3, #32]
+	ADD $64, R2, R2
 	ADD $64, R3, R3
-	ADD $64, R4, R4
-	ADD $16, R5, R5
-	CMP R7, R5
-	BLT at2
+	SUBS $16, R5
+	BGE at2
 at1:
-	SUB $7, R0, R7
-	CMP R7, R5
-	BGE at3
+	ADD $16, R5, R5
+	SUBS $8, R5
+	BLT at3
 at4:
 	WORD $0xacc134cc // ldp q12, q13, [x6], #32
-	WORD $0xacc13c4e // ldp q14, q15, [x2], #32
-	WORD $0x4ea1d5d0 // fsub v16.4s, v14.4s, v1.4s
-	WORD $0x4ea1d5ee // fsub v14.4s, v15.4s, v1.4s
-	WORD $0x4ea2d60f // fsub v15.4s, v16.4s, v2.4s
-	WORD $0x4ea2d5d0 // fsub v16.4s, v14.4s, v2.4s
-	WORD $0x6e23ddee // fmul v14.4s, v15.4s, v3.4s
-	WORD $0x6e23de0f // fmul v15.4s, v16.4s, v3.4s
-	WORD $0xacc14430 // ldp q16, q17, [x1], #32
-	WORD $0x6e30dd92 // fmul v18.4s, v12.4s, v16.4s
-	WORD $0x6e31ddb0 // fmul v16.4s, v13.4s, v17.4s
-	WORD $0x4e32d484 // fadd v4.4s, v4.4s, v18.4s
-	WORD $0x4e30d4a5 // fadd v5.4s, v5.4s, v16.4s
-	WORD $0x4e2ece48 // fmla v8.4s, v18.4s, v14.4s
-	WORD $0x4e2fce09 // fmla v9.4s, v16.4s, v15.4s
-	WORD $0xad404470 // ldp q16, q17, [x3]
+	WORD $0xacc13c2e // ldp q14, q15, [x1], #32
+	WORD $0x4ea1d5ce // fsub v14.4s, v14.4s, v1.4s
+	WORD $0x4ea1d5ef // fsub v15.4s, v15.4s, v1.4s
+	WORD $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
+	WORD $0x4ea2d5ef // fsub v15.4s, v15.4s, v2.4s
+	WORD $0x6e23ddce // fmul v14.4s, v14.4s, v3.4s
+	WORD $0x6e23ddef // fmul v15.4s, v15.4s, v3.4s
+	WORD $0xacc14410 // ldp q16, q17, [x0], #32
+	WORD $0x6e30dd90 // fmul v16.4s, v12.4s, v16.4s
+	WORD $0x6e31ddb1 // fmul v17.4s, v13.4s, v17.4s
+	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
+	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
+	WORD $0x4e2ece08 // fmla v8.4s, v16.4s, v14.4s
+	WORD $0x4e2fce29 // fmla v9.4s, v17.4s, v15.4s
+	WORD $0xad404450 // ldp q16, q17, [x2]
 	WORD $0x4e2ecd90 // fmla v16.4s, v12.4s, v14.4s
 	WORD $0x4e2fcdb1 // fmla v17.4s, v13.4s, v15.4s
-	WORD $0xad403c8e // ldp q14, q15, [x4]
-	WORD $0x4e2cd5d2 // fadd v18.4s, v14.4s, v12.4s
-	WORD $0x4e2dd5ec // fadd v12.4s, v15.4s, v13.4s
-	WORD $0xac814470 // stp q16, q17, [x3], #32
-	WORD $0xac813092 // stp q18, q12, [x4], #32
-	ADD $8, R5, R5
-	CMP R7, R5
-	BLT at4
+	WORD $0xad403c6e // ldp q14, q15, [x3]
+	WORD $0x4e2cd5cc // fadd v12.4s, v14.4s, v12.4s
+	WORD $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
+	WORD $0xac814450 // stp q16, q17, [x2], #32
+	WORD $0xac81346c // stp q12, q13, [x3], #32
+	SUBS $8, R5
+	BGE at4
 at3:
-	WORD $0x4e26d48c // fadd v12.4s, v4.4s, v6.4s
-	WORD $0x4e27d4a4 // fadd v4.4s, v5.4s, v7.4s
-	WORD $0x4e24d585 // fadd v5.4s, v12.4s, v4.4s
-	WORD $0x6e25d4a4 // faddp v4.4s, v5.4s, v5.4s
-	WORD $0x6e24d485 // faddp v5.4s, v4.4s, v4.4s
-	WORD $0x4e25d404 // fadd v4.4s, v0.4s, v5.4s
+	ADD $8, R5, R5
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
+	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
+	WORD $0x4e24d404 // fadd v4.4s, v0.4s, v4.4s
 	VMOV V4.B16, V5.B16
-	VMOV V4.B16, V6.B16
-	WORD $0x4e2ad504 // fadd v4.4s, v8.4s, v10.4s
+	WORD $0x4e2ad506 // fadd v6.4s, v8.4s, v10.4s
 	WORD $0x4e2bd527 // fadd v7.4s, v9.4s, v11.4s
-	WORD $0x4e27d488 // fadd v8.4s, v4.4s, v7.4s
-	WORD $0x6e28d504 // faddp v4.4s, v8.4s, v8.4s
-	WORD $0x6e24d487 // faddp v7.4s, v4.4s, v4.4s
-	WORD $0x4e27d404 // fadd v4.4s, v0.4s, v7.4s
-	VMOV V4.B16, V0.B16
-	VMOV V4.B16, V7.B16
-	SUB $0, R0, R7
-	CMP R7, R5
-	BGE at5
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
+	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
+	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
+	VMOV V0.B16, V6.B16
+	SUBS $1, R5
+	BLT at5
 at6:
-	WORD $0x4d40c8c4 // ld1r {v4.4s}, [x6]
-	WORD $0x4d40c848 // ld1r {v8.4s}, [x2]
-	WORD $0x4ea1d509 // fsub v9.4s, v8.4s, v1.4s
-	WORD $0x4ea2d528 // fsub v8.4s, v9.4s, v2.4s
-	WORD $0x6e23dd09 // fmul v9.4s, v8.4s, v3.4s
-	WORD $0x4d40c828 // ld1r {v8.4s}, [x1]
-	WORD $0x6e28dc8a // fmul v10.4s, v4.4s, v8.4s
-	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
-	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
-	WORD $0x4e29cd40 // fmla v0.4s, v10.4s, v9.4s
-	WORD $0x4e29cd47 // fmla v7.4s, v10.4s, v9.4s
+	WORD $0x4ddfc8c7 // ld1r {v7.4s}, [x6], #4
+	WORD $0x4ddfc828 // ld1r {v8.4s}, [x1], #4
+	WORD $0x4ea1d508 // fsub v8.4s, v8.4s, v1.4s
+	WORD $0x4ea2d508 // fsub v8.4s, v8.4s, v2.4s
+	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
+	WORD $0x4ddfc809 // ld1r {v9.4s}, [x0], #4
+	WORD $0x6e29dce9 // fmul v9.4s, v7.4s, v9.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	WORD $0x4e28cd26 // fmla v6.4s, v9.4s, v8.4s
+	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
+	WORD $0x4d40c849 // ld1r {v9.4s}, [x2]
+	WORD $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
 	WORD $0x4d40c868 // ld1r {v8.4s}, [x3]
-	WORD $0x4e29cc88 // fmla v8.4s, v4.4s, v9.4s
-	WORD $0x4d40c889 // ld1r {v9.4s}, [x4]
-	WORD $0x4e24d52a // fadd v10.4s, v9.4s, v4.4s
-	WORD $0xbd000068 // str s8, [x3]
-	WORD $0xbd00008a // str s10, [x4]
-	ADD $4, R6, R6
-	ADD $4, R2, R2
-	ADD $4, R1, R1
-	ADD $4, R3, R3
-	ADD $4, R4, R4
-	ADD $1, R5, R5
-	CMP R7, R5
-	BLT at6
+	WORD $0x4e27d507 // fadd v7.4s, v8.4s, v7.4s
+	WORD $0xbc004449 // str s9, [x2], #4
+	WORD $0xbc004467 // str s7, [x3], #4
+	SUBS $1, R5
+	BGE at6
 at5:
+	ADD $1, R5, R5
 	FMOVS F5, sum+136(FP)
-	FMOVS F0, products+140(FP)
+	FMOVS F6, products+140(FP)
 	RET
 
 TEXT ·RowGrad32(SB), NOSPLIT, $0-112
-	MOVD dX_len+8(FP), R0
-	MOVD dX_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD dY_base+48(FP), R3
-	MOVD weight_base+72(FP), R4
-	MOVWU centre+96(FP), R5
-	WORD $0x4e040ca0 // dup v0.4s, w5
-	MOVWU scale+100(FP), R5
-	WORD $0x4e040ca1 // dup v1.4s, w5
-	MOVWU slope+104(FP), R5
-	WORD $0x4e040ca2 // dup v2.4s, w5
-	MOVWU offset+108(FP), R5
-	WORD $0x4e040ca3 // dup v3.4s, w5
-	ADD $0, R2, R5
+	MOVD dX_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD dY_base+48(FP), R2
+	MOVD weight_base+72(FP), R3
+	MOVWU centre+96(FP), R4
+	WORD $0x4e040c80 // dup v0.4s, w4
+	MOVWU scale+100(FP), R4
+	WORD $0x4e040c81 // dup v1.4s, w4
+	MOVWU slope+104(FP), R4
+	WORD $0x4e040c82 // dup v2.4s, w4
+	MOVWU offset+108(FP), R4
+	WORD $0x4e040c83 // dup v3.4s, w4
+	MOVD dX_len+8(FP), R4
+	ADD $0, R1, R5
+	ADD $0, R2, R1
 	ADD $0, R3, R2
-	ADD $0, R4, R3
-	ADD $0, R1, R4
-	MOVD $0, R1
-	SUB $7, R0, R6
-	CMP R6, R1
-	BGE at1
+	ADD $0, R0, R3
+	SUBS $8, R4
+	BLT at1
 at2:
-	WORD $0xacc11444 // ldp q4, q5, [x2], #32
-	WORD $0xacc11c66 // ldp q6, q7, [x3], #32
-	WORD $0x6e26dc88 // fmul v8.4s, v4.4s, v6.4s
-	WORD $0x6e27dca4 // fmul v4.4s, v5.4s, v7.4s
-	WORD $0xacc118a5 // ldp q5, q6, [x5], #32
-	WORD $0x4ea0d4a7 // fsub v7.4s, v5.4s, v0.4s
-	WORD $0x4ea0d4c5 // fsub v5.4s, v6.4s, v0.4s
-	VMOV V3.B16, V6.B16
+	WORD $0xacc11424 // ldp q4, q5, [x1], #32
+	WORD $0xacc11c46 // ldp q6, q7, [x2], #32
+	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	WORD $0xacc11ca6 // ldp q6, q7, [x5], #32
+	WORD $0x4ea0d4c6 // fsub v6.4s, v6.4s, v0.4s
+	WORD $0x4ea0d4e7 // fsub v7.4s, v7.4s, v0.4s
+	VMOV V3.B16, V8.B16
 	VMOV V3.B16, V9.B16
-	WORD $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	WORD $0x4e22cca9 // fmla v9.4s, v5.4s, v2.4s
-	WORD $0x4ea6d505 // fsub v5.4s, v8.4s, v6.4s
-	WORD $0x4ea9d486 // fsub v6.4s, v4.4s, v9.4s
-	WORD $0x6e25dc24 // fmul v4.4s, v1.4s, v5.4s
-	WORD $0x6e26dc25 // fmul v5.4s, v1.4s, v6.4s
-	WORD $0xac811484 // stp q4, q5, [x4], #32
-	ADD $8, R1, R1
-	CMP R6, R1
-	BLT at2
+	WORD $0x4e22ccc8 // fmla v8.4s, v6.4s, v2.4s
+	WORD $0x4e22cce9 // fmla v9.4s, v7.4s, v2.4s
+	WORD $0x4ea8d484 // fsub v4.4s, v4.4s, v8.4s
+	WORD $0x4ea9d4a5 // fsub v5.4s, v5.4s, v9.4s
+	WORD $0x6e24dc24 // fmul v4.4s, v1.4s, v4.4s
+	WORD $0x6e25dc25 // fmul v5.4s, v1.4s, v5.4s
+	WORD $0xac811464 // stp q4, q5, [x3], #32
+	SUBS $8, R4
+	BGE at2
 at1:
-	SUB $3, R0, R6
-	CMP R6, R1
-	BGE at3
+	ADD $8, R4, R4
+	SUBS $4, R4
+	BLT at3
 at4:
-	WORD $0x3dc000a4 // ldr q4, [x5]
-	WORD $0x3dc00045 // ldr q5, [x2]
-	WORD $0x3dc00066 // ldr q6, [x3]
-	WORD $0x6e26dca7 // fmul v7.4s, v5.4s, v6.4s
-	WORD $0x4ea0d485 // fsub v5.4s, v4.4s, v0.4s
-	VMOV V3.B16, V4.B16
+	WORD $0x3cc104a4 // ldr q4, [x5], #16
+	WORD $0x3cc10425 // ldr q5, [x1], #16
+	WORD $0x3cc10446 // ldr q6, [x2], #16
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	WORD $0x4ea0d484 // fsub v4.4s, v4.4s, v0.4s
 	VMOV V3.B16, V6.B16
-	WORD $0x4e22cca4 // fmla v4.4s, v5.4s, v2.4s
-	WORD $0x4e22cca6 // fmla v6.4s, v5.4s, v2.4s
-	WORD $0x4ea4d4e5 // fsub v5.4s, v7.4s, v4.4s
-	WORD $0x4ea6d4e4 // fsub v4.4s, v7.4s, v6.4s
-	WORD $0x6e25dc26 // fmul v6.4s, v1.4s, v5.4s
-	WORD $0x6e24dc25 // fmul v5.4s, v1.4s, v4.4s
-	WORD $0x3d800086 // str q6, [x4]
-	ADD $16, R5, R5
-	ADD $16, R2, R2
-	ADD $16, R3, R3
-	ADD $16, R4, R4
-	ADD $4, R1, R1
-	CMP R6, R1
-	BLT at4
+	VMOV V3.B16, V7.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	WORD $0x4e22cc87 // fmla v7.4s, v4.4s, v2.4s
+	WORD $0x4ea6d4a4 // fsub v4.4s, v5.4s, v6.4s
+	WORD $0x4ea7d4a5 // fsub v5.4s, v5.4s, v7.4s
+	WORD $0x6e24dc24 // fmul v4.4s, v1.4s, v4.4s
+	WORD $0x6e25dc25 // fmul v5.4s, v1.4s, v5.4s
+	WORD $0x3c810464 // str q4, [x3], #16
+	SUBS $4, R4
+	BGE at4
 at3:
-	SUB $0, R0, R6
-	CMP R6, R1
-	BGE at5
-at6:
-	WORD $0x4d40c8a4 // ld1r {v4.4s}, [x5]
-	WORD $0x4d40c845 // ld1r {v5.4s}, [x2]
-	WORD $0x4d40c866 // ld1r {v6.4s}, [x3]
-	WORD $0x6e26dca7 // fmul v7.4s, v5.4s, v6.4s
-	WORD $0x4ea0d485 // fsub v5.4s, v4.4s, v0.4s
-	VMOV V3.B16, V4.B16
-	VMOV V3.B16, V6.B16
-	WORD $0x4e22cca4 // fmla v4.4s, v5.4s, v2.4s
-	WORD $0x4e22cca6 // fmla v6.4s, v5.4s, v2.4s
-	WORD $0x4ea4d4e5 // fsub v5.4s, v7.4s, v4.4s
-	WORD $0x4ea6d4e4 // fsub v4.4s, v7.4s, v6.4s
-	WORD $0x6e25dc26 // fmul v6.4s, v1.4s, v5.4s
-	WORD $0x6e24dc25 // fmul v5.4s, v1.4s, v4.4s
-	WORD $0xbd000086 // str s6, [x4]
-	ADD $4, R5, R5
-	ADD $4, R2, R2
-	ADD $4, R3, R3
 	ADD $4, R4, R4
-	ADD $1, R1, R1
-	CMP R6, R1
-	BLT at6
+	SUBS $1, R4
+	BLT at5
+at6:
+	WORD $0x4ddfc8a4 // ld1r {v4.4s}, [x5], #4
+	WORD $0x4ddfc825 // ld1r {v5.4s}, [x1], #4
+	WORD $0x4ddfc846 // ld1r {v6.4s}, [x2], #4
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	WORD $0x4ea0d484 // fsub v4.4s, v4.4s, v0.4s
+	VMOV V3.B16, V6.B16
+	VMOV V3.B16, V7.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	WORD $0x4e22cc87 // fmla v7.4s, v4.4s, v2.4s
+	WORD $0x4ea6d4a4 // fsub v4.4s, v5.4s, v6.4s
+	WORD $0x4ea7d4a5 // fsub v5.4s, v5.4s, v7.4s
+	WORD $0x6e24dc24 // fmul v4.4s, v1.4s, v4.4s
+	WORD $0x6e25dc25 // fmul v5.4s, v1.4s, v5.4s
+	WORD $0xbc004464 // str s4, [x3], #4
+	SUBS $1, R4
+	BGE at6
 at5:
+	ADD $1, R4, R4
 	RET
 
 TEXT ·AddDots64(SB), NOSPLIT, $0-144
-	MOVD sums_len+8(FP), R0
-	MOVD sums_base+0(FP), R1
-	MOVD products_base+24(FP), R2
-	MOVD a_base+48(FP), R3
-	MOVD b_base+72(FP), R4
-	MOVD aCentre_base+96(FP), R5
-	MOVD bCentre_base+120(FP), R6
-	ADD $0, R3, R7
-	ADD $0, R5, R3
-	ADD $0, R1, R5
-	ADD $0, R2, R1
+	MOVD sums_base+0(FP), R0
+	MOVD products_base+24(FP), R1
+	MOVD a_base+48(FP), R2
+	MOVD b_base+72(FP), R3
+	MOVD aCentre_base+96(FP), R4
+	MOVD bCentre_base+120(FP), R5
+	MOVD sums_len+8(FP), R6
+	ADD $0, R2, R7
 	ADD $0, R4, R2
-	ADD $0, R6, R4
-	MOVD $0, R6
-	SUB $3, R0, R8
-	CMP R8, R6
-	BGE at1
+	ADD $0, R0, R4
+	ADD $0, R1, R0
+	ADD $0, R3, R1
+	ADD $0, R5, R3
+	SUBS $4, R6
+	BLT at1
 at2:
 	WORD $0xacc104e0 // ldp q0, q1, [x7], #32
-	WORD $0xacc10c62 // ldp q2, q3, [x3], #32
-	WORD $0x4ee2d404 // fsub v4.2d, v0.2d, v2.2d
-	WORD $0x4ee3d420 // fsub v0.2d, v1.2d, v3.2d
-	WORD $0xad4008a1 // ldp q1, q2, [x5]
-	WORD $0x4e64d423 // fadd v3.2d, v1.2d, v4.2d
-	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	WORD $0xacc11442 // ldp q2, q5, [x2], #32
-	WORD $0xacc11c86 // ldp q6, q7, [x4], #32
-	WORD $0x4ee6d448 // fsub v8.2d, v2.2d, v6.2d
-	WORD $0x4ee7d4a2 // fsub v2.2d, v5.2d, v7.2d
-	WORD $0xad401825 // ldp q5, q6, [x1]
-	WORD $0x4e68cc85 // fmla v5.2d, v4.2d, v8.2d
-	WORD $0x4e62cc06 // fmla v6.2d, v0.2d, v2.2d
-	WORD $0xac8104a3 // stp q3, q1, [x5], #32
-	WORD $0xac811825 // stp q5, q6, [x1], #32
-	ADD $4, R6, R6
-	CMP R8, R6
-	BLT at2
+	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
+	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
+	WORD $0x4ee3d421 // fsub v1.2d, v1.2d, v3.2d
+	WORD $0xad400c82 // ldp q2, q3, [x4]
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD $0x4e61d463 // fadd v3.2d, v3.2d, v1.2d
+	WORD $0xacc11424 // ldp q4, q5, [x1], #32
+	WORD $0xacc11c66 // ldp q6, q7, [x3], #32
+	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	WORD $0x4ee7d4a5 // fsub v5.2d, v5.2d, v7.2d
+	WORD $0xad401c06 // ldp q6, q7, [x0]
+	WORD $0x4e64cc06 // fmla v6.2d, v0.2d, v4.2d
+	WORD $0x4e65cc27 // fmla v7.2d, v1.2d, v5.2d
+	WORD $0xac810c82 // stp q2, q3, [x4], #32
+	WORD $0xac811c06 // stp q6, q7, [x0], #32
+	SUBS $4, R6
+	BGE at2
 at1:
-	SUB $1, R0, R8
-	CMP R8, R6
-	BGE at3
+	ADD $4, R6, R6
+	SUBS $2, R6
+	BLT at3
 at4:
-	WORD $0x3dc000e0 // ldr q0, [x7]
-	WORD $0x3dc00061 // ldr q1, [x3]
-	WORD $0x4ee1d402 // fsub v2.2d, v0.2d, v1.2d
-	WORD $0x3dc000a0 // ldr q0, [x5]
-	WORD $0x4e62d401 // fadd v1.2d, v0.2d, v2.2d
-	WORD $0x3dc00020 // ldr q0, [x1]
-	WORD $0x3dc00043 // ldr q3, [x2]
-	WORD $0x3dc00084 // ldr q4, [x4]
-	WORD $0x4ee4d465 // fsub v5.2d, v3.2d, v4.2d
-	WORD $0x4e65cc40 // fmla v0.2d, v2.2d, v5.2d
-	WORD $0x3d8000a1 // str q1, [x5]
-	WORD $0x3d800020 // str q0, [x1]
-	ADD $16, R7, R7
-	ADD $16, R3, R3
-	ADD $16, R5, R5
-	ADD $16, R1, R1
-	ADD $16, R2, R2
-	ADD $16, R4, R4
-	ADD $2, R6, R6
-	CMP R8, R6
-	BLT at4
+	WORD $0x3cc104e0 // ldr q0, [x7], #16
+	WORD $0x3cc10441 // ldr q1, [x2], #16
+	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
+	WORD $0x3dc00081 // ldr q1, [x4]
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	WORD $0x3dc00002 // ldr q2, [x0]
+	WORD $0x3cc10423 // ldr q3, [x1], #16
+	WORD $0x3cc10464 // ldr q4, [x3], #16
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	WORD $0x4e63cc02 // fmla v2.2d, v0.2d, v3.2d
+	WORD $0x3c810481 // str q1, [x4], #16
+	WORD $0x3c810402 // str q2, [x0], #16
+	SUBS $2, R6
+	BGE at4
 at3:
-	SUB $0, R0, R8
-	CMP R8, R6
-	BGE at5
+	ADD $2, R6, R6
+	SUBS $1, R6
+	BLT at5
 at6:
-	WORD $0x4d40cce0 // ld1r {v0.2d}, [x7]
-	WORD $0x4d40cc61 // ld1r {v1.2d}, [x3]
-	WORD $0x4ee1d402 // fsub v2.2d, v0.2d, v1.2d
-	WORD $0x4d40cca0 // ld1r {v0.2d}, [x5]
-	WORD $0x4e62d401 // fadd v1.2d, v0.2d, v2.2d
-	WORD $0x4d40cc20 // ld1r {v0.2d}, [x1]
-	WORD $0x4d40cc43 // ld1r {v3.2d}, [x2]
-	WORD $0x4d40cc84 // ld1r {v4.2d}, [x4]
-	WORD $0x4ee4d465 // fsub v5.2d, v3.2d, v4.2d
-	WORD $0x4e65cc40 // fmla v0.2d, v2.2d, v5.2d
-	WORD $0xfd0000a1 // str d1, [x5]
-	WORD $0xfd000020 // str d0, [x1]
-	ADD $8, R7, R7
-	ADD $8, R3, R3
-	ADD $8, R5, R5
-	ADD $8, R1, R1
-	ADD $8, R2, R2
-	ADD $8, R4, R4
-	ADD $1, R6, R6
-	CMP R8, R6
-	BLT at6
+	WORD $0x4ddfcce0 // ld1r {v0.2d}, [x7], #8
+	WORD $0x4ddfcc41 // ld1r {v1.2d}, [x2], #8
+	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
+	WORD $0x4d40cc81 // ld1r {v1.2d}, [x4]
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	WORD $0x4d40cc02 // ld1r {v2.2d}, [x0]
+	WORD $0x4ddfcc23 // ld1r {v3.2d}, [x1], #8
+	WORD $0x4ddfcc64 // ld1r {v4.2d}, [x3], #8
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	WORD $0x4e63cc02 // fmla v2.2d, v0.2d, v3.2d
+	WORD $0xfc008481 // str d1, [x4], #8
+	WORD $0xfc008402 // str d2, [x0], #8
+	SUBS $1, R6
+	BGE at6
 at5:
+	ADD $1, R6, R6
 	RET
 
 TEXT ·ColumnsGrad64(SB), NOSPLIT, $0-192
-	MOVD dX_len+8(FP), R0
-	MOVD dX_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD dY_base+48(FP), R3
-	MOVD weight_base+72(FP), R4
-	MOVD centre_base+96(FP), R5
-	MOVD scale_base+120(FP), R6
-	MOVD slope_base+144(FP), R7
-	MOVD offset_base+168(FP), R8
-	ADD $0, R2, R9
+	MOVD dX_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD dY_base+48(FP), R2
+	MOVD weight_base+72(FP), R3
+	MOVD centre_base+96(FP), R4
+	MOVD scale_base+120(FP), R5
+	MOVD slope_base+144(FP), R6
+	MOVD offset_base+168(FP), R7
+	MOVD dX_len+8(FP), R8
+	ADD $0, R1, R9
+	ADD $0, R2, R1
 	ADD $0, R3, R2
 	ADD $0, R4, R3
 	ADD $0, R5, R4
 	ADD $0, R6, R5
 	ADD $0, R7, R6
-	ADD $0, R8, R7
-	ADD $0, R1, R8
-	MOVD $0, R1
-	SUB $3, R0, R10
-	CMP R10, R1
-	BGE at1
+	ADD $0, R0, R7
+	SUBS $4, R8
+	BLT at1
 at2:
-	WORD $0xacc10440 // ldp q0, q1, [x2], #32
-	WORD $0xacc10c62 // ldp q2, q3, [x3], #32
-	WORD $0x6e62dc04 // fmul v4.2d, v0.2d, v2.2d
-	WORD $0x6e63dc20 // fmul v0.2d, v1.2d, v3.2d
-	WORD $0xacc10921 // ldp q1, q2, [x9], #32
-	WORD $0xacc11483 // ldp q3, q5, [x4], #32
-	WORD $0x4ee3d426 // fsub v6.2d, v1.2d, v3.2d
-	WORD $0x4ee5d441 // fsub v1.2d, v2.2d, v5.2d
-	WORD $0xacc10ce2 // ldp q2, q3, [x7], #32
-	WORD $0xacc11cc5 // ldp q5, q7, [x6], #32
-	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
-	WORD $0x4e67cc23 // fmla v3.2d, v1.2d, v7.2d
-	WORD $0x4ee2d481 // fsub v1.2d, v4.2d, v2.2d
-	WORD $0x4ee3d402 // fsub v2.2d, v0.2d, v3.2d
-	WORD $0xacc10ca0 // ldp q0, q3, [x5], #32
-	WORD $0x6e61dc04 // fmul v4.2d, v0.2d, v1.2d
-	WORD $0x6e62dc60 // fmul v0.2d, v3.2d, v2.2d
-	WORD $0xac810104 // stp q4, q0, [x8], #32
-	ADD $4, R1, R1
-	CMP R10, R1
-	BLT at2
+	WORD $0xacc10420 // ldp q0, q1, [x1], #32
+	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
+	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
+	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
+	WORD $0xacc10d22 // ldp q2, q3, [x9], #32
+	WORD $0xacc11464 // ldp q4, q5, [x3], #32
+	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	WORD $0x4ee5d463 // fsub v3.2d, v3.2d, v5.2d
+	WORD $0xacc114c4 // ldp q4, q5, [x6], #32
+	WORD $0xacc11ca6 // ldp q6, q7, [x5], #32
+	WORD $0x4e66cc44 // fmla v4.2d, v2.2d, v6.2d
+	WORD $0x4e67cc65 // fmla v5.2d, v3.2d, v7.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee5d421 // fsub v1.2d, v1.2d, v5.2d
+	WORD $0xacc10c82 // ldp q2, q3, [x4], #32
+	WORD $0x6e60dc40 // fmul v0.2d, v2.2d, v0.2d
+	WORD $0x6e61dc61 // fmul v1.2d, v3.2d, v1.2d
+	WORD $0xac8104e0 // stp q0, q1, [x7], #32
+	SUBS $4, R8
+	BGE at2
 at1:
-	SUB $1, R0, R10
-	CMP R10, R1
-	BGE at3
+	ADD $4, R8, R8
+	SUBS $2, R8
+	BLT at3
 at4:
-	WORD $0x3dc00120 // ldr q0, [x9]
-	WORD $0x3dc00041 // ldr q1, [x2]
-	WORD $0x3dc00062 // ldr q2, [x3]
-	WORD $0x3dc00083 // ldr q3, [x4]
-	WORD $0x3dc000a4 // ldr q4, [x5]
-	WORD $0x3dc000c5 // ldr q5, [x6]
-	WORD $0x3dc000e6 // ldr q6, [x7]
-	WORD $0x6e62dc27 // fmul v7.2d, v1.2d, v2.2d
-	WORD $0x4ee3d401 // fsub v1.2d, v0.2d, v3.2d
-	WORD $0x4e65cc26 // fmla v6.2d, v1.2d, v5.2d
-	WORD $0x4ee6d4e0 // fsub v0.2d, v7.2d, v6.2d
-	WORD $0x6e60dc81 // fmul v1.2d, v4.2d, v0.2d
-	WORD $0x3d800101 // str q1, [x8]
-	ADD $16, R9, R9
-	ADD $16, R2, R2
-	ADD $16, R3, R3
-	ADD $16, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	ADD $2, R1, R1
-	CMP R10, R1
-	BLT at4
+	WORD $0x3cc10520 // ldr q0, [x9], #16
+	WORD $0x3cc10421 // ldr q1, [x1], #16
+	WORD $0x3cc10442 // ldr q2, [x2], #16
+	WORD $0x3cc10463 // ldr q3, [x3], #16
+	WORD $0x3cc10484 // ldr q4, [x4], #16
+	WORD $0x3cc104a5 // ldr q5, [x5], #16
+	WORD $0x3cc104c6 // ldr q6, [x6], #16
+	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	WORD $0x4ee3d400 // fsub v0.2d, v0.2d, v3.2d
+	WORD $0x4e65cc06 // fmla v6.2d, v0.2d, v5.2d
+	WORD $0x4ee6d420 // fsub v0.2d, v1.2d, v6.2d
+	WORD $0x6e60dc80 // fmul v0.2d, v4.2d, v0.2d
+	WORD $0x3c8104e0 // str q0, [x7], #16
+	SUBS $2, R8
+	BGE at4
 at3:
-	SUB $0, R0, R10
-	CMP R10, R1
-	BGE at5
+	ADD $2, R8, R8
+	SUBS $1, R8
+	BLT at5
 at6:
-	WORD $0x4d40cd20 // ld1r {v0.2d}, [x9]
-	WORD $0x4d40cc41 // ld1r {v1.2d}, [x2]
-	WORD $0x4d40cc62 // ld1r {v2.2d}, [x3]
-	WORD $0x4d40cc83 // ld1r {v3.2d}, [x4]
-	WORD $0x4d40cca4 // ld1r {v4.2d}, [x5]
-	WORD $0x4d40ccc5 // ld1r {v5.2d}, [x6]
-	WORD $0x4d40cce6 // ld1r {v6.2d}, [x7]
-	WORD $0x6e62dc27 // fmul v7.2d, v1.2d, v2.2d
-	WORD $0x4ee3d401 // fsub v1.2d, v0.2d, v3.2d
-	WORD $0x4e65cc26 // fmla v6.2d, v1.2d, v5.2d
-	WORD $0x4ee6d4e0 // fsub v0.2d, v7.2d, v6.2d
-	WORD $0x6e60dc81 // fmul v1.2d, v4.2d, v0.2d
-	WORD $0xfd000101 // str d1, [x8]
-	ADD $8, R9, R9
-	ADD $8, R2, R2
-	ADD $8, R3, R3
-	ADD $8, R4, R4
-	ADD $8, R5, R5
-	ADD $8, R6, R6
-	ADD $8, R7, R7
-	ADD $8, R8, R8
-	ADD $1, R1, R1
-	CMP R10, R1
-	BLT at6
+	WORD $0x4ddfcd20 // ld1r {v0.2d}, [x9], #8
+	WORD $0x4ddfcc21 // ld1r {v1.2d}, [x1], #8
+	WORD $0x4ddfcc42 // ld1r {v2.2d}, [x2], #8
+	WORD $0x4ddfcc63 // ld1r {v3.2d}, [x3], #8
+	WORD $0x4ddfcc84 // ld1r {v4.2d}, [x4], #8
+	WORD $0x4ddfcca5 // ld1r {v5.2d}, [x5], #8
+	WORD $0x4ddfccc6 // ld1r {v6.2d}, [x6], #8
+	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	WORD $0x4ee3d400 // fsub v0.2d, v0.2d, v3.2d
+	WORD $0x4e65cc06 // fmla v6.2d, v0.2d, v5.2d
+	WORD $0x4ee6d420 // fsub v0.2d, v1.2d, v6.2d
+	WORD $0x6e60dc80 // fmul v0.2d, v4.2d, v0.2d
+	WORD $0xfc0084e0 // str d0, [x7], #8
+	SUBS $1, R8
+	BGE at6
 at5:
+	ADD $1, R8, R8
 	RET
 
 TEXT ·Dots64(SB), NOSPLIT, $0-80
-	MOVD a_len+8(FP), R0
-	MOVD $0, R1
-	WORD $0x4e081c20 // mov v0.d[0], x1
-	MOVD $0, R1
-	WORD $0x4e181c20 // mov v0.d[1], x1
-	MOVD a_base+0(FP), R1
-	MOVD b_base+24(FP), R2
-	MOVD aCentre+48(FP), R3
-	WORD $0x4e080c61 // dup v1.2d, x3
-	MOVD bCentre+56(FP), R3
-	WORD $0x4e080c62 // dup v2.2d, x3
-	ADD $0, R1, R3
-	ADD $0, R2, R1
-	MOVD $0, R2
+	MOVD $0, R0
+	WORD $0x4e081c00 // mov v0.d[0], x0
+	MOVD $0, R0
+	WORD $0x4e181c00 // mov v0.d[1], x0
+	MOVD a_base+0(FP), R0
+	MOVD b_base+24(FP), R1
+	MOVD aCentre+48(FP), R2
+	WORD $0x4e080c41 // dup v1.2d, x2
+	MOVD bCentre+56(FP), R2
+	WORD $0x4e080c42 // dup v2.2d, x2
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
@@ -1253,576 +1088,506 @@ TEXT ·Dots64(SB), NOSPLIT, $0-80
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
-	SUB $7, R0, R4
-	CMP R4, R2
-	BGE at1
+	MOVD a_len+8(FP), R2
+	ADD $0, R0, R3
+	ADD $0, R1, R0
+	SUBS $8, R2
+	BLT at1
 at2:
 	WORD $0xacc1306b // ldp q11, q12, [x3], #32
-	WORD $0x4ee1d56d // fsub v13.2d, v11.2d, v1.2d
-	WORD $0x4ee1d58b // fsub v11.2d, v12.2d, v1.2d
-	WORD $0x4e6dd463 // fadd v3.2d, v3.2d, v13.2d
-	WORD $0x4e6bd484 // fadd v4.2d, v4.2d, v11.2d
-	WORD $0xacc1382c // ldp q12, q14, [x1], #32
-	WORD $0x4ee2d58f // fsub v15.2d, v12.2d, v2.2d
-	WORD $0x4ee2d5cc // fsub v12.2d, v14.2d, v2.2d
-	WORD $0x4e6fcda7 // fmla v7.2d, v13.2d, v15.2d
-	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
+	WORD $0x4ee1d56b // fsub v11.2d, v11.2d, v1.2d
+	WORD $0x4ee1d58c // fsub v12.2d, v12.2d, v1.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0xacc1380d // ldp q13, q14, [x0], #32
+	WORD $0x4ee2d5ad // fsub v13.2d, v13.2d, v2.2d
+	WORD $0x4ee2d5ce // fsub v14.2d, v14.2d, v2.2d
+	WORD $0x4e6dcd67 // fmla v7.2d, v11.2d, v13.2d
+	WORD $0x4e6ecd88 // fmla v8.2d, v12.2d, v14.2d
 	WORD $0xacc1306b // ldp q11, q12, [x3], #32
-	WORD $0x4ee1d56d // fsub v13.2d, v11.2d, v1.2d
-	WORD $0x4ee1d58b // fsub v11.2d, v12.2d, v1.2d
-	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4e6bd4c6 // fadd v6.2d, v6.2d, v11.2d
-	WORD $0xacc1382c // ldp q12, q14, [x1], #32
-	WORD $0x4ee2d58f // fsub v15.2d, v12.2d, v2.2d
-	WORD $0x4ee2d5cc // fsub v12.2d, v14.2d, v2.2d
-	WORD $0x4e6fcda9 // fmla v9.2d, v13.2d, v15.2d
-	WORD $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
-	ADD $8, R2, R2
-	CMP R4, R2
-	BLT at2
+	WORD $0x4ee1d56b // fsub v11.2d, v11.2d, v1.2d
+	WORD $0x4ee1d58c // fsub v12.2d, v12.2d, v1.2d
+	WORD $0x4e6bd4a5 // fadd v5.2d, v5.2d, v11.2d
+	WORD $0x4e6cd4c6 // fadd v6.2d, v6.2d, v12.2d
+	WORD $0xacc1380d // ldp q13, q14, [x0], #32
+	WORD $0x4ee2d5ad // fsub v13.2d, v13.2d, v2.2d
+	WORD $0x4ee2d5ce // fsub v14.2d, v14.2d, v2.2d
+	WORD $0x4e6dcd69 // fmla v9.2d, v11.2d, v13.2d
+	WORD $0x4e6ecd8a // fmla v10.2d, v12.2d, v14.2d
+	SUBS $8, R2
+	BGE at2
 at1:
-	SUB $3, R0, R4
-	CMP R4, R2
-	BGE at3
+	ADD $8, R2, R2
+	SUBS $4, R2
+	BLT at3
 at4:
 	WORD $0xacc1306b // ldp q11, q12, [x3], #32
-	WORD $0x4ee1d56d // fsub v13.2d, v11.2d, v1.2d
-	WORD $0x4ee1d58b // fsub v11.2d, v12.2d, v1.2d
-	WORD $0x4e6dd463 // fadd v3.2d, v3.2d, v13.2d
-	WORD $0x4e6bd484 // fadd v4.2d, v4.2d, v11.2d
-	WORD $0xacc1382c // ldp q12, q14, [x1], #32
-	WORD $0x4ee2d58f // fsub v15.2d, v12.2d, v2.2d
-	WORD $0x4ee2d5cc // fsub v12.2d, v14.2d, v2.2d
-	WORD $0x4e6fcda7 // fmla v7.2d, v13.2d, v15.2d
-	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
-	ADD $4, R2, R2
-	CMP R4, R2
-	BLT at4
+	WORD $0x4ee1d56b // fsub v11.2d, v11.2d, v1.2d
+	WORD $0x4ee1d58c // fsub v12.2d, v12.2d, v1.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0xacc1380d // ldp q13, q14, [x0], #32
+	WORD $0x4ee2d5ad // fsub v13.2d, v13.2d, v2.2d
+	WORD $0x4ee2d5ce // fsub v14.2d, v14.2d, v2.2d
+	WORD $0x4e6dcd67 // fmla v7.2d, v11.2d, v13.2d
+	WORD $0x4e6ecd88 // fmla v8.2d, v12.2d, v14.2d
+	SUBS $4, R2
+	BGE at4
 at3:
-	WORD $0x4e65d46b // fadd v11.2d, v3.2d, v5.2d
-	WORD $0x4e66d483 // fadd v3.2d, v4.2d, v6.2d
-	WORD $0x4e63d564 // fadd v4.2d, v11.2d, v3.2d
-	WORD $0x6e64d483 // faddp v3.2d, v4.2d, v4.2d
-	WORD $0x4e63d404 // fadd v4.2d, v0.2d, v3.2d
-	VMOV V4.B16, V3.B16
-	VMOV V4.B16, V5.B16
-	WORD $0x4e69d4e4 // fadd v4.2d, v7.2d, v9.2d
+	ADD $4, R2, R2
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD $0x6e63d463 // faddp v3.2d, v3.2d, v3.2d
+	WORD $0x4e63d403 // fadd v3.2d, v0.2d, v3.2d
+	VMOV V3.B16, V4.B16
+	WORD $0x4e69d4e5 // fadd v5.2d, v7.2d, v9.2d
 	WORD $0x4e6ad506 // fadd v6.2d, v8.2d, v10.2d
-	WORD $0x4e66d487 // fadd v7.2d, v4.2d, v6.2d
-	WORD $0x6e67d4e4 // faddp v4.2d, v7.2d, v7.2d
-	WORD $0x4e64d406 // fadd v6.2d, v0.2d, v4.2d
-	VMOV V6.B16, V0.B16
-	VMOV V6.B16, V4.B16
-	SUB $0, R0, R4
-	CMP R4, R2
-	BGE at5
+	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	WORD $0x6e65d4a5 // faddp v5.2d, v5.2d, v5.2d
+	WORD $0x4e65d400 // fadd v0.2d, v0.2d, v5.2d
+	VMOV V0.B16, V5.B16
+	SUBS $1, R2
+	BLT at5
 at6:
-	WORD $0x4d40cc66 // ld1r {v6.2d}, [x3]
-	WORD $0x4ee1d4c7 // fsub v7.2d, v6.2d, v1.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
-	WORD $0x4d40cc26 // ld1r {v6.2d}, [x1]
-	WORD $0x4ee2d4c8 // fsub v8.2d, v6.2d, v2.2d
-	WORD $0x4e68cce0 // fmla v0.2d, v7.2d, v8.2d
-	WORD $0x4e68cce4 // fmla v4.2d, v7.2d, v8.2d
-	ADD $8, R3, R3
-	ADD $8, R1, R1
-	ADD $1, R2, R2
-	CMP R4, R2
-	BLT at6
+	WORD $0x4ddfcc66 // ld1r {v6.2d}, [x3], #8
+	WORD $0x4ee1d4c6 // fsub v6.2d, v6.2d, v1.2d
+	WORD $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD $0x4e66d463 // fadd v3.2d, v3.2d, v6.2d
+	WORD $0x4ddfcc07 // ld1r {v7.2d}, [x0], #8
+	WORD $0x4ee2d4e7 // fsub v7.2d, v7.2d, v2.2d
+	WORD $0x4e67ccc5 // fmla v5.2d, v6.2d, v7.2d
+	WORD $0x4e67ccc0 // fmla v0.2d, v6.2d, v7.2d
+	SUBS $1, R2
+	BGE at6
 at5:
-	FMOVD F3, sum+64(FP)
-	FMOVD F0, products+72(FP)
+	ADD $1, R2, R2
+	FMOVD F4, sum+64(FP)
+	FMOVD F5, products+72(FP)
 	RET
 
 TEXT ·DropStretch64(SB), NOSPLIT, $0-104
-	MOVD y_len+8(FP), R0
-	MOVD $65535, R1
-	WORD $0x4e040c20 // dup v0.4s, w1
-	MOVD $569420461, R1
-	WORD $0x4e040c21 // dup v1.4s, w1
-	MOVD $131071, R1
-	WORD $0x4e040c22 // dup v2.4s, w1
-	MOVD $1935289751, R1
-	WORD $0x4e040c23 // dup v3.4s, w1
-	MOVD $16777215, R1
-	WORD $0x4e040c24 // dup v4.4s, w1
-	MOVD y_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD places_base+48(FP), R3
-	MOVD threshold+88(FP), R4
-	WORD $0x4e080c85 // dup v5.2d, x4
-	MOVD factor+96(FP), R4
-	WORD $0x4e080c86 // dup v6.2d, x4
-	ADD $0, R3, R4
+	MOVD $65535, R0
+	WORD $0x4e040c00 // dup v0.4s, w0
+	MOVD $569420461, R0
+	WORD $0x4e040c01 // dup v1.4s, w0
+	MOVD $131071, R0
+	WORD $0x4e040c02 // dup v2.4s, w0
+	MOVD $1935289751, R0
+	WORD $0x4e040c03 // dup v3.4s, w0
+	MOVD $16777215, R0
+	WORD $0x4e040c04 // dup v4.4s, w0
+	MOVD y_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD places_base+48(FP), R2
+	MOVD threshold+88(FP), R3
+	WORD $0x4e080c65 // dup v5.2d, x3
+	MOVD factor+96(FP), R3
+	WORD $0x4e080c66 // dup v6.2d, x3
 	MOVD low+72(FP), R3
 	WORD $0x4e040c67 // dup v7.4s, w3
 	MOVD high+80(FP), R3
 	WORD $0x4e040c68 // dup v8.4s, w3
-	ADD $0, R2, R3
+	MOVD y_len+8(FP), R3
+	ADD $0, R2, R4
 	ADD $0, R1, R2
-	MOVD $0, R1
-	SUB $3, R0, R5
-	CMP R5, R1
-	BGE at1
+	ADD $0, R0, R1
+	SUBS $4, R3
+	BLT at1
 at2:
-	WORD $0x3dc00089 // ldr q9, [x4]
-	WORD $0x4ea7852a // add v10.4s, v9.4s, v7.4s
-	WORD $0x6f700549 // ushr v9.2d, v10.2d, #16
-	WORD $0x4e201d2b // and v11.16b, v9.16b, v0.16b
-	WORD $0x6e2b1d49 // eor v9.16b, v10.16b, v11.16b
-	WORD $0x4ea19d2a // mul v10.4s, v9.4s, v1.4s
-	WORD $0x4ea88549 // add v9.4s, v10.4s, v8.4s
+	WORD $0x3cc10489 // ldr q9, [x4], #16
+	WORD $0x4ea78529 // add v9.4s, v9.4s, v7.4s
+	WORD $0x6f70052a // ushr v10.2d, v9.2d, #16
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x6e2a1d29 // eor v9.16b, v9.16b, v10.16b
+	WORD $0x4ea19d29 // mul v9.4s, v9.4s, v1.4s
+	WORD $0x4ea88529 // add v9.4s, v9.4s, v8.4s
 	WORD $0x6f71052a // ushr v10.2d, v9.2d, #15
-	WORD $0x4e221d4b // and v11.16b, v10.16b, v2.16b
-	WORD $0x6e2b1d2a // eor v10.16b, v9.16b, v11.16b
-	WORD $0x4ea39d49 // mul v9.4s, v10.4s, v3.4s
-	WORD $0x6f78052a // ushr v10.2d, v9.2d, #8
-	WORD $0x4e241d49 // and v9.16b, v10.16b, v4.16b
+	WORD $0x4e221d4a // and v10.16b, v10.16b, v2.16b
+	WORD $0x6e2a1d29 // eor v9.16b, v9.16b, v10.16b
+	WORD $0x4ea39d29 // mul v9.4s, v9.4s, v3.4s
+	WORD $0x6f780529 // ushr v9.2d, v9.2d, #8
+	WORD $0x4e241d29 // and v9.16b, v9.16b, v4.16b
 	WORD $0x0f20a52a // sxtl v10.2d, v9.2s
-	WORD $0x4f20a52b // sxtl2 v11.2d, v9.4s
-	WORD $0x4e61d949 // scvtf v9.2d, v10.2d
-	WORD $0x4e61d96a // scvtf v10.2d, v11.2d
-	WORD $0x6ee9e4ab // fcmgt v11.2d, v5.2d, v9.2d
-	WORD $0x6eeae4a9 // fcmgt v9.2d, v5.2d, v10.2d
-	WORD $0x4e6b1cca // bic v10.16b, v6.16b, v11.16b
-	WORD $0x4e691ccb // bic v11.16b, v6.16b, v9.16b
-	WORD $0xacc13069 // ldp q9, q12, [x3], #32
-	WORD $0x6e6add2d // fmul v13.2d, v9.2d, v10.2d
-	WORD $0x6e6bdd89 // fmul v9.2d, v12.2d, v11.2d
-	WORD $0xac81244d // stp q13, q9, [x2], #32
-	ADD $16, R4, R4
-	ADD $4, R1, R1
-	CMP R5, R1
-	BLT at2
+	WORD $0x4f20a529 // sxtl2 v9.2d, v9.4s
+	WORD $0x4e61d94a // scvtf v10.2d, v10.2d
+	WORD $0x4e61d929 // scvtf v9.2d, v9.2d
+	WORD $0x6eeae4aa // fcmgt v10.2d, v5.2d, v10.2d
+	WORD $0x6ee9e4a9 // fcmgt v9.2d, v5.2d, v9.2d
+	WORD $0x4e6a1cca // bic v10.16b, v6.16b, v10.16b
+	WORD $0x4e691cc9 // bic v9.16b, v6.16b, v9.16b
+	WORD $0xacc1304b // ldp q11, q12, [x2], #32
+	WORD $0x6e6add6a // fmul v10.2d, v11.2d, v10.2d
+	WORD $0x6e69dd89 // fmul v9.2d, v12.2d, v9.2d
+	WORD $0xac81242a // stp q10, q9, [x1], #32
+	SUBS $4, R3
+	BGE at2
 at1:
-	SUB $1, R0, R5
-	CMP R5, R1
-	BGE at3
+	ADD $4, R3, R3
+	SUBS $2, R3
+	BLT at3
 at4:
-	WORD $0xfd400089 // ldr d9, [x4]
-	WORD $0x4ea7852a // add v10.4s, v9.4s, v7.4s
-	WORD $0x6f700549 // ushr v9.2d, v10.2d, #16
-	WORD $0x4e201d2b // and v11.16b, v9.16b, v0.16b
-	WORD $0x6e2b1d49 // eor v9.16b, v10.16b, v11.16b
-	WORD $0x4ea19d2a // mul v10.4s, v9.4s, v1.4s
-	WORD $0x4ea88549 // add v9.4s, v10.4s, v8.4s
+	WORD $0xfc408489 // ldr d9, [x4], #8
+	WORD $0x4ea78529 // add v9.4s, v9.4s, v7.4s
+	WORD $0x6f70052a // ushr v10.2d, v9.2d, #16
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x6e2a1d29 // eor v9.16b, v9.16b, v10.16b
+	WORD $0x4ea19d29 // mul v9.4s, v9.4s, v1.4s
+	WORD $0x4ea88529 // add v9.4s, v9.4s, v8.4s
 	WORD $0x6f71052a // ushr v10.2d, v9.2d, #15
-	WORD $0x4e221d4b // and v11.16b, v10.16b, v2.16b
-	WORD $0x6e2b1d2a // eor v10.16b, v9.16b, v11.16b
-	WORD $0x4ea39d49 // mul v9.4s, v10.4s, v3.4s
-	WORD $0x3dc0006a // ldr q10, [x3]
-	WORD $0x6f78052b // ushr v11.2d, v9.2d, #8
-	WORD $0x4e241d69 // and v9.16b, v11.16b, v4.16b
+	WORD $0x4e221d4a // and v10.16b, v10.16b, v2.16b
+	WORD $0x6e2a1d29 // eor v9.16b, v9.16b, v10.16b
+	WORD $0x4ea39d29 // mul v9.4s, v9.4s, v3.4s
+	WORD $0x3cc1044a // ldr q10, [x2], #16
+	WORD $0x6f780529 // ushr v9.2d, v9.2d, #8
+	WORD $0x4e241d29 // and v9.16b, v9.16b, v4.16b
 	WORD $0x0f20a52b // sxtl v11.2d, v9.2s
-	WORD $0x4f20a52c // sxtl2 v12.2d, v9.4s
-	WORD $0x4e61d969 // scvtf v9.2d, v11.2d
-	WORD $0x4e61d98b // scvtf v11.2d, v12.2d
-	WORD $0x6ee9e4ac // fcmgt v12.2d, v5.2d, v9.2d
-	WORD $0x6eebe4a9 // fcmgt v9.2d, v5.2d, v11.2d
-	WORD $0x4e6c1ccb // bic v11.16b, v6.16b, v12.16b
-	WORD $0x4e691ccc // bic v12.16b, v6.16b, v9.16b
-	WORD $0x6e6bdd49 // fmul v9.2d, v10.2d, v11.2d
-	WORD $0x6e6cdd4b // fmul v11.2d, v10.2d, v12.2d
-	WORD $0x3d800049 // str q9, [x2]
-	ADD $8, R4, R4
-	ADD $16, R3, R3
-	ADD $16, R2, R2
-	ADD $2, R1, R1
-	CMP R5, R1
-	BLT at4
+	WORD $0x4f20a529 // sxtl2 v9.2d, v9.4s
+	WORD $0x4e61d96b // scvtf v11.2d, v11.2d
+	WORD $0x4e61d929 // scvtf v9.2d, v9.2d
+	WORD $0x6eebe4ab // fcmgt v11.2d, v5.2d, v11.2d
+	WORD $0x6ee9e4a9 // fcmgt v9.2d, v5.2d, v9.2d
+	WORD $0x4e6b1ccb // bic v11.16b, v6.16b, v11.16b
+	WORD $0x4e691cc9 // bic v9.16b, v6.16b, v9.16b
+	WORD $0x6e6bdd4b // fmul v11.2d, v10.2d, v11.2d
+	WORD $0x6e69dd49 // fmul v9.2d, v10.2d, v9.2d
+	WORD $0x3c81042b // str q11, [x1], #16
+	SUBS $2, R3
+	BGE at4
 at3:
-	SUB $0, R0, R5
-	CMP R5, R1
-	BGE at5
+	ADD $2, R3, R3
+	SUBS $1, R3
+	BLT at5
 at6:
-	WORD $0x4d40c889 // ld1r {v9.4s}, [x4]
-	WORD $0x4ea7852a // add v10.4s, v9.4s, v7.4s
-	WORD $0x6f700549 // ushr v9.2d, v10.2d, #16
-	WORD $0x4e201d2b // and v11.16b, v9.16b, v0.16b
-	WORD $0x6e2b1d49 // eor v9.16b, v10.16b, v11.16b
-	WORD $0x4ea19d2a // mul v10.4s, v9.4s, v1.4s
-	WORD $0x4ea88549 // add v9.4s, v10.4s, v8.4s
+	WORD $0x4ddfc889 // ld1r {v9.4s}, [x4], #4
+	WORD $0x4ea78529 // add v9.4s, v9.4s, v7.4s
+	WORD $0x6f70052a // ushr v10.2d, v9.2d, #16
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x6e2a1d29 // eor v9.16b, v9.16b, v10.16b
+	WORD $0x4ea19d29 // mul v9.4s, v9.4s, v1.4s
+	WORD $0x4ea88529 // add v9.4s, v9.4s, v8.4s
 	WORD $0x6f71052a // ushr v10.2d, v9.2d, #15
-	WORD $0x4e221d4b // and v11.16b, v10.16b, v2.16b
-	WORD $0x6e2b1d2a // eor v10.16b, v9.16b, v11.16b
-	WORD $0x4ea39d49 // mul v9.4s, v10.4s, v3.4s
-	WORD $0x4d40cc6a // ld1r {v10.2d}, [x3]
-	WORD $0x6f78052b // ushr v11.2d, v9.2d, #8
-	WORD $0x4e241d69 // and v9.16b, v11.16b, v4.16b
+	WORD $0x4e221d4a // and v10.16b, v10.16b, v2.16b
+	WORD $0x6e2a1d29 // eor v9.16b, v9.16b, v10.16b
+	WORD $0x4ea39d29 // mul v9.4s, v9.4s, v3.4s
+	WORD $0x4ddfcc4a // ld1r {v10.2d}, [x2], #8
+	WORD $0x6f780529 // ushr v9.2d, v9.2d, #8
+	WORD $0x4e241d29 // and v9.16b, v9.16b, v4.16b
 	WORD $0x0f20a52b // sxtl v11.2d, v9.2s
-	WORD $0x4f20a52c // sxtl2 v12.2d, v9.4s
-	WORD $0x4e61d969 // scvtf v9.2d, v11.2d
-	WORD $0x4e61d98b // scvtf v11.2d, v12.2d
-	WORD $0x6ee9e4ac // fcmgt v12.2d, v5.2d, v9.2d
-	WORD $0x6eebe4a9 // fcmgt v9.2d, v5.2d, v11.2d
-	WORD $0x4e6c1ccb // bic v11.16b, v6.16b, v12.16b
-	WORD $0x4e691ccc // bic v12.16b, v6.16b, v9.16b
-	WORD $0x6e6bdd49 // fmul v9.2d, v10.2d, v11.2d
-	WORD $0x6e6cdd4b // fmul v11.2d, v10.2d, v12.2d
-	WORD $0xfd000049 // str d9, [x2]
-	ADD $4, R4, R4
-	ADD $8, R3, R3
-	ADD $8, R2, R2
-	ADD $1, R1, R1
-	CMP R5, R1
-	BLT at6
+	WORD $0x4f20a529 // sxtl2 v9.2d, v9.4s
+	WORD $0x4e61d96b // scvtf v11.2d, v11.2d
+	WORD $0x4e61d929 // scvtf v9.2d, v9.2d
+	WORD $0x6eebe4ab // fcmgt v11.2d, v5.2d, v11.2d
+	WORD $0x6ee9e4a9 // fcmgt v9.2d, v5.2d, v9.2d
+	WORD $0x4e6b1ccb // bic v11.16b, v6.16b, v11.16b
+	WORD $0x4e691cc9 // bic v9.16b, v6.16b, v9.16b
+	WORD $0x6e6bdd4b // fmul v11.2d, v10.2d, v11.2d
+	WORD $0x6e69dd49 // fmul v9.2d, v10.2d, v9.2d
+	WORD $0xfc00842b // str d11, [x1], #8
+	SUBS $1, R3
+	BGE at6
 at5:
+	ADD $1, R3, R3
 	RET
 
 TEXT ·NormalizeColumns64(SB), NOSPLIT, $0-168
-	MOVD y_len+8(FP), R0
-	MOVD y_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD weight_base+48(FP), R3
-	MOVD bias_base+72(FP), R4
-	MOVD centre_base+96(FP), R5
-	MOVD excess_base+120(FP), R6
-	MOVD scale_base+144(FP), R7
-	ADD $0, R2, R8
-	ADD $0, R5, R2
+	MOVD y_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD weight_base+48(FP), R2
+	MOVD bias_base+72(FP), R3
+	MOVD centre_base+96(FP), R4
+	MOVD excess_base+120(FP), R5
+	MOVD scale_base+144(FP), R6
+	MOVD y_len+8(FP), R7
+	ADD $0, R1, R8
+	ADD $0, R4, R1
+	ADD $0, R5, R4
 	ADD $0, R6, R5
-	ADD $0, R7, R6
-	ADD $0, R3, R7
-	ADD $0, R4, R3
-	ADD $0, R1, R4
-	MOVD $0, R1
-	SUB $3, R0, R9
-	CMP R9, R1
-	BGE at1
+	ADD $0, R2, R6
+	ADD $0, R3, R2
+	ADD $0, R0, R3
+	SUBS $4, R7
+	BLT at1
 at2:
 	WORD $0xacc10500 // ldp q0, q1, [x8], #32
+	WORD $0xacc10c22 // ldp q2, q3, [x1], #32
+	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
+	WORD $0x4ee3d421 // fsub v1.2d, v1.2d, v3.2d
+	WORD $0xacc10c82 // ldp q2, q3, [x4], #32
+	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
+	WORD $0x4ee3d421 // fsub v1.2d, v1.2d, v3.2d
+	WORD $0xacc10ca2 // ldp q2, q3, [x5], #32
+	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
+	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
 	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
-	WORD $0x4ee2d404 // fsub v4.2d, v0.2d, v2.2d
-	WORD $0x4ee3d420 // fsub v0.2d, v1.2d, v3.2d
-	WORD $0xacc108a1 // ldp q1, q2, [x5], #32
-	WORD $0x4ee1d483 // fsub v3.2d, v4.2d, v1.2d
-	WORD $0x4ee2d401 // fsub v1.2d, v0.2d, v2.2d
-	WORD $0xacc108c0 // ldp q0, q2, [x6], #32
-	WORD $0x6e60dc64 // fmul v4.2d, v3.2d, v0.2d
-	WORD $0x6e62dc20 // fmul v0.2d, v1.2d, v2.2d
-	WORD $0xacc10861 // ldp q1, q2, [x3], #32
-	WORD $0xacc114e3 // ldp q3, q5, [x7], #32
-	WORD $0x4e63cc81 // fmla v1.2d, v4.2d, v3.2d
-	WORD $0x4e65cc02 // fmla v2.2d, v0.2d, v5.2d
-	WORD $0xac810881 // stp q1, q2, [x4], #32
-	ADD $4, R1, R1
-	CMP R9, R1
-	BLT at2
+	WORD $0xacc114c4 // ldp q4, q5, [x6], #32
+	WORD $0x4e64cc02 // fmla v2.2d, v0.2d, v4.2d
+	WORD $0x4e65cc23 // fmla v3.2d, v1.2d, v5.2d
+	WORD $0xac810c62 // stp q2, q3, [x3], #32
+	SUBS $4, R7
+	BGE at2
 at1:
-	SUB $1, R0, R9
-	CMP R9, R1
-	BGE at3
+	ADD $4, R7, R7
+	SUBS $2, R7
+	BLT at3
 at4:
-	WORD $0x3dc00100 // ldr q0, [x8]
-	WORD $0x3dc00041 // ldr q1, [x2]
-	WORD $0x3dc000a2 // ldr q2, [x5]
-	WORD $0x3dc000c3 // ldr q3, [x6]
-	WORD $0x4ee1d404 // fsub v4.2d, v0.2d, v1.2d
-	WORD $0x4ee2d480 // fsub v0.2d, v4.2d, v2.2d
-	WORD $0x6e63dc01 // fmul v1.2d, v0.2d, v3.2d
-	WORD $0x3dc000e0 // ldr q0, [x7]
-	WORD $0x3dc00062 // ldr q2, [x3]
-	WORD $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
-	WORD $0x3d800082 // str q2, [x4]
-	ADD $16, R8, R8
-	ADD $16, R2, R2
-	ADD $16, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R3, R3
-	ADD $16, R4, R4
-	ADD $2, R1, R1
-	CMP R9, R1
-	BLT at4
+	WORD $0x3cc10500 // ldr q0, [x8], #16
+	WORD $0x3cc10421 // ldr q1, [x1], #16
+	WORD $0x3cc10482 // ldr q2, [x4], #16
+	WORD $0x3cc104a3 // ldr q3, [x5], #16
+	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
+	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
+	WORD $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
+	WORD $0x3cc104c1 // ldr q1, [x6], #16
+	WORD $0x3cc10442 // ldr q2, [x2], #16
+	WORD $0x4e61cc02 // fmla v2.2d, v0.2d, v1.2d
+	WORD $0x3c810462 // str q2, [x3], #16
+	SUBS $2, R7
+	BGE at4
 at3:
-	SUB $0, R0, R9
-	CMP R9, R1
-	BGE at5
+	ADD $2, R7, R7
+	SUBS $1, R7
+	BLT at5
 at6:
-	WORD $0x4d40cd00 // ld1r {v0.2d}, [x8]
-	WORD $0x4d40cc41 // ld1r {v1.2d}, [x2]
-	WORD $0x4d40cca2 // ld1r {v2.2d}, [x5]
-	WORD $0x4d40ccc3 // ld1r {v3.2d}, [x6]
-	WORD $0x4ee1d404 // fsub v4.2d, v0.2d, v1.2d
-	WORD $0x4ee2d480 // fsub v0.2d, v4.2d, v2.2d
-	WORD $0x6e63dc01 // fmul v1.2d, v0.2d, v3.2d
-	WORD $0x4d40cce0 // ld1r {v0.2d}, [x7]
-	WORD $0x4d40cc62 // ld1r {v2.2d}, [x3]
-	WORD $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
-	WORD $0xfd000082 // str d2, [x4]
-	ADD $8, R8, R8
-	ADD $8, R2, R2
-	ADD $8, R5, R5
-	ADD $8, R6, R6
-	ADD $8, R7, R7
-	ADD $8, R3, R3
-	ADD $8, R4, R4
-	ADD $1, R1, R1
-	CMP R9, R1
-	BLT at6
+	WORD $0x4ddfcd00 // ld1r {v0.2d}, [x8], #8
+	WORD $0x4ddfcc21 // ld1r {v1.2d}, [x1], #8
+	WORD $0x4ddfcc82 // ld1r {v2.2d}, [x4], #8
+	WORD $0x4ddfcca3 // ld1r {v3.2d}, [x5], #8
+	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
+	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
+	WORD $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
+	WORD $0x4ddfccc1 // ld1r {v1.2d}, [x6], #8
+	WORD $0x4ddfcc42 // ld1r {v2.2d}, [x2], #8
+	WORD $0x4e61cc02 // fmla v2.2d, v0.2d, v1.2d
+	WORD $0xfc008462 // str d2, [x3], #8
+	SUBS $1, R7
+	BGE at6
 at5:
+	ADD $1, R7, R7
 	RET
 
 TEXT ·NormalizePlane64(SB), NOSPLIT, $0-72
-	MOVD y_len+8(FP), R0
-	MOVD y_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD centre+48(FP), R3
-	WORD $0x4e080c60 // dup v0.2d, x3
-	MOVD factor+56(FP), R3
-	WORD $0x4e080c61 // dup v1.2d, x3
-	MOVD shift+64(FP), R3
-	WORD $0x4e080c62 // dup v2.2d, x3
-	ADD $0, R2, R3
-	ADD $0, R1, R2
-	MOVD $0, R1
-	SUB $3, R0, R4
-	CMP R4, R1
-	BGE at1
+	MOVD y_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD centre+48(FP), R2
+	WORD $0x4e080c40 // dup v0.2d, x2
+	MOVD factor+56(FP), R2
+	WORD $0x4e080c41 // dup v1.2d, x2
+	MOVD shift+64(FP), R2
+	WORD $0x4e080c42 // dup v2.2d, x2
+	MOVD y_len+8(FP), R2
+	ADD $0, R1, R3
+	ADD $0, R0, R1
+	SUBS $4, R2
+	BLT at1
 at2:
 	WORD $0xacc11063 // ldp q3, q4, [x3], #32
-	WORD $0x4ee0d465 // fsub v5.2d, v3.2d, v0.2d
-	WORD $0x4ee0d483 // fsub v3.2d, v4.2d, v0.2d
-	VMOV V2.B16, V4.B16
+	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
+	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
+	VMOV V2.B16, V5.B16
 	VMOV V2.B16, V6.B16
-	WORD $0x4e61cca4 // fmla v4.2d, v5.2d, v1.2d
-	WORD $0x4e61cc66 // fmla v6.2d, v3.2d, v1.2d
-	WORD $0xac811844 // stp q4, q6, [x2], #32
-	ADD $4, R1, R1
-	CMP R4, R1
-	BLT at2
+	WORD $0x4e61cc65 // fmla v5.2d, v3.2d, v1.2d
+	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
+	WORD $0xac811825 // stp q5, q6, [x1], #32
+	SUBS $4, R2
+	BGE at2
 at1:
-	SUB $1, R0, R4
-	CMP R4, R1
-	BGE at3
+	ADD $4, R2, R2
+	SUBS $2, R2
+	BLT at3
 at4:
-	WORD $0x3dc00063 // ldr q3, [x3]
-	WORD $0x4ee0d464 // fsub v4.2d, v3.2d, v0.2d
-	VMOV V2.B16, V3.B16
+	WORD $0x3cc10463 // ldr q3, [x3], #16
+	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
+	VMOV V2.B16, V4.B16
 	VMOV V2.B16, V5.B16
-	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
-	WORD $0x4e61cc85 // fmla v5.2d, v4.2d, v1.2d
-	WORD $0x3d800043 // str q3, [x2]
-	ADD $16, R3, R3
-	ADD $16, R2, R2
-	ADD $2, R1, R1
-	CMP R4, R1
-	BLT at4
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	WORD $0x4e61cc65 // fmla v5.2d, v3.2d, v1.2d
+	WORD $0x3c810424 // str q4, [x1], #16
+	SUBS $2, R2
+	BGE at4
 at3:
-	SUB $0, R0, R4
-	CMP R4, R1
-	BGE at5
+	ADD $2, R2, R2
+	SUBS $1, R2
+	BLT at5
 at6:
-	WORD $0x4d40cc63 // ld1r {v3.2d}, [x3]
-	WORD $0x4ee0d464 // fsub v4.2d, v3.2d, v0.2d
-	VMOV V2.B16, V3.B16
+	WORD $0x4ddfcc63 // ld1r {v3.2d}, [x3], #8
+	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
+	VMOV V2.B16, V4.B16
 	VMOV V2.B16, V5.B16
-	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
-	WORD $0x4e61cc85 // fmla v5.2d, v4.2d, v1.2d
-	WORD $0xfd000043 // str d3, [x2]
-	ADD $8, R3, R3
-	ADD $8, R2, R2
-	ADD $1, R1, R1
-	CMP R4, R1
-	BLT at6
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	WORD $0x4e61cc65 // fmla v5.2d, v3.2d, v1.2d
+	WORD $0xfc008424 // str d4, [x1], #8
+	SUBS $1, R2
+	BGE at6
 at5:
+	ADD $1, R2, R2
 	RET
 
 TEXT ·NormalizeRow64(SB), NOSPLIT, $0-120
-	MOVD y_len+8(FP), R0
-	MOVD y_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD weight_base+48(FP), R3
-	MOVD bias_base+72(FP), R4
-	MOVD centre+96(FP), R5
-	WORD $0x4e080ca0 // dup v0.2d, x5
-	MOVD excess+104(FP), R5
-	WORD $0x4e080ca1 // dup v1.2d, x5
-	MOVD scale+112(FP), R5
-	WORD $0x4e080ca2 // dup v2.2d, x5
-	ADD $0, R2, R5
+	MOVD y_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD weight_base+48(FP), R2
+	MOVD bias_base+72(FP), R3
+	MOVD centre+96(FP), R4
+	WORD $0x4e080c80 // dup v0.2d, x4
+	MOVD excess+104(FP), R4
+	WORD $0x4e080c81 // dup v1.2d, x4
+	MOVD scale+112(FP), R4
+	WORD $0x4e080c82 // dup v2.2d, x4
+	MOVD y_len+8(FP), R4
+	ADD $0, R1, R5
+	ADD $0, R2, R1
 	ADD $0, R3, R2
-	ADD $0, R4, R3
-	ADD $0, R1, R4
-	MOVD $0, R1
-	SUB $3, R0, R6
-	CMP R6, R1
-	BGE at1
+	ADD $0, R0, R3
+	SUBS $4, R4
+	BLT at1
 at2:
 	WORD $0xacc110a3 // ldp q3, q4, [x5], #32
-	WORD $0x4ee0d465 // fsub v5.2d, v3.2d, v0.2d
-	WORD $0x4ee0d483 // fsub v3.2d, v4.2d, v0.2d
-	WORD $0x4ee1d4a4 // fsub v4.2d, v5.2d, v1.2d
-	WORD $0x4ee1d465 // fsub v5.2d, v3.2d, v1.2d
-	WORD $0x6e62dc83 // fmul v3.2d, v4.2d, v2.2d
-	WORD $0x6e62dca4 // fmul v4.2d, v5.2d, v2.2d
-	WORD $0xacc11865 // ldp q5, q6, [x3], #32
-	WORD $0xacc12047 // ldp q7, q8, [x2], #32
+	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
+	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
+	WORD $0x4ee1d463 // fsub v3.2d, v3.2d, v1.2d
+	WORD $0x4ee1d484 // fsub v4.2d, v4.2d, v1.2d
+	WORD $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
+	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
+	WORD $0xacc11845 // ldp q5, q6, [x2], #32
+	WORD $0xacc12027 // ldp q7, q8, [x1], #32
 	WORD $0x4e67cc65 // fmla v5.2d, v3.2d, v7.2d
 	WORD $0x4e68cc86 // fmla v6.2d, v4.2d, v8.2d
-	WORD $0xac811885 // stp q5, q6, [x4], #32
-	ADD $4, R1, R1
-	CMP R6, R1
-	BLT at2
+	WORD $0xac811865 // stp q5, q6, [x3], #32
+	SUBS $4, R4
+	BGE at2
 at1:
-	SUB $1, R0, R6
-	CMP R6, R1
-	BGE at3
+	ADD $4, R4, R4
+	SUBS $2, R4
+	BLT at3
 at4:
-	WORD $0x3dc000a3 // ldr q3, [x5]
-	WORD $0x4ee0d464 // fsub v4.2d, v3.2d, v0.2d
-	WORD $0x4ee1d483 // fsub v3.2d, v4.2d, v1.2d
-	WORD $0x6e62dc64 // fmul v4.2d, v3.2d, v2.2d
-	WORD $0x3dc00043 // ldr q3, [x2]
-	WORD $0x3dc00065 // ldr q5, [x3]
-	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	WORD $0x3d800085 // str q5, [x4]
-	ADD $16, R5, R5
-	ADD $16, R2, R2
-	ADD $16, R3, R3
-	ADD $16, R4, R4
-	ADD $2, R1, R1
-	CMP R6, R1
-	BLT at4
+	WORD $0x3cc104a3 // ldr q3, [x5], #16
+	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
+	WORD $0x4ee1d463 // fsub v3.2d, v3.2d, v1.2d
+	WORD $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
+	WORD $0x3cc10424 // ldr q4, [x1], #16
+	WORD $0x3cc10445 // ldr q5, [x2], #16
+	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
+	WORD $0x3c810465 // str q5, [x3], #16
+	SUBS $2, R4
+	BGE at4
 at3:
-	SUB $0, R0, R6
-	CMP R6, R1
-	BGE at5
+	ADD $2, R4, R4
+	SUBS $1, R4
+	BLT at5
 at6:
-	WORD $0x4d40cca3 // ld1r {v3.2d}, [x5]
-	WORD $0x4ee0d464 // fsub v4.2d, v3.2d, v0.2d
-	WORD $0x4ee1d483 // fsub v3.2d, v4.2d, v1.2d
-	WORD $0x6e62dc64 // fmul v4.2d, v3.2d, v2.2d
-	WORD $0x4d40cc43 // ld1r {v3.2d}, [x2]
-	WORD $0x4d40cc65 // ld1r {v5.2d}, [x3]
-	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	WORD $0xfd000085 // str d5, [x4]
-	ADD $8, R5, R5
-	ADD $8, R2, R2
-	ADD $8, R3, R3
-	ADD $8, R4, R4
-	ADD $1, R1, R1
-	CMP R6, R1
-	BLT at6
+	WORD $0x4ddfcca3 // ld1r {v3.2d}, [x5], #8
+	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
+	WORD $0x4ee1d463 // fsub v3.2d, v3.2d, v1.2d
+	WORD $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
+	WORD $0x4ddfcc24 // ld1r {v4.2d}, [x1], #8
+	WORD $0x4ddfcc45 // ld1r {v5.2d}, [x2], #8
+	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
+	WORD $0xfc008465 // str d5, [x3], #8
+	SUBS $1, R4
+	BGE at6
 at5:
+	ADD $1, R4, R4
 	RET
 
 TEXT ·PlaneGrad64(SB), NOSPLIT, $0-112
-	MOVD dX_len+8(FP), R0
-	MOVD dX_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD dY_base+48(FP), R3
-	MOVD weight+72(FP), R4
-	WORD $0x4e080c80 // dup v0.2d, x4
-	MOVD centre+80(FP), R4
-	WORD $0x4e080c81 // dup v1.2d, x4
-	MOVD scale+88(FP), R4
-	WORD $0x4e080c82 // dup v2.2d, x4
-	MOVD slope+96(FP), R4
-	WORD $0x4e080c83 // dup v3.2d, x4
-	MOVD offset+104(FP), R4
-	WORD $0x4e080c84 // dup v4.2d, x4
-	ADD $0, R2, R4
-	ADD $0, R3, R2
-	ADD $0, R1, R3
-	MOVD $0, R1
-	SUB $3, R0, R5
-	CMP R5, R1
-	BGE at1
+	MOVD dX_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD dY_base+48(FP), R2
+	MOVD weight+72(FP), R3
+	WORD $0x4e080c60 // dup v0.2d, x3
+	MOVD centre+80(FP), R3
+	WORD $0x4e080c61 // dup v1.2d, x3
+	MOVD scale+88(FP), R3
+	WORD $0x4e080c62 // dup v2.2d, x3
+	MOVD slope+96(FP), R3
+	WORD $0x4e080c63 // dup v3.2d, x3
+	MOVD offset+104(FP), R3
+	WORD $0x4e080c64 // dup v4.2d, x3
+	MOVD dX_len+8(FP), R3
+	ADD $0, R1, R4
+	ADD $0, R2, R1
+	ADD $0, R0, R2
+	SUBS $4, R3
+	BLT at1
 at2:
-	WORD $0xacc11845 // ldp q5, q6, [x2], #32
-	WORD $0x6e60dca7 // fmul v7.2d, v5.2d, v0.2d
-	WORD $0x6e60dcc5 // fmul v5.2d, v6.2d, v0.2d
-	WORD $0xacc12086 // ldp q6, q8, [x4], #32
-	WORD $0x4ee1d4c9 // fsub v9.2d, v6.2d, v1.2d
-	WORD $0x4ee1d506 // fsub v6.2d, v8.2d, v1.2d
-	VMOV V4.B16, V8.B16
+	WORD $0xacc11825 // ldp q5, q6, [x1], #32
+	WORD $0x6e60dca5 // fmul v5.2d, v5.2d, v0.2d
+	WORD $0x6e60dcc6 // fmul v6.2d, v6.2d, v0.2d
+	WORD $0xacc12087 // ldp q7, q8, [x4], #32
+	WORD $0x4ee1d4e7 // fsub v7.2d, v7.2d, v1.2d
+	WORD $0x4ee1d508 // fsub v8.2d, v8.2d, v1.2d
+	VMOV V4.B16, V9.B16
 	VMOV V4.B16, V10.B16
-	WORD $0x4e63cd28 // fmla v8.2d, v9.2d, v3.2d
-	WORD $0x4e63ccca // fmla v10.2d, v6.2d, v3.2d
-	WORD $0x4ee8d4e6 // fsub v6.2d, v7.2d, v8.2d
-	WORD $0x4eead4a7 // fsub v7.2d, v5.2d, v10.2d
-	WORD $0x6e66dc45 // fmul v5.2d, v2.2d, v6.2d
-	WORD $0x6e67dc46 // fmul v6.2d, v2.2d, v7.2d
-	WORD $0xac811865 // stp q5, q6, [x3], #32
-	ADD $4, R1, R1
-	CMP R5, R1
-	BLT at2
+	WORD $0x4e63cce9 // fmla v9.2d, v7.2d, v3.2d
+	WORD $0x4e63cd0a // fmla v10.2d, v8.2d, v3.2d
+	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
+	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
+	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
+	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
+	WORD $0xac811845 // stp q5, q6, [x2], #32
+	SUBS $4, R3
+	BGE at2
 at1:
-	SUB $1, R0, R5
-	CMP R5, R1
-	BGE at3
+	ADD $4, R3, R3
+	SUBS $2, R3
+	BLT at3
 at4:
-	WORD $0x3dc00085 // ldr q5, [x4]
-	WORD $0x3dc00046 // ldr q6, [x2]
-	WORD $0x6e60dcc7 // fmul v7.2d, v6.2d, v0.2d
-	WORD $0x4ee1d4a6 // fsub v6.2d, v5.2d, v1.2d
-	VMOV V4.B16, V5.B16
+	WORD $0x3cc10485 // ldr q5, [x4], #16
+	WORD $0x3cc10426 // ldr q6, [x1], #16
+	WORD $0x6e60dcc6 // fmul v6.2d, v6.2d, v0.2d
+	WORD $0x4ee1d4a5 // fsub v5.2d, v5.2d, v1.2d
+	VMOV V4.B16, V7.B16
 	VMOV V4.B16, V8.B16
-	WORD $0x4e63ccc5 // fmla v5.2d, v6.2d, v3.2d
-	WORD $0x4e63ccc8 // fmla v8.2d, v6.2d, v3.2d
-	WORD $0x4ee5d4e6 // fsub v6.2d, v7.2d, v5.2d
-	WORD $0x4ee8d4e5 // fsub v5.2d, v7.2d, v8.2d
-	WORD $0x6e66dc47 // fmul v7.2d, v2.2d, v6.2d
-	WORD $0x6e65dc46 // fmul v6.2d, v2.2d, v5.2d
-	WORD $0x3d800067 // str q7, [x3]
-	ADD $16, R4, R4
-	ADD $16, R2, R2
-	ADD $16, R3, R3
-	ADD $2, R1, R1
-	CMP R5, R1
-	BLT at4
+	WORD $0x4e63cca7 // fmla v7.2d, v5.2d, v3.2d
+	WORD $0x4e63cca8 // fmla v8.2d, v5.2d, v3.2d
+	WORD $0x4ee7d4c5 // fsub v5.2d, v6.2d, v7.2d
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
+	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
+	WORD $0x3c810445 // str q5, [x2], #16
+	SUBS $2, R3
+	BGE at4
 at3:
-	SUB $0, R0, R5
-	CMP R5, R1
-	BGE at5
+	ADD $2, R3, R3
+	SUBS $1, R3
+	BLT at5
 at6:
-	WORD $0x4d40cc85 // ld1r {v5.2d}, [x4]
-	WORD $0x4d40cc46 // ld1r {v6.2d}, [x2]
-	WORD $0x6e60dcc7 // fmul v7.2d, v6.2d, v0.2d
-	WORD $0x4ee1d4a6 // fsub v6.2d, v5.2d, v1.2d
-	VMOV V4.B16, V5.B16
+	WORD $0x4ddfcc85 // ld1r {v5.2d}, [x4], #8
+	WORD $0x4ddfcc26 // ld1r {v6.2d}, [x1], #8
+	WORD $0x6e60dcc6 // fmul v6.2d, v6.2d, v0.2d
+	WORD $0x4ee1d4a5 // fsub v5.2d, v5.2d, v1.2d
+	VMOV V4.B16, V7.B16
 	VMOV V4.B16, V8.B16
-	WORD $0x4e63ccc5 // fmla v5.2d, v6.2d, v3.2d
-	WORD $0x4e63ccc8 // fmla v8.2d, v6.2d, v3.2d
-	WORD $0x4ee5d4e6 // fsub v6.2d, v7.2d, v5.2d
-	WORD $0x4ee8d4e5 // fsub v5.2d, v7.2d, v8.2d
-	WORD $0x6e66dc47 // fmul v7.2d, v2.2d, v6.2d
-	WORD $0x6e65dc46 // fmul v6.2d, v2.2d, v5.2d
-	WORD $0xfd000067 // str d7, [x3]
-	ADD $8, R4, R4
-	ADD $8, R2, R2
-	ADD $8, R3, R3
-	ADD $1, R1, R1
-	CMP R5, R1
-	BLT at6
+	WORD $0x4e63cca7 // fmla v7.2d, v5.2d, v3.2d
+	WORD $0x4e63cca8 // fmla v8.2d, v5.2d, v3.2d
+	WORD $0x4ee7d4c5 // fsub v5.2d, v6.2d, v7.2d
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
+	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
+	WORD $0xfc008445 // str d5, [x2], #8
+	SUBS $1, R3
+	BGE at6
 at5:
+	ADD $1, R3, R3
 	RET
 
 TEXT ·RowDots64(SB), NOSPLIT, $0-160
-	MOVD x_len+8(FP), R0
-	MOVD $0, R1
-	WORD $0x4e081c20 // mov v0.d[0], x1
-	MOVD $0, R1
-	WORD $0x4e181c20 // mov v0.d[1], x1
-	MOVD x_base+0(FP), R1
-	MOVD dY_base+24(FP), R2
-	MOVD weight_base+48(FP), R3
-	MOVD dWeight_base+72(FP), R4
-	MOVD dBias_base+96(FP), R5
-	MOVD centre+120(FP), R6
-	WORD $0x4e080cc1 // dup v1.2d, x6
-	MOVD excess+128(FP), R6
-	WORD $0x4e080cc2 // dup v2.2d, x6
-	MOVD scale+136(FP), R6
-	WORD $0x4e080cc3 // dup v3.2d, x6
-	ADD $0, R2, R6
-	ADD $0, R1, R2
-	ADD $0, R3, R1
-	ADD $0, R4, R3
-	ADD $0, R5, R4
-	MOVD $0, R5
+	MOVD $0, R0
+	WORD $0x4e081c00 // mov v0.d[0], x0
+	MOVD $0, R0
+	WORD $0x4e181c00 // mov v0.d[1], x0
+	MOVD x_base+0(FP), R0
+	MOVD dY_base+24(FP), R1
+	MOVD weight_base+48(FP), R2
+	MOVD dWeight_base+72(FP), R3
+	MOVD dBias_base+96(FP), R4
+	MOVD centre+120(FP), R5
+	WORD $0x4e080ca1 // dup v1.2d, x5
+	MOVD excess+128(FP), R5
+	WORD $0x4e080ca2 // dup v2.2d, x5
+	MOVD scale+136(FP), R5
+	WORD $0x4e080ca3 // dup v3.2d, x5
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
@@ -1831,234 +1596,218 @@ TEXT ·RowDots64(SB), NOSPLIT, $0-160
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
-	SUB $7, R0, R7
-	CMP R7, R5
-	BGE at1
+	MOVD x_len+8(FP), R5
+	ADD $0, R1, R6
+	ADD $0, R0, R1
+	ADD $0, R2, R0
+	ADD $0, R3, R2
+	ADD $0, R4, R3
+	SUBS $8, R5
+	BLT at1
 at2:
 	WORD $0xacc134cc // ldp q12, q13, [x6], #32
-	WORD $0xacc13c4e // ldp q14, q15, [x2], #32
-	WORD $0x4ee1d5d0 // fsub v16.2d, v14.2d, v1.2d
-	WORD $0x4ee1d5ee // fsub v14.2d, v15.2d, v1.2d
-	WORD $0x4ee2d60f // fsub v15.2d, v16.2d, v2.2d
-	WORD $0x4ee2d5d0 // fsub v16.2d, v14.2d, v2.2d
-	WORD $0x6e63ddee // fmul v14.2d, v15.2d, v3.2d
-	WORD $0x6e63de0f // fmul v15.2d, v16.2d, v3.2d
-	WORD $0xacc14430 // ldp q16, q17, [x1], #32
-	WORD $0x6e70dd92 // fmul v18.2d, v12.2d, v16.2d
-	WORD $0x6e71ddb0 // fmul v16.2d, v13.2d, v17.2d
-	WORD $0x4e72d484 // fadd v4.2d, v4.2d, v18.2d
-	WORD $0x4e70d4a5 // fadd v5.2d, v5.2d, v16.2d
-	WORD $0x4e6ece48 // fmla v8.2d, v18.2d, v14.2d
-	WORD $0x4e6fce09 // fmla v9.2d, v16.2d, v15.2d
-	WORD $0xad404470 // ldp q16, q17, [x3]
+	WORD $0xacc13c2e // ldp q14, q15, [x1], #32
+	WORD $0x4ee1d5ce // fsub v14.2d, v14.2d, v1.2d
+	WORD $0x4ee1d5ef // fsub v15.2d, v15.2d, v1.2d
+	WORD $0x4ee2d5ce // fsub v14.2d, v14.2d, v2.2d
+	WORD $0x4ee2d5ef // fsub v15.2d, v15.2d, v2.2d
+	WORD $0x6e63ddce // fmul v14.2d, v14.2d, v3.2d
+	WORD $0x6e63ddef // fmul v15.2d, v15.2d, v3.2d
+	WORD $0xacc14410 // ldp q16, q17, [x0], #32
+	WORD $0x6e70dd90 // fmul v16.2d, v12.2d, v16.2d
+	WORD $0x6e71ddb1 // fmul v17.2d, v13.2d, v17.2d
+	WORD $0x4e70d484 // fadd v4.2d, v4.2d, v16.2d
+	WORD $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
+	WORD $0x4e6ece08 // fmla v8.2d, v16.2d, v14.2d
+	WORD $0x4e6fce29 // fmla v9.2d, v17.2d, v15.2d
+	WORD $0xad404450 // ldp q16, q17, [x2]
 	WORD $0x4e6ecd90 // fmla v16.2d, v12.2d, v14.2d
 	WORD $0x4e6fcdb1 // fmla v17.2d, v13.2d, v15.2d
-	WORD $0xad403c8e // ldp q14, q15, [x4]
-	WORD $0x4e6cd5d2 // fadd v18.2d, v14.2d, v12.2d
-	WORD $0x4e6dd5ec // fadd v12.2d, v15.2d, v13.2d
-	WORD $0xad004470 // stp q16, q17, [x3]
-	WORD $0xad003092 // stp q18, q12, [x4]
+	WORD $0xad403c6e // ldp q14, q15, [x3]
+	WORD $0x4e6cd5cc // fadd v12.2d, v14.2d, v12.2d
+	WORD $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
+	WORD $0xad004450 // stp q16, q17, [x2]
+	WORD $0xad00346c // stp q12, q13, [x3]
 	WORD $0xacc134cc // ldp q12, q13, [x6], #32
-	WORD $0xacc13c4e // ldp q14, q15, [x2], #32
-	WORD $0x4ee1d5d0 // fsub v16.2d, v14.2d, v1.2d
-	WORD $0x4ee1d5ee // fsub v14.2d, v15.2d, v1.2d
-	WORD $0x4ee2d60f // fsub v15.2d, v16.2d, v2.2d
-	WORD $0x4ee2d5d0 // fsub v16.2d, v14.2d, v2.2d
-	WORD $0x6e63ddee // fmul v14.2d, v15.2d, v3.2d
-	WORD $0x6e63de0f // fmul v15.2d, v16.2d, v3.2d
-	WORD $0xacc14430 // ldp q16, q17, [x1], #32
-	WORD $0x6e70dd92 // fmul v18.2d, v12.2d, v16.2d
-	WORD $0x6e71ddb0 // fmul v16.2d, v13.2d, v17.2d
-	WORD $0x4e72d4c6 // fadd v6.2d, v6.2d, v18.2d
-	WORD $0x4e70d4e7 // fadd v7.2d, v7.2d, v16.2d
-	WORD $0x4e6ece4a // fmla v10.2d, v18.2d, v14.2d
-	WORD $0x4e6fce0b // fmla v11.2d, v16.2d, v15.2d
-	WORD $0xad414470 // ldp q16, q17, [x3, #32]
+	WORD $0xacc13c2e // ldp q14, q15, [x1], #32
+	WORD $0x4ee1d5ce // fsub v14.2d, v14.2d, v1.2d
+	WORD $0x4ee1d5ef // fsub v15.2d, v15.2d, v1.2d
+	WORD $0x4ee2d5ce // fsub v14.2d, v14.2d, v2.2d
+	WORD $0x4ee2d5ef // fsub v15.2d, v15.2d, v2.2d
+	WORD $0x6e63ddce // fmul v14.2d, v14.2d, v3.2d
+	WORD $0x6e63ddef // fmul v15.2d, v15.2d, v3.2d
+	WORD $0xacc14410 // ldp q16, q17, [x0], #32
+	WORD $0x6e70dd90 // fmul v16.2d, v12.2d, v16.2d
+	WORD $0x6e71ddb1 // fmul v17.2d, v13.2d, v17.2d
+	WORD $0x4e70d4c6 // fadd v6.2d, v6.2d, v16.2d
+	WORD $0x4e71d4e7 // fadd v7.2d, v7.2d, v17.2d
+	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
+	WORD $0x4e6fce2b // fmla v11.2d, v17.2d, v15.2d
+	WORD $0xad414450 // ldp q16, q17, [x2, #32]
 	WORD $0x4e6ecd90 // fmla v16.2d, v12.2d, v14.2d
 	WORD $0x4e6fcdb1 // fmla v17.2d, v13.2d, v15.2d
-	WORD $0xad413c8e // ldp q14, q15, [x4, #32]
-	WORD $0x4e6cd5d2 // fadd v18.2d, v14.2d, v12.2d
-	WORD $0x4e6dd5ec // fadd v12.2d, v15.2d, v13.2d
-	WORD $0xad014470 // stp q16, q17, [x3, #32]
-	WORD $0xad013092 // stp q18, q12, [x4, #32]
+	WORD $0xad413c6e // ldp q14, q15, [x3, #32]
+	WORD $0x4e6cd5cc // fadd v12.2d, v14.2d, v12.2d
+	WORD $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
+	WORD $0xad014450 // stp q16, q17, [x2, #32]
+	WORD $0xad01346c // stp q12, q13, [x3, #32]
+	ADD $64, R2, R2
 	ADD $64, R3, R3
-	ADD $64, R4, R4
-	ADD $8, R5, R5
-	CMP R7, R5
-	BLT at2
+	SUBS $8, R5
+	BGE at2
 at1:
-	SUB $3, R0, R7
-	CMP R7, R5
-	BGE at3
+	ADD $8, R5, R5
+	SUBS $4, R5
+	BLT at3
 at4:
 	WORD $0xacc134cc // ldp q12, q13, [x6], #32
-	WORD $0xacc13c4e // ldp q14, q15, [x2], #32
-	WORD $0x4ee1d5d0 // fsub v16.2d, v14.2d, v1.2d
-	WORD $0x4ee1d5ee // fsub v14.2d, v15.2d, v1.2d
-	WORD $0x4ee2d60f // fsub v15.2d, v16.2d, v2.2d
-	WORD $0x4ee2d5d0 // fsub v16.2d, v14.2d, v2.2d
-	WORD $0x6e63ddee // fmul v14.2d, v15.2d, v3.2d
-	WORD $0x6e63de0f // fmul v15.2d, v16.2d, v3.2d
-	WORD $0xacc14430 // ldp q16, q17, [x1], #32
-	WORD $0x6e70dd92 // fmul v18.2d, v12.2d, v16.2d
-	WORD $0x6e71ddb0 // fmul v16.2d, v13.2d, v17.2d
-	WORD $0x4e72d484 // fadd v4.2d, v4.2d, v18.2d
-	WORD $0x4e70d4a5 // fadd v5.2d, v5.2d, v16.2d
-	WORD $0x4e6ece48 // fmla v8.2d, v18.2d, v14.2d
-	WORD $0x4e6fce09 // fmla v9.2d, v16.2d, v15.2d
-	WORD $0xad404470 // ldp q16, q17, [x3]
+	WORD $0xacc13c2e // ldp q14, q15, [x1], #32
+	WORD $0x4ee1d5ce // fsub v14.2d, v14.2d, v1.2d
+	WORD $0x4ee1d5ef // fsub v15.2d, v15.2d, v1.2d
+	WORD $0x4ee2d5ce // fsub v14.2d, v14.2d, v2.2d
+	WORD $0x4ee2d5ef // fsub v15.2d, v15.2d, v2.2d
+	WORD $0x6e63ddce // fmul v14.2d, v14.2d, v3.2d
+	WORD $0x6e63ddef // fmul v15.2d, v15.2d, v3.2d
+	WORD $0xacc14410 // ldp q16, q17, [x0], #32
+	WORD $0x6e70dd90 // fmul v16.2d, v12.2d, v16.2d
+	WORD $0x6e71ddb1 // fmul v17.2d, v13.2d, v17.2d
+	WORD $0x4e70d484 // fadd v4.2d, v4.2d, v16.2d
+	WORD $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
+	WORD $0x4e6ece08 // fmla v8.2d, v16.2d, v14.2d
+	WORD $0x4e6fce29 // fmla v9.2d, v17.2d, v15.2d
+	WORD $0xad404450 // ldp q16, q17, [x2]
 	WORD $0x4e6ecd90 // fmla v16.2d, v12.2d, v14.2d
 	WORD $0x4e6fcdb1 // fmla v17.2d, v13.2d, v15.2d
-	WORD $0xad403c8e // ldp q14, q15, [x4]
-	WORD $0x4e6cd5d2 // fadd v18.2d, v14.2d, v12.2d
-	WORD $0x4e6dd5ec // fadd v12.2d, v15.2d, v13.2d
-	WORD $0xac814470 // stp q16, q17, [x3], #32
-	WORD $0xac813092 // stp q18, q12, [x4], #32
-	ADD $4, R5, R5
-	CMP R7, R5
-	BLT at4
+	WORD $0xad403c6e // ldp q14, q15, [x3]
+	WORD $0x4e6cd5cc // fadd v12.2d, v14.2d, v12.2d
+	WORD $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
+	WORD $0xac814450 // stp q16, q17, [x2], #32
+	WORD $0xac81346c // stp q12, q13, [x3], #32
+	SUBS $4, R5
+	BGE at4
 at3:
-	WORD $0x4e66d48c // fadd v12.2d, v4.2d, v6.2d
-	WORD $0x4e67d4a4 // fadd v4.2d, v5.2d, v7.2d
-	WORD $0x4e64d585 // fadd v5.2d, v12.2d, v4.2d
-	WORD $0x6e65d4a4 // faddp v4.2d, v5.2d, v5.2d
-	WORD $0x4e64d405 // fadd v5.2d, v0.2d, v4.2d
-	VMOV V5.B16, V4.B16
-	VMOV V5.B16, V6.B16
-	WORD $0x4e6ad505 // fadd v5.2d, v8.2d, v10.2d
+	ADD $4, R5, R5
+	WORD $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	WORD $0x6e64d484 // faddp v4.2d, v4.2d, v4.2d
+	WORD $0x4e64d404 // fadd v4.2d, v0.2d, v4.2d
+	VMOV V4.B16, V5.B16
+	WORD $0x4e6ad506 // fadd v6.2d, v8.2d, v10.2d
 	WORD $0x4e6bd527 // fadd v7.2d, v9.2d, v11.2d
-	WORD $0x4e67d4a8 // fadd v8.2d, v5.2d, v7.2d
-	WORD $0x6e68d505 // faddp v5.2d, v8.2d, v8.2d
-	WORD $0x4e65d407 // fadd v7.2d, v0.2d, v5.2d
-	VMOV V7.B16, V0.B16
-	VMOV V7.B16, V5.B16
-	SUB $0, R0, R7
-	CMP R7, R5
-	BGE at5
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
+	WORD $0x6e66d4c6 // faddp v6.2d, v6.2d, v6.2d
+	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
+	VMOV V0.B16, V6.B16
+	SUBS $1, R5
+	BLT at5
 at6:
-	WORD $0x4d40ccc7 // ld1r {v7.2d}, [x6]
-	WORD $0x4d40cc48 // ld1r {v8.2d}, [x2]
-	WORD $0x4ee1d509 // fsub v9.2d, v8.2d, v1.2d
-	WORD $0x4ee2d528 // fsub v8.2d, v9.2d, v2.2d
-	WORD $0x6e63dd09 // fmul v9.2d, v8.2d, v3.2d
-	WORD $0x4d40cc28 // ld1r {v8.2d}, [x1]
-	WORD $0x6e68dcea // fmul v10.2d, v7.2d, v8.2d
-	WORD $0x4e6ad484 // fadd v4.2d, v4.2d, v10.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
-	WORD $0x4e69cd40 // fmla v0.2d, v10.2d, v9.2d
-	WORD $0x4e69cd45 // fmla v5.2d, v10.2d, v9.2d
+	WORD $0x4ddfccc7 // ld1r {v7.2d}, [x6], #8
+	WORD $0x4ddfcc28 // ld1r {v8.2d}, [x1], #8
+	WORD $0x4ee1d508 // fsub v8.2d, v8.2d, v1.2d
+	WORD $0x4ee2d508 // fsub v8.2d, v8.2d, v2.2d
+	WORD $0x6e63dd08 // fmul v8.2d, v8.2d, v3.2d
+	WORD $0x4ddfcc09 // ld1r {v9.2d}, [x0], #8
+	WORD $0x6e69dce9 // fmul v9.2d, v7.2d, v9.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
+	WORD $0x4e68cd26 // fmla v6.2d, v9.2d, v8.2d
+	WORD $0x4e68cd20 // fmla v0.2d, v9.2d, v8.2d
+	WORD $0x4d40cc49 // ld1r {v9.2d}, [x2]
+	WORD $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
 	WORD $0x4d40cc68 // ld1r {v8.2d}, [x3]
-	WORD $0x4e69cce8 // fmla v8.2d, v7.2d, v9.2d
-	WORD $0x4d40cc89 // ld1r {v9.2d}, [x4]
-	WORD $0x4e67d52a // fadd v10.2d, v9.2d, v7.2d
-	WORD $0xfd000068 // str d8, [x3]
-	WORD $0xfd00008a // str d10, [x4]
-	ADD $8, R6, R6
-	ADD $8, R2, R2
-	ADD $8, R1, R1
-	ADD $8, R3, R3
-	ADD $8, R4, R4
-	ADD $1, R5, R5
-	CMP R7, R5
-	BLT at6
+	WORD $0x4e67d507 // fadd v7.2d, v8.2d, v7.2d
+	WORD $0xfc008449 // str d9, [x2], #8
+	WORD $0xfc008467 // str d7, [x3], #8
+	SUBS $1, R5
+	BGE at6
 at5:
-	FMOVD F4, sum+144(FP)
-	FMOVD F0, products+152(FP)
+	ADD $1, R5, R5
+	FMOVD F5, sum+144(FP)
+	FMOVD F6, products+152(FP)
 	RET
 
 TEXT ·RowGrad64(SB), NOSPLIT, $0-128
-	MOVD dX_len+8(FP), R0
-	MOVD dX_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD dY_base+48(FP), R3
-	MOVD weight_base+72(FP), R4
-	MOVD centre+96(FP), R5
-	WORD $0x4e080ca0 // dup v0.2d, x5
-	MOVD scale+104(FP), R5
-	WORD $0x4e080ca1 // dup v1.2d, x5
-	MOVD slope+112(FP), R5
-	WORD $0x4e080ca2 // dup v2.2d, x5
-	MOVD offset+120(FP), R5
-	WORD $0x4e080ca3 // dup v3.2d, x5
-	ADD $0, R2, R5
+	MOVD dX_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD dY_base+48(FP), R2
+	MOVD weight_base+72(FP), R3
+	MOVD centre+96(FP), R4
+	WORD $0x4e080c80 // dup v0.2d, x4
+	MOVD scale+104(FP), R4
+	WORD $0x4e080c81 // dup v1.2d, x4
+	MOVD slope+112(FP), R4
+	WORD $0x4e080c82 // dup v2.2d, x4
+	MOVD offset+120(FP), R4
+	WORD $0x4e080c83 // dup v3.2d, x4
+	MOVD dX_len+8(FP), R4
+	ADD $0, R1, R5
+	ADD $0, R2, R1
 	ADD $0, R3, R2
-	ADD $0, R4, R3
-	ADD $0, R1, R4
-	MOVD $0, R1
-	SUB $3, R0, R6
-	CMP R6, R1
-	BGE at1
+	ADD $0, R0, R3
+	SUBS $4, R4
+	BLT at1
 at2:
-	WORD $0xacc11444 // ldp q4, q5, [x2], #32
-	WORD $0xacc11c66 // ldp q6, q7, [x3], #32
-	WORD $0x6e66dc88 // fmul v8.2d, v4.2d, v6.2d
-	WORD $0x6e67dca4 // fmul v4.2d, v5.2d, v7.2d
-	WORD $0xacc118a5 // ldp q5, q6, [x5], #32
-	WORD $0x4ee0d4a7 // fsub v7.2d, v5.2d, v0.2d
-	WORD $0x4ee0d4c5 // fsub v5.2d, v6.2d, v0.2d
-	VMOV V3.B16, V6.B16
+	WORD $0xacc11424 // ldp q4, q5, [x1], #32
+	WORD $0xacc11c46 // ldp q6, q7, [x2], #32
+	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
+	WORD $0x6e67dca5 // fmul v5.2d, v5.2d, v7.2d
+	WORD $0xacc11ca6 // ldp q6, q7, [x5], #32
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	VMOV V3.B16, V8.B16
 	VMOV V3.B16, V9.B16
-	WORD $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
-	WORD $0x4e62cca9 // fmla v9.2d, v5.2d, v2.2d
-	WORD $0x4ee6d505 // fsub v5.2d, v8.2d, v6.2d
-	WORD $0x4ee9d486 // fsub v6.2d, v4.2d, v9.2d
-	WORD $0x6e65dc24 // fmul v4.2d, v1.2d, v5.2d
-	WORD $0x6e66dc25 // fmul v5.2d, v1.2d, v6.2d
-	WORD $0xac811484 // stp q4, q5, [x4], #32
-	ADD $4, R1, R1
-	CMP R6, R1
-	BLT at2
+	WORD $0x4e62ccc8 // fmla v8.2d, v6.2d, v2.2d
+	WORD $0x4e62cce9 // fmla v9.2d, v7.2d, v2.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
+	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
+	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
+	WORD $0xac811464 // stp q4, q5, [x3], #32
+	SUBS $4, R4
+	BGE at2
 at1:
-	SUB $1, R0, R6
-	CMP R6, R1
-	BGE at3
+	ADD $4, R4, R4
+	SUBS $2, R4
+	BLT at3
 at4:
-	WORD $0x3dc000a4 // ldr q4, [x5]
-	WORD $0x3dc00045 // ldr q5, [x2]
-	WORD $0x3dc00066 // ldr q6, [x3]
-	WORD $0x6e66dca7 // fmul v7.2d, v5.2d, v6.2d
-	WORD $0x4ee0d485 // fsub v5.2d, v4.2d, v0.2d
-	VMOV V3.B16, V4.B16
+	WORD $0x3cc104a4 // ldr q4, [x5], #16
+	WORD $0x3cc10425 // ldr q5, [x1], #16
+	WORD $0x3cc10446 // ldr q6, [x2], #16
+	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
+	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
 	VMOV V3.B16, V6.B16
-	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
-	WORD $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
-	WORD $0x4ee4d4e5 // fsub v5.2d, v7.2d, v4.2d
-	WORD $0x4ee6d4e4 // fsub v4.2d, v7.2d, v6.2d
-	WORD $0x6e65dc26 // fmul v6.2d, v1.2d, v5.2d
-	WORD $0x6e64dc25 // fmul v5.2d, v1.2d, v4.2d
-	WORD $0x3d800086 // str q6, [x4]
-	ADD $16, R5, R5
-	ADD $16, R2, R2
-	ADD $16, R3, R3
-	ADD $16, R4, R4
-	ADD $2, R1, R1
-	CMP R6, R1
-	BLT at4
+	VMOV V3.B16, V7.B16
+	WORD $0x4e62cc86 // fmla v6.2d, v4.2d, v2.2d
+	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
+	WORD $0x4ee6d4a4 // fsub v4.2d, v5.2d, v6.2d
+	WORD $0x4ee7d4a5 // fsub v5.2d, v5.2d, v7.2d
+	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
+	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
+	WORD $0x3c810464 // str q4, [x3], #16
+	SUBS $2, R4
+	BGE at4
 at3:
-	SUB $0, R0, R6
-	CMP R6, R1
-	BGE at5
+	ADD $2, R4, R4
+	SUBS $1, R4
+	BLT at5
 at6:
-	WORD $0x4d40cca4 // ld1r {v4.2d}, [x5]
-	WORD $0x4d40cc45 // ld1r {v5.2d}, [x2]
-	WORD $0x4d40cc66 // ld1r {v6.2d}, [x3]
-	WORD $0x6e66dca7 // fmul v7.2d, v5.2d, v6.2d
-	WORD $0x4ee0d485 // fsub v5.2d, v4.2d, v0.2d
-	VMOV V3.B16, V4.B16
+	WORD $0x4ddfcca4 // ld1r {v4.2d}, [x5], #8
+	WORD $0x4ddfcc25 // ld1r {v5.2d}, [x1], #8
+	WORD $0x4ddfcc46 // ld1r {v6.2d}, [x2], #8
+	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
+	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
 	VMOV V3.B16, V6.B16
-	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
-	WORD $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
-	WORD $0x4ee4d4e5 // fsub v5.2d, v7.2d, v4.2d
-	WORD $0x4ee6d4e4 // fsub v4.2d, v7.2d, v6.2d
-	WORD $0x6e65dc26 // fmul v6.2d, v1.2d, v5.2d
-	WORD $0x6e64dc25 // fmul v5.2d, v1.2d, v4.2d
-	WORD $0xfd000086 // str d6, [x4]
-	ADD $8, R5, R5
-	ADD $8, R2, R2
-	ADD $8, R3, R3
-	ADD $8, R4, R4
-	ADD $1, R1, R1
-	CMP R6, R1
-	BLT at6
+	VMOV V3.B16, V7.B16
+	WORD $0x4e62cc86 // fmla v6.2d, v4.2d, v2.2d
+	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
+	WORD $0x4ee6d4a4 // fsub v4.2d, v5.2d, v6.2d
+	WORD $0x4ee7d4a5 // fsub v5.2d, v5.2d, v7.2d
+	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
+	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
+	WORD $0xfc008464 // str d4, [x3], #8
+	SUBS $1, R4
+	BGE at6
 at5:
+	ADD $1, R4, R4
 	RET

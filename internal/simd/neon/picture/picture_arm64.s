@@ -5,191 +5,545 @@
 #include "textflag.h"
 
 TEXT ·ConvertYCbCr(SB), NOSPLIT, $0-128
-	MOVD dst_base+0(FP), R0
-	MOVD luma_base+24(FP), R1
-	MOVD alpha_base+96(FP), R2
-	MOVD blue_base+48(FP), R3
-	MOVD red_base+72(FP), R4
-	MOVD alpha_len+104(FP), R5
-	MOVD $-128, R6
-	WORD $0x4e040cc4 // dup v4.4s, w6
-	MOVD $91881, R6
-	WORD $0x4e040cc5 // dup v5.4s, w6
-	MOVD $-22554, R6
-	WORD $0x4e040cc6 // dup v6.4s, w6
-	MOVD $-46802, R6
-	WORD $0x4e040cc7 // dup v7.4s, w6
-	MOVD $116130, R6
-	WORD $0x4e040cc8 // dup v8.4s, w6
-	MOVD $-71775010976432128, R6
-	WORD $0x4e081cc9 // mov v9.d[0], x6
-	MOVD $-71209853409689086, R6
-	WORD $0x4e181cc9 // mov v9.d[1], x6
-	MOVD $-70644695842946044, R6
-	WORD $0x4e081cca // mov v10.d[0], x6
-	MOVD $-70079538276203002, R6
-	WORD $0x4e181cca // mov v10.d[1], x6
-	MOVD shift+120(FP), R6
-	CMP $2, R6
-	BNE skip2
-	MOVD $-1095216660736, R7
-	WORD $0x4e081ceb // mov v11.d[0], x7
-	MOVD $-1095216660736, R7
-	WORD $0x4e181ceb // mov v11.d[1], x7
-	MOVD $-1090921693439, R7
-	WORD $0x4e081cec // mov v12.d[0], x7
-	MOVD $-1090921693439, R7
-	WORD $0x4e181cec // mov v12.d[1], x7
-	MOVD luma_len+32(FP), R7
-loop3:
-	WORD $0xfc408420 // ldr d0, [x1], #8
-	WORD $0x4e090002 // tbl v2.16b, {v0.16b}, v9.16b
-	WORD $0x4e0a0003 // tbl v3.16b, {v0.16b}, v10.16b
-	WORD $0x7c402460 // ldr h0, [x3], #2
-	WORD $0x4e0b0001 // tbl v1.16b, {v0.16b}, v11.16b
-	WORD $0x4e0c000d // tbl v13.16b, {v0.16b}, v12.16b
-	WORD $0x4ea4842e // add v14.4s, v1.4s, v4.4s
-	WORD $0x4ea485af // add v15.4s, v13.4s, v4.4s
-	WORD $0x7c402480 // ldr h0, [x4], #2
-	WORD $0x4e0b0001 // tbl v1.16b, {v0.16b}, v11.16b
-	WORD $0x4e0c000d // tbl v13.16b, {v0.16b}, v12.16b
-	WORD $0x4ea48430 // add v16.4s, v1.4s, v4.4s
-	WORD $0x4ea485a1 // add v1.4s, v13.4s, v4.4s
-	VMOV V2.B16, V0.B16
-	VMOV V3.B16, V13.B16
-	WORD $0x4ea59600 // mla v0.4s, v16.4s, v5.4s
-	WORD $0x4ea5942d // mla v13.4s, v1.4s, v5.4s
-	WORD $0x0f108411 // shrn v17.4h, v0.4s, #16
-	WORD $0x4f1085b1 // shrn2 v17.8h, v13.4s, #16
-	WORD $0x2e212a20 // sqxtun v0.8b, v17.8h
-	VMOV V2.B16, V13.B16
-	VMOV V3.B16, V17.B16
-	WORD $0x4ea695cd // mla v13.4s, v14.4s, v6.4s
-	WORD $0x4ea695f1 // mla v17.4s, v15.4s, v6.4s
-	WORD $0x4ea7960d // mla v13.4s, v16.4s, v7.4s
-	WORD $0x4ea79431 // mla v17.4s, v1.4s, v7.4s
-	WORD $0x0f1085b0 // shrn v16.4h, v13.4s, #16
-	WORD $0x4f108630 // shrn2 v16.8h, v17.4s, #16
-	WORD $0x2e212a01 // sqxtun v1.8b, v16.8h
-	WORD $0x4ea895c2 // mla v2.4s, v14.4s, v8.4s
-	WORD $0x4ea895e3 // mla v3.4s, v15.4s, v8.4s
-	WORD $0x0f10844d // shrn v13.4h, v2.4s, #16
-	WORD $0x4f10846d // shrn2 v13.8h, v3.4s, #16
-	WORD $0x2e2129a2 // sqxtun v2.8b, v13.8h
-	VMOV V2.B16, V3.B16
-	CBZ R5, skip4
-	WORD $0xfc408443 // ldr d3, [x2], #8
-skip4:
-	WORD $0x0c9f0000 // st4 {v0.8b, v1.8b, v2.8b, v3.8b}, [x0], #32
-	SUBS $8, R7
-	BGT loop3
-	B done1
-skip2:
-	CMP $1, R6
-	BNE skip5
-	MOVD $-1095216660736, R6
-	WORD $0x4e081ccb // mov v11.d[0], x6
-	MOVD $-1090921693439, R6
-	WORD $0x4e181ccb // mov v11.d[1], x6
-	MOVD $-1086626726142, R6
-	WORD $0x4e081ccc // mov v12.d[0], x6
-	MOVD $-1082331758845, R6
-	WORD $0x4e181ccc // mov v12.d[1], x6
-	MOVD luma_len+32(FP), R6
-loop6:
-	WORD $0xfc408420 // ldr d0, [x1], #8
-	WORD $0x4e090002 // tbl v2.16b, {v0.16b}, v9.16b
-	WORD $0x4e0a0003 // tbl v3.16b, {v0.16b}, v10.16b
-	WORD $0xbc404460 // ldr s0, [x3], #4
-	WORD $0x4e0b0001 // tbl v1.16b, {v0.16b}, v11.16b
-	WORD $0x4e0c000d // tbl v13.16b, {v0.16b}, v12.16b
-	WORD $0x4ea4842e // add v14.4s, v1.4s, v4.4s
-	WORD $0x4ea485af // add v15.4s, v13.4s, v4.4s
-	WORD $0xbc404480 // ldr s0, [x4], #4
-	WORD $0x4e0b0001 // tbl v1.16b, {v0.16b}, v11.16b
-	WORD $0x4e0c000d // tbl v13.16b, {v0.16b}, v12.16b
-	WORD $0x4ea48430 // add v16.4s, v1.4s, v4.4s
-	WORD $0x4ea485a1 // add v1.4s, v13.4s, v4.4s
-	VMOV V2.B16, V0.B16
-	VMOV V3.B16, V13.B16
-	WORD $0x4ea59600 // mla v0.4s, v16.4s, v5.4s
-	WORD $0x4ea5942d // mla v13.4s, v1.4s, v5.4s
-	WORD $0x0f108411 // shrn v17.4h, v0.4s, #16
-	WORD $0x4f1085b1 // shrn2 v17.8h, v13.4s, #16
-	WORD $0x2e212a20 // sqxtun v0.8b, v17.8h
-	VMOV V2.B16, V13.B16
-	VMOV V3.B16, V17.B16
-	WORD $0x4ea695cd // mla v13.4s, v14.4s, v6.4s
-	WORD $0x4ea695f1 // mla v17.4s, v15.4s, v6.4s
-	WORD $0x4ea7960d // mla v13.4s, v16.4s, v7.4s
-	WORD $0x4ea79431 // mla v17.4s, v1.4s, v7.4s
-	WORD $0x0f1085b0 // shrn v16.4h, v13.4s, #16
-	WORD $0x4f108630 // shrn2 v16.8h, v17.4s, #16
-	WORD $0x2e212a01 // sqxtun v1.8b, v16.8h
-	WORD $0x4ea895c2 // mla v2.4s, v14.4s, v8.4s
-	WORD $0x4ea895e3 // mla v3.4s, v15.4s, v8.4s
-	WORD $0x0f10844d // shrn v13.4h, v2.4s, #16
-	WORD $0x4f10846d // shrn2 v13.8h, v3.4s, #16
-	WORD $0x2e2129a2 // sqxtun v2.8b, v13.8h
-	VMOV V2.B16, V3.B16
-	CBZ R5, skip7
-	WORD $0xfc408443 // ldr d3, [x2], #8
-skip7:
-	WORD $0x0c9f0000 // st4 {v0.8b, v1.8b, v2.8b, v3.8b}, [x0], #32
-	SUBS $8, R6
-	BGT loop6
-	B done1
-skip5:
-	MOVD $-1090921693440, R6
-	WORD $0x4e081ccb // mov v11.d[0], x6
-	MOVD $-1082331758846, R6
-	WORD $0x4e181ccb // mov v11.d[1], x6
-	MOVD $-1073741824252, R6
-	WORD $0x4e081ccc // mov v12.d[0], x6
-	MOVD $-1065151889658, R6
-	WORD $0x4e181ccc // mov v12.d[1], x6
-	MOVD luma_len+32(FP), R6
-loop8:
-	WORD $0xfc408420 // ldr d0, [x1], #8
-	WORD $0x4e090002 // tbl v2.16b, {v0.16b}, v9.16b
-	WORD $0x4e0a0003 // tbl v3.16b, {v0.16b}, v10.16b
-	WORD $0xfc408460 // ldr d0, [x3], #8
-	WORD $0x4e0b0001 // tbl v1.16b, {v0.16b}, v11.16b
-	WORD $0x4e0c000d // tbl v13.16b, {v0.16b}, v12.16b
-	WORD $0x4ea4842e // add v14.4s, v1.4s, v4.4s
-	WORD $0x4ea485af // add v15.4s, v13.4s, v4.4s
+	MOVD blue_base+48(FP), R0
+	MOVD red_base+72(FP), R1
+	MOVD alpha_len+104(FP), R2
+	CMP $1, R2
+	BLT at2
+	MOVD shift+120(FP), R2
+	CMP $2, R2
+	BLT at4
+	MOVD luma_len+32(FP), R3
+	MOVD $-9223089455923986432, R4
+	WORD $0x4e081c84 // mov v4.d[0], x4
+	MOVD $-9222524298357243390, R4
+	WORD $0x4e181c84 // mov v4.d[1], x4
+	MOVD $-9221959140790500348, R4
+	WORD $0x4e081c85 // mov v5.d[0], x4
+	MOVD $-9221393983223757306, R4
+	WORD $0x4e181c85 // mov v5.d[1], x4
+	MOVD $-9187202500191551488, R4
+	WORD $0x4e081c86 // mov v6.d[0], x4
+	MOVD $-9187202500191551488, R4
+	WORD $0x4e181c86 // mov v6.d[1], x4
+	MOVD $-9187202495896584191, R4
+	WORD $0x4e081c87 // mov v7.d[0], x4
+	MOVD $-9187202495896584191, R4
+	WORD $0x4e181c87 // mov v7.d[1], x4
+	MOVD $4294967168, R4
+	WORD $0x4e040c88 // dup v8.4s, w4
+	MOVD $91881, R4
+	WORD $0x4e040c89 // dup v9.4s, w4
+	MOVD $4294944742, R4
+	WORD $0x4e040c8a // dup v10.4s, w4
+	MOVD $4294920494, R4
+	WORD $0x4e040c8b // dup v11.4s, w4
+	MOVD $116130, R4
+	WORD $0x4e040c8c // dup v12.4s, w4
+	MOVD dst_base+0(FP), R4
+	MOVD luma_base+24(FP), R5
+	MOVD alpha_base+96(FP), R6
+	SUB $8, R3, R7
+	ADD $0, R4, R3
+	ADD $0, R5, R4
+	ADD $0, R6, R5
+at5:
 	WORD $0xfc408480 // ldr d0, [x4], #8
-	WORD $0x4e0b0001 // tbl v1.16b, {v0.16b}, v11.16b
-	WORD $0x4e0c000d // tbl v13.16b, {v0.16b}, v12.16b
-	WORD $0x4ea48430 // add v16.4s, v1.4s, v4.4s
-	WORD $0x4ea485a1 // add v1.4s, v13.4s, v4.4s
-	VMOV V2.B16, V0.B16
-	VMOV V3.B16, V13.B16
-	WORD $0x4ea59600 // mla v0.4s, v16.4s, v5.4s
-	WORD $0x4ea5942d // mla v13.4s, v1.4s, v5.4s
-	WORD $0x0f108411 // shrn v17.4h, v0.4s, #16
-	WORD $0x4f1085b1 // shrn2 v17.8h, v13.4s, #16
-	WORD $0x2e212a20 // sqxtun v0.8b, v17.8h
-	VMOV V2.B16, V13.B16
-	VMOV V3.B16, V17.B16
-	WORD $0x4ea695cd // mla v13.4s, v14.4s, v6.4s
-	WORD $0x4ea695f1 // mla v17.4s, v15.4s, v6.4s
-	WORD $0x4ea7960d // mla v13.4s, v16.4s, v7.4s
-	WORD $0x4ea79431 // mla v17.4s, v1.4s, v7.4s
-	WORD $0x0f1085b0 // shrn v16.4h, v13.4s, #16
-	WORD $0x4f108630 // shrn2 v16.8h, v17.4s, #16
-	WORD $0x2e212a01 // sqxtun v1.8b, v16.8h
-	WORD $0x4ea895c2 // mla v2.4s, v14.4s, v8.4s
-	WORD $0x4ea895e3 // mla v3.4s, v15.4s, v8.4s
-	WORD $0x0f10844d // shrn v13.4h, v2.4s, #16
-	WORD $0x4f10846d // shrn2 v13.8h, v3.4s, #16
-	WORD $0x2e2129a2 // sqxtun v2.8b, v13.8h
-	VMOV V2.B16, V3.B16
-	CBZ R5, skip9
-	WORD $0xfc408443 // ldr d3, [x2], #8
-skip9:
-	WORD $0x0c9f0000 // st4 {v0.8b, v1.8b, v2.8b, v3.8b}, [x0], #32
+	WORD $0x4e040001 // tbl v1.16b, {v0.16b}, v4.16b
+	WORD $0x4e050000 // tbl v0.16b, {v0.16b}, v5.16b
+	WORD $0x7c402402 // ldr h2, [x0], #2
+	WORD $0x4e060043 // tbl v3.16b, {v2.16b}, v6.16b
+	WORD $0x4e070042 // tbl v2.16b, {v2.16b}, v7.16b
+	WORD $0x4ea88463 // add v3.4s, v3.4s, v8.4s
+	WORD $0x4ea88442 // add v2.4s, v2.4s, v8.4s
+	WORD $0x7c40242d // ldr h13, [x1], #2
+	WORD $0x4e0601ae // tbl v14.16b, {v13.16b}, v6.16b
+	WORD $0x4e0701ad // tbl v13.16b, {v13.16b}, v7.16b
+	WORD $0x4ea885ce // add v14.4s, v14.4s, v8.4s
+	WORD $0x4ea885ad // add v13.4s, v13.4s, v8.4s
+	WORD $0x4ea99dcf // mul v15.4s, v14.4s, v9.4s
+	WORD $0x4ea99db0 // mul v16.4s, v13.4s, v9.4s
+	WORD $0x4eaf842f // add v15.4s, v1.4s, v15.4s
+	WORD $0x4eb08410 // add v16.4s, v0.4s, v16.4s
+	WORD $0x4eaa9c71 // mul v17.4s, v3.4s, v10.4s
+	WORD $0x4eaa9c52 // mul v18.4s, v2.4s, v10.4s
+	WORD $0x4eb18431 // add v17.4s, v1.4s, v17.4s
+	WORD $0x4eb28412 // add v18.4s, v0.4s, v18.4s
+	WORD $0x4eab9dce // mul v14.4s, v14.4s, v11.4s
+	WORD $0x4eab9dad // mul v13.4s, v13.4s, v11.4s
+	WORD $0x4eae862e // add v14.4s, v17.4s, v14.4s
+	WORD $0x4ead864d // add v13.4s, v18.4s, v13.4s
+	WORD $0x4eac9c63 // mul v3.4s, v3.4s, v12.4s
+	WORD $0x4eac9c42 // mul v2.4s, v2.4s, v12.4s
+	WORD $0x4ea38423 // add v3.4s, v1.4s, v3.4s
+	WORD $0x4ea28402 // add v2.4s, v0.4s, v2.4s
+	WORD $0x0f1085e0 // shrn v0.4h, v15.4s, #16
+	WORD $0x4f108600 // shrn2 v0.8h, v16.4s, #16
+	WORD $0x2e212800 // sqxtun v0.8b, v0.8h
+	WORD $0x0f1085c1 // shrn v1.4h, v14.4s, #16
+	WORD $0x4f1085a1 // shrn2 v1.8h, v13.4s, #16
+	WORD $0x2e212821 // sqxtun v1.8b, v1.8h
+	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
+	WORD $0x4f108443 // shrn2 v3.8h, v2.4s, #16
+	WORD $0x2e212862 // sqxtun v2.8b, v3.8h
+	WORD $0xfc4084a3 // ldr d3, [x5], #8
+	WORD $0x0c9f0060 // st4 {v0.8b, v1.8b, v2.8b, v3.8b}, [x3], #32
+	SUBS $8, R7
+	BGE at5
+	CMP $-8, R7
+	BEQ at6
+	ADD R7<<2, R3, R3
+	ADD R7<<0, R4, R4
+	ADD R7<<0, R5, R5
+	MOVD $0, R7
+	B at5
+at6:
+	B at3
+at4:
+	CMP $1, R2
+	BLT at7
+	MOVD luma_len+32(FP), R2
+	MOVD $-9223089455923986432, R3
+	WORD $0x4e081c64 // mov v4.d[0], x3
+	MOVD $-9222524298357243390, R3
+	WORD $0x4e181c64 // mov v4.d[1], x3
+	MOVD $-9221959140790500348, R3
+	WORD $0x4e081c65 // mov v5.d[0], x3
+	MOVD $-9221393983223757306, R3
+	WORD $0x4e181c65 // mov v5.d[1], x3
+	MOVD $-9187202500191551488, R3
+	WORD $0x4e081c66 // mov v6.d[0], x3
+	MOVD $-9187202495896584191, R3
+	WORD $0x4e181c66 // mov v6.d[1], x3
+	MOVD $-9187202491601616894, R3
+	WORD $0x4e081c67 // mov v7.d[0], x3
+	MOVD $-9187202487306649597, R3
+	WORD $0x4e181c67 // mov v7.d[1], x3
+	MOVD $4294967168, R3
+	WORD $0x4e040c68 // dup v8.4s, w3
+	MOVD $91881, R3
+	WORD $0x4e040c69 // dup v9.4s, w3
+	MOVD $4294944742, R3
+	WORD $0x4e040c6a // dup v10.4s, w3
+	MOVD $4294920494, R3
+	WORD $0x4e040c6b // dup v11.4s, w3
+	MOVD $116130, R3
+	WORD $0x4e040c6c // dup v12.4s, w3
+	MOVD dst_base+0(FP), R3
+	MOVD luma_base+24(FP), R4
+	MOVD alpha_base+96(FP), R5
+	SUB $8, R2, R6
+	ADD $0, R3, R2
+	ADD $0, R4, R3
+	ADD $0, R5, R4
+at8:
+	WORD $0xfc408460 // ldr d0, [x3], #8
+	WORD $0x4e040001 // tbl v1.16b, {v0.16b}, v4.16b
+	WORD $0x4e050000 // tbl v0.16b, {v0.16b}, v5.16b
+	WORD $0xbc404402 // ldr s2, [x0], #4
+	WORD $0x4e060043 // tbl v3.16b, {v2.16b}, v6.16b
+	WORD $0x4e070042 // tbl v2.16b, {v2.16b}, v7.16b
+	WORD $0x4ea88463 // add v3.4s, v3.4s, v8.4s
+	WORD $0x4ea88442 // add v2.4s, v2.4s, v8.4s
+	WORD $0xbc40442d // ldr s13, [x1], #4
+	WORD $0x4e0601ae // tbl v14.16b, {v13.16b}, v6.16b
+	WORD $0x4e0701ad // tbl v13.16b, {v13.16b}, v7.16b
+	WORD $0x4ea885ce // add v14.4s, v14.4s, v8.4s
+	WORD $0x4ea885ad // add v13.4s, v13.4s, v8.4s
+	WORD $0x4ea99dcf // mul v15.4s, v14.4s, v9.4s
+	WORD $0x4ea99db0 // mul v16.4s, v13.4s, v9.4s
+	WORD $0x4eaf842f // add v15.4s, v1.4s, v15.4s
+	WORD $0x4eb08410 // add v16.4s, v0.4s, v16.4s
+	WORD $0x4eaa9c71 // mul v17.4s, v3.4s, v10.4s
+	WORD $0x4eaa9c52 // mul v18.4s, v2.4s, v10.4s
+	WORD $0x4eb18431 // add v17.4s, v1.4s, v17.4s
+	WORD $0x4eb28412 // add v18.4s, v0.4s, v18.4s
+	WORD $0x4eab9dce // mul v14.4s, v14.4s, v11.4s
+	WORD $0x4eab9dad // mul v13.4s, v13.4s, v11.4s
+	WORD $0x4eae862e // add v14.4s, v17.4s, v14.4s
+	WORD $0x4ead864d // add v13.4s, v18.4s, v13.4s
+	WORD $0x4eac9c63 // mul v3.4s, v3.4s, v12.4s
+	WORD $0x4eac9c42 // mul v2.4s, v2.4s, v12.4s
+	WORD $0x4ea38423 // add v3.4s, v1.4s, v3.4s
+	WORD $0x4ea28402 // add v2.4s, v0.4s, v2.4s
+	WORD $0x0f1085e0 // shrn v0.4h, v15.4s, #16
+	WORD $0x4f108600 // shrn2 v0.8h, v16.4s, #16
+	WORD $0x2e212800 // sqxtun v0.8b, v0.8h
+	WORD $0x0f1085c1 // shrn v1.4h, v14.4s, #16
+	WORD $0x4f1085a1 // shrn2 v1.8h, v13.4s, #16
+	WORD $0x2e212821 // sqxtun v1.8b, v1.8h
+	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
+	WORD $0x4f108443 // shrn2 v3.8h, v2.4s, #16
+	WORD $0x2e212862 // sqxtun v2.8b, v3.8h
+	WORD $0xfc408483 // ldr d3, [x4], #8
+	WORD $0x0c9f0040 // st4 {v0.8b, v1.8b, v2.8b, v3.8b}, [x2], #32
 	SUBS $8, R6
-	BGT loop8
-done1:
+	BGE at8
+	CMP $-8, R6
+	BEQ at9
+	ADD R6<<2, R2, R2
+	ADD R6<<0, R3, R3
+	ADD R6<<0, R4, R4
+	MOVD $0, R6
+	B at8
+at9:
+	B at3
+at7:
+	MOVD luma_len+32(FP), R2
+	MOVD $-9223089455923986432, R3
+	WORD $0x4e081c64 // mov v4.d[0], x3
+	MOVD $-9222524298357243390, R3
+	WORD $0x4e181c64 // mov v4.d[1], x3
+	MOVD $-9221959140790500348, R3
+	WORD $0x4e081c65 // mov v5.d[0], x3
+	MOVD $-9221393983223757306, R3
+	WORD $0x4e181c65 // mov v5.d[1], x3
+	MOVD $-9187202495896584192, R3
+	WORD $0x4e081c66 // mov v6.d[0], x3
+	MOVD $-9187202487306649598, R3
+	WORD $0x4e181c66 // mov v6.d[1], x3
+	MOVD $-9187202478716715004, R3
+	WORD $0x4e081c67 // mov v7.d[0], x3
+	MOVD $-9187202470126780410, R3
+	WORD $0x4e181c67 // mov v7.d[1], x3
+	MOVD $4294967168, R3
+	WORD $0x4e040c68 // dup v8.4s, w3
+	MOVD $91881, R3
+	WORD $0x4e040c69 // dup v9.4s, w3
+	MOVD $4294944742, R3
+	WORD $0x4e040c6a // dup v10.4s, w3
+	MOVD $4294920494, R3
+	WORD $0x4e040c6b // dup v11.4s, w3
+	MOVD $116130, R3
+	WORD $0x4e040c6c // dup v12.4s, w3
+	MOVD dst_base+0(FP), R3
+	MOVD luma_base+24(FP), R4
+	MOVD alpha_base+96(FP), R5
+	SUB $8, R2, R6
+	ADD $0, R3, R2
+	ADD $0, R4, R3
+	ADD $0, R5, R4
+at10:
+	WORD $0xfc408460 // ldr d0, [x3], #8
+	WORD $0x4e040001 // tbl v1.16b, {v0.16b}, v4.16b
+	WORD $0x4e050000 // tbl v0.16b, {v0.16b}, v5.16b
+	WORD $0xfc408402 // ldr d2, [x0], #8
+	WORD $0x4e060043 // tbl v3.16b, {v2.16b}, v6.16b
+	WORD $0x4e070042 // tbl v2.16b, {v2.16b}, v7.16b
+	WORD $0x4ea88463 // add v3.4s, v3.4s, v8.4s
+	WORD $0x4ea88442 // add v2.4s, v2.4s, v8.4s
+	WORD $0xfc40842d // ldr d13, [x1], #8
+	WORD $0x4e0601ae // tbl v14.16b, {v13.16b}, v6.16b
+	WORD $0x4e0701ad // tbl v13.16b, {v13.16b}, v7.16b
+	WORD $0x4ea885ce // add v14.4s, v14.4s, v8.4s
+	WORD $0x4ea885ad // add v13.4s, v13.4s, v8.4s
+	WORD $0x4ea99dcf // mul v15.4s, v14.4s, v9.4s
+	WORD $0x4ea99db0 // mul v16.4s, v13.4s, v9.4s
+	WORD $0x4eaf842f // add v15.4s, v1.4s, v15.4s
+	WORD $0x4eb08410 // add v16.4s, v0.4s, v16.4s
+	WORD $0x4eaa9c71 // mul v17.4s, v3.4s, v10.4s
+	WORD $0x4eaa9c52 // mul v18.4s, v2.4s, v10.4s
+	WORD $0x4eb18431 // add v17.4s, v1.4s, v17.4s
+	WORD $0x4eb28412 // add v18.4s, v0.4s, v18.4s
+	WORD $0x4eab9dce // mul v14.4s, v14.4s, v11.4s
+	WORD $0x4eab9dad // mul v13.4s, v13.4s, v11.4s
+	WORD $0x4eae862e // add v14.4s, v17.4s, v14.4s
+	WORD $0x4ead864d // add v13.4s, v18.4s, v13.4s
+	WORD $0x4eac9c63 // mul v3.4s, v3.4s, v12.4s
+	WORD $0x4eac9c42 // mul v2.4s, v2.4s, v12.4s
+	WORD $0x4ea38423 // add v3.4s, v1.4s, v3.4s
+	WORD $0x4ea28402 // add v2.4s, v0.4s, v2.4s
+	WORD $0x0f1085e0 // shrn v0.4h, v15.4s, #16
+	WORD $0x4f108600 // shrn2 v0.8h, v16.4s, #16
+	WORD $0x2e212800 // sqxtun v0.8b, v0.8h
+	WORD $0x0f1085c1 // shrn v1.4h, v14.4s, #16
+	WORD $0x4f1085a1 // shrn2 v1.8h, v13.4s, #16
+	WORD $0x2e212821 // sqxtun v1.8b, v1.8h
+	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
+	WORD $0x4f108443 // shrn2 v3.8h, v2.4s, #16
+	WORD $0x2e212862 // sqxtun v2.8b, v3.8h
+	WORD $0xfc408483 // ldr d3, [x4], #8
+	WORD $0x0c9f0040 // st4 {v0.8b, v1.8b, v2.8b, v3.8b}, [x2], #32
+	SUBS $8, R6
+	BGE at10
+	CMP $-8, R6
+	BEQ at11
+	ADD R6<<2, R2, R2
+	ADD R6<<0, R3, R3
+	ADD R6<<0, R4, R4
+	MOVD $0, R6
+	B at10
+at11:
+at3:
+	B at1
+at2:
+	MOVD shift+120(FP), R2
+	CMP $2, R2
+	BLT at13
+	MOVD luma_len+32(FP), R3
+	MOVD $-9223089455923986432, R4
+	WORD $0x4e081c84 // mov v4.d[0], x4
+	MOVD $-9222524298357243390, R4
+	WORD $0x4e181c84 // mov v4.d[1], x4
+	MOVD $-9221959140790500348, R4
+	WORD $0x4e081c85 // mov v5.d[0], x4
+	MOVD $-9221393983223757306, R4
+	WORD $0x4e181c85 // mov v5.d[1], x4
+	MOVD $-9187202500191551488, R4
+	WORD $0x4e081c86 // mov v6.d[0], x4
+	MOVD $-9187202500191551488, R4
+	WORD $0x4e181c86 // mov v6.d[1], x4
+	MOVD $-9187202495896584191, R4
+	WORD $0x4e081c87 // mov v7.d[0], x4
+	MOVD $-9187202495896584191, R4
+	WORD $0x4e181c87 // mov v7.d[1], x4
+	MOVD $4294967168, R4
+	WORD $0x4e040c88 // dup v8.4s, w4
+	MOVD $91881, R4
+	WORD $0x4e040c89 // dup v9.4s, w4
+	MOVD $4294944742, R4
+	WORD $0x4e040c8a // dup v10.4s, w4
+	MOVD $4294920494, R4
+	WORD $0x4e040c8b // dup v11.4s, w4
+	MOVD $116130, R4
+	WORD $0x4e040c8c // dup v12.4s, w4
+	MOVD dst_base+0(FP), R4
+	MOVD luma_base+24(FP), R5
+	MOVD alpha_base+96(FP), R6
+	SUB $8, R3, R7
+	ADD $0, R4, R3
+	ADD $0, R5, R4
+	ADD $0, R6, R5
+at14:
+	WORD $0xfc408480 // ldr d0, [x4], #8
+	WORD $0x4e040001 // tbl v1.16b, {v0.16b}, v4.16b
+	WORD $0x4e050000 // tbl v0.16b, {v0.16b}, v5.16b
+	WORD $0x7c402402 // ldr h2, [x0], #2
+	WORD $0x4e060043 // tbl v3.16b, {v2.16b}, v6.16b
+	WORD $0x4e070042 // tbl v2.16b, {v2.16b}, v7.16b
+	WORD $0x4ea88463 // add v3.4s, v3.4s, v8.4s
+	WORD $0x4ea88442 // add v2.4s, v2.4s, v8.4s
+	WORD $0x7c40242d // ldr h13, [x1], #2
+	WORD $0x4e0601ae // tbl v14.16b, {v13.16b}, v6.16b
+	WORD $0x4e0701ad // tbl v13.16b, {v13.16b}, v7.16b
+	WORD $0x4ea885ce // add v14.4s, v14.4s, v8.4s
+	WORD $0x4ea885ad // add v13.4s, v13.4s, v8.4s
+	WORD $0x4ea99dcf // mul v15.4s, v14.4s, v9.4s
+	WORD $0x4ea99db0 // mul v16.4s, v13.4s, v9.4s
+	WORD $0x4eaf842f // add v15.4s, v1.4s, v15.4s
+	WORD $0x4eb08410 // add v16.4s, v0.4s, v16.4s
+	WORD $0x4eaa9c71 // mul v17.4s, v3.4s, v10.4s
+	WORD $0x4eaa9c52 // mul v18.4s, v2.4s, v10.4s
+	WORD $0x4eb18431 // add v17.4s, v1.4s, v17.4s
+	WORD $0x4eb28412 // add v18.4s, v0.4s, v18.4s
+	WORD $0x4eab9dce // mul v14.4s, v14.4s, v11.4s
+	WORD $0x4eab9dad // mul v13.4s, v13.4s, v11.4s
+	WORD $0x4eae862e // add v14.4s, v17.4s, v14.4s
+	WORD $0x4ead864d // add v13.4s, v18.4s, v13.4s
+	WORD $0x4eac9c63 // mul v3.4s, v3.4s, v12.4s
+	WORD $0x4eac9c42 // mul v2.4s, v2.4s, v12.4s
+	WORD $0x4ea38423 // add v3.4s, v1.4s, v3.4s
+	WORD $0x4ea28402 // add v2.4s, v0.4s, v2.4s
+	WORD $0x0f1085e0 // shrn v0.4h, v15.4s, #16
+	WORD $0x4f108600 // shrn2 v0.8h, v16.4s, #16
+	WORD $0x2e212800 // sqxtun v0.8b, v0.8h
+	WORD $0x0f1085c1 // shrn v1.4h, v14.4s, #16
+	WORD $0x4f1085a1 // shrn2 v1.8h, v13.4s, #16
+	WORD $0x2e212821 // sqxtun v1.8b, v1.8h
+	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
+	WORD $0x4f108443 // shrn2 v3.8h, v2.4s, #16
+	WORD $0x2e212862 // sqxtun v2.8b, v3.8h
+	VMOV V2.B16, V3.B16
+	WORD $0x0c9f0060 // st4 {v0.8b, v1.8b, v2.8b, v3.8b}, [x3], #32
+	ADD $8, R5, R5
+	SUBS $8, R7
+	BGE at14
+	CMP $-8, R7
+	BEQ at15
+	ADD R7<<2, R3, R3
+	ADD R7<<0, R4, R4
+	ADD R7<<0, R5, R5
+	MOVD $0, R7
+	B at14
+at15:
+	B at12
+at13:
+	CMP $1, R2
+	BLT at16
+	MOVD luma_len+32(FP), R2
+	MOVD $-9223089455923986432, R3
+	WORD $0x4e081c64 // mov v4.d[0], x3
+	MOVD $-9222524298357243390, R3
+	WORD $0x4e181c64 // mov v4.d[1], x3
+	MOVD $-9221959140790500348, R3
+	WORD $0x4e081c65 // mov v5.d[0], x3
+	MOVD $-9221393983223757306, R3
+	WORD $0x4e181c65 // mov v5.d[1], x3
+	MOVD $-9187202500191551488, R3
+	WORD $0x4e081c66 // mov v6.d[0], x3
+	MOVD $-9187202495896584191, R3
+	WORD $0x4e181c66 // mov v6.d[1], x3
+	MOVD $-9187202491601616894, R3
+	WORD $0x4e081c67 // mov v7.d[0], x3
+	MOVD $-9187202487306649597, R3
+	WORD $0x4e181c67 // mov v7.d[1], x3
+	MOVD $4294967168, R3
+	WORD $0x4e040c68 // dup v8.4s, w3
+	MOVD $91881, R3
+	WORD $0x4e040c69 // dup v9.4s, w3
+	MOVD $4294944742, R3
+	WORD $0x4e040c6a // dup v10.4s, w3
+	MOVD $4294920494, R3
+	WORD $0x4e040c6b // dup v11.4s, w3
+	MOVD $116130, R3
+	WORD $0x4e040c6c // dup v12.4s, w3
+	MOVD dst_base+0(FP), R3
+	MOVD luma_base+24(FP), R4
+	MOVD alpha_base+96(FP), R5
+	SUB $8, R2, R6
+	ADD $0, R3, R2
+	ADD $0, R4, R3
+	ADD $0, R5, R4
+at17:
+	WORD $0xfc408460 // ldr d0, [x3], #8
+	WORD $0x4e040001 // tbl v1.16b, {v0.16b}, v4.16b
+	WORD $0x4e050000 // tbl v0.16b, {v0.16b}, v5.16b
+	WORD $0xbc404402 // ldr s2, [x0], #4
+	WORD $0x4e060043 // tbl v3.16b, {v2.16b}, v6.16b
+	WORD $0x4e070042 // tbl v2.16b, {v2.16b}, v7.16b
+	WORD $0x4ea88463 // add v3.4s, v3.4s, v8.4s
+	WORD $0x4ea88442 // add v2.4s, v2.4s, v8.4s
+	WORD $0xbc40442d // ldr s13, [x1], #4
+	WORD $0x4e0601ae // tbl v14.16b, {v13.16b}, v6.16b
+	WORD $0x4e0701ad // tbl v13.16b, {v13.16b}, v7.16b
+	WORD $0x4ea885ce // add v14.4s, v14.4s, v8.4s
+	WORD $0x4ea885ad // add v13.4s, v13.4s, v8.4s
+	WORD $0x4ea99dcf // mul v15.4s, v14.4s, v9.4s
+	WORD $0x4ea99db0 // mul v16.4s, v13.4s, v9.4s
+	WORD $0x4eaf842f // add v15.4s, v1.4s, v15.4s
+	WORD $0x4eb08410 // add v16.4s, v0.4s, v16.4s
+	WORD $0x4eaa9c71 // mul v17.4s, v3.4s, v10.4s
+	WORD $0x4eaa9c52 // mul v18.4s, v2.4s, v10.4s
+	WORD $0x4eb18431 // add v17.4s, v1.4s, v17.4s
+	WORD $0x4eb28412 // add v18.4s, v0.4s, v18.4s
+	WORD $0x4eab9dce // mul v14.4s, v14.4s, v11.4s
+	WORD $0x4eab9dad // mul v13.4s, v13.4s, v11.4s
+	WORD $0x4eae862e // add v14.4s, v17.4s, v14.4s
+	WORD $0x4ead864d // add v13.4s, v18.4s, v13.4s
+	WORD $0x4eac9c63 // mul v3.4s, v3.4s, v12.4s
+	WORD $0x4eac9c42 // mul v2.4s, v2.4s, v12.4s
+	WORD $0x4ea38423 // add v3.4s, v1.4s, v3.4s
+	WORD $0x4ea28402 // add v2.4s, v0.4s, v2.4s
+	WORD $0x0f1085e0 // shrn v0.4h, v15.4s, #16
+	WORD $0x4f108600 // shrn2 v0.8h, v16.4s, #16
+	WORD $0x2e212800 // sqxtun v0.8b, v0.8h
+	WORD $0x0f1085c1 // shrn v1.4h, v14.4s, #16
+	WORD $0x4f1085a1 // shrn2 v1.8h, v13.4s, #16
+	WORD $0x2e212821 // sqxtun v1.8b, v1.8h
+	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
+	WORD $0x4f108443 // shrn2 v3.8h, v2.4s, #16
+	WORD $0x2e212862 // sqxtun v2.8b, v3.8h
+	VMOV V2.B16, V3.B16
+	WORD $0x0c9f0040 // st4 {v0.8b, v1.8b, v2.8b, v3.8b}, [x2], #32
+	ADD $8, R4, R4
+	SUBS $8, R6
+	BGE at17
+	CMP $-8, R6
+	BEQ at18
+	ADD R6<<2, R2, R2
+	ADD R6<<0, R3, R3
+	ADD R6<<0, R4, R4
+	MOVD $0, R6
+	B at17
+at18:
+	B at12
+at16:
+	MOVD luma_len+32(FP), R2
+	MOVD $-9223089455923986432, R3
+	WORD $0x4e081c64 // mov v4.d[0], x3
+	MOVD $-9222524298357243390, R3
+	WORD $0x4e181c64 // mov v4.d[1], x3
+	MOVD $-9221959140790500348, R3
+	WORD $0x4e081c65 // mov v5.d[0], x3
+	MOVD $-9221393983223757306, R3
+	WORD $0x4e181c65 // mov v5.d[1], x3
+	MOVD $-9187202495896584192, R3
+	WORD $0x4e081c66 // mov v6.d[0], x3
+	MOVD $-9187202487306649598, R3
+	WORD $0x4e181c66 // mov v6.d[1], x3
+	MOVD $-9187202478716715004, R3
+	WORD $0x4e081c67 // mov v7.d[0], x3
+	MOVD $-9187202470126780410, R3
+	WORD $0x4e181c67 // mov v7.d[1], x3
+	MOVD $4294967168, R3
+	WORD $0x4e040c68 // dup v8.4s, w3
+	MOVD $91881, R3
+	WORD $0x4e040c69 // dup v9.4s, w3
+	MOVD $4294944742, R3
+	WORD $0x4e040c6a // dup v10.4s, w3
+	MOVD $4294920494, R3
+	WORD $0x4e040c6b // dup v11.4s, w3
+	MOVD $116130, R3
+	WORD $0x4e040c6c // dup v12.4s, w3
+	MOVD dst_base+0(FP), R3
+	MOVD luma_base+24(FP), R4
+	MOVD alpha_base+96(FP), R5
+	SUB $8, R2, R6
+	ADD $0, R3, R2
+	ADD $0, R4, R3
+	ADD $0, R5, R4
+at19:
+	WORD $0xfc408460 // ldr d0, [x3], #8
+	WORD $0x4e040001 // tbl v1.16b, {v0.16b}, v4.16b
+	WORD $0x4e050000 // tbl v0.16b, {v0.16b}, v5.16b
+	WORD $0xfc408402 // ldr d2, [x0], #8
+	WORD $0x4e060043 // tbl v3.16b, {v2.16b}, v6.16b
+	WORD $0x4e070042 // tbl v2.16b, {v2.16b}, v7.16b
+	WORD $0x4ea88463 // add v3.4s, v3.4s, v8.4s
+	WORD $0x4ea88442 // add v2.4s, v2.4s, v8.4s
+	WORD $0xfc40842d // ldr d13, [x1], #8
+	WORD $0x4e0601ae // tbl v14.16b, {v13.16b}, v6.16b
+	WORD $0x4e0701ad // tbl v13.16b, {v13.16b}, v7.16b
+	WORD $0x4ea885ce // add v14.4s, v14.4s, v8.4s
+	WORD $0x4ea885ad // add v13.4s, v13.4s, v8.4s
+	WORD $0x4ea99dcf // mul v15.4s, v14.4s, v9.4s
+	WORD $0x4ea99db0 // mul v16.4s, v13.4s, v9.4s
+	WORD $0x4eaf842f // add v15.4s, v1.4s, v15.4s
+	WORD $0x4eb08410 // add v16.4s, v0.4s, v16.4s
+	WORD $0x4eaa9c71 // mul v17.4s, v3.4s, v10.4s
+	WORD $0x4eaa9c52 // mul v18.4s, v2.4s, v10.4s
+	WORD $0x4eb18431 // add v17.4s, v1.4s, v17.4s
+	WORD $0x4eb28412 // add v18.4s, v0.4s, v18.4s
+	WORD $0x4eab9dce // mul v14.4s, v14.4s, v11.4s
+	WORD $0x4eab9dad // mul v13.4s, v13.4s, v11.4s
+	WORD $0x4eae862e // add v14.4s, v17.4s, v14.4s
+	WORD $0x4ead864d // add v13.4s, v18.4s, v13.4s
+	WORD $0x4eac9c63 // mul v3.4s, v3.4s, v12.4s
+	WORD $0x4eac9c42 // mul v2.4s, v2.4s, v12.4s
+	WORD $0x4ea38423 // add v3.4s, v1.4s, v3.4s
+	WORD $0x4ea28402 // add v2.4s, v0.4s, v2.4s
+	WORD $0x0f1085e0 // shrn v0.4h, v15.4s, #16
+	WORD $0x4f108600 // shrn2 v0.8h, v16.4s, #16
+	WORD $0x2e212800 // sqxtun v0.8b, v0.8h
+	WORD $0x0f1085c1 // shrn v1.4h, v14.4s, #16
+	WORD $0x4f1085a1 // shrn2 v1.8h, v13.4s, #16
+	WORD $0x2e212821 // sqxtun v1.8b, v1.8h
+	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
+	WORD $0x4f108443 // shrn2 v3.8h, v2.4s, #16
+	WORD $0x2e212862 // sqxtun v2.8b, v3.8h
+	VMOV V2.B16, V3.B16
+	WORD $0x0c9f0040 // st4 {v0.8b, v1.8b, v2.8b, v3.8b}, [x2], #32
+	ADD $8, R4, R4
+	SUBS $8, R6
+	BGE at19
+	CMP $-8, R6
+	BEQ at20
+	ADD R6<<2, R2, R2
+	ADD R6<<0, R3, R3
+	ADD R6<<0, R4, R4
+	MOVD $0, R6
+	B at19
+at20:
+at12:
+at1:
 	RET

@@ -5,14 +5,10 @@
 #include "textflag.h"
 
 TEXT ·Dot32(SB), NOSPLIT, $0-52
-	MOVD a_len+8(FP), R0
-	MOVD $0, R1
-	WORD $0x4e040c20 // dup v0.4s, w1
-	MOVD a_base+0(FP), R1
-	MOVD b_base+24(FP), R2
-	ADD $0, R1, R3
-	ADD $0, R2, R1
-	MOVD $0, R2
+	MOVD $0, R0
+	WORD $0x4e040c00 // dup v0.4s, w0
+	MOVD a_base+0(FP), R0
+	MOVD b_base+24(FP), R1
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
@@ -21,94 +17,92 @@ TEXT ·Dot32(SB), NOSPLIT, $0-52
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	WORD $0x6f00e408 // movi v8.2d, #0x0
-	SUB $31, R0, R4
-	CMP R4, R2
-	BGE at1
+	MOVD a_len+8(FP), R2
+	ADD $0, R0, R3
+	ADD $0, R1, R0
+	SUBS $32, R2
+	BLT at1
 at2:
 	WORD $0xacc12869 // ldp q9, q10, [x3], #32
-	WORD $0xacc1302b // ldp q11, q12, [x1], #32
+	WORD $0xacc1300b // ldp q11, q12, [x0], #32
 	WORD $0x4e2bcd21 // fmla v1.4s, v9.4s, v11.4s
 	WORD $0x4e2ccd42 // fmla v2.4s, v10.4s, v12.4s
 	WORD $0xacc12869 // ldp q9, q10, [x3], #32
-	WORD $0xacc1302b // ldp q11, q12, [x1], #32
+	WORD $0xacc1300b // ldp q11, q12, [x0], #32
 	WORD $0x4e2bcd23 // fmla v3.4s, v9.4s, v11.4s
 	WORD $0x4e2ccd44 // fmla v4.4s, v10.4s, v12.4s
 	WORD $0xacc12869 // ldp q9, q10, [x3], #32
-	WORD $0xacc1302b // ldp q11, q12, [x1], #32
+	WORD $0xacc1300b // ldp q11, q12, [x0], #32
 	WORD $0x4e2bcd25 // fmla v5.4s, v9.4s, v11.4s
 	WORD $0x4e2ccd46 // fmla v6.4s, v10.4s, v12.4s
 	WORD $0xacc12869 // ldp q9, q10, [x3], #32
-	WORD $0xacc1302b // ldp q11, q12, [x1], #32
+	WORD $0xacc1300b // ldp q11, q12, [x0], #32
 	WORD $0x4e2bcd27 // fmla v7.4s, v9.4s, v11.4s
 	WORD $0x4e2ccd48 // fmla v8.4s, v10.4s, v12.4s
-	ADD $32, R2, R2
-	CMP R4, R2
-	BLT at2
+	SUBS $32, R2
+	BGE at2
 at1:
-	SUB $7, R0, R4
-	CMP R4, R2
-	BGE at3
+	ADD $32, R2, R2
+	SUBS $8, R2
+	BLT at3
 at4:
 	WORD $0xacc12869 // ldp q9, q10, [x3], #32
-	WORD $0xacc1302b // ldp q11, q12, [x1], #32
+	WORD $0xacc1300b // ldp q11, q12, [x0], #32
 	WORD $0x4e2bcd21 // fmla v1.4s, v9.4s, v11.4s
 	WORD $0x4e2ccd42 // fmla v2.4s, v10.4s, v12.4s
-	ADD $8, R2, R2
-	CMP R4, R2
-	BLT at4
+	SUBS $8, R2
+	BGE at4
 at3:
-	WORD $0x4e23d429 // fadd v9.4s, v1.4s, v3.4s
-	WORD $0x4e24d441 // fadd v1.4s, v2.4s, v4.4s
-	WORD $0x4e27d4a2 // fadd v2.4s, v5.4s, v7.4s
-	WORD $0x4e28d4c3 // fadd v3.4s, v6.4s, v8.4s
-	WORD $0x4e22d524 // fadd v4.4s, v9.4s, v2.4s
-	WORD $0x4e23d422 // fadd v2.4s, v1.4s, v3.4s
-	WORD $0x4e22d481 // fadd v1.4s, v4.4s, v2.4s
-	WORD $0x6e21d422 // faddp v2.4s, v1.4s, v1.4s
-	WORD $0x6e22d441 // faddp v1.4s, v2.4s, v2.4s
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	VMOV V2.B16, V0.B16
-	VMOV V2.B16, V1.B16
-	SUB $0, R0, R4
-	CMP R4, R2
-	BGE at5
+	ADD $8, R2, R2
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e27d4a3 // fadd v3.4s, v5.4s, v7.4s
+	WORD $0x4e28d4c4 // fadd v4.4s, v6.4s, v8.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VMOV V0.B16, V1.B16
+	SUBS $1, R2
+	BLT at5
 at6:
-	WORD $0x4d40c862 // ld1r {v2.4s}, [x3]
-	WORD $0x4d40c823 // ld1r {v3.4s}, [x1]
-	WORD $0x4e23cc40 // fmla v0.4s, v2.4s, v3.4s
+	WORD $0x4ddfc862 // ld1r {v2.4s}, [x3], #4
+	WORD $0x4ddfc803 // ld1r {v3.4s}, [x0], #4
 	WORD $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
-	ADD $4, R3, R3
-	ADD $4, R1, R1
-	ADD $1, R2, R2
-	CMP R4, R2
-	BLT at6
+	WORD $0x4e23cc40 // fmla v0.4s, v2.4s, v3.4s
+	SUBS $1, R2
+	BGE at6
 at5:
-	FMOVS F0, ret+48(FP)
+	ADD $1, R2, R2
+	FMOVS F1, ret+48(FP)
 	RET
 
 TEXT ·Pool32(SB), NOSPLIT, $0-224
 	MOVD width+192(FP), R0
-	MOVD rowEnds_len+56(FP), R1
-	MOVD columnEnds_len+128(FP), R2
-	MOVD bins_base+0(FP), R3
-	MOVD ahead_base+200(FP), R4
-	MOVD rowOffsets_base+72(FP), R4
-	MOVD rowWeights_base+96(FP), R5
-	LSR $3, R0, R6
-	CMP $4, R6
+	MOVD bins_base+0(FP), R1
+	MOVD ahead_base+200(FP), R2
+	MOVD rowOffsets_base+72(FP), R3
+	MOVD rowWeights_base+96(FP), R4
+	LSR $3, R0, R5
+	CMP $4, R5
 	BLT at2
-	MOVD $0, R0
+	MOVD rowEnds_len+56(FP), R0
+	MOVD columnEnds_len+128(FP), R6
 	MOVD $0, R7
-	CMP R1, R7
+	MOVD $0, R8
+	CMP R0, R8
 	BGE at3
 at4:
-	MOVD rowEnds_base+48(FP), R8
-	MOVD (R8)(R7<<3), R9
-	MOVD $0, R8
-	MOVD $0, R10
-	CMP R2, R10
+	MOVD rowEnds_base+48(FP), R9
+	MOVD (R9)(R8<<3), R10
+	MOVD $0, R9
+	MOVD $0, R11
+	CMP R6, R11
 	BGE at5
 at6:
+	ADD $128, R2, R2
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -117,17 +111,17 @@ at6:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD columnEnds_base+120(FP), R11
-	MOVD (R11)(R10<<3), R12
-	CMP R12, R8
+	MOVD columnEnds_base+120(FP), R12
+	MOVD (R12)(R11<<3), R13
+	CMP R13, R9
 	BGE at7
 at8:
-	MOVD pixels_base+24(FP), R11
-	MOVD columnOffsets_base+144(FP), R13
-	MOVD (R13)(R8<<3), R14
-	ADD R14<<2, R11, R13
-	MOVD columnWeights_base+168(FP), R11
-	WORD $0xbc687968 // ldr s8, [x11, x8, lsl #2]
+	MOVD pixels_base+24(FP), R12
+	MOVD columnOffsets_base+144(FP), R14
+	MOVD (R14)(R9<<3), R15
+	ADD R15<<2, R12, R14
+	MOVD columnWeights_base+168(FP), R12
+	WORD $0xbc697988 // ldr s8, [x12, x9, lsl #2]
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
@@ -136,27 +130,27 @@ at8:
 	WORD $0x6f00e40e // movi v14.2d, #0x0
 	WORD $0x6f00e40f // movi v15.2d, #0x0
 	WORD $0x6f00e410 // movi v16.2d, #0x0
-	MOVD R0, R11
-	CMP R9, R11
+	MOVD R7, R12
+	CMP R10, R12
 	BGE at9
 at10:
-	WORD $0xbc6b78b1 // ldr s17, [x5, x11, lsl #2]
-	MOVD (R4)(R11<<3), R14
-	ADD R14<<2, R13, R15
-	WORD $0xad404df2 // ldp q18, q19, [x15]
+	WORD $0xbc6c7891 // ldr s17, [x4, x12, lsl #2]
+	MOVD (R3)(R12<<3), R15
+	ADD R15<<2, R14, R16
+	WORD $0xad404e12 // ldp q18, q19, [x16]
 	WORD $0x4f911249 // fmla v9.4s, v18.4s, v17.s[0]
 	WORD $0x4f91126a // fmla v10.4s, v19.4s, v17.s[0]
-	WORD $0xad414df2 // ldp q18, q19, [x15, #32]
+	WORD $0xad414e12 // ldp q18, q19, [x16, #32]
 	WORD $0x4f91124b // fmla v11.4s, v18.4s, v17.s[0]
 	WORD $0x4f91126c // fmla v12.4s, v19.4s, v17.s[0]
-	WORD $0xad424df2 // ldp q18, q19, [x15, #64]
+	WORD $0xad424e12 // ldp q18, q19, [x16, #64]
 	WORD $0x4f91124d // fmla v13.4s, v18.4s, v17.s[0]
 	WORD $0x4f91126e // fmla v14.4s, v19.4s, v17.s[0]
-	WORD $0xad434df2 // ldp q18, q19, [x15, #96]
+	WORD $0xad434e12 // ldp q18, q19, [x16, #96]
 	WORD $0x4f91124f // fmla v15.4s, v18.4s, v17.s[0]
 	WORD $0x4f911270 // fmla v16.4s, v19.4s, v17.s[0]
-	ADD $1, R11, R11
-	CMP R9, R11
+	ADD $1, R12, R12
+	CMP R10, R12
 	BLT at10
 at9:
 	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
@@ -167,80 +161,83 @@ at9:
 	WORD $0x4f8811c5 // fmla v5.4s, v14.4s, v8.s[0]
 	WORD $0x4f8811e6 // fmla v6.4s, v15.4s, v8.s[0]
 	WORD $0x4f881207 // fmla v7.4s, v16.4s, v8.s[0]
-	ADD $1, R8, R8
-	CMP R12, R8
+	ADD $1, R9, R9
+	CMP R13, R9
 	BLT at8
 at7:
-	WORD $0xac810460 // stp q0, q1, [x3], #32
-	WORD $0xac810c62 // stp q2, q3, [x3], #32
-	WORD $0xac811464 // stp q4, q5, [x3], #32
-	WORD $0xac811c66 // stp q6, q7, [x3], #32
-	ADD $1, R10, R10
-	CMP R2, R10
+	WORD $0xac810420 // stp q0, q1, [x1], #32
+	WORD $0xac810c22 // stp q2, q3, [x1], #32
+	WORD $0xac811424 // stp q4, q5, [x1], #32
+	WORD $0xac811c26 // stp q6, q7, [x1], #32
+	ADD $1, R11, R11
+	CMP R6, R11
 	BLT at6
 at5:
-	MOVD R9, R0
-	ADD $1, R7, R7
-	CMP R1, R7
+	MOVD R10, R7
+	ADD $1, R8, R8
+	CMP R0, R8
 	BLT at4
 at3:
 	B at1
 at2:
-	CMP $3, R6
+	CMP $3, R5
 	BLT at11
-	MOVD $0, R0
+	MOVD rowEnds_len+56(FP), R0
+	MOVD columnEnds_len+128(FP), R6
 	MOVD $0, R7
-	CMP R1, R7
+	MOVD $0, R8
+	CMP R0, R8
 	BGE at12
 at13:
-	MOVD rowEnds_base+48(FP), R8
-	MOVD (R8)(R7<<3), R9
-	MOVD $0, R8
-	MOVD $0, R10
-	CMP R2, R10
+	MOVD rowEnds_base+48(FP), R9
+	MOVD (R9)(R8<<3), R10
+	MOVD $0, R9
+	MOVD $0, R11
+	CMP R6, R11
 	BGE at14
 at15:
+	ADD $96, R2, R2
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD columnEnds_base+120(FP), R11
-	MOVD (R11)(R10<<3), R12
-	CMP R12, R8
+	MOVD columnEnds_base+120(FP), R12
+	MOVD (R12)(R11<<3), R13
+	CMP R13, R9
 	BGE at16
 at17:
-	MOVD pixels_base+24(FP), R11
-	MOVD columnOffsets_base+144(FP), R13
-	MOVD (R13)(R8<<3), R14
-	ADD R14<<2, R11, R13
-	MOVD columnWeights_base+168(FP), R11
-	WORD $0xbc687966 // ldr s6, [x11, x8, lsl #2]
+	MOVD pixels_base+24(FP), R12
+	MOVD columnOffsets_base+144(FP), R14
+	MOVD (R14)(R9<<3), R15
+	ADD R15<<2, R12, R14
+	MOVD columnWeights_base+168(FP), R12
+	WORD $0xbc697986 // ldr s6, [x12, x9, lsl #2]
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
 	WORD $0x6f00e40c // movi v12.2d, #0x0
-	MOVD R0, R11
-	CMP R9, R11
+	MOVD R7, R12
+	CMP R10, R12
 	BGE at18
 at19:
-	WORD $0xbc6b78ad // ldr s13, [x5, x11, lsl #2]
-	MOVD (R4)(R11<<3), R14
-	ADD R14<<2, R13, R15
-	WORD $0xad403dee // ldp q14, q15, [x15]
+	WORD $0xbc6c788d // ldr s13, [x4, x12, lsl #2]
+	MOVD (R3)(R12<<3), R15
+	ADD R15<<2, R14, R16
+	WORD $0xad403e0e // ldp q14, q15, [x16]
 	WORD $0x4f8d11c7 // fmla v7.4s, v14.4s, v13.s[0]
 	WORD $0x4f8d11e8 // fmla v8.4s, v15.4s, v13.s[0]
-	WORD $0xad413dee // ldp q14, q15, [x15, #32]
+	WORD $0xad413e0e // ldp q14, q15, [x16, #32]
 	WORD $0x4f8d11c9 // fmla v9.4s, v14.4s, v13.s[0]
 	WORD $0x4f8d11ea // fmla v10.4s, v15.4s, v13.s[0]
-	WORD $0xad423dee // ldp q14, q15, [x15, #64]
+	WORD $0xad423e0e // ldp q14, q15, [x16, #64]
 	WORD $0x4f8d11cb // fmla v11.4s, v14.4s, v13.s[0]
 	WORD $0x4f8d11ec // fmla v12.4s, v15.4s, v13.s[0]
-	ADD $1, R11, R11
-	CMP R9, R11
+	ADD $1, R12, R12
+	CMP R10, R12
 	BLT at19
 at18:
 	WORD $0x4f8610e0 // fmla v0.4s, v7.4s, v6.s[0]
@@ -249,150 +246,156 @@ at18:
 	WORD $0x4f861143 // fmla v3.4s, v10.4s, v6.s[0]
 	WORD $0x4f861164 // fmla v4.4s, v11.4s, v6.s[0]
 	WORD $0x4f861185 // fmla v5.4s, v12.4s, v6.s[0]
-	ADD $1, R8, R8
-	CMP R12, R8
+	ADD $1, R9, R9
+	CMP R13, R9
 	BLT at17
 at16:
-	WORD $0xac810460 // stp q0, q1, [x3], #32
-	WORD $0xac810c62 // stp q2, q3, [x3], #32
-	WORD $0xac811464 // stp q4, q5, [x3], #32
-	ADD $1, R10, R10
-	CMP R2, R10
+	WORD $0xac810420 // stp q0, q1, [x1], #32
+	WORD $0xac810c22 // stp q2, q3, [x1], #32
+	WORD $0xac811424 // stp q4, q5, [x1], #32
+	ADD $1, R11, R11
+	CMP R6, R11
 	BLT at15
 at14:
-	MOVD R9, R0
-	ADD $1, R7, R7
-	CMP R1, R7
+	MOVD R10, R7
+	ADD $1, R8, R8
+	CMP R0, R8
 	BLT at13
 at12:
 	B at1
 at11:
-	CMP $2, R6
+	CMP $2, R5
 	BLT at20
-	MOVD $0, R0
+	MOVD rowEnds_len+56(FP), R0
+	MOVD columnEnds_len+128(FP), R5
 	MOVD $0, R6
-	CMP R1, R6
+	MOVD $0, R7
+	CMP R0, R7
 	BGE at21
 at22:
-	MOVD rowEnds_base+48(FP), R7
-	MOVD (R7)(R6<<3), R8
-	MOVD $0, R7
-	MOVD $0, R9
-	CMP R2, R9
+	MOVD rowEnds_base+48(FP), R8
+	MOVD (R8)(R7<<3), R9
+	MOVD $0, R8
+	MOVD $0, R10
+	CMP R5, R10
 	BGE at23
 at24:
+	ADD $64, R2, R2
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD columnEnds_base+120(FP), R10
-	MOVD (R10)(R9<<3), R11
-	CMP R11, R7
+	MOVD columnEnds_base+120(FP), R11
+	MOVD (R11)(R10<<3), R12
+	CMP R12, R8
 	BGE at25
 at26:
-	MOVD pixels_base+24(FP), R10
-	MOVD columnOffsets_base+144(FP), R12
-	MOVD (R12)(R7<<3), R13
-	ADD R13<<2, R10, R12
-	MOVD columnWeights_base+168(FP), R10
-	WORD $0xbc677944 // ldr s4, [x10, x7, lsl #2]
+	MOVD pixels_base+24(FP), R11
+	MOVD columnOffsets_base+144(FP), R13
+	MOVD (R13)(R8<<3), R14
+	ADD R14<<2, R11, R13
+	MOVD columnWeights_base+168(FP), R11
+	WORD $0xbc687964 // ldr s4, [x11, x8, lsl #2]
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	WORD $0x6f00e408 // movi v8.2d, #0x0
-	MOVD R0, R10
-	CMP R8, R10
+	MOVD R6, R11
+	CMP R9, R11
 	BGE at27
 at28:
-	WORD $0xbc6a78a9 // ldr s9, [x5, x10, lsl #2]
-	MOVD (R4)(R10<<3), R13
-	ADD R13<<2, R12, R14
-	WORD $0xad402dca // ldp q10, q11, [x14]
+	WORD $0xbc6b7889 // ldr s9, [x4, x11, lsl #2]
+	MOVD (R3)(R11<<3), R14
+	ADD R14<<2, R13, R15
+	WORD $0xad402dea // ldp q10, q11, [x15]
 	WORD $0x4f891145 // fmla v5.4s, v10.4s, v9.s[0]
 	WORD $0x4f891166 // fmla v6.4s, v11.4s, v9.s[0]
-	WORD $0xad412dca // ldp q10, q11, [x14, #32]
+	WORD $0xad412dea // ldp q10, q11, [x15, #32]
 	WORD $0x4f891147 // fmla v7.4s, v10.4s, v9.s[0]
 	WORD $0x4f891168 // fmla v8.4s, v11.4s, v9.s[0]
-	ADD $1, R10, R10
-	CMP R8, R10
+	ADD $1, R11, R11
+	CMP R9, R11
 	BLT at28
 at27:
 	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
 	WORD $0x4f8410c1 // fmla v1.4s, v6.4s, v4.s[0]
 	WORD $0x4f8410e2 // fmla v2.4s, v7.4s, v4.s[0]
 	WORD $0x4f841103 // fmla v3.4s, v8.4s, v4.s[0]
-	ADD $1, R7, R7
-	CMP R11, R7
+	ADD $1, R8, R8
+	CMP R12, R8
 	BLT at26
 at25:
-	WORD $0xac810460 // stp q0, q1, [x3], #32
-	WORD $0xac810c62 // stp q2, q3, [x3], #32
-	ADD $1, R9, R9
-	CMP R2, R9
+	WORD $0xac810420 // stp q0, q1, [x1], #32
+	WORD $0xac810c22 // stp q2, q3, [x1], #32
+	ADD $1, R10, R10
+	CMP R5, R10
 	BLT at24
 at23:
-	MOVD R8, R0
-	ADD $1, R6, R6
-	CMP R1, R6
+	MOVD R9, R6
+	ADD $1, R7, R7
+	CMP R0, R7
 	BLT at22
 at21:
 	B at1
 at20:
-	MOVD $0, R0
+	MOVD rowEnds_len+56(FP), R0
+	MOVD columnEnds_len+128(FP), R5
 	MOVD $0, R6
-	CMP R1, R6
+	MOVD $0, R7
+	CMP R0, R7
 	BGE at29
 at30:
-	MOVD rowEnds_base+48(FP), R7
-	MOVD (R7)(R6<<3), R8
-	MOVD $0, R7
-	MOVD $0, R9
-	CMP R2, R9
+	MOVD rowEnds_base+48(FP), R8
+	MOVD (R8)(R7<<3), R9
+	MOVD $0, R8
+	MOVD $0, R10
+	CMP R5, R10
 	BGE at31
 at32:
+	ADD $32, R2, R2
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
-	MOVD columnEnds_base+120(FP), R10
-	MOVD (R10)(R9<<3), R11
-	CMP R11, R7
+	MOVD columnEnds_base+120(FP), R11
+	MOVD (R11)(R10<<3), R12
+	CMP R12, R8
 	BGE at33
 at34:
-	MOVD pixels_base+24(FP), R10
-	MOVD columnOffsets_base+144(FP), R12
-	MOVD (R12)(R7<<3), R13
-	ADD R13<<2, R10, R12
-	MOVD columnWeights_base+168(FP), R10
-	WORD $0xbc677942 // ldr s2, [x10, x7, lsl #2]
+	MOVD pixels_base+24(FP), R11
+	MOVD columnOffsets_base+144(FP), R13
+	MOVD (R13)(R8<<3), R14
+	ADD R14<<2, R11, R13
+	MOVD columnWeights_base+168(FP), R11
+	WORD $0xbc687962 // ldr s2, [x11, x8, lsl #2]
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
-	MOVD R0, R10
-	CMP R8, R10
+	MOVD R6, R11
+	CMP R9, R11
 	BGE at35
 at36:
-	WORD $0xbc6a78a5 // ldr s5, [x5, x10, lsl #2]
-	MOVD (R4)(R10<<3), R13
-	ADD R13<<2, R12, R14
-	WORD $0xad401dc6 // ldp q6, q7, [x14]
+	WORD $0xbc6b7885 // ldr s5, [x4, x11, lsl #2]
+	MOVD (R3)(R11<<3), R14
+	ADD R14<<2, R13, R15
+	WORD $0xad401de6 // ldp q6, q7, [x15]
 	WORD $0x4f8510c3 // fmla v3.4s, v6.4s, v5.s[0]
 	WORD $0x4f8510e4 // fmla v4.4s, v7.4s, v5.s[0]
-	ADD $1, R10, R10
-	CMP R8, R10
+	ADD $1, R11, R11
+	CMP R9, R11
 	BLT at36
 at35:
 	WORD $0x4f821060 // fmla v0.4s, v3.4s, v2.s[0]
 	WORD $0x4f821081 // fmla v1.4s, v4.4s, v2.s[0]
-	ADD $1, R7, R7
-	CMP R11, R7
+	ADD $1, R8, R8
+	CMP R12, R8
 	BLT at34
 at33:
-	WORD $0xac810460 // stp q0, q1, [x3], #32
-	ADD $1, R9, R9
-	CMP R2, R9
+	WORD $0xac810420 // stp q0, q1, [x1], #32
+	ADD $1, R10, R10
+	CMP R5, R10
 	BLT at32
 at31:
-	MOVD R8, R0
-	ADD $1, R6, R6
-	CMP R1, R6
+	MOVD R9, R6
+	ADD $1, R7, R7
+	CMP R0, R7
 	BLT at30
 at29:
 at1:
@@ -400,285 +403,295 @@ at1:
 
 TEXT ·Spread32(SB), NOSPLIT, $0-224
 	MOVD width+192(FP), R0
-	MOVD rowEnds_len+56(FP), R1
-	MOVD columnEnds_len+128(FP), R2
-	MOVD bins_base+0(FP), R3
-	MOVD ahead_base+200(FP), R4
-	MOVD rowOffsets_base+72(FP), R4
-	MOVD rowWeights_base+96(FP), R5
-	LSR $3, R0, R6
-	CMP $4, R6
+	MOVD bins_base+0(FP), R1
+	MOVD ahead_base+200(FP), R2
+	MOVD rowOffsets_base+72(FP), R3
+	MOVD rowWeights_base+96(FP), R4
+	LSR $3, R0, R5
+	CMP $4, R5
 	BLT at2
-	MOVD $0, R0
+	MOVD rowEnds_len+56(FP), R0
+	MOVD columnEnds_len+128(FP), R6
 	MOVD $0, R7
-	CMP R1, R7
+	MOVD $0, R8
+	CMP R0, R8
 	BGE at3
 at4:
-	MOVD rowEnds_base+48(FP), R8
-	MOVD (R8)(R7<<3), R9
-	MOVD $0, R8
-	MOVD $0, R10
-	CMP R2, R10
+	MOVD rowEnds_base+48(FP), R9
+	MOVD (R9)(R8<<3), R10
+	MOVD $0, R9
+	MOVD $0, R11
+	CMP R6, R11
 	BGE at5
 at6:
-	MOVD columnEnds_base+120(FP), R11
-	MOVD (R11)(R10<<3), R12
-	CMP R12, R8
+	ADD $128, R2, R2
+	MOVD columnEnds_base+120(FP), R12
+	MOVD (R12)(R11<<3), R13
+	CMP R13, R9
 	BGE at7
 at8:
-	MOVD pixels_base+24(FP), R11
-	MOVD columnOffsets_base+144(FP), R13
-	MOVD (R13)(R8<<3), R14
-	ADD R14<<2, R11, R13
-	MOVD columnWeights_base+168(FP), R11
-	WORD $0xbc687960 // ldr s0, [x11, x8, lsl #2]
-	WORD $0xad400861 // ldp q1, q2, [x3]
-	WORD $0x4f809023 // fmul v3.4s, v1.4s, v0.s[0]
-	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
-	WORD $0xad411062 // ldp q2, q4, [x3, #32]
-	WORD $0x4f809045 // fmul v5.4s, v2.4s, v0.s[0]
-	WORD $0x4f809082 // fmul v2.4s, v4.4s, v0.s[0]
-	WORD $0xad421864 // ldp q4, q6, [x3, #64]
-	WORD $0x4f809087 // fmul v7.4s, v4.4s, v0.s[0]
-	WORD $0x4f8090c4 // fmul v4.4s, v6.4s, v0.s[0]
-	WORD $0xad432066 // ldp q6, q8, [x3, #96]
-	WORD $0x4f8090c9 // fmul v9.4s, v6.4s, v0.s[0]
-	WORD $0x4f809106 // fmul v6.4s, v8.4s, v0.s[0]
-	MOVD R0, R11
-	CMP R9, R11
+	MOVD pixels_base+24(FP), R12
+	MOVD columnOffsets_base+144(FP), R14
+	MOVD (R14)(R9<<3), R15
+	ADD R15<<2, R12, R14
+	MOVD columnWeights_base+168(FP), R12
+	WORD $0xbc697980 // ldr s0, [x12, x9, lsl #2]
+	WORD $0xad400821 // ldp q1, q2, [x1]
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	WORD $0x4f809042 // fmul v2.4s, v2.4s, v0.s[0]
+	WORD $0xad411023 // ldp q3, q4, [x1, #32]
+	WORD $0x4f809063 // fmul v3.4s, v3.4s, v0.s[0]
+	WORD $0x4f809084 // fmul v4.4s, v4.4s, v0.s[0]
+	WORD $0xad421825 // ldp q5, q6, [x1, #64]
+	WORD $0x4f8090a5 // fmul v5.4s, v5.4s, v0.s[0]
+	WORD $0x4f8090c6 // fmul v6.4s, v6.4s, v0.s[0]
+	WORD $0xad432027 // ldp q7, q8, [x1, #96]
+	WORD $0x4f8090e7 // fmul v7.4s, v7.4s, v0.s[0]
+	WORD $0x4f809100 // fmul v0.4s, v8.4s, v0.s[0]
+	MOVD R7, R12
+	CMP R10, R12
 	BGE at9
 at10:
-	WORD $0xbc6b78a0 // ldr s0, [x5, x11, lsl #2]
-	MOVD (R4)(R11<<3), R14
-	ADD R14<<2, R13, R15
-	WORD $0xad4029e8 // ldp q8, q10, [x15]
-	WORD $0x4f801068 // fmla v8.4s, v3.4s, v0.s[0]
-	WORD $0x4f80102a // fmla v10.4s, v1.4s, v0.s[0]
-	WORD $0xad0029e8 // stp q8, q10, [x15]
-	WORD $0xad4129e8 // ldp q8, q10, [x15, #32]
-	WORD $0x4f8010a8 // fmla v8.4s, v5.4s, v0.s[0]
-	WORD $0x4f80104a // fmla v10.4s, v2.4s, v0.s[0]
-	WORD $0xad0129e8 // stp q8, q10, [x15, #32]
-	WORD $0xad4229e8 // ldp q8, q10, [x15, #64]
-	WORD $0x4f8010e8 // fmla v8.4s, v7.4s, v0.s[0]
-	WORD $0x4f80108a // fmla v10.4s, v4.4s, v0.s[0]
-	WORD $0xad0229e8 // stp q8, q10, [x15, #64]
-	WORD $0xad4329e8 // ldp q8, q10, [x15, #96]
-	WORD $0x4f801128 // fmla v8.4s, v9.4s, v0.s[0]
-	WORD $0x4f8010ca // fmla v10.4s, v6.4s, v0.s[0]
-	WORD $0xad0329e8 // stp q8, q10, [x15, #96]
-	ADD $1, R11, R11
-	CMP R9, R11
+	WORD $0xbc6c7888 // ldr s8, [x4, x12, lsl #2]
+	MOVD (R3)(R12<<3), R15
+	ADD R15<<2, R14, R16
+	WORD $0xad402a09 // ldp q9, q10, [x16]
+	WORD $0x4f881029 // fmla v9.4s, v1.4s, v8.s[0]
+	WORD $0x4f88104a // fmla v10.4s, v2.4s, v8.s[0]
+	WORD $0xad002a09 // stp q9, q10, [x16]
+	WORD $0xad412a09 // ldp q9, q10, [x16, #32]
+	WORD $0x4f881069 // fmla v9.4s, v3.4s, v8.s[0]
+	WORD $0x4f88108a // fmla v10.4s, v4.4s, v8.s[0]
+	WORD $0xad012a09 // stp q9, q10, [x16, #32]
+	WORD $0xad422a09 // ldp q9, q10, [x16, #64]
+	WORD $0x4f8810a9 // fmla v9.4s, v5.4s, v8.s[0]
+	WORD $0x4f8810ca // fmla v10.4s, v6.4s, v8.s[0]
+	WORD $0xad022a09 // stp q9, q10, [x16, #64]
+	WORD $0xad432a09 // ldp q9, q10, [x16, #96]
+	WORD $0x4f8810e9 // fmla v9.4s, v7.4s, v8.s[0]
+	WORD $0x4f88100a // fmla v10.4s, v0.4s, v8.s[0]
+	WORD $0xad032a09 // stp q9, q10, [x16, #96]
+	ADD $1, R12, R12
+	CMP R10, R12
 	BLT at10
 at9:
-	ADD $1, R8, R8
-	CMP R12, R8
+	ADD $1, R9, R9
+	CMP R13, R9
 	BLT at8
 at7:
-	ADD $128, R3, R3
-	ADD $1, R10, R10
-	CMP R2, R10
+	ADD $128, R1, R1
+	ADD $1, R11, R11
+	CMP R6, R11
 	BLT at6
 at5:
-	MOVD R9, R0
-	ADD $1, R7, R7
-	CMP R1, R7
+	MOVD R10, R7
+	ADD $1, R8, R8
+	CMP R0, R8
 	BLT at4
 at3:
 	B at1
 at2:
-	CMP $3, R6
+	CMP $3, R5
 	BLT at11
-	MOVD $0, R0
+	MOVD rowEnds_len+56(FP), R0
+	MOVD columnEnds_len+128(FP), R6
 	MOVD $0, R7
-	CMP R1, R7
+	MOVD $0, R8
+	CMP R0, R8
 	BGE at12
 at13:
+	MOVD rowEnds_base+48(FP), R9
+	MOVD (R9)(R8<<3), R10
+	MOVD $0, R9
+	MOVD $0, R11
+	CMP R6, R11
+	BGE at14
+at15:
+	ADD $96, R2, R2
+	MOVD columnEnds_base+120(FP), R12
+	MOVD (R12)(R11<<3), R13
+	CMP R13, R9
+	BGE at16
+at17:
+	MOVD pixels_base+24(FP), R12
+	MOVD columnOffsets_base+144(FP), R14
+	MOVD (R14)(R9<<3), R15
+	ADD R15<<2, R12, R14
+	MOVD columnWeights_base+168(FP), R12
+	WORD $0xbc697980 // ldr s0, [x12, x9, lsl #2]
+	WORD $0xad400821 // ldp q1, q2, [x1]
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	WORD $0x4f809042 // fmul v2.4s, v2.4s, v0.s[0]
+	WORD $0xad411023 // ldp q3, q4, [x1, #32]
+	WORD $0x4f809063 // fmul v3.4s, v3.4s, v0.s[0]
+	WORD $0x4f809084 // fmul v4.4s, v4.4s, v0.s[0]
+	WORD $0xad421825 // ldp q5, q6, [x1, #64]
+	WORD $0x4f8090a5 // fmul v5.4s, v5.4s, v0.s[0]
+	WORD $0x4f8090c0 // fmul v0.4s, v6.4s, v0.s[0]
+	MOVD R7, R12
+	CMP R10, R12
+	BGE at18
+at19:
+	WORD $0xbc6c7886 // ldr s6, [x4, x12, lsl #2]
+	MOVD (R3)(R12<<3), R15
+	ADD R15<<2, R14, R16
+	WORD $0xad402207 // ldp q7, q8, [x16]
+	WORD $0x4f861027 // fmla v7.4s, v1.4s, v6.s[0]
+	WORD $0x4f861048 // fmla v8.4s, v2.4s, v6.s[0]
+	WORD $0xad002207 // stp q7, q8, [x16]
+	WORD $0xad412207 // ldp q7, q8, [x16, #32]
+	WORD $0x4f861067 // fmla v7.4s, v3.4s, v6.s[0]
+	WORD $0x4f861088 // fmla v8.4s, v4.4s, v6.s[0]
+	WORD $0xad012207 // stp q7, q8, [x16, #32]
+	WORD $0xad422207 // ldp q7, q8, [x16, #64]
+	WORD $0x4f8610a7 // fmla v7.4s, v5.4s, v6.s[0]
+	WORD $0x4f861008 // fmla v8.4s, v0.4s, v6.s[0]
+	WORD $0xad022207 // stp q7, q8, [x16, #64]
+	ADD $1, R12, R12
+	CMP R10, R12
+	BLT at19
+at18:
+	ADD $1, R9, R9
+	CMP R13, R9
+	BLT at17
+at16:
+	ADD $96, R1, R1
+	ADD $1, R11, R11
+	CMP R6, R11
+	BLT at15
+at14:
+	MOVD R10, R7
+	ADD $1, R8, R8
+	CMP R0, R8
+	BLT at13
+at12:
+	B at1
+at11:
+	CMP $2, R5
+	BLT at20
+	MOVD rowEnds_len+56(FP), R0
+	MOVD columnEnds_len+128(FP), R5
+	MOVD $0, R6
+	MOVD $0, R7
+	CMP R0, R7
+	BGE at21
+at22:
 	MOVD rowEnds_base+48(FP), R8
 	MOVD (R8)(R7<<3), R9
 	MOVD $0, R8
 	MOVD $0, R10
-	CMP R2, R10
-	BGE at14
-at15:
+	CMP R5, R10
+	BGE at23
+at24:
+	ADD $64, R2, R2
 	MOVD columnEnds_base+120(FP), R11
 	MOVD (R11)(R10<<3), R12
 	CMP R12, R8
-	BGE at16
-at17:
+	BGE at25
+at26:
 	MOVD pixels_base+24(FP), R11
 	MOVD columnOffsets_base+144(FP), R13
 	MOVD (R13)(R8<<3), R14
 	ADD R14<<2, R11, R13
 	MOVD columnWeights_base+168(FP), R11
 	WORD $0xbc687960 // ldr s0, [x11, x8, lsl #2]
-	WORD $0xad400861 // ldp q1, q2, [x3]
-	WORD $0x4f809023 // fmul v3.4s, v1.4s, v0.s[0]
-	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
-	WORD $0xad411062 // ldp q2, q4, [x3, #32]
-	WORD $0x4f809045 // fmul v5.4s, v2.4s, v0.s[0]
-	WORD $0x4f809082 // fmul v2.4s, v4.4s, v0.s[0]
-	WORD $0xad421864 // ldp q4, q6, [x3, #64]
-	WORD $0x4f809087 // fmul v7.4s, v4.4s, v0.s[0]
-	WORD $0x4f8090c4 // fmul v4.4s, v6.4s, v0.s[0]
-	MOVD R0, R11
+	WORD $0xad400821 // ldp q1, q2, [x1]
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	WORD $0x4f809042 // fmul v2.4s, v2.4s, v0.s[0]
+	WORD $0xad411023 // ldp q3, q4, [x1, #32]
+	WORD $0x4f809063 // fmul v3.4s, v3.4s, v0.s[0]
+	WORD $0x4f809080 // fmul v0.4s, v4.4s, v0.s[0]
+	MOVD R6, R11
 	CMP R9, R11
-	BGE at18
-at19:
-	WORD $0xbc6b78a0 // ldr s0, [x5, x11, lsl #2]
-	MOVD (R4)(R11<<3), R14
-	ADD R14<<2, R13, R15
-	WORD $0xad4021e6 // ldp q6, q8, [x15]
-	WORD $0x4f801066 // fmla v6.4s, v3.4s, v0.s[0]
-	WORD $0x4f801028 // fmla v8.4s, v1.4s, v0.s[0]
-	WORD $0xad0021e6 // stp q6, q8, [x15]
-	WORD $0xad4121e6 // ldp q6, q8, [x15, #32]
-	WORD $0x4f8010a6 // fmla v6.4s, v5.4s, v0.s[0]
-	WORD $0x4f801048 // fmla v8.4s, v2.4s, v0.s[0]
-	WORD $0xad0121e6 // stp q6, q8, [x15, #32]
-	WORD $0xad4221e6 // ldp q6, q8, [x15, #64]
-	WORD $0x4f8010e6 // fmla v6.4s, v7.4s, v0.s[0]
-	WORD $0x4f801088 // fmla v8.4s, v4.4s, v0.s[0]
-	WORD $0xad0221e6 // stp q6, q8, [x15, #64]
-	ADD $1, R11, R11
-	CMP R9, R11
-	BLT at19
-at18:
-	ADD $1, R8, R8
-	CMP R12, R8
-	BLT at17
-at16:
-	ADD $96, R3, R3
-	ADD $1, R10, R10
-	CMP R2, R10
-	BLT at15
-at14:
-	MOVD R9, R0
-	ADD $1, R7, R7
-	CMP R1, R7
-	BLT at13
-at12:
-	B at1
-at11:
-	CMP $2, R6
-	BLT at20
-	MOVD $0, R0
-	MOVD $0, R6
-	CMP R1, R6
-	BGE at21
-at22:
-	MOVD rowEnds_base+48(FP), R7
-	MOVD (R7)(R6<<3), R8
-	MOVD $0, R7
-	MOVD $0, R9
-	CMP R2, R9
-	BGE at23
-at24:
-	MOVD columnEnds_base+120(FP), R10
-	MOVD (R10)(R9<<3), R11
-	CMP R11, R7
-	BGE at25
-at26:
-	MOVD pixels_base+24(FP), R10
-	MOVD columnOffsets_base+144(FP), R12
-	MOVD (R12)(R7<<3), R13
-	ADD R13<<2, R10, R12
-	MOVD columnWeights_base+168(FP), R10
-	WORD $0xbc677940 // ldr s0, [x10, x7, lsl #2]
-	WORD $0xad400861 // ldp q1, q2, [x3]
-	WORD $0x4f809023 // fmul v3.4s, v1.4s, v0.s[0]
-	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
-	WORD $0xad411062 // ldp q2, q4, [x3, #32]
-	WORD $0x4f809045 // fmul v5.4s, v2.4s, v0.s[0]
-	WORD $0x4f809082 // fmul v2.4s, v4.4s, v0.s[0]
-	MOVD R0, R10
-	CMP R8, R10
 	BGE at27
 at28:
-	WORD $0xbc6a78a0 // ldr s0, [x5, x10, lsl #2]
-	MOVD (R4)(R10<<3), R13
-	ADD R13<<2, R12, R14
-	WORD $0xad4019c4 // ldp q4, q6, [x14]
-	WORD $0x4f801064 // fmla v4.4s, v3.4s, v0.s[0]
-	WORD $0x4f801026 // fmla v6.4s, v1.4s, v0.s[0]
-	WORD $0xad0019c4 // stp q4, q6, [x14]
-	WORD $0xad4119c4 // ldp q4, q6, [x14, #32]
-	WORD $0x4f8010a4 // fmla v4.4s, v5.4s, v0.s[0]
-	WORD $0x4f801046 // fmla v6.4s, v2.4s, v0.s[0]
-	WORD $0xad0119c4 // stp q4, q6, [x14, #32]
-	ADD $1, R10, R10
-	CMP R8, R10
+	WORD $0xbc6b7884 // ldr s4, [x4, x11, lsl #2]
+	MOVD (R3)(R11<<3), R14
+	ADD R14<<2, R13, R15
+	WORD $0xad4019e5 // ldp q5, q6, [x15]
+	WORD $0x4f841025 // fmla v5.4s, v1.4s, v4.s[0]
+	WORD $0x4f841046 // fmla v6.4s, v2.4s, v4.s[0]
+	WORD $0xad0019e5 // stp q5, q6, [x15]
+	WORD $0xad4119e5 // ldp q5, q6, [x15, #32]
+	WORD $0x4f841065 // fmla v5.4s, v3.4s, v4.s[0]
+	WORD $0x4f841006 // fmla v6.4s, v0.4s, v4.s[0]
+	WORD $0xad0119e5 // stp q5, q6, [x15, #32]
+	ADD $1, R11, R11
+	CMP R9, R11
 	BLT at28
 at27:
-	ADD $1, R7, R7
-	CMP R11, R7
+	ADD $1, R8, R8
+	CMP R12, R8
 	BLT at26
 at25:
-	ADD $64, R3, R3
-	ADD $1, R9, R9
-	CMP R2, R9
+	ADD $64, R1, R1
+	ADD $1, R10, R10
+	CMP R5, R10
 	BLT at24
 at23:
-	MOVD R8, R0
-	ADD $1, R6, R6
-	CMP R1, R6
+	MOVD R9, R6
+	ADD $1, R7, R7
+	CMP R0, R7
 	BLT at22
 at21:
 	B at1
 at20:
-	MOVD $0, R0
+	MOVD rowEnds_len+56(FP), R0
+	MOVD columnEnds_len+128(FP), R5
 	MOVD $0, R6
-	CMP R1, R6
+	MOVD $0, R7
+	CMP R0, R7
 	BGE at29
 at30:
-	MOVD rowEnds_base+48(FP), R7
-	MOVD (R7)(R6<<3), R8
-	MOVD $0, R7
-	MOVD $0, R9
-	CMP R2, R9
+	MOVD rowEnds_base+48(FP), R8
+	MOVD (R8)(R7<<3), R9
+	MOVD $0, R8
+	MOVD $0, R10
+	CMP R5, R10
 	BGE at31
 at32:
-	MOVD columnEnds_base+120(FP), R10
-	MOVD (R10)(R9<<3), R11
-	CMP R11, R7
+	ADD $32, R2, R2
+	MOVD columnEnds_base+120(FP), R11
+	MOVD (R11)(R10<<3), R12
+	CMP R12, R8
 	BGE at33
 at34:
-	MOVD pixels_base+24(FP), R10
-	MOVD columnOffsets_base+144(FP), R12
-	MOVD (R12)(R7<<3), R13
-	ADD R13<<2, R10, R12
-	MOVD columnWeights_base+168(FP), R10
-	WORD $0xbc677940 // ldr s0, [x10, x7, lsl #2]
-	WORD $0xad400861 // ldp q1, q2, [x3]
-	WORD $0x4f809023 // fmul v3.4s, v1.4s, v0.s[0]
-	WORD $0x4f809041 // fmul v1.4s, v2.4s, v0.s[0]
-	MOVD R0, R10
-	CMP R8, R10
+	MOVD pixels_base+24(FP), R11
+	MOVD columnOffsets_base+144(FP), R13
+	MOVD (R13)(R8<<3), R14
+	ADD R14<<2, R11, R13
+	MOVD columnWeights_base+168(FP), R11
+	WORD $0xbc687960 // ldr s0, [x11, x8, lsl #2]
+	WORD $0xad400821 // ldp q1, q2, [x1]
+	WORD $0x4f809021 // fmul v1.4s, v1.4s, v0.s[0]
+	WORD $0x4f809040 // fmul v0.4s, v2.4s, v0.s[0]
+	MOVD R6, R11
+	CMP R9, R11
 	BGE at35
 at36:
-	WORD $0xbc6a78a0 // ldr s0, [x5, x10, lsl #2]
-	MOVD (R4)(R10<<3), R13
-	ADD R13<<2, R12, R14
-	WORD $0xad4011c2 // ldp q2, q4, [x14]
-	WORD $0x4f801062 // fmla v2.4s, v3.4s, v0.s[0]
-	WORD $0x4f801024 // fmla v4.4s, v1.4s, v0.s[0]
-	WORD $0xad0011c2 // stp q2, q4, [x14]
-	ADD $1, R10, R10
-	CMP R8, R10
+	WORD $0xbc6b7882 // ldr s2, [x4, x11, lsl #2]
+	MOVD (R3)(R11<<3), R14
+	ADD R14<<2, R13, R15
+	WORD $0xad4011e3 // ldp q3, q4, [x15]
+	WORD $0x4f821023 // fmla v3.4s, v1.4s, v2.s[0]
+	WORD $0x4f821004 // fmla v4.4s, v0.4s, v2.s[0]
+	WORD $0xad0011e3 // stp q3, q4, [x15]
+	ADD $1, R11, R11
+	CMP R9, R11
 	BLT at36
 at35:
-	ADD $1, R7, R7
-	CMP R11, R7
+	ADD $1, R8, R8
+	CMP R12, R8
 	BLT at34
 at33:
-	ADD $32, R3, R3
-	ADD $1, R9, R9
-	CMP R2, R9
+	ADD $32, R1, R1
+	ADD $1, R10, R10
+	CMP R5, R10
 	BLT at32
 at31:
-	MOVD R8, R0
-	ADD $1, R6, R6
-	CMP R1, R6
+	MOVD R9, R6
+	ADD $1, R7, R7
+	CMP R0, R7
 	BLT at30
 at29:
 at1:
@@ -695,10 +708,10 @@ TEXT ·Transpose32(SB), NOSPLIT, $0-80
 	LSL $2, R1, R0
 	MOVD $0, R1
 	SUB $8, R2, R7
-at2:
+at1:
 	MOVD $0, R8
 	SUB $8, R3, R9
-at4:
+at2:
 	MUL R0, R1, R10
 	ADD R10<<0, R5, R11
 	ADD R8<<2, R11, R10
@@ -718,27 +731,27 @@ at4:
 	WORD $0x3ce069a7 // ldr q7, [x13, x0]
 	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
 	WORD $0x4e833829 // zip1 v9.4s, v1.4s, v3.4s
-	WORD $0x4e82780a // zip2 v10.4s, v0.4s, v2.4s
-	WORD $0x4e837820 // zip2 v0.4s, v1.4s, v3.4s
-	WORD $0x4e893901 // zip1 v1.4s, v8.4s, v9.4s
-	WORD $0x4e803942 // zip1 v2.4s, v10.4s, v0.4s
-	WORD $0x4e897903 // zip2 v3.4s, v8.4s, v9.4s
-	WORD $0x4e807948 // zip2 v8.4s, v10.4s, v0.4s
-	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
+	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e893902 // zip1 v2.4s, v8.4s, v9.4s
+	WORD $0x4e813803 // zip1 v3.4s, v0.4s, v1.4s
+	WORD $0x4e897908 // zip2 v8.4s, v8.4s, v9.4s
+	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e863881 // zip1 v1.4s, v4.4s, v6.4s
 	WORD $0x4e8738a9 // zip1 v9.4s, v5.4s, v7.4s
-	WORD $0x4e86788a // zip2 v10.4s, v4.4s, v6.4s
-	WORD $0x4e8778a4 // zip2 v4.4s, v5.4s, v7.4s
-	WORD $0x4e893805 // zip1 v5.4s, v0.4s, v9.4s
-	WORD $0x4e843946 // zip1 v6.4s, v10.4s, v4.4s
-	WORD $0x4e897807 // zip2 v7.4s, v0.4s, v9.4s
-	WORD $0x4e847940 // zip2 v0.4s, v10.4s, v4.4s
-	WORD $0xad0015c1 // stp q1, q5, [x14]
+	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
+	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	WORD $0x4e893826 // zip1 v6.4s, v1.4s, v9.4s
+	WORD $0x4e853887 // zip1 v7.4s, v4.4s, v5.4s
+	WORD $0x4e897821 // zip2 v1.4s, v1.4s, v9.4s
+	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	WORD $0xad0019c2 // stp q2, q6, [x14]
+	ADD R6, R14, R14
+	WORD $0xad0005c8 // stp q8, q1, [x14]
 	ADD R6, R14, R14
 	WORD $0xad001dc3 // stp q3, q7, [x14]
 	ADD R6, R14, R14
-	WORD $0xad0019c2 // stp q2, q6, [x14]
-	ADD R6, R14, R14
-	WORD $0xad0001c8 // stp q8, q0, [x14]
+	WORD $0xad0011c0 // stp q0, q4, [x14]
 	ADD R6, R14, R14
 	WORD $0x3dc00540 // ldr q0, [x10, #16]
 	ADD R0<<0, R10, R15
@@ -754,57 +767,53 @@ at4:
 	WORD $0x3dc00547 // ldr q7, [x10, #16]
 	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
 	WORD $0x4e833829 // zip1 v9.4s, v1.4s, v3.4s
-	WORD $0x4e82780a // zip2 v10.4s, v0.4s, v2.4s
-	WORD $0x4e837820 // zip2 v0.4s, v1.4s, v3.4s
-	WORD $0x4e893901 // zip1 v1.4s, v8.4s, v9.4s
-	WORD $0x4e803942 // zip1 v2.4s, v10.4s, v0.4s
-	WORD $0x4e897903 // zip2 v3.4s, v8.4s, v9.4s
-	WORD $0x4e807948 // zip2 v8.4s, v10.4s, v0.4s
-	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
+	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e893902 // zip1 v2.4s, v8.4s, v9.4s
+	WORD $0x4e813803 // zip1 v3.4s, v0.4s, v1.4s
+	WORD $0x4e897908 // zip2 v8.4s, v8.4s, v9.4s
+	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e863881 // zip1 v1.4s, v4.4s, v6.4s
 	WORD $0x4e8738a9 // zip1 v9.4s, v5.4s, v7.4s
-	WORD $0x4e86788a // zip2 v10.4s, v4.4s, v6.4s
-	WORD $0x4e8778a4 // zip2 v4.4s, v5.4s, v7.4s
-	WORD $0x4e893805 // zip1 v5.4s, v0.4s, v9.4s
-	WORD $0x4e843946 // zip1 v6.4s, v10.4s, v4.4s
-	WORD $0x4e897807 // zip2 v7.4s, v0.4s, v9.4s
-	WORD $0x4e847940 // zip2 v0.4s, v10.4s, v4.4s
-	WORD $0xad0015c1 // stp q1, q5, [x14]
+	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
+	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	WORD $0x4e893826 // zip1 v6.4s, v1.4s, v9.4s
+	WORD $0x4e853887 // zip1 v7.4s, v4.4s, v5.4s
+	WORD $0x4e897821 // zip2 v1.4s, v1.4s, v9.4s
+	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	WORD $0xad0019c2 // stp q2, q6, [x14]
+	ADD R6, R14, R14
+	WORD $0xad0005c8 // stp q8, q1, [x14]
 	ADD R6, R14, R14
 	WORD $0xad001dc3 // stp q3, q7, [x14]
 	ADD R6, R14, R14
-	WORD $0xad0019c2 // stp q2, q6, [x14]
-	ADD R6, R14, R14
-	WORD $0xad0001c8 // stp q8, q0, [x14]
+	WORD $0xad0011c0 // stp q0, q4, [x14]
 	ADD R6, R14, R14
 	ADD $8, R8, R8
 	CMP R9, R8
-	BLE at4
+	BLE at2
 	CMP R3, R8
 	BGE at3
 	MOVD R9, R8
-	B at4
+	B at2
 at3:
 	ADD $8, R1, R1
 	CMP R7, R1
-	BLE at2
+	BLE at1
 	CMP R2, R1
-	BGE at1
+	BGE at4
 	MOVD R7, R1
-	B at2
-at1:
+	B at1
+at4:
 	RET
 
 TEXT ·Dot64(SB), NOSPLIT, $0-56
-	MOVD a_len+8(FP), R0
-	MOVD $0, R1
-	WORD $0x4e081c20 // mov v0.d[0], x1
-	MOVD $0, R1
-	WORD $0x4e181c20 // mov v0.d[1], x1
-	MOVD a_base+0(FP), R1
-	MOVD b_base+24(FP), R2
-	ADD $0, R1, R3
-	ADD $0, R2, R1
-	MOVD $0, R2
+	MOVD $0, R0
+	WORD $0x4e081c00 // mov v0.d[0], x0
+	MOVD $0, R0
+	WORD $0x4e181c00 // mov v0.d[1], x0
+	MOVD a_base+0(FP), R0
+	MOVD b_base+24(FP), R1
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
@@ -813,93 +822,91 @@ TEXT ·Dot64(SB), NOSPLIT, $0-56
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	WORD $0x6f00e408 // movi v8.2d, #0x0
-	SUB $15, R0, R4
-	CMP R4, R2
-	BGE at1
+	MOVD a_len+8(FP), R2
+	ADD $0, R0, R3
+	ADD $0, R1, R0
+	SUBS $16, R2
+	BLT at1
 at2:
 	WORD $0xacc12869 // ldp q9, q10, [x3], #32
-	WORD $0xacc1302b // ldp q11, q12, [x1], #32
+	WORD $0xacc1300b // ldp q11, q12, [x0], #32
 	WORD $0x4e6bcd21 // fmla v1.2d, v9.2d, v11.2d
 	WORD $0x4e6ccd42 // fmla v2.2d, v10.2d, v12.2d
 	WORD $0xacc12869 // ldp q9, q10, [x3], #32
-	WORD $0xacc1302b // ldp q11, q12, [x1], #32
+	WORD $0xacc1300b // ldp q11, q12, [x0], #32
 	WORD $0x4e6bcd23 // fmla v3.2d, v9.2d, v11.2d
 	WORD $0x4e6ccd44 // fmla v4.2d, v10.2d, v12.2d
 	WORD $0xacc12869 // ldp q9, q10, [x3], #32
-	WORD $0xacc1302b // ldp q11, q12, [x1], #32
+	WORD $0xacc1300b // ldp q11, q12, [x0], #32
 	WORD $0x4e6bcd25 // fmla v5.2d, v9.2d, v11.2d
 	WORD $0x4e6ccd46 // fmla v6.2d, v10.2d, v12.2d
 	WORD $0xacc12869 // ldp q9, q10, [x3], #32
-	WORD $0xacc1302b // ldp q11, q12, [x1], #32
+	WORD $0xacc1300b // ldp q11, q12, [x0], #32
 	WORD $0x4e6bcd27 // fmla v7.2d, v9.2d, v11.2d
 	WORD $0x4e6ccd48 // fmla v8.2d, v10.2d, v12.2d
-	ADD $16, R2, R2
-	CMP R4, R2
-	BLT at2
+	SUBS $16, R2
+	BGE at2
 at1:
-	SUB $3, R0, R4
-	CMP R4, R2
-	BGE at3
+	ADD $16, R2, R2
+	SUBS $4, R2
+	BLT at3
 at4:
 	WORD $0xacc12869 // ldp q9, q10, [x3], #32
-	WORD $0xacc1302b // ldp q11, q12, [x1], #32
+	WORD $0xacc1300b // ldp q11, q12, [x0], #32
 	WORD $0x4e6bcd21 // fmla v1.2d, v9.2d, v11.2d
 	WORD $0x4e6ccd42 // fmla v2.2d, v10.2d, v12.2d
-	ADD $4, R2, R2
-	CMP R4, R2
-	BLT at4
+	SUBS $4, R2
+	BGE at4
 at3:
-	WORD $0x4e63d429 // fadd v9.2d, v1.2d, v3.2d
-	WORD $0x4e64d441 // fadd v1.2d, v2.2d, v4.2d
-	WORD $0x4e67d4a2 // fadd v2.2d, v5.2d, v7.2d
-	WORD $0x4e68d4c3 // fadd v3.2d, v6.2d, v8.2d
-	WORD $0x4e62d524 // fadd v4.2d, v9.2d, v2.2d
-	WORD $0x4e63d422 // fadd v2.2d, v1.2d, v3.2d
-	WORD $0x4e62d481 // fadd v1.2d, v4.2d, v2.2d
-	WORD $0x6e61d422 // faddp v2.2d, v1.2d, v1.2d
-	WORD $0x4e62d401 // fadd v1.2d, v0.2d, v2.2d
-	VMOV V1.B16, V0.B16
-	VMOV V1.B16, V2.B16
-	SUB $0, R0, R4
-	CMP R4, R2
-	BGE at5
+	ADD $4, R2, R2
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e67d4a3 // fadd v3.2d, v5.2d, v7.2d
+	WORD $0x4e68d4c4 // fadd v4.2d, v6.2d, v8.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	WORD $0x6e61d421 // faddp v1.2d, v1.2d, v1.2d
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V1.B16
+	SUBS $1, R2
+	BLT at5
 at6:
-	WORD $0x4d40cc61 // ld1r {v1.2d}, [x3]
-	WORD $0x4d40cc23 // ld1r {v3.2d}, [x1]
-	WORD $0x4e63cc20 // fmla v0.2d, v1.2d, v3.2d
-	WORD $0x4e63cc22 // fmla v2.2d, v1.2d, v3.2d
-	ADD $8, R3, R3
-	ADD $8, R1, R1
-	ADD $1, R2, R2
-	CMP R4, R2
-	BLT at6
+	WORD $0x4ddfcc62 // ld1r {v2.2d}, [x3], #8
+	WORD $0x4ddfcc03 // ld1r {v3.2d}, [x0], #8
+	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
+	WORD $0x4e63cc40 // fmla v0.2d, v2.2d, v3.2d
+	SUBS $1, R2
+	BGE at6
 at5:
-	FMOVD F0, ret+48(FP)
+	ADD $1, R2, R2
+	FMOVD F1, ret+48(FP)
 	RET
 
 TEXT ·Pool64(SB), NOSPLIT, $0-224
 	MOVD width+192(FP), R0
-	MOVD rowEnds_len+56(FP), R1
-	MOVD columnEnds_len+128(FP), R2
-	MOVD bins_base+0(FP), R3
-	MOVD ahead_base+200(FP), R4
-	MOVD rowOffsets_base+72(FP), R4
-	MOVD rowWeights_base+96(FP), R5
-	LSR $2, R0, R6
-	CMP $4, R6
+	MOVD bins_base+0(FP), R1
+	MOVD ahead_base+200(FP), R2
+	MOVD rowOffsets_base+72(FP), R3
+	MOVD rowWeights_base+96(FP), R4
+	LSR $2, R0, R5
+	CMP $4, R5
 	BLT at2
-	MOVD $0, R0
+	MOVD rowEnds_len+56(FP), R0
+	MOVD columnEnds_len+128(FP), R6
 	MOVD $0, R7
-	CMP R1, R7
+	MOVD $0, R8
+	CMP R0, R8
 	BGE at3
 at4:
-	MOVD rowEnds_base+48(FP), R8
-	MOVD (R8)(R7<<3), R9
-	MOVD $0, R8
-	MOVD $0, R10
-	CMP R2, R10
+	MOVD rowEnds_base+48(FP), R9
+	MOVD (R9)(R8<<3), R10
+	MOVD $0, R9
+	MOVD $0, R11
+	CMP R6, R11
 	BGE at5
 at6:
+	ADD $128, R2, R2
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -908,17 +915,17 @@ at6:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD columnEnds_base+120(FP), R11
-	MOVD (R11)(R10<<3), R12
-	CMP R12, R8
+	MOVD columnEnds_base+120(FP), R12
+	MOVD (R12)(R11<<3), R13
+	CMP R13, R9
 	BGE at7
 at8:
-	MOVD pixels_base+24(FP), R11
-	MOVD columnOffsets_base+144(FP), R13
-	MOVD (R13)(R8<<3), R14
-	ADD R14<<3, R11, R13
-	MOVD columnWeights_base+168(FP), R11
-	WORD $0xfc687968 // ldr d8, [x11, x8, lsl #3]
+	MOVD pixels_base+24(FP), R12
+	MOVD columnOffsets_base+144(FP), R14
+	MOVD (R14)(R9<<3), R15
+	ADD R15<<3, R12, R14
+	MOVD columnWeights_base+168(FP), R12
+	WORD $0xfc697988 // ldr d8, [x12, x9, lsl #3]
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
@@ -927,27 +934,27 @@ at8:
 	WORD $0x6f00e40e // movi v14.2d, #0x0
 	WORD $0x6f00e40f // movi v15.2d, #0x0
 	WORD $0x6f00e410 // movi v16.2d, #0x0
-	MOVD R0, R11
-	CMP R9, R11
+	MOVD R7, R12
+	CMP R10, R12
 	BGE at9
 at10:
-	WORD $0xfc6b78b1 // ldr d17, [x5, x11, lsl #3]
-	MOVD (R4)(R11<<3), R14
-	ADD R14<<3, R13, R15
-	WORD $0xad404df2 // ldp q18, q19, [x15]
+	WORD $0xfc6c7891 // ldr d17, [x4, x12, lsl #3]
+	MOVD (R3)(R12<<3), R15
+	ADD R15<<3, R14, R16
+	WORD $0xad404e12 // ldp q18, q19, [x16]
 	WORD $0x4fd11249 // fmla v9.2d, v18.2d, v17.d[0]
 	WORD $0x4fd1126a // fmla v10.2d, v19.2d, v17.d[0]
-	WORD $0xad414df2 // ldp q18, q19, [x15, #32]
+	WORD $0xad414e12 // ldp q18, q19, [x16, #32]
 	WORD $0x4fd1124b // fmla v11.2d, v18.2d, v17.d[0]
 	WORD $0x4fd1126c // fmla v12.2d, v19.2d, v17.d[0]
-	WORD $0xad424df2 // ldp q18, q19, [x15, #64]
+	WORD $0xad424e12 // ldp q18, q19, [x16, #64]
 	WORD $0x4fd1124d // fmla v13.2d, v18.2d, v17.d[0]
 	WORD $0x4fd1126e // fmla v14.2d, v19.2d, v17.d[0]
-	WORD $0xad434df2 // ldp q18, q19, [x15, #96]
+	WORD $0xad434e12 // ldp q18, q19, [x16, #96]
 	WORD $0x4fd1124f // fmla v15.2d, v18.2d, v17.d[0]
 	WORD $0x4fd11270 // fmla v16.2d, v19.2d, v17.d[0]
-	ADD $1, R11, R11
-	CMP R9, R11
+	ADD $1, R12, R12
+	CMP R10, R12
 	BLT at10
 at9:
 	WORD $0x4fc81120 // fmla v0.2d, v9.2d, v8.d[0]
@@ -958,80 +965,83 @@ at9:
 	WORD $0x4fc811c5 // fmla v5.2d, v14.2d, v8.d[0]
 	WORD $0x4fc811e6 // fmla v6.2d, v15.2d, v8.d[0]
 	WORD $0x4fc81207 // fmla v7.2d, v16.2d, v8.d[0]
-	ADD $1, R8, R8
-	CMP R12, R8
+	ADD $1, R9, R9
+	CMP R13, R9
 	BLT at8
 at7:
-	WORD $0xac810460 // stp q0, q1, [x3], #32
-	WORD $0xac810c62 // stp q2, q3, [x3], #32
-	WORD $0xac811464 // stp q4, q5, [x3], #32
-	WORD $0xac811c66 // stp q6, q7, [x3], #32
-	ADD $1, R10, R10
-	CMP R2, R10
+	WORD $0xac810420 // stp q0, q1, [x1], #32
+	WORD $0xac810c22 // stp q2, q3, [x1], #32
+	WORD $0xac811424 // stp q4, q5, [x1], #32
+	WORD $0xac811c26 // stp q6, q7, [x1], #32
+	ADD $1, R11, R11
+	CMP R6, R11
 	BLT at6
 at5:
-	MOVD R9, R0
-	ADD $1, R7, R7
-	CMP R1, R7
+	MOVD R10, R7
+	ADD $1, R8, R8
+	CMP R0, R8
 	BLT at4
 at3:
 	B at1
 at2:
-	CMP $3, R6
+	CMP $3, R5
 	BLT at11
-	MOVD $0, R0
+	MOVD rowEnds_len+56(FP), R0
+	MOVD columnEnds_len+128(FP), R6
 	MOVD $0, R7
-	CMP R1, R7
+	MOVD $0, R8
+	CMP R0, R8
 	BGE at12
 at13:
-	MOVD rowEnds_base+48(FP), R8
-	MOVD (R8)(R7<<3), R9
-	MOVD $0, R8
-	MOVD $0, R10
-	CMP R2, R10
+	MOVD rowEnds_base+48(FP), R9
+	MOVD (R9)(R8<<3), R10
+	MOVD $0, R9
+	MOVD $0, R11
+	CMP R6, R11
 	BGE at14
 at15:
+	ADD $96, R2, R2
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD columnEnds_base+120(FP), R11
-	MOVD (R11)(R10<<3), R12
-	CMP R12, R8
+	MOVD columnEnds_base+120(FP), R12
+	MOVD (R12)(R11<<3), R13
+	CMP R13, R9
 	BGE at16
 at17:
-	MOVD pixels_base+24(FP), R11
-	MOVD columnOffsets_base+144(FP), R13
-	MOVD (R13)(R8<<3), R14
-	ADD R14<<3, R11, R13
-	MOVD columnWeights_base+168(FP), R11
-	WORD $0xfc687966 // ldr d6, [x11, x8, lsl #3]
+	MOVD pixels_base+24(FP), R12
+	MOVD columnOffsets_base+144(FP), R14
+	MOVD (R14)(R9<<3), R15
+	ADD R15<<3, R12, R14
+	MOVD columnWeights_base+168(FP), R12
+	WORD $0xfc697986 // ldr d6, [x12, x9, lsl #3]
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
 	WORD $0x6f00e40c // movi v12.2d, #0x0
-	MOVD R0, R11
-	CMP R9, R11
+	MOVD R7, R12
+	CMP R10, R12
 	BGE at18
 at19:
-	WORD $0xfc6b78ad // ldr d13, [x5, x11, lsl #3]
-	MOVD (R4)(R11<<3), R14
-	ADD R14<<3, R13, R15
-	WORD $0xad403dee // ldp q14, q15, [x15]
+	WORD $0xfc6c788d // ldr d13, [x4, x12, lsl #3]
+	MOVD (R3)(R12<<3), R15
+	ADD R15<<3, R14, R16
+	WORD $0xad403e0e // ldp q14, q15, [x16]
 	WORD $0x4fcd11c7 // fmla v7.2d, v14.2d, v13.d[0]
 	WORD $0x4fcd11e8 // fmla v8.2d, v15.2d, v13.d[0]
-	WORD $0xad413dee // ldp q14, q15, [x15, #32]
+	WORD $0xad413e0e // ldp q14, q15, [x16, #32]
 	WORD $0x4fcd11c9 // fmla v9.2d, v14.2d, v13.d[0]
 	WORD $0x4fcd11ea // fmla v10.2d, v15.2d, v13.d[0]
-	WORD $0xad423dee // ldp q14, q15, [x15, #64]
+	WORD $0xad423e0e // ldp q14, q15, [x16, #64]
 	WORD $0x4fcd11cb // fmla v11.2d, v14.2d, v13.d[0]
 	WORD $0x4fcd11ec // fmla v12.2d, v15.2d, v13.d[0]
-	ADD $1, R11, R11
-	CMP R9, R11
+	ADD $1, R12, R12
+	CMP R10, R12
 	BLT at19
 at18:
 	WORD $0x4fc610e0 // fmla v0.2d, v7.2d, v6.d[0]
@@ -1040,150 +1050,156 @@ at18:
 	WORD $0x4fc61143 // fmla v3.2d, v10.2d, v6.d[0]
 	WORD $0x4fc61164 // fmla v4.2d, v11.2d, v6.d[0]
 	WORD $0x4fc61185 // fmla v5.2d, v12.2d, v6.d[0]
-	ADD $1, R8, R8
-	CMP R12, R8
+	ADD $1, R9, R9
+	CMP R13, R9
 	BLT at17
 at16:
-	WORD $0xac810460 // stp q0, q1, [x3], #32
-	WORD $0xac810c62 // stp q2, q3, [x3], #32
-	WORD $0xac811464 // stp q4, q5, [x3], #32
-	ADD $1, R10, R10
-	CMP R2, R10
+	WORD $0xac810420 // stp q0, q1, [x1], #32
+	WORD $0xac810c22 // stp q2, q3, [x1], #32
+	WORD $0xac811424 // stp q4, q5, [x1], #32
+	ADD $1, R11, R11
+	CMP R6, R11
 	BLT at15
 at14:
-	MOVD R9, R0
-	ADD $1, R7, R7
-	CMP R1, R7
+	MOVD R10, R7
+	ADD $1, R8, R8
+	CMP R0, R8
 	BLT at13
 at12:
 	B at1
 at11:
-	CMP $2, R6
+	CMP $2, R5
 	BLT at20
-	MOVD $0, R0
+	MOVD rowEnds_len+56(FP), R0
+	MOVD columnEnds_len+128(FP), R5
 	MOVD $0, R6
-	CMP R1, R6
+	MOVD $0, R7
+	CMP R0, R7
 	BGE at21
 at22:
-	MOVD rowEnds_base+48(FP), R7
-	MOVD (R7)(R6<<3), R8
-	MOVD $0, R7
-	MOVD $0, R9
-	CMP R2, R9
+	MOVD rowEnds_base+48(FP), R8
+	MOVD (R8)(R7<<3), R9
+	MOVD $0, R8
+	MOVD $0, R10
+	CMP R5, R10
 	BGE at23
 at24:
+	ADD $64, R2, R2
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD columnEnds_base+120(FP), R10
-	MOVD (R10)(R9<<3), R11
-	CMP R11, R7
+	MOVD columnEnds_base+120(FP), R11
+	MOVD (R11)(R10<<3), R12
+	CMP R12, R8
 	BGE at25
 at26:
-	MOVD pixels_base+24(FP), R10
-	MOVD columnOffsets_base+144(FP), R12
-	MOVD (R12)(R7<<3), R13
-	ADD R13<<3, R10, R12
-	MOVD columnWeights_base+168(FP), R10
-	WORD $0xfc677944 // ldr d4, [x10, x7, lsl #3]
+	MOVD pixels_base+24(FP), R11
+	MOVD columnOffsets_base+144(FP), R13
+	MOVD (R13)(R8<<3), R14
+	ADD R14<<3, R11, R13
+	MOVD columnWeights_base+168(FP), R11
+	WORD $0xfc687964 // ldr d4, [x11, x8, lsl #3]
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	WORD $0x6f00e408 // movi v8.2d, #0x0
-	MOVD R0, R10
-	CMP R8, R10
+	MOVD R6, R11
+	CMP R9, R11
 	BGE at27
 at28:
-	WORD $0xfc6a78a9 // ldr d9, [x5, x10, lsl #3]
-	MOVD (R4)(R10<<3), R13
-	ADD R13<<3, R12, R14
-	WORD $0xad402dca // ldp q10, q11, [x14]
+	WORD $0xfc6b7889 // ldr d9, [x4, x11, lsl #3]
+	MOVD (R3)(R11<<3), R14
+	ADD R14<<3, R13, R15
+	WORD $0xad402dea // ldp q10, q11, [x15]
 	WORD $0x4fc91145 // fmla v5.2d, v10.2d, v9.d[0]
 	WORD $0x4fc91166 // fmla v6.2d, v11.2d, v9.d[0]
-	WORD $0xad412dca // ldp q10, q11, [x14, #32]
+	WORD $0xad412dea // ldp q10, q11, [x15, #32]
 	WORD $0x4fc91147 // fmla v7.2d, v10.2d, v9.d[0]
 	WORD $0x4fc91168 // fmla v8.2d, v11.2d, v9.d[0]
-	ADD $1, R10, R10
-	CMP R8, R10
+	ADD $1, R11, R11
+	CMP R9, R11
 	BLT at28
 at27:
 	WORD $0x4fc410a0 // fmla v0.2d, v5.2d, v4.d[0]
 	WORD $0x4fc410c1 // fmla v1.2d, v6.2d, v4.d[0]
 	WORD $0x4fc410e2 // fmla v2.2d, v7.2d, v4.d[0]
 	WORD $0x4fc41103 // fmla v3.2d, v8.2d, v4.d[0]
-	ADD $1, R7, R7
-	CMP R11, R7
+	ADD $1, R8, R8
+	CMP R12, R8
 	BLT at26
 at25:
-	WORD $0xac810460 // stp q0, q1, [x3], #32
-	WORD $0xac810c62 // stp q2, q3, [x3], #32
-	ADD $1, R9, R9
-	CMP R2, R9
+	WORD $0xac810420 // stp q0, q1, [x1], #32
+	WORD $0xac810c22 // stp q2, q3, [x1], #32
+	ADD $1, R10, R10
+	CMP R5, R10
 	BLT at24
 at23:
-	MOVD R8, R0
-	ADD $1, R6, R6
-	CMP R1, R6
+	MOVD R9, R6
+	ADD $1, R7, R7
+	CMP R0, R7
 	BLT at22
 at21:
 	B at1
 at20:
-	MOVD $0, R0
+	MOVD rowEnds_len+56(FP), R0
+	MOVD columnEnds_len+128(FP), R5
 	MOVD $0, R6
-	CMP R1, R6
+	MOVD $0, R7
+	CMP R0, R7
 	BGE at29
 at30:
-	MOVD rowEnds_base+48(FP), R7
-	MOVD (R7)(R6<<3), R8
-	MOVD $0, R7
-	MOVD $0, R9
-	CMP R2, R9
+	MOVD rowEnds_base+48(FP), R8
+	MOVD (R8)(R7<<3), R9
+	MOVD $0, R8
+	MOVD $0, R10
+	CMP R5, R10
 	BGE at31
 at32:
+	ADD $32, R2, R2
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
-	MOVD columnEnds_base+120(FP), R10
-	MOVD (R10)(R9<<3), R11
-	CMP R11, R7
+	MOVD columnEnds_base+120(FP), R11
+	MOVD (R11)(R10<<3), R12
+	CMP R12, R8
 	BGE at33
 at34:
-	MOVD pixels_base+24(FP), R10
-	MOVD columnOffsets_base+144(FP), R12
-	MOVD (R12)(R7<<3), R13
-	ADD R13<<3, R10, R12
-	MOVD columnWeights_base+168(FP), R10
-	WORD $0xfc677942 // ldr d2, [x10, x7, lsl #3]
+	MOVD pixels_base+24(FP), R11
+	MOVD columnOffsets_base+144(FP), R13
+	MOVD (R13)(R8<<3), R14
+	ADD R14<<3, R11, R13
+	MOVD columnWeights_base+168(FP), R11
+	WORD $0xfc687962 // ldr d2, [x11, x8, lsl #3]
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
-	MOVD R0, R10
-	CMP R8, R10
+	MOVD R6, R11
+	CMP R9, R11
 	BGE at35
 at36:
-	WORD $0xfc6a78a5 // ldr d5, [x5, x10, lsl #3]
-	MOVD (R4)(R10<<3), R13
-	ADD R13<<3, R12, R14
-	WORD $0xad401dc6 // ldp q6, q7, [x14]
+	WORD $0xfc6b7885 // ldr d5, [x4, x11, lsl #3]
+	MOVD (R3)(R11<<3), R14
+	ADD R14<<3, R13, R15
+	WORD $0xad401de6 // ldp q6, q7, [x15]
 	WORD $0x4fc510c3 // fmla v3.2d, v6.2d, v5.d[0]
 	WORD $0x4fc510e4 // fmla v4.2d, v7.2d, v5.d[0]
-	ADD $1, R10, R10
-	CMP R8, R10
+	ADD $1, R11, R11
+	CMP R9, R11
 	BLT at36
 at35:
 	WORD $0x4fc21060 // fmla v0.2d, v3.2d, v2.d[0]
 	WORD $0x4fc21081 // fmla v1.2d, v4.2d, v2.d[0]
-	ADD $1, R7, R7
-	CMP R11, R7
+	ADD $1, R8, R8
+	CMP R12, R8
 	BLT at34
 at33:
-	WORD $0xac810460 // stp q0, q1, [x3], #32
-	ADD $1, R9, R9
-	CMP R2, R9
+	WORD $0xac810420 // stp q0, q1, [x1], #32
+	ADD $1, R10, R10
+	CMP R5, R10
 	BLT at32
 at31:
-	MOVD R8, R0
-	ADD $1, R6, R6
-	CMP R1, R6
+	MOVD R9, R6
+	ADD $1, R7, R7
+	CMP R0, R7
 	BLT at30
 at29:
 at1:
@@ -1191,285 +1207,295 @@ at1:
 
 TEXT ·Spread64(SB), NOSPLIT, $0-224
 	MOVD width+192(FP), R0
-	MOVD rowEnds_len+56(FP), R1
-	MOVD columnEnds_len+128(FP), R2
-	MOVD bins_base+0(FP), R3
-	MOVD ahead_base+200(FP), R4
-	MOVD rowOffsets_base+72(FP), R4
-	MOVD rowWeights_base+96(FP), R5
-	LSR $2, R0, R6
-	CMP $4, R6
+	MOVD bins_base+0(FP), R1
+	MOVD ahead_base+200(FP), R2
+	MOVD rowOffsets_base+72(FP), R3
+	MOVD rowWeights_base+96(FP), R4
+	LSR $2, R0, R5
+	CMP $4, R5
 	BLT at2
-	MOVD $0, R0
+	MOVD rowEnds_len+56(FP), R0
+	MOVD columnEnds_len+128(FP), R6
 	MOVD $0, R7
-	CMP R1, R7
+	MOVD $0, R8
+	CMP R0, R8
 	BGE at3
 at4:
-	MOVD rowEnds_base+48(FP), R8
-	MOVD (R8)(R7<<3), R9
-	MOVD $0, R8
-	MOVD $0, R10
-	CMP R2, R10
+	MOVD rowEnds_base+48(FP), R9
+	MOVD (R9)(R8<<3), R10
+	MOVD $0, R9
+	MOVD $0, R11
+	CMP R6, R11
 	BGE at5
 at6:
-	MOVD columnEnds_base+120(FP), R11
-	MOVD (R11)(R10<<3), R12
-	CMP R12, R8
+	ADD $128, R2, R2
+	MOVD columnEnds_base+120(FP), R12
+	MOVD (R12)(R11<<3), R13
+	CMP R13, R9
 	BGE at7
 at8:
-	MOVD pixels_base+24(FP), R11
-	MOVD columnOffsets_base+144(FP), R13
-	MOVD (R13)(R8<<3), R14
-	ADD R14<<3, R11, R13
-	MOVD columnWeights_base+168(FP), R11
-	WORD $0xfc687960 // ldr d0, [x11, x8, lsl #3]
-	WORD $0xad400861 // ldp q1, q2, [x3]
-	WORD $0x4fc09023 // fmul v3.2d, v1.2d, v0.d[0]
-	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
-	WORD $0xad411062 // ldp q2, q4, [x3, #32]
-	WORD $0x4fc09045 // fmul v5.2d, v2.2d, v0.d[0]
-	WORD $0x4fc09082 // fmul v2.2d, v4.2d, v0.d[0]
-	WORD $0xad421864 // ldp q4, q6, [x3, #64]
-	WORD $0x4fc09087 // fmul v7.2d, v4.2d, v0.d[0]
-	WORD $0x4fc090c4 // fmul v4.2d, v6.2d, v0.d[0]
-	WORD $0xad432066 // ldp q6, q8, [x3, #96]
-	WORD $0x4fc090c9 // fmul v9.2d, v6.2d, v0.d[0]
-	WORD $0x4fc09106 // fmul v6.2d, v8.2d, v0.d[0]
-	MOVD R0, R11
-	CMP R9, R11
+	MOVD pixels_base+24(FP), R12
+	MOVD columnOffsets_base+144(FP), R14
+	MOVD (R14)(R9<<3), R15
+	ADD R15<<3, R12, R14
+	MOVD columnWeights_base+168(FP), R12
+	WORD $0xfc697980 // ldr d0, [x12, x9, lsl #3]
+	WORD $0xad400821 // ldp q1, q2, [x1]
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	WORD $0x4fc09042 // fmul v2.2d, v2.2d, v0.d[0]
+	WORD $0xad411023 // ldp q3, q4, [x1, #32]
+	WORD $0x4fc09063 // fmul v3.2d, v3.2d, v0.d[0]
+	WORD $0x4fc09084 // fmul v4.2d, v4.2d, v0.d[0]
+	WORD $0xad421825 // ldp q5, q6, [x1, #64]
+	WORD $0x4fc090a5 // fmul v5.2d, v5.2d, v0.d[0]
+	WORD $0x4fc090c6 // fmul v6.2d, v6.2d, v0.d[0]
+	WORD $0xad432027 // ldp q7, q8, [x1, #96]
+	WORD $0x4fc090e7 // fmul v7.2d, v7.2d, v0.d[0]
+	WORD $0x4fc09100 // fmul v0.2d, v8.2d, v0.d[0]
+	MOVD R7, R12
+	CMP R10, R12
 	BGE at9
 at10:
-	WORD $0xfc6b78a0 // ldr d0, [x5, x11, lsl #3]
-	MOVD (R4)(R11<<3), R14
-	ADD R14<<3, R13, R15
-	WORD $0xad4029e8 // ldp q8, q10, [x15]
-	WORD $0x4fc01068 // fmla v8.2d, v3.2d, v0.d[0]
-	WORD $0x4fc0102a // fmla v10.2d, v1.2d, v0.d[0]
-	WORD $0xad0029e8 // stp q8, q10, [x15]
-	WORD $0xad4129e8 // ldp q8, q10, [x15, #32]
-	WORD $0x4fc010a8 // fmla v8.2d, v5.2d, v0.d[0]
-	WORD $0x4fc0104a // fmla v10.2d, v2.2d, v0.d[0]
-	WORD $0xad0129e8 // stp q8, q10, [x15, #32]
-	WORD $0xad4229e8 // ldp q8, q10, [x15, #64]
-	WORD $0x4fc010e8 // fmla v8.2d, v7.2d, v0.d[0]
-	WORD $0x4fc0108a // fmla v10.2d, v4.2d, v0.d[0]
-	WORD $0xad0229e8 // stp q8, q10, [x15, #64]
-	WORD $0xad4329e8 // ldp q8, q10, [x15, #96]
-	WORD $0x4fc01128 // fmla v8.2d, v9.2d, v0.d[0]
-	WORD $0x4fc010ca // fmla v10.2d, v6.2d, v0.d[0]
-	WORD $0xad0329e8 // stp q8, q10, [x15, #96]
-	ADD $1, R11, R11
-	CMP R9, R11
+	WORD $0xfc6c7888 // ldr d8, [x4, x12, lsl #3]
+	MOVD (R3)(R12<<3), R15
+	ADD R15<<3, R14, R16
+	WORD $0xad402a09 // ldp q9, q10, [x16]
+	WORD $0x4fc81029 // fmla v9.2d, v1.2d, v8.d[0]
+	WORD $0x4fc8104a // fmla v10.2d, v2.2d, v8.d[0]
+	WORD $0xad002a09 // stp q9, q10, [x16]
+	WORD $0xad412a09 // ldp q9, q10, [x16, #32]
+	WORD $0x4fc81069 // fmla v9.2d, v3.2d, v8.d[0]
+	WORD $0x4fc8108a // fmla v10.2d, v4.2d, v8.d[0]
+	WORD $0xad012a09 // stp q9, q10, [x16, #32]
+	WORD $0xad422a09 // ldp q9, q10, [x16, #64]
+	WORD $0x4fc810a9 // fmla v9.2d, v5.2d, v8.d[0]
+	WORD $0x4fc810ca // fmla v10.2d, v6.2d, v8.d[0]
+	WORD $0xad022a09 // stp q9, q10, [x16, #64]
+	WORD $0xad432a09 // ldp q9, q10, [x16, #96]
+	WORD $0x4fc810e9 // fmla v9.2d, v7.2d, v8.d[0]
+	WORD $0x4fc8100a // fmla v10.2d, v0.2d, v8.d[0]
+	WORD $0xad032a09 // stp q9, q10, [x16, #96]
+	ADD $1, R12, R12
+	CMP R10, R12
 	BLT at10
 at9:
-	ADD $1, R8, R8
-	CMP R12, R8
+	ADD $1, R9, R9
+	CMP R13, R9
 	BLT at8
 at7:
-	ADD $128, R3, R3
-	ADD $1, R10, R10
-	CMP R2, R10
+	ADD $128, R1, R1
+	ADD $1, R11, R11
+	CMP R6, R11
 	BLT at6
 at5:
-	MOVD R9, R0
-	ADD $1, R7, R7
-	CMP R1, R7
+	MOVD R10, R7
+	ADD $1, R8, R8
+	CMP R0, R8
 	BLT at4
 at3:
 	B at1
 at2:
-	CMP $3, R6
+	CMP $3, R5
 	BLT at11
-	MOVD $0, R0
+	MOVD rowEnds_len+56(FP), R0
+	MOVD columnEnds_len+128(FP), R6
 	MOVD $0, R7
-	CMP R1, R7
+	MOVD $0, R8
+	CMP R0, R8
 	BGE at12
 at13:
+	MOVD rowEnds_base+48(FP), R9
+	MOVD (R9)(R8<<3), R10
+	MOVD $0, R9
+	MOVD $0, R11
+	CMP R6, R11
+	BGE at14
+at15:
+	ADD $96, R2, R2
+	MOVD columnEnds_base+120(FP), R12
+	MOVD (R12)(R11<<3), R13
+	CMP R13, R9
+	BGE at16
+at17:
+	MOVD pixels_base+24(FP), R12
+	MOVD columnOffsets_base+144(FP), R14
+	MOVD (R14)(R9<<3), R15
+	ADD R15<<3, R12, R14
+	MOVD columnWeights_base+168(FP), R12
+	WORD $0xfc697980 // ldr d0, [x12, x9, lsl #3]
+	WORD $0xad400821 // ldp q1, q2, [x1]
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	WORD $0x4fc09042 // fmul v2.2d, v2.2d, v0.d[0]
+	WORD $0xad411023 // ldp q3, q4, [x1, #32]
+	WORD $0x4fc09063 // fmul v3.2d, v3.2d, v0.d[0]
+	WORD $0x4fc09084 // fmul v4.2d, v4.2d, v0.d[0]
+	WORD $0xad421825 // ldp q5, q6, [x1, #64]
+	WORD $0x4fc090a5 // fmul v5.2d, v5.2d, v0.d[0]
+	WORD $0x4fc090c0 // fmul v0.2d, v6.2d, v0.d[0]
+	MOVD R7, R12
+	CMP R10, R12
+	BGE at18
+at19:
+	WORD $0xfc6c7886 // ldr d6, [x4, x12, lsl #3]
+	MOVD (R3)(R12<<3), R15
+	ADD R15<<3, R14, R16
+	WORD $0xad402207 // ldp q7, q8, [x16]
+	WORD $0x4fc61027 // fmla v7.2d, v1.2d, v6.d[0]
+	WORD $0x4fc61048 // fmla v8.2d, v2.2d, v6.d[0]
+	WORD $0xad002207 // stp q7, q8, [x16]
+	WORD $0xad412207 // ldp q7, q8, [x16, #32]
+	WORD $0x4fc61067 // fmla v7.2d, v3.2d, v6.d[0]
+	WORD $0x4fc61088 // fmla v8.2d, v4.2d, v6.d[0]
+	WORD $0xad012207 // stp q7, q8, [x16, #32]
+	WORD $0xad422207 // ldp q7, q8, [x16, #64]
+	WORD $0x4fc610a7 // fmla v7.2d, v5.2d, v6.d[0]
+	WORD $0x4fc61008 // fmla v8.2d, v0.2d, v6.d[0]
+	WORD $0xad022207 // stp q7, q8, [x16, #64]
+	ADD $1, R12, R12
+	CMP R10, R12
+	BLT at19
+at18:
+	ADD $1, R9, R9
+	CMP R13, R9
+	BLT at17
+at16:
+	ADD $96, R1, R1
+	ADD $1, R11, R11
+	CMP R6, R11
+	BLT at15
+at14:
+	MOVD R10, R7
+	ADD $1, R8, R8
+	CMP R0, R8
+	BLT at13
+at12:
+	B at1
+at11:
+	CMP $2, R5
+	BLT at20
+	MOVD rowEnds_len+56(FP), R0
+	MOVD columnEnds_len+128(FP), R5
+	MOVD $0, R6
+	MOVD $0, R7
+	CMP R0, R7
+	BGE at21
+at22:
 	MOVD rowEnds_base+48(FP), R8
 	MOVD (R8)(R7<<3), R9
 	MOVD $0, R8
 	MOVD $0, R10
-	CMP R2, R10
-	BGE at14
-at15:
+	CMP R5, R10
+	BGE at23
+at24:
+	ADD $64, R2, R2
 	MOVD columnEnds_base+120(FP), R11
 	MOVD (R11)(R10<<3), R12
 	CMP R12, R8
-	BGE at16
-at17:
+	BGE at25
+at26:
 	MOVD pixels_base+24(FP), R11
 	MOVD columnOffsets_base+144(FP), R13
 	MOVD (R13)(R8<<3), R14
 	ADD R14<<3, R11, R13
 	MOVD columnWeights_base+168(FP), R11
 	WORD $0xfc687960 // ldr d0, [x11, x8, lsl #3]
-	WORD $0xad400861 // ldp q1, q2, [x3]
-	WORD $0x4fc09023 // fmul v3.2d, v1.2d, v0.d[0]
-	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
-	WORD $0xad411062 // ldp q2, q4, [x3, #32]
-	WORD $0x4fc09045 // fmul v5.2d, v2.2d, v0.d[0]
-	WORD $0x4fc09082 // fmul v2.2d, v4.2d, v0.d[0]
-	WORD $0xad421864 // ldp q4, q6, [x3, #64]
-	WORD $0x4fc09087 // fmul v7.2d, v4.2d, v0.d[0]
-	WORD $0x4fc090c4 // fmul v4.2d, v6.2d, v0.d[0]
-	MOVD R0, R11
+	WORD $0xad400821 // ldp q1, q2, [x1]
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	WORD $0x4fc09042 // fmul v2.2d, v2.2d, v0.d[0]
+	WORD $0xad411023 // ldp q3, q4, [x1, #32]
+	WORD $0x4fc09063 // fmul v3.2d, v3.2d, v0.d[0]
+	WORD $0x4fc09080 // fmul v0.2d, v4.2d, v0.d[0]
+	MOVD R6, R11
 	CMP R9, R11
-	BGE at18
-at19:
-	WORD $0xfc6b78a0 // ldr d0, [x5, x11, lsl #3]
-	MOVD (R4)(R11<<3), R14
-	ADD R14<<3, R13, R15
-	WORD $0xad4021e6 // ldp q6, q8, [x15]
-	WORD $0x4fc01066 // fmla v6.2d, v3.2d, v0.d[0]
-	WORD $0x4fc01028 // fmla v8.2d, v1.2d, v0.d[0]
-	WORD $0xad0021e6 // stp q6, q8, [x15]
-	WORD $0xad4121e6 // ldp q6, q8, [x15, #32]
-	WORD $0x4fc010a6 // fmla v6.2d, v5.2d, v0.d[0]
-	WORD $0x4fc01048 // fmla v8.2d, v2.2d, v0.d[0]
-	WORD $0xad0121e6 // stp q6, q8, [x15, #32]
-	WORD $0xad4221e6 // ldp q6, q8, [x15, #64]
-	WORD $0x4fc010e6 // fmla v6.2d, v7.2d, v0.d[0]
-	WORD $0x4fc01088 // fmla v8.2d, v4.2d, v0.d[0]
-	WORD $0xad0221e6 // stp q6, q8, [x15, #64]
-	ADD $1, R11, R11
-	CMP R9, R11
-	BLT at19
-at18:
-	ADD $1, R8, R8
-	CMP R12, R8
-	BLT at17
-at16:
-	ADD $96, R3, R3
-	ADD $1, R10, R10
-	CMP R2, R10
-	BLT at15
-at14:
-	MOVD R9, R0
-	ADD $1, R7, R7
-	CMP R1, R7
-	BLT at13
-at12:
-	B at1
-at11:
-	CMP $2, R6
-	BLT at20
-	MOVD $0, R0
-	MOVD $0, R6
-	CMP R1, R6
-	BGE at21
-at22:
-	MOVD rowEnds_base+48(FP), R7
-	MOVD (R7)(R6<<3), R8
-	MOVD $0, R7
-	MOVD $0, R9
-	CMP R2, R9
-	BGE at23
-at24:
-	MOVD columnEnds_base+120(FP), R10
-	MOVD (R10)(R9<<3), R11
-	CMP R11, R7
-	BGE at25
-at26:
-	MOVD pixels_base+24(FP), R10
-	MOVD columnOffsets_base+144(FP), R12
-	MOVD (R12)(R7<<3), R13
-	ADD R13<<3, R10, R12
-	MOVD columnWeights_base+168(FP), R10
-	WORD $0xfc677940 // ldr d0, [x10, x7, lsl #3]
-	WORD $0xad400861 // ldp q1, q2, [x3]
-	WORD $0x4fc09023 // fmul v3.2d, v1.2d, v0.d[0]
-	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
-	WORD $0xad411062 // ldp q2, q4, [x3, #32]
-	WORD $0x4fc09045 // fmul v5.2d, v2.2d, v0.d[0]
-	WORD $0x4fc09082 // fmul v2.2d, v4.2d, v0.d[0]
-	MOVD R0, R10
-	CMP R8, R10
 	BGE at27
 at28:
-	WORD $0xfc6a78a0 // ldr d0, [x5, x10, lsl #3]
-	MOVD (R4)(R10<<3), R13
-	ADD R13<<3, R12, R14
-	WORD $0xad4019c4 // ldp q4, q6, [x14]
-	WORD $0x4fc01064 // fmla v4.2d, v3.2d, v0.d[0]
-	WORD $0x4fc01026 // fmla v6.2d, v1.2d, v0.d[0]
-	WORD $0xad0019c4 // stp q4, q6, [x14]
-	WORD $0xad4119c4 // ldp q4, q6, [x14, #32]
-	WORD $0x4fc010a4 // fmla v4.2d, v5.2d, v0.d[0]
-	WORD $0x4fc01046 // fmla v6.2d, v2.2d, v0.d[0]
-	WORD $0xad0119c4 // stp q4, q6, [x14, #32]
-	ADD $1, R10, R10
-	CMP R8, R10
+	WORD $0xfc6b7884 // ldr d4, [x4, x11, lsl #3]
+	MOVD (R3)(R11<<3), R14
+	ADD R14<<3, R13, R15
+	WORD $0xad4019e5 // ldp q5, q6, [x15]
+	WORD $0x4fc41025 // fmla v5.2d, v1.2d, v4.d[0]
+	WORD $0x4fc41046 // fmla v6.2d, v2.2d, v4.d[0]
+	WORD $0xad0019e5 // stp q5, q6, [x15]
+	WORD $0xad4119e5 // ldp q5, q6, [x15, #32]
+	WORD $0x4fc41065 // fmla v5.2d, v3.2d, v4.d[0]
+	WORD $0x4fc41006 // fmla v6.2d, v0.2d, v4.d[0]
+	WORD $0xad0119e5 // stp q5, q6, [x15, #32]
+	ADD $1, R11, R11
+	CMP R9, R11
 	BLT at28
 at27:
-	ADD $1, R7, R7
-	CMP R11, R7
+	ADD $1, R8, R8
+	CMP R12, R8
 	BLT at26
 at25:
-	ADD $64, R3, R3
-	ADD $1, R9, R9
-	CMP R2, R9
+	ADD $64, R1, R1
+	ADD $1, R10, R10
+	CMP R5, R10
 	BLT at24
 at23:
-	MOVD R8, R0
-	ADD $1, R6, R6
-	CMP R1, R6
+	MOVD R9, R6
+	ADD $1, R7, R7
+	CMP R0, R7
 	BLT at22
 at21:
 	B at1
 at20:
-	MOVD $0, R0
+	MOVD rowEnds_len+56(FP), R0
+	MOVD columnEnds_len+128(FP), R5
 	MOVD $0, R6
-	CMP R1, R6
+	MOVD $0, R7
+	CMP R0, R7
 	BGE at29
 at30:
-	MOVD rowEnds_base+48(FP), R7
-	MOVD (R7)(R6<<3), R8
-	MOVD $0, R7
-	MOVD $0, R9
-	CMP R2, R9
+	MOVD rowEnds_base+48(FP), R8
+	MOVD (R8)(R7<<3), R9
+	MOVD $0, R8
+	MOVD $0, R10
+	CMP R5, R10
 	BGE at31
 at32:
-	MOVD columnEnds_base+120(FP), R10
-	MOVD (R10)(R9<<3), R11
-	CMP R11, R7
+	ADD $32, R2, R2
+	MOVD columnEnds_base+120(FP), R11
+	MOVD (R11)(R10<<3), R12
+	CMP R12, R8
 	BGE at33
 at34:
-	MOVD pixels_base+24(FP), R10
-	MOVD columnOffsets_base+144(FP), R12
-	MOVD (R12)(R7<<3), R13
-	ADD R13<<3, R10, R12
-	MOVD columnWeights_base+168(FP), R10
-	WORD $0xfc677940 // ldr d0, [x10, x7, lsl #3]
-	WORD $0xad400861 // ldp q1, q2, [x3]
-	WORD $0x4fc09023 // fmul v3.2d, v1.2d, v0.d[0]
-	WORD $0x4fc09041 // fmul v1.2d, v2.2d, v0.d[0]
-	MOVD R0, R10
-	CMP R8, R10
+	MOVD pixels_base+24(FP), R11
+	MOVD columnOffsets_base+144(FP), R13
+	MOVD (R13)(R8<<3), R14
+	ADD R14<<3, R11, R13
+	MOVD columnWeights_base+168(FP), R11
+	WORD $0xfc687960 // ldr d0, [x11, x8, lsl #3]
+	WORD $0xad400821 // ldp q1, q2, [x1]
+	WORD $0x4fc09021 // fmul v1.2d, v1.2d, v0.d[0]
+	WORD $0x4fc09040 // fmul v0.2d, v2.2d, v0.d[0]
+	MOVD R6, R11
+	CMP R9, R11
 	BGE at35
 at36:
-	WORD $0xfc6a78a0 // ldr d0, [x5, x10, lsl #3]
-	MOVD (R4)(R10<<3), R13
-	ADD R13<<3, R12, R14
-	WORD $0xad4011c2 // ldp q2, q4, [x14]
-	WORD $0x4fc01062 // fmla v2.2d, v3.2d, v0.d[0]
-	WORD $0x4fc01024 // fmla v4.2d, v1.2d, v0.d[0]
-	WORD $0xad0011c2 // stp q2, q4, [x14]
-	ADD $1, R10, R10
-	CMP R8, R10
+	WORD $0xfc6b7882 // ldr d2, [x4, x11, lsl #3]
+	MOVD (R3)(R11<<3), R14
+	ADD R14<<3, R13, R15
+	WORD $0xad4011e3 // ldp q3, q4, [x15]
+	WORD $0x4fc21023 // fmla v3.2d, v1.2d, v2.d[0]
+	WORD $0x4fc21004 // fmla v4.2d, v0.2d, v2.d[0]
+	WORD $0xad0011e3 // stp q3, q4, [x15]
+	ADD $1, R11, R11
+	CMP R9, R11
 	BLT at36
 at35:
-	ADD $1, R7, R7
-	CMP R11, R7
+	ADD $1, R8, R8
+	CMP R12, R8
 	BLT at34
 at33:
-	ADD $32, R3, R3
-	ADD $1, R9, R9
-	CMP R2, R9
+	ADD $32, R1, R1
+	ADD $1, R10, R10
+	CMP R5, R10
 	BLT at32
 at31:
-	MOVD R8, R0
-	ADD $1, R6, R6
-	CMP R1, R6
+	MOVD R9, R6
+	ADD $1, R7, R7
+	CMP R0, R7
 	BLT at30
 at29:
 at1:
@@ -1486,10 +1512,10 @@ TEXT ·Transpose64(SB), NOSPLIT, $0-80
 	LSL $3, R1, R0
 	MOVD $0, R1
 	SUB $4, R2, R7
-at2:
+at1:
 	MOVD $0, R8
 	SUB $4, R3, R9
-at4:
+at2:
 	MUL R0, R1, R10
 	ADD R10<<0, R5, R11
 	ADD R8<<3, R11, R10
@@ -1502,12 +1528,12 @@ at4:
 	WORD $0x3dc00162 // ldr q2, [x11]
 	WORD $0x3ce06963 // ldr q3, [x11, x0]
 	WORD $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
-	WORD $0x4ec17805 // zip2 v5.2d, v0.2d, v1.2d
-	WORD $0x4ec33840 // zip1 v0.2d, v2.2d, v3.2d
-	WORD $0x4ec37841 // zip2 v1.2d, v2.2d, v3.2d
-	WORD $0xad000184 // stp q4, q0, [x12]
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD $0x4ec33841 // zip1 v1.2d, v2.2d, v3.2d
+	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	WORD $0xad000584 // stp q4, q1, [x12]
 	ADD R6, R12, R12
-	WORD $0xad000585 // stp q5, q1, [x12]
+	WORD $0xad000980 // stp q0, q2, [x12]
 	ADD R6, R12, R12
 	WORD $0x3dc00540 // ldr q0, [x10, #16]
 	ADD R0<<0, R10, R13
@@ -1516,27 +1542,27 @@ at4:
 	ADD R0<<0, R11, R10
 	WORD $0x3dc00543 // ldr q3, [x10, #16]
 	WORD $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
-	WORD $0x4ec17805 // zip2 v5.2d, v0.2d, v1.2d
-	WORD $0x4ec33840 // zip1 v0.2d, v2.2d, v3.2d
-	WORD $0x4ec37841 // zip2 v1.2d, v2.2d, v3.2d
-	WORD $0xad000184 // stp q4, q0, [x12]
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD $0x4ec33841 // zip1 v1.2d, v2.2d, v3.2d
+	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	WORD $0xad000584 // stp q4, q1, [x12]
 	ADD R6, R12, R12
-	WORD $0xad000585 // stp q5, q1, [x12]
+	WORD $0xad000980 // stp q0, q2, [x12]
 	ADD R6, R12, R12
 	ADD $4, R8, R8
 	CMP R9, R8
-	BLE at4
+	BLE at2
 	CMP R3, R8
 	BGE at3
 	MOVD R9, R8
-	B at4
+	B at2
 at3:
 	ADD $4, R1, R1
 	CMP R7, R1
-	BLE at2
+	BLE at1
 	CMP R2, R1
-	BGE at1
+	BGE at4
 	MOVD R7, R1
-	B at2
-at1:
+	B at1
+at4:
 	RET

@@ -5,312 +5,262 @@
 #include "textflag.h"
 
 TEXT ·AddOffsets(SB), NOSPLIT, $0-80
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD a_base+24(FP), R2
-	MOVD b_base+48(FP), R3
-	ADD $0, R2, R4
-	ADD $0, R3, R2
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
 	MOVD more+72(FP), R3
 	WORD $0x4e040c60 // dup v0.4s, w3
-	ADD $0, R1, R3
-	MOVD $0, R1
-	SUB $7, R0, R5
-	CMP R5, R1
-	BGE at1
+	MOVD dst_len+8(FP), R3
+	ADD $0, R1, R4
+	ADD $0, R2, R1
+	ADD $0, R0, R2
+	SUBS $8, R3
+	BLT at1
 at2:
 	WORD $0xacc10881 // ldp q1, q2, [x4], #32
-	WORD $0xacc11043 // ldp q3, q4, [x2], #32
-	WORD $0x4ea38425 // add v5.4s, v1.4s, v3.4s
-	WORD $0x4ea48441 // add v1.4s, v2.4s, v4.4s
-	WORD $0x4ea084a2 // add v2.4s, v5.4s, v0.4s
-	WORD $0x4ea08423 // add v3.4s, v1.4s, v0.4s
-	WORD $0xac810c62 // stp q2, q3, [x3], #32
-	ADD $8, R1, R1
-	CMP R5, R1
-	BLT at2
+	WORD $0xacc11023 // ldp q3, q4, [x1], #32
+	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+	WORD $0x4ea08421 // add v1.4s, v1.4s, v0.4s
+	WORD $0x4ea08442 // add v2.4s, v2.4s, v0.4s
+	WORD $0xac810841 // stp q1, q2, [x2], #32
+	SUBS $8, R3
+	BGE at2
 at1:
-	SUB $3, R0, R5
-	CMP R5, R1
-	BGE at3
+	ADD $8, R3, R3
+	SUBS $4, R3
+	BLT at3
 at4:
-	WORD $0x3dc00081 // ldr q1, [x4]
-	WORD $0x3dc00042 // ldr q2, [x2]
-	WORD $0x4ea28423 // add v3.4s, v1.4s, v2.4s
-	WORD $0x4ea08461 // add v1.4s, v3.4s, v0.4s
-	WORD $0x3d800061 // str q1, [x3]
-	ADD $16, R4, R4
-	ADD $16, R2, R2
-	ADD $16, R3, R3
-	ADD $4, R1, R1
-	CMP R5, R1
-	BLT at4
+	WORD $0x3cc10481 // ldr q1, [x4], #16
+	WORD $0x3cc10422 // ldr q2, [x1], #16
+	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+	WORD $0x4ea08421 // add v1.4s, v1.4s, v0.4s
+	WORD $0x3c810441 // str q1, [x2], #16
+	SUBS $4, R3
+	BGE at4
 at3:
-	SUB $0, R0, R5
-	CMP R5, R1
-	BGE at5
-at6:
-	WORD $0x4d40c881 // ld1r {v1.4s}, [x4]
-	WORD $0x4d40c842 // ld1r {v2.4s}, [x2]
-	WORD $0x4ea28423 // add v3.4s, v1.4s, v2.4s
-	WORD $0x4ea08461 // add v1.4s, v3.4s, v0.4s
-	WORD $0xbd000061 // str s1, [x3]
-	ADD $4, R4, R4
-	ADD $4, R2, R2
 	ADD $4, R3, R3
-	ADD $1, R1, R1
-	CMP R5, R1
-	BLT at6
+	SUBS $1, R3
+	BLT at5
+at6:
+	WORD $0x4ddfc881 // ld1r {v1.4s}, [x4], #4
+	WORD $0x4ddfc822 // ld1r {v2.4s}, [x1], #4
+	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+	WORD $0x4ea08421 // add v1.4s, v1.4s, v0.4s
+	WORD $0xbc004441 // str s1, [x2], #4
+	SUBS $1, R3
+	BGE at6
 at5:
+	ADD $1, R3, R3
 	RET
 
 TEXT ·AddWeighed32(SB), NOSPLIT, $0-120
-	MOVD sum_len+8(FP), R0
-	MOVD $0, R1
-	WORD $0x4e040c20 // dup v0.4s, w1
-	MOVD sum_base+0(FP), R1
-	MOVD aWeight_base+24(FP), R2
-	MOVD a_base+48(FP), R3
-	MOVD bWeight_base+72(FP), R4
-	MOVD b_base+96(FP), R5
-	ADD $0, R2, R6
+	MOVD $0, R0
+	WORD $0x4e040c00 // dup v0.4s, w0
+	MOVD sum_base+0(FP), R0
+	MOVD aWeight_base+24(FP), R1
+	MOVD a_base+48(FP), R2
+	MOVD bWeight_base+72(FP), R3
+	MOVD b_base+96(FP), R4
+	MOVD sum_len+8(FP), R5
+	ADD $0, R1, R6
+	ADD $0, R2, R1
 	ADD $0, R3, R2
 	ADD $0, R4, R3
-	ADD $0, R5, R4
-	ADD $0, R1, R5
-	MOVD $0, R1
-	SUB $7, R0, R7
-	CMP R7, R1
-	BGE at1
+	ADD $0, R0, R4
+	SUBS $8, R5
+	BLT at1
 at2:
 	WORD $0xacc108c1 // ldp q1, q2, [x6], #32
 	WORD $0x4e20e423 // fcmeq v3.4s, v1.4s, v0.4s
 	WORD $0x4e20e444 // fcmeq v4.4s, v2.4s, v0.4s
-	WORD $0xacc11845 // ldp q5, q6, [x2], #32
-	WORD $0x6e25dc27 // fmul v7.4s, v1.4s, v5.4s
-	WORD $0x6e26dc41 // fmul v1.4s, v2.4s, v6.4s
-	WORD $0x4e631ce2 // bic v2.16b, v7.16b, v3.16b
-	WORD $0x4e641c23 // bic v3.16b, v1.16b, v4.16b
-	WORD $0xacc11061 // ldp q1, q4, [x3], #32
-	WORD $0x4e20e425 // fcmeq v5.4s, v1.4s, v0.4s
+	WORD $0xacc11825 // ldp q5, q6, [x1], #32
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	WORD $0x4e631c21 // bic v1.16b, v1.16b, v3.16b
+	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
+	WORD $0xacc11043 // ldp q3, q4, [x2], #32
+	WORD $0x4e20e465 // fcmeq v5.4s, v3.4s, v0.4s
 	WORD $0x4e20e486 // fcmeq v6.4s, v4.4s, v0.4s
-	WORD $0xacc12087 // ldp q7, q8, [x4], #32
-	WORD $0x6e27dc29 // fmul v9.4s, v1.4s, v7.4s
-	WORD $0x6e28dc81 // fmul v1.4s, v4.4s, v8.4s
-	WORD $0x4e651d24 // bic v4.16b, v9.16b, v5.16b
-	WORD $0x4e661c25 // bic v5.16b, v1.16b, v6.16b
-	WORD $0x4e24d441 // fadd v1.4s, v2.4s, v4.4s
-	WORD $0x4e25d462 // fadd v2.4s, v3.4s, v5.4s
-	WORD $0xad4010a3 // ldp q3, q4, [x5]
-	WORD $0x4e21d465 // fadd v5.4s, v3.4s, v1.4s
-	WORD $0x4e22d481 // fadd v1.4s, v4.4s, v2.4s
-	WORD $0xac8104a5 // stp q5, q1, [x5], #32
-	ADD $8, R1, R1
-	CMP R7, R1
-	BLT at2
+	WORD $0xacc12067 // ldp q7, q8, [x3], #32
+	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	WORD $0x4e651c63 // bic v3.16b, v3.16b, v5.16b
+	WORD $0x4e661c84 // bic v4.16b, v4.16b, v6.16b
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0xad401083 // ldp q3, q4, [x4]
+	WORD $0x4e21d461 // fadd v1.4s, v3.4s, v1.4s
+	WORD $0x4e22d482 // fadd v2.4s, v4.4s, v2.4s
+	WORD $0xac810881 // stp q1, q2, [x4], #32
+	SUBS $8, R5
+	BGE at2
 at1:
-	SUB $3, R0, R7
-	CMP R7, R1
-	BGE at3
+	ADD $8, R5, R5
+	SUBS $4, R5
+	BLT at3
 at4:
-	WORD $0x3dc000c1 // ldr q1, [x6]
-	WORD $0x3dc00042 // ldr q2, [x2]
+	WORD $0x3cc104c1 // ldr q1, [x6], #16
+	WORD $0x3cc10422 // ldr q2, [x1], #16
 	WORD $0x4e20e423 // fcmeq v3.4s, v1.4s, v0.4s
-	WORD $0x6e22dc24 // fmul v4.4s, v1.4s, v2.4s
-	WORD $0x4e631c81 // bic v1.16b, v4.16b, v3.16b
-	WORD $0x3dc00062 // ldr q2, [x3]
-	WORD $0x3dc00083 // ldr q3, [x4]
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	WORD $0x4e631c21 // bic v1.16b, v1.16b, v3.16b
+	WORD $0x3cc10442 // ldr q2, [x2], #16
+	WORD $0x3cc10463 // ldr q3, [x3], #16
 	WORD $0x4e20e444 // fcmeq v4.4s, v2.4s, v0.4s
-	WORD $0x6e23dc45 // fmul v5.4s, v2.4s, v3.4s
-	WORD $0x4e641ca2 // bic v2.16b, v5.16b, v4.16b
-	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
-	WORD $0x3dc000a1 // ldr q1, [x5]
-	WORD $0x4e23d422 // fadd v2.4s, v1.4s, v3.4s
-	WORD $0x3d8000a2 // str q2, [x5]
-	ADD $16, R6, R6
-	ADD $16, R2, R2
-	ADD $16, R3, R3
-	ADD $16, R4, R4
-	ADD $16, R5, R5
-	ADD $4, R1, R1
-	CMP R7, R1
-	BLT at4
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x3dc00082 // ldr q2, [x4]
+	WORD $0x4e21d441 // fadd v1.4s, v2.4s, v1.4s
+	WORD $0x3c810481 // str q1, [x4], #16
+	SUBS $4, R5
+	BGE at4
 at3:
-	SUB $0, R0, R7
-	CMP R7, R1
-	BGE at5
-at6:
-	WORD $0x4d40c8c1 // ld1r {v1.4s}, [x6]
-	WORD $0x4d40c842 // ld1r {v2.4s}, [x2]
-	WORD $0x4e20e423 // fcmeq v3.4s, v1.4s, v0.4s
-	WORD $0x6e22dc24 // fmul v4.4s, v1.4s, v2.4s
-	WORD $0x4e631c81 // bic v1.16b, v4.16b, v3.16b
-	WORD $0x4d40c862 // ld1r {v2.4s}, [x3]
-	WORD $0x4d40c883 // ld1r {v3.4s}, [x4]
-	WORD $0x4e20e444 // fcmeq v4.4s, v2.4s, v0.4s
-	WORD $0x6e23dc45 // fmul v5.4s, v2.4s, v3.4s
-	WORD $0x4e641ca2 // bic v2.16b, v5.16b, v4.16b
-	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
-	WORD $0x4d40c8a1 // ld1r {v1.4s}, [x5]
-	WORD $0x4e23d422 // fadd v2.4s, v1.4s, v3.4s
-	WORD $0xbd0000a2 // str s2, [x5]
-	ADD $4, R6, R6
-	ADD $4, R2, R2
-	ADD $4, R3, R3
-	ADD $4, R4, R4
 	ADD $4, R5, R5
-	ADD $1, R1, R1
-	CMP R7, R1
-	BLT at6
+	SUBS $1, R5
+	BLT at5
+at6:
+	WORD $0x4ddfc8c1 // ld1r {v1.4s}, [x6], #4
+	WORD $0x4ddfc822 // ld1r {v2.4s}, [x1], #4
+	WORD $0x4e20e423 // fcmeq v3.4s, v1.4s, v0.4s
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	WORD $0x4e631c21 // bic v1.16b, v1.16b, v3.16b
+	WORD $0x4ddfc842 // ld1r {v2.4s}, [x2], #4
+	WORD $0x4ddfc863 // ld1r {v3.4s}, [x3], #4
+	WORD $0x4e20e444 // fcmeq v4.4s, v2.4s, v0.4s
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x4d40c882 // ld1r {v2.4s}, [x4]
+	WORD $0x4e21d441 // fadd v1.4s, v2.4s, v1.4s
+	WORD $0xbc004481 // str s1, [x4], #4
+	SUBS $1, R5
+	BGE at6
 at5:
+	ADD $1, R5, R5
 	RET
 
 TEXT ·Mix32(SB), NOSPLIT, $0-120
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD a_base+24(FP), R2
-	MOVD b_base+48(FP), R3
-	MOVD c_base+72(FP), R4
-	MOVD d_base+96(FP), R5
-	ADD $0, R2, R6
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD c_base+72(FP), R3
+	MOVD d_base+96(FP), R4
+	MOVD dst_len+8(FP), R5
+	ADD $0, R1, R6
+	ADD $0, R2, R1
 	ADD $0, R3, R2
 	ADD $0, R4, R3
-	ADD $0, R5, R4
-	ADD $0, R1, R5
-	MOVD $0, R1
-	SUB $7, R0, R7
-	CMP R7, R1
-	BGE at1
+	ADD $0, R0, R4
+	SUBS $8, R5
+	BLT at1
 at2:
 	WORD $0xacc104c0 // ldp q0, q1, [x6], #32
+	WORD $0xacc10c22 // ldp q2, q3, [x1], #32
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
 	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
-	WORD $0x6e22dc04 // fmul v4.4s, v0.4s, v2.4s
-	WORD $0x6e23dc20 // fmul v0.4s, v1.4s, v3.4s
-	WORD $0xacc10861 // ldp q1, q2, [x3], #32
-	WORD $0xacc11483 // ldp q3, q5, [x4], #32
-	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
-	WORD $0x4e25cc40 // fmla v0.4s, v2.4s, v5.4s
-	WORD $0xac8100a4 // stp q4, q0, [x5], #32
-	ADD $8, R1, R1
-	CMP R7, R1
-	BLT at2
+	WORD $0xacc11464 // ldp q4, q5, [x3], #32
+	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
+	WORD $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
+	WORD $0xac810480 // stp q0, q1, [x4], #32
+	SUBS $8, R5
+	BGE at2
 at1:
-	SUB $3, R0, R7
-	CMP R7, R1
-	BGE at3
+	ADD $8, R5, R5
+	SUBS $4, R5
+	BLT at3
 at4:
-	WORD $0x3dc000c0 // ldr q0, [x6]
-	WORD $0x3dc00041 // ldr q1, [x2]
-	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
-	WORD $0x3dc00060 // ldr q0, [x3]
-	WORD $0x3dc00081 // ldr q1, [x4]
-	WORD $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
-	WORD $0x3d8000a2 // str q2, [x5]
-	ADD $16, R6, R6
-	ADD $16, R2, R2
-	ADD $16, R3, R3
-	ADD $16, R4, R4
-	ADD $16, R5, R5
-	ADD $4, R1, R1
-	CMP R7, R1
-	BLT at4
+	WORD $0x3cc104c0 // ldr q0, [x6], #16
+	WORD $0x3cc10421 // ldr q1, [x1], #16
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	WORD $0x3cc10441 // ldr q1, [x2], #16
+	WORD $0x3cc10462 // ldr q2, [x3], #16
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	WORD $0x3c810480 // str q0, [x4], #16
+	SUBS $4, R5
+	BGE at4
 at3:
-	SUB $0, R0, R7
-	CMP R7, R1
-	BGE at5
-at6:
-	WORD $0x4d40c8c0 // ld1r {v0.4s}, [x6]
-	WORD $0x4d40c841 // ld1r {v1.4s}, [x2]
-	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
-	WORD $0x4d40c860 // ld1r {v0.4s}, [x3]
-	WORD $0x4d40c881 // ld1r {v1.4s}, [x4]
-	WORD $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
-	WORD $0xbd0000a2 // str s2, [x5]
-	ADD $4, R6, R6
-	ADD $4, R2, R2
-	ADD $4, R3, R3
-	ADD $4, R4, R4
 	ADD $4, R5, R5
-	ADD $1, R1, R1
-	CMP R7, R1
-	BLT at6
+	SUBS $1, R5
+	BLT at5
+at6:
+	WORD $0x4ddfc8c0 // ld1r {v0.4s}, [x6], #4
+	WORD $0x4ddfc821 // ld1r {v1.4s}, [x1], #4
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	WORD $0x4ddfc841 // ld1r {v1.4s}, [x2], #4
+	WORD $0x4ddfc862 // ld1r {v2.4s}, [x3], #4
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	WORD $0xbc004480 // str s0, [x4], #4
+	SUBS $1, R5
+	BGE at6
 at5:
+	ADD $1, R5, R5
 	RET
 
 TEXT ·Multiply32(SB), NOSPLIT, $0-72
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD a_base+24(FP), R2
-	MOVD b_base+48(FP), R3
-	ADD $0, R2, R4
-	ADD $0, R3, R2
-	ADD $0, R1, R3
-	MOVD $0, R1
-	SUB $7, R0, R5
-	CMP R5, R1
-	BGE at1
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD dst_len+8(FP), R3
+	ADD $0, R1, R4
+	ADD $0, R2, R1
+	ADD $0, R0, R2
+	SUBS $8, R3
+	BLT at1
 at2:
 	WORD $0xacc10480 // ldp q0, q1, [x4], #32
-	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
-	WORD $0x6e22dc04 // fmul v4.4s, v0.4s, v2.4s
-	WORD $0x6e23dc20 // fmul v0.4s, v1.4s, v3.4s
-	WORD $0xac810064 // stp q4, q0, [x3], #32
-	ADD $8, R1, R1
-	CMP R5, R1
-	BLT at2
+	WORD $0xacc10c22 // ldp q2, q3, [x1], #32
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	WORD $0xac810440 // stp q0, q1, [x2], #32
+	SUBS $8, R3
+	BGE at2
 at1:
-	SUB $3, R0, R5
-	CMP R5, R1
-	BGE at3
+	ADD $8, R3, R3
+	SUBS $4, R3
+	BLT at3
 at4:
-	WORD $0x3dc00080 // ldr q0, [x4]
-	WORD $0x3dc00041 // ldr q1, [x2]
-	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
-	WORD $0x3d800062 // str q2, [x3]
-	ADD $16, R4, R4
-	ADD $16, R2, R2
-	ADD $16, R3, R3
-	ADD $4, R1, R1
-	CMP R5, R1
-	BLT at4
+	WORD $0x3cc10480 // ldr q0, [x4], #16
+	WORD $0x3cc10421 // ldr q1, [x1], #16
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	WORD $0x3c810440 // str q0, [x2], #16
+	SUBS $4, R3
+	BGE at4
 at3:
-	SUB $0, R0, R5
-	CMP R5, R1
-	BGE at5
-at6:
-	WORD $0x4d40c880 // ld1r {v0.4s}, [x4]
-	WORD $0x4d40c841 // ld1r {v1.4s}, [x2]
-	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
-	WORD $0xbd000062 // str s2, [x3]
-	ADD $4, R4, R4
-	ADD $4, R2, R2
 	ADD $4, R3, R3
-	ADD $1, R1, R1
-	CMP R5, R1
-	BLT at6
+	SUBS $1, R3
+	BLT at5
+at6:
+	WORD $0x4ddfc880 // ld1r {v0.4s}, [x4], #4
+	WORD $0x4ddfc821 // ld1r {v1.4s}, [x1], #4
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	WORD $0xbc004440 // str s0, [x2], #4
+	SUBS $1, R3
+	BGE at6
 at5:
+	ADD $1, R3, R3
 	RET
 
 TEXT ·Polynomial32(SB), NOSPLIT, $0-88
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD factor_base+48(FP), R3
-	MOVWU c0+72(FP), R4
-	WORD $0x4e040c80 // dup v0.4s, w4
-	MOVWU c1+76(FP), R4
-	WORD $0x4e040c81 // dup v1.4s, w4
-	MOVWU c2+80(FP), R4
-	WORD $0x4e040c82 // dup v2.4s, w4
-	MOVWU c3+84(FP), R4
-	WORD $0x4e040c83 // dup v3.4s, w4
-	ADD $0, R2, R4
-	ADD $0, R3, R2
-	ADD $0, R1, R3
-	MOVD $0, R1
-	SUB $7, R0, R5
-	CMP R5, R1
-	BGE at1
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD factor_base+48(FP), R2
+	MOVWU c0+72(FP), R3
+	WORD $0x4e040c60 // dup v0.4s, w3
+	MOVWU c1+76(FP), R3
+	WORD $0x4e040c61 // dup v1.4s, w3
+	MOVWU c2+80(FP), R3
+	WORD $0x4e040c62 // dup v2.4s, w3
+	MOVWU c3+84(FP), R3
+	WORD $0x4e040c63 // dup v3.4s, w3
+	MOVD dst_len+8(FP), R3
+	ADD $0, R1, R4
+	ADD $0, R2, R1
+	ADD $0, R0, R2
+	SUBS $8, R3
+	BLT at1
 at2:
 	WORD $0xacc11484 // ldp q4, q5, [x4], #32
 	VMOV V2.B16, V6.B16
@@ -325,20 +275,19 @@ at2:
 	VMOV V0.B16, V7.B16
 	WORD $0x4e28cc86 // fmla v6.4s, v4.4s, v8.4s
 	WORD $0x4e29cca7 // fmla v7.4s, v5.4s, v9.4s
-	WORD $0xacc11444 // ldp q4, q5, [x2], #32
-	WORD $0x6e26dc88 // fmul v8.4s, v4.4s, v6.4s
-	WORD $0x6e27dca4 // fmul v4.4s, v5.4s, v7.4s
-	WORD $0xac811068 // stp q8, q4, [x3], #32
-	ADD $8, R1, R1
-	CMP R5, R1
-	BLT at2
+	WORD $0xacc11424 // ldp q4, q5, [x1], #32
+	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	WORD $0xac811444 // stp q4, q5, [x2], #32
+	SUBS $8, R3
+	BGE at2
 at1:
-	SUB $3, R0, R5
-	CMP R5, R1
-	BGE at3
+	ADD $8, R3, R3
+	SUBS $4, R3
+	BLT at3
 at4:
-	WORD $0x3dc00084 // ldr q4, [x4]
-	WORD $0x3dc00045 // ldr q5, [x2]
+	WORD $0x3cc10484 // ldr q4, [x4], #16
+	WORD $0x3cc10425 // ldr q5, [x1], #16
 	VMOV V2.B16, V6.B16
 	VMOV V2.B16, V7.B16
 	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
@@ -352,21 +301,17 @@ at4:
 	WORD $0x4e28cc86 // fmla v6.4s, v4.4s, v8.4s
 	WORD $0x4e29cc87 // fmla v7.4s, v4.4s, v9.4s
 	WORD $0x6e26dca4 // fmul v4.4s, v5.4s, v6.4s
-	WORD $0x6e27dca6 // fmul v6.4s, v5.4s, v7.4s
-	WORD $0x3d800064 // str q4, [x3]
-	ADD $16, R4, R4
-	ADD $16, R2, R2
-	ADD $16, R3, R3
-	ADD $4, R1, R1
-	CMP R5, R1
-	BLT at4
+	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	WORD $0x3c810444 // str q4, [x2], #16
+	SUBS $4, R3
+	BGE at4
 at3:
-	SUB $0, R0, R5
-	CMP R5, R1
-	BGE at5
+	ADD $4, R3, R3
+	SUBS $1, R3
+	BLT at5
 at6:
-	WORD $0x4d40c884 // ld1r {v4.4s}, [x4]
-	WORD $0x4d40c845 // ld1r {v5.4s}, [x2]
+	WORD $0x4ddfc884 // ld1r {v4.4s}, [x4], #4
+	WORD $0x4ddfc825 // ld1r {v5.4s}, [x1], #4
 	VMOV V2.B16, V6.B16
 	VMOV V2.B16, V7.B16
 	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
@@ -380,487 +325,413 @@ at6:
 	WORD $0x4e28cc86 // fmla v6.4s, v4.4s, v8.4s
 	WORD $0x4e29cc87 // fmla v7.4s, v4.4s, v9.4s
 	WORD $0x6e26dca4 // fmul v4.4s, v5.4s, v6.4s
-	WORD $0x6e27dca6 // fmul v6.4s, v5.4s, v7.4s
-	WORD $0xbd000064 // str s4, [x3]
-	ADD $4, R4, R4
-	ADD $4, R2, R2
-	ADD $4, R3, R3
-	ADD $1, R1, R1
-	CMP R5, R1
-	BLT at6
+	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	WORD $0xbc004444 // str s4, [x2], #4
+	SUBS $1, R3
+	BGE at6
 at5:
+	ADD $1, R3, R3
 	RET
 
 TEXT ·ReadTap32(SB), NOSPLIT, $0-172
-	MOVD slope_len+8(FP), R0
-	MOVD $0, R1
-	WORD $0x4e040c20 // dup v0.4s, w1
-	MOVD slope_base+0(FP), R1
-	MOVD moment_base+24(FP), R2
-	MOVD plane_base+48(FP), R3
-	MOVD offset_base+72(FP), R4
-	MOVD inside_base+96(FP), R5
-	MOVD change_base+120(FP), R6
-	MOVD incoming_base+144(FP), R7
-	MOVWU fill+168(FP), R8
-	WORD $0x4e040d01 // dup v1.4s, w8
-	ADD $0, R5, R8
-	ADD $0, R4, R5
-	ADD $0, R6, R4
+	MOVD $0, R0
+	WORD $0x4e040c00 // dup v0.4s, w0
+	MOVD slope_base+0(FP), R0
+	MOVD moment_base+24(FP), R1
+	MOVD plane_base+48(FP), R2
+	MOVD offset_base+72(FP), R3
+	MOVD inside_base+96(FP), R4
+	MOVD change_base+120(FP), R5
+	MOVD incoming_base+144(FP), R6
+	MOVWU fill+168(FP), R7
+	WORD $0x4e040ce1 // dup v1.4s, w7
+	MOVD slope_len+8(FP), R7
+	ADD $0, R4, R8
+	ADD $0, R3, R4
+	ADD $0, R5, R3
+	ADD $0, R0, R5
+	ADD $0, R6, R0
 	ADD $0, R1, R6
-	ADD $0, R7, R1
-	ADD $0, R2, R7
-	MOVD $0, R2
-	SUB $7, R0, R9
-	CMP R9, R2
-	BGE at1
+	SUBS $8, R7
+	BLT at1
 at2:
 	WORD $0xacc10d02 // ldp q2, q3, [x8], #32
-	WORD $0x4e20e444 // fcmeq v4.4s, v2.4s, v0.4s
-	WORD $0x4e20e462 // fcmeq v2.4s, v3.4s, v0.4s
-	MOVWU 0(R5), R10
-	ADD R10<<2, R3, R11
-	WORD $0x4d40c963 // ld1r {v3.4s}, [x11]
-	MOVWU 4(R5), R10
-	ADD R10<<2, R3, R11
-	WORD $0x0d409163 // ld1 {v3.s}[1], [x11]
-	MOVWU 8(R5), R10
-	ADD R10<<2, R3, R11
-	WORD $0x4d408163 // ld1 {v3.s}[2], [x11]
-	MOVWU 12(R5), R10
-	ADD R10<<2, R3, R11
-	WORD $0x4d409163 // ld1 {v3.s}[3], [x11]
-	MOVWU 16(R5), R10
-	ADD R10<<2, R3, R11
-	WORD $0x4d40c965 // ld1r {v5.4s}, [x11]
-	MOVWU 20(R5), R10
-	ADD R10<<2, R3, R11
-	WORD $0x0d409165 // ld1 {v5.s}[1], [x11]
-	MOVWU 24(R5), R10
-	ADD R10<<2, R3, R11
-	WORD $0x4d408165 // ld1 {v5.s}[2], [x11]
-	MOVWU 28(R5), R10
-	ADD R10<<2, R3, R11
-	WORD $0x4d409165 // ld1 {v5.s}[3], [x11]
-	WORD $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
-	WORD $0x6e651c22 // bsl v2.16b, v1.16b, v5.16b
-	WORD $0xacc11483 // ldp q3, q5, [x4], #32
-	WORD $0x4e20e466 // fcmeq v6.4s, v3.4s, v0.4s
+	WORD $0x4e20e442 // fcmeq v2.4s, v2.4s, v0.4s
+	WORD $0x4e20e463 // fcmeq v3.4s, v3.4s, v0.4s
+	LDPSW 0(R4), (R1, R9)
+	ADD R1<<2, R2, R10
+	ADD R9<<2, R2, R1
+	LDPSW 8(R4), (R9, R11)
+	ADD R9<<2, R2, R12
+	ADD R11<<2, R2, R9
+	WORD $0xbd400144 // ldr s4, [x10]
+	WORD $0x0d409024 // ld1 {v4.s}[1], [x1]
+	WORD $0x4d408184 // ld1 {v4.s}[2], [x12]
+	WORD $0x4d409124 // ld1 {v4.s}[3], [x9]
+	LDPSW 16(R4), (R1, R9)
+	ADD R1<<2, R2, R10
+	ADD R9<<2, R2, R1
+	LDPSW 24(R4), (R9, R11)
+	ADD R9<<2, R2, R12
+	ADD R11<<2, R2, R9
+	WORD $0xbd400145 // ldr s5, [x10]
+	WORD $0x0d409025 // ld1 {v5.s}[1], [x1]
+	WORD $0x4d408185 // ld1 {v5.s}[2], [x12]
+	WORD $0x4d409125 // ld1 {v5.s}[3], [x9]
+	WORD $0x6e641c22 // bsl v2.16b, v1.16b, v4.16b
+	WORD $0x6e651c23 // bsl v3.16b, v1.16b, v5.16b
+	WORD $0xacc11464 // ldp q4, q5, [x3], #32
+	WORD $0x4e20e486 // fcmeq v6.4s, v4.4s, v0.4s
 	WORD $0x4e20e4a7 // fcmeq v7.4s, v5.4s, v0.4s
-	WORD $0x6e24dc68 // fmul v8.4s, v3.4s, v4.4s
-	WORD $0x6e22dca3 // fmul v3.4s, v5.4s, v2.4s
-	WORD $0x4e661d05 // bic v5.16b, v8.16b, v6.16b
-	WORD $0x4e671c66 // bic v6.16b, v3.16b, v7.16b
-	WORD $0xad401cc3 // ldp q3, q7, [x6]
-	WORD $0x4e25d468 // fadd v8.4s, v3.4s, v5.4s
-	WORD $0x4e26d4e3 // fadd v3.4s, v7.4s, v6.4s
-	WORD $0xac810cc8 // stp q8, q3, [x6], #32
-	WORD $0xad4014e3 // ldp q3, q5, [x7]
-	WORD $0xacc11c26 // ldp q6, q7, [x1], #32
-	WORD $0x4e24ccc3 // fmla v3.4s, v6.4s, v4.4s
-	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
-	WORD $0xac8114e3 // stp q3, q5, [x7], #32
-	ADD $32, R5, R5
-	ADD $8, R2, R2
-	CMP R9, R2
-	BLT at2
+	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x4e661c84 // bic v4.16b, v4.16b, v6.16b
+	WORD $0x4e671ca5 // bic v5.16b, v5.16b, v7.16b
+	WORD $0xad401ca6 // ldp q6, q7, [x5]
+	WORD $0x4e24d4c4 // fadd v4.4s, v6.4s, v4.4s
+	WORD $0x4e25d4e5 // fadd v5.4s, v7.4s, v5.4s
+	WORD $0xac8114a4 // stp q4, q5, [x5], #32
+	WORD $0xad4014c4 // ldp q4, q5, [x6]
+	WORD $0xacc11c06 // ldp q6, q7, [x0], #32
+	WORD $0x4e22ccc4 // fmla v4.4s, v6.4s, v2.4s
+	WORD $0x4e23cce5 // fmla v5.4s, v7.4s, v3.4s
+	WORD $0xac8114c4 // stp q4, q5, [x6], #32
+	ADD $32, R4, R4
+	SUBS $8, R7
+	BGE at2
 at1:
-	SUB $3, R0, R9
-	CMP R9, R2
-	BGE at3
+	ADD $8, R7, R7
+	SUBS $4, R7
+	BLT at3
 at4:
-	WORD $0x3dc00102 // ldr q2, [x8]
-	WORD $0x4e20e443 // fcmeq v3.4s, v2.4s, v0.4s
-	MOVWU 0(R5), R10
-	ADD R10<<2, R3, R11
-	WORD $0x4d40c962 // ld1r {v2.4s}, [x11]
-	MOVWU 4(R5), R10
-	ADD R10<<2, R3, R11
-	WORD $0x0d409162 // ld1 {v2.s}[1], [x11]
-	MOVWU 8(R5), R10
-	ADD R10<<2, R3, R11
-	WORD $0x4d408162 // ld1 {v2.s}[2], [x11]
-	MOVWU 12(R5), R10
-	ADD R10<<2, R3, R11
-	WORD $0x4d409162 // ld1 {v2.s}[3], [x11]
-	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
-	WORD $0x3dc00082 // ldr q2, [x4]
-	WORD $0x4e20e444 // fcmeq v4.4s, v2.4s, v0.4s
-	WORD $0x6e23dc45 // fmul v5.4s, v2.4s, v3.4s
-	WORD $0x4e641ca2 // bic v2.16b, v5.16b, v4.16b
+	WORD $0x3cc10502 // ldr q2, [x8], #16
+	WORD $0x4e20e442 // fcmeq v2.4s, v2.4s, v0.4s
+	LDPSW 0(R4), (R1, R9)
+	ADD R1<<2, R2, R10
+	ADD R9<<2, R2, R1
+	LDPSW 8(R4), (R9, R11)
+	ADD R9<<2, R2, R12
+	ADD R11<<2, R2, R9
+	WORD $0xbd400143 // ldr s3, [x10]
+	WORD $0x0d409023 // ld1 {v3.s}[1], [x1]
+	WORD $0x4d408183 // ld1 {v3.s}[2], [x12]
+	WORD $0x4d409123 // ld1 {v3.s}[3], [x9]
+	WORD $0x6e631c22 // bsl v2.16b, v1.16b, v3.16b
+	WORD $0x3cc10463 // ldr q3, [x3], #16
+	WORD $0x4e20e464 // fcmeq v4.4s, v3.4s, v0.4s
+	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
+	WORD $0x4e641c63 // bic v3.16b, v3.16b, v4.16b
+	WORD $0x3dc000a4 // ldr q4, [x5]
+	WORD $0x4e23d483 // fadd v3.4s, v4.4s, v3.4s
+	WORD $0x3c8104a3 // str q3, [x5], #16
+	WORD $0x3cc10403 // ldr q3, [x0], #16
 	WORD $0x3dc000c4 // ldr q4, [x6]
-	WORD $0x4e22d485 // fadd v5.4s, v4.4s, v2.4s
-	WORD $0x3d8000c5 // str q5, [x6]
-	WORD $0x3dc00022 // ldr q2, [x1]
-	WORD $0x3dc000e4 // ldr q4, [x7]
-	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	WORD $0x3d8000e4 // str q4, [x7]
-	ADD $16, R8, R8
-	ADD $16, R5, R5
+	WORD $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
+	WORD $0x3c8104c4 // str q4, [x6], #16
 	ADD $16, R4, R4
-	ADD $16, R6, R6
-	ADD $16, R1, R1
-	ADD $16, R7, R7
-	ADD $4, R2, R2
-	CMP R9, R2
-	BLT at4
+	SUBS $4, R7
+	BGE at4
 at3:
-	SUB $0, R0, R9
-	CMP R9, R2
-	BGE at5
-at6:
-	WORD $0x4d40c902 // ld1r {v2.4s}, [x8]
-	WORD $0x4e20e443 // fcmeq v3.4s, v2.4s, v0.4s
-	MOVWU 0(R5), R0
-	ADD R0<<2, R3, R10
-	WORD $0x4d40c942 // ld1r {v2.4s}, [x10]
-	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
-	WORD $0x4d40c882 // ld1r {v2.4s}, [x4]
-	WORD $0x4e20e444 // fcmeq v4.4s, v2.4s, v0.4s
-	WORD $0x6e23dc45 // fmul v5.4s, v2.4s, v3.4s
-	WORD $0x4e641ca2 // bic v2.16b, v5.16b, v4.16b
-	WORD $0x4d40c8c4 // ld1r {v4.4s}, [x6]
-	WORD $0x4e22d485 // fadd v5.4s, v4.4s, v2.4s
-	WORD $0xbd0000c5 // str s5, [x6]
-	WORD $0x4d40c822 // ld1r {v2.4s}, [x1]
-	WORD $0x4d40c8e4 // ld1r {v4.4s}, [x7]
-	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	WORD $0xbd0000e4 // str s4, [x7]
-	ADD $4, R8, R8
-	ADD $4, R5, R5
-	ADD $4, R4, R4
-	ADD $4, R6, R6
-	ADD $4, R1, R1
 	ADD $4, R7, R7
-	ADD $1, R2, R2
-	CMP R9, R2
-	BLT at6
+	SUBS $1, R7
+	BLT at5
+at6:
+	WORD $0x4ddfc902 // ld1r {v2.4s}, [x8], #4
+	WORD $0x4e20e442 // fcmeq v2.4s, v2.4s, v0.4s
+	MOVWU.P 4(R4), R1
+	ADD R1<<2, R2, R9
+	WORD $0x4d40c923 // ld1r {v3.4s}, [x9]
+	WORD $0x6e631c22 // bsl v2.16b, v1.16b, v3.16b
+	WORD $0x4ddfc863 // ld1r {v3.4s}, [x3], #4
+	WORD $0x4e20e464 // fcmeq v4.4s, v3.4s, v0.4s
+	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
+	WORD $0x4e641c63 // bic v3.16b, v3.16b, v4.16b
+	WORD $0x4d40c8a4 // ld1r {v4.4s}, [x5]
+	WORD $0x4e23d483 // fadd v3.4s, v4.4s, v3.4s
+	WORD $0xbc0044a3 // str s3, [x5], #4
+	WORD $0x4ddfc803 // ld1r {v3.4s}, [x0], #4
+	WORD $0x4d40c8c4 // ld1r {v4.4s}, [x6]
+	WORD $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
+	WORD $0xbc0044c4 // str s4, [x6], #4
+	SUBS $1, R7
+	BGE at6
 at5:
+	ADD $1, R7, R7
 	RET
 
 TEXT ·Split32(SB), NOSPLIT, $0-88
-	MOVD offset_len+8(FP), R0
-	MOVD offset_base+0(FP), R1
-	MOVD fraction_base+24(FP), R2
-	MOVD x_base+48(FP), R3
-	ADD $0, R3, R4
+	MOVD offset_base+0(FP), R0
+	MOVD fraction_base+24(FP), R1
+	MOVD x_base+48(FP), R2
 	MOVD before+72(FP), R3
 	WORD $0x4e040c60 // dup v0.4s, w3
 	MOVD stride+80(FP), R3
 	WORD $0x4e040c61 // dup v1.4s, w3
-	ADD $0, R1, R3
-	ADD $0, R2, R1
-	MOVD $0, R2
-	SUB $7, R0, R5
-	CMP R5, R2
-	BGE at1
+	MOVD offset_len+8(FP), R3
+	ADD $0, R2, R4
+	ADD $0, R0, R2
+	ADD $0, R1, R0
+	SUBS $8, R3
+	BLT at1
 at2:
 	WORD $0xacc10c82 // ldp q2, q3, [x4], #32
 	WORD $0x4e219844 // frintm v4.4s, v2.4s
 	WORD $0x4e219865 // frintm v5.4s, v3.4s
 	WORD $0x4ea1b886 // fcvtzs v6.4s, v4.4s
 	WORD $0x4ea1b8a7 // fcvtzs v7.4s, v5.4s
-	WORD $0x6ea084c8 // sub v8.4s, v6.4s, v0.4s
-	WORD $0x6ea084e6 // sub v6.4s, v7.4s, v0.4s
-	WORD $0x4ea19d07 // mul v7.4s, v8.4s, v1.4s
-	WORD $0x4ea19cc8 // mul v8.4s, v6.4s, v1.4s
-	WORD $0x4ea4d446 // fsub v6.4s, v2.4s, v4.4s
-	WORD $0x4ea5d462 // fsub v2.4s, v3.4s, v5.4s
-	WORD $0xac812067 // stp q7, q8, [x3], #32
-	WORD $0xac810826 // stp q6, q2, [x1], #32
-	ADD $8, R2, R2
-	CMP R5, R2
-	BLT at2
+	WORD $0x6ea084c6 // sub v6.4s, v6.4s, v0.4s
+	WORD $0x6ea084e7 // sub v7.4s, v7.4s, v0.4s
+	WORD $0x4ea19cc6 // mul v6.4s, v6.4s, v1.4s
+	WORD $0x4ea19ce7 // mul v7.4s, v7.4s, v1.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	WORD $0x4ea5d463 // fsub v3.4s, v3.4s, v5.4s
+	WORD $0xac811c46 // stp q6, q7, [x2], #32
+	WORD $0xac810c02 // stp q2, q3, [x0], #32
+	SUBS $8, R3
+	BGE at2
 at1:
-	SUB $3, R0, R5
-	CMP R5, R2
-	BGE at3
+	ADD $8, R3, R3
+	SUBS $4, R3
+	BLT at3
 at4:
-	WORD $0x3dc00082 // ldr q2, [x4]
+	WORD $0x3cc10482 // ldr q2, [x4], #16
 	WORD $0x4e219843 // frintm v3.4s, v2.4s
 	WORD $0x4ea1b864 // fcvtzs v4.4s, v3.4s
-	WORD $0x6ea08485 // sub v5.4s, v4.4s, v0.4s
-	WORD $0x4ea19ca4 // mul v4.4s, v5.4s, v1.4s
-	WORD $0x4ea3d445 // fsub v5.4s, v2.4s, v3.4s
-	WORD $0x3d800064 // str q4, [x3]
-	WORD $0x3d800025 // str q5, [x1]
-	ADD $16, R4, R4
-	ADD $16, R3, R3
-	ADD $16, R1, R1
-	ADD $4, R2, R2
-	CMP R5, R2
-	BLT at4
+	WORD $0x6ea08484 // sub v4.4s, v4.4s, v0.4s
+	WORD $0x4ea19c84 // mul v4.4s, v4.4s, v1.4s
+	WORD $0x4ea3d442 // fsub v2.4s, v2.4s, v3.4s
+	WORD $0x3c810444 // str q4, [x2], #16
+	WORD $0x3c810402 // str q2, [x0], #16
+	SUBS $4, R3
+	BGE at4
 at3:
-	SUB $0, R0, R5
-	CMP R5, R2
-	BGE at5
+	ADD $4, R3, R3
+	SUBS $1, R3
+	BLT at5
 at6:
-	WORD $0x4d40c882 // ld1r {v2.4s}, [x4]
+	WORD $0x4ddfc882 // ld1r {v2.4s}, [x4], #4
 	WORD $0x4e219843 // frintm v3.4s, v2.4s
 	WORD $0x4ea1b864 // fcvtzs v4.4s, v3.4s
-	WORD $0x6ea08485 // sub v5.4s, v4.4s, v0.4s
-	WORD $0x4ea19ca4 // mul v4.4s, v5.4s, v1.4s
-	WORD $0x4ea3d445 // fsub v5.4s, v2.4s, v3.4s
-	WORD $0xbd000064 // str s4, [x3]
-	WORD $0xbd000025 // str s5, [x1]
-	ADD $4, R4, R4
-	ADD $4, R3, R3
-	ADD $4, R1, R1
-	ADD $1, R2, R2
-	CMP R5, R2
-	BLT at6
+	WORD $0x6ea08484 // sub v4.4s, v4.4s, v0.4s
+	WORD $0x4ea19c84 // mul v4.4s, v4.4s, v1.4s
+	WORD $0x4ea3d442 // fsub v2.4s, v2.4s, v3.4s
+	WORD $0xbc004444 // str s4, [x2], #4
+	WORD $0xbc004402 // str s2, [x0], #4
+	SUBS $1, R3
+	BGE at6
 at5:
+	ADD $1, R3, R3
 	RET
 
 TEXT ·AddWeighed64(SB), NOSPLIT, $0-120
-	MOVD sum_len+8(FP), R0
-	MOVD $0, R1
-	WORD $0x4e081c20 // mov v0.d[0], x1
-	MOVD $0, R1
-	WORD $0x4e181c20 // mov v0.d[1], x1
-	MOVD sum_base+0(FP), R1
-	MOVD aWeight_base+24(FP), R2
-	MOVD a_base+48(FP), R3
-	MOVD bWeight_base+72(FP), R4
-	MOVD b_base+96(FP), R5
-	ADD $0, R2, R6
+	MOVD $0, R0
+	WORD $0x4e081c00 // mov v0.d[0], x0
+	MOVD $0, R0
+	WORD $0x4e181c00 // mov v0.d[1], x0
+	MOVD sum_base+0(FP), R0
+	MOVD aWeight_base+24(FP), R1
+	MOVD a_base+48(FP), R2
+	MOVD bWeight_base+72(FP), R3
+	MOVD b_base+96(FP), R4
+	MOVD sum_len+8(FP), R5
+	ADD $0, R1, R6
+	ADD $0, R2, R1
 	ADD $0, R3, R2
 	ADD $0, R4, R3
-	ADD $0, R5, R4
-	ADD $0, R1, R5
-	MOVD $0, R1
-	SUB $3, R0, R7
-	CMP R7, R1
-	BGE at1
+	ADD $0, R0, R4
+	SUBS $4, R5
+	BLT at1
 at2:
 	WORD $0xacc108c1 // ldp q1, q2, [x6], #32
 	WORD $0x4e60e423 // fcmeq v3.2d, v1.2d, v0.2d
 	WORD $0x4e60e444 // fcmeq v4.2d, v2.2d, v0.2d
-	WORD $0xacc11845 // ldp q5, q6, [x2], #32
-	WORD $0x6e65dc27 // fmul v7.2d, v1.2d, v5.2d
-	WORD $0x6e66dc41 // fmul v1.2d, v2.2d, v6.2d
-	WORD $0x4e631ce2 // bic v2.16b, v7.16b, v3.16b
-	WORD $0x4e641c23 // bic v3.16b, v1.16b, v4.16b
-	WORD $0xacc11061 // ldp q1, q4, [x3], #32
-	WORD $0x4e60e425 // fcmeq v5.2d, v1.2d, v0.2d
+	WORD $0xacc11825 // ldp q5, q6, [x1], #32
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x4e631c21 // bic v1.16b, v1.16b, v3.16b
+	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
+	WORD $0xacc11043 // ldp q3, q4, [x2], #32
+	WORD $0x4e60e465 // fcmeq v5.2d, v3.2d, v0.2d
 	WORD $0x4e60e486 // fcmeq v6.2d, v4.2d, v0.2d
-	WORD $0xacc12087 // ldp q7, q8, [x4], #32
-	WORD $0x6e67dc29 // fmul v9.2d, v1.2d, v7.2d
-	WORD $0x6e68dc81 // fmul v1.2d, v4.2d, v8.2d
-	WORD $0x4e651d24 // bic v4.16b, v9.16b, v5.16b
-	WORD $0x4e661c25 // bic v5.16b, v1.16b, v6.16b
-	WORD $0x4e64d441 // fadd v1.2d, v2.2d, v4.2d
-	WORD $0x4e65d462 // fadd v2.2d, v3.2d, v5.2d
-	WORD $0xad4010a3 // ldp q3, q4, [x5]
-	WORD $0x4e61d465 // fadd v5.2d, v3.2d, v1.2d
-	WORD $0x4e62d481 // fadd v1.2d, v4.2d, v2.2d
-	WORD $0xac8104a5 // stp q5, q1, [x5], #32
-	ADD $4, R1, R1
-	CMP R7, R1
-	BLT at2
+	WORD $0xacc12067 // ldp q7, q8, [x3], #32
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x4e651c63 // bic v3.16b, v3.16b, v5.16b
+	WORD $0x4e661c84 // bic v4.16b, v4.16b, v6.16b
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0xad401083 // ldp q3, q4, [x4]
+	WORD $0x4e61d461 // fadd v1.2d, v3.2d, v1.2d
+	WORD $0x4e62d482 // fadd v2.2d, v4.2d, v2.2d
+	WORD $0xac810881 // stp q1, q2, [x4], #32
+	SUBS $4, R5
+	BGE at2
 at1:
-	SUB $1, R0, R7
-	CMP R7, R1
-	BGE at3
+	ADD $4, R5, R5
+	SUBS $2, R5
+	BLT at3
 at4:
-	WORD $0x3dc000c1 // ldr q1, [x6]
-	WORD $0x3dc00042 // ldr q2, [x2]
+	WORD $0x3cc104c1 // ldr q1, [x6], #16
+	WORD $0x3cc10422 // ldr q2, [x1], #16
 	WORD $0x4e60e423 // fcmeq v3.2d, v1.2d, v0.2d
-	WORD $0x6e62dc24 // fmul v4.2d, v1.2d, v2.2d
-	WORD $0x4e631c81 // bic v1.16b, v4.16b, v3.16b
-	WORD $0x3dc00062 // ldr q2, [x3]
-	WORD $0x3dc00083 // ldr q3, [x4]
+	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	WORD $0x4e631c21 // bic v1.16b, v1.16b, v3.16b
+	WORD $0x3cc10442 // ldr q2, [x2], #16
+	WORD $0x3cc10463 // ldr q3, [x3], #16
 	WORD $0x4e60e444 // fcmeq v4.2d, v2.2d, v0.2d
-	WORD $0x6e63dc45 // fmul v5.2d, v2.2d, v3.2d
-	WORD $0x4e641ca2 // bic v2.16b, v5.16b, v4.16b
-	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
-	WORD $0x3dc000a1 // ldr q1, [x5]
-	WORD $0x4e63d422 // fadd v2.2d, v1.2d, v3.2d
-	WORD $0x3d8000a2 // str q2, [x5]
-	ADD $16, R6, R6
-	ADD $16, R2, R2
-	ADD $16, R3, R3
-	ADD $16, R4, R4
-	ADD $16, R5, R5
-	ADD $2, R1, R1
-	CMP R7, R1
-	BLT at4
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	WORD $0x3dc00082 // ldr q2, [x4]
+	WORD $0x4e61d441 // fadd v1.2d, v2.2d, v1.2d
+	WORD $0x3c810481 // str q1, [x4], #16
+	SUBS $2, R5
+	BGE at4
 at3:
-	SUB $0, R0, R7
-	CMP R7, R1
-	BGE at5
+	ADD $2, R5, R5
+	SUBS $1, R5
+	BLT at5
 at6:
-	WORD $0x4d40ccc1 // ld1r {v1.2d}, [x6]
-	WORD $0x4d40cc42 // ld1r {v2.2d}, [x2]
+	WORD $0x4ddfccc1 // ld1r {v1.2d}, [x6], #8
+	WORD $0x4ddfcc22 // ld1r {v2.2d}, [x1], #8
 	WORD $0x4e60e423 // fcmeq v3.2d, v1.2d, v0.2d
-	WORD $0x6e62dc24 // fmul v4.2d, v1.2d, v2.2d
-	WORD $0x4e631c81 // bic v1.16b, v4.16b, v3.16b
-	WORD $0x4d40cc62 // ld1r {v2.2d}, [x3]
-	WORD $0x4d40cc83 // ld1r {v3.2d}, [x4]
+	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	WORD $0x4e631c21 // bic v1.16b, v1.16b, v3.16b
+	WORD $0x4ddfcc42 // ld1r {v2.2d}, [x2], #8
+	WORD $0x4ddfcc63 // ld1r {v3.2d}, [x3], #8
 	WORD $0x4e60e444 // fcmeq v4.2d, v2.2d, v0.2d
-	WORD $0x6e63dc45 // fmul v5.2d, v2.2d, v3.2d
-	WORD $0x4e641ca2 // bic v2.16b, v5.16b, v4.16b
-	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
-	WORD $0x4d40cca1 // ld1r {v1.2d}, [x5]
-	WORD $0x4e63d422 // fadd v2.2d, v1.2d, v3.2d
-	WORD $0xfd0000a2 // str d2, [x5]
-	ADD $8, R6, R6
-	ADD $8, R2, R2
-	ADD $8, R3, R3
-	ADD $8, R4, R4
-	ADD $8, R5, R5
-	ADD $1, R1, R1
-	CMP R7, R1
-	BLT at6
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	WORD $0x4d40cc82 // ld1r {v2.2d}, [x4]
+	WORD $0x4e61d441 // fadd v1.2d, v2.2d, v1.2d
+	WORD $0xfc008481 // str d1, [x4], #8
+	SUBS $1, R5
+	BGE at6
 at5:
+	ADD $1, R5, R5
 	RET
 
 TEXT ·Mix64(SB), NOSPLIT, $0-120
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD a_base+24(FP), R2
-	MOVD b_base+48(FP), R3
-	MOVD c_base+72(FP), R4
-	MOVD d_base+96(FP), R5
-	ADD $0, R2, R6
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD c_base+72(FP), R3
+	MOVD d_base+96(FP), R4
+	MOVD dst_len+8(FP), R5
+	ADD $0, R1, R6
+	ADD $0, R2, R1
 	ADD $0, R3, R2
 	ADD $0, R4, R3
-	ADD $0, R5, R4
-	ADD $0, R1, R5
-	MOVD $0, R1
-	SUB $3, R0, R7
-	CMP R7, R1
-	BGE at1
+	ADD $0, R0, R4
+	SUBS $4, R5
+	BLT at1
 at2:
 	WORD $0xacc104c0 // ldp q0, q1, [x6], #32
+	WORD $0xacc10c22 // ldp q2, q3, [x1], #32
+	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
+	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
 	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
-	WORD $0x6e62dc04 // fmul v4.2d, v0.2d, v2.2d
-	WORD $0x6e63dc20 // fmul v0.2d, v1.2d, v3.2d
-	WORD $0xacc10861 // ldp q1, q2, [x3], #32
-	WORD $0xacc11483 // ldp q3, q5, [x4], #32
-	WORD $0x4e63cc24 // fmla v4.2d, v1.2d, v3.2d
-	WORD $0x4e65cc40 // fmla v0.2d, v2.2d, v5.2d
-	WORD $0xac8100a4 // stp q4, q0, [x5], #32
-	ADD $4, R1, R1
-	CMP R7, R1
-	BLT at2
+	WORD $0xacc11464 // ldp q4, q5, [x3], #32
+	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
+	WORD $0x4e65cc61 // fmla v1.2d, v3.2d, v5.2d
+	WORD $0xac810480 // stp q0, q1, [x4], #32
+	SUBS $4, R5
+	BGE at2
 at1:
-	SUB $1, R0, R7
-	CMP R7, R1
-	BGE at3
+	ADD $4, R5, R5
+	SUBS $2, R5
+	BLT at3
 at4:
-	WORD $0x3dc000c0 // ldr q0, [x6]
-	WORD $0x3dc00041 // ldr q1, [x2]
-	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
-	WORD $0x3dc00060 // ldr q0, [x3]
-	WORD $0x3dc00081 // ldr q1, [x4]
-	WORD $0x4e61cc02 // fmla v2.2d, v0.2d, v1.2d
-	WORD $0x3d8000a2 // str q2, [x5]
-	ADD $16, R6, R6
-	ADD $16, R2, R2
-	ADD $16, R3, R3
-	ADD $16, R4, R4
-	ADD $16, R5, R5
-	ADD $2, R1, R1
-	CMP R7, R1
-	BLT at4
+	WORD $0x3cc104c0 // ldr q0, [x6], #16
+	WORD $0x3cc10421 // ldr q1, [x1], #16
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	WORD $0x3cc10441 // ldr q1, [x2], #16
+	WORD $0x3cc10462 // ldr q2, [x3], #16
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	WORD $0x3c810480 // str q0, [x4], #16
+	SUBS $2, R5
+	BGE at4
 at3:
-	SUB $0, R0, R7
-	CMP R7, R1
-	BGE at5
+	ADD $2, R5, R5
+	SUBS $1, R5
+	BLT at5
 at6:
-	WORD $0x4d40ccc0 // ld1r {v0.2d}, [x6]
-	WORD $0x4d40cc41 // ld1r {v1.2d}, [x2]
-	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
-	WORD $0x4d40cc60 // ld1r {v0.2d}, [x3]
-	WORD $0x4d40cc81 // ld1r {v1.2d}, [x4]
-	WORD $0x4e61cc02 // fmla v2.2d, v0.2d, v1.2d
-	WORD $0xfd0000a2 // str d2, [x5]
-	ADD $8, R6, R6
-	ADD $8, R2, R2
-	ADD $8, R3, R3
-	ADD $8, R4, R4
-	ADD $8, R5, R5
-	ADD $1, R1, R1
-	CMP R7, R1
-	BLT at6
+	WORD $0x4ddfccc0 // ld1r {v0.2d}, [x6], #8
+	WORD $0x4ddfcc21 // ld1r {v1.2d}, [x1], #8
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	WORD $0x4ddfcc41 // ld1r {v1.2d}, [x2], #8
+	WORD $0x4ddfcc62 // ld1r {v2.2d}, [x3], #8
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	WORD $0xfc008480 // str d0, [x4], #8
+	SUBS $1, R5
+	BGE at6
 at5:
+	ADD $1, R5, R5
 	RET
 
 TEXT ·Multiply64(SB), NOSPLIT, $0-72
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD a_base+24(FP), R2
-	MOVD b_base+48(FP), R3
-	ADD $0, R2, R4
-	ADD $0, R3, R2
-	ADD $0, R1, R3
-	MOVD $0, R1
-	SUB $3, R0, R5
-	CMP R5, R1
-	BGE at1
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD dst_len+8(FP), R3
+	ADD $0, R1, R4
+	ADD $0, R2, R1
+	ADD $0, R0, R2
+	SUBS $4, R3
+	BLT at1
 at2:
 	WORD $0xacc10480 // ldp q0, q1, [x4], #32
-	WORD $0xacc10c42 // ldp q2, q3, [x2], #32
-	WORD $0x6e62dc04 // fmul v4.2d, v0.2d, v2.2d
-	WORD $0x6e63dc20 // fmul v0.2d, v1.2d, v3.2d
-	WORD $0xac810064 // stp q4, q0, [x3], #32
-	ADD $4, R1, R1
-	CMP R5, R1
-	BLT at2
+	WORD $0xacc10c22 // ldp q2, q3, [x1], #32
+	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
+	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
+	WORD $0xac810440 // stp q0, q1, [x2], #32
+	SUBS $4, R3
+	BGE at2
 at1:
-	SUB $1, R0, R5
-	CMP R5, R1
-	BGE at3
+	ADD $4, R3, R3
+	SUBS $2, R3
+	BLT at3
 at4:
-	WORD $0x3dc00080 // ldr q0, [x4]
-	WORD $0x3dc00041 // ldr q1, [x2]
-	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
-	WORD $0x3d800062 // str q2, [x3]
-	ADD $16, R4, R4
-	ADD $16, R2, R2
-	ADD $16, R3, R3
-	ADD $2, R1, R1
-	CMP R5, R1
-	BLT at4
+	WORD $0x3cc10480 // ldr q0, [x4], #16
+	WORD $0x3cc10421 // ldr q1, [x1], #16
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	WORD $0x3c810440 // str q0, [x2], #16
+	SUBS $2, R3
+	BGE at4
 at3:
-	SUB $0, R0, R5
-	CMP R5, R1
-	BGE at5
+	ADD $2, R3, R3
+	SUBS $1, R3
+	BLT at5
 at6:
-	WORD $0x4d40cc80 // ld1r {v0.2d}, [x4]
-	WORD $0x4d40cc41 // ld1r {v1.2d}, [x2]
-	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
-	WORD $0xfd000062 // str d2, [x3]
-	ADD $8, R4, R4
-	ADD $8, R2, R2
-	ADD $8, R3, R3
-	ADD $1, R1, R1
-	CMP R5, R1
-	BLT at6
+	WORD $0x4ddfcc80 // ld1r {v0.2d}, [x4], #8
+	WORD $0x4ddfcc21 // ld1r {v1.2d}, [x1], #8
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	WORD $0xfc008440 // str d0, [x2], #8
+	SUBS $1, R3
+	BGE at6
 at5:
+	ADD $1, R3, R3
 	RET
 
 TEXT ·Polynomial64(SB), NOSPLIT, $0-104
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD factor_base+48(FP), R3
-	MOVD c0+72(FP), R4
-	WORD $0x4e080c80 // dup v0.2d, x4
-	MOVD c1+80(FP), R4
-	WORD $0x4e080c81 // dup v1.2d, x4
-	MOVD c2+88(FP), R4
-	WORD $0x4e080c82 // dup v2.2d, x4
-	MOVD c3+96(FP), R4
-	WORD $0x4e080c83 // dup v3.2d, x4
-	ADD $0, R2, R4
-	ADD $0, R3, R2
-	ADD $0, R1, R3
-	MOVD $0, R1
-	SUB $3, R0, R5
-	CMP R5, R1
-	BGE at1
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD factor_base+48(FP), R2
+	MOVD c0+72(FP), R3
+	WORD $0x4e080c60 // dup v0.2d, x3
+	MOVD c1+80(FP), R3
+	WORD $0x4e080c61 // dup v1.2d, x3
+	MOVD c2+88(FP), R3
+	WORD $0x4e080c62 // dup v2.2d, x3
+	MOVD c3+96(FP), R3
+	WORD $0x4e080c63 // dup v3.2d, x3
+	MOVD dst_len+8(FP), R3
+	ADD $0, R1, R4
+	ADD $0, R2, R1
+	ADD $0, R0, R2
+	SUBS $4, R3
+	BLT at1
 at2:
 	WORD $0xacc11484 // ldp q4, q5, [x4], #32
 	VMOV V2.B16, V6.B16
@@ -875,20 +746,19 @@ at2:
 	VMOV V0.B16, V7.B16
 	WORD $0x4e68cc86 // fmla v6.2d, v4.2d, v8.2d
 	WORD $0x4e69cca7 // fmla v7.2d, v5.2d, v9.2d
-	WORD $0xacc11444 // ldp q4, q5, [x2], #32
-	WORD $0x6e66dc88 // fmul v8.2d, v4.2d, v6.2d
-	WORD $0x6e67dca4 // fmul v4.2d, v5.2d, v7.2d
-	WORD $0xac811068 // stp q8, q4, [x3], #32
-	ADD $4, R1, R1
-	CMP R5, R1
-	BLT at2
+	WORD $0xacc11424 // ldp q4, q5, [x1], #32
+	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
+	WORD $0x6e67dca5 // fmul v5.2d, v5.2d, v7.2d
+	WORD $0xac811444 // stp q4, q5, [x2], #32
+	SUBS $4, R3
+	BGE at2
 at1:
-	SUB $1, R0, R5
-	CMP R5, R1
-	BGE at3
+	ADD $4, R3, R3
+	SUBS $2, R3
+	BLT at3
 at4:
-	WORD $0x3dc00084 // ldr q4, [x4]
-	WORD $0x3dc00045 // ldr q5, [x2]
+	WORD $0x3cc10484 // ldr q4, [x4], #16
+	WORD $0x3cc10425 // ldr q5, [x1], #16
 	VMOV V2.B16, V6.B16
 	VMOV V2.B16, V7.B16
 	WORD $0x4e63cc86 // fmla v6.2d, v4.2d, v3.2d
@@ -902,21 +772,17 @@ at4:
 	WORD $0x4e68cc86 // fmla v6.2d, v4.2d, v8.2d
 	WORD $0x4e69cc87 // fmla v7.2d, v4.2d, v9.2d
 	WORD $0x6e66dca4 // fmul v4.2d, v5.2d, v6.2d
-	WORD $0x6e67dca6 // fmul v6.2d, v5.2d, v7.2d
-	WORD $0x3d800064 // str q4, [x3]
-	ADD $16, R4, R4
-	ADD $16, R2, R2
-	ADD $16, R3, R3
-	ADD $2, R1, R1
-	CMP R5, R1
-	BLT at4
+	WORD $0x6e67dca5 // fmul v5.2d, v5.2d, v7.2d
+	WORD $0x3c810444 // str q4, [x2], #16
+	SUBS $2, R3
+	BGE at4
 at3:
-	SUB $0, R0, R5
-	CMP R5, R1
-	BGE at5
+	ADD $2, R3, R3
+	SUBS $1, R3
+	BLT at5
 at6:
-	WORD $0x4d40cc84 // ld1r {v4.2d}, [x4]
-	WORD $0x4d40cc45 // ld1r {v5.2d}, [x2]
+	WORD $0x4ddfcc84 // ld1r {v4.2d}, [x4], #8
+	WORD $0x4ddfcc25 // ld1r {v5.2d}, [x1], #8
 	VMOV V2.B16, V6.B16
 	VMOV V2.B16, V7.B16
 	WORD $0x4e63cc86 // fmla v6.2d, v4.2d, v3.2d
@@ -930,223 +796,191 @@ at6:
 	WORD $0x4e68cc86 // fmla v6.2d, v4.2d, v8.2d
 	WORD $0x4e69cc87 // fmla v7.2d, v4.2d, v9.2d
 	WORD $0x6e66dca4 // fmul v4.2d, v5.2d, v6.2d
-	WORD $0x6e67dca6 // fmul v6.2d, v5.2d, v7.2d
-	WORD $0xfd000064 // str d4, [x3]
-	ADD $8, R4, R4
-	ADD $8, R2, R2
-	ADD $8, R3, R3
-	ADD $1, R1, R1
-	CMP R5, R1
-	BLT at6
+	WORD $0x6e67dca5 // fmul v5.2d, v5.2d, v7.2d
+	WORD $0xfc008444 // str d4, [x2], #8
+	SUBS $1, R3
+	BGE at6
 at5:
+	ADD $1, R3, R3
 	RET
 
 TEXT ·ReadTap64(SB), NOSPLIT, $0-176
-	MOVD slope_len+8(FP), R0
-	MOVD $0, R1
-	WORD $0x4e081c20 // mov v0.d[0], x1
-	MOVD $0, R1
-	WORD $0x4e181c20 // mov v0.d[1], x1
-	MOVD slope_base+0(FP), R1
-	MOVD moment_base+24(FP), R2
-	MOVD plane_base+48(FP), R3
-	MOVD offset_base+72(FP), R4
-	MOVD inside_base+96(FP), R5
-	MOVD change_base+120(FP), R6
-	MOVD incoming_base+144(FP), R7
-	MOVD fill+168(FP), R8
-	WORD $0x4e080d01 // dup v1.2d, x8
-	ADD $0, R5, R8
-	ADD $0, R4, R5
-	ADD $0, R6, R4
+	MOVD $0, R0
+	WORD $0x4e081c00 // mov v0.d[0], x0
+	MOVD $0, R0
+	WORD $0x4e181c00 // mov v0.d[1], x0
+	MOVD slope_base+0(FP), R0
+	MOVD moment_base+24(FP), R1
+	MOVD plane_base+48(FP), R2
+	MOVD offset_base+72(FP), R3
+	MOVD inside_base+96(FP), R4
+	MOVD change_base+120(FP), R5
+	MOVD incoming_base+144(FP), R6
+	MOVD fill+168(FP), R7
+	WORD $0x4e080ce1 // dup v1.2d, x7
+	MOVD slope_len+8(FP), R7
+	ADD $0, R4, R8
+	ADD $0, R3, R4
+	ADD $0, R5, R3
+	ADD $0, R0, R5
+	ADD $0, R6, R0
 	ADD $0, R1, R6
-	ADD $0, R7, R1
-	ADD $0, R2, R7
-	MOVD $0, R2
-	SUB $3, R0, R9
-	CMP R9, R2
-	BGE at1
+	SUBS $4, R7
+	BLT at1
 at2:
 	WORD $0xacc10d02 // ldp q2, q3, [x8], #32
-	WORD $0x4e60e444 // fcmeq v4.2d, v2.2d, v0.2d
-	WORD $0x4e60e462 // fcmeq v2.2d, v3.2d, v0.2d
-	MOVWU 0(R5), R10
-	ADD R10<<3, R3, R11
-	WORD $0x4d40cd63 // ld1r {v3.2d}, [x11]
-	MOVWU 4(R5), R10
-	ADD R10<<3, R3, R11
-	WORD $0x4d408563 // ld1 {v3.d}[1], [x11]
-	MOVWU 8(R5), R10
-	ADD R10<<3, R3, R11
-	WORD $0x4d40cd65 // ld1r {v5.2d}, [x11]
-	MOVWU 12(R5), R10
-	ADD R10<<3, R3, R11
-	WORD $0x4d408565 // ld1 {v5.d}[1], [x11]
-	WORD $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
-	WORD $0x6e651c22 // bsl v2.16b, v1.16b, v5.16b
-	WORD $0xacc11483 // ldp q3, q5, [x4], #32
-	WORD $0x4e60e466 // fcmeq v6.2d, v3.2d, v0.2d
+	WORD $0x4e60e442 // fcmeq v2.2d, v2.2d, v0.2d
+	WORD $0x4e60e463 // fcmeq v3.2d, v3.2d, v0.2d
+	LDPSW 0(R4), (R1, R9)
+	ADD R1<<3, R2, R10
+	ADD R9<<3, R2, R1
+	WORD $0xfd400144 // ldr d4, [x10]
+	WORD $0x4d408424 // ld1 {v4.d}[1], [x1]
+	LDPSW 8(R4), (R1, R9)
+	ADD R1<<3, R2, R10
+	ADD R9<<3, R2, R1
+	WORD $0xfd400145 // ldr d5, [x10]
+	WORD $0x4d408425 // ld1 {v5.d}[1], [x1]
+	WORD $0x6e641c22 // bsl v2.16b, v1.16b, v4.16b
+	WORD $0x6e651c23 // bsl v3.16b, v1.16b, v5.16b
+	WORD $0xacc11464 // ldp q4, q5, [x3], #32
+	WORD $0x4e60e486 // fcmeq v6.2d, v4.2d, v0.2d
 	WORD $0x4e60e4a7 // fcmeq v7.2d, v5.2d, v0.2d
-	WORD $0x6e64dc68 // fmul v8.2d, v3.2d, v4.2d
-	WORD $0x6e62dca3 // fmul v3.2d, v5.2d, v2.2d
-	WORD $0x4e661d05 // bic v5.16b, v8.16b, v6.16b
-	WORD $0x4e671c66 // bic v6.16b, v3.16b, v7.16b
-	WORD $0xad401cc3 // ldp q3, q7, [x6]
-	WORD $0x4e65d468 // fadd v8.2d, v3.2d, v5.2d
-	WORD $0x4e66d4e3 // fadd v3.2d, v7.2d, v6.2d
-	WORD $0xac810cc8 // stp q8, q3, [x6], #32
-	WORD $0xad4014e3 // ldp q3, q5, [x7]
-	WORD $0xacc11c26 // ldp q6, q7, [x1], #32
-	WORD $0x4e64ccc3 // fmla v3.2d, v6.2d, v4.2d
-	WORD $0x4e62cce5 // fmla v5.2d, v7.2d, v2.2d
-	WORD $0xac8114e3 // stp q3, q5, [x7], #32
-	ADD $16, R5, R5
-	ADD $4, R2, R2
-	CMP R9, R2
-	BLT at2
-at1:
-	SUB $1, R0, R9
-	CMP R9, R2
-	BGE at3
-at4:
-	WORD $0x3dc00102 // ldr q2, [x8]
-	WORD $0x4e60e443 // fcmeq v3.2d, v2.2d, v0.2d
-	MOVWU 0(R5), R10
-	ADD R10<<3, R3, R11
-	WORD $0x4d40cd62 // ld1r {v2.2d}, [x11]
-	MOVWU 4(R5), R10
-	ADD R10<<3, R3, R11
-	WORD $0x4d408562 // ld1 {v2.d}[1], [x11]
-	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
-	WORD $0x3dc00082 // ldr q2, [x4]
-	WORD $0x4e60e444 // fcmeq v4.2d, v2.2d, v0.2d
-	WORD $0x6e63dc45 // fmul v5.2d, v2.2d, v3.2d
-	WORD $0x4e641ca2 // bic v2.16b, v5.16b, v4.16b
-	WORD $0x3dc000c4 // ldr q4, [x6]
-	WORD $0x4e62d485 // fadd v5.2d, v4.2d, v2.2d
-	WORD $0x3d8000c5 // str q5, [x6]
-	WORD $0x3dc00022 // ldr q2, [x1]
-	WORD $0x3dc000e4 // ldr q4, [x7]
-	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
-	WORD $0x3d8000e4 // str q4, [x7]
-	ADD $16, R8, R8
-	ADD $8, R5, R5
+	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
+	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD $0x4e661c84 // bic v4.16b, v4.16b, v6.16b
+	WORD $0x4e671ca5 // bic v5.16b, v5.16b, v7.16b
+	WORD $0xad401ca6 // ldp q6, q7, [x5]
+	WORD $0x4e64d4c4 // fadd v4.2d, v6.2d, v4.2d
+	WORD $0x4e65d4e5 // fadd v5.2d, v7.2d, v5.2d
+	WORD $0xac8114a4 // stp q4, q5, [x5], #32
+	WORD $0xad4014c4 // ldp q4, q5, [x6]
+	WORD $0xacc11c06 // ldp q6, q7, [x0], #32
+	WORD $0x4e62ccc4 // fmla v4.2d, v6.2d, v2.2d
+	WORD $0x4e63cce5 // fmla v5.2d, v7.2d, v3.2d
+	WORD $0xac8114c4 // stp q4, q5, [x6], #32
 	ADD $16, R4, R4
-	ADD $16, R6, R6
-	ADD $16, R1, R1
-	ADD $16, R7, R7
-	ADD $2, R2, R2
-	CMP R9, R2
-	BLT at4
-at3:
-	SUB $0, R0, R9
-	CMP R9, R2
-	BGE at5
-at6:
-	WORD $0x4d40cd02 // ld1r {v2.2d}, [x8]
-	WORD $0x4e60e443 // fcmeq v3.2d, v2.2d, v0.2d
-	MOVWU 0(R5), R0
-	ADD R0<<3, R3, R10
-	WORD $0x4d40cd42 // ld1r {v2.2d}, [x10]
-	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
-	WORD $0x4d40cc82 // ld1r {v2.2d}, [x4]
-	WORD $0x4e60e444 // fcmeq v4.2d, v2.2d, v0.2d
-	WORD $0x6e63dc45 // fmul v5.2d, v2.2d, v3.2d
-	WORD $0x4e641ca2 // bic v2.16b, v5.16b, v4.16b
-	WORD $0x4d40ccc4 // ld1r {v4.2d}, [x6]
-	WORD $0x4e62d485 // fadd v5.2d, v4.2d, v2.2d
-	WORD $0xfd0000c5 // str d5, [x6]
-	WORD $0x4d40cc22 // ld1r {v2.2d}, [x1]
-	WORD $0x4d40cce4 // ld1r {v4.2d}, [x7]
-	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
-	WORD $0xfd0000e4 // str d4, [x7]
-	ADD $8, R8, R8
-	ADD $4, R5, R5
+	SUBS $4, R7
+	BGE at2
+at1:
+	ADD $4, R7, R7
+	SUBS $2, R7
+	BLT at3
+at4:
+	WORD $0x3cc10502 // ldr q2, [x8], #16
+	WORD $0x4e60e442 // fcmeq v2.2d, v2.2d, v0.2d
+	LDPSW 0(R4), (R1, R9)
+	ADD R1<<3, R2, R10
+	ADD R9<<3, R2, R1
+	WORD $0xfd400143 // ldr d3, [x10]
+	WORD $0x4d408423 // ld1 {v3.d}[1], [x1]
+	WORD $0x6e631c22 // bsl v2.16b, v1.16b, v3.16b
+	WORD $0x3cc10463 // ldr q3, [x3], #16
+	WORD $0x4e60e464 // fcmeq v4.2d, v3.2d, v0.2d
+	WORD $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
+	WORD $0x4e641c63 // bic v3.16b, v3.16b, v4.16b
+	WORD $0x3dc000a4 // ldr q4, [x5]
+	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+	WORD $0x3c8104a3 // str q3, [x5], #16
+	WORD $0x3cc10403 // ldr q3, [x0], #16
+	WORD $0x3dc000c4 // ldr q4, [x6]
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	WORD $0x3c8104c4 // str q4, [x6], #16
 	ADD $8, R4, R4
-	ADD $8, R6, R6
-	ADD $8, R1, R1
-	ADD $8, R7, R7
-	ADD $1, R2, R2
-	CMP R9, R2
-	BLT at6
+	SUBS $2, R7
+	BGE at4
+at3:
+	ADD $2, R7, R7
+	SUBS $1, R7
+	BLT at5
+at6:
+	WORD $0x4ddfcd02 // ld1r {v2.2d}, [x8], #8
+	WORD $0x4e60e442 // fcmeq v2.2d, v2.2d, v0.2d
+	MOVWU.P 4(R4), R1
+	ADD R1<<3, R2, R9
+	WORD $0x4d40cd23 // ld1r {v3.2d}, [x9]
+	WORD $0x6e631c22 // bsl v2.16b, v1.16b, v3.16b
+	WORD $0x4ddfcc63 // ld1r {v3.2d}, [x3], #8
+	WORD $0x4e60e464 // fcmeq v4.2d, v3.2d, v0.2d
+	WORD $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
+	WORD $0x4e641c63 // bic v3.16b, v3.16b, v4.16b
+	WORD $0x4d40cca4 // ld1r {v4.2d}, [x5]
+	WORD $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+	WORD $0xfc0084a3 // str d3, [x5], #8
+	WORD $0x4ddfcc03 // ld1r {v3.2d}, [x0], #8
+	WORD $0x4d40ccc4 // ld1r {v4.2d}, [x6]
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	WORD $0xfc0084c4 // str d4, [x6], #8
+	SUBS $1, R7
+	BGE at6
 at5:
+	ADD $1, R7, R7
 	RET
 
 TEXT ·Split64(SB), NOSPLIT, $0-88
-	MOVD offset_len+8(FP), R0
-	MOVD offset_base+0(FP), R1
-	MOVD fraction_base+24(FP), R2
-	MOVD x_base+48(FP), R3
-	ADD $0, R3, R4
+	MOVD offset_base+0(FP), R0
+	MOVD fraction_base+24(FP), R1
+	MOVD x_base+48(FP), R2
 	MOVD before+72(FP), R3
 	WORD $0x4e040c60 // dup v0.4s, w3
 	MOVD stride+80(FP), R3
 	WORD $0x4e040c61 // dup v1.4s, w3
-	ADD $0, R1, R3
-	ADD $0, R2, R1
-	MOVD $0, R2
-	SUB $3, R0, R5
-	CMP R5, R2
-	BGE at1
+	MOVD offset_len+8(FP), R3
+	ADD $0, R2, R4
+	ADD $0, R0, R2
+	ADD $0, R1, R0
+	SUBS $4, R3
+	BLT at1
 at2:
 	WORD $0xacc10c82 // ldp q2, q3, [x4], #32
 	WORD $0x4e619844 // frintm v4.2d, v2.2d
 	WORD $0x4e619865 // frintm v5.2d, v3.2d
 	WORD $0x4ee1b886 // fcvtzs v6.2d, v4.2d
 	WORD $0x4ee1b8a7 // fcvtzs v7.2d, v5.2d
-	WORD $0x0ea148c8 // sqxtn v8.2s, v6.2d
-	WORD $0x4ea148e8 // sqxtn2 v8.4s, v7.2d
-	WORD $0x6ea08506 // sub v6.4s, v8.4s, v0.4s
-	WORD $0x4ea19cc7 // mul v7.4s, v6.4s, v1.4s
-	WORD $0x4ee4d446 // fsub v6.2d, v2.2d, v4.2d
-	WORD $0x4ee5d462 // fsub v2.2d, v3.2d, v5.2d
-	WORD $0x3d800067 // str q7, [x3]
-	WORD $0xac810826 // stp q6, q2, [x1], #32
-	ADD $16, R3, R3
-	ADD $4, R2, R2
-	CMP R5, R2
-	BLT at2
+	WORD $0x0ea148c6 // sqxtn v6.2s, v6.2d
+	WORD $0x4ea148e6 // sqxtn2 v6.4s, v7.2d
+	WORD $0x6ea084c6 // sub v6.4s, v6.4s, v0.4s
+	WORD $0x4ea19cc6 // mul v6.4s, v6.4s, v1.4s
+	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	WORD $0x4ee5d463 // fsub v3.2d, v3.2d, v5.2d
+	WORD $0x3c810446 // str q6, [x2], #16
+	WORD $0xac810c02 // stp q2, q3, [x0], #32
+	SUBS $4, R3
+	BGE at2
 at1:
-	SUB $1, R0, R5
-	CMP R5, R2
-	BGE at3
-at4:
-	WORD $0x3dc00082 // ldr q2, [x4]
-	WORD $0x4e619843 // frintm v3.2d, v2.2d
-	WORD $0x4ee1b864 // fcvtzs v4.2d, v3.2d
-	WORD $0x0ea14885 // sqxtn v5.2s, v4.2d
-	WORD $0x4ea14885 // sqxtn2 v5.4s, v4.2d
-	WORD $0x6ea084a4 // sub v4.4s, v5.4s, v0.4s
-	WORD $0x4ea19c85 // mul v5.4s, v4.4s, v1.4s
-	WORD $0x4ee3d444 // fsub v4.2d, v2.2d, v3.2d
-	WORD $0xfd000065 // str d5, [x3]
-	WORD $0x3d800024 // str q4, [x1]
-	ADD $16, R4, R4
-	ADD $8, R3, R3
-	ADD $16, R1, R1
-	ADD $2, R2, R2
-	CMP R5, R2
-	BLT at4
-at3:
-	SUB $0, R0, R5
-	CMP R5, R2
-	BGE at5
-at6:
-	WORD $0x4d40cc82 // ld1r {v2.2d}, [x4]
-	WORD $0x4e619843 // frintm v3.2d, v2.2d
-	WORD $0x4ee1b864 // fcvtzs v4.2d, v3.2d
-	WORD $0x0ea14885 // sqxtn v5.2s, v4.2d
-	WORD $0x4ea14885 // sqxtn2 v5.4s, v4.2d
-	WORD $0x6ea084a4 // sub v4.4s, v5.4s, v0.4s
-	WORD $0x4ea19c85 // mul v5.4s, v4.4s, v1.4s
-	WORD $0x4ee3d444 // fsub v4.2d, v2.2d, v3.2d
-	WORD $0xbd000065 // str s5, [x3]
-	WORD $0xfd000024 // str d4, [x1]
-	ADD $8, R4, R4
 	ADD $4, R3, R3
-	ADD $8, R1, R1
-	ADD $1, R2, R2
-	CMP R5, R2
-	BLT at6
+	SUBS $2, R3
+	BLT at3
+at4:
+	WORD $0x3cc10482 // ldr q2, [x4], #16
+	WORD $0x4e619843 // frintm v3.2d, v2.2d
+	WORD $0x4ee1b864 // fcvtzs v4.2d, v3.2d
+	WORD $0x0ea14885 // sqxtn v5.2s, v4.2d
+	WORD $0x4ea14885 // sqxtn2 v5.4s, v4.2d
+	WORD $0x6ea084a4 // sub v4.4s, v5.4s, v0.4s
+	WORD $0x4ea19c84 // mul v4.4s, v4.4s, v1.4s
+	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
+	WORD $0xfc008444 // str d4, [x2], #8
+	WORD $0x3c810402 // str q2, [x0], #16
+	SUBS $2, R3
+	BGE at4
+at3:
+	ADD $2, R3, R3
+	SUBS $1, R3
+	BLT at5
+at6:
+	WORD $0x4ddfcc82 // ld1r {v2.2d}, [x4], #8
+	WORD $0x4e619843 // frintm v3.2d, v2.2d
+	WORD $0x4ee1b864 // fcvtzs v4.2d, v3.2d
+	WORD $0x0ea14885 // sqxtn v5.2s, v4.2d
+	WORD $0x4ea14885 // sqxtn2 v5.4s, v4.2d
+	WORD $0x6ea084a4 // sub v4.4s, v5.4s, v0.4s
+	WORD $0x4ea19c84 // mul v4.4s, v4.4s, v1.4s
+	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
+	WORD $0xbc004444 // str s4, [x2], #4
+	WORD $0xfc008402 // str d2, [x0], #8
+	SUBS $1, R3
+	BGE at6
 at5:
+	ADD $1, R3, R3
 	RET

@@ -4,43 +4,334 @@
 
 #include "textflag.h"
 
-TEXT ·PickAcross(SB), NOSPLIT, $0-136
-	MOVD src_base+24(FP), R0
-	MOVD groups_base+80(FP), R1
-	MOVD terms_base+104(FP), R2
-	MOVD dst_base+0(FP), R3
-	MOVD pitch+128(FP), R4
-	MOVD R3, R5
-	ADD R4, R5, R3
-	ADD R4, R3, R6
-	ADD R4, R6, R7
+TEXT ·BytesAcross(SB), NOSPLIT, $0-136
+	MOVD groups_base+80(FP), R0
+	MOVD terms_base+104(FP), R1
+	MOVD dst_base+0(FP), R2
+	MOVD pitch+128(FP), R3
+	MOVD $0, R4
+	MOVD src_base+24(FP), R5
+	MOVD lines+48(FP), R6
+	MOVD (R6)(R4<<3), R7
+	ADD R7<<0, R5, R8
+	ADD R4<<3, R6, R7
+	MOVD 8(R7), R4
+	ADD R4<<0, R5, R6
+	MOVD 16(R7), R4
+	ADD R4<<0, R5, R9
+	MOVD 24(R7), R4
+	ADD R4<<0, R5, R7
 	MOVD ahead_len+64(FP), R4
-	CMP $0, R4
-	MOVD lines+48(FP), R4
-	MOVD ahead_base+56(FP), R8
-	CSEL EQ, R4, R8, R9
-	MOVD lines+48(FP), R4
-	MOVD.P 8(R4), R8
-	ADD R8<<0, R0, R10
-	MOVD.P 8(R4), R8
-	ADD R8<<0, R0, R11
-	MOVD.P 8(R4), R8
-	ADD R8<<0, R0, R12
-	MOVD.P 8(R4), R8
-	ADD R8<<0, R0, R4
-	MOVD.P 8(R9), R8
-	ADD R8<<0, R0, R13
-	MOVD.P 8(R9), R8
-	ADD R8<<0, R0, R14
-	MOVD.P 8(R9), R8
-	ADD R8<<0, R0, R15
-	MOVD.P 8(R9), R8
-	ADD R8<<0, R0, R9
-	MOVD groups_len+88(FP), R0
-	SUBS $1, R0
-	BLT skip1
-steps2:
-	WORD $0xacc10420 // ldp q0, q1, [x1], #32
+	CMP $1, R4
+	BLT at2
+	MOVD groups_len+88(FP), R4
+at3:
+	WORD $0xad400400 // ldp q0, q1, [x0]
+	VMOV V0.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	MOVD 32(R0), R5
+	MOVD R5, R10
+at4:
+	WORD $0xacc12428 // ldp q8, q9, [x1], #32
+	WORD $0xacc12c2a // ldp q10, q11, [x1], #32
+	MOVWU.P 4(R1), R5
+	MOVWU.P 4(R1), R11
+	WORD $0x3ce5690c // ldr q12, [x8, x5]
+	WORD $0x3ceb690d // ldr q13, [x8, x11]
+	WORD $0x4e08018c // tbl v12.16b, {v12.16b}, v8.16b
+	WORD $0x4e0901ad // tbl v13.16b, {v13.16b}, v9.16b
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e2bcda3 // fmla v3.4s, v13.4s, v11.4s
+	WORD $0x3ce568cc // ldr q12, [x6, x5]
+	WORD $0x3ceb68cd // ldr q13, [x6, x11]
+	WORD $0x4e08018c // tbl v12.16b, {v12.16b}, v8.16b
+	WORD $0x4e0901ad // tbl v13.16b, {v13.16b}, v9.16b
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e2acd84 // fmla v4.4s, v12.4s, v10.4s
+	WORD $0x4e2bcda5 // fmla v5.4s, v13.4s, v11.4s
+	WORD $0x3ce5692c // ldr q12, [x9, x5]
+	WORD $0x3ceb692d // ldr q13, [x9, x11]
+	WORD $0x4e08018c // tbl v12.16b, {v12.16b}, v8.16b
+	WORD $0x4e0901ad // tbl v13.16b, {v13.16b}, v9.16b
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	WORD $0x4e2bcda7 // fmla v7.4s, v13.4s, v11.4s
+	WORD $0x3ce568ec // ldr q12, [x7, x5]
+	WORD $0x3ceb68ed // ldr q13, [x7, x11]
+	WORD $0x4e080188 // tbl v8.16b, {v12.16b}, v8.16b
+	WORD $0x4e0901a9 // tbl v9.16b, {v13.16b}, v9.16b
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
+	WORD $0x4e2bcd21 // fmla v1.4s, v9.4s, v11.4s
+	SUBS $1, R10
+	BGT at4
+	MOVD src_base+24(FP), R5
+	MOVWU -8(R1), R10
+	ADD R10<<0, R5, R11
+	MOVD ahead_base+56(FP), R5
+	MOVD 0(R5), R10
+	WORD $0xf8aa6960 // prfm pldl1keep, [x11, x10]
+	MOVD 8(R5), R10
+	WORD $0xf8aa6960 // prfm pldl1keep, [x11, x10]
+	MOVD 16(R5), R10
+	WORD $0xf8aa6960 // prfm pldl1keep, [x11, x10]
+	MOVD 24(R5), R10
+	WORD $0xf8aa6960 // prfm pldl1keep, [x11, x10]
+	ADD R3<<2, R2, R5
+	ADD R3<<2, R5, R10
+	WORD $0xad000c42 // stp q2, q3, [x2]
+	ADD R3<<2, R2, R5
+	WORD $0xad0014a4 // stp q4, q5, [x5]
+	WORD $0xad001d46 // stp q6, q7, [x10]
+	ADD R3<<2, R10, R5
+	WORD $0xad0004a0 // stp q0, q1, [x5]
+	ADD $32, R2, R2
+	ADD $40, R0, R0
+	SUBS $1, R4
+	BGT at3
+	B at1
+at2:
+	MOVD groups_len+88(FP), R4
+at5:
+	WORD $0xad400400 // ldp q0, q1, [x0]
+	VMOV V0.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	MOVD 32(R0), R5
+	MOVD R5, R10
+at6:
+	WORD $0xacc12428 // ldp q8, q9, [x1], #32
+	WORD $0xacc12c2a // ldp q10, q11, [x1], #32
+	MOVWU.P 4(R1), R5
+	MOVWU.P 4(R1), R11
+	WORD $0x3ce5690c // ldr q12, [x8, x5]
+	WORD $0x3ceb690d // ldr q13, [x8, x11]
+	WORD $0x4e08018c // tbl v12.16b, {v12.16b}, v8.16b
+	WORD $0x4e0901ad // tbl v13.16b, {v13.16b}, v9.16b
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e2bcda3 // fmla v3.4s, v13.4s, v11.4s
+	WORD $0x3ce568cc // ldr q12, [x6, x5]
+	WORD $0x3ceb68cd // ldr q13, [x6, x11]
+	WORD $0x4e08018c // tbl v12.16b, {v12.16b}, v8.16b
+	WORD $0x4e0901ad // tbl v13.16b, {v13.16b}, v9.16b
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e2acd84 // fmla v4.4s, v12.4s, v10.4s
+	WORD $0x4e2bcda5 // fmla v5.4s, v13.4s, v11.4s
+	WORD $0x3ce5692c // ldr q12, [x9, x5]
+	WORD $0x3ceb692d // ldr q13, [x9, x11]
+	WORD $0x4e08018c // tbl v12.16b, {v12.16b}, v8.16b
+	WORD $0x4e0901ad // tbl v13.16b, {v13.16b}, v9.16b
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	WORD $0x4e2bcda7 // fmla v7.4s, v13.4s, v11.4s
+	WORD $0x3ce568ec // ldr q12, [x7, x5]
+	WORD $0x3ceb68ed // ldr q13, [x7, x11]
+	WORD $0x4e080188 // tbl v8.16b, {v12.16b}, v8.16b
+	WORD $0x4e0901a9 // tbl v9.16b, {v13.16b}, v9.16b
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
+	WORD $0x4e2bcd21 // fmla v1.4s, v9.4s, v11.4s
+	SUBS $1, R10
+	BGT at6
+	ADD R3<<2, R2, R5
+	ADD R3<<2, R5, R10
+	WORD $0xad000c42 // stp q2, q3, [x2]
+	ADD R3<<2, R2, R5
+	WORD $0xad0014a4 // stp q4, q5, [x5]
+	WORD $0xad001d46 // stp q6, q7, [x10]
+	ADD R3<<2, R10, R5
+	WORD $0xad0004a0 // stp q0, q1, [x5]
+	ADD $32, R2, R2
+	ADD $40, R0, R0
+	SUBS $1, R4
+	BGT at5
+at1:
+	RET
+
+TEXT ·FloatsAcross(SB), NOSPLIT, $0-136
+	MOVD groups_base+80(FP), R0
+	MOVD terms_base+104(FP), R1
+	MOVD dst_base+0(FP), R2
+	MOVD pitch+128(FP), R3
+	MOVD $0, R4
+	MOVD src_base+24(FP), R5
+	MOVD lines+48(FP), R6
+	MOVD (R6)(R4<<3), R7
+	ADD R7<<2, R5, R8
+	ADD R4<<3, R6, R7
+	MOVD 8(R7), R4
+	ADD R4<<2, R5, R6
+	MOVD 16(R7), R4
+	ADD R4<<2, R5, R9
+	MOVD 24(R7), R4
+	ADD R4<<2, R5, R7
+	MOVD ahead_len+64(FP), R4
+	CMP $1, R4
+	BLT at2
+	MOVD groups_len+88(FP), R4
+at3:
+	WORD $0xad400400 // ldp q0, q1, [x0]
+	VMOV V0.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	MOVD 32(R0), R5
+	MOVD R5, R10
+at4:
+	WORD $0xacc12428 // ldp q8, q9, [x1], #32
+	WORD $0xacc12c2a // ldp q10, q11, [x1], #32
+	MOVWU.P 4(R1), R5
+	LSL $2, R5, R11
+	MOVWU.P 4(R1), R5
+	LSL $2, R5, R12
+	WORD $0x3ceb690c // ldr q12, [x8, x11]
+	WORD $0x3cec690d // ldr q13, [x8, x12]
+	WORD $0x4e08018c // tbl v12.16b, {v12.16b}, v8.16b
+	WORD $0x4e0901ad // tbl v13.16b, {v13.16b}, v9.16b
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e2bcda3 // fmla v3.4s, v13.4s, v11.4s
+	WORD $0x3ceb68cc // ldr q12, [x6, x11]
+	WORD $0x3cec68cd // ldr q13, [x6, x12]
+	WORD $0x4e08018c // tbl v12.16b, {v12.16b}, v8.16b
+	WORD $0x4e0901ad // tbl v13.16b, {v13.16b}, v9.16b
+	WORD $0x4e2acd84 // fmla v4.4s, v12.4s, v10.4s
+	WORD $0x4e2bcda5 // fmla v5.4s, v13.4s, v11.4s
+	WORD $0x3ceb692c // ldr q12, [x9, x11]
+	WORD $0x3cec692d // ldr q13, [x9, x12]
+	WORD $0x4e08018c // tbl v12.16b, {v12.16b}, v8.16b
+	WORD $0x4e0901ad // tbl v13.16b, {v13.16b}, v9.16b
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	WORD $0x4e2bcda7 // fmla v7.4s, v13.4s, v11.4s
+	WORD $0x3ceb68ec // ldr q12, [x7, x11]
+	WORD $0x3cec68ed // ldr q13, [x7, x12]
+	WORD $0x4e080188 // tbl v8.16b, {v12.16b}, v8.16b
+	WORD $0x4e0901a9 // tbl v9.16b, {v13.16b}, v9.16b
+	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
+	WORD $0x4e2bcd21 // fmla v1.4s, v9.4s, v11.4s
+	SUBS $1, R10
+	BGT at4
+	MOVD src_base+24(FP), R5
+	MOVWU -8(R1), R10
+	ADD R10<<2, R5, R11
+	MOVD ahead_base+56(FP), R5
+	MOVD 0(R5), R10
+	ADD R10<<2, R11, R12
+	WORD $0xf9800180 // prfm pldl1keep, [x12]
+	MOVD 8(R5), R10
+	ADD R10<<2, R11, R12
+	WORD $0xf9800180 // prfm pldl1keep, [x12]
+	MOVD 16(R5), R10
+	ADD R10<<2, R11, R12
+	WORD $0xf9800180 // prfm pldl1keep, [x12]
+	MOVD 24(R5), R10
+	ADD R10<<2, R11, R5
+	WORD $0xf98000a0 // prfm pldl1keep, [x5]
+	ADD R3<<2, R2, R5
+	ADD R3<<2, R5, R10
+	WORD $0xad000c42 // stp q2, q3, [x2]
+	ADD R3<<2, R2, R5
+	WORD $0xad0014a4 // stp q4, q5, [x5]
+	WORD $0xad001d46 // stp q6, q7, [x10]
+	ADD R3<<2, R10, R5
+	WORD $0xad0004a0 // stp q0, q1, [x5]
+	ADD $32, R2, R2
+	ADD $40, R0, R0
+	SUBS $1, R4
+	BGT at3
+	B at1
+at2:
+	MOVD groups_len+88(FP), R4
+at5:
+	WORD $0xad400400 // ldp q0, q1, [x0]
+	VMOV V0.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	MOVD 32(R0), R5
+	MOVD R5, R10
+at6:
+	WORD $0xacc12428 // ldp q8, q9, [x1], #32
+	WORD $0xacc12c2a // ldp q10, q11, [x1], #32
+	MOVWU.P 4(R1), R5
+	LSL $2, R5, R11
+	MOVWU.P 4(R1), R5
+	LSL $2, R5, R12
+	WORD $0x3ceb690c // ldr q12, [x8, x11]
+	WORD $0x3cec690d // ldr q13, [x8, x12]
+	WORD $0x4e08018c // tbl v12.16b, {v12.16b}, v8.16b
+	WORD $0x4e0901ad // tbl v13.16b, {v13.16b}, v9.16b
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e2bcda3 // fmla v3.4s, v13.4s, v11.4s
+	WORD $0x3ceb68cc // ldr q12, [x6, x11]
+	WORD $0x3cec68cd // ldr q13, [x6, x12]
+	WORD $0x4e08018c // tbl v12.16b, {v12.16b}, v8.16b
+	WORD $0x4e0901ad // tbl v13.16b, {v13.16b}, v9.16b
+	WORD $0x4e2acd84 // fmla v4.4s, v12.4s, v10.4s
+	WORD $0x4e2bcda5 // fmla v5.4s, v13.4s, v11.4s
+	WORD $0x3ceb692c // ldr q12, [x9, x11]
+	WORD $0x3cec692d // ldr q13, [x9, x12]
+	WORD $0x4e08018c // tbl v12.16b, {v12.16b}, v8.16b
+	WORD $0x4e0901ad // tbl v13.16b, {v13.16b}, v9.16b
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	WORD $0x4e2bcda7 // fmla v7.4s, v13.4s, v11.4s
+	WORD $0x3ceb68ec // ldr q12, [x7, x11]
+	WORD $0x3cec68ed // ldr q13, [x7, x12]
+	WORD $0x4e080188 // tbl v8.16b, {v12.16b}, v8.16b
+	WORD $0x4e0901a9 // tbl v9.16b, {v13.16b}, v9.16b
+	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
+	WORD $0x4e2bcd21 // fmla v1.4s, v9.4s, v11.4s
+	SUBS $1, R10
+	BGT at6
+	ADD R3<<2, R2, R5
+	ADD R3<<2, R5, R10
+	WORD $0xad000c42 // stp q2, q3, [x2]
+	ADD R3<<2, R2, R5
+	WORD $0xad0014a4 // stp q4, q5, [x5]
+	WORD $0xad001d46 // stp q6, q7, [x10]
+	ADD R3<<2, R10, R5
+	WORD $0xad0004a0 // stp q0, q1, [x5]
+	ADD $32, R2, R2
+	ADD $40, R0, R0
+	SUBS $1, R4
+	BGT at5
+at1:
+	RET
+
+TEXT ·FloatsDown(SB), NOSPLIT, $0-97
+	MOVD dst_base+0(FP), R0
+	MOVD ring_base+24(FP), R1
+	MOVD lines_base+48(FP), R2
+	MOVD weights_base+72(FP), R3
+	MOVBU stream+96(FP), R4
+	CMP $1, R4
+	BLT at2
+	MOVD dst_len+8(FP), R4
+	MOVD lines_len+56(FP), R5
+	SUB $32, R4, R6
+	ADD $0, R0, R4
+	ADD $0, R1, R7
+at3:
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -49,49 +340,794 @@ steps2:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD.P 8(R1), R8
-loop3:
-	WORD $0xacc12448 // ldp q8, q9, [x2], #32
-	WORD $0xacc12c4a // ldp q10, q11, [x2], #32
-	LDPW.P 8(R2), (R16, R17)
-	WORD $0x3cf0694a // ldr q10, [x10, x16]
-	WORD $0x3cf1694b // ldr q11, [x10, x17]
-	WORD $0x4e08014c // tbl v12.16b, {v10.16b}, v8.16b
-	WORD $0x4e09016a // tbl v10.16b, {v11.16b}, v9.16b
-	WORD $0x4eac1c00 // orr v0.16b, v0.16b, v12.16b
-	WORD $0x4eaa1c21 // orr v1.16b, v1.16b, v10.16b
-	WORD $0x3cf0696a // ldr q10, [x11, x16]
-	WORD $0x3cf1696b // ldr q11, [x11, x17]
-	WORD $0x4e08014c // tbl v12.16b, {v10.16b}, v8.16b
-	WORD $0x4e09016a // tbl v10.16b, {v11.16b}, v9.16b
-	WORD $0x4eac1c42 // orr v2.16b, v2.16b, v12.16b
-	WORD $0x4eaa1c63 // orr v3.16b, v3.16b, v10.16b
-	WORD $0x3cf0698a // ldr q10, [x12, x16]
-	WORD $0x3cf1698b // ldr q11, [x12, x17]
-	WORD $0x4e08014c // tbl v12.16b, {v10.16b}, v8.16b
-	WORD $0x4e09016a // tbl v10.16b, {v11.16b}, v9.16b
-	WORD $0x4eac1c84 // orr v4.16b, v4.16b, v12.16b
-	WORD $0x4eaa1ca5 // orr v5.16b, v5.16b, v10.16b
-	WORD $0x3cf0688a // ldr q10, [x4, x16]
-	WORD $0x3cf1688b // ldr q11, [x4, x17]
-	WORD $0x4e08014c // tbl v12.16b, {v10.16b}, v8.16b
-	WORD $0x4e090168 // tbl v8.16b, {v11.16b}, v9.16b
-	WORD $0x4eac1cc6 // orr v6.16b, v6.16b, v12.16b
-	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
-	SUBS $1, R8
-	BGT loop3
-	WORD $0xf8b069a0 // prfm pldl1keep, [x13, x16]
-	WORD $0xac8104a0 // stp q0, q1, [x5], #32
-	WORD $0xf8b069c0 // prfm pldl1keep, [x14, x16]
-	WORD $0xac810c62 // stp q2, q3, [x3], #32
-	WORD $0xf8b069e0 // prfm pldl1keep, [x15, x16]
-	WORD $0xac8114c4 // stp q4, q5, [x6], #32
-	WORD $0xf8b06920 // prfm pldl1keep, [x9, x16]
-	WORD $0xac811ce6 // stp q6, q7, [x7], #32
-	SUBS $1, R0
-	BGE steps2
-skip1:
-	ADD $1, R0
+	ADD $0, R7, R8
+	SUB $1, R5, R9
+	ADD $0, R2, R10
+	ADD $0, R3, R11
+at4:
+	MOVD.P 8(R10), R12
+	WORD $0xbc404568 // ldr s8, [x11], #4
+	ADD R12<<2, R8, R13
+	WORD $0xad4029a9 // ldp q9, q10, [x13]
+	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
+	WORD $0x4f881141 // fmla v1.4s, v10.4s, v8.s[0]
+	WORD $0xad4129a9 // ldp q9, q10, [x13, #32]
+	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
+	WORD $0x4f881143 // fmla v3.4s, v10.4s, v8.s[0]
+	WORD $0xad4229a9 // ldp q9, q10, [x13, #64]
+	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
+	WORD $0x4f881145 // fmla v5.4s, v10.4s, v8.s[0]
+	WORD $0xad4329a9 // ldp q9, q10, [x13, #96]
+	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
+	WORD $0x4f881147 // fmla v7.4s, v10.4s, v8.s[0]
+	SUBS $1, R9
+	BGE at4
+	WORD $0xac810480 // stp q0, q1, [x4], #32
+	WORD $0xac810c82 // stp q2, q3, [x4], #32
+	WORD $0xac811484 // stp q4, q5, [x4], #32
+	WORD $0xac811c86 // stp q6, q7, [x4], #32
+	ADD $128, R7, R7
+	SUBS $32, R6
+	BGE at3
+	CMP $-32, R6
+	BEQ at5
+	ADD R6<<2, R4, R4
+	ADD R6<<2, R7, R7
+	MOVD $0, R6
+	B at3
+at5:
+	B at1
+at2:
+	MOVD dst_len+8(FP), R4
+	MOVD lines_len+56(FP), R5
+	SUB $32, R4, R6
+	ADD $0, R0, R4
+	ADD $0, R1, R0
+at6:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	ADD $0, R0, R1
+	SUB $1, R5, R7
+	ADD $0, R2, R8
+	ADD $0, R3, R9
+at7:
+	MOVD.P 8(R8), R10
+	WORD $0xbc404528 // ldr s8, [x9], #4
+	ADD R10<<2, R1, R11
+	WORD $0xad402969 // ldp q9, q10, [x11]
+	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
+	WORD $0x4f881141 // fmla v1.4s, v10.4s, v8.s[0]
+	WORD $0xad412969 // ldp q9, q10, [x11, #32]
+	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
+	WORD $0x4f881143 // fmla v3.4s, v10.4s, v8.s[0]
+	WORD $0xad422969 // ldp q9, q10, [x11, #64]
+	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
+	WORD $0x4f881145 // fmla v5.4s, v10.4s, v8.s[0]
+	WORD $0xad432969 // ldp q9, q10, [x11, #96]
+	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
+	WORD $0x4f881147 // fmla v7.4s, v10.4s, v8.s[0]
+	SUBS $1, R7
+	BGE at7
+	WORD $0xac810480 // stp q0, q1, [x4], #32
+	WORD $0xac810c82 // stp q2, q3, [x4], #32
+	WORD $0xac811484 // stp q4, q5, [x4], #32
+	WORD $0xac811c86 // stp q6, q7, [x4], #32
+	ADD $128, R0, R0
+	SUBS $32, R6
+	BGE at6
+	CMP $-32, R6
+	BEQ at8
+	ADD R6<<2, R4, R4
+	ADD R6<<2, R0, R0
+	MOVD $0, R6
+	B at6
+at8:
+at1:
+	RET
+
+TEXT ·PickAcross(SB), NOSPLIT, $0-136
+	MOVD groups_base+80(FP), R0
+	MOVD terms_base+104(FP), R1
+	MOVD dst_base+0(FP), R2
+	MOVD pitch+128(FP), R3
+	MOVD $0, R4
+	MOVD src_base+24(FP), R5
+	MOVD lines+48(FP), R6
+	MOVD (R6)(R4<<3), R7
+	ADD R7<<0, R5, R8
+	ADD R4<<3, R6, R7
+	MOVD 8(R7), R4
+	ADD R4<<0, R5, R6
+	MOVD 16(R7), R4
+	ADD R4<<0, R5, R9
+	MOVD 24(R7), R4
+	ADD R4<<0, R5, R7
+	MOVD ahead_len+64(FP), R4
+	CMP $1, R4
+	BLT at2
+	MOVD groups_len+88(FP), R4
+at3:
+	WORD $0xad400400 // ldp q0, q1, [x0]
+	VMOV V0.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	MOVD 32(R0), R5
+	MOVD R5, R10
+at4:
+	WORD $0xad402428 // ldp q8, q9, [x1]
+	MOVWU 64(R1), R5
+	MOVWU 68(R1), R11
+	WORD $0x3ce5690a // ldr q10, [x8, x5]
+	WORD $0x3ceb690b // ldr q11, [x8, x11]
+	WORD $0x4e08014a // tbl v10.16b, {v10.16b}, v8.16b
+	WORD $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD $0x4eaa1c42 // orr v2.16b, v2.16b, v10.16b
+	WORD $0x4eab1c63 // orr v3.16b, v3.16b, v11.16b
+	WORD $0x3ce568ca // ldr q10, [x6, x5]
+	WORD $0x3ceb68cb // ldr q11, [x6, x11]
+	WORD $0x4e08014a // tbl v10.16b, {v10.16b}, v8.16b
+	WORD $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD $0x4eaa1c84 // orr v4.16b, v4.16b, v10.16b
+	WORD $0x4eab1ca5 // orr v5.16b, v5.16b, v11.16b
+	WORD $0x3ce5692a // ldr q10, [x9, x5]
+	WORD $0x3ceb692b // ldr q11, [x9, x11]
+	WORD $0x4e08014a // tbl v10.16b, {v10.16b}, v8.16b
+	WORD $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD $0x4eaa1cc6 // orr v6.16b, v6.16b, v10.16b
+	WORD $0x4eab1ce7 // orr v7.16b, v7.16b, v11.16b
+	WORD $0x3ce568ea // ldr q10, [x7, x5]
+	WORD $0x3ceb68eb // ldr q11, [x7, x11]
+	WORD $0x4e080148 // tbl v8.16b, {v10.16b}, v8.16b
+	WORD $0x4e090169 // tbl v9.16b, {v11.16b}, v9.16b
+	WORD $0x4ea81c00 // orr v0.16b, v0.16b, v8.16b
+	WORD $0x4ea91c21 // orr v1.16b, v1.16b, v9.16b
+	ADD $72, R1, R1
+	SUBS $1, R10
+	BGT at4
+	MOVD src_base+24(FP), R5
+	MOVWU -8(R1), R10
+	ADD R10<<0, R5, R11
+	MOVD ahead_base+56(FP), R5
+	MOVD 0(R5), R10
+	WORD $0xf8aa6960 // prfm pldl1keep, [x11, x10]
+	MOVD 8(R5), R10
+	WORD $0xf8aa6960 // prfm pldl1keep, [x11, x10]
+	MOVD 16(R5), R10
+	WORD $0xf8aa6960 // prfm pldl1keep, [x11, x10]
+	MOVD 24(R5), R10
+	WORD $0xf8aa6960 // prfm pldl1keep, [x11, x10]
+	ADD R3<<0, R2, R5
+	ADD R3<<0, R5, R10
+	WORD $0xad000c42 // stp q2, q3, [x2]
+	ADD R3<<0, R2, R5
+	WORD $0xad0014a4 // stp q4, q5, [x5]
+	WORD $0xad001d46 // stp q6, q7, [x10]
+	ADD R3<<0, R10, R5
+	WORD $0xad0004a0 // stp q0, q1, [x5]
+	ADD $32, R2, R2
+	ADD $40, R0, R0
+	SUBS $1, R4
+	BGT at3
+	B at1
+at2:
+	MOVD groups_len+88(FP), R4
+at5:
+	WORD $0xad400400 // ldp q0, q1, [x0]
+	VMOV V0.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	MOVD 32(R0), R5
+	MOVD R5, R10
+at6:
+	WORD $0xad402428 // ldp q8, q9, [x1]
+	MOVWU 64(R1), R5
+	MOVWU 68(R1), R11
+	WORD $0x3ce5690a // ldr q10, [x8, x5]
+	WORD $0x3ceb690b // ldr q11, [x8, x11]
+	WORD $0x4e08014a // tbl v10.16b, {v10.16b}, v8.16b
+	WORD $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD $0x4eaa1c42 // orr v2.16b, v2.16b, v10.16b
+	WORD $0x4eab1c63 // orr v3.16b, v3.16b, v11.16b
+	WORD $0x3ce568ca // ldr q10, [x6, x5]
+	WORD $0x3ceb68cb // ldr q11, [x6, x11]
+	WORD $0x4e08014a // tbl v10.16b, {v10.16b}, v8.16b
+	WORD $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD $0x4eaa1c84 // orr v4.16b, v4.16b, v10.16b
+	WORD $0x4eab1ca5 // orr v5.16b, v5.16b, v11.16b
+	WORD $0x3ce5692a // ldr q10, [x9, x5]
+	WORD $0x3ceb692b // ldr q11, [x9, x11]
+	WORD $0x4e08014a // tbl v10.16b, {v10.16b}, v8.16b
+	WORD $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD $0x4eaa1cc6 // orr v6.16b, v6.16b, v10.16b
+	WORD $0x4eab1ce7 // orr v7.16b, v7.16b, v11.16b
+	WORD $0x3ce568ea // ldr q10, [x7, x5]
+	WORD $0x3ceb68eb // ldr q11, [x7, x11]
+	WORD $0x4e080148 // tbl v8.16b, {v10.16b}, v8.16b
+	WORD $0x4e090169 // tbl v9.16b, {v11.16b}, v9.16b
+	WORD $0x4ea81c00 // orr v0.16b, v0.16b, v8.16b
+	WORD $0x4ea91c21 // orr v1.16b, v1.16b, v9.16b
+	ADD $72, R1, R1
+	SUBS $1, R10
+	BGT at6
+	ADD R3<<0, R2, R5
+	ADD R3<<0, R5, R10
+	WORD $0xad000c42 // stp q2, q3, [x2]
+	ADD R3<<0, R2, R5
+	WORD $0xad0014a4 // stp q4, q5, [x5]
+	WORD $0xad001d46 // stp q6, q7, [x10]
+	ADD R3<<0, R10, R5
+	WORD $0xad0004a0 // stp q0, q1, [x5]
+	ADD $32, R2, R2
+	ADD $40, R0, R0
+	SUBS $1, R4
+	BGT at5
+at1:
+	RET
+
+TEXT ·PixelsAcross(SB), NOSPLIT, $0-121
+	MOVD scale+104(FP), R0
+	WORD $0x4d40c800 // ld1r {v0.4s}, [x0]
+	ADD $4, R0, R1
+	WORD $0x4d40c821 // ld1r {v1.4s}, [x1]
+	ADD $8, R0, R1
+	WORD $0x4d40c822 // ld1r {v2.4s}, [x1]
+	MOVD offset+112(FP), R0
+	WORD $0x4d40c803 // ld1r {v3.4s}, [x0]
+	ADD $4, R0, R1
+	WORD $0x4d40c824 // ld1r {v4.4s}, [x1]
+	ADD $8, R0, R1
+	WORD $0x4d40c825 // ld1r {v5.4s}, [x1]
+	MOVD weights_base+72(FP), R0
+	MOVD first_len+56(FP), R1
+	MOVBU straight+120(FP), R2
+	CMP $1, R2
+	BLT at2
+	MOVD $-9187202470126780413, R2
+	WORD $0x4e081c46 // mov v6.d[0], x2
+	MOVD $-9187202435767042037, R2
+	WORD $0x4e181c46 // mov v6.d[1], x2
+	MOVD $998277249, R2
+	WORD $0x4e040c47 // dup v7.4s, w2
+	MOVD $-9187202483011682304, R2
+	WORD $0x4e081c48 // mov v8.d[0], x2
+	MOVD $-9187202448651943928, R2
+	WORD $0x4e181c48 // mov v8.d[1], x2
+	MOVD $-9187202478716715007, R2
+	WORD $0x4e081c49 // mov v9.d[0], x2
+	MOVD $-9187202444356976631, R2
+	WORD $0x4e181c49 // mov v9.d[1], x2
+	MOVD $-9187202474421747710, R2
+	WORD $0x4e081c4a // mov v10.d[0], x2
+	MOVD $-9187202440062009334, R2
+	WORD $0x4e181c4a // mov v10.d[1], x2
+	MOVD first_base+48(FP), R2
+	MOVD dst_base+0(FP), R3
+	SUB $8, R1, R4
+	ADD $0, R2, R5
+	ADD $0, R3, R2
+at3:
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	MOVD src_base+24(FP), R3
+	MOVD taps+96(FP), R6
+	ADD $0, R3, R7
+	SUBS $2, R6
+	BLT at4
+at5:
+	ADD $0, R7, R3
+	LDP 0(R5), (R8, R9)
+	ADD R8<<2, R3, R10
+	ADD R9<<2, R3, R8
+	LDP 16(R5), (R9, R11)
+	ADD R9<<2, R3, R12
+	ADD R11<<2, R3, R9
+	LDP 32(R5), (R11, R13)
+	ADD R11<<2, R3, R14
+	ADD R13<<2, R3, R11
+	LDP 48(R5), (R13, R15)
+	ADD R13<<2, R3, R16
+	ADD R15<<2, R3, R13
+	WORD $0xfd400151 // ldr d17, [x10]
+	WORD $0x4d408511 // ld1 {v17.d}[1], [x8]
+	WORD $0xfd400192 // ldr d18, [x12]
+	WORD $0x4d408532 // ld1 {v18.d}[1], [x9]
+	WORD $0x4e921a33 // uzp1 v19.4s, v17.4s, v18.4s
+	WORD $0x4e925a31 // uzp2 v17.4s, v17.4s, v18.4s
+	WORD $0xfd4001d2 // ldr d18, [x14]
+	WORD $0x4d408572 // ld1 {v18.d}[1], [x11]
+	WORD $0xfd400214 // ldr d20, [x16]
+	WORD $0x4d4085b4 // ld1 {v20.d}[1], [x13]
+	WORD $0x4e941a55 // uzp1 v21.4s, v18.4s, v20.4s
+	WORD $0x4e945a52 // uzp2 v18.4s, v18.4s, v20.4s
+	WORD $0xacc15814 // ldp q20, q22, [x0], #32
+	WORD $0x4e060277 // tbl v23.16b, {v19.16b}, v6.16b
+	WORD $0x4e0602b8 // tbl v24.16b, {v21.16b}, v6.16b
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x6e27def7 // fmul v23.4s, v23.4s, v7.4s
+	WORD $0x6e27df18 // fmul v24.4s, v24.4s, v7.4s
+	WORD $0x6e37de94 // fmul v20.4s, v20.4s, v23.4s
+	WORD $0x6e38ded6 // fmul v22.4s, v22.4s, v24.4s
+	WORD $0x4e080277 // tbl v23.16b, {v19.16b}, v8.16b
+	WORD $0x4e0802b8 // tbl v24.16b, {v21.16b}, v8.16b
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e37ce8b // fmla v11.4s, v20.4s, v23.4s
+	WORD $0x4e38cecc // fmla v12.4s, v22.4s, v24.4s
+	WORD $0x4e090277 // tbl v23.16b, {v19.16b}, v9.16b
+	WORD $0x4e0902b8 // tbl v24.16b, {v21.16b}, v9.16b
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e37ce8d // fmla v13.4s, v20.4s, v23.4s
+	WORD $0x4e38cece // fmla v14.4s, v22.4s, v24.4s
+	WORD $0x4e0a0273 // tbl v19.16b, {v19.16b}, v10.16b
+	WORD $0x4e0a02b5 // tbl v21.16b, {v21.16b}, v10.16b
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
+	WORD $0x4e35ced0 // fmla v16.4s, v22.4s, v21.4s
+	WORD $0xacc15013 // ldp q19, q20, [x0], #32
+	WORD $0x4e060235 // tbl v21.16b, {v17.16b}, v6.16b
+	WORD $0x4e060256 // tbl v22.16b, {v18.16b}, v6.16b
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x6e27deb5 // fmul v21.4s, v21.4s, v7.4s
+	WORD $0x6e27ded6 // fmul v22.4s, v22.4s, v7.4s
+	WORD $0x6e35de73 // fmul v19.4s, v19.4s, v21.4s
+	WORD $0x6e36de94 // fmul v20.4s, v20.4s, v22.4s
+	WORD $0x4e080235 // tbl v21.16b, {v17.16b}, v8.16b
+	WORD $0x4e080256 // tbl v22.16b, {v18.16b}, v8.16b
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e35ce6b // fmla v11.4s, v19.4s, v21.4s
+	WORD $0x4e36ce8c // fmla v12.4s, v20.4s, v22.4s
+	WORD $0x4e090235 // tbl v21.16b, {v17.16b}, v9.16b
+	WORD $0x4e090256 // tbl v22.16b, {v18.16b}, v9.16b
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e35ce6d // fmla v13.4s, v19.4s, v21.4s
+	WORD $0x4e36ce8e // fmla v14.4s, v20.4s, v22.4s
+	WORD $0x4e0a0231 // tbl v17.16b, {v17.16b}, v10.16b
+	WORD $0x4e0a0252 // tbl v18.16b, {v18.16b}, v10.16b
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e31ce6f // fmla v15.4s, v19.4s, v17.4s
+	WORD $0x4e32ce90 // fmla v16.4s, v20.4s, v18.4s
+	ADD $8, R7, R7
+	SUBS $2, R6
+	BGE at5
+at4:
+	ADD $2, R6, R6
+	SUBS $1, R6
+	BLT at6
+at7:
+	ADD $0, R7, R3
+	LDP 0(R5), (R8, R9)
+	ADD R8<<2, R3, R10
+	ADD R9<<2, R3, R8
+	LDP 16(R5), (R9, R11)
+	ADD R9<<2, R3, R12
+	ADD R11<<2, R3, R9
+	WORD $0xbd400151 // ldr s17, [x10]
+	WORD $0x0d409111 // ld1 {v17.s}[1], [x8]
+	WORD $0x4d408191 // ld1 {v17.s}[2], [x12]
+	WORD $0x4d409131 // ld1 {v17.s}[3], [x9]
+	LDP 32(R5), (R8, R9)
+	ADD R8<<2, R3, R10
+	ADD R9<<2, R3, R8
+	LDP 48(R5), (R9, R11)
+	ADD R9<<2, R3, R12
+	ADD R11<<2, R3, R9
+	WORD $0xbd400152 // ldr s18, [x10]
+	WORD $0x0d409112 // ld1 {v18.s}[1], [x8]
+	WORD $0x4d408192 // ld1 {v18.s}[2], [x12]
+	WORD $0x4d409132 // ld1 {v18.s}[3], [x9]
+	WORD $0xacc15013 // ldp q19, q20, [x0], #32
+	WORD $0x4e060235 // tbl v21.16b, {v17.16b}, v6.16b
+	WORD $0x4e060256 // tbl v22.16b, {v18.16b}, v6.16b
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x6e27deb5 // fmul v21.4s, v21.4s, v7.4s
+	WORD $0x6e27ded6 // fmul v22.4s, v22.4s, v7.4s
+	WORD $0x6e35de73 // fmul v19.4s, v19.4s, v21.4s
+	WORD $0x6e36de94 // fmul v20.4s, v20.4s, v22.4s
+	WORD $0x4e080235 // tbl v21.16b, {v17.16b}, v8.16b
+	WORD $0x4e080256 // tbl v22.16b, {v18.16b}, v8.16b
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e35ce6b // fmla v11.4s, v19.4s, v21.4s
+	WORD $0x4e36ce8c // fmla v12.4s, v20.4s, v22.4s
+	WORD $0x4e090235 // tbl v21.16b, {v17.16b}, v9.16b
+	WORD $0x4e090256 // tbl v22.16b, {v18.16b}, v9.16b
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e35ce6d // fmla v13.4s, v19.4s, v21.4s
+	WORD $0x4e36ce8e // fmla v14.4s, v20.4s, v22.4s
+	WORD $0x4e0a0231 // tbl v17.16b, {v17.16b}, v10.16b
+	WORD $0x4e0a0252 // tbl v18.16b, {v18.16b}, v10.16b
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e31ce6f // fmla v15.4s, v19.4s, v17.4s
+	WORD $0x4e32ce90 // fmla v16.4s, v20.4s, v18.4s
+	ADD $4, R7, R7
+	SUBS $1, R6
+	BGE at7
+at6:
+	ADD $1, R6, R6
+	ADD $0, R2, R3
+	ADD R1<<2, R3, R6
+	ADD R1<<2, R6, R7
+	VMOV V3.B16, V17.B16
+	VMOV V3.B16, V18.B16
+	WORD $0x4e20cd71 // fmla v17.4s, v11.4s, v0.4s
+	WORD $0x4e20cd92 // fmla v18.4s, v12.4s, v0.4s
+	WORD $0xad004871 // stp q17, q18, [x3]
+	VMOV V4.B16, V11.B16
+	VMOV V4.B16, V12.B16
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e21cdcc // fmla v12.4s, v14.4s, v1.4s
+	WORD $0xad0030cb // stp q11, q12, [x6]
+	VMOV V5.B16, V11.B16
+	VMOV V5.B16, V12.B16
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x4e22ce0c // fmla v12.4s, v16.4s, v2.4s
+	WORD $0xad0030eb // stp q11, q12, [x7]
+	ADD $64, R5, R5
+	ADD $32, R2, R2
+	SUBS $8, R4
+	BGE at3
+	CMP $-8, R4
+	BEQ at8
+	ADD R4<<3, R5, R5
+	ADD R4<<2, R2, R2
+	MOVD $0, R4
+	B at3
+at8:
+	B at1
+at2:
+	MOVD $-9187202483011682304, R2
+	WORD $0x4e081c46 // mov v6.d[0], x2
+	MOVD $-9187202448651943928, R2
+	WORD $0x4e181c46 // mov v6.d[1], x2
+	MOVD $-9187202478716715007, R2
+	WORD $0x4e081c47 // mov v7.d[0], x2
+	MOVD $-9187202444356976631, R2
+	WORD $0x4e181c47 // mov v7.d[1], x2
+	MOVD $-9187202474421747710, R2
+	WORD $0x4e081c48 // mov v8.d[0], x2
+	MOVD $-9187202440062009334, R2
+	WORD $0x4e181c48 // mov v8.d[1], x2
+	MOVD first_base+48(FP), R2
+	MOVD dst_base+0(FP), R3
+	SUB $8, R1, R4
+	ADD $0, R2, R5
+	ADD $0, R3, R2
+at9:
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	MOVD src_base+24(FP), R3
+	MOVD taps+96(FP), R6
+	ADD $0, R3, R7
+	SUBS $2, R6
+	BLT at10
+at11:
+	ADD $0, R7, R3
+	LDP 0(R5), (R8, R9)
+	ADD R8<<2, R3, R10
+	ADD R9<<2, R3, R8
+	LDP 16(R5), (R9, R11)
+	ADD R9<<2, R3, R12
+	ADD R11<<2, R3, R9
+	LDP 32(R5), (R11, R13)
+	ADD R11<<2, R3, R14
+	ADD R13<<2, R3, R11
+	LDP 48(R5), (R13, R15)
+	ADD R13<<2, R3, R16
+	ADD R15<<2, R3, R13
+	WORD $0xfd40014f // ldr d15, [x10]
+	WORD $0x4d40850f // ld1 {v15.d}[1], [x8]
+	WORD $0xfd400190 // ldr d16, [x12]
+	WORD $0x4d408530 // ld1 {v16.d}[1], [x9]
+	WORD $0x4e9019f1 // uzp1 v17.4s, v15.4s, v16.4s
+	WORD $0x4e9059ef // uzp2 v15.4s, v15.4s, v16.4s
+	WORD $0xfd4001d0 // ldr d16, [x14]
+	WORD $0x4d408570 // ld1 {v16.d}[1], [x11]
+	WORD $0xfd400212 // ldr d18, [x16]
+	WORD $0x4d4085b2 // ld1 {v18.d}[1], [x13]
+	WORD $0x4e921a13 // uzp1 v19.4s, v16.4s, v18.4s
+	WORD $0x4e925a10 // uzp2 v16.4s, v16.4s, v18.4s
+	WORD $0xacc15012 // ldp q18, q20, [x0], #32
+	WORD $0x4e060235 // tbl v21.16b, {v17.16b}, v6.16b
+	WORD $0x4e060276 // tbl v22.16b, {v19.16b}, v6.16b
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e35ce49 // fmla v9.4s, v18.4s, v21.4s
+	WORD $0x4e36ce8a // fmla v10.4s, v20.4s, v22.4s
+	WORD $0x4e070235 // tbl v21.16b, {v17.16b}, v7.16b
+	WORD $0x4e070276 // tbl v22.16b, {v19.16b}, v7.16b
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e35ce4b // fmla v11.4s, v18.4s, v21.4s
+	WORD $0x4e36ce8c // fmla v12.4s, v20.4s, v22.4s
+	WORD $0x4e080231 // tbl v17.16b, {v17.16b}, v8.16b
+	WORD $0x4e080273 // tbl v19.16b, {v19.16b}, v8.16b
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e31ce4d // fmla v13.4s, v18.4s, v17.4s
+	WORD $0x4e33ce8e // fmla v14.4s, v20.4s, v19.4s
+	WORD $0xacc14811 // ldp q17, q18, [x0], #32
+	WORD $0x4e0601f3 // tbl v19.16b, {v15.16b}, v6.16b
+	WORD $0x4e060214 // tbl v20.16b, {v16.16b}, v6.16b
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x4e33ce29 // fmla v9.4s, v17.4s, v19.4s
+	WORD $0x4e34ce4a // fmla v10.4s, v18.4s, v20.4s
+	WORD $0x4e0701f3 // tbl v19.16b, {v15.16b}, v7.16b
+	WORD $0x4e070214 // tbl v20.16b, {v16.16b}, v7.16b
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x4e33ce2b // fmla v11.4s, v17.4s, v19.4s
+	WORD $0x4e34ce4c // fmla v12.4s, v18.4s, v20.4s
+	WORD $0x4e0801ef // tbl v15.16b, {v15.16b}, v8.16b
+	WORD $0x4e080210 // tbl v16.16b, {v16.16b}, v8.16b
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e2fce2d // fmla v13.4s, v17.4s, v15.4s
+	WORD $0x4e30ce4e // fmla v14.4s, v18.4s, v16.4s
+	ADD $8, R7, R7
+	SUBS $2, R6
+	BGE at11
+at10:
+	ADD $2, R6, R6
+	SUBS $1, R6
+	BLT at12
+at13:
+	ADD $0, R7, R3
+	LDP 0(R5), (R8, R9)
+	ADD R8<<2, R3, R10
+	ADD R9<<2, R3, R8
+	LDP 16(R5), (R9, R11)
+	ADD R9<<2, R3, R12
+	ADD R11<<2, R3, R9
+	WORD $0xbd40014f // ldr s15, [x10]
+	WORD $0x0d40910f // ld1 {v15.s}[1], [x8]
+	WORD $0x4d40818f // ld1 {v15.s}[2], [x12]
+	WORD $0x4d40912f // ld1 {v15.s}[3], [x9]
+	LDP 32(R5), (R8, R9)
+	ADD R8<<2, R3, R10
+	ADD R9<<2, R3, R8
+	LDP 48(R5), (R9, R11)
+	ADD R9<<2, R3, R12
+	ADD R11<<2, R3, R9
+	WORD $0xbd400150 // ldr s16, [x10]
+	WORD $0x0d409110 // ld1 {v16.s}[1], [x8]
+	WORD $0x4d408190 // ld1 {v16.s}[2], [x12]
+	WORD $0x4d409130 // ld1 {v16.s}[3], [x9]
+	WORD $0xacc14811 // ldp q17, q18, [x0], #32
+	WORD $0x4e0601f3 // tbl v19.16b, {v15.16b}, v6.16b
+	WORD $0x4e060214 // tbl v20.16b, {v16.16b}, v6.16b
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x4e33ce29 // fmla v9.4s, v17.4s, v19.4s
+	WORD $0x4e34ce4a // fmla v10.4s, v18.4s, v20.4s
+	WORD $0x4e0701f3 // tbl v19.16b, {v15.16b}, v7.16b
+	WORD $0x4e070214 // tbl v20.16b, {v16.16b}, v7.16b
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x4e33ce2b // fmla v11.4s, v17.4s, v19.4s
+	WORD $0x4e34ce4c // fmla v12.4s, v18.4s, v20.4s
+	WORD $0x4e0801ef // tbl v15.16b, {v15.16b}, v8.16b
+	WORD $0x4e080210 // tbl v16.16b, {v16.16b}, v8.16b
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e2fce2d // fmla v13.4s, v17.4s, v15.4s
+	WORD $0x4e30ce4e // fmla v14.4s, v18.4s, v16.4s
+	ADD $4, R7, R7
+	SUBS $1, R6
+	BGE at13
+at12:
+	ADD $1, R6, R6
+	ADD $0, R2, R3
+	ADD R1<<2, R3, R6
+	ADD R1<<2, R6, R7
+	VMOV V3.B16, V15.B16
+	VMOV V3.B16, V16.B16
+	WORD $0x4e20cd2f // fmla v15.4s, v9.4s, v0.4s
+	WORD $0x4e20cd50 // fmla v16.4s, v10.4s, v0.4s
+	WORD $0xad00406f // stp q15, q16, [x3]
+	VMOV V4.B16, V9.B16
+	VMOV V4.B16, V10.B16
+	WORD $0x4e21cd69 // fmla v9.4s, v11.4s, v1.4s
+	WORD $0x4e21cd8a // fmla v10.4s, v12.4s, v1.4s
+	WORD $0xad0028c9 // stp q9, q10, [x6]
+	VMOV V5.B16, V9.B16
+	VMOV V5.B16, V10.B16
+	WORD $0x4e22cda9 // fmla v9.4s, v13.4s, v2.4s
+	WORD $0x4e22cdca // fmla v10.4s, v14.4s, v2.4s
+	WORD $0xad0028e9 // stp q9, q10, [x7]
+	ADD $64, R5, R5
+	ADD $32, R2, R2
+	SUBS $8, R4
+	BGE at9
+	CMP $-8, R4
+	BEQ at14
+	ADD R4<<3, R5, R5
+	ADD R4<<2, R2, R2
+	MOVD $0, R4
+	B at9
+at14:
+at1:
+	RET
+
+TEXT ·BytesDown(SB), NOSPLIT, $0-97
+	MOVD dst_base+0(FP), R0
+	MOVD ring_base+24(FP), R1
+	MOVD lines_base+48(FP), R2
+	MOVD weights_base+72(FP), R3
+	MOVBU stream+96(FP), R4
+	CMP $1, R4
+	BLT at2
+	MOVD dst_len+8(FP), R4
+	MOVD lines_len+56(FP), R5
+	SUB $32, R4, R6
+	ADD $0, R0, R4
+	ADD $0, R1, R7
+at3:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	ADD $0, R7, R8
+	SUB $1, R5, R9
+	ADD $0, R2, R10
+	ADD $0, R3, R11
+at4:
+	MOVD.P 8(R10), R12
+	WORD $0xbc404568 // ldr s8, [x11], #4
+	ADD R12<<2, R8, R13
+	WORD $0xad4029a9 // ldp q9, q10, [x13]
+	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
+	WORD $0x4f881141 // fmla v1.4s, v10.4s, v8.s[0]
+	WORD $0xad4129a9 // ldp q9, q10, [x13, #32]
+	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
+	WORD $0x4f881143 // fmla v3.4s, v10.4s, v8.s[0]
+	WORD $0xad4229a9 // ldp q9, q10, [x13, #64]
+	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
+	WORD $0x4f881145 // fmla v5.4s, v10.4s, v8.s[0]
+	WORD $0xad4329a9 // ldp q9, q10, [x13, #96]
+	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
+	WORD $0x4f881147 // fmla v7.4s, v10.4s, v8.s[0]
+	SUBS $1, R9
+	BGE at4
+	WORD $0x6e21a800 // fcvtnu v0.4s, v0.4s
+	WORD $0x6e21a821 // fcvtnu v1.4s, v1.4s
+	WORD $0x2e614800 // uqxtn v0.4h, v0.4s
+	WORD $0x6e614820 // uqxtn2 v0.8h, v1.4s
+	WORD $0x2e214800 // uqxtn v0.8b, v0.8h
+	WORD $0x6e21a881 // fcvtnu v1.4s, v4.4s
+	WORD $0x6e21a8a4 // fcvtnu v4.4s, v5.4s
+	WORD $0x2e614821 // uqxtn v1.4h, v1.4s
+	WORD $0x6e614881 // uqxtn2 v1.8h, v4.4s
+	WORD $0x2e214821 // uqxtn v1.8b, v1.8h
+	WORD $0x6e21a842 // fcvtnu v2.4s, v2.4s
+	WORD $0x6e21a863 // fcvtnu v3.4s, v3.4s
+	WORD $0x2e614842 // uqxtn v2.4h, v2.4s
+	WORD $0x6e614862 // uqxtn2 v2.8h, v3.4s
+	WORD $0x2e214842 // uqxtn v2.8b, v2.8h
+	WORD $0x6e21a8c3 // fcvtnu v3.4s, v6.4s
+	WORD $0x6e21a8e4 // fcvtnu v4.4s, v7.4s
+	WORD $0x2e614863 // uqxtn v3.4h, v3.4s
+	WORD $0x6e614883 // uqxtn2 v3.8h, v4.4s
+	WORD $0x2e214863 // uqxtn v3.8b, v3.8h
+	WORD $0x4ec23800 // zip1 v0.2d, v0.2d, v2.2d
+	WORD $0x4ec33821 // zip1 v1.2d, v1.2d, v3.2d
+	WORD $0xac810480 // stp q0, q1, [x4], #32
+	ADD $128, R7, R7
+	SUBS $32, R6
+	BGE at3
+	CMP $-32, R6
+	BEQ at5
+	ADD R6<<0, R4, R4
+	ADD R6<<2, R7, R7
+	MOVD $0, R6
+	B at3
+at5:
+	B at1
+at2:
+	MOVD dst_len+8(FP), R4
+	MOVD lines_len+56(FP), R5
+	SUB $32, R4, R6
+	ADD $0, R0, R4
+	ADD $0, R1, R0
+at6:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	ADD $0, R0, R1
+	SUB $1, R5, R7
+	ADD $0, R2, R8
+	ADD $0, R3, R9
+at7:
+	MOVD.P 8(R8), R10
+	WORD $0xbc404528 // ldr s8, [x9], #4
+	ADD R10<<2, R1, R11
+	WORD $0xad402969 // ldp q9, q10, [x11]
+	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
+	WORD $0x4f881141 // fmla v1.4s, v10.4s, v8.s[0]
+	WORD $0xad412969 // ldp q9, q10, [x11, #32]
+	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
+	WORD $0x4f881143 // fmla v3.4s, v10.4s, v8.s[0]
+	WORD $0xad422969 // ldp q9, q10, [x11, #64]
+	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
+	WORD $0x4f881145 // fmla v5.4s, v10.4s, v8.s[0]
+	WORD $0xad432969 // ldp q9, q10, [x11, #96]
+	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
+	WORD $0x4f881147 // fmla v7.4s, v10.4s, v8.s[0]
+	SUBS $1, R7
+	BGE at7
+	WORD $0x6e21a800 // fcvtnu v0.4s, v0.4s
+	WORD $0x6e21a821 // fcvtnu v1.4s, v1.4s
+	WORD $0x2e614800 // uqxtn v0.4h, v0.4s
+	WORD $0x6e614820 // uqxtn2 v0.8h, v1.4s
+	WORD $0x2e214800 // uqxtn v0.8b, v0.8h
+	WORD $0x6e21a881 // fcvtnu v1.4s, v4.4s
+	WORD $0x6e21a8a4 // fcvtnu v4.4s, v5.4s
+	WORD $0x2e614821 // uqxtn v1.4h, v1.4s
+	WORD $0x6e614881 // uqxtn2 v1.8h, v4.4s
+	WORD $0x2e214821 // uqxtn v1.8b, v1.8h
+	WORD $0x6e21a842 // fcvtnu v2.4s, v2.4s
+	WORD $0x6e21a863 // fcvtnu v3.4s, v3.4s
+	WORD $0x2e614842 // uqxtn v2.4h, v2.4s
+	WORD $0x6e614862 // uqxtn2 v2.8h, v3.4s
+	WORD $0x2e214842 // uqxtn v2.8b, v2.8h
+	WORD $0x6e21a8c3 // fcvtnu v3.4s, v6.4s
+	WORD $0x6e21a8e4 // fcvtnu v4.4s, v7.4s
+	WORD $0x2e614863 // uqxtn v3.4h, v3.4s
+	WORD $0x6e614883 // uqxtn2 v3.8h, v4.4s
+	WORD $0x2e214863 // uqxtn v3.8b, v3.8h
+	WORD $0x4ec23800 // zip1 v0.2d, v0.2d, v2.2d
+	WORD $0x4ec33821 // zip1 v1.2d, v1.2d, v3.2d
+	WORD $0xac810480 // stp q0, q1, [x4], #32
+	ADD $128, R0, R0
+	SUBS $32, R6
+	BGE at6
+	CMP $-32, R6
+	BEQ at8
+	ADD R6<<0, R4, R4
+	ADD R6<<2, R0, R0
+	MOVD $0, R6
+	B at6
+at8:
+at1:
 	RET
 
 TEXT ·FixedAcross(SB), NOSPLIT, $0-136
@@ -99,782 +1135,404 @@ TEXT ·FixedAcross(SB), NOSPLIT, $0-136
 	WORD $0x4e081c00 // mov v0.d[0], x0
 	MOVD $1084816697938281218, R0
 	WORD $0x4e181c00 // mov v0.d[1], x0
-	MOVD src_base+24(FP), R0
-	MOVD groups_base+80(FP), R1
-	MOVD terms_base+104(FP), R2
-	MOVD dst_base+0(FP), R3
-	MOVD pitch+128(FP), R4
-	LSL $1, R4, R5
-	MOVD R3, R4
-	ADD R5, R4, R3
-	ADD R5, R3, R6
-	ADD R5, R6, R7
-	MOVD ahead_len+64(FP), R5
-	CMP $0, R5
-	MOVD lines+48(FP), R5
-	MOVD ahead_base+56(FP), R8
-	CSEL EQ, R5, R8, R9
-	MOVD lines+48(FP), R5
-	MOVD.P 8(R5), R8
-	ADD R8<<0, R0, R10
-	MOVD.P 8(R5), R8
-	ADD R8<<0, R0, R11
-	MOVD.P 8(R5), R8
-	ADD R8<<0, R0, R12
-	MOVD.P 8(R5), R8
-	ADD R8<<0, R0, R5
-	MOVD.P 8(R9), R8
-	ADD R8<<0, R0, R13
-	MOVD.P 8(R9), R8
-	ADD R8<<0, R0, R14
-	MOVD.P 8(R9), R8
-	ADD R8<<0, R0, R15
-	MOVD.P 8(R9), R8
-	ADD R8<<0, R0, R9
-	MOVD groups_len+88(FP), R0
-	SUBS $1, R0
-	BLT skip1
-steps2:
-	WORD $0xacc10821 // ldp q1, q2, [x1], #32
+	MOVD groups_base+80(FP), R0
+	MOVD terms_base+104(FP), R1
+	MOVD dst_base+0(FP), R2
+	MOVD pitch+128(FP), R3
+	MOVD $0, R4
+	MOVD src_base+24(FP), R5
+	MOVD lines+48(FP), R6
+	MOVD (R6)(R4<<3), R7
+	ADD R7<<0, R5, R8
+	ADD R4<<3, R6, R7
+	MOVD 8(R7), R4
+	ADD R4<<0, R5, R6
+	MOVD 16(R7), R4
+	ADD R4<<0, R5, R9
+	MOVD 24(R7), R4
+	ADD R4<<0, R5, R7
+	MOVD ahead_len+64(FP), R4
+	CMP $1, R4
+	BLT at2
+	MOVD groups_len+88(FP), R4
+at3:
+	WORD $0xad400801 // ldp q1, q2, [x0]
 	VMOV V1.B16, V3.B16
 	VMOV V2.B16, V4.B16
 	VMOV V1.B16, V5.B16
 	VMOV V2.B16, V6.B16
 	VMOV V1.B16, V7.B16
 	VMOV V2.B16, V8.B16
-	VMOV V1.B16, V9.B16
-	VMOV V2.B16, V1.B16
-	MOVD.P 8(R1), R8
-loop3:
-	WORD $0xacc12842 // ldp q2, q10, [x2], #32
-	WORD $0xacc1304b // ldp q11, q12, [x2], #32
-	WORD $0x4e00004d // tbl v13.16b, {v2.16b}, v0.16b
-	WORD $0x4e000142 // tbl v2.16b, {v10.16b}, v0.16b
-	WORD $0x4e00016a // tbl v10.16b, {v11.16b}, v0.16b
-	WORD $0x4e00018b // tbl v11.16b, {v12.16b}, v0.16b
-	LDPW.P 8(R2), (R16, R17)
-	WORD $0x3cf0694c // ldr q12, [x10, x16]
-	WORD $0x3cf1694e // ldr q14, [x10, x17]
-	WORD $0x4e0d018f // tbl v15.16b, {v12.16b}, v13.16b
-	WORD $0x4e0201cc // tbl v12.16b, {v14.16b}, v2.16b
-	WORD $0x0e6a81e3 // smlal v3.4s, v15.4h, v10.4h
-	WORD $0x0e6b8184 // smlal v4.4s, v12.4h, v11.4h
-	WORD $0x4e6a81e3 // smlal2 v3.4s, v15.8h, v10.8h
-	WORD $0x4e6b8184 // smlal2 v4.4s, v12.8h, v11.8h
-	WORD $0x3cf0696c // ldr q12, [x11, x16]
-	WORD $0x3cf1696e // ldr q14, [x11, x17]
-	WORD $0x4e0d018f // tbl v15.16b, {v12.16b}, v13.16b
-	WORD $0x4e0201cc // tbl v12.16b, {v14.16b}, v2.16b
-	WORD $0x0e6a81e5 // smlal v5.4s, v15.4h, v10.4h
-	WORD $0x0e6b8186 // smlal v6.4s, v12.4h, v11.4h
-	WORD $0x4e6a81e5 // smlal2 v5.4s, v15.8h, v10.8h
-	WORD $0x4e6b8186 // smlal2 v6.4s, v12.8h, v11.8h
-	WORD $0x3cf0698c // ldr q12, [x12, x16]
-	WORD $0x3cf1698e // ldr q14, [x12, x17]
-	WORD $0x4e0d018f // tbl v15.16b, {v12.16b}, v13.16b
-	WORD $0x4e0201cc // tbl v12.16b, {v14.16b}, v2.16b
-	WORD $0x0e6a81e7 // smlal v7.4s, v15.4h, v10.4h
-	WORD $0x0e6b8188 // smlal v8.4s, v12.4h, v11.4h
-	WORD $0x4e6a81e7 // smlal2 v7.4s, v15.8h, v10.8h
-	WORD $0x4e6b8188 // smlal2 v8.4s, v12.8h, v11.8h
-	WORD $0x3cf068ac // ldr q12, [x5, x16]
-	WORD $0x3cf168ae // ldr q14, [x5, x17]
-	WORD $0x4e0d018f // tbl v15.16b, {v12.16b}, v13.16b
-	WORD $0x4e0201cc // tbl v12.16b, {v14.16b}, v2.16b
-	WORD $0x0e6a81e9 // smlal v9.4s, v15.4h, v10.4h
-	WORD $0x0e6b8181 // smlal v1.4s, v12.4h, v11.4h
-	WORD $0x4e6a81e9 // smlal2 v9.4s, v15.8h, v10.8h
-	WORD $0x4e6b8181 // smlal2 v1.4s, v12.8h, v11.8h
-	SUBS $1, R8
-	BGT loop3
-	WORD $0xf8b069a0 // prfm pldl1keep, [x13, x16]
-	WORD $0x0f198462 // shrn v2.4h, v3.4s, #7
-	WORD $0x4f198482 // shrn2 v2.8h, v4.4s, #7
-	WORD $0x3c810482 // str q2, [x4], #16
-	WORD $0xf8b069c0 // prfm pldl1keep, [x14, x16]
-	WORD $0x0f1984a2 // shrn v2.4h, v5.4s, #7
-	WORD $0x4f1984c2 // shrn2 v2.8h, v6.4s, #7
-	WORD $0x3c810462 // str q2, [x3], #16
-	WORD $0xf8b069e0 // prfm pldl1keep, [x15, x16]
-	WORD $0x0f1984e2 // shrn v2.4h, v7.4s, #7
-	WORD $0x4f198502 // shrn2 v2.8h, v8.4s, #7
-	WORD $0x3c8104c2 // str q2, [x6], #16
-	WORD $0xf8b06920 // prfm pldl1keep, [x9, x16]
-	WORD $0x0f198522 // shrn v2.4h, v9.4s, #7
-	WORD $0x4f198422 // shrn2 v2.8h, v1.4s, #7
-	WORD $0x3c8104e2 // str q2, [x7], #16
-	SUBS $1, R0
-	BGE steps2
-skip1:
-	ADD $1, R0
-	RET
-
-TEXT ·BytesAcross(SB), NOSPLIT, $0-136
-	MOVD src_base+24(FP), R0
-	MOVD groups_base+80(FP), R1
-	MOVD terms_base+104(FP), R2
-	MOVD dst_base+0(FP), R3
-	MOVD pitch+128(FP), R4
-	LSL $2, R4, R5
-	MOVD R3, R4
-	ADD R5, R4, R3
-	ADD R5, R3, R6
-	ADD R5, R6, R7
-	MOVD ahead_len+64(FP), R5
-	CMP $0, R5
-	MOVD lines+48(FP), R5
-	MOVD ahead_base+56(FP), R8
-	CSEL EQ, R5, R8, R9
-	MOVD lines+48(FP), R5
-	MOVD.P 8(R5), R8
-	ADD R8<<0, R0, R10
-	MOVD.P 8(R5), R8
-	ADD R8<<0, R0, R11
-	MOVD.P 8(R5), R8
-	ADD R8<<0, R0, R12
-	MOVD.P 8(R5), R8
-	ADD R8<<0, R0, R5
-	MOVD.P 8(R9), R8
-	ADD R8<<0, R0, R13
-	MOVD.P 8(R9), R8
-	ADD R8<<0, R0, R14
-	MOVD.P 8(R9), R8
-	ADD R8<<0, R0, R15
-	MOVD.P 8(R9), R8
-	ADD R8<<0, R0, R9
-	MOVD groups_len+88(FP), R0
-	SUBS $1, R0
-	BLT skip1
-steps2:
-	WORD $0xacc10420 // ldp q0, q1, [x1], #32
-	VMOV V0.B16, V2.B16
-	VMOV V1.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V1.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V1.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V1.B16, V0.B16
-	MOVD.P 8(R1), R8
-loop3:
-	WORD $0xacc12441 // ldp q1, q9, [x2], #32
-	WORD $0xacc12c4a // ldp q10, q11, [x2], #32
-	LDPW.P 8(R2), (R16, R17)
-	WORD $0x3cf0694c // ldr q12, [x10, x16]
-	WORD $0x3cf1694d // ldr q13, [x10, x17]
-	WORD $0x4e01018e // tbl v14.16b, {v12.16b}, v1.16b
-	WORD $0x4e0901ac // tbl v12.16b, {v13.16b}, v9.16b
-	WORD $0x4e21d9cd // scvtf v13.4s, v14.4s
-	WORD $0x4e21d98e // scvtf v14.4s, v12.4s
-	WORD $0x4e2acda2 // fmla v2.4s, v13.4s, v10.4s
-	WORD $0x4e2bcdc3 // fmla v3.4s, v14.4s, v11.4s
-	WORD $0x3cf0696c // ldr q12, [x11, x16]
-	WORD $0x3cf1696d // ldr q13, [x11, x17]
-	WORD $0x4e01018e // tbl v14.16b, {v12.16b}, v1.16b
-	WORD $0x4e0901ac // tbl v12.16b, {v13.16b}, v9.16b
-	WORD $0x4e21d9cd // scvtf v13.4s, v14.4s
-	WORD $0x4e21d98e // scvtf v14.4s, v12.4s
-	WORD $0x4e2acda4 // fmla v4.4s, v13.4s, v10.4s
-	WORD $0x4e2bcdc5 // fmla v5.4s, v14.4s, v11.4s
-	WORD $0x3cf0698c // ldr q12, [x12, x16]
-	WORD $0x3cf1698d // ldr q13, [x12, x17]
-	WORD $0x4e01018e // tbl v14.16b, {v12.16b}, v1.16b
-	WORD $0x4e0901ac // tbl v12.16b, {v13.16b}, v9.16b
-	WORD $0x4e21d9cd // scvtf v13.4s, v14.4s
-	WORD $0x4e21d98e // scvtf v14.4s, v12.4s
-	WORD $0x4e2acda6 // fmla v6.4s, v13.4s, v10.4s
-	WORD $0x4e2bcdc7 // fmla v7.4s, v14.4s, v11.4s
-	WORD $0x3cf068ac // ldr q12, [x5, x16]
-	WORD $0x3cf168ad // ldr q13, [x5, x17]
-	WORD $0x4e01018e // tbl v14.16b, {v12.16b}, v1.16b
-	WORD $0x4e0901a1 // tbl v1.16b, {v13.16b}, v9.16b
-	WORD $0x4e21d9c9 // scvtf v9.4s, v14.4s
-	WORD $0x4e21d82c // scvtf v12.4s, v1.4s
-	WORD $0x4e2acd28 // fmla v8.4s, v9.4s, v10.4s
-	WORD $0x4e2bcd80 // fmla v0.4s, v12.4s, v11.4s
-	SUBS $1, R8
-	BGT loop3
-	WORD $0xf8b069a0 // prfm pldl1keep, [x13, x16]
-	WORD $0xac810c82 // stp q2, q3, [x4], #32
-	WORD $0xf8b069c0 // prfm pldl1keep, [x14, x16]
-	WORD $0xac811464 // stp q4, q5, [x3], #32
-	WORD $0xf8b069e0 // prfm pldl1keep, [x15, x16]
-	WORD $0xac811cc6 // stp q6, q7, [x6], #32
-	WORD $0xf8b06920 // prfm pldl1keep, [x9, x16]
-	WORD $0xac8100e8 // stp q8, q0, [x7], #32
-	SUBS $1, R0
-	BGE steps2
-skip1:
-	ADD $1, R0
-	RET
-
-TEXT ·FloatsAcross(SB), NOSPLIT, $0-136
-	MOVD src_base+24(FP), R0
-	MOVD groups_base+80(FP), R1
-	MOVD terms_base+104(FP), R2
-	MOVD dst_base+0(FP), R3
-	MOVD pitch+128(FP), R4
-	LSL $2, R4, R5
-	MOVD R3, R4
-	ADD R5, R4, R3
-	ADD R5, R3, R6
-	ADD R5, R6, R7
-	MOVD ahead_len+64(FP), R5
-	CMP $0, R5
-	MOVD lines+48(FP), R5
-	MOVD ahead_base+56(FP), R8
-	CSEL EQ, R5, R8, R9
-	MOVD lines+48(FP), R5
-	MOVD.P 8(R5), R8
-	ADD R8<<2, R0, R10
-	MOVD.P 8(R5), R8
-	ADD R8<<2, R0, R11
-	MOVD.P 8(R5), R8
-	ADD R8<<2, R0, R12
-	MOVD.P 8(R5), R8
-	ADD R8<<2, R0, R5
-	MOVD.P 8(R9), R8
-	ADD R8<<2, R0, R13
-	MOVD.P 8(R9), R8
-	ADD R8<<2, R0, R14
-	MOVD.P 8(R9), R8
-	ADD R8<<2, R0, R15
-	MOVD.P 8(R9), R8
-	ADD R8<<2, R0, R9
-	MOVD groups_len+88(FP), R0
-	SUBS $1, R0
-	BLT skip1
-steps2:
-	WORD $0xacc10420 // ldp q0, q1, [x1], #32
-	VMOV V0.B16, V2.B16
-	VMOV V1.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V1.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V1.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V1.B16, V0.B16
-	MOVD.P 8(R1), R8
-loop3:
-	WORD $0xacc12441 // ldp q1, q9, [x2], #32
-	WORD $0xacc12c4a // ldp q10, q11, [x2], #32
-	LDPW.P 8(R2), (R16, R17)
-	LSL $2, R16
-	LSL $2, R17
-	WORD $0x3cf0694c // ldr q12, [x10, x16]
-	WORD $0x3cf1694d // ldr q13, [x10, x17]
-	WORD $0x4e01018e // tbl v14.16b, {v12.16b}, v1.16b
-	WORD $0x4e0901ac // tbl v12.16b, {v13.16b}, v9.16b
-	WORD $0x4e2acdc2 // fmla v2.4s, v14.4s, v10.4s
-	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
-	WORD $0x3cf0696c // ldr q12, [x11, x16]
-	WORD $0x3cf1696d // ldr q13, [x11, x17]
-	WORD $0x4e01018e // tbl v14.16b, {v12.16b}, v1.16b
-	WORD $0x4e0901ac // tbl v12.16b, {v13.16b}, v9.16b
-	WORD $0x4e2acdc4 // fmla v4.4s, v14.4s, v10.4s
-	WORD $0x4e2bcd85 // fmla v5.4s, v12.4s, v11.4s
-	WORD $0x3cf0698c // ldr q12, [x12, x16]
-	WORD $0x3cf1698d // ldr q13, [x12, x17]
-	WORD $0x4e01018e // tbl v14.16b, {v12.16b}, v1.16b
-	WORD $0x4e0901ac // tbl v12.16b, {v13.16b}, v9.16b
-	WORD $0x4e2acdc6 // fmla v6.4s, v14.4s, v10.4s
-	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
-	WORD $0x3cf068ac // ldr q12, [x5, x16]
-	WORD $0x3cf168ad // ldr q13, [x5, x17]
-	WORD $0x4e01018e // tbl v14.16b, {v12.16b}, v1.16b
-	WORD $0x4e0901a1 // tbl v1.16b, {v13.16b}, v9.16b
-	WORD $0x4e2acdc8 // fmla v8.4s, v14.4s, v10.4s
-	WORD $0x4e2bcc20 // fmla v0.4s, v1.4s, v11.4s
-	SUBS $1, R8
-	BGT loop3
-	WORD $0xf8b069a0 // prfm pldl1keep, [x13, x16]
-	WORD $0xac810c82 // stp q2, q3, [x4], #32
-	WORD $0xf8b069c0 // prfm pldl1keep, [x14, x16]
-	WORD $0xac811464 // stp q4, q5, [x3], #32
-	WORD $0xf8b069e0 // prfm pldl1keep, [x15, x16]
-	WORD $0xac811cc6 // stp q6, q7, [x6], #32
-	WORD $0xf8b06920 // prfm pldl1keep, [x9, x16]
-	WORD $0xac8100e8 // stp q8, q0, [x7], #32
-	SUBS $1, R0
-	BGE steps2
-skip1:
-	ADD $1, R0
-	RET
-
-TEXT ·PixelsAcross(SB), NOSPLIT, $0-121
-	MOVBU straight+120(FP), R0
-	CBNZ R0, skip2
-	MOVD dst_base+0(FP), R0
-	MOVD first_len+56(FP), R1
-	LSL $2, R1, R2
-	MOVD R0, R1
-	ADD R2, R1, R0
-	ADD R2, R0, R3
-	MOVD first_base+48(FP), R2
-	MOVD weights_base+72(FP), R4
+	MOVD 32(R0), R5
+	MOVD R5, R10
+at4:
+	WORD $0xacc12829 // ldp q9, q10, [x1], #32
+	WORD $0x4e000129 // tbl v9.16b, {v9.16b}, v0.16b
+	WORD $0x4e00014a // tbl v10.16b, {v10.16b}, v0.16b
+	WORD $0xacc1302b // ldp q11, q12, [x1], #32
+	WORD $0x4e00016b // tbl v11.16b, {v11.16b}, v0.16b
+	WORD $0x4e00018c // tbl v12.16b, {v12.16b}, v0.16b
+	MOVWU.P 4(R1), R5
+	MOVWU.P 4(R1), R11
+	WORD $0x3ce5690d // ldr q13, [x8, x5]
+	WORD $0x3ceb690e // ldr q14, [x8, x11]
+	WORD $0x4e0901ad // tbl v13.16b, {v13.16b}, v9.16b
+	WORD $0x4e0a01ce // tbl v14.16b, {v14.16b}, v10.16b
+	WORD $0x0e6b81a3 // smlal v3.4s, v13.4h, v11.4h
+	WORD $0x0e6c81c4 // smlal v4.4s, v14.4h, v12.4h
+	WORD $0x4e6b81a3 // smlal2 v3.4s, v13.8h, v11.8h
+	WORD $0x4e6c81c4 // smlal2 v4.4s, v14.8h, v12.8h
+	WORD $0x3ce568cd // ldr q13, [x6, x5]
+	WORD $0x3ceb68ce // ldr q14, [x6, x11]
+	WORD $0x4e0901ad // tbl v13.16b, {v13.16b}, v9.16b
+	WORD $0x4e0a01ce // tbl v14.16b, {v14.16b}, v10.16b
+	WORD $0x0e6b81a5 // smlal v5.4s, v13.4h, v11.4h
+	WORD $0x0e6c81c6 // smlal v6.4s, v14.4h, v12.4h
+	WORD $0x4e6b81a5 // smlal2 v5.4s, v13.8h, v11.8h
+	WORD $0x4e6c81c6 // smlal2 v6.4s, v14.8h, v12.8h
+	WORD $0x3ce5692d // ldr q13, [x9, x5]
+	WORD $0x3ceb692e // ldr q14, [x9, x11]
+	WORD $0x4e0901ad // tbl v13.16b, {v13.16b}, v9.16b
+	WORD $0x4e0a01ce // tbl v14.16b, {v14.16b}, v10.16b
+	WORD $0x0e6b81a7 // smlal v7.4s, v13.4h, v11.4h
+	WORD $0x0e6c81c8 // smlal v8.4s, v14.4h, v12.4h
+	WORD $0x4e6b81a7 // smlal2 v7.4s, v13.8h, v11.8h
+	WORD $0x4e6c81c8 // smlal2 v8.4s, v14.8h, v12.8h
+	WORD $0x3ce568ed // ldr q13, [x7, x5]
+	WORD $0x3ceb68ee // ldr q14, [x7, x11]
+	WORD $0x4e0901a9 // tbl v9.16b, {v13.16b}, v9.16b
+	WORD $0x4e0a01ca // tbl v10.16b, {v14.16b}, v10.16b
+	WORD $0x0e6b8121 // smlal v1.4s, v9.4h, v11.4h
+	WORD $0x0e6c8142 // smlal v2.4s, v10.4h, v12.4h
+	WORD $0x4e6b8121 // smlal2 v1.4s, v9.8h, v11.8h
+	WORD $0x4e6c8142 // smlal2 v2.4s, v10.8h, v12.8h
+	SUBS $1, R10
+	BGT at4
 	MOVD src_base+24(FP), R5
-	MOVD scale+104(FP), R6
-	MOVD offset+112(FP), R7
-	MOVD $998277249, R8
-	WORD $0x4e040d00 // dup v0.4s, w8
-	WORD $0x4ddfc8c0 // ld1r {v0.4s}, [x6], #4
-	WORD $0x4ddfc8e1 // ld1r {v1.4s}, [x7], #4
-	WORD $0x4ddfc8c2 // ld1r {v2.4s}, [x6], #4
-	WORD $0x4ddfc8e3 // ld1r {v3.4s}, [x7], #4
-	WORD $0x4ddfc8c4 // ld1r {v4.4s}, [x6], #4
-	WORD $0x4ddfc8e5 // ld1r {v5.4s}, [x7], #4
-	MOVD $-1078036791552, R6
-	WORD $0x4e081cc6 // mov v6.d[0], x6
-	MOVD $-1043677053176, R6
-	WORD $0x4e181cc6 // mov v6.d[1], x6
-	MOVD $-1073741824255, R6
-	WORD $0x4e081cc7 // mov v7.d[0], x6
-	MOVD $-1039382085879, R6
-	WORD $0x4e181cc7 // mov v7.d[1], x6
-	MOVD $-1069446856958, R6
-	WORD $0x4e081cc8 // mov v8.d[0], x6
-	MOVD $-1035087118582, R6
-	WORD $0x4e181cc8 // mov v8.d[1], x6
-	MOVD $-1065151889661, R6
-	WORD $0x4e081cc9 // mov v9.d[0], x6
-	MOVD $-1030792151285, R6
-	WORD $0x4e181cc9 // mov v9.d[1], x6
-	MOVD first_len+56(FP), R6
-loop3:
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	MOVD.P 8(R2), R7
-	ADD R7<<2, R5, R8
-	MOVD.P 8(R2), R7
-	ADD R7<<2, R5, R9
-	MOVD.P 8(R2), R7
-	ADD R7<<2, R5, R10
-	MOVD.P 8(R2), R7
-	ADD R7<<2, R5, R11
-	MOVD.P 8(R2), R7
-	ADD R7<<2, R5, R12
-	MOVD.P 8(R2), R7
-	ADD R7<<2, R5, R13
-	MOVD.P 8(R2), R7
-	ADD R7<<2, R5, R14
-	MOVD.P 8(R2), R7
-	ADD R7<<2, R5, R15
-	MOVD taps+96(FP), R7
-loop4:
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0xacc14891 // ldp q17, q18, [x4], #32
-	WORD $0x0ddf810f // ld1 {v15.s}[0], [x8], #4
-	WORD $0x0ddf912f // ld1 {v15.s}[1], [x9], #4
-	WORD $0x4ddf814f // ld1 {v15.s}[2], [x10], #4
-	WORD $0x4ddf916f // ld1 {v15.s}[3], [x11], #4
-	WORD $0x0ddf8190 // ld1 {v16.s}[0], [x12], #4
-	WORD $0x0ddf91b0 // ld1 {v16.s}[1], [x13], #4
-	WORD $0x4ddf81d0 // ld1 {v16.s}[2], [x14], #4
-	WORD $0x4ddf91f0 // ld1 {v16.s}[3], [x15], #4
-	WORD $0x4e0601f3 // tbl v19.16b, {v15.16b}, v6.16b
-	WORD $0x4e060214 // tbl v20.16b, {v16.16b}, v6.16b
-	WORD $0x4e21da75 // scvtf v21.4s, v19.4s
-	WORD $0x4e21da93 // scvtf v19.4s, v20.4s
-	WORD $0x4e31cea9 // fmla v9.4s, v21.4s, v17.4s
-	WORD $0x4e32ce6a // fmla v10.4s, v19.4s, v18.4s
-	WORD $0x4e0701f3 // tbl v19.16b, {v15.16b}, v7.16b
-	WORD $0x4e070214 // tbl v20.16b, {v16.16b}, v7.16b
-	WORD $0x4e21da75 // scvtf v21.4s, v19.4s
-	WORD $0x4e21da93 // scvtf v19.4s, v20.4s
-	WORD $0x4e31ceab // fmla v11.4s, v21.4s, v17.4s
-	WORD $0x4e32ce6c // fmla v12.4s, v19.4s, v18.4s
-	WORD $0x4e0801f3 // tbl v19.16b, {v15.16b}, v8.16b
-	WORD $0x4e08020f // tbl v15.16b, {v16.16b}, v8.16b
-	WORD $0x4e21da70 // scvtf v16.4s, v19.4s
-	WORD $0x4e21d9f3 // scvtf v19.4s, v15.4s
-	WORD $0x4e31ce0d // fmla v13.4s, v16.4s, v17.4s
-	WORD $0x4e32ce6e // fmla v14.4s, v19.4s, v18.4s
-	SUBS $1, R7
-	BGT loop4
-	VMOV V1.B16, V15.B16
-	VMOV V1.B16, V16.B16
-	WORD $0x4e20cd2f // fmla v15.4s, v9.4s, v0.4s
-	WORD $0x4e20cd50 // fmla v16.4s, v10.4s, v0.4s
-	WORD $0xac81402f // stp q15, q16, [x1], #32
-	VMOV V3.B16, V9.B16
-	VMOV V3.B16, V10.B16
-	WORD $0x4e22cd69 // fmla v9.4s, v11.4s, v2.4s
-	WORD $0x4e22cd8a // fmla v10.4s, v12.4s, v2.4s
-	WORD $0xac812809 // stp q9, q10, [x0], #32
-	VMOV V5.B16, V9.B16
-	VMOV V5.B16, V10.B16
-	WORD $0x4e24cda9 // fmla v9.4s, v13.4s, v4.4s
-	WORD $0x4e24cdca // fmla v10.4s, v14.4s, v4.4s
-	WORD $0xac812869 // stp q9, q10, [x3], #32
-	SUBS $8, R6
-	BGT loop3
-	B done1
-skip2:
-	MOVD dst_base+0(FP), R0
-	MOVD first_len+56(FP), R1
-	LSL $2, R1, R2
-	MOVD R0, R1
-	ADD R2, R1, R0
-	ADD R2, R0, R3
-	MOVD first_base+48(FP), R2
-	MOVD weights_base+72(FP), R4
-	MOVD src_base+24(FP), R5
-	MOVD scale+104(FP), R6
-	MOVD offset+112(FP), R7
-	MOVD $998277249, R8
-	WORD $0x4e040d00 // dup v0.4s, w8
-	WORD $0x4ddfc8c1 // ld1r {v1.4s}, [x6], #4
-	WORD $0x4ddfc8e2 // ld1r {v2.4s}, [x7], #4
-	WORD $0x4ddfc8c3 // ld1r {v3.4s}, [x6], #4
-	WORD $0x4ddfc8e4 // ld1r {v4.4s}, [x7], #4
-	WORD $0x4ddfc8c5 // ld1r {v5.4s}, [x6], #4
-	WORD $0x4ddfc8e6 // ld1r {v6.4s}, [x7], #4
-	MOVD $-1078036791552, R6
-	WORD $0x4e081cc7 // mov v7.d[0], x6
-	MOVD $-1043677053176, R6
-	WORD $0x4e181cc7 // mov v7.d[1], x6
-	MOVD $-1073741824255, R6
-	WORD $0x4e081cc8 // mov v8.d[0], x6
-	MOVD $-1039382085879, R6
-	WORD $0x4e181cc8 // mov v8.d[1], x6
-	MOVD $-1069446856958, R6
-	WORD $0x4e081cc9 // mov v9.d[0], x6
-	MOVD $-1035087118582, R6
-	WORD $0x4e181cc9 // mov v9.d[1], x6
-	MOVD $-1065151889661, R6
-	WORD $0x4e081cca // mov v10.d[0], x6
-	MOVD $-1030792151285, R6
-	WORD $0x4e181cca // mov v10.d[1], x6
-	MOVD first_len+56(FP), R6
-loop5:
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	MOVD.P 8(R2), R7
-	ADD R7<<2, R5, R8
-	MOVD.P 8(R2), R7
-	ADD R7<<2, R5, R9
-	MOVD.P 8(R2), R7
-	ADD R7<<2, R5, R10
-	MOVD.P 8(R2), R7
-	ADD R7<<2, R5, R11
-	MOVD.P 8(R2), R7
-	ADD R7<<2, R5, R12
-	MOVD.P 8(R2), R7
-	ADD R7<<2, R5, R13
-	MOVD.P 8(R2), R7
-	ADD R7<<2, R5, R14
-	MOVD.P 8(R2), R7
-	ADD R7<<2, R5, R15
-	MOVD taps+96(FP), R7
-loop6:
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0xacc15093 // ldp q19, q20, [x4], #32
-	WORD $0x0ddf8111 // ld1 {v17.s}[0], [x8], #4
-	WORD $0x0ddf9131 // ld1 {v17.s}[1], [x9], #4
-	WORD $0x4ddf8151 // ld1 {v17.s}[2], [x10], #4
-	WORD $0x4ddf9171 // ld1 {v17.s}[3], [x11], #4
-	WORD $0x0ddf8192 // ld1 {v18.s}[0], [x12], #4
-	WORD $0x0ddf91b2 // ld1 {v18.s}[1], [x13], #4
-	WORD $0x4ddf81d2 // ld1 {v18.s}[2], [x14], #4
-	WORD $0x4ddf91f2 // ld1 {v18.s}[3], [x15], #4
-	WORD $0x4e0a0235 // tbl v21.16b, {v17.16b}, v10.16b
-	WORD $0x4e0a0256 // tbl v22.16b, {v18.16b}, v10.16b
-	WORD $0x4e21dab7 // scvtf v23.4s, v21.4s
-	WORD $0x4e21dad5 // scvtf v21.4s, v22.4s
-	WORD $0x6e20def6 // fmul v22.4s, v23.4s, v0.4s
-	WORD $0x6e20deb7 // fmul v23.4s, v21.4s, v0.4s
-	WORD $0x6e36de75 // fmul v21.4s, v19.4s, v22.4s
-	WORD $0x6e37de93 // fmul v19.4s, v20.4s, v23.4s
-	WORD $0x4e070234 // tbl v20.16b, {v17.16b}, v7.16b
-	WORD $0x4e070256 // tbl v22.16b, {v18.16b}, v7.16b
-	WORD $0x4e21da97 // scvtf v23.4s, v20.4s
-	WORD $0x4e21dad4 // scvtf v20.4s, v22.4s
-	WORD $0x4e35ceeb // fmla v11.4s, v23.4s, v21.4s
-	WORD $0x4e33ce8c // fmla v12.4s, v20.4s, v19.4s
-	WORD $0x4e080234 // tbl v20.16b, {v17.16b}, v8.16b
-	WORD $0x4e080256 // tbl v22.16b, {v18.16b}, v8.16b
-	WORD $0x4e21da97 // scvtf v23.4s, v20.4s
-	WORD $0x4e21dad4 // scvtf v20.4s, v22.4s
-	WORD $0x4e35ceed // fmla v13.4s, v23.4s, v21.4s
-	WORD $0x4e33ce8e // fmla v14.4s, v20.4s, v19.4s
-	WORD $0x4e090234 // tbl v20.16b, {v17.16b}, v9.16b
-	WORD $0x4e090251 // tbl v17.16b, {v18.16b}, v9.16b
-	WORD $0x4e21da92 // scvtf v18.4s, v20.4s
-	WORD $0x4e21da34 // scvtf v20.4s, v17.4s
-	WORD $0x4e35ce4f // fmla v15.4s, v18.4s, v21.4s
-	WORD $0x4e33ce90 // fmla v16.4s, v20.4s, v19.4s
-	SUBS $1, R7
-	BGT loop6
-	VMOV V2.B16, V17.B16
-	VMOV V2.B16, V18.B16
-	WORD $0x4e21cd71 // fmla v17.4s, v11.4s, v1.4s
-	WORD $0x4e21cd92 // fmla v18.4s, v12.4s, v1.4s
-	WORD $0xac814831 // stp q17, q18, [x1], #32
-	VMOV V4.B16, V11.B16
-	VMOV V4.B16, V12.B16
-	WORD $0x4e23cdab // fmla v11.4s, v13.4s, v3.4s
-	WORD $0x4e23cdcc // fmla v12.4s, v14.4s, v3.4s
-	WORD $0xac81300b // stp q11, q12, [x0], #32
-	VMOV V6.B16, V11.B16
-	VMOV V6.B16, V12.B16
-	WORD $0x4e25cdeb // fmla v11.4s, v15.4s, v5.4s
-	WORD $0x4e25ce0c // fmla v12.4s, v16.4s, v5.4s
-	WORD $0xac81306b // stp q11, q12, [x3], #32
-	SUBS $8, R6
-	BGT loop5
-done1:
+	MOVWU -8(R1), R10
+	ADD R10<<0, R5, R11
+	MOVD ahead_base+56(FP), R5
+	MOVD 0(R5), R10
+	WORD $0xf8aa6960 // prfm pldl1keep, [x11, x10]
+	MOVD 8(R5), R10
+	WORD $0xf8aa6960 // prfm pldl1keep, [x11, x10]
+	MOVD 16(R5), R10
+	WORD $0xf8aa6960 // prfm pldl1keep, [x11, x10]
+	MOVD 24(R5), R10
+	WORD $0xf8aa6960 // prfm pldl1keep, [x11, x10]
+	ADD R3<<1, R2, R5
+	ADD R3<<1, R5, R10
+	WORD $0x0f198463 // shrn v3.4h, v3.4s, #7
+	WORD $0x4f198483 // shrn2 v3.8h, v4.4s, #7
+	WORD $0x3d800043 // str q3, [x2]
+	WORD $0x0f1984a3 // shrn v3.4h, v5.4s, #7
+	WORD $0x4f1984c3 // shrn2 v3.8h, v6.4s, #7
+	ADD R3<<1, R2, R5
+	WORD $0x3d8000a3 // str q3, [x5]
+	WORD $0x0f1984e3 // shrn v3.4h, v7.4s, #7
+	WORD $0x4f198503 // shrn2 v3.8h, v8.4s, #7
+	WORD $0x3d800143 // str q3, [x10]
+	WORD $0x0f198421 // shrn v1.4h, v1.4s, #7
+	WORD $0x4f198441 // shrn2 v1.8h, v2.4s, #7
+	ADD R3<<1, R10, R5
+	WORD $0x3d8000a1 // str q1, [x5]
+	ADD $16, R2, R2
+	ADD $40, R0, R0
+	SUBS $1, R4
+	BGT at3
+	B at1
+at2:
+	MOVD groups_len+88(FP), R4
+at5:
+	WORD $0xad400801 // ldp q1, q2, [x0]
+	VMOV V1.B16, V3.B16
+	VMOV V2.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V2.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	VMOV V2.B16, V8.B16
+	MOVD 32(R0), R5
+	MOVD R5, R10
+at6:
+	WORD $0xacc12829 // ldp q9, q10, [x1], #32
+	WORD $0x4e000129 // tbl v9.16b, {v9.16b}, v0.16b
+	WORD $0x4e00014a // tbl v10.16b, {v10.16b}, v0.16b
+	WORD $0xacc1302b // ldp q11, q12, [x1], #32
+	WORD $0x4e00016b // tbl v11.16b, {v11.16b}, v0.16b
+	WORD $0x4e00018c // tbl v12.16b, {v12.16b}, v0.16b
+	MOVWU.P 4(R1), R5
+	MOVWU.P 4(R1), R11
+	WORD $0x3ce5690d // ldr q13, [x8, x5]
+	WORD $0x3ceb690e // ldr q14, [x8, x11]
+	WORD $0x4e0901ad // tbl v13.16b, {v13.16b}, v9.16b
+	WORD $0x4e0a01ce // tbl v14.16b, {v14.16b}, v10.16b
+	WORD $0x0e6b81a3 // smlal v3.4s, v13.4h, v11.4h
+	WORD $0x0e6c81c4 // smlal v4.4s, v14.4h, v12.4h
+	WORD $0x4e6b81a3 // smlal2 v3.4s, v13.8h, v11.8h
+	WORD $0x4e6c81c4 // smlal2 v4.4s, v14.8h, v12.8h
+	WORD $0x3ce568cd // ldr q13, [x6, x5]
+	WORD $0x3ceb68ce // ldr q14, [x6, x11]
+	WORD $0x4e0901ad // tbl v13.16b, {v13.16b}, v9.16b
+	WORD $0x4e0a01ce // tbl v14.16b, {v14.16b}, v10.16b
+	WORD $0x0e6b81a5 // smlal v5.4s, v13.4h, v11.4h
+	WORD $0x0e6c81c6 // smlal v6.4s, v14.4h, v12.4h
+	WORD $0x4e6b81a5 // smlal2 v5.4s, v13.8h, v11.8h
+	WORD $0x4e6c81c6 // smlal2 v6.4s, v14.8h, v12.8h
+	WORD $0x3ce5692d // ldr q13, [x9, x5]
+	WORD $0x3ceb692e // ldr q14, [x9, x11]
+	WORD $0x4e0901ad // tbl v13.16b, {v13.16b}, v9.16b
+	WORD $0x4e0a01ce // tbl v14.16b, {v14.16b}, v10.16b
+	WORD $0x0e6b81a7 // smlal v7.4s, v13.4h, v11.4h
+	WORD $0x0e6c81c8 // smlal v8.4s, v14.4h, v12.4h
+	WORD $0x4e6b81a7 // smlal2 v7.4s, v13.8h, v11.8h
+	WORD $0x4e6c81c8 // smlal2 v8.4s, v14.8h, v12.8h
+	WORD $0x3ce568ed // ldr q13, [x7, x5]
+	WORD $0x3ceb68ee // ldr q14, [x7, x11]
+	WORD $0x4e0901a9 // tbl v9.16b, {v13.16b}, v9.16b
+	WORD $0x4e0a01ca // tbl v10.16b, {v14.16b}, v10.16b
+	WORD $0x0e6b8121 // smlal v1.4s, v9.4h, v11.4h
+	WORD $0x0e6c8142 // smlal v2.4s, v10.4h, v12.4h
+	WORD $0x4e6b8121 // smlal2 v1.4s, v9.8h, v11.8h
+	WORD $0x4e6c8142 // smlal2 v2.4s, v10.8h, v12.8h
+	SUBS $1, R10
+	BGT at6
+	ADD R3<<1, R2, R5
+	ADD R3<<1, R5, R10
+	WORD $0x0f198463 // shrn v3.4h, v3.4s, #7
+	WORD $0x4f198483 // shrn2 v3.8h, v4.4s, #7
+	WORD $0x3d800043 // str q3, [x2]
+	WORD $0x0f1984a3 // shrn v3.4h, v5.4s, #7
+	WORD $0x4f1984c3 // shrn2 v3.8h, v6.4s, #7
+	ADD R3<<1, R2, R5
+	WORD $0x3d8000a3 // str q3, [x5]
+	WORD $0x0f1984e3 // shrn v3.4h, v7.4s, #7
+	WORD $0x4f198503 // shrn2 v3.8h, v8.4s, #7
+	WORD $0x3d800143 // str q3, [x10]
+	WORD $0x0f198421 // shrn v1.4h, v1.4s, #7
+	WORD $0x4f198441 // shrn2 v1.8h, v2.4s, #7
+	ADD R3<<1, R10, R5
+	WORD $0x3d8000a1 // str q1, [x5]
+	ADD $16, R2, R2
+	ADD $40, R0, R0
+	SUBS $1, R4
+	BGT at5
+at1:
 	RET
 
 TEXT ·FixedDown(SB), NOSPLIT, $0-97
+	MOVD $2155905152, R0
+	WORD $0x4e040c00 // dup v0.4s, w0
 	MOVD $2031647, R0
-	WORD $0x4e040c04 // dup v4.4s, w0
-	MOVD $4194368, R0
-	WORD $0x4e040c05 // dup v5.4s, w0
-	MOVD $128, R0
-	WORD $0x4e010c06 // dup v6.16b, w0
+	WORD $0x4e040c01 // dup v1.4s, w0
 	MOVD dst_base+0(FP), R0
 	MOVD ring_base+24(FP), R1
-	MOVD dst_len+8(FP), R2
-	SUB $64, R2, R3
-cover1:
-	VMOV V4.B16, V7.B16
-	VMOV V4.B16, V8.B16
-	VMOV V4.B16, V9.B16
-	VMOV V4.B16, V10.B16
-	VMOV V4.B16, V11.B16
-	VMOV V4.B16, V12.B16
-	VMOV V4.B16, V13.B16
-	VMOV V4.B16, V14.B16
 	MOVD lines_base+48(FP), R2
-	MOVD weights_base+72(FP), R4
+	MOVD weights_base+72(FP), R3
+	MOVBU stream+96(FP), R4
+	CMP $1, R4
+	BLT at2
+	MOVD dst_len+8(FP), R4
 	MOVD lines_len+56(FP), R5
-	SUBS $1, R5
-	BLT skip2
-steps3:
-	MOVD.P 8(R2), R6
-	ADD R6<<1, R1, R7
-	WORD $0x4ddfc88f // ld1r {v15.4s}, [x4], #4
-	WORD $0x4cdf28e0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x7], #64
-	WORD $0x6e6fb410 // sqrdmulh v16.8h, v0.8h, v15.8h
-	WORD $0x6e6fb420 // sqrdmulh v0.8h, v1.8h, v15.8h
-	WORD $0x6e6fb441 // sqrdmulh v1.8h, v2.8h, v15.8h
-	WORD $0x6e6fb462 // sqrdmulh v2.8h, v3.8h, v15.8h
-	WORD $0x4e7084e7 // add v7.8h, v7.8h, v16.8h
-	WORD $0x4e608508 // add v8.8h, v8.8h, v0.8h
-	WORD $0x4e618529 // add v9.8h, v9.8h, v1.8h
-	WORD $0x4e62854a // add v10.8h, v10.8h, v2.8h
-	WORD $0x4c4028e0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x7]
-	WORD $0x6e6fb410 // sqrdmulh v16.8h, v0.8h, v15.8h
-	WORD $0x6e6fb420 // sqrdmulh v0.8h, v1.8h, v15.8h
-	WORD $0x6e6fb441 // sqrdmulh v1.8h, v2.8h, v15.8h
-	WORD $0x6e6fb462 // sqrdmulh v2.8h, v3.8h, v15.8h
-	WORD $0x4e70856b // add v11.8h, v11.8h, v16.8h
-	WORD $0x4e60858c // add v12.8h, v12.8h, v0.8h
-	WORD $0x4e6185ad // add v13.8h, v13.8h, v1.8h
-	WORD $0x4e6285ce // add v14.8h, v14.8h, v2.8h
-	SUBS $1, R5
-	BGE steps3
-skip2:
-	ADD $1, R5
-	WORD $0x4e658ce0 // cmtst v0.8h, v7.8h, v5.8h
-	WORD $0x4e658d01 // cmtst v1.8h, v8.8h, v5.8h
-	WORD $0x4e658d22 // cmtst v2.8h, v9.8h, v5.8h
-	WORD $0x4e658d43 // cmtst v3.8h, v10.8h, v5.8h
-	WORD $0x4e658d6f // cmtst v15.8h, v11.8h, v5.8h
-	WORD $0x4e658d90 // cmtst v16.8h, v12.8h, v5.8h
-	WORD $0x4e658db1 // cmtst v17.8h, v13.8h, v5.8h
-	WORD $0x4e658dd2 // cmtst v18.8h, v14.8h, v5.8h
-	WORD $0x6e6084f3 // sub v19.8h, v7.8h, v0.8h
-	WORD $0x6e618500 // sub v0.8h, v8.8h, v1.8h
-	WORD $0x6e628521 // sub v1.8h, v9.8h, v2.8h
-	WORD $0x6e638542 // sub v2.8h, v10.8h, v3.8h
-	WORD $0x6e6f8563 // sub v3.8h, v11.8h, v15.8h
-	WORD $0x6e708587 // sub v7.8h, v12.8h, v16.8h
-	WORD $0x6e7185a8 // sub v8.8h, v13.8h, v17.8h
-	WORD $0x6e7285c9 // sub v9.8h, v14.8h, v18.8h
-	WORD $0x0f0a966a // sqshrn v10.8b, v19.8h, #6
-	WORD $0x4f0a940a // sqshrn2 v10.16b, v0.8h, #6
-	WORD $0x0f0a942b // sqshrn v11.8b, v1.8h, #6
-	WORD $0x4f0a944b // sqshrn2 v11.16b, v2.8h, #6
-	WORD $0x0f0a946c // sqshrn v12.8b, v3.8h, #6
-	WORD $0x4f0a94ec // sqshrn2 v12.16b, v7.8h, #6
-	WORD $0x0f0a9507 // sqshrn v7.8b, v8.8h, #6
-	WORD $0x4f0a9527 // sqshrn2 v7.16b, v9.8h, #6
-	WORD $0x4e268540 // add v0.16b, v10.16b, v6.16b
-	WORD $0x4e268561 // add v1.16b, v11.16b, v6.16b
-	WORD $0x4e268582 // add v2.16b, v12.16b, v6.16b
-	WORD $0x4e2684e3 // add v3.16b, v7.16b, v6.16b
-	WORD $0x4c9f2800 // st1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x0], #64
-	ADD $128, R1
-	SUBS $64, R3
-	BGE cover1
-	CMN $64, R3
-	BEQ skip4
-	ADD R3, R0
-	LSL $1, R3, R2
-	ADD R2, R1
-	MOVD ZR, R3
-	B cover1
-skip4:
-	RET
-
-TEXT ·BytesDown(SB), NOSPLIT, $0-97
-	MOVD dst_base+0(FP), R0
-	MOVD ring_base+24(FP), R1
-	MOVD dst_len+8(FP), R2
-	SUB $32, R2, R3
-cover1:
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD lines_base+48(FP), R2
-	MOVD weights_base+72(FP), R4
+	MOVD $4194368, R6
+	WORD $0x4e040cc2 // dup v2.4s, w6
+	SUB $64, R4, R6
+	ADD $0, R0, R4
+	ADD $0, R1, R7
+at3:
+	VMOV V1.B16, V3.B16
+	VMOV V1.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V1.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	VMOV V1.B16, V8.B16
+	VMOV V1.B16, V9.B16
+	VMOV V1.B16, V10.B16
+	ADD $0, R7, R8
+	SUB $1, R5, R9
+	ADD $0, R2, R10
+	ADD $0, R3, R11
+at4:
+	MOVD.P 8(R10), R12
+	WORD $0x4ddfc96b // ld1r {v11.4s}, [x11], #4
+	ADD R12<<1, R8, R13
+	WORD $0xad4035ac // ldp q12, q13, [x13]
+	WORD $0x6e6bb58c // sqrdmulh v12.8h, v12.8h, v11.8h
+	WORD $0x6e6bb5ad // sqrdmulh v13.8h, v13.8h, v11.8h
+	WORD $0x4e6c8463 // add v3.8h, v3.8h, v12.8h
+	WORD $0x4e6d8484 // add v4.8h, v4.8h, v13.8h
+	WORD $0xad4135ac // ldp q12, q13, [x13, #32]
+	WORD $0x6e6bb58c // sqrdmulh v12.8h, v12.8h, v11.8h
+	WORD $0x6e6bb5ad // sqrdmulh v13.8h, v13.8h, v11.8h
+	WORD $0x4e6c84a5 // add v5.8h, v5.8h, v12.8h
+	WORD $0x4e6d84c6 // add v6.8h, v6.8h, v13.8h
+	WORD $0xad4235ac // ldp q12, q13, [x13, #64]
+	WORD $0x6e6bb58c // sqrdmulh v12.8h, v12.8h, v11.8h
+	WORD $0x6e6bb5ad // sqrdmulh v13.8h, v13.8h, v11.8h
+	WORD $0x4e6c84e7 // add v7.8h, v7.8h, v12.8h
+	WORD $0x4e6d8508 // add v8.8h, v8.8h, v13.8h
+	WORD $0xad4335ac // ldp q12, q13, [x13, #96]
+	WORD $0x6e6bb58c // sqrdmulh v12.8h, v12.8h, v11.8h
+	WORD $0x6e6bb5ab // sqrdmulh v11.8h, v13.8h, v11.8h
+	WORD $0x4e6c8529 // add v9.8h, v9.8h, v12.8h
+	WORD $0x4e6b854a // add v10.8h, v10.8h, v11.8h
+	SUBS $1, R9
+	BGE at4
+	WORD $0x4e628c6b // cmtst v11.8h, v3.8h, v2.8h
+	WORD $0x4e628c8c // cmtst v12.8h, v4.8h, v2.8h
+	WORD $0x6e6b8463 // sub v3.8h, v3.8h, v11.8h
+	WORD $0x6e6c8484 // sub v4.8h, v4.8h, v12.8h
+	WORD $0x0f0a9463 // sqshrn v3.8b, v3.8h, #6
+	WORD $0x4f0a9483 // sqshrn2 v3.16b, v4.8h, #6
+	WORD $0x4e628ca4 // cmtst v4.8h, v5.8h, v2.8h
+	WORD $0x4e628ccb // cmtst v11.8h, v6.8h, v2.8h
+	WORD $0x6e6484a4 // sub v4.8h, v5.8h, v4.8h
+	WORD $0x6e6b84c5 // sub v5.8h, v6.8h, v11.8h
+	WORD $0x0f0a9484 // sqshrn v4.8b, v4.8h, #6
+	WORD $0x4f0a94a4 // sqshrn2 v4.16b, v5.8h, #6
+	WORD $0x4e208463 // add v3.16b, v3.16b, v0.16b
+	WORD $0x4e208484 // add v4.16b, v4.16b, v0.16b
+	WORD $0x4e628ce5 // cmtst v5.8h, v7.8h, v2.8h
+	WORD $0x4e628d06 // cmtst v6.8h, v8.8h, v2.8h
+	WORD $0x6e6584e5 // sub v5.8h, v7.8h, v5.8h
+	WORD $0x6e668506 // sub v6.8h, v8.8h, v6.8h
+	WORD $0x0f0a94a5 // sqshrn v5.8b, v5.8h, #6
+	WORD $0x4f0a94c5 // sqshrn2 v5.16b, v6.8h, #6
+	WORD $0x4e628d26 // cmtst v6.8h, v9.8h, v2.8h
+	WORD $0x4e628d47 // cmtst v7.8h, v10.8h, v2.8h
+	WORD $0x6e668526 // sub v6.8h, v9.8h, v6.8h
+	WORD $0x6e678547 // sub v7.8h, v10.8h, v7.8h
+	WORD $0x0f0a94c6 // sqshrn v6.8b, v6.8h, #6
+	WORD $0x4f0a94e6 // sqshrn2 v6.16b, v7.8h, #6
+	WORD $0x4e2084a5 // add v5.16b, v5.16b, v0.16b
+	WORD $0x4e2084c6 // add v6.16b, v6.16b, v0.16b
+	WORD $0xac811083 // stp q3, q4, [x4], #32
+	WORD $0xac811885 // stp q5, q6, [x4], #32
+	ADD $128, R7, R7
+	SUBS $64, R6
+	BGE at3
+	CMP $-64, R6
+	BEQ at5
+	ADD R6<<0, R4, R4
+	ADD R6<<1, R7, R7
+	MOVD $0, R6
+	B at3
+at5:
+	B at1
+at2:
+	MOVD dst_len+8(FP), R4
 	MOVD lines_len+56(FP), R5
-	SUBS $1, R5
-	BLT skip2
-steps3:
-	MOVD.P 8(R2), R6
-	ADD R6<<2, R1, R7
-	WORD $0x4ddfc88c // ld1r {v12.4s}, [x4], #4
-	WORD $0x4cdf28e0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x7], #64
-	WORD $0x4e2ccc04 // fmla v4.4s, v0.4s, v12.4s
-	WORD $0x4e2ccc25 // fmla v5.4s, v1.4s, v12.4s
-	WORD $0x4e2ccc46 // fmla v6.4s, v2.4s, v12.4s
-	WORD $0x4e2ccc67 // fmla v7.4s, v3.4s, v12.4s
-	WORD $0x4c4028e0 // ld1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x7]
-	WORD $0x4e2ccc08 // fmla v8.4s, v0.4s, v12.4s
-	WORD $0x4e2ccc29 // fmla v9.4s, v1.4s, v12.4s
-	WORD $0x4e2ccc4a // fmla v10.4s, v2.4s, v12.4s
-	WORD $0x4e2ccc6b // fmla v11.4s, v3.4s, v12.4s
-	SUBS $1, R5
-	BGE steps3
-skip2:
-	ADD $1, R5
-	WORD $0x6e21a880 // fcvtnu v0.4s, v4.4s
-	WORD $0x6e21a8a1 // fcvtnu v1.4s, v5.4s
-	WORD $0x2e614802 // uqxtn v2.4h, v0.4s
-	WORD $0x6e614822 // uqxtn2 v2.8h, v1.4s
-	WORD $0x2e214840 // uqxtn v0.8b, v2.8h
-	WORD $0x0c9f7000 // st1 {v0.8b}, [x0], #8
-	WORD $0x6e21a8c0 // fcvtnu v0.4s, v6.4s
-	WORD $0x6e21a8e1 // fcvtnu v1.4s, v7.4s
-	WORD $0x2e614802 // uqxtn v2.4h, v0.4s
-	WORD $0x6e614822 // uqxtn2 v2.8h, v1.4s
-	WORD $0x2e214840 // uqxtn v0.8b, v2.8h
-	WORD $0x0c9f7000 // st1 {v0.8b}, [x0], #8
-	WORD $0x6e21a900 // fcvtnu v0.4s, v8.4s
-	WORD $0x6e21a921 // fcvtnu v1.4s, v9.4s
-	WORD $0x2e614802 // uqxtn v2.4h, v0.4s
-	WORD $0x6e614822 // uqxtn2 v2.8h, v1.4s
-	WORD $0x2e214840 // uqxtn v0.8b, v2.8h
-	WORD $0x0c9f7000 // st1 {v0.8b}, [x0], #8
-	WORD $0x6e21a940 // fcvtnu v0.4s, v10.4s
-	WORD $0x6e21a961 // fcvtnu v1.4s, v11.4s
-	WORD $0x2e614802 // uqxtn v2.4h, v0.4s
-	WORD $0x6e614822 // uqxtn2 v2.8h, v1.4s
-	WORD $0x2e214840 // uqxtn v0.8b, v2.8h
-	WORD $0x0c9f7000 // st1 {v0.8b}, [x0], #8
-	ADD $128, R1
-	SUBS $32, R3
-	BGE cover1
-	CMN $32, R3
-	BEQ skip4
-	ADD R3, R0
-	LSL $2, R3, R2
-	ADD R2, R1
-	MOVD ZR, R3
-	B cover1
-skip4:
-	RET
-
-TEXT ·FloatsDown(SB), NOSPLIT, $0-97
-	MOVD dst_base+0(FP), R0
-	MOVD ring_base+24(FP), R1
-	MOVD dst_len+8(FP), R2
-	SUB $32, R2, R3
-cover1:
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD lines_base+48(FP), R2
-	MOVD weights_base+72(FP), R4
-	MOVD lines_len+56(FP), R5
-	SUBS $1, R5
-	BLT skip2
-steps3:
-	MOVD.P 8(R2), R6
-	ADD R6<<2, R1, R7
-	WORD $0x4ddfc88c // ld1r {v12.4s}, [x4], #4
-	WORD $0x4cdf28e8 // ld1 {v8.4s, v9.4s, v10.4s, v11.4s}, [x7], #64
-	WORD $0x4e2ccd00 // fmla v0.4s, v8.4s, v12.4s
-	WORD $0x4e2ccd21 // fmla v1.4s, v9.4s, v12.4s
-	WORD $0x4e2ccd42 // fmla v2.4s, v10.4s, v12.4s
-	WORD $0x4e2ccd63 // fmla v3.4s, v11.4s, v12.4s
-	WORD $0x4c4028e8 // ld1 {v8.4s, v9.4s, v10.4s, v11.4s}, [x7]
-	WORD $0x4e2ccd04 // fmla v4.4s, v8.4s, v12.4s
-	WORD $0x4e2ccd25 // fmla v5.4s, v9.4s, v12.4s
-	WORD $0x4e2ccd46 // fmla v6.4s, v10.4s, v12.4s
-	WORD $0x4e2ccd67 // fmla v7.4s, v11.4s, v12.4s
-	SUBS $1, R5
-	BGE steps3
-skip2:
-	ADD $1, R5
-	WORD $0x4c9f2800 // st1 {v0.4s, v1.4s, v2.4s, v3.4s}, [x0], #64
-	WORD $0x4c9f2804 // st1 {v4.4s, v5.4s, v6.4s, v7.4s}, [x0], #64
-	ADD $128, R1
-	SUBS $32, R3
-	BGE cover1
-	CMN $32, R3
-	BEQ skip4
-	LSL $2, R3, R2
-	ADD R2, R0
-	LSL $2, R3, R2
-	ADD R2, R1
-	MOVD ZR, R3
-	B cover1
-skip4:
+	MOVD $4194368, R6
+	WORD $0x4e040cc2 // dup v2.4s, w6
+	SUB $64, R4, R6
+	ADD $0, R0, R4
+	ADD $0, R1, R0
+at6:
+	VMOV V1.B16, V3.B16
+	VMOV V1.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V1.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	VMOV V1.B16, V8.B16
+	VMOV V1.B16, V9.B16
+	VMOV V1.B16, V10.B16
+	ADD $0, R0, R1
+	SUB $1, R5, R7
+	ADD $0, R2, R8
+	ADD $0, R3, R9
+at7:
+	MOVD.P 8(R8), R10
+	WORD $0x4ddfc92b // ld1r {v11.4s}, [x9], #4
+	ADD R10<<1, R1, R11
+	WORD $0xad40356c // ldp q12, q13, [x11]
+	WORD $0x6e6bb58c // sqrdmulh v12.8h, v12.8h, v11.8h
+	WORD $0x6e6bb5ad // sqrdmulh v13.8h, v13.8h, v11.8h
+	WORD $0x4e6c8463 // add v3.8h, v3.8h, v12.8h
+	WORD $0x4e6d8484 // add v4.8h, v4.8h, v13.8h
+	WORD $0xad41356c // ldp q12, q13, [x11, #32]
+	WORD $0x6e6bb58c // sqrdmulh v12.8h, v12.8h, v11.8h
+	WORD $0x6e6bb5ad // sqrdmulh v13.8h, v13.8h, v11.8h
+	WORD $0x4e6c84a5 // add v5.8h, v5.8h, v12.8h
+	WORD $0x4e6d84c6 // add v6.8h, v6.8h, v13.8h
+	WORD $0xad42356c // ldp q12, q13, [x11, #64]
+	WORD $0x6e6bb58c // sqrdmulh v12.8h, v12.8h, v11.8h
+	WORD $0x6e6bb5ad // sqrdmulh v13.8h, v13.8h, v11.8h
+	WORD $0x4e6c84e7 // add v7.8h, v7.8h, v12.8h
+	WORD $0x4e6d8508 // add v8.8h, v8.8h, v13.8h
+	WORD $0xad43356c // ldp q12, q13, [x11, #96]
+	WORD $0x6e6bb58c // sqrdmulh v12.8h, v12.8h, v11.8h
+	WORD $0x6e6bb5ab // sqrdmulh v11.8h, v13.8h, v11.8h
+	WORD $0x4e6c8529 // add v9.8h, v9.8h, v12.8h
+	WORD $0x4e6b854a // add v10.8h, v10.8h, v11.8h
+	SUBS $1, R7
+	BGE at7
+	WORD $0x4e628c6b // cmtst v11.8h, v3.8h, v2.8h
+	WORD $0x4e628c8c // cmtst v12.8h, v4.8h, v2.8h
+	WORD $0x6e6b8463 // sub v3.8h, v3.8h, v11.8h
+	WORD $0x6e6c8484 // sub v4.8h, v4.8h, v12.8h
+	WORD $0x0f0a9463 // sqshrn v3.8b, v3.8h, #6
+	WORD $0x4f0a9483 // sqshrn2 v3.16b, v4.8h, #6
+	WORD $0x4e628ca4 // cmtst v4.8h, v5.8h, v2.8h
+	WORD $0x4e628ccb // cmtst v11.8h, v6.8h, v2.8h
+	WORD $0x6e6484a4 // sub v4.8h, v5.8h, v4.8h
+	WORD $0x6e6b84c5 // sub v5.8h, v6.8h, v11.8h
+	WORD $0x0f0a9484 // sqshrn v4.8b, v4.8h, #6
+	WORD $0x4f0a94a4 // sqshrn2 v4.16b, v5.8h, #6
+	WORD $0x4e208463 // add v3.16b, v3.16b, v0.16b
+	WORD $0x4e208484 // add v4.16b, v4.16b, v0.16b
+	WORD $0x4e628ce5 // cmtst v5.8h, v7.8h, v2.8h
+	WORD $0x4e628d06 // cmtst v6.8h, v8.8h, v2.8h
+	WORD $0x6e6584e5 // sub v5.8h, v7.8h, v5.8h
+	WORD $0x6e668506 // sub v6.8h, v8.8h, v6.8h
+	WORD $0x0f0a94a5 // sqshrn v5.8b, v5.8h, #6
+	WORD $0x4f0a94c5 // sqshrn2 v5.16b, v6.8h, #6
+	WORD $0x4e628d26 // cmtst v6.8h, v9.8h, v2.8h
+	WORD $0x4e628d47 // cmtst v7.8h, v10.8h, v2.8h
+	WORD $0x6e668526 // sub v6.8h, v9.8h, v6.8h
+	WORD $0x6e678547 // sub v7.8h, v10.8h, v7.8h
+	WORD $0x0f0a94c6 // sqshrn v6.8b, v6.8h, #6
+	WORD $0x4f0a94e6 // sqshrn2 v6.16b, v7.8h, #6
+	WORD $0x4e2084a5 // add v5.16b, v5.16b, v0.16b
+	WORD $0x4e2084c6 // add v6.16b, v6.16b, v0.16b
+	WORD $0xac811083 // stp q3, q4, [x4], #32
+	WORD $0xac811885 // stp q5, q6, [x4], #32
+	ADD $128, R0, R0
+	SUBS $64, R6
+	BGE at6
+	CMP $-64, R6
+	BEQ at8
+	ADD R6<<0, R4, R4
+	ADD R6<<1, R0, R0
+	MOVD $0, R6
+	B at6
+at8:
+at1:
 	RET
 
 TEXT ·HalveBytes(SB), NOSPLIT, $0-80
-	MOVD $65537, R0
-	WORD $0x4e040c04 // dup v4.4s, w0
-	MOVD $262148, R0
-	WORD $0x4e040c05 // dup v5.4s, w0
-	MOVD dst_base+0(FP), R0
-	MOVD upper_base+24(FP), R1
-	MOVD lower_base+48(FP), R2
-	MOVD channels+72(FP), R3
-	CMP $4, R3
-	BNE skip2
-	MOVD dst_len+8(FP), R4
-	SUB $32, R4, R5
-cover3:
-	WORD $0x4cdf0020 // ld4 {v0.16b, v1.16b, v2.16b, v3.16b}, [x1], #64
+	MOVD channels+72(FP), R0
+	CMP $4, R0
+	BLT at2
+	MOVD dst_len+8(FP), R1
+	MOVD $65537, R2
+	WORD $0x4e040c44 // dup v4.4s, w2
+	MOVD $262148, R2
+	WORD $0x4e040c45 // dup v5.4s, w2
+	MOVD dst_base+0(FP), R2
+	MOVD upper_base+24(FP), R3
+	MOVD lower_base+48(FP), R4
+	SUB $32, R1, R5
+	ADD $0, R2, R1
+	ADD $0, R3, R2
+	ADD $0, R4, R3
+at3:
+	ADD $0, R2, R4
+	ADD $0, R3, R6
+	WORD $0x4cdf0080 // ld4 {v0.16b, v1.16b, v2.16b, v3.16b}, [x4], #64
 	WORD $0x6e202806 // uaddlp v6.8h, v0.16b
 	WORD $0x6e202827 // uaddlp v7.8h, v1.16b
 	WORD $0x6e202848 // uaddlp v8.8h, v2.16b
 	WORD $0x6e202869 // uaddlp v9.8h, v3.16b
-	WORD $0x4cdf0040 // ld4 {v0.16b, v1.16b, v2.16b, v3.16b}, [x2], #64
+	WORD $0x4cdf00c0 // ld4 {v0.16b, v1.16b, v2.16b, v3.16b}, [x6], #64
 	WORD $0x6e206806 // uadalp v6.8h, v0.16b
 	WORD $0x6e206827 // uadalp v7.8h, v1.16b
 	WORD $0x6e206848 // uadalp v8.8h, v2.16b
@@ -883,158 +1541,203 @@ cover3:
 	WORD $0x4e6484e1 // add v1.8h, v7.8h, v4.8h
 	WORD $0x4e648502 // add v2.8h, v8.8h, v4.8h
 	WORD $0x4e648523 // add v3.8h, v9.8h, v4.8h
-	WORD $0x4e658cca // cmtst v10.8h, v6.8h, v5.8h
-	WORD $0x4e658ce6 // cmtst v6.8h, v7.8h, v5.8h
-	WORD $0x4e658d07 // cmtst v7.8h, v8.8h, v5.8h
-	WORD $0x4e658d28 // cmtst v8.8h, v9.8h, v5.8h
-	WORD $0x6e6a8409 // sub v9.8h, v0.8h, v10.8h
-	WORD $0x6e66842a // sub v10.8h, v1.8h, v6.8h
-	WORD $0x6e678446 // sub v6.8h, v2.8h, v7.8h
-	WORD $0x6e688467 // sub v7.8h, v3.8h, v8.8h
-	WORD $0x0f0e8520 // shrn v0.8b, v9.8h, #2
-	WORD $0x0f0e8541 // shrn v1.8b, v10.8h, #2
-	WORD $0x0f0e84c2 // shrn v2.8b, v6.8h, #2
-	WORD $0x0f0e84e3 // shrn v3.8b, v7.8h, #2
-	WORD $0x0c9f0000 // st4 {v0.8b, v1.8b, v2.8b, v3.8b}, [x0], #32
+	WORD $0x4e658cc6 // cmtst v6.8h, v6.8h, v5.8h
+	WORD $0x4e658ce7 // cmtst v7.8h, v7.8h, v5.8h
+	WORD $0x4e658d08 // cmtst v8.8h, v8.8h, v5.8h
+	WORD $0x4e658d29 // cmtst v9.8h, v9.8h, v5.8h
+	WORD $0x6e668400 // sub v0.8h, v0.8h, v6.8h
+	WORD $0x6e678421 // sub v1.8h, v1.8h, v7.8h
+	WORD $0x6e688442 // sub v2.8h, v2.8h, v8.8h
+	WORD $0x6e698463 // sub v3.8h, v3.8h, v9.8h
+	WORD $0x0f0e8400 // shrn v0.8b, v0.8h, #2
+	WORD $0x0f0e8421 // shrn v1.8b, v1.8h, #2
+	WORD $0x0f0e8442 // shrn v2.8b, v2.8h, #2
+	WORD $0x0f0e8463 // shrn v3.8b, v3.8h, #2
+	WORD $0x0c9f0020 // st4 {v0.8b, v1.8b, v2.8b, v3.8b}, [x1], #32
+	ADD $64, R2, R2
+	ADD $64, R3, R3
 	SUBS $32, R5
-	BGE cover3
-	CMN $32, R5
-	BEQ skip4
-	ADD R5, R0
-	LSL $1, R5, R4
-	ADD R4, R1
-	ADD R4, R2
-	MOVD ZR, R5
-	B cover3
-skip4:
-	B done1
-skip2:
-	CMP $3, R3
-	BNE skip5
-	MOVD dst_len+8(FP), R4
-	SUB $24, R4, R5
-cover6:
-	WORD $0x4cdf4020 // ld3 {v0.16b, v1.16b, v2.16b}, [x1], #48
-	WORD $0x6e202803 // uaddlp v3.8h, v0.16b
+	BGE at3
+	CMP $-32, R5
+	BEQ at4
+	ADD R5<<0, R1, R1
+	ADD R5<<1, R2, R2
+	ADD R5<<1, R3, R3
+	MOVD $0, R5
+	B at3
+at4:
+	B at1
+at2:
+	CMP $3, R0
+	BLT at5
+	MOVD dst_len+8(FP), R1
+	MOVD $65537, R2
+	WORD $0x4e040c43 // dup v3.4s, w2
+	MOVD $262148, R2
+	WORD $0x4e040c44 // dup v4.4s, w2
+	MOVD dst_base+0(FP), R2
+	MOVD upper_base+24(FP), R3
+	MOVD lower_base+48(FP), R4
+	SUB $24, R1, R5
+	ADD $0, R2, R1
+	ADD $0, R3, R2
+	ADD $0, R4, R3
+at6:
+	ADD $0, R2, R4
+	ADD $0, R3, R6
+	WORD $0x4cdf4080 // ld3 {v0.16b, v1.16b, v2.16b}, [x4], #48
+	WORD $0x6e202805 // uaddlp v5.8h, v0.16b
 	WORD $0x6e202826 // uaddlp v6.8h, v1.16b
 	WORD $0x6e202847 // uaddlp v7.8h, v2.16b
-	WORD $0x4cdf4040 // ld3 {v0.16b, v1.16b, v2.16b}, [x2], #48
-	WORD $0x6e206803 // uadalp v3.8h, v0.16b
+	WORD $0x4cdf40c0 // ld3 {v0.16b, v1.16b, v2.16b}, [x6], #48
+	WORD $0x6e206805 // uadalp v5.8h, v0.16b
 	WORD $0x6e206826 // uadalp v6.8h, v1.16b
 	WORD $0x6e206847 // uadalp v7.8h, v2.16b
-	WORD $0x4e648460 // add v0.8h, v3.8h, v4.8h
-	WORD $0x4e6484c1 // add v1.8h, v6.8h, v4.8h
-	WORD $0x4e6484e2 // add v2.8h, v7.8h, v4.8h
-	WORD $0x4e658c68 // cmtst v8.8h, v3.8h, v5.8h
-	WORD $0x4e658cc3 // cmtst v3.8h, v6.8h, v5.8h
-	WORD $0x4e658ce6 // cmtst v6.8h, v7.8h, v5.8h
-	WORD $0x6e688407 // sub v7.8h, v0.8h, v8.8h
-	WORD $0x6e638428 // sub v8.8h, v1.8h, v3.8h
-	WORD $0x6e668443 // sub v3.8h, v2.8h, v6.8h
-	WORD $0x0f0e84e0 // shrn v0.8b, v7.8h, #2
-	WORD $0x0f0e8501 // shrn v1.8b, v8.8h, #2
-	WORD $0x0f0e8462 // shrn v2.8b, v3.8h, #2
-	WORD $0x0c9f4000 // st3 {v0.8b, v1.8b, v2.8b}, [x0], #24
+	WORD $0x4e6384a0 // add v0.8h, v5.8h, v3.8h
+	WORD $0x4e6384c1 // add v1.8h, v6.8h, v3.8h
+	WORD $0x4e6384e2 // add v2.8h, v7.8h, v3.8h
+	WORD $0x4e648ca5 // cmtst v5.8h, v5.8h, v4.8h
+	WORD $0x4e648cc6 // cmtst v6.8h, v6.8h, v4.8h
+	WORD $0x4e648ce7 // cmtst v7.8h, v7.8h, v4.8h
+	WORD $0x6e658400 // sub v0.8h, v0.8h, v5.8h
+	WORD $0x6e668421 // sub v1.8h, v1.8h, v6.8h
+	WORD $0x6e678442 // sub v2.8h, v2.8h, v7.8h
+	WORD $0x0f0e8400 // shrn v0.8b, v0.8h, #2
+	WORD $0x0f0e8421 // shrn v1.8b, v1.8h, #2
+	WORD $0x0f0e8442 // shrn v2.8b, v2.8h, #2
+	WORD $0x0c9f4020 // st3 {v0.8b, v1.8b, v2.8b}, [x1], #24
+	ADD $48, R2, R2
+	ADD $48, R3, R3
 	SUBS $24, R5
-	BGE cover6
-	CMN $24, R5
-	BEQ skip7
-	ADD R5, R0
-	LSL $1, R5, R4
-	ADD R4, R1
-	ADD R4, R2
-	MOVD ZR, R5
-	B cover6
-skip7:
-	B done1
-skip5:
-	CMP $2, R3
-	BNE skip8
-	MOVD dst_len+8(FP), R3
-	SUB $16, R3, R4
-cover9:
-	WORD $0x4cdf8020 // ld2 {v0.16b, v1.16b}, [x1], #32
-	WORD $0x6e202802 // uaddlp v2.8h, v0.16b
-	WORD $0x6e202823 // uaddlp v3.8h, v1.16b
-	WORD $0x4cdf8040 // ld2 {v0.16b, v1.16b}, [x2], #32
-	WORD $0x6e206802 // uadalp v2.8h, v0.16b
-	WORD $0x6e206823 // uadalp v3.8h, v1.16b
-	WORD $0x4e648440 // add v0.8h, v2.8h, v4.8h
-	WORD $0x4e648461 // add v1.8h, v3.8h, v4.8h
-	WORD $0x4e658c46 // cmtst v6.8h, v2.8h, v5.8h
-	WORD $0x4e658c62 // cmtst v2.8h, v3.8h, v5.8h
-	WORD $0x6e668403 // sub v3.8h, v0.8h, v6.8h
-	WORD $0x6e628426 // sub v6.8h, v1.8h, v2.8h
-	WORD $0x0f0e8460 // shrn v0.8b, v3.8h, #2
-	WORD $0x0f0e84c1 // shrn v1.8b, v6.8h, #2
+	BGE at6
+	CMP $-24, R5
+	BEQ at7
+	ADD R5<<0, R1, R1
+	ADD R5<<1, R2, R2
+	ADD R5<<1, R3, R3
+	MOVD $0, R5
+	B at6
+at7:
+	B at1
+at5:
+	CMP $2, R0
+	BLT at8
+	MOVD dst_len+8(FP), R0
+	MOVD $65537, R1
+	WORD $0x4e040c22 // dup v2.4s, w1
+	MOVD $262148, R1
+	WORD $0x4e040c23 // dup v3.4s, w1
+	MOVD dst_base+0(FP), R1
+	MOVD upper_base+24(FP), R2
+	MOVD lower_base+48(FP), R3
+	SUB $16, R0, R4
+	ADD $0, R1, R0
+	ADD $0, R2, R1
+	ADD $0, R3, R2
+at9:
+	ADD $0, R1, R3
+	ADD $0, R2, R5
+	WORD $0x4cdf8060 // ld2 {v0.16b, v1.16b}, [x3], #32
+	WORD $0x6e202804 // uaddlp v4.8h, v0.16b
+	WORD $0x6e202825 // uaddlp v5.8h, v1.16b
+	WORD $0x4cdf80a0 // ld2 {v0.16b, v1.16b}, [x5], #32
+	WORD $0x6e206804 // uadalp v4.8h, v0.16b
+	WORD $0x6e206825 // uadalp v5.8h, v1.16b
+	WORD $0x4e628480 // add v0.8h, v4.8h, v2.8h
+	WORD $0x4e6284a1 // add v1.8h, v5.8h, v2.8h
+	WORD $0x4e638c84 // cmtst v4.8h, v4.8h, v3.8h
+	WORD $0x4e638ca5 // cmtst v5.8h, v5.8h, v3.8h
+	WORD $0x6e648400 // sub v0.8h, v0.8h, v4.8h
+	WORD $0x6e658421 // sub v1.8h, v1.8h, v5.8h
+	WORD $0x0f0e8400 // shrn v0.8b, v0.8h, #2
+	WORD $0x0f0e8421 // shrn v1.8b, v1.8h, #2
 	WORD $0x0c9f8000 // st2 {v0.8b, v1.8b}, [x0], #16
+	ADD $32, R1, R1
+	ADD $32, R2, R2
 	SUBS $16, R4
-	BGE cover9
-	CMN $16, R4
-	BEQ skip10
-	ADD R4, R0
-	LSL $1, R4, R3
-	ADD R3, R1
-	ADD R3, R2
-	MOVD ZR, R4
-	B cover9
-skip10:
-	B done1
-skip8:
-	MOVD dst_len+8(FP), R3
-	SUB $8, R3, R4
-cover11:
-	WORD $0x4cdf7020 // ld1 {v0.16b}, [x1], #16
-	WORD $0x6e202801 // uaddlp v1.8h, v0.16b
-	WORD $0x4cdf7040 // ld1 {v0.16b}, [x2], #16
-	WORD $0x6e206801 // uadalp v1.8h, v0.16b
-	WORD $0x4e648420 // add v0.8h, v1.8h, v4.8h
-	WORD $0x4e658c22 // cmtst v2.8h, v1.8h, v5.8h
-	WORD $0x6e628401 // sub v1.8h, v0.8h, v2.8h
-	WORD $0x0f0e8420 // shrn v0.8b, v1.8h, #2
-	WORD $0x0c9f7000 // st1 {v0.8b}, [x0], #8
+	BGE at9
+	CMP $-16, R4
+	BEQ at10
+	ADD R4<<0, R0, R0
+	ADD R4<<1, R1, R1
+	ADD R4<<1, R2, R2
+	MOVD $0, R4
+	B at9
+at10:
+	B at1
+at8:
+	MOVD dst_len+8(FP), R0
+	MOVD $65537, R1
+	WORD $0x4e040c20 // dup v0.4s, w1
+	MOVD $262148, R1
+	WORD $0x4e040c21 // dup v1.4s, w1
+	MOVD dst_base+0(FP), R1
+	MOVD upper_base+24(FP), R2
+	MOVD lower_base+48(FP), R3
+	SUB $8, R0, R4
+	ADD $0, R1, R0
+	ADD $0, R2, R1
+	ADD $0, R3, R2
+at11:
+	ADD $0, R1, R3
+	ADD $0, R2, R5
+	WORD $0x4cdf7062 // ld1 {v2.16b}, [x3], #16
+	WORD $0x6e202842 // uaddlp v2.8h, v2.16b
+	WORD $0x4cdf70a3 // ld1 {v3.16b}, [x5], #16
+	WORD $0x6e206862 // uadalp v2.8h, v3.16b
+	WORD $0x4e608443 // add v3.8h, v2.8h, v0.8h
+	WORD $0x4e618c42 // cmtst v2.8h, v2.8h, v1.8h
+	WORD $0x6e628462 // sub v2.8h, v3.8h, v2.8h
+	WORD $0x0f0e8442 // shrn v2.8b, v2.8h, #2
+	WORD $0x0c9f7002 // st1 {v2.8b}, [x0], #8
+	ADD $16, R1, R1
+	ADD $16, R2, R2
 	SUBS $8, R4
-	BGE cover11
-	CMN $8, R4
-	BEQ skip12
-	ADD R4, R0
-	LSL $1, R4, R3
-	ADD R3, R1
-	ADD R3, R2
-	MOVD ZR, R4
-	B cover11
-skip12:
-done1:
+	BGE at11
+	CMP $-8, R4
+	BEQ at12
+	ADD R4<<0, R0, R0
+	ADD R4<<1, R1, R1
+	ADD R4<<1, R2, R2
+	MOVD $0, R4
+	B at11
+at12:
+at1:
 	RET
 
 TEXT ·HalveFloats(SB), NOSPLIT, $0-80
-	MOVD $1048576000, R0
-	WORD $0x4e040c04 // dup v4.4s, w0
-	MOVD dst_base+0(FP), R0
-	MOVD upper_base+24(FP), R1
-	MOVD lower_base+48(FP), R2
-	MOVD channels+72(FP), R3
-	CMP $4, R3
-	BNE skip2
-	MOVD dst_len+8(FP), R4
-	SUB $16, R4, R5
-cover3:
-	WORD $0x4cdf0820 // ld4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x1], #64
+	MOVD channels+72(FP), R0
+	CMP $4, R0
+	BLT at2
+	MOVD dst_len+8(FP), R1
+	MOVD $1048576000, R2
+	WORD $0x4e040c44 // dup v4.4s, w2
+	MOVD dst_base+0(FP), R2
+	MOVD upper_base+24(FP), R3
+	MOVD lower_base+48(FP), R4
+	SUB $16, R1, R5
+	ADD $0, R2, R1
+	ADD $0, R3, R2
+	ADD $0, R4, R3
+at3:
+	ADD $0, R2, R4
+	ADD $0, R3, R6
+	WORD $0x4cdf0880 // ld4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x4], #64
 	WORD $0x6e24dc05 // fmul v5.4s, v0.4s, v4.4s
 	WORD $0x6e24dc26 // fmul v6.4s, v1.4s, v4.4s
 	WORD $0x6e24dc47 // fmul v7.4s, v2.4s, v4.4s
 	WORD $0x6e24dc68 // fmul v8.4s, v3.4s, v4.4s
-	WORD $0x4cdf0840 // ld4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x2], #64
+	WORD $0x4cdf08c0 // ld4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x6], #64
 	WORD $0x4e24cc05 // fmla v5.4s, v0.4s, v4.4s
 	WORD $0x4e24cc26 // fmla v6.4s, v1.4s, v4.4s
 	WORD $0x4e24cc47 // fmla v7.4s, v2.4s, v4.4s
 	WORD $0x4e24cc68 // fmla v8.4s, v3.4s, v4.4s
-	WORD $0x4cdf0820 // ld4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x1], #64
+	WORD $0x4cdf0880 // ld4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x4], #64
 	WORD $0x6e24dc09 // fmul v9.4s, v0.4s, v4.4s
 	WORD $0x6e24dc2a // fmul v10.4s, v1.4s, v4.4s
 	WORD $0x6e24dc4b // fmul v11.4s, v2.4s, v4.4s
 	WORD $0x6e24dc6c // fmul v12.4s, v3.4s, v4.4s
-	WORD $0x4cdf0840 // ld4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x2], #64
+	WORD $0x4cdf08c0 // ld4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x6], #64
 	WORD $0x4e24cc09 // fmla v9.4s, v0.4s, v4.4s
 	WORD $0x4e24cc2a // fmla v10.4s, v1.4s, v4.4s
 	WORD $0x4e24cc4b // fmla v11.4s, v2.4s, v4.4s
@@ -1043,118 +1746,148 @@ cover3:
 	WORD $0x6e2ad4c1 // faddp v1.4s, v6.4s, v10.4s
 	WORD $0x6e2bd4e2 // faddp v2.4s, v7.4s, v11.4s
 	WORD $0x6e2cd503 // faddp v3.4s, v8.4s, v12.4s
-	WORD $0x4c9f0800 // st4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x0], #64
+	WORD $0x4c9f0820 // st4 {v0.4s, v1.4s, v2.4s, v3.4s}, [x1], #64
+	ADD $128, R2, R2
+	ADD $128, R3, R3
 	SUBS $16, R5
-	BGE cover3
-	CMN $16, R5
-	BEQ skip4
-	LSL $2, R5, R4
-	ADD R4, R0
-	LSL $3, R5, R4
-	ADD R4, R1
-	ADD R4, R2
-	MOVD ZR, R5
-	B cover3
-skip4:
-	B done1
-skip2:
-	CMP $3, R3
-	BNE skip5
-	MOVD dst_len+8(FP), R4
-	SUB $12, R4, R5
-cover6:
-	WORD $0x4cdf4820 // ld3 {v0.4s, v1.4s, v2.4s}, [x1], #48
-	WORD $0x6e24dc03 // fmul v3.4s, v0.4s, v4.4s
-	WORD $0x6e24dc25 // fmul v5.4s, v1.4s, v4.4s
-	WORD $0x6e24dc46 // fmul v6.4s, v2.4s, v4.4s
-	WORD $0x4cdf4840 // ld3 {v0.4s, v1.4s, v2.4s}, [x2], #48
-	WORD $0x4e24cc03 // fmla v3.4s, v0.4s, v4.4s
-	WORD $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
-	WORD $0x4e24cc46 // fmla v6.4s, v2.4s, v4.4s
-	WORD $0x4cdf4820 // ld3 {v0.4s, v1.4s, v2.4s}, [x1], #48
-	WORD $0x6e24dc07 // fmul v7.4s, v0.4s, v4.4s
-	WORD $0x6e24dc28 // fmul v8.4s, v1.4s, v4.4s
-	WORD $0x6e24dc49 // fmul v9.4s, v2.4s, v4.4s
-	WORD $0x4cdf4840 // ld3 {v0.4s, v1.4s, v2.4s}, [x2], #48
-	WORD $0x4e24cc07 // fmla v7.4s, v0.4s, v4.4s
-	WORD $0x4e24cc28 // fmla v8.4s, v1.4s, v4.4s
-	WORD $0x4e24cc49 // fmla v9.4s, v2.4s, v4.4s
-	WORD $0x6e27d460 // faddp v0.4s, v3.4s, v7.4s
+	BGE at3
+	CMP $-16, R5
+	BEQ at4
+	ADD R5<<2, R1, R1
+	ADD R5<<3, R2, R2
+	ADD R5<<3, R3, R3
+	MOVD $0, R5
+	B at3
+at4:
+	B at1
+at2:
+	CMP $3, R0
+	BLT at5
+	MOVD dst_len+8(FP), R1
+	MOVD $1048576000, R2
+	WORD $0x4e040c43 // dup v3.4s, w2
+	MOVD dst_base+0(FP), R2
+	MOVD upper_base+24(FP), R3
+	MOVD lower_base+48(FP), R4
+	SUB $12, R1, R5
+	ADD $0, R2, R1
+	ADD $0, R3, R2
+	ADD $0, R4, R3
+at6:
+	ADD $0, R2, R4
+	ADD $0, R3, R6
+	WORD $0x4cdf4880 // ld3 {v0.4s, v1.4s, v2.4s}, [x4], #48
+	WORD $0x6e23dc04 // fmul v4.4s, v0.4s, v3.4s
+	WORD $0x6e23dc25 // fmul v5.4s, v1.4s, v3.4s
+	WORD $0x6e23dc46 // fmul v6.4s, v2.4s, v3.4s
+	WORD $0x4cdf48c0 // ld3 {v0.4s, v1.4s, v2.4s}, [x6], #48
+	WORD $0x4e23cc04 // fmla v4.4s, v0.4s, v3.4s
+	WORD $0x4e23cc25 // fmla v5.4s, v1.4s, v3.4s
+	WORD $0x4e23cc46 // fmla v6.4s, v2.4s, v3.4s
+	WORD $0x4cdf4880 // ld3 {v0.4s, v1.4s, v2.4s}, [x4], #48
+	WORD $0x6e23dc07 // fmul v7.4s, v0.4s, v3.4s
+	WORD $0x6e23dc28 // fmul v8.4s, v1.4s, v3.4s
+	WORD $0x6e23dc49 // fmul v9.4s, v2.4s, v3.4s
+	WORD $0x4cdf48c0 // ld3 {v0.4s, v1.4s, v2.4s}, [x6], #48
+	WORD $0x4e23cc07 // fmla v7.4s, v0.4s, v3.4s
+	WORD $0x4e23cc28 // fmla v8.4s, v1.4s, v3.4s
+	WORD $0x4e23cc49 // fmla v9.4s, v2.4s, v3.4s
+	WORD $0x6e27d480 // faddp v0.4s, v4.4s, v7.4s
 	WORD $0x6e28d4a1 // faddp v1.4s, v5.4s, v8.4s
 	WORD $0x6e29d4c2 // faddp v2.4s, v6.4s, v9.4s
-	WORD $0x4c9f4800 // st3 {v0.4s, v1.4s, v2.4s}, [x0], #48
+	WORD $0x4c9f4820 // st3 {v0.4s, v1.4s, v2.4s}, [x1], #48
+	ADD $96, R2, R2
+	ADD $96, R3, R3
 	SUBS $12, R5
-	BGE cover6
-	CMN $12, R5
-	BEQ skip7
-	LSL $2, R5, R4
-	ADD R4, R0
-	LSL $3, R5, R4
-	ADD R4, R1
-	ADD R4, R2
-	MOVD ZR, R5
-	B cover6
-skip7:
-	B done1
-skip5:
-	CMP $2, R3
-	BNE skip8
-	MOVD dst_len+8(FP), R3
-	SUB $8, R3, R4
-cover9:
-	WORD $0x4cdf8820 // ld2 {v0.4s, v1.4s}, [x1], #32
-	WORD $0x6e24dc02 // fmul v2.4s, v0.4s, v4.4s
-	WORD $0x6e24dc23 // fmul v3.4s, v1.4s, v4.4s
-	WORD $0x4cdf8840 // ld2 {v0.4s, v1.4s}, [x2], #32
-	WORD $0x4e24cc02 // fmla v2.4s, v0.4s, v4.4s
-	WORD $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
-	WORD $0x4cdf8820 // ld2 {v0.4s, v1.4s}, [x1], #32
-	WORD $0x6e24dc05 // fmul v5.4s, v0.4s, v4.4s
-	WORD $0x6e24dc26 // fmul v6.4s, v1.4s, v4.4s
-	WORD $0x4cdf8840 // ld2 {v0.4s, v1.4s}, [x2], #32
-	WORD $0x4e24cc05 // fmla v5.4s, v0.4s, v4.4s
-	WORD $0x4e24cc26 // fmla v6.4s, v1.4s, v4.4s
-	WORD $0x6e25d440 // faddp v0.4s, v2.4s, v5.4s
-	WORD $0x6e26d461 // faddp v1.4s, v3.4s, v6.4s
+	BGE at6
+	CMP $-12, R5
+	BEQ at7
+	ADD R5<<2, R1, R1
+	ADD R5<<3, R2, R2
+	ADD R5<<3, R3, R3
+	MOVD $0, R5
+	B at6
+at7:
+	B at1
+at5:
+	CMP $2, R0
+	BLT at8
+	MOVD dst_len+8(FP), R0
+	MOVD $1048576000, R1
+	WORD $0x4e040c22 // dup v2.4s, w1
+	MOVD dst_base+0(FP), R1
+	MOVD upper_base+24(FP), R2
+	MOVD lower_base+48(FP), R3
+	SUB $8, R0, R4
+	ADD $0, R1, R0
+	ADD $0, R2, R1
+	ADD $0, R3, R2
+at9:
+	ADD $0, R1, R3
+	ADD $0, R2, R5
+	WORD $0x4cdf8860 // ld2 {v0.4s, v1.4s}, [x3], #32
+	WORD $0x6e22dc03 // fmul v3.4s, v0.4s, v2.4s
+	WORD $0x6e22dc24 // fmul v4.4s, v1.4s, v2.4s
+	WORD $0x4cdf88a0 // ld2 {v0.4s, v1.4s}, [x5], #32
+	WORD $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
+	WORD $0x4e22cc24 // fmla v4.4s, v1.4s, v2.4s
+	WORD $0x4cdf8860 // ld2 {v0.4s, v1.4s}, [x3], #32
+	WORD $0x6e22dc05 // fmul v5.4s, v0.4s, v2.4s
+	WORD $0x6e22dc26 // fmul v6.4s, v1.4s, v2.4s
+	WORD $0x4cdf88a0 // ld2 {v0.4s, v1.4s}, [x5], #32
+	WORD $0x4e22cc05 // fmla v5.4s, v0.4s, v2.4s
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	WORD $0x6e25d460 // faddp v0.4s, v3.4s, v5.4s
+	WORD $0x6e26d481 // faddp v1.4s, v4.4s, v6.4s
 	WORD $0x4c9f8800 // st2 {v0.4s, v1.4s}, [x0], #32
+	ADD $64, R1, R1
+	ADD $64, R2, R2
 	SUBS $8, R4
-	BGE cover9
-	CMN $8, R4
-	BEQ skip10
-	LSL $2, R4, R3
-	ADD R3, R0
-	LSL $3, R4, R3
-	ADD R3, R1
-	ADD R3, R2
-	MOVD ZR, R4
-	B cover9
-skip10:
-	B done1
-skip8:
-	MOVD dst_len+8(FP), R3
-	SUB $4, R3, R4
-cover11:
-	WORD $0x4cdf7820 // ld1 {v0.4s}, [x1], #16
-	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
-	WORD $0x4cdf7840 // ld1 {v0.4s}, [x2], #16
-	WORD $0x4e24cc01 // fmla v1.4s, v0.4s, v4.4s
-	WORD $0x4cdf7820 // ld1 {v0.4s}, [x1], #16
-	WORD $0x6e24dc02 // fmul v2.4s, v0.4s, v4.4s
-	WORD $0x4cdf7840 // ld1 {v0.4s}, [x2], #16
-	WORD $0x4e24cc02 // fmla v2.4s, v0.4s, v4.4s
-	WORD $0x6e22d420 // faddp v0.4s, v1.4s, v2.4s
-	WORD $0x4c9f7800 // st1 {v0.4s}, [x0], #16
+	BGE at9
+	CMP $-8, R4
+	BEQ at10
+	ADD R4<<2, R0, R0
+	ADD R4<<3, R1, R1
+	ADD R4<<3, R2, R2
+	MOVD $0, R4
+	B at9
+at10:
+	B at1
+at8:
+	MOVD dst_len+8(FP), R0
+	MOVD $1048576000, R1
+	WORD $0x4e040c20 // dup v0.4s, w1
+	MOVD dst_base+0(FP), R1
+	MOVD upper_base+24(FP), R2
+	MOVD lower_base+48(FP), R3
+	SUB $4, R0, R4
+	ADD $0, R1, R0
+	ADD $0, R2, R1
+	ADD $0, R3, R2
+at11:
+	ADD $0, R1, R3
+	ADD $0, R2, R5
+	WORD $0x4cdf7861 // ld1 {v1.4s}, [x3], #16
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	WORD $0x4cdf78a2 // ld1 {v2.4s}, [x5], #16
+	WORD $0x4e20cc41 // fmla v1.4s, v2.4s, v0.4s
+	WORD $0x4cdf7862 // ld1 {v2.4s}, [x3], #16
+	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
+	WORD $0x4cdf78a3 // ld1 {v3.4s}, [x5], #16
+	WORD $0x4e20cc62 // fmla v2.4s, v3.4s, v0.4s
+	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
+	WORD $0x4c9f7801 // st1 {v1.4s}, [x0], #16
+	ADD $32, R1, R1
+	ADD $32, R2, R2
 	SUBS $4, R4
-	BGE cover11
-	CMN $4, R4
-	BEQ skip12
-	LSL $2, R4, R3
-	ADD R3, R0
-	LSL $3, R4, R3
-	ADD R3, R1
-	ADD R3, R2
-	MOVD ZR, R4
-	B cover11
-skip12:
-done1:
+	BGE at11
+	CMP $-4, R4
+	BEQ at12
+	ADD R4<<2, R0, R0
+	ADD R4<<3, R1, R1
+	ADD R4<<3, R2, R2
+	MOVD $0, R4
+	B at11
+at12:
+at1:
 	RET

@@ -5,562 +5,492 @@
 #include "textflag.h"
 
 TEXT ·Laplacian32(SB), NOSPLIT, $0-180
-	MOVD dst_len+8(FP), R0
-	MOVD $0, R1
-	WORD $0x4e040c20 // dup v0.4s, w1
-	MOVD dst_base+0(FP), R1
-	MOVD up_base+24(FP), R2
-	MOVD down_base+48(FP), R3
-	MOVD front_base+72(FP), R4
-	MOVD back_base+96(FP), R5
-	MOVD line_base+120(FP), R6
-	MOVD joined_base+144(FP), R7
-	MOVWU x+168(FP), R8
-	WORD $0x4e040d01 // dup v1.4s, w8
-	MOVWU y+172(FP), R8
-	WORD $0x4e040d02 // dup v2.4s, w8
-	MOVWU z+176(FP), R8
-	WORD $0x4e040d03 // dup v3.4s, w8
-	ADD $4, R6, R8
-	ADD $0, R7, R9
-	ADD $0, R6, R10
-	ADD $4, R7, R11
-	ADD $8, R6, R7
-	ADD $0, R2, R6
+	MOVD $0, R0
+	WORD $0x4e040c00 // dup v0.4s, w0
+	MOVD dst_base+0(FP), R0
+	MOVD up_base+24(FP), R1
+	MOVD down_base+48(FP), R2
+	MOVD front_base+72(FP), R3
+	MOVD back_base+96(FP), R4
+	MOVD line_base+120(FP), R5
+	MOVD joined_base+144(FP), R6
+	MOVWU x+168(FP), R7
+	WORD $0x4e040ce1 // dup v1.4s, w7
+	MOVWU y+172(FP), R7
+	WORD $0x4e040ce2 // dup v2.4s, w7
+	MOVWU z+176(FP), R7
+	WORD $0x4e040ce3 // dup v3.4s, w7
+	MOVD dst_len+8(FP), R7
+	ADD $4, R5, R8
+	ADD $0, R6, R9
+	ADD $0, R5, R10
+	ADD $4, R6, R11
+	ADD $8, R5, R6
+	ADD $0, R1, R5
+	ADD $0, R2, R1
 	ADD $0, R3, R2
 	ADD $0, R4, R3
-	ADD $0, R5, R4
-	ADD $0, R1, R5
-	MOVD $0, R1
-	SUB $7, R0, R12
-	CMP R12, R1
-	BGE at1
+	ADD $0, R0, R4
+	SUBS $8, R7
+	BLT at1
 at2:
 	WORD $0xacc11504 // ldp q4, q5, [x8], #32
 	WORD $0xacc11d26 // ldp q6, q7, [x9], #32
 	WORD $0xacc12548 // ldp q8, q9, [x10], #32
-	WORD $0x4ea8d48a // fsub v10.4s, v4.4s, v8.4s
-	WORD $0x4ea9d4a8 // fsub v8.4s, v5.4s, v9.4s
-	WORD $0x4e20e4c9 // fcmeq v9.4s, v6.4s, v0.4s
+	WORD $0x4ea8d488 // fsub v8.4s, v4.4s, v8.4s
+	WORD $0x4ea9d4a9 // fsub v9.4s, v5.4s, v9.4s
+	WORD $0x4e20e4ca // fcmeq v10.4s, v6.4s, v0.4s
 	WORD $0x4e20e4eb // fcmeq v11.4s, v7.4s, v0.4s
-	WORD $0x6e2adccc // fmul v12.4s, v6.4s, v10.4s
-	WORD $0x6e28dce6 // fmul v6.4s, v7.4s, v8.4s
-	WORD $0x4e691d87 // bic v7.16b, v12.16b, v9.16b
-	WORD $0x4e6b1cc8 // bic v8.16b, v6.16b, v11.16b
-	WORD $0xacc12566 // ldp q6, q9, [x11], #32
-	WORD $0xacc12cea // ldp q10, q11, [x7], #32
-	WORD $0x4eaad48c // fsub v12.4s, v4.4s, v10.4s
-	WORD $0x4eabd4aa // fsub v10.4s, v5.4s, v11.4s
-	WORD $0x4e20e4cb // fcmeq v11.4s, v6.4s, v0.4s
+	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
+	WORD $0x4e6a1cc6 // bic v6.16b, v6.16b, v10.16b
+	WORD $0x4e6b1ce7 // bic v7.16b, v7.16b, v11.16b
+	WORD $0xacc12568 // ldp q8, q9, [x11], #32
+	WORD $0xacc12cca // ldp q10, q11, [x6], #32
+	WORD $0x4eaad48a // fsub v10.4s, v4.4s, v10.4s
+	WORD $0x4eabd4ab // fsub v11.4s, v5.4s, v11.4s
+	WORD $0x4e20e50c // fcmeq v12.4s, v8.4s, v0.4s
 	WORD $0x4e20e52d // fcmeq v13.4s, v9.4s, v0.4s
-	WORD $0x6e2cdcce // fmul v14.4s, v6.4s, v12.4s
-	WORD $0x6e2add26 // fmul v6.4s, v9.4s, v10.4s
-	WORD $0x4e6b1dc9 // bic v9.16b, v14.16b, v11.16b
-	WORD $0x4e6d1cca // bic v10.16b, v6.16b, v13.16b
-	WORD $0x4e29d4e6 // fadd v6.4s, v7.4s, v9.4s
-	WORD $0x4e2ad507 // fadd v7.4s, v8.4s, v10.4s
-	WORD $0x6e26dc28 // fmul v8.4s, v1.4s, v6.4s
-	WORD $0x6e27dc26 // fmul v6.4s, v1.4s, v7.4s
-	WORD $0xacc124c7 // ldp q7, q9, [x6], #32
-	WORD $0x4ea7d48a // fsub v10.4s, v4.4s, v7.4s
-	WORD $0x4ea9d4a7 // fsub v7.4s, v5.4s, v9.4s
-	WORD $0xacc12c49 // ldp q9, q11, [x2], #32
-	WORD $0x4ea9d48c // fsub v12.4s, v4.4s, v9.4s
-	WORD $0x4eabd4a9 // fsub v9.4s, v5.4s, v11.4s
-	WORD $0x4e2cd54b // fadd v11.4s, v10.4s, v12.4s
-	WORD $0x4e29d4ea // fadd v10.4s, v7.4s, v9.4s
-	WORD $0x4e2bcc48 // fmla v8.4s, v2.4s, v11.4s
-	WORD $0x4e2acc46 // fmla v6.4s, v2.4s, v10.4s
-	WORD $0xacc12467 // ldp q7, q9, [x3], #32
-	WORD $0x4ea7d48a // fsub v10.4s, v4.4s, v7.4s
-	WORD $0x4ea9d4a7 // fsub v7.4s, v5.4s, v9.4s
-	WORD $0xacc12c89 // ldp q9, q11, [x4], #32
-	WORD $0x4ea9d48c // fsub v12.4s, v4.4s, v9.4s
-	WORD $0x4eabd4a4 // fsub v4.4s, v5.4s, v11.4s
-	WORD $0x4e2cd545 // fadd v5.4s, v10.4s, v12.4s
-	WORD $0x4e24d4e9 // fadd v9.4s, v7.4s, v4.4s
-	WORD $0x4e25cc68 // fmla v8.4s, v3.4s, v5.4s
-	WORD $0x4e29cc66 // fmla v6.4s, v3.4s, v9.4s
-	WORD $0xac8118a8 // stp q8, q6, [x5], #32
-	ADD $8, R1, R1
-	CMP R12, R1
-	BLT at2
+	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
+	WORD $0x6e2bdd29 // fmul v9.4s, v9.4s, v11.4s
+	WORD $0x4e6c1d08 // bic v8.16b, v8.16b, v12.16b
+	WORD $0x4e6d1d29 // bic v9.16b, v9.16b, v13.16b
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	WORD $0x6e26dc26 // fmul v6.4s, v1.4s, v6.4s
+	WORD $0x6e27dc27 // fmul v7.4s, v1.4s, v7.4s
+	WORD $0xacc124a8 // ldp q8, q9, [x5], #32
+	WORD $0x4ea8d488 // fsub v8.4s, v4.4s, v8.4s
+	WORD $0x4ea9d4a9 // fsub v9.4s, v5.4s, v9.4s
+	WORD $0xacc12c2a // ldp q10, q11, [x1], #32
+	WORD $0x4eaad48a // fsub v10.4s, v4.4s, v10.4s
+	WORD $0x4eabd4ab // fsub v11.4s, v5.4s, v11.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4e28cc46 // fmla v6.4s, v2.4s, v8.4s
+	WORD $0x4e29cc47 // fmla v7.4s, v2.4s, v9.4s
+	WORD $0xacc12448 // ldp q8, q9, [x2], #32
+	WORD $0x4ea8d488 // fsub v8.4s, v4.4s, v8.4s
+	WORD $0x4ea9d4a9 // fsub v9.4s, v5.4s, v9.4s
+	WORD $0xacc12c6a // ldp q10, q11, [x3], #32
+	WORD $0x4eaad484 // fsub v4.4s, v4.4s, v10.4s
+	WORD $0x4eabd4a5 // fsub v5.4s, v5.4s, v11.4s
+	WORD $0x4e24d504 // fadd v4.4s, v8.4s, v4.4s
+	WORD $0x4e25d525 // fadd v5.4s, v9.4s, v5.4s
+	WORD $0x4e24cc66 // fmla v6.4s, v3.4s, v4.4s
+	WORD $0x4e25cc67 // fmla v7.4s, v3.4s, v5.4s
+	WORD $0xac811c86 // stp q6, q7, [x4], #32
+	SUBS $8, R7
+	BGE at2
 at1:
-	SUB $3, R0, R12
-	CMP R12, R1
-	BGE at3
+	ADD $8, R7, R7
+	SUBS $4, R7
+	BLT at3
 at4:
-	WORD $0x3dc00104 // ldr q4, [x8]
-	WORD $0x3dc00125 // ldr q5, [x9]
-	WORD $0x3dc00146 // ldr q6, [x10]
-	WORD $0x4ea6d487 // fsub v7.4s, v4.4s, v6.4s
-	WORD $0x4e20e4a6 // fcmeq v6.4s, v5.4s, v0.4s
-	WORD $0x6e27dca8 // fmul v8.4s, v5.4s, v7.4s
-	WORD $0x4e661d05 // bic v5.16b, v8.16b, v6.16b
-	WORD $0x3dc00166 // ldr q6, [x11]
-	WORD $0x3dc000e7 // ldr q7, [x7]
-	WORD $0x4ea7d488 // fsub v8.4s, v4.4s, v7.4s
-	WORD $0x4e20e4c7 // fcmeq v7.4s, v6.4s, v0.4s
-	WORD $0x6e28dcc9 // fmul v9.4s, v6.4s, v8.4s
-	WORD $0x4e671d26 // bic v6.16b, v9.16b, v7.16b
-	WORD $0x4e26d4a7 // fadd v7.4s, v5.4s, v6.4s
-	WORD $0x6e27dc25 // fmul v5.4s, v1.4s, v7.4s
-	WORD $0x3dc000c6 // ldr q6, [x6]
-	WORD $0x4ea6d487 // fsub v7.4s, v4.4s, v6.4s
-	WORD $0x3dc00046 // ldr q6, [x2]
-	WORD $0x4ea6d488 // fsub v8.4s, v4.4s, v6.4s
-	WORD $0x4e28d4e6 // fadd v6.4s, v7.4s, v8.4s
+	WORD $0x3cc10504 // ldr q4, [x8], #16
+	WORD $0x3cc10525 // ldr q5, [x9], #16
+	WORD $0x3cc10546 // ldr q6, [x10], #16
+	WORD $0x4ea6d486 // fsub v6.4s, v4.4s, v6.4s
+	WORD $0x4e20e4a7 // fcmeq v7.4s, v5.4s, v0.4s
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	WORD $0x4e671ca5 // bic v5.16b, v5.16b, v7.16b
+	WORD $0x3cc10566 // ldr q6, [x11], #16
+	WORD $0x3cc104c7 // ldr q7, [x6], #16
+	WORD $0x4ea7d487 // fsub v7.4s, v4.4s, v7.4s
+	WORD $0x4e20e4c8 // fcmeq v8.4s, v6.4s, v0.4s
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x4e681cc6 // bic v6.16b, v6.16b, v8.16b
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x6e25dc25 // fmul v5.4s, v1.4s, v5.4s
+	WORD $0x3cc104a6 // ldr q6, [x5], #16
+	WORD $0x4ea6d486 // fsub v6.4s, v4.4s, v6.4s
+	WORD $0x3cc10427 // ldr q7, [x1], #16
+	WORD $0x4ea7d487 // fsub v7.4s, v4.4s, v7.4s
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 	WORD $0x4e26cc45 // fmla v5.4s, v2.4s, v6.4s
-	WORD $0x3dc00066 // ldr q6, [x3]
-	WORD $0x4ea6d487 // fsub v7.4s, v4.4s, v6.4s
-	WORD $0x3dc00086 // ldr q6, [x4]
-	WORD $0x4ea6d488 // fsub v8.4s, v4.4s, v6.4s
-	WORD $0x4e28d4e4 // fadd v4.4s, v7.4s, v8.4s
+	WORD $0x3cc10446 // ldr q6, [x2], #16
+	WORD $0x4ea6d486 // fsub v6.4s, v4.4s, v6.4s
+	WORD $0x3cc10467 // ldr q7, [x3], #16
+	WORD $0x4ea7d484 // fsub v4.4s, v4.4s, v7.4s
+	WORD $0x4e24d4c4 // fadd v4.4s, v6.4s, v4.4s
 	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
-	WORD $0x3d8000a5 // str q5, [x5]
-	ADD $16, R8, R8
-	ADD $16, R9, R9
-	ADD $16, R10, R10
-	ADD $16, R11, R11
-	ADD $16, R7, R7
-	ADD $16, R6, R6
-	ADD $16, R2, R2
-	ADD $16, R3, R3
-	ADD $16, R4, R4
-	ADD $16, R5, R5
-	ADD $4, R1, R1
-	CMP R12, R1
-	BLT at4
+	WORD $0x3c810485 // str q5, [x4], #16
+	SUBS $4, R7
+	BGE at4
 at3:
-	SUB $0, R0, R12
-	CMP R12, R1
-	BGE at5
-at6:
-	WORD $0x4d40c904 // ld1r {v4.4s}, [x8]
-	WORD $0x4d40c925 // ld1r {v5.4s}, [x9]
-	WORD $0x4d40c946 // ld1r {v6.4s}, [x10]
-	WORD $0x4ea6d487 // fsub v7.4s, v4.4s, v6.4s
-	WORD $0x4e20e4a6 // fcmeq v6.4s, v5.4s, v0.4s
-	WORD $0x6e27dca8 // fmul v8.4s, v5.4s, v7.4s
-	WORD $0x4e661d05 // bic v5.16b, v8.16b, v6.16b
-	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
-	WORD $0x4d40c8e7 // ld1r {v7.4s}, [x7]
-	WORD $0x4ea7d488 // fsub v8.4s, v4.4s, v7.4s
-	WORD $0x4e20e4c7 // fcmeq v7.4s, v6.4s, v0.4s
-	WORD $0x6e28dcc9 // fmul v9.4s, v6.4s, v8.4s
-	WORD $0x4e671d26 // bic v6.16b, v9.16b, v7.16b
-	WORD $0x4e26d4a7 // fadd v7.4s, v5.4s, v6.4s
-	WORD $0x6e27dc25 // fmul v5.4s, v1.4s, v7.4s
-	WORD $0x4d40c8c6 // ld1r {v6.4s}, [x6]
-	WORD $0x4ea6d487 // fsub v7.4s, v4.4s, v6.4s
-	WORD $0x4d40c846 // ld1r {v6.4s}, [x2]
-	WORD $0x4ea6d488 // fsub v8.4s, v4.4s, v6.4s
-	WORD $0x4e28d4e6 // fadd v6.4s, v7.4s, v8.4s
-	WORD $0x4e26cc45 // fmla v5.4s, v2.4s, v6.4s
-	WORD $0x4d40c866 // ld1r {v6.4s}, [x3]
-	WORD $0x4ea6d487 // fsub v7.4s, v4.4s, v6.4s
-	WORD $0x4d40c886 // ld1r {v6.4s}, [x4]
-	WORD $0x4ea6d488 // fsub v8.4s, v4.4s, v6.4s
-	WORD $0x4e28d4e4 // fadd v4.4s, v7.4s, v8.4s
-	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
-	WORD $0xbd0000a5 // str s5, [x5]
-	ADD $4, R8, R8
-	ADD $4, R9, R9
-	ADD $4, R10, R10
-	ADD $4, R11, R11
 	ADD $4, R7, R7
-	ADD $4, R6, R6
-	ADD $4, R2, R2
-	ADD $4, R3, R3
-	ADD $4, R4, R4
-	ADD $4, R5, R5
-	ADD $1, R1, R1
-	CMP R12, R1
-	BLT at6
+	SUBS $1, R7
+	BLT at5
+at6:
+	WORD $0x4ddfc904 // ld1r {v4.4s}, [x8], #4
+	WORD $0x4ddfc925 // ld1r {v5.4s}, [x9], #4
+	WORD $0x4ddfc946 // ld1r {v6.4s}, [x10], #4
+	WORD $0x4ea6d486 // fsub v6.4s, v4.4s, v6.4s
+	WORD $0x4e20e4a7 // fcmeq v7.4s, v5.4s, v0.4s
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	WORD $0x4e671ca5 // bic v5.16b, v5.16b, v7.16b
+	WORD $0x4ddfc966 // ld1r {v6.4s}, [x11], #4
+	WORD $0x4ddfc8c7 // ld1r {v7.4s}, [x6], #4
+	WORD $0x4ea7d487 // fsub v7.4s, v4.4s, v7.4s
+	WORD $0x4e20e4c8 // fcmeq v8.4s, v6.4s, v0.4s
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x4e681cc6 // bic v6.16b, v6.16b, v8.16b
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x6e25dc25 // fmul v5.4s, v1.4s, v5.4s
+	WORD $0x4ddfc8a6 // ld1r {v6.4s}, [x5], #4
+	WORD $0x4ea6d486 // fsub v6.4s, v4.4s, v6.4s
+	WORD $0x4ddfc827 // ld1r {v7.4s}, [x1], #4
+	WORD $0x4ea7d487 // fsub v7.4s, v4.4s, v7.4s
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	WORD $0x4e26cc45 // fmla v5.4s, v2.4s, v6.4s
+	WORD $0x4ddfc846 // ld1r {v6.4s}, [x2], #4
+	WORD $0x4ea6d486 // fsub v6.4s, v4.4s, v6.4s
+	WORD $0x4ddfc867 // ld1r {v7.4s}, [x3], #4
+	WORD $0x4ea7d484 // fsub v4.4s, v4.4s, v7.4s
+	WORD $0x4e24d4c4 // fadd v4.4s, v6.4s, v4.4s
+	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	WORD $0xbc004485 // str s5, [x4], #4
+	SUBS $1, R7
+	BGE at6
 at5:
+	ADD $1, R7, R7
 	RET
 
 TEXT ·Squares32(SB), NOSPLIT, $0-108
-	MOVD down_len+8(FP), R0
-	MOVD $0, R1
-	WORD $0x4e040c20 // dup v0.4s, w1
-	MOVD down_base+0(FP), R1
-	MOVD back_base+24(FP), R2
-	MOVD line_base+48(FP), R3
-	MOVD joined_base+72(FP), R4
-	ADD $4, R3, R5
-	ADD $4, R4, R6
-	ADD $8, R3, R4
-	ADD $0, R1, R3
-	ADD $0, R2, R1
-	MOVD $0, R2
+	MOVD $0, R0
+	WORD $0x4e040c00 // dup v0.4s, w0
+	MOVD down_base+0(FP), R0
+	MOVD back_base+24(FP), R1
+	MOVD line_base+48(FP), R2
+	MOVD joined_base+72(FP), R3
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
-	SUB $7, R0, R7
-	CMP R7, R2
-	BGE at1
+	MOVD down_len+8(FP), R4
+	ADD $4, R2, R5
+	ADD $4, R3, R6
+	ADD $8, R2, R3
+	ADD $0, R0, R2
+	ADD $0, R1, R0
+	SUBS $8, R4
+	BLT at1
 at2:
 	WORD $0xacc120a7 // ldp q7, q8, [x5], #32
 	WORD $0xacc128c9 // ldp q9, q10, [x6], #32
-	WORD $0xacc1308b // ldp q11, q12, [x4], #32
-	WORD $0x4ea7d56d // fsub v13.4s, v11.4s, v7.4s
-	WORD $0x4ea8d58b // fsub v11.4s, v12.4s, v8.4s
-	WORD $0x4e20e52c // fcmeq v12.4s, v9.4s, v0.4s
+	WORD $0xacc1306b // ldp q11, q12, [x3], #32
+	WORD $0x4ea7d56b // fsub v11.4s, v11.4s, v7.4s
+	WORD $0x4ea8d58c // fsub v12.4s, v12.4s, v8.4s
+	WORD $0x4e20e52d // fcmeq v13.4s, v9.4s, v0.4s
 	WORD $0x4e20e54e // fcmeq v14.4s, v10.4s, v0.4s
-	WORD $0x6e2ddd2f // fmul v15.4s, v9.4s, v13.4s
-	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
-	WORD $0x4e6c1dea // bic v10.16b, v15.16b, v12.16b
-	WORD $0x4e6e1d2b // bic v11.16b, v9.16b, v14.16b
-	WORD $0xacc13069 // ldp q9, q12, [x3], #32
-	WORD $0x4ea7d52d // fsub v13.4s, v9.4s, v7.4s
-	WORD $0x4ea8d589 // fsub v9.4s, v12.4s, v8.4s
-	WORD $0xacc1382c // ldp q12, q14, [x1], #32
-	WORD $0x4ea7d58f // fsub v15.4s, v12.4s, v7.4s
-	WORD $0x4ea8d5c7 // fsub v7.4s, v14.4s, v8.4s
-	WORD $0x4e2acd41 // fmla v1.4s, v10.4s, v10.4s
-	WORD $0x4e2bcd62 // fmla v2.4s, v11.4s, v11.4s
-	WORD $0x4e2dcda3 // fmla v3.4s, v13.4s, v13.4s
-	WORD $0x4e29cd24 // fmla v4.4s, v9.4s, v9.4s
-	WORD $0x4e2fcde5 // fmla v5.4s, v15.4s, v15.4s
-	WORD $0x4e27cce6 // fmla v6.4s, v7.4s, v7.4s
-	ADD $8, R2, R2
-	CMP R7, R2
-	BLT at2
-at1:
-	WORD $0x4e22d427 // fadd v7.4s, v1.4s, v2.4s
-	WORD $0x6e27d4e1 // faddp v1.4s, v7.4s, v7.4s
-	WORD $0x6e21d422 // faddp v2.4s, v1.4s, v1.4s
-	WORD $0x4e22d401 // fadd v1.4s, v0.4s, v2.4s
-	VMOV V1.B16, V2.B16
-	VMOV V1.B16, V7.B16
-	WORD $0x4e24d461 // fadd v1.4s, v3.4s, v4.4s
-	WORD $0x6e21d423 // faddp v3.4s, v1.4s, v1.4s
-	WORD $0x6e23d461 // faddp v1.4s, v3.4s, v3.4s
-	WORD $0x4e21d403 // fadd v3.4s, v0.4s, v1.4s
-	VMOV V3.B16, V1.B16
-	VMOV V3.B16, V4.B16
-	WORD $0x4e26d4a3 // fadd v3.4s, v5.4s, v6.4s
-	WORD $0x6e23d465 // faddp v5.4s, v3.4s, v3.4s
-	WORD $0x6e25d4a3 // faddp v3.4s, v5.4s, v5.4s
-	WORD $0x4e23d405 // fadd v5.4s, v0.4s, v3.4s
-	VMOV V5.B16, V3.B16
-	VMOV V5.B16, V6.B16
-	SUB $0, R0, R7
-	CMP R7, R2
-	BGE at3
-at4:
-	WORD $0x4d40c8a5 // ld1r {v5.4s}, [x5]
-	WORD $0x4d40c8c8 // ld1r {v8.4s}, [x6]
-	WORD $0x4d40c889 // ld1r {v9.4s}, [x4]
-	WORD $0x4ea5d52a // fsub v10.4s, v9.4s, v5.4s
-	WORD $0x4e20e509 // fcmeq v9.4s, v8.4s, v0.4s
-	WORD $0x6e2add0b // fmul v11.4s, v8.4s, v10.4s
-	WORD $0x4e691d68 // bic v8.16b, v11.16b, v9.16b
-	WORD $0x4d40c869 // ld1r {v9.4s}, [x3]
-	WORD $0x4ea5d52a // fsub v10.4s, v9.4s, v5.4s
-	WORD $0x4d40c829 // ld1r {v9.4s}, [x1]
-	WORD $0x4ea5d52b // fsub v11.4s, v9.4s, v5.4s
-	WORD $0x4e28cd02 // fmla v2.4s, v8.4s, v8.4s
-	WORD $0x4e28cd07 // fmla v7.4s, v8.4s, v8.4s
-	WORD $0x4e2acd41 // fmla v1.4s, v10.4s, v10.4s
-	WORD $0x4e2acd44 // fmla v4.4s, v10.4s, v10.4s
+	WORD $0x6e2bdd29 // fmul v9.4s, v9.4s, v11.4s
+	WORD $0x6e2cdd4a // fmul v10.4s, v10.4s, v12.4s
+	WORD $0x4e6d1d29 // bic v9.16b, v9.16b, v13.16b
+	WORD $0x4e6e1d4a // bic v10.16b, v10.16b, v14.16b
+	WORD $0xacc1304b // ldp q11, q12, [x2], #32
+	WORD $0x4ea7d56b // fsub v11.4s, v11.4s, v7.4s
+	WORD $0x4ea8d58c // fsub v12.4s, v12.4s, v8.4s
+	WORD $0xacc1380d // ldp q13, q14, [x0], #32
+	WORD $0x4ea7d5a7 // fsub v7.4s, v13.4s, v7.4s
+	WORD $0x4ea8d5c8 // fsub v8.4s, v14.4s, v8.4s
+	WORD $0x4e29cd21 // fmla v1.4s, v9.4s, v9.4s
+	WORD $0x4e2acd42 // fmla v2.4s, v10.4s, v10.4s
 	WORD $0x4e2bcd63 // fmla v3.4s, v11.4s, v11.4s
-	WORD $0x4e2bcd66 // fmla v6.4s, v11.4s, v11.4s
-	ADD $4, R5, R5
-	ADD $4, R6, R6
-	ADD $4, R4, R4
-	ADD $4, R3, R3
-	ADD $4, R1, R1
-	ADD $1, R2, R2
-	CMP R7, R2
-	BLT at4
+	WORD $0x4e2ccd84 // fmla v4.4s, v12.4s, v12.4s
+	WORD $0x4e27cce5 // fmla v5.4s, v7.4s, v7.4s
+	WORD $0x4e28cd06 // fmla v6.4s, v8.4s, v8.4s
+	SUBS $8, R4
+	BGE at2
+at1:
+	ADD $8, R4, R4
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0x4e21d401 // fadd v1.4s, v0.4s, v1.4s
+	VMOV V1.B16, V2.B16
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0x4e23d403 // fadd v3.4s, v0.4s, v3.4s
+	VMOV V3.B16, V4.B16
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD $0x4e25d405 // fadd v5.4s, v0.4s, v5.4s
+	VMOV V5.B16, V6.B16
+	SUBS $1, R4
+	BLT at3
+at4:
+	WORD $0x4ddfc8a7 // ld1r {v7.4s}, [x5], #4
+	WORD $0x4ddfc8c8 // ld1r {v8.4s}, [x6], #4
+	WORD $0x4ddfc869 // ld1r {v9.4s}, [x3], #4
+	WORD $0x4ea7d529 // fsub v9.4s, v9.4s, v7.4s
+	WORD $0x4e20e50a // fcmeq v10.4s, v8.4s, v0.4s
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x4e6a1d08 // bic v8.16b, v8.16b, v10.16b
+	WORD $0x4ddfc849 // ld1r {v9.4s}, [x2], #4
+	WORD $0x4ea7d529 // fsub v9.4s, v9.4s, v7.4s
+	WORD $0x4ddfc80a // ld1r {v10.4s}, [x0], #4
+	WORD $0x4ea7d547 // fsub v7.4s, v10.4s, v7.4s
+	WORD $0x4e28cd02 // fmla v2.4s, v8.4s, v8.4s
+	WORD $0x4e28cd01 // fmla v1.4s, v8.4s, v8.4s
+	WORD $0x4e29cd24 // fmla v4.4s, v9.4s, v9.4s
+	WORD $0x4e29cd23 // fmla v3.4s, v9.4s, v9.4s
+	WORD $0x4e27cce6 // fmla v6.4s, v7.4s, v7.4s
+	WORD $0x4e27cce5 // fmla v5.4s, v7.4s, v7.4s
+	SUBS $1, R4
+	BGE at4
 at3:
+	ADD $1, R4, R4
 	FMOVS F2, x+96(FP)
-	FMOVS F1, y+100(FP)
-	FMOVS F3, z+104(FP)
+	FMOVS F4, y+100(FP)
+	FMOVS F6, z+104(FP)
 	RET
 
 TEXT ·Laplacian64(SB), NOSPLIT, $0-192
-	MOVD dst_len+8(FP), R0
-	MOVD $0, R1
-	WORD $0x4e081c20 // mov v0.d[0], x1
-	MOVD $0, R1
-	WORD $0x4e181c20 // mov v0.d[1], x1
-	MOVD dst_base+0(FP), R1
-	MOVD up_base+24(FP), R2
-	MOVD down_base+48(FP), R3
-	MOVD front_base+72(FP), R4
-	MOVD back_base+96(FP), R5
-	MOVD line_base+120(FP), R6
-	MOVD joined_base+144(FP), R7
-	MOVD x+168(FP), R8
-	WORD $0x4e080d01 // dup v1.2d, x8
-	MOVD y+176(FP), R8
-	WORD $0x4e080d02 // dup v2.2d, x8
-	MOVD z+184(FP), R8
-	WORD $0x4e080d03 // dup v3.2d, x8
-	ADD $8, R6, R8
-	ADD $0, R7, R9
-	ADD $0, R6, R10
-	ADD $8, R7, R11
-	ADD $16, R6, R7
-	ADD $0, R2, R6
+	MOVD $0, R0
+	WORD $0x4e081c00 // mov v0.d[0], x0
+	MOVD $0, R0
+	WORD $0x4e181c00 // mov v0.d[1], x0
+	MOVD dst_base+0(FP), R0
+	MOVD up_base+24(FP), R1
+	MOVD down_base+48(FP), R2
+	MOVD front_base+72(FP), R3
+	MOVD back_base+96(FP), R4
+	MOVD line_base+120(FP), R5
+	MOVD joined_base+144(FP), R6
+	MOVD x+168(FP), R7
+	WORD $0x4e080ce1 // dup v1.2d, x7
+	MOVD y+176(FP), R7
+	WORD $0x4e080ce2 // dup v2.2d, x7
+	MOVD z+184(FP), R7
+	WORD $0x4e080ce3 // dup v3.2d, x7
+	MOVD dst_len+8(FP), R7
+	ADD $8, R5, R8
+	ADD $0, R6, R9
+	ADD $0, R5, R10
+	ADD $8, R6, R11
+	ADD $16, R5, R6
+	ADD $0, R1, R5
+	ADD $0, R2, R1
 	ADD $0, R3, R2
 	ADD $0, R4, R3
-	ADD $0, R5, R4
-	ADD $0, R1, R5
-	MOVD $0, R1
-	SUB $3, R0, R12
-	CMP R12, R1
-	BGE at1
+	ADD $0, R0, R4
+	SUBS $4, R7
+	BLT at1
 at2:
 	WORD $0xacc11504 // ldp q4, q5, [x8], #32
 	WORD $0xacc11d26 // ldp q6, q7, [x9], #32
 	WORD $0xacc12548 // ldp q8, q9, [x10], #32
-	WORD $0x4ee8d48a // fsub v10.2d, v4.2d, v8.2d
-	WORD $0x4ee9d4a8 // fsub v8.2d, v5.2d, v9.2d
-	WORD $0x4e60e4c9 // fcmeq v9.2d, v6.2d, v0.2d
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee9d4a9 // fsub v9.2d, v5.2d, v9.2d
+	WORD $0x4e60e4ca // fcmeq v10.2d, v6.2d, v0.2d
 	WORD $0x4e60e4eb // fcmeq v11.2d, v7.2d, v0.2d
-	WORD $0x6e6adccc // fmul v12.2d, v6.2d, v10.2d
-	WORD $0x6e68dce6 // fmul v6.2d, v7.2d, v8.2d
-	WORD $0x4e691d87 // bic v7.16b, v12.16b, v9.16b
-	WORD $0x4e6b1cc8 // bic v8.16b, v6.16b, v11.16b
-	WORD $0xacc12566 // ldp q6, q9, [x11], #32
-	WORD $0xacc12cea // ldp q10, q11, [x7], #32
-	WORD $0x4eead48c // fsub v12.2d, v4.2d, v10.2d
-	WORD $0x4eebd4aa // fsub v10.2d, v5.2d, v11.2d
-	WORD $0x4e60e4cb // fcmeq v11.2d, v6.2d, v0.2d
+	WORD $0x6e68dcc6 // fmul v6.2d, v6.2d, v8.2d
+	WORD $0x6e69dce7 // fmul v7.2d, v7.2d, v9.2d
+	WORD $0x4e6a1cc6 // bic v6.16b, v6.16b, v10.16b
+	WORD $0x4e6b1ce7 // bic v7.16b, v7.16b, v11.16b
+	WORD $0xacc12568 // ldp q8, q9, [x11], #32
+	WORD $0xacc12cca // ldp q10, q11, [x6], #32
+	WORD $0x4eead48a // fsub v10.2d, v4.2d, v10.2d
+	WORD $0x4eebd4ab // fsub v11.2d, v5.2d, v11.2d
+	WORD $0x4e60e50c // fcmeq v12.2d, v8.2d, v0.2d
 	WORD $0x4e60e52d // fcmeq v13.2d, v9.2d, v0.2d
-	WORD $0x6e6cdcce // fmul v14.2d, v6.2d, v12.2d
-	WORD $0x6e6add26 // fmul v6.2d, v9.2d, v10.2d
-	WORD $0x4e6b1dc9 // bic v9.16b, v14.16b, v11.16b
-	WORD $0x4e6d1cca // bic v10.16b, v6.16b, v13.16b
-	WORD $0x4e69d4e6 // fadd v6.2d, v7.2d, v9.2d
-	WORD $0x4e6ad507 // fadd v7.2d, v8.2d, v10.2d
-	WORD $0x6e66dc28 // fmul v8.2d, v1.2d, v6.2d
-	WORD $0x6e67dc26 // fmul v6.2d, v1.2d, v7.2d
-	WORD $0xacc124c7 // ldp q7, q9, [x6], #32
-	WORD $0x4ee7d48a // fsub v10.2d, v4.2d, v7.2d
-	WORD $0x4ee9d4a7 // fsub v7.2d, v5.2d, v9.2d
-	WORD $0xacc12c49 // ldp q9, q11, [x2], #32
-	WORD $0x4ee9d48c // fsub v12.2d, v4.2d, v9.2d
-	WORD $0x4eebd4a9 // fsub v9.2d, v5.2d, v11.2d
-	WORD $0x4e6cd54b // fadd v11.2d, v10.2d, v12.2d
-	WORD $0x4e69d4ea // fadd v10.2d, v7.2d, v9.2d
-	WORD $0x4e6bcc48 // fmla v8.2d, v2.2d, v11.2d
-	WORD $0x4e6acc46 // fmla v6.2d, v2.2d, v10.2d
-	WORD $0xacc12467 // ldp q7, q9, [x3], #32
-	WORD $0x4ee7d48a // fsub v10.2d, v4.2d, v7.2d
-	WORD $0x4ee9d4a7 // fsub v7.2d, v5.2d, v9.2d
-	WORD $0xacc12c89 // ldp q9, q11, [x4], #32
-	WORD $0x4ee9d48c // fsub v12.2d, v4.2d, v9.2d
-	WORD $0x4eebd4a4 // fsub v4.2d, v5.2d, v11.2d
-	WORD $0x4e6cd545 // fadd v5.2d, v10.2d, v12.2d
-	WORD $0x4e64d4e9 // fadd v9.2d, v7.2d, v4.2d
-	WORD $0x4e65cc68 // fmla v8.2d, v3.2d, v5.2d
-	WORD $0x4e69cc66 // fmla v6.2d, v3.2d, v9.2d
-	WORD $0xac8118a8 // stp q8, q6, [x5], #32
-	ADD $4, R1, R1
-	CMP R12, R1
-	BLT at2
+	WORD $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
+	WORD $0x6e6bdd29 // fmul v9.2d, v9.2d, v11.2d
+	WORD $0x4e6c1d08 // bic v8.16b, v8.16b, v12.16b
+	WORD $0x4e6d1d29 // bic v9.16b, v9.16b, v13.16b
+	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
+	WORD $0x6e67dc27 // fmul v7.2d, v1.2d, v7.2d
+	WORD $0xacc124a8 // ldp q8, q9, [x5], #32
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee9d4a9 // fsub v9.2d, v5.2d, v9.2d
+	WORD $0xacc12c2a // ldp q10, q11, [x1], #32
+	WORD $0x4eead48a // fsub v10.2d, v4.2d, v10.2d
+	WORD $0x4eebd4ab // fsub v11.2d, v5.2d, v11.2d
+	WORD $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
+	WORD $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
+	WORD $0x4e68cc46 // fmla v6.2d, v2.2d, v8.2d
+	WORD $0x4e69cc47 // fmla v7.2d, v2.2d, v9.2d
+	WORD $0xacc12448 // ldp q8, q9, [x2], #32
+	WORD $0x4ee8d488 // fsub v8.2d, v4.2d, v8.2d
+	WORD $0x4ee9d4a9 // fsub v9.2d, v5.2d, v9.2d
+	WORD $0xacc12c6a // ldp q10, q11, [x3], #32
+	WORD $0x4eead484 // fsub v4.2d, v4.2d, v10.2d
+	WORD $0x4eebd4a5 // fsub v5.2d, v5.2d, v11.2d
+	WORD $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
+	WORD $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
+	WORD $0x4e64cc66 // fmla v6.2d, v3.2d, v4.2d
+	WORD $0x4e65cc67 // fmla v7.2d, v3.2d, v5.2d
+	WORD $0xac811c86 // stp q6, q7, [x4], #32
+	SUBS $4, R7
+	BGE at2
 at1:
-	SUB $1, R0, R12
-	CMP R12, R1
-	BGE at3
+	ADD $4, R7, R7
+	SUBS $2, R7
+	BLT at3
 at4:
-	WORD $0x3dc00104 // ldr q4, [x8]
-	WORD $0x3dc00125 // ldr q5, [x9]
-	WORD $0x3dc00146 // ldr q6, [x10]
-	WORD $0x4ee6d487 // fsub v7.2d, v4.2d, v6.2d
-	WORD $0x4e60e4a6 // fcmeq v6.2d, v5.2d, v0.2d
-	WORD $0x6e67dca8 // fmul v8.2d, v5.2d, v7.2d
-	WORD $0x4e661d05 // bic v5.16b, v8.16b, v6.16b
-	WORD $0x3dc00166 // ldr q6, [x11]
-	WORD $0x3dc000e7 // ldr q7, [x7]
-	WORD $0x4ee7d488 // fsub v8.2d, v4.2d, v7.2d
-	WORD $0x4e60e4c7 // fcmeq v7.2d, v6.2d, v0.2d
-	WORD $0x6e68dcc9 // fmul v9.2d, v6.2d, v8.2d
-	WORD $0x4e671d26 // bic v6.16b, v9.16b, v7.16b
-	WORD $0x4e66d4a7 // fadd v7.2d, v5.2d, v6.2d
-	WORD $0x6e67dc25 // fmul v5.2d, v1.2d, v7.2d
-	WORD $0x3dc000c6 // ldr q6, [x6]
-	WORD $0x4ee6d487 // fsub v7.2d, v4.2d, v6.2d
-	WORD $0x3dc00046 // ldr q6, [x2]
-	WORD $0x4ee6d488 // fsub v8.2d, v4.2d, v6.2d
-	WORD $0x4e68d4e6 // fadd v6.2d, v7.2d, v8.2d
+	WORD $0x3cc10504 // ldr q4, [x8], #16
+	WORD $0x3cc10525 // ldr q5, [x9], #16
+	WORD $0x3cc10546 // ldr q6, [x10], #16
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4e60e4a7 // fcmeq v7.2d, v5.2d, v0.2d
+	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
+	WORD $0x4e671ca5 // bic v5.16b, v5.16b, v7.16b
+	WORD $0x3cc10566 // ldr q6, [x11], #16
+	WORD $0x3cc104c7 // ldr q7, [x6], #16
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4e60e4c8 // fcmeq v8.2d, v6.2d, v0.2d
+	WORD $0x6e67dcc6 // fmul v6.2d, v6.2d, v7.2d
+	WORD $0x4e681cc6 // bic v6.16b, v6.16b, v8.16b
+	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
+	WORD $0x3cc104a6 // ldr q6, [x5], #16
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x3cc10427 // ldr q7, [x1], #16
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
 	WORD $0x4e66cc45 // fmla v5.2d, v2.2d, v6.2d
-	WORD $0x3dc00066 // ldr q6, [x3]
-	WORD $0x4ee6d487 // fsub v7.2d, v4.2d, v6.2d
-	WORD $0x3dc00086 // ldr q6, [x4]
-	WORD $0x4ee6d488 // fsub v8.2d, v4.2d, v6.2d
-	WORD $0x4e68d4e4 // fadd v4.2d, v7.2d, v8.2d
+	WORD $0x3cc10446 // ldr q6, [x2], #16
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x3cc10467 // ldr q7, [x3], #16
+	WORD $0x4ee7d484 // fsub v4.2d, v4.2d, v7.2d
+	WORD $0x4e64d4c4 // fadd v4.2d, v6.2d, v4.2d
 	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
-	WORD $0x3d8000a5 // str q5, [x5]
-	ADD $16, R8, R8
-	ADD $16, R9, R9
-	ADD $16, R10, R10
-	ADD $16, R11, R11
-	ADD $16, R7, R7
-	ADD $16, R6, R6
-	ADD $16, R2, R2
-	ADD $16, R3, R3
-	ADD $16, R4, R4
-	ADD $16, R5, R5
-	ADD $2, R1, R1
-	CMP R12, R1
-	BLT at4
+	WORD $0x3c810485 // str q5, [x4], #16
+	SUBS $2, R7
+	BGE at4
 at3:
-	SUB $0, R0, R12
-	CMP R12, R1
-	BGE at5
+	ADD $2, R7, R7
+	SUBS $1, R7
+	BLT at5
 at6:
-	WORD $0x4d40cd04 // ld1r {v4.2d}, [x8]
-	WORD $0x4d40cd25 // ld1r {v5.2d}, [x9]
-	WORD $0x4d40cd46 // ld1r {v6.2d}, [x10]
-	WORD $0x4ee6d487 // fsub v7.2d, v4.2d, v6.2d
-	WORD $0x4e60e4a6 // fcmeq v6.2d, v5.2d, v0.2d
-	WORD $0x6e67dca8 // fmul v8.2d, v5.2d, v7.2d
-	WORD $0x4e661d05 // bic v5.16b, v8.16b, v6.16b
-	WORD $0x4d40cd66 // ld1r {v6.2d}, [x11]
-	WORD $0x4d40cce7 // ld1r {v7.2d}, [x7]
-	WORD $0x4ee7d488 // fsub v8.2d, v4.2d, v7.2d
-	WORD $0x4e60e4c7 // fcmeq v7.2d, v6.2d, v0.2d
-	WORD $0x6e68dcc9 // fmul v9.2d, v6.2d, v8.2d
-	WORD $0x4e671d26 // bic v6.16b, v9.16b, v7.16b
-	WORD $0x4e66d4a7 // fadd v7.2d, v5.2d, v6.2d
-	WORD $0x6e67dc25 // fmul v5.2d, v1.2d, v7.2d
-	WORD $0x4d40ccc6 // ld1r {v6.2d}, [x6]
-	WORD $0x4ee6d487 // fsub v7.2d, v4.2d, v6.2d
-	WORD $0x4d40cc46 // ld1r {v6.2d}, [x2]
-	WORD $0x4ee6d488 // fsub v8.2d, v4.2d, v6.2d
-	WORD $0x4e68d4e6 // fadd v6.2d, v7.2d, v8.2d
+	WORD $0x4ddfcd04 // ld1r {v4.2d}, [x8], #8
+	WORD $0x4ddfcd25 // ld1r {v5.2d}, [x9], #8
+	WORD $0x4ddfcd46 // ld1r {v6.2d}, [x10], #8
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4e60e4a7 // fcmeq v7.2d, v5.2d, v0.2d
+	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
+	WORD $0x4e671ca5 // bic v5.16b, v5.16b, v7.16b
+	WORD $0x4ddfcd66 // ld1r {v6.2d}, [x11], #8
+	WORD $0x4ddfccc7 // ld1r {v7.2d}, [x6], #8
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4e60e4c8 // fcmeq v8.2d, v6.2d, v0.2d
+	WORD $0x6e67dcc6 // fmul v6.2d, v6.2d, v7.2d
+	WORD $0x4e681cc6 // bic v6.16b, v6.16b, v8.16b
+	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
+	WORD $0x4ddfcca6 // ld1r {v6.2d}, [x5], #8
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ddfcc27 // ld1r {v7.2d}, [x1], #8
+	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
 	WORD $0x4e66cc45 // fmla v5.2d, v2.2d, v6.2d
-	WORD $0x4d40cc66 // ld1r {v6.2d}, [x3]
-	WORD $0x4ee6d487 // fsub v7.2d, v4.2d, v6.2d
-	WORD $0x4d40cc86 // ld1r {v6.2d}, [x4]
-	WORD $0x4ee6d488 // fsub v8.2d, v4.2d, v6.2d
-	WORD $0x4e68d4e4 // fadd v4.2d, v7.2d, v8.2d
+	WORD $0x4ddfcc46 // ld1r {v6.2d}, [x2], #8
+	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
+	WORD $0x4ddfcc67 // ld1r {v7.2d}, [x3], #8
+	WORD $0x4ee7d484 // fsub v4.2d, v4.2d, v7.2d
+	WORD $0x4e64d4c4 // fadd v4.2d, v6.2d, v4.2d
 	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
-	WORD $0xfd0000a5 // str d5, [x5]
-	ADD $8, R8, R8
-	ADD $8, R9, R9
-	ADD $8, R10, R10
-	ADD $8, R11, R11
-	ADD $8, R7, R7
-	ADD $8, R6, R6
-	ADD $8, R2, R2
-	ADD $8, R3, R3
-	ADD $8, R4, R4
-	ADD $8, R5, R5
-	ADD $1, R1, R1
-	CMP R12, R1
-	BLT at6
+	WORD $0xfc008485 // str d5, [x4], #8
+	SUBS $1, R7
+	BGE at6
 at5:
+	ADD $1, R7, R7
 	RET
 
 TEXT ·Squares64(SB), NOSPLIT, $0-120
-	MOVD down_len+8(FP), R0
-	MOVD $0, R1
-	WORD $0x4e081c20 // mov v0.d[0], x1
-	MOVD $0, R1
-	WORD $0x4e181c20 // mov v0.d[1], x1
-	MOVD down_base+0(FP), R1
-	MOVD back_base+24(FP), R2
-	MOVD line_base+48(FP), R3
-	MOVD joined_base+72(FP), R4
-	ADD $8, R3, R5
-	ADD $8, R4, R6
-	ADD $16, R3, R4
-	ADD $0, R1, R3
-	ADD $0, R2, R1
-	MOVD $0, R2
+	MOVD $0, R0
+	WORD $0x4e081c00 // mov v0.d[0], x0
+	MOVD $0, R0
+	WORD $0x4e181c00 // mov v0.d[1], x0
+	MOVD down_base+0(FP), R0
+	MOVD back_base+24(FP), R1
+	MOVD line_base+48(FP), R2
+	MOVD joined_base+72(FP), R3
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
-	SUB $3, R0, R7
-	CMP R7, R2
-	BGE at1
+	MOVD down_len+8(FP), R4
+	ADD $8, R2, R5
+	ADD $8, R3, R6
+	ADD $16, R2, R3
+	ADD $0, R0, R2
+	ADD $0, R1, R0
+	SUBS $4, R4
+	BLT at1
 at2:
 	WORD $0xacc120a7 // ldp q7, q8, [x5], #32
 	WORD $0xacc128c9 // ldp q9, q10, [x6], #32
-	WORD $0xacc1308b // ldp q11, q12, [x4], #32
-	WORD $0x4ee7d56d // fsub v13.2d, v11.2d, v7.2d
-	WORD $0x4ee8d58b // fsub v11.2d, v12.2d, v8.2d
-	WORD $0x4e60e52c // fcmeq v12.2d, v9.2d, v0.2d
+	WORD $0xacc1306b // ldp q11, q12, [x3], #32
+	WORD $0x4ee7d56b // fsub v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8d58c // fsub v12.2d, v12.2d, v8.2d
+	WORD $0x4e60e52d // fcmeq v13.2d, v9.2d, v0.2d
 	WORD $0x4e60e54e // fcmeq v14.2d, v10.2d, v0.2d
-	WORD $0x6e6ddd2f // fmul v15.2d, v9.2d, v13.2d
-	WORD $0x6e6bdd49 // fmul v9.2d, v10.2d, v11.2d
-	WORD $0x4e6c1dea // bic v10.16b, v15.16b, v12.16b
-	WORD $0x4e6e1d2b // bic v11.16b, v9.16b, v14.16b
-	WORD $0xacc13069 // ldp q9, q12, [x3], #32
-	WORD $0x4ee7d52d // fsub v13.2d, v9.2d, v7.2d
-	WORD $0x4ee8d589 // fsub v9.2d, v12.2d, v8.2d
-	WORD $0xacc1382c // ldp q12, q14, [x1], #32
-	WORD $0x4ee7d58f // fsub v15.2d, v12.2d, v7.2d
-	WORD $0x4ee8d5c7 // fsub v7.2d, v14.2d, v8.2d
-	WORD $0x4e6acd41 // fmla v1.2d, v10.2d, v10.2d
-	WORD $0x4e6bcd62 // fmla v2.2d, v11.2d, v11.2d
-	WORD $0x4e6dcda3 // fmla v3.2d, v13.2d, v13.2d
-	WORD $0x4e69cd24 // fmla v4.2d, v9.2d, v9.2d
-	WORD $0x4e6fcde5 // fmla v5.2d, v15.2d, v15.2d
-	WORD $0x4e67cce6 // fmla v6.2d, v7.2d, v7.2d
-	ADD $4, R2, R2
-	CMP R7, R2
-	BLT at2
+	WORD $0x6e6bdd29 // fmul v9.2d, v9.2d, v11.2d
+	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
+	WORD $0x4e6d1d29 // bic v9.16b, v9.16b, v13.16b
+	WORD $0x4e6e1d4a // bic v10.16b, v10.16b, v14.16b
+	WORD $0xacc1304b // ldp q11, q12, [x2], #32
+	WORD $0x4ee7d56b // fsub v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8d58c // fsub v12.2d, v12.2d, v8.2d
+	WORD $0xacc1380d // ldp q13, q14, [x0], #32
+	WORD $0x4ee7d5a7 // fsub v7.2d, v13.2d, v7.2d
+	WORD $0x4ee8d5c8 // fsub v8.2d, v14.2d, v8.2d
+	WORD $0x4e69cd21 // fmla v1.2d, v9.2d, v9.2d
+	WORD $0x4e6acd42 // fmla v2.2d, v10.2d, v10.2d
+	WORD $0x4e6bcd63 // fmla v3.2d, v11.2d, v11.2d
+	WORD $0x4e6ccd84 // fmla v4.2d, v12.2d, v12.2d
+	WORD $0x4e67cce5 // fmla v5.2d, v7.2d, v7.2d
+	WORD $0x4e68cd06 // fmla v6.2d, v8.2d, v8.2d
+	SUBS $4, R4
+	BGE at2
 at1:
-	WORD $0x4e62d427 // fadd v7.2d, v1.2d, v2.2d
-	WORD $0x6e67d4e1 // faddp v1.2d, v7.2d, v7.2d
-	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
-	VMOV V2.B16, V1.B16
-	VMOV V2.B16, V7.B16
-	WORD $0x4e64d462 // fadd v2.2d, v3.2d, v4.2d
-	WORD $0x6e62d443 // faddp v3.2d, v2.2d, v2.2d
-	WORD $0x4e63d402 // fadd v2.2d, v0.2d, v3.2d
-	VMOV V2.B16, V3.B16
-	VMOV V2.B16, V4.B16
-	WORD $0x4e66d4a2 // fadd v2.2d, v5.2d, v6.2d
-	WORD $0x6e62d445 // faddp v5.2d, v2.2d, v2.2d
-	WORD $0x4e65d402 // fadd v2.2d, v0.2d, v5.2d
-	VMOV V2.B16, V5.B16
-	VMOV V2.B16, V6.B16
-	SUB $0, R0, R7
-	CMP R7, R2
-	BGE at3
+	ADD $4, R4, R4
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	WORD $0x6e61d421 // faddp v1.2d, v1.2d, v1.2d
+	WORD $0x4e61d401 // fadd v1.2d, v0.2d, v1.2d
+	VMOV V1.B16, V2.B16
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD $0x6e63d463 // faddp v3.2d, v3.2d, v3.2d
+	WORD $0x4e63d403 // fadd v3.2d, v0.2d, v3.2d
+	VMOV V3.B16, V4.B16
+	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	WORD $0x6e65d4a5 // faddp v5.2d, v5.2d, v5.2d
+	WORD $0x4e65d405 // fadd v5.2d, v0.2d, v5.2d
+	VMOV V5.B16, V6.B16
+	SUBS $1, R4
+	BLT at3
 at4:
-	WORD $0x4d40cca2 // ld1r {v2.2d}, [x5]
-	WORD $0x4d40ccc8 // ld1r {v8.2d}, [x6]
-	WORD $0x4d40cc89 // ld1r {v9.2d}, [x4]
-	WORD $0x4ee2d52a // fsub v10.2d, v9.2d, v2.2d
-	WORD $0x4e60e509 // fcmeq v9.2d, v8.2d, v0.2d
-	WORD $0x6e6add0b // fmul v11.2d, v8.2d, v10.2d
-	WORD $0x4e691d68 // bic v8.16b, v11.16b, v9.16b
-	WORD $0x4d40cc69 // ld1r {v9.2d}, [x3]
-	WORD $0x4ee2d52a // fsub v10.2d, v9.2d, v2.2d
-	WORD $0x4d40cc29 // ld1r {v9.2d}, [x1]
-	WORD $0x4ee2d52b // fsub v11.2d, v9.2d, v2.2d
+	WORD $0x4ddfcca7 // ld1r {v7.2d}, [x5], #8
+	WORD $0x4ddfccc8 // ld1r {v8.2d}, [x6], #8
+	WORD $0x4ddfcc69 // ld1r {v9.2d}, [x3], #8
+	WORD $0x4ee7d529 // fsub v9.2d, v9.2d, v7.2d
+	WORD $0x4e60e50a // fcmeq v10.2d, v8.2d, v0.2d
+	WORD $0x6e69dd08 // fmul v8.2d, v8.2d, v9.2d
+	WORD $0x4e6a1d08 // bic v8.16b, v8.16b, v10.16b
+	WORD $0x4ddfcc49 // ld1r {v9.2d}, [x2], #8
+	WORD $0x4ee7d529 // fsub v9.2d, v9.2d, v7.2d
+	WORD $0x4ddfcc0a // ld1r {v10.2d}, [x0], #8
+	WORD $0x4ee7d547 // fsub v7.2d, v10.2d, v7.2d
+	WORD $0x4e68cd02 // fmla v2.2d, v8.2d, v8.2d
 	WORD $0x4e68cd01 // fmla v1.2d, v8.2d, v8.2d
-	WORD $0x4e68cd07 // fmla v7.2d, v8.2d, v8.2d
-	WORD $0x4e6acd43 // fmla v3.2d, v10.2d, v10.2d
-	WORD $0x4e6acd44 // fmla v4.2d, v10.2d, v10.2d
-	WORD $0x4e6bcd65 // fmla v5.2d, v11.2d, v11.2d
-	WORD $0x4e6bcd66 // fmla v6.2d, v11.2d, v11.2d
-	ADD $8, R5, R5
-	ADD $8, R6, R6
-	ADD $8, R4, R4
-	ADD $8, R3, R3
-	ADD $8, R1, R1
-	ADD $1, R2, R2
-	CMP R7, R2
-	BLT at4
+	WORD $0x4e69cd24 // fmla v4.2d, v9.2d, v9.2d
+	WORD $0x4e69cd23 // fmla v3.2d, v9.2d, v9.2d
+	WORD $0x4e67cce6 // fmla v6.2d, v7.2d, v7.2d
+	WORD $0x4e67cce5 // fmla v5.2d, v7.2d, v7.2d
+	SUBS $1, R4
+	BGE at4
 at3:
-	FMOVD F1, x+96(FP)
-	FMOVD F3, y+104(FP)
-	FMOVD F5, z+112(FP)
+	ADD $1, R4, R4
+	FMOVD F2, x+96(FP)
+	FMOVD F4, y+104(FP)
+	FMOVD F6, z+112(FP)
 	RET
