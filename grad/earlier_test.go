@@ -22,7 +22,7 @@ func penalty(t *testing.T) (cost, w *G.Node) {
 }
 
 func TestCheckerSeesTermsLostToAnEarlierGrad(t *testing.T) {
-	for _, c := range []grad.Checker{{}} {
+	for _, c := range []grad.Checker{{}, {Machine: true}} {
 		cost, w := penalty(t)
 		for range 2 { // before the second G.Grad, and after it
 			err := c.Verify(cost, w)

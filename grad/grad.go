@@ -7,23 +7,21 @@
 //
 //	grad.Check(t, loss, weights...)
 //
-// The check runs on a copy of the graph and of its values, so it can come before or
-// after G.Grad. Only ops with a state of their own, such as BatchNorm, see its runs.
-// It judges the gradient that the graph has or would get, so it fails where a G.Grad
-// of another cost has been through the same nodes, and the next one drops terms.
+// It covers every element of each input, and names one that is wrong. The differences are taken on a
+// float64 copy of the graph, so a float32 graph is judged as sharply. Where rounding would still hide
+// an error, as it can in a float32 op of your own, the check fails with [ErrCannotJudge].
+//
+// On a kink, as bilinear sampling, ReLU and max have, the gradient must lie between the slopes that
+// meet there, and be right a little way off on both sides.
+//
+// The check leaves the graph, its values, its modes and its statistics as they are, so it can come
+// before or after G.Grad. It judges the gradient that the graph has or would get, so it fails where a
+// G.Grad of another cost has been through the same nodes, and the next one drops terms.
 // If the output is made of gradients from Of, it judges those that Of gives.
-//
-// A difference across a kink, as bilinear sampling, ReLU and max have, says nothing
-// about the gradient. So each coordinate is tried with several steps, and one that
-// still disagrees is tried again with all inputs moved a little. A wrong gradient is
-// wrong there too, and a kink is gone.
-//
-// Use float64 where you can: it finds errors of about a millionth. float32 finds
-// those of a hundredth on smooth graphs, but its steps are too long to avoid dense
-// kinks: in the theta of a large noisy image, an error of a fifth can pass.
 package grad
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -35,6 +33,9 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 	"github.com/gorgonia-spatial/spatial/ops/machine"
 )
+
+// ErrCannotJudge is wrapped by the error for a gradient that the differences can neither confirm nor refute.
+var ErrCannotJudge = errors.New("cannot judge the gradient, as rounding or kinks would hide an error")
 
 // TB is the part of [testing.TB] that a check uses.
 type TB interface {
@@ -51,21 +52,25 @@ func Check(t TB, out *G.Node, inputs ...*G.Node) bool {
 
 // A Checker holds the options of a check. The zero value is ready to use.
 type Checker struct {
-	// Seed decides which coordinates are tried and how the outputs are weighed.
+	// Seed decides the directions, the outputs' weights, and what dropout and random nodes draw.
 	Seed uint64
 
-	// Samples is the most coordinates that are tried in each input; 0 means 64.
-	// Half are drawn from those whose gradient is not zero.
+	// Samples is the number of groups into which a larger input's elements are put; 0 means 64.
+	// Each is moved along one random direction. Fewer are quicker, and still cover every element.
 	Samples int
 
-	// Step is the largest step, relative to a coordinate that is beyond ±1. 0 means
-	// 1e-5, or 1e-2 if any node is float32. Set it for inputs on a tiny scale.
+	// Step, unless 0, is the largest step, relative to a coordinate that is beyond ±1.
+	// The check finds the steps that suit the function by itself.
 	Step float64
 
-	// Tolerance is the error allowed, relative to the greater of the coordinate's
-	// gradient and the root mean square of its input's. 0 means 1e-6, or 1e-2 if any
-	// node is float32. The differences' own uncertainty is allowed on top.
+	// Tolerance is the error allowed, relative to the greater of an element's gradient and the typical
+	// one of its input. 0 means 1e-6; 1e-4 in float32; and 1e-3 through a float32 op of your own.
+	// In a group of n elements it is √n times that, up to 0.25%.
 	Tolerance float64
+
+	// Mode is that of dropout and batch norm. If it is 0, Gorgonia's layers keep the mode that they
+	// are in, and those of package nn train.
+	Mode machine.Mode
 
 	// Lisp checks the LispMachine's gradients instead of G.Grad's on a TapeMachine.
 	Lisp bool
@@ -92,12 +97,12 @@ func (c Checker) Check(t TB, out *G.Node, inputs ...*G.Node) bool {
 	return err == nil
 }
 
-// Verify returns a [*Mismatch] for each input whose gradient is wrong, joined in one
-// error, or another error if the graph cannot be checked.
+// Verify returns a [*Mismatch] for each input whose gradient is wrong, and [ErrCannotJudge] for each
+// that it cannot judge, joined in one error. Any other error says that the graph cannot be checked.
 //
 // out is float32 or float64, of any shape: a tensor's elements are summed with
 // random weights. inputs are floating-point input nodes. Every input node that out
-// depends on has a value, and out is the same on each run, so dropout must be off.
+// depends on has a value, and your own ops give the same result on each run.
 func (c Checker) Verify(out *G.Node, inputs ...*G.Node) (err error) {
 	defer op.Recover("grad: Gorgonia panicked", &err)
 	if c.Samples < 0 || c.Order < 0 || !(c.Step >= 0) || !(c.Tolerance >= 0) {
@@ -109,41 +114,35 @@ func (c Checker) Verify(out *G.Node, inputs ...*G.Node) (err error) {
 	if c.Lisp && c.Order > 0 {
 		return errors.New("grad: Lisp is set with Order, want a machine that runs the gradients of grad.Of")
 	}
-	rng := rand.New(rand.NewPCG(c.Seed, 0))
+	c.Samples = cmp.Or(c.Samples, 64)
+	rng := rand.New(rand.NewPCG(c.Seed, 0x67726164)) // not the stream that a test may have drawn its values from
 	f, err := newFunction(c, out, inputs, rng)
 	if err != nil {
 		return fmt.Errorf("grad: %w", err)
 	}
-	defer f.close()
-
-	j := newJudge(c, f, rng)
-	var mismatches []error
-	for i := range f.inputs {
-		m, err := j.input(i)
-		if err != nil {
-			mismatches = []error{fmt.Errorf("grad: %w", err)}
-			break
-		}
-		if m != nil {
-			mismatches = append(mismatches, m)
-		}
+	mismatches, err := f.verdicts(rng)
+	if err != nil {
+		mismatches = []error{fmt.Errorf("grad: %w", err)}
 	}
 	if mismatches == nil && c.Order > 1 {
 		return f.verifyGradients()
 	}
 	// What lies inside another cost has been checked afresh, which would hide lost terms.
-	if inside := out.Deriv() != nil && !isCost(out); (mismatches != nil || inside) && f.followsEarlierGrad() {
+	if (mismatches != nil || f.isInsideACost()) && f.followsEarlierGrad() {
 		mismatches = append(mismatches, fmt.Errorf("grad: %w", gorgonia.ErrEarlierGrad))
 	}
 	return errors.Join(mismatches...)
 }
 
-// A Mismatch is the first coordinate of an input at which the gradient is wrong.
+// A Mismatch is an element of an input at which the gradient is wrong.
 type Mismatch struct {
 	Input    string // the node's name
 	Index    []int
 	Analytic float64 // what the graph gives
 	Numeric  float64 // what central differences give
+
+	// Nearby says that both are from values a little way off the user's, which lie on a kink.
+	Nearby bool
 
 	// Of names the inputs whose gradient was differentiated, in turn. It is empty at first order.
 	Of []string
@@ -154,6 +153,9 @@ func (m *Mismatch) Error() string {
 	var of string
 	for _, name := range slices.Backward(m.Of) {
 		of += " of the gradient of " + name
+	}
+	if m.Nearby {
+		of += ", a little way off the given values,"
 	}
 	return fmt.Sprintf("grad: %s%v: the graph's gradient%s is %.8g, but central differences give %.8g",
 		m.Input, m.Index, of, m.Analytic, m.Numeric)

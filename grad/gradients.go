@@ -4,16 +4,28 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	G "gorgonia.org/gorgonia"
 
 	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
+	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	"github.com/gorgonia-spatial/spatial/internal/graph/op/array"
 	"github.com/gorgonia-spatial/spatial/ops"
 	"github.com/gorgonia-spatial/spatial/ops/machine"
 )
 
-// gradients returns the graph's own gradients of the weighted sum of the outputs.
-func (f *function) gradients(at [][]float64) ([][]float64, error) {
-	r, err := replicate(f.out, f.draws)
+// gradients returns those that are on trial: the graph's own, in its own types and on the machine
+// that was asked for. The weights are multiplied by gain, which changes the rounding.
+func (f *function) gradients(at [][]float64, gain float64) ([][]float64, error) {
+	r, err := f.replicate(at)
+	if err != nil {
+		return nil, err
+	}
+	weights := make([]float64, len(f.weights))
+	for k, w := range f.weights {
+		weights[k] = w * gain
+	}
+	cost, err := weightedSum(r.Copies[f.out], weights)
 	if err != nil {
 		return nil, err
 	}
@@ -21,43 +33,42 @@ func (f *function) gradients(at [][]float64) ([][]float64, error) {
 	if f.Lisp {
 		run = f.onLisp
 	}
-	values, err := run(r, at)
+	values, err := run(r, cost)
 	if err != nil {
 		return nil, err
 	}
 	gradients := make([][]float64, len(values))
 	for i, n := range f.inputs {
-		if gradients[i], err = read(values[i], n); err != nil {
-			return nil, fmt.Errorf("the gradient of %w", err)
+		t, err := op.TensorOf(values[i], formOf(n))
+		if err != nil {
+			return nil, fmt.Errorf("the gradient of %s: %w", n.Name(), err)
 		}
+		gradients[i] = t.Floats()
 	}
 	return gradients, nil
 }
 
-// newMachine returns a machine for a graph, and has it read the nodes.
-func (f *function) newMachine(nodes G.Nodes, into []G.Value) (G.VM, error) {
-	for i, n := range nodes {
-		G.Read(n, &into[i])
-	}
-	if f.ourMachine() {
-		return machine.New(nodes[0].Graph(), f.Device, machine.Training)
-	}
-	if gorgonia.TheirMachinesRunOnTheHost {
-		return G.NewTapeMachine(nodes[0].Graph()), nil
-	}
-	return ops.NewTapeMachine(nodes[0].Graph())
-}
-
-func (f *function) symbolic(r replica, at [][]float64) ([]G.Value, error) {
-	nodes, err := f.gradientNodes(r)
+func (f *function) symbolic(r *gorgonia.Replica, cost *G.Node) ([]G.Value, error) {
+	nodes, err := f.gradientNodes(r, cost)
 	if err == nil {
-		err = f.bind(r, at)
+		err = f.bind(r, nil) // an earlier gradient may have brought further inputs
 	}
 	if err != nil {
 		return nil, err
 	}
 	values := make([]G.Value, len(nodes))
-	vm, err := f.newMachine(nodes, values)
+	for i, n := range nodes {
+		G.Read(n, &values[i])
+	}
+	var vm G.VM
+	switch {
+	case f.ourMachine() && !f.inheritsGradients(): // which it refuses, whereas a TapeMachine shows what is lost
+		vm, err = machine.New(r.Graph, f.Device, machine.Training)
+	case gorgonia.TheirMachinesRunOnTheHost:
+		vm = G.NewTapeMachine(r.Graph)
+	default:
+		vm, err = ops.NewTapeMachine(r.Graph)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -65,12 +76,15 @@ func (f *function) symbolic(r replica, at [][]float64) ([]G.Value, error) {
 	return values, vm.RunAll()
 }
 
-// gradientNodes gives the replica the gradients that the user has, or would get. G.Grad
-// leaves each gradient on its node and stops at those that it finds, so these depend on
-// what has been differentiated before.
-func (f *function) gradientNodes(r replica) (nodes G.Nodes, err error) {
-	if f.Order > 0 {
-		return f.gradientsOf(r, r.Copies[f.out])
+// gradientNodes gives the replica the gradients that the user has, or would get. G.Grad leaves each
+// gradient on its node and stops at those that it finds, so these depend on what it has been through.
+func (f *function) gradientNodes(r *gorgonia.Replica, cost *G.Node) (G.Nodes, error) {
+	inputs := f.copiesIn(r)
+	switch {
+	case f.Order > 0:
+		return of(cost, inputs)
+	case !f.followsEarlierGrad() || f.isInsideACost():
+		return G.Grad(cost, inputs...)
 	}
 	if f.out.Deriv() == nil {
 		for _, n := range f.path {
@@ -84,54 +98,37 @@ func (f *function) gradientNodes(r replica) (nodes G.Nodes, err error) {
 			G.SetDerivOf(earlier, r.Copies[n])
 		}
 	}
-	var wanted G.Nodes
-	isKnown := func(n *G.Node) bool { return isCost(f.out) && f.out.IsScalar() && n.Deriv() != nil }
-	for _, n := range f.inputs {
-		if !isKnown(n) {
-			wanted = append(wanted, r.Copies[n])
-		}
-	}
-	var fresh G.Nodes
-	if len(wanted) > 0 {
-		cost, err := weightedSum(r.Copies[f.out], f.weights)
-		if err == nil {
-			fresh, err = G.Grad(cost, wanted...)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	nodes = make(G.Nodes, len(f.inputs))
+	nodes, err := G.Grad(cost, inputs...)
 	for i := 0; i < len(nodes) && err == nil; i++ {
-		if n := f.inputs[i]; isKnown(n) {
-			nodes[i], err = r.Add(n.Deriv())
-		} else {
-			nodes[i], fresh = fresh[0], fresh[1:]
+		if held := f.inputs[i].Deriv(); held != nil && f.out.Deriv() != nil {
+			nodes[i], err = r.Add(held)
 		}
 	}
 	return nodes, err
 }
 
-// followsEarlierGrad reports whether a G.Grad of another cost has been through the graph.
-func (f *function) followsEarlierGrad() bool {
-	l := gorgonia.NewLowering(nil)
-	return !f.Lisp && f.Order == 0 && slices.ContainsFunc(f.path, func(n *G.Node) bool {
-		return f.out.Deriv() == nil && n.Deriv() != nil || l.LosesTerms(n)
-	})
+// inheritsGradients reports whether an op on the path has the gradient of another cost, and not just an input.
+func (f *function) inheritsGradients() bool {
+	return slices.ContainsFunc(f.path, func(n *G.Node) bool { return !n.IsVar() && f.hasAnotherGradient(n) })
 }
 
-func (f *function) onLisp(r replica, at [][]float64) ([]G.Value, error) {
+// hasAnotherGradient reports whether a G.Grad of another cost has been through n.
+func (f *function) hasAnotherGradient(n *G.Node) bool {
+	return !f.Lisp && f.Order == 0 && n.Deriv() != nil && (f.out.Deriv() == nil || f.costs.LosesTerms(n))
+}
+
+func (f *function) followsEarlierGrad() bool {
+	return slices.ContainsFunc(f.path, f.hasAnotherGradient)
+}
+
+// isInsideACost reports whether G.Grad has been through the output on its way from another node.
+func (f *function) isInsideACost() bool { return f.out.Deriv() != nil && !f.costs.IsCost(f.out) }
+
+func (f *function) onLisp(r *gorgonia.Replica, _ *G.Node) ([]G.Value, error) {
 	for _, n := range f.path {
-		if _, ok := n.Op().(G.ADOp); !ok && !n.IsVar() {
+		if _, ok := r.Copies[n].Op().(G.ADOp); !ok && !n.IsVar() {
 			return nil, fmt.Errorf("%v (%T) has no DoDiff method, which a LispMachine needs; without Lisp, SymDiff is checked", n.Op(), n.Op())
 		}
-	}
-	_, err := weightedSum(r.Copies[f.out], f.weights)
-	if err == nil {
-		err = f.bind(r, at)
-	}
-	if err != nil {
-		return nil, err
 	}
 	vm, err := gorgonia.NewLispMachine(r.Graph)
 	if err != nil {
@@ -146,39 +143,21 @@ func (f *function) onLisp(r replica, at [][]float64) ([]G.Value, error) {
 	return values, err
 }
 
-// pathOf returns the nodes that a gradient passes on its way from out to the inputs.
-func pathOf(out *G.Node, inputs G.Nodes) (path G.Nodes) {
-	leads := map[*G.Node]bool{}
-	var visit func(n *G.Node) bool
-	visit = func(n *G.Node) bool {
-		if _, seen := leads[n]; seen {
-			return leads[n]
-		}
-		leads[n] = inputs.Contains(n)
-		for _, input := range gorgonia.Inputs(n) {
-			if flowsTo(n, input) && visit(input) {
-				leads[n] = true
-			}
-		}
-		if leads[n] {
-			path = append(path, n)
-		}
-		return leads[n]
-	}
-	visit(out)
-	return path
+func formOf(n *G.Node) op.Form { return op.Form{Dtype: n.Dtype(), Shape: n.Shape()} }
+
+// weightedSum is an op of its own so that a check leans on none of Gorgonia's.
+func weightedSum(x *G.Node, weights []float64) (*G.Node, error) {
+	return gorgonia.Apply("WeightedSum", summer{&weights}, op.Form{Dtype: x.Dtype()}, x)
 }
 
-func isCost(n *G.Node) bool { return gorgonia.NewLowering(nil).IsCost(n) }
+// summer holds a pointer, which is quick to hash.
+type summer struct{ weights *[]float64 }
 
-// flowsTo reports whether n's gradient is passed on to its input.
-func flowsTo(n, input *G.Node) bool {
-	o, ok := n.Op().(G.SDOp)
-	inputs := gorgonia.Inputs(n)
-	for i := 0; ok && i < len(inputs); i++ {
-		if passes := o.DiffWRT(len(inputs)); i < len(passes) && passes[i] && inputs[i] == input {
-			return true
-		}
-	}
-	return false
+func (k summer) Run(c op.Args) error {
+	c.Out[0].SetFloats([]float64{floats.Dot(c.In[0].Floats(), *k.weights)})
+	return nil
+}
+
+func (k summer) Derive(t *op.Term, _ int, d *op.Term) *op.Term {
+	return array.Mul.Of(op.Numbers(*k.weights, t), d)
 }

@@ -3,206 +3,197 @@ package grad
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 const (
-	steps   = 4 // tried at each point, each a tenth of the last
-	retries = 3 // nearby points at which a coordinate may redeem itself
+	epsilon32, epsilon64 = 0x1p-23, 0x1p-52
+
+	attempts   = 3 // on each side, to find a point at which an element can be judged
+	neighbours = 8 // in a survey; a charge that rests on one takes six times as many
 )
 
-// A judge compares a function's gradients with its differences.
+// A judge gives the verdict on each input. An element passes if the differences confirm it. If they cannot,
+// because of a kink or of rounding, it must lie within the slopes that meet there, and be confirmed a little
+// way off, on both sides.
 type judge struct {
-	Checker
-	f       *function
-	rng     *rand.Rand
-	epsilon float64  // the relative rounding error of one result
-	points  []*point // the user's values, then those nearby that were needed so far
+	*function
+	double *double
+	rng    *rand.Rand
+	points map[place]*point
 }
 
-// A point is a value for each checked input, with the function's results there.
-type point struct {
-	inputs, gradients [][]float64
-	out               []float64
-}
-
-func newJudge(c Checker, f *function, rng *rand.Rand) *judge {
-	step, tolerance, epsilon := 1e-5, 1e-6, 0x1p-52
-	if f.single {
-		step, tolerance, epsilon = 1e-2, 1e-2, 0x1p-23
-	}
-	c.Samples, c.Step, c.Tolerance = cmp.Or(c.Samples, 64), cmp.Or(c.Step, step), cmp.Or(c.Tolerance, tolerance)
-	return &judge{Checker: c, f: f, rng: rng, epsilon: epsilon}
-}
-
-// input checks input i, and returns nil if all is well.
-func (j *judge) input(i int) (*Mismatch, error) {
-	start, err := j.point(0)
+// verdicts returns the errors of the inputs, or else one that keeps them all from being judged.
+func (f *function) verdicts(rng *rand.Rand) (verdicts []error, _ error) {
+	d, err := newDouble(f)
 	if err != nil {
 		return nil, err
 	}
-	for _, at := range j.choose(start.gradients[i]) {
-		numeric, ok, err := j.compare(start, i, at)
-		analytic := start.gradients[i][at]
-		for try := 1; try <= retries && err == nil && !ok && finite(analytic); try++ {
-			var nearby *point
-			if nearby, err = j.point(try); err == nil {
-				_, ok, err = j.compare(nearby, i, at)
-			}
-		}
-		if err != nil {
-			return nil, err
-		}
-		if !ok {
-			n := j.f.inputs[i]
-			return &Mismatch{Input: n.Name(), Index: unravel(at, n.Shape()), Analytic: analytic, Numeric: numeric}, nil
-		}
-	}
-	return nil, nil
-}
-
-// point returns the n-th point, which is at most one more than those made so far.
-func (j *judge) point(n int) (*point, error) {
-	if n < len(j.points) {
-		return j.points[n], nil
-	}
-	p := new(point)
-	for i, values := range j.f.start {
-		values = slices.Clone(values)
-		if n > 0 {
-			for at, x := range values {
-				values[at] = j.f.round(i, x+4*j.Step*max(1, math.Abs(x))*(2*j.rng.Float64()-1))
-			}
-		}
-		p.inputs = append(p.inputs, values)
-	}
-	var err error
-	if p.gradients, err = j.f.gradients(p.inputs); err != nil {
-		return nil, err
-	}
-	if p.out, err = j.f.evaluate(p.inputs); err != nil {
-		return nil, err
-	}
-	j.points = append(j.points, p)
-	if n == 0 {
-		err = j.repeatable(p)
-	}
-	return p, err
-}
-
-// repeatable checks that the function gives finite numbers, and the same ones twice.
-func (j *judge) repeatable(p *point) error {
-	if slices.ContainsFunc(p.out, func(y float64) bool { return !finite(y) }) {
-		return errors.New("the output holds NaN or an infinity")
-	}
-	again, err := j.f.evaluate(p.inputs)
+	defer d.plan.Close()
+	j := &judge{function: f, double: d, rng: rng, points: map[place]*point{}}
+	start, err := j.point(place{})
 	if err != nil {
+		return nil, err
+	}
+	again, err := d.evaluate()
+	if err != nil {
+		return nil, err
+	}
+	// A user's op may add up in any order.
+	if noise := 1e-5 * rootMeanSquare(again); !(floats.Distance(start.out, again, math.Inf(1)) <= noise) {
+		return nil, errors.New("the output changes from run to run; does an op of your own draw random numbers?")
+	}
+	for i := range f.inputs {
+		if err := j.verdict(start, i); err != nil {
+			verdicts = append(verdicts, err)
+		}
+	}
+	return verdicts, nil
+}
+
+func (j *judge) verdict(start *point, i int) error {
+	all := make([]int, len(start.inputs[i]))
+	for at := range all {
+		all[at] = at
+	}
+	open, err := j.examine(start, i, all, 2)
+	if open == nil {
 		return err
 	}
-	// Sums on a GPU vary in their last bits.
-	noise := 100 * j.epsilon * rootMeanSquare(p.out)
-	if !slices.EqualFunc(p.out, again, func(a, b float64) bool { return math.Abs(a-b) <= noise }) {
-		return errors.New("the output changes from run to run; is dropout on?")
+	if start.isNoise(i) && j.search(start, i, make([]float64, len(all))).unconfirmed(all, 1) == nil {
+		return nil // the gradient is 0, but for rounding
 	}
-	return nil
+	if f, found := j.search(start, i, start.gradients[i]).outsideItsKink(); found {
+		return j.mismatch(i, f)
+	}
+	before, tried := j.beside(i, open, -1)
+	if errors.As(before, new(*Mismatch)) {
+		return before
+	}
+	switch after, triedToo := j.beside(i, open, 1); {
+	case !tried: // the values are on the edge of the function's domain
+		return after
+	case !triedToo:
+		return before
+	default:
+		return cmp.Or(after, before)
+	}
 }
 
-// choose returns the coordinates to try, in order. Sampling uniformly would see only
-// zeros in the gradient of a large image of which little is read.
-func (j *judge) choose(gradient []float64) []int {
-	if at := slices.IndexFunc(gradient, func(g float64) bool { return !finite(g) }); at >= 0 {
-		return []int{at}
+// examine returns the elements that a point leaves open, or else the mismatch of one that is plainly wrong.
+func (j *judge) examine(p *point, i int, elements []int, patience int) ([]finding, error) {
+	s := j.search(p, i, p.gradients[i])
+	if at := slices.IndexFunc(s.gradient, func(g float64) bool { return !finite(g) }); at >= 0 {
+		f, _ := j.search(p, i, make([]float64, len(s.gradient))).try([]int{at})
+		return nil, j.mismatch(i, f)
 	}
-	var live, rest []int
-	for _, at := range j.rng.Perm(len(gradient)) {
-		if gradient[at] != 0 && 2*len(live) < j.Samples {
-			live = append(live, at)
-		} else if len(rest) < j.Samples {
-			rest = append(rest, at)
+	open := s.unconfirmed(elements, 1)
+	if open == nil {
+		return nil, nil
+	}
+	j.survey(p, neighbours)
+	if polished := p.polished(i); polished != nil {
+		s = j.search(p, i, polished)
+	}
+	open = s.unconfirmed(elementsOf(open), patience)
+	for _, f := range open {
+		// What is right in float64 may have been rounded across a kink that the survey did not reach.
+		rounded := p.precise != nil && math.Abs(p.precise[i][f.at]-f.numeric) < math.Abs(f.analytic-f.numeric)/2
+		if f.wrong && !rounded && !p.explains(i, f.at, f.numeric) {
+			return nil, j.mismatch(i, f)
 		}
 	}
-	chosen := slices.Concat(live, rest[:min(len(rest), j.Samples-len(live))])
-	slices.Sort(chosen)
-	return chosen
+	return open, nil
 }
 
-// compare returns the best difference at one coordinate, and whether the gradient
-// agrees with it.
-func (j *judge) compare(p *point, i, at int) (numeric float64, ok bool, err error) {
-	analytic, typical := p.gradients[i][at], rootMeanSquare(p.gradients[i])
-	scale := func(d difference) float64 { return max(math.Abs(analytic), math.Abs(d.slope), typical) }
-	within := func(d difference, slack float64) bool {
-		return finite(analytic-d.slope) && math.Abs(analytic-d.slope) <= j.Tolerance*scale(d)+slack
-	}
-
-	var best difference
-	h := j.Step * max(1, math.Abs(p.inputs[i][at]))
-	for step := range steps {
-		d, err := j.difference(p, i, at, h)
-		if err != nil || within(d, 0) {
-			return d.slope, err == nil, err
+// beside judges the open elements at points on one side of the user's, and reports whether the function has any there.
+func (j *judge) beside(i int, open []finding, side float64) (_ error, tried bool) { //nolint:revive,staticcheck // the error is the result
+	charges := map[int]finding{} // the first on each element
+	for attempt := 1; attempt <= attempts && open != nil; attempt++ {
+		p, err := j.point(place{attempt, side})
+		if err != nil {
+			continue
 		}
-		if step == 0 || d.doubt() < best.doubt() || !finite(best.doubt()) {
-			best = d
+		for _, f := range open {
+			if f.wrong && !charges[f.at].wrong {
+				charges[f.at] = f
+			}
 		}
-		h /= 10
-	}
-	onKink := best.bend > scale(best)/20 && best.bend > 10*best.rounding
-	return best.slope, !onKink && within(best, 3*best.doubt()), nil
-}
-
-// A difference estimates a derivative, with two measures of its error.
-type difference struct {
-	slope    float64
-	bend     float64 // half the gap between the one-sided slopes: the error that a kink causes
-	rounding float64
-}
-
-func (d difference) doubt() float64 { return d.bend + d.rounding }
-
-// difference subtracts output by output, so that those which did not move add no noise.
-func (j *judge) difference(p *point, i, at int, h float64) (difference, error) {
-	x := p.inputs[i][at]
-	defer func() { p.inputs[i][at] = x }()
-	var ends [2]float64
-	var outs [2][]float64
-	for side, step := range [2]float64{-h, h} {
-		ends[side] = j.f.round(i, x+step)
-		p.inputs[i][at] = ends[side]
-		var err error
-		if outs[side], err = j.f.evaluate(p.inputs); err != nil {
-			return difference{}, err
+		tried = true
+		if open, err = j.examine(p, i, elementsOf(open), 16); err != nil {
+			return err, true
 		}
 	}
-
-	var rise, bend, size float64
-	for k, w := range j.f.weights {
-		below, middle, above := w*outs[0][k], w*p.out[k], w*outs[1][k]
-		rise += above - below
-		bend += (above - 2*middle + below) * (above - 2*middle + below)
-		size += middle * middle
+	if open == nil {
+		return nil, true
 	}
-	run := ends[1] - ends[0]
-	return difference{rise / run, math.Sqrt(bend) / run, j.epsilon * math.Sqrt(size) / run}, nil
+	for _, f := range open {
+		if f.wrong && charges[f.at].wrong {
+			return j.mismatch(i, charges[f.at]), true
+		}
+	}
+	way := "bring the output, or what is added to it, nearer to the size of its changes"
+	if j.double.passesNarrow[i] {
+		way = "check your own op in float64"
+	}
+	n := j.inputs[i]
+	return fmt.Errorf("grad: %s%v: %w; %s, or raise Tolerance", n.Name(), unravel(open[0].at, n.Shape()), ErrCannotJudge, way), tried
 }
 
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
-
-func rootMeanSquare(values []float64) float64 {
-	var sum float64
-	for _, v := range values {
-		sum += v * v
+// outsideItsKink looks for an element whose gradient is not among the slopes that meet at the point.
+//
+// Those of one kink are two. Where an element moves several at once, as theta does, each op may take either
+// side of each, and the sum can lie beyond all slopes that were seen, by about as much as they differ.
+func (s *search) outsideItsKink() (_ finding, found bool) {
+	excess, several := make([]float64, len(s.gradient)), false
+	var suspects []int
+	for _, count := range []int{neighbours, 6 * neighbours} {
+		s.survey(s.point, count)
+		suspects = nil
+		for at, g := range s.gradient {
+			around := s.spread(s.input, at)
+			if excess[at] = max(around.low-g, g-around.high); around.many {
+				excess[at], several = excess[at]-2*around.width(), several || around.width() > s.rms/20
+			}
+			if _, limit := s.bounds([]int{at}); excess[at] > limit {
+				suspects = append(suspects, at)
+			}
+		}
+		if suspects == nil {
+			return finding{}, false
+		}
 	}
-	return math.Sqrt(sum / float64(len(values)))
+	slices.SortStableFunc(suspects, func(a, b int) int { return cmp.Compare(excess[b], excess[a]) })
+	for _, at := range suspects[:min(len(suspects), s.Samples)] {
+		l := s.line([]int{at})
+		short := l.chord(l.usual / 4)
+		e := extrapolate(short, l.chord(l.usual))
+		_, limit := s.bounds(l.elements)
+		reach := max(e.kink, e.doubt-1.5*e.kink) + short.rounding + limit
+		if several && e.kink > limit {
+			reach += 4 * max(e.kink, s.rms)
+		}
+		if math.Abs(l.analytic-e.slope) > reach {
+			return finding{at: at, analytic: l.analytic, numeric: e.slope}, true
+		}
+	}
+	return finding{}, false
 }
 
-// unravel turns a place in row-major order into an index.
-func unravel(at int, shape []int) []int {
-	index := make([]int, len(shape))
-	for axis, n := range slices.Backward(shape) {
-		index[axis], at = at%n, at/n
+func (j *judge) mismatch(i int, f finding) error {
+	n := j.inputs[i]
+	return &Mismatch{Input: n.Name(), Index: unravel(f.at, n.Shape()), Analytic: f.analytic, Numeric: f.numeric, Nearby: f.nearby}
+}
+
+func elementsOf(findings []finding) []int {
+	elements := make([]int, len(findings))
+	for k, f := range findings {
+		elements[k] = f.at
 	}
-	return index
+	return elements
 }

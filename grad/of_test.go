@@ -102,6 +102,7 @@ func TestOfAndGradDifferentiateEachOthersGradients(t *testing.T) {
 		gradients, err := first(G.Must(G.Mean(G.Must(G.Square(y)))), theta)
 		require.NoError(t, err)
 		cost := sumOfSquares(gradients[0])
+		grad.Checker{Order: 1, Machine: true, Samples: 8}.Check(t, cost, x, theta)
 		gradients, err = second(cost, theta)
 		require.NoError(t, err)
 		return graphtest.RunOn(t, nil, gradients...)[0]

@@ -11,28 +11,9 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/graph/op/array"
 )
 
-// gradientsOf returns the gradients that [Of] gives for the weighted sum of a replica's node.
-func (f *function) gradientsOf(r replica, out *G.Node) (G.Nodes, error) {
-	cost, err := weightedSum(out, f.weights)
-	if err != nil {
-		return nil, err
-	}
-	return of(cost, f.copiesIn(r))
-}
-
-func (f *function) copiesIn(r replica) (inputs G.Nodes) {
-	for _, n := range f.inputs {
-		inputs = append(inputs, r.Copies[n])
-	}
-	return inputs
-}
-
 // verifyGradients checks each input's gradient as an output, one order lower.
 func (f *function) verifyGradients() error {
-	r, err := replicate(f.out, f.draws)
-	if err == nil {
-		err = r.refresh()
-	}
+	r, err := f.replicate(f.start)
 	var curved, gradients G.Nodes
 	if err == nil {
 		// Under a plain sum the last op's incoming gradient is constant, and its term would go untested.
@@ -40,7 +21,10 @@ func (f *function) verifyGradients() error {
 		curved, err = gorgonia.GradientNodes(array.Add.Of(out, array.Sqrt.Of(array.Add.With(array.Square.Of(out), 1))))
 	}
 	if err == nil {
-		gradients, err = f.gradientsOf(r, curved[0])
+		curved[0], err = weightedSum(curved[0], f.weights)
+	}
+	if err == nil {
+		gradients, err = of(curved[0], f.copiesIn(r))
 	}
 	if err != nil {
 		return fmt.Errorf("grad: %w", err)
