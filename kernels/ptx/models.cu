@@ -1,49 +1,5 @@
-// The cross-entropy of package nn and the decoding of internal/graph/op/anchors, on row-major
-// arrays. Each follows the Go code of the same name.
+// The decoding of internal/graph/op/anchors, on row-major arrays. It follows the Go code of the same name.
 #include "elements.cuh"
-
-// A Softmax is one row of logits, whose logarithm of a sum is kept as two terms.
-template <class T>
-struct Softmax {
-  const T* logits;
-  T top, log_sum;
-
-  INLINE Softmax(const T* logits, i64 classes) : logits(logits), top(logits[0]) {
-    T sum = 0;
-#pragma unroll 1
-    for (i64 c = 1; c < classes; c++) top = fmax(top, logits[c]);
-#pragma unroll 1
-    for (i64 c = 0; c < classes; c++) sum += exp(logits[c] - top);
-    log_sum = log(sum);
-  }
-
-  INLINE T log_probability(i64 c) const { return logits[c] - top - log_sum; }
-};
-
-// One block takes the batch. A label that is no class gives NaN.
-template <class T>
-INLINE void cross_entropy(i64 rows, i64 classes, T* loss, const T* logits, const i64* labels) {
-  T total[1] = {};
-  for (i64 i = threadIdx.x; i < rows; i += block_threads) {
-    total[0] -= labels[i] >= 0 && labels[i] < classes
-                    ? Softmax<T>(logits + i * classes, classes).log_probability(labels[i])
-                    : T(NAN);
-  }
-  block_sums(total);
-  if (threadIdx.x == 0) *loss = total[0] / rows;
-}
-
-template <class T>
-INLINE void cross_entropy_grad(i64 rows, i64 classes, T* d_logits, const T* logits, const i64* labels, T d_loss) {
-  i64 i = i64(blockIdx.x) * block_threads + threadIdx.x;
-  if (i >= rows) return;
-  const Softmax<T> row(logits + i * classes, classes);
-#pragma unroll 1
-  for (i64 c = 0; c < classes; c++) {
-    T log_p = row.log_probability(c), p = log_p < -40 ? 0 : exp(log_p);
-    d_logits[i * classes + c] = (p - (c == labels[i])) * d_loss / rows;
-  }
-}
 
 // An Anchor is the predictions of one anchor in every cell of a level.
 template <class T>
@@ -87,12 +43,6 @@ struct Anchor {
   Anchor<T> { ARRAY_OF(raw), ARRAY_OF(result), level_width, T(stride), T(anchor_width / 2), T(anchor_height / 2) }
 
 #define HEADS(T, F)                                                                                                    \
-  KERNEL(cross_entropy_##F, i64 rows, i64 classes, T* loss, const T* logits, const i64* labels) {                      \
-    cross_entropy(rows, classes, loss, logits, labels);                                                                \
-  }                                                                                                                    \
-  KERNEL(cross_entropy_grad_##F, i64 rows, i64 classes, T* out, const T* logits, const i64* labels, const T* d) {      \
-    cross_entropy_grad(rows, classes, out, logits, labels, *d);                                                        \
-  }                                                                                                                    \
   KERNEL(decode_##F, EXTENT, ANCHOR) {                                                                                 \
     const auto a = ANCHOR_OF(T);                                                                                       \
     for_each_cell(EXTENT_OF, [&](i64 n, i64 y, i64 x) { a.result.at<T>(n, y, x) = a.decode(n, y, x, scores); });       \

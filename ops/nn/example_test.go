@@ -11,7 +11,7 @@ import (
 )
 
 // input adds a node with the given elements and shape.
-func input[T float32 | int](g *G.ExprGraph, name string, data []T, shape ...int) *G.Node {
+func input[T float32 | int | int64](g *G.ExprGraph, name string, data []T, shape ...int) *G.Node {
 	return G.NodeFromAny(g, tensor.New(tensor.WithShape(shape...), tensor.WithBacking(data)), G.WithName(name))
 }
 

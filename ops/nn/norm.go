@@ -41,9 +41,9 @@ func BatchNorm(x *G.Node, n Norm) (*G.Node, error) {
 	case err != nil:
 		return nil, fmt.Errorf("BatchNorm: %w", err)
 	case n.Mean == nil:
-		return n.apply("BatchNorm", x, func(x, weight, bias *op.Term) *op.Term { return gorgonia.ByBatch(x, weight, bias, n.epsilon(), nil) })
+		return gorgonia.Compose("BatchNorm", stateless{Options: n.options()}, f, n.after(x)...)
 	}
-	k := gorgonia.BatchNorm{Epsilon: n.epsilon(), Momentum: cmp.Or(n.Momentum, 0.1), HasWeight: n.Weight != nil, HasBias: n.Bias != nil, Frozen: n.Frozen}
+	k := gorgonia.BatchNorm{Options: n.options(), Momentum: cmp.Or(n.Momentum, 0.1), Frozen: n.Frozen}
 	return gorgonia.Apply("BatchNorm", k, f, n.after(x, n.Mean, n.Variance)...)
 }
 
@@ -60,7 +60,7 @@ func GroupNorm(x *G.Node, groups int, n Norm) (*G.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("GroupNorm: %w", err)
 	}
-	return n.apply("GroupNorm", x, func(x, weight, bias *op.Term) *op.Term { return norm.Group(x, groups, weight, bias, n.epsilon()) })
+	return gorgonia.Compose("GroupNorm", stateless{Options: n.options(), groups: groups}, f, n.after(x)...)
 }
 
 // LayerNorm normalises x over its last so many axes, whose shape Weight and Bias have.
@@ -75,31 +75,33 @@ func LayerNorm(x *G.Node, axes int, n Norm) (*G.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("LayerNorm: %w", err)
 	}
-	return n.apply("LayerNorm", x, func(x, weight, bias *op.Term) *op.Term { return norm.Layer(x, axes, weight, bias, n.epsilon()) })
+	return gorgonia.Compose("LayerNorm", stateless{Options: n.options(), axes: axes}, f, n.after(x)...)
 }
 
-func (n Norm) epsilon() float64 { return cmp.Or(n.Eps, 1e-5) }
+func (n Norm) options() norm.Options {
+	return norm.Options{Epsilon: cmp.Or(n.Eps, 1e-5), HasWeight: n.Weight != nil, HasBias: n.Bias != nil}
+}
 
 // after appends those of Weight and Bias that are not nil.
 func (n Norm) after(inputs ...*G.Node) G.Nodes {
 	return slices.DeleteFunc(append(inputs, n.Weight, n.Bias), func(input *G.Node) bool { return input == nil })
 }
 
-func (n Norm) apply(name string, x *G.Node, build func(x, weight, bias *op.Term) *op.Term) (*G.Node, error) {
-	nodes, err := gorgonia.Add(name, n.after(x), func(in []*op.Term) []*op.Term {
-		var weight, bias *op.Term
-		if n.Weight != nil {
-			weight = in[1]
-		}
-		if n.Bias != nil {
-			bias = in[len(in)-1]
-		}
-		return []*op.Term{build(in[0], weight, bias)}
-	})
-	if err != nil {
-		return nil, err
+// A stateless norm goes by groups, by axes, or else by the batch.
+type stateless struct {
+	norm.Options
+	groups, axes int
+}
+
+func (s stateless) Compose(in []*op.Term) *op.Term {
+	weight, bias := s.Affine(in[1:])
+	switch {
+	case s.groups > 0:
+		return norm.Group(in[0], s.groups, weight, bias, s.Epsilon)
+	case s.axes > 0:
+		return norm.Layer(in[0], s.axes, weight, bias, s.Epsilon)
 	}
-	return nodes[0], nil
+	return norm.Batch(in[0], weight, bias, s.Epsilon, nil)
 }
 
 func channelsOf(x *G.Node) (op.Form, error) {

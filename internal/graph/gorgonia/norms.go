@@ -15,20 +15,15 @@ import (
 // variance, and then the weight and the bias if it has them.
 type BatchNorm struct {
 	Expanded
-	Epsilon, Momentum          float64
-	HasWeight, HasBias, Frozen bool
+	norm.Options
+	Momentum float64
+	Frozen   bool
 }
 
 // Expand implements [Formula].
 func (k BatchNorm) Expand(l *Lowering, t *op.Term) *op.Term {
 	x, mean, variance := t.In[0], t.In[1], t.In[2]
-	var weight, bias *op.Term
-	if k.HasWeight {
-		weight = t.In[3]
-	}
-	if k.HasBias {
-		bias = t.In[len(t.In)-1]
-	}
+	weight, bias := k.Affine(t.In[3:])
 	var track func([]float64) error
 	if mean.Input != nil && variance.Input != nil { // as they are not in a gradient
 		r := running{[2]*op.Input{mean.Input, variance.Input}, k.Momentum}
@@ -41,20 +36,12 @@ func (k BatchNorm) Expand(l *Lowering, t *op.Term) *op.Term {
 	case l.modeOf == nil:
 		return nil
 	}
-	return l.ByMode(nil, func() *op.Term { return ByBatch(x, weight, bias, k.Epsilon, track) }, frozen)
+	return l.ByMode(nil, func() *op.Term { return norm.Batch(x, weight, bias, k.Epsilon, track) }, frozen)
 }
 
 // Derive implements [op.Kernel].
 func (k BatchNorm) Derive(t *op.Term, i int, d *op.Term) *op.Term {
 	return t.Backward(i, formulaGrad{of: k, input: i}, d)
-}
-
-// ByBatch is [norm.Batch], or a refusal of a batch that has no variance.
-func ByBatch(x, weight, bias *op.Term, epsilon float64, track func(statistics []float64) error) *op.Term {
-	if x.Size() == x.Shape[1] {
-		return x.Refuse(x.Form, fmt.Errorf("%w: BatchNorm trains on %v, want more than one value in each channel", op.ErrShape, x.Shape))
-	}
-	return norm.Batch(x, weight, bias, epsilon, track)
 }
 
 // blended moves a batch's statistics to where the running ones go next, and reports whether those are finite.

@@ -112,7 +112,7 @@ func (c call) convolution() *op.Term {
 	columns := call{paramsOf(node.Op()), c.l, node, formOf(node)}
 	g := columns.geometry(columns.in(0).Form, columns.out.Shape[1:], "padH", "padW")
 	g.Outputs, g.Dilation = c.out.Shape[1], [3]int{1, columns.int("dilationH"), columns.int("dilationW")}
-	if product.flag("transA") || !product.flag("transB") || !c.out.IsFloat() || 
+	if product.flag("transA") || !product.flag("transB") || !c.out.IsFloat() ||
 		!slices.Equal(c.out.Shape, []int{g.Items, g.Outputs, g.Out[1], g.Out[2]}) || columns.checkMerges() != nil || columns.checkFits(g) != nil {
 		return nil
 	}
@@ -135,7 +135,7 @@ func (c call) groupNorm() (*op.Term, error) {
 func (c call) batchNorm() (*op.Term, error) {
 	x, state, epsilon := c.in(0), batchNorm{c.node}, c.float("epsilon")
 	c.l.State = append(c.l.State, state)
-	return c.l.ByMode(c.Op, func() *op.Term { return ByBatch(x, nil, nil, epsilon, state.blend) }, func() *op.Term {
+	return c.l.ByMode(c.Op, func() *op.Term { return norm.Batch(x, nil, nil, epsilon, state.blend) }, func() *op.Term {
 		both := c.l.expand(op.Call("Statistics", stored{norm: state}, op.Form{Dtype: x.Dtype, Shape: []int{2, x.Shape[1]}}, op.Number(0, x)))
 		return norm.Frozen(x, nil, nil, array.Slice(both, 0, 0, 1), array.Slice(both, 0, 1, 2), epsilon)
 	}), c.floats()

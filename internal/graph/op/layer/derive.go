@@ -70,12 +70,3 @@ func (k avgPoolGrad) Derive(t *op.Term, i int, d *op.Term) *op.Term {
 func (k upsampleGrad) Derive(t *op.Term, i int, d *op.Term) *op.Term {
 	return op.Call("Upsample", Upsample(k), t.In[i].Form, d)
 }
-
-// The gradient is (softmax(logits) - the labels' ones) times the loss's gradient, over the batch.
-func (k crossEntropyGrad) Derive(t *op.Term, i int, d *op.Term) *op.Term {
-	logits, labels, dLoss := t.In[0], t.In[1], t.In[2]
-	if isIncoming(t, i) {
-		return array.Sum.Of(array.Mul.Of(d, op.Call(t.Name, k, t.Form, logits, labels, op.Number(1, logits))))
-	}
-	return array.Mul.Of(array.SoftmaxGrad(array.Softmax(logits, 1), d, 1), array.Div.With(dLoss, float64(labels.Size())))
-}

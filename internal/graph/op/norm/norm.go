@@ -1,10 +1,11 @@
 // Package norm holds the kernels of batch, group and layer norms and of dropout, and makes their terms.
 //
-// The constructors check nothing. x is (N,C,...) unless said otherwise. A weight or a bias may be
+// The constructors check no shapes. x is (N,C,...) unless said otherwise. A weight or a bias may be
 // nil, and may have any shape with the right number of elements.
 package norm
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/gorgonia-spatial/spatial/internal/cpu/norms"
@@ -12,10 +13,30 @@ import (
 	"github.com/gorgonia-spatial/spatial/internal/graph/op/array"
 )
 
+// Options are the part of a node's kernel that all norms have.
+type Options struct {
+	Epsilon            float64
+	HasWeight, HasBias bool
+}
+
+// Affine finds the weight and the bias in a list of those that the norm has.
+func (o Options) Affine(given []*op.Term) (weight, bias *op.Term) {
+	if o.HasWeight {
+		weight = given[0]
+	}
+	if o.HasBias {
+		bias = given[len(given)-1]
+	}
+	return weight, bias
+}
+
 // Batch normalises each channel by its mean and variance in the batch. Each run that succeeds
 // hands those to track, unless that is nil: the means, and then the unbiased variances.
 func Batch(x, weight, bias *op.Term, epsilon float64, track func(statistics []float64) error) *op.Term {
 	l := layoutOf(x, 0)
+	if l.Count() == 1 {
+		return x.Refuse(x.Form, fmt.Errorf("%w: BatchNorm trains on %v, want more than one value in each channel", op.ErrShape, x.Shape))
+	}
 	y, moments := normalized("BatchNorm", l, x, weight, bias, epsilon)
 	if track != nil {
 		y.Effects = []op.Effect{{Value: moments, Store: func(value op.Tensor) error {
