@@ -92,8 +92,9 @@ func scaled[T lane.Float](p, factor T) T {
 //simd:translate
 func scaleRows[T lane.Float](dst, p, factors []T, rows, length int) {
 	for row := range rows {
+		factor := factors[row]
 		for i := range length {
-			dst[row*length+i] = scaled(p[row*length+i], factors[row])
+			dst[row*length+i] = scaled(p[row*length+i], factor)
 		}
 	}
 }

@@ -149,11 +149,11 @@ TEXT ·ScaleRows32(SB), NOSPLIT, $0-88
 	JGE     at13
 
 at14:
+	LEAQ         (DX)(BX*4), SI
+	VBROADCASTSS (SI), Y2
 	MOVQ         BX, SI
 	IMULQ        length+80(FP), SI
 	LEAQ         (CX)(SI*4), DI
-	LEAQ         (DX)(BX*4), R8
-	VBROADCASTSS (R8), Y2
 	VCMPPS       $0x00, Y0, Y2, Y3
 	LEAQ         (AX)(SI*4), SI
 	MOVQ         length+80(FP), R8
@@ -398,11 +398,11 @@ TEXT ·ScaleRows64(SB), NOSPLIT, $0-88
 	JGE     at37
 
 at38:
+	LEAQ         (DX)(BX*8), SI
+	VBROADCASTSD (SI), Y2
 	MOVQ         BX, SI
 	IMULQ        length+80(FP), SI
 	LEAQ         (CX)(SI*8), DI
-	LEAQ         (DX)(BX*8), R8
-	VBROADCASTSD (R8), Y2
 	VCMPPD       $0x00, Y0, Y2, Y3
 	LEAQ         (AX)(SI*8), SI
 	MOVQ         length+80(FP), R8

@@ -21,8 +21,9 @@ func ScaleColumns32(dst []float32, p []float32, factors []float32, rows int, len
 //
 //	func scaleRows[T lane.Float](dst, p, factors []T, rows, length int) {
 //		for row := range rows {
+//			factor := factors[row]
 //			for i := range length {
-//				dst[row*length+i] = scaled(p[row*length+i], factors[row])
+//				dst[row*length+i] = scaled(p[row*length+i], factor)
 //			}
 //		}
 //	}
@@ -47,8 +48,9 @@ func ScaleColumns64(dst []float64, p []float64, factors []float64, rows int, len
 //
 //	func scaleRows[T lane.Float](dst, p, factors []T, rows, length int) {
 //		for row := range rows {
+//			factor := factors[row]
 //			for i := range length {
-//				dst[row*length+i] = scaled(p[row*length+i], factors[row])
+//				dst[row*length+i] = scaled(p[row*length+i], factor)
 //			}
 //		}
 //	}

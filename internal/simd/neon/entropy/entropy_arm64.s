@@ -95,10 +95,10 @@ TEXT ·ScaleRows32(SB), NOSPLIT, $0-88
 	CMP R0, R5
 	BGE at1
 at2:
+	ADD R5<<2, R4, R6
+	WORD $0x4d40c8c2 // ld1r {v2.4s}, [x6]
 	MUL R1, R5, R6
 	ADD R6<<2, R3, R7
-	ADD R5<<2, R4, R8
-	WORD $0x4d40c902 // ld1r {v2.4s}, [x8]
 	WORD $0x4e20e443 // fcmeq v3.4s, v2.4s, v0.4s
 	ADD R6<<2, R2, R8
 	MOVD length+80(FP), R6
@@ -252,10 +252,10 @@ TEXT ·ScaleRows64(SB), NOSPLIT, $0-88
 	CMP R0, R5
 	BGE at1
 at2:
+	ADD R5<<3, R4, R6
+	WORD $0x4d40ccc2 // ld1r {v2.2d}, [x6]
 	MUL R1, R5, R6
 	ADD R6<<3, R3, R7
-	ADD R5<<3, R4, R8
-	WORD $0x4d40cd02 // ld1r {v2.2d}, [x8]
 	WORD $0x4e60e443 // fcmeq v3.2d, v2.2d, v0.2d
 	ADD R6<<3, R2, R8
 	MOVD length+80(FP), R6
