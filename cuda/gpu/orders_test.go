@@ -4,6 +4,7 @@ package gpu_test
 
 import (
 	"fmt"
+	"hash"
 	"slices"
 	"testing"
 
@@ -85,9 +86,23 @@ func checkOrders[T kernels.Float](t *testing.T) {
 	}
 }
 
-// passThrough is an op of Gorgonia's that runs on the host, and so parts two programs on the device.
-func passThrough(x *G.Node) *G.Node {
-	return G.Must(G.MaxPool2D(x, []int{1, 1}, []int{0, 0}, []int{1, 1}))
+// A hostNeg is a user's own op, which runs on the host and so parts two programs on the device.
+type hostNeg struct{ G.Op }
+
+func (hostNeg) String() string        { return "hostNeg" }
+func (hostNeg) WriteHash(h hash.Hash) { _, _ = h.Write([]byte("hostNeg")) }
+func (hostNeg) Hashcode() uint32      { return 1 }
+func (hostNeg) OverwritesInput() int  { return -1 }
+func (hostNeg) DiffWRT(int) []bool    { return []bool{true} }
+
+func (o hostNeg) SymDiff(_ G.Nodes, _, grad *G.Node) (G.Nodes, error) {
+	d, err := G.ApplyOp(o, grad)
+	return G.Nodes{d}, err
+}
+
+func negatedOnHost(x *G.Node) *G.Node {
+	other := G.NewTensor(G.NewGraph(), x.Dtype(), x.Dims(), G.WithShape(x.Shape()...))
+	return G.Must(G.ApplyOp(hostNeg{G.Must(G.Neg(other)).Op()}, x))
 }
 
 func TestDeterministicReachesMachinesThatHaveRun(t *testing.T) {
@@ -98,7 +113,7 @@ func TestDeterministicReachesMachinesThatHaveRun(t *testing.T) {
 	b := graphtest.New(G.Float32, 1)
 	x, theta := b.Input("x", 0, 1, 2, 2, 12, 12), b.Input("theta", -1, 1, 1, 2, 3)
 	// The later program has the larger sums, and so moves those of the earlier.
-	small := passThrough(G.Must(ops.Warp(x, theta, []int{7, 7}, ops.Sampling{})))
+	small := negatedOnHost(G.Must(ops.Warp(x, theta, []int{7, 7}, ops.Sampling{})))
 	grads, err := G.Grad(G.Must(ops.Sum(G.Must(G.Tanh(G.Must(ops.Warp(small, theta, []int{20, 20}, ops.Sampling{})))))), x, theta)
 	require.NoError(t, err)
 	m := graphtest.Machine(t, b.Graph, d)
