@@ -93,6 +93,7 @@ golden: peers ## record the peers' answers again, for the tests
 	$(PYTHON) internal/testkit/golden/record_iou.py internal/testkit/golden/testdata
 	$(PYTHON) internal/testkit/golden/record_fields.py internal/testkit/golden/testdata
 	$(PYTHON) internal/testkit/golden/record_second.py internal/testkit/golden/testdata
+	$(PYTHON) internal/graph/gorgonia/testdata/record.py internal/graph/gorgonia/testdata
 	$(PYTHON) models/testdata/record.py models/testdata
 
 peers:

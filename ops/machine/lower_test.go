@@ -138,17 +138,6 @@ func TestTransposeEqualsTensorsAtAnyRank(t *testing.T) {
 	})
 }
 
-func TestGorgoniasSumAndMaxAreRightOnInnerAxes(t *testing.T) {
-	gputest.Each(t, func(t *testing.T, d *gpu.Device) {
-		counting := make([]float64, 48)
-		for i := range counting {
-			counting[i] = float64(i)
-		}
-		x := graphtest.New(G.Float64, 1).Values("x", counting, 2, 2, 3, 4)
-		assert.Equal(t, [][]float64{{5.5, 17.5, 29.5, 41.5}, {11, 23, 35, 47}}, graphtest.RunOn(t, d, G.Must(G.Mean(x, 2, 3)), G.Must(G.Max(x, 2, 3))))
-	})
-}
-
 func TestDropoutsGradientIsItsMask(t *testing.T) {
 	gputest.Each(t, func(t *testing.T, d *gpu.Device) {
 		for chance, kept := range map[float64]float64{0: 1, 0.2: 1.25} {

@@ -136,6 +136,32 @@ var mended = map[string]struct {
 		}
 		return nodes
 	}, []float64{2.5, 2.5}},
+	"repeats that Gorgonia's hashes do not tell apart": {func(b graphtest.Builder) (nodes G.Nodes) {
+		x := b.Values("x", []float64{0, 0}, 1, 1, 1, 2)
+		for range 3 {
+			y := must(G.Cos(x)) // whose repeats leave a node in Gorgonia's pool
+			nodes = append(nodes, must(G.SoftMax(y)), must(G.LogSoftMax(y)), must(G.MaxPool1D(must(G.Cos(x)), 2, 0, 2)))
+		}
+		return nodes
+	}, slices.Repeat([]float64{0.5, 0.5, -math.Ln2, -math.Ln2, 1}, 3)},
+	"two strided convolutions of one input": {func(b graphtest.Builder) G.Nodes {
+		x := b.Values("x", []float64{1, 2, 3, 4}, 1, 1, 1, 4)
+		return G.Nodes{must(G.Conv1d(x, b.Input("v", 1, 1, 1, 1, 1, 2), 2, 0, 2, 1)), must(G.Conv1d(x, b.Input("w", 2, 2, 1, 1, 1, 2), 2, 0, 2, 1))}
+	}, []float64{3, 7, 6, 14}},
+	"the gradients of parts that lie 256 apart": {func(b graphtest.Builder) (nodes G.Nodes) {
+		x, y := b.Input("x", 1, 1, 256), b.Input("y", 2, 2, 256)
+		for _, gradient := range gradients(must(G.Sum(must(G.Square(must(G.Concat(0, x, y)))))), x, y) {
+			nodes = append(nodes, must(ops.Mean(gradient)))
+		}
+		return nodes
+	}, []float64{2, 4}},
+	"large constants with several uses": {func(b graphtest.Builder) (sums G.Nodes) {
+		x, y, first, second := b.Input("x", 1, 1, 28), b.Input("y", 3, 3, 28), middle(1, 28, 28), middle(2, 28, 28)
+		for _, n := range []*G.Node{must(G.Mul(first, x)), must(G.Mul(second, x)), must(G.Mul(first, y)), must(G.Concat(0, first, second, b.Input("z", 0, 0, 1, 28)))} {
+			sums = append(sums, must(G.Sum(n)))
+		}
+		return sums
+	}, []float64{1, 2, 3, 3}},
 	"two costs that share only an input": {func(b graphtest.Builder) G.Nodes {
 		x := b.Values("x", []float64{1, 2}, 2)
 		return append(gradients(must(G.Sum(must(G.Square(x)))), x), gradients(must(G.Sum(must(G.Cube(x)))), x)...)
@@ -179,14 +205,6 @@ var refusedGraphs = map[string]func(b graphtest.Builder) G.Nodes{
 	"have no names": func(b graphtest.Builder) G.Nodes {
 		return G.Nodes{must(G.Sub(G.NodeFromAny(b.Graph, dense([]float64{5, 7}, 2)), G.NodeFromAny(b.Graph, dense([]float64{1, 2}, 2))))}
 	},
-	"Softmax": func(b graphtest.Builder) G.Nodes {
-		x := b.Input("x", 0, 1, 3)
-		return G.Nodes{must(G.SoftMax(x)), must(G.LogSoftMax(x))}
-	},
-	"Dropout": func(b graphtest.Builder) G.Nodes {
-		x := b.Input("x", 0, 1, 3)
-		return G.Nodes{must(G.Dropout(x, 0.1)), must(G.Dropout(x, 0.5))}
-	},
 	"two random nodes": func(b graphtest.Builder) G.Nodes {
 		return G.Nodes{must(G.Sub(G.UniformRandomNode(b.Graph, G.Float64, 0, 1, 3), G.GaussianRandomNode(b.Graph, G.Float64, 0, 1, 3)))}
 	},
@@ -194,13 +212,29 @@ var refusedGraphs = map[string]func(b graphtest.Builder) G.Nodes{
 		x := b.Input("x", 0, 1, 512)
 		return G.Nodes{must(G.Slice(x, G.S(0, 256))), must(G.Slice(x, G.S(256, 512)))}
 	},
-	"merged the gradients": func(b graphtest.Builder) G.Nodes {
-		x, y := b.Input("x", 0, 1, 256), b.Input("y", 0, 1, 256)
-		return gradients(must(G.Sum(must(G.Square(must(G.Concat(0, x, y)))))), x, y)
-	},
 	"large constants": func(b graphtest.Builder) G.Nodes {
-		x := b.Input("x", 0, 1, 28)
-		return G.Nodes{must(G.Mul(middle(1, 28, 28), x)), must(G.Mul(middle(2, 28, 28), x))}
+		x, first := b.Input("x", 0, 1, 28), b.Graph.AddNode(middle(1, 28, 28))
+		return G.Nodes{must(G.Mul(first, x)), must(G.Mul(b.Graph.AddNode(middle(2, 28, 28)), x))}
+	},
+	"as it does after G.OuterProd": func(b graphtest.Builder) G.Nodes {
+		x := b.Input("x", 0, 1, 2)
+		return gradients(must(G.Sum(must(G.OuterProd(x, b.Input("y", 0, 1, 3))))), x)
+	},
+	"G.AveragePool2D": func(b graphtest.Builder) G.Nodes {
+		return G.Nodes{must(G.AveragePool2D(b.Input("x", 0, 1, 1, 1, 4, 4), tensor.Shape{2, 2}, []int{0, 0}, []int{2, 2}))}
+	},
+	"G.LogSumExp":            func(b graphtest.Builder) G.Nodes { return G.Nodes{must(G.LogSumExp(b.Input("x", 0, 1, 1, 4), 0))} },
+	"a multiple of its step": func(b graphtest.Builder) G.Nodes { return G.Nodes{must(G.Slice(b.Input("x", 0, 1, 5), G.S(0, 5, 2)))} },
+	"this one has several uses": func(b graphtest.Builder) G.Nodes {
+		return G.Nodes{must(ops.Sum(b.Graph.AddNode(middle(1, 784)))), must(ops.Sum(b.Graph.AddNode(middle(2, 784))))}
+	},
+	"passes G.At": func(b graphtest.Builder) G.Nodes {
+		x, y := b.Input("x", 0, 1, 2), b.Input("y", 0, 1, 2)
+		return gradients(must(G.Add(must(G.Sum(must(G.Add(x, y)))), must(G.At(x, 1)))), x, y)
+	},
+	"does not compare all their parameters": func(b graphtest.Builder) G.Nodes {
+		x, w := b.Input("x", 0, 1, 1, 1, 1, 8), b.Input("w", 0, 1, 1, 1, 1, 2)
+		return G.Nodes{must(G.Conv1d(x, w, 2, 0, 4, 2)), must(G.Conv1d(x, w, 2, 0, 4, 1))}
 	},
 	"an earlier G.Grad": func(b graphtest.Builder) G.Nodes {
 		x := b.Input("x", 1, 2, 2)

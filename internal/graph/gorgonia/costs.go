@@ -116,15 +116,39 @@ func (l *Lowering) Gradient(n *G.Node) *op.Term {
 		return t.Refuse(t.Form, ErrEarlierGrad)
 	case s.gradients[cost] == nil:
 		root, seed := l.Term(cost), l.Term(cost.Deriv())
-		below := slices.DeleteFunc(Below(cost), func(n *G.Node) bool { return n.Deriv() == nil || l.Lowered(n) == nil || s.reach[n].cost() != cost })
+		all := Below(cost)
+		below := slices.DeleteFunc(slices.Clone(all), func(n *G.Node) bool { return n.Deriv() == nil || l.Lowered(n) == nil || s.reach[n].cost() != cost })
 		for i, gradient := range reverse.Gradients(root, seed, l.Terms(below)) {
 			s.gradients[below[i]] = gradient
+		}
+		for input := range overlooked(all) {
+			for _, owner := range input.Deriv().DerivOf() {
+				s.gradients[owner] = l.Term(input).Refuse(formOf(owner), errOverlooked)
+			}
 		}
 	}
 	if s.gradients[n] == nil {
 		return op.Zeros(t.Form, t)
 	}
 	return s.gradients[n]
+}
+
+var errOverlooked = errors.New("G.Grad has dropped a term that passes G.At, or an op without a gradient; use grad.Of")
+
+// overlooked returns the inputs to which G.Grad has missed a way, and whose gradient has no node of its own to put right.
+func overlooked(nodes G.Nodes) map[*G.Node]bool {
+	missed, inputs := map[*G.Node]bool{}, map[*G.Node]bool{}
+	for _, n := range slices.Backward(nodes) {
+		mayHide := KindOf(n) == "atOp" || KindOf(n) == "" && operatorOf(n) == nil
+		for _, input := range Inputs(n) {
+			missed[input] = missed[input] || missed[n] || mayHide && !slices.Contains(passesTo(n), input)
+		}
+		if gradient := n.Deriv(); missed[n] && n.IsVar() && gradient != nil &&
+			(len(Inputs(gradient)) == 0 || slices.ContainsFunc(gradient.DerivOf(), func(other *G.Node) bool { return other != n && other.IsVar() })) {
+			inputs[n] = true
+		}
+	}
+	return inputs
 }
 
 // meetsHarmlessly reports whether n is an input at which costs meet without loss. G.Grad adds up
@@ -151,30 +175,18 @@ func (l *Lowering) asGradient(n *G.Node) *op.Term {
 	switch {
 	case s.first == nil || n.ID() <= s.first.ID() || slices.ContainsFunc(n.DerivOf(), l.IsCost):
 		return nil
-	case len(owners) > 1 && l.followsMergedSlice(n):
-		return refuse(fmt.Errorf("G.Grad has merged the gradients of %s and %s, as it takes slices for one whose bounds differ by 256; use nn.Concat, or grad.Of",
-			nameOf(owners[0]), nameOf(owners[1])))
 	case len(owners) > 0:
 		if r := s.reach[owners[0]]; r.cost() != nil && n.ID() > r.cost().ID() || r.cost() == nil && !r.meetsHarmlessly(owners[0]) {
-			return l.Gradient(owners[0]).As(f)
+			if gradient := l.Gradient(owners[0]); gradient.Size() == f.Size() {
+				return gradient.As(f)
+			}
+			return refuse(fmt.Errorf("G.Grad gives the gradient of %s the shape %v, as it does after G.OuterProd; use grad.Of", nameOf(owners[0]), f.Shape))
 		}
 	}
 	if forward := untrustedAbove(n, s.first.ID()); forward != nil {
 		return refuse(fmt.Errorf("the gradient that G.Grad builds for %s is not verified; use grad.Of", nameOf(forward)))
 	}
 	return nil
-}
-
-func (l *Lowering) followsMergedSlice(gradient *G.Node) bool {
-	repeated := l.surveyOf(gradient.Graph()).repeated
-	if l.mergedSlices == nil {
-		l.mergedSlices = map[*G.Node]bool{}
-		for _, n := range gradient.Graph().AllNodes() {
-			l.mergedSlices[n] = slices.ContainsFunc(Inputs(n), func(input *G.Node) bool { return l.mergedSlices[input] }) ||
-				repeated[n] && KindOf(n) == "sliceOp" && call{params: paramsOf(n.Op()), node: n}.sliceHasAlias()
-		}
-	}
-	return l.mergedSlices[gradient]
 }
 
 // untrustedAbove returns an op whose gradient n is a part of, if Gorgonia may have built that wrongly.

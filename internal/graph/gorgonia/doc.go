@@ -2,7 +2,7 @@
 //
 //	table.go       the one table of Gorgonia's ops; rows_*.go have its longer rows
 //	lowering.go    nodes to terms, by that table
-//	merges.go      finds nodes that Gorgonia has merged though they may differ
+//	apart.go       keeps Gorgonia from merging nodes that differ; merges.go finds those that it still does
 //	costs.go       gives G.Grad's gradients by our own reverse pass
 //	foreign.go     runs and differentiates a user's own op
 //	mode.go        training and evaluation, for Gorgonia's BatchNorm and Dropout; noise.go draws for them

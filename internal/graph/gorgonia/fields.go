@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"log"
 	"reflect"
+	"runtime"
 	"strings"
+	"sync"
 	"unsafe"
 
 	G "gorgonia.org/gorgonia"
@@ -30,12 +32,13 @@ var (
 	nodeDevice   = fieldOf[G.Node, G.Device]("dataOn")
 	nodeBound    = fieldOf[G.Node, G.Value]("boundTo")
 
-	graphAll     = fieldOf[G.ExprGraph, G.Nodes]("all")
-	graphByID    = fieldOf[G.ExprGraph, map[int64]int]("byID")
-	graphByHash  = fieldOf[G.ExprGraph, map[uint32]*G.Node]("byHash")
-	graphUsers   = fieldOf[G.ExprGraph, map[*G.Node]G.Nodes]("to")
-	graphLeaves  = fieldOf[G.ExprGraph, G.Nodes]("leaves")
-	graphCounter = fieldOf[G.ExprGraph, uint]("counter")
+	graphAll        = fieldOf[G.ExprGraph, G.Nodes]("all")
+	graphByID       = fieldOf[G.ExprGraph, map[int64]int]("byID")
+	graphByHash     = fieldOf[G.ExprGraph, map[uint32]*G.Node]("byHash")
+	graphUsers      = fieldOf[G.ExprGraph, map[*G.Node]G.Nodes]("to")
+	graphLeaves     = fieldOf[G.ExprGraph, G.Nodes]("leaves")
+	graphCollisions = fieldOf[G.ExprGraph, map[uint32]G.Nodes]("evac")
+	graphCounter    = fieldOf[G.ExprGraph, uint]("counter")
 )
 
 // The rewrites that Gorgonia tries on each new elementwise node, by the number of its function.
@@ -47,6 +50,25 @@ var (
 	//go:linkname rewriting gorgonia.org/gorgonia.stabilization
 	rewriting bool
 )
+
+// Gorgonia's pools: of nodes, and by length of the lists that InferShape takes.
+var (
+	//go:linkname nodePool gorgonia.org/gorgonia.nodePool
+	nodePool *sync.Pool
+	//go:linkname shapeListPools gorgonia.org/gorgonia.dimSizerPool
+	shapeListPools *sync.Map
+)
+
+// callers names the functions that have led to a call of it, after skip of them. Gorgonia's lack their package.
+func callers(skip, count int) []string {
+	names, counters := make([]string, count), make([]uintptr, count)
+	frames := runtime.CallersFrames(counters[:runtime.Callers(2+skip, counters)])
+	for i := range names {
+		frame, _ := frames.Next()
+		names[i] = strings.TrimPrefix(frame.Function, "gorgonia.org/gorgonia.")
+	}
+	return names
+}
 
 // The elementwise functions and the kinds of product, in the order of Gorgonia's numbers.
 var (

@@ -27,12 +27,11 @@ type Lowering struct {
 	onTheirs bool     // the terms serve one of our ops on a machine of Gorgonia's
 	after    *op.Term // for a user's gradient: the op whose gradient it is
 
-	terms        map[*G.Node]*op.Term // nil while one is being made
-	outputs      map[*G.Node][]*op.Term
-	graphs       map[*G.ExprGraph]*survey
-	keys         map[any]*op.Term
-	mergedSlices map[*G.Node]bool // and all that follows them
-	watches      []func() (changed bool)
+	terms   map[*G.Node]*op.Term // nil while one is being made
+	outputs map[*G.Node][]*op.Term
+	graphs  map[*G.ExprGraph]*survey
+	keys    map[any]*op.Term
+	watches []func() (changed bool)
 }
 
 // NewLowering starts one for runs in which modeOf gives the mode of each layer. It gets Gorgonia's op,

@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
+	"slices"
 	"strings"
 
 	G "gorgonia.org/gorgonia"
 )
 
-// Gorgonia gives a new node up for an old one whose hash is equal, and some hashes leave things out.
-// All that is left of the new one is that the old one is listed again.
+// This file finds the merges that apart.go cannot prevent. All that is left of a node that
+// Gorgonia has given up for an old one is that the old one is listed again.
 
 // A survey is what a lowering has found out about a whole graph.
 type survey struct {
@@ -60,6 +61,8 @@ func (c call) checkMerges() error {
 	case repeated && mayDiffer != nil && mayDiffer(c):
 		return errors.New("Gorgonia has merged two such ops on one input, and does not compare all their parameters; " +
 			"if they are the same, use the first node again, and else give one of them ops.Reshape of the input")
+	case repeated && slices.ContainsFunc(Inputs(n), sharesItsHash):
+		return errors.New("the hash of its input is by chance another node's, so Gorgonia may have merged their users; rename an input of the graph")
 	case c.kind == "constantTensor" && mayHideAnother(n):
 		return errors.New("Gorgonia takes large constants for one if their ends agree, and this one has several uses; " +
 			"make it an input, by G.NodeFromAny with G.WithName")
@@ -67,13 +70,28 @@ func (c call) checkMerges() error {
 	return nil
 }
 
-// A constant leaves no trace when it is merged. So those that our ops and Gorgonia's elementwise ops
-// take get a name and a hash from all their elements, which begins with this mark.
+func sharesItsHash(n *G.Node) bool {
+	return slices.ContainsFunc((*graphCollisions(n.Graph()))[n.Hashcode()], func(other *G.Node) bool { return other != n && formOf(other).Equal(formOf(n)) })
+}
+
+// A constant leaves no trace when it is merged. So one that Gorgonia may take for another gets a
+// hash from all its elements, and a name that ends with this mark and that hash.
 const vouched = " #"
+
+func isVouched(n *G.Node) bool { return strings.Contains(n.Name(), vouched) }
+
+func vouch(n *G.Node) {
+	if value, err := ValueOf(n); err == nil { // or else it is refused when it is lowered
+		h := fnv.New64a()
+		_, _ = fmt.Fprintf(h, "%v%s", value.Form, value.Packed().Raw[:value.Bytes()]) // a hash takes any write
+		*nodeName(n) += fmt.Sprintf("%s%x", vouched, h.Sum64())
+		*nodeHash(n), *nodeHashed(n) = uint32(h.Sum64()), true
+	}
+}
 
 // printsInPart reports whether Gorgonia's name and hash for a constant leave out some elements.
 func printsInPart(n *G.Node) bool {
-	if strings.Contains(n.Name(), vouched) || n.Shape().TotalSize() < 8 {
+	if n.Shape().TotalSize() < 8 {
 		return false
 	}
 	text := fmt.Sprint(n.Value())
@@ -87,7 +105,12 @@ func mayHideAnother(constant *G.Node) bool {
 			uses++
 		}
 	}
-	return uses > 1 && printsInPart(constant)
+	if uses < 2 {
+		return false
+	}
+	theirs := fnv.New32a()
+	constant.WriteHash(theirs)
+	return (!isVouched(constant) || constant.Hashcode() == theirs.Sum32()) && printsInPart(constant)
 }
 
 // adopt returns n if it is in a graph. For a constant it returns a node of g that has that very value.
@@ -95,23 +118,22 @@ func adopt(g *G.ExprGraph, n *G.Node) *G.Node {
 	if n.Graph() != nil {
 		return n
 	}
-	value, err := ValueOf(n)
-	if err != nil {
-		return g.AddNode(n) // which is refused when it is lowered
+	if !isVouched(n) && printsInPart(n) {
+		vouch(n)
 	}
-	elements := value.Packed().Raw[:value.Bytes()]
-	if !printsInPart(n) {
-		found := g.AddNode(n)
-		if held, err := ValueOf(found); err == nil && held.Equal(value.Form) && bytes.Equal(held.Packed().Raw[:held.Bytes()], elements) {
-			*nodeHash(found), *nodeHashed(found) = n.Hashcode(), true
-			return found
-		}
-	}
-	h := fnv.New64a()
-	_, _ = fmt.Fprintf(h, "%v%s", value.Form, elements) // a hash takes any write
-	*nodeName(n) += fmt.Sprintf("%s%x", vouched, h.Sum64())
-	*nodeHash(n), *nodeHashed(n) = uint32(h.Sum64()), true
 	found := g.AddNode(n)
-	*nodeHash(found), *nodeHashed(found) = n.Hashcode(), true
+	if !haveOneValue(n, found) {
+		vouch(n)
+		found = g.AddNode(n)
+	}
+	if !*nodeHashed(found) {
+		*nodeHash(found), *nodeHashed(found) = n.Hashcode(), true
+	}
 	return found
+}
+
+func haveOneValue(a, b *G.Node) bool {
+	x, errA := ValueOf(a)
+	y, errB := ValueOf(b)
+	return errA == nil && errB == nil && x.Equal(y.Form) && bytes.Equal(x.Packed().Raw[:x.Bytes()], y.Packed().Raw[:y.Bytes()])
 }

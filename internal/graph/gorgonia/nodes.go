@@ -1,6 +1,7 @@
 package gorgonia
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -44,7 +45,7 @@ func formOf(n *G.Node) op.Form { return op.Form{Dtype: n.Dtype(), Shape: n.Shape
 
 func nameOf(n *G.Node) string {
 	if n.Op() == nil {
-		return n.Name()
+		return cmp.Or(*nodeName(n), "an input")
 	}
 	return n.Op().String()
 }
@@ -143,6 +144,11 @@ func (o operator) add(inputs G.Nodes) *G.Node {
 			return n
 		}
 		if twin := operatorOf(other); twin != nil && twin.identity == o.identity && slices.Equal(Inputs(other), inputs) {
+			for _, input := range inputs {
+				if KindOf(input) == "constantTensor" { // which may stand for another; see mayHideAnother
+					(*graphUsers(g))[input] = append(Users(input), other)
+				}
+			}
 			return other
 		}
 	}

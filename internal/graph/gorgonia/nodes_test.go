@@ -11,6 +11,7 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/gorgonia-spatial/spatial/internal/graph/gorgonia"
+	"github.com/gorgonia-spatial/spatial/ops/machine"
 )
 
 // Among 2¹⁸ hashes of 32 bits, two are almost sure to be equal.
@@ -44,4 +45,8 @@ func TestNodesStayApartThoughTheirInputsHaveOneHash(t *testing.T) {
 	assert.Equal(t, G.Nodes{b}, gorgonia.Inputs(ofB))
 	assert.Same(t, ofA, G.Must(gorgonia.Reshape(a, 4)))
 	assert.Same(t, ofB, G.Must(gorgonia.Reshape(b, 4)))
+
+	assert.Same(t, G.Must(G.Neg(a)), G.Must(G.Neg(b)))
+	_, err := machine.New(g, nil)
+	assert.ErrorContains(t, err, "by chance")
 }

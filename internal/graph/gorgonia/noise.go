@@ -62,7 +62,7 @@ func (k dropout) Expand(l *Lowering, t *op.Term) *op.Term {
 		return nil
 	}
 	return l.ByMode(k.node.Op(), func() *op.Term {
-		if l.onTheirs { // which keep no mask, so a result of 0 counts as dropped
+		if l.onTheirs && chance < 1 { // which keep no mask, so a result of 0 counts as dropped
 			return array.Mul.Of(x, array.Div.With(array.NotEqual.With(t.In[1], 0), 1-chance))
 		}
 		return norm.Dropout(x, l.keyOf(k.node), chance)

@@ -2,7 +2,7 @@ package gorgonia
 
 import (
 	"cmp"
-	"runtime"
+	"fmt"
 	"slices"
 
 	G "gorgonia.org/gorgonia"
@@ -54,6 +54,9 @@ func mendNorm(a, b *G.Node) (*G.Node, error) {
 	if !isCalledBy("Norm") {
 		return nil, errNoRewrite
 	}
+	if numberOf(b) == 0 {
+		return nil, fmt.Errorf("%w: G.Norm's p is 0, want another; count with G.Ne and G.Sum", op.ErrOption)
+	}
 	size, err := G.Abs(a)
 	if err != nil {
 		return nil, err
@@ -63,10 +66,7 @@ func mendNorm(a, b *G.Node) (*G.Node, error) {
 
 // isCalledBy reports whether a function of Gorgonia's has asked for the node that a rewrite is looking at.
 func isCalledBy(function string) bool {
-	const depth = 4 // past the rewrite, binOpNode and a function such as G.Pow
-	callers := make([]uintptr, 1)
-	frame, _ := runtime.CallersFrames(callers[:runtime.Callers(1+depth, callers)]).Next()
-	return frame.Function == "gorgonia.org/gorgonia."+function
+	return callers(4, 1)[0] == function // past this, the rewrite, binOpNode and a function such as G.Pow
 }
 
 // A builder keeps the first error of some calls.

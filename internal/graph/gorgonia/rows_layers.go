@@ -65,8 +65,8 @@ func (c call) maxPool() (*op.Term, error) {
 		return nil, errors.New("G.MaxPool2D puts unequal pads on the wrong sides; use nn.MaxPool, with Pad and PadEnd")
 	case g.Pad[1] >= g.Size[1] || g.Pad[2] >= g.Size[2]:
 		return nil, fmt.Errorf("%w: the pads are %v, want less than the window %v", op.ErrOption, g.Pad[1:], g.Size[1:])
-	case g.Size[1] == 1 && g.Stride[1] == 1 && g.Size[2] > 1 && !c.flag("explicitPadding"):
-		return nil, errors.New("G.AveragePool1D takes the maximum, and builds the same node as G.MaxPool1D; use nn.MaxPool or ops.Mean")
+	case g.Size[1] == 1 && g.Size[2] > 1 && *nodeGroup(c.node) != maxima:
+		return nil, errors.New("G.AveragePool1D takes the maximum; use nn.AvgPool, or nn.MaxPool")
 	}
 	return op.Call("MaxPool", layer.MaxPool{Geometry: g, Slope: layer.Identity}, c.out, c.in(0)), c.floats()
 }
@@ -98,8 +98,15 @@ func (p params) checkFits(g window.Geometry) error {
 
 // dilationHasAlias reports whether another dilation, which the hash leaves out, may give the same shape.
 func (c call) dilationHasAlias() bool {
-	hides := func(size, stride string) bool { return c.int(size) > 1 && c.int(size)-1 < c.int(stride) }
-	return hides("h", "strideH") || hides("w", "strideW")
+	in := Inputs(c.node)[0].Shape()
+	for axis, names := range [][4]string{{"h", "padH", "strideH", "dilationH"}, {"w", "padW", "strideW", "dilationW"}} {
+		gaps, stride, dilation := c.int(names[0])-1, c.int(names[2]), c.int(names[3])
+		spare := (in[2+axis] + 2*c.int(names[1]) - gaps*dilation - 1) % stride // pixels past the last window
+		if gaps > 0 && (gaps <= spare || dilation > 1 && spare+gaps < stride) {
+			return true
+		}
+	}
+	return false
 }
 
 // convolution returns our own for the last of G.Conv2d's nodes, or nil.

@@ -59,9 +59,9 @@ func init() {
 		"diagFlatOp":  {term: call.diagonal},
 
 		"softmaxOp":           {term: call.softmax, mayDiffer: always},
-		"sparsemaxOp":         {term: call.sparsemax, mayDiffer: func(c call) bool { return len(c.out.Shape) > 1 }},
+		"sparsemaxOp":         {term: call.sparsemax, mayDiffer: always},
 		"im2colOp":            {term: call.columns, mayDiffer: call.dilationHasAlias},
-		"maxPoolOp":           {term: call.maxPool, mayDiffer: func(c call) bool { return c.int("strideH")*c.int("strideW") > 1 }},
+		"maxPoolOp":           {term: call.maxPool, mayDiffer: always},
 		"globalAveragePoolOp": {term: func(c call) (*op.Term, error) { return array.Mean.Of(c.in(0), 2, 3), c.floats() }},
 		"upsampleOp":          {term: call.upsample},
 		"BatchNormOp":         {term: call.batchNorm, mayDiffer: always},
@@ -70,7 +70,7 @@ func init() {
 		"ctcLossOp":           {term: call.ctcLoss, mayDiffer: always},
 		"yoloOp":              {term: call.yolo, mayDiffer: always},
 
-		"avgPoolOp": {refusal: "G.AveragePool2D divides by the picture's width, not by the window's area; use ops.Warp with Antialias, or ops.Mean"},
+		"avgPoolOp": {refusal: "G.AveragePool2D divides by the picture's width, not by the window's area; use nn.AvgPool"},
 		"clampOp":   {refusal: "Gorgonia has not implemented it; use G.MinBetween and G.MaxBetween"},
 		"letOp":     {refusal: "G.Set gives no value; use the node that it assigns"},
 		"readOp":    {refusal: "G.Read gives no value; use the node that it reads"},

@@ -29,7 +29,8 @@ func FormOf(name string, n *G.Node) (Form, error) {
 		return Form{}, fmt.Errorf("%w: %s is nil or has no value, want a tensor node", ErrShape, name)
 	}
 	f := Form{Dtype: n.Dtype(), Shape: n.Shape()}
-	if !n.Type().Eq(f.NodeType()) {
+	array, _ := n.Type().(G.TensorType)
+	if _, nested := array.Of.(G.TensorType); !nested && !n.Type().Eq(f.NodeType()) { // G.DiagFlat's is "a matrix of vectors"
 		return Form{}, fmt.Errorf("%w: %s has type %v and shape %v, want a length for each axis (G.WithShape)",
 			ErrShape, name, n.Type(), f.Shape)
 	}
