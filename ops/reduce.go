@@ -14,7 +14,7 @@ import (
 // axes count from the end. Without any, it adds all elements into a scalar.
 //
 // x is float32 or float64, with up to 8 axes. The sum is taken in float64, and has the
-// same bits on every run. Use it in place of G.Sum, which is wrong on some inner axes.
+// same bits on every run. Unlike G.Sum, it is right on Gorgonia's own machines too.
 func Sum(x *G.Node, axes ...int) (*G.Node, error) { return reduce("Sum", array.Sum, x, axes) }
 
 // Mean is [Sum] divided by the number of terms.

@@ -47,6 +47,7 @@ func (r *Replica) Add(n *G.Node) (made *G.Node, err error) {
 	switch _, constant := n.Op().(G.Valuer); {
 	case constant:
 		made = r.Graph.AddNode(n.Clone().(*G.Node))
+		withHashOf(n)(made)
 	case dependsOnTheRun(n) || r.Rederive && r.originals.asGradient(n) != nil:
 		made, err = r.build(r.originals.Term(n))
 	default:
@@ -76,7 +77,7 @@ func (r *Replica) clone(n *G.Node) (_ *G.Node, err error) {
 	if n.IsVar() { // With their names, nodes keep their hashes, and so stay apart as they were.
 		options, r.Inputs = append(options, G.WithName(n.Name())), append(r.Inputs, n)
 	} else {
-		options = append(options, G.WithOp(n.Op()), G.WithChildren(inputs))
+		options = append(options, G.WithOp(n.Op()), G.WithChildren(inputs), withHashOf(n))
 	}
 	made := G.NewUniqueNode(options...)
 	if r.taken[made] {
@@ -84,6 +85,11 @@ func (r *Replica) clone(n *G.Node) (_ *G.Node, err error) {
 	}
 	r.taken[made] = true
 	return made, nil
+}
+
+// withHashOf keeps a copy apart from other nodes, as its original is.
+func withHashOf(original *G.Node) G.NodeConsOpt {
+	return func(n *G.Node) { *nodeHash(n), *nodeHashed(n) = original.Hashcode(), true }
 }
 
 // build gives a node to a term of the originals, without its effects.
