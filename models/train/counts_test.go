@@ -13,11 +13,11 @@ import (
 	"github.com/gorgonia-spatial/spatial/models/train"
 )
 
-// The images, the labels and the step's rates go up, and the loss and the weights come down.
+// The images, the labels and the step's rates go up, and the loss and the weights come down together.
 func TestStepIsOneLaunchAndOneWait(t *testing.T) {
 	loss, weights := transformer(t, G.Float32)
 	trainer := start(t, loss, gputest.Open(t), train.Group{Weights: weights, Rate: 0.01})
 	steps(t, trainer, 2)
-	assert.Equal(t, emulator.Counts{Uploads: 3, GraphLaunches: 1, Launches: 60, Downloads: 1 + len(weights), Waits: 1},
+	assert.Equal(t, emulator.Counts{Uploads: 3, GraphLaunches: 1, Launches: 60, Downloads: 1, Waits: 1},
 		emulator.Count(func() { steps(t, trainer, 1) }))
 }

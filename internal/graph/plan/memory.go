@@ -109,6 +109,12 @@ func (p *Plan) allocate() error {
 	if err != nil {
 		return err
 	}
+	for _, stage := range p.stages {
+		if err := stage.pack(p.workspace); err != nil {
+			return err
+		}
+	}
+	dev.buffers = slices.DeleteFunc(dev.buffers, func(b *buffer) bool { return b.ptr != 0 })
 	shared, single := dev.slots(func(b *buffer) bool { return b.maker != nil })
 	for _, s := range append(shared, single...) {
 		ptr, err := p.workspace.Alloc(s.bytes)

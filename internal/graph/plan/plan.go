@@ -6,6 +6,7 @@
 //	schedule.go  puts each step on the host or the device, and in a stage
 //	memory.go    gives buffers memory, which they share if their lifetimes allow
 //	arena.go     lends that memory to each run
+//	parcel.go    brings a training step's small weights back in one download
 //	input.go     reads the inputs, and notices when one that was kept has changed
 //	run.go       runs the stages
 //

@@ -110,5 +110,9 @@ func (p *Plan) runOnDevice(ctx context.Context, stage *stage) error {
 			in.ahead = in.state && in.Private
 		}
 	}
-	return p.timed("the device", func() error { return stage.program.Run(results) })
+	err := p.timed("the device", func() error { return stage.program.Run(results) })
+	if err == nil {
+		stage.parcel.unpack()
+	}
+	return err
 }

@@ -13,6 +13,7 @@ type stage struct {
 	onDevice           bool
 	steps              []*step
 	uploads, downloads []*buffer
+	parcel             parcel
 	program            device.Program
 }
 
