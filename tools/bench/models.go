@@ -2,6 +2,7 @@ package main
 
 import (
 	_ "embed"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -26,7 +27,8 @@ const modelFile = "models.py"
 
 func modelTable(volume string) table {
 	return table{title: "Whole models", turn: 400 * time.Millisecond, rows: []workload{
-		{"model/transformer", "A training step of the convolutional transformer, 64×1×28×28", []string{pytorch}, 1.5, 4, transformerStep{64}},
+		{"model/transformer", "A training step of the convolutional transformer, 64×1×28×28", []string{pytorch}, 1.5, 4, transformerStep{batch: 64}},
+		{"model/normed", "The same with a batch norm after each convolution, and dropout", []string{pytorch}, 4, 6, transformerStep{batch: 64, normed: true}},
 		{"model/yolo", "YOLOv3-tiny on one 416×416 JPEG, decoding included", []string{opencv4}, 0.8, 1.5, detector{}},
 		registrationRow(volume),
 	}}
@@ -35,12 +37,20 @@ func modelTable(volume string) table {
 // A transformerStep is one step of AdamW on the model of examples/tutorial. Both sides start
 // from the same weights, and their first losses are compared. Later ones drift apart by rounding,
 // as PyTorch's own do between float32 and float64.
-type transformerStep struct{ batch int }
+//
+// With normed it has batch norms and dropout. The sides draw other masks, so those first steps drop nothing.
+type transformerStep struct {
+	batch  int
+	normed bool
+}
 
 func (s transformerStep) problem() (*problem, error) {
 	onCPU, err := s.start(nil)
 	if err != nil {
 		return nil, err
+	}
+	if s.normed {
+		return onCPU.problem("normed_step", modelScript, s.start), nil
 	}
 	return onCPU.problem("transformer_step", modelScript, s.start), nil
 }
@@ -69,8 +79,20 @@ type learner struct {
 }
 
 func (s transformerStep) start(d *gpu.Device) (*learner, error) {
+	checked, err := s.dropping(0, d)
+	if err != nil || !s.normed {
+		return checked, err
+	}
+	timed, err := s.dropping(0.5, d)
+	if err == nil {
+		timed.losses = checked.losses
+	}
+	return timed, errors.Join(err, checked.Close())
+}
+
+func (s transformerStep) dropping(chance float64, d *gpu.Device) (*learner, error) {
 	const rate, decay = 3e-3, 0.01
-	m := &digitModel{graph: G.NewGraph(), rng: rand.New(rand.NewPCG(1, 0)), inputs: map[string]npy.Array{}}
+	m := &digitModel{graph: G.NewGraph(), rng: rand.New(rand.NewPCG(1, 0)), inputs: map[string]npy.Array{}, normed: s.normed, dropout: chance}
 	loss, err := m.loss(s.batch)
 	if err != nil {
 		return nil, err
@@ -103,6 +125,8 @@ type digitModel struct {
 	rng     *rand.Rand
 	inputs  map[string]npy.Array
 	weights G.Nodes
+	normed  bool
+	dropout float64
 }
 
 func (m *digitModel) loss(batch int) (*G.Node, error) {
@@ -120,8 +144,8 @@ func (m *digitModel) loss(batch int) (*G.Node, error) {
 	m.weights = append(m.weights, w, bias)
 	theta := G.Must(G.Reshape(G.Must(nn.Linear(x, w, bias)), tensor.Shape{batch, 2, 3}))
 	x = G.Must(ops.Warp(images, theta, []int{side, side}, ops.Sampling{}))
-	x = G.Must(nn.ReLU(m.linear(m.convolve(m.convolve(x, "class1", 10, 5), "class2", 20, 5), "class3", 50)))
-	return models.CrossEntropy(m.linear(x, "logits", classes), input(m.graph, "labels", npy.Array{Shape: []int{batch}, Data: labels}))
+	x = G.Must(nn.ReLU(m.linear(m.drop(m.convolve(m.convolve(x, "class1", 10, 5), "class2", 20, 5)), "class3", 50)))
+	return models.CrossEntropy(m.linear(m.drop(x), "logits", classes), input(m.graph, "labels", npy.Array{Shape: []int{batch}, Data: labels}))
 }
 
 // random adds an input whose values are within bound of centre's, or of 0.
@@ -144,7 +168,23 @@ func (m *digitModel) layer(name string, shape ...int) (w, bias *G.Node) {
 
 func (m *digitModel) convolve(x *G.Node, name string, filters, size int) *G.Node {
 	w, bias := m.layer(name, filters, x.Shape()[1], size, size)
-	return G.Must(nn.ReLU(G.Must(nn.MaxPool(G.Must(nn.Conv(x, w, bias, nn.Window{})), []int{2, 2}, nn.Window{}))))
+	if m.normed { // the bias is then the norm's
+		x = G.Must(nn.Conv(x, w, nil, nn.Window{}))
+		ones := slices.Repeat([]float32{1}, filters)
+		n := nn.Norm{Weight: m.random(name+".scale", 0.1, ones, filters), Bias: bias}
+		n.Mean, n.Variance = m.random(name+".running_mean", 0, nil, filters), m.random(name+".running_var", 0, ones, filters)
+		x, m.weights = G.Must(nn.BatchNorm(x, n)), append(m.weights, n.Weight)
+	} else {
+		x = G.Must(nn.Conv(x, w, bias, nn.Window{}))
+	}
+	return G.Must(nn.ReLU(G.Must(nn.MaxPool(x, []int{2, 2}, nn.Window{}))))
+}
+
+func (m *digitModel) drop(x *G.Node) *G.Node {
+	if m.dropout == 0 {
+		return x
+	}
+	return G.Must(nn.Dropout(x, m.dropout))
 }
 
 func (m *digitModel) linear(x *G.Node, name string, units int) *G.Node {

@@ -19,7 +19,11 @@ RATE, DECAY, CHECKED_STEPS, IDLE = 3e-3, 0.01, 3, 1e-6
 SIDE, MIN_SCORE, IOU = 416, 0.25, 0.45
 
 
-def transformer_step(threads: int) -> Job:
+def normed_step(threads: int) -> Job:
+    return transformer_step(threads, normed=True)
+
+
+def transformer_step(threads: int, *, normed: bool = False) -> Job:
     import torch
     from torch.nn import functional
 
@@ -30,15 +34,23 @@ def transformer_step(threads: int) -> Job:
     arrays = {name: array.to(DEVICE) for name, array in arrays.items()}
     # On a GPU, convolutions would otherwise round their inputs to 11 bits.
     torch.backends.cudnn.allow_tf32 = False
-    weights = [w.requires_grad_() for w in arrays.values()]
+    weights = [w.requires_grad_() for name, w in arrays.items() if ".running_" not in name]
     solver = torch.optim.AdamW(weights, RATE, weight_decay=DECAY, fused=True)
 
     def convolve(x: Any, name: str) -> Any:
-        x = functional.conv2d(x, arrays[f"{name}.weight"], arrays[f"{name}.bias"])
+        w, bias = arrays[f"{name}.weight"], arrays[f"{name}.bias"]
+        x = functional.conv2d(x, w, None if normed else bias)
+        if normed:
+            mean, variance = arrays[f"{name}.running_mean"], arrays[f"{name}.running_var"]
+            scale = arrays[f"{name}.scale"]
+            x = functional.batch_norm(x, mean, variance, scale, bias, training=True)
         return functional.max_pool2d(x, 2).relu_()
 
     def linear(x: Any, name: str) -> Any:
         return functional.linear(x.flatten(1), arrays[f"{name}.weight"], arrays[f"{name}.bias"])
+
+    def drop(x: Any) -> Any:
+        return functional.dropout(x, 0.5) if dropping else x
 
     def step() -> float:
         images, labels = (array.to(DEVICE) for array in batch)
@@ -46,13 +58,15 @@ def transformer_step(threads: int) -> Job:
         x = linear(convolve(convolve(images, "look1"), "look2"), "look3").relu_()
         grid = functional.affine_grid(linear(x, "theta").view(-1, 2, 3), images.shape, False)
         x = functional.grid_sample(images, grid, align_corners=False)
-        x = linear(convolve(convolve(x, "class1"), "class2"), "class3").relu_()
-        loss = functional.cross_entropy(linear(x, "logits"), labels)
+        x = linear(drop(convolve(convolve(x, "class1"), "class2")), "class3").relu_()
+        loss = functional.cross_entropy(linear(drop(x), "logits"), labels)
         loss.backward()
         solver.step()
         return float(loss.item())
 
+    dropping = False
     losses = np.array([step() for _ in range(CHECKED_STEPS)])
+    dropping = normed
     solver.param_groups[0]["lr"] *= IDLE
     return step, [losses]
 
