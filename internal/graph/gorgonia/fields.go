@@ -115,8 +115,11 @@ type params struct {
 func paramsOf(o G.Op) params {
 	p := params{Op: o, fields: reflect.Indirect(reflect.ValueOf(o))}
 	if p.fields.IsValid() {
-		if folder, theirs := strings.CutPrefix(p.fields.Type().PkgPath(), "gorgonia.org/gorgonia"); theirs {
-			p.kind = strings.TrimPrefix(folder+"/", "/") + p.fields.Type().Name()
+		switch t := p.fields.Type(); t.PkgPath() {
+		case "gorgonia.org/gorgonia":
+			p.kind = t.Name()
+		case "gorgonia.org/gorgonia/ops/nn":
+			p.kind = "ops/nn/" + t.Name()
 		}
 	}
 	return p
