@@ -9,20 +9,27 @@ import (
 	"os/exec"
 
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/avx2"
+	"github.com/gorgonia-spatial/spatial/internal/simd/gen/avx512"
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/neon"
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/twin"
 )
 
+var wide = flag.Bool("avx512", false, "write that instruction set, and not the others")
+
 func main() {
-	if flag.Parse(); flag.NArg() > 0 {
-		p := twin.Package(flag.Arg(0))
+	flag.Parse()
+	switch p := twin.Package(flag.Arg(0)); {
+	case *wide:
+		avx512.Write(p)
+	case p != "":
 		twin.WriteSet(avx2.Write(p), neon.Write(p))
-		return
-	}
-	// avo writes one file in a process.
-	for _, folder := range twin.Must(os.ReadDir("../../cpu")) {
-		if output, err := exec.Command(twin.Must(os.Executable()), folder.Name()).CombinedOutput(); err != nil {
-			log.Fatalf("%s: %s", folder.Name(), output)
+	default: // avo writes one file in a process
+		for _, folder := range twin.Must(os.ReadDir("../../cpu")) {
+			for _, option := range []string{"-avx512=false", "-avx512"} {
+				if output, err := exec.Command(twin.Must(os.Executable()), option, folder.Name()).CombinedOutput(); err != nil {
+					log.Fatalf("%s: %s", folder.Name(), output)
+				}
+			}
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 
@@ -43,8 +44,21 @@ func Write(t *twin.Table, bytes int, emit func()) {
 }
 
 // Do emits one of avo's instructions. Its operands, in the assembler's order, may be of package vec too.
-func Do(instruction any, operands ...any) {
-	reflect.ValueOf(instruction).Call(vec.List(len(operands), func(i int) reflect.Value { return reflect.ValueOf(Operand(operands[i])) }))
+func Do(instruction any, operands ...any) { call(instruction, operands...) }
+
+func call(f any, operands ...any) []reflect.Value {
+	return reflect.ValueOf(f).Call(vec.List(len(operands), func(i int) reflect.Value { return reflect.ValueOf(Operand(operands[i])) }))
+}
+
+// Low emits an instruction of avo's package x86 that writes a part of a register and clears the
+// rest, and returns the whole. Unless avo is told so, it keeps the rest alive.
+func Low(instruction, from any, whole vec.Vec, part reg.Register) vec.Vec {
+	results := call(instruction, from, part)
+	err, _ := results[1].Interface().(error)
+	i := twin.Must(results[0].Interface().(*ir.Instruction), err)
+	i.Outputs = []operand.Op{Operand(whole)}
+	build.Instruction(i)
+	return whole
 }
 
 // Operand returns an Operand or a Number as avo takes it.
@@ -87,7 +101,7 @@ func (c Core) Typed(forSingle, forDouble any) any {
 
 func (c Core) Routine(loop string, body func(twin.Routine)) {
 	if r, isNew := target.Add(loop, c.Size); isNew {
-		build.TEXT(r.Name, build.NOSPLIT, r.Signature)
+		build.TEXT(r.Name, 0, r.Signature)
 		build.Doc(r.Doc...)
 		build.Pragma("noescape")
 		body(r)

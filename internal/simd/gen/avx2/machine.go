@@ -2,13 +2,10 @@ package avx2
 
 import (
 	"github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/ir"
-	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 	"github.com/mmcloughlin/avo/x86"
 
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/amd64"
-	"github.com/gorgonia-spatial/spatial/internal/simd/gen/twin"
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/vec"
 )
 
@@ -16,6 +13,9 @@ import (
 type machine struct{ amd64.Core }
 
 var single, double = machine{amd64.Core{Size: 4}}, machine{amd64.Core{Size: 8}}
+
+// Machine returns that for a T of so many bytes.
+func Machine(size int) vec.Machine { return machine{amd64.Core{Size: size}} }
 
 func (m machine) lanes() int { return 32 / m.Size }
 
@@ -32,14 +32,10 @@ func apply(instruction any, operands ...any) vec.Vec {
 	return r
 }
 
-// low emits an instruction that writes the lower half of a fresh register and
-// clears the upper. Unless avo is told so, it keeps the upper half alive.
-func low(instruction func(...operand.Op) (*ir.Instruction, error), from any) vec.Vec {
+// low writes the lower half of a fresh register.
+func low(instruction, from any) vec.Vec {
 	r := build.YMM()
-	i := twin.Must(instruction(amd64.Operand(from), r.AsX()))
-	i.Outputs = []operand.Op{r}
-	build.Instruction(i)
-	return r
+	return amd64.Low(instruction, from, r, r.AsX())
 }
 
 // xmm names the lower half of a register.
@@ -79,8 +75,14 @@ var instructions = map[vec.Op]instruction{
 	vec.MulInt32:   {build.VPMULLD, build.VPMULLD, false, true},
 }
 
-// relations has the predicate of each comparison, and of its mirror image. NoteNaN's is "unordered", and all ones are a NaN.
-var relations = map[vec.Op][2]int{vec.Equal: {0x00, 0x00}, vec.Less: {0x11, 0x1e}, vec.LessOrEqual: {0x12, 0x1d}, vec.NoteNaN: {0x03, 0x03}}
+// Relations has the predicate of each comparison, and of its mirror image. NoteNaN's is "unordered", and all ones are a NaN.
+var Relations = map[vec.Op][2]int{vec.Equal: {0x00, 0x00}, vec.Less: {0x11, 0x1e}, vec.LessOrEqual: {0x12, 0x1d}, vec.NoteNaN: {0x03, 0x03}}
+
+// Roundings has the mode of each rounding.
+var Roundings = map[vec.Op]int{vec.Round: 8, vec.Floor: 9}
+
+// ReadsFirst reports whether it is the first operand that an op can take from memory.
+func ReadsFirst(op vec.Op) bool { return instructions[op].reversed }
 
 func (m machine) Apply(op vec.Op, to vec.Vec, from ...vec.Operand) vec.Vec {
 	if to == nil {
@@ -98,14 +100,14 @@ func (m machine) Apply(op vec.Op, to vec.Vec, from ...vec.Operand) vec.Vec {
 	case vec.Sqrt:
 		do(m.Typed(build.VSQRTPS, build.VSQRTPD), a, to)
 	case vec.Floor, vec.Round:
-		do(m.Typed(build.VROUNDPS, build.VROUNDPD), map[vec.Op]int{vec.Round: 8, vec.Floor: 9}[op], a, to)
+		do(m.Typed(build.VROUNDPS, build.VROUNDPD), Roundings[op], a, to)
 	case vec.Min, vec.Max:
 		a, b = inRegister(a), inRegister(b)
 		m.Apply(vec.Or, to, m.Apply(vec.NoteNaN, nil, a, b), m.Apply(op-vec.Min+vec.AtMost, nil, a, b))
 	case vec.Equal, vec.Less, vec.LessOrEqual, vec.NoteNaN:
-		holds := relations[op][0]
+		holds := Relations[op][0]
 		if !aInRegister {
-			a, b, holds = b, a, relations[op][1]
+			a, b, holds = b, a, Relations[op][1]
 		}
 		do(m.Typed(build.VCMPPS, build.VCMPPD), holds, b, inRegister(a), to)
 	case vec.Select:
@@ -116,7 +118,7 @@ func (m machine) Apply(op vec.Op, to vec.Vec, from ...vec.Operand) vec.Vec {
 		do(m.Typed(build.VPSRLD, build.VPSRLQ), b, inRegister(a), to)
 	case vec.Truncate, vec.RoundToInt:
 		if m == double {
-			return low(map[vec.Op]func(...operand.Op) (*ir.Instruction, error){vec.Truncate: x86.VCVTTPD2DQY, vec.RoundToInt: x86.VCVTPD2DQY}[op], a)
+			return low(map[vec.Op]any{vec.Truncate: x86.VCVTTPD2DQY, vec.RoundToInt: x86.VCVTPD2DQY}[op], a)
 		}
 		do(map[vec.Op]any{vec.Truncate: build.VCVTTPS2DQ, vec.RoundToInt: build.VCVTPS2DQ}[op], a, to)
 	case vec.ToFloat:
@@ -178,7 +180,7 @@ func (machine) Load(from vec.Mem, lanes int) vec.Vec {
 	if lanes*from.Size == 32 {
 		return inRegister(from)
 	}
-	return low(map[int]func(...operand.Op) (*ir.Instruction, error){4: x86.VMOVSS, 8: x86.VMOVSD, 16: x86.VMOVUPS}[lanes*from.Size], from)
+	return low(map[int]any{4: x86.VMOVSS, 8: x86.VMOVSD, 16: x86.VMOVUPS}[lanes*from.Size], from)
 }
 
 func (machine) Store(to vec.Mem, x vec.Operand, lanes int) {

@@ -2,7 +2,6 @@ package portable
 
 import (
 	"go/token"
-	"slices"
 
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/twin"
 	"github.com/gorgonia-spatial/spatial/internal/simd/gen/vec"
@@ -15,8 +14,8 @@ func newTile(v vec.V, rows, columns int) tile {
 	return vec.List(rows, func(int) []vec.Vec { return v.Repeated(0, columns) })
 }
 
-// tileSize is the most sums that leave registers for the operands.
-func tileSize(v vec.V) int { return v.Registers * 3 / 4 }
+// tileSize is the most sums that leave registers for the operands, and for their pointers.
+func tileSize(v vec.V) int { return min(v.Registers*3/4, 12) }
 
 // addOuter adds the outer product of two lists. It keeps the shorter in registers.
 func (t tile) addOuter(v vec.V, row, column func(i int) vec.Vec) {
@@ -39,16 +38,13 @@ func (t tile) addOuter(v vec.V, row, column func(i int) vec.Vec) {
 	}
 }
 
-// put stores the sums, or adds each in turn, since several may go to one place.
-func (t tile) put(v vec.V, adds bool, places func(row int) func(column int) vec.Mem) {
-	for i, row := range t {
-		place := places(i)
-		for j, sum := range row {
-			if adds {
-				sum = v.Add(sum, place(j))
-			}
-			v.Write(place(j), sum)
+// put stores sums, or adds each in turn, since several may go to one place.
+func put(v vec.V, adds bool, sums []vec.Vec, place func(j int) vec.Mem) {
+	for j, sum := range sums {
+		if adds {
+			sum = v.Add(sum, place(j))
 		}
+		v.Write(place(j), sum)
 	}
 }
 
@@ -77,9 +73,9 @@ func panelTile(v vec.V) {
 		panelProduct(v, a, step, "panel", twin.Linalg.Int("tileColumns"), func() {}, func(sums tile, first int) {
 			c := v.Lines(v.Array("c"), v.Int("cRow"), rows)
 			v.Either(v.Argument("add"), func(adds bool) {
-				sums.put(v, adds, func(i int) func(int) vec.Mem {
-					return func(j int) vec.Mem { return c[i].Next(first + j*v.Lanes) }
-				})
+				for i, row := range sums {
+					put(v, adds, row, func(j int) vec.Mem { return c[i].Next(first + j*v.Lanes) })
+				}
 			})
 		})
 	})
@@ -88,7 +84,8 @@ func panelTile(v vec.V) {
 // multiplyPanel goes down a in tiles. Meanwhile it fetches the next rows, and each tile its share of
 // the memory after b, which is the next call's: that comes from main memory in a large network.
 func multiplyPanel(v vec.V) {
-	most, columns := tileSize(v)/min(2, twin.Layers.Int("panel")/v.Lanes), twin.Layers.Int("panel")
+	columns := twin.Layers.Int("panel")
+	most := min(8, tileSize(v)/min(2, columns/v.Lanes))
 	pace := v.Compute(nil, most*columns*v.Size, token.QUO, v.Argument("rows"))
 	nextB, done := v.Pointer(v.Array("b").At(v.NewInt(v.Length("b")))), v.NewInt(0)
 	rowOfA := func(i vec.Int) vec.Mem { return v.Pointer(v.Array("a").At(v.Product(i, v.Argument("aRow")))) }
@@ -112,9 +109,9 @@ func multiplyPanel(v vec.V) {
 			}
 		}, func(sums tile, first int) {
 			c := v.Pointer(v.Array("c").At(v.Product(done, columns)))
-			sums.put(v, false, func(i int) func(int) vec.Mem {
-				return func(j int) vec.Mem { return c.Next(i*columns + first + j*v.Lanes) }
-			})
+			for i, row := range sums {
+				put(v, false, row, func(j int) vec.Mem { return c.Next(i*columns + first + j*v.Lanes) })
+			}
 		})
 		v.Increase(done, rows)
 	})
@@ -123,78 +120,17 @@ func multiplyPanel(v vec.V) {
 	v.JumpIf(done, token.LSS, v.Argument("rows"), top)
 }
 
-// inTiles counts through a list of columns, as many at a time as a tile holds, and then one by one.
-// A slab's vector may take several passes, of which body gets the first lane.
-func inTiles(v vec.V, rows vec.Int, columns string, body func(i vec.Int, rows, width, first int)) {
-	v.Switch(rows, vec.UpTo(twin.Layers.Int("tileRows")), func(rows int) {
-		i := v.NewInt(0)
-		for _, width := range []int{min(tileSize(v)/rows, 6), 1} {
-			v.Until(i, v.Compute(nil, v.Length(columns), token.SUB, width-1), width, func() {
-				for first := 0; first < twin.Layers.Int("lanes"); first += v.Lanes {
-					body(i, rows, width, first)
-				}
-			})
-		}
-	})
-}
-
-// movedBy returns an array moved by each of n offsets of a list, from its element i on.
-func movedBy(v vec.V, name, offsets string, i vec.Int, n int) []vec.Mem {
-	array, at := v.Array(name), v.Array(offsets).At(i)
-	return vec.List(n, func(j int) vec.Mem { return v.Pointer(array.At(v.LoadInt(at.Next(j)))) })
-}
-
-// sweep adds to sums the products of rows, and of each of b moved by the next of a list of offsets.
-func (t tile) sweep(v vec.V, row func(i int) vec.Vec, b []vec.Mem, next vec.Mem, first int) {
-	offset := v.LoadInt(next)
-	t.addOuter(v, row, func(j int) vec.Vec { return v.Read(b[j].At(offset).Next(first)) })
-}
-
-func slabTile(v vec.V) {
-	inTiles(v, v.NewInt(v.Length("rowAt")), "bAt", func(i vec.Int, rows, width, first int) {
-		b, w, k := movedBy(v, "b", "bAt", i, width), v.Lines(v.Array("w"), v.Int("wRow"), rows), v.NewInt(0)
-		sums, taps := newTile(v, rows, width), v.Array("taps")
-		v.Repeat(v.Length("taps"), 1, func() {
-			sums.sweep(v, func(r int) vec.Vec { return v.Factor(w[r].At(k)) }, b, taps, first)
-			v.Increase(k, v.Argument("wStep"))
-			v.Advance(taps, 1)
-		})
-		c, rowAt := movedBy(v, "c", "cAt", i, width), v.Array("rowAt")
-		v.Either(v.Argument("add"), func(adds bool) {
-			sums.put(v, adds, func(r int) func(int) vec.Mem {
-				at := v.LoadInt(rowAt.Next(r))
-				return func(j int) vec.Mem { return c[j].At(at).Next(first) }
-			})
-		})
-	})
-}
-
-func slabDots(v vec.V) {
-	inTiles(v, v.Int("rows"), "taps", func(i vec.Int, rows, width, first int) {
-		b, a, sums, bAt := movedBy(v, "b", "taps", i, width), v.Lines(v.Array("a"), v.Int("aRow"), rows), newTile(v, rows, width), v.Array("bAt")
-		lanes := twin.Layers.Int("lanes")
-		v.Along(v.Product(v.Length("bAt"), lanes), lanes, func(at []vec.Mem) {
-			sums.sweep(v, func(r int) vec.Vec { return v.Read(at[r].Next(first)) }, b, bAt, first)
-			v.Advance(bAt, 1)
-		}, a...)
-		to := v.Lines(v.Pointer(v.Array("sums").At(i)), v.Int("sumsRow"), rows)
-		v.Scope(func() {
-			addLanes(v, slices.Concat(sums...), func(k int) vec.Mem { return to[k/width].Next(k % width) })
-		})
-	})
-}
-
-// addLanes adds all the lanes of each vector to its own element. Its place among them changes no bit.
+// addLanes adds all the lanes of each of up to 4 vectors to its own element. Its place among them changes no bit.
 func addLanes(v vec.V, sums []vec.Vec, to func(k int) vec.Mem) {
-	var four vec.Operand
-	for k, sum := range sums {
-		if v.Size == 8 {
+	if v.Size == 8 {
+		for k, sum := range sums {
 			v.Store(to(k), v.Add(v.Fold(vec.Add, sum), v.Load(to(k), 1)), 1)
-			continue
-		} else if k%4 == 0 {
-			four = v.Spill(v.LaneSums([4]vec.Vec(vec.List(4, func(j int) vec.Vec { return sums[min(k+j, len(sums)-1)] }))))
 		}
-		v.AddLane(to(k), four, k%4)
+		return
+	}
+	four := v.Spill(v.LaneSums([4]vec.Vec(vec.List(4, func(k int) vec.Vec { return sums[min(k, len(sums)-1)] }))))
+	for k := range sums {
+		v.AddLane(to(k), four, k)
 	}
 }
 

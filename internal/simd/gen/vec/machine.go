@@ -119,7 +119,7 @@ type Machine interface {
 	// Prefetch asks for memory in the cache of level 1 or 2. It never faults.
 	Prefetch(from Mem, level int)
 
-	Shuffles
+	Shuffles // which a machine may lack, if it is given no twin that needs them
 	Ints
 }
 
@@ -147,6 +147,13 @@ type Shuffles interface {
 	AddLane(to Mem, x Operand, lane int)
 	// AddSquare adds 4 lanes to two pairs of values.
 	AddSquare(upper, lower Mem, x Vec)
+}
+
+// A Wide machine can hold two vectors of another in one of its own, for layouts that are made for those.
+type Wide interface {
+	Half() Machine
+	Join(lower, upper Mem) Vec
+	Split(x Vec) []Vec
 }
 
 // Ints count, address and jump.

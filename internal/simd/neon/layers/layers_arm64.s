@@ -871,531 +871,24 @@ TEXT ·Dots32(SB), NOSPLIT, $0-144
 	MOVD taps_len+80(FP), R1
 	MOVD bAt_len+104(FP), R2
 	MOVD $0, R3
-	SUB $2, R1, R4
-	CMP R4, R3
-	BGE at3
 at4:
-	MOVD b_base+48(FP), R5
-	MOVD taps_base+72(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<2, R5, R8
-	ADD R3<<3, R6, R7
-	MOVD 8(R7), R6
-	ADD R6<<2, R5, R9
-	MOVD 16(R7), R6
-	ADD R6<<2, R5, R7
-	MOVD a_base+24(FP), R5
-	MOVD aRow+136(FP), R6
-	ADD R6<<2, R5, R10
-	ADD R6<<2, R10, R11
-	ADD R6<<2, R11, R12
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD bAt_base+96(FP), R6
-	LSL $3, R2, R13
-	SUB $8, R13, R14
-	ADD $0, R5, R13
-	ADD $0, R10, R5
-	ADD $0, R11, R10
-	ADD $0, R12, R11
-at5:
-	MOVD.P 8(R6), R12
-	ADD R12<<2, R8, R15
-	WORD $0xad4065f8 // ldp q24, q25, [x15]
-	ADD R12<<2, R9, R15
-	WORD $0xad406dfa // ldp q26, q27, [x15]
-	ADD R12<<2, R7, R15
-	WORD $0xad4075fc // ldp q28, q29, [x15]
-	WORD $0xacc17dbe // ldp q30, q31, [x13], #32
-	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
-	WORD $0x4e3fcf21 // fmla v1.4s, v25.4s, v31.4s
-	WORD $0x4e3ecf42 // fmla v2.4s, v26.4s, v30.4s
-	WORD $0x4e3fcf63 // fmla v3.4s, v27.4s, v31.4s
-	WORD $0x4e3ecf84 // fmla v4.4s, v28.4s, v30.4s
-	WORD $0x4e3fcfa5 // fmla v5.4s, v29.4s, v31.4s
-	WORD $0xacc17cbe // ldp q30, q31, [x5], #32
-	WORD $0x4e3ecf06 // fmla v6.4s, v24.4s, v30.4s
-	WORD $0x4e3fcf27 // fmla v7.4s, v25.4s, v31.4s
-	WORD $0x4e3ecf48 // fmla v8.4s, v26.4s, v30.4s
-	WORD $0x4e3fcf69 // fmla v9.4s, v27.4s, v31.4s
-	WORD $0x4e3ecf8a // fmla v10.4s, v28.4s, v30.4s
-	WORD $0x4e3fcfab // fmla v11.4s, v29.4s, v31.4s
-	WORD $0xacc17d5e // ldp q30, q31, [x10], #32
-	WORD $0x4e3ecf0c // fmla v12.4s, v24.4s, v30.4s
-	WORD $0x4e3fcf2d // fmla v13.4s, v25.4s, v31.4s
-	WORD $0x4e3ecf4e // fmla v14.4s, v26.4s, v30.4s
-	WORD $0x4e3fcf6f // fmla v15.4s, v27.4s, v31.4s
-	WORD $0x4e3ecf90 // fmla v16.4s, v28.4s, v30.4s
-	WORD $0x4e3fcfb1 // fmla v17.4s, v29.4s, v31.4s
-	WORD $0xacc17d7e // ldp q30, q31, [x11], #32
-	WORD $0x4e3ecf12 // fmla v18.4s, v24.4s, v30.4s
-	WORD $0x4e3fcf33 // fmla v19.4s, v25.4s, v31.4s
-	WORD $0x4e3ecf54 // fmla v20.4s, v26.4s, v30.4s
-	WORD $0x4e3fcf75 // fmla v21.4s, v27.4s, v31.4s
-	WORD $0x4e3ecf96 // fmla v22.4s, v28.4s, v30.4s
-	WORD $0x4e3fcfb7 // fmla v23.4s, v29.4s, v31.4s
-	SUBS $8, R14
-	BGE at5
-	CMP $-8, R14
-	BEQ at6
-	ADD R14<<2, R13, R13
-	ADD R14<<2, R5, R5
-	ADD R14<<2, R10, R10
-	ADD R14<<2, R11, R11
-	MOVD $0, R14
-	B at5
-at6:
-	MOVD sums_base+0(FP), R5
-	ADD R3<<2, R5, R6
-	MOVD sumsRow+128(FP), R5
-	ADD R5<<2, R6, R7
-	ADD R5<<2, R7, R8
-	ADD R5<<2, R8, R9
-	MOVD $1065353216, R5
-	WORD $0x4e040cb8 // dup v24.4s, w5
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
-	WORD $0x4e25d482 // fadd v2.4s, v4.4s, v5.4s
-	WORD $0x4e27d4c3 // fadd v3.4s, v6.4s, v7.4s
-	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
-	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
-	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
-	WORD $0xbd4000c1 // ldr s1, [x6]
-	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
-	WORD $0xbd0000c1 // str s1, [x6]
-	WORD $0xbd4004c1 // ldr s1, [x6, #4]
-	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
-	WORD $0xbd0004c1 // str s1, [x6, #4]
-	WORD $0xbd4008c1 // ldr s1, [x6, #8]
-	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
-	WORD $0xbd0008c1 // str s1, [x6, #8]
-	WORD $0xbd4000e1 // ldr s1, [x7]
-	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
-	WORD $0xbd0000e1 // str s1, [x7]
-	WORD $0x4e29d500 // fadd v0.4s, v8.4s, v9.4s
-	WORD $0x4e2bd541 // fadd v1.4s, v10.4s, v11.4s
-	WORD $0x4e2dd582 // fadd v2.4s, v12.4s, v13.4s
-	WORD $0x4e2fd5c3 // fadd v3.4s, v14.4s, v15.4s
-	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
-	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
-	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
-	WORD $0xbd4004e1 // ldr s1, [x7, #4]
-	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
-	WORD $0xbd0004e1 // str s1, [x7, #4]
-	WORD $0xbd4008e1 // ldr s1, [x7, #8]
-	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
-	WORD $0xbd0008e1 // str s1, [x7, #8]
-	WORD $0xbd400101 // ldr s1, [x8]
-	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
-	WORD $0xbd000101 // str s1, [x8]
-	WORD $0xbd400501 // ldr s1, [x8, #4]
-	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
-	WORD $0xbd000501 // str s1, [x8, #4]
-	WORD $0x4e31d600 // fadd v0.4s, v16.4s, v17.4s
-	WORD $0x4e33d641 // fadd v1.4s, v18.4s, v19.4s
-	WORD $0x4e35d682 // fadd v2.4s, v20.4s, v21.4s
-	WORD $0x4e37d6c3 // fadd v3.4s, v22.4s, v23.4s
-	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
-	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
-	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
-	WORD $0xbd400901 // ldr s1, [x8, #8]
-	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
-	WORD $0xbd000901 // str s1, [x8, #8]
-	WORD $0xbd400121 // ldr s1, [x9]
-	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
-	WORD $0xbd000121 // str s1, [x9]
-	WORD $0xbd400521 // ldr s1, [x9, #4]
-	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
-	WORD $0xbd000521 // str s1, [x9, #4]
-	WORD $0xbd400921 // ldr s1, [x9, #8]
-	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
-	WORD $0xbd000921 // str s1, [x9, #8]
-	ADD $3, R3, R3
-	CMP R4, R3
-	BLT at4
-at3:
-	SUB $0, R1, R4
-	CMP R4, R3
-	BGE at7
-at8:
-	MOVD b_base+48(FP), R1
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<2, R1, R5
-	MOVD a_base+24(FP), R1
-	MOVD aRow+136(FP), R6
-	ADD R6<<2, R1, R7
-	ADD R6<<2, R7, R8
-	ADD R6<<2, R8, R9
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD bAt_base+96(FP), R6
-	LSL $3, R2, R10
-	SUB $8, R10, R11
-	ADD $0, R1, R10
-	ADD $0, R7, R1
-	ADD $0, R8, R7
-	ADD $0, R9, R8
-at9:
-	MOVD.P 8(R6), R9
-	ADD R9<<2, R5, R12
-	WORD $0xad402588 // ldp q8, q9, [x12]
-	WORD $0xacc12d4a // ldp q10, q11, [x10], #32
-	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
-	WORD $0x4e2bcd21 // fmla v1.4s, v9.4s, v11.4s
-	WORD $0xacc12c2a // ldp q10, q11, [x1], #32
-	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
-	WORD $0x4e2bcd23 // fmla v3.4s, v9.4s, v11.4s
-	WORD $0xacc12cea // ldp q10, q11, [x7], #32
-	WORD $0x4e2acd04 // fmla v4.4s, v8.4s, v10.4s
-	WORD $0x4e2bcd25 // fmla v5.4s, v9.4s, v11.4s
-	WORD $0xacc12d0a // ldp q10, q11, [x8], #32
-	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
-	WORD $0x4e2bcd27 // fmla v7.4s, v9.4s, v11.4s
-	SUBS $8, R11
-	BGE at9
-	CMP $-8, R11
-	BEQ at10
-	ADD R11<<2, R10, R10
-	ADD R11<<2, R1, R1
-	ADD R11<<2, R7, R7
-	ADD R11<<2, R8, R8
-	MOVD $0, R11
-	B at9
-at10:
-	MOVD sums_base+0(FP), R1
-	ADD R3<<2, R1, R5
-	MOVD sumsRow+128(FP), R1
-	ADD R1<<2, R5, R6
-	ADD R1<<2, R6, R7
-	ADD R1<<2, R7, R8
-	MOVD $1065353216, R1
-	WORD $0x4e040c28 // dup v8.4s, w1
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
-	WORD $0x4e25d482 // fadd v2.4s, v4.4s, v5.4s
-	WORD $0x4e27d4c3 // fadd v3.4s, v6.4s, v7.4s
-	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
-	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
-	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
-	WORD $0xbd4000a1 // ldr s1, [x5]
-	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
-	WORD $0xbd0000a1 // str s1, [x5]
-	WORD $0xbd4000c1 // ldr s1, [x6]
-	WORD $0x4fa01101 // fmla v1.4s, v8.4s, v0.s[1]
-	WORD $0xbd0000c1 // str s1, [x6]
-	WORD $0xbd4000e1 // ldr s1, [x7]
-	WORD $0x4f801901 // fmla v1.4s, v8.4s, v0.s[2]
-	WORD $0xbd0000e1 // str s1, [x7]
-	WORD $0xbd400101 // ldr s1, [x8]
-	WORD $0x4fa01901 // fmla v1.4s, v8.4s, v0.s[3]
-	WORD $0xbd000101 // str s1, [x8]
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT at8
-at7:
-	B at1
-at2:
-	CMP $3, R0
-	BLT at11
-	MOVD taps_len+80(FP), R1
-	MOVD bAt_len+104(FP), R2
-	MOVD $0, R3
-	SUB $3, R1, R4
-	CMP R4, R3
-	BGE at12
-at13:
-	MOVD b_base+48(FP), R5
-	MOVD taps_base+72(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<2, R5, R8
-	ADD R3<<3, R6, R7
-	MOVD 8(R7), R6
-	ADD R6<<2, R5, R9
-	MOVD 16(R7), R6
-	ADD R6<<2, R5, R10
-	MOVD 24(R7), R6
-	ADD R6<<2, R5, R7
-	MOVD a_base+24(FP), R5
-	MOVD aRow+136(FP), R6
-	ADD R6<<2, R5, R11
-	ADD R6<<2, R11, R12
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD bAt_base+96(FP), R6
-	LSL $3, R2, R13
-	SUB $8, R13, R14
-	ADD $0, R5, R13
-	ADD $0, R11, R5
-	ADD $0, R12, R11
-at14:
-	MOVD.P 8(R6), R12
-	WORD $0xacc165b8 // ldp q24, q25, [x13], #32
-	WORD $0xacc16cba // ldp q26, q27, [x5], #32
-	WORD $0xacc1757c // ldp q28, q29, [x11], #32
-	ADD R12<<2, R8, R15
-	WORD $0xad407dfe // ldp q30, q31, [x15]
-	WORD $0x4e38cfc0 // fmla v0.4s, v30.4s, v24.4s
-	WORD $0x4e39cfe1 // fmla v1.4s, v31.4s, v25.4s
-	WORD $0x4e3acfc8 // fmla v8.4s, v30.4s, v26.4s
-	WORD $0x4e3bcfe9 // fmla v9.4s, v31.4s, v27.4s
-	WORD $0x4e3ccfd0 // fmla v16.4s, v30.4s, v28.4s
-	WORD $0x4e3dcff1 // fmla v17.4s, v31.4s, v29.4s
-	ADD R12<<2, R9, R15
-	WORD $0xad407dfe // ldp q30, q31, [x15]
-	WORD $0x4e38cfc2 // fmla v2.4s, v30.4s, v24.4s
-	WORD $0x4e39cfe3 // fmla v3.4s, v31.4s, v25.4s
-	WORD $0x4e3acfca // fmla v10.4s, v30.4s, v26.4s
-	WORD $0x4e3bcfeb // fmla v11.4s, v31.4s, v27.4s
-	WORD $0x4e3ccfd2 // fmla v18.4s, v30.4s, v28.4s
-	WORD $0x4e3dcff3 // fmla v19.4s, v31.4s, v29.4s
-	ADD R12<<2, R10, R15
-	WORD $0xad407dfe // ldp q30, q31, [x15]
-	WORD $0x4e38cfc4 // fmla v4.4s, v30.4s, v24.4s
-	WORD $0x4e39cfe5 // fmla v5.4s, v31.4s, v25.4s
-	WORD $0x4e3acfcc // fmla v12.4s, v30.4s, v26.4s
-	WORD $0x4e3bcfed // fmla v13.4s, v31.4s, v27.4s
-	WORD $0x4e3ccfd4 // fmla v20.4s, v30.4s, v28.4s
-	WORD $0x4e3dcff5 // fmla v21.4s, v31.4s, v29.4s
-	ADD R12<<2, R7, R15
-	WORD $0xad407dfe // ldp q30, q31, [x15]
-	WORD $0x4e38cfc6 // fmla v6.4s, v30.4s, v24.4s
-	WORD $0x4e39cfe7 // fmla v7.4s, v31.4s, v25.4s
-	WORD $0x4e3acfce // fmla v14.4s, v30.4s, v26.4s
-	WORD $0x4e3bcfef // fmla v15.4s, v31.4s, v27.4s
-	WORD $0x4e3ccfd6 // fmla v22.4s, v30.4s, v28.4s
-	WORD $0x4e3dcff7 // fmla v23.4s, v31.4s, v29.4s
-	SUBS $8, R14
-	BGE at14
-	CMP $-8, R14
-	BEQ at15
-	ADD R14<<2, R13, R13
-	ADD R14<<2, R5, R5
-	ADD R14<<2, R11, R11
-	MOVD $0, R14
-	B at14
-at15:
-	MOVD sums_base+0(FP), R5
-	ADD R3<<2, R5, R6
-	MOVD sumsRow+128(FP), R5
-	ADD R5<<2, R6, R7
-	ADD R5<<2, R7, R8
-	MOVD $1065353216, R5
-	WORD $0x4e040cb8 // dup v24.4s, w5
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
-	WORD $0x4e25d482 // fadd v2.4s, v4.4s, v5.4s
-	WORD $0x4e27d4c3 // fadd v3.4s, v6.4s, v7.4s
-	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
-	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
-	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
-	WORD $0xbd4000c1 // ldr s1, [x6]
-	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
-	WORD $0xbd0000c1 // str s1, [x6]
-	WORD $0xbd4004c1 // ldr s1, [x6, #4]
-	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
-	WORD $0xbd0004c1 // str s1, [x6, #4]
-	WORD $0xbd4008c1 // ldr s1, [x6, #8]
-	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
-	WORD $0xbd0008c1 // str s1, [x6, #8]
-	WORD $0xbd400cc1 // ldr s1, [x6, #12]
-	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
-	WORD $0xbd000cc1 // str s1, [x6, #12]
-	WORD $0x4e29d500 // fadd v0.4s, v8.4s, v9.4s
-	WORD $0x4e2bd541 // fadd v1.4s, v10.4s, v11.4s
-	WORD $0x4e2dd582 // fadd v2.4s, v12.4s, v13.4s
-	WORD $0x4e2fd5c3 // fadd v3.4s, v14.4s, v15.4s
-	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
-	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
-	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
-	WORD $0xbd4000e1 // ldr s1, [x7]
-	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
-	WORD $0xbd0000e1 // str s1, [x7]
-	WORD $0xbd4004e1 // ldr s1, [x7, #4]
-	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
-	WORD $0xbd0004e1 // str s1, [x7, #4]
-	WORD $0xbd4008e1 // ldr s1, [x7, #8]
-	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
-	WORD $0xbd0008e1 // str s1, [x7, #8]
-	WORD $0xbd400ce1 // ldr s1, [x7, #12]
-	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
-	WORD $0xbd000ce1 // str s1, [x7, #12]
-	WORD $0x4e31d600 // fadd v0.4s, v16.4s, v17.4s
-	WORD $0x4e33d641 // fadd v1.4s, v18.4s, v19.4s
-	WORD $0x4e35d682 // fadd v2.4s, v20.4s, v21.4s
-	WORD $0x4e37d6c3 // fadd v3.4s, v22.4s, v23.4s
-	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
-	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
-	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
-	WORD $0xbd400101 // ldr s1, [x8]
-	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
-	WORD $0xbd000101 // str s1, [x8]
-	WORD $0xbd400501 // ldr s1, [x8, #4]
-	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
-	WORD $0xbd000501 // str s1, [x8, #4]
-	WORD $0xbd400901 // ldr s1, [x8, #8]
-	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
-	WORD $0xbd000901 // str s1, [x8, #8]
-	WORD $0xbd400d01 // ldr s1, [x8, #12]
-	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
-	WORD $0xbd000d01 // str s1, [x8, #12]
-	ADD $4, R3, R3
-	CMP R4, R3
-	BLT at13
-at12:
-	SUB $0, R1, R4
-	CMP R4, R3
-	BGE at16
-at17:
-	MOVD b_base+48(FP), R1
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R3<<3), R6
-	ADD R6<<2, R1, R5
-	MOVD a_base+24(FP), R1
-	MOVD aRow+136(FP), R6
-	ADD R6<<2, R1, R7
-	ADD R6<<2, R7, R8
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD bAt_base+96(FP), R6
-	LSL $3, R2, R9
-	SUB $8, R9, R10
-	ADD $0, R1, R9
-	ADD $0, R7, R1
-	ADD $0, R8, R7
-at18:
-	MOVD.P 8(R6), R8
-	ADD R8<<2, R5, R11
-	WORD $0xad401d66 // ldp q6, q7, [x11]
-	WORD $0xacc12528 // ldp q8, q9, [x9], #32
-	WORD $0x4e28ccc0 // fmla v0.4s, v6.4s, v8.4s
-	WORD $0x4e29cce1 // fmla v1.4s, v7.4s, v9.4s
-	WORD $0xacc12428 // ldp q8, q9, [x1], #32
-	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
-	WORD $0x4e29cce3 // fmla v3.4s, v7.4s, v9.4s
-	WORD $0xacc124e8 // ldp q8, q9, [x7], #32
-	WORD $0x4e28ccc4 // fmla v4.4s, v6.4s, v8.4s
-	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
-	SUBS $8, R10
-	BGE at18
-	CMP $-8, R10
-	BEQ at19
-	ADD R10<<2, R9, R9
-	ADD R10<<2, R1, R1
-	ADD R10<<2, R7, R7
-	MOVD $0, R10
-	B at18
-at19:
-	MOVD sums_base+0(FP), R1
-	ADD R3<<2, R1, R5
-	MOVD sumsRow+128(FP), R1
-	ADD R1<<2, R5, R6
-	ADD R1<<2, R6, R7
-	MOVD $1065353216, R1
-	WORD $0x4e040c26 // dup v6.4s, w1
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
-	WORD $0x4e25d482 // fadd v2.4s, v4.4s, v5.4s
-	WORD $0x4e25d483 // fadd v3.4s, v4.4s, v5.4s
-	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
-	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
-	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
-	WORD $0xbd4000a1 // ldr s1, [x5]
-	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
-	WORD $0xbd0000a1 // str s1, [x5]
-	WORD $0xbd4000c1 // ldr s1, [x6]
-	WORD $0x4fa010c1 // fmla v1.4s, v6.4s, v0.s[1]
-	WORD $0xbd0000c1 // str s1, [x6]
-	WORD $0xbd4000e1 // ldr s1, [x7]
-	WORD $0x4f8018c1 // fmla v1.4s, v6.4s, v0.s[2]
-	WORD $0xbd0000e1 // str s1, [x7]
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT at17
-at16:
-	B at1
-at11:
-	CMP $2, R0
-	BLT at20
-	MOVD taps_len+80(FP), R0
-	MOVD bAt_len+104(FP), R1
-	MOVD $0, R2
-	SUB $5, R0, R3
-	CMP R3, R2
-	BGE at21
-at22:
+	ADD $3, R3, R4
+	CMP R1, R4
+	BGT at3
 	MOVD b_base+48(FP), R4
 	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R2<<3), R6
+	MOVD (R5)(R3<<3), R6
 	ADD R6<<2, R4, R7
-	ADD R2<<3, R5, R6
+	ADD R3<<3, R5, R6
 	MOVD 8(R6), R5
 	ADD R5<<2, R4, R8
 	MOVD 16(R6), R5
-	ADD R5<<2, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<2, R4, R10
-	MOVD 32(R6), R5
-	ADD R5<<2, R4, R11
-	MOVD 40(R6), R5
 	ADD R5<<2, R4, R6
 	MOVD a_base+24(FP), R4
 	MOVD aRow+136(FP), R5
-	ADD R5<<2, R4, R12
+	ADD R5<<2, R4, R9
+	ADD R5<<2, R9, R10
+	ADD R5<<2, R10, R11
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -1421,63 +914,310 @@ at22:
 	WORD $0x6f00e416 // movi v22.2d, #0x0
 	WORD $0x6f00e417 // movi v23.2d, #0x0
 	MOVD bAt_base+96(FP), R5
-	LSL $3, R1, R13
-	SUB $8, R13, R14
-	ADD $0, R4, R13
-	ADD $0, R12, R4
-at23:
-	MOVD.P 8(R5), R12
-	WORD $0xacc165b8 // ldp q24, q25, [x13], #32
-	WORD $0xacc16c9a // ldp q26, q27, [x4], #32
-	ADD R12<<2, R7, R15
-	WORD $0xad4075fc // ldp q28, q29, [x15]
-	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
-	WORD $0x4e39cfa1 // fmla v1.4s, v29.4s, v25.4s
-	WORD $0x4e3acf8c // fmla v12.4s, v28.4s, v26.4s
-	WORD $0x4e3bcfad // fmla v13.4s, v29.4s, v27.4s
-	ADD R12<<2, R8, R15
-	WORD $0xad4075fc // ldp q28, q29, [x15]
-	WORD $0x4e38cf82 // fmla v2.4s, v28.4s, v24.4s
-	WORD $0x4e39cfa3 // fmla v3.4s, v29.4s, v25.4s
-	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
-	WORD $0x4e3bcfaf // fmla v15.4s, v29.4s, v27.4s
-	ADD R12<<2, R9, R15
-	WORD $0xad4075fc // ldp q28, q29, [x15]
-	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
-	WORD $0x4e39cfa5 // fmla v5.4s, v29.4s, v25.4s
-	WORD $0x4e3acf90 // fmla v16.4s, v28.4s, v26.4s
-	WORD $0x4e3bcfb1 // fmla v17.4s, v29.4s, v27.4s
-	ADD R12<<2, R10, R15
-	WORD $0xad4075fc // ldp q28, q29, [x15]
-	WORD $0x4e38cf86 // fmla v6.4s, v28.4s, v24.4s
-	WORD $0x4e39cfa7 // fmla v7.4s, v29.4s, v25.4s
-	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
-	WORD $0x4e3bcfb3 // fmla v19.4s, v29.4s, v27.4s
-	ADD R12<<2, R11, R15
-	WORD $0xad4075fc // ldp q28, q29, [x15]
-	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
-	WORD $0x4e39cfa9 // fmla v9.4s, v29.4s, v25.4s
-	WORD $0x4e3acf94 // fmla v20.4s, v28.4s, v26.4s
-	WORD $0x4e3bcfb5 // fmla v21.4s, v29.4s, v27.4s
-	ADD R12<<2, R6, R15
-	WORD $0xad4075fc // ldp q28, q29, [x15]
-	WORD $0x4e38cf8a // fmla v10.4s, v28.4s, v24.4s
-	WORD $0x4e39cfab // fmla v11.4s, v29.4s, v25.4s
-	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
-	WORD $0x4e3bcfb7 // fmla v23.4s, v29.4s, v27.4s
-	SUBS $8, R14
-	BGE at23
-	CMP $-8, R14
-	BEQ at24
-	ADD R14<<2, R13, R13
-	ADD R14<<2, R4, R4
-	MOVD $0, R14
-	B at23
-at24:
+	LSL $3, R2, R12
+	MOVD R12, R13
+	ADD $0, R4, R12
+	ADD $0, R9, R4
+	ADD $0, R10, R9
+	ADD $0, R11, R10
+	SUBS $8, R13
+	BLT at5
+at6:
+	MOVD.P 8(R5), R11
+	ADD R11<<2, R7, R14
+	WORD $0xad4065d8 // ldp q24, q25, [x14]
+	ADD R11<<2, R8, R14
+	WORD $0xad406dda // ldp q26, q27, [x14]
+	ADD R11<<2, R6, R14
+	WORD $0xad4075dc // ldp q28, q29, [x14]
+	WORD $0xacc17d9e // ldp q30, q31, [x12], #32
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	WORD $0x4e3fcf21 // fmla v1.4s, v25.4s, v31.4s
+	WORD $0x4e3ecf42 // fmla v2.4s, v26.4s, v30.4s
+	WORD $0x4e3fcf63 // fmla v3.4s, v27.4s, v31.4s
+	WORD $0x4e3ecf84 // fmla v4.4s, v28.4s, v30.4s
+	WORD $0x4e3fcfa5 // fmla v5.4s, v29.4s, v31.4s
+	WORD $0xacc17c9e // ldp q30, q31, [x4], #32
+	WORD $0x4e3ecf06 // fmla v6.4s, v24.4s, v30.4s
+	WORD $0x4e3fcf27 // fmla v7.4s, v25.4s, v31.4s
+	WORD $0x4e3ecf48 // fmla v8.4s, v26.4s, v30.4s
+	WORD $0x4e3fcf69 // fmla v9.4s, v27.4s, v31.4s
+	WORD $0x4e3ecf8a // fmla v10.4s, v28.4s, v30.4s
+	WORD $0x4e3fcfab // fmla v11.4s, v29.4s, v31.4s
+	WORD $0xacc17d3e // ldp q30, q31, [x9], #32
+	WORD $0x4e3ecf0c // fmla v12.4s, v24.4s, v30.4s
+	WORD $0x4e3fcf2d // fmla v13.4s, v25.4s, v31.4s
+	WORD $0x4e3ecf4e // fmla v14.4s, v26.4s, v30.4s
+	WORD $0x4e3fcf6f // fmla v15.4s, v27.4s, v31.4s
+	WORD $0x4e3ecf90 // fmla v16.4s, v28.4s, v30.4s
+	WORD $0x4e3fcfb1 // fmla v17.4s, v29.4s, v31.4s
+	WORD $0xacc17d5e // ldp q30, q31, [x10], #32
+	WORD $0x4e3ecf12 // fmla v18.4s, v24.4s, v30.4s
+	WORD $0x4e3fcf33 // fmla v19.4s, v25.4s, v31.4s
+	WORD $0x4e3ecf54 // fmla v20.4s, v26.4s, v30.4s
+	WORD $0x4e3fcf75 // fmla v21.4s, v27.4s, v31.4s
+	WORD $0x4e3ecf96 // fmla v22.4s, v28.4s, v30.4s
+	WORD $0x4e3fcfb7 // fmla v23.4s, v29.4s, v31.4s
+	SUBS $8, R13
+	BGE at6
+at5:
+	ADD $8, R13, R13
 	MOVD sums_base+0(FP), R4
-	ADD R2<<2, R4, R5
+	ADD R3<<2, R4, R5
 	MOVD sumsRow+128(FP), R4
 	ADD R4<<2, R5, R6
+	ADD R4<<2, R6, R7
+	ADD R4<<2, R7, R8
+	MOVD $1065353216, R4
+	WORD $0x4e040c98 // dup v24.4s, w4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
+	WORD $0x4e25d482 // fadd v2.4s, v4.4s, v5.4s
+	WORD $0x4e27d4c3 // fadd v3.4s, v6.4s, v7.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd4000a1 // ldr s1, [x5]
+	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
+	WORD $0xbd0000a1 // str s1, [x5]
+	WORD $0xbd4004a1 // ldr s1, [x5, #4]
+	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
+	WORD $0xbd0004a1 // str s1, [x5, #4]
+	WORD $0xbd4008a1 // ldr s1, [x5, #8]
+	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
+	WORD $0xbd0008a1 // str s1, [x5, #8]
+	WORD $0xbd4000c1 // ldr s1, [x6]
+	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
+	WORD $0xbd0000c1 // str s1, [x6]
+	MOVD $1065353216, R4
+	WORD $0x4e040c80 // dup v0.4s, w4
+	WORD $0x4e29d501 // fadd v1.4s, v8.4s, v9.4s
+	WORD $0x4e2bd542 // fadd v2.4s, v10.4s, v11.4s
+	WORD $0x4e2dd583 // fadd v3.4s, v12.4s, v13.4s
+	WORD $0x4e2fd5c4 // fadd v4.4s, v14.4s, v15.4s
+	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
+	WORD $0x6e24d462 // faddp v2.4s, v3.4s, v4.4s
+	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
+	WORD $0xbd4004c2 // ldr s2, [x6, #4]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	WORD $0xbd0004c2 // str s2, [x6, #4]
+	WORD $0xbd4008c2 // ldr s2, [x6, #8]
+	WORD $0x4fa11002 // fmla v2.4s, v0.4s, v1.s[1]
+	WORD $0xbd0008c2 // str s2, [x6, #8]
+	WORD $0xbd4000e2 // ldr s2, [x7]
+	WORD $0x4f811802 // fmla v2.4s, v0.4s, v1.s[2]
+	WORD $0xbd0000e2 // str s2, [x7]
+	WORD $0xbd4004e2 // ldr s2, [x7, #4]
+	WORD $0x4fa11802 // fmla v2.4s, v0.4s, v1.s[3]
+	WORD $0xbd0004e2 // str s2, [x7, #4]
+	MOVD $1065353216, R4
+	WORD $0x4e040c80 // dup v0.4s, w4
+	WORD $0x4e31d601 // fadd v1.4s, v16.4s, v17.4s
+	WORD $0x4e33d642 // fadd v2.4s, v18.4s, v19.4s
+	WORD $0x4e35d683 // fadd v3.4s, v20.4s, v21.4s
+	WORD $0x4e37d6c4 // fadd v4.4s, v22.4s, v23.4s
+	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
+	WORD $0x6e24d462 // faddp v2.4s, v3.4s, v4.4s
+	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
+	WORD $0xbd4008e2 // ldr s2, [x7, #8]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	WORD $0xbd0008e2 // str s2, [x7, #8]
+	WORD $0xbd400102 // ldr s2, [x8]
+	WORD $0x4fa11002 // fmla v2.4s, v0.4s, v1.s[1]
+	WORD $0xbd000102 // str s2, [x8]
+	WORD $0xbd400502 // ldr s2, [x8, #4]
+	WORD $0x4f811802 // fmla v2.4s, v0.4s, v1.s[2]
+	WORD $0xbd000502 // str s2, [x8, #4]
+	WORD $0xbd400902 // ldr s2, [x8, #8]
+	WORD $0x4fa11802 // fmla v2.4s, v0.4s, v1.s[3]
+	WORD $0xbd000902 // str s2, [x8, #8]
+	ADD $3, R3, R3
+	B at4
+at3:
+at8:
+	ADD $1, R3, R4
+	CMP R1, R4
+	BGT at7
+	MOVD b_base+48(FP), R4
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<2, R4, R5
+	MOVD a_base+24(FP), R4
+	MOVD aRow+136(FP), R6
+	ADD R6<<2, R4, R7
+	ADD R6<<2, R7, R8
+	ADD R6<<2, R8, R9
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	MOVD bAt_base+96(FP), R6
+	LSL $3, R2, R10
+	MOVD R10, R11
+	ADD $0, R4, R10
+	ADD $0, R7, R4
+	ADD $0, R8, R7
+	ADD $0, R9, R8
+	SUBS $8, R11
+	BLT at9
+at10:
+	MOVD.P 8(R6), R9
+	ADD R9<<2, R5, R12
+	WORD $0xad402588 // ldp q8, q9, [x12]
+	WORD $0xacc12d4a // ldp q10, q11, [x10], #32
+	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
+	WORD $0x4e2bcd21 // fmla v1.4s, v9.4s, v11.4s
+	WORD $0xacc12c8a // ldp q10, q11, [x4], #32
+	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
+	WORD $0x4e2bcd23 // fmla v3.4s, v9.4s, v11.4s
+	WORD $0xacc12cea // ldp q10, q11, [x7], #32
+	WORD $0x4e2acd04 // fmla v4.4s, v8.4s, v10.4s
+	WORD $0x4e2bcd25 // fmla v5.4s, v9.4s, v11.4s
+	WORD $0xacc12d0a // ldp q10, q11, [x8], #32
+	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
+	WORD $0x4e2bcd27 // fmla v7.4s, v9.4s, v11.4s
+	SUBS $8, R11
+	BGE at10
+at9:
+	ADD $8, R11, R11
+	MOVD sums_base+0(FP), R4
+	ADD R3<<2, R4, R5
+	MOVD sumsRow+128(FP), R4
+	ADD R4<<2, R5, R6
+	ADD R4<<2, R6, R7
+	ADD R4<<2, R7, R8
+	MOVD $1065353216, R4
+	WORD $0x4e040c88 // dup v8.4s, w4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
+	WORD $0x4e25d482 // fadd v2.4s, v4.4s, v5.4s
+	WORD $0x4e27d4c3 // fadd v3.4s, v6.4s, v7.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd4000a1 // ldr s1, [x5]
+	WORD $0x4f801101 // fmla v1.4s, v8.4s, v0.s[0]
+	WORD $0xbd0000a1 // str s1, [x5]
+	WORD $0xbd4000c1 // ldr s1, [x6]
+	WORD $0x4fa01101 // fmla v1.4s, v8.4s, v0.s[1]
+	WORD $0xbd0000c1 // str s1, [x6]
+	WORD $0xbd4000e1 // ldr s1, [x7]
+	WORD $0x4f801901 // fmla v1.4s, v8.4s, v0.s[2]
+	WORD $0xbd0000e1 // str s1, [x7]
+	WORD $0xbd400101 // ldr s1, [x8]
+	WORD $0x4fa01901 // fmla v1.4s, v8.4s, v0.s[3]
+	WORD $0xbd000101 // str s1, [x8]
+	ADD $1, R3, R3
+	B at8
+at7:
+	B at1
+at2:
+	CMP $3, R0
+	BLT at11
+	MOVD taps_len+80(FP), R1
+	MOVD bAt_len+104(FP), R2
+	MOVD $0, R3
+at13:
+	ADD $4, R3, R4
+	CMP R1, R4
+	BGT at12
+	MOVD b_base+48(FP), R4
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<2, R4, R7
+	ADD R3<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<2, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<2, R4, R9
+	MOVD 24(R6), R5
+	ADD R5<<2, R4, R6
+	MOVD a_base+24(FP), R4
+	MOVD aRow+136(FP), R5
+	ADD R5<<2, R4, R10
+	ADD R5<<2, R10, R11
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD bAt_base+96(FP), R5
+	LSL $3, R2, R12
+	MOVD R12, R13
+	ADD $0, R4, R12
+	ADD $0, R10, R4
+	ADD $0, R11, R10
+	SUBS $8, R13
+	BLT at14
+at15:
+	MOVD.P 8(R5), R11
+	WORD $0xacc16598 // ldp q24, q25, [x12], #32
+	WORD $0xacc16c9a // ldp q26, q27, [x4], #32
+	WORD $0xacc1755c // ldp q28, q29, [x10], #32
+	ADD R11<<2, R7, R14
+	WORD $0xad407dde // ldp q30, q31, [x14]
+	WORD $0x4e38cfc0 // fmla v0.4s, v30.4s, v24.4s
+	WORD $0x4e39cfe1 // fmla v1.4s, v31.4s, v25.4s
+	WORD $0x4e3acfc8 // fmla v8.4s, v30.4s, v26.4s
+	WORD $0x4e3bcfe9 // fmla v9.4s, v31.4s, v27.4s
+	WORD $0x4e3ccfd0 // fmla v16.4s, v30.4s, v28.4s
+	WORD $0x4e3dcff1 // fmla v17.4s, v31.4s, v29.4s
+	ADD R11<<2, R8, R14
+	WORD $0xad407dde // ldp q30, q31, [x14]
+	WORD $0x4e38cfc2 // fmla v2.4s, v30.4s, v24.4s
+	WORD $0x4e39cfe3 // fmla v3.4s, v31.4s, v25.4s
+	WORD $0x4e3acfca // fmla v10.4s, v30.4s, v26.4s
+	WORD $0x4e3bcfeb // fmla v11.4s, v31.4s, v27.4s
+	WORD $0x4e3ccfd2 // fmla v18.4s, v30.4s, v28.4s
+	WORD $0x4e3dcff3 // fmla v19.4s, v31.4s, v29.4s
+	ADD R11<<2, R9, R14
+	WORD $0xad407dde // ldp q30, q31, [x14]
+	WORD $0x4e38cfc4 // fmla v4.4s, v30.4s, v24.4s
+	WORD $0x4e39cfe5 // fmla v5.4s, v31.4s, v25.4s
+	WORD $0x4e3acfcc // fmla v12.4s, v30.4s, v26.4s
+	WORD $0x4e3bcfed // fmla v13.4s, v31.4s, v27.4s
+	WORD $0x4e3ccfd4 // fmla v20.4s, v30.4s, v28.4s
+	WORD $0x4e3dcff5 // fmla v21.4s, v31.4s, v29.4s
+	ADD R11<<2, R6, R14
+	WORD $0xad407dde // ldp q30, q31, [x14]
+	WORD $0x4e38cfc6 // fmla v6.4s, v30.4s, v24.4s
+	WORD $0x4e39cfe7 // fmla v7.4s, v31.4s, v25.4s
+	WORD $0x4e3acfce // fmla v14.4s, v30.4s, v26.4s
+	WORD $0x4e3bcfef // fmla v15.4s, v31.4s, v27.4s
+	WORD $0x4e3ccfd6 // fmla v22.4s, v30.4s, v28.4s
+	WORD $0x4e3dcff7 // fmla v23.4s, v31.4s, v29.4s
+	SUBS $8, R13
+	BGE at15
+at14:
+	ADD $8, R13, R13
+	MOVD sums_base+0(FP), R4
+	ADD R3<<2, R4, R5
+	MOVD sumsRow+128(FP), R4
+	ADD R4<<2, R5, R6
+	ADD R4<<2, R6, R7
 	MOVD $1065353216, R4
 	WORD $0x4e040c98 // dup v24.4s, w4
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
@@ -1499,93 +1239,336 @@ at24:
 	WORD $0xbd400ca1 // ldr s1, [x5, #12]
 	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
 	WORD $0xbd000ca1 // str s1, [x5, #12]
-	WORD $0x4e29d500 // fadd v0.4s, v8.4s, v9.4s
-	WORD $0x4e2bd541 // fadd v1.4s, v10.4s, v11.4s
-	WORD $0x4e2dd582 // fadd v2.4s, v12.4s, v13.4s
-	WORD $0x4e2fd5c3 // fadd v3.4s, v14.4s, v15.4s
+	MOVD $1065353216, R4
+	WORD $0x4e040c80 // dup v0.4s, w4
+	WORD $0x4e29d501 // fadd v1.4s, v8.4s, v9.4s
+	WORD $0x4e2bd542 // fadd v2.4s, v10.4s, v11.4s
+	WORD $0x4e2dd583 // fadd v3.4s, v12.4s, v13.4s
+	WORD $0x4e2fd5c4 // fadd v4.4s, v14.4s, v15.4s
+	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
+	WORD $0x6e24d462 // faddp v2.4s, v3.4s, v4.4s
+	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
+	WORD $0xbd4000c2 // ldr s2, [x6]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	WORD $0xbd0000c2 // str s2, [x6]
+	WORD $0xbd4004c2 // ldr s2, [x6, #4]
+	WORD $0x4fa11002 // fmla v2.4s, v0.4s, v1.s[1]
+	WORD $0xbd0004c2 // str s2, [x6, #4]
+	WORD $0xbd4008c2 // ldr s2, [x6, #8]
+	WORD $0x4f811802 // fmla v2.4s, v0.4s, v1.s[2]
+	WORD $0xbd0008c2 // str s2, [x6, #8]
+	WORD $0xbd400cc2 // ldr s2, [x6, #12]
+	WORD $0x4fa11802 // fmla v2.4s, v0.4s, v1.s[3]
+	WORD $0xbd000cc2 // str s2, [x6, #12]
+	MOVD $1065353216, R4
+	WORD $0x4e040c80 // dup v0.4s, w4
+	WORD $0x4e31d601 // fadd v1.4s, v16.4s, v17.4s
+	WORD $0x4e33d642 // fadd v2.4s, v18.4s, v19.4s
+	WORD $0x4e35d683 // fadd v3.4s, v20.4s, v21.4s
+	WORD $0x4e37d6c4 // fadd v4.4s, v22.4s, v23.4s
+	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
+	WORD $0x6e24d462 // faddp v2.4s, v3.4s, v4.4s
+	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
+	WORD $0xbd4000e2 // ldr s2, [x7]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	WORD $0xbd0000e2 // str s2, [x7]
+	WORD $0xbd4004e2 // ldr s2, [x7, #4]
+	WORD $0x4fa11002 // fmla v2.4s, v0.4s, v1.s[1]
+	WORD $0xbd0004e2 // str s2, [x7, #4]
+	WORD $0xbd4008e2 // ldr s2, [x7, #8]
+	WORD $0x4f811802 // fmla v2.4s, v0.4s, v1.s[2]
+	WORD $0xbd0008e2 // str s2, [x7, #8]
+	WORD $0xbd400ce2 // ldr s2, [x7, #12]
+	WORD $0x4fa11802 // fmla v2.4s, v0.4s, v1.s[3]
+	WORD $0xbd000ce2 // str s2, [x7, #12]
+	ADD $4, R3, R3
+	B at13
+at12:
+at17:
+	ADD $1, R3, R4
+	CMP R1, R4
+	BGT at16
+	MOVD b_base+48(FP), R4
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<2, R4, R5
+	MOVD a_base+24(FP), R4
+	MOVD aRow+136(FP), R6
+	ADD R6<<2, R4, R7
+	ADD R6<<2, R7, R8
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	MOVD bAt_base+96(FP), R6
+	LSL $3, R2, R9
+	MOVD R9, R10
+	ADD $0, R4, R9
+	ADD $0, R7, R4
+	ADD $0, R8, R7
+	SUBS $8, R10
+	BLT at18
+at19:
+	MOVD.P 8(R6), R8
+	ADD R8<<2, R5, R11
+	WORD $0xad401d66 // ldp q6, q7, [x11]
+	WORD $0xacc12528 // ldp q8, q9, [x9], #32
+	WORD $0x4e28ccc0 // fmla v0.4s, v6.4s, v8.4s
+	WORD $0x4e29cce1 // fmla v1.4s, v7.4s, v9.4s
+	WORD $0xacc12488 // ldp q8, q9, [x4], #32
+	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
+	WORD $0x4e29cce3 // fmla v3.4s, v7.4s, v9.4s
+	WORD $0xacc124e8 // ldp q8, q9, [x7], #32
+	WORD $0x4e28ccc4 // fmla v4.4s, v6.4s, v8.4s
+	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
+	SUBS $8, R10
+	BGE at19
+at18:
+	ADD $8, R10, R10
+	MOVD sums_base+0(FP), R4
+	ADD R3<<2, R4, R5
+	MOVD sumsRow+128(FP), R4
+	ADD R4<<2, R5, R6
+	ADD R4<<2, R6, R7
+	MOVD $1065353216, R4
+	WORD $0x4e040c86 // dup v6.4s, w4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
+	WORD $0x4e25d482 // fadd v2.4s, v4.4s, v5.4s
+	WORD $0x4e25d483 // fadd v3.4s, v4.4s, v5.4s
 	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
 	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
 	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
-	WORD $0xbd4010a1 // ldr s1, [x5, #16]
-	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
-	WORD $0xbd0010a1 // str s1, [x5, #16]
-	WORD $0xbd4014a1 // ldr s1, [x5, #20]
-	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
-	WORD $0xbd0014a1 // str s1, [x5, #20]
+	WORD $0xbd4000a1 // ldr s1, [x5]
+	WORD $0x4f8010c1 // fmla v1.4s, v6.4s, v0.s[0]
+	WORD $0xbd0000a1 // str s1, [x5]
 	WORD $0xbd4000c1 // ldr s1, [x6]
-	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
+	WORD $0x4fa010c1 // fmla v1.4s, v6.4s, v0.s[1]
 	WORD $0xbd0000c1 // str s1, [x6]
-	WORD $0xbd4004c1 // ldr s1, [x6, #4]
-	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
-	WORD $0xbd0004c1 // str s1, [x6, #4]
-	WORD $0x4e31d600 // fadd v0.4s, v16.4s, v17.4s
-	WORD $0x4e33d641 // fadd v1.4s, v18.4s, v19.4s
-	WORD $0x4e35d682 // fadd v2.4s, v20.4s, v21.4s
-	WORD $0x4e37d6c3 // fadd v3.4s, v22.4s, v23.4s
-	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
-	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
-	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
-	WORD $0xbd4008c1 // ldr s1, [x6, #8]
-	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
-	WORD $0xbd0008c1 // str s1, [x6, #8]
-	WORD $0xbd400cc1 // ldr s1, [x6, #12]
-	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
-	WORD $0xbd000cc1 // str s1, [x6, #12]
-	WORD $0xbd4010c1 // ldr s1, [x6, #16]
-	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
-	WORD $0xbd0010c1 // str s1, [x6, #16]
-	WORD $0xbd4014c1 // ldr s1, [x6, #20]
-	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
-	WORD $0xbd0014c1 // str s1, [x6, #20]
-	ADD $6, R2, R2
-	CMP R3, R2
-	BLT at22
-at21:
-	SUB $0, R0, R3
-	CMP R3, R2
-	BGE at25
-at26:
-	MOVD b_base+48(FP), R0
+	WORD $0xbd4000e1 // ldr s1, [x7]
+	WORD $0x4f8018c1 // fmla v1.4s, v6.4s, v0.s[2]
+	WORD $0xbd0000e1 // str s1, [x7]
+	ADD $1, R3, R3
+	B at17
+at16:
+	B at1
+at11:
+	CMP $2, R0
+	BLT at20
+	MOVD taps_len+80(FP), R0
+	MOVD bAt_len+104(FP), R1
+	MOVD $0, R2
+at22:
+	ADD $6, R2, R3
+	CMP R0, R3
+	BGT at21
+	MOVD b_base+48(FP), R3
 	MOVD taps_base+72(FP), R4
 	MOVD (R4)(R2<<3), R5
-	ADD R5<<2, R0, R4
-	MOVD a_base+24(FP), R0
+	ADD R5<<2, R3, R6
+	ADD R2<<3, R4, R5
+	MOVD 8(R5), R4
+	ADD R4<<2, R3, R7
+	MOVD 16(R5), R4
+	ADD R4<<2, R3, R8
+	MOVD 24(R5), R4
+	ADD R4<<2, R3, R9
+	MOVD 32(R5), R4
+	ADD R4<<2, R3, R10
+	MOVD 40(R5), R4
+	ADD R4<<2, R3, R5
+	MOVD a_base+24(FP), R3
+	MOVD aRow+136(FP), R4
+	ADD R4<<2, R3, R11
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD bAt_base+96(FP), R4
+	LSL $3, R1, R12
+	MOVD R12, R13
+	ADD $0, R3, R12
+	ADD $0, R11, R3
+	SUBS $8, R13
+	BLT at23
+at24:
+	MOVD.P 8(R4), R11
+	WORD $0xacc16598 // ldp q24, q25, [x12], #32
+	WORD $0xacc16c7a // ldp q26, q27, [x3], #32
+	ADD R11<<2, R6, R14
+	WORD $0xad4075dc // ldp q28, q29, [x14]
+	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
+	WORD $0x4e39cfa1 // fmla v1.4s, v29.4s, v25.4s
+	WORD $0x4e3acf8c // fmla v12.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfad // fmla v13.4s, v29.4s, v27.4s
+	ADD R11<<2, R7, R14
+	WORD $0xad4075dc // ldp q28, q29, [x14]
+	WORD $0x4e38cf82 // fmla v2.4s, v28.4s, v24.4s
+	WORD $0x4e39cfa3 // fmla v3.4s, v29.4s, v25.4s
+	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfaf // fmla v15.4s, v29.4s, v27.4s
+	ADD R11<<2, R8, R14
+	WORD $0xad4075dc // ldp q28, q29, [x14]
+	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
+	WORD $0x4e39cfa5 // fmla v5.4s, v29.4s, v25.4s
+	WORD $0x4e3acf90 // fmla v16.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfb1 // fmla v17.4s, v29.4s, v27.4s
+	ADD R11<<2, R9, R14
+	WORD $0xad4075dc // ldp q28, q29, [x14]
+	WORD $0x4e38cf86 // fmla v6.4s, v28.4s, v24.4s
+	WORD $0x4e39cfa7 // fmla v7.4s, v29.4s, v25.4s
+	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfb3 // fmla v19.4s, v29.4s, v27.4s
+	ADD R11<<2, R10, R14
+	WORD $0xad4075dc // ldp q28, q29, [x14]
+	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
+	WORD $0x4e39cfa9 // fmla v9.4s, v29.4s, v25.4s
+	WORD $0x4e3acf94 // fmla v20.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfb5 // fmla v21.4s, v29.4s, v27.4s
+	ADD R11<<2, R5, R14
+	WORD $0xad4075dc // ldp q28, q29, [x14]
+	WORD $0x4e38cf8a // fmla v10.4s, v28.4s, v24.4s
+	WORD $0x4e39cfab // fmla v11.4s, v29.4s, v25.4s
+	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
+	WORD $0x4e3bcfb7 // fmla v23.4s, v29.4s, v27.4s
+	SUBS $8, R13
+	BGE at24
+at23:
+	ADD $8, R13, R13
+	MOVD sums_base+0(FP), R3
+	ADD R2<<2, R3, R4
+	MOVD sumsRow+128(FP), R3
+	ADD R3<<2, R4, R5
+	MOVD $1065353216, R3
+	WORD $0x4e040c78 // dup v24.4s, w3
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
+	WORD $0x4e25d482 // fadd v2.4s, v4.4s, v5.4s
+	WORD $0x4e27d4c3 // fadd v3.4s, v6.4s, v7.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
+	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
+	WORD $0xbd400081 // ldr s1, [x4]
+	WORD $0x4f801301 // fmla v1.4s, v24.4s, v0.s[0]
+	WORD $0xbd000081 // str s1, [x4]
+	WORD $0xbd400481 // ldr s1, [x4, #4]
+	WORD $0x4fa01301 // fmla v1.4s, v24.4s, v0.s[1]
+	WORD $0xbd000481 // str s1, [x4, #4]
+	WORD $0xbd400881 // ldr s1, [x4, #8]
+	WORD $0x4f801b01 // fmla v1.4s, v24.4s, v0.s[2]
+	WORD $0xbd000881 // str s1, [x4, #8]
+	WORD $0xbd400c81 // ldr s1, [x4, #12]
+	WORD $0x4fa01b01 // fmla v1.4s, v24.4s, v0.s[3]
+	WORD $0xbd000c81 // str s1, [x4, #12]
+	MOVD $1065353216, R3
+	WORD $0x4e040c60 // dup v0.4s, w3
+	WORD $0x4e29d501 // fadd v1.4s, v8.4s, v9.4s
+	WORD $0x4e2bd542 // fadd v2.4s, v10.4s, v11.4s
+	WORD $0x4e2dd583 // fadd v3.4s, v12.4s, v13.4s
+	WORD $0x4e2fd5c4 // fadd v4.4s, v14.4s, v15.4s
+	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
+	WORD $0x6e24d462 // faddp v2.4s, v3.4s, v4.4s
+	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
+	WORD $0xbd401082 // ldr s2, [x4, #16]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	WORD $0xbd001082 // str s2, [x4, #16]
+	WORD $0xbd401482 // ldr s2, [x4, #20]
+	WORD $0x4fa11002 // fmla v2.4s, v0.4s, v1.s[1]
+	WORD $0xbd001482 // str s2, [x4, #20]
+	WORD $0xbd4000a2 // ldr s2, [x5]
+	WORD $0x4f811802 // fmla v2.4s, v0.4s, v1.s[2]
+	WORD $0xbd0000a2 // str s2, [x5]
+	WORD $0xbd4004a2 // ldr s2, [x5, #4]
+	WORD $0x4fa11802 // fmla v2.4s, v0.4s, v1.s[3]
+	WORD $0xbd0004a2 // str s2, [x5, #4]
+	MOVD $1065353216, R3
+	WORD $0x4e040c60 // dup v0.4s, w3
+	WORD $0x4e31d601 // fadd v1.4s, v16.4s, v17.4s
+	WORD $0x4e33d642 // fadd v2.4s, v18.4s, v19.4s
+	WORD $0x4e35d683 // fadd v3.4s, v20.4s, v21.4s
+	WORD $0x4e37d6c4 // fadd v4.4s, v22.4s, v23.4s
+	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
+	WORD $0x6e24d462 // faddp v2.4s, v3.4s, v4.4s
+	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
+	WORD $0xbd4008a2 // ldr s2, [x5, #8]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	WORD $0xbd0008a2 // str s2, [x5, #8]
+	WORD $0xbd400ca2 // ldr s2, [x5, #12]
+	WORD $0x4fa11002 // fmla v2.4s, v0.4s, v1.s[1]
+	WORD $0xbd000ca2 // str s2, [x5, #12]
+	WORD $0xbd4010a2 // ldr s2, [x5, #16]
+	WORD $0x4f811802 // fmla v2.4s, v0.4s, v1.s[2]
+	WORD $0xbd0010a2 // str s2, [x5, #16]
+	WORD $0xbd4014a2 // ldr s2, [x5, #20]
+	WORD $0x4fa11802 // fmla v2.4s, v0.4s, v1.s[3]
+	WORD $0xbd0014a2 // str s2, [x5, #20]
+	ADD $6, R2, R2
+	B at22
+at21:
+at26:
+	ADD $1, R2, R3
+	CMP R0, R3
+	BGT at25
+	MOVD b_base+48(FP), R3
+	MOVD taps_base+72(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<2, R3, R4
+	MOVD a_base+24(FP), R3
 	MOVD aRow+136(FP), R5
-	ADD R5<<2, R0, R6
+	ADD R5<<2, R3, R6
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	MOVD bAt_base+96(FP), R5
 	LSL $3, R1, R7
-	SUB $8, R7, R8
-	ADD $0, R0, R7
-	ADD $0, R6, R0
-at27:
+	MOVD R7, R8
+	ADD $0, R3, R7
+	ADD $0, R6, R3
+	SUBS $8, R8
+	BLT at27
+at28:
 	MOVD.P 8(R5), R6
 	ADD R6<<2, R4, R9
 	WORD $0xad401524 // ldp q4, q5, [x9]
 	WORD $0xacc11ce6 // ldp q6, q7, [x7], #32
 	WORD $0x4e26cc80 // fmla v0.4s, v4.4s, v6.4s
 	WORD $0x4e27cca1 // fmla v1.4s, v5.4s, v7.4s
-	WORD $0xacc11c06 // ldp q6, q7, [x0], #32
+	WORD $0xacc11c66 // ldp q6, q7, [x3], #32
 	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
 	WORD $0x4e27cca3 // fmla v3.4s, v5.4s, v7.4s
 	SUBS $8, R8
-	BGE at27
-	CMP $-8, R8
-	BEQ at28
-	ADD R8<<2, R7, R7
-	ADD R8<<2, R0, R0
-	MOVD $0, R8
-	B at27
-at28:
-	MOVD sums_base+0(FP), R0
-	ADD R2<<2, R0, R4
-	MOVD sumsRow+128(FP), R0
-	ADD R0<<2, R4, R5
-	MOVD $1065353216, R0
-	WORD $0x4e040c04 // dup v4.4s, w0
+	BGE at28
+at27:
+	ADD $8, R8, R8
+	MOVD sums_base+0(FP), R3
+	ADD R2<<2, R3, R4
+	MOVD sumsRow+128(FP), R3
+	ADD R3<<2, R4, R5
+	MOVD $1065353216, R3
+	WORD $0x4e040c64 // dup v4.4s, w3
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
 	WORD $0x4e23d445 // fadd v5.4s, v2.4s, v3.4s
@@ -1600,35 +1583,34 @@ at28:
 	WORD $0x4fa01081 // fmla v1.4s, v4.4s, v0.s[1]
 	WORD $0xbd0000a1 // str s1, [x5]
 	ADD $1, R2, R2
-	CMP R3, R2
-	BLT at26
+	B at26
 at25:
 	B at1
 at20:
 	MOVD taps_len+80(FP), R0
 	MOVD bAt_len+104(FP), R1
 	MOVD $0, R2
-	SUB $5, R0, R3
-	CMP R3, R2
-	BGE at29
 at30:
-	MOVD b_base+48(FP), R4
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<2, R4, R7
-	ADD R2<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<2, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<2, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<2, R4, R10
-	MOVD 32(R6), R5
-	ADD R5<<2, R4, R11
-	MOVD 40(R6), R5
-	ADD R5<<2, R4, R6
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R5
+	ADD $6, R2, R3
+	CMP R0, R3
+	BGT at29
+	MOVD b_base+48(FP), R3
+	MOVD taps_base+72(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<2, R3, R6
+	ADD R2<<3, R4, R5
+	MOVD 8(R5), R4
+	ADD R4<<2, R3, R7
+	MOVD 16(R5), R4
+	ADD R4<<2, R3, R8
+	MOVD 24(R5), R4
+	ADD R4<<2, R3, R9
+	MOVD 32(R5), R4
+	ADD R4<<2, R3, R10
+	MOVD 40(R5), R4
+	ADD R4<<2, R3, R5
+	MOVD a_base+24(FP), R3
+	MOVD aRow+136(FP), R4
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -1641,50 +1623,48 @@ at30:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD bAt_base+96(FP), R5
-	LSL $3, R1, R12
-	SUB $8, R12, R13
-	ADD $0, R4, R12
-at31:
-	MOVD.P 8(R5), R4
-	WORD $0xacc1358c // ldp q12, q13, [x12], #32
-	ADD R4<<2, R7, R14
-	WORD $0xad403dce // ldp q14, q15, [x14]
+	MOVD bAt_base+96(FP), R4
+	LSL $3, R1, R11
+	MOVD R11, R12
+	ADD $0, R3, R11
+	SUBS $8, R12
+	BLT at31
+at32:
+	MOVD.P 8(R4), R3
+	WORD $0xacc1356c // ldp q12, q13, [x11], #32
+	ADD R3<<2, R6, R13
+	WORD $0xad403dae // ldp q14, q15, [x13]
 	WORD $0x4e2ccdc0 // fmla v0.4s, v14.4s, v12.4s
 	WORD $0x4e2dcde1 // fmla v1.4s, v15.4s, v13.4s
-	ADD R4<<2, R8, R14
-	WORD $0xad403dce // ldp q14, q15, [x14]
+	ADD R3<<2, R7, R13
+	WORD $0xad403dae // ldp q14, q15, [x13]
 	WORD $0x4e2ccdc2 // fmla v2.4s, v14.4s, v12.4s
 	WORD $0x4e2dcde3 // fmla v3.4s, v15.4s, v13.4s
-	ADD R4<<2, R9, R14
-	WORD $0xad403dce // ldp q14, q15, [x14]
+	ADD R3<<2, R8, R13
+	WORD $0xad403dae // ldp q14, q15, [x13]
 	WORD $0x4e2ccdc4 // fmla v4.4s, v14.4s, v12.4s
 	WORD $0x4e2dcde5 // fmla v5.4s, v15.4s, v13.4s
-	ADD R4<<2, R10, R14
-	WORD $0xad403dce // ldp q14, q15, [x14]
+	ADD R3<<2, R9, R13
+	WORD $0xad403dae // ldp q14, q15, [x13]
 	WORD $0x4e2ccdc6 // fmla v6.4s, v14.4s, v12.4s
 	WORD $0x4e2dcde7 // fmla v7.4s, v15.4s, v13.4s
-	ADD R4<<2, R11, R14
-	WORD $0xad403dce // ldp q14, q15, [x14]
+	ADD R3<<2, R10, R13
+	WORD $0xad403dae // ldp q14, q15, [x13]
 	WORD $0x4e2ccdc8 // fmla v8.4s, v14.4s, v12.4s
 	WORD $0x4e2dcde9 // fmla v9.4s, v15.4s, v13.4s
-	ADD R4<<2, R6, R14
-	WORD $0xad403dce // ldp q14, q15, [x14]
+	ADD R3<<2, R5, R13
+	WORD $0xad403dae // ldp q14, q15, [x13]
 	WORD $0x4e2ccdca // fmla v10.4s, v14.4s, v12.4s
 	WORD $0x4e2dcdeb // fmla v11.4s, v15.4s, v13.4s
-	SUBS $8, R13
-	BGE at31
-	CMP $-8, R13
-	BEQ at32
-	ADD R13<<2, R12, R12
-	MOVD $0, R13
-	B at31
-at32:
-	MOVD sums_base+0(FP), R4
-	ADD R2<<2, R4, R5
-	MOVD sumsRow+128(FP), R4
-	MOVD $1065353216, R4
-	WORD $0x4e040c8c // dup v12.4s, w4
+	SUBS $8, R12
+	BGE at32
+at31:
+	ADD $8, R12, R12
+	MOVD sums_base+0(FP), R3
+	ADD R2<<2, R3, R4
+	MOVD sumsRow+128(FP), R3
+	MOVD $1065353216, R3
+	WORD $0x4e040c6c // dup v12.4s, w3
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
 	WORD $0x4e25d482 // fadd v2.4s, v4.4s, v5.4s
@@ -1692,71 +1672,70 @@ at32:
 	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
 	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
 	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
-	WORD $0xbd4000a1 // ldr s1, [x5]
+	WORD $0xbd400081 // ldr s1, [x4]
 	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
-	WORD $0xbd0000a1 // str s1, [x5]
-	WORD $0xbd4004a1 // ldr s1, [x5, #4]
+	WORD $0xbd000081 // str s1, [x4]
+	WORD $0xbd400481 // ldr s1, [x4, #4]
 	WORD $0x4fa01181 // fmla v1.4s, v12.4s, v0.s[1]
-	WORD $0xbd0004a1 // str s1, [x5, #4]
-	WORD $0xbd4008a1 // ldr s1, [x5, #8]
+	WORD $0xbd000481 // str s1, [x4, #4]
+	WORD $0xbd400881 // ldr s1, [x4, #8]
 	WORD $0x4f801981 // fmla v1.4s, v12.4s, v0.s[2]
-	WORD $0xbd0008a1 // str s1, [x5, #8]
-	WORD $0xbd400ca1 // ldr s1, [x5, #12]
+	WORD $0xbd000881 // str s1, [x4, #8]
+	WORD $0xbd400c81 // ldr s1, [x4, #12]
 	WORD $0x4fa01981 // fmla v1.4s, v12.4s, v0.s[3]
-	WORD $0xbd000ca1 // str s1, [x5, #12]
-	WORD $0x4e29d500 // fadd v0.4s, v8.4s, v9.4s
-	WORD $0x4e2bd541 // fadd v1.4s, v10.4s, v11.4s
+	WORD $0xbd000c81 // str s1, [x4, #12]
+	MOVD $1065353216, R3
+	WORD $0x4e040c60 // dup v0.4s, w3
+	WORD $0x4e29d501 // fadd v1.4s, v8.4s, v9.4s
 	WORD $0x4e2bd542 // fadd v2.4s, v10.4s, v11.4s
 	WORD $0x4e2bd543 // fadd v3.4s, v10.4s, v11.4s
-	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
-	WORD $0x6e23d441 // faddp v1.4s, v2.4s, v3.4s
-	WORD $0x6e21d400 // faddp v0.4s, v0.4s, v1.4s
-	WORD $0xbd4010a1 // ldr s1, [x5, #16]
-	WORD $0x4f801181 // fmla v1.4s, v12.4s, v0.s[0]
-	WORD $0xbd0010a1 // str s1, [x5, #16]
-	WORD $0xbd4014a1 // ldr s1, [x5, #20]
-	WORD $0x4fa01181 // fmla v1.4s, v12.4s, v0.s[1]
-	WORD $0xbd0014a1 // str s1, [x5, #20]
+	WORD $0x4e2bd544 // fadd v4.4s, v10.4s, v11.4s
+	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
+	WORD $0x6e24d462 // faddp v2.4s, v3.4s, v4.4s
+	WORD $0x6e22d421 // faddp v1.4s, v1.4s, v2.4s
+	WORD $0xbd401082 // ldr s2, [x4, #16]
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	WORD $0xbd001082 // str s2, [x4, #16]
+	WORD $0xbd401482 // ldr s2, [x4, #20]
+	WORD $0x4fa11002 // fmla v2.4s, v0.4s, v1.s[1]
+	WORD $0xbd001482 // str s2, [x4, #20]
 	ADD $6, R2, R2
-	CMP R3, R2
-	BLT at30
+	B at30
 at29:
-	SUB $0, R0, R3
-	CMP R3, R2
-	BGE at33
 at34:
-	MOVD b_base+48(FP), R0
+	ADD $1, R2, R3
+	CMP R0, R3
+	BGT at33
+	MOVD b_base+48(FP), R3
 	MOVD taps_base+72(FP), R4
 	MOVD (R4)(R2<<3), R5
-	ADD R5<<2, R0, R4
-	MOVD a_base+24(FP), R0
+	ADD R5<<2, R3, R4
+	MOVD a_base+24(FP), R3
 	MOVD aRow+136(FP), R5
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	MOVD bAt_base+96(FP), R5
 	LSL $3, R1, R6
-	SUB $8, R6, R7
-	ADD $0, R0, R6
-at35:
-	MOVD.P 8(R5), R0
-	ADD R0<<2, R4, R8
+	MOVD R6, R7
+	ADD $0, R3, R6
+	SUBS $8, R7
+	BLT at35
+at36:
+	MOVD.P 8(R5), R3
+	ADD R3<<2, R4, R8
 	WORD $0xad400d02 // ldp q2, q3, [x8]
 	WORD $0xacc114c4 // ldp q4, q5, [x6], #32
 	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
 	WORD $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
 	SUBS $8, R7
-	BGE at35
-	CMP $-8, R7
-	BEQ at36
-	ADD R7<<2, R6, R6
-	MOVD $0, R7
-	B at35
-at36:
-	MOVD sums_base+0(FP), R0
-	ADD R2<<2, R0, R4
-	MOVD sumsRow+128(FP), R0
-	MOVD $1065353216, R0
-	WORD $0x4e040c02 // dup v2.4s, w0
+	BGE at36
+at35:
+	ADD $8, R7, R7
+	MOVD sums_base+0(FP), R3
+	ADD R2<<2, R3, R4
+	MOVD sumsRow+128(FP), R3
+	MOVD $1065353216, R3
+	WORD $0x4e040c62 // dup v2.4s, w3
 	WORD $0x4e21d403 // fadd v3.4s, v0.4s, v1.4s
 	WORD $0x4e21d404 // fadd v4.4s, v0.4s, v1.4s
 	WORD $0x4e21d405 // fadd v5.4s, v0.4s, v1.4s
@@ -1768,8 +1747,7 @@ at36:
 	WORD $0x4f801041 // fmla v1.4s, v2.4s, v0.s[0]
 	WORD $0xbd000081 // str s1, [x4]
 	ADD $1, R2, R2
-	CMP R3, R2
-	BLT at34
+	B at34
 at33:
 at1:
 	RET
@@ -2623,25 +2601,25 @@ TEXT ·Tile32(SB), NOSPLIT, $0-185
 	MOVD bAt_len+128(FP), R1
 	MOVD wStep+176(FP), R2
 	MOVD $0, R3
-	SUB $2, R1, R4
-	CMP R4, R3
-	BGE at3
 at4:
-	MOVD b_base+48(FP), R5
-	MOVD bAt_base+120(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<2, R5, R8
-	ADD R3<<3, R6, R7
-	MOVD 8(R7), R6
-	ADD R6<<2, R5, R9
-	MOVD 16(R7), R6
-	ADD R6<<2, R5, R7
-	MOVD w_base+24(FP), R5
-	MOVD wRow+168(FP), R6
-	ADD R6<<2, R5, R10
-	ADD R6<<2, R10, R11
-	ADD R6<<2, R11, R12
-	MOVD $0, R6
+	ADD $3, R3, R4
+	CMP R1, R4
+	BGT at3
+	MOVD b_base+48(FP), R4
+	MOVD bAt_base+120(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<2, R4, R7
+	ADD R3<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<2, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<2, R4, R6
+	MOVD w_base+24(FP), R4
+	MOVD wRow+168(FP), R5
+	ADD R5<<2, R4, R9
+	ADD R5<<2, R9, R10
+	ADD R5<<2, R10, R11
+	MOVD $0, R5
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -2666,170 +2644,169 @@ at4:
 	WORD $0x6f00e415 // movi v21.2d, #0x0
 	WORD $0x6f00e416 // movi v22.2d, #0x0
 	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD taps_base+144(FP), R13
-	MOVD taps_len+152(FP), R14
+	MOVD taps_base+144(FP), R12
+	MOVD taps_len+152(FP), R13
 at5:
-	MOVD.P 8(R13), R15
-	ADD R15<<2, R8, R16
-	WORD $0xad406618 // ldp q24, q25, [x16]
-	ADD R15<<2, R9, R16
-	WORD $0xad406e1a // ldp q26, q27, [x16]
-	ADD R15<<2, R7, R16
-	WORD $0xad40761c // ldp q28, q29, [x16]
-	WORD $0xbc6678be // ldr s30, [x5, x6, lsl #2]
+	MOVD.P 8(R12), R14
+	ADD R14<<2, R7, R15
+	WORD $0xad4065f8 // ldp q24, q25, [x15]
+	ADD R14<<2, R8, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
+	ADD R14<<2, R6, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0xbc65789e // ldr s30, [x4, x5, lsl #2]
 	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
 	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
 	WORD $0x4f9e1342 // fmla v2.4s, v26.4s, v30.s[0]
 	WORD $0x4f9e1363 // fmla v3.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1384 // fmla v4.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13a5 // fmla v5.4s, v29.4s, v30.s[0]
-	WORD $0xbc66795e // ldr s30, [x10, x6, lsl #2]
+	WORD $0xbc65793e // ldr s30, [x9, x5, lsl #2]
 	WORD $0x4f9e1306 // fmla v6.4s, v24.4s, v30.s[0]
 	WORD $0x4f9e1327 // fmla v7.4s, v25.4s, v30.s[0]
 	WORD $0x4f9e1348 // fmla v8.4s, v26.4s, v30.s[0]
 	WORD $0x4f9e1369 // fmla v9.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e138a // fmla v10.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13ab // fmla v11.4s, v29.4s, v30.s[0]
-	WORD $0xbc66797e // ldr s30, [x11, x6, lsl #2]
+	WORD $0xbc65795e // ldr s30, [x10, x5, lsl #2]
 	WORD $0x4f9e130c // fmla v12.4s, v24.4s, v30.s[0]
 	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
 	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
 	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13b1 // fmla v17.4s, v29.4s, v30.s[0]
-	WORD $0xbc66799e // ldr s30, [x12, x6, lsl #2]
+	WORD $0xbc65797e // ldr s30, [x11, x5, lsl #2]
 	WORD $0x4f9e1312 // fmla v18.4s, v24.4s, v30.s[0]
 	WORD $0x4f9e1333 // fmla v19.4s, v25.4s, v30.s[0]
 	WORD $0x4f9e1354 // fmla v20.4s, v26.4s, v30.s[0]
 	WORD $0x4f9e1375 // fmla v21.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1396 // fmla v22.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13b7 // fmla v23.4s, v29.4s, v30.s[0]
-	ADD R2, R6, R6
-	SUBS $1, R14
+	ADD R2, R5, R5
+	SUBS $1, R13
 	BGT at5
-	MOVD c_base+0(FP), R5
-	MOVD cAt_base+96(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<2, R5, R8
-	ADD R3<<3, R6, R7
-	MOVD 8(R7), R6
-	ADD R6<<2, R5, R9
-	MOVD 16(R7), R6
-	ADD R6<<2, R5, R7
-	MOVD rowAt_base+72(FP), R5
-	MOVBU add+184(FP), R6
-	CMP $1, R6
+	MOVD c_base+0(FP), R4
+	MOVD cAt_base+96(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<2, R4, R7
+	ADD R3<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<2, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<2, R4, R6
+	MOVD rowAt_base+72(FP), R4
+	MOVBU add+184(FP), R5
+	CMP $1, R5
 	BLT at7
-	MOVD 0(R5), R6
-	ADD R6<<2, R8, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
+	MOVD 0(R4), R5
+	ADD R5<<2, R7, R9
+	WORD $0xad406538 // ldp q24, q25, [x9]
 	WORD $0x4e38d418 // fadd v24.4s, v0.4s, v24.4s
 	WORD $0x4e39d439 // fadd v25.4s, v1.4s, v25.4s
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R6<<2, R9, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
+	WORD $0xad006538 // stp q24, q25, [x9]
+	ADD R5<<2, R8, R9
+	WORD $0xad406538 // ldp q24, q25, [x9]
 	WORD $0x4e38d458 // fadd v24.4s, v2.4s, v24.4s
 	WORD $0x4e39d479 // fadd v25.4s, v3.4s, v25.4s
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R6<<2, R7, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
+	WORD $0xad006538 // stp q24, q25, [x9]
+	ADD R5<<2, R6, R9
+	WORD $0xad406538 // ldp q24, q25, [x9]
 	WORD $0x4e38d498 // fadd v24.4s, v4.4s, v24.4s
 	WORD $0x4e39d4b9 // fadd v25.4s, v5.4s, v25.4s
-	WORD $0xad006558 // stp q24, q25, [x10]
-	MOVD 8(R5), R6
-	ADD R6<<2, R8, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
+	WORD $0xad006538 // stp q24, q25, [x9]
+	MOVD 8(R4), R5
+	ADD R5<<2, R7, R9
+	WORD $0xad406538 // ldp q24, q25, [x9]
 	WORD $0x4e38d4d8 // fadd v24.4s, v6.4s, v24.4s
 	WORD $0x4e39d4f9 // fadd v25.4s, v7.4s, v25.4s
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R6<<2, R9, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
+	WORD $0xad006538 // stp q24, q25, [x9]
+	ADD R5<<2, R8, R9
+	WORD $0xad406538 // ldp q24, q25, [x9]
 	WORD $0x4e38d518 // fadd v24.4s, v8.4s, v24.4s
 	WORD $0x4e39d539 // fadd v25.4s, v9.4s, v25.4s
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R6<<2, R7, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
+	WORD $0xad006538 // stp q24, q25, [x9]
+	ADD R5<<2, R6, R9
+	WORD $0xad406538 // ldp q24, q25, [x9]
 	WORD $0x4e38d558 // fadd v24.4s, v10.4s, v24.4s
 	WORD $0x4e39d579 // fadd v25.4s, v11.4s, v25.4s
-	WORD $0xad006558 // stp q24, q25, [x10]
-	MOVD 16(R5), R6
-	ADD R6<<2, R8, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
+	WORD $0xad006538 // stp q24, q25, [x9]
+	MOVD 16(R4), R5
+	ADD R5<<2, R7, R9
+	WORD $0xad406538 // ldp q24, q25, [x9]
 	WORD $0x4e38d598 // fadd v24.4s, v12.4s, v24.4s
 	WORD $0x4e39d5b9 // fadd v25.4s, v13.4s, v25.4s
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R6<<2, R9, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
+	WORD $0xad006538 // stp q24, q25, [x9]
+	ADD R5<<2, R8, R9
+	WORD $0xad406538 // ldp q24, q25, [x9]
 	WORD $0x4e38d5d8 // fadd v24.4s, v14.4s, v24.4s
 	WORD $0x4e39d5f9 // fadd v25.4s, v15.4s, v25.4s
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R6<<2, R7, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
+	WORD $0xad006538 // stp q24, q25, [x9]
+	ADD R5<<2, R6, R9
+	WORD $0xad406538 // ldp q24, q25, [x9]
 	WORD $0x4e38d618 // fadd v24.4s, v16.4s, v24.4s
 	WORD $0x4e39d639 // fadd v25.4s, v17.4s, v25.4s
-	WORD $0xad006558 // stp q24, q25, [x10]
-	MOVD 24(R5), R6
-	ADD R6<<2, R8, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
+	WORD $0xad006538 // stp q24, q25, [x9]
+	MOVD 24(R4), R5
+	ADD R5<<2, R7, R9
+	WORD $0xad406538 // ldp q24, q25, [x9]
 	WORD $0x4e38d658 // fadd v24.4s, v18.4s, v24.4s
 	WORD $0x4e39d679 // fadd v25.4s, v19.4s, v25.4s
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R6<<2, R9, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
+	WORD $0xad006538 // stp q24, q25, [x9]
+	ADD R5<<2, R8, R9
+	WORD $0xad406538 // ldp q24, q25, [x9]
 	WORD $0x4e38d698 // fadd v24.4s, v20.4s, v24.4s
 	WORD $0x4e39d6b9 // fadd v25.4s, v21.4s, v25.4s
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R6<<2, R7, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
+	WORD $0xad006538 // stp q24, q25, [x9]
+	ADD R5<<2, R6, R9
+	WORD $0xad406538 // ldp q24, q25, [x9]
 	WORD $0x4e38d6d8 // fadd v24.4s, v22.4s, v24.4s
 	WORD $0x4e39d6f9 // fadd v25.4s, v23.4s, v25.4s
-	WORD $0xad006558 // stp q24, q25, [x10]
+	WORD $0xad006538 // stp q24, q25, [x9]
 	B at6
 at7:
-	MOVD 0(R5), R6
-	ADD R6<<2, R8, R10
-	WORD $0xad000540 // stp q0, q1, [x10]
-	ADD R6<<2, R9, R10
-	WORD $0xad000d42 // stp q2, q3, [x10]
-	ADD R6<<2, R7, R10
-	WORD $0xad001544 // stp q4, q5, [x10]
-	MOVD 8(R5), R6
-	ADD R6<<2, R8, R10
-	WORD $0xad001d46 // stp q6, q7, [x10]
-	ADD R6<<2, R9, R10
-	WORD $0xad002548 // stp q8, q9, [x10]
-	ADD R6<<2, R7, R10
-	WORD $0xad002d4a // stp q10, q11, [x10]
-	MOVD 16(R5), R6
-	ADD R6<<2, R8, R10
-	WORD $0xad00354c // stp q12, q13, [x10]
-	ADD R6<<2, R9, R10
-	WORD $0xad003d4e // stp q14, q15, [x10]
-	ADD R6<<2, R7, R10
-	WORD $0xad004550 // stp q16, q17, [x10]
-	MOVD 24(R5), R6
-	ADD R6<<2, R8, R5
-	WORD $0xad004cb2 // stp q18, q19, [x5]
-	ADD R6<<2, R9, R5
-	WORD $0xad0054b4 // stp q20, q21, [x5]
-	ADD R6<<2, R7, R5
-	WORD $0xad005cb6 // stp q22, q23, [x5]
+	MOVD 0(R4), R5
+	ADD R5<<2, R7, R9
+	WORD $0xad000520 // stp q0, q1, [x9]
+	ADD R5<<2, R8, R9
+	WORD $0xad000d22 // stp q2, q3, [x9]
+	ADD R5<<2, R6, R9
+	WORD $0xad001524 // stp q4, q5, [x9]
+	MOVD 8(R4), R5
+	ADD R5<<2, R7, R9
+	WORD $0xad001d26 // stp q6, q7, [x9]
+	ADD R5<<2, R8, R9
+	WORD $0xad002528 // stp q8, q9, [x9]
+	ADD R5<<2, R6, R9
+	WORD $0xad002d2a // stp q10, q11, [x9]
+	MOVD 16(R4), R5
+	ADD R5<<2, R7, R9
+	WORD $0xad00352c // stp q12, q13, [x9]
+	ADD R5<<2, R8, R9
+	WORD $0xad003d2e // stp q14, q15, [x9]
+	ADD R5<<2, R6, R9
+	WORD $0xad004530 // stp q16, q17, [x9]
+	MOVD 24(R4), R5
+	ADD R5<<2, R7, R4
+	WORD $0xad004c92 // stp q18, q19, [x4]
+	ADD R5<<2, R8, R4
+	WORD $0xad005494 // stp q20, q21, [x4]
+	ADD R5<<2, R6, R4
+	WORD $0xad005c96 // stp q22, q23, [x4]
 at6:
 	ADD $3, R3, R3
-	CMP R4, R3
-	BLT at4
+	B at4
 at3:
-	SUB $0, R1, R4
-	CMP R4, R3
-	BGE at8
 at9:
-	MOVD b_base+48(FP), R1
+	ADD $1, R3, R4
+	CMP R1, R4
+	BGT at8
+	MOVD b_base+48(FP), R4
 	MOVD bAt_base+120(FP), R5
 	MOVD (R5)(R3<<3), R6
-	ADD R6<<2, R1, R5
-	MOVD w_base+24(FP), R1
+	ADD R6<<2, R4, R5
+	MOVD w_base+24(FP), R4
 	MOVD wRow+168(FP), R6
-	ADD R6<<2, R1, R7
+	ADD R6<<2, R4, R7
 	ADD R6<<2, R7, R8
 	ADD R6<<2, R8, R9
 	MOVD $0, R6
@@ -2847,7 +2824,7 @@ at10:
 	MOVD.P 8(R10), R12
 	ADD R12<<2, R5, R13
 	WORD $0xad4025a8 // ldp q8, q9, [x13]
-	WORD $0xbc66782a // ldr s10, [x1, x6, lsl #2]
+	WORD $0xbc66788a // ldr s10, [x4, x6, lsl #2]
 	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1121 // fmla v1.4s, v9.4s, v10.s[0]
 	WORD $0xbc6678ea // ldr s10, [x7, x6, lsl #2]
@@ -2862,33 +2839,33 @@ at10:
 	ADD R2, R6, R6
 	SUBS $1, R11
 	BGT at10
-	MOVD c_base+0(FP), R1
+	MOVD c_base+0(FP), R4
 	MOVD cAt_base+96(FP), R5
 	MOVD (R5)(R3<<3), R6
-	ADD R6<<2, R1, R5
-	MOVD rowAt_base+72(FP), R1
+	ADD R6<<2, R4, R5
+	MOVD rowAt_base+72(FP), R4
 	MOVBU add+184(FP), R6
 	CMP $1, R6
 	BLT at12
-	MOVD 0(R1), R6
+	MOVD 0(R4), R6
 	ADD R6<<2, R5, R7
 	WORD $0xad4024e8 // ldp q8, q9, [x7]
 	WORD $0x4e28d408 // fadd v8.4s, v0.4s, v8.4s
 	WORD $0x4e29d429 // fadd v9.4s, v1.4s, v9.4s
 	WORD $0xad0024e8 // stp q8, q9, [x7]
-	MOVD 8(R1), R6
+	MOVD 8(R4), R6
 	ADD R6<<2, R5, R7
 	WORD $0xad4024e8 // ldp q8, q9, [x7]
 	WORD $0x4e28d448 // fadd v8.4s, v2.4s, v8.4s
 	WORD $0x4e29d469 // fadd v9.4s, v3.4s, v9.4s
 	WORD $0xad0024e8 // stp q8, q9, [x7]
-	MOVD 16(R1), R6
+	MOVD 16(R4), R6
 	ADD R6<<2, R5, R7
 	WORD $0xad4024e8 // ldp q8, q9, [x7]
 	WORD $0x4e28d488 // fadd v8.4s, v4.4s, v8.4s
 	WORD $0x4e29d4a9 // fadd v9.4s, v5.4s, v9.4s
 	WORD $0xad0024e8 // stp q8, q9, [x7]
-	MOVD 24(R1), R6
+	MOVD 24(R4), R6
 	ADD R6<<2, R5, R7
 	WORD $0xad4024e8 // ldp q8, q9, [x7]
 	WORD $0x4e28d4c8 // fadd v8.4s, v6.4s, v8.4s
@@ -2896,22 +2873,21 @@ at10:
 	WORD $0xad0024e8 // stp q8, q9, [x7]
 	B at11
 at12:
-	MOVD 0(R1), R6
+	MOVD 0(R4), R6
 	ADD R6<<2, R5, R7
 	WORD $0xad0004e0 // stp q0, q1, [x7]
-	MOVD 8(R1), R6
+	MOVD 8(R4), R6
 	ADD R6<<2, R5, R7
 	WORD $0xad000ce2 // stp q2, q3, [x7]
-	MOVD 16(R1), R6
+	MOVD 16(R4), R6
 	ADD R6<<2, R5, R7
 	WORD $0xad0014e4 // stp q4, q5, [x7]
-	MOVD 24(R1), R6
-	ADD R6<<2, R5, R1
-	WORD $0xad001c26 // stp q6, q7, [x1]
+	MOVD 24(R4), R6
+	ADD R6<<2, R5, R4
+	WORD $0xad001c86 // stp q6, q7, [x4]
 at11:
 	ADD $1, R3, R3
-	CMP R4, R3
-	BLT at9
+	B at9
 at8:
 	B at1
 at2:
@@ -2920,26 +2896,26 @@ at2:
 	MOVD bAt_len+128(FP), R1
 	MOVD wStep+176(FP), R2
 	MOVD $0, R3
-	SUB $3, R1, R4
-	CMP R4, R3
-	BGE at14
 at15:
-	MOVD b_base+48(FP), R5
-	MOVD bAt_base+120(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<2, R5, R8
-	ADD R3<<3, R6, R7
-	MOVD 8(R7), R6
-	ADD R6<<2, R5, R9
-	MOVD 16(R7), R6
-	ADD R6<<2, R5, R10
-	MOVD 24(R7), R6
-	ADD R6<<2, R5, R7
-	MOVD w_base+24(FP), R5
-	MOVD wRow+168(FP), R6
-	ADD R6<<2, R5, R11
-	ADD R6<<2, R11, R12
-	MOVD $0, R6
+	ADD $4, R3, R4
+	CMP R1, R4
+	BGT at14
+	MOVD b_base+48(FP), R4
+	MOVD bAt_base+120(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<2, R4, R7
+	ADD R3<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<2, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<2, R4, R9
+	MOVD 24(R6), R5
+	ADD R5<<2, R4, R6
+	MOVD w_base+24(FP), R4
+	MOVD wRow+168(FP), R5
+	ADD R5<<2, R4, R10
+	ADD R5<<2, R10, R11
+	MOVD $0, R5
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -2964,171 +2940,170 @@ at15:
 	WORD $0x6f00e415 // movi v21.2d, #0x0
 	WORD $0x6f00e416 // movi v22.2d, #0x0
 	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD taps_base+144(FP), R13
-	MOVD taps_len+152(FP), R14
+	MOVD taps_base+144(FP), R12
+	MOVD taps_len+152(FP), R13
 at16:
-	MOVD.P 8(R13), R15
-	WORD $0xbc6678b8 // ldr s24, [x5, x6, lsl #2]
-	WORD $0xbc667979 // ldr s25, [x11, x6, lsl #2]
-	WORD $0xbc66799a // ldr s26, [x12, x6, lsl #2]
-	ADD R15<<2, R8, R16
-	WORD $0xad40721b // ldp q27, q28, [x16]
+	MOVD.P 8(R12), R14
+	WORD $0xbc657898 // ldr s24, [x4, x5, lsl #2]
+	WORD $0xbc657959 // ldr s25, [x10, x5, lsl #2]
+	WORD $0xbc65797a // ldr s26, [x11, x5, lsl #2]
+	ADD R14<<2, R7, R15
+	WORD $0xad4071fb // ldp q27, q28, [x15]
 	WORD $0x4f981360 // fmla v0.4s, v27.4s, v24.s[0]
 	WORD $0x4f981381 // fmla v1.4s, v28.4s, v24.s[0]
 	WORD $0x4f991368 // fmla v8.4s, v27.4s, v25.s[0]
 	WORD $0x4f991389 // fmla v9.4s, v28.4s, v25.s[0]
 	WORD $0x4f9a1370 // fmla v16.4s, v27.4s, v26.s[0]
 	WORD $0x4f9a1391 // fmla v17.4s, v28.4s, v26.s[0]
-	ADD R15<<2, R9, R16
-	WORD $0xad40721b // ldp q27, q28, [x16]
+	ADD R14<<2, R8, R15
+	WORD $0xad4071fb // ldp q27, q28, [x15]
 	WORD $0x4f981362 // fmla v2.4s, v27.4s, v24.s[0]
 	WORD $0x4f981383 // fmla v3.4s, v28.4s, v24.s[0]
 	WORD $0x4f99136a // fmla v10.4s, v27.4s, v25.s[0]
 	WORD $0x4f99138b // fmla v11.4s, v28.4s, v25.s[0]
 	WORD $0x4f9a1372 // fmla v18.4s, v27.4s, v26.s[0]
 	WORD $0x4f9a1393 // fmla v19.4s, v28.4s, v26.s[0]
-	ADD R15<<2, R10, R16
-	WORD $0xad40721b // ldp q27, q28, [x16]
+	ADD R14<<2, R9, R15
+	WORD $0xad4071fb // ldp q27, q28, [x15]
 	WORD $0x4f981364 // fmla v4.4s, v27.4s, v24.s[0]
 	WORD $0x4f981385 // fmla v5.4s, v28.4s, v24.s[0]
 	WORD $0x4f99136c // fmla v12.4s, v27.4s, v25.s[0]
 	WORD $0x4f99138d // fmla v13.4s, v28.4s, v25.s[0]
 	WORD $0x4f9a1374 // fmla v20.4s, v27.4s, v26.s[0]
 	WORD $0x4f9a1395 // fmla v21.4s, v28.4s, v26.s[0]
-	ADD R15<<2, R7, R16
-	WORD $0xad40721b // ldp q27, q28, [x16]
+	ADD R14<<2, R6, R15
+	WORD $0xad4071fb // ldp q27, q28, [x15]
 	WORD $0x4f981366 // fmla v6.4s, v27.4s, v24.s[0]
 	WORD $0x4f981387 // fmla v7.4s, v28.4s, v24.s[0]
 	WORD $0x4f99136e // fmla v14.4s, v27.4s, v25.s[0]
 	WORD $0x4f99138f // fmla v15.4s, v28.4s, v25.s[0]
 	WORD $0x4f9a1376 // fmla v22.4s, v27.4s, v26.s[0]
 	WORD $0x4f9a1397 // fmla v23.4s, v28.4s, v26.s[0]
-	ADD R2, R6, R6
-	SUBS $1, R14
+	ADD R2, R5, R5
+	SUBS $1, R13
 	BGT at16
-	MOVD c_base+0(FP), R5
-	MOVD cAt_base+96(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<2, R5, R8
-	ADD R3<<3, R6, R7
-	MOVD 8(R7), R6
-	ADD R6<<2, R5, R9
-	MOVD 16(R7), R6
-	ADD R6<<2, R5, R10
-	MOVD 24(R7), R6
-	ADD R6<<2, R5, R7
-	MOVD rowAt_base+72(FP), R5
-	MOVBU add+184(FP), R6
-	CMP $1, R6
+	MOVD c_base+0(FP), R4
+	MOVD cAt_base+96(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<2, R4, R7
+	ADD R3<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<2, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<2, R4, R9
+	MOVD 24(R6), R5
+	ADD R5<<2, R4, R6
+	MOVD rowAt_base+72(FP), R4
+	MOVBU add+184(FP), R5
+	CMP $1, R5
 	BLT at18
-	MOVD 0(R5), R6
-	ADD R6<<2, R8, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
+	MOVD 0(R4), R5
+	ADD R5<<2, R7, R10
+	WORD $0xad406558 // ldp q24, q25, [x10]
 	WORD $0x4e38d418 // fadd v24.4s, v0.4s, v24.4s
 	WORD $0x4e39d439 // fadd v25.4s, v1.4s, v25.4s
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R6<<2, R9, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0xad006558 // stp q24, q25, [x10]
+	ADD R5<<2, R8, R10
+	WORD $0xad406558 // ldp q24, q25, [x10]
 	WORD $0x4e38d458 // fadd v24.4s, v2.4s, v24.4s
 	WORD $0x4e39d479 // fadd v25.4s, v3.4s, v25.4s
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R6<<2, R10, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0xad006558 // stp q24, q25, [x10]
+	ADD R5<<2, R9, R10
+	WORD $0xad406558 // ldp q24, q25, [x10]
 	WORD $0x4e38d498 // fadd v24.4s, v4.4s, v24.4s
 	WORD $0x4e39d4b9 // fadd v25.4s, v5.4s, v25.4s
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R6<<2, R7, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0xad006558 // stp q24, q25, [x10]
+	ADD R5<<2, R6, R10
+	WORD $0xad406558 // ldp q24, q25, [x10]
 	WORD $0x4e38d4d8 // fadd v24.4s, v6.4s, v24.4s
 	WORD $0x4e39d4f9 // fadd v25.4s, v7.4s, v25.4s
-	WORD $0xad006578 // stp q24, q25, [x11]
-	MOVD 8(R5), R6
-	ADD R6<<2, R8, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0xad006558 // stp q24, q25, [x10]
+	MOVD 8(R4), R5
+	ADD R5<<2, R7, R10
+	WORD $0xad406558 // ldp q24, q25, [x10]
 	WORD $0x4e38d518 // fadd v24.4s, v8.4s, v24.4s
 	WORD $0x4e39d539 // fadd v25.4s, v9.4s, v25.4s
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R6<<2, R9, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0xad006558 // stp q24, q25, [x10]
+	ADD R5<<2, R8, R10
+	WORD $0xad406558 // ldp q24, q25, [x10]
 	WORD $0x4e38d558 // fadd v24.4s, v10.4s, v24.4s
 	WORD $0x4e39d579 // fadd v25.4s, v11.4s, v25.4s
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R6<<2, R10, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0xad006558 // stp q24, q25, [x10]
+	ADD R5<<2, R9, R10
+	WORD $0xad406558 // ldp q24, q25, [x10]
 	WORD $0x4e38d598 // fadd v24.4s, v12.4s, v24.4s
 	WORD $0x4e39d5b9 // fadd v25.4s, v13.4s, v25.4s
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R6<<2, R7, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0xad006558 // stp q24, q25, [x10]
+	ADD R5<<2, R6, R10
+	WORD $0xad406558 // ldp q24, q25, [x10]
 	WORD $0x4e38d5d8 // fadd v24.4s, v14.4s, v24.4s
 	WORD $0x4e39d5f9 // fadd v25.4s, v15.4s, v25.4s
-	WORD $0xad006578 // stp q24, q25, [x11]
-	MOVD 16(R5), R6
-	ADD R6<<2, R8, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0xad006558 // stp q24, q25, [x10]
+	MOVD 16(R4), R5
+	ADD R5<<2, R7, R10
+	WORD $0xad406558 // ldp q24, q25, [x10]
 	WORD $0x4e38d618 // fadd v24.4s, v16.4s, v24.4s
 	WORD $0x4e39d639 // fadd v25.4s, v17.4s, v25.4s
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R6<<2, R9, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0xad006558 // stp q24, q25, [x10]
+	ADD R5<<2, R8, R10
+	WORD $0xad406558 // ldp q24, q25, [x10]
 	WORD $0x4e38d658 // fadd v24.4s, v18.4s, v24.4s
 	WORD $0x4e39d679 // fadd v25.4s, v19.4s, v25.4s
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R6<<2, R10, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0xad006558 // stp q24, q25, [x10]
+	ADD R5<<2, R9, R10
+	WORD $0xad406558 // ldp q24, q25, [x10]
 	WORD $0x4e38d698 // fadd v24.4s, v20.4s, v24.4s
 	WORD $0x4e39d6b9 // fadd v25.4s, v21.4s, v25.4s
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R6<<2, R7, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0xad006558 // stp q24, q25, [x10]
+	ADD R5<<2, R6, R10
+	WORD $0xad406558 // ldp q24, q25, [x10]
 	WORD $0x4e38d6d8 // fadd v24.4s, v22.4s, v24.4s
 	WORD $0x4e39d6f9 // fadd v25.4s, v23.4s, v25.4s
-	WORD $0xad006578 // stp q24, q25, [x11]
+	WORD $0xad006558 // stp q24, q25, [x10]
 	B at17
 at18:
-	MOVD 0(R5), R6
-	ADD R6<<2, R8, R11
-	WORD $0xad000560 // stp q0, q1, [x11]
-	ADD R6<<2, R9, R11
-	WORD $0xad000d62 // stp q2, q3, [x11]
-	ADD R6<<2, R10, R11
-	WORD $0xad001564 // stp q4, q5, [x11]
-	ADD R6<<2, R7, R11
-	WORD $0xad001d66 // stp q6, q7, [x11]
-	MOVD 8(R5), R6
-	ADD R6<<2, R8, R11
-	WORD $0xad002568 // stp q8, q9, [x11]
-	ADD R6<<2, R9, R11
-	WORD $0xad002d6a // stp q10, q11, [x11]
-	ADD R6<<2, R10, R11
-	WORD $0xad00356c // stp q12, q13, [x11]
-	ADD R6<<2, R7, R11
-	WORD $0xad003d6e // stp q14, q15, [x11]
-	MOVD 16(R5), R6
-	ADD R6<<2, R8, R5
-	WORD $0xad0044b0 // stp q16, q17, [x5]
-	ADD R6<<2, R9, R5
-	WORD $0xad004cb2 // stp q18, q19, [x5]
-	ADD R6<<2, R10, R5
-	WORD $0xad0054b4 // stp q20, q21, [x5]
-	ADD R6<<2, R7, R5
-	WORD $0xad005cb6 // stp q22, q23, [x5]
+	MOVD 0(R4), R5
+	ADD R5<<2, R7, R10
+	WORD $0xad000540 // stp q0, q1, [x10]
+	ADD R5<<2, R8, R10
+	WORD $0xad000d42 // stp q2, q3, [x10]
+	ADD R5<<2, R9, R10
+	WORD $0xad001544 // stp q4, q5, [x10]
+	ADD R5<<2, R6, R10
+	WORD $0xad001d46 // stp q6, q7, [x10]
+	MOVD 8(R4), R5
+	ADD R5<<2, R7, R10
+	WORD $0xad002548 // stp q8, q9, [x10]
+	ADD R5<<2, R8, R10
+	WORD $0xad002d4a // stp q10, q11, [x10]
+	ADD R5<<2, R9, R10
+	WORD $0xad00354c // stp q12, q13, [x10]
+	ADD R5<<2, R6, R10
+	WORD $0xad003d4e // stp q14, q15, [x10]
+	MOVD 16(R4), R5
+	ADD R5<<2, R7, R4
+	WORD $0xad004490 // stp q16, q17, [x4]
+	ADD R5<<2, R8, R4
+	WORD $0xad004c92 // stp q18, q19, [x4]
+	ADD R5<<2, R9, R4
+	WORD $0xad005494 // stp q20, q21, [x4]
+	ADD R5<<2, R6, R4
+	WORD $0xad005c96 // stp q22, q23, [x4]
 at17:
 	ADD $4, R3, R3
-	CMP R4, R3
-	BLT at15
+	B at15
 at14:
-	SUB $0, R1, R4
-	CMP R4, R3
-	BGE at19
 at20:
-	MOVD b_base+48(FP), R1
+	ADD $1, R3, R4
+	CMP R1, R4
+	BGT at19
+	MOVD b_base+48(FP), R4
 	MOVD bAt_base+120(FP), R5
 	MOVD (R5)(R3<<3), R6
-	ADD R6<<2, R1, R5
-	MOVD w_base+24(FP), R1
+	ADD R6<<2, R4, R5
+	MOVD w_base+24(FP), R4
 	MOVD wRow+168(FP), R6
-	ADD R6<<2, R1, R7
+	ADD R6<<2, R4, R7
 	ADD R6<<2, R7, R8
 	MOVD $0, R6
 	WORD $0x6f00e400 // movi v0.2d, #0x0
@@ -3143,7 +3118,7 @@ at21:
 	MOVD.P 8(R9), R11
 	ADD R11<<2, R5, R12
 	WORD $0xad401d86 // ldp q6, q7, [x12]
-	WORD $0xbc667828 // ldr s8, [x1, x6, lsl #2]
+	WORD $0xbc667888 // ldr s8, [x4, x6, lsl #2]
 	WORD $0x4f8810c0 // fmla v0.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
 	WORD $0xbc6678e8 // ldr s8, [x7, x6, lsl #2]
@@ -3155,27 +3130,27 @@ at21:
 	ADD R2, R6, R6
 	SUBS $1, R10
 	BGT at21
-	MOVD c_base+0(FP), R1
+	MOVD c_base+0(FP), R4
 	MOVD cAt_base+96(FP), R5
 	MOVD (R5)(R3<<3), R6
-	ADD R6<<2, R1, R5
-	MOVD rowAt_base+72(FP), R1
+	ADD R6<<2, R4, R5
+	MOVD rowAt_base+72(FP), R4
 	MOVBU add+184(FP), R6
 	CMP $1, R6
 	BLT at23
-	MOVD 0(R1), R6
+	MOVD 0(R4), R6
 	ADD R6<<2, R5, R7
 	WORD $0xad401ce6 // ldp q6, q7, [x7]
 	WORD $0x4e26d406 // fadd v6.4s, v0.4s, v6.4s
 	WORD $0x4e27d427 // fadd v7.4s, v1.4s, v7.4s
 	WORD $0xad001ce6 // stp q6, q7, [x7]
-	MOVD 8(R1), R6
+	MOVD 8(R4), R6
 	ADD R6<<2, R5, R7
 	WORD $0xad401ce6 // ldp q6, q7, [x7]
 	WORD $0x4e26d446 // fadd v6.4s, v2.4s, v6.4s
 	WORD $0x4e27d467 // fadd v7.4s, v3.4s, v7.4s
 	WORD $0xad001ce6 // stp q6, q7, [x7]
-	MOVD 16(R1), R6
+	MOVD 16(R4), R6
 	ADD R6<<2, R5, R7
 	WORD $0xad401ce6 // ldp q6, q7, [x7]
 	WORD $0x4e26d486 // fadd v6.4s, v4.4s, v6.4s
@@ -3183,19 +3158,18 @@ at21:
 	WORD $0xad001ce6 // stp q6, q7, [x7]
 	B at22
 at23:
-	MOVD 0(R1), R6
+	MOVD 0(R4), R6
 	ADD R6<<2, R5, R7
 	WORD $0xad0004e0 // stp q0, q1, [x7]
-	MOVD 8(R1), R6
+	MOVD 8(R4), R6
 	ADD R6<<2, R5, R7
 	WORD $0xad000ce2 // stp q2, q3, [x7]
-	MOVD 16(R1), R6
-	ADD R6<<2, R5, R1
-	WORD $0xad001424 // stp q4, q5, [x1]
+	MOVD 16(R4), R6
+	ADD R6<<2, R5, R4
+	WORD $0xad001484 // stp q4, q5, [x4]
 at22:
 	ADD $1, R3, R3
-	CMP R4, R3
-	BLT at20
+	B at20
 at19:
 	B at1
 at13:
@@ -3204,29 +3178,29 @@ at13:
 	MOVD bAt_len+128(FP), R0
 	MOVD wStep+176(FP), R1
 	MOVD $0, R2
-	SUB $5, R0, R3
-	CMP R3, R2
-	BGE at25
 at26:
-	MOVD b_base+48(FP), R4
-	MOVD bAt_base+120(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<2, R4, R7
-	ADD R2<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<2, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<2, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<2, R4, R10
-	MOVD 32(R6), R5
-	ADD R5<<2, R4, R11
-	MOVD 40(R6), R5
-	ADD R5<<2, R4, R6
-	MOVD w_base+24(FP), R4
-	MOVD wRow+168(FP), R5
-	ADD R5<<2, R4, R12
-	MOVD $0, R5
+	ADD $6, R2, R3
+	CMP R0, R3
+	BGT at25
+	MOVD b_base+48(FP), R3
+	MOVD bAt_base+120(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<2, R3, R6
+	ADD R2<<3, R4, R5
+	MOVD 8(R5), R4
+	ADD R4<<2, R3, R7
+	MOVD 16(R5), R4
+	ADD R4<<2, R3, R8
+	MOVD 24(R5), R4
+	ADD R4<<2, R3, R9
+	MOVD 32(R5), R4
+	ADD R4<<2, R3, R10
+	MOVD 40(R5), R4
+	ADD R4<<2, R3, R5
+	MOVD w_base+24(FP), R3
+	MOVD wRow+168(FP), R4
+	ADD R4<<2, R3, R11
+	MOVD $0, R4
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -3251,176 +3225,175 @@ at26:
 	WORD $0x6f00e415 // movi v21.2d, #0x0
 	WORD $0x6f00e416 // movi v22.2d, #0x0
 	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD taps_base+144(FP), R13
-	MOVD taps_len+152(FP), R14
+	MOVD taps_base+144(FP), R12
+	MOVD taps_len+152(FP), R13
 at27:
-	MOVD.P 8(R13), R15
-	WORD $0xbc657898 // ldr s24, [x4, x5, lsl #2]
-	WORD $0xbc657999 // ldr s25, [x12, x5, lsl #2]
-	ADD R15<<2, R7, R16
-	WORD $0xad406e1a // ldp q26, q27, [x16]
+	MOVD.P 8(R12), R14
+	WORD $0xbc647878 // ldr s24, [x3, x4, lsl #2]
+	WORD $0xbc647979 // ldr s25, [x11, x4, lsl #2]
+	ADD R14<<2, R6, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
 	WORD $0x4f981340 // fmla v0.4s, v26.4s, v24.s[0]
 	WORD $0x4f981361 // fmla v1.4s, v27.4s, v24.s[0]
 	WORD $0x4f99134c // fmla v12.4s, v26.4s, v25.s[0]
 	WORD $0x4f99136d // fmla v13.4s, v27.4s, v25.s[0]
-	ADD R15<<2, R8, R16
-	WORD $0xad406e1a // ldp q26, q27, [x16]
+	ADD R14<<2, R7, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
 	WORD $0x4f981342 // fmla v2.4s, v26.4s, v24.s[0]
 	WORD $0x4f981363 // fmla v3.4s, v27.4s, v24.s[0]
 	WORD $0x4f99134e // fmla v14.4s, v26.4s, v25.s[0]
 	WORD $0x4f99136f // fmla v15.4s, v27.4s, v25.s[0]
-	ADD R15<<2, R9, R16
-	WORD $0xad406e1a // ldp q26, q27, [x16]
+	ADD R14<<2, R8, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
 	WORD $0x4f981344 // fmla v4.4s, v26.4s, v24.s[0]
 	WORD $0x4f981365 // fmla v5.4s, v27.4s, v24.s[0]
 	WORD $0x4f991350 // fmla v16.4s, v26.4s, v25.s[0]
 	WORD $0x4f991371 // fmla v17.4s, v27.4s, v25.s[0]
-	ADD R15<<2, R10, R16
-	WORD $0xad406e1a // ldp q26, q27, [x16]
+	ADD R14<<2, R9, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
 	WORD $0x4f981346 // fmla v6.4s, v26.4s, v24.s[0]
 	WORD $0x4f981367 // fmla v7.4s, v27.4s, v24.s[0]
 	WORD $0x4f991352 // fmla v18.4s, v26.4s, v25.s[0]
 	WORD $0x4f991373 // fmla v19.4s, v27.4s, v25.s[0]
-	ADD R15<<2, R11, R16
-	WORD $0xad406e1a // ldp q26, q27, [x16]
+	ADD R14<<2, R10, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
 	WORD $0x4f981348 // fmla v8.4s, v26.4s, v24.s[0]
 	WORD $0x4f981369 // fmla v9.4s, v27.4s, v24.s[0]
 	WORD $0x4f991354 // fmla v20.4s, v26.4s, v25.s[0]
 	WORD $0x4f991375 // fmla v21.4s, v27.4s, v25.s[0]
-	ADD R15<<2, R6, R16
-	WORD $0xad406e1a // ldp q26, q27, [x16]
+	ADD R14<<2, R5, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
 	WORD $0x4f98134a // fmla v10.4s, v26.4s, v24.s[0]
 	WORD $0x4f98136b // fmla v11.4s, v27.4s, v24.s[0]
 	WORD $0x4f991356 // fmla v22.4s, v26.4s, v25.s[0]
 	WORD $0x4f991377 // fmla v23.4s, v27.4s, v25.s[0]
-	ADD R1, R5, R5
-	SUBS $1, R14
+	ADD R1, R4, R4
+	SUBS $1, R13
 	BGT at27
-	MOVD c_base+0(FP), R4
-	MOVD cAt_base+96(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<2, R4, R7
-	ADD R2<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<2, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<2, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<2, R4, R10
-	MOVD 32(R6), R5
-	ADD R5<<2, R4, R11
-	MOVD 40(R6), R5
-	ADD R5<<2, R4, R6
-	MOVD rowAt_base+72(FP), R4
-	MOVBU add+184(FP), R5
-	CMP $1, R5
+	MOVD c_base+0(FP), R3
+	MOVD cAt_base+96(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<2, R3, R6
+	ADD R2<<3, R4, R5
+	MOVD 8(R5), R4
+	ADD R4<<2, R3, R7
+	MOVD 16(R5), R4
+	ADD R4<<2, R3, R8
+	MOVD 24(R5), R4
+	ADD R4<<2, R3, R9
+	MOVD 32(R5), R4
+	ADD R4<<2, R3, R10
+	MOVD 40(R5), R4
+	ADD R4<<2, R3, R5
+	MOVD rowAt_base+72(FP), R3
+	MOVBU add+184(FP), R4
+	CMP $1, R4
 	BLT at29
-	MOVD 0(R4), R5
-	ADD R5<<2, R7, R12
-	WORD $0xad406598 // ldp q24, q25, [x12]
+	MOVD 0(R3), R4
+	ADD R4<<2, R6, R11
+	WORD $0xad406578 // ldp q24, q25, [x11]
 	WORD $0x4e38d418 // fadd v24.4s, v0.4s, v24.4s
 	WORD $0x4e39d439 // fadd v25.4s, v1.4s, v25.4s
-	WORD $0xad006598 // stp q24, q25, [x12]
-	ADD R5<<2, R8, R12
-	WORD $0xad406598 // ldp q24, q25, [x12]
+	WORD $0xad006578 // stp q24, q25, [x11]
+	ADD R4<<2, R7, R11
+	WORD $0xad406578 // ldp q24, q25, [x11]
 	WORD $0x4e38d458 // fadd v24.4s, v2.4s, v24.4s
 	WORD $0x4e39d479 // fadd v25.4s, v3.4s, v25.4s
-	WORD $0xad006598 // stp q24, q25, [x12]
-	ADD R5<<2, R9, R12
-	WORD $0xad406598 // ldp q24, q25, [x12]
+	WORD $0xad006578 // stp q24, q25, [x11]
+	ADD R4<<2, R8, R11
+	WORD $0xad406578 // ldp q24, q25, [x11]
 	WORD $0x4e38d498 // fadd v24.4s, v4.4s, v24.4s
 	WORD $0x4e39d4b9 // fadd v25.4s, v5.4s, v25.4s
-	WORD $0xad006598 // stp q24, q25, [x12]
-	ADD R5<<2, R10, R12
-	WORD $0xad406598 // ldp q24, q25, [x12]
+	WORD $0xad006578 // stp q24, q25, [x11]
+	ADD R4<<2, R9, R11
+	WORD $0xad406578 // ldp q24, q25, [x11]
 	WORD $0x4e38d4d8 // fadd v24.4s, v6.4s, v24.4s
 	WORD $0x4e39d4f9 // fadd v25.4s, v7.4s, v25.4s
-	WORD $0xad006598 // stp q24, q25, [x12]
-	ADD R5<<2, R11, R12
-	WORD $0xad406598 // ldp q24, q25, [x12]
+	WORD $0xad006578 // stp q24, q25, [x11]
+	ADD R4<<2, R10, R11
+	WORD $0xad406578 // ldp q24, q25, [x11]
 	WORD $0x4e38d518 // fadd v24.4s, v8.4s, v24.4s
 	WORD $0x4e39d539 // fadd v25.4s, v9.4s, v25.4s
-	WORD $0xad006598 // stp q24, q25, [x12]
-	ADD R5<<2, R6, R12
-	WORD $0xad406598 // ldp q24, q25, [x12]
+	WORD $0xad006578 // stp q24, q25, [x11]
+	ADD R4<<2, R5, R11
+	WORD $0xad406578 // ldp q24, q25, [x11]
 	WORD $0x4e38d558 // fadd v24.4s, v10.4s, v24.4s
 	WORD $0x4e39d579 // fadd v25.4s, v11.4s, v25.4s
-	WORD $0xad006598 // stp q24, q25, [x12]
-	MOVD 8(R4), R5
-	ADD R5<<2, R7, R12
-	WORD $0xad406598 // ldp q24, q25, [x12]
+	WORD $0xad006578 // stp q24, q25, [x11]
+	MOVD 8(R3), R4
+	ADD R4<<2, R6, R11
+	WORD $0xad406578 // ldp q24, q25, [x11]
 	WORD $0x4e38d598 // fadd v24.4s, v12.4s, v24.4s
 	WORD $0x4e39d5b9 // fadd v25.4s, v13.4s, v25.4s
-	WORD $0xad006598 // stp q24, q25, [x12]
-	ADD R5<<2, R8, R12
-	WORD $0xad406598 // ldp q24, q25, [x12]
+	WORD $0xad006578 // stp q24, q25, [x11]
+	ADD R4<<2, R7, R11
+	WORD $0xad406578 // ldp q24, q25, [x11]
 	WORD $0x4e38d5d8 // fadd v24.4s, v14.4s, v24.4s
 	WORD $0x4e39d5f9 // fadd v25.4s, v15.4s, v25.4s
-	WORD $0xad006598 // stp q24, q25, [x12]
-	ADD R5<<2, R9, R12
-	WORD $0xad406598 // ldp q24, q25, [x12]
+	WORD $0xad006578 // stp q24, q25, [x11]
+	ADD R4<<2, R8, R11
+	WORD $0xad406578 // ldp q24, q25, [x11]
 	WORD $0x4e38d618 // fadd v24.4s, v16.4s, v24.4s
 	WORD $0x4e39d639 // fadd v25.4s, v17.4s, v25.4s
-	WORD $0xad006598 // stp q24, q25, [x12]
-	ADD R5<<2, R10, R12
-	WORD $0xad406598 // ldp q24, q25, [x12]
+	WORD $0xad006578 // stp q24, q25, [x11]
+	ADD R4<<2, R9, R11
+	WORD $0xad406578 // ldp q24, q25, [x11]
 	WORD $0x4e38d658 // fadd v24.4s, v18.4s, v24.4s
 	WORD $0x4e39d679 // fadd v25.4s, v19.4s, v25.4s
-	WORD $0xad006598 // stp q24, q25, [x12]
-	ADD R5<<2, R11, R12
-	WORD $0xad406598 // ldp q24, q25, [x12]
+	WORD $0xad006578 // stp q24, q25, [x11]
+	ADD R4<<2, R10, R11
+	WORD $0xad406578 // ldp q24, q25, [x11]
 	WORD $0x4e38d698 // fadd v24.4s, v20.4s, v24.4s
 	WORD $0x4e39d6b9 // fadd v25.4s, v21.4s, v25.4s
-	WORD $0xad006598 // stp q24, q25, [x12]
-	ADD R5<<2, R6, R12
-	WORD $0xad406598 // ldp q24, q25, [x12]
+	WORD $0xad006578 // stp q24, q25, [x11]
+	ADD R4<<2, R5, R11
+	WORD $0xad406578 // ldp q24, q25, [x11]
 	WORD $0x4e38d6d8 // fadd v24.4s, v22.4s, v24.4s
 	WORD $0x4e39d6f9 // fadd v25.4s, v23.4s, v25.4s
-	WORD $0xad006598 // stp q24, q25, [x12]
+	WORD $0xad006578 // stp q24, q25, [x11]
 	B at28
 at29:
-	MOVD 0(R4), R5
-	ADD R5<<2, R7, R12
-	WORD $0xad000580 // stp q0, q1, [x12]
-	ADD R5<<2, R8, R12
-	WORD $0xad000d82 // stp q2, q3, [x12]
-	ADD R5<<2, R9, R12
-	WORD $0xad001584 // stp q4, q5, [x12]
-	ADD R5<<2, R10, R12
-	WORD $0xad001d86 // stp q6, q7, [x12]
-	ADD R5<<2, R11, R12
-	WORD $0xad002588 // stp q8, q9, [x12]
-	ADD R5<<2, R6, R12
-	WORD $0xad002d8a // stp q10, q11, [x12]
-	MOVD 8(R4), R5
-	ADD R5<<2, R7, R4
-	WORD $0xad00348c // stp q12, q13, [x4]
-	ADD R5<<2, R8, R4
-	WORD $0xad003c8e // stp q14, q15, [x4]
-	ADD R5<<2, R9, R4
-	WORD $0xad004490 // stp q16, q17, [x4]
-	ADD R5<<2, R10, R4
-	WORD $0xad004c92 // stp q18, q19, [x4]
-	ADD R5<<2, R11, R4
-	WORD $0xad005494 // stp q20, q21, [x4]
-	ADD R5<<2, R6, R4
-	WORD $0xad005c96 // stp q22, q23, [x4]
+	MOVD 0(R3), R4
+	ADD R4<<2, R6, R11
+	WORD $0xad000560 // stp q0, q1, [x11]
+	ADD R4<<2, R7, R11
+	WORD $0xad000d62 // stp q2, q3, [x11]
+	ADD R4<<2, R8, R11
+	WORD $0xad001564 // stp q4, q5, [x11]
+	ADD R4<<2, R9, R11
+	WORD $0xad001d66 // stp q6, q7, [x11]
+	ADD R4<<2, R10, R11
+	WORD $0xad002568 // stp q8, q9, [x11]
+	ADD R4<<2, R5, R11
+	WORD $0xad002d6a // stp q10, q11, [x11]
+	MOVD 8(R3), R4
+	ADD R4<<2, R6, R3
+	WORD $0xad00346c // stp q12, q13, [x3]
+	ADD R4<<2, R7, R3
+	WORD $0xad003c6e // stp q14, q15, [x3]
+	ADD R4<<2, R8, R3
+	WORD $0xad004470 // stp q16, q17, [x3]
+	ADD R4<<2, R9, R3
+	WORD $0xad004c72 // stp q18, q19, [x3]
+	ADD R4<<2, R10, R3
+	WORD $0xad005474 // stp q20, q21, [x3]
+	ADD R4<<2, R5, R3
+	WORD $0xad005c76 // stp q22, q23, [x3]
 at28:
 	ADD $6, R2, R2
-	CMP R3, R2
-	BLT at26
+	B at26
 at25:
-	SUB $0, R0, R3
-	CMP R3, R2
-	BGE at30
 at31:
-	MOVD b_base+48(FP), R0
+	ADD $1, R2, R3
+	CMP R0, R3
+	BGT at30
+	MOVD b_base+48(FP), R3
 	MOVD bAt_base+120(FP), R4
 	MOVD (R4)(R2<<3), R5
-	ADD R5<<2, R0, R4
-	MOVD w_base+24(FP), R0
+	ADD R5<<2, R3, R4
+	MOVD w_base+24(FP), R3
 	MOVD wRow+168(FP), R5
-	ADD R5<<2, R0, R6
+	ADD R5<<2, R3, R6
 	MOVD $0, R5
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
@@ -3432,7 +3405,7 @@ at32:
 	MOVD.P 8(R7), R9
 	ADD R9<<2, R4, R10
 	WORD $0xad401544 // ldp q4, q5, [x10]
-	WORD $0xbc657806 // ldr s6, [x0, x5, lsl #2]
+	WORD $0xbc657866 // ldr s6, [x3, x5, lsl #2]
 	WORD $0x4f861080 // fmla v0.4s, v4.4s, v6.s[0]
 	WORD $0x4f8610a1 // fmla v1.4s, v5.4s, v6.s[0]
 	WORD $0xbc6578c6 // ldr s6, [x6, x5, lsl #2]
@@ -3441,21 +3414,21 @@ at32:
 	ADD R1, R5, R5
 	SUBS $1, R8
 	BGT at32
-	MOVD c_base+0(FP), R0
+	MOVD c_base+0(FP), R3
 	MOVD cAt_base+96(FP), R4
 	MOVD (R4)(R2<<3), R5
-	ADD R5<<2, R0, R4
-	MOVD rowAt_base+72(FP), R0
+	ADD R5<<2, R3, R4
+	MOVD rowAt_base+72(FP), R3
 	MOVBU add+184(FP), R5
 	CMP $1, R5
 	BLT at34
-	MOVD 0(R0), R5
+	MOVD 0(R3), R5
 	ADD R5<<2, R4, R6
 	WORD $0xad4014c4 // ldp q4, q5, [x6]
 	WORD $0x4e24d404 // fadd v4.4s, v0.4s, v4.4s
 	WORD $0x4e25d425 // fadd v5.4s, v1.4s, v5.4s
 	WORD $0xad0014c4 // stp q4, q5, [x6]
-	MOVD 8(R0), R5
+	MOVD 8(R3), R5
 	ADD R5<<2, R4, R6
 	WORD $0xad4014c4 // ldp q4, q5, [x6]
 	WORD $0x4e24d444 // fadd v4.4s, v2.4s, v4.4s
@@ -3463,44 +3436,43 @@ at32:
 	WORD $0xad0014c4 // stp q4, q5, [x6]
 	B at33
 at34:
-	MOVD 0(R0), R5
+	MOVD 0(R3), R5
 	ADD R5<<2, R4, R6
 	WORD $0xad0004c0 // stp q0, q1, [x6]
-	MOVD 8(R0), R5
-	ADD R5<<2, R4, R0
-	WORD $0xad000c02 // stp q2, q3, [x0]
+	MOVD 8(R3), R5
+	ADD R5<<2, R4, R3
+	WORD $0xad000c62 // stp q2, q3, [x3]
 at33:
 	ADD $1, R2, R2
-	CMP R3, R2
-	BLT at31
+	B at31
 at30:
 	B at1
 at24:
 	MOVD bAt_len+128(FP), R0
 	MOVD wStep+176(FP), R1
 	MOVD $0, R2
-	SUB $5, R0, R3
-	CMP R3, R2
-	BGE at35
 at36:
-	MOVD b_base+48(FP), R4
-	MOVD bAt_base+120(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<2, R4, R7
-	ADD R2<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<2, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<2, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<2, R4, R10
-	MOVD 32(R6), R5
-	ADD R5<<2, R4, R11
-	MOVD 40(R6), R5
-	ADD R5<<2, R4, R6
-	MOVD w_base+24(FP), R4
-	MOVD wRow+168(FP), R5
-	MOVD $0, R5
+	ADD $6, R2, R3
+	CMP R0, R3
+	BGT at35
+	MOVD b_base+48(FP), R3
+	MOVD bAt_base+120(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<2, R3, R6
+	ADD R2<<3, R4, R5
+	MOVD 8(R5), R4
+	ADD R4<<2, R3, R7
+	MOVD 16(R5), R4
+	ADD R4<<2, R3, R8
+	MOVD 24(R5), R4
+	ADD R4<<2, R3, R9
+	MOVD 32(R5), R4
+	ADD R4<<2, R3, R10
+	MOVD 40(R5), R4
+	ADD R4<<2, R3, R5
+	MOVD w_base+24(FP), R3
+	MOVD wRow+168(FP), R4
+	MOVD $0, R4
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -3513,117 +3485,116 @@ at36:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD taps_base+144(FP), R12
-	MOVD taps_len+152(FP), R13
+	MOVD taps_base+144(FP), R11
+	MOVD taps_len+152(FP), R12
 at37:
-	MOVD.P 8(R12), R14
-	WORD $0xbc65788c // ldr s12, [x4, x5, lsl #2]
-	ADD R14<<2, R7, R15
-	WORD $0xad4039ed // ldp q13, q14, [x15]
+	MOVD.P 8(R11), R13
+	WORD $0xbc64786c // ldr s12, [x3, x4, lsl #2]
+	ADD R13<<2, R6, R14
+	WORD $0xad4039cd // ldp q13, q14, [x14]
 	WORD $0x4f8c11a0 // fmla v0.4s, v13.4s, v12.s[0]
 	WORD $0x4f8c11c1 // fmla v1.4s, v14.4s, v12.s[0]
-	ADD R14<<2, R8, R15
-	WORD $0xad4039ed // ldp q13, q14, [x15]
+	ADD R13<<2, R7, R14
+	WORD $0xad4039cd // ldp q13, q14, [x14]
 	WORD $0x4f8c11a2 // fmla v2.4s, v13.4s, v12.s[0]
 	WORD $0x4f8c11c3 // fmla v3.4s, v14.4s, v12.s[0]
-	ADD R14<<2, R9, R15
-	WORD $0xad4039ed // ldp q13, q14, [x15]
+	ADD R13<<2, R8, R14
+	WORD $0xad4039cd // ldp q13, q14, [x14]
 	WORD $0x4f8c11a4 // fmla v4.4s, v13.4s, v12.s[0]
 	WORD $0x4f8c11c5 // fmla v5.4s, v14.4s, v12.s[0]
-	ADD R14<<2, R10, R15
-	WORD $0xad4039ed // ldp q13, q14, [x15]
+	ADD R13<<2, R9, R14
+	WORD $0xad4039cd // ldp q13, q14, [x14]
 	WORD $0x4f8c11a6 // fmla v6.4s, v13.4s, v12.s[0]
 	WORD $0x4f8c11c7 // fmla v7.4s, v14.4s, v12.s[0]
-	ADD R14<<2, R11, R15
-	WORD $0xad4039ed // ldp q13, q14, [x15]
+	ADD R13<<2, R10, R14
+	WORD $0xad4039cd // ldp q13, q14, [x14]
 	WORD $0x4f8c11a8 // fmla v8.4s, v13.4s, v12.s[0]
 	WORD $0x4f8c11c9 // fmla v9.4s, v14.4s, v12.s[0]
-	ADD R14<<2, R6, R15
-	WORD $0xad4039ed // ldp q13, q14, [x15]
+	ADD R13<<2, R5, R14
+	WORD $0xad4039cd // ldp q13, q14, [x14]
 	WORD $0x4f8c11aa // fmla v10.4s, v13.4s, v12.s[0]
 	WORD $0x4f8c11cb // fmla v11.4s, v14.4s, v12.s[0]
-	ADD R1, R5, R5
-	SUBS $1, R13
+	ADD R1, R4, R4
+	SUBS $1, R12
 	BGT at37
-	MOVD c_base+0(FP), R4
-	MOVD cAt_base+96(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<2, R4, R7
-	ADD R2<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<2, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<2, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<2, R4, R10
-	MOVD 32(R6), R5
-	ADD R5<<2, R4, R11
-	MOVD 40(R6), R5
-	ADD R5<<2, R4, R6
-	MOVD rowAt_base+72(FP), R4
-	MOVBU add+184(FP), R5
-	CMP $1, R5
+	MOVD c_base+0(FP), R3
+	MOVD cAt_base+96(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<2, R3, R6
+	ADD R2<<3, R4, R5
+	MOVD 8(R5), R4
+	ADD R4<<2, R3, R7
+	MOVD 16(R5), R4
+	ADD R4<<2, R3, R8
+	MOVD 24(R5), R4
+	ADD R4<<2, R3, R9
+	MOVD 32(R5), R4
+	ADD R4<<2, R3, R10
+	MOVD 40(R5), R4
+	ADD R4<<2, R3, R5
+	MOVD rowAt_base+72(FP), R3
+	MOVBU add+184(FP), R4
+	CMP $1, R4
 	BLT at39
-	MOVD 0(R4), R5
-	ADD R5<<2, R7, R12
-	WORD $0xad40358c // ldp q12, q13, [x12]
+	MOVD 0(R3), R4
+	ADD R4<<2, R6, R11
+	WORD $0xad40356c // ldp q12, q13, [x11]
 	WORD $0x4e2cd40c // fadd v12.4s, v0.4s, v12.4s
 	WORD $0x4e2dd42d // fadd v13.4s, v1.4s, v13.4s
-	WORD $0xad00358c // stp q12, q13, [x12]
-	ADD R5<<2, R8, R12
-	WORD $0xad40358c // ldp q12, q13, [x12]
+	WORD $0xad00356c // stp q12, q13, [x11]
+	ADD R4<<2, R7, R11
+	WORD $0xad40356c // ldp q12, q13, [x11]
 	WORD $0x4e2cd44c // fadd v12.4s, v2.4s, v12.4s
 	WORD $0x4e2dd46d // fadd v13.4s, v3.4s, v13.4s
-	WORD $0xad00358c // stp q12, q13, [x12]
-	ADD R5<<2, R9, R12
-	WORD $0xad40358c // ldp q12, q13, [x12]
+	WORD $0xad00356c // stp q12, q13, [x11]
+	ADD R4<<2, R8, R11
+	WORD $0xad40356c // ldp q12, q13, [x11]
 	WORD $0x4e2cd48c // fadd v12.4s, v4.4s, v12.4s
 	WORD $0x4e2dd4ad // fadd v13.4s, v5.4s, v13.4s
-	WORD $0xad00358c // stp q12, q13, [x12]
-	ADD R5<<2, R10, R12
-	WORD $0xad40358c // ldp q12, q13, [x12]
+	WORD $0xad00356c // stp q12, q13, [x11]
+	ADD R4<<2, R9, R11
+	WORD $0xad40356c // ldp q12, q13, [x11]
 	WORD $0x4e2cd4cc // fadd v12.4s, v6.4s, v12.4s
 	WORD $0x4e2dd4ed // fadd v13.4s, v7.4s, v13.4s
-	WORD $0xad00358c // stp q12, q13, [x12]
-	ADD R5<<2, R11, R12
-	WORD $0xad40358c // ldp q12, q13, [x12]
+	WORD $0xad00356c // stp q12, q13, [x11]
+	ADD R4<<2, R10, R11
+	WORD $0xad40356c // ldp q12, q13, [x11]
 	WORD $0x4e2cd50c // fadd v12.4s, v8.4s, v12.4s
 	WORD $0x4e2dd52d // fadd v13.4s, v9.4s, v13.4s
-	WORD $0xad00358c // stp q12, q13, [x12]
-	ADD R5<<2, R6, R12
-	WORD $0xad40358c // ldp q12, q13, [x12]
+	WORD $0xad00356c // stp q12, q13, [x11]
+	ADD R4<<2, R5, R11
+	WORD $0xad40356c // ldp q12, q13, [x11]
 	WORD $0x4e2cd54c // fadd v12.4s, v10.4s, v12.4s
 	WORD $0x4e2dd56d // fadd v13.4s, v11.4s, v13.4s
-	WORD $0xad00358c // stp q12, q13, [x12]
+	WORD $0xad00356c // stp q12, q13, [x11]
 	B at38
 at39:
-	MOVD 0(R4), R5
-	ADD R5<<2, R7, R4
-	WORD $0xad000480 // stp q0, q1, [x4]
-	ADD R5<<2, R8, R4
-	WORD $0xad000c82 // stp q2, q3, [x4]
-	ADD R5<<2, R9, R4
-	WORD $0xad001484 // stp q4, q5, [x4]
-	ADD R5<<2, R10, R4
-	WORD $0xad001c86 // stp q6, q7, [x4]
-	ADD R5<<2, R11, R4
-	WORD $0xad002488 // stp q8, q9, [x4]
-	ADD R5<<2, R6, R4
-	WORD $0xad002c8a // stp q10, q11, [x4]
+	MOVD 0(R3), R4
+	ADD R4<<2, R6, R3
+	WORD $0xad000460 // stp q0, q1, [x3]
+	ADD R4<<2, R7, R3
+	WORD $0xad000c62 // stp q2, q3, [x3]
+	ADD R4<<2, R8, R3
+	WORD $0xad001464 // stp q4, q5, [x3]
+	ADD R4<<2, R9, R3
+	WORD $0xad001c66 // stp q6, q7, [x3]
+	ADD R4<<2, R10, R3
+	WORD $0xad002468 // stp q8, q9, [x3]
+	ADD R4<<2, R5, R3
+	WORD $0xad002c6a // stp q10, q11, [x3]
 at38:
 	ADD $6, R2, R2
-	CMP R3, R2
-	BLT at36
+	B at36
 at35:
-	SUB $0, R0, R3
-	CMP R3, R2
-	BGE at40
 at41:
-	MOVD b_base+48(FP), R0
+	ADD $1, R2, R3
+	CMP R0, R3
+	BGT at40
+	MOVD b_base+48(FP), R3
 	MOVD bAt_base+120(FP), R4
 	MOVD (R4)(R2<<3), R5
-	ADD R5<<2, R0, R4
-	MOVD w_base+24(FP), R0
+	ADD R5<<2, R3, R4
+	MOVD w_base+24(FP), R3
 	MOVD wRow+168(FP), R5
 	MOVD $0, R5
 	WORD $0x6f00e400 // movi v0.2d, #0x0
@@ -3634,21 +3605,21 @@ at42:
 	MOVD.P 8(R6), R8
 	ADD R8<<2, R4, R9
 	WORD $0xad400d22 // ldp q2, q3, [x9]
-	WORD $0xbc657804 // ldr s4, [x0, x5, lsl #2]
+	WORD $0xbc657864 // ldr s4, [x3, x5, lsl #2]
 	WORD $0x4f841040 // fmla v0.4s, v2.4s, v4.s[0]
 	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
 	ADD R1, R5, R5
 	SUBS $1, R7
 	BGT at42
-	MOVD c_base+0(FP), R0
+	MOVD c_base+0(FP), R3
 	MOVD cAt_base+96(FP), R4
 	MOVD (R4)(R2<<3), R5
-	ADD R5<<2, R0, R4
-	MOVD rowAt_base+72(FP), R0
+	ADD R5<<2, R3, R4
+	MOVD rowAt_base+72(FP), R3
 	MOVBU add+184(FP), R5
 	CMP $1, R5
 	BLT at44
-	MOVD 0(R0), R5
+	MOVD 0(R3), R5
 	ADD R5<<2, R4, R6
 	WORD $0xad400cc2 // ldp q2, q3, [x6]
 	WORD $0x4e22d402 // fadd v2.4s, v0.4s, v2.4s
@@ -3656,13 +3627,12 @@ at42:
 	WORD $0xad000cc2 // stp q2, q3, [x6]
 	B at43
 at44:
-	MOVD 0(R0), R5
-	ADD R5<<2, R4, R0
-	WORD $0xad000400 // stp q0, q1, [x0]
+	MOVD 0(R3), R5
+	ADD R5<<2, R4, R3
+	WORD $0xad000460 // stp q0, q1, [x3]
 at43:
 	ADD $1, R2, R2
-	CMP R3, R2
-	BLT at41
+	B at41
 at40:
 at1:
 	RET
@@ -4995,349 +4965,338 @@ TEXT ·Dots64(SB), NOSPLIT, $0-144
 	MOVD taps_len+80(FP), R1
 	MOVD bAt_len+104(FP), R2
 	MOVD $0, R3
-	SUB $2, R1, R4
-	CMP R4, R3
-	BGE at3
 at4:
-	MOVD b_base+48(FP), R5
-	MOVD taps_base+72(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<3, R5, R8
-	ADD R3<<3, R6, R7
-	MOVD 8(R7), R6
-	ADD R6<<3, R5, R9
-	MOVD 16(R7), R6
-	ADD R6<<3, R5, R7
-	MOVD a_base+24(FP), R5
-	MOVD aRow+136(FP), R6
-	ADD R6<<3, R5, R10
-	ADD R6<<3, R10, R11
-	ADD R6<<3, R11, R12
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD bAt_base+96(FP), R6
-	LSL $3, R2, R13
-	SUB $8, R13, R14
-	ADD $0, R5, R13
-	ADD $0, R10, R5
-	ADD $0, R11, R10
-	ADD $0, R12, R11
-at5:
-	MOVD.P 8(R6), R12
-	ADD R12<<3, R8, R15
-	WORD $0xad4065f8 // ldp q24, q25, [x15]
-	ADD R12<<3, R9, R15
-	WORD $0xad406dfa // ldp q26, q27, [x15]
-	ADD R12<<3, R7, R15
-	WORD $0xad4075fc // ldp q28, q29, [x15]
-	WORD $0xad407dbe // ldp q30, q31, [x13]
-	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
-	WORD $0x4e7fcf21 // fmla v1.2d, v25.2d, v31.2d
-	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf63 // fmla v3.2d, v27.2d, v31.2d
-	WORD $0x4e7ecf84 // fmla v4.2d, v28.2d, v30.2d
-	WORD $0x4e7fcfa5 // fmla v5.2d, v29.2d, v31.2d
-	WORD $0xad407cbe // ldp q30, q31, [x5]
-	WORD $0x4e7ecf06 // fmla v6.2d, v24.2d, v30.2d
-	WORD $0x4e7fcf27 // fmla v7.2d, v25.2d, v31.2d
-	WORD $0x4e7ecf48 // fmla v8.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf69 // fmla v9.2d, v27.2d, v31.2d
-	WORD $0x4e7ecf8a // fmla v10.2d, v28.2d, v30.2d
-	WORD $0x4e7fcfab // fmla v11.2d, v29.2d, v31.2d
-	WORD $0xad407d5e // ldp q30, q31, [x10]
-	WORD $0x4e7ecf0c // fmla v12.2d, v24.2d, v30.2d
-	WORD $0x4e7fcf2d // fmla v13.2d, v25.2d, v31.2d
-	WORD $0x4e7ecf4e // fmla v14.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf6f // fmla v15.2d, v27.2d, v31.2d
-	WORD $0x4e7ecf90 // fmla v16.2d, v28.2d, v30.2d
-	WORD $0x4e7fcfb1 // fmla v17.2d, v29.2d, v31.2d
-	WORD $0xad407d7e // ldp q30, q31, [x11]
-	WORD $0x4e7ecf12 // fmla v18.2d, v24.2d, v30.2d
-	WORD $0x4e7fcf33 // fmla v19.2d, v25.2d, v31.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	WORD $0x4e7ecf96 // fmla v22.2d, v28.2d, v30.2d
-	WORD $0x4e7fcfb7 // fmla v23.2d, v29.2d, v31.2d
-	ADD $64, R13, R13
-	ADD $64, R5, R5
-	ADD $64, R10, R10
-	ADD $64, R11, R11
-	SUBS $8, R14
-	BGE at5
-	CMP $-8, R14
-	BEQ at6
-	ADD R14<<3, R13, R13
-	ADD R14<<3, R5, R5
-	ADD R14<<3, R10, R10
-	ADD R14<<3, R11, R11
-	MOVD $0, R14
-	B at5
-at6:
-	MOVD sums_base+0(FP), R5
-	ADD R3<<3, R5, R6
-	MOVD sumsRow+128(FP), R5
-	ADD R5<<3, R6, R7
-	ADD R5<<3, R7, R8
-	ADD R5<<3, R8, R9
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000c1 // ldr d1, [x6]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000c0 // str d0, [x6]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4004c1 // ldr d1, [x6, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0004c0 // str d0, [x6, #8]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4008c1 // ldr d1, [x6, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0008c0 // str d0, [x6, #16]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000e1 // ldr d1, [x7]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000e0 // str d0, [x7]
-	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4004e1 // ldr d1, [x7, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0004e0 // str d0, [x7, #8]
-	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4008e1 // ldr d1, [x7, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0008e0 // str d0, [x7, #16]
-	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400101 // ldr d1, [x8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000100 // str d0, [x8]
-	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400501 // ldr d1, [x8, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000500 // str d0, [x8, #8]
-	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400901 // ldr d1, [x8, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000900 // str d0, [x8, #16]
-	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400121 // ldr d1, [x9]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000120 // str d0, [x9]
-	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400521 // ldr d1, [x9, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000520 // str d0, [x9, #8]
-	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400921 // ldr d1, [x9, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000920 // str d0, [x9, #16]
-	MOVD b_base+48(FP), R5
-	MOVD taps_base+72(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<3, R5, R8
-	ADD R3<<3, R6, R7
-	MOVD 8(R7), R6
-	ADD R6<<3, R5, R9
-	MOVD 16(R7), R6
-	ADD R6<<3, R5, R7
-	MOVD a_base+24(FP), R5
-	MOVD aRow+136(FP), R6
-	ADD R6<<3, R5, R10
-	ADD R6<<3, R10, R11
-	ADD R6<<3, R11, R12
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD bAt_base+96(FP), R6
-	LSL $3, R2, R13
-	SUB $8, R13, R14
-	ADD $0, R5, R13
-	ADD $0, R10, R5
-	ADD $0, R11, R10
-	ADD $0, R12, R11
-at7:
-	MOVD.P 8(R6), R12
-	ADD R12<<3, R8, R15
-	WORD $0xad4165f8 // ldp q24, q25, [x15, #32]
-	ADD R12<<3, R9, R15
-	WORD $0xad416dfa // ldp q26, q27, [x15, #32]
-	ADD R12<<3, R7, R15
-	WORD $0xad4175fc // ldp q28, q29, [x15, #32]
-	WORD $0xad417dbe // ldp q30, q31, [x13, #32]
-	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
-	WORD $0x4e7fcf21 // fmla v1.2d, v25.2d, v31.2d
-	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf63 // fmla v3.2d, v27.2d, v31.2d
-	WORD $0x4e7ecf84 // fmla v4.2d, v28.2d, v30.2d
-	WORD $0x4e7fcfa5 // fmla v5.2d, v29.2d, v31.2d
-	WORD $0xad417cbe // ldp q30, q31, [x5, #32]
-	WORD $0x4e7ecf06 // fmla v6.2d, v24.2d, v30.2d
-	WORD $0x4e7fcf27 // fmla v7.2d, v25.2d, v31.2d
-	WORD $0x4e7ecf48 // fmla v8.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf69 // fmla v9.2d, v27.2d, v31.2d
-	WORD $0x4e7ecf8a // fmla v10.2d, v28.2d, v30.2d
-	WORD $0x4e7fcfab // fmla v11.2d, v29.2d, v31.2d
-	WORD $0xad417d5e // ldp q30, q31, [x10, #32]
-	WORD $0x4e7ecf0c // fmla v12.2d, v24.2d, v30.2d
-	WORD $0x4e7fcf2d // fmla v13.2d, v25.2d, v31.2d
-	WORD $0x4e7ecf4e // fmla v14.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf6f // fmla v15.2d, v27.2d, v31.2d
-	WORD $0x4e7ecf90 // fmla v16.2d, v28.2d, v30.2d
-	WORD $0x4e7fcfb1 // fmla v17.2d, v29.2d, v31.2d
-	WORD $0xad417d7e // ldp q30, q31, [x11, #32]
-	WORD $0x4e7ecf12 // fmla v18.2d, v24.2d, v30.2d
-	WORD $0x4e7fcf33 // fmla v19.2d, v25.2d, v31.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	WORD $0x4e7ecf96 // fmla v22.2d, v28.2d, v30.2d
-	WORD $0x4e7fcfb7 // fmla v23.2d, v29.2d, v31.2d
-	ADD $64, R13, R13
-	ADD $64, R5, R5
-	ADD $64, R10, R10
-	ADD $64, R11, R11
-	SUBS $8, R14
-	BGE at7
-	CMP $-8, R14
-	BEQ at8
-	ADD R14<<3, R13, R13
-	ADD R14<<3, R5, R5
-	ADD R14<<3, R10, R10
-	ADD R14<<3, R11, R11
-	MOVD $0, R14
-	B at7
-at8:
-	MOVD sums_base+0(FP), R5
-	ADD R3<<3, R5, R6
-	MOVD sumsRow+128(FP), R5
-	ADD R5<<3, R6, R7
-	ADD R5<<3, R7, R8
-	ADD R5<<3, R8, R9
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000c1 // ldr d1, [x6]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000c0 // str d0, [x6]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4004c1 // ldr d1, [x6, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0004c0 // str d0, [x6, #8]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4008c1 // ldr d1, [x6, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0008c0 // str d0, [x6, #16]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000e1 // ldr d1, [x7]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000e0 // str d0, [x7]
-	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4004e1 // ldr d1, [x7, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0004e0 // str d0, [x7, #8]
-	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4008e1 // ldr d1, [x7, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0008e0 // str d0, [x7, #16]
-	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400101 // ldr d1, [x8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000100 // str d0, [x8]
-	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400501 // ldr d1, [x8, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000500 // str d0, [x8, #8]
-	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400901 // ldr d1, [x8, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000900 // str d0, [x8, #16]
-	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400121 // ldr d1, [x9]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000120 // str d0, [x9]
-	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400521 // ldr d1, [x9, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000520 // str d0, [x9, #8]
-	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400921 // ldr d1, [x9, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000920 // str d0, [x9, #16]
-	ADD $3, R3, R3
-	CMP R4, R3
-	BLT at4
-at3:
-	SUB $0, R1, R4
-	CMP R4, R3
-	BGE at9
-at10:
-	MOVD b_base+48(FP), R1
+	ADD $3, R3, R4
+	CMP R1, R4
+	BGT at3
+	MOVD b_base+48(FP), R4
 	MOVD taps_base+72(FP), R5
 	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R1, R5
-	MOVD a_base+24(FP), R1
+	ADD R6<<3, R4, R7
+	ADD R3<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<3, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<3, R4, R6
+	MOVD a_base+24(FP), R4
+	MOVD aRow+136(FP), R5
+	ADD R5<<3, R4, R9
+	ADD R5<<3, R9, R10
+	ADD R5<<3, R10, R11
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD bAt_base+96(FP), R5
+	LSL $3, R2, R12
+	MOVD R12, R13
+	ADD $0, R4, R12
+	ADD $0, R9, R4
+	ADD $0, R10, R9
+	ADD $0, R11, R10
+	SUBS $8, R13
+	BLT at5
+at6:
+	MOVD.P 8(R5), R11
+	ADD R11<<3, R7, R14
+	WORD $0xad4065d8 // ldp q24, q25, [x14]
+	ADD R11<<3, R8, R14
+	WORD $0xad406dda // ldp q26, q27, [x14]
+	ADD R11<<3, R6, R14
+	WORD $0xad4075dc // ldp q28, q29, [x14]
+	WORD $0xad407d9e // ldp q30, q31, [x12]
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf21 // fmla v1.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf63 // fmla v3.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf84 // fmla v4.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfa5 // fmla v5.2d, v29.2d, v31.2d
+	WORD $0xad407c9e // ldp q30, q31, [x4]
+	WORD $0x4e7ecf06 // fmla v6.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf27 // fmla v7.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf48 // fmla v8.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf69 // fmla v9.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf8a // fmla v10.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfab // fmla v11.2d, v29.2d, v31.2d
+	WORD $0xad407d3e // ldp q30, q31, [x9]
+	WORD $0x4e7ecf0c // fmla v12.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf2d // fmla v13.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf4e // fmla v14.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf6f // fmla v15.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf90 // fmla v16.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfb1 // fmla v17.2d, v29.2d, v31.2d
+	WORD $0xad407d5e // ldp q30, q31, [x10]
+	WORD $0x4e7ecf12 // fmla v18.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf33 // fmla v19.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf96 // fmla v22.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfb7 // fmla v23.2d, v29.2d, v31.2d
+	ADD $64, R12, R12
+	ADD $64, R4, R4
+	ADD $64, R9, R9
+	ADD $64, R10, R10
+	SUBS $8, R13
+	BGE at6
+at5:
+	ADD $8, R13, R13
+	MOVD sums_base+0(FP), R4
+	ADD R3<<3, R4, R5
+	MOVD sumsRow+128(FP), R4
+	ADD R4<<3, R5, R6
+	ADD R4<<3, R6, R7
+	ADD R4<<3, R7, R8
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000a1 // ldr d1, [x5]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000a0 // str d0, [x5]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004a1 // ldr d1, [x5, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004a0 // str d0, [x5, #8]
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008a1 // ldr d1, [x5, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008a0 // str d0, [x5, #16]
+	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000c1 // ldr d1, [x6]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000c0 // str d0, [x6]
+	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004c1 // ldr d1, [x6, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004c0 // str d0, [x6, #8]
+	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008c1 // ldr d1, [x6, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008c0 // str d0, [x6, #16]
+	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000e1 // ldr d1, [x7]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000e0 // str d0, [x7]
+	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004e1 // ldr d1, [x7, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004e0 // str d0, [x7, #8]
+	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008e1 // ldr d1, [x7, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008e0 // str d0, [x7, #16]
+	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400101 // ldr d1, [x8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000100 // str d0, [x8]
+	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400501 // ldr d1, [x8, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000500 // str d0, [x8, #8]
+	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400901 // ldr d1, [x8, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000900 // str d0, [x8, #16]
+	MOVD b_base+48(FP), R4
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<3, R4, R7
+	ADD R3<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<3, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<3, R4, R6
+	MOVD a_base+24(FP), R4
+	MOVD aRow+136(FP), R5
+	ADD R5<<3, R4, R9
+	ADD R5<<3, R9, R10
+	ADD R5<<3, R10, R11
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD bAt_base+96(FP), R5
+	LSL $3, R2, R12
+	MOVD R12, R13
+	ADD $0, R4, R12
+	ADD $0, R9, R4
+	ADD $0, R10, R9
+	ADD $0, R11, R10
+	SUBS $8, R13
+	BLT at7
+at8:
+	MOVD.P 8(R5), R11
+	ADD R11<<3, R7, R14
+	WORD $0xad4165d8 // ldp q24, q25, [x14, #32]
+	ADD R11<<3, R8, R14
+	WORD $0xad416dda // ldp q26, q27, [x14, #32]
+	ADD R11<<3, R6, R14
+	WORD $0xad4175dc // ldp q28, q29, [x14, #32]
+	WORD $0xad417d9e // ldp q30, q31, [x12, #32]
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf21 // fmla v1.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf63 // fmla v3.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf84 // fmla v4.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfa5 // fmla v5.2d, v29.2d, v31.2d
+	WORD $0xad417c9e // ldp q30, q31, [x4, #32]
+	WORD $0x4e7ecf06 // fmla v6.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf27 // fmla v7.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf48 // fmla v8.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf69 // fmla v9.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf8a // fmla v10.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfab // fmla v11.2d, v29.2d, v31.2d
+	WORD $0xad417d3e // ldp q30, q31, [x9, #32]
+	WORD $0x4e7ecf0c // fmla v12.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf2d // fmla v13.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf4e // fmla v14.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf6f // fmla v15.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf90 // fmla v16.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfb1 // fmla v17.2d, v29.2d, v31.2d
+	WORD $0xad417d5e // ldp q30, q31, [x10, #32]
+	WORD $0x4e7ecf12 // fmla v18.2d, v24.2d, v30.2d
+	WORD $0x4e7fcf33 // fmla v19.2d, v25.2d, v31.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	WORD $0x4e7ecf96 // fmla v22.2d, v28.2d, v30.2d
+	WORD $0x4e7fcfb7 // fmla v23.2d, v29.2d, v31.2d
+	ADD $64, R12, R12
+	ADD $64, R4, R4
+	ADD $64, R9, R9
+	ADD $64, R10, R10
+	SUBS $8, R13
+	BGE at8
+at7:
+	ADD $8, R13, R13
+	MOVD sums_base+0(FP), R4
+	ADD R3<<3, R4, R5
+	MOVD sumsRow+128(FP), R4
+	ADD R4<<3, R5, R6
+	ADD R4<<3, R6, R7
+	ADD R4<<3, R7, R8
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000a1 // ldr d1, [x5]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000a0 // str d0, [x5]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004a1 // ldr d1, [x5, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004a0 // str d0, [x5, #8]
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008a1 // ldr d1, [x5, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008a0 // str d0, [x5, #16]
+	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000c1 // ldr d1, [x6]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000c0 // str d0, [x6]
+	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004c1 // ldr d1, [x6, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004c0 // str d0, [x6, #8]
+	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008c1 // ldr d1, [x6, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008c0 // str d0, [x6, #16]
+	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000e1 // ldr d1, [x7]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000e0 // str d0, [x7]
+	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004e1 // ldr d1, [x7, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004e0 // str d0, [x7, #8]
+	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008e1 // ldr d1, [x7, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008e0 // str d0, [x7, #16]
+	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400101 // ldr d1, [x8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000100 // str d0, [x8]
+	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400501 // ldr d1, [x8, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000500 // str d0, [x8, #8]
+	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400901 // ldr d1, [x8, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000900 // str d0, [x8, #16]
+	ADD $3, R3, R3
+	B at4
+at3:
+at10:
+	ADD $1, R3, R4
+	CMP R1, R4
+	BGT at9
+	MOVD b_base+48(FP), R4
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<3, R4, R5
+	MOVD a_base+24(FP), R4
 	MOVD aRow+136(FP), R6
-	ADD R6<<3, R1, R7
+	ADD R6<<3, R4, R7
 	ADD R6<<3, R7, R8
 	ADD R6<<3, R8, R9
 	WORD $0x6f00e400 // movi v0.2d, #0x0
@@ -5350,19 +5309,21 @@ at10:
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	MOVD bAt_base+96(FP), R6
 	LSL $3, R2, R10
-	SUB $8, R10, R11
-	ADD $0, R1, R10
-	ADD $0, R7, R1
+	MOVD R10, R11
+	ADD $0, R4, R10
+	ADD $0, R7, R4
 	ADD $0, R8, R7
 	ADD $0, R9, R8
-at11:
+	SUBS $8, R11
+	BLT at11
+at12:
 	MOVD.P 8(R6), R9
 	ADD R9<<3, R5, R12
 	WORD $0xad402588 // ldp q8, q9, [x12]
 	WORD $0xad402d4a // ldp q10, q11, [x10]
 	WORD $0x4e6acd00 // fmla v0.2d, v8.2d, v10.2d
 	WORD $0x4e6bcd21 // fmla v1.2d, v9.2d, v11.2d
-	WORD $0xad402c2a // ldp q10, q11, [x1]
+	WORD $0xad402c8a // ldp q10, q11, [x4]
 	WORD $0x4e6acd02 // fmla v2.2d, v8.2d, v10.2d
 	WORD $0x4e6bcd23 // fmla v3.2d, v9.2d, v11.2d
 	WORD $0xad402cea // ldp q10, q11, [x7]
@@ -5372,26 +5333,19 @@ at11:
 	WORD $0x4e6acd06 // fmla v6.2d, v8.2d, v10.2d
 	WORD $0x4e6bcd27 // fmla v7.2d, v9.2d, v11.2d
 	ADD $64, R10, R10
-	ADD $64, R1, R1
+	ADD $64, R4, R4
 	ADD $64, R7, R7
 	ADD $64, R8, R8
 	SUBS $8, R11
-	BGE at11
-	CMP $-8, R11
-	BEQ at12
-	ADD R11<<3, R10, R10
-	ADD R11<<3, R1, R1
-	ADD R11<<3, R7, R7
-	ADD R11<<3, R8, R8
-	MOVD $0, R11
-	B at11
-at12:
-	MOVD sums_base+0(FP), R1
-	ADD R3<<3, R1, R5
-	MOVD sumsRow+128(FP), R1
-	ADD R1<<3, R5, R6
-	ADD R1<<3, R6, R7
-	ADD R1<<3, R7, R8
+	BGE at12
+at11:
+	ADD $8, R11, R11
+	MOVD sums_base+0(FP), R4
+	ADD R3<<3, R4, R5
+	MOVD sumsRow+128(FP), R4
+	ADD R4<<3, R5, R6
+	ADD R4<<3, R6, R7
+	ADD R4<<3, R7, R8
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd4000a1 // ldr d1, [x5]
@@ -5412,13 +5366,13 @@ at12:
 	WORD $0xfd400101 // ldr d1, [x8]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd000100 // str d0, [x8]
-	MOVD b_base+48(FP), R1
+	MOVD b_base+48(FP), R4
 	MOVD taps_base+72(FP), R5
 	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R1, R5
-	MOVD a_base+24(FP), R1
+	ADD R6<<3, R4, R5
+	MOVD a_base+24(FP), R4
 	MOVD aRow+136(FP), R6
-	ADD R6<<3, R1, R7
+	ADD R6<<3, R4, R7
 	ADD R6<<3, R7, R8
 	ADD R6<<3, R8, R9
 	WORD $0x6f00e400 // movi v0.2d, #0x0
@@ -5431,19 +5385,21 @@ at12:
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	MOVD bAt_base+96(FP), R6
 	LSL $3, R2, R10
-	SUB $8, R10, R11
-	ADD $0, R1, R10
-	ADD $0, R7, R1
+	MOVD R10, R11
+	ADD $0, R4, R10
+	ADD $0, R7, R4
 	ADD $0, R8, R7
 	ADD $0, R9, R8
-at13:
+	SUBS $8, R11
+	BLT at13
+at14:
 	MOVD.P 8(R6), R9
 	ADD R9<<3, R5, R12
 	WORD $0xad412588 // ldp q8, q9, [x12, #32]
 	WORD $0xad412d4a // ldp q10, q11, [x10, #32]
 	WORD $0x4e6acd00 // fmla v0.2d, v8.2d, v10.2d
 	WORD $0x4e6bcd21 // fmla v1.2d, v9.2d, v11.2d
-	WORD $0xad412c2a // ldp q10, q11, [x1, #32]
+	WORD $0xad412c8a // ldp q10, q11, [x4, #32]
 	WORD $0x4e6acd02 // fmla v2.2d, v8.2d, v10.2d
 	WORD $0x4e6bcd23 // fmla v3.2d, v9.2d, v11.2d
 	WORD $0xad412cea // ldp q10, q11, [x7, #32]
@@ -5453,26 +5409,19 @@ at13:
 	WORD $0x4e6acd06 // fmla v6.2d, v8.2d, v10.2d
 	WORD $0x4e6bcd27 // fmla v7.2d, v9.2d, v11.2d
 	ADD $64, R10, R10
-	ADD $64, R1, R1
+	ADD $64, R4, R4
 	ADD $64, R7, R7
 	ADD $64, R8, R8
 	SUBS $8, R11
-	BGE at13
-	CMP $-8, R11
-	BEQ at14
-	ADD R11<<3, R10, R10
-	ADD R11<<3, R1, R1
-	ADD R11<<3, R7, R7
-	ADD R11<<3, R8, R8
-	MOVD $0, R11
-	B at13
-at14:
-	MOVD sums_base+0(FP), R1
-	ADD R3<<3, R1, R5
-	MOVD sumsRow+128(FP), R1
-	ADD R1<<3, R5, R6
-	ADD R1<<3, R6, R7
-	ADD R1<<3, R7, R8
+	BGE at14
+at13:
+	ADD $8, R11, R11
+	MOVD sums_base+0(FP), R4
+	ADD R3<<3, R4, R5
+	MOVD sumsRow+128(FP), R4
+	ADD R4<<3, R5, R6
+	ADD R4<<3, R6, R7
+	ADD R4<<3, R7, R8
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd4000a1 // ldr d1, [x5]
@@ -5494,8 +5443,7 @@ at14:
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd000100 // str d0, [x8]
 	ADD $1, R3, R3
-	CMP R4, R3
-	BLT at10
+	B at10
 at9:
 	B at1
 at2:
@@ -5504,345 +5452,336 @@ at2:
 	MOVD taps_len+80(FP), R1
 	MOVD bAt_len+104(FP), R2
 	MOVD $0, R3
-	SUB $3, R1, R4
-	CMP R4, R3
-	BGE at16
 at17:
-	MOVD b_base+48(FP), R5
-	MOVD taps_base+72(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<3, R5, R8
-	ADD R3<<3, R6, R7
-	MOVD 8(R7), R6
-	ADD R6<<3, R5, R9
-	MOVD 16(R7), R6
-	ADD R6<<3, R5, R10
-	MOVD 24(R7), R6
-	ADD R6<<3, R5, R7
-	MOVD a_base+24(FP), R5
-	MOVD aRow+136(FP), R6
-	ADD R6<<3, R5, R11
-	ADD R6<<3, R11, R12
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD bAt_base+96(FP), R6
-	LSL $3, R2, R13
-	SUB $8, R13, R14
-	ADD $0, R5, R13
-	ADD $0, R11, R5
-	ADD $0, R12, R11
-at18:
-	MOVD.P 8(R6), R12
-	WORD $0xad4065b8 // ldp q24, q25, [x13]
-	WORD $0xad406cba // ldp q26, q27, [x5]
-	WORD $0xad40757c // ldp q28, q29, [x11]
-	ADD R12<<3, R8, R15
-	WORD $0xad407dfe // ldp q30, q31, [x15]
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	ADD R12<<3, R9, R15
-	WORD $0xad407dfe // ldp q30, q31, [x15]
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	ADD R12<<3, R10, R15
-	WORD $0xad407dfe // ldp q30, q31, [x15]
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	ADD R12<<3, R7, R15
-	WORD $0xad407dfe // ldp q30, q31, [x15]
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	ADD $64, R13, R13
-	ADD $64, R5, R5
-	ADD $64, R11, R11
-	SUBS $8, R14
-	BGE at18
-	CMP $-8, R14
-	BEQ at19
-	ADD R14<<3, R13, R13
-	ADD R14<<3, R5, R5
-	ADD R14<<3, R11, R11
-	MOVD $0, R14
-	B at18
-at19:
-	MOVD sums_base+0(FP), R5
-	ADD R3<<3, R5, R6
-	MOVD sumsRow+128(FP), R5
-	ADD R5<<3, R6, R7
-	ADD R5<<3, R7, R8
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000c1 // ldr d1, [x6]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000c0 // str d0, [x6]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4004c1 // ldr d1, [x6, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0004c0 // str d0, [x6, #8]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4008c1 // ldr d1, [x6, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0008c0 // str d0, [x6, #16]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400cc1 // ldr d1, [x6, #24]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000cc0 // str d0, [x6, #24]
-	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000e1 // ldr d1, [x7]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000e0 // str d0, [x7]
-	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4004e1 // ldr d1, [x7, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0004e0 // str d0, [x7, #8]
-	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4008e1 // ldr d1, [x7, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0008e0 // str d0, [x7, #16]
-	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400ce1 // ldr d1, [x7, #24]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000ce0 // str d0, [x7, #24]
-	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400101 // ldr d1, [x8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000100 // str d0, [x8]
-	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400501 // ldr d1, [x8, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000500 // str d0, [x8, #8]
-	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400901 // ldr d1, [x8, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000900 // str d0, [x8, #16]
-	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400d01 // ldr d1, [x8, #24]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000d00 // str d0, [x8, #24]
-	MOVD b_base+48(FP), R5
-	MOVD taps_base+72(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<3, R5, R8
-	ADD R3<<3, R6, R7
-	MOVD 8(R7), R6
-	ADD R6<<3, R5, R9
-	MOVD 16(R7), R6
-	ADD R6<<3, R5, R10
-	MOVD 24(R7), R6
-	ADD R6<<3, R5, R7
-	MOVD a_base+24(FP), R5
-	MOVD aRow+136(FP), R6
-	ADD R6<<3, R5, R11
-	ADD R6<<3, R11, R12
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD bAt_base+96(FP), R6
-	LSL $3, R2, R13
-	SUB $8, R13, R14
-	ADD $0, R5, R13
-	ADD $0, R11, R5
-	ADD $0, R12, R11
-at20:
-	MOVD.P 8(R6), R12
-	WORD $0xad4165b8 // ldp q24, q25, [x13, #32]
-	WORD $0xad416cba // ldp q26, q27, [x5, #32]
-	WORD $0xad41757c // ldp q28, q29, [x11, #32]
-	ADD R12<<3, R8, R15
-	WORD $0xad417dfe // ldp q30, q31, [x15, #32]
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	ADD R12<<3, R9, R15
-	WORD $0xad417dfe // ldp q30, q31, [x15, #32]
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	ADD R12<<3, R10, R15
-	WORD $0xad417dfe // ldp q30, q31, [x15, #32]
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	ADD R12<<3, R7, R15
-	WORD $0xad417dfe // ldp q30, q31, [x15, #32]
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	ADD $64, R13, R13
-	ADD $64, R5, R5
-	ADD $64, R11, R11
-	SUBS $8, R14
-	BGE at20
-	CMP $-8, R14
-	BEQ at21
-	ADD R14<<3, R13, R13
-	ADD R14<<3, R5, R5
-	ADD R14<<3, R11, R11
-	MOVD $0, R14
-	B at20
-at21:
-	MOVD sums_base+0(FP), R5
-	ADD R3<<3, R5, R6
-	MOVD sumsRow+128(FP), R5
-	ADD R5<<3, R6, R7
-	ADD R5<<3, R7, R8
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000c1 // ldr d1, [x6]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000c0 // str d0, [x6]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4004c1 // ldr d1, [x6, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0004c0 // str d0, [x6, #8]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4008c1 // ldr d1, [x6, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0008c0 // str d0, [x6, #16]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400cc1 // ldr d1, [x6, #24]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000cc0 // str d0, [x6, #24]
-	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000e1 // ldr d1, [x7]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000e0 // str d0, [x7]
-	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4004e1 // ldr d1, [x7, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0004e0 // str d0, [x7, #8]
-	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4008e1 // ldr d1, [x7, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0008e0 // str d0, [x7, #16]
-	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400ce1 // ldr d1, [x7, #24]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000ce0 // str d0, [x7, #24]
-	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400101 // ldr d1, [x8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000100 // str d0, [x8]
-	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400501 // ldr d1, [x8, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000500 // str d0, [x8, #8]
-	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400901 // ldr d1, [x8, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000900 // str d0, [x8, #16]
-	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400d01 // ldr d1, [x8, #24]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000d00 // str d0, [x8, #24]
-	ADD $4, R3, R3
-	CMP R4, R3
-	BLT at17
-at16:
-	SUB $0, R1, R4
-	CMP R4, R3
-	BGE at22
-at23:
-	MOVD b_base+48(FP), R1
+	ADD $4, R3, R4
+	CMP R1, R4
+	BGT at16
+	MOVD b_base+48(FP), R4
 	MOVD taps_base+72(FP), R5
 	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R1, R5
-	MOVD a_base+24(FP), R1
+	ADD R6<<3, R4, R7
+	ADD R3<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<3, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<3, R4, R9
+	MOVD 24(R6), R5
+	ADD R5<<3, R4, R6
+	MOVD a_base+24(FP), R4
+	MOVD aRow+136(FP), R5
+	ADD R5<<3, R4, R10
+	ADD R5<<3, R10, R11
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD bAt_base+96(FP), R5
+	LSL $3, R2, R12
+	MOVD R12, R13
+	ADD $0, R4, R12
+	ADD $0, R10, R4
+	ADD $0, R11, R10
+	SUBS $8, R13
+	BLT at18
+at19:
+	MOVD.P 8(R5), R11
+	WORD $0xad406598 // ldp q24, q25, [x12]
+	WORD $0xad406c9a // ldp q26, q27, [x4]
+	WORD $0xad40755c // ldp q28, q29, [x10]
+	ADD R11<<3, R7, R14
+	WORD $0xad407dde // ldp q30, q31, [x14]
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	ADD R11<<3, R8, R14
+	WORD $0xad407dde // ldp q30, q31, [x14]
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	ADD R11<<3, R9, R14
+	WORD $0xad407dde // ldp q30, q31, [x14]
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	ADD R11<<3, R6, R14
+	WORD $0xad407dde // ldp q30, q31, [x14]
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
+	ADD $64, R12, R12
+	ADD $64, R4, R4
+	ADD $64, R10, R10
+	SUBS $8, R13
+	BGE at19
+at18:
+	ADD $8, R13, R13
+	MOVD sums_base+0(FP), R4
+	ADD R3<<3, R4, R5
+	MOVD sumsRow+128(FP), R4
+	ADD R4<<3, R5, R6
+	ADD R4<<3, R6, R7
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000a1 // ldr d1, [x5]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000a0 // str d0, [x5]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004a1 // ldr d1, [x5, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004a0 // str d0, [x5, #8]
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008a1 // ldr d1, [x5, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008a0 // str d0, [x5, #16]
+	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400ca1 // ldr d1, [x5, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000ca0 // str d0, [x5, #24]
+	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000c1 // ldr d1, [x6]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000c0 // str d0, [x6]
+	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004c1 // ldr d1, [x6, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004c0 // str d0, [x6, #8]
+	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008c1 // ldr d1, [x6, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008c0 // str d0, [x6, #16]
+	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400cc1 // ldr d1, [x6, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000cc0 // str d0, [x6, #24]
+	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000e1 // ldr d1, [x7]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000e0 // str d0, [x7]
+	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004e1 // ldr d1, [x7, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004e0 // str d0, [x7, #8]
+	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008e1 // ldr d1, [x7, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008e0 // str d0, [x7, #16]
+	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400ce1 // ldr d1, [x7, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000ce0 // str d0, [x7, #24]
+	MOVD b_base+48(FP), R4
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<3, R4, R7
+	ADD R3<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<3, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<3, R4, R9
+	MOVD 24(R6), R5
+	ADD R5<<3, R4, R6
+	MOVD a_base+24(FP), R4
+	MOVD aRow+136(FP), R5
+	ADD R5<<3, R4, R10
+	ADD R5<<3, R10, R11
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD bAt_base+96(FP), R5
+	LSL $3, R2, R12
+	MOVD R12, R13
+	ADD $0, R4, R12
+	ADD $0, R10, R4
+	ADD $0, R11, R10
+	SUBS $8, R13
+	BLT at20
+at21:
+	MOVD.P 8(R5), R11
+	WORD $0xad416598 // ldp q24, q25, [x12, #32]
+	WORD $0xad416c9a // ldp q26, q27, [x4, #32]
+	WORD $0xad41755c // ldp q28, q29, [x10, #32]
+	ADD R11<<3, R7, R14
+	WORD $0xad417dde // ldp q30, q31, [x14, #32]
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	ADD R11<<3, R8, R14
+	WORD $0xad417dde // ldp q30, q31, [x14, #32]
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	ADD R11<<3, R9, R14
+	WORD $0xad417dde // ldp q30, q31, [x14, #32]
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	ADD R11<<3, R6, R14
+	WORD $0xad417dde // ldp q30, q31, [x14, #32]
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
+	ADD $64, R12, R12
+	ADD $64, R4, R4
+	ADD $64, R10, R10
+	SUBS $8, R13
+	BGE at21
+at20:
+	ADD $8, R13, R13
+	MOVD sums_base+0(FP), R4
+	ADD R3<<3, R4, R5
+	MOVD sumsRow+128(FP), R4
+	ADD R4<<3, R5, R6
+	ADD R4<<3, R6, R7
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000a1 // ldr d1, [x5]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000a0 // str d0, [x5]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004a1 // ldr d1, [x5, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004a0 // str d0, [x5, #8]
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008a1 // ldr d1, [x5, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008a0 // str d0, [x5, #16]
+	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400ca1 // ldr d1, [x5, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000ca0 // str d0, [x5, #24]
+	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000c1 // ldr d1, [x6]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000c0 // str d0, [x6]
+	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004c1 // ldr d1, [x6, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004c0 // str d0, [x6, #8]
+	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008c1 // ldr d1, [x6, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008c0 // str d0, [x6, #16]
+	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400cc1 // ldr d1, [x6, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000cc0 // str d0, [x6, #24]
+	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000e1 // ldr d1, [x7]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000e0 // str d0, [x7]
+	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004e1 // ldr d1, [x7, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004e0 // str d0, [x7, #8]
+	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008e1 // ldr d1, [x7, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008e0 // str d0, [x7, #16]
+	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400ce1 // ldr d1, [x7, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000ce0 // str d0, [x7, #24]
+	ADD $4, R3, R3
+	B at17
+at16:
+at23:
+	ADD $1, R3, R4
+	CMP R1, R4
+	BGT at22
+	MOVD b_base+48(FP), R4
+	MOVD taps_base+72(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<3, R4, R5
+	MOVD a_base+24(FP), R4
 	MOVD aRow+136(FP), R6
-	ADD R6<<3, R1, R7
+	ADD R6<<3, R4, R7
 	ADD R6<<3, R7, R8
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
@@ -5852,41 +5791,37 @@ at23:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	MOVD bAt_base+96(FP), R6
 	LSL $3, R2, R9
-	SUB $8, R9, R10
-	ADD $0, R1, R9
-	ADD $0, R7, R1
+	MOVD R9, R10
+	ADD $0, R4, R9
+	ADD $0, R7, R4
 	ADD $0, R8, R7
-at24:
+	SUBS $8, R10
+	BLT at24
+at25:
 	MOVD.P 8(R6), R8
 	ADD R8<<3, R5, R11
 	WORD $0xad401d66 // ldp q6, q7, [x11]
 	WORD $0xad402528 // ldp q8, q9, [x9]
 	WORD $0x4e68ccc0 // fmla v0.2d, v6.2d, v8.2d
 	WORD $0x4e69cce1 // fmla v1.2d, v7.2d, v9.2d
-	WORD $0xad402428 // ldp q8, q9, [x1]
+	WORD $0xad402488 // ldp q8, q9, [x4]
 	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
 	WORD $0x4e69cce3 // fmla v3.2d, v7.2d, v9.2d
 	WORD $0xad4024e8 // ldp q8, q9, [x7]
 	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
 	WORD $0x4e69cce5 // fmla v5.2d, v7.2d, v9.2d
 	ADD $64, R9, R9
-	ADD $64, R1, R1
+	ADD $64, R4, R4
 	ADD $64, R7, R7
 	SUBS $8, R10
-	BGE at24
-	CMP $-8, R10
-	BEQ at25
-	ADD R10<<3, R9, R9
-	ADD R10<<3, R1, R1
-	ADD R10<<3, R7, R7
-	MOVD $0, R10
-	B at24
-at25:
-	MOVD sums_base+0(FP), R1
-	ADD R3<<3, R1, R5
-	MOVD sumsRow+128(FP), R1
-	ADD R1<<3, R5, R6
-	ADD R1<<3, R6, R7
+	BGE at25
+at24:
+	ADD $8, R10, R10
+	MOVD sums_base+0(FP), R4
+	ADD R3<<3, R4, R5
+	MOVD sumsRow+128(FP), R4
+	ADD R4<<3, R5, R6
+	ADD R4<<3, R6, R7
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd4000a1 // ldr d1, [x5]
@@ -5902,13 +5837,13 @@ at25:
 	WORD $0xfd4000e1 // ldr d1, [x7]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd0000e0 // str d0, [x7]
-	MOVD b_base+48(FP), R1
+	MOVD b_base+48(FP), R4
 	MOVD taps_base+72(FP), R5
 	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R1, R5
-	MOVD a_base+24(FP), R1
+	ADD R6<<3, R4, R5
+	MOVD a_base+24(FP), R4
 	MOVD aRow+136(FP), R6
-	ADD R6<<3, R1, R7
+	ADD R6<<3, R4, R7
 	ADD R6<<3, R7, R8
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
@@ -5918,41 +5853,37 @@ at25:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	MOVD bAt_base+96(FP), R6
 	LSL $3, R2, R9
-	SUB $8, R9, R10
-	ADD $0, R1, R9
-	ADD $0, R7, R1
+	MOVD R9, R10
+	ADD $0, R4, R9
+	ADD $0, R7, R4
 	ADD $0, R8, R7
-at26:
+	SUBS $8, R10
+	BLT at26
+at27:
 	MOVD.P 8(R6), R8
 	ADD R8<<3, R5, R11
 	WORD $0xad411d66 // ldp q6, q7, [x11, #32]
 	WORD $0xad412528 // ldp q8, q9, [x9, #32]
 	WORD $0x4e68ccc0 // fmla v0.2d, v6.2d, v8.2d
 	WORD $0x4e69cce1 // fmla v1.2d, v7.2d, v9.2d
-	WORD $0xad412428 // ldp q8, q9, [x1, #32]
+	WORD $0xad412488 // ldp q8, q9, [x4, #32]
 	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
 	WORD $0x4e69cce3 // fmla v3.2d, v7.2d, v9.2d
 	WORD $0xad4124e8 // ldp q8, q9, [x7, #32]
 	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
 	WORD $0x4e69cce5 // fmla v5.2d, v7.2d, v9.2d
 	ADD $64, R9, R9
-	ADD $64, R1, R1
+	ADD $64, R4, R4
 	ADD $64, R7, R7
 	SUBS $8, R10
-	BGE at26
-	CMP $-8, R10
-	BEQ at27
-	ADD R10<<3, R9, R9
-	ADD R10<<3, R1, R1
-	ADD R10<<3, R7, R7
-	MOVD $0, R10
-	B at26
-at27:
-	MOVD sums_base+0(FP), R1
-	ADD R3<<3, R1, R5
-	MOVD sumsRow+128(FP), R1
-	ADD R1<<3, R5, R6
-	ADD R1<<3, R6, R7
+	BGE at27
+at26:
+	ADD $8, R10, R10
+	MOVD sums_base+0(FP), R4
+	ADD R3<<3, R4, R5
+	MOVD sumsRow+128(FP), R4
+	ADD R4<<3, R5, R6
+	ADD R4<<3, R6, R7
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd4000a1 // ldr d1, [x5]
@@ -5969,8 +5900,7 @@ at27:
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd0000e0 // str d0, [x7]
 	ADD $1, R3, R3
-	CMP R4, R3
-	BLT at23
+	B at23
 at22:
 	B at1
 at15:
@@ -5979,383 +5909,373 @@ at15:
 	MOVD taps_len+80(FP), R0
 	MOVD bAt_len+104(FP), R1
 	MOVD $0, R2
-	SUB $5, R0, R3
-	CMP R3, R2
-	BGE at29
 at30:
-	MOVD b_base+48(FP), R4
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R2<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<3, R4, R10
-	MOVD 32(R6), R5
-	ADD R5<<3, R4, R11
-	MOVD 40(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R5
-	ADD R5<<3, R4, R12
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD bAt_base+96(FP), R5
-	LSL $3, R1, R13
-	SUB $8, R13, R14
-	ADD $0, R4, R13
-	ADD $0, R12, R4
-at31:
-	MOVD.P 8(R5), R12
-	WORD $0xad4065b8 // ldp q24, q25, [x13]
-	WORD $0xad406c9a // ldp q26, q27, [x4]
-	ADD R12<<3, R7, R15
-	WORD $0xad4075fc // ldp q28, q29, [x15]
-	WORD $0x4e78cf80 // fmla v0.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa1 // fmla v1.2d, v29.2d, v25.2d
-	WORD $0x4e7acf8c // fmla v12.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfad // fmla v13.2d, v29.2d, v27.2d
-	ADD R12<<3, R8, R15
-	WORD $0xad4075fc // ldp q28, q29, [x15]
-	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
-	WORD $0x4e7acf8e // fmla v14.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfaf // fmla v15.2d, v29.2d, v27.2d
-	ADD R12<<3, R9, R15
-	WORD $0xad4075fc // ldp q28, q29, [x15]
-	WORD $0x4e78cf84 // fmla v4.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa5 // fmla v5.2d, v29.2d, v25.2d
-	WORD $0x4e7acf90 // fmla v16.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfb1 // fmla v17.2d, v29.2d, v27.2d
-	ADD R12<<3, R10, R15
-	WORD $0xad4075fc // ldp q28, q29, [x15]
-	WORD $0x4e78cf86 // fmla v6.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa7 // fmla v7.2d, v29.2d, v25.2d
-	WORD $0x4e7acf92 // fmla v18.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfb3 // fmla v19.2d, v29.2d, v27.2d
-	ADD R12<<3, R11, R15
-	WORD $0xad4075fc // ldp q28, q29, [x15]
-	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
-	WORD $0x4e7acf94 // fmla v20.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfb5 // fmla v21.2d, v29.2d, v27.2d
-	ADD R12<<3, R6, R15
-	WORD $0xad4075fc // ldp q28, q29, [x15]
-	WORD $0x4e78cf8a // fmla v10.2d, v28.2d, v24.2d
-	WORD $0x4e79cfab // fmla v11.2d, v29.2d, v25.2d
-	WORD $0x4e7acf96 // fmla v22.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfb7 // fmla v23.2d, v29.2d, v27.2d
-	ADD $64, R13, R13
-	ADD $64, R4, R4
-	SUBS $8, R14
-	BGE at31
-	CMP $-8, R14
-	BEQ at32
-	ADD R14<<3, R13, R13
-	ADD R14<<3, R4, R4
-	MOVD $0, R14
-	B at31
-at32:
-	MOVD sums_base+0(FP), R4
-	ADD R2<<3, R4, R5
-	MOVD sumsRow+128(FP), R4
-	ADD R4<<3, R5, R6
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000a1 // ldr d1, [x5]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000a0 // str d0, [x5]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4004a1 // ldr d1, [x5, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0004a0 // str d0, [x5, #8]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4008a1 // ldr d1, [x5, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0008a0 // str d0, [x5, #16]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400ca1 // ldr d1, [x5, #24]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000ca0 // str d0, [x5, #24]
-	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4010a1 // ldr d1, [x5, #32]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0010a0 // str d0, [x5, #32]
-	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4014a1 // ldr d1, [x5, #40]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0014a0 // str d0, [x5, #40]
-	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000c1 // ldr d1, [x6]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000c0 // str d0, [x6]
-	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4004c1 // ldr d1, [x6, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0004c0 // str d0, [x6, #8]
-	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4008c1 // ldr d1, [x6, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0008c0 // str d0, [x6, #16]
-	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400cc1 // ldr d1, [x6, #24]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000cc0 // str d0, [x6, #24]
-	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4010c1 // ldr d1, [x6, #32]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0010c0 // str d0, [x6, #32]
-	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4014c1 // ldr d1, [x6, #40]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0014c0 // str d0, [x6, #40]
-	MOVD b_base+48(FP), R4
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R2<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<3, R4, R10
-	MOVD 32(R6), R5
-	ADD R5<<3, R4, R11
-	MOVD 40(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R5
-	ADD R5<<3, R4, R12
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD bAt_base+96(FP), R5
-	LSL $3, R1, R13
-	SUB $8, R13, R14
-	ADD $0, R4, R13
-	ADD $0, R12, R4
-at33:
-	MOVD.P 8(R5), R12
-	WORD $0xad4165b8 // ldp q24, q25, [x13, #32]
-	WORD $0xad416c9a // ldp q26, q27, [x4, #32]
-	ADD R12<<3, R7, R15
-	WORD $0xad4175fc // ldp q28, q29, [x15, #32]
-	WORD $0x4e78cf80 // fmla v0.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa1 // fmla v1.2d, v29.2d, v25.2d
-	WORD $0x4e7acf8c // fmla v12.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfad // fmla v13.2d, v29.2d, v27.2d
-	ADD R12<<3, R8, R15
-	WORD $0xad4175fc // ldp q28, q29, [x15, #32]
-	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
-	WORD $0x4e7acf8e // fmla v14.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfaf // fmla v15.2d, v29.2d, v27.2d
-	ADD R12<<3, R9, R15
-	WORD $0xad4175fc // ldp q28, q29, [x15, #32]
-	WORD $0x4e78cf84 // fmla v4.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa5 // fmla v5.2d, v29.2d, v25.2d
-	WORD $0x4e7acf90 // fmla v16.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfb1 // fmla v17.2d, v29.2d, v27.2d
-	ADD R12<<3, R10, R15
-	WORD $0xad4175fc // ldp q28, q29, [x15, #32]
-	WORD $0x4e78cf86 // fmla v6.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa7 // fmla v7.2d, v29.2d, v25.2d
-	WORD $0x4e7acf92 // fmla v18.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfb3 // fmla v19.2d, v29.2d, v27.2d
-	ADD R12<<3, R11, R15
-	WORD $0xad4175fc // ldp q28, q29, [x15, #32]
-	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
-	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
-	WORD $0x4e7acf94 // fmla v20.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfb5 // fmla v21.2d, v29.2d, v27.2d
-	ADD R12<<3, R6, R15
-	WORD $0xad4175fc // ldp q28, q29, [x15, #32]
-	WORD $0x4e78cf8a // fmla v10.2d, v28.2d, v24.2d
-	WORD $0x4e79cfab // fmla v11.2d, v29.2d, v25.2d
-	WORD $0x4e7acf96 // fmla v22.2d, v28.2d, v26.2d
-	WORD $0x4e7bcfb7 // fmla v23.2d, v29.2d, v27.2d
-	ADD $64, R13, R13
-	ADD $64, R4, R4
-	SUBS $8, R14
-	BGE at33
-	CMP $-8, R14
-	BEQ at34
-	ADD R14<<3, R13, R13
-	ADD R14<<3, R4, R4
-	MOVD $0, R14
-	B at33
-at34:
-	MOVD sums_base+0(FP), R4
-	ADD R2<<3, R4, R5
-	MOVD sumsRow+128(FP), R4
-	ADD R4<<3, R5, R6
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000a1 // ldr d1, [x5]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000a0 // str d0, [x5]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4004a1 // ldr d1, [x5, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0004a0 // str d0, [x5, #8]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4008a1 // ldr d1, [x5, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0008a0 // str d0, [x5, #16]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400ca1 // ldr d1, [x5, #24]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000ca0 // str d0, [x5, #24]
-	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4010a1 // ldr d1, [x5, #32]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0010a0 // str d0, [x5, #32]
-	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4014a1 // ldr d1, [x5, #40]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0014a0 // str d0, [x5, #40]
-	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000c1 // ldr d1, [x6]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000c0 // str d0, [x6]
-	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4004c1 // ldr d1, [x6, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0004c0 // str d0, [x6, #8]
-	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4008c1 // ldr d1, [x6, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0008c0 // str d0, [x6, #16]
-	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400cc1 // ldr d1, [x6, #24]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000cc0 // str d0, [x6, #24]
-	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4010c1 // ldr d1, [x6, #32]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0010c0 // str d0, [x6, #32]
-	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4014c1 // ldr d1, [x6, #40]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0014c0 // str d0, [x6, #40]
-	ADD $6, R2, R2
-	CMP R3, R2
-	BLT at30
-at29:
-	SUB $0, R0, R3
-	CMP R3, R2
-	BGE at35
-at36:
-	MOVD b_base+48(FP), R0
+	ADD $6, R2, R3
+	CMP R0, R3
+	BGT at29
+	MOVD b_base+48(FP), R3
 	MOVD taps_base+72(FP), R4
 	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R0, R4
-	MOVD a_base+24(FP), R0
+	ADD R5<<3, R3, R6
+	ADD R2<<3, R4, R5
+	MOVD 8(R5), R4
+	ADD R4<<3, R3, R7
+	MOVD 16(R5), R4
+	ADD R4<<3, R3, R8
+	MOVD 24(R5), R4
+	ADD R4<<3, R3, R9
+	MOVD 32(R5), R4
+	ADD R4<<3, R3, R10
+	MOVD 40(R5), R4
+	ADD R4<<3, R3, R5
+	MOVD a_base+24(FP), R3
+	MOVD aRow+136(FP), R4
+	ADD R4<<3, R3, R11
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD bAt_base+96(FP), R4
+	LSL $3, R1, R12
+	MOVD R12, R13
+	ADD $0, R3, R12
+	ADD $0, R11, R3
+	SUBS $8, R13
+	BLT at31
+at32:
+	MOVD.P 8(R4), R11
+	WORD $0xad406598 // ldp q24, q25, [x12]
+	WORD $0xad406c7a // ldp q26, q27, [x3]
+	ADD R11<<3, R6, R14
+	WORD $0xad4075dc // ldp q28, q29, [x14]
+	WORD $0x4e78cf80 // fmla v0.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa1 // fmla v1.2d, v29.2d, v25.2d
+	WORD $0x4e7acf8c // fmla v12.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfad // fmla v13.2d, v29.2d, v27.2d
+	ADD R11<<3, R7, R14
+	WORD $0xad4075dc // ldp q28, q29, [x14]
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e7acf8e // fmla v14.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfaf // fmla v15.2d, v29.2d, v27.2d
+	ADD R11<<3, R8, R14
+	WORD $0xad4075dc // ldp q28, q29, [x14]
+	WORD $0x4e78cf84 // fmla v4.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa5 // fmla v5.2d, v29.2d, v25.2d
+	WORD $0x4e7acf90 // fmla v16.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb1 // fmla v17.2d, v29.2d, v27.2d
+	ADD R11<<3, R9, R14
+	WORD $0xad4075dc // ldp q28, q29, [x14]
+	WORD $0x4e78cf86 // fmla v6.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa7 // fmla v7.2d, v29.2d, v25.2d
+	WORD $0x4e7acf92 // fmla v18.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb3 // fmla v19.2d, v29.2d, v27.2d
+	ADD R11<<3, R10, R14
+	WORD $0xad4075dc // ldp q28, q29, [x14]
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e7acf94 // fmla v20.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb5 // fmla v21.2d, v29.2d, v27.2d
+	ADD R11<<3, R5, R14
+	WORD $0xad4075dc // ldp q28, q29, [x14]
+	WORD $0x4e78cf8a // fmla v10.2d, v28.2d, v24.2d
+	WORD $0x4e79cfab // fmla v11.2d, v29.2d, v25.2d
+	WORD $0x4e7acf96 // fmla v22.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb7 // fmla v23.2d, v29.2d, v27.2d
+	ADD $64, R12, R12
+	ADD $64, R3, R3
+	SUBS $8, R13
+	BGE at32
+at31:
+	ADD $8, R13, R13
+	MOVD sums_base+0(FP), R3
+	ADD R2<<3, R3, R4
+	MOVD sumsRow+128(FP), R3
+	ADD R3<<3, R4, R5
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400081 // ldr d1, [x4]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000080 // str d0, [x4]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400481 // ldr d1, [x4, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000480 // str d0, [x4, #8]
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400881 // ldr d1, [x4, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000880 // str d0, [x4, #16]
+	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400c81 // ldr d1, [x4, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000c80 // str d0, [x4, #24]
+	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd401081 // ldr d1, [x4, #32]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd001080 // str d0, [x4, #32]
+	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd401481 // ldr d1, [x4, #40]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd001480 // str d0, [x4, #40]
+	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000a1 // ldr d1, [x5]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000a0 // str d0, [x5]
+	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004a1 // ldr d1, [x5, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004a0 // str d0, [x5, #8]
+	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008a1 // ldr d1, [x5, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008a0 // str d0, [x5, #16]
+	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400ca1 // ldr d1, [x5, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000ca0 // str d0, [x5, #24]
+	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4010a1 // ldr d1, [x5, #32]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0010a0 // str d0, [x5, #32]
+	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4014a1 // ldr d1, [x5, #40]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0014a0 // str d0, [x5, #40]
+	MOVD b_base+48(FP), R3
+	MOVD taps_base+72(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<3, R3, R6
+	ADD R2<<3, R4, R5
+	MOVD 8(R5), R4
+	ADD R4<<3, R3, R7
+	MOVD 16(R5), R4
+	ADD R4<<3, R3, R8
+	MOVD 24(R5), R4
+	ADD R4<<3, R3, R9
+	MOVD 32(R5), R4
+	ADD R4<<3, R3, R10
+	MOVD 40(R5), R4
+	ADD R4<<3, R3, R5
+	MOVD a_base+24(FP), R3
+	MOVD aRow+136(FP), R4
+	ADD R4<<3, R3, R11
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD bAt_base+96(FP), R4
+	LSL $3, R1, R12
+	MOVD R12, R13
+	ADD $0, R3, R12
+	ADD $0, R11, R3
+	SUBS $8, R13
+	BLT at33
+at34:
+	MOVD.P 8(R4), R11
+	WORD $0xad416598 // ldp q24, q25, [x12, #32]
+	WORD $0xad416c7a // ldp q26, q27, [x3, #32]
+	ADD R11<<3, R6, R14
+	WORD $0xad4175dc // ldp q28, q29, [x14, #32]
+	WORD $0x4e78cf80 // fmla v0.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa1 // fmla v1.2d, v29.2d, v25.2d
+	WORD $0x4e7acf8c // fmla v12.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfad // fmla v13.2d, v29.2d, v27.2d
+	ADD R11<<3, R7, R14
+	WORD $0xad4175dc // ldp q28, q29, [x14, #32]
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e7acf8e // fmla v14.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfaf // fmla v15.2d, v29.2d, v27.2d
+	ADD R11<<3, R8, R14
+	WORD $0xad4175dc // ldp q28, q29, [x14, #32]
+	WORD $0x4e78cf84 // fmla v4.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa5 // fmla v5.2d, v29.2d, v25.2d
+	WORD $0x4e7acf90 // fmla v16.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb1 // fmla v17.2d, v29.2d, v27.2d
+	ADD R11<<3, R9, R14
+	WORD $0xad4175dc // ldp q28, q29, [x14, #32]
+	WORD $0x4e78cf86 // fmla v6.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa7 // fmla v7.2d, v29.2d, v25.2d
+	WORD $0x4e7acf92 // fmla v18.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb3 // fmla v19.2d, v29.2d, v27.2d
+	ADD R11<<3, R10, R14
+	WORD $0xad4175dc // ldp q28, q29, [x14, #32]
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e7acf94 // fmla v20.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb5 // fmla v21.2d, v29.2d, v27.2d
+	ADD R11<<3, R5, R14
+	WORD $0xad4175dc // ldp q28, q29, [x14, #32]
+	WORD $0x4e78cf8a // fmla v10.2d, v28.2d, v24.2d
+	WORD $0x4e79cfab // fmla v11.2d, v29.2d, v25.2d
+	WORD $0x4e7acf96 // fmla v22.2d, v28.2d, v26.2d
+	WORD $0x4e7bcfb7 // fmla v23.2d, v29.2d, v27.2d
+	ADD $64, R12, R12
+	ADD $64, R3, R3
+	SUBS $8, R13
+	BGE at34
+at33:
+	ADD $8, R13, R13
+	MOVD sums_base+0(FP), R3
+	ADD R2<<3, R3, R4
+	MOVD sumsRow+128(FP), R3
+	ADD R3<<3, R4, R5
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400081 // ldr d1, [x4]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000080 // str d0, [x4]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400481 // ldr d1, [x4, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000480 // str d0, [x4, #8]
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400881 // ldr d1, [x4, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000880 // str d0, [x4, #16]
+	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400c81 // ldr d1, [x4, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000c80 // str d0, [x4, #24]
+	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd401081 // ldr d1, [x4, #32]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd001080 // str d0, [x4, #32]
+	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd401481 // ldr d1, [x4, #40]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd001480 // str d0, [x4, #40]
+	WORD $0x4e6dd580 // fadd v0.2d, v12.2d, v13.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4000a1 // ldr d1, [x5]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0000a0 // str d0, [x5]
+	WORD $0x4e6fd5c0 // fadd v0.2d, v14.2d, v15.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4004a1 // ldr d1, [x5, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0004a0 // str d0, [x5, #8]
+	WORD $0x4e71d600 // fadd v0.2d, v16.2d, v17.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4008a1 // ldr d1, [x5, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0008a0 // str d0, [x5, #16]
+	WORD $0x4e73d640 // fadd v0.2d, v18.2d, v19.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400ca1 // ldr d1, [x5, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000ca0 // str d0, [x5, #24]
+	WORD $0x4e75d680 // fadd v0.2d, v20.2d, v21.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4010a1 // ldr d1, [x5, #32]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0010a0 // str d0, [x5, #32]
+	WORD $0x4e77d6c0 // fadd v0.2d, v22.2d, v23.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd4014a1 // ldr d1, [x5, #40]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd0014a0 // str d0, [x5, #40]
+	ADD $6, R2, R2
+	B at30
+at29:
+at36:
+	ADD $1, R2, R3
+	CMP R0, R3
+	BGT at35
+	MOVD b_base+48(FP), R3
+	MOVD taps_base+72(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<3, R3, R4
+	MOVD a_base+24(FP), R3
 	MOVD aRow+136(FP), R5
-	ADD R5<<3, R0, R6
+	ADD R5<<3, R3, R6
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	MOVD bAt_base+96(FP), R5
 	LSL $3, R1, R7
-	SUB $8, R7, R8
-	ADD $0, R0, R7
-	ADD $0, R6, R0
-at37:
+	MOVD R7, R8
+	ADD $0, R3, R7
+	ADD $0, R6, R3
+	SUBS $8, R8
+	BLT at37
+at38:
 	MOVD.P 8(R5), R6
 	ADD R6<<3, R4, R9
 	WORD $0xad401524 // ldp q4, q5, [x9]
 	WORD $0xad401ce6 // ldp q6, q7, [x7]
 	WORD $0x4e66cc80 // fmla v0.2d, v4.2d, v6.2d
 	WORD $0x4e67cca1 // fmla v1.2d, v5.2d, v7.2d
-	WORD $0xad401c06 // ldp q6, q7, [x0]
+	WORD $0xad401c66 // ldp q6, q7, [x3]
 	WORD $0x4e66cc82 // fmla v2.2d, v4.2d, v6.2d
 	WORD $0x4e67cca3 // fmla v3.2d, v5.2d, v7.2d
 	ADD $64, R7, R7
-	ADD $64, R0, R0
+	ADD $64, R3, R3
 	SUBS $8, R8
-	BGE at37
-	CMP $-8, R8
-	BEQ at38
-	ADD R8<<3, R7, R7
-	ADD R8<<3, R0, R0
-	MOVD $0, R8
-	B at37
-at38:
-	MOVD sums_base+0(FP), R0
-	ADD R2<<3, R0, R4
-	MOVD sumsRow+128(FP), R0
-	ADD R0<<3, R4, R5
+	BGE at38
+at37:
+	ADD $8, R8, R8
+	MOVD sums_base+0(FP), R3
+	ADD R2<<3, R3, R4
+	MOVD sumsRow+128(FP), R3
+	ADD R3<<3, R4, R5
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd400081 // ldr d1, [x4]
@@ -6366,47 +6286,44 @@ at38:
 	WORD $0xfd4000a1 // ldr d1, [x5]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd0000a0 // str d0, [x5]
-	MOVD b_base+48(FP), R0
+	MOVD b_base+48(FP), R3
 	MOVD taps_base+72(FP), R4
 	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R0, R4
-	MOVD a_base+24(FP), R0
+	ADD R5<<3, R3, R4
+	MOVD a_base+24(FP), R3
 	MOVD aRow+136(FP), R5
-	ADD R5<<3, R0, R6
+	ADD R5<<3, R3, R6
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	MOVD bAt_base+96(FP), R5
 	LSL $3, R1, R7
-	SUB $8, R7, R8
-	ADD $0, R0, R7
-	ADD $0, R6, R0
-at39:
+	MOVD R7, R8
+	ADD $0, R3, R7
+	ADD $0, R6, R3
+	SUBS $8, R8
+	BLT at39
+at40:
 	MOVD.P 8(R5), R6
 	ADD R6<<3, R4, R9
 	WORD $0xad411524 // ldp q4, q5, [x9, #32]
 	WORD $0xad411ce6 // ldp q6, q7, [x7, #32]
 	WORD $0x4e66cc80 // fmla v0.2d, v4.2d, v6.2d
 	WORD $0x4e67cca1 // fmla v1.2d, v5.2d, v7.2d
-	WORD $0xad411c06 // ldp q6, q7, [x0, #32]
+	WORD $0xad411c66 // ldp q6, q7, [x3, #32]
 	WORD $0x4e66cc82 // fmla v2.2d, v4.2d, v6.2d
 	WORD $0x4e67cca3 // fmla v3.2d, v5.2d, v7.2d
 	ADD $64, R7, R7
-	ADD $64, R0, R0
+	ADD $64, R3, R3
 	SUBS $8, R8
-	BGE at39
-	CMP $-8, R8
-	BEQ at40
-	ADD R8<<3, R7, R7
-	ADD R8<<3, R0, R0
-	MOVD $0, R8
-	B at39
-at40:
-	MOVD sums_base+0(FP), R0
-	ADD R2<<3, R0, R4
-	MOVD sumsRow+128(FP), R0
-	ADD R0<<3, R4, R5
+	BGE at40
+at39:
+	ADD $8, R8, R8
+	MOVD sums_base+0(FP), R3
+	ADD R2<<3, R3, R4
+	MOVD sumsRow+128(FP), R3
+	ADD R3<<3, R4, R5
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd400081 // ldr d1, [x4]
@@ -6418,305 +6335,294 @@ at40:
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd0000a0 // str d0, [x5]
 	ADD $1, R2, R2
-	CMP R3, R2
-	BLT at36
+	B at36
 at35:
 	B at1
 at28:
 	MOVD taps_len+80(FP), R0
 	MOVD bAt_len+104(FP), R1
 	MOVD $0, R2
-	SUB $5, R0, R3
-	CMP R3, R2
-	BGE at41
 at42:
-	MOVD b_base+48(FP), R4
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R2<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<3, R4, R10
-	MOVD 32(R6), R5
-	ADD R5<<3, R4, R11
-	MOVD 40(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R5
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD bAt_base+96(FP), R5
-	LSL $3, R1, R12
-	SUB $8, R12, R13
-	ADD $0, R4, R12
-at43:
-	MOVD.P 8(R5), R4
-	WORD $0xad40358c // ldp q12, q13, [x12]
-	ADD R4<<3, R7, R14
-	WORD $0xad403dce // ldp q14, q15, [x14]
-	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
-	ADD R4<<3, R8, R14
-	WORD $0xad403dce // ldp q14, q15, [x14]
-	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
-	ADD R4<<3, R9, R14
-	WORD $0xad403dce // ldp q14, q15, [x14]
-	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
-	ADD R4<<3, R10, R14
-	WORD $0xad403dce // ldp q14, q15, [x14]
-	WORD $0x4e6ccdc6 // fmla v6.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde7 // fmla v7.2d, v15.2d, v13.2d
-	ADD R4<<3, R11, R14
-	WORD $0xad403dce // ldp q14, q15, [x14]
-	WORD $0x4e6ccdc8 // fmla v8.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde9 // fmla v9.2d, v15.2d, v13.2d
-	ADD R4<<3, R6, R14
-	WORD $0xad403dce // ldp q14, q15, [x14]
-	WORD $0x4e6ccdca // fmla v10.2d, v14.2d, v12.2d
-	WORD $0x4e6dcdeb // fmla v11.2d, v15.2d, v13.2d
-	ADD $64, R12, R12
-	SUBS $8, R13
-	BGE at43
-	CMP $-8, R13
-	BEQ at44
-	ADD R13<<3, R12, R12
-	MOVD $0, R13
-	B at43
-at44:
-	MOVD sums_base+0(FP), R4
-	ADD R2<<3, R4, R5
-	MOVD sumsRow+128(FP), R4
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000a1 // ldr d1, [x5]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000a0 // str d0, [x5]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4004a1 // ldr d1, [x5, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0004a0 // str d0, [x5, #8]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4008a1 // ldr d1, [x5, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0008a0 // str d0, [x5, #16]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400ca1 // ldr d1, [x5, #24]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000ca0 // str d0, [x5, #24]
-	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4010a1 // ldr d1, [x5, #32]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0010a0 // str d0, [x5, #32]
-	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4014a1 // ldr d1, [x5, #40]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0014a0 // str d0, [x5, #40]
-	MOVD b_base+48(FP), R4
-	MOVD taps_base+72(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R2<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<3, R4, R10
-	MOVD 32(R6), R5
-	ADD R5<<3, R4, R11
-	MOVD 40(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD a_base+24(FP), R4
-	MOVD aRow+136(FP), R5
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD bAt_base+96(FP), R5
-	LSL $3, R1, R12
-	SUB $8, R12, R13
-	ADD $0, R4, R12
-at45:
-	MOVD.P 8(R5), R4
-	WORD $0xad41358c // ldp q12, q13, [x12, #32]
-	ADD R4<<3, R7, R14
-	WORD $0xad413dce // ldp q14, q15, [x14, #32]
-	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
-	ADD R4<<3, R8, R14
-	WORD $0xad413dce // ldp q14, q15, [x14, #32]
-	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
-	ADD R4<<3, R9, R14
-	WORD $0xad413dce // ldp q14, q15, [x14, #32]
-	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
-	ADD R4<<3, R10, R14
-	WORD $0xad413dce // ldp q14, q15, [x14, #32]
-	WORD $0x4e6ccdc6 // fmla v6.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde7 // fmla v7.2d, v15.2d, v13.2d
-	ADD R4<<3, R11, R14
-	WORD $0xad413dce // ldp q14, q15, [x14, #32]
-	WORD $0x4e6ccdc8 // fmla v8.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde9 // fmla v9.2d, v15.2d, v13.2d
-	ADD R4<<3, R6, R14
-	WORD $0xad413dce // ldp q14, q15, [x14, #32]
-	WORD $0x4e6ccdca // fmla v10.2d, v14.2d, v12.2d
-	WORD $0x4e6dcdeb // fmla v11.2d, v15.2d, v13.2d
-	ADD $64, R12, R12
-	SUBS $8, R13
-	BGE at45
-	CMP $-8, R13
-	BEQ at46
-	ADD R13<<3, R12, R12
-	MOVD $0, R13
-	B at45
-at46:
-	MOVD sums_base+0(FP), R4
-	ADD R2<<3, R4, R5
-	MOVD sumsRow+128(FP), R4
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4000a1 // ldr d1, [x5]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0000a0 // str d0, [x5]
-	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4004a1 // ldr d1, [x5, #8]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0004a0 // str d0, [x5, #8]
-	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4008a1 // ldr d1, [x5, #16]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0008a0 // str d0, [x5, #16]
-	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd400ca1 // ldr d1, [x5, #24]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd000ca0 // str d0, [x5, #24]
-	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4010a1 // ldr d1, [x5, #32]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0010a0 // str d0, [x5, #32]
-	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
-	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
-	WORD $0xfd4014a1 // ldr d1, [x5, #40]
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfd0014a0 // str d0, [x5, #40]
-	ADD $6, R2, R2
-	CMP R3, R2
-	BLT at42
-at41:
-	SUB $0, R0, R3
-	CMP R3, R2
-	BGE at47
-at48:
-	MOVD b_base+48(FP), R0
+	ADD $6, R2, R3
+	CMP R0, R3
+	BGT at41
+	MOVD b_base+48(FP), R3
 	MOVD taps_base+72(FP), R4
 	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R0, R4
-	MOVD a_base+24(FP), R0
+	ADD R5<<3, R3, R6
+	ADD R2<<3, R4, R5
+	MOVD 8(R5), R4
+	ADD R4<<3, R3, R7
+	MOVD 16(R5), R4
+	ADD R4<<3, R3, R8
+	MOVD 24(R5), R4
+	ADD R4<<3, R3, R9
+	MOVD 32(R5), R4
+	ADD R4<<3, R3, R10
+	MOVD 40(R5), R4
+	ADD R4<<3, R3, R5
+	MOVD a_base+24(FP), R3
+	MOVD aRow+136(FP), R4
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	MOVD bAt_base+96(FP), R4
+	LSL $3, R1, R11
+	MOVD R11, R12
+	ADD $0, R3, R11
+	SUBS $8, R12
+	BLT at43
+at44:
+	MOVD.P 8(R4), R3
+	WORD $0xad40356c // ldp q12, q13, [x11]
+	ADD R3<<3, R6, R13
+	WORD $0xad403dae // ldp q14, q15, [x13]
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	ADD R3<<3, R7, R13
+	WORD $0xad403dae // ldp q14, q15, [x13]
+	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
+	ADD R3<<3, R8, R13
+	WORD $0xad403dae // ldp q14, q15, [x13]
+	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
+	ADD R3<<3, R9, R13
+	WORD $0xad403dae // ldp q14, q15, [x13]
+	WORD $0x4e6ccdc6 // fmla v6.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde7 // fmla v7.2d, v15.2d, v13.2d
+	ADD R3<<3, R10, R13
+	WORD $0xad403dae // ldp q14, q15, [x13]
+	WORD $0x4e6ccdc8 // fmla v8.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde9 // fmla v9.2d, v15.2d, v13.2d
+	ADD R3<<3, R5, R13
+	WORD $0xad403dae // ldp q14, q15, [x13]
+	WORD $0x4e6ccdca // fmla v10.2d, v14.2d, v12.2d
+	WORD $0x4e6dcdeb // fmla v11.2d, v15.2d, v13.2d
+	ADD $64, R11, R11
+	SUBS $8, R12
+	BGE at44
+at43:
+	ADD $8, R12, R12
+	MOVD sums_base+0(FP), R3
+	ADD R2<<3, R3, R4
+	MOVD sumsRow+128(FP), R3
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400081 // ldr d1, [x4]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000080 // str d0, [x4]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400481 // ldr d1, [x4, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000480 // str d0, [x4, #8]
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400881 // ldr d1, [x4, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000880 // str d0, [x4, #16]
+	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400c81 // ldr d1, [x4, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000c80 // str d0, [x4, #24]
+	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd401081 // ldr d1, [x4, #32]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd001080 // str d0, [x4, #32]
+	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd401481 // ldr d1, [x4, #40]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd001480 // str d0, [x4, #40]
+	MOVD b_base+48(FP), R3
+	MOVD taps_base+72(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<3, R3, R6
+	ADD R2<<3, R4, R5
+	MOVD 8(R5), R4
+	ADD R4<<3, R3, R7
+	MOVD 16(R5), R4
+	ADD R4<<3, R3, R8
+	MOVD 24(R5), R4
+	ADD R4<<3, R3, R9
+	MOVD 32(R5), R4
+	ADD R4<<3, R3, R10
+	MOVD 40(R5), R4
+	ADD R4<<3, R3, R5
+	MOVD a_base+24(FP), R3
+	MOVD aRow+136(FP), R4
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	MOVD bAt_base+96(FP), R4
+	LSL $3, R1, R11
+	MOVD R11, R12
+	ADD $0, R3, R11
+	SUBS $8, R12
+	BLT at45
+at46:
+	MOVD.P 8(R4), R3
+	WORD $0xad41356c // ldp q12, q13, [x11, #32]
+	ADD R3<<3, R6, R13
+	WORD $0xad413dae // ldp q14, q15, [x13, #32]
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	ADD R3<<3, R7, R13
+	WORD $0xad413dae // ldp q14, q15, [x13, #32]
+	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
+	ADD R3<<3, R8, R13
+	WORD $0xad413dae // ldp q14, q15, [x13, #32]
+	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
+	ADD R3<<3, R9, R13
+	WORD $0xad413dae // ldp q14, q15, [x13, #32]
+	WORD $0x4e6ccdc6 // fmla v6.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde7 // fmla v7.2d, v15.2d, v13.2d
+	ADD R3<<3, R10, R13
+	WORD $0xad413dae // ldp q14, q15, [x13, #32]
+	WORD $0x4e6ccdc8 // fmla v8.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde9 // fmla v9.2d, v15.2d, v13.2d
+	ADD R3<<3, R5, R13
+	WORD $0xad413dae // ldp q14, q15, [x13, #32]
+	WORD $0x4e6ccdca // fmla v10.2d, v14.2d, v12.2d
+	WORD $0x4e6dcdeb // fmla v11.2d, v15.2d, v13.2d
+	ADD $64, R11, R11
+	SUBS $8, R12
+	BGE at46
+at45:
+	ADD $8, R12, R12
+	MOVD sums_base+0(FP), R3
+	ADD R2<<3, R3, R4
+	MOVD sumsRow+128(FP), R3
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400081 // ldr d1, [x4]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000080 // str d0, [x4]
+	WORD $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400481 // ldr d1, [x4, #8]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000480 // str d0, [x4, #8]
+	WORD $0x4e65d480 // fadd v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400881 // ldr d1, [x4, #16]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000880 // str d0, [x4, #16]
+	WORD $0x4e67d4c0 // fadd v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd400c81 // ldr d1, [x4, #24]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd000c80 // str d0, [x4, #24]
+	WORD $0x4e69d500 // fadd v0.2d, v8.2d, v9.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd401081 // ldr d1, [x4, #32]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd001080 // str d0, [x4, #32]
+	WORD $0x4e6bd540 // fadd v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
+	WORD $0xfd401481 // ldr d1, [x4, #40]
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0xfd001480 // str d0, [x4, #40]
+	ADD $6, R2, R2
+	B at42
+at41:
+at48:
+	ADD $1, R2, R3
+	CMP R0, R3
+	BGT at47
+	MOVD b_base+48(FP), R3
+	MOVD taps_base+72(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<3, R3, R4
+	MOVD a_base+24(FP), R3
 	MOVD aRow+136(FP), R5
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	MOVD bAt_base+96(FP), R5
 	LSL $3, R1, R6
-	SUB $8, R6, R7
-	ADD $0, R0, R6
-at49:
-	MOVD.P 8(R5), R0
-	ADD R0<<3, R4, R8
+	MOVD R6, R7
+	ADD $0, R3, R6
+	SUBS $8, R7
+	BLT at49
+at50:
+	MOVD.P 8(R5), R3
+	ADD R3<<3, R4, R8
 	WORD $0xad400d02 // ldp q2, q3, [x8]
 	WORD $0xad4014c4 // ldp q4, q5, [x6]
 	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
 	WORD $0x4e65cc61 // fmla v1.2d, v3.2d, v5.2d
 	ADD $64, R6, R6
 	SUBS $8, R7
-	BGE at49
-	CMP $-8, R7
-	BEQ at50
-	ADD R7<<3, R6, R6
-	MOVD $0, R7
-	B at49
-at50:
-	MOVD sums_base+0(FP), R0
-	ADD R2<<3, R0, R4
-	MOVD sumsRow+128(FP), R0
+	BGE at50
+at49:
+	ADD $8, R7, R7
+	MOVD sums_base+0(FP), R3
+	ADD R2<<3, R3, R4
+	MOVD sumsRow+128(FP), R3
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd400081 // ldr d1, [x4]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd000080 // str d0, [x4]
-	MOVD b_base+48(FP), R0
+	MOVD b_base+48(FP), R3
 	MOVD taps_base+72(FP), R4
 	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R0, R4
-	MOVD a_base+24(FP), R0
+	ADD R5<<3, R3, R4
+	MOVD a_base+24(FP), R3
 	MOVD aRow+136(FP), R5
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	MOVD bAt_base+96(FP), R5
 	LSL $3, R1, R6
-	SUB $8, R6, R7
-	ADD $0, R0, R6
-at51:
-	MOVD.P 8(R5), R0
-	ADD R0<<3, R4, R8
+	MOVD R6, R7
+	ADD $0, R3, R6
+	SUBS $8, R7
+	BLT at51
+at52:
+	MOVD.P 8(R5), R3
+	ADD R3<<3, R4, R8
 	WORD $0xad410d02 // ldp q2, q3, [x8, #32]
 	WORD $0xad4114c4 // ldp q4, q5, [x6, #32]
 	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
 	WORD $0x4e65cc61 // fmla v1.2d, v3.2d, v5.2d
 	ADD $64, R6, R6
 	SUBS $8, R7
-	BGE at51
-	CMP $-8, R7
-	BEQ at52
-	ADD R7<<3, R6, R6
-	MOVD $0, R7
-	B at51
-at52:
-	MOVD sums_base+0(FP), R0
-	ADD R2<<3, R0, R4
-	MOVD sumsRow+128(FP), R0
+	BGE at52
+at51:
+	ADD $8, R7, R7
+	MOVD sums_base+0(FP), R3
+	ADD R2<<3, R3, R4
+	MOVD sumsRow+128(FP), R3
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0x6e60d400 // faddp v0.2d, v0.2d, v0.2d
 	WORD $0xfd400081 // ldr d1, [x4]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfd000080 // str d0, [x4]
 	ADD $1, R2, R2
-	CMP R3, R2
-	BLT at48
+	B at48
 at47:
 at1:
 	RET
@@ -7998,401 +7904,400 @@ TEXT ·Tile64(SB), NOSPLIT, $0-185
 	MOVD bAt_len+128(FP), R1
 	MOVD wStep+176(FP), R2
 	MOVD $0, R3
-	SUB $2, R1, R4
-	CMP R4, R3
-	BGE at3
 at4:
-	MOVD b_base+48(FP), R5
-	MOVD bAt_base+120(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<3, R5, R8
-	ADD R3<<3, R6, R7
-	MOVD 8(R7), R6
-	ADD R6<<3, R5, R9
-	MOVD 16(R7), R6
-	ADD R6<<3, R5, R7
-	MOVD w_base+24(FP), R5
-	MOVD wRow+168(FP), R6
-	ADD R6<<3, R5, R10
-	ADD R6<<3, R10, R11
-	ADD R6<<3, R11, R12
-	MOVD $0, R6
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD taps_base+144(FP), R13
-	MOVD taps_len+152(FP), R14
-at5:
-	MOVD.P 8(R13), R15
-	ADD R15<<3, R8, R16
-	WORD $0xad406618 // ldp q24, q25, [x16]
-	ADD R15<<3, R9, R16
-	WORD $0xad406e1a // ldp q26, q27, [x16]
-	ADD R15<<3, R7, R16
-	WORD $0xad40761c // ldp q28, q29, [x16]
-	WORD $0xfc6678be // ldr d30, [x5, x6, lsl #3]
-	WORD $0x4fde1300 // fmla v0.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1321 // fmla v1.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1342 // fmla v2.2d, v26.2d, v30.d[0]
-	WORD $0x4fde1363 // fmla v3.2d, v27.2d, v30.d[0]
-	WORD $0x4fde1384 // fmla v4.2d, v28.2d, v30.d[0]
-	WORD $0x4fde13a5 // fmla v5.2d, v29.2d, v30.d[0]
-	WORD $0xfc66795e // ldr d30, [x10, x6, lsl #3]
-	WORD $0x4fde1306 // fmla v6.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1327 // fmla v7.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1348 // fmla v8.2d, v26.2d, v30.d[0]
-	WORD $0x4fde1369 // fmla v9.2d, v27.2d, v30.d[0]
-	WORD $0x4fde138a // fmla v10.2d, v28.2d, v30.d[0]
-	WORD $0x4fde13ab // fmla v11.2d, v29.2d, v30.d[0]
-	WORD $0xfc66797e // ldr d30, [x11, x6, lsl #3]
-	WORD $0x4fde130c // fmla v12.2d, v24.2d, v30.d[0]
-	WORD $0x4fde132d // fmla v13.2d, v25.2d, v30.d[0]
-	WORD $0x4fde134e // fmla v14.2d, v26.2d, v30.d[0]
-	WORD $0x4fde136f // fmla v15.2d, v27.2d, v30.d[0]
-	WORD $0x4fde1390 // fmla v16.2d, v28.2d, v30.d[0]
-	WORD $0x4fde13b1 // fmla v17.2d, v29.2d, v30.d[0]
-	WORD $0xfc66799e // ldr d30, [x12, x6, lsl #3]
-	WORD $0x4fde1312 // fmla v18.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1333 // fmla v19.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1354 // fmla v20.2d, v26.2d, v30.d[0]
-	WORD $0x4fde1375 // fmla v21.2d, v27.2d, v30.d[0]
-	WORD $0x4fde1396 // fmla v22.2d, v28.2d, v30.d[0]
-	WORD $0x4fde13b7 // fmla v23.2d, v29.2d, v30.d[0]
-	ADD R2, R6, R6
-	SUBS $1, R14
-	BGT at5
-	MOVD c_base+0(FP), R5
-	MOVD cAt_base+96(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<3, R5, R8
-	ADD R3<<3, R6, R7
-	MOVD 8(R7), R6
-	ADD R6<<3, R5, R9
-	MOVD 16(R7), R6
-	ADD R6<<3, R5, R7
-	MOVD rowAt_base+72(FP), R5
-	MOVBU add+184(FP), R6
-	CMP $1, R6
-	BLT at7
-	MOVD 0(R5), R6
-	ADD R6<<3, R8, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
-	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R6<<3, R9, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
-	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R6<<3, R7, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
-	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
-	WORD $0xad006558 // stp q24, q25, [x10]
-	MOVD 8(R5), R6
-	ADD R6<<3, R8, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
-	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R6<<3, R9, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
-	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R6<<3, R7, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
-	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
-	WORD $0xad006558 // stp q24, q25, [x10]
-	MOVD 16(R5), R6
-	ADD R6<<3, R8, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
-	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R6<<3, R9, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
-	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R6<<3, R7, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
-	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
-	WORD $0xad006558 // stp q24, q25, [x10]
-	MOVD 24(R5), R6
-	ADD R6<<3, R8, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
-	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R6<<3, R9, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
-	WORD $0xad006558 // stp q24, q25, [x10]
-	ADD R6<<3, R7, R10
-	WORD $0xad406558 // ldp q24, q25, [x10]
-	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
-	WORD $0xad006558 // stp q24, q25, [x10]
-	B at6
-at7:
-	MOVD 0(R5), R6
-	ADD R6<<3, R8, R10
-	WORD $0xad000540 // stp q0, q1, [x10]
-	ADD R6<<3, R9, R10
-	WORD $0xad000d42 // stp q2, q3, [x10]
-	ADD R6<<3, R7, R10
-	WORD $0xad001544 // stp q4, q5, [x10]
-	MOVD 8(R5), R6
-	ADD R6<<3, R8, R10
-	WORD $0xad001d46 // stp q6, q7, [x10]
-	ADD R6<<3, R9, R10
-	WORD $0xad002548 // stp q8, q9, [x10]
-	ADD R6<<3, R7, R10
-	WORD $0xad002d4a // stp q10, q11, [x10]
-	MOVD 16(R5), R6
-	ADD R6<<3, R8, R10
-	WORD $0xad00354c // stp q12, q13, [x10]
-	ADD R6<<3, R9, R10
-	WORD $0xad003d4e // stp q14, q15, [x10]
-	ADD R6<<3, R7, R10
-	WORD $0xad004550 // stp q16, q17, [x10]
-	MOVD 24(R5), R6
-	ADD R6<<3, R8, R5
-	WORD $0xad004cb2 // stp q18, q19, [x5]
-	ADD R6<<3, R9, R5
-	WORD $0xad0054b4 // stp q20, q21, [x5]
-	ADD R6<<3, R7, R5
-	WORD $0xad005cb6 // stp q22, q23, [x5]
-at6:
-	MOVD b_base+48(FP), R5
-	MOVD bAt_base+120(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<3, R5, R8
-	ADD R3<<3, R6, R7
-	MOVD 8(R7), R6
-	ADD R6<<3, R5, R9
-	MOVD 16(R7), R6
-	ADD R6<<3, R5, R7
-	MOVD w_base+24(FP), R5
-	MOVD wRow+168(FP), R6
-	ADD R6<<3, R5, R10
-	ADD R6<<3, R10, R11
-	ADD R6<<3, R11, R12
-	MOVD $0, R6
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD taps_base+144(FP), R13
-	MOVD taps_len+152(FP), R14
-at8:
-	MOVD.P 8(R13), R15
-	ADD R15<<3, R8, R16
-	WORD $0xad416618 // ldp q24, q25, [x16, #32]
-	ADD R15<<3, R9, R16
-	WORD $0xad416e1a // ldp q26, q27, [x16, #32]
-	ADD R15<<3, R7, R16
-	WORD $0xad41761c // ldp q28, q29, [x16, #32]
-	WORD $0xfc6678be // ldr d30, [x5, x6, lsl #3]
-	WORD $0x4fde1300 // fmla v0.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1321 // fmla v1.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1342 // fmla v2.2d, v26.2d, v30.d[0]
-	WORD $0x4fde1363 // fmla v3.2d, v27.2d, v30.d[0]
-	WORD $0x4fde1384 // fmla v4.2d, v28.2d, v30.d[0]
-	WORD $0x4fde13a5 // fmla v5.2d, v29.2d, v30.d[0]
-	WORD $0xfc66795e // ldr d30, [x10, x6, lsl #3]
-	WORD $0x4fde1306 // fmla v6.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1327 // fmla v7.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1348 // fmla v8.2d, v26.2d, v30.d[0]
-	WORD $0x4fde1369 // fmla v9.2d, v27.2d, v30.d[0]
-	WORD $0x4fde138a // fmla v10.2d, v28.2d, v30.d[0]
-	WORD $0x4fde13ab // fmla v11.2d, v29.2d, v30.d[0]
-	WORD $0xfc66797e // ldr d30, [x11, x6, lsl #3]
-	WORD $0x4fde130c // fmla v12.2d, v24.2d, v30.d[0]
-	WORD $0x4fde132d // fmla v13.2d, v25.2d, v30.d[0]
-	WORD $0x4fde134e // fmla v14.2d, v26.2d, v30.d[0]
-	WORD $0x4fde136f // fmla v15.2d, v27.2d, v30.d[0]
-	WORD $0x4fde1390 // fmla v16.2d, v28.2d, v30.d[0]
-	WORD $0x4fde13b1 // fmla v17.2d, v29.2d, v30.d[0]
-	WORD $0xfc66799e // ldr d30, [x12, x6, lsl #3]
-	WORD $0x4fde1312 // fmla v18.2d, v24.2d, v30.d[0]
-	WORD $0x4fde1333 // fmla v19.2d, v25.2d, v30.d[0]
-	WORD $0x4fde1354 // fmla v20.2d, v26.2d, v30.d[0]
-	WORD $0x4fde1375 // fmla v21.2d, v27.2d, v30.d[0]
-	WORD $0x4fde1396 // fmla v22.2d, v28.2d, v30.d[0]
-	WORD $0x4fde13b7 // fmla v23.2d, v29.2d, v30.d[0]
-	ADD R2, R6, R6
-	SUBS $1, R14
-	BGT at8
-	MOVD c_base+0(FP), R5
-	MOVD cAt_base+96(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<3, R5, R8
-	ADD R3<<3, R6, R7
-	MOVD 8(R7), R6
-	ADD R6<<3, R5, R9
-	MOVD 16(R7), R6
-	ADD R6<<3, R5, R7
-	MOVD rowAt_base+72(FP), R5
-	MOVBU add+184(FP), R6
-	CMP $1, R6
-	BLT at10
-	MOVD 0(R5), R6
-	ADD R6<<3, R8, R10
-	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
-	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
-	WORD $0xad016558 // stp q24, q25, [x10, #32]
-	ADD R6<<3, R9, R10
-	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
-	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
-	WORD $0xad016558 // stp q24, q25, [x10, #32]
-	ADD R6<<3, R7, R10
-	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
-	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
-	WORD $0xad016558 // stp q24, q25, [x10, #32]
-	MOVD 8(R5), R6
-	ADD R6<<3, R8, R10
-	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
-	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
-	WORD $0xad016558 // stp q24, q25, [x10, #32]
-	ADD R6<<3, R9, R10
-	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
-	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
-	WORD $0xad016558 // stp q24, q25, [x10, #32]
-	ADD R6<<3, R7, R10
-	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
-	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
-	WORD $0xad016558 // stp q24, q25, [x10, #32]
-	MOVD 16(R5), R6
-	ADD R6<<3, R8, R10
-	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
-	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
-	WORD $0xad016558 // stp q24, q25, [x10, #32]
-	ADD R6<<3, R9, R10
-	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
-	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
-	WORD $0xad016558 // stp q24, q25, [x10, #32]
-	ADD R6<<3, R7, R10
-	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
-	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
-	WORD $0xad016558 // stp q24, q25, [x10, #32]
-	MOVD 24(R5), R6
-	ADD R6<<3, R8, R10
-	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
-	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
-	WORD $0xad016558 // stp q24, q25, [x10, #32]
-	ADD R6<<3, R9, R10
-	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
-	WORD $0xad016558 // stp q24, q25, [x10, #32]
-	ADD R6<<3, R7, R10
-	WORD $0xad416558 // ldp q24, q25, [x10, #32]
-	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
-	WORD $0xad016558 // stp q24, q25, [x10, #32]
-	B at9
-at10:
-	MOVD 0(R5), R6
-	ADD R6<<3, R8, R10
-	WORD $0xad010540 // stp q0, q1, [x10, #32]
-	ADD R6<<3, R9, R10
-	WORD $0xad010d42 // stp q2, q3, [x10, #32]
-	ADD R6<<3, R7, R10
-	WORD $0xad011544 // stp q4, q5, [x10, #32]
-	MOVD 8(R5), R6
-	ADD R6<<3, R8, R10
-	WORD $0xad011d46 // stp q6, q7, [x10, #32]
-	ADD R6<<3, R9, R10
-	WORD $0xad012548 // stp q8, q9, [x10, #32]
-	ADD R6<<3, R7, R10
-	WORD $0xad012d4a // stp q10, q11, [x10, #32]
-	MOVD 16(R5), R6
-	ADD R6<<3, R8, R10
-	WORD $0xad01354c // stp q12, q13, [x10, #32]
-	ADD R6<<3, R9, R10
-	WORD $0xad013d4e // stp q14, q15, [x10, #32]
-	ADD R6<<3, R7, R10
-	WORD $0xad014550 // stp q16, q17, [x10, #32]
-	MOVD 24(R5), R6
-	ADD R6<<3, R8, R5
-	WORD $0xad014cb2 // stp q18, q19, [x5, #32]
-	ADD R6<<3, R9, R5
-	WORD $0xad0154b4 // stp q20, q21, [x5, #32]
-	ADD R6<<3, R7, R5
-	WORD $0xad015cb6 // stp q22, q23, [x5, #32]
-at9:
-	ADD $3, R3, R3
-	CMP R4, R3
-	BLT at4
-at3:
-	SUB $0, R1, R4
-	CMP R4, R3
-	BGE at11
-at12:
-	MOVD b_base+48(FP), R1
+	ADD $3, R3, R4
+	CMP R1, R4
+	BGT at3
+	MOVD b_base+48(FP), R4
 	MOVD bAt_base+120(FP), R5
 	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R1, R5
-	MOVD w_base+24(FP), R1
+	ADD R6<<3, R4, R7
+	ADD R3<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<3, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<3, R4, R6
+	MOVD w_base+24(FP), R4
+	MOVD wRow+168(FP), R5
+	ADD R5<<3, R4, R9
+	ADD R5<<3, R9, R10
+	ADD R5<<3, R10, R11
+	MOVD $0, R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD taps_base+144(FP), R12
+	MOVD taps_len+152(FP), R13
+at5:
+	MOVD.P 8(R12), R14
+	ADD R14<<3, R7, R15
+	WORD $0xad4065f8 // ldp q24, q25, [x15]
+	ADD R14<<3, R8, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
+	ADD R14<<3, R6, R15
+	WORD $0xad4075fc // ldp q28, q29, [x15]
+	WORD $0xfc65789e // ldr d30, [x4, x5, lsl #3]
+	WORD $0x4fde1300 // fmla v0.2d, v24.2d, v30.d[0]
+	WORD $0x4fde1321 // fmla v1.2d, v25.2d, v30.d[0]
+	WORD $0x4fde1342 // fmla v2.2d, v26.2d, v30.d[0]
+	WORD $0x4fde1363 // fmla v3.2d, v27.2d, v30.d[0]
+	WORD $0x4fde1384 // fmla v4.2d, v28.2d, v30.d[0]
+	WORD $0x4fde13a5 // fmla v5.2d, v29.2d, v30.d[0]
+	WORD $0xfc65793e // ldr d30, [x9, x5, lsl #3]
+	WORD $0x4fde1306 // fmla v6.2d, v24.2d, v30.d[0]
+	WORD $0x4fde1327 // fmla v7.2d, v25.2d, v30.d[0]
+	WORD $0x4fde1348 // fmla v8.2d, v26.2d, v30.d[0]
+	WORD $0x4fde1369 // fmla v9.2d, v27.2d, v30.d[0]
+	WORD $0x4fde138a // fmla v10.2d, v28.2d, v30.d[0]
+	WORD $0x4fde13ab // fmla v11.2d, v29.2d, v30.d[0]
+	WORD $0xfc65795e // ldr d30, [x10, x5, lsl #3]
+	WORD $0x4fde130c // fmla v12.2d, v24.2d, v30.d[0]
+	WORD $0x4fde132d // fmla v13.2d, v25.2d, v30.d[0]
+	WORD $0x4fde134e // fmla v14.2d, v26.2d, v30.d[0]
+	WORD $0x4fde136f // fmla v15.2d, v27.2d, v30.d[0]
+	WORD $0x4fde1390 // fmla v16.2d, v28.2d, v30.d[0]
+	WORD $0x4fde13b1 // fmla v17.2d, v29.2d, v30.d[0]
+	WORD $0xfc65797e // ldr d30, [x11, x5, lsl #3]
+	WORD $0x4fde1312 // fmla v18.2d, v24.2d, v30.d[0]
+	WORD $0x4fde1333 // fmla v19.2d, v25.2d, v30.d[0]
+	WORD $0x4fde1354 // fmla v20.2d, v26.2d, v30.d[0]
+	WORD $0x4fde1375 // fmla v21.2d, v27.2d, v30.d[0]
+	WORD $0x4fde1396 // fmla v22.2d, v28.2d, v30.d[0]
+	WORD $0x4fde13b7 // fmla v23.2d, v29.2d, v30.d[0]
+	ADD R2, R5, R5
+	SUBS $1, R13
+	BGT at5
+	MOVD c_base+0(FP), R4
+	MOVD cAt_base+96(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<3, R4, R7
+	ADD R3<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<3, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<3, R4, R6
+	MOVD rowAt_base+72(FP), R4
+	MOVBU add+184(FP), R5
+	CMP $1, R5
+	BLT at7
+	MOVD 0(R4), R5
+	ADD R5<<3, R7, R9
+	WORD $0xad406538 // ldp q24, q25, [x9]
+	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
+	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
+	WORD $0xad006538 // stp q24, q25, [x9]
+	ADD R5<<3, R8, R9
+	WORD $0xad406538 // ldp q24, q25, [x9]
+	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
+	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
+	WORD $0xad006538 // stp q24, q25, [x9]
+	ADD R5<<3, R6, R9
+	WORD $0xad406538 // ldp q24, q25, [x9]
+	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
+	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
+	WORD $0xad006538 // stp q24, q25, [x9]
+	MOVD 8(R4), R5
+	ADD R5<<3, R7, R9
+	WORD $0xad406538 // ldp q24, q25, [x9]
+	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
+	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
+	WORD $0xad006538 // stp q24, q25, [x9]
+	ADD R5<<3, R8, R9
+	WORD $0xad406538 // ldp q24, q25, [x9]
+	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
+	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
+	WORD $0xad006538 // stp q24, q25, [x9]
+	ADD R5<<3, R6, R9
+	WORD $0xad406538 // ldp q24, q25, [x9]
+	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
+	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
+	WORD $0xad006538 // stp q24, q25, [x9]
+	MOVD 16(R4), R5
+	ADD R5<<3, R7, R9
+	WORD $0xad406538 // ldp q24, q25, [x9]
+	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
+	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
+	WORD $0xad006538 // stp q24, q25, [x9]
+	ADD R5<<3, R8, R9
+	WORD $0xad406538 // ldp q24, q25, [x9]
+	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
+	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
+	WORD $0xad006538 // stp q24, q25, [x9]
+	ADD R5<<3, R6, R9
+	WORD $0xad406538 // ldp q24, q25, [x9]
+	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
+	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
+	WORD $0xad006538 // stp q24, q25, [x9]
+	MOVD 24(R4), R5
+	ADD R5<<3, R7, R9
+	WORD $0xad406538 // ldp q24, q25, [x9]
+	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
+	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
+	WORD $0xad006538 // stp q24, q25, [x9]
+	ADD R5<<3, R8, R9
+	WORD $0xad406538 // ldp q24, q25, [x9]
+	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
+	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
+	WORD $0xad006538 // stp q24, q25, [x9]
+	ADD R5<<3, R6, R9
+	WORD $0xad406538 // ldp q24, q25, [x9]
+	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0xad006538 // stp q24, q25, [x9]
+	B at6
+at7:
+	MOVD 0(R4), R5
+	ADD R5<<3, R7, R9
+	WORD $0xad000520 // stp q0, q1, [x9]
+	ADD R5<<3, R8, R9
+	WORD $0xad000d22 // stp q2, q3, [x9]
+	ADD R5<<3, R6, R9
+	WORD $0xad001524 // stp q4, q5, [x9]
+	MOVD 8(R4), R5
+	ADD R5<<3, R7, R9
+	WORD $0xad001d26 // stp q6, q7, [x9]
+	ADD R5<<3, R8, R9
+	WORD $0xad002528 // stp q8, q9, [x9]
+	ADD R5<<3, R6, R9
+	WORD $0xad002d2a // stp q10, q11, [x9]
+	MOVD 16(R4), R5
+	ADD R5<<3, R7, R9
+	WORD $0xad00352c // stp q12, q13, [x9]
+	ADD R5<<3, R8, R9
+	WORD $0xad003d2e // stp q14, q15, [x9]
+	ADD R5<<3, R6, R9
+	WORD $0xad004530 // stp q16, q17, [x9]
+	MOVD 24(R4), R5
+	ADD R5<<3, R7, R4
+	WORD $0xad004c92 // stp q18, q19, [x4]
+	ADD R5<<3, R8, R4
+	WORD $0xad005494 // stp q20, q21, [x4]
+	ADD R5<<3, R6, R4
+	WORD $0xad005c96 // stp q22, q23, [x4]
+at6:
+	MOVD b_base+48(FP), R4
+	MOVD bAt_base+120(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<3, R4, R7
+	ADD R3<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<3, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<3, R4, R6
+	MOVD w_base+24(FP), R4
+	MOVD wRow+168(FP), R5
+	ADD R5<<3, R4, R9
+	ADD R5<<3, R9, R10
+	ADD R5<<3, R10, R11
+	MOVD $0, R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD taps_base+144(FP), R12
+	MOVD taps_len+152(FP), R13
+at8:
+	MOVD.P 8(R12), R14
+	ADD R14<<3, R7, R15
+	WORD $0xad4165f8 // ldp q24, q25, [x15, #32]
+	ADD R14<<3, R8, R15
+	WORD $0xad416dfa // ldp q26, q27, [x15, #32]
+	ADD R14<<3, R6, R15
+	WORD $0xad4175fc // ldp q28, q29, [x15, #32]
+	WORD $0xfc65789e // ldr d30, [x4, x5, lsl #3]
+	WORD $0x4fde1300 // fmla v0.2d, v24.2d, v30.d[0]
+	WORD $0x4fde1321 // fmla v1.2d, v25.2d, v30.d[0]
+	WORD $0x4fde1342 // fmla v2.2d, v26.2d, v30.d[0]
+	WORD $0x4fde1363 // fmla v3.2d, v27.2d, v30.d[0]
+	WORD $0x4fde1384 // fmla v4.2d, v28.2d, v30.d[0]
+	WORD $0x4fde13a5 // fmla v5.2d, v29.2d, v30.d[0]
+	WORD $0xfc65793e // ldr d30, [x9, x5, lsl #3]
+	WORD $0x4fde1306 // fmla v6.2d, v24.2d, v30.d[0]
+	WORD $0x4fde1327 // fmla v7.2d, v25.2d, v30.d[0]
+	WORD $0x4fde1348 // fmla v8.2d, v26.2d, v30.d[0]
+	WORD $0x4fde1369 // fmla v9.2d, v27.2d, v30.d[0]
+	WORD $0x4fde138a // fmla v10.2d, v28.2d, v30.d[0]
+	WORD $0x4fde13ab // fmla v11.2d, v29.2d, v30.d[0]
+	WORD $0xfc65795e // ldr d30, [x10, x5, lsl #3]
+	WORD $0x4fde130c // fmla v12.2d, v24.2d, v30.d[0]
+	WORD $0x4fde132d // fmla v13.2d, v25.2d, v30.d[0]
+	WORD $0x4fde134e // fmla v14.2d, v26.2d, v30.d[0]
+	WORD $0x4fde136f // fmla v15.2d, v27.2d, v30.d[0]
+	WORD $0x4fde1390 // fmla v16.2d, v28.2d, v30.d[0]
+	WORD $0x4fde13b1 // fmla v17.2d, v29.2d, v30.d[0]
+	WORD $0xfc65797e // ldr d30, [x11, x5, lsl #3]
+	WORD $0x4fde1312 // fmla v18.2d, v24.2d, v30.d[0]
+	WORD $0x4fde1333 // fmla v19.2d, v25.2d, v30.d[0]
+	WORD $0x4fde1354 // fmla v20.2d, v26.2d, v30.d[0]
+	WORD $0x4fde1375 // fmla v21.2d, v27.2d, v30.d[0]
+	WORD $0x4fde1396 // fmla v22.2d, v28.2d, v30.d[0]
+	WORD $0x4fde13b7 // fmla v23.2d, v29.2d, v30.d[0]
+	ADD R2, R5, R5
+	SUBS $1, R13
+	BGT at8
+	MOVD c_base+0(FP), R4
+	MOVD cAt_base+96(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<3, R4, R7
+	ADD R3<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<3, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<3, R4, R6
+	MOVD rowAt_base+72(FP), R4
+	MOVBU add+184(FP), R5
+	CMP $1, R5
+	BLT at10
+	MOVD 0(R4), R5
+	ADD R5<<3, R7, R9
+	WORD $0xad416538 // ldp q24, q25, [x9, #32]
+	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
+	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
+	WORD $0xad016538 // stp q24, q25, [x9, #32]
+	ADD R5<<3, R8, R9
+	WORD $0xad416538 // ldp q24, q25, [x9, #32]
+	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
+	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
+	WORD $0xad016538 // stp q24, q25, [x9, #32]
+	ADD R5<<3, R6, R9
+	WORD $0xad416538 // ldp q24, q25, [x9, #32]
+	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
+	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
+	WORD $0xad016538 // stp q24, q25, [x9, #32]
+	MOVD 8(R4), R5
+	ADD R5<<3, R7, R9
+	WORD $0xad416538 // ldp q24, q25, [x9, #32]
+	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
+	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
+	WORD $0xad016538 // stp q24, q25, [x9, #32]
+	ADD R5<<3, R8, R9
+	WORD $0xad416538 // ldp q24, q25, [x9, #32]
+	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
+	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
+	WORD $0xad016538 // stp q24, q25, [x9, #32]
+	ADD R5<<3, R6, R9
+	WORD $0xad416538 // ldp q24, q25, [x9, #32]
+	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
+	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
+	WORD $0xad016538 // stp q24, q25, [x9, #32]
+	MOVD 16(R4), R5
+	ADD R5<<3, R7, R9
+	WORD $0xad416538 // ldp q24, q25, [x9, #32]
+	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
+	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
+	WORD $0xad016538 // stp q24, q25, [x9, #32]
+	ADD R5<<3, R8, R9
+	WORD $0xad416538 // ldp q24, q25, [x9, #32]
+	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
+	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
+	WORD $0xad016538 // stp q24, q25, [x9, #32]
+	ADD R5<<3, R6, R9
+	WORD $0xad416538 // ldp q24, q25, [x9, #32]
+	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
+	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
+	WORD $0xad016538 // stp q24, q25, [x9, #32]
+	MOVD 24(R4), R5
+	ADD R5<<3, R7, R9
+	WORD $0xad416538 // ldp q24, q25, [x9, #32]
+	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
+	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
+	WORD $0xad016538 // stp q24, q25, [x9, #32]
+	ADD R5<<3, R8, R9
+	WORD $0xad416538 // ldp q24, q25, [x9, #32]
+	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
+	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
+	WORD $0xad016538 // stp q24, q25, [x9, #32]
+	ADD R5<<3, R6, R9
+	WORD $0xad416538 // ldp q24, q25, [x9, #32]
+	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0xad016538 // stp q24, q25, [x9, #32]
+	B at9
+at10:
+	MOVD 0(R4), R5
+	ADD R5<<3, R7, R9
+	WORD $0xad010520 // stp q0, q1, [x9, #32]
+	ADD R5<<3, R8, R9
+	WORD $0xad010d22 // stp q2, q3, [x9, #32]
+	ADD R5<<3, R6, R9
+	WORD $0xad011524 // stp q4, q5, [x9, #32]
+	MOVD 8(R4), R5
+	ADD R5<<3, R7, R9
+	WORD $0xad011d26 // stp q6, q7, [x9, #32]
+	ADD R5<<3, R8, R9
+	WORD $0xad012528 // stp q8, q9, [x9, #32]
+	ADD R5<<3, R6, R9
+	WORD $0xad012d2a // stp q10, q11, [x9, #32]
+	MOVD 16(R4), R5
+	ADD R5<<3, R7, R9
+	WORD $0xad01352c // stp q12, q13, [x9, #32]
+	ADD R5<<3, R8, R9
+	WORD $0xad013d2e // stp q14, q15, [x9, #32]
+	ADD R5<<3, R6, R9
+	WORD $0xad014530 // stp q16, q17, [x9, #32]
+	MOVD 24(R4), R5
+	ADD R5<<3, R7, R4
+	WORD $0xad014c92 // stp q18, q19, [x4, #32]
+	ADD R5<<3, R8, R4
+	WORD $0xad015494 // stp q20, q21, [x4, #32]
+	ADD R5<<3, R6, R4
+	WORD $0xad015c96 // stp q22, q23, [x4, #32]
+at9:
+	ADD $3, R3, R3
+	B at4
+at3:
+at12:
+	ADD $1, R3, R4
+	CMP R1, R4
+	BGT at11
+	MOVD b_base+48(FP), R4
+	MOVD bAt_base+120(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<3, R4, R5
+	MOVD w_base+24(FP), R4
 	MOVD wRow+168(FP), R6
-	ADD R6<<3, R1, R7
+	ADD R6<<3, R4, R7
 	ADD R6<<3, R7, R8
 	ADD R6<<3, R8, R9
 	MOVD $0, R6
@@ -8410,7 +8315,7 @@ at13:
 	MOVD.P 8(R10), R12
 	ADD R12<<3, R5, R13
 	WORD $0xad4025a8 // ldp q8, q9, [x13]
-	WORD $0xfc66782a // ldr d10, [x1, x6, lsl #3]
+	WORD $0xfc66788a // ldr d10, [x4, x6, lsl #3]
 	WORD $0x4fca1100 // fmla v0.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1121 // fmla v1.2d, v9.2d, v10.d[0]
 	WORD $0xfc6678ea // ldr d10, [x7, x6, lsl #3]
@@ -8425,33 +8330,33 @@ at13:
 	ADD R2, R6, R6
 	SUBS $1, R11
 	BGT at13
-	MOVD c_base+0(FP), R1
+	MOVD c_base+0(FP), R4
 	MOVD cAt_base+96(FP), R5
 	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R1, R5
-	MOVD rowAt_base+72(FP), R1
+	ADD R6<<3, R4, R5
+	MOVD rowAt_base+72(FP), R4
 	MOVBU add+184(FP), R6
 	CMP $1, R6
 	BLT at15
-	MOVD 0(R1), R6
+	MOVD 0(R4), R6
 	ADD R6<<3, R5, R7
 	WORD $0xad4024e8 // ldp q8, q9, [x7]
 	WORD $0x4e68d408 // fadd v8.2d, v0.2d, v8.2d
 	WORD $0x4e69d429 // fadd v9.2d, v1.2d, v9.2d
 	WORD $0xad0024e8 // stp q8, q9, [x7]
-	MOVD 8(R1), R6
+	MOVD 8(R4), R6
 	ADD R6<<3, R5, R7
 	WORD $0xad4024e8 // ldp q8, q9, [x7]
 	WORD $0x4e68d448 // fadd v8.2d, v2.2d, v8.2d
 	WORD $0x4e69d469 // fadd v9.2d, v3.2d, v9.2d
 	WORD $0xad0024e8 // stp q8, q9, [x7]
-	MOVD 16(R1), R6
+	MOVD 16(R4), R6
 	ADD R6<<3, R5, R7
 	WORD $0xad4024e8 // ldp q8, q9, [x7]
 	WORD $0x4e68d488 // fadd v8.2d, v4.2d, v8.2d
 	WORD $0x4e69d4a9 // fadd v9.2d, v5.2d, v9.2d
 	WORD $0xad0024e8 // stp q8, q9, [x7]
-	MOVD 24(R1), R6
+	MOVD 24(R4), R6
 	ADD R6<<3, R5, R7
 	WORD $0xad4024e8 // ldp q8, q9, [x7]
 	WORD $0x4e68d4c8 // fadd v8.2d, v6.2d, v8.2d
@@ -8459,26 +8364,26 @@ at13:
 	WORD $0xad0024e8 // stp q8, q9, [x7]
 	B at14
 at15:
-	MOVD 0(R1), R6
+	MOVD 0(R4), R6
 	ADD R6<<3, R5, R7
 	WORD $0xad0004e0 // stp q0, q1, [x7]
-	MOVD 8(R1), R6
+	MOVD 8(R4), R6
 	ADD R6<<3, R5, R7
 	WORD $0xad000ce2 // stp q2, q3, [x7]
-	MOVD 16(R1), R6
+	MOVD 16(R4), R6
 	ADD R6<<3, R5, R7
 	WORD $0xad0014e4 // stp q4, q5, [x7]
-	MOVD 24(R1), R6
-	ADD R6<<3, R5, R1
-	WORD $0xad001c26 // stp q6, q7, [x1]
+	MOVD 24(R4), R6
+	ADD R6<<3, R5, R4
+	WORD $0xad001c86 // stp q6, q7, [x4]
 at14:
-	MOVD b_base+48(FP), R1
+	MOVD b_base+48(FP), R4
 	MOVD bAt_base+120(FP), R5
 	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R1, R5
-	MOVD w_base+24(FP), R1
+	ADD R6<<3, R4, R5
+	MOVD w_base+24(FP), R4
 	MOVD wRow+168(FP), R6
-	ADD R6<<3, R1, R7
+	ADD R6<<3, R4, R7
 	ADD R6<<3, R7, R8
 	ADD R6<<3, R8, R9
 	MOVD $0, R6
@@ -8496,7 +8401,7 @@ at16:
 	MOVD.P 8(R10), R12
 	ADD R12<<3, R5, R13
 	WORD $0xad4125a8 // ldp q8, q9, [x13, #32]
-	WORD $0xfc66782a // ldr d10, [x1, x6, lsl #3]
+	WORD $0xfc66788a // ldr d10, [x4, x6, lsl #3]
 	WORD $0x4fca1100 // fmla v0.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1121 // fmla v1.2d, v9.2d, v10.d[0]
 	WORD $0xfc6678ea // ldr d10, [x7, x6, lsl #3]
@@ -8511,33 +8416,33 @@ at16:
 	ADD R2, R6, R6
 	SUBS $1, R11
 	BGT at16
-	MOVD c_base+0(FP), R1
+	MOVD c_base+0(FP), R4
 	MOVD cAt_base+96(FP), R5
 	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R1, R5
-	MOVD rowAt_base+72(FP), R1
+	ADD R6<<3, R4, R5
+	MOVD rowAt_base+72(FP), R4
 	MOVBU add+184(FP), R6
 	CMP $1, R6
 	BLT at18
-	MOVD 0(R1), R6
+	MOVD 0(R4), R6
 	ADD R6<<3, R5, R7
 	WORD $0xad4124e8 // ldp q8, q9, [x7, #32]
 	WORD $0x4e68d408 // fadd v8.2d, v0.2d, v8.2d
 	WORD $0x4e69d429 // fadd v9.2d, v1.2d, v9.2d
 	WORD $0xad0124e8 // stp q8, q9, [x7, #32]
-	MOVD 8(R1), R6
+	MOVD 8(R4), R6
 	ADD R6<<3, R5, R7
 	WORD $0xad4124e8 // ldp q8, q9, [x7, #32]
 	WORD $0x4e68d448 // fadd v8.2d, v2.2d, v8.2d
 	WORD $0x4e69d469 // fadd v9.2d, v3.2d, v9.2d
 	WORD $0xad0124e8 // stp q8, q9, [x7, #32]
-	MOVD 16(R1), R6
+	MOVD 16(R4), R6
 	ADD R6<<3, R5, R7
 	WORD $0xad4124e8 // ldp q8, q9, [x7, #32]
 	WORD $0x4e68d488 // fadd v8.2d, v4.2d, v8.2d
 	WORD $0x4e69d4a9 // fadd v9.2d, v5.2d, v9.2d
 	WORD $0xad0124e8 // stp q8, q9, [x7, #32]
-	MOVD 24(R1), R6
+	MOVD 24(R4), R6
 	ADD R6<<3, R5, R7
 	WORD $0xad4124e8 // ldp q8, q9, [x7, #32]
 	WORD $0x4e68d4c8 // fadd v8.2d, v6.2d, v8.2d
@@ -8545,22 +8450,21 @@ at16:
 	WORD $0xad0124e8 // stp q8, q9, [x7, #32]
 	B at17
 at18:
-	MOVD 0(R1), R6
+	MOVD 0(R4), R6
 	ADD R6<<3, R5, R7
 	WORD $0xad0104e0 // stp q0, q1, [x7, #32]
-	MOVD 8(R1), R6
+	MOVD 8(R4), R6
 	ADD R6<<3, R5, R7
 	WORD $0xad010ce2 // stp q2, q3, [x7, #32]
-	MOVD 16(R1), R6
+	MOVD 16(R4), R6
 	ADD R6<<3, R5, R7
 	WORD $0xad0114e4 // stp q4, q5, [x7, #32]
-	MOVD 24(R1), R6
-	ADD R6<<3, R5, R1
-	WORD $0xad011c26 // stp q6, q7, [x1, #32]
+	MOVD 24(R4), R6
+	ADD R6<<3, R5, R4
+	WORD $0xad011c86 // stp q6, q7, [x4, #32]
 at17:
 	ADD $1, R3, R3
-	CMP R4, R3
-	BLT at12
+	B at12
 at11:
 	B at1
 at2:
@@ -8569,405 +8473,404 @@ at2:
 	MOVD bAt_len+128(FP), R1
 	MOVD wStep+176(FP), R2
 	MOVD $0, R3
-	SUB $3, R1, R4
-	CMP R4, R3
-	BGE at20
 at21:
-	MOVD b_base+48(FP), R5
-	MOVD bAt_base+120(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<3, R5, R8
-	ADD R3<<3, R6, R7
-	MOVD 8(R7), R6
-	ADD R6<<3, R5, R9
-	MOVD 16(R7), R6
-	ADD R6<<3, R5, R10
-	MOVD 24(R7), R6
-	ADD R6<<3, R5, R7
-	MOVD w_base+24(FP), R5
-	MOVD wRow+168(FP), R6
-	ADD R6<<3, R5, R11
-	ADD R6<<3, R11, R12
-	MOVD $0, R6
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD taps_base+144(FP), R13
-	MOVD taps_len+152(FP), R14
-at22:
-	MOVD.P 8(R13), R15
-	WORD $0xfc6678b8 // ldr d24, [x5, x6, lsl #3]
-	WORD $0xfc667979 // ldr d25, [x11, x6, lsl #3]
-	WORD $0xfc66799a // ldr d26, [x12, x6, lsl #3]
-	ADD R15<<3, R8, R16
-	WORD $0xad40721b // ldp q27, q28, [x16]
-	WORD $0x4fd81360 // fmla v0.2d, v27.2d, v24.d[0]
-	WORD $0x4fd81381 // fmla v1.2d, v28.2d, v24.d[0]
-	WORD $0x4fd91368 // fmla v8.2d, v27.2d, v25.d[0]
-	WORD $0x4fd91389 // fmla v9.2d, v28.2d, v25.d[0]
-	WORD $0x4fda1370 // fmla v16.2d, v27.2d, v26.d[0]
-	WORD $0x4fda1391 // fmla v17.2d, v28.2d, v26.d[0]
-	ADD R15<<3, R9, R16
-	WORD $0xad40721b // ldp q27, q28, [x16]
-	WORD $0x4fd81362 // fmla v2.2d, v27.2d, v24.d[0]
-	WORD $0x4fd81383 // fmla v3.2d, v28.2d, v24.d[0]
-	WORD $0x4fd9136a // fmla v10.2d, v27.2d, v25.d[0]
-	WORD $0x4fd9138b // fmla v11.2d, v28.2d, v25.d[0]
-	WORD $0x4fda1372 // fmla v18.2d, v27.2d, v26.d[0]
-	WORD $0x4fda1393 // fmla v19.2d, v28.2d, v26.d[0]
-	ADD R15<<3, R10, R16
-	WORD $0xad40721b // ldp q27, q28, [x16]
-	WORD $0x4fd81364 // fmla v4.2d, v27.2d, v24.d[0]
-	WORD $0x4fd81385 // fmla v5.2d, v28.2d, v24.d[0]
-	WORD $0x4fd9136c // fmla v12.2d, v27.2d, v25.d[0]
-	WORD $0x4fd9138d // fmla v13.2d, v28.2d, v25.d[0]
-	WORD $0x4fda1374 // fmla v20.2d, v27.2d, v26.d[0]
-	WORD $0x4fda1395 // fmla v21.2d, v28.2d, v26.d[0]
-	ADD R15<<3, R7, R16
-	WORD $0xad40721b // ldp q27, q28, [x16]
-	WORD $0x4fd81366 // fmla v6.2d, v27.2d, v24.d[0]
-	WORD $0x4fd81387 // fmla v7.2d, v28.2d, v24.d[0]
-	WORD $0x4fd9136e // fmla v14.2d, v27.2d, v25.d[0]
-	WORD $0x4fd9138f // fmla v15.2d, v28.2d, v25.d[0]
-	WORD $0x4fda1376 // fmla v22.2d, v27.2d, v26.d[0]
-	WORD $0x4fda1397 // fmla v23.2d, v28.2d, v26.d[0]
-	ADD R2, R6, R6
-	SUBS $1, R14
-	BGT at22
-	MOVD c_base+0(FP), R5
-	MOVD cAt_base+96(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<3, R5, R8
-	ADD R3<<3, R6, R7
-	MOVD 8(R7), R6
-	ADD R6<<3, R5, R9
-	MOVD 16(R7), R6
-	ADD R6<<3, R5, R10
-	MOVD 24(R7), R6
-	ADD R6<<3, R5, R7
-	MOVD rowAt_base+72(FP), R5
-	MOVBU add+184(FP), R6
-	CMP $1, R6
-	BLT at24
-	MOVD 0(R5), R6
-	ADD R6<<3, R8, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
-	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R6<<3, R9, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
-	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R6<<3, R10, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
-	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R6<<3, R7, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
-	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
-	WORD $0xad006578 // stp q24, q25, [x11]
-	MOVD 8(R5), R6
-	ADD R6<<3, R8, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
-	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R6<<3, R9, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
-	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R6<<3, R10, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
-	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R6<<3, R7, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
-	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
-	WORD $0xad006578 // stp q24, q25, [x11]
-	MOVD 16(R5), R6
-	ADD R6<<3, R8, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
-	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R6<<3, R9, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
-	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R6<<3, R10, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
-	WORD $0xad006578 // stp q24, q25, [x11]
-	ADD R6<<3, R7, R11
-	WORD $0xad406578 // ldp q24, q25, [x11]
-	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
-	WORD $0xad006578 // stp q24, q25, [x11]
-	B at23
-at24:
-	MOVD 0(R5), R6
-	ADD R6<<3, R8, R11
-	WORD $0xad000560 // stp q0, q1, [x11]
-	ADD R6<<3, R9, R11
-	WORD $0xad000d62 // stp q2, q3, [x11]
-	ADD R6<<3, R10, R11
-	WORD $0xad001564 // stp q4, q5, [x11]
-	ADD R6<<3, R7, R11
-	WORD $0xad001d66 // stp q6, q7, [x11]
-	MOVD 8(R5), R6
-	ADD R6<<3, R8, R11
-	WORD $0xad002568 // stp q8, q9, [x11]
-	ADD R6<<3, R9, R11
-	WORD $0xad002d6a // stp q10, q11, [x11]
-	ADD R6<<3, R10, R11
-	WORD $0xad00356c // stp q12, q13, [x11]
-	ADD R6<<3, R7, R11
-	WORD $0xad003d6e // stp q14, q15, [x11]
-	MOVD 16(R5), R6
-	ADD R6<<3, R8, R5
-	WORD $0xad0044b0 // stp q16, q17, [x5]
-	ADD R6<<3, R9, R5
-	WORD $0xad004cb2 // stp q18, q19, [x5]
-	ADD R6<<3, R10, R5
-	WORD $0xad0054b4 // stp q20, q21, [x5]
-	ADD R6<<3, R7, R5
-	WORD $0xad005cb6 // stp q22, q23, [x5]
-at23:
-	MOVD b_base+48(FP), R5
-	MOVD bAt_base+120(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<3, R5, R8
-	ADD R3<<3, R6, R7
-	MOVD 8(R7), R6
-	ADD R6<<3, R5, R9
-	MOVD 16(R7), R6
-	ADD R6<<3, R5, R10
-	MOVD 24(R7), R6
-	ADD R6<<3, R5, R7
-	MOVD w_base+24(FP), R5
-	MOVD wRow+168(FP), R6
-	ADD R6<<3, R5, R11
-	ADD R6<<3, R11, R12
-	MOVD $0, R6
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD taps_base+144(FP), R13
-	MOVD taps_len+152(FP), R14
-at25:
-	MOVD.P 8(R13), R15
-	WORD $0xfc6678b8 // ldr d24, [x5, x6, lsl #3]
-	WORD $0xfc667979 // ldr d25, [x11, x6, lsl #3]
-	WORD $0xfc66799a // ldr d26, [x12, x6, lsl #3]
-	ADD R15<<3, R8, R16
-	WORD $0xad41721b // ldp q27, q28, [x16, #32]
-	WORD $0x4fd81360 // fmla v0.2d, v27.2d, v24.d[0]
-	WORD $0x4fd81381 // fmla v1.2d, v28.2d, v24.d[0]
-	WORD $0x4fd91368 // fmla v8.2d, v27.2d, v25.d[0]
-	WORD $0x4fd91389 // fmla v9.2d, v28.2d, v25.d[0]
-	WORD $0x4fda1370 // fmla v16.2d, v27.2d, v26.d[0]
-	WORD $0x4fda1391 // fmla v17.2d, v28.2d, v26.d[0]
-	ADD R15<<3, R9, R16
-	WORD $0xad41721b // ldp q27, q28, [x16, #32]
-	WORD $0x4fd81362 // fmla v2.2d, v27.2d, v24.d[0]
-	WORD $0x4fd81383 // fmla v3.2d, v28.2d, v24.d[0]
-	WORD $0x4fd9136a // fmla v10.2d, v27.2d, v25.d[0]
-	WORD $0x4fd9138b // fmla v11.2d, v28.2d, v25.d[0]
-	WORD $0x4fda1372 // fmla v18.2d, v27.2d, v26.d[0]
-	WORD $0x4fda1393 // fmla v19.2d, v28.2d, v26.d[0]
-	ADD R15<<3, R10, R16
-	WORD $0xad41721b // ldp q27, q28, [x16, #32]
-	WORD $0x4fd81364 // fmla v4.2d, v27.2d, v24.d[0]
-	WORD $0x4fd81385 // fmla v5.2d, v28.2d, v24.d[0]
-	WORD $0x4fd9136c // fmla v12.2d, v27.2d, v25.d[0]
-	WORD $0x4fd9138d // fmla v13.2d, v28.2d, v25.d[0]
-	WORD $0x4fda1374 // fmla v20.2d, v27.2d, v26.d[0]
-	WORD $0x4fda1395 // fmla v21.2d, v28.2d, v26.d[0]
-	ADD R15<<3, R7, R16
-	WORD $0xad41721b // ldp q27, q28, [x16, #32]
-	WORD $0x4fd81366 // fmla v6.2d, v27.2d, v24.d[0]
-	WORD $0x4fd81387 // fmla v7.2d, v28.2d, v24.d[0]
-	WORD $0x4fd9136e // fmla v14.2d, v27.2d, v25.d[0]
-	WORD $0x4fd9138f // fmla v15.2d, v28.2d, v25.d[0]
-	WORD $0x4fda1376 // fmla v22.2d, v27.2d, v26.d[0]
-	WORD $0x4fda1397 // fmla v23.2d, v28.2d, v26.d[0]
-	ADD R2, R6, R6
-	SUBS $1, R14
-	BGT at25
-	MOVD c_base+0(FP), R5
-	MOVD cAt_base+96(FP), R6
-	MOVD (R6)(R3<<3), R7
-	ADD R7<<3, R5, R8
-	ADD R3<<3, R6, R7
-	MOVD 8(R7), R6
-	ADD R6<<3, R5, R9
-	MOVD 16(R7), R6
-	ADD R6<<3, R5, R10
-	MOVD 24(R7), R6
-	ADD R6<<3, R5, R7
-	MOVD rowAt_base+72(FP), R5
-	MOVBU add+184(FP), R6
-	CMP $1, R6
-	BLT at27
-	MOVD 0(R5), R6
-	ADD R6<<3, R8, R11
-	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
-	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
-	WORD $0xad016578 // stp q24, q25, [x11, #32]
-	ADD R6<<3, R9, R11
-	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
-	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
-	WORD $0xad016578 // stp q24, q25, [x11, #32]
-	ADD R6<<3, R10, R11
-	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
-	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
-	WORD $0xad016578 // stp q24, q25, [x11, #32]
-	ADD R6<<3, R7, R11
-	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
-	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
-	WORD $0xad016578 // stp q24, q25, [x11, #32]
-	MOVD 8(R5), R6
-	ADD R6<<3, R8, R11
-	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
-	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
-	WORD $0xad016578 // stp q24, q25, [x11, #32]
-	ADD R6<<3, R9, R11
-	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
-	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
-	WORD $0xad016578 // stp q24, q25, [x11, #32]
-	ADD R6<<3, R10, R11
-	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
-	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
-	WORD $0xad016578 // stp q24, q25, [x11, #32]
-	ADD R6<<3, R7, R11
-	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
-	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
-	WORD $0xad016578 // stp q24, q25, [x11, #32]
-	MOVD 16(R5), R6
-	ADD R6<<3, R8, R11
-	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
-	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
-	WORD $0xad016578 // stp q24, q25, [x11, #32]
-	ADD R6<<3, R9, R11
-	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
-	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
-	WORD $0xad016578 // stp q24, q25, [x11, #32]
-	ADD R6<<3, R10, R11
-	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
-	WORD $0xad016578 // stp q24, q25, [x11, #32]
-	ADD R6<<3, R7, R11
-	WORD $0xad416578 // ldp q24, q25, [x11, #32]
-	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
-	WORD $0xad016578 // stp q24, q25, [x11, #32]
-	B at26
-at27:
-	MOVD 0(R5), R6
-	ADD R6<<3, R8, R11
-	WORD $0xad010560 // stp q0, q1, [x11, #32]
-	ADD R6<<3, R9, R11
-	WORD $0xad010d62 // stp q2, q3, [x11, #32]
-	ADD R6<<3, R10, R11
-	WORD $0xad011564 // stp q4, q5, [x11, #32]
-	ADD R6<<3, R7, R11
-	WORD $0xad011d66 // stp q6, q7, [x11, #32]
-	MOVD 8(R5), R6
-	ADD R6<<3, R8, R11
-	WORD $0xad012568 // stp q8, q9, [x11, #32]
-	ADD R6<<3, R9, R11
-	WORD $0xad012d6a // stp q10, q11, [x11, #32]
-	ADD R6<<3, R10, R11
-	WORD $0xad01356c // stp q12, q13, [x11, #32]
-	ADD R6<<3, R7, R11
-	WORD $0xad013d6e // stp q14, q15, [x11, #32]
-	MOVD 16(R5), R6
-	ADD R6<<3, R8, R5
-	WORD $0xad0144b0 // stp q16, q17, [x5, #32]
-	ADD R6<<3, R9, R5
-	WORD $0xad014cb2 // stp q18, q19, [x5, #32]
-	ADD R6<<3, R10, R5
-	WORD $0xad0154b4 // stp q20, q21, [x5, #32]
-	ADD R6<<3, R7, R5
-	WORD $0xad015cb6 // stp q22, q23, [x5, #32]
-at26:
-	ADD $4, R3, R3
-	CMP R4, R3
-	BLT at21
-at20:
-	SUB $0, R1, R4
-	CMP R4, R3
-	BGE at28
-at29:
-	MOVD b_base+48(FP), R1
+	ADD $4, R3, R4
+	CMP R1, R4
+	BGT at20
+	MOVD b_base+48(FP), R4
 	MOVD bAt_base+120(FP), R5
 	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R1, R5
-	MOVD w_base+24(FP), R1
+	ADD R6<<3, R4, R7
+	ADD R3<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<3, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<3, R4, R9
+	MOVD 24(R6), R5
+	ADD R5<<3, R4, R6
+	MOVD w_base+24(FP), R4
+	MOVD wRow+168(FP), R5
+	ADD R5<<3, R4, R10
+	ADD R5<<3, R10, R11
+	MOVD $0, R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD taps_base+144(FP), R12
+	MOVD taps_len+152(FP), R13
+at22:
+	MOVD.P 8(R12), R14
+	WORD $0xfc657898 // ldr d24, [x4, x5, lsl #3]
+	WORD $0xfc657959 // ldr d25, [x10, x5, lsl #3]
+	WORD $0xfc65797a // ldr d26, [x11, x5, lsl #3]
+	ADD R14<<3, R7, R15
+	WORD $0xad4071fb // ldp q27, q28, [x15]
+	WORD $0x4fd81360 // fmla v0.2d, v27.2d, v24.d[0]
+	WORD $0x4fd81381 // fmla v1.2d, v28.2d, v24.d[0]
+	WORD $0x4fd91368 // fmla v8.2d, v27.2d, v25.d[0]
+	WORD $0x4fd91389 // fmla v9.2d, v28.2d, v25.d[0]
+	WORD $0x4fda1370 // fmla v16.2d, v27.2d, v26.d[0]
+	WORD $0x4fda1391 // fmla v17.2d, v28.2d, v26.d[0]
+	ADD R14<<3, R8, R15
+	WORD $0xad4071fb // ldp q27, q28, [x15]
+	WORD $0x4fd81362 // fmla v2.2d, v27.2d, v24.d[0]
+	WORD $0x4fd81383 // fmla v3.2d, v28.2d, v24.d[0]
+	WORD $0x4fd9136a // fmla v10.2d, v27.2d, v25.d[0]
+	WORD $0x4fd9138b // fmla v11.2d, v28.2d, v25.d[0]
+	WORD $0x4fda1372 // fmla v18.2d, v27.2d, v26.d[0]
+	WORD $0x4fda1393 // fmla v19.2d, v28.2d, v26.d[0]
+	ADD R14<<3, R9, R15
+	WORD $0xad4071fb // ldp q27, q28, [x15]
+	WORD $0x4fd81364 // fmla v4.2d, v27.2d, v24.d[0]
+	WORD $0x4fd81385 // fmla v5.2d, v28.2d, v24.d[0]
+	WORD $0x4fd9136c // fmla v12.2d, v27.2d, v25.d[0]
+	WORD $0x4fd9138d // fmla v13.2d, v28.2d, v25.d[0]
+	WORD $0x4fda1374 // fmla v20.2d, v27.2d, v26.d[0]
+	WORD $0x4fda1395 // fmla v21.2d, v28.2d, v26.d[0]
+	ADD R14<<3, R6, R15
+	WORD $0xad4071fb // ldp q27, q28, [x15]
+	WORD $0x4fd81366 // fmla v6.2d, v27.2d, v24.d[0]
+	WORD $0x4fd81387 // fmla v7.2d, v28.2d, v24.d[0]
+	WORD $0x4fd9136e // fmla v14.2d, v27.2d, v25.d[0]
+	WORD $0x4fd9138f // fmla v15.2d, v28.2d, v25.d[0]
+	WORD $0x4fda1376 // fmla v22.2d, v27.2d, v26.d[0]
+	WORD $0x4fda1397 // fmla v23.2d, v28.2d, v26.d[0]
+	ADD R2, R5, R5
+	SUBS $1, R13
+	BGT at22
+	MOVD c_base+0(FP), R4
+	MOVD cAt_base+96(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<3, R4, R7
+	ADD R3<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<3, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<3, R4, R9
+	MOVD 24(R6), R5
+	ADD R5<<3, R4, R6
+	MOVD rowAt_base+72(FP), R4
+	MOVBU add+184(FP), R5
+	CMP $1, R5
+	BLT at24
+	MOVD 0(R4), R5
+	ADD R5<<3, R7, R10
+	WORD $0xad406558 // ldp q24, q25, [x10]
+	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
+	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
+	WORD $0xad006558 // stp q24, q25, [x10]
+	ADD R5<<3, R8, R10
+	WORD $0xad406558 // ldp q24, q25, [x10]
+	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
+	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
+	WORD $0xad006558 // stp q24, q25, [x10]
+	ADD R5<<3, R9, R10
+	WORD $0xad406558 // ldp q24, q25, [x10]
+	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
+	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
+	WORD $0xad006558 // stp q24, q25, [x10]
+	ADD R5<<3, R6, R10
+	WORD $0xad406558 // ldp q24, q25, [x10]
+	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
+	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
+	WORD $0xad006558 // stp q24, q25, [x10]
+	MOVD 8(R4), R5
+	ADD R5<<3, R7, R10
+	WORD $0xad406558 // ldp q24, q25, [x10]
+	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
+	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
+	WORD $0xad006558 // stp q24, q25, [x10]
+	ADD R5<<3, R8, R10
+	WORD $0xad406558 // ldp q24, q25, [x10]
+	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
+	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
+	WORD $0xad006558 // stp q24, q25, [x10]
+	ADD R5<<3, R9, R10
+	WORD $0xad406558 // ldp q24, q25, [x10]
+	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
+	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
+	WORD $0xad006558 // stp q24, q25, [x10]
+	ADD R5<<3, R6, R10
+	WORD $0xad406558 // ldp q24, q25, [x10]
+	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
+	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
+	WORD $0xad006558 // stp q24, q25, [x10]
+	MOVD 16(R4), R5
+	ADD R5<<3, R7, R10
+	WORD $0xad406558 // ldp q24, q25, [x10]
+	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
+	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
+	WORD $0xad006558 // stp q24, q25, [x10]
+	ADD R5<<3, R8, R10
+	WORD $0xad406558 // ldp q24, q25, [x10]
+	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
+	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
+	WORD $0xad006558 // stp q24, q25, [x10]
+	ADD R5<<3, R9, R10
+	WORD $0xad406558 // ldp q24, q25, [x10]
+	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
+	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
+	WORD $0xad006558 // stp q24, q25, [x10]
+	ADD R5<<3, R6, R10
+	WORD $0xad406558 // ldp q24, q25, [x10]
+	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0xad006558 // stp q24, q25, [x10]
+	B at23
+at24:
+	MOVD 0(R4), R5
+	ADD R5<<3, R7, R10
+	WORD $0xad000540 // stp q0, q1, [x10]
+	ADD R5<<3, R8, R10
+	WORD $0xad000d42 // stp q2, q3, [x10]
+	ADD R5<<3, R9, R10
+	WORD $0xad001544 // stp q4, q5, [x10]
+	ADD R5<<3, R6, R10
+	WORD $0xad001d46 // stp q6, q7, [x10]
+	MOVD 8(R4), R5
+	ADD R5<<3, R7, R10
+	WORD $0xad002548 // stp q8, q9, [x10]
+	ADD R5<<3, R8, R10
+	WORD $0xad002d4a // stp q10, q11, [x10]
+	ADD R5<<3, R9, R10
+	WORD $0xad00354c // stp q12, q13, [x10]
+	ADD R5<<3, R6, R10
+	WORD $0xad003d4e // stp q14, q15, [x10]
+	MOVD 16(R4), R5
+	ADD R5<<3, R7, R4
+	WORD $0xad004490 // stp q16, q17, [x4]
+	ADD R5<<3, R8, R4
+	WORD $0xad004c92 // stp q18, q19, [x4]
+	ADD R5<<3, R9, R4
+	WORD $0xad005494 // stp q20, q21, [x4]
+	ADD R5<<3, R6, R4
+	WORD $0xad005c96 // stp q22, q23, [x4]
+at23:
+	MOVD b_base+48(FP), R4
+	MOVD bAt_base+120(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<3, R4, R7
+	ADD R3<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<3, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<3, R4, R9
+	MOVD 24(R6), R5
+	ADD R5<<3, R4, R6
+	MOVD w_base+24(FP), R4
+	MOVD wRow+168(FP), R5
+	ADD R5<<3, R4, R10
+	ADD R5<<3, R10, R11
+	MOVD $0, R5
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD taps_base+144(FP), R12
+	MOVD taps_len+152(FP), R13
+at25:
+	MOVD.P 8(R12), R14
+	WORD $0xfc657898 // ldr d24, [x4, x5, lsl #3]
+	WORD $0xfc657959 // ldr d25, [x10, x5, lsl #3]
+	WORD $0xfc65797a // ldr d26, [x11, x5, lsl #3]
+	ADD R14<<3, R7, R15
+	WORD $0xad4171fb // ldp q27, q28, [x15, #32]
+	WORD $0x4fd81360 // fmla v0.2d, v27.2d, v24.d[0]
+	WORD $0x4fd81381 // fmla v1.2d, v28.2d, v24.d[0]
+	WORD $0x4fd91368 // fmla v8.2d, v27.2d, v25.d[0]
+	WORD $0x4fd91389 // fmla v9.2d, v28.2d, v25.d[0]
+	WORD $0x4fda1370 // fmla v16.2d, v27.2d, v26.d[0]
+	WORD $0x4fda1391 // fmla v17.2d, v28.2d, v26.d[0]
+	ADD R14<<3, R8, R15
+	WORD $0xad4171fb // ldp q27, q28, [x15, #32]
+	WORD $0x4fd81362 // fmla v2.2d, v27.2d, v24.d[0]
+	WORD $0x4fd81383 // fmla v3.2d, v28.2d, v24.d[0]
+	WORD $0x4fd9136a // fmla v10.2d, v27.2d, v25.d[0]
+	WORD $0x4fd9138b // fmla v11.2d, v28.2d, v25.d[0]
+	WORD $0x4fda1372 // fmla v18.2d, v27.2d, v26.d[0]
+	WORD $0x4fda1393 // fmla v19.2d, v28.2d, v26.d[0]
+	ADD R14<<3, R9, R15
+	WORD $0xad4171fb // ldp q27, q28, [x15, #32]
+	WORD $0x4fd81364 // fmla v4.2d, v27.2d, v24.d[0]
+	WORD $0x4fd81385 // fmla v5.2d, v28.2d, v24.d[0]
+	WORD $0x4fd9136c // fmla v12.2d, v27.2d, v25.d[0]
+	WORD $0x4fd9138d // fmla v13.2d, v28.2d, v25.d[0]
+	WORD $0x4fda1374 // fmla v20.2d, v27.2d, v26.d[0]
+	WORD $0x4fda1395 // fmla v21.2d, v28.2d, v26.d[0]
+	ADD R14<<3, R6, R15
+	WORD $0xad4171fb // ldp q27, q28, [x15, #32]
+	WORD $0x4fd81366 // fmla v6.2d, v27.2d, v24.d[0]
+	WORD $0x4fd81387 // fmla v7.2d, v28.2d, v24.d[0]
+	WORD $0x4fd9136e // fmla v14.2d, v27.2d, v25.d[0]
+	WORD $0x4fd9138f // fmla v15.2d, v28.2d, v25.d[0]
+	WORD $0x4fda1376 // fmla v22.2d, v27.2d, v26.d[0]
+	WORD $0x4fda1397 // fmla v23.2d, v28.2d, v26.d[0]
+	ADD R2, R5, R5
+	SUBS $1, R13
+	BGT at25
+	MOVD c_base+0(FP), R4
+	MOVD cAt_base+96(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<3, R4, R7
+	ADD R3<<3, R5, R6
+	MOVD 8(R6), R5
+	ADD R5<<3, R4, R8
+	MOVD 16(R6), R5
+	ADD R5<<3, R4, R9
+	MOVD 24(R6), R5
+	ADD R5<<3, R4, R6
+	MOVD rowAt_base+72(FP), R4
+	MOVBU add+184(FP), R5
+	CMP $1, R5
+	BLT at27
+	MOVD 0(R4), R5
+	ADD R5<<3, R7, R10
+	WORD $0xad416558 // ldp q24, q25, [x10, #32]
+	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
+	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
+	WORD $0xad016558 // stp q24, q25, [x10, #32]
+	ADD R5<<3, R8, R10
+	WORD $0xad416558 // ldp q24, q25, [x10, #32]
+	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
+	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
+	WORD $0xad016558 // stp q24, q25, [x10, #32]
+	ADD R5<<3, R9, R10
+	WORD $0xad416558 // ldp q24, q25, [x10, #32]
+	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
+	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
+	WORD $0xad016558 // stp q24, q25, [x10, #32]
+	ADD R5<<3, R6, R10
+	WORD $0xad416558 // ldp q24, q25, [x10, #32]
+	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
+	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
+	WORD $0xad016558 // stp q24, q25, [x10, #32]
+	MOVD 8(R4), R5
+	ADD R5<<3, R7, R10
+	WORD $0xad416558 // ldp q24, q25, [x10, #32]
+	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
+	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
+	WORD $0xad016558 // stp q24, q25, [x10, #32]
+	ADD R5<<3, R8, R10
+	WORD $0xad416558 // ldp q24, q25, [x10, #32]
+	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
+	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
+	WORD $0xad016558 // stp q24, q25, [x10, #32]
+	ADD R5<<3, R9, R10
+	WORD $0xad416558 // ldp q24, q25, [x10, #32]
+	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
+	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
+	WORD $0xad016558 // stp q24, q25, [x10, #32]
+	ADD R5<<3, R6, R10
+	WORD $0xad416558 // ldp q24, q25, [x10, #32]
+	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
+	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
+	WORD $0xad016558 // stp q24, q25, [x10, #32]
+	MOVD 16(R4), R5
+	ADD R5<<3, R7, R10
+	WORD $0xad416558 // ldp q24, q25, [x10, #32]
+	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
+	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
+	WORD $0xad016558 // stp q24, q25, [x10, #32]
+	ADD R5<<3, R8, R10
+	WORD $0xad416558 // ldp q24, q25, [x10, #32]
+	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
+	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
+	WORD $0xad016558 // stp q24, q25, [x10, #32]
+	ADD R5<<3, R9, R10
+	WORD $0xad416558 // ldp q24, q25, [x10, #32]
+	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
+	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
+	WORD $0xad016558 // stp q24, q25, [x10, #32]
+	ADD R5<<3, R6, R10
+	WORD $0xad416558 // ldp q24, q25, [x10, #32]
+	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0xad016558 // stp q24, q25, [x10, #32]
+	B at26
+at27:
+	MOVD 0(R4), R5
+	ADD R5<<3, R7, R10
+	WORD $0xad010540 // stp q0, q1, [x10, #32]
+	ADD R5<<3, R8, R10
+	WORD $0xad010d42 // stp q2, q3, [x10, #32]
+	ADD R5<<3, R9, R10
+	WORD $0xad011544 // stp q4, q5, [x10, #32]
+	ADD R5<<3, R6, R10
+	WORD $0xad011d46 // stp q6, q7, [x10, #32]
+	MOVD 8(R4), R5
+	ADD R5<<3, R7, R10
+	WORD $0xad012548 // stp q8, q9, [x10, #32]
+	ADD R5<<3, R8, R10
+	WORD $0xad012d4a // stp q10, q11, [x10, #32]
+	ADD R5<<3, R9, R10
+	WORD $0xad01354c // stp q12, q13, [x10, #32]
+	ADD R5<<3, R6, R10
+	WORD $0xad013d4e // stp q14, q15, [x10, #32]
+	MOVD 16(R4), R5
+	ADD R5<<3, R7, R4
+	WORD $0xad014490 // stp q16, q17, [x4, #32]
+	ADD R5<<3, R8, R4
+	WORD $0xad014c92 // stp q18, q19, [x4, #32]
+	ADD R5<<3, R9, R4
+	WORD $0xad015494 // stp q20, q21, [x4, #32]
+	ADD R5<<3, R6, R4
+	WORD $0xad015c96 // stp q22, q23, [x4, #32]
+at26:
+	ADD $4, R3, R3
+	B at21
+at20:
+at29:
+	ADD $1, R3, R4
+	CMP R1, R4
+	BGT at28
+	MOVD b_base+48(FP), R4
+	MOVD bAt_base+120(FP), R5
+	MOVD (R5)(R3<<3), R6
+	ADD R6<<3, R4, R5
+	MOVD w_base+24(FP), R4
 	MOVD wRow+168(FP), R6
-	ADD R6<<3, R1, R7
+	ADD R6<<3, R4, R7
 	ADD R6<<3, R7, R8
 	MOVD $0, R6
 	WORD $0x6f00e400 // movi v0.2d, #0x0
@@ -8982,7 +8885,7 @@ at30:
 	MOVD.P 8(R9), R11
 	ADD R11<<3, R5, R12
 	WORD $0xad401d86 // ldp q6, q7, [x12]
-	WORD $0xfc667828 // ldr d8, [x1, x6, lsl #3]
+	WORD $0xfc667888 // ldr d8, [x4, x6, lsl #3]
 	WORD $0x4fc810c0 // fmla v0.2d, v6.2d, v8.d[0]
 	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
 	WORD $0xfc6678e8 // ldr d8, [x7, x6, lsl #3]
@@ -8994,27 +8897,27 @@ at30:
 	ADD R2, R6, R6
 	SUBS $1, R10
 	BGT at30
-	MOVD c_base+0(FP), R1
+	MOVD c_base+0(FP), R4
 	MOVD cAt_base+96(FP), R5
 	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R1, R5
-	MOVD rowAt_base+72(FP), R1
+	ADD R6<<3, R4, R5
+	MOVD rowAt_base+72(FP), R4
 	MOVBU add+184(FP), R6
 	CMP $1, R6
 	BLT at32
-	MOVD 0(R1), R6
+	MOVD 0(R4), R6
 	ADD R6<<3, R5, R7
 	WORD $0xad401ce6 // ldp q6, q7, [x7]
 	WORD $0x4e66d406 // fadd v6.2d, v0.2d, v6.2d
 	WORD $0x4e67d427 // fadd v7.2d, v1.2d, v7.2d
 	WORD $0xad001ce6 // stp q6, q7, [x7]
-	MOVD 8(R1), R6
+	MOVD 8(R4), R6
 	ADD R6<<3, R5, R7
 	WORD $0xad401ce6 // ldp q6, q7, [x7]
 	WORD $0x4e66d446 // fadd v6.2d, v2.2d, v6.2d
 	WORD $0x4e67d467 // fadd v7.2d, v3.2d, v7.2d
 	WORD $0xad001ce6 // stp q6, q7, [x7]
-	MOVD 16(R1), R6
+	MOVD 16(R4), R6
 	ADD R6<<3, R5, R7
 	WORD $0xad401ce6 // ldp q6, q7, [x7]
 	WORD $0x4e66d486 // fadd v6.2d, v4.2d, v6.2d
@@ -9022,23 +8925,23 @@ at30:
 	WORD $0xad001ce6 // stp q6, q7, [x7]
 	B at31
 at32:
-	MOVD 0(R1), R6
+	MOVD 0(R4), R6
 	ADD R6<<3, R5, R7
 	WORD $0xad0004e0 // stp q0, q1, [x7]
-	MOVD 8(R1), R6
+	MOVD 8(R4), R6
 	ADD R6<<3, R5, R7
 	WORD $0xad000ce2 // stp q2, q3, [x7]
-	MOVD 16(R1), R6
-	ADD R6<<3, R5, R1
-	WORD $0xad001424 // stp q4, q5, [x1]
+	MOVD 16(R4), R6
+	ADD R6<<3, R5, R4
+	WORD $0xad001484 // stp q4, q5, [x4]
 at31:
-	MOVD b_base+48(FP), R1
+	MOVD b_base+48(FP), R4
 	MOVD bAt_base+120(FP), R5
 	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R1, R5
-	MOVD w_base+24(FP), R1
+	ADD R6<<3, R4, R5
+	MOVD w_base+24(FP), R4
 	MOVD wRow+168(FP), R6
-	ADD R6<<3, R1, R7
+	ADD R6<<3, R4, R7
 	ADD R6<<3, R7, R8
 	MOVD $0, R6
 	WORD $0x6f00e400 // movi v0.2d, #0x0
@@ -9053,7 +8956,7 @@ at33:
 	MOVD.P 8(R9), R11
 	ADD R11<<3, R5, R12
 	WORD $0xad411d86 // ldp q6, q7, [x12, #32]
-	WORD $0xfc667828 // ldr d8, [x1, x6, lsl #3]
+	WORD $0xfc667888 // ldr d8, [x4, x6, lsl #3]
 	WORD $0x4fc810c0 // fmla v0.2d, v6.2d, v8.d[0]
 	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
 	WORD $0xfc6678e8 // ldr d8, [x7, x6, lsl #3]
@@ -9065,27 +8968,27 @@ at33:
 	ADD R2, R6, R6
 	SUBS $1, R10
 	BGT at33
-	MOVD c_base+0(FP), R1
+	MOVD c_base+0(FP), R4
 	MOVD cAt_base+96(FP), R5
 	MOVD (R5)(R3<<3), R6
-	ADD R6<<3, R1, R5
-	MOVD rowAt_base+72(FP), R1
+	ADD R6<<3, R4, R5
+	MOVD rowAt_base+72(FP), R4
 	MOVBU add+184(FP), R6
 	CMP $1, R6
 	BLT at35
-	MOVD 0(R1), R6
+	MOVD 0(R4), R6
 	ADD R6<<3, R5, R7
 	WORD $0xad411ce6 // ldp q6, q7, [x7, #32]
 	WORD $0x4e66d406 // fadd v6.2d, v0.2d, v6.2d
 	WORD $0x4e67d427 // fadd v7.2d, v1.2d, v7.2d
 	WORD $0xad011ce6 // stp q6, q7, [x7, #32]
-	MOVD 8(R1), R6
+	MOVD 8(R4), R6
 	ADD R6<<3, R5, R7
 	WORD $0xad411ce6 // ldp q6, q7, [x7, #32]
 	WORD $0x4e66d446 // fadd v6.2d, v2.2d, v6.2d
 	WORD $0x4e67d467 // fadd v7.2d, v3.2d, v7.2d
 	WORD $0xad011ce6 // stp q6, q7, [x7, #32]
-	MOVD 16(R1), R6
+	MOVD 16(R4), R6
 	ADD R6<<3, R5, R7
 	WORD $0xad411ce6 // ldp q6, q7, [x7, #32]
 	WORD $0x4e66d486 // fadd v6.2d, v4.2d, v6.2d
@@ -9093,19 +8996,18 @@ at33:
 	WORD $0xad011ce6 // stp q6, q7, [x7, #32]
 	B at34
 at35:
-	MOVD 0(R1), R6
+	MOVD 0(R4), R6
 	ADD R6<<3, R5, R7
 	WORD $0xad0104e0 // stp q0, q1, [x7, #32]
-	MOVD 8(R1), R6
+	MOVD 8(R4), R6
 	ADD R6<<3, R5, R7
 	WORD $0xad010ce2 // stp q2, q3, [x7, #32]
-	MOVD 16(R1), R6
-	ADD R6<<3, R5, R1
-	WORD $0xad011424 // stp q4, q5, [x1, #32]
+	MOVD 16(R4), R6
+	ADD R6<<3, R5, R4
+	WORD $0xad011484 // stp q4, q5, [x4, #32]
 at34:
 	ADD $1, R3, R3
-	CMP R4, R3
-	BLT at29
+	B at29
 at28:
 	B at1
 at19:
@@ -9114,421 +9016,420 @@ at19:
 	MOVD bAt_len+128(FP), R0
 	MOVD wStep+176(FP), R1
 	MOVD $0, R2
-	SUB $5, R0, R3
-	CMP R3, R2
-	BGE at37
 at38:
-	MOVD b_base+48(FP), R4
-	MOVD bAt_base+120(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R2<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<3, R4, R10
-	MOVD 32(R6), R5
-	ADD R5<<3, R4, R11
-	MOVD 40(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD w_base+24(FP), R4
-	MOVD wRow+168(FP), R5
-	ADD R5<<3, R4, R12
-	MOVD $0, R5
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD taps_base+144(FP), R13
-	MOVD taps_len+152(FP), R14
-at39:
-	MOVD.P 8(R13), R15
-	WORD $0xfc657898 // ldr d24, [x4, x5, lsl #3]
-	WORD $0xfc657999 // ldr d25, [x12, x5, lsl #3]
-	ADD R15<<3, R7, R16
-	WORD $0xad406e1a // ldp q26, q27, [x16]
-	WORD $0x4fd81340 // fmla v0.2d, v26.2d, v24.d[0]
-	WORD $0x4fd81361 // fmla v1.2d, v27.2d, v24.d[0]
-	WORD $0x4fd9134c // fmla v12.2d, v26.2d, v25.d[0]
-	WORD $0x4fd9136d // fmla v13.2d, v27.2d, v25.d[0]
-	ADD R15<<3, R8, R16
-	WORD $0xad406e1a // ldp q26, q27, [x16]
-	WORD $0x4fd81342 // fmla v2.2d, v26.2d, v24.d[0]
-	WORD $0x4fd81363 // fmla v3.2d, v27.2d, v24.d[0]
-	WORD $0x4fd9134e // fmla v14.2d, v26.2d, v25.d[0]
-	WORD $0x4fd9136f // fmla v15.2d, v27.2d, v25.d[0]
-	ADD R15<<3, R9, R16
-	WORD $0xad406e1a // ldp q26, q27, [x16]
-	WORD $0x4fd81344 // fmla v4.2d, v26.2d, v24.d[0]
-	WORD $0x4fd81365 // fmla v5.2d, v27.2d, v24.d[0]
-	WORD $0x4fd91350 // fmla v16.2d, v26.2d, v25.d[0]
-	WORD $0x4fd91371 // fmla v17.2d, v27.2d, v25.d[0]
-	ADD R15<<3, R10, R16
-	WORD $0xad406e1a // ldp q26, q27, [x16]
-	WORD $0x4fd81346 // fmla v6.2d, v26.2d, v24.d[0]
-	WORD $0x4fd81367 // fmla v7.2d, v27.2d, v24.d[0]
-	WORD $0x4fd91352 // fmla v18.2d, v26.2d, v25.d[0]
-	WORD $0x4fd91373 // fmla v19.2d, v27.2d, v25.d[0]
-	ADD R15<<3, R11, R16
-	WORD $0xad406e1a // ldp q26, q27, [x16]
-	WORD $0x4fd81348 // fmla v8.2d, v26.2d, v24.d[0]
-	WORD $0x4fd81369 // fmla v9.2d, v27.2d, v24.d[0]
-	WORD $0x4fd91354 // fmla v20.2d, v26.2d, v25.d[0]
-	WORD $0x4fd91375 // fmla v21.2d, v27.2d, v25.d[0]
-	ADD R15<<3, R6, R16
-	WORD $0xad406e1a // ldp q26, q27, [x16]
-	WORD $0x4fd8134a // fmla v10.2d, v26.2d, v24.d[0]
-	WORD $0x4fd8136b // fmla v11.2d, v27.2d, v24.d[0]
-	WORD $0x4fd91356 // fmla v22.2d, v26.2d, v25.d[0]
-	WORD $0x4fd91377 // fmla v23.2d, v27.2d, v25.d[0]
-	ADD R1, R5, R5
-	SUBS $1, R14
-	BGT at39
-	MOVD c_base+0(FP), R4
-	MOVD cAt_base+96(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R2<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<3, R4, R10
-	MOVD 32(R6), R5
-	ADD R5<<3, R4, R11
-	MOVD 40(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD rowAt_base+72(FP), R4
-	MOVBU add+184(FP), R5
-	CMP $1, R5
-	BLT at41
-	MOVD 0(R4), R5
-	ADD R5<<3, R7, R12
-	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
-	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
-	WORD $0xad006598 // stp q24, q25, [x12]
-	ADD R5<<3, R8, R12
-	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
-	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
-	WORD $0xad006598 // stp q24, q25, [x12]
-	ADD R5<<3, R9, R12
-	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
-	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
-	WORD $0xad006598 // stp q24, q25, [x12]
-	ADD R5<<3, R10, R12
-	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
-	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
-	WORD $0xad006598 // stp q24, q25, [x12]
-	ADD R5<<3, R11, R12
-	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
-	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
-	WORD $0xad006598 // stp q24, q25, [x12]
-	ADD R5<<3, R6, R12
-	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
-	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
-	WORD $0xad006598 // stp q24, q25, [x12]
-	MOVD 8(R4), R5
-	ADD R5<<3, R7, R12
-	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
-	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
-	WORD $0xad006598 // stp q24, q25, [x12]
-	ADD R5<<3, R8, R12
-	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
-	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
-	WORD $0xad006598 // stp q24, q25, [x12]
-	ADD R5<<3, R9, R12
-	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
-	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
-	WORD $0xad006598 // stp q24, q25, [x12]
-	ADD R5<<3, R10, R12
-	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
-	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
-	WORD $0xad006598 // stp q24, q25, [x12]
-	ADD R5<<3, R11, R12
-	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
-	WORD $0xad006598 // stp q24, q25, [x12]
-	ADD R5<<3, R6, R12
-	WORD $0xad406598 // ldp q24, q25, [x12]
-	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
-	WORD $0xad006598 // stp q24, q25, [x12]
-	B at40
-at41:
-	MOVD 0(R4), R5
-	ADD R5<<3, R7, R12
-	WORD $0xad000580 // stp q0, q1, [x12]
-	ADD R5<<3, R8, R12
-	WORD $0xad000d82 // stp q2, q3, [x12]
-	ADD R5<<3, R9, R12
-	WORD $0xad001584 // stp q4, q5, [x12]
-	ADD R5<<3, R10, R12
-	WORD $0xad001d86 // stp q6, q7, [x12]
-	ADD R5<<3, R11, R12
-	WORD $0xad002588 // stp q8, q9, [x12]
-	ADD R5<<3, R6, R12
-	WORD $0xad002d8a // stp q10, q11, [x12]
-	MOVD 8(R4), R5
-	ADD R5<<3, R7, R4
-	WORD $0xad00348c // stp q12, q13, [x4]
-	ADD R5<<3, R8, R4
-	WORD $0xad003c8e // stp q14, q15, [x4]
-	ADD R5<<3, R9, R4
-	WORD $0xad004490 // stp q16, q17, [x4]
-	ADD R5<<3, R10, R4
-	WORD $0xad004c92 // stp q18, q19, [x4]
-	ADD R5<<3, R11, R4
-	WORD $0xad005494 // stp q20, q21, [x4]
-	ADD R5<<3, R6, R4
-	WORD $0xad005c96 // stp q22, q23, [x4]
-at40:
-	MOVD b_base+48(FP), R4
-	MOVD bAt_base+120(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R2<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<3, R4, R10
-	MOVD 32(R6), R5
-	ADD R5<<3, R4, R11
-	MOVD 40(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD w_base+24(FP), R4
-	MOVD wRow+168(FP), R5
-	ADD R5<<3, R4, R12
-	MOVD $0, R5
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
-	WORD $0x6f00e415 // movi v21.2d, #0x0
-	WORD $0x6f00e416 // movi v22.2d, #0x0
-	WORD $0x6f00e417 // movi v23.2d, #0x0
-	MOVD taps_base+144(FP), R13
-	MOVD taps_len+152(FP), R14
-at42:
-	MOVD.P 8(R13), R15
-	WORD $0xfc657898 // ldr d24, [x4, x5, lsl #3]
-	WORD $0xfc657999 // ldr d25, [x12, x5, lsl #3]
-	ADD R15<<3, R7, R16
-	WORD $0xad416e1a // ldp q26, q27, [x16, #32]
-	WORD $0x4fd81340 // fmla v0.2d, v26.2d, v24.d[0]
-	WORD $0x4fd81361 // fmla v1.2d, v27.2d, v24.d[0]
-	WORD $0x4fd9134c // fmla v12.2d, v26.2d, v25.d[0]
-	WORD $0x4fd9136d // fmla v13.2d, v27.2d, v25.d[0]
-	ADD R15<<3, R8, R16
-	WORD $0xad416e1a // ldp q26, q27, [x16, #32]
-	WORD $0x4fd81342 // fmla v2.2d, v26.2d, v24.d[0]
-	WORD $0x4fd81363 // fmla v3.2d, v27.2d, v24.d[0]
-	WORD $0x4fd9134e // fmla v14.2d, v26.2d, v25.d[0]
-	WORD $0x4fd9136f // fmla v15.2d, v27.2d, v25.d[0]
-	ADD R15<<3, R9, R16
-	WORD $0xad416e1a // ldp q26, q27, [x16, #32]
-	WORD $0x4fd81344 // fmla v4.2d, v26.2d, v24.d[0]
-	WORD $0x4fd81365 // fmla v5.2d, v27.2d, v24.d[0]
-	WORD $0x4fd91350 // fmla v16.2d, v26.2d, v25.d[0]
-	WORD $0x4fd91371 // fmla v17.2d, v27.2d, v25.d[0]
-	ADD R15<<3, R10, R16
-	WORD $0xad416e1a // ldp q26, q27, [x16, #32]
-	WORD $0x4fd81346 // fmla v6.2d, v26.2d, v24.d[0]
-	WORD $0x4fd81367 // fmla v7.2d, v27.2d, v24.d[0]
-	WORD $0x4fd91352 // fmla v18.2d, v26.2d, v25.d[0]
-	WORD $0x4fd91373 // fmla v19.2d, v27.2d, v25.d[0]
-	ADD R15<<3, R11, R16
-	WORD $0xad416e1a // ldp q26, q27, [x16, #32]
-	WORD $0x4fd81348 // fmla v8.2d, v26.2d, v24.d[0]
-	WORD $0x4fd81369 // fmla v9.2d, v27.2d, v24.d[0]
-	WORD $0x4fd91354 // fmla v20.2d, v26.2d, v25.d[0]
-	WORD $0x4fd91375 // fmla v21.2d, v27.2d, v25.d[0]
-	ADD R15<<3, R6, R16
-	WORD $0xad416e1a // ldp q26, q27, [x16, #32]
-	WORD $0x4fd8134a // fmla v10.2d, v26.2d, v24.d[0]
-	WORD $0x4fd8136b // fmla v11.2d, v27.2d, v24.d[0]
-	WORD $0x4fd91356 // fmla v22.2d, v26.2d, v25.d[0]
-	WORD $0x4fd91377 // fmla v23.2d, v27.2d, v25.d[0]
-	ADD R1, R5, R5
-	SUBS $1, R14
-	BGT at42
-	MOVD c_base+0(FP), R4
-	MOVD cAt_base+96(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R2<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<3, R4, R10
-	MOVD 32(R6), R5
-	ADD R5<<3, R4, R11
-	MOVD 40(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD rowAt_base+72(FP), R4
-	MOVBU add+184(FP), R5
-	CMP $1, R5
-	BLT at44
-	MOVD 0(R4), R5
-	ADD R5<<3, R7, R12
-	WORD $0xad416598 // ldp q24, q25, [x12, #32]
-	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
-	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
-	WORD $0xad016598 // stp q24, q25, [x12, #32]
-	ADD R5<<3, R8, R12
-	WORD $0xad416598 // ldp q24, q25, [x12, #32]
-	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
-	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
-	WORD $0xad016598 // stp q24, q25, [x12, #32]
-	ADD R5<<3, R9, R12
-	WORD $0xad416598 // ldp q24, q25, [x12, #32]
-	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
-	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
-	WORD $0xad016598 // stp q24, q25, [x12, #32]
-	ADD R5<<3, R10, R12
-	WORD $0xad416598 // ldp q24, q25, [x12, #32]
-	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
-	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
-	WORD $0xad016598 // stp q24, q25, [x12, #32]
-	ADD R5<<3, R11, R12
-	WORD $0xad416598 // ldp q24, q25, [x12, #32]
-	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
-	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
-	WORD $0xad016598 // stp q24, q25, [x12, #32]
-	ADD R5<<3, R6, R12
-	WORD $0xad416598 // ldp q24, q25, [x12, #32]
-	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
-	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
-	WORD $0xad016598 // stp q24, q25, [x12, #32]
-	MOVD 8(R4), R5
-	ADD R5<<3, R7, R12
-	WORD $0xad416598 // ldp q24, q25, [x12, #32]
-	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
-	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
-	WORD $0xad016598 // stp q24, q25, [x12, #32]
-	ADD R5<<3, R8, R12
-	WORD $0xad416598 // ldp q24, q25, [x12, #32]
-	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
-	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
-	WORD $0xad016598 // stp q24, q25, [x12, #32]
-	ADD R5<<3, R9, R12
-	WORD $0xad416598 // ldp q24, q25, [x12, #32]
-	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
-	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
-	WORD $0xad016598 // stp q24, q25, [x12, #32]
-	ADD R5<<3, R10, R12
-	WORD $0xad416598 // ldp q24, q25, [x12, #32]
-	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
-	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
-	WORD $0xad016598 // stp q24, q25, [x12, #32]
-	ADD R5<<3, R11, R12
-	WORD $0xad416598 // ldp q24, q25, [x12, #32]
-	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
-	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
-	WORD $0xad016598 // stp q24, q25, [x12, #32]
-	ADD R5<<3, R6, R12
-	WORD $0xad416598 // ldp q24, q25, [x12, #32]
-	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
-	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
-	WORD $0xad016598 // stp q24, q25, [x12, #32]
-	B at43
-at44:
-	MOVD 0(R4), R5
-	ADD R5<<3, R7, R12
-	WORD $0xad010580 // stp q0, q1, [x12, #32]
-	ADD R5<<3, R8, R12
-	WORD $0xad010d82 // stp q2, q3, [x12, #32]
-	ADD R5<<3, R9, R12
-	WORD $0xad011584 // stp q4, q5, [x12, #32]
-	ADD R5<<3, R10, R12
-	WORD $0xad011d86 // stp q6, q7, [x12, #32]
-	ADD R5<<3, R11, R12
-	WORD $0xad012588 // stp q8, q9, [x12, #32]
-	ADD R5<<3, R6, R12
-	WORD $0xad012d8a // stp q10, q11, [x12, #32]
-	MOVD 8(R4), R5
-	ADD R5<<3, R7, R4
-	WORD $0xad01348c // stp q12, q13, [x4, #32]
-	ADD R5<<3, R8, R4
-	WORD $0xad013c8e // stp q14, q15, [x4, #32]
-	ADD R5<<3, R9, R4
-	WORD $0xad014490 // stp q16, q17, [x4, #32]
-	ADD R5<<3, R10, R4
-	WORD $0xad014c92 // stp q18, q19, [x4, #32]
-	ADD R5<<3, R11, R4
-	WORD $0xad015494 // stp q20, q21, [x4, #32]
-	ADD R5<<3, R6, R4
-	WORD $0xad015c96 // stp q22, q23, [x4, #32]
-at43:
-	ADD $6, R2, R2
-	CMP R3, R2
-	BLT at38
-at37:
-	SUB $0, R0, R3
-	CMP R3, R2
-	BGE at45
-at46:
-	MOVD b_base+48(FP), R0
+	ADD $6, R2, R3
+	CMP R0, R3
+	BGT at37
+	MOVD b_base+48(FP), R3
 	MOVD bAt_base+120(FP), R4
 	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R0, R4
-	MOVD w_base+24(FP), R0
+	ADD R5<<3, R3, R6
+	ADD R2<<3, R4, R5
+	MOVD 8(R5), R4
+	ADD R4<<3, R3, R7
+	MOVD 16(R5), R4
+	ADD R4<<3, R3, R8
+	MOVD 24(R5), R4
+	ADD R4<<3, R3, R9
+	MOVD 32(R5), R4
+	ADD R4<<3, R3, R10
+	MOVD 40(R5), R4
+	ADD R4<<3, R3, R5
+	MOVD w_base+24(FP), R3
+	MOVD wRow+168(FP), R4
+	ADD R4<<3, R3, R11
+	MOVD $0, R4
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD taps_base+144(FP), R12
+	MOVD taps_len+152(FP), R13
+at39:
+	MOVD.P 8(R12), R14
+	WORD $0xfc647878 // ldr d24, [x3, x4, lsl #3]
+	WORD $0xfc647979 // ldr d25, [x11, x4, lsl #3]
+	ADD R14<<3, R6, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
+	WORD $0x4fd81340 // fmla v0.2d, v26.2d, v24.d[0]
+	WORD $0x4fd81361 // fmla v1.2d, v27.2d, v24.d[0]
+	WORD $0x4fd9134c // fmla v12.2d, v26.2d, v25.d[0]
+	WORD $0x4fd9136d // fmla v13.2d, v27.2d, v25.d[0]
+	ADD R14<<3, R7, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
+	WORD $0x4fd81342 // fmla v2.2d, v26.2d, v24.d[0]
+	WORD $0x4fd81363 // fmla v3.2d, v27.2d, v24.d[0]
+	WORD $0x4fd9134e // fmla v14.2d, v26.2d, v25.d[0]
+	WORD $0x4fd9136f // fmla v15.2d, v27.2d, v25.d[0]
+	ADD R14<<3, R8, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
+	WORD $0x4fd81344 // fmla v4.2d, v26.2d, v24.d[0]
+	WORD $0x4fd81365 // fmla v5.2d, v27.2d, v24.d[0]
+	WORD $0x4fd91350 // fmla v16.2d, v26.2d, v25.d[0]
+	WORD $0x4fd91371 // fmla v17.2d, v27.2d, v25.d[0]
+	ADD R14<<3, R9, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
+	WORD $0x4fd81346 // fmla v6.2d, v26.2d, v24.d[0]
+	WORD $0x4fd81367 // fmla v7.2d, v27.2d, v24.d[0]
+	WORD $0x4fd91352 // fmla v18.2d, v26.2d, v25.d[0]
+	WORD $0x4fd91373 // fmla v19.2d, v27.2d, v25.d[0]
+	ADD R14<<3, R10, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
+	WORD $0x4fd81348 // fmla v8.2d, v26.2d, v24.d[0]
+	WORD $0x4fd81369 // fmla v9.2d, v27.2d, v24.d[0]
+	WORD $0x4fd91354 // fmla v20.2d, v26.2d, v25.d[0]
+	WORD $0x4fd91375 // fmla v21.2d, v27.2d, v25.d[0]
+	ADD R14<<3, R5, R15
+	WORD $0xad406dfa // ldp q26, q27, [x15]
+	WORD $0x4fd8134a // fmla v10.2d, v26.2d, v24.d[0]
+	WORD $0x4fd8136b // fmla v11.2d, v27.2d, v24.d[0]
+	WORD $0x4fd91356 // fmla v22.2d, v26.2d, v25.d[0]
+	WORD $0x4fd91377 // fmla v23.2d, v27.2d, v25.d[0]
+	ADD R1, R4, R4
+	SUBS $1, R13
+	BGT at39
+	MOVD c_base+0(FP), R3
+	MOVD cAt_base+96(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<3, R3, R6
+	ADD R2<<3, R4, R5
+	MOVD 8(R5), R4
+	ADD R4<<3, R3, R7
+	MOVD 16(R5), R4
+	ADD R4<<3, R3, R8
+	MOVD 24(R5), R4
+	ADD R4<<3, R3, R9
+	MOVD 32(R5), R4
+	ADD R4<<3, R3, R10
+	MOVD 40(R5), R4
+	ADD R4<<3, R3, R5
+	MOVD rowAt_base+72(FP), R3
+	MOVBU add+184(FP), R4
+	CMP $1, R4
+	BLT at41
+	MOVD 0(R3), R4
+	ADD R4<<3, R6, R11
+	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
+	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
+	WORD $0xad006578 // stp q24, q25, [x11]
+	ADD R4<<3, R7, R11
+	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
+	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
+	WORD $0xad006578 // stp q24, q25, [x11]
+	ADD R4<<3, R8, R11
+	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
+	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
+	WORD $0xad006578 // stp q24, q25, [x11]
+	ADD R4<<3, R9, R11
+	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
+	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
+	WORD $0xad006578 // stp q24, q25, [x11]
+	ADD R4<<3, R10, R11
+	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
+	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
+	WORD $0xad006578 // stp q24, q25, [x11]
+	ADD R4<<3, R5, R11
+	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
+	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
+	WORD $0xad006578 // stp q24, q25, [x11]
+	MOVD 8(R3), R4
+	ADD R4<<3, R6, R11
+	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
+	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
+	WORD $0xad006578 // stp q24, q25, [x11]
+	ADD R4<<3, R7, R11
+	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
+	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
+	WORD $0xad006578 // stp q24, q25, [x11]
+	ADD R4<<3, R8, R11
+	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
+	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
+	WORD $0xad006578 // stp q24, q25, [x11]
+	ADD R4<<3, R9, R11
+	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
+	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
+	WORD $0xad006578 // stp q24, q25, [x11]
+	ADD R4<<3, R10, R11
+	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
+	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
+	WORD $0xad006578 // stp q24, q25, [x11]
+	ADD R4<<3, R5, R11
+	WORD $0xad406578 // ldp q24, q25, [x11]
+	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0xad006578 // stp q24, q25, [x11]
+	B at40
+at41:
+	MOVD 0(R3), R4
+	ADD R4<<3, R6, R11
+	WORD $0xad000560 // stp q0, q1, [x11]
+	ADD R4<<3, R7, R11
+	WORD $0xad000d62 // stp q2, q3, [x11]
+	ADD R4<<3, R8, R11
+	WORD $0xad001564 // stp q4, q5, [x11]
+	ADD R4<<3, R9, R11
+	WORD $0xad001d66 // stp q6, q7, [x11]
+	ADD R4<<3, R10, R11
+	WORD $0xad002568 // stp q8, q9, [x11]
+	ADD R4<<3, R5, R11
+	WORD $0xad002d6a // stp q10, q11, [x11]
+	MOVD 8(R3), R4
+	ADD R4<<3, R6, R3
+	WORD $0xad00346c // stp q12, q13, [x3]
+	ADD R4<<3, R7, R3
+	WORD $0xad003c6e // stp q14, q15, [x3]
+	ADD R4<<3, R8, R3
+	WORD $0xad004470 // stp q16, q17, [x3]
+	ADD R4<<3, R9, R3
+	WORD $0xad004c72 // stp q18, q19, [x3]
+	ADD R4<<3, R10, R3
+	WORD $0xad005474 // stp q20, q21, [x3]
+	ADD R4<<3, R5, R3
+	WORD $0xad005c76 // stp q22, q23, [x3]
+at40:
+	MOVD b_base+48(FP), R3
+	MOVD bAt_base+120(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<3, R3, R6
+	ADD R2<<3, R4, R5
+	MOVD 8(R5), R4
+	ADD R4<<3, R3, R7
+	MOVD 16(R5), R4
+	ADD R4<<3, R3, R8
+	MOVD 24(R5), R4
+	ADD R4<<3, R3, R9
+	MOVD 32(R5), R4
+	ADD R4<<3, R3, R10
+	MOVD 40(R5), R4
+	ADD R4<<3, R3, R5
+	MOVD w_base+24(FP), R3
+	MOVD wRow+168(FP), R4
+	ADD R4<<3, R3, R11
+	MOVD $0, R4
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	WORD $0x6f00e417 // movi v23.2d, #0x0
+	MOVD taps_base+144(FP), R12
+	MOVD taps_len+152(FP), R13
+at42:
+	MOVD.P 8(R12), R14
+	WORD $0xfc647878 // ldr d24, [x3, x4, lsl #3]
+	WORD $0xfc647979 // ldr d25, [x11, x4, lsl #3]
+	ADD R14<<3, R6, R15
+	WORD $0xad416dfa // ldp q26, q27, [x15, #32]
+	WORD $0x4fd81340 // fmla v0.2d, v26.2d, v24.d[0]
+	WORD $0x4fd81361 // fmla v1.2d, v27.2d, v24.d[0]
+	WORD $0x4fd9134c // fmla v12.2d, v26.2d, v25.d[0]
+	WORD $0x4fd9136d // fmla v13.2d, v27.2d, v25.d[0]
+	ADD R14<<3, R7, R15
+	WORD $0xad416dfa // ldp q26, q27, [x15, #32]
+	WORD $0x4fd81342 // fmla v2.2d, v26.2d, v24.d[0]
+	WORD $0x4fd81363 // fmla v3.2d, v27.2d, v24.d[0]
+	WORD $0x4fd9134e // fmla v14.2d, v26.2d, v25.d[0]
+	WORD $0x4fd9136f // fmla v15.2d, v27.2d, v25.d[0]
+	ADD R14<<3, R8, R15
+	WORD $0xad416dfa // ldp q26, q27, [x15, #32]
+	WORD $0x4fd81344 // fmla v4.2d, v26.2d, v24.d[0]
+	WORD $0x4fd81365 // fmla v5.2d, v27.2d, v24.d[0]
+	WORD $0x4fd91350 // fmla v16.2d, v26.2d, v25.d[0]
+	WORD $0x4fd91371 // fmla v17.2d, v27.2d, v25.d[0]
+	ADD R14<<3, R9, R15
+	WORD $0xad416dfa // ldp q26, q27, [x15, #32]
+	WORD $0x4fd81346 // fmla v6.2d, v26.2d, v24.d[0]
+	WORD $0x4fd81367 // fmla v7.2d, v27.2d, v24.d[0]
+	WORD $0x4fd91352 // fmla v18.2d, v26.2d, v25.d[0]
+	WORD $0x4fd91373 // fmla v19.2d, v27.2d, v25.d[0]
+	ADD R14<<3, R10, R15
+	WORD $0xad416dfa // ldp q26, q27, [x15, #32]
+	WORD $0x4fd81348 // fmla v8.2d, v26.2d, v24.d[0]
+	WORD $0x4fd81369 // fmla v9.2d, v27.2d, v24.d[0]
+	WORD $0x4fd91354 // fmla v20.2d, v26.2d, v25.d[0]
+	WORD $0x4fd91375 // fmla v21.2d, v27.2d, v25.d[0]
+	ADD R14<<3, R5, R15
+	WORD $0xad416dfa // ldp q26, q27, [x15, #32]
+	WORD $0x4fd8134a // fmla v10.2d, v26.2d, v24.d[0]
+	WORD $0x4fd8136b // fmla v11.2d, v27.2d, v24.d[0]
+	WORD $0x4fd91356 // fmla v22.2d, v26.2d, v25.d[0]
+	WORD $0x4fd91377 // fmla v23.2d, v27.2d, v25.d[0]
+	ADD R1, R4, R4
+	SUBS $1, R13
+	BGT at42
+	MOVD c_base+0(FP), R3
+	MOVD cAt_base+96(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<3, R3, R6
+	ADD R2<<3, R4, R5
+	MOVD 8(R5), R4
+	ADD R4<<3, R3, R7
+	MOVD 16(R5), R4
+	ADD R4<<3, R3, R8
+	MOVD 24(R5), R4
+	ADD R4<<3, R3, R9
+	MOVD 32(R5), R4
+	ADD R4<<3, R3, R10
+	MOVD 40(R5), R4
+	ADD R4<<3, R3, R5
+	MOVD rowAt_base+72(FP), R3
+	MOVBU add+184(FP), R4
+	CMP $1, R4
+	BLT at44
+	MOVD 0(R3), R4
+	ADD R4<<3, R6, R11
+	WORD $0xad416578 // ldp q24, q25, [x11, #32]
+	WORD $0x4e78d418 // fadd v24.2d, v0.2d, v24.2d
+	WORD $0x4e79d439 // fadd v25.2d, v1.2d, v25.2d
+	WORD $0xad016578 // stp q24, q25, [x11, #32]
+	ADD R4<<3, R7, R11
+	WORD $0xad416578 // ldp q24, q25, [x11, #32]
+	WORD $0x4e78d458 // fadd v24.2d, v2.2d, v24.2d
+	WORD $0x4e79d479 // fadd v25.2d, v3.2d, v25.2d
+	WORD $0xad016578 // stp q24, q25, [x11, #32]
+	ADD R4<<3, R8, R11
+	WORD $0xad416578 // ldp q24, q25, [x11, #32]
+	WORD $0x4e78d498 // fadd v24.2d, v4.2d, v24.2d
+	WORD $0x4e79d4b9 // fadd v25.2d, v5.2d, v25.2d
+	WORD $0xad016578 // stp q24, q25, [x11, #32]
+	ADD R4<<3, R9, R11
+	WORD $0xad416578 // ldp q24, q25, [x11, #32]
+	WORD $0x4e78d4d8 // fadd v24.2d, v6.2d, v24.2d
+	WORD $0x4e79d4f9 // fadd v25.2d, v7.2d, v25.2d
+	WORD $0xad016578 // stp q24, q25, [x11, #32]
+	ADD R4<<3, R10, R11
+	WORD $0xad416578 // ldp q24, q25, [x11, #32]
+	WORD $0x4e78d518 // fadd v24.2d, v8.2d, v24.2d
+	WORD $0x4e79d539 // fadd v25.2d, v9.2d, v25.2d
+	WORD $0xad016578 // stp q24, q25, [x11, #32]
+	ADD R4<<3, R5, R11
+	WORD $0xad416578 // ldp q24, q25, [x11, #32]
+	WORD $0x4e78d558 // fadd v24.2d, v10.2d, v24.2d
+	WORD $0x4e79d579 // fadd v25.2d, v11.2d, v25.2d
+	WORD $0xad016578 // stp q24, q25, [x11, #32]
+	MOVD 8(R3), R4
+	ADD R4<<3, R6, R11
+	WORD $0xad416578 // ldp q24, q25, [x11, #32]
+	WORD $0x4e78d598 // fadd v24.2d, v12.2d, v24.2d
+	WORD $0x4e79d5b9 // fadd v25.2d, v13.2d, v25.2d
+	WORD $0xad016578 // stp q24, q25, [x11, #32]
+	ADD R4<<3, R7, R11
+	WORD $0xad416578 // ldp q24, q25, [x11, #32]
+	WORD $0x4e78d5d8 // fadd v24.2d, v14.2d, v24.2d
+	WORD $0x4e79d5f9 // fadd v25.2d, v15.2d, v25.2d
+	WORD $0xad016578 // stp q24, q25, [x11, #32]
+	ADD R4<<3, R8, R11
+	WORD $0xad416578 // ldp q24, q25, [x11, #32]
+	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
+	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
+	WORD $0xad016578 // stp q24, q25, [x11, #32]
+	ADD R4<<3, R9, R11
+	WORD $0xad416578 // ldp q24, q25, [x11, #32]
+	WORD $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
+	WORD $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
+	WORD $0xad016578 // stp q24, q25, [x11, #32]
+	ADD R4<<3, R10, R11
+	WORD $0xad416578 // ldp q24, q25, [x11, #32]
+	WORD $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
+	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
+	WORD $0xad016578 // stp q24, q25, [x11, #32]
+	ADD R4<<3, R5, R11
+	WORD $0xad416578 // ldp q24, q25, [x11, #32]
+	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0xad016578 // stp q24, q25, [x11, #32]
+	B at43
+at44:
+	MOVD 0(R3), R4
+	ADD R4<<3, R6, R11
+	WORD $0xad010560 // stp q0, q1, [x11, #32]
+	ADD R4<<3, R7, R11
+	WORD $0xad010d62 // stp q2, q3, [x11, #32]
+	ADD R4<<3, R8, R11
+	WORD $0xad011564 // stp q4, q5, [x11, #32]
+	ADD R4<<3, R9, R11
+	WORD $0xad011d66 // stp q6, q7, [x11, #32]
+	ADD R4<<3, R10, R11
+	WORD $0xad012568 // stp q8, q9, [x11, #32]
+	ADD R4<<3, R5, R11
+	WORD $0xad012d6a // stp q10, q11, [x11, #32]
+	MOVD 8(R3), R4
+	ADD R4<<3, R6, R3
+	WORD $0xad01346c // stp q12, q13, [x3, #32]
+	ADD R4<<3, R7, R3
+	WORD $0xad013c6e // stp q14, q15, [x3, #32]
+	ADD R4<<3, R8, R3
+	WORD $0xad014470 // stp q16, q17, [x3, #32]
+	ADD R4<<3, R9, R3
+	WORD $0xad014c72 // stp q18, q19, [x3, #32]
+	ADD R4<<3, R10, R3
+	WORD $0xad015474 // stp q20, q21, [x3, #32]
+	ADD R4<<3, R5, R3
+	WORD $0xad015c76 // stp q22, q23, [x3, #32]
+at43:
+	ADD $6, R2, R2
+	B at38
+at37:
+at46:
+	ADD $1, R2, R3
+	CMP R0, R3
+	BGT at45
+	MOVD b_base+48(FP), R3
+	MOVD bAt_base+120(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<3, R3, R4
+	MOVD w_base+24(FP), R3
 	MOVD wRow+168(FP), R5
-	ADD R5<<3, R0, R6
+	ADD R5<<3, R3, R6
 	MOVD $0, R5
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
@@ -9540,7 +9441,7 @@ at47:
 	MOVD.P 8(R7), R9
 	ADD R9<<3, R4, R10
 	WORD $0xad401544 // ldp q4, q5, [x10]
-	WORD $0xfc657806 // ldr d6, [x0, x5, lsl #3]
+	WORD $0xfc657866 // ldr d6, [x3, x5, lsl #3]
 	WORD $0x4fc61080 // fmla v0.2d, v4.2d, v6.d[0]
 	WORD $0x4fc610a1 // fmla v1.2d, v5.2d, v6.d[0]
 	WORD $0xfc6578c6 // ldr d6, [x6, x5, lsl #3]
@@ -9549,21 +9450,21 @@ at47:
 	ADD R1, R5, R5
 	SUBS $1, R8
 	BGT at47
-	MOVD c_base+0(FP), R0
+	MOVD c_base+0(FP), R3
 	MOVD cAt_base+96(FP), R4
 	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R0, R4
-	MOVD rowAt_base+72(FP), R0
+	ADD R5<<3, R3, R4
+	MOVD rowAt_base+72(FP), R3
 	MOVBU add+184(FP), R5
 	CMP $1, R5
 	BLT at49
-	MOVD 0(R0), R5
+	MOVD 0(R3), R5
 	ADD R5<<3, R4, R6
 	WORD $0xad4014c4 // ldp q4, q5, [x6]
 	WORD $0x4e64d404 // fadd v4.2d, v0.2d, v4.2d
 	WORD $0x4e65d425 // fadd v5.2d, v1.2d, v5.2d
 	WORD $0xad0014c4 // stp q4, q5, [x6]
-	MOVD 8(R0), R5
+	MOVD 8(R3), R5
 	ADD R5<<3, R4, R6
 	WORD $0xad4014c4 // ldp q4, q5, [x6]
 	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
@@ -9571,20 +9472,20 @@ at47:
 	WORD $0xad0014c4 // stp q4, q5, [x6]
 	B at48
 at49:
-	MOVD 0(R0), R5
+	MOVD 0(R3), R5
 	ADD R5<<3, R4, R6
 	WORD $0xad0004c0 // stp q0, q1, [x6]
-	MOVD 8(R0), R5
-	ADD R5<<3, R4, R0
-	WORD $0xad000c02 // stp q2, q3, [x0]
+	MOVD 8(R3), R5
+	ADD R5<<3, R4, R3
+	WORD $0xad000c62 // stp q2, q3, [x3]
 at48:
-	MOVD b_base+48(FP), R0
+	MOVD b_base+48(FP), R3
 	MOVD bAt_base+120(FP), R4
 	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R0, R4
-	MOVD w_base+24(FP), R0
+	ADD R5<<3, R3, R4
+	MOVD w_base+24(FP), R3
 	MOVD wRow+168(FP), R5
-	ADD R5<<3, R0, R6
+	ADD R5<<3, R3, R6
 	MOVD $0, R5
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
@@ -9596,7 +9497,7 @@ at50:
 	MOVD.P 8(R7), R9
 	ADD R9<<3, R4, R10
 	WORD $0xad411544 // ldp q4, q5, [x10, #32]
-	WORD $0xfc657806 // ldr d6, [x0, x5, lsl #3]
+	WORD $0xfc657866 // ldr d6, [x3, x5, lsl #3]
 	WORD $0x4fc61080 // fmla v0.2d, v4.2d, v6.d[0]
 	WORD $0x4fc610a1 // fmla v1.2d, v5.2d, v6.d[0]
 	WORD $0xfc6578c6 // ldr d6, [x6, x5, lsl #3]
@@ -9605,21 +9506,21 @@ at50:
 	ADD R1, R5, R5
 	SUBS $1, R8
 	BGT at50
-	MOVD c_base+0(FP), R0
+	MOVD c_base+0(FP), R3
 	MOVD cAt_base+96(FP), R4
 	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R0, R4
-	MOVD rowAt_base+72(FP), R0
+	ADD R5<<3, R3, R4
+	MOVD rowAt_base+72(FP), R3
 	MOVBU add+184(FP), R5
 	CMP $1, R5
 	BLT at52
-	MOVD 0(R0), R5
+	MOVD 0(R3), R5
 	ADD R5<<3, R4, R6
 	WORD $0xad4114c4 // ldp q4, q5, [x6, #32]
 	WORD $0x4e64d404 // fadd v4.2d, v0.2d, v4.2d
 	WORD $0x4e65d425 // fadd v5.2d, v1.2d, v5.2d
 	WORD $0xad0114c4 // stp q4, q5, [x6, #32]
-	MOVD 8(R0), R5
+	MOVD 8(R3), R5
 	ADD R5<<3, R4, R6
 	WORD $0xad4114c4 // ldp q4, q5, [x6, #32]
 	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
@@ -9627,295 +9528,293 @@ at50:
 	WORD $0xad0114c4 // stp q4, q5, [x6, #32]
 	B at51
 at52:
-	MOVD 0(R0), R5
+	MOVD 0(R3), R5
 	ADD R5<<3, R4, R6
 	WORD $0xad0104c0 // stp q0, q1, [x6, #32]
-	MOVD 8(R0), R5
-	ADD R5<<3, R4, R0
-	WORD $0xad010c02 // stp q2, q3, [x0, #32]
+	MOVD 8(R3), R5
+	ADD R5<<3, R4, R3
+	WORD $0xad010c62 // stp q2, q3, [x3, #32]
 at51:
 	ADD $1, R2, R2
-	CMP R3, R2
-	BLT at46
+	B at46
 at45:
 	B at1
 at36:
 	MOVD bAt_len+128(FP), R0
 	MOVD wStep+176(FP), R1
 	MOVD $0, R2
-	SUB $5, R0, R3
-	CMP R3, R2
-	BGE at53
 at54:
-	MOVD b_base+48(FP), R4
-	MOVD bAt_base+120(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R2<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<3, R4, R10
-	MOVD 32(R6), R5
-	ADD R5<<3, R4, R11
-	MOVD 40(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD w_base+24(FP), R4
-	MOVD wRow+168(FP), R5
-	MOVD $0, R5
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD taps_base+144(FP), R12
-	MOVD taps_len+152(FP), R13
-at55:
-	MOVD.P 8(R12), R14
-	WORD $0xfc65788c // ldr d12, [x4, x5, lsl #3]
-	ADD R14<<3, R7, R15
-	WORD $0xad4039ed // ldp q13, q14, [x15]
-	WORD $0x4fcc11a0 // fmla v0.2d, v13.2d, v12.d[0]
-	WORD $0x4fcc11c1 // fmla v1.2d, v14.2d, v12.d[0]
-	ADD R14<<3, R8, R15
-	WORD $0xad4039ed // ldp q13, q14, [x15]
-	WORD $0x4fcc11a2 // fmla v2.2d, v13.2d, v12.d[0]
-	WORD $0x4fcc11c3 // fmla v3.2d, v14.2d, v12.d[0]
-	ADD R14<<3, R9, R15
-	WORD $0xad4039ed // ldp q13, q14, [x15]
-	WORD $0x4fcc11a4 // fmla v4.2d, v13.2d, v12.d[0]
-	WORD $0x4fcc11c5 // fmla v5.2d, v14.2d, v12.d[0]
-	ADD R14<<3, R10, R15
-	WORD $0xad4039ed // ldp q13, q14, [x15]
-	WORD $0x4fcc11a6 // fmla v6.2d, v13.2d, v12.d[0]
-	WORD $0x4fcc11c7 // fmla v7.2d, v14.2d, v12.d[0]
-	ADD R14<<3, R11, R15
-	WORD $0xad4039ed // ldp q13, q14, [x15]
-	WORD $0x4fcc11a8 // fmla v8.2d, v13.2d, v12.d[0]
-	WORD $0x4fcc11c9 // fmla v9.2d, v14.2d, v12.d[0]
-	ADD R14<<3, R6, R15
-	WORD $0xad4039ed // ldp q13, q14, [x15]
-	WORD $0x4fcc11aa // fmla v10.2d, v13.2d, v12.d[0]
-	WORD $0x4fcc11cb // fmla v11.2d, v14.2d, v12.d[0]
-	ADD R1, R5, R5
-	SUBS $1, R13
-	BGT at55
-	MOVD c_base+0(FP), R4
-	MOVD cAt_base+96(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R2<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<3, R4, R10
-	MOVD 32(R6), R5
-	ADD R5<<3, R4, R11
-	MOVD 40(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD rowAt_base+72(FP), R4
-	MOVBU add+184(FP), R5
-	CMP $1, R5
-	BLT at57
-	MOVD 0(R4), R5
-	ADD R5<<3, R7, R12
-	WORD $0xad40358c // ldp q12, q13, [x12]
-	WORD $0x4e6cd40c // fadd v12.2d, v0.2d, v12.2d
-	WORD $0x4e6dd42d // fadd v13.2d, v1.2d, v13.2d
-	WORD $0xad00358c // stp q12, q13, [x12]
-	ADD R5<<3, R8, R12
-	WORD $0xad40358c // ldp q12, q13, [x12]
-	WORD $0x4e6cd44c // fadd v12.2d, v2.2d, v12.2d
-	WORD $0x4e6dd46d // fadd v13.2d, v3.2d, v13.2d
-	WORD $0xad00358c // stp q12, q13, [x12]
-	ADD R5<<3, R9, R12
-	WORD $0xad40358c // ldp q12, q13, [x12]
-	WORD $0x4e6cd48c // fadd v12.2d, v4.2d, v12.2d
-	WORD $0x4e6dd4ad // fadd v13.2d, v5.2d, v13.2d
-	WORD $0xad00358c // stp q12, q13, [x12]
-	ADD R5<<3, R10, R12
-	WORD $0xad40358c // ldp q12, q13, [x12]
-	WORD $0x4e6cd4cc // fadd v12.2d, v6.2d, v12.2d
-	WORD $0x4e6dd4ed // fadd v13.2d, v7.2d, v13.2d
-	WORD $0xad00358c // stp q12, q13, [x12]
-	ADD R5<<3, R11, R12
-	WORD $0xad40358c // ldp q12, q13, [x12]
-	WORD $0x4e6cd50c // fadd v12.2d, v8.2d, v12.2d
-	WORD $0x4e6dd52d // fadd v13.2d, v9.2d, v13.2d
-	WORD $0xad00358c // stp q12, q13, [x12]
-	ADD R5<<3, R6, R12
-	WORD $0xad40358c // ldp q12, q13, [x12]
-	WORD $0x4e6cd54c // fadd v12.2d, v10.2d, v12.2d
-	WORD $0x4e6dd56d // fadd v13.2d, v11.2d, v13.2d
-	WORD $0xad00358c // stp q12, q13, [x12]
-	B at56
-at57:
-	MOVD 0(R4), R5
-	ADD R5<<3, R7, R4
-	WORD $0xad000480 // stp q0, q1, [x4]
-	ADD R5<<3, R8, R4
-	WORD $0xad000c82 // stp q2, q3, [x4]
-	ADD R5<<3, R9, R4
-	WORD $0xad001484 // stp q4, q5, [x4]
-	ADD R5<<3, R10, R4
-	WORD $0xad001c86 // stp q6, q7, [x4]
-	ADD R5<<3, R11, R4
-	WORD $0xad002488 // stp q8, q9, [x4]
-	ADD R5<<3, R6, R4
-	WORD $0xad002c8a // stp q10, q11, [x4]
-at56:
-	MOVD b_base+48(FP), R4
-	MOVD bAt_base+120(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R2<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<3, R4, R10
-	MOVD 32(R6), R5
-	ADD R5<<3, R4, R11
-	MOVD 40(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD w_base+24(FP), R4
-	MOVD wRow+168(FP), R5
-	MOVD $0, R5
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD taps_base+144(FP), R12
-	MOVD taps_len+152(FP), R13
-at58:
-	MOVD.P 8(R12), R14
-	WORD $0xfc65788c // ldr d12, [x4, x5, lsl #3]
-	ADD R14<<3, R7, R15
-	WORD $0xad4139ed // ldp q13, q14, [x15, #32]
-	WORD $0x4fcc11a0 // fmla v0.2d, v13.2d, v12.d[0]
-	WORD $0x4fcc11c1 // fmla v1.2d, v14.2d, v12.d[0]
-	ADD R14<<3, R8, R15
-	WORD $0xad4139ed // ldp q13, q14, [x15, #32]
-	WORD $0x4fcc11a2 // fmla v2.2d, v13.2d, v12.d[0]
-	WORD $0x4fcc11c3 // fmla v3.2d, v14.2d, v12.d[0]
-	ADD R14<<3, R9, R15
-	WORD $0xad4139ed // ldp q13, q14, [x15, #32]
-	WORD $0x4fcc11a4 // fmla v4.2d, v13.2d, v12.d[0]
-	WORD $0x4fcc11c5 // fmla v5.2d, v14.2d, v12.d[0]
-	ADD R14<<3, R10, R15
-	WORD $0xad4139ed // ldp q13, q14, [x15, #32]
-	WORD $0x4fcc11a6 // fmla v6.2d, v13.2d, v12.d[0]
-	WORD $0x4fcc11c7 // fmla v7.2d, v14.2d, v12.d[0]
-	ADD R14<<3, R11, R15
-	WORD $0xad4139ed // ldp q13, q14, [x15, #32]
-	WORD $0x4fcc11a8 // fmla v8.2d, v13.2d, v12.d[0]
-	WORD $0x4fcc11c9 // fmla v9.2d, v14.2d, v12.d[0]
-	ADD R14<<3, R6, R15
-	WORD $0xad4139ed // ldp q13, q14, [x15, #32]
-	WORD $0x4fcc11aa // fmla v10.2d, v13.2d, v12.d[0]
-	WORD $0x4fcc11cb // fmla v11.2d, v14.2d, v12.d[0]
-	ADD R1, R5, R5
-	SUBS $1, R13
-	BGT at58
-	MOVD c_base+0(FP), R4
-	MOVD cAt_base+96(FP), R5
-	MOVD (R5)(R2<<3), R6
-	ADD R6<<3, R4, R7
-	ADD R2<<3, R5, R6
-	MOVD 8(R6), R5
-	ADD R5<<3, R4, R8
-	MOVD 16(R6), R5
-	ADD R5<<3, R4, R9
-	MOVD 24(R6), R5
-	ADD R5<<3, R4, R10
-	MOVD 32(R6), R5
-	ADD R5<<3, R4, R11
-	MOVD 40(R6), R5
-	ADD R5<<3, R4, R6
-	MOVD rowAt_base+72(FP), R4
-	MOVBU add+184(FP), R5
-	CMP $1, R5
-	BLT at60
-	MOVD 0(R4), R5
-	ADD R5<<3, R7, R12
-	WORD $0xad41358c // ldp q12, q13, [x12, #32]
-	WORD $0x4e6cd40c // fadd v12.2d, v0.2d, v12.2d
-	WORD $0x4e6dd42d // fadd v13.2d, v1.2d, v13.2d
-	WORD $0xad01358c // stp q12, q13, [x12, #32]
-	ADD R5<<3, R8, R12
-	WORD $0xad41358c // ldp q12, q13, [x12, #32]
-	WORD $0x4e6cd44c // fadd v12.2d, v2.2d, v12.2d
-	WORD $0x4e6dd46d // fadd v13.2d, v3.2d, v13.2d
-	WORD $0xad01358c // stp q12, q13, [x12, #32]
-	ADD R5<<3, R9, R12
-	WORD $0xad41358c // ldp q12, q13, [x12, #32]
-	WORD $0x4e6cd48c // fadd v12.2d, v4.2d, v12.2d
-	WORD $0x4e6dd4ad // fadd v13.2d, v5.2d, v13.2d
-	WORD $0xad01358c // stp q12, q13, [x12, #32]
-	ADD R5<<3, R10, R12
-	WORD $0xad41358c // ldp q12, q13, [x12, #32]
-	WORD $0x4e6cd4cc // fadd v12.2d, v6.2d, v12.2d
-	WORD $0x4e6dd4ed // fadd v13.2d, v7.2d, v13.2d
-	WORD $0xad01358c // stp q12, q13, [x12, #32]
-	ADD R5<<3, R11, R12
-	WORD $0xad41358c // ldp q12, q13, [x12, #32]
-	WORD $0x4e6cd50c // fadd v12.2d, v8.2d, v12.2d
-	WORD $0x4e6dd52d // fadd v13.2d, v9.2d, v13.2d
-	WORD $0xad01358c // stp q12, q13, [x12, #32]
-	ADD R5<<3, R6, R12
-	WORD $0xad41358c // ldp q12, q13, [x12, #32]
-	WORD $0x4e6cd54c // fadd v12.2d, v10.2d, v12.2d
-	WORD $0x4e6dd56d // fadd v13.2d, v11.2d, v13.2d
-	WORD $0xad01358c // stp q12, q13, [x12, #32]
-	B at59
-at60:
-	MOVD 0(R4), R5
-	ADD R5<<3, R7, R4
-	WORD $0xad010480 // stp q0, q1, [x4, #32]
-	ADD R5<<3, R8, R4
-	WORD $0xad010c82 // stp q2, q3, [x4, #32]
-	ADD R5<<3, R9, R4
-	WORD $0xad011484 // stp q4, q5, [x4, #32]
-	ADD R5<<3, R10, R4
-	WORD $0xad011c86 // stp q6, q7, [x4, #32]
-	ADD R5<<3, R11, R4
-	WORD $0xad012488 // stp q8, q9, [x4, #32]
-	ADD R5<<3, R6, R4
-	WORD $0xad012c8a // stp q10, q11, [x4, #32]
-at59:
-	ADD $6, R2, R2
-	CMP R3, R2
-	BLT at54
-at53:
-	SUB $0, R0, R3
-	CMP R3, R2
-	BGE at61
-at62:
-	MOVD b_base+48(FP), R0
+	ADD $6, R2, R3
+	CMP R0, R3
+	BGT at53
+	MOVD b_base+48(FP), R3
 	MOVD bAt_base+120(FP), R4
 	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R0, R4
-	MOVD w_base+24(FP), R0
+	ADD R5<<3, R3, R6
+	ADD R2<<3, R4, R5
+	MOVD 8(R5), R4
+	ADD R4<<3, R3, R7
+	MOVD 16(R5), R4
+	ADD R4<<3, R3, R8
+	MOVD 24(R5), R4
+	ADD R4<<3, R3, R9
+	MOVD 32(R5), R4
+	ADD R4<<3, R3, R10
+	MOVD 40(R5), R4
+	ADD R4<<3, R3, R5
+	MOVD w_base+24(FP), R3
+	MOVD wRow+168(FP), R4
+	MOVD $0, R4
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	MOVD taps_base+144(FP), R11
+	MOVD taps_len+152(FP), R12
+at55:
+	MOVD.P 8(R11), R13
+	WORD $0xfc64786c // ldr d12, [x3, x4, lsl #3]
+	ADD R13<<3, R6, R14
+	WORD $0xad4039cd // ldp q13, q14, [x14]
+	WORD $0x4fcc11a0 // fmla v0.2d, v13.2d, v12.d[0]
+	WORD $0x4fcc11c1 // fmla v1.2d, v14.2d, v12.d[0]
+	ADD R13<<3, R7, R14
+	WORD $0xad4039cd // ldp q13, q14, [x14]
+	WORD $0x4fcc11a2 // fmla v2.2d, v13.2d, v12.d[0]
+	WORD $0x4fcc11c3 // fmla v3.2d, v14.2d, v12.d[0]
+	ADD R13<<3, R8, R14
+	WORD $0xad4039cd // ldp q13, q14, [x14]
+	WORD $0x4fcc11a4 // fmla v4.2d, v13.2d, v12.d[0]
+	WORD $0x4fcc11c5 // fmla v5.2d, v14.2d, v12.d[0]
+	ADD R13<<3, R9, R14
+	WORD $0xad4039cd // ldp q13, q14, [x14]
+	WORD $0x4fcc11a6 // fmla v6.2d, v13.2d, v12.d[0]
+	WORD $0x4fcc11c7 // fmla v7.2d, v14.2d, v12.d[0]
+	ADD R13<<3, R10, R14
+	WORD $0xad4039cd // ldp q13, q14, [x14]
+	WORD $0x4fcc11a8 // fmla v8.2d, v13.2d, v12.d[0]
+	WORD $0x4fcc11c9 // fmla v9.2d, v14.2d, v12.d[0]
+	ADD R13<<3, R5, R14
+	WORD $0xad4039cd // ldp q13, q14, [x14]
+	WORD $0x4fcc11aa // fmla v10.2d, v13.2d, v12.d[0]
+	WORD $0x4fcc11cb // fmla v11.2d, v14.2d, v12.d[0]
+	ADD R1, R4, R4
+	SUBS $1, R12
+	BGT at55
+	MOVD c_base+0(FP), R3
+	MOVD cAt_base+96(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<3, R3, R6
+	ADD R2<<3, R4, R5
+	MOVD 8(R5), R4
+	ADD R4<<3, R3, R7
+	MOVD 16(R5), R4
+	ADD R4<<3, R3, R8
+	MOVD 24(R5), R4
+	ADD R4<<3, R3, R9
+	MOVD 32(R5), R4
+	ADD R4<<3, R3, R10
+	MOVD 40(R5), R4
+	ADD R4<<3, R3, R5
+	MOVD rowAt_base+72(FP), R3
+	MOVBU add+184(FP), R4
+	CMP $1, R4
+	BLT at57
+	MOVD 0(R3), R4
+	ADD R4<<3, R6, R11
+	WORD $0xad40356c // ldp q12, q13, [x11]
+	WORD $0x4e6cd40c // fadd v12.2d, v0.2d, v12.2d
+	WORD $0x4e6dd42d // fadd v13.2d, v1.2d, v13.2d
+	WORD $0xad00356c // stp q12, q13, [x11]
+	ADD R4<<3, R7, R11
+	WORD $0xad40356c // ldp q12, q13, [x11]
+	WORD $0x4e6cd44c // fadd v12.2d, v2.2d, v12.2d
+	WORD $0x4e6dd46d // fadd v13.2d, v3.2d, v13.2d
+	WORD $0xad00356c // stp q12, q13, [x11]
+	ADD R4<<3, R8, R11
+	WORD $0xad40356c // ldp q12, q13, [x11]
+	WORD $0x4e6cd48c // fadd v12.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4ad // fadd v13.2d, v5.2d, v13.2d
+	WORD $0xad00356c // stp q12, q13, [x11]
+	ADD R4<<3, R9, R11
+	WORD $0xad40356c // ldp q12, q13, [x11]
+	WORD $0x4e6cd4cc // fadd v12.2d, v6.2d, v12.2d
+	WORD $0x4e6dd4ed // fadd v13.2d, v7.2d, v13.2d
+	WORD $0xad00356c // stp q12, q13, [x11]
+	ADD R4<<3, R10, R11
+	WORD $0xad40356c // ldp q12, q13, [x11]
+	WORD $0x4e6cd50c // fadd v12.2d, v8.2d, v12.2d
+	WORD $0x4e6dd52d // fadd v13.2d, v9.2d, v13.2d
+	WORD $0xad00356c // stp q12, q13, [x11]
+	ADD R4<<3, R5, R11
+	WORD $0xad40356c // ldp q12, q13, [x11]
+	WORD $0x4e6cd54c // fadd v12.2d, v10.2d, v12.2d
+	WORD $0x4e6dd56d // fadd v13.2d, v11.2d, v13.2d
+	WORD $0xad00356c // stp q12, q13, [x11]
+	B at56
+at57:
+	MOVD 0(R3), R4
+	ADD R4<<3, R6, R3
+	WORD $0xad000460 // stp q0, q1, [x3]
+	ADD R4<<3, R7, R3
+	WORD $0xad000c62 // stp q2, q3, [x3]
+	ADD R4<<3, R8, R3
+	WORD $0xad001464 // stp q4, q5, [x3]
+	ADD R4<<3, R9, R3
+	WORD $0xad001c66 // stp q6, q7, [x3]
+	ADD R4<<3, R10, R3
+	WORD $0xad002468 // stp q8, q9, [x3]
+	ADD R4<<3, R5, R3
+	WORD $0xad002c6a // stp q10, q11, [x3]
+at56:
+	MOVD b_base+48(FP), R3
+	MOVD bAt_base+120(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<3, R3, R6
+	ADD R2<<3, R4, R5
+	MOVD 8(R5), R4
+	ADD R4<<3, R3, R7
+	MOVD 16(R5), R4
+	ADD R4<<3, R3, R8
+	MOVD 24(R5), R4
+	ADD R4<<3, R3, R9
+	MOVD 32(R5), R4
+	ADD R4<<3, R3, R10
+	MOVD 40(R5), R4
+	ADD R4<<3, R3, R5
+	MOVD w_base+24(FP), R3
+	MOVD wRow+168(FP), R4
+	MOVD $0, R4
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	MOVD taps_base+144(FP), R11
+	MOVD taps_len+152(FP), R12
+at58:
+	MOVD.P 8(R11), R13
+	WORD $0xfc64786c // ldr d12, [x3, x4, lsl #3]
+	ADD R13<<3, R6, R14
+	WORD $0xad4139cd // ldp q13, q14, [x14, #32]
+	WORD $0x4fcc11a0 // fmla v0.2d, v13.2d, v12.d[0]
+	WORD $0x4fcc11c1 // fmla v1.2d, v14.2d, v12.d[0]
+	ADD R13<<3, R7, R14
+	WORD $0xad4139cd // ldp q13, q14, [x14, #32]
+	WORD $0x4fcc11a2 // fmla v2.2d, v13.2d, v12.d[0]
+	WORD $0x4fcc11c3 // fmla v3.2d, v14.2d, v12.d[0]
+	ADD R13<<3, R8, R14
+	WORD $0xad4139cd // ldp q13, q14, [x14, #32]
+	WORD $0x4fcc11a4 // fmla v4.2d, v13.2d, v12.d[0]
+	WORD $0x4fcc11c5 // fmla v5.2d, v14.2d, v12.d[0]
+	ADD R13<<3, R9, R14
+	WORD $0xad4139cd // ldp q13, q14, [x14, #32]
+	WORD $0x4fcc11a6 // fmla v6.2d, v13.2d, v12.d[0]
+	WORD $0x4fcc11c7 // fmla v7.2d, v14.2d, v12.d[0]
+	ADD R13<<3, R10, R14
+	WORD $0xad4139cd // ldp q13, q14, [x14, #32]
+	WORD $0x4fcc11a8 // fmla v8.2d, v13.2d, v12.d[0]
+	WORD $0x4fcc11c9 // fmla v9.2d, v14.2d, v12.d[0]
+	ADD R13<<3, R5, R14
+	WORD $0xad4139cd // ldp q13, q14, [x14, #32]
+	WORD $0x4fcc11aa // fmla v10.2d, v13.2d, v12.d[0]
+	WORD $0x4fcc11cb // fmla v11.2d, v14.2d, v12.d[0]
+	ADD R1, R4, R4
+	SUBS $1, R12
+	BGT at58
+	MOVD c_base+0(FP), R3
+	MOVD cAt_base+96(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<3, R3, R6
+	ADD R2<<3, R4, R5
+	MOVD 8(R5), R4
+	ADD R4<<3, R3, R7
+	MOVD 16(R5), R4
+	ADD R4<<3, R3, R8
+	MOVD 24(R5), R4
+	ADD R4<<3, R3, R9
+	MOVD 32(R5), R4
+	ADD R4<<3, R3, R10
+	MOVD 40(R5), R4
+	ADD R4<<3, R3, R5
+	MOVD rowAt_base+72(FP), R3
+	MOVBU add+184(FP), R4
+	CMP $1, R4
+	BLT at60
+	MOVD 0(R3), R4
+	ADD R4<<3, R6, R11
+	WORD $0xad41356c // ldp q12, q13, [x11, #32]
+	WORD $0x4e6cd40c // fadd v12.2d, v0.2d, v12.2d
+	WORD $0x4e6dd42d // fadd v13.2d, v1.2d, v13.2d
+	WORD $0xad01356c // stp q12, q13, [x11, #32]
+	ADD R4<<3, R7, R11
+	WORD $0xad41356c // ldp q12, q13, [x11, #32]
+	WORD $0x4e6cd44c // fadd v12.2d, v2.2d, v12.2d
+	WORD $0x4e6dd46d // fadd v13.2d, v3.2d, v13.2d
+	WORD $0xad01356c // stp q12, q13, [x11, #32]
+	ADD R4<<3, R8, R11
+	WORD $0xad41356c // ldp q12, q13, [x11, #32]
+	WORD $0x4e6cd48c // fadd v12.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4ad // fadd v13.2d, v5.2d, v13.2d
+	WORD $0xad01356c // stp q12, q13, [x11, #32]
+	ADD R4<<3, R9, R11
+	WORD $0xad41356c // ldp q12, q13, [x11, #32]
+	WORD $0x4e6cd4cc // fadd v12.2d, v6.2d, v12.2d
+	WORD $0x4e6dd4ed // fadd v13.2d, v7.2d, v13.2d
+	WORD $0xad01356c // stp q12, q13, [x11, #32]
+	ADD R4<<3, R10, R11
+	WORD $0xad41356c // ldp q12, q13, [x11, #32]
+	WORD $0x4e6cd50c // fadd v12.2d, v8.2d, v12.2d
+	WORD $0x4e6dd52d // fadd v13.2d, v9.2d, v13.2d
+	WORD $0xad01356c // stp q12, q13, [x11, #32]
+	ADD R4<<3, R5, R11
+	WORD $0xad41356c // ldp q12, q13, [x11, #32]
+	WORD $0x4e6cd54c // fadd v12.2d, v10.2d, v12.2d
+	WORD $0x4e6dd56d // fadd v13.2d, v11.2d, v13.2d
+	WORD $0xad01356c // stp q12, q13, [x11, #32]
+	B at59
+at60:
+	MOVD 0(R3), R4
+	ADD R4<<3, R6, R3
+	WORD $0xad010460 // stp q0, q1, [x3, #32]
+	ADD R4<<3, R7, R3
+	WORD $0xad010c62 // stp q2, q3, [x3, #32]
+	ADD R4<<3, R8, R3
+	WORD $0xad011464 // stp q4, q5, [x3, #32]
+	ADD R4<<3, R9, R3
+	WORD $0xad011c66 // stp q6, q7, [x3, #32]
+	ADD R4<<3, R10, R3
+	WORD $0xad012468 // stp q8, q9, [x3, #32]
+	ADD R4<<3, R5, R3
+	WORD $0xad012c6a // stp q10, q11, [x3, #32]
+at59:
+	ADD $6, R2, R2
+	B at54
+at53:
+at62:
+	ADD $1, R2, R3
+	CMP R0, R3
+	BGT at61
+	MOVD b_base+48(FP), R3
+	MOVD bAt_base+120(FP), R4
+	MOVD (R4)(R2<<3), R5
+	ADD R5<<3, R3, R4
+	MOVD w_base+24(FP), R3
 	MOVD wRow+168(FP), R5
 	MOVD $0, R5
 	WORD $0x6f00e400 // movi v0.2d, #0x0
@@ -9926,21 +9825,21 @@ at63:
 	MOVD.P 8(R6), R8
 	ADD R8<<3, R4, R9
 	WORD $0xad400d22 // ldp q2, q3, [x9]
-	WORD $0xfc657804 // ldr d4, [x0, x5, lsl #3]
+	WORD $0xfc657864 // ldr d4, [x3, x5, lsl #3]
 	WORD $0x4fc41040 // fmla v0.2d, v2.2d, v4.d[0]
 	WORD $0x4fc41061 // fmla v1.2d, v3.2d, v4.d[0]
 	ADD R1, R5, R5
 	SUBS $1, R7
 	BGT at63
-	MOVD c_base+0(FP), R0
+	MOVD c_base+0(FP), R3
 	MOVD cAt_base+96(FP), R4
 	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R0, R4
-	MOVD rowAt_base+72(FP), R0
+	ADD R5<<3, R3, R4
+	MOVD rowAt_base+72(FP), R3
 	MOVBU add+184(FP), R5
 	CMP $1, R5
 	BLT at65
-	MOVD 0(R0), R5
+	MOVD 0(R3), R5
 	ADD R5<<3, R4, R6
 	WORD $0xad400cc2 // ldp q2, q3, [x6]
 	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
@@ -9948,15 +9847,15 @@ at63:
 	WORD $0xad000cc2 // stp q2, q3, [x6]
 	B at64
 at65:
-	MOVD 0(R0), R5
-	ADD R5<<3, R4, R0
-	WORD $0xad000400 // stp q0, q1, [x0]
+	MOVD 0(R3), R5
+	ADD R5<<3, R4, R3
+	WORD $0xad000460 // stp q0, q1, [x3]
 at64:
-	MOVD b_base+48(FP), R0
+	MOVD b_base+48(FP), R3
 	MOVD bAt_base+120(FP), R4
 	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R0, R4
-	MOVD w_base+24(FP), R0
+	ADD R5<<3, R3, R4
+	MOVD w_base+24(FP), R3
 	MOVD wRow+168(FP), R5
 	MOVD $0, R5
 	WORD $0x6f00e400 // movi v0.2d, #0x0
@@ -9967,21 +9866,21 @@ at66:
 	MOVD.P 8(R6), R8
 	ADD R8<<3, R4, R9
 	WORD $0xad410d22 // ldp q2, q3, [x9, #32]
-	WORD $0xfc657804 // ldr d4, [x0, x5, lsl #3]
+	WORD $0xfc657864 // ldr d4, [x3, x5, lsl #3]
 	WORD $0x4fc41040 // fmla v0.2d, v2.2d, v4.d[0]
 	WORD $0x4fc41061 // fmla v1.2d, v3.2d, v4.d[0]
 	ADD R1, R5, R5
 	SUBS $1, R7
 	BGT at66
-	MOVD c_base+0(FP), R0
+	MOVD c_base+0(FP), R3
 	MOVD cAt_base+96(FP), R4
 	MOVD (R4)(R2<<3), R5
-	ADD R5<<3, R0, R4
-	MOVD rowAt_base+72(FP), R0
+	ADD R5<<3, R3, R4
+	MOVD rowAt_base+72(FP), R3
 	MOVBU add+184(FP), R5
 	CMP $1, R5
 	BLT at68
-	MOVD 0(R0), R5
+	MOVD 0(R3), R5
 	ADD R5<<3, R4, R6
 	WORD $0xad410cc2 // ldp q2, q3, [x6, #32]
 	WORD $0x4e62d402 // fadd v2.2d, v0.2d, v2.2d
@@ -9989,13 +9888,12 @@ at66:
 	WORD $0xad010cc2 // stp q2, q3, [x6, #32]
 	B at67
 at68:
-	MOVD 0(R0), R5
-	ADD R5<<3, R4, R0
-	WORD $0xad010400 // stp q0, q1, [x0, #32]
+	MOVD 0(R3), R5
+	ADD R5<<3, R4, R3
+	WORD $0xad010460 // stp q0, q1, [x3, #32]
 at67:
 	ADD $1, R2, R2
-	CMP R3, R2
-	BLT at62
+	B at62
 at61:
 at1:
 	RET
