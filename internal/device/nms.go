@@ -68,7 +68,6 @@ func Packed(output Arg, f kernels.BoxFormat) (boxes, scores Arg, err error) {
 	return boxes, scores, nil
 }
 
-
 // plan checks the arguments.
 func (c NMSCall) plan() (nmsPlan, error) {
 	p, err := planNMS(c.Scores, c.Options.BestClass)

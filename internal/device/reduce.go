@@ -3,11 +3,10 @@ package device
 // A Fold is a way to combine many terms into one. It is Fold in reduce.cu.
 type Fold int
 
-// The folds. Ties counts the terms that equal their maximum.
+// The folds.
 const (
 	Sum Fold = iota
 	Max
-	Ties
 )
 
 // A Reduction splits the axes of a row-major array in two. Each list has at most
@@ -41,19 +40,15 @@ func (r Reduction) ScratchBytes() int {
 	return 0
 }
 
-// Fold reduces x into out and divides by divisor, in one launch or two. tops holds the
-// maxima, for Ties.
-func (q Queue) Fold(f Fold, r Reduction, out, x Array, tops Ptr, divisor float64, scratch Ptr) error {
+// Fold reduces x into out and divides by divisor, in one launch or two.
+func (q Queue) Fold(f Fold, r Reduction, out, x Array, divisor float64, scratch Ptr) error {
 	across, blocks, parts := r.grid()
 	if parts == 1 {
-		return q.fold(f, r, out, x, tops, divisor, across, blocks, 1)
+		return q.fold(f, r, out, x, divisor, across, blocks, 1)
 	}
 	partial, results := Array{Ptr: scratch, Elem: Float64}, Count(r.Kept)
-	if err := q.fold(f, r, partial, x, tops, 1, across, blocks, parts); err != nil {
+	if err := q.fold(f, r, partial, x, 1, across, blocks, parts); err != nil {
 		return err
-	}
-	if f == Ties {
-		f = Sum
 	}
 	return q.foldParts(f, out, partial, results, parts, divisor)
 }
@@ -62,18 +57,10 @@ func (q Queue) Fold(f Fold, r Reduction, out, x Array, tops Ptr, divisor float64
 func (q Queue) foldParts(f Fold, out, partial Array, results, parts int, divisor float64) error {
 	r := Reduction{[]Axis{{results, 1}}, []Axis{{parts, results}}}
 	across, blocks, _ := r.grid()
-	return q.fold(f, r, out, partial, 0, divisor, across, blocks, 1)
+	return q.fold(f, r, out, partial, divisor, across, blocks, 1)
 }
 
-func (q Queue) fold(f Fold, r Reduction, out, x Array, tops Ptr, divisor float64, across, blocks, parts int) error {
+func (q Queue) fold(f Fold, r Reduction, out, x Array, divisor float64, across, blocks, parts int) error {
 	return q.Run(out.Elem.Kernel(x.Elem.Kernel("fold")), blocks, parts,
-		int(f), out.Ptr, x.Ptr, tops, axes(r.Kept), axes(r.Folded), across, divisor)
-}
-
-// Spread gives each element of x the gradient of its result over divisor. With tops and
-// ties, it shares that out among the maxima instead. results holds x's axes, the
-// fastest first, with the strides of the results.
-func (q Queue) Spread(dX Array, dOut, x, tops, ties Ptr, results []Axis, divisor float64) error {
-	split := min(len(results), MostAxes)
-	return q.Each(dX.Elem.Kernel("spread"), Count(results), dX.Ptr, dOut, x, tops, ties, axes(results[:split]), axes(results[split:]), divisor)
+		int(f), out.Ptr, x.Ptr, axes(r.Kept), axes(r.Folded), across, divisor)
 }

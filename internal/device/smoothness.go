@@ -14,7 +14,7 @@ func (q Queue) SmoothnessPenalty(out Array, field Ptr, sizes check.Field, scratc
 	if err := q.Run(out.Elem.Kernel("smoothness"), blocks, 1, scratch, field, fieldArgs(sizes)); err != nil {
 		return err
 	}
-	return q.Fold(Sum, Reduction{Folded: []Axis{{blocks, 1}}}, out, Array{Ptr: scratch, Elem: Float64}, 0, 1, 0)
+	return q.Fold(Sum, Reduction{Folded: []Axis{{blocks, 1}}}, out, Array{Ptr: scratch, Elem: Float64}, 1, 0)
 }
 
 // SmoothnessPenaltyGrad writes the gradient of a row-major field, given that of its penalty.

@@ -16,7 +16,7 @@
 //
 //   - The elements of an innermost loop are lanes, so none may read what another writes. An index is
 //     the element's number plus an int that all share; or, to read, an element of a slice of int32.
-//   - Lanes are T, int32 or bool. A call is inlined, unless it is len, copy, min, max, or one of
+//   - Lanes are T, int32 or bool, and T(x) reads a slice of float32. A call is inlined, unless it is len, copy, min, max, or one of
 //     the functions of package lane that an instruction does.
 //   - Both ways of an if are computed, so neither may store, and both must be safe to read.
 //   - A variable from outside the loop may be a sum, a least or a greatest. A sum's order is not Go's.

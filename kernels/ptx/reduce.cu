@@ -1,19 +1,13 @@
-// Sums and maxima over any axes, and their gradients. Terms are combined in double and
+// Sums and maxima over any axes. Terms are combined in double and
 // in a fixed order, so every run gives the same bits.
 #include "axes.cuh"
 
-// The values are those of Fold in package internal/device. ties counts the elements
-// that equal a maximum which is already known.
-enum class Fold { sum, max, ties };
+// The values are those of Fold in package internal/device.
+enum class Fold { sum, max };
 
 INLINE double combine(Fold fold, double a, double b) {
   if (fold != Fold::max) return a + b;
   return a > b || a != a ? a : b;  // NaN wins
-}
-
-template <class T>
-INLINE bool is_tie(T value, T top) {
-  return value == top || value != value;
 }
 
 // A block folds `across` results at once, and gives each block_threads / across threads.
@@ -21,7 +15,7 @@ INLINE bool is_tie(T value, T top) {
 // adjacent in x, and else along the terms. The grid's y cuts the terms into parts, each
 // of which gets its own row of out.
 template <class Out, class T>
-INLINE void fold_axes(Fold fold, Out* out, const T* x, const T* tops, const Axes& kept, const Axes& folded, int across,
+INLINE void fold_axes(Fold fold, Out* out, const T* x, const Axes& kept, const Axes& folded, int across,
                       double divisor) {
   __shared__ double partial[block_threads];
   const int along = block_threads / across, gap = kept.axis[0].stride == 1 ? across : 1;
@@ -31,7 +25,7 @@ INLINE void fold_axes(Fold fold, Out* out, const T* x, const T* tops, const Axes
     const i64 result = first + own;
     double total = fold == Fold::max ? -INFINITY : 0;
     if (result < results) {
-      const T *from = x + kept.offset(result), top = fold == Fold::ties ? tops[result] : 0;
+      const T* from = x + kept.offset(result);
       constexpr int together = 4;  // loads in flight
       const i64 step = i64(gridDim.y) * along;
 #pragma unroll 1
@@ -41,8 +35,7 @@ INLINE void fold_axes(Fold fold, Out* out, const T* x, const T* tops, const Axes
         for (int i = 0; i < together; i++) values[i] = k + i * step < terms ? from[folded.offset(k + i * step)] : 0;
 #pragma unroll
         for (int i = 0; i < together; i++) {
-          if (k + i * step < terms)
-            total = combine(fold, total, fold == Fold::ties ? is_tie(values[i], top) : values[i]);
+          if (k + i * step < terms) total = combine(fold, total, values[i]);
         }
       }
     }
@@ -56,31 +49,11 @@ INLINE void fold_axes(Fold fold, Out* out, const T* x, const T* tops, const Axes
   }
 }
 
-// spread gives each element of x its share of its result's gradient. results holds x's
-// axes, with a stride of 0 along those that were folded; there can be two sets of them.
-template <class T>
-INLINE void spread(T* d_x, const T* d_out, const T* x, const T* tops, const double* ties, const Axes& inner,
-                   const Axes& outer, double divisor) {
-  const i64 run = inner.count();
-  for_each_index(run * outer.count(), [&](i64 i) {
-    const i64 result = i < run ? inner.offset(i) : inner.offset(i % run) + outer.offset(i / run);
-    d_x[i] = !tops ? d_out[result] / divisor : is_tie(x[i], tops[result]) ? d_out[result] / ties[result] : 0;
-  });
-}
-
 #define FOLD(name, Out, T)                                                                                            \
-  KERNEL(name, i64 fold, Out* out, const T* x, const T* tops, AXES(kept), AXES(folded), i64 across, double divisor) { \
-    fold_axes(Fold(fold), out, x, tops, AXES_OF(kept), AXES_OF(folded), across, divisor);                             \
+  KERNEL(name, i64 fold, Out* out, const T* x, AXES(kept), AXES(folded), i64 across, double divisor) { \
+    fold_axes(Fold(fold), out, x, AXES_OF(kept), AXES_OF(folded), across, divisor);                             \
   }
 FOLD(fold_f32_f32, float, float)
 FOLD(fold_f32_f64, double, float)
 FOLD(fold_f64_f32, float, double)
 FOLD(fold_f64_f64, double, double)
-
-#define SPREAD(T, F)                                                                                                  \
-  KERNEL(spread_##F, T* d_x, const T* d_out, const T* x, const T* tops, const double* ties, AXES(inner), AXES(outer), \
-         double divisor) {                                                                                            \
-    spread(d_x, d_out, x, tops, ties, AXES_OF(inner), AXES_OF(outer), divisor);                                       \
-  }
-SPREAD(float, f32)
-SPREAD(double, f64)

@@ -82,6 +82,26 @@ func Slice(x *G.Node, axis, start, end int) (*G.Node, error) {
 	return gorgonia.Apply("Slice", array.Rearrange{{Shape: out.Shape, To: array.Whole(out.Shape), From: from}}, out, x)
 }
 
+// TopK returns the k greatest elements along an axis, in falling order, and their indices as int64.
+// NaN is the greatest, and of equal elements the first comes first. The values have a gradient.
+func TopK(x *G.Node, k, axis int) (values, indices *G.Node, err error) {
+	f, axis, err := alongAxis("x", x, axis)
+	if err == nil && (k < 1 || k > f.Shape[axis]) {
+		err = fmt.Errorf("%w: k is %d, want 1 to %d for axis %d of x %v", kernels.ErrOption, k, f.Shape[axis], axis, f.Shape)
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("TopK: %w", err)
+	}
+	nodes, err := gorgonia.Add("TopK", G.Nodes{x}, func(in []*op.Term) []*op.Term {
+		values, indices := array.TopK(in[0], k, axis, false)
+		return []*op.Term{values, indices}
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return nodes[0], nodes[1], nil
+}
+
 // alongAxis returns a copy of x's form, and the axis counted from the start.
 func alongAxis(name string, x *G.Node, axis int) (op.Form, int, error) {
 	f, err := op.FormOf(name, x)

@@ -1,5 +1,5 @@
-// Package array is plain array arithmetic on the CPU: functions of each element, reductions
-// and copies. Arrays are row-major. Results have the same bits for any number of threads.
+// Package array is plain array arithmetic on the CPU: chains of functions of each element,
+// reductions and copies. Arrays are row-major. Results have the same bits for any number of threads.
 package array
 
 import "github.com/gorgonia-spatial/spatial/internal/parallel"
@@ -36,7 +36,7 @@ func fastest(axes []Axis) (first Axis, rest []Axis) {
 }
 
 // The cost of one element, in the units of parallel.Workers.
-const cheap, costly = 0.25, 4
+const cheap, curved, costly = 0.125, 0.375, 8
 
 // inPieces cuts the range from 0 to n into pieces, and spreads them over the cores.
 func inPieces(n int, cost float64, visit func(from, to int)) {

@@ -1,39 +1,75 @@
 package array
 
-// Move copies the elements of src at the axes from, fastest first, to those of dst at the axes
-// to, which have the same lengths.
+import (
+	"slices"
+	"unsafe"
+)
+
+// A Walk is the places of some elements in an array: the first one's, and their axes, the fastest first.
+type Walk struct {
+	Start int
+	Axes  []Axis
+}
+
+// Move copies elements of src to places in dst whose axes have the same lengths. It may reorder both lists.
 //
-// It works through matrices made of the two fastest axes, a band of rows at a time. A
-// transposed band goes in short runs, so that its rows share the cache lines that they read.
-func Move[E any](dst []E, to []Axis, src []E, from []Axis) {
-	const band = 32
-	if len(to) == 1 {
-		to, from = append(to, Axis{Length: 1}), append(from, Axis{Length: 1})
+// It works through tiles of two axes: the fastest of dst, and the next or else the one along which src lies.
+func Move[E any](dst []E, to Walk, src []E, from Walk) {
+	if len(to.Axes) == 1 {
+		to.Axes, from.Axes = append(to.Axes, Axis{Length: 1}), append(from.Axes, Axis{Length: 1})
 	}
-	length, rows := to[0].Length, to[1].Length
-	bands, run := blocks(rows, band), length
-	if from[0].Stride > 1 {
-		run = band
+	tileWidth, tileRows := 1<<13, max(1, 1<<13/to.Axes[0].Length)
+	if along := slices.IndexFunc(from.Axes, func(a Axis) bool { return a.Stride == 1 }); along > 0 && from.Axes[0].Stride != 0 {
+		to.Axes[1], to.Axes[along], from.Axes[1], from.Axes[along] = to.Axes[along], to.Axes[1], from.Axes[along], from.Axes[1]
+		tileWidth, tileRows = 64, 64*max(1, 64/to.Axes[0].Length)
 	}
-	inPieces(bands*Count(to[2:]), cheap*float64(length*min(rows, band)), func(first, end int) {
+	width, rows := to.Axes[0].Length, to.Axes[1].Length
+	across, down := max(1, width/tileWidth), max(1, rows/tileRows)
+	cut := func(i, parts, length int) (first, n int) {
+		first = i*(length/parts) + min(i, length%parts)
+		return first, length/parts + one(i < length%parts)
+	}
+	inPieces(across*down*Count(to.Axes[2:]), 2*cheap*float64(width/across*(rows/down)), func(first, end int) {
 		for job := first; job < end; job++ {
-			dst, src, top := dst[offset(to[2:], job/bands):], src[offset(from[2:], job/bands):], job%bands*band
-			for x := 0; x < length; x += run {
-				for y := top; y < min(top+band, rows); y++ {
-					moveRun(dst[y*to[1].Stride+x*to[0].Stride:], src[y*from[1].Stride+x*from[0].Stride:],
-						min(run, length-x), to[0].Stride, from[0].Stride)
-				}
+			x, w := cut(job%across, across, width)
+			y, h := cut(job/across%down, down, rows)
+			corner := func(walk Walk) Walk {
+				walk.Start += offset(walk.Axes[2:], job/across/down) + x*walk.Axes[0].Stride + y*walk.Axes[1].Stride
+				return walk
 			}
+			moveTile(dst, corner(to), src, corner(from), w, h)
 		}
 	})
 }
 
-func moveRun[E any](dst, src []E, n, dstStep, srcStep int) {
-	if dstStep == 1 && srcStep == 1 {
-		copy(dst[:n], src)
+func moveTile[E any](dst []E, to Walk, src []E, from Walk, width, rows int) {
+	dstStep, dstRow, srcStep, srcRow := to.Axes[0].Stride, to.Axes[1].Stride, from.Axes[0].Stride, from.Axes[1].Stride
+	size := unsafe.Sizeof(dst[0])
+	switch turns := dstStep == 1 && srcRow == 1 && srcStep > 1 && dstRow > 0 && min(width, rows) >= leastSide; {
+	case dstStep == 1 && srcStep == 1 && width >= 8:
+		for y := range rows {
+			copy(dst[to.Start+y*dstRow:][:width], src[from.Start+y*srcRow:])
+		}
 		return
+	case turns && size == 4:
+		single.Transpose(bits[float32](dst[to.Start:]), bits[float32](src[from.Start:]), width, rows, dstRow, srcStep)
+		return
+	case turns && size == 8:
+		double.Transpose(bits[float64](dst[to.Start:]), bits[float64](src[from.Start:]), width, rows, dstRow, srcStep)
+		return
+	case width < min(8, rows): // the inner loop takes the longer side
+		width, rows, dstStep, dstRow, srcStep, srcRow = rows, width, dstRow, dstStep, srcRow, srcStep
 	}
-	for i := range n {
-		dst[i*dstStep] = src[i*srcStep]
+	for y := range rows {
+		d, s := to.Start+y*dstRow, from.Start+y*srcRow
+		for range width {
+			dst[d] = src[s]
+			d, s = d+dstStep, s+srcStep
+		}
 	}
+}
+
+// bits takes elements for Ts of the same size.
+func bits[T, E any](s []E) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(s))), len(s))
 }

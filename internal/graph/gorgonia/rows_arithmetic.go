@@ -42,6 +42,9 @@ func (c call) pairs(f array.Binary) (*op.Term, error) {
 	case a.Size() != b.Size() && min(a.Size(), b.Size()) > 1:
 		return nil, fmt.Errorf("%w: the operands are %v and %v, want as many elements, or one", op.ErrShape, a.Shape, b.Shape)
 	}
+	if a.Size() == b.Size() { // Gorgonia pairs a column with a vector
+		b = b.As(a.Form)
+	}
 	return array.Convert(f.Of(a, b), c.out.Dtype), nil
 }
 

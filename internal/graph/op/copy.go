@@ -31,5 +31,11 @@ type Detach struct{ Copy }
 // Derive implements [Kernel].
 func (Detach) Derive(*Term, int, *Term) *Term { return nil }
 
-// IsCopy reports whether t has the elements of its first input.
-func (t *Term) IsCopy() bool { return t.Kernel == Kernel(Copy{}) || t.Kernel == Kernel(Detach{}) }
+// A Copier is a kernel whose result has the elements of its first input, as a [Copy] has.
+type Copier interface{ Copies() }
+
+// IsCopy reports whether t's kernel is a [Copier].
+func (t *Term) IsCopy() bool {
+	_, copies := t.Kernel.(Copier)
+	return copies || t.Kernel == Kernel(Copy{}) || t.Kernel == Kernel(Detach{})
+}

@@ -24,7 +24,10 @@ func NewGraph(roots []*Term, onDevice bool) *Graph {
 			continue
 		}
 		made := &Term{Form: t.Form, Name: t.Name, Input: t.Input, Kernel: t.Kernel, Port: t.Port}
-		for _, in := range t.Read() {
+		for i, in := range t.Read() {
+			if i > 0 && t.IsCopy() {
+				break
+			}
 			made.In = append(made.In, copies[in])
 		}
 		key := fmt.Sprint(made.Identity(), made.Output, made.Form)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
+	 "github.com/gorgonia-spatial/spatial/internal/graph/op/array"
 )
 
 // A builder makes the values of terms, each once.
@@ -27,6 +28,7 @@ func (p *Plan) build(goal Goal) ([]*step, error) {
 		return nil, err
 	}
 	b := &builder{Plan: p, graph: op.NewGraph(roots, p.workspace != nil), values: map[*op.Term]value{}, waiting: map[*op.Term]int{}, joint: map[string]*step{}}
+	array.FuseChains(b.graph)
 	order := op.Below(b.graph.Roots...)
 	for _, t := range order {
 		b.waiting[t] = len(t.In)

@@ -2,7 +2,10 @@
 // the portable path runs, and says what every lane of a twin does.
 package lane
 
-import "math"
+import (
+	"math"
+	 "unsafe"
+)
 
 // Float is a type to compute in.
 type Float interface{ float32 | float64 }
@@ -76,3 +79,18 @@ func IsNaN[T Float](x T) bool { return x != x } //nolint:gocritic // that is the
 
 // Top returns the highest bits of x as a number from 0 on. bits is a constant below 32.
 func Top(x int32, bits int) int32 { return int32(uint32(x) >> (32 - bits)) }
+
+// IsDouble tells the types apart. A twin has only the way of an if that it takes.
+func IsDouble[T Float]() bool { return unsafe.Sizeof(T(0)) == 8 }
+
+// Infinity is the positive one.
+func Infinity[T Float]() T { return T(math.Inf(1)) }
+
+// TwoTo returns 2ᵏ, for a whole k that makes it a normal number.
+func TwoTo[T Float](k T) T { return T(math.Float64frombits(math.Float64bits(float64(k)+(0x1p52+1023)) << 52)) }
+
+// Split returns the m from 1 up to 2, and the whole e, for which a positive, normal x is m·2ᵉ.
+func Split[T Float](x T) (m, e T) {
+	bits := math.Float64bits(float64(x))
+	return T(math.Float64frombits(bits&(1<<52-1) | 1023<<52)), T(int(bits>>52) - 1023)
+}

@@ -60,6 +60,28 @@ var layers = map[string]func(x G.Nodes) (*G.Node, error){
 	"average-volume": func(x G.Nodes) (*G.Node, error) {
 		return nn.AvgPool(x[0], []int{2, 3, 3}, nn.Window{Stride: []int{2, 2, 2}, Pad: []int{1, 1, 1}, Ceil: true, ExcludePad: true})
 	},
+	"silu":      func(x G.Nodes) (*G.Node, error) { return nn.SiLU(x[0]) },
+	"gelu":      func(x G.Nodes) (*G.Node, error) { return nn.GELU(x[0]) },
+	"hardswish": func(x G.Nodes) (*G.Node, error) { return nn.HardSwish(x[0]) },
+	"clamp":     func(x G.Nodes) (*G.Node, error) { return nn.Clamp(x[0], -1, 0.5) },
+	"prelu":     func(x G.Nodes) (*G.Node, error) { return nn.PReLU(x[0], x[1]) },
+	"softmax":   func(x G.Nodes) (*G.Node, error) { return nn.Softmax(x[0], 1) },
+	"broadcast": func(x G.Nodes) (*G.Node, error) {
+		sum := G.Must(ops.Add(G.Must(ops.Add(x[1], G.Must(G.Exp(x[2])))), G.Must(G.Exp(x[0]))))
+		return ops.Div(G.Must(ops.Sub(G.Must(ops.Mul(x[0], x[1])), x[2])), G.Must(G.Exp(sum)))
+	},
+	"pad":           padded(nn.Padding{Before: []int{0, 2}, After: []int{1, -1}, Value: 3}),
+	"pad-reflect":   padded(nn.Padding{Before: []int{1, 2}, After: []int{2, 1}, Mode: nn.Reflect}),
+	"pad-replicate": padded(nn.Padding{Before: []int{1, 1, 1}, Mode: nn.Replicate}),
+	"pad-circular":  padded(nn.Padding{Before: []int{1, 2}, After: []int{2, 1}, Mode: nn.Circular}),
+	"topk": func(x G.Nodes) (*G.Node, error) {
+		values, _, err := nn.TopK(x[0], 3, 1)
+		return values, err
+	},
+}
+
+func padded(p nn.Padding) func(G.Nodes) (*G.Node, error) {
+	return func(x G.Nodes) (*G.Node, error) { return nn.Pad(x[0], p) }
 }
 
 func TestLayersEqualPyTorchs(t *testing.T) {

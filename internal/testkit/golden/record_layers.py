@@ -81,6 +81,21 @@ def cases() -> dict[str, tuple[Layer, list[torch.Tensor]]]:
             lambda x: F.avg_pool3d(x, (2, 3, 3), 2, 1, ceil_mode=True, count_include_pad=False),
             [noise(1, 2, 3, 4, 5)],
         ),
+        "silu": (F.silu, [torch.linspace(-12, 12, 49)]),
+        "gelu": (F.gelu, [torch.linspace(-6, 6, 49)]),
+        "hardswish": (F.hardswish, [torch.linspace(-4, 4, 17)]),
+        "clamp": (lambda x: x.clamp(-1, 0.5), [awkward(50)]),
+        "prelu": (F.prelu, [noise(2, 3, 4, 2), noise(3)]),
+        "softmax": (lambda x: F.softmax(x, 1), [noise(2, 5, 3) * 8]),
+        "broadcast": (
+            lambda a, b, c: (a * b - c) / (b + c.exp() + a.exp()).exp(),
+            [noise(2, 1, 3, 1, 2), noise(4, 1, 1, 2), noise(3, 2, 1)],
+        ),
+        "pad": (lambda x: F.pad(x, (2, -1, 0, 1), value=3), [noise(2, 3, 4)]),
+        "pad-reflect": (lambda x: F.pad(x, (2, 1, 1, 2), "reflect"), [noise(1, 2, 3, 4)]),
+        "pad-replicate": (lambda x: F.pad(x, (1,) * 6, "replicate"), [noise(1, 1, 2, 3, 2)]),
+        "pad-circular": (lambda x: F.pad(x, (2, 1, 1, 2), "circular"), [noise(1, 2, 3, 4)]),
+        "topk": (lambda x: x.topk(3, 1).values, [torch.randperm(60).view(2, 10, 3) / 8]),
     }
 
 

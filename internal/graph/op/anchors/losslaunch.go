@@ -66,7 +66,7 @@ func total(l cpu.Layout, c op.Args) *lossPlan {
 	}
 	doubles := func(at device.Ptr) device.Array { return device.Array{Ptr: at, Elem: device.Float64} }
 	if p.err == nil {
-		p.err = q.Fold(device.Sum, sums(l), doubles(p.totals), doubles(losses), 0, 1, losses+2*row)
+		p.err = q.Fold(device.Sum, sums(l), doubles(p.totals), doubles(losses), 1, losses+2*row)
 	}
 	return p
 }

@@ -1,89 +1,175 @@
 package array
 
 import (
-	"cmp"
 	"math"
 
 	cpu "github.com/gorgonia-spatial/spatial/internal/cpu/array"
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 )
 
-// The functions that Go code calls for, by Gorgonia's names.
+// The functions that Go code calls for, by Gorgonia's names where it has them.
 const (
-	Abs, Sign, Neg, Square, Cube Unary = "abs", "sign", "neg", "square", "cube"
-	Sqrt, InverseSqrt, Sin, Cos  Unary = "sqrt", "invSqrt", "sin", "cos"
-	Exp, Log, Log1p              Unary = "exp", "ln", "log1p"
-	Sigmoid, Softplus            Unary = "sigmoid", "softplus"
+	Abs, Sign, Neg, Square, Cube    Unary = "abs", "sign", "neg", "square", "cube"
+	Sqrt, InverseSqrt, Inverse      Unary = "sqrt", "invSqrt", "inv"
+	Floor, Ceil, Sin, Cos           Unary = "floor", "ceil", "sin", "cos"
+	Exp, Log, Log1p, Tanh, Erf      Unary = "exp", "ln", "log1p", "tanh", "erf"
+	Sigmoid, Softplus               Unary = "sigmoid", "softplus"
+	SiLU, GELU, GELUTanh, HardSwish Unary = "silu", "gelu", "geluTanh", "hardSwish"
 
-	Add, Sub, Mul, Div, Pow, Least, Greatest Binary = "add", "sub", "mul", "div", "pow", "min", "max"
-	Less, Equal, NotEqual                    Binary = "lt", "eq", "ne"
+	Add, Sub, Mul, Div, Pow Binary = "add", "sub", "mul", "div", "pow"
+	// Mod has the sign of b, and FMod that of a.
+	Mod, FMod Binary = "mod", "fmod"
+	// Of equal operands, Least and Greatest give each half of the gradient, and AtMost and AtLeast give a all of it.
+	Least, Greatest, AtMost, AtLeast Binary = "least", "greatest", "atMost", "atLeast"
+	// Keep is b where a is not 0, and else 0. PReLU is a, times b where a is negative.
+	Keep, PReLU Binary = "keep", "prelu"
+
+	Less, LessOrEqual, Greater, GreaterOrEqual, Equal, NotEqual Binary = "lt", "lte", "gt", "gte", "eq", "ne"
 )
 
 type (
 	term = *op.Term
 	pair = [2]term
 
-	// A rule gives x's gradient from d, that of y. Without one the function is flat.
-	unaryRow struct {
-		function cpu.Function
-		derive   func(x, y, d term) term
-	}
-	binaryRow struct {
-		function cpu.Function
+	// A row is a function of a, and perhaps of b. Its value is one of these:
+	//
+	//   - is, which writes it in other functions;
+	//   - each, or else the loop of its name in internal/cpu/array; and on a device, its line in kernels/ptx/formulas.cuh.
+	row struct {
+		is       func(a, b term) term
+		each     func(a, b float64) float64
 		integers func(a, b int64) int64
-		derive   func(a, b, y, d term) pair
+		// derive gives the gradients of a and b from d, that of y. Without it they are those of is, or else 0.
+		derive func(a, b, y, d term) pair
+
+		function *cpu.Function
 	}
 )
 
-var unaries = map[Unary]unaryRow{
-	Sign:        {cpu.Sign, nil},
-	"ceil":      {cpu.Each(math.Ceil), nil},
-	"floor":     {cpu.Each(math.Floor), nil},
-	Abs:         {cpu.Abs, func(x, _, d term) term { return Mul.Of(d, Sign.Of(x)) }},
-	Neg:         {cpu.Neg, func(_, _, d term) term { return Neg.Of(d) }},
-	Square:      {cpu.Mul, func(x, _, d term) term { return Mul.Of(d, Add.Of(x, x)) }},
-	Cube:        {cpu.Cube, func(x, _, d term) term { return Mul.Of(d, Mul.With(Square.Of(x), 3)) }},
-	Sqrt:        {cpu.Sqrt, func(_, y, d term) term { return Div.Of(d, Add.Of(y, y)) }},
-	"inv":       {cpu.Inverse, func(_, y, d term) term { return Neg.Of(Mul.Of(d, Square.Of(y))) }},
-	InverseSqrt: {cpu.Each(inverseSqrt), func(_, y, d term) term { return Mul.Of(d, Mul.With(Cube.Of(y), -0.5)) }},
-	Sin:         {cpu.Each(math.Sin), func(x, _, d term) term { return Mul.Of(d, Cos.Of(x)) }},
-	Cos:         {cpu.Each(math.Cos), func(x, _, d term) term { return Neg.Of(Mul.Of(d, Sin.Of(x))) }},
-	Exp:         {cpu.Each(math.Exp), func(_, y, d term) term { return Mul.Of(d, y) }},
-	"expm1":     {cpu.Each(math.Expm1), func(x, _, d term) term { return Mul.Of(d, Exp.Of(x)) }},
-	Log:         {cpu.Each(math.Log), func(x, _, d term) term { return Div.Of(d, x) }},
-	"log2":      {cpu.Each(math.Log2), func(x, _, d term) term { return Div.Of(d, Mul.With(x, math.Ln2)) }},
-	Log1p:       {cpu.Each(math.Log1p), func(x, _, d term) term { return Div.Of(d, Add.With(x, 1)) }},
-	"tanh":      {cpu.Each(math.Tanh), func(_, y, d term) term { return Mul.Of(d, oneMinus(Square.Of(y))) }},
-	Sigmoid:     {cpu.Each(sigmoid), func(_, y, d term) term { return Mul.Of(d, Mul.Of(y, oneMinus(y))) }},
-	Softplus:    {cpu.Each(softplus), func(x, _, d term) term { return Mul.Of(d, Sigmoid.Of(x)) }},
+var rows map[function]row
+
+func init() {
+	unaries := map[Unary]row{
+		Sign:  {integers: func(a, _ int64) int64 { return max(-1, min(a, 1)) }},
+		Floor: {},
+		Ceil:  {is: func(x, _ term) term { return Neg.Of(Floor.Of(Neg.Of(x))) }},
+		Abs:   {integers: func(a, _ int64) int64 { return max(a, -a) }, derive: times(func(x, _ term) term { return Sign.Of(x) })},
+		Neg:   {integers: func(a, _ int64) int64 { return -a }, derive: func(_, _, _, d term) pair { return pair{Neg.Of(d)} }},
+
+		Square:      {is: func(x, _ term) term { return Mul.Of(x, x) }, derive: times(func(x, _ term) term { return Add.Of(x, x) })},
+		Cube:        {is: func(x, _ term) term { return Mul.Of(Square.Of(x), x) }},
+		Sqrt:        {derive: over(func(_, y term) term { return Add.Of(y, y) })},
+		Inverse:     {is: func(x, _ term) term { return Div.Of(number(1, x), x) }},
+		InverseSqrt: {is: func(x, _ term) term { return Inverse.Of(Sqrt.Of(x)) }},
+		Sin:         {each: first(math.Sin), derive: times(func(x, _ term) term { return Cos.Of(x) })},
+		Cos:         {each: first(math.Cos), derive: times(func(x, _ term) term { return Neg.Of(Sin.Of(x)) })},
+
+		Exp:     {derive: times(func(_, y term) term { return y })},
+		"expm1": {each: first(math.Expm1), derive: times(func(x, _ term) term { return Exp.Of(x) })},
+		Log:     {derive: over(func(x, _ term) term { return x })},
+		"log2":  {each: first(math.Log2), derive: over(func(x, _ term) term { return Mul.With(x, math.Ln2) })},
+		Log1p:   {is: log1p, derive: over(func(x, _ term) term { return Add.With(x, 1) })},
+		Tanh:    {derive: times(func(_, y term) term { return oneMinus(Square.Of(y)) })},
+		Erf:     {derive: times(func(x, _ term) term { return Mul.With(Exp.Of(Neg.Of(Square.Of(x))), 2/math.SqrtPi) })},
+
+		Sigmoid:   {derive: times(func(_, y term) term { return Mul.Of(y, oneMinus(y)) })},
+		Softplus:  {is: softplus, derive: times(func(x, _ term) term { return Sigmoid.Of(x) })},
+		SiLU:      {is: func(x, _ term) term { return Mul.Of(x, Sigmoid.Of(x)) }},
+		GELU:      {is: func(x, _ term) term { return halfRaised(x, Erf.Of(Mul.With(x, 1/math.Sqrt2))) }},
+		GELUTanh:  {is: geluByTanh},
+		HardSwish: {is: func(x, _ term) term { return Mul.Of(x, HardSigmoid(x, 1.0/6, 0.5)) }, derive: times(slopeOfHardSwish)},
+	}
+	binaries := map[Binary]row{
+		Add: {integers: func(a, b int64) int64 { return a + b }, derive: func(_, _, _, d term) pair { return pair{d, d} }},
+		Sub: {integers: func(a, b int64) int64 { return a - b }, derive: func(_, _, _, d term) pair { return pair{d, Neg.Of(d)} }},
+		Mul: {integers: func(a, b int64) int64 { return a * b }, derive: func(a, b, _, d term) pair { return pair{Mul.Of(d, b), Mul.Of(d, a)} }},
+		Div: {integers: func(a, b int64) int64 { return a / b }, derive: func(_, b, y, d term) pair { return pair{Div.Of(d, b), Neg.Of(Mul.Of(Div.Of(d, b), y))} }},
+		Pow: {each: math.Pow, integers: func(a, b int64) int64 { return int64(math.Pow(float64(a), float64(b))) }, derive: derivePower},
+
+		FMod: {each: math.Mod, integers: func(a, b int64) int64 { return a % b }, derive: deriveRemainder},
+		Mod:  {is: modulo},
+
+		Least:    {integers: func(a, b int64) int64 { return min(a, b) }, derive: choice(0.5)},
+		Greatest: {integers: func(a, b int64) int64 { return max(a, b) }, derive: choice(0.5)},
+		AtMost:   {is: Least.Of, derive: choice(0)},
+		AtLeast:  {is: Greatest.Of, derive: choice(0)},
+		Keep:     {integers: func(a, b int64) int64 { return one(a != 0) * b }, derive: func(a, _, _, d term) pair { return pair{nil, Keep.Of(a, d)} }},
+		PReLU:    {integers: func(a, b int64) int64 { return max(a, 0) + min(a, 0)*b }, derive: derivePReLU},
+
+		Less:           {integers: func(a, b int64) int64 { return one(a < b) }},
+		LessOrEqual:    {integers: func(a, b int64) int64 { return one(a <= b) }},
+		Equal:          {integers: func(a, b int64) int64 { return one(a == b) }},
+		Greater:        {is: func(a, b term) term { return Less.Of(b, a) }},
+		GreaterOrEqual: {is: func(a, b term) term { return LessOrEqual.Of(b, a) }},
+		NotEqual:       {is: func(a, b term) term { return Equal.With(Equal.Of(a, b), 0) }},
+	}
+	rows = map[function]row{}
+	addRows(unaries)
+	addRows(binaries)
 }
 
-func inverseSqrt(x float64) float64 { return 1 / math.Sqrt(x) }
-func sigmoid(x float64) float64     { return 1 / (1 + math.Exp(-x)) }
-func softplus(x float64) float64    { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }
-func oneMinus(x term) term          { return Sub.Of(op.Number(1, x), x) }
-
-var binaries = map[Binary]binaryRow{
-	Add:      {cpu.Add, func(a, b int64) int64 { return a + b }, func(_, _, _, d term) pair { return pair{d, d} }},
-	Sub:      {cpu.Sub, func(a, b int64) int64 { return a - b }, func(_, _, _, d term) pair { return pair{d, Neg.Of(d)} }},
-	Mul:      {cpu.Mul, func(a, b int64) int64 { return a * b }, func(a, b, _, d term) pair { return pair{Mul.Of(d, b), Mul.Of(d, a)} }},
-	Div:      {cpu.Div, func(a, b int64) int64 { return a / b }, func(_, b, y, d term) pair { return pair{Div.Of(d, b), Neg.Of(Mul.Of(Div.Of(d, b), y))} }},
-	Pow:      {cpu.EachPair(math.Pow), func(a, b int64) int64 { return int64(math.Pow(float64(a), float64(b))) }, derivePower},
-	Least:    {cpu.Least, func(a, b int64) int64 { return min(a, b) }, deriveChoice},
-	Greatest: {cpu.Greatest, func(a, b int64) int64 { return max(a, b) }, deriveChoice},
-	Less:     comparison(0, 1, 0, 0),
-	"gt":     comparison(0, 0, 0, 1),
-	"lte":    comparison(0, 1, 1, 0),
-	"gte":    comparison(0, 0, 1, 1),
-	Equal:    comparison(0, 0, 1, 0),
-	NotEqual: comparison(1, 1, 0, 1),
+func addRows[Name Unary | Binary](table map[Name]row) {
+	for name, r := range table {
+		if r.each != nil {
+			r.function = cpu.Each(r.each)
+		} else if r.is == nil {
+			r.function = cpu.Loop(string(name))
+		}
+		rows[function(name)] = r
+	}
 }
 
-func comparison(unordered, less, equal, greater int8) binaryRow {
-	return binaryRow{function: cpu.Comparison([4]int8{unordered, less, equal, greater}), integers: func(a, b int64) int64 {
-		return int64([...]int8{less, equal, greater}[1+cmp.Compare(a, b)])
-	}}
+func first(f func(float64) float64) func(a, b float64) float64 {
+	return func(a, _ float64) float64 { return f(a) }
 }
+
+// times and over make the rule for a function of x alone, from its slope or the inverse of that.
+func times(slope func(x, y term) term) func(x, _, y, d term) pair {
+	return func(x, _, y, d term) pair { return pair{Mul.Of(d, slope(x, y))} }
+}
+
+func over(inverse func(x, y term) term) func(x, _, y, d term) pair {
+	return func(x, _, y, d term) pair { return pair{Div.Of(d, inverse(x, y))} }
+}
+
+func one(holds bool) int64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+func oneMinus(x term) term { return Sub.Of(number(1, x), x) }
+
+// log1p adds back what 1+x has lost to rounding, unless that is NaN, as it is at -1 and at infinity.
+func log1p(x, _ term) term {
+	u := Add.With(x, 1)
+	lost := Div.Of(Sub.Of(x, Sub.With(u, 1)), u)
+	return Add.Of(Log.Of(u), Keep.Of(Equal.Of(lost, lost), lost))
+}
+
+func softplus(x, _ term) term {
+	return Add.Of(Greatest.With(x, 0), Log1p.Of(Exp.Of(Neg.Of(Abs.Of(x)))))
+}
+
+// halfRaised is x·(1+s)/2.
+func halfRaised(x, s term) term { return Mul.Of(Mul.With(x, 0.5), Add.With(s, 1)) }
+
+func geluByTanh(x, _ term) term {
+	return halfRaised(x, Tanh.Of(Mul.With(Add.Of(x, Mul.With(Cube.Of(x), 0.044715)), math.Sqrt2/math.SqrtPi)))
+}
+
+// At its kinks HardSwish has the outer slope, as in PyTorch.
+func slopeOfHardSwish(x, _ term) term {
+	return Add.Of(Keep.Of(Less.With(Abs.Of(x), 3), Add.With(Div.With(x, 3), 0.5)), GreaterOrEqual.With(x, 3))
+}
+
+func modulo(a, b term) term {
+	rest := FMod.Of(a, b)
+	return Add.Of(rest, Keep.Of(Less.With(Mul.Of(Sign.Of(rest), Sign.Of(b)), 0), b))
+}
+
+func deriveRemainder(a, b, y, d term) pair { return pair{d, Mul.Of(d, Div.Of(Sub.Of(y, a), b))} }
 
 // Where a is 0, neither 0·a⁻¹ nor y·log a may give NaN: the third derivative of a² is 0 there too.
 func derivePower(a, b, y, d term) pair {
@@ -92,8 +178,19 @@ func derivePower(a, b, y, d term) pair {
 	return pair{Mul.Of(d, Mul.Of(b, Pow.Of(a, lower))), Mul.Of(d, Mul.Of(y, Log.Of(Add.Of(a, isZero))))}
 }
 
-// Equal operands share the gradient, as in PyTorch.
-func deriveChoice(a, b, y, d term) pair {
-	share := Sub.Of(Equal.Of(a, y), Mul.With(Equal.Of(a, b), 0.5))
-	return pair{Mul.Of(d, share), Mul.Of(d, oneMinus(share))}
+// choice is the rule for a least or a greatest, where b has that share of a tie.
+func choice(tie float64) func(a, b, y, d term) pair {
+	return func(a, b, y, d term) pair {
+		share := Equal.Of(a, y)
+		if tie > 0 {
+			share = Sub.Of(share, Mul.With(Equal.Of(a, b), tie))
+			return pair{Mul.Of(d, share), Mul.Of(d, oneMinus(share))}
+		}
+		return pair{Keep.Of(share, d), Keep.Of(oneMinus(share), d)}
+	}
+}
+
+func derivePReLU(a, b, _, d term) pair {
+	rises := Greater.With(a, 0)
+	return pair{Where(rises, d, Mul.Of(d, b)), Keep.Of(oneMinus(rises), Mul.Of(d, a))}
 }

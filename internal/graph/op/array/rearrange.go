@@ -82,7 +82,7 @@ func (k Rearrange) Run(c op.Args) error {
 
 func move[E any](m Move, out, in op.Tensor) {
 	to, from := m.axes()
-	cpu.Move(op.Bits[E](out)[m.To.Offset:], to, op.Bits[E](in)[m.From.Offset:], from)
+	cpu.Move(op.Bits[E](out), cpu.Walk{Start: m.To.Offset, Axes: to}, op.Bits[E](in), cpu.Walk{Start: m.From.Offset, Axes: from})
 }
 
 // Launch implements [op.DeviceKernel].
@@ -118,7 +118,7 @@ func (k Rearrange) Derive(t *op.Term, i int, d *op.Term) *op.Term {
 func (m Move) Of(x *op.Term, shape ...int) *op.Term {
 	out := op.Form{Dtype: x.Dtype, Shape: shape}
 	to, from := m.axes()
-	if all := out.Size(); x.Size() == all && slices.Equal(to, from) && to[0].Length == all {
+	if all := out.Size(); x.Size() == all && slices.Equal(to, from) && to[0].Length == all && m.To.Offset == m.From.Offset {
 		return x.As(out)
 	}
 	return op.Call("Rearrange", Rearrange{m}, out, x)

@@ -18,13 +18,17 @@ const (
 	Sum Statistic = iota
 	Mean
 	Max
+
+	// Only [Statistic.Of] takes these.
+	Min
+	Prod
 )
 
 // Reduce is the kernel that folds some axes of its input away.
 type Reduce struct {
 	statistic Statistic
 	split     device.Reduction
-	results   []device.Axis // the input's axes, the fastest first, with the strides of the results
+	kept      []int // the input's shape, with 1 for each axis that is folded
 }
 
 // NewReduce returns the reduction of an array over some axes, with its result's shape.
@@ -38,14 +42,14 @@ func NewReduce(s Statistic, shape, axes []int) (k Reduce, result []int, err erro
 		}
 		folded[(axis+len(shape))%len(shape)] = true
 	}
-	k.statistic = s
+	k.statistic, k.kept = s, slices.Clone(shape)
 	stride := 1
 	for axis, n := range slices.Backward(shape) {
-		list, resultStride := &k.split.Folded, 0
-		if !folded[axis] {
-			list, resultStride, result = &k.split.Kept, device.Count(k.split.Kept), slices.Insert(result, 0, n)
+		if folded[axis] {
+			k.split.Folded, k.kept[axis] = extend(k.split.Folded, n, stride), 1
+		} else {
+			k.split.Kept, result = extend(k.split.Kept, n, stride), slices.Insert(result, 0, n)
 		}
-		*list, k.results = extend(*list, n, stride), extend(k.results, n, resultStride)
 		stride *= n
 	}
 	if max(len(k.split.Kept), len(k.split.Folded)) > device.MostAxes {
@@ -105,63 +109,19 @@ func (k Reduce) Needs(in []op.Form) op.Needs {
 // Launch implements [op.DeviceKernel].
 func (k Reduce) Launch(c op.Args) error {
 	_, fold := k.folds()
-	return c.Queue.Fold(fold, k.split, c.Out[0].Rows(1), c.In[0].Rows(1), 0, k.divisor(), c.Scratch.Ptr)
+	return c.Queue.Fold(fold, k.split, c.Out[0].Rows(1), c.In[0].Rows(1), k.divisor(), c.Scratch.Ptr)
 }
 
-// Derive implements [op.Kernel].
-func (k Reduce) Derive(t *op.Term, i int, d *op.Term) *op.Term {
-	return t.Backward(i, reduceGrad{k}, d)
-}
-
-// reduceGrad takes x and the result's gradient. Equal maxima share theirs evenly.
-type reduceGrad struct{ of Reduce }
-
-func (k reduceGrad) Run(c op.Args) error {
-	op.ByType(c.Out[0], spread[float32], spread[float64])(k.of, c)
-	return nil
-}
-
-func spread[T kernels.Float](k Reduce, c op.Args) {
-	fold, _ := k.folds()
-	cpu.ReduceGrad(fold, cpu.Reduction(k.split), k.results, op.Flat[T](c.Out[0]), op.Flat[T](c.In[0]), op.Flat[T](c.In[1]), k.divisor())
-}
-
-// The scratch memory of a maximum's gradient holds the maxima, their ties and partial results.
-func (k reduceGrad) Needs([]op.Form) op.Needs {
-	if k.of.statistic != Max {
-		return op.Needs{}
+// Derive implements [op.Kernel]. Equal maxima share the gradient evenly, and if any term is NaN, those do.
+func (k Reduce) Derive(t *op.Term, _ int, d *op.Term) *op.Term {
+	x := t.In[0]
+	switch d = d.Shaped(k.kept...); k.statistic {
+	case Mean:
+		d = Div.With(d, k.divisor())
+	case Max:
+		ties := Add.Of(Equal.Of(x, t.Shaped(k.kept...)), NotEqual.Of(x, x))
+		k.statistic = Sum
+		return Keep.Of(ties, Div.Of(d, op.Call("Sum", k, d.Form, ties)))
 	}
-	return op.Needs{Scratch: 2*k.resultBytes() + k.of.split.ScratchBytes()}
-}
-
-func (k reduceGrad) resultBytes() int { return device.Count(k.of.split.Kept) * device.Float64.Size() }
-
-func (k reduceGrad) Launch(c op.Args) error {
-	q, dX, x, dOut := c.Queue, c.Out[0].Rows(1), c.In[0].Rows(1), c.In[1].Ptr
-	if k.of.statistic != Max {
-		return q.Spread(dX, dOut, x.Ptr, 0, 0, k.of.results, k.of.divisor())
-	}
-	tops := device.Array{Ptr: c.Scratch.Ptr, Elem: x.Elem}
-	ties := device.Array{Ptr: tops.Ptr + device.Ptr(k.resultBytes()), Elem: device.Float64}
-	partial := ties.Ptr + device.Ptr(k.resultBytes())
-	if err := q.Fold(device.Max, k.of.split, tops, x, 0, 1, partial); err != nil {
-		return err
-	}
-	if err := q.Fold(device.Ties, k.of.split, ties, x, tops.Ptr, 1, partial); err != nil {
-		return err
-	}
-	return q.Spread(dX, dOut, x.Ptr, tops.Ptr, ties.Ptr, k.of.results, 1)
-}
-
-// The gradient is linear in that of the result, and x only chooses the maxima.
-func (k reduceGrad) Derive(t *op.Term, i int, d *op.Term) *op.Term {
-	if i == 0 {
-		return nil
-	}
-	x, result, back := t.In[0], t.In[1].Form, k.of
-	if back.statistic == Max {
-		shares := op.Call(t.Name, k, x.Form, x, Spread(op.Number(1, x), result.Shape))
-		back.statistic, d = Sum, Mul.Of(d, shares)
-	}
-	return op.Call("Reduce", back, result, d)
+	return Spread(d, x.Shape)
 }

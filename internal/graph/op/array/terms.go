@@ -3,6 +3,8 @@ package array
 import (
 	"slices"
 
+	G "gorgonia.org/gorgonia"
+
 	"github.com/gorgonia-spatial/spatial/internal/graph/op"
 )
 
@@ -17,7 +19,21 @@ func (s Statistic) Of(x *op.Term, axes ...int) *op.Term {
 	for _, axis := range axes {
 		out.Shape[axis] = 1
 	}
-	if out.Size() == x.Size() {
+	switch {
+	case out.Size() == x.Size():
+		return x.As(out)
+	case s == Min && x.IsFloat():
+		return Neg.Of(Max.Of(Neg.Of(x), axes...))
+	case s == Min:
+		flipped := func(t *op.Term) *op.Term { return Sub.Of(number(-1, t), t) } // unlike -t, it cannot overflow
+		return Convert(flipped(Max.Of(flipped(Convert(x, G.Int64)), axes...)), x.Dtype)
+	case s == Prod:
+		if len(axes) == 0 {
+			x, axes = x.Shaped(x.Size()), []int{0}
+		}
+		for _, axis := range axes {
+			x = productAlong(x, axis)
+		}
 		return x.As(out)
 	}
 	k, _, err := NewReduce(s, x.Shape, axes)
@@ -27,7 +43,20 @@ func (s Statistic) Of(x *op.Term, axes ...int) *op.Term {
 	return op.Call([...]string{Sum: "Sum", Mean: "Mean", Max: "Max"}[s], k, out, x)
 }
 
-// Spread repeats x along its axes of length 1, or a scalar along all, to fill a shape.
+// productAlong multiplies by halves, so the gradient is right where a factor is 0.
+func productAlong(x *op.Term, axis int) *op.Term {
+	n := x.Shape[axis]
+	if n == 1 {
+		return x
+	}
+	product := productAlong(Mul.Of(Slice(x, axis, 0, n/2), Slice(x, axis, n-n/2, n)), axis)
+	if n%2 == 1 {
+		return Mul.Of(product, Slice(x, axis, n/2, n/2+1))
+	}
+	return product
+}
+
+// Spread broadcasts x to a shape: it repeats x along its axes of length 1, and along the first ones if it has fewer.
 func Spread(x *op.Term, shape []int) *op.Term {
 	out := op.Form{Dtype: x.Dtype, Shape: shape}
 	if out.Size() == x.Size() {
@@ -35,7 +64,7 @@ func Spread(x *op.Term, shape []int) *op.Term {
 	}
 	from := Window{Strides: make([]int, len(shape))}
 	for axis, stride := range op.RowMajor(x.Shape) {
-		from.Strides[axis] = stride * min(1, x.Shape[axis]-1)
+		from.Strides[len(shape)-len(x.Shape)+axis] = stride * min(1, x.Shape[axis]-1)
 	}
 	return op.Call("Spread", Rearrange{{Shape: shape, To: Whole(shape), From: from}}, out, x)
 }
@@ -69,27 +98,4 @@ func Transpose(x *op.Term, order ...int) *op.Term {
 		shape[i], from[i] = x.Shape[axis], strides[axis]
 	}
 	return Move{shape, Whole(shape), Window{Strides: from}}.Of(x, shape...)
-}
-
-// LogSoftmax returns that of x along an axis.
-func LogSoftmax(x *op.Term, axis int) *op.Term {
-	shifted := belowTop(x, axis)
-	return Sub.Of(shifted, Spread(Log.Of(Sum.Of(Exp.Of(shifted), axis)), x.Shape))
-}
-
-// Softmax returns that of x along an axis.
-func Softmax(x *op.Term, axis int) *op.Term {
-	powers := Exp.Of(belowTop(x, axis))
-	return Div.Of(powers, Spread(Sum.Of(powers, axis), x.Shape))
-}
-
-// belowTop subtracts the greatest element along an axis, which a softmax does not depend on.
-func belowTop(x *op.Term, axis int) *op.Term {
-	top := Max.Of(x, axis)
-	return Sub.Of(x, Spread(op.Call("Detach", op.Detach{}, top.Form, top), x.Shape))
-}
-
-// SoftmaxGrad returns the gradient of a softmax's input, given its result y and that's gradient.
-func SoftmaxGrad(y, d *op.Term, axis int) *op.Term {
-	return Mul.Of(y, Sub.Of(d, Spread(Sum.Of(Mul.Of(y, d), axis), y.Shape)))
 }

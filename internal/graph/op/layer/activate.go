@@ -107,5 +107,5 @@ func (k biasGrad) Needs(in []op.Form) op.Needs {
 func (k biasGrad) Launch(c op.Args) error {
 	dY := c.In[0]
 	r, _ := k.terms(dY.Form)
-	return c.Queue.Fold(device.Sum, r, device.Array{Ptr: c.Out[0].Ptr, Elem: c.Out[0].Elem()}, device.Array{Ptr: dY.Ptr, Elem: dY.Elem()}, 0, 1, c.Scratch.Ptr)
+	return c.Queue.Fold(device.Sum, r, device.Array{Ptr: c.Out[0].Ptr, Elem: c.Out[0].Elem()}, device.Array{Ptr: dY.Ptr, Elem: dY.Elem()}, 1, c.Scratch.Ptr)
 }

@@ -65,24 +65,24 @@ at6:
 	VADDPS    Y0, Y3, Y3
 	VCMPPS    $0x11, Y2, Y3, Y4
 	VMULPS    Y3, Y1, Y5
-	VBLENDVPS Y4, Y5, Y3, Y4
+	VBLENDVPS Y4, Y5, Y3, Y3
 	XORL      R8, R8
 	CMPQ      R8, DI
 	JGE       at10
 
 at11:
-	VMOVUPS   (SI)(R8*4), X3
-	VADDPS    Y0, Y3, Y3
-	VCMPPS    $0x11, Y2, Y3, Y5
-	VMULPS    Y3, Y1, Y6
-	VBLENDVPS Y5, Y6, Y3, Y5
-	VMOVUPS   X5, (BX)(R8*4)
+	VMOVUPS   (SI)(R8*4), X4
+	VADDPS    Y0, Y4, Y4
+	VCMPPS    $0x11, Y2, Y4, Y5
+	VMULPS    Y4, Y1, Y6
+	VBLENDVPS Y5, Y6, Y4, Y4
+	VMOVUPS   X4, (BX)(R8*4)
 	ADDQ      $0x04, R8
 	CMPQ      R8, DI
 	JLT       at11
 
 at10:
-	VMOVUPS X4, (BX)(DI*4)
+	VMOVUPS X3, (BX)(DI*4)
 	JMP     at5
 
 at9:
@@ -94,24 +94,24 @@ at9:
 	VADDPS       Y0, Y3, Y3
 	VCMPPS       $0x11, Y2, Y3, Y4
 	VMULPS       Y3, Y1, Y5
-	VBLENDVPS    Y4, Y5, Y3, Y4
+	VBLENDVPS    Y4, Y5, Y3, Y3
 	XORL         R8, R8
 	CMPQ         R8, DI
 	JGE          at13
 
 at14:
-	VBROADCASTSS (SI)(R8*4), Y3
-	VADDPS       Y0, Y3, Y3
-	VCMPPS       $0x11, Y2, Y3, Y5
-	VMULPS       Y3, Y1, Y6
-	VBLENDVPS    Y5, Y6, Y3, Y5
-	VMOVSS       X5, (BX)(R8*4)
+	VBROADCASTSS (SI)(R8*4), Y4
+	VADDPS       Y0, Y4, Y4
+	VCMPPS       $0x11, Y2, Y4, Y5
+	VMULPS       Y4, Y1, Y6
+	VBLENDVPS    Y5, Y6, Y4, Y4
+	VMOVSS       X4, (BX)(R8*4)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
 	JLT          at14
 
 at13:
-	VMOVSS X4, (BX)(DI*4)
+	VMOVSS X3, (BX)(DI*4)
 	JMP    at5
 
 at12:
@@ -3600,24 +3600,24 @@ at221:
 	VADDPD    Y0, Y3, Y3
 	VCMPPD    $0x11, Y2, Y3, Y4
 	VMULPD    Y3, Y1, Y5
-	VBLENDVPS Y4, Y5, Y3, Y4
+	VBLENDVPS Y4, Y5, Y3, Y3
 	XORL      R8, R8
 	CMPQ      R8, DI
 	JGE       at225
 
 at226:
-	VMOVUPS   (SI)(R8*8), X3
-	VADDPD    Y0, Y3, Y3
-	VCMPPD    $0x11, Y2, Y3, Y5
-	VMULPD    Y3, Y1, Y6
-	VBLENDVPS Y5, Y6, Y3, Y5
-	VMOVUPS   X5, (BX)(R8*8)
+	VMOVUPS   (SI)(R8*8), X4
+	VADDPD    Y0, Y4, Y4
+	VCMPPD    $0x11, Y2, Y4, Y5
+	VMULPD    Y4, Y1, Y6
+	VBLENDVPS Y5, Y6, Y4, Y4
+	VMOVUPS   X4, (BX)(R8*8)
 	ADDQ      $0x02, R8
 	CMPQ      R8, DI
 	JLT       at226
 
 at225:
-	VMOVUPS X4, (BX)(DI*8)
+	VMOVUPS X3, (BX)(DI*8)
 	JMP     at220
 
 at224:
@@ -3629,24 +3629,24 @@ at224:
 	VADDPD       Y0, Y3, Y3
 	VCMPPD       $0x11, Y2, Y3, Y4
 	VMULPD       Y3, Y1, Y5
-	VBLENDVPS    Y4, Y5, Y3, Y4
+	VBLENDVPS    Y4, Y5, Y3, Y3
 	XORL         R8, R8
 	CMPQ         R8, DI
 	JGE          at228
 
 at229:
-	VBROADCASTSD (SI)(R8*8), Y3
-	VADDPD       Y0, Y3, Y3
-	VCMPPD       $0x11, Y2, Y3, Y5
-	VMULPD       Y3, Y1, Y6
-	VBLENDVPS    Y5, Y6, Y3, Y5
-	VMOVSD       X5, (BX)(R8*8)
+	VBROADCASTSD (SI)(R8*8), Y4
+	VADDPD       Y0, Y4, Y4
+	VCMPPD       $0x11, Y2, Y4, Y5
+	VMULPD       Y4, Y1, Y6
+	VBLENDVPS    Y5, Y6, Y4, Y4
+	VMOVSD       X4, (BX)(R8*8)
 	ADDQ         $0x01, R8
 	CMPQ         R8, DI
 	JLT          at229
 
 at228:
-	VMOVSD X4, (BX)(DI*8)
+	VMOVSD X3, (BX)(DI*8)
 	JMP    at220
 
 at227:

@@ -181,6 +181,7 @@ at16:
 	VMULPS      Y1, Y0, Y0
 	VMOVUPS     (BX)(DI*4), X1
 	VMOVUPS     (SI)(DI*4), X2
+	VMOVUPS     Y0, Y0
 	VFMADD231PS Y2, Y1, Y0
 	VMOVUPS     X0, (AX)(DI*4)
 	ADDQ        $0x04, DI
@@ -198,6 +199,7 @@ at18:
 	VMULPS       Y1, Y0, Y0
 	VBROADCASTSS (BX)(DI*4), Y1
 	VBROADCASTSS (SI)(DI*4), Y2
+	VMOVUPS      Y0, Y0
 	VFMADD231PS  Y2, Y1, Y0
 	VMOVSS       X0, (AX)(DI*4)
 	ADDQ         $0x01, DI
@@ -423,6 +425,7 @@ at34:
 	VMOVUPS      X3, (AX)(R9*4)
 	VMOVUPS      (R8)(R9*4), X3
 	VMOVUPS      (CX)(R9*4), X4
+	VMOVUPS      Y4, Y4
 	VFMADD231PS  Y2, Y3, Y4
 	VMOVUPS      X4, (CX)(R9*4)
 	ADDQ         $0x04, R9
@@ -449,6 +452,7 @@ at36:
 	VMOVSS       X3, (AX)(R9*4)
 	VBROADCASTSS (R8)(R9*4), Y3
 	VBROADCASTSS (CX)(R9*4), Y4
+	VMOVUPS      Y4, Y4
 	VFMADD231PS  Y2, Y3, Y4
 	VMOVSS       X4, (CX)(R9*4)
 	ADDQ         $0x01, R9
@@ -651,6 +655,7 @@ at52:
 	VMULPD      Y1, Y0, Y0
 	VMOVUPS     (BX)(DI*8), X1
 	VMOVUPS     (SI)(DI*8), X2
+	VMOVUPS     Y0, Y0
 	VFMADD231PD Y2, Y1, Y0
 	VMOVUPS     X0, (AX)(DI*8)
 	ADDQ        $0x02, DI
@@ -668,6 +673,7 @@ at54:
 	VMULPD       Y1, Y0, Y0
 	VBROADCASTSD (BX)(DI*8), Y1
 	VBROADCASTSD (SI)(DI*8), Y2
+	VMOVUPS      Y0, Y0
 	VFMADD231PD  Y2, Y1, Y0
 	VMOVSD       X0, (AX)(DI*8)
 	ADDQ         $0x01, DI
@@ -875,6 +881,7 @@ at70:
 	VMOVUPS      X3, (AX)(R9*8)
 	VMOVUPS      (R8)(R9*8), X3
 	VMOVUPS      (CX)(R9*8), X4
+	VMOVUPS      Y4, Y4
 	VFMADD231PD  Y2, Y3, Y4
 	VMOVUPS      X4, (CX)(R9*8)
 	ADDQ         $0x02, R9
@@ -901,6 +908,7 @@ at72:
 	VMOVSD       X3, (AX)(R9*8)
 	VBROADCASTSD (R8)(R9*8), Y3
 	VBROADCASTSD (CX)(R9*8), Y4
+	VMOVUPS      Y4, Y4
 	VFMADD231PD  Y2, Y3, Y4
 	VMOVSD       X4, (CX)(R9*8)
 	ADDQ         $0x01, R9

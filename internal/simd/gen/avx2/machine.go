@@ -121,6 +121,8 @@ func (m machine) Apply(op vec.Op, to vec.Vec, from ...vec.Operand) vec.Vec {
 			return low(map[vec.Op]any{vec.Truncate: x86.VCVTTPD2DQY, vec.RoundToInt: x86.VCVTPD2DQY}[op], a)
 		}
 		do(map[vec.Op]any{vec.Truncate: build.VCVTTPS2DQ, vec.RoundToInt: build.VCVTPS2DQ}[op], a, to)
+	case vec.Widen:
+		do(build.VCVTPS2PD, xmm(inRegister(a)), to)
 	case vec.ToFloat:
 		if m == double {
 			a = xmm(inRegister(a))

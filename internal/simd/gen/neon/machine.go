@@ -60,7 +60,7 @@ func (m machine) operand(x ops.Operand) vec {
 		if len(x) == ofWhole && x[:ofQuad] == x[ofQuad:] {
 			x = x[:ofQuad]
 		}
-		return once(x, func() vec {
+		return onceIfRoom(x, func() vec {
 			bytes := []byte(strings.Repeat(string(x), max(1, ofQuad/len(x))))
 			if len(x) == 4 {
 				return spread(computed("MOVD $%v", binary.LittleEndian.Uint32(bytes)))
@@ -73,6 +73,16 @@ func (m machine) operand(x ops.Operand) vec {
 		return vec{x.register}
 	}
 	return x.(vec)
+}
+
+// onceIfRoom is once, but leaves the long series of package array registers to work in:
+// their further constants are made wherever they are used.
+func onceIfRoom(c ops.Constant, emit func() vec) vec {
+	const mostConstants = 14
+	if all := code.scopes[len(code.scopes)-1].constants; target.Package == twin.Array && all[c] == nil && len(all) >= mostConstants {
+		return emit()
+	}
+	return once(c, emit)
 }
 
 func (m machine) Apply(op ops.Op, to ops.Vec, from ...ops.Operand) ops.Vec {
@@ -133,6 +143,8 @@ func (m machine) Apply(op ops.Op, to ops.Vec, from ...ops.Operand) ops.Vec {
 			long := o.of(x[0])
 			return longsToHigher.into(longsToLower.of(long[:1]), vec{long.at(1)})
 		}
+	case ops.Widen:
+		return append(operation{0x0e617800, "fcvtl v<d>.2d, v<n>.2s"}.of(x[0][:1]), operation{0x4e617800, "fcvtl2 v<d>.2d, v<n>.4s"}.of(x[0][:1])...)
 	case ops.ToFloat:
 		if m.size == 8 {
 			x[0] = append(lowerAsLongs.of(x[0][:1]), higherAsLongs.of(x[0][:1])...)

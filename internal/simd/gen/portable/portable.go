@@ -28,6 +28,7 @@ var groups = []Group{
 		"tile": slabTile, "dots": slabDots, "maxima": maxima, "multiply": multiplyPanel, "total": total,
 		"copyEvens": copyEvens, "halve": halve, "halveGrad": halveGrad, "transpose": transposeRectangle,
 	}},
+	{twin.Array, 0, Twins{"transpose": transposeRectangle}},
 	{twin.RoI, 0, Twins{"pool": pool, "spread": spread, "transpose": transposeRectangle}},
 	{twin.Loop, 0, Twins{
 		"ramp": ramp, "bounds": bounds, "stream": stream, "locateCells": locateCells,

@@ -194,11 +194,14 @@ func (t *translator) load(s slice, i form) value {
 		}
 		return x[0]
 	}, address)
+	if is(s.element, types.Float32) && t.Size == 8 {
+		return t.apply(vec.Widen, lanes{node: n})
+	}
 	return lanes{node: n, int32s: is(s.element, types.Int32)}
 }
 
 func (t *translator) needLanes(s slice) {
-	if _, ok := s.element.(*types.TypeParam); !ok && !is(s.element, types.Int32) {
+	if _, ok := s.element.(*types.TypeParam); !ok && !is(s.element, types.Int32) && !is(s.element, types.Float32) {
 		t.refuse("a vector of " + s.element.String())
 	}
 }

@@ -122,6 +122,9 @@ func (t *translator) call(f types.Object, arguments []value) value {
 	if f.Pkg() != nil {
 		name = f.Pkg().Name() + "." + name
 	}
+	if result := t.onFormat(name, arguments); result != nil {
+		return result
+	}
 	switch op, isOp := functionOps[name]; {
 	case isOp && len(arguments) == 1:
 		return t.apply(op, x(0))
@@ -265,10 +268,11 @@ func (t *translator) apply(op vec.Op, operands ...lanes) lanes {
 		from = append(from, x.node)
 	}
 	var n *node
-	inLoop := t.loop != nil
+	l := t.loop
 	n = t.node(op, 0, func(x []any) any {
 		_, inMemory := x[0].(vec.Mem)
-		spent := inLoop && from[0].uses == 1 && from[0].level == n.level && !inMemory && from[0].constant == ""
+		isWhole := l != nil && (l.lanes == t.Lanes || from[0].emit == nil) // a piece may have too small a register
+		spent := isWhole && from[0].uses == 1 && from[0].level == n.level && !inMemory && from[0].constant == ""
 		switch fuses := op == vec.AddProduct || op == vec.SubProduct; {
 		case fuses && spent:
 			return t.Into(x[0], op, x[1:]...)

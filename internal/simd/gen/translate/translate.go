@@ -184,7 +184,11 @@ func (t *translator) branch(s *ast.IfStmt, rest []ast.Stmt) []value {
 	if s.Else != nil {
 		otherwise = append(otherwise, s.Else)
 	}
-	condition, before := t.expression(s.Cond).(lanes), maps.Clone(t.variables)
+	test := t.expression(s.Cond)
+	if holds, known := test.(bool); known {
+		return t.statements(slices.Concat(map[bool][]ast.Stmt{true: s.Body.List, false: otherwise}[holds], rest))
+	}
+	condition, before := test.(lanes), maps.Clone(t.variables)
 	if condition.level == 0 && t.level() > 0 {
 		if t.assumes(condition.node) != condition.negated {
 			otherwise = s.Body.List

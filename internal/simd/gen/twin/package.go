@@ -77,6 +77,7 @@ type Package string
 
 // The packages that have twins which are written by hand.
 const (
+	Array     Package = "array"
 	Layers    Package = "layers"
 	Linalg    Package = "linalg"
 	Loop      Package = "loop"

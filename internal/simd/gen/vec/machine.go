@@ -72,6 +72,7 @@ const (
 	Truncate   // to int32; NaN and what does not fit give some number, which differs between machines
 	RoundToInt // halves to even; NaN and what does not fit give the least or the greatest int32
 	ToFloat    // from int32
+	Widen      // from float32, for a T of float64
 	AddInt32
 	SubInt32
 	MulInt32

@@ -53,9 +53,11 @@ at4:
 	WORD $0x3cc10423 // ldr q3, [x1], #16
 	WORD $0x3cc10464 // ldr q4, [x3], #16
 	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	VMOV V2.B16, V4.B16
+	WORD $0x4e23cc04 // fmla v4.4s, v0.4s, v3.4s
 	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
 	WORD $0x3c810481 // str q1, [x4], #16
-	WORD $0x3c810402 // str q2, [x0], #16
+	WORD $0x3c810404 // str q4, [x0], #16
 	SUBS $4, R6
 	BGE at4
 at3:
@@ -72,9 +74,11 @@ at6:
 	WORD $0x4ddfc823 // ld1r {v3.4s}, [x1], #4
 	WORD $0x4ddfc864 // ld1r {v4.4s}, [x3], #4
 	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	VMOV V2.B16, V4.B16
+	WORD $0x4e23cc04 // fmla v4.4s, v0.4s, v3.4s
 	WORD $0x4e23cc02 // fmla v2.4s, v0.4s, v3.4s
 	WORD $0xbc004481 // str s1, [x4], #4
-	WORD $0xbc004402 // str s2, [x0], #4
+	WORD $0xbc004404 // str s4, [x0], #4
 	SUBS $1, R6
 	BGE at6
 at5:
@@ -136,9 +140,14 @@ at4:
 	WORD $0x3cc104c6 // ldr q6, [x6], #16
 	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
 	WORD $0x4ea3d400 // fsub v0.4s, v0.4s, v3.4s
-	WORD $0x4e25cc06 // fmla v6.4s, v0.4s, v5.4s
-	WORD $0x4ea6d420 // fsub v0.4s, v1.4s, v6.4s
+	VMOV V6.B16, V2.B16
+	VMOV V6.B16, V3.B16
+	WORD $0x4e25cc02 // fmla v2.4s, v0.4s, v5.4s
+	WORD $0x4e25cc03 // fmla v3.4s, v0.4s, v5.4s
+	WORD $0x4ea2d420 // fsub v0.4s, v1.4s, v2.4s
+	WORD $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
 	WORD $0x6e20dc80 // fmul v0.4s, v4.4s, v0.4s
+	WORD $0x6e21dc81 // fmul v1.4s, v4.4s, v1.4s
 	WORD $0x3c8104e0 // str q0, [x7], #16
 	SUBS $4, R8
 	BGE at4
@@ -156,9 +165,14 @@ at6:
 	WORD $0x4ddfc8c6 // ld1r {v6.4s}, [x6], #4
 	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
 	WORD $0x4ea3d400 // fsub v0.4s, v0.4s, v3.4s
-	WORD $0x4e25cc06 // fmla v6.4s, v0.4s, v5.4s
-	WORD $0x4ea6d420 // fsub v0.4s, v1.4s, v6.4s
+	VMOV V6.B16, V2.B16
+	VMOV V6.B16, V3.B16
+	WORD $0x4e25cc02 // fmla v2.4s, v0.4s, v5.4s
+	WORD $0x4e25cc03 // fmla v3.4s, v0.4s, v5.4s
+	WORD $0x4ea2d420 // fsub v0.4s, v1.4s, v2.4s
+	WORD $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
 	WORD $0x6e20dc80 // fmul v0.4s, v4.4s, v0.4s
+	WORD $0x6e21dc81 // fmul v1.4s, v4.4s, v1.4s
 	WORD $0xbc0044e0 // str s0, [x7], #4
 	SUBS $1, R8
 	BGE at6
@@ -435,8 +449,10 @@ at4:
 	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
 	WORD $0x3cc104c1 // ldr q1, [x6], #16
 	WORD $0x3cc10442 // ldr q2, [x2], #16
+	VMOV V2.B16, V3.B16
+	WORD $0x4e21cc03 // fmla v3.4s, v0.4s, v1.4s
 	WORD $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
-	WORD $0x3c810462 // str q2, [x3], #16
+	WORD $0x3c810463 // str q3, [x3], #16
 	SUBS $4, R7
 	BGE at4
 at3:
@@ -453,8 +469,10 @@ at6:
 	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
 	WORD $0x4ddfc8c1 // ld1r {v1.4s}, [x6], #4
 	WORD $0x4ddfc842 // ld1r {v2.4s}, [x2], #4
+	VMOV V2.B16, V3.B16
+	WORD $0x4e21cc03 // fmla v3.4s, v0.4s, v1.4s
 	WORD $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
-	WORD $0xbc004462 // str s2, [x3], #4
+	WORD $0xbc004463 // str s3, [x3], #4
 	SUBS $1, R7
 	BGE at6
 at5:
@@ -562,8 +580,10 @@ at4:
 	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
 	WORD $0x3cc10424 // ldr q4, [x1], #16
 	WORD $0x3cc10445 // ldr q5, [x2], #16
+	VMOV V5.B16, V6.B16
+	WORD $0x4e24cc66 // fmla v6.4s, v3.4s, v4.4s
 	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
-	WORD $0x3c810465 // str q5, [x3], #16
+	WORD $0x3c810466 // str q6, [x3], #16
 	SUBS $4, R4
 	BGE at4
 at3:
@@ -577,8 +597,10 @@ at6:
 	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
 	WORD $0x4ddfc824 // ld1r {v4.4s}, [x1], #4
 	WORD $0x4ddfc845 // ld1r {v5.4s}, [x2], #4
+	VMOV V5.B16, V6.B16
+	WORD $0x4e24cc66 // fmla v6.4s, v3.4s, v4.4s
 	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
-	WORD $0xbc004465 // str s5, [x3], #4
+	WORD $0xbc004466 // str s6, [x3], #4
 	SUBS $1, R4
 	BGE at6
 at5:
@@ -809,10 +831,12 @@ at6:
 	WORD $0x4e28cd26 // fmla v6.4s, v9.4s, v8.4s
 	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
 	WORD $0x4d40c849 // ld1r {v9.4s}, [x2]
+	VMOV V9.B16, V10.B16
+	WORD $0x4e28ccea // fmla v10.4s, v7.4s, v8.4s
 	WORD $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
 	WORD $0x4d40c868 // ld1r {v8.4s}, [x3]
 	WORD $0x4e27d507 // fadd v7.4s, v8.4s, v7.4s
-	WORD $0xbc004449 // str s9, [x2], #4
+	WORD $0xbc00444a // str s10, [x2], #4
 	WORD $0xbc004467 // str s7, [x3], #4
 	SUBS $1, R5
 	BGE at6
@@ -956,9 +980,11 @@ at4:
 	WORD $0x3cc10423 // ldr q3, [x1], #16
 	WORD $0x3cc10464 // ldr q4, [x3], #16
 	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	VMOV V2.B16, V4.B16
+	WORD $0x4e63cc04 // fmla v4.2d, v0.2d, v3.2d
 	WORD $0x4e63cc02 // fmla v2.2d, v0.2d, v3.2d
 	WORD $0x3c810481 // str q1, [x4], #16
-	WORD $0x3c810402 // str q2, [x0], #16
+	WORD $0x3c810404 // str q4, [x0], #16
 	SUBS $2, R6
 	BGE at4
 at3:
@@ -975,9 +1001,11 @@ at6:
 	WORD $0x4ddfcc23 // ld1r {v3.2d}, [x1], #8
 	WORD $0x4ddfcc64 // ld1r {v4.2d}, [x3], #8
 	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	VMOV V2.B16, V4.B16
+	WORD $0x4e63cc04 // fmla v4.2d, v0.2d, v3.2d
 	WORD $0x4e63cc02 // fmla v2.2d, v0.2d, v3.2d
 	WORD $0xfc008481 // str d1, [x4], #8
-	WORD $0xfc008402 // str d2, [x0], #8
+	WORD $0xfc008404 // str d4, [x0], #8
 	SUBS $1, R6
 	BGE at6
 at5:
@@ -1039,9 +1067,14 @@ at4:
 	WORD $0x3cc104c6 // ldr q6, [x6], #16
 	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
 	WORD $0x4ee3d400 // fsub v0.2d, v0.2d, v3.2d
-	WORD $0x4e65cc06 // fmla v6.2d, v0.2d, v5.2d
-	WORD $0x4ee6d420 // fsub v0.2d, v1.2d, v6.2d
+	VMOV V6.B16, V2.B16
+	VMOV V6.B16, V3.B16
+	WORD $0x4e65cc02 // fmla v2.2d, v0.2d, v5.2d
+	WORD $0x4e65cc03 // fmla v3.2d, v0.2d, v5.2d
+	WORD $0x4ee2d420 // fsub v0.2d, v1.2d, v2.2d
+	WORD $0x4ee3d421 // fsub v1.2d, v1.2d, v3.2d
 	WORD $0x6e60dc80 // fmul v0.2d, v4.2d, v0.2d
+	WORD $0x6e61dc81 // fmul v1.2d, v4.2d, v1.2d
 	WORD $0x3c8104e0 // str q0, [x7], #16
 	SUBS $2, R8
 	BGE at4
@@ -1059,9 +1092,14 @@ at6:
 	WORD $0x4ddfccc6 // ld1r {v6.2d}, [x6], #8
 	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
 	WORD $0x4ee3d400 // fsub v0.2d, v0.2d, v3.2d
-	WORD $0x4e65cc06 // fmla v6.2d, v0.2d, v5.2d
-	WORD $0x4ee6d420 // fsub v0.2d, v1.2d, v6.2d
+	VMOV V6.B16, V2.B16
+	VMOV V6.B16, V3.B16
+	WORD $0x4e65cc02 // fmla v2.2d, v0.2d, v5.2d
+	WORD $0x4e65cc03 // fmla v3.2d, v0.2d, v5.2d
+	WORD $0x4ee2d420 // fsub v0.2d, v1.2d, v2.2d
+	WORD $0x4ee3d421 // fsub v1.2d, v1.2d, v3.2d
 	WORD $0x6e60dc80 // fmul v0.2d, v4.2d, v0.2d
+	WORD $0x6e61dc81 // fmul v1.2d, v4.2d, v1.2d
 	WORD $0xfc0084e0 // str d0, [x7], #8
 	SUBS $1, R8
 	BGE at6
@@ -1340,8 +1378,10 @@ at4:
 	WORD $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
 	WORD $0x3cc104c1 // ldr q1, [x6], #16
 	WORD $0x3cc10442 // ldr q2, [x2], #16
+	VMOV V2.B16, V3.B16
+	WORD $0x4e61cc03 // fmla v3.2d, v0.2d, v1.2d
 	WORD $0x4e61cc02 // fmla v2.2d, v0.2d, v1.2d
-	WORD $0x3c810462 // str q2, [x3], #16
+	WORD $0x3c810463 // str q3, [x3], #16
 	SUBS $2, R7
 	BGE at4
 at3:
@@ -1358,8 +1398,10 @@ at6:
 	WORD $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
 	WORD $0x4ddfccc1 // ld1r {v1.2d}, [x6], #8
 	WORD $0x4ddfcc42 // ld1r {v2.2d}, [x2], #8
+	VMOV V2.B16, V3.B16
+	WORD $0x4e61cc03 // fmla v3.2d, v0.2d, v1.2d
 	WORD $0x4e61cc02 // fmla v2.2d, v0.2d, v1.2d
-	WORD $0xfc008462 // str d2, [x3], #8
+	WORD $0xfc008463 // str d3, [x3], #8
 	SUBS $1, R7
 	BGE at6
 at5:
@@ -1467,8 +1509,10 @@ at4:
 	WORD $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
 	WORD $0x3cc10424 // ldr q4, [x1], #16
 	WORD $0x3cc10445 // ldr q5, [x2], #16
+	VMOV V5.B16, V6.B16
+	WORD $0x4e64cc66 // fmla v6.2d, v3.2d, v4.2d
 	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
-	WORD $0x3c810465 // str q5, [x3], #16
+	WORD $0x3c810466 // str q6, [x3], #16
 	SUBS $2, R4
 	BGE at4
 at3:
@@ -1482,8 +1526,10 @@ at6:
 	WORD $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
 	WORD $0x4ddfcc24 // ld1r {v4.2d}, [x1], #8
 	WORD $0x4ddfcc45 // ld1r {v5.2d}, [x2], #8
+	VMOV V5.B16, V6.B16
+	WORD $0x4e64cc66 // fmla v6.2d, v3.2d, v4.2d
 	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
-	WORD $0xfc008465 // str d5, [x3], #8
+	WORD $0xfc008466 // str d6, [x3], #8
 	SUBS $1, R4
 	BGE at6
 at5:
@@ -1714,10 +1760,12 @@ at6:
 	WORD $0x4e68cd26 // fmla v6.2d, v9.2d, v8.2d
 	WORD $0x4e68cd20 // fmla v0.2d, v9.2d, v8.2d
 	WORD $0x4d40cc49 // ld1r {v9.2d}, [x2]
+	VMOV V9.B16, V10.B16
+	WORD $0x4e68ccea // fmla v10.2d, v7.2d, v8.2d
 	WORD $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
 	WORD $0x4d40cc68 // ld1r {v8.2d}, [x3]
 	WORD $0x4e67d507 // fadd v7.2d, v8.2d, v7.2d
-	WORD $0xfc008449 // str d9, [x2], #8
+	WORD $0xfc00844a // str d10, [x2], #8
 	WORD $0xfc008467 // str d7, [x3], #8
 	SUBS $1, R5
 	BGE at6

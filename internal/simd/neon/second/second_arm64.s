@@ -177,8 +177,10 @@ at4:
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
 	WORD $0x3cc10441 // ldr q1, [x2], #16
 	WORD $0x3cc10462 // ldr q2, [x3], #16
+	VMOV V0.B16, V3.B16
+	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
 	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
-	WORD $0x3c810480 // str q0, [x4], #16
+	WORD $0x3c810483 // str q3, [x4], #16
 	SUBS $4, R5
 	BGE at4
 at3:
@@ -191,8 +193,10 @@ at6:
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
 	WORD $0x4ddfc841 // ld1r {v1.4s}, [x2], #4
 	WORD $0x4ddfc862 // ld1r {v2.4s}, [x3], #4
+	VMOV V0.B16, V3.B16
+	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
 	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
-	WORD $0xbc004480 // str s0, [x4], #4
+	WORD $0xbc004483 // str s3, [x4], #4
 	SUBS $1, R5
 	BGE at6
 at5:
@@ -426,8 +430,10 @@ at4:
 	WORD $0x3c8104a3 // str q3, [x5], #16
 	WORD $0x3cc10403 // ldr q3, [x0], #16
 	WORD $0x3dc000c4 // ldr q4, [x6]
+	VMOV V4.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
 	WORD $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
-	WORD $0x3c8104c4 // str q4, [x6], #16
+	WORD $0x3c8104c5 // str q5, [x6], #16
 	ADD $16, R4, R4
 	SUBS $4, R7
 	BGE at4
@@ -451,8 +457,10 @@ at6:
 	WORD $0xbc0044a3 // str s3, [x5], #4
 	WORD $0x4ddfc803 // ld1r {v3.4s}, [x0], #4
 	WORD $0x4d40c8c4 // ld1r {v4.4s}, [x6]
+	VMOV V4.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
 	WORD $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
-	WORD $0xbc0044c4 // str s4, [x6], #4
+	WORD $0xbc0044c5 // str s5, [x6], #4
 	SUBS $1, R7
 	BGE at6
 at5:
@@ -648,8 +656,10 @@ at4:
 	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
 	WORD $0x3cc10441 // ldr q1, [x2], #16
 	WORD $0x3cc10462 // ldr q2, [x3], #16
+	VMOV V0.B16, V3.B16
+	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
-	WORD $0x3c810480 // str q0, [x4], #16
+	WORD $0x3c810483 // str q3, [x4], #16
 	SUBS $2, R5
 	BGE at4
 at3:
@@ -662,8 +672,10 @@ at6:
 	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
 	WORD $0x4ddfcc41 // ld1r {v1.2d}, [x2], #8
 	WORD $0x4ddfcc62 // ld1r {v2.2d}, [x3], #8
+	VMOV V0.B16, V3.B16
+	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
-	WORD $0xfc008480 // str d0, [x4], #8
+	WORD $0xfc008483 // str d3, [x4], #8
 	SUBS $1, R5
 	BGE at6
 at5:
@@ -884,8 +896,10 @@ at4:
 	WORD $0x3c8104a3 // str q3, [x5], #16
 	WORD $0x3cc10403 // ldr q3, [x0], #16
 	WORD $0x3dc000c4 // ldr q4, [x6]
+	VMOV V4.B16, V5.B16
+	WORD $0x4e62cc65 // fmla v5.2d, v3.2d, v2.2d
 	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	WORD $0x3c8104c4 // str q4, [x6], #16
+	WORD $0x3c8104c5 // str q5, [x6], #16
 	ADD $8, R4, R4
 	SUBS $2, R7
 	BGE at4
@@ -909,8 +923,10 @@ at6:
 	WORD $0xfc0084a3 // str d3, [x5], #8
 	WORD $0x4ddfcc03 // ld1r {v3.2d}, [x0], #8
 	WORD $0x4d40ccc4 // ld1r {v4.2d}, [x6]
+	VMOV V4.B16, V5.B16
+	WORD $0x4e62cc65 // fmla v5.2d, v3.2d, v2.2d
 	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	WORD $0xfc0084c4 // str d4, [x6], #8
+	WORD $0xfc0084c5 // str d5, [x6], #8
 	SUBS $1, R7
 	BGE at6
 at5:

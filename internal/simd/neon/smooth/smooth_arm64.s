@@ -107,14 +107,18 @@ at4:
 	WORD $0x3cc10427 // ldr q7, [x1], #16
 	WORD $0x4ea7d487 // fsub v7.4s, v4.4s, v7.4s
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	VMOV V5.B16, V7.B16
+	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
 	WORD $0x4e26cc45 // fmla v5.4s, v2.4s, v6.4s
 	WORD $0x3cc10446 // ldr q6, [x2], #16
 	WORD $0x4ea6d486 // fsub v6.4s, v4.4s, v6.4s
-	WORD $0x3cc10467 // ldr q7, [x3], #16
-	WORD $0x4ea7d484 // fsub v4.4s, v4.4s, v7.4s
+	WORD $0x3cc10468 // ldr q8, [x3], #16
+	WORD $0x4ea8d484 // fsub v4.4s, v4.4s, v8.4s
 	WORD $0x4e24d4c4 // fadd v4.4s, v6.4s, v4.4s
+	VMOV V7.B16, V6.B16
+	WORD $0x4e24cc66 // fmla v6.4s, v3.4s, v4.4s
 	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
-	WORD $0x3c810485 // str q5, [x4], #16
+	WORD $0x3c810486 // str q6, [x4], #16
 	SUBS $4, R7
 	BGE at4
 at3:
@@ -142,14 +146,18 @@ at6:
 	WORD $0x4ddfc827 // ld1r {v7.4s}, [x1], #4
 	WORD $0x4ea7d487 // fsub v7.4s, v4.4s, v7.4s
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	VMOV V5.B16, V7.B16
+	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
 	WORD $0x4e26cc45 // fmla v5.4s, v2.4s, v6.4s
 	WORD $0x4ddfc846 // ld1r {v6.4s}, [x2], #4
 	WORD $0x4ea6d486 // fsub v6.4s, v4.4s, v6.4s
-	WORD $0x4ddfc867 // ld1r {v7.4s}, [x3], #4
-	WORD $0x4ea7d484 // fsub v4.4s, v4.4s, v7.4s
+	WORD $0x4ddfc868 // ld1r {v8.4s}, [x3], #4
+	WORD $0x4ea8d484 // fsub v4.4s, v4.4s, v8.4s
 	WORD $0x4e24d4c4 // fadd v4.4s, v6.4s, v4.4s
+	VMOV V7.B16, V6.B16
+	WORD $0x4e24cc66 // fmla v6.4s, v3.4s, v4.4s
 	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
-	WORD $0xbc004485 // str s5, [x4], #4
+	WORD $0xbc004486 // str s6, [x4], #4
 	SUBS $1, R7
 	BGE at6
 at5:
@@ -354,14 +362,18 @@ at4:
 	WORD $0x3cc10427 // ldr q7, [x1], #16
 	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
 	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
+	VMOV V5.B16, V7.B16
+	WORD $0x4e66cc47 // fmla v7.2d, v2.2d, v6.2d
 	WORD $0x4e66cc45 // fmla v5.2d, v2.2d, v6.2d
 	WORD $0x3cc10446 // ldr q6, [x2], #16
 	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
-	WORD $0x3cc10467 // ldr q7, [x3], #16
-	WORD $0x4ee7d484 // fsub v4.2d, v4.2d, v7.2d
+	WORD $0x3cc10468 // ldr q8, [x3], #16
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4e64d4c4 // fadd v4.2d, v6.2d, v4.2d
+	VMOV V7.B16, V6.B16
+	WORD $0x4e64cc66 // fmla v6.2d, v3.2d, v4.2d
 	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
-	WORD $0x3c810485 // str q5, [x4], #16
+	WORD $0x3c810486 // str q6, [x4], #16
 	SUBS $2, R7
 	BGE at4
 at3:
@@ -389,14 +401,18 @@ at6:
 	WORD $0x4ddfcc27 // ld1r {v7.2d}, [x1], #8
 	WORD $0x4ee7d487 // fsub v7.2d, v4.2d, v7.2d
 	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
+	VMOV V5.B16, V7.B16
+	WORD $0x4e66cc47 // fmla v7.2d, v2.2d, v6.2d
 	WORD $0x4e66cc45 // fmla v5.2d, v2.2d, v6.2d
 	WORD $0x4ddfcc46 // ld1r {v6.2d}, [x2], #8
 	WORD $0x4ee6d486 // fsub v6.2d, v4.2d, v6.2d
-	WORD $0x4ddfcc67 // ld1r {v7.2d}, [x3], #8
-	WORD $0x4ee7d484 // fsub v4.2d, v4.2d, v7.2d
+	WORD $0x4ddfcc68 // ld1r {v8.2d}, [x3], #8
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4e64d4c4 // fadd v4.2d, v6.2d, v4.2d
+	VMOV V7.B16, V6.B16
+	WORD $0x4e64cc66 // fmla v6.2d, v3.2d, v4.2d
 	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
-	WORD $0xfc008485 // str d5, [x4], #8
+	WORD $0xfc008486 // str d6, [x4], #8
 	SUBS $1, R7
 	BGE at6
 at5:

@@ -1,0 +1,141 @@
+package array
+
+import (
+	"math"
+	"sync"
+	"unsafe"
+)
+
+// The limits of a [Chain]. So few steps never need more rows.
+const MostOperands, MostSteps, MostRows = 8, 16, 16
+
+// A Chain is elementwise functions that go over their arrays once, a piece at a time. A piece
+// of an operand, or of what a step gives, is a row. The operands' rows come first.
+type Chain struct {
+	Operands []Operand
+	Steps    []Step
+}
+
+// An Operand has an element for each of the result's: a number, or else a part of an array.
+type Operand struct {
+	Number float64
+	Source int // of the arrays
+	Offset int
+	Axes   []Axis // nil for a number. The first is the fastest, and has a stride of 0 or 1.
+}
+
+// A Step fills a row from two others. The last step fills the result instead.
+type Step struct {
+	Function *Function
+	To, A, B int
+}
+
+// rowLength lets several rows stay in the nearest cache.
+const rowLength = 1024
+
+// A bench is the rows of one goroutine. It remembers which hold one number throughout, and how far.
+type bench[T Float] struct {
+	rows   [MostRows][rowLength]T
+	filled [MostOperands]struct {
+		bits   uint64
+		length int
+	}
+}
+
+var benches [2]sync.Pool // by type
+
+// Apply fills y, on all cores.
+func Apply[T Float](c *Chain, y []T, sources [][]T) {
+	cost := 0.0
+	for _, s := range c.Steps {
+		cost += s.Function.cost
+	}
+	inPieces(len(y), cost, func(from, to int) { ApplyTo(c, y, sources, from, to) })
+}
+
+// ApplyTo fills a part of y, which may be a source that is read in order.
+func ApplyTo[T Float](c *Chain, y []T, sources [][]T, from, to int) {
+	pool := &benches[unsafe.Sizeof(T(0))/8]
+	b, _ := pool.Get().(*bench[T])
+	if b == nil {
+		b = new(bench[T])
+	}
+	var rows [MostRows][]T
+	for from < to {
+		n := c.piece(from, min(rowLength, to-from))
+		for i := range c.Operands {
+			rows[i] = b.load(i, &c.Operands[i], sources, from, n)
+		}
+		for i, s := range c.Steps {
+			out := b.rows[s.To][:n]
+			if i == len(c.Steps)-1 {
+				out = y[from : from+n]
+			}
+			call(s.Function, out, rows[s.A], rows[s.B])
+			rows[s.To] = out
+		}
+		from += n
+	}
+	pool.Put(b)
+}
+
+// piece shortens a piece to end with a long run of an operand, which then needs no copy.
+func (c *Chain) piece(from, n int) int {
+	for i := range c.Operands {
+		if axes := c.Operands[i].Axes; len(axes) > 1 && axes[0].Length >= rowLength/4 {
+			n = min(n, axes[0].Length-from%axes[0].Length)
+		}
+	}
+	return n
+}
+
+func (b *bench[T]) load(row int, o *Operand, sources [][]T, from, n int) []T {
+	if o.Axes == nil {
+		return b.repeat(row, T(o.Number), n)
+	}
+	src, run := sources[o.Source], o.Axes[0]
+	at := o.Offset + from*run.Stride
+	if len(o.Axes) > 1 {
+		if from%run.Length+n > run.Length {
+			b.filled[row].length = 0
+			return assemble(b.rows[row][:n], src, o, from)
+		}
+		at = o.Offset + offset(o.Axes, from)
+	}
+	if run.Stride == 0 {
+		return b.repeat(row, src[at], n)
+	}
+	return src[at : at+n]
+}
+
+func (b *bench[T]) repeat(row int, value T, n int) []T {
+	if f, bits := &b.filled[row], math.Float64bits(float64(value)); f.bits != bits || f.length < n {
+		loopsOf[T]().Fill(b.rows[row][:n], value)
+		f.bits, f.length = bits, n
+	}
+	return b.rows[row][:n]
+}
+
+// assemble copies several runs of an operand into a row.
+func assemble[T Float](row, src []T, o *Operand, from int) []T {
+	run, next, fill := o.Axes[0], o.Axes[1], loopsOf[T]().Fill
+	for left := row; len(left) > 0; {
+		skipped, index := from%run.Length, from/run.Length
+		at := o.Offset + offset(o.Axes[1:], index)
+		for runs := next.Length - index%next.Length; runs > 0 && len(left) > 0; runs-- {
+			n := min(run.Length-skipped, len(left))
+			switch {
+			case n < 8:
+				for i := range left[:n] {
+					left[i] = src[at+(skipped+i)*run.Stride]
+				}
+			case run.Stride == 0:
+				fill(left[:n], src[at])
+			default:
+				copy(left[:n], src[at+skipped:])
+			}
+			left, from, at, skipped = left[n:], from+n, at+next.Stride, 0
+		}
+	}
+	return row
+}

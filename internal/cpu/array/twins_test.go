@@ -1,0 +1,27 @@
+package array
+
+import (
+	"testing"
+
+	"github.com/gorgonia-spatial/spatial/internal/testkit/twins"
+)
+
+func TestTwinsEqualTheirLoops(t *testing.T) {
+	t.Run("float32", func(t *testing.T) { twins.Check(t, singles, entries[float32]()) })
+	t.Run("float64", func(t *testing.T) { twins.Check(t, doubles, entries[float64]()) })
+}
+
+func entries[T Float]() twins.Table {
+	table := twins.Table{"Transpose": {Exact: true, Args: func(s *twins.Source) []any {
+		rows, width := leastSide+s.IntN(20), leastSide+s.IntN(20)
+		return []any{twins.Zeros[T](s, (width-1)*(rows+1)+rows), twins.Floats[T](s, (rows-1)*(width+2)+width, -1, 1), rows, width, rows + 1, width + 2}
+	}}}
+	for _, name := range []string{"Exp", "Sigmoid", "Tanh", "Erf", "Ln"} {
+		table[name] = twins.Entry{Args: func(s *twins.Source) []any {
+			n := 1 + s.IntN(80)
+			s.Coarse = false // a series rounds whatever it is given
+			return []any{twins.Zeros[T](s, n), twins.Spoil(s, twins.Floats[T](s, n, -2, 8))}
+		}}
+	}
+	return table
+}
