@@ -18,6 +18,10 @@ import (
 
 // faster lists the loops to emit. Any other can join them whose twin takes any width, and neither shuffles nor gathers.
 var faster = map[twin.Package][]string{
+	twin.Array: {
+		"abs", "sign", "neg", "floor", "sqrt", "add", "sub", "mul", "div", "least", "greatest", "lt", "lte", "eq", "keep", "prelu",
+		"exp", "sigmoid", "tanh", "erf", "ln", "fill", "scale", "lower", "top", "total", "totalOfSingles", "widen",
+	},
 	twin.Linalg: {"tile"},
 	twin.Layers: {"tile", "dots", "multiply", "inputTerms", "filterTerms", "fromTerms"},
 }
@@ -113,6 +117,8 @@ func (m machine) Apply(op vec.Op, to vec.Vec, from ...vec.Operand) vec.Vec {
 		m.Half().Apply(op, to, a)
 	case vec.ToFloat:
 		do(m.Typed(build.VCVTDQ2PS, build.VCVTDQ2PD), part(m.inRegister(a), 256/m.Size), to)
+	case vec.Widen:
+		do(build.VCVTPS2PD, part(m.inRegister(a), 32), to)
 	case vec.Copy, vec.Sqrt:
 		m.Half().Apply(op, to, a)
 	case vec.ShiftLeft, vec.ShiftRight:

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gorgonia-spatial/spatial/internal/simd/gen/twin"
 	ops "github.com/gorgonia-spatial/spatial/internal/simd/gen/vec"
 )
 

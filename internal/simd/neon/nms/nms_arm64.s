@@ -2000,126 +2000,122 @@ TEXT ·Gaussians(SB), NOSPLIT, $0-32
 	WORD $0x4e081c2c // mov v12.d[0], x1
 	MOVD $4564047942368979991, R1
 	WORD $0x4e181c2c // mov v12.d[1], x1
+	MOVD $4575957461383581969, R1
+	WORD $0x4e081c2d // mov v13.d[0], x1
+	MOVD $4575957461383581969, R1
+	WORD $0x4e181c2d // mov v13.d[1], x1
+	MOVD $4586165620538955093, R1
+	WORD $0x4e081c2e // mov v14.d[0], x1
+	MOVD $4586165620538955093, R1
+	WORD $0x4e181c2e // mov v14.d[1], x1
+	MOVD $4595172819793696085, R1
+	WORD $0x4e081c2f // mov v15.d[0], x1
+	MOVD $4595172819793696085, R1
+	WORD $0x4e181c2f // mov v15.d[1], x1
+	MOVD $4607182418800017408, R1
+	WORD $0x4e081c30 // mov v16.d[0], x1
+	MOVD $4607182418800017408, R1
+	WORD $0x4e181c30 // mov v16.d[1], x1
+	MOVD $4841369599423284223, R1
+	WORD $0x4e081c31 // mov v17.d[0], x1
+	MOVD $4841369599423284223, R1
+	WORD $0x4e181c31 // mov v17.d[1], x1
+	MOVD $-4573933187176071168, R1
+	WORD $0x4e081c32 // mov v18.d[0], x1
+	MOVD $-4573933187176071168, R1
+	WORD $0x4e181c32 // mov v18.d[1], x1
 	MOVD values_base+0(FP), R1
 	MOVD sigma+24(FP), R2
-	WORD $0x4e080c4d // dup v13.2d, x2
+	WORD $0x4e080c53 // dup v19.2d, x2
 	MOVD $0, R2
 	CMP R0, R2
 	BGE at1
 at2:
 	ADD R2<<3, R1, R3
-	WORD $0xad403c6e // ldp q14, q15, [x3]
-	WORD $0x6e201dd0 // eor v16.16b, v14.16b, v0.16b
-	WORD $0x6e201df1 // eor v17.16b, v15.16b, v0.16b
-	WORD $0x6e6ede0e // fmul v14.2d, v16.2d, v14.2d
-	WORD $0x6e6fde2f // fmul v15.2d, v17.2d, v15.2d
-	WORD $0x6e6dfdce // fdiv v14.2d, v14.2d, v13.2d
-	WORD $0x6e6dfdef // fdiv v15.2d, v15.2d, v13.2d
-	WORD $0x6e61ddd0 // fmul v16.2d, v14.2d, v1.2d
-	WORD $0x6e61ddf1 // fmul v17.2d, v15.2d, v1.2d
-	WORD $0x4e62d610 // fadd v16.2d, v16.2d, v2.2d
-	WORD $0x4e62d631 // fadd v17.2d, v17.2d, v2.2d
-	WORD $0x4e619a10 // frintm v16.2d, v16.2d
-	WORD $0x4e619a31 // frintm v17.2d, v17.2d
-	WORD $0x6e63de12 // fmul v18.2d, v16.2d, v3.2d
-	WORD $0x6e63de33 // fmul v19.2d, v17.2d, v3.2d
-	WORD $0x4ef2d5d2 // fsub v18.2d, v14.2d, v18.2d
-	WORD $0x4ef3d5f3 // fsub v19.2d, v15.2d, v19.2d
-	WORD $0x6e64de14 // fmul v20.2d, v16.2d, v4.2d
-	WORD $0x6e64de35 // fmul v21.2d, v17.2d, v4.2d
-	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
-	WORD $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
-	WORD $0x6e72dcb4 // fmul v20.2d, v5.2d, v18.2d
-	WORD $0x6e73dcb5 // fmul v21.2d, v5.2d, v19.2d
-	WORD $0x4e66d694 // fadd v20.2d, v20.2d, v6.2d
-	WORD $0x4e66d6b5 // fadd v21.2d, v21.2d, v6.2d
-	WORD $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
-	WORD $0x6e73deb5 // fmul v21.2d, v21.2d, v19.2d
-	WORD $0x4e67d694 // fadd v20.2d, v20.2d, v7.2d
-	WORD $0x4e67d6b5 // fadd v21.2d, v21.2d, v7.2d
-	WORD $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
-	WORD $0x6e73deb5 // fmul v21.2d, v21.2d, v19.2d
-	WORD $0x4e68d694 // fadd v20.2d, v20.2d, v8.2d
-	WORD $0x4e68d6b5 // fadd v21.2d, v21.2d, v8.2d
-	WORD $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
-	WORD $0x6e73deb5 // fmul v21.2d, v21.2d, v19.2d
-	WORD $0x4e69d694 // fadd v20.2d, v20.2d, v9.2d
-	WORD $0x4e69d6b5 // fadd v21.2d, v21.2d, v9.2d
-	WORD $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
-	WORD $0x6e73deb5 // fmul v21.2d, v21.2d, v19.2d
-	WORD $0x4e6ad694 // fadd v20.2d, v20.2d, v10.2d
-	WORD $0x4e6ad6b5 // fadd v21.2d, v21.2d, v10.2d
-	WORD $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
-	WORD $0x6e73deb5 // fmul v21.2d, v21.2d, v19.2d
-	WORD $0x4e6bd694 // fadd v20.2d, v20.2d, v11.2d
-	WORD $0x4e6bd6b5 // fadd v21.2d, v21.2d, v11.2d
-	WORD $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
-	WORD $0x6e73deb5 // fmul v21.2d, v21.2d, v19.2d
-	WORD $0x4e6cd694 // fadd v20.2d, v20.2d, v12.2d
-	WORD $0x4e6cd6b5 // fadd v21.2d, v21.2d, v12.2d
-	WORD $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
-	WORD $0x6e73deb5 // fmul v21.2d, v21.2d, v19.2d
-	MOVD $4575957461383581969, R4
-	WORD $0x4e081c96 // mov v22.d[0], x4
-	MOVD $4575957461383581969, R4
-	WORD $0x4e181c96 // mov v22.d[1], x4
-	WORD $0x4e76d694 // fadd v20.2d, v20.2d, v22.2d
-	WORD $0x4e76d6b5 // fadd v21.2d, v21.2d, v22.2d
-	WORD $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
-	WORD $0x6e73deb5 // fmul v21.2d, v21.2d, v19.2d
-	MOVD $4586165620538955093, R4
-	WORD $0x4e081c96 // mov v22.d[0], x4
-	MOVD $4586165620538955093, R4
-	WORD $0x4e181c96 // mov v22.d[1], x4
-	WORD $0x4e76d694 // fadd v20.2d, v20.2d, v22.2d
-	WORD $0x4e76d6b5 // fadd v21.2d, v21.2d, v22.2d
-	WORD $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
-	WORD $0x6e73deb5 // fmul v21.2d, v21.2d, v19.2d
-	MOVD $4595172819793696085, R4
-	WORD $0x4e081c96 // mov v22.d[0], x4
-	MOVD $4595172819793696085, R4
-	WORD $0x4e181c96 // mov v22.d[1], x4
-	WORD $0x4e76d694 // fadd v20.2d, v20.2d, v22.2d
-	WORD $0x4e76d6b5 // fadd v21.2d, v21.2d, v22.2d
-	WORD $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
-	WORD $0x6e73deb5 // fmul v21.2d, v21.2d, v19.2d
-	WORD $0x4e62d694 // fadd v20.2d, v20.2d, v2.2d
-	WORD $0x4e62d6b5 // fadd v21.2d, v21.2d, v2.2d
-	WORD $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
-	WORD $0x6e73deb5 // fmul v21.2d, v21.2d, v19.2d
-	MOVD $4607182418800017408, R4
-	WORD $0x4e081c96 // mov v22.d[0], x4
-	MOVD $4607182418800017408, R4
-	WORD $0x4e181c96 // mov v22.d[1], x4
-	WORD $0x4e76d694 // fadd v20.2d, v20.2d, v22.2d
-	WORD $0x4e76d6b5 // fadd v21.2d, v21.2d, v22.2d
-	WORD $0x6e72de92 // fmul v18.2d, v20.2d, v18.2d
-	WORD $0x6e73deb3 // fmul v19.2d, v21.2d, v19.2d
-	MOVD $4607182418800017408, R4
-	WORD $0x4e081c94 // mov v20.d[0], x4
-	MOVD $4607182418800017408, R4
-	WORD $0x4e181c94 // mov v20.d[1], x4
-	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
-	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
-	MOVD $4841369599423284223, R4
-	WORD $0x4e081c94 // mov v20.d[0], x4
-	MOVD $4841369599423284223, R4
-	WORD $0x4e181c94 // mov v20.d[1], x4
-	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
-	WORD $0x4e74d631 // fadd v17.2d, v17.2d, v20.2d
-	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
-	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
-	WORD $0x6e70de50 // fmul v16.2d, v18.2d, v16.2d
-	WORD $0x6e71de71 // fmul v17.2d, v19.2d, v17.2d
-	MOVD $-4573933187176071168, R4
-	WORD $0x4e081c92 // mov v18.d[0], x4
-	MOVD $-4573933187176071168, R4
-	WORD $0x4e181c92 // mov v18.d[1], x4
-	WORD $0x6e72e5ce // fcmge v14.2d, v14.2d, v18.2d
-	WORD $0x6e72e5ef // fcmge v15.2d, v15.2d, v18.2d
-	WORD $0x4e2e1e0e // and v14.16b, v16.16b, v14.16b
-	WORD $0x4e2f1e2f // and v15.16b, v17.16b, v15.16b
-	WORD $0xad003c6e // stp q14, q15, [x3]
+	WORD $0xad405474 // ldp q20, q21, [x3]
+	WORD $0x6e201e96 // eor v22.16b, v20.16b, v0.16b
+	WORD $0x6e201eb7 // eor v23.16b, v21.16b, v0.16b
+	WORD $0x6e74ded4 // fmul v20.2d, v22.2d, v20.2d
+	WORD $0x6e75def5 // fmul v21.2d, v23.2d, v21.2d
+	WORD $0x6e73fe94 // fdiv v20.2d, v20.2d, v19.2d
+	WORD $0x6e73feb5 // fdiv v21.2d, v21.2d, v19.2d
+	WORD $0x6e61de96 // fmul v22.2d, v20.2d, v1.2d
+	WORD $0x6e61deb7 // fmul v23.2d, v21.2d, v1.2d
+	WORD $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
+	WORD $0x4e62d6f7 // fadd v23.2d, v23.2d, v2.2d
+	WORD $0x4e619ad6 // frintm v22.2d, v22.2d
+	WORD $0x4e619af7 // frintm v23.2d, v23.2d
+	WORD $0x6e63ded8 // fmul v24.2d, v22.2d, v3.2d
+	WORD $0x6e63def9 // fmul v25.2d, v23.2d, v3.2d
+	WORD $0x4ef8d698 // fsub v24.2d, v20.2d, v24.2d
+	WORD $0x4ef9d6b9 // fsub v25.2d, v21.2d, v25.2d
+	WORD $0x6e64deda // fmul v26.2d, v22.2d, v4.2d
+	WORD $0x6e64defb // fmul v27.2d, v23.2d, v4.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4efbd739 // fsub v25.2d, v25.2d, v27.2d
+	WORD $0x6e78dcba // fmul v26.2d, v5.2d, v24.2d
+	WORD $0x6e79dcbb // fmul v27.2d, v5.2d, v25.2d
+	WORD $0x4e66d75a // fadd v26.2d, v26.2d, v6.2d
+	WORD $0x4e66d77b // fadd v27.2d, v27.2d, v6.2d
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	WORD $0x4e67d75a // fadd v26.2d, v26.2d, v7.2d
+	WORD $0x4e67d77b // fadd v27.2d, v27.2d, v7.2d
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	WORD $0x4e68d75a // fadd v26.2d, v26.2d, v8.2d
+	WORD $0x4e68d77b // fadd v27.2d, v27.2d, v8.2d
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	WORD $0x4e69d75a // fadd v26.2d, v26.2d, v9.2d
+	WORD $0x4e69d77b // fadd v27.2d, v27.2d, v9.2d
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	WORD $0x4e6ad75a // fadd v26.2d, v26.2d, v10.2d
+	WORD $0x4e6ad77b // fadd v27.2d, v27.2d, v10.2d
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	WORD $0x4e6bd75a // fadd v26.2d, v26.2d, v11.2d
+	WORD $0x4e6bd77b // fadd v27.2d, v27.2d, v11.2d
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	WORD $0x4e6cd75a // fadd v26.2d, v26.2d, v12.2d
+	WORD $0x4e6cd77b // fadd v27.2d, v27.2d, v12.2d
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	WORD $0x4e6dd75a // fadd v26.2d, v26.2d, v13.2d
+	WORD $0x4e6dd77b // fadd v27.2d, v27.2d, v13.2d
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	WORD $0x4e6ed75a // fadd v26.2d, v26.2d, v14.2d
+	WORD $0x4e6ed77b // fadd v27.2d, v27.2d, v14.2d
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	WORD $0x4e6fd75a // fadd v26.2d, v26.2d, v15.2d
+	WORD $0x4e6fd77b // fadd v27.2d, v27.2d, v15.2d
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	WORD $0x4e62d75a // fadd v26.2d, v26.2d, v2.2d
+	WORD $0x4e62d77b // fadd v27.2d, v27.2d, v2.2d
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	WORD $0x4e70d75a // fadd v26.2d, v26.2d, v16.2d
+	WORD $0x4e70d77b // fadd v27.2d, v27.2d, v16.2d
+	WORD $0x6e78df58 // fmul v24.2d, v26.2d, v24.2d
+	WORD $0x6e79df79 // fmul v25.2d, v27.2d, v25.2d
+	WORD $0x4e70d718 // fadd v24.2d, v24.2d, v16.2d
+	WORD $0x4e70d739 // fadd v25.2d, v25.2d, v16.2d
+	WORD $0x4e71d6d6 // fadd v22.2d, v22.2d, v17.2d
+	WORD $0x4e71d6f7 // fadd v23.2d, v23.2d, v17.2d
+	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
+	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
+	WORD $0x6e76df16 // fmul v22.2d, v24.2d, v22.2d
+	WORD $0x6e77df37 // fmul v23.2d, v25.2d, v23.2d
+	WORD $0x6e72e694 // fcmge v20.2d, v20.2d, v18.2d
+	WORD $0x6e72e6b5 // fcmge v21.2d, v21.2d, v18.2d
+	WORD $0x4e341ed4 // and v20.16b, v22.16b, v20.16b
+	WORD $0x4e351ef5 // and v21.16b, v23.16b, v21.16b
+	WORD $0xad005474 // stp q20, q21, [x3]
 	ADD $4, R2, R2
 	CMP R0, R2
 	BLT at2
